@@ -1,0 +1,169 @@
+//! The `llm` block.
+
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{Mistakes, Money, Place, Price, Wire};
+
+/// Providers, models and prices.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Llm {
+    /// Where requests go, in order of preference.
+    pub providers: Vec<Provider>,
+    /// `PROVIDER/MODEL`, or a bare model name.
+    pub default_model: Option<String>,
+    /// What is known about each model.
+    pub model_catalog: Catalog,
+}
+
+/// One model service.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Provider {
+    /// The name before the `/` in a model's full name.
+    pub id: String,
+    /// Which API it serves.
+    pub kind: ProviderKind,
+    /// Its address, if not the kind's usual one.
+    pub base_url: Option<String>,
+    /// The environment variable that holds its key.
+    pub api_key_env: Option<String>,
+    /// For kind `script`: the file of replies.
+    pub script: Option<PathBuf>,
+    /// Where it was declared.
+    #[serde(skip)]
+    pub place: Option<Place>,
+}
+
+/// The API that a provider serves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ProviderKind {
+    /// OpenAI, or a server with the same API.
+    OpenaiCompatible,
+    /// Anthropic, or a server with the same API.
+    Anthropic,
+    /// Ollama, through its OpenAI-compatible API.
+    Ollama,
+    /// Google AI Studio, through its OpenAI-compatible API.
+    GoogleAiStudio,
+    /// No model at all: replies are played from a file.
+    Script,
+}
+
+impl ProviderKind {
+    /// Whether a request in this wire can be sent to it.
+    pub fn speaks(self, wire: Wire) -> bool {
+        match self {
+            Self::Script => true,
+            Self::Anthropic => wire == Wire::Messages,
+            Self::OpenaiCompatible | Self::Ollama | Self::GoogleAiStudio => wire == Wire::Chat,
+        }
+    }
+}
+
+/// The `llm.model_catalog` block.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Catalog {
+    /// Facts by `PROVIDER/MODEL` or by bare model name. They win over the built-in table.
+    pub overrides: IndexMap<String, ModelFacts>,
+}
+
+/// One model's limits, and its prices in US dollars per million tokens.
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ModelFacts {
+    /// How many tokens fit in a request and its reply.
+    #[schemars(range(min = 1))]
+    pub context_window: Option<u64>,
+    /// How many tokens fit in a reply.
+    #[schemars(range(min = 1))]
+    pub max_output_tokens: Option<u64>,
+    /// Uncached input.
+    #[schemars(range(min = 0))]
+    pub cost_input_per_mtok: Option<f64>,
+    /// Output.
+    #[schemars(range(min = 0))]
+    pub cost_output_per_mtok: Option<f64>,
+    /// Input read from the cache.
+    #[schemars(range(min = 0))]
+    pub cost_cache_read_per_mtok: Option<f64>,
+    /// Input written to the cache.
+    #[schemars(range(min = 0))]
+    pub cost_cache_write_per_mtok: Option<f64>,
+}
+
+impl ModelFacts {
+    /// These facts, with the gaps filled from `other`.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            context_window: self.context_window.or(other.context_window),
+            max_output_tokens: self.max_output_tokens.or(other.max_output_tokens),
+            cost_input_per_mtok: self.cost_input_per_mtok.or(other.cost_input_per_mtok),
+            cost_output_per_mtok: self.cost_output_per_mtok.or(other.cost_output_per_mtok),
+            cost_cache_read_per_mtok: self
+                .cost_cache_read_per_mtok
+                .or(other.cost_cache_read_per_mtok),
+            cost_cache_write_per_mtok: self
+                .cost_cache_write_per_mtok
+                .or(other.cost_cache_write_per_mtok),
+        }
+    }
+
+    /// The price, if both input and output have one. Cached input with no price of its own costs
+    /// the same as other input.
+    pub fn price(&self) -> Option<Price> {
+        let input = self.cost_input_per_mtok?;
+        Some(Price {
+            input: Money::from_usd(input),
+            output: Money::from_usd(self.cost_output_per_mtok?),
+            cache_read: Money::from_usd(self.cost_cache_read_per_mtok.unwrap_or(input)),
+            cache_write: Money::from_usd(self.cost_cache_write_per_mtok.unwrap_or(input)),
+        })
+    }
+}
+
+impl Llm {
+    pub(super) fn settle(&mut self, place: &Place, mistakes: &mut Mistakes) {
+        let mut ids = Vec::new();
+        for (index, provider) in self.providers.iter_mut().enumerate() {
+            let place = place.under(&["providers"]).under(&[index]);
+            let id = provider.id.clone();
+            let mut note =
+                |key, message: String| mistakes.push(place.under(&[key]).mistake(message));
+            if id.is_empty() || id.contains('/') {
+                note("id", format!("`{id}` cannot be a provider's id. Use a name with no `/`."));
+            }
+            if ids.contains(&id) {
+                note("id", format!("two providers have the id `{id}`. Rename one."));
+            }
+            match (provider.kind == ProviderKind::Script, provider.script.is_some()) {
+                (true, false) => note(
+                    "kind",
+                    "a provider of kind `script` needs `script`: its file of replies. Add it."
+                        .into(),
+                ),
+                (false, true) => note(
+                    "script",
+                    "only a provider of kind `script` takes `script`. Remove it.".into(),
+                ),
+                _ => {}
+            }
+            // The value is not shown: a key pasted here by mistake must not reach a log.
+            let is_name = |name: &String| {
+                !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            };
+            if !provider.api_key_env.iter().all(is_name) {
+                note("api_key_env", "`api_key_env` takes the name of an environment variable, not a key. Put the key in a variable and name it here.".into());
+            }
+            ids.push(id);
+            provider.script = provider.script.as_deref().map(|script| place.resolve(script));
+            provider.place = Some(place);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The configuration file.
+
+mod agent;
+mod llm;
+mod policy;
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use agent::{Access, AgentSettings, Layer, SandboxKind, SandboxSettings, Workspaces};
+pub use llm::{Catalog, Llm, ModelFacts, Provider, ProviderKind};
+pub use policy::{Handler, Label, Labels, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
+
+use crate::{Document, Mistakes, hint};
+
+/// A whole configuration. Every block is optional.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// Providers, models and prices.
+    pub llm: Llm,
+    /// The agent, its sandbox and the agent level of policies.
+    pub agent: AgentSettings,
+    /// Layers over `agent`, by workspace.
+    pub workspaces: Workspaces,
+    /// The last layer over `agent`, by kind of task.
+    pub routes: IndexMap<String, Layer>,
+    /// Components to load: `.wasm` files, or folders of them.
+    pub policy_modules: Vec<PathBuf>,
+    /// The server level of policies, in order.
+    pub policies: PolicyEntries,
+    /// The labels that every session starts with.
+    pub labels: Labels,
+    /// The gateway's timing.
+    pub gateway: GatewaySettings,
+    /// The store's durability.
+    pub store: StoreSettings,
+}
+
+/// The `gateway` block.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct GatewaySettings {
+    /// How long a held stream may be silent before a keep-alive is sent.
+    #[schemars(range(min = 0.01, max = 30))]
+    pub keep_alive_seconds: f64,
+}
+
+impl Default for GatewaySettings {
+    fn default() -> Self {
+        Self { keep_alive_seconds: 5.0 }
+    }
+}
+
+/// The `store` block.
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct StoreSettings {
+    /// Whether each commit is synced to disk, so that it also survives a power cut.
+    pub sync: bool,
+}
+
+impl Config {
+    /// Reads a configuration, noting every mistake that can be seen without loading anything.
+    pub fn read(document: &Arc<Document>, mistakes: &mut Mistakes) -> Self {
+        let mut config: Self = document.read(mistakes);
+        let root = document.root();
+        config.llm.settle(&root.under(&["llm"]), mistakes);
+        config.policies.settle(&root.under(&["policies"]));
+        config.agent.settle(&root.under(&["agent"]), mistakes);
+        let workspaces = root.under(&["workspaces"]);
+        config
+            .workspaces
+            .defaults
+            .agent
+            .settle(&workspaces.under(&["defaults", "agent"]), mistakes);
+        for (id, layer) in &mut config.workspaces.instances {
+            layer.agent.settle(&workspaces.under(&["instances", id, "agent"]), mistakes);
+        }
+        for (name, layer) in &mut config.routes {
+            layer.agent.settle(&root.under(&["routes", name, "agent"]), mistakes);
+        }
+        policy::check_labels(&config.labels, &root.under(&["labels"]), mistakes);
+        config
+    }
+
+    /// The agent's settings for one run. Later layers win: `agent`, the workspace defaults, the
+    /// named workspace, the named route.
+    pub fn agent_for(
+        &self,
+        workspace: Option<&str>,
+        route: Option<&str>,
+    ) -> Result<AgentSettings, String> {
+        let mut settings = self.agent.clone();
+        settings.overlay(&self.workspaces.defaults.agent);
+        for (what, name, layers) in
+            [("workspace", workspace, &self.workspaces.instances), ("route", route, &self.routes)]
+        {
+            let Some(name) = name else { continue };
+            let layer = layers.get(name).ok_or_else(|| {
+                format!(
+                    "the configuration has no {what} `{name}`. {}",
+                    hint(name, layers.keys().map(String::as_str))
+                )
+            })?;
+            settings.overlay(&layer.agent);
+        }
+        Ok(settings)
+    }
+
+    /// `agent` and every layer over it.
+    pub fn agent_layers(&self) -> impl Iterator<Item = &AgentSettings> {
+        let named = self.workspaces.instances.values().chain(self.routes.values());
+        [&self.agent, &self.workspaces.defaults.agent]
+            .into_iter()
+            .chain(named.map(|layer| &layer.agent))
+    }
+}

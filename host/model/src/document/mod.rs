@@ -1,0 +1,174 @@
+//! A YAML file that can say on which line each of its values stands.
+
+mod locate;
+mod mistake;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::{DeserializeOwned, DeserializeSeed};
+use serde_json::Value;
+
+pub use mistake::{Mistake, Mistakes};
+
+use crate::decode;
+use crate::schema::Schema;
+use crate::strict::Strict;
+
+/// A parsed YAML file, with its anchors and merge keys resolved.
+#[derive(Debug)]
+pub struct Document {
+    path: PathBuf,
+    text: String,
+    value: Value,
+}
+
+impl Document {
+    /// The largest file that is read.
+    pub const MAX_BYTES: usize = 4 << 20;
+
+    /// Parses the contents of the file at `path`.
+    pub fn parse(path: &Path, bytes: &[u8]) -> Result<Arc<Self>, Mistake> {
+        let mistake = |line, message: String| Mistake { file: path.to_owned(), line, message };
+        if bytes.len() > Self::MAX_BYTES {
+            return Err(mistake(
+                None,
+                "the file is larger than 4 MiB. Is it the right one?".into(),
+            ));
+        }
+        let text = decode(bytes).map_err(|line| {
+            mistake(Some(line), "this is not UTF-8 text. Save the file as UTF-8.".into())
+        })?;
+        let mut value =
+            Strict.deserialize(serde_yaml::Deserializer::from_str(&text)).map_err(|error| {
+                let line = error.location().map(|location| location.line());
+                let tabbed = line
+                    .and_then(|line| text.lines().nth(line - 1))
+                    .is_some_and(|line| line.trim_start_matches(' ').starts_with('\t'));
+                let remedy =
+                    if tabbed { "Indent with spaces, not tabs." } else { "Mend the YAML there." };
+                mistake(line, format!("{error}. {remedy}"))
+            })?;
+        apply_merge_keys(&mut value);
+        if let Some(top) = value.as_object_mut() {
+            top.retain(|key, _| !key.starts_with("x-"));
+        }
+        Ok(Arc::new(Self { path: path.to_owned(), text, value }))
+    }
+
+    /// The whole content.
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
+
+    /// The place of the whole content.
+    pub fn root(self: &Arc<Self>) -> Place {
+        Place { document: Arc::clone(self), path: Vec::new() }
+    }
+
+    /// Reads the content as a `T`, noting every mistake. What is wrong is left out of the result,
+    /// so that the caller can go on and find the mistakes in the rest.
+    pub fn read<T>(self: &Arc<Self>, mistakes: &mut Mistakes) -> T
+    where
+        T: DeserializeOwned + JsonSchema + Default,
+    {
+        let source = SchemaSettings::default().into_generator().into_root_schema_for::<T>();
+        let schema = Schema::new(source.to_value()).expect("a derived schema is valid");
+        let mut value = self.value.clone();
+        schema.fill_empty_blocks(&mut value);
+
+        let mut problems = schema.problems(&value);
+        mistakes.extend(problems.iter().map(|problem| self.root().problem(problem)));
+        while !problems.is_empty() {
+            // Last first, so that removing an item does not move the ones before it.
+            for problem in problems.iter().rev() {
+                if remove(&mut value, &problem.path).is_none() && problem.path.is_empty() {
+                    return T::default();
+                }
+            }
+            problems = schema.problems(&value);
+        }
+        serde_json::from_value(value).unwrap_or_else(|error| {
+            mistakes.push(self.root().mistake(error.to_string()));
+            T::default()
+        })
+    }
+}
+
+/// One spot in a document.
+#[derive(Clone, Debug)]
+pub struct Place {
+    document: Arc<Document>,
+    path: Vec<String>,
+}
+
+impl Place {
+    /// The spot under these keys or indexes.
+    pub fn under(&self, keys: &[impl ToString]) -> Self {
+        let path = self.path.iter().cloned().chain(keys.iter().map(ToString::to_string)).collect();
+        Self { document: Arc::clone(&self.document), path }
+    }
+
+    /// A mistake on this spot's line.
+    pub fn mistake(&self, message: impl Into<String>) -> Mistake {
+        let line = locate::line(&self.document.text, &self.path);
+        Mistake { file: self.document.path.clone(), line, message: message.into() }
+    }
+
+    /// A problem with the value at this spot, as a mistake.
+    pub fn problem(&self, problem: &crate::schema::Problem) -> Mistake {
+        self.under(&problem.path).mistake(&problem.message)
+    }
+
+    /// A path written in this document, which is relative to the document's folder.
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        self.document.path.parent().unwrap_or(Path::new("")).join(path).components().collect()
+    }
+}
+
+/// Applies `<<: *anchor`. A map's own keys win, then earlier anchors; merged keys take the place
+/// of the `<<`, because the order of policies matters.
+fn apply_merge_keys(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(apply_merge_keys),
+        Value::Object(members) => {
+            members.values_mut().for_each(apply_merge_keys);
+            let sources = match members.get("<<") {
+                Some(Value::Array(sources)) if sources.iter().all(Value::is_object) => {
+                    sources.clone()
+                }
+                Some(source @ Value::Object(_)) => vec![source.clone()],
+                _ => return,
+            };
+            for (key, own) in std::mem::take(members) {
+                if key != "<<" {
+                    members.insert(key, own);
+                    continue;
+                }
+                for (key, merged) in sources.iter().filter_map(Value::as_object).flatten() {
+                    members.entry(key).or_insert_with(|| merged.clone());
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+fn remove(value: &mut Value, path: &[String]) -> Option<Value> {
+    let (key, rest) = path.split_first()?;
+    match value {
+        Value::Object(members) if rest.is_empty() => members.shift_remove(key),
+        Value::Object(members) => remove(members.get_mut(key)?, rest),
+        Value::Array(items) => {
+            let index = key.parse().ok().filter(|index| *index < items.len())?;
+            if rest.is_empty() {
+                Some(items.remove(index))
+            } else {
+                remove(&mut items[index], rest)
+            }
+        }
+        _ => None,
+    }
+}

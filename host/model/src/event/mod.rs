@@ -1,0 +1,248 @@
+//! The actions that policies judge.
+
+mod json;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{Digest, Tokens, ToolCall};
+
+/// The kinds of event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// A user or system message.
+    Request,
+    /// The model's text.
+    Response,
+    /// A tool call.
+    ToolCall,
+    /// A tool's result.
+    ToolResult,
+    /// A model call about to be sent.
+    LlmRequest,
+    /// A model call that has ended.
+    LlmResponse,
+    /// An outgoing connection.
+    Network,
+}
+
+impl Phase {
+    /// Every phase.
+    pub const ALL: [Self; 7] = [
+        Self::Request,
+        Self::Response,
+        Self::ToolCall,
+        Self::ToolResult,
+        Self::LlmRequest,
+        Self::LlmResponse,
+        Self::Network,
+    ];
+
+    /// The name in JSON and in the WIT.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Request => "request",
+            Self::Response => "response",
+            Self::ToolCall => "tool_call",
+            Self::ToolResult => "tool_result",
+            Self::LlmRequest => "llm_request",
+            Self::LlmResponse => "llm_response",
+            Self::Network => "network",
+        }
+    }
+
+    /// The phase with this [name](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|phase| phase.name() == name)
+    }
+}
+
+/// Where an event came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    /// From outside the sandbox.
+    User,
+    /// From the agent or the model, so possibly forged.
+    Agent,
+}
+
+/// One action to judge.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    /// Where it came from.
+    pub origin: Origin,
+    /// What it is.
+    pub data: EventData,
+}
+
+/// The content of an event.
+#[derive(Clone, Debug, PartialEq)]
+pub enum EventData {
+    /// See [`Phase::Request`].
+    Request(Request),
+    /// See [`Phase::Response`].
+    Response {
+        /// What the model wrote.
+        text: String,
+        /// Whether it ends the turn, if that is known.
+        turn_final: Option<bool>,
+    },
+    /// See [`Phase::ToolCall`].
+    ToolCall(ToolCall),
+    /// See [`Phase::ToolResult`].
+    ToolResult {
+        /// What the tool returned.
+        result: String,
+        /// The call that it answers, if that is known.
+        call: Option<ToolCall>,
+    },
+    /// See [`Phase::LlmRequest`].
+    LlmRequest(LlmRequest),
+    /// See [`Phase::LlmResponse`].
+    LlmResponse(LlmResponse),
+    /// See [`Phase::Network`].
+    Network(Destination),
+}
+
+/// A user or system message.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    /// Its text.
+    pub user_content: String,
+    /// Its documents and images.
+    #[serde(default)]
+    pub attachments: Vec<Attachment>,
+    /// Whether it is part of a system prompt.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub system: bool,
+}
+
+/// A document or an image in a message.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Attachment {
+    /// Its text, which is empty for an image.
+    #[serde(default)]
+    pub text: String,
+    /// Whatever else is known about it.
+    #[serde(flatten)]
+    pub details: Map<String, Value>,
+}
+
+/// A model call about to be sent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LlmRequest {
+    /// The model that it is for.
+    pub model: String,
+    /// How many messages it holds.
+    pub messages_count: usize,
+    /// How many tools it offers.
+    pub tools_count: usize,
+    /// The first 200 characters of the system prompt.
+    pub system_prompt_preview: String,
+    /// The first 500 characters of the last user text.
+    pub last_user_message: String,
+}
+
+/// A model call that has ended.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LlmResponse {
+    /// The model that answered.
+    pub model: String,
+    /// The first 500 characters of its text.
+    pub text_preview: String,
+    /// How many tools it called.
+    pub tool_calls_count: usize,
+    /// What the call used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Tokens>,
+}
+
+/// Where a connection goes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Destination {
+    /// A name or an address.
+    pub host: String,
+    /// The port.
+    pub port: u16,
+}
+
+impl Event {
+    /// An event from inside the sandbox or from the model.
+    pub fn from_agent(data: EventData) -> Self {
+        Self { origin: Origin::Agent, data }
+    }
+
+    /// The kind of event.
+    pub fn phase(&self) -> Phase {
+        match self.data {
+            EventData::Request(_) => Phase::Request,
+            EventData::Response { .. } => Phase::Response,
+            EventData::ToolCall(_) => Phase::ToolCall,
+            EventData::ToolResult { .. } => Phase::ToolResult,
+            EventData::LlmRequest(_) => Phase::LlmRequest,
+            EventData::LlmResponse(_) => Phase::LlmResponse,
+            EventData::Network(_) => Phase::Network,
+        }
+    }
+
+    /// The call being made, or the one being answered.
+    pub fn tool_call(&self) -> Option<&ToolCall> {
+        match &self.data {
+            EventData::ToolCall(call) => Some(call),
+            EventData::ToolResult { call, .. } => call.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The model that the event itself names.
+    pub fn model(&self) -> Option<&str> {
+        match &self.data {
+            EventData::LlmRequest(LlmRequest { model, .. })
+            | EventData::LlmResponse(LlmResponse { model, .. }) => {
+                Some(model.as_str()).filter(|model| !model.is_empty())
+            }
+            _ => None,
+        }
+    }
+
+    /// Names this exact action.
+    pub fn digest(&self) -> Digest {
+        Digest::of(self.to_json().to_string())
+    }
+
+    /// Every text in the event.
+    pub fn texts(&self) -> Vec<String> {
+        self.clone().texts_mut().into_iter().map(std::mem::take).collect()
+    }
+
+    /// Every text in the event, to be changed in place.
+    pub fn texts_mut(&mut self) -> Vec<&mut String> {
+        match &mut self.data {
+            EventData::Request(request) => {
+                let attached =
+                    request.attachments.iter_mut().map(|attachment| &mut attachment.text);
+                [&mut request.user_content].into_iter().chain(attached).collect()
+            }
+            EventData::Response { text, .. }
+            | EventData::ToolResult { result: text, .. }
+            | EventData::LlmResponse(LlmResponse { text_preview: text, .. }) => vec![text],
+            EventData::ToolCall(call) => call.arguments.values_mut().flat_map(strings_in).collect(),
+            EventData::LlmRequest(request) => {
+                vec![&mut request.system_prompt_preview, &mut request.last_user_message]
+            }
+            EventData::Network(_) => Vec::new(),
+        }
+    }
+}
+
+fn strings_in(value: &mut Value) -> Vec<&mut String> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter_mut().flat_map(strings_in).collect(),
+        Value::Object(members) => members.values_mut().flat_map(strings_in).collect(),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,31 @@
+//! The words that every other crate speaks: events, verdicts, money and configuration.
+//!
+//! Nothing here does I/O.
+
+pub mod config;
+mod document;
+mod event;
+mod id;
+mod money;
+pub mod schema;
+mod secret;
+pub mod strict;
+mod suggest;
+mod text;
+mod tool;
+mod verdict;
+mod wire;
+
+pub use document::{Document, Mistake, Mistakes, Place};
+pub use event::{
+    Attachment, Destination, Event, EventData, LlmRequest, LlmResponse, Origin, Phase, Request,
+};
+pub use id::{Digest, SessionId, random_hex};
+pub use jiff::Timestamp;
+pub use money::{Account, Money, Price, Tokens, Usage};
+pub use secret::Secret;
+pub use suggest::{choices, hint};
+pub use text::{decode, prefix};
+pub use tool::{Action, ToolCall, ToolKind, ToolMap, ToolShape};
+pub use verdict::{Decision, Directives, Level, Objection, Ruling, Scope, SpendCap, Verdict};
+pub use wire::Wire;

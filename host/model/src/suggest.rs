@@ -1,0 +1,33 @@
+//! Remedies for a name that is not known.
+
+const MOST_LISTED: usize = 16;
+
+/// A sentence that offers the nearest valid name, or lists them when none is near.
+pub fn hint<'a>(unknown: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
+    let valid: Vec<&str> = valid.into_iter().collect();
+    let unknown = unknown.to_lowercase();
+    let likeness = |name: &str| {
+        let name = name.to_lowercase();
+        let contained = unknown.len() > 2 && (name.contains(&unknown) || unknown.contains(&name));
+        strsim::normalized_damerau_levenshtein(&unknown, &name) + if contained { 0.4 } else { 0.0 }
+    };
+    match valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        None => "Remove it.".into(),
+        Some(nearest) if likeness(nearest) >= 0.6 => format!("Did you mean `{nearest}`?"),
+        Some(_) => format!("Use {}.", choices(valid)),
+    }
+}
+
+/// "`a`, `b` or `c`".
+pub fn choices<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut names: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    if names.len() > MOST_LISTED {
+        let more = names.split_off(MOST_LISTED).len();
+        names.push(format!("{more} more"));
+    }
+    match names.pop() {
+        Some(last) if names.is_empty() => last,
+        Some(last) => format!("{} or {last}", names.join(", ")),
+        None => String::new(),
+    }
+}

@@ -1,0 +1,100 @@
+//! Tool calls, raw and normalised.
+
+mod map;
+mod path;
+mod well_known;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+pub use map::{ToolMap, ToolShape};
+
+use crate::strict;
+
+/// A tool call as the model made it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ToolCall {
+    /// The tool's name.
+    pub name: String,
+    /// The arguments, which are empty if they could not be read.
+    pub arguments: Map<String, Value>,
+    /// Whether the provider runs it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub provider_side: bool,
+    /// What makes the call malformed. Such a call is always denied.
+    #[serde(rename = "malformed", skip_serializing_if = "Option::is_none")]
+    pub flaw: Option<String>,
+}
+
+impl ToolCall {
+    /// A call with arguments that are already parsed.
+    pub fn new(name: &str, arguments: Value) -> Self {
+        match arguments {
+            _ if name.is_empty() => Self::malformed(name, "it names no tool"),
+            Value::Object(arguments) => {
+                Self { name: name.into(), arguments, provider_side: false, flaw: None }
+            }
+            _ => Self::malformed(name, "its arguments are not a JSON object"),
+        }
+    }
+
+    /// A call with its arguments as JSON text. Blank text means none.
+    pub fn parse(name: &str, arguments: &str) -> Self {
+        match strict::json(if arguments.trim().is_empty() { "{}" } else { arguments }) {
+            Ok(arguments) => Self::new(name, arguments),
+            Err(error) => {
+                Self::malformed(name, format!("its arguments are not valid JSON ({error})"))
+            }
+        }
+    }
+
+    /// A call that cannot be judged.
+    pub fn malformed(name: &str, flaw: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            arguments: Map::new(),
+            provider_side: false,
+            flaw: Some(flaw.into()),
+        }
+    }
+
+    /// The arguments as JSON text.
+    pub fn arguments_json(&self) -> String {
+        serde_json::to_string(&self.arguments).unwrap_or_default()
+    }
+}
+
+/// What a tool does, whatever its agent calls it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ToolKind {
+    /// Runs commands or code.
+    Shell,
+    /// Reads, lists or searches files.
+    Read,
+    /// Creates, changes or deletes files.
+    Write,
+    /// Retrieves a URL.
+    Fetch,
+    /// Searches the web.
+    Search,
+    /// Starts a sub-agent.
+    Spawn,
+    /// Anything else.
+    Other,
+}
+
+/// A tool call in the form that is the same for every agent.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Action {
+    /// The call as it was made.
+    pub call: ToolCall,
+    /// What it does.
+    pub kind: ToolKind,
+    /// The shell text that it runs.
+    pub scripts: Vec<String>,
+    /// The paths that it names, normalised as text.
+    pub paths: Vec<String>,
+    /// The URLs that it names.
+    pub urls: Vec<String>,
+}

@@ -1,0 +1,143 @@
+//! What one policy says, and what a whole chain decides.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Account, Digest, Event, Money};
+
+/// One policy's answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// No objection.
+    Abstain,
+    /// Settles the policy's own level.
+    Allow,
+    /// A person must approve, for this reason.
+    Ask(String),
+    /// Refused, for this reason.
+    Deny(String),
+}
+
+/// A chain's answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Decision {
+    /// The action goes ahead.
+    Allow,
+    /// The action waits for a person.
+    Ask,
+    /// The action is refused.
+    Deny,
+}
+
+impl Decision {
+    /// `ALLOW`, `ASK` or `DENY`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allow => "ALLOW",
+            Self::Ask => "ASK",
+            Self::Deny => "DENY",
+        }
+    }
+}
+
+/// Who attached a policy. Levels run in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// The user, for one session and its descendants.
+    Session,
+    /// The developer, for one agent.
+    Agent,
+    /// The admin, for everyone.
+    Server,
+}
+
+impl Level {
+    /// `session`, `agent` or `server`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Session => "session",
+            Self::Agent => "agent",
+            Self::Server => "server",
+        }
+    }
+}
+
+/// Who shares a stored value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scope {
+    /// One session.
+    Session,
+    /// A root session and its descendants.
+    Tree,
+    /// One user's sessions.
+    User,
+    /// All sessions.
+    Server,
+}
+
+/// A limit on what an account may have spent when a request is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SpendCap {
+    /// Whose spend.
+    pub account: Account,
+    /// The limit.
+    pub limit: Money,
+}
+
+/// Why an action was questioned or refused.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Objection {
+    /// The policy's name and level. The host itself objects to a malformed call, and when its
+    /// store fails.
+    pub policy: Option<(String, Level)>,
+    /// The reason.
+    pub reason: String,
+}
+
+impl Objection {
+    /// An objection of the host's own.
+    pub fn by_host(reason: impl Into<String>) -> Self {
+        Self { policy: None, reason: reason.into() }
+    }
+}
+
+impl fmt::Display for Objection {
+    /// The sentence that the model reads in place of what was denied.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.policy {
+            Some((name, _)) => write!(f, "Denied by policy `{name}`: {}", self.reason),
+            None => write!(f, "Denied by Checkrein: {}", self.reason),
+        }
+    }
+}
+
+/// The effects that the engine leaves to whoever runs the agent.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Directives {
+    /// Notes for the model.
+    pub reminders: Vec<String>,
+    /// The prompt for one more turn.
+    pub another_turn: Option<String>,
+    /// Why the run must end.
+    pub stop: Option<Objection>,
+}
+
+/// The final word on one event, already committed.
+#[derive(Clone, Debug)]
+pub struct Ruling {
+    /// The event as the policies left it.
+    pub event: Event,
+    /// Whether that differs from the event that came in.
+    pub rewritten: bool,
+    /// The digest of that event.
+    pub digest: Digest,
+    /// Why it was denied, if it was.
+    pub denial: Option<Objection>,
+    /// The policy whose ALLOW settled a level last, if the event was allowed and any did.
+    pub allowed_by: Option<(String, Level)>,
+    /// What else must happen.
+    pub directives: Directives,
+}

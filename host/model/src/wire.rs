@@ -1,0 +1,47 @@
+//! The model APIs that agents and providers speak.
+
+use std::fmt;
+
+/// A request and response format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wire {
+    /// OpenAI's Chat Completions.
+    Chat,
+    /// Anthropic's Messages.
+    Messages,
+}
+
+impl Wire {
+    /// Every wire that the gateway serves.
+    pub const ALL: [Self; 2] = [Self::Chat, Self::Messages];
+
+    /// The name that adapters use.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Chat => "chat",
+            Self::Messages => "messages",
+        }
+    }
+
+    /// The wire with this [name](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|wire| wire.name() == name)
+    }
+
+    /// The route at the gateway.
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Chat => "/v1/chat/completions",
+            Self::Messages => "/v1/messages",
+        }
+    }
+}
+
+impl fmt::Display for Wire {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Chat => "Chat Completions",
+            Self::Messages => "Anthropic Messages",
+        })
+    }
+}

@@ -1,0 +1,54 @@
+use checkrein_sdk::prelude::*;
+
+const PREVIEW_CHARS: usize = 80;
+
+/// Asks before every tool call that runs a command, reads a file or changes one.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct AskOnOsTools {
+    /// Which kinds of tool to ask about.
+    #[schemars(length(min = 1))]
+    kinds: Vec<OsTool>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum OsTool {
+    Shell,
+    Read,
+    Write,
+}
+
+impl Default for AskOnOsTools {
+    fn default() -> Self {
+        Self { kinds: vec![OsTool::Shell, OsTool::Read, OsTool::Write] }
+    }
+}
+
+impl Policy for AskOnOsTools {
+    const NAME: &str = "safety.ask_on_os_tools";
+    const PHASES: &[Phase] = &[Phase::ToolCall];
+    const OBJECTS_ONLY: bool = true;
+
+    fn evaluate(&self, event: &Event) -> Result<Verdict> {
+        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let (kind, action, subjects) = match call.kind() {
+            ToolKind::Shell => (OsTool::Shell, "Running a command", call.scripts()),
+            ToolKind::Read => (OsTool::Read, "Reading files", call.paths()),
+            ToolKind::Write => (OsTool::Write, "Changing files", call.paths()),
+            _ => return Ok(Verdict::Abstain),
+        };
+        if !self.kinds.contains(&kind) {
+            return Ok(Verdict::Abstain);
+        }
+        let subject = subjects.into_iter().next().unwrap_or_else(|| call.name());
+        Ok(Verdict::ask(format!("{action} needs approval: {}", preview(&subject))))
+    }
+}
+
+fn preview(text: &str) -> String {
+    match text.char_indices().nth(PREVIEW_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

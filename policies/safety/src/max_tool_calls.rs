@@ -1,0 +1,37 @@
+use checkrein_sdk::prelude::*;
+
+/// Denies every tool call once a session has made `limit` of them. The count never resets.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct MaxToolCalls {
+    /// How many tool calls the session may make.
+    limit: u64,
+}
+
+impl Default for MaxToolCalls {
+    fn default() -> Self {
+        Self { limit: 100 }
+    }
+}
+
+const CALLS: State<u64> = State::new(Scope::Session, "calls");
+
+impl Policy for MaxToolCalls {
+    const NAME: &str = "safety.max_tool_calls_per_session";
+    const PHASES: &[Phase] = &[Phase::ToolCall];
+    const ALWAYS: bool = true;
+    const OBJECTS_ONLY: bool = true;
+
+    fn evaluate(&self, _: &Event) -> Result<Verdict> {
+        let calls = CALLS.get()?;
+        if calls >= self.limit {
+            return Ok(Verdict::deny(format!(
+                "This session has reached its tool call limit of {}. \
+                 Call no more tools; report what is done and what remains.",
+                self.limit
+            )));
+        }
+        CALLS.set(&(calls + 1))?;
+        Ok(Verdict::Abstain)
+    }
+}

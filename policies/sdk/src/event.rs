@@ -1,0 +1,95 @@
+//! The event being judged.
+
+use serde::de::DeserializeOwned;
+
+use crate::bindings::checkrein::plugin::event;
+use crate::{Call, Origin, Result};
+
+/// The kinds of event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Phase {
+    /// A user or system message, before the model reads it.
+    Request,
+    /// The model's text, before the agent reads it.
+    Response,
+    /// A tool call, before it runs.
+    ToolCall,
+    /// A tool's result, before the model reads it.
+    ToolResult,
+    /// A model call, before it is sent.
+    LlmRequest,
+    /// A model call that has ended, before its tool calls are judged.
+    LlmResponse,
+    /// An outgoing connection.
+    Network,
+}
+
+impl Phase {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Request => "request",
+            Self::Response => "response",
+            Self::ToolCall => "tool_call",
+            Self::ToolResult => "tool_result",
+            Self::LlmRequest => "llm_request",
+            Self::LlmResponse => "llm_response",
+            Self::Network => "network",
+        }
+    }
+}
+
+/// The action being judged. Each method fetches its part from the host, so a policy pays only
+/// for what it reads.
+pub struct Event {
+    phase: Phase,
+}
+
+impl Event {
+    /// The current event, which the host only sends in one of the `wanted` phases.
+    pub(crate) fn current(wanted: &[Phase]) -> Result<Self> {
+        let name = event::phase();
+        let phase = wanted.iter().find(|phase| phase.name() == name);
+        Ok(Self { phase: *phase.ok_or("the host sent a phase that was not asked for")? })
+    }
+
+    /// What kind of event this is.
+    pub fn phase(&self) -> Phase {
+        self.phase
+    }
+
+    /// Whether it came from outside the sandbox.
+    pub fn origin(&self) -> Origin {
+        event::origin()
+    }
+
+    /// The event's `data`, read into a type of your own.
+    pub fn data<T: DeserializeOwned>(&self) -> Result<T> {
+        Ok(serde_json::from_str(&event::data())?)
+    }
+
+    /// Every text in the event.
+    pub fn texts(&self) -> Vec<String> {
+        event::texts()
+    }
+
+    /// The call being made, or the one that a tool result answers.
+    pub fn tool_call(&self) -> Option<Call> {
+        event::tool_call()
+    }
+
+    /// Whether a request is part of a system prompt.
+    pub fn is_system_prompt(&self) -> bool {
+        event::is_system_prompt()
+    }
+
+    /// Whether a response ends the agent's turn, if that is known.
+    pub fn turn_final(&self) -> Option<bool> {
+        event::turn_final()
+    }
+
+    /// The host and port of a network event.
+    pub fn destination(&self) -> Option<(String, u16)> {
+        event::destination()
+    }
+}

@@ -1,0 +1,78 @@
+//! Write a Checkrein policy in Rust.
+//!
+//! A policy is a struct of parameters that implements [`Policy`]. The struct's doc comment
+//! becomes its description, and its fields become its JSON Schema.
+//!
+//! ```
+//! use checkrein_sdk::prelude::*;
+//!
+//! /// Asks before every shell command after the first few.
+//! #[derive(Deserialize, JsonSchema)]
+//! #[serde(deny_unknown_fields)]
+//! struct ShellAllowance {
+//!     /// How many commands run without asking.
+//!     free: u64,
+//! }
+//!
+//! const USED: State<u64> = State::new(Scope::Session, "used");
+//!
+//! impl Policy for ShellAllowance {
+//!     const NAME: &str = "acme.shell_allowance";
+//!     const PHASES: &[Phase] = &[Phase::ToolCall];
+//!
+//!     fn evaluate(&self, event: &Event) -> Result<Verdict> {
+//!         if event.tool_call().is_none_or(|call| call.kind() != ToolKind::Shell) {
+//!             return Ok(Verdict::Abstain);
+//!         }
+//!         let used = USED.get()? + 1;
+//!         USED.set(&used)?;
+//!         if used > self.free {
+//!             return Ok(Verdict::ask("The free shell commands are used up."));
+//!         }
+//!         Ok(Verdict::Abstain)
+//!     }
+//! }
+//!
+//! export_policies!(ShellAllowance);
+//! ```
+
+mod event;
+#[doc(hidden)]
+pub mod export;
+mod money;
+mod policy;
+mod state;
+
+#[doc(hidden)]
+#[allow(unsafe_code, reason = "generated glue for the component ABI")]
+pub mod bindings {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "policy",
+        pub_export_macro: true,
+        default_bindings_module: "checkrein_sdk::bindings",
+        additional_derives: [PartialEq, Eq],
+    });
+}
+
+pub use bindings::checkrein::plugin::event::Source as Origin;
+pub use bindings::checkrein::plugin::state::Scope;
+pub use bindings::checkrein::plugin::tools::Call;
+pub use bindings::checkrein::plugin::types::{Account, ToolKind};
+pub use bindings::checkrein::plugin::{context, effects, log};
+pub use bindings::exports::checkrein::plugin::judge::Verdict;
+pub use event::{Event, Phase};
+pub use money::Usd;
+pub use policy::{Error, Policy, Result};
+pub use state::State;
+
+/// All that a typical policy uses.
+pub mod prelude {
+    pub use schemars::{self, JsonSchema};
+    pub use serde::{Deserialize, Serialize};
+
+    pub use crate::{
+        Account, Call, Event, Origin, Phase, Policy, Result, Scope, State, ToolKind, Usd, Verdict,
+        context, effects, export_policies,
+    };
+}

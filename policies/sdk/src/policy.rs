@@ -1,0 +1,44 @@
+//! The trait that an author implements.
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use crate::{Event, Phase, Verdict};
+
+/// Any failure. Returned from [`Policy::evaluate`], it denies the action.
+pub type Error = Box<dyn std::error::Error>;
+
+/// The result of a policy's functions.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// One policy. The implementing struct holds its parameters.
+pub trait Policy: DeserializeOwned + JsonSchema + 'static {
+    /// What a configuration gives as `handler`.
+    const NAME: &str;
+    /// The events that the policy receives.
+    const PHASES: &[Phase];
+    /// Whether the policy runs even after an ALLOW at its level. Set it on budgets and limits.
+    const ALWAYS: bool = false;
+    /// Whether the policy promises never to answer ALLOW, so that it can skip no other.
+    const OBJECTS_ONLY: bool = false;
+
+    /// Checks what a schema cannot. It runs at load, and an error refuses the configuration.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Judges one event.
+    fn evaluate(&self, event: &Event) -> Result<Verdict>;
+}
+
+impl Verdict {
+    /// Holds the action for a person. An approval covers this exact reason.
+    pub fn ask(reason: impl Into<String>) -> Self {
+        Self::Ask(reason.into())
+    }
+
+    /// Refuses the action. The model reads the reason.
+    pub fn deny(reason: impl Into<String>) -> Self {
+        Self::Deny(reason.into())
+    }
+}
