@@ -1,0 +1,29 @@
+use std::io;
+use std::path::PathBuf;
+
+/// Why a sandbox could not be made, or could not start a command.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A path of the [`Spec`](crate::Spec) is missing or out of reach.
+    #[error("cannot use {} as {role}: {cause}; check that it exists and is readable", path.display())]
+    Path {
+        /// What the path was given as.
+        role: &'static str,
+        /// The path as it was given.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The run's own folder could not be made or filled.
+    #[error("cannot prepare the run's folder: {0}; set TMPDIR to a writable folder")]
+    RunFolder(io::Error),
+    /// The gateway could not be given a port.
+    #[error("cannot listen on 127.0.0.1: {0}; bring the loopback interface up")]
+    Listen(io::Error),
+    /// The command has no program.
+    #[error("the command is empty; name a program to run")]
+    EmptyCommand,
+    /// The system refused a process, a thread or a descriptor.
+    #[error("cannot start the sandbox: {0}; check the limits on processes and open files")]
+    Start(io::Error),
+}

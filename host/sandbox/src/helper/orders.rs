@@ -1,0 +1,44 @@
+//! What the host tells a helper: a line of JSON, then the command's input.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead};
+
+use serde::{Deserialize, Serialize};
+
+use super::Confinement;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Orders {
+    /// Empty in a trial, which sets everything up and runs nothing.
+    pub argv: Vec<String>,
+    /// Of two values for one name, the later holds.
+    pub env: Vec<(OsString, OsString)>,
+    pub workspace: OsString,
+    pub role: Role,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Role {
+    /// The first process of bubblewrap's namespaces, with the port and socket to join.
+    Init { gateway: Option<(u16, OsString)> },
+    /// An ordinary process of the host, which must confine the command itself.
+    Subreaper(Confinement),
+}
+
+impl Orders {
+    pub fn encode(&self, stdin: &[u8]) -> io::Result<Vec<u8>> {
+        let mut bytes = serde_json::to_vec(&(self, stdin.len()))?;
+        bytes.push(b'\n');
+        bytes.extend_from_slice(stdin);
+        Ok(bytes)
+    }
+
+    pub fn read(mut from: impl BufRead) -> io::Result<(Self, Vec<u8>)> {
+        let mut line = String::new();
+        from.read_line(&mut line)?;
+        let (orders, length): (Self, usize) = serde_json::from_str(&line)?;
+        let mut stdin = vec![0; length];
+        from.read_exact(&mut stdin)?;
+        Ok((orders, stdin))
+    }
+}

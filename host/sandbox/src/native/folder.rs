@@ -1,0 +1,82 @@
+//! The private folder of one run.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use crate::Host;
+
+/// Leaves room in a socket address, of 108 bytes, for the gateway's socket and for the agent's.
+const LONGEST_PARENT: usize = 48;
+
+/// The XDG variables, and their folders under `HOME`.
+pub(super) const XDG: [(&str, &str); 5] = [
+    ("XDG_CACHE_HOME", ".cache"),
+    ("XDG_CONFIG_HOME", ".config"),
+    ("XDG_DATA_HOME", ".local/share"),
+    ("XDG_RUNTIME_DIR", ".run"),
+    ("XDG_STATE_HOME", ".local/state"),
+];
+
+/// Removed, with all that it holds, when dropped.
+pub(super) struct RunFolder {
+    pub root: PathBuf,
+    pub home: PathBuf,
+    pub tmp: PathBuf,
+    pub socket: PathBuf,
+}
+
+impl RunFolder {
+    pub fn create(host: &Host, workspace: &Path) -> io::Result<Self> {
+        let usual = ["/tmp", "/var/tmp"].iter().filter_map(|it| fs::canonicalize(it).ok());
+        let mut parents: Vec<_> = host.folder("TMPDIR").into_iter().chain(usual).collect();
+        parents.retain(|parent| parent.as_os_str().len() <= LONGEST_PARENT);
+        parents.sort_by_key(|parent| parent.starts_with(workspace));
+        let mut made = Err(io::ErrorKind::NotFound.into());
+        for parent in parents {
+            made = made.or_else(|_| {
+                tempfile::Builder::new()
+                    .prefix("checkrein-")
+                    .permissions(private())
+                    .tempdir_in(parent)
+            });
+        }
+        let root = made?.keep();
+        let folder = Self {
+            home: root.join("home"),
+            tmp: root.join("tmp"),
+            socket: root.join("gateway.sock"),
+            root,
+        };
+        for path in XDG.map(|(_, name)| folder.home.join(name)).iter().chain([&folder.tmp]) {
+            fs::create_dir_all(path)?;
+            fs::set_permissions(path, private())?;
+        }
+        Ok(folder)
+    }
+}
+
+impl Drop for RunFolder {
+    fn drop(&mut self) {
+        if fs::remove_dir_all(&self.root).is_err() {
+            unlock(&self.root);
+            let _ = fs::remove_dir_all(&self.root);
+        }
+    }
+}
+
+/// Gives the owner back every folder under `root`. Links are not followed.
+fn unlock(root: &Path) {
+    let mut folders = vec![root.to_owned()];
+    while let Some(folder) = folders.pop() {
+        let _ = fs::set_permissions(&folder, private());
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        folders.extend(inner.map(|entry| entry.path()));
+    }
+}
+
+fn private() -> Permissions {
+    Permissions::from_mode(0o700)
+}

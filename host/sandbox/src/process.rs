@@ -1,0 +1,133 @@
+//! The host's hold on a running command.
+
+use std::io::{self, Write};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::pin::Pin;
+use std::process::{self, ExitStatus};
+use std::sync::{Arc, mpsc};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use tokio::io::AsyncRead;
+use tokio::net::unix::pipe;
+use tokio::sync::watch;
+
+/// How long the helper has to end its tree before it is killed itself.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// One of a command's output streams. It ends when the tree does.
+pub type Output = Pin<Box<dyn AsyncRead + Send>>;
+
+/// A running command. Read both streams, or it blocks once a pipe is full.
+pub struct Process {
+    /// Its standard output.
+    pub stdout: Output,
+    /// Its standard error.
+    pub stderr: Output,
+    /// The command and all that it starts.
+    pub tree: Tree,
+}
+
+/// A command and its descendants. They die when this is dropped, or when the host dies.
+///
+/// Dropping a live tree blocks for the few milliseconds that this takes.
+pub struct Tree {
+    helper: Pid,
+    lifeline: Arc<UnixStream>,
+    status: watch::Receiver<Option<i32>>,
+    parent: JoinHandle<()>,
+    _needs: Arc<dyn Send + Sync>,
+}
+
+impl Process {
+    /// Starts a helper and sends it `orders`. `needs` is kept until the tree is gone.
+    pub(crate) fn start(
+        mut helper: process::Command,
+        orders: Vec<u8>,
+        needs: Arc<dyn Send + Sync>,
+    ) -> io::Result<Self> {
+        let (lifeline, far_end) = UnixStream::pair()?;
+        let (stdout, stdout_end) = io::pipe()?;
+        let (stderr, stderr_end) = io::pipe()?;
+        let (stdout, stderr) = (output(stdout)?, output(stderr)?);
+        // The helper's own environment can be read from inside.
+        helper.env_clear().stdin(OwnedFd::from(far_end)).stdout(stdout_end).stderr(stderr_end);
+
+        let lifeline = Arc::new(lifeline);
+        let line = Arc::clone(&lifeline);
+        let (started, start) = mpsc::channel();
+        let (ended, status) = watch::channel(None);
+        // Bubblewrap dies with the thread that started it, so that cannot be one of a pool.
+        let parent = thread::Builder::new().name("sandbox".into()).spawn(move || {
+            let child = helper.spawn();
+            drop(helper);
+            match child {
+                Ok(mut child) => {
+                    let _ = started.send(Ok(Pid::from_child(&child)));
+                    // A helper that does not take its orders has ended, and its status says why.
+                    let _ = line.as_ref().write_all(&orders);
+                    let _ = ended.send(child.wait().ok().map(exit_code));
+                }
+                Err(error) => drop(started.send(Err(error))),
+            }
+        })?;
+        let helper = start.recv().map_err(io::Error::other)??;
+        Ok(Self { stdout, stderr, tree: Tree { helper, lifeline, status, parent, _needs: needs } })
+    }
+}
+
+impl Tree {
+    /// Waits for the command to exit, at which the rest of the tree is killed.
+    ///
+    /// Gives its exit code, or 128 plus the signal that ended it. Cancel-safe, and repeatable.
+    pub async fn wait(&mut self) -> io::Result<i32> {
+        let status = self.status.wait_for(Option::is_some).await.ok().and_then(|status| *status);
+        status.ok_or_else(|| io::Error::other("the sandbox's exit status was lost"))
+    }
+
+    /// Kills the tree, and returns once all of it is gone.
+    pub async fn kill(&mut self) {
+        self.cut_lifeline();
+        if tokio::time::timeout(GRACE, self.wait()).await.is_err() {
+            self.signal(Signal::KILL);
+            let _ = self.wait().await;
+        }
+    }
+
+    fn cut_lifeline(&self) {
+        let _ = self.lifeline.shutdown(Shutdown::Both);
+        // Where nothing scopes signals, the command may have stopped its helper.
+        self.signal(Signal::CONT);
+    }
+
+    fn signal(&self, signal: Signal) {
+        if !self.parent.is_finished() {
+            let _ = kill_process(self.helper, signal);
+        }
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        self.cut_lifeline();
+        // A process that outlived the removal of the run's folder could write to it again.
+        let deadline = Instant::now() + GRACE;
+        while !self.parent.is_finished() && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(1));
+        }
+        self.signal(Signal::KILL);
+    }
+}
+
+fn output(reader: io::PipeReader) -> io::Result<Output> {
+    Ok(Box::pin(pipe::Receiver::from_owned_fd(reader.into())?))
+}
+
+/// The status as a shell reports it.
+pub(crate) fn exit_code(status: ExitStatus) -> i32 {
+    status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0))
+}

@@ -1,0 +1,69 @@
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Process};
+
+/// What a sandbox lets its processes reach.
+#[derive(Clone, Debug)]
+pub struct Spec {
+    /// The project, as a canonical path. Commands start here.
+    pub workspace: PathBuf,
+    /// Whether the workspace can be changed.
+    pub writable: bool,
+    /// The agent, as [`find_program`](crate::find_program) found it.
+    pub program: Option<PathBuf>,
+    /// More files and folders to show read-only. Each must exist.
+    pub read_paths: Vec<PathBuf>,
+    /// Masked even under the workspace or a toolchain, if they exist when the sandbox is made.
+    pub hidden: Vec<PathBuf>,
+    /// Whether processes can reach the gateway's socket.
+    pub gateway: bool,
+    /// An executable that calls [`helper_main`](crate::helper_main) when its first argument is
+    /// [`HELPER_ARG`](crate::HELPER_ARG).
+    pub helper: PathBuf,
+}
+
+/// How well a sandbox holds.
+#[derive(Clone, Debug)]
+pub struct Isolation {
+    /// The mechanism: `bubblewrap`, `landlock` or `none`.
+    pub name: &'static str,
+    /// Plain sentences on what is not enforced, and the remedy.
+    pub gaps: Vec<String>,
+}
+
+/// A program to run in the workspace. It has no `Debug`, since it holds a token.
+#[derive(Clone, Default)]
+pub struct Command {
+    /// The program and its arguments. Other users of the machine can read these.
+    pub argv: Vec<String>,
+    /// Set on top of the sandbox's own variables. These never appear in any argument list.
+    pub env: Vec<(String, String)>,
+    /// The whole of the program's input, which is then closed.
+    pub stdin: Vec<u8>,
+}
+
+/// The place where one run's commands execute.
+///
+/// The run's folder is removed once the sandbox and all its trees are dropped.
+pub trait Sandbox: Send + Sync {
+    /// What is enforced here, and what is not.
+    fn isolation(&self) -> &Isolation;
+
+    /// The run's `HOME`, at the same path inside and outside.
+    ///
+    /// Write to it only before the first spawn: after that it may hold the agent's links.
+    fn home(&self) -> &Path;
+
+    /// Where the host must bind the gateway's Unix listener, before the first spawn.
+    fn gateway_socket(&self) -> &Path;
+
+    /// The gateway's address as seen inside, with no trailing slash.
+    fn gateway_url(&self) -> String;
+
+    /// Starts a command. Call it on a Tokio runtime, any number of times, also concurrently:
+    /// the commands share `HOME` and the temporary folder.
+    ///
+    /// As in a shell, a program that is missing exits with 127 and one that cannot run with
+    /// 126, and the cause is on its stderr.
+    fn spawn(&self, command: Command) -> Result<Process, Error>;
+}
