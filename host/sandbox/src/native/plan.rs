@@ -79,7 +79,7 @@ impl Plan {
 
     /// Gives the entries of `PATH` that work inside.
     fn show_programs(&mut self, spec: &Spec, host: &Host) -> Result<Vec<PathBuf>, Error> {
-        let mut toolchains = Toolchains::new(&mut self.view, host);
+        let mut toolchains = Toolchains::new(&mut self.view, host, &self.workspace);
         let mut path = Vec::new();
         for folder in host.path() {
             if !path.contains(&folder) && toolchains.folder(&folder) {

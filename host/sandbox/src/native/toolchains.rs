@@ -33,6 +33,7 @@ const SHARED: [(&str, &str); 4] = [
 
 pub(super) struct Toolchains<'a> {
     view: &'a mut View,
+    workspace: &'a Path,
     home: Option<PathBuf>,
     /// Neither these nor the folders above them are ever shown on a guess.
     private: Vec<PathBuf>,
@@ -40,7 +41,7 @@ pub(super) struct Toolchains<'a> {
 }
 
 impl<'a> Toolchains<'a> {
-    pub fn new(view: &'a mut View, host: &Host) -> Self {
+    pub fn new(view: &'a mut View, host: &Host, workspace: &'a Path) -> Self {
         let home = host.folder("HOME");
         let mut private = Vec::from(["/etc", "/run", "/tmp", "/var/tmp"].map(PathBuf::from));
         private.extend(home.clone().into_iter().chain(host.folder("TMPDIR")));
@@ -48,13 +49,13 @@ impl<'a> Toolchains<'a> {
             private.extend(host.folder_or(variable, usual));
             private.extend(home.as_ref().map(|home| home.join(usual)));
         }
-        Self { view, home, private, seen: HashSet::new() }
+        Self { view, workspace, home, private, seen: HashSet::new() }
     }
 
     /// Shows a folder of programs and what they need. Says whether it could be shown.
     pub fn folder(&mut self, path: &Path) -> bool {
         let real = self.view.resolve(path).filter(|real| real.is_dir() && !self.is_private(real));
-        let Some(real) = real else { return false };
+        let Some(real) = real.filter(|real| !self.leaves_project(path, real)) else { return false };
         if !self.seen.insert(real.clone()) {
             return true;
         }
@@ -67,7 +68,7 @@ impl<'a> Toolchains<'a> {
         let links_only = system::FOLDERS.iter().any(|folder| real.starts_with(folder));
         for entry in fs::read_dir(&real).into_iter().flatten().flatten() {
             if !links_only || entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
-                self.program(&entry.path());
+                self.named_by(&real, &entry.path());
             }
         }
         true
@@ -84,7 +85,15 @@ impl<'a> Toolchains<'a> {
         }
     }
 
-    /// Only links to executables are followed, since a project can plant links on `PATH`.
+    /// A project's own links and scripts may name a toolchain, as a virtual environment does,
+    /// but no other file: whoever wrote the project chose them.
+    fn named_by(&mut self, source: &Path, program: &Path) {
+        let stray = |real: PathBuf| real.parent().and_then(prefix).is_none();
+        if !(self.in_project(source) && program.canonicalize().is_ok_and(stray)) {
+            self.program(program);
+        }
+    }
+
     fn program(&mut self, path: &Path) {
         if !is_program(path) {
             return;
@@ -99,7 +108,7 @@ impl<'a> Toolchains<'a> {
         self.node_modules(&real);
         self.view.show(&real);
         if let Some(interpreter) = interpreter(&real) {
-            self.program(&interpreter);
+            self.named_by(&real, &interpreter);
         }
     }
 
@@ -126,6 +135,16 @@ impl<'a> Toolchains<'a> {
         if !self.is_private(real) {
             self.view.show(real);
         }
+    }
+
+    fn leaves_project(&self, path: &Path, real: &Path) -> bool {
+        let through = |it: &Path| it.canonicalize().is_ok_and(|it| self.in_project(&it));
+        !self.in_project(real) && path.ancestors().any(through)
+    }
+
+    /// A workspace that holds the home folder is no project, and its links are the user's own.
+    fn in_project(&self, path: &Path) -> bool {
+        path.starts_with(self.workspace) && !self.is_private(self.workspace)
     }
 
     fn is_private(&self, real: &Path) -> bool {
