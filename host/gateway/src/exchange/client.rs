@@ -1,0 +1,138 @@
+//! The agent's end of an exchange.
+
+use std::convert::Infallible;
+use std::pin::pin;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::http::StatusCode;
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use checkrein_model::Wire;
+use futures_util::{StreamExt, stream};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep_until};
+
+use crate::failure::Failure;
+use crate::wire::Relay;
+
+/// For this many intervals the status is held back, so that an error can still have its own.
+const INTERVALS_BEFORE_COMMITTING: u32 = 6;
+/// After this many keep-alives in a row, a wait for a verdict is a long one.
+const LONG_HOLD: u32 = 48;
+/// How many writes may wait for a slow client before the provider is made to wait too.
+const BACKLOG: usize = 16;
+
+/// What the client is kept waiting for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wait {
+    Verdict,
+    Provider,
+}
+
+enum Output {
+    Whole(Response),
+    Events(String),
+}
+
+pub struct Client {
+    wire: Wire,
+    sender: mpsc::Sender<Output>,
+    interval: Duration,
+    /// When the next keep-alive is due.
+    due: Instant,
+    /// How many keep-alives have followed the last event.
+    beats: u32,
+    /// Whether the status 200 has been sent.
+    committed: bool,
+}
+
+impl Client {
+    /// Also returns the response. Dropping that future, or the response's body, is a hang-up.
+    pub fn new(wire: Wire, interval: Duration) -> (Self, impl Future<Output = Response>) {
+        let (sender, receiver) = mpsc::channel(BACKLOG);
+        let due = Instant::now() + interval * INTERVALS_BEFORE_COMMITTING;
+        (Self { wire, sender, interval, due, beats: 0, committed: false }, respond(wire, receiver))
+    }
+
+    pub fn hung_up(&self) -> impl Future<Output = ()> + use<> {
+        let sender = self.sender.clone();
+        async move { sender.closed().await }
+    }
+
+    /// Awaits `work`, and keeps the stream alive meanwhile if there is one.
+    pub async fn wait<T>(
+        &mut self,
+        relay: Option<&mut Box<dyn Relay>>,
+        reason: Wait,
+        work: impl Future<Output = T>,
+    ) -> T {
+        let Some(relay) = relay else { return work.await };
+        let mut work = pin!(work);
+        loop {
+            tokio::select! {
+                biased;
+                () = sleep_until(self.due) => self.beat(relay.as_mut(), reason),
+                result = &mut work => return result,
+            }
+        }
+    }
+
+    /// A client with a backlog needs no keep-alive, and must not hold up a judgement.
+    fn beat(&mut self, relay: &mut dyn Relay, reason: Wait) {
+        if let Ok(room) = self.sender.try_reserve() {
+            let long_hold = reason == Wait::Verdict && self.beats >= LONG_HOLD;
+            room.send(Output::Events(relay.keep_alive(long_hold)));
+            self.beats = self.beats.saturating_add(1);
+            self.committed = true;
+        }
+        self.due = Instant::now() + self.interval;
+    }
+
+    /// Sends events. The first call sends the status, even with no events.
+    pub async fn send(&mut self, events: String) {
+        if events.is_empty() && self.committed {
+            return;
+        }
+        self.put(Output::Events(events)).await;
+        self.committed = true;
+        self.beats = 0;
+        self.due = Instant::now() + self.interval;
+    }
+
+    /// Sends a reply that is not streamed.
+    pub async fn answer(&self, json: String) {
+        self.put(Output::Whole(([(CONTENT_TYPE, "application/json")], json).into_response())).await;
+    }
+
+    pub async fn fail(&self, failure: &Failure) {
+        let output = match self.committed {
+            true => Output::Events(failure.event(self.wire)),
+            false => Output::Whole(failure.response(self.wire)),
+        };
+        self.put(output).await;
+    }
+
+    async fn put(&self, output: Output) {
+        // It fails only after a hang-up, which `hung_up` reports.
+        let _ = self.sender.send(output).await;
+    }
+}
+
+async fn respond(wire: Wire, mut receiver: mpsc::Receiver<Output>) -> Response {
+    let first = match receiver.recv().await {
+        Some(Output::Whole(response)) => return response,
+        Some(Output::Events(events)) => events,
+        None => {
+            let message = "the gateway failed, and released nothing. See its log.";
+            return Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", message)
+                .response(wire);
+        }
+    };
+    let rest = stream::unfold(receiver, |mut receiver| async move {
+        let Output::Events(events) = receiver.recv().await? else { return None };
+        Some((events, receiver))
+    });
+    let body = Body::from_stream(stream::iter([first]).chain(rest).map(Ok::<_, Infallible>));
+    ([(CONTENT_TYPE, "text/event-stream"), (CACHE_CONTROL, "no-cache")], body).into_response()
+}

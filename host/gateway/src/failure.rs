@@ -1,0 +1,151 @@
+//! Why an exchange ended without a reply, and how each wire says so.
+
+use std::fmt::Display;
+
+use axum::http::header::CONTENT_TYPE;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use checkrein_engine::StoreError;
+use checkrein_model::{Objection, Secret, Wire, prefix};
+use serde_json::{Value, json};
+
+use crate::json::Malformed;
+use crate::{RouteError, sse};
+
+const SHOULD_RETRY: &str = "x-should-retry";
+const RETRY_HEADERS: [&str; 3] = ["retry-after", "retry-after-ms", SHOULD_RETRY];
+
+/// An error for the client.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    /// A policy refused the request.
+    #[error("{0}")]
+    Refused(Objection),
+    /// The gateway's own error.
+    #[error("{message}")]
+    Gateway { status: StatusCode, code: &'static str, message: String },
+    /// The provider's own error.
+    #[error("the provider reported an error ({status}): {}", summary(body))]
+    Provider { status: StatusCode, headers: Box<HeaderMap>, body: String },
+}
+
+impl Failure {
+    pub fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
+        Self::Gateway { status, code, message: message.into() }
+    }
+
+    pub fn bad_request(cause: impl Display) -> Self {
+        let message = format!("the request cannot be judged: {cause}. Mend it and send it again.");
+        Self::new(StatusCode::BAD_REQUEST, "invalid_request", message)
+    }
+
+    pub fn bad_reply(cause: impl Display) -> Self {
+        let message = format!(
+            "the provider's reply cannot be used: {cause}. Try again, and check the provider's \
+             `kind` and `base_url`."
+        );
+        Self::new(StatusCode::BAD_GATEWAY, "bad_provider_reply", message)
+    }
+
+    /// A provider's error status, with the headers that tell a client when to try again.
+    pub fn from_provider(status: StatusCode, all: &HeaderMap, body: &str) -> Self {
+        let advice = all.iter().filter(|(name, _)| RETRY_HEADERS.contains(&name.as_str()));
+        let headers = advice.map(|(name, value)| (name.clone(), value.clone())).collect();
+        // Writing the JSON again undoes any escapes that would hide a key from `scrubbed`.
+        let body = serde_json::from_str::<Value>(body).map_or(body.into(), |json| json.to_string());
+        Self::Provider { status, headers: Box::new(headers), body }
+    }
+
+    /// An error that a provider sent under the status 200.
+    pub fn inside_reply(body: &str) -> Self {
+        Self::from_provider(StatusCode::BAD_GATEWAY, &HeaderMap::new(), body)
+    }
+
+    /// The same failure without a key that the provider may have echoed.
+    pub fn scrubbed(mut self, key: &Secret) -> Self {
+        if let Self::Gateway { message: text, .. } | Self::Provider { body: text, .. } = &mut self {
+            *text = key.scrub(text);
+        }
+        self
+    }
+
+    fn status(&self) -> StatusCode {
+        match self {
+            // The one status on which every known agent stops and shows the message.
+            Self::Refused(_) => StatusCode::PAYMENT_REQUIRED,
+            Self::Gateway { status, .. } | Self::Provider { status, .. } => *status,
+        }
+    }
+
+    fn json(&self, wire: Wire) -> String {
+        let code = match self {
+            Self::Refused(_) => "policy_denied",
+            Self::Gateway { code, .. } => code,
+            Self::Provider { body, .. } if own_message(body).is_some() => return body.clone(),
+            Self::Provider { .. } => "provider_error",
+        };
+        let kind = match self.status().as_u16() {
+            401 => "authentication_error",
+            404 => "not_found_error",
+            413 => "request_too_large",
+            429 => "rate_limit_error",
+            400..500 => "invalid_request_error",
+            _ => "api_error",
+        };
+        let error = json!({"type": kind, "code": code, "message": self.to_string()});
+        match wire {
+            Wire::Chat => json!({"error": error}).to_string(),
+            Wire::Messages => json!({"type": "error", "error": error}).to_string(),
+        }
+    }
+
+    /// The failure as a whole response.
+    pub fn response(&self, wire: Wire) -> Response {
+        let head = (self.status(), [(CONTENT_TYPE, "application/json")]);
+        match self {
+            Self::Provider { headers, .. } => {
+                (head.0, head.1, (**headers).clone(), self.json(wire)).into_response()
+            }
+            _ if head.0.is_client_error() => {
+                (head.0, head.1, [(SHOULD_RETRY, "false")], self.json(wire)).into_response()
+            }
+            _ => (head.0, head.1, self.json(wire)).into_response(),
+        }
+    }
+
+    /// The failure as the last event of a stream that has begun.
+    pub fn event(&self, wire: Wire) -> String {
+        match wire {
+            Wire::Chat => sse::data(&self.json(wire)),
+            Wire::Messages => sse::named("error", &self.json(wire)),
+        }
+    }
+}
+
+fn own_message(body: &str) -> Option<String> {
+    serde_json::from_str::<Value>(body).ok()?["error"]["message"].as_str().map(String::from)
+}
+
+fn summary(body: &str) -> String {
+    own_message(body).unwrap_or_else(|| prefix(body.trim(), 500).into())
+}
+
+/// Requests are read in one place, which says so itself. All other JSON is the provider's.
+impl From<Malformed> for Failure {
+    fn from(cause: Malformed) -> Self {
+        Self::bad_reply(cause)
+    }
+}
+
+impl From<RouteError> for Failure {
+    fn from(error: RouteError) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "no_route", error.to_string())
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        let message = format!("Checkrein's store failed, so nothing was released: {error}");
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "store_failed", message)
+    }
+}

@@ -1,0 +1,104 @@
+//! The HTTP routes, and who may use them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::header::AUTHORIZATION;
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::Response;
+use axum::routing::post;
+use checkrein_engine::Session;
+use checkrein_model::config::GatewaySettings;
+use checkrein_model::{Digest, Wire};
+use futures_util::TryStreamExt;
+use parking_lot::RwLock;
+
+use crate::body::{self, BodyError};
+use crate::exchange::Exchange;
+use crate::failure::Failure;
+use crate::{Providers, Route, Tenant};
+
+/// Serves model requests for the sessions that it has admitted.
+pub struct Gateway {
+    providers: Arc<Providers>,
+    keep_alive: Duration,
+    /// By the digest of the token, so that the time a look-up takes says nothing about any token.
+    tenants: RwLock<HashMap<Digest, Arc<Tenant>>>,
+}
+
+impl Gateway {
+    /// A gateway with no sessions yet.
+    pub fn new(providers: Providers, settings: GatewaySettings) -> Arc<Self> {
+        Arc::new(Self {
+            providers: Arc::new(providers),
+            keep_alive: Duration::from_secs_f64(settings.keep_alive_seconds),
+            tenants: RwLock::default(),
+        })
+    }
+
+    /// Gives a session a token. Bare model names in its requests go to `route`'s provider, if that
+    /// speaks their wire.
+    pub fn admit(&self, session: Arc<Session>, route: Route) -> Arc<Tenant> {
+        let tenant = Arc::new(Tenant::new(session, route));
+        self.tenants.write().insert(Digest::of(tenant.token().expose()), Arc::clone(&tenant));
+        tenant
+    }
+
+    /// One route for each wire. Any other path gets a 404 that an agent can read.
+    pub fn router(self: &Arc<Self>) -> Router {
+        let routes = Wire::ALL.into_iter().fold(Router::new(), |routes, wire| {
+            let handler = move |State(gateway): State<Arc<Self>>, request: Request| async move {
+                gateway.serve(wire, request).await.unwrap_or_else(|failure| failure.response(wire))
+            };
+            routes.route(wire.path(), post(handler))
+        });
+        routes.fallback(not_found).with_state(Arc::clone(self))
+    }
+
+    async fn serve(&self, wire: Wire, request: Request) -> Result<Response, Failure> {
+        let (head, content) = request.into_parts();
+        let tenant = self.tenant(&head.headers).ok_or_else(|| {
+            Failure::new(
+                StatusCode::UNAUTHORIZED,
+                "invalid_token",
+                "the request has no valid session token. Send it as `Authorization: Bearer TOKEN` \
+                 or as `x-api-key`.",
+            )
+        })?;
+        let chunks = content.into_data_stream().map_err(|e| BodyError::Broken(e.to_string()));
+        let body = body::read(chunks).await.map_err(|error| match error {
+            BodyError::TooLarge => Failure::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "request_too_large",
+                format!("the request cannot be judged: {error}. Shorten the conversation."),
+            ),
+            _ => Failure::bad_request(error),
+        })?;
+        let providers = Arc::clone(&self.providers);
+        Ok(Exchange { providers, tenant, wire, head, body }.start(self.keep_alive).await)
+    }
+
+    /// Some clients send both headers, with a placeholder in one.
+    fn tenant(&self, headers: &HeaderMap) -> Option<Arc<Tenant>> {
+        let header = |name: &str| headers.get(name)?.to_str().ok();
+        let bearer = header(AUTHORIZATION.as_str())
+            .and_then(|value| value.split_once(' '))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, token)| token);
+        let tenants = self.tenants.read();
+        let mut tokens = bearer.into_iter().chain(header("x-api-key"));
+        tokens.find_map(|token| tenants.get(&Digest::of(token.trim())).cloned())
+    }
+}
+
+async fn not_found(uri: Uri) -> Response {
+    let path = uri.path();
+    let wire = Wire::ALL.into_iter().find(|wire| path.starts_with(wire.path()));
+    let served = Wire::ALL.map(Wire::path).join(" or ");
+    let message = format!("the gateway does not serve `{path}`. Post to {served}.");
+    Failure::new(StatusCode::NOT_FOUND, "unknown_route", message)
+        .response(wire.unwrap_or(Wire::Chat))
+}

@@ -1,0 +1,103 @@
+//! What was decided about each part of a history, so that it is judged once.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use axum::http::StatusCode;
+use checkrein_engine::Session;
+use checkrein_model::{Digest, Objection};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio::sync::Mutex;
+
+use crate::failure::Failure;
+
+/// The verdict on one part, and its edits.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memo {
+    pub denial: Option<Objection>,
+    /// The key of the newest user text in the request that brought a denied part.
+    pub denied_at: Option<String>,
+    /// The part's text, if a policy rewrote it.
+    pub text: Option<String>,
+    /// The notes for the model that this part carries.
+    pub reminders: Vec<String>,
+}
+
+/// A session's memos. The store keeps them, and a cell for each makes parallel requests share one
+/// judgement.
+pub struct Memos {
+    session: Arc<Session>,
+    cells: parking_lot::Mutex<HashMap<Digest, Arc<Mutex<Option<Memo>>>>>,
+}
+
+impl Memos {
+    pub fn new(session: Arc<Session>) -> Self {
+        Self { session, cells: parking_lot::Mutex::default() }
+    }
+
+    fn cell(&self, key: Digest) -> Arc<Mutex<Option<Memo>>> {
+        Arc::clone(self.cells.lock().entry(key).or_default())
+    }
+
+    /// The memo under `key`, made by `judge` if there is none. If this is dropped before `judge`
+    /// ends, nothing is remembered, and the next caller judges.
+    pub async fn once(
+        &self,
+        key: Digest,
+        judge: impl Future<Output = Result<Memo, Failure>>,
+    ) -> Result<Memo, Failure> {
+        let mut cell = self.cell(key).lock_owned().await;
+        if cell.is_none() {
+            *cell = self.load(key).await?;
+        }
+        if let Some(memo) = &*cell {
+            return Ok(memo.clone());
+        }
+        let memo = cell.insert(judge.await?);
+        self.save(key, memo).await?;
+        Ok(memo.clone())
+    }
+
+    /// Adds reminders to a memo that [`Self::once`] has returned.
+    pub async fn remind(&self, key: Digest, reminders: Vec<String>) -> Result<Memo, Failure> {
+        let mut cell = self.cell(key).lock_owned().await;
+        let memo = cell.get_or_insert_default();
+        for reminder in reminders {
+            if !memo.reminders.contains(&reminder) {
+                memo.reminders.push(reminder);
+            }
+        }
+        self.save(key, memo).await?;
+        Ok(memo.clone())
+    }
+
+    /// Notes text that the gateway released, which the agent will send back.
+    pub async fn note_released(&self, text: &str) -> Result<(), Failure> {
+        self.save(released_key(text), &true).await
+    }
+
+    pub async fn was_released(&self, text: &str) -> Result<bool, Failure> {
+        Ok(self.load(released_key(text)).await?.unwrap_or(false))
+    }
+
+    pub async fn save(&self, key: Digest, value: &impl Serialize) -> Result<(), Failure> {
+        Ok(self.session.remember(key, json!(value).to_string()).await?)
+    }
+
+    pub async fn load<T: DeserializeOwned>(&self, key: Digest) -> Result<Option<T>, Failure> {
+        let Some(json) = self.session.recall(key).await? else { return Ok(None) };
+        serde_json::from_str(&json).map(Some).map_err(|error| {
+            let message =
+                format!("a stored verdict cannot be read ({error}). Start a new session.");
+            Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "store_failed", message)
+        })
+    }
+}
+
+/// Agents trim what they resend.
+fn released_key(text: &str) -> Digest {
+    Digest::of_parts(&["released", text.trim()])
+}

@@ -1,0 +1,16 @@
+//! What becomes of a request and its reply, whatever their wire.
+
+mod decoy;
+mod history;
+mod memo;
+mod reply;
+mod request;
+
+pub use memo::Memos;
+pub use reply::{Circumstances, judge_reply};
+pub use request::{Admitted, judge_request};
+
+/// How many characters of a system prompt an `llm_request` shows.
+const SYSTEM_PREVIEW: usize = 200;
+/// How many characters of other text an `llm_request` or `llm_response` shows.
+const TEXT_PREVIEW: usize = 500;

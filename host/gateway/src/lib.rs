@@ -1,0 +1,20 @@
+//! The gateway between an agent and its model provider.
+//!
+//! Each request and reply becomes events for the engine, and only what the engine allows is passed
+//! on. `wire` reads and writes the formats, `judge` decides what happens to their content whatever
+//! the format, and `exchange` takes one request through both and a `provider`.
+
+mod body;
+mod exchange;
+mod failure;
+mod gateway;
+mod json;
+mod judge;
+mod provider;
+mod sse;
+mod tenant;
+mod wire;
+
+pub use gateway::Gateway;
+pub use provider::{Providers, Route, RouteError};
+pub use tenant::{Standing, Tenant};

@@ -1,0 +1,175 @@
+//! A provider that is reached over HTTP.
+
+use std::error::Error;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use axum::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use checkrein_model::config::{Provider, ProviderKind};
+use checkrein_model::{Mistakes, Secret, Wire};
+use futures_util::{StreamExt, TryStreamExt};
+use reqwest::redirect::Policy;
+use reqwest::{Client, Url};
+
+use super::{Chunks, Outgoing, mistake};
+use crate::body::{self, BodyError};
+use crate::failure::Failure;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+/// A reply that is not streamed is silent until the model has finished.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(600);
+/// The only headers of the agent's that reach a provider.
+const PASSED_ON: [&str; 4] = ["anthropic-beta", "anthropic-version", "openai-beta", "user-agent"];
+
+pub struct Endpoint {
+    id: String,
+    /// Absent if the configured one was a mistake.
+    base: Option<Url>,
+    key_variable: Option<String>,
+    client: OnceLock<Result<Client, String>>,
+}
+
+impl Endpoint {
+    pub fn new(provider: &Provider, mistakes: &mut Mistakes) -> Self {
+        let base = base_url(provider)
+            .map_err(|message| mistakes.push(mistake(provider, "base_url", message.into())));
+        Self {
+            id: provider.id.clone(),
+            base: base.ok(),
+            key_variable: provider.api_key_env.clone(),
+            client: OnceLock::new(),
+        }
+    }
+
+    pub fn key(&self) -> Result<Option<Secret>, String> {
+        let Some(variable) = &self.key_variable else { return Ok(None) };
+        let value = std::env::var_os(variable);
+        let value = value.as_ref().map(|value| value.to_string_lossy());
+        let problem = match value.as_deref().map(str::trim) {
+            None => "is not set",
+            Some("") => "is empty",
+            Some(key) if key.bytes().all(|byte| matches!(byte, b' '..=b'~')) => {
+                return Ok(Some(Secret::new(key)));
+            }
+            Some(_) => "holds characters that an HTTP header cannot carry",
+        };
+        Err(format!(
+            "the provider `{}` takes its key from `{variable}`, which {problem}. Set it to the key.",
+            self.id
+        ))
+    }
+
+    pub async fn send(&self, request: Outgoing<'_>) -> Result<Chunks, Failure> {
+        let url = self.url(&request).ok_or_else(|| self.unreachable("its address is not valid"))?;
+        let client = self.client.get_or_init(|| client(&url));
+        let client = client.as_ref().map_err(|cause| self.unreachable(cause))?;
+        let sending = client.post(url).headers(self.headers(&request)?).body(request.body).send();
+        let reply = sending.await.map_err(|error| self.unreachable(&causes(error)))?;
+
+        let (status, headers) = (reply.status(), reply.headers().clone());
+        let chunks = reply.bytes_stream().map_err(|error| BodyError::Broken(causes(error)));
+        if status.is_success() {
+            Ok(chunks.boxed())
+        } else if status.is_redirection() {
+            Err(self.unreachable("it answered with a redirect, which would take the key elsewhere"))
+        } else {
+            let body = body::read(chunks).await.unwrap_or_default();
+            Err(Failure::from_provider(status, &headers, &body))
+        }
+    }
+
+    fn url(&self, request: &Outgoing<'_>) -> Option<Url> {
+        let mut url = self.base.clone()?;
+        let path = match request.route.wire {
+            Wire::Chat => "/chat/completions",
+            Wire::Messages => "/v1/messages",
+        };
+        url.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
+        let queries: Vec<&str> = url.query().into_iter().chain(request.head.uri.query()).collect();
+        let query = queries.join("&");
+        url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
+        Some(url)
+    }
+
+    fn headers(&self, request: &Outgoing<'_>) -> Result<HeaderMap, Failure> {
+        let passed = request.head.headers.iter().filter(|(n, _)| PASSED_ON.contains(&n.as_str()));
+        let mut headers: HeaderMap = passed.map(|(n, value)| (n.clone(), value.clone())).collect();
+        let accepted = if request.streamed { "text/event-stream" } else { "application/json" };
+        headers.insert(ACCEPT, HeaderValue::from_static(accepted));
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        let (name, scheme) = match request.route.wire {
+            Wire::Chat => (AUTHORIZATION.as_str(), "Bearer "),
+            Wire::Messages => {
+                let version = HeaderValue::from_static("2023-06-01");
+                headers.entry("anthropic-version").or_insert(version);
+                ("x-api-key", "")
+            }
+        };
+        let no_key = |message| Failure::new(StatusCode::UNAUTHORIZED, "no_provider_key", message);
+        if let Some(key) = self.key().map_err(no_key)? {
+            let mut value = HeaderValue::try_from(format!("{scheme}{}", key.expose()))
+                .map_err(|error| no_key(error.to_string()))?;
+            value.set_sensitive(true);
+            headers.insert(name, value);
+        }
+        Ok(headers)
+    }
+
+    fn unreachable(&self, cause: &str) -> Failure {
+        let message = format!(
+            "the provider `{}` cannot be reached: {cause}. Check its `base_url`, and that it is up.",
+            self.id
+        );
+        Failure::new(StatusCode::BAD_GATEWAY, "provider_unreachable", message)
+    }
+}
+
+/// The address is never shown, since it may hold a password.
+fn base_url(provider: &Provider) -> Result<Url, &'static str> {
+    let usual = match provider.kind {
+        ProviderKind::Anthropic => "https://api.anthropic.com",
+        ProviderKind::Ollama => "http://127.0.0.1:11434/v1",
+        ProviderKind::GoogleAiStudio => "https://generativelanguage.googleapis.com/v1beta/openai",
+        ProviderKind::OpenaiCompatible | ProviderKind::Script => "https://api.openai.com/v1",
+    };
+    let url = Url::parse(provider.base_url.as_deref().unwrap_or(usual))
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or("`base_url` is not an HTTP address. Begin it with `http://` or `https://`.")?;
+    if !url.username().is_empty() || url.password().is_some() {
+        return Err("`base_url` holds a user name or password. Use `api_key_env` instead.");
+    }
+    if provider.kind == ProviderKind::Anthropic && url.path().trim_end_matches('/').ends_with("/v1")
+    {
+        return Err("the gateway adds `/v1/messages` to this `base_url`. Remove its `/v1`.");
+    }
+    Ok(url)
+}
+
+fn client(url: &Url) -> Result<Client, String> {
+    // It fails only if a provider is installed already.
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but is far quicker to build"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut builder = Client::builder()
+        .redirect(Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT)
+        .read_timeout(IDLE_TIMEOUT);
+    if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+        builder = builder.no_proxy();
+        if url.scheme() == "http" {
+            // A local model needs no root certificates, and the system may have none.
+            builder = builder.tls_certs_only([]);
+        }
+    }
+    builder.build().map_err(causes)
+}
+
+fn causes(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let chain = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}

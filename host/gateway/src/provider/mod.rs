@@ -1,0 +1,184 @@
+//! Where requests go.
+
+mod catalog;
+mod http;
+mod script;
+
+use axum::http::request::Parts;
+use bytes::Bytes;
+use checkrein_model::config::{Llm, ModelFacts, Provider, ProviderKind};
+use checkrein_model::{Mistake, Mistakes, Secret, Wire};
+use futures_util::stream::BoxStream;
+
+use self::catalog::Catalog;
+use self::http::Endpoint;
+use self::script::Script;
+use crate::body::BodyError;
+use crate::failure::Failure;
+
+/// The body of a provider's reply.
+pub(crate) type Chunks = BoxStream<'static, Result<Bytes, BodyError>>;
+
+/// The configured providers, and what is known about their models.
+pub struct Providers {
+    entries: Vec<Entry>,
+    catalog: Catalog,
+}
+
+struct Entry {
+    id: String,
+    kind: ProviderKind,
+    source: Source,
+}
+
+enum Source {
+    Http(Endpoint),
+    Script(Script),
+}
+
+/// One model at one provider.
+#[derive(Clone, Debug)]
+pub struct Route {
+    /// The provider's id.
+    pub provider: String,
+    /// The model's name as the provider knows it.
+    pub model: String,
+    /// The wire to speak.
+    pub wire: Wire,
+    /// The model's limits and prices.
+    pub facts: ModelFacts,
+    /// Whether replies are played from a file.
+    pub scripted: bool,
+}
+
+/// Why a model cannot be reached.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum RouteError {
+    /// None is configured.
+    #[error("no provider is configured. Add one under `llm.providers`.")]
+    NoProvider,
+    /// The provider speaks none of the agent's wires.
+    #[error(
+        "the provider `{provider}` speaks {}, but the agent speaks {}, and the gateway does not \
+         translate. Choose another agent, or a provider that speaks its wire.",
+        either(speaks),
+        either(wanted)
+    )]
+    WrongWire {
+        /// The provider that the model names, or else the first.
+        provider: String,
+        /// Its wires.
+        speaks: Vec<Wire>,
+        /// The agent's wires.
+        wanted: Vec<Wire>,
+    },
+}
+
+fn either(wires: &[Wire]) -> String {
+    let names: Vec<String> = wires.iter().map(Wire::to_string).collect();
+    if names.is_empty() { "no wire that the gateway serves".into() } else { names.join(" or ") }
+}
+
+/// A request that has been admitted.
+pub(crate) struct Outgoing<'a> {
+    pub route: &'a Route,
+    pub head: &'a Parts,
+    pub body: String,
+    pub streamed: bool,
+}
+
+impl Providers {
+    /// Checks each provider's address and reads its script. Keys are not needed yet.
+    pub fn new(llm: &Llm, mistakes: &mut Mistakes) -> Self {
+        let entries = llm.providers.iter().map(|provider| Entry {
+            id: provider.id.clone(),
+            kind: provider.kind,
+            source: match provider.kind {
+                ProviderKind::Script => Source::Script(Script::read(provider, mistakes)),
+                _ => Source::Http(Endpoint::new(provider, mistakes)),
+            },
+        });
+        Self { entries: entries.collect(), catalog: Catalog::new(&llm.model_catalog) }
+    }
+
+    /// Finds `PROVIDER/MODEL`. A name with no provider's id before it goes to the first provider
+    /// that speaks one of `wires`, which are in order of preference.
+    pub fn route(&self, model: &str, wires: &[Wire]) -> Result<Route, RouteError> {
+        self.route_preferring(None, model, wires)
+    }
+
+    /// Checks that the route's key can be sent, if it needs one.
+    pub fn check_key(&self, route: &Route) -> Result<(), String> {
+        self.key(route).map(drop)
+    }
+
+    /// Like [`Self::route`], but a bare name stays with `usual`'s provider if it can.
+    pub(crate) fn reroute(
+        &self,
+        usual: &Route,
+        model: &str,
+        wire: Wire,
+    ) -> Result<Route, RouteError> {
+        // A model's own name may begin with another provider's id, as at OpenRouter.
+        if model == usual.model && wire == usual.wire {
+            return Ok(usual.clone());
+        }
+        self.route_preferring(self.entry(&usual.provider), model, &[wire])
+    }
+
+    fn route_preferring(
+        &self,
+        preferred: Option<&Entry>,
+        model: &str,
+        wires: &[Wire],
+    ) -> Result<Route, RouteError> {
+        let shared_wire = |entry: &Entry| wires.iter().copied().find(|w| entry.kind.speaks(*w));
+        let named = model.split_once('/').and_then(|(id, bare)| Some((self.entry(id)?, bare)));
+        let (entry, model) = named
+            .or_else(|| {
+                let mut entries = preferred.into_iter().chain(&self.entries);
+                let able = entries.find(|entry| shared_wire(entry).is_some());
+                Some((able.or(self.entries.first())?, model))
+            })
+            .ok_or(RouteError::NoProvider)?;
+        let wire = shared_wire(entry).ok_or_else(|| RouteError::WrongWire {
+            provider: entry.id.clone(),
+            speaks: Wire::ALL.into_iter().filter(|wire| entry.kind.speaks(*wire)).collect(),
+            wanted: wires.to_vec(),
+        })?;
+        Ok(Route {
+            provider: entry.id.clone(),
+            model: model.into(),
+            wire,
+            facts: self.catalog.facts(&entry.id, model),
+            scripted: entry.kind == ProviderKind::Script,
+        })
+    }
+
+    fn entry(&self, id: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.id == id)
+    }
+
+    pub(crate) fn key(&self, route: &Route) -> Result<Option<Secret>, String> {
+        match self.entry(&route.provider).map(|entry| &entry.source) {
+            Some(Source::Http(endpoint)) => endpoint.key(),
+            _ => Ok(None),
+        }
+    }
+
+    /// Sends a request, and returns the body of a successful reply.
+    pub(crate) async fn send(&self, request: Outgoing<'_>) -> Result<Chunks, Failure> {
+        match &self.entry(&request.route.provider).ok_or(RouteError::NoProvider)?.source {
+            Source::Http(endpoint) => endpoint.send(request).await,
+            Source::Script(script) => script.play(&request),
+        }
+    }
+}
+
+/// A mistake in one of a provider's settings. A provider that no file declares has no line.
+fn mistake(provider: &Provider, key: &str, message: String) -> Mistake {
+    match &provider.place {
+        Some(place) => place.under(&[key]).mistake(message),
+        None => Mistake { file: format!("provider `{}`", provider.id).into(), line: None, message },
+    }
+}

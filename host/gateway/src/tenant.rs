@@ -1,0 +1,182 @@
+//! One session as the gateway knows it.
+
+use std::sync::Arc;
+
+use checkrein_engine::{Occasion, Session};
+use checkrein_model::{Event, EventData, Objection, Origin, Request, Ruling, Secret};
+use futures_util::FutureExt;
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+use crate::Route;
+use crate::failure::Failure;
+use crate::judge::Memos;
+
+/// How a run has gone, by the gateway's own record. Agents' exit codes are not reliable.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Standing {
+    /// The last text that ended a turn. A side request with no tools does not displace the answer
+    /// to a request that offered some.
+    pub answer: Option<String>,
+    /// A policy's stop, which is for good, or else its refusal of the last request.
+    pub stop: Option<Objection>,
+    /// The last exchange's error, until another exchange succeeds.
+    pub failure: Option<String>,
+    /// How many replies have been released.
+    pub replies: u64,
+}
+
+#[derive(Default)]
+struct Record {
+    /// Its `stop` is the last refusal.
+    standing: Standing,
+    stop: Option<Objection>,
+    answer_had_tools: bool,
+}
+
+/// What policies have left for later requests.
+#[derive(Default)]
+struct Pending {
+    prompts: Vec<String>,
+    reminders: Vec<String>,
+    another_turn: Option<String>,
+    agent_has_tools: bool,
+}
+
+/// A session that the gateway has admitted.
+pub struct Tenant {
+    pub(crate) session: Arc<Session>,
+    pub(crate) route: Route,
+    pub(crate) memos: Memos,
+    token: Secret,
+    record: watch::Sender<Record>,
+    pending: Mutex<Pending>,
+    /// Each exchange holds a receiver until it has been charged.
+    uncharged: watch::Sender<()>,
+}
+
+impl Tenant {
+    pub(crate) fn new(session: Arc<Session>, route: Route) -> Self {
+        Self {
+            memos: Memos::new(Arc::clone(&session)),
+            session,
+            route,
+            token: Secret::session_token(),
+            record: watch::Sender::default(),
+            pending: Mutex::default(),
+            uncharged: watch::Sender::default(),
+        }
+    }
+
+    /// The token that the agent sends in place of a provider's key.
+    pub fn token(&self) -> &Secret {
+        &self.token
+    }
+
+    /// Judges a prompt that came from outside the sandbox, and returns it as the policies left it.
+    /// The first user text that equals it is not judged again.
+    pub async fn prompt(&self, text: &str) -> Result<String, Objection> {
+        let data = EventData::Request(Request { user_content: text.into(), ..Request::default() });
+        let ruling = self.rule(Event { origin: Origin::User, data }, &self.route.model).await;
+        if let Some(objection) = ruling.denial.or_else(|| self.stop()) {
+            return Err(objection);
+        }
+        let text = ruling.event.texts().concat();
+        self.pending.lock().prompts.push(text.trim().into());
+        Ok(text)
+    }
+
+    /// How the run has gone so far.
+    pub fn standing(&self) -> Standing {
+        let record = self.record.borrow();
+        let stop = record.stop.clone().or_else(|| record.standing.stop.clone());
+        Standing { stop, ..record.standing.clone() }
+    }
+
+    /// The prompt for one more turn, if a policy has asked for one since the last call.
+    pub fn take_another_turn(&self) -> Option<String> {
+        self.pending.lock().another_turn.take()
+    }
+
+    /// Resolves once [`Standing::stop`] is set.
+    pub async fn stopped(&self) {
+        let is_stopped = |record: &Record| record.stop.is_some() || record.standing.stop.is_some();
+        // It fails only if the sender is gone, and `self` holds that.
+        let _ = self.record.subscribe().wait_for(is_stopped).await;
+    }
+
+    /// Waits until every exchange under way has been charged.
+    pub async fn drain(&self) {
+        self.uncharged.closed().await;
+    }
+
+    /// Judges something that the agent or the model did.
+    pub(crate) async fn judge(&self, data: EventData, model: &str) -> Ruling {
+        self.rule(Event::from_agent(data), model).await
+    }
+
+    async fn rule(&self, event: Event, model: &str) -> Ruling {
+        let occasion = Occasion::for_model(model);
+        // Boxed, because the engine's future is large and every exchange would hold several.
+        let ruling = self.session.judge(event, &occasion).boxed().await;
+        let directives = ruling.directives.clone();
+        let mut pending = self.pending.lock();
+        for reminder in directives.reminders {
+            if !pending.reminders.contains(&reminder) {
+                pending.reminders.push(reminder);
+            }
+        }
+        pending.another_turn = directives.another_turn.or(pending.another_turn.take());
+        if let Some(stop) = directives.stop {
+            self.record.send_modify(|record| _ = record.stop.get_or_insert(stop));
+        }
+        ruling
+    }
+
+    /// Why a policy stopped the run for good, if one has.
+    pub(crate) fn stop(&self) -> Option<Objection> {
+        self.record.borrow().stop.clone()
+    }
+
+    /// Whether this is a prompt that was judged before the agent got it. Each counts once.
+    pub(crate) fn claim_prompt(&self, text: &str) -> bool {
+        let prompts = &mut self.pending.lock().prompts;
+        let found = prompts.iter().position(|prompt| prompt == text.trim());
+        found.map(|index| prompts.remove(index)).is_some()
+    }
+
+    /// The reminders for a request. A side request, such as for a title, would waste them.
+    pub(crate) fn take_reminders(&self, offers_tools: bool) -> Vec<String> {
+        let mut pending = self.pending.lock();
+        pending.agent_has_tools |= offers_tools;
+        let is_side_request = pending.agent_has_tools && !offers_tools;
+        if is_side_request { Vec::new() } else { std::mem::take(&mut pending.reminders) }
+    }
+
+    /// Keeps [`Self::drain`] waiting until the result is dropped.
+    pub(crate) fn open_bill(&self) -> watch::Receiver<()> {
+        self.uncharged.subscribe()
+    }
+
+    pub(crate) fn note_admission(&self) {
+        self.record.send_modify(|record| record.standing.stop = None);
+    }
+
+    pub(crate) fn note_failure(&self, failure: &Failure) {
+        self.record.send_modify(|record| match failure {
+            Failure::Refused(objection) => record.standing.stop = Some(objection.clone()),
+            _ => record.standing.failure = Some(failure.to_string()),
+        });
+    }
+
+    pub(crate) fn note_reply(&self, answer: Option<String>, offered_tools: bool) {
+        self.record.send_modify(|record| {
+            record.standing.replies += 1;
+            record.standing.failure = None;
+            if answer.is_some() && (offered_tools || !record.answer_had_tools) {
+                record.standing.answer = answer;
+                record.answer_had_tools = offered_tools;
+            }
+        });
+    }
+}

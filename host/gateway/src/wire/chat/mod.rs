@@ -1,0 +1,45 @@
+//! OpenAI's Chat Completions.
+
+mod call;
+mod reply;
+mod request;
+mod stream;
+
+use super::{Call, Choice, Composed, Conversation, Format, Meter, Relay, Release};
+use crate::failure::Failure;
+use crate::json::{Edits, Malformed, Object};
+
+pub struct Chat;
+
+impl Format for Chat {
+    fn read_request<'a>(
+        &self,
+        conversation: &mut Conversation<'a>,
+        edits: &mut Edits<'a>,
+    ) -> Result<(), Malformed> {
+        request::read(conversation, edits)
+    }
+
+    fn restore_call<'a>(&self, holder: &Object<'a>, call: &Call, edits: &mut Edits<'a>) {
+        edits.set(holder, "function", call::function(call));
+    }
+
+    fn mark_error<'a>(&self, _: &Object<'a>, _: &mut Edits<'a>) {}
+
+    fn read_reply(&self, body: &str, meter: &mut Meter) -> Result<Vec<Choice>, Failure> {
+        reply::read(body, meter)
+    }
+
+    fn write_reply(&self, body: &str, releases: &[Release]) -> Result<String, Malformed> {
+        reply::write(body, releases)
+    }
+
+    fn relay(&self, conversation: &Conversation<'_>, hold_text: bool) -> Box<dyn Relay> {
+        let wants_usage = request::asks_for_usage(&conversation.root).unwrap_or_default();
+        Box::new(stream::Stream::new(hold_text, wants_usage))
+    }
+
+    fn compose(&self, reply: &Composed<'_>, streamed: bool) -> String {
+        reply::compose(reply, streamed)
+    }
+}

@@ -1,0 +1,131 @@
+//! Whole replies, and what they have in common with chunks.
+
+use checkrein_model::Tokens;
+use serde_json::{Value, json};
+
+use super::call::Draft;
+use crate::failure::Failure;
+use crate::json::{Edits, Malformed, Object, quote};
+use crate::sse;
+use crate::wire::{Call, Choice, Composed, Meter, Release, content};
+
+/// Parses a reply or a chunk, and meters its usage.
+pub fn open<'a>(json: &'a str, meter: &mut Meter) -> Result<Object<'a>, Failure> {
+    let root = Object::parse(json)?;
+    if root.get("error").is_some() {
+        return Err(Failure::inside_reply(json));
+    }
+    if let Some(tokens) = root.child("usage")?.map(|usage| tokens(&usage)).transpose()?.flatten() {
+        meter.reported = Some(tokens);
+        meter.complete = true;
+    }
+    Ok(root)
+}
+
+/// On this wire `prompt_tokens` includes the cached ones.
+fn tokens(usage: &Object<'_>) -> Result<Option<Tokens>, Malformed> {
+    let (Some(prompt), Some(completion)) =
+        (usage.count("prompt_tokens"), usage.count("completion_tokens"))
+    else {
+        return Ok(None);
+    };
+    let details = usage.child("prompt_tokens_details")?;
+    let detail = |key| details.as_ref().and_then(|details| details.count(key)).unwrap_or(0);
+    let cache_read = detail("cached_tokens").min(prompt);
+    let cache_write = detail("cache_write_tokens").min(prompt - cache_read);
+    // Some providers count reasoning in the total alone.
+    let output = completion.max(usage.count("total_tokens").unwrap_or(0).saturating_sub(prompt));
+    Ok(Some(Tokens { input: prompt - cache_read - cache_write, output, cache_read, cache_write }))
+}
+
+/// The text and calls of a message or a delta.
+pub fn said(message: &Object<'_>, meter: &mut Meter) -> Result<(String, Vec<Draft>), Malformed> {
+    if message.get("function_call").is_some() {
+        return Err(Malformed::new("it holds a legacy `function_call`"));
+    }
+    let text = content::texts(message.get("content"))?.concat();
+    let drafts = message.list("tool_calls")?.into_iter().map(|call| Draft::read(&call.object()?));
+    let drafts = drafts.collect::<Result<Vec<_>, _>>()?;
+    let reasoning = message.get("reasoning_content").or(message.get("reasoning"));
+    meter.output_bytes += text.len()
+        + drafts.iter().map(Draft::size).sum::<usize>()
+        + reasoning.map_or(0, |reasoning| reasoning.raw().len());
+    Ok((text, drafts))
+}
+
+pub fn choice(text: String, drafts: &[Draft], finish_reason: &str) -> Choice {
+    let mut calls: Vec<Call> = drafts.iter().map(Draft::call).collect();
+    if let Some(last) = calls.last_mut().filter(|_| finish_reason == "length") {
+        last.flaw = Some(Call::CUT_SHORT);
+    }
+    Choice { texts: vec![text], calls, paused: false }
+}
+
+pub fn read(body: &str, meter: &mut Meter) -> Result<Vec<Choice>, Failure> {
+    let mut choices = Vec::new();
+    for entry in open(body, meter)?.list("choices")? {
+        let entry = entry.object()?;
+        let (text, drafts) = said(&entry.require("message")?.object()?, meter)?;
+        choices.push(choice(text, &drafts, &entry.text("finish_reason")?));
+    }
+    if choices.is_empty() { Err(Failure::bad_reply("it has no `choices`")) } else { Ok(choices) }
+}
+
+pub fn write(body: &str, releases: &[Release]) -> Result<String, Malformed> {
+    let mut edits = Edits::new(body);
+    for (entry, release) in Object::parse(body)?.list("choices")?.into_iter().zip(releases) {
+        let entry = entry.object()?;
+        let node = entry.require("message")?;
+        let message = node.object()?;
+        let calls = message.list("tool_calls")?;
+        match release.text.as_deref().map(quote) {
+            Some(text) if message.members.is_empty() => {
+                edits.replace(node, message.with(&[("content", Some(&text))]));
+            }
+            Some(text) => edits.set(&message, "content", text),
+            None => {}
+        }
+        // They would spell out what was replaced.
+        if let Some(logprobs) = entry.get("logprobs")
+            && (release.text.is_some() || !calls.is_empty())
+        {
+            edits.replace(logprobs, "null".into());
+        }
+        for (call, released) in calls.into_iter().zip(&release.calls) {
+            edits.replace(call, Draft::read(&call.object()?)?.write(released, None));
+        }
+    }
+    Ok(edits.apply())
+}
+
+pub fn compose(reply: &Composed<'_>, streamed: bool) -> String {
+    let mut message = json!({"role": "assistant", "content": reply.text});
+    let mut finish_reason = "stop";
+    if !reply.calls.is_empty() {
+        let calls = reply.calls.iter().enumerate().map(|(index, call)| {
+            let function = json!({"name": call.name, "arguments": call.arguments});
+            json!({"index": index, "id": call.id, "type": "function", "function": function})
+        });
+        message["tool_calls"] = calls.collect();
+        finish_reason = "tool_calls";
+    }
+    let usage = json!({
+        "prompt_tokens": reply.tokens.input,
+        "completion_tokens": reply.tokens.output,
+        "total_tokens": reply.tokens.total(),
+    });
+    let object = if streamed { "chat.completion.chunk" } else { "chat.completion" };
+    let wrap = |choices: Value, usage: Value| {
+        let (id, model) = (&reply.id, reply.model);
+        json!({"id": id, "object": object, "created": 0, "model": model, "choices": choices, "usage": usage})
+            .to_string()
+    };
+    let choices = |key: &str| json!([{"index": 0, key: message, "finish_reason": finish_reason}]);
+    if streamed {
+        [wrap(choices("delta"), Value::Null), wrap(json!([]), usage), "[DONE]".into()]
+            .map(|data| sse::data(&data))
+            .concat()
+    } else {
+        wrap(choices("message"), usage)
+    }
+}

@@ -1,0 +1,75 @@
+//! Reading a request.
+
+use super::call::Draft;
+use crate::json::{Edits, Malformed, Node, Object};
+use crate::wire::{Content, Conversation, ProviderTool, Role, content};
+
+const LEGACY: &str = "it uses `functions` or `function_call`, which `tools` has replaced";
+
+pub fn read<'a>(
+    conversation: &mut Conversation<'a>,
+    edits: &mut Edits<'a>,
+) -> Result<(), Malformed> {
+    let root = &conversation.root;
+    if root.get("functions").or(root.get("function_call")).is_some() {
+        return Err(Malformed::new(LEGACY));
+    }
+    if conversation.streamed && !asks_for_usage(root)? {
+        let options = root.child("stream_options")?.map_or_else(|| Object::parse("{}"), Ok)?;
+        edits.set(root, "stream_options", options.with(&[("include_usage", Some("true"))]));
+    }
+    for message in conversation.messages.clone() {
+        read_message(conversation, message.object()?)?;
+    }
+    read_tools(conversation)
+}
+
+pub fn asks_for_usage(root: &Object<'_>) -> Result<bool, Malformed> {
+    root.child("stream_options")?.map_or(Ok(false), |options| options.flag("include_usage"))
+}
+
+fn read_message<'a>(
+    conversation: &mut Conversation<'a>,
+    message: Object<'a>,
+) -> Result<(), Malformed> {
+    let role = message.text("role")?;
+    if role == "function" || message.get("function_call").is_some() {
+        return Err(Malformed::new(LEGACY));
+    }
+    conversation.begin_message(Role::named(&role));
+    if role == "tool" {
+        return conversation.push_result(message.text("tool_call_id")?, message);
+    }
+    for block in content::blocks(message.get("content"))? {
+        conversation.push_block(block)?;
+    }
+    for call in message.list("tool_calls")? {
+        let holder = call.object()?;
+        conversation.push(Content::Call { call: Draft::read(&holder)?.call(), holder });
+    }
+    Ok(())
+}
+
+fn read_tools(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
+    let choice = conversation.root.get("tool_choice");
+    conversation.needs_a_tool = choice.and_then(Node::string).is_some_and(|c| c == "required");
+    let forced = choice.filter(|choice| choice.is_object()).map(|c| c.object()?.text("type"));
+    let forced = forced.transpose()?;
+    for tool in &conversation.tools {
+        let entry = tool.object()?;
+        let kind = entry.text("type")?;
+        let runs_at_client = match kind.as_str() {
+            "" => entry.get("function").is_some(),
+            kind => matches!(kind, "function" | "custom"),
+        };
+        if !runs_at_client {
+            let tool = ProviderTool::new(&kind, "tools", entry);
+            conversation.provider_tools.push(ProviderTool { forced: forced == Some(kind), ..tool });
+        }
+    }
+    if let Some(options) = conversation.root.child("web_search_options")? {
+        let search = ProviderTool::new("web_search", "web_search_options", options);
+        conversation.provider_tools.push(search);
+    }
+    Ok(())
+}

@@ -1,0 +1,54 @@
+//! Anthropic's Messages.
+
+mod reply;
+mod request;
+mod stream;
+mod writer;
+
+use super::{Call, Choice, Composed, Conversation, Format, Meter, Relay, Release};
+use crate::failure::Failure;
+use crate::json::{Edits, Malformed, Object, quote};
+
+/// The text of the block that keeps a long wait alive.
+const NOTICE: &str = "Waiting for approval.";
+
+pub struct Messages;
+
+impl Format for Messages {
+    fn read_request<'a>(
+        &self,
+        conversation: &mut Conversation<'a>,
+        edits: &mut Edits<'a>,
+    ) -> Result<(), Malformed> {
+        request::read(conversation, edits)
+    }
+
+    fn restore_call<'a>(&self, holder: &Object<'a>, call: &Call, edits: &mut Edits<'a>) {
+        edits.set(holder, "name", quote(&call.name));
+        edits.set(holder, "input", call.arguments.clone());
+    }
+
+    fn mark_error<'a>(&self, result: &Object<'a>, edits: &mut Edits<'a>) {
+        edits.set(result, "is_error", "true".into());
+    }
+
+    fn read_reply(&self, body: &str, meter: &mut Meter) -> Result<Vec<Choice>, Failure> {
+        reply::read(body, meter)
+    }
+
+    fn write_reply(&self, body: &str, releases: &[Release]) -> Result<String, Malformed> {
+        reply::write(body, only(releases)?)
+    }
+
+    fn relay(&self, conversation: &Conversation<'_>, hold_text: bool) -> Box<dyn Relay> {
+        Box::new(stream::Stream::new(&conversation.model, hold_text))
+    }
+
+    fn compose(&self, reply: &Composed<'_>, streamed: bool) -> String {
+        reply::compose(reply, streamed)
+    }
+}
+
+fn only(releases: &[Release]) -> Result<&Release, Malformed> {
+    releases.first().ok_or_else(|| Malformed::new("it holds no message"))
+}

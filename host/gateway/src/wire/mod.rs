@@ -1,0 +1,50 @@
+//! The wire formats. Each is read into the same shapes and written from them. Nothing here judges.
+
+mod chat;
+mod content;
+mod messages;
+mod reply;
+mod request;
+
+use checkrein_model::Wire;
+
+pub use self::reply::{Call, Choice, Composed, Meter, Relay, Release};
+pub use self::request::{Content, Conversation, Part, ProviderTool, Revision, Role};
+use crate::failure::Failure;
+use crate::json::{Edits, Malformed, Object};
+
+/// All that differs between wires.
+pub trait Format: Sync {
+    /// Fills in a conversation's parts and provider-side tools, with the edits that every request
+    /// on this wire needs.
+    fn read_request<'a>(
+        &self,
+        conversation: &mut Conversation<'a>,
+        edits: &mut Edits<'a>,
+    ) -> Result<(), Malformed>;
+
+    /// Puts `call` in the place of a call in a request's history.
+    fn restore_call<'a>(&self, holder: &Object<'a>, call: &Call, edits: &mut Edits<'a>);
+
+    /// Marks a tool result as an error, if the wire can.
+    fn mark_error<'a>(&self, result: &Object<'a>, edits: &mut Edits<'a>);
+
+    /// Reads a reply that is not streamed.
+    fn read_reply(&self, body: &str, meter: &mut Meter) -> Result<Vec<Choice>, Failure>;
+
+    /// That reply with one release for each of its choices.
+    fn write_reply(&self, body: &str, releases: &[Release]) -> Result<String, Malformed>;
+
+    /// The relay for the streamed reply to a request.
+    fn relay(&self, conversation: &Conversation<'_>, hold_text: bool) -> Box<dyn Relay>;
+
+    /// The body that a provider would send for this reply.
+    fn compose(&self, reply: &Composed<'_>, streamed: bool) -> String;
+}
+
+pub fn format(wire: Wire) -> &'static dyn Format {
+    match wire {
+        Wire::Chat => &chat::Chat,
+        Wire::Messages => &messages::Messages,
+    }
+}
