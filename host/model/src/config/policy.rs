@@ -15,7 +15,7 @@ const OMNIGENT_BUILTINS: &str = "omnigent.policies.builtins.";
 /// One level's policies by name, in the order that they run.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(transparent)]
-pub struct PolicyEntries(pub IndexMap<String, PolicyEntry>);
+pub struct PolicyEntries(pub(super) IndexMap<String, PolicyEntry>);
 
 /// One attached policy.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -40,9 +40,8 @@ pub struct PolicyEntry {
     pub on_error: Option<OnError>,
     /// What it may consume.
     pub limits: Option<Limits>,
-    /// Where it was declared.
     #[serde(skip)]
-    pub place: Option<Place>,
+    place: Option<Place>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -180,6 +179,14 @@ impl PolicyEntry {
 }
 
 impl PolicyEntries {
+    /// Each entry with its name, and the place in a file where it was declared.
+    pub fn placed(&self) -> impl Iterator<Item = (&str, &PolicyEntry, &Place)> {
+        self.0.iter().map(|(name, entry)| {
+            let place = entry.place.as_ref().expect("reading a file gives every entry its place");
+            (name.as_str(), entry, place)
+        })
+    }
+
     pub(super) fn settle(&mut self, place: &Place) {
         for (name, entry) in &mut self.0 {
             entry.place = Some(place.under(&[name]));

@@ -1,0 +1,30 @@
+//! Decides events: the three levels, the chain, approvals and the commit. No HTTP, and no policy's
+//! logic.
+//!
+//! A [`Registry`] turns configuration into [`Policies`], an [`Engine`] opens [`Session`]s under
+//! them, and [`Session::judge`] gives the final word on one event.
+
+mod approval;
+mod chain;
+mod engine;
+mod instances;
+mod judge;
+mod labels;
+mod occasion;
+mod pass;
+mod policy;
+mod registry;
+mod session;
+mod snapshot;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
+#[cfg(test)]
+mod tests;
+
+pub use approval::{Overseer, Question, Reply};
+pub use checkrein_store::{AuditRecord, StoreError};
+pub use engine::Engine;
+pub use occasion::{Occasion, Pretence};
+pub use policy::{Policies, Policy};
+pub use registry::{AddError, Registry};
+pub use session::{OpenError, Session, SessionSpec};

@@ -1,0 +1,66 @@
+//! The circumstances of one event.
+
+use std::collections::BTreeMap;
+
+use checkrein_model::{Account, Money, Timestamp, Usage};
+
+/// What the caller knows about an event that the session does not.
+#[derive(Clone, Debug, Default)]
+pub struct Occasion {
+    /// The model that the exchange uses.
+    pub model: Option<String>,
+    /// Facts that replace the host's own.
+    pub pretence: Pretence,
+}
+
+impl Occasion {
+    /// An event in an exchange with `model`.
+    pub fn for_model(model: &str) -> Self {
+        Self { model: Some(model.into()), ..Self::default() }
+    }
+}
+
+/// Facts that replace the host's own, for deciding events offline. Never fill one in from a
+/// caller that is being governed.
+#[derive(Clone, Debug, Default)]
+pub struct Pretence {
+    /// The time.
+    pub at: Option<Timestamp>,
+    /// The user.
+    pub user: Option<String>,
+    /// The agent's name.
+    pub agent: Option<String>,
+    /// The folder that the agent works in.
+    pub workspace: Option<String>,
+    /// The session's labels.
+    pub labels: Option<BTreeMap<String, String>>,
+    /// The usage of the whole session tree.
+    pub tree_usage: Option<Usage>,
+    /// The usage of the session and its descendants.
+    pub subtree_usage: Option<Usage>,
+    /// The user's spend, each amount with a moment in its day.
+    pub user_days: Option<Vec<(Timestamp, Money)>>,
+}
+
+impl Pretence {
+    pub(crate) fn spent(&self, account: Account) -> Option<Usage> {
+        match account {
+            Account::Tree => self.tree_usage,
+            Account::Session | Account::Subtree => self.subtree_usage,
+            Account::UserSince(since) => {
+                let days = self
+                    .user_days
+                    .as_ref()?
+                    .iter()
+                    .filter(|(moment, _)| day(*moment) >= day(since));
+                let cost = Money(days.fold(0, |sum, (_, cost)| cost.0.saturating_add(sum)));
+                Some(Usage { cost, ..Usage::default() })
+            }
+        }
+    }
+}
+
+/// The UTC day of a moment, counted from 1970.
+pub fn day(moment: Timestamp) -> i64 {
+    moment.as_second().div_euclid(86_400)
+}

@@ -1,0 +1,115 @@
+//! A handler with its parameters, attached at a level.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use checkrein_model::config::{Handler, Limits, Mode, OnError, PolicyEntry};
+use checkrein_model::{Digest, Level, Objection, Phase};
+use checkrein_runtime::{Description, Failure, PolicyInstance, PolicyModule};
+
+/// One attached policy, checked and ready to run.
+pub struct Policy {
+    /// The name of its entry.
+    pub name: String,
+    /// Who attached it.
+    pub level: Level,
+    /// Its parameters, as JSON.
+    pub params: String,
+    /// Whether its verdicts are enforced.
+    pub mode: Mode,
+    /// What its failure means.
+    pub on_error: OnError,
+    /// The labels that must hold for it to run, each with the values that will do.
+    pub condition: Vec<(String, Vec<String>)>,
+    pub(crate) set_labels: Option<Vec<String>>,
+    pub(crate) ask_timeout: Option<Duration>,
+    /// Tells this attachment from every other in the process, whatever their names.
+    pub(crate) serial: u64,
+    is_final: bool,
+    limits: Limits,
+    module: Arc<PolicyModule>,
+    index: usize,
+}
+
+impl Policy {
+    pub(crate) fn new(
+        name: &str,
+        level: Level,
+        entry: &PolicyEntry,
+        handler: &Handler<'_>,
+        module: Arc<PolicyModule>,
+        index: usize,
+    ) -> Self {
+        static SERIAL: AtomicU64 = AtomicU64::new(0);
+        Self {
+            name: name.into(),
+            level,
+            params: handler.params.to_string(),
+            mode: entry.mode.unwrap_or_default(),
+            on_error: entry.on_error.unwrap_or_default(),
+            condition: entry.condition(),
+            set_labels: entry.set_labels.clone(),
+            ask_timeout: entry.ask_timeout.map(Duration::from_secs),
+            serial: SERIAL.fetch_add(1, Ordering::Relaxed),
+            is_final: handler.is_final,
+            limits: entry.limits.unwrap_or_default(),
+            module,
+            index,
+        }
+    }
+
+    /// What its component says of it.
+    pub fn description(&self) -> &Description {
+        &self.module.descriptions()[self.index]
+    }
+
+    /// The digest of its component.
+    pub fn module(&self) -> Digest {
+        self.module.digest()
+    }
+
+    pub(crate) fn wants(&self, phase: Phase) -> bool {
+        self.description().phases.contains(&phase)
+    }
+
+    /// Whether its ALLOW is more than an abstention.
+    pub(crate) fn can_settle(&self) -> bool {
+        self.is_final && self.mode == Mode::Enforce && !self.description().objects_only
+    }
+
+    pub(crate) fn identity(&self) -> (String, Level) {
+        (self.name.clone(), self.level)
+    }
+
+    pub(crate) fn objection(&self, reason: &str) -> Objection {
+        Objection { policy: Some(self.identity()), reason: reason.into() }
+    }
+
+    pub(crate) async fn instantiate(&self) -> Result<PolicyInstance, Failure> {
+        self.module.instantiate(&self.description().name, &self.params, self.limits).await
+    }
+}
+
+/// The policies of one level, in order. Clones share them.
+#[derive(Clone, Default)]
+pub struct Policies(pub(crate) Arc<[Arc<Policy>]>);
+
+impl FromIterator<Policy> for Policies {
+    fn from_iter<I: IntoIterator<Item = Policy>>(policies: I) -> Self {
+        Self(policies.into_iter().map(Arc::new).collect())
+    }
+}
+
+impl Policies {
+    /// Each policy, with the earlier ones whose ALLOW would skip it.
+    pub fn with_skippers(&self) -> impl Iterator<Item = (&Policy, Vec<&Policy>)> {
+        self.0.iter().enumerate().map(|(index, policy)| {
+            let Description { always, phases, .. } = policy.description();
+            let skips = |earlier: &&Policy| {
+                !always && earlier.can_settle() && phases.iter().any(|phase| earlier.wants(*phase))
+            };
+            (&**policy, self.0[..index].iter().map(|earlier| &**earlier).filter(skips).collect())
+        })
+    }
+}

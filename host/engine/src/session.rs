@@ -1,0 +1,167 @@
+//! One governed conversation.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_model::config::{Labels, Mode};
+use checkrein_model::{Account, Digest, Phase, SessionId, Timestamp, ToolMap, Usage};
+use checkrein_store::{SessionRecord, StoreError};
+
+use crate::chain::{Link, Tier, Tiers};
+use crate::occasion::day;
+use crate::{Engine, Overseer, Policies};
+
+const MAX_DEPTH: usize = 64;
+const DEFAULT_ASK_TIMEOUT: Duration = Duration::from_secs(86_400);
+
+/// What a new session is to be.
+#[derive(Clone, Default)]
+pub struct SessionSpec {
+    /// Its parent, whose policies it obeys and whose budgets it spends from.
+    pub parent: Option<Arc<Session>>,
+    /// Whose it is. A child always belongs to its parent's user.
+    pub user: String,
+    /// The agent's name.
+    pub agent: Option<String>,
+    /// The folder that the agent works in.
+    pub workspace: Option<String>,
+    /// The agent's tools.
+    pub tools: ToolMap,
+    /// The session level.
+    pub session_policies: Policies,
+    /// The agent level.
+    pub agent_policies: Policies,
+    /// The agent's labels. The server's declarations win over them.
+    pub labels: Labels,
+    /// How long a question waits, unless its policy says otherwise.
+    pub ask_timeout: Option<Duration>,
+}
+
+/// Why a session could not be opened.
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    /// The chain of parents is too long.
+    #[error("a session can have at most {MAX_DEPTH} ancestors")]
+    TooDeep,
+    /// It could not be recorded.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// An open session.
+pub struct Session {
+    pub(crate) engine: Arc<Engine>,
+    pub(crate) overseer: Arc<dyn Overseer>,
+    pub(crate) record: SessionRecord,
+    /// The root first, and this session last.
+    pub(crate) lineage: Vec<SessionId>,
+    pub(crate) links: Vec<Link>,
+    pub(crate) tools: ToolMap,
+    pub(crate) labels: Labels,
+    pub(crate) ask_timeout: Duration,
+    /// The sessions of a tree take turns, since they share state. Nobody waits for a person with
+    /// it held.
+    pub(crate) turn: Arc<tokio::sync::Mutex<()>>,
+    tiers: Tiers,
+}
+
+impl Engine {
+    /// Opens a session whose questions go to `overseer`.
+    pub async fn open(
+        self: &Arc<Self>,
+        spec: SessionSpec,
+        overseer: Arc<dyn Overseer>,
+    ) -> Result<Arc<Session>, OpenError> {
+        let (id, parent) = (SessionId::random(), spec.parent.as_deref());
+        let mut lineage = parent.map(|parent| parent.lineage.clone()).unwrap_or_default();
+        if lineage.len() > MAX_DEPTH {
+            return Err(OpenError::TooDeep);
+        }
+        lineage.push(id.clone());
+
+        let tiers = parent.map(|parent| parent.tiers.clone()).unwrap_or_default().extended(
+            Tier { attached_by: id.to_string(), policies: spec.session_policies },
+            Tier {
+                attached_by: spec.agent.clone().unwrap_or_default(),
+                policies: spec.agent_policies,
+            },
+        );
+        let mut labels = spec.labels;
+        labels.extend(parent.map_or(&self.labels, |parent| &parent.labels).clone());
+        let record = SessionRecord {
+            id,
+            parent: parent.map(|parent| parent.id().clone()),
+            user: parent.map_or(spec.user, |parent| parent.record.user.clone()),
+            agent: spec.agent,
+            workspace: spec.workspace,
+            at: Timestamp::now(),
+        };
+        self.store.create_session(record.clone()).await?;
+        Ok(Arc::new(Session {
+            engine: Arc::clone(self),
+            overseer,
+            record,
+            lineage,
+            links: tiers.links(&self.server),
+            tools: spec.tools,
+            labels,
+            ask_timeout: spec.ask_timeout.unwrap_or(DEFAULT_ASK_TIMEOUT),
+            turn: parent.map(|parent| Arc::clone(&parent.turn)).unwrap_or_default(),
+            tiers,
+        }))
+    }
+}
+
+impl Session {
+    /// The session's id.
+    pub fn id(&self) -> &SessionId {
+        &self.record.id
+    }
+
+    /// Whether a policy could refuse or change events of this phase.
+    pub fn wants(&self, phase: Phase) -> bool {
+        self.links.iter().any(|link| link.policy.mode == Mode::Enforce && link.policy.wants(phase))
+    }
+
+    /// Charges usage to the session, to each of its ancestors and to its user.
+    pub async fn charge(&self, usage: Usage) -> Result<(), StoreError> {
+        let now = Timestamp::now();
+        let own =
+            [Account::Session, Account::UserSince(now)].map(|account| self.ledger_name(account));
+        let accounts = self.lineage.iter().map(subtree_name).chain(own).collect();
+        self.engine.store.charge(accounts, day(now), usage).await
+    }
+
+    /// What an account has used.
+    pub async fn spent(&self, account: Account) -> Result<Usage, StoreError> {
+        let since = if let Account::UserSince(moment) = account { day(moment) } else { i64::MIN };
+        self.engine.store.spent(self.ledger_name(account), since).await
+    }
+
+    /// What was remembered under a key.
+    pub async fn recall(&self, key: Digest) -> Result<Option<String>, StoreError> {
+        self.engine.store.recall(self.id().clone(), key).await
+    }
+
+    /// Remembers text for as long as the session is stored. No policy can read it.
+    pub async fn remember(&self, key: Digest, value: String) -> Result<(), StoreError> {
+        self.engine.store.remember(self.id().clone(), key, value).await
+    }
+
+    pub(crate) fn root(&self) -> &SessionId {
+        self.lineage.first().unwrap_or(self.id())
+    }
+
+    fn ledger_name(&self, account: Account) -> String {
+        match account {
+            Account::Session => format!("session:{}", self.id()),
+            Account::Subtree => subtree_name(self.id()),
+            Account::Tree => subtree_name(self.root()),
+            Account::UserSince(_) => format!("user:{}", self.record.user),
+        }
+    }
+}
+
+fn subtree_name(session: &SessionId) -> String {
+    format!("subtree:{session}")
+}

@@ -1,0 +1,124 @@
+//! What one pass has read, so that the commit can check that it still holds.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use checkrein_model::{Account, Action, Decision, Event, Scope, Timestamp, Usage};
+use checkrein_runtime::{Context, Failure, Records};
+use checkrein_store::{StateKey, StoreError};
+use parking_lot::Mutex;
+
+use crate::{Occasion, Pretence, Session};
+
+/// One session at one moment. A value that is read twice is the same both times.
+pub struct Snapshot {
+    pub session: Arc<Session>,
+    pub context: Arc<Context>,
+    pub pretence: Pretence,
+    reads: Mutex<HashMap<StateKey, Option<Vec<u8>>>>,
+}
+
+impl Snapshot {
+    pub fn new(session: &Arc<Session>, occasion: &Occasion) -> Arc<Self> {
+        let (record, pretence) = (&session.record, occasion.pretence.clone());
+        let context = Context {
+            session: record.id.clone(),
+            depth: session.lineage.len() as u32 - 1,
+            user: pretence.user.clone().unwrap_or_else(|| record.user.clone()),
+            agent: pretence.agent.clone().or_else(|| record.agent.clone()),
+            model: occasion.model.clone(),
+            workspace: pretence.workspace.clone().or_else(|| record.workspace.clone()),
+            now: pretence.at.unwrap_or_else(Timestamp::now),
+        };
+        Arc::new(Self {
+            session: Arc::clone(session),
+            context: context.into(),
+            pretence,
+            reads: Mutex::default(),
+        })
+    }
+
+    pub fn key(&self, owner: &str, scope: Scope, key: &str) -> StateKey {
+        let holder = match scope {
+            Scope::Session => format!("session:{}", self.context.session),
+            Scope::Tree => format!("tree:{}", self.session.root()),
+            Scope::User => format!("user:{}", self.context.user),
+            Scope::Server => "server".into(),
+        };
+        StateKey { owner: owner.into(), holder, key: key.into() }
+    }
+
+    pub async fn read(&self, key: StateKey) -> Result<Option<Vec<u8>>, StoreError> {
+        if let Some(value) = self.reads.lock().get(&key) {
+            return Ok(value.clone());
+        }
+        let value = self.session.engine.store.read(key.clone()).await?;
+        self.reads.lock().insert(key, value.clone());
+        Ok(value)
+    }
+
+    pub fn take_reads(&self) -> Vec<(StateKey, Option<Vec<u8>>)> {
+        self.reads.lock().drain().collect()
+    }
+
+    pub async fn spent(&self, account: Account) -> Result<Usage, StoreError> {
+        match self.pretence.spent(account) {
+            Some(usage) => Ok(usage),
+            None => self.session.spent(account).await,
+        }
+    }
+
+    pub fn action(&self, event: &Event) -> Option<Action> {
+        Some(self.session.tools.action(event.tool_call()?, self.context.workspace.as_deref()))
+    }
+}
+
+/// A snapshot as one attached policy may see it.
+pub struct View {
+    pub snapshot: Arc<Snapshot>,
+    pub owner: String,
+}
+
+pub fn unavailable(error: StoreError) -> Failure {
+    Failure::Host(error.to_string())
+}
+
+#[async_trait::async_trait]
+impl Records for View {
+    async fn state(&self, scope: Scope, key: &str) -> Result<Option<Vec<u8>>, Failure> {
+        self.snapshot.read(self.snapshot.key(&self.owner, scope, key)).await.map_err(unavailable)
+    }
+
+    async fn state_bytes(&self, scope: Scope) -> Result<u64, Failure> {
+        let StateKey { owner, holder, .. } = self.snapshot.key(&self.owner, scope, "");
+        self.snapshot.session.engine.store.state_bytes(owner, holder).await.map_err(unavailable)
+    }
+
+    async fn labels(&self) -> Result<Vec<(String, String)>, Failure> {
+        Ok(self.snapshot.labels().await.map_err(unavailable)?.into_iter().collect())
+    }
+
+    async fn spent(&self, account: Account) -> Result<Usage, Failure> {
+        self.snapshot.spent(account).await.map_err(unavailable)
+    }
+
+    async fn recent_calls(&self, limit: u32) -> Result<Vec<(Action, bool)>, Failure> {
+        let session = &self.snapshot.session;
+        let records = session
+            .engine
+            .store
+            .recent_calls(session.id().clone(), limit)
+            .await
+            .map_err(unavailable)?;
+        let mut calls = Vec::new();
+        for record in records {
+            let event = Event::from_json(&record.event).map_err(Failure::Host)?;
+            calls.extend(
+                self.snapshot
+                    .action(&event)
+                    .map(|action| (action, record.decision == Decision::Allow)),
+            );
+        }
+        Ok(calls)
+    }
+}

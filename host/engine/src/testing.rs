@@ -1,0 +1,150 @@
+//! A real engine with real guests and a scripted person, for tests.
+
+#![allow(clippy::unwrap_used, reason = "a rig that cannot be built should fail its test")]
+
+use std::path::Path;
+use std::sync::Arc;
+
+use checkrein_model::config::Config;
+use checkrein_model::{Document, Level, Mistakes};
+use checkrein_runtime::Runtime;
+use checkrein_store::{SqliteStore, Store};
+use tokio::sync::{Mutex, OnceCell, mpsc, oneshot};
+
+use crate::{
+    AuditRecord, Engine, Overseer, Policies, Question, Registry, Reply, Session, SessionSpec,
+};
+
+/// The builtins and the test guests, compiled once for the process.
+pub async fn registry() -> &'static Registry {
+    static REGISTRY: OnceCell<Registry> = OnceCell::const_new();
+    let load = async {
+        let cache = std::env::current_exe().unwrap().with_file_name("checkrein-cache");
+        let mut registry = Registry::new(&Runtime::new(Some(&cache)).unwrap()).await.unwrap();
+        registry.add(include_bytes!("../../../tests/guests/probe.wasm")).await.unwrap();
+        registry
+    };
+    REGISTRY.get_or_init(|| load).await
+}
+
+/// Reads a configuration, and attaches its top-level `policies` at `level`.
+pub async fn attach(level: Level, yaml: &str) -> Result<(Config, Policies), Mistakes> {
+    let mut mistakes = Mistakes::default();
+    let config =
+        Config::read(&Document::parse(Path::new("test.yaml"), yaml.as_bytes())?, &mut mistakes);
+    let policies = registry().await.attach_all(level, &config.policies, &mut mistakes).await;
+    mistakes.into_result().map(|()| (config, policies))
+}
+
+/// An engine made from a configuration.
+pub struct Rig {
+    /// The configuration.
+    pub config: Config,
+    /// The engine.
+    pub engine: Arc<Engine>,
+    /// What [`Rig::session`] opens.
+    pub spec: SessionSpec,
+}
+
+impl Rig {
+    /// A rig on a store in memory.
+    pub async fn new(yaml: &str) -> Self {
+        Self::on(Arc::new(SqliteStore::in_memory().unwrap()), yaml).await
+    }
+
+    /// A rig on the given store.
+    pub async fn on(store: Arc<dyn Store>, yaml: &str) -> Self {
+        let (config, server) = attach(Level::Server, yaml).await.unwrap();
+        let mut mistakes = Mistakes::default();
+        let agent_policies =
+            registry().await.attach_all(Level::Agent, &config.agent.policies, &mut mistakes).await;
+        mistakes.into_result().unwrap();
+        let spec = SessionSpec {
+            user: "dev".into(),
+            workspace: Some("/work".into()),
+            agent_policies,
+            ..SessionSpec::default()
+        };
+        Self { engine: Engine::new(store, server, config.labels.clone()), config, spec }
+    }
+
+    /// Opens a session.
+    pub async fn session(&self, person: Arc<Person>) -> Arc<Session> {
+        self.engine.open(self.spec.clone(), person).await.unwrap()
+    }
+
+    /// A session's audit trail, oldest first.
+    pub async fn audit(&self, session: &Session) -> Vec<AuditRecord> {
+        self.engine.store.audit(session.id().clone()).await.unwrap()
+    }
+}
+
+/// Someone who answers questions.
+pub struct Person {
+    always: Option<Reply>,
+    outbox: mpsc::UnboundedSender<Pending>,
+    inbox: Mutex<mpsc::UnboundedReceiver<Pending>>,
+}
+
+/// A question that a [`Person`] has been asked.
+pub struct Pending {
+    /// The question.
+    pub question: Question,
+    reply: oneshot::Sender<Reply>,
+}
+
+impl Person {
+    /// One who answers only when the test says so.
+    pub fn new() -> Arc<Self> {
+        Self::with(None)
+    }
+
+    /// One who gives the same answer to everything, at once.
+    pub fn always(approve: bool) -> Arc<Self> {
+        Self::with(Some(reply(approve)))
+    }
+
+    /// Waits for the next question.
+    pub async fn next_question(&self) -> Pending {
+        self.inbox.lock().await.recv().await.unwrap()
+    }
+
+    /// The questions that have come since the last look.
+    pub async fn questions(&self) -> Vec<Question> {
+        let mut inbox = self.inbox.lock().await;
+        std::iter::from_fn(|| inbox.try_recv().ok()).map(|pending| pending.question).collect()
+    }
+
+    fn with(always: Option<Reply>) -> Arc<Self> {
+        let (outbox, inbox) = mpsc::unbounded_channel();
+        Arc::new(Self { always, outbox, inbox: Mutex::new(inbox) })
+    }
+}
+
+impl Pending {
+    /// Approves or declines.
+    pub fn answer(self, approve: bool) {
+        self.reply.send(reply(approve)).unwrap();
+    }
+
+    /// Waits until the engine no longer wants an answer.
+    pub async fn withdrawn(mut self) {
+        self.reply.closed().await;
+    }
+}
+
+#[async_trait::async_trait]
+impl Overseer for Person {
+    async fn ask(&self, question: &Question) -> Reply {
+        let (reply, replied) = oneshot::channel();
+        _ = self.outbox.send(Pending { question: question.clone(), reply });
+        match self.always {
+            Some(reply) => reply,
+            None => replied.await.unwrap_or(Reply::Unattended),
+        }
+    }
+}
+
+fn reply(approve: bool) -> Reply {
+    if approve { Reply::Approved } else { Reply::Declined }
+}

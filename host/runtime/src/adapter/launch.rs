@@ -1,0 +1,154 @@
+//! The `launch` interface.
+
+use std::collections::BTreeMap;
+
+use checkrein_model::{ToolKind, ToolMap, ToolShape, Wire};
+use serde::Serialize;
+use wasmtime::Result;
+
+use super::{AdapterGuest, wit};
+use crate::Failure;
+
+/// What an adapter said, unchecked.
+#[derive(Debug, Default)]
+pub struct Launch {
+    /// The program to find on `PATH`.
+    pub program: String,
+    /// The command that installs it.
+    pub install: String,
+    /// The wires that both the agent and this host speak, best first.
+    pub wires: Vec<Wire>,
+    /// The arguments.
+    pub args: Vec<String>,
+    /// The environment.
+    pub env: BTreeMap<String, EnvValue>,
+    /// Files by their path under the run's home.
+    pub files: BTreeMap<String, String>,
+    /// The standard input.
+    pub stdin: String,
+    /// The agent's tools.
+    pub tools: ToolMap,
+    /// How each setting reaches the agent.
+    pub manifest: BTreeMap<String, ManifestEntry>,
+}
+
+/// The value of an environment variable.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub enum EnvValue {
+    /// This text.
+    Text(String),
+    /// A secret that the host fills in.
+    Secret {
+        /// Its name.
+        secret: String,
+    },
+}
+
+/// How one setting reaches the agent.
+#[derive(Clone, Debug, Serialize)]
+pub struct ManifestEntry {
+    /// By what means.
+    pub delivery: Delivery,
+    /// The details.
+    pub note: String,
+}
+
+/// The means by which a setting reaches an agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Delivery {
+    /// The adapter sets it.
+    Injected,
+    /// The agent's own behaviour covers it.
+    Delegated,
+    /// The agent has no such feature.
+    NotApplicable,
+}
+
+impl AdapterGuest {
+    /// Charges the texts to the output limit.
+    fn launch<'a>(
+        &mut self,
+        texts: impl IntoIterator<Item = &'a String>,
+    ) -> Result<&mut Launch, Failure> {
+        texts.into_iter().try_for_each(|text| self.output.spend(text.len()))?;
+        Ok(&mut self.job.launch)
+    }
+}
+
+impl wit::launch::Host for AdapterGuest {
+    fn program(&mut self, name: String, install: String) -> Result<()> {
+        let launch = self.launch([&name, &install])?;
+        (launch.program, launch.install) = (name, install);
+        Ok(())
+    }
+
+    fn speaks(&mut self, wire: String) -> Result<()> {
+        self.launch([&wire])?.wires.extend(Wire::named(&wire));
+        Ok(())
+    }
+
+    fn arg(&mut self, value: String) -> Result<()> {
+        self.launch([&value])?.args.push(value);
+        Ok(())
+    }
+
+    fn env(&mut self, name: String, value: String) -> Result<()> {
+        self.launch([&name, &value])?.env.insert(name, EnvValue::Text(value));
+        Ok(())
+    }
+
+    fn secret_env(&mut self, name: String, secret: String) -> Result<()> {
+        self.launch([&name, &secret])?.env.insert(name, EnvValue::Secret { secret });
+        Ok(())
+    }
+
+    fn file(&mut self, path: String, contents: String) -> Result<()> {
+        self.launch([&path, &contents])?.files.insert(path, contents);
+        Ok(())
+    }
+
+    fn stdin(&mut self, text: String) -> Result<()> {
+        let launch = self.launch([&text])?;
+        launch.stdin = text;
+        Ok(())
+    }
+
+    fn tool(
+        &mut self,
+        name: String,
+        kind: wit::types::ToolKind,
+        scripts: Vec<String>,
+        paths: Vec<String>,
+        urls: Vec<String>,
+    ) -> Result<()> {
+        let kind = match kind {
+            wit::types::ToolKind::Shell => ToolKind::Shell,
+            wit::types::ToolKind::Read => ToolKind::Read,
+            wit::types::ToolKind::Write => ToolKind::Write,
+            wit::types::ToolKind::Fetch => ToolKind::Fetch,
+            wit::types::ToolKind::Search => ToolKind::Search,
+            wit::types::ToolKind::Spawn => ToolKind::Spawn,
+            wit::types::ToolKind::Other => ToolKind::Other,
+        };
+        let launch = self.launch([&name].into_iter().chain(&scripts).chain(&paths).chain(&urls))?;
+        launch.tools.0.insert(name, ToolShape { kind, scripts, paths, urls });
+        Ok(())
+    }
+
+    fn manifest(
+        &mut self,
+        setting: String,
+        delivery: wit::launch::Delivery,
+        note: String,
+    ) -> Result<()> {
+        let delivery = match delivery {
+            wit::launch::Delivery::Injected => Delivery::Injected,
+            wit::launch::Delivery::Delegated => Delivery::Delegated,
+            wit::launch::Delivery::NotApplicable => Delivery::NotApplicable,
+        };
+        self.launch([&setting, &note])?.manifest.insert(setting, ManifestEntry { delivery, note });
+        Ok(())
+    }
+}

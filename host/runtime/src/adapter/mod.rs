@@ -1,0 +1,97 @@
+//! Components of the world `adapter`.
+
+mod launch;
+mod run;
+
+use checkrein_model::config::Limits;
+use wasmtime::component::HasSelf;
+
+pub use launch::{Delivery, EnvValue, Launch, ManifestEntry};
+pub use run::ResolvedRun;
+
+use crate::guest::{Guest, finish_call, start_call, wrong_world};
+use crate::{Failure, LoadError, Runtime};
+use bindings::checkrein::plugin as wit;
+
+/// A launch holds the whole prompt, so an adapter may say more than a policy.
+const OUTPUT_KB: u32 = 32 << 10;
+
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "../../wit",
+        world: "adapter",
+        imports: { default: trappable },
+        exports: { default: async },
+    });
+}
+
+struct Job {
+    pack: String,
+    run: Option<ResolvedRun>,
+    launch: Launch,
+}
+
+type AdapterGuest = Guest<Job>;
+
+impl wit::types::Host for AdapterGuest {}
+
+impl wit::log::Host for AdapterGuest {
+    fn debug(&mut self, message: String) -> wasmtime::Result<()> {
+        Guest::debug(self, &message)
+    }
+
+    fn panicked(&mut self, message: String) -> wasmtime::Result<()> {
+        Guest::panicked(self, message)
+    }
+}
+
+/// A compiled adapter component.
+pub struct Adapter {
+    pre: bindings::AdapterPre<AdapterGuest>,
+}
+
+impl Adapter {
+    /// Compiles a component and checks it against the world.
+    pub async fn load(runtime: &Runtime, bytes: &[u8]) -> Result<Self, LoadError> {
+        let (_, component) = runtime.compile(bytes).await?;
+        let pre = Guest::link(&component, |linker| {
+            bindings::Adapter::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
+        })
+        .and_then(bindings::AdapterPre::new)
+        .map_err(wrong_world("adapter"))?;
+        Ok(Self { pre })
+    }
+
+    /// The program and wires of the agent that `pack`, a JSON value, configures.
+    pub async fn describe(&self, pack: &str) -> Result<Launch, Failure> {
+        self.call(pack, None).await
+    }
+
+    /// How to start that agent for one run. The caller must check the result.
+    pub async fn render(&self, pack: &str, run: ResolvedRun) -> Result<Launch, Failure> {
+        self.call(pack, Some(run)).await
+    }
+
+    async fn call(&self, pack: &str, run: Option<ResolvedRun>) -> Result<Launch, Failure> {
+        let rendering = run.is_some();
+        let job = Job { pack: pack.into(), run, launch: Launch::default() };
+        let mut store = Guest::store(
+            self.pre.engine(),
+            job,
+            Limits { output_kb: OUTPUT_KB, ..Limits::default() },
+        );
+        let deadline = start_call(&mut store);
+        let call = async {
+            let exports = self.pre.instantiate_async(&mut store).await?;
+            let renderer = exports.checkrein_plugin_renderer();
+            if rendering {
+                renderer.call_render(&mut store).await
+            } else {
+                renderer.call_describe(&mut store).await
+            }
+        };
+        let result = deadline.run(call).await;
+        finish_call(&store, result)?;
+        Ok(store.into_data().job.launch)
+    }
+}

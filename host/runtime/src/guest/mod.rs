@@ -1,0 +1,148 @@
+//! What every guest gets, policy or adapter: limits, a log, and WASI with nothing granted.
+
+mod memory;
+mod output;
+mod wasi;
+
+use std::time::Duration;
+
+use checkrein_model::Timestamp;
+use checkrein_model::config::Limits;
+use wasmtime::component::{Component, InstancePre, Linker, ResourceTable};
+use wasmtime::{Engine, Store, UpdateDeadline};
+use wasmtime_wasi::WasiCtx;
+
+use crate::{Failure, LoadError};
+use memory::Memory;
+use output::Output;
+use wasi::Clock;
+
+/// How often a running guest is interrupted, to be charged for its time and to let others run.
+pub const TICK: Duration = Duration::from_millis(10);
+
+/// A guest that sleeps uses no ticks, so a call is also cut off by the wall clock. The margin
+/// keeps a busy machine from failing a guest that has hardly run.
+const WALL_CLOCK_MARGIN: Duration = Duration::from_secs(10);
+
+const MAX_HANDLES: usize = 4096;
+
+/// The host's side of one instance. `job` is what its world's interfaces read and write.
+pub struct Guest<Job> {
+    pub job: Job,
+    pub table: ResourceTable,
+    pub limits: Limits,
+    pub output: Output,
+    wasi: WasiCtx,
+    clock: Clock,
+    memory: Memory,
+    ticks: u32,
+    panic: Option<String>,
+    sought_files: bool,
+}
+
+impl<Job: Send + 'static> Guest<Job> {
+    /// Resolves a component's imports against WASI and the interfaces that `add_world` adds.
+    pub fn link(
+        component: &Component,
+        add_world: impl FnOnce(&mut Linker<Self>) -> wasmtime::Result<()>,
+    ) -> wasmtime::Result<InstancePre<Self>> {
+        let mut linker = Linker::new(component.engine());
+        wasi::add_to_linker(&mut linker)?;
+        add_world(&mut linker)?;
+        linker.instantiate_pre(component)
+    }
+
+    pub fn store(engine: &Engine, job: Job, limits: Limits) -> Store<Self> {
+        let (clock, output) = (Clock::default(), Output::new(limits.output_kb));
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_HANDLES);
+        let wasi = wasi::context(&clock, &output);
+        let memory = Memory::new(limits.memory_mb);
+        let guest = Self {
+            job,
+            table,
+            limits,
+            output,
+            wasi,
+            clock,
+            memory,
+            ticks: 0,
+            panic: None,
+            sought_files: false,
+        };
+
+        let mut store = Store::new(engine, guest);
+        store.limiter(|guest| &mut guest.memory);
+        store.epoch_deadline_callback(|mut store| {
+            let guest = store.data_mut();
+            guest.ticks += 1;
+            if TICK * guest.ticks > guest.limits.time() {
+                return Err(Failure::Time(guest.limits.time_ms).into());
+            }
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+        });
+        store
+    }
+
+    /// Sets the moment that the guest's wall clock shows.
+    pub fn set_time(&self, now: Timestamp) {
+        self.clock.set(now);
+    }
+
+    pub fn debug(&mut self, message: &str) -> wasmtime::Result<()> {
+        Ok(self.output.log(message.as_bytes())?)
+    }
+
+    pub fn panicked(&mut self, message: String) -> wasmtime::Result<()> {
+        self.output.spend(message.len())?;
+        self.panic = Some(message);
+        Ok(())
+    }
+
+    fn blame(&self, failure: Failure) -> Failure {
+        match failure {
+            Failure::Trap(_) | Failure::Reported(_) if self.sought_files => {
+                Failure::Files(failure.into())
+            }
+            other => other,
+        }
+    }
+}
+
+/// Renews a guest's allowance of time and output, and gives the wall-clock limit on the next call.
+pub fn start_call<Job>(store: &mut Store<Guest<Job>>) -> Deadline {
+    store.set_epoch_deadline(1);
+    let guest = store.data_mut();
+    guest.output.reset();
+    (guest.ticks, guest.panic, guest.sought_files) = (0, None, false);
+    Deadline(guest.limits)
+}
+
+/// The wall-clock limit on one call.
+pub struct Deadline(Limits);
+
+impl Deadline {
+    pub async fn run<T>(
+        self,
+        call: impl Future<Output = wasmtime::Result<T>>,
+    ) -> wasmtime::Result<T> {
+        let timed = tokio::time::timeout(self.0.time() + WALL_CLOCK_MARGIN, call).await;
+        timed.unwrap_or_else(|_| Err(Failure::Time(self.0.time_ms).into()))
+    }
+}
+
+/// Turns a trap, or an error that the guest returned, into its cause.
+pub fn finish_call<Job: Send + 'static, T>(
+    store: &Store<Guest<Job>>,
+    result: wasmtime::Result<Result<T, String>>,
+) -> Result<T, Failure> {
+    let guest = store.data();
+    result
+        .map_err(|error| Failure::from_trap(&error, guest.panic.as_deref()))
+        .and_then(|returned| returned.map_err(|message| Failure::reported(&message)))
+        .map_err(|failure| guest.blame(failure))
+}
+
+pub fn wrong_world(world: &'static str) -> impl Fn(wasmtime::Error) -> LoadError {
+    move |error| LoadError::WrongWorld { world, cause: format!("{error:#}") }
+}

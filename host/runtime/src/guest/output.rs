@@ -1,0 +1,81 @@
+//! The limit on what a guest says: its log, standard output, reason and effects.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use bytes::Bytes;
+use tokio::io::AsyncWrite;
+use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
+use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
+
+use crate::Failure;
+
+/// What each piece of output costs besides its bytes, so that empty ones cannot pile up.
+const OVERHEAD: usize = 32;
+
+/// One allowance, shared by clones.
+#[derive(Clone)]
+pub struct Output {
+    limit_kb: u32,
+    used: Arc<AtomicUsize>,
+}
+
+impl Output {
+    pub fn new(limit_kb: u32) -> Self {
+        Self { limit_kb, used: Arc::default() }
+    }
+
+    pub fn reset(&self) {
+        self.used.store(0, Ordering::Relaxed);
+    }
+
+    pub fn spend(&self, bytes: usize) -> Result<(), Failure> {
+        let cost = bytes + OVERHEAD;
+        if self.used.fetch_add(cost, Ordering::Relaxed) + cost > (self.limit_kb as usize) << 10 {
+            return Err(Failure::Output(self.limit_kb));
+        }
+        Ok(())
+    }
+
+    pub fn log(&self, bytes: &[u8]) -> Result<(), Failure> {
+        self.spend(bytes.len())?;
+        tracing::debug!(target: "checkrein::guest", "{:?}", String::from_utf8_lossy(bytes));
+        Ok(())
+    }
+}
+
+impl IsTerminal for Output {
+    fn is_terminal(&self) -> bool {
+        false
+    }
+}
+
+impl StdoutStream for Output {
+    fn p2_stream(&self) -> Box<dyn OutputStream> {
+        Box::new(self.clone())
+    }
+
+    /// Only WASI 0.3 would use this, and it is not linked.
+    fn async_stream(&self) -> Box<dyn AsyncWrite + Send + Sync> {
+        Box::new(tokio::io::sink())
+    }
+}
+
+impl OutputStream for Output {
+    fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
+        self.log(&bytes).map_err(|failure| StreamError::Trap(failure.into()))
+    }
+
+    fn flush(&mut self) -> StreamResult<()> {
+        Ok(())
+    }
+
+    fn check_write(&mut self) -> StreamResult<usize> {
+        Ok(1 << 16)
+    }
+}
+
+#[async_trait::async_trait]
+impl Pollable for Output {
+    async fn ready(&mut self) {}
+}

@@ -1,0 +1,16 @@
+//! Loads, checks, caches, limits and calls Wasm components. No other crate uses wasmtime.
+
+mod adapter;
+mod cache;
+mod error;
+mod guest;
+mod policy;
+mod runtime;
+
+pub use adapter::{Adapter, Delivery, EnvValue, Launch, ManifestEntry, ResolvedRun};
+pub use error::{Failure, LoadError};
+pub use policy::{
+    Answer, Context, Description, Effects, Inquiry, PolicyInstance, PolicyModule, Records,
+    StateWrite,
+};
+pub use runtime::Runtime;

@@ -1,0 +1,131 @@
+//! The `effects` interface.
+
+use checkrein_model::{Event, EventData, Money, Phase, SpendCap, ToolCall};
+use wasmtime::Result;
+
+use super::reading::account_from;
+use super::{PolicyGuest, wit};
+use crate::Failure;
+
+/// What a verdict carries with it.
+#[derive(Clone, Debug, Default)]
+pub struct Effects {
+    /// The event, if the policy changed it.
+    pub rewritten: Option<Event>,
+    /// Labels to set.
+    pub labels: Vec<(String, String)>,
+    /// Limits on spend.
+    pub caps: Vec<SpendCap>,
+    /// Notes for the model.
+    pub reminders: Vec<String>,
+    /// The prompt for one more turn.
+    pub another_turn: Option<String>,
+    /// Why the run must end.
+    pub stop: Option<String>,
+}
+
+impl PolicyGuest {
+    /// Charges an effect to the output limit, and checks that it fits the phase.
+    fn effects(
+        &mut self,
+        name: &str,
+        bytes: usize,
+        phases: &[Phase],
+    ) -> Result<&mut Effects, Failure> {
+        self.output.spend(bytes)?;
+        let evaluation = self.evaluation()?;
+        let phase = evaluation.inquiry.event.phase();
+        if !phases.contains(&phase) {
+            return Err(Failure::malformed(format!(
+                "`{name}` cannot be used on a `{}` event",
+                phase.name()
+            )));
+        }
+        Ok(&mut evaluation.effects)
+    }
+
+    /// The event with this policy's changes so far.
+    fn rewritten(
+        &mut self,
+        name: &str,
+        bytes: usize,
+        phases: &[Phase],
+    ) -> Result<&mut Event, Failure> {
+        let original = self.evaluation()?.inquiry.event.clone();
+        Ok(self
+            .effects(name, bytes, phases)?
+            .rewritten
+            .get_or_insert_with(|| Event::clone(&original)))
+    }
+}
+
+impl wit::effects::Host for PolicyGuest {
+    fn set_label(&mut self, key: String, value: String) -> Result<()> {
+        self.effects("set-label", key.len() + value.len(), &Phase::ALL)?.labels.push((key, value));
+        Ok(())
+    }
+
+    fn replace_text(&mut self, find: String, replacement: String) -> Result<()> {
+        if find.is_empty() {
+            return Err(Failure::malformed("`replace-text` was given nothing to find").into());
+        }
+        let output = self.output.clone();
+        let phases = [Phase::Request, Phase::Response, Phase::ToolCall, Phase::ToolResult];
+        for text in self.rewritten("replace-text", 0, &phases)?.texts_mut() {
+            let count = text.matches(&find).count();
+            if count > 0 {
+                // Charged for each copy, and before any is made.
+                output.spend(count.saturating_mul(replacement.len()))?;
+                *text = text.replace(&find, &replacement);
+            }
+        }
+        Ok(())
+    }
+
+    fn set_arguments(&mut self, arguments: String) -> Result<()> {
+        let event = self.rewritten("set-arguments", arguments.len(), &[Phase::ToolCall])?;
+        if let EventData::ToolCall(call) = &mut event.data {
+            let parsed = ToolCall::parse(&call.name, &arguments);
+            if let Some(flaw) = parsed.flaw {
+                return Err(Failure::malformed(format!("after `set-arguments`, {flaw}")).into());
+            }
+            call.arguments = parsed.arguments;
+        }
+        Ok(())
+    }
+
+    fn set_model(&mut self, model: String) -> Result<()> {
+        if model.is_empty() {
+            return Err(Failure::malformed("`set-model` was given no name").into());
+        }
+        if let EventData::LlmRequest(request) =
+            &mut self.rewritten("set-model", model.len(), &[Phase::LlmRequest])?.data
+        {
+            request.model = model;
+        }
+        Ok(())
+    }
+
+    fn cap_spend(&mut self, account: wit::types::Account, limit: u64) -> Result<()> {
+        let cap = SpendCap { account: account_from(account)?, limit: Money(limit) };
+        self.effects("cap-spend", 0, &[Phase::LlmRequest])?.caps.push(cap);
+        Ok(())
+    }
+
+    fn remind(&mut self, text: String) -> Result<()> {
+        self.effects("remind", text.len(), &Phase::ALL)?.reminders.push(text);
+        Ok(())
+    }
+
+    fn another_turn(&mut self, prompt: String) -> Result<()> {
+        let bytes = prompt.len();
+        self.effects("another-turn", bytes, &[Phase::Response])?.another_turn = Some(prompt);
+        Ok(())
+    }
+
+    fn stop(&mut self, reason: String) -> Result<()> {
+        let bytes = reason.len();
+        self.effects("stop", bytes, &Phase::ALL)?.stop = Some(reason);
+        Ok(())
+    }
+}

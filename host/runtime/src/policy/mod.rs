@@ -1,0 +1,192 @@
+//! Components of the world `policy`.
+
+mod effects;
+mod inquiry;
+mod reading;
+mod registry;
+mod state;
+
+use checkrein_model::config::Limits;
+use checkrein_model::{Digest, Verdict, prefix};
+use wasmtime::Store;
+use wasmtime::component::HasSelf;
+
+pub use effects::Effects;
+pub use inquiry::{Context, Inquiry, Records};
+pub use registry::Description;
+pub use state::StateWrite;
+
+use crate::guest::{Guest, finish_call, start_call, wrong_world};
+use crate::{Failure, LoadError, Runtime};
+use bindings::checkrein::plugin as wit;
+use bindings::exports::checkrein::plugin::judge;
+
+const REASON_CHARS: usize = 4000;
+
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "../../wit",
+        world: "policy",
+        imports: {
+            "checkrein:plugin/state": async | trappable,
+            "checkrein:plugin/context.labels": async | trappable,
+            "checkrein:plugin/context.spent": async | trappable,
+            "checkrein:plugin/context.recent-calls": async | trappable,
+            default: trappable,
+        },
+        exports: { default: async },
+        with: { "checkrein:plugin/tools.call": crate::policy::reading::Call },
+    });
+}
+
+/// What a policy instance is in the middle of.
+#[derive(Default)]
+enum Job {
+    #[default]
+    Idle,
+    Describing(Vec<registry::Draft>),
+    Evaluating(Box<Evaluation>),
+}
+
+struct Evaluation {
+    inquiry: Inquiry,
+    effects: Effects,
+    state: state::Pending,
+}
+
+type PolicyGuest = Guest<Job>;
+
+impl PolicyGuest {
+    fn evaluation(&mut self) -> Result<&mut Evaluation, Failure> {
+        match &mut self.job {
+            Job::Evaluating(evaluation) => Ok(evaluation),
+            _ => Err(Failure::malformed(
+                "it used the event, context, state or effects outside `evaluate`",
+            )),
+        }
+    }
+}
+
+impl wit::types::Host for PolicyGuest {}
+
+impl wit::log::Host for PolicyGuest {
+    fn debug(&mut self, message: String) -> wasmtime::Result<()> {
+        Guest::debug(self, &message)
+    }
+
+    fn panicked(&mut self, message: String) -> wasmtime::Result<()> {
+        Guest::panicked(self, message)
+    }
+}
+
+/// A compiled component, and what it says of its policies.
+pub struct PolicyModule {
+    digest: Digest,
+    descriptions: Vec<Description>,
+    pre: bindings::PolicyPre<PolicyGuest>,
+}
+
+impl PolicyModule {
+    /// Compiles a component, checks it against the world, and has it describe itself.
+    pub async fn load(runtime: &Runtime, bytes: &[u8]) -> Result<Self, LoadError> {
+        let (digest, component) = runtime.compile(bytes).await?;
+        let pre = Guest::link(&component, |linker| {
+            bindings::Policy::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
+        })
+        .and_then(bindings::PolicyPre::new)
+        .map_err(wrong_world("policy"))?;
+        let mut module = Self { digest, descriptions: Vec::new(), pre };
+
+        let PolicyInstance { mut store, exports } = module.start(Limits::default()).await?;
+        store.data_mut().job = Job::Describing(Vec::new());
+        let result = start_call(&mut store)
+            .run(exports.checkrein_plugin_judge().call_describe(&mut store))
+            .await;
+        finish_call(&store, result.map(Ok))?;
+        if let Job::Describing(drafts) = store.into_data().job {
+            module.descriptions = registry::check(drafts)?;
+        }
+        Ok(module)
+    }
+
+    /// The digest of the component's bytes.
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    /// The policies that it holds.
+    pub fn descriptions(&self) -> &[Description] {
+        &self.descriptions
+    }
+
+    /// A new instance of one of its policies.
+    pub async fn instantiate(
+        &self,
+        handler: &str,
+        params: &str,
+        limits: Limits,
+    ) -> Result<PolicyInstance, Failure> {
+        let PolicyInstance { mut store, exports } = self.start(limits).await?;
+        let judge = exports.checkrein_plugin_judge();
+        let result = start_call(&mut store)
+            .run(judge.call_configure(&mut store, handler, &params.to_owned()))
+            .await;
+        finish_call(&store, result)?;
+        Ok(PolicyInstance { store, exports })
+    }
+
+    async fn start(&self, limits: Limits) -> Result<PolicyInstance, Failure> {
+        let mut store = Guest::store(self.pre.engine(), Job::Idle, limits);
+        let result = start_call(&mut store).run(self.pre.instantiate_async(&mut store)).await;
+        let exports = finish_call(&store, result.map(Ok))?;
+        Ok(PolicyInstance { store, exports })
+    }
+}
+
+/// One configured policy, with a memory of its own.
+pub struct PolicyInstance {
+    store: Store<PolicyGuest>,
+    exports: bindings::Policy,
+}
+
+/// A policy's verdict, and all that comes with it. Nothing in it has taken effect yet.
+#[derive(Debug)]
+pub struct Answer {
+    /// The verdict.
+    pub verdict: Verdict,
+    /// Its effects.
+    pub effects: Effects,
+    /// Its writes to the policy's own state.
+    pub writes: Vec<StateWrite>,
+}
+
+impl PolicyInstance {
+    /// Judges one event. An instance that fails is not given back, since it may be in any state.
+    pub async fn evaluate(self, inquiry: Inquiry) -> Result<(Answer, Self), Failure> {
+        let Self { mut store, exports } = self;
+        store.data().set_time(inquiry.context.now);
+        let evaluation =
+            Evaluation { inquiry, effects: Effects::default(), state: state::Pending::default() };
+        store.data_mut().job = Job::Evaluating(evaluation.into());
+
+        let result = start_call(&mut store)
+            .run(exports.checkrein_plugin_judge().call_evaluate(&mut store))
+            .await;
+        let verdict = finish_call(&store, result)?;
+        let guest = store.data_mut();
+        let reason = |text: String| {
+            guest.output.spend(text.len()).map(|()| prefix(&text, REASON_CHARS).to_owned())
+        };
+        let verdict = match verdict {
+            judge::Verdict::Abstain => Verdict::Abstain,
+            judge::Verdict::Allow => Verdict::Allow,
+            judge::Verdict::Ask(text) => Verdict::Ask(reason(text)?),
+            judge::Verdict::Deny(text) => Verdict::Deny(reason(text)?),
+        };
+        let evaluation = guest.evaluation()?;
+        let effects = std::mem::take(&mut evaluation.effects);
+        let writes = std::mem::take(&mut evaluation.state).into_writes();
+        guest.job = Job::Idle;
+        Ok((Answer { verdict, effects, writes }, Self { store, exports }))
+    }
+}

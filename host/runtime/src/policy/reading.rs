@@ -1,0 +1,184 @@
+//! The interfaces through which a policy reads: `event`, `tools` and `context`.
+
+use std::sync::Arc;
+
+use checkrein_model::{Account, Action, Event, EventData, Origin, Timestamp, ToolKind};
+use wasmtime::Result;
+use wasmtime::component::Resource;
+
+use super::{Context, PolicyGuest, wit};
+
+const MAX_RECENT_CALLS: u32 = 1000;
+
+/// The host's side of a `call` handle.
+pub struct Call(Arc<Action>);
+
+impl PolicyGuest {
+    fn event(&mut self) -> Result<&Event> {
+        Ok(&self.evaluation()?.inquiry.event)
+    }
+
+    fn context(&mut self) -> Result<&Context> {
+        Ok(&self.evaluation()?.inquiry.context)
+    }
+
+    fn action(&self, call: &Resource<Call>) -> Result<&Action> {
+        Ok(&self.table.get(call)?.0)
+    }
+}
+
+impl wit::event::Host for PolicyGuest {
+    fn phase(&mut self) -> Result<String> {
+        Ok(self.event()?.phase().name().into())
+    }
+
+    fn origin(&mut self) -> Result<wit::event::Source> {
+        Ok(match self.event()?.origin {
+            Origin::User => wit::event::Source::User,
+            Origin::Agent => wit::event::Source::Agent,
+        })
+    }
+
+    fn data(&mut self) -> Result<String> {
+        Ok(self.event()?.data_json().to_string())
+    }
+
+    fn texts(&mut self) -> Result<Vec<String>> {
+        Ok(self.event()?.texts())
+    }
+
+    fn tool_call(&mut self) -> Result<Option<Resource<Call>>> {
+        let action = self.evaluation()?.inquiry.action.clone();
+        Ok(action.map(|action| self.table.push(Call(action))).transpose()?)
+    }
+
+    fn is_system_prompt(&mut self) -> Result<bool> {
+        Ok(matches!(&self.event()?.data, EventData::Request(request) if request.system))
+    }
+
+    fn turn_final(&mut self) -> Result<Option<bool>> {
+        Ok(match self.event()?.data {
+            EventData::Response { turn_final, .. } => turn_final,
+            _ => None,
+        })
+    }
+
+    fn destination(&mut self) -> Result<Option<(String, u16)>> {
+        Ok(match &self.event()?.data {
+            EventData::Network(destination) => Some((destination.host.clone(), destination.port)),
+            _ => None,
+        })
+    }
+}
+
+impl wit::tools::Host for PolicyGuest {}
+
+impl wit::tools::HostCall for PolicyGuest {
+    fn name(&mut self, call: Resource<Call>) -> Result<String> {
+        Ok(self.action(&call)?.call.name.clone())
+    }
+
+    fn arguments(&mut self, call: Resource<Call>) -> Result<String> {
+        Ok(self.action(&call)?.call.arguments_json())
+    }
+
+    fn kind(&mut self, call: Resource<Call>) -> Result<wit::types::ToolKind> {
+        Ok(match self.action(&call)?.kind {
+            ToolKind::Shell => wit::types::ToolKind::Shell,
+            ToolKind::Read => wit::types::ToolKind::Read,
+            ToolKind::Write => wit::types::ToolKind::Write,
+            ToolKind::Fetch => wit::types::ToolKind::Fetch,
+            ToolKind::Search => wit::types::ToolKind::Search,
+            ToolKind::Spawn => wit::types::ToolKind::Spawn,
+            ToolKind::Other => wit::types::ToolKind::Other,
+        })
+    }
+
+    fn scripts(&mut self, call: Resource<Call>) -> Result<Vec<String>> {
+        Ok(self.action(&call)?.scripts.clone())
+    }
+
+    fn paths(&mut self, call: Resource<Call>) -> Result<Vec<String>> {
+        Ok(self.action(&call)?.paths.clone())
+    }
+
+    fn urls(&mut self, call: Resource<Call>) -> Result<Vec<String>> {
+        Ok(self.action(&call)?.urls.clone())
+    }
+
+    fn provider_side(&mut self, call: Resource<Call>) -> Result<bool> {
+        Ok(self.action(&call)?.call.provider_side)
+    }
+
+    fn drop(&mut self, call: Resource<Call>) -> Result<()> {
+        self.table.delete(call)?;
+        Ok(())
+    }
+}
+
+impl wit::context::Host for PolicyGuest {
+    fn session(&mut self) -> Result<String> {
+        Ok(self.context()?.session.to_string())
+    }
+
+    fn depth(&mut self) -> Result<u32> {
+        Ok(self.context()?.depth)
+    }
+
+    fn user(&mut self) -> Result<String> {
+        Ok(self.context()?.user.clone())
+    }
+
+    fn agent(&mut self) -> Result<Option<String>> {
+        Ok(self.context()?.agent.clone())
+    }
+
+    fn model(&mut self) -> Result<Option<String>> {
+        let inquiry = &self.evaluation()?.inquiry;
+        Ok(inquiry.event.model().or(inquiry.context.model.as_deref()).map(String::from))
+    }
+
+    fn workspace(&mut self) -> Result<Option<String>> {
+        Ok(self.context()?.workspace.clone())
+    }
+
+    fn now(&mut self) -> Result<i64> {
+        Ok(self.context()?.now.as_millisecond())
+    }
+
+    async fn labels(&mut self) -> Result<Vec<(String, String)>> {
+        Ok(self.evaluation()?.inquiry.records.labels().await?)
+    }
+
+    async fn spent(&mut self, account: wit::types::Account) -> Result<wit::context::Usage> {
+        let usage = self.evaluation()?.inquiry.records.spent(account_from(account)?).await?;
+        Ok(wit::context::Usage {
+            input_tokens: usage.tokens.input,
+            output_tokens: usage.tokens.output,
+            cache_read_tokens: usage.tokens.cache_read,
+            cache_write_tokens: usage.tokens.cache_write,
+            cost: usage.cost.0,
+            unpriced_tokens: usage.unpriced_tokens,
+        })
+    }
+
+    async fn recent_calls(&mut self, limit: u32) -> Result<Vec<(Resource<Call>, bool)>> {
+        let calls =
+            self.evaluation()?.inquiry.records.recent_calls(limit.min(MAX_RECENT_CALLS)).await?;
+        calls
+            .into_iter()
+            .map(|(action, allowed)| Ok((self.table.push(Call(action.into()))?, allowed)))
+            .collect()
+    }
+}
+
+pub fn account_from(account: wit::types::Account) -> Result<Account> {
+    Ok(match account {
+        wit::types::Account::Session => Account::Session,
+        wit::types::Account::Subtree => Account::Subtree,
+        wit::types::Account::Tree => Account::Tree,
+        wit::types::Account::UserSince(moment) => {
+            Account::UserSince(Timestamp::from_millisecond(moment)?)
+        }
+    })
+}

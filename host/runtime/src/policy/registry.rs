@@ -1,0 +1,137 @@
+//! The `registry` interface, through which a component describes itself.
+
+use checkrein_model::schema::Schema;
+use checkrein_model::{Phase, strict};
+use wasmtime::Result;
+use wasmtime::component::Resource;
+
+use super::wit::registry::Handler;
+use super::{Job, PolicyGuest, wit};
+use crate::Failure;
+
+const MAX_NAME_BYTES: usize = 128;
+const NO_PARAMETERS: &str = r#"{"type": "object", "additionalProperties": false}"#;
+
+/// What a component says of one of its policies.
+pub struct Description {
+    /// The handler's name.
+    pub name: String,
+    /// Its version.
+    pub version: String,
+    /// What it does.
+    pub summary: String,
+    /// The events that it receives.
+    pub phases: Vec<Phase>,
+    /// The schema of its parameters.
+    pub schema: Schema,
+    /// Whether no ALLOW skips it.
+    pub always: bool,
+    /// Whether it never settles a level.
+    pub objects_only: bool,
+    /// The capabilities that it cannot work without.
+    pub needs: Vec<String>,
+}
+
+/// A description that has not been checked yet.
+#[derive(Default)]
+pub struct Draft {
+    name: String,
+    version: String,
+    summary: String,
+    phases: Vec<String>,
+    schema: Option<String>,
+    always: bool,
+    objects_only: bool,
+    needs: Vec<String>,
+}
+
+pub fn check(drafts: Vec<Draft>) -> Result<Vec<Description>, Failure> {
+    if drafts.is_empty() {
+        return Err(Failure::malformed("it declares no policy"));
+    }
+    drafts.into_iter().map(Draft::check).collect()
+}
+
+impl Draft {
+    fn check(self) -> Result<Description, Failure> {
+        let Self { name, version, summary, phases, schema, always, objects_only, needs } = self;
+        let flaw = |cause: String| Failure::malformed(format!("the policy {name:?} {cause}"));
+        let well_formed = name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
+        if !well_formed || !(1..=MAX_NAME_BYTES).contains(&name.len()) {
+            return Err(flaw(format!(
+                "needs a name of 1 to {MAX_NAME_BYTES} ASCII letters, digits, `_`, `-` and `.`"
+            )));
+        }
+        if phases.is_empty() {
+            return Err(flaw("asks for no phase, so it would never run".into()));
+        }
+        let phases = (phases.iter())
+            .map(|phase| {
+                Phase::named(phase).ok_or_else(|| {
+                    flaw(format!("asks for the phase {phase:?}, which this host does not have"))
+                })
+            })
+            .collect::<Result<_, _>>()?;
+        let schema = strict::json(schema.as_deref().unwrap_or(NO_PARAMETERS))
+            .map_err(|error| error.to_string())
+            .and_then(Schema::new)
+            .map_err(|error| flaw(format!("has a parameter schema that is not valid: {error}")))?;
+        Ok(Description { name, version, summary, phases, schema, always, objects_only, needs })
+    }
+}
+
+impl PolicyGuest {
+    fn drafts(&mut self, bytes: usize) -> Result<&mut Vec<Draft>, Failure> {
+        self.output.spend(bytes)?;
+        match &mut self.job {
+            Job::Describing(drafts) => Ok(drafts),
+            _ => Err(Failure::malformed("it used the registry outside `describe`")),
+        }
+    }
+
+    fn draft(&mut self, handler: &Resource<Handler>, bytes: usize) -> Result<&mut Draft, Failure> {
+        let draft = self.drafts(bytes)?.get_mut(handler.rep() as usize);
+        draft.ok_or_else(|| Failure::malformed("it used a handler that it did not declare"))
+    }
+}
+
+impl wit::registry::Host for PolicyGuest {}
+
+impl wit::registry::HostHandler for PolicyGuest {
+    fn new(&mut self, name: String, version: String, summary: String) -> Result<Resource<Handler>> {
+        let drafts = self.drafts(name.len() + version.len() + summary.len())?;
+        let handler = Resource::new_own(drafts.len().try_into()?);
+        drafts.push(Draft { name, version, summary, ..Draft::default() });
+        Ok(handler)
+    }
+
+    fn phase(&mut self, handler: Resource<Handler>, name: String) -> Result<()> {
+        self.draft(&handler, name.len())?.phases.push(name);
+        Ok(())
+    }
+
+    fn params_schema(&mut self, handler: Resource<Handler>, schema: String) -> Result<()> {
+        let bytes = schema.len();
+        self.draft(&handler, bytes)?.schema = Some(schema);
+        Ok(())
+    }
+
+    fn always(&mut self, handler: Resource<Handler>) -> Result<()> {
+        self.draft(&handler, 0)?.always = true;
+        Ok(())
+    }
+
+    fn objects_only(&mut self, handler: Resource<Handler>) -> Result<()> {
+        self.draft(&handler, 0)?.objects_only = true;
+        Ok(())
+    }
+
+    fn needs(&mut self, handler: Resource<Handler>, capability: String) -> Result<()> {
+        self.draft(&handler, capability.len())?.needs.push(capability);
+        Ok(())
+    }
+
+    fn drop(&mut self, _: Resource<Handler>) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! The Wasm engine, and compiling for it.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::thread;
+
+use checkrein_model::Digest;
+use wasmtime::component::Component;
+use wasmtime::{Config, Engine};
+
+use crate::LoadError;
+use crate::cache::Cache;
+use crate::guest::TICK;
+
+/// Compiles components. Clones share one engine.
+#[derive(Clone)]
+pub struct Runtime {
+    engine: Engine,
+    cache: Option<Arc<Cache>>,
+}
+
+impl Runtime {
+    /// The largest component that is loaded.
+    pub const MAX_COMPONENT_BYTES: usize = 128 << 20;
+
+    /// Starts an engine that keeps compiled code in the folder `cache`, if that can be used.
+    pub fn new(cache: Option<&Path>) -> Result<Self, LoadError> {
+        let mut config = Config::new();
+        config.epoch_interruption(true).cranelift_nan_canonicalization(true);
+        let engine = Engine::new(&config).map_err(|error| LoadError::Engine(error.to_string()))?;
+
+        let weak = engine.weak();
+        let tick = move || {
+            while weak.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+                thread::sleep(TICK);
+            }
+        };
+        let ticker = thread::Builder::new().name("wasm-clock".into()).spawn(tick);
+        ticker.map_err(|error| LoadError::Engine(error.to_string()))?;
+
+        let cache = cache.and_then(|folder| {
+            let warn = |error: &_| {
+                tracing::warn!("not caching compiled components in {}: {error}", folder.display())
+            };
+            Cache::open(folder, &engine).inspect_err(warn).ok().map(Arc::new)
+        });
+        Ok(Self { engine, cache })
+    }
+
+    /// Compiles on a thread of its own, so that decisions go on meanwhile.
+    pub(crate) async fn compile(&self, bytes: &[u8]) -> Result<(Digest, Component), LoadError> {
+        match bytes {
+            _ if bytes.len() > Self::MAX_COMPONENT_BYTES => return Err(LoadError::TooLarge),
+            [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => return Err(LoadError::CoreModule),
+            [0, b'a', b's', b'm', ..] => {}
+            _ => return Err(LoadError::NotWasm),
+        }
+        let (runtime, bytes) = (self.clone(), bytes.to_vec());
+        let compiled = tokio::task::spawn_blocking(move || runtime.compile_here(&bytes)).await;
+        compiled.map_err(|error| LoadError::Engine(error.to_string()))?
+    }
+
+    fn compile_here(&self, bytes: &[u8]) -> Result<(Digest, Component), LoadError> {
+        let digest = Digest::of(bytes);
+        if let Some(component) = self.cache.as_ref().and_then(|cache| cache.get(digest)) {
+            return Ok((digest, component));
+        }
+        let component = Component::from_binary(&self.engine, bytes)
+            .map_err(|error| LoadError::Invalid(error.root_cause().to_string()))?;
+        if let Some(Err(error)) = self.cache.as_ref().map(|cache| cache.put(digest, &component)) {
+            tracing::warn!("could not cache the compiled component {digest}: {error}");
+        }
+        Ok((digest, component))
+    }
+}

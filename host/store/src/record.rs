@@ -1,0 +1,95 @@
+//! What is stored.
+
+use checkrein_model::{Decision, Level, SessionId, Timestamp};
+use serde::{Deserialize, Serialize};
+
+/// A session as it was opened.
+#[derive(Clone, Debug)]
+pub struct SessionRecord {
+    /// Its id.
+    pub id: SessionId,
+    /// Its parent.
+    pub parent: Option<SessionId>,
+    /// Whose it is.
+    pub user: String,
+    /// The agent's name.
+    pub agent: Option<String>,
+    /// The folder that the agent works in.
+    pub workspace: Option<String>,
+    /// When it was opened.
+    pub at: Timestamp,
+}
+
+/// The address of one stored value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct StateKey {
+    /// The attached policy that alone may read it.
+    pub owner: String,
+    /// The session, tree or user that shares it.
+    pub holder: String,
+    /// The owner's name for it.
+    pub key: String,
+}
+
+/// One decision, ready to take effect.
+#[derive(Clone, Debug)]
+pub struct Commit {
+    /// Each value that it read, as it was then.
+    pub reads: Vec<(StateKey, Option<Vec<u8>>)>,
+    /// Its writes, in order. No value means a deletion.
+    pub writes: Vec<(StateKey, Option<Vec<u8>>)>,
+    /// Its record.
+    pub record: AuditRecord,
+}
+
+/// The record of one decision. An ASK has one, and its outcome another with the same digest.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AuditRecord {
+    /// When the event happened.
+    pub at: Timestamp,
+    /// The session's id.
+    pub session: String,
+    /// Whose session it is.
+    pub user: String,
+    /// The agent's name.
+    pub agent: Option<String>,
+    /// The kind of event.
+    pub phase: String,
+    /// The event, as the policies left it.
+    pub event: serde_json::Value,
+    /// The event's digest.
+    pub digest: String,
+    /// The decision.
+    pub decision: Decision,
+    /// The policy that decided, if one did.
+    pub policy: Option<String>,
+    /// Why.
+    pub reason: Option<String>,
+    /// Whether a person had approved the action.
+    pub approved: bool,
+    /// How long the chain took.
+    pub micros: u64,
+    /// Each policy that ran, in order.
+    pub steps: Vec<Step>,
+}
+
+/// What one policy said.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    /// The policy's name.
+    pub policy: String,
+    /// Its level.
+    pub level: Level,
+    /// Its handler.
+    pub handler: String,
+    /// The digest of the handler's component.
+    pub module: String,
+    /// `abstain`, `allow`, `ask`, `deny` or `error`.
+    pub verdict: String,
+    /// The reason, or the cause of the error.
+    pub reason: Option<String>,
+    /// Whether the verdict was only recorded.
+    pub shadow: bool,
+    /// How long the policy took.
+    pub micros: u64,
+}

@@ -1,0 +1,164 @@
+//! The store on SQLite. Several processes may share one file.
+
+mod audit;
+mod spend;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use checkrein_model::{Digest, SessionId, Usage};
+use parking_lot::Mutex;
+use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior, params};
+
+use crate::{AuditRecord, Commit, Result, SessionRecord, StateKey, Store, StoreError};
+
+/// Format `n` is reached by running the first `n` of these. A released one never changes.
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+
+/// How long to wait for another process that is writing.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A [`Store`] in one SQLite database.
+pub struct SqliteStore {
+    connection: Arc<Mutex<Connection>>,
+}
+
+impl From<rusqlite::Error> for StoreError {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Database(error.to_string())
+    }
+}
+
+impl SqliteStore {
+    /// Opens or creates a database. With `sync`, each commit also survives a power cut.
+    pub fn open(path: &Path, sync: bool) -> Result<Self> {
+        let connection = Connection::open(path)?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        // SQLite does not wait for other processes when it changes the journal mode.
+        let started = Instant::now();
+        while let Err(error) = connection.pragma_update(None, "journal_mode", "WAL") {
+            if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy)
+                || started.elapsed() > BUSY_TIMEOUT
+            {
+                return Err(error.into());
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        connection.pragma_update(None, "synchronous", if sync { "FULL" } else { "NORMAL" })?;
+        Self::migrated(connection)
+    }
+
+    /// A database that ends with the process.
+    pub fn in_memory() -> Result<Self> {
+        Self::migrated(Connection::open_in_memory()?)
+    }
+
+    fn migrated(mut connection: Connection) -> Result<Self> {
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let found = transaction
+            .pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))?
+            as usize;
+        let known = MIGRATIONS.len();
+        let missing = MIGRATIONS.get(found..).ok_or(StoreError::Newer { found, known })?;
+        if !missing.is_empty() {
+            missing.iter().try_for_each(|migration| transaction.execute_batch(migration))?;
+            transaction.pragma_update(None, "user_version", known as u32)?;
+        }
+        transaction.commit()?;
+        Ok(Self { connection: Arc::new(Mutex::new(connection)) })
+    }
+
+    /// Runs on a blocking thread, since a query may wait for the disk or for another process.
+    async fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let connection = Arc::clone(&self.connection);
+        let done = tokio::task::spawn_blocking(move || work(&mut connection.lock())).await;
+        Ok(done.map_err(|error| StoreError::Database(error.to_string()))??)
+    }
+}
+
+#[async_trait::async_trait]
+impl Store for SqliteStore {
+    async fn create_session(&self, session: SessionRecord) -> Result<()> {
+        self.with(move |db| {
+            let SessionRecord { id, parent, user, agent, workspace, at } = session;
+            let parent = parent.as_ref().map(SessionId::as_str);
+            let row = params![id.as_str(), parent, user, agent, workspace, at.as_millisecond()];
+            db.prepare_cached("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?)")?
+                .execute(row)
+                .map(drop)
+        })
+        .await
+    }
+
+    async fn read(&self, key: StateKey) -> Result<Option<Vec<u8>>> {
+        self.with(move |db| state::read(db, &key)).await
+    }
+
+    async fn state_bytes(&self, owner: String, holder: String) -> Result<u64> {
+        self.with(move |db| state::bytes(db, &owner, &holder)).await
+    }
+
+    async fn commit(&self, commit: Commit) -> Result<bool> {
+        self.with(move |db| {
+            let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            for (key, value) in &commit.reads {
+                if state::read(&transaction, key)? != *value {
+                    return Ok(false);
+                }
+            }
+            for (key, value) in &commit.writes {
+                state::write(&transaction, key, value.as_deref())?;
+            }
+            audit::append(&transaction, &commit.record)?;
+            transaction.commit().map(|()| true)
+        })
+        .await
+    }
+
+    async fn audit(&self, session: SessionId) -> Result<Vec<AuditRecord>> {
+        self.with(move |db| audit::all(db, &session)).await
+    }
+
+    async fn recent_calls(&self, session: SessionId, limit: u32) -> Result<Vec<AuditRecord>> {
+        self.with(move |db| audit::recent_calls(db, &session, limit)).await
+    }
+
+    async fn charge(&self, accounts: Vec<String>, day: i64, usage: Usage) -> Result<()> {
+        self.with(move |db| {
+            let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            accounts
+                .iter()
+                .try_for_each(|account| spend::add(&transaction, account, day, usage))?;
+            transaction.commit()
+        })
+        .await
+    }
+
+    async fn spent(&self, account: String, since_day: i64) -> Result<Usage> {
+        self.with(move |db| spend::since(db, &account, since_day)).await
+    }
+
+    async fn recall(&self, session: SessionId, key: Digest) -> Result<Option<String>> {
+        self.with(move |db| {
+            let mut query =
+                db.prepare_cached("SELECT value FROM memos WHERE session = ? AND key = ?")?;
+            query.query_row([session.as_str(), &key.hex()], |row| row.get(0)).optional()
+        })
+        .await
+    }
+
+    async fn remember(&self, session: SessionId, key: Digest, value: String) -> Result<()> {
+        self.with(move |db| {
+            let mut insert = db.prepare_cached("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)")?;
+            insert.execute([session.as_str(), &key.hex(), &value]).map(drop)
+        })
+        .await
+    }
+}
