@@ -13,6 +13,8 @@ mod judge;
 mod provider;
 mod sse;
 mod tenant;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 pub use gateway::Gateway;

@@ -147,7 +147,7 @@ fn base_url(provider: &Provider) -> Result<Url, &'static str> {
     Ok(url)
 }
 
-fn client(url: &Url) -> Result<Client, String> {
+pub fn client(url: &Url) -> Result<Client, String> {
     // It fails only if a provider is installed already.
     #[allow(
         deprecated,

@@ -12,6 +12,8 @@ use futures_util::stream::BoxStream;
 
 use self::catalog::Catalog;
 use self::http::Endpoint;
+#[cfg(test)]
+pub(crate) use self::http::client;
 use self::script::Script;
 use crate::body::BodyError;
 use crate::failure::Failure;

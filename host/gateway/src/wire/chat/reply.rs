@@ -116,9 +116,15 @@ pub fn compose(reply: &Composed<'_>, streamed: bool) -> String {
     });
     let object = if streamed { "chat.completion.chunk" } else { "chat.completion" };
     let wrap = |choices: Value, usage: Value| {
-        let (id, model) = (&reply.id, reply.model);
-        json!({"id": id, "object": object, "created": 0, "model": model, "choices": choices, "usage": usage})
-            .to_string()
+        json!({
+            "id": reply.id,
+            "object": object,
+            "created": 0,
+            "model": reply.model,
+            "choices": choices,
+            "usage": usage,
+        })
+        .to_string()
     };
     let choices = |key: &str| json!([{"index": 0, key: message, "finish_reason": finish_reason}]);
     if streamed {

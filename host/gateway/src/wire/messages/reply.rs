@@ -98,7 +98,10 @@ pub fn compose(reply: &Composed<'_>, streamed: bool) -> String {
     let mut message = writer::empty_message(&reply.id, reply.model);
     message["usage"] = json!(reply.tokens);
     let text = Some(reply.text).filter(|text| !text.is_empty());
-    let block = |call: &Call, input: Value| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": input});
+    let block = |call: &Call, input: Value| {
+        let Call { id, name, .. } = call;
+        json!({"type": "tool_use", "id": id, "name": name, "input": input})
+    };
     if !streamed {
         let calls = reply.calls.iter().map(|call| {
             let input = serde_json::from_str(&call.arguments);

@@ -125,7 +125,7 @@ impl Stream {
 
     fn finish(&mut self, event: &Object<'_>, meter: &mut Meter) -> Result<String, Malformed> {
         reply::measure(event, true, meter)?;
-        if let Some(delta) = event.child("delta")? {
+        if let Some(delta) = event.child("delta")?.filter(|d| d.get("stop_reason").is_some()) {
             self.stop_reason = delta.text("stop_reason")?;
         }
         // The client never saw the counts in the provider's `message_start`.

@@ -1,0 +1,122 @@
+//! Reads a reply as a strict agent would.
+
+use axum::http::HeaderMap;
+use serde_json::Value;
+
+use super::{Call, Case, call};
+
+/// A response that is still arriving.
+pub struct Listening {
+    case: Case,
+    response: reqwest::Response,
+    bytes: Vec<u8>,
+}
+
+#[derive(Debug, Default)]
+pub struct Heard {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub raw: String,
+    pub text: String,
+    pub calls: Vec<Call>,
+    pub error: Option<String>,
+    /// Whether the stream had its closing event.
+    pub ended: bool,
+}
+
+impl Listening {
+    pub fn new(case: Case, response: reqwest::Response) -> Self {
+        Self { case, response, bytes: Vec::new() }
+    }
+
+    /// Reads until `text` has come, and returns all that has.
+    pub async fn until(&mut self, text: &str) -> String {
+        loop {
+            let raw = String::from_utf8_lossy(&self.bytes);
+            if raw.contains(text) {
+                return raw.into_owned();
+            }
+            self.bytes.extend(self.response.chunk().await.unwrap().expect("more of the stream"));
+        }
+    }
+
+    pub async fn finish(mut self) -> Heard {
+        let (status, headers) = (self.response.status().as_u16(), self.response.headers().clone());
+        self.bytes.extend(self.response.bytes().await.unwrap());
+        let raw = String::from_utf8(self.bytes).unwrap();
+        let mut heard = Heard { status, headers, raw: raw.clone(), ..Heard::default() };
+        let documents: Vec<&str> = match self.case.streamed && status == 200 {
+            true => raw.lines().filter_map(|line| line.strip_prefix("data: ")).collect(),
+            false => vec![&raw],
+        };
+        let (mut blocks, mut open) = (0, None);
+        for document in documents {
+            assert!(!heard.ended && heard.error.is_none(), "an event follows the last: {raw}");
+            if document == "[DONE]" {
+                heard.ended = true;
+                continue;
+            }
+            let json: Value = serde_json::from_str(document).unwrap();
+            if let Some(message) = json["error"]["message"].as_str() {
+                heard.error = Some(message.into());
+            } else if self.case.is_chat() {
+                heard.chat(&json);
+            } else {
+                match json["type"].as_str() {
+                    Some("content_block_start") => {
+                        assert_eq!((open.replace(blocks), &json["index"]), (None, &blocks.into()));
+                        blocks += 1;
+                    }
+                    Some("content_block_delta") => assert_eq!(open, json["index"].as_u64()),
+                    Some("content_block_stop") => assert_eq!(open.take(), json["index"].as_u64()),
+                    Some("message_stop") => assert_eq!(open, None),
+                    _ => {}
+                }
+                heard.messages(&json);
+            }
+        }
+        heard
+    }
+}
+
+impl Heard {
+    fn chat(&mut self, json: &Value) {
+        for choice in items(&json["choices"]) {
+            let message = choice.get("delta").unwrap_or(&choice["message"]);
+            self.text += text(&message["content"]);
+            for entry in items(&message["tool_calls"]) {
+                let function = &entry["function"];
+                let (name, arguments) = (text(&function["name"]), text(&function["arguments"]));
+                self.calls.push(call(text(&entry["id"]), name, arguments));
+            }
+        }
+    }
+
+    fn messages(&mut self, json: &Value) {
+        self.ended |= json["type"] == "message_stop";
+        let whole = items(&json["content"]).chain(items(&json["message"]["content"]));
+        for block in whole.chain(json.get("content_block")) {
+            self.text += text(&block["text"]);
+            if block["type"] == "tool_use" {
+                let input = block["input"].to_string();
+                self.calls.push(call(text(&block["id"]), text(&block["name"]), &input));
+            }
+        }
+        self.text += text(&json["delta"]["text"]);
+        if let Some(arguments) = json["delta"]["partial_json"].as_str() {
+            self.calls.last_mut().unwrap().arguments = arguments.into();
+        }
+    }
+
+    pub fn says(&self, words: &str) -> bool {
+        self.error.as_ref().is_some_and(|error| error.contains(words))
+    }
+}
+
+fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}

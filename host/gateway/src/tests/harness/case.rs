@@ -1,0 +1,222 @@
+//! Requests and replies on each wire, written without the gateway's own code.
+
+use checkrein_model::Wire;
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Case {
+    pub wire: Wire,
+    pub streamed: bool,
+}
+
+pub const CHAT_STREAM: Case = Case { wire: Wire::Chat, streamed: true };
+pub const MESSAGES_STREAM: Case = Case { wire: Wire::Messages, streamed: true };
+pub const STREAMS: [Case; 2] = [CHAT_STREAM, MESSAGES_STREAM];
+pub const CASES: [Case; 4] = [
+    CHAT_STREAM,
+    MESSAGES_STREAM,
+    Case { wire: Wire::Chat, streamed: false },
+    Case { wire: Wire::Messages, streamed: false },
+];
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Call {
+    pub id: String,
+    pub name: String,
+    pub arguments: String,
+}
+
+impl Call {
+    pub fn is_decoy(&self) -> bool {
+        self.name.starts_with("policy_denied_") && self.arguments == "{}"
+    }
+
+    fn input(&self) -> Value {
+        serde_json::from_str(&self.arguments).unwrap_or_else(|_| self.arguments.as_str().into())
+    }
+
+    fn on_chat(&self) -> Value {
+        let function = json!({"name": self.name, "arguments": self.arguments});
+        json!({"id": self.id, "type": "function", "function": function})
+    }
+
+    fn on_messages(&self, input: Value) -> Value {
+        json!({"type": "tool_use", "id": self.id, "name": self.name, "input": input})
+    }
+}
+
+pub fn call(id: &str, name: &str, arguments: &str) -> Call {
+    Call { id: id.into(), name: name.into(), arguments: arguments.into() }
+}
+
+pub fn shell(id: &str, command: &str) -> Call {
+    call(id, "bash", &json!({"command": command}).to_string())
+}
+
+#[derive(Clone, Copy)]
+pub enum Turn<'a> {
+    System(&'a str),
+    User(&'a str),
+    Assistant(&'a str, &'a [Call]),
+    /// Ids and results.
+    Results(&'a [(&'a str, &'a str)]),
+}
+
+impl Case {
+    pub fn is_chat(self) -> bool {
+        self.wire == Wire::Chat
+    }
+
+    pub fn greeting(self) -> Value {
+        self.request(&[Turn::User("hello")])
+    }
+
+    pub fn request(self, turns: &[Turn<'_>]) -> Value {
+        let mut request = json!({"model": "m", "stream": self.streamed});
+        let mut messages = Vec::new();
+        for turn in turns {
+            match (*turn, self.wire) {
+                (Turn::System(text), Wire::Messages) => request["system"] = text.into(),
+                (Turn::System(text), _) => {
+                    messages.push(json!({"role": "system", "content": text}))
+                }
+                (Turn::User(text), _) => messages.push(json!({"role": "user", "content": text})),
+                (Turn::Assistant(text, calls), _) => messages.push(self.message(text, calls)),
+                (Turn::Results(results), Wire::Chat) => {
+                    messages.extend(results.iter().map(
+                        |(id, text)| json!({"role": "tool", "tool_call_id": id, "content": text}),
+                    ));
+                }
+                (Turn::Results(results), Wire::Messages) => {
+                    let blocks = results.iter().map(|(id, text)| {
+                        let mut block =
+                            json!({"type": "tool_result", "tool_use_id": id, "content": text});
+                        if text.starts_with("Denied by") {
+                            block["is_error"] = true.into();
+                        }
+                        block
+                    });
+                    messages.push(json!({"role": "user", "content": blocks.collect::<Value>()}));
+                }
+            }
+        }
+        request["messages"] = messages.into();
+        request
+    }
+
+    /// The `messages` of [`Self::request`].
+    pub fn messages(self, turns: &[Turn<'_>]) -> Value {
+        self.request(turns)["messages"].take()
+    }
+
+    fn message(self, text: &str, calls: &[Call]) -> Value {
+        let mut message = json!({"role": "assistant", "content": text});
+        if !self.is_chat() {
+            let text = (!text.is_empty()).then(|| json!({"type": "text", "text": text}));
+            let calls = calls.iter().map(|call| call.on_messages(call.input()));
+            message["content"] = text.into_iter().chain(calls).collect();
+        } else if !calls.is_empty() {
+            message["tool_calls"] = calls.iter().map(Call::on_chat).collect();
+        }
+        message
+    }
+
+    /// 100 tokens in and 20 out.
+    pub fn usage(self) -> Value {
+        match self.wire {
+            Wire::Chat => json!({"prompt_tokens": 100, "completion_tokens": 20}),
+            Wire::Messages => json!({"input_tokens": 100, "output_tokens": 20}),
+        }
+    }
+
+    fn stop_reason(self, calls: &[Call]) -> &'static str {
+        match (self.wire, calls.is_empty()) {
+            (Wire::Chat, true) => "stop",
+            (Wire::Chat, false) => "tool_calls",
+            (Wire::Messages, true) => "end_turn",
+            (Wire::Messages, false) => "tool_use",
+        }
+    }
+
+    pub fn reply(self, text: &str, calls: &[Call], usage: Value) -> String {
+        let (mut message, reason) = (self.message(text, calls), self.stop_reason(calls));
+        if self.streamed {
+            return self.events(text, calls, usage, 3).concat();
+        }
+        if self.is_chat() {
+            let choice = json!({"index": 0, "message": message, "finish_reason": reason});
+            return json!({"id": "r", "choices": [choice], "usage": usage}).to_string();
+        }
+        message["stop_reason"] = reason.into();
+        message["usage"] = usage;
+        message.to_string()
+    }
+
+    /// A streamed reply in which each call's arguments are cut in two at `cut`.
+    pub fn events(self, text: &str, calls: &[Call], usage: Value, cut: usize) -> Vec<String> {
+        let halves = |call: &Call| {
+            let (first, second) = call.arguments.split_at(cut.min(call.arguments.len()));
+            [first.to_owned(), second.to_owned()]
+        };
+        let reason = self.stop_reason(calls);
+        let mut events = Vec::new();
+        if self.is_chat() {
+            events.push(Self::chunk(json!({"role": "assistant", "content": text}), None));
+            for (index, call) in calls.iter().enumerate() {
+                let head = json!({"index": index, "id": call.id, "type": "function", "function": {"name": call.name}});
+                let rest = halves(call)
+                    .map(|half| json!({"index": index, "function": {"arguments": half}}));
+                let fragments = [head].into_iter().chain(rest);
+                events
+                    .extend(fragments.map(|part| Self::chunk(json!({"tool_calls": [part]}), None)));
+            }
+            events.push(Self::chunk(json!({}), Some(reason)));
+            if !usage.is_null() {
+                events.push(format!(
+                    "data: {}\n\n",
+                    json!({"id": "r", "choices": [], "usage": usage})
+                ));
+            }
+            events.push("data: [DONE]\n\n".into());
+            return events;
+        }
+        let (mut first, mut last) = (usage.clone(), Value::Null);
+        if !usage.is_null() {
+            first["output_tokens"] = 0.into();
+            last = json!({"output_tokens": usage["output_tokens"]});
+        }
+        let message = json!({"id": "r", "role": "assistant", "content": [], "usage": first});
+        events.push(Self::event(json!({"type": "message_start", "message": message})));
+        if !text.is_empty() {
+            let delta = json!({"type": "text_delta", "text": text});
+            events.extend(Self::block(0, json!({"type": "text", "text": ""}), &[delta]));
+        }
+        for (index, call) in calls.iter().enumerate() {
+            let deltas =
+                halves(call).map(|half| json!({"type": "input_json_delta", "partial_json": half}));
+            events.extend(Self::block(index + 1, call.on_messages(json!({})), &deltas));
+        }
+        let delta = json!({"stop_reason": reason});
+        events.push(Self::event(json!({"type": "message_delta", "delta": delta, "usage": last})));
+        events.push(Self::event(json!({"type": "message_stop"})));
+        events
+    }
+
+    pub fn chunk(delta: Value, finish_reason: Option<&str>) -> String {
+        let choice = json!({"index": 0, "delta": delta, "finish_reason": finish_reason});
+        format!("data: {}\n\n", json!({"id": "r", "choices": [choice]}))
+    }
+
+    pub fn event(data: Value) -> String {
+        format!("event: {}\ndata: {data}\n\n", data["type"].as_str().unwrap())
+    }
+
+    pub fn block(index: usize, start: Value, deltas: &[Value]) -> Vec<String> {
+        let start = json!({"type": "content_block_start", "index": index, "content_block": start});
+        let deltas = deltas
+            .iter()
+            .map(|d| json!({"type": "content_block_delta", "index": index, "delta": d}));
+        let stop = json!({"type": "content_block_stop", "index": index});
+        [start].into_iter().chain(deltas).chain([stop]).map(Self::event).collect()
+    }
+}

@@ -1,0 +1,146 @@
+//! A gateway, a provider behind it and an agent before it, all on loopback.
+
+mod agent;
+mod case;
+mod provider;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::serve::ListenerExt;
+use checkrein_engine::Session;
+use checkrein_engine::testing::{Person, Rig};
+use checkrein_model::{Account, Mistakes, Usage};
+pub use serde_json::{Value, json};
+use tokio::net::TcpListener;
+
+pub use self::agent::{Heard, Listening};
+pub use self::case::Turn::{Assistant, Results, System, User};
+pub use self::case::{CASES, CHAT_STREAM, Call, Case, MESSAGES_STREAM, STREAMS, call, shell};
+use self::provider::Provider;
+use crate::{Gateway, Providers, Tenant};
+
+/// A test cannot safely set a variable, so the providers' key is one that Cargo sets.
+pub const KEY: &str = env!("CARGO_PKG_NAME");
+
+/// A puppet that sees every event, so that text is held.
+pub fn puppet(rules: &str) -> String {
+    format!("policies: {{guard: {{handler: test.puppet, factory_params: {{rules: {rules}}}}}}}")
+}
+
+/// A puppet that sees only tool calls, so that text streams.
+pub fn tool_puppet(rules: &str) -> String {
+    puppet(rules).replace("test.puppet", "test.tool_puppet")
+}
+
+/// What stands in place of something that a puppet denied.
+pub fn denied(reason: &str) -> String {
+    format!("Denied by policy `guard`: {reason}")
+}
+
+pub struct Bench {
+    pub case: Case,
+    pub provider: Provider,
+    pub person: Arc<Person>,
+    pub tenant: Arc<Tenant>,
+    pub origin: String,
+    pub client: reqwest::Client,
+    gateway: Arc<Gateway>,
+    rig: Rig,
+    session: Arc<Session>,
+}
+
+impl Bench {
+    /// Keep-alives are too far apart for a test to meet one.
+    pub async fn new(case: Case, policies: &str) -> Self {
+        Self::configured(case, &format!("gateway: {{keep_alive_seconds: 30}}\n{policies}")).await
+    }
+
+    pub async fn configured(case: Case, rest: &str) -> Self {
+        Self::with_config(case, |origin| {
+            format!(
+                "llm:
+  providers:
+    - {{id: open, kind: openai_compatible, base_url: '{origin}/v1', api_key_env: CARGO_PKG_NAME}}
+    - {{id: claude, kind: anthropic, base_url: '{origin}', api_key_env: CARGO_PKG_NAME}}
+  model_catalog:
+    overrides:
+      m: {{cost_input_per_mtok: 5, cost_output_per_mtok: 25, cost_cache_read_per_mtok: 0.5, cost_cache_write_per_mtok: 6.25}}
+{rest}"
+            )
+        })
+        .await
+    }
+
+    /// `config` gets the provider's origin.
+    pub async fn with_config(case: Case, config: impl FnOnce(&str) -> String) -> Self {
+        let provider = Provider::start().await;
+        let rig = Rig::new(&config(&provider.origin)).await;
+        let mut mistakes = Mistakes::default();
+        let providers = Providers::new(&rig.config.llm, &mut mistakes);
+        mistakes.into_result().unwrap();
+        let route = providers.route("m", &[case.wire]).unwrap();
+        let gateway = Gateway::new(providers, rig.config.gateway);
+        let person = Person::new();
+        let session = rig.session(Arc::clone(&person)).await;
+        let tenant = gateway.admit(Arc::clone(&session), route);
+        let origin = serve(gateway.router()).await;
+        let client = crate::provider::client(&origin.parse().unwrap()).unwrap();
+        Self { case, provider, person, tenant, origin, client, gateway, rig, session }
+    }
+
+    /// Forgets all that the gateway holds in memory about the session.
+    pub fn readmit(&mut self) {
+        self.tenant = self.gateway.admit(Arc::clone(&self.session), self.tenant.route.clone());
+    }
+
+    /// Queues the provider's next reply.
+    pub fn model_says(&self, text: &str, calls: &[Call]) {
+        self.provider.answers(200, self.case.reply(text, calls, self.case.usage()));
+    }
+
+    pub fn post(&self, body: impl ToString) -> reqwest::RequestBuilder {
+        let url = format!("{}{}", self.origin, self.case.wire.path());
+        self.client.post(url).bearer_auth(self.tenant.token().expose()).body(body.to_string())
+    }
+
+    pub async fn listen(&self, body: impl ToString) -> Listening {
+        Listening::new(self.case, self.post(body).send().await.unwrap())
+    }
+
+    pub async fn send(&self, body: impl ToString) -> Heard {
+        self.listen(body).await.finish().await
+    }
+
+    /// Sends a request with one user message.
+    pub async fn ask(&self) -> Heard {
+        self.send(self.case.greeting()).await
+    }
+
+    /// Sends a request that should reach the provider, and returns what did.
+    pub async fn pass(&self, body: impl ToString) -> Value {
+        self.model_says("ok", &[]);
+        let heard = self.send(body).await;
+        assert_eq!((heard.status, &heard.error), (200, &None), "{:?}", self.case);
+        serde_json::from_str(&self.provider.last().body).unwrap()
+    }
+
+    /// The audited events of one phase, or of all if it is empty.
+    pub async fn events(&self, phase: &str) -> Vec<Value> {
+        let records = self.rig.audit(&self.session).await.into_iter();
+        records.filter(|r| phase.is_empty() || r.phase == phase).map(|r| r.event).collect()
+    }
+
+    pub async fn spent(&self) -> Usage {
+        self.tenant.drain().await;
+        self.session.spent(Account::Session).await.unwrap()
+    }
+}
+
+async fn serve(router: Router) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let origin = format!("http://{}", listener.local_addr().unwrap());
+    let listener = listener.tap_io(|socket| socket.set_nodelay(true).unwrap());
+    tokio::spawn(async { axum::serve(listener, router).await });
+    origin
+}

@@ -1,0 +1,13 @@
+//! The gateway over real HTTP, between a test's agent and its provider, with real policies.
+
+mod approvals;
+mod calls;
+mod directives;
+mod failures;
+mod harness;
+mod history;
+mod money;
+mod provider_tools;
+mod providers;
+mod streams;
+mod text;

@@ -1,0 +1,61 @@
+use super::harness::*;
+
+const NO_WEB: &str = "[{when: web_search, verdict: deny, reason: offline},
+    {when: far.example, verdict: deny, reason: offline}]";
+
+fn with(case: Case, members: &Value) -> Value {
+    let mut request = case.greeting();
+    request.as_object_mut().unwrap().extend(members.as_object().unwrap().clone());
+    request
+}
+
+#[tokio::test]
+async fn a_denied_provider_side_tool_is_taken_out_of_every_request() {
+    let (chat, messages) = (CASES[2], CASES[3]);
+    let search = json!({"type": "web_search_20250305", "name": "web_search"});
+    let own = json!([{"name": "web_search"}, {"type": "bash_20250124", "name": "bash"}]);
+    let function = json!({"type": "function", "function": {"name": "web_search"}});
+    let server = |name: &str| json!({"name": name, "url": format!("https://{name}.example"), "authorization_token": "t0ken"});
+    let toolset = |name: &str| json!({"type": "mcp_toolset", "mcp_server_name": name});
+    for (case, offered, left, events) in [
+        (messages, json!({"tools": [own[0], search, own[1]]}), json!({"tools": own}), 1),
+        (messages, json!({"tools": [search], "tool_choice": {"type": "auto"}}), json!({}), 1),
+        (
+            messages,
+            json!({"mcp_servers": [server("far"), server("near")], "tools": [toolset("far"), toolset("near")]}),
+            json!({"mcp_servers": [server("near")], "tools": [toolset("near")]}),
+            4,
+        ),
+        (chat, json!({"web_search_options": {}}), json!({}), 1),
+        (
+            chat,
+            json!({"tools": [{"type": "web_search"}, function]}),
+            json!({"tools": [function]}),
+            1,
+        ),
+    ] {
+        let bench = Bench::new(case, &tool_puppet(NO_WEB)).await;
+        for _ in 0..2 {
+            assert_eq!(bench.pass(with(case, &offered)).await, with(case, &left));
+        }
+        let calls = bench.events("tool_call").await;
+        assert_eq!(calls.len(), 2 * events, "{offered}");
+        assert!(calls.iter().all(|call| call["data"]["provider_side"] == true));
+        assert!(!json!(calls).to_string().contains("t0ken"));
+    }
+}
+
+#[tokio::test]
+async fn a_request_that_forces_a_denied_tool_is_refused() {
+    let search = json!([{"type": "web_search", "name": "web_search"}]);
+    for (case, choice) in [
+        (MESSAGES_STREAM, json!({"type": "tool", "name": "web_search"})),
+        (MESSAGES_STREAM, json!({"type": "any"})),
+        (CHAT_STREAM, json!({"type": "web_search"})),
+        (CHAT_STREAM, json!("required")),
+    ] {
+        let bench = Bench::new(case, &tool_puppet(NO_WEB)).await;
+        let heard = bench.send(with(case, &json!({"tools": search, "tool_choice": choice}))).await;
+        assert_eq!((heard.status, heard.error), (402, Some(denied("offline"))), "{choice}");
+    }
+}

@@ -1,0 +1,93 @@
+use std::path::Path;
+
+use checkrein_model::config::Config;
+use checkrein_model::{Document, Mistakes, Wire};
+
+use super::harness::*;
+use crate::{Providers, RouteError};
+
+fn load(folder: &Path, list: &str) -> Result<Providers, Mistakes> {
+    let yaml = format!("llm:\n  providers: {list}");
+    let mut mistakes = Mistakes::default();
+    let document = Document::parse(&folder.join("c.yaml"), yaml.as_bytes())?;
+    let providers = Providers::new(&Config::read(&document, &mut mistakes).llm, &mut mistakes);
+    mistakes.into_result().map(|()| providers)
+}
+
+#[test]
+fn a_model_goes_to_the_provider_that_it_names_or_the_first_that_speaks_the_wire() {
+    let here = Path::new("");
+    let providers = load(here, "[{id: a, kind: ollama}, {id: b, kind: anthropic}]").unwrap();
+    for (name, wires, expected) in [
+        ("m", &Wire::ALL[..], ("a", "m", Wire::Chat)),
+        ("m", &[Wire::Messages], ("b", "m", Wire::Messages)),
+        ("b/x/m", &Wire::ALL, ("b", "x/m", Wire::Messages)),
+        ("x/m", &Wire::ALL, ("a", "x/m", Wire::Chat)),
+    ] {
+        let route = providers.route(name, wires).unwrap();
+        assert_eq!((route.provider.as_str(), route.model.as_str(), route.wire), expected);
+    }
+    let error = providers.route("a/m", &[Wire::Messages]).unwrap_err().to_string();
+    assert!(
+        error.contains("`a` speaks Chat Completions, but the agent speaks Anthropic"),
+        "{error}"
+    );
+    let none = load(here, "[]").unwrap();
+    assert_eq!(none.route("m", &Wire::ALL).unwrap_err(), RouteError::NoProvider);
+}
+
+#[test]
+fn a_missing_key_is_found_without_a_request() {
+    for (variable, is_set) in [("CARGO_PKG_NAME", true), ("CHECKREIN_TEST_UNSET", false)] {
+        let list = format!("[{{id: a, kind: anthropic, api_key_env: {variable}}}]");
+        let providers = load(Path::new(""), &list).unwrap();
+        let checked = providers.check_key(&providers.route("m", &Wire::ALL).unwrap());
+        assert_eq!(checked.is_err_and(|error| error.contains(variable)), !is_set);
+    }
+}
+
+#[test]
+fn a_bad_address_or_script_is_reported_on_its_line() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("s.yaml"), "replies:\n  - text: a\n  - txet: b\n").unwrap();
+    for (settings, expected) in [
+        ("kind: ollama, base_url: 'localhost:1'", "c.yaml:2: `base_url` is not an HTTP"),
+        ("kind: ollama, base_url: 'http://u:pw@h'", "c.yaml:2: `base_url` holds a user"),
+        ("kind: anthropic, base_url: 'http://h/v1/'", "Remove its `/v1`"),
+        ("kind: script, script: absent.yaml", "c.yaml:2: cannot read"),
+        ("kind: script, script: s.yaml", "s.yaml:3: "),
+    ] {
+        let mistakes = load(folder.path(), &format!("[{{id: a, {settings}}}]")).err().unwrap();
+        assert!(mistakes.to_string().contains(expected), "{mistakes}");
+    }
+}
+
+#[tokio::test]
+async fn a_script_is_played_in_order_and_judged_like_a_model() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("script.yaml");
+    let script = "replies:
+  - text: Cleaning.
+    tool_calls:
+      - {name: bash, arguments: {command: ls}}
+      - {name: bash, arguments: {command: rm -rf /}}
+      - {name: bash, arguments: '{broken'}
+    usage: {input_tokens: 7, output_tokens: 3}
+  - text: Done.";
+    std::fs::write(&path, script).unwrap();
+    let policies = tool_puppet("[{when: rm -rf, verdict: deny, reason: never}]");
+    let config =
+        format!("llm: {{providers: [{{id: s, kind: script, script: {path:?}}}]}}\n{policies}");
+    for case in CASES {
+        let bench = Bench::with_config(case, |_| config.clone()).await;
+        let heard = bench.ask().await;
+        assert_eq!((heard.text.as_str(), &heard.calls[0]), ("Cleaning.", &shell("call_0_0", "ls")));
+        assert!(heard.calls[1].is_decoy() && heard.calls[2].is_decoy(), "{heard:?}");
+        assert_eq!(bench.ask().await.text, "Done.");
+        assert_eq!(bench.spent().await.tokens.total(), 10);
+
+        let heard = bench.ask().await;
+        assert!(heard.status == 400 && heard.says("has run out"), "{heard:?}");
+        assert_eq!(heard.headers["x-should-retry"], "false");
+    }
+}
