@@ -45,7 +45,7 @@ impl Session {
         loop {
             let (conclusion, record) = self.decide(event, occasion, &approval).await?;
             let (question, digest, asks) = match conclusion {
-                Conclusion::Ruled(ruling) => return Ok(ruling),
+                Conclusion::Ruled(ruling) => return Ok(*ruling),
                 Conclusion::Asked(question, digest, asks) => (question, digest, asks),
             };
             let mut waiting = Waiting { session: self, question: &question, record: Some(record) };

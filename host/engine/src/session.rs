@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_model::config::{Labels, Mode};
+use checkrein_model::config::{AgentSettings, Labels, Mode};
 use checkrein_model::{Account, Digest, Phase, SessionId, Timestamp, ToolMap, Usage};
 use checkrein_store::{SessionRecord, StoreError};
 
@@ -35,6 +35,14 @@ pub struct SessionSpec {
     pub labels: Labels,
     /// How long a question waits, unless its policy says otherwise.
     pub ask_timeout: Option<Duration>,
+}
+
+impl SessionSpec {
+    /// A spec with an agent's labels and its wait for answers.
+    pub fn for_agent(settings: &AgentSettings) -> Self {
+        let ask_timeout = settings.ask_timeout.map(Duration::from_secs);
+        Self { labels: settings.labels.clone(), ask_timeout, ..Self::default() }
+    }
 }
 
 /// Why a session could not be opened.

@@ -3,6 +3,8 @@
 mod adapter;
 mod cache;
 mod error;
+#[cfg(test)]
+mod growth;
 mod guest;
 mod policy;
 mod runtime;

@@ -18,7 +18,7 @@ pub struct Outcome {
 }
 
 pub enum Conclusion {
-    Ruled(Ruling),
+    Ruled(Box<Ruling>),
     /// With the action's digest, and the asks that an approval would cover.
     Asked(Question, Digest, Vec<Ask>),
 }
@@ -49,7 +49,7 @@ impl Pass {
         }
 
         let conclusion = if open.is_empty() {
-            Conclusion::Ruled(self.ruling(digest, &effective))
+            Conclusion::Ruled(self.ruling(digest, &effective).into())
         } else {
             Conclusion::Asked(self.question(&open), digest, open)
         };
@@ -120,10 +120,10 @@ impl Pass {
         let objecting = |decision, Objection { policy, reason }| (decision, policy, Some(reason));
         let (decision, policy, reason) = match conclusion {
             Conclusion::Asked(question, ..) => objecting(Decision::Ask, question.summary()),
-            Conclusion::Ruled(Ruling { denial: Some(denial), .. }) => {
-                objecting(Decision::Deny, denial.clone())
-            }
-            Conclusion::Ruled(ruling) => (Decision::Allow, ruling.allowed_by.clone(), None),
+            Conclusion::Ruled(ruling) => match ruling.denial.clone() {
+                Some(denial) => objecting(Decision::Deny, denial),
+                None => (Decision::Allow, ruling.allowed_by.clone(), None),
+            },
         };
         let context = &self.snapshot.context;
         AuditRecord {

@@ -1,0 +1,42 @@
+# pi. Run with 1.10.0, which needs Node 22.19 or later.
+program: pi
+install: npm install -g @earendil-works/pi-coding-agent
+wires: [chat, messages]
+
+# --no-approve leaves a repository's own extensions and settings untrusted.
+args: [--print, --no-session, --no-approve, --no-extensions, --model, "gw/{{ model }}"]
+stdin: "{{ prompt }}"
+
+env:
+  PI_CODING_AGENT_DIR: "{{ home }}/.pi"
+  PI_OFFLINE: "1"
+  PI_TELEMETRY: "0"
+secret_env:
+  CHECKREIN_TOKEN: gateway-token
+
+files:
+  .pi/models.json:
+    providers:
+      gw:
+        baseUrl: "{{ gateway_url if wire == 'messages' else gateway_url ~ '/v1' }}"
+        api: "{{ 'anthropic-messages' if wire == 'messages' else 'openai-completions' }}"
+        apiKey: $CHECKREIN_TOKEN
+        models:
+          - {id: "{{ model }}", contextWindow: "{{ context_window }}", maxTokens: "{{ max_output_tokens }}"}
+  # A stream is held while a person decides.
+  .pi/settings.json: {httpIdleTimeoutMs: 0}
+
+tools:
+  bash: {kind: shell, scripts: [command]}
+  read: {kind: read, paths: [path]}
+  grep: {kind: read, paths: [path]}
+  find: {kind: read, paths: [path]}
+  ls: {kind: read, paths: [path]}
+  write: {kind: write, paths: [path]}
+  edit: {kind: write, paths: [path]}
+
+manifest:
+  model: {delivery: injected, note: --model and models.json}
+  auto_approve: {delivery: not_applicable, note: never asks}
+  context_compaction: {delivery: delegated, note: compacts by itself}
+  web_search: {delivery: not_applicable, note: has no search tool}

@@ -1,0 +1,1 @@
+[ "$(sh greet.sh world)" = "Hello, world" ] && echo passed

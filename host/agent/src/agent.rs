@@ -1,0 +1,47 @@
+//! The agents that can be run.
+
+use checkrein_model::{Wire, hint};
+use checkrein_runtime::Runtime;
+
+use crate::RunError;
+use crate::cli::{CliAgent, PACKS};
+
+const BUILTIN: &str = "builtin";
+
+/// An agent, ready to be run.
+pub struct Agent {
+    pub(crate) name: String,
+    /// The program behind it, unless it is the built-in one.
+    pub(crate) cli: Option<CliAgent>,
+}
+
+impl Agent {
+    /// Checks that there is an agent of this name, without loading it.
+    pub fn check_name(name: &str) -> Result<(), RunError> {
+        let names = || PACKS.iter().map(|(name, _)| *name).chain([BUILTIN]);
+        if names().any(|known| known == name) {
+            return Ok(());
+        }
+        Err(RunError::UnknownAgent { name: name.into(), hint: hint(name, names()) })
+    }
+
+    /// Loads an agent by name.
+    pub async fn load(runtime: &Runtime, name: &str) -> Result<Self, RunError> {
+        Self::check_name(name)?;
+        let cli = match PACKS.iter().find(|(known, _)| *known == name) {
+            Some((name, pack)) => Some(CliAgent::load(runtime, name, pack).await?),
+            None => None,
+        };
+        Ok(Self { name: name.into(), cli })
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The wires that it speaks, best first.
+    pub fn wires(&self) -> &[Wire] {
+        self.cli.as_ref().map_or(&Wire::ALL, CliAgent::wires)
+    }
+}

@@ -1,0 +1,93 @@
+//! Runs a command in the sandbox, and keeps a bounded part of what it prints.
+
+use std::collections::VecDeque;
+use std::io;
+use std::pin::pin;
+
+use checkrein_sandbox::{Command, Process, Sandbox};
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+use crate::RunError;
+
+/// How a command ended.
+pub struct Finished {
+    /// Its exit status, or none if it was ended from outside.
+    pub status: Option<i32>,
+    pub stdout: Excerpt,
+    pub stderr: Excerpt,
+}
+
+/// Returns once the command and all its descendants are gone. They are killed when `until` comes.
+pub async fn run(
+    sandbox: &dyn Sandbox,
+    command: Command,
+    keep_bytes: usize,
+    until: impl Future,
+) -> Result<Finished, RunError> {
+    let Process { stdout, stderr, mut tree } = sandbox.spawn(command)?;
+    let end = async {
+        tokio::select! {
+            status = tree.wait() => return status.map(Some),
+            _ = until => {}
+        }
+        tree.kill().await;
+        Ok(None)
+    };
+    let (status, stdout, stderr) = tokio::try_join!(
+        end,
+        Excerpt::read(stdout, keep_bytes),
+        Excerpt::read(stderr, keep_bytes)
+    )?;
+    Ok(Finished { status, stdout, stderr })
+}
+
+/// The start and the end of some output.
+#[derive(Default)]
+pub struct Excerpt {
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    dropped: usize,
+}
+
+impl Excerpt {
+    async fn read(reader: impl AsyncRead, keep_bytes: usize) -> io::Result<Self> {
+        let (mut reader, mut excerpt, half) = (pin!(reader), Self::default(), keep_bytes / 2);
+        (&mut reader).take(half as u64).read_to_end(&mut excerpt.head).await?;
+        let mut buffer = vec![0; 16 << 10];
+        while let count @ 1.. = reader.read(&mut buffer).await? {
+            excerpt.tail.extend(&buffer[..count]);
+            excerpt.dropped += excerpt.tail.drain(..excerpt.tail.len().saturating_sub(half)).len();
+        }
+        Ok(excerpt)
+    }
+
+    /// The output for reading, with a mark where some is left out.
+    pub fn text(self) -> String {
+        let Self { mut head, tail, dropped } = self;
+        if dropped > 0 {
+            head.extend(format!("\n[{dropped} bytes left out]\n").bytes());
+        }
+        head.extend(tail);
+        String::from_utf8_lossy(&head).into_owned()
+    }
+
+    /// The exact output, if all of it was kept and it is UTF-8.
+    pub fn whole(self) -> Option<String> {
+        let Self { mut head, tail, dropped } = self;
+        head.extend(tail);
+        String::from_utf8(head).ok().filter(|_| dropped == 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Excerpt;
+
+    #[tokio::test]
+    async fn long_output_keeps_both_ends_and_is_never_taken_for_whole() {
+        let read = async |keep| Excerpt::read(&b"0123456789"[..], keep).await.unwrap();
+        assert_eq!(read(4).await.text(), "01\n[6 bytes left out]\n89");
+        assert_eq!(read(4).await.whole(), None);
+        assert_eq!(read(10).await.whole().as_deref(), Some("0123456789"));
+    }
+}

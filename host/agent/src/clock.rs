@@ -1,0 +1,87 @@
+//! The run's clock, which stands still while a person is being asked.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_engine::{Overseer, Question, Reply};
+use checkrein_model::{Action, Ruling};
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout};
+
+/// Wraps an overseer to learn when questions are open.
+pub struct Clock {
+    overseer: Arc<dyn Overseer>,
+    open_questions: watch::Sender<usize>,
+}
+
+impl Clock {
+    pub fn new(overseer: Arc<dyn Overseer>) -> Arc<Self> {
+        Arc::new(Self { overseer, open_questions: watch::Sender::new(0) })
+    }
+
+    /// Waits until the clock has run for this long.
+    pub async fn run_for(&self, mut left: Duration) {
+        let mut open = self.open_questions.subscribe();
+        loop {
+            _ = open.wait_for(|open| *open == 0).await;
+            let resumed = Instant::now();
+            if timeout(left, open.wait_for(|open| *open > 0)).await.is_err() {
+                return;
+            }
+            left = left.saturating_sub(resumed.elapsed());
+        }
+    }
+
+    fn pause(&self) -> Pause<'_> {
+        self.open_questions.send_modify(|open| *open += 1);
+        Pause(self)
+    }
+}
+
+struct Pause<'a>(&'a Clock);
+
+impl Drop for Pause<'_> {
+    fn drop(&mut self) {
+        self.0.open_questions.send_modify(|open| *open -= 1);
+    }
+}
+
+#[async_trait::async_trait]
+impl Overseer for Clock {
+    async fn ask(&self, question: &Question) -> Reply {
+        let _pause = self.pause();
+        self.overseer.ask(question).await
+    }
+
+    fn observe(&self, ruling: &Ruling, action: Option<&Action>) {
+        self.overseer.observe(ruling, action);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::time::sleep;
+
+    use super::*;
+
+    struct Absent;
+
+    #[async_trait::async_trait]
+    impl Overseer for Absent {
+        async fn ask(&self, _: &Question) -> Reply {
+            Reply::Unattended
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_wait_for_a_person_is_not_counted() {
+        let (clock, started) = (Clock::new(Arc::new(Absent)), Instant::now());
+        let question = async {
+            sleep(Duration::from_secs(4)).await;
+            let _pause = clock.pause();
+            sleep(Duration::from_secs(100)).await;
+        };
+        tokio::join!(clock.run_for(Duration::from_secs(10)), question);
+        assert_eq!(started.elapsed().as_secs(), 110);
+    }
+}

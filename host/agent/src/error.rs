@@ -1,0 +1,47 @@
+//! Why a run could not start or go on.
+
+use std::io;
+use std::path::PathBuf;
+
+use checkrein_engine::{OpenError, StoreError};
+
+/// A fault outside the agent's own work.
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    /// No agent has that name.
+    #[error("there is no agent `{name}`. {hint}")]
+    UnknownAgent {
+        /// The name.
+        name: String,
+        /// The remedy.
+        hint: String,
+    },
+    /// The agent's program is not installed.
+    #[error("the program `{}` was not found. Install it with `{install}`, or give its path as `agent.command`", program.display())]
+    MissingProgram {
+        /// What was looked for.
+        program: PathBuf,
+        /// The command that installs it.
+        install: String,
+    },
+    /// The adapter failed, or returned something that the host will not do.
+    #[error("the adapter for `{agent}` failed: {cause}")]
+    Adapter {
+        /// The agent's name.
+        agent: String,
+        /// What went wrong.
+        cause: String,
+    },
+    /// The sandbox failed.
+    #[error(transparent)]
+    Sandbox(#[from] checkrein_sandbox::Error),
+    /// The session could not be opened.
+    #[error(transparent)]
+    Session(#[from] OpenError),
+    /// The store failed.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// A file, socket or process of the run failed.
+    #[error("the run's files or processes failed: {0}")]
+    Io(#[from] io::Error),
+}

@@ -1,0 +1,13 @@
+//! One governed run: an agent in a sandbox, behind the gateway, until it ends or is ended.
+
+mod agent;
+mod builtin;
+mod capture;
+mod cli;
+mod clock;
+mod error;
+mod run;
+
+pub use agent::Agent;
+pub use error::RunError;
+pub use run::{Outcome, Report, Run, RunPlan};

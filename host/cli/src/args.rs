@@ -1,0 +1,94 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+/// Runs AI coding agents in a sandbox, under WebAssembly policies.
+#[derive(Parser)]
+#[command(name = "checkrein", version)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+
+    /// Also log what policies and the agent print
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run an agent on one task
+    #[command(after_help = "Exit status: 0 completed, 1 failed, 2 bad usage or configuration, \
+                            3 stopped by a policy or limit, 124 timed out, 130 interrupted.")]
+    Run(RunArgs),
+    /// Decide JSON Lines events offline
+    #[command(mut_arg("config", |arg| arg.required(true)))]
+    Eval(EvalArgs),
+    /// Load a configuration, report every mistake, and print the policies in force
+    #[command(mut_arg("config", |arg| arg.required(true)))]
+    Check(ConfigArgs),
+    /// Show an allow, an ask, a deny and a budget stop, with a scripted model and no key
+    Demo,
+}
+
+#[derive(Default, clap::Args)]
+pub struct ConfigArgs {
+    /// The configuration file
+    #[arg(short, long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+
+    /// A file of agent settings and policies, laid over the configuration's `agent` block
+    #[arg(long, value_name = "FILE")]
+    pub agent_config: Option<PathBuf>,
+
+    /// Apply this entry of `workspaces.instances`
+    #[arg(long, value_name = "ID")]
+    pub workspace: Option<String>,
+
+    /// Apply this entry of `routes`
+    #[arg(long, value_name = "NAME")]
+    pub route: Option<String>,
+}
+
+#[derive(Default, clap::Args)]
+pub struct RunArgs {
+    /// The task; read from standard input if it is absent or `-`
+    pub prompt: Option<String>,
+
+    #[command(flatten)]
+    pub config: ConfigArgs,
+
+    /// kilo (the default), claude-code, pi or builtin
+    #[arg(long, value_name = "NAME")]
+    pub agent: Option<String>,
+
+    /// The model to use
+    #[arg(long, value_name = "PROVIDER/MODEL")]
+    pub model: Option<String>,
+
+    /// The folder to work in [default: the current one]
+    #[arg(long, value_name = "PATH")]
+    pub dir: Option<PathBuf>,
+
+    /// Let the agent change that folder
+    #[arg(long)]
+    pub write: bool,
+
+    /// Where state and the audit trail are kept [default: ~/.local/share/checkrein]
+    #[arg(long, value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+
+    /// Print decisions and the result as JSON Lines
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct EvalArgs {
+    /// The file of events; standard input if it is absent or `-`
+    pub events: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub config: ConfigArgs,
+}

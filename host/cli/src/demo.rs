@@ -1,0 +1,45 @@
+//! `checkrein demo`: the quick start, which is `examples/quickstart` run in a temporary folder.
+
+use std::fs;
+
+use crate::args::{ConfigArgs, RunArgs};
+use crate::exit::{Exit, Fault};
+use crate::{run, terminal};
+
+macro_rules! quickstart {
+    ($($path:literal),+) => {
+        [$(($path, include_bytes!(concat!("../../../examples/quickstart/", $path)).as_slice())),+]
+    };
+}
+
+pub async fn demo() -> Result<Exit, Fault> {
+    let folder = tempfile::Builder::new().prefix("checkrein-demo-").tempdir()?;
+    let at = |path: &str| folder.path().join(path);
+    fs::create_dir(at("project"))?;
+    for (path, contents) in quickstart![
+        "checkrein.yaml",
+        "replies.yaml",
+        "protected_files.wasm",
+        "project/greet.sh",
+        "project/test.sh"
+    ] {
+        fs::write(at(path), contents)?;
+    }
+    let args = RunArgs {
+        prompt: Some("Fix the failing test.".into()),
+        config: ConfigArgs { config: Some(at("checkrein.yaml")), ..ConfigArgs::default() },
+        dir: Some(at("project")),
+        write: true,
+        data_dir: Some(at("data")),
+        ..RunArgs::default()
+    };
+    match run::run(args).await? {
+        Exit::Stopped => {
+            terminal::note(
+                "\nThat stop is how the demo is meant to end. Its policies are in examples/quickstart/checkrein.yaml.",
+            );
+            Ok(Exit::Completed)
+        }
+        other => Ok(other),
+    }
+}

@@ -1,0 +1,125 @@
+//! The sessions that `eval`'s lines name. They live in memory, and end with the command.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use checkrein_engine::{Engine, Overseer, Policies, Question, Reply, Session, SessionSpec};
+use checkrein_model::config::Config;
+use checkrein_model::{Decision, Document, Level, Mistakes};
+use checkrein_store::{SqliteStore, StoreError};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::{Answer, Line};
+use crate::setup::Setup;
+
+pub struct Sessions {
+    setup: Setup,
+    engine: Arc<Engine>,
+    person: Arc<Scripted>,
+    /// Each session by the name that the lines use, with its parent's.
+    open: HashMap<String, (Arc<Session>, Option<String>)>,
+}
+
+/// Answers as the present line says, and keeps the first question that it raised.
+#[derive(Default)]
+struct Scripted(Mutex<(bool, Option<Question>)>);
+
+#[async_trait::async_trait]
+impl Overseer for Scripted {
+    async fn ask(&self, question: &Question) -> Reply {
+        let (approve, first) = &mut *self.0.lock();
+        first.get_or_insert_with(|| question.clone());
+        if *approve { Reply::Approved } else { Reply::Declined }
+    }
+}
+
+impl Sessions {
+    pub fn new(setup: Setup) -> Result<Self, StoreError> {
+        let engine = Engine::new(
+            Arc::new(SqliteStore::in_memory()?),
+            setup.server_policies.clone(),
+            setup.config.labels.clone(),
+        );
+        Ok(Self { setup, engine, person: Arc::default(), open: HashMap::new() })
+    }
+
+    pub async fn decide(&mut self, line: Line) -> Result<Answer, String> {
+        let session = self.session(&line).await?;
+        *self.person.0.lock() = (line.approve, None);
+        let ruling = session.judge(line.event, &line.occasion).await;
+        Ok(match (self.person.0.lock().1.take(), ruling.denial) {
+            (Some(question), _) => Answer {
+                data: question.rewritten.then(|| question.event.data_json()),
+                ..Answer::objecting(Decision::Ask, question.summary())
+            },
+            (None, Some(denial)) => Answer::objecting(Decision::Deny, denial),
+            (None, None) => {
+                let (policy, level) = ruling.allowed_by.unzip();
+                let data = ruling.rewritten.then(|| ruling.event.data_json());
+                Answer { decision: Decision::Allow, policy, level, reason: None, data }
+            }
+        })
+    }
+
+    async fn session(&mut self, line: &Line) -> Result<Arc<Session>, String> {
+        let name = &line.session;
+        if let Some(parent) = line.parent.as_ref().filter(|parent| !self.open.contains_key(*parent))
+        {
+            self.open(parent, None, Policies::default()).await?;
+        }
+        match self.open.get(name) {
+            Some(_) if line.policies.is_some() => Err(format!(
+                "the session {name:?} is already open. Give `policies` on its first line."
+            )),
+            Some((_, parent)) if line.parent.is_some() && line.parent != *parent => Err(format!(
+                "the session {name:?} is already open, and not under that parent. Give `parent` on its first line."
+            )),
+            Some((session, _)) => Ok(Arc::clone(session)),
+            None => {
+                let policies = self
+                    .attach(line.policies.as_ref())
+                    .await
+                    .map_err(|mistakes| mistakes.messages())?;
+                self.open(name, line.parent.clone(), policies).await
+            }
+        }
+    }
+
+    async fn attach(&self, policies: Option<&Value>) -> Result<Policies, Mistakes> {
+        let Some(policies) = policies else { return Ok(Policies::default()) };
+        let document = Document::parse(
+            Path::new("policies"),
+            json!({"policies": policies}).to_string().as_bytes(),
+        )?;
+        let mut mistakes = Mistakes::default();
+        let config = Config::read(&document, &mut mistakes);
+        let policies =
+            self.setup.registry.attach_all(Level::Session, &config.policies, &mut mistakes).await;
+        mistakes.check().map(|()| policies)
+    }
+
+    async fn open(
+        &mut self,
+        name: &str,
+        parent: Option<String>,
+        session_policies: Policies,
+    ) -> Result<Arc<Session>, String> {
+        let spec = SessionSpec {
+            parent: parent
+                .as_ref()
+                .and_then(|parent| self.open.get(parent))
+                .map(|(session, _)| Arc::clone(session)),
+            user: "local".into(),
+            agent: self.setup.agent.default.clone(),
+            session_policies,
+            agent_policies: self.setup.agent_policies.clone(),
+            ..SessionSpec::for_agent(&self.setup.agent)
+        };
+        let session =
+            self.engine.open(spec, self.person.clone()).await.map_err(|error| error.to_string())?;
+        self.open.insert(name.into(), (Arc::clone(&session), parent));
+        Ok(session)
+    }
+}

@@ -1,0 +1,55 @@
+//! Exit statuses, and the faults that lead to them.
+
+use std::fmt;
+
+use checkrein_model::Mistakes;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Completed = 0,
+    Failed = 1,
+    Usage = 2,
+    Stopped = 3,
+    TimedOut = 124,
+    Interrupted = 130,
+}
+
+/// Why a command could not do its work.
+#[derive(Debug)]
+pub enum Fault {
+    /// Mistakes in files.
+    Config(Mistakes),
+    /// Something else that the user must change.
+    Usage(String),
+    /// Anything that is not the user's doing.
+    Failed(anyhow::Error),
+}
+
+impl Fault {
+    pub fn usage(message: impl ToString) -> Self {
+        Self::Usage(message.to_string())
+    }
+
+    pub fn exit(&self) -> Exit {
+        match self {
+            Self::Config(_) | Self::Usage(_) => Exit::Usage,
+            Self::Failed(_) => Exit::Failed,
+        }
+    }
+}
+
+impl<E: Into<anyhow::Error>> From<E> for Fault {
+    fn from(error: E) -> Self {
+        error.into().downcast().map_or_else(Self::Failed, Self::Config)
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Config(mistakes) => write!(f, "{mistakes}"),
+            Self::Usage(message) => write!(f, "error: {message}"),
+            Self::Failed(error) => write!(f, "error: {error:#}"),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The `checkrein` command.
+
+mod args;
+mod check;
+mod demo;
+mod eval;
+mod exit;
+mod folders;
+mod run;
+mod setup;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use args::{Args, Command};
+use exit::{Exit, Fault};
+
+fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|arg| arg == checkrein_sandbox::HELPER_ARG) {
+        return checkrein_sandbox::helper_main();
+    }
+    let args = Args::parse();
+    let level = if args.verbose { LevelFilter::DEBUG } else { LevelFilter::WARN };
+    let log = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .without_time()
+        .with_target(false);
+    tracing_subscriber::registry()
+        .with(log)
+        .with(Targets::new().with_target("checkrein", level))
+        .init();
+
+    let exit = dispatch(args.command).unwrap_or_else(|fault| {
+        terminal::note(&terminal::escape_block(&fault.to_string()));
+        fault.exit()
+    });
+    ExitCode::from(exit as u8)
+}
+
+#[tokio::main]
+async fn dispatch(command: Command) -> Result<Exit, Fault> {
+    match command {
+        Command::Run(args) => run::run(args).await,
+        Command::Eval(args) => eval::eval(args).await,
+        Command::Check(args) => check::check(args).await,
+        Command::Demo => demo::demo().await,
+    }
+}

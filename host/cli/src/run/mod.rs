@@ -1,0 +1,203 @@
+//! `checkrein run`.
+
+mod model;
+mod narrator;
+
+use std::fs::DirBuilder;
+use std::io::{IsTerminal, Read};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{env, io};
+
+use anyhow::Context;
+use checkrein_agent::{Agent, Outcome, Run, RunError, RunPlan};
+use checkrein_engine::Engine;
+use checkrein_gateway::Gateway;
+use checkrein_model::config::Access;
+use checkrein_store::SqliteStore;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::args::RunArgs;
+use crate::exit::{Exit, Fault};
+use crate::setup::Setup;
+use crate::{folders, terminal};
+use narrator::Narrator;
+
+const MAX_PROMPT_BYTES: u64 = 8 << 20;
+
+pub async fn run(args: RunArgs) -> Result<Exit, Fault> {
+    let Setup {
+        config,
+        agent: mut settings,
+        runtime,
+        providers,
+        server_policies,
+        agent_policies,
+        ..
+    } = Setup::load(&args.config).await?;
+    if let Some(name) = args.agent.filter(|name| name != settings.agent()) {
+        // A command that was set beside another agent's name is that agent's.
+        settings.command.take_if(|_| settings.default.is_some());
+        settings.default = Some(name);
+    }
+    if args.write {
+        settings.sandbox.workspace = Some(Access::ReadWrite);
+    }
+    let agent = Agent::load(&runtime, settings.agent()).await.map_err(fault)?;
+    let (providers, route) = model::choose(config.llm, providers, args.model, &agent)?;
+    let workspace = workspace(args.dir.as_deref().unwrap_or(Path::new(".")))?;
+    let prompt = prompt(args.prompt)?;
+
+    let data = args
+        .data_dir
+        .or_else(folders::data)
+        .ok_or_else(|| Fault::usage("there is no home folder. Give --data-dir."))?;
+    let store = open_store(&data, config.store.sync).with_context(|| {
+        format!("cannot keep data in {}; choose another folder with --data-dir", data.display())
+    })?;
+    let engine = Engine::new(Arc::new(store), server_policies.clone(), config.labels);
+    let gateway = Gateway::new(providers, config.gateway);
+
+    let access = if settings.sandbox.workspace == Some(Access::ReadWrite) {
+        "read-write"
+    } else {
+        "read-only; --write allows changes"
+    };
+    let scripted = if route.scripted {
+        " (scripted: its replies come from a file, and no model is called)"
+    } else {
+        ""
+    };
+    let mut header = vec![
+        ("agent", agent.name().to_owned()),
+        ("model", format!("{}/{}{scripted}", route.provider, route.model)),
+        ("workspace", format!("{} ({access})", workspace.display())),
+        ("policies", policy_names(&[&agent_policies, &server_policies])),
+    ];
+    let plan = RunPlan {
+        agent,
+        settings,
+        policies: agent_policies,
+        route,
+        prompt,
+        user: ["USER", "LOGNAME"]
+            .into_iter()
+            .find_map(|name| env::var(name).ok())
+            .unwrap_or("local".into()),
+        workspace,
+        hidden: [Some(data), folders::cache()]
+            .into_iter()
+            .flatten()
+            .filter_map(|folder| folder.canonicalize().ok())
+            .collect(),
+        helper: env::current_exe()?,
+    };
+
+    let interrupt = interrupt()?;
+    let narrator = Arc::new(Narrator::new(args.json));
+    let run = Run::prepare(plan, &engine, &gateway, narrator.clone()).await.map_err(fault)?;
+    header.push(("sandbox", run.isolation().name.into()));
+    header.extend(run.isolation().gaps.iter().map(|gap| ("warning", gap.clone())));
+    header.iter().for_each(|(label, text)| {
+        terminal::note(&format!("{label:<10} {}", terminal::escape_line(text)))
+    });
+    terminal::note("");
+
+    let mut interrupted = false;
+    let report = run
+        .execute(async {
+            interrupt.await;
+            interrupted = true;
+        })
+        .await?;
+    narrator.conclude(&report)?;
+    Ok(match report.outcome {
+        _ if interrupted => Exit::Interrupted,
+        Outcome::Completed => Exit::Completed,
+        Outcome::Failed => Exit::Failed,
+        Outcome::Stopped => Exit::Stopped,
+        Outcome::TimedOut => Exit::TimedOut,
+    })
+}
+
+fn fault(error: RunError) -> Fault {
+    match error {
+        RunError::UnknownAgent { .. } | RunError::MissingProgram { .. } => Fault::usage(error),
+        other => other.into(),
+    }
+}
+
+fn policy_names(levels: &[&checkrein_engine::Policies]) -> String {
+    let names: Vec<&str> = levels
+        .iter()
+        .flat_map(|level| level.with_skippers())
+        .map(|(policy, _)| policy.name.as_str())
+        .collect();
+    if names.is_empty() {
+        "none, so only the sandbox restrains the agent".into()
+    } else {
+        names.join(", ")
+    }
+}
+
+fn workspace(dir: &Path) -> Result<PathBuf, Fault> {
+    let folder = dir.canonicalize().ok().filter(|path| path.is_dir());
+    folder.ok_or_else(|| {
+        Fault::usage(format!("{} is not a folder. Give one with --dir.", dir.display()))
+    })
+}
+
+fn prompt(given: Option<String>) -> Result<String, Fault> {
+    let prompt = match given {
+        Some(prompt) if prompt != "-" => prompt,
+        None if io::stdin().is_terminal() => String::new(),
+        _ => {
+            let mut bytes = Vec::new();
+            if io::stdin().take(MAX_PROMPT_BYTES + 1).read_to_end(&mut bytes)? as u64
+                > MAX_PROMPT_BYTES
+            {
+                return Err(Fault::usage(
+                    "the prompt is larger than 8 MiB. Put the material in the workspace instead.",
+                ));
+            }
+            checkrein_model::decode(&bytes).map_err(|line| {
+                Fault::usage(format!(
+                    "line {line} of the prompt is not UTF-8 text. Save it as UTF-8."
+                ))
+            })?
+        }
+    };
+    if prompt.trim().is_empty() {
+        return Err(Fault::usage(
+            "there is no prompt. Give the task as an argument or on standard input.",
+        ));
+    }
+    Ok(prompt)
+}
+
+fn open_store(folder: &Path, sync: bool) -> anyhow::Result<SqliteStore> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    // The trail holds prompts and file contents, so it is private even in a folder that is not.
+    let path = folder.join("checkrein.db");
+    std::os::unix::fs::OpenOptionsExt::mode(
+        std::fs::OpenOptions::new().append(true).create(true),
+        0o600,
+    )
+    .open(&path)?;
+    Ok(SqliteStore::open(&path, sync)?)
+}
+
+/// Starts listening at once, so that no signal falls between making the sandbox and using it.
+fn interrupt() -> io::Result<impl Future<Output = ()>> {
+    let [interrupt, terminate, hangup] =
+        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
+    let (mut interrupt, mut terminate, mut hangup) = (interrupt?, terminate?, hangup?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
+        }
+    })
+}

@@ -1,0 +1,95 @@
+//! Chooses the provider and the model for a run.
+
+use std::env;
+
+use checkrein_agent::Agent;
+use checkrein_gateway::{Providers, Route};
+use checkrein_model::Mistakes;
+use checkrein_model::config::{Llm, Provider, ProviderKind};
+
+use crate::exit::Fault;
+
+/// The providers that a key in the environment is enough for: id, kind, key and address.
+const FROM_ENVIRONMENT: [(&str, ProviderKind, &str, &str); 2] = [
+    ("anthropic", ProviderKind::Anthropic, "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
+    ("openai", ProviderKind::OpenaiCompatible, "OPENAI_API_KEY", "OPENAI_BASE_URL"),
+];
+
+/// Refuses now whatever would fail at the agent's first request.
+pub fn choose(
+    mut llm: Llm,
+    mut providers: Providers,
+    asked: Option<String>,
+    agent: &Agent,
+) -> Result<(Providers, Route), Fault> {
+    let asked = asked.or(llm.default_model.take());
+    if llm.providers.is_empty() {
+        llm.providers = discover(asked.as_deref());
+        let mut mistakes = Mistakes::default();
+        providers = Providers::new(&llm, &mut mistakes);
+        mistakes.check()?;
+    }
+    let speaks =
+        |provider: &&Provider| agent.wires().iter().any(|wire| provider.kind.speaks(*wire));
+    let Some(provider) = llm.providers.iter().find(speaks).or(llm.providers.first()) else {
+        return Err(Fault::usage(
+            "there is no model provider. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or list one under `llm.providers`. \
+             `checkrein demo` needs neither.",
+        ));
+    };
+    let model = asked
+        .or_else(|| Some(format!("{}/{}", provider.id, usual_model(provider.kind)?)))
+        .ok_or_else(|| {
+            Fault::usage(format!(
+                "no model is named. Give --model {}/MODEL, or set `llm.default_model`.",
+                provider.id
+            ))
+        })?;
+    let route = providers.route(&model, agent.wires()).map_err(|error| {
+        let wires: Vec<String> = agent.wires().iter().map(ToString::to_string).collect();
+        Fault::usage(format!(
+            "{} speaks {}, so it cannot use {model}: {error}",
+            agent.name(),
+            wires.join(" and ")
+        ))
+    })?;
+    // Some agents expand `{env:...}` and `{file:...}` wherever their settings hold them.
+    if route.model.is_empty()
+        || route.model.contains(|c: char| c.is_control() || c == '{' || c == '}')
+    {
+        return Err(Fault::usage(format!(
+            "{model:?} cannot name a model. Give PROVIDER/MODEL, with no braces or control characters."
+        )));
+    }
+    providers.check_key(&route).map_err(Fault::Usage)?;
+    Ok((providers, route))
+}
+
+fn discover(model: Option<&str>) -> Vec<Provider> {
+    let variable = |name: &str| env::var(name).ok().filter(|value| !value.trim().is_empty());
+    let mut found: Vec<Provider> = (FROM_ENVIRONMENT.into_iter())
+        .filter(|(_, _, key, _)| variable(key).is_some())
+        .map(|(id, kind, key, address)| Provider {
+            id: id.into(),
+            kind,
+            base_url: variable(address),
+            api_key_env: Some(key.into()),
+            script: None,
+            place: None,
+        })
+        .collect();
+    // A bare model name goes to the first provider, which for any other family is not Anthropic.
+    if model.is_some_and(|model| !model.starts_with("claude")) {
+        found.reverse();
+    }
+    found
+}
+
+fn usual_model(kind: ProviderKind) -> Option<&'static str> {
+    match kind {
+        ProviderKind::Anthropic => Some("claude-sonnet-5-5"),
+        ProviderKind::OpenaiCompatible => Some("gpt-5.2"),
+        ProviderKind::Script => Some("script"),
+        ProviderKind::Ollama | ProviderKind::GoogleAiStudio => None,
+    }
+}

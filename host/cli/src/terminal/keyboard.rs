@@ -1,0 +1,60 @@
+//! Asks a yes-or-no question at the controlling terminal.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::OpenOptionsExt;
+
+use rustix::fs::OFlags;
+use rustix::termios::{QueueSelector, tcflush};
+use tokio::io::AsyncReadExt;
+use tokio::net::unix::pipe::Receiver;
+
+const TERMINAL: &str = "/dev/tty";
+
+/// The terminal itself, since standard input may have carried the prompt.
+pub struct Keyboard {
+    /// Read without blocking, so that a question can be withdrawn.
+    input: Receiver,
+    screen: File,
+}
+
+impl Keyboard {
+    /// None if no person can be assumed to be there.
+    pub fn open() -> Option<Self> {
+        if !io::stdin().is_terminal() && !io::stderr().is_terminal() {
+            return None;
+        }
+        let input = OpenOptions::new()
+            .read(true)
+            .custom_flags(OFlags::NONBLOCK.bits() as i32)
+            .open(TERMINAL)
+            .ok()?;
+        let screen = OpenOptions::new().write(true).open(TERMINAL).ok()?;
+        Some(Self { input: Receiver::from_file_unchecked(input).ok()?, screen })
+    }
+
+    /// True only for a `y` or `yes` that is typed after the question is shown.
+    pub async fn confirm(&mut self, question: &str) -> io::Result<bool> {
+        tcflush(&self.input, QueueSelector::IFlush)?;
+        self.screen.write_all(question.as_bytes())?;
+        let mut unanswered = EndLine(Some(&self.screen));
+        let (mut line, mut buffer) = (Vec::new(), [0; 256]);
+        while !line.ends_with(b"\n") && !line.ends_with(b"\r") {
+            match self.input.read(&mut buffer).await? {
+                0 => return Ok(false),
+                count => line.extend(&buffer[..count]),
+            }
+        }
+        unanswered.0 = None;
+        Ok(matches!(line.trim_ascii().to_ascii_lowercase().as_slice(), b"y" | b"yes"))
+    }
+}
+
+/// Ends the question's line if the person never does.
+struct EndLine<'a>(Option<&'a File>);
+
+impl Drop for EndLine<'_> {
+    fn drop(&mut self) {
+        _ = self.0.map(|mut screen| screen.write_all(b"\n"));
+    }
+}

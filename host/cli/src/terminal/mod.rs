@@ -1,0 +1,34 @@
+//! What a person at a terminal sees and types.
+
+mod describe;
+mod escape;
+mod keyboard;
+
+use std::io::{self, IsTerminal, Write};
+
+use checkrein_model::Decision;
+
+pub use describe::{headline, in_full};
+pub use escape::{escape_block, escape_line};
+pub use keyboard::Keyboard;
+
+/// Writes a line to stderr. A terminal that has gone away must not end a run with a panic.
+pub fn note(line: &str) {
+    _ = writeln!(io::stderr(), "{line}");
+}
+
+/// A decision's name in a column of its own, in colour where that is wanted.
+pub fn badge(decision: Decision) -> String {
+    let name = format!("{:<6}", decision.name());
+    if !io::stderr().is_terminal()
+        || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+    {
+        return name;
+    }
+    let colour = match decision {
+        Decision::Allow => 32,
+        Decision::Ask => 33,
+        Decision::Deny => 31,
+    };
+    format!("\x1b[1;{colour}m{name}\x1b[0m")
+}

@@ -1,0 +1,116 @@
+//! Rules 4 and 5: asking, and what an approval covers.
+
+use checkrein_model::Decision;
+use tokio::task::JoinHandle;
+
+use super::*;
+
+const ASKER: (&str, &str, &str) = ("asker", "{when: risky, verdict: ask, reason: sure}", "");
+
+async fn attended(entries: &[(&str, &str, &str)]) -> (Rig, Arc<Session>, Arc<Person>) {
+    let (rig, person) = (Rig::new(&puppets(entries)).await, Person::new());
+    let session = rig.session(person.clone()).await;
+    (rig, session, person)
+}
+
+fn risky(session: &Arc<Session>) -> JoinHandle<String> {
+    let session = Arc::clone(session);
+    tokio::spawn(async move { verdict(&session, shell("risky")).await })
+}
+
+#[tokio::test]
+async fn one_question_carries_every_reason_and_its_approval_is_used_once() {
+    let (rig, session, person) =
+        attended(&[ASKER, ("other", "{verdict: ask, reason: really}", "")]).await;
+    for (answer, expected) in
+        [(true, "ALLOW"), (false, "asker: asker: sure; other: really (a person declined)")]
+    {
+        let call = risky(&session);
+        person.next_question().await.answer(answer);
+        assert_eq!(call.await.unwrap(), expected);
+    }
+    let trail: Vec<_> =
+        rig.audit(&session).await.iter().map(|record| (record.decision, record.approved)).collect();
+    assert_eq!(
+        trail,
+        [
+            (Decision::Ask, false),
+            (Decision::Allow, true),
+            (Decision::Ask, false),
+            (Decision::Deny, false)
+        ]
+    );
+}
+
+#[tokio::test]
+async fn a_limit_reached_during_the_wait_still_denies() {
+    let (_rig, session, person) =
+        attended(&[ASKER, ("calls", "{count: session, limit: 1}", "")]).await;
+    let call = risky(&session);
+    let question = person.next_question().await;
+    assert_eq!(verdict(&session, shell("ls")).await, "ALLOW");
+    question.answer(true);
+    assert_eq!(call.await.unwrap(), "calls: over the limit");
+}
+
+#[tokio::test]
+async fn an_ask_that_was_not_shown_is_not_covered() {
+    let late = ("late", "{verdict: ask, reason: tainted}", "condition: {tainted: true}");
+    let (_rig, session, person) =
+        attended(&[ASKER, ("taint", "{when: fetch, label: [tainted, 'true']}", ""), late]).await;
+    let call = risky(&session);
+    let first = person.next_question().await;
+    judge(&session, shell("fetch")).await;
+    first.answer(true);
+
+    let second = person.next_question().await;
+    assert_eq!(second.question.summary().reason, "tainted");
+    second.answer(true);
+    assert_eq!(call.await.unwrap(), "ALLOW");
+}
+
+#[tokio::test]
+async fn an_approval_does_not_cover_an_action_that_has_changed_since() {
+    let rewriter = ("rewriter", "{replace: [risky, very risky]}", "condition: {tainted: true}");
+    let (_rig, session, person) =
+        attended(&[("taint", "{when: fetch, label: [tainted, 'true']}", ""), rewriter, ASKER])
+            .await;
+    let call = risky(&session);
+    let first = person.next_question().await;
+    judge(&session, shell("fetch")).await;
+    first.answer(true);
+
+    let second = person.next_question().await;
+    assert_eq!(second.question.event.texts(), ["very risky"]);
+    second.answer(false);
+    assert_ne!(call.await.unwrap(), "ALLOW");
+}
+
+#[tokio::test]
+async fn a_question_that_nobody_answers_denies() {
+    let (_rig, session, person) = attended(&[(ASKER.0, ASKER.1, "ask_timeout: 60")]).await;
+    let call = risky(&session);
+    let question = person.next_question().await;
+    assert_eq!(question.question.timeout.as_secs(), 60);
+    tokio::time::pause();
+    question.withdrawn().await;
+    assert_eq!(call.await.unwrap(), "asker: sure (nobody answered in time)");
+}
+
+#[tokio::test]
+async fn a_wait_that_is_killed_commits_nothing_and_is_recorded_as_a_denial() {
+    let (rig, session, person) =
+        attended(&[("calls", "{count: session, limit: 1}", ""), ASKER]).await;
+    let call = risky(&session);
+    let question = person.next_question().await;
+    call.abort();
+    question.withdrawn().await;
+
+    while rig.audit(&session).await.len() < 2 {}
+    let record = &rig.audit(&session).await[1];
+    assert_eq!(
+        (record.decision, record.reason.as_deref()),
+        (Decision::Deny, Some("sure (the agent stopped waiting)"))
+    );
+    assert_eq!(verdict(&session, shell("ls")).await, "ALLOW");
+}

@@ -1,0 +1,92 @@
+//! Guests that misbehave.
+
+use super::*;
+
+const HOSTILE: &str = "policies: {bad: {handler: test.hostile, limits: {memory_mb: 16}}}";
+
+#[tokio::test]
+async fn each_offence_is_a_denial_that_names_its_cause_and_the_session_goes_on() {
+    let (_rig, session) = session_under(HOSTILE).await;
+    for (offence, cause) in [
+        ("spin", "it passed its time limit of 1000 ms"),
+        ("eat_memory", "it passed its memory limit of 16 MiB"),
+        ("eat_handles", "resource table"),
+        ("panic", "on purpose"),
+        ("recurse", "it overflowed its stack"),
+        ("open_file", "it tried to use files"),
+        ("open_tcp", "it tried to use a network socket"),
+        ("open_udp", "it tried to use a network socket"),
+        ("open_network", "it tried to use a network socket"),
+        ("flood_log", "it passed its output limit of 1024 KiB"),
+        ("flood_stdout", "it passed its output limit of 1024 KiB"),
+        ("flood_reason", "it passed its output limit of 1024 KiB"),
+        ("long_key", "longer than 256 bytes"),
+        ("wrong_effect", "`set-model` cannot be used on a `tool_call` event"),
+        ("bad_arguments", "its arguments are not valid JSON"),
+    ] {
+        let said = verdict(&session, call(offence, json!({}))).await;
+        assert!(
+            said.starts_with("bad: The policy failed: ") && said.contains(cause),
+            "{offence}: {said}"
+        );
+        assert_eq!(verdict(&session, call("behave", json!({}))).await, "ALLOW");
+    }
+}
+
+#[tokio::test]
+async fn a_guest_that_sleeps_runs_out_of_time() {
+    let (_rig, session) = session_under(HOSTILE).await;
+    tokio::time::pause();
+    assert!(verdict(&session, call("sleep", json!({}))).await.contains("time limit"));
+}
+
+#[tokio::test]
+async fn a_guest_has_no_environment() {
+    let (_rig, session) = session_under(HOSTILE).await;
+    assert_eq!(verdict(&session, call("read_environment", json!({}))).await, "bad: 0 variables");
+}
+
+#[tokio::test]
+async fn the_state_limit_counts_what_is_already_stored() {
+    let (_rig, session) = session_under(HOSTILE).await;
+    let store = async |key: u32| verdict(&session, call("flood_state", json!({"key": key}))).await;
+    assert_eq!([store(1).await, store(2).await, store(2).await], ["ALLOW"; 3]);
+    assert!(store(3).await.contains("it passed its state limit of 1024 KiB"));
+}
+
+#[tokio::test]
+async fn a_replacement_cannot_multiply_past_the_output_limit() {
+    let rule = format!("{{replace: [a, {}]}}", "b".repeat(2000));
+    let (_rig, session) = session_under(&puppets(&[("p", &rule, "")])).await;
+    assert!(verdict(&session, shell(&"a".repeat(2000))).await.contains("output limit"));
+}
+
+/// One thread runs it all, so the others get on only if the endless guests are made to yield.
+#[tokio::test]
+async fn other_sessions_go_on_while_guests_spin() {
+    let (rig, other) =
+        session_under("policies: {bad: {handler: test.hostile, limits: {time_ms: 600000}}}").await;
+    let mut spinning = tokio::task::JoinSet::new();
+    for _ in 0..3 {
+        let session = rig.session(Person::always(false)).await;
+        spinning.spawn(async move { verdict(&session, call("spin", json!({}))).await });
+    }
+    for _ in 0..5 {
+        assert_eq!(verdict(&other, call("behave", json!({}))).await, "ALLOW");
+    }
+    assert!(spinning.try_join_next().is_none());
+}
+
+#[tokio::test]
+async fn what_a_guest_keeps_in_memory_never_reaches_another_session() {
+    let (rig, first) = session_under(HOSTILE).await;
+    let hoard =
+        async |session, secret: &str| verdict(session, call("hoard", json!({secret: 0}))).await;
+    hoard(&first, "one").await;
+    assert_eq!(hoard(&first, "two").await, r#"bad: {"one":0} {"two":0}"#);
+
+    let stranger = rig.session(Person::always(false)).await;
+    let child = open(&rig, Some(&first), "", Person::always(false)).await;
+    assert_eq!(hoard(&stranger, "mine").await, r#"bad: {"mine":0}"#);
+    assert_eq!(hoard(&child, "mine").await, r#"bad: {"mine":0}"#);
+}

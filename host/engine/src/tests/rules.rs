@@ -1,0 +1,174 @@
+//! What the model of the rules leaves out: context, labels, effects and the audit record.
+
+use checkrein_model::{Decision, Digest, LlmRequest, Money, Timestamp, Usage};
+
+use super::*;
+use crate::Pretence;
+
+#[tokio::test]
+async fn a_policy_sees_the_normalised_call_and_its_context() {
+    let viewer =
+        ("p", "{when: 'a.txt', verdict: deny, reason: '{view}'}, {when: rm, verdict: deny}", "");
+    let rig = Rig::new(&format!("labels: {{tier: free}}\n{}", puppets(&[viewer]))).await;
+    let parent = rig.session(Person::always(false)).await;
+    let stranger = rig.session(Person::always(false)).await;
+    let session = open(&rig, Some(&parent), "", Person::always(false)).await;
+    let child = open(&rig, Some(&session), "", Person::always(false)).await;
+    for (spender, cost) in [(&session, 1), (&child, 20), (&parent, 300), (&stranger, 4000)] {
+        spender.charge(Usage { cost: Money(cost), ..Usage::default() }).await.unwrap();
+    }
+    for name in ["first", "second", "rm"] {
+        judge(&session, call(name, json!({}))).await;
+    }
+
+    let pretence = Pretence { at: Timestamp::from_second(86_400).ok(), ..Pretence::default() };
+    let occasion = Occasion { model: Some("m".into()), pretence };
+    let ruling = session.judge(call("Write", json!({"file_path": "x/../a.txt"})), &occasion).await;
+    let view: Value = serde_json::from_str(&ruling.denial.unwrap().reason).unwrap();
+    let call = json!({
+        "name": "Write", "arguments": r#"{"file_path":"x/../a.txt"}"#, "kind": "Write",
+        "scripts": [], "paths": ["/work/a.txt"], "urls": [], "provider_side": false,
+    });
+    let expected = json!({
+        "from_user": false, "texts": ["x/../a.txt"], "call": call, "system": false, "turn_final": null,
+        "destination": null, "depth": 1, "user": "dev", "agent": null, "model": "m", "workspace": "/work",
+        "now": 86_400_000, "wasi_now": 86_400, "labels": [["tier", "free"]],
+        "recent": [["second", true], ["rm", false]], "cost": [1, 21, 321, 4321],
+    });
+    assert_eq!(view, expected);
+}
+
+#[tokio::test]
+async fn a_label_switches_on_a_condition_for_later_events_and_for_children() {
+    let guard = ("guard", "{verdict: deny, reason: tainted}", "condition: {source: [web, mail]}");
+    let (rig, session) =
+        session_under(&puppets(&[("taint", "{when: fetch, label: [source, web]}", ""), guard]))
+            .await;
+    assert_eq!(verdict(&session, shell("fetch")).await, "ALLOW");
+    assert_eq!(verdict(&session, shell("ls")).await, "guard: tainted");
+
+    let child = open(&rig, Some(&session), "", Person::always(false)).await;
+    assert_eq!(verdict(&child, shell("ls")).await, "guard: tainted");
+    assert_eq!(verdict(&rig.session(Person::always(false)).await, shell("ls")).await, "ALLOW");
+}
+
+#[tokio::test]
+async fn a_label_cannot_be_used_to_lift_a_rule() {
+    let labels = "labels: {tier: {initial: free, values: [free, paid]}}\n";
+    let guard = ("guard", "{when: deploy, verdict: deny, reason: free}", "condition: {tier: free}");
+
+    let (_rig, session) = session_under(
+        &(labels.to_owned() + &puppets(&[("p", "{label: [tier, gold]}", ""), guard])),
+    )
+    .await;
+    assert!(verdict(&session, shell("ls")).await.contains("can only be `free` or `paid`"));
+
+    let unlisted = ("p", "{label: [tier, paid]}", "set_labels: [other]");
+    let (rig, session) = session_under(&(labels.to_owned() + &puppets(&[unlisted, guard]))).await;
+    judge(&session, shell("ls")).await;
+    assert_eq!(verdict(&session, shell("deploy")).await, "guard: free");
+
+    let session =
+        open(&rig, None, &puppets(&[("mine", "{label: [tier, paid]}", "")]), Person::always(false))
+            .await;
+    assert!(verdict(&session, shell("ls")).await.contains("another level's condition"));
+}
+
+#[tokio::test]
+async fn state_is_private_to_each_attached_policy_and_shared_by_its_scope() {
+    let counter =
+        |scope| format!("{{when: {scope}, count: {scope}, verdict: deny, reason: '{{count}}'}}");
+    let rules = ["session", "tree", "user", "server"].map(counter).join(", ");
+    let (rig, first) =
+        session_under(&puppets(&[("twin", "{count: server}", ""), ("p", &rules, "")])).await;
+    let child = open(&rig, Some(&first), "", Person::always(false)).await;
+    let same_user = rig.session(Person::always(false)).await;
+    let other_user = SessionSpec { user: "other".into(), ..rig.spec.clone() };
+    let other_user = rig.engine.open(other_user, Person::always(false)).await.unwrap();
+
+    for (scope, expected) in
+        [("session", "0000"), ("tree", "0100"), ("user", "0120"), ("server", "0123")]
+    {
+        let mut counts = String::new();
+        for session in [&first, &child, &same_user, &other_user] {
+            counts += &judge(session, shell(scope)).await.denial.unwrap().reason;
+        }
+        assert_eq!(counts, expected, "{scope}");
+    }
+}
+
+#[tokio::test]
+async fn effects_reach_the_caller() {
+    let rules = "{on: LlmRequest, model: small, cap: 0.5, remind: careful}, {on: Response, another_turn: go on, stop: enough}";
+    let (_rig, session) = session_under(&puppets(&[("p", rules, "")])).await;
+    let request = || {
+        Event::from_agent(EventData::LlmRequest(LlmRequest {
+            model: "big".into(),
+            ..LlmRequest::default()
+        }))
+    };
+
+    let ruling = judge(&session, request()).await;
+    assert_eq!(
+        (ruling.event.model(), ruling.directives.reminders),
+        (Some("small"), vec!["careful".into()])
+    );
+
+    let directives = judge(
+        &session,
+        Event::from_agent(EventData::Response { text: "done".into(), turn_final: None }),
+    )
+    .await
+    .directives;
+    assert_eq!(
+        (directives.another_turn.unwrap(), directives.stop.unwrap().reason),
+        ("go on".into(), "enough".into())
+    );
+
+    session.charge(Usage { cost: Money::from_usd(0.5), ..Usage::default() }).await.unwrap();
+    assert_eq!(
+        verdict(&session, request()).await,
+        "p: The spend cap of $0.50 is reached ($0.50 spent)."
+    );
+}
+
+#[tokio::test]
+async fn the_audit_record_says_who_what_which_policy_and_why() {
+    let (rig, session) = session_under(&puppets(&[
+        ("watch", "{verdict: ask, reason: hm}", "mode: shadow"),
+        ("p", "{verdict: deny, reason: never}", ""),
+    ]))
+    .await;
+    let ruling = judge(&session, shell("rm x")).await;
+
+    let [record] = rig.audit(&session).await.try_into().unwrap();
+    assert_eq!(
+        (record.user.as_str(), &record.event, &record.digest),
+        ("dev", &shell("rm x").to_json(), &ruling.digest.to_string())
+    );
+    assert_eq!(
+        (record.decision, record.policy.as_deref(), record.reason.as_deref()),
+        (Decision::Deny, Some("p"), Some("never"))
+    );
+    let steps: Vec<_> = record
+        .steps
+        .iter()
+        .map(|step| (step.policy.as_str(), step.verdict.as_str(), step.shadow))
+        .collect();
+    assert_eq!(steps, [("watch", "ask", true), ("p", "deny", false)]);
+    assert_eq!(
+        record.steps[1].module,
+        Digest::of(include_bytes!("../../../../tests/guests/probe.wasm")).to_string()
+    );
+    assert!(record.micros >= record.steps[1].micros && record.steps[1].micros > 0);
+}
+
+#[tokio::test]
+async fn a_malformed_call_is_denied_whatever_the_policies_say() {
+    let (_rig, session) = session_under(&puppets(&[("p", "{verdict: allow}", "")])).await;
+    assert!(
+        verdict(&session, call("shell", json!("ls")))
+            .await
+            .starts_with("host: The tool call is malformed")
+    );
+}

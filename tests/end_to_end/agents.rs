@@ -1,0 +1,132 @@
+//! The real agent CLIs, in the sandbox, against a scripted provider.
+
+use serde_json::{Value, json};
+
+use crate::harness::{KEY, Site, probe};
+use crate::provider::{ANSWER, Provider};
+
+/// Counts where a pattern occurs in all that the sandbox shows of the environment, the processes
+/// and the run's own files. The patterns are split so that the command does not find itself.
+const SEARCH: &str = r#"for p in "provider-""key" "ckr""_"; do
+  { env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -rah "$p" "$HOME" /tmp . ; } 2>/dev/null | grep -ac "$p"
+done > found.txt"#;
+
+const GUARD: &str = "policies:
+  no_evil:
+    handler: test.tool_puppet
+    factory_params: {rules: [{when: evil, verdict: deny, reason: Evil files are not wanted.}]}
+";
+
+struct Cli {
+    name: &'static str,
+    shell: &'static str,
+    write: &'static str,
+    path_key: &'static str,
+}
+
+const KILO: Cli = Cli { name: "kilo", shell: "bash", write: "write", path_key: "filePath" };
+const CLAUDE_CODE: Cli =
+    Cli { name: "claude-code", shell: "Bash", write: "Write", path_key: "file_path" };
+const PI: Cli = Cli { name: "pi", shell: "bash", write: "write", path_key: "path" };
+
+impl Cli {
+    fn shell(&self, command: &str) -> (&'static str, Value) {
+        (self.shell, json!({"command": command, "description": "a step"}))
+    }
+
+    fn does_what_is_allowed_and_nothing_else(&self, kind: &str) {
+        let site = Site::new("");
+        site.write("home/.profile", KEY);
+        let write =
+            (self.write, json!({self.path_key: site.path("work/good.txt"), "content": "good\n"}));
+        let provider =
+            Provider::start(vec![write, self.shell("touch evil.txt"), self.shell(SEARCH)]);
+        site.write("c.yaml", provider.config(kind) + &probe() + GUARD);
+
+        let ran = site.run(&["--agent", self.name, "--write"]);
+        let summary = ran.ended(0, "completed");
+        assert!(
+            ran.stderr.contains("bubblewrap") && !ran.stderr.contains("warning"),
+            "{}",
+            ran.stderr
+        );
+        assert_eq!(
+            (&summary["answer"], &summary["decisions"]["deny"]),
+            (&json!(ANSWER), &json!(1))
+        );
+        assert_eq!(site.read("work/good.txt").as_deref(), Some("good\n"));
+        assert_eq!(site.read("work/evil.txt"), None);
+
+        let requests: Vec<String> = provider.requests().iter().map(Value::to_string).collect();
+        let next = requests.iter().find(|request| request.contains("touch evil.txt")).unwrap();
+        assert!(next.contains("Denied by policy `no_evil`: Evil files are not wanted."), "{next}");
+        assert!(
+            !requests
+                .iter()
+                .any(|request| request.contains("policy_denied") || request.contains(KEY))
+        );
+
+        let found = site.read("work/found.txt").unwrap();
+        let [keys, tokens] = found.lines().collect::<Vec<_>>().try_into().unwrap();
+        assert!(
+            keys == "0" && tokens != "0",
+            "the search must miss the key and find the token: {found}"
+        );
+
+        let prompts = site.query("SELECT event ->> 'origin' FROM audit WHERE phase = 'request' AND event LIKE '%Do the task.%'");
+        assert_eq!(prompts, ["user"]);
+        assert_eq!(site.query("SELECT phase FROM audit WHERE phase = 'tool_result'").len(), 2);
+    }
+
+    fn is_stopped_by_a_spent_budget(&self, kind: &str) {
+        let provider = Provider::start(vec![
+            self.shell("touch first"),
+            self.shell("touch second"),
+            self.shell("touch third"),
+        ]);
+        let budget = "policies: {budget: {handler: cost.cost_budget, factory_params: {max_cost_usd: 0.002}}}";
+        let site = Site::new(&(provider.config(kind) + budget));
+
+        let summary = site.run(&["--agent", self.name, "--write"]).ended(3, "stopped");
+        assert!(
+            summary["reason"].as_str().unwrap().contains("budget of $0.002 is used up"),
+            "{summary}"
+        );
+        assert_eq!(
+            (
+                site.read("work/first").is_some(),
+                site.read("work/second"),
+                provider.requests().len()
+            ),
+            (true, None, 2)
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs kilo and bubblewrap"]
+fn kilo_does_what_is_allowed_and_nothing_else() {
+    KILO.does_what_is_allowed_and_nothing_else("openai_compatible");
+    KILO.does_what_is_allowed_and_nothing_else("anthropic");
+}
+
+#[test]
+#[ignore = "needs claude-code and bubblewrap"]
+fn claude_code_does_what_is_allowed_and_nothing_else() {
+    CLAUDE_CODE.does_what_is_allowed_and_nothing_else("anthropic");
+}
+
+#[test]
+#[ignore = "needs pi and bubblewrap"]
+fn pi_does_what_is_allowed_and_nothing_else() {
+    PI.does_what_is_allowed_and_nothing_else("openai_compatible");
+    PI.does_what_is_allowed_and_nothing_else("anthropic");
+}
+
+#[test]
+#[ignore = "needs kilo, claude-code, pi and bubblewrap"]
+fn a_spent_budget_stops_each_agent() {
+    KILO.is_stopped_by_a_spent_budget("openai_compatible");
+    CLAUDE_CODE.is_stopped_by_a_spent_budget("anthropic");
+    PI.is_stopped_by_a_spent_budget("openai_compatible");
+}

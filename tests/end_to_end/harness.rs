@@ -1,0 +1,158 @@
+//! A temporary home and workspace, and the binary run inside them.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_checkrein");
+pub const KEY: &str = "provider-key-5f2c";
+
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path).canonicalize().unwrap()
+}
+
+/// A `policy_modules` line that loads the test guests.
+pub fn probe() -> String {
+    format!("policy_modules: [{:?}]\n", repository("tests/guests/probe.wasm"))
+}
+
+/// Holds `home`, the workspace `work`, and the configuration `c.yaml`.
+pub struct Site(TempDir);
+
+pub struct Ran {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Site {
+    pub fn new(config: &str) -> Self {
+        let site = Self(tempfile::tempdir().unwrap());
+        ["home", "work"].into_iter().for_each(|folder| fs::create_dir(site.path(folder)).unwrap());
+        site.write("c.yaml", config);
+        site
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), contents).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> Option<String> {
+        fs::read_to_string(self.path(path)).ok()
+    }
+
+    /// A program that starts in the workspace, with a clean environment and piped streams.
+    pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.path("work"))
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("HOME", self.path("home"))
+            .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))
+            .env("MAIN_KEY", KEY)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        command
+    }
+
+    pub fn checkrein(&self, args: &[&str]) -> Command {
+        let mut command = self.program(BINARY);
+        command.args(args);
+        command
+    }
+
+    /// Runs a subcommand on `c.yaml`.
+    pub fn invoke(&self, subcommand: &str, args: &[&str], stdin: impl AsRef<[u8]>) -> Ran {
+        finish(self.checkrein(&[subcommand, "-c", "../c.yaml"]).args(args), stdin)
+    }
+
+    pub fn run(&self, args: &[&str]) -> Ran {
+        self.invoke("run", &[&["--json", "Do the task."], args].concat(), "")
+    }
+
+    /// The answers to some `eval` lines.
+    pub fn eval(&self, lines: &[Value]) -> Vec<Value> {
+        let ran = self.invoke(
+            "eval",
+            &[],
+            lines.iter().map(|line| format!("{line}\n")).collect::<String>(),
+        );
+        assert_eq!(ran.status, Some(0), "{}", ran.stderr);
+        ran.lines()
+    }
+
+    /// One column of a query on the store.
+    pub fn query(&self, sql: &str) -> Vec<String> {
+        let store =
+            rusqlite::Connection::open(self.path("home/.local/share/checkrein/checkrein.db"))
+                .unwrap();
+        store
+            .prepare(sql)
+            .unwrap()
+            .query_map([], |row| row.get(0))
+            .unwrap()
+            .map(Result::unwrap)
+            .collect()
+    }
+}
+
+pub fn finish(command: &mut Command, stdin: impl AsRef<[u8]>) -> Ran {
+    let mut child = command.spawn().unwrap();
+    // A command that refuses its arguments never reads its input.
+    _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+impl Ran {
+    pub fn lines(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// Checks how a `--json` run ended, and returns its last line.
+    #[track_caller]
+    pub fn ended(&self, status: i32, outcome: &str) -> Value {
+        let summary = self.lines().pop().unwrap_or_default();
+        assert_eq!(
+            (self.status, summary["outcome"].as_str()),
+            (Some(status), Some(outcome)),
+            "{}{}",
+            self.stderr,
+            self.stdout
+        );
+        summary
+    }
+
+    /// Checks that the command refused to start, with these words.
+    #[track_caller]
+    pub fn refused(&self, words: &str) {
+        assert!(
+            self.status == Some(2) && self.stderr.contains(words),
+            "{:?}: {}",
+            self.status,
+            self.stderr
+        );
+    }
+}
+
+/// Whether any process has these words in its command line.
+pub fn is_running(words: &str) -> bool {
+    let lines = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter_map(|entry| fs::read(entry.path().join("cmdline")).ok());
+    lines.into_iter().any(|line| String::from_utf8_lossy(&line).replace('\0', " ").contains(words))
+}

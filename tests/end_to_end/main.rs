@@ -1,0 +1,13 @@
+//! The built `checkrein` binary, used as a person would. Only the model is scripted.
+
+#![allow(clippy::unwrap_used, reason = "a harness that breaks should fail its test")]
+
+mod agents;
+mod builtins;
+mod check;
+mod docs;
+mod eval;
+mod harness;
+mod provider;
+mod run;
+mod terminal;

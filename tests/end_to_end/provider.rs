@@ -1,0 +1,182 @@
+//! A model service on loopback. It shares no code with the gateway.
+
+use std::sync::{Arc, Mutex};
+
+use axum::Router;
+use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+use tokio::runtime::Runtime;
+
+use crate::harness::KEY;
+
+pub const ANSWER: &str = "All done.";
+
+/// Every reply uses 1,000 input and 100 output tokens, which cost this at the configured prices.
+pub const COST_PER_REPLY: f64 = 0.0015;
+
+type Call = (&'static str, Value);
+
+/// Makes each of its calls in turn, one for each reply, and then gives [`ANSWER`].
+pub struct Provider {
+    pub url: String,
+    requests: Arc<Mutex<Vec<Value>>>,
+    _runtime: Runtime,
+}
+
+impl Provider {
+    pub fn start(calls: Vec<Call>) -> Self {
+        let (runtime, requests) = (Runtime::new().unwrap(), Arc::new(Mutex::new(Vec::new())));
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let seen = Arc::clone(&requests);
+        let serve = async move |uri: Uri, headers: HeaderMap, body: String| {
+            if !headers.values().any(|value| value.as_bytes().ends_with(KEY.as_bytes())) {
+                return (StatusCode::UNAUTHORIZED, r#"{"error": {"message": "wrong key"}}"#)
+                    .into_response();
+            }
+            let request: Value = serde_json::from_str(&body).unwrap();
+            seen.lock().unwrap().push(request.clone());
+            reply(uri.path(), &request, &calls)
+        };
+        runtime.spawn(axum::serve(listener, Router::new().fallback(serve)).into_future());
+        Self { url, requests, _runtime: runtime }
+    }
+
+    /// An `llm` block that reaches it as a provider of this kind.
+    pub fn config(&self, kind: &str) -> String {
+        let url = if kind == "anthropic" { self.url.clone() } else { format!("{}/v1", self.url) };
+        format!(
+            "llm:
+  providers: [{{id: main, kind: {kind}, base_url: {url:?}, api_key_env: MAIN_KEY}}]
+  default_model: main/m1
+  model_catalog:
+    overrides:
+      main/m1: {{context_window: 200000, max_output_tokens: 8000, cost_input_per_mtok: 1, cost_output_per_mtok: 5}}
+"
+        )
+    }
+
+    pub fn requests(&self) -> Vec<Value> {
+        self.requests.lock().unwrap().clone()
+    }
+
+    /// The tool results in the fullest request, each as JSON text.
+    pub fn results(&self) -> Vec<String> {
+        self.requests().iter().map(results).max_by_key(Vec::len).unwrap()
+    }
+}
+
+fn results(request: &Value) -> Vec<String> {
+    let messages = request["messages"].as_array().unwrap().iter();
+    let parts = messages
+        .flat_map(|message| message["content"].as_array().into_iter().flatten().chain([message]));
+    parts
+        .filter(|part| part["role"] == "tool" || part["type"] == "tool_result")
+        .map(|part| part["content"].to_string())
+        .collect()
+}
+
+fn reply(path: &str, request: &Value, calls: &[Call]) -> Response {
+    let step = results(request).len();
+    let call = calls
+        .get(step)
+        .filter(|_| request["tools"].as_array().is_some_and(|tools| !tools.is_empty()));
+    let (whole, events) = match path {
+        "/v1/messages" => messages(step, call),
+        "/v1/chat/completions" => chat(step, call),
+        _ => return StatusCode::NOT_FOUND.into_response(),
+    };
+    if request["stream"] == true {
+        return ([(header::CONTENT_TYPE, "text/event-stream")], events).into_response();
+    }
+    axum::Json(whole).into_response()
+}
+
+fn fragments(arguments: &Value) -> Vec<String> {
+    arguments.to_string().chars().collect::<Vec<_>>().chunks(7).map(String::from_iter).collect()
+}
+
+fn chat(step: usize, call: Option<&Call>) -> (Value, String) {
+    let calling = |name, arguments| json!([{"index": 0, "id": format!("call_{step}"), "type": "function", "function": {"name": name, "arguments": arguments}}]);
+    let (message, deltas, finish) = match call {
+        None => (
+            json!({"role": "assistant", "content": ANSWER}),
+            vec![json!({"role": "assistant", "content": ANSWER})],
+            "stop",
+        ),
+        Some((name, arguments)) => {
+            let rest = fragments(arguments)
+                .into_iter()
+                .map(|part| json!({"tool_calls": [{"index": 0, "function": {"arguments": part}}]}));
+            let first = json!({"role": "assistant", "tool_calls": calling(name, String::new())});
+            let message = json!({"role": "assistant", "content": null, "tool_calls": calling(name, arguments.to_string())});
+            (message, [first].into_iter().chain(rest).collect(), "tool_calls")
+        }
+    };
+    let usage = json!({"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100});
+    let body = |object, choices, usage| json!({"id": format!("c{step}"), "object": object, "created": 1, "model": "m1", "choices": choices, "usage": usage});
+    let chunk = |delta, finish| {
+        body(
+            "chat.completion.chunk",
+            json!([{"index": 0, "delta": delta, "finish_reason": finish}]),
+            Value::Null,
+        )
+    };
+    let end =
+        [chunk(json!({}), Some(finish)), body("chat.completion.chunk", json!([]), usage.clone())];
+    let events: String = deltas
+        .into_iter()
+        .map(|delta| chunk(delta, None))
+        .chain(end)
+        .map(|chunk| format!("data: {chunk}\n\n"))
+        .collect();
+    (
+        body(
+            "chat.completion",
+            json!([{"index": 0, "message": message, "finish_reason": finish}]),
+            usage,
+        ),
+        events + "data: [DONE]\n\n",
+    )
+}
+
+fn messages(step: usize, call: Option<&Call>) -> (Value, String) {
+    let using = |name, input| json!({"type": "tool_use", "id": format!("toolu_{step}"), "name": name, "input": input});
+    let (block, opening, deltas, stop) = match call {
+        None => (
+            json!({"type": "text", "text": ANSWER}),
+            json!({"type": "text", "text": ""}),
+            vec![json!({"type": "text_delta", "text": ANSWER})],
+            "end_turn",
+        ),
+        Some((name, input)) => {
+            let deltas = fragments(input)
+                .into_iter()
+                .map(|part| json!({"type": "input_json_delta", "partial_json": part}));
+            (using(name, input.clone()), using(name, json!({})), deltas.collect(), "tool_use")
+        }
+    };
+    let message = |content, stop, output| {
+        let usage = json!({"input_tokens": 1000, "output_tokens": output});
+        json!({"id": format!("msg_{step}"), "type": "message", "role": "assistant", "model": "m1", "content": content, "stop_reason": stop, "usage": usage})
+    };
+    let mut events = vec![
+        json!({"type": "message_start", "message": message(json!([]), None, 1)}),
+        json!({"type": "content_block_start", "index": 0, "content_block": opening}),
+    ];
+    events.extend(
+        deltas
+            .into_iter()
+            .map(|delta| json!({"type": "content_block_delta", "index": 0, "delta": delta})),
+    );
+    events.extend([
+        json!({"type": "content_block_stop", "index": 0}),
+        json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 100}}),
+        json!({"type": "message_stop"}),
+    ]);
+    let events = events
+        .iter()
+        .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()));
+    (message(json!([block]), Some(stop), 100), events.collect())
+}

@@ -1,0 +1,120 @@
+//! Questions at a real terminal.
+
+use std::io::{Read, Write};
+use std::process::Child;
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::harness::{BINARY, Site};
+use crate::provider::Provider;
+use crate::run::{builtin, shell};
+
+const ASK: &str = "policies: {os: {handler: safety.ask_on_os_tools}}";
+
+/// `checkrein run` on a pseudo-terminal.
+struct Terminal(Child);
+
+impl Terminal {
+    fn start(site: &Site, args: &str) -> Self {
+        let command = format!("exec '{BINARY}' run -c ../c.yaml --write {args} go");
+        Self(
+            site.program("script")
+                .args(["-qec", &command, "/dev/null"])
+                .env("NO_COLOR", "1")
+                .spawn()
+                .unwrap(),
+        )
+    }
+
+    /// All that is shown up to these words.
+    fn until(&mut self, words: &str) -> String {
+        let (mut screen, mut byte) = (Vec::new(), [0]);
+        while !screen.ends_with(words.as_bytes()) {
+            let count = self.0.stdout.as_mut().unwrap().read(&mut byte).unwrap();
+            assert_eq!(count, 1, "no {words:?} in {}", String::from_utf8_lossy(&screen));
+            screen.push(byte[0]);
+        }
+        String::from_utf8(screen).unwrap().replace("\r\n", "\n")
+    }
+
+    fn press(&mut self, keys: &str) {
+        self.0.stdin.as_mut().unwrap().write_all(keys.as_bytes()).unwrap();
+    }
+
+    fn status(mut self) -> Option<i32> {
+        self.until("session ");
+        let _keyboard = self.0.stdin.take();
+        self.0.wait().unwrap().code()
+    }
+}
+
+#[test]
+#[ignore = "needs script, from util-linux"]
+fn a_person_sees_all_of_the_action_and_decides() {
+    let long = format!("touch yes # {}\n# \x1b[2K\rend", "x".repeat(300));
+    let edit = ("edit", json!({"path": "a", "old_string": "old\n", "new_string": "new\n"}));
+    let (_provider, site) =
+        builtin(vec![shell(&long), edit], &format!("  timeout_seconds: 5\n{ASK}"));
+    site.write("work/a", "old\n");
+    let mut terminal = Terminal::start(&site, "");
+
+    let screen = terminal.until("[y/N] ");
+    assert!(
+        screen.contains(&"x".repeat(300))
+            && screen.contains(r"\u{1b}[2K\rend")
+            && !screen.contains(['\x1b', '\r']),
+        "{screen}"
+    );
+    // Longer than the run may take: the wait must not count.
+    std::thread::sleep(Duration::from_secs(6));
+    terminal.press("y\n");
+
+    let screen = terminal.until("[y/N] ");
+    assert!(screen.contains("┃ -old\n") && screen.contains("┃ +new\n"), "{screen}");
+    terminal.press("\n");
+    terminal.until("2 asked, 1 denied");
+    assert_eq!(
+        (terminal.status(), site.read("work/yes").is_some(), site.read("work/a").unwrap()),
+        (Some(0), true, "old\n".into())
+    );
+}
+
+#[test]
+#[ignore = "needs script, from util-linux"]
+fn ctrl_c_at_a_question_runs_nothing() {
+    let (_provider, site) = builtin(vec![shell("touch made")], ASK);
+    let mut terminal = Terminal::start(&site, "");
+    terminal.until("[y/N] ");
+    terminal.press("\x03");
+    assert_eq!((terminal.status(), site.read("work/made")), (Some(130), None));
+    assert_eq!(
+        site.query("SELECT decision FROM audit WHERE phase = 'tool_call' ORDER BY id"),
+        ["ASK", "DENY"]
+    );
+}
+
+#[test]
+#[ignore = "needs claude-code, pi, bubblewrap and script"]
+fn a_real_agent_waits_through_keep_alives_and_goes_on_when_approved() {
+    for (agent, kind, tool) in
+        [("claude-code", "anthropic", "Bash"), ("pi", "openai_compatible", "bash")]
+    {
+        let provider = Provider::start(vec![(tool, json!({"command": "touch made"}))]);
+        let site = Site::new(&format!(
+            "{}gateway: {{keep_alive_seconds: 0.02}}\n{ASK}",
+            provider.config(kind)
+        ));
+        let mut terminal = Terminal::start(&site, &format!("--agent {agent}"));
+        terminal.until("[y/N] ");
+        // Long enough for every kind of keep-alive to be sent.
+        std::thread::sleep(Duration::from_secs(3));
+        assert_eq!(site.read("work/made"), None);
+        terminal.press("y\n");
+        assert_eq!(
+            (terminal.status(), site.read("work/made").is_some(), provider.requests().len()),
+            (Some(0), true, 2),
+            "{agent}"
+        );
+    }
+}
