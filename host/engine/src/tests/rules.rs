@@ -26,7 +26,7 @@ async fn a_policy_sees_the_normalised_call_and_its_context() {
     let ruling = session.judge(call("Write", json!({"file_path": "x/../a.txt"})), &occasion).await;
     let view: Value = serde_json::from_str(&ruling.denial.unwrap().reason).unwrap();
     let call = json!({
-        "name": "Write", "arguments": r#"{"file_path":"x/../a.txt"}"#, "kind": "Write",
+        "name": "Write", "arguments": r#"{"file_path":"x/../a.txt"}"#, "kind": "ToolKind::Write",
         "scripts": [], "paths": ["/work/a.txt"], "urls": [], "provider_side": false,
     });
     let expected = json!({
