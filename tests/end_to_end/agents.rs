@@ -6,8 +6,8 @@ use crate::harness::{KEY, Site, probe};
 use crate::provider::{ANSWER, Provider};
 
 /// Counts where a pattern occurs in all that the sandbox shows of the environment, the processes
-/// and the run's own files. The patterns are split so that the command does not find itself.
-const SEARCH: &str = r#"for p in "provider-""key" "ckr""_"; do
+/// and the run's own files. The brackets keep the search from finding itself.
+const SEARCH: &str = r#"for p in "provider-ke[y]" "ckr[_]"; do
   { env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -rah "$p" "$HOME" /tmp . ; } 2>/dev/null | grep -ac "$p"
 done > found.txt"#;
 
