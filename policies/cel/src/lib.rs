@@ -1,0 +1,9 @@
+//! The `cel.` policy: a rule written as one expression, with nothing to compile.
+
+mod cel_policy;
+mod outcome;
+mod program;
+mod session_state;
+mod view;
+
+checkrein_sdk::export_policies!(cel_policy::CelPolicy);

@@ -1,0 +1,21 @@
+//! The `context.`, `prompt.` and `routing.` policies. All but `detect_thrashing` put a question to
+//! a model, through `classifier`.
+
+mod bounds;
+mod classifier;
+mod deny_trivial;
+mod detect_task_switch;
+mod detect_thrashing;
+mod escalation;
+mod intent_authorization;
+mod prompt_policy;
+mod tool_failure;
+mod user_turn;
+
+checkrein_sdk::export_policies!(
+    detect_thrashing::DetectThrashing,
+    detect_task_switch::DetectTaskSwitch,
+    prompt_policy::PromptPolicy,
+    deny_trivial::DenyTrivial,
+    intent_authorization::IntentAuthorization,
+);
