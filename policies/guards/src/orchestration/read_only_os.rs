@@ -1,0 +1,48 @@
+use checkrein_sdk::prelude::*;
+use checkrein_sdk::shell::preview;
+
+use super::file_changes;
+use crate::verdict::{prefaced, strictest};
+
+/// Denies changing files, for an agent that should only read and report.
+///
+/// It denies every tool that writes, and shell commands that redirect into a file, run one of the
+/// usual programs that change files (`tee`, `sed -i`, `rm`, `mv`, `cp`, `touch` and the like), or
+/// have git change the work tree, the index or the commits. Shell text that cannot be known asks.
+///
+/// What other programs write, such as a compiler or a script, is not seen. Only the sandbox can
+/// stop that.
+///
+/// ```yaml
+/// deny_reason: Reviewers do not edit.
+/// ```
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReadOnlyOs {
+    /// Words to put before the reason of each denial.
+    deny_reason: Option<String>,
+}
+
+impl Policy for ReadOnlyOs {
+    const NAME: &str = "orchestration.read_only_os";
+    const PHASES: &[Phase] = &[Phase::ToolCall];
+    const OBJECTS_ONLY: bool = true;
+
+    fn evaluate(&self, event: &Event) -> Result<Verdict> {
+        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let verdict = if call.kind() == ToolKind::Write {
+            refuse(call.paths().first().map_or("files", String::as_str))
+        } else {
+            let (paths, questions) = file_changes::of(&call);
+            paths.first().map_or_else(|| strictest(questions), |path| refuse(&path.text))
+        };
+        Ok(prefaced(verdict, self.deny_reason.as_deref()))
+    }
+}
+
+fn refuse(path: &str) -> Verdict {
+    Verdict::deny(format!(
+        "This session is read-only, so it may not change {}. Describe the change in your reply instead.",
+        preview(path)
+    ))
+}

@@ -1,0 +1,79 @@
+use checkrein_sdk::prelude::*;
+use checkrein_sdk::shell::{Word, preview};
+
+use super::file_changes;
+use crate::place::{resolve, under};
+use crate::verdict::{prefaced, strictest, unsure};
+
+/// Denies changing files outside the workspace.
+///
+/// - It reads the paths of every tool that writes, and in shell commands the targets of
+///   redirections, of the usual programs that change files (`tee`, `sed -i`, `rm`, `mv`, `cp`,
+///   `touch` and the like) and of git.
+/// - If the workspace is not known, every path that is absolute or starts with `~` or `..` is
+///   outside. A path with a backslash or a drive letter always is.
+/// - A target or shell text that cannot be known asks.
+/// - Paths are compared as text. Links, and what other programs write, are left to the sandbox.
+///
+/// ```yaml
+/// allowed_root: .worktrees/fix-login
+/// ```
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct WorktreeGuard {
+    /// What a denial calls the agent's worktree if the workspace is not known. It changes no decision.
+    allowed_root: String,
+    /// Words to put before the reason of each denial.
+    deny_reason: Option<String>,
+}
+
+impl Default for WorktreeGuard {
+    fn default() -> Self {
+        Self { allowed_root: ".worktrees".into(), deny_reason: None }
+    }
+}
+
+impl Policy for WorktreeGuard {
+    const NAME: &str = "orchestration.worktree_guard";
+    const PHASES: &[Phase] = &[Phase::ToolCall];
+    const OBJECTS_ONLY: bool = true;
+
+    fn evaluate(&self, event: &Event) -> Result<Verdict> {
+        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let (mut paths, questions) = file_changes::of(&call);
+        if call.kind() == ToolKind::Write {
+            paths.extend(call.paths().into_iter().map(|text| Word {
+                text,
+                known: true,
+                glob: false,
+            }));
+        }
+        let workspace = context::workspace().map(|workspace| resolve(&workspace, None));
+        let findings = paths.iter().filter_map(|path| self.judge(path, workspace.as_deref()));
+        Ok(prefaced(strictest(findings.chain(questions)), self.deny_reason.as_deref()))
+    }
+}
+
+impl WorktreeGuard {
+    fn judge(&self, path: &Word, workspace: Option<&str>) -> Option<Verdict> {
+        let shown = preview(&path.text);
+        if is_inside(&resolve(&path.text, workspace), workspace) {
+            return (!path.known)
+                .then(|| unsure(&format!("whether {shown} is inside the worktree")));
+        }
+        let root = workspace.unwrap_or(&self.allowed_root);
+        Some(Verdict::deny(format!(
+            "{shown} is outside your worktree ({root}), so it may not be changed. Use a relative path inside it."
+        )))
+    }
+}
+
+fn is_inside(path: &str, workspace: Option<&str>) -> bool {
+    let relative = match workspace {
+        Some(workspace) => under(path, workspace),
+        None => Some(path).filter(|path| !path.starts_with(['/', '~']) && !path.starts_with("..")),
+    };
+    let has_drive =
+        |path: &str| matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
+    relative.is_some_and(|relative| !relative.contains('\\') && !has_drive(relative))
+}

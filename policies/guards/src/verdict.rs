@@ -1,0 +1,31 @@
+//! Making one verdict out of a guard's findings.
+
+use checkrein_sdk::Verdict;
+
+/// The first denial, or else the first question, or else no objection.
+pub fn strictest(findings: impl IntoIterator<Item = Verdict>) -> Verdict {
+    let mut verdict = Verdict::Abstain;
+    for finding in findings {
+        match finding {
+            Verdict::Deny(_) => return finding,
+            Verdict::Ask(_) if matches!(verdict, Verdict::Abstain) => verdict = finding,
+            _ => {}
+        }
+    }
+    verdict
+}
+
+/// Puts an admin's own words before the reason of a denial.
+pub fn prefaced(verdict: Verdict, deny_reason: Option<&str>) -> Verdict {
+    match (verdict, deny_reason) {
+        (Verdict::Deny(reason), Some(preface)) => Verdict::deny(format!("{preface} {reason}")),
+        (verdict, _) => verdict,
+    }
+}
+
+/// The question about a command whose effect is only decided when it runs.
+pub fn unsure(what: &str) -> Verdict {
+    Verdict::ask(format!(
+        "It cannot be known {what}. Write the command out in full, or get approval."
+    ))
+}
