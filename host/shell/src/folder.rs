@@ -1,0 +1,56 @@
+//! Follows the working folder. A `cd` that is reached is taken to succeed.
+
+use crate::Command;
+use crate::reader::{Reader, Scope};
+
+/// Longer than any path that the system accepts.
+const PATH_BYTES: usize = 4_096;
+
+/// The folder after one of two things has happened.
+pub fn either(one: &Option<String>, other: &Option<String>) -> Option<String> {
+    one.clone().filter(|_| one == other)
+}
+
+impl Reader<'_> {
+    /// The folder after `cd`, `pushd` or `popd`.
+    pub fn destination(&mut self, command: &Command) -> Option<String> {
+        self.facts.moves = true;
+        let is_option = |text: &str| matches!(text, "--" | "-L" | "-P" | "-e");
+        let operands: Vec<_> = command.args.iter().skip_while(|arg| is_option(&arg.text)).collect();
+        let path = match (command.name(), operands.as_slice()) {
+            ("cd", []) if !self.facts.sets_home => command.path("~"),
+            ("cd" | "pushd", [target])
+                if target.known && !target.glob && !target.text.starts_with(['-', '+']) =>
+            {
+                let searched = self.facts.sets_cdpath && !target.text.starts_with(['/', '~']);
+                command.path(&target.text).filter(|_| !searched)
+            }
+            _ => None,
+        };
+        path.filter(|path| path.len() <= PATH_BYTES && !self.facts.moves_later)
+    }
+
+    /// Reads what may run any number of times.
+    pub fn repeated(&mut self, scope: &mut Scope, read: impl Fn(&mut Self, &mut Scope)) {
+        let (before, listed) = (scope.directory.clone(), self.reading.commands.len());
+        read(self, scope);
+        if before.is_some() && scope.directory != before {
+            self.reading.commands.truncate(listed);
+            scope.directory = None;
+            read(self, scope);
+        }
+        scope.directory = either(&before, &scope.directory);
+    }
+
+    /// Reads what may run at any later time: a function, trap or alias.
+    pub fn deferred(&mut self, scope: &Scope, read: impl FnOnce(&mut Self, &mut Scope)) {
+        let moves = std::mem::take(&mut self.facts.moves);
+        let before = scope.directory.clone().filter(|_| !moves);
+        let mut scope = Scope { directory: before.clone(), ..scope.clone() };
+        read(self, &mut scope);
+        self.facts.moves_later |=
+            self.facts.moves && (before.is_none() || scope.directory != before);
+        self.facts.moves |= moves;
+        self.facts.defers = true;
+    }
+}

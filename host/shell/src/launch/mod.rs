@@ -1,0 +1,97 @@
+//! Decides what a command runs: itself, another command, or more shell text.
+
+mod builtins;
+mod find;
+mod options;
+mod shells;
+mod table;
+mod wrappers;
+
+use crate::reader::{Reader, Scope};
+use crate::{Command, Word};
+
+/// A command on its way to being listed.
+#[derive(Clone)]
+pub struct Launch {
+    pub command: Command,
+    /// The here-document or here-string on its standard input.
+    pub input: Option<Word>,
+    /// Whether the shell runs it itself, so that a change of folder lasts.
+    in_shell: bool,
+}
+
+impl Launch {
+    pub fn new(scope: &Scope) -> Self {
+        Self { command: scope.command(), input: None, in_shell: true }
+    }
+
+    pub fn set_words(&mut self, words: Vec<Word>) {
+        let mut words = words.into_iter();
+        self.command.program = words.next().unwrap_or_else(|| Word::literal(""));
+        self.command.args = words.collect();
+    }
+
+    /// Makes the program a wrapper of `words`.
+    fn look_through(&mut self, words: Vec<Word>) {
+        self.command.wrappers.push(self.command.program.text.clone());
+        self.set_words(words);
+    }
+
+    /// The scope of shell text that the program runs.
+    fn inner_scope(&self) -> Scope {
+        let command = &self.command;
+        Scope {
+            directory: command.directory.clone(),
+            wrappers: command.wrappers.iter().chain([&command.program.text]).cloned().collect(),
+            assignments: command.assignments.as_slice().into(),
+        }
+    }
+}
+
+impl Reader<'_> {
+    pub fn launch(&mut self, launch: Launch, scope: &mut Scope) {
+        let command = &launch.command;
+        let program = &command.program;
+        // An option in this place means that the words before it were misread.
+        if !program.known || program.glob || program.text.starts_with('-') {
+            self.unknown(&program.text);
+        }
+        match command.name() {
+            "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "rbash" => self.shell(launch),
+            "su" | "runuser" => self.switch_user(launch, scope),
+            "source" | "." => self.source(launch, scope),
+            "eval" => self.eval(launch, scope),
+            "find" => self.find(launch, scope),
+            name => match table::wrapper(name) {
+                Some(wrapper) => self.wrapper(wrapper, launch, scope),
+                None => self.plain(launch, scope),
+            },
+        }
+    }
+
+    /// Goes on to the command behind a wrapper.
+    fn relaunch(&mut self, launch: Launch, scope: &mut Scope) {
+        if self.afford(launch.command.size()) {
+            self.nested(|reader| reader.launch(launch, scope));
+        }
+    }
+
+    /// Reads a word as shell text. Unless all of it is known, it may hold anything besides.
+    fn script_word(&mut self, script: &Word, scope: &mut Scope) {
+        let known = script.known && !script.glob;
+        if !known {
+            let runner = scope.wrappers.last().map_or("", String::as_str);
+            self.unknown(format!("{runner} is given {}", script.text.trim()));
+        }
+        self.nested(|reader| reader.script(&script.text, scope));
+        scope.directory.take_if(|_| !known);
+    }
+
+    /// Reads the text that `launch` runs in its place, and returns the folder where that ends.
+    fn run_text(&mut self, script: &Word, launch: Launch) -> Option<String> {
+        let mut scope = launch.inner_scope();
+        self.script_word(script, &mut scope);
+        self.emit_redirections(launch.command);
+        scope.directory
+    }
+}

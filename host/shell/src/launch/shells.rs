@@ -1,0 +1,113 @@
+//! Shells, and where each takes its commands from.
+
+use super::Launch;
+use super::builtins::operands;
+use super::options::Options;
+use super::table::SWITCH_USER;
+use crate::reader::{Reader, Scope};
+use crate::{Command, Word};
+
+enum Source {
+    Text(Word),
+    File(Word),
+    Input,
+    Nothing,
+}
+
+impl Reader<'_> {
+    pub(super) fn shell(&mut self, launch: Launch) {
+        self.run_source(shell_source(&launch.command.args), launch);
+    }
+
+    pub(super) fn source(&mut self, launch: Launch, scope: &mut Scope) {
+        let source =
+            operands(&launch.command).first().cloned().map_or(Source::Nothing, Source::File);
+        scope.directory = self.run_source(source, launch);
+    }
+
+    /// Reads `su` and `runuser`, whose options may come after the user.
+    pub(super) fn switch_user(&mut self, mut launch: Launch, scope: &mut Scope) {
+        let options = Options::anywhere(&launch.command.args, &SWITCH_USER);
+        launch.in_shell = false;
+        if options.has("l") || launch.command.args.iter().any(|arg| arg.text == "-") {
+            launch.command.directory = None;
+        }
+        let source = match options.value('c') {
+            Some(script) => Source::Text(script.clone()),
+            None if options.has("hV") => Source::Nothing,
+            None if options.has("u") => {
+                launch.look_through(options.operands);
+                return self.relaunch(launch, scope);
+            }
+            None => shell_source(options.operands.get(1..).unwrap_or_default()),
+        };
+        self.run_source(source, launch);
+    }
+
+    /// Reads a shell that takes commands from its standard input.
+    pub(super) fn run_input(&mut self, mut launch: Launch) -> Option<String> {
+        if let Some(script) = launch.input.take() {
+            return self.run_text(&script, launch);
+        }
+        self.unknown(format!("{} reads commands from its input", launch.command.name()));
+        self.emit(launch.command);
+        None
+    }
+
+    /// Returns the folder where the commands end.
+    fn run_source(&mut self, source: Source, launch: Launch) -> Option<String> {
+        let command = &launch.command;
+        match source {
+            Source::Text(script) => return self.run_text(&script, launch),
+            Source::Input => return self.run_input(launch),
+            Source::File(file) if command.path(&file.text).as_deref() == Some("/dev/stdin") => {
+                return self.run_input(launch);
+            }
+            Source::File(file) if !is_script_file(&file, command) => {
+                self.unknown(format!("{} reads commands from {}", command.name(), file.text));
+            }
+            Source::File(_) | Source::Nothing => {}
+        }
+        let directory = command.directory.clone();
+        self.emit(launch.command);
+        directory
+    }
+}
+
+/// Whether `file` surely names a file, as `$VENV/bin/activate` does and `<(...)` does not.
+fn is_script_file(file: &Word, command: &Command) -> bool {
+    let path = command.path(&file.text).unwrap_or_else(|| file.text.clone());
+    let is_stream = path.ends_with("dev/stdin")
+        || path.starts_with("/proc/")
+        || (path.starts_with("/dev/") && !path.starts_with("/dev/shm/"));
+    let name_is_known =
+        file.text.rsplit_once('/').is_some_and(|(_, name)| !name.contains(['$', '`', ')', '}']));
+    !is_stream && (file.known || name_is_known)
+}
+
+fn shell_source(args: &[Word]) -> Source {
+    let (mut has_text, mut reads_input) = (false, false);
+    let mut args = args.iter().peekable();
+    while let Some(option) = args.next_if(|arg| arg.known && arg.text.starts_with(['-', '+'])) {
+        match option.text.as_str() {
+            "-" | "--" => break,
+            "--version" | "--help" => return Source::Nothing,
+            "--rcfile" | "--init-file" => match args.next() {
+                Some(file) if !file.known => return Source::File(file.clone()),
+                _ => {}
+            },
+            "--emulate" => _ = args.next(),
+            long if long.starts_with("--") => {}
+            letters => {
+                has_text |= letters.contains('c');
+                reads_input |= letters.contains('s');
+                letters.matches(['o', 'O']).for_each(|_| _ = args.next());
+            }
+        }
+    }
+    match args.next().cloned() {
+        Some(script) if has_text => Source::Text(script),
+        Some(file) if !reads_input => Source::File(file),
+        _ => Source::Input,
+    }
+}

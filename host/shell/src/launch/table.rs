@@ -1,0 +1,85 @@
+//! The programs that run the command in their arguments, and their options.
+
+pub struct Wrapper {
+    pub name: &'static str,
+    /// The options that take a value. `_` stands for those that have only a long name.
+    pub valued: &'static str,
+    /// The options that take a value only when it is attached.
+    pub optionally_valued: &'static str,
+    /// The long options that matter, each as `name=letter`.
+    long: &'static str,
+    /// The options with which it runs nothing.
+    pub inert: &'static str,
+    /// The operands that come before the command.
+    pub operands: usize,
+}
+
+impl Wrapper {
+    const fn new(name: &'static str, valued: &'static str, long: &'static str) -> Self {
+        Self { name, valued, optionally_valued: "", long, inert: "", operands: 0 }
+    }
+
+    /// The letter for a long option, which may be abbreviated.
+    pub fn letter(&self, name: &str) -> Option<char> {
+        let options = || self.long.split_whitespace().filter_map(|option| option.split_once('='));
+        let exact = options().find(|(long, _)| *long == name);
+        exact.or_else(|| options().find(|(long, _)| long.starts_with(name)))?.1.chars().next()
+    }
+}
+
+pub fn wrapper(name: &str) -> Option<&'static Wrapper> {
+    WRAPPERS.iter().find(|wrapper| wrapper.name == name)
+}
+
+pub const SWITCH_USER: Wrapper = Wrapper::new(
+    "su",
+    "cgGsuw",
+    "command=c session-command=c group=g supp-group=G shell=s user=u whitelist-environment=w login=l help=h version=V",
+);
+
+const WRAPPERS: &[Wrapper] = &[
+    // The parser takes these for programs when they follow `time`.
+    Wrapper::new("!", "", ""),
+    Wrapper::new("coproc", "", ""),
+    Wrapper::new("builtin", "", ""),
+    Wrapper { inert: "_", ..Wrapper::new("busybox", "", "install=_ list=_ help=_") },
+    Wrapper::new("caffeinate", "tw", ""),
+    Wrapper {
+        inert: "mp",
+        operands: 1,
+        ..Wrapper::new("chrt", "DPT", "sched-deadline=D sched-period=P sched-runtime=T max=m pid=p")
+    },
+    Wrapper { inert: "vV", ..Wrapper::new("command", "", "") },
+    Wrapper { inert: "CL", ..Wrapper::new("doas", "aCu", "") },
+    Wrapper::new("env", "aCPSu", "argv0=a chdir=C split-string=S unset=u"),
+    Wrapper::new("exec", "a", ""),
+    Wrapper { operands: 1, ..Wrapper::new("flock", "Ew", "conflict-exit-code=E timeout=w wait=w") },
+    Wrapper { inert: "pPu", ..Wrapper::new("ionice", "cnpPu", "class=c classdata=n pid=p pgid=P uid=u") },
+    Wrapper::new("nice", "n", "adjustment=n"),
+    Wrapper::new("nocorrect", "", ""),
+    Wrapper::new("noglob", "", ""),
+    Wrapper::new("nohup", "", ""),
+    Wrapper::new("setsid", "", ""),
+    Wrapper::new("stdbuf", "eio", "error=e input=i output=o"),
+    Wrapper {
+        inert: "eKlvV",
+        ..Wrapper::new(
+            "sudo",
+            "acCDghpRrTtUu",
+            "auth-type=a login-class=c close-from=C chdir=D group=g host=h prompt=p chroot=R role=r
+             command-timeout=T type=t other-user=U user=u login=i shell=s edit=e list=l validate=v version=V",
+        )
+    },
+    Wrapper { inert: "p", operands: 1, ..Wrapper::new("taskset", "", "pid=p") },
+    Wrapper::new("time", "fo", "format=f output=o"),
+    Wrapper { operands: 1, ..Wrapper::new("timeout", "ks", "kill-after=k signal=s") },
+    Wrapper { optionally_valued: "d", ..Wrapper::new("watch", "nq", "interval=n equexit=q exec=x") },
+    Wrapper {
+        optionally_valued: "eil",
+        ..Wrapper::new(
+            "xargs",
+            "adEIJLnPRsS_",
+            "arg-file=a delimiter=d max-args=n max-procs=P max-chars=s process-slot-var=_ replace=i",
+        )
+    },
+];

@@ -1,0 +1,115 @@
+//! The state of one reading.
+
+use crate::limits::{self, Budget, Unreadable};
+use crate::{Command, Reading, Word, normalise, syntax};
+
+/// Reads a whole script. A loop or a function can run early text late, so the script is read again
+/// if it turns out to do something that bears on the text before it.
+pub fn read(script: &str, directory: &str, budget: &mut Budget) -> Reading {
+    let mut pass = |facts: Facts| {
+        let mut reader = Reader { reading: Reading::default(), facts, budget };
+        let directory = (!facts.moves_later).then(|| normalise(directory, None));
+        reader.script(script, &mut Scope { directory, ..Scope::default() });
+        (reader.reading, reader.facts)
+    };
+    let (reading, facts) = pass(Facts::default());
+    if facts.bear_on_earlier_text() { pass(facts).0 } else { reading }
+}
+
+/// What a script does somewhere.
+#[derive(Clone, Copy, Default)]
+pub struct Facts {
+    pub sets_home: bool,
+    pub sets_pwd: bool,
+    pub sets_cdpath: bool,
+    /// It changes folder.
+    pub moves: bool,
+    /// It has a function, trap or alias.
+    pub defers: bool,
+    /// One of those changes folder.
+    pub moves_later: bool,
+}
+
+impl Facts {
+    pub fn note_variable(&mut self, name: &str) {
+        self.sets_home |= name == "HOME";
+        self.sets_pwd |= name == "PWD";
+        self.sets_cdpath |= name == "CDPATH";
+    }
+
+    fn bear_on_earlier_text(self) -> bool {
+        self.sets_home || self.sets_pwd || self.sets_cdpath || (self.moves && self.defers)
+    }
+}
+
+/// What commands inherit from the text around them.
+#[derive(Clone, Default)]
+pub struct Scope {
+    pub directory: Option<String>,
+    pub wrappers: std::rc::Rc<[String]>,
+    pub assignments: std::rc::Rc<[(String, Word)]>,
+}
+
+impl Scope {
+    /// A command with no words yet.
+    pub fn command(&self) -> Command {
+        Command {
+            program: Word::literal(""),
+            wrappers: self.wrappers.to_vec(),
+            assignments: self.assignments.to_vec(),
+            directory: self.directory.clone(),
+            ..Command::default()
+        }
+    }
+}
+
+pub struct Reader<'a> {
+    pub reading: Reading,
+    pub facts: Facts,
+    pub budget: &'a mut Budget,
+}
+
+impl Reader<'_> {
+    /// Reads text that the shell of `scope` runs.
+    pub fn script(&mut self, text: &str, scope: &mut Scope) {
+        match syntax::parse(text, self.budget) {
+            Ok(program) => program.complete_commands.iter().for_each(|list| self.list(list, scope)),
+            Err(why) => {
+                self.unknown(why);
+                scope.directory = None;
+            }
+        }
+    }
+
+    /// Goes one level deeper, if there is room.
+    pub fn nested(&mut self, read: impl FnOnce(&mut Self)) {
+        match self.budget.descend() {
+            Ok(()) => {
+                read(self);
+                self.budget.ascend();
+            }
+            Err(why) => self.unknown(why),
+        }
+    }
+
+    /// Pays for `work`, or records that it is left undone.
+    pub fn afford(&mut self, work: usize) -> bool {
+        self.budget.spend(work).map_err(|why| self.unknown(why)).is_ok()
+    }
+
+    pub fn emit(&mut self, command: Command) {
+        if self.reading.commands.len() >= limits::COMMANDS {
+            self.unknown(Unreadable::Commands);
+        } else if self.afford(command.size()) {
+            self.reading.commands.push(command);
+        }
+    }
+
+    pub fn unknown(&mut self, phrase: impl ToString) {
+        let phrase: String = phrase.to_string().chars().take(200).collect();
+        let unknowns = &mut self.reading.unknowns;
+        if unknowns.len() < limits::UNKNOWNS && !unknowns.contains(&phrase) {
+            unknowns.push(phrase);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Turns a simple command's syntax into words, assignments and redirections.
+
+use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item};
+
+use crate::Word;
+use crate::launch::Launch;
+use crate::reader::{Reader, Scope};
+
+impl Reader<'_> {
+    pub fn simple(&mut self, simple: &ast::SimpleCommand, scope: &mut Scope) {
+        let mut launch = Launch::new(scope);
+        if !self.afford(launch.command.size()) {
+            return;
+        }
+        let first = self.reading.commands.len();
+        let mut words = Vec::new();
+        for item in simple.prefix.iter().flat_map(|prefix| &prefix.0) {
+            match item {
+                Item::AssignmentWord(assignment, _) => {
+                    let assignment = self.assignment(assignment, scope);
+                    launch.command.assignments.push(assignment);
+                }
+                item => words.extend(self.item(item, &mut launch, scope)),
+            }
+        }
+        if let Some(name) = &simple.word_or_name {
+            words.extend(self.words(&name.value, scope));
+        }
+        for item in simple.suffix.iter().flat_map(|suffix| &suffix.0) {
+            words.extend(self.item(item, &mut launch, scope));
+        }
+        let substituted = self.reading.commands.len() - first;
+        launch.set_words(words);
+        self.launch(launch, scope);
+        // Its substitutions were read first, but are written inside it.
+        self.reading.commands[first..].rotate_left(substituted);
+    }
+
+    fn item(&mut self, item: &Item, launch: &mut Launch, scope: &Scope) -> Vec<Word> {
+        match item {
+            Item::IoRedirect(redirect) => {
+                self.redirect(redirect, launch, scope);
+                Vec::new()
+            }
+            Item::ProcessSubstitution(kind, subshell) => {
+                self.process_substitution(subshell, scope);
+                vec![Word::unknown(format!("{kind}(...)"))]
+            }
+            Item::AssignmentWord(assignment, word)
+                if matches!(assignment.value, ast::AssignmentValue::Array(_)) =>
+            {
+                self.assignment(assignment, scope);
+                vec![Word::unknown(&word.value)]
+            }
+            Item::Word(word) | Item::AssignmentWord(_, word) => self.words(&word.value, scope),
+        }
+    }
+
+    pub fn process_substitution(&mut self, subshell: &ast::SubshellCommand, scope: &Scope) {
+        self.nested(|reader| reader.list(&subshell.list, &mut scope.clone()));
+    }
+
+    fn assignment(&mut self, assignment: &ast::Assignment, scope: &Scope) -> (String, Word) {
+        let name = match &assignment.name {
+            ast::AssignmentName::VariableName(name) => name,
+            ast::AssignmentName::ArrayElementName(name, subscript) => {
+                self.document(subscript, scope);
+                name
+            }
+        };
+        let mut value = match &assignment.value {
+            ast::AssignmentValue::Scalar(value) => self.value(&value.value, scope),
+            ast::AssignmentValue::Array(elements) => {
+                for (key, element) in elements {
+                    key.iter().for_each(|key| _ = self.document(&key.value, scope));
+                    self.value(&element.value, scope);
+                }
+                Word::unknown(assignment.value.to_string())
+            }
+        };
+        value.known &= !assignment.append;
+        self.facts.note_variable(name);
+        (name.clone(), value)
+    }
+}

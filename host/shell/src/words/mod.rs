@@ -1,0 +1,115 @@
+//! Expands the words that the parser has delimited, as far as that is possible without running them.
+
+mod braces;
+mod escapes;
+mod pieces;
+
+use pieces::{Context, Piece};
+
+use crate::Word;
+use crate::reader::{Reader, Scope};
+
+/// Whether `text` can name a variable.
+pub fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_name_char)
+}
+
+fn is_name_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+impl Reader<'_> {
+    /// The arguments that one written word gives.
+    pub fn words(&mut self, written: &str, scope: &Scope) -> Vec<Word> {
+        let pieces = self.pieces(written, Context::Word, scope);
+        if !pieces.contains(&Piece::Bare('{')) {
+            return vec![self.assemble(&pieces, scope)];
+        }
+        match braces::expand(&pieces, written.len()) {
+            Some(words) if self.afford(words.len() * (written.len() + 8)) => words
+                .iter()
+                .filter(|word| !word.is_empty())
+                .map(|word| self.assemble(word, scope))
+                .collect(),
+            _ => vec![Word { known: false, ..self.assemble(&pieces, scope) }],
+        }
+    }
+
+    /// A word in which braces and globs mean nothing, such as the value of an assignment.
+    pub fn value(&mut self, written: &str, scope: &Scope) -> Word {
+        let pieces = self.pieces(written, Context::Word, scope);
+        let value = Word { glob: false, ..self.assemble(&pieces, scope) };
+        self.check_subscript(&value);
+        value
+    }
+
+    /// Text in which quotes mean nothing: a here-document, or arithmetic.
+    pub fn document(&mut self, written: &str, scope: &Scope) -> Word {
+        let pieces = self.pieces(written, Context::Document, scope);
+        self.assemble(&pieces, scope)
+    }
+
+    /// Finds the commands in the right side of `=~`.
+    pub fn regex(&mut self, written: &str, scope: &Scope) {
+        self.pieces(written, Context::Regex, scope);
+    }
+
+    /// Bash runs the substitution in `'a[$(b)]'` if the text is ever used as a number or a name.
+    pub fn check_subscript(&mut self, word: &Word) {
+        let subscript = word.text.split_once('[').filter(|(name, _)| name.ends_with(is_name_char));
+        let subscript = subscript.and_then(|(_, rest)| rest.split(']').next());
+        if word.known && subscript.is_some_and(|text| text.contains("$(") || text.contains('`')) {
+            self.unknown("a command in a quoted subscript");
+        }
+    }
+
+    fn assemble(&self, pieces: &[Piece], scope: &Scope) -> Word {
+        let mut word = Word::literal("");
+        let pieces = self.expand_tilde(pieces, &mut word, scope);
+        for piece in pieces {
+            match piece {
+                Piece::Bare(c) => {
+                    word.glob |= matches!(c, '*' | '?' | '[' | '(');
+                    word.text.push(*c);
+                }
+                Piece::Quoted(text) => word.text.push_str(text),
+                Piece::Expansion(written) => self.expand(written, &mut word, scope),
+            }
+        }
+        word.glob &= word.text != "[";
+        word
+    }
+
+    /// Handles a leading `~`, and returns the pieces that are left.
+    fn expand_tilde<'p>(&self, pieces: &'p [Piece], word: &mut Word, scope: &Scope) -> &'p [Piece] {
+        match pieces.split(|piece| *piece == Piece::Bare('/')).next() {
+            Some([Piece::Bare('~')]) => word.known = !self.facts.sets_home,
+            Some([Piece::Bare('~'), Piece::Bare('+')]) => {
+                self.expand("$PWD", word, scope);
+                return &pieces[2..];
+            }
+            Some([Piece::Bare('~'), ..]) => word.known = false,
+            _ => {}
+        }
+        pieces
+    }
+
+    fn expand(&self, written: &str, word: &mut Word, scope: &Scope) {
+        // In the middle of a path, `~` and `.` would not mean what the variable does.
+        let starts_path =
+            !word.text.ends_with(|c: char| is_name_char(c) || matches!(c, '/' | '.' | '~'));
+        let (text, known) = match (written, scope.directory.as_deref()) {
+            ("$HOME" | "${HOME}", _) if !self.facts.sets_home => ("~", starts_path),
+            ("$PWD" | "${PWD}", Some(folder)) if !self.facts.sets_pwd => {
+                match folder.chars().next() {
+                    Some('/') => (folder, true),
+                    Some('~') => (folder, starts_path),
+                    _ => (".", starts_path),
+                }
+            }
+            _ => (written, false),
+        };
+        word.text.push_str(text);
+        word.known &= known;
+    }
+}

@@ -1,0 +1,227 @@
+//! Removes the quoting from one word, and reads the commands that are substituted into it.
+//!
+//! The parser's grammar for the inside of words is not used: it takes exponential time on unmatched
+//! brackets, which any commit message may hold, and keeps whole words in a global cache.
+
+use super::{escapes, is_name_char};
+use crate::limits::Unreadable;
+use crate::reader::{Reader, Scope};
+use crate::syntax;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Piece {
+    /// A character outside quotes, which may have a meaning.
+    Bare(char),
+    Quoted(String),
+    /// A variable or substitution, as it was written.
+    Expansion(String),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Context {
+    Word,
+    Regex,
+    Document,
+    DoubleQuotes,
+    /// Inside `${...}`, which may itself be inside quotes.
+    Parameter {
+        quoted: bool,
+    },
+}
+
+impl Context {
+    fn is_quoted(self) -> bool {
+        matches!(self, Self::Document | Self::DoubleQuotes | Self::Parameter { quoted: true })
+    }
+
+    fn closer(self) -> Option<char> {
+        match self {
+            Self::DoubleQuotes => Some('"'),
+            Self::Parameter { .. } => Some('}'),
+            _ => None,
+        }
+    }
+
+    fn escapes(self, c: char) -> bool {
+        match self {
+            Self::Document => matches!(c, '$' | '`' | '\\'),
+            Self::DoubleQuotes => matches!(c, '$' | '`' | '\\' | '"'),
+            _ => true,
+        }
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn pieces(&mut self, written: &str, context: Context, scope: &Scope) -> Vec<Piece> {
+        // `$PWD` is the only thing that can make a word longer.
+        let growth =
+            written.matches("PWD").count() * scope.directory.as_ref().map_or(0, String::len);
+        let mut scan = Scan { rest: written, pieces: Vec::new(), scope };
+        match self.budget.spend(growth).and_then(|()| scan.run(context, self)) {
+            Ok(()) => scan.pieces,
+            Err(why) => {
+                self.unknown(why);
+                vec![Piece::Expansion(written.into())]
+            }
+        }
+    }
+}
+
+struct Scan<'a> {
+    rest: &'a str,
+    pieces: Vec<Piece>,
+    scope: &'a Scope,
+}
+
+impl<'a> Scan<'a> {
+    fn run(&mut self, context: Context, reader: &mut Reader) -> Result<(), Unreadable> {
+        let quoted = context.is_quoted();
+        let mut groups = 0usize;
+        loop {
+            let start = self.rest;
+            let Some(c) = self.next() else {
+                return context.closer().map_or(Ok(()), |_| Err(Unreadable::Syntax));
+            };
+            match c {
+                c if context.closer() == Some(c) => return Ok(()),
+                '\\' if self.eat("\n") => {}
+                '\\' if self.rest.starts_with(|c| context.escapes(c)) => {
+                    let escaped = self.next();
+                    self.quoted().extend(escaped);
+                }
+                '\'' if !quoted => {
+                    let (text, rest) = self.rest.split_once('\'').ok_or(Unreadable::Syntax)?;
+                    self.quoted().push_str(text);
+                    self.rest = rest;
+                }
+                '"' if context != Context::Document => {
+                    self.quoted();
+                    self.run(Context::DoubleQuotes, reader)?;
+                }
+                '$' => self.dollar(start, context, reader)?,
+                '`' => {
+                    let script = self.until('`')?;
+                    let script = escapes::in_backquotes(script, context == Context::DoubleQuotes);
+                    reader.nested(|reader| reader.script(&script, &mut self.scope.clone()));
+                    self.expansion(start);
+                }
+                '<' | '>' if !quoted && self.rest.starts_with('(') => {
+                    self.substitution(reader)?;
+                    self.expansion(start);
+                }
+                c if quoted => self.quoted().push(c),
+                // The parser saw quotes here where bash sees none, so the word may hide commands.
+                ' ' | '\t' | '\n' | ';' | '&' | '|' | '<' | '>'
+                    if context == Context::Word && groups == 0 =>
+                {
+                    return Err(Unreadable::Syntax);
+                }
+                c => {
+                    groups = (groups + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
+                    self.pieces.push(Piece::Bare(c));
+                }
+            }
+        }
+    }
+
+    /// What follows the `$` at `start`.
+    fn dollar(
+        &mut self,
+        start: &str,
+        context: Context,
+        reader: &mut Reader,
+    ) -> Result<(), Unreadable> {
+        while self.eat("\\\n") {}
+        let quoted = context.is_quoted();
+        match self.rest.chars().next() {
+            Some('(') => self.substitution(reader)?,
+            Some('{') => self.parameter(quoted, reader)?,
+            Some('[') => {}
+            Some('0'..='9' | '@' | '*' | '#' | '?' | '-' | '$' | '!') => _ = self.next(),
+            Some(c) if is_name_char(c) => self.rest = self.rest.trim_start_matches(is_name_char),
+            Some('"') if !quoted => return Ok(()),
+            Some('\'') if !quoted => {
+                self.next();
+                let text = escapes::ansi_c(self.until('\'')?);
+                self.quoted().push_str(&text);
+                return Ok(());
+            }
+            _ => {
+                self.quoted().push('$');
+                return Ok(());
+            }
+        }
+        self.expansion(start);
+        Ok(())
+    }
+
+    fn substitution(&mut self, reader: &mut Reader) -> Result<(), Unreadable> {
+        let whole = syntax::parenthesised(self.rest, reader.budget)?;
+        self.rest = &self.rest[whole.len()..];
+        // The parser tells `((1 + 2))` from `((a); b)`.
+        let script = if whole.starts_with("((") { whole } else { &whole[1..whole.len() - 1] };
+        reader.nested(|reader| reader.script(script, &mut self.scope.clone()));
+        Ok(())
+    }
+
+    fn parameter(&mut self, quoted: bool, reader: &mut Reader) -> Result<(), Unreadable> {
+        self.next();
+        let mut inner = Scan { rest: self.rest, pieces: Vec::new(), scope: self.scope };
+        let subscripted = self.rest.trim_start_matches(is_name_char).starts_with('[');
+        reader.budget.descend()?;
+        let scanned = inner.run(Context::Parameter { quoted: quoted || subscripted }, reader);
+        reader.budget.ascend();
+        scanned?;
+        let body = self.consumed_by(inner.rest);
+        // `${ a; }`, `${x@P}` and zsh's `${(e)x}` all run commands.
+        if body.starts_with([' ', '\t', '\n', '|'])
+            || body.starts_with("(e")
+            || body.ends_with("@P}")
+        {
+            reader.unknown(format!("${{{body}"));
+        }
+        Ok(())
+    }
+
+    /// The text before the next `closer` that has no backslash.
+    fn until(&mut self, closer: char) -> Result<&'a str, Unreadable> {
+        let start = self.rest;
+        loop {
+            match self.next().ok_or(Unreadable::Syntax)? {
+                '\\' => _ = self.next(),
+                c if c == closer => return Ok(&start[..start.len() - self.rest.len() - 1]),
+                _ => {}
+            }
+        }
+    }
+
+    fn consumed_by(&mut self, rest: &'a str) -> &'a str {
+        let start = std::mem::replace(&mut self.rest, rest);
+        &start[..start.len() - rest.len()]
+    }
+
+    fn expansion(&mut self, start: &str) {
+        self.pieces.push(Piece::Expansion(start[..start.len() - self.rest.len()].into()));
+    }
+
+    /// The quoted text at the end, which is started if there is none.
+    fn quoted(&mut self) -> &mut String {
+        if !matches!(self.pieces.last(), Some(Piece::Quoted(_))) {
+            self.pieces.push(Piece::Quoted(String::new()));
+        }
+        match self.pieces.last_mut() {
+            Some(Piece::Quoted(text)) => text,
+            _ => unreachable!("one was just pushed"),
+        }
+    }
+
+    fn next(&mut self) -> Option<char> {
+        let c = self.rest.chars().next()?;
+        self.rest = &self.rest[c.len_utf8()..];
+        Some(c)
+    }
+
+    fn eat(&mut self, prefix: &str) -> bool {
+        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+    }
+}
