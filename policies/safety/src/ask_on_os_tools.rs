@@ -1,8 +1,14 @@
 use checkrein_sdk::prelude::*;
-
-const PREVIEW_CHARS: usize = 80;
+use checkrein_sdk::shell::preview;
 
 /// Asks before every tool call that runs a command, reads a file or changes one.
+///
+/// It goes by the kind of tool, so it covers every agent's names for them. It asks each time, and
+/// the question shows the first 80 characters of the command or of the first path.
+///
+/// ```yaml
+/// kinds: [shell, write]
+/// ```
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AskOnOsTools {
@@ -43,12 +49,5 @@ impl Policy for AskOnOsTools {
         }
         let subject = subjects.into_iter().next().unwrap_or_else(|| call.name());
         Ok(Verdict::ask(format!("{action} needs approval: {}", preview(&subject))))
-    }
-}
-
-fn preview(text: &str) -> String {
-    match text.char_indices().nth(PREVIEW_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
     }
 }

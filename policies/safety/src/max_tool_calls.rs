@@ -1,6 +1,14 @@
 use checkrein_sdk::prelude::*;
 
-/// Denies every tool call once a session has made `limit` of them. The count never resets.
+/// Denies every tool call once a session has made `limit` of them.
+///
+/// The count never resets; for a limit over time, use `safety.rate_limit`. A call that a later
+/// policy denies counts too, and one whose question is refused does not. Each child session has a
+/// count of its own.
+///
+/// ```yaml
+/// limit: 250
+/// ```
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MaxToolCalls {

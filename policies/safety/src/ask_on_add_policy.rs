@@ -1,0 +1,34 @@
+use checkrein_sdk::prelude::*;
+use checkrein_sdk::shell::preview;
+use serde_json::Value;
+
+use crate::tool_name;
+
+/// Asks before the agent adds a policy to its session.
+///
+/// It asks at each call of `sys_add_policy`, also where that is an MCP server's tool
+/// (`mcp__SERVER__sys_add_policy`). The question names the new policy and its handler.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AskOnAddPolicy {}
+
+impl Policy for AskOnAddPolicy {
+    const NAME: &str = "safety.ask_on_add_policy";
+    const PHASES: &[Phase] = &[Phase::ToolCall];
+    const ALWAYS: bool = true;
+    const OBJECTS_ONLY: bool = true;
+
+    fn evaluate(&self, event: &Event) -> Result<Verdict> {
+        let call = event.tool_call().ok_or("the event has no tool call")?;
+        if tool_name::without_server(&call) != "sys_add_policy" {
+            return Ok(Verdict::Abstain);
+        }
+        let arguments: Value = serde_json::from_str(&call.arguments())?;
+        let [name, handler] =
+            ["name", "handler"].map(|key| preview(arguments[key].as_str().unwrap_or("not given")));
+        Ok(Verdict::ask(format!(
+            "Adding a policy needs approval (name: {name}, handler: {handler}). \
+             Without it, go on under the present policies."
+        )))
+    }
+}
