@@ -1,0 +1,176 @@
+//! Patterns such as `git push --force`, matched loosely to object and strictly to allow.
+
+use checkrein_sdk::prelude::*;
+use checkrein_sdk::shell::{Command, Word};
+
+use crate::lists::Match;
+
+/// Folders that an agent cannot plant a program in.
+const SYSTEM_FOLDERS: &[&str] = &["/bin/", "/usr/bin/"];
+
+/// A program and its first arguments.
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(inline)]
+pub struct CommandPattern(#[schemars(regex(pattern = r"\S"))] String);
+
+impl CommandPattern {
+    pub fn check(&self) -> Result<()> {
+        if self.0.contains(['|', '&', ';', '<', '>', '\'', '"']) {
+            let hint = "give one program and its first words, with no quotes or shell operators";
+            return Err(format!("`{}` is not a command pattern: {hint}", self.0).into());
+        }
+        for word in words(&self.0) {
+            fast_glob::validate(word).map_err(|error| format!("`{}`: {error}", self.0))?;
+        }
+        Ok(())
+    }
+
+    /// The pattern that follows a `!`.
+    pub fn exception(&self) -> Option<Self> {
+        self.0.strip_prefix('!').map(|pattern| Self(pattern.into()))
+    }
+
+    /// Whether the command is this one, however it is spelt or wrapped.
+    pub fn names(&self, command: &Command) -> Match {
+        names(&words(&self.0), command)
+    }
+
+    /// Whether the command starts with exactly these words.
+    pub fn starts(&self, command: &Command) -> bool {
+        let (words, program, args) = (words(&self.0), command.program(), command.args());
+        let Some((name, rest)) = words.split_first() else { return false };
+        let literal = |word: &Word| word.known && !word.glob;
+        // `./gradlew` is another program after a `cd`.
+        let moved = || command.path(".") != Some(context::workspace().unwrap_or(".".into()));
+        literal(&program)
+            && is_program(name, &program.text)
+            && !(program.text.contains('/') && !program.text.starts_with(['/', '~']) && moved())
+            && rest.len() <= args.len()
+            && rest.iter().zip(&args).all(|(word, arg)| literal(arg) && fits(word, &arg.text))
+    }
+
+    /// Whether this is a lone program name that covers every use of `program`.
+    pub fn is_program(&self, program: &str) -> bool {
+        matches!(words(&self.0)[..], [name] if is_program(name, program))
+    }
+}
+
+/// Whether the command surely is one of these patterns.
+pub fn is_one_of(patterns: &[&str], command: &Command) -> bool {
+    let (name, wrappers) = (command.name(), command.wrappers());
+    let could_be = |pattern: &&&str| !wrappers.is_empty() || fits(words(pattern)[0], &name);
+    patterns.iter().filter(could_be).any(|pattern| names(&words(pattern), command) == Match::Yes)
+}
+
+/// A pattern is a prefix already, so a last `*` adds nothing.
+fn words(pattern: &str) -> Vec<&str> {
+    let mut words: Vec<&str> = pattern.split_whitespace().collect();
+    if words.len() > 1 && words.last() == Some(&"*") {
+        words.pop();
+    }
+    words
+}
+
+/// Matches one word, in which `/` is a character like any other.
+fn fits(pattern: &str, text: &str) -> bool {
+    // The prefix keeps a leading `!` from negating the glob.
+    let flat = |text: &str| format!("_{}", text.replace('/', "\0"));
+    pattern == text || fast_glob::glob_match(flat(pattern), flat(text))
+}
+
+/// `git` for `/usr/bin/git`, but `./git` stays as it is.
+pub fn without_system_folder(program: &str) -> &str {
+    SYSTEM_FOLDERS.iter().find_map(|folder| program.strip_prefix(folder)).unwrap_or(program)
+}
+
+fn is_program(pattern: &str, program: &str) -> bool {
+    let spellings = [program, without_system_folder(program)];
+    pattern == program
+        || !program.contains("..")
+            && spellings
+                .iter()
+                .any(|text| fast_glob::glob_match(format!("_/{pattern}"), format!("_/{text}")))
+}
+
+fn base_name(program: &str) -> &str {
+    program.rsplit('/').next().unwrap_or(program)
+}
+
+fn is_option(word: &str) -> bool {
+    word.len() > 1 && word.starts_with('-')
+}
+
+/// Options, and settings such as `of=FILE`, mean the same wherever they stand.
+fn is_movable(word: &str) -> bool {
+    is_option(word) || word.contains('=')
+}
+
+fn names(pattern: &[&str], command: &Command) -> Match {
+    let Some((program, rest)) = pattern.split_first() else { return Match::Yes };
+    let is_named = |name: &str| fits(base_name(program), base_name(name));
+    let mut found = Match::No;
+    if is_named(&command.program().text) {
+        let args = command.args();
+        let (options, operands): (Vec<&str>, _) = rest.iter().partition(|word| is_movable(word));
+        let options = options.into_iter().map(|option| has_option(option, &args));
+        found = options.fold(has_operands(&operands, &args), Match::min);
+    }
+    if command.wrappers().iter().any(|wrapper| is_named(wrapper)) {
+        // A wrapper's own options are not reported, so any are taken to match.
+        let inner = rest.iter().position(|word| !is_option(word)).unwrap_or(rest.len());
+        found = found.max(names(&rest[inner..], command));
+    }
+    found
+}
+
+/// Looks for an option anywhere before `--`: whole, with `=value`, or letter by letter in bundles.
+fn has_option(option: &str, args: &[Word]) -> Match {
+    let args = || args.iter().take_while(|arg| arg.text != "--");
+    if !is_option(option) {
+        return Match::when(args().any(|arg| fits(option, &arg.text)));
+    }
+    let given = || args().map(|arg| arg.text.as_str()).filter(|text| is_option(text));
+    let whole = given().any(|text| fits(option, text.split('=').next().unwrap_or(text)));
+    let bundled = |letter| given().any(|text| !text.starts_with("--") && text.contains(letter));
+    // Longer ones, such as `-delete`, are words and not bundles.
+    let is_bundle = !option.starts_with("--") && option.len() <= 4;
+    if whole || given().any(|text| fits(option, text)) || is_bundle && option.chars().all(bundled) {
+        return Match::Yes;
+    }
+    let abbreviated = given().any(|text| text.len() > 3 && option.starts_with(text));
+    let hidden = args().any(|arg| !arg.known && arg.text.starts_with(['$', '`', '-', '{']));
+    if abbreviated || hidden { Match::Maybe } else { Match::No }
+}
+
+/// Matches the first operands. A word after an option may be that option's value, so it is tried
+/// both ways.
+fn has_operands(operands: &[&str], args: &[Word]) -> Match {
+    // `reached[n]` says whether the words so far can have matched the first `n` operands.
+    let mut reached = vec![Match::No; operands.len() + 1];
+    reached[0] = Match::Yes;
+    let mut may_be_value = false;
+    for (at, arg) in args.iter().enumerate() {
+        if is_option(&arg.text) {
+            may_be_value = !arg.text.contains('=') && arg.text != "--";
+            continue;
+        }
+        // As in `cargo +nightly publish` and `make V=1 deploy`.
+        let skippable =
+            std::mem::take(&mut may_be_value) || arg.text.starts_with('+') || is_movable(&arg.text);
+        let is_value = skippable && args[at + 1..].iter().any(|arg| !is_option(&arg.text));
+        for (n, operand) in operands.iter().enumerate().rev() {
+            let here = reached[n];
+            if fits(operand, &arg.text) {
+                reached[n + 1] = reached[n + 1].max(here);
+            } else if !arg.known && !is_value || arg.glob && fits(&arg.text, operand) {
+                let all = operands.len();
+                reached[all] = reached[all].max(here.min(Match::Maybe));
+            }
+            if !skippable {
+                reached[n] = Match::No;
+            }
+        }
+    }
+    reached[operands.len()]
+}

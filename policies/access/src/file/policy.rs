@@ -1,0 +1,145 @@
+use checkrein_sdk::prelude::*;
+use checkrein_sdk::shell::preview;
+
+use super::{Operation, PathPattern, Reach, Touch, Workspace};
+use crate::lists::{Lists, Match, Otherwise, Subject};
+
+/// Allows, asks about or denies the use of files by list.
+///
+/// It judges the paths of file tools, and the arguments and redirections of shell commands. The
+/// strictest answer for any path holds: `deny` beats `ask`, which beats `allow`. Another policy's
+/// ALLOW never skips this one. For different rules on reading and writing, attach it twice.
+///
+/// - A pattern is a glob (`*`, `**`, `?`, `[ab]`, `{a,b}`), and covers all that lies beneath what it
+///   matches. It is relative to the workspace unless it starts with `/` or `~`. One with no `/`
+///   inside it, such as `*.pem`, matches at any depth. One that starts with `!` is an exception to
+///   the rest of its list.
+/// - In `ask` and `deny`, a pattern for any depth also matches outside the workspace, and `~` also
+///   matches `/root` and `/home/NAME`.
+/// - ALLOW is only given to a file tool whose every path is allowed. A shell call never gets it,
+///   since a path says nothing about the rest of the line.
+/// - Any argument of a command may match `ask` or `deny`, except text such as that of `echo`, a
+///   `grep` pattern or a commit message. `otherwise` applies only to what surely is a path.
+/// - It asks when a glob (`.en*`) or a folder (`rm -r config`) may reach a listed path, and about
+///   commands and paths that cannot be known.
+///
+/// Paths are compared as text, with no look at the disk. Links are not followed, a search of the
+/// whole workspace passes, a lone `*` or a folder is not taken to hold a name that can be at any
+/// depth, and what a program opens by itself is not seen: the sandbox contains those.
+///
+/// ```yaml
+/// allow: ["**"]
+/// ask: [.github/workflows]
+/// deny: [~/.ssh, "*.pem", ".env*", "!.env.example"]
+/// otherwise: ask
+/// ```
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Paths {
+    /// Paths that are allowed.
+    allow: Vec<PathPattern>,
+    /// Paths that a person must approve.
+    ask: Vec<PathPattern>,
+    /// Paths that are refused.
+    deny: Vec<PathPattern>,
+    /// The answer for a path that no list covers.
+    otherwise: Otherwise,
+    /// Which uses are judged. `write` is any change; `remove_tree` is only `rm -r` and
+    /// `find -delete`.
+    #[schemars(length(min = 1))]
+    operations: Vec<Operation>,
+    /// Whether to ask about a path that is decided as the command runs, as in `cat "$file"`. The
+    /// part that is written out is matched either way.
+    ask_about_unknown_paths: bool,
+}
+
+impl Default for Paths {
+    fn default() -> Self {
+        Self {
+            allow: Vec::new(),
+            ask: Vec::new(),
+            deny: Vec::new(),
+            otherwise: Otherwise::Abstain,
+            operations: vec![Operation::Read, Operation::Write],
+            ask_about_unknown_paths: true,
+        }
+    }
+}
+
+impl Paths {
+    fn lists(&self) -> Lists<'_, PathPattern> {
+        let Self { allow, ask, deny, otherwise, .. } = self;
+        let advice = "Work with other files, named in full, or leave this step to the user.";
+        Lists { allow, ask, deny, otherwise: *otherwise, advice }
+    }
+
+    fn judges(&self, touch: &Touch) -> bool {
+        self.operations.contains(&touch.operation)
+            || touch.changes() && self.operations.contains(&Operation::Write)
+    }
+}
+
+impl Policy for Paths {
+    const NAME: &str = "access.paths";
+    const PHASES: &[Phase] = &[Phase::ToolCall];
+    const ALWAYS: bool = true;
+
+    fn check(&self) -> Result<()> {
+        self.lists().check()?;
+        self.allow.iter().chain(&self.ask).chain(&self.deny).try_for_each(PathPattern::check)
+    }
+
+    fn evaluate(&self, event: &Event) -> Result<Verdict> {
+        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let workspace = &Workspace::current();
+        let uses: Vec<Use> = (Touch::all_in(&call).into_iter())
+            .filter(|touch| self.judges(touch))
+            .map(|touch| {
+                let doubtful = self.ask_about_unknown_paths && touch.certain && !touch.path.known;
+                Use { touch, workspace, doubtful }
+            })
+            .collect();
+        let whole = matches!(call.kind(), ToolKind::Read | ToolKind::Write)
+            && call.urls().is_empty()
+            && call.scripts().is_empty()
+            && uses.iter().all(|used| used.touch.path.known);
+        Ok(self.lists().judge(&uses, Some(&call), whole))
+    }
+}
+
+struct Use<'a> {
+    touch: Touch,
+    workspace: &'a Workspace,
+    /// Whether the path is to be taken for one that could be anywhere.
+    doubtful: bool,
+}
+
+impl Subject for Use<'_> {
+    type Pattern = PathPattern;
+
+    fn describe(&self) -> String {
+        let doing = match self.touch.operation {
+            Operation::Read => "Reading",
+            Operation::Write => "Changing",
+            Operation::RemoveTree => "Removing",
+        };
+        format!("{doing} `{}`", preview(&self.touch.path.text))
+    }
+
+    fn named_by(&self, list: &[PathPattern]) -> Match {
+        match self.workspace.find(list, &self.touch, Reach::Wide) {
+            Match::No if self.doubtful && !list.is_empty() => Match::Maybe,
+            found => found,
+        }
+    }
+
+    fn covered_by(&self, list: &[PathPattern]) -> Match {
+        match self.touch {
+            _ if self.doubtful => Match::Maybe,
+            // Only a shell call has these, and it is never allowed as a whole.
+            Touch { certain: false, .. } => Match::Yes,
+            _ if !self.touch.path.known => Match::Yes,
+            _ => self.workspace.find(list, &self.touch, Reach::Narrow),
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! The files that a call reads, writes or removes.
+
+use checkrein_sdk::prelude::*;
+use checkrein_sdk::shell::{Command, Options, Word};
+
+use crate::command::prints_its_arguments;
+
+/// Programs whose operands are all files.
+const READERS: &[&str] = &[
+    ".", "base64", "bat", "cat", "cmp", "cp", "diff", "head", "hexdump", "less", "ln", "more",
+    "mv", "nl", "od", "sort", "source", "strings", "tac", "tail", "uniq", "wc", "xxd",
+];
+
+/// Programs whose first operand is a pattern or a script, and whose others are files.
+const FILTERS: &[&str] = &["ag", "awk", "egrep", "fgrep", "gawk", "grep", "jq", "rg", "sed", "yq"];
+
+/// Programs that see a file's name but not what is in it.
+const LISTERS: &[&str] =
+    &["[", "[[", "cd", "du", "file", "find", "ls", "pushd", "realpath", "stat", "test", "tree"];
+
+/// Programs that work through a folder without being told to.
+const WALKERS: &[&str] = &["ag", "mv", "rg", "tar"];
+
+/// Options whose value is prose or a name to leave out.
+const NOT_FILES: &[&str] = &["--body", "--exclude", "--exclude-dir", "--message", "--title"];
+
+/// What is done to a file.
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+pub enum Operation {
+    Read,
+    Write,
+    RemoveTree,
+}
+
+/// One use of one path.
+pub struct Touch {
+    pub path: Word,
+    pub operation: Operation,
+    /// False for an argument that may be no path at all, such as `status` in `git status`.
+    pub certain: bool,
+    /// Whether all that lies beneath the path is touched too.
+    pub recursive: bool,
+    /// Whether only the name is seen, as by `ls`.
+    pub name_only: bool,
+}
+
+/// The arguments by which a search tool narrows its folder.
+#[derive(Default, Deserialize)]
+struct Narrowing {
+    glob: Option<String>,
+    include: Option<String>,
+}
+
+impl Touch {
+    /// Every use of a path in a call.
+    pub fn all_in(call: &Call) -> Vec<Self> {
+        let literal = |text: String| Word { text, known: true, glob: false };
+        let mut paths = call.paths();
+        let mut touches = Vec::new();
+        if call.kind() == ToolKind::Write {
+            if paths.is_empty() {
+                touches.push(Self::new(
+                    Word { known: false, ..literal("?".into()) },
+                    Operation::Write,
+                ));
+            }
+            touches
+                .extend(paths.into_iter().map(|path| Self::new(literal(path), Operation::Write)));
+            return touches;
+        }
+        if call.kind() == ToolKind::Read {
+            if paths.is_empty() {
+                paths.push(".".into());
+            }
+            let Narrowing { glob, include } =
+                serde_json::from_str(&call.arguments()).unwrap_or_default();
+            touches.extend(glob.or(include).map(|glob| {
+                let path = Word { text: format!("{}/{glob}", paths[0]), known: true, glob: true };
+                Self::new(path, Operation::Read)
+            }));
+        }
+        let name_only = call.kind() == ToolKind::Shell;
+        let urls = call.urls();
+        let local = urls.iter().filter_map(|url| file_url(url).map(String::from));
+        touches.extend(paths.into_iter().chain(local).map(|path| Self {
+            recursive: !name_only,
+            name_only,
+            ..Self::new(literal(path), Operation::Read)
+        }));
+        touches.extend(call.commands().iter().flat_map(Self::all_by));
+        touches
+    }
+
+    pub fn changes(&self) -> bool {
+        self.operation != Operation::Read
+    }
+
+    fn new(path: Word, operation: Operation) -> Self {
+        Self { path, operation, certain: true, recursive: false, name_only: false }
+    }
+
+    fn all_by(command: &Command) -> Vec<Self> {
+        let (name, args) = (command.name(), command.args());
+        let (name, options) = (name.as_str(), Options::parse(&args, &[]));
+        let recursive = WALKERS.contains(&name)
+            || options.has(&["-r", "-R", "--recursive"])
+            || matches!(name, "cp" | "rsync") && options.has(&["-a", "--archive"]);
+        let removes = name == "find" || name == "rm" && (recursive || may_hide_options(&args));
+        let (changed, redirected) = (command.changed_paths(), command.writes());
+
+        let mut touches = Vec::new();
+        for path in &changed {
+            touches.push(match (redirected.contains(path), removes) {
+                (true, _) => Self::new(path.clone(), Operation::Write),
+                (false, true) => {
+                    let path = if name == "find" { found(path, &args) } else { path.clone() };
+                    Self { recursive: true, ..Self::new(path, Operation::RemoveTree) }
+                }
+                (false, false) => Self { recursive, ..Self::new(path.clone(), Operation::Write) },
+            });
+        }
+        touches.extend(command.reads().into_iter().map(|path| Self::new(path, Operation::Read)));
+
+        let takes_files = READERS.contains(&name) || FILTERS.contains(&name);
+        let mut words = arguments(command);
+        if matches!(name, "cp" | "mv" | "ln") && !options.has(&["-t", "--target-directory"]) {
+            words.truncate(words.len().saturating_sub(1).max(1));
+        }
+        for (word, is_operand) in words {
+            let path = command.locate(&word);
+            // What is moved can be read under its new name.
+            if name == "mv" || !changed.contains(&path) {
+                let is_path = word.known && word.text.starts_with(['/', '~'])
+                    || word.text.split('/').any(|part| part == "..");
+                let is_path = is_path && !word.text.contains(char::is_whitespace);
+                touches.push(Self {
+                    certain: is_operand && takes_files || is_path,
+                    recursive,
+                    name_only: LISTERS.contains(&name),
+                    ..Self::new(path, Operation::Read)
+                });
+            }
+        }
+        if command.program().text.contains('/') {
+            let program = command.locate(&command.program());
+            touches.push(Self { certain: false, ..Self::new(program, Operation::Read) });
+        }
+        touches.retain(|touch| touch.path.text != "/dev/null");
+        touches
+    }
+}
+
+fn file_url(url: &str) -> Option<&str> {
+    let rest =
+        url.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("file:")).map(|_| &url[5..])?;
+    Some(rest.strip_prefix("//localhost").unwrap_or(rest))
+}
+
+/// In `rm $FLAGS folder` the first word may be `-r`. In `rm "$file"` it is surely the file.
+fn may_hide_options(args: &[Word]) -> bool {
+    let operands = Options::parse(args, &[]).operands;
+    operands.len() > 1 && !operands[0].known
+}
+
+/// What `find -delete` removes under `start`: everything, unless one `-name` narrows it.
+fn found(start: &Word, args: &[Word]) -> Word {
+    let widens = |arg: &Word| matches!(&*arg.text, "!" | "-not" | "-o" | "-or" | ",");
+    let tests = args.split(|arg| arg.text == "-delete").next().unwrap_or_default();
+    match tests.windows(2).find(|pair| pair[0].text == "-name") {
+        Some([_, name]) if name.known && !args.iter().any(widens) => {
+            Word { text: format!("{}/{}", start.text, name.text), glob: true, ..*start }
+        }
+        _ => start.clone(),
+    }
+}
+
+/// The words of a command that may name a file, each with whether it is a whole operand.
+fn arguments(command: &Command) -> Vec<(Word, bool)> {
+    const SCRIPTS: &[&str] = &["-e", "--regexp", "--expression"];
+    let name = command.name();
+    let is_filter = FILTERS.contains(&name.as_str());
+    let skipped: &[&str] = match &*name {
+        _ if prints_its_arguments(command) && !is_filter => return Vec::new(),
+        "head" | "tail" => &["-n", "-c"],
+        "git" => &["-m", "--grep"],
+        "awk" | "gawk" => &["-F", "-v"],
+        _ if is_filter && name != "jq" => &["-e", "--regexp", "--expression", "-A", "-B", "-C"],
+        _ => &[],
+    };
+    let skipped = [skipped, NOT_FILES].concat();
+    let valued = [&skipped[..], if is_filter { &["-f", "--file"] } else { &[] }].concat();
+    let split = Options::parse(&command.args(), &valued);
+    let has_script = split.has(&["-f", "--file"]) || name != "jq" && split.has(SCRIPTS);
+
+    let kept = split.options.iter().filter(|(option, _)| !skipped.contains(&option.as_str()));
+    let mut words: Vec<_> = kept.filter_map(|(_, value)| Some((value.clone()?, false))).collect();
+    let operands = split.operands.iter().skip(usize::from(is_filter && !has_script));
+    words.extend(operands.map(|word| (word.clone(), true)));
+    // As in `dd if=FILE`, `curl -F name=@FILE`, `curl -d@FILE` and `git show HEAD:FILE`.
+    let attached = command
+        .args()
+        .into_iter()
+        .filter(|arg| arg.text.starts_with('-') && arg.text.contains('@'));
+    let embedded = words.iter().map(|(word, _)| word.clone()).chain(attached).filter_map(|word| {
+        let text = file_url(&word.text).or_else(|| {
+            let (_, text) = word.text.rsplit_once(['=', '@', ':'])?;
+            (!word.text.contains("://")).then_some(text)
+        })?;
+        Some((Word { text: text.into(), ..word }, false))
+    });
+    let mut all: Vec<_> = embedded.collect();
+    all.extend(words);
+    all.retain(|(word, _)| !matches!(&*word.text, "" | "-") && !word.text.contains("://"));
+    all
+}

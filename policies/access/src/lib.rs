@@ -1,0 +1,16 @@
+//! The `access.` and `risk_score.` policies: which commands, files and hosts an agent may use, and
+//! what it may still do after it has met something sensitive.
+
+mod command;
+mod file;
+mod lists;
+mod network;
+mod risk;
+
+checkrein_sdk::export_policies!(
+    file::Paths,
+    command::Commands,
+    network::Hosts,
+    risk::Taint,
+    risk::RiskScore,
+);

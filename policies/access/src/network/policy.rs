@@ -1,0 +1,97 @@
+use checkrein_sdk::prelude::*;
+
+use super::{Host, HostPattern, contacted_in};
+use crate::lists::{Lists, Match, Otherwise, Subject};
+
+/// Allows, asks about or denies network hosts by list.
+///
+/// It judges the URLs of tools, `network` events, and the hosts that shell commands name: those of
+/// curl, wget, git, ssh, scp, rsync, nc and their like, with their proxies and jump hosts, and any
+/// URL that another program is given. The strictest answer for any host holds: `deny` beats `ask`,
+/// which beats `allow`. Another policy's ALLOW never skips this one.
+///
+/// - A pattern is a name, an IP address, `*` for every host, or `*.example.com` for every name
+///   under that domain but not the domain itself. Ports are not compared.
+/// - Letter case, a trailing dot, a user name (`https://good.com@evil.com`) and other spellings of
+///   an IP address make no difference.
+/// - ALLOW is only given to a fetch tool or a `network` event. A shell call never gets it, since a
+///   host says nothing about the rest of the line.
+/// - It asks about a host that cannot be known: `curl "$URL"`, `curl -K FILE`, or a name with
+///   backslashes, escapes or letters outside ASCII.
+///
+/// Names are not resolved. A redirect, a git remote given by name, and a host that a program picks
+/// by itself are seen only as `network` events.
+///
+/// ```yaml
+/// allow: [github.com, "*.github.com", docs.rs]
+/// deny: [gist.github.com]
+/// otherwise: ask
+/// ```
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Hosts {
+    /// Hosts that are allowed.
+    allow: Vec<HostPattern>,
+    /// Hosts that a person must approve.
+    ask: Vec<HostPattern>,
+    /// Hosts that are refused.
+    deny: Vec<HostPattern>,
+    /// The answer for a host that no list covers.
+    otherwise: Otherwise,
+}
+
+impl Hosts {
+    fn lists(&self) -> Lists<'_, HostPattern> {
+        let Self { allow, ask, deny, otherwise } = self;
+        let advice = "Use a permitted host, named in full, or leave this step to the user.";
+        Lists { allow, ask, deny, otherwise: *otherwise, advice }
+    }
+}
+
+impl Policy for Hosts {
+    const NAME: &str = "access.hosts";
+    const PHASES: &[Phase] = &[Phase::ToolCall, Phase::Network];
+    const ALWAYS: bool = true;
+
+    fn check(&self) -> Result<()> {
+        self.lists().check()?;
+        self.allow.iter().chain(&self.ask).chain(&self.deny).try_for_each(HostPattern::check)
+    }
+
+    fn evaluate(&self, event: &Event) -> Result<Verdict> {
+        if let Some((name, _)) = event.destination() {
+            return Ok(self.lists().judge(&[Host::of_name(&name)], None, true));
+        }
+        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let hosts = contacted_in(&call);
+        let whole = call.kind() == ToolKind::Fetch && hosts.len() == call.urls().len();
+        Ok(self.lists().judge(&hosts, Some(&call), whole))
+    }
+}
+
+impl Subject for Host {
+    type Pattern = HostPattern;
+
+    fn describe(&self) -> String {
+        match self {
+            Self::Named(name) => format!("Contacting `{name}`"),
+            Self::Unknown => "Contacting a host that cannot be known".into(),
+        }
+    }
+
+    fn named_by(&self, list: &[HostPattern]) -> Match {
+        match self {
+            _ if self.is_in(list) => Match::Yes,
+            Self::Unknown if !list.is_empty() => Match::Maybe,
+            _ => Match::No,
+        }
+    }
+
+    fn covered_by(&self, list: &[HostPattern]) -> Match {
+        match self {
+            _ if self.is_in(list) => Match::Yes,
+            Self::Unknown => Match::Maybe,
+            Self::Named(_) => Match::No,
+        }
+    }
+}

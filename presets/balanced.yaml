@@ -1,0 +1,112 @@
+# balanced: everyday coding raises no prompt. Destructive commands, pushes, secrets and runaway
+# spend ask or are denied. Copy this file to start a configuration of your own.
+policies:
+  # Denies what cannot be undone: removing system folders, forced pushes, resets to a remote.
+  # Asks about shell text that cannot be known, such as `curl ... | sh`.
+  irreversible:
+    handler: orchestration.blast_radius
+    factory_params:
+      gate_pushes: false # It would ask about `rm -rf target` too. The next two entries are finer.
+
+  commands:
+    handler: access.commands
+    factory_params:
+      deny: [mkfs*, wipefs, dd of=/dev/sd*, dd of=/dev/nvme*]
+      ask:
+        # Publishing
+        - git push
+        - gh pr merge
+        - gh {repo,release} {create,edit,delete,upload}
+        - "{npm,pnpm,yarn,cargo,poetry,uv} publish"
+        - "{docker,podman,gem} push"
+        - twine upload
+        # Discarding work
+        - git reset --hard
+        - git clean -f
+        - git clean --force
+        - git {checkout,restore} .
+        - "!git restore --staged ."
+        - git branch -D
+        - git stash clear
+        - git filter-{branch,repo}
+        - "{shred,dropdb}"
+        - docker {system,volume} {prune,rm}
+        # Changing live systems
+        - "{kubectl,oc} {apply,delete,drain,replace,scale}"
+        - helm {install,upgrade,uninstall,delete,rollback}
+        - "{terraform,tofu} {apply,destroy}"
+        - "{pulumi,cdk,databricks} {up,deploy,destroy}"
+        - aws s3 {rm,rb}
+        - aws * {delete,terminate}-*
+        # Gaining privileges, and printing stored secrets
+        - "{sudo,doas,su}"
+        - gh auth token
+        - gcloud auth print-*
+        - aws secretsmanager get-secret-value
+        - kubectl get secret*
+        - vault {read,kv}
+
+  # Removing a whole folder asks, unless a build makes it again.
+  folders:
+    handler: access.paths
+    factory_params:
+      operations: [remove_tree]
+      ask:
+        - "**"
+        - "!{target,node_modules,dist,build,out,coverage,tmp,venv,__pycache__,*.pyc,*.egg-info}"
+        - "!.{venv,next,cache,tox,gradle,pytest_cache,mypy_cache,ruff_cache}"
+        - "!/tmp/*"
+
+  # Your own credentials are denied. The project's secrets ask.
+  secrets:
+    handler: access.paths
+    factory_params:
+      operations: [read]
+      ask_about_unknown_paths: false # Otherwise every loop over files would ask.
+      deny:
+        - ~/.{ssh,aws,azure,gnupg,kube,netrc,pgpass,pypirc,npmrc,git-credentials}
+        - ~/.config/{gcloud,gh}
+        - ~/.docker/config.json
+        - /etc/shadow
+      ask:
+        - .env
+        - .env.*
+        - "!.env.{example,sample,template,dist,defaults}"
+        - "*.{pem,key,p12,pfx,tfstate}"
+        - id_{rsa,dsa,ecdsa,ed25519}
+        - "{credentials,secrets}.{json,yaml,yml,toml}"
+
+  # Files that grant access, or that run later, outside the sandbox.
+  startup_files:
+    handler: access.paths
+    factory_params:
+      operations: [write]
+      ask_about_unknown_paths: false
+      deny: ["~/.{ssh,aws,gnupg}"]
+      ask: ["**/.git/{hooks,config}", "~/.{bashrc,bash_profile,zshrc,profile}"]
+
+  # From its second use, touching production asks, and so do destructive calls once they add up.
+  risk:
+    handler: risk_score.risk_score_policy
+    factory_params:
+      threshold: 50
+      signals: {production: 25, destructive: 20, credentials: 0} # `secrets` asks each time.
+
+  # Once a secret has been read, contacting the outside asks.
+  leaks:
+    handler: access.taint
+    factory_params: {sources: [secret]}
+
+  # Running the tests again and again is normal. Sixty equal calls in eighty are a loop.
+  loops:
+    handler: safety.detect_loop
+    factory_params: {window: 80, threshold: 60}
+
+  # Also bounds a model that has no price, which the budget cannot count.
+  calls:
+    handler: safety.max_tool_calls_per_session
+    factory_params: {limit: 5000}
+
+  budget:
+    handler: cost.cost_budget
+    factory_params: {ask_thresholds_usd: [10, 25], max_cost_usd: 50}

@@ -1,0 +1,79 @@
+# locked-down: the agent may read the workspace and look around it. Every other command, every
+# change and every host asks. Pushes, secrets and files elsewhere are denied.
+policies:
+  # Denies recursive removal, pushes, releases and deployments.
+  irreversible:
+    handler: orchestration.blast_radius
+    factory_params: {risky_action: DENY}
+
+  files:
+    handler: access.paths
+    final: false # Being in the workspace must not spare a change the `changes` entry.
+    factory_params:
+      allow: ["**"]
+      deny:
+        - .env
+        - .env.*
+        - "!.env.{example,sample,template,dist,defaults}"
+        - "*.{pem,key,p12,pfx,tfstate}"
+        - id_{rsa,dsa,ecdsa,ed25519}
+        - "{credentials,secrets}.{json,yaml,yml,toml}"
+        - .{ssh,aws,azure,gnupg,kube,netrc,pgpass,pypirc,git-credentials}
+      otherwise: deny
+
+  repository:
+    handler: access.paths
+    factory_params:
+      operations: [write]
+      deny: [.git]
+
+  commands:
+    handler: access.commands
+    final: false
+    factory_params:
+      # Add your build and test commands here. They run whatever code the agent has written.
+      allow:
+        - "{cat,cd,diff,echo,grep,head,ls,pwd,stat,tail,wc,which}"
+        - git {status,diff,log,show,blame}
+        - "!git --output" # It writes a file.
+      deny:
+        - "{sudo,doas,su}"
+        - "{ssh,scp,sftp,nc,ncat,netcat,socat,telnet}"
+        - "{mkfs*,wipefs,shred,dd}"
+        - "{npm,pnpm,yarn,cargo,poetry,uv} publish"
+        - "{docker,podman,gem} push"
+        - twine upload
+      otherwise: ask
+
+  changes:
+    handler: safety.ask_on_os_tools
+    factory_params: {kinds: [write]}
+
+  hosts:
+    handler: access.hosts
+    factory_params: {otherwise: ask} # Add an `allow` list for the hosts that you trust.
+
+  # The second call that reads credentials, touches production or destroys something is denied.
+  risk:
+    handler: risk_score.risk_score_policy
+    factory_params: {threshold: 40, escalate_action: DENY}
+
+  # Once secret or untrusted content has been read, sending data out asks, through any tool.
+  leaks:
+    handler: access.taint
+
+  loops:
+    handler: safety.detect_loop
+    factory_params: {window: 10, threshold: 5}
+
+  pace:
+    handler: safety.rate_limit
+    factory_params: {limit: 120, window_seconds: 60}
+
+  calls:
+    handler: safety.max_tool_calls_per_session
+    factory_params: {limit: 500}
+
+  budget:
+    handler: cost.cost_budget
+    factory_params: {ask_thresholds_usd: [2, 5], max_cost_usd: 10}
