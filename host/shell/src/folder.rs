@@ -14,7 +14,7 @@ pub fn either(one: &Option<String>, other: &Option<String>) -> Option<String> {
 impl Reader<'_> {
     /// The folder after `cd`, `pushd` or `popd`.
     pub fn destination(&mut self, command: &Command) -> Option<String> {
-        self.facts.moves = true;
+        self.facts.moves += 1;
         let is_option = |text: &str| matches!(text, "--" | "-L" | "-P" | "-e");
         let operands: Vec<_> = command.args.iter().skip_while(|arg| is_option(&arg.text)).collect();
         let path = match (command.name(), operands.as_slice()) {
@@ -44,13 +44,12 @@ impl Reader<'_> {
 
     /// Reads what may run at any later time: a function, trap or alias.
     pub fn deferred(&mut self, scope: &Scope, read: impl FnOnce(&mut Self, &mut Scope)) {
-        let moves = std::mem::take(&mut self.facts.moves);
-        let before = scope.directory.clone().filter(|_| !moves);
+        let moves = self.facts.moves;
+        let before = scope.directory.clone().filter(|_| moves == 0);
         let mut scope = Scope { directory: before.clone(), ..scope.clone() };
         read(self, &mut scope);
         self.facts.moves_later |=
-            self.facts.moves && (before.is_none() || scope.directory != before);
-        self.facts.moves |= moves;
+            self.facts.moves > moves && (before.is_none() || scope.directory != before);
         self.facts.defers = true;
     }
 }

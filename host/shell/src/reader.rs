@@ -22,8 +22,8 @@ pub struct Facts {
     pub sets_home: bool,
     pub sets_pwd: bool,
     pub sets_cdpath: bool,
-    /// It changes folder.
-    pub moves: bool,
+    /// How many changes of folder have been read.
+    pub moves: usize,
     /// It has a function, trap or alias.
     pub defers: bool,
     /// One of those changes folder.
@@ -38,7 +38,7 @@ impl Facts {
     }
 
     fn bear_on_earlier_text(self) -> bool {
-        self.sets_home || self.sets_pwd || self.sets_cdpath || (self.moves && self.defers)
+        self.sets_home || self.sets_pwd || self.sets_cdpath || (self.moves > 0 && self.defers)
     }
 }
 

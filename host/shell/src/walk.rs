@@ -29,13 +29,12 @@ impl Reader<'_> {
                 ast::AndOr::Or(pipeline) => (pipeline, failed.clone()),
             };
             scope.directory = start.clone();
-            let moved_before = std::mem::take(&mut self.facts.moves);
+            let moves = self.facts.moves;
             self.pipeline(pipeline, scope);
             let end = &scope.directory;
-            if self.facts.moves || *end != start {
+            if self.facts.moves > moves || *end != start {
                 finally = either(&finally, end);
             }
-            self.facts.moves |= moved_before;
             failed = either(&failed, end);
             match link {
                 ast::AndOr::And(_) => succeeded = end.clone(),

@@ -57,7 +57,8 @@ impl Reader<'_> {
             self.unknown(&program.text);
         }
         match command.name() {
-            "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "rbash" => self.shell(launch),
+            "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "rbash" | "fish" | "csh"
+            | "tcsh" => self.shell(launch),
             "su" | "runuser" => self.switch_user(launch, scope),
             "source" | "." => self.source(launch, scope),
             "eval" => self.eval(launch, scope),

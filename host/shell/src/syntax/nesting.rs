@@ -35,7 +35,7 @@ pub fn check(tokens: &[Token], budget: &mut Budget) -> Result<(), Unreadable> {
                 let level = open.iter().rposition(|close| *close != "operand");
                 open.truncate(level.filter(|level| open[*level] == text).unwrap_or(depth));
             }
-            "esac" if tokens.get(at + 1).is_some_and(|next| next.to_str() == "|") => {}
+            "esac" if may_close && continues_pattern(&tokens[at + 1..]) => {}
             _ if innermost && may_close && text != "operand" => _ = open.pop(),
             "{" if may_open => open.push("}"),
             "[[" if may_open => open.push("]]"),
@@ -58,6 +58,11 @@ pub fn check(tokens: &[Token], budget: &mut Budget) -> Result<(), Unreadable> {
         at += if starts_document(&tokens[at..]) { 4 } else { 1 };
     }
     Ok(())
+}
+
+/// Whether the tokens are like `|b|c)`, which makes the word before them a pattern.
+fn continues_pattern(tokens: &[Token]) -> bool {
+    tokens.iter().step_by(2).map(Token::to_str).find(|text| *text != "|") == Some(")")
 }
 
 /// The parser tries every word as an assignment, and backtracks inside what may be a subscript.

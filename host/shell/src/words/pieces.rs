@@ -57,7 +57,7 @@ impl Reader<'_> {
         let growth =
             written.matches("PWD").count() * scope.directory.as_ref().map_or(0, String::len);
         let mut scan = Scan { rest: written, pieces: Vec::new(), scope };
-        match self.budget.spend(growth).and_then(|()| scan.run(context, self)) {
+        match self.budget.spend(written.len() + growth + 8).and_then(|()| scan.run(context, self)) {
             Ok(()) => scan.pieces,
             Err(why) => {
                 self.unknown(why);
