@@ -62,6 +62,9 @@
     - {tool: sys_session_send, expect: DENY, reason: limit of 2}
     - {shell: ls, expect: ALLOW}
     - {tool: Task, session: other, expect: ALLOW}
+    - {event: {type: request, origin: agent, data: go on}, expect: ALLOW}
+    - {event: {type: request, data: {user_content: Be brief., system: true}}, expect: ALLOW}
+    - {tool: Task, expect: DENY}
     - {request: go on, expect: ALLOW}
     - {tool: Task, expect: ALLOW}
 
