@@ -55,19 +55,27 @@ policies:
         - "**"
         - "!{target,node_modules,dist,build,out,coverage,tmp,venv,__pycache__,*.pyc,*.egg-info}"
         - "!.{venv,next,cache,tox,gradle,pytest_cache,mypy_cache,ruff_cache}"
+        - "!{package-lock.json,pnpm-lock.yaml,yarn.lock,*.log}"
         - "!/tmp/*"
 
-  # Your own credentials are denied. The project's secrets ask.
-  secrets:
+  # Your own credentials are denied.
+  credentials:
     handler: access.paths
     factory_params:
-      operations: [read]
+      operations: [list, read]
       ask_about_unknown_paths: false # Otherwise every loop over files would ask.
       deny:
         - ~/.{ssh,aws,azure,gnupg,kube,netrc,pgpass,pypirc,npmrc,git-credentials}
         - ~/.config/{gcloud,gh}
         - ~/.docker/config.json
         - /etc/shadow
+
+  # Reading the project's secrets asks.
+  secrets:
+    handler: access.paths
+    factory_params:
+      operations: [read]
+      ask_about_unknown_paths: false
       ask:
         - .env
         - .env.*

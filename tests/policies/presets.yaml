@@ -25,7 +25,7 @@
     - {shell: 'echo .env >> .gitignore', expect: ALLOW}
     - {shell: "cat > notes.md <<'END'\nNever run rm -rf / or git push -f.\nEND", expect: ALLOW}
     - {shell: 'mkdir -p src/api && touch src/api/mod.rs', expect: ALLOW}
-    - {shell: cp .env.example .env, expect: ALLOW}
+    - {shell: 'test -f .env || cp .env.example .env', expect: ALLOW}
     - {shell: cp -r templates/base src/new, expect: ALLOW}
     - {shell: mv src/a.rs src/b.rs, expect: ALLOW}
     - {shell: chmod +x scripts/test.sh, expect: ALLOW}

@@ -44,8 +44,8 @@ pub struct Paths {
     deny: Vec<PathPattern>,
     /// The answer for a path that no list covers.
     otherwise: Otherwise,
-    /// Which uses are judged. `write` is any change; `remove_tree` is only `rm -r` and
-    /// `find -delete`.
+    /// Which uses are judged. `list` is a command that sees only names, such as `ls` or `test -f`;
+    /// `read` sees contents; `write` is any change; `remove_tree` is only `rm -r` and `find -delete`.
     #[schemars(length(min = 1))]
     operations: Vec<Operation>,
     /// Whether to ask about a path that is decided as the command runs, as in `cat "$file"`. The
@@ -60,7 +60,7 @@ impl Default for Paths {
             ask: Vec::new(),
             deny: Vec::new(),
             otherwise: Otherwise::Abstain,
-            operations: vec![Operation::Read, Operation::Write],
+            operations: vec![Operation::List, Operation::Read, Operation::Write],
             ask_about_unknown_paths: true,
         }
     }
@@ -119,6 +119,7 @@ impl Subject for Use<'_> {
 
     fn describe(&self) -> String {
         let doing = match self.touch.operation {
+            Operation::List => "Looking at",
             Operation::Read => "Reading",
             Operation::Write => "Changing",
             Operation::RemoveTree => "Removing",

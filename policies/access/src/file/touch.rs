@@ -29,6 +29,7 @@ const NOT_FILES: &[&str] = &["--body", "--exclude", "--exclude-dir", "--message"
 #[serde(rename_all = "snake_case")]
 #[schemars(inline)]
 pub enum Operation {
+    List,
     Read,
     Write,
     RemoveTree,
@@ -42,8 +43,6 @@ pub struct Touch {
     pub certain: bool,
     /// Whether all that lies beneath the path is touched too.
     pub recursive: bool,
-    /// Whether only the name is seen, as by `ls`.
-    pub name_only: bool,
 }
 
 /// The arguments by which a search tool narrows its folder.
@@ -81,24 +80,27 @@ impl Touch {
                 Self::new(path, Operation::Read)
             }));
         }
-        let name_only = call.kind() == ToolKind::Shell;
+        // A shell tool's own path is the folder that it runs in.
+        let is_shell = call.kind() == ToolKind::Shell;
+        let operation = if is_shell { Operation::List } else { Operation::Read };
         let urls = call.urls();
         let local = urls.iter().filter_map(|url| file_url(url).map(String::from));
-        touches.extend(paths.into_iter().chain(local).map(|path| Self {
-            recursive: !name_only,
-            name_only,
-            ..Self::new(literal(path), Operation::Read)
-        }));
+        touches.extend(
+            paths
+                .into_iter()
+                .chain(local)
+                .map(|path| Self { recursive: !is_shell, ..Self::new(literal(path), operation) }),
+        );
         touches.extend(call.commands().iter().flat_map(Self::all_by));
         touches
     }
 
     pub fn changes(&self) -> bool {
-        self.operation != Operation::Read
+        matches!(self.operation, Operation::Write | Operation::RemoveTree)
     }
 
     fn new(path: Word, operation: Operation) -> Self {
-        Self { path, operation, certain: true, recursive: false, name_only: false }
+        Self { path, operation, certain: true, recursive: false }
     }
 
     fn all_by(command: &Command) -> Vec<Self> {
@@ -124,6 +126,8 @@ impl Touch {
         touches.extend(command.reads().into_iter().map(|path| Self::new(path, Operation::Read)));
 
         let takes_files = READERS.contains(&name) || FILTERS.contains(&name);
+        let lists =
+            LISTERS.contains(&name) && !args.iter().any(|arg| arg.text.starts_with("-exec"));
         let mut words = arguments(command);
         if matches!(name, "cp" | "mv" | "ln") && !options.has(&["-t", "--target-directory"]) {
             words.truncate(words.len().saturating_sub(1).max(1));
@@ -138,8 +142,7 @@ impl Touch {
                 touches.push(Self {
                     certain: is_operand && takes_files || is_path,
                     recursive,
-                    name_only: LISTERS.contains(&name),
-                    ..Self::new(path, Operation::Read)
+                    ..Self::new(path, if lists { Operation::List } else { Operation::Read })
                 });
             }
         }

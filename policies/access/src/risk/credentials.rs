@@ -5,7 +5,7 @@ use checkrein_sdk::shell::Command;
 
 use super::has_word;
 use crate::command::is_one_of;
-use crate::file::{Reach, Touch, Workspace};
+use crate::file::{Operation, Reach, Touch, Workspace};
 use crate::lists::Match;
 
 const FILES: &[&str] = &[
@@ -70,7 +70,7 @@ pub fn reads_credentials(call: &Call) -> bool {
 /// Whether a call may read what is in one of these files.
 pub fn reads_any(call: &Call, files: &[impl AsRef<str>]) -> bool {
     let workspace = Workspace::current();
-    let mut reads = Touch::all_in(call).into_iter().filter(|t| !t.changes() && !t.name_only);
+    let mut reads = Touch::all_in(call).into_iter().filter(|t| t.operation == Operation::Read);
     reads.any(|touch| match workspace.find(files, &touch, Reach::Wide) {
         // `*.json` could be `secrets.json`, but nearly never is.
         Match::Maybe => !(touch.path.glob && touch.path.text.contains("/*")),

@@ -77,6 +77,7 @@ const WORTH_KEEPING: &[&str] = &[
     "**",
     "!{target,node_modules,dist,build,out,coverage,tmp,venv,__pycache__,*.pyc,*.egg-info}",
     "!.{venv,next,cache,tox,gradle,pytest_cache,mypy_cache,ruff_cache}",
+    "!{package-lock.json,pnpm-lock.yaml,yarn.lock,*.log}",
     "!/tmp/*",
 ];
 
