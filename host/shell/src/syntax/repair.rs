@@ -8,6 +8,7 @@ use crate::words::is_name;
 
 pub fn repair(tokens: Vec<Token>, text: &str) -> Result<Vec<Token>, Unreadable> {
     let tokens = restore_expansions(&tokens, text)?;
+    check_arithmetic(&tokens)?;
     let mut repaired: Vec<Token> = Vec::with_capacity(tokens.len());
     let mut in_loop_header = false;
     for (at, token) in tokens.iter().enumerate() {
@@ -25,6 +26,8 @@ pub fn repair(tokens: Vec<Token>, text: &str) -> Result<Vec<Token>, Unreadable> 
             // `( (a) )` would be taken for arithmetic, and `esac)` for a pattern.
             ("(", "(") | (")", ")") if !touches => repaired.extend([token.clone(), operator("\n")]),
             ("esac", ")") => repaired.extend([token.clone(), operator("\n")]),
+            // Spaced, a shift matches no rule but arithmetic, so it cannot pass for a here-document.
+            ("<<" | "<<-", _) if !starts_document(&tokens[at..]) => repaired.push(operator(" << ")),
             (";;", _) if in_loop_header => repaired.extend([operator(";"), operator(";")]),
             ("select", _) if ahead(2) == "in" && repaired.last().is_none_or(ends_command) => {
                 repaired.push(word("for"))
@@ -36,6 +39,27 @@ pub fn repair(tokens: Vec<Token>, text: &str) -> Result<Vec<Token>, Unreadable> 
         }
     }
     Ok(repaired)
+}
+
+/// Refuses a comment or here-document inside `((...))`, where bash has neither.
+fn check_arithmetic(tokens: &[Token]) -> Result<(), Unreadable> {
+    let mut depth = 0usize;
+    for (at, token) in tokens.iter().enumerate() {
+        let span = token.location();
+        let doubled =
+            |next: &Token| is_operator(next, "(") && next.location().start.index == span.end.index;
+        // A comment lies in the span of the newline after it.
+        let ends_comment = is_operator(token, "\n") && span.end.index > span.start.index + 1;
+        match token.to_str() {
+            "(" if depth > 0 || tokens.get(at + 1).is_some_and(doubled) => depth += 1,
+            ")" => depth = depth.saturating_sub(1),
+            _ if depth > 1 && (ends_comment || starts_document(&tokens[at..])) => {
+                return Err(Unreadable::Syntax);
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 fn ends_command(token: &Token) -> bool {
@@ -52,10 +76,11 @@ fn names_descriptor(text: &str) -> bool {
 fn restore_expansions(tokens: &[Token], text: &str) -> Result<Vec<Token>, Unreadable> {
     let source: Vec<char> = text.chars().collect();
     let mut restored: Vec<Token> = Vec::with_capacity(tokens.len());
-    let mut rest = tokens;
+    let (mut rest, mut last_document) = (tokens, 0);
     while let Some(token) = rest.first() {
         if starts_document(rest) {
             check_document(rest[1].to_str(), rest[2].to_str())?;
+            last_document = token.location().start.index;
             restored.extend_from_slice(&rest[..4]);
             rest = &rest[4..];
             continue;
@@ -67,6 +92,10 @@ fn restore_expansions(tokens: &[Token], text: &str) -> Result<Vec<Token>, Unread
         }
         let span = token.location();
         let (start, end) = (span.start.index, span.end.index);
+        // The `<<` in `${x:-<<a}` starts no here-document.
+        if (start + 1..end).contains(&last_document) {
+            return Err(Unreadable::Syntax);
+        }
         while restored
             .pop_if(|inner| (start + 1..end).contains(&inner.location().start.index))
             .is_some()

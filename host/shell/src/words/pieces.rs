@@ -173,6 +173,13 @@ impl<'a> Scan<'a> {
         reader.budget.ascend();
         scanned?;
         let body = self.consumed_by(inner.rest);
+        // Bash strips quoting here before it expands, so that `"${x:-"$\(a)"}"` runs `a`.
+        if quoted
+            && body.contains('"')
+            && body.replace(['"', '\\'], "").matches("$(").count() > body.matches("$(").count()
+        {
+            return Err(Unreadable::Syntax);
+        }
         // `${ a; }`, `${x@P}` and zsh's `${(e)x}` all run commands.
         if body.starts_with([' ', '\t', '\n', '|'])
             || body.starts_with("(e")

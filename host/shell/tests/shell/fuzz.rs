@@ -170,6 +170,8 @@ proptest! {
 
     #[test]
     fn a_command_that_is_only_mentioned_is_never_found(script in nested(MENTIONS)) {
-        prop_assert!(!has_marker(&read(&script, "/w")));
+        let reading = read(&script, "/w");
+        let parsed = !reading.unknowns.iter().any(|phrase| phrase == "text that does not parse");
+        prop_assert!(!(parsed && has_marker(&reading)), "{reading:?}");
     }
 }
