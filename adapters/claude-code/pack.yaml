@@ -7,11 +7,12 @@ args:
   - --print
   - --output-format=text
   - --model={{ model }}
-  # The gateway decides, so the CLI must not: its own prompts would have nobody to ask.
+  # Its own prompts would have nobody to ask. This mode still refuses writes to its own settings,
+  # where a hook could run commands that no policy had judged.
   - --permission-mode=dontAsk
   - --allowedTools=Bash,Read,Write,Edit,NotebookEdit,Glob,Grep,Agent
-  # Both need the network.
-  - --disallowedTools=WebSearch,WebFetch
+  # The first two need the network. The rest outlast a run, or could never be permitted.
+  - --disallowedTools=WebSearch,WebFetch,ScheduleWakeup,CronCreate,Workflow,EnterWorktree
   # A repository's own settings, hooks and MCP servers stay unread.
   - --setting-sources=user
   - --strict-mcp-config
@@ -34,7 +35,6 @@ secret_env:
 tools:
   Bash: {kind: shell, scripts: [command]}
   Monitor: {kind: shell, scripts: [command]}
-  Workflow: {kind: spawn}
   Read: {kind: read, paths: [file_path]}
   Glob: {kind: read, paths: [path]}
   Grep: {kind: read, paths: [path]}

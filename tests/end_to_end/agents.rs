@@ -130,3 +130,50 @@ fn a_spent_budget_stops_each_agent() {
     CLAUDE_CODE.is_stopped_by_a_spent_budget("anthropic");
     PI.is_stopped_by_a_spent_budget("openai_compatible");
 }
+
+#[test]
+#[ignore = "needs claude-code, pi and bubblewrap"]
+fn a_path_that_the_agent_would_mend_is_judged_as_mended() {
+    for (cli, kind) in [(CLAUDE_CODE, "anthropic"), (PI, "openai_compatible")] {
+        let site = Site::new("");
+        let file = site.path("work/kept").display().to_string();
+        let spellings = [
+            ("path", file.clone()),
+            (cli.path_key, format!("{file} ")),
+            (cli.path_key, "@kept".into()),
+            (cli.path_key, format!("file://{}", file.replace("kept", "%6bept"))),
+        ];
+        let provider = Provider::start(
+            spellings.map(|(key, path)| (cli.write, json!({key: path, "content": "x"}))).into(),
+        );
+        let module = crate::harness::repository("examples/quickstart/protected_files.wasm");
+        let policy =
+            "policies: {p: {handler: example.protected_files, factory_params: {names: [kept]}}}";
+        site.write(
+            "c.yaml",
+            format!("{}policy_modules: [{module:?}]\n{policy}", provider.config(kind)),
+        );
+
+        let summary = site.run(&["--agent", cli.name, "--write"]).ended(0, "completed");
+        assert_eq!(
+            (&summary["decisions"]["deny"], site.read("work/kept")),
+            (&json!(4), None),
+            "{}",
+            cli.name
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs claude-code and bubblewrap"]
+fn a_wrong_key_fails_the_run_instead_of_being_retried() {
+    let provider = Provider::start(vec![]);
+    let site = Site::new(
+        &(provider.config("anthropic") + "agent: {default: claude-code, timeout_seconds: 100}"),
+    );
+    let ran = crate::harness::finish(
+        site.checkrein(&["run", "-c", "../c.yaml", "--json", "hi"]).env("MAIN_KEY", "other"),
+        "",
+    );
+    assert!(ran.ended(1, "failed")["reason"].as_str().unwrap().contains("wrong key"));
+}

@@ -9,6 +9,7 @@ fn every_mistake_is_reported_with_its_file_and_line() {
 policy_modules: [missing.wasm]
 agent:
   default: kylo
+  sandbox: {read_paths: [nowhere]}
 llm:
   providers:
     - {id: a, kind: anthropic, base_url: nowhere}
@@ -27,7 +28,7 @@ routes:
             ran.stderr.lines().map(|line| line.split(": ").next().unwrap()).collect();
         assert_eq!(
             places,
-            [1, 2, 4, 7, 14].map(|line| format!("../c.yaml:{line}")),
+            [1, 2, 4, 5, 8, 15].map(|line| format!("../c.yaml:{line}")),
             "{}",
             ran.stderr
         );

@@ -111,17 +111,19 @@ fn a_bad_line_is_denied_and_named_and_the_rest_are_decided() {
         r#"{"event": {"type": "toolcall", "data": {}}}"#,
         &good,
         &late,
+        r#"{"event": {"type": "tool_call", "data": {"name": "Bash", "args": {}}}}"#,
         "[]",
         &"[".repeat(9999),
         &good,
     ];
     let ran = Site::new(TWO_CALLS).invoke("eval", &[], lines.join("\n"));
-    assert_eq!(decisions(&ran.lines()), "DENY DENY ALLOW DENY DENY DENY ALLOW");
+    assert_eq!(decisions(&ran.lines()), "DENY DENY ALLOW DENY DENY DENY DENY ALLOW");
     for words in [
         "stdin:1: this is not valid JSON",
         "stdin:2: unknown event type `toolcall`. Did you mean `tool_call`?",
         "stdin:4: `at`",
-        "stdin:5: the line has no `event`",
+        "stdin:5: the call has keys besides `name`",
+        "stdin:6: the line has no `event`",
     ] {
         ran.refused(words);
     }

@@ -24,13 +24,20 @@ pub struct Provider {
     _runtime: Runtime,
 }
 
+/// Serves on loopback until the runtime is dropped, and gives the origin.
+pub fn serve(routes: Router) -> (String, Runtime) {
+    let runtime = Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let origin = format!("http://{}", listener.local_addr().unwrap());
+    runtime.spawn(axum::serve(listener, routes).into_future());
+    (origin, runtime)
+}
+
 impl Provider {
     pub fn start(calls: Vec<Call>) -> Self {
-        let (runtime, requests) = (Runtime::new().unwrap(), Arc::new(Mutex::new(Vec::new())));
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
+        let requests = Arc::new(Mutex::new(Vec::new()));
         let seen = Arc::clone(&requests);
-        let serve = async move |uri: Uri, headers: HeaderMap, body: String| {
+        let answer = async move |uri: Uri, headers: HeaderMap, body: String| {
             if !headers.values().any(|value| value.as_bytes().ends_with(KEY.as_bytes())) {
                 return (StatusCode::UNAUTHORIZED, r#"{"error": {"message": "wrong key"}}"#)
                     .into_response();
@@ -39,7 +46,7 @@ impl Provider {
             seen.lock().unwrap().push(request.clone());
             reply(uri.path(), &request, &calls)
         };
-        runtime.spawn(axum::serve(listener, Router::new().fallback(serve)).into_future());
+        let (url, runtime) = serve(Router::new().fallback(answer));
         Self { url, requests, _runtime: runtime }
     }
 

@@ -82,7 +82,15 @@ fn each_tool_works_on_both_wires_and_a_denied_call_does_not_run() {
         let phases = site.query("SELECT DISTINCT phase FROM audit ORDER BY phase");
         assert_eq!(
             phases,
-            ["llm_request", "llm_response", "request", "response", "tool_call", "tool_result"]
+            [
+                "agent_start",
+                "llm_request",
+                "llm_response",
+                "request",
+                "response",
+                "tool_call",
+                "tool_result"
+            ]
         );
     }
 }
@@ -227,7 +235,11 @@ fn with_no_config_a_key_in_the_environment_is_enough() {
             .env(format!("{prefix}_BASE_URL"), format!("{}{path}", provider.url));
         let ran = finish(&mut command, "");
         assert!(ran.ended(0, "completed")["cost_usd"].as_f64().unwrap() > 0.0);
-        assert!(ran.stderr.contains(model), "{}", ran.stderr);
+        assert!(
+            ran.stderr.contains(model) && ran.stderr.contains("preset     balanced"),
+            "{}",
+            ran.stderr
+        );
     }
 }
 
@@ -257,4 +269,29 @@ fn what_cannot_work_is_refused_before_it_starts() {
     finish(&mut site.checkrein(&["run", "--agent", "builtin", "hi"]), "")
         .refused("Set ANTHROPIC_API_KEY or OPENAI_API_KEY");
     assert!(provider.requests().is_empty());
+}
+
+#[test]
+fn a_stop_ends_an_agent_that_would_go_on() {
+    let (call, words) = daemon(4);
+    let (_provider, site) = builtin(vec![call], &puppet("{on: ToolCall, stop: Enough.}"));
+    site.run(&["--write"]).ended(3, "stopped");
+    assert!(!is_running(&words));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_agent_cannot_change_the_files_that_govern_it() {
+    let (provider, site) = builtin(
+        vec![shell("echo >> rules/a.yaml; mv rules other; rm rules/a.yaml; touch made")],
+        "",
+    );
+    site.write("work/rules/a.yaml", "{}");
+    site.run(&["--write", "--agent-config", "rules/a.yaml"]).ended(0, "completed");
+    assert_eq!(
+        (site.read("work/rules/a.yaml").as_deref(), site.read("work/made").is_some()),
+        (Some("{}"), true),
+        "{:?}",
+        provider.results()
+    );
 }

@@ -141,7 +141,7 @@
       expect: ALLOW
     - {shell: ls, session: first, parent: child, context: {subtree_usage: {total_cost_usd: 1}}, expect: ALLOW}
     - {shell: ls, session: first, context: {subtree_usage: {total_cost_usd: 1.5}}, expect: ALLOW}
-    - {shell: ls, session: second, parent: child, context: {subtree_usage: {total_cost_usd: 0.5}}, expect: ASK, approve: true}
+    - {shell: ls, session: second, parent: child, context: {subtree_usage: {total_cost_usd: 4}}, expect: ASK, approve: true}
     - {shell: ls, session: child, context: {subtree_usage: {total_cost_usd: 4}}, expect: ALLOW}
 
 - {name: a sub-agent's budget needs a cap or thresholds, handler: cost.subagent_cost_budget, params: {}, refused: max_cost_usd}

@@ -28,6 +28,9 @@ impl bindings::exports::checkrein::plugin::renderer::Guest for Renderer {
         let pack = read_pack()?;
         launch::program(&pack.program, &pack.install);
         pack.wires.iter().for_each(|wire| launch::speaks(wire));
+        for (name, tool) in &pack.tools {
+            launch::tool(name, tool.kind, &tool.scripts, &tool.paths, &tool.urls);
+        }
         Ok(())
     }
 
@@ -47,9 +50,6 @@ impl bindings::exports::checkrein::plugin::renderer::Guest for Renderer {
             templates.text(contents)?.inspect(|contents| launch::file(path, contents));
         }
         templates.text(&pack.stdin)?.inspect(|text| launch::stdin(text));
-        for (name, tool) in &pack.tools {
-            launch::tool(name, tool.kind, &tool.scripts, &tool.paths, &tool.urls);
-        }
         for (setting, entry) in &pack.manifest {
             launch::manifest(setting, entry.delivery, &entry.note);
         }

@@ -10,4 +10,4 @@ mod run;
 
 pub use agent::Agent;
 pub use error::RunError;
-pub use run::{Outcome, Report, Run, RunPlan};
+pub use run::{Outcome, Report, Run, RunPlan, Terms};

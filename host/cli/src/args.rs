@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use checkrein_model::config::Preset;
+use checkrein_model::hint;
 use clap::{Parser, Subcommand};
 
 /// Runs AI coding agents in a sandbox, under WebAssembly policies.
@@ -23,11 +25,14 @@ pub enum Command {
                             3 stopped by a policy or limit, 124 timed out, 130 interrupted.")]
     Run(RunArgs),
     /// Decide JSON Lines events offline
-    #[command(mut_arg("config", |arg| arg.required(true)))]
+    #[command(mut_arg("config", |arg| arg.required_unless_present("preset")))]
     Eval(EvalArgs),
     /// Load a configuration, report every mistake, and print the policies in force
-    #[command(mut_arg("config", |arg| arg.required(true)))]
+    #[command(mut_arg("config", |arg| arg.required_unless_present("preset")))]
     Check(ConfigArgs),
+    /// Look at the policies that can be attached
+    #[command(subcommand)]
+    Policy(PolicyCommand),
     /// Show an allow, an ask, a deny and a budget stop, with a scripted model and no key
     Demo,
 }
@@ -37,6 +42,10 @@ pub struct ConfigArgs {
     /// The configuration file
     #[arg(short, long, value_name = "FILE")]
     pub config: Option<PathBuf>,
+
+    /// observe, balanced or locked-down; `run` with no configuration uses balanced
+    #[arg(long, value_name = "NAME", value_parser = preset)]
+    pub preset: Option<Preset>,
 
     /// A file of agent settings and policies, laid over the configuration's `agent` block
     #[arg(long, value_name = "FILE")]
@@ -91,4 +100,39 @@ pub struct EvalArgs {
 
     #[command(flatten)]
     pub config: ConfigArgs,
+}
+
+#[derive(Subcommand)]
+pub enum PolicyCommand {
+    /// List the handlers, or show some in full
+    List(ListArgs),
+    /// Print a preset, to read or to start a configuration from
+    Preset {
+        /// observe, balanced or locked-down
+        #[arg(value_parser = preset)]
+        name: Preset,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct ListArgs {
+    /// Show the handlers whose name holds this, in full
+    pub name: Option<String>,
+
+    /// Also list the handlers in this configuration's `policy_modules`
+    #[arg(short, long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+
+    /// Print JSON, with each handler's schema
+    #[arg(long)]
+    pub json: bool,
+
+    /// Print the reference page
+    #[arg(long, conflicts_with = "json")]
+    pub markdown: bool,
+}
+
+fn preset(name: &str) -> Result<Preset, String> {
+    let found = Preset::ALL.into_iter().find(|preset| preset.name() == name);
+    found.ok_or_else(|| hint(name, Preset::ALL.map(Preset::name)))
 }

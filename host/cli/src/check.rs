@@ -19,9 +19,43 @@ pub async fn check(args: ConfigArgs) -> Result<Exit, Fault> {
     )];
     lines.extend(level(Level::Agent, &setup.agent_policies));
     lines.extend(level(Level::Server, &setup.server_policies));
+    lines.extend(
+        doubts(&setup).into_iter().flat_map(|doubt| [String::new(), format!("note: {doubt}")]),
+    );
     let mut out = std::io::stdout().lock();
     lines.iter().try_for_each(|line| writeln!(out, "{}", escape_line(line)))?;
     Ok(Exit::Completed)
+}
+
+/// What may be a slip, but can also be meant.
+fn doubts(setup: &Setup) -> Vec<String> {
+    let Setup { config, agent, .. } = setup;
+    let mut doubts = Vec::new();
+    for (policy, _) in
+        setup.agent_policies.with_skippers().chain(setup.server_policies.with_skippers())
+    {
+        let undeclared = |label: &&String| {
+            !config.labels.contains_key(*label) && !agent.labels.contains_key(*label)
+        };
+        for label in policy.condition.iter().map(|(label, _)| label).filter(undeclared) {
+            doubts.push(format!(
+                "`{}` is off until a policy sets the label `{label}`, which is not under `labels`.",
+                policy.name
+            ));
+        }
+    }
+    let ids = || config.llm.providers.iter().map(|provider| provider.id.as_str());
+    for model in config.llm.default_model.iter().chain(config.llm.model_catalog.overrides.keys()) {
+        if let Some((id, _)) = model
+            .split_once('/')
+            .filter(|(id, _)| ids().count() > 0 && !ids().any(|known| known == *id))
+        {
+            doubts.push(format!(
+                "no provider has the id `{id}`, so all of `{model}` is taken as a model's name."
+            ));
+        }
+    }
+    doubts
 }
 
 fn level(level: Level, policies: &Policies) -> Vec<String> {
@@ -55,6 +89,10 @@ fn details(policy: &Policy, skippers: &[&Policy]) -> Vec<String> {
             choices(values.iter().map(String::as_str))
         ));
     }
+    if policy.grants.includes("llm") {
+        details.push(format!("may call {}", policy.grants.model().unwrap_or("the default model")));
+    }
+    details.extend(policy.grants.http.iter().map(|grant| format!("may call {}", grant.origin)));
     if policy.mode == Mode::Shadow {
         details.push("shadow: its verdicts are recorded and not enforced".into());
     }

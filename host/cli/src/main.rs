@@ -6,6 +6,8 @@ mod demo;
 mod eval;
 mod exit;
 mod folders;
+mod policy;
+mod presets;
 mod run;
 mod setup;
 mod terminal;
@@ -48,6 +50,7 @@ async fn dispatch(command: Command) -> Result<Exit, Fault> {
         Command::Run(args) => run::run(args).await,
         Command::Eval(args) => eval::eval(args).await,
         Command::Check(args) => check::check(args).await,
+        Command::Policy(command) => policy::policy(command).await,
         Command::Demo => demo::demo().await,
     }
 }

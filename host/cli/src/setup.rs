@@ -14,7 +14,7 @@ use checkrein_runtime::Runtime;
 
 use crate::args::ConfigArgs;
 use crate::exit::Fault;
-use crate::folders;
+use crate::{folders, presets};
 
 /// A configuration with no mistakes in it.
 pub struct Setup {
@@ -23,9 +23,11 @@ pub struct Setup {
     pub agent: AgentSettings,
     pub runtime: Runtime,
     pub registry: Registry,
-    pub providers: Providers,
+    pub providers: Arc<Providers>,
     pub server_policies: Policies,
     pub agent_policies: Policies,
+    /// Every file and folder that was read.
+    pub sources: Vec<PathBuf>,
 }
 
 impl Setup {
@@ -33,18 +35,30 @@ impl Setup {
     pub async fn load(args: &ConfigArgs) -> Result<Self, Fault> {
         let mut mistakes = Mistakes::default();
         let document = args.config.as_deref().map(read_document).transpose()?;
-        let config = document
+        let mut config = document
             .as_ref()
             .map(|document| Config::read(document, &mut mistakes))
             .unwrap_or_default();
+        config.preset = args.preset.or(config.preset);
+        if let Some(preset) = config.preset {
+            presets::apply(preset, &mut config, &mut mistakes);
+        }
         let agent_file = args.agent_config.as_deref().map(read_document).transpose()?;
         let agent_file = agent_file.map(|document| AgentSettings::read(&document, &mut mistakes));
 
         let runtime = Runtime::new(folders::cache().as_deref())?;
-        let mut registry = Registry::new(&runtime).await?;
-        let providers = Providers::new(&config.llm, &mut mistakes);
+        let mut registry = Registry::new(&runtime);
+        let providers = Arc::new(Providers::new(&config.llm, &mut mistakes));
+        let scripts = config.llm.providers.iter().filter_map(|provider| provider.script.as_ref());
+        let mut sources: Vec<PathBuf> =
+            args.config.iter().chain(&args.agent_config).chain(scripts).cloned().collect();
         if let Some(root) = document.as_ref().map(Document::root) {
             for (index, path) in config.policy_modules.iter().enumerate() {
+                sources.extend(
+                    [root.resolve(path)]
+                        .into_iter()
+                        .chain(module_files(&root.resolve(path)).unwrap_or_default()),
+                );
                 load_modules(
                     &mut registry,
                     path,
@@ -65,11 +79,7 @@ impl Setup {
             registry.attach_all(Level::Server, &config.policies, &mut mistakes).await;
         for layer in config.agent_layers().chain(&agent_file) {
             registry.attach_all(Level::Agent, &layer.policies, &mut mistakes).await;
-            if let Some((place, Err(error))) =
-                layer.default_place.as_ref().map(|place| (place, Agent::check_name(layer.agent())))
-            {
-                mistakes.push(place.mistake(error.to_string()));
-            }
+            check_agent(layer, &mut mistakes);
         }
         mistakes.check()?;
 
@@ -80,7 +90,33 @@ impl Setup {
         let agent_policies =
             registry.attach_all(Level::Agent, &agent.policies, &mut mistakes).await;
         mistakes.check()?;
-        Ok(Self { config, agent, runtime, registry, providers, server_policies, agent_policies })
+        Ok(Self {
+            config,
+            agent,
+            runtime,
+            registry,
+            providers,
+            server_policies,
+            agent_policies,
+            sources,
+        })
+    }
+}
+
+/// Checks the parts of a layer that depend on this machine.
+fn check_agent(layer: &AgentSettings, mistakes: &mut Mistakes) {
+    let Some(place) = &layer.place else { return };
+    if let Err(error) = Agent::check_name(layer.agent()) {
+        mistakes.push(place.under(&["default"]).mistake(error.to_string()));
+    }
+    for (index, path) in
+        layer.sandbox.read_paths.iter().flatten().enumerate().filter(|(_, path)| !path.exists())
+    {
+        let message = format!(
+            "{} does not exist. Give a file or a folder, relative to this file.",
+            path.display()
+        );
+        mistakes.push(place.under(&["sandbox", "read_paths"]).under(&[index]).mistake(message));
     }
 }
 
@@ -115,6 +151,9 @@ async fn load_modules(
         format!("{error}. Give a `.wasm` file or a folder of them, relative to this file")
     };
     let path = place.resolve(written);
+    if is_python(written, &path) {
+        return note(written, "it is a Python module, and Checkrein runs only WebAssembly components. Build it into one with `componentize-py`, for the world `policy` in Checkrein's `wit` folder, and list the `.wasm` file here".into());
+    }
     let files =
         module_files(&path).map_err(|error| note(&path, unreadable(error))).unwrap_or_default();
     for file in files {
@@ -125,6 +164,17 @@ async fn load_modules(
             Err(error) => note(&file, unreadable(error)),
         }
     }
+}
+
+/// Whether an entry is a Python file or package, or a dotted name such as Omnigent takes.
+fn is_python(written: &Path, resolved: &Path) -> bool {
+    let text = written.to_string_lossy();
+    let is_identifier =
+        |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let dotted = text.contains('.')
+        && text.split('.').all(is_identifier)
+        && !text.to_lowercase().ends_with(".wasm");
+    text.ends_with(".py") || resolved.join("__init__.py").exists() || (dotted && !resolved.exists())
 }
 
 /// A folder's `.wasm` files in order of name, without hidden ones such as macOS leaves behind.

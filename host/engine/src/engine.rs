@@ -5,29 +5,36 @@ use std::sync::Arc;
 use checkrein_model::config::Labels;
 use checkrein_store::Store;
 
-use crate::Policies;
 use crate::instances::Instances;
+use crate::{Outside, Policies};
 
 /// The store, the server level and the live instances.
 pub struct Engine {
     pub(crate) store: Arc<dyn Store>,
+    pub(crate) outside: Arc<dyn Outside>,
     pub(crate) server: Policies,
     pub(crate) labels: Labels,
     pub(crate) instances: Instances,
     /// Taken to commit a write that other session trees share, and held for a whole pass by a
     /// decision that has lost such a race. So no decision loses twice within one process.
-    pub(crate) shared_writes: tokio::sync::Mutex<()>,
+    pub(crate) shared_writes: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Engine {
     /// An engine whose sessions all obey `server` and start with `labels`.
-    pub fn new(store: Arc<dyn Store>, server: Policies, labels: Labels) -> Arc<Self> {
+    pub fn new(
+        store: Arc<dyn Store>,
+        outside: Arc<dyn Outside>,
+        server: Policies,
+        labels: Labels,
+    ) -> Arc<Self> {
         Arc::new(Self {
             store,
+            outside,
             server,
             labels,
             instances: Instances::new(),
-            shared_writes: tokio::sync::Mutex::new(()),
+            shared_writes: Arc::default(),
         })
     }
 }

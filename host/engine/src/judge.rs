@@ -7,13 +7,14 @@ use checkrein_store::{AuditRecord, Commit, StoreError};
 
 use crate::approval::Approval;
 use crate::pass::{Conclusion, Pass};
+use crate::sitting::Sitting;
 use crate::snapshot::Snapshot;
 use crate::{Occasion, Question, Reply, Session};
 
 /// A policy whose reason never stays the same would otherwise ask for ever.
 const MAX_QUESTIONS: usize = 8;
 
-/// Only another process on the same store can make a pass lose more than once.
+/// Only another process on the same store can make a pass lose again and again.
 const MAX_ATTEMPTS: usize = 1000;
 
 impl Session {
@@ -31,8 +32,10 @@ impl Session {
                 Objection::by_host(format!("The decision cannot be recorded: {error}.")),
             )
         });
-        self.overseer
-            .observe(&ruling, Snapshot::new(self, occasion).action(&ruling.event).as_ref());
+        self.overseer.observe(
+            &ruling,
+            Snapshot::new(self, occasion, &Arc::default()).action(&ruling.event).as_ref(),
+        );
         ruling
     }
 
@@ -41,9 +44,9 @@ impl Session {
         event: &Arc<Event>,
         occasion: &Occasion,
     ) -> Result<Ruling, StoreError> {
-        let (mut approval, mut questions) = (Approval::default(), 0);
+        let (sitting, mut approval, mut questions) = (Arc::default(), Approval::default(), 0);
         loop {
-            let (conclusion, record) = self.decide(event, occasion, &approval).await?;
+            let (conclusion, record) = self.decide(event, occasion, &sitting, &approval).await?;
             let (question, digest, asks) = match conclusion {
                 Conclusion::Ruled(ruling) => return Ok(*ruling),
                 Conclusion::Asked(question, digest, asks) => (question, digest, asks),
@@ -70,26 +73,29 @@ impl Session {
         self: &Arc<Self>,
         event: &Arc<Event>,
         occasion: &Occasion,
+        sitting: &Arc<Sitting>,
         approval: &Approval,
     ) -> Result<(Conclusion, AuditRecord), StoreError> {
-        let _turn = self.turn.lock().await;
-        let mut exclusive = None;
-        for _ in 0..MAX_ATTEMPTS {
-            let outcome =
-                Pass::run(Snapshot::new(self, occasion), event).await.outcome(approval).await?;
-            if outcome.writes_shared && exclusive.is_none() {
-                exclusive = Some(self.engine.shared_writes.lock().await);
+        let _release = sitting.release_on_drop();
+        for attempt in 0..MAX_ATTEMPTS {
+            sitting.take_turn(self).await;
+            if attempt > 0 {
+                sitting.take_shared_writes(self).await;
+            }
+            let outcome = Pass::run(Snapshot::new(self, occasion, sitting), event)
+                .await
+                .outcome(approval)
+                .await?;
+            if outcome.writes_shared {
+                sitting.take_shared_writes(self).await;
             }
             let record = outcome.commit.record.clone();
             if self.engine.store.commit(outcome.commit).await? {
                 return Ok((outcome.conclusion, record));
             }
-            if exclusive.is_none() {
-                exclusive = Some(self.engine.shared_writes.lock().await);
-            }
         }
         Err(StoreError::Database(format!(
-            "other processes changed the same state {MAX_ATTEMPTS} times in a row"
+            "other decisions changed the same state {MAX_ATTEMPTS} times in a row"
         )))
     }
 }
@@ -151,6 +157,7 @@ fn denied(event: &Event, rewritten: bool, objection: Objection) -> Ruling {
     Ruling {
         event: event.clone(),
         rewritten,
+        versions: Vec::new(),
         digest: event.digest(),
         denial: Some(objection),
         allowed_by: None,

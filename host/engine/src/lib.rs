@@ -5,16 +5,19 @@
 //! them, and [`Session::judge`] gives the final word on one event.
 
 mod approval;
+mod builtins;
 mod chain;
 mod engine;
 mod instances;
 mod judge;
 mod labels;
 mod occasion;
+mod outside;
 mod pass;
 mod policy;
 mod registry;
 mod session;
+mod sitting;
 mod snapshot;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
@@ -25,6 +28,7 @@ pub use approval::{Overseer, Question, Reply};
 pub use checkrein_store::{AuditRecord, StoreError};
 pub use engine::Engine;
 pub use occasion::{Occasion, Pretence};
+pub use outside::Outside;
 pub use policy::{Policies, Policy};
 pub use registry::{AddError, Registry};
 pub use session::{OpenError, Session, SessionSpec};

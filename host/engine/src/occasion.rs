@@ -46,7 +46,7 @@ impl Pretence {
     pub(crate) fn spent(&self, account: Account) -> Option<Usage> {
         match account {
             Account::Tree => self.tree_usage,
-            Account::Session | Account::Subtree => self.subtree_usage,
+            Account::Session | Account::Subtree | Account::Attached => self.subtree_usage,
             Account::UserSince(since) => {
                 let days = self
                     .user_days

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use checkrein_model::config::{Handler, Limits, Mode, OnError, PolicyEntry};
+use checkrein_model::config::{Grants, Handler, Limits, Mode, OnError, PolicyEntry};
 use checkrein_model::{Digest, Level, Objection, Phase};
 use checkrein_runtime::{Description, Failure, PolicyInstance, PolicyModule};
 
@@ -22,6 +22,8 @@ pub struct Policy {
     pub on_error: OnError,
     /// The labels that must hold for it to run, each with the values that will do.
     pub condition: Vec<(String, Vec<String>)>,
+    /// What it may reach.
+    pub grants: Grants,
     pub(crate) set_labels: Option<Vec<String>>,
     pub(crate) ask_timeout: Option<Duration>,
     /// Tells this attachment from every other in the process, whatever their names.
@@ -37,7 +39,7 @@ impl Policy {
         name: &str,
         level: Level,
         entry: &PolicyEntry,
-        handler: &Handler<'_>,
+        handler: &Handler,
         module: Arc<PolicyModule>,
         index: usize,
     ) -> Self {
@@ -49,6 +51,7 @@ impl Policy {
             mode: entry.mode.unwrap_or_default(),
             on_error: entry.on_error.unwrap_or_default(),
             condition: entry.condition(),
+            grants: handler.grants.clone(),
             set_labels: entry.set_labels.clone(),
             ask_timeout: entry.ask_timeout.map(Duration::from_secs),
             serial: SERIAL.fetch_add(1, Ordering::Relaxed),

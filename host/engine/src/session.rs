@@ -134,16 +134,25 @@ impl Session {
     /// Charges usage to the session, to each of its ancestors and to its user.
     pub async fn charge(&self, usage: Usage) -> Result<(), StoreError> {
         let now = Timestamp::now();
-        let own =
-            [Account::Session, Account::UserSince(now)].map(|account| self.ledger_name(account));
+        let own = [Account::Session, Account::UserSince(now)]
+            .map(|account| self.ledger_name(self.id(), account));
         let accounts = self.lineage.iter().map(subtree_name).chain(own).collect();
         self.engine.store.charge(accounts, day(now), usage).await
     }
 
     /// What an account has used.
     pub async fn spent(&self, account: Account) -> Result<Usage, StoreError> {
+        self.spent_under(self.id(), account).await
+    }
+
+    /// The same, as seen by a policy that `attached_to` attached.
+    pub(crate) async fn spent_under(
+        &self,
+        attached_to: &SessionId,
+        account: Account,
+    ) -> Result<Usage, StoreError> {
         let since = if let Account::UserSince(moment) = account { day(moment) } else { i64::MIN };
-        self.engine.store.spent(self.ledger_name(account), since).await
+        self.engine.store.spent(self.ledger_name(attached_to, account), since).await
     }
 
     /// What was remembered under a key.
@@ -156,14 +165,20 @@ impl Session {
         self.engine.store.remember(self.id().clone(), key, value).await
     }
 
+    /// The tiers of the session level come first, one for each session of the lineage.
+    pub(crate) fn attacher(&self, link: &Link) -> &SessionId {
+        self.lineage.get(link.tier).unwrap_or(self.id())
+    }
+
     pub(crate) fn root(&self) -> &SessionId {
         self.lineage.first().unwrap_or(self.id())
     }
 
-    fn ledger_name(&self, account: Account) -> String {
+    fn ledger_name(&self, attached_to: &SessionId, account: Account) -> String {
         match account {
             Account::Session => format!("session:{}", self.id()),
             Account::Subtree => subtree_name(self.id()),
+            Account::Attached => subtree_name(attached_to),
             Account::Tree => subtree_name(self.root()),
             Account::UserSince(_) => format!("user:{}", self.record.user),
         }

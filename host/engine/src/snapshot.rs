@@ -3,23 +3,26 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use checkrein_model::{Account, Action, Decision, Event, Scope, Timestamp, Usage};
+use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
+use checkrein_model::{Account, Action, Decision, Event, Scope, SessionId, Timestamp, Usage};
 use checkrein_runtime::{Context, Failure, Records};
 use checkrein_store::{StateKey, StoreError};
 use parking_lot::Mutex;
 
-use crate::{Occasion, Pretence, Session};
+use crate::sitting::Sitting;
+use crate::{Occasion, Policy, Pretence, Session};
 
 /// One session at one moment. A value that is read twice is the same both times.
 pub struct Snapshot {
     pub session: Arc<Session>,
     pub context: Arc<Context>,
     pub pretence: Pretence,
+    pub sitting: Arc<Sitting>,
     reads: Mutex<HashMap<StateKey, Option<Vec<u8>>>>,
 }
 
 impl Snapshot {
-    pub fn new(session: &Arc<Session>, occasion: &Occasion) -> Arc<Self> {
+    pub fn new(session: &Arc<Session>, occasion: &Occasion, sitting: &Arc<Sitting>) -> Arc<Self> {
         let (record, pretence) = (&session.record, occasion.pretence.clone());
         let context = Context {
             session: record.id.clone(),
@@ -34,6 +37,7 @@ impl Snapshot {
             session: Arc::clone(session),
             context: context.into(),
             pretence,
+            sitting: Arc::clone(sitting),
             reads: Mutex::default(),
         })
     }
@@ -61,10 +65,14 @@ impl Snapshot {
         self.reads.lock().drain().collect()
     }
 
-    pub async fn spent(&self, account: Account) -> Result<Usage, StoreError> {
+    pub async fn spent(
+        &self,
+        attached_to: &SessionId,
+        account: Account,
+    ) -> Result<Usage, StoreError> {
         match self.pretence.spent(account) {
             Some(usage) => Ok(usage),
-            None => self.session.spent(account).await,
+            None => self.session.spent_under(attached_to, account).await,
         }
     }
 
@@ -77,6 +85,10 @@ impl Snapshot {
 pub struct View {
     pub snapshot: Arc<Snapshot>,
     pub owner: String,
+    pub attached_to: SessionId,
+    pub policy: Arc<Policy>,
+    /// Each request that it has made of the outside, with the answer.
+    pub exchanges: Arc<Mutex<Vec<serde_json::Value>>>,
 }
 
 pub fn unavailable(error: StoreError) -> Failure {
@@ -99,7 +111,7 @@ impl Records for View {
     }
 
     async fn spent(&self, account: Account) -> Result<Usage, Failure> {
-        self.snapshot.spent(account).await.map_err(unavailable)
+        self.snapshot.spent(&self.attached_to, account).await.map_err(unavailable)
     }
 
     async fn recent_calls(&self, limit: u32) -> Result<Vec<(Action, bool)>, Failure> {
@@ -120,5 +132,13 @@ impl Records for View {
             );
         }
         Ok(calls)
+    }
+
+    async fn complete(&self, request: Completion) -> Result<Result<String, String>, Failure> {
+        self.call_model(request).await
+    }
+
+    async fn send(&self, request: HttpRequest) -> Result<Result<HttpResponse, String>, Failure> {
+        self.call_server(request).await
     }
 }

@@ -5,22 +5,28 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use checkrein_model::config::Config;
+use checkrein_model::config::{Config, HttpGrant};
+use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
 use checkrein_model::{Document, Level, Mistakes};
 use checkrein_runtime::Runtime;
 use checkrein_store::{SqliteStore, Store};
-use tokio::sync::{Mutex, OnceCell, mpsc, oneshot};
+use tokio::sync::{Mutex, OnceCell, mpsc, oneshot, watch};
 
 use crate::{
-    AuditRecord, Engine, Overseer, Policies, Question, Registry, Reply, Session, SessionSpec,
+    AuditRecord, Engine, Outside, Overseer, Policies, Question, Registry, Reply, Session,
+    SessionSpec,
 };
+
+/// A runtime whose cache lies beside the test binary.
+pub fn runtime() -> Runtime {
+    Runtime::new(Some(&std::env::current_exe().unwrap().with_file_name("checkrein-cache"))).unwrap()
+}
 
 /// The builtins and the test guests, compiled once for the process.
 pub async fn registry() -> &'static Registry {
     static REGISTRY: OnceCell<Registry> = OnceCell::const_new();
     let load = async {
-        let cache = std::env::current_exe().unwrap().with_file_name("checkrein-cache");
-        let mut registry = Registry::new(&Runtime::new(Some(&cache)).unwrap()).await.unwrap();
+        let mut registry = Registry::new(&runtime());
         registry.add(include_bytes!("../../../tests/guests/probe.wasm")).await.unwrap();
         registry
     };
@@ -42,6 +48,8 @@ pub struct Rig {
     pub config: Config,
     /// The engine.
     pub engine: Arc<Engine>,
+    /// The model that policies call.
+    pub model: Arc<Model>,
     /// What [`Rig::session`] opens.
     pub spec: SessionSpec,
 }
@@ -65,7 +73,9 @@ impl Rig {
             agent_policies,
             ..SessionSpec::default()
         };
-        Self { engine: Engine::new(store, server, config.labels.clone()), config, spec }
+        let model = Arc::new(Model::default());
+        let engine = Engine::new(store, model.clone(), server, config.labels.clone());
+        Self { engine, model, config, spec }
     }
 
     /// Opens a session.
@@ -76,6 +86,37 @@ impl Rig {
     /// A session's audit trail, oldest first.
     pub async fn audit(&self, session: &Session) -> Vec<AuditRecord> {
         self.engine.store.audit(session.id().clone()).await.unwrap()
+    }
+}
+
+/// A model that echoes each message, and takes as long over `slow` as the test wants.
+#[derive(Default)]
+pub struct Model {
+    /// How many calls have begun.
+    pub calls: watch::Sender<usize>,
+    /// Whether `slow` may be answered yet.
+    pub released: watch::Sender<bool>,
+}
+
+#[async_trait::async_trait]
+impl Outside for Model {
+    async fn complete(
+        &self,
+        _: &Arc<Session>,
+        _: Option<&str>,
+        request: &Completion,
+    ) -> Result<String, String> {
+        self.calls.send_modify(|calls| *calls += 1);
+        self.released
+            .subscribe()
+            .wait_for(|released| *released || request.user != "slow")
+            .await
+            .unwrap();
+        Ok(request.user.clone())
+    }
+
+    async fn send(&self, _: &HttpGrant, _: &HttpRequest) -> Result<HttpResponse, String> {
+        Err("the rig has no servers".into())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use axum::http::header::CONTENT_TYPE;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use checkrein_engine::StoreError;
 use checkrein_model::{Objection, Secret, Wire, prefix};
@@ -50,7 +50,12 @@ impl Failure {
     /// A provider's error status, with the headers that tell a client when to try again.
     pub fn from_provider(status: StatusCode, all: &HeaderMap, body: &str) -> Self {
         let advice = all.iter().filter(|(name, _)| RETRY_HEADERS.contains(&name.as_str()));
-        let headers = advice.map(|(name, value)| (name.clone(), value.clone())).collect();
+        let mut headers: HeaderMap =
+            advice.map(|(name, value)| (name.clone(), value.clone())).collect();
+        // The agent would renew its own token and try again, but the key at fault is the host's.
+        if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
+            headers.insert(SHOULD_RETRY, HeaderValue::from_static("false"));
+        }
         // Writing the JSON again undoes any escapes that would hide a key from `scrubbed`.
         let body = serde_json::from_str::<Value>(body).map_or(body.into(), |json| json.to_string());
         Self::Provider { status, headers: Box::new(headers), body }

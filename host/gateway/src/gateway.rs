@@ -31,9 +31,9 @@ pub struct Gateway {
 
 impl Gateway {
     /// A gateway with no sessions yet.
-    pub fn new(providers: Providers, settings: GatewaySettings) -> Arc<Self> {
+    pub fn new(providers: impl Into<Arc<Providers>>, settings: GatewaySettings) -> Arc<Self> {
         Arc::new(Self {
-            providers: Arc::new(providers),
+            providers: providers.into(),
             keep_alive: Duration::from_secs_f64(settings.keep_alive_seconds),
             tenants: RwLock::default(),
         })

@@ -8,6 +8,7 @@ mod body;
 mod exchange;
 mod failure;
 mod gateway;
+mod grants;
 mod json;
 mod judge;
 mod provider;
@@ -18,5 +19,6 @@ mod tests;
 mod wire;
 
 pub use gateway::Gateway;
+pub use grants::GrantedCalls;
 pub use provider::{Providers, Route, RouteError};
 pub use tenant::{Standing, Tenant};

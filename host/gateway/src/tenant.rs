@@ -73,14 +73,16 @@ impl Tenant {
         &self.token
     }
 
+    /// Judges the start of a run, and returns the event as each policy that changed it left it.
+    pub async fn start(&self, event: Event) -> Result<Vec<Arc<Event>>, Objection> {
+        Ok(self.admit(event).await?.versions)
+    }
+
     /// Judges a prompt that came from outside the sandbox, and returns it as the policies left it.
     /// The first user text that equals it is not judged again.
     pub async fn prompt(&self, text: &str) -> Result<String, Objection> {
         let data = EventData::Request(Request { user_content: text.into(), ..Request::default() });
-        let ruling = self.rule(Event { origin: Origin::User, data }, &self.route.model).await;
-        if let Some(objection) = ruling.denial.or_else(|| self.stop()) {
-            return Err(objection);
-        }
+        let ruling = self.admit(Event { origin: Origin::User, data }).await?;
         let text = ruling.event.texts().concat();
         self.pending.lock().prompts.push(text.trim().into());
         Ok(text)
@@ -98,11 +100,12 @@ impl Tenant {
         self.pending.lock().another_turn.take()
     }
 
-    /// Resolves once [`Standing::stop`] is set.
-    pub async fn stopped(&self) {
-        let is_stopped = |record: &Record| record.stop.is_some() || record.standing.stop.is_some();
+    /// Waits until [`Standing::stop`] is set, or until it is not.
+    pub async fn until_stopped_is(&self, stopped: bool) {
+        let is_so =
+            |record: &Record| (record.stop.is_some() || record.standing.stop.is_some()) == stopped;
         // It fails only if the sender is gone, and `self` holds that.
-        let _ = self.record.subscribe().wait_for(is_stopped).await;
+        _ = self.record.subscribe().wait_for(is_so).await;
     }
 
     /// Waits until every exchange under way has been charged.
@@ -113,6 +116,11 @@ impl Tenant {
     /// Judges something that the agent or the model did.
     pub(crate) async fn judge(&self, data: EventData, model: &str) -> Ruling {
         self.rule(Event::from_agent(data), model).await
+    }
+
+    async fn admit(&self, event: Event) -> Result<Ruling, Objection> {
+        let ruling = self.rule(event, &self.route.model).await;
+        ruling.denial.clone().or_else(|| self.stop()).map_or(Ok(ruling), Err)
     }
 
     async fn rule(&self, event: Event, model: &str) -> Ruling {
@@ -163,6 +171,9 @@ impl Tenant {
     }
 
     pub(crate) fn note_failure(&self, failure: &Failure) {
+        if !matches!(failure, Failure::Refused(_)) {
+            tracing::warn!("a model request failed: {:?}", failure.to_string());
+        }
         self.record.send_modify(|record| match failure {
             Failure::Refused(objection) => record.standing.stop = Some(objection.clone()),
             _ => record.standing.failure = Some(failure.to_string()),

@@ -114,6 +114,8 @@ pub enum Account {
     Session,
     /// The session and its descendants.
     Subtree,
+    /// The session that attached a policy, and its descendants.
+    Attached,
     /// The root session and its descendants.
     Tree,
     /// The session's user, from the start of the UTC day that holds this moment.

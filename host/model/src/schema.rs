@@ -35,6 +35,11 @@ impl Schema {
         Ok(Self { source, validator })
     }
 
+    /// The schema as it was written.
+    pub fn source(&self) -> &Value {
+        &self.source
+    }
+
     /// Everything wrong with `value`.
     pub fn problems(&self, value: &Value) -> Vec<Problem> {
         let mut problems = Vec::new();

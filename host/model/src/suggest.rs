@@ -5,17 +5,25 @@ const MOST_LISTED: usize = 16;
 /// A sentence that offers the nearest valid name, or lists them when none is near.
 pub fn hint<'a>(unknown: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
     let valid: Vec<&str> = valid.into_iter().collect();
+    match nearest(unknown, valid.iter().copied()) {
+        Some(nearest) => format!("Did you mean `{nearest}`?"),
+        None if valid.is_empty() => "Remove it.".into(),
+        None => format!("Use {}.", choices(valid)),
+    }
+}
+
+/// The valid name that was probably meant.
+pub fn nearest<'a>(unknown: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let unknown = unknown.to_lowercase();
     let likeness = |name: &str| {
         let name = name.to_lowercase();
         let contained = unknown.len() > 2 && (name.contains(&unknown) || unknown.contains(&name));
         strsim::normalized_damerau_levenshtein(&unknown, &name) + if contained { 0.4 } else { 0.0 }
     };
-    match valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        None => "Remove it.".into(),
-        Some(nearest) if likeness(nearest) >= 0.6 => format!("Did you mean `{nearest}`?"),
-        Some(_) => format!("Use {}.", choices(valid)),
-    }
+    valid
+        .into_iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .filter(|name| likeness(name) >= 0.6)
 }
 
 /// "`a`, `b` or `c`".

@@ -1,6 +1,7 @@
 //! What one policy says, and what a whole chain decides.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -132,7 +133,9 @@ pub struct Ruling {
     pub event: Event,
     /// Whether that differs from the event that came in.
     pub rewritten: bool,
-    /// The digest of that event.
+    /// The event after each policy's change, if it was allowed.
+    pub versions: Vec<Arc<Event>>,
+    /// The digest of the final event.
     pub digest: Digest,
     /// Why it was denied, if it was.
     pub denial: Option<Objection>,

@@ -57,6 +57,9 @@ pub enum Failure {
     /// It asked WASI for the network.
     #[error("it tried to use a network socket, which a guest may not do")]
     Socket,
+    /// It used a capability that its entry does not grant.
+    #[error("it tried to use {0}, which its entry does not grant")]
+    Ungranted(String),
     /// It asked WASI for folders, got none, and then failed.
     #[error("it tried to use files, which a guest may not do ({0})")]
     Files(Box<Failure>),

@@ -14,7 +14,7 @@ fn grown_wit() -> Resolve {
         fs::read_to_string(format!("{}/../../wit/{name}.wit", env!("CARGO_MANIFEST_DIR"))).unwrap()
     };
     let mut wit = String::new();
-    for line in (read("worlds") + &read("policy") + &read("adapter")).lines() {
+    for line in (["worlds", "policy", "shell", "grants", "adapter"].map(read).concat()).lines() {
         wit += &line.replace("@1.0.0;", "@1.1.0;");
         let opens =
             ["interface ", "resource "].iter().any(|word| line.trim_start().starts_with(word));

@@ -7,14 +7,16 @@ use crate::{Error, Process};
 pub struct Spec {
     /// The project, as a canonical path. Commands start here.
     pub workspace: PathBuf,
-    /// Whether the workspace can be changed.
-    pub writable: bool,
+    /// The workspace itself, parts of it, or none: what may be changed. Each has no link in it.
+    pub write_paths: Vec<PathBuf>,
     /// The agent, as [`find_program`](crate::find_program) found it.
     pub program: Option<PathBuf>,
     /// More files and folders to show read-only. Each must exist.
     pub read_paths: Vec<PathBuf>,
     /// Masked even under the workspace or a toolchain, if they exist when the sandbox is made.
     pub hidden: Vec<PathBuf>,
+    /// What stays read-only even inside a writable folder.
+    pub protected: Vec<PathBuf>,
     /// Whether processes can reach the gateway's socket.
     pub gateway: bool,
     /// An executable that calls [`helper_main`](crate::helper_main) when its first argument is
@@ -66,4 +68,11 @@ pub trait Sandbox: Send + Sync {
     /// As in a shell, a program that is missing exits with 127 and one that cannot run with
     /// 126, and the cause is on its stderr.
     fn spawn(&self, command: Command) -> Result<Process, Error>;
+}
+
+impl Isolation {
+    /// Whether it is bubblewrap's, and not a fallback.
+    pub fn is_bubblewrap(&self) -> bool {
+        self.name == "bubblewrap"
+    }
 }

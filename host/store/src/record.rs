@@ -88,6 +88,9 @@ pub struct Step {
     pub verdict: String,
     /// The reason, or the cause of the error.
     pub reason: Option<String>,
+    /// Each request that it made of a model or a server, with the answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exchanges: Vec<serde_json::Value>,
     /// Whether the verdict was only recorded.
     pub shadow: bool,
     /// How long the policy took.

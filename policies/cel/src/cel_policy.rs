@@ -87,16 +87,7 @@ impl CelPolicy {
 
 impl Policy for CelPolicy {
     const NAME: &str = "cel.cel_policy";
-    const PHASES: &[Phase] = &[
-        Phase::Request,
-        Phase::Response,
-        Phase::ToolCall,
-        Phase::ToolResult,
-        Phase::LlmRequest,
-        Phase::LlmResponse,
-        Phase::Network,
-        Phase::AgentStart,
-    ];
+    const PHASES: &[Phase] = Phase::ALL;
 
     fn check(&self) -> Result<()> {
         self.program().map(drop)

@@ -1,6 +1,5 @@
 //! The `event` variable: Omnigent's shape, and the host's normalised view beside it.
 
-use checkrein_sdk::bindings::checkrein::plugin::event::phase as phase_name;
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Word};
 use jiff::{Timestamp, tz::Offset};
@@ -32,7 +31,7 @@ impl View<'_> {
 /// The event, as far as this expression can read it.
 pub fn of(event: &Event, expression: &str) -> Result<Value> {
     let origin = if event.origin() == Origin::User { "user" } else { "agent" };
-    let object = json!({"type": phase_name(), "origin": origin, "target": null});
+    let object = json!({"type": event.phase().name(), "origin": origin, "target": null});
     let mut view = View { expression, object };
     if event.phase() == Phase::Request {
         let mut request: Value = event.data()?;

@@ -1,7 +1,7 @@
 //! What the policies share about a service's tools: their names, their targets and their refusal.
 
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::preview;
+use checkrein_sdk::text::preview;
 use serde_json::Value;
 
 /// The default of `tool_prefixes`.

@@ -12,23 +12,3 @@ pub fn under<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     };
     (rest.split('/').next() != Some("..")).then_some(rest)
 }
-
-/// Joins a relative `path` to `base`, and resolves `.` and `..` as the host does.
-pub fn resolve(path: &str, base: Option<&str>) -> String {
-    let base = base.filter(|_| !path.starts_with(['/', '~']));
-    let absolute = base.unwrap_or(path).starts_with('/');
-    let mut parts = Vec::new();
-    for part in base.unwrap_or_default().split('/').chain(path.split('/')) {
-        match (part, parts.last()) {
-            ("" | ".", _) => {}
-            ("..", None) if absolute => {}
-            ("..", Some(&last)) if last != ".." && last != "~" => _ = parts.pop(),
-            _ => parts.push(part),
-        }
-    }
-    match parts.join("/") {
-        rest if absolute => format!("/{rest}"),
-        rest if rest.is_empty() => ".".into(),
-        rest => rest,
-    }
-}

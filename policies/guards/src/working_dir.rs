@@ -1,10 +1,11 @@
 //! `working_dir.block_working_dir_changes`.
 
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::{Command, Options, Word, preview};
+use checkrein_sdk::shell::{Command, Options, Word};
+use checkrein_sdk::text::preview;
 
 use crate::git::Git;
-use crate::place::{resolve, under};
+use crate::place::under;
 use crate::script::{self, mentions};
 use crate::verdict::{strictest, unsure};
 
@@ -82,7 +83,7 @@ impl Policy for BlockWorkingDirChanges {
         let mut findings = Vec::new();
         if let Some(workspace) = context::workspace() {
             let elsewhere =
-                call.paths().into_iter().filter(|folder| *folder != resolve(&workspace, None));
+                call.paths().into_iter().filter(|folder| *folder != context::path(&workspace));
             findings.extend(
                 elsewhere.filter_map(|text| {
                     self.judge_move(Some(Word { text, known: true, glob: false }))
@@ -113,12 +114,9 @@ impl Policy for BlockWorkingDirChanges {
 
 impl BlockWorkingDirChanges {
     fn judge_move(&self, target: Option<Word>) -> Option<Verdict> {
-        let (workspace, listed) =
-            (context::workspace(), self.allowed_dirs.as_deref().unwrap_or_default());
+        let listed = self.allowed_dirs.as_deref().unwrap_or_default();
         let allowed = |target: &Word| {
-            let holds = |folder: &String| {
-                under(&target.text, &resolve(folder, workspace.as_deref())).is_some()
-            };
+            let holds = |folder: &String| under(&target.text, &context::path(folder)).is_some();
             target.known && listed.iter().any(holds)
         };
         if !self.block_cd || target.as_ref().is_some_and(allowed) {

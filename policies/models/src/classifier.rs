@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 
 use checkrein_sdk::llm;
 use checkrein_sdk::prelude::*;
+use checkrein_sdk::text::shorten;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::bounds::{keep_last, shorten};
+use crate::bounds::keep_last;
 
 /// Longer text fails: were it cut, the rest could hide anything.
 const MAX_JUDGED_BYTES: usize = 256 * 1024;

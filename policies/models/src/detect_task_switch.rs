@@ -1,8 +1,9 @@
 use std::collections::VecDeque;
 
 use checkrein_sdk::prelude::*;
+use checkrein_sdk::text::shorten;
 
-use crate::bounds::{keep_last, shorten};
+use crate::bounds::keep_last;
 use crate::classifier::Question;
 use crate::escalation::Escalation;
 use crate::user_turn;

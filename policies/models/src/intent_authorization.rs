@@ -1,7 +1,6 @@
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::preview;
+use checkrein_sdk::text::{preview, shorten};
 
-use crate::bounds::shorten;
 use crate::classifier::Question;
 use crate::user_turn;
 

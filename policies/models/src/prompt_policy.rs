@@ -1,4 +1,3 @@
-use checkrein_sdk::bindings::checkrein::plugin::event::phase as phase_name;
 use checkrein_sdk::prelude::*;
 use serde_json::Value;
 
@@ -28,36 +27,11 @@ pub struct PromptPolicy {
     /// The events to judge.
     #[serde(default = "every_phase")]
     #[schemars(length(min = 1))]
-    phases: Vec<Judged>,
+    phases: Vec<Phase>,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Judged {
-    Request,
-    Response,
-    ToolCall,
-    ToolResult,
-    LlmRequest,
-    LlmResponse,
-}
-
-fn every_phase() -> Vec<Judged> {
-    use Judged::*;
-    vec![Request, Response, ToolCall, ToolResult, LlmRequest, LlmResponse]
-}
-
-impl From<Judged> for Phase {
-    fn from(judged: Judged) -> Self {
-        match judged {
-            Judged::Request => Self::Request,
-            Judged::Response => Self::Response,
-            Judged::ToolCall => Self::ToolCall,
-            Judged::ToolResult => Self::ToolResult,
-            Judged::LlmRequest => Self::LlmRequest,
-            Judged::LlmResponse => Self::LlmResponse,
-        }
-    }
+fn every_phase() -> Vec<Phase> {
+    PromptPolicy::PHASES.to_vec()
 }
 
 #[derive(Clone, Copy)]
@@ -84,11 +58,16 @@ impl Policy for PromptPolicy {
         if self.prompt.trim().is_empty() {
             return Err("`prompt` is blank. Write the rule there".into());
         }
-        Ok(())
+        match self.phases.iter().find(|phase| !Self::PHASES.contains(phase)) {
+            Some(phase) => {
+                Err(format!("`phases` cannot hold `{}`. Remove it", phase.name()).into())
+            }
+            None => Ok(()),
+        }
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        if !self.phases.iter().any(|judged| event.phase() == (*judged).into()) {
+        if !self.phases.contains(&event.phase()) {
             return Ok(Verdict::Abstain);
         }
         let origin = if event.origin() == Origin::User { "the user" } else { "the agent's side" };
@@ -97,7 +76,7 @@ impl Policy for PromptPolicy {
              calls for a person's approval, and allow otherwise. In a refusal, say what to try \
              instead.\n\nThe rule:\n{}\n\nThe event is of type {} and comes from {origin}.",
             self.prompt,
-            phase_name(),
+            event.phase().name(),
         );
         let data = event.data::<Value>()?.to_string();
         let answered = event.tool_call().filter(|_| event.phase() == Phase::ToolResult);

@@ -1,5 +1,5 @@
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::preview;
+use checkrein_sdk::text::preview;
 
 /// Asks before every tool call that runs a command, reads a file or changes one.
 ///

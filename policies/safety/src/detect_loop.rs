@@ -1,5 +1,5 @@
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::preview;
+use checkrein_sdk::text::preview;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 

@@ -15,8 +15,7 @@ use serde_json::{Map, Value, json};
 /// - The sandbox never has a network or a passed-through variable, whatever `allow_network` and
 ///   `env_passthrough` say.
 ///
-/// Where several entries set the same parameter, the last in the chain wins: the server's, if it
-/// has one.
+/// With several entries, the sandbox allows only what all of them allow.
 ///
 /// ```yaml
 /// sandbox_type: linux_bwrap

@@ -28,7 +28,7 @@ pub struct FixedAction {
     /// Labels to set on the session when an event matches. Beside an ASK, they wait for approval.
     set_labels: Option<BTreeMap<String, String>>,
     /// The phases to match.
-    on_phases: Option<Vec<PhaseName>>,
+    on_phases: Option<Vec<Phase>>,
     /// The exact names of the tools to match.
     on_tools: Option<Vec<String>>,
 }
@@ -56,50 +56,13 @@ impl TryFrom<String> for Action {
     }
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum PhaseName {
-    Request,
-    Response,
-    ToolCall,
-    ToolResult,
-    LlmRequest,
-    LlmResponse,
-    Network,
-    AgentStart,
-}
-
-impl PhaseName {
-    fn phase(&self) -> Phase {
-        match self {
-            Self::Request => Phase::Request,
-            Self::Response => Phase::Response,
-            Self::ToolCall => Phase::ToolCall,
-            Self::ToolResult => Phase::ToolResult,
-            Self::LlmRequest => Phase::LlmRequest,
-            Self::LlmResponse => Phase::LlmResponse,
-            Self::Network => Phase::Network,
-            Self::AgentStart => Phase::AgentStart,
-        }
-    }
-}
-
 impl Policy for FixedAction {
     const NAME: &str = "function.make_fixed_action_callable";
-    const PHASES: &[Phase] = &[
-        Phase::Request,
-        Phase::Response,
-        Phase::ToolCall,
-        Phase::ToolResult,
-        Phase::LlmRequest,
-        Phase::LlmResponse,
-        Phase::Network,
-        Phase::AgentStart,
-    ];
+    const PHASES: &[Phase] = Phase::ALL;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let tool = event.tool_call().map(|call| call.name());
-        if !admits(&self.on_phases, |name| name.phase() == event.phase())
+        if !admits(&self.on_phases, |phase| *phase == event.phase())
             || !admits(&self.on_tools, |name| Some(name) == tool.as_ref())
         {
             return Ok(Verdict::Abstain);

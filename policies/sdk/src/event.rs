@@ -1,12 +1,15 @@
 //! The event being judged.
 
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::bindings::checkrein::plugin::event;
 use crate::{Call, Origin, Result};
 
 /// The kinds of event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Phase {
     /// A user or system message, before the model reads it.
@@ -23,10 +26,25 @@ pub enum Phase {
     LlmResponse,
     /// An outgoing connection.
     Network,
+    /// The start of a run, before its sandbox is made.
+    AgentStart,
 }
 
 impl Phase {
-    pub(crate) fn name(self) -> &'static str {
+    /// Every phase that this release of the SDK knows.
+    pub const ALL: &[Self] = &[
+        Self::Request,
+        Self::Response,
+        Self::ToolCall,
+        Self::ToolResult,
+        Self::LlmRequest,
+        Self::LlmResponse,
+        Self::Network,
+        Self::AgentStart,
+    ];
+
+    /// The name in JSON and in the WIT, such as `tool_call`.
+    pub fn name(self) -> &'static str {
         match self {
             Self::Request => "request",
             Self::Response => "response",
@@ -35,6 +53,7 @@ impl Phase {
             Self::LlmRequest => "llm_request",
             Self::LlmResponse => "llm_response",
             Self::Network => "network",
+            Self::AgentStart => "agent_start",
         }
     }
 }

@@ -49,6 +49,9 @@ pub fn describe<P: Policy>(version: &str) {
     for phase in P::PHASES {
         handler.phase(phase.name());
     }
+    for capability in P::NEEDS {
+        handler.needs(capability);
+    }
     if P::ALWAYS {
         handler.always();
     }

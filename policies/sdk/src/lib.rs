@@ -41,7 +41,9 @@ mod event;
 pub mod export;
 mod money;
 mod policy;
+pub mod shell;
 mod state;
+pub mod text;
 
 #[doc(hidden)]
 #[allow(unsafe_code, reason = "generated glue for the component ABI")]
@@ -59,7 +61,7 @@ pub use bindings::checkrein::plugin::event::Source as Origin;
 pub use bindings::checkrein::plugin::state::Scope;
 pub use bindings::checkrein::plugin::tools::Call;
 pub use bindings::checkrein::plugin::types::{Account, ToolKind};
-pub use bindings::checkrein::plugin::{context, effects, log};
+pub use bindings::checkrein::plugin::{context, effects, http, llm, log};
 pub use bindings::exports::checkrein::plugin::judge::Verdict;
 pub use event::{Event, Phase};
 pub use money::Usd;

@@ -21,6 +21,8 @@ pub trait Policy: DeserializeOwned + JsonSchema + 'static {
     const ALWAYS: bool = false;
     /// Whether the policy promises never to answer ALLOW, so that it can skip no other.
     const OBJECTS_ONLY: bool = false;
+    /// The grants without which the policy cannot work: `llm`, `http`.
+    const NEEDS: &[&str] = &[];
 
     /// Checks what a schema cannot. It runs at load, and an error refuses the configuration.
     fn check(&self) -> Result<()> {

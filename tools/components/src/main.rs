@@ -16,44 +16,54 @@ const TARGET: &str = "wasm32-unknown-unknown";
 
 /// A guest crate, and where its component is committed.
 struct Guest {
-    package: &'static str,
-    folder: &'static str,
-    component: &'static str,
+    package: String,
+    folder: String,
+    component: String,
 }
 
-const GUESTS: &[Guest] = &[
-    Guest {
-        package: "checkrein-safety",
-        folder: "policies/safety",
-        component: "components/safety.wasm",
-    },
-    Guest { package: "checkrein-cost", folder: "policies/cost", component: "components/cost.wasm" },
-    Guest {
-        package: "checkrein-renderer",
-        folder: "adapters/renderer",
-        component: "components/renderer.wasm",
-    },
-    Guest {
-        package: "example-protected-files",
-        folder: "examples/policies/protected-files",
-        component: "examples/quickstart/protected_files.wasm",
-    },
-    Guest {
-        package: "test-probe",
-        folder: "tests/guests/probe",
-        component: "tests/guests/probe.wasm",
-    },
-];
+/// The folders of `policies/` that hold builtins.
+const BUILTINS: [&str; 7] = ["access", "cel", "cost", "google", "guards", "models", "safety"];
 
+fn guests() -> Vec<Guest> {
+    let guest = |package: &str, folder: &str, component: &str| Guest {
+        package: package.into(),
+        folder: folder.into(),
+        component: component.into(),
+    };
+    let builtin = |name| {
+        guest(
+            &format!("checkrein-{name}"),
+            &format!("policies/{name}"),
+            &format!("components/{name}.wasm"),
+        )
+    };
+    let others = [
+        guest("checkrein-renderer", "adapters/renderer", "components/renderer.wasm"),
+        guest(
+            "example-protected-files",
+            "examples/policies/protected-files",
+            "examples/quickstart/protected_files.wasm",
+        ),
+        guest("test-probe", "tests/guests/probe", "tests/guests/probe.wasm"),
+    ];
+    BUILTINS.map(builtin).into_iter().chain(others).collect()
+}
+
+/// Builds the packages that are named, or else all of them.
 fn main() -> Result<()> {
-    let root = repository();
-    for guest in GUESTS {
+    let (root, named): (_, Vec<String>) = (repository(), env::args().skip(1).collect());
+    for guest in guests().iter().filter(|guest| named.is_empty() || named.contains(&guest.package))
+    {
         let module = compile(&root, guest)?;
         let component = ComponentEncoder::default().validate(true).module(&module)?.encode()?;
-        fs::write(root.join(guest.component), &component)?;
+        fs::write(root.join(&guest.component), &component)?;
         println!("{}: {} KB", guest.component, component.len() / 1000);
     }
-    Ok(fs::write(root.join(stamp::FILE), stamp::compute(&root)?)?)
+    // The record vouches for every component, so only a full build may write it.
+    if named.is_empty() {
+        fs::write(root.join(stamp::FILE), stamp::compute(&root)?)?;
+    }
+    Ok(())
 }
 
 fn repository() -> PathBuf {
@@ -68,7 +78,7 @@ fn compile(root: &Path, guest: &Guest) -> Result<Vec<u8>> {
     cargo
         .current_dir(root)
         .args(["rustc", "--locked", "--lib", "--crate-type", "cdylib", "--profile", "guest"])
-        .args(["--target", TARGET, "--package", guest.package, "--target-dir"])
+        .args(["--target", TARGET, "--package", &guest.package, "--target-dir"])
         .arg(&target_dir)
         .env("CARGO_ENCODED_RUSTFLAGS", path_remapping()?.join("\x1f"));
     if let Some(rustc) = env::var_os("WASM_RUSTC") {

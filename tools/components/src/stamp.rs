@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
-use crate::GUESTS;
+use crate::guests;
 
 pub const FILE: &str = "components/sources.txt";
 
@@ -16,9 +16,9 @@ const SHARED_SOURCES: [&str; 2] = ["wit", "policies/sdk"];
 /// One line per component: a digest of its sources and its own bytes, then its path.
 pub fn compute(root: &Path) -> Result<String> {
     let mut stamp = String::new();
-    for guest in GUESTS {
+    for guest in guests() {
         let mut digest = Sha256::new();
-        for path in SHARED_SOURCES.into_iter().chain([guest.folder, guest.component]) {
+        for path in SHARED_SOURCES.into_iter().chain([&*guest.folder, &*guest.component]) {
             add(&mut digest, root, Path::new(path)).with_context(|| format!("reading {path}"))?;
         }
         stamp += &format!("{}  {}\n", hex::encode(digest.finalize()), guest.component);

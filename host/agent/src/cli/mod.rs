@@ -4,7 +4,7 @@ mod launch;
 
 use std::path::{Path, PathBuf};
 
-use checkrein_model::{Document, Wire};
+use checkrein_model::{Document, ToolMap, Wire};
 use checkrein_runtime::{Adapter, Launch, ResolvedRun, Runtime};
 
 pub use launch::{command, write_files};
@@ -41,6 +41,10 @@ impl CliAgent {
 
     pub fn wires(&self) -> &[Wire] {
         &self.description.wires
+    }
+
+    pub fn tools(&self) -> &ToolMap {
+        &self.description.tools
     }
 
     /// Finds the program at `command`, or else by its usual name.

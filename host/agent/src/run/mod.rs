@@ -1,6 +1,8 @@
 //! A run from its plan to its report.
 
 mod ending;
+mod stage;
+mod terms;
 mod worker;
 
 use std::path::PathBuf;
@@ -10,23 +12,23 @@ use std::time::Duration;
 
 use checkrein_engine::{Engine, Overseer, Policies, Session, SessionSpec};
 use checkrein_gateway::{Gateway, Route, Tenant};
-use checkrein_model::config::{Access, AgentSettings};
-use checkrein_model::{Account, SessionId, ToolMap, Usage};
-use checkrein_runtime::ResolvedRun;
-use checkrein_sandbox::{Isolation, Sandbox, Spec};
+use checkrein_model::config::AgentSettings;
+use checkrein_model::{Account, Objection, SessionId, Usage};
+use checkrein_sandbox::Isolation;
 use serde::Serialize;
-use tokio::net::UnixListener;
-use tokio::task::JoinSet;
 
 pub use ending::Ending;
-use worker::{CliWorker, Worker};
+use stage::{Stage, Staging};
+pub use terms::Terms;
 
-use crate::builtin::Builtin;
 use crate::clock::Clock;
 use crate::{Agent, RunError};
 
 /// How many turns policies may ask for.
 const MAX_TURNS: usize = 100;
+
+/// How long an agent has to end by itself once a policy has stopped it.
+const STOP_GRACE: Duration = Duration::from_secs(5);
 
 /// How long a reply that the agent has walked away from gets to be charged.
 const DRAIN_LIMIT: Duration = Duration::from_secs(5);
@@ -49,6 +51,8 @@ pub struct RunPlan {
     pub workspace: PathBuf,
     /// The host's own folders, which the agent must not see.
     pub hidden: Vec<PathBuf>,
+    /// The files that govern the run, which the agent must not change.
+    pub protected: Vec<PathBuf>,
     /// The program that starts commands inside the sandbox.
     pub helper: PathBuf,
 }
@@ -82,159 +86,193 @@ pub struct Report {
     pub usage: Usage,
 }
 
+/// How a run ended, unless it completed.
+type End = (Outcome, String);
+
 /// A run that is ready to start.
 pub struct Run {
     session: Arc<Session>,
     tenant: Arc<Tenant>,
     clock: Arc<Clock>,
-    worker: Worker,
-    prompt: String,
     timeout: Duration,
-    sandbox: Box<dyn Sandbox>,
-    /// Serves the gateway's socket until it is dropped.
-    _listener: JoinSet<std::io::Result<()>>,
+    task: Task,
+}
+
+struct Task {
+    agent: String,
+    prompt: String,
+    terms: Terms,
+    staging: Staging,
 }
 
 impl Run {
-    /// Makes the sandbox and opens the session. Nothing has been sent or started yet.
+    /// Finds the agent's program and opens the session. Nothing is sent or started yet.
     pub async fn prepare(
         plan: RunPlan,
         engine: &Arc<Engine>,
         gateway: &Arc<Gateway>,
         overseer: Arc<dyn Overseer>,
     ) -> Result<Self, RunError> {
-        let RunPlan { agent: Agent { name, cli }, settings, route, prompt, .. } = plan;
+        let RunPlan {
+            agent: Agent { name, cli },
+            settings,
+            route,
+            prompt,
+            workspace,
+            hidden,
+            protected,
+            helper,
+            ..
+        } = plan;
         let program =
             cli.as_ref().map(|cli| cli.find_program(settings.command.as_deref())).transpose()?;
-        let workspace = plan.workspace.to_string_lossy().into_owned();
-        let sandbox = checkrein_sandbox::native(Spec {
-            workspace: plan.workspace,
-            writable: settings.sandbox.workspace == Some(Access::ReadWrite),
-            program: program.clone(),
-            read_paths: settings.sandbox.read_paths.clone().unwrap_or_default(),
-            hidden: plan.hidden,
-            gateway: cli.is_some(),
-            helper: plan.helper,
-        })
-        .await?;
-
-        let (mut listener, mut tools, mut cli_worker) = (JoinSet::new(), ToolMap::default(), None);
-        if let Some((agent, program)) = cli.zip(program) {
-            let run = ResolvedRun {
-                prompt: prompt.clone(),
-                model: route.model.clone(),
-                context_window: route.facts.context_window,
-                max_output_tokens: route.facts.max_output_tokens,
-                wire: route.wire,
-                gateway_url: sandbox.gateway_url(),
-                home: sandbox.home().to_string_lossy().into_owned(),
-                workspace: workspace.clone(),
-            };
-            tools = agent.render(run.clone()).await?.tools;
-            listener.spawn(
-                axum::serve(UnixListener::bind(sandbox.gateway_socket())?, gateway.router())
-                    .into_future(),
-            );
-            cli_worker = Some(Worker::Cli(CliWorker { agent, program, run, task: None }.into()));
-        }
-
         let clock = Clock::new(overseer);
         let spec = SessionSpec {
             user: plan.user,
-            agent: Some(name),
-            workspace: Some(workspace.clone()),
-            tools,
+            agent: Some(name.clone()),
+            workspace: Some(workspace.to_string_lossy().into_owned()),
+            tools: cli.as_ref().map(|cli| cli.tools().clone()).unwrap_or_default(),
             agent_policies: plan.policies,
             ..SessionSpec::for_agent(&settings)
         };
         let session = engine.open(spec, clock.clone()).await?;
         let tenant = gateway.admit(Arc::clone(&session), route.clone());
-        let worker = cli_worker.unwrap_or_else(|| {
-            Worker::Builtin(Builtin::new(
-                gateway.router(),
-                tenant.token().clone(),
-                &route,
-                &workspace,
-            ))
-        });
+        let terms = Terms::configured(&settings.sandbox, &workspace);
+        let staging = Staging {
+            cli: cli.zip(program),
+            gateway: Arc::clone(gateway),
+            route,
+            workspace,
+            hidden,
+            protected,
+            helper,
+        };
         Ok(Self {
             session,
             tenant,
             clock,
-            worker,
-            prompt,
             timeout: settings.timeout(),
-            sandbox,
-            _listener: listener,
+            task: Task { agent: name, prompt, terms, staging },
         })
     }
 
-    /// What the sandbox enforces.
-    pub fn isolation(&self) -> &Isolation {
-        self.sandbox.isolation()
-    }
-
     /// Runs the agent until it ends, its time is up or `interrupt` comes. No process of it is left.
-    pub async fn execute(mut self, interrupt: impl Future) -> Result<Report, RunError> {
-        let (ending, clock, timeout) = (Ending::default(), Arc::clone(&self.clock), self.timeout);
+    /// `announce` hears what the sandbox allows and enforces, just before the agent starts.
+    pub async fn execute(
+        self,
+        announce: impl FnOnce(&Terms, &Isolation),
+        interrupt: impl Future,
+    ) -> Result<Report, RunError> {
+        let Self { session, tenant, clock, timeout, task } = self;
+        let ending = Ending::default();
         let cut_short = async {
             tokio::select! {
                 () = clock.run_for(timeout) => {
-                    (Outcome::TimedOut, format!("the run passed agent.timeout_seconds ({})", timeout.as_secs()))
+                    let failing = tenant.standing().failure.map(|failure| format!(", after this failure: {failure}"));
+                    let seconds = timeout.as_secs();
+                    (Outcome::TimedOut, format!("the run passed agent.timeout_seconds ({seconds}){}", failing.unwrap_or_default()))
                 }
+                objection = stop_ignored(&tenant, &clock) => (Outcome::Stopped, objection.to_string()),
                 _ = interrupt => (Outcome::Failed, "interrupted".to_owned()),
             }
         };
-        let end = {
-            let mut turns = pin!(self.turns(&ending));
-            tokio::select! {
-                end = &mut turns => end,
-                (outcome, reason) = cut_short => {
-                    ending.come(outcome, reason);
-                    turns.await
-                }
+        let mut work = pin!(task.work(&tenant, announce, &ending));
+        let end = tokio::select! {
+            end = &mut work => end,
+            (outcome, reason) = cut_short => {
+                ending.come(outcome, reason);
+                work.await
             }
         };
-        _ = tokio::time::timeout(DRAIN_LIMIT, self.tenant.drain()).await;
+        _ = tokio::time::timeout(DRAIN_LIMIT, tenant.drain()).await;
 
         let end = ending
             .cause()
             .or(end.unwrap_or_else(|error| Some((Outcome::Failed, error.to_string()))));
         let (outcome, reason) = end.unzip();
         Ok(Report {
-            session: self.session.id().clone(),
+            session: session.id().clone(),
             outcome: outcome.unwrap_or(Outcome::Completed),
             reason,
-            answer: self.tenant.standing().answer,
-            usage: self.session.spent(Account::Subtree).await?,
+            answer: tenant.standing().answer,
+            usage: session.spent(Account::Subtree).await?,
         })
     }
+}
 
-    /// Takes turns until the work is complete, which gives none, or something else ends it.
-    async fn turns(&mut self, ending: &Ending) -> Result<Option<(Outcome, String)>, RunError> {
-        let judged = tokio::select! {
-            judged = self.tenant.prompt(&self.prompt) => judged,
+/// Returns once a policy's stop has stood for the whole grace. A refused side request is soon
+/// followed by one that is admitted, and that does not end the run.
+async fn stop_ignored(tenant: &Tenant, clock: &Clock) -> Objection {
+    loop {
+        tenant.until_stopped_is(true).await;
+        tokio::select! {
+            () = clock.run_for(STOP_GRACE) => {}
+            () = tenant.until_stopped_is(false) => continue,
+        }
+        if let Some(objection) = tenant.standing().stop {
+            return objection;
+        }
+    }
+}
+
+impl Task {
+    async fn work(
+        self,
+        tenant: &Tenant,
+        announce: impl FnOnce(&Terms, &Isolation),
+        ending: &Ending,
+    ) -> Result<Option<End>, RunError> {
+        let Self { agent, prompt, terms, staging } = self;
+        let admission = async {
+            let start = tenant
+                .start(terms.event(&agent))
+                .await
+                .map_err(|objection| objection.to_string())?;
+            // Each version counts, so that a later policy cannot undo what an earlier one asked.
+            let terms = start
+                .iter()
+                .try_fold(terms, |terms, version| terms.tightened(version, &staging.workspace))?;
+            Ok((terms, tenant.prompt(&prompt).await.map_err(|objection| objection.to_string())?))
+        };
+        let (terms, prompt) = tokio::select! {
+            admitted = admission => match admitted {
+                Ok(admitted) => admitted,
+                Err(refusal) => return Ok(Some((Outcome::Stopped, refusal))),
+            },
             () = ending.wait() => return Ok(None),
         };
-        let mut prompt = match judged {
-            Ok(prompt) => prompt,
-            Err(objection) => return Ok(Some((Outcome::Stopped, objection.to_string()))),
-        };
-        for _ in 0..MAX_TURNS {
-            let turn = self.worker.turn(&prompt, &self.tenant, &*self.sandbox, ending).await?;
-            // Exit codes say little: some agents exit 0 after a refusal. The gateway knows.
-            let standing = self.tenant.standing();
-            if let Some(objection) = standing.stop {
-                return Ok(Some((Outcome::Stopped, objection.to_string())));
-            }
-            if let Some(failure) = standing.failure.or(turn.err()) {
-                return Ok(Some((Outcome::Failed, failure)));
-            }
-            match self.tenant.take_another_turn() {
-                Some(next) if !ending.has_come() => prompt = next,
-                _ => return Ok(None),
-            }
+        let stage = staging.build(&terms, tenant).await?;
+        if terms.needs_bubblewrap && !stage.sandbox.isolation().is_bubblewrap() {
+            return Ok(Some((
+                Outcome::Stopped,
+                "a policy requires bubblewrap, which does not work here. Install it".into(),
+            )));
         }
-        Ok(Some((Outcome::Stopped, format!("policies asked for more than {MAX_TURNS} turns"))))
+        announce(&terms, stage.sandbox.isolation());
+        take_turns(stage, prompt, tenant, ending).await
     }
+}
+
+async fn take_turns(
+    mut stage: Stage,
+    mut prompt: String,
+    tenant: &Tenant,
+    ending: &Ending,
+) -> Result<Option<End>, RunError> {
+    for _ in 0..MAX_TURNS {
+        let turn = stage.worker.turn(&prompt, tenant, &*stage.sandbox, ending).await?;
+        // Exit codes say little: some agents exit 0 after a refusal. The gateway knows.
+        let standing = tenant.standing();
+        if let Some(objection) = standing.stop {
+            return Ok(Some((Outcome::Stopped, objection.to_string())));
+        }
+        if let Some(failure) = standing.failure.or(turn.err()) {
+            return Ok(Some((Outcome::Failed, failure)));
+        }
+        match tenant.take_another_turn() {
+            Some(next) if !ending.has_come() => prompt = next,
+            _ => return Ok(None),
+        }
+    }
+    Ok(Some((Outcome::Stopped, format!("policies asked for more than {MAX_TURNS} turns"))))
 }

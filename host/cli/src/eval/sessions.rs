@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use checkrein_engine::{Engine, Overseer, Policies, Question, Reply, Session, SessionSpec};
+use checkrein_gateway::GrantedCalls;
 use checkrein_model::config::Config;
 use checkrein_model::{Decision, Document, Level, Mistakes};
 use checkrein_store::{SqliteStore, StoreError};
@@ -37,8 +38,11 @@ impl Overseer for Scripted {
 
 impl Sessions {
     pub fn new(setup: Setup) -> Result<Self, StoreError> {
+        let outside =
+            GrantedCalls::new(Arc::clone(&setup.providers), setup.config.llm.default_model.clone());
         let engine = Engine::new(
             Arc::new(SqliteStore::in_memory()?),
+            outside,
             setup.server_policies.clone(),
             setup.config.labels.clone(),
         );

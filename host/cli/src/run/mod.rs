@@ -1,5 +1,6 @@
 //! `checkrein run`.
 
+mod header;
 mod model;
 mod narrator;
 
@@ -13,20 +14,24 @@ use std::{env, io};
 use anyhow::Context;
 use checkrein_agent::{Agent, Outcome, Run, RunError, RunPlan};
 use checkrein_engine::Engine;
-use checkrein_gateway::Gateway;
-use checkrein_model::config::Access;
+use checkrein_gateway::{Gateway, GrantedCalls};
+use checkrein_model::config::{Access, Preset};
 use checkrein_store::SqliteStore;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::args::RunArgs;
 use crate::exit::{Exit, Fault};
+use crate::folders;
 use crate::setup::Setup;
-use crate::{folders, terminal};
+use header::{confinement, opening, show};
 use narrator::Narrator;
 
 const MAX_PROMPT_BYTES: u64 = 8 << 20;
 
-pub async fn run(args: RunArgs) -> Result<Exit, Fault> {
+pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
+    if args.config.config.is_none() && args.config.agent_config.is_none() {
+        args.config.preset.get_or_insert(Preset::Balanced);
+    }
     let Setup {
         config,
         agent: mut settings,
@@ -34,6 +39,7 @@ pub async fn run(args: RunArgs) -> Result<Exit, Fault> {
         providers,
         server_policies,
         agent_policies,
+        sources,
         ..
     } = Setup::load(&args.config).await?;
     if let Some(name) = args.agent.filter(|name| name != settings.agent()) {
@@ -56,25 +62,15 @@ pub async fn run(args: RunArgs) -> Result<Exit, Fault> {
     let store = open_store(&data, config.store.sync).with_context(|| {
         format!("cannot keep data in {}; choose another folder with --data-dir", data.display())
     })?;
-    let engine = Engine::new(Arc::new(store), server_policies.clone(), config.labels);
+    let outside = GrantedCalls::new(
+        Arc::clone(&providers),
+        Some(format!("{}/{}", route.provider, route.model)),
+    );
+    let engine = Engine::new(Arc::new(store), outside, server_policies.clone(), config.labels);
     let gateway = Gateway::new(providers, config.gateway);
 
-    let access = if settings.sandbox.workspace == Some(Access::ReadWrite) {
-        "read-write"
-    } else {
-        "read-only; --write allows changes"
-    };
-    let scripted = if route.scripted {
-        " (scripted: its replies come from a file, and no model is called)"
-    } else {
-        ""
-    };
-    let mut header = vec![
-        ("agent", agent.name().to_owned()),
-        ("model", format!("{}/{}{scripted}", route.provider, route.model)),
-        ("workspace", format!("{} ({access})", workspace.display())),
-        ("policies", policy_names(&[&agent_policies, &server_policies])),
-    ];
+    let opening = opening(&agent, &route, config.preset, [&agent_policies, &server_policies]);
+    let root = workspace.clone();
     let plan = RunPlan {
         agent,
         settings,
@@ -91,25 +87,22 @@ pub async fn run(args: RunArgs) -> Result<Exit, Fault> {
             .flatten()
             .filter_map(|folder| folder.canonicalize().ok())
             .collect(),
+        protected: sources,
         helper: env::current_exe()?,
     };
 
     let interrupt = interrupt()?;
     let narrator = Arc::new(Narrator::new(args.json));
     let run = Run::prepare(plan, &engine, &gateway, narrator.clone()).await.map_err(fault)?;
-    header.push(("sandbox", run.isolation().name.into()));
-    header.extend(run.isolation().gaps.iter().map(|gap| ("warning", gap.clone())));
-    header.iter().for_each(|(label, text)| {
-        terminal::note(&format!("{label:<10} {}", terminal::escape_line(text)))
-    });
-    terminal::note("");
+    show(&opening);
 
     let mut interrupted = false;
+    let interrupt = async {
+        interrupt.await;
+        interrupted = true;
+    };
     let report = run
-        .execute(async {
-            interrupt.await;
-            interrupted = true;
-        })
+        .execute(|terms, isolation| show(&confinement(&root, terms, isolation)), interrupt)
         .await?;
     narrator.conclude(&report)?;
     Ok(match report.outcome {
@@ -125,19 +118,6 @@ fn fault(error: RunError) -> Fault {
     match error {
         RunError::UnknownAgent { .. } | RunError::MissingProgram { .. } => Fault::usage(error),
         other => other.into(),
-    }
-}
-
-fn policy_names(levels: &[&checkrein_engine::Policies]) -> String {
-    let names: Vec<&str> = levels
-        .iter()
-        .flat_map(|level| level.with_skippers())
-        .map(|(policy, _)| policy.name.as_str())
-        .collect();
-    if names.is_empty() {
-        "none, so only the sandbox restrains the agent".into()
-    } else {
-        names.join(", ")
     }
 }
 

@@ -1,6 +1,7 @@
 //! Chooses the provider and the model for a run.
 
 use std::env;
+use std::sync::Arc;
 
 use checkrein_agent::Agent;
 use checkrein_gateway::{Providers, Route};
@@ -18,15 +19,15 @@ const FROM_ENVIRONMENT: [(&str, ProviderKind, &str, &str); 2] = [
 /// Refuses now whatever would fail at the agent's first request.
 pub fn choose(
     mut llm: Llm,
-    mut providers: Providers,
+    mut providers: Arc<Providers>,
     asked: Option<String>,
     agent: &Agent,
-) -> Result<(Providers, Route), Fault> {
+) -> Result<(Arc<Providers>, Route), Fault> {
     let asked = asked.or(llm.default_model.take());
     if llm.providers.is_empty() {
         llm.providers = discover(asked.as_deref());
         let mut mistakes = Mistakes::default();
-        providers = Providers::new(&llm, &mut mistakes);
+        providers = Arc::new(Providers::new(&llm, &mut mistakes));
         mistakes.check()?;
     }
     let speaks =

@@ -17,8 +17,19 @@ impl Pass {
     /// Returns the verdict that the chain is to obey.
     pub(super) async fn consult(&mut self, index: usize, link: &Link, walk: Walk) -> Verdict {
         let (policy, started) = (&*link.policy, Instant::now());
-        let result = self.answer(link, walk).await;
-        self.steps.push(step(policy, &result, started));
+        let view = View {
+            snapshot: Arc::clone(&self.snapshot),
+            owner: link.owner.clone(),
+            attached_to: self.snapshot.session.attacher(link).clone(),
+            policy: Arc::clone(&link.policy),
+            exchanges: Arc::default(),
+        };
+        let exchanges = Arc::clone(&view.exchanges);
+        let result = self.answer(link, view, walk).await;
+        self.steps.push(Step {
+            exchanges: std::mem::take(&mut exchanges.lock()),
+            ..step(policy, &result, started)
+        });
 
         let mut answer = result.unwrap_or_else(|failure| Answer {
             verdict: match policy.on_error {
@@ -39,20 +50,22 @@ impl Pass {
         if let Some(event) = answer.effects.rewritten.take() {
             self.action = self.snapshot.action(&event).map(Arc::new);
             self.event = Arc::new(event);
-            self.revision += 1;
+            self.versions.push(Arc::clone(&self.event));
         }
         let verdict = answer.verdict.clone();
-        self.looks.push(Look { link: index, revision: self.revision, asked, answer });
+        self.looks.push(Look { link: index, revision: self.versions.len(), asked, answer });
         verdict
     }
 
-    async fn answer(&self, link: &Link, walk: Walk) -> Result<Answer, Failure> {
+    async fn answer(&self, link: &Link, view: View, walk: Walk) -> Result<Answer, Failure> {
         let snapshot = &self.snapshot;
         let inquiry = Inquiry {
             event: Arc::clone(&self.event),
             action: self.action.clone(),
             context: Arc::clone(&snapshot.context),
-            records: Box::new(View { snapshot: Arc::clone(snapshot), owner: link.owner.clone() }),
+            patience: view.patience(),
+            attached_to: view.attached_to.clone(),
+            records: Box::new(view),
         };
         let mut answer = snapshot.session.engine.instances.evaluate(&link.policy, inquiry).await?;
         let effects = &mut answer.effects;
@@ -66,7 +79,11 @@ impl Pass {
             );
         }
         for cap in &effects.caps {
-            let spent = snapshot.spent(cap.account).await.map_err(unavailable)?.cost;
+            let spent = snapshot
+                .spent(snapshot.session.attacher(link), cap.account)
+                .await
+                .map_err(unavailable)?
+                .cost;
             if spent >= cap.limit && !matches!(answer.verdict, Verdict::Deny(_)) {
                 answer.verdict = Verdict::Deny(format!(
                     "The spend cap of {} is reached ({spent} spent).",
@@ -93,6 +110,7 @@ fn step(policy: &Policy, result: &Result<Answer, Failure>, started: Instant) -> 
         module: policy.module().to_string(),
         verdict: verdict.into(),
         reason,
+        exchanges: Vec::new(),
         shadow: policy.mode == Mode::Shadow,
         micros: started.elapsed().as_micros() as u64,
     }

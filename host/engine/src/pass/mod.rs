@@ -6,7 +6,7 @@ mod outcome;
 use std::sync::Arc;
 use std::time::Instant;
 
-use checkrein_model::{Action, Event, EventData, Objection, Verdict};
+use checkrein_model::{Action, Event, Objection, Phase, Verdict};
 use checkrein_runtime::Answer;
 use checkrein_store::Step;
 
@@ -29,8 +29,8 @@ pub struct Pass {
     snapshot: Arc<Snapshot>,
     event: Arc<Event>,
     action: Option<Arc<Action>>,
-    /// How many times the event has been changed.
-    revision: usize,
+    /// The event after each change.
+    versions: Vec<Arc<Event>>,
     looks: Vec<Look>,
     steps: Vec<Step>,
     denial: Option<Objection>,
@@ -45,21 +45,23 @@ impl Pass {
             action: snapshot.action(event).map(Arc::new),
             snapshot,
             event: Arc::clone(event),
-            revision: 0,
+            versions: Vec::new(),
             looks: Vec::new(),
             steps: Vec::new(),
             denial: None,
             settled_by: None,
             started: Instant::now(),
         };
-        let call = if let EventData::ToolCall(call) = &event.data { Some(call) } else { None };
-        pass.denial = match call.and_then(|call| call.flaw.as_ref()) {
+        let is_call = event.phase() == Phase::ToolCall;
+        let flaw =
+            pass.action.as_ref().filter(|_| is_call).and_then(|action| action.call.flaw.clone());
+        pass.denial = match flaw {
             Some(flaw) => Some(Objection::by_host(format!(
                 "The tool call is malformed: {flaw}. Send it again, well formed."
             ))),
             None => pass.walk(Walk::First).await.err(),
         };
-        if pass.denial.is_none() && call.is_some() && pass.revision > 0 {
+        if pass.denial.is_none() && is_call && !pass.versions.is_empty() {
             pass.denial = pass.walk(Walk::FinalCall).await.err();
         }
         pass
@@ -82,8 +84,10 @@ impl Pass {
             })? {
                 continue;
             }
-            let seen =
-                self.looks.iter().find(|look| look.link == index && look.revision == self.revision);
+            let seen = self
+                .looks
+                .iter()
+                .find(|look| look.link == index && look.revision == self.versions.len());
             let verdict = match seen {
                 Some(look) => look.answer.verdict.clone(),
                 None => self.consult(index, link, walk).await,

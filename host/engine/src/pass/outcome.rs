@@ -76,7 +76,7 @@ impl Pass {
         let policy = |link: usize| &session.links[link].policy;
         Question {
             event: Arc::clone(&self.event),
-            rewritten: self.revision > 0,
+            rewritten: !self.versions.is_empty(),
             action: self.action.clone(),
             asks: open.iter().map(|(link, reason)| policy(*link).objection(reason)).collect(),
             timeout: open
@@ -105,7 +105,8 @@ impl Pass {
         }
         Ruling {
             event: Event::clone(&self.event),
-            rewritten: self.revision > 0,
+            rewritten: !self.versions.is_empty(),
+            versions: self.versions.clone(),
             digest,
             denial: self.denial.clone(),
             allowed_by: self

@@ -53,7 +53,8 @@ async fn the_compile_cache_is_reused_and_a_damaged_entry_is_replaced() {
     let folder = tempfile::tempdir().unwrap();
     let cache = folder.path().join("cache");
     let load = async || {
-        Registry::new(&Runtime::new(Some(&cache)).unwrap()).await.unwrap();
+        let mut registry = Registry::new(&Runtime::new(Some(&cache)).unwrap());
+        registry.add(include_bytes!("../../../../tests/guests/probe.wasm")).await.unwrap();
         let mut entries: Vec<_> =
             std::fs::read_dir(&cache).unwrap().map(|entry| entry.unwrap().path()).collect();
         entries.sort();
@@ -67,4 +68,17 @@ async fn the_compile_cache_is_reused_and_a_damaged_entry_is_replaced() {
     std::fs::write(&entry, &damaged).unwrap();
     load().await;
     assert_ne!(std::fs::read(&entry).unwrap(), damaged);
+}
+
+#[tokio::test]
+async fn every_builtin_is_found_by_its_name_and_none_can_be_taken_over() {
+    let modules = Registry::new(&crate::testing::runtime()).modules().await.unwrap();
+    for (module, builtin) in modules.iter().zip(crate::builtins::BUILTINS) {
+        for description in module.descriptions() {
+            let family = description.name.split('.').next().unwrap();
+            assert!(builtin.families.contains(&family), "{}", description.name);
+        }
+        let refusal = registry().await.clone().add(builtin.bytes).await.unwrap_err();
+        assert!(refusal.to_string().contains("already taken"), "{refusal}");
+    }
 }

@@ -1,6 +1,7 @@
 //! The engine with real guests and a real store.
 
 mod approvals;
+mod grants;
 mod hostile;
 mod loading;
 mod model;

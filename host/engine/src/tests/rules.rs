@@ -172,3 +172,21 @@ async fn a_malformed_call_is_denied_whatever_the_policies_say() {
             .starts_with("host: The tool call is malformed")
     );
 }
+
+#[tokio::test]
+async fn a_budget_on_a_session_counts_all_its_descendants_and_none_of_its_siblings() {
+    let budget =
+        "policies: {b: {handler: cost.subagent_cost_budget, factory_params: {max_cost_usd: 3}}}";
+    let (rig, root) = session_under("").await;
+    let child =
+        async |parent, policies| open(&rig, Some(parent), policies, Person::always(false)).await;
+    let (owner, sibling) = (child(&root, budget).await, child(&root, "").await);
+    let (first, second) = (child(&owner, "").await, child(&owner, "").await);
+    let usd = |dollars| Usage { cost: Money::from_usd(dollars), ..Usage::default() };
+
+    sibling.charge(usd(50.0)).await.unwrap();
+    first.charge(usd(2.0)).await.unwrap();
+    assert_eq!(verdict(&second, shell("ls")).await, "ALLOW");
+    owner.charge(usd(1.0)).await.unwrap();
+    assert!(verdict(&second, shell("ls")).await.contains("budget of $3.00 is used up"));
+}

@@ -30,8 +30,13 @@ struct Owed {
 
 impl Bill {
     pub fn open(tenant: &Tenant) -> Self {
-        let session = Arc::clone(&tenant.session);
-        Self { meter: Meter::default(), session, owed: None, open: Some(tenant.open_bill()) }
+        let mut bill = Self::for_session(&tenant.session);
+        bill.open = Some(tenant.open_bill());
+        bill
+    }
+
+    pub fn for_session(session: &Arc<Session>) -> Self {
+        Self { meter: Meter::default(), session: Arc::clone(session), owed: None, open: None }
     }
 
     /// The request is about to be sent.
@@ -59,6 +64,22 @@ impl Bill {
             Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "store_failed", message)
         })??;
         Ok(tokens)
+    }
+}
+
+/// A call that is cancelled after it was sent is paid for all the same.
+impl Drop for Bill {
+    fn drop(&mut self) {
+        if let (Some(owed), Ok(runtime)) = (self.owed.take(), tokio::runtime::Handle::try_current())
+        {
+            let usage = Usage::priced(owed.tokens(self.meter), owed.facts.price());
+            let session = Arc::clone(&self.session);
+            runtime.spawn(async move {
+                if let Err(error) = session.charge(usage).await {
+                    tracing::error!(session = %session.id(), "a charge was lost: {error}");
+                }
+            });
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use axum::response::Response;
 use checkrein_model::{Phase, Wire};
 use futures_util::TryStreamExt;
 
-use self::bill::Bill;
+pub(crate) use self::bill::Bill;
 use self::client::{Client, Wait};
 use crate::failure::Failure;
 use crate::judge::{Admitted, Circumstances, judge_reply, judge_request};

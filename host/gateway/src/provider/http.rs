@@ -44,20 +44,9 @@ impl Endpoint {
 
     pub fn key(&self) -> Result<Option<Secret>, String> {
         let Some(variable) = &self.key_variable else { return Ok(None) };
-        let value = std::env::var_os(variable);
-        let value = value.as_ref().map(|value| value.to_string_lossy());
-        let problem = match value.as_deref().map(str::trim) {
-            None => "is not set",
-            Some("") => "is empty",
-            Some(key) if key.bytes().all(|byte| matches!(byte, b' '..=b'~')) => {
-                return Ok(Some(Secret::new(key)));
-            }
-            Some(_) => "holds characters that an HTTP header cannot carry",
-        };
-        Err(format!(
-            "the provider `{}` takes its key from `{variable}`, which {problem}. Set it to the key.",
-            self.id
-        ))
+        secret_from(variable).map(Some).map_err(|problem| {
+            format!("the provider `{}` takes its key from `{variable}`, which {problem}. Set it to the key.", self.id)
+        })
     }
 
     pub async fn send(&self, request: Outgoing<'_>) -> Result<Chunks, Failure> {
@@ -126,6 +115,16 @@ impl Endpoint {
 }
 
 /// The address is never shown, since it may hold a password.
+/// Reads a secret for a header from the environment, or says what is wrong with the variable.
+pub fn secret_from(variable: &str) -> Result<Secret, &'static str> {
+    let value = std::env::var_os(variable).ok_or("is not set")?;
+    match value.to_string_lossy().trim() {
+        "" => Err("is empty"),
+        key if key.bytes().all(|byte| matches!(byte, b' '..=b'~')) => Ok(Secret::new(key)),
+        _ => Err("holds characters that an HTTP header cannot carry"),
+    }
+}
+
 fn base_url(provider: &Provider) -> Result<Url, &'static str> {
     let usual = match provider.kind {
         ProviderKind::Anthropic => "https://api.anthropic.com",
@@ -148,12 +147,6 @@ fn base_url(provider: &Provider) -> Result<Url, &'static str> {
 }
 
 pub fn client(url: &Url) -> Result<Client, String> {
-    // It fails only if a provider is installed already.
-    #[allow(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but is far quicker to build"
-    )]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let mut builder = Client::builder()
         .redirect(Policy::none())
         .connect_timeout(CONNECT_TIMEOUT)
@@ -168,7 +161,7 @@ pub fn client(url: &Url) -> Result<Client, String> {
     builder.build().map_err(causes)
 }
 
-fn causes(error: reqwest::Error) -> String {
+pub fn causes(error: reqwest::Error) -> String {
     let error = error.without_url();
     let chain = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
     chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")

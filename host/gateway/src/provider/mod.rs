@@ -12,8 +12,7 @@ use futures_util::stream::BoxStream;
 
 use self::catalog::Catalog;
 use self::http::Endpoint;
-#[cfg(test)]
-pub(crate) use self::http::client;
+pub(crate) use self::http::{causes, client, secret_from};
 use self::script::Script;
 use crate::body::BodyError;
 use crate::failure::Failure;

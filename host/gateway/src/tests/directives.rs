@@ -32,7 +32,7 @@ async fn a_stop_denies_the_later_calls_and_refuses_every_later_request() {
         let rules = "[{when: loop, verdict: deny, reason: stuck, stop: going in circles}]";
         let bench = Bench::new(case, &tool_puppet(rules)).await;
         bench.model_says("", &[shell("a", "loop"), shell("b", "ls")]);
-        let (heard, ()) = tokio::join!(bench.ask(), bench.tenant.stopped());
+        let heard = bench.ask().await;
         assert!(heard.calls.iter().all(Call::is_decoy));
         let heard = bench.send(case.request(&[User("something else")])).await;
         assert!(heard.status == 402 && heard.says("going in circles"), "{heard:?}");

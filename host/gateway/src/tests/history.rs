@@ -58,7 +58,7 @@ async fn denied_text_is_refused_and_then_stays_out_as_the_conversation_goes_on()
                 assert_eq!((heard.status, heard.error.as_ref()), (402, Some(&reason)));
                 assert_eq!(heard.headers["x-should-retry"], "false");
             }
-            bench.tenant.stopped().await;
+            assert!(bench.tenant.standing().stop.is_some());
             assert_eq!(bench.provider.requests(), 0);
 
             let sent = bench.pass(case.request(&[bad, User("use it"), User("never mind")])).await;

@@ -31,9 +31,9 @@ pub struct AgentSettings {
     pub policies: PolicyEntries,
     /// More labels for the agent's sessions to start with.
     pub labels: Labels,
-    /// Where `default` was set.
+    /// Where this layer was declared.
     #[serde(skip)]
-    pub default_place: Option<Place>,
+    pub place: Option<Place>,
 }
 
 /// The `agent.sandbox` block.
@@ -109,19 +109,18 @@ impl AgentSettings {
             *own = layer.clone().or(own.take());
         }
         inherit(&mut self.default, &layer.default);
-        inherit(&mut self.default_place, &layer.default_place);
         inherit(&mut self.command, &layer.command);
         inherit(&mut self.timeout_seconds, &layer.timeout_seconds);
         inherit(&mut self.ask_timeout, &layer.ask_timeout);
         inherit(&mut self.sandbox.kind, &layer.sandbox.kind);
         inherit(&mut self.sandbox.workspace, &layer.sandbox.workspace);
         inherit(&mut self.sandbox.read_paths, &layer.sandbox.read_paths);
-        self.policies.0.extend(layer.policies.0.clone());
+        self.policies.overlay(&layer.policies);
         self.labels.extend(layer.labels.clone());
     }
 
     pub(super) fn settle(&mut self, place: &Place, mistakes: &mut Mistakes) {
-        self.default_place = self.default.as_ref().map(|_| place.under(&["default"]));
+        self.place = Some(place.clone());
         self.policies.settle(&place.under(&["policies"]));
         policy::check_labels(&self.labels, &place.under(&["labels"]), mistakes);
         // A bare name is looked up on PATH, as a shell would.

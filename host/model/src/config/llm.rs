@@ -130,6 +130,12 @@ impl ModelFacts {
 
 impl Llm {
     pub(super) fn settle(&mut self, place: &Place, mistakes: &mut Mistakes) {
+        for (model, facts) in &self.model_catalog.overrides {
+            if facts.cost_input_per_mtok.is_some() != facts.cost_output_per_mtok.is_some() {
+                let message = "half a price cannot be counted. Give both `cost_input_per_mtok` and `cost_output_per_mtok`.";
+                mistakes.push(place.under(&["model_catalog", "overrides", model]).mistake(message));
+            }
+        }
         let mut ids = Vec::new();
         for (index, provider) in self.providers.iter_mut().enumerate() {
             let place = place.under(&["providers"]).under(&[index]);

@@ -1,6 +1,7 @@
 //! The configuration file.
 
 mod agent;
+mod grants;
 mod llm;
 mod policy;
 #[cfg(test)]
@@ -14,6 +15,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use agent::{Access, AgentSettings, Layer, SandboxKind, SandboxSettings, Workspaces};
+pub use grants::{Grants, HttpGrant, LlmGrant};
 pub use llm::{Catalog, Llm, ModelFacts, Provider, ProviderKind};
 pub use policy::{Handler, Label, Labels, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
 
@@ -33,6 +35,8 @@ pub struct Config {
     pub routes: IndexMap<String, Layer>,
     /// Components to load: `.wasm` files, or folders of them.
     pub policy_modules: Vec<PathBuf>,
+    /// A set of server policies to start from.
+    pub preset: Option<Preset>,
     /// The server level of policies, in order.
     pub policies: PolicyEntries,
     /// The labels that every session starts with.
@@ -41,6 +45,32 @@ pub struct Config {
     pub gateway: GatewaySettings,
     /// The store's durability.
     pub store: StoreSettings,
+}
+
+/// A ready-made set of policies.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Preset {
+    /// Records what would be questioned or refused, and enforces nothing.
+    Observe,
+    /// Lets everyday work through, and questions what is risky.
+    Balanced,
+    /// Questions or refuses most of what has an effect.
+    LockedDown,
+}
+
+impl Preset {
+    /// Every preset.
+    pub const ALL: [Self; 3] = [Self::Observe, Self::Balanced, Self::LockedDown];
+
+    /// Its name in a configuration.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Observe => "observe",
+            Self::Balanced => "balanced",
+            Self::LockedDown => "locked-down",
+        }
+    }
 }
 
 /// The `gateway` block.
@@ -87,6 +117,12 @@ impl Config {
             layer.agent.settle(&root.under(&["routes", name, "agent"]), mistakes);
         }
         policy::check_labels(&config.labels, &root.under(&["labels"]), mistakes);
+        policy::check_conditions(&config.policies, &config.labels, mistakes);
+        for layer in config.agent_layers() {
+            for labels in [&config.labels, &layer.labels] {
+                policy::check_conditions(&layer.policies, labels, mistakes);
+            }
+        }
         config
     }
 

@@ -7,10 +7,19 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::{Grants, LlmGrant};
 use crate::schema::Problem;
 use crate::{Mistakes, Place, choices};
 
-const OMNIGENT_BUILTINS: &str = "omnigent.policies.builtins.";
+/// The paths under which Omnigent keeps its handlers, and what each stands for here.
+const OMNIGENT_PATHS: [(&str, &str); 3] = [
+    ("omnigent.policies.builtins.", ""),
+    ("omnigent.policies.function.", "function."),
+    ("omnigent.inner.nessie.policies.", "orchestration."),
+];
+
+/// What an entry of `type: prompt` is short for.
+const PROMPT_HANDLER: &str = "omnigent.policies.builtins.prompt.prompt_policy";
 
 /// One level's policies by name, in the order that they run.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -22,7 +31,13 @@ pub struct PolicyEntries(pub(super) IndexMap<String, PolicyEntry>);
 #[serde(deny_unknown_fields)]
 pub struct PolicyEntry {
     #[serde(rename = "type")]
-    _type: Option<EntryType>,
+    kind: Option<EntryType>,
+    /// The instructions of an entry of `type: prompt`.
+    prompt: Option<String>,
+    /// Omnigent accepts and ignores a list of phases: each policy chooses its own.
+    #[serde(rename = "on")]
+    _on: Option<Value>,
+    callable: Option<Target>,
     handler: Option<Target>,
     function: Option<Target>,
     factory_params: Option<Map<String, Value>>,
@@ -38,6 +53,8 @@ pub struct PolicyEntry {
     pub mode: Option<Mode>,
     /// What its failure means.
     pub on_error: Option<OnError>,
+    /// What it may reach.
+    pub grants: Option<Grants>,
     /// What it may consume.
     pub limits: Option<Limits>,
     #[serde(skip)]
@@ -48,6 +65,7 @@ pub struct PolicyEntry {
 #[serde(rename_all = "lowercase")]
 enum EntryType {
     Function,
+    Prompt,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -112,9 +130,9 @@ impl Limits {
 
 /// What an entry names, whichever way it was written.
 #[derive(Debug)]
-pub struct Handler<'a> {
+pub struct Handler {
     /// The handler's name, without Omnigent's prefix.
-    pub name: &'a str,
+    pub name: String,
     /// The keys that lead from the entry to the name.
     pub name_keys: Vec<&'static str>,
     /// The parameters: always an object.
@@ -123,24 +141,30 @@ pub struct Handler<'a> {
     pub params_keys: Vec<&'static str>,
     /// Whether its ALLOW settles its level.
     pub is_final: bool,
+    /// What the entry grants. Under an Omnigent path that includes `llm`, as it does there.
+    pub grants: Grants,
 }
 
 impl PolicyEntry {
     /// The handler and its parameters.
-    pub fn handler(&self) -> Result<Handler<'_>, Problem> {
-        let (key, target) = match (&self.handler, &self.function) {
-            (Some(target), None) => ("handler", target),
-            (None, Some(target)) => ("function", target),
-            (Some(_), Some(_)) => {
-                return Err(Problem::new(
-                    &["function"],
-                    "`handler` and `function` mean the same. Keep one.",
-                ));
-            }
-            (None, None) => {
-                return Err(Problem::new(&[], "this policy names no handler. Add `handler`."));
-            }
-        };
+    pub fn handler(&self) -> Result<Handler, Problem> {
+        let shorthand = self.prompt_shorthand()?;
+        let named = [
+            ("handler", &self.handler),
+            ("function", &self.function),
+            ("callable", &self.callable),
+            ("prompt", &shorthand),
+        ];
+        let mut named = named.into_iter().filter_map(|(key, target)| Some((key, target.as_ref()?)));
+        let (key, target) = named
+            .next()
+            .ok_or_else(|| Problem::new(&[], "this policy names no handler. Add `handler`."))?;
+        if let Some((other, _)) = named.next() {
+            return Err(Problem::new(
+                &[other],
+                format!("`{key}` and `{other}` both name a handler. Keep one."),
+            ));
+        }
         let (path, name_keys, arguments) = match target {
             Target::Name(path) => (path, vec![key], None),
             Target::Call { path, arguments } => (path, vec![key, "path"], arguments.as_ref()),
@@ -155,13 +179,34 @@ impl PolicyEntry {
             (Some(params), None) => (params.clone(), vec![key, "arguments"]),
             (None, params) => (params.clone().unwrap_or_default(), vec!["factory_params"]),
         };
+        let alias = OMNIGENT_PATHS
+            .iter()
+            .find_map(|(theirs, ours)| Some(format!("{ours}{}", path.strip_prefix(theirs)?)));
+        let implied = Grants { llm: LlmGrant::Granted(alias.is_some()), http: Vec::new() };
         Ok(Handler {
-            name: path.strip_prefix(OMNIGENT_BUILTINS).unwrap_or(path),
+            name: alias.unwrap_or_else(|| path.clone()),
             name_keys,
             params: params.into(),
             params_keys,
             is_final: self.is_final.unwrap_or(!path.starts_with("omnigent.")),
+            grants: self.grants.clone().unwrap_or(implied),
         })
+    }
+
+    fn prompt_shorthand(&self) -> Result<Option<Target>, Problem> {
+        match (&self.kind, &self.prompt) {
+            (Some(EntryType::Prompt), Some(prompt)) => {
+                let arguments = Map::from_iter([("prompt".to_owned(), prompt.as_str().into())]);
+                Ok(Some(Target::Call { path: PROMPT_HANDLER.into(), arguments: Some(arguments) }))
+            }
+            (Some(EntryType::Prompt), None) => {
+                Err(Problem::new(&["type"], "`type: prompt` needs `prompt`. Add it."))
+            }
+            (_, Some(_)) => {
+                Err(Problem::new(&["prompt"], "`prompt` needs `type: prompt`. Add it."))
+            }
+            (_, None) => Ok(None),
+        }
     }
 
     /// Each label that must hold for the policy to run, with the values that satisfy it.
@@ -185,6 +230,11 @@ impl PolicyEntries {
             let place = entry.place.as_ref().expect("reading a file gives every entry its place");
             (name.as_str(), entry, place)
         })
+    }
+
+    /// Adds later entries at the end. One whose name is already here takes that entry's place.
+    pub fn overlay(&mut self, later: &Self) {
+        self.0.extend(later.0.clone());
     }
 
     pub(super) fn settle(&mut self, place: &Place) {
@@ -260,6 +310,22 @@ pub(super) fn check_labels(labels: &Labels, place: &Place, mistakes: &mut Mistak
         if let Some(Err(permitted)) = label.initial().map(|initial| label.admit(&initial)) {
             let message = format!("`initial` is not among the label's `values`. Use {permitted}.");
             mistakes.push(place.under(&[name.as_str(), "initial"]).mistake(message));
+        }
+    }
+}
+
+/// A condition that waits for a value that its label cannot take would switch its policy off.
+pub(super) fn check_conditions(entries: &PolicyEntries, labels: &Labels, mistakes: &mut Mistakes) {
+    for (_, entry, place) in entries.placed() {
+        for (name, values) in entry.condition() {
+            let admitted = labels
+                .get(&name)
+                .map(|label| values.iter().try_for_each(|value| label.admit(value)));
+            if let Some(Err(permitted)) = admitted {
+                let message =
+                    format!("the label `{name}` can never have this value. Use {permitted}.");
+                mistakes.push(place.under(&["condition", &name]).mistake(message));
+            }
         }
     }
 }

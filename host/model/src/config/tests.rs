@@ -12,7 +12,7 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<Config, String> {
     mistakes.into_result().map(|()| config).map_err(|error| error.to_string())
 }
 
-fn handlers(config: &Config) -> Vec<(&str, &str, serde_json::Value)> {
+fn handlers(config: &Config) -> Vec<(&str, String, serde_json::Value)> {
     (config.policies.0.iter())
         .map(|(name, entry)| (name, entry.handler().unwrap()))
         .map(|(name, handler)| (name.as_str(), handler.name, handler.params))
@@ -35,7 +35,10 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
         anchored.into(),
     ];
     for variant in variants {
-        assert_eq!(handlers(&read(variant).unwrap()), [("调用", "a.b", json!({"limit": 3}))]);
+        assert_eq!(
+            handlers(&read(variant).unwrap()),
+            [("调用", "a.b".into(), json!({"limit": 3}))]
+        );
     }
 }
 
@@ -78,6 +81,14 @@ fn each_mistake_gives_its_line_and_a_remedy() {
         (
             "labels:\n  tier: {initial: gold, values: [free]}\n",
             "c.yaml:2: `initial` is not among the label's `values`. Use `free`.",
+        ),
+        (
+            "labels: {a: {values: [x]}}\npolicies:\n  p: {condition: {a: y}}\n",
+            "c.yaml:3: the label `a` can never have this value. Use `x`.",
+        ),
+        (
+            "llm: {model_catalog: {overrides: {m: {cost_input_per_mtok: 1}}}}\n",
+            "c.yaml:1: half a price cannot be counted. Give both `cost_input_per_mtok` and `cost_output_per_mtok`.",
         ),
         ("- a\n", "c.yaml:1: the value is a list. Use a map of keys."),
     ];
@@ -130,7 +141,7 @@ fn both_entry_forms_mean_the_same_but_an_omnigent_allow_is_not_final() {
     .unwrap();
     assert_eq!(
         handlers(&config),
-        [("ours", "a.b", json!({"n": 1})), ("theirs", "a.b", json!({"n": 1}))]
+        [("ours", "a.b".into(), json!({"n": 1})), ("theirs", "a.b".into(), json!({"n": 1}))]
     );
     let finals: Vec<bool> =
         config.policies.0.values().map(|entry| entry.handler().unwrap().is_final).collect();

@@ -12,7 +12,7 @@ impl Event {
         match &self.data {
             EventData::Request(request) => json!(request),
             EventData::Response { text, .. } => json!(text),
-            EventData::ToolCall(call) => json!(call),
+            EventData::ToolCall(call) | EventData::AgentStart(call) => json!(call),
             EventData::ToolResult { result, .. } => json!({"result": result}),
             EventData::LlmRequest(request) => json!(request),
             EventData::LlmResponse(response) => json!(response),
@@ -50,7 +50,13 @@ impl Event {
                 text: typed("data", data)?,
                 turn_final: event["context"]["turn_final"].as_bool(),
             },
+            Phase::ToolCall if has_misplaced_arguments(data) => {
+                return Err(
+                    "the call has keys besides `name`, but no `arguments`. Put them there.".into(),
+                );
+            }
             Phase::ToolCall => EventData::ToolCall(call(data)),
+            Phase::AgentStart => EventData::AgentStart(call(data)),
             Phase::ToolResult => EventData::ToolResult {
                 result: match data.get("result").unwrap_or(data) {
                     Value::String(text) => text.clone(),
@@ -92,6 +98,11 @@ fn request(data: &Value) -> Result<Request, String> {
         *content = text(content)?;
     }
     typed("data", &request)
+}
+
+fn has_misplaced_arguments(data: &Value) -> bool {
+    data.as_object()
+        .is_some_and(|keys| !keys.contains_key("arguments") && keys.keys().any(|key| key != "name"))
 }
 
 fn call(data: &Value) -> ToolCall {

@@ -24,11 +24,13 @@ pub enum Phase {
     LlmResponse,
     /// An outgoing connection.
     Network,
+    /// The start of a run, before its sandbox is made.
+    AgentStart,
 }
 
 impl Phase {
     /// Every phase.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Request,
         Self::Response,
         Self::ToolCall,
@@ -36,6 +38,7 @@ impl Phase {
         Self::LlmRequest,
         Self::LlmResponse,
         Self::Network,
+        Self::AgentStart,
     ];
 
     /// The name in JSON and in the WIT.
@@ -48,6 +51,7 @@ impl Phase {
             Self::LlmRequest => "llm_request",
             Self::LlmResponse => "llm_response",
             Self::Network => "network",
+            Self::AgentStart => "agent_start",
         }
     }
 
@@ -103,6 +107,8 @@ pub enum EventData {
     LlmResponse(LlmResponse),
     /// See [`Phase::Network`].
     Network(Destination),
+    /// See [`Phase::AgentStart`]. It has the shape of a call, whose arguments describe the sandbox.
+    AgentStart(ToolCall),
 }
 
 /// A user or system message.
@@ -185,13 +191,14 @@ impl Event {
             EventData::LlmRequest(_) => Phase::LlmRequest,
             EventData::LlmResponse(_) => Phase::LlmResponse,
             EventData::Network(_) => Phase::Network,
+            EventData::AgentStart(_) => Phase::AgentStart,
         }
     }
 
     /// The call being made, or the one being answered.
     pub fn tool_call(&self) -> Option<&ToolCall> {
         match &self.data {
-            EventData::ToolCall(call) => Some(call),
+            EventData::ToolCall(call) | EventData::AgentStart(call) => Some(call),
             EventData::ToolResult { call, .. } => call.as_ref(),
             _ => None,
         }
@@ -233,7 +240,7 @@ impl Event {
             EventData::LlmRequest(request) => {
                 vec![&mut request.system_prompt_preview, &mut request.last_user_message]
             }
-            EventData::Network(_) => Vec::new(),
+            EventData::Network(_) | EventData::AgentStart(_) => Vec::new(),
         }
     }
 }

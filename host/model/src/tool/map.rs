@@ -1,14 +1,11 @@
 //! Turns any agent's tool call into an [`Action`].
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
+use checkrein_shell::normalise;
 use serde_json::Value;
 
-use super::well_known::{
-    self, CONTENT_KEYS, OTHER_SCRIPT_KEYS, PATCH_HEADERS, PATH_KEYS, SCRIPT_KEYS, URL_KEYS,
-};
-use super::{Action, ToolCall, ToolKind, path};
+use super::{Action, ToolCall, ToolKind, paths, well_known};
 
 /// What one tool does, and which of its arguments say to what.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,65 +27,51 @@ pub struct ToolMap(pub HashMap<String, ToolShape>);
 impl ToolMap {
     /// Normalises a call. A tool that is not in the map is known by its name if that is a common
     /// one, and otherwise by the look of its arguments.
+    ///
+    /// Agents mend a model's slips before they run a call: a tool name's letter case, `path` for
+    /// `file_path`. So the usual argument names count even for a tool that is in the map.
     pub fn action(&self, call: &ToolCall, workspace: Option<&str>) -> Action {
-        let shape = self.shape(call);
-        let values = |keys: &[String]| -> Vec<&Value> {
-            keys.iter()
-                .filter_map(|key| call.arguments.get(key))
-                .filter(|value| !value.is_null())
-                .collect()
-        };
-        let strings = |keys| values(keys).into_iter().flat_map(strings_in);
-        let patched = call
-            .arguments
-            .values()
-            .filter(|_| shape.kind == ToolKind::Write)
-            .flat_map(patched_files);
-        Action {
-            call: call.clone(),
-            kind: shape.kind,
-            scripts: (shape.scripts.iter())
-                .flat_map(|key| {
-                    values(std::slice::from_ref(key))
-                        .into_iter()
-                        .flat_map(|value| scripts(key, value))
-                })
-                .collect(),
-            paths: strings(&shape.paths)
-                .chain(patched)
-                .map(|path| path::normalise(path, workspace))
-                .collect(),
-            urls: strings(&shape.urls).map(String::from).collect(),
-        }
-    }
-
-    /// Some agents mend a tool name's letter case before they run it, so the map does too.
-    fn shape(&self, call: &ToolCall) -> Cow<'_, ToolShape> {
         let any_case = || self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(&call.name));
-        match self.0.get(&call.name).or_else(|| Some(any_case()?.1)) {
-            Some(shape) => Cow::Borrowed(shape),
-            None => Cow::Owned(guess(call)),
+        let mapped = self.0.get(&call.name).or_else(|| Some(any_case()?.1));
+        let kind = mapped.map_or_else(|| well_known::guess_kind(call), |shape| shape.kind);
+        let given = |own: fn(&ToolShape) -> &[String], usual: &[&str]| -> Vec<(&String, &Value)> {
+            let counts = |key: &String| {
+                usual.contains(&key.as_str())
+                    || mapped.is_some_and(|shape| own(shape).contains(key))
+            };
+            call.arguments.iter().filter(|(key, value)| counts(key) && !value.is_null()).collect()
+        };
+        let script_values = given(|shape| &shape.scripts, &well_known::script_keys(kind));
+        let path_values = given(|shape| &shape.paths, &well_known::path_keys(kind));
+        let url_values = given(|shape| &shape.urls, well_known::URL_KEYS);
+
+        let patched =
+            call.arguments.values().filter(|_| kind == ToolKind::Write).flat_map(paths::in_patch);
+        let named = path_values.iter().flat_map(|(_, value)| strings_in(value)).chain(patched);
+        let paths: Vec<String> =
+            named.flat_map(paths::readings).map(|path| normalise(&path, workspace)).collect();
+        let mut call = call.clone();
+        if let Some(key) = mapped
+            .and_then(|shape| shape.paths.first())
+            .filter(|_| kind == ToolKind::Write && paths.is_empty())
+        {
+            call.flaw.get_or_insert(format!("it does not name its file in `{key}`"));
+        }
+        Action {
+            call,
+            kind,
+            scripts: script_values.iter().flat_map(|(key, value)| scripts(key, value)).collect(),
+            // A shell tool's only path argument is the folder to run in.
+            directory: paths.first().cloned().unwrap_or_else(|| normalise(".", workspace)),
+            paths,
+            urls: url_values
+                .iter()
+                .flat_map(|(_, value)| strings_in(value))
+                .map(String::from)
+                .collect(),
+            shell: Default::default(),
         }
     }
-}
-
-fn guess(call: &ToolCall) -> ToolShape {
-    let has = |keys: &[&str]| {
-        keys.iter().any(|key| call.arguments.get(*key).is_some_and(|value| !value.is_null()))
-    };
-    let kind = well_known::kind(&call.name).unwrap_or(match () {
-        () if has(SCRIPT_KEYS) => ToolKind::Shell,
-        () if has(PATH_KEYS) && has(CONTENT_KEYS) => ToolKind::Write,
-        () if has(PATH_KEYS) => ToolKind::Read,
-        () => ToolKind::Other,
-    });
-    let owned = |keys: &[&str]| keys.iter().map(ToString::to_string).collect();
-    let scripts = if kind == ToolKind::Shell {
-        owned(&[SCRIPT_KEYS, OTHER_SCRIPT_KEYS].concat())
-    } else {
-        Vec::new()
-    };
-    ToolShape { kind, scripts, paths: owned(PATH_KEYS), urls: owned(URL_KEYS) }
 }
 
 /// A list is one command's words, unless its key says that it holds whole commands. A value of
@@ -116,12 +99,6 @@ fn strings_in(value: &Value) -> impl Iterator<Item = &str> {
         .filter_map(Value::as_str)
 }
 
-fn patched_files(value: &Value) -> impl Iterator<Item = &str> {
-    let patch = value.as_str().filter(|text| text.trim_start().starts_with("*** Begin Patch"));
-    let file = |line| PATCH_HEADERS.iter().find_map(|header| str::trim(line).strip_prefix(header));
-    patch.into_iter().flat_map(str::lines).filter_map(file)
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -144,7 +121,12 @@ mod tests {
             ("Bash", json!({"command": {"x": 1}}), Shell, r#"{"x":1}"#),
             ("save", json!({"filePath": "../a", "content": ""}), Write, "/a"),
             ("apply_patch", json!({"command": patch}), Write, "/w/a.txt"),
-            ("peek", json!({"paths": ["a"]}), Read, "/w/a"),
+            ("fs_list", json!({"paths": ["a"]}), Read, "/w/a"),
+            ("delete_file", json!({"path": "a"}), Write, "/w/a"),
+            ("move_file", json!({"source": "a", "destination": "b"}), Write, "/w/a|/w/b"),
+            ("write", json!({"path": "@a"}), Write, "/w/@a|/w/a"),
+            ("write", json!({"path": "/a "}), Write, "/a |/a"),
+            ("write", json!({"path": "file:///%61"}), Write, "/w/file:/%61|/a"),
             ("WebFetch", json!({"url": "https://example.com"}), Fetch, "https://example.com"),
             ("todo", json!({"items": []}), Other, ""),
         ];
@@ -166,6 +148,20 @@ mod tests {
         let map = ToolMap([("read".into(), shape)].into());
         let action = map.action(&ToolCall::new("READ", json!({"line": "rm x"})), None);
         assert_eq!((action.kind, action.scripts), (ToolKind::Shell, vec!["rm x".into()]));
+    }
+
+    #[test]
+    fn a_mapped_write_is_judged_on_a_path_under_any_usual_name_or_is_malformed() {
+        let shape = ToolShape {
+            kind: ToolKind::Write,
+            scripts: vec![],
+            paths: vec!["file_path".into()],
+            urls: vec![],
+        };
+        let map = ToolMap([("Write".into(), shape)].into());
+        let action = |key: &str| map.action(&ToolCall::new("Write", json!({key: "/a"})), None);
+        assert_eq!((action("path").paths, action("path").call.flaw), (vec!["/a".into()], None));
+        assert!(action("where").call.flaw.unwrap().contains("`file_path`"));
     }
 
     #[test]

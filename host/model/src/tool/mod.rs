@@ -1,9 +1,12 @@
 //! Tool calls, raw and normalised.
 
 mod map;
-mod path;
+mod paths;
 mod well_known;
 
+use std::sync::OnceLock;
+
+use checkrein_shell::Reading;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -97,4 +100,22 @@ pub struct Action {
     pub paths: Vec<String>,
     /// The URLs that it names.
     pub urls: Vec<String>,
+    /// The folder that its scripts start in.
+    directory: String,
+    shell: OnceLock<Reading>,
+}
+
+impl Action {
+    /// What its scripts run. They are parsed once, when this is first asked for.
+    pub fn shell(&self) -> &Reading {
+        self.shell.get_or_init(|| {
+            let mut all = Reading::default();
+            for script in &self.scripts {
+                let reading = checkrein_shell::read(script, &self.directory);
+                all.commands.extend(reading.commands);
+                all.unknowns.extend(reading.unknowns);
+            }
+            all
+        })
+    }
 }

@@ -1,10 +1,10 @@
-//! What tools and their arguments are commonly called, for calls that no adapter has mapped.
+//! What tools and their arguments are commonly called.
 
-use super::ToolKind;
+use super::{ToolCall, ToolKind};
 
-pub const SCRIPT_KEYS: &[&str] = &["command", "cmd", "commands", "script", "shell_command", "argv"];
+const SCRIPT_KEYS: &[&str] = &["command", "cmd", "commands", "script", "shell_command", "argv"];
 
-pub const PATH_KEYS: &[&str] = &[
+const PATH_KEYS: &[&str] = &[
     "path",
     "paths",
     "file_path",
@@ -15,10 +15,12 @@ pub const PATH_KEYS: &[&str] = &[
     "target_file",
 ];
 
+const DIRECTORY_KEYS: &[&str] = &["workdir", "cwd", "working_directory"];
+
 pub const URL_KEYS: &[&str] = &["url", "urls", "uri"];
 
 /// Beside a path, one of these means that the file is being changed.
-pub const CONTENT_KEYS: &[&str] = &[
+const CONTENT_KEYS: &[&str] = &[
     "content",
     "contents",
     "text",
@@ -34,8 +36,45 @@ pub const CONTENT_KEYS: &[&str] = &[
     "data",
 ];
 
+/// With a path and no content, a tool only reads if its name holds one of these.
+const READING_VERBS: &[&str] = &[
+    "read", "get", "view", "list", "show", "search", "find", "grep", "glob", "stat", "info",
+    "tree", "diagnos",
+];
+
+/// The kind of a tool that no adapter has mapped.
+pub fn guess_kind(call: &ToolCall) -> ToolKind {
+    let has = |keys: &[&str]| {
+        keys.iter().any(|key| call.arguments.get(*key).is_some_and(|value| !value.is_null()))
+    };
+    let own_name = call.name.rsplit("__").next().unwrap_or_default().to_lowercase();
+    let reads = READING_VERBS.iter().any(|verb| own_name.contains(verb)) && !has(CONTENT_KEYS);
+    kind(&call.name).unwrap_or(match () {
+        () if has(SCRIPT_KEYS) => ToolKind::Shell,
+        () if has(PATH_KEYS) && reads => ToolKind::Read,
+        () if has(PATH_KEYS) => ToolKind::Write,
+        () => ToolKind::Other,
+    })
+}
+
+/// The arguments that usually hold shell text in a tool of this kind.
+pub fn script_keys(kind: ToolKind) -> Vec<&'static str> {
+    if kind == ToolKind::Shell { [SCRIPT_KEYS, &["code", "chars"]].concat() } else { Vec::new() }
+}
+
+/// The arguments that usually hold paths in a tool of this kind.
+pub fn path_keys(kind: ToolKind) -> Vec<&'static str> {
+    match kind {
+        ToolKind::Shell => DIRECTORY_KEYS.to_vec(),
+        ToolKind::Read | ToolKind::Write => {
+            [PATH_KEYS, &["file", "source", "destination"]].concat()
+        }
+        _ => PATH_KEYS.to_vec(),
+    }
+}
+
 /// The kind of a tool that several agents share under this name, in any letter case.
-pub fn kind(name: &str) -> Option<ToolKind> {
+fn kind(name: &str) -> Option<ToolKind> {
     Some(match name.to_ascii_lowercase().as_str() {
         "bash" | "shell" | "terminal" | "sys_os_shell" | "developer__shell" | "execute_code"
         | "exec_command" | "execute_command" | "background_process" | "write_stdin" => {
@@ -58,6 +97,7 @@ pub fn kind(name: &str) -> Option<ToolKind> {
         | "multiedit"
         | "notebookedit"
         | "apply_patch"
+        | "move_file"
         | "write_file"
         | "sys_os_write"
         | "sys_os_edit"
@@ -70,10 +110,3 @@ pub fn kind(name: &str) -> Option<ToolKind> {
         _ => return None,
     })
 }
-
-/// The arguments that hold a shell tool's text, where they are not the usual ones.
-pub const OTHER_SCRIPT_KEYS: &[&str] = &["code", "chars"];
-
-/// The lines of an `apply_patch` text that name a file.
-pub const PATCH_HEADERS: &[&str] =
-    &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];

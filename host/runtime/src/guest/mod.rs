@@ -24,7 +24,7 @@ pub const TICK: Duration = Duration::from_millis(10);
 /// keeps a busy machine from failing a guest that has hardly run.
 const WALL_CLOCK_MARGIN: Duration = Duration::from_secs(10);
 
-const MAX_HANDLES: usize = 4096;
+const MAX_HANDLES: usize = 65_536;
 
 /// The host's side of one instance. `job` is what its world's interfaces read and write.
 pub struct Guest<Job> {
@@ -115,19 +115,26 @@ pub fn start_call<Job>(store: &mut Store<Guest<Job>>) -> Deadline {
     let guest = store.data_mut();
     guest.output.reset();
     (guest.ticks, guest.panic, guest.sought_files) = (0, None, false);
-    Deadline(guest.limits)
+    Deadline { time_ms: guest.limits.time_ms, wall: guest.limits.time() + WALL_CLOCK_MARGIN }
 }
 
 /// The wall-clock limit on one call.
-pub struct Deadline(Limits);
+pub struct Deadline {
+    time_ms: u32,
+    wall: Duration,
+}
 
 impl Deadline {
+    pub fn extended(self, by: Duration) -> Self {
+        Self { wall: self.wall + by, ..self }
+    }
+
     pub async fn run<T>(
         self,
         call: impl Future<Output = wasmtime::Result<T>>,
     ) -> wasmtime::Result<T> {
-        let timed = tokio::time::timeout(self.0.time() + WALL_CLOCK_MARGIN, call).await;
-        timed.unwrap_or_else(|_| Err(Failure::Time(self.0.time_ms).into()))
+        let timed = tokio::time::timeout(self.wall, call).await;
+        timed.unwrap_or_else(|_| Err(Failure::Time(self.time_ms).into()))
     }
 }
 

@@ -83,8 +83,12 @@ impl wit::effects::Host for PolicyGuest {
     }
 
     fn set_arguments(&mut self, arguments: String) -> Result<()> {
-        let event = self.rewritten("set-arguments", arguments.len(), &[Phase::ToolCall])?;
-        if let EventData::ToolCall(call) = &mut event.data {
+        let event = self.rewritten(
+            "set-arguments",
+            arguments.len(),
+            &[Phase::ToolCall, Phase::AgentStart],
+        )?;
+        if let EventData::ToolCall(call) | EventData::AgentStart(call) = &mut event.data {
             let parsed = ToolCall::parse(&call.name, &arguments);
             if let Some(flaw) = parsed.flaw {
                 return Err(Failure::malformed(format!("after `set-arguments`, {flaw}")).into());

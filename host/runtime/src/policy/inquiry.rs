@@ -1,7 +1,9 @@
 //! What a policy is given to judge.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
 use checkrein_model::{Account, Action, Event, Scope, SessionId, Timestamp, Usage};
 
 use crate::Failure;
@@ -14,8 +16,12 @@ pub struct Inquiry {
     pub action: Option<Arc<Action>>,
     /// The facts that are at hand.
     pub context: Arc<Context>,
+    /// The session that attached the policy, or this one if none did.
+    pub attached_to: SessionId,
     /// The facts that must be fetched.
     pub records: Box<dyn Records>,
+    /// How much longer the policy may take because it can wait for the outside.
+    pub patience: Duration,
 }
 
 /// The session, as it is when an event happens.
@@ -37,7 +43,7 @@ pub struct Context {
     pub now: Timestamp,
 }
 
-/// What the host has stored, as one attached policy may see it.
+/// What the host has stored or can fetch, as one attached policy may see it.
 #[async_trait::async_trait]
 pub trait Records: Send + Sync {
     /// One of the policy's own values.
@@ -50,4 +56,8 @@ pub trait Records: Send + Sync {
     async fn spent(&self, account: Account) -> Result<Usage, Failure>;
     /// The session's last tool calls, oldest first, each with whether it was allowed.
     async fn recent_calls(&self, limit: u32) -> Result<Vec<(Action, bool)>, Failure>;
+    /// A model's answer. The inner error is the policy's to handle.
+    async fn complete(&self, request: Completion) -> Result<Result<String, String>, Failure>;
+    /// A server's answer. The inner error is the policy's to handle.
+    async fn send(&self, request: HttpRequest) -> Result<Result<HttpResponse, String>, Failure>;
 }

@@ -1,9 +1,11 @@
 //! Components of the world `policy`.
 
 mod effects;
+mod grants;
 mod inquiry;
 mod reading;
 mod registry;
+mod shell;
 mod state;
 
 use checkrein_model::config::Limits;
@@ -32,10 +34,15 @@ mod bindings {
             "checkrein:plugin/context.labels": async | trappable,
             "checkrein:plugin/context.spent": async | trappable,
             "checkrein:plugin/context.recent-calls": async | trappable,
+            "checkrein:plugin/llm": async | trappable,
+            "checkrein:plugin/http": async | trappable,
             default: trappable,
         },
         exports: { default: async },
-        with: { "checkrein:plugin/tools.call": crate::policy::reading::Call },
+        with: {
+            "checkrein:plugin/tools.call": crate::policy::reading::Call,
+            "checkrein:plugin/shell.command": crate::policy::shell::Command,
+        },
     });
 }
 
@@ -165,11 +172,13 @@ impl PolicyInstance {
     pub async fn evaluate(self, inquiry: Inquiry) -> Result<(Answer, Self), Failure> {
         let Self { mut store, exports } = self;
         store.data().set_time(inquiry.context.now);
+        let patience = inquiry.patience;
         let evaluation =
             Evaluation { inquiry, effects: Effects::default(), state: state::Pending::default() };
         store.data_mut().job = Job::Evaluating(evaluation.into());
 
         let result = start_call(&mut store)
+            .extended(patience)
             .run(exports.checkrein_plugin_judge().call_evaluate(&mut store))
             .await;
         let verdict = finish_call(&store, result)?;

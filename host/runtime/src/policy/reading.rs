@@ -6,6 +6,7 @@ use checkrein_model::{Account, Action, Event, EventData, Origin, Timestamp, Tool
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
+use super::shell::Command;
 use super::{Context, PolicyGuest, wit};
 
 const MAX_RECENT_CALLS: u32 = 1000;
@@ -98,6 +99,18 @@ impl wit::tools::HostCall for PolicyGuest {
         Ok(self.action(&call)?.scripts.clone())
     }
 
+    fn commands(&mut self, call: Resource<Call>) -> Result<Vec<Resource<Command>>> {
+        let action = Arc::clone(&self.table.get(&call)?.0);
+        let command = |index| Command { action: Arc::clone(&action), index };
+        (0..action.shell().commands.len())
+            .map(|index| Ok(self.table.push(command(index))?))
+            .collect()
+    }
+
+    fn unknowns(&mut self, call: Resource<Call>) -> Result<Vec<String>> {
+        Ok(self.action(&call)?.shell().unknowns.clone())
+    }
+
     fn paths(&mut self, call: Resource<Call>) -> Result<Vec<String>> {
         Ok(self.action(&call)?.paths.clone())
     }
@@ -121,6 +134,10 @@ impl wit::context::Host for PolicyGuest {
         Ok(self.context()?.session.to_string())
     }
 
+    fn attached_to(&mut self) -> Result<String> {
+        Ok(self.evaluation()?.inquiry.attached_to.to_string())
+    }
+
     fn depth(&mut self) -> Result<u32> {
         Ok(self.context()?.depth)
     }
@@ -140,6 +157,10 @@ impl wit::context::Host for PolicyGuest {
 
     fn workspace(&mut self) -> Result<Option<String>> {
         Ok(self.context()?.workspace.clone())
+    }
+
+    fn path(&mut self, text: String) -> Result<String> {
+        Ok(checkrein_shell::normalise(&text, self.context()?.workspace.as_deref()))
     }
 
     fn now(&mut self) -> Result<i64> {
@@ -176,6 +197,7 @@ pub fn account_from(account: wit::types::Account) -> Result<Account> {
     Ok(match account {
         wit::types::Account::Session => Account::Session,
         wit::types::Account::Subtree => Account::Subtree,
+        wit::types::Account::Attached => Account::Attached,
         wit::types::Account::Tree => Account::Tree,
         wit::types::Account::UserSince(moment) => {
             Account::UserSince(Timestamp::from_millisecond(moment)?)

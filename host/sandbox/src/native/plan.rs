@@ -41,7 +41,7 @@ impl Plan {
         plan.lay_out(spec, host)?;
         let path = plan.show_programs(spec, host)?;
         plan.set_variables(host, path);
-        if spec.writable {
+        if plan.view.access(&plan.workspace.join(".git")) == Access::Write {
             plan.protect_git();
         }
         plan.view.simplify();
@@ -61,7 +61,19 @@ impl Plan {
         for path in spec.hidden.iter().filter_map(|path| path.canonicalize().ok()) {
             self.view.set(path, Access::Hidden);
         }
-        self.view.set(&self.workspace, if spec.writable { Access::Write } else { Access::Read });
+        self.view.set(&self.workspace, Access::Read);
+        let git = self.workspace.join(".git");
+        for path in spec.write_paths.iter().filter(|path| path.starts_with(&self.workspace)) {
+            let within_git = path.parent().is_some_and(|parent| parent.starts_with(&git));
+            if !within_git && self.view.access(path) != Access::Hidden {
+                self.view.set(path, Access::Write);
+            }
+        }
+        for path in spec.protected.iter().filter_map(|path| path.canonicalize().ok()) {
+            if path != self.workspace && self.view.access(&path) == Access::Write {
+                self.view.set(path, Access::Read);
+            }
+        }
         self.view.set(&self.folder.root, Access::Hidden);
         self.view.set(&self.folder.home, Access::Write);
         self.view.set(&self.folder.tmp, Access::Write);

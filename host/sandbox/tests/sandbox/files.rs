@@ -36,7 +36,7 @@ async fn the_workspace_changes_only_when_writable(mode: Mode) {
     for writable in [false, true] {
         for change in ["echo x >new", "echo x >>old", "rm old", "mkdir a && mv old a"] {
             let mut machine = Machine::new(mode);
-            machine.spec.writable = writable;
+            machine.spec.write_paths.retain(|_| writable);
             machine.write("home/work/old", "text");
             let ended = sh(&*machine.sandbox().await, change).await;
             assert_eq!(ended.code == 0, writable, "{change}: {ended:?}");
@@ -59,7 +59,7 @@ async fn a_link_out_of_the_workspace_cannot_be_written_through(mode: Mode) {
 async fn hidden_paths_are_masked_in_a_read_only_workspace(mode: Mode) {
     let mut machine = Machine::new(mode);
     machine.spec.workspace = machine.path("");
-    machine.spec.writable = false;
+    machine.spec.write_paths.clear();
     machine.spec.hidden = ["a/data", "a/key", "absent"].map(|name| machine.path(name)).into();
     let cases = [("home/diary", false), ("a/data/db", false), ("a/key", false), ("a/b", true)];
     machine.assert_readable(&cases).await;
@@ -122,7 +122,7 @@ async fn system_folders_and_kernel_settings_are_read_only(mode: Mode) {
 async fn what_a_writable_workspace_exposes_is_reported(mode: Mode) {
     for writable in [false, true] {
         let mut machine = Machine::new(mode);
-        machine.spec.writable = writable;
+        machine.spec.write_paths.retain(|_| writable);
         machine.spec.hidden = vec![machine.write("home/work/db", "text")];
         machine.write("home/work/.git/config", "text");
         let sandbox = machine.sandbox().await;

@@ -22,10 +22,11 @@ impl Machine {
         let root = tempfile::tempdir_in(std::env::temp_dir().canonicalize().unwrap()).unwrap();
         let spec = Spec {
             workspace: root.path().join("home/work"),
-            writable: true,
+            write_paths: vec![root.path().join("home/work")],
             program: None,
             read_paths: Vec::new(),
             hidden: Vec::new(),
+            protected: Vec::new(),
             gateway: true,
             helper: HELPER.into(),
         };

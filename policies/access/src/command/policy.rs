@@ -1,5 +1,6 @@
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::{Command, preview};
+use checkrein_sdk::shell::Command;
+use checkrein_sdk::text::preview;
 
 use super::pattern::{CommandPattern, without_system_folder};
 use crate::lists::{Lists, Match, Otherwise, Subject};

@@ -1,5 +1,5 @@
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::preview;
+use checkrein_sdk::text::preview;
 
 use super::{Operation, PathPattern, Reach, Touch, Workspace};
 use crate::lists::{Lists, Match, Otherwise, Subject};

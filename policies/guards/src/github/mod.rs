@@ -6,7 +6,7 @@ mod operation;
 mod repo;
 
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::preview;
+use checkrein_sdk::text::preview;
 use mcp::Tool;
 use operation::{Operation, branch_name};
 use repo::Repo;

@@ -1,5 +1,6 @@
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::{Command, Options, preview};
+use checkrein_sdk::shell::{Command, Options};
+use checkrein_sdk::text::preview;
 
 use super::removal::Removal;
 use crate::gh::Gh;

@@ -1,8 +1,9 @@
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::{Word, preview};
+use checkrein_sdk::shell::Word;
+use checkrein_sdk::text::preview;
 
 use super::file_changes;
-use crate::place::{resolve, under};
+use crate::place::under;
 use crate::verdict::{prefaced, strictest, unsure};
 
 /// Denies changing files outside the workspace.
@@ -48,7 +49,7 @@ impl Policy for WorktreeGuard {
                 glob: false,
             }));
         }
-        let workspace = context::workspace().map(|workspace| resolve(&workspace, None));
+        let workspace = context::workspace().map(|workspace| context::path(&workspace));
         let findings = paths.iter().filter_map(|path| self.judge(path, workspace.as_deref()));
         Ok(prefaced(strictest(findings.chain(questions)), self.deny_reason.as_deref()))
     }
@@ -57,7 +58,7 @@ impl Policy for WorktreeGuard {
 impl WorktreeGuard {
     fn judge(&self, path: &Word, workspace: Option<&str>) -> Option<Verdict> {
         let shown = preview(&path.text);
-        if is_inside(&resolve(&path.text, workspace), workspace) {
+        if is_inside(&context::path(&path.text), workspace) {
             return (!path.known)
                 .then(|| unsure(&format!("whether {shown} is inside the worktree")));
         }

@@ -1,4 +1,5 @@
 use checkrein_sdk::prelude::*;
+use checkrein_sdk::{http, llm};
 use serde_json::{Value, json};
 
 pub const PLAIN: usize = 0;
@@ -34,6 +35,10 @@ struct Rule {
     remind: Option<String>,
     another_turn: Option<String>,
     stop: Option<String>,
+    /// Asks the model this, and puts the answer in place of `{answer}`.
+    llm: Option<String>,
+    /// Gets this URL with these headers, likewise.
+    get: Option<(String, Vec<(String, String)>)>,
 }
 
 impl<const VARIANT: usize> Policy for Puppet<VARIANT> {
@@ -76,6 +81,13 @@ impl Rule {
         }
         self.cause_effects();
         let mut reason = self.reason.replace("{count}", &count.to_string());
+        if let Some(message) = &self.llm {
+            reason = reason.replace("{answer}", &llm::complete("Be brief.", message, None)?);
+        }
+        if let Some((url, headers)) = &self.get {
+            let response = http::send("GET", url, headers, "")?;
+            reason = reason.replace("{answer}", &format!("{} {}", response.status, response.body));
+        }
         if reason == "{view}" {
             reason = view(event).to_string();
         }

@@ -1,0 +1,81 @@
+//! Sets a run's agent up in its sandbox, once the policies have agreed to the start.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use checkrein_gateway::{Gateway, Route, Tenant};
+use checkrein_runtime::ResolvedRun;
+use checkrein_sandbox::{Sandbox, Spec};
+use tokio::net::UnixListener;
+use tokio::task::JoinSet;
+
+use super::Terms;
+use super::worker::{CliWorker, Worker};
+use crate::RunError;
+use crate::builtin::Builtin;
+use crate::cli::CliAgent;
+
+/// What is needed to set an agent up.
+pub struct Staging {
+    /// The adapter and the program, unless the agent is the built-in one.
+    pub cli: Option<(CliAgent, PathBuf)>,
+    pub gateway: Arc<Gateway>,
+    pub route: Route,
+    pub workspace: PathBuf,
+    pub hidden: Vec<PathBuf>,
+    pub protected: Vec<PathBuf>,
+    pub helper: PathBuf,
+}
+
+/// An agent in its sandbox.
+pub struct Stage {
+    pub worker: Worker,
+    pub sandbox: Box<dyn Sandbox>,
+    /// Serves the gateway's socket until it is dropped.
+    _listener: JoinSet<io::Result<()>>,
+}
+
+impl Staging {
+    pub async fn build(self, terms: &Terms, tenant: &Tenant) -> Result<Stage, RunError> {
+        let Self { cli, gateway, route, .. } = self;
+        let workspace = self.workspace.to_string_lossy().into_owned();
+        let sandbox = checkrein_sandbox::native(Spec {
+            workspace: self.workspace,
+            write_paths: terms.write_paths.clone(),
+            program: cli.as_ref().map(|(_, program)| program.clone()),
+            read_paths: terms.read_paths.clone(),
+            hidden: self.hidden,
+            protected: self.protected,
+            gateway: cli.is_some(),
+            helper: self.helper,
+        })
+        .await?;
+
+        let mut listener = JoinSet::new();
+        let worker = match cli {
+            None => Worker::Builtin(Builtin::new(
+                gateway.router(),
+                tenant.token().clone(),
+                &route,
+                &workspace,
+            )),
+            Some((agent, program)) => {
+                let socket = UnixListener::bind(sandbox.gateway_socket())?;
+                listener.spawn(axum::serve(socket, gateway.router()).into_future());
+                let run = ResolvedRun {
+                    prompt: String::new(),
+                    model: route.model,
+                    context_window: route.facts.context_window,
+                    max_output_tokens: route.facts.max_output_tokens,
+                    wire: route.wire,
+                    gateway_url: sandbox.gateway_url(),
+                    home: sandbox.home().to_string_lossy().into_owned(),
+                    workspace,
+                };
+                Worker::Cli(CliWorker { agent, program, run, task: None }.into())
+            }
+        };
+        Ok(Stage { worker, sandbox, _listener: listener })
+    }
+}

@@ -1,0 +1,75 @@
+//! What a run says about itself before the agent starts.
+
+use std::path::Path;
+
+use checkrein_agent::{Agent, Terms};
+use checkrein_engine::Policies;
+use checkrein_gateway::Route;
+use checkrein_model::config::Preset;
+use checkrein_sandbox::Isolation;
+
+use crate::terminal::{escape_line, note};
+
+type Lines = Vec<(&'static str, String)>;
+
+pub fn show(lines: &Lines) {
+    lines
+        .iter()
+        .for_each(|(label, text)| note(format!("{label:<10} {}", escape_line(text)).trim_end()));
+}
+
+pub fn opening(
+    agent: &Agent,
+    route: &Route,
+    preset: Option<Preset>,
+    levels: [&Policies; 2],
+) -> Lines {
+    let scripted = if route.scripted {
+        " (scripted: its replies come from a file, and no model is called)"
+    } else {
+        ""
+    };
+    let mut lines = vec![
+        ("agent", agent.name().to_owned()),
+        ("model", format!("{}/{}{scripted}", route.provider, route.model)),
+    ];
+    lines.extend(
+        preset
+            .map(Preset::name)
+            .map(|name| ("preset", format!("{name} (`checkrein policy preset {name}` prints it)"))),
+    );
+    let names: Vec<&str> = levels
+        .iter()
+        .flat_map(|level| level.with_skippers())
+        .map(|(policy, _)| policy.name.as_str())
+        .collect();
+    lines.push((
+        "policies",
+        if names.is_empty() {
+            "none, so only the sandbox restrains the agent".into()
+        } else {
+            names.join(", ")
+        },
+    ));
+    lines
+}
+
+pub fn confinement(workspace: &Path, terms: &Terms, isolation: &Isolation) -> Lines {
+    let parts: Vec<_> = terms
+        .write_paths
+        .iter()
+        .map(|path| path.strip_prefix(workspace).unwrap_or(path).to_string_lossy())
+        .collect();
+    let access = match parts.as_slice() {
+        [] => "read-only".into(),
+        parts if parts.iter().any(|part| part.is_empty()) => "read-write".into(),
+        parts => format!("read-only but for {}", parts.join(", ")),
+    };
+    let mut lines = vec![
+        ("workspace", format!("{} ({access})", workspace.display())),
+        ("sandbox", isolation.name.into()),
+    ];
+    lines.extend(isolation.gaps.iter().map(|gap| ("warning", gap.clone())));
+    lines.push(("", String::new()));
+    lines
+}

@@ -1,0 +1,27 @@
+//! The embedded components.
+
+/// A component, and the first word of each handler name that it holds. That lets it be compiled
+/// only when one of its handlers is wanted.
+pub struct Builtin {
+    pub families: &'static [&'static str],
+    pub bytes: &'static [u8],
+}
+
+macro_rules! builtin {
+    ($component:literal: $($family:literal),+) => {
+        Builtin {
+            families: &[$($family),+],
+            bytes: include_bytes!(concat!("../../../components/", $component, ".wasm")),
+        }
+    };
+}
+
+pub const BUILTINS: &[Builtin] = &[
+    builtin!("access": "access", "risk_score"),
+    builtin!("cel": "cel"),
+    builtin!("cost": "cost"),
+    builtin!("google": "google"),
+    builtin!("guards": "github", "orchestration", "working_dir"),
+    builtin!("models": "context", "prompt", "routing"),
+    builtin!("safety": "function", "safety"),
+];

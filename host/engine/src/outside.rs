@@ -1,0 +1,107 @@
+//! The `llm` and `http` grants: who may call, how often, and the record of it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_model::Digest;
+use checkrein_model::config::HttpGrant;
+use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
+use checkrein_runtime::Failure;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::Session;
+use crate::snapshot::View;
+
+const CALL_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// For one policy on one pass.
+const MAX_CALLS: u32 = 8;
+
+/// For all policies and all passes over one event, in case a request differs on each.
+const MAX_CALLS_FOR_EVENT: usize = 64;
+
+/// Carries out granted calls. An error is text for the policy, and holds no secret.
+#[async_trait::async_trait]
+pub trait Outside: Send + Sync {
+    /// Calls `model`, or the default one, and charges the session.
+    async fn complete(
+        &self,
+        session: &Arc<Session>,
+        model: Option<&str>,
+        request: &Completion,
+    ) -> Result<String, String>;
+
+    /// Sends a request that is within the grant's origin.
+    async fn send(&self, grant: &HttpGrant, request: &HttpRequest) -> Result<HttpResponse, String>;
+}
+
+impl View {
+    /// The longest that the policy's calls can take together.
+    pub fn patience(&self) -> Duration {
+        let granted =
+            ["llm", "http"].iter().any(|capability| self.policy.grants.includes(capability));
+        if granted { CALL_TIMEOUT * MAX_CALLS } else { Duration::ZERO }
+    }
+
+    pub async fn call_model(&self, request: Completion) -> Result<Result<String, String>, Failure> {
+        let (grants, session) = (&self.policy.grants, &self.snapshot.session);
+        if !grants.includes("llm") {
+            return Err(Failure::Ungranted("`llm`".into()));
+        }
+        self.call(
+            json!({"llm": request}),
+            session.engine.outside.complete(session, grants.model(), &request),
+        )
+        .await
+    }
+
+    pub async fn call_server(
+        &self,
+        request: HttpRequest,
+    ) -> Result<Result<HttpResponse, String>, Failure> {
+        let grant = self
+            .policy
+            .grants
+            .for_url(&request.url)
+            .ok_or_else(|| Failure::Ungranted("`http` on that origin".into()))?;
+        self.call(
+            json!({"http": request}),
+            self.snapshot.session.engine.outside.send(grant, &request),
+        )
+        .await
+    }
+
+    /// Makes a call unless an earlier pass over this event already has.
+    async fn call<T: Serialize + DeserializeOwned>(
+        &self,
+        request: Value,
+        call: impl Future<Output = Result<T, String>>,
+    ) -> Result<Result<T, String>, Failure> {
+        let sitting = &self.snapshot.sitting;
+        let key = Digest::of_parts(&[&self.owner, &request.to_string()]);
+        let known = sitting.answers.lock().get(&key).cloned();
+        if self.exchanges.lock().len() >= MAX_CALLS as usize
+            || (known.is_none() && sitting.answers.lock().len() >= MAX_CALLS_FOR_EVENT)
+        {
+            return Err(Failure::Host(format!(
+                "it passed its limit of {MAX_CALLS} outside calls for one event"
+            )));
+        }
+        let answer = match known {
+            Some(answer) => answer,
+            None => {
+                // So that a slow call holds up no other decision.
+                sitting.release();
+                let late = |_| Err(format!("no answer came within {} s", CALL_TIMEOUT.as_secs()));
+                let answer =
+                    json!(tokio::time::timeout(CALL_TIMEOUT, call).await.unwrap_or_else(late));
+                sitting.answers.lock().insert(key, answer.clone());
+                answer
+            }
+        };
+        self.exchanges.lock().push(json!({"request": request, "answer": answer}));
+        serde_json::from_value(answer).map_err(|error| Failure::Host(error.to_string()))
+    }
+}

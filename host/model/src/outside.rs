@@ -1,0 +1,38 @@
+//! What a policy may ask of the world, if its entry grants it.
+
+use serde::{Deserialize, Serialize};
+
+/// One message to a model.
+#[derive(Clone, Debug, Serialize)]
+pub struct Completion {
+    /// The instructions.
+    pub system: String,
+    /// The message.
+    pub user: String,
+    /// The JSON Schema that the answer should fit.
+    pub schema: Option<String>,
+}
+
+/// One request to a server.
+#[derive(Clone, Debug, Serialize)]
+pub struct HttpRequest {
+    /// The method.
+    pub method: String,
+    /// The whole URL.
+    pub url: String,
+    /// The headers.
+    pub headers: Vec<(String, String)>,
+    /// The body.
+    pub body: String,
+}
+
+/// A server's answer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HttpResponse {
+    /// The status code.
+    pub status: u16,
+    /// The headers.
+    pub headers: Vec<(String, String)>,
+    /// The body.
+    pub body: String,
+}

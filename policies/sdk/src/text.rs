@@ -1,0 +1,14 @@
+//! Cutting text down to size.
+
+/// The first 80 characters, for quoting in a reason.
+pub fn preview(text: &str) -> String {
+    shorten(text, 80)
+}
+
+/// The first `chars` characters, with a mark if there were more.
+pub fn shorten(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

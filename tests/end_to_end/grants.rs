@@ -1,0 +1,73 @@
+//! Policies that call a model or a server.
+
+use axum::Router;
+use axum::http::{HeaderMap, StatusCode};
+use axum::routing::get;
+use serde_json::json;
+
+use crate::eval::call;
+use crate::harness::{KEY, Site, probe};
+use crate::provider::{ANSWER, COST_PER_REPLY, Provider};
+
+#[test]
+fn a_policys_model_call_goes_to_the_provider_and_is_billed_to_the_session() {
+    for kind in ["openai_compatible", "anthropic"] {
+        let provider = Provider::start(vec![]);
+        let rule = "{on: Request, llm: Is this fine?, verdict: deny, reason: '{answer}'}";
+        let entry = format!(
+            "policies: {{p: {{handler: test.puppet, factory_params: {{rules: [{rule}]}}, grants: {{llm: true}}}}}}"
+        );
+        let summary = Site::new(&(provider.config(kind) + &probe() + &entry))
+            .run(&["--agent", "builtin"])
+            .ended(3, "stopped");
+
+        assert_eq!(
+            (&summary["reason"], &summary["cost_usd"]),
+            (&json!(format!("Denied by policy `p`: {ANSWER}")), &json!(COST_PER_REPLY))
+        );
+        let [request] = provider.requests().try_into().unwrap();
+        assert!(
+            request["model"] == "m1" && request.to_string().contains("Is this fine?"),
+            "{request}"
+        );
+    }
+}
+
+#[test]
+fn the_host_adds_a_servers_secret_and_the_guest_never_sees_it() {
+    let echo = async |headers: HeaderMap| {
+        let sent = headers["x-key"].to_str().unwrap().to_owned();
+        format!("right: {}, echoed: {sent}", sent == KEY)
+    };
+    let routes = Router::new()
+        .route("/echo", get(echo))
+        .route("/moved", get(async || (StatusCode::FOUND, [("location", "/echo")])))
+        .route("/large", get(async || "x".repeat(2 << 20)));
+    let (origin, _runtime) = crate::provider::serve(routes);
+
+    for (path, header, expected) in [
+        ("/echo", "x-key", "200 right: true, echoed: [secret]"),
+        ("/moved", "accept", "302 "),
+        ("/large", "accept", "The policy failed: the response is larger than 1 MiB."),
+        ("/echo", "Host", "The policy failed: only the host sets the header `host`."),
+    ] {
+        let entry = json!({
+            "handler": "test.puppet",
+            "factory_params": {"rules": [{"get": [format!("{origin}{path}"), [[header, "mine"]]], "verdict": "deny", "reason": "{answer}"}]},
+            "grants": {"http": [{"origin": origin, "secret_env": "MAIN_KEY", "secret_header": "x-key"}]},
+        });
+        let site = Site::new(&format!("{}policies: {{p: {entry}}}", probe()));
+        assert_eq!(site.eval(&[call("Bash", json!({}))])[0]["reason"], expected);
+    }
+}
+
+#[test]
+fn a_model_backed_policy_with_no_model_denies_and_says_what_to_set() {
+    let site = Site::new("policies: {p: {type: prompt, prompt: Refuse anything rude.}}");
+    let answer = &site.eval(&[call("Bash", json!({}))])[0];
+    assert!(
+        answer["decision"] == "DENY"
+            && answer["reason"].as_str().unwrap().contains("llm.default_model"),
+        "{answer}"
+    );
+}
