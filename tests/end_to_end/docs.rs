@@ -15,6 +15,7 @@ fn blocks(text: &str) -> Vec<(&str, &str)> {
 
 fn site_with_examples(config: &str) -> Site {
     let site = Site::new(config);
+    site.write("fixtures/a", "");
     for file in ["replies.yaml", "protected_files.wasm"] {
         site.write(file, fs::read(repository("examples/quickstart").join(file)).unwrap());
     }
