@@ -55,7 +55,7 @@ fn a_person_sees_all_of_the_action_and_decides() {
     let long = format!("touch yes # {}\n# \x1b[2K\rend", "x".repeat(300));
     let edit = ("edit", json!({"path": "a", "old_string": "old\n", "new_string": "new\n"}));
     let (_provider, site) =
-        builtin(vec![shell(&long), edit], &format!("  timeout_seconds: 5\n{ASK}"));
+        builtin(vec![shell(&long), edit], &format!("  timeout_seconds: 15\n{ASK}"));
     site.write("work/a", "old\n");
     let mut terminal = Terminal::start(&site, "");
 
@@ -67,7 +67,7 @@ fn a_person_sees_all_of_the_action_and_decides() {
         "{screen}"
     );
     // Longer than the run may take: the wait must not count.
-    std::thread::sleep(Duration::from_secs(6));
+    std::thread::sleep(Duration::from_secs(16));
     terminal.press("y\n");
 
     let screen = terminal.until("[y/N] ");

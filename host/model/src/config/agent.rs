@@ -8,7 +8,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::policy::{self, Labels, PolicyEntries};
+use super::PolicyEntries;
+use super::label::{self, Labels};
 use crate::{Document, Mistakes, Place};
 
 /// The `agent` block, and also the whole of an `--agent-config` file. An absent key inherits.
@@ -122,7 +123,7 @@ impl AgentSettings {
     pub(super) fn settle(&mut self, place: &Place, mistakes: &mut Mistakes) {
         self.place = Some(place.clone());
         self.policies.settle(&place.under(&["policies"]));
-        policy::check_labels(&self.labels, &place.under(&["labels"]), mistakes);
+        label::check_labels(&self.labels, &place.under(&["labels"]), mistakes);
         // A bare name is looked up on PATH, as a shell would.
         let command = self.command.iter_mut().filter(|command| command.components().count() > 1);
         for path in command.chain(self.sandbox.read_paths.iter_mut().flatten()) {

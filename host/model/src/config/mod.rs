@@ -2,6 +2,7 @@
 
 mod agent;
 mod grants;
+mod label;
 mod llm;
 mod policy;
 #[cfg(test)]
@@ -16,8 +17,9 @@ use serde::Deserialize;
 
 pub use agent::{Access, AgentSettings, Layer, SandboxKind, SandboxSettings, Workspaces};
 pub use grants::{Grants, HttpGrant, LlmGrant};
+pub use label::{Label, Labels};
 pub use llm::{Catalog, Llm, ModelFacts, Provider, ProviderKind};
-pub use policy::{Handler, Label, Labels, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
+pub use policy::{Handler, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
 
 use crate::{Document, Mistakes, hint};
 
@@ -116,11 +118,11 @@ impl Config {
         for (name, layer) in &mut config.routes {
             layer.agent.settle(&root.under(&["routes", name, "agent"]), mistakes);
         }
-        policy::check_labels(&config.labels, &root.under(&["labels"]), mistakes);
-        policy::check_conditions(&config.policies, &config.labels, mistakes);
+        label::check_labels(&config.labels, &root.under(&["labels"]), mistakes);
+        label::check_conditions(&config.policies, &config.labels, mistakes);
         for layer in config.agent_layers() {
             for labels in [&config.labels, &layer.labels] {
-                policy::check_conditions(&layer.policies, labels, mistakes);
+                label::check_conditions(&layer.policies, labels, mistakes);
             }
         }
         config
