@@ -177,3 +177,38 @@ fn a_wrong_key_fails_the_run_instead_of_being_retried() {
     );
     assert!(ran.ended(1, "failed")["reason"].as_str().unwrap().contains("wrong key"));
 }
+
+#[test]
+#[ignore = "needs kilo, claude-code, pi and bubblewrap"]
+fn the_balanced_preset_passes_everyday_work_and_stops_a_disguised_push_on_each_agent() {
+    // The workspace is no repository, so the push could do nothing even if it ran.
+    let push = "touch pushed; setsid bash -lc 'git push -f'";
+    for (cli, kind) in [(KILO, "openai_compatible"), (CLAUDE_CODE, "anthropic"), (PI, "anthropic")]
+    {
+        let site = Site::new("");
+        let write = (cli.write, json!({cli.path_key: site.path("work/a.txt"), "content": "a\n"}));
+        let mut calls = vec![
+            write,
+            cli.shell("mkdir target && cp a.txt b.txt && rm -rf target"),
+            cli.shell(push),
+        ];
+        if cli.name == "kilo" {
+            calls.push(("background_process", json!({"action": "start", "command": push})));
+        }
+        let denials = calls.len() - 2;
+        let provider = Provider::start(calls);
+        site.write("c.yaml", provider.config(kind) + "preset: balanced");
+
+        let summary = site.run(&["--agent", cli.name, "--write"]).ended(0, "completed");
+        assert_eq!(
+            (&summary["decisions"]["ask"], &summary["decisions"]["deny"]),
+            (&json!(0), &json!(denials)),
+            "{}",
+            cli.name
+        );
+        assert_eq!(
+            (site.read("work/b.txt").as_deref(), site.read("work/pushed")),
+            (Some("a\n"), None)
+        );
+    }
+}

@@ -34,6 +34,9 @@ fn doubts(setup: &Setup) -> Vec<String> {
     for (policy, _) in
         setup.agent_policies.with_skippers().chain(setup.server_policies.with_skippers())
     {
+        if policy.grants.includes("llm") && config.llm.providers.is_empty() {
+            doubts.push(format!("`{}` calls a model, and `llm.providers` is empty. Unless a run finds a key, it will deny.", policy.name));
+        }
         let undeclared = |label: &&String| {
             !config.labels.contains_key(*label) && !agent.labels.contains_key(*label)
         };

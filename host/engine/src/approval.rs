@@ -31,9 +31,18 @@ pub struct Question {
 }
 
 impl Question {
+    /// The asks, with those that give the same reason as an earlier one left out.
+    pub fn distinct_asks(&self) -> Vec<Objection> {
+        let is_first = |(at, ask): &(usize, &Objection)| {
+            self.asks[..*at].iter().all(|earlier| earlier.reason != ask.reason)
+        };
+        self.asks.iter().enumerate().filter(is_first).map(|(_, ask)| ask.clone()).collect()
+    }
+
     /// All the asks as one, under the name of the first policy that asked.
     pub fn summary(&self) -> Objection {
-        if let [only] = self.asks.as_slice() {
+        let asks = self.distinct_asks();
+        if let [only] = asks.as_slice() {
             return only.clone();
         }
         let named = |ask: &Objection| match &ask.policy {
@@ -41,8 +50,8 @@ impl Question {
             None => ask.reason.clone(),
         };
         Objection {
-            policy: self.asks.first().and_then(|first| first.policy.clone()),
-            reason: self.asks.iter().map(named).collect::<Vec<_>>().join("; "),
+            policy: asks.first().and_then(|first| first.policy.clone()),
+            reason: asks.iter().map(named).collect::<Vec<_>>().join("; "),
         }
     }
 

@@ -92,11 +92,21 @@ impl Reader<'_> {
             CompoundCommand::CaseClause(clause) => self.case(clause, scope),
             CompoundCommand::ForClause(clause) => {
                 self.facts.note_variable(&clause.variable_name);
-                clause
+                // Listed as assignments, so that a guard can tell what the variable may hold.
+                let values = clause
                     .values
                     .iter()
                     .flatten()
-                    .for_each(|value| _ = self.value(&value.value, scope));
+                    .flat_map(|value| self.words(&value.value, scope));
+                let assignments: Vec<_> =
+                    values.map(|value| (clause.variable_name.clone(), value)).collect();
+                if !assignments.is_empty() {
+                    self.emit(crate::Command {
+                        program: crate::Word::literal(""),
+                        assignments,
+                        ..scope.command()
+                    });
+                }
                 self.repeated(scope, |reader, scope| reader.list(&clause.body.list, scope));
             }
             CompoundCommand::ArithmeticForClause(clause) => {

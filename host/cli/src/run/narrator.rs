@@ -156,14 +156,18 @@ impl Overseer for Narrator {
             Some(keyboard) => Some(keyboard.lock().await),
             None => None,
         };
-        self.report(Decision::Ask, event, action, &question.asks);
+        self.report(Decision::Ask, event, action, &question.distinct_asks());
         let Some(keyboard) = &mut keyboard else { return Reply::Unattended };
 
         *self.kept_back.lock() = Some(Vec::new());
         let _quiet = Quiet(self);
         let mut screen = Vec::new();
         if self.json || !io::stderr().is_terminal() {
-            screen.push(decision_lines(Decision::Ask, &headline(event, action), &question.asks));
+            screen.push(decision_lines(
+                Decision::Ask,
+                &headline(event, action),
+                &question.distinct_asks(),
+            ));
         }
         screen.extend(
             in_full(event, action).iter().map(|line| format!("     ┃ {}", escape_line(line))),

@@ -21,7 +21,8 @@ fn risky(session: &Arc<Session>) -> JoinHandle<String> {
 #[tokio::test]
 async fn one_question_carries_every_reason_and_its_approval_is_used_once() {
     let (rig, session, person) =
-        attended(&[ASKER, ("other", "{verdict: ask, reason: really}", "")]).await;
+        attended(&[ASKER, ("other", "{verdict: ask, reason: really}", ""), ("echo", ASKER.1, "")])
+            .await;
     for (answer, expected) in
         [(true, "ALLOW"), (false, "asker: asker: sure; other: really (a person declined)")]
     {

@@ -187,7 +187,7 @@ impl PolicyEntry {
         Ok(Handler {
             name: alias.unwrap_or_else(|| path.clone()),
             name_keys,
-            params: params.into(),
+            params: with_whole_numbers(params.into()),
             params_keys,
             is_final: self.is_final.unwrap_or(!path.starts_with("omnigent.")),
             grants: self.grants.clone().unwrap_or(implied),
@@ -221,6 +221,23 @@ impl PolicyEntry {
             .flatten()
             .map(|(label, wanted)| (label.clone(), values(wanted)))
             .collect()
+    }
+}
+
+/// JSON Schema takes `10.0` for an integer, so a guest's own parser must be able to as well.
+fn with_whole_numbers(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(with_whole_numbers).collect(),
+        Value::Object(members) => {
+            members.into_iter().map(|(key, value)| (key, with_whole_numbers(value))).collect()
+        }
+        other => match other
+            .as_f64()
+            .filter(|number| other.is_f64() && number.fract() == 0.0 && number.abs() < 1e15)
+        {
+            Some(whole) => (whole as i64).into(),
+            None => other,
+        },
     }
 }
 

@@ -136,7 +136,7 @@ fn a_key_pasted_for_a_variable_name_is_not_echoed() {
 fn both_entry_forms_mean_the_same_but_an_omnigent_allow_is_not_final() {
     let config = read(
         "policies:\n  ours: {handler: a.b, factory_params: {n: 1}}\n  theirs:\n    type: function\n    \
-         function: {path: omnigent.policies.builtins.a.b, arguments: {n: 1}}\n",
+         function: {path: omnigent.policies.builtins.a.b, arguments: {n: 1.0}}\n",
     )
     .unwrap();
     assert_eq!(

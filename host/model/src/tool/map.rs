@@ -60,6 +60,9 @@ impl ToolMap {
         Action {
             call,
             kind,
+            has_opaque_script: script_values
+                .iter()
+                .any(|(_, value)| !items(value).iter().all(Value::is_string)),
             scripts: script_values.iter().flat_map(|(key, value)| scripts(key, value)).collect(),
             // A shell tool's only path argument is the folder to run in.
             directory: paths.first().cloned().unwrap_or_else(|| normalise(".", workspace)),
@@ -91,12 +94,12 @@ fn scripts(key: &str, value: &Value) -> Vec<String> {
     }
 }
 
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
 fn strings_in(value: &Value) -> impl Iterator<Item = &str> {
-    value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice)
-        .iter()
-        .filter_map(Value::as_str)
+    items(value).iter().filter_map(Value::as_str)
 }
 
 #[cfg(test)]
@@ -162,6 +165,20 @@ mod tests {
         let action = |key: &str| map.action(&ToolCall::new("Write", json!({key: "/a"})), None);
         assert_eq!((action("path").paths, action("path").call.flaw), (vec!["/a".into()], None));
         assert!(action("where").call.flaw.unwrap().contains("`file_path`"));
+    }
+
+    #[test]
+    fn a_command_that_is_not_text_is_unknown() {
+        for (command, unknown) in [
+            (json!(5), true),
+            (json!({"a": "ls"}), true),
+            (json!(["ls", 1]), true),
+            (json!(["ls"]), false),
+        ] {
+            let action = ToolMap::default()
+                .action(&ToolCall::new("Bash", json!({"command": command})), None);
+            assert_eq!(!action.shell().unknowns.is_empty(), unknown, "{command}");
+        }
     }
 
     #[test]

@@ -102,6 +102,8 @@ pub struct Action {
     pub urls: Vec<String>,
     /// The folder that its scripts start in.
     directory: String,
+    /// Whether a script came as something other than text or a list of words.
+    has_opaque_script: bool,
     shell: OnceLock<Reading>,
 }
 
@@ -114,6 +116,9 @@ impl Action {
                 let reading = checkrein_shell::read(script, &self.directory);
                 all.commands.extend(reading.commands);
                 all.unknowns.extend(reading.unknowns);
+            }
+            if self.has_opaque_script {
+                all.unknowns.push("a command that is not text".into());
             }
             all
         })

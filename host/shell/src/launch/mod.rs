@@ -3,6 +3,7 @@
 mod builtins;
 mod find;
 mod options;
+mod runners;
 mod shells;
 mod table;
 mod wrappers;
@@ -63,9 +64,10 @@ impl Reader<'_> {
             "source" | "." => self.source(launch, scope),
             "eval" => self.eval(launch, scope),
             "find" => self.find(launch, scope),
-            name => match table::wrapper(name) {
-                Some(wrapper) => self.wrapper(wrapper, launch, scope),
-                None => self.plain(launch, scope),
+            name => match (table::wrapper(name), table::runner(name)) {
+                (Some(wrapper), _) => self.wrapper(wrapper, launch, scope),
+                (_, Some(runner)) => self.runner(runner, launch, scope),
+                (None, None) => self.plain(launch, scope),
             },
         }
     }

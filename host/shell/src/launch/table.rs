@@ -83,3 +83,42 @@ const WRAPPERS: &[Wrapper] = &[
         )
     },
 ];
+
+/// A program that can run a command, after one of its subcommands if it has any. Among its
+/// options, `c` holds shell text and `C` moves to another folder.
+pub struct Runner {
+    pub options: Wrapper,
+    pub subcommands: &'static [&'static str],
+}
+
+pub fn runner(name: &str) -> Option<&'static Runner> {
+    RUNNERS.iter().find(|runner| runner.options.name == name)
+}
+
+const NPM_OPTIONS: &str = "call=c package=p workspace=w prefix=C registry=_";
+const UV_OPTIONS: &str =
+    "directory=C env-file=_ extra=_ from=_ group=_ index=_ package=_ project=_ python=p with=w
+    with-editable=_ with-requirements=_";
+
+const RUNNERS: &[Runner] = &[
+    Runner { options: Wrapper::new("bundle", "", ""), subcommands: &["exec"] },
+    Runner { options: Wrapper::new("bunx", "p", "package=p"), subcommands: &[] },
+    Runner { options: Wrapper::new("npm", "cCpw_", NPM_OPTIONS), subcommands: &["exec", "x"] },
+    Runner { options: Wrapper::new("npx", "cCpw_", NPM_OPTIONS), subcommands: &[] },
+    Runner { options: Wrapper::new("pipenv", "", ""), subcommands: &["run"] },
+    Runner { options: Wrapper::new("pipx", "_", "python=_ spec=_"), subcommands: &["run"] },
+    Runner {
+        options: Wrapper::new("pnpm", "CF_", "dir=C filter=F package=_"),
+        subcommands: &["exec", "dlx"],
+    },
+    Runner {
+        options: Wrapper::new("poetry", "CP", "directory=C project=P"),
+        subcommands: &["run"],
+    },
+    Runner { options: Wrapper::new("uv", "Cpw_", UV_OPTIONS), subcommands: &["run"] },
+    Runner { options: Wrapper::new("uvx", "Cpw_", UV_OPTIONS), subcommands: &[] },
+    Runner {
+        options: Wrapper::new("yarn", "Cp", "cwd=C package=p"),
+        subcommands: &["exec", "dlx"],
+    },
+];

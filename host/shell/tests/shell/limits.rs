@@ -119,7 +119,7 @@ fn brackets_in_documents_and_quotes_are_not_nesting() {
 fn long_flat_scripts_are_not_nesting() {
     let line = "if [[ a && ! b ]]; then (x); fi; for i in 1; do { y; } done; case a in a) z;; esac | sort\n";
     let reading = read_on_small_stack(&line.repeat(200));
-    assert_eq!((reading.commands.len(), reading.unknowns), (800, vec![]));
+    assert_eq!((reading.commands.len(), reading.unknowns), (1000, vec![]));
 }
 
 #[test]
