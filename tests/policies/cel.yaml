@@ -241,3 +241,38 @@
       1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+
       1
   refused: levels of nesting
+
+- name: a function that does not exist is refused at load
+  handler: cel.cel_policy
+  params:
+    expression: >-
+      event.type == "request" && timestamp("2026-01-01T00:00:00Z") > 0 ? {"result": "DENY"} : {}
+  refused: calls `timestamp`
+
+- name: so is a method that does not exist, even inside a macro
+  handler: cel.cel_policy
+  params:
+    expression: >-
+      event.texts.exists(t, t.includes("x")) ? {"result": "DENY"} : {}
+  refused: calls `includes`
+
+- name: functions of a namespace and of the extensions load
+  handler: cel.cel_policy
+  params:
+    expression: >-
+      size(lists.range(2)) == 2 && optional.of("A").value().lowerAscii().matches("a")
+        && type(event.?target.orValue("")) == string && [2, 1].sort()[0] == int("1")
+      ? {"result": "ASK"} : {}
+  steps:
+    - {shell: ls, expect: ASK}
+
+- name: a method on the wrong kind of event says to test the type first
+  handler: cel.cel_policy
+  params:
+    expression: >-
+      event.data.contains("x") ? {"result": "ASK"} : {}
+  steps:
+    - {request: x, expect: ASK}
+    - {shell: ls, expect: DENY, reason: test `event.type` first}
+
+- {name: sortBy is not available, handler: cel.cel_policy, params: {expression: "[1].sortBy(n, n)"}, refused: calls `sortBy`}

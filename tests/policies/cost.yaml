@@ -145,3 +145,11 @@
     - {shell: ls, session: child, context: {subtree_usage: {total_cost_usd: 4}}, expect: ALLOW}
 
 - {name: a sub-agent's budget needs a cap or thresholds, handler: cost.subagent_cost_budget, params: {}, refused: max_cost_usd}
+
+- name: a model with an empty name counts as expensive
+  handler: cost.cost_budget
+  params: {max_cost_usd: 4, expensive_models: [large]}
+  steps:
+    - {shell: ls, context: {usage: {total_cost_usd: 4}, model: ""}, expect: DENY}
+    - {shell: ls, context: {usage: {total_cost_usd: 4}, model: " "}, expect: DENY}
+    - {shell: ls, context: {usage: {total_cost_usd: 4}, model: acme-small}, expect: ALLOW}

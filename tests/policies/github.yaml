@@ -143,3 +143,87 @@
 
 - {name: a repository needs an owner, handler: github.github_policy, params: {write_repos: [shop]}, refused: write_repos}
 - {name: an unknown parameter is refused, handler: github.github_policy, params: {write_repo: []}, refused: write_repo}
+
+- name: gh api is held to the branch in its endpoint or fields
+  handler: github.github_policy
+  params: *shop
+  steps:
+    - {shell: gh api -X PATCH repos/octo/shop/git/refs/heads/trunk -f sha=a, expect: DENY, reason: branch trunk}
+    - {shell: "gh api -X PATCH https://api.github.com/repos/octo/shop/git/refs/heads%2Ftrunk", expect: DENY, reason: branch trunk}
+    - {shell: gh api -X PATCH repos/octo/shop/git/refs/heads/fix/a -f sha=a, expect: ALLOW}
+    - {shell: gh api repos/octo/shop/git/refs -f ref=refs/heads/trunk, expect: DENY}
+    - {shell: gh api -X PUT repos/octo/shop/contents/a -f branch=trunk, expect: DENY}
+    - {shell: "gh api -X PUT 'repos/octo/shop/contents/a?branch=trunk'", expect: DENY}
+    - {shell: 'gh api -X PUT repos/octo/shop/contents/a -f branch=next -f content="$(base64 a)"', expect: ALLOW}
+    - {shell: gh api repos/octo/shop/merges -f base=trunk -f head=next, expect: DENY}
+    - {shell: gh api repos/octo/shop/merges -f base=next -f head=trunk, expect: ALLOW}
+    - {shell: gh api repos/octo/shop/pulls -f base=trunk, expect: DENY}
+    - {shell: gh api repos/octo/shop/branches/next/rename -f new_name=trunk, expect: DENY}
+    - {shell: gh api -X PUT repos/octo/shop/branches/trunk/protection, expect: DENY}
+    - {shell: gh api repos/octo/shop/git/refs/heads/trunk, expect: ALLOW}
+
+- name: gh api asks where its branch cannot be told
+  handler: github.github_policy
+  params: *shop
+  steps:
+    - {shell: gh api -X PUT repos/octo/shop/contents/a -f base=next, expect: ASK, reason: which branch}
+    - {shell: gh api -X PUT repos/octo/shop/contents/a -f branch=next --input body.json, expect: ASK}
+    - {shell: gh api -X PUT repos/octo/shop/contents/a -F branch=@name, expect: ASK}
+    - {shell: gh api -X PUT repos/octo/shop/contents/a -f "branch=fix/$B", expect: ASK}
+    - {shell: gh api -X PUT repos/octo/shop/contents/a -f branch=next -f "$MORE", expect: ASK}
+    - {shell: "gh api -X PATCH 'repos/octo/shop/git/refs/heads/{branch}'", expect: ASK}
+    - {shell: gh api repos/octo/shop/issues --input body.json, expect: ALLOW}
+
+- name: gh forces, deletes and tags only if that is switched on
+  handler: github.github_policy
+  params: *shop
+  steps:
+    - {shell: gh api -X PATCH repos/octo/shop/git/refs/heads/next -F force=true, expect: DENY, reason: force push}
+    - {shell: gh api -X PATCH repos/octo/shop/git/refs/heads/next -F force=false, expect: ALLOW}
+    - {shell: gh api -X PATCH repos/octo/shop/git/refs/heads/next --input body.json, expect: ASK}
+    - {shell: gh api repos/octo/shop/git/refs -f ref=refs/tags/v2, expect: DENY, reason: tags}
+    - {shell: gh repo sync octo/shop -b next --force, expect: DENY, reason: force push}
+    - {shell: gh pr close 1 -R octo/shop --delete-branch, expect: DENY, reason: Deleting}
+    - {shell: gh pr merge 1 -R octo/shop -sd, expect: DENY, reason: Deleting}
+    - {shell: gh pr merge 1 -R octo/shop --delete-branch=false, expect: ALLOW}
+    - {shell: gh pr close 1 -R octo/shop -cdone, expect: ALLOW}
+    - {shell: gh pr create -R octo/shop -d, expect: ALLOW}
+
+- name: deleting a pull request's branch asks when branches are limited
+  handler: github.github_policy
+  params: {write_repos: [octo/shop], write_branches: [next], allow_destructive: true}
+  steps:
+    - {shell: gh pr merge 1 -R octo/shop -d, expect: ASK, reason: which branch}
+
+- name: a branch need not be known when any may be written
+  handler: github.github_policy
+  params: {write_repos: [octo/shop], allow_destructive: true}
+  steps:
+    - {shell: gh pr merge 1 -R octo/shop -d, expect: ALLOW}
+    - {shell: gh api -X PUT repos/octo/shop/contents/a --input body.json, expect: ALLOW}
+
+- name: every repository and branch that gh writes to must be listed
+  handler: github.github_policy
+  params: *shop
+  steps:
+    - {shell: gh issue transfer 1 octo/blog -R octo/shop, expect: DENY, reason: octo/blog}
+    - {shell: gh issue transfer 1 octo/shop -R octo/shop, expect: ALLOW}
+    - {shell: gh issue transfer 1 octo/shop, expect: ASK, reason: which repository}
+    - {shell: gh issue develop 1 -R octo/shop --base trunk -n fix/1, expect: ALLOW}
+    - {shell: gh issue develop 1 -R octo/shop -n other, expect: DENY}
+    - {shell: gh issue develop 1 -R octo/shop -n fix/1 --branch-repo octo/blog, expect: DENY}
+    - {shell: gh repo sync octo/shop -b trunk, expect: DENY}
+    - {shell: gh repo sync -s octo/blog octo/shop -b next, expect: ALLOW}
+
+- name: the operand of gh repo names the repository
+  handler: github.github_policy
+  params: {read_all: false, read_repos: [octo/docs], write_repos: [octo/shop]}
+  steps:
+    - {shell: gh repo edit octo/shop --description x, expect: ALLOW}
+    - {shell: gh repo edit octo/blog --description x, expect: DENY, reason: octo/blog}
+    - {shell: gh repo edit -d octo/shop, expect: ASK}
+    - {shell: gh repo create --template octo/shop octo/blog, expect: DENY}
+    - {shell: gh repo deploy-key add octo/shop, expect: ASK}
+    - {shell: gh repo autolink create octo/shop x, expect: ASK, reason: which repository}
+    - {shell: gh repo clone octo/docs vendor/docs, expect: ALLOW}
+    - {shell: gh repo view octo/blog, expect: DENY}

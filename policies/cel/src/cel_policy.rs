@@ -16,7 +16,8 @@ use crate::{session_state, view};
 /// **A missing field means no match.** The policy abstains if its value depends on a field that is
 /// not there, on a field of something that has none (`event.data.name` on a request), or on a
 /// method of a null field. Every other error, such as a wrong type or an index past the end of a
-/// list, is a failure.
+/// list, is a failure. So test `event.type` before you use `event.data`: on a tool call it is a map,
+/// and `event.data.contains("x")` fails.
 ///
 /// The one variable is `event`:
 ///
@@ -48,7 +49,7 @@ use crate::{session_state, view};
 /// so is passing the entry's state limit.
 ///
 /// CEL's standard functions and its string and list extensions are available, except timestamps
-/// and durations. An expression has at most 16,384 characters and 96 levels of nesting.
+/// and durations, and `sortBy`. An expression has at most 16,384 characters and 96 levels of nesting.
 ///
 /// ```yaml
 /// expression: >
@@ -61,7 +62,8 @@ use crate::{session_state, view};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CelPolicy {
-    /// The rule. One that does not parse is refused at load.
+    /// The rule. One that does not parse, or calls a function that is not available, is refused
+    /// at load.
     #[schemars(length(min = 1, max = 16_384))]
     expression: String,
     /// The reason for an ASK or a DENY that gives none of its own.

@@ -4,6 +4,7 @@ mod cel_policy;
 mod outcome;
 mod program;
 mod session_state;
+mod syntax;
 mod view;
 
 checkrein_sdk::export_policies!(cel_policy::CelPolicy);

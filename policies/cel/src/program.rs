@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use cel::common::ast::{EntryExpr, Expr, IdedEntryExpr, operators};
+use cel::common::ast::{Expr, operators};
 use cel::parser::PrattParser;
 use cel::{Context, Env, ExecutionError, IdedExpr, Value, extensions};
 use checkrein_sdk::Result;
 use serde_json::Value as Json;
+
+use crate::syntax::{is_deeper_than, missing_function};
 
 /// The interpreter recurses once for each level.
 const MAX_DEPTH: u16 = 96;
@@ -42,7 +44,13 @@ impl Program {
         let mut env = Env::stdlib();
         env.add_extension(extensions::strings)?;
         env.add_extension(extensions::lists)?;
-        Ok(Self { root, env: Arc::new(env) })
+        let env = Arc::new(env);
+        if let Some(name) = missing_function(&root, &Context::with_env(Arc::clone(&env))) {
+            return Err(
+                format!("`expression` calls `{name}`, but no such function is available").into()
+            );
+        }
+        Ok(Self { root, env })
     }
 
     /// The expression's value, or null if that depends on a missing field.
@@ -56,26 +64,6 @@ impl Program {
                 None => Ok(Json::Null),
             },
         }
-    }
-}
-
-fn is_deeper_than(node: &IdedExpr, levels: u16) -> bool {
-    let Some(left) = levels.checked_sub(1) else {
-        return true;
-    };
-    let deep = |child: &IdedExpr| is_deeper_than(child, left);
-    let deep_entry = |entry: &IdedEntryExpr| match &entry.expr {
-        EntryExpr::MapEntry(entry) => deep(&entry.key) || deep(&entry.value),
-        EntryExpr::StructField(field) => deep(&field.value),
-    };
-    match &node.expr {
-        Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).any(deep),
-        Expr::Comprehension(fold) => deep(&fold.iter_range) || deep(&fold.loop_step),
-        Expr::List(list) => list.elements.iter().any(deep),
-        Expr::Map(map) => map.entries.iter().any(deep_entry),
-        Expr::Struct(fields) => fields.entries.iter().any(deep_entry),
-        Expr::Select(select) => deep(&select.operand),
-        Expr::Ident(_) | Expr::Literal(_) | Expr::Unspecified => false,
     }
 }
 
@@ -120,8 +108,11 @@ fn is_missing_field(error: &ExecutionError) -> bool {
 /// Most of CEL's own messages quote the values involved, which may be secret.
 fn describe(error: &ExecutionError) -> String {
     match error {
-        ExecutionError::NoSuchOverload(_)
-        | ExecutionError::UnexpectedType { .. }
+        ExecutionError::NoSuchOverload(_) => format!(
+            "{error}. The shape of `event.data` differs between events, so the rule should test \
+             `event.type` first"
+        ),
+        ExecutionError::UnexpectedType { .. }
         | ExecutionError::UndeclaredReference(_)
         | ExecutionError::InvalidArgumentCount { .. } => error.to_string(),
         ExecutionError::FunctionError { function, .. } => {

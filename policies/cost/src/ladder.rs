@@ -115,7 +115,9 @@ impl<'a> Ladder<'a> {
         if self.expensive.is_empty() {
             return Verdict::deny(format!("{refusal} Stop here, or raise max_cost_usd."));
         }
-        let is_expensive = context::model().is_none_or(|model| {
+        // A model with no name may be any model.
+        let model = context::model().filter(|model| !model.trim().is_empty());
+        let is_expensive = model.is_none_or(|model| {
             let model = model.to_lowercase();
             self.expensive.iter().any(|name| model.contains(&name.to_lowercase()))
         });

@@ -16,6 +16,25 @@ const VALUED: &str = "-R --repo -B --base -H --head -t --title -b --body -F --bo
     --subject --description --label --add-label --remove-label --assignee --reviewer --milestone --field \
     --raw-field --json --jq --search";
 
+/// The options that take a value under one action, where that value could be misread.
+const ALSO_VALUED: &[(&str, &str, &str)] = &[
+    ("pr", "close", "-c --comment"),
+    ("pr", "merge", "-A --author-email --match-head-commit"),
+    ("issue", "develop", "-n --name --branch-repo"),
+    ("repo", "clone", "-u --upstream-remote-name"),
+    ("repo", "create", CREATE_VALUED),
+    ("repo", "new", CREATE_VALUED),
+    ("repo", "edit", "-d -h --homepage --default-branch --visibility --add-topic --remove-topic"),
+    ("repo", "fork", "--org --fork-name --remote-name"),
+    ("repo", "sync", "--branch -s --source"),
+    ("repo", "view", "--branch -q --template"),
+];
+const CREATE_VALUED: &str =
+    "-d -h --homepage -g --gitignore -l --license -p --template -r --remote -s --source --team";
+
+/// The actions of `gh repo` whose first operand is the repository.
+const ON_A_REPO: &str = "archive clone create new delete edit fork set-default sync unarchive view";
+
 /// The groups that touch no one repository.
 const UNSCOPED: &str =
     "auth config alias extension completion browse copilot licenses search status help version";
@@ -64,6 +83,8 @@ pub struct Gh {
     pub rest: Options,
     /// Whether it may turn out to be another action.
     pub unsure: bool,
+    /// Whether the action is on a part of the repository, as in `repo deploy-key add`.
+    nested: bool,
 }
 
 impl Gh {
@@ -77,6 +98,7 @@ impl Gh {
             action: String::new(),
             rest: Options::default(),
             unsure: false,
+            nested: false,
         };
         gh.rest.operands = command.args();
         gh.group = gh.take_name();
@@ -84,10 +106,15 @@ impl Gh {
             gh.action = gh.take_name();
         }
         if gh.group == "repo" && matches!(gh.action.as_str(), "deploy-key" | "autolink") {
+            gh.nested = true;
             gh.action = gh.take_name();
         }
-        let valued: Vec<&str> =
-            if gh.group == "api" { API_VALUED } else { VALUED }.split(' ').collect();
+        let usual = if gh.group == "api" { API_VALUED } else { VALUED };
+        let own = ALSO_VALUED
+            .iter()
+            .filter(|(group, action, _)| *group == gh.group && *action == gh.action)
+            .flat_map(|(_, _, options)| options.split(' '));
+        let valued: Vec<&str> = usual.split(' ').chain(own).collect();
         let Options { options, operands } = Options::parse(&gh.rest.operands, &valued);
         gh.rest.options.extend(options);
         gh.rest.operands = operands;
@@ -101,6 +128,20 @@ impl Gh {
     /// The repository that `--repo` names.
     pub fn repo(&self) -> Option<&Word> {
         self.rest.values(REPO).next_back()
+    }
+
+    /// The repository in `gh repo ACTION owner/name`.
+    pub fn repo_operand(&self) -> Option<&Word> {
+        let takes_one = self.group == "repo"
+            && !self.nested
+            && ON_A_REPO.split(' ').any(|action| action == self.action);
+        self.rest.operands.first().filter(|_| takes_one)
+    }
+
+    /// Whether a switch is given, other than as `--switch=false`.
+    pub fn is_on(&self, names: &[&str]) -> bool {
+        let last = self.rest.options.iter().rfind(|(name, _)| names.contains(&name.as_str()));
+        last.is_some_and(|(_, value)| value.as_ref().is_none_or(|value| value.text != "false"))
     }
 
     pub fn effect(&self) -> Effect {
@@ -124,6 +165,7 @@ impl Gh {
             (_, "delete" | "delete-asset" | "item-delete") | ("secret" | "variable", "remove") => {
                 Effect::Delete
             }
+            ("pr", "close" | "merge") if self.is_on(&["-d", "--delete-branch"]) => Effect::Delete,
             _ if WRITES.iter().any(writes) => Effect::Write,
             _ => Effect::Read,
         }

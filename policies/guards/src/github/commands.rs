@@ -3,6 +3,7 @@
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Options, Word};
 
+use super::api;
 use super::operation::Operation;
 use super::repo::Repo;
 use crate::gh::{Effect, Gh};
@@ -31,24 +32,70 @@ pub fn of_git(git: &Git) -> Option<Operation> {
         branches: push.branches,
         needs_branch: true,
         unsure: push.unsure,
+        ..Operation::default()
     })
 }
 
 pub fn of_gh(gh: &Gh) -> Option<Operation> {
     let effect = Some(gh.effect()).filter(|effect| *effect != Effect::Nothing)?;
-    // An address among the operands overrides `--repo`, so both must be allowed.
-    let mut repos = addresses(&gh.rest.operands);
-    repos.extend(gh.repo().and_then(|repo| Repo::named(&repo.text)));
-    let (branches, unknown): (Vec<&Word>, _) =
-        gh.rest.values(&["-B", "--base"]).partition(|base| base.known);
-    Some(Operation {
+    let operands = &gh.rest.operands;
+    let mut operation = Operation {
         writes: effect != Effect::Read,
         deletes: effect == Effect::Delete,
-        repos,
-        branches: branches.into_iter().map(|base| base.text.clone()).collect(),
-        unsure: !unknown.is_empty() || any_unknown(&gh.rest.operands),
+        unsure: any_unknown(operands),
         ..Operation::default()
-    })
+    };
+    // An operand overrides `--repo`, so both must be allowed.
+    operation.repos = addresses(operands);
+    add_repos(&mut operation, gh.repo().into_iter().chain(gh.repo_operand()));
+    add_branches(&mut operation, gh.rest.values(&["-B", "--base"]));
+    // A second operand means that the first may be the value of an option that is not listed.
+    operation.unsure |= operation.writes && gh.repo_operand().is_some() && operands.len() > 1;
+    match (gh.group.as_str(), gh.action.as_str()) {
+        ("api", _) if operation.writes => api::add_targets(&mut operation, &gh.rest),
+        ("pr", "close" | "merge") => operation.hides_branch = operation.deletes,
+        ("pr", "update-branch") => operation.hides_branch = true,
+        ("issue", "transfer") => {
+            let source = operands.first().and_then(|issue| Repo::at(&issue.text));
+            operation.hides_repo |= source.is_none() && gh.repo().is_none();
+            add_repos(&mut operation, operands.iter().skip(1));
+        }
+        ("issue", "develop") if !gh.is_on(&["-l", "--list"]) => {
+            // Its `--base` is only where the new branch starts.
+            operation.branches.clear();
+            operation.needs_branch = true;
+            operation.hides_repo |= operation.repos.is_empty();
+            add_repos(&mut operation, gh.rest.values(&["--branch-repo"]));
+            add_branches(&mut operation, gh.rest.values(&["-n", "--name"]));
+        }
+        // With no operand, it changes the local clone.
+        ("repo", "sync") if !operands.is_empty() => {
+            operation.forces = gh.is_on(&["--force"]);
+            operation.needs_branch = true;
+            add_branches(&mut operation, gh.rest.values(&["-b", "--branch"]));
+        }
+        _ => {}
+    }
+    Some(operation)
+}
+
+fn add_repos<'a>(operation: &mut Operation, names: impl Iterator<Item = &'a Word>) {
+    for name in names {
+        match Repo::named(&name.text) {
+            Some(repo) => operation.repos.push(repo),
+            None => operation.hides_repo = true,
+        }
+    }
+}
+
+fn add_branches<'a>(operation: &mut Operation, names: impl Iterator<Item = &'a Word>) {
+    for name in names {
+        if name.known {
+            operation.branches.push(name.text.clone());
+        } else {
+            operation.unsure = true;
+        }
+    }
 }
 
 /// The question about a script file or foreign code, which may run git unseen.

@@ -1,5 +1,6 @@
 //! `github.github_policy`.
 
+mod api;
 mod commands;
 mod mcp;
 mod operation;
@@ -21,7 +22,11 @@ use crate::{script, wildcard};
 ///
 /// - A write must name a repository in `write_repos` and, if `write_branches` is given, only
 ///   branches that it lists. Force pushes, deletions and pushes of tags are denied unless they are
-///   switched on. `git push --mirror` is all three, and `gh api -X DELETE` is a deletion.
+///   switched on. `git push --mirror` is all three. `gh api -X DELETE` and `--delete-branch` are
+///   deletions, and `gh repo sync owner/name --force` is a force push.
+/// - `gh api` is read for the branch, tag and `force` in its endpoint and fields, when it writes
+///   refs, branches, contents, merges or pull requests. `gh issue transfer` writes to both
+///   repositories. Merging a pull request is not held to `write_branches`, as its base is not seen.
 /// - Where the repository or branch cannot be told, an MCP call is denied and a command asks. The
 ///   name of a remote, such as `origin`, is never looked up, so a push to it asks.
 /// - A GitHub MCP tool whose name does not show whether it reads or writes is denied. A link to a
@@ -160,7 +165,7 @@ impl GithubPolicy {
             return Some(Verdict::deny(format!("You may not {verb} {repo}. {advice}")));
         }
         let branch_objection = self.judge_branches(operation, if_unknown);
-        if operation.repos.is_empty() {
+        if operation.repos.is_empty() || operation.hides_repo {
             let besides = match branch_objection {
                 Some(Verdict::Deny(reason)) => format!(" {reason}"),
                 _ => String::new(),
@@ -217,7 +222,8 @@ impl GithubPolicy {
                 preview(branch)
             )));
         }
-        (operation.needs_branch && operation.branches.is_empty()).then(|| {
+        let unnamed = operation.needs_branch && operation.branches.is_empty();
+        (unnamed || operation.hides_branch).then(|| {
             if_unknown(format!(
                 "It cannot be told which branch this would write to; name it. {advice}"
             ))

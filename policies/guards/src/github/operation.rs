@@ -11,10 +11,14 @@ pub struct Operation {
     pub pushes_tags: bool,
     /// The repositories that it names. With none, its target is not known.
     pub repos: Vec<Repo>,
+    /// Whether it also touches a repository that cannot be told.
+    pub hides_repo: bool,
     /// The branches that it names, as written.
     pub branches: Vec<String>,
     /// Whether it changes a branch even if it names none.
     pub needs_branch: bool,
+    /// Whether it also changes a branch that cannot be told.
+    pub hides_branch: bool,
     /// Whether a word that is not known may make it do more.
     pub unsure: bool,
 }
