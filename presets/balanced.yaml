@@ -1,12 +1,16 @@
 # balanced: everyday coding raises no prompt. Destructive commands, pushes, secrets and runaway
 # spend ask or are denied. Copy this file to start a configuration of your own.
+#
+# Limits: the lists name the usual spellings, and what a script or a program does by itself is not
+# seen. `git reset $x` raises no prompt, even if the variable holds `--hard`. Nor does `cat "$f"`,
+# unless the same line sets it to a listed path. `find -exec rm -r` asks, whatever it finds.
 policies:
   # Denies what cannot be undone: removing system folders, forced pushes, resets to a remote.
   # Asks about shell text that cannot be known, such as `curl ... | sh`.
   irreversible:
     handler: orchestration.blast_radius
     factory_params:
-      gate_pushes: false # It would ask about `rm -rf target` too. The next two entries are finer.
+      gate_pushes: false # It would ask about `rm -rf target` too. The next three entries are finer.
 
   commands:
     handler: access.commands
@@ -16,23 +20,23 @@ policies:
         # Publishing
         - git push
         - gh pr merge
-        - gh {repo,release} {create,edit,delete,upload}
+        - gh {repo,release,gist} {create,edit,delete,upload}
         - "{npm,pnpm,yarn,cargo,poetry,uv} publish"
         - "{docker,podman,gem} push"
+        - "{docker,podman} {image,manifest,compose} push"
         - twine upload
+        - yarn npm publish
         # Discarding work
-        - git reset --hard
         - git clean -f
         - git clean --force
-        - git {checkout,restore} .
-        - "!git restore --staged ."
-        - git branch -D
         - git stash clear
         - git filter-{branch,repo}
         - "{shred,dropdb}"
         - docker {system,volume} {prune,rm}
         # Changing live systems
         - "{kubectl,oc} {apply,delete,drain,replace,scale}"
+        - "!{kubectl,oc} {apply,delete} --dry-run={client,server}"
+        - "!{kubectl,oc} {apply,delete} -[fk] * --dry-run={client,server}"
         - helm {install,upgrade,uninstall,delete,rollback}
         - "{terraform,tofu} {apply,destroy}"
         - "{pulumi,cdk,databricks} {up,deploy,destroy}"
@@ -41,10 +45,43 @@ policies:
         # Gaining privileges, and printing stored secrets
         - "{sudo,doas,su}"
         - gh auth token
+        - gh auth status --show-token
+        - gh auth status -t
         - gcloud auth print-*
         - aws secretsmanager get-secret-value
         - kubectl get secret*
         - vault {read,kv}
+
+  # Everyday commands that one argument makes risky.
+  arguments:
+    handler: access.commands
+    factory_params:
+      ask_about_unknown_arguments: false # Otherwise `git checkout "$branch"` would ask.
+      ask:
+        # Publishing
+        - gh api -X={delete,put,patch}
+        - gh api --method={delete,put,patch}
+        - "{docker,podman} --push"
+        - python* -m twine upload
+        # Discarding work
+        - git reset --hard
+        - git {checkout,restore} {.,./,..,../,:/}
+        - git checkout * {.,./,..,../,:/}
+        - "!git restore {--staged,-S}"
+        - git restore --worktree {.,./,..,../,:/}
+        - git restore -W {.,./,..,../,:/}
+        - git {checkout,switch} -f
+        - git {checkout,switch} --force
+        - git switch --discard-changes
+        - git branch -D
+        - git branch -d -f
+        - git branch -d --force
+        - git branch --delete -f
+        - git branch --delete --force
+        # Making git run something else
+        - git -c={alias.*,core.hookspath=*,core.fsmonitor=*,core.sshcommand=*}
+        - git config {alias.*,core.hookspath,core.fsmonitor,core.sshcommand} ?*
+        - git config set {alias.*,core.hookspath,core.fsmonitor,core.sshcommand}
 
   # Removing a whole folder asks, unless a build makes it again.
   folders:
@@ -53,8 +90,8 @@ policies:
       operations: [remove_tree]
       ask:
         - "**"
-        - "!{target,node_modules,dist,build,out,coverage,tmp,venv,__pycache__,*.pyc,*.egg-info}"
-        - "!.{venv,next,cache,tox,gradle,pytest_cache,mypy_cache,ruff_cache}"
+        - "!{target,node_modules,dist,build,out,coverage,htmlcov,tmp,venv,__pycache__,*.pyc,*.egg-info}"
+        - "!.{venv,next,cache,eggs,nox,tox,gradle,pytest_cache,mypy_cache,ruff_cache}"
         - "!{package-lock.json,pnpm-lock.yaml,yarn.lock,*.log}"
         - "!/tmp/*"
 
@@ -80,17 +117,18 @@ policies:
         - .env
         - .env.*
         - "!.env.{example,sample,template,dist,defaults}"
+        - "!**/.env/{bin,lib}" # A Python environment of that name.
         - "*.{pem,key,p12,pfx,tfstate}"
         - id_{rsa,dsa,ecdsa,ed25519}
         - "{credentials,secrets}.{json,yaml,yml,toml}"
 
-  # Files that grant access, or that run later, outside the sandbox.
+  # Disks, and files that grant access or that run later, outside the sandbox.
   startup_files:
     handler: access.paths
     factory_params:
       operations: [write]
       ask_about_unknown_paths: false
-      deny: ["~/.{ssh,aws,gnupg}"]
+      deny: ["~/.{ssh,aws,gnupg}", "/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,mapper}*"]
       ask: ["**/.git/{hooks,config}", "~/.{bashrc,bash_profile,zshrc,profile}"]
 
   # From its second use, touching production asks, and so do destructive calls once they add up.

@@ -1,5 +1,10 @@
 # locked-down: the agent may read the workspace and look around it. Every other command, every
-# change and every host asks. Pushes, secrets and files elsewhere are denied.
+# change, every host and every MCP tool asks. Pushes, secret files and files elsewhere are denied.
+#
+# Limits: a secret file is known by its name, so a search of a folder (`grep -r KEY .`) or of git's
+# history can show what is in one. `echo $NAME` can show a variable, so keep secrets out of the
+# agent's environment. An MCP tool that is taken for a file or shell tool is judged as one, and the
+# agent's own other tools, such as its to-do list and web search, pass.
 policies:
   # Denies recursive removal, pushes, releases and deployments.
   irreversible:
@@ -48,6 +53,14 @@ policies:
   changes:
     handler: safety.ask_on_os_tools
     factory_params: {kinds: [write]}
+
+  mcp_tools:
+    handler: cel.cel_policy
+    factory_params:
+      expression: >-
+        event.type == "tool_call" && event.kind == "other" && event.data.name.startsWith("mcp__")
+          ? {"result": "ASK"} : {}
+      reason: What this MCP tool does is not known. Get approval, or leave this step to the user.
 
   hosts:
     handler: access.hosts

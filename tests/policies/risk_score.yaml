@@ -102,3 +102,13 @@
   handler: risk_score.risk_score_policy
   params: {signals: {prod: 5}}
   refused: prod
+
+- name: other spellings of lost work count as destructive
+  handler: risk_score.risk_score_policy
+  params: {threshold: 20}
+  steps:
+    - {shell: 'rm -rf htmlcov .eggs', expect: ALLOW}
+    - {shell: 'env | grep PATH', expect: ALLOW}
+    - {shell: 'git restore --staged . --worktree', expect: ASK}
+    - {shell: 'git checkout -f', expect: ASK}
+    - {shell: 'gh api repos/a/b -X DELETE', expect: ASK}

@@ -86,6 +86,8 @@ impl<P> Lists<'_, P> {
             }
         }
         match call.and_then(Call::ask_about_unknowns) {
+            // Word for word as other guards put it, so that the person reads it once.
+            Some(question) if self.can_object() && questions.is_empty() => return question,
             Some(Verdict::Ask(why)) if self.can_object() => questions.insert(0, why),
             Some(_) => allowed = false,
             None => {}

@@ -1,7 +1,7 @@
 //! Patterns such as `git push --force`, matched loosely to object and strictly to allow.
 
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::{Command, Word};
+use checkrein_sdk::shell::{Command, Options, Word};
 
 use crate::lists::Match;
 
@@ -31,9 +31,25 @@ impl CommandPattern {
         self.0.strip_prefix('!').map(|pattern| Self(pattern.into()))
     }
 
-    /// Whether the command is this one, however it is spelt or wrapped.
-    pub fn names(&self, command: &Command) -> Match {
-        names(&words(&self.0), command)
+    /// Whether the command is this one, however it is spelt or wrapped. Without `doubts`, an
+    /// argument that is not known is taken as it is written.
+    pub fn names(&self, command: &Command, doubts: bool) -> Match {
+        names(&words(&self.0), command, doubts)
+    }
+
+    /// Whether this exception spares the command from `pattern`.
+    pub fn spares(&self, command: &Command, pattern: &Self) -> bool {
+        let own = words(&self.0);
+        // As in `--dry-run=client --dry-run=none`, where the last one counts.
+        let is_repeated = |name: &str| {
+            command.args().iter().filter(|arg| arg.text.split('=').next() == Some(name)).count() > 1
+        };
+        own.len() >= words(&pattern.0).len()
+            && self.starts(command)
+            && !own
+                .iter()
+                .filter_map(|word| word.split_once('='))
+                .any(|(name, _)| is_repeated(name))
     }
 
     /// Whether the command starts with exactly these words.
@@ -60,7 +76,10 @@ impl CommandPattern {
 pub fn is_one_of(patterns: &[&str], command: &Command) -> bool {
     let (name, wrappers) = (command.name(), command.wrappers());
     let could_be = |pattern: &&&str| !wrappers.is_empty() || fits(words(pattern)[0], &name);
-    patterns.iter().filter(could_be).any(|pattern| names(&words(pattern), command) == Match::Yes)
+    patterns
+        .iter()
+        .filter(could_be)
+        .any(|pattern| names(&words(pattern), command, false) == Match::Yes)
 }
 
 /// A pattern is a prefix already, so a last `*` adds nothing.
@@ -77,6 +96,11 @@ fn fits(pattern: &str, text: &str) -> bool {
     // The prefix keeps a leading `!` from negating the glob.
     let flat = |text: &str| format!("_{}", text.replace('/', "\0"));
     pattern == text || fast_glob::glob_match(flat(pattern), flat(text))
+}
+
+/// Programs take some words in any letter case, such as git's settings and HTTP methods.
+fn fits_loosely(pattern: &str, text: &str) -> bool {
+    fits(pattern, text) || fits(pattern, &text.to_ascii_lowercase())
 }
 
 /// `git` for `/usr/bin/git`, but `./git` stays as it is.
@@ -106,12 +130,13 @@ fn is_movable(word: &str) -> bool {
     is_option(word) || word.contains('=')
 }
 
-fn names(pattern: &[&str], command: &Command) -> Match {
+fn names(pattern: &[&str], command: &Command, doubts: bool) -> Match {
     let Some((program, rest)) = pattern.split_first() else { return Match::Yes };
     let is_named = |name: &str| fits(base_name(program), base_name(name));
     let mut found = Match::No;
     if is_named(&command.program().text) {
-        let args = command.args();
+        let mut args = command.args();
+        args.iter_mut().for_each(|arg| arg.known |= !doubts);
         let (options, operands): (Vec<&str>, _) = rest.iter().partition(|word| is_movable(word));
         let options = options.into_iter().map(|option| has_option(option, &args));
         found = options.fold(has_operands(&operands, &args), Match::min);
@@ -119,13 +144,16 @@ fn names(pattern: &[&str], command: &Command) -> Match {
     if command.wrappers().iter().any(|wrapper| is_named(wrapper)) {
         // A wrapper's own options are not reported, so any are taken to match.
         let inner = rest.iter().position(|word| !is_option(word)).unwrap_or(rest.len());
-        found = found.max(names(&rest[inner..], command));
+        found = found.max(names(&rest[inner..], command, doubts));
     }
     found
 }
 
 /// Looks for an option anywhere before `--`: whole, with `=value`, or letter by letter in bundles.
 fn has_option(option: &str, args: &[Word]) -> Match {
+    if option.split_once('=').is_some_and(|(name, value)| has_value(name, value, args)) {
+        return Match::Yes;
+    }
     let args = || args.iter().take_while(|arg| arg.text != "--");
     if !is_option(option) {
         return Match::when(args().any(|arg| fits(option, &arg.text)));
@@ -141,6 +169,15 @@ fn has_option(option: &str, args: &[Word]) -> Match {
     let abbreviated = given().any(|text| text.len() > 3 && option.starts_with(text));
     let hidden = args().any(|arg| !arg.known && arg.text.starts_with(['$', '`', '-', '{']));
     if abbreviated || hidden { Match::Maybe } else { Match::No }
+}
+
+/// Whether an option is given this value, in the same word or the next.
+fn has_value(option: &str, value: &str, args: &[Word]) -> bool {
+    if !is_option(option) {
+        return false;
+    }
+    let split = Options::parse(args, &[option]);
+    split.values(&[option]).any(|given| fits_loosely(value, given.text.trim_start_matches('=')))
 }
 
 /// Matches the first operands. A word after an option may be that option's value, so it is tried
@@ -161,7 +198,7 @@ fn has_operands(operands: &[&str], args: &[Word]) -> Match {
         let is_value = skippable && args[at + 1..].iter().any(|arg| !is_option(&arg.text));
         for (n, operand) in operands.iter().enumerate().rev() {
             let here = reached[n];
-            if fits(operand, &arg.text) {
+            if fits_loosely(operand, &arg.text) {
                 reached[n + 1] = reached[n + 1].max(here);
             } else if !arg.known && !is_value || arg.glob && fits(&arg.text, operand) {
                 let all = operands.len();

@@ -27,12 +27,14 @@ const PLAIN_VARIABLES: &[&str] = &[
 /// beats `allow`. Another policy's ALLOW never skips this one. A pattern is a program and its first
 /// words, such as `git push`; a word may be a glob, such as `mkfs*` or `{apply,delete}`. One
 /// that starts with `!` is an exception to the rest of its list, matched strictly in `ask` and
-/// `deny` and loosely in `allow`.
+/// `deny` and loosely in `allow`. In `ask` and `deny`, it does not lift a pattern of more words than
+/// its own.
 ///
 /// - `ask` and `deny` match loosely. The program may be in any folder or behind any wrapper, and
 ///   options may stand anywhere, so `git push -f` matches `sudo /usr/bin/git -C app push origin -uf`.
 ///   A wrapper such as `sudo` can be listed itself. List each spelling of an option: `-f` does not
-///   match `--force`.
+///   match `--force`. Write an option's value after `=`: `-X=put` matches `-X put` and `-XPUT`,
+///   since lower case matches any case in all but the names of programs and options.
 /// - `allow` matches strictly: the command must start with exactly those words. It does not cover a
 ///   command that redirects into a file, is named by another path (`./git`), sets a variable
 ///   (other than a few such as `CI` and `RUST_LOG`), or runs under a wrapper that is not itself
@@ -48,7 +50,7 @@ const PLAIN_VARIABLES: &[&str] = &[
 /// deny: [sudo, "git push --force*", git push -f]
 /// otherwise: ask
 /// ```
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Commands {
     /// Commands that are allowed.
@@ -59,11 +61,26 @@ pub struct Commands {
     deny: Vec<CommandPattern>,
     /// The answer for a command that no list covers.
     otherwise: Otherwise,
+    /// Whether to ask when an argument that is decided as the command runs could complete a listed
+    /// command, as in `git reset $mode`. What is written out is matched either way.
+    ask_about_unknown_arguments: bool,
+}
+
+impl Default for Commands {
+    fn default() -> Self {
+        Self {
+            allow: Vec::new(),
+            ask: Vec::new(),
+            deny: Vec::new(),
+            otherwise: Otherwise::Abstain,
+            ask_about_unknown_arguments: true,
+        }
+    }
 }
 
 impl Commands {
     fn lists(&self) -> Lists<'_, CommandPattern> {
-        let Self { allow, ask, deny, otherwise } = self;
+        let Self { allow, ask, deny, otherwise, .. } = self;
         let advice = "Use a plain, permitted command, or leave this step to the user.";
         Lists { allow, ask, deny, otherwise: *otherwise, advice }
     }
@@ -81,7 +98,10 @@ impl Policy for Commands {
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let call = event.tool_call().ok_or("the event has no tool call")?;
-        Ok(self.lists().judge(&call.commands(), Some(&call), call.kind() == ToolKind::Shell))
+        let doubts = self.ask_about_unknown_arguments;
+        let runs: Vec<Run> =
+            call.commands().into_iter().map(|command| Run { command, doubts }).collect();
+        Ok(self.lists().judge(&runs, Some(&call), call.kind() == ToolKind::Shell))
     }
 }
 
@@ -89,32 +109,42 @@ fn exceptions(list: &[CommandPattern]) -> impl Iterator<Item = CommandPattern> {
     list.iter().filter_map(CommandPattern::exception)
 }
 
-impl Subject for Command {
+struct Run {
+    command: Command,
+    /// Whether an argument that is not known is to be taken for one that could be anything.
+    doubts: bool,
+}
+
+impl Subject for Run {
     type Pattern = CommandPattern;
 
     /// Quotes only the words that name the command, since the rest may hold a secret.
     fn describe(&self) -> String {
+        let command = &self.command;
         let is_name = |text: &String| {
             text.len() <= 16 && text.chars().all(|c| c.is_ascii_lowercase() || c == '-')
         };
-        let args = self.args().into_iter().map(|arg| arg.text).take(2).take_while(is_name);
-        let words = self.wrappers().into_iter().chain([self.program().text]).chain(args);
+        let args = command.args().into_iter().map(|arg| arg.text).take(2).take_while(is_name);
+        let words = command.wrappers().into_iter().chain([command.program().text]).chain(args);
         let mut words: Vec<String> = words.collect();
-        let variables = self.assignments().into_iter().map(|(name, _)| format!("{name}=…"));
+        let variables = command.assignments().into_iter().map(|(name, _)| format!("{name}=…"));
         words.splice(..0, variables);
-        words.extend(self.writes().into_iter().map(|path| format!("> {}", path.text)));
+        words.extend(command.writes().into_iter().map(|path| format!("> {}", path.text)));
         format!("Running `{}`", preview(words.join(" ").trim()))
     }
 
     fn named_by(&self, list: &[CommandPattern]) -> Match {
-        if exceptions(list).any(|exception| exception.starts(self)) {
-            return Match::No;
-        }
-        Match::any(list.iter().map(|pattern| pattern.names(self)))
+        let command = &self.command;
+        Match::any(list.iter().map(|pattern| match pattern.names(command, self.doubts) {
+            Match::No => Match::No,
+            _ if exceptions(list).any(|exception| exception.spares(command, pattern)) => Match::No,
+            found => found,
+        }))
     }
 
     fn covered_by(&self, list: &[CommandPattern]) -> Match {
-        if !self.program().known {
+        let command = &self.command;
+        if !command.program().known {
             return Match::Maybe;
         }
         let wrapper_is_covered = |wrapper: &String| {
@@ -122,11 +152,11 @@ impl Subject for Command {
                 || list.iter().any(|pattern| pattern.is_program(wrapper))
         };
         Match::when(
-            list.iter().any(|pattern| pattern.starts(self))
-                && exceptions(list).all(|exception| exception.names(self) == Match::No)
-                && self.writes().is_empty()
-                && self.wrappers().iter().all(wrapper_is_covered)
-                && self.assignments().iter().all(|(name, _)| PLAIN_VARIABLES.contains(&&**name)),
+            list.iter().any(|pattern| pattern.starts(command))
+                && exceptions(list).all(|exception| exception.names(command, true) == Match::No)
+                && command.writes().is_empty()
+                && command.wrappers().iter().all(wrapper_is_covered)
+                && command.assignments().iter().all(|(name, _)| PLAIN_VARIABLES.contains(&&**name)),
         )
     }
 }

@@ -1,9 +1,12 @@
 //! Files: the `access.paths` policy, its patterns, and the files that a call touches.
 
+mod arguments;
 mod pattern;
 mod policy;
 mod touch;
+mod values;
 
+pub use arguments::{sees_only_names, takes_files};
 pub use pattern::{PathPattern, Reach, Workspace};
 pub use policy::Paths;
 pub use touch::{Operation, Touch};

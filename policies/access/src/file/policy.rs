@@ -22,6 +22,9 @@ use crate::lists::{Lists, Match, Otherwise, Subject};
 ///   `grep` pattern or a commit message. `otherwise` applies only to what surely is a path.
 /// - It asks when a glob (`.en*`) or a folder (`rm -r config`) may reach a listed path, and about
 ///   commands and paths that cannot be known.
+/// - Where a path cannot be known, `ask` and `deny` are also held against the values that the line
+///   gives to its variables, or echoes into `xargs` or `read`. A path that is put together from
+///   pieces, set by an earlier call or printed by another program is not worked out.
 ///
 /// Paths are compared as text, with no look at the disk. Links are not followed, a search of the
 /// whole workspace passes, a lone `*` or a folder is not taken to hold a name that can be at any

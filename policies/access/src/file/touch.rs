@@ -3,26 +3,11 @@
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Options, Word};
 
-use crate::command::prints_its_arguments;
-
-/// Programs whose operands are all files.
-const READERS: &[&str] = &[
-    ".", "base64", "bat", "cat", "cmp", "cp", "diff", "head", "hexdump", "less", "ln", "more",
-    "mv", "nl", "od", "sort", "source", "strings", "tac", "tail", "uniq", "wc", "xxd",
-];
-
-/// Programs whose first operand is a pattern or a script, and whose others are files.
-const FILTERS: &[&str] = &["ag", "awk", "egrep", "fgrep", "gawk", "grep", "jq", "rg", "sed", "yq"];
-
-/// Programs that see a file's name but not what is in it.
-const LISTERS: &[&str] =
-    &["[", "[[", "cd", "du", "file", "find", "ls", "pushd", "realpath", "stat", "test", "tree"];
+use super::arguments::{arguments, file_url, sees_only_names, takes_files};
+use super::values::values_in;
 
 /// Programs that work through a folder without being told to.
 const WALKERS: &[&str] = &["ag", "mv", "rg", "tar"];
-
-/// Options whose value is prose or a name to leave out.
-const NOT_FILES: &[&str] = &["--body", "--exclude", "--exclude-dir", "--message", "--title"];
 
 /// What is done to a file.
 #[derive(Clone, Copy, Deserialize, Serialize, JsonSchema, PartialEq)]
@@ -91,7 +76,13 @@ impl Touch {
                 .chain(local)
                 .map(|path| Self { recursive: !is_shell, ..Self::new(literal(path), operation) }),
         );
-        touches.extend(call.commands().iter().flat_map(Self::all_by));
+        let commands = call.commands();
+        let values = values_in(&commands);
+        for command in &commands {
+            let own = Self::all_by(command);
+            touches.extend(Self::guesses(command, &own, &values));
+            touches.extend(own);
+        }
         touches
     }
 
@@ -101,6 +92,16 @@ impl Touch {
 
     fn new(path: Word, operation: Operation) -> Self {
         Self { path, operation, certain: true, recursive: false }
+    }
+
+    /// What a command does to a path that is not known, it may do to any of the line's `values`.
+    fn guesses(command: &Command, own: &[Self], values: &[Word]) -> Vec<Self> {
+        let mut unknown: Vec<&Self> = own.iter().filter(|touch| !touch.path.known).collect();
+        unknown.dedup_by_key(|touch| (touch.operation, touch.recursive));
+        let guess =
+            |touch: &Self, value| Self { path: command.locate(value), certain: false, ..*touch };
+        let pairs = unknown.into_iter().flat_map(|touch| values.iter().map(move |v| (touch, v)));
+        pairs.map(|(touch, value)| guess(touch, value)).collect()
     }
 
     fn all_by(command: &Command) -> Vec<Self> {
@@ -125,9 +126,7 @@ impl Touch {
         }
         touches.extend(command.reads().into_iter().map(|path| Self::new(path, Operation::Read)));
 
-        let takes_files = READERS.contains(&name) || FILTERS.contains(&name);
-        let lists =
-            LISTERS.contains(&name) && !args.iter().any(|arg| arg.text.starts_with("-exec"));
+        let (takes_files, lists) = (takes_files(name), sees_only_names(command));
         let mut words = arguments(command);
         if matches!(name, "cp" | "mv" | "ln") && !options.has(&["-t", "--target-directory"]) {
             words.truncate(words.len().saturating_sub(1).max(1));
@@ -155,12 +154,6 @@ impl Touch {
     }
 }
 
-fn file_url(url: &str) -> Option<&str> {
-    let rest =
-        url.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("file:")).map(|_| &url[5..])?;
-    Some(rest.strip_prefix("//localhost").unwrap_or(rest))
-}
-
 /// In `rm $FLAGS folder` the first word may be `-r`. In `rm "$file"` it is surely the file.
 fn may_hide_options(args: &[Word]) -> bool {
     let operands = Options::parse(args, &[]).operands;
@@ -177,44 +170,4 @@ fn found(start: &Word, args: &[Word]) -> Word {
         }
         _ => start.clone(),
     }
-}
-
-/// The words of a command that may name a file, each with whether it is a whole operand.
-fn arguments(command: &Command) -> Vec<(Word, bool)> {
-    const SCRIPTS: &[&str] = &["-e", "--regexp", "--expression"];
-    let name = command.name();
-    let is_filter = FILTERS.contains(&name.as_str());
-    let skipped: &[&str] = match &*name {
-        _ if prints_its_arguments(command) && !is_filter => return Vec::new(),
-        "head" | "tail" => &["-n", "-c"],
-        "git" => &["-m", "--grep"],
-        "awk" | "gawk" => &["-F", "-v"],
-        _ if is_filter && name != "jq" => &["-e", "--regexp", "--expression", "-A", "-B", "-C"],
-        _ => &[],
-    };
-    let skipped = [skipped, NOT_FILES].concat();
-    let valued = [&skipped[..], if is_filter { &["-f", "--file"] } else { &[] }].concat();
-    let split = Options::parse(&command.args(), &valued);
-    let has_script = split.has(&["-f", "--file"]) || name != "jq" && split.has(SCRIPTS);
-
-    let kept = split.options.iter().filter(|(option, _)| !skipped.contains(&option.as_str()));
-    let mut words: Vec<_> = kept.filter_map(|(_, value)| Some((value.clone()?, false))).collect();
-    let operands = split.operands.iter().skip(usize::from(is_filter && !has_script));
-    words.extend(operands.map(|word| (word.clone(), true)));
-    // As in `dd if=FILE`, `curl -F name=@FILE`, `curl -d@FILE` and `git show HEAD:FILE`.
-    let attached = command
-        .args()
-        .into_iter()
-        .filter(|arg| arg.text.starts_with('-') && arg.text.contains('@'));
-    let embedded = words.iter().map(|(word, _)| word.clone()).chain(attached).filter_map(|word| {
-        let text = file_url(&word.text).or_else(|| {
-            let (_, text) = word.text.rsplit_once(['=', '@', ':'])?;
-            (!word.text.contains("://")).then_some(text)
-        })?;
-        Some((Word { text: text.into(), ..word }, false))
-    });
-    let mut all: Vec<_> = embedded.collect();
-    all.extend(words);
-    all.retain(|(word, _)| !matches!(&*word.text, "" | "-") && !word.text.contains("://"));
-    all
 }

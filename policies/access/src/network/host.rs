@@ -120,6 +120,11 @@ impl HostPattern {
         Ok(())
     }
 
+    /// Whether it matches the host by name, as `*` does not.
+    pub fn singles_out(&self, host: &Host) -> bool {
+        self.0 != "*" && self.matches(host)
+    }
+
     fn matches(&self, host: &Host) -> bool {
         match (self.0.strip_prefix('*'), host) {
             (Some(""), _) => true,

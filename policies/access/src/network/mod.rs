@@ -2,6 +2,7 @@
 
 mod contact;
 mod host;
+mod mention;
 mod policy;
 
 pub use contact::{contacted_by, contacted_in};

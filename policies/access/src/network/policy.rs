@@ -1,5 +1,6 @@
 use checkrein_sdk::prelude::*;
 
+use super::mention::mentioned_by;
 use super::{Host, HostPattern, contacted_in};
 use crate::lists::{Lists, Match, Otherwise, Subject};
 
@@ -12,8 +13,11 @@ use crate::lists::{Lists, Match, Otherwise, Subject};
 ///
 /// - A pattern is a name, an IP address, `*` for every host, or `*.example.com` for every name
 ///   under that domain but not the domain itself. Ports are not compared.
-/// - Letter case, a trailing dot, a user name (`https://good.com@evil.com`) and other spellings of
+/// - Letter case, a trailing dot, a user name (`https://good.example@evil.example`) and other spellings of
 ///   an IP address make no difference.
+/// - `ask` and `deny` also match any argument shaped like a host, as in `psql -h db.example.com` or
+///   `docker pull example.com/app`, unless the program is plainly local, such as `echo`, `grep` or
+///   `cat`. Such a word may as well be a file's name, so `*` and `otherwise` do not apply to it.
 /// - ALLOW is only given to a fetch tool or a `network` event. A shell call never gets it, since a
 ///   host says nothing about the rest of the line.
 /// - It asks about a host that cannot be known: `curl "$URL"`, `curl -K FILE`, or a name with
@@ -23,8 +27,8 @@ use crate::lists::{Lists, Match, Otherwise, Subject};
 /// by itself are seen only as `network` events.
 ///
 /// ```yaml
-/// allow: [github.com, "*.github.com", docs.rs]
-/// deny: [gist.github.com]
+/// allow: [example.com, "*.example.com"]
+/// deny: [paste.example.com]
 /// otherwise: ask
 /// ```
 #[derive(Default, Deserialize, JsonSchema)]
@@ -60,38 +64,50 @@ impl Policy for Hosts {
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         if let Some((name, _)) = event.destination() {
-            return Ok(self.lists().judge(&[Host::of_name(&name)], None, true));
+            return Ok(self.lists().judge(&[Target::Contacted(Host::of_name(&name))], None, true));
         }
         let call = event.tool_call().ok_or("the event has no tool call")?;
         let hosts = contacted_in(&call);
         let whole = call.kind() == ToolKind::Fetch && hosts.len() == call.urls().len();
-        Ok(self.lists().judge(&hosts, Some(&call), whole))
+        let mut targets: Vec<Target> = hosts.into_iter().map(Target::Contacted).collect();
+        targets.extend(call.commands().iter().flat_map(mentioned_by).map(Target::Mentioned));
+        Ok(self.lists().judge(&targets, Some(&call), whole))
     }
 }
 
-impl Subject for Host {
+enum Target {
+    Contacted(Host),
+    /// A word that may be no host at all.
+    Mentioned(Host),
+}
+
+impl Subject for Target {
     type Pattern = HostPattern;
 
     fn describe(&self) -> String {
-        match self {
-            Self::Named(name) => format!("Contacting `{name}`"),
-            Self::Unknown => "Contacting a host that cannot be known".into(),
+        let (Self::Contacted(host) | Self::Mentioned(host)) = self;
+        match host {
+            Host::Named(name) => format!("Contacting `{name}`"),
+            Host::Unknown => "Contacting a host that cannot be known".into(),
         }
     }
 
     fn named_by(&self, list: &[HostPattern]) -> Match {
         match self {
-            _ if self.is_in(list) => Match::Yes,
-            Self::Unknown if !list.is_empty() => Match::Maybe,
-            _ => Match::No,
+            Self::Mentioned(host) => Match::when(list.iter().any(|entry| entry.singles_out(host))),
+            Self::Contacted(host) if host.is_in(list) => Match::Yes,
+            Self::Contacted(Host::Unknown) if !list.is_empty() => Match::Maybe,
+            Self::Contacted(_) => Match::No,
         }
     }
 
     fn covered_by(&self, list: &[HostPattern]) -> Match {
         match self {
-            _ if self.is_in(list) => Match::Yes,
-            Self::Unknown => Match::Maybe,
-            Self::Named(_) => Match::No,
+            // Only a shell call has these, and it is never allowed as a whole.
+            Self::Mentioned(_) => Match::Yes,
+            Self::Contacted(host) if host.is_in(list) => Match::Yes,
+            Self::Contacted(Host::Unknown) => Match::Maybe,
+            Self::Contacted(_) => Match::No,
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Signs that credentials are being read.
 
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::Command;
+use checkrein_sdk::shell::{Command, Options};
 
 use super::has_word;
+use super::outflow::Outflow;
 use crate::command::is_one_of;
 use crate::file::{Operation, Reach, Touch, Workspace};
 use crate::lists::Match;
@@ -12,6 +13,7 @@ const FILES: &[&str] = &[
     ".env",
     ".env.*",
     "!.env.{example,sample,template,dist,defaults}",
+    "!**/.env/{bin,lib}",
     "*.{pem,key,p12,pfx,jks,keystore,tfstate}",
     "id_{rsa,dsa,ecdsa,ed25519}",
     ".{ssh,aws,azure,gnupg,kube}",
@@ -33,6 +35,8 @@ const COMMANDS: &[&str] = &[
     "az keyvault secret show",
     "gcloud auth print-*",
     "gcloud secrets versions access",
+    "gh auth status --show-token",
+    "gh auth status -t",
     "gh auth token",
     "git credential fill",
     "gpg --export-secret-*",
@@ -64,7 +68,10 @@ const TOKENS: &[(&str, usize)] = &[
 /// Whether a call reads a file, a variable or a store that usually holds credentials.
 pub fn reads_credentials(call: &Call) -> bool {
     let asks_a_store = call.kind() == ToolKind::Other && has_word(&call.name(), SECRET_WORDS);
-    asks_a_store || reads_any(call, FILES) || call.commands().iter().any(prints_credentials)
+    asks_a_store
+        || reads_any(call, FILES)
+        || call.commands().iter().any(prints_credentials)
+        || dumps_environment(call)
 }
 
 /// Whether a call may read what is in one of these files.
@@ -89,9 +96,35 @@ pub fn holds_credentials(text: &str) -> bool {
     text.contains("PRIVATE KEY-----") || words.any(is_token)
 }
 
+fn is_secret(name: &str) -> bool {
+    has_word(name, SECRET_WORDS) || has_word(name, &["key", "token"])
+}
+
+/// Whether a call prints the environment. A filtered one is left to the scan of the result, unless
+/// the line could put it in a file or send it, where no scan sees it.
+fn dumps_environment(call: &Call) -> bool {
+    let commands = call.commands();
+    let escapes = || {
+        commands.iter().any(|command| !command.changed_paths().is_empty())
+            || Outflow::of(call, &[]) != Outflow::None
+    };
+    commands.iter().enumerate().any(|(at, command)| {
+        let next = || commands[at + 1..].iter().find(|next| next.name() != "sort");
+        matches!(&*command.name(), "env" | "printenv")
+            && command.args().is_empty()
+            && (!next().is_some_and(picks_plain_lines) || escapes())
+    })
+}
+
+fn picks_plain_lines(command: &Command) -> bool {
+    let args = command.args();
+    matches!(&*command.name(), "grep" | "egrep" | "fgrep" | "rg")
+        && !Options::parse(&args, &["-e"]).has(&["-v", "--invert-match"])
+        && args.iter().all(|arg| arg.known && !is_secret(&arg.text))
+}
+
 fn prints_credentials(command: &Command) -> bool {
     let args = command.args();
-    let is_secret = |name: &str| has_word(name, SECRET_WORDS) || has_word(name, &["key", "token"]);
     let expands_a_secret = |text: &str| {
         let is_part = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || "_{".contains(c);
         let mut names =
@@ -99,7 +132,7 @@ fn prints_credentials(command: &Command) -> bool {
         names.any(is_secret)
     };
     match command.name().as_str() {
-        "env" | "printenv" => args.is_empty() || args.iter().any(|arg| is_secret(&arg.text)),
+        "env" | "printenv" => args.iter().any(|arg| is_secret(&arg.text)),
         _ => {
             args.iter().any(|arg| !arg.known && expands_a_secret(&arg.text))
                 || is_one_of(COMMANDS, command)

@@ -49,9 +49,14 @@ const DESTRUCTIVE: &[&str] = &[
     "aws s3 {rm,rb}",
     "dd of=/dev/{sd,nvme,vd,xvd,disk}*",
     "docker {system,volume} {prune,rm}",
+    "gh api --method=delete",
+    "gh api -X=delete",
     "gh {repo,release} delete",
     "git branch -D",
-    "git checkout .",
+    "git branch --delete --force",
+    "git branch -df",
+    "git checkout --force",
+    "git checkout -f",
     "git clean --force",
     "git clean -f",
     "git filter-{branch,repo}",
@@ -60,7 +65,7 @@ const DESTRUCTIVE: &[&str] = &[
     "git push -d",
     "git push -f",
     "git reset --hard",
-    "git restore .",
+    "git {checkout,restore} {.,./,:/}",
     "git stash clear",
     "helm {uninstall,delete}",
     "{kubectl,oc} {delete,drain}",
@@ -75,8 +80,8 @@ const DESTRUCTIVE_WORDS: &[&str] =
 /// Every tree but those that a build makes again.
 const WORTH_KEEPING: &[&str] = &[
     "**",
-    "!{target,node_modules,dist,build,out,coverage,tmp,venv,__pycache__,*.pyc,*.egg-info}",
-    "!.{venv,next,cache,tox,gradle,pytest_cache,mypy_cache,ruff_cache}",
+    "!{target,node_modules,dist,build,out,coverage,htmlcov,tmp,venv,__pycache__,*.pyc,*.egg-info}",
+    "!.{venv,next,cache,eggs,nox,tox,gradle,pytest_cache,mypy_cache,ruff_cache}",
     "!{package-lock.json,pnpm-lock.yaml,yarn.lock,*.log}",
     "!/tmp/*",
 ];
@@ -125,6 +130,8 @@ fn destroys(command: &Command) -> bool {
     let name = command.name();
     let takes_verbs = DATABASE_CLIENTS.contains(&&*name) || matches!(&*name, "gcloud" | "az");
     let words = || command.args().into_iter().flat_map(|arg| words_of(&arg.text));
+    let only_unstages = is_one_of(&["git restore --staged", "git restore -S"], command)
+        && !is_one_of(&["git restore --worktree", "git restore -W"], command);
     takes_verbs && words().any(|word| DESTRUCTIVE_WORDS.contains(&&*word))
-        || is_one_of(DESTRUCTIVE, command) && !is_one_of(&["git restore --staged"], command)
+        || is_one_of(DESTRUCTIVE, command) && !only_unstages
 }

@@ -15,7 +15,8 @@ use crate::network::{Host, HostPattern, contacted_in};
 ///   the environment, a secret store (`gh auth token`, `vault read`), or a tool result that holds a
 ///   private key or a well-known kind of token. After it, every contact with the outside asks,
 ///   since even an address or a search can carry a secret. A `network` event asks once for each
-///   host.
+///   host. A filtered environment, as in `env | grep PATH`, counts only if the filter names a
+///   secret, the line also writes or sends, or the result holds such a key or token.
 /// - **Untrusted** content is a web search, or anything retrieved from a host that is not trusted.
 ///   After it, plain downloads go on, and sending asks: a request with a body or a query string,
 ///   ssh, scp, `git push`, publishing a package, mail, and tools named for sending, posting,

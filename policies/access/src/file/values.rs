@@ -1,0 +1,43 @@
+//! The text in a line that a path which is not known may turn out to be.
+
+use checkrein_sdk::shell::{Command, Word};
+
+/// The words in the variables that a line both sets and uses, and those that it may echo into
+/// `xargs` or `read`.
+pub fn values_in(commands: &[Command]) -> Vec<Word> {
+    let assignments: Vec<_> = commands.iter().flat_map(Command::assignments).collect();
+    let words =
+        commands.iter().flat_map(|command| [command.args(), command.reads(), command.writes()]);
+    let words = words.flatten().chain(assignments.iter().map(|(_, value)| value.clone()));
+    let expansions: String = words.filter(|word| !word.known).map(|word| word.text + " ").collect();
+    let used: Vec<&str> = expansions.split('$').skip(1).filter_map(variable).collect();
+
+    let assigned = assignments.into_iter().filter(|(name, _)| used.contains(&name.as_str()));
+    let mut values: Vec<Word> = assigned.map(|(_, value)| value).collect();
+    if commands.iter().any(takes_names_from_input) {
+        values.extend(commands.iter().filter(|command| echoes(command)).flat_map(Command::args));
+    }
+    values.iter().flat_map(fields).collect()
+}
+
+/// The name in the text that follows a `$`.
+fn variable(text: &str) -> Option<&str> {
+    text.trim_start_matches('{').split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()
+}
+
+fn takes_names_from_input(command: &Command) -> bool {
+    command.name() == "read" || command.wrappers().iter().any(|name| name.ends_with("xargs"))
+}
+
+fn echoes(command: &Command) -> bool {
+    matches!(&*command.name(), "echo" | "printf") && command.writes().is_empty()
+}
+
+/// A value is split, and its globs are expanded, where it is used without quotes.
+fn fields(value: &Word) -> Vec<Word> {
+    let text = value.text.replace("\\n", " ").replace("\\0", " ");
+    let fields = text.split(|c: char| c.is_whitespace() || "@=()".contains(c));
+    let word =
+        |text: &str| Word { text: text.into(), glob: text.contains(['*', '?', '[']), ..*value };
+    fields.filter(|text| !text.is_empty()).map(word).collect()
+}
