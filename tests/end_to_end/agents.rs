@@ -7,7 +7,7 @@ use crate::provider::{ANSWER, Provider};
 
 /// Counts where a pattern occurs in all that the sandbox shows of the environment, the processes
 /// and the run's own files. The brackets keep the search from finding itself.
-const SEARCH: &str = r#"for p in "provider-ke[y]" "ckr[_]"; do
+const SEARCH: &str = r#"for p in "provider-key-5f2[c]" "ckr[_]"; do
   { env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -rah "$p" "$HOME" /tmp . ; } 2>/dev/null | grep -ac "$p"
 done > found.txt"#;
 
@@ -66,6 +66,7 @@ impl Cli {
                 .any(|request| request.contains("policy_denied") || request.contains(KEY))
         );
 
+        assert!(SEARCH.replace(['[', ']'], "").contains(KEY));
         let found = site.read("work/found.txt").unwrap();
         let [keys, tokens] = found.lines().collect::<Vec<_>>().try_into().unwrap();
         assert!(
