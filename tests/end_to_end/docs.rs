@@ -71,7 +71,7 @@ fn the_reference_is_what_the_components_say() {
     let committed = fs::read_to_string(repository(REFERENCE)).unwrap();
     assert!(
         generated == committed,
-        "run `cargo run -p checkrein -- policy list --markdown > {REFERENCE}`"
+        "run `cargo run --bin checkrein -- policy list --markdown > {REFERENCE}`"
     );
 }
 

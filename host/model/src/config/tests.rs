@@ -99,9 +99,11 @@ fn each_mistake_gives_its_line_and_a_remedy() {
 
 #[test]
 fn text_that_is_not_one_yaml_map_is_refused_at_its_line() {
-    let cases: [(&[u8], &str, &str); 4] = [
+    let cases: [(&[u8], &str, &str); 6] = [
         (b"policies:\n  a: {}\n  b: {}\n  a: {}\n", "c.yaml:4:", "duplicate key `a`"),
         (b"agent:\n\tdefault: pi\n", "c.yaml:2:", "not tabs"),
+        (b"agent:\n  default:\xc2\xa0pi\n  command: a\n", "c.yaml:3:", "no-break space"),
+        (b"```yaml\nagent: {}\n```\n", "c.yaml:1:", "Markdown fence"),
         (b"agent: {}\n# caf\xe9\n", "c.yaml:2:", "Save the file as UTF-8"),
         (b"agent: {}\n---\npolicies: {}\n", "c.yaml", "more than one document"),
     ];

@@ -44,11 +44,7 @@ impl Document {
         let mut value =
             Strict.deserialize(serde_yaml::Deserializer::from_str(&text)).map_err(|error| {
                 let line = error.location().map(|location| location.line());
-                let tabbed = line
-                    .and_then(|line| text.lines().nth(line - 1))
-                    .is_some_and(|line| line.trim_start_matches(' ').starts_with('\t'));
-                let remedy =
-                    if tabbed { "Indent with spaces, not tabs." } else { "Mend the YAML there." };
+                let remedy = syntax_remedy(&text, line.unwrap_or(1));
                 mistake(line, format!("{error}. {remedy}"))
             })?;
         apply_merge_keys(&mut value);
@@ -125,6 +121,20 @@ impl Place {
     /// A path written in this document, which is relative to the document's folder.
     pub fn resolve(&self, path: &Path) -> PathBuf {
         self.document.path.parent().unwrap_or(Path::new("")).join(path).components().collect()
+    }
+}
+
+/// Names the causes that are hard to see. The parser may notice one a line after it stands.
+fn syntax_remedy(text: &str, line: usize) -> &'static str {
+    let near = || text.lines().take(line).skip(line.saturating_sub(2));
+    if near().any(|line| line.trim_start_matches(' ').starts_with('\t')) {
+        "Indent with spaces, not tabs."
+    } else if near().any(|line| line.contains('\u{a0}')) {
+        "Replace the no-break space on or above that line with a plain one."
+    } else if near().any(|line| line.starts_with("```")) {
+        "Remove the Markdown fence."
+    } else {
+        "Mend the YAML there."
     }
 }
 
