@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_engine::{Overseer, Question, Reply};
-use checkrein_model::{Action, Ruling};
+use checkrein_model::Ruling;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
@@ -53,8 +53,8 @@ impl Overseer for Clock {
         self.overseer.ask(question).await
     }
 
-    fn observe(&self, ruling: &Ruling, action: Option<&Action>) {
-        self.overseer.observe(ruling, action);
+    fn observe(&self, ruling: &Ruling) {
+        self.overseer.observe(ruling);
     }
 }
 

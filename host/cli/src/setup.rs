@@ -54,18 +54,9 @@ impl Setup {
             args.config.iter().chain(&args.agent_config).chain(scripts).cloned().collect();
         if let Some(root) = document.as_ref().map(Document::root) {
             for (index, path) in config.policy_modules.iter().enumerate() {
-                sources.extend(
-                    [root.resolve(path)]
-                        .into_iter()
-                        .chain(module_files(&root.resolve(path)).unwrap_or_default()),
-                );
-                load_modules(
-                    &mut registry,
-                    path,
-                    &root.under(&["policy_modules"]).under(&[index]),
-                    &mut mistakes,
-                )
-                .await;
+                let place = root.under(&["policy_modules"]).under(&[index]);
+                sources.push(place.resolve(path));
+                sources.extend(load_modules(&mut registry, path, &place, &mut mistakes).await);
             }
             let default_model =
                 config.llm.default_model.as_ref().filter(|_| !config.llm.providers.is_empty());
@@ -136,12 +127,13 @@ fn read_bounded(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Loads one entry of `policy_modules`, and returns the files that it stood for.
 async fn load_modules(
     registry: &mut Registry,
     written: &Path,
     place: &Place,
     mistakes: &mut Mistakes,
-) {
+) -> Vec<PathBuf> {
     let mut note = |path: &Path, cause: String| {
         mistakes.push(
             place.mistake(format!("the module {} cannot be loaded: {cause}.", path.display())),
@@ -152,18 +144,20 @@ async fn load_modules(
     };
     let path = place.resolve(written);
     if is_python(written, &path) {
-        return note(written, "it is a Python module, and Checkrein runs only WebAssembly components. Build it into one with `componentize-py`, for the world `policy` in Checkrein's `wit` folder, and list the `.wasm` file here".into());
+        note(written, "it is a Python module, and Checkrein runs only WebAssembly components. Build it into one with `componentize-py`, for the world `policy` in Checkrein's `wit` folder, and list the `.wasm` file here".into());
+        return Vec::new();
     }
     let files =
         module_files(&path).map_err(|error| note(&path, unreadable(error))).unwrap_or_default();
-    for file in files {
-        match read_bounded(&file, Runtime::MAX_COMPONENT_BYTES) {
+    for file in &files {
+        match read_bounded(file, Runtime::MAX_COMPONENT_BYTES) {
             Ok(bytes) => {
-                registry.add(&bytes).await.unwrap_or_else(|error| note(&file, error.to_string()))
+                registry.add(&bytes).await.unwrap_or_else(|error| note(file, error.to_string()))
             }
-            Err(error) => note(&file, unreadable(error)),
+            Err(error) => note(file, unreadable(error)),
         }
     }
+    files
 }
 
 /// Whether an entry is a Python file or package, or a dotted name such as Omnigent takes.

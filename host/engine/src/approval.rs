@@ -11,8 +11,8 @@ pub trait Overseer: Send + Sync {
     /// Puts a question to a person. The future is dropped if the question is withdrawn.
     async fn ask(&self, question: &Question) -> Reply;
 
-    /// Hears of each ruling once it is committed. `action` is its tool call, normalised.
-    fn observe(&self, _ruling: &Ruling, _action: Option<&Action>) {}
+    /// Hears of each ruling once it is committed.
+    fn observe(&self, _ruling: &Ruling) {}
 }
 
 /// An action that waits for approval, with every reason at once.

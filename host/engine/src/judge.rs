@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use checkrein_model::{Decision, Directives, Event, Objection, Ruling};
+use checkrein_model::{Action, Decision, Directives, Event, Objection, Ruling};
 use checkrein_store::{AuditRecord, Commit, StoreError};
 
 use crate::approval::Approval;
@@ -26,16 +26,16 @@ impl Session {
         let event = Arc::new(event);
         let ruling = self.deliberate(&event, occasion).await.unwrap_or_else(|error| {
             tracing::error!("denying a {} event: {error}", event.phase().name());
+            let action =
+                Snapshot::new(self, occasion, &Arc::default()).action(&event).map(Arc::new);
             denied(
                 &event,
+                action,
                 false,
                 Objection::by_host(format!("The decision cannot be recorded: {error}.")),
             )
         });
-        self.overseer.observe(
-            &ruling,
-            Snapshot::new(self, occasion, &Arc::default()).action(&ruling.event).as_ref(),
-        );
+        self.overseer.observe(&ruling);
         ruling
     }
 
@@ -131,7 +131,15 @@ impl Waiting<'_> {
                 ..record
             },
         });
-        (denied(&self.question.event, self.question.rewritten, objection), commit)
+        (
+            denied(
+                &self.question.event,
+                self.question.action.clone(),
+                self.question.rewritten,
+                objection,
+            ),
+            commit,
+        )
     }
 }
 
@@ -141,7 +149,7 @@ impl Drop for Waiting<'_> {
             return;
         }
         let (ruling, commit) = self.refusal("the agent stopped waiting");
-        self.session.overseer.observe(&ruling, self.question.action.as_deref());
+        self.session.overseer.observe(&ruling);
         if let (Some(commit), Ok(runtime)) = (commit, tokio::runtime::Handle::try_current()) {
             let store = Arc::clone(&self.session.engine.store);
             runtime.spawn(async move {
@@ -153,12 +161,17 @@ impl Drop for Waiting<'_> {
     }
 }
 
-fn denied(event: &Event, rewritten: bool, objection: Objection) -> Ruling {
+fn denied(
+    event: &Event,
+    action: Option<Arc<Action>>,
+    rewritten: bool,
+    objection: Objection,
+) -> Ruling {
     Ruling {
         event: event.clone(),
         rewritten,
         versions: Vec::new(),
-        digest: event.digest(),
+        action,
         denial: Some(objection),
         allowed_by: None,
         directives: Directives::default(),

@@ -39,7 +39,7 @@ pub async fn attach(level: Level, yaml: &str) -> Result<(Config, Policies), Mist
     let config =
         Config::read(&Document::parse(Path::new("test.yaml"), yaml.as_bytes())?, &mut mistakes);
     let policies = registry().await.attach_all(level, &config.policies, &mut mistakes).await;
-    mistakes.into_result().map(|()| (config, policies))
+    mistakes.check().map(|()| (config, policies))
 }
 
 /// An engine made from a configuration.
@@ -66,7 +66,7 @@ impl Rig {
         let mut mistakes = Mistakes::default();
         let agent_policies =
             registry().await.attach_all(Level::Agent, &config.agent.policies, &mut mistakes).await;
-        mistakes.into_result().unwrap();
+        mistakes.check().unwrap();
         let spec = SessionSpec {
             user: "dev".into(),
             workspace: Some("/work".into()),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Account, Digest, Event, Money};
+use crate::{Account, Action, Event, Money};
 
 /// One policy's answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -135,8 +135,8 @@ pub struct Ruling {
     pub rewritten: bool,
     /// The event after each policy's change, if it was allowed.
     pub versions: Vec<Arc<Event>>,
-    /// The digest of the final event.
-    pub digest: Digest,
+    /// Its tool call, normalised.
+    pub action: Option<Arc<Action>>,
     /// Why it was denied, if it was.
     pub denial: Option<Objection>,
     /// The policy whose ALLOW settled a level last, if the event was allowed and any did.

@@ -180,8 +180,8 @@ impl Overseer for Narrator {
         }
     }
 
-    fn observe(&self, ruling: &Ruling, action: Option<&Action>) {
+    fn observe(&self, ruling: &Ruling) {
         let decision = if ruling.denial.is_some() { Decision::Deny } else { Decision::Allow };
-        self.report(decision, &ruling.event, action, ruling.denial.as_slice());
+        self.report(decision, &ruling.event, ruling.action.as_deref(), ruling.denial.as_slice());
     }
 }

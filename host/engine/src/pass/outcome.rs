@@ -49,7 +49,7 @@ impl Pass {
         }
 
         let conclusion = if open.is_empty() {
-            Conclusion::Ruled(self.ruling(digest, &effective).into())
+            Conclusion::Ruled(self.ruling(&effective).into())
         } else {
             Conclusion::Asked(self.question(&open), digest, open)
         };
@@ -87,7 +87,7 @@ impl Pass {
         }
     }
 
-    fn ruling(&self, digest: Digest, effective: &[&Look]) -> Ruling {
+    fn ruling(&self, effective: &[&Look]) -> Ruling {
         let policy = |link: usize| &self.snapshot.session.links[link].policy;
         let mut directives = Directives::default();
         for look in effective {
@@ -107,7 +107,7 @@ impl Pass {
             event: Event::clone(&self.event),
             rewritten: !self.versions.is_empty(),
             versions: self.versions.clone(),
-            digest,
+            action: self.action.clone(),
             denial: self.denial.clone(),
             allowed_by: self
                 .settled_by

@@ -144,7 +144,7 @@ async fn the_audit_record_says_who_what_which_policy_and_why() {
     let [record] = rig.audit(&session).await.try_into().unwrap();
     assert_eq!(
         (record.user.as_str(), &record.event, &record.digest),
-        ("dev", &shell("rm x").to_json(), &ruling.digest.to_string())
+        ("dev", &shell("rm x").to_json(), &ruling.event.digest().to_string())
     );
     assert_eq!(
         (record.decision, record.policy.as_deref(), record.reason.as_deref()),

@@ -11,7 +11,7 @@ fn load(folder: &Path, list: &str) -> Result<Providers, Mistakes> {
     let mut mistakes = Mistakes::default();
     let document = Document::parse(&folder.join("c.yaml"), yaml.as_bytes())?;
     let providers = Providers::new(&Config::read(&document, &mut mistakes).llm, &mut mistakes);
-    mistakes.into_result().map(|()| providers)
+    mistakes.check().map(|()| providers)
 }
 
 #[test]

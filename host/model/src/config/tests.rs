@@ -9,7 +9,7 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<Config, String> {
         Document::parse(Path::new("c.yaml"), bytes.as_ref()).map_err(|error| error.to_string())?;
     let mut mistakes = Mistakes::default();
     let config = Config::read(&document, &mut mistakes);
-    mistakes.into_result().map(|()| config).map_err(|error| error.to_string())
+    mistakes.check().map(|()| config).map_err(|error| error.to_string())
 }
 
 fn handlers(config: &Config) -> Vec<(&str, String, serde_json::Value)> {

@@ -40,21 +40,16 @@ impl Mistakes {
         self.0.extend(mistakes.into_iter().take(room));
     }
 
-    /// Fails with the mistakes so far, if there are any, and starts afresh.
-    pub fn check(&mut self) -> Result<(), Self> {
-        std::mem::take(self).into_result()
-    }
-
     /// The messages alone, for a document that is not a file.
     pub fn messages(&self) -> String {
         self.0.iter().map(|mistake| mistake.message.as_str()).collect::<Vec<_>>().join(" ")
     }
 
-    /// Fails with the mistakes in order of file and line, if there are any.
-    pub fn into_result(mut self) -> Result<(), Self> {
+    /// Fails with the mistakes so far, in order of file and line, if there are any.
+    pub fn check(&mut self) -> Result<(), Self> {
         self.0.sort();
         self.0.dedup();
-        if self.0.is_empty() { Ok(()) } else { Err(self) }
+        if self.0.is_empty() { Ok(()) } else { Err(std::mem::take(self)) }
     }
 }
 

@@ -78,7 +78,7 @@ impl Bench {
         let rig = Rig::new(&config(&provider.origin)).await;
         let mut mistakes = Mistakes::default();
         let providers = Providers::new(&rig.config.llm, &mut mistakes);
-        mistakes.into_result().unwrap();
+        mistakes.check().unwrap();
         let route = providers.route("m", &[case.wire]).unwrap();
         let gateway = Gateway::new(providers, rig.config.gateway);
         let person = Person::new();
