@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::eval::call;
 use crate::harness::{Site, finish, repository};
 
 const REFERENCE: &str = "docs/builtins.md";
@@ -76,7 +77,7 @@ fn the_reference_is_what_the_components_say() {
 }
 
 #[test]
-fn every_builtin_with_parameters_has_an_example_that_loads() {
+fn every_builtin_with_parameters_has_an_example_that_runs() {
     let listed =
         finish(&mut Site::new("").checkrein(&["policy", "list", "--json"]), "").lines().remove(0);
     for handler in listed["data"].as_array().unwrap() {
@@ -95,7 +96,58 @@ fn every_builtin_with_parameters_has_an_example_that_loads() {
                 "policies:\n  p:\n    handler: {}\n    grants: {{llm: true}}\n    factory_params:\n{params}",
                 handler["handler"]
             );
-            assert_loads(&Site::new(&config), &config);
+            let site = Site::new(&config);
+            assert_loads(&site, &config);
+            // With no model to call, only those that need one may fail, and only for that reason.
+            for answer in site.eval(&one_of_each_event()) {
+                let reason = answer["reason"].as_str().unwrap_or_default();
+                let lacks_model =
+                    handler["needs"] == json!(["llm"]) && reason.contains("no model is named");
+                assert!(lacks_model || !reason.contains("The policy failed"), "{config}\n{answer}");
+            }
         }
+    }
+}
+
+fn one_of_each_event() -> Vec<Value> {
+    let event = |phase: &str, data: Value| json!({"event": {"type": phase, "data": data}});
+    vec![
+        event("agent_start", json!({"name": "sys_agent_start", "arguments": {"sandbox": {}}})),
+        event("request", json!("Fix the test.")),
+        event("llm_request", json!({"model": "m", "last_user_message": "Fix the test."})),
+        event("llm_response", json!({"model": "m"})),
+        event("response", json!("Looking.")),
+        call("Bash", json!({"command": "cd src && git push origin main"})),
+        call("Write", json!({"file_path": "a", "content": "b"})),
+        event("tool_result", json!({"result": "ok"})),
+        event("network", json!({"host": "example.com", "port": 443})),
+    ]
+}
+
+#[test]
+fn the_manuals_audit_query_finds_a_denial() {
+    let page = fs::read_to_string(repository("docs/commands.md")).unwrap();
+    let (_, command) =
+        blocks(&page).into_iter().find(|(_, block)| block.starts_with("sqlite3")).unwrap();
+    let limit = "policies: {calls: {handler: safety.max_tool_calls_per_session, factory_params: {limit: 0}}}";
+    let (_provider, site) = crate::run::builtin(vec![crate::run::shell("true")], limit);
+    site.run(&[]).ended(0, "completed");
+
+    let database = command.split(' ').nth(1).unwrap().replacen('~', "home", 1);
+    assert!(site.path(&database).is_file(), "{database}");
+    assert_eq!(site.query(command.split('"').nth(1).unwrap()), ["calls"]);
+}
+
+#[test]
+fn the_readme_shows_what_the_demo_prints() {
+    let readme = fs::read_to_string(repository("README.md")).unwrap();
+    let (_, shown) =
+        blocks(&readme).into_iter().find(|(_, block)| block.starts_with("ALLOW")).unwrap();
+    let printed = finish(&mut Site::new("").checkrein(&["demo"]), "").stderr;
+    // The README shortens paths, and the question itself needs a terminal.
+    let mut rest = printed.as_str();
+    for word in shown.lines().filter(|line| !line.contains("[y/N]")).flat_map(str::split_whitespace)
+    {
+        rest = rest.split_once(word).unwrap_or_else(|| panic!("no {word:?} in {printed}")).1;
     }
 }
