@@ -58,6 +58,41 @@ impl Phase {
     }
 }
 
+/// The data of an `llm_request`, for [`Event::data`].
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ModelCall {
+    /// The model, as earlier policies have left it.
+    pub model: String,
+    /// How many tools the request offers.
+    pub tools_count: usize,
+    /// The first 500 characters of the last user text.
+    pub last_user_message: String,
+    /// An estimate of its input that errs high. The gateway always gives one.
+    pub input_tokens: Option<u64>,
+    /// The longest reply that it asks for, if it names one.
+    pub max_output_tokens: Option<u64>,
+    /// The user's message that the model is working on.
+    pub turn: Option<Turn>,
+    /// Whether the host chose this model because another failed, or did not fit a cap.
+    pub fallback: bool,
+}
+
+/// The newest user message that is more than tool results and reminders.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Turn {
+    /// The same in every request until the user writes again.
+    pub id: String,
+    /// Its first 1,000 characters.
+    pub text: String,
+    /// How many characters it has in all.
+    pub length: usize,
+    /// How many documents and images come with it.
+    pub attachments: usize,
+}
+
 /// The action being judged. Each method fetches its part from the host, so a policy pays only
 /// for what it reads.
 pub struct Event {
@@ -110,5 +145,10 @@ impl Event {
     /// The host and port of a network event.
     pub fn destination(&self) -> Option<(String, u16)> {
         event::destination()
+    }
+
+    /// The placeholders that were turned back into their originals in a tool call, with their kinds.
+    pub fn restored(&self) -> Vec<(String, String)> {
+        event::restored()
     }
 }

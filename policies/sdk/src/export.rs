@@ -55,6 +55,9 @@ pub fn describe<P: Policy>(version: &str) {
     if P::ALWAYS {
         handler.always();
     }
+    if P::MASKS {
+        handler.masks();
+    }
     if P::OBJECTS_ONLY {
         handler.objects_only();
     }

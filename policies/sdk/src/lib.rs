@@ -61,9 +61,9 @@ pub use bindings::checkrein::plugin::event::Source as Origin;
 pub use bindings::checkrein::plugin::state::Scope;
 pub use bindings::checkrein::plugin::tools::Call;
 pub use bindings::checkrein::plugin::types::{Account, ToolKind};
-pub use bindings::checkrein::plugin::{context, effects, http, llm, log};
+pub use bindings::checkrein::plugin::{catalog, context, effects, http, llm, log};
 pub use bindings::exports::checkrein::plugin::judge::Verdict;
-pub use event::{Event, Phase};
+pub use event::{Event, ModelCall, Phase, Turn};
 pub use money::Usd;
 pub use policy::{Error, Policy, Result};
 pub use state::State;
@@ -75,6 +75,6 @@ pub mod prelude {
 
     pub use crate::{
         Account, Call, Event, Origin, Phase, Policy, Result, Scope, State, ToolKind, Usd, Verdict,
-        context, effects, export_policies,
+        catalog, context, effects, export_policies,
     };
 }

@@ -21,6 +21,8 @@ pub trait Policy: DeserializeOwned + JsonSchema + 'static {
     const ALWAYS: bool = false;
     /// Whether the policy promises never to answer ALLOW, so that it can skip no other.
     const OBJECTS_ONLY: bool = false;
+    /// Whether the policy uses `effects::mask`. The host then consults it ahead of the chain.
+    const MASKS: bool = false;
     /// The grants without which the policy cannot work: `llm`, `http`.
     const NEEDS: &[&str] = &[];
 

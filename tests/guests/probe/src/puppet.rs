@@ -105,7 +105,7 @@ impl Rule {
         self.arguments.iter().for_each(|value| effects::set_arguments(&value.to_string()));
         self.replace.iter().for_each(|(find, with)| effects::replace_text(find, with));
         self.model.iter().for_each(|model| effects::set_model(model));
-        self.cap.iter().for_each(|cap| effects::cap_spend(Account::Tree, cap.0));
+        self.cap.iter().for_each(|cap| effects::cap_spend(Account::Tree, cap.0, None));
         self.remind.iter().for_each(|text| effects::remind(text));
         self.another_turn.iter().for_each(|prompt| effects::another_turn(prompt));
         self.stop.iter().for_each(|reason| effects::stop(reason));
