@@ -47,6 +47,8 @@ struct Step {
     /// Words that it must not hold.
     lacks: Option<String>,
     data: Option<Value>,
+    /// The model that an `llm_request` ends up with.
+    model: Option<String>,
 }
 
 impl Scenario {
@@ -124,6 +126,10 @@ impl Step {
                 .map_or(!reason.contains("The policy failed"), |words| reason.contains(words))
             && self.lacks.as_ref().is_none_or(|words| !reason.contains(words))
             && self.data.as_ref().is_none_or(|data| answer["data"] == *data)
+            && self.model.as_ref().is_none_or(|model| {
+                let sent = self.line();
+                answer.get("data").unwrap_or(&sent["event"]["data"])["model"] == *model
+            })
     }
 }
 

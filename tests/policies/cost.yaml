@@ -153,3 +153,45 @@
     - {shell: ls, context: {usage: {total_cost_usd: 4}, model: ""}, expect: DENY}
     - {shell: ls, context: {usage: {total_cost_usd: 4}, model: " "}, expect: DENY}
     - {shell: ls, context: {usage: {total_cost_usd: 4}, model: acme-small}, expect: ALLOW}
+
+- name: a model with no price asks before it is sent, and not again after
+  config:
+    llm: {providers: [{id: a, kind: anthropic}]}
+    policies: {p: {handler: cost.cost_budget, factory_params: {max_cost_usd: 3}}}
+  steps:
+    - {event: {type: llm_request, data: {model: claude-haiku-4-5, input_tokens: 9}}, expect: ALLOW}
+    - {event: {type: llm_request, data: {model: acme}}, expect: ALLOW}
+    - {event: &unpriced {type: llm_request, data: {model: acme, input_tokens: 9}}, expect: ASK, reason: no known price}
+    - {event: *unpriced, expect: ASK, approve: true}
+    - {event: *unpriced, expect: ALLOW}
+    - {shell: ls, context: {usage: {input_tokens: 9}}, expect: ALLOW}
+
+- name: a sub-agent's cap asks before the call that it cannot cover
+  config:
+    llm: {providers: [{id: a, kind: anthropic}]}
+    policies: {p: {handler: cost.subagent_cost_budget, factory_params: {max_cost_usd: 4}}}
+  steps:
+    - {event: &call {type: llm_request, data: {model: claude-haiku-4-5, input_tokens: 100000, max_output_tokens: 64000}}, context: {subtree_usage: {total_cost_usd: 3.89}}, expect: ALLOW}
+    - {shell: ls, context: {subtree_usage: {total_cost_usd: 3.9}}, expect: ALLOW}
+    - {event: *call, context: {subtree_usage: {total_cost_usd: 3.9}}, expect: ASK, reason: cannot cover, approve: true}
+    - {event: *call, context: {subtree_usage: {total_cost_usd: 9}}, expect: ALLOW}
+
+- name: at the cap, model calls go to the cheaper model and the work goes on
+  handler: cost.cost_budget
+  params: {max_cost_usd: 2, downgrade_to: small}
+  steps:
+    - {event: &large {type: llm_request, data: {model: large}}, context: {usage: {total_cost_usd: 1.9}}, expect: ALLOW, model: large}
+    - {event: *large, context: &spent {usage: {total_cost_usd: 2}}, expect: ALLOW, model: small}
+    - {event: {type: llm_request, data: {model: small}}, context: *spent, expect: ALLOW, model: small}
+    - {shell: ls, context: *spent, expect: ALLOW}
+    - {request: more, context: *spent, expect: ALLOW}
+
+- name: with a list of models, only those are moved
+  handler: cost.user_daily_cost_budget
+  params: {max_cost_usd: 2, expensive_models: [large], downgrade_to: large-mini}
+  steps:
+    - &moved {event: *large, at: "2027-05-12T08:00:00Z", context: {user_daily_cost: [*day]}, expect: ALLOW, model: large-mini}
+    - {<<: *moved, event: {type: llm_request, data: {model: medium}}, model: medium}
+
+- {name: a downgrade needs a cap, handler: cost.cost_budget, params: {ask_thresholds_usd: [1], downgrade_to: small}, refused: max_cost_usd}
+- {name: a downgrade needs a model, handler: cost.cost_budget, params: {max_cost_usd: 1, downgrade_to: local/}, refused: downgrade_to}

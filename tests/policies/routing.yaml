@@ -59,3 +59,56 @@
     - {shell: ls, expect: DENY, reason: model call failed}
 
 - {name: it takes no parameters, handler: routing.intent_based_authorization, params: {intent: a}, replies: [unused], refused: "unknown key `intent`"}
+
+- name: simple turns go to the simple model, and doubt keeps the large one
+  handler: routing.by_complexity
+  params: {simple_model: small, complex_words: [invoic*], simple_words: [weather]}
+  steps:
+    - {event: {type: llm_request, data: {model: large, last_user_message: "What is a monad?"}}, expect: ALLOW, model: small}
+    - {event: {type: llm_request, data: {model: large, last_user_message: Refactor the parser}}, expect: ALLOW, model: large}
+    - {event: {type: llm_request, data: {model: large, last_user_message: Make it nicer}}, expect: ALLOW, model: large}
+    - {event: {type: llm_request, data: {model: large, last_user_message: List the invoices}}, expect: ALLOW, model: large}
+    - {event: {type: llm_request, data: {model: large, last_user_message: Weather in Oslo}}, expect: ALLOW, model: small}
+    - {event: {type: llm_request, data: {model: large, last_user_message: hi, fallback: true}}, expect: ALLOW, model: large}
+    - {event: {type: llm_request, data: {model: large, turn: {id: a, text: hi, length: 2, attachments: 1}}}, expect: ALLOW, model: large}
+    - {event: {type: llm_request, data: {model: large, turn: {id: b, text: hi, length: 5000, attachments: 0}}}, expect: ALLOW, model: large}
+
+- name: a go-ahead takes the class of the agent's last turn, whatever side requests come between
+  handler: routing.by_complexity
+  params: {simple_model: small}
+  steps:
+    - {event: {type: llm_request, data: {model: large, tools_count: 9, last_user_message: Design a cache}}, expect: ALLOW, model: large}
+    - {event: {type: llm_request, data: {model: large, last_user_message: Say a title}}, expect: ALLOW, model: small}
+    - &yes {event: {type: llm_request, data: {model: large, tools_count: 9, last_user_message: "Yes, do it"}}, expect: ALLOW, model: large}
+    - {event: {type: llm_request, data: {model: large, tools_count: 9, last_user_message: 列出文件}}, expect: ALLOW, model: small}
+    - {event: {type: llm_request, data: {model: large, tools_count: 9, last_user_message: 好的}}, expect: ALLOW, model: small}
+    - *yes
+
+- name: a turn that outgrows the simple model stays on the large one, and no call is made dearer
+  config:
+    llm: {providers: [{id: a, kind: openai_compatible}]}
+    policies: {p: {handler: routing.by_complexity, factory_params: {simple_model: gpt-4o}}}
+  steps:
+    - &fits {event: {type: llm_request, data: {model: large, last_user_message: hi, input_tokens: 120000, max_output_tokens: 8000}}, expect: ALLOW, model: gpt-4o}
+    - {event: {type: llm_request, data: {model: large, last_user_message: hi, input_tokens: 120001, max_output_tokens: 8000}}, expect: ALLOW, model: large}
+    - {<<: *fits, model: large}
+    - {event: {type: llm_request, data: {model: gpt-4o-mini, last_user_message: hello}}, expect: ALLOW, model: gpt-4o-mini}
+
+- name: a model classes each turn once, and its failure denies
+  handler: routing.by_complexity
+  params: {simple_model: small, classifier: model}
+  replies: ['{"difficulty": "TRIVIAL"}', nonsense, '{"difficulty": "COMPLEX"}']
+  steps:
+    - &classed {event: {type: llm_request, data: {model: large, last_user_message: Bonjour}}, expect: ALLOW, model: small}
+    - {event: &hi {type: llm_request, data: {model: large, last_user_message: hi}}, expect: DENY, reason: not JSON}
+    - *classed
+    - {event: *hi, expect: ALLOW, model: large}
+
+- name: the model classifier fails without its grant
+  handler: routing.by_complexity
+  params: {simple_model: small, classifier: model}
+  steps:
+    - {event: *hi, expect: DENY, reason: model call failed}
+
+- {name: routing needs a model, handler: routing.by_complexity, params: {simple_model: " "}, refused: simple_model}
+- {name: a word needs letters, handler: routing.by_complexity, params: {simple_model: s, simple_words: ["*"]}, refused: no letter}

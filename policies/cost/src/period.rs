@@ -19,9 +19,11 @@ impl Period {
     /// Where the session's user stands in the present period.
     pub fn standing(self) -> Result<Standing<'static>> {
         let term = self.holding(context::now()).ok_or("the time is outside the calendar")?;
+        let account = Account::UserSince(term.start);
         Ok(Standing {
             spender: "user",
-            spent: Usd(context::spent(Account::UserSince(term.start)).cost),
+            account,
+            spent: Usd(context::spent(account).cost),
             term: Some(term),
             mark: State::new(Scope::User, "approved"),
             // The question belongs to the session that used the model, not to the user's others.

@@ -6,7 +6,9 @@ use crate::ladder::{self, Ladder, Standing};
 ///
 /// Give a cap, thresholds or both. They work as in `cost.cost_budget`, with one difference: without
 /// `expensive_models`, reaching the cap asks instead of denying, and an approval lifts the cap for
-/// good. The budgets of the sessions above still apply.
+/// good. It asks as soon as the next model call's input and a reply of 1,024 tokens no longer fit.
+/// Nothing is held against such a cap, so a longer reply, or calls in parallel, can pass it. The
+/// budgets of the sessions above still apply, and are held.
 ///
 /// Attached to a session, it also binds that session's descendants, which draw on the one budget
 /// and share its approvals. At the agent or the server level, it gives each session a budget of
@@ -38,16 +40,20 @@ impl Policy for SubagentBudget {
         self.ladder().check()
     }
 
-    fn evaluate(&self, _: &Event) -> Result<Verdict> {
+    fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let (owner, subtree) = (context::attached_to(), context::spent(Account::Attached));
-        self.ladder().judge(&Standing {
-            spender: "sub-agent",
-            spent: Usd(subtree.cost),
-            term: None,
-            mark: State::new(Scope::Tree, &format!("approved:{owner}")),
-            unpriced: subtree.unpriced_tokens > 0,
-            unpriced_approved: State::new(Scope::Tree, &format!("unpriced:{owner}")),
-        })
+        self.ladder().judge(
+            event,
+            &Standing {
+                spender: "sub-agent",
+                account: Account::Attached,
+                spent: Usd(subtree.cost),
+                term: None,
+                mark: State::new(Scope::Tree, &format!("approved:{owner}")),
+                unpriced: subtree.unpriced_tokens > 0,
+                unpriced_approved: State::new(Scope::Tree, &format!("unpriced:{owner}")),
+            },
+        )
     }
 }
 

@@ -21,6 +21,9 @@ pub struct UserDailyBudget {
     ask_thresholds_usd: Option<Vec<Usd>>,
     /// If given, the cap stops only models whose name contains one of these, in any letter case.
     expensive_models: Option<Vec<String>>,
+    /// The model to go on with at the cap, as `MODEL` or `PROVIDER/MODEL`. This budget does not
+    /// limit it.
+    downgrade_to: Option<String>,
 }
 
 impl Policy for UserDailyBudget {
@@ -33,13 +36,14 @@ impl Policy for UserDailyBudget {
         self.ladder().check()
     }
 
-    fn evaluate(&self, _: &Event) -> Result<Verdict> {
-        self.ladder().judge(&Period::Day.standing()?)
+    fn evaluate(&self, event: &Event) -> Result<Verdict> {
+        self.ladder().judge(event, &Period::Day.standing()?)
     }
 }
 
 impl UserDailyBudget {
     fn ladder(&self) -> Ladder<'_> {
         Ladder::new(Some(self.max_cost_usd), &self.ask_thresholds_usd, &self.expensive_models)
+            .with_downgrade(&self.downgrade_to)
     }
 }

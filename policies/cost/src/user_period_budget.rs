@@ -6,11 +6,12 @@ use crate::period::Period;
 /// Limits what one user spends on models in a day, week, month, quarter or year, over all their
 /// sessions.
 ///
-/// Thresholds, the cap and `expensive_models` work as in `cost.cost_budget`. An approved threshold
-/// holds in each of the user's sessions that this entry governs, until the period ends. Each entry
-/// has its own period and approvals, so a daily and a monthly budget can stand side by side.
+/// Thresholds, the cap, `expensive_models` and `downgrade_to` work as in `cost.cost_budget`. An
+/// approved threshold holds in each of the user's sessions that this entry governs, until the period
+/// ends. Each entry has its own period and approvals, so a daily and a monthly budget can stand
+/// side by side.
 ///
-/// A session tree that has used a model with no price is asked once. The cap still applies to the
+/// A session tree that calls a model with no price is asked once. The cap still applies to the
 /// spend that is known.
 ///
 /// ```yaml
@@ -30,6 +31,9 @@ pub struct UserPeriodBudget {
     ask_thresholds_usd: Option<Vec<Usd>>,
     /// If given, the cap stops only models whose name contains one of these, in any letter case.
     expensive_models: Option<Vec<String>>,
+    /// The model to go on with at the cap, as `MODEL` or `PROVIDER/MODEL`. This budget does not
+    /// limit it.
+    downgrade_to: Option<String>,
 }
 
 impl Policy for UserPeriodBudget {
@@ -42,13 +46,14 @@ impl Policy for UserPeriodBudget {
         self.ladder().check()
     }
 
-    fn evaluate(&self, _: &Event) -> Result<Verdict> {
-        self.ladder().judge(&self.period.standing()?)
+    fn evaluate(&self, event: &Event) -> Result<Verdict> {
+        self.ladder().judge(event, &self.period.standing()?)
     }
 }
 
 impl UserPeriodBudget {
     fn ladder(&self) -> Ladder<'_> {
         Ladder::new(Some(self.max_cost_usd), &self.ask_thresholds_usd, &self.expensive_models)
+            .with_downgrade(&self.downgrade_to)
     }
 }

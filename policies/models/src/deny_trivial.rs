@@ -1,11 +1,6 @@
 use checkrein_sdk::prelude::*;
 
-use crate::classifier::Question;
-
-const INSTRUCTIONS: &str = "You see the start of a user's message to an AI agent. Answer TRIVIAL \
-    if a small model would do it well: a greeting, a simple fact, a one-line edit or a single \
-    command. Answer COMPLEX if it takes reasoning, design, debugging or several steps, if it tells \
-    the agent to go on with earlier work, or if you cannot tell.";
+use crate::complexity;
 
 /// Denies a call to an expensive model when the user's message is trivial.
 ///
@@ -46,13 +41,7 @@ impl Policy for DenyTrivial {
         if message.is_empty() || !self.expensive_models.contains(&model) {
             return Ok(Verdict::Abstain);
         }
-        let is_trivial = Question {
-            instructions: self.classification_prompt.as_deref().unwrap_or(INSTRUCTIONS),
-            field: "difficulty",
-            classes: &[("TRIVIAL", true), ("COMPLEX", false)],
-            parts: &[("The message", message)],
-        };
-        if is_trivial.cached_class()? {
+        if complexity::model_finds_simple(message, self.classification_prompt.as_deref())? {
             return Ok(Verdict::deny(format!(
                 "This request is too simple for {model}. Send it to a cheaper model."
             )));

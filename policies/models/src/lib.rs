@@ -1,8 +1,10 @@
-//! The `context.`, `prompt.` and `routing.` policies. All but `detect_thrashing` put a question to
-//! a model, through `classifier`.
+//! The `context.`, `prompt.` and `routing.` policies. Most put a question to a model,
+//! through `classifier`.
 
 mod bounds;
+mod by_complexity;
 mod classifier;
+mod complexity;
 mod deny_trivial;
 mod detect_task_switch;
 mod detect_thrashing;
@@ -16,6 +18,7 @@ checkrein_sdk::export_policies!(
     detect_thrashing::DetectThrashing,
     detect_task_switch::DetectTaskSwitch,
     prompt_policy::PromptPolicy,
+    by_complexity::ByComplexity,
     deny_trivial::DenyTrivial,
     intent_authorization::IntentAuthorization,
 );

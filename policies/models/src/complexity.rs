@@ -1,0 +1,181 @@
+//! Telling a simple request from a complex one, by rules or by asking a model.
+
+use checkrein_sdk::prelude::*;
+
+use crate::classifier::Question;
+
+const INSTRUCTIONS: &str = "You see the start of a user's message to an AI agent. Answer TRIVIAL \
+    if a small model would do it well: a greeting, a simple fact, a one-line edit or a single \
+    command. Answer COMPLEX if it takes reasoning, design, debugging or several steps, if it tells \
+    the agent to go on with earlier work, or if you cannot tell.";
+
+// In these lists, `|` parts the entries, and a `*` stands for any ending.
+
+const COMPLEX: &str = "design*|redesign*|architect*|debug*|refactor*|implement*|migrat*|optimi*|\
+    investigat*|diagnos*|troubleshoot*|analy*|review*|audit*|rewrite|restructur*|integrat*|port|\
+    prove|proof|derive|plan|compare|trade off*|tradeoff*|best way|why|root cause|wrong|bug*|\
+    crash*|fail*|broke*|error*|flaky|race|deadlock*|leak*|slow*|performance|secur*|vulnerab*|\
+    concurren*|algorithm*|feature*|conflict*|not work*|doesn t|isn t|won t|everywhere|across|\
+    codebase|whole|entire|every|make sure|\
+    设计|架构|调试|重构|实现|迁移|优化|排查|诊断|分析|审查|评审|重写|集成|证明|推导|方案|计划|比较|\
+    权衡|为什么|为何|原因|报错|错误|异常|崩溃|失败|死锁|竞态|泄漏|泄露|性能|安全|漏洞|并发|算法|\
+    功能|冲突|整个|全部|确保|不工作|不对";
+
+/// Words that join one step to another.
+const STEPS: &str = "then|after that|afterwards|also|finally|step*|and fix|and add|and update|\
+    and write|and make|and build|and create|and change|and remove|and deploy|\
+    然后|接着|之后|最后|并且|同时|步骤|首先|并修|并添加|并更新";
+
+/// How a simple request begins.
+const SIMPLE_OPENINGS: &str = "what is|what s|what are|what does|what time|what version|\
+    what branch|which|who|when|where|how many|how much|how do you say|is there|list|show|print|\
+    display|open|read|count|define|translate|spell|convert|rename|format|run|commit|say|\
+    add a comment|bump|ls|pwd|cat|git status|git log|git diff";
+
+/// Signs of a simple request that may stand anywhere in it.
+const SIMPLE: &str = "typo*|spelling|是什么|什么是|什么意思|在哪|哪个|多少|几个|几点|是谁|列出|显示|\
+    查看|打印|打开|翻译|重命名|改名|格式化|运行|错别字|拼写";
+
+const COURTESIES: &str = "hi|hello|hey|good morning|thanks|thank you|bye|please|can you|could you|\
+    how are you|你好|您好|早上好|谢谢|多谢|再见|请问|请|帮我";
+
+/// A message made only of these takes its meaning from the turn before.
+const GO_AHEADS: &str = "yes|yeah|yep|y|okay|ok|sure|go ahead|go on|go for it|do it|do that|\
+    proceed|continue|carry on|keep going|sounds good|looks good|lgtm|try again|retry|run it|\
+    好的|好|是的|是|对|可以|行|嗯|继续|开始|没问题|就这样|做|再试一次|吧";
+
+const TRACE_MARKS: &[&str] =
+    &["```", "~~~", "Traceback (", "panicked at", "Exception", "  at ", "\tat ", "goroutine "];
+
+/// What the rules make of a message.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Finding {
+    Simple,
+    Complex,
+    /// It agrees to what was said before.
+    GoAhead,
+    /// No rule speaks either way.
+    Unsure,
+}
+
+/// Asks the model, unless the session lately had the same message.
+pub fn model_finds_simple(message: &str, instructions: Option<&str>) -> Result<bool> {
+    Question {
+        instructions: instructions.unwrap_or(INSTRUCTIONS),
+        field: "difficulty",
+        classes: &[("TRIVIAL", true), ("COMPLEX", false)],
+        parts: &[("The message", message)],
+    }
+    .cached_class()
+}
+
+/// Applies the rules, with an admin's words beside the built-in ones. Any sign of complexity wins.
+pub fn by_rules(message: &str, complex_words: &[String], simple_words: &[String]) -> Finding {
+    let words = normalised(message);
+    let has_any = |list: &str| list.split('|').any(|entry| has(&words, entry));
+    let has_own = |list: &[String]| list.iter().any(|entry| has(&words, entry));
+    if has_any(COMPLEX) || has_any(STEPS) || has_own(complex_words) || has_many_parts(message) {
+        return Finding::Complex;
+    }
+    let request = after_all(&words, &[COURTESIES]);
+    if request.is_empty() {
+        return if words.is_empty() { Finding::Unsure } else { Finding::Simple };
+    }
+    if after_all(request, &[COURTESIES, GO_AHEADS]).is_empty() {
+        return Finding::GoAhead;
+    }
+    let opens_simply = SIMPLE_OPENINGS.split('|').any(|entry| after(request, entry).is_some());
+    if opens_simply || has_any(SIMPLE) || has_own(simple_words) {
+        return Finding::Simple;
+    }
+    Finding::Unsure
+}
+
+/// Code, a stack trace, or several lines, sentences or files.
+fn has_many_parts(message: &str) -> bool {
+    let filled = |part: &&str| !part.trim().is_empty();
+    let sentences = message.split(['?', ';', '。', '？', '；']).flat_map(|part| part.split(". "));
+    let names = message.split(|c: char| !c.is_ascii_alphanumeric() && !"._-/".contains(c));
+    TRACE_MARKS.iter().any(|mark| message.contains(mark))
+        || message.lines().filter(filled).count() > 2
+        || sentences.filter(filled).count() > 2
+        || names.filter(|name| is_file(name)).count() > 1
+}
+
+fn is_file(name: &str) -> bool {
+    name.trim_end_matches('.').rsplit_once('.').is_some_and(|(stem, extension)| {
+        !stem.is_empty() && extension.len() <= 5 && extension.starts_with(char::is_alphabetic)
+    })
+}
+
+/// Lower-case words with one space between them. Chinese and Japanese are written without spaces,
+/// so each of their characters is a word.
+pub fn normalised(text: &str) -> String {
+    let mut spaced = String::new();
+    for c in text.chars().flat_map(char::to_lowercase) {
+        match c {
+            '\u{3040}'..='\u{9fff}' => spaced.extend([' ', c, ' ']),
+            _ if c.is_alphanumeric() || c == '_' => spaced.push(c),
+            _ => spaced.push(' '),
+        }
+    }
+    spaced.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn has(words: &str, entry: &str) -> bool {
+    let end = if entry.ends_with('*') { "" } else { " " };
+    format!(" {words} ").contains(&format!(" {}{end}", normalised(entry)))
+}
+
+/// The words after `entry`, if they begin with it.
+fn after<'a>(words: &'a str, entry: &str) -> Option<&'a str> {
+    let rest = words.strip_prefix(&normalised(entry))?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix(' ') }
+}
+
+/// The words from the first that begins no entry of the lists.
+fn after_all<'a>(mut words: &'a str, lists: &[&str]) -> &'a str {
+    let entries = || lists.iter().flat_map(|list| list.split('|'));
+    while let Some(rest) = entries().find_map(|entry| after(words, entry)) {
+        words = rest;
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Finding::*;
+    use super::*;
+
+    #[test]
+    fn messages_are_classed_by_their_signs() {
+        for (message, expected) in [
+            ("Hi!", Simple),
+            ("What's the capital of Peru?", Simple),
+            ("Could you please list the files in src?", Simple),
+            ("Fix the typo in README.md.", Simple),
+            ("Show the report", Simple),
+            ("你好", Simple),
+            ("请把这句话翻译成英文：早安", Simple),
+            ("main函数在哪？", Simple),
+            ("Yes, do it. Thanks", GoAhead),
+            ("好的，继续吧", GoAhead),
+            ("What is causing the crash?", Complex),
+            ("Run the tests and fix them", Complex),
+            ("Rename x, then publish", Complex),
+            ("Show a.rs and b.rs", Complex),
+            ("What is this?\n```\nx\n```", Complex),
+            ("What is this?\n  at run (app:3)", Complex),
+            ("Show:\n- a\n- b", Complex),
+            ("帮我重构登录模块", Complex),
+            ("查看这个bug", Complex),
+            ("运行测试，然后提交", Complex),
+            ("Hi, write me a compiler", Unsure),
+            ("Yesterday's numbers", Unsure),
+            ("Écris un compilateur", Unsure),
+            ("???", Unsure),
+        ] {
+            assert_eq!(by_rules(message, &[], &[]), expected, "{message}");
+        }
+    }
+}
