@@ -22,7 +22,8 @@ struct Guest {
 }
 
 /// The folders of `policies/` that hold builtins.
-const BUILTINS: [&str; 7] = ["access", "cel", "cost", "google", "guards", "models", "safety"];
+const BUILTINS: [&str; 8] =
+    ["access", "cel", "cost", "google", "guards", "models", "pii", "safety"];
 
 fn guests() -> Vec<Guest> {
     let guest = |package: &str, folder: &str, component: &str| Guest {

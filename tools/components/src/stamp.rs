@@ -10,8 +10,8 @@ use crate::guests;
 
 pub const FILE: &str = "components/sources.txt";
 
-/// What every guest is built from, besides its own folder.
-const SHARED_SOURCES: [&str; 2] = ["wit", "policies/sdk"];
+/// What guests are built from, besides their own folders.
+const SHARED_SOURCES: [&str; 3] = ["wit", "policies/detect", "policies/sdk"];
 
 /// One line per component: a digest of its sources and its own bytes, then its path.
 pub fn compute(root: &Path) -> Result<String> {

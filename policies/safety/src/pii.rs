@@ -1,10 +1,6 @@
 //! Personal data in what is sent to the model.
 
-mod card;
-mod email;
-mod number;
-mod phone;
-
+use checkrein_detect::{Kind, has_usual_form};
 use checkrein_sdk::prelude::*;
 
 /// Denies a message or a model call that holds personal data.
@@ -48,26 +44,14 @@ impl Default for DenyPii {
 struct Category {
     name: &'static str,
     phrase: &'static str,
-    occurs_in: fn(&str) -> bool,
+    kind: Kind,
 }
 
 const CATEGORIES: &[Category] = &[
-    Category {
-        name: "ssn",
-        phrase: "a social security number",
-        occurs_in: |text| number::any(text, |number| number.has_shape("###-##-####")),
-    },
-    Category {
-        name: "credit_card",
-        phrase: "a credit card number",
-        occurs_in: |text| number::any(text, card::is_card),
-    },
-    Category { name: "email", phrase: "an email address", occurs_in: email::occurs_in },
-    Category {
-        name: "phone",
-        phrase: "a phone number",
-        occurs_in: |text| number::any(text, phone::is_phone),
-    },
+    Category { name: "ssn", phrase: "a social security number", kind: Kind::Ssn },
+    Category { name: "credit_card", phrase: "a credit card number", kind: Kind::Card },
+    Category { name: "email", phrase: "an email address", kind: Kind::Email },
+    Category { name: "phone", phrase: "a phone number", kind: Kind::Phone },
 ];
 
 impl Policy for DenyPii {
@@ -87,7 +71,7 @@ impl Policy for DenyPii {
         let texts = event.texts();
         let found: Vec<&str> = self
             .categories()
-            .filter(|category| texts.iter().any(|text| (category.occurs_in)(text)))
+            .filter(|category| texts.iter().any(|text| has_usual_form(text, category.kind)))
             .map(|category| category.phrase)
             .collect();
         if found.is_empty() {

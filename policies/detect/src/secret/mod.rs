@@ -1,0 +1,63 @@
+//! Keys, tokens and passwords.
+
+pub mod named;
+pub mod prefixed;
+pub mod private_key;
+pub mod url;
+
+/// Whether a value only shows where a secret goes: a variable, a format, a blank or a placeholder.
+fn is_stand_in(value: &str) -> bool {
+    const MARKS: &[&str] = &[
+        "${",
+        "$(",
+        "{{",
+        "#{",
+        "%(",
+        "***",
+        "...",
+        "…",
+        "xxxx",
+        "your",
+        "redacted",
+        "placeholder",
+        "changeme",
+    ];
+    let lower = value.to_ascii_lowercase();
+    let is_variable = value.strip_prefix('$').is_some_and(|name| {
+        name.bytes().all(|b| b.is_ascii_alphabetic() || b == b'_')
+            || !name.bytes().any(|b| b.is_ascii_lowercase())
+    });
+    let is_format = value.starts_with('%') && (value.len() == 2 || value.ends_with('%'));
+    let is_bracketed = value.starts_with(['<', '{', '[']) && value.ends_with(['>', '}', ']']);
+    is_variable
+        || is_format
+        || is_bracketed
+        || lower.bytes().all(|b| matches!(b, b'x' | b'*'))
+        || MARKS.iter().any(|mark| lower.contains(mark))
+}
+
+/// Whether capitals, small letters and digits alternate more often than in names made of words.
+fn looks_random(value: &str) -> bool {
+    let changes = value.as_bytes().windows(2).filter(|pair| {
+        matches!(
+            pair,
+            [b'a'..=b'z', b'A'..=b'Z' | b'0'..=b'9']
+                | [b'A'..=b'Z', b'0'..=b'9']
+                | [b'0'..=b'9', b'a'..=b'z' | b'A'..=b'Z']
+        )
+    });
+    let needed = if has_digit_and_letter(value) { value.len() / 5 } else { value.len() / 4 + 1 };
+    changes.count() >= needed.max(4)
+}
+
+fn has_digit_and_letter(value: &str) -> bool {
+    value.bytes().any(|b| b.is_ascii_digit()) && value.bytes().any(|b| b.is_ascii_alphabetic())
+}
+
+/// Whether a password is unusual enough to be replaced wherever it occurs.
+fn is_distinctive(password: &str) -> bool {
+    let has_capital = password.bytes().any(|b| b.is_ascii_uppercase());
+    let has_symbol = password.bytes().any(|b| b"!@#$%^&*+?".contains(&b));
+    let shortest = if has_capital || has_symbol { 8 } else { 10 };
+    password.len() >= shortest && (has_digit_and_letter(password) || has_capital && has_symbol)
+}

@@ -1,0 +1,147 @@
+//! Secrets known by what comes before them: a name that they are assigned to, or an HTTP scheme.
+
+use std::ops::Range;
+
+use super::{has_digit_and_letter, is_distinctive, is_stand_in, looks_random};
+use crate::Kind;
+use crate::context::{is_word_byte, run, run_back, words};
+
+const SHORTEST_KEY: usize = 16;
+const LONGEST_PASSWORD: usize = 128;
+const LONGEST_NAME: usize = 48;
+
+pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
+    for scheme in ["Bearer ", "bearer ", ": Basic ", "\"Basic ", "'Basic ", ": token "] {
+        for start in text.match_indices(scheme).map(|(at, _)| at + scheme.len()) {
+            let value = key_at(text, start);
+            let is_opaque = looks_random(value) || has_digit_and_letter(value);
+            if value.len() >= SHORTEST_KEY && is_opaque && !is_stand_in(value) {
+                found(Kind::Token, start..start + value.len());
+            }
+        }
+    }
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    while let Some(skip) = bytes[at..].iter().position(|b| matches!(b, b'=' | b':')) {
+        let sign = at + skip;
+        at = sign + 1;
+        if let Some(kind) = kind_named(name_before(text, sign))
+            && let Some(span) = value_after(text, sign, kind)
+        {
+            at = span.end;
+            found(kind, span);
+        }
+    }
+}
+
+/// The name before `=` or `:`, over any quotes and a string type.
+fn name_before(text: &str, sign: usize) -> &str {
+    let near = &text[text.ceil_char_boundary(sign.saturating_sub(LONGEST_NAME))..sign];
+    let near = near.trim_end_matches([' ', '"', '\'', '\\', ']']);
+    let typed = [": &str", ": str", ": string"].iter().find_map(|name| near.strip_suffix(name));
+    let near = typed.unwrap_or(near);
+    &near[near.len() - run_back(near.as_bytes(), |b| is_word_byte(b) || b == b'-')..]
+}
+
+fn kind_named(name: &str) -> Option<Kind> {
+    const ENDINGS: [(&str, Kind); 9] = [
+        ("key", Kind::ApiKey),
+        ("secret", Kind::ApiKey),
+        ("key_base", Kind::ApiKey),
+        ("token", Kind::Token),
+        ("password", Kind::Password),
+        ("passwd", Kind::Password),
+        ("passphrase", Kind::Password),
+        ("_pass", Kind::Password),
+        ("_pwd", Kind::Password),
+    ];
+    const SECRET_KEYS: &[&str] = &[
+        "api",
+        "apikey",
+        "access",
+        "secret",
+        "secretkey",
+        "private",
+        "auth",
+        "signing",
+        "master",
+        "encryption",
+        "account",
+        "license",
+        "subscription",
+        "app",
+        "client",
+        "admin",
+        "service",
+    ];
+    const OPEN: &[&str] =
+        &["public", "pub", "publishable", "cache", "page", "next", "gpg", "continuation"];
+    let ends_with = |ending: &str| {
+        let tail = name.len().checked_sub(ending.len()).map(|start| &name.as_bytes()[start..]);
+        tail.is_some_and(|tail| tail.eq_ignore_ascii_case(ending.as_bytes()))
+    };
+    let (ending, kind) = ENDINGS.into_iter().find(|(ending, _)| ends_with(ending))?;
+    let has =
+        |list: &[&str]| words(name).any(|word| list.iter().any(|w| w.eq_ignore_ascii_case(word)));
+    // Most keys in code are those of maps. In the environment they are those of services.
+    let is_secret = ending != "key" || name.ends_with("_KEY") || has(SECRET_KEYS);
+    (is_secret && !has(OPEN)).then_some(kind)
+}
+
+fn value_after(text: &str, sign: usize, kind: Kind) -> Option<Range<usize>> {
+    let bytes = text.as_bytes();
+    let mut start = sign + 1;
+    if matches!(&bytes[sign..], [b':', b'=', ..] | [b'=', b'>', ..]) {
+        start += 1;
+    }
+    start += run(&bytes[start..], |b| b == b' ');
+    let is_setting = start == sign + 1 && bytes[sign] == b'=';
+    start += usize::from(bytes.get(start) == Some(&b'\\'));
+    let is_quoted = matches!(bytes.get(start)?, b'"' | b'\'' | b'`');
+    start += usize::from(is_quoted);
+
+    let value = match kind {
+        Kind::Password => password_at(text, start, is_quoted)?,
+        _ => key_at(text, start),
+    };
+    let end = start + value.len();
+    let is_whole = match bytes.get(end) {
+        Some(b'"' | b'\'' | b'`' | b'\\') | None => true,
+        Some(next) => !is_quoted && !b"([<:!?".contains(next),
+    };
+    // Without quotes, it may be an expression.
+    let is_expression = !is_quoted
+        && !looks_random(value)
+        && (value.contains(['.', '(', '[', '<', ':']) && !is_setting
+            || value.contains(['(', '['])
+            || matches!(bytes.get(end), Some(b',' | b';' | b')')));
+    let is_secret = match kind {
+        Kind::Password => is_distinctive(value),
+        _ if value.len() < SHORTEST_KEY || value.starts_with(['/', '.']) && value.contains('.') => {
+            false
+        }
+        _ => looks_random(value) || (is_quoted || is_setting) && has_long_mixed_part(value),
+    };
+    (is_secret && is_whole && !is_expression && !is_stand_in(value)).then_some(start..end)
+}
+
+fn has_long_mixed_part(value: &str) -> bool {
+    value.split(['-', '_', '.', '/']).any(|part| part.len() >= 12 && has_digit_and_letter(part))
+}
+
+/// The characters of base64 and of tokens that start here.
+fn key_at(text: &str, start: usize) -> &str {
+    let bytes = &text.as_bytes()[start..];
+    let length = run(bytes, |b| is_word_byte(b) || b"-+/.~".contains(&b));
+    let padding = run(&bytes[length..], |b| b == b'=').min(2);
+    text[start..start + length + padding].trim_end_matches('.')
+}
+
+fn password_at(text: &str, start: usize, is_quoted: bool) -> Option<&str> {
+    let bytes = &text.as_bytes()[start..text.len().min(start + LONGEST_PASSWORD)];
+    let length =
+        run(bytes, |b| b > b' ' && !b"\"'`\\".contains(&b) && (is_quoted || !b",;)".contains(&b)));
+    let password = text.get(start..start + length).filter(|_| length < LONGEST_PASSWORD)?;
+    // In a query, `&name=` starts the next parameter.
+    let next = password.split_once('&').filter(|(_, rest)| !is_quoted && rest.contains('='));
+    Some(next.map_or(password, |(password, _)| password))
+}

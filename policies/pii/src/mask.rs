@@ -1,0 +1,170 @@
+//! Reversible masking.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use checkrein_detect::{Kind, find};
+use checkrein_sdk::prelude::*;
+
+use crate::pattern::{Expression, Pattern};
+
+/// The longest original that the host keeps.
+const LONGEST: usize = 16_384;
+/// How many placeholders a reason names.
+const NAMED: usize = 20;
+
+const NOTE: &str = "Text such as [EMAIL_0123456789ab] stands for a value that is hidden from you. \
+    Copy it exactly, brackets included, wherever you need the value. The value is put back before \
+    anyone reads your reply and before a tool runs.";
+const NOTED: State<bool> = State::new(Scope::Session, "noted");
+
+/// Hides personal data and secrets from the model's provider behind placeholders.
+///
+/// It reads messages, attachments and tool results. The model sees `[EMAIL_3f9a1c2b4d5e]`, and the
+/// value is put back in its replies and tool calls. A model could send a secret away without ever
+/// seeing it, so a person is asked before a key, token or password is put back into a shell command,
+/// a fetch, a search or a tool of unknown kind, such as an MCP tool. Writes to files go on.
+///
+/// It does not find names or street addresses. [Masking](masking.md) lists what it finds and misses.
+///
+/// ```yaml
+/// kinds: [email, phone, api_key, token, private_key, password]
+/// patterns:
+///   - {name: employee, regex: 'EMP-\d{6}'}
+///   - {name: vault_key, regex: 'vault: (?<value>\w{24})', secret: true}
+/// except: [support@example.com]
+/// except_patterns: ['@example\.org$']
+/// on_secret_use: deny
+/// ```
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Mask {
+    /// Which of `email`, `phone`, `card`, `iban`, `ssn`, `chinese_id`, `ip`, `api_key`, `token`,
+    /// `private_key` and `password` to mask; all of them if missing.
+    kinds: Option<Vec<String>>,
+    /// Kinds of your own, each with a `name`, a `regex` and optionally `secret`. A match of under
+    /// 4 bytes is left. The syntax is that of Rust's `regex-lite`, which has no look-around.
+    patterns: Vec<Pattern>,
+    /// Values that are never masked.
+    except: BTreeSet<String>,
+    /// A value in which one of these regular expressions matches is never masked.
+    except_patterns: Vec<Expression>,
+    /// What happens when a secret is put back into a call that can send it away: `ask` (the
+    /// default), `deny` or `allow`.
+    on_secret_use: SecretUse,
+    /// Whether to tell the model, once, to copy placeholders exactly.
+    explain: bool,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+enum SecretUse {
+    #[default]
+    Ask,
+    Deny,
+    Allow,
+}
+
+impl Policy for Mask {
+    const NAME: &str = "pii.mask";
+    const PHASES: &[Phase] = &[Phase::Request, Phase::ToolResult, Phase::ToolCall];
+    const ALWAYS: bool = true;
+    const OBJECTS_ONLY: bool = true;
+    const MASKS: bool = true;
+
+    fn check(&self) -> Result<()> {
+        if self.kinds()?.is_empty() && self.patterns.is_empty() {
+            return Err("kinds and patterns are both empty, so nothing would be masked".into());
+        }
+        self.patterns.iter().try_for_each(Pattern::check)
+    }
+
+    fn evaluate(&self, event: &Event) -> Result<Verdict> {
+        if event.phase() == Phase::ToolCall {
+            let tool = event.tool_call().map_or(ToolKind::Other, |call| call.kind());
+            return Ok(self.judge_use(tool, &event.restored()));
+        }
+        let texts = event.texts();
+        let values = self.values(&texts)?;
+        for (value, kind) in &values {
+            effects::mask(value, kind);
+        }
+        if self.explain && !values.is_empty() && !NOTED.get()? {
+            NOTED.set(&true)?;
+            effects::remind(NOTE);
+        }
+        Ok(Verdict::Abstain)
+    }
+}
+
+impl Mask {
+    fn kinds(&self) -> Result<Vec<Kind>> {
+        let Some(names) = &self.kinds else {
+            return Ok(Kind::ALL.into());
+        };
+        let unknown = |name| {
+            let known = Kind::ALL.map(Kind::name).join(", ").to_ascii_lowercase();
+            format!("kinds has `{name}`, which is none of {known}").into()
+        };
+        names.iter().map(|name| Kind::named(name).ok_or_else(|| unknown(name))).collect()
+    }
+
+    fn is_secret(&self, kind: &str) -> bool {
+        Kind::named(kind).is_some_and(Kind::is_secret)
+            || self.patterns.iter().any(|pattern| pattern.secret && pattern.kind() == kind)
+    }
+
+    /// Each distinct value with its kind. A value of two kinds takes the secret one.
+    fn values<'a>(&self, texts: &'a [String]) -> Result<BTreeMap<&'a str, String>> {
+        let (kinds, mut values) = (self.kinds()?, BTreeMap::new());
+        let mut add = |mut value: &'a str, kind: &str| {
+            if self.except.contains(value)
+                || self.except_patterns.iter().any(|e| e.occurs_in(value))
+            {
+                return;
+            }
+            // Pieces of equal size, so that none is short.
+            for left in (1..=value.len().div_ceil(LONGEST - 8)).rev() {
+                let (piece, rest) = value.split_at(value.floor_char_boundary(value.len() / left));
+                if values
+                    .get(piece)
+                    .is_none_or(|old: &String| !self.is_secret(old) && self.is_secret(kind))
+                {
+                    values.insert(piece, kind.to_owned());
+                }
+                value = rest;
+            }
+        };
+        for text in texts {
+            for pattern in &self.patterns {
+                let kind = pattern.kind();
+                pattern.values(text).for_each(|value| add(value, &kind));
+            }
+            find(text, &kinds)
+                .into_iter()
+                .for_each(|found| add(&text[found.span], found.kind.name()));
+        }
+        Ok(values)
+    }
+
+    fn judge_use(&self, tool: ToolKind, restored: &[(String, String)]) -> Verdict {
+        let secrets = restored.iter().filter(|(_, kind)| self.is_secret(kind));
+        let secrets: BTreeSet<&str> =
+            secrets.map(|(placeholder, _)| placeholder.as_str()).collect();
+        if secrets.is_empty() || matches!(tool, ToolKind::Read | ToolKind::Write | ToolKind::Spawn)
+        {
+            return Verdict::Abstain;
+        }
+        let mut named = secrets.iter().take(NAMED).copied().collect::<Vec<_>>().join(", ");
+        if secrets.len() > NAMED {
+            named += &format!(" and {} more", secrets.len() - NAMED);
+        }
+        let finding = format!("This call could send away a masked secret: {named}.");
+        let remedy = "Have the program read it from a file or the environment";
+        match self.on_secret_use {
+            SecretUse::Ask => Verdict::ask(format!("{finding} {remedy}, or get approval.")),
+            SecretUse::Deny => Verdict::deny(format!("{finding} {remedy} instead.")),
+            SecretUse::Allow => Verdict::Abstain,
+        }
+    }
+}
