@@ -47,8 +47,9 @@ fn doubts(setup: &Setup) -> Vec<String> {
             ));
         }
     }
+    let named = config.llm.default_model.iter().chain(&config.llm.fallback_chain);
     let ids = || config.llm.providers.iter().map(|provider| provider.id.as_str());
-    for model in config.llm.default_model.iter().chain(config.llm.model_catalog.overrides.keys()) {
+    for model in named.chain(config.llm.model_catalog.overrides.keys()) {
         if let Some((id, _)) = model
             .split_once('/')
             .filter(|(id, _)| ids().count() > 0 && !ids().any(|known| known == *id))

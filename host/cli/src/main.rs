@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod data;
 mod demo;
 mod eval;
 mod exit;

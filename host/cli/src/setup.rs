@@ -64,6 +64,12 @@ impl Setup {
             {
                 mistakes.push(root.under(&["llm", "default_model"]).mistake(error.to_string()));
             }
+            for (index, model) in config.llm.fallback_chain.iter().enumerate() {
+                if let Err(error) = providers.route(model, &Wire::ALL) {
+                    let place = root.under(&["llm", "fallback_chain"]).under(&[index]);
+                    mistakes.push(place.mistake(error.to_string()));
+                }
+            }
         }
 
         let server_policies =

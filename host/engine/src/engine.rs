@@ -18,6 +18,8 @@ pub struct Engine {
     /// Taken to commit a write that other session trees share, and held for a whole pass by a
     /// decision that has lost such a race. So no decision loses twice within one process.
     pub(crate) shared_writes: Arc<tokio::sync::Mutex<()>>,
+    /// Wakes the requests that wait for room under a cap.
+    pub(crate) settled: tokio::sync::Notify,
 }
 
 impl Engine {
@@ -35,6 +37,7 @@ impl Engine {
             labels,
             instances: Instances::new(),
             shared_writes: Arc::default(),
+            settled: tokio::sync::Notify::new(),
         })
     }
 }

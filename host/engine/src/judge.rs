@@ -35,7 +35,7 @@ impl Session {
                 Objection::by_host(format!("The decision cannot be recorded: {error}.")),
             )
         });
-        self.overseer.observe(&ruling);
+        self.announce(&ruling);
         ruling
     }
 
@@ -56,7 +56,8 @@ impl Session {
             if questions > MAX_QUESTIONS {
                 return waiting.refuse("the question kept changing").await;
             }
-            match tokio::time::timeout(question.timeout, self.overseer.ask(&question)).await {
+            let shown = self.conceal_question(&question);
+            match tokio::time::timeout(question.timeout, self.overseer.ask(&shown)).await {
                 Ok(Reply::Approved) => waiting.record = None,
                 Ok(Reply::Declined) => return waiting.refuse("a person declined").await,
                 Ok(Reply::Unattended) => {
@@ -149,7 +150,7 @@ impl Drop for Waiting<'_> {
             return;
         }
         let (ruling, commit) = self.refusal("the agent stopped waiting");
-        self.session.overseer.observe(&ruling);
+        self.session.announce(&ruling);
         if let (Some(commit), Ok(runtime)) = (commit, tokio::runtime::Handle::try_current()) {
             let store = Arc::clone(&self.session.engine.store);
             runtime.spawn(async move {

@@ -1,14 +1,21 @@
 //! The circumstances of one event.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use checkrein_model::config::ModelFacts;
 use checkrein_model::{Account, Money, Timestamp, Usage};
 
+/// Finds a model's facts by the name that a policy would give to `set-model`.
+pub type Catalog = Arc<dyn Fn(&str) -> ModelFacts + Send + Sync>;
+
 /// What the caller knows about an event that the session does not.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Occasion {
     /// The model that the exchange uses.
     pub model: Option<String>,
+    /// Without one, nothing is known of any model.
+    pub catalog: Option<Catalog>,
     /// Facts that replace the host's own.
     pub pretence: Pretence,
 }

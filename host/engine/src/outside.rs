@@ -40,16 +40,19 @@ pub trait Outside: Send + Sync {
 impl View {
     /// The longest that the policy's calls can take together.
     pub fn patience(&self) -> Duration {
-        let granted =
-            ["llm", "http"].iter().any(|capability| self.policy.grants.includes(capability));
-        if granted { CALL_TIMEOUT * MAX_CALLS } else { Duration::ZERO }
+        if self.policy.calls_out() { CALL_TIMEOUT * MAX_CALLS } else { Duration::ZERO }
     }
 
-    pub async fn call_model(&self, request: Completion) -> Result<Result<String, String>, Failure> {
+    pub async fn call_model(
+        &self,
+        mut request: Completion,
+    ) -> Result<Result<String, String>, Failure> {
         let (grants, session) = (&self.policy.grants, &self.snapshot.session);
         if !grants.includes("llm") {
             return Err(Failure::Ungranted("`llm`".into()));
         }
+        let texts = [&mut request.system, &mut request.user].into_iter().chain(&mut request.schema);
+        texts.for_each(|text| session.vault.conceal_text(text));
         self.call(
             json!({"llm": request}),
             session.engine.outside.complete(session, grants.model(), &request),
@@ -59,8 +62,20 @@ impl View {
 
     pub async fn call_server(
         &self,
-        request: HttpRequest,
+        mut request: HttpRequest,
     ) -> Result<Result<HttpResponse, String>, Failure> {
+        let vault = &self.snapshot.session.vault;
+        let headers = request.headers.iter_mut().map(|(_, value)| value);
+        headers
+            .chain([&mut request.url, &mut request.body])
+            .for_each(|text| vault.conceal_text(text));
+        // An original with a line break or a quote looks different inside a JSON body.
+        if vault.is_exposed_by(request.body.as_bytes())
+            && let Ok(mut body) = serde_json::from_str::<Value>(&request.body)
+        {
+            vault.conceal_json(&mut body);
+            request.body = body.to_string();
+        }
         let grant = self
             .policy
             .grants

@@ -81,6 +81,15 @@ impl Policy {
         self.is_final && self.mode == Mode::Enforce && !self.description().objects_only
     }
 
+    /// Whether what it masks is really masked.
+    pub(crate) fn masks(&self) -> bool {
+        self.description().masks && self.mode == Mode::Enforce
+    }
+
+    pub(crate) fn calls_out(&self) -> bool {
+        ["llm", "http"].iter().any(|capability| self.grants.includes(capability))
+    }
+
     pub(crate) fn identity(&self) -> (String, Level) {
         (self.name.clone(), self.level)
     }

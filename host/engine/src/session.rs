@@ -4,11 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::config::{AgentSettings, Labels, Mode};
-use checkrein_model::{Account, Digest, Phase, SessionId, Timestamp, ToolMap, Usage};
+use checkrein_model::{BindingCap, Digest, Phase, SessionId, SpendCap, Timestamp, ToolMap, Vault};
 use checkrein_store::{SessionRecord, StoreError};
 
 use crate::chain::{Link, Tier, Tiers};
-use crate::occasion::day;
 use crate::{Engine, Overseer, Policies};
 
 const MAX_DEPTH: usize = 64;
@@ -70,6 +69,7 @@ pub struct Session {
     /// The sessions of a tree take turns, since they share state. Nobody waits for a person with
     /// it held.
     pub(crate) turn: Arc<tokio::sync::Mutex<()>>,
+    pub(crate) vault: Arc<Vault>,
     tiers: Tiers,
 }
 
@@ -105,7 +105,9 @@ impl Engine {
             at: Timestamp::now(),
         };
         self.store.create_session(record.clone()).await?;
+        let own_vault = || Arc::new(Vault::new(self.store.secret(record.id.as_str())));
         Ok(Arc::new(Session {
+            vault: parent.map_or_else(own_vault, |parent| Arc::clone(&parent.vault)),
             engine: Arc::clone(self),
             overseer,
             record,
@@ -131,30 +133,6 @@ impl Session {
         self.links.iter().any(|link| link.policy.mode == Mode::Enforce && link.policy.wants(phase))
     }
 
-    /// Charges usage to the session, to each of its ancestors and to its user.
-    pub async fn charge(&self, usage: Usage) -> Result<(), StoreError> {
-        let now = Timestamp::now();
-        let own = [Account::Session, Account::UserSince(now)]
-            .map(|account| self.ledger_name(self.id(), account));
-        let accounts = self.lineage.iter().map(subtree_name).chain(own).collect();
-        self.engine.store.charge(accounts, day(now), usage).await
-    }
-
-    /// What an account has used.
-    pub async fn spent(&self, account: Account) -> Result<Usage, StoreError> {
-        self.spent_under(self.id(), account).await
-    }
-
-    /// The same, as seen by a policy that `attached_to` attached.
-    pub(crate) async fn spent_under(
-        &self,
-        attached_to: &SessionId,
-        account: Account,
-    ) -> Result<Usage, StoreError> {
-        let since = if let Account::UserSince(moment) = account { day(moment) } else { i64::MIN };
-        self.engine.store.spent(self.ledger_name(attached_to, account), since).await
-    }
-
     /// What was remembered under a key.
     pub async fn recall(&self, key: Digest) -> Result<Option<String>, StoreError> {
         self.engine.store.recall(self.id().clone(), key).await
@@ -170,21 +148,12 @@ impl Session {
         self.lineage.get(link.tier).unwrap_or(self.id())
     }
 
+    pub(crate) fn bind(&self, link: &Link, cap: &SpendCap) -> BindingCap {
+        let attached_to = self.attacher(link).clone();
+        BindingCap { cap: cap.clone(), policy: link.policy.identity(), attached_to }
+    }
+
     pub(crate) fn root(&self) -> &SessionId {
         self.lineage.first().unwrap_or(self.id())
     }
-
-    fn ledger_name(&self, attached_to: &SessionId, account: Account) -> String {
-        match account {
-            Account::Session => format!("session:{}", self.id()),
-            Account::Subtree => subtree_name(self.id()),
-            Account::Attached => subtree_name(attached_to),
-            Account::Tree => subtree_name(self.root()),
-            Account::UserSince(_) => format!("user:{}", self.record.user),
-        }
-    }
-}
-
-fn subtree_name(session: &SessionId) -> String {
-    format!("subtree:{session}")
 }

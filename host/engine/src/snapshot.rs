@@ -3,14 +3,17 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use checkrein_model::config::ModelFacts;
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
-use checkrein_model::{Account, Action, Decision, Event, Scope, SessionId, Timestamp, Usage};
+use checkrein_model::{
+    Account, Action, Decision, Event, EventData, Scope, SessionId, Timestamp, Usage,
+};
 use checkrein_runtime::{Context, Failure, Records};
 use checkrein_store::{StateKey, StoreError};
 use parking_lot::Mutex;
 
 use crate::sitting::Sitting;
-use crate::{Occasion, Policy, Pretence, Session};
+use crate::{Catalog, Occasion, Policy, Pretence, Session};
 
 /// One session at one moment. A value that is read twice is the same both times.
 pub struct Snapshot {
@@ -18,6 +21,7 @@ pub struct Snapshot {
     pub context: Arc<Context>,
     pub pretence: Pretence,
     pub sitting: Arc<Sitting>,
+    catalog: Option<Catalog>,
     reads: Mutex<HashMap<StateKey, Option<Vec<u8>>>>,
 }
 
@@ -38,6 +42,7 @@ impl Snapshot {
             context: context.into(),
             pretence,
             sitting: Arc::clone(sitting),
+            catalog: occasion.catalog.clone(),
             reads: Mutex::default(),
         })
     }
@@ -124,7 +129,10 @@ impl Records for View {
             .map_err(unavailable)?;
         let mut calls = Vec::new();
         for record in records {
-            let event = Event::from_json(&record.event).map_err(Failure::Host)?;
+            let mut event = Event::from_json(&record.event).map_err(Failure::Host)?;
+            if let EventData::ToolCall(call) = &mut event.data {
+                session.vault.restore_arguments(&mut call.arguments);
+            }
             calls.extend(
                 self.snapshot
                     .action(&event)
@@ -132,6 +140,10 @@ impl Records for View {
             );
         }
         Ok(calls)
+    }
+
+    fn model(&self, name: &str) -> ModelFacts {
+        self.snapshot.catalog.as_ref().map(|catalog| catalog(name)).unwrap_or_default()
     }
 
     async fn complete(&self, request: Completion) -> Result<Result<String, String>, Failure> {

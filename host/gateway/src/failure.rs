@@ -10,9 +10,10 @@ use checkrein_model::{Objection, Secret, Wire, prefix};
 use serde_json::{Value, json};
 
 use crate::json::Malformed;
+use crate::provider::is_spent;
 use crate::{RouteError, sse};
 
-const SHOULD_RETRY: &str = "x-should-retry";
+pub const SHOULD_RETRY: &str = "x-should-retry";
 const RETRY_HEADERS: [&str; 3] = ["retry-after", "retry-after-ms", SHOULD_RETRY];
 
 /// An error for the client.
@@ -21,6 +22,9 @@ pub enum Failure {
     /// A policy refused the request.
     #[error("{0}")]
     Refused(Objection),
+    /// A cap has no room for the request, and names a model to try instead.
+    #[error("{objection}")]
+    Unaffordable { objection: Objection, otherwise: String },
     /// The gateway's own error.
     #[error("{message}")]
     Gateway { status: StatusCode, code: &'static str, message: String },
@@ -53,7 +57,8 @@ impl Failure {
         let mut headers: HeaderMap =
             advice.map(|(name, value)| (name.clone(), value.clone())).collect();
         // The agent would renew its own token and try again, but the key at fault is the host's.
-        if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
+        // Nor does waiting refill a quota.
+        if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) || is_spent(body) {
             headers.insert(SHOULD_RETRY, HeaderValue::from_static("false"));
         }
         // Writing the JSON again undoes any escapes that would hide a key from `scrubbed`.
@@ -77,14 +82,14 @@ impl Failure {
     fn status(&self) -> StatusCode {
         match self {
             // The one status on which every known agent stops and shows the message.
-            Self::Refused(_) => StatusCode::PAYMENT_REQUIRED,
+            Self::Refused(_) | Self::Unaffordable { .. } => StatusCode::PAYMENT_REQUIRED,
             Self::Gateway { status, .. } | Self::Provider { status, .. } => *status,
         }
     }
 
     fn json(&self, wire: Wire) -> String {
         let code = match self {
-            Self::Refused(_) => "policy_denied",
+            Self::Refused(_) | Self::Unaffordable { .. } => "policy_denied",
             Self::Gateway { code, .. } => code,
             Self::Provider { body, .. } if own_message(body).is_some() => return body.clone(),
             Self::Provider { .. } => "provider_error",
@@ -111,7 +116,7 @@ impl Failure {
             Self::Provider { headers, .. } => {
                 (head.0, head.1, (**headers).clone(), self.json(wire)).into_response()
             }
-            _ if head.0.is_client_error() => {
+            _ if head.0.is_client_error() && head.0 != StatusCode::TOO_MANY_REQUESTS => {
                 (head.0, head.1, [(SHOULD_RETRY, "false")], self.json(wire)).into_response()
             }
             _ => (head.0, head.1, self.json(wire)).into_response(),

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{Request, State};
@@ -24,7 +23,7 @@ use crate::{Providers, Route, Tenant};
 /// Serves model requests for the sessions that it has admitted.
 pub struct Gateway {
     providers: Arc<Providers>,
-    keep_alive: Duration,
+    settings: GatewaySettings,
     /// By the digest of the token, so that the time a look-up takes says nothing about any token.
     tenants: RwLock<HashMap<Digest, Arc<Tenant>>>,
 }
@@ -32,17 +31,13 @@ pub struct Gateway {
 impl Gateway {
     /// A gateway with no sessions yet.
     pub fn new(providers: impl Into<Arc<Providers>>, settings: GatewaySettings) -> Arc<Self> {
-        Arc::new(Self {
-            providers: providers.into(),
-            keep_alive: Duration::from_secs_f64(settings.keep_alive_seconds),
-            tenants: RwLock::default(),
-        })
+        Arc::new(Self { providers: providers.into(), settings, tenants: RwLock::default() })
     }
 
     /// Gives a session a token. Bare model names in its requests go to `route`'s provider, if that
     /// speaks their wire.
     pub fn admit(&self, session: Arc<Session>, route: Route) -> Arc<Tenant> {
-        let tenant = Arc::new(Tenant::new(session, route));
+        let tenant = Arc::new(Tenant::new(session, Some(route)));
         self.tenants.write().insert(Digest::of(tenant.token().expose()), Arc::clone(&tenant));
         tenant
     }
@@ -78,7 +73,7 @@ impl Gateway {
             _ => Failure::bad_request(error),
         })?;
         let providers = Arc::clone(&self.providers);
-        Ok(Exchange { providers, tenant, wire, head, body }.start(self.keep_alive).await)
+        Ok(Exchange { providers, settings: self.settings, tenant, wire, head, body }.start().await)
     }
 
     /// Some clients send both headers, with a placeholder in one.

@@ -6,18 +6,20 @@ use std::sync::Arc;
 
 use axum::http::header::{AUTHORIZATION, CONNECTION, CONTENT_LENGTH, HOST, TRANSFER_ENCODING};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, Request};
-use checkrein_engine::{Outside, Session};
-use checkrein_model::config::HttpGrant;
+use checkrein_engine::{Occasion, Outside, Session};
+use checkrein_model::config::{GatewaySettings, HttpGrant};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
 use checkrein_model::{Secret, Wire};
 use parking_lot::Mutex;
 use reqwest::{Client, Url};
 use serde_json::json;
 
-use crate::exchange::Bill;
+use crate::exchange::{Bill, Dispatch, Opened};
 use crate::failure::Failure;
-use crate::provider::{Outgoing, causes, client, secret_from};
-use crate::{Providers, Route, body, wire};
+use crate::json::Object;
+use crate::provider::{causes, client, secret_from};
+use crate::wire::OutputCap;
+use crate::{Providers, Route};
 
 const MAX_OUTPUT_TOKENS: u64 = 4096;
 const MAX_RESPONSE_BYTES: usize = 1 << 20;
@@ -25,6 +27,7 @@ const MAX_RESPONSE_BYTES: usize = 1 << 20;
 /// The outside, as policies reach it.
 pub struct GrantedCalls {
     providers: Arc<Providers>,
+    settings: GatewaySettings,
     default_model: Option<String>,
     /// One client for each origin, so that connections are reused.
     clients: Mutex<Vec<(String, Client)>>,
@@ -32,24 +35,44 @@ pub struct GrantedCalls {
 
 impl GrantedCalls {
     /// Model calls go to `default_model`, unless a grant names another.
-    pub fn new(providers: Arc<Providers>, default_model: Option<String>) -> Arc<Self> {
-        Arc::new(Self { providers, default_model, clients: Mutex::default() })
+    pub fn new(
+        providers: Arc<Providers>,
+        settings: GatewaySettings,
+        default_model: Option<String>,
+    ) -> Arc<Self> {
+        Arc::new(Self { providers, settings, default_model, clients: Mutex::default() })
     }
 
     async fn ask(
         &self,
-        route: &Route,
+        session: &Arc<Session>,
+        route: Route,
         request: &Completion,
-        bill: &mut Bill,
     ) -> Result<String, Failure> {
-        let body = request_body(route, request);
-        bill.incur(route, body.len());
+        let catalog = Some(self.providers.catalog_for(Some(route.clone())));
+        let occasion = Occasion { catalog, ..Occasion::for_model(&route.model) };
+        let caps = session.caps(&occasion).await.map_err(Failure::Refused)?;
+        let body = request_body(&route, request);
         let (head, ()) = Request::new(()).into_parts();
-        let sent =
-            self.providers.send(Outgoing { route, head: &head, body, streamed: false }).await;
-        let reply =
-            body::read(sent.inspect_err(|_| bill.waive())?).await.map_err(Failure::bad_reply)?;
-        let choices = wire::format(route.wire).read_reply(&reply, &mut bill.meter)?;
+        let dispatch = Dispatch {
+            providers: &self.providers,
+            settings: self.settings,
+            session,
+            head: &head,
+            rerouted: false,
+            output: OutputCap::read(&Object::parse(&body)?, route.wire)?,
+            route,
+            body,
+            carries_stored_input: false,
+            caps,
+            new_relay: None,
+        };
+        let mut bill = Bill::new(session);
+        let opened = dispatch.open(&mut bill).await?;
+        bill.settle().await?;
+        let Opened::Whole { choices, .. } = opened else {
+            unreachable!("only a relay opens a stream")
+        };
         Ok(choices.first().map(|choice| choice.texts.concat()).unwrap_or_default())
     }
 
@@ -114,10 +137,8 @@ impl Outside for GrantedCalls {
             .ok_or("no model is named. Set `llm.default_model`, or `grants.llm.model`")?;
         let route = self.providers.route(model, &Wire::ALL).map_err(|error| error.to_string())?;
         let key = self.providers.key(&route)?;
-        let mut bill = Bill::for_session(session);
-        let answer = self.ask(&route, request, &mut bill).await;
-        let answer = bill.settle().await.and(answer);
-        answer
+        self.ask(session, route, request)
+            .await
             .map(|text| scrub(key.as_ref(), &text))
             .map_err(|failure| scrub(key.as_ref(), &failure.to_string()))
     }

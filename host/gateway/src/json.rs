@@ -166,6 +166,7 @@ impl<'a> Object<'a> {
 }
 
 /// Changes to one document. Every node given must come from it, and no two changes may overlap.
+#[derive(Clone)]
 pub struct Edits<'a> {
     source: &'a str,
     splices: Vec<(Range<usize>, String)>,

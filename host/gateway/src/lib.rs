@@ -5,12 +5,14 @@
 //! the format, and `exchange` takes one request through both and a `provider`.
 
 mod body;
+mod estimate;
 mod exchange;
 mod failure;
 mod gateway;
 mod grants;
 mod json;
 mod judge;
+mod mask;
 mod provider;
 mod sse;
 mod tenant;

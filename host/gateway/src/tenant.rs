@@ -1,6 +1,7 @@
 //! One session as the gateway knows it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use checkrein_engine::{Occasion, Session};
 use checkrein_model::{Event, EventData, Objection, Origin, Request, Ruling, Secret};
@@ -46,17 +47,18 @@ struct Pending {
 /// A session that the gateway has admitted.
 pub struct Tenant {
     pub(crate) session: Arc<Session>,
-    pub(crate) route: Route,
+    /// The model of a run. Bare names in its requests stay with that provider.
+    pub(crate) route: Option<Route>,
     pub(crate) memos: Memos,
     token: Secret,
     record: watch::Sender<Record>,
     pending: Mutex<Pending>,
-    /// Each exchange holds a receiver until it has been charged.
-    uncharged: watch::Sender<()>,
+    /// Each exchange holds a receiver until it has been charged. True tells it to wait no longer.
+    uncharged: watch::Sender<bool>,
 }
 
 impl Tenant {
-    pub(crate) fn new(session: Arc<Session>, route: Route) -> Self {
+    pub(crate) fn new(session: Arc<Session>, route: Option<Route>) -> Self {
         Self {
             memos: Memos::new(Arc::clone(&session)),
             session,
@@ -108,25 +110,34 @@ impl Tenant {
         _ = self.record.subscribe().wait_for(is_so).await;
     }
 
-    /// Waits until every exchange under way has been charged.
-    pub async fn drain(&self) {
-        self.uncharged.closed().await;
+    /// Waits until every exchange under way has been charged. After `patience`, one whose client
+    /// has hung up is charged without its true cost. After as long again, this gives up.
+    pub async fn drain(&self, patience: Duration) {
+        if tokio::time::timeout(patience, self.uncharged.closed()).await.is_err() {
+            self.uncharged.send_replace(true);
+            _ = tokio::time::timeout(patience, self.uncharged.closed()).await;
+        }
+    }
+
+    /// Text without the session's token or its masked originals, for a log or a reason.
+    pub fn conceal(&self, text: &str) -> String {
+        self.session.vault().conceal(&self.token.scrub(text)).into_owned()
     }
 
     /// Judges something that the agent or the model did.
     pub(crate) async fn judge(&self, data: EventData, model: &str) -> Ruling {
-        self.rule(Event::from_agent(data), model).await
+        self.rule(Event::from_agent(data), &Occasion::for_model(model)).await
     }
 
     async fn admit(&self, event: Event) -> Result<Ruling, Objection> {
-        let ruling = self.rule(event, &self.route.model).await;
+        let model = self.route.as_ref().map(|route| route.model.clone());
+        let ruling = self.rule(event, &Occasion { model, ..Occasion::default() }).await;
         ruling.denial.clone().or_else(|| self.stop()).map_or(Ok(ruling), Err)
     }
 
-    async fn rule(&self, event: Event, model: &str) -> Ruling {
-        let occasion = Occasion::for_model(model);
+    pub(crate) async fn rule(&self, event: Event, occasion: &Occasion) -> Ruling {
         // Boxed, because the engine's future is large and every exchange would hold several.
-        let ruling = self.session.judge(event, &occasion).boxed().await;
+        let ruling = self.session.judge(event, occasion).boxed().await;
         let directives = ruling.directives.clone();
         let mut pending = self.pending.lock();
         for reminder in directives.reminders {
@@ -162,7 +173,7 @@ impl Tenant {
     }
 
     /// Keeps [`Self::drain`] waiting until the result is dropped.
-    pub(crate) fn open_bill(&self) -> watch::Receiver<()> {
+    pub(crate) fn open_exchange(&self) -> watch::Receiver<bool> {
         self.uncharged.subscribe()
     }
 

@@ -53,6 +53,11 @@ impl Digest {
         Self(digest.finalize().into())
     }
 
+    /// The digest itself.
+    pub fn bytes(&self) -> &[u8; 32] {
+        &self.0
+    }
+
     /// The digest in hexadecimal, with no prefix.
     pub fn hex(&self) -> String {
         hex::encode(self.0)

@@ -14,19 +14,24 @@ pub mod strict;
 mod suggest;
 mod text;
 mod tool;
+mod vault;
 mod verdict;
 mod wire;
 
 pub use document::{Document, Mistake, Mistakes, Place};
 pub use event::{
     Attachment, Destination, Event, EventData, LlmRequest, LlmResponse, Origin, Phase, Request,
+    Turn,
 };
 pub use id::{Digest, SessionId, random_hex};
 pub use jiff::Timestamp;
-pub use money::{Account, Money, Price, Tokens, Usage};
+pub use money::{Account, Caching, Money, Price, Tokens, Usage};
 pub use secret::Secret;
 pub use suggest::{choices, hint, nearest};
 pub use text::{decode, prefix};
 pub use tool::{Action, ToolCall, ToolKind, ToolMap, ToolShape};
-pub use verdict::{Decision, Directives, Level, Objection, Ruling, Scope, SpendCap, Verdict};
+pub use vault::{Masked, Unmasker, Vault};
+pub use verdict::{
+    BindingCap, Decision, Directives, Level, Objection, Ruling, Scope, SpendCap, Verdict,
+};
 pub use wire::Wire;

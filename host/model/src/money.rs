@@ -76,6 +76,30 @@ pub struct Price {
     pub cache_write: Money,
 }
 
+/// Which writes to the provider's cache a request may cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Caching {
+    /// None that cost more than other input.
+    None,
+    /// Writes that last five minutes.
+    Short,
+    /// Writes that last an hour.
+    Long,
+}
+
+impl Price {
+    /// The most that a call of this size can be billed.
+    pub fn worst(&self, input: u64, output: u64, caching: Caching) -> Money {
+        let rate =
+            if caching == Caching::None { self.input } else { self.input.max(self.cache_write) };
+        Usage::priced(
+            Tokens { input, output, ..Tokens::default() },
+            Some(Self { input: rate, ..*self }),
+        )
+        .cost
+    }
+}
+
 /// Tokens used and money spent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
@@ -85,13 +109,15 @@ pub struct Usage {
     pub cost: Money,
     /// How many tokens have none.
     pub unpriced_tokens: u64,
+    /// How much more the tokens would have cost on the models that the agent asked for.
+    pub saved: Money,
 }
 
 impl Usage {
     /// Prices tokens, rounding up. With no price they count as unpriced, never as free.
     pub fn priced(tokens: Tokens, price: Option<Price>) -> Self {
         let Some(price) = price else {
-            return Self { tokens, cost: Money(0), unpriced_tokens: tokens.total() };
+            return Self { tokens, unpriced_tokens: tokens.total(), ..Self::default() };
         };
         let millionths = [
             (tokens.input, price.input),
@@ -103,7 +129,7 @@ impl Usage {
         .map(|(count, price)| u128::from(count) * u128::from(price.0))
         .fold(0, u128::saturating_add);
         let cost = Money(millionths.div_ceil(1_000_000).try_into().unwrap_or(u64::MAX));
-        Self { tokens, cost, unpriced_tokens: 0 }
+        Self { tokens, cost, ..Self::default() }
     }
 }
 

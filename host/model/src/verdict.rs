@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Account, Action, Event, Money};
+use crate::{Account, Action, Event, Money, SessionId};
 
 /// One policy's answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -79,13 +79,26 @@ pub enum Scope {
     Server,
 }
 
-/// A limit on what an account may have spent when a request is sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A limit on what an account may spend.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SpendCap {
     /// Whose spend.
     pub account: Account,
     /// The limit.
     pub limit: Money,
+    /// The model to try if a request does not fit.
+    pub otherwise: Option<String>,
+}
+
+/// A cap that a request must be held against.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BindingCap {
+    /// The cap.
+    pub cap: SpendCap,
+    /// The name and level of the policy that set it.
+    pub policy: (String, Level),
+    /// The session that attached that policy.
+    pub attached_to: SessionId,
 }
 
 /// Why an action was questioned or refused.
@@ -122,6 +135,8 @@ pub struct Directives {
     pub reminders: Vec<String>,
     /// The prompt for one more turn.
     pub another_turn: Option<String>,
+    /// The caps on an `llm_request`.
+    pub caps: Vec<BindingCap>,
     /// Why the run must end.
     pub stop: Option<Objection>,
 }

@@ -1,11 +1,17 @@
 //! Everything that outlives a process: sessions, policy state, spend and the audit trail.
 
+mod money;
 mod record;
+mod seal;
 mod sqlite;
 
-use checkrein_model::{Digest, SessionId, Usage};
+use std::collections::HashMap;
 
-pub use record::{AuditRecord, Commit, SessionRecord, StateKey, Step};
+use checkrein_model::{Digest, Masked, Money, Secret, SessionId, Usage};
+
+pub use money::{Ceiling, Charge, HoldRequest, Room};
+pub use record::{AuditRecord, Commit, SessionRecord, StateKey, Step, Write};
+pub use seal::DataKey;
 pub use sqlite::SqliteStore;
 
 /// Why the store could not do as asked. A decision that meets one denies.
@@ -14,6 +20,9 @@ pub enum StoreError {
     /// The database failed.
     #[error("the store failed: {0}")]
     Database(String),
+    /// The key for masked values is missing or wrong.
+    #[error("the data key cannot be used: {0}")]
+    Key(String),
     /// A later release wrote the database.
     #[error(
         "the store has format {found}, and this release reads up to {known}. Upgrade Checkrein"
@@ -51,8 +60,24 @@ pub trait Store: Send + Sync {
     /// The records of a session's last settled tool calls, oldest first.
     async fn recent_calls(&self, session: SessionId, limit: u32) -> Result<Vec<AuditRecord>>;
 
-    /// Adds usage to each of the accounts, on a day counted from 1970.
-    async fn charge(&self, accounts: Vec<String>, day: i64, usage: Usage) -> Result<()>;
+    /// Adds usage to accounts and frees its hold, together.
+    async fn charge(&self, charge: Charge) -> Result<()>;
+
+    /// Sets money aside, or else returns the room under each cap. A hold whose process has died is
+    /// charged in full.
+    async fn hold(&self, hold: HoldRequest) -> Result<Option<Vec<Room>>>;
+
+    /// What is set aside on an account.
+    async fn held(&self, account: String) -> Result<Money>;
+
+    /// A secret for one purpose, which is the same for as long as the data key is.
+    fn secret(&self, purpose: &str) -> Secret;
+
+    /// A session tree's masked values, by tag.
+    async fn originals(&self, tree: SessionId) -> Result<HashMap<String, Masked>>;
+
+    /// Adds to a session tree's masked values. They are encrypted.
+    async fn keep_originals(&self, tree: SessionId, values: HashMap<String, Masked>) -> Result<()>;
 
     /// What an account has used from a day on.
     async fn spent(&self, account: String, since_day: i64) -> Result<Usage>;

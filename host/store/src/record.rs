@@ -31,13 +31,24 @@ pub struct StateKey {
     pub key: String,
 }
 
+/// A change to one stored value.
+#[derive(Clone, Debug)]
+pub struct Write {
+    /// Where.
+    pub at: StateKey,
+    /// The value, or none for a deletion.
+    pub value: Option<Vec<u8>>,
+    /// Whether it holds a masked original, and so must be encrypted.
+    pub sealed: bool,
+}
+
 /// One decision, ready to take effect.
 #[derive(Clone, Debug)]
 pub struct Commit {
     /// Each value that it read, as it was then.
     pub reads: Vec<(StateKey, Option<Vec<u8>>)>,
-    /// Its writes, in order. No value means a deletion.
-    pub writes: Vec<(StateKey, Option<Vec<u8>>)>,
+    /// Its writes, in order.
+    pub writes: Vec<Write>,
     /// Its record.
     pub record: AuditRecord,
 }

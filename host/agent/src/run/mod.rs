@@ -29,8 +29,8 @@ use crate::{Agent, RunError};
 /// How long an agent has to end by itself once a policy has stopped it.
 const STOP_GRACE: Duration = Duration::from_secs(5);
 
-/// How long a reply that the agent has walked away from gets to be charged.
-const DRAIN_LIMIT: Duration = Duration::from_secs(5);
+/// How long a reply that the agent has walked away from gets to report its cost.
+const DRAIN_PATIENCE: Duration = Duration::from_secs(2);
 
 /// All that a run needs.
 pub struct RunPlan {
@@ -173,7 +173,7 @@ impl Run {
                 work.await
             }
         };
-        _ = tokio::time::timeout(DRAIN_LIMIT, tenant.drain()).await;
+        tenant.drain(DRAIN_PATIENCE).await;
 
         let end = ending
             .cause()

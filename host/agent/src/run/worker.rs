@@ -67,9 +67,8 @@ impl CliWorker {
         }
         let command = cli::command(launch, &self.program, tenant.token());
         let finished = capture::run(sandbox, command, QUOTED_BYTES, ending.wait()).await?;
-        let output = tenant
-            .token()
-            .scrub(format!("{}{}", finished.stderr.text(), finished.stdout.text()).trim());
+        let output =
+            tenant.conceal(format!("{}{}", finished.stderr.text(), finished.stdout.text()).trim());
         tracing::debug!("the agent printed: {output:?}");
         Ok(match finished.status {
             Some(0) if tenant.standing().replies == 0 => {

@@ -68,7 +68,7 @@ impl Line {
             policies: field(&line, "policies")?,
             approve: field(&line, "approve")?.unwrap_or(false),
             event: Event::from_json(event)?,
-            occasion: Occasion { model: field(context, "model")?, pretence },
+            occasion: Occasion { model: field(context, "model")?, catalog: None, pretence },
         }))
     }
 }
@@ -98,11 +98,11 @@ fn day(given: &GivenDay) -> Result<(Timestamp, Money), String> {
 /// Tokens with no cost beside them are unpriced.
 fn usage(GivenUsage { tokens, total_tokens, total_cost_usd }: GivenUsage) -> Usage {
     match total_cost_usd {
-        Some(cost) => Usage { tokens, cost: Money::from_usd(cost), unpriced_tokens: 0 },
+        Some(cost) => Usage { tokens, cost: Money::from_usd(cost), ..Usage::default() },
         None => Usage {
             tokens,
-            cost: Money(0),
             unpriced_tokens: tokens.total().max(total_tokens.unwrap_or(0)),
+            ..Usage::default()
         },
     }
 }

@@ -38,8 +38,11 @@ impl Overseer for Scripted {
 
 impl Sessions {
     pub fn new(setup: Setup) -> Result<Self, StoreError> {
-        let outside =
-            GrantedCalls::new(Arc::clone(&setup.providers), setup.config.llm.default_model.clone());
+        let outside = GrantedCalls::new(
+            Arc::clone(&setup.providers),
+            setup.config.gateway,
+            setup.config.llm.default_model.clone(),
+        );
         let engine = Engine::new(
             Arc::new(SqliteStore::in_memory()?),
             outside,
@@ -49,9 +52,10 @@ impl Sessions {
         Ok(Self { setup, engine, person: Arc::default(), open: HashMap::new() })
     }
 
-    pub async fn decide(&mut self, line: Line) -> Result<Answer, String> {
+    pub async fn decide(&mut self, mut line: Line) -> Result<Answer, String> {
         let session = self.session(&line).await?;
         *self.person.0.lock() = (line.approve, None);
+        line.occasion.catalog = Some(self.setup.providers.catalog_for(None));
         let ruling = session.judge(line.event, &line.occasion).await;
         Ok(match (self.person.0.lock().1.take(), ruling.denial) {
             (Some(question), _) => Answer {

@@ -4,25 +4,21 @@ mod header;
 mod model;
 mod narrator;
 
-use std::fs::DirBuilder;
 use std::io::{IsTerminal, Read};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, io};
 
-use anyhow::Context;
 use checkrein_agent::{Agent, Outcome, Run, RunError, RunPlan};
 use checkrein_engine::Engine;
 use checkrein_gateway::{Gateway, GrantedCalls};
 use checkrein_model::config::{Access, Preset};
-use checkrein_store::SqliteStore;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::args::RunArgs;
 use crate::exit::{Exit, Fault};
-use crate::folders;
 use crate::setup::Setup;
+use crate::{data, folders};
 use header::{confinement, opening, show};
 use narrator::Narrator;
 
@@ -55,17 +51,9 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let workspace = workspace(args.dir.as_deref().unwrap_or(Path::new(".")))?;
     let prompt = prompt(args.prompt)?;
 
-    let data = args
-        .data_dir
-        .or_else(folders::data)
-        .ok_or_else(|| Fault::usage("there is no home folder. Give --data-dir."))?;
-    let store = open_store(&data, config.store.sync).with_context(|| {
-        format!("cannot keep data in {}; choose another folder with --data-dir", data.display())
-    })?;
-    let outside = GrantedCalls::new(
-        Arc::clone(&providers),
-        Some(format!("{}/{}", route.provider, route.model)),
-    );
+    let (data, store) = data::open(args.data_dir, &config.store)?;
+    let outside =
+        GrantedCalls::new(Arc::clone(&providers), config.gateway, Some(route.to_string()));
     let engine = Engine::new(Arc::new(store), outside, server_policies.clone(), config.labels);
     let gateway = Gateway::new(providers, config.gateway);
 
@@ -154,18 +142,6 @@ fn prompt(given: Option<String>) -> Result<String, Fault> {
         ));
     }
     Ok(prompt)
-}
-
-fn open_store(folder: &Path, sync: bool) -> anyhow::Result<SqliteStore> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    // The trail holds prompts and file contents, so it is private even in a folder that is not.
-    let path = folder.join("checkrein.db");
-    std::os::unix::fs::OpenOptionsExt::mode(
-        std::fs::OpenOptions::new().append(true).create(true),
-        0o600,
-    )
-    .open(&path)?;
-    Ok(SqliteStore::open(&path, sync)?)
 }
 
 /// Starts listening at once, so that no signal falls between making the sandbox and using it.

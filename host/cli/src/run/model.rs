@@ -76,6 +76,8 @@ fn discover(model: Option<&str>) -> Vec<Provider> {
             base_url: variable(address),
             api_key_env: Some(key.into()),
             script: None,
+            retry: Default::default(),
+            limits: Default::default(),
             place: None,
         })
         .collect();

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use checkrein_model::Verdict;
 use checkrein_model::config::{Mode, OnError};
+use checkrein_model::{Phase, Verdict};
 use checkrein_runtime::{Answer, Effects, Failure, Inquiry};
 use checkrein_store::Step;
 
@@ -13,27 +13,26 @@ use crate::Policy;
 use crate::chain::Link;
 use crate::snapshot::{View, unavailable};
 
+/// What one policy answered, or why it failed, with every original concealed.
+pub(super) struct Hearing {
+    pub result: Result<Answer, String>,
+    pub step: Step,
+}
+
 impl Pass {
     /// Returns the verdict that the chain is to obey.
     pub(super) async fn consult(&mut self, index: usize, link: &Link, walk: Walk) -> Verdict {
-        let (policy, started) = (&*link.policy, Instant::now());
-        let view = View {
-            snapshot: Arc::clone(&self.snapshot),
-            owner: link.owner.clone(),
-            attached_to: self.snapshot.session.attacher(link).clone(),
-            policy: Arc::clone(&link.policy),
-            exchanges: Arc::default(),
+        let policy = &*link.policy;
+        let scouted = self.scouted.iter().position(|(scouted, _)| *scouted == index);
+        let Hearing { result, step } = match scouted.filter(|_| self.versions.is_empty()) {
+            Some(at) => self.scouted.swap_remove(at).1,
+            None => self.hear(link, walk).await,
         };
-        let exchanges = Arc::clone(&view.exchanges);
-        let result = self.answer(link, view, walk).await;
-        self.steps.push(Step {
-            exchanges: std::mem::take(&mut exchanges.lock()),
-            ..step(policy, &result, started)
-        });
+        self.steps.push(step);
 
-        let mut answer = result.unwrap_or_else(|failure| Answer {
+        let mut answer = result.unwrap_or_else(|cause| Answer {
             verdict: match policy.on_error {
-                OnError::Deny => Verdict::Deny(format!("The policy failed: {failure}.")),
+                OnError::Deny => Verdict::Deny(format!("The policy failed: {cause}.")),
                 OnError::Abstain => Verdict::Abstain,
             },
             effects: Effects::default(),
@@ -47,43 +46,75 @@ impl Pass {
         if answer.verdict == Verdict::Allow && !policy.can_settle() {
             answer.verdict = Verdict::Abstain;
         }
-        if let Some(event) = answer.effects.rewritten.take() {
-            self.action = self.snapshot.action(&event).map(Arc::new);
-            self.event = Arc::new(event);
-            self.versions.push(Arc::clone(&self.event));
+        let (vault, mut rewritten) =
+            (&self.snapshot.session.vault, answer.effects.rewritten.take());
+        if policy.masks() && Phase::MASKED.contains(&self.event.phase()) && !vault.is_empty() {
+            rewritten = Some(vault.concealed(rewritten.as_ref().unwrap_or(&self.event)));
+        }
+        if let Some(event) = rewritten.filter(|event| *event != *self.event) {
+            self.revise(event);
         }
         let verdict = answer.verdict.clone();
         self.looks.push(Look { link: index, revision: self.versions.len(), asked, answer });
         verdict
     }
 
+    pub(super) async fn hear(&self, link: &Link, walk: Walk) -> Hearing {
+        let (session, started) = (&self.snapshot.session, Instant::now());
+        let view = View {
+            snapshot: Arc::clone(&self.snapshot),
+            owner: link.owner.clone(),
+            attached_to: session.attacher(link).clone(),
+            policy: Arc::clone(&link.policy),
+            exchanges: Arc::default(),
+        };
+        let exchanges = Arc::clone(&view.exchanges);
+        let result = self.answer(link, view, walk).await;
+        let result = result.map_err(|failure| session.vault.conceal(&failure.to_string()).into());
+        let exchanges = std::mem::take(&mut *exchanges.lock());
+        Hearing { step: Step { exchanges, ..step(&link.policy, &result, started) }, result }
+    }
+
     async fn answer(&self, link: &Link, view: View, walk: Walk) -> Result<Answer, Failure> {
-        let snapshot = &self.snapshot;
+        let (snapshot, session) = (&self.snapshot, &self.snapshot.session);
         let inquiry = Inquiry {
             event: Arc::clone(&self.event),
             action: self.action.clone(),
+            restored: Arc::clone(&self.restored),
+            vault: Arc::clone(&session.vault),
             context: Arc::clone(&snapshot.context),
             patience: view.patience(),
             attached_to: view.attached_to.clone(),
             records: Box::new(view),
         };
-        let mut answer = snapshot.session.engine.instances.evaluate(&link.policy, inquiry).await?;
+        let mut answer = session.engine.instances.evaluate(&link.policy, inquiry).await?;
+        let masked = std::mem::take(&mut answer.effects.masked);
+        if !masked.is_empty() && !link.policy.description().masks {
+            return Err(Failure::Malformed(
+                "it used `mask`, and was not declared with `masks`".into(),
+            ));
+        }
+        if link.policy.masks() {
+            session.keep_originals(masked).await?;
+        }
+        session.conceal_answer(&mut answer);
         let effects = &mut answer.effects;
         snapshot.admit_labels(link, &mut effects.labels).await?;
 
+        // A policy that would change the event again is not obeyed, or the pass might never end. The
+        // later choice of model stands, but letting a call through would undo a guard's change.
         effects.rewritten.take_if(|event| event == &*self.event);
-        if walk == Walk::FinalCall && effects.rewritten.take().is_some() {
-            // Letting it through would undo this policy's change, and going round again might never end.
+        if walk == Walk::Final
+            && effects.rewritten.take().is_some()
+            && self.event.phase() == Phase::ToolCall
+        {
             answer.verdict = Verdict::Deny(
                 "A later policy changed this call, and this one would change it again.".into(),
             );
         }
-        for cap in &effects.caps {
-            let spent = snapshot
-                .spent(snapshot.session.attacher(link), cap.account)
-                .await
-                .map_err(unavailable)?
-                .cost;
+        for cap in effects.caps.iter().filter(|cap| cap.otherwise.is_none()) {
+            let spent = snapshot.spent(session.attacher(link), cap.account).await;
+            let spent = spent.map_err(unavailable)?.cost;
             if spent >= cap.limit && !matches!(answer.verdict, Verdict::Deny(_)) {
                 answer.verdict = Verdict::Deny(format!(
                     "The spend cap of {} is reached ({spent} spent).",
@@ -95,13 +126,13 @@ impl Pass {
     }
 }
 
-fn step(policy: &Policy, result: &Result<Answer, Failure>, started: Instant) -> Step {
+fn step(policy: &Policy, result: &Result<Answer, String>, started: Instant) -> Step {
     let (verdict, reason) = match result.as_ref().map(|answer| &answer.verdict) {
         Ok(Verdict::Abstain) => ("abstain", None),
         Ok(Verdict::Allow) => ("allow", None),
         Ok(Verdict::Ask(reason)) => ("ask", Some(reason.clone())),
         Ok(Verdict::Deny(reason)) => ("deny", Some(reason.clone())),
-        Err(failure) => ("error", Some(failure.to_string())),
+        Err(cause) => ("error", Some(cause.clone())),
     };
     Step {
         policy: policy.name.clone(),

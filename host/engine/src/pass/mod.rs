@@ -1,17 +1,20 @@
 //! One run of the chain over one event. Nothing here changes the store.
 
+mod ahead;
 mod consult;
 mod outcome;
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use checkrein_model::{Action, Event, Objection, Phase, Verdict};
+use checkrein_model::{Action, Event, EventData, Objection, Phase, ToolCall, Verdict};
 use checkrein_runtime::Answer;
 use checkrein_store::Step;
 
 pub use outcome::Conclusion;
 
+use self::consult::Hearing;
+use crate::chain::Link;
 use crate::snapshot::Snapshot;
 
 /// What one policy said on one look at the event, after its entry's settings were applied.
@@ -31,6 +34,10 @@ pub struct Pass {
     action: Option<Arc<Action>>,
     /// The event after each change.
     versions: Vec<Arc<Event>>,
+    /// The placeholders that were restored in the call, with their kinds.
+    restored: Arc<[(String, String)]>,
+    /// The answers that were taken ahead of the chain, by link.
+    scouted: Vec<(usize, Hearing)>,
     looks: Vec<Look>,
     steps: Vec<Step>,
     denial: Option<Objection>,
@@ -40,31 +47,60 @@ pub struct Pass {
 }
 
 impl Pass {
-    pub async fn run(snapshot: Arc<Snapshot>, event: &Arc<Event>) -> Self {
-        let mut pass = Self {
+    pub fn new(snapshot: Arc<Snapshot>, event: &Arc<Event>) -> Self {
+        Self {
             action: snapshot.action(event).map(Arc::new),
             snapshot,
             event: Arc::clone(event),
             versions: Vec::new(),
+            restored: Arc::default(),
+            scouted: Vec::new(),
             looks: Vec::new(),
             steps: Vec::new(),
             denial: None,
             settled_by: None,
             started: Instant::now(),
-        };
-        let is_call = event.phase() == Phase::ToolCall;
-        let flaw =
-            pass.action.as_ref().filter(|_| is_call).and_then(|action| action.call.flaw.clone());
-        pass.denial = match flaw {
-            Some(flaw) => Some(Objection::by_host(format!(
-                "The tool call is malformed: {flaw}. Send it again, well formed."
-            ))),
-            None => pass.walk(Walk::First).await.err(),
-        };
-        if pass.denial.is_none() && is_call && !pass.versions.is_empty() {
-            pass.denial = pass.walk(Walk::FinalCall).await.err();
         }
+    }
+
+    pub async fn run(snapshot: Arc<Snapshot>, event: &Arc<Event>) -> Self {
+        let mut pass = Self::new(snapshot, event);
+        pass.denial = pass.deliberate().await.err();
         pass
+    }
+
+    async fn deliberate(&mut self) -> Result<(), Objection> {
+        if let EventData::ToolCall(ToolCall { flaw: Some(flaw), .. }) = &self.event.data {
+            return Err(Objection::by_host(format!(
+                "The tool call is malformed: {flaw}. Send it again, well formed."
+            )));
+        }
+        self.restore();
+        self.scout().await?;
+        self.walk(Walk::First).await?;
+        if matches!(self.event.phase(), Phase::ToolCall | Phase::LlmRequest)
+            && !self.versions.is_empty()
+        {
+            self.walk(Walk::Final).await?;
+        }
+        Ok(())
+    }
+
+    fn revise(&mut self, event: Event) {
+        self.action = self.snapshot.action(&event).map(Arc::new);
+        self.event = Arc::new(event);
+        self.versions.push(Arc::clone(&self.event));
+    }
+
+    /// Whether a policy wants this event, and its condition holds.
+    async fn applies(&self, Link { policy, .. }: &Link) -> Result<bool, Objection> {
+        if !policy.wants(self.event.phase()) {
+            return Ok(false);
+        }
+        let holds = self.snapshot.condition_holds(policy).await;
+        holds.map_err(|error| {
+            policy.objection(&format!("Its condition cannot be checked: {error}."))
+        })
     }
 
     /// Goes down the chain until a policy denies. A policy that has already seen the event as it
@@ -75,13 +111,8 @@ impl Pass {
         for (index, link) in session.links.iter().enumerate() {
             let policy = &link.policy;
             let settled = self.settled_by.is_some_and(|by| session.links[by].tier == link.tier);
-            if !policy.wants(self.event.phase()) || (settled && !policy.description().always) {
-                continue;
-            }
-            let holds = self.snapshot.condition_holds(policy).await;
-            if !holds.map_err(|error| {
-                policy.objection(&format!("Its condition cannot be checked: {error}."))
-            })? {
+            let is_skipped = settled && !policy.description().always && !policy.masks();
+            if is_skipped || !self.applies(link).await? {
                 continue;
             }
             let seen = self
@@ -106,6 +137,6 @@ impl Pass {
 enum Walk {
     /// Policies may change the event.
     First,
-    /// A tool call was changed, and those who have not seen the result judge it.
-    FinalCall,
+    /// A tool call or the model was changed, and those who have not seen the result judge it.
+    Final,
 }

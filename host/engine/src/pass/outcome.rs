@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use checkrein_model::{Decision, Digest, Directives, Event, Objection, Ruling, Scope, Verdict};
-use checkrein_store::{AuditRecord, Commit, StoreError};
+use checkrein_store::{AuditRecord, Commit, StoreError, Write};
 
 use super::{Look, Pass};
 use crate::Question;
@@ -53,7 +53,13 @@ impl Pass {
         } else {
             Conclusion::Asked(self.question(&open), digest, open)
         };
-        let record = self.record(&conclusion, digest, approval.is_for(digest));
+        let record = self.record(&conclusion, approval.is_for(digest));
+        let vault = &self.snapshot.session.vault;
+        let write = |(at, value): (_, Option<Vec<u8>>)| {
+            let sealed = value.as_deref().is_some_and(|bytes| vault.is_exposed_by(bytes));
+            Write { at, value, sealed }
+        };
+        let writes = writes.into_iter().map(write).collect();
         let commit = Commit { reads: self.snapshot.take_reads(), writes, record };
         Ok(Outcome { conclusion, commit, writes_shared })
     }
@@ -97,6 +103,11 @@ impl Pass {
                     directives.reminders.push(reminder.clone());
                 }
             }
+            if look.revision == self.versions.len() {
+                let session = &self.snapshot.session;
+                let bind = |cap| session.bind(&session.links[look.link], cap);
+                directives.caps.extend(effects.caps.iter().map(bind));
+            }
             directives.another_turn =
                 directives.another_turn.or_else(|| effects.another_turn.clone());
             directives.stop = directives
@@ -117,7 +128,7 @@ impl Pass {
         }
     }
 
-    fn record(&self, conclusion: &Conclusion, digest: Digest, approved: bool) -> AuditRecord {
+    fn record(&self, conclusion: &Conclusion, approved: bool) -> AuditRecord {
         let objecting = |decision, Objection { policy, reason }| (decision, policy, Some(reason));
         let (decision, policy, reason) = match conclusion {
             Conclusion::Asked(question, ..) => objecting(Decision::Ask, question.summary()),
@@ -127,14 +138,16 @@ impl Pass {
             },
         };
         let context = &self.snapshot.context;
+        let mut event = self.event.to_json();
+        self.snapshot.session.vault.conceal_json(&mut event);
         AuditRecord {
             at: context.now,
             session: context.session.to_string(),
             user: context.user.clone(),
             agent: context.agent.clone(),
             phase: self.event.phase().name().into(),
-            event: self.event.to_json(),
-            digest: digest.to_string(),
+            digest: Digest::of(event.to_string()).to_string(),
+            event,
             decision,
             policy: policy.map(|(name, _)| name),
             reason,

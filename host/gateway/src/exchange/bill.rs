@@ -1,84 +1,114 @@
-//! Charging for an exchange exactly once, however it ends.
+//! Charging for each attempt exactly once, however it ends.
 
 use std::sync::Arc;
 
 use axum::http::StatusCode;
-use checkrein_engine::Session;
+use checkrein_engine::{Hold, Session};
 use checkrein_model::config::ModelFacts;
-use checkrein_model::{Tokens, Usage};
+use checkrein_model::{Money, Price, Tokens, Usage};
 use tokio::sync::watch;
 
+use crate::Route;
 use crate::failure::Failure;
 use crate::wire::Meter;
-use crate::{Route, Tenant};
 
 const BYTES_PER_TOKEN: usize = 4;
 
 pub struct Bill {
     pub meter: Meter,
+    /// The price of the model that the agent asked for, if a policy chose another.
+    pub baseline: Option<Price>,
     session: Arc<Session>,
     /// Present from when the request is sent until it is charged.
     owed: Option<Owed>,
-    /// Keeps [`Tenant::drain`] waiting.
-    open: Option<watch::Receiver<()>>,
+    /// Whether what is owed has a hold.
+    held: watch::Sender<bool>,
 }
 
 struct Owed {
     facts: ModelFacts,
     request_bytes: usize,
+    hold: Option<Hold>,
+    waived: bool,
 }
 
 impl Bill {
-    pub fn open(tenant: &Tenant) -> Self {
-        let mut bill = Self::for_session(&tenant.session);
-        bill.open = Some(tenant.open_bill());
-        bill
+    pub fn new(session: &Arc<Session>) -> Self {
+        let (session, held) = (Arc::clone(session), watch::Sender::default());
+        Self { meter: Meter::default(), baseline: None, session, owed: None, held }
     }
 
-    pub fn for_session(session: &Arc<Session>) -> Self {
-        Self { meter: Meter::default(), session: Arc::clone(session), owed: None, open: None }
+    /// Resolves at a moment when no request with a hold is at the provider.
+    pub fn until_unheld(&self) -> impl Future<Output = ()> + use<> {
+        let mut held = self.held.subscribe();
+        async move { _ = held.wait_for(|held| !held).await }
     }
 
     /// The request is about to be sent.
-    pub fn incur(&mut self, route: &Route, request_bytes: usize) {
-        self.owed = Some(Owed { facts: route.facts, request_bytes });
+    pub fn incur(&mut self, route: &Route, request_bytes: usize, hold: Option<Hold>) {
+        self.meter = Meter::default();
+        self.held.send_replace(hold.is_some());
+        self.owed = Some(Owed { facts: route.facts, request_bytes, hold, waived: false });
     }
 
     /// The provider did not take the request.
     pub fn waive(&mut self) {
-        self.owed = None;
+        self.owed.iter_mut().for_each(|owed| owed.waived = true);
     }
 
-    /// Charges what is owed, and returns its tokens. Dropping this does not stop the charge.
+    /// Charges for a reply that the provider has ended, and returns its tokens.
     pub async fn settle(&mut self) -> Result<Tokens, Failure> {
-        let open = self.open.take();
-        let Some(owed) = self.owed.take() else { return Ok(Tokens::default()) };
-        let tokens = owed.tokens(self.meter);
-        let session = Arc::clone(&self.session);
-        let charging = tokio::spawn(async move {
-            let _open = open;
-            session.charge(Usage::priced(tokens, owed.facts.price())).await
+        self.charge(false).await
+    }
+
+    /// Charges for a reply that nobody is reading any more.
+    pub async fn abandon(&mut self) -> Result<Tokens, Failure> {
+        self.charge(true).await
+    }
+
+    /// The charge begins at once, and goes on if the result is dropped.
+    fn charge(&mut self, abandoned: bool) -> impl Future<Output = Result<Tokens, Failure>> + use<> {
+        self.held.send_replace(false);
+        let owed = self.owed.take().filter(|owed| !owed.waived || owed.hold.is_some());
+        let charging = owed.map(|owed| {
+            let (usage, session) = (self.usage(&owed, abandoned), Arc::clone(&self.session));
+            tokio::spawn(
+                async move { session.charge(usage, owed.hold).await.map(|()| usage.tokens) },
+            )
         });
-        charging.await.map_err(|error| {
-            let message = format!("the reply could not be charged, so it was withheld: {error}");
-            Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "store_failed", message)
-        })??;
-        Ok(tokens)
+        async move {
+            let Some(charging) = charging else { return Ok(Tokens::default()) };
+            Ok(charging.await.map_err(|error| {
+                let message =
+                    format!("the reply could not be charged, so it was withheld: {error}");
+                Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "store_failed", message)
+            })??)
+        }
+    }
+
+    fn usage(&self, owed: &Owed, abandoned: bool) -> Usage {
+        if owed.waived {
+            return Usage::default();
+        }
+        let tokens = owed.tokens(self.meter);
+        let mut usage = Usage::priced(tokens, owed.facts.price());
+        if let Some(hold) = owed.hold.as_ref().filter(|_| abandoned && !self.meter.complete) {
+            // The provider may have gone on to the end, and will never say.
+            usage.cost = usage.cost.max(hold.amount());
+        }
+        if usage.unpriced_tokens == 0 {
+            usage.saved =
+                Money(Usage::priced(tokens, self.baseline).cost.0.saturating_sub(usage.cost.0));
+        }
+        usage
     }
 }
 
 /// A call that is cancelled after it was sent is paid for all the same.
 impl Drop for Bill {
     fn drop(&mut self) {
-        if let (Some(owed), Ok(runtime)) = (self.owed.take(), tokio::runtime::Handle::try_current())
-        {
-            let usage = Usage::priced(owed.tokens(self.meter), owed.facts.price());
-            let session = Arc::clone(&self.session);
-            runtime.spawn(async move {
-                if let Err(error) = session.charge(usage).await {
-                    tracing::error!(session = %session.id(), "a charge was lost: {error}");
-                }
-            });
+        if tokio::runtime::Handle::try_current().is_ok() {
+            drop(self.charge(true));
         }
     }
 }

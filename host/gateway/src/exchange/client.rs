@@ -2,18 +2,21 @@
 
 use std::convert::Infallible;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
 use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
-use checkrein_model::Wire;
+use checkrein_model::{Vault, Wire};
 use futures_util::{StreamExt, stream};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
 use crate::failure::Failure;
+use crate::json::Malformed;
+use crate::mask::Restorer;
 use crate::wire::Relay;
 
 /// For this many intervals the status is held back, so that an error can still have its own.
@@ -38,6 +41,7 @@ enum Output {
 pub struct Client {
     wire: Wire,
     sender: mpsc::Sender<Output>,
+    restorer: Restorer,
     interval: Duration,
     /// When the next keep-alive is due.
     due: Instant,
@@ -49,10 +53,18 @@ pub struct Client {
 
 impl Client {
     /// Also returns the response. Dropping that future, or the response's body, is a hang-up.
-    pub fn new(wire: Wire, interval: Duration) -> (Self, impl Future<Output = Response>) {
+    pub fn new(
+        wire: Wire,
+        interval: Duration,
+        vault: &Arc<Vault>,
+    ) -> (Self, impl Future<Output = Response> + use<>) {
         let (sender, receiver) = mpsc::channel(BACKLOG);
         let due = Instant::now() + interval * INTERVALS_BEFORE_COMMITTING;
-        (Self { wire, sender, interval, due, beats: 0, committed: false }, respond(wire, receiver))
+        let restorer = Restorer::new(wire, vault);
+        (
+            Self { wire, sender, restorer, interval, due, beats: 0, committed: false },
+            respond(wire, receiver),
+        )
     }
 
     pub fn hung_up(&self) -> impl Future<Output = ()> + use<> {
@@ -90,14 +102,16 @@ impl Client {
     }
 
     /// Sends events. The first call sends the status, even with no events.
-    pub async fn send(&mut self, events: String) {
+    pub async fn send(&mut self, events: String) -> Result<(), Malformed> {
         if events.is_empty() && self.committed {
-            return;
+            return Ok(());
         }
+        let events = self.restorer.restore(events)?;
         self.put(Output::Events(events)).await;
         self.committed = true;
         self.beats = 0;
         self.due = Instant::now() + self.interval;
+        Ok(())
     }
 
     /// Sends a reply that is not streamed.

@@ -1,27 +1,35 @@
 //! One request, from the agent to the provider and back.
 
 mod bill;
+mod budget;
+mod choose;
 mod client;
+mod dispatch;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::request::Parts;
 use axum::response::Response;
+use checkrein_model::config::GatewaySettings;
 use checkrein_model::{Phase, Wire};
 use futures_util::TryStreamExt;
+use futures_util::stream::BoxStream;
+use tokio::sync::watch;
 
 pub(crate) use self::bill::Bill;
 use self::client::{Client, Wait};
+use self::dispatch::NewRelay;
+pub(crate) use self::dispatch::{Dispatch, Opened};
 use crate::failure::Failure;
-use crate::judge::{Admitted, Circumstances, judge_reply, judge_request};
-use crate::provider::{Chunks, Outgoing};
+use crate::judge::{Circumstances, Judged, judge_reply};
 use crate::wire::{self, Conversation, Relay};
-use crate::{Providers, Route, Tenant, body, sse};
+use crate::{Providers, Tenant, mask};
 
 /// An authenticated request that has been read.
 pub struct Exchange {
     pub providers: Arc<Providers>,
+    pub settings: GatewaySettings,
     pub tenant: Arc<Tenant>,
     pub wire: Wire,
     pub head: Parts,
@@ -30,27 +38,39 @@ pub struct Exchange {
 
 impl Exchange {
     /// Runs the exchange in a task of its own, which outlives a hang-up for long enough to charge.
-    pub async fn start(self, keep_alive: Duration) -> Response {
-        let (client, response) = Client::new(self.wire, keep_alive);
-        let bill = Bill::open(&self.tenant);
-        tokio::spawn(self.run(client, bill));
+    pub async fn start(self) -> Response {
+        let keep_alive = Duration::from_secs_f64(self.settings.keep_alive_seconds);
+        let (client, response) = Client::new(self.wire, keep_alive, self.tenant.session.vault());
+        let hurried = self.tenant.open_exchange();
+        tokio::spawn(self.run(client, hurried));
         response.await
     }
 
-    async fn run(self, mut client: Client, mut bill: Bill) {
-        let hung_up = client.hung_up();
+    async fn run(self, mut client: Client, mut hurried: watch::Receiver<bool>) {
+        let mut bill = Bill::new(&self.tenant.session);
+        let (hung_up, unheld) = (client.hung_up(), bill.until_unheld());
+        // Under a budget the reply is read a little longer, since its true cost comes at its end.
+        let given_up = async {
+            hung_up.await;
+            tokio::select! {
+                biased;
+                () = unheld => {}
+                () = tokio::time::sleep(Duration::from_secs_f64(self.settings.hang_up_grace_seconds)) => {}
+                _ = hurried.wait_for(|hurried| *hurried) => {}
+            }
+        };
         let outcome = tokio::select! {
             biased;
-            () = hung_up => Ok(()),
-            outcome = self.converse(&mut client, &mut bill) => outcome,
+            () = given_up => None,
+            outcome = self.converse(&mut client, &mut bill) => Some(outcome),
         };
-        if let Err(failure) = &outcome {
+        if let Some(Err(failure)) = &outcome {
             self.tenant.note_failure(failure);
         }
-        if let Err(error) = bill.settle().await {
-            tracing::error!(session = %self.tenant.session.id(), "a charge was lost: {error}");
-        }
-        if let Err(failure) = outcome {
+        // The engine reports a charge that fails, and makes it later.
+        _ = if outcome.is_some() { bill.settle().await } else { bill.abandon().await };
+        drop(hurried);
+        if let Some(Err(failure)) = outcome {
             client.fail(&failure).await;
         }
     }
@@ -60,80 +80,54 @@ impl Exchange {
         let (conversation, edits) =
             Conversation::read(&self.body, format).map_err(Failure::bad_request)?;
         let hold_text = self.tenant.session.wants(Phase::Response);
-        let mut relay = conversation.streamed.then(|| format.relay(&conversation, hold_text));
+        let new_relay: NewRelay<'_> = &|| format.relay(&conversation, hold_text);
+        let new_relay = conversation.streamed.then_some(new_relay);
+        let mut relay = new_relay.map(|new| new());
 
-        let judging = judge_request(&self.tenant, &self.providers, self.wire, &conversation, edits);
-        let Admitted { route, body } = client.wait(relay.as_mut(), Wait::Verdict, judging).await?;
+        let judging = Judged::new(&self.tenant, &self.providers, self.wire, &conversation, edits);
+        let judged = client.wait(relay.as_mut(), Wait::Verdict, judging).await?;
+        let (route, opened) = self.choose(judged, new_relay, relay.as_mut(), client, bill).await?;
 
-        let reply = Circumstances {
+        let mut reply = Circumstances {
             model: &route.model,
             tokens: Default::default(),
             text_is_held: hold_text || relay.is_none(),
             offered_tools: !conversation.tools.is_empty(),
         };
-        let answering = async {
-            let chunks = self.send(&route, body, relay.as_mut(), client, bill).await?;
-            match &mut relay {
-                Some(relay) => self.stream(chunks, relay, reply, client, bill).await,
-                None => self.answer_whole(chunks, reply, client, bill).await,
+        match (opened, &mut relay) {
+            (Opened::Stream { events, slot }, Some(relay)) => {
+                let relayed = pass_on(events, relay, client, bill).await;
+                drop(slot);
+                relayed.map_err(|failure| self.providers.scrub(&route, failure))?;
+                let choices = relay.choices()?;
+                reply.tokens = bill.settle().await?;
+                let judging = judge_reply(&self.tenant, choices, reply);
+                let releases = client.wait(Some(relay), Wait::Verdict, judging).await?;
+                client.send(relay.release(&releases)?).await?;
             }
-        };
-        answering.await.map_err(|failure| match self.providers.key(&route) {
-            Ok(Some(key)) => failure.scrubbed(&key),
-            _ => failure,
-        })
-    }
-
-    async fn send(
-        &self,
-        route: &Route,
-        body: String,
-        relay: Option<&mut Box<dyn Relay>>,
-        client: &mut Client,
-        bill: &mut Bill,
-    ) -> Result<Chunks, Failure> {
-        bill.incur(route, body.len());
-        let request = Outgoing { route, head: &self.head, body, streamed: relay.is_some() };
-        let sent = client.wait(relay, Wait::Provider, self.providers.send(request)).await;
-        sent.inspect_err(|_| bill.waive())
-    }
-
-    async fn stream(
-        &self,
-        chunks: Chunks,
-        relay: &mut Box<dyn Relay>,
-        reply: Circumstances<'_>,
-        client: &mut Client,
-        bill: &mut Bill,
-    ) -> Result<(), Failure> {
-        let mut events = sse::read(chunks);
-        while !relay.ended() {
-            let next = client.wait(Some(relay), Wait::Provider, events.try_next()).await?;
-            let Some(data) = next else { break };
-            client.send(relay.take(&data, &mut bill.meter)?).await;
+            (Opened::Whole { body, choices }, _) => {
+                reply.tokens = bill.settle().await?;
+                let releases = judge_reply(&self.tenant, choices, reply).await?;
+                let body = format.write_reply(&body, &releases)?;
+                client.answer(mask::restore_reply(self.tenant.session.vault(), body)?).await;
+            }
+            (Opened::Stream { .. }, None) => unreachable!("only a relay opens a stream"),
         }
-        drop(events);
-        let choices = relay.choices()?;
-        let reply = Circumstances { tokens: bill.settle().await?, ..reply };
-        let judging = judge_reply(&self.tenant, choices, reply);
-        let releases = client.wait(Some(relay), Wait::Verdict, judging).await?;
-        client.send(relay.release(&releases)?).await;
         Ok(())
     }
+}
 
-    async fn answer_whole(
-        &self,
-        chunks: Chunks,
-        reply: Circumstances<'_>,
-        client: &mut Client,
-        bill: &mut Bill,
-    ) -> Result<(), Failure> {
-        let format = wire::format(self.wire);
-        let body = body::read(chunks).await.map_err(Failure::bad_reply)?;
-        let choices = format.read_reply(&body, &mut bill.meter)?;
-        let reply = Circumstances { tokens: bill.settle().await?, ..reply };
-        let releases = judge_reply(&self.tenant, choices, reply).await?;
-        client.answer(format.write_reply(&body, &releases)?).await;
-        Ok(())
+/// Gives the client all that needs no verdict, until the provider has finished.
+async fn pass_on(
+    mut events: BoxStream<'static, Result<String, Failure>>,
+    relay: &mut Box<dyn Relay>,
+    client: &mut Client,
+    bill: &mut Bill,
+) -> Result<(), Failure> {
+    while !relay.ended() {
+        let next = client.wait(Some(relay), Wait::Provider, events.try_next()).await?;
+        let Some(data) = next else { break };
+        client.send(relay.take(&data, &mut bill.meter)?).await?;
     }
+    Ok(())
 }

@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use checkrein_model::{Digest, EventData, Objection, Request, ToolCall};
+use checkrein_model::{
+    Digest, Event, EventData, Objection, Request, ToolCall, Turn, Vault, prefix,
+};
 
 use super::decoy;
 use super::memo::Memo;
@@ -10,6 +12,10 @@ use crate::Tenant;
 use crate::failure::Failure;
 use crate::json::Edits;
 use crate::wire::{Call, Content, Format, Part, Revision, Role};
+
+/// How many characters of a turn an `llm_request` shows.
+const TURN_PREVIEW: usize = 1000;
+const REMINDER_TAG: &str = "<system-reminder>";
 
 /// A conversation's parts with their verdicts.
 pub struct History<'c, 'a> {
@@ -39,6 +45,7 @@ impl<'c, 'a> History<'c, 'a> {
         let newest_turn = newest.map(|part| part.at.turn);
         let newest_key = newest.map(|part| key(part, None).hex()).unwrap_or_default();
 
+        let maskers = tenant.session.maskers().map(|digest| digest.hex());
         let mut history = Self { judged: Vec::new(), restored: Vec::new(), refusal: None };
         // Servers repeat ids, so results answer the calls of their own turn in order.
         let mut awaiting: HashMap<(usize, &str), VecDeque<Awaiting>> = HashMap::new();
@@ -52,6 +59,11 @@ impl<'c, 'a> History<'c, 'a> {
                         }
                         None => (call.clone(), None),
                     };
+                    if maskers.is_some() {
+                        let key = key(part, None);
+                        let memo = tenant.memos.once(key, async { Ok(Memo::default()) }).await?;
+                        screen(tenant, part, key, &memo, &maskers).await?;
+                    }
                     awaiting.entry((part.at.turn, &call.id)).or_default().push_back(entry);
                     continue;
                 }
@@ -68,9 +80,13 @@ impl<'c, 'a> History<'c, 'a> {
                     Some(_) => Memo::default(),
                     None => first_sight(tenant, model, part, call).await?,
                 };
-                Ok(Memo { denied_at: memo.denial.as_ref().map(|_| newest_key.clone()), ..memo })
+                let denied_at = memo.denial.as_ref().map(|_| newest_key.clone());
+                // Policies that mask are not shown the model's text as a `response`.
+                let is_screened = part.at.role != Role::Assistant || memo.screened_by.is_some();
+                Ok(Memo { denied_at, screened_by: maskers.clone().filter(|_| is_screened), ..memo })
             };
             let mut memo = tenant.memos.once(key, judging).await?;
+            screen(tenant, part, key, &memo, &maskers).await?;
             memo.denial = denial.or(memo.denial);
 
             let is_current = part.at.role == Role::System || Some(part.at.turn) == newest_turn;
@@ -92,6 +108,38 @@ impl<'c, 'a> History<'c, 'a> {
         })
     }
 
+    /// The newest user message that is more than tool results and reminders.
+    pub fn turn(&self, vault: &Vault) -> Option<Turn> {
+        let users: Vec<_> = self.judged.iter().filter(|j| j.part.at.role == Role::User).collect();
+        let mut messages = users.chunk_by(|a, b| a.part.at.message == b.part.at.message).rev();
+        messages.find_map(|message| {
+            let (mut texts, mut attachments) = (Vec::new(), 0);
+            for judged in message {
+                match &judged.part.content {
+                    Content::Text { text, .. } if text.trim_start().starts_with(REMINDER_TAG) => {}
+                    Content::Text { text, .. } => {
+                        texts.push(judged.replacement().unwrap_or_else(|| text.clone()))
+                    }
+                    Content::Attachment { .. } => attachments += 1,
+                    Content::Call { .. } | Content::Result { .. } => return None,
+                }
+            }
+            let text = texts.join("\n");
+            let id = Digest::of_parts(&[
+                &message.first()?.part.at.message.to_string(),
+                &vault.restore(&text),
+            ]);
+            let text = vault.conceal(&text);
+            let (length, text) = (text.chars().count(), prefix(&text, TURN_PREVIEW).into());
+            (length + attachments > 0).then(|| Turn {
+                id: prefix(&id.hex(), 16).into(),
+                text,
+                length,
+                attachments,
+            })
+        })
+    }
+
     /// Gives the waiting reminders to the newest tool result or user message, for good, so that
     /// later requests keep the same bytes and the provider's cache keeps hitting.
     pub async fn remind(&mut self, tenant: &Tenant, offers_tools: bool) -> Result<(), Failure> {
@@ -104,16 +152,21 @@ impl<'c, 'a> History<'c, 'a> {
         Ok(())
     }
 
-    pub fn write(&self, format: &dyn Format, edits: &mut Edits<'a>) -> Result<(), Failure> {
+    pub fn write(
+        &self,
+        vault: &Vault,
+        format: &dyn Format,
+        edits: &mut Edits<'a>,
+    ) -> Result<(), Failure> {
         for (part, original) in &self.restored {
             if let Content::Call { holder, .. } = &part.content {
                 format.restore_call(holder, original, edits);
             }
         }
         for judged in &self.judged {
-            let wrap = |note| format!("\n\n<system-reminder>\n{note}\n</system-reminder>");
+            let wrap = |note| format!("\n\n{REMINDER_TAG}\n{note}\n</system-reminder>");
             let revision = Revision {
-                text: judged.replacement(),
+                text: judged.replacement().or_else(|| judged.concealed_attachment(vault)),
                 denied: judged.memo.denial.is_some(),
                 suffix: judged.memo.reminders.iter().map(wrap).collect(),
             };
@@ -126,6 +179,13 @@ impl<'c, 'a> History<'c, 'a> {
 impl Judged<'_, '_> {
     fn replacement(&self) -> Option<String> {
         self.memo.denial.as_ref().map(Objection::to_string).or_else(|| self.memo.text.clone())
+    }
+
+    /// An attachment's text may be encoded, where the last sweep of the request cannot see it.
+    fn concealed_attachment(&self, vault: &Vault) -> Option<String> {
+        let Content::Attachment { attachment, .. } = &self.part.content else { return None };
+        let concealed = vault.conceal(&attachment.text);
+        (concealed != attachment.text).then(|| concealed.into_owned())
     }
 }
 
@@ -151,13 +211,35 @@ fn key(part: &Part<'_>, answered: Option<&ToolCall>) -> Digest {
     match &part.content {
         Content::Text { text, .. } => of(&["text", text]),
         Content::Attachment { identity, .. } => of(&["attachment", &identity.hex()]),
-        Content::Call { call, .. } => of(&["call", &call.id]),
+        Content::Call { call, .. } => of(&["call", &call.id, &call.arguments]),
         Content::Result { id, text, .. } => {
             let name = answered.map_or("", |call| &call.name);
             let arguments = answered.map(ToolCall::arguments_json).unwrap_or_default();
             of(&["result", id, name, &arguments, text])
         }
     }
+}
+
+/// Shows a part to the policies that mask, unless these very ones have seen it.
+async fn screen(
+    tenant: &Tenant,
+    part: &Part<'_>,
+    key: Digest,
+    memo: &Memo,
+    maskers: &Option<String>,
+) -> Result<(), Failure> {
+    if maskers.is_none() || memo.screened_by == *maskers {
+        return Ok(());
+    }
+    let text = match &part.content {
+        Content::Text { text, .. } | Content::Result { text, .. } => text.clone(),
+        Content::Attachment { attachment, .. } => attachment.text.clone(),
+        Content::Call { call, .. } => {
+            Event::from_agent(EventData::ToolCall(call.parse())).texts().join("\n")
+        }
+    };
+    tenant.session.screen(text).await.map_err(Failure::Refused)?;
+    tenant.memos.note_screened(key, maskers.clone()).await
 }
 
 async fn first_sight(
@@ -170,7 +252,8 @@ async fn first_sight(
     let data = match (&part.content, part.at.role) {
         (Content::Text { text, .. }, Role::Assistant) => {
             if tenant.memos.was_released(text).await? {
-                return Ok(Memo::default());
+                // It was written from what the model had seen, so it holds nothing new to mask.
+                return Ok(Memo { screened_by: Some(String::new()), ..Memo::default() });
             }
             EventData::Response { text: text.clone(), turn_final: None }
         }

@@ -22,6 +22,8 @@ pub struct Memo {
     pub denied_at: Option<String>,
     /// The part's text, if a policy rewrote it.
     pub text: Option<String>,
+    /// Names the policies that masked it last.
+    pub screened_by: Option<String>,
     /// The notes for the model that this part carries.
     pub reminders: Vec<String>,
 }
@@ -74,17 +76,27 @@ impl Memos {
         Ok(memo.clone())
     }
 
+    /// Notes that these maskers have seen a part whose memo [`Self::once`] has returned.
+    pub async fn note_screened(&self, key: Digest, maskers: Option<String>) -> Result<(), Failure> {
+        let mut cell = self.cell(key).lock_owned().await;
+        let memo = cell.get_or_insert_default();
+        memo.screened_by = maskers;
+        self.save(key, memo).await
+    }
+
     /// Notes text that the gateway released, which the agent will send back.
     pub async fn note_released(&self, text: &str) -> Result<(), Failure> {
-        self.save(released_key(text), &true).await
+        self.save(self.released_key(text), &true).await
     }
 
     pub async fn was_released(&self, text: &str) -> Result<bool, Failure> {
-        Ok(self.load(released_key(text)).await?.unwrap_or(false))
+        Ok(self.load(self.released_key(text)).await?.unwrap_or(false))
     }
 
     pub async fn save(&self, key: Digest, value: &impl Serialize) -> Result<(), Failure> {
-        Ok(self.session.remember(key, json!(value).to_string()).await?)
+        let mut json = json!(value);
+        self.session.vault().conceal_json(&mut json);
+        Ok(self.session.remember(key, json.to_string()).await?)
     }
 
     pub async fn load<T: DeserializeOwned>(&self, key: Digest) -> Result<Option<T>, Failure> {
@@ -95,9 +107,9 @@ impl Memos {
             Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "store_failed", message)
         })
     }
-}
 
-/// Agents trim what they resend.
-fn released_key(text: &str) -> Digest {
-    Digest::of_parts(&["released", text.trim()])
+    /// Agents get the text with its originals, and trim what they resend.
+    fn released_key(&self, text: &str) -> Digest {
+        Digest::of_parts(&["released", self.session.vault().restore(text).trim()])
+    }
 }

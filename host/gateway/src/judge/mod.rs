@@ -8,7 +8,7 @@ mod request;
 
 pub use memo::Memos;
 pub use reply::{Circumstances, judge_reply};
-pub use request::{Admitted, judge_request};
+pub use request::{Admitted, Judged};
 
 /// How many characters of a system prompt an `llm_request` shows.
 const SYSTEM_PREVIEW: usize = 200;

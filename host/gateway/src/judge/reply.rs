@@ -36,7 +36,8 @@ pub async fn judge_reply(
         let text = judge_text(tenant, &choice, denial.as_ref(), &reply).await?;
         if ends_turn(&choice) && answer.is_none() {
             let shown = text.clone().filter(|_| reply.text_is_held);
-            answer = Some(shown.unwrap_or_else(|| choice.texts.concat()));
+            let text = shown.unwrap_or_else(|| choice.texts.concat());
+            answer = Some(tenant.session.vault().restore(&text).into_owned());
         }
         let mut calls = Vec::new();
         for call in choice.calls {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use axum::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
-use checkrein_model::config::{Provider, ProviderKind};
+use checkrein_model::config::{Provider, ProviderKind, ProviderLimits};
 use checkrein_model::{Mistakes, Secret, Wire};
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::redirect::Policy;
@@ -17,8 +17,6 @@ use crate::body::{self, BodyError};
 use crate::failure::Failure;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
-/// A reply that is not streamed is silent until the model has finished.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(600);
 /// The only headers of the agent's that reach a provider.
 const PASSED_ON: [&str; 4] = ["anthropic-beta", "anthropic-version", "openai-beta", "user-agent"];
 
@@ -27,6 +25,7 @@ pub struct Endpoint {
     /// Absent if the configured one was a mistake.
     base: Option<Url>,
     key_variable: Option<String>,
+    idle_timeout: Duration,
     client: OnceLock<Result<Client, String>>,
 }
 
@@ -38,6 +37,7 @@ impl Endpoint {
             id: provider.id.clone(),
             base: base.ok(),
             key_variable: provider.api_key_env.clone(),
+            idle_timeout: Duration::from_secs_f64(provider.limits.idle_timeout_seconds),
             client: OnceLock::new(),
         }
     }
@@ -51,7 +51,7 @@ impl Endpoint {
 
     pub async fn send(&self, request: Outgoing<'_>) -> Result<Chunks, Failure> {
         let url = self.url(&request).ok_or_else(|| self.unreachable("its address is not valid"))?;
-        let client = self.client.get_or_init(|| client(&url));
+        let client = self.client.get_or_init(|| client_with(&url, self.idle_timeout));
         let client = client.as_ref().map_err(|cause| self.unreachable(cause))?;
         let sending = client.post(url).headers(self.headers(&request)?).body(request.body).send();
         let reply = sending.await.map_err(|error| self.unreachable(&causes(error)))?;
@@ -114,7 +114,6 @@ impl Endpoint {
     }
 }
 
-/// The address is never shown, since it may hold a password.
 /// Reads a secret for a header from the environment, or says what is wrong with the variable.
 pub fn secret_from(variable: &str) -> Result<Secret, &'static str> {
     let value = std::env::var_os(variable).ok_or("is not set")?;
@@ -125,6 +124,7 @@ pub fn secret_from(variable: &str) -> Result<Secret, &'static str> {
     }
 }
 
+/// The address is never shown, since it may hold a password.
 fn base_url(provider: &Provider) -> Result<Url, &'static str> {
     let usual = match provider.kind {
         ProviderKind::Anthropic => "https://api.anthropic.com",
@@ -147,10 +147,14 @@ fn base_url(provider: &Provider) -> Result<Url, &'static str> {
 }
 
 pub fn client(url: &Url) -> Result<Client, String> {
+    client_with(url, Duration::from_secs_f64(ProviderLimits::default().idle_timeout_seconds))
+}
+
+fn client_with(url: &Url, idle_timeout: Duration) -> Result<Client, String> {
     let mut builder = Client::builder()
         .redirect(Policy::none())
         .connect_timeout(CONNECT_TIMEOUT)
-        .read_timeout(IDLE_TIMEOUT);
+        .read_timeout(idle_timeout);
     if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
         builder = builder.no_proxy();
         if url.scheme() == "http" {

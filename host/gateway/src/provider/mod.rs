@@ -2,17 +2,26 @@
 
 mod catalog;
 mod http;
+mod pace;
+mod retry;
 mod script;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
 
 use axum::http::request::Parts;
 use bytes::Bytes;
-use checkrein_model::config::{Llm, ModelFacts, Provider, ProviderKind};
+use checkrein_model::config::{Llm, ModelFacts, Provider, ProviderKind, Retry};
 use checkrein_model::{Mistake, Mistakes, Secret, Wire};
 use futures_util::stream::BoxStream;
 
 use self::catalog::Catalog;
 use self::http::Endpoint;
 pub(crate) use self::http::{causes, client, secret_from};
+use self::pace::Pace;
+pub(crate) use self::pace::Slot;
+pub(crate) use self::retry::{Outlook, is_spent};
 use self::script::Script;
 use crate::body::BodyError;
 use crate::failure::Failure;
@@ -23,6 +32,7 @@ pub(crate) type Chunks = BoxStream<'static, Result<Bytes, BodyError>>;
 /// The configured providers, and what is known about their models.
 pub struct Providers {
     entries: Vec<Entry>,
+    fallback_chain: Vec<String>,
     catalog: Catalog,
 }
 
@@ -30,6 +40,8 @@ struct Entry {
     id: String,
     kind: ProviderKind,
     source: Source,
+    retry: Retry,
+    pace: Pace,
 }
 
 enum Source {
@@ -50,6 +62,19 @@ pub struct Route {
     pub facts: ModelFacts,
     /// Whether replies are played from a file.
     pub scripted: bool,
+}
+
+/// Two routes are the same if they lead to the same model.
+impl PartialEq for Route {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.provider, &self.model) == (&other.provider, &other.model)
+    }
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.provider, self.model)
+    }
 }
 
 /// Why a model cannot be reached.
@@ -94,12 +119,18 @@ impl Providers {
         let entries = llm.providers.iter().map(|provider| Entry {
             id: provider.id.clone(),
             kind: provider.kind,
+            retry: provider.retry,
+            pace: Pace::new(provider.limits),
             source: match provider.kind {
                 ProviderKind::Script => Source::Script(Script::read(provider, mistakes)),
                 _ => Source::Http(Endpoint::new(provider, mistakes)),
             },
         });
-        Self { entries: entries.collect(), catalog: Catalog::new(&llm.model_catalog) }
+        Self {
+            entries: entries.collect(),
+            fallback_chain: llm.fallback_chain.clone(),
+            catalog: Catalog::new(&llm.model_catalog),
+        }
     }
 
     /// Finds `PROVIDER/MODEL`. A name with no provider's id before it goes to the first provider
@@ -116,15 +147,37 @@ impl Providers {
     /// Like [`Self::route`], but a bare name stays with `usual`'s provider if it can.
     pub(crate) fn reroute(
         &self,
-        usual: &Route,
+        usual: Option<&Route>,
         model: &str,
         wire: Wire,
     ) -> Result<Route, RouteError> {
         // A model's own name may begin with another provider's id, as at OpenRouter.
-        if model == usual.model && wire == usual.wire {
+        if let Some(usual) = usual.filter(|usual| model == usual.model && wire == usual.wire) {
             return Ok(usual.clone());
         }
-        self.route_preferring(self.entry(&usual.provider), model, &[wire])
+        self.route_preferring(usual.and_then(|usual| self.entry(&usual.provider)), model, &[wire])
+    }
+
+    /// The models of `llm.fallback_chain` that can take a request in this wire.
+    pub(crate) fn fallbacks(&self, wire: Wire) -> impl Iterator<Item = Route> {
+        self.fallback_chain.iter().filter_map(move |model| self.route(model, &[wire]).ok())
+    }
+
+    /// The catalog as policies see it: for a request on `usual`, or else on any wire.
+    pub fn catalog_for(self: &Arc<Self>, usual: Option<Route>) -> checkrein_engine::Catalog {
+        let providers = Arc::clone(self);
+        Arc::new(move |model| {
+            let route = match &usual {
+                Some(usual) => providers.reroute(Some(usual), model, usual.wire),
+                None => providers.route(model, &Wire::ALL),
+            };
+            route.map(|route| route.facts).unwrap_or_else(|_| providers.unrouted_facts(model))
+        })
+    }
+
+    /// With no provider at all, as in `eval`, the table still knows a model's name.
+    fn unrouted_facts(&self, model: &str) -> ModelFacts {
+        if self.entries.is_empty() { self.catalog.facts("", model) } else { ModelFacts::default() }
     }
 
     fn route_preferring(
@@ -165,6 +218,30 @@ impl Providers {
             Some(Source::Http(endpoint)) => endpoint.key(),
             _ => Ok(None),
         }
+    }
+
+    /// The same failure without the key that the provider may have echoed.
+    pub(crate) fn scrub(&self, route: &Route, failure: Failure) -> Failure {
+        match self.key(route) {
+            Ok(Some(key)) => failure.scrubbed(&key),
+            _ => failure,
+        }
+    }
+
+    /// Waits for a request's turn at its provider.
+    pub(crate) async fn slot(&self, route: &Route) -> Result<Slot, Failure> {
+        self.entry(&route.provider).ok_or(RouteError::NoProvider)?.pace.slot(&route.provider).await
+    }
+
+    /// How long to wait after so many failed attempts, if another is due.
+    pub(crate) fn wait_to_retry(
+        &self,
+        route: &Route,
+        failure: &Failure,
+        failures: u32,
+    ) -> Option<Duration> {
+        let entry = self.entry(&route.provider)?;
+        retry::wait(&entry.retry, &entry.pace, failure, failures)
     }
 
     /// Sends a request, and returns the body of a successful reply.

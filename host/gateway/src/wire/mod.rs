@@ -3,11 +3,13 @@
 mod chat;
 mod content;
 mod messages;
+mod output_cap;
 mod reply;
 mod request;
 
 use checkrein_model::Wire;
 
+pub use self::output_cap::OutputCap;
 pub use self::reply::{Call, Choice, Composed, Meter, Relay, Release};
 pub use self::request::{Content, Conversation, Part, ProviderTool, Revision, Role};
 use crate::failure::Failure;

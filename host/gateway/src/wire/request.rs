@@ -100,6 +100,8 @@ pub struct Conversation<'a> {
     pub tools: Vec<Node<'a>>,
     /// Whether the model must call some tool.
     pub needs_a_tool: bool,
+    /// Whether it refers to input that the provider has stored.
+    pub carries_stored_input: bool,
     pub parts: Vec<Part<'a>>,
     pub provider_tools: Vec<ProviderTool<'a>>,
     next: Position,
@@ -117,6 +119,7 @@ impl<'a> Conversation<'a> {
             tools: root.list("tools")?,
             root,
             needs_a_tool: false,
+            carries_stored_input: false,
             parts: Vec::new(),
             provider_tools: Vec::new(),
             next: Position { role: Role::System, message: 0, ordinal: 0, turn: 0 },

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::{ProviderLimits, Retry};
 use crate::{Mistakes, Money, Place, Price, Wire};
 
 /// Providers, models and prices.
@@ -16,6 +17,8 @@ pub struct Llm {
     pub providers: Vec<Provider>,
     /// `PROVIDER/MODEL`, or a bare model name.
     pub default_model: Option<String>,
+    /// The models to try, in order, when the one that was asked for cannot answer.
+    pub fallback_chain: Vec<String>,
     /// What is known about each model.
     pub model_catalog: Catalog,
 }
@@ -34,6 +37,12 @@ pub struct Provider {
     pub api_key_env: Option<String>,
     /// For kind `script`: the file of replies.
     pub script: Option<PathBuf>,
+    /// How a failed request is tried again.
+    #[serde(default)]
+    pub retry: Retry,
+    /// How hard it may be pressed.
+    #[serde(default)]
+    pub limits: ProviderLimits,
     /// Where it was declared.
     #[serde(skip)]
     pub place: Option<Place>,
@@ -166,6 +175,12 @@ impl Llm {
             };
             if !provider.api_key_env.iter().all(is_name) {
                 note("api_key_env", "`api_key_env` takes the name of an environment variable, not a key. Put the key in a variable and name it here.".into());
+            }
+            if provider.retry.backoff_cap_seconds < provider.retry.backoff_base_seconds {
+                note(
+                    "retry",
+                    "`backoff_cap_seconds` is below `backoff_base_seconds`. Raise it.".into(),
+                );
             }
             ids.push(id);
             provider.script = provider.script.as_deref().map(|script| place.resolve(script));

@@ -4,6 +4,7 @@ mod agent;
 mod grants;
 mod label;
 mod llm;
+mod pacing;
 mod policy;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ pub use agent::{Access, AgentSettings, Layer, SandboxKind, SandboxSettings, Work
 pub use grants::{Grants, HttpGrant, LlmGrant};
 pub use label::{Label, Labels};
 pub use llm::{Catalog, Llm, ModelFacts, Provider, ProviderKind};
+pub use pacing::{ProviderLimits, Retry};
 pub use policy::{Handler, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
 
 use crate::{Document, Mistakes, hint};
@@ -43,9 +45,9 @@ pub struct Config {
     pub policies: PolicyEntries,
     /// The labels that every session starts with.
     pub labels: Labels,
-    /// The gateway's timing.
+    /// The gateway's waits and floors.
     pub gateway: GatewaySettings,
-    /// The store's durability.
+    /// The store's durability and key.
     pub store: StoreSettings,
 }
 
@@ -82,20 +84,36 @@ pub struct GatewaySettings {
     /// How long a held stream may be silent before a keep-alive is sent.
     #[schemars(range(min = 0.01, max = 30))]
     pub keep_alive_seconds: f64,
+    /// The shortest reply, in tokens, to which a budget may lower a request.
+    #[schemars(range(min = 16))]
+    pub min_output_tokens: u64,
+    /// How long a request may wait for others to settle, when a budget has no room for them all.
+    #[schemars(range(min = 0, max = 3600))]
+    pub budget_wait_seconds: f64,
+    /// How long a reply under a budget is still read after a hang-up, to learn what it cost.
+    #[schemars(range(min = 0, max = 600))]
+    pub hang_up_grace_seconds: f64,
 }
 
 impl Default for GatewaySettings {
     fn default() -> Self {
-        Self { keep_alive_seconds: 5.0 }
+        Self {
+            keep_alive_seconds: 5.0,
+            min_output_tokens: 512,
+            budget_wait_seconds: 300.0,
+            hang_up_grace_seconds: 15.0,
+        }
     }
 }
 
 /// The `store` block.
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct StoreSettings {
     /// Whether each commit is synced to disk, so that it also survives a power cut.
     pub sync: bool,
+    /// The environment variable that holds the key for masked values, in place of a key file.
+    pub key_env: Option<String>,
 }
 
 impl Config {

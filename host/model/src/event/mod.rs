@@ -41,6 +41,9 @@ impl Phase {
         Self::AgentStart,
     ];
 
+    /// The phases that bring text in from the agent's side, where values can be masked.
+    pub const MASKED: [Self; 2] = [Self::Request, Self::ToolResult];
+
     /// The name in JSON and in the WIT.
     pub fn name(self) -> &'static str {
         match self {
@@ -149,6 +152,32 @@ pub struct LlmRequest {
     pub system_prompt_preview: String,
     /// The first 500 characters of the last user text.
     pub last_user_message: String,
+    /// An estimate of its input that errs high.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_tokens: Option<u64>,
+    /// The longest reply that it asks for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_output_tokens: Option<u64>,
+    /// The user's message that the model is working on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn: Option<Turn>,
+    /// Whether the host chose this model because another failed, or did not fit a cap.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub fallback: bool,
+}
+
+/// The newest user message that is more than tool results and reminders.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Turn {
+    /// The same in every request until the user writes again.
+    pub id: String,
+    /// Its first 1,000 characters.
+    pub text: String,
+    /// How many characters it has in all.
+    pub length: usize,
+    /// How many documents and images come with it.
+    pub attachments: usize,
 }
 
 /// A model call that has ended.

@@ -1,9 +1,10 @@
 //! The limit on what a guest says: its log, standard output, reason and effects.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
+use checkrein_model::Vault;
 use tokio::io::AsyncWrite;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
@@ -18,11 +19,17 @@ const OVERHEAD: usize = 32;
 pub struct Output {
     limit_kb: u32,
     used: Arc<AtomicUsize>,
+    vault: Arc<OnceLock<Arc<Vault>>>,
 }
 
 impl Output {
     pub fn new(limit_kb: u32) -> Self {
-        Self { limit_kb, used: Arc::default() }
+        Self { limit_kb, used: Arc::default(), vault: Arc::default() }
+    }
+
+    /// Keeps a session's originals out of the log. An instance only ever serves one session.
+    pub fn conceal_with(&self, vault: &Arc<Vault>) {
+        self.vault.get_or_init(|| Arc::clone(vault));
     }
 
     pub fn reset(&self) {
@@ -39,7 +46,9 @@ impl Output {
 
     pub fn log(&self, bytes: &[u8]) -> Result<(), Failure> {
         self.spend(bytes.len())?;
-        tracing::debug!(target: "checkrein::guest", "{:?}", String::from_utf8_lossy(bytes));
+        let text = String::from_utf8_lossy(bytes);
+        let shown = || self.vault.get().map_or((*text).into(), |vault| vault.conceal(&text));
+        tracing::debug!(target: "checkrein::guest", "{:?}", shown());
         Ok(())
     }
 }

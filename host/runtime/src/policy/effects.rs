@@ -1,6 +1,6 @@
 //! The `effects` interface.
 
-use checkrein_model::{Event, EventData, Money, Phase, SpendCap, ToolCall};
+use checkrein_model::{Event, EventData, Masked, Money, Phase, SpendCap, ToolCall};
 use wasmtime::Result;
 
 use super::reading::account_from;
@@ -12,6 +12,8 @@ use crate::Failure;
 pub struct Effects {
     /// The event, if the policy changed it.
     pub rewritten: Option<Event>,
+    /// Values to mask.
+    pub masked: Vec<Masked>,
     /// Labels to set.
     pub labels: Vec<(String, String)>,
     /// Limits on spend.
@@ -82,6 +84,14 @@ impl wit::effects::Host for PolicyGuest {
         Ok(())
     }
 
+    fn mask(&mut self, original: String, kind: String) -> Result<()> {
+        let value = Masked::new(original, kind)
+            .map_err(|flaw| Failure::malformed(format!("in `mask`, {flaw}")))?;
+        let bytes = value.original.expose().len();
+        self.effects("mask", bytes, &Phase::MASKED)?.masked.push(value);
+        Ok(())
+    }
+
     fn set_arguments(&mut self, arguments: String) -> Result<()> {
         let event = self.rewritten(
             "set-arguments",
@@ -110,9 +120,15 @@ impl wit::effects::Host for PolicyGuest {
         Ok(())
     }
 
-    fn cap_spend(&mut self, account: wit::types::Account, limit: u64) -> Result<()> {
-        let cap = SpendCap { account: account_from(account)?, limit: Money(limit) };
-        self.effects("cap-spend", 0, &[Phase::LlmRequest])?.caps.push(cap);
+    fn cap_spend(
+        &mut self,
+        account: wit::types::Account,
+        limit: u64,
+        otherwise: Option<String>,
+    ) -> Result<()> {
+        let bytes = otherwise.as_ref().map_or(0, String::len);
+        let cap = SpendCap { account: account_from(account)?, limit: Money(limit), otherwise };
+        self.effects("cap-spend", bytes, &[Phase::LlmRequest])?.caps.push(cap);
         Ok(())
     }
 

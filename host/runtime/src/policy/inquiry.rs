@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use checkrein_model::config::ModelFacts;
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
-use checkrein_model::{Account, Action, Event, Scope, SessionId, Timestamp, Usage};
+use checkrein_model::{Account, Action, Event, Scope, SessionId, Timestamp, Usage, Vault};
 
 use crate::Failure;
 
@@ -14,6 +15,10 @@ pub struct Inquiry {
     pub event: Arc<Event>,
     /// Its tool call, normalised.
     pub action: Option<Arc<Action>>,
+    /// The placeholders that were restored in that call, with their kinds.
+    pub restored: Arc<[(String, String)]>,
+    /// The originals that must stay out of the log.
+    pub vault: Arc<Vault>,
     /// The facts that are at hand.
     pub context: Arc<Context>,
     /// The session that attached the policy, or this one if none did.
@@ -56,6 +61,8 @@ pub trait Records: Send + Sync {
     async fn spent(&self, account: Account) -> Result<Usage, Failure>;
     /// The session's last tool calls, oldest first, each with whether it was allowed.
     async fn recent_calls(&self, limit: u32) -> Result<Vec<(Action, bool)>, Failure>;
+    /// What the catalog says of a model.
+    fn model(&self, name: &str) -> ModelFacts;
     /// A model's answer. The inner error is the policy's to handle.
     async fn complete(&self, request: Completion) -> Result<Result<String, String>, Failure>;
     /// A server's answer. The inner error is the policy's to handle.

@@ -1,5 +1,6 @@
 //! Components of the world `policy`.
 
+mod catalog;
 mod effects;
 mod grants;
 mod inquiry;
@@ -7,6 +8,8 @@ mod reading;
 mod registry;
 mod shell;
 mod state;
+
+use std::sync::Arc;
 
 use checkrein_model::config::Limits;
 use checkrein_model::{Digest, Verdict, prefix};
@@ -172,6 +175,7 @@ impl PolicyInstance {
     pub async fn evaluate(self, inquiry: Inquiry) -> Result<(Answer, Self), Failure> {
         let Self { mut store, exports } = self;
         store.data().set_time(inquiry.context.now);
+        store.data().output.conceal_with(&inquiry.vault);
         let patience = inquiry.patience;
         let evaluation =
             Evaluation { inquiry, effects: Effects::default(), state: state::Pending::default() };
@@ -183,8 +187,13 @@ impl PolicyInstance {
             .await;
         let verdict = finish_call(&store, result)?;
         let guest = store.data_mut();
+        let vault = Arc::clone(&guest.evaluation()?.inquiry.vault);
+        // Concealed first, since the cut could leave half an original that no longer matches.
         let reason = |text: String| {
-            guest.output.spend(text.len()).map(|()| prefix(&text, REASON_CHARS).to_owned())
+            guest
+                .output
+                .spend(text.len())
+                .map(|()| prefix(&vault.conceal(&text), REASON_CHARS).to_owned())
         };
         let verdict = match verdict {
             judge::Verdict::Abstain => Verdict::Abstain,

@@ -70,6 +70,10 @@ impl wit::event::Host for PolicyGuest {
             _ => None,
         })
     }
+
+    fn restored(&mut self) -> Result<Vec<(String, String)>> {
+        Ok(self.evaluation()?.inquiry.restored.to_vec())
+    }
 }
 
 impl wit::tools::Host for PolicyGuest {}

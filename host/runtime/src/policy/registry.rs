@@ -28,6 +28,8 @@ pub struct Description {
     pub always: bool,
     /// Whether it never settles a level.
     pub objects_only: bool,
+    /// Whether it masks text, and so is consulted ahead of the chain.
+    pub masks: bool,
     /// The capabilities that it cannot work without.
     pub needs: Vec<String>,
 }
@@ -42,6 +44,7 @@ pub struct Draft {
     schema: Option<String>,
     always: bool,
     objects_only: bool,
+    masks: bool,
     needs: Vec<String>,
 }
 
@@ -54,7 +57,8 @@ pub fn check(drafts: Vec<Draft>) -> Result<Vec<Description>, Failure> {
 
 impl Draft {
     fn check(self) -> Result<Description, Failure> {
-        let Self { name, version, summary, phases, schema, always, objects_only, needs } = self;
+        let Self { name, version, summary, phases, schema, always, objects_only, masks, needs } =
+            self;
         let flaw = |cause: String| Failure::malformed(format!("the policy {name:?} {cause}"));
         let well_formed = name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
         if !well_formed || !(1..=MAX_NAME_BYTES).contains(&name.len()) {
@@ -76,7 +80,17 @@ impl Draft {
             .map_err(|error| error.to_string())
             .and_then(Schema::new)
             .map_err(|error| flaw(format!("has a parameter schema that is not valid: {error}")))?;
-        Ok(Description { name, version, summary, phases, schema, always, objects_only, needs })
+        Ok(Description {
+            name,
+            version,
+            summary,
+            phases,
+            schema,
+            always,
+            objects_only,
+            masks,
+            needs,
+        })
     }
 }
 
@@ -123,6 +137,11 @@ impl wit::registry::HostHandler for PolicyGuest {
 
     fn objects_only(&mut self, handler: Resource<Handler>) -> Result<()> {
         self.draft(&handler, 0)?.objects_only = true;
+        Ok(())
+    }
+
+    fn masks(&mut self, handler: Resource<Handler>) -> Result<()> {
+        self.draft(&handler, 0)?.masks = true;
         Ok(())
     }
 

@@ -1,30 +1,44 @@
 //! The store on SQLite. Several processes may share one file.
 
 mod audit;
+mod holds;
+mod originals;
 mod spend;
 mod state;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use checkrein_model::{Digest, SessionId, Usage};
+use checkrein_model::{Digest, Masked, Money, Secret, SessionId, Usage};
 use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior, params};
 
-use crate::{AuditRecord, Commit, Result, SessionRecord, StateKey, Store, StoreError};
+use self::holds::Holder;
+use crate::{
+    AuditRecord, Charge, Commit, DataKey, HoldRequest, Result, Room, SessionRecord, StateKey,
+    Store, StoreError,
+};
 
 /// Format `n` is reached by running the first `n` of these. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 /// How long to wait for another process that is writing.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A [`Store`] in one SQLite database.
 pub struct SqliteStore {
-    connection: Arc<Mutex<Connection>>,
+    database: Arc<Mutex<Database>>,
+    key: DataKey,
+}
+
+struct Database {
+    connection: Connection,
+    holder: Holder,
+    key: DataKey,
 }
 
 impl From<rusqlite::Error> for StoreError {
@@ -35,7 +49,7 @@ impl From<rusqlite::Error> for StoreError {
 
 impl SqliteStore {
     /// Opens or creates a database. With `sync`, each commit also survives a power cut.
-    pub fn open(path: &Path, sync: bool) -> Result<Self> {
+    pub fn open(path: &Path, sync: bool, key: DataKey) -> Result<Self> {
         let connection = Connection::open(path)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         // SQLite does not wait for other processes when it changes the journal mode.
@@ -49,15 +63,19 @@ impl SqliteStore {
             std::thread::sleep(Duration::from_millis(5));
         }
         connection.pragma_update(None, "synchronous", if sync { "FULL" } else { "NORMAL" })?;
-        Self::migrated(connection)
+        Self::migrated(connection, key, Some(path.with_extension("holders")))
     }
 
     /// A database that ends with the process.
     pub fn in_memory() -> Result<Self> {
-        Self::migrated(Connection::open_in_memory()?)
+        Self::migrated(Connection::open_in_memory()?, DataKey::random(), None)
     }
 
-    fn migrated(mut connection: Connection) -> Result<Self> {
+    fn migrated(
+        mut connection: Connection,
+        key: DataKey,
+        holders: Option<PathBuf>,
+    ) -> Result<Self> {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let found = transaction
             .pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))?
@@ -68,18 +86,44 @@ impl SqliteStore {
             missing.iter().try_for_each(|migration| transaction.execute_batch(migration))?;
             transaction.pragma_update(None, "user_version", known as u32)?;
         }
+        let holder = Holder::new(holders);
+        holds::charge_orphans(&transaction, &holder)?;
         transaction.commit()?;
-        Ok(Self { connection: Arc::new(Mutex::new(connection)) })
+        let database = Database { connection, holder, key: key.clone() };
+        Ok(Self { database: Arc::new(Mutex::new(database)), key })
     }
 
     /// Runs on a blocking thread, since a query may wait for the disk or for another process.
+    async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Database) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let database = Arc::clone(&self.database);
+        let done = tokio::task::spawn_blocking(move || work(&mut database.lock())).await;
+        done.map_err(|error| StoreError::Database(error.to_string()))?
+    }
+
+    /// Runs one statement.
     async fn with<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T> {
-        let connection = Arc::clone(&self.connection);
-        let done = tokio::task::spawn_blocking(move || work(&mut connection.lock())).await;
-        Ok(done.map_err(|error| StoreError::Database(error.to_string()))??)
+        self.blocking(|database| Ok(work(&database.connection)?)).await
+    }
+
+    /// Runs several statements as one.
+    async fn atomically<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection, &DataKey, &mut Holder) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.blocking(|Database { connection, holder, key }| {
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let result = work(&transaction, key, holder)?;
+            transaction.commit()?;
+            Ok(result)
+        })
+        .await
     }
 }
 
@@ -98,7 +142,7 @@ impl Store for SqliteStore {
     }
 
     async fn read(&self, key: StateKey) -> Result<Option<Vec<u8>>> {
-        self.with(move |db| state::read(db, &key)).await
+        self.blocking(move |db| state::read(&db.connection, &db.key, &key)).await
     }
 
     async fn state_bytes(&self, owner: String, holder: String) -> Result<u64> {
@@ -106,18 +150,15 @@ impl Store for SqliteStore {
     }
 
     async fn commit(&self, commit: Commit) -> Result<bool> {
-        self.with(move |db| {
-            let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            for (key, value) in &commit.reads {
-                if state::read(&transaction, key)? != *value {
+        self.atomically(move |db, key, _| {
+            for (at, value) in &commit.reads {
+                if state::read(db, key, at)? != *value {
                     return Ok(false);
                 }
             }
-            for (key, value) in &commit.writes {
-                state::write(&transaction, key, value.as_deref())?;
-            }
-            audit::append(&transaction, &commit.record)?;
-            transaction.commit().map(|()| true)
+            commit.writes.into_iter().try_for_each(|write| state::write(db, key, write))?;
+            audit::append(db, &commit.record)?;
+            Ok(true)
         })
         .await
     }
@@ -130,13 +171,37 @@ impl Store for SqliteStore {
         self.with(move |db| audit::recent_calls(db, &session, limit)).await
     }
 
-    async fn charge(&self, accounts: Vec<String>, day: i64, usage: Usage) -> Result<()> {
-        self.with(move |db| {
-            let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            accounts
-                .iter()
-                .try_for_each(|account| spend::add(&transaction, account, day, usage))?;
-            transaction.commit()
+    async fn charge(&self, Charge { accounts, day, usage, hold }: Charge) -> Result<()> {
+        self.atomically(move |db, _, _| {
+            hold.iter().try_for_each(|id| holds::release(db, id))?;
+            Ok(accounts.iter().try_for_each(|account| spend::add(db, account, day, usage))?)
+        })
+        .await
+    }
+
+    async fn hold(&self, hold: HoldRequest) -> Result<Option<Vec<Room>>> {
+        self.atomically(move |db, _, holder| {
+            holder.announce()?;
+            Ok(holds::take(db, holder, &hold)?)
+        })
+        .await
+    }
+
+    async fn held(&self, account: String) -> Result<Money> {
+        self.with(move |db| holds::held(db, &account)).await
+    }
+
+    fn secret(&self, purpose: &str) -> Secret {
+        Secret::new(self.key.derive(&format!("secret:{purpose}")).hex())
+    }
+
+    async fn originals(&self, tree: SessionId) -> Result<HashMap<String, Masked>> {
+        self.blocking(move |db| originals::all(&db.connection, &db.key, &tree)).await
+    }
+
+    async fn keep_originals(&self, tree: SessionId, values: HashMap<String, Masked>) -> Result<()> {
+        self.atomically(move |db, key, _| {
+            values.iter().try_for_each(|(tag, value)| originals::keep(db, key, &tree, tag, value))
         })
         .await
     }

@@ -9,5 +9,6 @@ checkrein_sdk::export_policies!(
     Puppet<{ puppet::PLAIN }>,
     Puppet<{ puppet::ALWAYS }>,
     Puppet<{ puppet::TOOLS_ONLY }>,
+    Puppet<{ puppet::MASKING }>,
     hostile::Hostile
 );

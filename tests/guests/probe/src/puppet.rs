@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 pub const PLAIN: usize = 0;
 pub const ALWAYS: usize = 1;
 pub const TOOLS_ONLY: usize = 2;
+pub const MASKING: usize = 3;
 
 /// Follows the first of its rules that fits the event, and abstains if none does.
 #[derive(Deserialize, JsonSchema)]
@@ -29,6 +30,8 @@ struct Rule {
     limit: Option<u64>,
     label: Option<(String, String)>,
     replace: Option<(String, String)>,
+    /// Masks this original as this kind.
+    mask: Option<(String, String)>,
     arguments: Option<Value>,
     model: Option<String>,
     cap: Option<Usd>,
@@ -42,9 +45,11 @@ struct Rule {
 }
 
 impl<const VARIANT: usize> Policy for Puppet<VARIANT> {
-    const NAME: &str = ["test.puppet", "test.puppet_always", "test.tool_puppet"][VARIANT];
+    const NAME: &str =
+        ["test.puppet", "test.puppet_always", "test.tool_puppet", "test.masking_puppet"][VARIANT];
     const PHASES: &[Phase] = match VARIANT {
         TOOLS_ONLY => &[Phase::ToolCall],
+        MASKING => &[Phase::Request, Phase::ToolResult],
         _ => &[
             Phase::Request,
             Phase::Response,
@@ -56,6 +61,7 @@ impl<const VARIANT: usize> Policy for Puppet<VARIANT> {
         ],
     };
     const ALWAYS: bool = VARIANT == ALWAYS;
+    const MASKS: bool = VARIANT == MASKING;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let data = event.data::<Value>()?.to_string();
@@ -104,6 +110,7 @@ impl Rule {
         self.label.iter().for_each(|(key, value)| effects::set_label(key, value));
         self.arguments.iter().for_each(|value| effects::set_arguments(&value.to_string()));
         self.replace.iter().for_each(|(find, with)| effects::replace_text(find, with));
+        self.mask.iter().for_each(|(original, kind)| effects::mask(original, kind));
         self.model.iter().for_each(|model| effects::set_model(model));
         self.cap.iter().for_each(|cap| effects::cap_spend(Account::Tree, cap.0, None));
         self.remind.iter().for_each(|text| effects::remind(text));

@@ -45,9 +45,9 @@ pub struct Bench {
     pub tenant: Arc<Tenant>,
     pub origin: String,
     pub client: reqwest::Client,
-    gateway: Arc<Gateway>,
-    rig: Rig,
-    session: Arc<Session>,
+    pub gateway: Arc<Gateway>,
+    pub rig: Rig,
+    pub session: Arc<Session>,
 }
 
 impl Bench {
@@ -61,8 +61,8 @@ impl Bench {
             format!(
                 "llm:
   providers:
-    - {{id: open, kind: openai_compatible, base_url: '{origin}/v1', api_key_env: CARGO_PKG_NAME}}
-    - {{id: claude, kind: anthropic, base_url: '{origin}', api_key_env: CARGO_PKG_NAME}}
+    - {{id: open, kind: openai_compatible, base_url: '{origin}/v1', api_key_env: CARGO_PKG_NAME, retry: {{max_retries: 0}}}}
+    - {{id: claude, kind: anthropic, base_url: '{origin}', api_key_env: CARGO_PKG_NAME, retry: {{max_retries: 0}}}}
   model_catalog:
     overrides:
       m: {{cost_input_per_mtok: 5, cost_output_per_mtok: 25, cost_cache_read_per_mtok: 0.5, cost_cache_write_per_mtok: 6.25}}
@@ -91,7 +91,8 @@ impl Bench {
 
     /// Forgets all that the gateway holds in memory about the session.
     pub fn readmit(&mut self) {
-        self.tenant = self.gateway.admit(Arc::clone(&self.session), self.tenant.route.clone());
+        self.tenant =
+            self.gateway.admit(Arc::clone(&self.session), self.tenant.route.clone().unwrap());
     }
 
     /// Queues the provider's next reply.
@@ -132,7 +133,7 @@ impl Bench {
     }
 
     pub async fn spent(&self) -> Usage {
-        self.tenant.drain().await;
+        self.tenant.drain(std::time::Duration::from_secs(60)).await;
         self.session.spent(Account::Session).await.unwrap()
     }
 }

@@ -1,0 +1,48 @@
+//! The data folder, and the store inside it.
+
+use std::fs::{DirBuilder, OpenOptions};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use checkrein_model::config::StoreSettings;
+use checkrein_store::{DataKey, SqliteStore};
+
+use crate::exit::Fault;
+use crate::folders;
+
+/// The folder that was given, or else the usual one.
+pub fn folder(given: Option<PathBuf>) -> Result<PathBuf, Fault> {
+    let folder = given.or_else(folders::data);
+    folder.ok_or_else(|| Fault::usage("there is no home folder. Give --data-dir."))
+}
+
+/// Opens the store, and makes it if there is none.
+pub fn open(
+    given: Option<PathBuf>,
+    settings: &StoreSettings,
+) -> Result<(PathBuf, SqliteStore), Fault> {
+    let folder = folder(given)?;
+    let key = settings.key_env.as_deref().map(key_from).transpose()?;
+    let store = open_in(&folder, settings.sync, key).with_context(|| {
+        format!("cannot keep data in {}; choose another folder with --data-dir", folder.display())
+    })?;
+    Ok((folder, store))
+}
+
+fn key_from(variable: &str) -> Result<DataKey, Fault> {
+    // The name is not shown: a key pasted in its place must not reach a log.
+    let key = std::env::var(variable).map_err(|_| {
+        Fault::usage("the variable that `store.key_env` names is not set. Set it to the data key.")
+    })?;
+    DataKey::new(&key).map_err(Fault::usage)
+}
+
+fn open_in(folder: &Path, sync: bool, key: Option<DataKey>) -> anyhow::Result<SqliteStore> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    // The trail holds prompts and file contents, so it is private even in a folder that is not.
+    let path = folder.join("checkrein.db");
+    OpenOptions::new().append(true).create(true).mode(0o600).open(&path)?;
+    let key = key.map_or_else(|| DataKey::in_file(&folder.join("checkrein.key")), Ok)?;
+    Ok(SqliteStore::open(&path, sync, key)?)
+}

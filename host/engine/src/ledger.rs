@@ -1,0 +1,134 @@
+//! A session's money: what it has spent, and what is set aside for its requests.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_model::{Account, BindingCap, Money, SessionId, Timestamp, Usage, random_hex};
+use checkrein_store::{Ceiling, Charge, HoldRequest, Room, StoreError};
+
+use crate::Session;
+use crate::occasion::day;
+
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Money that is set aside until it is given to [`Session::charge`]. Dropping it frees the money.
+pub struct Hold {
+    amount: Money,
+    open: Option<(Arc<Session>, String)>,
+}
+
+impl Hold {
+    /// How much is set aside.
+    pub fn amount(&self) -> Money {
+        self.amount
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        if let (Some((session, id)), Ok(runtime)) =
+            (self.open.take(), tokio::runtime::Handle::try_current())
+        {
+            runtime.spawn(async move { session.post(Usage::default(), Some(id)).await });
+        }
+    }
+}
+
+impl Session {
+    /// Sets money aside on every account that the session spends from, if it fits under all the
+    /// caps. If it does not, gives the room under each.
+    pub async fn hold(
+        self: &Arc<Self>,
+        amount: Money,
+        caps: &[BindingCap],
+    ) -> Result<Result<Hold, Vec<Room>>, StoreError> {
+        let ceiling = |BindingCap { cap, attached_to, .. }: &BindingCap| Ceiling {
+            account: self.ledger_name(attached_to, cap.account),
+            since_day: first_day(cap.account),
+            limit: cap.limit,
+        };
+        let (session, id) = (Arc::clone(self), random_hex::<16>());
+        let request = HoldRequest {
+            id: id.clone(),
+            accounts: self.accounts(),
+            day: day(Timestamp::now()),
+            amount,
+            caps: caps.iter().map(ceiling).collect(),
+        };
+        // In a task, so that a caller that goes away cannot leave a hold with no owner.
+        let holding = tokio::spawn(async move {
+            let short = session.engine.store.hold(request).await?;
+            Ok(short.map_or_else(|| Ok(Hold { amount, open: Some((session, id)) }), Err))
+        });
+        holding.await.map_err(|error| StoreError::Database(error.to_string()))?
+    }
+
+    /// Resolves when this process next settles a hold, counting from this call.
+    pub fn next_settlement(&self) -> impl Future<Output = ()> {
+        self.engine.settled.notified()
+    }
+
+    /// Charges usage to the session, to each of its ancestors and to its user, in place of `hold`.
+    /// After an error, the charge is made as soon as the store works again.
+    pub async fn charge(&self, usage: Usage, hold: Option<Hold>) -> Result<(), StoreError> {
+        self.post(usage, hold.and_then(|mut hold| hold.open.take()).map(|(_, id)| id)).await
+    }
+
+    async fn post(&self, usage: Usage, hold: Option<String>) -> Result<(), StoreError> {
+        let charge = Charge { accounts: self.accounts(), day: day(Timestamp::now()), usage, hold };
+        let engine = Arc::clone(&self.engine);
+        let result = engine.store.charge(charge.clone()).await;
+        engine.settled.notify_waiters();
+        result.inspect_err(|error| {
+            tracing::error!(session = %self.id(), "a charge waits for the store: {error}");
+            tokio::spawn(async move {
+                while engine.store.charge(charge.clone()).await.is_err() {
+                    tokio::time::sleep(RETRY_INTERVAL).await;
+                }
+            });
+        })
+    }
+
+    /// What an account has used.
+    pub async fn spent(&self, account: Account) -> Result<Usage, StoreError> {
+        self.spent_under(self.id(), account).await
+    }
+
+    /// What is set aside for the requests of the session and its descendants.
+    pub async fn held(&self) -> Result<Money, StoreError> {
+        self.engine.store.held(subtree_name(self.id())).await
+    }
+
+    /// What an account has used, as seen by a policy that `attached_to` attached.
+    pub(crate) async fn spent_under(
+        &self,
+        attached_to: &SessionId,
+        account: Account,
+    ) -> Result<Usage, StoreError> {
+        self.engine.store.spent(self.ledger_name(attached_to, account), first_day(account)).await
+    }
+
+    fn accounts(&self) -> Vec<String> {
+        let own = [Account::Session, Account::UserSince(Timestamp::UNIX_EPOCH)]
+            .map(|account| self.ledger_name(self.id(), account));
+        self.lineage.iter().map(subtree_name).chain(own).collect()
+    }
+
+    fn ledger_name(&self, attached_to: &SessionId, account: Account) -> String {
+        match account {
+            Account::Session => format!("session:{}", self.id()),
+            Account::Subtree => subtree_name(self.id()),
+            Account::Attached => subtree_name(attached_to),
+            Account::Tree => subtree_name(self.root()),
+            Account::UserSince(_) => format!("user:{}", self.record.user),
+        }
+    }
+}
+
+fn subtree_name(session: &SessionId) -> String {
+    format!("subtree:{session}")
+}
+
+fn first_day(account: Account) -> i64 {
+    if let Account::UserSince(moment) = account { day(moment) } else { i64::MIN }
+}

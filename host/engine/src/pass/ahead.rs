@@ -1,0 +1,84 @@
+//! Policies that are consulted out of turn: those that mask, and those that cap spend.
+
+use std::sync::Arc;
+
+use checkrein_model::config::{Mode, OnError};
+use checkrein_model::{BindingCap, Event, EventData, LlmRequest, Objection, Phase};
+
+use super::{Pass, Walk};
+use crate::snapshot::Snapshot;
+use crate::{Occasion, Session};
+
+const WITHHELD: &str = "[withheld, since it could not be masked]";
+
+impl Pass {
+    /// Turns a tool call's placeholders back, so that policies judge the call that will run. A tool
+    /// that the provider runs is on its way out, and keeps them.
+    pub(super) fn restore(&mut self) {
+        let vault = &self.snapshot.session.vault;
+        let EventData::ToolCall(call) = &self.event.data else { return };
+        if vault.is_empty() || call.provider_side {
+            return;
+        }
+        let mut call = call.clone();
+        self.restored = vault.restore_arguments(&mut call.arguments).into();
+        if !self.restored.is_empty() {
+            self.revise(Event { origin: self.event.origin, data: EventData::ToolCall(call) });
+        }
+    }
+
+    /// Lets the vault learn the event's originals before any other policy can quote them, or deny
+    /// and so put them in the audit trail.
+    pub async fn scout(&mut self) -> Result<(), Objection> {
+        let (session, phase) = (Arc::clone(&self.snapshot.session), self.event.phase());
+        if !Phase::MASKED.contains(&phase) {
+            return Ok(());
+        }
+        for (index, link) in session.links.iter().enumerate() {
+            if !link.policy.masks() || !self.applies(link).await? {
+                continue;
+            }
+            let hearing = self.hear(link, Walk::First).await;
+            if let (Err(cause), OnError::Deny) = (&hearing.result, link.policy.on_error) {
+                let objection = link.policy.objection(&format!("The policy failed: {cause}."));
+                let mut withheld = Event::clone(&self.event);
+                withheld.texts_mut().into_iter().for_each(|text| *text = WITHHELD.into());
+                self.event = withheld.into();
+                self.steps.push(hearing.step);
+                return Err(objection);
+            }
+            self.scouted.push((index, hearing));
+        }
+        Ok(())
+    }
+}
+
+impl Session {
+    /// The caps that bind a model call of a policy's own. Such a call raises no event, so the
+    /// policies that always run are asked, and all else that they say is dropped.
+    pub async fn caps(self: &Arc<Self>, occasion: &Occasion) -> Result<Vec<BindingCap>, Objection> {
+        let model = occasion.model.clone().unwrap_or_default();
+        let request = LlmRequest { model, fallback: true, ..LlmRequest::default() };
+        let event = Arc::new(Event::from_agent(EventData::LlmRequest(request)));
+        let pass = Pass::new(Snapshot::new(self, occasion, &Arc::default()), &event);
+        let mut caps = Vec::new();
+        for link in &self.links {
+            let policy = &link.policy;
+            // One that calls out would be asked again on its own call, without end.
+            let is_budget = policy.description().always && !policy.calls_out();
+            if !is_budget || policy.mode == Mode::Shadow || !pass.applies(link).await? {
+                continue;
+            }
+            match pass.hear(link, Walk::First).await.result {
+                Ok(answer) => {
+                    caps.extend(answer.effects.caps.iter().map(|cap| self.bind(link, cap)))
+                }
+                Err(cause) if policy.on_error == OnError::Deny => {
+                    return Err(policy.objection(&format!("The policy failed: {cause}.")));
+                }
+                Err(_) => {}
+            }
+        }
+        Ok(caps)
+    }
+}

@@ -1,0 +1,162 @@
+//! Fitting a request under its caps, and holding its worst case.
+
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use checkrein_engine::{Hold, Room};
+use checkrein_model::{Account, BindingCap, Caching, Money, Objection, Price};
+use tokio::time::{Instant, timeout};
+
+use super::Dispatch;
+use crate::estimate;
+use crate::failure::Failure;
+use crate::wire::OutputCap;
+
+/// The cap for a request that names none, to a model whose limit is not known.
+const USUAL_OUTPUT_TOKENS: u64 = 16_384;
+/// How long a request waits for room for its whole reply before it takes a shorter one.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// Other processes on the store give no notice when they settle.
+const POLL: Duration = Duration::from_millis(250);
+
+/// A request's size and its claim on the budget.
+#[derive(Default)]
+pub struct Fit {
+    pub hold: Option<Hold>,
+    /// The output cap to write into the request, if its own will not do.
+    pub output: Option<u64>,
+}
+
+/// The worst case of one request, as a function of its output cap.
+struct WorstCase {
+    price: Price,
+    input: u64,
+    caching: Caching,
+    choices: u64,
+}
+
+impl WorstCase {
+    fn of(&self, output: u64) -> Money {
+        self.price.worst(self.input, output.saturating_mul(self.choices), self.caching)
+    }
+
+    /// The longest reply from `least` to `most` that `room` pays for.
+    fn longest(&self, room: Money, mut least: u64, mut most: u64) -> Option<u64> {
+        if self.of(least) > room {
+            return None;
+        }
+        while least < most {
+            let middle = least + (most - least).div_ceil(2);
+            if self.of(middle) <= room { least = middle } else { most = middle - 1 }
+        }
+        Some(least)
+    }
+}
+
+impl Dispatch<'_> {
+    /// Waits for other requests to settle, then lowers the output cap, and only then gives up.
+    pub(super) async fn fit(&self) -> Result<Fit, Failure> {
+        let (facts, OutputCap { asked, thinking, choices }) = (self.route.facts, self.output);
+        let limit = facts.max_output_tokens;
+        // The agent sized its request for the model that it asked for.
+        let clamped =
+            limit.filter(|limit| self.rerouted && asked.is_some_and(|asked| asked > *limit));
+        let Some(price) = facts.price().filter(|_| !self.caps.is_empty()) else {
+            return Ok(Fit { hold: None, output: clamped });
+        };
+        let worst = WorstCase {
+            price,
+            input: self.input_tokens().await?,
+            caching: caching(&self.body),
+            choices,
+        };
+        if worst.of(u64::from(u32::MAX)) == Money(0) {
+            return Ok(Fit { hold: None, output: clamped });
+        }
+        // A catalog's limit is not the provider's promise, so a request with no cap is given one.
+        let unstated =
+            || limit.map_or(USUAL_OUTPUT_TOKENS, |limit| self.within_window(limit, worst.input));
+        let wanted = clamped.or(asked).unwrap_or_else(unstated);
+        let floor = wanted.min(thinking.saturating_add(self.settings.min_output_tokens));
+
+        let (started, mut output) = (Instant::now(), wanted);
+        loop {
+            let settlement = self.session.next_settlement();
+            let rooms = match self.session.hold(worst.of(output), &self.caps).await? {
+                Ok(hold) => {
+                    let output = Some(output).filter(|output| asked != Some(*output));
+                    return Ok(Fit { hold: Some(hold), output });
+                }
+                Err(rooms) => rooms,
+            };
+            let mut spent =
+                self.caps.iter().zip(&rooms).filter(|(_, room)| room.at_best() < worst.of(floor));
+            if let Some((cap, room)) =
+                spent.clone().find(|(cap, _)| cap.cap.otherwise.is_none()).or(spent.next())
+            {
+                return Err(refusal(cap, room, worst.of(floor)));
+            }
+            let least = |room: fn(&Room) -> Money| rooms.iter().map(room).min().unwrap_or_default();
+            let (now, waited) = (least(Room::now), started.elapsed());
+            let is_out_of_time = waited.as_secs_f64() >= self.settings.budget_wait_seconds;
+            let takes_less = now == least(Room::at_best) || waited >= PATIENCE || is_out_of_time;
+            output = match worst.longest(now, floor, wanted) {
+                Some(tokens) if takes_less || tokens == wanted => tokens,
+                _ if is_out_of_time => return Err(busy()),
+                _ => {
+                    _ = timeout(POLL, settlement).await;
+                    wanted
+                }
+            };
+        }
+    }
+
+    /// What the provider has stored came through this session, or else fits the model's window.
+    async fn input_tokens(&self) -> Result<u64, Failure> {
+        let stored = match self.carries_stored_input {
+            true => self.session.spent(Account::Session).await?.tokens.total(),
+            false => 0,
+        };
+        let window = self.route.facts.context_window.unwrap_or(u64::MAX);
+        let stored = if self.carries_stored_input && stored == 0 && window != u64::MAX {
+            window
+        } else {
+            stored
+        };
+        Ok(estimate::input_tokens(&self.body).saturating_add(stored.min(window)))
+    }
+
+    /// Some servers refuse a cap that does not fit the window together with the input.
+    fn within_window(&self, limit: u64, input: u64) -> u64 {
+        let left =
+            self.route.facts.context_window.map_or(limit, |window| window.saturating_sub(input));
+        limit.min(left.max(self.settings.min_output_tokens))
+    }
+}
+
+/// A mark that is only quoted in some text makes the hold larger, and never smaller.
+fn caching(body: &str) -> Caching {
+    match body.contains("cache_control") {
+        false => Caching::None,
+        true if body.contains("\"1h\"") => Caching::Long,
+        true => Caching::Short,
+    }
+}
+
+fn refusal(BindingCap { cap, policy, .. }: &BindingCap, room: &Room, needed: Money) -> Failure {
+    let reason = format!(
+        "The budget of {} is used up: {} is spent, and the next request could cost {needed}. Stop \
+         here, or raise the budget.",
+        room.limit, room.spent
+    );
+    let objection = Objection { policy: Some(policy.clone()), reason };
+    match &cap.otherwise {
+        Some(model) => Failure::Unaffordable { objection, otherwise: model.clone() },
+        None => Failure::Refused(objection),
+    }
+}
+
+fn busy() -> Failure {
+    let message = "the rest of the budget is set aside for requests under way. Try again when they have ended.";
+    Failure::new(StatusCode::TOO_MANY_REQUESTS, "budget_busy", message)
+}

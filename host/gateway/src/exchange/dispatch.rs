@@ -1,0 +1,130 @@
+//! Getting one model to answer one request: holds, turns and retries.
+
+use std::sync::Arc;
+
+use axum::http::request::Parts;
+use checkrein_engine::Session;
+use checkrein_model::BindingCap;
+use checkrein_model::config::GatewaySettings;
+use futures_util::stream::{self, BoxStream};
+use futures_util::{StreamExt, TryStreamExt};
+
+use super::Bill;
+use super::budget::Fit;
+use crate::failure::Failure;
+use crate::provider::{Outgoing, Slot};
+use crate::wire::{self, Choice, Meter, OutputCap, Relay};
+use crate::{Providers, Route, body, sse};
+
+/// Makes a relay for a streamed reply.
+pub type NewRelay<'a> = &'a (dyn Fn() -> Box<dyn Relay> + Sync);
+
+/// A request that policies have allowed to go to this route.
+pub struct Dispatch<'a> {
+    pub providers: &'a Providers,
+    pub settings: GatewaySettings,
+    pub session: &'a Arc<Session>,
+    pub head: &'a Parts,
+    pub route: Route,
+    /// Whether that is another model than the agent asked for.
+    pub rerouted: bool,
+    pub body: String,
+    pub output: OutputCap,
+    pub carries_stored_input: bool,
+    pub caps: Vec<BindingCap>,
+    /// None if the reply is not streamed.
+    pub new_relay: Option<NewRelay<'a>>,
+}
+
+/// A reply that is past the point where it could be tried again.
+pub enum Opened {
+    Whole {
+        body: String,
+        choices: Vec<Choice>,
+    },
+    /// The data of every event, from the first.
+    Stream {
+        events: BoxStream<'static, Result<String, Failure>>,
+        slot: Slot,
+    },
+}
+
+impl Dispatch<'_> {
+    /// Each attempt has a hold, a slot and a charge of its own, and keeps neither while it backs off.
+    pub async fn open(&self, bill: &mut Bill) -> Result<Opened, Failure> {
+        let mut failures = 0;
+        loop {
+            let failure = match self.attempt(bill).await {
+                Ok(opened) => return Ok(opened),
+                Err(failure) => self.providers.scrub(&self.route, failure),
+            };
+            bill.settle().await?;
+            failures += 1;
+            let Some(wait) = self.providers.wait_to_retry(&self.route, &failure, failures) else {
+                return Err(failure);
+            };
+            tracing::info!(
+                provider = self.route.provider,
+                "trying again in {wait:.1?}: {:?}",
+                failure.to_string()
+            );
+            tokio::time::sleep(wait).await;
+        }
+    }
+
+    async fn attempt(&self, bill: &mut Bill) -> Result<Opened, Failure> {
+        let Fit { hold, output } = self.fit().await?;
+        let body = match output {
+            Some(tokens) => {
+                OutputCap::write(&self.body, &self.route, tokens).map_err(Failure::bad_request)?
+            }
+            None => self.body.clone(),
+        };
+        let slot = self.providers.slot(&self.route).await?;
+        bill.incur(&self.route, body.len(), hold);
+        let request = Outgoing {
+            route: &self.route,
+            head: self.head,
+            body,
+            streamed: self.new_relay.is_some(),
+        };
+        let chunks = self.providers.send(request).await.inspect_err(|_| bill.waive())?;
+        let opened = match self.new_relay {
+            Some(new_relay) => {
+                let events = until_content(sse::read(chunks), new_relay(), &mut bill.meter).await;
+                events.map(|events| Opened::Stream { events, slot })
+            }
+            None => body::read(chunks).await.map_err(Failure::bad_reply).and_then(|body| {
+                let choices = wire::format(self.route.wire).read_reply(&body, &mut bill.meter)?;
+                Ok(Opened::Whole { body, choices })
+            }),
+        };
+        // A provider that reports an error, and no usage, has billed nothing.
+        if matches!(opened, Err(Failure::Provider { .. })) && bill.meter.reported.is_none() {
+            bill.waive();
+        }
+        opened
+    }
+}
+
+/// Reads ahead to the first content. Until then the client has seen nothing, so a failure can be
+/// tried again.
+async fn until_content(
+    mut events: BoxStream<'static, Result<String, Failure>>,
+    mut relay: Box<dyn Relay>,
+    meter: &mut Meter,
+) -> Result<BoxStream<'static, Result<String, Failure>>, Failure> {
+    let mut ahead = Vec::new();
+    while meter.output_bytes == 0 {
+        let next = if relay.ended() { None } else { events.try_next().await? };
+        let Some(data) = next else {
+            relay.choices()?;
+            return Ok(stream::iter(ahead).boxed());
+        };
+        relay.take(&data, meter)?;
+        ahead.push(Ok(data));
+    }
+    // The client's own relay counts these events again.
+    meter.output_bytes = 0;
+    Ok(stream::iter(ahead).chain(events).boxed())
+}

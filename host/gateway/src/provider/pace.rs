@@ -1,0 +1,112 @@
+//! How fast, and how many at once, requests go to one provider.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use checkrein_model::config::ProviderLimits;
+use parking_lot::Mutex;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::{Instant, sleep_until, timeout};
+
+use crate::failure::Failure;
+
+const MINUTE: Duration = Duration::from_secs(60);
+
+/// Shared by every session that uses the provider.
+pub struct Pace {
+    limits: ProviderLimits,
+    slots: Arc<Semaphore>,
+    /// When the last minute's requests began. Its lock is the queue, so turns come in order.
+    starts: tokio::sync::Mutex<VecDeque<Instant>>,
+    paused_until: Mutex<Instant>,
+}
+
+/// Leave to have one request open. It is kept until the whole reply has been read.
+pub type Slot = OwnedSemaphorePermit;
+
+impl Pace {
+    pub fn new(limits: ProviderLimits) -> Self {
+        Self {
+            slots: Semaphore::new(limits.max_concurrent.unwrap_or(Semaphore::MAX_PERMITS)).into(),
+            starts: Default::default(),
+            paused_until: Instant::now().into(),
+            limits,
+        }
+    }
+
+    /// Makes every request wait. A pause is only ever lengthened.
+    pub fn pause(&self, pause: Duration) {
+        let mut until = self.paused_until.lock();
+        *until = (*until).max(Instant::now() + pause);
+    }
+
+    /// Waits for a request's turn.
+    pub async fn slot(&self, provider: &str) -> Result<Slot, Failure> {
+        let seconds = self.limits.slot_timeout_seconds;
+        timeout(Duration::from_secs_f64(seconds), self.queue()).await.map_err(|_| {
+            let message = format!(
+                "the provider `{provider}` had no room for the request within {seconds} s. Try \
+                 again later, or raise its `limits`."
+            );
+            Failure::new(StatusCode::TOO_MANY_REQUESTS, "provider_busy", message)
+        })
+    }
+
+    /// The pause and the rate are checked last, so that they hold at the moment of sending.
+    async fn queue(&self) -> Slot {
+        let slot = Arc::clone(&self.slots).acquire_owned().await.expect("it is never closed");
+        let mut starts = self.starts.lock().await;
+        loop {
+            let is_full = self.limits.requests_per_minute.is_some_and(|most| starts.len() >= most);
+            let free_at = starts.front().filter(|_| is_full).map(|oldest| *oldest + MINUTE);
+            let due = free_at.into_iter().fold(*self.paused_until.lock(), Instant::max);
+            if due > Instant::now() {
+                sleep_until(due).await;
+                continue;
+            }
+            if is_full {
+                starts.pop_front();
+            }
+            starts.extend(self.limits.requests_per_minute.map(|_| Instant::now()));
+            return slot;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn turns(pace: &Pace, count: usize) -> Vec<u64> {
+        let (start, mut turns) = (Instant::now(), Vec::new());
+        for _ in 0..count {
+            drop(pace.slot("p").await.unwrap());
+            turns.push(start.elapsed().as_secs());
+        }
+        turns
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn no_minute_holds_more_requests_than_the_rate() {
+        let pace = Pace::new(ProviderLimits { requests_per_minute: Some(2), ..Default::default() });
+        assert_eq!(turns(&pace, 5).await, [0, 0, 60, 60, 120]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_pause_is_never_shortened() {
+        let pace = Pace::new(ProviderLimits::default());
+        [9, 2].into_iter().for_each(|seconds| pace.pause(Duration::from_secs(seconds)));
+        assert_eq!(turns(&pace, 2).await, [9, 9]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_request_that_gets_no_slot_in_time_is_refused() {
+        let pace = Pace::new(ProviderLimits { max_concurrent: Some(1), ..Default::default() });
+        let open = pace.slot("p").await.unwrap();
+        assert!(pace.slot("p").await.unwrap_err().to_string().contains("within 300 s"));
+        drop(open);
+        assert_eq!(turns(&pace, 1).await, [0]);
+    }
+}

@@ -1,0 +1,160 @@
+//! Which failures are worth another attempt, and when.
+
+use std::time::{Duration, SystemTime};
+
+use axum::http::{HeaderMap, StatusCode};
+use checkrein_model::config::Retry;
+use serde_json::Value;
+
+use super::pace::Pace;
+use crate::failure::{Failure, SHOULD_RETRY};
+
+/// A provider that asks for a longer wait is taken to be out of service.
+const LONGEST_ADVICE: Duration = Duration::from_secs(60);
+
+/// Codes and types with which providers say that the account has run out.
+const SPENT: [&str; 6] = [
+    "insufficient_quota",
+    "insufficient_balance",
+    "billing_error",
+    "billing_hard_limit_reached",
+    "billing_not_active",
+    "exceeded_current_quota_error",
+];
+
+/// Those with which they blame the request. Inside a stream there is no status to say so.
+const MISTAKEN: [&str; 6] = [
+    "invalid_request_error",
+    "invalid_prompt",
+    "context_length_exceeded",
+    "content_filter",
+    "authentication_error",
+    "permission_error",
+];
+
+/// What a failure says about trying again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outlook {
+    /// The same provider may answer soon.
+    Passing,
+    /// It will not, but another might.
+    Lasting,
+    /// The request or the configuration is at fault.
+    Hopeless,
+}
+
+impl Failure {
+    pub fn outlook(&self) -> Outlook {
+        match self {
+            Self::Gateway { code: "provider_unreachable" | "bad_provider_reply", .. } => {
+                Outlook::Passing
+            }
+            Self::Gateway { code: "provider_busy", .. } => Outlook::Lasting,
+            Self::Gateway { .. } | Self::Refused(_) | Self::Unaffordable { .. } => {
+                Outlook::Hopeless
+            }
+            Self::Provider { status, headers, body } => {
+                let is_limited = *status == StatusCode::TOO_MANY_REQUESTS;
+                if *status == StatusCode::PAYMENT_REQUIRED || is_spent(body) {
+                    Outlook::Lasting
+                } else if !is_limited && (!status.is_server_error() || says(body, &MISTAKEN)) {
+                    Outlook::Hopeless
+                } else if headers.get(SHOULD_RETRY).is_some_and(|should| should == "false")
+                    || advice(headers).is_some_and(|wait| wait > LONGEST_ADVICE)
+                {
+                    Outlook::Lasting
+                } else {
+                    Outlook::Passing
+                }
+            }
+        }
+    }
+}
+
+/// Whether an error's body says that the account has run out.
+pub fn is_spent(body: &str) -> bool {
+    says(body, &SPENT)
+}
+
+/// How long to wait after `failures` failed attempts, if another is due. A 429 pauses every request
+/// to the provider, whether or not this one tries again.
+pub fn wait(retry: &Retry, pace: &Pace, failure: &Failure, failures: u32) -> Option<Duration> {
+    if failure.outlook() != Outlook::Passing {
+        return None;
+    }
+    let mut advised = None;
+    if let Failure::Provider { status, headers, .. } = failure {
+        advised = advice(headers);
+        if *status == StatusCode::TOO_MANY_REQUESTS {
+            advised.get_or_insert(Duration::from_secs_f64(retry.rate_limit_pause_seconds));
+            pace.pause(advised.unwrap_or_default());
+        }
+    }
+    let doubled = retry.backoff_base_seconds * 2f64.powf(f64::from(failures - 1));
+    // The jitter spreads out requests that failed together, at the cap too, and never passes it.
+    let longest = (doubled * 1.25).min(retry.backoff_cap_seconds);
+    let backoff = Duration::from_secs_f64(longest * rand::random_range(0.8..=1.0));
+    (failures <= retry.max_retries).then(|| backoff.max(advised.unwrap_or_default()))
+}
+
+fn says(body: &str, words: &[&str]) -> bool {
+    let json: Value = serde_json::from_str(body).unwrap_or_default();
+    let errors = [&json["error"], &json["response"]["error"], &json];
+    let mut said = errors.into_iter().flat_map(|error| [&error["code"], &error["type"]]);
+    said.any(|word| word.as_str().is_some_and(|word| words.contains(&word)))
+}
+
+/// `Retry-After` in seconds or as a date, or OpenAI's header in milliseconds.
+fn advice(headers: &HeaderMap) -> Option<Duration> {
+    let text = |name| Some(headers.get(name)?.to_str().ok()?.trim());
+    let number = |name, unit: f64| {
+        let seconds = text(name)?.parse::<f64>().ok().filter(|number| *number >= 0.0)? * unit;
+        Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+    };
+    number("retry-after-ms", 0.001).or_else(|| number("retry-after", 1.0)).or_else(|| {
+        let date = httpdate::parse_http_date(text("retry-after")?).ok()?;
+        Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(status: u16, header: Option<(&'static str, &str)>, failures: u32) -> Option<f64> {
+        let headers = header.map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
+        let status = StatusCode::from_u16(status).unwrap();
+        let failure = Failure::from_provider(status, &headers.into_iter().collect(), "{}");
+        let retry = Retry { max_retries: 6, ..Retry::default() };
+        wait(&retry, &Pace::new(Default::default()), &failure, failures).map(|d| d.as_secs_f64())
+    }
+
+    #[test]
+    fn the_wait_doubles_with_jitter_up_to_the_cap() {
+        for (failures, range) in [(1, 1.0..=1.25), (2, 2.0..=2.5), (3, 4.0..=5.0), (6, 8.0..=10.0)]
+        {
+            let waits = [(); 20].map(|()| after(503, None, failures).unwrap());
+            assert!(waits.iter().all(|wait| range.contains(wait)), "{waits:?}");
+            assert!(waits.iter().any(|wait| *wait != waits[0]), "{waits:?}");
+        }
+        assert_eq!(after(503, None, 7), None);
+    }
+
+    #[test]
+    fn the_providers_advice_is_followed_in_every_form() {
+        let soon = httpdate::fmt_http_date(SystemTime::now() + Duration::from_secs(50));
+        assert!(after(429, Some(("retry-after", &soon)), 1).unwrap() > 10.0);
+        for (status, header, expected) in [
+            (429, None, Some(5.0)),
+            (429, Some(("retry-after", "nan")), Some(5.0)),
+            (429, Some(("retry-after", "2.5")), Some(2.5)),
+            (503, Some(("retry-after-ms", "7000")), Some(7.0)),
+            (429, Some(("retry-after", "61")), None),
+            (429, Some(("retry-after", "1e400")), None),
+            (500, Some((SHOULD_RETRY, "false")), None),
+            (400, Some(("retry-after", "1")), None),
+        ] {
+            assert_eq!(after(status, header, 1), expected, "{status} {header:?}");
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! How long a reply a request asks for.
+
+use checkrein_model::Wire;
+
+use crate::Route;
+use crate::json::{Edits, Malformed, Node, Object};
+
+/// Some servers take the last in place of the standard ones.
+const KEYS: [&str; 4] = ["max_tokens", "max_completion_tokens", "max_output_tokens", "n_predict"];
+
+#[derive(Clone, Copy, Debug)]
+pub struct OutputCap {
+    /// Tokens for each alternative.
+    pub asked: Option<u64>,
+    /// How many of those it sets aside for thinking.
+    pub thinking: u64,
+    /// How many alternatives are written and billed.
+    pub choices: u64,
+}
+
+impl OutputCap {
+    /// A cap that is not a positive whole number counts as none, since servers read it so.
+    pub fn read(root: &Object<'_>, wire: Wire) -> Result<Self, Malformed> {
+        let number =
+            |node: Node<'_>| node.raw().parse::<f64>().ok().filter(|number| *number >= 1.0);
+        let count = |node: Node<'_>| number(node).map(|number| number.ceil() as u64);
+        let given: Option<Vec<u64>> =
+            KEYS.iter().filter_map(|key| root.get(key)).map(count).collect();
+        let is_obeyed = own_keys(wire).iter().any(|key| root.get(key).is_some());
+        let thinking = root.get("thinking").filter(|node| node.is_object()).map(Node::object);
+        let choices = root.get("n").map(|n| count(n).ok_or("`n` is not a positive number"));
+        Ok(Self {
+            asked: given.filter(|_| is_obeyed).and_then(|given| given.into_iter().max()),
+            thinking: thinking
+                .transpose()?
+                .and_then(|t| count(t.get("budget_tokens")?))
+                .unwrap_or(0),
+            choices: choices.transpose().map_err(Malformed::new)?.unwrap_or(1),
+        })
+    }
+
+    /// The request with its replies limited to `tokens`.
+    pub fn write(body: &str, route: &Route, tokens: u64) -> Result<String, Malformed> {
+        let (root, mut edits) = (Object::parse(body)?, Edits::new(body));
+        let mut keys: Vec<&str> = KEYS.into_iter().filter(|key| root.get(key).is_some()).collect();
+        let own = own_keys(route.wire);
+        if !own.iter().any(|key| keys.contains(key)) {
+            keys.push(if is_openai(&route.model) { own[own.len() - 1] } else { own[0] });
+        }
+        keys.into_iter().for_each(|key| edits.set(&root, key, tokens.to_string()));
+        Ok(edits.apply())
+    }
+}
+
+fn own_keys(wire: Wire) -> &'static [&'static str] {
+    match wire {
+        Wire::Chat => &KEYS[..2],
+        Wire::Messages => &KEYS[..1],
+    }
+}
+
+/// OpenAI's reasoning models refuse `max_tokens`, and many other servers know only that.
+fn is_openai(model: &str) -> bool {
+    let is_o_series =
+        model.strip_prefix('o').is_some_and(|rest| rest.starts_with(char::is_numeric));
+    is_o_series || (model.starts_with("gpt-") && !model.starts_with("gpt-oss"))
+}

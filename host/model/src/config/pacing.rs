@@ -1,0 +1,62 @@
+//! A provider's `retry` and `limits`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// How a failed request is tried again.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retry {
+    /// How many attempts may follow the first. 0 turns retries off.
+    #[schemars(range(max = 20))]
+    pub max_retries: u32,
+    /// The wait after the first failure. It doubles after each one.
+    #[schemars(range(min = 0.001, max = 60))]
+    pub backoff_base_seconds: f64,
+    /// The longest such wait.
+    #[schemars(range(min = 0.001, max = 600))]
+    pub backoff_cap_seconds: f64,
+    /// How long every request waits after a 429 that has no `Retry-After`.
+    #[schemars(range(min = 0, max = 60))]
+    pub rate_limit_pause_seconds: f64,
+}
+
+impl Default for Retry {
+    fn default() -> Self {
+        Self {
+            max_retries: 3,
+            backoff_base_seconds: 1.0,
+            backoff_cap_seconds: 10.0,
+            rate_limit_pause_seconds: 5.0,
+        }
+    }
+}
+
+/// How hard a provider may be pressed.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProviderLimits {
+    /// How many requests may be open at once, streams included.
+    #[schemars(range(min = 1, max = 1_000_000))]
+    pub max_concurrent: Option<usize>,
+    /// How many requests may begin in any 60 seconds.
+    #[schemars(range(min = 1, max = 1_000_000))]
+    pub requests_per_minute: Option<usize>,
+    /// How long a request may wait for its turn.
+    #[schemars(range(min = 0.01, max = 86_400))]
+    pub slot_timeout_seconds: f64,
+    /// How long the provider may be silent. A reply that is not streamed is silent to its end.
+    #[schemars(range(min = 0.01, max = 86_400))]
+    pub idle_timeout_seconds: f64,
+}
+
+impl Default for ProviderLimits {
+    fn default() -> Self {
+        Self {
+            max_concurrent: None,
+            requests_per_minute: None,
+            slot_timeout_seconds: 300.0,
+            idle_timeout_seconds: 600.0,
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! What is asked of the ledger.
+
+use checkrein_model::{Money, Usage};
+
+/// Usage to add to some accounts.
+#[derive(Clone, Debug)]
+pub struct Charge {
+    /// The accounts.
+    pub accounts: Vec<String>,
+    /// The day, counted from 1970.
+    pub day: i64,
+    /// What was used.
+    pub usage: Usage,
+    /// The hold that this charge replaces.
+    pub hold: Option<String>,
+}
+
+/// Money to set aside on some accounts, if it fits under every cap.
+#[derive(Clone, Debug)]
+pub struct HoldRequest {
+    /// A name that no other hold has.
+    pub id: String,
+    /// The accounts that will be charged.
+    pub accounts: Vec<String>,
+    /// The day, counted from 1970.
+    pub day: i64,
+    /// The amount.
+    pub amount: Money,
+    /// The caps.
+    pub caps: Vec<Ceiling>,
+}
+
+/// The most that an account may spend from a day on.
+#[derive(Clone, Debug)]
+pub struct Ceiling {
+    /// The account.
+    pub account: String,
+    /// The first day that counts.
+    pub since_day: i64,
+    /// The limit.
+    pub limit: Money,
+}
+
+/// How an account stands against a cap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Room {
+    /// The cap.
+    pub limit: Money,
+    /// What has been charged.
+    pub spent: Money,
+    /// What is set aside for requests under way.
+    pub held: Money,
+}
+
+impl Room {
+    /// What can be held at once.
+    pub fn now(&self) -> Money {
+        Money(self.at_best().0.saturating_sub(self.held.0))
+    }
+
+    /// What could be held if the requests under way cost nothing.
+    pub fn at_best(&self) -> Money {
+        Money(self.limit.0.saturating_sub(self.spent.0))
+    }
+}
