@@ -23,5 +23,6 @@ pub const BUILTINS: &[Builtin] = &[
     builtin!("google": "google"),
     builtin!("guards": "github", "orchestration", "working_dir"),
     builtin!("models": "context", "prompt", "routing"),
+    builtin!("pii": "pii"),
     builtin!("safety": "function", "safety"),
 ];
