@@ -10,6 +10,7 @@ mod exchange;
 mod failure;
 mod gateway;
 mod grants;
+mod inquiry;
 mod json;
 mod judge;
 mod mask;

@@ -8,6 +8,7 @@ mod event;
 mod id;
 mod money;
 pub mod outside;
+mod price;
 pub mod schema;
 mod secret;
 pub mod strict;
@@ -25,7 +26,8 @@ pub use event::{
 };
 pub use id::{Digest, SessionId, random_hex};
 pub use jiff::Timestamp;
-pub use money::{Account, Caching, Money, Price, Tokens, Usage};
+pub use money::{Account, Money, Tokens, Usage};
+pub use price::{Caching, Price};
 pub use secret::Secret;
 pub use suggest::{choices, hint, nearest};
 pub use text::{decode, prefix};

@@ -1,10 +1,10 @@
-//! Money, tokens and prices. No amount is ever held as a float.
+//! Money and tokens. No amount is ever held as a float.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Timestamp;
+use crate::{Price, Timestamp};
 
 const NANOS_PER_DOLLAR: u64 = 1_000_000_000;
 
@@ -33,7 +33,8 @@ impl fmt::Display for Money {
     }
 }
 
-/// Token counts. The four do not overlap.
+/// Token counts. The first four do not overlap. The others are parts of those, which only decide
+/// the price and are not kept.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tokens {
@@ -49,6 +50,12 @@ pub struct Tokens {
     /// Input written to the provider's cache.
     #[serde(rename = "cache_creation_input_tokens")]
     pub cache_write: u64,
+    /// The part of `cache_write` that is kept for an hour.
+    #[serde(skip)]
+    pub cache_write_long: u64,
+    /// The part of `output` that is reasoning.
+    #[serde(skip)]
+    pub reasoning: u64,
 }
 
 impl Tokens {
@@ -60,43 +67,6 @@ impl Tokens {
     /// All input and output.
     pub fn total(&self) -> u64 {
         self.all_input().saturating_add(self.output)
-    }
-}
-
-/// What a million tokens of each kind cost.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Price {
-    /// Uncached input.
-    pub input: Money,
-    /// Output.
-    pub output: Money,
-    /// Input read from the cache.
-    pub cache_read: Money,
-    /// Input written to the cache.
-    pub cache_write: Money,
-}
-
-/// Which writes to the provider's cache a request may cause.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Caching {
-    /// None that cost more than other input.
-    None,
-    /// Writes that last five minutes.
-    Short,
-    /// Writes that last an hour.
-    Long,
-}
-
-impl Price {
-    /// The most that a call of this size can be billed.
-    pub fn worst(&self, input: u64, output: u64, caching: Caching) -> Money {
-        let rate =
-            if caching == Caching::None { self.input } else { self.input.max(self.cache_write) };
-        Usage::priced(
-            Tokens { input, output, ..Tokens::default() },
-            Some(Self { input: rate, ..*self }),
-        )
-        .cost
     }
 }
 
@@ -119,17 +89,7 @@ impl Usage {
         let Some(price) = price else {
             return Self { tokens, unpriced_tokens: tokens.total(), ..Self::default() };
         };
-        let millionths = [
-            (tokens.input, price.input),
-            (tokens.output, price.output),
-            (tokens.cache_read, price.cache_read),
-            (tokens.cache_write, price.cache_write),
-        ]
-        .into_iter()
-        .map(|(count, price)| u128::from(count) * u128::from(price.0))
-        .fold(0, u128::saturating_add);
-        let cost = Money(millionths.div_ceil(1_000_000).try_into().unwrap_or(u64::MAX));
-        Self { tokens, cost, ..Self::default() }
+        Self { tokens, cost: price.of(tokens), ..Self::default() }
     }
 }
 
@@ -146,26 +106,4 @@ pub enum Account {
     Tree,
     /// The session's user, from the start of the UTC day that holds this moment.
     UserSince(Timestamp),
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn price() -> Option<Price> {
-        let [input, output, cache_read, cache_write] = [5.0, 25.0, 0.5, 6.25].map(Money::from_usd);
-        Some(Price { input, output, cache_read, cache_write })
-    }
-
-    #[test]
-    fn cached_tokens_are_billed_once_at_their_own_rate() {
-        let tokens = Tokens { input: 10, cache_write: 100_000, ..Tokens::default() };
-        assert_eq!(Usage::priced(tokens, price()).cost, Money(625_050_000));
-    }
-
-    #[test]
-    fn absurd_counts_saturate_instead_of_wrapping_to_cheap() {
-        let tokens = Tokens { input: u64::MAX, output: u64::MAX, ..Tokens::default() };
-        assert_eq!(Usage::priced(tokens, price()).cost, Money(u64::MAX));
-    }
 }

@@ -47,7 +47,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
         settings.sandbox.workspace = Some(Access::ReadWrite);
     }
     let agent = Agent::load(&runtime, settings.agent()).await.map_err(fault)?;
-    let (providers, route) = model::choose(config.llm, providers, args.model, &agent)?;
+    let (providers, route) = model::choose(config.llm, providers, args.model, &agent).await?;
     let workspace = workspace(args.dir.as_deref().unwrap_or(Path::new(".")))?;
     let prompt = prompt(args.prompt)?;
 

@@ -9,6 +9,7 @@ use checkrein_model::Mistakes;
 use checkrein_model::config::{Llm, Provider, ProviderKind};
 
 use crate::exit::Fault;
+use crate::folders;
 
 /// The providers that a key in the environment is enough for: id, kind, key and address.
 const FROM_ENVIRONMENT: [(&str, ProviderKind, &str, &str); 2] = [
@@ -17,7 +18,7 @@ const FROM_ENVIRONMENT: [(&str, ProviderKind, &str, &str); 2] = [
 ];
 
 /// Refuses now whatever would fail at the agent's first request.
-pub fn choose(
+pub async fn choose(
     mut llm: Llm,
     mut providers: Arc<Providers>,
     asked: Option<String>,
@@ -46,6 +47,7 @@ pub fn choose(
                 provider.id
             ))
         })?;
+    providers.refresh_catalog(folders::cache().as_deref()).await;
     let route = providers.route(&model, agent.wires()).map_err(|error| {
         let wires: Vec<String> = agent.wires().iter().map(ToString::to_string).collect();
         Fault::usage(format!(

@@ -2,11 +2,13 @@
 
 mod catalog;
 mod http;
+mod listing;
 mod pace;
 mod retry;
 mod script;
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -19,6 +21,7 @@ use futures_util::stream::BoxStream;
 use self::catalog::Catalog;
 use self::http::Endpoint;
 pub(crate) use self::http::{causes, client, secret_from};
+use self::listing::Offer;
 use self::pace::Pace;
 pub(crate) use self::pace::Slot;
 pub(crate) use self::retry::{Outlook, is_spent};
@@ -34,6 +37,7 @@ pub struct Providers {
     entries: Vec<Entry>,
     fallback_chain: Vec<String>,
     catalog: Catalog,
+    offer: Offer,
 }
 
 struct Entry {
@@ -129,8 +133,15 @@ impl Providers {
         Self {
             entries: entries.collect(),
             fallback_chain: llm.fallback_chain.clone(),
-            catalog: Catalog::new(&llm.model_catalog),
+            catalog: Catalog::new(llm),
+            offer: Offer::new(llm),
         }
+    }
+
+    /// With `llm.model_catalog.enabled`, brings prices and limits up to date for later routes. It
+    /// waits two seconds at most, and a slower download goes on behind. A failure is a warning.
+    pub async fn refresh_catalog(&self, cache_folder: Option<&Path>) {
+        self.catalog.refresh(cache_folder).await;
     }
 
     /// Finds `PROVIDER/MODEL`. A name with no provider's id before it goes to the first provider
@@ -153,7 +164,7 @@ impl Providers {
     ) -> Result<Route, RouteError> {
         // A model's own name may begin with another provider's id, as at OpenRouter.
         if let Some(usual) = usual.filter(|usual| model == usual.model && wire == usual.wire) {
-            return Ok(usual.clone());
+            return self.route(&usual.to_string(), &[wire]);
         }
         self.route_preferring(usual.and_then(|usual| self.entry(&usual.provider)), model, &[wire])
     }
@@ -177,7 +188,7 @@ impl Providers {
 
     /// With no provider at all, as in `eval`, the table still knows a model's name.
     fn unrouted_facts(&self, model: &str) -> ModelFacts {
-        if self.entries.is_empty() { self.catalog.facts("", model) } else { ModelFacts::default() }
+        if self.entries.is_empty() { self.catalog.facts("", ProviderKind::OpenaiCompatible, model) } else { ModelFacts::default() }
     }
 
     fn route_preferring(
@@ -204,7 +215,7 @@ impl Providers {
             provider: entry.id.clone(),
             model: model.into(),
             wire,
-            facts: self.catalog.facts(&entry.id, model),
+            facts: self.catalog.facts(&entry.id, entry.kind, model),
             scripted: entry.kind == ProviderKind::Script,
         })
     }

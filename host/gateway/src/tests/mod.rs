@@ -2,6 +2,7 @@
 
 mod approvals;
 mod calls;
+mod catalog;
 mod directives;
 mod failures;
 mod harness;

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{ProviderLimits, Retry};
-use crate::{Mistakes, Money, Place, Price, Wire};
+use super::{Catalog, ProviderLimits, Retry};
+use crate::{Mistakes, Place, Wire};
 
 /// Providers, models and prices.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -75,76 +74,9 @@ impl ProviderKind {
     }
 }
 
-/// The `llm.model_catalog` block.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Catalog {
-    /// Facts by `PROVIDER/MODEL` or by bare model name. They win over the built-in table.
-    pub overrides: IndexMap<String, ModelFacts>,
-}
-
-/// One model's limits, and its prices in US dollars per million tokens.
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ModelFacts {
-    /// How many tokens fit in a request and its reply.
-    #[schemars(range(min = 1))]
-    pub context_window: Option<u64>,
-    /// How many tokens fit in a reply.
-    #[schemars(range(min = 1))]
-    pub max_output_tokens: Option<u64>,
-    /// Uncached input.
-    #[schemars(range(min = 0))]
-    pub cost_input_per_mtok: Option<f64>,
-    /// Output.
-    #[schemars(range(min = 0))]
-    pub cost_output_per_mtok: Option<f64>,
-    /// Input read from the cache.
-    #[schemars(range(min = 0))]
-    pub cost_cache_read_per_mtok: Option<f64>,
-    /// Input written to the cache.
-    #[schemars(range(min = 0))]
-    pub cost_cache_write_per_mtok: Option<f64>,
-}
-
-impl ModelFacts {
-    /// These facts, with the gaps filled from `other`.
-    pub fn or(self, other: Self) -> Self {
-        Self {
-            context_window: self.context_window.or(other.context_window),
-            max_output_tokens: self.max_output_tokens.or(other.max_output_tokens),
-            cost_input_per_mtok: self.cost_input_per_mtok.or(other.cost_input_per_mtok),
-            cost_output_per_mtok: self.cost_output_per_mtok.or(other.cost_output_per_mtok),
-            cost_cache_read_per_mtok: self
-                .cost_cache_read_per_mtok
-                .or(other.cost_cache_read_per_mtok),
-            cost_cache_write_per_mtok: self
-                .cost_cache_write_per_mtok
-                .or(other.cost_cache_write_per_mtok),
-        }
-    }
-
-    /// The price, if both input and output have one. Cached input with no price of its own costs
-    /// the same as other input.
-    pub fn price(&self) -> Option<Price> {
-        let input = self.cost_input_per_mtok?;
-        Some(Price {
-            input: Money::from_usd(input),
-            output: Money::from_usd(self.cost_output_per_mtok?),
-            cache_read: Money::from_usd(self.cost_cache_read_per_mtok.unwrap_or(input)),
-            cache_write: Money::from_usd(self.cost_cache_write_per_mtok.unwrap_or(input)),
-        })
-    }
-}
-
 impl Llm {
     pub(super) fn settle(&mut self, place: &Place, mistakes: &mut Mistakes) {
-        for (model, facts) in &self.model_catalog.overrides {
-            if facts.cost_input_per_mtok.is_some() != facts.cost_output_per_mtok.is_some() {
-                let message = "half a price cannot be counted. Give both `cost_input_per_mtok` and `cost_output_per_mtok`.";
-                mistakes.push(place.under(&["model_catalog", "overrides", model]).mistake(message));
-            }
-        }
+        self.model_catalog.check(&place.under(&["model_catalog"]), mistakes);
         let mut ids = Vec::new();
         for (index, provider) in self.providers.iter_mut().enumerate() {
             let place = place.under(&["providers"]).under(&[index]);

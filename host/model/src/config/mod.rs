@@ -1,6 +1,7 @@
 //! The configuration file.
 
 mod agent;
+mod catalog;
 mod grants;
 mod label;
 mod llm;
@@ -17,9 +18,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use agent::{Access, AgentSettings, Layer, SandboxKind, SandboxSettings, Workspaces};
+pub use catalog::{Catalog, ModelFacts, Tier, Tiers};
 pub use grants::{Grants, HttpGrant, LlmGrant};
 pub use label::{Label, Labels};
-pub use llm::{Catalog, Llm, ModelFacts, Provider, ProviderKind};
+pub use llm::{Llm, Provider, ProviderKind};
 pub use pacing::{ProviderLimits, Retry};
 pub use policy::{Handler, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
 

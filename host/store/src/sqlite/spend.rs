@@ -27,7 +27,7 @@ pub fn since(db: &Connection, account: &str, day: i64) -> Result<Usage> {
     let [input, output, cache_read, cache_write, cost, unpriced_tokens, saved] =
         sum(db, account, day, i64::MAX)?.map(i64::unsigned_abs);
     Ok(Usage {
-        tokens: Tokens { input, output, cache_read, cache_write },
+        tokens: Tokens { input, output, cache_read, cache_write, ..Tokens::default() },
         cost: Money(cost),
         unpriced_tokens,
         saved: Money(saved),

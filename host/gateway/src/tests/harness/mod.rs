@@ -17,7 +17,7 @@ use tokio::net::TcpListener;
 pub use self::agent::{Heard, Listening};
 pub use self::case::Turn::{Assistant, Results, System, User};
 pub use self::case::{CASES, CHAT_STREAM, Call, Case, MESSAGES_STREAM, STREAMS, call, shell};
-use self::provider::Provider;
+pub use self::provider::Provider;
 use crate::{Gateway, Providers, Tenant};
 
 /// A test cannot safely set a variable, so the providers' key is one that Cargo sets.

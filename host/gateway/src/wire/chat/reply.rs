@@ -35,7 +35,10 @@ fn tokens(usage: &Object<'_>) -> Result<Option<Tokens>, Malformed> {
     let cache_write = detail("cache_write_tokens").min(prompt - cache_read);
     // Some providers count reasoning in the total alone.
     let output = completion.max(usage.count("total_tokens").unwrap_or(0).saturating_sub(prompt));
-    Ok(Some(Tokens { input: prompt - cache_read - cache_write, output, cache_read, cache_write }))
+    let named = usage.child("completion_tokens_details")?.and_then(|d| d.count("reasoning_tokens"));
+    let reasoning = named.unwrap_or(0).max(output - completion);
+    let input = prompt - cache_read - cache_write;
+    Ok(Some(Tokens { input, output, cache_read, cache_write, cache_write_long: 0, reasoning }))
 }
 
 /// The text and calls of a message or a delta.

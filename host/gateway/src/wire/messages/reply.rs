@@ -24,11 +24,15 @@ pub fn measure(holder: &Object<'_>, last: bool, meter: &mut Meter) -> Result<(),
     }
     let known = meter.reported.unwrap_or_default();
     let count = |key, known| usage.count(key).filter(|count| *count > 0).unwrap_or(known);
+    let long =
+        usage.child("cache_creation")?.and_then(|ages| ages.count("ephemeral_1h_input_tokens"));
     meter.reported = Some(Tokens {
         input: count("input_tokens", known.input),
         output: count("output_tokens", known.output),
         cache_read: count("cache_read_input_tokens", known.cache_read),
         cache_write: count("cache_creation_input_tokens", known.cache_write),
+        cache_write_long: long.unwrap_or(0).max(known.cache_write_long),
+        reasoning: 0,
     });
     meter.complete = last && usage.count("output_tokens").is_some();
     Ok(())

@@ -1,0 +1,95 @@
+//! The routes that the gateway answers by itself. Nothing in them reaches a provider or a policy.
+
+use std::sync::Arc;
+
+use axum::extract::{Path, Request, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use checkrein_model::Wire;
+use serde_json::{Value, json};
+
+use crate::failure::Failure;
+use crate::json::Object;
+use crate::gateway::read_body;
+use crate::{Gateway, Providers, Route, estimate};
+
+pub fn routes() -> Router<Arc<Gateway>> {
+    Router::new()
+        .route("/v1/models", get(list))
+        .route("/v1/models/{*id}", get(retrieve))
+        .route("/v1/messages/count_tokens", post(count))
+        .route("/v1/responses/input_tokens", post(count))
+}
+
+async fn list(State(gateway): State<Arc<Gateway>>, headers: HeaderMap) -> Response {
+    let tenant = gateway.authenticate(&headers).await;
+    respond(tenant.map(|tenant| models(&gateway.providers, tenant.route.as_ref())))
+}
+
+async fn retrieve(State(gateway): State<Arc<Gateway>>, Path(id): Path<String>, headers: HeaderMap) -> Response {
+    let tenant = gateway.authenticate(&headers).await;
+    respond(tenant.and_then(|tenant| model(&gateway.providers, tenant.route.as_ref(), &id)))
+}
+
+async fn count(State(gateway): State<Arc<Gateway>>, request: Request) -> Response {
+    let (head, content) = request.into_parts();
+    let counted = async {
+        gateway.authenticate(&head.headers).await?;
+        count_tokens(&read_body(content).await?)
+    };
+    respond(counted.await)
+}
+
+/// An error on Messages has all the fields of one on the other wires.
+fn respond(answer: Result<Value, Failure>) -> Response {
+    answer.map_or_else(|failure| failure.response(Wire::Messages), |v| Json(v).into_response())
+}
+
+/// The list, with the fields of both OpenAI's and Anthropic's. It always has one page.
+fn models(providers: &Providers, own: Option<&Route>) -> Value {
+    let listing = providers.listing(own);
+    json!({
+        "object": "list",
+        "data": listing.iter().map(|(id, route)| describe(id, route)).collect::<Value>(),
+        "has_more": false,
+        "first_id": listing.keys().next(),
+        "last_id": listing.keys().next_back(),
+    })
+}
+
+/// One model of the list, by its name there or by `PROVIDER/MODEL`.
+fn model(providers: &Providers, own: Option<&Route>, id: &str) -> Result<Value, Failure> {
+    let listing = providers.listing(own);
+    let is_named = |route: &&Route| route.to_string() == id;
+    let route = listing.get(id).or_else(|| listing.values().find(is_named)).ok_or_else(|| {
+        let message = "no such model is listed. See `/v1/models`, or add it under \
+                       `llm.model_catalog.overrides`.";
+        Failure::new(StatusCode::NOT_FOUND, "model_not_found", message)
+    })?;
+    Ok(describe(id, route))
+}
+
+/// The catalog has no release dates, so each is given as the epoch.
+fn describe(id: &str, route: &Route) -> Value {
+    json!({
+        "id": id,
+        "object": "model",
+        "type": "model",
+        "display_name": route.model,
+        "owned_by": route.provider,
+        "created": 0,
+        "created_at": "1970-01-01T00:00:00Z",
+        "max_input_tokens": route.facts.context_window,
+        "max_tokens": route.facts.max_output_tokens,
+    })
+}
+
+/// The answer to a request to count tokens. Only the provider could be exact, and a body that has
+/// not been judged and masked must not go there.
+fn count_tokens(body: &str) -> Result<Value, Failure> {
+    Object::parse(body).map_err(Failure::bad_request)?;
+    let tokens = estimate::likely_input_tokens(body);
+    Ok(json!({"object": "response.input_tokens", "input_tokens": tokens}))
+}

@@ -1,0 +1,80 @@
+//! Models' limits and prices.
+
+mod feed;
+mod table;
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use checkrein_model::config::{Llm, ModelFacts, ProviderKind};
+use indexmap::IndexMap;
+
+use self::feed::Feed;
+use self::table::Table;
+
+/// Written by `tools/catalog`.
+static BUILT_IN: LazyLock<Table> = LazyLock::new(|| {
+    Table::read(include_str!("models.json"), &[]).expect("the embedded catalog is valid")
+});
+
+/// The configured facts, over the refreshed ones, over the built-in ones.
+pub struct Catalog {
+    overrides: IndexMap<String, ModelFacts>,
+    feed: Option<Arc<Feed>>,
+}
+
+impl Catalog {
+    pub fn new(llm: &Llm) -> Self {
+        let ids = llm.providers.iter().map(|provider| provider.id.clone()).collect();
+        Self {
+            overrides: llm.model_catalog.overrides.clone(),
+            feed: llm.model_catalog.source().map(|url| Arc::new(Feed::new(url, ids))),
+        }
+    }
+
+    pub async fn refresh(&self, folder: Option<&Path>) {
+        if let Some(feed) = &self.feed {
+            Arc::clone(feed).refresh(folder).await;
+        }
+    }
+
+    /// Takes each fact from the most specific entry that has it.
+    pub fn facts(&self, provider: &str, kind: ProviderKind, model: &str) -> ModelFacts {
+        let unprefixed = model.rsplit('/').next().unwrap_or(model);
+        let names = [model, undated(model), unprefixed, undated(unprefixed)];
+        let configured = names
+            .iter()
+            .flat_map(|name| [format!("{provider}/{name}"), (*name).to_owned()])
+            .filter_map(|name| self.overrides.get(&name).copied())
+            .fold(ModelFacts::default(), ModelFacts::or);
+        if kind == ProviderKind::Ollama {
+            let (cost_input_per_mtok, cost_output_per_mtok) = (Some(0.0), Some(0.0));
+            let free =
+                ModelFacts { cost_input_per_mtok, cost_output_per_mtok, ..Default::default() };
+            return configured.or(free);
+        }
+        let fresh = self.refreshed();
+        let listed =
+            |name| [fresh.at(provider, name), fresh.at_maker(name), BUILT_IN.at_maker(name)];
+        names.into_iter().flat_map(listed).flatten().fold(configured, ModelFacts::or)
+    }
+
+    /// The models that a vendor sells. A name may come twice.
+    pub fn names(&self, vendor: &str) -> Vec<String> {
+        BUILT_IN.names(vendor).chain(self.refreshed().names(vendor)).collect()
+    }
+
+    fn refreshed(&self) -> Arc<Table> {
+        self.feed.as_ref().map(|feed| feed.table()).unwrap_or_default()
+    }
+}
+
+/// A name without a trailing `-20251001`, `@20251001` or `-2025-10-01`.
+fn undated(model: &str) -> &str {
+    let strip = |shape: &str| {
+        let (name, date) = model.split_at_checked(model.len().checked_sub(shape.len())?)?;
+        let fits = |(c, like): (u8, u8)| if like == b'0' { c.is_ascii_digit() } else { c == like };
+        date.bytes().zip(shape.bytes()).all(fits).then_some(name)
+    };
+    ["-00000000", "@00000000", "-0000-00-00"].into_iter().find_map(strip).unwrap_or(model)
+}
