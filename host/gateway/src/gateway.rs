@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use axum::Router;
+use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, StatusCode, Uri};
@@ -18,11 +19,11 @@ use parking_lot::RwLock;
 use crate::body::{self, BodyError};
 use crate::exchange::Exchange;
 use crate::failure::Failure;
-use crate::{Providers, Route, Tenant};
+use crate::{Providers, Route, Tenant, inquiry};
 
 /// Serves model requests for the sessions that it has admitted.
 pub struct Gateway {
-    providers: Arc<Providers>,
+    pub(crate) providers: Arc<Providers>,
     settings: GatewaySettings,
     /// By the digest of the token, so that the time a look-up takes says nothing about any token.
     tenants: RwLock<HashMap<Digest, Arc<Tenant>>>,
@@ -50,30 +51,26 @@ impl Gateway {
             };
             routes.route(wire.path(), post(handler))
         });
-        routes.fallback(not_found).with_state(Arc::clone(self))
+        routes.merge(inquiry::routes()).fallback(not_found).with_state(Arc::clone(self))
     }
 
     async fn serve(&self, wire: Wire, request: Request) -> Result<Response, Failure> {
         let (head, content) = request.into_parts();
-        let tenant = self.tenant(&head.headers).ok_or_else(|| {
+        let tenant = self.authenticate(&head.headers).await?;
+        let body = read_body(content).await?;
+        let providers = Arc::clone(&self.providers);
+        Ok(Exchange { providers, settings: self.settings, tenant, wire, head, body }.start().await)
+    }
+
+    pub(crate) async fn authenticate(&self, headers: &HeaderMap) -> Result<Arc<Tenant>, Failure> {
+        self.tenant(headers).ok_or_else(|| {
             Failure::new(
                 StatusCode::UNAUTHORIZED,
                 "invalid_token",
                 "the request has no valid session token. Send it as `Authorization: Bearer TOKEN` \
                  or as `x-api-key`.",
             )
-        })?;
-        let chunks = content.into_data_stream().map_err(|e| BodyError::Broken(e.to_string()));
-        let body = body::read(chunks).await.map_err(|error| match error {
-            BodyError::TooLarge => Failure::new(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                "request_too_large",
-                format!("the request cannot be judged: {error}. Shorten the conversation."),
-            ),
-            _ => Failure::bad_request(error),
-        })?;
-        let providers = Arc::clone(&self.providers);
-        Ok(Exchange { providers, settings: self.settings, tenant, wire, head, body }.start().await)
+        })
     }
 
     /// Some clients send both headers, with a placeholder in one.
@@ -87,6 +84,18 @@ impl Gateway {
         let mut tokens = bearer.into_iter().chain(header("x-api-key"));
         tokens.find_map(|token| tenants.get(&Digest::of(token.trim())).cloned())
     }
+}
+
+pub(crate) async fn read_body(content: Body) -> Result<String, Failure> {
+    let chunks = content.into_data_stream().map_err(|e| BodyError::Broken(e.to_string()));
+    body::read(chunks).await.map_err(|error| match error {
+        BodyError::TooLarge => Failure::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "request_too_large",
+            format!("the request cannot be judged: {error}. Shorten the conversation."),
+        ),
+        _ => Failure::bad_request(error),
+    })
 }
 
 async fn not_found(uri: Uri) -> Response {

@@ -11,8 +11,8 @@ use checkrein_model::Wire;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
-use crate::json::Object;
 use crate::gateway::read_body;
+use crate::json::Object;
 use crate::{Gateway, Providers, Route, estimate};
 
 pub fn routes() -> Router<Arc<Gateway>> {
@@ -28,7 +28,11 @@ async fn list(State(gateway): State<Arc<Gateway>>, headers: HeaderMap) -> Respon
     respond(tenant.map(|tenant| models(&gateway.providers, tenant.route.as_ref())))
 }
 
-async fn retrieve(State(gateway): State<Arc<Gateway>>, Path(id): Path<String>, headers: HeaderMap) -> Response {
+async fn retrieve(
+    State(gateway): State<Arc<Gateway>>,
+    Path(id): Path<String>,
+    headers: HeaderMap,
+) -> Response {
     let tenant = gateway.authenticate(&headers).await;
     respond(tenant.and_then(|tenant| model(&gateway.providers, tenant.route.as_ref(), &id)))
 }

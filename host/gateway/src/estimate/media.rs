@@ -21,7 +21,9 @@ pub fn tokens(parent: &str, key: &str, value: &str) -> Option<Pair> {
     match (parent, key) {
         ("image_url", "url") | (_, "image_url") => Some(IMAGE),
         ("source", "data") => encoded_file(value),
-        (_, "file_data") => encoded_file(value.split_once(";base64,").map_or(value, |(_, data)| data)),
+        (_, "file_data") => {
+            encoded_file(value.split_once(";base64,").map_or(value, |(_, data)| data))
+        }
         ("source", "url") if names_an_image(value) => Some(IMAGE),
         ("source", "url") | (_, "file_url" | "file_id") => Some(pages(UNSEEN_PAGES)),
         // 32 tokens a second, at 8 and at 128 kbit/s.

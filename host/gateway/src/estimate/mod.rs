@@ -138,7 +138,13 @@ impl<'de> Visitor<'de> for Walk<'_> {
                 (_, key) => self.verbatim || matches!(key, "input" | "tools"),
             };
             let (parent, depth) = (self.key, self.depth + 1);
-            members.next_value_seed(Walk { total: self.total, parent, key: &key, depth, verbatim })?;
+            members.next_value_seed(Walk {
+                total: self.total,
+                parent,
+                key: &key,
+                depth,
+                verbatim,
+            })?;
         }
         Ok(())
     }

@@ -5,9 +5,32 @@ use super::Pair;
 /// For each letter from `a` to `z`, those that often follow it in English and in code. Tokenizers
 /// have learnt to merge such pairs, and split random text or other languages far more often.
 const FOLLOWERS: [&str; 26] = [
-    "bcdgilmnprsty", "aeluy", "aehiklort", "adeiorsu", "acdeflmnprstvx", "eioru", "er", "aeiot",
-    "abcdefglmnorstv", "", "e", "adefilosy", "aeiop", "acdegiost", "cdflmnoprstuvw", "aeiloprtuy",
-    "", "aeikmorstuy", "ehiopstu", "adehiorstuy", "blnrst", "ae", "ahinor", "t", "o", "",
+    "bcdgilmnprsty",
+    "aeluy",
+    "aehiklort",
+    "adeiorsu",
+    "acdeflmnprstvx",
+    "eioru",
+    "er",
+    "aeiot",
+    "abcdefglmnorstv",
+    "",
+    "e",
+    "adefilosy",
+    "aeiop",
+    "acdegiost",
+    "cdflmnoprstuvw",
+    "aeiloprtuy",
+    "",
+    "aeikmorstuy",
+    "ehiopstu",
+    "adehiorstuy",
+    "blnrst",
+    "ae",
+    "ahinor",
+    "t",
+    "o",
+    "",
 ];
 
 /// Adds a text to a total that is in hundredths of a token.

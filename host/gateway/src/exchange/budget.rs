@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::http::StatusCode;
 use checkrein_engine::{Hold, Room};
-use checkrein_model::{Account, BindingCap, Caching, Money, Objection, Price};
+use checkrein_model::{Account, BindingCap, Caching, Money, Objection, Price, Wire};
 use tokio::time::{Instant, timeout};
 
 use super::Dispatch;
@@ -67,7 +67,7 @@ impl Dispatch<'_> {
         let worst = WorstCase {
             price,
             input: self.input_tokens().await?,
-            caching: caching(&self.body),
+            caching: caching(self.route.wire, &self.body),
             choices,
         };
         if worst.of(u64::from(u32::MAX)) == Money(0) {
@@ -135,9 +135,11 @@ impl Dispatch<'_> {
 }
 
 /// A mark that is only quoted in some text makes the hold larger, and never smaller.
-fn caching(body: &str) -> Caching {
+fn caching(wire: Wire, body: &str) -> Caching {
     match body.contains("cache_control") {
-        false => Caching::None,
+        false if wire == Wire::Messages => Caching::None,
+        // OpenAI writes to its cache unasked, and bills that on its newer models.
+        false => Caching::Short,
         true if body.contains("\"1h\"") => Caching::Long,
         true => Caching::Short,
     }

@@ -29,8 +29,14 @@ impl Exchange {
         let mut first_failure = None;
         loop {
             let admitting = judged.admit(&next, !failed.is_empty());
-            let Admitted { route, body, caps } =
+            let Admitted { route, body, mut caps } =
                 client.wait(relay.as_deref_mut(), Wait::Verdict, admitting).await?;
+            // A cap does not bind the model that it falls back on.
+            caps.retain(|binding| {
+                let otherwise = binding.cap.otherwise.as_deref();
+                let reroute = |model| self.providers.reroute(Some(&route), model, self.wire).ok();
+                otherwise.and_then(reroute).is_none_or(|cheaper| cheaper != route)
+            });
             if !failed.contains(&route) {
                 let is_policys_choice = route != next;
                 bill.baseline =
@@ -53,7 +59,7 @@ impl Exchange {
                     Err(Failure::Unaffordable { objection, otherwise }) => {
                         let cheaper =
                             self.providers.reroute(Some(&route), &otherwise, self.wire)?;
-                        if cheaper == route || failed.contains(&cheaper) {
+                        if failed.contains(&cheaper) {
                             return Err(first_failure.unwrap_or(Failure::Refused(objection)));
                         }
                         candidates.push_front(cheaper);

@@ -188,7 +188,11 @@ impl Providers {
 
     /// With no provider at all, as in `eval`, the table still knows a model's name.
     fn unrouted_facts(&self, model: &str) -> ModelFacts {
-        if self.entries.is_empty() { self.catalog.facts("", ProviderKind::OpenaiCompatible, model) } else { ModelFacts::default() }
+        if self.entries.is_empty() {
+            self.catalog.facts("", ProviderKind::OpenaiCompatible, model)
+        } else {
+            ModelFacts::default()
+        }
     }
 
     fn route_preferring(
