@@ -34,8 +34,11 @@ pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
         let in_url = context.before.rsplit_once("://").is_some_and(|(_, authority)| {
             !authority.contains(|c: char| c.is_whitespace() || "/?\",".contains(c))
         });
-        let is_path = context.after.starts_with(['(', '_']);
-        if (known.is_some() || is_marked) && !in_url && !is_path && span.len() <= 254 {
+        // SSH names its algorithms like addresses.
+        let is_name = context.after.starts_with(['(', '_'])
+            || matches!(domain, "openssh.com" | "ssh.com" | "libssh.org")
+                && text[span.start..at].contains('-');
+        if (known.is_some() || is_marked) && !in_url && !is_name && span.len() <= 254 {
             found(Kind::Email, span);
         }
     }

@@ -4,33 +4,35 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use std::ops::Range;
 
 use crate::Kind;
-use crate::context::{Context, Cue, is_word_byte, run, starts_word};
+use crate::context::{Context, Cue, is_word_byte, run, run_back, starts_word};
 
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
     let (bytes, mut at) = (text.as_bytes(), 0);
-    while at < bytes.len() {
-        at += run(&bytes[at..], |b| !b.is_ascii_digit());
-        let mut length = run(&bytes[at..], |b| b.is_ascii_digit() || b == b'.');
-        if length >= 4 || bytes.get(at + length).is_some_and(u8::is_ascii_hexdigit) {
-            let address = v6(text, at).or_else(|| v4(text, at..at + length));
-            if let Some(span) = address.filter(|span| stands_apart(bytes, span)) {
-                length = span.len();
-                found(Kind::Ip, span);
-            }
+    while let Some(skip) = bytes[at..].iter().position(|b| matches!(b, b'.' | b':')) {
+        let mark = at + skip;
+        let is_v4 = bytes[mark] == b'.';
+        let is_digit = |b: u8| if is_v4 { b.is_ascii_digit() } else { b.is_ascii_hexdigit() };
+        let start = mark - run_back(&bytes[at..mark], is_digit);
+        at = mark + 1;
+        if start == mark || !starts_word(bytes, start) {
+            continue;
         }
-        at += length;
+        at = mark + run(&bytes[mark..], |b| is_digit(b) || b == bytes[mark]);
+        let span = start..start + text[start..at].trim_end_matches(['.', ':']).len();
+        let is_joined = bytes.get(span.end).copied().is_some_and(is_word_byte);
+        if !is_joined
+            && if is_v4 { is_v4_address(text, &span) } else { is_v6_address(&text[span.clone()]) }
+        {
+            found(Kind::Ip, span);
+        }
     }
 }
 
-fn stands_apart(bytes: &[u8], span: &Range<usize>) -> bool {
-    starts_word(bytes, span.start) && !bytes.get(span.end).copied().is_some_and(is_word_byte)
-}
-
-fn v4(text: &str, digits_and_dots: Range<usize>) -> Option<Range<usize>> {
-    let written = text[digits_and_dots.clone()].trim_end_matches('.');
-    let span = digits_and_dots.start..digits_and_dots.start + written.len();
-    let address = written.parse::<Ipv4Addr>().ok().filter(is_public)?;
-    let (context, octets) = (Context::of(text, &span), address.octets());
+fn is_v4_address(text: &str, span: &Range<usize>) -> bool {
+    let Some(address) = text[span.clone()].parse().ok().filter(is_public) else {
+        return false;
+    };
+    let (context, octets) = (Context::of(text, span), address.octets());
 
     let is_named = context.is_beside(Cue::Network) || context.before.ends_with("://");
     let has_port = matches!(context.after.as_bytes(), [b':', b'1'..=b'9', b'0'..=b'9', ..]);
@@ -38,15 +40,15 @@ fn v4(text: &str, digits_and_dots: Range<usize>) -> Option<Range<usize>> {
         || context.before.ends_with("==")
         || matches!(context.before.as_bytes(), [.., b'a'..=b'z', b'-' | b'.']);
     // Versions, sections and object identifiers are mostly made of small numbers.
-    let is_large = octets.iter().filter(|octet| **octet >= 32).count() >= 2;
+    let is_large = octets.iter().filter(|octet| **octet >= 32).count() >= 2
+        && !matches!(octets, [1 | 2, 0..40, ..]);
     let is_resolver = matches!(octets, [8, 8, 8, 8] | [8, 8, 4, 4]);
-    let is_address = match is_large || is_resolver {
+    match is_large || is_resolver {
         true => is_named || has_port || !is_version,
         false => {
             !is_version && (is_named || has_port || octets[0] > 9 && context.has(Cue::Network))
         }
-    };
-    is_address.then_some(span)
+    }
 }
 
 fn is_public(address: &Ipv4Addr) -> bool {
@@ -63,15 +65,15 @@ fn is_public(address: &Ipv4Addr) -> bool {
     !(is_special || address.is_private() || address.is_loopback() || address.is_link_local())
 }
 
-/// A global unicast address, which lies in `2000::/3`, that is more than a network's prefix.
-fn v6(text: &str, start: usize) -> Option<Range<usize>> {
-    let bytes = &text.as_bytes()[start..text.len().min(start + 42)];
-    if !matches!(bytes, [b'2' | b'3', _, _, _, b':', ..]) {
-        return None;
-    }
-    let written = &text[start..start + run(bytes, |b| b.is_ascii_hexdigit() || b == b':')];
-    let written = written.strip_suffix(':').unwrap_or(written);
-    let [first, ..] = written.parse::<Ipv6Addr>().ok()?.segments();
+/// Whether it is a host's address in `2000::/3`, or one written in full that is not for local use.
+fn is_v6_address(written: &str) -> bool {
+    let Ok(address) = written.parse::<Ipv6Addr>() else {
+        return false;
+    };
     let groups = written.split(':').filter(|group| !group.is_empty()).count();
-    (first >= 0x2001 && groups >= 3).then_some(start..start + written.len())
+    match address.segments()[0] {
+        0x2001..0x4000 => groups >= 3,
+        0x200..0xfc00 => groups == 8,
+        _ => false,
+    }
 }

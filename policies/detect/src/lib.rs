@@ -10,6 +10,8 @@ mod ip;
 mod kind;
 mod number;
 mod secret;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 

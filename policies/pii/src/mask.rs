@@ -168,3 +168,6 @@ impl Mask {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

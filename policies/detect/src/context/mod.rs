@@ -25,8 +25,11 @@ impl<'a> Context<'a> {
         let after = &text[span.end..text.floor_char_boundary(span.end + AFTER)];
         let (mut near, mut last) = (0, [0; 2]);
         for word in words(before) {
-            last = [last[1], cue::of_word(word)];
-            near |= last[1];
+            let cues = cue::of_word(word);
+            near |= cues;
+            if !matches!(word, "number" | "Number" | "no" | "No" | "is") {
+                last = [last[1], cues];
+            }
         }
         // A word on a later line labels what follows it.
         let mut following = words(after.lines().next().unwrap_or_default()).map(cue::of_word);
@@ -41,7 +44,7 @@ impl<'a> Context<'a> {
         self.near & cue.bit() != 0
     }
 
-    /// Whether such a word is one of the two before, or the one after.
+    /// Whether such a word is one of the two before, or the one after. "Number" and "is" are skipped.
     pub fn is_beside(&self, cue: Cue) -> bool {
         self.beside & cue.bit() != 0
     }

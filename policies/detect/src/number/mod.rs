@@ -20,7 +20,7 @@ const MAX_GROUPS_IN_ROW: usize = 5;
 
 /// Groups of digits with separators between them, standing apart from the words around.
 pub struct Number<'a> {
-    /// As written, with a leading `+` or `(`.
+    /// As written, with any leading `+` and `(`.
     pub written: &'a str,
     /// The digits alone.
     pub digits: &'a [u8],
@@ -108,8 +108,8 @@ fn longest<T>(
     let bytes = text.as_bytes();
     let (mut digits, mut groups, mut count) = ([0; MAX_DIGITS], [0; MAX_DIGITS], 0);
     let follows_digits = leads_to_digit(bytes[..start].iter().rev());
-    let mut end = start + usize::from(!bytes[start].is_ascii_digit());
-    let in_row = follows_digits && bytes[start] != b'+';
+    let mut end = start + run(&bytes[start..], |b| !b.is_ascii_digit());
+    let in_row = follows_digits && !bytes[start..end].contains(&b'+');
     let mut best = None;
     for group in 0..if in_row { MAX_GROUPS_IN_ROW } else { MAX_DIGITS } {
         let length = run(&bytes[end..], |b| b.is_ascii_digit());
@@ -138,10 +138,13 @@ fn longest<T>(
             };
             best = classify(&number).map(|class| (class, end + suffix)).or(best);
         }
-        if !goes_on {
-            break;
+        // An area code may end with a slash, as in `030/123456`.
+        let is_area = group == 0 && digits[0] == b'0' && (2..=5).contains(&length);
+        match bytes[end..] {
+            [b'/', b'0'..=b'9', ..] if is_area => end += 1,
+            _ if goes_on => end += run(&bytes[end..], is_separator),
+            _ => break,
         }
-        end += run(&bytes[end..], is_separator);
     }
     best
 }
@@ -154,7 +157,13 @@ fn suffix_length(bytes: &[u8]) -> usize {
 }
 
 fn starts_number(bytes: &[u8], at: usize) -> bool {
-    let opens = bytes[at].is_ascii_digit() || bytes.get(at + 1).is_some_and(u8::is_ascii_digit);
+    let opens = matches!(
+        bytes[at..],
+        [b'0'..=b'9', ..]
+            | [_, b'0'..=b'9', ..]
+            | [b'(', b'+', b'0'..=b'9', ..]
+            | [b'+', b'(', b'0'..=b'9', ..]
+    );
     opens && (!is_attached(bytes[..at].iter().rev()) || is_escape(bytes, at - 1))
 }
 

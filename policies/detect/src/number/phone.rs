@@ -5,7 +5,7 @@ use crate::context::Cue;
 
 /// An international number, a North American one, or one with a trunk prefix.
 pub fn has_usual_form(number: &Number) -> bool {
-    if number.written.starts_with('+') {
+    if has_plus(number) {
         return is_international(number);
     }
     is_north_american(number) || has_trunk_prefix(number)
@@ -16,7 +16,7 @@ pub fn is_phone(number: &Number) -> bool {
     if number.digits.len() > 15 || number.suffix.len() == 1 {
         return false;
     }
-    if number.written.starts_with('+') {
+    if has_plus(number) {
         return is_international(number) && (fits_plan(number) || number.context().has(Cue::Phone));
     }
     let is_punctuated = || number.written.contains(['-', '.', ')']);
@@ -37,22 +37,32 @@ pub fn is_phone(number: &Number) -> bool {
         _ if is_north_american(number) && is_punctuated() => true,
         _ if context.is_beside(Cue::Other) || context.is_beside(Cue::Version) => false,
         _ if is_chinese_mobile(number) => context.is_chinese() || context.is_plain(),
+        [8..=15] if [" at ", " on "].iter().any(|word| context.before.ends_with(word)) => {
+            !is_time(number) && is_called() && !is_counting(number)
+        }
         [10 | 11] => {
             number.digits[0] != b'1' && is_called() && context.is_prose() && !is_counting(number)
         }
         [_] => false,
+        // A standard and its year, as in IEEE 754-2019.
+        [3, 4] if (1970..2050).contains(&number.value(3..7)) => false,
         _ if has_usual_form(number) || has_area_code(number) => context.is_plain(),
         [2, 2, 2, 2] | [2..=4, 2..=3, 2..=3, 2..=4] if context.is_prose() => true,
         _ => is_called(),
     }
 }
 
+fn has_plus(number: &Number) -> bool {
+    number.written.starts_with('+')
+        || number.written.starts_with("(+") && number.written.contains(')')
+}
+
 fn is_labelled(number: &Number) -> bool {
     let context = number.context();
-    let is_time = number.digits[0] == b'1' && matches!(number.groups, [10 | 13]);
+
     match number.groups {
         _ if context.is_beside(Cue::Phone) => true,
-        [_] if is_time || !context.is_plain() => false,
+        [_] if is_time(number) || !context.is_plain() => false,
         _ => context.has(Cue::Phone) && !context.is_beside(Cue::Other),
     }
 }
@@ -70,11 +80,14 @@ fn fits_plan(number: &Number) -> bool {
     let length = number.digits.len();
     let fits_zone = match number.digits[0] {
         b'1' | b'7' => length == 11,
+        // Small countries with codes of three digits.
+        b'2' | b'3' | b'5' | b'6' if length == 9 => true,
         _ if number.groups.len() == 1 => (10..=13).contains(&length),
         _ => length >= 9,
     };
     let is_decimal = number.groups.len() == 2 && number.written.contains('.');
-    fits_zone && !is_decimal && number.groups.iter().skip(3).all(|group| *group > 1)
+    let is_date = number.has_shape("+######-##-##");
+    fits_zone && !is_decimal && !is_date && number.groups.iter().skip(3).all(|group| *group > 1)
 }
 
 fn is_north_american(number: &Number) -> bool {
@@ -96,6 +109,7 @@ fn has_trunk_prefix(number: &Number) -> bool {
         _ => false,
     };
     grouped
+        && !number.written.contains('/')
         && matches!(number.digits, [b'0', b'1'..=b'9', ..])
         && (9..=13).contains(&number.digits.len())
 }
@@ -104,7 +118,7 @@ fn has_trunk_prefix(number: &Number) -> bool {
 fn has_area_code(number: &Number) -> bool {
     let dialled = matches!(number.digits, [b'0', b'1'..=b'9', ..] | [b'0', b'0', b'1'..=b'9', ..]);
     number.written.contains(')') && number.digits.len() >= 8
-        || dialled && number.digits.len() >= 9 && number.groups.len() >= 3
+        || dialled && number.digits.len() >= 9 && matches!(number.groups, [2..=5, _, _, ..])
 }
 
 fn is_chinese_mobile(number: &Number) -> bool {
@@ -112,6 +126,11 @@ fn is_chinese_mobile(number: &Number) -> bool {
     matches!(number.groups, [11] | [3, 4, 4])
         && matches!(number.digits, [b'1', b'3'..=b'9', ..])
         && !is_size()
+}
+
+/// Unix time, in seconds or milliseconds.
+fn is_time(number: &Number) -> bool {
+    number.digits[0] == b'1' && matches!(number.groups, [10 | 13])
 }
 
 /// Whether it is the digits in order, or a limit of an integer type.
@@ -125,6 +144,7 @@ fn is_something_else(number: &Number) -> bool {
     let written = number.written;
     let is_year = |at: usize| (1900..2100).contains(&number.value(at..at + 4));
     let is_date = match *number.groups {
+        [4, 2, 2] if written.contains('-') => number.value(4..6) <= 12 && number.value(6..8) <= 31,
         [4, 1..=2, 1..=2, ..] => is_year(0),
         [a @ 1..=2, b @ 1..=2, 4, ..] => is_year(a + b) && number.value(0..a) <= 31,
         [4, 4] => is_year(0) && is_year(4),
@@ -134,11 +154,12 @@ fn is_something_else(number: &Number) -> bool {
     let dots = written.bytes().filter(|b| *b == b'.').count();
     let is_dotted_quad = dots == 3 && number.groups.iter().all(|group| *group <= 3);
     let is_decimal = dots > 0 && (dots == 1 && !written.contains(')') || written.contains(". "));
-    let is_round = number.digits.ends_with(b"00000");
+    let is_round =
+        number.digits.ends_with(b"00000") && (number.digits[0] != b'0' || number.groups.len() > 3);
     is_date
         || is_decimal
-        || is_dotted_quad && number.groups != [2, 2, 2, 2] && number.digits[0] != b'0'
-        || is_round && number.digits[0] != b'0'
+        || is_dotted_quad && number.groups != [2, 2, 2, 2] && !has_area_code(number)
+        || is_round
         || written.contains('(') != written.contains(')')
         || written.contains(" -") && !written.contains(" - ")
         || written.contains("  ")

@@ -114,8 +114,15 @@ fn value_after(text: &str, sign: usize, kind: Kind) -> Option<Range<usize>> {
         && (value.contains(['.', '(', '[', '<', ':']) && !is_setting
             || value.contains(['(', '['])
             || matches!(bytes.get(end), Some(b',' | b';' | b')')));
+    let is_type = [" =", " {", " |"].iter().any(|next| text[end..].starts_with(next));
+    let is_variable = !is_setting
+        && (bytes[sign] == b'=' || value.contains('_'))
+        && value.bytes().all(is_word_byte);
     let is_secret = match kind {
-        Kind::Password => is_distinctive(value),
+        _ if is_type && !is_quoted && !is_setting => false,
+        Kind::Password => {
+            is_distinctive(value) && (is_quoted || !is_variable || looks_random(value))
+        }
         _ if value.len() < SHORTEST_KEY || value.starts_with(['/', '.']) && value.contains('.') => {
             false
         }

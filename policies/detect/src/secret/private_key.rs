@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::looks_random;
 use crate::Kind;
 use crate::context::{is_escape, run};
 
@@ -22,20 +23,23 @@ struct Marker {
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
     let (bytes, markers) = (text.as_bytes(), markers(text));
     for (index, marker) in markers.iter().enumerate() {
-        let previous = index.checked_sub(1).map(|index| &markers[index]);
         let spans = if marker.begins {
             let next = markers.get(index + 1);
             let body = marker.span.end..next.map_or(text.len(), |next| next.span.start);
-            match next.filter(|next| !next.begins && is_bare(&text[body.clone()])) {
-                Some(end) => Vec::from([marker.span.start..end.span.end; 1]),
-                None => chain(body.start, lines(bytes, body).into_iter()),
+            if let Some(end) = next.filter(|next| !next.begins && is_bare(&text[body.clone()])) {
+                found(Kind::PrivateKey, marker.span.start..end.span.end);
+                continue;
             }
-        } else if previous.is_none_or(|previous| !previous.begins) {
-            // The start was cut off.
-            let body = previous.map_or(0, |previous| previous.span.end)..marker.span.start;
-            chain(body.end, lines(bytes, body).into_iter().rev())
+            // Headers come first.
+            let lines = lines(bytes, body).into_iter().skip_while(|line| !is_telling(text, line));
+            chain(marker.span.end, lines)
         } else {
-            continue;
+            // The start or the middle may have been cut out.
+            let start = index.checked_sub(1).map_or(0, |previous| markers[previous].span.end);
+            let mut spans =
+                chain(marker.span.start, lines(bytes, start..marker.span.start).into_iter().rev());
+            while spans.pop_if(|line| !is_telling(text, line)).is_some() {}
+            spans
         };
         spans.into_iter().for_each(|span| found(Kind::PrivateKey, span));
     }
@@ -71,8 +75,9 @@ fn is_bare(body: &str) -> bool {
     };
     body.bytes().all(|b| is_base64(b) || b" \r\n\\".contains(&b))
         && body.split([' ', '\n', '\\']).any(|part| part.len() >= 16)
-        && !body.lines().any(|line| is_numbered(line) || line.starts_with(' '))
-        && !body.lines().skip(1).all(|line| line.starts_with('+')) | !body.contains('\n')
+        && !body.lines().skip(1).any(|line| is_numbered(line) || line.starts_with(' '))
+        // The marker on an added line of a diff.
+        && !body.ends_with("\n+")
 }
 
 /// The runs of base64 that are long, or that end a line.
@@ -106,8 +111,10 @@ fn chain(marker: usize, lines: impl Iterator<Item = Range<usize>>) -> Vec<Range<
         }
         chain.push(line);
     }
-    if chain.iter().all(|line| line.len() < FULL_LINE / 2) {
-        chain.clear();
-    }
     chain
+}
+
+/// Whether a line could not be a word or a name.
+fn is_telling(text: &str, line: &Range<usize>) -> bool {
+    line.len() >= FULL_LINE || line.len() >= FULL_LINE / 2 && looks_random(&text[line.clone()])
 }

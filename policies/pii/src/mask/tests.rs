@@ -1,0 +1,71 @@
+use serde_json::{Value, json};
+
+use super::*;
+
+fn load(params: Value) -> Result<Mask> {
+    let mask: Mask = serde_json::from_value(params)?;
+    mask.check().map(|()| mask)
+}
+
+fn masked(params: Value, text: &str) -> Vec<String> {
+    let texts = [text.to_owned()];
+    let values = load(params).unwrap().values(&texts).unwrap();
+    values.into_iter().map(|(value, kind)| format!("{kind} {value}")).collect()
+}
+
+#[test]
+fn each_value_is_masked_once_unless_it_is_excepted_or_its_kind_is_off() {
+    let text = "a@example.org, b@example.com, a@example.org, 219-09-9999";
+    let (a, b, ssn) = ("EMAIL a@example.org", "EMAIL b@example.com", "SSN 219-09-9999");
+    assert_eq!(masked(json!({}), text), [ssn, a, b]);
+    assert_eq!(masked(json!({"kinds": ["ssn"]}), text), [ssn]);
+    assert_eq!(masked(json!({"except": ["a@example.org"]}), text), [ssn, b]);
+    assert_eq!(masked(json!({"except_patterns": ["com$", "^219"]}), text), [a]);
+}
+
+#[test]
+fn a_pattern_masks_its_value_but_no_placeholder_or_short_match() {
+    let cases = [
+        (r"EMP-\d+", "EMP-123456 left", vec!["OWN EMP-123456"]),
+        (r"pin (?<value>\d+)", "pin 1234, pin 12", vec!["OWN 1234"]),
+        (r"[0-9a-f]{12}", "[[OWN_0123456789ab] ba9876543210", vec!["OWN ba9876543210"]),
+    ];
+    for (regex, text, expected) in cases {
+        assert_eq!(masked(json!({"patterns": [{"name": "own", "regex": regex}]}), text), expected);
+    }
+}
+
+#[test]
+fn a_value_too_long_for_the_host_is_masked_in_pieces() {
+    let texts = [(0..8000).map(|n| format!("é{n}")).collect::<String>()];
+    let mask = load(json!({"kinds": [], "patterns": [{"name": "all", "regex": ".+"}]})).unwrap();
+    let pieces = mask.values(&texts).unwrap();
+    assert!(pieces.keys().all(|piece| (8000..=LONGEST).contains(&piece.len())));
+    assert_eq!(pieces.keys().map(|piece| piece.len()).sum::<usize>(), texts[0].len());
+}
+
+#[test]
+fn a_secret_is_held_only_in_calls_that_can_send_it_away() {
+    let verdict = |params: Value, tool, kind: &str| {
+        let restored = [(format!("[{kind}_0123456789ab]"), kind.to_owned())];
+        load(params).unwrap().judge_use(tool, &restored)
+    };
+    for tool in [ToolKind::Shell, ToolKind::Fetch, ToolKind::Search, ToolKind::Other] {
+        for kind in ["API_KEY", "TOKEN", "PRIVATE_KEY", "PASSWORD"] {
+            assert!(
+                matches!(verdict(json!({}), tool, kind), Verdict::Ask(why) if why.contains(kind))
+            );
+        }
+        assert_eq!(verdict(json!({}), tool, "EMAIL"), Verdict::Abstain);
+    }
+    for tool in [ToolKind::Read, ToolKind::Write, ToolKind::Spawn] {
+        assert_eq!(verdict(json!({}), tool, "TOKEN"), Verdict::Abstain);
+    }
+    let with = |action| verdict(json!({"on_secret_use": action}), ToolKind::Shell, "TOKEN");
+    assert!(matches!((with("deny"), with("allow")), (Verdict::Deny(_), Verdict::Abstain)));
+    let own = |secret| {
+        let params = json!({"patterns": [{"name": "own", "regex": "x+", "secret": secret}]});
+        verdict(params, ToolKind::Shell, "OWN")
+    };
+    assert!(matches!((own(true), own(false)), (Verdict::Ask(_), Verdict::Abstain)));
+}
