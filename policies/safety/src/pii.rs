@@ -18,8 +18,8 @@ use checkrein_sdk::prelude::*;
 ///   start with a single `0`.
 ///
 /// Digits that are part of a longer word, a decimal number or a UUID do not count. These are
-/// patterns: names, street addresses and encoded data pass. A megabyte of nothing but short
-/// numbers can take longer than the default time limit, and is then denied.
+/// patterns: names, street addresses and encoded data pass. Several megabytes of short
+/// numbers can take longer than the default time limit, and are then denied.
 ///
 /// ```yaml
 /// pii_types: [ssn, credit_card]

@@ -13,7 +13,12 @@ pub fn has_usual_form(number: &Number) -> bool {
 
 /// The less a number looks like a phone's, the more the words near it must say so.
 pub fn is_phone(number: &Number) -> bool {
-    if number.digits.len() > 15 || number.suffix.len() == 1 {
+    let ends_in_hour =
+        matches!(number.text.as_bytes()[number.span.end..], [b':', b'0'..=b'5', b'0'..=b'9', ..]);
+    if number.digits.len() > 15
+        || number.suffix.len() == 1
+        || ends_in_hour && number.groups.last() == Some(&2)
+    {
         return false;
     }
     if has_plus(number) {
@@ -38,12 +43,17 @@ pub fn is_phone(number: &Number) -> bool {
         _ if context.is_beside(Cue::Other) || context.is_beside(Cue::Version) => false,
         _ if is_chinese_mobile(number) => context.is_chinese() || context.is_plain(),
         [8..=15] if [" at ", " on "].iter().any(|word| context.before.ends_with(word)) => {
-            !is_time(number) && is_called() && !is_counting(number)
+            !is_time(number) && is_called()
         }
         [10 | 11] => {
-            number.digits[0] != b'1' && is_called() && context.is_prose() && !is_counting(number)
+            number.digits[0] != b'1'
+                && is_called()
+                && context.is_prose()
+                && number.digits != b"0123456789"
         }
         [_] => false,
+        // A range.
+        [_, _] if number.written.contains(" - ") && number.digits[0] != b'0' => false,
         // A standard and its year, as in IEEE 754-2019.
         [3, 4] if (1970..2050).contains(&number.value(3..7)) => false,
         _ if has_usual_form(number) || has_area_code(number) => context.is_plain(),
@@ -87,7 +97,11 @@ fn fits_plan(number: &Number) -> bool {
     };
     let is_decimal = number.groups.len() == 2 && number.written.contains('.');
     let is_date = number.has_shape("+######-##-##");
-    fits_zone && !is_decimal && !is_date && number.groups.iter().skip(3).all(|group| *group > 1)
+    fits_zone
+        && !is_binary_limit(number)
+        && !is_decimal
+        && !is_date
+        && number.groups.iter().skip(3).all(|group| *group > 1)
 }
 
 fn is_north_american(number: &Number) -> bool {
@@ -133,10 +147,10 @@ fn is_time(number: &Number) -> bool {
     number.digits[0] == b'1' && matches!(number.groups, [10 | 13])
 }
 
-/// Whether it is the digits in order, or a limit of an integer type.
-fn is_counting(number: &Number) -> bool {
+/// Whether it is a power of two, or one less.
+fn is_binary_limit(number: &Number) -> bool {
     let is_limit = |value: u64| (value..value + 2).any(u64::is_power_of_two);
-    number.digits == b"0123456789" || number.written.parse().is_ok_and(is_limit)
+    number.written.parse().is_ok_and(is_limit)
 }
 
 /// Whether it reads as a date, a decimal, a version, an amount, a sum or a row of small numbers.
@@ -157,6 +171,7 @@ fn is_something_else(number: &Number) -> bool {
     let is_round =
         number.digits.ends_with(b"00000") && (number.digits[0] != b'0' || number.groups.len() > 3);
     is_date
+        || is_binary_limit(number)
         || is_decimal
         || is_dotted_quad && number.groups != [2, 2, 2, 2] && !has_area_code(number)
         || is_round

@@ -47,6 +47,10 @@ fn looks_random(value: &str) -> bool {
         )
     });
     let needed = if has_digit_and_letter(value) { value.len() / 5 } else { value.len() / 4 + 1 };
+    let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
+    let is_hex = value.len() >= 32 && value.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-');
+    // Names have a capital in every five letters or so, and random letters in every two.
+    let needed = if is_hex || capitals * 3 > value.len() { 0 } else { needed };
     changes.count() >= needed.max(4)
 }
 

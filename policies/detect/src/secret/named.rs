@@ -120,6 +120,8 @@ fn value_after(text: &str, sign: usize, kind: Kind) -> Option<Range<usize>> {
         && value.bytes().all(is_word_byte);
     let is_secret = match kind {
         _ if is_type && !is_quoted && !is_setting => false,
+        // The quote closed a prompt, as in `ask("Password:")`.
+        Kind::Password if value.starts_with([')', ',', ';', '}']) => false,
         Kind::Password => {
             is_distinctive(value) && (is_quoted || !is_variable || looks_random(value))
         }

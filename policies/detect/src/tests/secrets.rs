@@ -49,6 +49,7 @@ fn values_are_known_by_the_names_that_they_are_given() {
             "DB_PASSWORD=«Tr0ub4dor»\n",
             "password: \"«c0rrect-h0rse»\"",
             "password: postgres\npassword = user_password2\nPASSWORD=${DB_PASSWORD_2}",
+            "label(\"Password:\"),B?Pe.create(\"code\")",
             "password = getPassword2(user); password: Option<Utf8String>,",
         ],
     );
