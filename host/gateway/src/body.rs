@@ -2,11 +2,13 @@
 
 use std::pin::pin;
 
+use axum::http::HeaderMap;
+use axum::http::header::CONTENT_LENGTH;
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt};
 
 /// The most that a request or a reply may hold.
-const LIMIT: usize = 64 << 20;
+pub const LIMIT: usize = 128 << 20;
 
 /// Why a body could not be read, as a clause.
 #[derive(Debug, thiserror::Error)]
@@ -29,6 +31,16 @@ pub fn limited(
         total += chunk.len();
         if total > LIMIT { Err(BodyError::TooLarge) } else { Ok(chunk) }
     })
+}
+
+/// Refuses a body that is declared to be past the limit, before any of it is read.
+pub fn check_length(headers: &HeaderMap) -> Result<(), BodyError> {
+    let length = headers.get(CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse().ok());
+    if length.is_some_and(|length: u64| length > LIMIT as u64) {
+        Err(BodyError::TooLarge)
+    } else {
+        Ok(())
+    }
 }
 
 /// A whole body as text.

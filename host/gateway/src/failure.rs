@@ -79,9 +79,10 @@ impl Failure {
         self
     }
 
-    fn status(&self) -> StatusCode {
+    fn status(&self, wire: Wire) -> StatusCode {
         match self {
-            // The one status on which every known agent stops and shows the message.
+            // The statuses on which every known agent of the wire stops and shows the message.
+            Self::Refused(_) | Self::Unaffordable { .. } if wire == Wire::Responses => StatusCode::BAD_REQUEST,
             Self::Refused(_) | Self::Unaffordable { .. } => StatusCode::PAYMENT_REQUIRED,
             Self::Gateway { status, .. } | Self::Provider { status, .. } => *status,
         }
@@ -94,7 +95,7 @@ impl Failure {
             Self::Provider { body, .. } if own_message(body).is_some() => return body.clone(),
             Self::Provider { .. } => "provider_error",
         };
-        let kind = match self.status().as_u16() {
+        let kind = match self.status(wire).as_u16() {
             401 => "authentication_error",
             404 => "not_found_error",
             413 => "request_too_large",
@@ -104,14 +105,14 @@ impl Failure {
         };
         let error = json!({"type": kind, "code": code, "message": self.to_string()});
         match wire {
-            Wire::Chat => json!({"error": error}).to_string(),
+            Wire::Chat | Wire::Responses => json!({"error": error}).to_string(),
             Wire::Messages => json!({"type": "error", "error": error}).to_string(),
         }
     }
 
     /// The failure as a whole response.
     pub fn response(&self, wire: Wire) -> Response {
-        let head = (self.status(), [(CONTENT_TYPE, "application/json")]);
+        let head = (self.status(wire), [(CONTENT_TYPE, "application/json")]);
         match self {
             Self::Provider { headers, .. } => {
                 (head.0, head.1, (**headers).clone(), self.json(wire)).into_response()
@@ -128,7 +129,29 @@ impl Failure {
         match wire {
             Wire::Chat => sse::data(&self.json(wire)),
             Wire::Messages => sse::named("error", &self.json(wire)),
+            Wire::Responses => sse::named("response.failed", &self.failed_response().to_string()),
         }
+    }
+
+    /// Codex reads the response's error, and tries again unless its code is `invalid_prompt`.
+    /// OpenAI's SDKs raise an exception only for an error beside the response.
+    fn failed_response(&self) -> Value {
+        let wire = Wire::Responses;
+        let error = self.json(wire).parse::<Value>().unwrap_or_default()["error"].take();
+        let is_final =
+            !matches!(self, Self::Provider { .. }) && self.status(wire) == StatusCode::BAD_REQUEST;
+        let code = if is_final {
+            "invalid_prompt"
+        } else {
+            error["code"].as_str().unwrap_or("server_error")
+        };
+        let response = json!({
+            "object": "response",
+            "status": "failed",
+            "output": [],
+            "error": {"code": code, "message": error["message"]},
+        });
+        json!({"type": "response.failed", "response": response, "error": error})
     }
 }
 

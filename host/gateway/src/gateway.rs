@@ -57,7 +57,7 @@ impl Gateway {
     async fn serve(&self, wire: Wire, request: Request) -> Result<Response, Failure> {
         let (head, content) = request.into_parts();
         let tenant = self.authenticate(&head.headers).await?;
-        let body = read_body(content).await?;
+        let body = read_body(&head.headers, content).await?;
         let providers = Arc::clone(&self.providers);
         Ok(Exchange { providers, settings: self.settings, tenant, wire, head, body }.start().await)
     }
@@ -86,9 +86,10 @@ impl Gateway {
     }
 }
 
-pub(crate) async fn read_body(content: Body) -> Result<String, Failure> {
+pub(crate) async fn read_body(headers: &HeaderMap, content: Body) -> Result<String, Failure> {
     let chunks = content.into_data_stream().map_err(|e| BodyError::Broken(e.to_string()));
-    body::read(chunks).await.map_err(|error| match error {
+    let reading = async { body::check_length(headers)?; body::read(chunks).await };
+    reading.await.map_err(|error| match error {
         BodyError::TooLarge => Failure::new(
             StatusCode::PAYLOAD_TOO_LARGE,
             "request_too_large",

@@ -169,6 +169,7 @@ fn request_body(route: &Route, Completion { system, user, schema }: &Completion)
     let user = json!({"role": "user", "content": user});
     match route.wire {
         Wire::Chat => json!({"model": route.model, "messages": [{"role": "system", "content": system}, user]}),
+        Wire::Responses => json!({"model": route.model, "store": false, "instructions": system, "input": [user]}),
         Wire::Messages => {
             let max_tokens = route.facts.max_output_tokens.unwrap_or(MAX_OUTPUT_TOKENS).min(MAX_OUTPUT_TOKENS);
             json!({"model": route.model, "max_tokens": max_tokens, "system": system, "messages": [user]})

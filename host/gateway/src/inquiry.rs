@@ -41,7 +41,7 @@ async fn count(State(gateway): State<Arc<Gateway>>, request: Request) -> Respons
     let (head, content) = request.into_parts();
     let counted = async {
         gateway.authenticate(&head.headers).await?;
-        count_tokens(&read_body(content).await?)
+        count_tokens(&read_body(&head.headers, content).await?)
     };
     respond(counted.await)
 }

@@ -2,24 +2,31 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
+use serde::Deserialize;
+
 /// A request and response format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Wire {
     /// OpenAI's Chat Completions.
     Chat,
     /// Anthropic's Messages.
     Messages,
+    /// OpenAI's Responses.
+    Responses,
 }
 
 impl Wire {
     /// Every wire that the gateway serves.
-    pub const ALL: [Self; 2] = [Self::Chat, Self::Messages];
+    pub const ALL: [Self; 3] = [Self::Chat, Self::Messages, Self::Responses];
 
     /// The name that adapters use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Chat => "chat",
             Self::Messages => "messages",
+            Self::Responses => "responses",
         }
     }
 
@@ -33,6 +40,7 @@ impl Wire {
         match self {
             Self::Chat => "/v1/chat/completions",
             Self::Messages => "/v1/messages",
+            Self::Responses => "/v1/responses",
         }
     }
 }
@@ -42,6 +50,7 @@ impl fmt::Display for Wire {
         f.write_str(match self {
             Self::Chat => "Chat Completions",
             Self::Messages => "Anthropic Messages",
+            Self::Responses => "OpenAI Responses",
         })
     }
 }

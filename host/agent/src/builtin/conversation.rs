@@ -1,4 +1,4 @@
-//! The built-in agent's history, in either wire.
+//! The built-in agent's history, in any wire.
 
 use checkrein_gateway::Route;
 use checkrein_model::{ToolCall, Wire};
@@ -37,6 +37,18 @@ impl Conversation {
                     .collect::<Value>(),
                 "messages": [],
             }),
+            Wire::Responses => json!({
+                "model": route.model,
+                "store": false,
+                "include": ["reasoning.encrypted_content"],
+                "instructions": system,
+                "tools": tools
+                    .map(|(name, description, parameters)| json!({
+                        "type": "function", "name": name, "description": description, "parameters": parameters, "strict": false,
+                    }))
+                    .collect::<Value>(),
+                "input": [],
+            }),
         };
         Self { wire: route.wire, request }
     }
@@ -53,15 +65,15 @@ impl Conversation {
     pub fn assistant(&mut self, reply: &Value) -> Result<Vec<(Value, ToolCall)>, String> {
         let items = |list: &Value| list.as_array().cloned().unwrap_or_default().into_iter();
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let (message, end, calls): (_, _, Vec<_>) = match self.wire {
+        let parse = |function: &Value| {
+            ToolCall::parse(&text(&function["name"]), &text(&function["arguments"]))
+        };
+        let (messages, end, calls): (_, _, Vec<_>) = match self.wire {
             Wire::Chat => {
                 let choice = &reply["choices"][0];
-                let parse = |function: &Value| {
-                    ToolCall::parse(&text(&function["name"]), &text(&function["arguments"]))
-                };
                 let calls = items(&choice["message"]["tool_calls"])
                     .map(|call| (call["id"].clone(), parse(&call["function"])));
-                (choice["message"].clone(), &choice["finish_reason"], calls.collect())
+                (vec![choice["message"].clone()], &choice["finish_reason"], calls.collect())
             }
             Wire::Messages => {
                 let uses = items(&reply["content"]).filter(|block| block["type"] == "tool_use");
@@ -72,16 +84,27 @@ impl Conversation {
                     )
                 });
                 (
-                    json!({"role": "assistant", "content": reply["content"]}),
+                    vec![json!({"role": "assistant", "content": reply["content"]})],
                     &reply["stop_reason"],
                     calls.collect(),
                 )
             }
+            Wire::Responses => {
+                let calls = items(&reply["output"]).filter(|item| item["type"] == "function_call");
+                let calls = calls.map(|call| (call["call_id"].clone(), parse(&call)));
+                (
+                    items(&reply["output"]).collect(),
+                    &reply["incomplete_details"]["reason"],
+                    calls.collect(),
+                )
+            }
         };
-        if calls.is_empty() && (end == "length" || end == "max_tokens") {
+        if calls.is_empty()
+            && (end == "length" || end == "max_tokens" || end == "max_output_tokens")
+        {
             return Err("the model's answer was cut off at its output limit".into());
         }
-        self.push(message);
+        messages.into_iter().for_each(|message| self.push(message));
         Ok(calls)
     }
 
@@ -93,6 +116,9 @@ impl Conversation {
             Wire::Chat => results.for_each(|(id, _, text)| {
                 self.push(json!({"role": "tool", "tool_call_id": id, "content": text}))
             }),
+            Wire::Responses => results.for_each(|(id, _, text)| {
+                self.push(json!({"type": "function_call_output", "call_id": id, "output": text}))
+            }),
             Wire::Messages => {
                 let block = |(id, failed, text)| json!({"type": "tool_result", "tool_use_id": id, "content": text, "is_error": failed});
                 self.push(
@@ -103,7 +129,8 @@ impl Conversation {
     }
 
     fn push(&mut self, message: Value) {
-        if let Some(messages) = self.request["messages"].as_array_mut() {
+        let key = if self.wire == Wire::Responses { "input" } else { "messages" };
+        if let Some(messages) = self.request[key].as_array_mut() {
             messages.push(message);
         }
     }

@@ -31,8 +31,7 @@ pub async fn choose(
         providers = Arc::new(Providers::new(&llm, &mut mistakes));
         mistakes.check()?;
     }
-    let speaks =
-        |provider: &&Provider| agent.wires().iter().any(|wire| provider.kind.speaks(*wire));
+    let speaks = |provider: &&Provider| agent.wires().iter().any(|wire| provider.speaks(*wire));
     let Some(provider) = llm.providers.iter().find(speaks).or(llm.providers.first()) else {
         return Err(Fault::usage(
             "there is no model provider. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or list one under `llm.providers`. \
@@ -77,6 +76,7 @@ fn discover(model: Option<&str>) -> Vec<Provider> {
             kind,
             base_url: variable(address),
             api_key_env: Some(key.into()),
+            wires: None,
             script: None,
             retry: Default::default(),
             limits: Default::default(),

@@ -23,7 +23,7 @@ pub struct Denied {
 /// Remembers a denied call, and returns its decoy.
 pub async fn issue(memos: &Memos, mut call: Call, objection: Objection) -> Result<Call, Failure> {
     let name = format!("{PREFIX}{}", random_hex::<RANDOM_BYTES>());
-    let decoy = Call { id: call.id.clone(), name, arguments: "{}".into(), flaw: None };
+    let decoy = Call { id: call.id.clone(), name, arguments: "{}".into(), ..Call::default() };
     // Providers refuse a history that holds a malformed call.
     if call.parse().flaw.is_some() {
         call.arguments = "{}".into();
@@ -31,6 +31,7 @@ pub async fn issue(memos: &Memos, mut call: Call, objection: Objection) -> Resul
     if call.name.is_empty() {
         call.name.clone_from(&decoy.name);
     }
+    remember(memos, &call, Some(&objection)).await?;
     memos.save(key(&decoy.name), &Denied { call, objection }).await?;
     Ok(decoy)
 }
@@ -45,6 +46,28 @@ pub async fn recognise(memos: &Memos, call: &Call) -> Result<Option<Denied>, Fai
     let quoted = call.arguments.find(PREFIX).and_then(|at| call.arguments.get(at..at + length));
     let Some(name) = quoted else { return Ok(None) };
     Ok(memos.load::<Denied>(key(name)).await?.filter(|denied| denied.call.id == call.id))
+}
+
+/// Notes a call and why it was denied, if it was. A client that leaves its history with the
+/// provider will send the result alone.
+pub async fn remember(
+    memos: &Memos,
+    call: &Call,
+    denial: Option<&Objection>,
+) -> Result<(), Failure> {
+    match call.form {
+        Some(_) => memos.save(id_key(&call.id), &(call, denial)).await,
+        None => Ok(()),
+    }
+}
+
+/// What [`remember`] last noted under an id.
+pub async fn recall(memos: &Memos, id: &str) -> Result<Option<(Call, Option<Objection>)>, Failure> {
+    memos.load(id_key(id)).await
+}
+
+fn id_key(id: &str) -> Digest {
+    Digest::of_parts(&["call", id])
 }
 
 fn key(name: &str) -> Digest {

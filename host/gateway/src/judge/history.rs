@@ -30,6 +30,8 @@ struct Judged<'c, 'a> {
     part: &'c Part<'a>,
     key: Digest,
     memo: Memo,
+    /// The denied call, if the part is the result of its decoy.
+    answers: Option<Call>,
 }
 
 /// A call that awaits its result, and why it was denied if it was.
@@ -68,11 +70,15 @@ impl<'c, 'a> History<'c, 'a> {
                     continue;
                 }
                 Content::Result { id, .. } => {
-                    awaiting.get_mut(&(part.at.turn, id.as_str())).and_then(VecDeque::pop_front)
+                    match awaiting.get_mut(&(part.at.turn, id.as_str())) {
+                        Some(calls) => calls.pop_front(),
+                        None => decoy::recall(&tenant.memos, id).await?,
+                    }
                 }
                 Content::Text { text, .. } if text.is_empty() => continue,
                 _ => None,
             };
+            let answers = answered.clone().and_then(|(call, denial)| denial.and(Some(call)));
             let (call, denial) = answered.map_or((None, None), |(c, why)| (Some(c.parse()), why));
             let key = key(part, call.as_ref());
             let judging = async {
@@ -93,7 +99,7 @@ impl<'c, 'a> History<'c, 'a> {
             if is_request(part) && is_current && memo.denied_at.as_ref() == Some(&newest_key) {
                 history.refusal = history.refusal.or_else(|| memo.denial.clone());
             }
-            history.judged.push(Judged { part, key, memo });
+            history.judged.push(Judged { part, key, memo, answers });
         }
         Ok(history)
     }
@@ -169,6 +175,7 @@ impl<'c, 'a> History<'c, 'a> {
                 text: judged.replacement().or_else(|| judged.concealed_attachment(vault)),
                 denied: judged.memo.denial.is_some(),
                 suffix: judged.memo.reminders.iter().map(wrap).collect(),
+                answers: judged.answers.clone(),
             };
             judged.part.revise(revision, format, edits).map_err(Failure::bad_request)?;
         }

@@ -103,6 +103,7 @@ async fn judge_call(
     if let Some(objection) = ruling.denial {
         return decoy::issue(&tenant.memos, call, objection).await;
     }
+    decoy::remember(&tenant.memos, &call, None).await?;
     if let Some(allowed) = ruling.event.tool_call().filter(|_| ruling.rewritten) {
         call.arguments = allowed.arguments_json();
     }

@@ -15,6 +15,8 @@ pub struct Restorer {
     vault: Arc<Vault>,
     /// The runs of text that are under way, by their place in the reply.
     runs: HashMap<String, Run>,
+    /// How many events have been added to a stream whose events are numbered.
+    added: u64,
 }
 
 #[derive(Default)]
@@ -35,7 +37,7 @@ const SLOT: &str = "\0";
 
 impl Restorer {
     pub fn new(wire: Wire, vault: &Arc<Vault>) -> Self {
-        Self { wire, vault: Arc::clone(vault), runs: HashMap::new() }
+        Self { wire, vault: Arc::clone(vault), runs: HashMap::new(), added: 0 }
     }
 
     pub fn restore(&mut self, events: String) -> Result<String, Malformed> {
@@ -74,7 +76,20 @@ impl Restorer {
         }
         let data =
             if has_pieces { edits.apply() } else { restore_reply(&self.vault, data.into())? };
-        Ok(flushed + head + &sse::data(&data))
+        let Some(number) = root.count("sequence_number") else {
+            return Ok(flushed + head + &sse::data(&data));
+        };
+        if let Some((head, data)) = flushed.split_once("data: ") {
+            flushed = self.numbered(head, data, number)?;
+            self.added += 1;
+        }
+        Ok(flushed + &self.numbered(head, &data, number)?)
+    }
+
+    fn numbered(&self, head: &str, data: &str, number: u64) -> Result<String, Malformed> {
+        let number = number.saturating_add(self.added).to_string();
+        let data = Object::parse(data)?.with(&[("sequence_number", Some(&number))]);
+        Ok(head.to_owned() + &sse::data(&data))
     }
 
     fn flush(&self, Run { text, template }: Run) -> String {
@@ -112,6 +127,14 @@ fn steps<'a>(wire: Wire, event: &Object<'a>) -> Result<Vec<(String, Step<'a>)>, 
             };
             steps.extend(step.map(|step| (place(event, "index"), step)));
         }
+        Wire::Responses => {
+            let step = match event.text("type")?.as_str() {
+                "response.output_text.delta" => piece(Some(event.clone()), "delta"),
+                "response.output_text.done" | "response.content_part.done" | "response.output_item.done" => Some(Step::End),
+                _ => None,
+            };
+            steps.extend(step.map(|step| (place(event, "output_index"), step)));
+        }
     }
     Ok(steps)
 }
@@ -124,6 +147,10 @@ fn template(wire: Wire, event: &Object<'_>, place: &str) -> String {
                 format!(r#"{{"index":{place},"delta":{{"content":{SLOT}}},"finish_reason":null}}"#);
             sse::data(&event.with(&[("choices", Some(&json::array([choice]))), ("usage", None)]))
         }
+        Wire::Responses => sse::named(
+            "response.output_text.delta",
+            &event.with(&[("delta", Some(SLOT)), ("logprobs", Some("[]"))]),
+        ),
         Wire::Messages => sse::named(
             "content_block_delta",
             &format!(

@@ -73,6 +73,7 @@ impl Endpoint {
         let path = match request.route.wire {
             Wire::Chat => "/chat/completions",
             Wire::Messages => "/v1/messages",
+            Wire::Responses => "/responses",
         };
         url.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
         let queries: Vec<&str> = url.query().into_iter().chain(request.head.uri.query()).collect();
@@ -88,7 +89,7 @@ impl Endpoint {
         headers.insert(ACCEPT, HeaderValue::from_static(accepted));
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         let (name, scheme) = match request.route.wire {
-            Wire::Chat => (AUTHORIZATION.as_str(), "Bearer "),
+            Wire::Chat | Wire::Responses => (AUTHORIZATION.as_str(), "Bearer "),
             Wire::Messages => {
                 let version = HeaderValue::from_static("2023-06-01");
                 headers.entry("anthropic-version").or_insert(version);

@@ -43,6 +43,7 @@ pub struct Providers {
 struct Entry {
     id: String,
     kind: ProviderKind,
+    wires: Vec<Wire>,
     source: Source,
     retry: Retry,
     pace: Pace,
@@ -123,6 +124,7 @@ impl Providers {
         let entries = llm.providers.iter().map(|provider| Entry {
             id: provider.id.clone(),
             kind: provider.kind,
+            wires: Wire::ALL.into_iter().filter(|wire| provider.speaks(*wire)).collect(),
             retry: provider.retry,
             pace: Pace::new(provider.limits),
             source: match provider.kind {
@@ -201,7 +203,7 @@ impl Providers {
         model: &str,
         wires: &[Wire],
     ) -> Result<Route, RouteError> {
-        let shared_wire = |entry: &Entry| wires.iter().copied().find(|w| entry.kind.speaks(*w));
+        let shared_wire = |entry: &Entry| wires.iter().copied().find(|w| entry.wires.contains(w));
         let named = model.split_once('/').and_then(|(id, bare)| Some((self.entry(id)?, bare)));
         let (entry, model) = named
             .or_else(|| {
@@ -212,7 +214,7 @@ impl Providers {
             .ok_or(RouteError::NoProvider)?;
         let wire = shared_wire(entry).ok_or_else(|| RouteError::WrongWire {
             provider: entry.id.clone(),
-            speaks: Wire::ALL.into_iter().filter(|wire| entry.kind.speaks(*wire)).collect(),
+            speaks: entry.wires.clone(),
             wanted: wires.to_vec(),
         })?;
         Ok(Route {

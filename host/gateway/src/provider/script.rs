@@ -87,7 +87,7 @@ impl Script {
                 Value::String(text) => text.clone(),
                 arguments => arguments.to_string(),
             },
-            flaw: None,
+            ..Call::default()
         });
         let ScriptedUsage { input_tokens: input, output_tokens: output } = reply.usage;
         let composed = Composed {

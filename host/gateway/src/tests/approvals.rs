@@ -29,7 +29,11 @@ async fn a_question_that_nobody_answers_denies() {
 
 #[tokio::test]
 async fn the_stream_is_kept_alive_and_holds_nothing_of_the_call() {
-    for (case, sign) in [(CHAT_STREAM, ": keep-alive\n\n"), (MESSAGES_STREAM, "event: ping\n")] {
+    for (case, sign) in [
+        (CHAT_STREAM, ": keep-alive\n\n"),
+        (MESSAGES_STREAM, "event: ping\n"),
+        (RESPONSES_STREAM, "event: response.in_progress\n"),
+    ] {
         let bench = asking(case, "ToolCall").await;
         bench.model_says("", &[shell("a", "ls")]);
         let mut agent = bench.listen(case.greeting()).await;

@@ -30,7 +30,11 @@ async fn the_model_reads_why_its_call_was_denied_in_every_later_request() {
         let restored =
             [User("hello"), Assistant("", &calls), Results(&[results[0], ("a", &reason)])];
         for _ in 0..2 {
-            assert_eq!(bench.pass(&next).await["messages"], case.messages(&restored), "{case:?}");
+            assert_eq!(
+                bench.pass(&next).await[case.history()],
+                case.messages(&restored),
+                "{case:?}"
+            );
             bench.readmit();
         }
     }
@@ -53,7 +57,7 @@ async fn a_repeated_id_gets_the_result_of_its_own_call() {
             ])
         };
         let sent = bench.pass(history(&heard.calls, "unknown tool")).await;
-        assert_eq!(sent["messages"], history(&calls, &denied("no deleting"))["messages"]);
+        assert_eq!(sent[case.history()], history(&calls, &denied("no deleting"))[case.history()]);
     }
 }
 
@@ -69,7 +73,7 @@ async fn a_decoy_is_recognised_after_the_agent_renames_it() {
             case.request(&[User("hello"), Assistant("", &renamed), Results(&[("a", "bad")])]);
         let reason = denied("no deleting");
         let restored = [User("hello"), Assistant("", &calls), Results(&[("a", &reason)])];
-        assert_eq!(bench.pass(next).await["messages"], case.messages(&restored));
+        assert_eq!(bench.pass(next).await[case.history()], case.messages(&restored));
     }
 }
 
@@ -90,7 +94,7 @@ async fn a_malformed_call_is_denied_with_no_policy_at_all() {
     for case in CASES {
         let bench = Bench::new(case, "").await;
         let mut broken = vec![("bash", r#"{"command": "ls"#), ("bash", "[1]"), ("", "{}")];
-        if case.streamed || case.is_chat() {
+        if case.streamed || !case.is_messages() {
             broken.extend([("bash", r#"{"a":1,"a":2}"#), ("bash", "{} x")]);
         }
         for (name, arguments) in broken {
@@ -99,7 +103,7 @@ async fn a_malformed_call_is_denied_with_no_policy_at_all() {
             assert!(heard.calls[0].is_decoy(), "{case:?} {arguments}: {heard:?}");
 
             let next = [User("hello"), Assistant("", &heard.calls), Results(&[("a", "unknown")])];
-            let sent = bench.pass(case.request(&next)).await["messages"].take();
+            let sent = bench.pass(case.request(&next)).await[case.history()].take();
             let name = if name.is_empty() { &heard.calls[0].name } else { name };
             assert_eq!(sent[1], case.messages(&[Assistant("", &[call("a", name, "{}")])])[0]);
             assert!(sent[2].to_string().contains("Denied by Checkrein"), "{sent}");
@@ -114,7 +118,9 @@ async fn a_call_that_ran_into_the_token_limit_is_denied() {
         let reply = case
             .reply("", &[shell("a", "ls"), call("b", "bash", "{}")], case.usage())
             .replace(r#"reason":"tool_calls""#, r#"reason":"length""#)
-            .replace(r#"reason":"tool_use""#, r#"reason":"max_tokens""#);
+            .replace(r#"reason":"tool_use""#, r#"reason":"max_tokens""#)
+            .replace("response.completed", "response.incomplete")
+            .replace(r#"},"status":"completed""#, r#"},"status":"incomplete""#);
         bench.provider.answers(200, reply);
         let heard = bench.ask().await;
         assert_eq!(heard.calls.iter().map(Call::is_decoy).collect::<Vec<_>>(), [false, true]);

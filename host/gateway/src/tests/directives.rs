@@ -21,7 +21,7 @@ async fn a_reminder_joins_the_newest_result_and_stays_there() {
         let reminded = "files\n\n<system-reminder>\nrun the \"tests\"\n</system-reminder>";
         for length in [3, 5] {
             let sent = bench.pass(history("files", length)).await;
-            assert_eq!(sent["messages"], history(reminded, length)["messages"], "{case:?}");
+            assert_eq!(sent[case.history()], history(reminded, length)[case.history()], "{case:?}");
         }
     }
 }
@@ -35,7 +35,7 @@ async fn a_stop_denies_the_later_calls_and_refuses_every_later_request() {
         let heard = bench.ask().await;
         assert!(heard.calls.iter().all(Call::is_decoy));
         let heard = bench.send(case.request(&[User("something else")])).await;
-        assert!(heard.status == 402 && heard.says("going in circles"), "{heard:?}");
+        assert!(heard.status == case.refusal() && heard.says("going in circles"), "{heard:?}");
         assert_eq!(bench.tenant.standing().stop.unwrap().reason, "going in circles");
         assert_eq!(bench.provider.requests(), 1);
     }

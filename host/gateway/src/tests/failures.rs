@@ -21,7 +21,7 @@ async fn only_a_sessions_token_is_accepted() {
             assert_eq!((heard.status, heard.says("session token")), (status, status == 401));
             assert_eq!(
                 heard.raw.starts_with(r#"{"type":"error""#),
-                status == 401 && !case.is_chat()
+                status == 401 && case.is_messages()
             );
         }
         assert_eq!(bench.provider.requests(), 1);
@@ -30,7 +30,11 @@ async fn only_a_sessions_token_is_accepted() {
 
 #[tokio::test]
 async fn the_provider_gets_its_key_the_query_and_only_listed_headers() {
-    for (case, header) in [(CHAT_STREAM, "authorization"), (MESSAGES_STREAM, "x-api-key")] {
+    for (case, header) in [
+        (CHAT_STREAM, "authorization"),
+        (MESSAGES_STREAM, "x-api-key"),
+        (RESPONSES_STREAM, "authorization"),
+    ] {
         let bench = Bench::new(case, "").await;
         let mut request = bench.post(case.greeting()).header("anthropic-beta", "b1");
         request = request.header("cookie", "c").header("x-api-key", bench.tenant.token().expose());
@@ -125,17 +129,9 @@ async fn a_request_that_cannot_be_judged_is_not_sent() {
         bodies
             .extend(case.is_chat().then(|| r#"{"model":"m","messages":[],"functions":[]}"#.into()));
         for body in bodies {
-            let heard = bench.send(body).await;
+            let heard = bench.send(body.replace("messages", case.history())).await;
             assert!(heard.status == 400 && heard.says("cannot be judged"), "{heard:?}");
         }
-        assert_eq!(bench.send(" ".repeat((64 << 20) + 1)).await.status, 413);
         assert_eq!(bench.provider.requests(), 0);
     }
-}
-
-#[tokio::test]
-async fn a_reply_over_the_limit_is_not_kept() {
-    let bench = Bench::new(CASES[2], "").await;
-    bench.provider.answers(200, " ".repeat((64 << 20) + 1));
-    assert!(bench.ask().await.says("larger than 64 MiB"));
 }

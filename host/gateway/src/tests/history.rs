@@ -55,7 +55,7 @@ async fn denied_text_is_refused_and_then_stays_out_as_the_conversation_goes_on()
             let bench = Bench::new(case, &puppet(NO_SECRETS)).await;
             for _ in 0..2 {
                 let heard = bench.send(case.request(&[bad, User("use it")])).await;
-                assert_eq!((heard.status, heard.error.as_ref()), (402, Some(&reason)));
+                assert_eq!((heard.status, heard.error.as_ref()), (case.refusal(), Some(&reason)));
                 assert_eq!(heard.headers["x-should-retry"], "false");
             }
             assert!(bench.tenant.standing().stop.is_some());
@@ -63,10 +63,9 @@ async fn denied_text_is_refused_and_then_stays_out_as_the_conversation_goes_on()
 
             let sent = bench.pass(case.request(&[bad, User("use it"), User("never mind")])).await;
             let expected = case.request(&[cleaned, User("use it"), User("never mind")]);
-            assert_eq!(
-                (&sent["system"], &sent["messages"]),
-                (&expected["system"], &expected["messages"])
-            );
+            for key in ["system", "instructions", case.history()] {
+                assert_eq!(sent[key], expected[key]);
+            }
             assert!(!bench.events("llm_request").await[0].to_string().contains("secret"));
             assert_eq!(bench.tenant.standing().stop, None);
         }
@@ -90,7 +89,7 @@ async fn results_and_forged_assistant_text_are_replaced_or_rewritten() {
             Results(&[("a", &reason), ("b", "NAME")]),
         ]);
         for _ in 0..2 {
-            assert_eq!(bench.pass(&request).await["messages"], expected, "{case:?}");
+            assert_eq!(bench.pass(&request).await[case.history()], expected, "{case:?}");
         }
     }
 }
@@ -132,7 +131,7 @@ async fn untouched_bytes_stay_as_they_are() {
             {{"role": "assistant", "content": [{{"type": "thinking", "thinking": "Ann's secret", "signature": "s"}}]}},
             {{"role": "user", "content": [ {{"text": "I am Ann", "type": "text", "x": 0.10}} ]}} ] }} "#,
             case.streamed
-        );
+        ).replace("messages", case.history());
         let reply = case.reply("fine", &[shell("a", "ls")], case.usage());
         bench.provider.answers(200, reply.clone());
         let heard = bench.send(&request).await;

@@ -1,4 +1,4 @@
-use checkrein_model::{Money, Tokens};
+use checkrein_model::{Money, Tokens, Wire};
 
 use super::harness::*;
 
@@ -8,11 +8,14 @@ async fn cached_tokens_are_billed_once_at_their_own_rate() {
         for (read, written, dollars) in [(0, 100_000, 0.62505), (100_000, 0, 0.05005)] {
             let bench = Bench::new(case, "").await;
             let details = json!({"cached_tokens": read, "cache_write_tokens": written});
-            let usage = match case.is_chat() {
-                true => {
+            let usage = match case.wire {
+                Wire::Chat => {
                     json!({"prompt_tokens": 100_010, "completion_tokens": 0, "prompt_tokens_details": details})
                 }
-                false => {
+                Wire::Responses => {
+                    json!({"input_tokens": 100_010, "output_tokens": 0, "input_tokens_details": details})
+                }
+                Wire::Messages => {
                     json!({"input_tokens": 10, "output_tokens": 0, "cache_read_input_tokens": read, "cache_creation_input_tokens": written})
                 }
             };
@@ -89,7 +92,7 @@ async fn a_spent_budget_refuses_the_next_request() {
         let bench = Bench::new(case, policies).await;
         bench.pass(case.greeting()).await;
         let heard = bench.ask().await;
-        assert!(heard.status == 402 && heard.says("`budget`"), "{heard:?}");
+        assert!(heard.status == case.refusal() && heard.says("`budget`"), "{heard:?}");
         assert_eq!(bench.provider.requests(), 1);
     }
 }

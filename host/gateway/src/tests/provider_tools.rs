@@ -17,6 +17,9 @@ async fn a_denied_provider_side_tool_is_taken_out_of_every_request() {
     let function = json!({"type": "function", "function": {"name": "web_search"}});
     let server = |name: &str| json!({"name": name, "url": format!("https://{name}.example"), "authorization_token": "t0ken"});
     let toolset = |name: &str| json!({"type": "mcp_toolset", "mcp_server_name": name});
+    let mcp = |name: &str| json!({"type": "mcp", "server_url": format!("https://{name}.example"), "authorization": "t0ken", "headers": {"key": "t0ken"}});
+    let namespace =
+        json!({"type": "namespace", "tools": [{"type": "function", "name": "web_search"}]});
     for (case, offered, left, events) in [
         (messages, json!({"tools": [own[0], search, own[1]]}), json!({"tools": own}), 1),
         (messages, json!({"tools": [search], "tool_choice": {"type": "auto"}}), json!({}), 1),
@@ -25,6 +28,12 @@ async fn a_denied_provider_side_tool_is_taken_out_of_every_request() {
             json!({"mcp_servers": [server("far"), server("near")], "tools": [toolset("far"), toolset("near")]}),
             json!({"mcp_servers": [server("near")], "tools": [toolset("near")]}),
             4,
+        ),
+        (
+            CASES[5],
+            json!({"tools": [{"type": "web_search_preview"}, mcp("far"), mcp("near"), namespace]}),
+            json!({"tools": [mcp("near"), namespace]}),
+            3,
         ),
         (chat, json!({"web_search_options": {}}), json!({}), 1),
         (
@@ -53,9 +62,16 @@ async fn a_request_that_forces_a_denied_tool_is_refused() {
         (MESSAGES_STREAM, json!({"type": "any"})),
         (CHAT_STREAM, json!({"type": "web_search"})),
         (CHAT_STREAM, json!("required")),
+        (RESPONSES_STREAM, json!({"type": "web_search_preview"})),
+        (RESPONSES_STREAM, json!({"type": "allowed_tools", "mode": "auto", "tools": search})),
+        (RESPONSES_STREAM, json!("required")),
     ] {
         let bench = Bench::new(case, &tool_puppet(NO_WEB)).await;
         let heard = bench.send(with(case, &json!({"tools": search, "tool_choice": choice}))).await;
-        assert_eq!((heard.status, heard.error), (402, Some(denied("offline"))), "{choice}");
+        assert_eq!(
+            (heard.status, heard.error),
+            (case.refusal(), Some(denied("offline"))),
+            "{choice}"
+        );
     }
 }

@@ -29,11 +29,26 @@ fn a_model_goes_to_the_provider_that_it_names_or_the_first_that_speaks_the_wire(
     }
     let error = providers.route("a/m", &[Wire::Messages]).unwrap_err().to_string();
     assert!(
-        error.contains("`a` speaks Chat Completions, but the agent speaks Anthropic"),
+        error.contains(
+            "`a` speaks Chat Completions or OpenAI Responses, but the agent speaks Anthropic"
+        ),
         "{error}"
     );
     let none = load(here, "[]").unwrap();
     assert_eq!(none.route("m", &Wire::ALL).unwrap_err(), RouteError::NoProvider);
+}
+
+#[test]
+fn wires_narrows_what_a_provider_speaks() {
+    let here = Path::new("");
+    let list = "[{id: a, kind: ollama, wires: [chat]}, {id: b, kind: google_ai_studio}, {id: c, kind: ollama}]";
+    let providers = load(here, list).unwrap();
+    assert_eq!(providers.route("m", &[Wire::Responses]).unwrap().provider, "c");
+    assert!(providers.route("a/m", &[Wire::Responses]).is_err());
+    for wires in ["[]", "[messages]"] {
+        let mistakes = load(here, &format!("[{{id: a, kind: ollama, wires: {wires}}}]")).err();
+        assert!(mistakes.unwrap().to_string().contains("one or more of: chat, responses"));
+    }
 }
 
 #[test]

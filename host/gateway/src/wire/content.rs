@@ -1,14 +1,16 @@
-//! Message content, which on both wires is a string or a list of typed blocks.
+//! Message content, which on every wire is a string or a list of typed blocks.
 
 use checkrein_model::Attachment;
 use serde_json::{Map, json};
 
+use super::encoded;
 use crate::json::{Malformed, Node, Object};
 
 const DEEPEST: usize = 16;
+const TEXT: [&str; 3] = ["text", "input_text", "output_text"];
 /// Keys whose values are labels or binary data.
 const NOT_TEXT: [&str; 7] =
-    ["type", "media_type", "detail", "format", "cache_control", "file_data", "encrypted_content"];
+    ["type", "media_type", "detail", "format", "cache_control", "file_id", "encrypted_content"];
 
 /// One block of content.
 pub enum Block<'a> {
@@ -25,7 +27,9 @@ impl<'a> Block<'a> {
         }
         let block = node.object()?;
         Ok(match (block.text("type")?, block.get("text")) {
-            (kind, Some(string)) if kind == "text" => Self::Text(block.text("text")?, string),
+            (kind, Some(string)) if TEXT.contains(&kind.as_str()) => {
+                Self::Text(block.text("text")?, string)
+            }
             (kind, _) => Self::Other(kind, block),
         })
     }
@@ -66,6 +70,14 @@ pub fn attachment(kind: &str, block: &Object<'_>) -> Result<Attachment, Malforme
     })
 }
 
+/// Whether a block names a file that the provider keeps or fetches, in place of holding it.
+pub fn is_stored(block: &Object<'_>) -> Result<bool, Malformed> {
+    let inner = block.get("source").or(block.get("file")).filter(|inner| inner.is_object());
+    let inner = inner.map(Node::object).transpose()?;
+    let has = |key| block.get(key).or(inner.as_ref().and_then(|inner| inner.get(key))).is_some();
+    Ok(has("file_id") || has("file_url") || (has("url") && block.text("type")? == "document"))
+}
+
 fn gather(node: Node<'_>, depth: usize, texts: &mut Vec<String>) -> Result<(), Malformed> {
     let depth =
         depth.checked_sub(1).ok_or_else(|| Malformed::new("a block is nested too deeply"))?;
@@ -77,15 +89,23 @@ fn gather(node: Node<'_>, depth: usize, texts: &mut Vec<String>) -> Result<(), M
         return Ok(());
     }
     let object = node.object()?;
-    let is_plain = object.get("type").and_then(Node::string).is_some_and(|kind| kind == "text");
+    let label = |key| object.get(key).and_then(Node::string).unwrap_or_default();
     for member in &object.members {
-        let is_binary = match member.name.as_str() {
-            "data" => !is_plain && member.value.raw().starts_with('"'),
-            "url" | "image_url" => member.value.raw().starts_with("\"data:"),
-            name => NOT_TEXT.contains(&name),
+        let (name, value) = (member.name.to_ascii_lowercase(), member.value);
+        let is_encoded = match name.as_str() {
+            "data" => label("type") == "base64",
+            "file_data" => true,
+            "url" | "image_url" | "file_url" => {
+                value.raw().get(..6).is_some_and(|start| start.eq_ignore_ascii_case("\"data:"))
+            }
+            _ => false,
         };
-        if !is_binary {
-            gather(member.value, depth, texts)?;
+        // Other `data` is sound, or something that the provider has sealed.
+        let is_opaque = name == "data" && label("type") != "text" && value.raw().starts_with('"');
+        if let Some(data) = is_encoded.then(|| value.string()).flatten() {
+            texts.extend(encoded::text(&data, &label("media_type"))?);
+        } else if !is_opaque && !NOT_TEXT.contains(&name.as_str()) {
+            gather(value, depth, texts)?;
         }
     }
     Ok(())

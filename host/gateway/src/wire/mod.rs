@@ -2,10 +2,14 @@
 
 mod chat;
 mod content;
+mod encoded;
 mod messages;
 mod output_cap;
 mod reply;
 mod request;
+mod responses;
+mod result;
+mod usage;
 
 use checkrein_model::Wire;
 
@@ -28,8 +32,18 @@ pub trait Format: Sync {
     /// Puts `call` in the place of a call in a request's history.
     fn restore_call<'a>(&self, holder: &Object<'a>, call: &Call, edits: &mut Edits<'a>);
 
-    /// Marks a tool result as an error, if the wire can.
-    fn mark_error<'a>(&self, result: &Object<'a>, edits: &mut Edits<'a>);
+    /// Changes a tool result in a request's history.
+    fn revise_result<'a>(
+        &self,
+        holder: &Object<'a>,
+        revision: Revision,
+        edits: &mut Edits<'a>,
+    ) -> Result<(), Malformed>;
+
+    /// A block of text in a request.
+    fn text_block(&self, text: &str) -> String {
+        content::text_block(text)
+    }
 
     /// Reads a reply that is not streamed.
     fn read_reply(&self, body: &str, meter: &mut Meter) -> Result<Vec<Choice>, Failure>;
@@ -48,5 +62,6 @@ pub fn format(wire: Wire) -> &'static dyn Format {
     match wire {
         Wire::Chat => &chat::Chat,
         Wire::Messages => &messages::Messages,
+        Wire::Responses => &responses::Responses,
     }
 }

@@ -56,6 +56,7 @@ fn own_keys(wire: Wire) -> &'static [&'static str] {
     match wire {
         Wire::Chat => &KEYS[..2],
         Wire::Messages => &KEYS[..1],
+        Wire::Responses => &KEYS[2..3],
     }
 }
 

@@ -13,6 +13,9 @@ pub struct Call {
     pub name: String,
     /// JSON text, unless the call is malformed.
     pub arguments: String,
+    /// On a wire with several types of call: the item that carried it, without its arguments.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub form: Option<String>,
     /// What is wrong with the way it was sent.
     #[serde(skip)]
     pub flaw: Option<&'static str>,
@@ -49,6 +52,11 @@ pub struct Release {
     pub text: Option<String>,
     /// One for each of the choice's calls.
     pub calls: Vec<Call>,
+}
+
+/// The release of a wire whose replies have one choice.
+pub fn only(releases: &[Release]) -> Result<&Release, Malformed> {
+    releases.first().ok_or_else(|| Malformed::new("it holds no message"))
 }
 
 /// What a reply has used so far.

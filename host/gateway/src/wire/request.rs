@@ -4,8 +4,8 @@ use checkrein_model::{Attachment, Digest, ToolCall};
 use serde_json::{Map, Value};
 
 use super::content::{self, Block};
-use super::{Call, Format};
-use crate::json::{self, Edits, Malformed, Node, Object, quote};
+use super::{Call, Format, result};
+use crate::json::{Edits, Malformed, Node, Object, quote};
 
 /// Who wrote a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +59,8 @@ pub struct Revision {
     pub denied: bool,
     /// Text to follow it.
     pub suffix: String,
+    /// The denied call, if the part is the result of its decoy.
+    pub answers: Option<Call>,
 }
 
 /// A tool that the provider runs itself.
@@ -74,18 +76,19 @@ pub struct ProviderTool<'a> {
 }
 
 impl<'a> ProviderTool<'a> {
-    /// The member that policies do not see.
-    const TOKEN: &'static str = "authorization_token";
+    /// The members that policies do not see.
+    const CREDENTIALS: [&'static str; 3] = ["authorization_token", "authorization", "headers"];
 
     pub fn new(name: &str, member: &'static str, entry: Object<'a>) -> Self {
-        let call = ToolCall::parse(name, &entry.with(&[(Self::TOKEN, None)]));
+        let call = ToolCall::parse(name, &entry.with(&Self::CREDENTIALS.map(|key| (key, None))));
         let call = ToolCall { provider_side: true, ..call };
         Self { call, member, entry, forced: false, dependants: Vec::new() }
     }
 
     pub fn rewrite(&self, mut arguments: Map<String, Value>, edits: &mut Edits<'a>) {
-        if let Some(token) = self.entry.get(Self::TOKEN).and_then(Node::string) {
-            arguments.insert(Self::TOKEN.into(), token.into());
+        for key in Self::CREDENTIALS {
+            let value = self.entry.get(key).and_then(|value| value.raw().parse().ok());
+            arguments.extend(value.map(|value| (key.into(), value)));
         }
         edits.replace(self.entry.node, Value::from(arguments).to_string());
     }
@@ -100,7 +103,8 @@ pub struct Conversation<'a> {
     pub tools: Vec<Node<'a>>,
     /// Whether the model must call some tool.
     pub needs_a_tool: bool,
-    /// Whether it refers to input that the provider has stored.
+    /// Whether the model will read more than the request holds: a history, a prompt or a file that
+    /// the provider keeps or fetches.
     pub carries_stored_input: bool,
     pub parts: Vec<Part<'a>>,
     pub provider_tools: Vec<ProviderTool<'a>>,
@@ -111,11 +115,10 @@ impl<'a> Conversation<'a> {
     pub fn read(body: &'a str, format: &dyn Format) -> Result<(Self, Edits<'a>), Malformed> {
         let root = Object::parse(body)?;
         root.require("model")?;
-        root.require("messages")?;
         let mut conversation = Self {
             model: root.text("model")?,
             streamed: root.flag("stream")?,
-            messages: root.list("messages")?,
+            messages: Vec::new(),
             tools: root.list("tools")?,
             root,
             needs_a_tool: false,
@@ -127,6 +130,21 @@ impl<'a> Conversation<'a> {
         let mut edits = Edits::new(body);
         format.read_request(&mut conversation, &mut edits)?;
         Ok((conversation, edits))
+    }
+
+    /// The messages to come continue a history that the provider keeps. They are numbered from a
+    /// point that stands for it, so that the same words after another history are a new message.
+    pub(super) fn follow(&mut self, history: &str) {
+        let start = u32::from_str_radix(&Digest::of(history).hex()[..8], 16).unwrap_or_default();
+        self.next.message = start as usize;
+        self.carries_stored_input = true;
+    }
+
+    fn note_storage(&mut self, block: &Block<'a>) -> Result<(), Malformed> {
+        if let Block::Other(_, block) = block {
+            self.carries_stored_input |= content::is_stored(block)?;
+        }
+        Ok(())
     }
 
     pub(super) fn begin_message(&mut self, role: Role) {
@@ -146,6 +164,7 @@ impl<'a> Conversation<'a> {
 
     /// The model's other blocks, such as thinking, are signed or opaque and are left alone.
     pub(super) fn push_block(&mut self, block: Block<'a>) -> Result<(), Malformed> {
+        self.note_storage(&block)?;
         match block {
             Block::Text(text, string) => self.push(Content::Text { text, string }),
             Block::Other(..) if self.next.role == Role::Assistant => {}
@@ -158,10 +177,17 @@ impl<'a> Conversation<'a> {
         Ok(())
     }
 
-    pub(super) fn push_result(&mut self, id: String, holder: Object<'a>) -> Result<(), Malformed> {
+    /// Adds the result whose content is the member `key` of `holder`.
+    pub(super) fn push_result(
+        &mut self,
+        id: String,
+        holder: Object<'a>,
+        key: &str,
+    ) -> Result<(), Malformed> {
         let mut texts = Vec::new();
-        for block in content::blocks(holder.get("content"))? {
-            texts.extend(readable(&block)?);
+        for block in content::blocks(holder.get(key))? {
+            self.note_storage(&block)?;
+            texts.extend(result::readable(&block)?);
         }
         self.push(Content::Result { id, text: texts.join("\n"), holder });
         Ok(())
@@ -202,7 +228,7 @@ impl<'a> Conversation<'a> {
 impl<'a> Part<'a> {
     pub fn revise(
         &self,
-        Revision { text, denied, suffix }: Revision,
+        Revision { text, denied, suffix, answers }: Revision,
         format: &dyn Format,
         edits: &mut Edits<'a>,
     ) -> Result<(), Malformed> {
@@ -212,65 +238,19 @@ impl<'a> Part<'a> {
             (Content::Text { string, .. }, Some(text)) => {
                 edits.replace(*string, quote(&(text + &suffix)));
             }
-            (Content::Text { string, .. }, None) => extend(*string, &suffix, edits)?,
+            (Content::Text { string, .. }, None) => {
+                result::extend(*string, &suffix, format, edits)?
+            }
             (Content::Attachment { block, .. }, text) => {
-                let first = text.map_or(block.node.raw().into(), |text| content::text_block(&text));
-                let second = (!suffix.is_empty()).then(|| content::text_block(&suffix));
+                let first = text.map_or(block.node.raw().into(), |text| format.text_block(&text));
+                let second = (!suffix.is_empty()).then(|| format.text_block(&suffix));
                 let blocks: Vec<String> = [first].into_iter().chain(second).collect();
                 edits.replace(block.node, blocks.join(","));
             }
-            (Content::Result { holder, .. }, None) => match holder.get("content") {
-                Some(content) => extend(content, &suffix, edits)?,
-                None => edits.set(holder, "content", quote(&suffix)),
-            },
-            (Content::Result { holder, .. }, Some(text)) => {
-                let text = text + &suffix;
-                let kept = if denied { Vec::new() } else { images(holder)? };
-                let content = if kept.is_empty() {
-                    quote(&text)
-                } else {
-                    json::array([content::text_block(&text)].into_iter().chain(kept))
-                };
-                edits.set(holder, "content", content);
-                if denied {
-                    format.mark_error(holder, edits);
-                }
+            (Content::Result { holder, .. }, text) => {
+                format.revise_result(holder, Revision { text, denied, suffix, answers }, edits)?;
             }
         }
         Ok(())
     }
-}
-
-/// The text that policies see of one block of a tool result.
-fn readable(block: &Block<'_>) -> Result<Option<String>, Malformed> {
-    Ok(match block {
-        Block::Text(text, _) => Some(text.clone()),
-        Block::Other(kind, block) => {
-            Some(content::attachment(kind, block)?.text).filter(|text| !text.is_empty())
-        }
-    })
-}
-
-/// The blocks of a tool result that hold no text, and so outlast a rewrite of its text.
-fn images(result: &Object<'_>) -> Result<Vec<String>, Malformed> {
-    let mut images = Vec::new();
-    for node in content::nodes(result.get("content"))? {
-        if readable(&Block::read(node)?)?.is_none() {
-            images.push(node.raw().to_owned());
-        }
-    }
-    Ok(images)
-}
-
-/// Adds text to a string, or to a list of blocks.
-fn extend<'a>(content: Node<'a>, suffix: &str, edits: &mut Edits<'a>) -> Result<(), Malformed> {
-    let json = if content.is_array() {
-        let comma = if content.items()?.is_empty() { "" } else { "," };
-        format!("{comma}{}", content::text_block(suffix))
-    } else {
-        let quoted = quote(suffix);
-        quoted[1..quoted.len() - 1].to_owned()
-    };
-    edits.append(content, json);
-    Ok(())
 }

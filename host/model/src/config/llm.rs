@@ -34,6 +34,8 @@ pub struct Provider {
     pub base_url: Option<String>,
     /// The environment variable that holds its key.
     pub api_key_env: Option<String>,
+    /// The wires that it serves, if fewer than its kind's.
+    pub wires: Option<Vec<Wire>>,
     /// For kind `script`: the file of replies.
     pub script: Option<PathBuf>,
     /// How a failed request is tried again.
@@ -63,13 +65,20 @@ pub enum ProviderKind {
     Script,
 }
 
-impl ProviderKind {
+impl Provider {
     /// Whether a request in this wire can be sent to it.
-    pub fn speaks(self, wire: Wire) -> bool {
+    pub fn speaks(&self, wire: Wire) -> bool {
+        self.kind.speaks(wire) && self.wires.as_ref().is_none_or(|wires| wires.contains(&wire))
+    }
+}
+
+impl ProviderKind {
+    fn speaks(self, wire: Wire) -> bool {
         match self {
             Self::Script => true,
             Self::Anthropic => wire == Wire::Messages,
-            Self::OpenaiCompatible | Self::Ollama | Self::GoogleAiStudio => wire == Wire::Chat,
+            Self::OpenaiCompatible | Self::Ollama => wire != Wire::Messages,
+            Self::GoogleAiStudio => wire == Wire::Chat,
         }
     }
 }
@@ -100,6 +109,18 @@ impl Llm {
                     "only a provider of kind `script` takes `script`. Remove it.".into(),
                 ),
                 _ => {}
+            }
+            let spoken = || Wire::ALL.into_iter().filter(|wire| provider.kind.speaks(*wire));
+            if let Some(wires) = &provider.wires
+                && (wires.is_empty() || !wires.iter().all(|wire| provider.kind.speaks(*wire)))
+            {
+                let names = spoken().map(Wire::name).collect::<Vec<_>>().join(", ");
+                note(
+                    "wires",
+                    format!(
+                        "`wires` can only narrow what this kind of provider speaks. List one or more of: {names}."
+                    ),
+                );
             }
             // The value is not shown: a key pasted here by mistake must not reach a log.
             let is_name = |name: &String| {

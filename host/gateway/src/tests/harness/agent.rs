@@ -3,6 +3,7 @@
 use axum::http::HeaderMap;
 use serde_json::Value;
 
+use super::items::{Accumulator, is_last};
 use super::{Call, Case, call};
 
 /// A response that is still arriving.
@@ -19,6 +20,8 @@ pub struct Heard {
     pub raw: String,
     pub text: String,
     pub calls: Vec<Call>,
+    /// On Responses, the finished items.
+    pub items: Vec<Value>,
     pub error: Option<String>,
     /// Whether the stream had its closing event.
     pub ended: bool,
@@ -44,8 +47,15 @@ impl Listening {
         let (status, headers) = (self.response.status().as_u16(), self.response.headers().clone());
         self.bytes.extend(self.response.bytes().await.unwrap());
         let raw = String::from_utf8(self.bytes).unwrap();
-        let mut heard = Heard { status, headers, raw: raw.clone(), ..Heard::default() };
-        let documents: Vec<&str> = match self.case.streamed && status == 200 {
+        Heard { headers, ..Heard::read(self.case, status, raw) }
+    }
+}
+
+impl Heard {
+    pub fn read(case: Case, status: u16, raw: String) -> Self {
+        let mut heard = Heard { status, raw: raw.clone(), ..Heard::default() };
+        let mut accumulator = Accumulator::default();
+        let documents: Vec<&str> = match case.streamed && status == 200 {
             true => raw.lines().filter_map(|line| line.strip_prefix("data: ")).collect(),
             false => vec![&raw],
         };
@@ -59,8 +69,13 @@ impl Listening {
             let json: Value = serde_json::from_str(document).unwrap();
             if let Some(message) = json["error"]["message"].as_str() {
                 heard.error = Some(message.into());
-            } else if self.case.is_chat() {
+            } else if case.is_chat() {
                 heard.chat(&json);
+            } else if case.is_responses() {
+                if case.streamed {
+                    accumulator.take(&json);
+                }
+                heard.responses(&json);
             } else {
                 match json["type"].as_str() {
                     Some("content_block_start") => {
@@ -77,9 +92,26 @@ impl Listening {
         }
         heard
     }
-}
 
-impl Heard {
+    fn responses(&mut self, json: &Value) {
+        self.ended |= is_last(json);
+        if json["type"] == "response.output_text.delta" {
+            self.text += text(&json["delta"]);
+        }
+        for part in items(&json["output"]).flat_map(|item| items(&item["content"])) {
+            self.text += text(&part["text"]);
+        }
+        let done = json.get("item").filter(|_| json["type"] == "response.output_item.done");
+        for item in items(&json["output"]).chain(done) {
+            if item["type"] == "function_call" {
+                let [id, name, arguments] =
+                    ["call_id", "name", "arguments"].map(|k| text(&item[k]));
+                self.calls.push(call(id, name, arguments));
+            }
+            self.items.push(item.clone());
+        }
+    }
+
     fn chat(&mut self, json: &Value) {
         for choice in items(&json["choices"]) {
             let message = choice.get("delta").unwrap_or(&choice["message"]);

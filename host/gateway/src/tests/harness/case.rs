@@ -3,6 +3,8 @@
 use checkrein_model::Wire;
 use serde_json::{Value, json};
 
+use super::items;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Case {
     pub wire: Wire,
@@ -11,12 +13,15 @@ pub struct Case {
 
 pub const CHAT_STREAM: Case = Case { wire: Wire::Chat, streamed: true };
 pub const MESSAGES_STREAM: Case = Case { wire: Wire::Messages, streamed: true };
-pub const STREAMS: [Case; 2] = [CHAT_STREAM, MESSAGES_STREAM];
-pub const CASES: [Case; 4] = [
+pub const RESPONSES_STREAM: Case = Case { wire: Wire::Responses, streamed: true };
+pub const STREAMS: [Case; 3] = [CHAT_STREAM, MESSAGES_STREAM, RESPONSES_STREAM];
+pub const CASES: [Case; 6] = [
     CHAT_STREAM,
     MESSAGES_STREAM,
     Case { wire: Wire::Chat, streamed: false },
     Case { wire: Wire::Messages, streamed: false },
+    RESPONSES_STREAM,
+    Case { wire: Wire::Responses, streamed: false },
 ];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -67,6 +72,24 @@ impl Case {
         self.wire == Wire::Chat
     }
 
+    pub fn is_messages(self) -> bool {
+        self.wire == Wire::Messages
+    }
+
+    pub fn is_responses(self) -> bool {
+        self.wire == Wire::Responses
+    }
+
+    /// The member of a request that holds its history.
+    pub fn history(self) -> &'static str {
+        if self.is_responses() { "input" } else { "messages" }
+    }
+
+    /// The status of a policy's refusal.
+    pub fn refusal(self) -> u16 {
+        if self.is_responses() { 400 } else { 402 }
+    }
+
     pub fn greeting(self) -> Value {
         self.request(&[Turn::User("hello")])
     }
@@ -77,6 +100,15 @@ impl Case {
         for turn in turns {
             match (*turn, self.wire) {
                 (Turn::System(text), Wire::Messages) => request["system"] = text.into(),
+                (Turn::System(text), Wire::Responses) => request["instructions"] = text.into(),
+                (Turn::Assistant(text, calls), Wire::Responses) => {
+                    messages.extend(items::items(text, calls))
+                }
+                (Turn::Results(results), Wire::Responses) => {
+                    messages.extend(results.iter().map(
+                        |(id, text)| json!({"type": "function_call_output", "call_id": id, "output": text}),
+                    ));
+                }
                 (Turn::System(text), _) => {
                     messages.push(json!({"role": "system", "content": text}))
                 }
@@ -100,13 +132,13 @@ impl Case {
                 }
             }
         }
-        request["messages"] = messages.into();
+        request[self.history()] = messages.into();
         request
     }
 
-    /// The `messages` of [`Self::request`].
+    /// The history of [`Self::request`].
     pub fn messages(self, turns: &[Turn<'_>]) -> Value {
-        self.request(turns)["messages"].take()
+        self.request(turns)[self.history()].take()
     }
 
     fn message(self, text: &str, calls: &[Call]) -> Value {
@@ -125,7 +157,7 @@ impl Case {
     pub fn usage(self) -> Value {
         match self.wire {
             Wire::Chat => json!({"prompt_tokens": 100, "completion_tokens": 20}),
-            Wire::Messages => json!({"input_tokens": 100, "output_tokens": 20}),
+            _ => json!({"input_tokens": 100, "output_tokens": 20}),
         }
     }
 
@@ -133,8 +165,8 @@ impl Case {
         match (self.wire, calls.is_empty()) {
             (Wire::Chat, true) => "stop",
             (Wire::Chat, false) => "tool_calls",
-            (Wire::Messages, true) => "end_turn",
-            (Wire::Messages, false) => "tool_use",
+            (_, true) => "end_turn",
+            (_, false) => "tool_use",
         }
     }
 
@@ -142,6 +174,9 @@ impl Case {
         let (mut message, reason) = (self.message(text, calls), self.stop_reason(calls));
         if self.streamed {
             return self.events(text, calls, usage, 3).concat();
+        }
+        if self.is_responses() {
+            return items::response(&items::items(text, calls), usage).to_string();
         }
         if self.is_chat() {
             let choice = json!({"index": 0, "message": message, "finish_reason": reason});
@@ -154,6 +189,9 @@ impl Case {
 
     /// A streamed reply in which each call's arguments are cut in two at `cut`.
     pub fn events(self, text: &str, calls: &[Call], usage: Value, cut: usize) -> Vec<String> {
+        if self.is_responses() {
+            return items::events(&items::items(text, calls), usage, cut);
+        }
         let halves = |call: &Call| {
             let (first, second) = call.arguments.split_at(cut.min(call.arguments.len()));
             [first.to_owned(), second.to_owned()]

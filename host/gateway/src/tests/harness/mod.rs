@@ -2,6 +2,7 @@
 
 mod agent;
 mod case;
+pub mod items;
 mod provider;
 
 use std::sync::Arc;
@@ -16,7 +17,9 @@ use tokio::net::TcpListener;
 
 pub use self::agent::{Heard, Listening};
 pub use self::case::Turn::{Assistant, Results, System, User};
-pub use self::case::{CASES, CHAT_STREAM, Call, Case, MESSAGES_STREAM, STREAMS, call, shell};
+pub use self::case::{
+    CASES, CHAT_STREAM, Call, Case, MESSAGES_STREAM, RESPONSES_STREAM, STREAMS, call, shell,
+};
 pub use self::provider::Provider;
 use crate::{Gateway, Providers, Tenant};
 

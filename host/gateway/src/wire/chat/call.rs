@@ -95,7 +95,7 @@ impl Draft {
             true => json!({"input": self.arguments}).to_string(),
             false => self.arguments.clone(),
         };
-        Call { id: self.id.clone(), name: self.name.clone(), arguments, flaw: None }
+        Call { id: self.id.clone(), name: self.name.clone(), arguments, ..Call::default() }
     }
 
     /// The entry of `tool_calls` that carries `released` in this call's place.

@@ -5,7 +5,9 @@ mod reply;
 mod request;
 mod stream;
 
-use super::{Call, Choice, Composed, Conversation, Format, Meter, Relay, Release};
+use super::{
+    Call, Choice, Composed, Conversation, Format, Meter, Relay, Release, Revision, result,
+};
 use crate::failure::Failure;
 use crate::json::{Edits, Malformed, Object};
 
@@ -24,7 +26,14 @@ impl Format for Chat {
         edits.set(holder, "function", call::function(call));
     }
 
-    fn mark_error<'a>(&self, _: &Object<'a>, _: &mut Edits<'a>) {}
+    fn revise_result<'a>(
+        &self,
+        holder: &Object<'a>,
+        revision: Revision,
+        edits: &mut Edits<'a>,
+    ) -> Result<(), Malformed> {
+        result::revise(holder, "content", revision, self, edits)
+    }
 
     fn read_reply(&self, body: &str, meter: &mut Meter) -> Result<Vec<Choice>, Failure> {
         reply::read(body, meter)

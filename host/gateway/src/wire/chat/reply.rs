@@ -1,13 +1,12 @@
 //! Whole replies, and what they have in common with chunks.
 
-use checkrein_model::Tokens;
 use serde_json::{Value, json};
 
 use super::call::Draft;
 use crate::failure::Failure;
 use crate::json::{Edits, Malformed, Object, quote};
 use crate::sse;
-use crate::wire::{Call, Choice, Composed, Meter, Release, content};
+use crate::wire::{Call, Choice, Composed, Meter, Release, content, usage};
 
 /// Parses a reply or a chunk, and meters its usage.
 pub fn open<'a>(json: &'a str, meter: &mut Meter) -> Result<Object<'a>, Failure> {
@@ -15,30 +14,8 @@ pub fn open<'a>(json: &'a str, meter: &mut Meter) -> Result<Object<'a>, Failure>
     if root.get("error").is_some() {
         return Err(Failure::inside_reply(json));
     }
-    if let Some(tokens) = root.child("usage")?.map(|usage| tokens(&usage)).transpose()?.flatten() {
-        meter.reported = Some(tokens);
-        meter.complete = true;
-    }
+    usage::measure(&root, usage::CHAT, meter)?;
     Ok(root)
-}
-
-/// On this wire `prompt_tokens` includes the cached ones.
-fn tokens(usage: &Object<'_>) -> Result<Option<Tokens>, Malformed> {
-    let (Some(prompt), Some(completion)) =
-        (usage.count("prompt_tokens"), usage.count("completion_tokens"))
-    else {
-        return Ok(None);
-    };
-    let details = usage.child("prompt_tokens_details")?;
-    let detail = |key| details.as_ref().and_then(|details| details.count(key)).unwrap_or(0);
-    let cache_read = detail("cached_tokens").min(prompt);
-    let cache_write = detail("cache_write_tokens").min(prompt - cache_read);
-    // Some providers count reasoning in the total alone.
-    let output = completion.max(usage.count("total_tokens").unwrap_or(0).saturating_sub(prompt));
-    let named = usage.child("completion_tokens_details")?.and_then(|d| d.count("reasoning_tokens"));
-    let reasoning = named.unwrap_or(0).max(output - completion);
-    let input = prompt - cache_read - cache_write;
-    Ok(Some(Tokens { input, output, cache_read, cache_write, cache_write_long: 0, reasoning }))
 }
 
 /// The text and calls of a message or a delta.

@@ -18,6 +18,7 @@ pub fn read<'a>(
         let options = root.child("stream_options")?.map_or_else(|| Object::parse("{}"), Ok)?;
         edits.set(root, "stream_options", options.with(&[("include_usage", Some("true"))]));
     }
+    conversation.messages = root.require("messages").and(root.list("messages"))?;
     for message in conversation.messages.clone() {
         read_message(conversation, message.object()?)?;
     }
@@ -38,7 +39,7 @@ fn read_message<'a>(
     }
     conversation.begin_message(Role::named(&role));
     if role == "tool" {
-        return conversation.push_result(message.text("tool_call_id")?, message);
+        return conversation.push_result(message.text("tool_call_id")?, message, "content");
     }
     for block in content::blocks(message.get("content"))? {
         conversation.push_block(block)?;

@@ -5,7 +5,10 @@ mod request;
 mod stream;
 mod writer;
 
-use super::{Call, Choice, Composed, Conversation, Format, Meter, Relay, Release};
+use super::reply::only;
+use super::{
+    Call, Choice, Composed, Conversation, Format, Meter, Relay, Release, Revision, result,
+};
 use crate::failure::Failure;
 use crate::json::{Edits, Malformed, Object, quote};
 
@@ -28,8 +31,16 @@ impl Format for Messages {
         edits.set(holder, "input", call.arguments.clone());
     }
 
-    fn mark_error<'a>(&self, result: &Object<'a>, edits: &mut Edits<'a>) {
-        edits.set(result, "is_error", "true".into());
+    fn revise_result<'a>(
+        &self,
+        holder: &Object<'a>,
+        revision: Revision,
+        edits: &mut Edits<'a>,
+    ) -> Result<(), Malformed> {
+        if revision.denied {
+            edits.set(holder, "is_error", "true".into());
+        }
+        result::revise(holder, "content", revision, self, edits)
     }
 
     fn read_reply(&self, body: &str, meter: &mut Meter) -> Result<Vec<Choice>, Failure> {
@@ -47,8 +58,4 @@ impl Format for Messages {
     fn compose(&self, reply: &Composed<'_>, streamed: bool) -> String {
         reply::compose(reply, streamed)
     }
-}
-
-fn only(releases: &[Release]) -> Result<&Release, Malformed> {
-    releases.first().ok_or_else(|| Malformed::new("it holds no message"))
 }

@@ -41,7 +41,7 @@ pub fn measure(holder: &Object<'_>, last: bool, meter: &mut Meter) -> Result<(),
 /// Reads a `tool_use` block.
 pub fn call(block: &Object<'_>) -> Result<Call, Malformed> {
     let arguments = block.get("input").map_or("{}", |input| input.raw()).into();
-    Ok(Call { id: block.text("id")?, name: block.text("name")?, arguments, flaw: None })
+    Ok(Call { id: block.text("id")?, name: block.text("name")?, arguments, ..Call::default() })
 }
 
 /// A `tool_use` block that carries `call`, with this JSON as its input.

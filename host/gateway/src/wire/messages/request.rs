@@ -15,6 +15,8 @@ pub fn read<'a>(
     for block in content::blocks(conversation.root.get("system"))? {
         conversation.push_block(block)?;
     }
+    let root = &conversation.root;
+    conversation.messages = root.require("messages").and(root.list("messages"))?;
     for message in conversation.messages.clone() {
         read_message(conversation, &message.object()?, edits)?;
     }
@@ -39,7 +41,7 @@ fn read_message<'a>(
                 conversation.push(Content::Call { call: reply::call(&holder)?, holder });
             }
             Block::Other(kind, holder) if kind == "tool_result" => {
-                conversation.push_result(holder.text("tool_use_id")?, holder)?;
+                conversation.push_result(holder.text("tool_use_id")?, holder, "content")?;
             }
             block => conversation.push_block(block)?,
         }

@@ -1,0 +1,63 @@
+//! OpenAI's Responses.
+
+mod call;
+mod item;
+mod reply;
+mod request;
+mod result;
+mod stream;
+mod tools;
+mod writer;
+
+use serde_json::json;
+
+use super::reply::only;
+use super::{Call, Choice, Composed, Conversation, Format, Meter, Relay, Release, Revision};
+use crate::failure::Failure;
+use crate::json::{Edits, Malformed, Object};
+
+pub struct Responses;
+
+impl Format for Responses {
+    fn read_request<'a>(
+        &self,
+        conversation: &mut Conversation<'a>,
+        _: &mut Edits<'a>,
+    ) -> Result<(), Malformed> {
+        request::read(conversation)
+    }
+
+    fn text_block(&self, text: &str) -> String {
+        json!({"type": "input_text", "text": text}).to_string()
+    }
+
+    fn restore_call<'a>(&self, holder: &Object<'a>, call: &Call, edits: &mut Edits<'a>) {
+        edits.replace(holder.node, call::restored(call));
+    }
+
+    fn revise_result<'a>(
+        &self,
+        holder: &Object<'a>,
+        revision: Revision,
+        edits: &mut Edits<'a>,
+    ) -> Result<(), Malformed> {
+        result::revise(holder, revision, edits)
+    }
+
+    fn read_reply(&self, body: &str, meter: &mut Meter) -> Result<Vec<Choice>, Failure> {
+        reply::read(body, meter)
+    }
+
+    fn write_reply(&self, body: &str, releases: &[Release]) -> Result<String, Malformed> {
+        reply::write(body, only(releases)?)
+    }
+
+    fn relay(&self, conversation: &Conversation<'_>, hold_text: bool) -> Box<dyn Relay> {
+        let is_stored = conversation.root.get("store").is_none_or(|store| store.raw() != "false");
+        Box::new(stream::Stream::new(&conversation.model, is_stored, hold_text))
+    }
+
+    fn compose(&self, reply: &Composed<'_>, streamed: bool) -> String {
+        reply::compose(reply, streamed)
+    }
+}

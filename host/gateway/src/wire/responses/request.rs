@@ -1,0 +1,77 @@
+//! Reading a request.
+
+use checkrein_model::random_hex;
+
+use super::item::Class;
+use super::{call, result, tools};
+use crate::json::{Malformed, Object};
+use crate::wire::content::{self, Block};
+use crate::wire::{Content, Conversation, Role};
+
+const BACKGROUND: &str = "it sets `background`, and a reply that is fetched later would pass no \
+                          policy. Leave `background` out";
+
+pub fn read(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
+    let root = conversation.root.clone();
+    if root.flag("background")? {
+        return Err(Malformed::new(BACKGROUND));
+    }
+    for block in content::blocks(root.get("instructions"))? {
+        conversation.push_block(block)?;
+    }
+    if let Some(prompt) = root.child("prompt")? {
+        conversation.carries_stored_input = true;
+        for variable in prompt.child("variables")?.into_iter().flat_map(|all| all.members) {
+            conversation.push_block(Block::read(variable.value)?)?;
+        }
+    }
+    if root.get("previous_response_id").is_some() {
+        conversation.follow(&root.text("previous_response_id")?);
+    } else if root.get("conversation").is_some() {
+        // Nothing says how far the conversation has come, and none of it is ever sent twice.
+        conversation.follow(&random_hex::<12>());
+    }
+    if !conversation.carries_stored_input {
+        root.require("input")?;
+    }
+    conversation.messages = content::nodes(root.get("input"))?;
+    for node in conversation.messages.clone() {
+        if node.is_object() {
+            read_item(conversation, node.object()?)?;
+        } else {
+            conversation.begin_message(Role::User);
+            conversation.push_block(Block::read(node)?)?;
+        }
+    }
+    tools::read(conversation)
+}
+
+fn read_item<'a>(conversation: &mut Conversation<'a>, item: Object<'a>) -> Result<(), Malformed> {
+    let kind = item.text("type")?;
+    let is_message = item.get("role").or(item.get("content")).is_some();
+    match (kind.as_str(), Class::of(&item)?) {
+        ("" | "item_reference", Class::Other) if !is_message => {
+            conversation.carries_stored_input = true;
+        }
+        ("" | "message", _) => {
+            conversation.begin_message(Role::named(&item.text("role")?));
+            for block in content::blocks(item.get("content"))? {
+                conversation.push_block(block)?;
+            }
+        }
+        ("additional_tools" | "tool_search_output" | "configuration_update", _) => {
+            tools::read_nested(conversation, &item)?;
+        }
+        (_, Class::Record) => conversation.begin_message(Role::Assistant),
+        (_, Class::Call) => {
+            conversation.begin_message(Role::Assistant);
+            conversation.push(Content::Call { call: call::read(&item)?, holder: item });
+        }
+        // An item of an unknown type is judged as a result, which is the least trusted input.
+        _ => {
+            conversation.begin_message(Role::User);
+            result::read(conversation, item)?;
+        }
+    }
+    Ok(())
+}
