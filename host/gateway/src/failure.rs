@@ -82,7 +82,9 @@ impl Failure {
     fn status(&self, wire: Wire) -> StatusCode {
         match self {
             // The statuses on which every known agent of the wire stops and shows the message.
-            Self::Refused(_) | Self::Unaffordable { .. } if wire == Wire::Responses => StatusCode::BAD_REQUEST,
+            Self::Refused(_) | Self::Unaffordable { .. } if wire == Wire::Responses => {
+                StatusCode::BAD_REQUEST
+            }
             Self::Refused(_) | Self::Unaffordable { .. } => StatusCode::PAYMENT_REQUIRED,
             Self::Gateway { status, .. } | Self::Provider { status, .. } => *status,
         }

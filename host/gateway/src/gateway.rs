@@ -88,7 +88,10 @@ impl Gateway {
 
 pub(crate) async fn read_body(headers: &HeaderMap, content: Body) -> Result<String, Failure> {
     let chunks = content.into_data_stream().map_err(|e| BodyError::Broken(e.to_string()));
-    let reading = async { body::check_length(headers)?; body::read(chunks).await };
+    let reading = async {
+        body::check_length(headers)?;
+        body::read(chunks).await
+    };
     reading.await.map_err(|error| match error {
         BodyError::TooLarge => Failure::new(
             StatusCode::PAYLOAD_TOO_LARGE,

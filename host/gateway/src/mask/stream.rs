@@ -130,7 +130,9 @@ fn steps<'a>(wire: Wire, event: &Object<'a>) -> Result<Vec<(String, Step<'a>)>, 
         Wire::Responses => {
             let step = match event.text("type")?.as_str() {
                 "response.output_text.delta" => piece(Some(event.clone()), "delta"),
-                "response.output_text.done" | "response.content_part.done" | "response.output_item.done" => Some(Step::End),
+                "response.output_text.done"
+                | "response.content_part.done"
+                | "response.output_item.done" => Some(Step::End),
                 _ => None,
             };
             steps.extend(step.map(|step| (place(event, "output_index"), step)));

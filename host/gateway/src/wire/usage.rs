@@ -24,10 +24,12 @@ pub fn measure(holder: &Object<'_>, names: Names, meter: &mut Meter) -> Result<(
     let cache_write = detail("cache_write_tokens").min(input - cache_read);
     // Some providers count reasoning in the total alone.
     let output = written.max(usage.count("total_tokens").unwrap_or(0).saturating_sub(input));
-    let named = usage.child(&format!("{}_details", names.1))?.and_then(|d| d.count("reasoning_tokens"));
+    let named =
+        usage.child(&format!("{}_details", names.1))?.and_then(|d| d.count("reasoning_tokens"));
     let reasoning = named.unwrap_or(0).max(output - written);
     let input = input - cache_read - cache_write;
-    meter.reported = Some(Tokens { input, output, cache_read, cache_write, cache_write_long: 0, reasoning });
+    meter.reported =
+        Some(Tokens { input, output, cache_read, cache_write, cache_write_long: 0, reasoning });
     meter.complete = true;
     Ok(())
 }

@@ -43,6 +43,11 @@ impl Listening {
         }
     }
 
+    /// Reads one chunk, and throws it away.
+    pub async fn skip(&mut self) {
+        self.response.chunk().await.unwrap().expect("more of the stream");
+    }
+
     pub async fn finish(mut self) -> Heard {
         let (status, headers) = (self.response.status().as_u16(), self.response.headers().clone());
         self.bytes.extend(self.response.bytes().await.unwrap());

@@ -1,0 +1,269 @@
+//! The types of item that only the Responses wire has, and histories that the provider keeps.
+
+use checkrein_model::Wire;
+
+use super::harness::*;
+use crate::wire::{self, Conversation};
+
+const NO_RM: &str = "[{on: ToolCall, when: rm -rf, verdict: deny, reason: no deleting},
+    {on: ToolCall, when: --force, arguments: {input: gentle, commands: [gentle]}},
+    {on: ToolResult, replace: [Ann, NAME]}]";
+const BOTH: [Case; 2] = [CASES[4], CASES[5]];
+
+async fn hear(bench: &Bench, item: &Value) -> Heard {
+    let (items, usage) = (std::slice::from_ref(item), bench.case.usage());
+    let body = match bench.case.streamed {
+        true => items::events(items, usage, 0).concat(),
+        false => items::response(items, usage).to_string(),
+    };
+    bench.provider.answers(200, body);
+    bench.ask().await
+}
+
+fn request(case: Case, input: Value) -> Value {
+    json!({"model": "m", "stream": case.streamed, "input": input})
+}
+
+fn output(text: &str) -> Value {
+    json!({"type": "function_call_output", "call_id": "a", "output": text})
+}
+
+/// Each type of call with the name that policies see, and the result that a denial gives it.
+fn calls(command: &str) -> Vec<(Value, &'static str, Value)> {
+    let reason = denied("no deleting");
+    let item = |kind: &str, mut members: Value| {
+        members["type"] = kind.into();
+        members["call_id"] = "a".into();
+        members
+    };
+    let arguments = json!({"command": command}).to_string();
+    let failed =
+        json!([{"stdout": reason, "stderr": "", "outcome": {"type": "exit", "exit_code": 1}}]);
+    vec![
+        (
+            item(
+                "function_call",
+                json!({"namespace": "agents", "name": "run", "arguments": arguments}),
+            ),
+            "run",
+            output(&reason),
+        ),
+        (
+            item(
+                "function_call",
+                json!({"namespace": "mcp__box", "name": "run", "arguments": arguments}),
+            ),
+            "mcp__box__run",
+            output(&reason),
+        ),
+        (
+            item("custom_tool_call", json!({"name": "apply_patch", "input": command})),
+            "apply_patch",
+            item("custom_tool_call_output", json!({"output": reason})),
+        ),
+        (
+            item("local_shell_call", json!({"action": {"command": ["sh", "-c", command]}})),
+            "local_shell",
+            item("local_shell_call_output", json!({"id": "a", "output": reason})),
+        ),
+        (
+            item("shell_call", json!({"action": {"commands": [command]}})),
+            "shell",
+            item("shell_call_output", json!({"output": failed})),
+        ),
+        (
+            item("apply_patch_call", json!({"operation": {"path": "a", "diff": command}})),
+            "apply_patch",
+            item("apply_patch_call_output", json!({"status": "failed", "output": reason})),
+        ),
+        (
+            json!({"type": "mcp_approval_request", "id": "a", "server_label": "box", "name": "run", "arguments": arguments}),
+            "mcp__box__run",
+            json!({"type": "mcp_approval_response", "approval_request_id": "a", "approve": false, "reason": reason}),
+        ),
+        (
+            item("computer_call", json!({"actions": [{"text": command}]})),
+            "computer",
+            output(&reason),
+        ),
+        (
+            item(
+                "tool_search_call",
+                json!({"execution": "client", "arguments": {"query": command}}),
+            ),
+            "tool_search",
+            output(&reason),
+        ),
+        (
+            item("novel_call", json!({"execution": "server", "words": command})),
+            "novel",
+            output(&reason),
+        ),
+        (item("novelty", json!({"words": command})), "novelty", output(&reason)),
+    ]
+}
+
+#[tokio::test]
+async fn every_type_of_call_is_judged_and_arrives_unchanged_if_allowed() {
+    for case in BOTH {
+        let bench = Bench::new(case, &tool_puppet(NO_RM)).await;
+        for (item, name, _) in calls("ls") {
+            assert_eq!(hear(&bench, &item).await.items, [item]);
+            assert_eq!(bench.events("tool_call").await.last().unwrap()["data"]["name"], name);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_denied_call_of_any_type_gets_its_reason_wherever_the_history_is_kept() {
+    for case in BOTH {
+        let mut bench = Bench::new(case, &tool_puppet(NO_RM)).await;
+        for (number, (item, name, result)) in calls("rm -rf /").into_iter().enumerate() {
+            let heard = hear(&bench, &item).await;
+            assert!(heard.calls[0].is_decoy() && !heard.raw.contains("rm -rf"), "{heard:?}");
+            bench.readmit();
+
+            let sent = bench.pass(request(case, json!([heard.items[0], output("unknown")]))).await;
+            assert_eq!(sent["input"][1], result);
+            let restored = &sent["input"][0];
+            // The last four cannot be answered with text, and come back as function calls.
+            assert!(if number < 7 { *restored == item } else { restored["name"] == name });
+            assert!(restored.to_string().contains("rm -rf"));
+
+            for key in ["previous_response_id", "conversation"] {
+                let mut next = request(case, json!([output("unknown")]));
+                next[key] = "r".into();
+                assert_eq!(bench.pass(next).await["input"], json!([result]));
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_rewritten_call_keeps_its_type() {
+    let bench = Bench::new(RESPONSES_STREAM, &tool_puppet(NO_RM)).await;
+    for (number, place) in [(2, "/input"), (4, "/action/commands/0"), (9, "/input")] {
+        let item = &calls("push --force")[number].0;
+        let heard = hear(&bench, item).await;
+        assert_eq!(heard.items[0]["type"], item["type"]);
+        assert_eq!(heard.items[0].pointer(place).unwrap(), "gentle");
+        assert!(!heard.raw.contains("force"));
+    }
+}
+
+#[tokio::test]
+async fn what_the_provider_did_or_thought_passes_both_ways_untouched() {
+    for case in BOTH {
+        let bench = Bench::new(case, &puppet(NO_RM)).await;
+        for item in [
+            json!({"type": "reasoning", "summary": [{"type": "summary_text", "text": "Ann"}], "encrypted_content": "e"}),
+            json!({"type": "web_search_call", "action": {"query": "Ann"}}),
+            json!({"type": "shell_call", "call_id": "a", "environment": {"type": "container_reference"}}),
+        ] {
+            assert_eq!(hear(&bench, &item).await.items, std::slice::from_ref(&item));
+            let next = request(case, json!([item]));
+            assert_eq!(bench.pass(&next).await, next);
+        }
+        assert!(bench.events("tool_call").await.is_empty());
+    }
+}
+
+#[tokio::test]
+async fn text_is_judged_wherever_a_request_puts_it() {
+    let rules = "[{on: Request, replace: [Ann, NAME]}, {on: ToolResult, replace: [Ann, NAME]}]";
+    let bench = Bench::new(CASES[5], &puppet(rules)).await;
+    let text = json!({"type": "input_text", "text": "Ann"});
+    let image = json!({"type": "input_image", "image_url": "data:image/png;base64,AAAA"});
+    for members in [
+        json!({"input": "Ann", "instructions": "Ann"}),
+        json!({"input": [{"type": "message", "role": "developer", "content": [text, image]}]}),
+        json!({"input": [{"type": "custom_tool_call_output", "call_id": "a", "output": [text, image]}]}),
+        json!({"prompt": {"id": "p", "variables": {"a": "Ann", "b": text}}}),
+    ] {
+        let mut request = members.clone();
+        request["model"] = "m".into();
+        bench.pass(&request).await;
+        assert_eq!(bench.provider.last().body, request.to_string().replace("Ann", "NAME"));
+    }
+    let outcome = json!({"type": "exit", "exit_code": 3});
+    let shell = json!({"type": "shell_call_output", "call_id": "a", "output": [{"stdout": "hi", "stderr": "Ann", "outcome": outcome}]});
+    let sent =
+        bench.pass(request(CASES[5], json!([shell, {"type": "novel", "words": "Ann"}]))).await;
+    assert_eq!(
+        sent["input"][0]["output"],
+        json!([{"stdout": "hi\nNAME", "stderr": "", "outcome": outcome}])
+    );
+    assert_eq!(sent["input"][1], json!({"role": "user", "content": "NAME"}));
+}
+
+#[tokio::test]
+async fn after_a_stored_history_a_result_has_its_call_and_the_same_words_are_new() {
+    let case = RESPONSES_STREAM;
+    let bench = Bench::new(case, &puppet("[]")).await;
+    bench.model_says("", &[shell("a", "ls")]);
+    bench.ask().await;
+    for (previous, requests) in [("r1", 2), ("r1", 2), ("r2", 3)] {
+        let mut next = request(case, json!([output("files"), {"role": "user", "content": "yes"}]));
+        next["previous_response_id"] = previous.into();
+        bench.pass(next).await;
+        assert_eq!(bench.events("request").await.len(), requests);
+    }
+    assert_eq!(bench.events("tool_result").await[0]["request_data"]["arguments"]["command"], "ls");
+}
+
+#[tokio::test]
+async fn a_background_request_and_a_denied_tool_inside_the_input_are_refused() {
+    let case = RESPONSES_STREAM;
+    let rules = "[{when: web_search, verdict: deny, reason: offline}]";
+    let bench = Bench::new(case, &tool_puppet(rules)).await;
+    let mut background = case.greeting();
+    background["background"] = true.into();
+    let tools = json!([{"type": "namespace", "tools": [{"type": "web_search"}]}]);
+    let nested =
+        request(case, json!([{"type": "additional_tools", "role": "developer", "tools": tools}]));
+    for (request, words) in [(background, "Leave `background` out"), (nested, "offline")] {
+        let heard = bench.send(request).await;
+        assert!(heard.status == 400 && heard.says(words), "{heard:?}");
+    }
+    assert_eq!(bench.provider.requests(), 0);
+}
+
+#[test]
+fn input_that_the_request_does_not_hold_is_noticed() {
+    let user = |block: Value| json!([{"role": "user", "content": [block]}]);
+    let file = json!({"type": "input_file", "file_id": "f"});
+    for (wire, mut request, expected) in [
+        (Wire::Responses, json!({"input": "hi", "previous_response_id": null}), false),
+        (Wire::Responses, json!({"previous_response_id": "r"}), true),
+        (Wire::Responses, json!({"conversation": {"id": "c"}}), true),
+        (Wire::Responses, json!({"prompt": {"id": "p"}}), true),
+        (Wire::Responses, json!({"input": [{"id": "msg_1"}]}), true),
+        (Wire::Responses, json!({"input": [{"type": "item_reference", "id": "msg_1"}]}), true),
+        (Wire::Responses, json!({"input": user(file.clone())}), true),
+        (
+            Wire::Responses,
+            json!({"input": [{"type": "function_call_output", "output": [file]}]}),
+            true,
+        ),
+        (
+            Wire::Chat,
+            json!({"messages": user(json!({"type": "file", "file": {"file_id": "f"}}))}),
+            true,
+        ),
+        (
+            Wire::Messages,
+            json!({"messages": user(json!({"type": "document", "source": {"url": "u"}}))}),
+            true,
+        ),
+        (
+            Wire::Messages,
+            json!({"messages": user(json!({"type": "image", "source": {"data": ""}}))}),
+            false,
+        ),
+    ] {
+        request["model"] = "m".into();
+        let body = request.to_string();
+        let (conversation, _) = Conversation::read(&body, wire::format(wire)).unwrap();
+        assert_eq!(conversation.carries_stored_input, expected, "{body}");
+    }
+}
