@@ -117,9 +117,9 @@ mod tests {
             (100_000, Caching::None, 0.53),
             (100_000, Caching::Short, 0.655),
             (100_000, Caching::Long, 1.03),
-            (300_000, Caching::Long, 6.05),
+            (300_000, Caching::Long, 6.06),
             // The input may turn out shorter than its estimate, and fall in the dearer tier.
-            (900_001, Caching::None, 9.05001),
+            (900_001, Caching::None, 9.06001),
         ] {
             assert_eq!(price().worst(input, 1000, caching), Money::from_usd(dollars), "{input}");
         }
