@@ -9,9 +9,9 @@ use checkrein_engine::StoreError;
 use checkrein_model::{Objection, Secret, Wire, prefix};
 use serde_json::{Value, json};
 
+use crate::RouteError;
 use crate::json::Malformed;
 use crate::provider::is_spent;
-use crate::{RouteError, sse};
 
 pub const SHOULD_RETRY: &str = "x-should-retry";
 const RETRY_HEADERS: [&str; 3] = ["retry-after", "retry-after-ms", SHOULD_RETRY];
@@ -90,7 +90,8 @@ impl Failure {
         }
     }
 
-    fn json(&self, wire: Wire) -> String {
+    /// The failure as the body of an error.
+    pub fn json(&self, wire: Wire) -> String {
         let code = match self {
             Self::Refused(_) | Self::Unaffordable { .. } => "policy_denied",
             Self::Gateway { code, .. } => code,
@@ -126,34 +127,9 @@ impl Failure {
         }
     }
 
-    /// The failure as the last event of a stream that has begun.
-    pub fn event(&self, wire: Wire) -> String {
-        match wire {
-            Wire::Chat => sse::data(&self.json(wire)),
-            Wire::Messages => sse::named("error", &self.json(wire)),
-            Wire::Responses => sse::named("response.failed", &self.failed_response().to_string()),
-        }
-    }
-
-    /// Codex reads the response's error, and tries again unless its code is `invalid_prompt`.
-    /// OpenAI's SDKs raise an exception only for an error beside the response.
-    fn failed_response(&self) -> Value {
-        let wire = Wire::Responses;
-        let error = self.json(wire).parse::<Value>().unwrap_or_default()["error"].take();
-        let is_final =
-            !matches!(self, Self::Provider { .. }) && self.status(wire) == StatusCode::BAD_REQUEST;
-        let code = if is_final {
-            "invalid_prompt"
-        } else {
-            error["code"].as_str().unwrap_or("server_error")
-        };
-        let response = json!({
-            "object": "response",
-            "status": "failed",
-            "output": [],
-            "error": {"code": code, "message": error["message"]},
-        });
-        json!({"type": "response.failed", "response": response, "error": error})
+    /// Whether sending the same request again could not help.
+    pub fn is_final(&self, wire: Wire) -> bool {
+        !matches!(self, Self::Provider { .. }) && self.status(wire) == StatusCode::BAD_REQUEST
     }
 }
 

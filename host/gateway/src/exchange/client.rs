@@ -94,7 +94,7 @@ impl Client {
     fn beat(&mut self, relay: &mut dyn Relay, reason: Wait) {
         if let Ok(room) = self.sender.try_reserve() {
             let long_hold = reason == Wait::Verdict && self.beats >= LONG_HOLD;
-            room.send(Output::Events(relay.keep_alive(long_hold)));
+            room.send(Output::Events(self.restorer.renumber(relay.keep_alive(long_hold))));
             self.beats = self.beats.saturating_add(1);
             self.committed = true;
         }
@@ -119,10 +119,10 @@ impl Client {
         self.put(Output::Whole(([(CONTENT_TYPE, "application/json")], json).into_response())).await;
     }
 
-    pub async fn fail(&self, failure: &Failure) {
-        let output = match self.committed {
-            true => Output::Events(failure.event(self.wire)),
-            false => Output::Whole(failure.response(self.wire)),
+    pub async fn fail(&mut self, relay: Option<Box<dyn Relay>>, failure: &Failure) {
+        let output = match relay.filter(|_| self.committed) {
+            Some(mut relay) => Output::Events(self.restorer.renumber(relay.fail(failure))),
+            None => Output::Whole(failure.response(self.wire)),
         };
         self.put(output).await;
     }

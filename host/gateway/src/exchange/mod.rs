@@ -48,6 +48,7 @@ impl Exchange {
 
     async fn run(self, mut client: Client, mut hurried: watch::Receiver<bool>) {
         let mut bill = Bill::new(&self.tenant.session);
+        let mut relay = None;
         let (hung_up, unheld) = (client.hung_up(), bill.until_unheld());
         // Under a budget the reply is read a little longer, since its true cost comes at its end.
         let given_up = async {
@@ -62,7 +63,7 @@ impl Exchange {
         let outcome = tokio::select! {
             biased;
             () = given_up => None,
-            outcome = self.converse(&mut client, &mut bill) => Some(outcome),
+            outcome = self.converse(&mut client, &mut relay, &mut bill) => Some(outcome),
         };
         if let Some(Err(failure)) = &outcome {
             self.tenant.note_failure(failure);
@@ -71,18 +72,23 @@ impl Exchange {
         _ = if outcome.is_some() { bill.settle().await } else { bill.abandon().await };
         drop(hurried);
         if let Some(Err(failure)) = outcome {
-            client.fail(&failure).await;
+            client.fail(relay, &failure).await;
         }
     }
 
-    async fn converse(&self, client: &mut Client, bill: &mut Bill) -> Result<(), Failure> {
+    async fn converse(
+        &self,
+        client: &mut Client,
+        relay: &mut Option<Box<dyn Relay>>,
+        bill: &mut Bill,
+    ) -> Result<(), Failure> {
         let format = wire::format(self.wire);
         let (conversation, edits) =
             Conversation::read(&self.body, format).map_err(Failure::bad_request)?;
         let hold_text = self.tenant.session.wants(Phase::Response);
         let new_relay: NewRelay<'_> = &|| format.relay(&conversation, hold_text);
         let new_relay = conversation.streamed.then_some(new_relay);
-        let mut relay = new_relay.map(|new| new());
+        *relay = new_relay.map(|new| new());
 
         let judging = Judged::new(&self.tenant, &self.providers, self.wire, &conversation, edits);
         let judged = client.wait(relay.as_mut(), Wait::Verdict, judging).await?;
@@ -94,7 +100,7 @@ impl Exchange {
             text_is_held: hold_text || relay.is_none(),
             offered_tools: !conversation.tools.is_empty(),
         };
-        match (opened, &mut relay) {
+        match (opened, relay) {
             (Opened::Stream { events, slot }, Some(relay)) => {
                 let relayed = pass_on(events, relay, client, bill).await;
                 drop(slot);

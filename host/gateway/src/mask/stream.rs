@@ -56,6 +56,11 @@ impl Restorer {
         Ok(restored)
     }
 
+    /// Events with no text of the model's, numbered to follow those that have been added.
+    pub fn renumber(&mut self, events: String) -> String {
+        if self.added == 0 { events } else { self.restore(events.clone()).unwrap_or(events) }
+    }
+
     /// The event, after whatever was held back of a run that it ends.
     fn event(&mut self, head: &str, data: &str) -> Result<String, Malformed> {
         let root = Object::parse(data)?;

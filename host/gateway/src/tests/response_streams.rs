@@ -96,6 +96,19 @@ async fn a_request_that_waits_is_kept_alive_and_a_stored_response_keeps_its_id()
 }
 
 #[tokio::test]
+async fn a_placeholder_is_restored_and_the_events_stay_in_order() {
+    let bench = Bench::new(CASE, "policies: {mask: {handler: pii.mask}}").await;
+    let request = CASE.request(&[User("ann.lee@gmail.com")]);
+    let placeholder = bench.pass(&request).await["input"][0]["content"].take();
+    let placeholder = placeholder.as_str().unwrap();
+    assert!(!placeholder.contains("ann.lee"));
+    // Half a placeholder is held back until the text ends, and so takes an event of its own.
+    let half = &placeholder[..placeholder.len() / 2];
+    bench.model_says(&format!("{placeholder} {half}"), &[]);
+    assert_eq!(bench.send(&request).await.text, format!("ann.lee@gmail.com {half}"));
+}
+
+#[tokio::test]
 async fn reasoning_streams_while_text_is_held_and_counts_if_the_client_hangs_up() {
     let bench = Bench::new(CASE, &puppet("[]")).await;
     let events = items::events(&[json!({"type": "reasoning", "summary": []})], Value::Null, 0);

@@ -84,6 +84,9 @@ pub trait Relay: Send {
     /// The rest of the client's stream, given one release for each choice.
     fn release(&mut self, releases: &[Release]) -> Result<String, Malformed>;
 
+    /// The last event of a stream that has begun and cannot go on.
+    fn fail(&mut self, failure: &Failure) -> String;
+
     /// Events that mean nothing. `long_hold` says that the gateway has kept the client waiting for
     /// so long that a plain keep-alive may not be enough.
     fn keep_alive(&mut self, long_hold: bool) -> String;

@@ -74,6 +74,9 @@ impl Heard {
             let json: Value = serde_json::from_str(document).unwrap();
             if let Some(message) = json["error"]["message"].as_str() {
                 heard.error = Some(message.into());
+                if json["response"]["id"].as_str().is_some_and(|id| !id.is_empty()) {
+                    accumulator.take(&json);
+                }
             } else if case.is_chat() {
                 heard.chat(&json);
             } else if case.is_responses() {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use checkrein_model::Wire;
 use serde_json::json;
 
 use super::call::Draft;
@@ -163,6 +164,10 @@ impl Relay for Stream {
             }
         }
         Ok(events + &self.closing + &sse::data(DONE))
+    }
+
+    fn fail(&mut self, failure: &Failure) -> String {
+        sse::data(&failure.json(Wire::Chat))
     }
 
     fn keep_alive(&mut self, _: bool) -> String {

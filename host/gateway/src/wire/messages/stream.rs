@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use checkrein_model::random_hex;
+use checkrein_model::{Wire, random_hex};
 use serde_json::json;
 
 use super::writer::{self, Writer};
@@ -254,6 +254,11 @@ impl Relay for Stream {
         replacement.into_iter().for_each(|text| writer.text(text));
         self.closing.iter().for_each(|(name, data)| writer.event(name, data));
         Ok(writer.flush())
+    }
+
+    fn fail(&mut self, failure: &Failure) -> String {
+        self.writer.event("error", &failure.json(Wire::Messages));
+        self.writer.flush()
     }
 
     /// Claude Code gives up after ten minutes of nothing but `ping`, and not after empty deltas.

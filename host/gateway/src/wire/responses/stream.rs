@@ -243,6 +243,11 @@ impl Relay for Stream {
         Ok(self.writer.flush())
     }
 
+    fn fail(&mut self, failure: &Failure) -> String {
+        self.writer.failure(self.id.as_deref().unwrap_or_default(), &self.model, failure);
+        self.writer.flush()
+    }
+
     /// Codex gives up after five minutes of comments. An event needs the response's id, which can
     /// be made up only if the client will never hand it to the provider.
     fn keep_alive(&mut self, _: bool) -> String {

@@ -1,8 +1,10 @@
 //! Writing a stream of events.
 
+use checkrein_model::Wire;
 use serde_json::{Value, json};
 
 use super::call::{CUSTOM, FUNCTION};
+use crate::failure::Failure;
 use crate::json::{Malformed, Object};
 use crate::sse;
 
@@ -32,6 +34,21 @@ impl Writer {
     /// An event about the whole response.
     pub fn response(&mut self, name: &str, response: &str) {
         self.event(name, &format!(r#""response":{response}"#));
+    }
+
+    /// Codex reads the response's error, and tries again unless its code is `invalid_prompt`.
+    /// OpenAI's SDKs raise an exception only for an error beside the response.
+    pub fn failure(&mut self, id: &str, model: &str, failure: &Failure) {
+        let body: Value = failure.json(Wire::Responses).parse().unwrap_or_default();
+        let error = &body["error"];
+        let code = match failure.is_final(Wire::Responses) {
+            true => "invalid_prompt",
+            false => error["code"].as_str().unwrap_or("server_error"),
+        };
+        let mut response = empty_response(id, model);
+        response["status"] = "failed".into();
+        response["error"] = json!({"code": code, "message": error["message"]});
+        self.event("response.failed", &format!(r#""response":{response},"error":{error}"#));
     }
 
     /// One of the provider's events, about the item that the client knows by `index`.
