@@ -7,11 +7,11 @@ use serde_json::json;
 
 use crate::eval::call;
 use crate::harness::{KEY, Site, probe};
-use crate::provider::{ANSWER, COST_PER_REPLY, Provider};
+use crate::provider::{ANSWER, COST_PER_REPLY, KINDS, Provider};
 
 #[test]
 fn a_policys_model_call_goes_to_the_provider_and_is_billed_to_the_session() {
-    for kind in ["openai_compatible", "anthropic"] {
+    for kind in KINDS {
         let provider = Provider::start(vec![]);
         let rule = "{on: Request, llm: Is this fine?, verdict: deny, reason: '{answer}'}";
         let entry = format!(

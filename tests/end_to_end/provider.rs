@@ -1,6 +1,7 @@
 //! A model service on loopback. It shares no code with the gateway.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use axum::Router;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
@@ -15,9 +16,13 @@ pub const ANSWER: &str = "All done.";
 /// Every reply uses 1,000 input and 100 output tokens, which cost this at the configured prices.
 pub const COST_PER_REPLY: f64 = 0.0015;
 
+/// A provider's kind and settings for each wire, as the built-in agent and policies choose it.
+pub const KINDS: [&str; 3] = ["openai_compatible", "anthropic", "ollama, wires: [responses]"];
+
 type Call = (&'static str, Value);
 
-/// Makes each of its calls in turn, one for each reply, and then gives [`ANSWER`].
+/// Makes each of its calls in turn, one for each reply, and then gives [`ANSWER`]. A model whose
+/// name begins with `slow` pauses first, and one whose name ends with `broken` fails.
 pub struct Provider {
     pub url: String,
     requests: Arc<Mutex<Vec<Value>>>,
@@ -44,6 +49,14 @@ impl Provider {
             }
             let request: Value = serde_json::from_str(&body).unwrap();
             seen.lock().unwrap().push(request.clone());
+            let model = request["model"].as_str().unwrap_or_default();
+            if model.starts_with("slow") {
+                tokio::time::sleep(Duration::from_millis(200)).await;
+            }
+            if model.ends_with("broken") {
+                let error = r#"{"error": {"message": "out of order"}}"#;
+                return (StatusCode::UNPROCESSABLE_ENTITY, error).into_response();
+            }
             reply(uri.path(), &request, &calls)
         };
         let (url, runtime) = serve(Router::new().fallback(answer));
@@ -75,6 +88,10 @@ impl Provider {
 }
 
 fn results(request: &Value) -> Vec<String> {
+    if let Some(input) = request.get("input") {
+        let items = input.as_array().into_iter().flatten();
+        return items.filter_map(|item| item.get("output")).map(Value::to_string).collect();
+    }
     let messages = request["messages"].as_array().unwrap().iter();
     let parts = messages
         .flat_map(|message| message["content"].as_array().into_iter().flatten().chain([message]));
@@ -85,13 +102,16 @@ fn results(request: &Value) -> Vec<String> {
 }
 
 fn reply(path: &str, request: &Value, calls: &[Call]) -> Response {
-    let step = results(request).len();
+    // A response's id ends with the number of results that came before it.
+    let previous = request["previous_response_id"].as_str().and_then(|id| id.strip_prefix("resp_"));
+    let step = results(request).len() + previous.map_or(0, |step| step.parse().unwrap());
     let call = calls
         .get(step)
         .filter(|_| request["tools"].as_array().is_some_and(|tools| !tools.is_empty()));
     let (whole, events) = match path {
         "/v1/messages" => messages(step, call),
         "/v1/chat/completions" => chat(step, call),
+        "/v1/responses" => responses(step, call),
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
     if request["stream"] == true {
@@ -182,8 +202,54 @@ fn messages(step: usize, call: Option<&Call>) -> (Value, String) {
         json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 100}}),
         json!({"type": "message_stop"}),
     ]);
-    let events = events
-        .iter()
-        .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()));
-    (message(json!([block]), Some(stop), 100), events.collect())
+    (message(json!([block]), Some(stop), 100), named(&events))
+}
+
+fn responses(step: usize, call: Option<&Call>) -> (Value, String) {
+    let id = format!("item_{step}");
+    let (item, emptied, middle) = match call {
+        None => {
+            let part = |text| json!({"type": "output_text", "text": text, "annotations": []});
+            let message = |content| json!({"type": "message", "id": id, "role": "assistant", "status": "completed", "content": content});
+            let middle = vec![
+                json!({"type": "response.content_part.added", "content_index": 0, "part": part("")}),
+                json!({"type": "response.output_text.delta", "content_index": 0, "delta": ANSWER, "logprobs": []}),
+                json!({"type": "response.output_text.done", "content_index": 0, "text": ANSWER, "logprobs": []}),
+                json!({"type": "response.content_part.done", "content_index": 0, "part": part(ANSWER)}),
+            ];
+            (message(json!([part(ANSWER)])), message(json!([])), middle)
+        }
+        Some((name, arguments)) => {
+            let calling = |arguments: &str| json!({"type": "function_call", "id": id, "call_id": format!("call_{step}"), "name": name, "arguments": arguments});
+            let deltas = fragments(arguments).into_iter().map(
+                |part| json!({"type": "response.function_call_arguments.delta", "delta": part}),
+            );
+            (calling(&arguments.to_string()), calling(""), deltas.collect())
+        }
+    };
+    let response = |status, output, usage| json!({"id": format!("resp_{step}"), "object": "response", "created_at": 1, "model": "m1", "status": status, "output": output, "usage": usage});
+    let usage = json!({"input_tokens": 1000, "output_tokens": 100, "total_tokens": 1100});
+    let whole = response("completed", json!([item]), usage);
+    let mut events = vec![
+        json!({"type": "response.created", "response": response("in_progress", json!([]), Value::Null)}),
+        json!({"type": "response.output_item.added", "output_index": 0, "item": emptied}),
+    ];
+    for mut event in middle {
+        (event["item_id"], event["output_index"]) = (json!(id), json!(0));
+        events.push(event);
+    }
+    events.extend([
+        json!({"type": "response.output_item.done", "output_index": 0, "item": item}),
+        json!({"type": "response.completed", "response": whole}),
+    ]);
+    events
+        .iter_mut()
+        .enumerate()
+        .for_each(|(number, event)| event["sequence_number"] = number.into());
+    (whole, named(&events))
+}
+
+fn named(events: &[Value]) -> String {
+    let name = |event: &Value| event["type"].as_str().unwrap().to_owned();
+    events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", name(event))).collect()
 }

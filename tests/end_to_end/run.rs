@@ -6,7 +6,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::harness::{KEY, Site, finish, is_running, probe};
-use crate::provider::{ANSWER, COST_PER_REPLY, Provider};
+use crate::provider::{ANSWER, COST_PER_REPLY, KINDS, Provider};
 
 pub fn shell(command: &str) -> (&'static str, Value) {
     ("shell", json!({"command": command}))
@@ -48,8 +48,8 @@ fn the_quick_start_shows_an_allow_an_ask_a_deny_and_a_budget_stop() {
 }
 
 #[test]
-fn each_tool_works_on_both_wires_and_a_denied_call_does_not_run() {
-    for kind in ["openai_compatible", "anthropic"] {
+fn each_tool_works_on_every_wire_and_a_denied_call_does_not_run() {
+    for kind in KINDS {
         let path = "a dir/-$(touch oops)'.txt";
         let provider = Provider::start(vec![
             ("write", json!({"path": path, "content": "one two"})),
