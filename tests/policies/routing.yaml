@@ -108,7 +108,7 @@
   handler: routing.by_complexity
   params: {simple_model: small, classifier: model}
   steps:
-    - {event: *hi, expect: DENY, reason: model call failed}
+    - {event: *hi, expect: DENY, reason: does not grant}
 
 - {name: routing needs a model, handler: routing.by_complexity, params: {simple_model: " "}, refused: simple_model}
 - {name: a word needs letters, handler: routing.by_complexity, params: {simple_model: s, simple_words: ["*"]}, refused: no letter}

@@ -116,7 +116,7 @@ async fn the_copy_on_disk_serves_for_a_day_and_whenever_the_server_fails() {
 
 #[tokio::test]
 async fn reasoning_and_one_hour_writes_are_charged_at_their_own_rates() {
-    for case in CASES.into_iter().filter(|case| [Wire::Chat, Wire::Messages].contains(&case.wire)) {
+    for case in CASES {
         let bench = Bench::with_config(case, |origin| {
             format!(
                 "llm:
@@ -134,7 +134,10 @@ async fn reasoning_and_one_hour_writes_are_charged_at_their_own_rates() {
                 json!({"prompt_tokens": 9, "completion_tokens": 700, "completion_tokens_details": {"reasoning_tokens": 500}}),
                 json!({"prompt_tokens": 9, "completion_tokens": 200, "total_tokens": 709}),
             ],
-            _ => vec![
+            Wire::Responses => vec![
+                json!({"input_tokens": 9, "output_tokens": 700, "output_tokens_details": {"reasoning_tokens": 500}}),
+            ],
+            Wire::Messages => vec![
                 json!({"input_tokens": 9, "output_tokens": 9, "cache_creation_input_tokens": 700, "cache_creation": {"ephemeral_1h_input_tokens": 500}}),
             ],
         };

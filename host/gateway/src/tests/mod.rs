@@ -15,5 +15,6 @@ mod provider_tools;
 mod providers;
 mod response_items;
 mod response_streams;
+mod routing;
 mod streams;
 mod text;

@@ -18,7 +18,7 @@ use tokio::net::TcpListener;
 pub use self::agent::{Heard, Listening};
 pub use self::case::Turn::{Assistant, Results, System, User};
 pub use self::case::{
-    CASES, CHAT_STREAM, Call, Case, MESSAGES_STREAM, RESPONSES_STREAM, STREAMS, call, shell,
+    CASES, CHAT_STREAM, Call, Case, MESSAGES_STREAM, RESPONSES_STREAM, STREAMS, Turn, call, shell,
 };
 pub use self::provider::Provider;
 use crate::{Gateway, Providers, Tenant};
