@@ -13,5 +13,7 @@ mod omnigent;
 mod provider;
 mod run;
 mod scenarios;
+mod serve;
+mod server;
 mod start;
 mod terminal;

@@ -1,6 +1,6 @@
 //! The agents that can be run.
 
-use checkrein_model::{Wire, hint};
+use checkrein_model::{ToolMap, Wire, hint};
 use checkrein_runtime::Runtime;
 
 use crate::RunError;
@@ -16,13 +16,17 @@ pub struct Agent {
 }
 
 impl Agent {
+    /// The name of every agent.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        PACKS.iter().map(|(name, _)| *name).chain([BUILTIN])
+    }
+
     /// Checks that there is an agent of this name, without loading it.
     pub fn check_name(name: &str) -> Result<(), RunError> {
-        let names = || PACKS.iter().map(|(name, _)| *name).chain([BUILTIN]);
-        if names().any(|known| known == name) {
+        if Self::names().any(|known| known == name) {
             return Ok(());
         }
-        Err(RunError::UnknownAgent { name: name.into(), hint: hint(name, names()) })
+        Err(RunError::UnknownAgent { name: name.into(), hint: hint(name, Self::names()) })
     }
 
     /// Loads an agent by name.
@@ -38,6 +42,11 @@ impl Agent {
     /// Its name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// What its tools do, beyond those that every agent is known to have.
+    pub fn tools(&self) -> ToolMap {
+        self.cli.as_ref().map(|cli| cli.tools().clone()).unwrap_or_default()
     }
 
     /// The wires that it speaks, best first.

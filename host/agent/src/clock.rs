@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_engine::{Overseer, Question, Reply};
+use checkrein_engine::{AuditRecord, Finding, Overseer, Question, Reply};
 use checkrein_model::Ruling;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
@@ -51,6 +51,14 @@ impl Overseer for Clock {
     async fn ask(&self, question: &Question) -> Reply {
         let _pause = self.pause();
         self.overseer.ask(question).await
+    }
+
+    fn concluded(&self, question: &str, reply: Reply, finding: &Finding) {
+        self.overseer.concluded(question, reply, finding);
+    }
+
+    fn recorded(&self, record: &AuditRecord) {
+        self.overseer.recorded(record);
     }
 
     fn observe(&self, ruling: &Ruling) {

@@ -24,6 +24,9 @@ pub enum Command {
     #[command(after_help = "Exit status: 0 completed, 1 failed, 2 bad usage or configuration, \
                             3 stopped by a policy or limit, 124 timed out, 130 interrupted.")]
     Run(RunArgs),
+    /// Serve the gateway and the REST API
+    #[command(alias = "server")]
+    Serve(ServeArgs),
     /// Decide JSON Lines events offline
     #[command(mut_arg("config", |arg| arg.required_unless_present("preset")))]
     Eval(EvalArgs),
@@ -91,6 +94,25 @@ pub struct RunArgs {
     /// Print decisions and the result as JSON Lines
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct ServeArgs {
+    /// The configuration file
+    #[arg(short, long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+
+    /// observe, balanced or locked-down
+    #[arg(long, value_name = "NAME", value_parser = preset)]
+    pub preset: Option<Preset>,
+
+    /// The address to listen on; port 0 takes a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:6767")]
+    pub listen: String,
+
+    /// Where state and the audit trail are kept [default: ~/.local/share/checkrein]
+    #[arg(long, value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]

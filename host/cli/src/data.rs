@@ -11,6 +11,9 @@ use checkrein_store::{DataKey, SqliteStore};
 use crate::exit::Fault;
 use crate::folders;
 
+/// Where the first start of a server leaves the admin token.
+pub const ADMIN_TOKEN_FILE: &str = "admin.token";
+
 /// The folder that was given, or else the usual one.
 pub fn folder(given: Option<PathBuf>) -> Result<PathBuf, Fault> {
     let folder = given.or_else(folders::data);

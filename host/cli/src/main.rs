@@ -10,7 +10,9 @@ mod folders;
 mod policy;
 mod presets;
 mod run;
+mod serve;
 mod setup;
+mod signals;
 mod terminal;
 
 use std::process::ExitCode;
@@ -49,6 +51,7 @@ fn main() -> ExitCode {
 async fn dispatch(command: Command) -> Result<Exit, Fault> {
     match command {
         Command::Run(args) => run::run(args).await,
+        Command::Serve(args) => serve::serve(args).await,
         Command::Eval(args) => eval::eval(args).await,
         Command::Check(args) => check::check(args).await,
         Command::Policy(command) => policy::policy(command).await,

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use checkrein_agent::Agent;
-use checkrein_engine::{Policies, Registry};
+use checkrein_engine::{AgentRules, Policies, Registry, Rules};
 use checkrein_gateway::Providers;
 use checkrein_model::config::{AgentSettings, Config};
-use checkrein_model::{Document, Level, Mistake, Mistakes, Place, Wire};
+use checkrein_model::{Document, Level, Mistake, Mistakes, Place, ToolMap, Wire};
 use checkrein_runtime::Runtime;
 
 use crate::args::ConfigArgs;
@@ -97,6 +97,17 @@ impl Setup {
             agent_policies,
             sources,
         })
+    }
+
+    /// The rules for sessions of the one agent in use, which has these tools.
+    pub fn rules(&self, tools: ToolMap) -> Rules {
+        Rules {
+            registry: self.registry.clone(),
+            server: self.server_policies.clone(),
+            labels: self.config.labels.clone(),
+            default_agent: AgentRules::new(&self.agent, self.agent_policies.clone(), tools),
+            agents: Default::default(),
+        }
     }
 }
 

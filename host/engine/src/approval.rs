@@ -3,7 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_model::{Action, Digest, Event, Objection, Ruling};
+use checkrein_model::{Action, Digest, Event, Objection, Ruling, SessionId};
+use checkrein_store::AuditRecord;
+use serde::{Deserialize, Serialize};
+
+use crate::Finding;
 
 /// Whoever watches a session and answers its questions.
 #[async_trait::async_trait]
@@ -13,11 +17,23 @@ pub trait Overseer: Send + Sync {
 
     /// Hears of each ruling once it is committed.
     fn observe(&self, _ruling: &Ruling) {}
+
+    /// Hears what came of each question that it was asked, once. The finding holds originals.
+    fn concluded(&self, _question: &str, _reply: Reply, _finding: &Finding) {}
+
+    /// Hears of each entry that a decision adds to the audit trail.
+    fn recorded(&self, _record: &AuditRecord) {}
 }
 
 /// An action that waits for approval, with every reason at once.
 #[derive(Clone, Debug)]
 pub struct Question {
+    /// A name that no other question has.
+    pub id: String,
+    /// Whose action it is.
+    pub session: SessionId,
+    /// Whose session that is.
+    pub user: String,
     /// The action, exactly as it would go ahead.
     pub event: Arc<Event>,
     /// Whether policies changed it.
@@ -28,37 +44,49 @@ pub struct Question {
     pub asks: Vec<Objection>,
     /// How long the question waits.
     pub timeout: Duration,
+    /// Whether every policy that asks permits an approval for the rest of the session.
+    pub can_last: bool,
+    /// What a yes amounts to.
+    pub consent: Consent,
 }
 
 impl Question {
     /// The asks, with those that give the same reason as an earlier one left out.
     pub fn distinct_asks(&self) -> Vec<Objection> {
-        let is_first = |(at, ask): &(usize, &Objection)| {
-            self.asks[..*at].iter().all(|earlier| earlier.reason != ask.reason)
-        };
-        self.asks.iter().enumerate().filter(is_first).map(|(_, ask)| ask.clone()).collect()
+        distinct(&self.asks)
     }
 
-    /// All the asks as one, under the name of the first policy that asked.
+    /// All the asks as one.
     pub fn summary(&self) -> Objection {
-        let asks = self.distinct_asks();
-        if let [only] = asks.as_slice() {
-            return only.clone();
-        }
-        let named = |ask: &Objection| match &ask.policy {
-            Some((name, _)) => format!("{name}: {}", ask.reason),
-            None => ask.reason.clone(),
-        };
-        Objection {
-            policy: asks.first().and_then(|first| first.policy.clone()),
-            reason: asks.iter().map(named).collect::<Vec<_>>().join("; "),
-        }
+        joined(&self.asks)
     }
 
     /// The denial that follows when the question gets no yes.
-    pub(crate) fn refusal(&self, why: &str) -> Objection {
-        let Objection { policy, reason } = self.summary();
-        Objection { policy, reason: format!("{reason} ({why})") }
+    pub fn refusal(&self, why: &str) -> Objection {
+        self.summary().because(why)
+    }
+}
+
+fn distinct(asks: &[Objection]) -> Vec<Objection> {
+    let is_first = |(at, ask): &(usize, &Objection)| {
+        asks[..*at].iter().all(|earlier| earlier.reason != ask.reason)
+    };
+    asks.iter().enumerate().filter(is_first).map(|(_, ask)| ask.clone()).collect()
+}
+
+/// Several asks as one, under the name of the first policy that asked.
+pub fn joined(asks: &[Objection]) -> Objection {
+    let asks = distinct(asks);
+    if let [only] = asks.as_slice() {
+        return only.clone();
+    }
+    let named = |ask: &Objection| match &ask.policy {
+        Some((name, _)) => format!("{name}: {}", ask.reason),
+        None => ask.reason.clone(),
+    };
+    Objection {
+        policy: asks.first().and_then(|first| first.policy.clone()),
+        reason: asks.iter().map(named).collect::<Vec<_>>().join("; "),
     }
 }
 
@@ -67,35 +95,54 @@ impl Question {
 pub enum Reply {
     /// A person said yes.
     Approved,
+    /// A person said yes, also to the same questions later in the session.
+    ApprovedForSession,
     /// A person said no.
     Declined,
+    /// The question lapsed.
+    Expired,
+    /// The agent stopped waiting.
+    Withdrawn,
     /// There is no person.
     Unattended,
 }
 
-/// What a person has agreed to, while one event is being judged and no longer.
-#[derive(Default)]
-pub struct Approval {
-    action: Option<Digest>,
+/// What a person has agreed to, for one exact action.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Consent {
+    action: String,
     asks: Vec<Ask>,
+    /// Those of the asks that are approved for the rest of the session.
+    lasting: Vec<Ask>,
+    /// How many questions have led to it.
+    pub(crate) questions: usize,
 }
 
-/// One policy's question: its place in the chain, and its exact words.
-pub type Ask = (usize, String);
+/// One policy's question: the owner of its state, and its exact words.
+pub type Ask = (String, String);
 
-impl Approval {
-    pub fn grant(&mut self, action: Digest, asks: Vec<Ask>) {
-        if self.action.replace(action) != Some(action) {
-            self.asks.clear();
-        }
-        self.asks.extend(asks);
+impl Consent {
+    /// The same, for the rest of the session too, where a policy permits that.
+    pub fn lasting(self) -> Self {
+        Self { lasting: self.asks.clone(), ..self }
     }
 
-    pub fn is_for(&self, action: Digest) -> bool {
-        self.action == Some(action)
+    /// What a yes to these further asks would amount to.
+    pub(crate) fn with(&self, action: Digest, asks: Vec<Ask>) -> Self {
+        let mut consent = if self.is_for(action) { self.clone() } else { Self::default() };
+        consent.asks.extend(asks);
+        Self { action: action.hex(), questions: self.questions + 1, ..consent }
     }
 
-    pub fn covers(&self, action: Digest, ask: &Ask) -> bool {
+    pub(crate) fn is_for(&self, action: Digest) -> bool {
+        self.action == action.hex()
+    }
+
+    pub(crate) fn covers(&self, action: Digest, ask: &Ask) -> bool {
         self.is_for(action) && self.asks.contains(ask)
+    }
+
+    pub(crate) fn lasts(&self, ask: &Ask) -> bool {
+        self.lasting.contains(ask)
     }
 }

@@ -2,65 +2,78 @@
 
 use std::sync::Arc;
 
+use checkrein_model::config::Labels;
 use serde_json::json;
 
-use crate::{Policies, Policy};
+use crate::{AgentRules, Policies, Policy, Rules, Session};
 
-/// One level, as one session or agent attached it. An ALLOW reaches no further than its tier.
-#[derive(Clone)]
-pub struct Tier {
-    /// The session's id or the agent's name, and nothing for the server.
-    pub attached_by: String,
-    pub policies: Policies,
+/// A session's policies at one moment.
+#[derive(Default)]
+pub struct Chain {
+    /// The engine's generation when it was built.
+    pub generation: u64,
+    pub links: Vec<Link>,
+    pub labels: Labels,
+    pub agent: Arc<AgentRules>,
 }
 
 /// One policy's place in a chain.
 pub struct Link {
     pub policy: Arc<Policy>,
+    /// One level, as one session or agent attached it. An ALLOW reaches no further than its tier.
     pub tier: usize,
     /// Names the policy's private state. It is the same after a restart, and after a change of
     /// parameters or of the handler's version.
     pub owner: String,
 }
 
-/// A session's own tiers after its ancestors', level by level.
-#[derive(Clone, Default)]
-pub struct Tiers {
-    sessions: Vec<Tier>,
-    agents: Vec<Tier>,
-}
+impl Chain {
+    /// The sessions' own tiers from the root down, then their agents', then the server's. An agent
+    /// level that an ancestor already brings runs only once.
+    pub fn build(session: &Session, rules: &Rules) -> Self {
+        let mut family: Vec<&Session> =
+            std::iter::successors(Some(session), |session| session.parent.as_deref()).collect();
+        let agent = |session: &Session| Arc::clone(rules.agent(session.record.agent.as_deref()));
+        let mut labels = Labels::new();
+        family.iter().for_each(|session| labels.extend(agent(session).labels.clone()));
+        labels.extend(rules.labels.clone());
 
-impl Tiers {
-    /// The tiers of a child. An agent level that an ancestor already brings runs only once.
-    pub fn extended(&self, session: Tier, agent: Tier) -> Self {
-        let mut tiers = self.clone();
-        tiers.sessions.push(session);
-        if !tiers.agents.iter().any(|known| Arc::ptr_eq(&known.policies.0, &agent.policies.0)) {
-            tiers.agents.push(agent);
+        family.reverse();
+        let mut tiers: Vec<(String, Policies)> = family
+            .iter()
+            .map(|session| (session.id().to_string(), session.own.lock().clone()))
+            .collect();
+        for session in &family {
+            let policies = agent(session).policies.clone();
+            if !tiers[family.len()..].iter().any(|(_, known)| Arc::ptr_eq(&known.0, &policies.0)) {
+                tiers.push((session.record.agent.clone().unwrap_or_default(), policies));
+            }
         }
-        tiers
+        tiers.push((String::new(), rules.server.clone()));
+
+        let links = tiers.iter().enumerate().flat_map(|(tier, (attached_by, policies))| {
+            policies.0.iter().map(move |policy| Link::new(policy, tier, attached_by))
+        });
+        Self {
+            generation: session.engine.generation(),
+            links: links.collect(),
+            labels,
+            agent: agent(session),
+        }
     }
 
-    pub fn links(&self, server: &Policies) -> Vec<Link> {
-        let server = Tier { attached_by: String::new(), policies: server.clone() };
-        let mut links = Vec::new();
-        for (tier, Tier { attached_by, policies }) in
-            self.sessions.iter().chain(&self.agents).chain([&server]).enumerate()
-        {
-            links.extend(policies.0.iter().map(|policy| {
-                Link {
-                    policy: Arc::clone(policy),
-                    tier,
-                    owner: json!([
-                        policy.level,
-                        attached_by,
-                        policy.name,
-                        policy.description().name
-                    ])
-                    .to_string(),
-                }
-            }));
-        }
-        links
+    /// Whether both hold the very same policies.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let serials =
+            |chain: &Self| chain.links.iter().map(|link| link.policy.serial).collect::<Vec<_>>();
+        serials(self) == serials(other)
+    }
+}
+
+impl Link {
+    fn new(policy: &Arc<Policy>, tier: usize, attached_by: &str) -> Self {
+        let name = policy.id.as_ref().unwrap_or(&policy.name);
+        let owner = json!([policy.level, attached_by, name, policy.description().name]).to_string();
+        Self { policy: Arc::clone(policy), tier, owner }
     }
 }

@@ -1,43 +1,110 @@
-//! What all sessions share.
+//! What all sessions share, and changing it while they run.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
-use checkrein_model::config::Labels;
-use checkrein_store::Store;
+use checkrein_model::{Level, SessionId};
+use checkrein_store::{Store, StoreError};
+use parking_lot::{Mutex, RwLock};
 
 use crate::instances::Instances;
-use crate::{Outside, Policies};
+use crate::{ChangeError, Outside, Rules, Session};
 
-/// The store, the server level and the live instances.
+/// The store, the rules and the live instances.
 pub struct Engine {
     pub(crate) store: Arc<dyn Store>,
     pub(crate) outside: Arc<dyn Outside>,
-    pub(crate) server: Policies,
-    pub(crate) labels: Labels,
     pub(crate) instances: Instances,
     /// Taken to commit a write that other session trees share, and held for a whole pass by a
     /// decision that has lost such a race. So no decision loses twice within one process.
     pub(crate) shared_writes: Arc<tokio::sync::Mutex<()>>,
     /// Wakes the requests that wait for room under a cap.
     pub(crate) settled: tokio::sync::Notify,
+    /// The sessions that someone holds, so that no session is ever in memory twice.
+    pub(crate) live: Mutex<HashMap<SessionId, Weak<Session>>>,
+    /// Read while a session's policies are attached, and written while the handlers change.
+    /// Decisions never take it.
+    pub(crate) attaching: tokio::sync::RwLock<()>,
+    rules: RwLock<Arc<Rules>>,
+    /// Rises with each change to the rules or to a session's policies.
+    generation: AtomicU64,
 }
 
 impl Engine {
-    /// An engine whose sessions all obey `server` and start with `labels`.
-    pub fn new(
-        store: Arc<dyn Store>,
-        outside: Arc<dyn Outside>,
-        server: Policies,
-        labels: Labels,
-    ) -> Arc<Self> {
+    /// An engine whose sessions all obey `rules`.
+    pub fn new(store: Arc<dyn Store>, outside: Arc<dyn Outside>, rules: Rules) -> Arc<Self> {
         Arc::new(Self {
             store,
             outside,
-            server,
-            labels,
             instances: Instances::new(),
             shared_writes: Arc::default(),
             settled: tokio::sync::Notify::new(),
+            live: Mutex::default(),
+            attaching: tokio::sync::RwLock::default(),
+            rules: RwLock::new(rules.into()),
+            generation: AtomicU64::new(0),
         })
+    }
+
+    /// The store.
+    pub fn store(&self) -> &Arc<dyn Store> {
+        &self.store
+    }
+
+    /// The rules in force.
+    pub fn rules(&self) -> Arc<Rules> {
+        Arc::clone(&self.rules.read())
+    }
+
+    /// Puts new rules in force, if every open session's own policies can still be attached, and if
+    /// `record` then stores the change. Each decision is made wholly under the old rules or the new.
+    ///
+    /// Call it from a task of its own: dropped midway, it could store a change that is not in force.
+    pub async fn swap(
+        &self,
+        rules: Rules,
+        record: impl Future<Output = Result<(), StoreError>>,
+    ) -> Result<(), ChangeError> {
+        let _attaching = self.attaching.write().await;
+        let mut reattached = Vec::new();
+        if !rules.registry.has_the_modules_of(&self.rules().registry) {
+            for (session, policy) in self.store.session_policies().await? {
+                let attached = rules.registry.attach_records(Level::Session, &[policy]).await;
+                attached.map_err(|error| ChangeError::InSession(session, error.into()))?;
+            }
+            let live: Vec<_> = self.live.lock().values().filter_map(Weak::upgrade).collect();
+            for session in live {
+                let records = self.store.policies(Some(session.id().clone())).await?;
+                reattached.push((
+                    rules.registry.attach_records(Level::Session, &records).await?,
+                    session,
+                ));
+            }
+        }
+        record.await?;
+        self.change(|current| {
+            *current = rules.into();
+            reattached
+                .iter()
+                .for_each(|(policies, session)| *session.own.lock() = policies.clone());
+        });
+        Ok(())
+    }
+
+    pub(crate) fn generation(&self) -> u64 {
+        self.generation.load(Ordering::Acquire)
+    }
+
+    /// Makes a change that chains are built from. None is built meanwhile.
+    pub(crate) fn change(&self, change: impl FnOnce(&mut Arc<Rules>)) {
+        let mut rules = self.rules.write();
+        change(&mut rules);
+        self.generation.fetch_add(1, Ordering::Release);
+    }
+
+    /// Reads what chains are built from. Nothing changes meanwhile.
+    pub(crate) fn steadily<T>(&self, read: impl FnOnce(&Rules) -> T) -> T {
+        read(&self.rules.read())
     }
 }

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use checkrein_model::{Action, Decision, Directives, Event, Objection, Ruling};
+use checkrein_model::{Decision, Digest, Directives, Event, Objection, Ruling, Timestamp};
 use checkrein_store::{AuditRecord, Commit, StoreError};
 
-use crate::approval::Approval;
-use crate::pass::{Conclusion, Pass};
+use crate::pass::Pass;
 use crate::sitting::Sitting;
 use crate::snapshot::Snapshot;
-use crate::{Occasion, Question, Reply, Session};
+use crate::{Consent, Occasion, Question, Reply, Session};
 
 /// A policy whose reason never stays the same would otherwise ask for ever.
 const MAX_QUESTIONS: usize = 8;
@@ -17,56 +16,137 @@ const MAX_QUESTIONS: usize = 8;
 /// Only another process on the same store can make a pass lose again and again.
 const MAX_ATTEMPTS: usize = 1000;
 
+/// What one committed pass comes to.
+pub enum Finding {
+    /// The final word.
+    Ruled(Box<Ruling>),
+    /// A person must approve.
+    Asked(Box<Question>),
+}
+
+impl Reply {
+    /// Why the action is denied, if this reply denies it.
+    pub fn refusal(self) -> Option<&'static str> {
+        match self {
+            Self::Approved | Self::ApprovedForSession => None,
+            Self::Declined => Some("a person declined"),
+            Self::Expired => Some("nobody answered in time"),
+            Self::Withdrawn => Some("the agent stopped waiting"),
+            Self::Unattended => Some("nobody is there to approve it"),
+        }
+    }
+}
+
 impl Session {
     /// Gives the final word on an event, asking a person if a policy wants that. The ruling is
     /// committed before it is returned. Any failure is a denial.
     ///
     /// Dropping the future withdraws its question, and records a denial.
     pub async fn judge(self: &Arc<Self>, event: Event, occasion: &Occasion) -> Ruling {
-        let event = Arc::new(event);
-        let ruling = self.deliberate(&event, occasion).await.unwrap_or_else(|error| {
-            tracing::error!("denying a {} event: {error}", event.phase().name());
-            let action =
-                Snapshot::new(self, occasion, &Arc::default()).action(&event).map(Arc::new);
-            denied(
-                &event,
-                action,
-                false,
-                Objection::by_host(format!("The decision cannot be recorded: {error}.")),
-            )
-        });
-        self.announce(&ruling);
-        ruling
+        let (event, sitting) = (Arc::new(event), Arc::default());
+        let mut finding = self.find(&event, occasion, &sitting, &Consent::default()).await;
+        loop {
+            let question = match finding {
+                Finding::Ruled(ruling) => return *ruling,
+                Finding::Asked(question) => question,
+            };
+            let mut waiting = Waiting { session: self, question: Some(&question) };
+            let shown = self.conceal_question(&question);
+            let reply = tokio::time::timeout(question.timeout, self.overseer.ask(&shown)).await;
+            let reply = reply.unwrap_or(Reply::Expired);
+            finding = match reply.refusal() {
+                Some(why) => {
+                    Finding::Ruled(self.refuse(&question.event, question.refusal(why)).await.into())
+                }
+                None => {
+                    let consent = question.consent.clone();
+                    let consent = if reply == Reply::ApprovedForSession {
+                        consent.lasting()
+                    } else {
+                        consent
+                    };
+                    self.find(&event, occasion, &sitting, &consent).await
+                }
+            };
+            waiting.question = None;
+            self.overseer.concluded(&question.id, reply, &finding);
+        }
     }
 
-    async fn deliberate(
+    /// One step of [`Self::judge`], for a caller that keeps its questions itself. After a yes it
+    /// calls again with the question's consent, and otherwise calls [`Self::refuse`].
+    pub async fn consider(
         self: &Arc<Self>,
         event: &Arc<Event>,
         occasion: &Occasion,
-    ) -> Result<Ruling, StoreError> {
-        let (sitting, mut approval, mut questions) = (Arc::default(), Approval::default(), 0);
-        loop {
-            let (conclusion, record) = self.decide(event, occasion, &sitting, &approval).await?;
-            let (question, digest, asks) = match conclusion {
-                Conclusion::Ruled(ruling) => return Ok(*ruling),
-                Conclusion::Asked(question, digest, asks) => (question, digest, asks),
-            };
-            let mut waiting = Waiting { session: self, question: &question, record: Some(record) };
-            questions += 1;
-            if questions > MAX_QUESTIONS {
-                return waiting.refuse("the question kept changing").await;
-            }
-            let shown = self.conceal_question(&question);
-            match tokio::time::timeout(question.timeout, self.overseer.ask(&shown)).await {
-                Ok(Reply::Approved) => waiting.record = None,
-                Ok(Reply::Declined) => return waiting.refuse("a person declined").await,
-                Ok(Reply::Unattended) => {
-                    return waiting.refuse("nobody is there to approve it").await;
-                }
-                Err(_) => return waiting.refuse("nobody answered in time").await,
-            }
-            approval.grant(digest, asks);
+        consent: &Consent,
+    ) -> Finding {
+        self.find(event, occasion, &Arc::default(), consent).await
+    }
+
+    /// Denies an action whose question got no yes, and records that.
+    pub async fn refuse(&self, event: &Event, objection: Objection) -> Ruling {
+        let record = AuditRecord {
+            decision: Decision::Deny,
+            policy: objection.policy.clone().map(|(name, _)| name),
+            reason: Some(objection.reason.clone()),
+            ..self.blank_record(event, Timestamp::now())
+        };
+        let commit = Commit { reads: Vec::new(), writes: Vec::new(), record: record.clone() };
+        match self.engine.store.commit(commit).await {
+            Ok(_) => self.overseer.recorded(&record),
+            Err(error) => tracing::error!("a denial was not recorded: {error}"),
         }
+        self.deny(event, objection)
+    }
+
+    /// The record of an event that was allowed, with no policy's word on it.
+    pub(crate) fn blank_record(&self, event: &Event, at: Timestamp) -> AuditRecord {
+        let mut json = event.to_json();
+        self.vault.conceal_json(&mut json);
+        AuditRecord {
+            at,
+            session: self.id().to_string(),
+            user: self.record.user.clone(),
+            agent: self.record.agent.clone(),
+            phase: event.phase().name().into(),
+            digest: Digest::of(json.to_string()).to_string(),
+            event: json,
+            decision: Decision::Allow,
+            policy: None,
+            reason: None,
+            approved: false,
+            micros: 0,
+            steps: Vec::new(),
+        }
+    }
+
+    async fn find(
+        self: &Arc<Self>,
+        event: &Arc<Event>,
+        occasion: &Occasion,
+        sitting: &Arc<Sitting>,
+        consent: &Consent,
+    ) -> Finding {
+        let ruling = match self.decide(event, occasion, sitting, consent).await {
+            Ok(Finding::Asked(question)) if question.consent.questions > MAX_QUESTIONS => {
+                self.refuse(&question.event, question.refusal("the question kept changing")).await
+            }
+            Ok(finding) => {
+                if let Finding::Ruled(ruling) = &finding {
+                    self.announce(ruling);
+                }
+                return finding;
+            }
+            Err(error) => {
+                tracing::error!("denying a {} event: {error}", event.phase().name());
+                self.deny(
+                    event,
+                    Objection::by_host(format!("The decision cannot be recorded: {error}.")),
+                )
+            }
+        };
+        Finding::Ruled(ruling.into())
     }
 
     /// Runs the chain and commits, again and again until what it read is still true at the commit.
@@ -75,106 +155,68 @@ impl Session {
         event: &Arc<Event>,
         occasion: &Occasion,
         sitting: &Arc<Sitting>,
-        approval: &Approval,
-    ) -> Result<(Conclusion, AuditRecord), StoreError> {
+        consent: &Consent,
+    ) -> Result<Finding, StoreError> {
         let _release = sitting.release_on_drop();
         for attempt in 0..MAX_ATTEMPTS {
             sitting.take_turn(self).await;
             if attempt > 0 {
                 sitting.take_shared_writes(self).await;
             }
-            let outcome = Pass::run(Snapshot::new(self, occasion, sitting), event)
-                .await
-                .outcome(approval)
-                .await?;
+            let snapshot = Snapshot::new(self, occasion, sitting);
+            let chain = Arc::clone(&snapshot.chain);
+            let outcome = Pass::run(snapshot, event).await.outcome(consent).await?;
             if outcome.writes_shared {
                 sitting.take_shared_writes(self).await;
             }
+            // An old version of a policy must not be judged by state that the new one has written.
             let record = outcome.commit.record.clone();
-            if self.engine.store.commit(outcome.commit).await? {
-                return Ok((outcome.conclusion, record));
+            if chain.is_like(&self.chain()) && self.engine.store.commit(outcome.commit).await? {
+                self.overseer.recorded(&record);
+                return Ok(outcome.finding);
             }
         }
         Err(StoreError::Database(format!(
             "other decisions changed the same state {MAX_ATTEMPTS} times in a row"
         )))
     }
+
+    fn deny(&self, event: &Event, objection: Objection) -> Ruling {
+        let ruling = Ruling {
+            event: event.clone(),
+            rewritten: false,
+            versions: Vec::new(),
+            action: self.action(event).map(Arc::new),
+            denial: Some(objection),
+            allowed_by: None,
+            directives: Directives::default(),
+        };
+        self.announce(&ruling);
+        ruling
+    }
 }
 
-/// A question that is out. However the wait ends without a yes, the audit trail gets the denial.
+/// A question that is out. If the wait is dropped, the audit trail gets the denial.
 struct Waiting<'a> {
-    session: &'a Session,
-    question: &'a Question,
-    /// The ASK's record, until the question is settled.
-    record: Option<AuditRecord>,
-}
-
-impl Waiting<'_> {
-    async fn refuse(mut self, why: &str) -> Result<Ruling, StoreError> {
-        let (ruling, commit) = self.refusal(why);
-        if let Some(commit) = commit {
-            self.session.engine.store.commit(commit).await?;
-        }
-        Ok(ruling)
-    }
-
-    fn refusal(&mut self, why: &str) -> (Ruling, Option<Commit>) {
-        let objection = self.question.refusal(why);
-        let commit = self.record.take().map(|record| Commit {
-            reads: Vec::new(),
-            writes: Vec::new(),
-            record: AuditRecord {
-                decision: Decision::Deny,
-                reason: Some(objection.reason.clone()),
-                approved: false,
-                micros: 0,
-                steps: Vec::new(),
-                ..record
-            },
-        });
-        (
-            denied(
-                &self.question.event,
-                self.question.action.clone(),
-                self.question.rewritten,
-                objection,
-            ),
-            commit,
-        )
-    }
+    session: &'a Arc<Session>,
+    question: Option<&'a Question>,
 }
 
 impl Drop for Waiting<'_> {
     fn drop(&mut self) {
-        if self.record.is_none() {
-            return;
-        }
-        let (ruling, commit) = self.refusal("the agent stopped waiting");
-        self.session.announce(&ruling);
-        if let (Some(commit), Ok(runtime)) = (commit, tokio::runtime::Handle::try_current()) {
-            let store = Arc::clone(&self.session.engine.store);
+        if let (Some(question), Ok(runtime)) =
+            (self.question, tokio::runtime::Handle::try_current())
+        {
+            let (session, question) = (Arc::clone(self.session), question.clone());
             runtime.spawn(async move {
-                if let Err(error) = store.commit(commit).await {
-                    tracing::error!("a withdrawn question was not recorded: {error}");
-                }
+                let objection = question.refusal(Reply::Withdrawn.refusal().unwrap_or_default());
+                let ruling = session.refuse(&question.event, objection).await;
+                session.overseer.concluded(
+                    &question.id,
+                    Reply::Withdrawn,
+                    &Finding::Ruled(ruling.into()),
+                );
             });
         }
-    }
-}
-
-fn denied(
-    event: &Event,
-    action: Option<Arc<Action>>,
-    rewritten: bool,
-    objection: Objection,
-) -> Ruling {
-    Ruling {
-        event: event.clone(),
-        rewritten,
-        versions: Vec::new(),
-        action,
-        denial: Some(objection),
-        allowed_by: None,
-        directives: Directives::default(),
     }
 }

@@ -26,7 +26,7 @@ impl Snapshot {
         if let Some(labels) = &self.pretence.labels {
             return Ok(labels.clone());
         }
-        let declared = self.session.labels.iter();
+        let declared = self.chain.labels.iter();
         let mut labels: LabelMap =
             declared.filter_map(|(name, label)| Some((name.clone(), label.initial()?))).collect();
         for session in &self.session.lineage {
@@ -85,15 +85,14 @@ impl Snapshot {
         if name.len() + value.len() > MAX_LABEL_BYTES {
             return Err(format!("a label and its value are longer than {MAX_LABEL_BYTES} bytes"));
         }
-        if let Some(Err(permitted)) = self.session.labels.get(name).map(|label| label.admit(value))
-        {
+        if let Some(Err(permitted)) = self.chain.labels.get(name).map(|label| label.admit(value)) {
             return Err(format!("the label `{name}` can only be {permitted}"));
         }
         // Otherwise a user could switch off a rule that an admin or a parent made conditional.
         let gates = |other: &Link| {
             other.tier != link.tier && other.policy.condition.iter().any(|(label, _)| label == name)
         };
-        if link.policy.level == Level::Session && self.session.links.iter().any(gates) {
+        if link.policy.level == Level::Session && self.chain.links.iter().any(gates) {
             return Err(format!(
                 "a session policy cannot set the label `{name}`, which another level's condition reads"
             ));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::{Account, BindingCap, Money, SessionId, Timestamp, Usage, random_hex};
-use checkrein_store::{Ceiling, Charge, HoldRequest, Room, StoreError};
+use checkrein_store::{Ceiling, Charge, HoldRequest, Room, Store, StoreError};
 
 use crate::Session;
 use crate::occasion::day;
@@ -94,11 +94,6 @@ impl Session {
         self.spent_under(self.id(), account).await
     }
 
-    /// What is set aside for the requests of the session and its descendants.
-    pub async fn held(&self) -> Result<Money, StoreError> {
-        self.engine.store.held(subtree_name(self.id())).await
-    }
-
     /// What an account has used, as seen by a policy that `attached_to` attached.
     pub(crate) async fn spent_under(
         &self,
@@ -123,6 +118,16 @@ impl Session {
             Account::UserSince(_) => format!("user:{}", self.record.user),
         }
     }
+}
+
+/// What a session and its descendants have used, and what is set aside for their requests.
+pub async fn session_usage(
+    store: &dyn Store,
+    id: &SessionId,
+) -> Result<(Usage, Money), StoreError> {
+    // In this order, a request that settles meanwhile is counted twice rather than not at all.
+    let held = store.held(subtree_name(id)).await?;
+    Ok((store.spent(subtree_name(id), i64::MIN).await?, held))
 }
 
 fn subtree_name(session: &SessionId) -> String {

@@ -20,7 +20,8 @@ impl Session {
     /// Names the policies that mask, with their parameters, if there are any. Text that was
     /// screened under another name must be screened again.
     pub fn maskers(&self) -> Option<Digest> {
-        let maskers = self.links.iter().map(|link| &link.policy).filter(|policy| policy.masks());
+        let chain = self.chain();
+        let maskers = chain.links.iter().map(|link| &link.policy).filter(|policy| policy.masks());
         let names: Vec<String> = maskers
             .map(|policy| {
                 format!("{} {} {}", policy.module(), policy.description().name, policy.params)
@@ -72,7 +73,7 @@ impl Session {
     }
 
     /// A question as a person may be shown it.
-    pub(crate) fn conceal_question(&self, question: &Question) -> Question {
+    pub fn conceal_question(&self, question: &Question) -> Question {
         if self.vault.is_empty() {
             return question.clone();
         }
@@ -82,9 +83,5 @@ impl Session {
             event: event.into(),
             ..question.clone()
         }
-    }
-
-    fn action(&self, event: &Event) -> Option<checkrein_model::Action> {
-        Some(self.tools.action(event.tool_call()?, self.record.workspace.as_deref()))
     }
 }

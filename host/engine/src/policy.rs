@@ -24,6 +24,10 @@ pub struct Policy {
     pub condition: Vec<(String, Vec<String>)>,
     /// What it may reach.
     pub grants: Grants,
+    /// The id of its record, if it was attached while the host ran.
+    pub(crate) id: Option<String>,
+    /// Whether its question may be approved for the rest of a session.
+    pub(crate) can_last: bool,
     pub(crate) set_labels: Option<Vec<String>>,
     pub(crate) ask_timeout: Option<Duration>,
     /// Tells this attachment from every other in the process, whatever their names.
@@ -52,6 +56,8 @@ impl Policy {
             on_error: entry.on_error.unwrap_or_default(),
             condition: entry.condition(),
             grants: handler.grants.clone(),
+            id: None,
+            can_last: entry.allow_for_session.unwrap_or(true),
             set_labels: entry.set_labels.clone(),
             ask_timeout: entry.ask_timeout.map(Duration::from_secs),
             serial: SERIAL.fetch_add(1, Ordering::Relaxed),
@@ -114,6 +120,16 @@ impl FromIterator<Policy> for Policies {
 }
 
 impl Policies {
+    /// These policies, and then those.
+    pub fn followed_by(&self, later: &Self) -> Self {
+        Self(self.0.iter().chain(&*later.0).cloned().collect())
+    }
+
+    /// Each policy, in order.
+    pub fn iter(&self) -> impl Iterator<Item = &Policy> {
+        self.0.iter().map(Arc::as_ref)
+    }
+
     /// Each policy, with the earlier ones whose ALLOW would skip it.
     pub fn with_skippers(&self) -> impl Iterator<Item = (&Policy, Vec<&Policy>)> {
         self.0.iter().enumerate().map(|(index, policy)| {

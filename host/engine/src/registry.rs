@@ -76,6 +76,13 @@ impl Registry {
         Ok(modules)
     }
 
+    pub(crate) fn has_the_modules_of(&self, other: &Self) -> bool {
+        let digests = |registry: &Self| -> Vec<_> {
+            registry.added.values().map(|(module, _)| module.digest()).collect()
+        };
+        digests(self) == digests(other)
+    }
+
     async fn builtin(&self, index: usize) -> Result<Arc<PolicyModule>, LoadError> {
         let load =
             async || PolicyModule::load(&self.runtime, BUILTINS[index].bytes).await.map(Arc::new);

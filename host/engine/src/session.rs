@@ -1,125 +1,33 @@
 //! One governed conversation.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use checkrein_model::config::{AgentSettings, Labels, Mode};
-use checkrein_model::{BindingCap, Digest, Phase, SessionId, SpendCap, Timestamp, ToolMap, Vault};
+use checkrein_model::config::Mode;
+use checkrein_model::{Action, BindingCap, Digest, Event, Phase, SessionId, SpendCap, Vault};
 use checkrein_store::{SessionRecord, StoreError};
+use parking_lot::Mutex;
 
-use crate::chain::{Link, Tier, Tiers};
-use crate::{Engine, Overseer, Policies};
-
-const MAX_DEPTH: usize = 64;
-const DEFAULT_ASK_TIMEOUT: Duration = Duration::from_secs(86_400);
-
-/// What a new session is to be.
-#[derive(Clone, Default)]
-pub struct SessionSpec {
-    /// Its parent, whose policies it obeys and whose budgets it spends from.
-    pub parent: Option<Arc<Session>>,
-    /// Whose it is. A child always belongs to its parent's user.
-    pub user: String,
-    /// The agent's name.
-    pub agent: Option<String>,
-    /// The folder that the agent works in.
-    pub workspace: Option<String>,
-    /// The agent's tools.
-    pub tools: ToolMap,
-    /// The session level.
-    pub session_policies: Policies,
-    /// The agent level.
-    pub agent_policies: Policies,
-    /// The agent's labels. The server's declarations win over them.
-    pub labels: Labels,
-    /// How long a question waits, unless its policy says otherwise.
-    pub ask_timeout: Option<Duration>,
-}
-
-impl SessionSpec {
-    /// A spec with an agent's labels and its wait for answers.
-    pub fn for_agent(settings: &AgentSettings) -> Self {
-        let ask_timeout = settings.ask_timeout.map(Duration::from_secs);
-        Self { labels: settings.labels.clone(), ask_timeout, ..Self::default() }
-    }
-}
-
-/// Why a session could not be opened.
-#[derive(Debug, thiserror::Error)]
-pub enum OpenError {
-    /// The chain of parents is too long.
-    #[error("a session can have at most {MAX_DEPTH} ancestors")]
-    TooDeep,
-    /// It could not be recorded.
-    #[error(transparent)]
-    Store(#[from] StoreError),
-}
+use crate::chain::{Chain, Link};
+use crate::{AgentRules, Engine, Overseer, Policies};
 
 /// An open session.
 pub struct Session {
     pub(crate) engine: Arc<Engine>,
     pub(crate) overseer: Arc<dyn Overseer>,
     pub(crate) record: SessionRecord,
+    pub(crate) parent: Option<Arc<Session>>,
     /// The root first, and this session last.
     pub(crate) lineage: Vec<SessionId>,
-    pub(crate) links: Vec<Link>,
-    pub(crate) tools: ToolMap,
-    pub(crate) labels: Labels,
-    pub(crate) ask_timeout: Duration,
     /// The sessions of a tree take turns, since they share state. Nobody waits for a person with
     /// it held.
     pub(crate) turn: Arc<tokio::sync::Mutex<()>>,
     pub(crate) vault: Arc<Vault>,
-    tiers: Tiers,
-}
-
-impl Engine {
-    /// Opens a session whose questions go to `overseer`.
-    pub async fn open(
-        self: &Arc<Self>,
-        spec: SessionSpec,
-        overseer: Arc<dyn Overseer>,
-    ) -> Result<Arc<Session>, OpenError> {
-        let (id, parent) = (SessionId::random(), spec.parent.as_deref());
-        let mut lineage = parent.map(|parent| parent.lineage.clone()).unwrap_or_default();
-        if lineage.len() > MAX_DEPTH {
-            return Err(OpenError::TooDeep);
-        }
-        lineage.push(id.clone());
-
-        let tiers = parent.map(|parent| parent.tiers.clone()).unwrap_or_default().extended(
-            Tier { attached_by: id.to_string(), policies: spec.session_policies },
-            Tier {
-                attached_by: spec.agent.clone().unwrap_or_default(),
-                policies: spec.agent_policies,
-            },
-        );
-        let mut labels = spec.labels;
-        labels.extend(parent.map_or(&self.labels, |parent| &parent.labels).clone());
-        let record = SessionRecord {
-            id,
-            parent: parent.map(|parent| parent.id().clone()),
-            user: parent.map_or(spec.user, |parent| parent.record.user.clone()),
-            agent: spec.agent,
-            workspace: spec.workspace,
-            at: Timestamp::now(),
-        };
-        self.store.create_session(record.clone()).await?;
-        let own_vault = || Arc::new(Vault::new(self.store.secret(record.id.as_str())));
-        Ok(Arc::new(Session {
-            vault: parent.map_or_else(own_vault, |parent| Arc::clone(&parent.vault)),
-            engine: Arc::clone(self),
-            overseer,
-            record,
-            lineage,
-            links: tiers.links(&self.server),
-            tools: spec.tools,
-            labels,
-            ask_timeout: spec.ask_timeout.unwrap_or(DEFAULT_ASK_TIMEOUT),
-            turn: parent.map(|parent| Arc::clone(&parent.turn)).unwrap_or_default(),
-            tiers,
-        }))
-    }
+    /// The session level. It changes only inside [`Engine::change`].
+    pub(crate) own: Mutex<Policies>,
+    pub(crate) editing: tokio::sync::Mutex<()>,
+    pub(crate) chain: Mutex<Arc<Chain>>,
+    pub(crate) ended: AtomicBool,
 }
 
 impl Session {
@@ -128,9 +36,30 @@ impl Session {
         &self.record.id
     }
 
+    /// The session as it was opened.
+    pub fn record(&self) -> &SessionRecord {
+        &self.record
+    }
+
+    /// The engine that it runs in.
+    pub fn engine(&self) -> &Arc<Engine> {
+        &self.engine
+    }
+
+    /// What holds for its agent.
+    pub fn agent_rules(&self) -> Arc<AgentRules> {
+        Arc::clone(&self.chain().agent)
+    }
+
     /// Whether a policy could refuse or change events of this phase.
     pub fn wants(&self, phase: Phase) -> bool {
-        self.links.iter().any(|link| link.policy.mode == Mode::Enforce && link.policy.wants(phase))
+        let enforces = |link: &Link| link.policy.mode == Mode::Enforce && link.policy.wants(phase);
+        self.chain().links.iter().any(enforces)
+    }
+
+    /// An event's tool call, normalised.
+    pub fn action(&self, event: &Event) -> Option<Action> {
+        Some(self.chain().agent.tools.action(event.tool_call()?, self.record.workspace.as_deref()))
     }
 
     /// What was remembered under a key.
@@ -141,6 +70,24 @@ impl Session {
     /// Remembers text for as long as the session is stored. No policy can read it.
     pub async fn remember(&self, key: Digest, value: String) -> Result<(), StoreError> {
         self.engine.store.remember(self.id().clone(), key, value).await
+    }
+
+    /// Whether it has been ended.
+    pub fn has_ended(&self) -> bool {
+        self.ended.load(Ordering::Acquire)
+    }
+
+    pub(crate) fn note_end(&self) {
+        self.ended.store(true, Ordering::Release);
+    }
+
+    /// The policies in force now.
+    pub(crate) fn chain(&self) -> Arc<Chain> {
+        let mut chain = self.chain.lock();
+        if chain.generation != self.engine.generation() {
+            *chain = self.engine.steadily(|rules| Chain::build(self, rules)).into();
+        }
+        Arc::clone(&chain)
     }
 
     /// The tiers of the session level come first, one for each session of the lineage.

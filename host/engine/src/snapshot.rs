@@ -12,12 +12,14 @@ use checkrein_runtime::{Context, Failure, Records};
 use checkrein_store::{StateKey, StoreError};
 use parking_lot::Mutex;
 
+use crate::chain::Chain;
 use crate::sitting::Sitting;
 use crate::{Catalog, Occasion, Policy, Pretence, Session};
 
 /// One session at one moment. A value that is read twice is the same both times.
 pub struct Snapshot {
     pub session: Arc<Session>,
+    pub chain: Arc<Chain>,
     pub context: Arc<Context>,
     pub pretence: Pretence,
     pub sitting: Arc<Sitting>,
@@ -39,6 +41,7 @@ impl Snapshot {
         };
         Arc::new(Self {
             session: Arc::clone(session),
+            chain: session.chain(),
             context: context.into(),
             pretence,
             sitting: Arc::clone(sitting),
@@ -82,7 +85,7 @@ impl Snapshot {
     }
 
     pub fn action(&self, event: &Event) -> Option<Action> {
-        Some(self.session.tools.action(event.tool_call()?, self.context.workspace.as_deref()))
+        Some(self.chain.agent.tools.action(event.tool_call()?, self.context.workspace.as_deref()))
     }
 }
 

@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use checkrein_model::config::{Config, HttpGrant};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
-use checkrein_model::{Document, Level, Mistakes};
+use checkrein_model::{Document, Level, Mistakes, ToolMap};
 use checkrein_runtime::Runtime;
 use checkrein_store::{SqliteStore, Store};
 use tokio::sync::{Mutex, OnceCell, mpsc, oneshot, watch};
 
 use crate::{
-    AuditRecord, Engine, Outside, Overseer, Policies, Question, Registry, Reply, Session,
-    SessionSpec,
+    AgentRules, AuditRecord, Engine, Outside, Overseer, Policies, PolicyRecord, Question, Registry,
+    Reply, Rules, Session, SessionSpec,
 };
 
 /// A runtime whose cache lies beside the test binary.
@@ -40,6 +40,13 @@ pub async fn attach(level: Level, yaml: &str) -> Result<(Config, Policies), Mist
         Config::read(&Document::parse(Path::new("test.yaml"), yaml.as_bytes())?, &mut mistakes);
     let policies = registry().await.attach_all(level, &config.policies, &mut mistakes).await;
     mistakes.check().map(|()| (config, policies))
+}
+
+/// The top-level `policies` of a configuration, as a session takes them.
+pub fn records(yaml: &str) -> Vec<PolicyRecord> {
+    let document = Document::parse(Path::new("test.yaml"), yaml.as_bytes()).unwrap();
+    let entries = document.value()["policies"].as_object().into_iter().flatten();
+    entries.map(|(name, entry)| PolicyRecord::new(name, entry.clone(), "dev")).collect()
 }
 
 /// An engine made from a configuration.
@@ -70,11 +77,17 @@ impl Rig {
         let spec = SessionSpec {
             user: "dev".into(),
             workspace: Some("/work".into()),
-            agent_policies,
             ..SessionSpec::default()
         };
         let model = Arc::new(Model::default());
-        let engine = Engine::new(store, model.clone(), server, config.labels.clone());
+        let rules = Rules {
+            registry: registry().await.clone(),
+            server,
+            labels: config.labels.clone(),
+            default_agent: AgentRules::new(&config.agent, agent_policies, ToolMap::default()),
+            agents: Default::default(),
+        };
+        let engine = Engine::new(store, model.clone(), rules);
         Self { engine, model, config, spec }
     }
 

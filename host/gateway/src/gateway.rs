@@ -7,10 +7,11 @@ use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::header::AUTHORIZATION;
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::Response;
 use axum::routing::post;
-use checkrein_engine::Session;
+use checkrein_engine::{Catalog, Session};
 use checkrein_model::config::GatewaySettings;
 use checkrein_model::{Digest, Wire};
 use futures_util::TryStreamExt;
@@ -43,27 +44,50 @@ impl Gateway {
         tenant
     }
 
-    /// One route for each wire. Any other path gets a 404 that an agent can read.
+    /// The routes, with a 404 that an agent can read for any other path.
     pub fn router(self: &Arc<Self>) -> Router {
+        self.routes().fallback(async |uri: Uri| {
+            let served = Wire::ALL.map(Wire::path).join(" or ");
+            let message = format!("the gateway does not serve `{}`. Post to {served}.", uri.path());
+            Self::refusal(&uri, StatusCode::NOT_FOUND, "unknown_route", message)
+        })
+    }
+
+    /// An error in the form of the wire that this address belongs to.
+    pub fn refusal(uri: &Uri, status: StatusCode, code: &'static str, message: String) -> Response {
+        let wire = Wire::ALL.into_iter().find(|wire| uri.path().starts_with(wire.path()));
+        Failure::new(status, code, message).response(wire.unwrap_or(Wire::Chat))
+    }
+
+    /// The catalog as policies see it outside an exchange.
+    pub fn catalog(&self) -> Catalog {
+        self.providers.catalog_for(None)
+    }
+
+    /// The routes. A request needs the token of an admitted session, unless a layer over them has
+    /// put an `Arc<Tenant>` among its extensions.
+    pub fn routes(self: &Arc<Self>) -> Router {
         let routes = Wire::ALL.into_iter().fold(Router::new(), |routes, wire| {
             let handler = move |State(gateway): State<Arc<Self>>, request: Request| async move {
                 gateway.serve(wire, request).await.unwrap_or_else(|failure| failure.response(wire))
             };
             routes.route(wire.path(), post(handler))
         });
-        routes.merge(inquiry::routes()).fallback(not_found).with_state(Arc::clone(self))
+        routes.merge(inquiry::routes()).with_state(Arc::clone(self))
     }
 
     async fn serve(&self, wire: Wire, request: Request) -> Result<Response, Failure> {
         let (head, content) = request.into_parts();
-        let tenant = self.authenticate(&head.headers).await?;
+        let tenant = self.authenticate(&head)?;
         let body = read_body(&head.headers, content).await?;
         let providers = Arc::clone(&self.providers);
         Ok(Exchange { providers, settings: self.settings, tenant, wire, head, body }.start().await)
     }
 
-    pub(crate) async fn authenticate(&self, headers: &HeaderMap) -> Result<Arc<Tenant>, Failure> {
-        self.tenant(headers).ok_or_else(|| {
+    pub(crate) fn authenticate(&self, head: &Parts) -> Result<Arc<Tenant>, Failure> {
+        let admitted = |token| self.tenants.read().get(&Digest::of(token)).cloned();
+        let given = head.extensions.get::<Arc<Tenant>>().cloned();
+        given.or_else(|| offered_tokens(&head.headers).find_map(admitted)).ok_or_else(|| {
             Failure::new(
                 StatusCode::UNAUTHORIZED,
                 "invalid_token",
@@ -72,18 +96,16 @@ impl Gateway {
             )
         })
     }
+}
 
-    /// Some clients send both headers, with a placeholder in one.
-    fn tenant(&self, headers: &HeaderMap) -> Option<Arc<Tenant>> {
-        let header = |name: &str| headers.get(name)?.to_str().ok();
-        let bearer = header(AUTHORIZATION.as_str())
-            .and_then(|value| value.split_once(' '))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .map(|(_, token)| token);
-        let tenants = self.tenants.read();
-        let mut tokens = bearer.into_iter().chain(header("x-api-key"));
-        tokens.find_map(|token| tenants.get(&Digest::of(token.trim())).cloned())
-    }
+/// The tokens in a request. Some clients send both headers, with a placeholder in one.
+pub fn offered_tokens(headers: &HeaderMap) -> impl Iterator<Item = &str> {
+    let header = |name: &str| headers.get(name)?.to_str().ok();
+    let bearer = header(AUTHORIZATION.as_str())
+        .and_then(|value| value.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .map(|(_, token)| token);
+    bearer.into_iter().chain(header("x-api-key")).map(str::trim)
 }
 
 pub(crate) async fn read_body(headers: &HeaderMap, content: Body) -> Result<String, Failure> {
@@ -100,13 +122,4 @@ pub(crate) async fn read_body(headers: &HeaderMap, content: Body) -> Result<Stri
         ),
         _ => Failure::bad_request(error),
     })
-}
-
-async fn not_found(uri: Uri) -> Response {
-    let path = uri.path();
-    let wire = Wire::ALL.into_iter().find(|wire| path.starts_with(wire.path()));
-    let served = Wire::ALL.map(Wire::path).join(" or ");
-    let message = format!("the gateway does not serve `{path}`. Post to {served}.");
-    Failure::new(StatusCode::NOT_FOUND, "unknown_route", message)
-        .response(wire.unwrap_or(Wire::Chat))
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use axum::extract::{Path, Request, State};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -23,24 +24,24 @@ pub fn routes() -> Router<Arc<Gateway>> {
         .route("/v1/responses/input_tokens", post(count))
 }
 
-async fn list(State(gateway): State<Arc<Gateway>>, headers: HeaderMap) -> Response {
-    let tenant = gateway.authenticate(&headers).await;
+async fn list(State(gateway): State<Arc<Gateway>>, head: Parts) -> Response {
+    let tenant = gateway.authenticate(&head);
     respond(tenant.map(|tenant| models(&gateway.providers, tenant.route.as_ref())))
 }
 
 async fn retrieve(
     State(gateway): State<Arc<Gateway>>,
     Path(id): Path<String>,
-    headers: HeaderMap,
+    head: Parts,
 ) -> Response {
-    let tenant = gateway.authenticate(&headers).await;
+    let tenant = gateway.authenticate(&head);
     respond(tenant.and_then(|tenant| model(&gateway.providers, tenant.route.as_ref(), &id)))
 }
 
 async fn count(State(gateway): State<Arc<Gateway>>, request: Request) -> Response {
     let (head, content) = request.into_parts();
     let counted = async {
-        gateway.authenticate(&head.headers).await?;
+        gateway.authenticate(&head)?;
         count_tokens(&read_body(&head.headers, content).await?)
     };
     respond(counted.await)

@@ -21,7 +21,7 @@ mod tenant;
 mod tests;
 mod wire;
 
-pub use gateway::Gateway;
+pub use gateway::{Gateway, offered_tokens};
 pub use grants::GrantedCalls;
 pub use provider::{Providers, Route, RouteError};
 pub use tenant::{Standing, Tenant};

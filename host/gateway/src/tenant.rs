@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_engine::{Occasion, Session};
-use checkrein_model::{Event, EventData, Objection, Origin, Request, Ruling, Secret};
+use checkrein_engine::{Occasion, Session, StoreError};
+use checkrein_model::{
+    Digest, Directives, Event, EventData, Objection, Origin, Request, Ruling, Secret,
+};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -44,6 +46,24 @@ struct Pending {
     agent_has_tools: bool,
 }
 
+impl Pending {
+    /// A session that is only ever evaluated sends no request to take its reminders.
+    const MAX_REMINDERS: usize = 64;
+
+    fn take_in(&mut self, directives: &Directives) {
+        for reminder in &directives.reminders {
+            if self.reminders.len() < Self::MAX_REMINDERS && !self.reminders.contains(reminder) {
+                self.reminders.push(reminder.clone());
+            }
+        }
+        self.another_turn = directives.another_turn.clone().or(self.another_turn.take());
+    }
+}
+
+fn stop_key() -> Digest {
+    Digest::of("stop")
+}
+
 /// A session that the gateway has admitted.
 pub struct Tenant {
     pub(crate) session: Arc<Session>,
@@ -63,11 +83,26 @@ impl Tenant {
             memos: Memos::new(Arc::clone(&session)),
             session,
             route,
-            token: Secret::session_token(),
+            token: Secret::token(),
             record: watch::Sender::default(),
             pending: Mutex::default(),
             uncharged: watch::Sender::default(),
         }
+    }
+
+    /// A tenant for a session that a server authenticates by itself. A stop still holds.
+    pub async fn resume(session: Arc<Session>) -> Result<Self, StoreError> {
+        let stop = session.recall(stop_key()).await?.map(|stored| {
+            serde_json::from_str(&stored).unwrap_or(Objection::by_host("The session was stopped."))
+        });
+        let tenant = Self::new(session, None);
+        tenant.record.send_modify(|record| record.stop = stop);
+        Ok(tenant)
+    }
+
+    /// Its session.
+    pub fn session(&self) -> &Arc<Session> {
+        &self.session
     }
 
     /// The token that the agent sends in place of a provider's key.
@@ -138,22 +173,24 @@ impl Tenant {
     pub(crate) async fn rule(&self, event: Event, occasion: &Occasion) -> Ruling {
         // Boxed, because the engine's future is large and every exchange would hold several.
         let ruling = self.session.judge(event, occasion).boxed().await;
-        let directives = ruling.directives.clone();
-        let mut pending = self.pending.lock();
-        for reminder in directives.reminders {
-            if !pending.reminders.contains(&reminder) {
-                pending.reminders.push(reminder);
-            }
-        }
-        pending.another_turn = directives.another_turn.or(pending.another_turn.take());
-        if let Some(stop) = directives.stop {
-            self.record.send_modify(|record| _ = record.stop.get_or_insert(stop));
-        }
+        self.heed(&ruling.directives).await;
         ruling
     }
 
+    /// Keeps what a ruling leaves for later requests.
+    pub async fn heed(&self, directives: &Directives) {
+        self.pending.lock().take_in(directives);
+        let Some(stop) = directives.stop.as_ref().filter(|_| self.stop().is_none()) else { return };
+        self.record.send_modify(|record| _ = record.stop.get_or_insert(stop.clone()));
+        if let Err(error) =
+            self.session.remember(stop_key(), serde_json::json!(stop).to_string()).await
+        {
+            tracing::error!(session = %self.session.id(), "a stop will not outlast this process: {error}");
+        }
+    }
+
     /// Why a policy stopped the run for good, if one has.
-    pub(crate) fn stop(&self) -> Option<Objection> {
+    pub fn stop(&self) -> Option<Objection> {
         self.record.borrow().stop.clone()
     }
 

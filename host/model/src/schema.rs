@@ -2,6 +2,9 @@
 
 use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use jsonschema::{JsonType, ValidationError, Validator};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{choices, hint, prefix};
@@ -33,6 +36,22 @@ impl Schema {
     pub fn new(source: Value) -> Result<Self, String> {
         let validator = jsonschema::validator_for(&source).map_err(|error| error.to_string())?;
         Ok(Self { source, validator })
+    }
+
+    /// The schema of a type.
+    pub fn of<T: JsonSchema>() -> Self {
+        let source = SchemaSettings::default().into_generator().into_root_schema_for::<T>();
+        Self::new(source.to_value()).expect("a derived schema is valid")
+    }
+
+    /// Reads a value as a type that has this schema.
+    pub fn read<T: DeserializeOwned>(&self, value: &Value) -> Result<T, Vec<Problem>> {
+        match self.problems(value) {
+            problems if problems.is_empty() => {
+                T::deserialize(value).map_err(|error| vec![Problem::new(&[], format!("{error}."))])
+            }
+            problems => Err(problems),
+        }
     }
 
     /// The schema as it was written.

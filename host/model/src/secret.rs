@@ -14,8 +14,8 @@ impl Secret {
         Self(text.into())
     }
 
-    /// A new token for one session.
-    pub fn session_token() -> Self {
+    /// A new token that nobody can guess.
+    pub fn token() -> Self {
         Self(format!("ckr_{}", random_hex::<24>()))
     }
 

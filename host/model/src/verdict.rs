@@ -116,6 +116,11 @@ impl Objection {
     pub fn by_host(reason: impl Into<String>) -> Self {
         Self { policy: None, reason: reason.into() }
     }
+
+    /// An ask as a denial, with why it got no yes.
+    pub fn because(self, why: &str) -> Self {
+        Self { reason: format!("{} ({why})", self.reason), ..self }
+    }
 }
 
 impl fmt::Display for Objection {

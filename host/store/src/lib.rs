@@ -1,7 +1,11 @@
-//! Everything that outlives a process: sessions, policy state, spend and the audit trail.
+//! Everything that outlives a process: sessions, tokens, policies and their state, spend,
+//! approvals and the audit trail.
 
+mod approvals;
+mod directory;
 mod money;
 mod record;
+mod rulebook;
 mod seal;
 mod sqlite;
 
@@ -9,8 +13,13 @@ use std::collections::HashMap;
 
 use checkrein_model::{Digest, Masked, Money, Secret, SessionId, Usage};
 
+pub use approvals::{
+    ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, Approvals, Shown,
+};
+pub use directory::{Directory, Role, SessionRecord, TokenRecord};
 pub use money::{Ceiling, Charge, HoldRequest, Room};
-pub use record::{AuditRecord, Commit, SessionRecord, StateKey, Step, Write};
+pub use record::{AuditRecord, Commit, Page, StateKey, Step, Write};
+pub use rulebook::{PolicyRecord, Rulebook};
 pub use seal::DataKey;
 pub use sqlite::SqliteStore;
 
@@ -40,10 +49,7 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 
 /// A database. Whatever a method has returned `Ok` for survives `kill -9`.
 #[async_trait::async_trait]
-pub trait Store: Send + Sync {
-    /// Records a new session.
-    async fn create_session(&self, session: SessionRecord) -> Result<()>;
-
+pub trait Store: Directory + Rulebook + Approvals {
     /// Reads one stored value.
     async fn read(&self, key: StateKey) -> Result<Option<Vec<u8>>>;
 

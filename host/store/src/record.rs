@@ -1,23 +1,15 @@
 //! What is stored.
 
-use checkrein_model::{Decision, Level, SessionId, Timestamp};
+use checkrein_model::{Decision, Digest, Level, SessionId, Timestamp};
 use serde::{Deserialize, Serialize};
 
-/// A session as it was opened.
+/// One page of a list.
 #[derive(Clone, Debug)]
-pub struct SessionRecord {
-    /// Its id.
-    pub id: SessionId,
-    /// Its parent.
-    pub parent: Option<SessionId>,
-    /// Whose it is.
-    pub user: String,
-    /// The agent's name.
-    pub agent: Option<String>,
-    /// The folder that the agent works in.
-    pub workspace: Option<String>,
-    /// When it was opened.
-    pub at: Timestamp,
+pub struct Page {
+    /// The id of the last item of the page before.
+    pub after: Option<String>,
+    /// The most items that it holds.
+    pub limit: u32,
 }
 
 /// The address of one stored value.
@@ -82,6 +74,37 @@ pub struct AuditRecord {
     pub micros: u64,
     /// Each policy that ran, in order.
     pub steps: Vec<Step>,
+}
+
+impl AuditRecord {
+    /// The phase of a [change](Self::change).
+    pub const CHANGE: &str = "change";
+
+    /// The record of a change that `by` made to the rules, the tokens or a session. `action` names
+    /// it, as `policy.added` does.
+    pub fn change(
+        by: &str,
+        session: Option<&SessionId>,
+        action: &str,
+        data: serde_json::Value,
+    ) -> Self {
+        let event = serde_json::json!({"type": Self::CHANGE, "action": action, "data": data});
+        Self {
+            at: Timestamp::now(),
+            session: session.map(ToString::to_string).unwrap_or_default(),
+            user: by.into(),
+            agent: None,
+            phase: Self::CHANGE.into(),
+            digest: Digest::of(event.to_string()).to_string(),
+            event,
+            decision: Decision::Allow,
+            policy: None,
+            reason: None,
+            approved: false,
+            micros: 0,
+            steps: Vec::new(),
+        }
+    }
 }
 
 /// What one policy said.

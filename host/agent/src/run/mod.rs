@@ -11,7 +11,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_engine::{Engine, Overseer, Policies, Session, SessionSpec};
+use checkrein_engine::{Engine, Overseer, Session, SessionSpec};
 use checkrein_gateway::{Gateway, Route, Tenant};
 use checkrein_model::config::AgentSettings;
 use checkrein_model::{Account, Objection, SessionId, Usage};
@@ -38,8 +38,6 @@ pub struct RunPlan {
     pub agent: Agent,
     /// Its settings, with every layer applied.
     pub settings: AgentSettings,
-    /// The agent level, attached from those settings.
-    pub policies: Policies,
     /// The model.
     pub route: Route,
     /// The task.
@@ -120,9 +118,7 @@ impl Run {
             user: plan.user,
             agent: Some(name.clone()),
             workspace: Some(workspace.to_string_lossy().into_owned()),
-            tools: cli.as_ref().map(|cli| cli.tools().clone()).unwrap_or_default(),
-            agent_policies: plan.policies,
-            ..SessionSpec::for_agent(&settings)
+            ..SessionSpec::default()
         };
         let session = engine.open(spec, clock.clone()).await?;
         let tenant = gateway.admit(Arc::clone(&session), route.clone());

@@ -1,16 +1,14 @@
 //! The sessions that `eval`'s lines name. They live in memory, and end with the command.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Arc;
 
-use checkrein_engine::{Engine, Overseer, Policies, Question, Reply, Session, SessionSpec};
+use checkrein_engine::{Engine, Overseer, PolicyRecord, Question, Reply, Session, SessionSpec};
 use checkrein_gateway::GrantedCalls;
-use checkrein_model::config::Config;
-use checkrein_model::{Decision, Document, Level, Mistakes};
+use checkrein_model::{Decision, ToolMap};
 use checkrein_store::{SqliteStore, StoreError};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Answer, Line};
 use crate::setup::Setup;
@@ -46,8 +44,7 @@ impl Sessions {
         let engine = Engine::new(
             Arc::new(SqliteStore::in_memory()?),
             outside,
-            setup.server_policies.clone(),
-            setup.config.labels.clone(),
+            setup.rules(ToolMap::default()),
         );
         Ok(Self { setup, engine, person: Arc::default(), open: HashMap::new() })
     }
@@ -75,7 +72,7 @@ impl Sessions {
         let name = &line.session;
         if let Some(parent) = line.parent.as_ref().filter(|parent| !self.open.contains_key(*parent))
         {
-            self.open(parent, None, Policies::default()).await?;
+            self.open(parent, None, Vec::new()).await?;
         }
         match self.open.get(name) {
             Some(_) if line.policies.is_some() => Err(format!(
@@ -86,33 +83,17 @@ impl Sessions {
             )),
             Some((session, _)) => Ok(Arc::clone(session)),
             None => {
-                let policies = self
-                    .attach(line.policies.as_ref())
-                    .await
-                    .map_err(|mistakes| mistakes.messages())?;
+                let policies = records(line.policies.as_ref())?;
                 self.open(name, line.parent.clone(), policies).await
             }
         }
-    }
-
-    async fn attach(&self, policies: Option<&Value>) -> Result<Policies, Mistakes> {
-        let Some(policies) = policies else { return Ok(Policies::default()) };
-        let document = Document::parse(
-            Path::new("policies"),
-            json!({"policies": policies}).to_string().as_bytes(),
-        )?;
-        let mut mistakes = Mistakes::default();
-        let config = Config::read(&document, &mut mistakes);
-        let policies =
-            self.setup.registry.attach_all(Level::Session, &config.policies, &mut mistakes).await;
-        mistakes.check().map(|()| policies)
     }
 
     async fn open(
         &mut self,
         name: &str,
         parent: Option<String>,
-        session_policies: Policies,
+        policies: Vec<PolicyRecord>,
     ) -> Result<Arc<Session>, String> {
         let spec = SessionSpec {
             parent: parent
@@ -121,13 +102,21 @@ impl Sessions {
                 .map(|(session, _)| Arc::clone(session)),
             user: "local".into(),
             agent: self.setup.agent.default.clone(),
-            session_policies,
-            agent_policies: self.setup.agent_policies.clone(),
-            ..SessionSpec::for_agent(&self.setup.agent)
+            policies,
+            ..SessionSpec::default()
         };
         let session =
             self.engine.open(spec, self.person.clone()).await.map_err(|error| error.to_string())?;
         self.open.insert(name.into(), (Arc::clone(&session), parent));
         Ok(session)
     }
+}
+
+fn records(policies: Option<&Value>) -> Result<Vec<PolicyRecord>, String> {
+    let Some(policies) = policies else { return Ok(Vec::new()) };
+    let entries = policies.as_object().ok_or("`policies` must be a map of entries by name.")?;
+    Ok(entries
+        .iter()
+        .map(|(name, entry)| PolicyRecord::new(name, entry.clone(), "local"))
+        .collect())
 }

@@ -13,11 +13,11 @@ use checkrein_agent::{Agent, Outcome, Run, RunError, RunPlan};
 use checkrein_engine::Engine;
 use checkrein_gateway::{Gateway, GrantedCalls};
 use checkrein_model::config::{Access, Preset};
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::args::RunArgs;
 use crate::exit::{Exit, Fault};
 use crate::setup::Setup;
+use crate::signals::interrupt;
 use crate::{data, folders};
 use header::{confinement, opening, show};
 use narrator::Narrator;
@@ -28,16 +28,8 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     if args.config.config.is_none() && args.config.agent_config.is_none() {
         args.config.preset.get_or_insert(Preset::Balanced);
     }
-    let Setup {
-        config,
-        agent: mut settings,
-        runtime,
-        providers,
-        server_policies,
-        agent_policies,
-        sources,
-        ..
-    } = Setup::load(&args.config).await?;
+    let setup = Setup::load(&args.config).await?;
+    let mut settings = setup.agent.clone();
     if let Some(name) = args.agent.filter(|name| name != settings.agent()) {
         // A command that was set beside another agent's name is that agent's.
         settings.command.take_if(|_| settings.default.is_some());
@@ -46,7 +38,9 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     if args.write {
         settings.sandbox.workspace = Some(Access::ReadWrite);
     }
-    let agent = Agent::load(&runtime, settings.agent()).await.map_err(fault)?;
+    let agent = Agent::load(&setup.runtime, settings.agent()).await.map_err(fault)?;
+    let rules = setup.rules(agent.tools());
+    let Setup { config, providers, server_policies, agent_policies, sources, .. } = setup;
     let (providers, route) = model::choose(config.llm, providers, args.model, &agent).await?;
     let workspace = workspace(args.dir.as_deref().unwrap_or(Path::new(".")))?;
     let prompt = prompt(args.prompt)?;
@@ -54,7 +48,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let (data, store) = data::open(args.data_dir, &config.store)?;
     let outside =
         GrantedCalls::new(Arc::clone(&providers), config.gateway, Some(route.to_string()));
-    let engine = Engine::new(Arc::new(store), outside, server_policies.clone(), config.labels);
+    let engine = Engine::new(Arc::new(store), outside, rules);
     let gateway = Gateway::new(providers, config.gateway);
 
     let opening = opening(&agent, &route, config.preset, [&agent_policies, &server_policies]);
@@ -62,7 +56,6 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let plan = RunPlan {
         agent,
         settings,
-        policies: agent_policies,
         route,
         prompt,
         user: ["USER", "LOGNAME"]
@@ -142,18 +135,4 @@ fn prompt(given: Option<String>) -> Result<String, Fault> {
         ));
     }
     Ok(prompt)
-}
-
-/// Starts listening at once, so that no signal falls between making the sandbox and using it.
-fn interrupt() -> io::Result<impl Future<Output = ()>> {
-    let [interrupt, terminate, hangup] =
-        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
-    let (mut interrupt, mut terminate, mut hangup) = (interrupt?, terminate?, hangup?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-            _ = hangup.recv() => {}
-        }
-    })
 }

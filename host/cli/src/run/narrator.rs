@@ -47,6 +47,7 @@ impl Narrator {
                 "reason": reason,
                 "answer": answer,
                 "cost_usd": usage.cost.usd(),
+                "saved_usd": usage.saved.usd(),
                 "decisions": counts,
                 "tokens": usage.tokens,
                 "unpriced_tokens": usage.unpriced_tokens,
@@ -73,10 +74,15 @@ impl Narrator {
         } else {
             String::new()
         };
+        let saved = if usage.saved.0 > 0 {
+            format!(" ({} saved by routing)", usage.saved)
+        } else {
+            String::new()
+        };
         let Counts { allow, ask, deny } = counts;
         terminal::note(format!("\n{outcome}. {reason}").trim_end());
         terminal::note(&format!(
-            "cost       {}{unpriced}\ntokens     {} in, {} out\ndecisions  {allow} allowed, {ask} asked, {deny} denied\nsession    {session}",
+            "cost       {}{saved}{unpriced}\ntokens     {} in, {} out\ndecisions  {allow} allowed, {ask} asked, {deny} denied\nsession    {session}",
             usage.cost,
             usage.tokens.all_input(),
             usage.tokens.output,

@@ -30,11 +30,11 @@ impl Pass {
     /// Lets the vault learn the event's originals before any other policy can quote them, or deny
     /// and so put them in the audit trail.
     pub async fn scout(&mut self) -> Result<(), Objection> {
-        let (session, phase) = (Arc::clone(&self.snapshot.session), self.event.phase());
+        let (chain, phase) = (Arc::clone(&self.snapshot.chain), self.event.phase());
         if !Phase::MASKED.contains(&phase) {
             return Ok(());
         }
-        for (index, link) in session.links.iter().enumerate() {
+        for (index, link) in chain.links.iter().enumerate() {
             if !link.policy.masks() || !self.applies(link).await? {
                 continue;
             }
@@ -62,7 +62,7 @@ impl Session {
         let event = Arc::new(Event::from_agent(EventData::LlmRequest(request)));
         let pass = Pass::new(Snapshot::new(self, occasion, &Arc::default()), &event);
         let mut caps = Vec::new();
-        for link in &self.links {
+        for link in &pass.snapshot.chain.links {
             let policy = &link.policy;
             // One that calls out would be asked again on its own call, without end.
             let is_budget = policy.description().always && !policy.calls_out();

@@ -11,8 +11,6 @@ use checkrein_model::{Action, Event, EventData, Objection, Phase, ToolCall, Verd
 use checkrein_runtime::Answer;
 use checkrein_store::Step;
 
-pub use outcome::Conclusion;
-
 use self::consult::Hearing;
 use crate::chain::Link;
 use crate::snapshot::Snapshot;
@@ -75,6 +73,9 @@ impl Pass {
                 "The tool call is malformed: {flaw}. Send it again, well formed."
             )));
         }
+        if self.snapshot.session.has_ended() {
+            return Err(Objection::by_host("The session has ended. Start a new one."));
+        }
         self.restore();
         self.scout().await?;
         self.walk(Walk::First).await?;
@@ -106,11 +107,11 @@ impl Pass {
     /// Goes down the chain until a policy denies. A policy that has already seen the event as it
     /// now is, is not consulted again.
     async fn walk(&mut self, walk: Walk) -> Result<(), Objection> {
-        let session = Arc::clone(&self.snapshot.session);
+        let chain = Arc::clone(&self.snapshot.chain);
         self.settled_by = None;
-        for (index, link) in session.links.iter().enumerate() {
+        for (index, link) in chain.links.iter().enumerate() {
             let policy = &link.policy;
-            let settled = self.settled_by.is_some_and(|by| session.links[by].tier == link.tier);
+            let settled = self.settled_by.is_some_and(|by| chain.links[by].tier == link.tier);
             let is_skipped = settled && !policy.description().always && !policy.masks();
             if is_skipped || !self.applies(link).await? {
                 continue;

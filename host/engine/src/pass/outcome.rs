@@ -1,38 +1,51 @@
 //! What a finished pass amounts to: a ruling or a question, and what to commit.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use checkrein_model::{Decision, Digest, Directives, Event, Objection, Ruling, Scope, Verdict};
-use checkrein_store::{AuditRecord, Commit, StoreError, Write};
+use checkrein_model::{
+    Decision, Digest, Directives, Event, Objection, Ruling, Scope, Verdict, random_hex,
+};
+use checkrein_store::{AuditRecord, Commit, StateKey, StoreError, Write};
 
 use super::{Look, Pass};
-use crate::Question;
-use crate::approval::{Approval, Ask};
+use crate::approval::{Ask, Consent};
+use crate::{Finding, Question};
+
+const DEFAULT_ASK_TIMEOUT: Duration = Duration::from_secs(86_400);
 
 /// A pass's result, not yet committed.
 pub struct Outcome {
-    pub conclusion: Conclusion,
+    pub finding: Finding,
     pub commit: Commit,
     /// Whether it writes state that other session trees share.
     pub writes_shared: bool,
 }
 
-pub enum Conclusion {
-    Ruled(Box<Ruling>),
-    /// With the action's digest, and the asks that an approval would cover.
-    Asked(Question, Digest, Vec<Ask>),
+/// The asks of one pass, by what covers them.
+#[derive(Default)]
+struct Asks {
+    /// With the link that asked.
+    open: Vec<(usize, Ask)>,
+    /// Where to note those that a person has just approved for the session.
+    to_remember: Vec<StateKey>,
+    /// Whether a person has approved any, now or for the session.
+    approved: bool,
 }
 
 impl Pass {
-    pub async fn outcome(self, approval: &Approval) -> Result<Outcome, StoreError> {
+    pub async fn outcome(self, consent: &Consent) -> Result<Outcome, StoreError> {
         let digest = self.event.digest();
-        let open =
-            if self.denial.is_some() { Vec::new() } else { self.open_asks(approval, digest) };
+        let Asks { open, to_remember, approved } = if self.denial.is_some() {
+            Asks::default()
+        } else {
+            self.asks(consent, digest).await?
+        };
         let asked = |link| self.looks.iter().any(|look| look.link == link && look.asked);
         let counts = |look: &&Look| open.is_empty() && (self.denial.is_none() || !asked(look.link));
         let effective: Vec<&Look> = self.looks.iter().filter(counts).collect();
 
-        let links = &self.snapshot.session.links;
+        let links = &self.snapshot.chain.links;
         let (mut writes, mut labels, mut writes_shared) = (Vec::new(), Vec::new(), false);
         for look in &effective {
             for write in &look.answer.writes {
@@ -48,12 +61,14 @@ impl Pass {
             writes.push(self.snapshot.label_write(labels).await?);
         }
 
-        let conclusion = if open.is_empty() {
-            Conclusion::Ruled(self.ruling(&effective).into())
+        writes.extend(to_remember.into_iter().map(|key| (key, Some(Vec::new()))));
+
+        let finding = if open.is_empty() {
+            Finding::Ruled(self.ruling(&effective).into())
         } else {
-            Conclusion::Asked(self.question(&open), digest, open)
+            Finding::Asked(self.question(open, consent, digest).into())
         };
-        let record = self.record(&conclusion, approval.is_for(digest));
+        let record = self.record(&finding, approved || consent.is_for(digest));
         let vault = &self.snapshot.session.vault;
         let write = |(at, value): (_, Option<Vec<u8>>)| {
             let sealed = value.as_deref().is_some_and(|bytes| vault.is_exposed_by(bytes));
@@ -61,40 +76,52 @@ impl Pass {
         };
         let writes = writes.into_iter().map(write).collect();
         let commit = Commit { reads: self.snapshot.take_reads(), writes, record };
-        Ok(Outcome { conclusion, commit, writes_shared })
+        Ok(Outcome { finding, commit, writes_shared })
     }
 
-    fn open_asks(&self, approval: &Approval, digest: Digest) -> Vec<Ask> {
-        let mut open = Vec::new();
+    async fn asks(&self, consent: &Consent, digest: Digest) -> Result<Asks, StoreError> {
+        let mut asks = Asks::default();
         for look in &self.looks {
-            if let Verdict::Ask(reason) = &look.answer.verdict {
-                let ask = (look.link, reason.clone());
-                if !approval.covers(digest, &ask) && !open.contains(&ask) {
-                    open.push(ask);
-                }
+            let Verdict::Ask(reason) = &look.answer.verdict else { continue };
+            let link = &self.snapshot.chain.links[look.link];
+            let ask = (link.owner.clone(), reason.clone());
+            let words = Digest::of_parts(&[&link.owner, reason]).hex();
+            let standing = self.snapshot.key("approved", Scope::Session, &words);
+            if consent.covers(digest, &ask) {
+                asks.to_remember
+                    .extend((link.policy.can_last && consent.lasts(&ask)).then_some(standing));
+            } else if link.policy.can_last && self.snapshot.read(standing).await?.is_some() {
+                asks.approved = true;
+            } else if asks.open.iter().all(|(_, known)| *known != ask) {
+                asks.open.push((look.link, ask));
             }
         }
-        open
+        Ok(asks)
     }
 
-    fn question(&self, open: &[Ask]) -> Question {
-        let session = &self.snapshot.session;
-        let policy = |link: usize| &session.links[link].policy;
+    fn question(&self, open: Vec<(usize, Ask)>, consent: &Consent, digest: Digest) -> Question {
+        let (chain, record) = (&self.snapshot.chain, &self.snapshot.session.record);
+        let policies = || open.iter().map(|(link, _)| &chain.links[*link].policy);
+        let timeout = policies().filter_map(|policy| policy.ask_timeout).min();
         Question {
+            id: random_hex::<16>(),
+            session: record.id.clone(),
+            user: record.user.clone(),
             event: Arc::clone(&self.event),
             rewritten: !self.versions.is_empty(),
             action: self.action.clone(),
-            asks: open.iter().map(|(link, reason)| policy(*link).objection(reason)).collect(),
-            timeout: open
-                .iter()
-                .filter_map(|(link, _)| policy(*link).ask_timeout)
-                .min()
-                .unwrap_or(session.ask_timeout),
+            asks: policies()
+                .zip(&open)
+                .map(|(policy, (_, ask))| policy.objection(&ask.1))
+                .collect(),
+            timeout: timeout.or(chain.agent.ask_timeout).unwrap_or(DEFAULT_ASK_TIMEOUT),
+            can_last: policies().all(|policy| policy.can_last),
+            consent: consent.with(digest, open.iter().map(|(_, ask)| ask.clone()).collect()),
         }
     }
 
     fn ruling(&self, effective: &[&Look]) -> Ruling {
-        let policy = |link: usize| &self.snapshot.session.links[link].policy;
+        let policy = |link: usize| &self.snapshot.chain.links[link].policy;
         let mut directives = Directives::default();
         for look in effective {
             let effects = &look.answer.effects;
@@ -105,7 +132,7 @@ impl Pass {
             }
             if look.revision == self.versions.len() {
                 let session = &self.snapshot.session;
-                let bind = |cap| session.bind(&session.links[look.link], cap);
+                let bind = |cap| session.bind(&self.snapshot.chain.links[look.link], cap);
                 directives.caps.extend(effects.caps.iter().map(bind));
             }
             directives.another_turn =
@@ -128,32 +155,26 @@ impl Pass {
         }
     }
 
-    fn record(&self, conclusion: &Conclusion, approved: bool) -> AuditRecord {
+    fn record(&self, finding: &Finding, approved: bool) -> AuditRecord {
         let objecting = |decision, Objection { policy, reason }| (decision, policy, Some(reason));
-        let (decision, policy, reason) = match conclusion {
-            Conclusion::Asked(question, ..) => objecting(Decision::Ask, question.summary()),
-            Conclusion::Ruled(ruling) => match ruling.denial.clone() {
+        let (decision, policy, reason) = match finding {
+            Finding::Asked(question) => objecting(Decision::Ask, question.summary()),
+            Finding::Ruled(ruling) => match ruling.denial.clone() {
                 Some(denial) => objecting(Decision::Deny, denial),
                 None => (Decision::Allow, ruling.allowed_by.clone(), None),
             },
         };
         let context = &self.snapshot.context;
-        let mut event = self.event.to_json();
-        self.snapshot.session.vault.conceal_json(&mut event);
         AuditRecord {
-            at: context.now,
-            session: context.session.to_string(),
             user: context.user.clone(),
             agent: context.agent.clone(),
-            phase: self.event.phase().name().into(),
-            digest: Digest::of(event.to_string()).to_string(),
-            event,
             decision,
             policy: policy.map(|(name, _)| name),
             reason,
             approved,
             micros: self.started.elapsed().as_micros() as u64,
             steps: self.steps.clone(),
+            ..self.snapshot.session.blank_record(&self.event, context.now)
         }
     }
 }

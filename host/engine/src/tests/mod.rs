@@ -54,8 +54,8 @@ async fn open(
     session_level: &str,
     person: Arc<Person>,
 ) -> Arc<Session> {
-    let (_, session_policies) = attach(Level::Session, session_level).await.unwrap();
-    let spec = SessionSpec { parent: parent.cloned(), session_policies, ..rig.spec.clone() };
+    let policies = crate::testing::records(session_level);
+    let spec = SessionSpec { parent: parent.cloned(), policies, ..rig.spec.clone() };
     rig.engine.open(spec, person).await.unwrap()
 }
 

@@ -121,7 +121,7 @@ fn policies(level: usize, specs: &[Spec]) -> Value {
 async fn stored_counts(session: &Arc<Session>) -> [[u64; 3]; 4] {
     let snapshot = crate::snapshot::Snapshot::new(session, &Occasion::default(), &Arc::default());
     let mut counts = [[0; 3]; 4];
-    for link in &session.links {
+    for link in &session.chain().links {
         let stored = snapshot
             .read(snapshot.key(&link.owner, checkrein_model::Scope::Session, "count"))
             .await

@@ -1,5 +1,6 @@
 //! Policy entries, as every level writes them.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -10,7 +11,7 @@ use serde_json::{Map, Value};
 use super::label::Scalar;
 use super::{Grants, LlmGrant};
 use crate::Place;
-use crate::schema::Problem;
+use crate::schema::{Problem, Schema};
 
 /// The paths under which Omnigent keeps its handlers, and what each stands for here.
 const OMNIGENT_PATHS: [(&str, &str); 3] = [
@@ -52,6 +53,8 @@ pub struct PolicyEntry {
     is_final: Option<bool>,
     /// Whether its verdicts are enforced.
     pub mode: Option<Mode>,
+    /// Whether a person may approve its question for the rest of a session. They may by default.
+    pub allow_for_session: Option<bool>,
     /// What its failure means.
     pub on_error: Option<OnError>,
     /// What it may reach.
@@ -147,6 +150,12 @@ pub struct Handler {
 }
 
 impl PolicyEntry {
+    /// Reads an entry that no file holds.
+    pub fn read(entry: &Value) -> Result<Self, Vec<Problem>> {
+        static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::of::<PolicyEntry>);
+        SCHEMA.read(entry)
+    }
+
     /// The handler and its parameters.
     pub fn handler(&self) -> Result<Handler, Problem> {
         let shorthand = self.prompt_shorthand()?;

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
 use serde::de::{DeserializeOwned, DeserializeSeed};
 use serde_json::Value;
 
@@ -70,8 +69,7 @@ impl Document {
     where
         T: DeserializeOwned + JsonSchema + Default,
     {
-        let source = SchemaSettings::default().into_generator().into_root_schema_for::<T>();
-        let schema = Schema::new(source.to_value()).expect("a derived schema is valid");
+        let schema = Schema::of::<T>();
         let mut value = self.value.clone();
         schema.fill_empty_blocks(&mut value);
 

@@ -1,8 +1,9 @@
 //! The `audit` table.
 
-use checkrein_model::{Decision, SessionId, Timestamp};
-use rusqlite::{Connection, Error, Result, Row, params};
+use checkrein_model::{Decision, SessionId};
+use rusqlite::{Connection, Result, Row, params};
 
+use super::column::{Columns, unreadable};
 use crate::AuditRecord;
 
 pub fn append(db: &Connection, record: &AuditRecord) -> Result<()> {
@@ -40,25 +41,20 @@ pub fn recent_calls(db: &Connection, session: &SessionId, limit: u32) -> Result<
 }
 
 fn read(row: &Row<'_>) -> Result<AuditRecord> {
-    let text = |column| row.get::<_, String>(column);
     Ok(AuditRecord {
-        at: Timestamp::from_millisecond(row.get("at_ms")?).map_err(unreadable)?,
+        at: row.time("at_ms")?,
         session: row.get("session")?,
         user: row.get("user")?,
         agent: row.get("agent")?,
         phase: row.get("phase")?,
-        event: serde_json::from_str(&text("event")?).map_err(unreadable)?,
+        event: row.json("event")?,
         digest: row.get("digest")?,
-        decision: serde_json::from_value::<Decision>(text("decision")?.into())
+        decision: serde_json::from_value::<Decision>(row.get::<_, String>("decision")?.into())
             .map_err(unreadable)?,
         policy: row.get("policy")?,
         reason: row.get("reason")?,
         approved: row.get("approved")?,
         micros: row.get("micros").map(i64::unsigned_abs)?,
-        steps: serde_json::from_str(&text("steps")?).map_err(unreadable)?,
+        steps: row.json("steps")?,
     })
-}
-
-fn unreadable(error: impl std::error::Error + Send + Sync + 'static) -> Error {
-    Error::ToSqlConversionFailure(error.into())
 }

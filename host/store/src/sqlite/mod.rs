@@ -1,8 +1,12 @@
 //! The store on SQLite. Several processes may share one file.
 
+mod approvals;
 mod audit;
+mod column;
+mod directory;
 mod holds;
 mod originals;
+mod rulebook;
 mod spend;
 mod state;
 #[cfg(test)]
@@ -15,16 +19,19 @@ use std::time::{Duration, Instant};
 
 use checkrein_model::{Digest, Masked, Money, Secret, SessionId, Usage};
 use parking_lot::Mutex;
-use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior};
 
 use self::holds::Holder;
 use crate::{
-    AuditRecord, Charge, Commit, DataKey, HoldRequest, Result, Room, SessionRecord, StateKey,
-    Store, StoreError,
+    AuditRecord, Charge, Commit, DataKey, HoldRequest, Result, Room, StateKey, Store, StoreError,
 };
 
 /// Format `n` is reached by running the first `n` of these. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/1.sql"),
+    include_str!("migrations/2.sql"),
+    include_str!("migrations/3.sql"),
+];
 
 /// How long to wait for another process that is writing.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
@@ -129,18 +136,6 @@ impl SqliteStore {
 
 #[async_trait::async_trait]
 impl Store for SqliteStore {
-    async fn create_session(&self, session: SessionRecord) -> Result<()> {
-        self.with(move |db| {
-            let SessionRecord { id, parent, user, agent, workspace, at } = session;
-            let parent = parent.as_ref().map(SessionId::as_str);
-            let row = params![id.as_str(), parent, user, agent, workspace, at.as_millisecond()];
-            db.prepare_cached("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?)")?
-                .execute(row)
-                .map(drop)
-        })
-        .await
-    }
-
     async fn read(&self, key: StateKey) -> Result<Option<Vec<u8>>> {
         self.blocking(move |db| state::read(&db.connection, &db.key, &key)).await
     }

@@ -1,0 +1,82 @@
+//! Policies that are attached, changed and removed while the host runs.
+
+use checkrein_model::config::PolicyEntry;
+use checkrein_model::schema::Problem;
+use checkrein_model::{Level, SessionId};
+use checkrein_store::{AuditRecord, PolicyRecord, StoreError};
+
+use crate::{Policies, Registry, Session};
+
+const MAX_POLICIES: usize = 100;
+
+/// Why a change was not made. Nothing has changed.
+#[derive(Debug, thiserror::Error)]
+pub enum ChangeError {
+    /// An entry cannot be attached. Each problem's path begins within the entry.
+    #[error("{}", problems.iter().map(|problem| problem.message.as_str()).collect::<Vec<_>>().join(" "))]
+    Invalid {
+        /// The entry's place in its level.
+        index: usize,
+        /// At least one.
+        problems: Vec<Problem>,
+    },
+    /// Two entries have one name.
+    #[error("there is already a policy named `{0}`. Choose another name.")]
+    Duplicate(String),
+    /// The level is full.
+    #[error("at most {MAX_POLICIES} policies can be added to one level. Remove some.")]
+    TooMany,
+    /// A session's own policy would stop working.
+    #[error(
+        "the session {0} depends on what would change: {1} End that session, or remove its policy."
+    )]
+    InSession(SessionId, Box<ChangeError>),
+    /// It could not be stored.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl Registry {
+    /// Checks every record, and attaches those that are enabled.
+    pub async fn attach_records(
+        &self,
+        level: Level,
+        records: &[PolicyRecord],
+    ) -> Result<Policies, ChangeError> {
+        if records.len() > MAX_POLICIES {
+            return Err(ChangeError::TooMany);
+        }
+        let mut policies = Vec::new();
+        for (index, record) in records.iter().enumerate() {
+            if records[..index].iter().any(|earlier| earlier.name == record.name) {
+                return Err(ChangeError::Duplicate(record.name.clone()));
+            }
+            let invalid = |problems| ChangeError::Invalid { index, problems };
+            let entry = PolicyEntry::read(&record.entry).map_err(invalid)?;
+            let mut policy = self.attach(level, &record.name, &entry).await.map_err(invalid)?;
+            policy.id = Some(record.id.clone());
+            policies.extend(record.enabled.then_some(policy));
+        }
+        Ok(policies.into_iter().collect())
+    }
+}
+
+impl Session {
+    /// Changes the session's own policies, from its next event on. `edit` also returns its result
+    /// and the record of the change.
+    ///
+    /// Call it from a task of its own: dropped midway, it could store a change that is not in force.
+    pub async fn edit_policies<T, E: From<ChangeError>>(
+        &self,
+        edit: impl FnOnce(&mut Vec<PolicyRecord>) -> Result<(T, AuditRecord), E>,
+    ) -> Result<T, E> {
+        let (engine, id) = (&self.engine, Some(self.id().clone()));
+        let (_editing, _attaching) = (self.editing.lock().await, engine.attaching.read().await);
+        let mut records = engine.store.policies(id.clone()).await.map_err(ChangeError::from)?;
+        let (result, change) = edit(&mut records)?;
+        let policies = engine.rules().registry.attach_records(Level::Session, &records).await?;
+        engine.store.set_policies(id, records, change).await.map_err(ChangeError::from)?;
+        engine.change(|_| *self.own.lock() = policies);
+        Ok(result)
+    }
+}

@@ -1,0 +1,53 @@
+//! All that an admin has set, ready to run.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_model::ToolMap;
+use checkrein_model::config::{AgentSettings, Labels};
+
+use crate::{Policies, Registry};
+
+/// The handlers, and the levels that do not belong to one session.
+#[derive(Clone)]
+pub struct Rules {
+    /// The handlers that sessions may attach.
+    pub registry: Registry,
+    /// The server level.
+    pub server: Policies,
+    /// The labels that every session starts with.
+    pub labels: Labels,
+    /// For a session whose agent is not in `agents`.
+    pub default_agent: Arc<AgentRules>,
+    /// By the agent's name.
+    pub agents: BTreeMap<String, Arc<AgentRules>>,
+}
+
+/// What holds for the sessions of one agent.
+#[derive(Clone, Default)]
+pub struct AgentRules {
+    /// The agent level.
+    pub policies: Policies,
+    /// Its labels. The server's declarations win over them.
+    pub labels: Labels,
+    /// Its tools.
+    pub tools: ToolMap,
+    /// How long a question waits, unless its policy says otherwise.
+    pub ask_timeout: Option<Duration>,
+}
+
+impl AgentRules {
+    /// The rules for these settings, whose policies have been attached.
+    pub fn new(settings: &AgentSettings, policies: Policies, tools: ToolMap) -> Arc<Self> {
+        let ask_timeout = settings.ask_timeout.map(Duration::from_secs);
+        Arc::new(Self { policies, labels: settings.labels.clone(), tools, ask_timeout })
+    }
+}
+
+impl Rules {
+    /// What holds for the sessions of an agent.
+    pub fn agent(&self, name: Option<&str>) -> &Arc<AgentRules> {
+        name.and_then(|name| self.agents.get(name)).unwrap_or(&self.default_agent)
+    }
+}

@@ -1,0 +1,81 @@
+//! Who may call a route. Each route names one of these as an argument.
+
+use std::sync::Arc;
+
+use aide::OperationInput;
+use aide::generate::GenContext;
+use aide::openapi::Operation;
+use axum::extract::{FromRequestParts, Request, State};
+use axum::http::request::Parts;
+use axum::middleware::Next;
+use axum::response::Response;
+use checkrein_store::Role;
+
+use super::ApiError;
+use crate::Server;
+use crate::accounts::Caller;
+
+/// Refuses a request with no valid token, whatever its route. The rest runs in a task of its own,
+/// so that a caller who hangs up cannot leave a change half made.
+pub async fn authenticate(
+    State(server): State<Arc<Server>>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    let caller = server.caller(request.headers()).await?;
+    request.extensions_mut().insert(caller);
+    if request.method().is_safe() {
+        return Ok(next.run(request).await);
+    }
+    tokio::spawn(next.run(request)).await.map_err(ApiError::internal)
+}
+
+fn admit(parts: &Parts, roles: &[Role], who: &str) -> Result<Caller, ApiError> {
+    let caller = parts.extensions.get::<Caller>().ok_or_else(ApiError::unauthorized)?;
+    if roles.contains(&caller.role) {
+        return Ok(caller.clone());
+    }
+    Err(ApiError::forbidden(format!(
+        "this route needs {who}, and this token's role is `{}`.",
+        caller.role.name()
+    )))
+}
+
+macro_rules! access {
+    ($name:ident, $who:literal, $roles:expr, $wrap:expr) => {
+        impl<S: Sync> FromRequestParts<S> for $name {
+            type Rejection = ApiError;
+
+            async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
+                admit(parts, &$roles, $who).map($wrap)
+            }
+        }
+
+        impl OperationInput for $name {
+            fn operation_input(_: &mut GenContext, operation: &mut Operation) {
+                operation.description = Some(concat!("Needs ", $who, ".").into());
+                let roles: Vec<&str> = $roles.into_iter().map(Role::name).collect();
+                operation.extensions.insert("x-roles".into(), roles.into());
+            }
+        }
+    };
+}
+
+/// An admin.
+pub struct Admin(pub Caller);
+access!(Admin, "an admin token", [Role::Admin], Admin);
+
+/// Someone with a say over sessions.
+pub struct Person(pub Caller);
+access!(Person, "an admin token or a user key", [Role::Admin, Role::User], Person);
+
+/// The bearer of any key.
+pub struct Member(pub Caller);
+access!(
+    Member,
+    "an admin token, a user key or an agent key",
+    [Role::Admin, Role::User, Role::Agent],
+    Member
+);
+
+access!(Caller, "any token", Role::ALL, std::convert::identity);

@@ -1,0 +1,95 @@
+//! What callers send.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+
+use aide::OperationInput;
+use aide::generate::GenContext;
+use aide::openapi::Operation;
+use axum::extract::{FromRequest, Request};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_LENGTH;
+use bytes::Bytes;
+use checkrein_model::schema::Schema;
+use checkrein_model::{decode, strict};
+use futures_util::TryStreamExt;
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::ApiError;
+
+const MAX_NAME_CHARS: usize = 200;
+
+/// A JSON body of at most `MIB` mebibytes that fits the schema of `T`. An empty one is `{}`.
+pub struct Body<T, const MIB: usize = 1>(pub T);
+
+/// The id in a route's path.
+#[derive(Deserialize, JsonSchema)]
+pub struct Id {
+    pub id: String,
+}
+
+impl<S: Sync, T: DeserializeOwned + JsonSchema + 'static, const MIB: usize> FromRequest<S>
+    for Body<T, MIB>
+{
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
+        let invalid = |cause: String| ApiError::invalid("body", cause);
+        let text = decode(&read(request, MIB).await?)
+            .map_err(|_| invalid("this is not UTF-8 text. Send JSON.".into()))?;
+        let value = strict::json(if text.trim().is_empty() { "{}" } else { &text })
+            .map_err(|error| invalid(format!("this is not valid JSON: {error}. Mend it.")))?;
+        schema::<T>().read(&value).map(Self).map_err(|problems| ApiError::problems(&[], &problems))
+    }
+}
+
+impl<T: JsonSchema, const MIB: usize> OperationInput for Body<T, MIB> {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        axum::Json::<T>::operation_input(context, operation);
+    }
+}
+
+/// A whole body. One that says it is too large is refused unread.
+pub async fn read(request: Request, mebibytes: usize) -> Result<Bytes, ApiError> {
+    let within = |bytes: usize| match bytes <= mebibytes << 20 {
+        true => Ok(()),
+        false => {
+            let message =
+                format!("this is larger than the route's limit of {mebibytes} MiB. Send less.");
+            Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message).at("body"))
+        }
+    };
+    let stated =
+        request.headers().get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
+    within(stated.unwrap_or(0))?;
+    let (mut chunks, mut bytes) = (request.into_body().into_data_stream(), Vec::new());
+    let broken =
+        |error| ApiError::invalid("body", format!("this broke off ({error}). Send it again."));
+    while let Some(chunk) = chunks.try_next().await.map_err(broken)? {
+        within(bytes.len() + chunk.len())?;
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(bytes.into())
+}
+
+fn schema<T: JsonSchema + 'static>() -> Arc<Schema> {
+    static COMPILED: LazyLock<Mutex<HashMap<TypeId, Arc<Schema>>>> = LazyLock::new(Mutex::default);
+    Arc::clone(COMPILED.lock().entry(TypeId::of::<T>()).or_insert_with(|| Schema::of::<T>().into()))
+}
+
+/// Names are shown in lists and logs, so each is one short line.
+pub fn check_name(field: &str, name: &str) -> Result<(), ApiError> {
+    if name.trim().is_empty()
+        || name.chars().count() > MAX_NAME_CHARS
+        || name.contains(char::is_control)
+    {
+        let remedy =
+            format!("use 1 to {MAX_NAME_CHARS} characters, none of them a control character.");
+        return Err(ApiError::invalid(field, remedy));
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! Lists, one page at a time.
+
+use checkrein_store::Page;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::ApiError;
+
+const USUAL_LIMIT: u32 = 100;
+const MAX_LIMIT: u32 = 1000;
+
+/// Which page of a list is wanted.
+#[derive(Deserialize, JsonSchema)]
+pub struct Paging {
+    /// How many items the page may hold. The default is 100.
+    #[schemars(range(min = 1, max = MAX_LIMIT))]
+    limit: Option<u32>,
+    /// The `next` of the page before.
+    after: Option<String>,
+}
+
+/// One page of a list.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "{T}List")]
+pub struct List<T> {
+    /// Always `list`.
+    object: &'static str,
+    pub data: Vec<T>,
+    /// Whether another page follows.
+    has_more: bool,
+    /// What to send as `after` to get it.
+    next: Option<String>,
+}
+
+impl Paging {
+    /// What to ask the store for: one item more than fits, to learn whether there are more.
+    pub fn page(&self) -> Result<Page, ApiError> {
+        match self.limit.unwrap_or(USUAL_LIMIT) {
+            limit @ 1..=MAX_LIMIT => Ok(Page { after: self.after.clone(), limit: limit + 1 }),
+            _ => Err(ApiError::invalid("limit", format!("use a number from 1 to {MAX_LIMIT}."))),
+        }
+    }
+
+    /// The page, from what the store gave for [`Self::page`].
+    pub fn list<T>(&self, mut data: Vec<T>, id: impl Fn(&T) -> String) -> List<T> {
+        let limit = self.limit.unwrap_or(USUAL_LIMIT) as usize;
+        let has_more = data.len() > limit;
+        data.truncate(limit);
+        List { object: "list", has_more, next: data.last().filter(|_| has_more).map(id), data }
+    }
+
+    /// The page, from a whole list that is in memory.
+    pub fn cut<T>(&self, all: Vec<T>, id: impl Fn(&T) -> String) -> Result<List<T>, ApiError> {
+        let Page { after, limit } = self.page()?;
+        let before = after.map_or(0, |after| {
+            all.iter().position(|item| id(item) == after).map_or(all.len(), |at| at + 1)
+        });
+        Ok(self.list(all.into_iter().skip(before).take(limit as usize).collect(), id))
+    }
+}

@@ -1,0 +1,20 @@
+//! What every REST route is written with: who calls, what they send, and what they get.
+
+mod access;
+mod error;
+mod input;
+mod list;
+
+pub use access::{Admin, Member, Person, authenticate};
+pub use error::{ApiError, as_json};
+pub use input::{Body, Id, check_name};
+pub use list::{List, Paging};
+
+/// A route's answer.
+pub type Reply<T> = Result<axum::Json<T>, ApiError>;
+
+/// The state that routes extract.
+pub type App = axum::extract::State<std::sync::Arc<crate::Server>>;
+
+/// Some of the routes.
+pub type Routes = aide::axum::ApiRouter<std::sync::Arc<crate::Server>>;

@@ -1,0 +1,201 @@
+//! Where questions are stored, answered and waited for.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_engine::{Finding, Overseer, Question, Reply};
+use checkrein_model::{SessionId, Timestamp};
+use checkrein_store::{
+    ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Page, Shown,
+    Store, StoreError,
+};
+use parking_lot::Mutex;
+use serde_json::json;
+use tokio::sync::broadcast;
+use tokio::time::{Instant, timeout_at};
+
+use super::Answer;
+use crate::notices::{Notice, Notices};
+
+/// So that an agent in a loop cannot bury the questions that matter.
+const MAX_PENDING: u32 = 1000;
+/// Another process on the same store gives no notice of its answers.
+const POLL: Duration = Duration::from_secs(5);
+
+/// The overseer of every session of a server.
+#[derive(Clone)]
+pub struct Desk {
+    store: Arc<dyn Store>,
+    notices: Notices,
+    /// The id of each approval that changes.
+    changed: broadcast::Sender<String>,
+    /// The approvals that some task of this process will bring to their end.
+    claimed: Arc<Mutex<HashSet<String>>>,
+}
+
+impl Desk {
+    pub fn new(store: Arc<dyn Store>, notices: Notices) -> Arc<Self> {
+        Arc::new(Self {
+            store,
+            notices,
+            changed: broadcast::Sender::new(1024),
+            claimed: Arc::default(),
+        })
+    }
+
+    /// Stores a concealed question, with its case unless a connection waits for it. Returns false
+    /// if its session has too many already.
+    pub async fn file(
+        &self,
+        question: &Question,
+        case: Option<Vec<u8>>,
+    ) -> Result<bool, StoreError> {
+        if self.pending(question.session.clone()).await?.len() >= MAX_PENDING as usize {
+            return Ok(false);
+        }
+        let at = Timestamp::now();
+        let record = ApprovalRecord {
+            id: question.id.clone(),
+            session: question.session.clone(),
+            user: question.user.clone(),
+            shown: Shown {
+                event: question.event.to_json(),
+                asks: question.asks.clone(),
+                can_last: question.can_last,
+                held: case.is_none(),
+            },
+            private: case,
+            at,
+            expires: at.saturating_add(question.timeout).unwrap_or(Timestamp::MAX),
+            answer: None,
+            outcome: None,
+        };
+        self.store.add_approval(record.clone()).await?;
+        self.notices.post(|| Notice::Approval(ApprovalRecord { private: None, ..record }.into()));
+        Ok(true)
+    }
+
+    /// Returns false if the question already has an answer.
+    pub async fn answer(
+        &self,
+        id: &str,
+        answer: ApprovalAnswer,
+        change: Option<AuditRecord>,
+    ) -> Result<bool, StoreError> {
+        let answered = self.store.answer_approval(id.into(), answer, change).await?;
+        _ = self.changed.send(id.into());
+        Ok(answered)
+    }
+
+    /// Closes a question that no person has answered.
+    pub async fn lapse(&self, id: &str, status: ApprovalStatus) -> Result<(), StoreError> {
+        self.answer(
+            id,
+            ApprovalAnswer { status, by: None, lasting: false, at: Timestamp::now() },
+            None,
+        )
+        .await
+        .map(drop)
+    }
+
+    pub async fn withdraw_all(&self, session: SessionId) -> Result<(), StoreError> {
+        for record in self.pending(session).await? {
+            self.lapse(&record.id, ApprovalStatus::Withdrawn).await?;
+        }
+        Ok(())
+    }
+
+    /// Records the final decision, whose data must be concealed.
+    pub async fn close(&self, id: &str, outcome: &Answer) -> Result<(), StoreError> {
+        self.store.conclude_approval(id.into(), json!(outcome)).await?;
+        _ = self.changed.send(id.into());
+        if let Some(record) = self.store.approval(id.into()).await? {
+            self.notices.post(|| Notice::Approval(record.into()));
+        }
+        Ok(())
+    }
+
+    /// An approval as soon as it `is_ready`, or as it stands when `patience` runs out.
+    pub async fn watch(
+        &self,
+        id: &str,
+        patience: Option<Duration>,
+        is_ready: impl Fn(&ApprovalRecord) -> bool,
+    ) -> Result<Option<ApprovalRecord>, StoreError> {
+        let (end, mut changed) =
+            (patience.map(|patience| Instant::now() + patience), self.changed.subscribe());
+        loop {
+            let record = self.store.approval(id.into()).await?;
+            if record.as_ref().is_none_or(&is_ready) || end.is_some_and(|end| end <= Instant::now())
+            {
+                return Ok(record);
+            }
+            let next_look = end.into_iter().fold(Instant::now() + POLL, Instant::min);
+            while matches!(timeout_at(next_look, changed.recv()).await, Ok(Ok(other)) if other != id)
+            {
+            }
+        }
+    }
+
+    /// Takes on the job of concluding an approval, unless another task has it.
+    pub fn claim(&self, id: &str) -> bool {
+        self.claimed.lock().insert(id.into())
+    }
+
+    pub fn release(&self, id: &str) {
+        self.claimed.lock().remove(id);
+    }
+
+    async fn pending(&self, session: SessionId) -> Result<Vec<ApprovalRecord>, StoreError> {
+        let filter = ApprovalFilter { session: Some(session), pending: Some(true), user: None };
+        self.store.approvals(filter, Page { after: None, limit: MAX_PENDING }).await
+    }
+
+    async fn hold(&self, question: &Question) -> Result<Reply, StoreError> {
+        self.claim(&question.id);
+        self.file(question, None).await?;
+        let record = self.watch(&question.id, None, |record| record.answer.is_some()).await?;
+        Ok(record
+            .and_then(|record| record.answer)
+            .map_or(Reply::Unattended, |answer| reply(&answer)))
+    }
+}
+
+pub fn reply(answer: &ApprovalAnswer) -> Reply {
+    match answer.status {
+        ApprovalStatus::Accepted if answer.lasting => Reply::ApprovedForSession,
+        ApprovalStatus::Accepted => Reply::Approved,
+        ApprovalStatus::Declined => Reply::Declined,
+        ApprovalStatus::Expired => Reply::Expired,
+        ApprovalStatus::Withdrawn => Reply::Withdrawn,
+    }
+}
+
+#[async_trait::async_trait]
+impl Overseer for Desk {
+    async fn ask(&self, question: &Question) -> Reply {
+        let failed = |error| tracing::error!("a question could not be kept: {error}");
+        self.hold(question).await.map_err(failed).unwrap_or(Reply::Unattended)
+    }
+
+    fn concluded(&self, id: &str, reply: Reply, finding: &Finding) {
+        let (desk, id, outcome) =
+            (self.clone(), id.to_owned(), Answer { data: None, ..finding.into() });
+        let status = if reply == Reply::Expired {
+            ApprovalStatus::Expired
+        } else {
+            ApprovalStatus::Withdrawn
+        };
+        tokio::spawn(async move {
+            if let Err(error) = desk.lapse(&id, status).await.and(desk.close(&id, &outcome).await) {
+                tracing::error!("the end of a question was not recorded: {error}");
+            }
+            desk.release(&id);
+        });
+    }
+
+    fn recorded(&self, record: &AuditRecord) {
+        self.notices.post(|| Notice::Decision(record.clone().into()));
+    }
+}

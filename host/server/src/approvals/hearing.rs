@@ -1,0 +1,128 @@
+//! Deciding events for which no connection waits, and ending approvals that nobody is waiting on.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_engine::{Consent, Finding, Occasion, OpenError, Reply, joined};
+use checkrein_gateway::Tenant;
+use checkrein_model::{Decision, Event, Objection, Timestamp};
+use checkrein_store::{ApprovalRecord, ApprovalStatus, StoreError};
+use serde_json::{Value, json};
+
+use super::Answer;
+use super::desk::reply;
+use crate::Server;
+
+const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
+
+/// An event, with all that is needed to hear it again.
+pub struct Case {
+    pub event: Event,
+    pub model: Option<String>,
+    pub consent: Consent,
+}
+
+impl Case {
+    fn write(&self) -> Vec<u8> {
+        json!({"event": self.event.to_json(), "model": self.model, "consent": self.consent})
+            .to_string()
+            .into_bytes()
+    }
+
+    fn read(bytes: &[u8]) -> Option<Self> {
+        let mut json: Value = serde_json::from_slice(bytes).ok()?;
+        Some(Self {
+            event: Event::from_json(&json["event"]).ok()?,
+            model: json["model"].as_str().map(String::from),
+            consent: serde_json::from_value(json["consent"].take()).ok()?,
+        })
+    }
+}
+
+impl Server {
+    /// Answers at once. A question is stored before its id is given out.
+    pub(crate) async fn hear(&self, tenant: &Tenant, case: Case) -> Result<Answer, StoreError> {
+        let session = tenant.session();
+        if let Some(stop) = tenant.stop() {
+            return Ok((&Finding::Ruled(session.refuse(&case.event, stop).await.into())).into());
+        }
+        let catalog = Some(self.gateway.catalog());
+        let occasion = Occasion { model: case.model.clone(), catalog, ..Occasion::default() };
+        let finding =
+            session.consider(&Arc::new(case.event.clone()), &occasion, &case.consent).await;
+        match &finding {
+            Finding::Ruled(ruling) => tenant.heed(&ruling.directives).await,
+            Finding::Asked(question) => {
+                let case = Case { consent: question.consent.clone(), ..case };
+                if !self.desk.file(&session.conceal_question(question), Some(case.write())).await? {
+                    let refusal = question.refusal("too many questions are already waiting");
+                    return Ok((&Finding::Ruled(
+                        session.refuse(&question.event, refusal).await.into(),
+                    ))
+                        .into());
+                }
+            }
+        }
+        Ok((&finding).into())
+    }
+
+    /// Gives an answered or lapsed approval its final decision, unless another task is doing so.
+    pub(crate) async fn conclude(&self, id: &str) -> Result<(), StoreError> {
+        if !self.desk.claim(id) {
+            return Ok(());
+        }
+        let concluded = async {
+            self.desk.lapse(id, ApprovalStatus::Expired).await?;
+            match self.store.approval(id.into()).await?.filter(|record| record.outcome.is_none()) {
+                Some(record) => self.desk.close(id, &self.decide(&record).await?).await,
+                None => Ok(()),
+            }
+        };
+        let concluded = concluded.await;
+        self.desk.release(id);
+        concluded
+    }
+
+    async fn decide(&self, record: &ApprovalRecord) -> Result<Answer, StoreError> {
+        let tenant = match self.tenant(&record.session).await {
+            Ok(tenant) => tenant,
+            Err(OpenError::Store(error @ StoreError::Database(_))) => return Err(error),
+            Err(error) => {
+                return Ok(Answer::objecting(
+                    Decision::Deny,
+                    Objection::by_host(format!("{error}.")),
+                ));
+            }
+        };
+        let reply = record.answer.as_ref().map_or(Reply::Expired, reply);
+        // A yes releases nothing if its connection ended with an earlier process.
+        let case =
+            record.private.as_deref().and_then(Case::read).filter(|_| reply.refusal().is_none());
+        if let Some(mut case) = case {
+            if reply == Reply::ApprovedForSession {
+                case.consent = case.consent.lasting();
+            }
+            let mut answer = self.hear(&tenant, case).await?;
+            answer.data.iter_mut().for_each(|data| tenant.session().vault().conceal_json(data));
+            return Ok(answer);
+        }
+        let why = reply.refusal().or(Reply::Withdrawn.refusal()).unwrap_or_default();
+        let objection = joined(&record.shown.asks).because(why);
+        if let Ok(event) = Event::from_json(&record.shown.event) {
+            tenant.session().refuse(&event, objection.clone()).await;
+        }
+        Ok(Answer::objecting(Decision::Deny, objection))
+    }
+}
+
+/// Ends approvals that lapse, and those that an earlier process left half answered.
+pub async fn sweep(server: Arc<Server>) {
+    loop {
+        for id in server.store.due_approvals(Timestamp::now()).await.unwrap_or_default() {
+            if let Err(error) = server.conclude(&id).await {
+                tracing::error!("an approval could not be ended: {error}");
+            }
+        }
+        tokio::time::sleep(SWEEP_INTERVAL).await;
+    }
+}

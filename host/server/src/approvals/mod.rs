@@ -1,0 +1,12 @@
+//! Questions that wait for a person.
+//!
+//! A question from the gateway has a connection waiting on it, and the engine goes on by itself
+//! when it is answered. One from `evaluate` has none: its case is stored with it, and heard again.
+
+mod desk;
+mod hearing;
+mod view;
+
+pub use desk::Desk;
+pub use hearing::{Case, sweep};
+pub use view::{Answer, Approval};

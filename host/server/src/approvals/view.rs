@@ -1,0 +1,114 @@
+//! Decisions and approvals as callers see them.
+
+use checkrein_engine::Finding;
+use checkrein_model::{Decision, Level, Objection};
+use checkrein_store::ApprovalRecord;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+/// The decision on one event.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Answer {
+    #[schemars(with = "String", extend("enum" = ["ALLOW", "ASK", "DENY"]))]
+    pub decision: Decision,
+    /// The policy that decided, if one did.
+    pub policy: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub level: Option<Level>,
+    pub reason: Option<String>,
+    /// The event's data, if policies changed it. Act on this in place of what was sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data: Option<Value>,
+    /// On ASK, the approval to wait for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval_id: Option<String>,
+}
+
+impl Answer {
+    pub fn objecting(decision: Decision, Objection { policy, reason }: Objection) -> Self {
+        let (policy, level) = policy.unzip();
+        Self { decision, policy, level, reason: Some(reason), data: None, approval_id: None }
+    }
+}
+
+impl From<&Finding> for Answer {
+    fn from(finding: &Finding) -> Self {
+        match finding {
+            Finding::Asked(question) => Self {
+                data: question.rewritten.then(|| question.event.data_json()),
+                approval_id: Some(question.id.clone()),
+                ..Self::objecting(Decision::Ask, question.summary())
+            },
+            Finding::Ruled(ruling) => match ruling.denial.clone() {
+                Some(denial) => Self::objecting(Decision::Deny, denial),
+                None => {
+                    let (policy, level) = ruling.allowed_by.clone().unzip();
+                    let data = ruling.rewritten.then(|| ruling.event.data_json());
+                    Self {
+                        decision: Decision::Allow,
+                        policy,
+                        level,
+                        reason: None,
+                        data,
+                        approval_id: None,
+                    }
+                }
+            },
+        }
+    }
+}
+
+/// A question for a person. Once it is resolved it also has the fields of the final decision.
+#[derive(Serialize, JsonSchema)]
+pub struct Approval {
+    pub id: String,
+    pub session: String,
+    user: String,
+    /// `pending`, `accepted`, `declined`, `expired` or `withdrawn`.
+    status: String,
+    /// The action, with masked values as their placeholders.
+    event: Value,
+    /// Who asks, and why.
+    asks: Vec<Ask>,
+    /// Whether it may be accepted with `"scope": "session"`.
+    allow_for_session: bool,
+    created_at: String,
+    expires_at: String,
+    answered_by: Option<String>,
+    answered_at: Option<String>,
+    #[serde(flatten)]
+    pub outcome: Option<Answer>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Ask {
+    policy: Option<String>,
+    #[schemars(with = "Option<String>")]
+    level: Option<Level>,
+    reason: String,
+}
+
+impl From<&ApprovalRecord> for Approval {
+    fn from(record: &ApprovalRecord) -> Self {
+        let ask = |Objection { policy, reason }: &Objection| {
+            let (policy, level) = policy.clone().unzip();
+            Ask { policy, level, reason: reason.clone() }
+        };
+        let answer = record.answer.as_ref();
+        Self {
+            id: record.id.clone(),
+            session: record.session.to_string(),
+            user: record.user.clone(),
+            status: json!(answer.map(|answer| answer.status)).as_str().unwrap_or("pending").into(),
+            event: record.shown.event.clone(),
+            asks: record.shown.asks.iter().map(ask).collect(),
+            allow_for_session: record.shown.can_last,
+            created_at: record.at.to_string(),
+            expires_at: record.expires.to_string(),
+            answered_by: answer.and_then(|answer| answer.by.clone()),
+            answered_at: answer.map(|answer| answer.at.to_string()),
+            outcome: record.outcome.as_ref().and_then(|outcome| Answer::deserialize(outcome).ok()),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The way in to the gateway: from a token and some headers to a session.
+
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::HeaderMap;
+use axum::middleware::Next;
+use axum::response::Response;
+use checkrein_engine::SessionSpec;
+use checkrein_gateway::{Gateway, Tenant};
+
+use crate::Server;
+use crate::accounts::Caller;
+use crate::api::{ApiError, check_name};
+
+const SESSION: &str = "x-checkrein-session";
+const AGENT: &str = "x-checkrein-agent";
+
+/// The headers in which agents name their own sessions, with the agent if only one sends it.
+const AGENTS_OWN: [(&str, Option<&str>); 5] = [
+    ("x-claude-code-session-id", Some("claude-code")),
+    ("x-session-id", None),
+    ("session-id", None),
+    ("session_id", None),
+    ("x-session-affinity", None),
+];
+
+/// The session of a key's requests that name none.
+const DEFAULT_SESSION: &str = "default";
+
+/// Hands the gateway the request's tenant. Errors take the form of the client's wire.
+pub async fn admit(
+    State(server): State<Arc<Server>>,
+    mut request: Request,
+    next: Next,
+) -> Response {
+    let headers = request.headers();
+    let tenant = async {
+        server.tenant_for(&server.caller(headers).await?, headers, SessionSpec::default()).await
+    };
+    match tenant.await {
+        Ok(tenant) => {
+            request.extensions_mut().insert(tenant);
+            next.run(request).await
+        }
+        Err(ApiError { status, code, message, .. }) => {
+            Gateway::refusal(request.uri(), status, code, message)
+        }
+    }
+}
+
+impl Server {
+    /// A session token has its own session. With a key, the headers name one, which is opened from
+    /// `spec` if it is new.
+    pub(crate) async fn tenant_for(
+        &self,
+        caller: &Caller,
+        headers: &HeaderMap,
+        spec: SessionSpec,
+    ) -> Result<Arc<Tenant>, ApiError> {
+        if let Some(session) = &caller.session {
+            return Ok(self.tenant(session).await?);
+        }
+        let header = |name: &str| {
+            let value = headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()));
+            let value = value.filter(|value| !value.is_empty());
+            value.map(|value| check_name(name, &value).map(|()| value.into_owned())).transpose()
+        };
+        let own = AGENTS_OWN.into_iter().find(|(name, _)| headers.contains_key(*name));
+        let name = match (header(SESSION)?, own) {
+            (None, Some((own, _))) => header(own)?,
+            (name, _) => name,
+        };
+        let named = header(AGENT)?;
+        named.iter().try_for_each(|agent| self.check_agent(AGENT, agent))?;
+        let agent = named.or(spec.agent).or(own.and_then(|(_, agent)| agent).map(String::from));
+        let spec = SessionSpec { user: caller.user.clone(), agent, ..spec };
+        Ok(self.tenant_named(name.as_deref().unwrap_or(DEFAULT_SESSION), spec).await?)
+    }
+
+    /// A misspelt name would otherwise run without the policies of the agent that was meant.
+    pub(crate) fn check_agent(&self, field: &str, name: &str) -> Result<(), ApiError> {
+        let rules = self.engine.rules();
+        if rules.agents.contains_key(name) {
+            return Ok(());
+        }
+        let hint = checkrein_model::hint(name, rules.agents.keys().map(String::as_str));
+        Err(ApiError::invalid(field, format!("there is no agent `{name}`. {hint}")))
+    }
+}

@@ -1,0 +1,15 @@
+//! What `checkrein serve` serves: the gateway behind accounts, and the REST API.
+//!
+//! `routes` has one file for each resource, written with the extractors and errors of `api`.
+
+mod accounts;
+mod api;
+mod approvals;
+mod door;
+mod notices;
+mod routes;
+mod server;
+mod tenants;
+
+pub use accounts::ADMIN;
+pub use server::{Server, ServerParts};

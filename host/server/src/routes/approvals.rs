@@ -1,0 +1,177 @@
+//! `/v1/approvals`.
+
+use std::time::Duration;
+
+use aide::axum::routing::get_with;
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use checkrein_model::Timestamp;
+use checkrein_store::{
+    ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Role,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::Server;
+use crate::accounts::Caller;
+use crate::api::{ApiError, App, Body, Id, List, Member, Paging, Reply, Routes};
+use crate::approvals::Approval;
+
+const MAX_WAIT_SECONDS: f64 = 3600.0;
+/// How long an answer waits for the chain to run again, so that it can carry the final decision.
+const DECISION_WAIT: Duration = Duration::from_secs(30);
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .api_route("/v1/approvals", get_with(list, |op| op.summary("List approvals, newest first")))
+        .api_route(
+            "/v1/approvals/{id}",
+            get_with(read, |op| op.summary("Read an approval, or wait for its decision"))
+                .post_with(answer, |op| op.summary("Accept or decline")),
+        )
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Filter {
+    /// The default is `pending`.
+    status: Option<Status>,
+    /// Only this session's.
+    session: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Pending,
+    Resolved,
+    All,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Wait {
+    /// How many seconds to wait for a decision.
+    #[schemars(range(min = 0, max = MAX_WAIT_SECONDS))]
+    wait: Option<f64>,
+}
+
+/// A person's answer.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Choice {
+    action: Action,
+    #[serde(default)]
+    scope: Scope,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Action {
+    Accept,
+    Decline,
+}
+
+/// `session` also accepts the same policies' same questions for the rest of the session.
+#[derive(Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Scope {
+    #[default]
+    Once,
+    Session,
+}
+
+async fn list(
+    State(server): App,
+    Member(caller): Member,
+    Query(filter): Query<Filter>,
+    Query(paging): Query<Paging>,
+) -> Reply<List<Approval>> {
+    let status = filter.status.unwrap_or(Status::Pending);
+    let filter = ApprovalFilter {
+        user: caller.only_user(),
+        session: filter.session.as_deref().map(Into::into),
+        pending: (status != Status::All).then_some(status == Status::Pending),
+    };
+    let records = server.store.approvals(filter, paging.page()?).await?;
+    Ok(Json(
+        paging.list(records.iter().map(Approval::from).collect(), |approval| approval.id.clone()),
+    ))
+}
+
+async fn read(
+    State(server): App,
+    Member(caller): Member,
+    Path(Id { id }): Path<Id>,
+    Query(Wait { wait }): Query<Wait>,
+) -> Reply<Approval> {
+    let wait = wait.unwrap_or(0.0);
+    if !(0.0..=MAX_WAIT_SECONDS).contains(&wait) {
+        return Err(ApiError::invalid("wait", format!("use 0 to {MAX_WAIT_SECONDS} seconds.")));
+    }
+    find(&server, &caller, &id).await?;
+    decided(&server, &id, Duration::from_secs_f64(wait)).await
+}
+
+async fn answer(
+    State(server): App,
+    Member(caller): Member,
+    Path(Id { id }): Path<Id>,
+    Body(Choice { action, scope }): Body<Choice>,
+) -> Reply<Approval> {
+    let record = find(&server, &caller, &id).await?;
+    let (accepts, lasting) = (action == Action::Accept, scope == Scope::Session);
+    if accepts && caller.role == Role::Agent {
+        return Err(ApiError::forbidden("an agent key can only decline. Accept with a user key.")
+            .at("action"));
+    }
+    if lasting && !accepts {
+        return Err(ApiError::invalid(
+            "scope",
+            "only an acceptance can last for the session. Leave it out.",
+        ));
+    }
+    if lasting && !record.shown.can_last {
+        let message =
+            "a policy that asks has `allow_for_session: false`. Accept this action alone.";
+        return Err(ApiError::forbidden(message).at("scope"));
+    }
+    let (now, status) = (
+        Timestamp::now(),
+        if accepts { ApprovalStatus::Accepted } else { ApprovalStatus::Declined },
+    );
+    let data = json!({"id": id, "status": status, "for_session": lasting});
+    let change =
+        AuditRecord::change(&caller.user, Some(&record.session), "approval.answered", data);
+    let answer = ApprovalAnswer { status, by: Some(caller.user), lasting, at: now };
+    if record.expires <= now || !server.desk.answer(&id, answer, Some(change)).await? {
+        return Err(ApiError::conflict(
+            "this approval is no longer pending. Read it to see what came of it.",
+        ));
+    }
+    server.conclude(&id).await?;
+    decided(&server, &id, DECISION_WAIT).await
+}
+
+async fn find(server: &Server, caller: &Caller, id: &str) -> Result<ApprovalRecord, ApiError> {
+    let record = server.store.approval(id.into()).await?;
+    record
+        .filter(|record| caller.may_see(&record.user))
+        .ok_or_else(|| ApiError::not_found("approval"))
+}
+
+/// The approval once it has its decision, or as it stands after `patience`. A call that may now run
+/// is given with its originals, as `evaluate` gives it.
+async fn decided(server: &Server, id: &str, patience: Duration) -> Reply<Approval> {
+    let record = server.desk.watch(id, Some(patience), |record| record.outcome.is_some()).await?;
+    let mut approval = Approval::from(&record.ok_or_else(|| ApiError::not_found("approval"))?);
+    let arguments = approval
+        .outcome
+        .as_mut()
+        .and_then(|outcome| outcome.data.as_mut()?.get_mut("arguments")?.as_object_mut());
+    if let Some(arguments) = arguments
+        && let Ok(tenant) = server.tenant(&approval.session.as_str().into()).await
+    {
+        tenant.session().vault().restore_arguments(arguments);
+    }
+    Ok(Json(approval))
+}

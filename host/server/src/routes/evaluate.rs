@@ -1,0 +1,96 @@
+//! Deciding one event for a caller that enforces the answer itself.
+
+use std::sync::Arc;
+
+use aide::axum::routing::post_with;
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::http::HeaderMap;
+use checkrein_engine::{Consent, SessionSpec};
+use checkrein_gateway::Tenant;
+use checkrein_model::{Event, Origin};
+use checkrein_store::Role;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::sessions::check_workspace;
+use crate::Server;
+use crate::accounts::Caller;
+use crate::api::{ApiError, App, Body, Id, Member, Reply, Routes, check_name};
+use crate::approvals::{Answer, Case};
+
+const MAX_MIB: usize = 32;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .api_route(
+            "/v1/sessions/{id}/evaluate",
+            post_with(by_id, |op| op.summary("Decide an event")),
+        )
+        .api_route(
+            "/v1/evaluate",
+            post_with(by_name, |op| {
+                op.summary("Decide an event in the session that `x-checkrein-session` names")
+            }),
+        )
+}
+
+/// An event to decide.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Evaluation {
+    /// `{"type", "data"}`. Of its `context`, only `model` and `turn_final` are read.
+    event: Map<String, Value>,
+}
+
+/// An event to decide, and what to open its session with if that is new.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct NamedEvaluation {
+    /// `{"type", "data"}`. Of its `context`, only `model` and `turn_final` are read.
+    event: Map<String, Value>,
+    /// The agent's name, which need not be a known one.
+    agent: Option<String>,
+    /// The absolute path of the folder that it works in.
+    workspace: Option<String>,
+}
+
+async fn by_id(
+    State(server): App,
+    caller: Caller,
+    Path(Id { id }): Path<Id>,
+    Body(Evaluation { event }): Body<Evaluation, MAX_MIB>,
+) -> Reply<Answer> {
+    let tenant = server.tenant_of(&caller, &id).await?;
+    decide(&server, &tenant, case(&caller, event)?).await
+}
+
+async fn by_name(
+    State(server): App,
+    Member(caller): Member,
+    headers: HeaderMap,
+    Body(NamedEvaluation { event, agent, workspace }): Body<NamedEvaluation, MAX_MIB>,
+) -> Reply<Answer> {
+    agent.iter().try_for_each(|agent| check_name("agent", agent))?;
+    workspace.as_deref().map(check_workspace).transpose()?;
+    let (case, spec) =
+        (case(&caller, event)?, SessionSpec { agent, workspace, ..SessionSpec::default() });
+    decide(&server, &server.tenant_for(&caller, &headers, spec).await?, case).await
+}
+
+async fn decide(server: &Server, tenant: &Arc<Tenant>, case: Case) -> Reply<Answer> {
+    Ok(Json(server.hear(tenant, case).await?))
+}
+
+/// A token that an agent holds cannot speak for the user.
+fn case(caller: &Caller, event: Map<String, Value>) -> Result<Case, ApiError> {
+    let json = Value::from(event);
+    let mut event =
+        Event::from_json(&json).map_err(|mistake| ApiError::invalid("event", mistake))?;
+    if matches!(caller.role, Role::Session | Role::Agent) {
+        event.origin = Origin::Agent;
+    }
+    let model = json["context"]["model"].as_str().map(String::from);
+    Ok(Case { event, model, consent: Consent::default() })
+}

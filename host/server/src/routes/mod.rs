@@ -1,0 +1,53 @@
+//! Every route, by resource.
+
+mod approvals;
+mod evaluate;
+mod keys;
+mod policy_entry;
+mod sessions;
+
+use std::sync::Arc;
+
+use aide::openapi::{OpenApi, SecurityScheme};
+use axum::http::StatusCode;
+use axum::middleware::{from_fn_with_state, map_response};
+use axum::routing::get;
+use axum::{Json, Router};
+use serde_json::json;
+
+use crate::api::{ApiError, Member, Routes, as_json, authenticate};
+use crate::{Server, door};
+
+pub fn router(server: &Arc<Server>) -> Router {
+    let resources = [approvals::routes(), evaluate::routes(), keys::routes(), sessions::routes()];
+    let mut api = OpenApi::default();
+    let rest =
+        resources.into_iter().fold(Routes::new(), Routes::merge).finish_api_with(&mut api, |api| {
+            let bearer = SecurityScheme::Http {
+                scheme: "bearer".into(),
+                bearer_format: None,
+                description: None,
+                extensions: Default::default(),
+            };
+            api.title("Checkrein")
+                .version(env!("CARGO_PKG_VERSION"))
+                .security_scheme("token", bearer)
+                .security_requirement("token")
+        });
+    let api = Arc::new(api);
+    let rest = rest
+        .route("/openapi.json", get(async move |_: Member| Json(api)))
+        .fallback(async || {
+            ApiError::new(
+                StatusCode::NOT_FOUND,
+                "unknown_route",
+                "there is no such route. See /openapi.json.",
+            )
+        })
+        .layer(from_fn_with_state(Arc::clone(server), authenticate))
+        .with_state(Arc::clone(server));
+    let gateway =
+        server.gateway.routes().layer(from_fn_with_state(Arc::clone(server), door::admit));
+    let health = Router::new().route("/healthz", get(async || Json(json!({"status": "ok"}))));
+    health.merge(gateway).merge(rest).layer(map_response(as_json))
+}

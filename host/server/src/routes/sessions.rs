@@ -1,0 +1,256 @@
+//! `/v1/sessions`.
+
+use std::sync::Arc;
+
+use aide::axum::routing::{get_with, post_with};
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use checkrein_engine::{ChangeError, OpenError, SessionSpec, session_usage};
+use checkrein_gateway::Tenant;
+use checkrein_model::{Secret, SessionId};
+use checkrein_store::{AuditRecord, Role, SessionRecord, TokenRecord};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::policy_entry::NewPolicy;
+use crate::Server;
+use crate::accounts::{Caller, new_token};
+use crate::api::{
+    ApiError, App, Body, Id, List, Member, Paging, Person, Reply, Routes, check_name,
+};
+
+const MAX_PATH_BYTES: usize = 4096;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .api_route(
+            "/v1/sessions",
+            post_with(create, |op| op.summary("Open a session, and get its token"))
+                .get_with(list, |op| op.summary("List sessions, newest first")),
+        )
+        .api_route(
+            "/v1/sessions/{id}",
+            get_with(read, |op| op.summary("Read a session")).delete_with(end, |op| {
+                op.summary("End a session and its descendants, and revoke their tokens")
+            }),
+        )
+}
+
+/// A session to open.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct NewSession {
+    /// Whose it is. Only an admin may name someone else.
+    user: Option<String>,
+    /// The id of a session whose policies it obeys and whose budgets it spends from.
+    parent: Option<String>,
+    /// A name by which `x-checkrein-session` can reach it.
+    name: Option<String>,
+    /// An agent or an entry of `agents`, which chooses the agent level.
+    agent: Option<String>,
+    /// The absolute path of the folder that the agent works in.
+    workspace: Option<String>,
+    /// The session level, in order.
+    policies: Option<Vec<NewPolicy>>,
+}
+
+/// A session.
+#[derive(Serialize, JsonSchema)]
+struct Session {
+    id: String,
+    user: String,
+    parent: Option<String>,
+    name: Option<String>,
+    agent: Option<String>,
+    workspace: Option<String>,
+    created_at: String,
+    ended_at: Option<String>,
+    usage: Usage,
+    /// The session's token. It is given once, when the session is opened.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    token: Option<String>,
+}
+
+/// What a session and its descendants have used.
+#[derive(Serialize, JsonSchema)]
+struct Usage {
+    total_cost_usd: f64,
+    /// What is set aside for requests under way.
+    held_usd: f64,
+    /// How much less it cost than on the models that were asked for.
+    saved_usd: f64,
+    /// Input that was neither read from a cache nor written to one.
+    input_tokens: u64,
+    output_tokens: u64,
+    cache_read_input_tokens: u64,
+    cache_creation_input_tokens: u64,
+    total_tokens: u64,
+    /// Tokens that have no price, and so are missing from the cost.
+    unpriced_tokens: u64,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Whose {
+    /// Only this user's. Anyone but an admin sees only their own.
+    user: Option<String>,
+}
+
+async fn create(
+    State(server): App,
+    Member(caller): Member,
+    Body(new): Body<NewSession>,
+) -> Reply<Session> {
+    let NewSession { user, parent, name, agent, workspace, policies } = new;
+    user.iter().try_for_each(|user| check_name("user", user))?;
+    name.iter().try_for_each(|name| check_name("name", name))?;
+    agent.iter().try_for_each(|agent| server.check_agent("agent", agent))?;
+    workspace.as_deref().map(check_workspace).transpose()?;
+    if user.as_ref().is_some_and(|user| !caller.may_see(user)) {
+        return Err(ApiError::forbidden(
+            "only an admin can open a session for someone else. Leave it out.",
+        )
+        .at("user"));
+    }
+    let parent = match parent {
+        Some(id) => Some(server.tenant_of(&caller, &id).await.map_err(|error| error.at("parent"))?),
+        None => None,
+    };
+    let parent = parent.map(|parent| Arc::clone(parent.session()));
+    if parent.iter().zip(&user).any(|(parent, user)| parent.record().user != *user) {
+        return Err(ApiError::invalid(
+            "user",
+            "a child belongs to its parent's user. Leave it out.",
+        ));
+    }
+    let record =
+        |(index, policy): (usize, NewPolicy)| policy.record(&caller, &format!("policies.{index}."));
+    let policies =
+        policies.into_iter().flatten().enumerate().map(record).collect::<Result<_, _>>()?;
+    let user = user.unwrap_or_else(|| caller.user.clone());
+
+    let opened =
+        server.open(SessionSpec { parent, user, alias: name, agent, workspace, policies }).await;
+    let tenant = opened.map_err(|error| match error {
+        OpenError::Policies(ChangeError::Invalid { index, problems }) => {
+            ApiError::problems(&["policies", &index.to_string()], &problems)
+        }
+        OpenError::Policies(error @ (ChangeError::Duplicate(_) | ChangeError::TooMany)) => {
+            ApiError::invalid("policies", error)
+        }
+        other => other.into(),
+    })?;
+    let (record, token) = (tenant.session().record().clone(), Secret::token());
+    let session = Some(record.id.clone());
+    let issued = TokenRecord {
+        session,
+        issuer: caller.token.clone(),
+        ..new_token(Role::Session, &record.user)
+    };
+    server.add_token(&token, issued, &caller.user).await?;
+    Ok(Json(Session { token: Some(token.expose().into()), ..view(&server, record).await? }))
+}
+
+pub fn check_workspace(path: &str) -> Result<(), ApiError> {
+    if path.starts_with('/') && path.len() <= MAX_PATH_BYTES && !path.contains('\0') {
+        return Ok(());
+    }
+    Err(ApiError::invalid(
+        "workspace",
+        format!("give an absolute path of at most {MAX_PATH_BYTES} bytes."),
+    ))
+}
+
+async fn list(
+    State(server): App,
+    Member(caller): Member,
+    Query(whose): Query<Whose>,
+    Query(paging): Query<Paging>,
+) -> Reply<List<Session>> {
+    let (page, mut sessions) = (paging.page()?, Vec::new());
+    if whose.user.as_ref().is_none_or(|user| caller.may_see(user)) {
+        for record in server.store.sessions(caller.only_user().or(whose.user), page).await? {
+            sessions.push(view(&server, record).await?);
+        }
+    }
+    Ok(Json(paging.list(sessions, |session| session.id.clone())))
+}
+
+async fn read(
+    State(server): App,
+    Member(caller): Member,
+    Path(Id { id }): Path<Id>,
+) -> Reply<Session> {
+    Ok(Json(view(&server, server.record_of(&caller, &id).await?).await?))
+}
+
+async fn end(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+) -> Reply<Session> {
+    let session = server.record_of(&caller, &id).await?.id;
+    let change = AuditRecord::change(&caller.user, Some(&session), "session.ended", json!({}));
+    for ended in server.engine.end(&session, change).await? {
+        server.tenants.forget(&ended);
+        server.desk.withdraw_all(ended).await?;
+    }
+    Ok(Json(view(&server, server.record_of(&caller, &id).await?).await?))
+}
+
+async fn view(server: &Server, record: SessionRecord) -> Result<Session, ApiError> {
+    let (usage, held) = session_usage(&*server.store, &record.id).await?;
+    let tokens = usage.tokens;
+    Ok(Session {
+        id: record.id.to_string(),
+        user: record.user,
+        parent: record.parent.map(|parent| parent.to_string()),
+        name: record.alias,
+        agent: record.agent,
+        workspace: record.workspace,
+        created_at: record.at.to_string(),
+        ended_at: record.ended.map(|at| at.to_string()),
+        usage: Usage {
+            total_cost_usd: usage.cost.usd(),
+            held_usd: held.usd(),
+            saved_usd: usage.saved.usd(),
+            input_tokens: tokens.input,
+            output_tokens: tokens.output,
+            cache_read_input_tokens: tokens.cache_read,
+            cache_creation_input_tokens: tokens.cache_write,
+            total_tokens: tokens.total(),
+            unpriced_tokens: usage.unpriced_tokens,
+        },
+        token: None,
+    })
+}
+
+impl Server {
+    /// A session that the caller may see, open or ended.
+    pub(crate) async fn record_of(
+        &self,
+        caller: &Caller,
+        id: &str,
+    ) -> Result<SessionRecord, ApiError> {
+        let record = self.store.session(id.into()).await?;
+        record
+            .filter(|record| caller.may_see(&record.user))
+            .ok_or_else(|| ApiError::not_found("session"))
+    }
+
+    /// An open session that the caller may act in.
+    pub(crate) async fn tenant_of(
+        &self,
+        caller: &Caller,
+        id: &str,
+    ) -> Result<Arc<Tenant>, ApiError> {
+        let id = match &caller.session {
+            Some(own) if own.as_str() == id => SessionId::clone(own),
+            Some(_) => {
+                return Err(ApiError::forbidden("a session token reaches only its own session."));
+            }
+            None => self.record_of(caller, id).await?.id,
+        };
+        Ok(self.tenant(&id).await?)
+    }
+}

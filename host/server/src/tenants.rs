@@ -1,0 +1,91 @@
+//! The sessions that are in memory. The store holds all that is needed to bring one back.
+
+use std::collections::HashMap;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Weak};
+
+use checkrein_engine::{OpenError, Session, SessionSpec};
+use checkrein_gateway::Tenant;
+use checkrein_model::SessionId;
+use lru::LruCache;
+use parking_lot::Mutex;
+
+use crate::Server;
+
+const MAX_IDLE: NonZeroUsize = NonZeroUsize::new(16_384).expect("not zero");
+
+pub struct Tenants(Mutex<Residents>);
+
+struct Residents {
+    recent: LruCache<SessionId, Arc<Tenant>>,
+    /// Those that were pushed out, and that a request may still hold.
+    leaving: HashMap<SessionId, Weak<Tenant>>,
+}
+
+impl Default for Tenants {
+    fn default() -> Self {
+        Self(Mutex::new(Residents { recent: LruCache::sparse(MAX_IDLE), leaving: HashMap::new() }))
+    }
+}
+
+impl Tenants {
+    /// Returns the session's one tenant, which is `new` only if there was none.
+    fn keep(&self, new: Arc<Tenant>) -> Arc<Tenant> {
+        let Residents { recent, leaving } = &mut *self.0.lock();
+        let id = new.session().id().clone();
+        let known = recent.pop(&id).or_else(|| leaving.remove(&id)?.upgrade());
+        let tenant = known.unwrap_or(new);
+        if let Some((id, oldest)) = recent.push(id, Arc::clone(&tenant)) {
+            leaving.retain(|_, tenant| tenant.strong_count() > 0);
+            leaving.insert(id, Arc::downgrade(&oldest));
+        }
+        tenant
+    }
+
+    pub fn forget(&self, id: &SessionId) {
+        self.0.lock().recent.pop(id);
+    }
+}
+
+impl Server {
+    pub(crate) async fn open(&self, spec: SessionSpec) -> Result<Arc<Tenant>, OpenError> {
+        self.house(self.engine.open(spec, self.desk.clone()).await?).await
+    }
+
+    /// An open session, whoever's it is.
+    pub(crate) async fn tenant(&self, id: &SessionId) -> Result<Arc<Tenant>, OpenError> {
+        let recent = self.tenants.0.lock().recent.get(id).cloned();
+        match recent.filter(|tenant| !tenant.session().has_ended()) {
+            Some(tenant) => Ok(tenant),
+            None => self.house(self.engine.resume(id, self.desk.clone()).await?).await,
+        }
+    }
+
+    /// The session that `spec.user` calls `name`: one of theirs with that id or that alias, or else
+    /// a new one. Another user's id is only an alias.
+    pub(crate) async fn tenant_named(
+        &self,
+        name: &str,
+        spec: SessionSpec,
+    ) -> Result<Arc<Tenant>, OpenError> {
+        let spec = SessionSpec { alias: Some(name.into()), ..spec };
+        loop {
+            if let Some(id) = self.store.session_named(spec.user.clone(), name.into()).await? {
+                return self.tenant(&id).await;
+            }
+            if let Some(own) =
+                self.store.session(name.into()).await?.filter(|found| found.user == spec.user)
+            {
+                return self.tenant(&own.id).await;
+            }
+            match self.open(spec.clone()).await {
+                Err(OpenError::AliasTaken) => {}
+                opened => return opened,
+            }
+        }
+    }
+
+    async fn house(&self, session: Arc<Session>) -> Result<Arc<Tenant>, OpenError> {
+        Ok(self.tenants.keep(Tenant::resume(session).await?.into()))
+    }
+}

@@ -1,0 +1,108 @@
+//! Questions that outlive the process that asked them.
+
+use checkrein_model::{Objection, SessionId, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Page, Result};
+
+/// One question, and what came of it.
+#[derive(Clone, Debug)]
+pub struct ApprovalRecord {
+    /// Its id.
+    pub id: String,
+    /// Its session.
+    pub session: SessionId,
+    /// Whose session that is.
+    pub user: String,
+    /// What a person is shown.
+    pub shown: Shown,
+    /// What is needed to go on, which may hold masked originals. It is stored encrypted.
+    pub private: Option<Vec<u8>>,
+    /// When it was asked.
+    pub at: Timestamp,
+    /// When it lapses.
+    pub expires: Timestamp,
+    /// Its answer.
+    pub answer: Option<ApprovalAnswer>,
+    /// The final decision, as `evaluate` would give it.
+    pub outcome: Option<Value>,
+}
+
+/// A question as a person sees it. It holds no masked original.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Shown {
+    /// The action.
+    pub event: Value,
+    /// Who asks, and why.
+    pub asks: Vec<Objection>,
+    /// Whether it may be approved for the rest of the session.
+    pub can_last: bool,
+    /// Whether an agent's connection waits for it.
+    pub held: bool,
+}
+
+/// How a question was closed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ApprovalAnswer {
+    /// How.
+    pub status: ApprovalStatus,
+    /// By whom, if by a person.
+    pub by: Option<String>,
+    /// Whether the approval is for the rest of the session.
+    pub lasting: bool,
+    /// When.
+    pub at: Timestamp,
+}
+
+/// The ways in which a question closes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ApprovalStatus {
+    /// A person said yes.
+    Accepted,
+    /// A person said no.
+    Declined,
+    /// Nobody answered in time.
+    Expired,
+    /// The agent stopped waiting.
+    Withdrawn,
+}
+
+/// Which approvals to list.
+#[derive(Clone, Debug, Default)]
+pub struct ApprovalFilter {
+    /// Only this user's.
+    pub user: Option<String>,
+    /// Only this session's.
+    pub session: Option<SessionId>,
+    /// Only those with no answer, or only those with one.
+    pub pending: Option<bool>,
+}
+
+/// The part of a [`Store`](crate::Store) that keeps approvals.
+#[async_trait::async_trait]
+pub trait Approvals: Send + Sync {
+    /// Records a new question.
+    async fn add_approval(&self, approval: ApprovalRecord) -> Result<()>;
+
+    /// One approval, with its private part for as long as it has no outcome.
+    async fn approval(&self, id: String) -> Result<Option<ApprovalRecord>>;
+
+    /// Approvals without their private parts, newest first.
+    async fn approvals(&self, filter: ApprovalFilter, page: Page) -> Result<Vec<ApprovalRecord>>;
+
+    /// The ids of those with no outcome that have an answer, or that lapse by `now`.
+    async fn due_approvals(&self, now: Timestamp) -> Result<Vec<String>>;
+
+    /// Gives a question its answer. Returns false if it already has one.
+    async fn answer_approval(
+        &self,
+        id: String,
+        answer: ApprovalAnswer,
+        change: Option<crate::AuditRecord>,
+    ) -> Result<bool>;
+
+    /// Records the final decision, unless there is one, and forgets the private part.
+    async fn conclude_approval(&self, id: String, outcome: Value) -> Result<()>;
+}

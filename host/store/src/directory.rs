@@ -1,0 +1,116 @@
+//! Sessions, and the tokens that reach them.
+
+use checkrein_model::{Digest, SessionId, Timestamp};
+
+use crate::{AuditRecord, Page, Result};
+
+/// A session as it was opened.
+#[derive(Clone, Debug)]
+pub struct SessionRecord {
+    /// Its id.
+    pub id: SessionId,
+    /// Its parent.
+    pub parent: Option<SessionId>,
+    /// Whose it is.
+    pub user: String,
+    /// Its user's own name for it, which none of their other open sessions has.
+    pub alias: Option<String>,
+    /// The agent's name.
+    pub agent: Option<String>,
+    /// The folder that the agent works in.
+    pub workspace: Option<String>,
+    /// When it was opened.
+    pub at: Timestamp,
+    /// When it was ended.
+    pub ended: Option<Timestamp>,
+}
+
+/// What a token lets its bearer do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Everything.
+    Admin,
+    /// Open, read and answer for one user's sessions.
+    User,
+    /// Act in one user's sessions, with no say over them.
+    Agent,
+    /// Act in one session.
+    Session,
+}
+
+impl Role {
+    /// Every role.
+    pub const ALL: [Self; 4] = [Self::Admin, Self::User, Self::Agent, Self::Session];
+
+    /// Its name in the store and in the API.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Admin => "admin",
+            Self::User => "user",
+            Self::Agent => "agent",
+            Self::Session => "session",
+        }
+    }
+}
+
+/// A token, without the token itself.
+#[derive(Clone, Debug)]
+pub struct TokenRecord {
+    /// Its id, which is no secret.
+    pub id: String,
+    /// What it may do.
+    pub role: Role,
+    /// Whose it is.
+    pub user: String,
+    /// The one session that a session token reaches.
+    pub session: Option<SessionId>,
+    /// The id of the key with which a session token was made. Revoking that revokes this.
+    pub issuer: Option<String>,
+    /// A note on what it is for.
+    pub name: Option<String>,
+    /// When it was issued.
+    pub at: Timestamp,
+    /// When it was revoked.
+    pub revoked: Option<Timestamp>,
+}
+
+/// The part of a [`Store`](crate::Store) that says who is who. A method that takes a `change`
+/// adds that to the audit trail in the same step.
+#[async_trait::async_trait]
+pub trait Directory: Send + Sync {
+    /// Records a new session with its policies. Returns false if its alias is taken.
+    async fn create_session(
+        &self,
+        session: SessionRecord,
+        policies: Vec<crate::PolicyRecord>,
+    ) -> Result<bool>;
+
+    /// One session, open or ended.
+    async fn session(&self, id: SessionId) -> Result<Option<SessionRecord>>;
+
+    /// The open session that a user calls by this name.
+    async fn session_named(&self, user: String, alias: String) -> Result<Option<SessionId>>;
+
+    /// One user's sessions, or everyone's, newest first.
+    async fn sessions(&self, user: Option<String>, page: Page) -> Result<Vec<SessionRecord>>;
+
+    /// Ends a session and its descendants, with their policies and tokens. Returns their ids.
+    async fn end_session(&self, id: SessionId, change: AuditRecord) -> Result<Vec<SessionId>>;
+
+    /// Records a token by its digest.
+    async fn add_token(
+        &self,
+        digest: Digest,
+        token: TokenRecord,
+        change: Option<AuditRecord>,
+    ) -> Result<()>;
+
+    /// The token with this digest, unless it is revoked.
+    async fn token(&self, digest: Digest) -> Result<Option<TokenRecord>>;
+
+    /// The tokens that are not a session's, revoked or not, newest first.
+    async fn keys(&self, page: Page) -> Result<Vec<TokenRecord>>;
+
+    /// Revokes a token, and those that were issued with it. Returns it, if there is one.
+    async fn revoke_token(&self, id: String, change: AuditRecord) -> Result<Option<TokenRecord>>;
+}

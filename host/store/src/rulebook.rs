@@ -1,0 +1,62 @@
+//! Policies that were attached while the host was running.
+
+use checkrein_model::{SessionId, Timestamp, random_hex};
+use serde_json::Value;
+
+use crate::{AuditRecord, Result};
+
+/// One attached policy.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PolicyRecord {
+    /// Its id, which also names its state.
+    pub id: String,
+    /// Its name, which no other policy of its level has.
+    pub name: String,
+    /// Its entry, as a configuration file would hold it.
+    pub entry: Value,
+    /// Whether it runs.
+    pub enabled: bool,
+    /// Who attached it.
+    pub created_by: String,
+    /// Whether only an admin may change it.
+    pub locked: bool,
+    /// When it was attached.
+    pub at: Timestamp,
+    /// When it was last changed.
+    pub updated: Option<Timestamp>,
+}
+
+impl PolicyRecord {
+    /// An enabled policy that `by` attaches now.
+    pub fn new(name: &str, entry: Value, by: &str) -> Self {
+        Self {
+            id: random_hex::<16>(),
+            name: name.into(),
+            entry,
+            enabled: true,
+            created_by: by.into(),
+            locked: false,
+            at: Timestamp::now(),
+            updated: None,
+        }
+    }
+}
+
+/// The part of a [`Store`](crate::Store) that keeps attached policies. A `session` of none means the
+/// server level.
+#[async_trait::async_trait]
+pub trait Rulebook: Send + Sync {
+    /// One level's policies, in order.
+    async fn policies(&self, session: Option<SessionId>) -> Result<Vec<PolicyRecord>>;
+
+    /// Replaces them, and adds `change` to the audit trail in the same step.
+    async fn set_policies(
+        &self,
+        session: Option<SessionId>,
+        policies: Vec<PolicyRecord>,
+        change: AuditRecord,
+    ) -> Result<()>;
+
+    /// Each distinct entry of the open sessions, with one session that has it.
+    async fn session_policies(&self) -> Result<Vec<(SessionId, PolicyRecord)>>;
+}

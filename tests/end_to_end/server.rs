@@ -1,0 +1,142 @@
+//! A running `checkrein serve`, and a client for it.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use reqwest::blocking::{Client, RequestBuilder};
+use serde_json::{Value, json};
+
+use crate::harness::Site;
+
+pub const ADMIN: &str = "admin-token-of-the-tests";
+
+/// It is killed when dropped.
+pub struct Server {
+    pub url: String,
+    pub process: Child,
+    log: Arc<Mutex<String>>,
+    client: Client,
+}
+
+/// A status, and the body as JSON or else as a string.
+pub type Answer = (u16, Value);
+
+impl Server {
+    /// Serves the site's `c.yaml` on a free port, with [`ADMIN`] as its token.
+    pub fn start(site: &Site) -> Self {
+        Self::spawn(Self::command(site).env("CHECKREIN_ADMIN_TOKEN", ADMIN))
+    }
+
+    pub fn command(site: &Site) -> Command {
+        site.checkrein(&["serve", "-c", "../c.yaml", "--listen", "127.0.0.1:0"])
+    }
+
+    pub fn spawn(command: &mut Command) -> Self {
+        let mut process = command.spawn().unwrap();
+        let mut lines = BufReader::new(process.stderr.take().unwrap()).lines().map(Result::unwrap);
+        let mut said = String::new();
+        let url = loop {
+            let line = lines.next().unwrap_or_else(|| panic!("the server ended: {said}"));
+            said += &format!("{line}\n");
+            if let Some((_, url)) = line.split_once("Listening on ") {
+                break url.split(['"', ' ']).next().unwrap().to_owned();
+            }
+        };
+        let log = Arc::new(Mutex::new(said));
+        let kept = Arc::clone(&log);
+        std::thread::spawn(move || {
+            lines.for_each(|line| *kept.lock().unwrap() += &format!("{line}\n"))
+        });
+        let client =
+            Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(300));
+        Self { url, process, log, client: client.build().unwrap() }
+    }
+
+    pub fn log(&self) -> String {
+        self.log.lock().unwrap().clone()
+    }
+
+    /// `route` is a method and a path, such as `GET /healthz`.
+    pub fn request(&self, token: &str, route: &str) -> RequestBuilder {
+        let (method, path) = route.split_once(' ').unwrap();
+        self.client
+            .request(method.parse().unwrap(), format!("{}{path}", self.url))
+            .bearer_auth(token)
+    }
+
+    /// A null body is left out.
+    pub fn call(&self, token: &str, route: &str, body: Value) -> Answer {
+        let request = self.request(token, route);
+        send(if body.is_null() { request } else { request.json(&body) })
+    }
+
+    /// The body of a call that must succeed.
+    #[track_caller]
+    pub fn ok(&self, token: &str, route: &str, body: Value) -> Value {
+        let (status, answer) = self.call(token, route, body);
+        assert_eq!(status, 200, "{route}: {answer}");
+        answer
+    }
+
+    #[track_caller]
+    pub fn get(&self, path: &str) -> Value {
+        self.ok(ADMIN, &format!("GET {path}"), Value::Null)
+    }
+
+    /// Opens a session as the admin, and gives its id and token.
+    #[track_caller]
+    pub fn session(&self, body: Value) -> (String, String) {
+        let session = self.ok(ADMIN, "POST /v1/sessions", body);
+        (text(&session["id"]), text(&session["token"]))
+    }
+
+    /// Issues a key.
+    pub fn key(&self, user: &str, role: &str) -> String {
+        text(&self.ok(ADMIN, "POST /v1/keys", json!({"user": user, "role": role}))["token"])
+    }
+
+    /// The answer to a shell call.
+    #[track_caller]
+    pub fn shell(&self, session: &str, command: &str) -> Value {
+        let event = json!({"type": "tool_call", "data": {"name": "Bash", "arguments": {"command": command}}});
+        self.ok(ADMIN, &format!("POST /v1/sessions/{session}/evaluate"), json!({"event": event}))
+    }
+
+    /// Waits for a pending approval.
+    pub fn question(&self) -> Value {
+        eventually(|| self.get("/v1/approvals")["data"].get(0).cloned())
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        _ = self.process.kill();
+        _ = self.process.wait();
+    }
+}
+
+pub fn send(request: RequestBuilder) -> Answer {
+    let response = request.send().unwrap();
+    let (status, body) = (response.status().as_u16(), response.text().unwrap());
+    (status, serde_json::from_str(&body).unwrap_or(body.into()))
+}
+
+#[track_caller]
+pub fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not text")).into()
+}
+
+/// Looks until there is something. The limit only ends a test that would hang.
+#[track_caller]
+pub fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(started.elapsed() < Duration::from_secs(300), "it never happened");
+        std::thread::sleep(Duration::from_millis(25));
+    }
+}
