@@ -92,7 +92,7 @@ impl Dispatch<'_> {
             let mut spent =
                 self.caps.iter().zip(&rooms).filter(|(_, room)| room.at_best() < worst.of(floor));
             if let Some((cap, room)) =
-                spent.clone().find(|(cap, _)| cap.cap.otherwise.is_none()).or(spent.next())
+                spent.clone().find(|(cap, _)| cap.cap.otherwise.is_some()).or(spent.next())
             {
                 return Err(refusal(cap, room, worst.of(floor)));
             }

@@ -83,16 +83,3 @@ async fn a_model_with_no_price_is_counted_as_unpriced() {
     assert_eq!(bench.pass(request).await["model"], "unheard-of");
     assert_eq!(bench.spent().await.unpriced_tokens, 120);
 }
-
-#[tokio::test]
-async fn a_spent_budget_refuses_the_next_request() {
-    let policies =
-        "policies: {budget: {handler: cost.cost_budget, factory_params: {max_cost_usd: 0.0005}}}";
-    for case in CASES {
-        let bench = Bench::new(case, policies).await;
-        bench.pass(case.greeting()).await;
-        let heard = bench.ask().await;
-        assert!(heard.status == case.refusal() && heard.says("`budget`"), "{heard:?}");
-        assert_eq!(bench.provider.requests(), 1);
-    }
-}

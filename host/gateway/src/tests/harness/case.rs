@@ -155,10 +155,19 @@ impl Case {
 
     /// 100 tokens in and 20 out.
     pub fn usage(self) -> Value {
+        self.usage_of(100, 20)
+    }
+
+    pub fn usage_of(self, input: u64, output: u64) -> Value {
         match self.wire {
-            Wire::Chat => json!({"prompt_tokens": 100, "completion_tokens": 20}),
-            _ => json!({"input_tokens": 100, "output_tokens": 20}),
+            Wire::Chat => json!({"prompt_tokens": input, "completion_tokens": output}),
+            _ => json!({"input_tokens": input, "output_tokens": output}),
         }
+    }
+
+    /// The member that limits a reply.
+    pub fn output_cap(self) -> &'static str {
+        if self.is_responses() { "max_output_tokens" } else { "max_tokens" }
     }
 
     fn stop_reason(self, calls: &[Call]) -> &'static str {

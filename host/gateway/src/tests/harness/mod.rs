@@ -104,8 +104,12 @@ impl Bench {
     }
 
     pub fn post(&self, body: impl ToString) -> reqwest::RequestBuilder {
+        self.post_as(&self.tenant, body)
+    }
+
+    pub fn post_as(&self, tenant: &Tenant, body: impl ToString) -> reqwest::RequestBuilder {
         let url = format!("{}{}", self.origin, self.case.wire.path());
-        self.client.post(url).bearer_auth(self.tenant.token().expose()).body(body.to_string())
+        self.client.post(url).bearer_auth(tenant.token().expose()).body(body.to_string())
     }
 
     pub async fn listen(&self, body: impl ToString) -> Listening {

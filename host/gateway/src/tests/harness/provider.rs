@@ -11,6 +11,7 @@ use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use futures_util::stream;
 use parking_lot::Mutex;
+use serde_json::Value;
 use tokio::sync::mpsc;
 
 #[derive(Clone)]
@@ -20,22 +21,34 @@ pub struct Received {
     pub body: String,
 }
 
+type Habit = Box<dyn Fn(&Value) -> String + Send>;
+
 pub struct Provider {
     pub origin: String,
     replies: Arc<Mutex<VecDeque<Response>>>,
     received: Arc<Mutex<Vec<Received>>>,
+    habit: Arc<Mutex<Option<Habit>>>,
 }
 
 impl Provider {
     pub async fn start() -> Self {
         let replies = Arc::<Mutex<VecDeque<Response>>>::default();
         let received = Arc::<Mutex<Vec<Received>>>::default();
-        let (queue, log) = (Arc::clone(&replies), Arc::clone(&received));
-        let handler = move |uri, headers, body| async move {
+        let habit = Arc::<Mutex<Option<Habit>>>::default();
+        let (queue, log, usual) = (Arc::clone(&replies), Arc::clone(&received), Arc::clone(&habit));
+        let handler = move |uri, headers, body: String| async move {
+            let usual =
+                usual.lock().as_ref().map(|reply| reply(&serde_json::from_str(&body).unwrap()));
             log.lock().push(Received { uri, headers, body });
-            queue.lock().pop_front().unwrap_or(StatusCode::IM_A_TEAPOT.into_response())
+            let reply = queue.lock().pop_front().or(usual.map(String::into_response));
+            reply.unwrap_or(StatusCode::IM_A_TEAPOT.into_response())
         };
-        Self { origin: super::serve(Router::new().fallback(handler)).await, replies, received }
+        Self {
+            origin: super::serve(Router::new().fallback(handler)).await,
+            replies,
+            received,
+            habit,
+        }
     }
 
     pub fn responds(&self, response: impl IntoResponse) {
@@ -54,6 +67,19 @@ impl Provider {
         });
         self.answers(200, Body::from_stream(chunks));
         sender
+    }
+
+    /// Answers so whenever no reply is queued.
+    pub fn always(&self, reply: impl Fn(&Value) -> String + Send + 'static) {
+        *self.habit.lock() = Some(Box::new(reply));
+    }
+
+    pub fn bodies(&self) -> Vec<Value> {
+        self.received
+            .lock()
+            .iter()
+            .map(|request| serde_json::from_str(&request.body).unwrap())
+            .collect()
     }
 
     pub fn requests(&self) -> usize {

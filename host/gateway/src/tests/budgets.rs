@@ -1,0 +1,220 @@
+//! Caps that hold, whatever is sent at once and however it ends.
+
+use std::sync::Arc;
+
+use checkrein_engine::{SessionSpec, session_usage};
+use checkrein_model::{Account, Money};
+use futures_util::future::join_all;
+
+use super::harness::*;
+
+/// At $25 a million, 16,000 output tokens cost $0.40.
+const FORTY_CENTS: u64 = 16_000;
+
+fn budget(dollars: f64) -> String {
+    format!(
+        "policies: {{budget: {{handler: cost.cost_budget, factory_params: {{max_cost_usd: {dollars}}}}}}}"
+    )
+}
+
+fn asking_for(case: Case, tokens: u64) -> Value {
+    let mut request = case.greeting();
+    request[case.output_cap()] = tokens.into();
+    request
+}
+
+/// Makes the provider use every token that each request allows.
+fn spend_it_all(bench: &Bench) {
+    let case = bench.case;
+    bench.provider.always(move |request| {
+        case.reply("ok", &[], case.usage_of(10, request[case.output_cap()].as_u64().unwrap()))
+    });
+}
+
+/// What the provider would bill for the requests that it got.
+fn billed(bench: &Bench) -> f64 {
+    let cost =
+        |request: &Value| 10.0 * 5e-6 + request[bench.case.output_cap()].as_f64().unwrap() * 25e-6;
+    bench.provider.bodies().iter().map(cost).sum()
+}
+
+async fn held(bench: &Bench) -> Money {
+    session_usage(&**bench.rig.engine.store(), bench.session.id()).await.unwrap().1
+}
+
+#[tokio::test]
+async fn parallel_requests_are_billed_no_more_than_the_cap() {
+    for case in CASES {
+        let bench = Bench::new(case, &budget(1.0)).await;
+        spend_it_all(&bench);
+        let heard = join_all((0..20).map(|_| bench.send(asking_for(case, FORTY_CENTS)))).await;
+        let refused =
+            heard.iter().filter(|heard| heard.status == case.refusal() && heard.says("is used up"));
+        assert_eq!((bench.provider.requests(), refused.count()), (3, 17), "{case:?}");
+        assert!((0.99..=1.0).contains(&billed(&bench)), "{}", billed(&bench));
+        assert_eq!(bench.spent().await.cost, Money::from_usd(billed(&bench)));
+    }
+}
+
+#[tokio::test]
+async fn sub_agents_and_a_users_other_sessions_draw_on_the_same_cap() {
+    let daily = budget(1.0).replace("cost_budget", "user_daily_cost_budget");
+    for case in STREAMS {
+        for (policies, related) in [(budget(1.0), true), (daily.clone(), false)] {
+            let bench = Bench::new(case, &policies).await;
+            spend_it_all(&bench);
+            join_all((0..6).map(async |_| {
+                let parent = related.then(|| Arc::clone(&bench.session));
+                let spec = SessionSpec { parent, ..bench.rig.spec.clone() };
+                let other = bench.rig.engine.open(spec, bench.person.clone()).await.unwrap();
+                let tenant = bench.gateway.admit(other, bench.tenant.route.clone().unwrap());
+                let request = bench.post_as(&tenant, asking_for(case, FORTY_CENTS));
+                request.send().await.unwrap().bytes().await.unwrap();
+            }))
+            .await;
+            assert!((0.99..=1.0).contains(&billed(&bench)), "{case:?}: {}", billed(&bench));
+        }
+    }
+}
+
+#[tokio::test]
+async fn failures_leave_no_hold_and_cost_nothing() {
+    for case in STREAMS {
+        let bench = Bench::new(case, &budget(5.0)).await;
+        for number in 0..200 {
+            match number % 6 {
+                0 => bench.provider.answers(500, "down"),
+                3 => bench.provider.answers(400, "no"),
+                _ => bench.model_says("ok", &[]),
+            }
+        }
+        let heard = join_all((0..200).map(|_| bench.send(asking_for(case, 4000)))).await;
+        assert_eq!(heard.iter().filter(|heard| heard.error.is_none()).count(), 133);
+        assert_eq!(
+            (bench.spent().await.cost, held(&bench).await),
+            (Money::from_usd(0.133), Money(0))
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_small_budget_lowers_the_output_cap_down_to_a_floor() {
+    for case in CASES {
+        let bench = Bench::new(case, &budget(0.1)).await;
+        for request in [asking_for(case, 32_000), case.greeting()] {
+            let lowered = bench.pass(request).await[case.output_cap()].as_u64().unwrap();
+            assert!((3900..4000).contains(&lowered), "{case:?}: {lowered}");
+        }
+        assert_eq!(bench.pass(asking_for(case, 100)).await, asking_for_with_usage(case, 100));
+
+        let bench = Bench::new(case, &budget(0.012)).await;
+        let heard = bench.send(asking_for(case, 32_000)).await;
+        assert!(heard.status == case.refusal() && heard.says("`budget`"), "{heard:?}");
+        assert_eq!(bench.provider.requests(), 0);
+    }
+}
+
+fn asking_for_with_usage(case: Case, tokens: u64) -> Value {
+    let mut request = asking_for(case, tokens);
+    if case.is_chat() && case.streamed {
+        request["stream_options"] = json!({"include_usage": true});
+    }
+    request
+}
+
+#[tokio::test]
+async fn the_cap_is_never_lowered_into_the_thinking_budget() {
+    for (thinking, status) in [(3000, 200), (3900, 402)] {
+        let bench = Bench::new(MESSAGES_STREAM, &budget(0.1)).await;
+        let mut request = asking_for(MESSAGES_STREAM, 32_000);
+        request["thinking"] = json!({"type": "enabled", "budget_tokens": thinking});
+        bench.model_says("ok", &[]);
+        assert_eq!(bench.send(request).await.status, status);
+    }
+}
+
+#[tokio::test]
+async fn no_spelling_of_a_cap_or_number_of_choices_escapes_the_hold() {
+    for (extra, key, most) in [
+        (json!({"max_tokens": 32_000, "n": 4}), "max_tokens", 1000),
+        (json!({"max_tokens": -1}), "max_tokens", 4000),
+        (json!({"max_tokens": 1e9}), "max_tokens", 4000),
+        (json!({"max_tokens": 10, "max_completion_tokens": 32_000}), "max_completion_tokens", 4000),
+        (json!({"max_tokens": 10, "n_predict": 32_000}), "n_predict", 4000),
+        (json!({"max_output_tokens": 10}), "max_tokens", 4000),
+    ] {
+        let (bench, mut request) =
+            (Bench::new(CHAT_STREAM, &budget(0.1)).await, CHAT_STREAM.greeting());
+        request.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
+        let sent = bench.pass(request).await;
+        assert!((1..most).contains(&sent[key].as_u64().unwrap()), "{sent}");
+    }
+}
+
+#[tokio::test]
+async fn a_request_waits_for_an_open_hold_and_then_goes_whole() {
+    for case in STREAMS {
+        let bench = Bench::new(case, &budget(0.5)).await;
+        let (events, first) =
+            (case.events("begun", &[], case.usage(), 0), bench.provider.streams());
+        let (early, late) = events.split_at(events.len() - 3);
+        first.send(early.concat().into()).unwrap();
+        let mut listening = bench.listen(asking_for(case, FORTY_CENTS)).await;
+        listening.until("begun").await;
+
+        let release = async {
+            while bench.events("llm_request").await.len() < 2 {
+                tokio::task::yield_now().await;
+            }
+            assert_eq!(bench.provider.requests(), 1);
+            first.send(late.concat().into()).unwrap();
+        };
+        let (second, ()) = tokio::join!(bench.pass(asking_for(case, FORTY_CENTS)), release);
+        assert_eq!(second[case.output_cap()], FORTY_CENTS);
+    }
+}
+
+#[tokio::test]
+async fn a_hang_up_pays_the_true_cost_if_it_comes_and_else_the_worst() {
+    for case in STREAMS {
+        for (grace, finishes) in [(600, true), (0, false)] {
+            let config = format!("gateway: {{hang_up_grace_seconds: {grace}}}\n{}", budget(1.0));
+            let bench = Bench::configured(case, &config).await;
+            let events = case.events("begun", &[shell("a", "ls")], case.usage(), 0);
+            let begun = events.iter().position(|event| event.contains("begun")).unwrap();
+            let provider = bench.provider.streams();
+            provider.send(events[..=begun].concat().into()).unwrap();
+            bench.listen(asking_for(case, FORTY_CENTS)).await.until("begun").await;
+            let hold = held(&bench).await;
+            match finishes {
+                true => provider.send(events[begun + 1..].concat().into()).unwrap(),
+                false => provider.closed().await,
+            }
+            let expected = if finishes { Money::from_usd(0.001) } else { hold };
+            assert_eq!((bench.spent().await.cost, held(&bench).await), (expected, Money(0)));
+            assert!(expected > Money(0));
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_unpriced_model_is_asked_about_first_and_known_spend_is_still_capped() {
+    for case in CASES {
+        let bench = Bench::new(case, &budget(0.4)).await;
+        spend_it_all(&bench);
+        let mut request = asking_for(case, 50);
+        request["model"] = "unheard-of".into();
+        let approve = async {
+            let pending = bench.person.next_question().await;
+            assert!(
+                pending.question.summary().reason.contains("price")
+                    && bench.provider.requests() == 0
+            );
+            pending.answer(true);
+        };
+        assert_eq!(tokio::join!(bench.send(request), approve).0.status, 200);
+        assert_eq!(bench.ask().await.status, 200);
+        assert_eq!(bench.ask().await.status, case.refusal());
+        assert!(bench.session.spent(Account::Tree).await.unwrap().cost <= Money::from_usd(0.4));
+    }
+}

@@ -1,0 +1,153 @@
+//! Trying again, and trying elsewhere.
+
+use axum::http::StatusCode;
+use checkrein_model::Money;
+
+use super::harness::*;
+
+const QUICK: &str =
+    "retry: {backoff_base_seconds: 0.001, backoff_cap_seconds: 0.01, rate_limit_pause_seconds: 0}";
+const QUOTA: &str = r#"{"error": {"type": "insufficient_quota", "code": "insufficient_quota", "message": "Pay up."}}"#;
+
+/// `settings` are each provider's. The fallbacks are `spare` on both wires' providers.
+async fn bench(case: Case, settings: &str, rest: &str) -> Bench {
+    Bench::with_config(case, |origin| {
+        format!(
+            "llm:
+  providers:
+    - {{id: open, kind: openai_compatible, base_url: '{origin}/v1', {settings}}}
+    - {{id: claude, kind: anthropic, base_url: '{origin}', {settings}}}
+  model_catalog:
+    overrides:
+      m: {{cost_input_per_mtok: 5, cost_output_per_mtok: 25}}
+      spare: {{cost_input_per_mtok: 1, cost_output_per_mtok: 5, max_output_tokens: 900}}
+{rest}"
+        )
+    })
+    .await
+}
+
+const FALLBACKS: &str = "  fallback_chain: [claude/spare, open/spare]\n";
+
+fn models(bench: &Bench) -> Vec<Value> {
+    bench.provider.bodies().iter().map(|request| request["model"].clone()).collect()
+}
+
+#[tokio::test]
+async fn passing_failures_are_tried_again_and_charged_once() {
+    for case in CASES {
+        let bench = bench(case, QUICK, "").await;
+        [429, 503, 529].into_iter().for_each(|status| bench.provider.answers(status, "busy"));
+        bench.pass(case.greeting()).await;
+        assert_eq!(
+            (bench.provider.requests(), bench.spent().await.cost),
+            (4, Money::from_usd(0.001))
+        );
+        assert_eq!(bench.events("llm_request").await.len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn attempts_are_bounded_and_hopeless_ones_are_not_made() {
+    for case in CASES {
+        for (status, body, attempts) in
+            [(500, "down", 4), (429, "slow", 4), (429, QUOTA, 1), (400, "no", 1), (401, "who", 1)]
+        {
+            let bench = bench(case, QUICK, "").await;
+            (0..9).for_each(|_| bench.provider.answers(status, body));
+            let heard = bench.ask().await;
+            assert_eq!(
+                (heard.status, bench.provider.requests()),
+                (status, attempts),
+                "{case:?} {body}"
+            );
+            assert!(body != QUOTA || heard.headers["x-should-retry"] == "false");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_stream_is_tried_again_only_until_it_has_content() {
+    for case in STREAMS {
+        let events = case.events("partial", &[], case.usage(), 0);
+        let content = events.iter().position(|event| event.contains("partial")).unwrap();
+        let overloaded = Case::event(
+            json!({"type": "error", "error": {"type": "overloaded_error", "message": "Later."}}),
+        );
+        for ending in ["", &overloaded] {
+            for cut in 0..=content + 1 {
+                let bench = bench(case, QUICK, FALLBACKS).await;
+                bench.provider.answers(200, events[..cut].concat() + ending);
+                bench.model_says("whole", &[]);
+                let heard = bench.ask().await;
+                let expected =
+                    if cut <= content { ("whole", false, 2) } else { ("partial", true, 1) };
+                assert_eq!(
+                    (heard.text.as_str(), heard.error.is_some(), bench.provider.requests()),
+                    expected,
+                    "{case:?} {cut}"
+                );
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_429_pauses_other_requests_too() {
+    let bench =
+        bench(CHAT_STREAM, "retry: {max_retries: 0}, limits: {slot_timeout_seconds: 0.05}", "")
+            .await;
+    bench.provider.responds((StatusCode::TOO_MANY_REQUESTS, [("retry-after", "60")], "slow"));
+    assert_eq!(bench.ask().await.headers["retry-after"], "60");
+    assert!(bench.ask().await.raw.contains("provider_busy"));
+    assert_eq!(bench.provider.requests(), 1);
+}
+
+#[tokio::test]
+async fn a_stream_keeps_its_slot_to_its_end() {
+    for case in STREAMS {
+        let bench =
+            bench(case, "limits: {max_concurrent: 1, slot_timeout_seconds: 0.05}", "").await;
+        let (events, provider) =
+            (case.events("begun", &[], case.usage(), 0), bench.provider.streams());
+        let (early, late) = events.split_at(events.len() - 3);
+        provider.send(early.concat().into()).unwrap();
+        let mut open = bench.listen(case.greeting()).await;
+        open.until("begun").await;
+        assert_eq!(bench.ask().await.status, 429);
+        provider.send(late.concat().into()).unwrap();
+        open.finish().await;
+        bench.pass(case.greeting()).await;
+    }
+}
+
+#[tokio::test]
+async fn the_fallback_chain_follows_the_retries_and_is_priced_as_itself() {
+    for case in CASES {
+        for (status, body, attempts) in [(503, "down", 4), (429, QUOTA, 1)] {
+            let (bench, mut request) = (bench(case, QUICK, FALLBACKS).await, case.greeting());
+            request[case.output_cap()] = 32_000.into();
+            (0..attempts).for_each(|_| bench.provider.answers(status, body));
+            assert_eq!(bench.pass(request).await[case.output_cap()], 900);
+            assert_eq!(models(&bench), [vec!["m"; attempts], vec!["spare"]].concat());
+            let spent = bench.spent().await;
+            assert_eq!((spent.cost, spent.saved), (Money::from_usd(0.0002), Money(0)));
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_fallback_is_judged_and_a_mistaken_request_gets_none() {
+    let policies = FALLBACKS.to_owned()
+        + &puppet("[{on: LlmRequest, when: spare, verdict: deny, reason: Not that one.}]");
+    for case in CASES {
+        for (status, body, words) in
+            [(429, QUOTA, "Not that one."), (400, "Malformed.", "Malformed.")]
+        {
+            let bench = bench(case, QUICK, &policies).await;
+            bench.provider.answers(status, body);
+            assert!(bench.ask().await.says(words));
+            assert_eq!(models(&bench), ["m"]);
+        }
+    }
+}
