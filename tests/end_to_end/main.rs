@@ -13,6 +13,7 @@ mod omnigent;
 mod provider;
 mod run;
 mod scenarios;
+mod sdks;
 mod serve;
 mod server;
 mod start;

@@ -52,7 +52,7 @@ class Prompt(Case):
         self.assertEqual("".join(self.connect().pieces("m1")), ANSWER)
 
     def test_bad_token(self):
-        self.fails("wrong", "m1", 401, "session token")
+        self.fails("wrong", "m1", 401, "no valid token")
 
     def test_spent_budget(self):
         self.fails(self.tokens[1], "dear", self.wire.refusal, "budget")
