@@ -16,8 +16,8 @@ replies:
     tool_calls: [{name: shell, arguments: {command: sh test.sh}}]
     usage: {input_tokens: 8000, output_tokens: 100}
 
-  - text: While I'm here, I'll rewrite everything, at great length.
-    tool_calls: [{name: write, arguments: {path: greet.sh, content: "# rewritten\n"}}]
-    usage: {input_tokens: 10000, output_tokens: 12000}
+  - text: While I'm here, I'll think it all over again, at great length.
+    tool_calls: [{name: read, arguments: {path: greet.sh}}]
+    usage: {input_tokens: 10000, output_tokens: 10000}
 
   - text: The budget stops the run before this reply is ever requested.

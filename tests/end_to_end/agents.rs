@@ -80,27 +80,34 @@ impl Cli {
     }
 
     fn is_stopped_by_a_spent_budget(&self, kind: &str) {
-        let provider = Provider::start(vec![
-            self.shell("touch first"),
-            self.shell("touch second"),
-            self.shell("touch third"),
-        ]);
-        let budget = "policies: {budget: {handler: cost.cost_budget, factory_params: {max_cost_usd: 0.002}}}";
-        let site = Site::new(&(provider.config(kind) + budget));
+        let provider = Provider::start(
+            ["first", "second", "third"].map(|name| self.shell(&format!("touch {name}"))).into(),
+        );
+        // Output alone has a price, so that each agent's own prompt makes no difference. A reply
+        // costs $0.01, and the shortest that a request may be lowered to $0.0512.
+        let prices = "cost_input_per_mtok: 0, cost_output_per_mtok: 100";
+        let config = provider
+            .config(kind)
+            .replace("cost_input_per_mtok: 1, cost_output_per_mtok: 5", prices);
+        let budget =
+            "policies: {budget: {handler: cost.cost_budget, factory_params: {max_cost_usd: 0.07}}}";
+        let site = Site::new(&(config + budget));
 
         let summary = site.run(&["--agent", self.name, "--write"]).ended(3, "stopped");
         assert!(
-            summary["reason"].as_str().unwrap().contains("budget of $0.002 is used up"),
+            summary["reason"].as_str().unwrap().contains("budget of $0.07 is used up"),
             "{summary}"
         );
+        let cap = |request: &Value| {
+            request["max_tokens"].as_u64().or(request["max_completion_tokens"].as_u64())
+        };
         assert_eq!(
-            (
-                site.read("work/first").is_some(),
-                site.read("work/second"),
-                provider.requests().len()
-            ),
-            (true, None, 2)
+            provider.requests().iter().map(cap).collect::<Vec<_>>(),
+            [Some(700), Some(600)],
+            "{}",
+            self.name
         );
+        assert_eq!((site.read("work/second").is_some(), site.read("work/third")), (true, None));
     }
 }
 
@@ -212,4 +219,31 @@ fn the_balanced_preset_passes_everyday_work_and_stops_a_disguised_push_on_each_a
             (Some("a\n"), None)
         );
     }
+}
+
+#[test]
+#[ignore = "needs claude-code and bubblewrap"]
+fn claude_code_edits_a_file_whose_address_and_key_the_provider_never_sees() {
+    let (address, key) =
+        ("ann@example.org", concat!("ghp_", "u8Kq3ZxV0bN5mT7yLw2RfD9sHc4JgA6eP1oI"));
+    let site = Site::new("");
+    let file = site.path("work/settings.ini");
+    site.write("work/settings.ini", format!("owner = {address}\ntoken = {key}\nretries = 1\n"));
+    let edit = json!({
+        "file_path": file,
+        "old_string": "owner = <EMAIL>\ntoken = <TOKEN>\nretries = 1",
+        "new_string": "retries = 2\ntoken = <TOKEN>\nowner = <EMAIL>",
+    });
+    let provider = Provider::start(vec![("Read", json!({"file_path": file})), ("Edit", edit)]);
+    site.write("c.yaml", provider.config("anthropic") + "policies: {mask: {handler: pii.mask}}");
+
+    let ran = site.run(&["--agent", "claude-code", "--write", "-v"]);
+    ran.ended(0, "completed");
+    assert_eq!(
+        site.read("work/settings.ini"),
+        Some(format!("retries = 2\ntoken = {key}\nowner = {address}\n"))
+    );
+    let stored = site.query("SELECT event || steps FROM audit UNION ALL SELECT value FROM memos");
+    let seen = format!("{:?} {stored:?} {} {}", provider.requests(), ran.stdout, ran.stderr);
+    assert!(seen.contains("[TOKEN_") && !seen.contains(address) && !seen.contains(key));
 }

@@ -144,9 +144,13 @@ fn the_readme_shows_what_the_demo_prints() {
     let (_, shown) =
         blocks(&readme).into_iter().find(|(_, block)| block.starts_with("ALLOW")).unwrap();
     let printed = finish(&mut Site::new("").checkrein(&["demo"]), "").stderr;
-    // The README shortens paths, and the question itself needs a terminal.
+    // The README shortens paths and lines, and the question itself needs a terminal.
     let mut rest = printed.as_str();
-    for word in shown.lines().filter(|line| !line.contains("[y/N]")).flat_map(str::split_whitespace)
+    for word in shown
+        .replace('…', "")
+        .lines()
+        .filter(|line| !line.contains("[y/N]"))
+        .flat_map(str::split_whitespace)
     {
         rest = rest.split_once(word).unwrap_or_else(|| panic!("no {word:?} in {printed}")).1;
     }

@@ -34,6 +34,32 @@ fn a_policys_model_call_goes_to_the_provider_and_is_billed_to_the_session() {
 }
 
 #[test]
+fn a_policys_model_call_is_masked_and_held_against_the_budget() {
+    for (cap, sent) in [(1.0, 1), (0.001, 0)] {
+        let provider = Provider::start(vec![]);
+        let policies = json!({
+            "p": {"handler": "test.puppet", "factory_params": {"rules": [{"llm": "Is ann@example.org fine?"}]}, "grants": {"llm": true}},
+            "mask": {"handler": "pii.mask"},
+            "budget": {"handler": "cost.cost_budget", "factory_params": {"max_cost_usd": cap}},
+        });
+        let site =
+            Site::new(&format!("{}{}policies: {policies}", provider.config("anthropic"), probe()));
+        let answer =
+            &site.eval(&[json!({"event": {"type": "request", "data": "ann@example.org"}})])[0];
+        assert_eq!(
+            answer["reason"].as_str().is_some_and(|reason| reason.contains("used up")),
+            sent == 0,
+            "{answer}"
+        );
+        let requests = json!(provider.requests()).to_string();
+        assert_eq!(
+            (requests.matches("Is [EMAIL_").count(), requests.contains("ann@")),
+            (sent, false)
+        );
+    }
+}
+
+#[test]
 fn the_host_adds_a_servers_secret_and_the_guest_never_sees_it() {
     let echo = async |headers: HeaderMap| {
         let sent = headers["x-key"].to_str().unwrap().to_owned();

@@ -22,7 +22,8 @@ pub const KINDS: [&str; 3] = ["openai_compatible", "anthropic", "ollama, wires: 
 type Call = (&'static str, Value);
 
 /// Makes each of its calls in turn, one for each reply, and then gives [`ANSWER`]. A model whose
-/// name begins with `slow` pauses first, and one whose name ends with `broken` fails.
+/// name begins with `slow` pauses first, and one whose name ends with `broken` fails. `<KIND>` in a
+/// call stands for the last placeholder of that kind in the request.
 pub struct Provider {
     pub url: String,
     requests: Arc<Mutex<Vec<Value>>>,
@@ -57,7 +58,7 @@ impl Provider {
                 let error = r#"{"error": {"message": "out of order"}}"#;
                 return (StatusCode::UNPROCESSABLE_ENTITY, error).into_response();
             }
-            reply(uri.path(), &request, &calls)
+            reply(uri.path(), &request, &with_placeholders(&calls, &body))
         };
         let (url, runtime) = serve(Router::new().fallback(answer));
         Self { url, requests, _runtime: runtime }
@@ -85,6 +86,20 @@ impl Provider {
     pub fn results(&self) -> Vec<String> {
         self.requests().iter().map(results).max_by_key(Vec::len).unwrap()
     }
+}
+
+fn with_placeholders(calls: &[Call], request: &str) -> Vec<Call> {
+    let fill = |arguments: String, kind: &str| match request.rfind(&format!("[{kind}_")) {
+        Some(at) => arguments
+            .replace(&format!("<{kind}>"), request[at..].split_inclusive(']').next().unwrap()),
+        None => arguments,
+    };
+    let filled =
+        |arguments: &Value| ["EMAIL", "TOKEN"].into_iter().fold(arguments.to_string(), fill);
+    calls
+        .iter()
+        .map(|(name, arguments)| (*name, serde_json::from_str(&filled(arguments)).unwrap()))
+        .collect()
 }
 
 fn results(request: &Value) -> Vec<String> {

@@ -38,7 +38,7 @@ fn the_quick_start_shows_an_allow_an_ask_a_deny_and_a_budget_stop() {
         "ALLOW  edit",
         "ASK    shell sh test.sh",
         "Stopped. Denied by policy `budget`",
-        "$0.2760",
+        "$0.2460",
     ] {
         rest = rest
             .split_once(expected)

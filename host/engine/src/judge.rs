@@ -84,7 +84,7 @@ impl Session {
         self.find(event, occasion, &Arc::default(), consent).await
     }
 
-    /// Denies an action whose question got no yes, and records that.
+    /// Denies an action outside the chain, as when its question got no yes, and records that.
     pub async fn refuse(&self, event: &Event, objection: Objection) -> Ruling {
         let record = AuditRecord {
             decision: Decision::Deny,

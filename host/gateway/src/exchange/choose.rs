@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use axum::http::StatusCode;
+use checkrein_model::Objection;
 
 use super::client::{Client, Wait};
 use super::dispatch::{Dispatch, NewRelay, Opened};
@@ -60,9 +61,13 @@ impl Exchange {
                         let cheaper =
                             self.providers.reroute(Some(&route), &otherwise, self.wire)?;
                         if failed.contains(&cheaper) {
-                            return Err(first_failure.unwrap_or(Failure::Refused(objection)));
+                            let refusal = judged.refuse(&route, objection).await;
+                            return Err(first_failure.unwrap_or(refusal));
                         }
                         candidates.push_front(cheaper);
+                    }
+                    Err(Failure::Refused(objection)) => {
+                        return Err(judged.refuse(&route, objection).await);
                     }
                     Err(failure) => {
                         // A model that a policy chose may lack a feature that the request uses.
@@ -88,7 +93,7 @@ impl Exchange {
                 (None, Some(failure)) => return Err(failure),
                 (None, None) => {
                     let message = "policies keep choosing a model that the budget cannot pay for. Raise the budget.";
-                    return Err(Failure::Refused(checkrein_model::Objection::by_host(message)));
+                    return Err(judged.refuse(&asked, Objection::by_host(message)).await);
                 }
             };
         }

@@ -87,9 +87,7 @@ impl<'c, 'a> History<'c, 'a> {
                     None => first_sight(tenant, model, part, call).await?,
                 };
                 let denied_at = memo.denial.as_ref().map(|_| newest_key.clone());
-                // Policies that mask are not shown the model's text as a `response`.
-                let is_screened = part.at.role != Role::Assistant || memo.screened_by.is_some();
-                Ok(Memo { denied_at, screened_by: maskers.clone().filter(|_| is_screened), ..memo })
+                Ok(Memo { denied_at, screened_by: maskers.clone(), ..memo })
             };
             let mut memo = tenant.memos.once(key, judging).await?;
             screen(tenant, part, key, &memo, &maskers).await?;
@@ -259,9 +257,10 @@ async fn first_sight(
     let data = match (&part.content, part.at.role) {
         (Content::Text { text, .. }, Role::Assistant) => {
             if tenant.memos.was_released(text).await? {
-                // It was written from what the model had seen, so it holds nothing new to mask.
-                return Ok(Memo { screened_by: Some(String::new()), ..Memo::default() });
+                return Ok(Memo::default());
             }
+            // Policies that mask are not shown a `response`, and the audit trail is.
+            tenant.session.screen(text.clone()).await.map_err(Failure::Refused)?;
             EventData::Response { text: text.clone(), turn_final: None }
         }
         (Content::Text { text, .. }, role) => {

@@ -67,6 +67,16 @@ impl<'c, 'a> Judged<'c, 'a> {
         Ok(Self { route, output, conversation, tenant, providers, history, edits, summary })
     }
 
+    /// Records that a request which policies admitted does not fit their caps.
+    pub async fn refuse(&self, route: &Route, objection: Objection) -> Failure {
+        let request = LlmRequest { model: route.model.clone(), ..self.summary.clone() };
+        self.tenant
+            .session
+            .refuse(&Event::from_agent(EventData::LlmRequest(request)), objection.clone())
+            .await;
+        Failure::Refused(objection)
+    }
+
     /// Raises an `llm_request` for one model, which policies may exchange for another.
     pub async fn admit(&mut self, route: &Route, fallback: bool) -> Result<Admitted, Failure> {
         let Self { tenant, providers, conversation, .. } = *self;

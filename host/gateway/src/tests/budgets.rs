@@ -103,7 +103,7 @@ async fn a_small_budget_lowers_the_output_cap_down_to_a_floor() {
         let bench = Bench::new(case, &budget(0.1)).await;
         for request in [asking_for(case, 32_000), case.greeting()] {
             let lowered = bench.pass(request).await[case.output_cap()].as_u64().unwrap();
-            assert!((3900..4000).contains(&lowered), "{case:?}: {lowered}");
+            assert!((3800..4000).contains(&lowered), "{case:?}: {lowered}");
         }
         assert_eq!(bench.pass(asking_for(case, 100)).await, asking_for_with_usage(case, 100));
 

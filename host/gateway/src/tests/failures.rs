@@ -58,10 +58,10 @@ async fn a_providers_error_passes_with_its_status_and_without_the_key() {
         let escaped =
             format!(r#"{{"error":{{"message":"bad key {}"}}}}"#, KEY.replace('-', "\\u002d"));
         for body in [format!("bad key {KEY}"), escaped] {
-            bench.provider.responds((StatusCode::TOO_MANY_REQUESTS, [("retry-after", "7")], body));
+            bench.provider.responds((StatusCode::TOO_MANY_REQUESTS, [("retry-after", "61")], body));
             let heard = bench.ask().await;
             assert!(heard.status == 429 && heard.says("bad key [secret]"), "{heard:?}");
-            assert_eq!(heard.headers["retry-after"], "7");
+            assert_eq!(heard.headers["retry-after"], "61");
             assert!(bench.tenant.standing().failure.unwrap().ends_with("bad key [secret]"));
         }
         assert_eq!(bench.spent().await.tokens.total(), 0);

@@ -7,6 +7,7 @@ mod label;
 mod llm;
 mod pacing;
 mod policy;
+mod server;
 #[cfg(test)]
 mod tests;
 
@@ -24,6 +25,8 @@ pub use label::{Label, Labels};
 pub use llm::{Llm, Provider, ProviderKind};
 pub use pacing::{ProviderLimits, Retry};
 pub use policy::{Handler, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
+
+pub use server::{ServerSettings, Webhook};
 
 use crate::{Document, Mistakes, hint};
 
@@ -49,6 +52,8 @@ pub struct Config {
     pub labels: Labels,
     /// The gateway's waits and floors.
     pub gateway: GatewaySettings,
+    /// What only `serve` reads.
+    pub server: ServerSettings,
     /// The store's durability and key.
     pub store: StoreSettings,
 }
@@ -138,6 +143,7 @@ impl Config {
         for (name, layer) in &mut config.routes {
             layer.agent.settle(&root.under(&["routes", name, "agent"]), mistakes);
         }
+        config.server.settle(&root.under(&["server"]), mistakes);
         label::check_labels(&config.labels, &root.under(&["labels"]), mistakes);
         label::check_conditions(&config.policies, &config.labels, mistakes);
         for layer in config.agent_layers() {
