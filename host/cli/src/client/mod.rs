@@ -1,0 +1,152 @@
+//! The client of the REST API, for every command that talks to a server.
+
+mod error;
+mod settings;
+
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::Body;
+use futures_util::stream::{self, BoxStream};
+use futures_util::{StreamExt, TryStreamExt};
+use reqwest::header::{AUTHORIZATION, HeaderValue};
+use reqwest::{Method, RequestBuilder, Response, Url};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sse_stream::SseByteStream;
+use tower::ServiceExt;
+
+pub use error::ClientError;
+pub use settings::ServerArgs;
+
+/// How long a call with a whole answer may take. Uploads and chains can be slow.
+const PATIENCE: Duration = Duration::from_secs(120);
+const PAGE_SIZE: &str = "200";
+
+/// One server, and one token for it.
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    base: Url,
+    authorization: HeaderValue,
+    /// Answers in place of the network.
+    in_process: Option<Router>,
+}
+
+/// One server-sent event.
+pub struct Notice {
+    pub name: String,
+    pub data: String,
+}
+
+#[derive(Deserialize)]
+struct Page<T> {
+    data: Vec<T>,
+    next: Option<String>,
+}
+
+impl Client {
+    /// The server's address, to show.
+    pub fn address(&self) -> &str {
+        self.base.as_str().trim_end_matches('/')
+    }
+
+    /// A request that bears the token and has no time limit. `path` begins with `/`.
+    pub fn request(&self, method: Method, path: &str, query: &[(&str, &str)]) -> RequestBuilder {
+        let mut url = self.url(path);
+        if !query.is_empty() {
+            url.query_pairs_mut().extend_pairs(query);
+        }
+        self.http.request(method, url).header(AUTHORIZATION, self.authorization.clone())
+    }
+
+    fn url(&self, path: &str) -> Url {
+        let mut url = self.base.clone();
+        url.set_path(&format!("{}{path}", self.base.path().trim_end_matches('/')));
+        url
+    }
+
+    /// Any answer, whatever its status.
+    pub async fn exchange(&self, request: reqwest::Request) -> Result<Response, ClientError> {
+        let Some(router) = self.in_process.clone() else {
+            return self.http.execute(request).await.map_err(|error| self.lost(error));
+        };
+        let request = axum::http::Request::try_from(request).map_err(|error| self.lost(error))?;
+        let Ok(response) = router.oneshot(request.map(Body::new)).await;
+        Ok(response.map(|body| reqwest::Body::wrap_stream(body.into_data_stream())).into())
+    }
+
+    /// A successful answer, with its body unread.
+    pub async fn send(&self, request: RequestBuilder) -> Result<Response, ClientError> {
+        let response = self.exchange(request.build().map_err(|error| self.lost(error))?).await?;
+        if response.status().is_success() {
+            return Ok(response);
+        }
+        Err(self.refusal(response).await)
+    }
+
+    /// A successful answer, read as JSON.
+    pub async fn json<T: DeserializeOwned>(
+        &self,
+        request: RequestBuilder,
+    ) -> Result<T, ClientError> {
+        let body = self.send(request).await?.bytes().await.map_err(|error| self.lost(error))?;
+        self.parse(&body)
+    }
+
+    /// Reads JSON that the server sent.
+    pub fn parse<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T, ClientError> {
+        serde_json::from_slice(json).map_err(|error| self.strange(error))
+    }
+
+    pub async fn get<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        query: &[(&str, &str)],
+    ) -> Result<T, ClientError> {
+        self.json(self.request(Method::GET, path, query).timeout(PATIENCE)).await
+    }
+
+    pub async fn post<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T, ClientError> {
+        self.json(self.request(Method::POST, path, &[]).json(body).timeout(PATIENCE)).await
+    }
+
+    pub async fn delete<T: DeserializeOwned>(&self, path: &str) -> Result<T, ClientError> {
+        self.json(self.request(Method::DELETE, path, &[]).timeout(PATIENCE)).await
+    }
+
+    /// Every item of a list. A page is fetched when the one before is used up.
+    pub fn list<'a, T: DeserializeOwned + Send + 'a>(
+        &'a self,
+        path: &'a str,
+        query: &'a [(&'a str, &'a str)],
+    ) -> BoxStream<'a, Result<T, ClientError>> {
+        let pages =
+            stream::try_unfold(Some(None), move |next: Option<Option<String>>| async move {
+                let Some(after) = next else { return Ok(None) };
+                let mut query = [query, &[("limit", PAGE_SIZE)]].concat();
+                query.extend(after.as_deref().map(|after| ("after", after)));
+                let Page { data, next } = self.get::<Page<T>>(path, &query).await?;
+                Ok(Some((stream::iter(data).map(Ok), next.map(Some))))
+            });
+        pages.try_flatten().boxed()
+    }
+
+    /// The server-sent events that answer a request, until the server closes the stream.
+    pub async fn events(
+        &self,
+        request: RequestBuilder,
+    ) -> Result<BoxStream<'static, Result<Notice, ClientError>>, ClientError> {
+        let events = SseByteStream::new(self.send(request).await?.bytes_stream());
+        let client = self.clone();
+        let notices =
+            events.map_err(move |error| client.broken(error)).try_filter_map(async |event| {
+                Ok(event.data.map(|data| Notice { name: event.event.unwrap_or_default(), data }))
+            });
+        Ok(notices.boxed())
+    }
+}
