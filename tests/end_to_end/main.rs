@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a harness that breaks should fail its test")]
 
 mod agents;
+mod approvals;
 mod builtins;
 mod check;
 mod docs;

@@ -23,5 +23,5 @@ mod wire;
 
 pub use gateway::{Gateway, offered_tokens};
 pub use grants::GrantedCalls;
-pub use provider::{Providers, Route, RouteError};
+pub use provider::{Providers, Route, RouteError, causes, client, secret_from};
 pub use tenant::{Standing, Tenant};

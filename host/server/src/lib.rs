@@ -12,4 +12,5 @@ mod server;
 mod tenants;
 
 pub use accounts::ADMIN;
+pub use approvals::signing_key;
 pub use server::{Server, ServerParts};

@@ -12,7 +12,7 @@ use checkrein_agent::Agent;
 use checkrein_engine::{AgentRules, Rules};
 use checkrein_gateway::{Gateway, GrantedCalls, Providers};
 use checkrein_model::{Secret, ToolMap};
-use checkrein_server::{Server, ServerParts};
+use checkrein_server::{Server, ServerParts, signing_key};
 use tokio::net::TcpListener;
 
 use crate::args::{ConfigArgs, ServeArgs};
@@ -33,6 +33,7 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
     .await?;
     let rules = rules(&setup).await?;
     let Setup { config, providers, .. } = setup;
+    config.server.webhook.as_ref().map(signing_key).transpose().map_err(Fault::Usage)?;
     let (folder, store) = data::open(args.data_dir, &config.store)?;
     providers.refresh_catalog(folders::cache().as_deref()).await;
     tokio::spawn(keep_catalog_fresh(Arc::clone(&providers)));
@@ -41,6 +42,7 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
     let server = Server::start(ServerParts {
         store: Arc::new(store),
         rules,
+        settings: config.server,
         outside: GrantedCalls::new(
             Arc::clone(&providers),
             config.gateway,

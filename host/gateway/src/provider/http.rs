@@ -147,6 +147,7 @@ fn base_url(provider: &Provider) -> Result<Url, &'static str> {
     Ok(url)
 }
 
+/// A client for this address that follows no redirect.
 pub fn client(url: &Url) -> Result<Client, String> {
     client_with(url, Duration::from_secs_f64(ProviderLimits::default().idle_timeout_seconds))
 }
@@ -166,6 +167,7 @@ fn client_with(url: &Url, idle_timeout: Duration) -> Result<Client, String> {
     builder.build().map_err(causes)
 }
 
+/// An error with its causes, and without its address.
 pub fn causes(error: reqwest::Error) -> String {
     let error = error.without_url();
     let chain = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());

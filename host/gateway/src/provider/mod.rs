@@ -20,7 +20,7 @@ use futures_util::stream::BoxStream;
 
 use self::catalog::Catalog;
 use self::http::Endpoint;
-pub(crate) use self::http::{causes, client, secret_from};
+pub use self::http::{causes, client, secret_from};
 use self::listing::Offer;
 use self::pace::Pace;
 pub(crate) use self::pace::Slot;

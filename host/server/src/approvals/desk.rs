@@ -16,7 +16,7 @@ use tokio::sync::broadcast;
 use tokio::time::{Instant, timeout_at};
 
 use super::Answer;
-use crate::notices::{Notice, Notices};
+use crate::notices::Notices;
 
 /// So that an agent in a loop cannot bury the questions that matter.
 const MAX_PENDING: u32 = 1000;
@@ -72,7 +72,7 @@ impl Desk {
             outcome: None,
         };
         self.store.add_approval(record.clone()).await?;
-        self.notices.post(|| Notice::Approval(ApprovalRecord { private: None, ..record }.into()));
+        self.notices.approvals.post(|| ApprovalRecord { private: None, ..record });
         Ok(true)
     }
 
@@ -111,7 +111,7 @@ impl Desk {
         self.store.conclude_approval(id.into(), json!(outcome)).await?;
         _ = self.changed.send(id.into());
         if let Some(record) = self.store.approval(id.into()).await? {
-            self.notices.post(|| Notice::Approval(record.into()));
+            self.notices.approvals.post(|| record);
         }
         Ok(())
     }
@@ -196,6 +196,6 @@ impl Overseer for Desk {
     }
 
     fn recorded(&self, record: &AuditRecord) {
-        self.notices.post(|| Notice::Decision(record.clone().into()));
+        self.notices.decisions.post(|| record.clone());
     }
 }

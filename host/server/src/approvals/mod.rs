@@ -6,7 +6,9 @@
 mod desk;
 mod hearing;
 mod view;
+mod webhook;
 
 pub use desk::Desk;
 pub use hearing::{Case, sweep};
 pub use view::{Answer, Approval};
+pub use webhook::{announce, signing_key};

@@ -162,7 +162,10 @@ async fn find(server: &Server, caller: &Caller, id: &str) -> Result<ApprovalReco
 /// The approval once it has its decision, or as it stands after `patience`. A call that may now run
 /// is given with its originals, as `evaluate` gives it.
 async fn decided(server: &Server, id: &str, patience: Duration) -> Reply<Approval> {
-    let record = server.desk.watch(id, Some(patience), |record| record.outcome.is_some()).await?;
+    let record = tokio::select! {
+        record = server.desk.watch(id, Some(patience), |record| record.outcome.is_some()) => record?,
+        () = server.stopping() => server.store.approval(id.into()).await?,
+    };
     let mut approval = Approval::from(&record.ok_or_else(|| ApiError::not_found("approval"))?);
     let arguments = approval
         .outcome

@@ -2,8 +2,10 @@
 
 mod approvals;
 mod evaluate;
+mod events;
 mod keys;
 mod policy_entry;
+mod records;
 mod sessions;
 
 use std::sync::Arc;
@@ -19,7 +21,13 @@ use crate::api::{ApiError, Member, Routes, as_json, authenticate};
 use crate::{Server, door};
 
 pub fn router(server: &Arc<Server>) -> Router {
-    let resources = [approvals::routes(), evaluate::routes(), keys::routes(), sessions::routes()];
+    let resources = [
+        approvals::routes(),
+        evaluate::routes(),
+        events::routes(),
+        keys::routes(),
+        sessions::routes(),
+    ];
     let mut api = OpenApi::default();
     let rest =
         resources.into_iter().fold(Routes::new(), Routes::merge).finish_api_with(&mut api, |api| {

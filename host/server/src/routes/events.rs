@@ -1,0 +1,134 @@
+//! `/v1/events`: decisions and approvals as they happen.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use aide::axum::routing::get_with;
+use axum::extract::{Query, State};
+use axum::http::HeaderMap;
+use axum::response::sse::{Event, Sse};
+use axum::response::{IntoResponse, Response};
+use checkrein_store::{ApprovalFilter, ApprovalRecord, AuditRecord, Page};
+use futures_util::{StreamExt, stream};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio::sync::broadcast::Receiver;
+use tokio::time::{Instant, Interval, interval_at};
+
+use super::records::Record;
+use crate::Server;
+use crate::accounts::Caller;
+use crate::api::{ApiError, App, Member, Routes};
+use crate::approvals::Approval;
+
+/// How often a stream gets a comment, and its token is checked again.
+const HEARTBEAT: Duration = Duration::from_secs(15);
+const MAX_REPLAYED: u32 = 1000;
+
+pub fn routes() -> Routes {
+    let summary = "Follow decisions and approvals as server-sent events, beginning with the pending approvals";
+    Routes::new().api_route(
+        "/v1/events",
+        get_with(follow, |op| op.summary(summary).response::<200, String>()),
+    )
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Filter {
+    /// Only this session's.
+    session: Option<String>,
+    /// Only events of this name.
+    only: Option<Kind>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Decision,
+    Approval,
+}
+
+struct Listener {
+    server: Arc<Server>,
+    caller: Caller,
+    headers: HeaderMap,
+    filter: Filter,
+    decisions: Receiver<Arc<AuditRecord>>,
+    approvals: Receiver<Arc<ApprovalRecord>>,
+    heartbeat: Interval,
+}
+
+async fn follow(
+    State(server): App,
+    Member(caller): Member,
+    headers: HeaderMap,
+    Query(filter): Query<Filter>,
+) -> Result<Response, ApiError> {
+    if let Some(session) = &filter.session {
+        server.record_of(&caller, session).await.map_err(|error| error.at("session"))?;
+    }
+    // Listening begins first, so that a question asked meanwhile comes twice rather than never.
+    let (decisions, approvals) =
+        (server.notices.decisions.listen(), server.notices.approvals.listen());
+    let session = filter.session.as_deref().map(Into::into);
+    let pending = ApprovalFilter { user: caller.only_user(), session, pending: Some(true) };
+    let mut pending =
+        server.store.approvals(pending, Page { after: None, limit: MAX_REPLAYED }).await?;
+    pending.retain(|_| filter.only != Some(Kind::Decision));
+    let replayed =
+        pending.into_iter().rev().map(|record| event("approval", Approval::from(&record)));
+
+    let heartbeat = interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
+    let listener = Listener { server, caller, headers, filter, decisions, approvals, heartbeat };
+    let live =
+        stream::unfold(listener, async |mut listener| Some((listener.next().await?, listener)));
+    let events = stream::iter([Event::default().comment("listening")].into_iter().chain(replayed))
+        .chain(live);
+    Ok(Sse::new(events.map(Ok::<_, Infallible>)).into_response())
+}
+
+impl Listener {
+    /// None once the token is revoked, or the server stops.
+    async fn next(&mut self) -> Option<Event> {
+        let only = self.filter.only;
+        loop {
+            tokio::select! {
+                biased;
+                () = self.server.stopping() => return None,
+                _ = self.heartbeat.tick() => {
+                    self.server.caller(&self.headers).await.ok()?;
+                    return Some(Event::default().comment("listening"));
+                }
+                // Before approvals, so that the ASK is heard of before its question.
+                record = self.decisions.recv(), if only != Some(Kind::Approval) => match record {
+                    Ok(record) if !self.wants(&record.user, &record.session) => {}
+                    Ok(record) => return Some(event("decision", Record::from(AuditRecord::clone(&record)))),
+                    Err(_) => return Some(lagged()),
+                },
+                record = self.approvals.recv(), if only != Some(Kind::Decision) => match record {
+                    Ok(record) if !self.wants(&record.user, record.session.as_str()) => {}
+                    Ok(record) => return Some(event("approval", Approval::from(&*record))),
+                    Err(_) => return Some(lagged()),
+                },
+            }
+        }
+    }
+
+    fn wants(&self, user: &str, session: &str) -> bool {
+        self.caller.may_see(user)
+            && self.filter.session.as_ref().is_none_or(|wanted| wanted == session)
+    }
+}
+
+fn event(name: &str, data: impl Serialize) -> Event {
+    Event::default().event(name).data(json!(data).to_string())
+}
+
+fn lagged() -> Event {
+    event(
+        "lagged",
+        json!({"message": "some events were missed. Read /v1/approvals and /v1/audit to catch up."}),
+    )
+}
