@@ -5,6 +5,7 @@
 mod accounts;
 mod api;
 mod approvals;
+mod audit;
 mod door;
 mod notices;
 mod routes;
@@ -13,4 +14,5 @@ mod tenants;
 
 pub use accounts::ADMIN;
 pub use approvals::signing_key;
+pub use audit::{AuditFilter, ChainReport, ChainedRecord};
 pub use server::{Server, ServerParts};

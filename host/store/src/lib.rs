@@ -8,6 +8,7 @@ mod record;
 mod rulebook;
 mod seal;
 mod sqlite;
+mod trail;
 
 use std::collections::HashMap;
 
@@ -22,6 +23,7 @@ pub use record::{AuditRecord, Commit, Page, StateKey, Step, Write};
 pub use rulebook::{PolicyRecord, Rulebook};
 pub use seal::DataKey;
 pub use sqlite::SqliteStore;
+pub use trail::{AuditEntry, Break, Link, Pruned, Trail, TrailPage, TrailQuery, Verification};
 
 /// Why the store could not do as asked. A decision that meets one denies.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -49,7 +51,7 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 
 /// A database. Whatever a method has returned `Ok` for survives `kill -9`.
 #[async_trait::async_trait]
-pub trait Store: Directory + Rulebook + Approvals {
+pub trait Store: Directory + Rulebook + Approvals + Trail {
     /// Reads one stored value.
     async fn read(&self, key: StateKey) -> Result<Option<Vec<u8>>>;
 

@@ -32,6 +32,13 @@ pub struct List<T> {
     next: Option<String>,
 }
 
+impl<T> List<T> {
+    /// A page that its source has cut.
+    pub fn new(data: Vec<T>, next: Option<String>) -> Self {
+        Self { object: "list", has_more: next.is_some(), next, data }
+    }
+}
+
 impl Paging {
     /// What to ask the store for: one item more than fits, to learn whether there are more.
     pub fn page(&self) -> Result<Page, ApiError> {
@@ -46,7 +53,8 @@ impl Paging {
         let limit = self.limit.unwrap_or(USUAL_LIMIT) as usize;
         let has_more = data.len() > limit;
         data.truncate(limit);
-        List { object: "list", has_more, next: data.last().filter(|_| has_more).map(id), data }
+        let next = data.last().filter(|_| has_more).map(id);
+        List::new(data, next)
     }
 
     /// The page, from a whole list that is in memory.

@@ -1,6 +1,7 @@
 //! Every route, by resource.
 
 mod approvals;
+mod audit;
 mod evaluate;
 mod events;
 mod keys;
@@ -17,12 +18,14 @@ use axum::routing::get;
 use axum::{Json, Router};
 use serde_json::json;
 
+pub(crate) use self::records::Record;
 use crate::api::{ApiError, Member, Routes, as_json, authenticate};
 use crate::{Server, door};
 
 pub fn router(server: &Arc<Server>) -> Router {
     let resources = [
         approvals::routes(),
+        audit::routes(),
         evaluate::routes(),
         events::routes(),
         keys::routes(),

@@ -1,29 +1,43 @@
 //! The `audit` table.
 
 use checkrein_model::{Decision, SessionId};
-use rusqlite::{Connection, Result, Row, params};
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, OptionalExtension, Result, Row, params};
 
+use super::chain;
 use super::column::{Columns, unreadable};
 use crate::AuditRecord;
 
+/// Must run in a transaction that writes, so that no other process extends the same head.
 pub fn append(db: &Connection, record: &AuditRecord) -> Result<()> {
-    db.prepare_cached("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
-        .execute(params![
-            record.at.as_millisecond(),
-            record.session,
-            record.user,
-            record.agent,
-            record.phase,
-            record.event.to_string(),
-            record.digest,
-            record.decision.name(),
-            record.policy,
-            record.reason,
-            record.approved,
-            record.micros as i64,
-            serde_json::to_string(&record.steps).map_err(unreadable)?,
-        ])
-        .map(drop)
+    let owner = match record.phase.as_str() {
+        AuditRecord::CHANGE => db
+            .prepare_cached("SELECT user FROM sessions WHERE id = ?")?
+            .query_row([&record.session], |row| row.get(0))
+            .optional()?,
+        _ => Some(record.user.clone()),
+    };
+    let event = record.event.to_string();
+    let steps = serde_json::to_string(&record.steps).map_err(unreadable)?;
+    chain::extend(
+        db,
+        [
+            ValueRef::Integer(record.at.as_millisecond()),
+            record.session.as_str().into(),
+            record.user.as_str().into(),
+            record.agent.as_deref().into(),
+            record.phase.as_str().into(),
+            event.as_str().into(),
+            record.digest.as_str().into(),
+            record.decision.name().into(),
+            record.policy.as_deref().into(),
+            record.reason.as_deref().into(),
+            ValueRef::Integer(record.approved.into()),
+            ValueRef::Integer(record.micros as i64),
+            steps.as_str().into(),
+            owner.as_deref().into(),
+        ],
+    )
 }
 
 pub fn all(db: &Connection, session: &SessionId) -> Result<Vec<AuditRecord>> {
@@ -40,7 +54,7 @@ pub fn recent_calls(db: &Connection, session: &SessionId, limit: u32) -> Result<
     db.prepare_cached(sql)?.query_map(params![session.as_str(), limit], read)?.collect()
 }
 
-fn read(row: &Row<'_>) -> Result<AuditRecord> {
+pub fn read(row: &Row<'_>) -> Result<AuditRecord> {
     Ok(AuditRecord {
         at: row.time("at_ms")?,
         session: row.get("session")?,

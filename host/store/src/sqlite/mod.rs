@@ -2,15 +2,21 @@
 
 mod approvals;
 mod audit;
+mod chain;
 mod column;
 mod directory;
 mod holds;
 mod originals;
+mod prune;
 mod rulebook;
 mod spend;
 mod state;
 #[cfg(test)]
 mod tests;
+mod trail;
+#[cfg(test)]
+mod trail_tests;
+mod verify;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -31,7 +37,11 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/1.sql"),
     include_str!("migrations/2.sql"),
     include_str!("migrations/3.sql"),
+    CHAINING,
 ];
+
+/// The migration after which the records that are there need their hashes.
+const CHAINING: &str = include_str!("migrations/4.sql");
 
 /// How long to wait for another process that is writing.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
@@ -39,6 +49,8 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 /// A [`Store`] in one SQLite database.
 pub struct SqliteStore {
     database: Arc<Mutex<Database>>,
+    /// For long reads, which then keep no decision waiting. A database in memory cannot have one.
+    reader: Option<Arc<tokio::sync::Mutex<Connection>>>,
     key: DataKey,
 }
 
@@ -70,7 +82,10 @@ impl SqliteStore {
             std::thread::sleep(Duration::from_millis(5));
         }
         connection.pragma_update(None, "synchronous", if sync { "FULL" } else { "NORMAL" })?;
-        Self::migrated(connection, key, Some(path.with_extension("holders")))
+        let store = Self::migrated(connection, key, Some(path.with_extension("holders")))?;
+        let reader = Connection::open(path)?;
+        reader.busy_timeout(BUSY_TIMEOUT)?;
+        Ok(Self { reader: Some(Arc::new(reader.into())), ..store })
     }
 
     /// A database that ends with the process.
@@ -91,13 +106,16 @@ impl SqliteStore {
         let missing = MIGRATIONS.get(found..).ok_or(StoreError::Newer { found, known })?;
         if !missing.is_empty() {
             missing.iter().try_for_each(|migration| transaction.execute_batch(migration))?;
+            if missing.contains(&CHAINING) {
+                chain::link_all(&transaction)?;
+            }
             transaction.pragma_update(None, "user_version", known as u32)?;
         }
         let holder = Holder::new(holders);
         holds::charge_orphans(&transaction, &holder)?;
         transaction.commit()?;
         let database = Database { connection, holder, key: key.clone() };
-        Ok(Self { database: Arc::new(Mutex::new(database)), key })
+        Ok(Self { database: Arc::new(Mutex::new(database)), reader: None, key })
     }
 
     /// Runs on a blocking thread, since a query may wait for the disk or for another process.
@@ -116,6 +134,18 @@ impl SqliteStore {
         work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T> {
         self.blocking(|database| Ok(work(&database.connection)?)).await
+    }
+
+    /// Runs queries that may be long, on one view of the database.
+    async fn reading<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let work = |db: &Connection| work(&*db.unchecked_transaction()?);
+        let Some(reader) = &self.reader else { return self.with(work).await };
+        let reader = Arc::clone(reader).lock_owned().await;
+        let done = tokio::task::spawn_blocking(move || work(&reader)).await;
+        Ok(done.map_err(|error| StoreError::Database(error.to_string()))??)
     }
 
     /// Runs several statements as one.

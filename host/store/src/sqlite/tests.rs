@@ -3,7 +3,7 @@ use checkrein_model::{Decision, Money, Timestamp};
 use super::*;
 use crate::{Ceiling, Write};
 
-fn open(folder: &Path) -> SqliteStore {
+pub fn open(folder: &Path) -> SqliteStore {
     let key = DataKey::in_file(&folder.join("key")).unwrap();
     SqliteStore::open(&folder.join("db"), false, key).unwrap()
 }

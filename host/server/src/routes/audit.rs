@@ -1,0 +1,49 @@
+//! `/v1/audit`.
+
+use aide::axum::routing::get_with;
+use axum::Json;
+use axum::extract::{Query, State};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::api::{Admin, ApiError, App, List, Paging, Person, Reply, Routes};
+use crate::audit::{AuditFilter, ChainReport, ChainedRecord};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .api_route("/v1/audit", get_with(list, |op| op.summary("List audit records")))
+        .api_route("/v1/audit/verify", get_with(verify, |op| op.summary("Verify the audit trail")))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Expectation {
+    /// The `head` of an earlier verification, which the chain must pass through.
+    expect: Option<String>,
+}
+
+async fn list(
+    State(server): App,
+    Person(caller): Person,
+    Query(filter): Query<AuditFilter>,
+    Query(paging): Query<Paging>,
+) -> Reply<List<ChainedRecord>> {
+    let mut query = filter.query().map_err(|(field, remedy)| ApiError::invalid(field, remedy))?;
+    let page = paging.page()?;
+    let after = page.after.map(|after| after.parse()).transpose();
+    query.after = after.map_err(|_| ApiError::invalid("after", "use the id of a record."))?;
+    // The store says by itself whether there are more.
+    (query.limit, query.owner) = (page.limit - 1, caller.only_user());
+    let page = server.store.trail(query).await?;
+    let records = page.entries.into_iter().map(ChainedRecord::from).collect();
+    Ok(Json(List::new(records, page.next.map(|id| id.to_string()))))
+}
+
+async fn verify(
+    State(server): App,
+    _: Admin,
+    Query(Expectation { expect }): Query<Expectation>,
+) -> Reply<ChainReport> {
+    let expected = expect.map(|head| head.parse()).transpose();
+    let expected = expected.map_err(|remedy| ApiError::invalid("expect", remedy))?;
+    Ok(Json(server.store.verify_trail(expected).await?.into()))
+}
