@@ -40,7 +40,7 @@ pub enum Command {
     Demo,
 }
 
-#[derive(Default, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub struct ConfigArgs {
     /// The configuration file
     #[arg(short, long, value_name = "FILE")]
@@ -53,6 +53,10 @@ pub struct ConfigArgs {
     /// A file of agent settings and policies, laid over the configuration's `agent` block
     #[arg(long, value_name = "FILE")]
     pub agent_config: Option<PathBuf>,
+
+    /// kilo (the default), claude-code, pi, builtin, or an entry of `agents`
+    #[arg(long, value_name = "NAME")]
+    pub agent: Option<String>,
 
     /// Apply this entry of `workspaces.instances`
     #[arg(long, value_name = "ID")]
@@ -70,10 +74,6 @@ pub struct RunArgs {
 
     #[command(flatten)]
     pub config: ConfigArgs,
-
-    /// kilo (the default), claude-code, pi or builtin
-    #[arg(long, value_name = "NAME")]
-    pub agent: Option<String>,
 
     /// The model to use
     #[arg(long, value_name = "PROVIDER/MODEL")]

@@ -8,7 +8,7 @@ use checkrein_model::{Level, choices, prefix};
 
 use crate::args::ConfigArgs;
 use crate::exit::{Exit, Fault};
-use crate::setup::Setup;
+use crate::setup::{Draft, Setup};
 use crate::terminal::escape_line;
 
 pub async fn check(args: ConfigArgs) -> Result<Exit, Fault> {
@@ -19,6 +19,13 @@ pub async fn check(args: ConfigArgs) -> Result<Exit, Fault> {
     )];
     lines.extend(level(Level::Agent, &setup.agent_policies));
     lines.extend(level(Level::Server, &setup.server_policies));
+    for name in setup.config.agents.keys().filter(|_| args.agent.is_none()) {
+        let args = ConfigArgs { agent: Some(name.clone()), ..args.clone() };
+        let named = Draft::read(&args)?.load(setup.registry.renewed(), None).await?;
+        let agent = named.agent.agent();
+        lines.extend([String::new(), format!("With the agent `{name}`, which runs {agent}:")]);
+        lines.extend(level(Level::Agent, &named.agent_policies).into_iter().skip(1));
+    }
     lines.extend(
         doubts(&setup).into_iter().flat_map(|doubt| [String::new(), format!("note: {doubt}")]),
     );

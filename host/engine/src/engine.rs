@@ -70,11 +70,20 @@ impl Engine {
         let mut reattached = Vec::new();
         if !rules.registry.has_the_modules_of(&self.rules().registry) {
             for (session, policy) in self.store.session_policies().await? {
-                let attached = rules.registry.attach_records(Level::Session, &[policy]).await;
-                attached.map_err(|error| ChangeError::InSession(session, error.into()))?;
+                let policy = [policy];
+                let attached = rules.registry.attach_records(Level::Session, &policy).await;
+                // One that does not work now either belongs to another process on the same store.
+                if let Err(error) = attached
+                    && self.rules().registry.attach_records(Level::Session, &policy).await.is_ok()
+                {
+                    return Err(ChangeError::InSession(session, error.into()));
+                }
             }
             let live: Vec<_> = self.live.lock().values().filter_map(Weak::upgrade).collect();
             for session in live {
+                if session.own.lock().0.is_empty() {
+                    continue;
+                }
                 let records = self.store.policies(Some(session.id().clone())).await?;
                 reattached.push((
                     rules.registry.attach_records(Level::Session, &records).await?,

@@ -5,6 +5,7 @@
 //! them, and [`Session::judge`] gives the final word on one event.
 
 mod approval;
+mod attach;
 mod builtins;
 mod chain;
 mod change;

@@ -3,25 +3,27 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use checkrein_model::config::{Grants, PolicyEntries, PolicyEntry};
-use checkrein_model::schema::Problem;
-use checkrein_model::{Level, Mistakes, nearest};
+use checkrein_model::nearest;
 use checkrein_runtime::{Description, LoadError, PolicyModule, Runtime};
 use futures_util::future::try_join_all;
 use tokio::sync::OnceCell;
 
 use crate::builtins::BUILTINS;
-use crate::{Policies, Policy};
 
 /// A policy in a component.
 type Handle = (Arc<PolicyModule>, usize);
 
-/// Every handler by name: the builtins, and those that have been added.
+type Handlers = BTreeMap<String, Handle>;
+
+/// Every handler by name: the builtins, those that files have added, and uploads.
 #[derive(Clone)]
 pub struct Registry {
     runtime: Runtime,
+    /// Compiles all but the builtins, which a session may be waiting for.
+    compiler: Runtime,
     builtins: Arc<[OnceCell<Arc<PolicyModule>>]>,
-    added: BTreeMap<String, Handle>,
+    added: Handlers,
+    uploaded: Handlers,
 }
 
 /// Why a component was not added.
@@ -31,8 +33,10 @@ pub enum AddError {
     #[error(transparent)]
     Load(#[from] LoadError),
     /// One of its handlers has a name that is in use.
-    #[error("the handler name `{0}` is already taken. Rename it, or load only one of the two")]
-    Taken(String),
+    #[error(
+        "the handler name `{0}` is already taken by {1}. Rename it, or load only one of the two"
+    )]
+    Taken(String, &'static str),
 }
 
 impl Registry {
@@ -40,45 +44,93 @@ impl Registry {
     pub fn new(runtime: &Runtime) -> Self {
         Self {
             runtime: runtime.clone(),
+            compiler: runtime.clone(),
             builtins: BUILTINS.iter().map(|_| OnceCell::new()).collect(),
-            added: BTreeMap::new(),
+            added: Handlers::new(),
+            uploaded: Handlers::new(),
         }
+    }
+
+    /// The runtime that its components run in.
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+
+    /// The builtins and the uploads, for a running host to add its files to anew. It compiles in
+    /// the background.
+    pub fn renewed(&self) -> Self {
+        Self { compiler: self.runtime.in_background(), added: Handlers::new(), ..self.clone() }
+    }
+
+    /// Compiles and checks a component, without adding it.
+    pub async fn compile(&self, bytes: &[u8]) -> Result<Arc<PolicyModule>, LoadError> {
+        PolicyModule::load(&self.compiler, bytes).await.map(Arc::new)
     }
 
     /// Adds all of a component's handlers, or none. Adding the same bytes again does nothing.
     pub async fn add(&mut self, bytes: &[u8]) -> Result<(), AddError> {
-        let (module, mut added) =
-            (Arc::new(PolicyModule::load(&self.runtime, bytes).await?), self.added.clone());
-        if added.values().any(|(known, _)| known.digest() == module.digest()) {
-            return Ok(());
+        let module = self.compile(bytes).await?;
+        if !self.added.values().any(|(known, _)| known.digest() == module.digest()) {
+            let handlers = self.handlers_of(&module).await?;
+            self.added.extend(handlers);
         }
-        for (index, Description { name, .. }) in module.descriptions().iter().enumerate() {
-            if self.find(name).await?.is_some()
-                || added.insert(name.clone(), (Arc::clone(&module), index)).is_some()
-            {
-                return Err(AddError::Taken(name.clone()));
-            }
-        }
-        self.added = added;
         Ok(())
+    }
+
+    /// The same registry with these uploads in the place of its own.
+    pub async fn with_uploads(&self, uploads: &[Arc<PolicyModule>]) -> Result<Self, AddError> {
+        let mut registry = Self { uploaded: Handlers::new(), ..self.clone() };
+        for module in uploads {
+            let handlers = registry.handlers_of(module).await?;
+            registry.uploaded.extend(handlers);
+        }
+        Ok(registry)
+    }
+
+    /// A component's handlers, if all their names are free.
+    async fn handlers_of(&self, module: &Arc<PolicyModule>) -> Result<Handlers, AddError> {
+        let mut handlers = Handlers::new();
+        for (index, Description { name, .. }) in module.descriptions().iter().enumerate() {
+            let holder = if self.added.contains_key(name) {
+                "a module of `policy_modules`"
+            } else if self.uploaded.contains_key(name) {
+                "an uploaded module"
+            } else if name.starts_with("omnigent.") {
+                "the builtins, as is every name under `omnigent.`"
+            } else if self.find(name).await?.is_some() {
+                "a builtin"
+            } else if handlers.insert(name.clone(), (Arc::clone(module), index)).is_some() {
+                "another policy of the same module"
+            } else {
+                continue;
+            };
+            return Err(AddError::Taken(name.clone(), holder));
+        }
+        Ok(handlers)
     }
 
     /// Every component, builtins first.
     pub async fn modules(&self) -> Result<Vec<Arc<PolicyModule>>, LoadError> {
         let mut modules =
             try_join_all((0..BUILTINS.len()).map(|index| self.builtin(index))).await?;
-        modules.extend(
-            self.added
-                .values()
-                .filter(|(_, index)| *index == 0)
-                .map(|(module, _)| Arc::clone(module)),
-        );
+        modules.extend(distinct(&self.added).chain(distinct(&self.uploaded)).cloned());
         Ok(modules)
+    }
+
+    /// The components that files have added.
+    pub fn added(&self) -> impl Iterator<Item = &Arc<PolicyModule>> {
+        distinct(&self.added)
+    }
+
+    /// The uploads whose handlers can be attached.
+    pub fn uploads(&self) -> Vec<Arc<PolicyModule>> {
+        distinct(&self.uploaded).cloned().collect()
     }
 
     pub(crate) fn has_the_modules_of(&self, other: &Self) -> bool {
         let digests = |registry: &Self| -> Vec<_> {
-            registry.added.values().map(|(module, _)| module.digest()).collect()
+            let modules = distinct(&registry.added).chain(distinct(&registry.uploaded));
+            modules.map(|module| module.digest()).collect()
         };
         digests(self) == digests(other)
     }
@@ -100,11 +152,11 @@ impl Registry {
                 return Ok(Some((module, index)));
             }
         }
-        Ok(self.added.get(name).cloned())
+        Ok(self.added.get(name).or(self.uploaded.get(name)).cloned())
     }
 
     /// Finds a handler, or says what to do instead.
-    async fn resolve(&self, name: &str) -> Result<Handle, String> {
+    pub(crate) async fn resolve(&self, name: &str) -> Result<Handle, String> {
         let broken = |error: LoadError| format!("a builtin component cannot be loaded: {error}.");
         if let Some(handle) = self.find(name).await.map_err(broken)? {
             return Ok(handle);
@@ -119,97 +171,11 @@ impl Registry {
                 format!("Did you mean `{name}`?")
             });
         Err(format!(
-            "there is no handler `{name}`. {remedy} One of your own must be in `policy_modules`."
+            "there is no handler `{name}`. {remedy} One of your own must be in `policy_modules`, or uploaded to the server."
         ))
     }
+}
 
-    /// Attaches one level of a file, noting the mistakes in each entry. The result leaves those
-    /// entries out, so it must not be used if there were any.
-    pub async fn attach_all(
-        &self,
-        level: Level,
-        entries: &PolicyEntries,
-        mistakes: &mut Mistakes,
-    ) -> Policies {
-        let mut policies = Vec::new();
-        for (name, entry, place) in entries.placed() {
-            match self.attach(level, name, entry).await {
-                Ok(policy) => policies.push(policy),
-                Err(problems) => {
-                    mistakes.extend(problems.iter().map(|problem| place.problem(problem)))
-                }
-            }
-        }
-        policies.into_iter().collect()
-    }
-
-    /// Attaches one entry. Its parameters pass the schema and then the policy's own check now, so
-    /// that they cannot fail at first use.
-    pub async fn attach(
-        &self,
-        level: Level,
-        name: &str,
-        entry: &PolicyEntry,
-    ) -> Result<Policy, Vec<Problem>> {
-        let problem = |keys: &[&str], message: &str| {
-            Problem::new(keys, format!("policy `{name}`: {message}"))
-        };
-        let refusal = |keys: &[&str], message: &str| vec![problem(keys, message)];
-        let within = |keys: &[&str], inner: &Problem| {
-            let path: Vec<&str> =
-                keys.iter().copied().chain(inner.path.iter().map(String::as_str)).collect();
-            problem(&path, &inner.message)
-        };
-
-        let mut handler = entry.handler().map_err(|inner| vec![within(&[], &inner)])?;
-        let (module, index) = self
-            .resolve(&handler.name)
-            .await
-            .map_err(|message| refusal(&handler.name_keys, &message))?;
-        let description = &module.descriptions()[index];
-
-        let mut problems: Vec<Problem> = description
-            .schema
-            .problems(&handler.params)
-            .iter()
-            .map(|inner| within(&handler.params_keys, inner))
-            .collect();
-        problems.extend(handler.grants.problems().map(|inner| within(&["grants"], &inner)));
-        if level == Level::Session {
-            handler.grants = Grants::default();
-            let admins = [
-                ("grants", entry.grants.is_some()),
-                ("limits", entry.limits.is_some()),
-                ("on_error", entry.on_error.is_some()),
-            ];
-            for (key, _) in admins.into_iter().filter(|(_, given)| *given) {
-                problems
-                    .push(problem(&[key], &format!("only an admin can set `{key}`. Remove it.")));
-            }
-        } else if entry.grants.is_none() && !description.needs.iter().any(|need| need == "llm") {
-            // An Omnigent path implies `llm` only for a handler that says it calls a model.
-            handler.grants = Grants::default();
-        }
-        for need in description.needs.iter().filter(|need| !handler.grants.includes(need)) {
-            let remedy = match need.as_str() {
-                _ if level == Level::Session => "Only an admin can attach it.",
-                "llm" => "Add `grants: {llm: true}`.",
-                "http" => "List its servers under `grants.http`.",
-                _ => "This release has no such grant.",
-            };
-            problems.push(problem(
-                &handler.name_keys,
-                &format!("it needs the grant `{need}`. {remedy}"),
-            ));
-        }
-        if !problems.is_empty() {
-            return Err(problems);
-        }
-
-        let policy = Policy::new(name, level, entry, &handler, Arc::clone(&module), index);
-        match policy.instantiate().await {
-            Ok(_) => Ok(policy),
-            Err(failure) => Err(refusal(&handler.params_keys, &format!("{failure}."))),
-        }
-    }
+fn distinct(handlers: &Handlers) -> impl Iterator<Item = &Arc<PolicyModule>> {
+    handlers.values().filter(|(_, index)| *index == 0).map(|(module, _)| module)
 }

@@ -24,8 +24,7 @@ use crate::{Providers, Route, Tenant, inquiry};
 
 /// Serves model requests for the sessions that it has admitted.
 pub struct Gateway {
-    pub(crate) providers: Arc<Providers>,
-    settings: GatewaySettings,
+    configured: RwLock<(Arc<Providers>, GatewaySettings)>,
     /// By the digest of the token, so that the time a look-up takes says nothing about any token.
     tenants: RwLock<HashMap<Digest, Arc<Tenant>>>,
 }
@@ -33,7 +32,18 @@ pub struct Gateway {
 impl Gateway {
     /// A gateway with no sessions yet.
     pub fn new(providers: impl Into<Arc<Providers>>, settings: GatewaySettings) -> Arc<Self> {
-        Arc::new(Self { providers: providers.into(), settings, tenants: RwLock::default() })
+        let configured = RwLock::new((providers.into(), settings));
+        Arc::new(Self { configured, tenants: RwLock::default() })
+    }
+
+    /// Takes effect from the next request. Those under way end as they began.
+    pub fn reconfigure(&self, providers: Arc<Providers>, settings: GatewaySettings) {
+        *self.configured.write() = (providers, settings);
+    }
+
+    /// The providers in force.
+    pub fn providers(&self) -> Arc<Providers> {
+        Arc::clone(&self.configured.read().0)
     }
 
     /// Gives a session a token. Bare model names in its requests go to `route`'s provider, if that
@@ -61,7 +71,7 @@ impl Gateway {
 
     /// The catalog as policies see it outside an exchange.
     pub fn catalog(&self) -> Catalog {
-        self.providers.catalog_for(None)
+        self.providers().catalog_for(None)
     }
 
     /// The routes. A request needs the token of an admitted session, unless a layer over them has
@@ -80,8 +90,8 @@ impl Gateway {
         let (head, content) = request.into_parts();
         let tenant = self.authenticate(&head)?;
         let body = read_body(&head.headers, content).await?;
-        let providers = Arc::clone(&self.providers);
-        Ok(Exchange { providers, settings: self.settings, tenant, wire, head, body }.start().await)
+        let (providers, settings) = self.configured.read().clone();
+        Ok(Exchange { providers, settings, tenant, wire, head, body }.start().await)
     }
 
     pub(crate) fn authenticate(&self, head: &Parts) -> Result<Arc<Tenant>, Failure> {

@@ -26,23 +26,18 @@ const MAX_RESPONSE_BYTES: usize = 1 << 20;
 
 /// The outside, as policies reach it.
 pub struct GrantedCalls {
-    providers: Arc<Providers>,
-    settings: GatewaySettings,
-    default_model: Option<String>,
+    models: Mutex<Arc<Models>>,
     /// One client for each origin, so that connections are reused.
     clients: Mutex<Vec<(String, Client)>>,
 }
 
-impl GrantedCalls {
-    /// Model calls go to `default_model`, unless a grant names another.
-    pub fn new(
-        providers: Arc<Providers>,
-        settings: GatewaySettings,
-        default_model: Option<String>,
-    ) -> Arc<Self> {
-        Arc::new(Self { providers, settings, default_model, clients: Mutex::default() })
-    }
+struct Models {
+    providers: Arc<Providers>,
+    settings: GatewaySettings,
+    default_model: Option<String>,
+}
 
+impl Models {
     async fn ask(
         &self,
         session: &Arc<Session>,
@@ -74,6 +69,28 @@ impl GrantedCalls {
             unreachable!("only a relay opens a stream")
         };
         Ok(choices.first().map(|choice| choice.texts.concat()).unwrap_or_default())
+    }
+}
+
+impl GrantedCalls {
+    /// Model calls go to `default_model`, unless a grant names another.
+    pub fn new(
+        providers: Arc<Providers>,
+        settings: GatewaySettings,
+        default_model: Option<String>,
+    ) -> Arc<Self> {
+        let models = Mutex::new(Models { providers, settings, default_model }.into());
+        Arc::new(Self { models, clients: Mutex::default() })
+    }
+
+    /// Takes effect from the next call.
+    pub fn reconfigure(
+        &self,
+        providers: Arc<Providers>,
+        settings: GatewaySettings,
+        default_model: Option<String>,
+    ) {
+        *self.models.lock() = Models { providers, settings, default_model }.into();
     }
 
     fn client(&self, grant: &HttpGrant, url: &Url) -> Result<Client, String> {
@@ -132,12 +149,14 @@ impl Outside for GrantedCalls {
         model: Option<&str>,
         request: &Completion,
     ) -> Result<String, String> {
+        let models = Arc::clone(&self.models.lock());
         let model = model
-            .or(self.default_model.as_deref())
+            .or(models.default_model.as_deref())
             .ok_or("no model is named. Set `llm.default_model`, or `grants.llm.model`")?;
-        let route = self.providers.route(model, &Wire::ALL).map_err(|error| error.to_string())?;
-        let key = self.providers.key(&route)?;
-        self.ask(session, route, request)
+        let route = models.providers.route(model, &Wire::ALL).map_err(|error| error.to_string())?;
+        let key = models.providers.key(&route)?;
+        models
+            .ask(session, route, request)
             .await
             .map(|text| scrub(key.as_ref(), &text))
             .map_err(|failure| scrub(key.as_ref(), &failure.to_string()))

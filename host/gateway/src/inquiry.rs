@@ -26,7 +26,7 @@ pub fn routes() -> Router<Arc<Gateway>> {
 
 async fn list(State(gateway): State<Arc<Gateway>>, head: Parts) -> Response {
     let tenant = gateway.authenticate(&head);
-    respond(tenant.map(|tenant| models(&gateway.providers, tenant.route.as_ref())))
+    respond(tenant.map(|tenant| models(&gateway.providers(), tenant.route.as_ref())))
 }
 
 async fn retrieve(
@@ -35,7 +35,7 @@ async fn retrieve(
     head: Parts,
 ) -> Response {
     let tenant = gateway.authenticate(&head);
-    respond(tenant.and_then(|tenant| model(&gateway.providers, tenant.route.as_ref(), &id)))
+    respond(tenant.and_then(|tenant| model(&gateway.providers(), tenant.route.as_ref(), &id)))
 }
 
 async fn count(State(gateway): State<Arc<Gateway>>, request: Request) -> Response {

@@ -1,7 +1,7 @@
 //! The Wasm engine, and compiling for it.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
 use checkrein_model::Digest;
@@ -17,6 +17,7 @@ use crate::guest::TICK;
 pub struct Runtime {
     engine: Engine,
     cache: Option<Arc<Cache>>,
+    in_background: bool,
 }
 
 impl Runtime {
@@ -44,7 +45,13 @@ impl Runtime {
             };
             Cache::open(folder, &engine).inspect_err(warn).ok().map(Arc::new)
         });
-        Ok(Self { engine, cache })
+        Ok(Self { engine, cache, in_background: false })
+    }
+
+    /// The same engine, for compiling while decisions are being made: one component at a time, on
+    /// half of the cores.
+    pub fn in_background(&self) -> Self {
+        Self { in_background: true, ..self.clone() }
     }
 
     /// Compiles on a thread of its own, so that decisions go on meanwhile.
@@ -65,11 +72,21 @@ impl Runtime {
         if let Some(component) = self.cache.as_ref().and_then(|cache| cache.get(digest)) {
             return Ok((digest, component));
         }
-        let component = Component::from_binary(&self.engine, bytes)
+        let compile = || Component::from_binary(&self.engine, bytes);
+        let component = if self.in_background { sparingly(compile)? } else { compile() }
             .map_err(|error| LoadError::Invalid(error.root_cause().to_string()))?;
         if let Some(Err(error)) = self.cache.as_ref().map(|cache| cache.put(digest, &component)) {
             tracing::warn!("could not cache the compiled component {digest}: {error}");
         }
         Ok((digest, component))
     }
+}
+
+/// Wasmtime spreads its work over the threads of the pool that it is called in.
+fn sparingly<T: Send>(compile: impl FnOnce() -> T + Send) -> Result<T, LoadError> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let threads = thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).max(1));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    Ok(pool.map_err(|error| LoadError::Engine(error.to_string()))?.install(compile))
 }

@@ -9,10 +9,16 @@ mod audit;
 mod door;
 mod notices;
 mod routes;
+mod rulebook;
 mod server;
 mod tenants;
 
 pub use accounts::ADMIN;
 pub use approvals::signing_key;
 pub use audit::{AuditFilter, ChainReport, ChainedRecord};
+pub use routes::Handler;
+pub use rulebook::{
+    AgentPlan, Blueprint, ConfigSource, Configuration, LoadStatus, RulesError, Trigger,
+    stored_uploads,
+};
 pub use server::{Server, ServerParts};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use axum::Router;
-use checkrein_engine::{Engine, Outside, Rules};
-use checkrein_gateway::Gateway;
+use checkrein_engine::Engine;
+use checkrein_gateway::{Gateway, GrantedCalls, Providers};
 use checkrein_model::config::ServerSettings;
 use checkrein_model::{Digest, Secret};
 use checkrein_store::Store;
@@ -13,6 +13,7 @@ use tokio::sync::watch;
 
 use crate::approvals::Desk;
 use crate::notices::Notices;
+use crate::rulebook::{ConfigSource, Configuration, Rulebook, RulesError};
 use crate::tenants::Tenants;
 use crate::{approvals, routes};
 
@@ -20,14 +21,10 @@ use crate::{approvals, routes};
 pub struct ServerParts {
     /// Where everything is kept.
     pub store: Arc<dyn Store>,
-    /// The rules of the configuration.
-    pub rules: Rules,
-    /// Serves model requests.
-    pub gateway: Arc<Gateway>,
-    /// Carries out policies' granted calls.
-    pub outside: Arc<dyn Outside>,
-    /// The `server` block.
-    pub settings: ServerSettings,
+    /// What to start with. Its registry holds the [stored uploads](crate::stored_uploads).
+    pub configuration: Configuration,
+    /// Where to read it again.
+    pub source: Arc<dyn ConfigSource>,
     /// An admin token that is not stored.
     pub admin_token: Option<Secret>,
 }
@@ -37,6 +34,8 @@ pub struct Server {
     pub(crate) engine: Arc<Engine>,
     pub(crate) store: Arc<dyn Store>,
     pub(crate) gateway: Arc<Gateway>,
+    pub(crate) outside: Arc<GrantedCalls>,
+    pub(crate) rulebook: Rulebook,
     pub(crate) desk: Arc<Desk>,
     pub(crate) notices: Notices,
     pub(crate) tenants: Tenants,
@@ -46,15 +45,28 @@ pub struct Server {
 }
 
 impl Server {
-    /// Starts the server's background work, which ends with the runtime.
-    pub fn start(parts: ServerParts) -> Arc<Self> {
-        let ServerParts { store, rules, gateway, outside, settings, admin_token } = parts;
+    /// Attaches every stored policy, and starts the server's background work, which ends with the runtime.
+    pub async fn start(parts: ServerParts) -> Result<Arc<Self>, RulesError> {
+        let ServerParts { store, configuration, source, admin_token } = parts;
+        let Configuration {
+            blueprint,
+            registry,
+            providers,
+            default_model,
+            gateway,
+            server: settings,
+            ..
+        } = configuration;
+        let (rulebook, rules) = Rulebook::open(&*store, blueprint, registry, source).await?;
+        let outside = GrantedCalls::new(Arc::clone(&providers), gateway, default_model);
         let notices = Notices::default();
         let server = Arc::new(Self {
-            engine: Engine::new(Arc::clone(&store), outside, rules),
+            engine: Engine::new(Arc::clone(&store), outside.clone(), rules),
             desk: Desk::new(Arc::clone(&store), notices.clone()),
             store,
-            gateway,
+            gateway: Gateway::new(providers, gateway),
+            outside,
+            rulebook,
             notices,
             tenants: Tenants::default(),
             admin_token: admin_token.map(|token| Digest::of(token.expose())),
@@ -63,7 +75,12 @@ impl Server {
         });
         tokio::spawn(approvals::sweep(Arc::clone(&server)));
         tokio::spawn(approvals::announce(Arc::clone(&server), server.notices.approvals.listen()));
-        server
+        Ok(server)
+    }
+
+    /// The providers in force.
+    pub fn providers(&self) -> Arc<Providers> {
+        self.gateway.providers()
     }
 
     /// The `server` block in force.

@@ -3,6 +3,7 @@
 
 mod approvals;
 mod directory;
+mod modules;
 mod money;
 mod record;
 mod rulebook;
@@ -18,6 +19,7 @@ pub use approvals::{
     ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, Approvals, Shown,
 };
 pub use directory::{Directory, Role, SessionRecord, TokenRecord};
+pub use modules::{ModuleRecord, Modules};
 pub use money::{Ceiling, Charge, HoldRequest, Room};
 pub use record::{AuditRecord, Commit, Page, StateKey, Step, Write};
 pub use rulebook::{PolicyRecord, Rulebook};
@@ -51,7 +53,7 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 
 /// A database. Whatever a method has returned `Ok` for survives `kill -9`.
 #[async_trait::async_trait]
-pub trait Store: Directory + Rulebook + Approvals + Trail {
+pub trait Store: Directory + Modules + Rulebook + Approvals + Trail {
     /// Reads one stored value.
     async fn read(&self, key: StateKey) -> Result<Option<Vec<u8>>>;
 

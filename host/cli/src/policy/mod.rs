@@ -6,6 +6,7 @@ use std::io::{self, Write};
 
 use checkrein_model::hint;
 use checkrein_runtime::Description;
+use checkrein_server::Handler;
 use serde_json::json;
 
 use crate::args::{ConfigArgs, ListArgs, PolicyCommand};
@@ -28,44 +29,24 @@ pub async fn policy(command: PolicyCommand) -> Result<Exit, Fault> {
 async fn list(args: ListArgs) -> Result<String, Fault> {
     let setup = Setup::load(&ConfigArgs { config: args.config, ..ConfigArgs::default() }).await?;
     let modules = setup.registry.modules().await?;
-    let mut all: Vec<_> = modules
-        .iter()
-        .flat_map(|module| {
-            module.descriptions().iter().map(|description| (description, module.digest()))
-        })
-        .collect();
-    all.sort_by_key(|(description, _)| &description.name);
+    let mut all: Vec<_> = modules.iter().flat_map(|module| module.descriptions()).collect();
+    all.sort_by_key(|description| &description.name);
 
     let wanted = args.name.as_deref().unwrap_or_default();
-    let chosen: Vec<_> =
-        all.iter().filter(|(description, _)| description.name.contains(wanted)).collect();
-    if chosen.is_empty() {
-        let names = all.iter().map(|(description, _)| description.name.as_str());
+    let descriptions: Vec<&Description> =
+        all.iter().copied().filter(|description| description.name.contains(wanted)).collect();
+    if descriptions.is_empty() {
+        let names = all.iter().map(|description| description.name.as_str());
         return Err(Fault::usage(format!(
             "no handler's name holds `{wanted}`. {}",
             hint(wanted, names)
         )));
     }
     if args.json {
-        let entry = |(description, module): &&(&Description, _)| {
-            json!({
-                "handler": description.name,
-                "version": description.version,
-                "description": description.summary,
-                "phases": description.phases.iter().map(|phase| phase.name()).collect::<Vec<_>>(),
-                "always": description.always,
-                "needs": description.needs,
-                "params_schema": description.schema.source(),
-                "module": module,
-            })
-        };
-        return Ok(format!(
-            "{}\n",
-            json!({"object": "list", "data": chosen.iter().map(entry).collect::<Vec<_>>()})
-        ));
+        let mut handlers = Handler::all(&setup.registry).await?;
+        handlers.retain(|handler| handler.handler.contains(wanted));
+        return Ok(format!("{}\n", json!({"object": "list", "data": handlers})));
     }
-    let descriptions: Vec<&Description> =
-        chosen.iter().map(|(description, _)| *description).collect();
     Ok(escape_block(&match (args.markdown, args.name) {
         (true, _) => reference::page(&descriptions),
         (false, Some(_)) => {

@@ -30,11 +30,6 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     }
     let setup = Setup::load(&args.config).await?;
     let mut settings = setup.agent.clone();
-    if let Some(name) = args.agent.filter(|name| name != settings.agent()) {
-        // A command that was set beside another agent's name is that agent's.
-        settings.command.take_if(|_| settings.default.is_some());
-        settings.default = Some(name);
-    }
     if args.write {
         settings.sandbox.workspace = Some(Access::ReadWrite);
     }

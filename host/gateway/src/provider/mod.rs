@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use axum::http::request::Parts;
 use bytes::Bytes;
-use checkrein_model::config::{Llm, ModelFacts, Provider, ProviderKind, Retry};
+use checkrein_model::config::{Llm, ModelFacts, Provider, ProviderKind, ProviderLimits, Retry};
 use checkrein_model::{Mistake, Mistakes, Secret, Wire};
 use futures_util::stream::BoxStream;
 
@@ -46,7 +46,9 @@ struct Entry {
     wires: Vec<Wire>,
     source: Source,
     retry: Retry,
-    pace: Pace,
+    pace: Arc<Pace>,
+    /// What the pace was made for: an account at an address, and its limits.
+    paced_for: (Option<String>, Option<String>, ProviderLimits),
 }
 
 enum Source {
@@ -126,7 +128,8 @@ impl Providers {
             kind: provider.kind,
             wires: Wire::ALL.into_iter().filter(|wire| provider.speaks(*wire)).collect(),
             retry: provider.retry,
-            pace: Pace::new(provider.limits),
+            pace: Pace::new(provider.limits).into(),
+            paced_for: (provider.base_url.clone(), provider.api_key_env.clone(), provider.limits),
             source: match provider.kind {
                 ProviderKind::Script => Source::Script(Script::read(provider, mistakes)),
                 _ => Source::Http(Endpoint::new(provider, mistakes)),
@@ -137,6 +140,22 @@ impl Providers {
             fallback_chain: llm.fallback_chain.clone(),
             catalog: Catalog::new(llm),
             offer: Offer::new(llm),
+        }
+    }
+
+    /// Carries on from the providers that these replace, wherever the settings are the same.
+    pub fn succeed(&mut self, earlier: &Self) {
+        self.catalog.succeed(&earlier.catalog);
+        for entry in &mut self.entries {
+            let Some(earlier) = earlier.entry(&entry.id) else { continue };
+            if (entry.kind, &entry.paced_for) == (earlier.kind, &earlier.paced_for) {
+                entry.pace = Arc::clone(&earlier.pace);
+            }
+            if let (Source::Script(script), Source::Script(earlier)) =
+                (&mut entry.source, &earlier.source)
+            {
+                script.succeed(earlier);
+            }
         }
     }
 

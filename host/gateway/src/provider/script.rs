@@ -1,5 +1,6 @@
 //! A provider that plays replies from a file.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use axum::http::StatusCode;
@@ -15,14 +16,14 @@ use crate::failure::Failure;
 use crate::wire::{self, Call, Composed};
 
 /// A file of model replies.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct File {
     /// One for each request, in order.
     replies: Vec<Reply>,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Reply {
     text: String,
@@ -30,7 +31,7 @@ struct Reply {
     usage: ScriptedUsage,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ScriptedCall {
     name: String,
@@ -39,7 +40,7 @@ struct ScriptedCall {
     arguments: Value,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct ScriptedUsage {
     input_tokens: u64,
@@ -48,7 +49,7 @@ struct ScriptedUsage {
 
 pub struct Script {
     replies: Vec<Reply>,
-    played: AtomicUsize,
+    played: Arc<AtomicUsize>,
 }
 
 impl Script {
@@ -63,7 +64,14 @@ impl Script {
             document.map_err(|mistake| mistakes.push(mistake)).ok()
         });
         let file: File = document.map(|document| document.read(mistakes)).unwrap_or_default();
-        Self { replies: file.replies, played: AtomicUsize::new(0) }
+        Self { replies: file.replies, played: Arc::default() }
+    }
+
+    /// The same replies go on from where they were.
+    pub fn succeed(&mut self, earlier: &Self) {
+        if self.replies == earlier.replies {
+            self.played = Arc::clone(&earlier.played);
+        }
     }
 
     /// The next reply, as a provider would send it.

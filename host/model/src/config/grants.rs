@@ -1,13 +1,13 @@
 //! An entry's `grants`.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
 use crate::schema::Problem;
 
 /// What a policy may reach. It starts empty.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Grants {
     /// Whether it may call a model.
@@ -17,7 +17,7 @@ pub struct Grants {
 }
 
 /// Leave to call a model.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields)]
 pub enum LlmGrant {
     /// Whether it may call the default model.
@@ -30,7 +30,7 @@ pub enum LlmGrant {
 }
 
 /// Leave to call one server.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct HttpGrant {
     /// Its scheme, host and port, such as `https://api.example.com`.

@@ -2,6 +2,7 @@
 
 mod agent;
 mod catalog;
+mod flat_entry;
 mod grants;
 mod label;
 mod llm;
@@ -20,6 +21,7 @@ use serde::Deserialize;
 
 pub use agent::{Access, AgentSettings, Layer, SandboxKind, SandboxSettings, Workspaces};
 pub use catalog::{Catalog, ModelFacts, Tier, Tiers};
+pub use flat_entry::FlatEntry;
 pub use grants::{Grants, HttpGrant, LlmGrant};
 pub use label::{Label, Labels};
 pub use llm::{Llm, Provider, ProviderKind};
@@ -38,6 +40,8 @@ pub struct Config {
     pub llm: Llm,
     /// The agent, its sandbox and the agent level of policies.
     pub agent: AgentSettings,
+    /// Layers over `agent` that a session chooses by name.
+    pub agents: IndexMap<String, AgentSettings>,
     /// Layers over `agent`, by workspace.
     pub workspaces: Workspaces,
     /// The last layer over `agent`, by kind of task.
@@ -131,6 +135,9 @@ impl Config {
         config.llm.settle(&root.under(&["llm"]), mistakes);
         config.policies.settle(&root.under(&["policies"]));
         config.agent.settle(&root.under(&["agent"]), mistakes);
+        for (name, layer) in &mut config.agents {
+            layer.settle(&root.under(&["agents", name]), mistakes);
+        }
         let workspaces = root.under(&["workspaces"]);
         config
             .workspaces
@@ -155,26 +162,33 @@ impl Config {
     }
 
     /// The agent's settings for one run. Later layers win: `agent`, the workspace defaults, the
-    /// named workspace, the named route.
+    /// named workspace, the entry of `agents`, the named route.
     pub fn agent_for(
         &self,
+        agent: Option<&str>,
         workspace: Option<&str>,
         route: Option<&str>,
     ) -> Result<AgentSettings, String> {
-        let mut settings = self.agent.clone();
-        settings.overlay(&self.workspaces.defaults.agent);
-        for (what, name, layers) in
-            [("workspace", workspace, &self.workspaces.instances), ("route", route, &self.routes)]
-        {
-            let Some(name) = name else { continue };
+        fn find<'a>(
+            what: &str,
+            name: Option<&str>,
+            layers: &'a IndexMap<String, Layer>,
+        ) -> Result<Option<&'a AgentSettings>, String> {
+            let Some(name) = name else { return Ok(None) };
             let layer = layers.get(name).ok_or_else(|| {
-                format!(
-                    "the configuration has no {what} `{name}`. {}",
-                    hint(name, layers.keys().map(String::as_str))
-                )
+                let hint = hint(name, layers.keys().map(String::as_str));
+                format!("the configuration has no {what} `{name}`. {hint}")
             })?;
-            settings.overlay(&layer.agent);
+            Ok(Some(&layer.agent))
         }
+        let layers = [
+            Some(&self.workspaces.defaults.agent),
+            find("workspace", workspace, &self.workspaces.instances)?,
+            agent.and_then(|name| self.agents.get(name)),
+            find("route", route, &self.routes)?,
+        ];
+        let mut settings = self.agent.clone();
+        layers.into_iter().flatten().for_each(|layer| settings.overlay(layer));
         Ok(settings)
     }
 
@@ -183,6 +197,7 @@ impl Config {
         let named = self.workspaces.instances.values().chain(self.routes.values());
         [&self.agent, &self.workspaces.defaults.agent]
             .into_iter()
+            .chain(self.agents.values())
             .chain(named.map(|layer| &layer.agent))
     }
 }

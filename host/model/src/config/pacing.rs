@@ -33,7 +33,7 @@ impl Default for Retry {
 }
 
 /// How hard a provider may be pressed.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ProviderLimits {
     /// How many requests may be open at once, streams included.

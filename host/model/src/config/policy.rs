@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::label::Scalar;
@@ -50,7 +50,7 @@ pub struct PolicyEntry {
     #[schemars(range(min = 1, max = 31_536_000))]
     pub ask_timeout: Option<u64>,
     #[serde(rename = "final")]
-    is_final: Option<bool>,
+    pub(super) is_final: Option<bool>,
     /// Whether its verdicts are enforced.
     pub mode: Option<Mode>,
     /// Whether a person may approve its question for the rest of a session. They may by default.
@@ -80,7 +80,7 @@ enum Target {
 }
 
 /// Whether a policy's verdicts are enforced.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// They are.
@@ -91,7 +91,7 @@ pub enum Mode {
 }
 
 /// What a policy's failure means.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum OnError {
     /// The action is denied.
@@ -102,7 +102,7 @@ pub enum OnError {
 }
 
 /// What one guest may consume.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
     /// Linear memory, in MiB.
@@ -137,6 +137,8 @@ impl Limits {
 pub struct Handler {
     /// The handler's name, without Omnigent's prefix.
     pub name: String,
+    /// The name as it was written.
+    pub path: String,
     /// The keys that lead from the entry to the name.
     pub name_keys: Vec<&'static str>,
     /// The parameters: always an object.
@@ -195,6 +197,7 @@ impl PolicyEntry {
         let implied = Grants { llm: LlmGrant::Granted(alias.is_some()), http: Vec::new() };
         Ok(Handler {
             name: alias.unwrap_or_else(|| path.clone()),
+            path: path.clone(),
             name_keys,
             params: with_whole_numbers(params.into()),
             params_keys,

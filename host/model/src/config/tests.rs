@@ -159,7 +159,7 @@ fn later_layers_win_and_absent_keys_inherit() {
     )
     .unwrap();
     let summary = |workspace, route| {
-        let settings = config.agent_for(workspace, route)?;
+        let settings = config.agent_for(None, workspace, route)?;
         Ok::<_, String>((
             settings.agent().to_owned(),
             settings.timeout().as_secs(),

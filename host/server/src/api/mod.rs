@@ -7,7 +7,7 @@ mod list;
 
 pub use access::{Admin, Member, Person, authenticate};
 pub use error::{ApiError, as_json};
-pub use input::{Body, Id, check_name};
+pub use input::{Body, Id, check_name, read as read_body};
 pub use list::{List, Paging};
 
 /// A route's answer.

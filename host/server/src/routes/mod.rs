@@ -1,12 +1,20 @@
 //! Every route, by resource.
 
+mod agents;
 mod approvals;
 mod audit;
+mod config;
 mod evaluate;
 mod events;
 mod keys;
+mod modules;
+mod policies;
+mod policy_edit;
 mod policy_entry;
+mod policy_view;
 mod records;
+mod registry;
+mod session_policies;
 mod sessions;
 
 use std::sync::Arc;
@@ -19,16 +27,23 @@ use axum::{Json, Router};
 use serde_json::json;
 
 pub(crate) use self::records::Record;
+pub use self::registry::Handler;
 use crate::api::{ApiError, Member, Routes, as_json, authenticate};
 use crate::{Server, door};
 
 pub fn router(server: &Arc<Server>) -> Router {
     let resources = [
+        agents::routes(),
         approvals::routes(),
         audit::routes(),
+        config::routes(),
         evaluate::routes(),
         events::routes(),
         keys::routes(),
+        modules::routes(),
+        policies::routes(),
+        registry::routes(),
+        session_policies::routes(),
         sessions::routes(),
     ];
     let mut api = OpenApi::default();

@@ -4,8 +4,9 @@ use checkrein_model::config::PolicyEntry;
 use checkrein_store::{PolicyRecord, Role};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use super::policy_view::flat;
 use crate::accounts::Caller;
 use crate::api::{ApiError, check_name};
 
@@ -14,6 +15,7 @@ use crate::api::{ApiError, check_name};
 pub struct NewPolicy {
     name: Option<String>,
     enabled: Option<bool>,
+    pub position: Option<usize>,
     #[serde(flatten)]
     entry: Map<String, Value>,
 }
@@ -21,6 +23,10 @@ pub struct NewPolicy {
 impl NewPolicy {
     /// `path` leads to the policy in the body, and ends with a dot unless it is empty.
     pub fn record(self, by: &Caller, path: &str) -> Result<PolicyRecord, ApiError> {
+        if self.position.is_some() {
+            let remedy = "the list's own order is the policies'. Leave it out.";
+            return Err(ApiError::invalid(&format!("{path}position"), remedy));
+        }
         let entry = Value::from(self.entry);
         let handler = || Some(PolicyEntry::read(&entry).ok()?.handler().ok()?.name);
         // An entry with no handler is refused when it is attached, and the error names the key.
@@ -31,6 +37,39 @@ impl NewPolicy {
             locked: by.role == Role::Admin,
             ..PolicyRecord::new(&name, entry, &by.user)
         })
+    }
+}
+
+/// The keys of a policy to change. Each replaces the old value whole, and null unsets an entry's.
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct PolicyPatch(NewPolicy);
+
+impl PolicyPatch {
+    pub fn position(&self) -> Option<usize> {
+        self.0.position
+    }
+
+    pub fn over(self, record: PolicyRecord) -> Result<PolicyRecord, ApiError> {
+        let NewPolicy { name, enabled, entry: changes, .. } = self.0;
+        name.iter().try_for_each(|name| check_name("name", name))?;
+        let mut entry = json!(flat(&record));
+        // Any way of naming a handler replaces the old one, and its parameters if it holds its own.
+        for key in ["handler", "function", "callable", "prompt"] {
+            let Some(target) = changes.get(key).filter(|target| !target.is_null()) else {
+                continue;
+            };
+            entry["handler"] = Value::Null;
+            if key == "prompt" || !target["arguments"].is_null() {
+                entry["factory_params"] = Value::Null;
+            }
+        }
+        changes.into_iter().for_each(|(key, value)| entry[key] = value);
+        if let Value::Object(keys) = &mut entry {
+            keys.retain(|_, value| !value.is_null());
+        }
+        let (name, enabled) = (name.unwrap_or(record.name), enabled.unwrap_or(record.enabled));
+        Ok(PolicyRecord { name, enabled, entry, ..record })
     }
 }
 
@@ -48,6 +87,13 @@ impl JsonSchema for NewPolicy {
         .into();
         schema["properties"]["enabled"] =
             json_schema!({"description": "Whether it runs. It does by default.", "type": ["boolean", "null"]}).into();
+        schema["properties"]["position"] = json_schema!({
+            "description": "Its place in its level, from 0. The default is the last that it may take.",
+            "type": ["integer", "null"],
+            "minimum": 0,
+            "maximum": 1_000_000,
+        })
+        .into();
         schema.try_into().expect("an object is a schema")
     }
 }

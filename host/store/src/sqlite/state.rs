@@ -17,7 +17,7 @@ pub fn read(db: &Connection, key: &DataKey, at: &StateKey) -> Result<Option<Vec<
 pub fn write(db: &Connection, key: &DataKey, Write { at, value, sealed }: Write) -> Result<()> {
     match value.map(|value| if sealed { key.seal(&value) } else { value }) {
         Some(value) => db
-            .prepare_cached("INSERT OR REPLACE INTO state VALUES (?, ?, ?, ?, ?)")?
+            .prepare_cached("INSERT OR REPLACE INTO state VALUES (?, ?, ?, ?, ?, NULL)")?
             .execute(params![at.owner, at.holder, at.key, value, sealed])?,
         None => db
             .prepare_cached("DELETE FROM state WHERE owner = ? AND holder = ? AND key = ?")?

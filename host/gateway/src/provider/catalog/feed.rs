@@ -32,6 +32,10 @@ impl Feed {
         Self { url, providers, table: RwLock::default() }
     }
 
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.url, &self.providers) == (&other.url, &other.providers)
+    }
+
     pub fn table(&self) -> Arc<Table> {
         Arc::clone(&self.table.read())
     }

@@ -32,6 +32,15 @@ impl Catalog {
         }
     }
 
+    /// Keeps what has been downloaded, if it would be downloaded again.
+    pub fn succeed(&mut self, earlier: &Self) {
+        if let (Some(feed), Some(earlier)) = (&mut self.feed, &earlier.feed)
+            && feed.is_like(earlier)
+        {
+            *feed = Arc::clone(earlier);
+        }
+    }
+
     pub async fn refresh(&self, folder: Option<&Path>) {
         if let Some(feed) = &self.feed {
             Arc::clone(feed).refresh(folder).await;

@@ -1,7 +1,7 @@
 //! Reads the configuration and loads all that it names. Every command starts here.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+mod modules;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,9 +9,11 @@ use checkrein_agent::Agent;
 use checkrein_engine::{AgentRules, Policies, Registry, Rules};
 use checkrein_gateway::Providers;
 use checkrein_model::config::{AgentSettings, Config};
-use checkrein_model::{Document, Level, Mistake, Mistakes, Place, ToolMap, Wire};
+use checkrein_model::{Document, Level, Mistake, Mistakes, ToolMap, Wire, hint};
 use checkrein_runtime::Runtime;
 
+pub use self::modules::module_files;
+use self::modules::{load_modules, read_bounded};
 use crate::args::ConfigArgs;
 use crate::exit::Fault;
 use crate::{folders, presets};
@@ -30,9 +32,22 @@ pub struct Setup {
     pub sources: Vec<PathBuf>,
 }
 
-impl Setup {
-    /// Fails with every mistake at once, those in layers that are not in use included.
-    pub async fn load(args: &ConfigArgs) -> Result<Self, Fault> {
+/// A configuration that has been read. Nothing that it names is loaded yet.
+pub struct Draft<'a> {
+    pub config: Config,
+    pub mistakes: Mistakes,
+    args: &'a ConfigArgs,
+    document: Option<Arc<Document>>,
+    agent_file: Option<AgentSettings>,
+}
+
+/// The builtins, in a new runtime.
+pub fn builtins() -> Result<Registry, Fault> {
+    Ok(Registry::new(&Runtime::new(folders::cache().as_deref())?))
+}
+
+impl<'a> Draft<'a> {
+    pub fn read(args: &'a ConfigArgs) -> Result<Self, Fault> {
         let mut mistakes = Mistakes::default();
         let document = args.config.as_deref().map(read_document).transpose()?;
         let mut config = document
@@ -45,17 +60,39 @@ impl Setup {
         }
         let agent_file = args.agent_config.as_deref().map(read_document).transpose()?;
         let agent_file = agent_file.map(|document| AgentSettings::read(&document, &mut mistakes));
+        Ok(Self { config, mistakes, args, document, agent_file })
+    }
 
-        let runtime = Runtime::new(folders::cache().as_deref())?;
-        let mut registry = Registry::new(&runtime);
-        let providers = Arc::new(Providers::new(&config.llm, &mut mistakes));
+    /// The files that have been read, and the files and folders that they name.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        let Self { config, args, document, .. } = self;
         let scripts = config.llm.providers.iter().filter_map(|provider| provider.script.as_ref());
-        let mut sources: Vec<PathBuf> =
-            args.config.iter().chain(&args.agent_config).chain(scripts).cloned().collect();
+        let modules = document.iter().flat_map(|document| {
+            config.policy_modules.iter().map(|path| document.root().resolve(path))
+        });
+        args.config
+            .iter()
+            .chain(&args.agent_config)
+            .chain(scripts)
+            .cloned()
+            .chain(modules)
+            .collect()
+    }
+
+    /// Adds the modules to `registry`, and lets the providers carry on from `earlier` ones. Fails
+    /// with every mistake at once, those in layers that are not in use included.
+    pub async fn load(
+        self,
+        mut registry: Registry,
+        earlier: Option<&Providers>,
+    ) -> Result<Setup, Fault> {
+        let mut sources = self.sources();
+        let Self { config, mut mistakes, args, document, agent_file } = self;
+        let mut providers = Providers::new(&config.llm, &mut mistakes);
+        earlier.into_iter().for_each(|earlier| providers.succeed(earlier));
         if let Some(root) = document.as_ref().map(Document::root) {
             for (index, path) in config.policy_modules.iter().enumerate() {
                 let place = root.under(&["policy_modules"]).under(&[index]);
-                sources.push(place.resolve(path));
                 sources.extend(load_modules(&mut registry, path, &place, &mut mistakes).await);
             }
             let default_model =
@@ -74,29 +111,32 @@ impl Setup {
 
         let server_policies =
             registry.attach_all(Level::Server, &config.policies, &mut mistakes).await;
-        for layer in config.agent_layers().chain(&agent_file) {
+        for layer in config.agent_layers().chain(&agent_file).collect::<Vec<_>>() {
             registry.attach_all(Level::Agent, &layer.policies, &mut mistakes).await;
             check_agent(layer, &mut mistakes);
         }
         mistakes.check()?;
 
-        let mut agent = config
-            .agent_for(args.workspace.as_deref(), args.route.as_deref())
-            .map_err(Fault::Usage)?;
-        agent_file.iter().for_each(|layer| agent.overlay(layer));
+        let agent = agent_settings(&config, args, agent_file.as_ref())?;
         let agent_policies =
             registry.attach_all(Level::Agent, &agent.policies, &mut mistakes).await;
         mistakes.check()?;
-        Ok(Self {
+        Ok(Setup {
             config,
             agent,
-            runtime,
+            runtime: registry.runtime().clone(),
             registry,
-            providers,
+            providers: providers.into(),
             server_policies,
             agent_policies,
             sources,
         })
+    }
+}
+
+impl Setup {
+    pub async fn load(args: &ConfigArgs) -> Result<Self, Fault> {
+        Draft::read(args)?.load(builtins()?, None).await
     }
 
     /// The rules for sessions of the one agent in use, which has these tools.
@@ -109,6 +149,33 @@ impl Setup {
             agents: Default::default(),
         }
     }
+}
+
+/// The settings for the agent or the entry of `agents` that is named, or else for the usual agent.
+pub fn agent_settings(
+    config: &Config,
+    args: &ConfigArgs,
+    file: Option<&AgentSettings>,
+) -> Result<AgentSettings, Fault> {
+    let layered = |name| {
+        let settings = config.agent_for(name, args.workspace.as_deref(), args.route.as_deref());
+        let mut settings = settings.map_err(Fault::Usage)?;
+        file.iter().for_each(|layer| settings.overlay(layer));
+        Ok::<_, Fault>(settings)
+    };
+    let mut usual = layered(None)?;
+    let name = args.agent.clone().unwrap_or_else(|| usual.agent().into());
+    let (is_agent, named) = (Agent::check_name(&name).is_ok(), config.agents.get(&name));
+    if !is_agent && named.is_none() {
+        let names =
+            config.agents.keys().map(String::as_str).chain(Agent::names().map(|name| name as &str));
+        return Err(Fault::usage(format!("there is no agent `{name}`. {}", hint(&name, names))));
+    }
+    let chosen = named.and_then(|named| named.default.as_deref());
+    let chosen = chosen.or(args.agent.as_deref().filter(|_| is_agent));
+    chosen.into_iter().for_each(|agent| usual.switch_to(agent));
+    let command = named.and_then(|named| named.command.clone()).or(usual.command);
+    Ok(AgentSettings { default: usual.default, command, ..layered(Some(&name))? })
 }
 
 /// Checks the parts of a layer that depend on this machine.
@@ -135,70 +202,4 @@ fn read_document(path: &Path) -> Result<Arc<Document>, Mistakes> {
         message: format!("the file cannot be read: {error}. Check its path."),
     })?;
     Ok(Document::parse(path, &bytes)?)
-}
-
-/// Reads one byte past the limit, so that the caller can tell that it was passed.
-fn read_bounded(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-/// Loads one entry of `policy_modules`, and returns the files that it stood for.
-async fn load_modules(
-    registry: &mut Registry,
-    written: &Path,
-    place: &Place,
-    mistakes: &mut Mistakes,
-) -> Vec<PathBuf> {
-    let mut note = |path: &Path, cause: String| {
-        mistakes.push(
-            place.mistake(format!("the module {} cannot be loaded: {cause}.", path.display())),
-        );
-    };
-    let unreadable = |error: io::Error| {
-        format!("{error}. Give a `.wasm` file or a folder of them, relative to this file")
-    };
-    let path = place.resolve(written);
-    if is_python(written, &path) {
-        note(written, "it is a Python module, and Checkrein runs only WebAssembly components. Build it into one with `componentize-py`, for the world `policy` in Checkrein's `wit` folder, and list the `.wasm` file here".into());
-        return Vec::new();
-    }
-    let files =
-        module_files(&path).map_err(|error| note(&path, unreadable(error))).unwrap_or_default();
-    for file in &files {
-        match read_bounded(file, Runtime::MAX_COMPONENT_BYTES) {
-            Ok(bytes) => {
-                registry.add(&bytes).await.unwrap_or_else(|error| note(file, error.to_string()))
-            }
-            Err(error) => note(file, unreadable(error)),
-        }
-    }
-    files
-}
-
-/// Whether an entry is a Python file or package, or a dotted name such as Omnigent takes.
-fn is_python(written: &Path, resolved: &Path) -> bool {
-    let text = written.to_string_lossy();
-    let is_identifier =
-        |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || c == '_');
-    let dotted = text.contains('.')
-        && text.split('.').all(is_identifier)
-        && !text.to_lowercase().ends_with(".wasm");
-    text.ends_with(".py") || resolved.join("__init__.py").exists() || (dotted && !resolved.exists())
-}
-
-/// A folder's `.wasm` files in order of name, without hidden ones such as macOS leaves behind.
-fn module_files(path: &Path) -> io::Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.into()]);
-    }
-    let mut files =
-        fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    files.retain(|file| {
-        let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        name.ends_with(".wasm") && !name.starts_with('.')
-    });
-    files.sort();
-    Ok(files)
 }

@@ -1,0 +1,192 @@
+//! The server's configuration as files: loading them, and noticing when they change.
+//!
+//! They are polled. Following each path anew sees a rename, a swapped symbolic link and a network
+//! folder alike, which no kernel watch does.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_agent::Agent;
+use checkrein_engine::Registry;
+use checkrein_gateway::Providers;
+use checkrein_model::config::Config;
+use checkrein_server::{
+    AgentPlan, Blueprint, ConfigSource, Configuration, Server, Trigger, signing_key,
+};
+use parking_lot::Mutex;
+use tokio::signal::unix::Signal;
+
+use crate::args::ConfigArgs;
+use crate::exit::Fault;
+use crate::folders;
+use crate::setup::{Draft, Setup, agent_settings, module_files};
+
+const POLL: Duration = Duration::from_millis(100);
+
+/// How many polls a change must last unaltered, so that a file is not read half written.
+const POLLS_TO_SETTLE: u32 = 4;
+
+/// Who a reload is recorded for, when no admin asked.
+const SYSTEM: &str = "system";
+
+pub struct Files {
+    args: ConfigArgs,
+    /// The files as the last load found them, whether or not it was put in force.
+    seen: Mutex<Stamp>,
+    /// The keys that only a start reads, as it read them.
+    fixed: Mutex<Option<Vec<(&'static str, String)>>>,
+}
+
+/// What tells one state of some files and folders from another.
+#[derive(Clone, Default, PartialEq)]
+struct Stamp {
+    sources: Vec<PathBuf>,
+    files: Vec<(PathBuf, Option<[i128; 7]>)>,
+}
+
+impl Stamp {
+    fn of(sources: Vec<PathBuf>) -> Self {
+        let stamp = |file: PathBuf| {
+            let found = fs::metadata(&file).ok().filter(fs::Metadata::is_file).map(|file| {
+                let [device, inode, size] = [file.dev(), file.ino(), file.size()].map(i128::from);
+                let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
+                let [a, b, c, d] = times.map(i128::from);
+                [device, inode, size, a, b, c, d]
+            });
+            (file, found)
+        };
+        let files = sources.iter().flat_map(|source| module_files(source).unwrap_or_default());
+        Self { files: files.map(stamp).collect(), sources }
+    }
+
+    fn renewed(&self) -> Self {
+        Self::of(self.sources.clone())
+    }
+}
+
+impl Files {
+    pub fn new(args: ConfigArgs) -> Self {
+        let seen = Stamp::of(args.config.iter().cloned().collect()).into();
+        Self { args, seen, fixed: Mutex::default() }
+    }
+
+    /// Each stamp is taken before its file is read, so that no later change is missed.
+    pub fn read(&self) -> Result<Draft<'_>, Fault> {
+        let own = Stamp::of(self.args.config.iter().cloned().collect());
+        let draft = Draft::read(&self.args);
+        let mut seen =
+            draft.as_ref().map_or_else(|_| own.clone(), |draft| Stamp::of(draft.sources()));
+        seen.files.iter_mut().zip(own.files).for_each(|(later, earlier)| *later = earlier);
+        *self.seen.lock() = seen;
+        draft
+    }
+
+    pub async fn configuration(&self, setup: Setup) -> Result<Configuration, Fault> {
+        let Setup { config, runtime, registry, providers, .. } = setup;
+        config.server.webhook.as_ref().map(signing_key).transpose().map_err(Fault::Usage)?;
+        let (mut agents, mut tools) = (BTreeMap::new(), BTreeMap::new());
+        for name in Agent::names().collect::<Vec<_>>() {
+            tools.insert(name.to_owned(), Agent::load(&runtime, name).await?.tools());
+        }
+        for name in tools.keys().chain(config.agents.keys()) {
+            let args = ConfigArgs { agent: Some(name.clone()), ..ConfigArgs::default() };
+            let settings = agent_settings(&config, &args, None)?;
+            let tools = tools.get(settings.agent()).cloned().unwrap_or_default();
+            let configured = config.agents.contains_key(name);
+            agents.insert(name.clone(), AgentPlan { settings, configured, tools });
+        }
+        let agent = config.agent_for(None, None, None).map_err(Fault::Usage)?;
+        providers.refresh_catalog(folders::cache().as_deref()).await;
+
+        let now = fixed_keys(&config);
+        let at_start = self.fixed.lock().get_or_insert_with(|| now.clone()).clone();
+        let changed = now.into_iter().filter(|key| !at_start.contains(key));
+        Ok(Configuration {
+            blueprint: Blueprint {
+                policies: config.policies,
+                labels: config.labels,
+                agent,
+                agents,
+            },
+            registry,
+            providers,
+            default_model: config.llm.default_model,
+            gateway: config.gateway,
+            server: config.server,
+            needs_restart: changed.map(|(key, _)| key).collect(),
+        })
+    }
+
+    /// Reloads on SIGHUP, and when a change has settled.
+    pub async fn watch(self: Arc<Self>, server: Arc<Server>, mut hangup: Signal) {
+        let (mut last, mut unaltered) = (Stamp::default(), 0_u32);
+        loop {
+            if let Ok(Some(())) = tokio::time::timeout(POLL, hangup.recv()).await {
+                server.reload(Trigger::Signal, SYSTEM).await;
+                continue;
+            }
+            let seen = self.seen.lock().clone();
+            let Ok(now) = tokio::task::spawn_blocking(move || seen.renewed()).await else { return };
+            unaltered = if now == last { unaltered.saturating_add(1) } else { 0 };
+            last = now;
+            if unaltered >= POLLS_TO_SETTLE && last != *self.seen.lock() {
+                server.reload(Trigger::File, SYSTEM).await;
+                unaltered = 0;
+            }
+        }
+    }
+}
+
+#[async_trait::async_trait]
+impl ConfigSource for Files {
+    async fn load(
+        &self,
+        trigger: Trigger,
+        registry: Registry,
+        providers: &Providers,
+    ) -> Result<Configuration, String> {
+        let loading = async {
+            let path = self.args.config.as_deref();
+            // A pipe has been read already, and would now seem to hold no policies.
+            if let Some(path) = path.filter(|path| path.exists() && !path.is_file()) {
+                let seen = self.seen.lock().renewed();
+                *self.seen.lock() = seen;
+                return Err(refusal(
+                    path,
+                    "is not a regular file. Restart the server to read it again",
+                ));
+            }
+            let draft = self.read()?;
+            let is_empty = |path: &&Path| fs::metadata(path).is_ok_and(|file| file.len() == 0);
+            if let Some(path) = path.filter(is_empty).filter(|_| trigger == Trigger::File) {
+                return Err(refusal(
+                    path,
+                    "is empty, as if half written. To have no settings, write `{}`",
+                ));
+            }
+            let configuration =
+                self.configuration(draft.load(registry, Some(providers)).await?).await?;
+            let seen = self.seen.lock().clone();
+            if seen != seen.renewed() {
+                return Err(Fault::usage(
+                    "a file changed while it was read. It will be read again.",
+                ));
+            }
+            Ok(configuration)
+        };
+        loading.await.map_err(|fault| fault.to_string())
+    }
+}
+
+fn refusal(path: &Path, why: &str) -> Fault {
+    Fault::usage(format!("{} {why}.", path.display()))
+}
+
+/// The keys that only a start reads, each with its value.
+fn fixed_keys(config: &Config) -> Vec<(&'static str, String)> {
+    vec![("store", format!("{:?}", config.store))]
+}

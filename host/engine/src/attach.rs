@@ -1,0 +1,101 @@
+//! From an entry to a policy that is ready to run.
+
+use std::sync::Arc;
+
+use checkrein_model::config::{Grants, PolicyEntries, PolicyEntry};
+use checkrein_model::schema::Problem;
+use checkrein_model::{Level, Mistakes};
+
+use crate::{Policies, Policy, Registry};
+
+impl Registry {
+    /// Attaches one level of a file, noting the mistakes in each entry. The result leaves those
+    /// entries out, so it must not be used if there were any.
+    pub async fn attach_all(
+        &self,
+        level: Level,
+        entries: &PolicyEntries,
+        mistakes: &mut Mistakes,
+    ) -> Policies {
+        let mut policies = Vec::new();
+        for (name, entry, place) in entries.placed() {
+            match self.attach(level, name, entry).await {
+                Ok(policy) => policies.push(policy),
+                Err(problems) => {
+                    mistakes.extend(problems.iter().map(|problem| place.problem(problem)))
+                }
+            }
+        }
+        policies.into_iter().collect()
+    }
+
+    /// Attaches one entry. Its parameters pass the schema and then the policy's own check now, so
+    /// that they cannot fail at first use.
+    pub async fn attach(
+        &self,
+        level: Level,
+        name: &str,
+        entry: &PolicyEntry,
+    ) -> Result<Policy, Vec<Problem>> {
+        let problem = |keys: &[&str], message: &str| {
+            Problem::new(keys, format!("policy `{name}`: {message}"))
+        };
+        let refusal = |keys: &[&str], message: &str| vec![problem(keys, message)];
+        let within = |keys: &[&str], inner: &Problem| {
+            let path: Vec<&str> =
+                keys.iter().copied().chain(inner.path.iter().map(String::as_str)).collect();
+            problem(&path, &inner.message)
+        };
+
+        let mut handler = entry.handler().map_err(|inner| vec![within(&[], &inner)])?;
+        let (module, index) = self
+            .resolve(&handler.name)
+            .await
+            .map_err(|message| refusal(&handler.name_keys, &message))?;
+        let description = &module.descriptions()[index];
+
+        let mut problems: Vec<Problem> = description
+            .schema
+            .problems(&handler.params)
+            .iter()
+            .map(|inner| within(&handler.params_keys, inner))
+            .collect();
+        problems.extend(handler.grants.problems().map(|inner| within(&["grants"], &inner)));
+        if level == Level::Session {
+            handler.grants = Grants::default();
+            let admins = [
+                ("grants", entry.grants.is_some()),
+                ("limits", entry.limits.is_some()),
+                ("on_error", entry.on_error.is_some()),
+            ];
+            for (key, _) in admins.into_iter().filter(|(_, given)| *given) {
+                problems
+                    .push(problem(&[key], &format!("only an admin can set `{key}`. Remove it.")));
+            }
+        } else if entry.grants.is_none() && !description.needs.iter().any(|need| need == "llm") {
+            // An Omnigent path implies `llm` only for a handler that says it calls a model.
+            handler.grants = Grants::default();
+        }
+        for need in description.needs.iter().filter(|need| !handler.grants.includes(need)) {
+            let remedy = match need.as_str() {
+                _ if level == Level::Session => "Only an admin can attach it.",
+                "llm" => "Add `grants: {llm: true}`.",
+                "http" => "List its servers under `grants.http`.",
+                _ => "This release has no such grant.",
+            };
+            problems.push(problem(
+                &handler.name_keys,
+                &format!("it needs the grant `{need}`. {remedy}"),
+            ));
+        }
+        if !problems.is_empty() {
+            return Err(problems);
+        }
+
+        let policy = Policy::new(name, level, entry, &handler, Arc::clone(&module), index);
+        match policy.instantiate().await {
+            Ok(_) => Ok(policy),
+            Err(failure) => Err(refusal(&handler.params_keys, &format!("{failure}."))),
+        }
+    }
+}

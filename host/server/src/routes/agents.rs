@@ -1,0 +1,46 @@
+//! `/v1/agents`.
+
+use aide::axum::routing::get_with;
+use axum::Json;
+use axum::extract::{Query, State};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::policy_view::Policy;
+use crate::api::{App, List, Member, Paging, Reply, Routes};
+
+pub fn routes() -> Routes {
+    Routes::new().api_route(
+        "/v1/agents",
+        get_with(list, |op| op.summary("List the names that a session's `agent` can be")),
+    )
+}
+
+/// An agent, or an entry of `agents`.
+#[derive(Serialize, JsonSchema)]
+struct Agent {
+    name: String,
+    /// The agent whose tools it has.
+    agent: String,
+    /// Whether it is an entry of `agents`.
+    configured: bool,
+    /// Its agent level, in order.
+    policies: Vec<Policy>,
+}
+
+async fn list(
+    State(server): App,
+    Member(caller): Member,
+    Query(paging): Query<Paging>,
+) -> Reply<List<Agent>> {
+    let blueprint = server.rulebook.blueprint();
+    let agents = blueprint.agents.iter().map(|(name, plan)| Agent {
+        name: name.clone(),
+        agent: plan.settings.agent().into(),
+        configured: plan.configured,
+        policies: Policy::configured(&plan.settings.policies)
+            .map(|policy| policy.as_shown_to(&caller))
+            .collect(),
+    });
+    Ok(Json(paging.cut(agents.collect(), |agent| agent.name.clone())?))
+}

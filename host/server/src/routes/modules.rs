@@ -1,0 +1,134 @@
+//! `/v1/modules`.
+
+use aide::OperationInput;
+use aide::axum::routing::{delete_with, post_with};
+use aide::generate::GenContext;
+use aide::openapi::{MediaType, Operation, ReferenceOr, RequestBody, SchemaObject};
+use axum::Json;
+use axum::extract::{FromRequest, Path, Query, Request, State};
+use bytes::Bytes;
+use checkrein_model::Digest;
+use checkrein_runtime::Runtime;
+use checkrein_store::ModuleRecord;
+use schemars::{JsonSchema, json_schema};
+use serde::{Deserialize, Serialize};
+
+use crate::api::{Admin, ApiError, App, List, Paging, Reply, Routes, read_body};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .api_route(
+            "/v1/modules",
+            post_with(upload, |op| op.summary("Upload a component, and put it in force"))
+                .get_with(list, |op| op.summary("List the uploads, oldest first")),
+        )
+        .api_route(
+            "/v1/modules/{digest}",
+            delete_with(delete, |op| op.summary("Delete an upload that is not in use"))
+                .get_with(read, |op| op.summary("Read an upload")),
+        )
+        .api_route(
+            "/v1/modules/{digest}/activate",
+            post_with(activate, |op| op.summary("Put another version in force")),
+        )
+}
+
+/// An uploaded component.
+#[derive(Serialize, JsonSchema)]
+struct Module {
+    digest: String,
+    /// In bytes.
+    size: u64,
+    handlers: Vec<ModuleHandler>,
+    /// Whether this is the version that runs.
+    active: bool,
+    created_by: String,
+    created_at: String,
+}
+
+/// One of a component's policies.
+#[derive(Serialize, JsonSchema)]
+struct ModuleHandler {
+    handler: String,
+    version: String,
+}
+
+impl From<ModuleRecord> for Module {
+    fn from(ModuleRecord { digest, size, handlers, active, created_by, at }: ModuleRecord) -> Self {
+        let handlers =
+            handlers.into_iter().map(|(handler, version)| ModuleHandler { handler, version });
+        let (digest, created_at) = (digest.to_string(), at.to_string());
+        Self { digest, size, handlers: handlers.collect(), active, created_by, created_at }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Which {
+    /// With or without `sha256:`.
+    digest: String,
+}
+
+impl Which {
+    fn digest(&self) -> Result<Digest, ApiError> {
+        self.digest.parse().map_err(|_| ApiError::not_found("module"))
+    }
+
+    async fn record(&self, server: &crate::Server) -> Result<ModuleRecord, ApiError> {
+        let (digest, records) = (self.digest()?, server.store.modules().await?);
+        let record = records.into_iter().find(|record| record.digest == digest);
+        record.ok_or_else(|| server.no_upload(digest))
+    }
+}
+
+/// A body that is a component.
+struct Wasm(Bytes);
+
+impl<S: Sync> FromRequest<S> for Wasm {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
+        read_body(request, Runtime::MAX_COMPONENT_BYTES >> 20).await.map(Self)
+    }
+}
+
+impl OperationInput for Wasm {
+    fn operation_input(_: &mut GenContext, operation: &mut Operation) {
+        let json_schema = json_schema!({"type": "string", "format": "binary"});
+        let schema = Some(SchemaObject { json_schema, external_docs: None, example: None });
+        let content = [("application/wasm".into(), MediaType { schema, ..MediaType::default() })];
+        let body =
+            RequestBody { content: content.into(), required: true, ..RequestBody::default() };
+        operation.request_body = Some(ReferenceOr::Item(body));
+    }
+}
+
+async fn upload(State(server): App, Admin(admin): Admin, Wasm(bytes): Wasm) -> Reply<Module> {
+    Ok(Json(server.upload(&bytes, &admin.user).await?.into()))
+}
+
+async fn list(State(server): App, _: Admin, Query(paging): Query<Paging>) -> Reply<List<Module>> {
+    let modules = server.store.modules().await?.into_iter().map(Module::from);
+    Ok(Json(paging.cut(modules.collect(), |module| module.digest.clone())?))
+}
+
+async fn read(State(server): App, _: Admin, Path(which): Path<Which>) -> Reply<Module> {
+    Ok(Json(which.record(&server).await?.into()))
+}
+
+async fn activate(
+    State(server): App,
+    Admin(admin): Admin,
+    Path(which): Path<Which>,
+) -> Reply<Module> {
+    let bytes = server.store.module_bytes(which.record(&server).await?.digest).await?;
+    Ok(Json(server.upload(&bytes, &admin.user).await?.into()))
+}
+
+async fn delete(
+    State(server): App,
+    Admin(admin): Admin,
+    Path(which): Path<Which>,
+) -> Reply<Module> {
+    let record = server.delete_upload(which.digest()?, &admin.user).await?;
+    Ok(Json(Module { active: false, ..record.into() }))
+}

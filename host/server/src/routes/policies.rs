@@ -1,0 +1,88 @@
+//! `/v1/policies`.
+
+use aide::axum::routing::{get_with, post_with};
+use axum::Json;
+use axum::extract::{Path, Query, State};
+
+use super::policy_edit::Edit;
+use super::policy_entry::{NewPolicy, PolicyPatch};
+use super::policy_view::Policy;
+use crate::Server;
+use crate::accounts::Caller;
+use crate::api::{Admin, ApiError, App, Body, Id, List, Paging, Person, Reply, Routes};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .api_route(
+            "/v1/policies",
+            post_with(add, |op| op.summary("Attach a server policy"))
+                .get_with(list, |op| op.summary("List the server level, in order")),
+        )
+        .api_route(
+            "/v1/policies/{id}",
+            get_with(read, |op| op.summary("Read a server policy"))
+                .patch_with(change, |op| op.summary("Change a server policy"))
+                .delete_with(remove, |op| op.summary("Remove a server policy")),
+        )
+}
+
+async fn all(server: &Server, caller: &Caller) -> Result<Vec<Policy>, ApiError> {
+    let mut all: Vec<_> = Policy::configured(&server.rulebook.blueprint().policies).collect();
+    for record in server.store.policies(None).await? {
+        all.push(Policy::added(&record, all.len()));
+    }
+    Ok(all.into_iter().map(|policy| policy.as_shown_to(caller)).collect())
+}
+
+async fn list(
+    State(server): App,
+    Person(caller): Person,
+    Query(paging): Query<Paging>,
+) -> Reply<List<Policy>> {
+    Ok(Json(paging.cut(all(&server, &caller).await?, |policy| policy.id.clone())?))
+}
+
+async fn read(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+) -> Reply<Policy> {
+    let policy = all(&server, &caller).await?.into_iter().find(|policy| policy.id == id);
+    policy.map(Json).ok_or_else(|| ApiError::not_found("policy"))
+}
+
+async fn add(State(server): App, Admin(admin): Admin, Body(new): Body<NewPolicy>) -> Reply<Policy> {
+    apply(&server, &admin, Edit::Add(new)).await
+}
+
+async fn change(
+    State(server): App,
+    Admin(admin): Admin,
+    Path(Id { id }): Path<Id>,
+    Body(patch): Body<PolicyPatch>,
+) -> Reply<Policy> {
+    apply(&server, &admin, Edit::Change(id, patch)).await
+}
+
+async fn remove(
+    State(server): App,
+    Admin(admin): Admin,
+    Path(Id { id }): Path<Id>,
+) -> Reply<Policy> {
+    apply(&server, &admin, Edit::Remove(id)).await
+}
+
+async fn apply(server: &Server, admin: &Caller, edit: Edit) -> Reply<Policy> {
+    let edited = server.edit_policies(|records| {
+        let configured: Vec<_> =
+            Policy::configured(&server.rulebook.blueprint().policies).collect();
+        if let Edit::Change(id, _) | Edit::Remove(id) = &edit
+            && configured.iter().any(|policy| policy.id == *id)
+        {
+            let error = ApiError::conflict("this policy is the configuration's. Change it there.");
+            return Err(ApiError { code: "read_only", ..error });
+        }
+        edit.apply(records, configured.len(), admin, None)
+    });
+    edited.await.map(Json)
+}

@@ -1,0 +1,99 @@
+//! `/v1/sessions/{id}/policies`.
+
+use aide::axum::routing::{get_with, post_with};
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::policy_edit::Edit;
+use super::policy_entry::{NewPolicy, PolicyPatch};
+use super::policy_view::Policy;
+use crate::Server;
+use crate::accounts::Caller;
+use crate::api::{ApiError, App, Body, Id, List, Member, Paging, Person, Reply, Routes};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .api_route(
+            "/v1/sessions/{id}/policies",
+            post_with(add, |op| op.summary("Attach a policy to a session"))
+                .get_with(list, |op| op.summary("List a session's own policies, in order")),
+        )
+        .api_route(
+            "/v1/sessions/{id}/policies/{policy_id}",
+            get_with(read, |op| op.summary("Read a session's policy"))
+                .patch_with(change, |op| op.summary("Change a session's policy"))
+                .delete_with(remove, |op| op.summary("Remove a session's policy")),
+        )
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Which {
+    /// The session's id.
+    id: String,
+    policy_id: String,
+}
+
+async fn all(server: &Server, caller: &Caller, session: &str) -> Result<Vec<Policy>, ApiError> {
+    let records = server.store.policies(Some(server.record_of(caller, session).await?.id)).await?;
+    Ok(records
+        .iter()
+        .enumerate()
+        .map(|(position, record)| Policy::added(record, position))
+        .collect())
+}
+
+async fn list(
+    State(server): App,
+    Member(caller): Member,
+    Path(Id { id }): Path<Id>,
+    Query(paging): Query<Paging>,
+) -> Reply<List<Policy>> {
+    Ok(Json(paging.cut(all(&server, &caller, &id).await?, |policy| policy.id.clone())?))
+}
+
+async fn read(
+    State(server): App,
+    Member(caller): Member,
+    Path(Which { id, policy_id }): Path<Which>,
+) -> Reply<Policy> {
+    let policy =
+        all(&server, &caller, &id).await?.into_iter().find(|policy| policy.id == policy_id);
+    policy.map(Json).ok_or_else(|| ApiError::not_found("policy"))
+}
+
+async fn add(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+    Body(new): Body<NewPolicy>,
+) -> Reply<Policy> {
+    apply(&server, &caller, &id, Edit::Add(new)).await
+}
+
+async fn change(
+    State(server): App,
+    Person(caller): Person,
+    Path(Which { id, policy_id }): Path<Which>,
+    Body(patch): Body<PolicyPatch>,
+) -> Reply<Policy> {
+    apply(&server, &caller, &id, Edit::Change(policy_id, patch)).await
+}
+
+async fn remove(
+    State(server): App,
+    Person(caller): Person,
+    Path(Which { id, policy_id }): Path<Which>,
+) -> Reply<Policy> {
+    apply(&server, &caller, &id, Edit::Remove(policy_id)).await
+}
+
+async fn apply(server: &Server, caller: &Caller, session: &str, edit: Edit) -> Reply<Policy> {
+    let tenant = server.tenant_of(caller, session).await?;
+    let session = tenant.session();
+    session
+        .edit_policies(|records| edit.apply(records, 0, caller, Some(session.id())))
+        .await
+        .map(Json)
+}

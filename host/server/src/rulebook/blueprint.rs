@@ -1,0 +1,50 @@
+//! What a configuration says of the rules.
+
+use std::collections::BTreeMap;
+
+use checkrein_engine::{AgentRules, Registry, Rules};
+use checkrein_model::config::{AgentSettings, Labels, PolicyEntries};
+use checkrein_model::{Level, Mistakes, ToolMap};
+
+/// The configuration's policies before they are attached, so that they can be attached again when
+/// a handler changes.
+pub struct Blueprint {
+    /// The server level.
+    pub policies: PolicyEntries,
+    /// The labels that every session starts with.
+    pub labels: Labels,
+    /// For a session that names no agent.
+    pub agent: AgentSettings,
+    /// Each name that a session may give.
+    pub agents: BTreeMap<String, AgentPlan>,
+}
+
+/// What one name stands for.
+pub struct AgentPlan {
+    /// Its settings, with every layer applied.
+    pub settings: AgentSettings,
+    /// Whether it is an entry of `agents`.
+    pub configured: bool,
+    /// Its agent's tools.
+    pub tools: ToolMap,
+}
+
+impl Blueprint {
+    pub(super) async fn rules(&self, registry: Registry) -> Result<Rules, Mistakes> {
+        let mut mistakes = Mistakes::default();
+        let server = registry.attach_all(Level::Server, &self.policies, &mut mistakes).await;
+        let usual = registry.attach_all(Level::Agent, &self.agent.policies, &mut mistakes).await;
+        let mut agents = BTreeMap::new();
+        for (name, AgentPlan { settings, configured, tools }) in &self.agents {
+            // A level that parent and child share is run once, so agents share it where they can.
+            let policies = match configured {
+                true => registry.attach_all(Level::Agent, &settings.policies, &mut mistakes).await,
+                false => usual.clone(),
+            };
+            agents.insert(name.clone(), AgentRules::new(settings, policies, tools.clone()));
+        }
+        mistakes.check()?;
+        let default_agent = AgentRules::new(&self.agent, usual, ToolMap::default());
+        Ok(Rules { registry, server, labels: self.labels.clone(), default_agent, agents })
+    }
+}

@@ -1,0 +1,136 @@
+//! Uploaded modules and their versions.
+
+use std::sync::Arc;
+
+use axum::http::StatusCode;
+use checkrein_engine::{AddError, Registry};
+use checkrein_model::{Digest, Timestamp};
+use checkrein_runtime::{LoadError, PolicyModule};
+use checkrein_store::{AuditRecord, ModuleRecord, Store};
+use serde_json::json;
+
+use super::RulesError;
+use crate::Server;
+use crate::api::ApiError;
+
+const MAX_UPLOADS: usize = 1000;
+
+/// Adds the active uploads to a registry, as a server that starts must.
+pub async fn stored_uploads(store: &dyn Store, registry: Registry) -> Result<Registry, RulesError> {
+    let mut modules = Vec::new();
+    for record in store.modules().await?.into_iter().filter(|record| record.active) {
+        let bytes = store.module_bytes(record.digest).await?;
+        modules.push(registry.compile(&bytes).await.map_err(AddError::from)?);
+    }
+    Ok(registry.with_uploads(&modules).await?)
+}
+
+impl Server {
+    /// Puts a module in force. Each upload that shares a handler with it is an earlier version, and
+    /// is kept to roll back to.
+    pub(crate) async fn upload(&self, bytes: &[u8], by: &str) -> Result<ModuleRecord, ApiError> {
+        let module = self.engine.rules().registry.renewed().compile(bytes).await.map_err(unfit)?;
+        let (digest, handlers) = (module.digest(), handlers(&module));
+
+        let _editing = self.rulebook.editing.lock().await;
+        let mut records = self.store.modules().await?;
+        let known = records.iter().position(|record| record.digest == digest);
+        if let Some(record) = known.map(|at| &records[at]).filter(|record| record.active) {
+            return Ok(record.clone());
+        }
+        if known.is_none() && records.len() >= MAX_UPLOADS {
+            let remedy = format!("at most {MAX_UPLOADS} modules are kept. Delete old versions.");
+            return Err(ApiError::conflict(remedy));
+        }
+        let mut replaced = Vec::new();
+        for record in records.iter_mut().filter(|record| record.active) {
+            if record.handlers.iter().any(|(old, _)| handlers.iter().any(|(new, _)| new == old)) {
+                record.active = false;
+                replaced.push(record.digest);
+            }
+        }
+        let action = if known.is_some() { "module.activated" } else { "module.uploaded" };
+        let data = json!({"digest": digest, "handlers": handlers, "replaced": replaced});
+        let at = known.unwrap_or_else(|| {
+            let (size, created_by, at) = (bytes.len() as u64, by.into(), Timestamp::now());
+            records.push(ModuleRecord { digest, size, handlers, active: true, created_by, at });
+            records.len() - 1
+        });
+        records[at].active = true;
+        let record = records[at].clone();
+
+        let mut uploads = self.engine.rules().registry.uploads();
+        uploads.retain(|upload| !replaced.contains(&upload.digest()));
+        uploads.push(module);
+        let registry = self.engine.rules().registry.with_uploads(&uploads).await;
+        let registry = registry.map_err(|error| match error {
+            AddError::Load(error) => unfit(error),
+            taken => ApiError::conflict(RulesError::from(taken)).at("body"),
+        })?;
+        self.store.keep_module_bytes(digest, bytes).await?;
+        let store = self.store.set_modules(records, AuditRecord::change(by, None, action, data));
+        let swapped = self.rebase(self.rulebook.blueprint(), registry, store).await;
+        swapped.map_err(|error| {
+            refusal("a policy in use cannot run on this module", error).at("body")
+        })?;
+        Ok(record)
+    }
+
+    pub(crate) async fn delete_upload(
+        &self,
+        digest: Digest,
+        by: &str,
+    ) -> Result<ModuleRecord, ApiError> {
+        let _editing = self.rulebook.editing.lock().await;
+        let mut records = self.store.modules().await?;
+        let at = records.iter().position(|record| record.digest == digest);
+        let record = records.remove(at.ok_or_else(|| self.no_upload(digest))?);
+        let data = json!({"digest": digest, "handlers": record.handlers});
+        let store =
+            self.store.set_modules(records, AuditRecord::change(by, None, "module.deleted", data));
+        if !record.active {
+            store.await?;
+            return Ok(record);
+        }
+        let deleting = async {
+            let registry = self.engine.rules().registry.clone();
+            let mut uploads = registry.uploads();
+            uploads.retain(|upload| upload.digest() != digest);
+            self.rebase(self.rulebook.blueprint(), registry.with_uploads(&uploads).await?, store)
+                .await
+        };
+        let in_use = "the module is in use, so remove its policies first. Without it";
+        deleting.await.map_err(|error| refusal(in_use, error))?;
+        Ok(record)
+    }
+
+    /// The answer for a digest that no upload has.
+    pub(crate) fn no_upload(&self, digest: Digest) -> ApiError {
+        if self.engine.rules().registry.added().any(|module| module.digest() == digest) {
+            return ApiError::conflict("this module is one of `policy_modules`. Change it there.");
+        }
+        ApiError::not_found("module")
+    }
+}
+
+fn handlers(module: &Arc<PolicyModule>) -> Vec<(String, String)> {
+    let descriptions = module.descriptions().iter();
+    descriptions.map(|handler| (handler.name.clone(), handler.version.clone())).collect()
+}
+
+fn unfit(error: LoadError) -> ApiError {
+    match error {
+        LoadError::Engine(_) => ApiError::internal(error),
+        _ => {
+            let message = RulesError::Module(error.into()).to_string();
+            ApiError::new(StatusCode::BAD_REQUEST, "invalid_module", message).at("body")
+        }
+    }
+}
+
+fn refusal(why: &str, error: RulesError) -> ApiError {
+    match error {
+        RulesError::Store(error) => error.into(),
+        _ => ApiError::conflict(format!("{why}: {error}")),
+    }
+}
