@@ -205,6 +205,7 @@
       gate: {handler: safety.ask_on_add_policy}
   steps:
     - {tool: sys_add_policy, arguments: {name: cap, handler: cost.cost_budget}, expect: ASK, reason: "cap, handler: cost.cost_budget"}
+    - {tool: sys_add_policy, arguments: {factory_params: {max_cost_usd: 5}}, expect: ASK, reason: 'parameters: {"max_cost_usd":5}'}
     - {tool: mcp__host__sys_add_policy, expect: ASK}
     - {tool: sys_policy_registry, expect: ALLOW}
 

@@ -7,8 +7,11 @@ use serde_json::json;
 
 use crate::{AgentRules, Policies, Policy, Rules, Session};
 
+/// The tier of a gate, which it shares with nothing that could settle it.
+const GATE_TIER: usize = usize::MAX;
+
 /// A session's policies at one moment.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Chain {
     /// The engine's generation when it was built.
     pub generation: u64,
@@ -18,6 +21,7 @@ pub struct Chain {
 }
 
 /// One policy's place in a chain.
+#[derive(Clone)]
 pub struct Link {
     pub policy: Arc<Policy>,
     /// One level, as one session or agent attached it. An ALLOW reaches no further than its tier.
@@ -62,10 +66,24 @@ impl Chain {
         }
     }
 
-    /// Whether both hold the very same policies.
+    /// The chain with one more policy at its end, if there is one.
+    pub fn gated(mut self: Arc<Self>, gate: Option<&Arc<Policy>>) -> Arc<Self> {
+        if let Some(gate) = gate {
+            Arc::make_mut(&mut self).links.push(Link::new(gate, GATE_TIER, "gate"));
+        }
+        self
+    }
+
+    /// Whether both hold the very same policies, gates aside.
     pub fn is_like(&self, other: &Self) -> bool {
-        let serials =
-            |chain: &Self| chain.links.iter().map(|link| link.policy.serial).collect::<Vec<_>>();
+        let serials = |chain: &Self| {
+            chain
+                .links
+                .iter()
+                .filter(|link| link.tier != GATE_TIER)
+                .map(|link| link.policy.serial)
+                .collect::<Vec<_>>()
+        };
         serials(self) == serials(other)
     }
 }

@@ -43,7 +43,16 @@ impl Session {
     ///
     /// Dropping the future withdraws its question, and records a denial.
     pub async fn judge(self: &Arc<Self>, event: Event, occasion: &Occasion) -> Ruling {
-        let (event, sitting) = (Arc::new(event), Arc::default());
+        self.judge_in(Sitting::default(), event, occasion).await
+    }
+
+    pub(crate) async fn judge_in(
+        self: &Arc<Self>,
+        sitting: Sitting,
+        event: Event,
+        occasion: &Occasion,
+    ) -> Ruling {
+        let (event, sitting) = (Arc::new(event), Arc::new(sitting));
         let mut finding = self.find(&event, occasion, &sitting, &Consent::default()).await;
         loop {
             let question = match finding {

@@ -28,6 +28,7 @@ pub struct Policy {
     pub(crate) id: Option<String>,
     /// Whether its question may be approved for the rest of a session.
     pub(crate) can_last: bool,
+    pub(crate) can_rewrite: bool,
     pub(crate) set_labels: Option<Vec<String>>,
     pub(crate) ask_timeout: Option<Duration>,
     /// Tells this attachment from every other in the process, whatever their names.
@@ -58,6 +59,7 @@ impl Policy {
             grants: handler.grants.clone(),
             id: None,
             can_last: entry.allow_for_session.unwrap_or(true),
+            can_rewrite: entry.rewrite.unwrap_or(true),
             set_labels: entry.set_labels.clone(),
             ask_timeout: entry.ask_timeout.map(Duration::from_secs),
             serial: SERIAL.fetch_add(1, Ordering::Relaxed),

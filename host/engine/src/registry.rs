@@ -141,7 +141,7 @@ impl Registry {
         self.builtins[index].get_or_try_init(load).await.cloned()
     }
 
-    async fn find(&self, name: &str) -> Result<Option<Handle>, LoadError> {
+    pub(crate) async fn find(&self, name: &str) -> Result<Option<Handle>, LoadError> {
         let family = name.split('.').next().unwrap_or_default();
         if let Some(index) = BUILTINS.iter().position(|builtin| builtin.families.contains(&family))
         {

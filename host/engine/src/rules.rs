@@ -35,13 +35,16 @@ pub struct AgentRules {
     pub tools: ToolMap,
     /// How long a question waits, unless its policy says otherwise.
     pub ask_timeout: Option<Duration>,
+    /// Whether its model gets tools with which to propose session policies.
+    pub policy_tools: bool,
 }
 
 impl AgentRules {
     /// The rules for these settings, whose policies have been attached.
     pub fn new(settings: &AgentSettings, policies: Policies, tools: ToolMap) -> Arc<Self> {
         let ask_timeout = settings.ask_timeout.map(Duration::from_secs);
-        Arc::new(Self { policies, labels: settings.labels.clone(), tools, ask_timeout })
+        let (labels, policy_tools) = (settings.labels.clone(), settings.policy_tools == Some(true));
+        Arc::new(Self { policies, labels, tools, ask_timeout, policy_tools })
     }
 }
 

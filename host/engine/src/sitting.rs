@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::OwnedMutexGuard;
 
-use crate::Session;
+use crate::{Policy, Session};
 
 /// The locks that a judgement holds, and what the outside has told it.
 ///
@@ -19,9 +19,15 @@ pub struct Sitting {
     turn: Mutex<Option<OwnedMutexGuard<()>>>,
     shared_writes: Mutex<Option<OwnedMutexGuard<()>>>,
     pub answers: Mutex<HashMap<Digest, Value>>,
+    /// A policy that judges this event after the whole chain.
+    pub gate: Option<Arc<Policy>>,
 }
 
 impl Sitting {
+    pub fn gated(gate: Arc<Policy>) -> Self {
+        Self { gate: Some(gate), ..Self::default() }
+    }
+
     /// Waits for the session tree's turn. That lock comes first, so the other is let go meanwhile.
     pub async fn take_turn(&self, session: &Session) {
         if self.turn.lock().is_none() {

@@ -41,7 +41,7 @@ impl Snapshot {
         };
         Arc::new(Self {
             session: Arc::clone(session),
-            chain: session.chain(),
+            chain: session.chain().gated(sitting.gate.as_ref()),
             context: context.into(),
             pretence,
             sitting: Arc::clone(sitting),

@@ -7,7 +7,9 @@ use crate::tool_name;
 /// Asks before the agent adds a policy to its session.
 ///
 /// It asks at each call of `sys_add_policy`, also where that is an MCP server's tool
-/// (`mcp__SERVER__sys_add_policy`). The question names the new policy and its handler.
+/// (`mcp__SERVER__sys_add_policy`). The question shows the new policy's name, its handler and all
+/// its parameters. The tools of `agent.policy_tools` always have this gate, so attach it yourself
+/// only for an agent that brings its own.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AskOnAddPolicy {}
@@ -26,8 +28,13 @@ impl Policy for AskOnAddPolicy {
         let arguments: Value = serde_json::from_str(&call.arguments())?;
         let [name, handler] =
             ["name", "handler"].map(|key| preview(arguments[key].as_str().unwrap_or("not given")));
+        let parameters = match &arguments["factory_params"] {
+            Value::Null => "none".into(),
+            given => given.to_string(),
+        };
         Ok(Verdict::ask(format!(
-            "Adding a policy needs approval (name: {name}, handler: {handler}). \
+            "Adding a policy needs approval \
+             (name: {name}, handler: {handler}, parameters: {parameters}). \
              Without it, go on under the present policies."
         )))
     }

@@ -15,9 +15,9 @@ says how to attach one, and [Shell commands](shell.md) what they can see of a co
 /// One line for each handler.
 pub fn overview(descriptions: &[&Description]) -> String {
     let width = descriptions.iter().map(|description| description.name.len()).max().unwrap_or(0);
-    let lines = descriptions.iter().map(|description| {
-        format!("{:width$}  {}\n", description.name, first_sentence(description))
-    });
+    let lines = descriptions
+        .iter()
+        .map(|description| format!("{:width$}  {}\n", description.name, description.headline()));
     lines.collect::<String>() + "\n`checkrein policy list NAME` shows one in full.\n"
 }
 
@@ -29,7 +29,7 @@ pub fn page(descriptions: &[&Description]) -> String {
         page += &format!(
             "| [`{name}`](#{}) | {} |\n",
             name.replace('.', ""),
-            cell(&first_sentence(description))
+            cell(&description.headline())
         );
     }
     descriptions.iter().fold(page, |page, description| page + "\n" + &section(description))
@@ -113,11 +113,6 @@ fn kinds(root: &Value, schema: &Value, depth: u8) -> Vec<String> {
     }
     named.dedup();
     named
-}
-
-fn first_sentence(description: &Description) -> String {
-    let paragraph = description.summary.split("\n\n").next().unwrap_or_default().replace('\n', " ");
-    paragraph.split_inclusive(". ").next().unwrap_or_default().trim().into()
 }
 
 fn cell(text: &str) -> String {

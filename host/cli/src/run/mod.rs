@@ -25,10 +25,12 @@ use narrator::Narrator;
 const MAX_PROMPT_BYTES: u64 = 8 << 20;
 
 pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
-    if args.config.config.is_none() && args.config.agent_config.is_none() {
+    let is_unconfigured = args.config.config.is_none() && args.config.agent_config.is_none();
+    if is_unconfigured {
         args.config.preset.get_or_insert(Preset::Balanced);
     }
-    let setup = Setup::load(&args.config).await?;
+    let mut setup = Setup::load(&args.config).await?;
+    setup.agent.policy_tools.get_or_insert(is_unconfigured);
     let mut settings = setup.agent.clone();
     if args.write {
         settings.sandbox.workspace = Some(Access::ReadWrite);

@@ -112,6 +112,12 @@ impl Pass {
                 "A later policy changed this call, and this one would change it again.".into(),
             );
         }
+        // A first choice of model undoes nothing, and every other policy judges it.
+        let is_first_choice = self.event.phase() == Phase::LlmRequest && self.versions.is_empty();
+        if !link.policy.can_rewrite && !is_first_choice && effects.rewritten.take().is_some() {
+            answer.verdict =
+                Verdict::Deny("It would change this action, and has `rewrite: false`.".into());
+        }
         for cap in effects.caps.iter().filter(|cap| cap.otherwise.is_none()) {
             let spent = snapshot.spent(session.attacher(link), cap.account).await;
             let spent = spent.map_err(unavailable)?.cost;

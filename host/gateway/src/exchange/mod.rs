@@ -22,7 +22,7 @@ use self::client::{Client, Wait};
 use self::dispatch::NewRelay;
 pub(crate) use self::dispatch::{Dispatch, Opened};
 use crate::failure::Failure;
-use crate::judge::{Circumstances, Judged, judge_reply};
+use crate::judge::{Circumstances, Judged, judge_reply, policy_tools};
 use crate::wire::{self, Conversation, Relay};
 use crate::{Providers, Tenant, mask};
 
@@ -83,8 +83,9 @@ impl Exchange {
         bill: &mut Bill,
     ) -> Result<(), Failure> {
         let format = wire::format(self.wire);
-        let (conversation, edits) =
+        let (conversation, mut edits) =
             Conversation::read(&self.body, format).map_err(Failure::bad_request)?;
+        let lent_tools = policy_tools::lend(&self.tenant, &conversation, format, &mut edits);
         let hold_text = self.tenant.session.wants(Phase::Response);
         let new_relay: NewRelay<'_> = &|| format.relay(&conversation, hold_text);
         let new_relay = conversation.streamed.then_some(new_relay);
@@ -99,6 +100,7 @@ impl Exchange {
             tokens: Default::default(),
             text_is_held: hold_text || relay.is_none(),
             offered_tools: !conversation.tools.is_empty(),
+            lent_tools,
         };
         match (opened, relay) {
             (Opened::Stream { events, slot }, Some(relay)) => {

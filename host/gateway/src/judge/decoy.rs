@@ -1,7 +1,7 @@
-//! A denied call reaches the agent as a call to a tool that does not exist.
+//! A call that the agent must not run reaches it as a call to a tool that does not exist.
 //!
 //! The agent runs nothing, reports an unknown tool and goes on. In later requests the original is
-//! put back with the reason as its result, so the model sees its own call and why it failed.
+//! put back with the gateway's result, so the model sees its own call and what came of it.
 
 use checkrein_model::{Digest, Objection, random_hex};
 use serde::{Deserialize, Serialize};
@@ -10,19 +10,31 @@ use super::Memos;
 use crate::failure::Failure;
 use crate::wire::Call;
 
-const PREFIX: &str = "policy_denied_";
+const DENIED: &str = "policy_denied_";
+const SERVED: &str = "policy_tool_";
 const RANDOM_BYTES: usize = 8;
+
+/// What came of a call that the agent did not get.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Outcome {
+    Denied(Objection),
+    /// The gateway ran it, with this result.
+    Served(String),
+}
 
 /// What a decoy stands for.
 #[derive(Serialize, Deserialize)]
-pub struct Denied {
+pub struct Withheld {
     pub call: Call,
-    pub objection: Objection,
+    #[serde(alias = "objection")]
+    pub outcome: Outcome,
 }
 
-/// Remembers a denied call, and returns its decoy.
-pub async fn issue(memos: &Memos, mut call: Call, objection: Objection) -> Result<Call, Failure> {
-    let name = format!("{PREFIX}{}", random_hex::<RANDOM_BYTES>());
+/// Remembers a call and what came of it, and returns its decoy.
+pub async fn issue(memos: &Memos, mut call: Call, outcome: Outcome) -> Result<Call, Failure> {
+    let prefix = if matches!(outcome, Outcome::Denied(_)) { DENIED } else { SERVED };
+    let name = format!("{prefix}{}", random_hex::<RANDOM_BYTES>());
     let decoy = Call { id: call.id.clone(), name, arguments: "{}".into(), ..Call::default() };
     // Providers refuse a history that holds a malformed call.
     if call.parse().flaw.is_some() {
@@ -31,38 +43,40 @@ pub async fn issue(memos: &Memos, mut call: Call, objection: Objection) -> Resul
     if call.name.is_empty() {
         call.name.clone_from(&decoy.name);
     }
-    remember(memos, &call, Some(&objection)).await?;
-    memos.save(key(&decoy.name), &Denied { call, objection }).await?;
+    remember(memos, &call, Some(&outcome)).await?;
+    memos.save(key(&decoy.name), &Withheld { call, outcome }).await?;
     Ok(decoy)
 }
 
 /// What a call in a history stands for, if it is a decoy. Some agents rename an unknown tool to
 /// `invalid`, and move its name into the arguments.
-pub async fn recognise(memos: &Memos, call: &Call) -> Result<Option<Denied>, Failure> {
-    if call.name.starts_with(PREFIX) {
+pub async fn recognise(memos: &Memos, call: &Call) -> Result<Option<Withheld>, Failure> {
+    if [DENIED, SERVED].iter().any(|prefix| call.name.starts_with(prefix)) {
         return memos.load(key(&call.name)).await;
     }
-    let length = PREFIX.len() + 2 * RANDOM_BYTES;
-    let quoted = call.arguments.find(PREFIX).and_then(|at| call.arguments.get(at..at + length));
+    let quoted = [DENIED, SERVED].into_iter().find_map(|prefix| {
+        let at = call.arguments.find(prefix)?;
+        call.arguments.get(at..at + prefix.len() + 2 * RANDOM_BYTES)
+    });
     let Some(name) = quoted else { return Ok(None) };
-    Ok(memos.load::<Denied>(key(name)).await?.filter(|denied| denied.call.id == call.id))
+    Ok(memos.load::<Withheld>(key(name)).await?.filter(|withheld| withheld.call.id == call.id))
 }
 
-/// Notes a call and why it was denied, if it was. A client that leaves its history with the
+/// Notes a call, and its outcome if it was withheld. A client that leaves its history with the
 /// provider will send the result alone.
 pub async fn remember(
     memos: &Memos,
     call: &Call,
-    denial: Option<&Objection>,
+    outcome: Option<&Outcome>,
 ) -> Result<(), Failure> {
     match call.form {
-        Some(_) => memos.save(id_key(&call.id), &(call, denial)).await,
+        Some(_) => memos.save(id_key(&call.id), &(call, outcome)).await,
         None => Ok(()),
     }
 }
 
 /// What [`remember`] last noted under an id.
-pub async fn recall(memos: &Memos, id: &str) -> Result<Option<(Call, Option<Objection>)>, Failure> {
+pub async fn recall(memos: &Memos, id: &str) -> Result<Option<(Call, Option<Outcome>)>, Failure> {
     memos.load(id_key(id)).await
 }
 

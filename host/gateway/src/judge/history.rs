@@ -6,7 +6,7 @@ use checkrein_model::{
     Digest, Event, EventData, Objection, Request, ToolCall, Turn, Vault, prefix,
 };
 
-use super::decoy;
+use super::decoy::{self, Outcome};
 use super::memo::Memo;
 use crate::Tenant;
 use crate::failure::Failure;
@@ -30,12 +30,12 @@ struct Judged<'c, 'a> {
     part: &'c Part<'a>,
     key: Digest,
     memo: Memo,
-    /// The denied call, if the part is the result of its decoy.
+    /// The original call, if the part is the result of its decoy.
     answers: Option<Call>,
 }
 
-/// A call that awaits its result, and why it was denied if it was.
-type Awaiting = (Call, Option<Objection>);
+/// A call that awaits its result, and its outcome if it was withheld.
+type Awaiting = (Call, Option<Outcome>);
 
 impl<'c, 'a> History<'c, 'a> {
     pub async fn judge(
@@ -55,9 +55,9 @@ impl<'c, 'a> History<'c, 'a> {
             let answered = match &part.content {
                 Content::Call { call, .. } => {
                     let entry = match decoy::recognise(&tenant.memos, call).await? {
-                        Some(denied) => {
-                            history.restored.push((part, denied.call.clone()));
-                            (denied.call, Some(denied.objection))
+                        Some(withheld) => {
+                            history.restored.push((part, withheld.call.clone()));
+                            (withheld.call, Some(withheld.outcome))
                         }
                         None => (call.clone(), None),
                     };
@@ -78,11 +78,11 @@ impl<'c, 'a> History<'c, 'a> {
                 Content::Text { text, .. } if text.is_empty() => continue,
                 _ => None,
             };
-            let answers = answered.clone().and_then(|(call, denial)| denial.and(Some(call)));
-            let (call, denial) = answered.map_or((None, None), |(c, why)| (Some(c.parse()), why));
+            let answers = answered.clone().and_then(|(call, outcome)| outcome.and(Some(call)));
+            let (call, outcome) = answered.map_or((None, None), |(c, end)| (Some(c.parse()), end));
             let key = key(part, call.as_ref());
             let judging = async {
-                let memo = match &denial {
+                let memo = match &outcome {
                     Some(_) => Memo::default(),
                     None => first_sight(tenant, model, part, call).await?,
                 };
@@ -91,7 +91,11 @@ impl<'c, 'a> History<'c, 'a> {
             };
             let mut memo = tenant.memos.once(key, judging).await?;
             screen(tenant, part, key, &memo, &maskers).await?;
-            memo.denial = denial.or(memo.denial);
+            match outcome {
+                Some(Outcome::Denied(objection)) => memo.denial = Some(objection),
+                Some(Outcome::Served(result)) => memo.text = Some(result),
+                None => {}
+            }
 
             let is_current = part.at.role == Role::System || Some(part.at.turn) == newest_turn;
             if is_request(part) && is_current && memo.denied_at.as_ref() == Some(&newest_key) {

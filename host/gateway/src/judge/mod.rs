@@ -3,6 +3,7 @@
 mod decoy;
 mod history;
 mod memo;
+pub mod policy_tools;
 mod reply;
 mod request;
 

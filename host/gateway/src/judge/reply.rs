@@ -2,7 +2,8 @@
 
 use checkrein_model::{EventData, LlmResponse, Objection, Tokens, prefix, random_hex};
 
-use super::{TEXT_PREVIEW, decoy};
+use super::decoy::{self, Outcome};
+use super::{TEXT_PREVIEW, policy_tools};
 use crate::Tenant;
 use crate::failure::Failure;
 use crate::wire::{Call, Choice, Release};
@@ -14,6 +15,8 @@ pub struct Circumstances<'a> {
     /// Whether the agent has yet to see the text.
     pub text_is_held: bool,
     pub offered_tools: bool,
+    /// Whether the gateway added its own tools to the request.
+    pub lent_tools: bool,
 }
 
 /// Raises the events of a reply: `llm_response`, then for each choice `response` and its calls.
@@ -41,7 +44,7 @@ pub async fn judge_reply(
         }
         let mut calls = Vec::new();
         for call in choice.calls {
-            calls.push(judge_call(tenant, call, denial.clone(), reply.model).await?);
+            calls.push(judge_call(tenant, call, denial.clone(), &reply).await?);
         }
         releases.push(Release { text, calls });
     }
@@ -88,7 +91,7 @@ async fn judge_call(
     tenant: &Tenant,
     mut call: Call,
     denial: Option<Objection>,
-    model: &str,
+    reply: &Circumstances<'_>,
 ) -> Result<Call, Failure> {
     if call.id.is_empty() {
         call.id = format!("call_{}", random_hex::<12>());
@@ -97,11 +100,15 @@ async fn judge_call(
         call.arguments = "{}".into();
     }
     if let Some(objection) = denial.or_else(|| tenant.stop()) {
-        return decoy::issue(&tenant.memos, call, objection).await;
+        return decoy::issue(&tenant.memos, call, Outcome::Denied(objection)).await;
     }
-    let ruling = tenant.judge(EventData::ToolCall(call.parse()), model).await;
+    if reply.lent_tools && policy_tools::NAMES.contains(&call.name.as_str()) {
+        let outcome = policy_tools::run(tenant, call.parse(), reply.model).await;
+        return decoy::issue(&tenant.memos, call, outcome).await;
+    }
+    let ruling = tenant.judge(EventData::ToolCall(call.parse()), reply.model).await;
     if let Some(objection) = ruling.denial {
-        return decoy::issue(&tenant.memos, call, objection).await;
+        return decoy::issue(&tenant.memos, call, Outcome::Denied(objection)).await;
     }
     decoy::remember(&tenant.memos, &call, None).await?;
     if let Some(allowed) = ruling.event.tool_call().filter(|_| ruling.rewritten) {

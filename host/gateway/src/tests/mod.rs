@@ -13,6 +13,7 @@ mod harness;
 mod history;
 mod masking;
 mod money;
+mod policy_tools;
 mod provider_tools;
 mod providers;
 mod response_items;

@@ -12,6 +12,7 @@ mod result;
 mod usage;
 
 use checkrein_model::Wire;
+use serde_json::Value;
 
 pub use self::output_cap::OutputCap;
 pub use self::reply::{Call, Choice, Composed, Meter, Relay, Release};
@@ -39,6 +40,9 @@ pub trait Format: Sync {
         revision: Revision,
         edits: &mut Edits<'a>,
     ) -> Result<(), Malformed>;
+
+    /// An entry of a request's `tools`.
+    fn tool(&self, name: &str, description: &str, schema: &Value) -> Value;
 
     /// A block of text in a request.
     fn text_block(&self, text: &str) -> String {

@@ -59,7 +59,7 @@ pub struct Revision {
     pub denied: bool,
     /// Text to follow it.
     pub suffix: String,
-    /// The denied call, if the part is the result of its decoy.
+    /// The original call, if the part is the result of its decoy.
     pub answers: Option<Call>,
 }
 
@@ -101,6 +101,8 @@ pub struct Conversation<'a> {
     pub streamed: bool,
     pub messages: Vec<Node<'a>>,
     pub tools: Vec<Node<'a>>,
+    /// The names of the tools that the client runs, however they are grouped.
+    pub client_tools: Vec<String>,
     /// Whether the model must call some tool.
     pub needs_a_tool: bool,
     /// Whether the model will read more than the request holds: a history, a prompt or a file that
@@ -121,6 +123,7 @@ impl<'a> Conversation<'a> {
             messages: Vec::new(),
             tools: root.list("tools")?,
             root,
+            client_tools: Vec::new(),
             needs_a_tool: false,
             carries_stored_input: false,
             parts: Vec::new(),
@@ -191,6 +194,13 @@ impl<'a> Conversation<'a> {
         }
         self.push(Content::Result { id, text: texts.join("\n"), holder });
         Ok(())
+    }
+
+    /// Whether `tools` has an entry that no policy could take out.
+    pub fn offers_client_tools(&self) -> bool {
+        let is_providers =
+            |tool: &Node<'a>| self.provider_tools.iter().any(|own| own.entry.node.is(*tool));
+        !self.tools.iter().all(is_providers)
     }
 
     /// Takes tools out of the request, and returns how many entries of `tools` are left.

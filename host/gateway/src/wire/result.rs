@@ -18,7 +18,7 @@ pub fn readable(block: &Block<'_>) -> Result<Option<String>, Malformed> {
 pub fn revise<'a>(
     holder: &Object<'a>,
     key: &str,
-    Revision { text, denied, suffix, .. }: Revision,
+    Revision { text, denied, suffix, answers }: Revision,
     format: &dyn Format,
     edits: &mut Edits<'a>,
 ) -> Result<(), Malformed> {
@@ -27,7 +27,7 @@ pub fn revise<'a>(
         return extend(content, &suffix, format, edits);
     }
     let text = text.unwrap_or_default() + &suffix;
-    let kept = if denied { Vec::new() } else { images(content)? };
+    let kept = if denied || answers.is_some() { Vec::new() } else { images(content)? };
     let content = match kept.is_empty() {
         true => quote(&text),
         false => json::array([format.text_block(&text)].into_iter().chain(kept)),

@@ -26,6 +26,8 @@ pub struct AgentSettings {
     /// How long a question waits, in seconds, unless its policy says otherwise.
     #[schemars(range(min = 1, max = 31_536_000))]
     pub ask_timeout: Option<u64>,
+    /// Whether the model gets tools with which to propose session policies.
+    pub policy_tools: Option<bool>,
     /// The isolation.
     pub sandbox: SandboxSettings,
     /// The agent level of policies, in order.
@@ -120,6 +122,7 @@ impl AgentSettings {
         inherit(&mut self.command, &layer.command);
         inherit(&mut self.timeout_seconds, &layer.timeout_seconds);
         inherit(&mut self.ask_timeout, &layer.ask_timeout);
+        inherit(&mut self.policy_tools, &layer.policy_tools);
         inherit(&mut self.sandbox.kind, &layer.sandbox.kind);
         inherit(&mut self.sandbox.workspace, &layer.sandbox.workspace);
         inherit(&mut self.sandbox.read_paths, &layer.sandbox.read_paths);

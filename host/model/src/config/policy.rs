@@ -46,6 +46,8 @@ pub struct PolicyEntry {
     condition: Option<IndexMap<String, OneOrMany>>,
     /// The only labels that the policy may set. Without the list, it may set any.
     pub set_labels: Option<Vec<String>>,
+    /// Whether it may change text, arguments, or another policy's choice of model. It may by default.
+    pub rewrite: Option<bool>,
     /// How long this policy's question waits, in seconds.
     #[schemars(range(min = 1, max = 31_536_000))]
     pub ask_timeout: Option<u64>,

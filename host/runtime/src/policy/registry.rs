@@ -34,6 +34,14 @@ pub struct Description {
     pub needs: Vec<String>,
 }
 
+impl Description {
+    /// The first sentence of its summary.
+    pub fn headline(&self) -> String {
+        let paragraph = self.summary.split("\n\n").next().unwrap_or_default().replace('\n', " ");
+        paragraph.split_inclusive(". ").next().unwrap_or_default().trim().into()
+    }
+}
+
 /// A description that has not been checked yet.
 #[derive(Default)]
 pub struct Draft {

@@ -5,6 +5,8 @@ mod reply;
 mod request;
 mod stream;
 
+use serde_json::{Value, json};
+
 use super::{
     Call, Choice, Composed, Conversation, Format, Meter, Relay, Release, Revision, result,
 };
@@ -20,6 +22,11 @@ impl Format for Chat {
         edits: &mut Edits<'a>,
     ) -> Result<(), Malformed> {
         request::read(conversation, edits)
+    }
+
+    fn tool(&self, name: &str, description: &str, schema: &Value) -> Value {
+        let function = json!({"name": name, "description": description, "parameters": schema});
+        json!({"type": "function", "function": function})
     }
 
     fn restore_call<'a>(&self, holder: &Object<'a>, call: &Call, edits: &mut Edits<'a>) {

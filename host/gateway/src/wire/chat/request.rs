@@ -63,7 +63,13 @@ fn read_tools(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
             "" => entry.get("function").is_some(),
             kind => matches!(kind, "function" | "custom"),
         };
-        if !runs_at_client {
+        if runs_at_client {
+            let tool =
+                entry.get("function").or(entry.get("custom")).filter(|tool| tool.is_object());
+            let name =
+                tool.map(Node::object).transpose()?.and_then(|tool| tool.get("name")?.string());
+            conversation.client_tools.extend(name);
+        } else {
             let tool = ProviderTool::new(&kind, "tools", entry);
             conversation.provider_tools.push(ProviderTool { forced: forced == Some(kind), ..tool });
         }

@@ -5,6 +5,8 @@ mod request;
 mod stream;
 mod writer;
 
+use serde_json::{Value, json};
+
 use super::reply::only;
 use super::{
     Call, Choice, Composed, Conversation, Format, Meter, Relay, Release, Revision, result,
@@ -26,6 +28,10 @@ impl Format for Messages {
         request::read(conversation, edits)
     }
 
+    fn tool(&self, name: &str, description: &str, schema: &Value) -> Value {
+        json!({"name": name, "description": description, "input_schema": schema})
+    }
+
     fn restore_call<'a>(&self, holder: &Object<'a>, call: &Call, edits: &mut Edits<'a>) {
         edits.set(holder, "name", quote(&call.name));
         edits.set(holder, "input", call.arguments.clone());
@@ -39,6 +45,8 @@ impl Format for Messages {
     ) -> Result<(), Malformed> {
         if revision.denied {
             edits.set(holder, "is_error", "true".into());
+        } else if revision.answers.is_some() && holder.flag("is_error")? {
+            edits.set(holder, "is_error", "false".into());
         }
         result::revise(holder, "content", revision, self, edits)
     }

@@ -66,6 +66,7 @@ fn read_tools(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
         if matches!(kind.as_str(), "" | "custom")
             || RUN_BY_CLIENT.iter().any(|k| kind.starts_with(k))
         {
+            conversation.client_tools.extend(entry.get("name").and_then(|name| name.string()));
             continue;
         }
         toolsets.push((entry.text("mcp_server_name")?, *tool));

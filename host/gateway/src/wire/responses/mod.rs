@@ -9,7 +9,7 @@ mod stream;
 mod tools;
 mod writer;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::reply::only;
 use super::{Call, Choice, Composed, Conversation, Format, Meter, Relay, Release, Revision};
@@ -29,6 +29,16 @@ impl Format for Responses {
 
     fn text_block(&self, text: &str) -> String {
         json!({"type": "input_text", "text": text}).to_string()
+    }
+
+    fn tool(&self, name: &str, description: &str, schema: &Value) -> Value {
+        json!({
+            "type": "function",
+            "name": name,
+            "description": description,
+            "parameters": schema,
+            "strict": false,
+        })
     }
 
     fn restore_call<'a>(&self, holder: &Object<'a>, call: &Call, edits: &mut Edits<'a>) {

@@ -47,6 +47,7 @@ pub fn read(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
     for tool in conversation.tools.clone() {
         let entry = tool.object()?;
         if runs_at_client(&entry)? {
+            conversation.client_tools.extend(entry.get("name").and_then(Node::string));
             read_nested(conversation, &entry)?;
         } else {
             let forced = chosen.contains(&identity(&entry)?);
@@ -68,6 +69,7 @@ pub fn read_nested<'a>(
         for tool in std::mem::take(&mut level) {
             let entry = tool.object()?;
             if runs_at_client(&entry)? {
+                conversation.client_tools.extend(entry.get("name").and_then(Node::string));
                 level.extend(entry.list("tools")?);
             } else {
                 let tool = ProviderTool::new(&name(&entry)?, "tools", entry);
