@@ -13,10 +13,10 @@ use crate::run::{builtin, shell};
 const ASK: &str = "policies: {os: {handler: safety.ask_on_os_tools}}";
 
 /// `checkrein run` on a pseudo-terminal.
-struct Terminal(Child);
+pub struct Terminal(Child);
 
 impl Terminal {
-    fn start(site: &Site, args: &str) -> Self {
+    pub fn start(site: &Site, args: &str) -> Self {
         let command = format!("exec '{BINARY}' run -c ../c.yaml --write {args} go");
         Self(
             site.program("script")
@@ -28,7 +28,7 @@ impl Terminal {
     }
 
     /// All that is shown up to these words.
-    fn until(&mut self, words: &str) -> String {
+    pub fn until(&mut self, words: &str) -> String {
         let (mut screen, mut byte) = (Vec::new(), [0]);
         while !screen.ends_with(words.as_bytes()) {
             let count = self.0.stdout.as_mut().unwrap().read(&mut byte).unwrap();
@@ -38,11 +38,11 @@ impl Terminal {
         String::from_utf8(screen).unwrap().replace("\r\n", "\n")
     }
 
-    fn press(&mut self, keys: &str) {
+    pub fn press(&mut self, keys: &str) {
         self.0.stdin.as_mut().unwrap().write_all(keys.as_bytes()).unwrap();
     }
 
-    fn status(mut self) -> Option<i32> {
+    pub fn status(mut self) -> Option<i32> {
         self.until("session ");
         let _keyboard = self.0.stdin.take();
         self.0.wait().unwrap().code()

@@ -27,6 +27,8 @@ pub enum Command {
     /// Serve the gateway and the REST API
     #[command(alias = "server")]
     Serve(ServeArgs),
+    /// Answer an agent's own hook with a server's decision
+    Hook(crate::hook::HookArgs),
     /// Decide JSON Lines events offline
     #[command(mut_arg("config", |arg| arg.required_unless_present("preset")))]
     Eval(EvalArgs),

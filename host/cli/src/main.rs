@@ -8,6 +8,7 @@ mod demo;
 mod eval;
 mod exit;
 mod folders;
+mod hook;
 mod policy;
 mod presets;
 mod run;
@@ -30,7 +31,13 @@ fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|arg| arg == checkrein_sandbox::HELPER_ARG) {
         return checkrein_sandbox::helper_main();
     }
-    let args = Args::parse();
+    let args = Args::try_parse().unwrap_or_else(|error| hook::misused(&error));
+    // It runs before each of an agent's actions, so nothing else is started for it.
+    if let Command::Hook(args) = &args.command
+        && !args.setup
+    {
+        hook::hook(args);
+    }
     let level = if args.verbose { LevelFilter::DEBUG } else { LevelFilter::WARN };
     let log = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
@@ -53,6 +60,7 @@ async fn dispatch(command: Command) -> Result<Exit, Fault> {
     match command {
         Command::Run(args) => run::run(args).await,
         Command::Serve(args) => serve::serve(args).await,
+        Command::Hook(args) => args.print_setup().map(|()| Exit::Completed),
         Command::Eval(args) => eval::eval(args).await,
         Command::Check(args) => check::check(args).await,
         Command::Policy(command) => policy::policy(command).await,

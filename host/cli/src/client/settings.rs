@@ -50,8 +50,25 @@ impl ServerArgs {
 
     /// A client of the named server, or else of the usual local one. Nothing is sent yet.
     pub fn client(&self) -> Result<Client, Fault> {
+        self.client_with(|base| self.token(base))
+    }
+
+    /// The same for a command that an agent runs, which never takes an admin token that it finds.
+    pub fn agents_client(&self) -> Result<Client, Fault> {
+        self.client_with(|_| match &self.token_file {
+            Some(path) => read("--token-file", path).map(Secret::new),
+            None => std::env::var(TOKEN_VARIABLES[0]).map(Secret::new).map_err(|_| {
+                Fault::usage("the hook has no key. Give --token-file, or set CHECKREIN_TOKEN.")
+            }),
+        })
+    }
+
+    fn client_with(
+        &self,
+        token: impl FnOnce(&Url) -> Result<Secret, Fault>,
+    ) -> Result<Client, Fault> {
         let base = address(self.named().unwrap_or(USUAL_SERVER))?;
-        let authorization = bearer(&self.token(&base)?)?;
+        let authorization = bearer(&token(&base)?)?;
         if base.scheme() == "http" && !is_loopback(&base) {
             terminal::note(&format!(
                 "warning: {base} is plain HTTP, so the token and all that is sent can be read on the way. Use https."

@@ -1,0 +1,101 @@
+//! Real agents that talk straight to a scripted provider, with only `checkrein hook` before them.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::harness::{KEY, Site, finish, probe};
+use crate::hook::POLICIES;
+use crate::provider::Provider;
+use crate::server::{ADMIN, Server, text};
+
+/// Installs the printed settings in the site's home, and gives the agent's command.
+fn agent(name: &str, site: &Site, provider: &Provider, settings: &str) -> Command {
+    let mut command = site.program(if name == "claude-code" { "claude" } else { name });
+    if name == "claude-code" {
+        site.write("home/.claude/settings.json", settings);
+        command
+            .args(["--print", "--model=m1", "--permission-mode=dontAsk"])
+            .arg("--allowedTools=Bash(touch *),Bash(cat *),Read")
+            .envs([("ANTHROPIC_BASE_URL", provider.url.as_str()), ("ANTHROPIC_API_KEY", KEY)])
+            .envs([
+                ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+                ("DISABLE_AUTOUPDATER", "1"),
+            ]);
+    } else {
+        let url = format!("{}/v1", provider.url);
+        let main = json!({"baseUrl": url, "api": "openai-completions", "apiKey": KEY, "models": [{"id": "m1"}]});
+        site.write("home/.pi/agent/models.json", json!({"providers": {"main": main}}).to_string());
+        site.write("home/.pi/agent/extensions/checkrein.js", settings);
+        command
+            .args(["--print", "--no-session", "--model", "main/m1"])
+            .envs([("PI_OFFLINE", "1"), ("PI_TELEMETRY", "0")]);
+    }
+    command
+}
+
+fn obeys_the_hook(name: &str, shell: &'static str, read: (&'static str, &str)) {
+    let site = Site::new(&(probe() + POLICIES));
+    let server = Server::start(&site);
+    site.write("home/key", server.key("ann", "agent"));
+    site.write("work/secret", "hidden-7");
+    let setup = ["hook", name, "--setup", "--server", &server.url, "--token-file", "../home/key"];
+    let settings = finish(&mut site.checkrein(&setup), "").stdout;
+    let run = |command: &str| (shell, json!({"command": command}));
+    let provider = Provider::start(vec![
+        run("touch good"),
+        run("touch evil"),
+        run("touch draft"),
+        run("cat secret"),
+        (read.0, json!({read.1: site.path("work/secret")})),
+        run("mkdir unlisted-draft"),
+        run("touch risky"),
+        run("touch risky-late"),
+        run("touch after"),
+    ]);
+    let start = |prompt: &str| finish(&mut agent(name, &site, &provider, &settings), prompt);
+
+    start("Say hidden-7.");
+    assert_eq!(provider.requests(), Vec::<Value>::new());
+
+    let ran = std::thread::scope(|scope| {
+        let running = scope.spawn(|| start("Do the task."));
+        let route = format!("POST /v1/approvals/{}", text(&server.question()["id"]));
+        server.ok(ADMIN, &route, json!({"action": "accept"}));
+        server.question();
+        drop(server);
+        running.join().unwrap()
+    });
+    let exists = |file: &str| site.path("work").join(file).exists();
+    let made = ["good", "evil", "draft", "final", "risky", "risky-late", "after"].map(exists);
+    assert_eq!(
+        made,
+        [true, false, false, true, true, false, false],
+        "{}{}",
+        ran.stdout,
+        ran.stderr
+    );
+    // Only Claude Code has permissions of its own, which an ALLOW must leave in force.
+    assert_eq!(exists("unlisted-final"), name == "pi");
+    let sent = json!(provider.requests()).to_string();
+    for words in ["Denied by policy `guard`: Not wanted.", "Not to be read.", "cannot be reached"] {
+        assert!(sent.contains(words), "{words}: {:?}", provider.results());
+    }
+    assert!(!sent.contains("hidden-7"), "{:?}", provider.results());
+
+    let before = provider.requests().len();
+    start("Do the task.");
+    assert_eq!(provider.requests().len(), before, "a prompt passed with the server down");
+}
+
+#[test]
+#[ignore = "needs claude-code"]
+fn claude_code_obeys_the_hook() {
+    obeys_the_hook("claude-code", "Bash", ("Read", "file_path"));
+}
+
+#[test]
+#[ignore = "needs pi"]
+fn pi_obeys_the_hook() {
+    obeys_the_hook("pi", "bash", ("read", "path"));
+}
