@@ -38,12 +38,12 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/1.sql"),
     include_str!("migrations/2.sql"),
     include_str!("migrations/3.sql"),
-    include_str!("migrations/4.sql"),
-    include_str!("migrations/5.sql"),
     CHAINING,
+    include_str!("migrations/5.sql"),
 ];
 
 /// The migration after which the records that are there need their hashes.
+const CHAINING: &str = include_str!("migrations/4.sql");
 
 /// How long to wait for another process that is writing.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
