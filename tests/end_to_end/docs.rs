@@ -149,7 +149,7 @@ fn the_readme_shows_what_the_demo_prints() {
     for word in shown
         .replace('…', "")
         .lines()
-        .filter(|line| !line.contains("[y/N]"))
+        .filter(|line| !line.contains("Allow?"))
         .flat_map(str::split_whitespace)
     {
         rest = rest.split_once(word).unwrap_or_else(|| panic!("no {word:?} in {printed}")).1;

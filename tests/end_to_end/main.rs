@@ -4,6 +4,7 @@
 
 mod agents;
 mod approvals;
+mod approvals_command;
 mod builtins;
 mod check;
 mod docs;
@@ -15,10 +16,12 @@ mod hooked_agents;
 mod omnigent;
 mod policy_tools;
 mod provider;
+mod remote;
 mod run;
 mod scenarios;
 mod sdks;
 mod serve;
 mod server;
+mod sessions_command;
 mod start;
 mod terminal;

@@ -27,7 +27,7 @@ fn adds_a_policy_that_the_user_approves(agent: &str, kind: &str, shell: &'static
         (r#"{"kinds":["shell"]}"#, "y\n"),
         ("touch after", "n\n"),
     ] {
-        let screen = terminal.until("[y/N") + &terminal.until("] ");
+        let screen = terminal.until("/N] ");
         assert!(screen.contains(shown), "{screen}");
         terminal.press(keys);
     }

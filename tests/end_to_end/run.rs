@@ -22,7 +22,7 @@ pub fn builtin(calls: Vec<(&'static str, Value)>, more: &str) -> (Provider, Site
     (provider, site)
 }
 
-fn puppet(rules: &str) -> String {
+pub fn puppet(rules: &str) -> String {
     format!("policies: {{p: {{handler: test.puppet, factory_params: {{rules: [{rules}]}}}}}}")
 }
 
@@ -84,6 +84,7 @@ fn each_tool_works_on_every_wire_and_a_denied_call_does_not_run() {
             phases,
             [
                 "agent_start",
+                "change",
                 "llm_request",
                 "llm_response",
                 "request",

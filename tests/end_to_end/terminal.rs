@@ -1,30 +1,34 @@
 //! Questions at a real terminal.
 
 use std::io::{Read, Write};
-use std::process::Child;
+use std::process::{Child, Command};
 use std::time::Duration;
 
 use serde_json::json;
 
 use crate::harness::{BINARY, Site};
 use crate::provider::Provider;
+use crate::remote::{ASK, Team};
 use crate::run::{builtin, shell};
 
-const ASK: &str = "policies: {os: {handler: safety.ask_on_os_tools}}";
-
-/// `checkrein run` on a pseudo-terminal.
+/// `checkrein` on a pseudo-terminal.
 pub struct Terminal(Child);
 
 impl Terminal {
+    pub fn command(site: &Site, args: &str) -> Command {
+        let mut command = site.program("script");
+        command
+            .args(["-qec", &format!("exec '{BINARY}' {args}"), "/dev/null"])
+            .env("NO_COLOR", "1");
+        command
+    }
+
+    pub fn spawn(mut command: Command) -> Self {
+        Self(command.spawn().unwrap())
+    }
+
     pub fn start(site: &Site, args: &str) -> Self {
-        let command = format!("exec '{BINARY}' run -c ../c.yaml --write {args} go");
-        Self(
-            site.program("script")
-                .args(["-qec", &command, "/dev/null"])
-                .env("NO_COLOR", "1")
-                .spawn()
-                .unwrap(),
-        )
+        Self::spawn(Self::command(site, &format!("run -c ../c.yaml --write {args} go")))
     }
 
     /// All that is shown up to these words.
@@ -43,7 +47,11 @@ impl Terminal {
     }
 
     pub fn status(mut self) -> Option<i32> {
-        self.until("session ");
+        self.until("\nsession ");
+        self.exit()
+    }
+
+    pub fn exit(mut self) -> Option<i32> {
         let _keyboard = self.0.stdin.take();
         self.0.wait().unwrap().code()
     }
@@ -59,7 +67,7 @@ fn a_person_sees_all_of_the_action_and_decides() {
     site.write("work/a", "old\n");
     let mut terminal = Terminal::start(&site, "");
 
-    let screen = terminal.until("[y/N] ");
+    let screen = terminal.until("/N] ");
     assert!(
         screen.contains(&"x".repeat(300))
             && screen.contains(r"\u{1b}[2K\rend")
@@ -70,7 +78,7 @@ fn a_person_sees_all_of_the_action_and_decides() {
     std::thread::sleep(Duration::from_secs(16));
     terminal.press("y\n");
 
-    let screen = terminal.until("[y/N] ");
+    let screen = terminal.until("/N] ");
     assert!(screen.contains("┃ -old\n") && screen.contains("┃ +new\n"), "{screen}");
     terminal.press("\n");
     terminal.until("2 asked, 1 denied");
@@ -85,7 +93,7 @@ fn a_person_sees_all_of_the_action_and_decides() {
 fn ctrl_c_at_a_question_runs_nothing() {
     let (_provider, site) = builtin(vec![shell("touch made")], ASK);
     let mut terminal = Terminal::start(&site, "");
-    terminal.until("[y/N] ");
+    terminal.until("/N] ");
     terminal.press("\x03");
     assert_eq!((terminal.status(), site.read("work/made")), (Some(130), None));
     assert_eq!(
@@ -106,7 +114,7 @@ fn a_real_agent_waits_through_keep_alives_and_goes_on_when_approved() {
             provider.config(kind)
         ));
         let mut terminal = Terminal::start(&site, &format!("--agent {agent}"));
-        terminal.until("[y/N] ");
+        terminal.until("/N] ");
         // Long enough for every kind of keep-alive to be sent.
         std::thread::sleep(Duration::from_secs(3));
         assert_eq!(site.read("work/made"), None);
@@ -117,4 +125,46 @@ fn a_real_agent_waits_through_keep_alives_and_goes_on_when_approved() {
             "{agent}"
         );
     }
+}
+
+#[test]
+#[ignore = "needs script, from util-linux"]
+fn an_approval_lasts_for_the_session_only_if_chosen_and_permitted() {
+    let calls = || vec![shell("echo >> made"); 3];
+    let forbidding = "policies: {os: {handler: safety.ask_on_os_tools, allow_for_session: false}}";
+    for (policies, offer, keys, counts, made) in [
+        (ASK, "session [y/s/N] ", ["y\n", "s\n"].as_slice(), "2 asked, 0 denied", 3),
+        (forbidding, "Allow? [y/N] ", &["y\n", "s\n", "y\n"], "3 asked, 1 denied", 2),
+    ] {
+        let ((_provider, site), team) = (builtin(calls(), policies), Team::new(calls(), policies));
+        let remote = team.sign_in(Terminal::command(&team.laptop, "run -c ../c.yaml --write go"));
+        for (mut terminal, site) in
+            [(Terminal::start(&site, ""), &site), (Terminal::spawn(remote), &team.laptop)]
+        {
+            for key in keys {
+                terminal.until(offer);
+                terminal.press(key);
+            }
+            terminal.until(counts);
+            assert_eq!((terminal.status(), site.read("work/made").unwrap().len()), (Some(0), made));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs script, from util-linux"]
+fn a_question_answered_elsewhere_leaves_the_terminal_and_costs_the_run_no_time() {
+    let team = Team::new(vec![shell("touch one"), shell("touch two")], ASK);
+    team.laptop.write("c.yaml", "agent: {default: builtin, timeout_seconds: 15}");
+    let command = Terminal::command(&team.laptop, "run -c ../c.yaml --write go");
+    let mut terminal = Terminal::spawn(team.sign_in(command));
+    terminal.until("/N] ");
+    // Longer than the run may take: the wait must not count.
+    std::thread::sleep(Duration::from_secs(16));
+    team.answer("accept");
+    terminal.until("accepted by ann");
+    assert!(terminal.until("/N] ").contains("┃ $ touch two"));
+    terminal.press("n\n");
+    let made = |file| team.laptop.read(file).is_some();
+    assert_eq!((terminal.status(), made("work/one"), made("work/two")), (Some(0), true, false));
 }

@@ -15,12 +15,13 @@ pub struct Clock {
 }
 
 impl Clock {
+    /// A clock that stands still while `overseer` is asked through it.
     pub fn new(overseer: Arc<dyn Overseer>) -> Arc<Self> {
         Arc::new(Self { overseer, open_questions: watch::Sender::new(0) })
     }
 
     /// Waits until the clock has run for this long.
-    pub async fn run_for(&self, mut left: Duration) {
+    pub(crate) async fn run_for(&self, mut left: Duration) {
         let mut open = self.open_questions.subscribe();
         loop {
             _ = open.wait_for(|open| *open == 0).await;
@@ -32,13 +33,15 @@ impl Clock {
         }
     }
 
-    fn pause(&self) -> Pause<'_> {
+    /// Stops the clock for a question that is asked elsewhere.
+    pub fn pause(&self) -> Pause<'_> {
         self.open_questions.send_modify(|open| *open += 1);
         Pause(self)
     }
 }
 
-struct Pause<'a>(&'a Clock);
+/// Keeps the clock still until it is dropped.
+pub struct Pause<'a>(&'a Clock);
 
 impl Drop for Pause<'_> {
     fn drop(&mut self) {

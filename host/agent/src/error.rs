@@ -41,6 +41,9 @@ pub enum RunError {
     /// The store failed.
     #[error(transparent)]
     Store(#[from] StoreError),
+    /// The server that governs the run failed, or went away.
+    #[error("{0}")]
+    Server(String),
     /// A file, socket or process of the run failed.
     #[error("the run's files or processes failed: {0}")]
     Io(#[from] io::Error),

@@ -6,8 +6,11 @@ mod capture;
 mod cli;
 mod clock;
 mod error;
+mod governor;
 mod run;
 
 pub use agent::Agent;
+pub use clock::{Clock, Pause};
 pub use error::RunError;
+pub use governor::{Admission, Governor, LocalGovernor};
 pub use run::{Outcome, Report, Run, RunPlan, Terms};

@@ -6,6 +6,10 @@ use checkrein_model::config::Preset;
 use checkrein_model::hint;
 use clap::{Parser, Subcommand};
 
+use crate::approvals::ApprovalsArgs;
+use crate::client::ServerArgs;
+use crate::sessions::SessionsArgs;
+
 /// Runs AI coding agents in a sandbox, under WebAssembly policies.
 #[derive(Parser)]
 #[command(name = "checkrein", version)]
@@ -29,6 +33,10 @@ pub enum Command {
     Serve(ServeArgs),
     /// Answer an agent's own hook with a server's decision
     Hook(crate::hook::HookArgs),
+    /// List, read and answer the questions that wait at a server
+    Approvals(ApprovalsArgs),
+    /// List, read, export and end sessions, at a server or in the data folder
+    Sessions(SessionsArgs),
     /// Decide JSON Lines events offline
     #[command(mut_arg("config", |arg| arg.required_unless_present("preset")))]
     Eval(EvalArgs),
@@ -89,9 +97,8 @@ pub struct RunArgs {
     #[arg(long)]
     pub write: bool,
 
-    /// Where state and the audit trail are kept [default: ~/.local/share/checkrein]
-    #[arg(long, value_name = "DIR")]
-    pub data_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub server: ServerArgs,
 
     /// Print decisions and the result as JSON Lines
     #[arg(long)]

@@ -13,6 +13,7 @@ use crate::folders;
 
 /// Where the first start of a server leaves the admin token.
 pub const ADMIN_TOKEN_FILE: &str = "admin.token";
+const STORE_FILE: &str = "checkrein.db";
 
 /// The folder that was given, or else the usual one.
 pub fn folder(given: Option<PathBuf>) -> Result<PathBuf, Fault> {
@@ -33,6 +34,19 @@ pub fn open(
     Ok((folder, store))
 }
 
+/// Opens a store that is already there, without its key: no masked value can be read.
+pub fn inspect(given: Option<PathBuf>) -> Result<SqliteStore, Fault> {
+    let path = folder(given)?.join(STORE_FILE);
+    if !path.is_file() {
+        return Err(Fault::usage(format!(
+            "there is no store at {}. Give the folder of one with --data-dir, or a server with --server.",
+            path.display()
+        )));
+    }
+    let store = SqliteStore::open(&path, true, DataKey::random());
+    Ok(store.with_context(|| format!("cannot open {}", path.display()))?)
+}
+
 fn key_from(variable: &str) -> Result<DataKey, Fault> {
     // The name is not shown: a key pasted in its place must not reach a log.
     let key = std::env::var(variable).map_err(|_| {
@@ -44,7 +58,7 @@ fn key_from(variable: &str) -> Result<DataKey, Fault> {
 fn open_in(folder: &Path, sync: bool, key: Option<DataKey>) -> anyhow::Result<SqliteStore> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     // The trail holds prompts and file contents, so it is private even in a folder that is not.
-    let path = folder.join("checkrein.db");
+    let path = folder.join(STORE_FILE);
     OpenOptions::new().append(true).create(true).mode(0o600).open(&path)?;
     let key = key.map_or_else(|| DataKey::in_file(&folder.join("checkrein.key")), Ok)?;
     Ok(SqliteStore::open(&path, sync, key)?)

@@ -3,6 +3,7 @@
 use std::fs;
 
 use crate::args::{ConfigArgs, RunArgs};
+use crate::client::ServerArgs;
 use crate::exit::{Exit, Fault};
 use crate::{run, terminal};
 
@@ -30,7 +31,7 @@ pub async fn demo() -> Result<Exit, Fault> {
         config: ConfigArgs { config: Some(at("checkrein.yaml")), ..ConfigArgs::default() },
         dir: Some(at("project")),
         write: true,
-        data_dir: Some(at("data")),
+        server: ServerArgs { data_dir: Some(at("data")), ..ServerArgs::default() },
         ..RunArgs::default()
     };
     match run::run(args).await? {

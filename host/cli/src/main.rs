@@ -1,5 +1,6 @@
 //! The `checkrein` command.
 
+mod approvals;
 mod args;
 mod check;
 mod client;
@@ -13,6 +14,7 @@ mod policy;
 mod presets;
 mod run;
 mod serve;
+mod sessions;
 mod setup;
 mod signals;
 mod terminal;
@@ -64,6 +66,8 @@ async fn dispatch(command: Command) -> Result<Exit, Fault> {
         Command::Eval(args) => eval::eval(args).await,
         Command::Check(args) => check::check(args).await,
         Command::Policy(command) => policy::policy(command).await,
+        Command::Approvals(args) => approvals::approvals(args).await,
+        Command::Sessions(args) => sessions::sessions(args).await,
         Command::Demo => demo::demo().await,
     }
 }

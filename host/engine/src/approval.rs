@@ -67,7 +67,8 @@ impl Question {
     }
 }
 
-fn distinct(asks: &[Objection]) -> Vec<Objection> {
+/// Asks, with those that give the same reason as an earlier one left out.
+pub fn distinct(asks: &[Objection]) -> Vec<Objection> {
     let is_first = |(at, ask): &(usize, &Objection)| {
         asks[..*at].iter().all(|earlier| earlier.reason != ask.reason)
     };

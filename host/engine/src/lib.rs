@@ -31,7 +31,7 @@ pub mod testing;
 #[cfg(test)]
 mod tests;
 
-pub use approval::{Consent, Overseer, Question, Reply, joined};
+pub use approval::{Consent, Overseer, Question, Reply, distinct, joined};
 pub use change::ChangeError;
 pub use checkrein_store::{AuditRecord, PolicyRecord, Room, StoreError};
 pub use engine::Engine;

@@ -51,6 +51,11 @@ impl Session {
         Arc::clone(&self.chain().agent)
     }
 
+    /// The names of the policies in force, in the order that they run.
+    pub fn policy_names(&self) -> Vec<String> {
+        self.chain().links.iter().map(|link| link.policy.name.clone()).collect()
+    }
+
     /// Whether a policy could refuse or change events of this phase.
     pub fn wants(&self, phase: Phase) -> bool {
         let enforces = |link: &Link| link.policy.mode == Mode::Enforce && link.policy.wants(phase);

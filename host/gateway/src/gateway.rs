@@ -56,11 +56,19 @@ impl Gateway {
 
     /// The routes, with a 404 that an agent can read for any other path.
     pub fn router(self: &Arc<Self>) -> Router {
-        self.routes().fallback(async |uri: Uri| {
-            let served = Wire::ALL.map(Wire::path).join(" or ");
-            let message = format!("the gateway does not serve `{}`. Post to {served}.", uri.path());
-            Self::refusal(&uri, StatusCode::NOT_FOUND, "unknown_route", message)
-        })
+        self.routes().fallback(async |uri: Uri| Self::unknown_route(&uri))
+    }
+
+    /// Whether a path is one of [`Self::routes`], for whoever passes requests on to them.
+    pub fn serves(path: &str) -> bool {
+        Wire::ALL.map(Wire::path).contains(&path) || inquiry::serves(path)
+    }
+
+    /// The answer for a path that the gateway does not serve.
+    pub fn unknown_route(uri: &Uri) -> Response {
+        let served = Wire::ALL.map(Wire::path).join(" or ");
+        let message = format!("the gateway does not serve `{}`. Post to {served}.", uri.path());
+        Self::refusal(uri, StatusCode::NOT_FOUND, "unknown_route", message)
     }
 
     /// An error in the form of the wire that this address belongs to.

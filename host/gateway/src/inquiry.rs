@@ -16,17 +16,28 @@ use crate::gateway::read_body;
 use crate::json::Object;
 use crate::{Gateway, Providers, Route, estimate};
 
+const MODELS: &str = "/v1/models";
+const COUNTS: [&str; 2] = ["/v1/messages/count_tokens", "/v1/responses/input_tokens"];
+
 pub fn routes() -> Router<Arc<Gateway>> {
-    Router::new()
-        .route("/v1/models", get(list))
-        .route("/v1/models/{*id}", get(retrieve))
-        .route("/v1/messages/count_tokens", post(count))
-        .route("/v1/responses/input_tokens", post(count))
+    let models =
+        Router::new().route(MODELS, get(list)).route(&format!("{MODELS}/{{*id}}"), get(retrieve));
+    COUNTS.into_iter().fold(models, |routes, path| routes.route(path, post(count)))
+}
+
+/// An id that a proxy on the way could read as leading to another route is not served.
+pub fn serves(path: &str) -> bool {
+    let is_plain = |id: &str| {
+        let id = id.to_ascii_lowercase().replace("%2f", "/");
+        !id.contains("..") && id.chars().all(|c| c.is_ascii_alphanumeric() || "/-_.:@".contains(c))
+    };
+    let model = path.strip_prefix(MODELS).and_then(|rest| rest.strip_prefix('/'));
+    path == MODELS || COUNTS.contains(&path) || model.is_some_and(is_plain)
 }
 
 async fn list(State(gateway): State<Arc<Gateway>>, head: Parts) -> Response {
     let tenant = gateway.authenticate(&head);
-    respond(tenant.map(|tenant| models(&gateway.providers(), tenant.route.as_ref())))
+    respond(tenant.map(|tenant| models(&gateway.providers(), tenant.route.get())))
 }
 
 async fn retrieve(
@@ -35,7 +46,7 @@ async fn retrieve(
     head: Parts,
 ) -> Response {
     let tenant = gateway.authenticate(&head);
-    respond(tenant.and_then(|tenant| model(&gateway.providers(), tenant.route.as_ref(), &id)))
+    respond(tenant.and_then(|tenant| model(&gateway.providers(), tenant.route.get(), &id)))
 }
 
 async fn count(State(gateway): State<Arc<Gateway>>, request: Request) -> Response {

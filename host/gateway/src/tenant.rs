@@ -1,6 +1,6 @@
 //! One session as the gateway knows it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use checkrein_engine::{Occasion, Session, StoreError};
@@ -68,7 +68,7 @@ fn stop_key() -> Digest {
 pub struct Tenant {
     pub(crate) session: Arc<Session>,
     /// The model of a run. Bare names in its requests stay with that provider.
-    pub(crate) route: Option<Route>,
+    pub(crate) route: OnceLock<Route>,
     pub(crate) memos: Memos,
     token: Secret,
     record: watch::Sender<Record>,
@@ -78,11 +78,14 @@ pub struct Tenant {
 }
 
 impl Tenant {
+    /// How long a reply that a run's agent has walked away from gets to report its cost.
+    pub const DRAIN_PATIENCE: Duration = Duration::from_secs(2);
+
     pub(crate) fn new(session: Arc<Session>, route: Option<Route>) -> Self {
         Self {
             memos: Memos::new(Arc::clone(&session)),
             session,
-            route,
+            route: route.map(OnceLock::from).unwrap_or_default(),
             token: Secret::token(),
             record: watch::Sender::default(),
             pending: Mutex::default(),
@@ -98,6 +101,11 @@ impl Tenant {
         let tenant = Self::new(session, None);
         tenant.record.send_modify(|record| record.stop = stop);
         Ok(tenant)
+    }
+
+    /// Makes this the model of the session's run. Returns false if it has one already.
+    pub fn keep_to(&self, route: Route) -> bool {
+        self.route.set(route).is_ok()
     }
 
     /// Its session.
@@ -165,7 +173,7 @@ impl Tenant {
     }
 
     async fn admit(&self, event: Event) -> Result<Ruling, Objection> {
-        let model = self.route.as_ref().map(|route| route.model.clone());
+        let model = self.route.get().map(|route| route.model.clone());
         let ruling = self.rule(event, &Occasion { model, ..Occasion::default() }).await;
         ruling.denial.clone().or_else(|| self.stop()).map_or(Ok(ruling), Err)
     }

@@ -7,7 +7,7 @@ use checkrein_engine::Engine;
 use checkrein_gateway::{Gateway, GrantedCalls, Providers};
 use checkrein_model::config::ServerSettings;
 use checkrein_model::{Digest, Secret};
-use checkrein_store::Store;
+use checkrein_store::{SqliteStore, Store};
 use parking_lot::RwLock;
 use tokio::sync::watch;
 
@@ -47,6 +47,19 @@ pub struct Server {
 impl Server {
     /// Attaches every stored policy, and starts the server's background work, which ends with the runtime.
     pub async fn start(parts: ServerParts) -> Result<Arc<Self>, RulesError> {
+        let server = Self::assemble(&*Arc::clone(&parts.store), parts).await?;
+        tokio::spawn(approvals::sweep(Arc::clone(&server)));
+        tokio::spawn(approvals::announce(Arc::clone(&server), server.notices.approvals.listen()));
+        Ok(server)
+    }
+
+    /// A server for looking at the sessions of a store that is another process's to govern. It
+    /// attaches no stored policy and does no background work, so it must not be asked to decide.
+    pub async fn at_rest(parts: ServerParts) -> Result<Arc<Self>, RulesError> {
+        Self::assemble(&SqliteStore::in_memory()?, parts).await
+    }
+
+    async fn assemble(policies: &dyn Store, parts: ServerParts) -> Result<Arc<Self>, RulesError> {
         let ServerParts { store, configuration, source, admin_token } = parts;
         let Configuration {
             blueprint,
@@ -57,10 +70,10 @@ impl Server {
             server: settings,
             ..
         } = configuration;
-        let (rulebook, rules) = Rulebook::open(&*store, blueprint, registry, source).await?;
+        let (rulebook, rules) = Rulebook::open(policies, blueprint, registry, source).await?;
         let outside = GrantedCalls::new(Arc::clone(&providers), gateway, default_model);
         let notices = Notices::default();
-        let server = Arc::new(Self {
+        Ok(Arc::new(Self {
             engine: Engine::new(Arc::clone(&store), outside.clone(), rules),
             desk: Desk::new(Arc::clone(&store), notices.clone()),
             store,
@@ -72,10 +85,7 @@ impl Server {
             admin_token: admin_token.map(|token| Digest::of(token.expose())),
             settings: RwLock::new(settings.into()),
             stopping: watch::Sender::new(false),
-        });
-        tokio::spawn(approvals::sweep(Arc::clone(&server)));
-        tokio::spawn(approvals::announce(Arc::clone(&server), server.notices.approvals.listen()));
-        Ok(server)
+        }))
     }
 
     /// The providers in force.

@@ -33,6 +33,9 @@ pub enum StoreError {
     /// The database failed.
     #[error("the store failed: {0}")]
     Database(String),
+    /// Nothing but a denial can be committed in a session that has ended.
+    #[error("the session has ended")]
+    Ended,
     /// The key for masked values is missing or wrong.
     #[error("the data key cannot be used: {0}")]
     Key(String),

@@ -2,9 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use checkrein_gateway::{Gateway, Route, Tenant};
 use checkrein_runtime::ResolvedRun;
 use checkrein_sandbox::{Sandbox, Spec};
 use tokio::net::UnixListener;
@@ -12,16 +10,14 @@ use tokio::task::JoinSet;
 
 use super::Terms;
 use super::worker::{CliWorker, Worker};
-use crate::RunError;
 use crate::builtin::Builtin;
 use crate::cli::CliAgent;
+use crate::{Governor, RunError};
 
 /// What is needed to set an agent up.
 pub struct Staging {
     /// The adapter and the program, unless the agent is the built-in one.
     pub cli: Option<(CliAgent, PathBuf)>,
-    pub gateway: Arc<Gateway>,
-    pub route: Route,
     pub workspace: PathBuf,
     pub hidden: Vec<PathBuf>,
     pub protected: Vec<PathBuf>,
@@ -37,8 +33,8 @@ pub struct Stage {
 }
 
 impl Staging {
-    pub async fn build(self, terms: &Terms, tenant: &Tenant) -> Result<Stage, RunError> {
-        let Self { cli, gateway, route, .. } = self;
+    pub async fn build(self, terms: &Terms, governor: &dyn Governor) -> Result<Stage, RunError> {
+        let (cli, route) = (self.cli, governor.route());
         let workspace = self.workspace.to_string_lossy().into_owned();
         let sandbox = checkrein_sandbox::native(Spec {
             workspace: self.workspace,
@@ -55,17 +51,17 @@ impl Staging {
         let mut listener = JoinSet::new();
         let worker = match cli {
             None => Worker::Builtin(Builtin::new(
-                gateway.router(),
-                tenant.token().clone(),
-                &route,
+                governor.gateway(),
+                governor.token().clone(),
+                route,
                 &workspace,
             )),
             Some((agent, program)) => {
                 let socket = UnixListener::bind(sandbox.gateway_socket())?;
-                listener.spawn(axum::serve(socket, gateway.router()).into_future());
+                listener.spawn(axum::serve(socket, governor.gateway()).into_future());
                 let run = ResolvedRun {
                     prompt: String::new(),
-                    model: route.model,
+                    model: route.model.clone(),
                     context_window: route.facts.context_window,
                     max_output_tokens: route.facts.max_output_tokens,
                     wire: route.wire,

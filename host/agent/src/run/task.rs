@@ -1,11 +1,12 @@
 //! The work of a run: its start is judged, its sandbox made, and the agent takes its turns.
 
-use checkrein_gateway::Tenant;
+use std::path::Path;
+
 use checkrein_sandbox::Isolation;
 
 use super::stage::{Stage, Staging};
 use super::{Ending, Outcome, Terms};
-use crate::RunError;
+use crate::{Governor, RunError};
 
 /// How many turns policies may ask for.
 const MAX_TURNS: usize = 100;
@@ -24,30 +25,20 @@ impl Task {
     /// Gives none if the work was completed, or if `ending` came first.
     pub async fn work(
         self,
-        tenant: &Tenant,
+        governor: &dyn Governor,
         announce: impl FnOnce(&Terms, &Isolation),
         ending: &Ending,
     ) -> Result<Option<End>, RunError> {
         let Self { agent, prompt, terms, staging } = self;
-        let admission = async {
-            let start = tenant
-                .start(terms.event(&agent))
-                .await
-                .map_err(|objection| objection.to_string())?;
-            // Each version counts, so that a later policy cannot undo what an earlier one asked.
-            let terms = start
-                .iter()
-                .try_fold(terms, |terms, version| terms.tightened(version, &staging.workspace))?;
-            Ok((terms, tenant.prompt(&prompt).await.map_err(|objection| objection.to_string())?))
-        };
+        let admission = admit(governor, &agent, terms, &prompt, &staging.workspace);
         let (terms, prompt) = tokio::select! {
-            admitted = admission => match admitted {
+            admitted = admission => match admitted? {
                 Ok(admitted) => admitted,
                 Err(refusal) => return Ok(Some((Outcome::Stopped, refusal))),
             },
             () = ending.wait() => return Ok(None),
         };
-        let stage = staging.build(&terms, tenant).await?;
+        let stage = staging.build(&terms, governor).await?;
         if terms.needs_bubblewrap && !stage.sandbox.isolation().is_bubblewrap() {
             return Ok(Some((
                 Outcome::Stopped,
@@ -55,27 +46,48 @@ impl Task {
             )));
         }
         announce(&terms, stage.sandbox.isolation());
-        take_turns(stage, prompt, tenant, ending).await
+        take_turns(stage, prompt, governor, ending).await
     }
+}
+
+/// The terms and the prompt as the policies left them, or else why the run must not start.
+async fn admit(
+    governor: &dyn Governor,
+    agent: &str,
+    terms: Terms,
+    prompt: &str,
+    workspace: &Path,
+) -> Result<Result<(Terms, String), String>, RunError> {
+    let start = governor.start(terms.event(agent)).await?;
+    // Each version counts, so that a later policy cannot undo what an earlier one asked.
+    let terms = start.map_err(|objection| objection.to_string()).and_then(|versions| {
+        versions.iter().try_fold(terms, |terms, version| terms.tightened(version, workspace))
+    });
+    let terms = match terms {
+        Ok(terms) => terms,
+        Err(refusal) => return Ok(Err(refusal)),
+    };
+    let prompt = governor.prompt(prompt).await?;
+    Ok(prompt.map(|prompt| (terms, prompt)).map_err(|objection| objection.to_string()))
 }
 
 async fn take_turns(
     mut stage: Stage,
     mut prompt: String,
-    tenant: &Tenant,
+    governor: &dyn Governor,
     ending: &Ending,
 ) -> Result<Option<End>, RunError> {
     for _ in 0..MAX_TURNS {
-        let turn = stage.worker.turn(&prompt, tenant, &*stage.sandbox, ending).await?;
+        let turn = stage.worker.turn(&prompt, governor, &*stage.sandbox, ending).await?;
         // Exit codes say little: some agents exit 0 after a refusal. The gateway knows.
-        let standing = tenant.standing();
+        let standing = governor.standing().await?;
         if let Some(objection) = standing.stop {
             return Ok(Some((Outcome::Stopped, objection.to_string())));
         }
         if let Some(failure) = standing.failure.or(turn.err()) {
             return Ok(Some((Outcome::Failed, failure)));
         }
-        match tenant.take_another_turn() {
+        match governor.take_another_turn().await? {
             Some(next) if !ending.has_come() => prompt = next,
             _ => return Ok(None),
         }

@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use checkrein_gateway::Tenant;
 use checkrein_runtime::ResolvedRun;
 use checkrein_sandbox::Sandbox;
 
 use super::Ending;
 use crate::builtin::Builtin;
 use crate::cli::{self, CliAgent};
-use crate::{RunError, capture};
+use crate::{Governor, RunError, capture};
 
 /// How much of a failed program's output is quoted.
 const QUOTED_BYTES: usize = 2000;
@@ -32,13 +31,13 @@ impl Worker {
     pub async fn turn(
         &mut self,
         prompt: &str,
-        tenant: &Tenant,
+        governor: &dyn Governor,
         sandbox: &dyn Sandbox,
         ending: &Ending,
     ) -> Result<Result<(), String>, RunError> {
         match self {
             Self::Builtin(builtin) => builtin.turn(prompt, sandbox, ending).await,
-            Self::Cli(cli) => cli.turn(prompt, tenant, sandbox, ending).await,
+            Self::Cli(cli) => cli.turn(prompt, governor, sandbox, ending).await,
         }
     }
 }
@@ -47,7 +46,7 @@ impl CliWorker {
     async fn turn(
         &mut self,
         prompt: &str,
-        tenant: &Tenant,
+        governor: &dyn Governor,
         sandbox: &dyn Sandbox,
         ending: &Ending,
     ) -> Result<Result<(), String>, RunError> {
@@ -65,13 +64,13 @@ impl CliWorker {
             cli::write_files(&launch, sandbox.home())?;
             self.task = Some(prompt);
         }
-        let command = cli::command(launch, &self.program, tenant.token());
+        let command = cli::command(launch, &self.program, governor.token());
         let finished = capture::run(sandbox, command, QUOTED_BYTES, ending.wait()).await?;
-        let output =
-            tenant.conceal(format!("{}{}", finished.stderr.text(), finished.stdout.text()).trim());
+        let output = format!("{}{}", finished.stderr.text(), finished.stdout.text());
+        let output = governor.conceal(output.trim()).await?;
         tracing::debug!("the agent printed: {output:?}");
         Ok(match finished.status {
-            Some(0) if tenant.standing().replies == 0 => {
+            Some(0) if governor.standing().await?.replies == 0 => {
                 Err(format!("the agent ended without calling the model: {output}"))
             }
             Some(0) | None => Ok(()),

@@ -1,6 +1,7 @@
 //! The client of the REST API, for every command that talks to a server.
 
 mod error;
+mod prefix;
 mod settings;
 
 use std::time::Duration;
@@ -17,6 +18,7 @@ use sse_stream::SseByteStream;
 use tower::ServiceExt;
 
 pub use error::ClientError;
+pub use prefix::short;
 pub use settings::ServerArgs;
 
 /// How long a call with a whole answer may take. Uploads and chains can be slow.
@@ -32,6 +34,9 @@ pub struct Client {
     /// Answers in place of the network.
     in_process: Option<Router>,
 }
+
+/// A stream of server-sent events.
+pub type Events = BoxStream<'static, Result<Notice, ClientError>>;
 
 /// One server-sent event.
 pub struct Notice {
@@ -137,10 +142,7 @@ impl Client {
     }
 
     /// The server-sent events that answer a request, until the server closes the stream.
-    pub async fn events(
-        &self,
-        request: RequestBuilder,
-    ) -> Result<BoxStream<'static, Result<Notice, ClientError>>, ClientError> {
+    pub async fn events(&self, request: RequestBuilder) -> Result<Events, ClientError> {
         let events = SseByteStream::new(self.send(request).await?.bytes_stream());
         let client = self.clone();
         let notices =
@@ -148,5 +150,11 @@ impl Client {
                 Ok(event.data.map(|data| Notice { name: event.event.unwrap_or_default(), data }))
             });
         Ok(notices.boxed())
+    }
+
+    /// The next event of a stream that should not end.
+    pub async fn next_event(&self, events: &mut Events) -> Result<Notice, ClientError> {
+        let closed = "it closed its event stream, as it does when it stops or the key is revoked";
+        events.try_next().await?.ok_or_else(|| self.broken(closed))
     }
 }

@@ -2,15 +2,14 @@
 
 use std::path::Path;
 
-use checkrein_agent::{Agent, Terms};
-use checkrein_engine::Policies;
+use checkrein_agent::Terms;
 use checkrein_gateway::Route;
 use checkrein_model::config::Preset;
 use checkrein_sandbox::Isolation;
 
 use crate::terminal::{escape_line, note};
 
-type Lines = Vec<(&'static str, String)>;
+pub type Lines = Vec<(&'static str, String)>;
 
 pub fn show(lines: &Lines) {
     lines
@@ -18,19 +17,14 @@ pub fn show(lines: &Lines) {
         .for_each(|(label, text)| note(format!("{label:<10} {}", escape_line(text)).trim_end()));
 }
 
-pub fn opening(
-    agent: &Agent,
-    route: &Route,
-    preset: Option<Preset>,
-    levels: [&Policies; 2],
-) -> Lines {
+pub fn opening(agent: &str, route: &Route, preset: Option<Preset>, policies: &[String]) -> Lines {
     let scripted = if route.scripted {
         " (scripted: its replies come from a file, and no model is called)"
     } else {
         ""
     };
     let mut lines = vec![
-        ("agent", agent.name().to_owned()),
+        ("agent", agent.to_owned()),
         ("model", format!("{}/{}{scripted}", route.provider, route.model)),
     ];
     lines.extend(
@@ -38,17 +32,12 @@ pub fn opening(
             .map(Preset::name)
             .map(|name| ("preset", format!("{name} (`checkrein policy preset {name}` prints it)"))),
     );
-    let names: Vec<&str> = levels
-        .iter()
-        .flat_map(|level| level.with_skippers())
-        .map(|(policy, _)| policy.name.as_str())
-        .collect();
     lines.push((
         "policies",
-        if names.is_empty() {
+        if policies.is_empty() {
             "none, so only the sandbox restrains the agent".into()
         } else {
-            names.join(", ")
+            policies.join(", ")
         },
     ));
     lines

@@ -1,95 +1,102 @@
 //! `checkrein run`.
 
 mod header;
+mod local;
 mod model;
 mod narrator;
+mod remote;
 
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::{env, io};
 
-use checkrein_agent::{Agent, Outcome, Run, RunError, RunPlan};
-use checkrein_engine::Engine;
-use checkrein_gateway::{Gateway, GrantedCalls};
-use checkrein_model::config::{Access, Preset};
+use checkrein_agent::{Agent, Clock, Governor, Outcome, Run, RunError, RunPlan};
+use checkrein_model::config::{Access, AgentSettings};
+use checkrein_runtime::Runtime;
 
 use crate::args::RunArgs;
 use crate::exit::{Exit, Fault};
-use crate::setup::Setup;
-use crate::signals::interrupt;
-use crate::{data, folders};
-use header::{confinement, opening, show};
+use crate::folders;
+use header::{Lines, confinement, show};
 use narrator::Narrator;
 
 const MAX_PROMPT_BYTES: u64 = 8 << 20;
 
-pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
-    let is_unconfigured = args.config.config.is_none() && args.config.agent_config.is_none();
-    if is_unconfigured {
-        args.config.preset.get_or_insert(Preset::Balanced);
+pub async fn run(args: RunArgs) -> Result<Exit, Fault> {
+    match args.server.named() {
+        Some(_) => remote::run(args).await,
+        None => local::run(args).await,
     }
-    let mut setup = Setup::load(&args.config).await?;
-    setup.agent.policy_tools.get_or_insert(is_unconfigured);
-    let mut settings = setup.agent.clone();
+}
+
+/// Lays the command line over the settings, and loads their agent.
+async fn agent(
+    args: &RunArgs,
+    mut settings: AgentSettings,
+    runtime: &Runtime,
+) -> Result<(Agent, AgentSettings), Fault> {
     if args.write {
         settings.sandbox.workspace = Some(Access::ReadWrite);
     }
-    let agent = Agent::load(&setup.runtime, settings.agent()).await.map_err(fault)?;
-    let rules = setup.rules(agent.tools());
-    let Setup { config, providers, server_policies, agent_policies, sources, .. } = setup;
-    let (providers, route) = model::choose(config.llm, providers, args.model, &agent).await?;
-    let workspace = workspace(args.dir.as_deref().unwrap_or(Path::new(".")))?;
-    let prompt = prompt(args.prompt)?;
+    Ok((Agent::load(runtime, settings.agent()).await.map_err(fault)?, settings))
+}
 
-    let (data, store) = data::open(args.data_dir, &config.store)?;
-    let outside =
-        GrantedCalls::new(Arc::clone(&providers), config.gateway, Some(route.to_string()));
-    let engine = Engine::new(Arc::new(store), outside, rules);
-    let gateway = Gateway::new(providers, config.gateway);
+/// A run that lacks only its session.
+struct Ready {
+    run: Run,
+    agent: String,
+    workspace: PathBuf,
+}
 
-    let opening = opening(&agent, &route, config.preset, [&agent_policies, &server_policies]);
-    let root = workspace.clone();
-    let plan = RunPlan {
-        agent,
-        settings,
-        route,
-        prompt,
-        user: ["USER", "LOGNAME"]
-            .into_iter()
-            .find_map(|name| env::var(name).ok())
-            .unwrap_or("local".into()),
-        workspace,
-        hidden: [Some(data), folders::cache()]
-            .into_iter()
-            .flatten()
-            .filter_map(|folder| folder.canonicalize().ok())
-            .collect(),
-        protected: sources,
-        helper: env::current_exe()?,
-    };
+impl Ready {
+    fn new(
+        args: &mut RunArgs,
+        agent: Agent,
+        settings: AgentSettings,
+        protected: Vec<PathBuf>,
+    ) -> Result<Self, Fault> {
+        let name = agent.name().to_owned();
+        let workspace = workspace(args.dir.as_deref().unwrap_or(Path::new(".")))?;
+        let server = args.server.clone();
+        let hidden = [server.data_dir, server.token_file, folders::data(), folders::cache()];
+        let plan = RunPlan {
+            agent,
+            settings,
+            prompt: prompt(args.prompt.take())?,
+            workspace: workspace.clone(),
+            hidden: hidden.into_iter().flatten().collect(),
+            protected,
+            helper: env::current_exe()?,
+        };
+        Ok(Self { run: Run::prepare(plan).map_err(fault)?, agent: name, workspace })
+    }
 
-    let interrupt = interrupt()?;
-    let narrator = Arc::new(Narrator::new(args.json));
-    let run = Run::prepare(plan, &engine, &gateway, narrator.clone()).await.map_err(fault)?;
-    show(&opening);
-
-    let mut interrupted = false;
-    let interrupt = async {
-        interrupt.await;
-        interrupted = true;
-    };
-    let report = run
-        .execute(|terms, isolation| show(&confinement(&root, terms, isolation)), interrupt)
-        .await?;
-    narrator.conclude(&report)?;
-    Ok(match report.outcome {
-        _ if interrupted => Exit::Interrupted,
-        Outcome::Completed => Exit::Completed,
-        Outcome::Failed => Exit::Failed,
-        Outcome::Stopped => Exit::Stopped,
-        Outcome::TimedOut => Exit::TimedOut,
-    })
+    async fn perform(
+        self,
+        opening: &Lines,
+        governor: &dyn Governor,
+        clock: &Clock,
+        narrator: &Narrator,
+        interrupt: impl Future,
+    ) -> Result<Exit, Fault> {
+        show(opening);
+        let mut interrupted = false;
+        let interrupt = async {
+            interrupt.await;
+            interrupted = true;
+        };
+        let announce =
+            |terms: &_, isolation: &_| show(&confinement(&self.workspace, terms, isolation));
+        let report = self.run.execute(governor, clock, announce, interrupt).await;
+        narrator.conclude(&report)?;
+        Ok(match report.outcome {
+            _ if interrupted => Exit::Interrupted,
+            Outcome::Completed => Exit::Completed,
+            Outcome::Failed => Exit::Failed,
+            Outcome::Stopped => Exit::Stopped,
+            Outcome::TimedOut => Exit::TimedOut,
+        })
+    }
 }
 
 fn fault(error: RunError) -> Fault {

@@ -31,40 +31,15 @@ pub async fn choose(
         providers = Arc::new(Providers::new(&llm, &mut mistakes));
         mistakes.check()?;
     }
-    let speaks = |provider: &&Provider| agent.wires().iter().any(|wire| provider.speaks(*wire));
-    let Some(provider) = llm.providers.iter().find(speaks).or(llm.providers.first()) else {
+    if llm.providers.is_empty() {
         return Err(Fault::usage(
             "there is no model provider. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or list one under `llm.providers`. \
              `checkrein demo` needs neither.",
         ));
-    };
-    let model = asked
-        .or_else(|| Some(format!("{}/{}", provider.id, usual_model(provider.kind)?)))
-        .ok_or_else(|| {
-            Fault::usage(format!(
-                "no model is named. Give --model {}/MODEL, or set `llm.default_model`.",
-                provider.id
-            ))
-        })?;
-    providers.refresh_catalog(folders::cache().as_deref()).await;
-    let route = providers.route(&model, agent.wires()).map_err(|error| {
-        let wires: Vec<String> = agent.wires().iter().map(ToString::to_string).collect();
-        Fault::usage(format!(
-            "{} speaks {}, so it cannot use {model}: {error}",
-            agent.name(),
-            wires.join(" and ")
-        ))
-    })?;
-    // Some agents expand `{env:...}` and `{file:...}` wherever their settings hold them.
-    if route.model.is_empty()
-        || route.model.contains(|c: char| c.is_control() || c == '{' || c == '}')
-    {
-        return Err(Fault::usage(format!(
-            "{model:?} cannot name a model. Give PROVIDER/MODEL, with no braces or control characters."
-        )));
     }
-    providers.check_key(&route).map_err(Fault::Usage)?;
-    Ok((providers, route))
+    providers.refresh_catalog(folders::cache().as_deref()).await;
+    let route = providers.choose(asked.as_deref(), agent.name(), agent.wires());
+    Ok((providers, route.map_err(Fault::Usage)?))
 }
 
 fn discover(model: Option<&str>) -> Vec<Provider> {
@@ -88,13 +63,4 @@ fn discover(model: Option<&str>) -> Vec<Provider> {
         found.reverse();
     }
     found
-}
-
-fn usual_model(kind: ProviderKind) -> Option<&'static str> {
-    match kind {
-        ProviderKind::Anthropic => Some("claude-sonnet-5-5"),
-        ProviderKind::OpenaiCompatible => Some("gpt-5.2"),
-        ProviderKind::Script => Some("script"),
-        ProviderKind::Ollama | ProviderKind::GoogleAiStudio => None,
-    }
 }

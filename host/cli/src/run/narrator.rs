@@ -4,12 +4,14 @@ use std::io::{self, IsTerminal, Write};
 
 use checkrein_agent::{Outcome, Report};
 use checkrein_engine::{Overseer, Question, Reply};
-use checkrein_model::{Action, Decision, Event, EventData, Objection, Phase, Ruling};
+use checkrein_model::{Action, Decision, Event, EventData, Objection, Phase, Ruling, Usage};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::terminal::{self, Keyboard, badge, escape_block, escape_line, headline, in_full};
+use crate::terminal::{
+    self, Keyboard, action_lines, choices, decision_lines, escape_block, escape_line, headline,
+};
 
 /// The overseer of a run at a terminal. Its lines go to stderr, and JSON to stdout.
 pub struct Narrator {
@@ -46,11 +48,11 @@ impl Narrator {
                 "outcome": outcome,
                 "reason": reason,
                 "answer": answer,
-                "cost_usd": usage.cost.usd(),
-                "saved_usd": usage.saved.usd(),
+                "cost_usd": usage.map(|usage| usage.cost.usd()),
+                "saved_usd": usage.map(|usage| usage.saved.usd()),
                 "decisions": counts,
-                "tokens": usage.tokens,
-                "unpriced_tokens": usage.unpriced_tokens,
+                "tokens": usage.map(|usage| usage.tokens),
+                "unpriced_tokens": usage.map(|usage| usage.unpriced_tokens),
             });
             return writeln!(out, "{summary}");
         }
@@ -69,25 +71,42 @@ impl Narrator {
             Outcome::TimedOut => "Timed out",
         };
         let reason = reason.as_deref().map(escape_block).unwrap_or_default();
-        let unpriced = if usage.unpriced_tokens > 0 {
-            format!(", and {} tokens with no known price", usage.unpriced_tokens)
-        } else {
-            String::new()
-        };
-        let saved = if usage.saved.0 > 0 {
-            format!(" ({} saved by routing)", usage.saved)
-        } else {
-            String::new()
-        };
+        let spent = usage.as_ref().map_or("cost       not known".into(), spent);
         let Counts { allow, ask, deny } = counts;
         terminal::note(format!("\n{outcome}. {reason}").trim_end());
         terminal::note(&format!(
-            "cost       {}{saved}{unpriced}\ntokens     {} in, {} out\ndecisions  {allow} allowed, {ask} asked, {deny} denied\nsession    {session}",
-            usage.cost,
-            usage.tokens.all_input(),
-            usage.tokens.output,
+            "{spent}\ndecisions  {allow} allowed, {ask} asked, {deny} denied\nsession    {session}"
         ));
         Ok(())
+    }
+
+    /// Puts a question that has just been reported to the person, if there is one.
+    pub async fn put(
+        &self,
+        event: &Event,
+        action: Option<&Action>,
+        asks: &[Objection],
+        can_last: bool,
+    ) -> Option<Reply> {
+        let keyboard = self.keyboard.as_ref()?;
+        let has_waited = keyboard.try_lock().is_err();
+        let mut keyboard = keyboard.lock().await;
+        *self.kept_back.lock() = Some(Vec::new());
+        let _quiet = Quiet(self);
+        let mut screen = Vec::new();
+        // In these cases its report is not the last thing on the screen.
+        if has_waited || self.json || !io::stderr().is_terminal() {
+            screen.push(decision_lines(Decision::Ask, &headline(event, action), asks));
+        }
+        screen.extend(action_lines(event, action));
+        screen.push(choices(can_last).into());
+        let typed = keyboard.ask(&screen.join("\n")).await.ok()?;
+        Some(terminal::reply(&typed.unwrap_or_default(), can_last))
+    }
+
+    /// Says something under the last decision.
+    pub fn aside(&self, text: &str) {
+        self.say(format!("       {}", escape_line(text)));
     }
 
     fn say(&self, line: String) {
@@ -97,7 +116,8 @@ impl Narrator {
         }
     }
 
-    fn report(
+    /// Counts a decision, and shows it.
+    pub fn report(
         &self,
         decision: Decision,
         event: &Event,
@@ -136,13 +156,15 @@ impl Narrator {
     }
 }
 
-fn decision_lines(decision: Decision, headline: &str, objections: &[Objection]) -> String {
-    let mut lines = format!("{} {}", badge(decision), escape_line(headline));
-    for Objection { policy, reason } in objections {
-        let name = policy.as_ref().map_or("checkrein", |(name, _)| name);
-        lines += &format!("\n       {}", escape_line(&format!("{name}: {reason}")));
+fn spent(Usage { tokens, cost, unpriced_tokens, saved }: &Usage) -> String {
+    let mut lines = format!("cost       {cost}");
+    if saved.0 > 0 {
+        lines += &format!(" ({saved} saved by routing)");
     }
-    lines
+    if *unpriced_tokens > 0 {
+        lines += &format!(", and {unpriced_tokens} tokens with no known price");
+    }
+    lines + &format!("\ntokens     {} in, {} out", tokens.all_input(), tokens.output)
 }
 
 /// Keeps other lines off the screen until it is dropped.
@@ -158,32 +180,9 @@ impl Drop for Quiet<'_> {
 impl Overseer for Narrator {
     async fn ask(&self, question: &Question) -> Reply {
         let (event, action) = (&*question.event, question.action.as_deref());
-        let mut keyboard = match &self.keyboard {
-            Some(keyboard) => Some(keyboard.lock().await),
-            None => None,
-        };
-        self.report(Decision::Ask, event, action, &question.distinct_asks());
-        let Some(keyboard) = &mut keyboard else { return Reply::Unattended };
-
-        *self.kept_back.lock() = Some(Vec::new());
-        let _quiet = Quiet(self);
-        let mut screen = Vec::new();
-        if self.json || !io::stderr().is_terminal() {
-            screen.push(decision_lines(
-                Decision::Ask,
-                &headline(event, action),
-                &question.distinct_asks(),
-            ));
-        }
-        screen.extend(
-            in_full(event, action).iter().map(|line| format!("     ┃ {}", escape_line(line))),
-        );
-        screen.push("       Allow? [y/N] ".into());
-        match keyboard.confirm(&screen.join("\n")).await {
-            Ok(true) => Reply::Approved,
-            Ok(false) => Reply::Declined,
-            Err(_) => Reply::Unattended,
-        }
+        let asks = question.distinct_asks();
+        self.report(Decision::Ask, event, action, &asks);
+        self.put(event, action, &asks, question.can_last).await.unwrap_or(Reply::Unattended)
     }
 
     fn observe(&self, ruling: &Ruling) {

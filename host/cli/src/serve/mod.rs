@@ -1,6 +1,6 @@
 //! `checkrein serve`.
 
-mod files;
+pub mod files;
 
 use std::io::Write;
 use std::path::Path;

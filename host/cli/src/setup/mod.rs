@@ -37,8 +37,8 @@ pub struct Draft<'a> {
     pub config: Config,
     pub mistakes: Mistakes,
     args: &'a ConfigArgs,
-    document: Option<Arc<Document>>,
-    agent_file: Option<AgentSettings>,
+    pub document: Option<Arc<Document>>,
+    pub agent_file: Option<AgentSettings>,
 }
 
 /// The builtins, in a new runtime.

@@ -1,4 +1,4 @@
-//! Asks a yes-or-no question at the controlling terminal.
+//! Asks a question at the controlling terminal.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, IsTerminal, Write};
@@ -33,20 +33,21 @@ impl Keyboard {
         Some(Self { input: Receiver::from_file_unchecked(input).ok()?, screen })
     }
 
-    /// True only for a `y` or `yes` that is typed after the question is shown.
-    pub async fn confirm(&mut self, question: &str) -> io::Result<bool> {
+    /// The line that is typed after the question is shown, trimmed and in lower case. None if the
+    /// input ends first.
+    pub async fn ask(&mut self, question: &str) -> io::Result<Option<String>> {
         tcflush(&self.input, QueueSelector::IFlush)?;
         self.screen.write_all(question.as_bytes())?;
         let mut unanswered = EndLine(Some(&self.screen));
         let (mut line, mut buffer) = (Vec::new(), [0; 256]);
         while !line.ends_with(b"\n") && !line.ends_with(b"\r") {
             match self.input.read(&mut buffer).await? {
-                0 => return Ok(false),
+                0 => return Ok(None),
                 count => line.extend(&buffer[..count]),
             }
         }
         unanswered.0 = None;
-        Ok(matches!(line.trim_ascii().to_ascii_lowercase().as_slice(), b"y" | b"yes"))
+        Ok(Some(String::from_utf8_lossy(line.trim_ascii()).to_ascii_lowercase()))
     }
 }
 

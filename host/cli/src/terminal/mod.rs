@@ -3,6 +3,8 @@
 mod describe;
 mod escape;
 mod keyboard;
+mod question;
+mod table;
 
 use std::io::{self, IsTerminal, Write};
 
@@ -11,6 +13,8 @@ use checkrein_model::Decision;
 pub use describe::{headline, in_full};
 pub use escape::{escape_block, escape_line};
 pub use keyboard::Keyboard;
+pub use question::{action_lines, choices, decision_lines, reply};
+pub use table::print_table;
 
 /// Writes a line to stderr. A terminal that has gone away must not end a run with a panic.
 pub fn note(line: &str) {

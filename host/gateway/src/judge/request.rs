@@ -43,7 +43,7 @@ impl<'c, 'a> Judged<'c, 'a> {
     ) -> Result<Self, Failure> {
         refuse(tenant.stop())?;
         let output = OutputCap::read(&conversation.root, wire).map_err(Failure::bad_request)?;
-        let route = providers.reroute(tenant.route.as_ref(), &conversation.model, wire)?;
+        let route = providers.reroute(tenant.route.get(), &conversation.model, wire)?;
         let mut history = History::judge(tenant, &route.model, &conversation.parts).await?;
         refuse(history.refusal.take().or_else(|| tenant.stop()))?;
         let tools_count =

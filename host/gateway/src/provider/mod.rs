@@ -1,6 +1,7 @@
 //! Where requests go.
 
 mod catalog;
+mod choice;
 mod http;
 mod listing;
 mod pace;
@@ -35,6 +36,7 @@ pub(crate) type Chunks = BoxStream<'static, Result<Bytes, BodyError>>;
 /// The configured providers, and what is known about their models.
 pub struct Providers {
     entries: Vec<Entry>,
+    default_model: Option<String>,
     fallback_chain: Vec<String>,
     catalog: Catalog,
     offer: Offer,
@@ -137,6 +139,7 @@ impl Providers {
         });
         Self {
             entries: entries.collect(),
+            default_model: llm.default_model.clone(),
             fallback_chain: llm.fallback_chain.clone(),
             catalog: Catalog::new(llm),
             offer: Offer::new(llm),

@@ -67,7 +67,7 @@ async fn sub_agents_and_a_users_other_sessions_draw_on_the_same_cap() {
                 let parent = related.then(|| Arc::clone(&bench.session));
                 let spec = SessionSpec { parent, ..bench.rig.spec.clone() };
                 let other = bench.rig.engine.open(spec, bench.person.clone()).await.unwrap();
-                let tenant = bench.gateway.admit(other, bench.tenant.route.clone().unwrap());
+                let tenant = bench.gateway.admit(other, bench.tenant.route.get().cloned().unwrap());
                 let request = bench.post_as(&tenant, asking_for(case, FORTY_CENTS));
                 request.send().await.unwrap().bytes().await.unwrap();
             }))

@@ -105,6 +105,11 @@ impl Place {
         Self { document: Arc::clone(&self.document), path }
     }
 
+    /// What is written at this spot. Only maps are looked into.
+    pub fn value(&self) -> &Value {
+        self.path.iter().fold(self.document.value(), |value, key| &value[key])
+    }
+
     /// A mistake on this spot's line.
     pub fn mistake(&self, message: impl Into<String>) -> Mistake {
         let line = locate::line(&self.document.text, &self.path);

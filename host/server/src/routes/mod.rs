@@ -14,6 +14,7 @@ mod policy_entry;
 mod policy_view;
 mod records;
 mod registry;
+mod runs;
 mod session_policies;
 mod sessions;
 
@@ -44,6 +45,7 @@ pub fn router(server: &Arc<Server>) -> Router {
         policies::routes(),
         registry::routes(),
         session_policies::routes(),
+        runs::routes(),
         sessions::routes(),
     ];
     let mut api = OpenApi::default();

@@ -189,12 +189,15 @@ async fn end(
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
 ) -> Reply<Session> {
-    let session = server.record_of(&caller, &id).await?.id;
+    let record = server.record_of(&caller, &id).await?;
+    let session = record.id;
     let change = AuditRecord::change(&caller.user, Some(&session), "session.ended", json!({}));
-    for ended in server.engine.end(&session, change).await? {
+    for ended in server.engine.end(&session, change.clone()).await? {
         server.tenants.forget(&ended);
         server.desk.withdraw_all(ended).await?;
     }
+    // Under its owner's name, since a listener hears only what is their own.
+    server.notices.decisions.post(|| AuditRecord { user: record.user, ..change });
     Ok(Json(view(&server, server.record_of(&caller, &id).await?).await?))
 }
 

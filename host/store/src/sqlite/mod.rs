@@ -178,6 +178,13 @@ impl Store for SqliteStore {
 
     async fn commit(&self, commit: Commit) -> Result<bool> {
         self.atomically(move |db, key, _| {
+            // Another process may have ended it.
+            let ended = "SELECT 1 FROM sessions WHERE id = ?1 AND ended_ms IS NOT NULL";
+            if commit.record.decision != checkrein_model::Decision::Deny
+                && db.prepare_cached(ended)?.exists([&commit.record.session])?
+            {
+                return Err(StoreError::Ended);
+            }
             for (at, value) in &commit.reads {
                 if state::read(db, key, at)? != *value {
                     return Ok(false);

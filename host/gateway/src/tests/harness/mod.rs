@@ -94,8 +94,9 @@ impl Bench {
 
     /// Forgets all that the gateway holds in memory about the session.
     pub fn readmit(&mut self) {
-        self.tenant =
-            self.gateway.admit(Arc::clone(&self.session), self.tenant.route.clone().unwrap());
+        self.tenant = self
+            .gateway
+            .admit(Arc::clone(&self.session), self.tenant.route.get().cloned().unwrap());
     }
 
     /// Queues the provider's next reply.

@@ -1,0 +1,61 @@
+//! Whatever judges a run and keeps its record: this process, or a server.
+
+mod local;
+
+use std::sync::Arc;
+
+use axum::Router;
+use checkrein_gateway::{Route, Standing};
+use checkrein_model::{Event, Objection, Secret, SessionId, Usage};
+
+pub use local::LocalGovernor;
+
+use crate::RunError;
+
+/// Something as the policies left it, or why they refused it.
+pub type Admission<T> = Result<T, Objection>;
+
+/// One open session, as a run uses it. Any error fails the run.
+#[async_trait::async_trait]
+pub trait Governor: Send + Sync {
+    /// The session's id.
+    fn session(&self) -> &SessionId;
+
+    /// The model.
+    fn route(&self) -> &Route;
+
+    /// The gateway's routes, and no others. It is all that the agent can reach.
+    fn gateway(&self) -> Router;
+
+    /// What the agent sends to [`Self::gateway`] in place of a provider's key.
+    fn token(&self) -> &Secret;
+
+    /// Judges the start of the run, and gives the event as each policy that changed it left it.
+    async fn start(&self, event: Event) -> Result<Admission<Vec<Arc<Event>>>, RunError>;
+
+    /// Judges the user's prompt.
+    async fn prompt(&self, text: &str) -> Result<Admission<String>, RunError>;
+
+    /// How the run has gone so far.
+    async fn standing(&self) -> Result<Standing, RunError>;
+
+    /// Waits until [`Standing::stop`] is set, or until it is not.
+    async fn until_stopped_is(&self, stopped: bool) -> Result<(), RunError>;
+
+    /// The prompt for one more turn, if a policy has asked for one since the last call.
+    async fn take_another_turn(&self) -> Result<Option<String>, RunError>;
+
+    /// Text without the token or the session's masked originals.
+    async fn conceal(&self, text: &str) -> Result<String, RunError>;
+
+    /// Returns only if the run can no longer be governed.
+    async fn lost(&self) -> RunError {
+        std::future::pending().await
+    }
+
+    /// Waits until every request has been charged, and gives the last answer and the usage.
+    async fn settle(&self) -> Result<(Option<String>, Usage), RunError>;
+
+    /// Ends the session.
+    async fn end(&self) -> Result<(), RunError>;
+}

@@ -1,0 +1,113 @@
+//! `checkrein approvals`.
+
+pub mod approval;
+mod watch;
+
+use std::io::{self, Write};
+
+use checkrein_engine::Reply;
+use checkrein_model::Decision;
+use clap::Subcommand;
+use futures_util::TryStreamExt;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::client::{Client, ServerArgs, short};
+use crate::exit::{Exit, Fault};
+use crate::terminal::{note, print_table};
+use approval::{Approval, PATH};
+
+#[derive(clap::Args)]
+pub struct ApprovalsArgs {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    #[command(flatten)]
+    server: ServerArgs,
+
+    /// Print each approval as a line of JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the approvals that are waiting, newest first (the default)
+    List {
+        /// Also list those that have been resolved
+        #[arg(long)]
+        all: bool,
+    },
+    /// Show all of an action, who asks, and why
+    Show {
+        /// The approval's id, or enough of its start
+        id: String,
+    },
+    /// Let an action go ahead
+    Accept {
+        /// The approval's id, or enough of its start
+        id: String,
+        /// Also accept the same questions for the rest of its session
+        #[arg(long)]
+        for_session: bool,
+    },
+    /// Refuse an action
+    Decline {
+        /// The approval's id, or enough of its start
+        id: String,
+    },
+    /// Ask each waiting approval at this terminal, until interrupted; with --json, only print them
+    Watch,
+}
+
+pub async fn approvals(args: ApprovalsArgs) -> Result<Exit, Fault> {
+    let (client, json) = (args.server.client()?, args.json);
+    let (id, reply) = match args.command.unwrap_or(Command::List { all: false }) {
+        Command::List { all } => return list(&client, all, json).await,
+        Command::Watch => return watch::watch(&client, json).await,
+        Command::Show { id } => (id, None),
+        Command::Accept { id, for_session: false } => (id, Some(Reply::Approved)),
+        Command::Accept { id, for_session: true } => (id, Some(Reply::ApprovedForSession)),
+        Command::Decline { id } => (id, Some(Reply::Declined)),
+    };
+    // Resolved ones count too, so that the start of a lapsed id cannot come to mean a newer one.
+    let id = client.complete_id("approval", PATH, &[("status", "all")], &id).await?;
+    let given = match reply {
+        Some(reply) => approval::answer(&client, &id, reply).await?,
+        None => client.get(&format!("{PATH}/{id}"), &[]).await?,
+    };
+    let approval = read(&client, &given)?;
+    writeln!(io::stdout(), "{}", if json { given.to_string() } else { approval.in_full() })?;
+    let accepted = reply.is_some_and(|reply| reply.refusal().is_none());
+    Ok(match approval.decision {
+        Some(Decision::Deny) if accepted => Exit::Stopped,
+        _ => Exit::Completed,
+    })
+}
+
+fn read(client: &Client, given: &Value) -> Result<Approval, Fault> {
+    Ok(Approval::deserialize(given).map_err(|error| client.strange(error))?)
+}
+
+async fn list(client: &Client, all: bool, json: bool) -> Result<Exit, Fault> {
+    let query = [("status", if all { "all" } else { "pending" })];
+    let mut approvals = client.list::<Value>(PATH, &query);
+    let mut rows = vec![["ID", "USER", "STATUS", "ASKED BY", "ACTION"].map(String::from)];
+    while let Some(given) = approvals.try_next().await? {
+        if json {
+            writeln!(io::stdout(), "{given}")?;
+            continue;
+        }
+        let approval = read(client, &given)?;
+        let askers: Vec<_> =
+            approval.asks().into_iter().filter_map(|ask| Some(ask.policy?.0)).collect();
+        let (state, action) = (approval.state(), approval.headline());
+        rows.push([short(&approval.id), approval.user, state, askers.join(", "), action]);
+    }
+    match rows.len() {
+        _ if json => {}
+        1 => note("No approval is waiting."),
+        _ => print_table(rows)?,
+    }
+    Ok(Exit::Completed)
+}

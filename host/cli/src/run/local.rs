@@ -1,0 +1,57 @@
+//! A run that this process governs.
+
+use std::env;
+use std::sync::Arc;
+
+use checkrein_agent::{Clock, LocalGovernor};
+use checkrein_engine::{Engine, SessionSpec};
+use checkrein_gateway::{Gateway, GrantedCalls};
+use checkrein_model::config::Preset;
+
+use super::header::opening;
+use super::narrator::Narrator;
+use super::{Ready, agent, model};
+use crate::args::RunArgs;
+use crate::data;
+use crate::exit::{Exit, Fault};
+use crate::setup::Setup;
+use crate::signals::interrupt;
+
+pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
+    let is_unconfigured = args.config.config.is_none() && args.config.agent_config.is_none();
+    if is_unconfigured {
+        args.config.preset.get_or_insert(Preset::Balanced);
+    }
+    let mut setup = Setup::load(&args.config).await?;
+    setup.agent.policy_tools.get_or_insert(is_unconfigured);
+    let (agent, settings) = agent(&args, setup.agent.clone(), &setup.runtime).await?;
+    let rules = setup.rules(agent.tools());
+    let Setup { config, providers, server_policies, agent_policies, sources, .. } = setup;
+    let (providers, route) =
+        model::choose(config.llm, providers, args.model.take(), &agent).await?;
+    let ready = Ready::new(&mut args, agent, settings, sources)?;
+
+    let (_, store) = data::open(args.server.data_dir, &config.store)?;
+    let outside =
+        GrantedCalls::new(Arc::clone(&providers), config.gateway, Some(route.to_string()));
+    let engine = Engine::new(Arc::new(store), outside, rules);
+    let gateway = Gateway::new(providers, config.gateway);
+
+    let levels = [&agent_policies, &server_policies].into_iter();
+    let policies = levels.flat_map(|level| level.with_skippers());
+    let policies: Vec<String> = policies.map(|(policy, _)| policy.name.clone()).collect();
+    let opening = opening(&ready.agent, &route, config.preset, &policies);
+    let user = ["USER", "LOGNAME"].into_iter().find_map(|name| env::var(name).ok());
+    let spec = SessionSpec {
+        user: user.unwrap_or("local".into()),
+        agent: Some(ready.agent.clone()),
+        workspace: Some(ready.workspace.to_string_lossy().into_owned()),
+        ..SessionSpec::default()
+    };
+
+    let interrupt = interrupt()?;
+    let narrator = Arc::new(Narrator::new(args.json));
+    let clock = Clock::new(narrator.clone());
+    let governor = LocalGovernor::open(&engine, gateway, spec, route, clock.clone()).await?;
+    ready.perform(&opening, &governor, &clock, &narrator, interrupt).await
+}

@@ -1,0 +1,251 @@
+//! A server as the governor of a run.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use axum::Router;
+use checkrein_agent::{Admission, Governor, RunError};
+use checkrein_gateway::{Route, Standing};
+use checkrein_model::config::ModelFacts;
+use checkrein_model::{Event, Secret, SessionId, Usage, Wire};
+use reqwest::{Method, RequestBuilder, StatusCode};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::audience::Audience;
+use super::forward;
+use super::levels::Sessions;
+use crate::approvals::approval::{Cause, event};
+use crate::client::{Client, ClientError};
+use crate::exit::Fault;
+use crate::sessions::{PATH, Session};
+
+/// For a call that waits for no person. The server answers a wait within 15 seconds.
+const PATIENCE: Duration = Duration::from_secs(45);
+/// How long the last decisions get to arrive once the session has ended.
+const LAST_WORDS: Duration = Duration::from_secs(5);
+
+/// The model that a run asks for.
+#[derive(Serialize)]
+pub struct Wish {
+    model: Option<String>,
+    wires: Vec<&'static str>,
+}
+
+impl Wish {
+    pub fn new(model: Option<String>, wires: &[Wire]) -> Self {
+        Self { model, wires: wires.iter().map(|wire| wire.name()).collect() }
+    }
+}
+
+#[derive(Deserialize)]
+struct Granted {
+    provider: String,
+    model: String,
+    wire: Wire,
+    scripted: bool,
+    context_window: Option<u64>,
+    max_output_tokens: Option<u64>,
+    policies: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Version(#[serde(deserialize_with = "event")] Event);
+
+#[derive(Deserialize)]
+struct Started {
+    denial: Option<Cause>,
+    versions: Vec<Version>,
+}
+
+#[derive(Deserialize)]
+struct Text {
+    denial: Option<Cause>,
+    text: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Turn {
+    prompt: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Stands {
+    answer: Option<String>,
+    stop: Option<Cause>,
+    failure: Option<String>,
+    replies: u64,
+}
+
+pub struct RemoteGovernor {
+    pub route: Route,
+    sessions: Sessions,
+    id: SessionId,
+    token: Secret,
+    gateway: Router,
+    /// Why the session's events have stopped, once they have.
+    silence: watch::Receiver<Option<String>>,
+    /// Set once a call has found no server, so that each later one need not wait to learn it.
+    gone: OnceLock<String>,
+}
+
+impl RemoteGovernor {
+    /// Begins a run in an open session. Also gives the names of the policies in force.
+    pub async fn join(
+        sessions: Sessions,
+        id: &str,
+        session_token: &Secret,
+        wish: &Wish,
+        audience: Audience,
+    ) -> Result<(Self, Vec<String>), Fault> {
+        let client = &sessions.client;
+        let granted = client.post(&format!("{PATH}/{id}/run"), wish).await;
+        let Granted {
+            provider,
+            model,
+            wire,
+            scripted,
+            context_window,
+            max_output_tokens,
+            policies,
+        } = granted.map_err(|error| match error.is(StatusCode::BAD_REQUEST) {
+            true => Fault::usage(format!("the server refused the {error}")),
+            false => error.into(),
+        })?;
+        let facts = ModelFacts { context_window, max_output_tokens, ..ModelFacts::default() };
+        let token = Secret::token();
+        let gateway = forward::router(client.with_token(session_token)?, &token);
+
+        let listening = client.request(Method::GET, "/v1/events", &[("session", id)]);
+        let (events, session) = (client.events(listening).await?, id.to_owned());
+        let (silenced, silence) = watch::channel(None);
+        tokio::spawn(async move {
+            silenced.send_replace(Some(match audience.follow(&session, events).await {
+                Ok(()) => "the session was ended at the server".into(),
+                Err(error) => error.to_string(),
+            }));
+        });
+        let route = Route { provider, model, wire, facts, scripted };
+        let gone = OnceLock::new();
+        Ok((Self { route, sessions, id: id.into(), token, gateway, silence, gone }, policies))
+    }
+
+    fn client(&self) -> &Client {
+        &self.sessions.client
+    }
+
+    fn request(&self, method: Method, tail: &str, query: &[(&str, &str)]) -> RequestBuilder {
+        self.client().request(method, &format!("{PATH}/{}{tail}", self.id), query)
+    }
+
+    async fn call<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, RunError> {
+        self.attempt(self.client().json(request)).await
+    }
+
+    async fn attempt<T>(
+        &self,
+        call: impl Future<Output = Result<T, ClientError>>,
+    ) -> Result<T, RunError> {
+        if let Some(cause) = self.gone.get() {
+            return Err(RunError::Server(cause.clone()));
+        }
+        call.await.map_err(|error| {
+            if matches!(error, ClientError::Unreachable { .. }) {
+                _ = self.gone.set(error.to_string());
+            }
+            RunError::Server(error.to_string())
+        })
+    }
+
+    async fn post<T: DeserializeOwned>(&self, tail: &str, body: Value) -> Result<T, RunError> {
+        self.call(self.request(Method::POST, tail, &[]).json(&body).timeout(PATIENCE)).await
+    }
+
+    /// It has no time limit, since a person may be asked.
+    async fn judge<T: DeserializeOwned>(&self, tail: &str, body: Value) -> Result<T, RunError> {
+        self.call(self.request(Method::POST, tail, &[]).json(&body)).await
+    }
+
+    async fn stands(&self, query: &[(&str, &str)]) -> Result<Standing, RunError> {
+        let Stands { answer, stop, failure, replies } =
+            self.call(self.request(Method::GET, "/run", query).timeout(PATIENCE)).await?;
+        Ok(Standing { answer, stop: stop.map(Into::into), failure, replies })
+    }
+
+    fn text(&self, text: Option<String>) -> Result<String, RunError> {
+        text.ok_or_else(|| RunError::Server(self.client().strange("it has no text").to_string()))
+    }
+}
+
+#[async_trait::async_trait]
+impl Governor for RemoteGovernor {
+    fn session(&self) -> &SessionId {
+        &self.id
+    }
+
+    fn route(&self) -> &Route {
+        &self.route
+    }
+
+    fn gateway(&self) -> Router {
+        self.gateway.clone()
+    }
+
+    fn token(&self) -> &Secret {
+        &self.token
+    }
+
+    async fn start(&self, event: Event) -> Result<Admission<Vec<Arc<Event>>>, RunError> {
+        let Started { denial, versions } =
+            self.judge("/run/start", json!({"event": event.to_json()})).await?;
+        let versions = versions.into_iter().map(|Version(event)| Arc::new(event)).collect();
+        Ok(denial.map_or(Ok(versions), |denial| Err(denial.into())))
+    }
+
+    async fn prompt(&self, text: &str) -> Result<Admission<String>, RunError> {
+        match self.judge("/run/prompt", json!({"text": text})).await? {
+            Text { denial: Some(denial), .. } => Ok(Err(denial.into())),
+            Text { text, .. } => self.text(text).map(Ok),
+        }
+    }
+
+    async fn standing(&self) -> Result<Standing, RunError> {
+        self.stands(&[]).await
+    }
+
+    async fn until_stopped_is(&self, stopped: bool) -> Result<(), RunError> {
+        let wanted = stopped.to_string();
+        while self.stands(&[("stopped", &wanted)]).await?.stop.is_some() != stopped {}
+        Ok(())
+    }
+
+    async fn take_another_turn(&self) -> Result<Option<String>, RunError> {
+        Ok(self.post::<Turn>("/run/turn", json!({})).await?.prompt)
+    }
+
+    async fn conceal(&self, text: &str) -> Result<String, RunError> {
+        let body = json!({"text": self.token.scrub(text)});
+        self.text(self.post::<Text>("/run/conceal", body).await?.text)
+    }
+
+    async fn lost(&self) -> RunError {
+        let mut silence = self.silence.clone();
+        let cause = silence.wait_for(Option::is_some).await.ok().and_then(|cause| cause.clone());
+        RunError::Server(cause.unwrap_or("the server's events are no longer followed".into()))
+    }
+
+    async fn settle(&self) -> Result<(Option<String>, Usage), RunError> {
+        let Stands { answer, .. } = self.post("/run/settle", json!({})).await?;
+        let session: Session =
+            self.call(self.request(Method::GET, "", &[]).timeout(PATIENCE)).await?;
+        Ok((answer, session.usage()))
+    }
+
+    async fn end(&self) -> Result<(), RunError> {
+        self.attempt(self.sessions.end()).await?;
+        _ = tokio::time::timeout(LAST_WORDS, self.lost()).await;
+        Ok(())
+    }
+}

@@ -1,0 +1,97 @@
+//! A run that a server governs. Only the sandbox is here.
+
+mod audience;
+mod forward;
+mod governor;
+mod levels;
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use checkrein_agent::{Agent, Clock};
+use checkrein_runtime::Runtime;
+use futures_util::TryStreamExt;
+use serde::Deserialize;
+
+use super::header::opening;
+use super::narrator::Narrator;
+use super::{Ready, agent};
+use crate::args::RunArgs;
+use crate::client::Client;
+use crate::exit::{Exit, Fault};
+use crate::folders;
+use crate::setup::{Draft, agent_settings};
+use crate::signals::interrupt;
+use audience::Audience;
+use governor::{RemoteGovernor, Wish};
+use levels::Sessions;
+
+/// An entry of the server's `agents`.
+#[derive(Deserialize)]
+struct Named {
+    name: String,
+    /// The agent that it runs.
+    agent: String,
+}
+
+/// The server's entry for a name that is not an agent's own, if it has one.
+async fn named_agent(client: &Client, name: Option<&str>) -> Result<Option<Named>, Fault> {
+    let Some(name) = name.filter(|name| Agent::check_name(name).is_err()) else { return Ok(None) };
+    let agents: Vec<Named> = client.list("/v1/agents", &[]).try_collect().await?;
+    Ok(agents.into_iter().find(|named| named.name == name))
+}
+
+pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
+    let client = args.server.client()?;
+    let mut draft = Draft::read(&args.config)?;
+    let named = named_agent(&client, args.config.agent.as_deref()).await?;
+    let mut choice = args.config.clone();
+    if let Some(named) = named.as_ref().filter(|it| !draft.config.agents.contains_key(&it.name)) {
+        choice.agent = Some(named.agent.clone());
+    }
+    let settings = agent_settings(&draft.config, &choice, draft.agent_file.as_ref())?;
+    let levels = levels::read(&mut draft, &settings);
+    draft.mistakes.check()?;
+    let (sources, config) = (draft.sources(), draft.config);
+    let runtime = Runtime::new(folders::cache().as_deref())?;
+    let (agent, settings) = agent(&args, settings, &runtime).await?;
+    let tools = agent.tools();
+    let wish = Wish::new(args.model.take().or(config.llm.default_model), agent.wires());
+    let ready = Ready::new(&mut args, agent, settings, sources)?;
+
+    let narrator = Arc::new(Narrator::new(args.json));
+    let clock = Clock::new(narrator.clone());
+    let workspace = ready.workspace.to_string_lossy().into_owned();
+    let audience = Audience {
+        client: client.clone(),
+        narrator: Arc::clone(&narrator),
+        clock: Arc::clone(&clock),
+        tools,
+        workspace: workspace.clone(),
+    };
+    let (mut interrupt, mut sessions) = (pin!(interrupt()?), Sessions::new(client.clone()));
+    let name = named.as_ref().map_or(&ready.agent, |named| &named.name);
+    let joining = async {
+        let (id, token) = sessions.open(name, &workspace, &levels).await?;
+        RemoteGovernor::join(sessions.clone(), &id, &token, &wish, audience).await
+    };
+    let joined = tokio::select! {
+        joined = joining => joined,
+        () = &mut interrupt => return Ok(Exit::Interrupted),
+    };
+    let (governor, policies) = match joined {
+        Ok(joined) => joined,
+        Err(fault) => {
+            // The first fault is the one to tell of.
+            _ = sessions.end().await;
+            return Err(fault);
+        }
+    };
+
+    let mut opening = opening(&ready.agent, &governor.route, config.preset, &policies);
+    opening.insert(0, ("server", client.address().into()));
+    if !config.llm.providers.is_empty() {
+        opening.push(("warning", "`llm.providers` is not used: the server has its own.".into()));
+    }
+    ready.perform(&opening, &governor, &clock, &narrator, interrupt).await
+}

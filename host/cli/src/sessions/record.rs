@@ -1,0 +1,74 @@
+//! An audit record as a server gives it.
+
+use checkrein_engine::{AuditRecord, distinct};
+use checkrein_model::{Decision, Event, Level, Objection, Phase, Timestamp};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::approvals::approval::usual_action;
+use crate::terminal::headline;
+
+#[derive(Deserialize)]
+pub struct Record {
+    pub at: Timestamp,
+    phase: String,
+    event: Value,
+    pub decision: Decision,
+    policy: Option<String>,
+    reason: Option<String>,
+    steps: Vec<Step>,
+}
+
+#[derive(Deserialize)]
+struct Step {
+    policy: String,
+    level: Level,
+    verdict: String,
+    reason: Option<String>,
+    shadow: bool,
+}
+
+impl Record {
+    /// The event that was decided, unless this is the record of a change.
+    pub fn event(&self) -> Option<Event> {
+        Event::from_json(&self.event).ok()
+    }
+
+    /// The name of the change, if this is the record of one.
+    pub fn change(&self) -> Option<&str> {
+        self.event["action"].as_str().filter(|_| self.phase == AuditRecord::CHANGE)
+    }
+
+    /// Whether it is more than the routine allowing of a message.
+    pub fn is_notable(&self) -> bool {
+        let is_call = self.phase == Phase::ToolCall.name();
+        is_call || self.decision != Decision::Allow || self.change().is_some()
+    }
+
+    pub fn headline(&self) -> String {
+        match self.event() {
+            Some(event) => headline(&event, usual_action(&event).as_ref()),
+            None => self.change().unwrap_or(&self.phase).into(),
+        }
+    }
+
+    /// Each ask of an ASK, or the cause of a DENY.
+    pub fn objections(&self) -> Vec<Objection> {
+        match self.decision {
+            Decision::Allow => Vec::new(),
+            Decision::Ask => {
+                let asks = self.steps.iter().filter(|step| step.verdict == "ask" && !step.shadow);
+                let ask = |step: &Step| Objection {
+                    policy: Some((step.policy.clone(), step.level)),
+                    reason: step.reason.clone().unwrap_or_default(),
+                };
+                distinct(&asks.map(ask).collect::<Vec<_>>())
+            }
+            // A refused question has no steps, and so no level. Only the name is shown.
+            Decision::Deny => vec![Objection {
+                policy: self.policy.clone().map(|name| (name, Level::Server)),
+                reason: self.reason.clone().unwrap_or_default(),
+            }],
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! A question as a person sees it, and what their answer means.
+
+use checkrein_engine::Reply;
+use checkrein_model::{Action, Decision, Event, Objection};
+
+use super::{badge, escape_line, in_full};
+
+/// A decision, with a line for each objection.
+pub fn decision_lines(decision: Decision, headline: &str, objections: &[Objection]) -> String {
+    let mut lines = format!("{} {}", badge(decision), escape_line(headline));
+    for Objection { policy, reason } in objections {
+        let name = policy.as_ref().map_or("checkrein", |(name, _)| name);
+        lines += &format!("\n       {}", escape_line(&format!("{name}: {reason}")));
+    }
+    lines
+}
+
+/// All that would be approved, behind a bar that no line of it can leave.
+pub fn action_lines(event: &Event, action: Option<&Action>) -> Vec<String> {
+    in_full(event, action).iter().map(|line| format!("     ┃ {}", escape_line(line))).collect()
+}
+
+/// The line that asks. An approval for the session is offered only where it `can_last`.
+pub fn choices(can_last: bool) -> &'static str {
+    match can_last {
+        true => "       Allow? y: once, s: for this session [y/s/N] ",
+        false => "       Allow? [y/N] ",
+    }
+}
+
+/// Anything but a choice that was offered declines.
+pub fn reply(typed: &str, can_last: bool) -> Reply {
+    match typed {
+        "y" | "yes" => Reply::Approved,
+        "s" | "session" if can_last => Reply::ApprovedForSession,
+        _ => Reply::Declined,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_choice_that_was_offered_approves() {
+        for (typed, can_last, expected) in [
+            ("y", true, Reply::Approved),
+            ("s", true, Reply::ApprovedForSession),
+            ("s", false, Reply::Declined),
+            ("", true, Reply::Declined),
+            ("stop", true, Reply::Declined),
+        ] {
+            assert_eq!(reply(typed, can_last), expected, "{typed:?}");
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! `/v1/sessions/{id}/run`: what `checkrein run --server` needs beyond the gateway.
+//!
+//! These routes speak for the user, so no token that an agent holds can call them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use aide::axum::routing::post_with;
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use checkrein_gateway::Tenant;
+use checkrein_model::{Decision, Event, EventData, Objection, Wire};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::api::{ApiError, App, Body, Id, Person, Reply, Routes, check_name};
+use crate::approvals::Answer;
+
+/// Room for the largest prompt that `run` takes, with every byte escaped.
+const MAX_MIB: usize = 64;
+/// Short, so that a caller soon learns of a server that has gone silent.
+const LONGEST_WAIT: Duration = Duration::from_secs(15);
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .api_route(
+            "/v1/sessions/{id}/run",
+            post_with(begin, |op| op.summary("Choose the model for a run in this session"))
+                .get_with(read, |op| op.summary("Read how a run has gone")),
+        )
+        .api_route(
+            "/v1/sessions/{id}/run/start",
+            post_with(start, |op| op.summary("Judge a run's start, waiting for any approval")),
+        )
+        .api_route(
+            "/v1/sessions/{id}/run/prompt",
+            post_with(prompt, |op| op.summary("Judge a run's prompt, waiting for any approval")),
+        )
+        .api_route(
+            "/v1/sessions/{id}/run/turn",
+            post_with(turn, |op| op.summary("Take the prompt for one more turn, if one is due")),
+        )
+        .api_route(
+            "/v1/sessions/{id}/run/conceal",
+            post_with(conceal, |op| op.summary("Put placeholders in place of masked values")),
+        )
+        .api_route(
+            "/v1/sessions/{id}/run/settle",
+            post_with(settle, |op| op.summary("Wait until a run's requests have been charged")),
+        )
+}
+
+/// What a run asks for.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct NewRun {
+    /// `PROVIDER/MODEL`. The default is the server's.
+    model: Option<String>,
+    /// The wires that the agent speaks, best first.
+    #[schemars(length(min = 1, max = 3))]
+    wires: Vec<Wire>,
+}
+
+/// A run's model and policies.
+#[derive(Serialize, JsonSchema)]
+struct Run {
+    provider: String,
+    model: String,
+    wire: &'static str,
+    /// Whether replies are played from a file.
+    scripted: bool,
+    context_window: Option<u64>,
+    max_output_tokens: Option<u64>,
+    /// The names of the policies in force, in the order that they run.
+    policies: Vec<String>,
+}
+
+/// The start of an agent.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Start {
+    /// An event of the type `agent_start`.
+    event: Map<String, Value>,
+}
+
+/// The ruling on a start.
+#[derive(Serialize, JsonSchema)]
+struct Started {
+    denial: Option<Answer>,
+    /// The event as each policy that changed it left it. The run must keep within them all.
+    versions: Vec<Value>,
+}
+
+/// Some text.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Text {
+    text: String,
+}
+
+/// The ruling on a prompt.
+#[derive(Serialize, JsonSchema)]
+struct Prompted {
+    denial: Option<Answer>,
+    /// The prompt as the policies left it.
+    text: Option<String>,
+}
+
+/// What follows a turn.
+#[derive(Serialize, JsonSchema)]
+struct Turn {
+    /// The prompt for one more, if a policy asked for one.
+    prompt: Option<String>,
+}
+
+/// How a run has gone, by the gateway's own record.
+#[derive(Serialize, JsonSchema)]
+struct Standing {
+    /// The last text that ended a turn.
+    answer: Option<String>,
+    /// A policy's stop, or else its refusal of the last request.
+    stop: Option<Answer>,
+    /// The last request's error, until another succeeds.
+    failure: Option<String>,
+    /// How many replies have been released.
+    replies: u64,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Until {
+    /// Wait up to 15 seconds for `stop` to be set, or for it not to be.
+    stopped: Option<bool>,
+}
+
+async fn begin(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+    Body(NewRun { model, wires }): Body<NewRun>,
+) -> Reply<Run> {
+    let tenant = server.tenant_of(&caller, &id).await?;
+    model.iter().try_for_each(|model| check_name("model", model))?;
+    let agent = tenant.session().record().agent.as_deref().unwrap_or("the agent");
+    let route = server.gateway.providers().choose(model.as_deref(), agent, &wires);
+    let route = route.map_err(|cause| ApiError::invalid("model", cause))?;
+    if !tenant.keep_to(route.clone()) {
+        return Err(ApiError::conflict("this session already has a run. Open another session."));
+    }
+    Ok(Json(Run {
+        provider: route.provider,
+        model: route.model,
+        wire: route.wire.name(),
+        scripted: route.scripted,
+        context_window: route.facts.context_window,
+        max_output_tokens: route.facts.max_output_tokens,
+        policies: tenant.session().policy_names(),
+    }))
+}
+
+async fn start(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+    Body(Start { event }): Body<Start>,
+) -> Reply<Started> {
+    let tenant = server.tenant_of(&caller, &id).await?;
+    let event =
+        Event::from_json(&event.into()).map_err(|cause| ApiError::invalid("event", cause))?;
+    if !matches!(event.data, EventData::AgentStart(_)) {
+        return Err(ApiError::invalid("event", "this route takes only `agent_start`. Send that."));
+    }
+    let (versions, denial) = split(tenant.start(event).await);
+    let versions = versions.iter().flatten().map(|version| version.to_json()).collect();
+    Ok(Json(Started { denial, versions }))
+}
+
+async fn prompt(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+    Body(Text { text }): Body<Text, MAX_MIB>,
+) -> Reply<Prompted> {
+    let (text, denial) = split(server.tenant_of(&caller, &id).await?.prompt(&text).await);
+    Ok(Json(Prompted { denial, text }))
+}
+
+async fn read(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+    Query(Until { stopped }): Query<Until>,
+) -> Reply<Standing> {
+    let tenant = server.tenant_of(&caller, &id).await?;
+    if let Some(stopped) = stopped {
+        _ = tokio::time::timeout(LONGEST_WAIT, tenant.until_stopped_is(stopped)).await;
+    }
+    Ok(standing(&tenant))
+}
+
+async fn turn(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+) -> Reply<Turn> {
+    Ok(Json(Turn { prompt: server.tenant_of(&caller, &id).await?.take_another_turn() }))
+}
+
+async fn conceal(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+    Body(Text { text }): Body<Text>,
+) -> Reply<Text> {
+    Ok(Json(Text { text: server.tenant_of(&caller, &id).await?.conceal(&text) }))
+}
+
+async fn settle(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+) -> Reply<Standing> {
+    let tenant = server.tenant_of(&caller, &id).await?;
+    tenant.drain(Tenant::DRAIN_PATIENCE).await;
+    Ok(standing(&tenant))
+}
+
+fn standing(tenant: &Arc<Tenant>) -> Json<Standing> {
+    let checkrein_gateway::Standing { answer, stop, failure, replies } = tenant.standing();
+    Json(Standing { answer, stop: stop.map(denied), failure, replies })
+}
+
+fn split<T>(admission: Result<T, Objection>) -> (Option<T>, Option<Answer>) {
+    admission.map_or_else(|denial| (None, Some(denied(denial))), |admitted| (Some(admitted), None))
+}
+
+fn denied(objection: Objection) -> Answer {
+    Answer::objecting(Decision::Deny, objection)
+}
