@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use crate::Kind;
-use crate::context::{Context, Cue, is_escape};
+use crate::context::{Context, Cue, is_escape, is_word_next};
+use crate::secret::url::login_with_slash;
 
 /// Local parts that name no person.
 const IMPERSONAL: &[&str] = &["git", "noreply", "no-reply"];
@@ -33,9 +34,12 @@ pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
             || context.before.ends_with('<') && context.after.starts_with('>');
         let in_url = context.before.rsplit_once("://").is_some_and(|(_, authority)| {
             !authority.contains(|c: char| c.is_whitespace() || "/?\",".contains(c))
+                || login_with_slash(&text[span.start - authority.len()..])
+                    .is_some_and(|login| login.len() > authority.len())
         });
         // SSH names its algorithms like addresses.
-        let is_name = context.after.starts_with(['(', '_'])
+        let is_name = context.after.starts_with('(')
+            || context.after.starts_with('_') && is_word_next(context.after.as_bytes().iter())
             || matches!(domain, "openssh.com" | "ssh.com" | "libssh.org")
                 && text[span.start..at].contains('-');
         if (known.is_some() || is_marked) && !in_url && !is_name && span.len() <= 254 {
@@ -53,9 +57,10 @@ fn candidates(text: &str) -> impl Iterator<Item = (usize, Range<usize>)> {
         if !is_domain(domain) {
             return None;
         }
-        let before = left.trim_end_matches(|c| is_letter_or_digit(c) || "._%+-".contains(c));
+        let before = before_local_part(left, after);
         let start = before.len() + usize::from(is_escape(left.as_bytes(), before.len()));
-        let local = left[start..].trim_start_matches(['.', '+', '-']);
+        let is_emphasis = |c| c == '_' && after.starts_with('_');
+        let local = left[start..].trim_start_matches(|c| ".+-".contains(c) || is_emphasis(c));
 
         let is_login =
             before.ends_with("://") || after.starts_with(":/") || after.starts_with(":~");
@@ -63,6 +68,34 @@ fn candidates(text: &str) -> impl Iterator<Item = (usize, Range<usize>)> {
         (!local.is_empty() && !is_login && is_personal)
             .then(|| (at, at - local.len()..at + 1 + domain.len()))
     })
+}
+
+/// The text before the local part that ends `left`. `after` follows the address.
+fn before_local_part<'a>(left: &'a str, after: &str) -> &'a str {
+    const STRING_PREFIXES: [&str; 10] = ["b", "f", "r", "u", "e", "n", "br", "rb", "fr", "rf"];
+    let trim =
+        |text: &'a str| text.trim_end_matches(|c| is_letter_or_digit(c) || "._+-".contains(c));
+    let mut before = trim(left);
+    // An apostrophe is part of a name, as in `o'brien`, unless it opens a string.
+    if let Some(rest) =
+        before.strip_suffix(['\'', '’']).filter(|rest| rest.ends_with(is_letter_or_digit))
+    {
+        let name = &rest[trim(rest).len()..];
+        if !after.starts_with('\'') && !STRING_PREFIXES.contains(&name)
+            || name.eq_ignore_ascii_case("o")
+        {
+            before = trim(rest);
+        }
+    }
+    // The digits of a URL's escape, which is `%25` and two more if it was escaped twice.
+    let digits = left[before.len()..].bytes().take(4).take_while(u8::is_ascii_hexdigit).count();
+    match digits {
+        4 if left[before.len()..].starts_with("25") && before.ends_with('%') => {
+            &left[..before.len() + 4]
+        }
+        2.. if before.ends_with('%') => &left[..before.len() + 2],
+        _ => before,
+    }
 }
 
 /// Latin letters only, since Chinese and Japanese put no space before an address.

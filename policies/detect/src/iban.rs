@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::Kind;
-use crate::context::{is_word_byte, starts_word};
+use crate::context::{is_word_next, starts_word};
 
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
     let bytes = text.as_bytes();
@@ -31,7 +31,7 @@ fn read(bytes: &[u8], length: usize) -> Option<usize> {
     characters.rotate_left(4);
     let shift = |value: u32| if value < 10 { 10 } else { 100 };
     let remainder = characters.iter().fold(0, |sum, value| (sum * shift(*value) + value) % 97);
-    (remainder == 1 && !bytes.get(at).copied().is_some_and(is_word_byte)).then_some(at)
+    (remainder == 1 && !is_word_next(bytes[at..].iter())).then_some(at)
 }
 
 /// The length that a country has registered under ISO 13616.

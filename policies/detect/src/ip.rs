@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use std::ops::Range;
 
 use crate::Kind;
-use crate::context::{Context, Cue, is_word_byte, run, run_back, starts_word};
+use crate::context::{Context, Cue, is_word_next, run, run_back, starts_word};
 
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
     let (bytes, mut at) = (text.as_bytes(), 0);
@@ -19,7 +19,7 @@ pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
         }
         at = mark + run(&bytes[mark..], |b| is_digit(b) || b == bytes[mark]);
         let span = start..start + text[start..at].trim_end_matches(['.', ':']).len();
-        let is_joined = bytes.get(span.end).copied().is_some_and(is_word_byte);
+        let is_joined = is_word_next(bytes[span.end..].iter());
         if !is_joined
             && if is_v4 { is_v4_address(text, &span) } else { is_v6_address(&text[span.clone()]) }
         {

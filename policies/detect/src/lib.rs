@@ -9,6 +9,7 @@ mod iban;
 mod ip;
 mod kind;
 mod number;
+mod reading;
 mod secret;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ mod tests;
 use std::ops::Range;
 
 pub use kind::Kind;
+use reading::Reading;
 
 /// A value in a text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,20 +32,25 @@ pub struct Finding {
 /// if either is one.
 pub fn find(text: &str, wanted: &[Kind]) -> Vec<Finding> {
     type Scanner = fn(&str, &mut dyn FnMut(Kind, Range<usize>));
-    const SCANNERS: [(Scanner, &[Kind]); 8] = [
+    const SCANNERS: [(Scanner, &[Kind]); 9] = [
         (secret::private_key::scan, &[Kind::PrivateKey]),
         (secret::prefixed::scan, &[Kind::ApiKey, Kind::Token]),
         (secret::url::scan, &[Kind::Password]),
         (secret::named::scan, &[Kind::ApiKey, Kind::Token, Kind::Password]),
+        (secret::placed::scan, &[Kind::ApiKey, Kind::Token, Kind::Password]),
         (email::scan, &[Kind::Email]),
         (iban::scan, &[Kind::Iban]),
         (ip::scan, &[Kind::Ip]),
         (number::scan, &[Kind::Card, Kind::Phone, Kind::Ssn, Kind::ChineseId]),
     ];
     let mut found = Vec::new();
-    for (scan, kinds) in SCANNERS {
-        if kinds.iter().any(|kind| wanted.contains(kind)) {
-            scan(text, &mut |kind, span| found.push(Finding { kind, span }));
+    for reading in Reading::all(text) {
+        for (scan, kinds) in SCANNERS {
+            if kinds.iter().any(|kind| wanted.contains(kind)) {
+                scan(&reading.text, &mut |kind, span| {
+                    found.push(Finding { kind, span: reading.place(span) })
+                });
+            }
         }
     }
     found.retain(|finding| wanted.contains(&finding.kind));
@@ -64,11 +71,12 @@ pub fn find(text: &str, wanted: &[Kind]) -> Vec<Finding> {
 /// Whether the text holds an e-mail address, a phone number, a card number or a social security
 /// number in its usual form, whatever stands near it. No other kind has such a form.
 pub fn has_usual_form(text: &str, kind: Kind) -> bool {
-    match kind {
+    let holds = |text: &str| match kind {
         Kind::Email => email::occurs_in(text),
         Kind::Phone => number::any(text, number::phone::has_usual_form),
         Kind::Card => number::any(text, number::card::has_usual_form),
         Kind::Ssn => number::any(text, number::identity::has_ssn_form),
         _ => false,
-    }
+    };
+    Reading::all(text).any(|reading| holds(&reading.text))
 }

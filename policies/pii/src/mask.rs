@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use checkrein_detect::{Kind, find};
 use checkrein_sdk::prelude::*;
 
-use crate::pattern::{Expression, Pattern};
+use crate::pattern::{Expression, Pattern, splits_digits};
 
 /// The longest original that the host keeps.
 const LONGEST: usize = 16_384;
+/// How far a cut in a longer value moves to keep a run of digits whole.
+const LEEWAY: usize = 64;
 /// How many placeholders a reason names.
 const NAMED: usize = 20;
 
@@ -42,7 +44,8 @@ pub struct Mask {
     /// `private_key` and `password` to mask; all of them if missing.
     kinds: Option<Vec<String>>,
     /// Kinds of your own, each with a `name`, a `regex` and optionally `secret`. A match of under
-    /// 4 bytes is left. The syntax is that of Rust's `regex-lite`, which has no look-around.
+    /// 4 bytes is left, and one that starts or ends inside a run of digits takes the whole run.
+    /// The syntax is that of Rust's `regex-lite`, which has no look-around.
     patterns: Vec<Pattern>,
     /// Values that are never masked.
     except: BTreeSet<String>,
@@ -117,15 +120,15 @@ impl Mask {
     /// Each distinct value with its kind. A value of two kinds takes the secret one.
     fn values<'a>(&self, texts: &'a [String]) -> Result<BTreeMap<&'a str, String>> {
         let (kinds, mut values) = (self.kinds()?, BTreeMap::new());
-        let mut add = |mut value: &'a str, kind: &str| {
+        let mut add = |mut value: &'a str, kind: &str| -> Result<()> {
             if self.except.contains(value)
                 || self.except_patterns.iter().any(|e| e.occurs_in(value))
             {
-                return;
+                return Ok(());
             }
             // Pieces of equal size, so that none is short.
-            for left in (1..=value.len().div_ceil(LONGEST - 8)).rev() {
-                let (piece, rest) = value.split_at(value.floor_char_boundary(value.len() / left));
+            for left in (1..=value.len().div_ceil(LONGEST - 16 * LEEWAY)).rev() {
+                let (piece, rest) = value.split_at(cut_near(value, value.len() / left)?);
                 if values
                     .get(piece)
                     .is_none_or(|old: &String| !self.is_secret(old) && self.is_secret(kind))
@@ -134,15 +137,16 @@ impl Mask {
                 }
                 value = rest;
             }
+            Ok(())
         };
         for text in texts {
             for pattern in &self.patterns {
                 let kind = pattern.kind();
-                pattern.values(text).for_each(|value| add(value, &kind));
+                pattern.values(text).try_for_each(|value| add(value, &kind))?;
             }
             find(text, &kinds)
                 .into_iter()
-                .for_each(|found| add(&text[found.span], found.kind.name()));
+                .try_for_each(|found| add(&text[found.span], found.kind.name()))?;
         }
         Ok(values)
     }
@@ -167,6 +171,16 @@ impl Mask {
             SecretUse::Allow => Verdict::Abstain,
         }
     }
+}
+
+/// A place at or just before `at` where a value can be cut so that the host replaces both sides.
+fn cut_near(value: &str, at: usize) -> Result<usize> {
+    let mut places = (at.saturating_sub(LEEWAY)..=at).rev();
+    places.find(|at| value.is_char_boundary(*at) && !splits_digits(value, *at)).ok_or_else(|| {
+        "a value is too long to mask whole, and cannot be cut inside a long run of digits; \
+         narrow the pattern that matches it, or leave it out with `except_patterns`"
+            .into()
+    })
 }
 
 #[cfg(test)]

@@ -89,10 +89,27 @@ impl Pattern {
 
     /// Its values in a text, outside placeholders.
     pub fn values<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
-        let matches = between_placeholders(text).flat_map(|part| self.regex.0.captures_iter(part));
-        let values = matches.filter_map(|groups| groups.name("value").or(groups.get(0)));
-        values.map(|value| value.as_str()).filter(|value| value.len() >= SHORTEST)
+        between_placeholders(text).flat_map(|part| {
+            let matches = self.regex.0.captures_iter(part);
+            let values = matches.filter_map(|groups| groups.name("value").or(groups.get(0)));
+            let mut covered = 0;
+            values.filter_map(move |value| {
+                (value.len() >= SHORTEST && value.end() > covered).then(|| {
+                    let start = (0..=value.start()).rfind(|at| !splits_digits(part, *at));
+                    let end = (value.end()..).find(|at| !splits_digits(part, *at));
+                    covered = end.unwrap_or(part.len());
+                    &part[start.unwrap_or(0)..covered]
+                })
+            })
+        })
     }
+}
+
+/// Whether this place lies between two digits. The host does not replace a number that starts or
+/// ends there, so a match is widened to whole runs of digits.
+pub fn splits_digits(text: &str, at: usize) -> bool {
+    let pair = at.checked_sub(1).and_then(|before| text.as_bytes().get(before..=at));
+    pair.is_some_and(|pair| pair.iter().all(u8::is_ascii_digit))
 }
 
 /// The stretches of text around each `[KIND_0123456789ab]`.

@@ -25,7 +25,7 @@ impl Cue {
 
 /// The bit of this word's cue, or none.
 pub fn of_word(word: &str) -> u16 {
-    let mut buffer = [0; 12];
+    let mut buffer = [0; 16];
     let Some(lower) = buffer.get_mut(..word.len()) else {
         return 0;
     };
@@ -35,12 +35,16 @@ pub fn of_word(word: &str) -> u16 {
         b"phone" | b"phones" | b"telephone" | b"tel" | b"mobile" | b"cellphone" | b"fax"
         | b"landline" | b"hotline" | b"whatsapp" | b"sms" | b"msisdn" | b"voicemail"
         | b"telefon" | b"telefono" | b"telefone" | b"telefoon" | b"fono" | b"mobil" | b"movil"
-        | b"celular" | b"cellulare" | b"tlf" | b"puhelin" | b"phonenumber" => Cue::Phone,
+        | b"celular" | b"cellulare" | b"tlf" | b"puhelin" | b"phonenumber" | b"handynummer"
+        | b"telefonnummer" | b"rufnummer" | b"mobilnummer" | b"faxnummer" | b"festnetz"
+        | b"telefoonnummer" | b"mobiel" | b"telemovel" | b"viber" => Cue::Phone,
         b"call" | b"calls" | b"called" | b"calling" | b"ring" | b"dial" | b"dialed"
         | b"dialled" | b"text" | b"texts" | b"texted" | b"reach" | b"reached" | b"contact"
         | b"contacted" | b"answer" | b"answering" | b"message" | b"messages" | b"cell"
         | b"desk" | b"office" | b"home" | b"work" | b"number" | b"ph" | b"mob" | b"handy"
-        | b"appelez" | b"llame" | b"anrufen" => Cue::Calling,
+        | b"appelez" | b"llame" | b"anrufen" | b"ruf" | b"rufen" | b"erreichbar" | b"nummer"
+        | b"numero" | b"llamame" | b"llamar" | b"chiamami" | b"chiama" | b"ligue"
+        | b"joignable" | b"bel" => Cue::Calling,
         b"card" | b"cards" | b"cc" | b"ccn" | b"credit" | b"debit" | b"creditcard" | b"visa"
         | b"mastercard" | b"amex" | b"maestro" | b"jcb" | b"unionpay" | b"diners" | b"pan"
         | b"cardnumber" | b"cvv" | b"cvc" | b"payment" | b"pay" | b"charged" | b"billing"
@@ -62,9 +66,9 @@ pub fn of_word(word: &str) -> u16 {
     cue.bit()
 }
 
-/// The bits of the cues in scripts whose words are not ASCII.
-pub fn of_other_scripts(text: &str) -> u16 {
-    const WORDS: [(Cue, &[&str]); 2] = [
+/// The bits of the cues that are not one ASCII word.
+pub fn of_fragments(text: &str) -> u16 {
+    const WORDS: [(Cue, &[&str]); 3] = [
         (
             Cue::Phone,
             &[
@@ -79,13 +83,23 @@ pub fn of_other_scripts(text: &str) -> u16 {
                 "Tél",
                 "tél",
                 "óvil",
+                "óvel",
+                "éfono",
+                "座机",
+                "휴대폰",
             ],
+        ),
+        (
+            Cue::Calling,
+            &["úmero", "uméro", "lámame", "lámanos", "омер", "звон", "Звон", "번호", "号码"],
         ),
         (Cue::Card, &["卡号", "用卡", "行卡", "カード", "카드", "карт"]),
     ];
+    // Its capitals would part it.
+    let brand = if text.contains("WhatsApp") { Cue::Phone.bit() } else { 0 };
     if text.is_ascii() {
-        return 0;
+        return brand;
     }
     let present = WORDS.iter().filter(|(_, words)| words.iter().any(|word| text.contains(word)));
-    present.fold(0, |bits, (cue, _)| bits | cue.bit())
+    present.fold(brand, |bits, (cue, _)| bits | cue.bit())
 }

@@ -35,7 +35,7 @@ impl<'a> Context<'a> {
         let mut following = words(after.lines().next().unwrap_or_default()).map(cue::of_word);
         let next = following.next().unwrap_or_default();
         near |= following.fold(next, |all, cues| all | cues);
-        near |= cue::of_other_scripts(before) | cue::of_other_scripts(after);
+        near |= cue::of_fragments(before) | cue::of_fragments(after);
         Self { before, after, near, beside: last[0] | last[1] | next }
     }
 
@@ -107,7 +107,13 @@ pub fn is_escape(bytes: &[u8], at: usize) -> bool {
 
 /// Whether no word runs up to this place.
 pub fn starts_word(bytes: &[u8], at: usize) -> bool {
-    at == 0 || !is_word_byte(bytes[at - 1]) || is_escape(bytes, at - 1)
+    !is_word_next(bytes[..at].iter().rev()) || is_escape(bytes, at - 1)
+}
+
+/// Whether the bytes next to a value, read away from it, are those of a word. Underscores that lead
+/// to no letter or digit are Markdown's emphasis.
+pub fn is_word_next<'a>(outward: impl Iterator<Item = &'a u8>) -> bool {
+    outward.take(4).find(|b| **b != b'_').is_some_and(u8::is_ascii_alphanumeric)
 }
 
 pub fn is_word_byte(byte: u8) -> bool {

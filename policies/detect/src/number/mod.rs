@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use crate::Kind;
-use crate::context::{Context, is_escape, is_word_byte, run};
+use crate::context::{Context, is_escape, is_word_next, run};
 
 /// The digits of the shortest phone number and of the longest card number.
 const MIN_DIGITS: usize = 7;
@@ -183,7 +183,6 @@ fn is_attached<'a>(mut outward: impl Iterator<Item = &'a u8>) -> bool {
         Some(b'-' | b'.') => {
             outward.take_while(|b| b.is_ascii_alphanumeric()).any(u8::is_ascii_digit)
         }
-        Some(byte) => is_word_byte(*byte),
-        None => false,
+        first => is_word_next(first.into_iter().chain(outward)),
     }
 }

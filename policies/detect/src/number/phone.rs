@@ -3,6 +3,9 @@
 use super::Number;
 use crate::context::Cue;
 
+/// What stands between "call me" and the number.
+const PREPOSITIONS: [&str; 8] = [" at ", " on ", " al ", " au ", " op ", " unter ", " es ", " é "];
+
 /// An international number, a North American one, or one with a trunk prefix.
 pub fn has_usual_form(number: &Number) -> bool {
     if has_plus(number) {
@@ -42,7 +45,7 @@ pub fn is_phone(number: &Number) -> bool {
         _ if is_north_american(number) && is_punctuated() => true,
         _ if context.is_beside(Cue::Other) || context.is_beside(Cue::Version) => false,
         _ if is_chinese_mobile(number) => context.is_chinese() || context.is_plain(),
-        [8..=15] if [" at ", " on "].iter().any(|word| context.before.ends_with(word)) => {
+        [8..=15] if PREPOSITIONS.iter().any(|word| context.before.ends_with(word)) => {
             !is_time(number) && is_called()
         }
         [10 | 11] => {

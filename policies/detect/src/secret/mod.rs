@@ -1,6 +1,7 @@
 //! Keys, tokens and passwords.
 
 pub mod named;
+pub mod placed;
 pub mod prefixed;
 pub mod private_key;
 pub mod url;
@@ -52,6 +53,21 @@ fn looks_random(value: &str) -> bool {
     // Names have a capital in every five letters or so, and random letters in every two.
     let needed = if is_hex || capitals * 3 > value.len() { 0 } else { needed };
     changes.count() >= needed.max(4)
+}
+
+/// Whether a long value mixes letters, digits and punctuation as a generator does.
+fn is_scrambled(value: &str) -> bool {
+    const SYNTAX: [&str; 7] = ["${", "{{", "://", "a-z", "A-Z", "0-9", "]("];
+    let value = value.strip_prefix("django-insecure-").unwrap_or(value);
+    let class = |b: u8| (b.is_ascii_digit(), b.is_ascii_lowercase(), b.is_ascii_uppercase());
+    let changes = value.as_bytes().windows(2).filter(|pair| class(pair[0]) != class(pair[1]));
+    value.len() >= named::SHORTEST_KEY
+        && value.bytes().all(|b| b.is_ascii_graphic())
+        && value.contains(['!', '@', '#', '$', '%', '^', '&', '*', '?'])
+        && has_digit_and_letter(value)
+        && changes.count() * 5 >= value.len() * 2
+        && !value.starts_with("$(")
+        && !SYNTAX.iter().any(|mark| value.contains(mark))
 }
 
 fn has_digit_and_letter(value: &str) -> bool {

@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
-use super::{has_digit_and_letter, is_distinctive, is_stand_in, looks_random};
+use super::{has_digit_and_letter, is_distinctive, is_scrambled, is_stand_in, looks_random};
 use crate::Kind;
 use crate::context::{is_word_byte, run, run_back, words};
 
-const SHORTEST_KEY: usize = 16;
+pub const SHORTEST_KEY: usize = 16;
 const LONGEST_PASSWORD: usize = 128;
 const LONGEST_NAME: usize = 48;
+/// How far before `value:` its `name:` may start.
+const LONGEST_PAIR: usize = 160;
 
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
     for scheme in ["Bearer ", "bearer ", ": Basic ", "\"Basic ", "'Basic ", ": token "] {
@@ -24,8 +26,10 @@ pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
     while let Some(skip) = bytes[at..].iter().position(|b| matches!(b, b'=' | b':')) {
         let sign = at + skip;
         at = sign + 1;
-        if let Some(kind) = kind_named(name_before(text, sign))
-            && let Some(span) = value_after(text, sign, kind)
+        let name = name_before(text, sign);
+        let name = paired_name(text, sign, name).unwrap_or(name);
+        if let Some(kind) = kind_named(name)
+            && let Some(span) = value_after(text, sign, kind, name)
         {
             at = span.end;
             found(kind, span);
@@ -33,16 +37,44 @@ pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
     }
 }
 
-/// The name before `=` or `:`, over any quotes and a string type.
-fn name_before(text: &str, sign: usize) -> &str {
+/// The name before `=` or `:`, over any quotes, emphasis and a string type. "Key" takes the word
+/// before it along, as in "API key".
+pub fn name_before(text: &str, sign: usize) -> &str {
     let near = &text[text.ceil_char_boundary(sign.saturating_sub(LONGEST_NAME))..sign];
-    let near = near.trim_end_matches([' ', '"', '\'', '\\', ']']);
+    let near = near.trim_end_matches([' ', '"', '\'', '\\', ']', '*', '`']);
     let typed = [": &str", ": str", ": string"].iter().find_map(|name| near.strip_suffix(name));
     let near = typed.unwrap_or(near);
-    &near[near.len() - run_back(near.as_bytes(), |b| is_word_byte(b) || b == b'-')..]
+    let start_of_last =
+        |text: &str| text.len() - run_back(text.as_bytes(), |b| is_word_byte(b) || b == b'-');
+    let (before, name) = near.split_at(start_of_last(near));
+    match before.strip_suffix([' ', '.']) {
+        Some(before) if name.eq_ignore_ascii_case("key") => &near[start_of_last(before)..],
+        _ => name,
+    }
 }
 
-fn kind_named(name: &str) -> Option<Kind> {
+/// The name in `name: DB_PASSWORD` or `key="ApiKey"`, if this is the sign of the `value` after it.
+fn paired_name<'a>(text: &'a str, sign: usize, name: &str) -> Option<&'a str> {
+    // Between the words stand quotes, indentation, line numbers and escaped line breaks.
+    fn to_last_word(mut text: &str) -> &str {
+        loop {
+            text = text.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
+            match ["\\n", "\\r", "\\t"].iter().find_map(|escape| text.strip_suffix(escape)) {
+                Some(rest) => text = rest,
+                None => return text,
+            }
+        }
+    }
+    name.eq_ignore_ascii_case("value").then_some(())?;
+    let near = &text[text.ceil_char_boundary(sign.saturating_sub(LONGEST_PAIR))..sign];
+    let near = to_last_word(to_last_word(near).strip_suffix(name)?);
+    let paired = name_before(near, near.len());
+    let label = words(to_last_word(near.strip_suffix(paired)?)).last()?;
+    ["name", "key"].iter().any(|word| word.eq_ignore_ascii_case(label)).then_some(paired)
+}
+
+/// The kind of secret that goes by this name.
+pub fn kind_named(name: &str) -> Option<Kind> {
     const ENDINGS: [(&str, Kind); 9] = [
         ("key", Kind::ApiKey),
         ("secret", Kind::ApiKey),
@@ -87,11 +119,14 @@ fn kind_named(name: &str) -> Option<Kind> {
     (is_secret && !has(OPEN)).then_some(kind)
 }
 
-fn value_after(text: &str, sign: usize, kind: Kind) -> Option<Range<usize>> {
+fn value_after(text: &str, sign: usize, kind: Kind, name: &str) -> Option<Range<usize>> {
     let bytes = text.as_bytes();
     let mut start = sign + 1;
     if matches!(&bytes[sign..], [b':', b'=', ..] | [b'=', b'>', ..]) {
         start += 1;
+    }
+    if bytes[start..].starts_with(b"** ") {
+        start += 2;
     }
     start += run(&bytes[start..], |b| b == b' ');
     let is_setting = start == sign + 1 && bytes[sign] == b'=';
@@ -99,6 +134,19 @@ fn value_after(text: &str, sign: usize, kind: Kind) -> Option<Range<usize>> {
     let is_quoted = matches!(bytes.get(start)?, b'"' | b'\'' | b'`');
     start += usize::from(is_quoted);
 
+    // With punctuation and no quotes, only a variable of the environment is not an expression.
+    let is_environment =
+        !name.bytes().any(|b| b.is_ascii_lowercase()) && (is_setting || bytes[sign] == b':');
+    if (is_quoted || is_environment)
+        && let Some(value) = password_at(text, start, true).filter(|value| is_scrambled(value))
+        && (!is_quoted
+            || bytes
+                .get(start + value.len())
+                .is_some_and(|b| [b'\\', bytes[start - 1]].contains(b)))
+        && !value.starts_with([')', ',', ';', '}'])
+    {
+        return Some(start..start + value.len());
+    }
     let value = match kind {
         Kind::Password => password_at(text, start, is_quoted)?,
         _ => key_at(text, start),
@@ -138,14 +186,15 @@ fn has_long_mixed_part(value: &str) -> bool {
 }
 
 /// The characters of base64 and of tokens that start here.
-fn key_at(text: &str, start: usize) -> &str {
+pub fn key_at(text: &str, start: usize) -> &str {
     let bytes = &text.as_bytes()[start..];
     let length = run(bytes, |b| is_word_byte(b) || b"-+/.~".contains(&b));
     let padding = run(&bytes[length..], |b| b == b'=').min(2);
     text[start..start + length + padding].trim_end_matches('.')
 }
 
-fn password_at(text: &str, start: usize, is_quoted: bool) -> Option<&str> {
+/// The characters up to white space or a quote, and without quotes up to the end of an expression.
+pub fn password_at(text: &str, start: usize, is_quoted: bool) -> Option<&str> {
     let bytes = &text.as_bytes()[start..text.len().min(start + LONGEST_PASSWORD)];
     let length =
         run(bytes, |b| b > b' ' && !b"\"'`\\".contains(&b) && (is_quoted || !b",;)".contains(&b)));

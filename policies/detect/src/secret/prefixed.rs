@@ -68,7 +68,7 @@ fn read(text: &str) -> Option<(Option<Kind>, usize)> {
         return Some((is_jwt.then_some(Token), token.len()));
     }
     if text.starts_with("AKIA") || text.starts_with("ASIA") {
-        let key = word(false);
+        let key = word(false).trim_end_matches('_');
         let is_aws = key.len() == 20 && key.bytes().all(|b| matches!(b, b'A'..=b'Z' | b'0'..=b'9'));
         return Some(((is_aws && !is_stand_in(key)).then_some(ApiKey), key.len()));
     }

@@ -1,4 +1,5 @@
 mod personal;
+mod readings;
 mod secrets;
 
 use proptest::prelude::*;
@@ -37,6 +38,7 @@ fn thousands_of_values_are_all_found() {
 
 const PIECES: &str = "0|1|42|415|0199|4242|13812345678|2001|db8|.|:|::|-|+|(|)| |\n|\\|\\n|/|=|\"|@|x|X|\
     é|电|😀|kim|.com|://|GB82|WEST|phone|card|ip|password|api_key|Bearer |sk-|SG.|eyJ|AKIA|-----|\
+    %20|%40|%|\x1b[32m|\\033[K|\u{a0}|–|\u{200b}|_|'| is | -u |curl|</|>|value|name|auth|密码|machine |\
     -----BEGIN |-----END |PRIVATE KEY|PRIVATE KEY-----|aB3dE6gH9jK2mN5pQ8sT1|[EMAIL_0123456789ab]";
 
 proptest! {
@@ -55,6 +57,12 @@ proptest! {
         for found in find(&text, &Kind::ALL) {
             prop_assert!(found.span.start >= end);
             end = found.span.end;
+            // The host would not replace a number that goes on.
+            let splits_digits = |at: usize| {
+                at > 0 && text.as_bytes().get(at - 1..=at).is_some_and(|pair| pair.iter().all(u8::is_ascii_digit))
+            };
+            let has_letter = text[found.span.clone()].bytes().any(|b| b.is_ascii_alphabetic());
+            prop_assert!(has_letter || !splits_digits(found.span.start) && !splits_digits(end));
             prop_assert!(text.get(found.span).is_some_and(|value| value.len() >= 3));
         }
         let has_address = !find(&text, &[Kind::Email]).is_empty();

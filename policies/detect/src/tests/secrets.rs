@@ -35,6 +35,10 @@ fn values_are_known_by_the_names_that_they_are_given() {
         r#"{"apiKey": "«#»"}"#,
         r#"{\"api_key\":\"«#»\"}"#,
         "const API_KEY: &str = \"«#»\";",
+        "API key: «#»",
+        "**API key:** «#», my api key is «#». The secret key for staging is: `«#»`",
+        "<apiKey>«#»</apiKey> <add key=\"ApiKey\" value=\"«#»\"/> run --api-key «#»",
+        "the public key is #, cache key: #, <key>#</key>, name: BUILD\nvalue: #",
         "secret := `«#»`",
         "https://example.org/?api_key=«#»&page=2",
         "{key: '#', public_key: '#', cacheKey: '#', sha256: '#', next_page_token: '#'}",
@@ -56,12 +60,50 @@ fn values_are_known_by_the_names_that_they_are_given() {
 }
 
 #[test]
+fn a_generated_secret_may_have_punctuation() {
+    let cases = [
+        "API_SECRET=\"«~»\"",
+        "SECRET_KEY = '«django-insecure-~$(a%(1»'",
+        "SECRET_KEY=«~»\n",
+        "token = \"[a-z0-9]+@[a-z0-9]*#1\"; secret = \"${A1}@${B2}#${C3}$x\"",
+    ];
+    assert_finds(Kind::ApiKey, &cases.map(|case| case.replace('~', "k#9v!x2@q7$w+e4r(t6y)u8i")));
+}
+
+#[test]
+fn secrets_are_known_by_their_place() {
+    let passwords = [
+        "- name: DB_PASSWORD\n  value: «#»\n- name: DB_HOST\n  value: Postgres16db",
+        "  7\t- name: DB_PASSWORD\n  8\t  value: \"«#»\"",
+        r#"{"name": "DB_PASSWORD", "value": "«#»"} name: DB_PASSWORD\n  value: «#»"#,
+        "<password>«#»</password><a:Password type=\"x\">\n «#»\n</a:Password>",
+        "<password><![CDATA[«#»]]></password><password>${env.PASSWORD2}</password>",
+        "curl -s -u admin:«#» x; curl --user '«admin:admin»' x; curl -u \"$USER:$PASS\" x",
+        "docker run -u 1000:1000 x",
+        "mysql -u root -p«#» db; tool --password «#»",
+        "machine x login bob password «#»\nmachine y\n  login bob\n  password «#»\n",
+        "my password is «#». The password is base64-encoded",
+        "密码是«#»，谢谢",
+    ];
+    assert_finds(Kind::Password, &passwords.map(|case| case.replace('#', "Xk29mfQz7")));
+    let tokens = [
+        "https://hooks.slack.com/«services/T0A1B2C3D/B0A1B2C3D/#»",
+        "https://discord.com/api/webhooks/«123456789012345678/#»?wait=true",
+        "https://hooks.slack.com/services/T00000000/B00000000/XXXXXXXXXXXXXXXXXXXXXXXX",
+        r#"{"auth": "«Ym9iOmh1bnRlcjI=»", "auth": "authenticated"} _auth=«Ym9iOmh1bnRlcjI=»"#,
+    ];
+    assert_finds(Kind::Token, &tokens.map(|case| case.replace('#', &random(24))));
+}
+
+#[test]
 fn a_common_password_in_a_url_takes_its_user_along() {
     let logins = [
         "app:«Tr0ub4dor»",
         "app:«p@ssW0rd!»",
         "«postgres:postgres»",
         "«root:admin»",
+        "app:«Xk2/9mfQz7»",
+        "app:«/Xk29m/fQz7»",
         "app:${PASSWORD}",
         "app:$PASSWORD",
         "app:<password>",
@@ -71,7 +113,10 @@ fn a_common_password_in_a_url_takes_its_user_along() {
         "app:",
     ];
     assert_finds(Kind::Password, &logins.map(|login| format!("db://{login}@db.example.org:1/x")));
-    assert_finds(Kind::Password, &["redis://«:admin@»cache", "http://localhost:80/a@b"]);
+    assert_finds(
+        Kind::Password,
+        &["redis://«:admin@»cache", "http://localhost:80/a@b", "http://host:8080/pkg/Xk29mfQz7@1"],
+    );
 }
 
 #[test]

@@ -27,6 +27,9 @@ fn each_value_is_masked_once_unless_it_is_excepted_or_its_kind_is_off() {
 fn a_pattern_masks_its_value_but_no_placeholder_or_short_match() {
     let cases = [
         (r"EMP-\d+", "EMP-123456 left", vec!["OWN EMP-123456"]),
+        (r"\d{6}", "at 1735551234000, 123456", vec!["OWN 123456", "OWN 1735551234000"]),
+        (r"55-\d\d", "é1255-1234é", vec!["OWN 1255-1234"]),
+        (r"-\d{3}-", "1-234-5", vec!["OWN -234-"]),
         (r"pin (?<value>\d+)", "pin 1234, pin 12", vec!["OWN 1234"]),
         (r"[0-9a-f]{12}", "[[OWN_0123456789ab] ba9876543210", vec!["OWN ba9876543210"]),
     ];
@@ -42,6 +45,8 @@ fn a_value_too_long_for_the_host_is_masked_in_pieces() {
     let pieces = mask.values(&texts).unwrap();
     assert!(pieces.keys().all(|piece| (8000..=LONGEST).contains(&piece.len())));
     assert_eq!(pieces.keys().map(|piece| piece.len()).sum::<usize>(), texts[0].len());
+    assert!(pieces.keys().all(|piece| !splits_digits(&texts[0], texts[0].find(piece).unwrap())));
+    assert!(mask.values(&["7".repeat(2 * LONGEST)]).is_err());
 }
 
 #[test]

@@ -1,0 +1,151 @@
+//! Secrets known by their place in a command, a file format or a sentence.
+
+use std::ops::Range;
+
+use super::named::{SHORTEST_KEY, key_at, kind_named, name_before, password_at};
+use super::{is_distinctive, is_scrambled, is_stand_in, looks_random, url};
+use crate::Kind;
+use crate::context::{is_word_byte, run};
+
+/// How far back a command's name or a `.netrc` entry's start may be, in bytes.
+const REACH: usize = 256;
+
+/// Reads the secret, if there is one, around the mark at these bytes.
+type Reader = fn(&str, Range<usize>) -> Option<(Kind, Range<usize>)>;
+
+const MARKS: [(&str, Reader); 9] = [
+    (" is", stated),
+    ("密码", stated_in_chinese),
+    ("</", element),
+    (" -", option),
+    ("password", netrc),
+    ("auth", registry_login),
+    ("hooks.slack.com/", webhook),
+    ("/api/webhooks/", webhook),
+    (".office.com/webhookb2/", webhook),
+];
+
+pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
+    for (mark, read) in MARKS {
+        let marks = text.match_indices(mark).map(|(at, _)| at..at + mark.len());
+        marks.filter_map(|mark| read(text, mark)).for_each(|(kind, span)| found(kind, span));
+    }
+}
+
+fn behind(text: &str, at: usize) -> &str {
+    &text[text.ceil_char_boundary(at.saturating_sub(REACH))..at]
+}
+
+/// The word that starts here, inside any quotes.
+fn word_at(text: &str, at: usize) -> Option<(usize, &str)> {
+    let opening =
+        text.as_bytes()[at..].iter().take(2).take_while(|b| b"\\\"'`".contains(b)).count();
+    Some((at + opening, password_at(text, at + opening, opening > 0)?))
+}
+
+/// The value that starts here, if it can be a secret of this kind.
+fn secret(kind: Kind, start: usize, value: &str) -> Option<(Kind, Range<usize>)> {
+    let is_secret = match kind {
+        Kind::Password => is_distinctive(value),
+        _ => value.len() >= SHORTEST_KEY && key_at(value, 0) == value && looks_random(value),
+    };
+    (is_secret && !is_stand_in(value) || is_scrambled(value))
+        .then_some((kind, start..start + value.len()))
+}
+
+/// `my API key is X`, `the password for staging is X`
+fn stated(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
+    let gap = [" ", ": "].into_iter().find(|gap| text[mark.end..].starts_with(gap))?;
+    let name = name_before(text, mark.start);
+    let kind = kind_named(name).or_else(|| {
+        let before = text[..mark.start].strip_suffix(name)?;
+        let before = before.strip_suffix("the ").unwrap_or(before).strip_suffix(" for ")?;
+        kind_named(name_before(text, before.len()))
+    })?;
+    let (start, value) = word_at(text, mark.end + gap.len())?;
+    let value = value.trim_end_matches('.');
+    // As in "the password is base64-encoded".
+    let is_description = value.contains(['-', '_', '(', '.', ':']) && !looks_random(value);
+    secret(kind, start, value).filter(|_| !is_description)
+}
+
+/// `密码是X`, `密码：X`
+fn stated_in_chinese(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
+    let rest = text[mark.end..].trim_start_matches(['是', '为', '：', ':', ' ']);
+    let length = rest.bytes().take(REACH).take_while(u8::is_ascii_graphic).count();
+    let (start, value) =
+        word_at(&text[..text.len() - rest.len() + length], text.len() - rest.len())?;
+    secret(Kind::Password, start, value)
+}
+
+/// `<password>X</password>`
+fn element(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
+    let length = run(&text.as_bytes()[mark.end..], |b| is_word_byte(b) || b"-:.".contains(&b));
+    let kind = kind_named(name_before(text, mark.end + length))?;
+    let before = behind(text, mark.start).trim_end();
+    let start = mark.start - behind(text, mark.start).len();
+    let (opening, value) = match before.strip_suffix("]]>") {
+        Some(data) => data.rsplit_once("<![CDATA[").map(|(_, value)| (data, value))?,
+        None => (before, before.rsplit_once('>')?.1.trim_start()),
+    };
+    secret(kind, start + opening.len() - value.len(), value).filter(|_| !value.contains(' '))
+}
+
+/// `--password X`, `curl -u user:X`, `mysql -pX`
+fn option(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
+    let end = mark.end + run(&text.as_bytes()[mark.end..], |b| is_word_byte(b) || b == b'-');
+    let name = &text[mark.end..end];
+    let follows = |command: &str| behind(text, mark.start).contains(command);
+    let argument = || word_at(text, end + text[end..].starts_with([' ', '=']).then_some(1)?);
+    match name {
+        "u" | "U" | "-user" | "-proxy-user" if follows("curl") => {
+            let (start, login) = argument()?;
+            Some((Kind::Password, url::password_in(login, start, 0)?))
+        }
+        _ if name.starts_with('-') => {
+            let kind = kind_named(name)?;
+            let (start, value) = argument()?;
+            secret(kind, start, value).filter(|_| !value.starts_with(['-', '/']))
+        }
+        _ if name.starts_with('p') && (follows("mysql") || follows("mariadb")) => {
+            let (start, value) = word_at(text, mark.end + 1)?;
+            secret(Kind::Password, start, value)
+        }
+        _ => None,
+    }
+}
+
+/// `machine HOST login USER password X`, on one line or several.
+fn netrc(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
+    let gap = run(&text.as_bytes()[mark.end..], |b| b == b' ' || b == b'\t');
+    let (start, value) = word_at(text, mark.end + (gap > 0).then_some(gap)?)?;
+    let before = behind(text, mark.start);
+    let is_entry = || before.contains("machine ") || before.contains("default login ");
+    secret(Kind::Password, start, value).filter(|_| is_entry())
+}
+
+/// Docker's `"auth": "X"` and npm's `_auth=X`, where X is `user:password` in base64.
+fn registry_login(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
+    const ALPHABET: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let start = mark.end + run(&text.as_bytes()[mark.end..], |b| b"\\\"' :=".contains(&b));
+    let value = text[mark.end..start].contains([':', '=']).then(|| key_at(text, start))?;
+    let (mut bits, mut has_colon) = (0, false);
+    for (place, digit) in value.trim_end_matches('=').bytes().enumerate() {
+        bits = (bits & 0xff) << 6 | ALPHABET.iter().position(|b| *b == digit)?;
+        if place % 4 > 0 {
+            let byte = (bits >> (6 - place % 4 * 2)) as u8;
+            has_colon |= byte == b':';
+            (byte.is_ascii_graphic() || byte.is_ascii_whitespace()).then_some(())?;
+        }
+    }
+    (has_colon && value.len() >= 12).then_some((Kind::Token, start..start + value.len()))
+}
+
+/// The path of a webhook at Slack, Discord or Teams, which is all that a sender needs.
+fn webhook(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
+    let near = &text.as_bytes()[mark.end..text.len().min(mark.end + REACH)];
+    let path = &text[mark.end..mark.end + run(near, |b| is_word_byte(b) || b"-/@".contains(&b))];
+    let is_key = |part: &str| part.len() >= 20 && looks_random(part);
+    let has_key = path.split('/').skip(1).any(is_key);
+    has_key.then_some((Kind::Token, mark.end..mark.end + path.len()))
+}
