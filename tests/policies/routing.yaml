@@ -67,6 +67,7 @@
     - {event: {type: llm_request, data: {model: large, last_user_message: "What is a monad?"}}, expect: ALLOW, model: small}
     - {event: {type: llm_request, data: {model: large, last_user_message: Refactor the parser}}, expect: ALLOW, model: large}
     - {event: {type: llm_request, data: {model: large, last_user_message: Make it nicer}}, expect: ALLOW, model: large}
+    - {event: {type: llm_request, data: {model: large, last_user_message: Convert this project to TypeScript}}, expect: ALLOW, model: large}
     - {event: {type: llm_request, data: {model: large, last_user_message: List the invoices}}, expect: ALLOW, model: large}
     - {event: {type: llm_request, data: {model: large, last_user_message: Weather in Oslo}}, expect: ALLOW, model: small}
     - {event: {type: llm_request, data: {model: large, last_user_message: hi, fallback: true}}, expect: ALLOW, model: large}

@@ -21,7 +21,8 @@ const USUAL_REPLY: u64 = 4096;
 ///   debugging or refactoring.
 /// - A bare go-ahead, such as "yes, do it", takes the class of the turn before.
 /// - Of the rest, the `rules` classifier finds greetings, look-ups, single commands and small edits
-///   simple, in English and Chinese. Whatever it does not recognise is complex.
+///   simple, in English and Chinese. Each must be one clause of at most 12 words that asks for no
+///   judgement and nothing new. Whatever it does not recognise is complex.
 /// - The `model` classifier asks a model about the rest, and needs the `llm` grant. A call that
 ///   fails, is not granted or does not fit a budget is a failure, which denies. With
 ///   `on_error: abstain`, that request keeps the agent's model instead.

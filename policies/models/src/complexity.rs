@@ -3,6 +3,7 @@
 use checkrein_sdk::prelude::*;
 
 use crate::classifier::Question;
+use crate::small_request::is_small;
 
 const INSTRUCTIONS: &str = "You see the start of a user's message to an AI agent. Answer TRIVIAL \
     if a small model would do it well: a greeting, a simple fact, a one-line edit or a single \
@@ -25,16 +26,6 @@ const COMPLEX: &str = "design*|redesign*|architect*|debug*|refactor*|implement*|
 const STEPS: &str = "then|after that|afterwards|also|finally|step*|and fix|and add|and update|\
     and write|and make|and build|and create|and change|and remove|and deploy|\
     然后|接着|之后|最后|并且|同时|步骤|首先|并修|并添加|并更新";
-
-/// How a simple request begins.
-const SIMPLE_OPENINGS: &str = "what is|what s|what are|what does|what time|what version|\
-    what branch|which|who|when|where|how many|how much|how do you say|is there|list|show|print|\
-    display|open|read|count|define|translate|spell|convert|rename|format|run|commit|say|\
-    add a comment|bump|ls|pwd|cat|git status|git log|git diff";
-
-/// Signs of a simple request that may stand anywhere in it.
-const SIMPLE: &str = "typo*|spelling|是什么|什么是|什么意思|在哪|哪个|多少|几个|几点|是谁|列出|显示|\
-    查看|打印|打开|翻译|重命名|改名|格式化|运行|错别字|拼写";
 
 const COURTESIES: &str = "hi|hello|hey|good morning|thanks|thank you|bye|please|can you|could you|\
     how are you|你好|您好|早上好|谢谢|多谢|再见|请问|请|帮我";
@@ -84,8 +75,7 @@ pub fn by_rules(message: &str, complex_words: &[String], simple_words: &[String]
     if after_all(request, &[COURTESIES, GO_AHEADS]).is_empty() {
         return Finding::GoAhead;
     }
-    let opens_simply = SIMPLE_OPENINGS.split('|').any(|entry| after(request, entry).is_some());
-    if opens_simply || has_any(SIMPLE) || has_own(simple_words) {
+    if is_small(request) || has_own(simple_words) {
         return Finding::Simple;
     }
     Finding::Unsure
@@ -122,13 +112,14 @@ pub fn normalised(text: &str) -> String {
     spaced.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn has(words: &str, entry: &str) -> bool {
+/// Whether the normalised words hold the entry.
+pub fn has(words: &str, entry: &str) -> bool {
     let end = if entry.ends_with('*') { "" } else { " " };
     format!(" {words} ").contains(&format!(" {}{end}", normalised(entry)))
 }
 
 /// The words after `entry`, if they begin with it.
-fn after<'a>(words: &'a str, entry: &str) -> Option<&'a str> {
+pub fn after<'a>(words: &'a str, entry: &str) -> Option<&'a str> {
     let rest = words.strip_prefix(&normalised(entry))?;
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix(' ') }
 }
@@ -173,6 +164,24 @@ mod tests {
             ("Hi, write me a compiler", Unsure),
             ("Yesterday's numbers", Unsure),
             ("Écris un compilateur", Unsure),
+            ("Convert 5 miles to km", Simple),
+            ("Translate \"hello\" to French", Simple),
+            ("Rename foo to bar in utils.py", Simple),
+            ("Show me package.json", Simple),
+            ("What does ls -la do?", Simple),
+            ("Bump the version to 1.2.3", Simple),
+            ("Convert this project to TypeScript", Unsure),
+            ("Convert the parser to async", Unsure),
+            ("Translate this module to Rust", Unsure),
+            ("Show me a lock-free queue in C++", Unsure),
+            ("Show how the scheduler picks a task", Unsure),
+            ("What is the time complexity of this solver and can it be lowered?", Unsure),
+            ("Which database should we use?", Unsure),
+            ("Is there a faster parser?", Unsure),
+            ("Fix the typo and ship the release", Unsure),
+            ("Where in the request path do we end up holding two locks at once?", Unsure),
+            ("把这个项目翻译成Go", Unsure),
+            ("这个函数的复杂度是多少", Unsure),
             ("???", Unsure),
         ] {
             assert_eq!(by_rules(message, &[], &[]), expected, "{message}");
