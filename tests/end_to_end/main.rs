@@ -2,9 +2,11 @@
 
 #![allow(clippy::unwrap_used, reason = "a harness that breaks should fail its test")]
 
+mod access;
 mod agents;
 mod approvals;
 mod approvals_command;
+mod audit;
 mod builtins;
 mod check;
 mod docs;
@@ -13,7 +15,11 @@ mod grants;
 mod harness;
 mod hook;
 mod hooked_agents;
+mod listener;
+mod logs;
+mod metrics;
 mod omnigent;
+mod openapi;
 mod policy_tools;
 mod provider;
 mod remote;
@@ -24,4 +30,5 @@ mod serve;
 mod server;
 mod sessions_command;
 mod start;
+mod stop;
 mod terminal;

@@ -58,6 +58,17 @@ impl Server {
         self.log.lock().unwrap().clone()
     }
 
+    pub fn signal(&self, signal: rustix::process::Signal) {
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.process), signal)
+            .unwrap();
+    }
+
+    /// Waits for the log to hold these words.
+    #[track_caller]
+    pub fn logged(&self, words: &str) {
+        eventually(|| self.log().contains(words).then_some(()));
+    }
+
     /// `route` is a method and a path, such as `GET /healthz`.
     pub fn request(&self, token: &str, route: &str) -> RequestBuilder {
         let (method, path) = route.split_once(' ').unwrap();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_engine::{AuditRecord, Finding, Overseer, Question, Reply};
+use checkrein_engine::{AuditRecord, Finding, ModelCall, Overseer, Question, Reply};
 use checkrein_model::Ruling;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
@@ -62,6 +62,10 @@ impl Overseer for Clock {
 
     fn recorded(&self, record: &AuditRecord) {
         self.overseer.recorded(record);
+    }
+
+    fn called(&self, call: &ModelCall) {
+        self.overseer.called(call);
     }
 
     fn observe(&self, ruling: &Ruling) {

@@ -46,6 +46,9 @@ pub enum Command {
     /// Look at the policies that can be attached
     #[command(subcommand)]
     Policy(PolicyCommand),
+    /// Read, verify or prune the audit trail in a data folder
+    #[command(subcommand)]
+    Audit(crate::audit::AuditCommand),
     /// Show an allow, an ask, a deny and a budget stop, with a scripted model and no key
     Demo,
 }
@@ -115,9 +118,13 @@ pub struct ServeArgs {
     #[arg(long, value_name = "NAME", value_parser = preset)]
     pub preset: Option<Preset>,
 
-    /// The address to listen on; port 0 takes a free one
+    /// HOST:PORT, or a port on loopback; port 0 takes a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:6767")]
     pub listen: String,
+
+    /// How the log on standard error is written
+    #[arg(long, value_name = "FORMAT", env = "CHECKREIN_LOG_FORMAT", default_value = "text")]
+    pub log_format: crate::log::Format,
 
     /// Where state and the audit trail are kept [default: ~/.local/share/checkrein]
     #[arg(long, value_name = "DIR")]

@@ -39,7 +39,7 @@ pub fn inspect(given: Option<PathBuf>) -> Result<SqliteStore, Fault> {
     let path = folder(given)?.join(STORE_FILE);
     if !path.is_file() {
         return Err(Fault::usage(format!(
-            "there is no store at {}. Give the folder of one with --data-dir, or a server with --server.",
+            "there is no store at {}. Give the folder of one with --data-dir.",
             path.display()
         )));
     }

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod args;
+mod audit;
 mod check;
 mod client;
 mod data;
@@ -10,6 +11,7 @@ mod eval;
 mod exit;
 mod folders;
 mod hook;
+mod log;
 mod policy;
 mod presets;
 mod run;
@@ -22,9 +24,6 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::Parser;
-use tracing::level_filters::LevelFilter;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 use args::{Args, Command};
 use exit::{Exit, Fault};
@@ -40,20 +39,11 @@ fn main() -> ExitCode {
     {
         hook::hook(args);
     }
-    let level = if args.verbose { LevelFilter::DEBUG } else { LevelFilter::WARN };
-    let log = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .without_time()
-        .with_target(false);
-    tracing_subscriber::registry()
-        .with(log)
-        .with(Targets::new().with_target("checkrein", level))
-        .init();
-
-    let exit = dispatch(args.command).unwrap_or_else(|fault| {
-        terminal::note(&terminal::escape_block(&fault.to_string()));
+    let exit = log::start(&args).and_then(|()| dispatch(args.command)).unwrap_or_else(|fault| {
+        log::fault(&fault);
         fault.exit()
     });
+    log::flush();
     ExitCode::from(exit as u8)
 }
 
@@ -68,6 +58,7 @@ async fn dispatch(command: Command) -> Result<Exit, Fault> {
         Command::Policy(command) => policy::policy(command).await,
         Command::Approvals(args) => approvals::approvals(args).await,
         Command::Sessions(args) => sessions::sessions(args).await,
+        Command::Audit(command) => audit::audit(command).await,
         Command::Demo => demo::demo().await,
     }
 }

@@ -7,7 +7,7 @@ use checkrein_model::{Action, Digest, Event, Objection, Ruling, SessionId};
 use checkrein_store::AuditRecord;
 use serde::{Deserialize, Serialize};
 
-use crate::Finding;
+use crate::{Finding, ModelCall};
 
 /// Whoever watches a session and answers its questions.
 #[async_trait::async_trait]
@@ -23,6 +23,9 @@ pub trait Overseer: Send + Sync {
 
     /// Hears of each entry that a decision adds to the audit trail.
     fn recorded(&self, _record: &AuditRecord) {}
+
+    /// Hears of each request to a provider, when it has ended.
+    fn called(&self, _call: &ModelCall) {}
 }
 
 /// An action that waits for approval, with every reason at once.
@@ -104,6 +107,8 @@ pub enum Reply {
     Expired,
     /// The agent stopped waiting.
     Withdrawn,
+    /// The server is stopping, and cannot wait.
+    Interrupted,
     /// There is no person.
     Unattended,
 }

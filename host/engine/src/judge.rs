@@ -32,6 +32,7 @@ impl Reply {
             Self::Declined => Some("a person declined"),
             Self::Expired => Some("nobody answered in time"),
             Self::Withdrawn => Some("the agent stopped waiting"),
+            Self::Interrupted => Some("the server stopped before anyone answered"),
             Self::Unattended => Some("nobody is there to approve it"),
         }
     }

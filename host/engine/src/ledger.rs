@@ -34,7 +34,29 @@ impl Drop for Hold {
     }
 }
 
+/// One request to a provider, for those who count them.
+#[derive(Clone, Debug, Default)]
+pub struct ModelCall {
+    /// The provider's id.
+    pub provider: String,
+    /// The model's name, which a client may have made up.
+    pub model: String,
+    /// Whether the catalog has a price for the model.
+    pub priced: bool,
+    /// Whether it repeats a request that failed.
+    pub retry: bool,
+    /// Whether the provider refused it, or could not be reached.
+    pub failed: bool,
+    /// What it was charged.
+    pub usage: Usage,
+}
+
 impl Session {
+    /// Tells the overseer of a request that has ended.
+    pub fn report(&self, call: &ModelCall) {
+        self.overseer.called(call);
+    }
+
     /// Sets money aside on every account that the session spends from, if it fits under all the
     /// caps. If it does not, gives the room under each.
     pub async fn hold(

@@ -82,6 +82,13 @@ impl Gateway {
         self.providers().catalog_for(None)
     }
 
+    /// The method, path and summary of each of [`Self::routes`].
+    pub fn operations() -> Vec<(&'static str, &'static str, &'static str)> {
+        let exchanges =
+            Wire::ALL.map(|wire| ("post", wire.path(), "Call a model under the policies"));
+        exchanges.into_iter().chain(inquiry::OPERATIONS).collect()
+    }
+
     /// The routes. A request needs the token of an admitted session, unless a layer over them has
     /// put an `Arc<Tenant>` among its extensions.
     pub fn routes(self: &Arc<Self>) -> Router {

@@ -35,6 +35,14 @@ pub fn serves(path: &str) -> bool {
     path == MODELS || COUNTS.contains(&path) || model.is_some_and(is_plain)
 }
 
+/// The method, path and summary of each of [`routes`].
+pub const OPERATIONS: [(&str, &str, &str); 4] = [
+    ("get", "/v1/models", "List the models"),
+    ("get", "/v1/models/{id}", "Read a model"),
+    ("post", "/v1/messages/count_tokens", "Estimate a request's tokens"),
+    ("post", "/v1/responses/input_tokens", "Estimate a request's tokens"),
+];
+
 async fn list(State(gateway): State<Arc<Gateway>>, head: Parts) -> Response {
     let tenant = gateway.authenticate(&head);
     respond(tenant.map(|tenant| models(&gateway.providers(), tenant.route.get())))

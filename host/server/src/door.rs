@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use axum::RequestExt;
 use axum::extract::{Request, State};
 use axum::http::HeaderMap;
 use axum::middleware::Next;
@@ -11,7 +12,7 @@ use checkrein_gateway::{Gateway, Tenant};
 
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{ApiError, check_name};
+use crate::api::{ApiError, check_name, identify};
 
 const SESSION: &str = "x-checkrein-session";
 const AGENT: &str = "x-checkrein-agent";
@@ -34,9 +35,11 @@ pub async fn admit(
     mut request: Request,
     next: Next,
 ) -> Response {
-    let headers = request.headers();
     let tenant = async {
-        server.tenant_for(&server.caller(headers).await?, headers, SessionSpec::default()).await
+        identify(&server, &mut request).await?;
+        let caller: Caller = request.extract_parts().await?;
+        let headers = request.headers();
+        server.tenant_for(&caller, headers, SessionSpec::default()).await
     };
     match tenant.await {
         Ok(tenant) => {

@@ -7,15 +7,20 @@ mod api;
 mod approvals;
 mod audit;
 mod door;
+mod metrics;
 mod notices;
+mod retention;
 mod routes;
 mod rulebook;
 mod server;
+mod stop;
 mod tenants;
+mod traffic;
 
 pub use accounts::ADMIN;
 pub use approvals::signing_key;
 pub use audit::{AuditFilter, ChainReport, ChainedRecord};
+pub use retention::{enforce_retention, prune};
 pub use routes::Handler;
 pub use rulebook::{
     AgentPlan, Blueprint, ConfigSource, Configuration, LoadStatus, RulesError, Trigger,

@@ -12,6 +12,7 @@ use parking_lot::RwLock;
 use tokio::sync::watch;
 
 use crate::approvals::Desk;
+use crate::metrics::Metrics;
 use crate::notices::Notices;
 use crate::rulebook::{ConfigSource, Configuration, Rulebook, RulesError};
 use crate::tenants::Tenants;
@@ -38,6 +39,7 @@ pub struct Server {
     pub(crate) rulebook: Rulebook,
     pub(crate) desk: Arc<Desk>,
     pub(crate) notices: Notices,
+    pub(crate) metrics: Arc<Metrics>,
     pub(crate) tenants: Tenants,
     pub(crate) admin_token: Option<Digest>,
     pub(crate) settings: RwLock<Arc<ServerSettings>>,
@@ -73,9 +75,16 @@ impl Server {
         let (rulebook, rules) = Rulebook::open(policies, blueprint, registry, source).await?;
         let outside = GrantedCalls::new(Arc::clone(&providers), gateway, default_model);
         let notices = Notices::default();
+        let (metrics, stopping) = (Arc::<Metrics>::default(), watch::Sender::new(false));
         Ok(Arc::new(Self {
             engine: Engine::new(Arc::clone(&store), outside.clone(), rules),
-            desk: Desk::new(Arc::clone(&store), notices.clone()),
+            desk: Desk::new(
+                Arc::clone(&store),
+                notices.clone(),
+                Arc::clone(&metrics),
+                stopping.subscribe(),
+            ),
+            metrics,
             store,
             gateway: Gateway::new(providers, gateway),
             outside,
@@ -84,7 +93,7 @@ impl Server {
             tenants: Tenants::default(),
             admin_token: admin_token.map(|token| Digest::of(token.expose())),
             settings: RwLock::new(settings.into()),
-            stopping: watch::Sender::new(false),
+            stopping,
         }))
     }
 
@@ -98,7 +107,7 @@ impl Server {
         Arc::clone(&self.settings.read())
     }
 
-    /// Ends the event streams and the long waits.
+    /// Ends the event streams and the long waits, and denies what waits at the gateway for a person.
     pub fn begin_stop(&self) {
         self.stopping.send_replace(true);
     }

@@ -42,8 +42,21 @@ impl Tenants {
         tenant
     }
 
+    pub fn count(&self) -> usize {
+        self.0.lock().recent.len()
+    }
+
+    /// Every tenant that a request may be using.
+    pub fn all(&self) -> Vec<Arc<Tenant>> {
+        let Residents { recent, leaving } = &*self.0.lock();
+        let recent = recent.iter().map(|(_, tenant)| Arc::clone(tenant));
+        recent.chain(leaving.values().filter_map(Weak::upgrade)).collect()
+    }
+
     pub fn forget(&self, id: &SessionId) {
-        self.0.lock().recent.pop(id);
+        let Residents { recent, leaving } = &mut *self.0.lock();
+        leaving.retain(|_, tenant| tenant.strong_count() > 0);
+        leaving.extend(recent.pop(id).map(|tenant| (id.clone(), Arc::downgrade(&tenant))));
     }
 }
 

@@ -92,6 +92,9 @@ pub trait Approvals: Send + Sync {
     /// Approvals without their private parts, newest first.
     async fn approvals(&self, filter: ApprovalFilter, page: Page) -> Result<Vec<ApprovalRecord>>;
 
+    /// How many have no answer.
+    async fn count_pending_approvals(&self) -> Result<u32>;
+
     /// The ids of those with no outcome that have an answer, or that lapse by `now`.
     async fn due_approvals(&self, now: Timestamp) -> Result<Vec<String>>;
 

@@ -36,11 +36,13 @@ pub enum Role {
     Agent,
     /// Act in one session.
     Session,
+    /// Read the metrics, and nothing else.
+    Metrics,
 }
 
 impl Role {
     /// Every role.
-    pub const ALL: [Self; 4] = [Self::Admin, Self::User, Self::Agent, Self::Session];
+    pub const ALL: [Self; 5] = [Self::Admin, Self::User, Self::Agent, Self::Session, Self::Metrics];
 
     /// Its name in the store and in the API.
     pub fn name(self) -> &'static str {
@@ -49,6 +51,7 @@ impl Role {
             Self::User => "user",
             Self::Agent => "agent",
             Self::Session => "session",
+            Self::Metrics => "metrics",
         }
     }
 }

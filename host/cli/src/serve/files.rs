@@ -188,5 +188,8 @@ fn refusal(path: &Path, why: &str) -> Fault {
 
 /// The keys that only a start reads, each with its value.
 fn fixed_keys(config: &Config) -> Vec<(&'static str, String)> {
-    vec![("store", format!("{:?}", config.store))]
+    vec![
+        ("store", format!("{:?}", config.store)),
+        ("server.tls", format!("{:?}", config.server.tls)),
+    ]
 }

@@ -1,6 +1,8 @@
 //! `checkrein serve`.
 
 pub mod files;
+mod listener;
+mod tls;
 
 use std::io::Write;
 use std::path::Path;
@@ -8,16 +10,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use axum::serve::ListenerExt;
 use checkrein_model::Secret;
-use checkrein_server::{RulesError, Server, ServerParts, stored_uploads};
-use tokio::net::TcpListener;
+use checkrein_server::{RulesError, Server, ServerParts, enforce_retention, stored_uploads};
 
 use self::files::Files;
+use self::listener::Listener;
 use crate::args::{ConfigArgs, ServeArgs};
 use crate::exit::{Exit, Fault};
 use crate::setup::builtins;
-use crate::signals::{hangup, termination};
+use crate::signals::hangup;
 use crate::{data, folders, terminal};
 
 const ADMIN_TOKEN: &str = "CHECKREIN_ADMIN_TOKEN";
@@ -31,12 +32,13 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
     // The store comes next, since the file's policies may use handlers that were uploaded.
     draft.mistakes.check()?;
     let (folder, store) = data::open(args.data_dir, &draft.config.store)?;
-    let registry = stored_uploads(&store, builtins()?).await?;
+    let (store, retention) = (Arc::new(store), draft.config.store.audit_retention_days);
+    let registry = stored_uploads(&*store, builtins()?).await?;
     let configuration = files.configuration(draft.load(registry, None).await?).await?;
 
     let admin_token = std::env::var(ADMIN_TOKEN).ok().map(|token| token.trim().to_owned());
     let server = Server::start(ServerParts {
-        store: Arc::new(store),
+        store: store.clone(),
         configuration,
         source: files.clone(),
         admin_token: admin_token.filter(|token| !token.is_empty()).map(Secret::new),
@@ -49,21 +51,12 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
     })?;
     tokio::spawn(keep_catalog_fresh(Arc::clone(&server)));
     tokio::spawn(files.watch(Arc::clone(&server), hangup));
+    if let Some(days) = retention {
+        tokio::spawn(enforce_retention(store, days));
+    }
     server.ensure_an_admin(|token| keep_admin_token(&folder, token)).await?;
 
-    let stop = termination()?;
-    let listener = TcpListener::bind(&args.listen).await.map_err(|error| {
-        Fault::usage(format!(
-            "cannot listen on {}: {error}. Give another HOST:PORT with --listen.",
-            args.listen
-        ))
-    })?;
-    terminal::note(&format!("Listening on http://{}", listener.local_addr()?));
-    let listener = listener.tap_io(|socket| _ = socket.set_nodelay(true));
-    tokio::select! {
-        served = axum::serve(listener, server.router()) => served?,
-        () = stop => {}
-    }
+    Listener::bind(&args.listen, &server.settings()).await?.serve(&server).await?;
     Ok(Exit::Completed)
 }
 

@@ -18,7 +18,9 @@ pub use table::print_table;
 
 /// Writes a line to stderr. A terminal that has gone away must not end a run with a panic.
 pub fn note(line: &str) {
-    _ = writeln!(io::stderr(), "{line}");
+    if !crate::log::takes_note(line) {
+        _ = writeln!(io::stderr(), "{line}");
+    }
 }
 
 /// A decision's name in a column of its own, in colour where that is wanted.

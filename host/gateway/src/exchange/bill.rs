@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::http::StatusCode;
-use checkrein_engine::{Hold, Session};
+use checkrein_engine::{Hold, ModelCall, Session};
 use checkrein_model::config::ModelFacts;
 use checkrein_model::{Money, Price, Tokens, Usage};
 use tokio::sync::watch;
@@ -30,6 +30,7 @@ struct Owed {
     request_bytes: usize,
     hold: Option<Hold>,
     waived: bool,
+    call: ModelCall,
 }
 
 impl Bill {
@@ -45,10 +46,17 @@ impl Bill {
     }
 
     /// The request is about to be sent.
-    pub fn incur(&mut self, route: &Route, request_bytes: usize, hold: Option<Hold>) {
+    pub fn incur(&mut self, route: &Route, request_bytes: usize, hold: Option<Hold>, retry: bool) {
         self.meter = Meter::default();
         self.held.send_replace(hold.is_some());
-        self.owed = Some(Owed { facts: route.facts, request_bytes, hold, waived: false });
+        let call = ModelCall {
+            provider: route.provider.clone(),
+            model: route.model.clone(),
+            priced: route.facts.price().is_some(),
+            retry,
+            ..ModelCall::default()
+        };
+        self.owed = Some(Owed { facts: route.facts, request_bytes, hold, waived: false, call });
     }
 
     /// The provider did not take the request.
@@ -69,6 +77,10 @@ impl Bill {
     /// The charge begins at once, and goes on if the result is dropped.
     fn charge(&mut self, abandoned: bool) -> impl Future<Output = Result<Tokens, Failure>> + use<> {
         self.held.send_replace(false);
+        if let Some(owed) = &self.owed {
+            let usage = self.usage(owed, abandoned);
+            self.session.report(&ModelCall { failed: owed.waived, usage, ..owed.call.clone() });
+        }
         let owed = self.owed.take().filter(|owed| !owed.waived || owed.hold.is_some());
         let charging = owed.map(|owed| {
             let (usage, session) = (self.usage(&owed, abandoned), Arc::clone(&self.session));

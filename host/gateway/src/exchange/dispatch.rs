@@ -54,7 +54,7 @@ impl Dispatch<'_> {
     pub async fn open(&self, bill: &mut Bill) -> Result<Opened, Failure> {
         let mut failures = 0;
         loop {
-            let failure = match self.attempt(bill).await {
+            let failure = match self.attempt(bill, failures > 0).await {
                 Ok(opened) => return Ok(opened),
                 Err(failure) => self.providers.scrub(&self.route, failure),
             };
@@ -72,7 +72,7 @@ impl Dispatch<'_> {
         }
     }
 
-    async fn attempt(&self, bill: &mut Bill) -> Result<Opened, Failure> {
+    async fn attempt(&self, bill: &mut Bill, retry: bool) -> Result<Opened, Failure> {
         let Fit { hold, output } = self.fit().await?;
         let body = match output {
             Some(tokens) => {
@@ -81,7 +81,7 @@ impl Dispatch<'_> {
             None => self.body.clone(),
         };
         let slot = self.providers.slot(&self.route).await?;
-        bill.incur(&self.route, body.len(), hold);
+        bill.incur(&self.route, body.len(), hold, retry);
         let request = Outgoing {
             route: &self.route,
             head: self.head,

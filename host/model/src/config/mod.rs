@@ -28,7 +28,7 @@ pub use llm::{Llm, Provider, ProviderKind};
 pub use pacing::{ProviderLimits, Retry};
 pub use policy::{Handler, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
 
-pub use server::{ServerSettings, Webhook};
+pub use server::{ServerSettings, Tls, Webhook};
 
 use crate::{Document, Mistakes, hint};
 
@@ -125,6 +125,9 @@ pub struct StoreSettings {
     pub sync: bool,
     /// The environment variable that holds the key for masked values, in place of a key file.
     pub key_env: Option<String>,
+    /// After how many days a server prunes audit records. Without it, they are kept for ever.
+    #[schemars(range(min = 1, max = 36500))]
+    pub audit_retention_days: Option<u16>,
 }
 
 impl Config {

@@ -1,5 +1,7 @@
 //! The `server` block.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
@@ -7,11 +9,35 @@ use url::Url;
 use crate::{Mistakes, Place};
 
 /// What only `serve` reads.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ServerSettings {
     /// Where to say that an approval is waiting.
     pub webhook: Option<Webhook>,
+    /// The certificate with which to serve HTTPS.
+    pub tls: Option<Tls>,
+    /// How long a connection may take over a handshake, or to send the headers of its next request.
+    #[schemars(range(min = 0.1, max = 3600))]
+    pub header_timeout_seconds: f64,
+    /// How long requests under way may go on after a signal to stop.
+    #[schemars(range(min = 0, max = 3600))]
+    pub stop_grace_seconds: f64,
+}
+
+impl Default for ServerSettings {
+    fn default() -> Self {
+        Self { webhook: None, tls: None, header_timeout_seconds: 30.0, stop_grace_seconds: 25.0 }
+    }
+}
+
+/// PEM files, relative to the configuration.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Tls {
+    /// The certificate, followed by any intermediate ones.
+    pub cert_file: PathBuf,
+    /// Its private key, with no passphrase.
+    pub key_file: PathBuf,
 }
 
 /// An address that is told of each approval that waits.
@@ -26,6 +52,9 @@ pub struct Webhook {
 
 impl ServerSettings {
     pub(super) fn settle(&mut self, place: &Place, mistakes: &mut Mistakes) {
+        if let Some(Tls { cert_file, key_file }) = &mut self.tls {
+            (*cert_file, *key_file) = (place.resolve(cert_file), place.resolve(key_file));
+        }
         let is_http =
             |url: &str| Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
         if self.webhook.as_ref().is_some_and(|webhook| !is_http(&webhook.url)) {

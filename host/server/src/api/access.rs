@@ -12,8 +12,8 @@ use axum::response::Response;
 use checkrein_store::Role;
 
 use super::ApiError;
-use crate::Server;
 use crate::accounts::Caller;
+use crate::{Server, traffic};
 
 /// Refuses a request with no valid token, whatever its route. The rest runs in a task of its own,
 /// so that a caller who hangs up cannot leave a change half made.
@@ -22,12 +22,19 @@ pub async fn authenticate(
     mut request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    let caller = server.caller(request.headers()).await?;
-    request.extensions_mut().insert(caller);
+    identify(&server, &mut request).await?;
     if request.method().is_safe() {
         return Ok(next.run(request).await);
     }
     tokio::spawn(next.run(request)).await.map_err(ApiError::internal)
+}
+
+/// Notes who bears the request's token, for the extractors and for the log.
+pub async fn identify(server: &Server, request: &mut Request) -> Result<(), ApiError> {
+    let caller = server.caller(request.headers()).await?;
+    traffic::note_caller(request, &caller);
+    request.extensions_mut().insert(caller);
+    Ok(())
 }
 
 fn admit(parts: &Parts, roles: &[Role], who: &str) -> Result<Caller, ApiError> {
@@ -78,4 +85,10 @@ access!(
     Member
 );
 
-access!(Caller, "any token", Role::ALL, std::convert::identity);
+/// The roles that act in sessions.
+pub const ACTORS: [Role; 4] = [Role::Admin, Role::User, Role::Agent, Role::Session];
+access!(Caller, "any token but a metrics key", ACTORS, std::convert::identity);
+
+/// Whoever may read the metrics.
+pub struct Monitor;
+access!(Monitor, "an admin token or a metrics key", [Role::Admin, Role::Metrics], |_| Monitor);

@@ -5,7 +5,7 @@ mod error;
 mod input;
 mod list;
 
-pub use access::{Admin, Member, Person, authenticate};
+pub use access::{ACTORS, Admin, Member, Monitor, Person, authenticate, identify};
 pub use error::{ApiError, as_json};
 pub use input::{Body, Id, check_name, read as read_body};
 pub use list::{List, Paging};

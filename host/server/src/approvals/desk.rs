@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_engine::{Finding, Overseer, Question, Reply};
+use checkrein_engine::{Finding, ModelCall, Overseer, Question, Reply};
 use checkrein_model::{SessionId, Timestamp};
 use checkrein_store::{
     ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Page, Shown,
@@ -12,11 +12,13 @@ use checkrein_store::{
 };
 use parking_lot::Mutex;
 use serde_json::json;
-use tokio::sync::broadcast;
+use tokio::sync::{broadcast, watch};
 use tokio::time::{Instant, timeout_at};
 
 use super::Answer;
+use crate::metrics::Metrics;
 use crate::notices::Notices;
+use crate::traffic;
 
 /// So that an agent in a loop cannot bury the questions that matter.
 const MAX_PENDING: u32 = 1000;
@@ -28,6 +30,8 @@ const POLL: Duration = Duration::from_secs(5);
 pub struct Desk {
     store: Arc<dyn Store>,
     notices: Notices,
+    metrics: Arc<Metrics>,
+    stopping: watch::Receiver<bool>,
     /// The id of each approval that changes.
     changed: broadcast::Sender<String>,
     /// The approvals that some task of this process will bring to their end.
@@ -35,10 +39,17 @@ pub struct Desk {
 }
 
 impl Desk {
-    pub fn new(store: Arc<dyn Store>, notices: Notices) -> Arc<Self> {
+    pub fn new(
+        store: Arc<dyn Store>,
+        notices: Notices,
+        metrics: Arc<Metrics>,
+        stopping: watch::Receiver<bool>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             store,
             notices,
+            metrics,
+            stopping,
             changed: broadcast::Sender::new(1024),
             claimed: Arc::default(),
         })
@@ -83,7 +94,11 @@ impl Desk {
         answer: ApprovalAnswer,
         change: Option<AuditRecord>,
     ) -> Result<bool, StoreError> {
+        let status = answer.status;
         let answered = self.store.answer_approval(id.into(), answer, change).await?;
+        if answered {
+            self.metrics.resolved(status);
+        }
         _ = self.changed.send(id.into());
         Ok(answered)
     }
@@ -147,6 +162,11 @@ impl Desk {
         self.claimed.lock().remove(id);
     }
 
+    /// Whether every approval that this process took on has been brought to its end.
+    pub fn is_clear(&self) -> bool {
+        self.claimed.lock().is_empty()
+    }
+
     async fn pending(&self, session: SessionId) -> Result<Vec<ApprovalRecord>, StoreError> {
         let filter = ApprovalFilter { session: Some(session), pending: Some(true), user: None };
         self.store.approvals(filter, Page { after: None, limit: MAX_PENDING }).await
@@ -155,7 +175,17 @@ impl Desk {
     async fn hold(&self, question: &Question) -> Result<Reply, StoreError> {
         self.claim(&question.id);
         self.file(question, None).await?;
-        let record = self.watch(&question.id, None, |record| record.answer.is_some()).await?;
+        let mut stopping = self.stopping.clone();
+        let stopped = async { _ = stopping.wait_for(|stopping| *stopping).await };
+        let record = tokio::select! {
+            record = self.watch(&question.id, None, |record| record.answer.is_some()) => record?,
+            () = stopped => {
+                // An answer that has been acknowledged stands.
+                self.lapse(&question.id, ApprovalStatus::Withdrawn).await?;
+                let answer = self.store.approval(question.id.clone()).await?.and_then(|record| record.answer);
+                return Ok(answer.filter(|answer| answer.by.is_some()).map_or(Reply::Interrupted, |answer| reply(&answer)));
+            }
+        };
         Ok(record
             .and_then(|record| record.answer)
             .map_or(Reply::Unattended, |answer| reply(&answer)))
@@ -196,6 +226,12 @@ impl Overseer for Desk {
     }
 
     fn recorded(&self, record: &AuditRecord) {
+        self.metrics.decided(record);
+        traffic::log_denial(record);
         self.notices.decisions.post(|| record.clone());
+    }
+
+    fn called(&self, call: &ModelCall) {
+        self.metrics.called(call);
     }
 }

@@ -17,6 +17,7 @@ use serde_json::json;
 use tokio::sync::broadcast::Receiver;
 use tokio::time::{Instant, Interval, interval_at};
 
+use super::openapi::text_reply;
 use super::records::Record;
 use crate::Server;
 use crate::accounts::Caller;
@@ -31,7 +32,7 @@ pub fn routes() -> Routes {
     let summary = "Follow decisions and approvals as server-sent events, beginning with the pending approvals";
     Routes::new().api_route(
         "/v1/events",
-        get_with(follow, |op| op.summary(summary).response::<200, String>()),
+        get_with(follow, |op| text_reply(op.summary(summary), "text/event-stream")),
     )
 }
 

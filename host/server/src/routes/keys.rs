@@ -40,7 +40,7 @@ struct NewKey {
 }
 
 /// `user` opens, reads and answers for the user's sessions. `agent` acts in them and cannot approve
-/// or change a policy. `admin` does everything.
+/// or change a policy. `admin` does everything. `metrics` reads only `/metrics`.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum KeyRole {
@@ -48,6 +48,7 @@ enum KeyRole {
     User,
     Agent,
     Admin,
+    Metrics,
 }
 
 /// A key.
@@ -92,6 +93,7 @@ async fn issue(State(server): App, Admin(admin): Admin, Body(new): Body<NewKey>)
         }
         KeyRole::User => Role::User,
         KeyRole::Agent => Role::Agent,
+        KeyRole::Metrics => Role::Metrics,
     };
     let (token, record) =
         (Secret::token(), TokenRecord { name: new.name, ..new_token(role, &new.user) });

@@ -7,7 +7,9 @@ mod config;
 mod evaluate;
 mod events;
 mod keys;
+mod metrics;
 mod modules;
+mod openapi;
 mod policies;
 mod policy_edit;
 mod policy_entry;
@@ -20,7 +22,6 @@ mod sessions;
 
 use std::sync::Arc;
 
-use aide::openapi::{OpenApi, SecurityScheme};
 use axum::http::StatusCode;
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::routing::get;
@@ -29,8 +30,8 @@ use serde_json::json;
 
 pub(crate) use self::records::Record;
 pub use self::registry::Handler;
-use crate::api::{ApiError, Member, Routes, as_json, authenticate};
-use crate::{Server, door};
+use crate::api::{ApiError, Routes, as_json, authenticate};
+use crate::{Server, door, traffic};
 
 pub fn router(server: &Arc<Server>) -> Router {
     let resources = [
@@ -41,6 +42,7 @@ pub fn router(server: &Arc<Server>) -> Router {
         evaluate::routes(),
         events::routes(),
         keys::routes(),
+        metrics::routes(),
         modules::routes(),
         policies::routes(),
         registry::routes(),
@@ -48,23 +50,7 @@ pub fn router(server: &Arc<Server>) -> Router {
         runs::routes(),
         sessions::routes(),
     ];
-    let mut api = OpenApi::default();
-    let rest =
-        resources.into_iter().fold(Routes::new(), Routes::merge).finish_api_with(&mut api, |api| {
-            let bearer = SecurityScheme::Http {
-                scheme: "bearer".into(),
-                bearer_format: None,
-                description: None,
-                extensions: Default::default(),
-            };
-            api.title("Checkrein")
-                .version(env!("CARGO_PKG_VERSION"))
-                .security_scheme("token", bearer)
-                .security_requirement("token")
-        });
-    let api = Arc::new(api);
-    let rest = rest
-        .route("/openapi.json", get(async move |_: Member| Json(api)))
+    let rest = openapi::documented(resources.into_iter().fold(Routes::new(), Routes::merge))
         .fallback(async || {
             ApiError::new(
                 StatusCode::NOT_FOUND,
@@ -77,5 +63,9 @@ pub fn router(server: &Arc<Server>) -> Router {
     let gateway =
         server.gateway.routes().layer(from_fn_with_state(Arc::clone(server), door::admit));
     let health = Router::new().route("/healthz", get(async || Json(json!({"status": "ok"}))));
-    health.merge(gateway).merge(rest).layer(map_response(as_json))
+    health
+        .merge(gateway)
+        .merge(rest)
+        .layer(map_response(as_json))
+        .layer(from_fn_with_state(Arc::clone(server), traffic::observe))
 }

@@ -56,6 +56,11 @@ impl Approvals for SqliteStore {
         .await
     }
 
+    async fn count_pending_approvals(&self) -> Result<u32> {
+        let sql = "SELECT count(*) FROM approvals WHERE outcome IS NULL AND answer IS NULL";
+        self.reading(move |db| db.query_row(sql, [], |row| row.get(0))).await
+    }
+
     async fn due_approvals(&self, now: Timestamp) -> Result<Vec<String>> {
         let sql = "SELECT id FROM approvals WHERE outcome IS NULL AND (answer IS NOT NULL OR expires_ms <= ?)";
         self.with(move |db| {

@@ -1,0 +1,23 @@
+//! `/metrics`.
+
+use aide::axum::routing::get_with;
+use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+
+use super::openapi::text_reply;
+use crate::api::{ApiError, App, Monitor, Routes};
+
+pub fn routes() -> Routes {
+    Routes::new().api_route(
+        "/metrics",
+        get_with(scrape, |op| text_reply(op.summary("Read the Prometheus metrics"), "text/plain")),
+    )
+}
+
+async fn scrape(State(server): App, _: Monitor) -> Result<Response, ApiError> {
+    let pending = server.store.count_pending_approvals().await?;
+    let text =
+        server.metrics.render(pending, server.tenants.count()).map_err(ApiError::internal)?;
+    Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response())
+}

@@ -1,0 +1,26 @@
+//! The last step of a graceful stop.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+
+use crate::Server;
+
+/// The least time that each kind of loose end gets, however short the grace.
+const LAST_WRITES: Duration = Duration::from_secs(1);
+
+impl Server {
+    /// Once the connections are closed, waits until each model request has been charged and each
+    /// withdrawn question recorded. A reply that nobody awaits is read for `patience` to learn its cost.
+    pub async fn settle(&self, patience: Duration) {
+        let tenants = self.tenants.all();
+        join_all(tenants.iter().map(|tenant| tenant.drain(patience.max(LAST_WRITES)))).await;
+        let cleared = async {
+            while !self.desk.is_clear() {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        };
+        // The next start ends whatever is left.
+        _ = tokio::time::timeout(LAST_WRITES, cleared).await;
+    }
+}
