@@ -63,6 +63,17 @@ fn beside_a_server_its_admin_token_is_found() {
 
 #[test]
 #[ignore = "needs script, from util-linux"]
+fn colour_stays_out_of_a_file() {
+    let team = Team::new(vec![], ASK);
+    let (id, _) = ask(&team.server, "ann", "ls");
+    let mut command = Terminal::command(&team.laptop, &format!("approvals show {id} > shown"));
+    command.env_remove("NO_COLOR");
+    assert_eq!(Terminal::spawn(team.sign_in(command)).exit(), Some(0));
+    assert!(team.laptop.read("work/shown").unwrap().contains("\nASK    Bash ls\n"));
+}
+
+#[test]
+#[ignore = "needs script, from util-linux"]
 fn watch_asks_each_question_and_drops_one_that_is_answered_elsewhere() {
     let team = Team::new(vec![], ASK);
     let (first, _) = ask(&team.server, "ann", "echo one");

@@ -109,9 +109,8 @@ fn the_policies_the_key_and_the_record_are_the_servers() {
 }
 
 #[test]
-fn the_server_can_refuse_the_start_ask_for_another_turn_and_stop_the_run() {
+fn the_server_can_refuse_the_prompt_ask_for_another_turn_and_stop_the_run() {
     for (rules, requests) in [
-        ("{on: AgentStart, verdict: deny}", 0),
         ("{on: Request, when: Alice, verdict: deny}", 0),
         ("{on: Response, another_turn: Check it.}, {on: LlmRequest, count: session, limit: 2}", 2),
         ("{on: Response, stop: Seen enough.}", 1),
@@ -146,6 +145,18 @@ fn a_server_policy_tightens_the_local_sandbox() {
 }
 
 #[test]
+fn a_policy_that_fails_at_the_start_lets_nothing_start() {
+    let params = format!("{{write_paths: [{}]}}", "x".repeat(2000));
+    let policy = format!(
+        "{{handler: safety.enforce_sandbox, factory_params: {params}, limits: {{output_kb: 1}}}}"
+    );
+    let team = Team::new(vec![], &format!("policies: {{box: {policy}}}"));
+    let ran = team.run(&[]);
+    assert!(text(&ran.ended(3, "stopped")["reason"]).starts_with("Denied by policy `box`"));
+    assert!(ran.lines()[0]["type"] == "agent_start" && team.provider.requests().is_empty());
+}
+
+#[test]
 fn with_no_terminal_a_run_waits_for_answers_over_rest() {
     let rules = puppet("{on: Request, when: Alice, verdict: ask}, {on: ToolCall, verdict: ask}");
     let team = Team::new(vec![shell("touch yes"), shell("touch no")], &rules);
@@ -165,7 +176,7 @@ fn with_no_terminal_a_run_waits_for_answers_over_rest() {
 
 #[test]
 fn an_interrupt_withdraws_the_question_and_ends_the_session() {
-    for rules in [ASK.into(), puppet("{on: AgentStart, verdict: ask}")] {
+    for rules in [ASK.into(), puppet("{on: Request, verdict: ask}")] {
         let team = Team::new(vec![shell("touch made")], &rules);
         let run = team.start(&[]);
         let path = format!("/v1/approvals/{}?wait=300", text(&team.server.question()["id"]));

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use crate::client::{Client, ServerArgs, short};
 use crate::exit::{Exit, Fault};
-use crate::terminal::{note, print_table};
+use crate::terminal::{note, print, print_table};
 use approval::{Approval, PATH};
 
 #[derive(clap::Args)]
@@ -77,7 +77,7 @@ pub async fn approvals(args: ApprovalsArgs) -> Result<Exit, Fault> {
         None => client.get(&format!("{PATH}/{id}"), &[]).await?,
     };
     let approval = read(&client, &given)?;
-    writeln!(io::stdout(), "{}", if json { given.to_string() } else { approval.in_full() })?;
+    print(&if json { given.to_string() } else { approval.in_full() })?;
     let accepted = reply.is_some_and(|reply| reply.refusal().is_none());
     Ok(match approval.decision {
         Some(Decision::Deny) if accepted => Exit::Stopped,

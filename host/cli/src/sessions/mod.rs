@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::client::{Client, ServerArgs, short};
 use crate::exit::{Exit, Fault};
-use crate::terminal::{decision_lines, note, print_table};
+use crate::terminal::{decision_lines, note, print, print_table};
 use record::Record;
 
 pub const PATH: &str = "/v1/sessions";
@@ -179,14 +179,14 @@ fn describe(client: &Client, given: &Value, json: bool) -> Result<(), Fault> {
 /// Prints what a run would have narrated, and each change.
 async fn recount(client: &Client, id: &str) -> Result<(), Fault> {
     let query = [("session", id), ("order", "asc")];
-    let (mut records, mut out) = (client.list::<Record>("/v1/audit", &query), io::stdout());
-    writeln!(out)?;
+    let mut records = client.list::<Record>("/v1/audit", &query);
+    print("")?;
     while let Some(record) = records.try_next().await? {
         if record.is_notable() {
             let lines = decision_lines(record.decision, &record.headline(), &record.objections());
             let at = moment(record.at);
             let indent = format!("\n{}  ", " ".repeat(at.len()));
-            writeln!(out, "{at}  {}", lines.replace('\n', &indent))?;
+            print(&format!("{at}  {}", lines.replace('\n', &indent)))?;
         }
     }
     Ok(())
