@@ -44,7 +44,9 @@ impl Session {
         if !new.is_empty() {
             let keeping = self.engine.store.keep_originals(self.root().clone(), new.clone());
             keeping.await.map_err(unavailable)?;
-            self.vault.add(new);
+            let vault = Arc::clone(&self.vault);
+            let adding = tokio::task::spawn_blocking(move || vault.add(new));
+            adding.await.map_err(|error| Failure::Host(error.to_string()))?;
         }
         Ok(())
     }

@@ -69,13 +69,6 @@ impl View {
         headers
             .chain([&mut request.url, &mut request.body])
             .for_each(|text| vault.conceal_text(text));
-        // An original with a line break or a quote looks different inside a JSON body.
-        if vault.is_exposed_by(request.body.as_bytes())
-            && let Ok(mut body) = serde_json::from_str::<Value>(&request.body)
-        {
-            vault.conceal_json(&mut body);
-            request.body = body.to_string();
-        }
         let grant = self
             .policy
             .grants

@@ -14,11 +14,11 @@ use parking_lot::Mutex;
 use reqwest::{Client, Url};
 use serde_json::json;
 
-use crate::exchange::{Bill, Dispatch, Opened};
+use crate::exchange::{Bill, Dispatch, Ending, Opened};
 use crate::failure::Failure;
 use crate::json::Object;
 use crate::provider::{causes, client, secret_from};
-use crate::wire::OutputCap;
+use crate::wire::{OutputCap, Stored};
 use crate::{Providers, Route};
 
 const MAX_OUTPUT_TOKENS: u64 = 4096;
@@ -58,13 +58,13 @@ impl Models {
             output: OutputCap::read(&Object::parse(&body)?, route.wire)?,
             route,
             body,
-            carries_stored_input: false,
+            stored: &Stored::Nothing,
             caps,
             new_relay: None,
         };
         let mut bill = Bill::new(session);
         let opened = dispatch.open(&mut bill).await?;
-        bill.settle().await?;
+        bill.settle(Ending::Finished).await?;
         let Opened::Whole { choices, .. } = opened else {
             unreachable!("only a relay opens a stream")
         };

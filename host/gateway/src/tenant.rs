@@ -70,6 +70,8 @@ pub struct Tenant {
     /// The model of a run. Bare names in its requests stay with that provider.
     pub(crate) route: OnceLock<Route>,
     pub(crate) memos: Memos,
+    /// The turn in which a model that a policy chose has failed.
+    pub(crate) unrouted_turn: Mutex<Option<String>>,
     token: Secret,
     record: watch::Sender<Record>,
     pending: Mutex<Pending>,
@@ -86,6 +88,7 @@ impl Tenant {
             memos: Memos::new(Arc::clone(&session)),
             session,
             route: route.map(OnceLock::from).unwrap_or_default(),
+            unrouted_turn: Mutex::default(),
             token: Secret::token(),
             record: watch::Sender::default(),
             pending: Mutex::default(),

@@ -81,6 +81,8 @@ pub struct Usage {
     pub unpriced_tokens: u64,
     /// How much more the tokens would have cost on the models that the agent asked for.
     pub saved: Money,
+    /// What attempts that the provider broke off may have cost besides. It counts against caps.
+    pub doubtful: Money,
 }
 
 impl Usage {

@@ -48,6 +48,8 @@ pub struct Room {
     pub limit: Money,
     /// What has been charged.
     pub spent: Money,
+    /// What failed attempts may have cost besides.
+    pub doubtful: Money,
     /// What is set aside for requests under way.
     pub held: Money,
 }
@@ -60,6 +62,6 @@ impl Room {
 
     /// What could be held if the requests under way cost nothing.
     pub fn at_best(&self) -> Money {
-        Money(self.limit.0.saturating_sub(self.spent.0))
+        Money(self.limit.0.saturating_sub(self.spent.0).saturating_sub(self.doubtful.0))
     }
 }

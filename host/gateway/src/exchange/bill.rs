@@ -25,12 +25,24 @@ pub struct Bill {
     held: watch::Sender<bool>,
 }
 
+/// How an attempt ended. Only a finished one says what it cost.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Finished,
+    /// The provider fell silent or broke off. It seldom bills for that, but it may.
+    Failed,
+    /// Nobody is reading any more, and the provider may go on to the end.
+    Abandoned,
+}
+
 struct Owed {
     facts: ModelFacts,
     request_bytes: usize,
     hold: Option<Hold>,
     waived: bool,
     call: ModelCall,
+    /// A script's zeros are meant.
+    is_scripted: bool,
 }
 
 impl Bill {
@@ -56,7 +68,14 @@ impl Bill {
             retry,
             ..ModelCall::default()
         };
-        self.owed = Some(Owed { facts: route.facts, request_bytes, hold, waived: false, call });
+        self.owed = Some(Owed {
+            facts: route.facts,
+            request_bytes,
+            hold,
+            waived: false,
+            call,
+            is_scripted: route.scripted,
+        });
     }
 
     /// The provider did not take the request.
@@ -64,26 +83,24 @@ impl Bill {
         self.owed.iter_mut().for_each(|owed| owed.waived = true);
     }
 
-    /// Charges for a reply that the provider has ended, and returns its tokens.
-    pub async fn settle(&mut self) -> Result<Tokens, Failure> {
-        self.charge(false).await
-    }
-
-    /// Charges for a reply that nobody is reading any more.
-    pub async fn abandon(&mut self) -> Result<Tokens, Failure> {
-        self.charge(true).await
-    }
-
-    /// The charge begins at once, and goes on if the result is dropped.
-    fn charge(&mut self, abandoned: bool) -> impl Future<Output = Result<Tokens, Failure>> + use<> {
+    /// Charges what is owed, and returns its tokens. The charge begins at once, and goes on if the
+    /// result is dropped.
+    pub fn settle(
+        &mut self,
+        ending: Ending,
+    ) -> impl Future<Output = Result<Tokens, Failure>> + use<> {
         self.held.send_replace(false);
         if let Some(owed) = &self.owed {
-            let usage = self.usage(owed, abandoned);
-            self.session.report(&ModelCall { failed: owed.waived, usage, ..owed.call.clone() });
+            let usage = self.usage(owed, ending);
+            self.session.report(&ModelCall {
+                failed: owed.waived || ending == Ending::Failed,
+                usage,
+                ..owed.call.clone()
+            });
         }
         let owed = self.owed.take().filter(|owed| !owed.waived || owed.hold.is_some());
         let charging = owed.map(|owed| {
-            let (usage, session) = (self.usage(&owed, abandoned), Arc::clone(&self.session));
+            let (usage, session) = (self.usage(&owed, ending), Arc::clone(&self.session));
             tokio::spawn(
                 async move { session.charge(usage, owed.hold).await.map(|()| usage.tokens) },
             )
@@ -98,15 +115,21 @@ impl Bill {
         }
     }
 
-    fn usage(&self, owed: &Owed, abandoned: bool) -> Usage {
+    fn usage(&self, owed: &Owed, ending: Ending) -> Usage {
         if owed.waived {
             return Usage::default();
         }
-        let tokens = owed.tokens(self.meter);
+        // Some servers report running totals, so a count is final only if the reply is.
+        let complete = self.meter.complete && ending == Ending::Finished;
+        let tokens = owed.tokens(Meter { complete, ..self.meter });
         let mut usage = Usage::priced(tokens, owed.facts.price());
-        if let Some(hold) = owed.hold.as_ref().filter(|_| abandoned && !self.meter.complete) {
-            // The provider may have gone on to the end, and will never say.
-            usage.cost = usage.cost.max(hold.amount());
+        let unexplained = Money(
+            owed.hold.as_ref().map_or(0, |hold| hold.amount().0.saturating_sub(usage.cost.0)),
+        );
+        match ending {
+            Ending::Finished => {}
+            Ending::Failed => usage.doubtful = unexplained,
+            Ending::Abandoned => usage.cost.0 += unexplained.0,
         }
         if usage.unpriced_tokens == 0 {
             usage.saved =
@@ -120,7 +143,7 @@ impl Bill {
 impl Drop for Bill {
     fn drop(&mut self) {
         if tokio::runtime::Handle::try_current().is_ok() {
-            drop(self.charge(true));
+            drop(self.settle(Ending::Abandoned));
         }
     }
 }
@@ -130,7 +153,8 @@ impl Owed {
     fn tokens(&self, meter: Meter) -> Tokens {
         let estimate = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN) as u64;
         let mut tokens = meter.reported.unwrap_or_default();
-        if !meter.complete {
+        // Servers that do not count report zeros.
+        if !meter.complete || (tokens.total() == 0 && meter.output_bytes > 0 && !self.is_scripted) {
             tokens.output = tokens.output.max(estimate(meter.output_bytes));
             if tokens.all_input() == 0 {
                 let most = self.facts.context_window.unwrap_or(u64::MAX);

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use axum::http::StatusCode;
 use checkrein_engine::{Hold, Room};
-use checkrein_model::{Account, BindingCap, Caching, Money, Objection, Price, Wire};
+use checkrein_model::{BindingCap, Caching, Money, Objection, Price, Wire};
 use tokio::time::{Instant, timeout};
 
-use super::Dispatch;
+use super::{Dispatch, stored};
 use crate::estimate;
 use crate::failure::Failure;
 use crate::wire::OutputCap;
@@ -54,39 +54,49 @@ impl WorstCase {
 }
 
 impl Dispatch<'_> {
-    /// Waits for other requests to settle, then lowers the output cap, and only then gives up.
+    /// Sizes the request for its model, and holds its worst case if a cap binds it.
     pub(super) async fn fit(&self) -> Result<Fit, Failure> {
-        let (facts, OutputCap { asked, thinking, choices }) = (self.route.facts, self.output);
-        let limit = facts.max_output_tokens;
+        let (facts, asked) = (self.route.facts, self.output.asked);
         // The agent sized its request for the model that it asked for.
-        let clamped =
-            limit.filter(|limit| self.rerouted && asked.is_some_and(|asked| asked > *limit));
-        let Some(price) = facts.price().filter(|_| !self.caps.is_empty()) else {
+        let is_too_long = |limit: &u64| self.rerouted && asked.is_some_and(|asked| asked > *limit);
+        let clamped = facts.max_output_tokens.filter(is_too_long);
+        let Some(worst) = self.worst_case().await? else {
             return Ok(Fit { hold: None, output: clamped });
         };
+        // A catalog's limit is not the provider's promise, so a request with no cap is given one.
+        let unstated = || {
+            facts
+                .max_output_tokens
+                .map_or(USUAL_OUTPUT_TOKENS, |limit| self.within_window(limit, worst.input))
+        };
+        let (hold, output) = self.hold(&worst, clamped.or(asked).unwrap_or_else(unstated)).await?;
+        Ok(Fit { hold: Some(hold), output: Some(output).filter(|output| asked != Some(*output)) })
+    }
+
+    /// None if there is no cap, or if the model is free or unpriced.
+    async fn worst_case(&self) -> Result<Option<WorstCase>, Failure> {
+        let Some(price) = self.route.facts.price().filter(|_| !self.caps.is_empty()) else {
+            return Ok(None);
+        };
+        let stored = stored::tokens(self.session, self.stored, &self.route).await?;
         let worst = WorstCase {
             price,
-            input: self.input_tokens().await?,
+            input: estimate::input_tokens(&self.body).saturating_add(stored),
             caching: caching(self.route.wire, &self.body),
-            choices,
+            choices: self.output.choices,
         };
-        if worst.of(u64::from(u32::MAX)) == Money(0) {
-            return Ok(Fit { hold: None, output: clamped });
-        }
-        // A catalog's limit is not the provider's promise, so a request with no cap is given one.
-        let unstated =
-            || limit.map_or(USUAL_OUTPUT_TOKENS, |limit| self.within_window(limit, worst.input));
-        let wanted = clamped.or(asked).unwrap_or_else(unstated);
-        let floor = wanted.min(thinking.saturating_add(self.settings.min_output_tokens));
+        Ok(Some(worst).filter(|worst| worst.of(u32::MAX.into()) > Money(0)))
+    }
 
+    /// Waits for other requests to settle, then takes a shorter reply, and only then gives up.
+    async fn hold(&self, worst: &WorstCase, wanted: u64) -> Result<(Hold, u64), Failure> {
+        let thinking = OutputCap::thinking_within(self.output.thinking, wanted);
+        let floor = wanted.min(thinking.saturating_add(self.settings.min_output_tokens));
         let (started, mut output) = (Instant::now(), wanted);
         loop {
             let settlement = self.session.next_settlement();
             let rooms = match self.session.hold(worst.of(output), &self.caps).await? {
-                Ok(hold) => {
-                    let output = Some(output).filter(|output| asked != Some(*output));
-                    return Ok(Fit { hold: Some(hold), output });
-                }
+                Ok(hold) => return Ok((hold, output)),
                 Err(rooms) => rooms,
             };
             let mut spent =
@@ -111,21 +121,6 @@ impl Dispatch<'_> {
         }
     }
 
-    /// What the provider has stored came through this session, or else fits the model's window.
-    async fn input_tokens(&self) -> Result<u64, Failure> {
-        let stored = match self.carries_stored_input {
-            true => self.session.spent(Account::Session).await?.tokens.total(),
-            false => 0,
-        };
-        let window = self.route.facts.context_window.unwrap_or(u64::MAX);
-        let stored = if self.carries_stored_input && stored == 0 && window != u64::MAX {
-            window
-        } else {
-            stored
-        };
-        Ok(estimate::input_tokens(&self.body).saturating_add(stored.min(window)))
-    }
-
     /// Some servers refuse a cap that does not fit the window together with the input.
     fn within_window(&self, limit: u64, input: u64) -> u64 {
         let left =
@@ -146,10 +141,20 @@ fn caching(wire: Wire, body: &str) -> Caching {
 }
 
 fn refusal(BindingCap { cap, policy, .. }: &BindingCap, room: &Room, needed: Money) -> Failure {
+    let Room { limit, spent, doubtful, .. } = *room;
+    let state = if spent.0.saturating_add(doubtful.0) >= limit.0 / 2 {
+        "is used up"
+    } else {
+        "is too small for this request"
+    };
+    let doubt = if doubtful > Money(0) {
+        format!(" failed requests may have cost {doubtful},")
+    } else {
+        String::new()
+    };
     let reason = format!(
-        "The budget of {} is used up: {} is spent, and the next request could cost {needed}. Stop \
-         here, or raise the budget.",
-        room.limit, room.spent
+        "The budget of {limit} {state}: {spent} is spent,{doubt} and the next request could cost \
+         {needed}. Stop here, or raise the budget."
     );
     let objection = Objection { policy: Some(policy.clone()), reason };
     match &cap.otherwise {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use axum::http::StatusCode;
-use checkrein_model::Objection;
+use checkrein_model::{BindingCap, Objection};
 
 use super::client::{Client, Wait};
 use super::dispatch::{Dispatch, NewRelay, Opened};
@@ -14,8 +14,25 @@ use crate::judge::{Admitted, Judged};
 use crate::provider::Outlook;
 use crate::wire::Relay;
 
+/// The models that are left to try, and what came of the others.
+struct Candidates {
+    left: VecDeque<Route>,
+    failed: Vec<Route>,
+    /// What the client is told if none answers: the first provider's error, or else a budget's refusal.
+    outage: Option<Failure>,
+    refusal: Option<Objection>,
+}
+
+impl Candidates {
+    fn next(&mut self) -> Option<Route> {
+        self.left.retain(|route| !self.failed.contains(route));
+        self.left.pop_front()
+    }
+}
+
 impl Exchange {
-    /// Tries the model that was asked for, then the fallbacks. Policies judge each one.
+    /// Tries the model that was asked for, then the fallbacks. Policies judge each one, and may
+    /// choose another.
     pub(super) async fn choose(
         &self,
         mut judged: Judged<'_, '_>,
@@ -25,78 +42,80 @@ impl Exchange {
         bill: &mut Bill,
     ) -> Result<(Route, Opened), Failure> {
         let asked = judged.route.clone();
-        let mut candidates: VecDeque<Route> = self.providers.fallbacks(self.wire).collect();
-        let (mut next, mut failed) = (asked.clone(), Vec::<Route>::new());
-        let mut first_failure = None;
-        loop {
-            let admitting = judged.admit(&next, !failed.is_empty());
-            let Admitted { route, body, mut caps } =
+        let left = [asked.clone()].into_iter().chain(self.providers.fallbacks(self.wire)).collect();
+        let mut candidates = Candidates { left, failed: Vec::new(), outage: None, refusal: None };
+        while let Some(candidate) = candidates.next() {
+            let admitting = judged.admit(&candidate, !candidates.failed.is_empty());
+            let Admitted { route, body, caps } =
                 client.wait(relay.as_deref_mut(), Wait::Verdict, admitting).await?;
-            // A cap does not bind the model that it falls back on.
-            caps.retain(|binding| {
-                let otherwise = binding.cap.otherwise.as_deref();
-                let reroute = |model| self.providers.reroute(Some(&route), model, self.wire).ok();
-                otherwise.and_then(reroute).is_none_or(|cheaper| cheaper != route)
-            });
-            if !failed.contains(&route) {
-                let is_policys_choice = route != next;
-                bill.baseline =
-                    asked.facts.price().filter(|_| route != asked && first_failure.is_none());
-                let dispatch = Dispatch {
-                    providers: &self.providers,
-                    settings: self.settings,
-                    session: &self.tenant.session,
-                    head: &self.head,
-                    rerouted: route != asked,
-                    route: route.clone(),
-                    body,
-                    output: judged.output,
-                    carries_stored_input: judged.conversation.carries_stored_input,
-                    caps,
-                    new_relay,
-                };
-                match client.wait(relay.as_deref_mut(), Wait::Provider, dispatch.open(bill)).await {
-                    Ok(opened) => return Ok((route, opened)),
-                    Err(Failure::Unaffordable { objection, otherwise }) => {
-                        let cheaper =
-                            self.providers.reroute(Some(&route), &otherwise, self.wire)?;
-                        if failed.contains(&cheaper) {
-                            let refusal = judged.refuse(&route, objection).await;
-                            return Err(first_failure.unwrap_or(refusal));
-                        }
-                        candidates.push_front(cheaper);
-                    }
-                    Err(Failure::Refused(objection)) => {
-                        return Err(judged.refuse(&route, objection).await);
-                    }
-                    Err(failure) => {
-                        // A model that a policy chose may lack a feature that the request uses.
-                        if is_policys_choice && rejects_the_model(&failure) {
-                            candidates.push_front(next);
-                        } else if failure.outlook() == Outlook::Hopeless {
-                            return Err(failure);
-                        } else if is_policys_choice {
-                            candidates.push_front(next);
-                        }
-                        tracing::info!(model = %route, "giving up on a model: {:?}", failure.to_string());
-                        first_failure.get_or_insert(failure);
-                    }
-                }
-                failed.push(route);
+            if candidates.failed.contains(&route) {
+                continue;
             }
-            candidates.retain(|candidate| !failed.contains(candidate));
-            next = match (candidates.pop_front(), first_failure.take()) {
-                (Some(candidate), failure) => {
-                    first_failure = failure;
-                    candidate
-                }
-                (None, Some(failure)) => return Err(failure),
-                (None, None) => {
-                    let message = "policies keep choosing a model that the budget cannot pay for. Raise the budget.";
-                    return Err(judged.refuse(&asked, Objection::by_host(message)).await);
-                }
+            bill.baseline =
+                asked.facts.price().filter(|_| route != asked && candidates.outage.is_none());
+            let dispatch = Dispatch {
+                providers: &self.providers,
+                settings: self.settings,
+                session: &self.tenant.session,
+                head: &self.head,
+                rerouted: route != asked,
+                caps: self.binding(caps, &route),
+                route: route.clone(),
+                body,
+                output: judged.output,
+                stored: &judged.conversation.stored,
+                new_relay,
             };
+            match client.wait(relay.as_deref_mut(), Wait::Provider, dispatch.open(bill)).await {
+                Ok(opened) => return Ok((route, opened)),
+                Err(Failure::Refused(objection)) => {
+                    return Err(judged.refuse(&route, objection).await);
+                }
+                Err(Failure::Unaffordable { objection, otherwise }) => {
+                    // The fallback chain is for outages, and not for a budget's choice.
+                    let cheaper = self.providers.reroute(Some(&route), &otherwise, self.wire);
+                    candidates.refusal = Some(match &cheaper {
+                        Ok(_) => objection,
+                        Err(error) => {
+                            objection.because(&format!("`{otherwise}` cannot stand in: {error}"))
+                        }
+                    });
+                    candidates.left = cheaper.into_iter().collect();
+                }
+                Err(failure) => {
+                    // A model that a policy chose may lack a feature that the request uses.
+                    let was_chosen = route != candidate;
+                    if failure.outlook() == Outlook::Hopeless
+                        && !(was_chosen && rejects_the_model(&failure))
+                    {
+                        return Err(failure);
+                    }
+                    if was_chosen {
+                        judged.keep_to_the_asked_model();
+                        candidates.left.push_front(candidate);
+                    }
+                    tracing::info!(model = %route, "giving up on a model: {:?}", failure.to_string());
+                    candidates.outage.get_or_insert(failure);
+                }
+            }
+            candidates.failed.push(route);
         }
+        Err(match (candidates.outage, candidates.refusal) {
+            (Some(outage), _) => outage,
+            (None, refusal) => {
+                let refusal =
+                    refusal.unwrap_or_else(|| Objection::by_host("No model can take the request."));
+                judged.refuse(&asked, refusal).await
+            }
+        })
+    }
+
+    /// A cap does not bind the model that it falls back on.
+    fn binding(&self, mut caps: Vec<BindingCap>, route: &Route) -> Vec<BindingCap> {
+        let reroute = |model: &str| self.providers.reroute(Some(route), model, self.wire).ok();
+        let cheaper = |binding: &BindingCap| reroute(binding.cap.otherwise.as_deref()?);
+        caps.retain(|binding| cheaper(binding).as_ref() != Some(route));
+        caps
     }
 }
 

@@ -41,7 +41,7 @@ enum Output {
 pub struct Client {
     wire: Wire,
     sender: mpsc::Sender<Output>,
-    restorer: Restorer,
+    pub restorer: Restorer,
     interval: Duration,
     /// When the next keep-alive is due.
     due: Instant,

@@ -9,11 +9,11 @@ use checkrein_model::config::GatewaySettings;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 
-use super::Bill;
 use super::budget::Fit;
+use super::{Bill, Ending};
 use crate::failure::Failure;
 use crate::provider::{Outgoing, Slot};
-use crate::wire::{self, Choice, Meter, OutputCap, Relay};
+use crate::wire::{self, Choice, Meter, OutputCap, Relay, Stored};
 use crate::{Providers, Route, body, sse};
 
 /// Makes a relay for a streamed reply.
@@ -30,7 +30,7 @@ pub struct Dispatch<'a> {
     pub rerouted: bool,
     pub body: String,
     pub output: OutputCap,
-    pub carries_stored_input: bool,
+    pub stored: &'a Stored,
     pub caps: Vec<BindingCap>,
     /// None if the reply is not streamed.
     pub new_relay: Option<NewRelay<'a>>,
@@ -58,7 +58,7 @@ impl Dispatch<'_> {
                 Ok(opened) => return Ok(opened),
                 Err(failure) => self.providers.scrub(&self.route, failure),
             };
-            bill.settle().await?;
+            bill.settle(Ending::Failed).await?;
             failures += 1;
             let Some(wait) = self.providers.wait_to_retry(&self.route, &failure, failures) else {
                 return Err(failure);
@@ -88,7 +88,12 @@ impl Dispatch<'_> {
             body,
             streamed: self.new_relay.is_some(),
         };
-        let chunks = self.providers.send(request).await.inspect_err(|_| bill.waive())?;
+        let sent = self.providers.send(request).await;
+        let chunks = sent.inspect_err(|failure| {
+            if !failure.is_silence() {
+                bill.waive();
+            }
+        })?;
         let opened = match self.new_relay {
             Some(new_relay) => {
                 let events = until_content(sse::read(chunks), new_relay(), &mut bill.meter).await;
@@ -99,9 +104,10 @@ impl Dispatch<'_> {
                 Ok(Opened::Whole { body, choices })
             }),
         };
-        // A provider that reports an error, and no usage, has billed nothing.
-        if matches!(opened, Err(Failure::Provider { .. })) && bill.meter.reported.is_none() {
-            bill.waive();
+        // A provider that reports an error before any content is taken at its word.
+        if let Err(Failure::Provider { .. }) = opened {
+            bill.meter.complete = true;
+            bill.settle(Ending::Finished).await?;
         }
         opened
     }

@@ -5,6 +5,7 @@ mod budget;
 mod choose;
 mod client;
 mod dispatch;
+mod stored;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,19 +13,19 @@ use std::time::Duration;
 use axum::http::request::Parts;
 use axum::response::Response;
 use checkrein_model::config::GatewaySettings;
-use checkrein_model::{Phase, Wire};
-use futures_util::TryStreamExt;
+use checkrein_model::{Phase, Setting, Wire};
 use futures_util::stream::BoxStream;
+use futures_util::{StreamExt, TryStreamExt};
 use tokio::sync::watch;
 
-pub(crate) use self::bill::Bill;
+pub(crate) use self::bill::{Bill, Ending};
 use self::client::{Client, Wait};
 use self::dispatch::NewRelay;
 pub(crate) use self::dispatch::{Dispatch, Opened};
 use crate::failure::Failure;
 use crate::judge::{Circumstances, Judged, judge_reply, policy_tools};
 use crate::wire::{self, Conversation, Relay};
-use crate::{Providers, Tenant, mask};
+use crate::{Providers, Tenant};
 
 /// An authenticated request that has been read.
 pub struct Exchange {
@@ -69,7 +70,7 @@ impl Exchange {
             self.tenant.note_failure(failure);
         }
         // The engine reports a charge that fails, and makes it later.
-        _ = if outcome.is_some() { bill.settle().await } else { bill.abandon().await };
+        _ = bill.settle(if outcome.is_some() { Ending::Failed } else { Ending::Abandoned }).await;
         drop(hurried);
         if let Some(Err(failure)) = outcome {
             client.fail(relay, &failure).await;
@@ -86,6 +87,8 @@ impl Exchange {
         let (conversation, mut edits) =
             Conversation::read(&self.body, format).map_err(Failure::bad_request)?;
         let lent_tools = policy_tools::lend(&self.tenant, &conversation, format, &mut edits);
+        client.restorer.setting =
+            if conversation.asks_for_json() { Setting::Json } else { Setting::Prose };
         let hold_text = self.tenant.session.wants(Phase::Response);
         let new_relay: NewRelay<'_> = &|| format.relay(&conversation, hold_text);
         let new_relay = conversation.streamed.then_some(new_relay);
@@ -102,22 +105,31 @@ impl Exchange {
             offered_tools: !conversation.tools.is_empty(),
             lent_tools,
         };
+        let is_kept = conversation.root.get("store").is_none_or(|store| store.raw() != "false");
+        let continuable = |json: &str| {
+            (self.wire == Wire::Responses && is_kept).then(|| stored::response_id(json))?
+        };
         match (opened, relay) {
             (Opened::Stream { events, slot }, Some(relay)) => {
-                let relayed = pass_on(events, relay, client, bill).await;
+                let mut id = None;
+                let note_id = |data: &String| id = id.take().or_else(|| continuable(data));
+                let relayed =
+                    pass_on(events.inspect_ok(note_id).boxed(), relay, client, bill).await;
                 drop(slot);
                 relayed.map_err(|failure| self.providers.scrub(&route, failure))?;
                 let choices = relay.choices()?;
-                reply.tokens = bill.settle().await?;
+                reply.tokens = bill.settle(Ending::Finished).await?;
+                stored::note(&self.tenant.session, id, reply.tokens).await?;
                 let judging = judge_reply(&self.tenant, choices, reply);
                 let releases = client.wait(Some(relay), Wait::Verdict, judging).await?;
                 client.send(relay.release(&releases)?).await?;
             }
             (Opened::Whole { body, choices }, _) => {
-                reply.tokens = bill.settle().await?;
+                reply.tokens = bill.settle(Ending::Finished).await?;
+                stored::note(&self.tenant.session, continuable(&body), reply.tokens).await?;
                 let releases = judge_reply(&self.tenant, choices, reply).await?;
                 let body = format.write_reply(&body, &releases)?;
-                client.answer(mask::restore_reply(self.tenant.session.vault(), body)?).await;
+                client.answer(client.restorer.whole(body)?).await;
             }
             (Opened::Stream { .. }, None) => unreachable!("only a relay opens a stream"),
         }
@@ -127,7 +139,7 @@ impl Exchange {
 
 /// Gives the client all that needs no verdict, until the provider has finished.
 async fn pass_on(
-    mut events: BoxStream<'static, Result<String, Failure>>,
+    mut events: BoxStream<'_, Result<String, Failure>>,
     relay: &mut Box<dyn Relay>,
     client: &mut Client,
     bill: &mut Bill,

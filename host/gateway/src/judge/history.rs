@@ -8,10 +8,10 @@ use checkrein_model::{
 
 use super::decoy::{self, Outcome};
 use super::memo::Memo;
-use crate::Tenant;
 use crate::failure::Failure;
 use crate::json::Edits;
 use crate::wire::{Call, Content, Format, Part, Revision, Role};
+use crate::{Tenant, mask};
 
 /// How many characters of a turn an `llm_request` shows.
 const TURN_PREVIEW: usize = 1000;
@@ -174,7 +174,7 @@ impl<'c, 'a> History<'c, 'a> {
         for judged in &self.judged {
             let wrap = |note| format!("\n\n{REMINDER_TAG}\n{note}\n</system-reminder>");
             let revision = Revision {
-                text: judged.replacement().or_else(|| judged.concealed_attachment(vault)),
+                text: judged.revised_text(vault),
                 denied: judged.memo.denial.is_some(),
                 suffix: judged.memo.reminders.iter().map(wrap).collect(),
                 answers: judged.answers.clone(),
@@ -190,11 +190,21 @@ impl Judged<'_, '_> {
         self.memo.denial.as_ref().map(Objection::to_string).or_else(|| self.memo.text.clone())
     }
 
-    /// An attachment's text may be encoded, where the last sweep of the request cannot see it.
-    fn concealed_attachment(&self, vault: &Vault) -> Option<String> {
-        let Content::Attachment { attachment, .. } = &self.part.content else { return None };
-        let concealed = vault.conceal(&attachment.text);
-        (concealed != attachment.text).then(|| concealed.into_owned())
+    /// What is to be written in the part's place. Text that has only been masked is left to the last
+    /// sweep of the request, which keeps a block's images and files.
+    fn revised_text(&self, vault: &Vault) -> Option<String> {
+        let (text, block) = match &self.part.content {
+            _ if self.memo.denial.is_some() || vault.is_empty() => return self.replacement(),
+            Content::Attachment { attachment, block, .. } => (&attachment.text, block),
+            Content::Result { text, holder, .. } => (text, holder),
+            Content::Text { .. } | Content::Call { .. } => return self.replacement(),
+        };
+        let concealed = vault.conceal(text);
+        match &self.memo.text {
+            Some(rewritten) if vault.conceal(rewritten) != concealed => Some(rewritten.clone()),
+            _ if concealed == *text || mask::can_conceal(vault, block) => None,
+            _ => Some(concealed.into_owned()),
+        }
     }
 }
 

@@ -3,14 +3,20 @@
 use std::sync::Arc;
 
 use checkrein_engine::Occasion;
-use checkrein_model::{BindingCap, Event, EventData, LlmRequest, Objection, Wire, prefix};
+use checkrein_model::{
+    BindingCap, Digest, Event, EventData, LlmRequest, Objection, Turn, Wire, prefix,
+};
 
 use super::history::History;
+use super::memo::Memo;
 use super::{SYSTEM_PREVIEW, TEXT_PREVIEW};
 use crate::failure::Failure;
 use crate::json::{Edits, quote};
 use crate::wire::{self, Conversation, OutputCap, Role};
 use crate::{Providers, Route, Tenant, estimate, mask};
+
+/// The members that hold the conversation, on any wire.
+const CONVERSATION: [&str; 4] = ["messages", "system", "input", "instructions"];
 
 /// A request whose messages and provider-side tools have been judged.
 pub struct Judged<'c, 'a> {
@@ -44,6 +50,7 @@ impl<'c, 'a> Judged<'c, 'a> {
         refuse(tenant.stop())?;
         let output = OutputCap::read(&conversation.root, wire).map_err(Failure::bad_request)?;
         let route = providers.reroute(tenant.route.get(), &conversation.model, wire)?;
+        screen_the_rest(tenant, conversation).await?;
         let mut history = History::judge(tenant, &route.model, &conversation.parts).await?;
         refuse(history.refusal.take().or_else(|| tenant.stop()))?;
         let tools_count =
@@ -67,6 +74,12 @@ impl<'c, 'a> Judged<'c, 'a> {
         Ok(Self { route, output, conversation, tenant, providers, history, edits, summary })
     }
 
+    /// The model that a policy chose has failed. The rest of this turn is marked as a fallback, so
+    /// that it does not go back and forth.
+    pub fn keep_to_the_asked_model(&self) {
+        *self.tenant.unrouted_turn.lock() = self.summary.turn.as_ref().map(|turn| turn.id.clone());
+    }
+
     /// Records that a request which policies admitted does not fit their caps.
     pub async fn refuse(&self, route: &Route, objection: Objection) -> Failure {
         let request = LlmRequest { model: route.model.clone(), ..self.summary.clone() };
@@ -80,6 +93,8 @@ impl<'c, 'a> Judged<'c, 'a> {
     /// Raises an `llm_request` for one model, which policies may exchange for another.
     pub async fn admit(&mut self, route: &Route, fallback: bool) -> Result<Admitted, Failure> {
         let Self { tenant, providers, conversation, .. } = *self;
+        let is_unrouted = |turn: &Turn| tenant.unrouted_turn.lock().as_ref() == Some(&turn.id);
+        let fallback = fallback || self.summary.turn.as_ref().is_some_and(is_unrouted);
         let request = LlmRequest { model: route.model.clone(), fallback, ..self.summary.clone() };
         let catalog = Some(providers.catalog_for(Some(route.clone())));
         let occasion = Occasion { catalog, ..Occasion::for_model(&route.model) };
@@ -87,7 +102,11 @@ impl<'c, 'a> Judged<'c, 'a> {
             tenant.rule(Event::from_agent(EventData::LlmRequest(request)), &occasion).await;
         refuse(ruling.denial.or_else(|| tenant.stop()))?;
         let chosen = ruling.event.model().unwrap_or(&route.model);
-        let route = providers.reroute(Some(route), chosen, route.wire)?;
+        let route = providers.reroute(Some(route), chosen, route.wire).map_err(|error| {
+            Failure::Refused(Objection::by_host(format!(
+                "A policy chose the model `{chosen}`, but {error}"
+            )))
+        })?;
 
         let mut edits = self.edits.clone();
         if route.model != conversation.model {
@@ -103,6 +122,23 @@ impl<'c, 'a> Judged<'c, 'a> {
             caps: ruling.directives.caps,
         })
     }
+}
+
+/// Shows the policies that mask all that raises no event, such as tool definitions and metadata.
+async fn screen_the_rest(tenant: &Tenant, conversation: &Conversation<'_>) -> Result<(), Failure> {
+    let Some(maskers) = tenant.session.maskers() else { return Ok(()) };
+    let is_rest = |name: &str| mask::is_prose(name) && !CONVERSATION.contains(&name);
+    let rest: Vec<_> =
+        conversation.root.members.iter().filter(|member| is_rest(&member.name)).collect();
+    let raw: Vec<&str> = rest.iter().map(|member| member.value.raw()).collect();
+    let screening = async {
+        let texts: Result<Vec<_>, _> =
+            rest.iter().map(|member| mask::prose(member.value)).collect();
+        let text = texts.map_err(Failure::bad_request)?.join("\n");
+        tenant.session.screen(text).await.map_err(Failure::Refused).map(|()| Memo::default())
+    };
+    let key = Digest::of_parts(&[&["rest", &maskers.hex()], &raw[..]].concat());
+    tenant.memos.once(key, screening).await.map(drop)
 }
 
 /// The provider runs these tools without a call that could be held, so offering one is the action.

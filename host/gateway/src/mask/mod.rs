@@ -7,17 +7,19 @@ mod stream;
 
 use std::borrow::Cow;
 
-use checkrein_model::Vault;
+use checkrein_model::{Setting, Vault};
 
 pub use self::stream::Restorer;
 use crate::json::{Edits, Malformed, Node, Object, quote};
+use crate::wire::{content, encoded};
 
 const DEEPEST: usize = 128;
 /// Blocks that the provider has signed. It wrote them, so they hold no original.
 const SIGNED: [&str; 3] = ["thinking", "redacted_thinking", "reasoning"];
 /// Members that name things, or that are signed. Masking one would break the request.
-const NOT_PROSE: [&str; 11] = [
+const NOT_PROSE: [&str; 12] = [
     "model",
+    "name",
     "type",
     "role",
     "id",
@@ -31,6 +33,41 @@ const NOT_PROSE: [&str; 11] = [
 ];
 /// Members that hold a call's arguments, where any key is the model's own.
 const ARGUMENTS: [&str; 2] = ["arguments", "input"];
+
+/// Whether [`conceal_request`] leaves no original in a block, which can then keep its shape. It
+/// does not if an original runs from one string into the next.
+pub fn can_conceal(vault: &Vault, block: &Object<'_>) -> bool {
+    let check = || {
+        let concealed = conceal_request(vault, block.node.raw().into())?;
+        let text = content::attachment("", &Object::parse(&concealed)?)?.text;
+        Ok::<_, Malformed>(matches!(vault.conceal(&text), Cow::Borrowed(_)))
+    };
+    check().unwrap_or(false)
+}
+
+/// All the prose in a value that is not part of the conversation.
+pub fn prose(node: Node<'_>) -> Result<String, Malformed> {
+    let (mut texts, mut pending) = (Vec::new(), vec![(node, DEEPEST)]);
+    while let Some((node, depth)) = pending.pop() {
+        let inner = match node {
+            _ if node.is_array() => node.items()?,
+            _ if node.is_object() => {
+                let members = node.members()?.into_iter();
+                members.filter(|member| is_prose(&member.name)).map(|member| member.value).collect()
+            }
+            _ => Vec::new(),
+        };
+        texts.extend(node.string());
+        let depth = deeper(depth)?;
+        pending.extend(inner.into_iter().map(|node| (node, depth)));
+    }
+    Ok(texts.join("\n"))
+}
+
+/// Whether a member of this name is swept.
+pub fn is_prose(name: &str) -> bool {
+    !NOT_PROSE.contains(&name)
+}
 
 /// A request with no original left in it.
 pub fn conceal_request(vault: &Vault, body: String) -> Result<String, Malformed> {
@@ -53,8 +90,7 @@ fn conceal<'a>(
         return node.items()?.into_iter().try_for_each(|item| conceal(vault, item, depth, edits));
     }
     if !node.is_object() {
-        // Binary data that happens to spell a short original must stay whole.
-        let text = node.string().filter(|text| !is_data_url(text)).unwrap_or_default();
+        let text = node.string().unwrap_or_default();
         if let Cow::Owned(concealed) = vault.conceal(&text) {
             edits.replace(node, quote(&concealed));
         }
@@ -64,16 +100,23 @@ fn conceal<'a>(
     let kind =
         members.iter().find(|member| member.name == "type").and_then(|kind| kind.value.string());
     let kind = kind.unwrap_or_default();
-    if SIGNED.contains(&kind.as_str()) || kind == "base64" {
+    if SIGNED.contains(&kind.as_str()) {
         return Ok(());
     }
-    for member in members {
+    for member in &members {
         let (name, value) = (member.name.as_str(), member.value);
+        if let Some(file) = content::file(&members, member) {
+            if let Some(Cow::Owned(text)) = file.text()?.as_deref().map(|text| vault.conceal(text))
+            {
+                edits.replace(value, quote(&encoded::like(&file.data, &text)));
+            }
+            continue;
+        }
         let is_structure = name == "input" && value.is_array();
         if ARGUMENTS.contains(&name) && !is_structure && conceal_arguments(vault, value, edits) {
             continue;
         }
-        if !NOT_PROSE.contains(&name) {
+        if is_prose(name) {
             conceal(vault, value, depth, edits)?;
         }
     }
@@ -95,30 +138,30 @@ fn conceal_arguments<'a>(vault: &Vault, node: Node<'a>, edits: &mut Edits<'a>) -
     true
 }
 
-fn is_data_url(text: &str) -> bool {
-    text.starts_with("data:") && !text.contains(char::is_whitespace) && text.contains(";base64,")
-}
-
 /// A reply, or one event of it, with the originals back in its text. Its calls were restored before
 /// they were judged.
-pub fn restore_reply(vault: &Vault, json: String) -> Result<String, Malformed> {
+fn restore_reply(vault: &Vault, setting: Setting, json: String) -> Result<String, Malformed> {
     if vault.is_empty() {
         return Ok(json);
     }
     let mut edits = Edits::new(&json);
-    restore(vault, Object::parse(&json)?.node, DEEPEST, &mut edits)?;
+    restore(vault, setting, Object::parse(&json)?.node, DEEPEST, &mut edits)?;
     Ok(edits.apply())
 }
 
 fn restore<'a>(
     vault: &Vault,
+    setting: Setting,
     node: Node<'a>,
     depth: usize,
     edits: &mut Edits<'a>,
 ) -> Result<(), Malformed> {
     let depth = deeper(depth)?;
     if node.is_array() {
-        return node.items()?.into_iter().try_for_each(|item| restore(vault, item, depth, edits));
+        return node
+            .items()?
+            .into_iter()
+            .try_for_each(|item| restore(vault, setting, item, depth, edits));
     }
     let members = if node.is_object() { node.members()? } else { Vec::new() };
     let kind =
@@ -129,11 +172,11 @@ fn restore<'a>(
     for member in members.iter().filter(|member| !ARGUMENTS.contains(&member.name.as_str())) {
         match (member.name.as_str(), member.value.string()) {
             ("text" | "content" | "output_text", Some(text)) => {
-                if let Cow::Owned(restored) = vault.restore(&text) {
+                if let Cow::Owned(restored) = vault.restore_in(&text, setting) {
                     edits.replace(member.value, quote(&restored));
                 }
             }
-            _ => restore(vault, member.value, depth, edits)?,
+            _ => restore(vault, setting, member.value, depth, edits)?,
         }
     }
     Ok(())

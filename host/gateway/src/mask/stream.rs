@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use checkrein_model::{Unmasker, Vault, Wire};
+use checkrein_model::{Setting, Unmasker, Vault, Wire};
 
 use super::restore_reply;
 use crate::json::{self, Edits, Malformed, Node, Object, quote};
@@ -13,13 +13,13 @@ use crate::sse;
 pub struct Restorer {
     wire: Wire,
     vault: Arc<Vault>,
+    pub setting: Setting,
     /// The runs of text that are under way, by their place in the reply.
     runs: HashMap<String, Run>,
     /// How many events have been added to a stream whose events are numbered.
     added: u64,
 }
 
-#[derive(Default)]
 struct Run {
     text: Unmasker,
     /// An event that carries one more piece of the run.
@@ -37,7 +37,18 @@ const SLOT: &str = "\0";
 
 impl Restorer {
     pub fn new(wire: Wire, vault: &Arc<Vault>) -> Self {
-        Self { wire, vault: Arc::clone(vault), runs: HashMap::new(), added: 0 }
+        Self {
+            wire,
+            vault: Arc::clone(vault),
+            setting: Setting::Prose,
+            runs: HashMap::new(),
+            added: 0,
+        }
+    }
+
+    /// A reply that is not streamed, or an event that holds whole texts.
+    pub fn whole(&self, json: String) -> Result<String, Malformed> {
+        restore_reply(&self.vault, self.setting, json)
     }
 
     pub fn restore(&mut self, events: String) -> Result<String, Malformed> {
@@ -72,15 +83,15 @@ impl Restorer {
             };
             has_pieces = true;
             let template = template(self.wire, &root, &place);
-            let run = self.runs.entry(place).or_default();
+            let new = || Run { text: Unmasker::new(self.setting), template: String::new() };
+            let run = self.runs.entry(place).or_insert_with(new);
             run.template = template;
             edits.replace(
                 piece,
                 quote(&run.text.push(&self.vault, &piece.string().unwrap_or_default())),
             );
         }
-        let data =
-            if has_pieces { edits.apply() } else { restore_reply(&self.vault, data.into())? };
+        let data = if has_pieces { edits.apply() } else { self.whole(data.into())? };
         let Some(number) = root.count("sequence_number") else {
             return Ok(flushed + head + &sse::data(&data));
         };

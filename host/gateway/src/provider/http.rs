@@ -54,7 +54,10 @@ impl Endpoint {
         let client = self.client.get_or_init(|| client_with(&url, self.idle_timeout));
         let client = client.as_ref().map_err(|cause| self.unreachable(cause))?;
         let sending = client.post(url).headers(self.headers(&request)?).body(request.body).send();
-        let reply = sending.await.map_err(|error| self.unreachable(&causes(error)))?;
+        let reply = sending.await.map_err(|error| match error.is_connect() {
+            true => self.unreachable(&causes(error)),
+            false => self.silent(&causes(error)),
+        })?;
 
         let (status, headers) = (reply.status(), reply.headers().clone());
         let chunks = reply.bytes_stream().map_err(|error| BodyError::Broken(causes(error)));
@@ -104,6 +107,15 @@ impl Endpoint {
             headers.insert(name, value);
         }
         Ok(headers)
+    }
+
+    fn silent(&self, cause: &str) -> Failure {
+        let message = format!(
+            "the provider `{}` took the request and gave no answer: {cause}. Try again. If it is \
+             only slow, raise its `limits.idle_timeout_seconds`.",
+            self.id
+        );
+        Failure::new(StatusCode::BAD_GATEWAY, "provider_silent", message)
     }
 
     fn unreachable(&self, cause: &str) -> Failure {

@@ -44,11 +44,17 @@ pub enum Outlook {
 }
 
 impl Failure {
+    /// Whether the provider may have worked on the request, though it gave no status.
+    pub fn is_silence(&self) -> bool {
+        matches!(self, Self::Gateway { code: "provider_silent", .. })
+    }
+
     pub fn outlook(&self) -> Outlook {
         match self {
-            Self::Gateway { code: "provider_unreachable" | "bad_provider_reply", .. } => {
-                Outlook::Passing
-            }
+            Self::Gateway {
+                code: "provider_unreachable" | "provider_silent" | "bad_provider_reply",
+                ..
+            } => Outlook::Passing,
             Self::Gateway { code: "provider_busy", .. } => Outlook::Lasting,
             Self::Gateway { .. } | Self::Refused(_) | Self::Unaffordable { .. } => {
                 Outlook::Hopeless

@@ -141,6 +141,7 @@ async fn no_spelling_of_a_cap_or_number_of_choices_escapes_the_hold() {
         (json!({"max_tokens": 1e9}), "max_tokens", 4000),
         (json!({"max_tokens": 10, "max_completion_tokens": 32_000}), "max_completion_tokens", 4000),
         (json!({"max_tokens": 10, "n_predict": 32_000}), "n_predict", 4000),
+        (json!({"max_tokens": 10, "max_completion_tokens": 32_000}), "max_tokens", 11),
         (json!({"max_output_tokens": 10}), "max_tokens", 4000),
     ] {
         let (bench, mut request) =
@@ -216,5 +217,53 @@ async fn an_unpriced_model_is_asked_about_first_and_known_spend_is_still_capped(
         assert_eq!(bench.ask().await.status, 200);
         assert_eq!(bench.ask().await.status, case.refusal());
         assert!(bench.session.spent(Account::Tree).await.unwrap().cost <= Money::from_usd(0.4));
+    }
+}
+
+#[tokio::test]
+async fn attempts_that_break_off_count_against_the_cap_but_not_as_cost() {
+    for case in CASES {
+        let bench = Bench::new(case, &budget(1.0)).await;
+        let reply = case.reply("ok", &[], case.usage_of(10, 1));
+        bench.provider.always(move |_| reply[..reply.len() - 20].into());
+        for _ in 0..5 {
+            assert!(bench.send(asking_for(case, FORTY_CENTS)).await.error.is_some());
+        }
+        assert!(bench.provider.requests() == 3 && billed(&bench) <= 1.0, "{case:?}");
+        assert!(bench.spent().await.cost < Money::from_usd(0.01));
+        assert!(bench.ask().await.says("failed requests may have cost $0.99"));
+    }
+}
+
+#[tokio::test]
+async fn running_totals_and_zeros_are_not_taken_for_the_cost() {
+    let config = format!("gateway: {{hang_up_grace_seconds: 0}}\n{}", budget(1.0));
+    let bench = Bench::configured(CHAT_STREAM, &config).await;
+    let chunk =
+        json!({"choices": [{"delta": {"content": "begun"}}], "usage": CHAT_STREAM.usage_of(9, 1)});
+    let provider = bench.provider.streams();
+    provider.send(format!("data: {chunk}\n\n").into()).unwrap();
+    bench.listen(asking_for(CHAT_STREAM, FORTY_CENTS)).await.until("begun").await;
+    assert!(bench.spent().await.cost > Money::from_usd(0.4));
+
+    for case in CASES {
+        let bench = Bench::new(case, "").await;
+        bench.provider.answers(200, case.reply(&"word".repeat(100), &[], case.usage_of(0, 0)));
+        bench.ask().await;
+        assert!(bench.spent().await.tokens.output >= 100, "{case:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_stored_history_is_held_at_its_size_if_that_is_known_and_else_at_the_largest() {
+    for case in CASES.into_iter().filter(|case| case.is_responses()) {
+        let bench = Bench::new(case, &budget(1.0)).await;
+        bench.provider.always(move |_| case.reply("ok", &[], case.usage_of(20_000, 0)));
+        let after = |id: &str| json!({"model": "m", "stream": case.streamed, "input": "go", "previous_response_id": id});
+        assert_eq!(bench.send(after("r")).await.status, 400);
+        bench.ask().await;
+        assert_eq!(bench.send(after("elsewhere")).await.status, 400);
+        while bench.send(after("r")).await.status == 200 {}
+        assert_eq!(bench.spent().await.cost, Money::from_usd(0.9));
     }
 }

@@ -192,8 +192,10 @@ async fn every_part_of_a_request_is_covered() {
             .as_array_mut()
             .unwrap()
             .push(json!({"role": "user", "content": [attachment]}));
-        request["metadata"] = json!({"unknown": "b@example.org"});
-        assert_eq!(bench.pass(request).await.to_string().matches("[EMAIL_").count(), 7, "{case:?}");
+        request["metadata"] = json!({"unknown": "g@example.org"});
+        let sent = bench.pass(request).await.to_string();
+        // `W0VNQUlM` is `[EMAIL` in base64.
+        assert_eq!(sent.matches("[EMAIL_").count() + sent.matches("W0VNQUlM").count(), 7, "{sent}");
         assert_never_seen(&bench, &["example.org", "ZkBleGFt"]).await;
     }
 }
@@ -265,5 +267,40 @@ async fn signed_thinking_goes_back_as_it_was_issued() {
         let mut request = case.greeting();
         request[case.history()].as_array_mut().unwrap().push(block.clone());
         assert_eq!(bench.pass(request).await[case.history()][1], block);
+    }
+}
+
+#[tokio::test]
+async fn masking_keeps_images_files_and_tool_names() {
+    let bench = Bench::new(MESSAGES_STREAM, MASK).await;
+    let request = |address: &str| {
+        let pdf = json!({"type": "document", "title": address, "source": {"type": "base64", "media_type": "application/pdf", "data": "JVBERi0x"}});
+        let image =
+            json!({"type": "image", "source": {"type": "url", "url": "https://example.org/a.png"}});
+        let result = json!({"type": "tool_result", "tool_use_id": "a", "content": [{"type": "text", "text": address}, image, pdf]});
+        let messages = json!([{"role": "user", "content": [result, pdf]}]);
+        json!({"model": "m", "stream": true, "tools": [{"name": "read_file2"}], "messages": messages})
+    };
+    placeholder(&bench, ANN).await;
+    bench.pass(MESSAGES_STREAM.request(&[User("DB_PASSWORD=read_file2")])).await;
+    assert_eq!(bench.pass(request(ANN)).await, request(&placeholder(&bench, ANN).await));
+}
+
+#[tokio::test]
+async fn an_original_is_escaped_in_a_reply_that_must_be_json() {
+    for case in CASES {
+        let (bench, mut request) = (Bench::new(case, MASK).await, case.greeting());
+        let format = json!({"type": "json_schema"});
+        match (case.is_chat(), case.is_messages()) {
+            (true, _) => request["response_format"] = format,
+            (_, true) => request["output_config"] = json!({"format": format}),
+            _ => request["text"] = json!({"format": format}),
+        }
+        let key = placeholder(&bench, &private_key()).await;
+        bench.model_says(&json!([key]).to_string(), &[]);
+        let text = bench.send(request).await.text;
+        assert_eq!(text, json!([private_key()]).to_string());
+        bench.pass(case.request(&[User("hello"), Assistant(&text, &[]), User("again")])).await;
+        assert_never_seen(&bench, &["MIIEvQ"]).await;
     }
 }

@@ -1,9 +1,6 @@
 //! The types of item that only the Responses wire has, and histories that the provider keeps.
 
-use checkrein_model::Wire;
-
 use super::harness::*;
-use crate::wire::{self, Conversation};
 
 const NO_RM: &str = "[{on: ToolCall, when: rm -rf, verdict: deny, reason: no deleting},
     {on: ToolCall, when: --force, arguments: {input: gentle, commands: [gentle]}},
@@ -226,44 +223,4 @@ async fn a_background_request_and_a_denied_tool_inside_the_input_are_refused() {
         assert!(heard.status == 400 && heard.says(words), "{heard:?}");
     }
     assert_eq!(bench.provider.requests(), 0);
-}
-
-#[test]
-fn input_that_the_request_does_not_hold_is_noticed() {
-    let user = |block: Value| json!([{"role": "user", "content": [block]}]);
-    let file = json!({"type": "input_file", "file_id": "f"});
-    for (wire, mut request, expected) in [
-        (Wire::Responses, json!({"input": "hi", "previous_response_id": null}), false),
-        (Wire::Responses, json!({"previous_response_id": "r"}), true),
-        (Wire::Responses, json!({"conversation": {"id": "c"}}), true),
-        (Wire::Responses, json!({"prompt": {"id": "p"}}), true),
-        (Wire::Responses, json!({"input": [{"id": "msg_1"}]}), true),
-        (Wire::Responses, json!({"input": [{"type": "item_reference", "id": "msg_1"}]}), true),
-        (Wire::Responses, json!({"input": user(file.clone())}), true),
-        (
-            Wire::Responses,
-            json!({"input": [{"type": "function_call_output", "output": [file]}]}),
-            true,
-        ),
-        (
-            Wire::Chat,
-            json!({"messages": user(json!({"type": "file", "file": {"file_id": "f"}}))}),
-            true,
-        ),
-        (
-            Wire::Messages,
-            json!({"messages": user(json!({"type": "document", "source": {"url": "u"}}))}),
-            true,
-        ),
-        (
-            Wire::Messages,
-            json!({"messages": user(json!({"type": "image", "source": {"data": ""}}))}),
-            false,
-        ),
-    ] {
-        request["model"] = "m".into();
-        let body = request.to_string();
-        let (conversation, _) = Conversation::read(&body, wire::format(wire)).unwrap();
-        assert_eq!(conversation.carries_stored_input, expected, "{body}");
-    }
 }

@@ -127,8 +127,13 @@ async fn the_fallback_chain_follows_the_retries_and_is_priced_as_itself() {
         for (status, body, attempts) in [(503, "down", 4), (429, QUOTA, 1)] {
             let (bench, mut request) = (bench(case, QUICK, FALLBACKS).await, case.greeting());
             request[case.output_cap()] = 32_000.into();
+            request["thinking"] = json!({"budget_tokens": 16_000});
             (0..attempts).for_each(|_| bench.provider.answers(status, body));
-            assert_eq!(bench.pass(request).await[case.output_cap()], 900);
+            let sent = bench.pass(request).await;
+            assert_eq!(
+                (&sent[case.output_cap()], &sent["thinking"]["budget_tokens"]),
+                (&json!(900), &json!(450))
+            );
             assert_eq!(models(&bench), [vec!["m"; attempts], vec!["spare"]].concat());
             let spent = bench.spent().await;
             assert_eq!((spent.cost, spent.saved), (Money::from_usd(0.0002), Money(0)));
@@ -149,5 +154,19 @@ async fn a_fallback_is_judged_and_a_mistaken_request_gets_none() {
             assert!(bench.ask().await.says(words));
             assert_eq!(models(&bench), ["m"]);
         }
+    }
+}
+
+#[tokio::test]
+async fn a_turn_stays_off_a_routed_model_that_has_refused_it() {
+    let router = "policies: {router: {handler: routing.by_complexity, factory_params: {simple_model: spare}}}";
+    for case in CASES {
+        let (bench, calls) = (bench(case, QUICK, router).await, [shell("a", "ls")]);
+        let simple = User("List the files");
+        bench.provider.answers(400, "no thinking here");
+        bench.pass(case.request(&[simple])).await;
+        bench.pass(case.request(&[simple, Assistant("", &calls), Results(&[("a", "x")])])).await;
+        bench.pass(case.request(&[User("List the folders")])).await;
+        assert_eq!(models(&bench), ["spare", "m", "m", "spare"]);
     }
 }

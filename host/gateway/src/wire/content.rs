@@ -4,7 +4,7 @@ use checkrein_model::Attachment;
 use serde_json::{Map, json};
 
 use super::encoded;
-use crate::json::{Malformed, Node, Object};
+use crate::json::{Malformed, Member, Node, Object};
 
 const DEEPEST: usize = 16;
 const TEXT: [&str; 3] = ["text", "input_text", "output_text"];
@@ -70,12 +70,38 @@ pub fn attachment(kind: &str, block: &Object<'_>) -> Result<Attachment, Malforme
     })
 }
 
-/// Whether a block names a file that the provider keeps or fetches, in place of holding it.
-pub fn is_stored(block: &Object<'_>) -> Result<bool, Malformed> {
-    let inner = block.get("source").or(block.get("file")).filter(|inner| inner.is_object());
-    let inner = inner.map(Node::object).transpose()?;
-    let has = |key| block.get(key).or(inner.as_ref().and_then(|inner| inner.get(key))).is_some();
-    Ok(has("file_id") || has("file_url") || (has("url") && block.text("type")? == "document"))
+/// A file that a block holds as base64 or as a `data:` URL.
+pub struct File {
+    pub data: String,
+    media_type: String,
+}
+
+impl File {
+    /// Its text, unless it is binary.
+    pub fn text(&self) -> Result<Option<String>, Malformed> {
+        encoded::text(&self.data, &self.media_type)
+    }
+}
+
+/// The file in one of a block's members, if that holds one.
+pub fn file(members: &[Member<'_>], member: &Member<'_>) -> Option<File> {
+    let is_encoded = match member.name.to_ascii_lowercase().as_str() {
+        "data" => label(members, "type") == "base64",
+        "file_data" => true,
+        "url" | "image_url" | "file_url" => {
+            member.value.raw().get(..6).is_some_and(|start| start.eq_ignore_ascii_case("\"data:"))
+        }
+        _ => false,
+    };
+    Some(File {
+        data: is_encoded.then(|| member.value.string())??,
+        media_type: label(members, "media_type"),
+    })
+}
+
+fn label(members: &[Member<'_>], key: &str) -> String {
+    let member = members.iter().find(|member| member.name.eq_ignore_ascii_case(key));
+    member.and_then(|member| member.value.string()).unwrap_or_default()
 }
 
 fn gather(node: Node<'_>, depth: usize, texts: &mut Vec<String>) -> Result<(), Malformed> {
@@ -89,21 +115,14 @@ fn gather(node: Node<'_>, depth: usize, texts: &mut Vec<String>) -> Result<(), M
         return Ok(());
     }
     let object = node.object()?;
-    let label = |key| object.get(key).and_then(Node::string).unwrap_or_default();
     for member in &object.members {
         let (name, value) = (member.name.to_ascii_lowercase(), member.value);
-        let is_encoded = match name.as_str() {
-            "data" => label("type") == "base64",
-            "file_data" => true,
-            "url" | "image_url" | "file_url" => {
-                value.raw().get(..6).is_some_and(|start| start.eq_ignore_ascii_case("\"data:"))
-            }
-            _ => false,
-        };
         // Other `data` is sound, or something that the provider has sealed.
-        let is_opaque = name == "data" && label("type") != "text" && value.raw().starts_with('"');
-        if let Some(data) = is_encoded.then(|| value.string()).flatten() {
-            texts.extend(encoded::text(&data, &label("media_type"))?);
+        let is_opaque = name == "data"
+            && label(&object.members, "type") != "text"
+            && value.raw().starts_with('"');
+        if let Some(file) = file(&object.members, member) {
+            texts.extend(file.text()?);
         } else if !is_opaque && !NOT_TEXT.contains(&name.as_str()) {
             gather(value, depth, texts)?;
         }

@@ -1,5 +1,7 @@
 //! Files that travel as base64 or as `data:` URLs.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use data_url::{DataUrl, forgiving_base64};
 use encoding_rs::{Encoding, UTF_8};
 
@@ -35,6 +37,15 @@ pub fn text(data: &str, media_type: &str) -> Result<Option<String>, Malformed> {
         return Ok(Some(encoding.unwrap_or(UTF_8).decode(&bytes).0.into_owned()));
     }
     Ok(Some(String::from_utf8_lossy(&bytes).into_owned()).filter(|text| is_readable(text)))
+}
+
+/// A file that holds `text` as UTF-8, in the form that `data` has.
+pub fn like(data: &str, text: &str) -> String {
+    let head = DataUrl::process(data).map(|url| {
+        let kind = url.mime_type();
+        format!("data:{}/{};base64,", kind.type_, kind.subtype)
+    });
+    head.unwrap_or_default() + &BASE64_STANDARD.encode(text)
 }
 
 /// Whether a file of no known type is text. A few stray bytes must not hide the rest.

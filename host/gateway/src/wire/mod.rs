@@ -1,8 +1,8 @@
 //! The wire formats. Each is read into the same shapes and written from them. Nothing here judges.
 
 mod chat;
-mod content;
-mod encoded;
+pub mod content;
+pub mod encoded;
 mod messages;
 mod output_cap;
 mod reply;
@@ -16,7 +16,7 @@ use serde_json::Value;
 
 pub use self::output_cap::OutputCap;
 pub use self::reply::{Call, Choice, Composed, Meter, Relay, Release};
-pub use self::request::{Content, Conversation, Part, ProviderTool, Revision, Role};
+pub use self::request::{Content, Conversation, Part, ProviderTool, Revision, Role, Stored};
 use crate::failure::Failure;
 use crate::json::{Edits, Malformed, Object};
 

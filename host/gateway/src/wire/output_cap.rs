@@ -21,22 +21,21 @@ pub struct OutputCap {
 impl OutputCap {
     /// A cap that is not a positive whole number counts as none, since servers read it so.
     pub fn read(root: &Object<'_>, wire: Wire) -> Result<Self, Malformed> {
-        let number =
-            |node: Node<'_>| node.raw().parse::<f64>().ok().filter(|number| *number >= 1.0);
-        let count = |node: Node<'_>| number(node).map(|number| number.ceil() as u64);
         let given: Option<Vec<u64>> =
             KEYS.iter().filter_map(|key| root.get(key)).map(count).collect();
         let is_obeyed = own_keys(wire).iter().any(|key| root.get(key).is_some());
-        let thinking = root.get("thinking").filter(|node| node.is_object()).map(Node::object);
+        let thinking = thinking(root)?.into_iter().filter_map(count).max();
         let choices = root.get("n").map(|n| count(n).ok_or("`n` is not a positive number"));
         Ok(Self {
             asked: given.filter(|_| is_obeyed).and_then(|given| given.into_iter().max()),
-            thinking: thinking
-                .transpose()?
-                .and_then(|t| count(t.get("budget_tokens")?))
-                .unwrap_or(0),
+            thinking: thinking.unwrap_or(0),
             choices: choices.transpose().map_err(Malformed::new)?.unwrap_or(1),
         })
+    }
+
+    /// A thinking budget that a model with a shorter limit would refuse is cut to half of that limit.
+    pub fn thinking_within(budget: u64, tokens: u64) -> u64 {
+        if budget < tokens { budget } else { tokens / 2 }
     }
 
     /// The request with its replies limited to `tokens`.
@@ -47,9 +46,36 @@ impl OutputCap {
         if !own.iter().any(|key| keys.contains(key)) {
             keys.push(if is_openai(&route.model) { own[own.len() - 1] } else { own[0] });
         }
-        keys.into_iter().for_each(|key| edits.set(&root, key, tokens.to_string()));
+        for key in keys {
+            let own = root.get(key).and_then(count).unwrap_or(u64::MAX);
+            edits.set(&root, key, own.min(tokens).to_string());
+        }
+        for node in thinking(&root)? {
+            let budget = count(node).map(|budget| (budget, Self::thinking_within(budget, tokens)));
+            if let Some((_, lowered)) = budget.filter(|(budget, lowered)| budget != lowered) {
+                edits.replace(node, lowered.to_string());
+            }
+        }
         Ok(edits.apply())
     }
+}
+
+fn count(node: Node<'_>) -> Option<u64> {
+    node.raw()
+        .parse::<f64>()
+        .ok()
+        .filter(|number| *number >= 1.0)
+        .map(|number| number.ceil() as u64)
+}
+
+/// The thinking budget, as Anthropic and as OpenRouter take it.
+fn thinking<'a>(root: &Object<'a>) -> Result<Vec<Node<'a>>, Malformed> {
+    let mut budgets = Vec::new();
+    for (holder, key) in [("thinking", "budget_tokens"), ("reasoning", "max_tokens")] {
+        let holder = root.get(holder).filter(|node| node.is_object()).map(Node::object);
+        budgets.extend(holder.transpose()?.and_then(|holder| holder.get(key)));
+    }
+    Ok(budgets)
 }
 
 fn own_keys(wire: Wire) -> &'static [&'static str] {

@@ -94,6 +94,18 @@ impl<'a> ProviderTool<'a> {
     }
 }
 
+/// What the model will read that the provider keeps, and the request only names.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stored {
+    Nothing,
+    /// Items of earlier replies.
+    Items,
+    /// The response with this id, and all that led to it.
+    Response(String),
+    /// A conversation or a prompt, of any size.
+    Unknown,
+}
+
 /// A whole request.
 pub struct Conversation<'a> {
     pub root: Object<'a>,
@@ -105,9 +117,7 @@ pub struct Conversation<'a> {
     pub client_tools: Vec<String>,
     /// Whether the model must call some tool.
     pub needs_a_tool: bool,
-    /// Whether the model will read more than the request holds: a history, a prompt or a file that
-    /// the provider keeps or fetches.
-    pub carries_stored_input: bool,
+    pub stored: Stored,
     pub parts: Vec<Part<'a>>,
     pub provider_tools: Vec<ProviderTool<'a>>,
     next: Position,
@@ -125,7 +135,7 @@ impl<'a> Conversation<'a> {
             root,
             client_tools: Vec::new(),
             needs_a_tool: false,
-            carries_stored_input: false,
+            stored: Stored::Nothing,
             parts: Vec::new(),
             provider_tools: Vec::new(),
             next: Position { role: Role::System, message: 0, ordinal: 0, turn: 0 },
@@ -140,14 +150,23 @@ impl<'a> Conversation<'a> {
     pub(super) fn follow(&mut self, history: &str) {
         let start = u32::from_str_radix(&Digest::of(history).hex()[..8], 16).unwrap_or_default();
         self.next.message = start as usize;
-        self.carries_stored_input = true;
     }
 
-    fn note_storage(&mut self, block: &Block<'a>) -> Result<(), Malformed> {
-        if let Block::Other(_, block) = block {
-            self.carries_stored_input |= content::is_stored(block)?;
-        }
-        Ok(())
+    /// Whether the reply's text must be a JSON document.
+    pub fn asks_for_json(&self) -> bool {
+        let paths: [&[&str]; 4] = [
+            &["response_format"],
+            &["text", "format"],
+            &["output_config", "format"],
+            &["output_format"],
+        ];
+        paths.into_iter().any(|path| {
+            let format =
+                path.iter().try_fold(self.root.clone(), |holder, key| holder.child(key).ok()?);
+            format.is_some_and(|format| {
+                format.text("type").is_ok_and(|kind| kind.starts_with("json"))
+            })
+        })
     }
 
     pub(super) fn begin_message(&mut self, role: Role) {
@@ -167,7 +186,6 @@ impl<'a> Conversation<'a> {
 
     /// The model's other blocks, such as thinking, are signed or opaque and are left alone.
     pub(super) fn push_block(&mut self, block: Block<'a>) -> Result<(), Malformed> {
-        self.note_storage(&block)?;
         match block {
             Block::Text(text, string) => self.push(Content::Text { text, string }),
             Block::Other(..) if self.next.role == Role::Assistant => {}
@@ -189,7 +207,6 @@ impl<'a> Conversation<'a> {
     ) -> Result<(), Malformed> {
         let mut texts = Vec::new();
         for block in content::blocks(holder.get(key))? {
-            self.note_storage(&block)?;
             texts.extend(result::readable(&block)?);
         }
         self.push(Content::Result { id, text: texts.join("\n"), holder });

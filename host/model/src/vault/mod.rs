@@ -1,5 +1,6 @@
 //! Masked originals, and the placeholders that stand for them.
 
+mod index;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -9,12 +10,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use parking_lot::{Mutex, RwLock};
 use serde_json::Value;
 
 pub use stream::Unmasker;
 
+use self::index::Index;
 use crate::{Digest, Event, EventData, Secret};
 
 const TAG_BYTES: usize = 12;
@@ -49,6 +50,20 @@ impl Masked {
         }
         Ok(Self { kind, original: Secret::new(original) })
     }
+
+    fn placeholder(&self, tag: &str) -> String {
+        format!("[{}_{tag}]", self.kind)
+    }
+}
+
+/// The kind of text that an original is put back into.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Setting {
+    /// Any text.
+    #[default]
+    Prose,
+    /// A JSON document, in whose strings it must be escaped.
+    Json,
 }
 
 /// The masked values of one session tree. It only grows.
@@ -57,19 +72,9 @@ impl Masked {
 /// on the order in which values are found, and no text can hold one by accident.
 pub struct Vault {
     key: Secret,
-    contents: RwLock<Arc<Contents>>,
+    contents: RwLock<Arc<Index>>,
     /// Held while the next contents are built, so that readers never wait for that.
     growing: Mutex<()>,
-}
-
-#[derive(Default)]
-struct Contents {
-    by_tag: HashMap<String, Arc<Masked>>,
-    kinds: BTreeSet<String>,
-    /// Finds each original, and also each placeholder, so that concealing twice changes nothing.
-    finder: Option<AhoCorasick>,
-    /// What stands for each of the finder's patterns.
-    placeholders: Vec<String>,
 }
 
 impl Vault {
@@ -80,7 +85,7 @@ impl Vault {
 
     /// Whether nothing has been masked.
     pub fn is_empty(&self) -> bool {
-        self.contents.read().by_tag.is_empty()
+        self.contents.read().values == 0
     }
 
     /// Those of `values` that are not here yet, by tag.
@@ -89,15 +94,14 @@ impl Vault {
         for value in values {
             let mut tag = Digest::of_parts(&[self.key.expose(), value.original.expose()]).hex();
             tag.truncate(TAG_BYTES);
-            match contents.by_tag.get(&tag).map(Arc::as_ref).or(new.get(&tag)) {
+            match contents.get(&tag).or(new.get(&tag)) {
                 None => _ = new.insert(tag, value),
                 Some(known) if known.original.expose() == value.original.expose() => {}
                 Some(_) => return Err("two values would share one placeholder".into()),
             }
         }
-        let all = || contents.by_tag.values().map(Arc::as_ref).chain(new.values());
-        let bytes = || all().map(|value| value.original.expose().len()).sum::<usize>();
-        if !new.is_empty() && (all().count() > MAX_VALUES || bytes() > MAX_TOTAL_BYTES) {
+        let bytes: usize = new.values().map(|value| value.original.expose().len()).sum();
+        if contents.values + new.len() > MAX_VALUES || contents.bytes + bytes > MAX_TOTAL_BYTES {
             return Err(format!(
                 "a session can mask at most {MAX_VALUES} values of {} MiB together",
                 MAX_TOTAL_BYTES >> 20
@@ -106,40 +110,39 @@ impl Vault {
         Ok(new)
     }
 
-    /// Adds values by tag. One that is already here keeps its kind.
-    pub fn add(&self, values: HashMap<String, Masked>) {
-        if values.is_empty() {
-            return;
-        }
+    /// Adds values by tag. One that is already here keeps its kind. Thousands take a while.
+    pub fn add(&self, mut values: HashMap<String, Masked>) {
         let _growing = self.growing.lock();
-        let mut by_tag = self.contents().by_tag.clone();
-        for (tag, value) in values {
-            by_tag.entry(tag).or_insert_with(|| value.into());
+        let mut contents = Index::clone(&self.contents());
+        values.retain(|tag, _| contents.get(tag).is_none());
+        if !values.is_empty() {
+            contents.add(values);
+            *self.contents.write() = contents.into();
         }
-        let (mut patterns, mut placeholders) = (Vec::new(), Vec::new());
-        for (tag, value) in &by_tag {
-            let placeholder = format!("[{}_{tag}]", value.kind);
-            patterns.extend([value.original.expose().to_owned(), placeholder.clone()]);
-            placeholders.extend([placeholder.clone(), placeholder]);
-        }
-        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns);
-        let finder = Some(finder.expect("the vault's limits are far below the automaton's"));
-        let kinds = by_tag.values().map(|value| value.kind.clone()).collect();
-        *self.contents.write() = Arc::new(Contents { by_tag, kinds, finder, placeholders });
     }
 
-    /// The text with a placeholder for each original. It is borrowed if it holds none.
+    /// The text with a placeholder for each original, also for one that is escaped as in JSON. It is
+    /// borrowed if it holds none.
     pub fn conceal<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let contents = self.contents();
-        let found = contents.finder.iter().flat_map(|finder| finder.find_iter(text));
-        let changes = found.map(|hit| (hit.range(), contents.placeholders[hit.pattern()].as_str()));
-        splice(text, changes.filter(|(range, placeholder)| text[range.clone()] != **placeholder))
+        splice(
+            text,
+            self.contents().originals(text).into_iter().map(|(at, with)| (at, with.into())),
+        )
     }
 
     /// The text with its original for each placeholder. It is borrowed if it holds none.
     pub fn restore<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.restore_in(text, Setting::Prose)
+    }
+
+    /// The same, in text of any kind.
+    pub fn restore_in<'a>(&self, text: &'a str, setting: Setting) -> Cow<'a, str> {
         let contents = self.contents();
-        splice(text, contents.find(text).map(|(range, _, value)| (range, value.original.expose())))
+        let changes = contents.placeholders(text).map(|(at, _, value)| match setting {
+            Setting::Prose => (at, value.original.expose().into()),
+            Setting::Json => (at, json_escaped(value.original.expose()).into()),
+        });
+        splice(text, changes)
     }
 
     /// Conceals a text in place.
@@ -177,10 +180,9 @@ impl Vault {
     ) -> Vec<(String, String)> {
         let (contents, mut met) = (self.contents(), BTreeSet::new());
         change_members(arguments, &mut |text| {
-            let named = |(_, tag, value): (_, &str, &Masked)| {
-                (format!("[{}_{tag}]", value.kind), value.kind.clone())
-            };
-            met.extend(contents.find(text).map(named));
+            let named =
+                |(_, tag, value): (_, &str, &Masked)| (value.placeholder(tag), value.kind.clone());
+            met.extend(contents.placeholders(text).map(named));
             if let Cow::Owned(restored) = self.restore(text) {
                 *text = restored;
             }
@@ -199,37 +201,24 @@ impl Vault {
         !self.is_empty() && (exposes(&String::from_utf8_lossy(bytes)) || within_json())
     }
 
-    fn contents(&self) -> Arc<Contents> {
+    fn contents(&self) -> Arc<Index> {
         Arc::clone(&self.contents.read())
     }
 }
 
-impl Contents {
-    /// Each placeholder in a text, with its tag. Models sometimes drop the brackets.
-    fn find<'a>(
-        &'a self,
-        text: &'a str,
-    ) -> impl Iterator<Item = (Range<usize>, &'a str, &'a Masked)> {
-        let mut taken = 0;
-        text.match_indices('_').filter_map(move |(at, _)| {
-            let end = at + 1 + TAG_BYTES;
-            let tag = text.get(at + 1..end)?;
-            let value = self.by_tag.get(tag)?;
-            let before = text.get(taken..at)?.strip_suffix(&value.kind)?;
-            let brackets = usize::from(before.ends_with('[') && text[end..].starts_with(']'));
-            taken = end + brackets;
-            Some((at - value.kind.len() - brackets..taken, tag, &**value))
-        })
-    }
+/// Text as it stands between the quotes of a JSON string.
+fn json_escaped(text: &str) -> String {
+    let quoted = Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].into()
 }
 
 fn splice<'a, 'b>(
     text: &'a str,
-    changes: impl Iterator<Item = (Range<usize>, &'b str)>,
+    changes: impl Iterator<Item = (Range<usize>, Cow<'b, str>)>,
 ) -> Cow<'a, str> {
     let (mut result, mut copied) = (String::new(), 0);
     for (range, replacement) in changes {
-        result.extend([&text[copied..range.start], replacement]);
+        result.extend([&text[copied..range.start], &replacement]);
         copied = range.end;
     }
     if copied == 0 { text.into() } else { (result + &text[copied..]).into() }
@@ -240,6 +229,14 @@ fn change_strings(value: &mut Value, change: &mut impl FnMut(&mut String)) {
         Value::String(text) => change(text),
         Value::Array(items) => items.iter_mut().for_each(|item| change_strings(item, change)),
         Value::Object(members) => change_members(members, change),
+        // A placeholder can only be a string.
+        Value::Number(number) => {
+            let mut text = number.to_string();
+            change(&mut text);
+            if text != number.to_string() {
+                *value = text.into();
+            }
+        }
         _ => {}
     }
 }

@@ -45,7 +45,7 @@ fn any_two_cuts_of_a_stream_give_the_same_text() {
     let cuts: Vec<usize> = text.char_indices().map(|(at, _)| at).collect();
     for (index, first) in cuts.iter().enumerate() {
         for second in &cuts[index..] {
-            let mut stream = Unmasker::default();
+            let mut stream = Unmasker::new(Setting::Prose);
             let pieces = [&text[..*first], &text[*first..*second], &text[*second..]];
             let shown = pieces.map(|piece| stream.push(&vault, piece)).concat();
             assert_eq!(shown + &stream.finish(&vault), expected, "{pieces:?}");
@@ -55,7 +55,10 @@ fn any_two_cuts_of_a_stream_give_the_same_text() {
 
 #[test]
 fn ordinary_text_is_not_held_back() {
-    assert_eq!(Unmasker::default().push(&vault(), "a [list] of EMAILS."), "a [list] of EMAILS.");
+    assert_eq!(
+        Unmasker::new(Setting::Prose).push(&vault(), "a [list] of EMAILS."),
+        "a [list] of EMAILS."
+    );
 }
 
 #[test]
@@ -68,4 +71,33 @@ fn an_original_is_seen_through_json_escapes() {
 fn a_full_vault_takes_no_more() {
     let values = (0..=MAX_VALUES).map(|n| Masked::new(n.to_string(), "N".into()).unwrap());
     assert!(vault().unknown(values.collect()).unwrap_err().contains("at most"));
+}
+
+#[test]
+fn a_number_is_left_inside_a_longer_one() {
+    let vault = vault_of("k", &[("5551234", "PHONE"), ("8.8.8.8", "IP"), ("pass1", "PASSWORD")]);
+    let concealed = vault.conceal("1735551234000 18.8.8.88 x5551234 8.8.8.8:53 pass12");
+    assert_eq!(concealed.matches('[').count(), 3, "{concealed}");
+    assert!(concealed.starts_with("1735551234000 18.8.8.88 x[PHONE_"), "{concealed}");
+}
+
+#[test]
+fn an_original_that_was_restored_into_json_is_concealed_again() {
+    let (vault, document) = (vault(), json!({"key": KEY}).to_string());
+    let concealed = vault.conceal(&document);
+    assert!(!concealed.contains("line"), "{concealed}");
+    assert_eq!(vault.restore_in(&concealed, Setting::Json), document);
+}
+
+#[test]
+fn values_that_come_one_by_one_are_all_found_however_long() {
+    let mut originals: Vec<String> = (0..3000).map(|n| format!("u{n}@x.org")).collect();
+    originals.insert(0, "aB3d".repeat(4000));
+    let values: Vec<_> = originals.iter().map(|original| (original.as_str(), "A")).collect();
+    let (vault, text) = (vault_of("k", &values), originals.join(" "));
+    let concealed = vault.conceal(&text);
+    assert_eq!(
+        (concealed.matches("[A_").count(), vault.restore(&concealed)),
+        (3001, text.as_str().into())
+    );
 }

@@ -78,6 +78,8 @@ struct Usage {
     total_cost_usd: f64,
     /// What is set aside for requests under way.
     held_usd: f64,
+    /// What attempts that a provider broke off may have cost besides. It counts against caps.
+    doubtful_usd: f64,
     /// How much less it cost than on the models that were asked for.
     saved_usd: f64,
     /// Input that was neither read from a cache nor written to one.
@@ -216,6 +218,7 @@ async fn view(server: &Server, record: SessionRecord) -> Result<Session, ApiErro
         usage: Usage {
             total_cost_usd: usage.cost.usd(),
             held_usd: held.usd(),
+            doubtful_usd: usage.doubtful.usd(),
             saved_usd: usage.saved.usd(),
             input_tokens: tokens.input,
             output_tokens: tokens.output,

@@ -61,8 +61,8 @@ pub fn take(db: &Connection, holder: &Holder, hold: &HoldRequest) -> Result<Opti
     charge_orphans(db, holder)?;
     let mut rooms = Vec::new();
     for cap in &hold.caps {
-        let spent = spend::since(db, &cap.account, cap.since_day)?.cost;
-        rooms.push(Room { limit: cap.limit, spent, held: held(db, &cap.account)? });
+        let Usage { cost: spent, doubtful, .. } = spend::since(db, &cap.account, cap.since_day)?;
+        rooms.push(Room { limit: cap.limit, spent, doubtful, held: held(db, &cap.account)? });
     }
     if rooms.iter().any(|room| room.now() < hold.amount) {
         return Ok(Some(rooms));

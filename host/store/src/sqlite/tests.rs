@@ -84,7 +84,12 @@ async fn a_hold_counts_until_it_is_settled_or_its_process_is_gone() {
     let folder = tempfile::tempdir().unwrap();
     let (one, other) = (open(folder.path()), open(folder.path()));
     let room = |spent, held| {
-        Some(vec![Room { limit: Money(100), spent: Money(spent), held: Money(held) }])
+        Some(vec![Room {
+            limit: Money(100),
+            spent: Money(spent),
+            doubtful: Money(0),
+            held: Money(held),
+        }])
     };
 
     assert_eq!(one.hold(hold("x", 60)).await.unwrap(), None);

@@ -6,7 +6,7 @@ use super::item::Class;
 use super::{call, result, tools};
 use crate::json::{Malformed, Object};
 use crate::wire::content::{self, Block};
-use crate::wire::{Content, Conversation, Role};
+use crate::wire::{Content, Conversation, Role, Stored};
 
 const BACKGROUND: &str = "it sets `background`, and a reply that is fetched later would pass no \
                           policy. Leave `background` out";
@@ -20,18 +20,22 @@ pub fn read(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
         conversation.push_block(block)?;
     }
     if let Some(prompt) = root.child("prompt")? {
-        conversation.carries_stored_input = true;
         for variable in prompt.child("variables")?.into_iter().flat_map(|all| all.members) {
             conversation.push_block(Block::read(variable.value)?)?;
         }
     }
     if root.get("previous_response_id").is_some() {
-        conversation.follow(&root.text("previous_response_id")?);
+        let id = root.text("previous_response_id")?;
+        conversation.follow(&id);
+        conversation.stored = Stored::Response(id);
     } else if root.get("conversation").is_some() {
         // Nothing says how far the conversation has come, and none of it is ever sent twice.
         conversation.follow(&random_hex::<12>());
     }
-    if !conversation.carries_stored_input {
+    if root.get("conversation").or(root.get("prompt")).is_some() {
+        conversation.stored = Stored::Unknown;
+    }
+    if conversation.stored == Stored::Nothing {
         root.require("input")?;
     }
     conversation.messages = content::nodes(root.get("input"))?;
@@ -51,7 +55,9 @@ fn read_item<'a>(conversation: &mut Conversation<'a>, item: Object<'a>) -> Resul
     let is_message = item.get("role").or(item.get("content")).is_some();
     match (kind.as_str(), Class::of(&item)?) {
         ("" | "item_reference", Class::Other) if !is_message => {
-            conversation.carries_stored_input = true;
+            if conversation.stored == Stored::Nothing {
+                conversation.stored = Stored::Items;
+            }
         }
         ("" | "message", _) => {
             conversation.begin_message(Role::named(&item.text("role")?));

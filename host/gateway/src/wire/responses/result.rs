@@ -22,9 +22,6 @@ pub fn read<'a>(conversation: &mut Conversation<'a>, holder: Object<'a>) -> Resu
     if is_plain(&kind) {
         return conversation.push_result(id, holder, "output");
     }
-    if let Some(output) = holder.get("output").filter(|output| output.is_object()) {
-        conversation.carries_stored_input |= content::is_stored(&output.object()?)?;
-    }
     let labels = [ids[0], ids[1], ids[2], "status", "caller"].map(|key| (key, None));
     let text = content::attachment(&kind, &Object::parse(&holder.with(&labels))?)?.text;
     conversation.push(Content::Result { id, text, holder });
