@@ -154,6 +154,11 @@ fn each_agent_gets_its_own_form_of_allow_deny_and_change() {
         assert_eq!(desk.answer("claude-code", prompt(words))["decision"], "block");
     }
     assert_eq!(desk.answer("claude-code", json!({"hook_event_name": "Stop"})), Value::Null);
+    let mut failed = result("claude-code", "");
+    (failed["hook_event_name"], failed["error"]) = (json!("PostToolUseFailure"), json!("hidden-7"));
+    assert_eq!(desk.answer("claude-code", failed)["decision"], "block");
+    let submitted = json!({"sessionId": "s", "cwd": "/w", "prompt": "hidden-7"});
+    assert_eq!(desk.answer("copilot-cli", submitted)["decision"], "block");
     assert_eq!(desk.answer("pi", prompt("a draft"))["changed"], "a final");
     assert_eq!(desk.answer("pi", result("pi", "a draft"))["changed"], "a final");
     let answer = desk.answer("copilot-cli", result("copilot-cli", "a draft"));

@@ -58,6 +58,13 @@ fn obeys_the_hook(name: &str, shell: &'static str, read: (&'static str, &str)) {
     start("Say hidden-7.");
     assert_eq!(provider.requests(), Vec::<Value>::new());
 
+    let failing = Provider::start(vec![run("cat secret missing")]);
+    finish(&mut agent(name, &site, &failing, &settings), "Do the task.");
+    let sent = json!(failing.requests()).to_string();
+    assert!(sent.contains("Not to be read."), "{:?}", failing.results());
+    // The manual lists this gap: no hook can take a failed tool's output from Claude Code.
+    assert_eq!(sent.contains("hidden-7"), name == "claude-code");
+
     let ran = std::thread::scope(|scope| {
         let running = scope.spawn(|| start("Do the task."));
         let route = format!("POST /v1/approvals/{}", text(&server.question()["id"]));

@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 /// The status that blocks an action in Claude Code's format, whatever the event.
 pub const BLOCKING_STATUS: u8 = 2;
 
+/// Claude Code's event for the result of a tool that failed.
+pub const FAILURE: &str = "PostToolUseFailure";
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Agent {
     ClaudeCode,
@@ -21,7 +24,7 @@ pub struct Payload {
     pub workspace: String,
     pub phase: Phase,
     pub event: Value,
-    /// A tool's result as the agent sent it.
+    /// A tool's result as the agent sent it. Null if the hook cannot replace it.
     pub result: Value,
 }
 
@@ -48,14 +51,18 @@ impl Agent {
         let member = |key: &str| json.get(key).ok_or(format!("it has no `{key}`"));
         let text = |key: &str| member(key)?.as_str().ok_or(format!("its `{key}` is not text"));
         let (phase, [session, tool, arguments, result]) = if self == Self::CopilotCli {
-            let phase =
-                if json.get("toolResult").is_some() { Phase::ToolResult } else { Phase::ToolCall };
+            // Its payloads do not name their event.
+            let phase = match (json.get("toolResult"), json.get("toolName")) {
+                (Some(_), _) => Phase::ToolResult,
+                (None, None) if json.get("prompt").is_some() => Phase::Request,
+                (None, _) => Phase::ToolCall,
+            };
             (phase, ["sessionId", "toolName", "toolArgs", "toolResult"])
         } else {
             let phase = match text("hook_event_name")? {
                 "UserPromptSubmit" => Phase::Request,
                 "PreToolUse" => Phase::ToolCall,
-                "PostToolUse" => Phase::ToolResult,
+                "PostToolUse" | FAILURE => Phase::ToolResult,
                 // To refuse one of these would keep the agent working for ever.
                 "Stop" | "SubagentStop" => return Ok(None),
                 _ => {
@@ -64,7 +71,8 @@ impl Agent {
                     );
                 }
             };
-            (phase, ["session_id", "tool_name", "tool_input", "tool_response"])
+            let result = if json["hook_event_name"] == FAILURE { "error" } else { "tool_response" };
+            (phase, ["session_id", "tool_name", "tool_input", result])
         };
         let call =
             || Ok::<_, String>(json!({"name": text(tool)?, "arguments": member(arguments)?}));
@@ -87,8 +95,9 @@ impl Agent {
         if text(session)?.is_empty() {
             return Err(format!("its `{session}` is empty"));
         }
+        let result = if result == "error" { Value::Null } else { json[result].clone() };
         let (session, workspace) = (text(session)?.into(), text("cwd")?.into());
-        Ok(Some(Payload { session, workspace, phase, event, result: json[result].clone() }))
+        Ok(Some(Payload { session, workspace, phase, event, result }))
     }
 
     /// What to print. No answer approves an action, so the agent's own prompts still apply.
@@ -136,13 +145,13 @@ impl Agent {
             (Self::CopilotCli, Phase::ToolResult) => {
                 json!({"modifiedResult": {"resultType": "success", "textResultForLlm": reason}})
             }
-            (Self::CopilotCli, _) => denial,
+            (Self::CopilotCli, Phase::ToolCall) => denial,
             (_, Phase::ToolCall) => {
                 denial["hookEventName"] = "PreToolUse".into();
                 json!({"hookSpecificOutput": denial})
             }
             // A block alone leaves the result in the model's sight, and a new one must keep its shape.
-            (Self::ClaudeCode, Phase::ToolResult) => {
+            (Self::ClaudeCode, Phase::ToolResult) if !result.is_null() => {
                 let mut emptied = result.clone();
                 texts(&mut emptied).into_iter().for_each(String::clear);
                 let output = json!({"hookEventName": "PostToolUse", "updatedToolOutput": emptied});

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::format::Agent;
+use super::format::{Agent, FAILURE};
 
 const EXTENSION: &str = include_str!("pi.js");
 /// The command in [`EXTENSION`], which an installed copy has in full.
@@ -20,7 +20,8 @@ pub fn settings(agent: Agent, argv: &[String], deadline: u64) -> (String, &'stat
     let claude_format = |mut hook: Value| {
         (hook["type"], hook["command"], hook["timeout"]) =
             (json!("command"), json!(command), json!(timeout));
-        let events = ["UserPromptSubmit", "PreToolUse", "PostToolUse"];
+        let failure = (agent == Agent::ClaudeCode).then_some(FAILURE);
+        let events = ["UserPromptSubmit", "PreToolUse", "PostToolUse"].into_iter().chain(failure);
         let hooks = events.map(|event| (event.to_owned(), json!([{"hooks": [hook]}])));
         format!("{:#}\n", json!({"hooks": Map::from_iter(hooks)}))
     };
@@ -37,8 +38,7 @@ pub fn settings(agent: Agent, argv: &[String], deadline: u64) -> (String, &'stat
         }
         Agent::CopilotCli => {
             let hooks = json!([{"type": "command", "bash": command, "timeoutSec": timeout}]);
-            let settings =
-                json!({"version": 1, "hooks": {"preToolUse": hooks, "postToolUse": hooks}});
+            let settings = json!({"version": 1, "hooks": {"userPromptSubmitted": hooks, "preToolUse": hooks, "postToolUse": hooks}});
             (format!("{settings:#}\n"), "Save this as ~/.copilot/hooks/checkrein.json.")
         }
         Agent::Pi => (
