@@ -156,10 +156,13 @@ impl Narrator {
     }
 }
 
-fn spent(Usage { tokens, cost, unpriced_tokens, saved }: &Usage) -> String {
+fn spent(Usage { tokens, cost, unpriced_tokens, saved, doubtful }: &Usage) -> String {
     let mut lines = format!("cost       {cost}");
     if saved.0 > 0 {
         lines += &format!(" ({saved} saved by routing)");
+    }
+    if doubtful.0 > 0 {
+        lines += &format!(", perhaps {doubtful} more for replies that broke off");
     }
     if *unpriced_tokens > 0 {
         lines += &format!(", and {unpriced_tokens} tokens with no known price");

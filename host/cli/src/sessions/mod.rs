@@ -76,6 +76,7 @@ pub struct Session {
 struct Spent {
     total_cost_usd: f64,
     saved_usd: f64,
+    doubtful_usd: f64,
     unpriced_tokens: u64,
     #[serde(flatten)]
     tokens: Tokens,
@@ -83,9 +84,9 @@ struct Spent {
 
 impl Session {
     pub fn usage(&self) -> Usage {
-        let Spent { total_cost_usd, saved_usd, unpriced_tokens, tokens } = self.usage;
+        let Spent { total_cost_usd, saved_usd, doubtful_usd, unpriced_tokens, tokens } = self.usage;
         let (cost, saved) = (Money::from_usd(total_cost_usd), Money::from_usd(saved_usd));
-        Usage { tokens, cost, unpriced_tokens, saved }
+        Usage { tokens, cost, unpriced_tokens, saved, doubtful: Money::from_usd(doubtful_usd) }
     }
 }
 
