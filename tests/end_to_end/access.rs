@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use crate::harness::Site;
+use crate::provider::Provider;
 use crate::server::{ADMIN, Server, text};
 
 const ADMINS: &[&str] = &["admin"];
@@ -50,7 +51,7 @@ const ROUTES: &[(&str, &[&str])] = &[
     ("PATCH /v1/policies/{id}", ADMINS),
     ("DELETE /v1/policies/{id}", ADMINS),
     ("GET /v1/policy-registry", MEMBERS),
-    ("GET /v1/sessions", PEOPLE),
+    ("GET /v1/sessions", MEMBERS),
     ("POST /v1/sessions", MEMBERS),
     ("GET /v1/sessions/{id}", MEMBERS),
     ("DELETE /v1/sessions/{id}", PEOPLE),
@@ -60,6 +61,13 @@ const ROUTES: &[(&str, &[&str])] = &[
     ("GET /v1/sessions/{id}/policies/{policy_id}", MEMBERS),
     ("PATCH /v1/sessions/{id}/policies/{policy_id}", PEOPLE),
     ("DELETE /v1/sessions/{id}/policies/{policy_id}", PEOPLE),
+    ("GET /v1/sessions/{id}/run", PEOPLE),
+    ("POST /v1/sessions/{id}/run", PEOPLE),
+    ("POST /v1/sessions/{id}/run/conceal", PEOPLE),
+    ("POST /v1/sessions/{id}/run/prompt", PEOPLE),
+    ("POST /v1/sessions/{id}/run/settle", PEOPLE),
+    ("POST /v1/sessions/{id}/run/start", PEOPLE),
+    ("POST /v1/sessions/{id}/run/turn", PEOPLE),
 ];
 
 /// Each operation of the served document, by method and path.
@@ -110,14 +118,22 @@ fn body(route: &str) -> Value {
     match route {
         "POST /v1/approvals/{id}" => json!({"action": "decline"}),
         "POST /v1/sessions/{id}/evaluate" => json!({"event": {"type": "request", "data": "hello"}}),
-        "POST /v1/sessions/{id}/policies" => json!({"handler": "loop.doom_loop"}),
+        "POST /v1/sessions/{id}/policies" => json!({"handler": "pii.mask"}),
+        "POST /v1/sessions/{id}/run" => json!({"wires": ["chat"]}),
+        "POST /v1/sessions/{id}/run/conceal" | "POST /v1/sessions/{id}/run/prompt" => {
+            json!({"text": "hello"})
+        }
+        "POST /v1/sessions/{id}/run/start" => {
+            json!({"event": {"type": "agent_start", "data": {"name": "sys_agent_start", "arguments": {"sandbox": {}}}}})
+        }
         _ => json!({}),
     }
 }
 
 #[test]
 fn every_route_admits_the_roles_of_its_class_and_no_other_token() {
-    let site = Site::new("");
+    let provider = Provider::start(Vec::new());
+    let site = Site::new(&provider.config("openai_compatible"));
     let server = Server::start(&site);
     let documented = operations(&server).into_iter().map(|(route, operation)| {
         (route, operation["x-roles"].as_array().into_iter().flatten().map(text).collect::<Vec<_>>())
@@ -169,6 +185,8 @@ fn every_route_admits_the_roles_of_its_class_and_no_other_token() {
                 _ if class.is_empty() => &[200],
                 None => &[401],
                 Some(role) if !class.contains(&role) => &[403],
+                // It gets this for any id but its own, so it learns nothing.
+                Some("session") if is_on_belongings(route) && !owns => &[403],
                 _ if is_on_belongings(route) && !owns => &[404],
                 _ if is_on_belongings(route) => &[200],
                 // The id is made up, or the body is empty.

@@ -41,9 +41,11 @@ fn the_document_is_valid_and_schemathesis_finds_no_server_error() {
     // Real ids take the generated bodies past the first look-up.
     let Belongings { session, policy, approval, .. } = Belongings::of(&server, ADMIN);
     let settings = format!(
-        r#"[[operations]]
+        r#"hooks = "hooks.py"
+
+[[operations]]
 include-path-regex = "^/v1/sessions/.id./"
-parameters = {{ "path.id" = "{session}", "path.policy_id" = "{policy}" }}
+parameters = {{ "path.id" = "{session}", "path.policy_id" = "{policy}", "query.stopped" = "false" }}
 
 [[operations]]
 include-path-regex = "^/v1/approvals/"
@@ -51,6 +53,8 @@ parameters = {{ "path.id" = "{approval}" }}
 "#
     );
     site.write("work/schemathesis.toml", settings);
+    let alias = r#"schemathesis.serializer.alias("application/wasm", "application/octet-stream")"#;
+    site.write("work/hooks.py", format!("import schemathesis\n{alias}\n"));
     // With its decision made, a long poll for it returns at once.
     server.ok(ADMIN, &format!("POST /v1/approvals/{approval}"), json!({"action": "decline"}));
     run(

@@ -12,8 +12,8 @@ use crate::provider::Provider;
 use crate::server::{ADMIN, Answer, Server, eventually, send, text};
 
 fn chat(server: &Server, token: &str) -> JoinHandle<Option<Answer>> {
-    let body =
-        json!({"model": "m1", "max_tokens": 8000, "messages": [{"role": "user", "content": "hi"}]});
+    let tools = json!([{"type": "function", "function": {"name": "bash"}}]);
+    let body = json!({"model": "m1", "max_tokens": 8000, "tools": tools, "messages": [{"role": "user", "content": "hi"}]});
     let request = server.request(token, "POST /v1/chat/completions").json(&body);
     std::thread::spawn(move || {
         let response = request.send().ok()?;

@@ -193,7 +193,10 @@ async fn read(
 ) -> Reply<Standing> {
     let tenant = server.tenant_of(&caller, &id).await?;
     if let Some(stopped) = stopped {
-        _ = tokio::time::timeout(LONGEST_WAIT, tenant.until_stopped_is(stopped)).await;
+        tokio::select! {
+            _ = tokio::time::timeout(LONGEST_WAIT, tenant.until_stopped_is(stopped)) => {}
+            () = server.stopping() => {}
+        }
     }
     Ok(standing(&tenant))
 }
