@@ -15,6 +15,7 @@ mod judge;
 mod labels;
 mod ledger;
 mod masking;
+mod migration;
 mod occasion;
 mod open;
 mod outside;

@@ -106,6 +106,16 @@ impl Policy {
         Objection { policy: Some(self.identity()), reason: reason.into() }
     }
 
+    pub(crate) async fn migrate(
+        &self,
+        from: &str,
+        key: &str,
+        value: &[u8],
+    ) -> Result<Option<Vec<u8>>, Failure> {
+        let configured = (&*self.description().name, &*self.params, self.limits);
+        self.module.migrate(configured, from, key, value).await
+    }
+
     pub(crate) async fn instantiate(&self) -> Result<PolicyInstance, Failure> {
         self.module.instantiate(&self.description().name, &self.params, self.limits).await
     }

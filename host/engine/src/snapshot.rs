@@ -9,10 +9,11 @@ use checkrein_model::{
     Account, Action, Decision, Event, EventData, Scope, SessionId, Timestamp, Usage,
 };
 use checkrein_runtime::{Context, Failure, Records};
-use checkrein_store::{StateKey, StoreError};
+use checkrein_store::{StateKey, StoreError, Stored};
 use parking_lot::Mutex;
 
 use crate::chain::Chain;
+use crate::migration::Migration;
 use crate::sitting::Sitting;
 use crate::{Catalog, Occasion, Policy, Pretence, Session};
 
@@ -24,7 +25,9 @@ pub struct Snapshot {
     pub pretence: Pretence,
     pub sitting: Arc<Sitting>,
     catalog: Option<Catalog>,
-    reads: Mutex<HashMap<StateKey, Option<Vec<u8>>>>,
+    reads: Mutex<HashMap<StateKey, Option<Stored>>>,
+    /// Those of the policies that have answered. They commit with the decision, whatever it is.
+    pub migrations: Mutex<HashMap<StateKey, Migration>>,
 }
 
 impl Snapshot {
@@ -47,6 +50,7 @@ impl Snapshot {
             sitting: Arc::clone(sitting),
             catalog: occasion.catalog.clone(),
             reads: Mutex::default(),
+            migrations: Mutex::default(),
         })
     }
 
@@ -61,6 +65,10 @@ impl Snapshot {
     }
 
     pub async fn read(&self, key: StateKey) -> Result<Option<Vec<u8>>, StoreError> {
+        Ok(self.stored(key).await?.map(|stored| stored.bytes))
+    }
+
+    pub async fn stored(&self, key: StateKey) -> Result<Option<Stored>, StoreError> {
         if let Some(value) = self.reads.lock().get(&key) {
             return Ok(value.clone());
         }
@@ -69,7 +77,7 @@ impl Snapshot {
         Ok(value)
     }
 
-    pub fn take_reads(&self) -> Vec<(StateKey, Option<Vec<u8>>)> {
+    pub fn take_reads(&self) -> Vec<(StateKey, Option<Stored>)> {
         self.reads.lock().drain().collect()
     }
 
@@ -97,6 +105,8 @@ pub struct View {
     pub policy: Arc<Policy>,
     /// Each request that it has made of the outside, with the answer.
     pub exchanges: Arc<Mutex<Vec<serde_json::Value>>>,
+    /// The values that it has taken over from another version.
+    pub migrations: Arc<Mutex<HashMap<StateKey, Migration>>>,
 }
 
 pub fn unavailable(error: StoreError) -> Failure {
@@ -106,7 +116,7 @@ pub fn unavailable(error: StoreError) -> Failure {
 #[async_trait::async_trait]
 impl Records for View {
     async fn state(&self, scope: Scope, key: &str) -> Result<Option<Vec<u8>>, Failure> {
-        self.snapshot.read(self.snapshot.key(&self.owner, scope, key)).await.map_err(unavailable)
+        self.current(scope, key).await
     }
 
     async fn state_bytes(&self, scope: Scope) -> Result<u64, Failure> {

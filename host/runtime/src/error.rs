@@ -69,6 +69,16 @@ pub enum Failure {
     /// It broke a rule of the WIT.
     #[error("its result is malformed: {0}")]
     Malformed(String),
+    /// It could not take over a value from another version.
+    #[error("it could not migrate the value `{key}` from version {from}: {cause}")]
+    Migration {
+        /// The value's key.
+        key: String,
+        /// The version that stored it.
+        from: String,
+        /// Why not.
+        cause: Box<Failure>,
+    },
     /// It returned an error of its own.
     #[error("{0}")]
     Reported(String),

@@ -21,7 +21,7 @@ pub use approvals::{
 pub use directory::{Directory, Role, SessionRecord, TokenRecord};
 pub use modules::{ModuleRecord, Modules};
 pub use money::{Ceiling, Charge, HoldRequest, Room};
-pub use record::{AuditRecord, Commit, Page, StateKey, Step, Write};
+pub use record::{AuditRecord, Commit, Page, StateKey, Step, Stored, Write};
 pub use rulebook::{PolicyRecord, Rulebook};
 pub use seal::DataKey;
 pub use sqlite::SqliteStore;
@@ -58,7 +58,7 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 #[async_trait::async_trait]
 pub trait Store: Directory + Modules + Rulebook + Approvals + Trail {
     /// Reads one stored value.
-    async fn read(&self, key: StateKey) -> Result<Option<Vec<u8>>>;
+    async fn read(&self, key: StateKey) -> Result<Option<Stored>>;
 
     /// The size of all the keys and values that one owner keeps with one holder.
     async fn state_bytes(&self, owner: String, holder: String) -> Result<u64>;

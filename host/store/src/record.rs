@@ -23,22 +23,31 @@ pub struct StateKey {
     pub key: String,
 }
 
+/// One stored value.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Stored {
+    /// Its content.
+    pub bytes: Vec<u8>,
+    /// The version of the handler whose form it has, unless it is the host's own.
+    pub version: Option<String>,
+    /// Whether it holds a masked original, and so must be encrypted.
+    pub sealed: bool,
+}
+
 /// A change to one stored value.
 #[derive(Clone, Debug)]
 pub struct Write {
     /// Where.
     pub at: StateKey,
     /// The value, or none for a deletion.
-    pub value: Option<Vec<u8>>,
-    /// Whether it holds a masked original, and so must be encrypted.
-    pub sealed: bool,
+    pub value: Option<Stored>,
 }
 
 /// One decision, ready to take effect.
 #[derive(Clone, Debug)]
 pub struct Commit {
     /// Each value that it read, as it was then.
-    pub reads: Vec<(StateKey, Option<Vec<u8>>)>,
+    pub reads: Vec<(StateKey, Option<Stored>)>,
     /// Its writes, in order.
     pub writes: Vec<Write>,
     /// Its record.

@@ -5,10 +5,24 @@ use std::cell::RefCell;
 use crate::bindings::checkrein::plugin::registry::Handler;
 use crate::{Event, Policy, Result, Verdict, log};
 
-type Evaluate = Box<dyn Fn() -> Result<Verdict>>;
+/// A policy, whichever it is.
+trait Configured {
+    fn judge(&self) -> Result<Verdict>;
+    fn convert(&self, from_version: &str, key: &str, value: &[u8]) -> Result<Option<Vec<u8>>>;
+}
+
+impl<P: Policy> Configured for P {
+    fn judge(&self) -> Result<Verdict> {
+        self.evaluate(&Event::current(P::PHASES)?)
+    }
+
+    fn convert(&self, from_version: &str, key: &str, value: &[u8]) -> Result<Option<Vec<u8>>> {
+        self.migrate(from_version, key, value)
+    }
+}
 
 thread_local! {
-    static CONFIGURED: RefCell<Option<Evaluate>> = const { RefCell::new(None) };
+    static CONFIGURED: RefCell<Option<Box<dyn Configured>>> = const { RefCell::new(None) };
 }
 
 /// Makes the crate a component that holds the listed policies.
@@ -32,6 +46,17 @@ macro_rules! export_policies {
 
             fn evaluate() -> ::std::result::Result<$crate::Verdict, String> {
                 $crate::export::evaluate()
+            }
+        }
+
+        impl $crate::bindings::exports::checkrein::plugin::migration::Guest for Policies {
+            fn migrate(
+                _handler: String,
+                from_version: String,
+                key: String,
+                value: Vec<u8>,
+            ) -> ::std::result::Result<Option<Vec<u8>>, String> {
+                $crate::export::migrate(&from_version, &key, &value)
             }
         }
 
@@ -67,13 +92,27 @@ pub fn configure<P: Policy>(params: &str) -> std::result::Result<(), String> {
     std::panic::set_hook(Box::new(|panic| log::panicked(&panic.to_string())));
     let policy: P = serde_json::from_str(params).map_err(|error| error.to_string())?;
     policy.check().map_err(|error| error.to_string())?;
-    CONFIGURED.set(Some(Box::new(move || policy.evaluate(&Event::current(P::PHASES)?))));
+    CONFIGURED.set(Some(Box::new(policy)));
     Ok(())
 }
 
 pub fn evaluate() -> std::result::Result<Verdict, String> {
+    with_configured(|policy| policy.judge())
+}
+
+pub fn migrate(
+    from: &str,
+    key: &str,
+    value: &[u8],
+) -> std::result::Result<Option<Vec<u8>>, String> {
+    with_configured(|policy| policy.convert(from, key, value))
+}
+
+fn with_configured<T>(
+    call: impl FnOnce(&dyn Configured) -> Result<T>,
+) -> std::result::Result<T, String> {
     CONFIGURED.with_borrow(|configured| match configured {
-        Some(evaluate) => evaluate().map_err(|error| error.to_string()),
+        Some(policy) => call(&**policy).map_err(|error| error.to_string()),
         None => Err("the policy was not configured".into()),
     })
 }

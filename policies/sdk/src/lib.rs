@@ -50,7 +50,7 @@ pub mod text;
 pub mod bindings {
     wit_bindgen::generate!({
         path: "../../wit",
-        world: "policy",
+        world: "migrating-policy",
         pub_export_macro: true,
         default_bindings_module: "checkrein_sdk::bindings",
         additional_derives: [PartialEq, Eq],

@@ -31,6 +31,13 @@ pub trait Policy: DeserializeOwned + JsonSchema + 'static {
         Ok(())
     }
 
+    /// Converts the value under `key`, which another version of the crate stored. None keeps it,
+    /// and an error denies. The event and [`State`](crate::State) cannot be used here.
+    #[allow(unused_variables, reason = "the names are for the reader")]
+    fn migrate(&self, from_version: &str, key: &str, value: &[u8]) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
     /// Judges one event.
     fn evaluate(&self, event: &Event) -> Result<Verdict>;
 }

@@ -46,6 +46,8 @@ fn guests() -> Vec<Guest> {
             "examples/quickstart/protected_files.wasm",
         ),
         guest("test-probe", "tests/guests/probe", "tests/guests/probe.wasm"),
+        guest("test-tally-1", "tests/guests/tally-1", "tests/guests/tally-1.wasm"),
+        guest("test-tally-2", "tests/guests/tally-2", "tests/guests/tally-2.wasm"),
     ];
     BUILTINS.map(builtin).into_iter().chain(others).collect()
 }

@@ -67,9 +67,13 @@ impl Pass {
             attached_to: session.attacher(link).clone(),
             policy: Arc::clone(&link.policy),
             exchanges: Arc::default(),
+            migrations: Arc::default(),
         };
-        let exchanges = Arc::clone(&view.exchanges);
+        let (exchanges, migrations) = (Arc::clone(&view.exchanges), Arc::clone(&view.migrations));
         let result = self.answer(link, view, walk).await;
+        if result.is_ok() {
+            self.snapshot.migrations.lock().extend(migrations.lock().drain());
+        }
         let result = result.map_err(|failure| session.vault.conceal(&failure.to_string()).into());
         let exchanges = std::mem::take(&mut *exchanges.lock());
         Hearing { step: Step { exchanges, ..step(&link.policy, &result, started) }, result }

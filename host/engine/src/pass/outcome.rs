@@ -6,7 +6,8 @@ use std::time::Duration;
 use checkrein_model::{
     Decision, Digest, Directives, Event, Objection, Ruling, Scope, Verdict, random_hex,
 };
-use checkrein_store::{AuditRecord, Commit, StateKey, StoreError, Write};
+use checkrein_runtime::StateWrite;
+use checkrein_store::{AuditRecord, Commit, StateKey, StoreError, Stored, Write};
 
 use super::{Look, Pass};
 use crate::approval::{Ask, Consent};
@@ -47,21 +48,29 @@ impl Pass {
 
         let links = &self.snapshot.chain.links;
         let (mut writes, mut labels, mut writes_shared) = (Vec::new(), Vec::new(), false);
+        for (_, migration) in self.snapshot.migrations.lock().drain() {
+            writes_shared |= is_shared(migration.scope);
+            writes.extend(migration.writes);
+        }
+        let write = |at, bytes: Option<Vec<u8>>, version: Option<&String>| Write {
+            at,
+            value: bytes.map(|bytes| Stored { bytes, version: version.cloned(), sealed: false }),
+        };
         for look in &effective {
-            for write in &look.answer.writes {
-                writes_shared |= matches!(write.scope, Scope::User | Scope::Server);
-                writes.push((
-                    self.snapshot.key(&links[look.link].owner, write.scope, &write.key),
-                    write.value.clone(),
-                ));
+            let link = &links[look.link];
+            for StateWrite { scope, key, value } in &look.answer.writes {
+                writes_shared |= is_shared(*scope);
+                let at = self.snapshot.key(&link.owner, *scope, key);
+                writes.push(write(at, value.clone(), Some(&link.policy.description().version)));
             }
             labels.extend(look.answer.effects.labels.iter().cloned());
         }
         if !labels.is_empty() {
-            writes.push(self.snapshot.label_write(labels).await?);
+            let (at, labels) = self.snapshot.label_write(labels).await?;
+            writes.push(write(at, labels, None));
         }
 
-        writes.extend(to_remember.into_iter().map(|key| (key, Some(Vec::new()))));
+        writes.extend(to_remember.into_iter().map(|at| write(at, Some(Vec::new()), None)));
 
         let finding = if open.is_empty() {
             Finding::Ruled(self.ruling(&effective).into())
@@ -70,11 +79,9 @@ impl Pass {
         };
         let record = self.record(&finding, approved || consent.is_for(digest));
         let vault = &self.snapshot.session.vault;
-        let write = |(at, value): (_, Option<Vec<u8>>)| {
-            let sealed = value.as_deref().is_some_and(|bytes| vault.is_exposed_by(bytes));
-            Write { at, value, sealed }
-        };
-        let writes = writes.into_iter().map(write).collect();
+        for value in writes.iter_mut().filter_map(|write| write.value.as_mut()) {
+            value.sealed |= vault.is_exposed_by(&value.bytes);
+        }
         let commit = Commit { reads: self.snapshot.take_reads(), writes, record };
         Ok(Outcome { finding, commit, writes_shared })
     }
@@ -177,4 +184,8 @@ impl Pass {
             ..self.snapshot.session.blank_record(&self.event, context.now)
         }
     }
+}
+
+fn is_shared(scope: Scope) -> bool {
+    matches!(scope, Scope::User | Scope::Server)
 }

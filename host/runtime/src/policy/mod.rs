@@ -4,6 +4,7 @@ mod catalog;
 mod effects;
 mod grants;
 mod inquiry;
+mod migration;
 mod reading;
 mod registry;
 mod shell;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 use checkrein_model::config::Limits;
 use checkrein_model::{Digest, Verdict, prefix};
 use wasmtime::Store;
-use wasmtime::component::HasSelf;
+use wasmtime::component::{ComponentExportIndex, HasSelf, Instance, InstancePre};
 
 pub use effects::Effects;
 pub use inquiry::{Context, Inquiry, Records};
@@ -93,7 +94,9 @@ impl wit::log::Host for PolicyGuest {
 pub struct PolicyModule {
     digest: Digest,
     descriptions: Vec<Description>,
-    pre: bindings::PolicyPre<PolicyGuest>,
+    pre: InstancePre<PolicyGuest>,
+    exports: bindings::PolicyIndices,
+    migration: Option<ComponentExportIndex>,
 }
 
 impl PolicyModule {
@@ -103,11 +106,16 @@ impl PolicyModule {
         let pre = Guest::link(&component, |linker| {
             bindings::Policy::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
         })
-        .and_then(bindings::PolicyPre::new)
         .map_err(wrong_world("policy"))?;
-        let mut module = Self { digest, descriptions: Vec::new(), pre };
+        let exports = bindings::PolicyIndices::new(&pre).map_err(wrong_world("policy"))?;
+        let migration = migration::export(&component);
+        let mut module = Self { digest, descriptions: Vec::new(), pre, exports, migration };
 
-        let PolicyInstance { mut store, exports } = module.start(Limits::default()).await?;
+        let mut instance = module.start(Limits::default()).await?;
+        if let Some(export) = &module.migration {
+            instance.migrate(export).map_err(wrong_world("migrating-policy"))?;
+        }
+        let PolicyInstance { mut store, exports, .. } = instance;
         store.data_mut().job = Job::Describing(Vec::new());
         let result = start_call(&mut store)
             .run(exports.checkrein_plugin_judge().call_describe(&mut store))
@@ -136,26 +144,29 @@ impl PolicyModule {
         params: &str,
         limits: Limits,
     ) -> Result<PolicyInstance, Failure> {
-        let PolicyInstance { mut store, exports } = self.start(limits).await?;
+        let PolicyInstance { mut store, instance, exports } = self.start(limits).await?;
         let judge = exports.checkrein_plugin_judge();
         let result = start_call(&mut store)
             .run(judge.call_configure(&mut store, handler, &params.to_owned()))
             .await;
         finish_call(&store, result)?;
-        Ok(PolicyInstance { store, exports })
+        Ok(PolicyInstance { store, instance, exports })
     }
 
     async fn start(&self, limits: Limits) -> Result<PolicyInstance, Failure> {
         let mut store = Guest::store(self.pre.engine(), Job::Idle, limits);
         let result = start_call(&mut store).run(self.pre.instantiate_async(&mut store)).await;
-        let exports = finish_call(&store, result.map(Ok))?;
-        Ok(PolicyInstance { store, exports })
+        let instance = finish_call(&store, result.map(Ok))?;
+        let exports = self.exports.load(&mut store, &instance);
+        let exports = finish_call(&store, exports.map(Ok))?;
+        Ok(PolicyInstance { store, instance, exports })
     }
 }
 
 /// One configured policy, with a memory of its own.
 pub struct PolicyInstance {
     store: Store<PolicyGuest>,
+    instance: Instance,
     exports: bindings::Policy,
 }
 
@@ -173,7 +184,7 @@ pub struct Answer {
 impl PolicyInstance {
     /// Judges one event. An instance that fails is not given back, since it may be in any state.
     pub async fn evaluate(self, inquiry: Inquiry) -> Result<(Answer, Self), Failure> {
-        let Self { mut store, exports } = self;
+        let Self { mut store, instance, exports } = self;
         store.data().set_time(inquiry.context.now);
         store.data().output.conceal_with(&inquiry.vault);
         let patience = inquiry.patience;
@@ -205,6 +216,6 @@ impl PolicyInstance {
         let effects = std::mem::take(&mut evaluation.effects);
         let writes = std::mem::take(&mut evaluation.state).into_writes();
         guest.job = Job::Idle;
-        Ok((Answer { verdict, effects, writes }, Self { store, exports }))
+        Ok((Answer { verdict, effects, writes }, Self { store, instance, exports }))
     }
 }

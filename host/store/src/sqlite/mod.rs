@@ -31,6 +31,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior};
 use self::holds::Holder;
 use crate::{
     AuditRecord, Charge, Commit, DataKey, HoldRequest, Result, Room, StateKey, Store, StoreError,
+    Stored,
 };
 
 /// Format `n` is reached by running the first `n` of these. A released one never changes.
@@ -168,7 +169,7 @@ impl SqliteStore {
 
 #[async_trait::async_trait]
 impl Store for SqliteStore {
-    async fn read(&self, key: StateKey) -> Result<Option<Vec<u8>>> {
+    async fn read(&self, key: StateKey) -> Result<Option<Stored>> {
         self.blocking(move |db| state::read(&db.connection, &db.key, &key)).await
     }
 

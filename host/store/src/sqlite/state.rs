@@ -2,23 +2,26 @@
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use crate::{DataKey, Result, StateKey, Write};
+use crate::{DataKey, Result, StateKey, Stored, Write};
 
-pub fn read(db: &Connection, key: &DataKey, at: &StateKey) -> Result<Option<Vec<u8>>> {
-    let row: Option<(Vec<u8>, bool)> = db
+pub fn read(db: &Connection, key: &DataKey, at: &StateKey) -> Result<Option<Stored>> {
+    let row: Option<(Vec<u8>, bool, Option<String>)> = db
         .prepare_cached(
-            "SELECT value, sealed FROM state WHERE owner = ? AND holder = ? AND key = ?",
+            "SELECT value, sealed, version FROM state WHERE owner = ? AND holder = ? AND key = ?",
         )?
         .query_row([&at.owner, &at.holder, &at.key], |row| row.try_into())
         .optional()?;
-    row.map(|(value, sealed)| if sealed { key.open(&value) } else { Ok(value) }).transpose()
+    let Some((bytes, sealed, version)) = row else { return Ok(None) };
+    Ok(Some(Stored { bytes: if sealed { key.open(&bytes)? } else { bytes }, version, sealed }))
 }
 
-pub fn write(db: &Connection, key: &DataKey, Write { at, value, sealed }: Write) -> Result<()> {
-    match value.map(|value| if sealed { key.seal(&value) } else { value }) {
-        Some(value) => db
-            .prepare_cached("INSERT OR REPLACE INTO state VALUES (?, ?, ?, ?, ?, NULL)")?
-            .execute(params![at.owner, at.holder, at.key, value, sealed])?,
+pub fn write(db: &Connection, key: &DataKey, Write { at, value }: Write) -> Result<()> {
+    match value {
+        Some(Stored { bytes, version, sealed }) => {
+            let bytes = if sealed { key.seal(&bytes) } else { bytes };
+            db.prepare_cached("INSERT OR REPLACE INTO state VALUES (?, ?, ?, ?, ?, ?)")?
+                .execute(params![at.owner, at.holder, at.key, bytes, sealed, version])?
+        }
         None => db
             .prepare_cached("DELETE FROM state WHERE owner = ? AND holder = ? AND key = ?")?
             .execute([&at.owner, &at.holder, &at.key])?,

@@ -22,6 +22,10 @@ fn key() -> StateKey {
     StateKey { owner: "p".into(), holder: "server".into(), key: "n".into() }
 }
 
+fn plain(text: &str) -> Stored {
+    Stored { bytes: text.into(), ..Stored::default() }
+}
+
 fn swap(session: &SessionId, from: Option<&str>, to: &str) -> Commit {
     let record = AuditRecord {
         at: Timestamp::UNIX_EPOCH,
@@ -39,8 +43,8 @@ fn swap(session: &SessionId, from: Option<&str>, to: &str) -> Commit {
         steps: Vec::new(),
     };
     Commit {
-        reads: vec![(key(), from.map(Vec::from))],
-        writes: vec![Write { at: key(), value: Some(to.into()), sealed: false }],
+        reads: vec![(key(), from.map(plain))],
+        writes: vec![Write { at: key(), value: Some(plain(to)) }],
         record,
     }
 }
@@ -54,7 +58,7 @@ async fn a_commit_on_a_stale_read_changes_nothing_even_from_another_connection()
     assert!(one.commit(swap(&session, None, "1")).await.unwrap());
     assert!(!other.commit(swap(&session, None, "2")).await.unwrap());
 
-    assert_eq!(open().read(key()).await.unwrap(), Some("1".into()));
+    assert_eq!(open().read(key()).await.unwrap(), Some(plain("1")));
     assert_eq!(open().audit(session.clone()).await.unwrap(), [swap(&session, None, "1").record]);
 }
 
@@ -106,7 +110,8 @@ async fn a_hold_counts_until_it_is_settled_or_its_process_is_gone() {
 async fn sealed_values_need_the_key() {
     let (folder, tree) = (tempfile::tempdir().unwrap(), SessionId::random());
     let value = Masked::new("ann@example.org".into(), "EMAIL".into()).unwrap();
-    let write = Write { at: key(), value: Some("ann@example.org".into()), sealed: true };
+    let sealed = Some(Stored { sealed: true, ..plain("ann@example.org") });
+    let write = Write { at: key(), value: sealed.clone() };
     let store = open(folder.path());
     store.keep_originals(tree.clone(), [("t".into(), value)].into()).await.unwrap();
     store.commit(Commit { writes: vec![write], ..swap(&tree, None, "") }).await.unwrap();
@@ -119,7 +124,7 @@ async fn sealed_values_need_the_key() {
         store.originals(tree.clone()).await.unwrap()["t"].original.expose(),
         "ann@example.org"
     );
-    assert_eq!(store.read(key()).await.unwrap(), Some("ann@example.org".into()));
+    assert_eq!(store.read(key()).await.unwrap(), sealed);
 
     std::fs::remove_file(folder.path().join("key")).unwrap();
     assert!(matches!(open(folder.path()).originals(tree).await, Err(StoreError::Key(_))));

@@ -1,0 +1,104 @@
+//! Handing a stored value from one version of a handler to another, when that one first reads it.
+//!
+//! Beside the value there is a note for each version that it has left. If the value was converted,
+//! the note holds it as that version had it. If it was kept, the note names the version that kept
+//! it. The version that has the value has no note, so following the names always ends.
+
+use checkrein_model::Scope;
+use checkrein_runtime::Failure;
+use checkrein_store::{StateKey, Stored, Write};
+
+use crate::snapshot::{View, unavailable};
+
+/// One value's passage to the running version. Nothing of it is stored unless the policy then
+/// answers, or a version that cannot read the value would be taken for its author.
+pub struct Migration {
+    pub scope: Scope,
+    pub bytes: Vec<u8>,
+    pub writes: Vec<Write>,
+}
+
+impl View {
+    /// A value in the form of the running version.
+    pub async fn current(&self, scope: Scope, key: &str) -> Result<Option<Vec<u8>>, Failure> {
+        let at = self.snapshot.key(&self.owner, scope, key);
+        if let Some(migration) = self.migrations.lock().get(&at) {
+            return Ok(Some(migration.bytes.clone()));
+        }
+        let Some(stored) = self.snapshot.stored(at.clone()).await.map_err(unavailable)? else {
+            return Ok(None);
+        };
+        let own = &self.policy.description().version;
+        let Some(from) = stored.version.clone().filter(|from| from != own) else {
+            return Ok(Some(stored.bytes));
+        };
+        let migration = self.migrate(scope, &at, stored, &from).await?;
+        let bytes = migration.bytes.clone();
+        self.migrations.lock().insert(at, migration);
+        Ok(Some(bytes))
+    }
+
+    /// The policy's own conversion comes first, then the value that this version left behind, and
+    /// then the value as it is.
+    async fn migrate(
+        &self,
+        scope: Scope,
+        at: &StateKey,
+        stored: Stored,
+        from: &str,
+    ) -> Result<Migration, Failure> {
+        let own = &self.policy.description().version;
+        let kept_by_own = || Some(Stored { version: Some(own.clone()), ..Stored::default() });
+        let mut writes = Vec::new();
+        let converted = match self.policy.migrate(from, &at.key, &stored.bytes).await {
+            Ok(Some(bytes)) => Some(Stored { bytes, ..stored.clone() }),
+            unconverted => match self.left_behind(at, own).await? {
+                Some((note, earlier)) => {
+                    writes.push(Write { at: note, value: kept_by_own() });
+                    Some(earlier)
+                }
+                None => unconverted.map(|_| None).map_err(|cause| Failure::Migration {
+                    key: at.key.clone(),
+                    from: from.into(),
+                    cause: cause.into(),
+                })?,
+            },
+        };
+        let left = if converted.is_some() { Some(stored.clone()) } else { kept_by_own() };
+        let value = Stored { version: Some(own.clone()), ..converted.unwrap_or(stored) };
+        let bytes = value.bytes.clone();
+        writes.extend([
+            Write { at: note(at, from), value: left },
+            Write { at: note(at, own), value: None },
+            Write { at: at.clone(), value: Some(value) },
+        ]);
+        Ok(Migration { scope, bytes, writes })
+    }
+
+    /// The last value in a version's form, with its note, if the value has had another form since.
+    async fn left_behind(
+        &self,
+        at: &StateKey,
+        version: &str,
+    ) -> Result<Option<(StateKey, Stored)>, Failure> {
+        // Notes are read one by one, so another decision's commit could make them seem to loop.
+        let mut passed = vec![version.to_owned()];
+        let mut note_at = note(at, version);
+        while let Some(found) = self.snapshot.stored(note_at.clone()).await.map_err(unavailable)? {
+            match found.version.clone() {
+                Some(same) if passed.last() == Some(&same) => return Ok(Some((note_at, found))),
+                Some(next) if !passed.contains(&next) => {
+                    note_at = note(at, &next);
+                    passed.push(next);
+                }
+                _ => break,
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Under another owner, so that no guest can read it and it is outside the state limit.
+fn note(at: &StateKey, version: &str) -> StateKey {
+    StateKey { owner: format!("{}@{version}", at.owner), ..at.clone() }
+}
