@@ -19,6 +19,7 @@ mod registry;
 mod runs;
 mod session_policies;
 mod sessions;
+mod settings;
 
 use std::sync::Arc;
 
@@ -64,6 +65,7 @@ pub fn router(server: &Arc<Server>) -> Router {
         server.gateway.routes().layer(from_fn_with_state(Arc::clone(server), door::admit));
     let health = Router::new().route("/healthz", get(async || Json(json!({"status": "ok"}))));
     health
+        .route("/settings/policies", get(settings::page))
         .merge(gateway)
         .merge(rest)
         .layer(map_response(as_json))
