@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 
-use checkrein_model::{Level, SessionId, Timestamp, Vault};
+use checkrein_model::{Level, SessionId, Vault};
 use checkrein_store::{AuditRecord, PolicyRecord, SessionRecord, StoreError};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
@@ -71,7 +71,7 @@ impl Engine {
             alias,
             agent,
             workspace,
-            at: Timestamp::now(),
+            at: checkrein_store::now(),
             ended: None,
         };
         let _attaching = self.attaching.read().await;

@@ -2,7 +2,7 @@
 
 use axum::http::HeaderMap;
 use checkrein_gateway::offered_tokens;
-use checkrein_model::{Digest, Secret, SessionId, Timestamp, random_hex};
+use checkrein_model::{Digest, Secret, SessionId, random_hex};
 use checkrein_store::{AuditRecord, Page, Role, StoreError, TokenRecord};
 use serde_json::json;
 
@@ -43,7 +43,7 @@ pub fn new_token(role: Role, user: &str) -> TokenRecord {
         session: None,
         issuer: None,
         name: None,
-        at: Timestamp::now(),
+        at: checkrein_store::now(),
         revoked: None,
     }
 }

@@ -13,7 +13,7 @@ mod trail;
 
 use std::collections::HashMap;
 
-use checkrein_model::{Digest, Masked, Money, Secret, SessionId, Usage};
+use checkrein_model::{Digest, Masked, Money, Secret, SessionId, Timestamp, Usage};
 
 pub use approvals::{
     ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, Approvals, Shown,
@@ -53,6 +53,12 @@ pub enum StoreError {
 
 /// The result of a store operation.
 pub type Result<T> = std::result::Result<T, StoreError>;
+
+/// The present, as exactly as a store keeps it, so that a record reads back as it was written.
+pub fn now() -> Timestamp {
+    let now = Timestamp::now();
+    Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now)
+}
 
 /// A database. Whatever a method has returned `Ok` for survives `kill -9`.
 #[async_trait::async_trait]

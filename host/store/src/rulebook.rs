@@ -36,7 +36,7 @@ impl PolicyRecord {
             enabled: true,
             created_by: by.into(),
             locked: false,
-            at: Timestamp::now(),
+            at: crate::now(),
             updated: None,
         }
     }

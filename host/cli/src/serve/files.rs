@@ -13,12 +13,14 @@ use std::time::Duration;
 use checkrein_agent::Agent;
 use checkrein_engine::Registry;
 use checkrein_gateway::Providers;
+use checkrein_model::ToolMap;
 use checkrein_model::config::Config;
 use checkrein_server::{
     AgentPlan, Blueprint, ConfigSource, Configuration, Server, Trigger, signing_key,
 };
 use parking_lot::Mutex;
 use tokio::signal::unix::Signal;
+use tokio::sync::OnceCell;
 
 use crate::args::ConfigArgs;
 use crate::exit::Fault;
@@ -39,6 +41,8 @@ pub struct Files {
     seen: Mutex<Stamp>,
     /// The keys that only a start reads, as it read them.
     fixed: Mutex<Option<Vec<(&'static str, String)>>>,
+    /// Each agent's tools, which no file changes.
+    tools: OnceCell<BTreeMap<String, ToolMap>>,
 }
 
 /// What tells one state of some files and folders from another.
@@ -71,7 +75,7 @@ impl Stamp {
 impl Files {
     pub fn new(args: ConfigArgs) -> Self {
         let seen = Stamp::of(args.config.iter().cloned().collect()).into();
-        Self { args, seen, fixed: Mutex::default() }
+        Self { args, seen, fixed: Mutex::default(), tools: OnceCell::new() }
     }
 
     /// Each stamp is taken before its file is read, so that no later change is missed.
@@ -88,10 +92,14 @@ impl Files {
     pub async fn configuration(&self, setup: Setup) -> Result<Configuration, Fault> {
         let Setup { config, runtime, registry, providers, .. } = setup;
         config.server.webhook.as_ref().map(signing_key).transpose().map_err(Fault::Usage)?;
-        let (mut agents, mut tools) = (BTreeMap::new(), BTreeMap::new());
-        for name in Agent::names().collect::<Vec<_>>() {
-            tools.insert(name.to_owned(), Agent::load(&runtime, name).await?.tools());
-        }
+        let load_tools = async || {
+            let mut tools = BTreeMap::new();
+            for name in Agent::names().collect::<Vec<_>>() {
+                tools.insert(name.to_owned(), Agent::load(&runtime, name).await?.tools());
+            }
+            Ok::<_, Fault>(tools)
+        };
+        let (tools, mut agents) = (self.tools.get_or_try_init(load_tools).await?, BTreeMap::new());
         for name in tools.keys().chain(config.agents.keys()) {
             let args = ConfigArgs { agent: Some(name.clone()), ..ConfigArgs::default() };
             let settings = agent_settings(&config, &args, None)?;

@@ -1,7 +1,7 @@
 //! Adding, changing and removing the policies of one level.
 
-use checkrein_model::{SessionId, Timestamp};
-use checkrein_store::{AuditRecord, PolicyRecord, Role};
+use checkrein_model::SessionId;
+use checkrein_store::{AuditRecord, PolicyRecord, Role, now};
 use serde_json::json;
 
 use super::policy_entry::{NewPolicy, PolicyPatch};
@@ -33,8 +33,7 @@ impl Edit {
             Self::Change(id, patch) => {
                 let (at, record) = take(records, &id, by)?;
                 let position = patch.position().unwrap_or(first + at);
-                let record =
-                    PolicyRecord { updated: Some(Timestamp::now()), ..patch.over(record)? };
+                let record = PolicyRecord { updated: Some(now()), ..patch.over(record)? };
                 ("policy.changed", place(records, first, record, Some(position))?)
             }
             Self::Remove(id) => {

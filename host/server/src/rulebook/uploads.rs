@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use axum::http::StatusCode;
 use checkrein_engine::{AddError, Registry};
-use checkrein_model::{Digest, Timestamp};
+use checkrein_model::Digest;
 use checkrein_runtime::{LoadError, PolicyModule};
-use checkrein_store::{AuditRecord, ModuleRecord, Store};
+use checkrein_store::{AuditRecord, ModuleRecord, Store, now};
 use serde_json::json;
 
 use super::RulesError;
@@ -52,7 +52,7 @@ impl Server {
         let action = if known.is_some() { "module.activated" } else { "module.uploaded" };
         let data = json!({"digest": digest, "handlers": handlers, "replaced": replaced});
         let at = known.unwrap_or_else(|| {
-            let (size, created_by, at) = (bytes.len() as u64, by.into(), Timestamp::now());
+            let (size, created_by, at) = (bytes.len() as u64, by.into(), now());
             records.push(ModuleRecord { digest, size, handlers, active: true, created_by, at });
             records.len() - 1
         });
