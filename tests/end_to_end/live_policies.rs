@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::eval::call;
-use crate::harness::{Site, finish};
+use crate::harness::{Site, finish, probe};
 use crate::provider::Provider;
 use crate::server::{ADMIN, Server, text};
 
@@ -130,6 +130,23 @@ fn a_user_edits_their_own_policies_and_cannot_get_ahead_of_an_admins() {
     assert_eq!(server.shell(&session, "ls")["decision"], "ALLOW");
     server.ok(&ann, &format!("DELETE {path}/{own}"), Value::Null);
     assert_eq!(server.get(&path)["data"], json!([]));
+}
+
+#[test]
+fn a_users_policy_cannot_switch_a_locked_one_off_with_a_label() {
+    let site = Site::new(&(probe() + "labels: {strict: always}"));
+    let server = Server::start(&site);
+    let ask = json!({"handler": "safety.ask_on_os_tools", "condition": {"strict": "always"}});
+    let (session, _) = server.session(json!({"user": "ann", "policies": [ask]}));
+    let relabel = json!({"handler": "test.puppet", "factory_params": {"rules": [{"label": ["strict", "never"]}]}});
+    server.ok(
+        &server.key("ann", "user"),
+        &format!("POST /v1/sessions/{session}/policies"),
+        relabel,
+    );
+    assert!(
+        text(&server.shell(&session, "ls")["reason"]).contains("cannot set the label `strict`")
+    );
 }
 
 #[test]

@@ -54,7 +54,7 @@ impl Registry {
             let invalid = |problems| ChangeError::Invalid { index, problems };
             let entry = PolicyEntry::read(&record.entry).map_err(invalid)?;
             let mut policy = self.attach(level, &record.name, &entry).await.map_err(invalid)?;
-            policy.id = Some(record.id.clone());
+            (policy.id, policy.locked) = (Some(record.id.clone()), record.locked);
             policies.extend(record.enabled.then_some(policy));
         }
         Ok(policies.into_iter().collect())

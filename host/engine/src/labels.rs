@@ -90,11 +90,12 @@ impl Snapshot {
         }
         // Otherwise a user could switch off a rule that an admin or a parent made conditional.
         let gates = |other: &Link| {
-            other.tier != link.tier && other.policy.condition.iter().any(|(label, _)| label == name)
+            let outranks = other.tier != link.tier || (other.policy.locked && !link.policy.locked);
+            outranks && other.policy.condition.iter().any(|(label, _)| label == name)
         };
         if link.policy.level == Level::Session && self.chain.links.iter().any(gates) {
             return Err(format!(
-                "a session policy cannot set the label `{name}`, which another level's condition reads"
+                "a session policy cannot set the label `{name}`, which another level's condition reads, or a locked policy's"
             ));
         }
         Ok(())

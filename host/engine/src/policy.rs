@@ -26,6 +26,8 @@ pub struct Policy {
     pub grants: Grants,
     /// The id of its record, if it was attached while the host ran.
     pub(crate) id: Option<String>,
+    /// Whether an admin attached it to a session whose user may attach others.
+    pub(crate) locked: bool,
     /// Whether its question may be approved for the rest of a session.
     pub(crate) can_last: bool,
     pub(crate) can_rewrite: bool,
@@ -58,6 +60,7 @@ impl Policy {
             condition: entry.condition(),
             grants: handler.grants.clone(),
             id: None,
+            locked: false,
             can_last: entry.allow_for_session.unwrap_or(true),
             can_rewrite: entry.rewrite.unwrap_or(true),
             set_labels: entry.set_labels.clone(),
