@@ -18,6 +18,7 @@ const OPEN: &[&str] = &[];
 /// Who may call each route. A new route fails the test until it is here.
 const ROUTES: &[(&str, &[&str])] = &[
     ("GET /healthz", OPEN),
+    ("GET /settings/policies", OPEN),
     ("GET /metrics", MONITORS),
     ("GET /openapi.json", MEMBERS),
     ("POST /v1/chat/completions", ACTORS),
