@@ -40,6 +40,11 @@ pub fn documented(routes: Routes) -> Router<Arc<Server>> {
     let mut document = json!(api);
     let paths = &mut document["paths"];
     paths["/healthz"]["get"] = health();
+    paths["/settings/policies"]["get"] = json!({
+        "summary": "Get the page that signs in and switches server policies",
+        "security": [],
+        "responses": {"200": {"description": "It holds no data.", "content": {"text/html": {}}}},
+    });
     for (method, path, summary) in Gateway::operations() {
         paths[path][method] = gateway(method, path, summary);
     }
