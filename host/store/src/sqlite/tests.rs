@@ -145,7 +145,7 @@ async fn a_store_of_each_earlier_format_opens_whole() {
         old.pragma_update(None, "user_version", format as u32).unwrap();
 
         let store = open(folder.path());
-        assert_eq!(store.read(key()).await.unwrap(), Some("1".into()));
+        assert_eq!(store.read(key()).await.unwrap(), Some(plain("1")));
         assert_eq!(store.spent("a".into(), 0).await.unwrap().cost, Money(7));
     }
 }
