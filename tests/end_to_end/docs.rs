@@ -126,7 +126,7 @@ fn one_of_each_event() -> Vec<Value> {
 
 #[test]
 fn the_manuals_audit_query_finds_a_denial() {
-    let page = fs::read_to_string(repository("docs/commands.md")).unwrap();
+    let page = fs::read_to_string(repository("docs/operations.md")).unwrap();
     let (_, command) =
         blocks(&page).into_iter().find(|(_, block)| block.starts_with("sqlite3")).unwrap();
     let limit = "policies: {calls: {handler: safety.max_tool_calls_per_session, factory_params: {limit: 0}}}";

@@ -47,7 +47,7 @@ fn a_policys_model_call_is_masked_and_held_against_the_budget() {
         let answer =
             &site.eval(&[json!({"event": {"type": "request", "data": "ann@example.org"}})])[0];
         assert_eq!(
-            answer["reason"].as_str().is_some_and(|reason| reason.contains("used up")),
+            answer["reason"].as_str().is_some_and(|reason| reason.contains("too small")),
             sent == 0,
             "{answer}"
         );

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use checkrein_model::config::{Mode, OnError};
 use checkrein_model::{BindingCap, Event, EventData, LlmRequest, Objection, Phase};
 
+use super::consult::failed;
 use super::{Pass, Walk};
 use crate::snapshot::Snapshot;
 use crate::{Occasion, Session};
@@ -40,7 +41,7 @@ impl Pass {
             }
             let hearing = self.hear(link, Walk::First).await;
             if let (Err(cause), OnError::Deny) = (&hearing.result, link.policy.on_error) {
-                let objection = link.policy.objection(&format!("The policy failed: {cause}."));
+                let objection = link.policy.objection(&failed(cause));
                 let mut withheld = Event::clone(&self.event);
                 withheld.texts_mut().into_iter().for_each(|text| *text = WITHHELD.into());
                 self.event = withheld.into();
@@ -74,7 +75,7 @@ impl Session {
                     caps.extend(answer.effects.caps.iter().map(|cap| self.bind(link, cap)))
                 }
                 Err(cause) if policy.on_error == OnError::Deny => {
-                    return Err(policy.objection(&format!("The policy failed: {cause}.")));
+                    return Err(policy.objection(&failed(&cause)));
                 }
                 Err(_) => {}
             }

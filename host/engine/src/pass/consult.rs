@@ -32,7 +32,7 @@ impl Pass {
 
         let mut answer = result.unwrap_or_else(|cause| Answer {
             verdict: match policy.on_error {
-                OnError::Deny => Verdict::Deny(format!("The policy failed: {cause}.")),
+                OnError::Deny => Verdict::Deny(failed(&cause)),
                 OnError::Abstain => Verdict::Abstain,
             },
             effects: Effects::default(),
@@ -134,6 +134,11 @@ impl Pass {
         }
         Ok(answer)
     }
+}
+
+/// The reason for the denial that a failure means.
+pub(super) fn failed(cause: &str) -> String {
+    format!("The policy failed: {}.", cause.trim_end_matches('.'))
 }
 
 fn step(policy: &Policy, result: &Result<Answer, String>, started: Instant) -> Step {

@@ -142,7 +142,7 @@ fn caching(wire: Wire, body: &str) -> Caching {
 
 fn refusal(BindingCap { cap, policy, .. }: &BindingCap, room: &Room, needed: Money) -> Failure {
     let Room { limit, spent, doubtful, .. } = *room;
-    let state = if spent.0.saturating_add(doubtful.0) >= limit.0 / 2 {
+    let state = if spent.0.saturating_add(doubtful.0) > limit.0 / 10 {
         "is used up"
     } else {
         "is too small for this request"

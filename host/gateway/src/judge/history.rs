@@ -1,13 +1,11 @@
 //! Judging the messages of a request, each once.
 
-use std::collections::{HashMap, VecDeque};
+use checkrein_model::{Digest, Objection, Turn, Vault, prefix};
 
-use checkrein_model::{
-    Digest, Event, EventData, Objection, Request, ToolCall, Turn, Vault, prefix,
-};
-
-use super::decoy::{self, Outcome};
+use super::decoy::Outcome;
 use super::memo::Memo;
+use super::pairing::Pairing;
+use super::part::{first_sight, is_request, key, screen};
 use crate::failure::Failure;
 use crate::json::Edits;
 use crate::wire::{Call, Content, Format, Part, Revision, Role};
@@ -34,9 +32,6 @@ struct Judged<'c, 'a> {
     answers: Option<Call>,
 }
 
-/// A call that awaits its result, and its outcome if it was withheld.
-type Awaiting = (Call, Option<Outcome>);
-
 impl<'c, 'a> History<'c, 'a> {
     pub async fn judge(
         tenant: &Tenant,
@@ -49,32 +44,19 @@ impl<'c, 'a> History<'c, 'a> {
 
         let maskers = tenant.session.maskers().map(|digest| digest.hex());
         let mut history = Self { judged: Vec::new(), restored: Vec::new(), refusal: None };
-        // Servers repeat ids, so results answer the calls of their own turn in order.
-        let mut awaiting: HashMap<(usize, &str), VecDeque<Awaiting>> = HashMap::new();
+        let mut pairing = Pairing::default();
         for part in parts {
             let answered = match &part.content {
                 Content::Call { call, .. } => {
-                    let entry = match decoy::recognise(&tenant.memos, call).await? {
-                        Some(withheld) => {
-                            history.restored.push((part, withheld.call.clone()));
-                            (withheld.call, Some(withheld.outcome))
-                        }
-                        None => (call.clone(), None),
-                    };
+                    pairing.note_call(&tenant.memos, part, call).await?;
                     if maskers.is_some() {
                         let key = key(part, None);
                         let memo = tenant.memos.once(key, async { Ok(Memo::default()) }).await?;
                         screen(tenant, part, key, &memo, &maskers).await?;
                     }
-                    awaiting.entry((part.at.turn, &call.id)).or_default().push_back(entry);
                     continue;
                 }
-                Content::Result { id, .. } => {
-                    match awaiting.get_mut(&(part.at.turn, id.as_str())) {
-                        Some(calls) => calls.pop_front(),
-                        None => decoy::recall(&tenant.memos, id).await?,
-                    }
-                }
+                Content::Result { id, .. } => pairing.call_of(&tenant.memos, part, id).await?,
                 Content::Text { text, .. } if text.is_empty() => continue,
                 _ => None,
             };
@@ -103,7 +85,7 @@ impl<'c, 'a> History<'c, 'a> {
             }
             history.judged.push(Judged { part, key, memo, answers });
         }
-        Ok(history)
+        Ok(Self { restored: pairing.restored, ..history })
     }
 
     /// The texts of one role, as the model will read them.
@@ -206,92 +188,4 @@ impl Judged<'_, '_> {
             _ => Some(concealed.into_owned()),
         }
     }
-}
-
-/// Whether a part is judged as a `request`.
-fn is_request(part: &Part<'_>) -> bool {
-    match &part.content {
-        Content::Text { text, .. } => part.at.role != Role::Assistant && !text.is_empty(),
-        Content::Attachment { .. } => true,
-        Content::Call { .. } | Content::Result { .. } => false,
-    }
-}
-
-/// Names a part by its position and content. The bytes around it, such as a `cache_control` mark
-/// that moves with each request, play no part.
-fn key(part: &Part<'_>, answered: Option<&ToolCall>) -> Digest {
-    let role = match part.at.role {
-        Role::System => "system",
-        Role::User => "user",
-        Role::Assistant => "assistant",
-    };
-    let (message, ordinal) = (part.at.message.to_string(), part.at.ordinal.to_string());
-    let of = |content: &[&str]| Digest::of_parts(&[&[role, &message, &ordinal], content].concat());
-    match &part.content {
-        Content::Text { text, .. } => of(&["text", text]),
-        Content::Attachment { identity, .. } => of(&["attachment", &identity.hex()]),
-        Content::Call { call, .. } => of(&["call", &call.id, &call.arguments]),
-        Content::Result { id, text, .. } => {
-            let name = answered.map_or("", |call| &call.name);
-            let arguments = answered.map(ToolCall::arguments_json).unwrap_or_default();
-            of(&["result", id, name, &arguments, text])
-        }
-    }
-}
-
-/// Shows a part to the policies that mask, unless these very ones have seen it.
-async fn screen(
-    tenant: &Tenant,
-    part: &Part<'_>,
-    key: Digest,
-    memo: &Memo,
-    maskers: &Option<String>,
-) -> Result<(), Failure> {
-    if maskers.is_none() || memo.screened_by == *maskers {
-        return Ok(());
-    }
-    let text = match &part.content {
-        Content::Text { text, .. } | Content::Result { text, .. } => text.clone(),
-        Content::Attachment { attachment, .. } => attachment.text.clone(),
-        Content::Call { call, .. } => {
-            Event::from_agent(EventData::ToolCall(call.parse())).texts().join("\n")
-        }
-    };
-    tenant.session.screen(text).await.map_err(Failure::Refused)?;
-    tenant.memos.note_screened(key, maskers.clone()).await
-}
-
-async fn first_sight(
-    tenant: &Tenant,
-    model: &str,
-    part: &Part<'_>,
-    answered: Option<ToolCall>,
-) -> Result<Memo, Failure> {
-    let request = Request { system: part.at.role == Role::System, ..Request::default() };
-    let data = match (&part.content, part.at.role) {
-        (Content::Text { text, .. }, Role::Assistant) => {
-            if tenant.memos.was_released(text).await? {
-                return Ok(Memo::default());
-            }
-            // Policies that mask are not shown a `response`, and the audit trail is.
-            tenant.session.screen(text.clone()).await.map_err(Failure::Refused)?;
-            EventData::Response { text: text.clone(), turn_final: None }
-        }
-        (Content::Text { text, .. }, role) => {
-            if role == Role::User && tenant.claim_prompt(text) {
-                return Ok(Memo::default());
-            }
-            EventData::Request(Request { user_content: text.clone(), ..request })
-        }
-        (Content::Attachment { attachment, .. }, _) => {
-            EventData::Request(Request { attachments: vec![attachment.clone()], ..request })
-        }
-        (Content::Result { text, .. }, _) => {
-            EventData::ToolResult { result: text.clone(), call: answered }
-        }
-        (Content::Call { .. }, _) => return Ok(Memo::default()),
-    };
-    let ruling = tenant.judge(data, model).await;
-    let text = (ruling.rewritten && ruling.denial.is_none()).then(|| ruling.event.texts().concat());
-    Ok(Memo { denial: ruling.denial, text, ..Memo::default() })
 }

@@ -3,6 +3,8 @@
 mod decoy;
 mod history;
 mod memo;
+mod pairing;
+mod part;
 pub mod policy_tools;
 mod reply;
 mod request;

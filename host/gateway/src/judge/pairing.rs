@@ -1,0 +1,51 @@
+//! Matching a history's results to its calls, and seeing through decoys.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::Memos;
+use super::decoy::{self, Outcome};
+use crate::failure::Failure;
+use crate::wire::{Call, Part};
+
+/// A call as the model made it, and its outcome if it was withheld from the agent.
+pub type Made = (Call, Option<Outcome>);
+
+#[derive(Default)]
+pub struct Pairing<'c, 'a> {
+    /// Servers repeat ids, so results answer the calls of their own turn in order.
+    awaiting: HashMap<(usize, &'c str), VecDeque<Made>>,
+    /// Calls that came as decoys, with their originals.
+    pub restored: Vec<(&'c Part<'a>, Call)>,
+}
+
+impl<'c, 'a> Pairing<'c, 'a> {
+    pub async fn note_call(
+        &mut self,
+        memos: &Memos,
+        part: &'c Part<'a>,
+        call: &'c Call,
+    ) -> Result<(), Failure> {
+        let made = match decoy::recognise(memos, call).await? {
+            Some(withheld) => {
+                self.restored.push((part, withheld.call.clone()));
+                (withheld.call, Some(withheld.outcome))
+            }
+            None => (call.clone(), None),
+        };
+        self.awaiting.entry((part.at.turn, &call.id)).or_default().push_back(made);
+        Ok(())
+    }
+
+    /// The call that a result answers, which may be in a history that the provider keeps.
+    pub async fn call_of(
+        &mut self,
+        memos: &Memos,
+        part: &Part<'_>,
+        id: &'c str,
+    ) -> Result<Option<Made>, Failure> {
+        match self.awaiting.get_mut(&(part.at.turn, id)) {
+            Some(calls) => Ok(calls.pop_front()),
+            None => decoy::recall(memos, id).await,
+        }
+    }
+}
