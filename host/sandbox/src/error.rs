@@ -20,6 +20,26 @@ pub enum Error {
     /// The gateway could not be given a port.
     #[error("cannot listen on 127.0.0.1: {0}; bring the loopback interface up")]
     Listen(io::Error),
+    /// The project is beyond a limit of the search for what to hide.
+    #[error(
+        "the workspace and its repository have more than {most} {what}; choose a smaller folder, \
+         or list large folders that hold no secret in `agent.sandbox.visible`"
+    )]
+    TooLarge {
+        /// The limit.
+        most: usize,
+        /// What it counts.
+        what: &'static str,
+    },
+    /// Hiding a path would hide the workspace.
+    #[error("cannot hide {}, which leads to the workspace itself; remove it, or list it in `agent.sandbox.visible`", .0.display())]
+    CannotHide(PathBuf),
+    /// There is an allowlist of programs, and nothing to enforce it.
+    #[error(
+        "`agent.sandbox.commands` needs Landlock (Linux 5.13), which does not work here; enable \
+         it, or remove the key"
+    )]
+    Commands,
     /// The command has no program.
     #[error("the command is empty; name a program to run")]
     EmptyCommand,

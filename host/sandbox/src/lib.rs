@@ -10,11 +10,13 @@ mod helper;
 mod host;
 mod native;
 mod process;
+mod proxy;
 mod sandbox;
+mod shebang;
 
 pub use error::Error;
 pub use helper::{HELPER_ARG, helper_main};
 pub use host::{Host, Mode, find_program};
-pub use native::{native, native_on};
+pub use native::{Patterns, native, native_on};
 pub use process::{Output, Process, Tree};
 pub use sandbox::{Command, Isolation, Sandbox, Spec};

@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Process};
+use crate::{Error, Patterns, Process};
 
 /// What a sandbox lets its processes reach.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Spec {
     /// The project, as a canonical path. Commands start here.
     pub workspace: PathBuf,
@@ -17,6 +17,17 @@ pub struct Spec {
     pub hidden: Vec<PathBuf>,
     /// What stays read-only even inside a writable folder.
     pub protected: Vec<PathBuf>,
+    /// What to hide in the project besides secrets and agents' settings, and what not to.
+    pub patterns: Patterns,
+    /// Whether to show the repository of which the workspace is a subfolder or a linked worktree.
+    pub repository: bool,
+    /// Folders to show read-only, each with the place under `HOME` at which it is found.
+    pub lent: Vec<(PathBuf, PathBuf)>,
+    /// If given, the only programs that can be executed besides the agent and the shell: names on
+    /// `PATH`, and absolute paths.
+    pub commands: Option<Vec<PathBuf>>,
+    /// Whether processes can reach the egress proxy's socket.
+    pub proxy: bool,
     /// Whether processes can reach the gateway's socket.
     pub gateway: bool,
     /// An executable that calls [`helper_main`](crate::helper_main) when its first argument is
@@ -58,6 +69,9 @@ pub trait Sandbox: Send + Sync {
 
     /// Where the host must bind the gateway's Unix listener, before the first spawn.
     fn gateway_socket(&self) -> &Path;
+
+    /// Where the host must bind the egress proxy's Unix listener, before the first spawn.
+    fn proxy_socket(&self) -> &Path;
 
     /// The gateway's address as seen inside, with no trailing slash.
     fn gateway_url(&self) -> String;

@@ -45,6 +45,7 @@ impl Staging {
             protected: self.protected,
             gateway: cli.is_some(),
             helper: self.helper,
+            ..Spec::default()
         })
         .await?;
 

@@ -160,7 +160,7 @@ pub fn agent_settings(
     let layered = |name| {
         let settings = config.agent_for(name, args.workspace.as_deref(), args.route.as_deref());
         let mut settings = settings.map_err(Fault::Usage)?;
-        file.iter().for_each(|layer| settings.overlay(layer));
+        file.iter().try_for_each(|layer| settings.overlay(layer)).map_err(Fault::Usage)?;
         Ok::<_, Fault>(settings)
     };
     let mut usual = layered(None)?;

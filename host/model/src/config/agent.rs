@@ -7,9 +7,11 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
-use super::PolicyEntries;
 use super::label::{self, Labels};
+use super::written::{Source, Written};
+use super::{NetworkSettings, PolicyEntries};
 use crate::{Document, Mistakes, Place};
 
 /// The `agent` block, and also the whole of an `--agent-config` file. An absent key inherits.
@@ -37,6 +39,9 @@ pub struct AgentSettings {
     /// Where this layer was declared.
     #[serde(skip)]
     pub place: Option<Place>,
+    /// Each value as it was written, and where.
+    #[serde(skip)]
+    pub written: Written,
 }
 
 /// The `agent.sandbox` block.
@@ -49,6 +54,22 @@ pub struct SandboxSettings {
     pub workspace: Option<Access>,
     /// More files and folders that the agent may read.
     pub read_paths: Option<Vec<PathBuf>>,
+    /// The only parts of a writable workspace that can be changed, relative to it.
+    pub write_paths: Option<Vec<PathBuf>>,
+    /// Globs of what to hide in the workspace, besides secrets and agents' settings.
+    pub hidden: Vec<String>,
+    /// Globs of what is never hidden.
+    pub visible: Vec<String>,
+    /// Whether the repository around a subfolder or a linked worktree is shown. It is by default.
+    pub repository: Option<bool>,
+    /// The only programs that can be executed, besides the agent and the shell.
+    pub commands: Option<Vec<PathBuf>>,
+    /// A folder to show read-only at `~/.agents/skills`.
+    pub skills: Option<PathBuf>,
+    /// A folder to show read-only at `~/.agents/templates`.
+    pub templates: Option<PathBuf>,
+    /// What the agent may connect to.
+    pub network: NetworkSettings,
 }
 
 /// A sandbox back end.
@@ -92,7 +113,7 @@ impl AgentSettings {
     /// Reads an `--agent-config` file.
     pub fn read(document: &Arc<Document>, mistakes: &mut Mistakes) -> Self {
         let mut settings: Self = document.read(mistakes);
-        settings.settle(&document.root(), mistakes);
+        settings.settle(&document.root(), "--agent-config", mistakes);
         settings
     }
 
@@ -113,31 +134,48 @@ impl AgentSettings {
         Duration::from_secs(self.timeout_seconds.unwrap_or(1800))
     }
 
-    /// Applies a later layer: maps merge by key, and anything else is replaced.
-    pub fn overlay(&mut self, layer: &Self) {
-        fn inherit<T: Clone>(own: &mut Option<T>, layer: &Option<T>) {
-            *own = layer.clone().or(own.take());
-        }
-        inherit(&mut self.default, &layer.default);
-        inherit(&mut self.command, &layer.command);
-        inherit(&mut self.timeout_seconds, &layer.timeout_seconds);
-        inherit(&mut self.ask_timeout, &layer.ask_timeout);
-        inherit(&mut self.policy_tools, &layer.policy_tools);
-        inherit(&mut self.sandbox.kind, &layer.sandbox.kind);
-        inherit(&mut self.sandbox.workspace, &layer.sandbox.workspace);
-        inherit(&mut self.sandbox.read_paths, &layer.sandbox.read_paths);
+    /// Applies a later layer: maps merge by key at every depth, and anything else is replaced.
+    /// It works on what was written, so a new key needs no line here. Fails only for a layer whose
+    /// mistakes have not been heeded.
+    pub fn overlay(&mut self, layer: &Self) -> Result<(), String> {
+        self.written.overlay(&layer.written);
         self.policies.overlay(&layer.policies);
         self.labels.extend(layer.labels.clone());
+        self.rebuild()
     }
 
-    pub(super) fn settle(&mut self, place: &Place, mistakes: &mut Mistakes) {
+    /// Sets one key at the top of the block, or with null unsets it.
+    pub fn set(&mut self, key: &str, value: Value, source: Source) -> Result<(), String> {
+        self.written.set(vec![key.into()], value, source);
+        self.rebuild()
+    }
+
+    fn rebuild(&mut self) -> Result<(), String> {
+        let merged = Self::deserialize(self.written.value()).map_err(|error| error.to_string())?;
+        let Self { policies, labels, place, written, .. } = std::mem::take(self);
+        *self = Self { policies, labels, place, written, ..merged };
+        self.resolve_paths();
+        Ok(())
+    }
+
+    /// Every key that holds a path relative to its own file is named here.
+    fn resolve_paths(&mut self) {
+        // A bare name is looked up on PATH, as a shell would.
+        let is_path = |program: &&mut PathBuf| program.components().count() > 1;
+        let Self { written, sandbox, .. } = self;
+        written.resolve("command", self.command.iter_mut().filter(is_path));
+        written.resolve("sandbox.commands", sandbox.commands.iter_mut().flatten().filter(is_path));
+        written.resolve("sandbox.read_paths", sandbox.read_paths.iter_mut().flatten());
+        written.resolve("sandbox.skills", &mut sandbox.skills);
+        written.resolve("sandbox.templates", &mut sandbox.templates);
+    }
+
+    pub(super) fn settle(&mut self, place: &Place, layer: &str, mistakes: &mut Mistakes) {
         self.place = Some(place.clone());
+        self.written = Written::read(place, layer);
         self.policies.settle(&place.under(&["policies"]));
         label::check_labels(&self.labels, &place.under(&["labels"]), mistakes);
-        // A bare name is looked up on PATH, as a shell would.
-        let command = self.command.iter_mut().filter(|command| command.components().count() > 1);
-        for path in command.chain(self.sandbox.read_paths.iter_mut().flatten()) {
-            *path = place.resolve(path);
-        }
+        self.sandbox.check_lists(&place.under(&["sandbox"]), mistakes);
+        self.resolve_paths();
     }
 }

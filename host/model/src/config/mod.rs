@@ -6,11 +6,14 @@ mod flat_entry;
 mod grants;
 mod label;
 mod llm;
+mod network;
 mod pacing;
 mod policy;
+mod sandbox_lists;
 mod server;
 #[cfg(test)]
 mod tests;
+mod written;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -25,10 +28,12 @@ pub use flat_entry::FlatEntry;
 pub use grants::{Grants, HttpGrant, LlmGrant};
 pub use label::{Label, Labels};
 pub use llm::{Llm, Provider, ProviderKind};
+pub use network::{NetworkMode, NetworkSettings, Unlisted};
 pub use pacing::{ProviderLimits, Retry};
 pub use policy::{Handler, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
 
 pub use server::{ServerSettings, Tls, Webhook};
+pub use written::{Source, Written};
 
 use crate::{Document, Mistakes, hint};
 
@@ -137,21 +142,29 @@ impl Config {
         let root = document.root();
         config.llm.settle(&root.under(&["llm"]), mistakes);
         config.policies.settle(&root.under(&["policies"]));
-        config.agent.settle(&root.under(&["agent"]), mistakes);
+        config.agent.settle(&root.under(&["agent"]), "global", mistakes);
         for (name, layer) in &mut config.agents {
-            layer.settle(&root.under(&["agents", name]), mistakes);
+            layer.settle(&root.under(&["agents", name]), &format!("agent {name}"), mistakes);
         }
         let workspaces = root.under(&["workspaces"]);
-        config
-            .workspaces
-            .defaults
-            .agent
-            .settle(&workspaces.under(&["defaults", "agent"]), mistakes);
+        config.workspaces.defaults.agent.settle(
+            &workspaces.under(&["defaults", "agent"]),
+            "workspace defaults",
+            mistakes,
+        );
         for (id, layer) in &mut config.workspaces.instances {
-            layer.agent.settle(&workspaces.under(&["instances", id, "agent"]), mistakes);
+            layer.agent.settle(
+                &workspaces.under(&["instances", id, "agent"]),
+                &format!("workspace {id}"),
+                mistakes,
+            );
         }
         for (name, layer) in &mut config.routes {
-            layer.agent.settle(&root.under(&["routes", name, "agent"]), mistakes);
+            layer.agent.settle(
+                &root.under(&["routes", name, "agent"]),
+                &format!("route {name}"),
+                mistakes,
+            );
         }
         config.server.settle(&root.under(&["server"]), mistakes);
         label::check_labels(&config.labels, &root.under(&["labels"]), mistakes);
@@ -191,7 +204,7 @@ impl Config {
             find("route", route, &self.routes)?,
         ];
         let mut settings = self.agent.clone();
-        layers.into_iter().flatten().for_each(|layer| settings.overlay(layer));
+        layers.into_iter().flatten().try_for_each(|layer| settings.overlay(layer))?;
         Ok(settings)
     }
 

@@ -116,6 +116,12 @@ impl Place {
         Mistake { file: self.document.path.clone(), line, message: message.into() }
     }
 
+    /// The file and the line, as `file:line`.
+    pub fn position(&self) -> String {
+        let line = locate::line(&self.document.text, &self.path).map(|line| format!(":{line}"));
+        format!("{}{}", self.document.path.display(), line.unwrap_or_default())
+    }
+
     /// A problem with the value at this spot, as a mistake.
     pub fn problem(&self, problem: &crate::schema::Problem) -> Mistake {
         self.under(&problem.path).mistake(&problem.message)

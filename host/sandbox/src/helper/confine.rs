@@ -69,24 +69,20 @@ pub(crate) struct Confinement {
     pub list: Vec<OsString>,
     pub read: Vec<OsString>,
     pub write: Vec<OsString>,
-    /// The one TCP port that can be connected to.
-    pub port: Option<u16>,
+    /// The TCP ports that can be connected to.
+    pub ports: Vec<u16>,
 }
 
 impl Confinement {
-    /// Runs `work` confined.
-    pub(super) fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> io::Result<T> {
-        on_own_thread(|| self.apply().map(|()| work()))
-    }
-
-    fn apply(&self) -> io::Result<()> {
+    /// Binds this thread and all that it starts.
+    pub(super) fn apply(&self) -> io::Result<()> {
         if self.kernel.limits_files()
             && self.landlock().map_err(io::Error::other)?.ruleset == RulesetStatus::NotEnforced
         {
             return Err(io::Error::other("the kernel did not enforce the Landlock rules"));
         }
         if self.kernel.seccomp {
-            sockets::restrict(self.port.is_some(), self.kernel.limits_unix_sockets())
+            sockets::restrict(!self.ports.is_empty(), self.kernel.limits_unix_sockets())
                 .map_err(io::Error::other)?;
         }
         // Together these keep even root's commands from reading the host's memory.
@@ -106,12 +102,12 @@ impl Confinement {
             .add_rules(path_beneath_rules(&self.list, AccessFs::ReadDir))?
             .add_rules(path_beneath_rules(&self.read, AccessFs::from_read(NEWEST)))?
             .add_rules(path_beneath_rules(&self.write, AccessFs::from_all(NEWEST)))?
-            .add_rules(self.port.map(connect))?
+            .add_rules(self.ports.iter().copied().map(connect))?
             .restrict_self()
     }
 }
 
-fn on_own_thread<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
+pub(super) fn on_own_thread<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
     thread::scope(|scope| {
         let thread = thread::Builder::new().spawn_scoped(scope, work)?;
         thread.join().map_err(|_| io::Error::other("the confining thread panicked"))?

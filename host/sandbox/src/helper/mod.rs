@@ -3,6 +3,7 @@
 //! It reads its orders from stdin, which then stays open as a lifeline: however the host lets
 //! go of it, `kill -9` included, the helper ends the tree.
 
+mod commands;
 mod confine;
 mod orders;
 mod reaper;
@@ -19,6 +20,7 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 
+pub(crate) use commands::Commands;
 pub(crate) use confine::{Confinement, Kernel};
 pub(crate) use orders::{Orders, Role};
 
@@ -45,6 +47,8 @@ pub fn helper_main() -> ExitCode {
 async fn run() -> io::Result<i32> {
     // Keeps the command from tracing the helper or opening the lifeline through /proc.
     process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
+    // Whatever Checkrein's caller left open would lead out of the sandbox.
+    close_fds::set_fds_cloexec_threadsafe(3, &[]);
     let (orders, stdin) = Orders::read(io::stdin().lock())?;
     let (end, mut ends) = mpsc::unbounded_channel();
     prepare(&orders.role, &end).await?;
@@ -76,10 +80,11 @@ async fn run() -> io::Result<i32> {
 
 async fn prepare(role: &Role, end: &mpsc::UnboundedSender<i32>) -> io::Result<()> {
     match role {
-        Role::Init { gateway: None } => {}
-        Role::Init { gateway: Some((port, socket)) } => {
-            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).await?;
-            tokio::spawn(forward(listener, socket.into()));
+        Role::Init { forwards } => {
+            for (port, socket) in forwards {
+                let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).await?;
+                tokio::spawn(forward(listener, socket.into()));
+            }
         }
         Role::Subreaper(_) => {
             // Leaves the terminal, so that the command cannot type into it.
@@ -100,10 +105,17 @@ fn start(orders: &Orders, stdin: Stdio) -> io::Result<io::Result<Child>> {
     command.args(&orders.argv[1..]).env_clear().envs(orders.env.iter().cloned());
     // In a group of its own, a script's `kill 0` spares the helper.
     command.current_dir(&orders.workspace).stdin(stdin).process_group(0);
-    match &orders.role {
-        Role::Init { .. } => Ok(command.spawn()),
-        Role::Subreaper(confinement) => confinement.run(|| command.spawn()),
-    }
+    confine::on_own_thread(|| {
+        if let Some(commands) = &orders.commands {
+            let path = orders.env.iter().rfind(|(name, _)| name == "PATH");
+            let path = path.map(|(_, path)| path.clone()).unwrap_or_default();
+            commands.enforce(&path, orders.workspace.as_ref())?;
+        }
+        if let Role::Subreaper(confinement) = &orders.role {
+            confinement.apply()?;
+        }
+        Ok(command.spawn())
+    })
 }
 
 /// Unlike `eprintln!`, does not panic when the host has closed the pipe.

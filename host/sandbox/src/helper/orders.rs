@@ -5,7 +5,7 @@ use std::io::{self, BufRead};
 
 use serde::{Deserialize, Serialize};
 
-use super::Confinement;
+use super::{Commands, Confinement};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Orders {
@@ -14,13 +14,14 @@ pub(crate) struct Orders {
     /// Of two values for one name, the later holds.
     pub env: Vec<(OsString, OsString)>,
     pub workspace: OsString,
+    pub commands: Option<Commands>,
     pub role: Role,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Role {
-    /// The first process of bubblewrap's namespaces, with the port and socket to join.
-    Init { gateway: Option<(u16, OsString)> },
+    /// The first process of new namespaces, with each loopback port and the socket that it leads to.
+    Init { forwards: Vec<(u16, OsString)> },
     /// An ordinary process of the host, which must confine the command itself.
     Subreaper(Confinement),
 }

@@ -10,12 +10,12 @@ use std::{fs, io};
 
 use rustix::process::{getgid, getuid};
 
-use super::plan::Plan;
+use super::plan::{Plan, Ports};
 use super::view::Access;
 use crate::{HELPER_ARG, Host};
 
-/// The gateway's port. Each command has a network of its own, so it is always free.
-pub(super) const PORT: u16 = 18417;
+/// Each command has a network of its own, so these are always free.
+pub(super) const PORTS: Ports = Ports { gateway: 18417, proxy: 18418 };
 
 const ISOLATE: &[&str] =
     &["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session", "--as-pid-1"];
@@ -57,6 +57,8 @@ impl Bubblewrap {
             };
             mounts.insert(path.clone(), mount);
         }
+        let stand_ins = plan.view.stand_ins.iter();
+        mounts.extend(stand_ins.map(|(path, source)| (path.clone(), Mount::Read(source.clone()))));
         for (link, text) in &plan.view.links {
             match link.strip_prefix("/tmp") {
                 // This folder outlasts a command, and bubblewrap may refuse to make a link twice.
@@ -93,8 +95,8 @@ impl Bubblewrap {
             }
             .arg(path);
         }
-        if plan.gateway {
-            command.arg("--ro-bind-try").args([&plan.folder.socket, &plan.folder.socket]);
+        for (_, socket) in plan.forwards(PORTS) {
+            command.arg("--ro-bind-try").args([&socket, &socket]);
         }
         let empty = self.mounts.iter().filter(|(_, mount)| matches!(mount, Mount::Empty));
         let root = Some(Path::new("/")).filter(|root| !self.mounts.contains_key(*root));

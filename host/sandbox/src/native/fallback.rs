@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::plan::Plan;
+use super::plan::{Plan, Ports};
 use super::view::{Access, View};
 use crate::helper::{Confinement, Kernel};
 
@@ -11,13 +11,13 @@ use crate::helper::{Confinement, Kernel};
 const READ: &[&str] = &["/proc", "/etc/group", "/etc/hosts", "/etc/nsswitch.conf", "/etc/passwd"];
 const DEVICES: &[&str] = &["/dev/full", "/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"];
 
-pub(super) fn confinement(plan: &Plan, kernel: Kernel, port: u16) -> Confinement {
+pub(super) fn confinement(plan: &Plan, kernel: Kernel, ports: Ports) -> Confinement {
     let mut confinement = Confinement {
         kernel,
         list: Vec::new(),
         read: READ.iter().map(Into::into).collect(),
         write: DEVICES.iter().map(Into::into).collect(),
-        port: plan.gateway.then_some(port),
+        ports: plan.forwards(ports).into_iter().map(|(port, _)| port).collect(),
     };
     for (path, access) in &plan.view.rules {
         match access {
@@ -44,6 +44,7 @@ fn allow_reading(confinement: &mut Confinement, view: &View, path: &Path) {
 
 pub(super) fn gaps(plan: &Plan, kernel: Kernel) -> Vec<String> {
     let files = kernel.limits_files();
+    let tcp = plan.gateway || plan.proxy;
     let gaps = [
         (
             !files,
@@ -61,14 +62,14 @@ pub(super) fn gaps(plan: &Plan, kernel: Kernel) -> Vec<String> {
             "The agent can empty any file that you can write. Linux 6.2 would prevent this.",
         ),
         (
-            !kernel.limits_tcp() && (plan.gateway || !kernel.seccomp),
+            !kernel.limits_tcp() && (tcp || !kernel.seccomp),
             "TCP is not restricted: the agent can reach any host without passing the gateway. \
              Landlock on Linux 6.7 would prevent this.",
         ),
         (
-            kernel.limits_tcp() && plan.gateway,
+            kernel.limits_tcp() && tcp,
             "TCP is restricted by port, not by address: the agent can reach other hosts on the \
-             gateway's port number, and can listen on a port that the kernel picks.",
+             port numbers of the gateway and the proxy, and can listen on a port that the kernel picks.",
         ),
         (
             !kernel.seccomp,

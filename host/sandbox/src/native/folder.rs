@@ -25,6 +25,7 @@ pub(super) struct RunFolder {
     pub home: PathBuf,
     pub tmp: PathBuf,
     pub socket: PathBuf,
+    pub proxy_socket: PathBuf,
 }
 
 impl RunFolder {
@@ -47,6 +48,7 @@ impl RunFolder {
             home: root.join("home"),
             tmp: root.join("tmp"),
             socket: root.join("gateway.sock"),
+            proxy_socket: root.join("proxy.sock"),
             root,
         };
         for path in XDG.map(|(_, name)| folder.home.join(name)).iter().chain([&folder.tmp]) {

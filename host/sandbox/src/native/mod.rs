@@ -8,9 +8,10 @@ mod rust;
 mod system;
 mod toolchains;
 mod view;
+mod workspace;
 
 use std::net::Ipv4Addr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 use std::{io, process};
@@ -21,9 +22,10 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use self::bubblewrap::Bubblewrap;
-use self::plan::Plan;
+use self::plan::{Plan, Ports};
+pub use self::workspace::Patterns;
 use crate::forward::forward;
-use crate::helper::{Confinement, Kernel, Orders, Role};
+use crate::helper::{Confinement, Kernel, Role};
 use crate::{Command, Error, HELPER_ARG, Host, Isolation, Mode, Process, Sandbox, Spec};
 
 /// A trial takes milliseconds. This only bounds one that hangs.
@@ -39,6 +41,9 @@ pub async fn native(spec: Spec) -> Result<Box<dyn Sandbox>, Error> {
 
 /// Like [`native`], in the given surroundings.
 pub async fn native_on(spec: Spec, host: Host) -> Result<Box<dyn Sandbox>, Error> {
+    if spec.commands.is_some() && (host.mode == Mode::Bare || !Kernel::probe().limits_files()) {
+        return Err(Error::Commands);
+    }
     let surroundings = host.clone();
     let plan = tokio::task::spawn_blocking(move || Plan::new(&spec, &surroundings)).await;
     let plan = Arc::new(plan.map_err(|error| Error::Start(io::Error::other(error)))??);
@@ -74,7 +79,7 @@ struct Native {
     plan: Arc<Plan>,
     enforcer: Enforcer,
     isolation: Isolation,
-    port: u16,
+    ports: Ports,
 }
 
 impl Native {
@@ -88,7 +93,7 @@ impl Native {
             plan: Arc::clone(plan),
             enforcer: Enforcer::Bubblewrap(bubblewrap.map_err(Unavailable::broken)?),
             isolation: Isolation { name: "bubblewrap", gaps: plan.gaps.clone() },
-            port: bubblewrap::PORT,
+            ports: bubblewrap::PORTS,
         };
         tokio::time::timeout(TRIAL, sandbox.trial()).await.map_err(Unavailable::broken)??;
         Ok(sandbox)
@@ -109,29 +114,28 @@ impl Native {
     async fn fallback(plan: Arc<Plan>, mode: Mode, why: Unavailable) -> Result<Self, Error> {
         set_dumpable_behavior(DumpableBehavior::NotDumpable)
             .map_err(|it| Error::Start(it.into()))?;
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Error::Listen)?;
-        let port = listener.local_addr().map_err(Error::Listen)?.port();
         let mut forwarder = JoinSet::new();
-        if plan.gateway {
-            forwarder.spawn(forward(listener, plan.folder.socket.clone()));
-        }
+        let folder = &plan.folder;
+        let ports = Ports {
+            gateway: listen(&mut forwarder, plan.gateway.then_some(&folder.socket)).await?,
+            proxy: listen(&mut forwarder, plan.proxy.then_some(&folder.proxy_socket)).await?,
+        };
         let kernel = if mode == Mode::Bare { Kernel::default() } else { Kernel::probe() };
         let isolation = Isolation {
             name: if kernel.limits_files() { "landlock" } else { "none" },
             gaps: [vec![why.to_string()], fallback::gaps(&plan, kernel), plan.gaps.clone()]
                 .concat(),
         };
-        let confinement = fallback::confinement(&plan, kernel, port);
+        let confinement = fallback::confinement(&plan, kernel, ports);
         let enforcer = Enforcer::Kernel { confinement, _forwarder: forwarder };
-        Ok(Self { plan, enforcer, isolation, port })
+        Ok(Self { plan, enforcer, isolation, ports })
     }
 
     fn start(&self, command: Command) -> io::Result<Process> {
         let plan = &self.plan;
         let (helper, role) = match &self.enforcer {
             Enforcer::Bubblewrap(bubblewrap) => {
-                let gateway = plan.gateway.then(|| (self.port, plan.folder.socket.clone().into()));
-                (bubblewrap.command(plan), Role::Init { gateway })
+                (bubblewrap.command(plan), Role::Init { forwards: plan.forwards(self.ports) })
             }
             Enforcer::Kernel { confinement, .. } => {
                 let mut helper = process::Command::new(&plan.helper);
@@ -139,15 +143,19 @@ impl Native {
                 (helper, Role::Subreaper(confinement.clone()))
             }
         };
-        let own = command.env.into_iter().map(|(name, value)| (name.into(), value.into()));
-        let orders = Orders {
-            argv: command.argv,
-            env: plan.env.iter().cloned().chain(own).collect(),
-            workspace: plan.workspace.clone().into(),
-            role,
-        };
+        let orders = plan.orders(&command, role, self.ports);
         Process::start(helper, orders.encode(&command.stdin)?, Arc::clone(plan) as _)
     }
+}
+
+/// Takes a free port of the host, which leads to `socket` if there is one.
+async fn listen(forwarder: &mut JoinSet<()>, socket: Option<&PathBuf>) -> Result<u16, Error> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Error::Listen)?;
+    let port = listener.local_addr().map_err(Error::Listen)?.port();
+    if let Some(socket) = socket {
+        forwarder.spawn(forward(listener, socket.clone()));
+    }
+    Ok(port)
 }
 
 impl Unavailable {
@@ -169,8 +177,12 @@ impl Sandbox for Native {
         &self.plan.folder.socket
     }
 
+    fn proxy_socket(&self) -> &Path {
+        &self.plan.folder.proxy_socket
+    }
+
     fn gateway_url(&self) -> String {
-        format!("http://127.0.0.1:{}", self.port)
+        format!("http://127.0.0.1:{}", self.ports.gateway)
     }
 
     fn spawn(&self, command: Command) -> Result<Process, Error> {

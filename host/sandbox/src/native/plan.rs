@@ -1,14 +1,17 @@
 //! Turns a [`Spec`] into the files and variables that its commands get.
 
 use std::ffi::OsString;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::folder::{RunFolder, XDG};
 use super::toolchains::Toolchains;
 use super::view::{Access, View};
+use super::workspace::Project;
 use super::{rust, system};
-use crate::{Error, Host, Spec};
+use crate::helper::{Commands, Orders, Role};
+use crate::{Command, Error, Host, Spec, proxy};
 
 /// The only variables taken from the host. They choose or locate a toolchain.
 const INHERITED: &[&str] = &["GOROOT", "JAVA_HOME", "PYENV_VERSION", "RUSTUP_TOOLCHAIN"];
@@ -18,11 +21,20 @@ pub(super) struct Plan {
     pub workspace: PathBuf,
     pub helper: PathBuf,
     pub gateway: bool,
+    pub proxy: bool,
+    pub commands: Option<Commands>,
     pub user: String,
     pub view: View,
     pub env: Vec<(OsString, OsString)>,
     /// What no mode can enforce for this spec.
     pub gaps: Vec<String>,
+}
+
+/// The loopback ports at which commands find the host's sockets.
+#[derive(Clone, Copy)]
+pub(crate) struct Ports {
+    pub gateway: u16,
+    pub proxy: u16,
 }
 
 impl Plan {
@@ -33,22 +45,45 @@ impl Plan {
             folder: RunFolder::create(host, &workspace).map_err(Error::RunFolder)?,
             workspace,
             gateway: spec.gateway,
+            proxy: spec.proxy,
+            commands: spec.commands.as_ref().map(|listed| Commands {
+                listed: listed.iter().map(Into::into).collect(),
+                agent: spec.program.clone().map(Into::into),
+            }),
             user: host.var("USER").and_then(|it| it.to_str()).unwrap_or("agent").to_owned(),
             view: View::default(),
             env: Vec::new(),
             gaps: Vec::new(),
         };
-        plan.lay_out(spec, host)?;
+        let project = plan.lay_out(spec, host)?;
         let path = plan.show_programs(spec, host)?;
         plan.set_variables(host, path);
-        if plan.view.access(&plan.workspace.join(".git")) == Access::Write {
-            plan.protect_git();
-        }
         plan.view.simplify();
+        project.cover(&mut plan.view, &plan.folder).map_err(Error::RunFolder)?;
         Ok(plan)
     }
 
-    fn lay_out(&mut self, spec: &Spec, host: &Host) -> Result<(), Error> {
+    /// Each port that is open, with the socket that it leads to.
+    pub fn forwards(&self, ports: Ports) -> Vec<(u16, OsString)> {
+        let gateway = self.gateway.then(|| (ports.gateway, self.folder.socket.clone().into()));
+        let proxy = self.proxy.then(|| (ports.proxy, self.folder.proxy_socket.clone().into()));
+        gateway.into_iter().chain(proxy).collect()
+    }
+
+    /// What a helper needs to run `command`.
+    pub fn orders(&self, command: &Command, role: Role, ports: Ports) -> Orders {
+        let proxy = self.proxy.then(|| proxy::variables(ports.proxy)).unwrap_or_default();
+        let own = command.env.iter().map(|(name, value)| (name.into(), value.into()));
+        Orders {
+            argv: command.argv.clone(),
+            env: self.env.iter().cloned().chain(proxy).chain(own).collect(),
+            workspace: self.workspace.clone().into(),
+            commands: self.commands.clone(),
+            role,
+        }
+    }
+
+    fn lay_out(&mut self, spec: &Spec, host: &Host) -> Result<Project, Error> {
         system::show(&mut self.view);
         let home = host.folder("HOME").filter(|home| home.parent().is_some());
         if let Some(home) = &home {
@@ -61,20 +96,10 @@ impl Plan {
         for path in spec.hidden.iter().filter_map(|path| path.canonicalize().ok()) {
             self.view.set(path, Access::Hidden);
         }
-        self.view.set(&self.workspace, Access::Read);
-        let git = self.workspace.join(".git");
-        for path in spec.write_paths.iter().filter(|path| path.starts_with(&self.workspace)) {
-            let within_git = path.parent().is_some_and(|parent| parent.starts_with(&git));
-            if !within_git && self.view.access(path) != Access::Hidden {
-                self.view.set(path, Access::Write);
-            }
-        }
-        for path in spec.protected.iter().filter_map(|path| path.canonicalize().ok()) {
-            if path != self.workspace && self.view.access(&path) == Access::Write {
-                self.view.set(path, Access::Read);
-            }
-        }
         self.view.set(&self.folder.root, Access::Hidden);
+        let mut project = Project::lay_out(&mut self.view, spec, &self.workspace, home.as_deref())?;
+        self.gaps.append(&mut project.gaps);
+        spec.lent.iter().try_for_each(|(folder, place)| self.lend(folder, place))?;
         self.view.set(&self.folder.home, Access::Write);
         self.view.set(&self.folder.tmp, Access::Write);
         // Each spawn runs the helper afresh, so no command may replace it.
@@ -86,7 +111,7 @@ impl Plan {
                 home.display()
             ));
         }
-        Ok(())
+        Ok(project)
     }
 
     /// Gives the entries of `PATH` that work inside.
@@ -102,7 +127,7 @@ impl Plan {
             canonical(program, "the agent")?;
             toolchains.agent(program);
         }
-        let rust = rust::provide(&mut self.view, host, &self.folder.home);
+        let rust = rust::provide(&mut self.view, host, &self.folder.home, spec.proxy);
         self.env.extend(rust.map_err(Error::RunFolder)?);
         Ok(path)
     }
@@ -112,6 +137,9 @@ impl Plan {
         let mut set = |name: &str, value: OsString| self.env.push((name.into(), value));
         set("PATH", env::join_paths(&path).unwrap_or_default());
         set("HOME", self.folder.home.clone().into());
+        set("USERPROFILE", self.folder.home.clone().into());
+        set("APPDATA", self.folder.home.join(".config").into());
+        set("LOCALAPPDATA", self.folder.home.join(".local/share").into());
         set("TMPDIR", self.folder.tmp.clone().into());
         set("PWD", self.workspace.clone().into());
         set("USER", self.user.clone().into());
@@ -135,27 +163,12 @@ impl Plan {
         }
     }
 
-    /// Git runs what these files name, outside the sandbox, the next time that the user calls it.
-    fn protect_git(&mut self) {
-        let git = self.workspace.join(".git");
-        let Ok(kind) = git.symlink_metadata() else { return };
-        let files = if kind.is_dir() {
-            let _ = fs::create_dir(git.join("hooks"));
-            vec![git.join("hooks"), git.join("config")]
-        } else {
-            vec![git]
-        };
-        for file in files {
-            if file.symlink_metadata().is_ok_and(|it| !it.is_symlink()) {
-                self.view.rules.entry(file).or_insert(Access::Read);
-            } else {
-                self.gaps.push(format!(
-                    "{} is a link or is missing, so it is not kept read-only. \
-                     Look at it before you next run git.",
-                    file.display()
-                ));
-            }
-        }
+    fn lend(&mut self, folder: &Path, place: &Path) -> Result<(), Error> {
+        let (real, link) = (canonical(folder, "a lent folder")?, self.folder.home.join(place));
+        link.parent().map_or(Ok(()), fs::create_dir_all).map_err(Error::RunFolder)?;
+        symlink(&real, link).map_err(Error::RunFolder)?;
+        self.view.set(real, Access::Read);
+        Ok(())
     }
 }
 

@@ -11,11 +11,12 @@ use crate::Host;
 /// Cargo only reads these, and unpacks from them into the run's own home.
 const DOWNLOADS: [&str; 3] = ["registry/index", "registry/cache", "git/db"];
 
-/// Lets `cargo` work offline, and gives the variables that it needs for that.
+/// Lets `cargo` work, offline unless it is `online`, and gives the variables that it needs.
 pub(super) fn provide(
     view: &mut View,
     host: &Host,
     home: &Path,
+    online: bool,
 ) -> io::Result<Vec<(OsString, OsString)>> {
     let mut env = Vec::new();
     let cargo = host.folder_or("CARGO_HOME", ".cargo");
@@ -27,22 +28,23 @@ pub(super) fn provide(
     if host.programs(Path::new("cargo")).next().is_none() {
         return Ok(env);
     }
-    env.push(("CARGO_NET_OFFLINE".into(), "true".into()));
+    env.extend((!online).then(|| ("CARGO_NET_OFFLINE".into(), "true".into())));
     if let Some(rustup) = host.folder_or("RUSTUP_HOME", ".rustup") {
         view.show(&rustup);
         env.push(("RUSTUP_HOME".into(), rustup.into()));
     }
     if let Some(cargo) = cargo {
-        lend_downloads(view, &cargo, &home.join(".cargo"))?;
+        lend_downloads(view, &cargo, &home.join(".cargo"), online)?;
     }
     Ok(env)
 }
 
-fn lend_downloads(view: &mut View, theirs: &Path, ours: &Path) -> io::Result<()> {
+fn lend_downloads(view: &mut View, theirs: &Path, ours: &Path, online: bool) -> io::Result<()> {
     for folder in ["registry", "git"] {
         fs::create_dir_all(ours.join(folder))?;
     }
-    for name in DOWNLOADS.iter().filter(|name| theirs.join(name).is_dir()) {
+    // Online, Cargo must be able to add to these.
+    for name in DOWNLOADS.iter().filter(|name| !online && theirs.join(name).is_dir()) {
         view.show(&theirs.join(name));
         symlink(theirs.join(name), ours.join(name))?;
     }

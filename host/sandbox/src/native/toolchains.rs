@@ -1,13 +1,13 @@
 //! Finds what the agent and the programs on `PATH` need in order to run, and no more.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::system;
 use super::view::View;
 use crate::host::{Host, is_program};
+use crate::shebang::{head, shebang};
 
 /// A folder that holds every entry of one row is an installation, and is shown whole.
 const INSTALLATIONS: &[&[&str]] = &[
@@ -159,14 +159,5 @@ fn prefix(folder: &Path) -> Option<&Path> {
 }
 
 fn interpreter(script: &Path) -> Option<PathBuf> {
-    let head = head(script);
-    let line = String::from_utf8_lossy(head.strip_prefix(b"#!")?);
-    line.split_whitespace().next().map(PathBuf::from).filter(|path| path.is_absolute())
-}
-
-/// As much of a file as the kernel reads to decide how to run it.
-fn head(path: &Path) -> Vec<u8> {
-    let mut head = Vec::new();
-    let _ = File::open(path).and_then(|file| file.take(256).read_to_end(&mut head));
-    head
+    shebang(script).first().map(PathBuf::from).filter(|path| path.is_absolute())
 }

@@ -21,6 +21,8 @@ pub(super) struct View {
     pub rules: BTreeMap<PathBuf, Access>,
     /// The links on the way to what is shown, and their text.
     pub links: BTreeMap<PathBuf, PathBuf>,
+    /// Hidden paths, each with the file or folder to mount on it read-only.
+    pub stand_ins: BTreeMap<PathBuf, PathBuf>,
 }
 
 impl View {
@@ -43,6 +45,13 @@ impl View {
             && self.access(&real) == Access::Hidden
         {
             self.rules.entry(real).or_insert(Access::Read);
+        }
+    }
+
+    /// Makes `path` read-only, if it exists and is writable.
+    pub fn protect(&mut self, path: &Path) {
+        if let Some(real) = path.canonicalize().ok().filter(|it| self.access(it) == Access::Write) {
+            self.set(real, Access::Read);
         }
     }
 

@@ -23,8 +23,8 @@ async fn the_environment_holds_nothing_of_the_hosts(mode: Mode) {
     let names: Vec<_> = seen.keys().copied().filter(|it| *it != "CARGO_NET_OFFLINE").collect();
     assert_eq!(
         names.join(" "),
-        "HOME LANG LOGNAME PATH PWD SHELL TERM TMPDIR TOKEN USER XDG_CACHE_HOME XDG_CONFIG_HOME \
-         XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HOME"
+        "APPDATA HOME LANG LOCALAPPDATA LOGNAME PATH PWD SHELL TERM TMPDIR TOKEN USER USERPROFILE \
+         XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HOME"
     );
     assert_eq!((seen["HOME"], seen["TERM"]), (sandbox.home().to_str().unwrap(), "vt100"));
 }

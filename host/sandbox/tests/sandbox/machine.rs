@@ -23,12 +23,10 @@ impl Machine {
         let spec = Spec {
             workspace: root.path().join("home/work"),
             write_paths: vec![root.path().join("home/work")],
-            program: None,
-            read_paths: Vec::new(),
-            hidden: Vec::new(),
-            protected: Vec::new(),
+            repository: true,
             gateway: true,
             helper: HELPER.into(),
+            ..Spec::default()
         };
         fs::create_dir_all(&spec.workspace).unwrap();
         let tools = ["sh", "cat", "setsid", "bwrap"].map(|name| find_program(name.as_ref()));

@@ -44,6 +44,7 @@ async fn named_agent(client: &Client, name: Option<&str>) -> Result<Option<Named
 pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let client = args.server.client()?;
     let mut draft = Draft::read(&args.config)?;
+    draft.mistakes.check()?;
     let named = named_agent(&client, args.config.agent.as_deref()).await?;
     let mut choice = args.config.clone();
     if let Some(named) = named.as_ref().filter(|it| !draft.config.agents.contains_key(&it.name)) {

@@ -1,0 +1,135 @@
+//! The `agent.sandbox.network` block.
+
+use std::net::{IpAddr, SocketAddr};
+
+use ipnet::IpNet;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use url::Host;
+
+use crate::{Destination, Mistakes, Place};
+
+/// The ports of an entry that names none.
+const WEB_PORTS: [u16; 2] = [80, 443];
+const LONGEST_NAME: usize = 253;
+
+/// What the agent may connect to.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct NetworkSettings {
+    /// Whether there is a network at all.
+    pub mode: NetworkMode,
+    /// What may be reached unless a policy objects: `host` or `*.domain`, with or without `:port`.
+    pub allow: Vec<String>,
+    /// What happens to every other destination.
+    pub unlisted: Unlisted,
+    /// The private addresses and ranges that a destination may resolve to.
+    pub private: Vec<String>,
+}
+
+/// Whether a sandbox has a network.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum NetworkMode {
+    /// It reaches only the gateway.
+    #[default]
+    Closed,
+    /// It also reaches the egress proxy.
+    Governed,
+}
+
+/// What happens to a destination that `allow` does not list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Unlisted {
+    /// It is refused.
+    #[default]
+    Deny,
+    /// It is reached unless a policy objects.
+    Policies,
+}
+
+impl NetworkSettings {
+    /// Whether the agent has any way out besides the gateway.
+    pub fn is_open(&self) -> bool {
+        self.mode == NetworkMode::Governed
+    }
+
+    /// Whether `allow` covers a destination whose host is [`Destination::canonical`].
+    pub fn lists(&self, to: &Destination) -> bool {
+        self.allow.iter().filter_map(|text| Entry::parse(text)).any(|entry| entry.covers(to))
+    }
+
+    /// Whether this very address is listed, in `private` or in `allow`.
+    pub fn lists_address(&self, address: SocketAddr) -> bool {
+        let mut ranges = self.private.iter().filter_map(|text| range(text));
+        ranges.any(|range| range.contains(&address.ip()))
+            || self.lists(&Destination { host: address.ip().to_string(), port: address.port() })
+    }
+
+    pub(super) fn check(&self, place: &Place, mistakes: &mut Mistakes) {
+        for (index, text) in self.allow.iter().enumerate() {
+            if Entry::parse(text).is_none() {
+                mistakes.push(place.under(&["allow"]).under(&[index]).mistake(format!(
+                    "{text:?} is not a host. Write `example.com`, `*.example.com` or `example.com:8443`."
+                )));
+            }
+        }
+        for (index, text) in self.private.iter().enumerate().filter(|(_, it)| range(it).is_none()) {
+            mistakes.push(place.under(&["private"]).under(&[index]).mistake(format!(
+                "{text:?} is not an address or a range. Write `10.1.2.3` or `10.1.0.0/16`."
+            )));
+        }
+    }
+}
+
+impl Destination {
+    /// The one spelling of a URL's host: a name in lower-case ASCII with no final dot, or an address
+    /// as it is usually printed. So lists, policies and the resolver all read the same host.
+    pub fn canonical(host: &str) -> Option<String> {
+        Some(match Host::parse(host).ok()? {
+            Host::Ipv4(address) => address.to_string(),
+            Host::Ipv6(address) => address.to_canonical().to_string(),
+            Host::Domain(name) => {
+                let name = name.strip_suffix('.').unwrap_or(&name);
+                let fits = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+                let is_label = |label: &str| !label.is_empty() && label.chars().all(fits);
+                (name.len() <= LONGEST_NAME && name.split('.').all(is_label))
+                    .then_some(name)?
+                    .into()
+            }
+        })
+    }
+}
+
+/// One entry of `allow`.
+struct Entry {
+    host: String,
+    /// Whether it stands for the names under `host`.
+    is_domain: bool,
+    port: Option<u16>,
+}
+
+impl Entry {
+    fn parse(text: &str) -> Option<Self> {
+        let (host, port) = match text.rsplit_once(':').filter(|_| !text.ends_with(']')) {
+            Some((host, port)) => (host, Some(port.parse().ok().filter(|port| *port > 0)?)),
+            None => (text, None),
+        };
+        let domain = host.strip_prefix("*.");
+        let host = Destination::canonical(domain.unwrap_or(host))?;
+        let is_domain = domain.is_some();
+        (!is_domain || host.parse::<IpAddr>().is_err()).then_some(Self { host, is_domain, port })
+    }
+
+    fn covers(&self, to: &Destination) -> bool {
+        let is_near =
+            |rest: &str| if self.is_domain { rest.ends_with('.') } else { rest.is_empty() };
+        to.host.strip_suffix(&self.host).is_some_and(is_near)
+            && self.port.map_or(WEB_PORTS.contains(&to.port), |port| port == to.port)
+    }
+}
+
+fn range(text: &str) -> Option<IpNet> {
+    text.parse().ok().or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from))
+}

@@ -1,0 +1,79 @@
+//! Lets git work, and keeps the files that name programs for it to run as they are.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::native::view::{Access, View};
+
+/// The most that is read of one of git's own files.
+const MOST_BYTES: u64 = 1 << 20;
+
+pub(super) struct Repository {
+    /// The top of the working tree.
+    pub top: PathBuf,
+    /// Where this working tree's index is.
+    pub own: PathBuf,
+    /// Where the objects, the hooks and the configuration are. A linked worktree shares them.
+    pub common: PathBuf,
+}
+
+impl Repository {
+    /// The repository that `workspace` lies in. One that holds `home` is no project's.
+    pub fn around(workspace: &Path, home: Option<&Path>) -> Option<Self> {
+        let top = workspace.ancestors().find(|it| it.join(".git").symlink_metadata().is_ok())?;
+        let holds_home = home.is_some_and(|home| home.starts_with(top));
+        Self::at(top).filter(|it| top == workspace || !holds_home && it.own.join("HEAD").is_file())
+    }
+
+    /// A `.git` file can name any folder, so it is believed only if that folder names it back.
+    pub fn at(top: &Path) -> Option<Self> {
+        let git = top.join(".git");
+        if git.symlink_metadata().ok()?.is_dir() {
+            return Some(Self { top: top.into(), own: git.clone(), common: git });
+        }
+        let follow = |from: &Path, text: &str| from.join(text.trim()).canonicalize().ok();
+        let own = follow(top, read(&git)?.strip_prefix("gitdir:")?)?;
+        let common = match read(&own.join("gitdir")) {
+            Some(back) => {
+                let worktrees = own.parent().filter(|it| it.ends_with("worktrees"))?;
+                let common = worktrees.parent().filter(|it| it.join("HEAD").is_file())?;
+                (follow(&own, &back)? == git && !own.starts_with(top)).then(|| common.to_owned())?
+            }
+            None => {
+                let config = read(&own.join("config"))?;
+                let back = config.lines().find_map(|it| it.trim().strip_prefix("worktree ="))?;
+                (follow(&own, back)? == top).then(|| own.clone())?
+            }
+        };
+        Some(Self { top: top.into(), own, common })
+    }
+
+    /// Git runs what these files name, outside the sandbox, the next time that the user calls it.
+    /// Gives those that cannot be kept read-only.
+    pub fn protect(&self, view: &mut View) -> Vec<PathBuf> {
+        let (hooks, config) = (self.common.join("hooks"), self.common.join("config"));
+        if view.access(&self.common) != Access::Write {
+            return Vec::new();
+        }
+        // Only what exists can be mounted on.
+        let _ = fs::create_dir(&hooks);
+        let _ = File::create_new(&config);
+        let worktrees = fs::read_dir(self.common.join("worktrees")).into_iter().flatten().flatten();
+        for folder in worktrees.map(|entry| entry.path()).chain([self.common.clone()]) {
+            for name in ["commondir", "gitdir", "config.worktree"] {
+                view.protect(&folder.join(name));
+            }
+        }
+        let mut exposed = vec![hooks, config];
+        exposed.iter().for_each(|file| view.protect(file));
+        exposed.retain(|file| !file.symlink_metadata().is_ok_and(|it| !it.is_symlink()));
+        exposed
+    }
+}
+
+fn read(file: &Path) -> Option<String> {
+    let mut text = String::new();
+    let file = file.symlink_metadata().ok()?.is_file().then(|| File::open(file))?.ok()?;
+    file.take(MOST_BYTES).read_to_string(&mut text).ok().map(|_| text)
+}

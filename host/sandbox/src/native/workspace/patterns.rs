@@ -1,0 +1,75 @@
+//! Which files of a project an agent does not get to see.
+
+use std::path::Path;
+
+use fast_glob::glob_match;
+
+const SECRETS: &[&str] = &[
+    ".env*",
+    "id_{rsa,dsa,ecdsa,ed25519,ecdsa_sk,ed25519_sk}",
+    "*.{key,p12,pfx,jks,keystore,ppk,kdbx,tfstate}",
+    "*{key,private}*.pem",
+    ".{ssh,gnupg,aws,azure,kube}",
+    ".{netrc,npmrc,pypirc,pgpass,git-credentials,vault-token}",
+    ".docker/config.json",
+    ".cargo/credentials{,.toml}",
+    "{,.}credentials.json",
+    "service{-,_}account*.json",
+];
+
+/// What makes an agent run code or change its own rules. Instructions are not among them.
+const AGENT_SETTINGS: &[&str] = &[
+    ".claude/settings*.json",
+    ".claude/{hooks,agents,commands,skills,plugins}",
+    ".{claude-plugin,kilo,kilocode,opencode,pi,omp,codex,roo,copilot,dsh}",
+    ".{mcp.json,roomodes,kilocodemodes}",
+    "{kilo,opencode}.json{,c}",
+    ".github/{hooks,agents,copilot,mcp.json}",
+    ".{vscode,cursor}/mcp.json",
+    ".agents/plugins",
+];
+
+const SAMPLES: &[&str] = &[".env*.{example,sample,template,dist,defaults,schema}"];
+
+/// Globs over paths. One that starts with `/` holds at the workspace, and any other at every depth.
+#[derive(Clone, Debug, Default)]
+pub struct Patterns {
+    /// Hidden besides secrets and agents' settings.
+    pub hidden: Vec<String>,
+    /// Never hidden, nor searched for what to hide.
+    pub visible: Vec<String>,
+}
+
+pub(super) enum Sight {
+    Hidden,
+    Visible,
+    Unlisted,
+}
+
+impl Patterns {
+    /// `path` is relative to the workspace.
+    pub(super) fn sight(&self, path: &Path) -> Sight {
+        let path = path.to_string_lossy();
+        let own = |patterns: &[String]| patterns.iter().any(|it| matches(it, &path));
+        let usual = |patterns: &[&str]| patterns.iter().any(|it| matches(it, &path));
+        if own(&self.visible) {
+            Sight::Visible
+        } else if own(&self.hidden) || usual(AGENT_SETTINGS) || usual(SECRETS) && !usual(SAMPLES) {
+            Sight::Hidden
+        } else {
+            Sight::Unlisted
+        }
+    }
+}
+
+fn matches(pattern: &str, path: &str) -> bool {
+    let pattern = pattern.trim_end_matches('/');
+    if let Some(anchored) = pattern.strip_prefix('/') {
+        return glob_match(anchored, path);
+    }
+    let mut tails = path.rmatch_indices('/').map(|(at, _)| &path[at + 1..]).chain([path]);
+    match pattern.contains('/') {
+        true => tails.any(|tail| glob_match(pattern, tail)),
+        false => tails.next().is_some_and(|name| glob_match(pattern, name)),
+    }
+}

@@ -1,0 +1,104 @@
+//! Searches a project for what to hide, and for repositories.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::patterns::{Patterns, Sight};
+use crate::Error;
+use crate::native::view::{Access, View};
+
+const MOST_ENTRIES: usize = 500_000;
+/// Each is a mount.
+const MOST_MASKS: usize = 500;
+
+#[derive(Default)]
+pub(super) struct Found {
+    /// Canonical paths, none of them inside another.
+    pub masked: BTreeSet<PathBuf>,
+    /// The folders that hold a `.git`.
+    pub repositories: Vec<PathBuf>,
+}
+
+/// `root` is the workspace or a folder above it. What `view` hides already is passed over.
+pub(super) fn scan(
+    root: &Path,
+    workspace: &Path,
+    patterns: &Patterns,
+    view: &View,
+) -> Result<Found, Error> {
+    let sight = |path: &Path| patterns.sight(path.strip_prefix(workspace).unwrap_or(path));
+    let (mut found, mut seen) = (Found::default(), 0);
+    // The flag marks a link to a folder, which gives that folder's entries a second name.
+    let mut folders = vec![(root.to_owned(), false)];
+    while let Some((folder, is_link)) = folders.pop() {
+        let entries = match fs::read_dir(&folder) {
+            Ok(entries) => entries,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+            // A command could open up a folder that could not be searched.
+            Err(_) => {
+                found.mask(&folder, root, workspace)?;
+                continue;
+            }
+        };
+        for entry in entries.flatten() {
+            seen += 1;
+            if seen > MOST_ENTRIES {
+                return Err(Error::TooLarge { most: MOST_ENTRIES, what: "files to search" });
+            }
+            let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
+            if entry.file_name() == ".git" {
+                found.repositories.extend((!is_link).then(|| folder.clone()));
+                continue;
+            }
+            match sight(&path) {
+                _ if workspace.starts_with(&path) => folders.push((path, false)),
+                // A virtual environment is often called `.env`.
+                Sight::Hidden if path.ends_with(".env") && is_installed(&path) => {}
+                Sight::Hidden => found.mask(&path, root, workspace)?,
+                Sight::Visible => {}
+                Sight::Unlisted if is_link => {}
+                Sight::Unlisted if kind.is_dir() => {
+                    if view.access(&path) != Access::Hidden && !is_installed(&path) {
+                        folders.push((path, false));
+                    }
+                }
+                Sight::Unlisted if kind.is_symlink() => {
+                    if path.canonicalize().is_ok_and(|it| it.is_dir() && it.starts_with(root)) {
+                        folders.push((path, true));
+                    }
+                }
+                Sight::Unlisted => {}
+            }
+        }
+    }
+    let all = found.masked.clone();
+    found.masked.retain(|path| !path.ancestors().skip(1).any(|above| all.contains(above)));
+    Ok(found)
+}
+
+impl Found {
+    /// A link cannot be masked, so what it leads to is.
+    fn mask(&mut self, path: &Path, root: &Path, workspace: &Path) -> Result<(), Error> {
+        let Some(real) = path.canonicalize().ok().filter(|it| it.starts_with(root)) else {
+            return Ok(());
+        };
+        if workspace.starts_with(&real) {
+            return Err(Error::CannotHide(path.to_owned()));
+        }
+        self.masked.insert(real);
+        match self.masked.len() > MOST_MASKS {
+            true => Err(Error::TooLarge { most: MOST_MASKS, what: "files to hide" }),
+            false => Ok(()),
+        }
+    }
+}
+
+/// Whether a folder holds dependencies or a build's output. Agents keep their settings in folders
+/// that start with a dot, so a marker in one of those counts for nothing.
+fn is_installed(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let may_be = !name.starts_with('.') || name == ".env" || name == ".venv";
+    name == "node_modules"
+        || may_be && ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|it| folder.join(it).exists())
+}
