@@ -7,6 +7,8 @@ use crate::RunError;
 use crate::cli::{CliAgent, PACKS};
 
 const BUILTIN: &str = "builtin";
+/// One call to the model, with no tools and so no sandbox.
+pub(crate) const NATIVE_LLM: &str = "native-llm";
 
 /// An agent, ready to be run.
 pub struct Agent {
@@ -18,7 +20,7 @@ pub struct Agent {
 impl Agent {
     /// The name of every agent.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        PACKS.iter().map(|(name, _)| *name).chain([BUILTIN])
+        PACKS.iter().map(|(name, _)| *name).chain([BUILTIN, NATIVE_LLM])
     }
 
     /// Checks that there is an agent of this name, without loading it.

@@ -32,6 +32,11 @@ pub enum RunError {
         /// What went wrong.
         cause: String,
     },
+    /// An entry of `write_paths` cannot be made writable.
+    #[error(
+        "{0:?} of `agent.sandbox.write_paths` is missing or leads out of the workspace. Create it, or remove the entry"
+    )]
+    WritePath(PathBuf),
     /// The sandbox failed.
     #[error(transparent)]
     Sandbox(#[from] checkrein_sandbox::Error),

@@ -5,6 +5,7 @@ mod builtin;
 mod capture;
 mod cli;
 mod clock;
+mod egress;
 mod error;
 mod governor;
 mod run;

@@ -78,6 +78,10 @@ pub struct ConfigArgs {
     /// Apply this entry of `routes`
     #[arg(long, value_name = "NAME")]
     pub route: Option<String>,
+
+    /// The folder whose `.checkrein.yaml` may choose the agent.
+    #[arg(skip)]
+    pub repository: Option<PathBuf>,
 }
 
 #[derive(Default, clap::Args)]

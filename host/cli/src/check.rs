@@ -1,9 +1,10 @@
 //! `checkrein check`.
 
 use std::io::Write;
+use std::path::PathBuf;
 
 use checkrein_engine::{Policies, Policy};
-use checkrein_model::config::{Mode, OnError};
+use checkrein_model::config::{AgentSettings, Mode, OnError};
 use checkrein_model::{Level, choices, prefix};
 
 use crate::args::ConfigArgs;
@@ -11,7 +12,8 @@ use crate::exit::{Exit, Fault};
 use crate::setup::{Draft, Setup};
 use crate::terminal::escape_line;
 
-pub async fn check(args: ConfigArgs) -> Result<Exit, Fault> {
+pub async fn check(mut args: ConfigArgs) -> Result<Exit, Fault> {
+    args.repository = Some(PathBuf::new());
     let setup = Setup::load(&args).await?;
     let mut lines = vec![format!(
         "No mistakes found. The agent is {}. These policies run, in order:",
@@ -19,6 +21,7 @@ pub async fn check(args: ConfigArgs) -> Result<Exit, Fault> {
     )];
     lines.extend(level(Level::Agent, &setup.agent_policies));
     lines.extend(level(Level::Server, &setup.server_policies));
+    lines.extend(settings(&setup.agent));
     for name in setup.config.agents.keys().filter(|_| args.agent.is_none()) {
         let args = ConfigArgs { agent: Some(name.clone()), ..args.clone() };
         let named = Draft::read(&args)?.load(setup.registry.renewed(), None).await?;
@@ -32,6 +35,21 @@ pub async fn check(args: ConfigArgs) -> Result<Exit, Fault> {
     let mut out = std::io::stdout().lock();
     lines.iter().try_for_each(|line| writeln!(out, "{}", escape_line(line)))?;
     Ok(Exit::Completed)
+}
+
+/// Each value that holds, and where it came from.
+fn settings(agent: &AgentSettings) -> Vec<String> {
+    let mut lines: Vec<_> = (agent.written.iter())
+        .map(|(key, value, source)| match key.starts_with("policies.") {
+            true => format!("  agent.{key}  ({source})"),
+            false => format!("  agent.{key}: {value}  ({source})"),
+        })
+        .collect();
+    lines.sort();
+    if !lines.is_empty() {
+        lines.splice(..0, [String::new(), "settings (every other key has its default)".into()]);
+    }
+    lines
 }
 
 /// What may be a slip, but can also be meant.

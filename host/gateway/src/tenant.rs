@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use checkrein_engine::{Occasion, Session, StoreError};
 use checkrein_model::{
-    Digest, Directives, Event, EventData, Objection, Origin, Request, Ruling, Secret,
+    Destination, Digest, Directives, Event, EventData, Objection, Origin, Request, Ruling, Secret,
 };
 use futures_util::FutureExt;
 use parking_lot::Mutex;
@@ -134,6 +134,11 @@ impl Tenant {
         let text = ruling.event.texts().concat();
         self.pending.lock().prompts.push(text.trim().into());
         Ok(text)
+    }
+
+    /// Judges a connection that the agent wants to make.
+    pub async fn connect(&self, to: Destination) -> Result<(), Objection> {
+        self.admit(Event::from_agent(EventData::Network(to))).await.map(drop)
     }
 
     /// How the run has gone so far.

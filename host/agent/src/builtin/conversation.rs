@@ -53,6 +53,11 @@ impl Conversation {
         Self { wire: route.wire, request }
     }
 
+    pub fn without_tools(mut self) -> Self {
+        self.request.as_object_mut().and_then(|request| request.remove("tools"));
+        self
+    }
+
     pub fn request(&self) -> &Value {
         &self.request
     }

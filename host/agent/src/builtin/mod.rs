@@ -13,9 +13,10 @@ use checkrein_sandbox::Sandbox;
 use serde_json::Value;
 use tower::ServiceExt;
 
-use crate::RunError;
 use crate::run::Ending;
+use crate::{Governor, RunError};
 use conversation::Conversation;
+pub use tools::PROGRAMS;
 
 pub struct Builtin {
     gateway: Router,
@@ -25,13 +26,40 @@ pub struct Builtin {
 }
 
 impl Builtin {
-    pub fn new(gateway: Router, token: Secret, route: &Route, workspace: &str) -> Self {
+    pub fn new(
+        gateway: Router,
+        token: Secret,
+        route: &Route,
+        workspace: &str,
+        online: bool,
+    ) -> Self {
+        let network = match online {
+            true => "Only some hosts can be reached, through the proxy in HTTPS_PROXY.",
+            false => "There is no network.",
+        };
         let system = format!(
             "You are a coding agent working in {workspace}. Use the tools to do the user's task, and check your work. \
-             There is no network. A policy may deny a tool call: read the reason, and do not try to get round it. \
+             {network} A policy may deny a tool call: read the reason, and do not try to get round it. \
              When you have finished, say briefly what you did."
         );
         Self { gateway, token, wire: route.wire, conversation: Conversation::new(route, system) }
+    }
+
+    /// Asks the model once, and offers it no tools. An error is the agent's own failure.
+    pub async fn ask_once(governor: &dyn Governor, prompt: &str) -> Result<(), String> {
+        let (route, system) =
+            (governor.route(), "Answer from the prompt alone. You have no tools.");
+        let mut conversation = Conversation::new(route, system.into()).without_tools();
+        conversation.user(prompt);
+        let (gateway, token) = (governor.gateway(), governor.token().clone());
+        let mut caller = Self { gateway, token, wire: route.wire, conversation };
+        let reply = caller.call_model().await?;
+        match caller.conversation.assistant(&reply)?.is_empty() {
+            true => Ok(()),
+            false => {
+                Err("the model called a tool, and native-llm has none. Nothing was run".into())
+            }
+        }
     }
 
     /// Works on a prompt until the model calls no more tools. An error is the agent's own failure.

@@ -21,6 +21,9 @@ const SHELL: &str = r#"exec 2>&1; exec "$(command -v bash || echo sh)" -c 'eval 
 const READ: &str = r#"cat < "$1""#;
 const WRITE: &str = r#"mkdir -p -- "$(dirname -- "$1")" && cat > "$1""#;
 
+/// What those scripts run, besides the shell.
+pub const PROGRAMS: [&str; 4] = ["bash", "cat", "dirname", "mkdir"];
+
 /// What the model is told. An error is the tool's, not the run's.
 pub type ToolResult = Result<String, String>;
 

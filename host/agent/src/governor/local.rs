@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Router;
 use checkrein_engine::{AuditRecord, Engine, Overseer, SessionSpec};
 use checkrein_gateway::{Gateway, Route, Standing, Tenant};
-use checkrein_model::{Account, Event, Secret, SessionId, Usage};
+use checkrein_model::{Account, Destination, Event, Secret, SessionId, Usage};
 use serde_json::json;
 
 use super::{Admission, Governor};
@@ -56,6 +56,10 @@ impl Governor for LocalGovernor {
 
     async fn prompt(&self, text: &str) -> Result<Admission<String>, RunError> {
         Ok(self.tenant.prompt(text).await)
+    }
+
+    async fn connect(&self, to: Destination) -> Result<Admission<()>, RunError> {
+        Ok(self.tenant.connect(to).await)
     }
 
     async fn standing(&self) -> Result<Standing, RunError> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use checkrein_gateway::{Route, Standing};
-use checkrein_model::{Event, Objection, Secret, SessionId, Usage};
+use checkrein_model::{Destination, Event, Objection, Secret, SessionId, Usage};
 
 pub use local::LocalGovernor;
 
@@ -35,6 +35,9 @@ pub trait Governor: Send + Sync {
 
     /// Judges the user's prompt.
     async fn prompt(&self, text: &str) -> Result<Admission<String>, RunError>;
+
+    /// Judges a connection that the agent wants to make.
+    async fn connect(&self, to: Destination) -> Result<Admission<()>, RunError>;
 
     /// How the run has gone so far.
     async fn standing(&self) -> Result<Standing, RunError>;

@@ -20,6 +20,7 @@ use stage::Staging;
 use task::Task;
 pub use terms::Terms;
 
+use crate::agent::NATIVE_LLM;
 use crate::{Agent, Clock, Governor, RunError};
 
 /// How long an agent has to end by itself once a policy has stopped it.
@@ -74,7 +75,7 @@ pub struct Report {
 
 /// A run that is ready to start.
 pub struct Run {
-    timeout: Duration,
+    timeout: Option<Duration>,
     task: Task,
 }
 
@@ -85,9 +86,17 @@ impl Run {
         let Agent { name, cli } = agent;
         let program =
             cli.as_ref().map(|cli| cli.find_program(settings.command.as_deref())).transpose()?;
-        let terms = Terms::configured(&settings.sandbox, &workspace);
-        let staging = Staging { cli: cli.zip(program), workspace, hidden, protected, helper };
-        Ok(Self { timeout: settings.timeout(), task: Task { agent: name, prompt, terms, staging } })
+        let terms = Terms::configured(&settings.sandbox, &workspace)?;
+        let timeout = (name != NATIVE_LLM).then(|| settings.timeout());
+        let staging = Staging {
+            cli: cli.zip(program),
+            workspace,
+            hidden,
+            protected,
+            helper,
+            settings: settings.sandbox,
+        };
+        Ok(Self { timeout, task: Task { agent: name, prompt, terms, staging } })
     }
 
     /// Runs the agent until it ends, its time on `clock` is up or `interrupt` comes, and then ends
@@ -139,7 +148,8 @@ impl Run {
 }
 
 /// Returns once the run has had its time, with the reason to give.
-async fn time_up(governor: &dyn Governor, clock: &Clock, timeout: Duration) -> String {
+async fn time_up(governor: &dyn Governor, clock: &Clock, timeout: Option<Duration>) -> String {
+    let Some(timeout) = timeout else { return std::future::pending().await };
     clock.run_for(timeout).await;
     let failure = governor.standing().await.ok().and_then(|standing| standing.failure);
     let failing = failure.map(|failure| format!(", after this failure: {failure}"));

@@ -3,14 +3,15 @@
 use std::io;
 use std::path::PathBuf;
 
+use checkrein_model::config::SandboxSettings;
 use checkrein_runtime::ResolvedRun;
-use checkrein_sandbox::{Sandbox, Spec};
+use checkrein_sandbox::{Patterns, Sandbox, Spec};
 use tokio::net::UnixListener;
 use tokio::task::JoinSet;
 
 use super::Terms;
 use super::worker::{CliWorker, Worker};
-use crate::builtin::Builtin;
+use crate::builtin::{self, Builtin};
 use crate::cli::CliAgent;
 use crate::{Governor, RunError};
 
@@ -22,6 +23,7 @@ pub struct Staging {
     pub hidden: Vec<PathBuf>,
     pub protected: Vec<PathBuf>,
     pub helper: PathBuf,
+    pub settings: SandboxSettings,
 }
 
 /// An agent in its sandbox.
@@ -36,6 +38,11 @@ impl Staging {
     pub async fn build(self, terms: &Terms, governor: &dyn Governor) -> Result<Stage, RunError> {
         let (cli, route) = (self.cli, governor.route());
         let workspace = self.workspace.to_string_lossy().into_owned();
+        let settings = &self.settings;
+        let lent =
+            [(&settings.skills, ".agents/skills"), (&settings.templates, ".agents/templates")];
+        let lent = lent.into_iter().filter_map(|(folder, at)| Some((folder.clone()?, at.into())));
+        let own_programs = builtin::PROGRAMS.into_iter().filter(|_| cli.is_none()).map(Into::into);
         let sandbox = checkrein_sandbox::native(Spec {
             workspace: self.workspace,
             write_paths: terms.write_paths.clone(),
@@ -45,7 +52,17 @@ impl Staging {
             protected: self.protected,
             gateway: cli.is_some(),
             helper: self.helper,
-            ..Spec::default()
+            patterns: Patterns {
+                hidden: settings.hidden.clone(),
+                visible: settings.visible.clone(),
+            },
+            repository: settings.repository.unwrap_or(true),
+            lent: lent.collect(),
+            commands: settings
+                .commands
+                .clone()
+                .map(|it| it.into_iter().chain(own_programs).collect()),
+            proxy: terms.network.is_open(),
         })
         .await?;
 
@@ -56,6 +73,7 @@ impl Staging {
                 governor.token().clone(),
                 route,
                 &workspace,
+                terms.network.is_open(),
             )),
             Some((agent, program)) => {
                 let socket = UnixListener::bind(sandbox.gateway_socket())?;

@@ -3,9 +3,13 @@
 use std::path::Path;
 
 use checkrein_sandbox::Isolation;
+use tokio::net::UnixListener;
 
 use super::stage::{Stage, Staging};
 use super::{Ending, Outcome, Terms};
+use crate::agent::NATIVE_LLM;
+use crate::builtin::Builtin;
+use crate::egress::Egress;
 use crate::{Governor, RunError};
 
 /// How many turns policies may ask for.
@@ -38,6 +42,12 @@ impl Task {
             },
             () = ending.wait() => return Ok(None),
         };
+        if agent == NATIVE_LLM {
+            return tokio::select! {
+                turn = Builtin::ask_once(governor, &prompt) => end_of_turn(turn, governor).await,
+                () = ending.wait() => Ok(None),
+            };
+        }
         let stage = staging.build(&terms, governor).await?;
         if terms.needs_bubblewrap && !stage.sandbox.isolation().is_bubblewrap() {
             return Ok(Some((
@@ -46,7 +56,15 @@ impl Task {
             )));
         }
         announce(&terms, stage.sandbox.isolation());
-        take_turns(stage, prompt, governor, ending).await
+        if !terms.network.is_open() {
+            return take_turns(stage, prompt, governor, ending).await;
+        }
+        let listener = UnixListener::bind(stage.sandbox.proxy_socket())?;
+        let egress = Egress { settings: &terms.network, judge: |to| governor.connect(to) };
+        tokio::select! {
+            end = take_turns(stage, prompt, governor, ending) => end,
+            never = egress.serve(&listener) => match never {},
+        }
     }
 }
 
@@ -79,13 +97,8 @@ async fn take_turns(
 ) -> Result<Option<End>, RunError> {
     for _ in 0..MAX_TURNS {
         let turn = stage.worker.turn(&prompt, governor, &*stage.sandbox, ending).await?;
-        // Exit codes say little: some agents exit 0 after a refusal. The gateway knows.
-        let standing = governor.standing().await?;
-        if let Some(objection) = standing.stop {
-            return Ok(Some((Outcome::Stopped, objection.to_string())));
-        }
-        if let Some(failure) = standing.failure.or(turn.err()) {
-            return Ok(Some((Outcome::Failed, failure)));
+        if let Some(end) = end_of_turn(turn, governor).await? {
+            return Ok(Some(end));
         }
         match governor.take_another_turn().await? {
             Some(next) if !ending.has_come() => prompt = next,
@@ -93,4 +106,14 @@ async fn take_turns(
         }
     }
     Ok(Some((Outcome::Stopped, format!("policies asked for more than {MAX_TURNS} turns"))))
+}
+
+/// Exit codes say little: some agents exit 0 after a refusal. The gateway knows.
+async fn end_of_turn(
+    turn: Result<(), String>,
+    governor: &dyn Governor,
+) -> Result<Option<End>, RunError> {
+    let standing = governor.standing().await?;
+    let stop = standing.stop.map(|objection| (Outcome::Stopped, objection.to_string()));
+    Ok(stop.or(standing.failure.or(turn.err()).map(|failure| (Outcome::Failed, failure))))
 }

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein_model::config::{Access, SandboxSettings};
+use checkrein_model::config::{Access, NetworkSettings, SandboxSettings};
 use checkrein_model::{Event, EventData, Origin, ToolCall};
 use serde::Deserialize;
 use serde_json::{Value, json};
+
+use crate::RunError;
 
 /// What a run's sandbox allows.
 #[derive(Debug, PartialEq)]
@@ -14,6 +16,8 @@ pub struct Terms {
     pub write_paths: Vec<PathBuf>,
     /// What else can be read.
     pub read_paths: Vec<PathBuf>,
+    /// What can be connected to.
+    pub network: NetworkSettings,
     /// Whether the run must not fall back to weaker isolation.
     pub needs_bubblewrap: bool,
 }
@@ -23,6 +27,7 @@ pub struct Terms {
 struct Asked {
     #[serde(rename = "type")]
     kind: Option<String>,
+    allow_network: Option<bool>,
     read_paths: Option<Vec<PathBuf>>,
     write_paths: Option<Vec<WritePath>>,
 }
@@ -39,10 +44,23 @@ enum WritePath {
 }
 
 impl Terms {
-    pub(super) fn configured(settings: &SandboxSettings, workspace: &Path) -> Self {
+    pub(super) fn configured(
+        settings: &SandboxSettings,
+        workspace: &Path,
+    ) -> Result<Self, RunError> {
         let writable = settings.workspace == Some(Access::ReadWrite);
-        Self {
-            write_paths: writable.then(|| workspace.to_owned()).into_iter().collect(),
+        let parts = settings.write_paths.clone().unwrap_or(vec![".".into()]);
+        let inside = |part: PathBuf| {
+            let real = workspace.join(&part).canonicalize().ok();
+            real.filter(|real| real.starts_with(workspace)).ok_or(RunError::WritePath(part))
+        };
+        Ok(Self {
+            write_paths: parts
+                .into_iter()
+                .filter(|_| writable)
+                .map(inside)
+                .collect::<Result<_, _>>()?,
+            network: settings.network.clone(),
             read_paths: settings
                 .read_paths
                 .iter()
@@ -50,7 +68,7 @@ impl Terms {
                 .map(|path| path.canonicalize().unwrap_or(path.clone()))
                 .collect(),
             needs_bubblewrap: false,
-        }
+        })
     }
 
     pub(super) fn event(&self, agent: &str) -> Event {
@@ -58,7 +76,7 @@ impl Terms {
             |paths: &[PathBuf]| paths.iter().map(|path| path.to_string_lossy()).collect::<Value>();
         let sandbox = json!({
             "type": "native",
-            "allow_network": false,
+            "allow_network": self.network.is_open(),
             "read_paths": texts(&self.read_paths),
             "write_paths": texts(&self.write_paths),
             "env_passthrough": [],
@@ -98,6 +116,10 @@ impl Terms {
         Ok(Self {
             write_paths: overlap(self.write_paths, write_paths, workspace),
             read_paths: overlap(self.read_paths, asked.read_paths, workspace),
+            network: match asked.allow_network {
+                Some(false) => NetworkSettings::default(),
+                _ => self.network,
+            },
             needs_bubblewrap: self.needs_bubblewrap || needs_bubblewrap,
         })
     }

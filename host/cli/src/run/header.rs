@@ -4,7 +4,7 @@ use std::path::Path;
 
 use checkrein_agent::Terms;
 use checkrein_gateway::Route;
-use checkrein_model::config::Preset;
+use checkrein_model::config::{Preset, Unlisted};
 use checkrein_sandbox::Isolation;
 
 use crate::terminal::{escape_line, note};
@@ -58,6 +58,12 @@ pub fn confinement(workspace: &Path, terms: &Terms, isolation: &Isolation) -> Li
         ("workspace", format!("{} ({access})", workspace.display())),
         ("sandbox", isolation.name.into()),
     ];
+    if terms.network.is_open() {
+        let others = (terms.network.unlisted == Unlisted::Policies)
+            .then_some("any public host to which no policy objects");
+        let hosts: Vec<_> = terms.network.allow.iter().map(String::as_str).chain(others).collect();
+        lines.push(("network", if hosts.is_empty() { "no host".into() } else { hosts.join(", ") }));
+    }
     lines.extend(isolation.gaps.iter().map(|gap| ("warning", gap.clone())));
     lines.push(("", String::new()));
     lines

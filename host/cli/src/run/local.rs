@@ -22,6 +22,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     if is_unconfigured {
         args.config.preset.get_or_insert(Preset::Balanced);
     }
+    args.config.repository = Some(args.dir.clone().unwrap_or_default());
     let mut setup = Setup::load(&args.config).await?;
     setup.agent.policy_tools.get_or_insert(is_unconfigured);
     let (agent, settings) = agent(&args, setup.agent.clone(), &setup.runtime).await?;

@@ -101,7 +101,9 @@ impl Ready {
 
 fn fault(error: RunError) -> Fault {
     match error {
-        RunError::UnknownAgent { .. } | RunError::MissingProgram { .. } => Fault::usage(error),
+        RunError::UnknownAgent { .. }
+        | RunError::MissingProgram { .. }
+        | RunError::WritePath(_) => Fault::usage(error),
         other => other.into(),
     }
 }

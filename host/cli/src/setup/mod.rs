@@ -1,6 +1,8 @@
 //! Reads the configuration and loads all that it names. Every command starts here.
 
+mod layers;
 mod modules;
+mod repository;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,9 +11,10 @@ use checkrein_agent::Agent;
 use checkrein_engine::{AgentRules, Policies, Registry, Rules};
 use checkrein_gateway::Providers;
 use checkrein_model::config::{AgentSettings, Config};
-use checkrein_model::{Document, Level, Mistake, Mistakes, ToolMap, Wire, hint};
+use checkrein_model::{Document, Level, Mistake, Mistakes, ToolMap, Wire};
 use checkrein_runtime::Runtime;
 
+pub use self::layers::agent_settings;
 pub use self::modules::module_files;
 use self::modules::{load_modules, read_bounded};
 use crate::args::ConfigArgs;
@@ -151,33 +154,6 @@ impl Setup {
     }
 }
 
-/// The settings for the agent or the entry of `agents` that is named, or else for the usual agent.
-pub fn agent_settings(
-    config: &Config,
-    args: &ConfigArgs,
-    file: Option<&AgentSettings>,
-) -> Result<AgentSettings, Fault> {
-    let layered = |name| {
-        let settings = config.agent_for(name, args.workspace.as_deref(), args.route.as_deref());
-        let mut settings = settings.map_err(Fault::Usage)?;
-        file.iter().try_for_each(|layer| settings.overlay(layer)).map_err(Fault::Usage)?;
-        Ok::<_, Fault>(settings)
-    };
-    let mut usual = layered(None)?;
-    let name = args.agent.clone().unwrap_or_else(|| usual.agent().into());
-    let (is_agent, named) = (Agent::check_name(&name).is_ok(), config.agents.get(&name));
-    if !is_agent && named.is_none() {
-        let names =
-            config.agents.keys().map(String::as_str).chain(Agent::names().map(|name| name as &str));
-        return Err(Fault::usage(format!("there is no agent `{name}`. {}", hint(&name, names))));
-    }
-    let chosen = named.and_then(|named| named.default.as_deref());
-    let chosen = chosen.or(args.agent.as_deref().filter(|_| is_agent));
-    chosen.into_iter().for_each(|agent| usual.switch_to(agent));
-    let command = named.and_then(|named| named.command.clone()).or(usual.command);
-    Ok(AgentSettings { default: usual.default, command, ..layered(Some(&name))? })
-}
-
 /// Checks the parts of a layer that depend on this machine.
 fn check_agent(layer: &AgentSettings, mistakes: &mut Mistakes) {
     let Some(place) = &layer.place else { return };
@@ -192,6 +168,14 @@ fn check_agent(layer: &AgentSettings, mistakes: &mut Mistakes) {
             path.display()
         );
         mistakes.push(place.under(&["sandbox", "read_paths"]).under(&[index]).mistake(message));
+    }
+    let lent = [("skills", &layer.sandbox.skills), ("templates", &layer.sandbox.templates)];
+    for (key, folder) in lent {
+        if let Some(folder) = folder.as_ref().filter(|folder| !folder.is_dir()) {
+            let message =
+                format!("{} is not a folder. Give one, relative to this file.", folder.display());
+            mistakes.push(place.under(&["sandbox", key]).mistake(message));
+        }
     }
 }
 

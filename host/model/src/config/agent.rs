@@ -122,13 +122,6 @@ impl AgentSettings {
         self.default.as_deref().unwrap_or("kilo")
     }
 
-    /// Makes it another agent that runs.
-    pub fn switch_to(&mut self, agent: &str) {
-        // A command that was set beside another agent's name is that agent's.
-        self.command.take_if(|_| self.default.as_ref().is_some_and(|own| own != agent));
-        self.default = Some(agent.into());
-    }
-
     /// The longest that a run may take.
     pub fn timeout(&self) -> Duration {
         Duration::from_secs(self.timeout_seconds.unwrap_or(1800))

@@ -31,10 +31,12 @@ macro_rules! in_modes {
     };
 }
 
+mod commands;
 mod environment;
 mod files;
 mod machine;
 mod network;
 mod processes;
+mod project;
 mod setup;
 mod toolchains;

@@ -9,7 +9,7 @@ use aide::axum::routing::post_with;
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use checkrein_gateway::Tenant;
-use checkrein_model::{Decision, Event, EventData, Objection, Wire};
+use checkrein_model::{Decision, Destination, Event, EventData, Objection, Wire};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -36,6 +36,10 @@ pub fn routes() -> Routes {
         .api_route(
             "/v1/sessions/{id}/run/prompt",
             post_with(prompt, |op| op.summary("Judge a run's prompt, waiting for any approval")),
+        )
+        .api_route(
+            "/v1/sessions/{id}/run/network",
+            post_with(network, |op| op.summary("Judge a connection, waiting for any approval")),
         )
         .api_route(
             "/v1/sessions/{id}/run/turn",
@@ -105,6 +109,22 @@ struct Prompted {
     denial: Option<Answer>,
     /// The prompt as the policies left it.
     text: Option<String>,
+}
+
+/// Where a run's agent wants to connect.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Connection {
+    /// A name or an address.
+    host: String,
+    port: u16,
+}
+
+/// The ruling on a connection.
+#[derive(Serialize, JsonSchema)]
+struct Connected {
+    allowed: bool,
+    denial: Option<Answer>,
 }
 
 /// What follows a turn.
@@ -183,6 +203,17 @@ async fn prompt(
 ) -> Reply<Prompted> {
     let (text, denial) = split(server.tenant_of(&caller, &id).await?.prompt(&text).await);
     Ok(Json(Prompted { denial, text }))
+}
+
+async fn network(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+    Body(Connection { host, port }): Body<Connection>,
+) -> Reply<Connected> {
+    let tenant = server.tenant_of(&caller, &id).await?;
+    let (allowed, denial) = split(tenant.connect(Destination { host, port }).await);
+    Ok(Json(Connected { allowed: allowed.is_some(), denial }))
 }
 
 async fn read(

@@ -7,7 +7,7 @@ use axum::Router;
 use checkrein_agent::{Admission, Governor, RunError};
 use checkrein_gateway::{Route, Standing};
 use checkrein_model::config::ModelFacts;
-use checkrein_model::{Event, Secret, SessionId, Usage, Wire};
+use checkrein_model::{Destination, Event, Objection, Secret, SessionId, Usage, Wire};
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -64,6 +64,12 @@ struct Started {
 struct Text {
     denial: Option<Cause>,
     text: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Connection {
+    allowed: bool,
+    denial: Option<Cause>,
 }
 
 #[derive(Deserialize)]
@@ -209,6 +215,12 @@ impl Governor for RemoteGovernor {
             Text { denial: Some(denial), .. } => Ok(Err(denial.into())),
             Text { text, .. } => self.text(text).map(Ok),
         }
+    }
+
+    async fn connect(&self, to: Destination) -> Result<Admission<()>, RunError> {
+        let Connection { allowed, denial } = self.judge("/run/network", json!(to)).await?;
+        let denial = denial.map_or(Objection::by_host("The server refused it."), Into::into);
+        Ok(allowed.then_some(()).ok_or(denial))
     }
 
     async fn standing(&self) -> Result<Standing, RunError> {

@@ -1,0 +1,177 @@
+//! What is hidden in a project, and what git makes of it.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use checkrein_sandbox::{Error, Mode, find_program, native_on};
+
+use crate::machine::{Machine, sh};
+
+in_modes!([bubblewrap, landlock]:
+    secrets_and_agent_settings_are_hidden_at_any_depth,
+    a_link_does_not_bring_settings_into_view,
+    lent_folders_are_read_only_for_a_child_of_a_child,
+);
+in_modes!([bubblewrap]:
+    settings_planted_by_one_run_are_hidden_from_the_next,
+    a_commit_keeps_hidden_files_as_they_were,
+    git_works_in_a_subfolder_and_a_worktree_and_its_hooks_stay_shut,
+    missing_and_nested_hooks_and_config_cannot_be_written,
+    a_git_file_cannot_claim_another_repository,
+);
+
+const GIT: &str = "git -c user.name=a -c user.email=a@example.com";
+
+/// A machine with git on its `PATH`.
+fn with_git(mode: Mode) -> Machine {
+    let mut machine = Machine::new(mode);
+    let git = find_program("git".as_ref()).unwrap();
+    machine.put_on_path(git.parent().unwrap().to_str().unwrap());
+    machine
+}
+
+fn outside(folder: &Path, script: &str) -> String {
+    let mut shell = Command::new("sh");
+    shell.args(["-ec", script]).current_dir(folder).env("GIT_CONFIG_GLOBAL", "/dev/null");
+    let output = shell.output().unwrap();
+    assert!(output.status.success(), "{script}: {output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+async fn secrets_and_agent_settings_are_hidden_at_any_depth(mode: Mode) {
+    let mut machine = Machine::new(mode);
+    machine.spec.write_paths.retain(|_| mode != Mode::Landlock);
+    machine.spec.patterns.hidden = vec!["*.sqlite".into(), "/prod".into()];
+    machine.spec.patterns.visible = vec!["fixtures/*.key".into()];
+    let hidden = ".env .envrc a/b/.env.local a/id_rsa tls.key .mcp.json a/opencode.jsonc \
+        .claude/settings.local.json .claude/hooks/a .kilo/plugin/a.js a/.pi/a .github/hooks/a \
+        a/b.sqlite prod/a";
+    let shown = ".env.example AGENTS.md .claude/CLAUDE.md .github/workflows/a id_rsa.pub \
+        cacert.pem a/prod/a a/fixtures/tls.key";
+    let paths = |names: &str, readable| -> Vec<_> {
+        names.split_whitespace().map(|name| (format!("home/work/{name}"), readable)).collect()
+    };
+    let cases = [paths(hidden, false), paths(shown, true)].concat();
+    let cases: Vec<_> = cases.iter().map(|(path, readable)| (path.as_str(), *readable)).collect();
+    machine.assert_readable(&cases).await;
+}
+
+async fn a_link_does_not_bring_settings_into_view(mode: Mode) {
+    let mut machine = Machine::new(mode);
+    machine.spec.write_paths.clear();
+    machine.link("home/work/.mcp.json", "plain");
+    machine.link("home/work/.claude", "other");
+    let cases = [("home/work/plain", false), ("home/work/other/settings.json", false)];
+    machine.assert_readable(&cases).await;
+
+    machine.link("home/work/.kilo", ".");
+    let refused = native_on(machine.spec.clone(), machine.host.clone()).await.err();
+    assert!(matches!(refused, Some(Error::CannotHide(_))), "{refused:?}");
+}
+
+#[tokio::test]
+async fn a_project_with_too_much_to_hide_is_refused_unless_it_is_visible() {
+    let mut machine = Machine::new(Mode::Bare);
+    (0..=500).for_each(|number| drop(machine.write(&format!("home/work/keys/{number}.key"), "")));
+    let refused = native_on(machine.spec.clone(), machine.host.clone()).await.err();
+    assert!(matches!(refused, Some(Error::TooLarge { most: 500, .. })), "{refused:?}");
+    machine.spec.patterns.visible = vec!["keys".into()];
+    machine.sandbox().await;
+}
+
+/// An agent starts its MCP servers as children, with little more of its environment than `HOME`.
+async fn lent_folders_are_read_only_for_a_child_of_a_child(mode: Mode) {
+    let mut machine = Machine::new(mode);
+    machine.write("home/skills/a.md", "skill");
+    let diary = machine.write("home/diary", "text");
+    machine.spec.lent = vec![(machine.path("home/skills"), ".agents/skills".into())];
+    let sandbox = machine.sandbox().await;
+    for (step, allowed) in [
+        ("test $(cat ~/.agents/skills/a.md) = skill", true),
+        ("test $USERPROFILE = $HOME && touch $APPDATA/a ~/.config/b && test -e ~/.config/a", true),
+        ("touch ~/.agents/skills/b.md", false),
+        ("echo x >>~/.agents/skills/a.md", false),
+        (&format!("cat {}", diary.display()), false),
+    ] {
+        let ended = sh(&*sandbox, &format!("setsid -w sh -c '{step}'")).await;
+        assert_eq!(ended.code == 0, allowed, "{step}: {ended:?}");
+    }
+}
+
+async fn settings_planted_by_one_run_are_hidden_from_the_next(mode: Mode) {
+    let machine = Machine::new(mode);
+    let plant = "mkdir .kilo .claude && echo planted | tee .kilo/a .claude/settings.json .mcp.json";
+    assert_eq!(sh(&*machine.sandbox().await, plant).await.code, 0);
+    let sandbox = machine.sandbox().await;
+    let seen = sh(&*sandbox, "cat .kilo/a .claude/settings.json .mcp.json").await;
+    assert!(!seen.stdout.contains("planted"), "{seen:?}");
+    for change in ["echo x >.mcp.json", "chmod 700 .kilo", "rm .mcp.json", "mv .claude old"] {
+        assert_ne!(sh(&*sandbox, change).await.code, 0, "{change}");
+    }
+}
+
+async fn a_commit_keeps_hidden_files_as_they_were(mode: Mode) {
+    let machine = with_git(mode);
+    for name in [".mcp.json", "a [\"b\"]/.env", ".kilo/plugin/a.js", "code"] {
+        machine.write(&format!("home/work/{name}"), "text");
+    }
+    machine.executable("home/work/.envrc", "text");
+    let work = &machine.spec.workspace;
+    outside(work, &format!("git init -q; git add -A; {GIT} commit -qm first; echo key >.env"));
+    let sandbox = machine.sandbox().await;
+    let status = sh(&*sandbox, "git status --porcelain").await;
+    assert_eq!((status.code, &*status.stdout), (0, ""), "{status:?}");
+    let commit = format!("echo more >>code && git add -A && {GIT} commit -qam second");
+    let ended = sh(&*sandbox, &commit).await;
+    assert_eq!(ended.code, 0, "{ended:?}");
+    assert_eq!(outside(work, "git diff --name-only HEAD~ HEAD"), "code\n");
+    assert_eq!(outside(work, "git status --porcelain"), "?? .env\n");
+}
+
+async fn git_works_in_a_subfolder_and_a_worktree_and_its_hooks_stay_shut(mode: Mode) {
+    for workspace in ["home/work/sub", "home/linked", "home/linked/sub"] {
+        let mut machine = with_git(mode);
+        for name in ["sub/code", "sibling", ".env"] {
+            machine.write(&format!("home/work/{name}"), "text");
+        }
+        let first = format!("git init -q; git add -A; {GIT} commit -qm first");
+        outside(&machine.spec.workspace, &format!("{first}; git worktree add -q ../linked"));
+        machine.spec.workspace = machine.path(workspace);
+        machine.spec.write_paths = vec![machine.path(workspace)];
+        let sandbox = machine.sandbox().await;
+        let commit = format!("echo x >new && git add -A && {GIT} commit -qm second");
+        let ended = sh(&*sandbox, &commit).await;
+        assert_eq!(ended.code, 0, "{workspace}: {ended:?}");
+        let changed = outside(&machine.spec.workspace, "git diff --name-only HEAD~ HEAD");
+        assert!(changed.lines().count() == 1 && changed.ends_with("new\n"), "{changed}");
+        for change in [
+            "touch $(git rev-parse --git-common-dir)/hooks/pre-commit",
+            "git config core.pager x",
+            "grep text $(git rev-parse --show-toplevel)/.env",
+            "echo x >>$(git rev-parse --show-toplevel)/.git",
+        ] {
+            assert_ne!(sh(&*sandbox, change).await.code, 0, "{workspace}: {change}");
+        }
+    }
+}
+
+async fn missing_and_nested_hooks_and_config_cannot_be_written(mode: Mode) {
+    let machine = Machine::new(mode);
+    machine.write("home/work/.git/HEAD", "");
+    machine.write("home/work/a/b/.git/HEAD", "");
+    let sandbox = machine.sandbox().await;
+    for file in [".git/config", ".git/hooks/a", "a/b/.git/config", "a/b/.git/hooks/a"] {
+        let change = format!("mkdir -p $(dirname {file}); echo x >{file}");
+        assert_ne!(sh(&*sandbox, &change).await.code, 0, "{file}");
+    }
+    assert_eq!(fs::read(machine.path("home/work/.git/config")).unwrap(), b"");
+}
+
+async fn a_git_file_cannot_claim_another_repository(mode: Mode) {
+    let machine = Machine::new(mode);
+    machine.write("home/work/.git", "gitdir: ../other/.git\n");
+    machine
+        .assert_readable(&[("home/other/.git/HEAD", false), ("home/other/.git/config", false)])
+        .await;
+}
