@@ -12,8 +12,8 @@ use serde_json::{Map, Value, json};
 /// - `write_paths` keeps only those parts of a writable workspace writable. An entry with
 ///   `copy_on_write: true` stays read-only.
 /// - `read_paths` keeps only those of the configured `agent.sandbox.read_paths` that lie under it.
-/// - The sandbox never has a network or a passed-through variable, whatever `allow_network` and
-///   `env_passthrough` say.
+/// - `allow_network: false` closes a governed network, and `true` opens none.
+/// - The sandbox never has a passed-through variable, whatever `env_passthrough` says.
 ///
 /// With several entries, the sandbox allows only what all of them allow.
 ///
@@ -26,7 +26,7 @@ use serde_json::{Map, Value, json};
 pub struct EnforceSandbox {
     /// The sandbox that the run must have.
     sandbox_type: SandboxType,
-    /// Accepted for Omnigent's configurations. It opens no network.
+    /// Whether a network that the configuration opens stays open.
     allow_network: bool,
     /// The parts of the workspace that stay writable, relative to it: each a path, or
     /// `{path, copy_on_write}`. If not given, what is writable stays so.

@@ -35,18 +35,6 @@ pub fn print(lines: &str) -> io::Result<()> {
     writeln!(out, "{}", first.chain(rest).collect::<String>())
 }
 
-/// Writes escaped lines to stdout. Their badges lose their colour unless that is a terminal.
-pub fn print(lines: &str) -> io::Result<()> {
-    let mut out = io::stdout().lock();
-    if out.is_terminal() {
-        return writeln!(out, "{lines}");
-    }
-    let mut parts = lines.split('\x1b');
-    let first = parts.next().into_iter();
-    let rest = parts.map(|part| part.split_once('m').map_or(part, |(_, text)| text));
-    writeln!(out, "{}", first.chain(rest).collect::<String>())
-}
-
 /// A decision's name in a column of its own, in colour where that is wanted.
 pub fn badge(decision: Decision) -> String {
     let name = format!("{:<6}", decision.name());
