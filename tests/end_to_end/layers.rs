@@ -95,11 +95,11 @@ fn the_sandboxs_lists_hold_in_a_run() {
     let script = "echo >src/a; echo >b; cat .env notes ~/.agents/skills/a; ls";
     let lists = "  sandbox: {write_paths: [src], hidden: [notes], skills: skills, commands: []}";
     let (provider, site) = builtin(vec![shell(script)], lists);
+    site.write("skills/a", "a skill");
     site.run(&["--write"]).refused("write_paths");
     for (path, text) in [("work/src/a", "old"), ("work/.env", "hush"), ("work/notes", "hush")] {
         site.write(path, text);
     }
-    site.write("skills/a", "a skill");
     site.run(&["--write"]).ended(0, "completed");
     assert_eq!((site.read("work/src/a").as_deref(), site.read("work/b")), (Some("\n"), None));
     let result = &provider.results()[0];

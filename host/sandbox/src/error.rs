@@ -23,7 +23,8 @@ pub enum Error {
     /// The project is beyond a limit of the search for what to hide.
     #[error(
         "the workspace and its repository have more than {most} {what}; choose a smaller folder, \
-         or list large folders that hold no secret in `agent.sandbox.visible`"
+         list large folders that hold no secret in `agent.sandbox.visible`, or set \
+         `agent.sandbox.repository: false`"
     )]
     TooLarge {
         /// The limit.

@@ -48,7 +48,7 @@ async fn secrets_and_agent_settings_are_hidden_at_any_depth(mode: Mode) {
         .claude/settings.local.json .claude/hooks/a .kilo/plugin/a.js a/.pi/a .github/hooks/a \
         a/b.sqlite prod/a";
     let shown = ".env.example AGENTS.md .claude/CLAUDE.md .github/workflows/a id_rsa.pub \
-        cacert.pem a/prod/a a/fixtures/tls.key";
+        cacert.pem a/CACHEDIR.TAG a/pyvenv.cfg a/prod/a a/fixtures/tls.key";
     let paths = |names: &str, readable| -> Vec<_> {
         names.split_whitespace().map(|name| (format!("home/work/{name}"), readable)).collect()
     };

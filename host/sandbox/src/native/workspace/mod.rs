@@ -62,7 +62,8 @@ impl Project {
             repositories.extend(Repository::at(top));
         }
         exposed.extend(repositories.iter().flat_map(|repository| repository.protect(view)));
-        spec.protected.iter().filter(|it| *it != workspace).for_each(|it| view.protect(it));
+        let protected = spec.protected.iter().filter_map(|path| path.canonicalize().ok());
+        protected.filter(|path| path != workspace).for_each(|path| view.protect(&path));
         for path in &found.masked {
             view.rules.retain(|ruled, _| !ruled.starts_with(path));
             view.set(path, Access::Hidden);

@@ -54,7 +54,7 @@ pub(super) fn scan(
             match sight(&path) {
                 _ if workspace.starts_with(&path) => folders.push((path, false)),
                 // A virtual environment is often called `.env`.
-                Sight::Hidden if path.ends_with(".env") && is_installed(&path) => {}
+                Sight::Hidden if path.ends_with(".env") && path.join("pyvenv.cfg").exists() => {}
                 Sight::Hidden => found.mask(&path, root, workspace)?,
                 Sight::Visible => {}
                 Sight::Unlisted if is_link => {}
@@ -94,11 +94,10 @@ impl Found {
     }
 }
 
-/// Whether a folder holds dependencies or a build's output. Agents keep their settings in folders
-/// that start with a dot, so a marker in one of those counts for nothing.
+/// Whether a folder holds dependencies or a build's output. A marker alone is not enough: an agent
+/// could leave one beside a secret, for the next run to pass over.
 fn is_installed(folder: &Path) -> bool {
-    let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    let may_be = !name.starts_with('.') || name == ".env" || name == ".venv";
-    name == "node_modules"
-        || may_be && ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|it| folder.join(it).exists())
+    folder.ends_with("node_modules")
+        || folder.ends_with("site-packages")
+        || folder.ends_with("target") && folder.join("CACHEDIR.TAG").exists()
 }
