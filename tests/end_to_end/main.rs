@@ -25,6 +25,7 @@ mod native_llm;
 mod network;
 mod omnigent;
 mod openapi;
+mod planted;
 mod policy_tools;
 mod provider;
 mod reload;
