@@ -1,6 +1,7 @@
-# Claude Code. Run with 2.1.358.
+# Claude Code.
 program: claude
 install: npm install -g @anthropic-ai/claude-code
+verified_with: 2.1.358
 wires: [messages]
 
 args:
@@ -10,12 +11,13 @@ args:
   # Its own prompts would have nobody to ask. This mode still refuses writes to its own settings,
   # where a hook could run commands that no policy had judged.
   - --permission-mode=dontAsk
-  - --allowedTools=Bash,Read,Write,Edit,NotebookEdit,Glob,Grep,Agent
-  # The first two need the network. The rest outlast a run, or could never be permitted.
-  - --disallowedTools=WebSearch,WebFetch,ScheduleWakeup,CronCreate,Workflow,EnterWorktree
+  - "--allowedTools=Read,Glob,Grep,Skill{{ ',Bash,Write,Edit,NotebookEdit,Agent' if auto_approve else '' }}{{ ',WebSearch,WebFetch' if web_search.enabled else '' }}"
+  # The last four outlast a run, or could never be permitted.
+  - "--disallowedTools={{ '' if web_search.enabled else 'WebSearch,WebFetch,' }}ScheduleWakeup,CronCreate,Workflow,EnterWorktree"
   # A repository's own settings, hooks and MCP servers stay unread.
   - --setting-sources=user
   - --strict-mcp-config
+  - --plugin-dir={{ home }}/.agents
 stdin: "{{ prompt }}"
 
 env:
@@ -26,11 +28,21 @@ env:
   CLAUDE_CONFIG_DIR: "{{ home }}/.claude"
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
   DISABLE_AUTOUPDATER: "1"
+  DISABLE_AUTO_COMPACT: "{{ none if context_compaction.auto else '1' }}"
+  # The percentage counts only beside the window.
+  CLAUDE_AUTOCOMPACT_PCT_OVERRIDE: "{{ context_compaction.threshold_percent if context_window else none }}"
+  CLAUDE_CODE_AUTO_COMPACT_WINDOW: "{{ context_window if context_compaction.threshold_percent else none }}"
   # A stream is held while a person decides.
   API_TIMEOUT_MS: "86400000"
   CLAUDE_STREAM_IDLE_TIMEOUT_MS: "86400000"
 secret_env:
   ANTHROPIC_API_KEY: gateway-token
+
+files:
+  # It does not look in `.agents/skills`, but it loads the `skills` folder of a plugin.
+  .agents/.claude-plugin/plugin.json: {name: operator}
+  # The check would go straight to Anthropic.
+  .claude/settings.json: {skipWebFetchPreflight: true}
 
 tools:
   Bash: {kind: shell, scripts: [command]}
@@ -48,5 +60,10 @@ tools:
 manifest:
   model: {delivery: injected, note: --model}
   auto_approve: {delivery: injected, note: --permission-mode and --allowedTools}
-  context_compaction: {delivery: delegated, note: compacts by itself}
-  web_search: {delivery: injected, note: "off: --disallowedTools"}
+  context_compaction.auto:
+    delivery: "{{ 'delegated' if context_compaction.auto else 'injected' }}"
+    note: it compacts unless DISABLE_AUTO_COMPACT is set
+  context_compaction.threshold_percent:
+    delivery: "{{ 'injected' if context_window else 'not_applicable' }}"
+    note: "{{ 'CLAUDE_AUTOCOMPACT_PCT_OVERRIDE' if context_window else 'the context window of the model is not known' }}"
+  web_search.enabled: {delivery: delegated, note: the model's provider searches; --disallowedTools when off}

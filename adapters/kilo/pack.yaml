@@ -1,40 +1,60 @@
-# Kilo Code. Run with 7.7.7.
+# Kilo Code.
 program: kilo
 install: npm install -g @kilocode/cli
+verified_with: 7.7.7
 wires: [chat, messages]
 
-args: [run, --auto, "--model=gw/{{ model }}"]
+vars:
+  search: "{{ web_search.enabled and 'exa' not in web_search.exclude }}"
+  # It compacts only near `limit.context` inside a tool loop, so the threshold lowers that.
+  window: "{{ context_window * (context_compaction.threshold_percent or 100) // 100 if context_window and context_compaction.auto else context_window }}"
+  changes: "{{ none if auto_approve else 'ask' }}"
+
+args: [run, "{{ '--auto' if auto_approve else none }}", "--model=gw/{{ model }}"]
 stdin: "{{ prompt }}"
 
 env:
   KILO_CONFIG: "{{ home }}/kilo.json"
-  KILO_TELEMETRY_LEVEL: "off"
   KILO_DISABLE_AUTOUPDATE: "1"
   KILO_DISABLE_MODELS_FETCH: "1"
   KILO_DISABLE_LSP_DOWNLOAD: "1"
   KILO_DISABLE_DEFAULT_PLUGINS: "1"
+  KILO_TELEMETRY_LEVEL: "off"
   # Without this, a repository's own plugins run at start-up.
   KILO_DISABLE_PROJECT_CONFIG: "1"
+  KILO_ENABLE_EXA: "{{ '1' if vars.search else none }}"
   npm_config_offline: "true"
 secret_env:
   CHECKREIN_TOKEN: gateway-token
+  EXA_API_KEY: "{{ web_search.credentials.exa if vars.search else none }}"
 
 files:
   kilo.json:
-    # Kilo expands {env:...} and {file:...} anywhere in this file, so the model's name, which is
+    # It expands {env:...} and {file:...} anywhere in this file, so the model's name, which is
     # data, must not hold them. The host refuses a name with braces.
     provider:
       gw:
-        npm: "{{ '@ai-sdk/anthropic' if wire == 'messages' else '@ai-sdk/openai-compatible' }}"
-        options: {baseURL: "{{ gateway_url }}/v1", apiKey: "{env:CHECKREIN_TOKEN}"}
+        npm: "{{ {'chat': '@ai-sdk/openai-compatible', 'messages': '@ai-sdk/anthropic', 'responses': '@ai-sdk/openai'}[wire] }}"
+        options:
+          baseURL: "{{ gateway_url }}/v1"
+          apiKey: "{env:CHECKREIN_TOKEN}"
         models:
           "{{ model }}":
-            limit: "{{ {'context': context_window, 'output': max_output_tokens or 8192} if context_window else none }}"
+            limit: "{{ {'context': vars.window, 'output': [max_output_tokens or 8192, vars.window // 2] | min} if vars.window else none }}"
     enabled_providers: [gw]
     model: gw/{{ model }}
     autoupdate: false
     share: disabled
-    permission: {websearch: deny}
+    skills: {paths: ["{{ home }}/.agents/skills"]}
+    compaction:
+      auto: "{{ context_compaction.auto }}"
+      prune: "{{ context_compaction.prune }}"
+      threshold_percent: "{{ context_compaction.threshold_percent }}"
+    permission:
+      bash: "{{ vars.changes }}"
+      edit: "{{ vars.changes }}"
+      websearch: "{{ 'allow' if vars.search else 'deny' }}"
+      webfetch: "{{ 'allow' if web_search.enabled else 'deny' }}"
 
 tools:
   bash: {kind: shell, scripts: [command], paths: [workdir]}
@@ -44,12 +64,24 @@ tools:
   grep: {kind: read, paths: [path]}
   write: {kind: write, paths: [filePath]}
   edit: {kind: write, paths: [filePath]}
+  # Its files are read from the patch. Naming an argument makes a patch with none malformed.
+  apply_patch: {kind: write, paths: [path]}
   webfetch: {kind: fetch, urls: [url]}
   websearch: {kind: search}
   task: {kind: spawn}
 
 manifest:
   model: {delivery: injected, note: --model and kilo.json}
-  auto_approve: {delivery: injected, note: --auto}
-  context_compaction: {delivery: delegated, note: compacts by itself when the context window is known}
-  web_search: {delivery: injected, note: "off: permission.websearch"}
+  auto_approve: {delivery: injected, note: --auto and permission}
+  context_compaction: {delivery: injected, note: compaction}
+  context_compaction.threshold_percent:
+    delivery: "{{ 'injected' if context_window else 'not_applicable' }}"
+    note: "{{ 'limit.context' if context_window else 'the context window of the model is not known' }}"
+  web_search.enabled: {delivery: injected, note: permission.websearch}
+  web_search.providers: {delivery: injected, note: KILO_ENABLE_EXA}
+  web_search.exclude: {delivery: injected, note: KILO_ENABLE_EXA}
+
+warnings:
+  - "{{ 'It searches only with `exa`, and skips the rest of `agent.web_search.providers`.' if web_search.enabled and web_search.providers | reject('in', ['exa']) | list else none }}"
+  - "{{ 'It has no search tool, because `agent.web_search.exclude` leaves it no provider.' if web_search.enabled and not vars.search else none }}"
+  - "{{ 'Its search runs inside the sandbox, whose network is closed. Open `agent.sandbox.network`.' if vars.search and not network else none }}"

@@ -1,7 +1,9 @@
-# pi. Run with 1.10.0, which needs Node 22.19 or later.
+# pi, which needs Node 22.19 or later.
 program: pi
 install: npm install -g @earendil-works/pi-coding-agent
+verified_with: 1.10.0
 wires: [chat, messages]
+needs_model_limits: true
 
 # --no-approve leaves a repository's own extensions and settings untrusted.
 args: [--print, --no-session, --no-approve, --no-extensions, --model, "gw/{{ model }}"]
@@ -23,8 +25,13 @@ files:
         apiKey: $CHECKREIN_TOKEN
         models:
           - {id: "{{ model }}", contextWindow: "{{ context_window }}", maxTokens: "{{ max_output_tokens }}"}
-  # A stream is held while a person decides.
-  .pi/settings.json: {httpIdleTimeoutMs: 0}
+  .pi/settings.json:
+    # A stream is held while a person decides.
+    httpIdleTimeoutMs: 0
+    compaction:
+      enabled: "{{ context_compaction.auto }}"
+      # It compacts when less than this is free.
+      reserveTokens: "{{ context_window * (100 - context_compaction.threshold_percent) // 100 if context_compaction.threshold_percent else none }}"
 
 tools:
   bash: {kind: shell, scripts: [command]}
@@ -37,6 +44,8 @@ tools:
 
 manifest:
   model: {delivery: injected, note: --model and models.json}
-  auto_approve: {delivery: not_applicable, note: never asks}
-  context_compaction: {delivery: delegated, note: compacts by itself}
-  web_search: {delivery: not_applicable, note: has no search tool}
+  auto_approve: {delivery: not_applicable, note: it never asks}
+  context_compaction.auto: {delivery: injected, note: compaction.enabled}
+  context_compaction.threshold_percent: {delivery: injected, note: compaction.reserveTokens}
+  context_compaction.prune: {delivery: delegated, note: it keeps to its own rule}
+  web_search: {delivery: not_applicable, note: it has no search tool}

@@ -78,43 +78,11 @@ impl Cli {
         assert_eq!(prompts, ["user"]);
         assert_eq!(site.query("SELECT phase FROM audit WHERE phase = 'tool_result'").len(), 2);
     }
-
-    fn is_stopped_by_a_spent_budget(&self, kind: &str) {
-        let provider = Provider::start(
-            ["first", "second", "third"].map(|name| self.shell(&format!("touch {name}"))).into(),
-        );
-        // Output alone has a price, so that each agent's own prompt makes no difference. A reply
-        // costs $0.01, and the shortest that a request may be lowered to $0.0512.
-        let prices = "cost_input_per_mtok: 0, cost_output_per_mtok: 100";
-        let config = provider
-            .config(kind)
-            .replace("cost_input_per_mtok: 1, cost_output_per_mtok: 5", prices);
-        let budget =
-            "policies: {budget: {handler: cost.cost_budget, factory_params: {max_cost_usd: 0.07}}}";
-        let site = Site::new(&(config + budget));
-
-        let summary = site.run(&["--agent", self.name, "--write"]).ended(3, "stopped");
-        assert!(
-            summary["reason"].as_str().unwrap().contains("budget of $0.07 is used up"),
-            "{summary}"
-        );
-        let cap = |request: &Value| {
-            request["max_tokens"].as_u64().or(request["max_completion_tokens"].as_u64())
-        };
-        assert_eq!(
-            provider.requests().iter().map(cap).collect::<Vec<_>>(),
-            [Some(700), Some(600)],
-            "{}",
-            self.name
-        );
-        assert_eq!((site.read("work/second").is_some(), site.read("work/third")), (true, None));
-    }
 }
 
 #[test]
 #[ignore = "needs kilo and bubblewrap"]
 fn kilo_does_what_is_allowed_and_nothing_else() {
-    KILO.does_what_is_allowed_and_nothing_else("openai_compatible");
     KILO.does_what_is_allowed_and_nothing_else("anthropic");
 }
 
@@ -129,14 +97,6 @@ fn claude_code_does_what_is_allowed_and_nothing_else() {
 fn pi_does_what_is_allowed_and_nothing_else() {
     PI.does_what_is_allowed_and_nothing_else("openai_compatible");
     PI.does_what_is_allowed_and_nothing_else("anthropic");
-}
-
-#[test]
-#[ignore = "needs kilo, claude-code, pi and bubblewrap"]
-fn a_spent_budget_stops_each_agent() {
-    KILO.is_stopped_by_a_spent_budget("openai_compatible");
-    CLAUDE_CODE.is_stopped_by_a_spent_budget("anthropic");
-    PI.is_stopped_by_a_spent_budget("openai_compatible");
 }
 
 #[test]

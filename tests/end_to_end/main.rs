@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a harness that breaks should fail its test")]
 
 mod access;
+mod adapters;
 mod agents;
 mod approvals;
 mod approvals_command;
@@ -11,6 +12,7 @@ mod builtins;
 mod check;
 mod docs;
 mod eval;
+mod every_agent;
 mod grants;
 mod harness;
 mod hook;

@@ -12,13 +12,18 @@ use crate::bindings::checkrein::plugin::launch::{Delivery, ToolKind};
 pub struct Pack {
     pub program: String,
     pub install: String,
+    pub verified_with: Option<String>,
     pub wires: Vec<String>,
+    #[serde(default)]
+    pub needs_model_limits: bool,
+    #[serde(default)]
+    pub vars: BTreeMap<String, Value>,
     #[serde(default)]
     pub args: Vec<Value>,
     #[serde(default)]
     pub env: BTreeMap<String, Value>,
     #[serde(default)]
-    pub secret_env: BTreeMap<String, String>,
+    pub secret_env: BTreeMap<String, Value>,
     #[serde(default)]
     pub files: BTreeMap<String, Value>,
     #[serde(default)]
@@ -26,7 +31,18 @@ pub struct Pack {
     #[serde(default)]
     pub tools: BTreeMap<String, Tool>,
     #[serde(default)]
-    pub manifest: BTreeMap<String, ManifestEntry>,
+    pub manifest: BTreeMap<String, Value>,
+    #[serde(default)]
+    pub warnings: Vec<Value>,
+}
+
+impl Pack {
+    /// Every value that is a template, but for `vars`.
+    pub fn templates(&self) -> impl Iterator<Item = &Value> {
+        let maps = [&self.env, &self.secret_env, &self.files, &self.manifest];
+        let lists = self.args.iter().chain(&self.warnings).chain([&self.stdin]);
+        lists.chain(maps.into_iter().flat_map(BTreeMap::values))
+    }
 }
 
 #[derive(Deserialize)]

@@ -1,14 +1,16 @@
 //! Templates that keep values as data.
 //!
-//! Only the strings of a pack are templates. The structure around them is written out as JSON
+//! Only the strings of a pack are templates. The structure around them is written out
 //! afterwards, so no prompt or model name can break out of its place.
 
+use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Map, Value};
 
 pub struct Templates {
     environment: Environment<'static>,
+    known: Value,
     variables: minijinja::Value,
 }
 
@@ -16,20 +18,45 @@ impl Templates {
     pub fn new(variables: &Value) -> Self {
         let mut environment = Environment::new();
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
-        Self { environment, variables: Serde(variables).into() }
+        let syntax = SyntaxConfig::builder().keep_trailing_newline(true).build();
+        environment.set_syntax(syntax.unwrap_or_default());
+        Self { environment, known: variables.clone(), variables: Serde(variables).into() }
     }
 
-    /// Renders to text: a string as it is, a structure as JSON, and none as nothing at all.
+    /// Finds bad syntax and unknown variables, in branches that this run would not take too.
+    pub fn check(&self, template: &Value) -> Result<(), String> {
+        match template {
+            Value::String(source) => self.check_string(source),
+            Value::Array(items) => items.iter().try_for_each(|item| self.check(item)),
+            Value::Object(members) => members
+                .iter()
+                .try_for_each(|(key, value)| self.check_string(key).and(self.check(value))),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_string(&self, source: &str) -> Result<(), String> {
+        let template =
+            self.environment.template_from_str(source).map_err(|error| mistake(source, error))?;
+        let is_known = |name: &String| {
+            let found = name.split('.').try_fold(&self.known, |value, key| {
+                value.as_object().map_or(Some(value), |members| members.get(key))
+            });
+            found.is_some() || self.environment.globals().any(|(global, _)| global == name)
+        };
+        match template.undeclared_variables(true).into_iter().filter(|it| !is_known(it)).min() {
+            Some(name) => Err(mistake(source, format!("there is no variable `{name}`"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Renders to [`text`].
     pub fn text(&self, template: &Value) -> Result<Option<String>, String> {
-        Ok(match self.value(template)? {
-            Value::Null => None,
-            Value::String(text) => Some(text),
-            other => Some(other.to_string()),
-        })
+        self.value(template).map(text)
     }
 
     /// Renders every string and key. Members that come out as none are left out.
-    fn value(&self, template: &Value) -> Result<Value, String> {
+    pub fn value(&self, template: &Value) -> Result<Value, String> {
         match template {
             Value::String(source) => self.string(source),
             Value::Array(items) => {
@@ -70,6 +97,15 @@ impl Templates {
     fn interpolate(&self, source: &str) -> Result<String, String> {
         let rendered = self.environment.render_str(source, self.variables.clone());
         rendered.map_err(|error| mistake(source, error))
+    }
+}
+
+/// A string as it is, a structure as JSON, and none as nothing at all.
+pub fn text(value: Value) -> Option<String> {
+    match value {
+        Value::Null => None,
+        Value::String(text) => Some(text),
+        other => Some(other.to_string()),
     }
 }
 

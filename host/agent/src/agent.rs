@@ -1,10 +1,13 @@
 //! The agents that can be run.
 
+use std::path::{Path, PathBuf};
+
+use checkrein_model::config::AgentSettings;
 use checkrein_model::{ToolMap, Wire, hint};
-use checkrein_runtime::Runtime;
+use checkrein_runtime::{Adapter, Launch, ResolvedRun, Runtime};
 
 use crate::RunError;
-use crate::cli::{CliAgent, PACKS};
+use crate::cli::{CliAgent, Features, PACKS, name_of, renderer};
 
 const BUILTIN: &str = "builtin";
 /// One call to the model, with no tools and so no sandbox.
@@ -18,27 +21,93 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// The name of every agent.
-    pub fn names() -> impl Iterator<Item = &'static str> {
-        PACKS.iter().map(|(name, _)| *name).chain([BUILTIN, NATIVE_LLM])
+    /// The name of every agent, those of a configuration's `adapters` included.
+    pub fn names(adapters: &[PathBuf]) -> impl Iterator<Item = &str> {
+        let own = PACKS.iter().map(|(name, _)| *name).chain([BUILTIN, NATIVE_LLM]);
+        own.chain(adapters.iter().map(|path| name_of(path)))
     }
 
     /// Checks that there is an agent of this name, without loading it.
-    pub fn check_name(name: &str) -> Result<(), RunError> {
-        if Self::names().any(|known| known == name) {
+    pub fn check_name(name: &str, adapters: &[PathBuf]) -> Result<(), RunError> {
+        if Self::names(adapters).any(|known| known == name) {
             return Ok(());
         }
-        Err(RunError::UnknownAgent { name: name.into(), hint: hint(name, Self::names()) })
+        Err(RunError::UnknownAgent { name: name.into(), hint: hint(name, Self::names(adapters)) })
     }
 
     /// Loads an agent by name.
-    pub async fn load(runtime: &Runtime, name: &str) -> Result<Self, RunError> {
-        Self::check_name(name)?;
-        let cli = match PACKS.iter().find(|(known, _)| *known == name) {
-            Some((name, pack)) => Some(CliAgent::load(runtime, name, pack).await?),
-            None => None,
+    pub async fn load(
+        runtime: &Runtime,
+        name: &str,
+        adapters: &[PathBuf],
+    ) -> Result<Self, RunError> {
+        Self::check_name(name, adapters)?;
+        if let Some(index) = adapters.iter().rposition(|path| name_of(path) == name) {
+            return Self::third_party(runtime, &adapters[index], &adapters[..index]).await;
+        }
+        Self::one_of_own(runtime, name, &mut None).await
+    }
+
+    /// Loads every agent that comes with Checkrein.
+    pub async fn own(runtime: &Runtime) -> Result<Vec<Self>, RunError> {
+        let (mut shared, mut agents) = (None, Vec::new());
+        for name in Self::names(&[]) {
+            agents.push(Self::one_of_own(runtime, name, &mut shared).await?);
+        }
+        Ok(agents)
+    }
+
+    /// The renderer is compiled into `shared` by the first pack that needs it.
+    async fn one_of_own(
+        runtime: &Runtime,
+        name: &str,
+        shared: &mut Option<Adapter>,
+    ) -> Result<Self, RunError> {
+        let Some((_, pack)) = PACKS.iter().find(|(known, _)| *known == name) else {
+            return Ok(Self { name: name.into(), cli: None });
         };
-        Ok(Self { name: name.into(), cli })
+        let adapter = match shared {
+            Some(adapter) => adapter,
+            None => shared.insert(renderer(runtime).await?),
+        };
+        let cli = CliAgent::builtin(adapter.clone(), name, pack).await?;
+        Ok(Self { name: name.into(), cli: Some(cli) })
+    }
+
+    /// Loads an entry of `adapters`, which comes after the `earlier` ones.
+    pub async fn third_party(
+        runtime: &Runtime,
+        path: &Path,
+        earlier: &[PathBuf],
+    ) -> Result<Self, RunError> {
+        let (name, refuse) =
+            (name_of(path), |cause| RunError::BadAdapter { path: path.into(), cause });
+        if Self::names(earlier).any(|taken| taken.eq_ignore_ascii_case(name)) {
+            return Err(refuse(format!("there is already an agent `{name}`. Rename it")));
+        }
+        if !name.starts_with(|c: char| c.is_ascii_alphanumeric())
+            || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        {
+            let remedy = "Name it with letters, digits, `-`, `_` and `.`";
+            return Err(refuse(format!("{name:?} cannot name an agent. {remedy}")));
+        }
+        let cli = CliAgent::third_party(runtime, path).await.map_err(refuse)?;
+        Ok(Self { name: name.into(), cli: Some(cli) })
+    }
+
+    /// What its adapter says of it, if it has one.
+    pub fn description(&self) -> Option<&Launch> {
+        self.cli.as_ref().map(|cli| &cli.description)
+    }
+
+    /// How its adapter, if it has one, would start it. No secret is read.
+    pub async fn render(
+        &self,
+        settings: &AgentSettings,
+        run: ResolvedRun,
+    ) -> Result<Option<Launch>, RunError> {
+        let Some(cli) = self.cli.clone() else { return Ok(None) };
+        cli.with(Features::new(settings)).render(run).await.map(Some)
     }
 
     /// Its name.
@@ -48,11 +117,11 @@ impl Agent {
 
     /// What its tools do, beyond those that every agent is known to have.
     pub fn tools(&self) -> ToolMap {
-        self.cli.as_ref().map(|cli| cli.tools().clone()).unwrap_or_default()
+        self.description().map(|it| it.tools.clone()).unwrap_or_default()
     }
 
     /// The wires that it speaks, best first.
     pub fn wires(&self) -> &[Wire] {
-        self.cli.as_ref().map_or(&Wire::ALL, CliAgent::wires)
+        self.description().map_or(&Wire::ALL, |it| &it.wires)
     }
 }

@@ -71,6 +71,17 @@ impl Excerpt {
         String::from_utf8_lossy(&head).into_owned()
     }
 
+    /// Leaves out the words that the gap cuts through: half a secret would not be recognised.
+    pub fn in_whole_words(mut self) -> Self {
+        if self.dropped > 0 {
+            let kept = self.head.len() + self.tail.len();
+            self.head.truncate(self.head.iter().rposition(u8::is_ascii_whitespace).unwrap_or(0));
+            self.tail.drain(..self.tail.iter().take_while(|it| !it.is_ascii_whitespace()).count());
+            self.dropped += kept - self.head.len() - self.tail.len();
+        }
+        self
+    }
+
     /// The exact output, if all of it was kept and it is UTF-8.
     pub fn whole(self) -> Option<String> {
         let Self { mut head, tail, dropped } = self;
@@ -88,6 +99,8 @@ mod tests {
         let read = async |keep| Excerpt::read(&b"0123456789"[..], keep).await.unwrap();
         assert_eq!(read(4).await.text(), "01\n[6 bytes left out]\n89");
         assert_eq!(read(4).await.whole(), None);
+        let words = Excerpt::read(&b"a secret b"[..], 8).await.unwrap().in_whole_words();
+        assert_eq!(words.text(), "a\n[7 bytes left out]\n b");
         assert_eq!(read(10).await.whole().as_deref(), Some("0123456789"));
     }
 }

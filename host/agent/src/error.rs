@@ -37,6 +37,14 @@ pub enum RunError {
         "{0:?} of `agent.sandbox.write_paths` is missing or leads out of the workspace. Create it, or remove the entry"
     )]
     WritePath(PathBuf),
+    /// An entry of `adapters` cannot be used.
+    #[error("the adapter {} cannot be loaded: {cause}.", path.display())]
+    BadAdapter {
+        /// The entry.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// The sandbox failed.
     #[error(transparent)]
     Sandbox(#[from] checkrein_sandbox::Error),

@@ -11,6 +11,7 @@ mod governor;
 mod run;
 
 pub use agent::Agent;
+pub use cli::{sample_run, unrouted};
 pub use clock::{Clock, Pause};
 pub use error::RunError;
 pub use governor::{Admission, Governor, LocalGovernor};

@@ -46,6 +46,9 @@ pub enum Command {
     /// Look at the policies that can be attached
     #[command(subcommand)]
     Policy(PolicyCommand),
+    /// Look at the agents' adapters
+    #[command(subcommand)]
+    Adapter(crate::adapter::AdapterCommand),
     /// Read, verify or prune the audit trail in a data folder
     #[command(subcommand)]
     Audit(crate::audit::AuditCommand),
@@ -67,7 +70,7 @@ pub struct ConfigArgs {
     #[arg(long, value_name = "FILE")]
     pub agent_config: Option<PathBuf>,
 
-    /// kilo (the default), claude-code, pi, builtin, or an entry of `agents`
+    /// kilo (the default), another agent in `adapter list`, builtin, or an entry of `agents`
     #[arg(long, value_name = "NAME")]
     pub agent: Option<String>,
 

@@ -1,5 +1,6 @@
 //! The `checkrein` command.
 
+mod adapter;
 mod approvals;
 mod args;
 mod audit;
@@ -55,6 +56,7 @@ async fn dispatch(command: Command) -> Result<Exit, Fault> {
         Command::Hook(args) => args.print_setup().map(|()| Exit::Completed),
         Command::Eval(args) => eval::eval(args).await,
         Command::Check(args) => check::check(args).await,
+        Command::Adapter(command) => adapter::adapter(command).await,
         Command::Policy(command) => policy::policy(command).await,
         Command::Approvals(args) => approvals::approvals(args).await,
         Command::Sessions(args) => sessions::sessions(args).await,

@@ -21,6 +21,7 @@ mod tenant;
 mod tests;
 mod wire;
 
+pub use body::LIMIT as BODY_LIMIT;
 pub use gateway::{Gateway, offered_tokens};
 pub use grants::GrantedCalls;
 pub use provider::{Providers, Route, RouteError, causes, client, secret_from};

@@ -45,6 +45,7 @@ fn guests() -> Vec<Guest> {
             "examples/policies/protected-files",
             "examples/quickstart/protected_files.wasm",
         ),
+        guest("example-adapter", "examples/adapters/component", "examples/adapters/one-shot.wasm"),
         guest("test-probe", "tests/guests/probe", "tests/guests/probe.wasm"),
         guest("test-tally-1", "tests/guests/tally-1", "tests/guests/tally-1.wasm"),
         guest("test-tally-2", "tests/guests/tally-2", "tests/guests/tally-2.wasm"),

@@ -3,13 +3,19 @@
 use std::path::{Component, Path};
 use std::{fs, io};
 
-use checkrein_model::Secret;
+use checkrein_model::config::is_variable_name;
+use checkrein_model::{Secret, choices};
 use checkrein_runtime::{EnvValue, Launch};
 use checkrein_sandbox::Command;
 
+use super::Features;
+
+/// Linux starts no program that has a longer argument or variable.
+const MAX_WORD_BYTES: usize = (128 << 10) - 1;
+
 const GATEWAY_TOKEN: &str = "gateway-token";
 
-pub fn check(launch: &Launch) -> Result<(), String> {
+pub fn check(launch: &Launch, features: &Features) -> Result<(), String> {
     for path in launch.files.keys() {
         let stays_inside =
             Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
@@ -17,17 +23,31 @@ pub fn check(launch: &Launch) -> Result<(), String> {
             return Err(format!("the file {path:?} is not a relative path inside the run's home"));
         }
     }
+    launch.args.iter().try_for_each(|arg| check_word("an argument", arg))?;
+    let granted = || [GATEWAY_TOKEN].into_iter().chain(features.granted());
     for (name, value) in &launch.env {
-        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        if !is_variable_name(name) {
             return Err(format!("{name:?} cannot name an environment variable"));
         }
-        if let EnvValue::Secret { secret } = value
-            && secret != GATEWAY_TOKEN
-        {
-            return Err(format!(
-                "it asks for the secret {secret:?}, and is granted only {GATEWAY_TOKEN:?}"
-            ));
+        match value {
+            EnvValue::Text(text) => check_word(name, &format!("{name}={text}"))?,
+            EnvValue::Secret { secret } if granted().any(|granted| granted == secret) => {}
+            EnvValue::Secret { secret } => {
+                let granted = choices(granted());
+                return Err(format!(
+                    "it asks for the secret {secret:?}, and may have only {granted}"
+                ));
+            }
         }
+    }
+    Ok(())
+}
+
+fn check_word(what: &str, text: &str) -> Result<(), String> {
+    if text.len() > MAX_WORD_BYTES || text.contains('\0') {
+        return Err(format!(
+            "{what} would hold a NUL or 128 KiB of text. If that is the prompt, put the material in the workspace instead"
+        ));
     }
     Ok(())
 }
@@ -43,10 +63,13 @@ pub fn write_files(launch: &Launch, home: &Path) -> io::Result<()> {
     Ok(())
 }
 
-pub fn command(launch: Launch, program: &Path, token: &Secret) -> Command {
+pub fn command(launch: Launch, program: &Path, token: &Secret, features: &Features) -> Command {
     let value = |value| match value {
         EnvValue::Text(text) => text,
-        EnvValue::Secret { .. } => token.expose().to_owned(),
+        EnvValue::Secret { secret } if secret == GATEWAY_TOKEN => token.expose().to_owned(),
+        EnvValue::Secret { secret } => {
+            features.secrets.get(&secret).map(Secret::expose).unwrap_or_default().to_owned()
+        }
     };
     Command {
         argv: [program.to_string_lossy().into_owned()].into_iter().chain(launch.args).collect(),

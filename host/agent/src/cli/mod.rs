@@ -1,50 +1,121 @@
 //! Agents that are programs, prepared by an adapter component.
 
+mod features;
 mod launch;
+mod manifest;
+mod scrub;
+mod source;
 
 use std::path::{Path, PathBuf};
 
-use checkrein_model::{Document, ToolMap, Wire};
+use axum::Router;
+use checkrein_gateway::Route;
+use checkrein_model::config::ModelFacts;
+use checkrein_model::{Document, Wire};
 use checkrein_runtime::{Adapter, Launch, ResolvedRun, Runtime};
 
+pub use features::Features;
 pub use launch::{command, write_files};
+pub use source::name as name_of;
 
 use crate::RunError;
 
 const RENDERER: &[u8] = include_bytes!("../../../../components/renderer.wasm");
 
-pub const PACKS: &[(&str, &[u8])] = &[
-    ("kilo", include_bytes!("../../../../adapters/kilo/pack.yaml")),
-    ("claude-code", include_bytes!("../../../../adapters/claude-code/pack.yaml")),
-    ("pi", include_bytes!("../../../../adapters/pi/pack.yaml")),
+macro_rules! packs {
+    ($($name:literal),*) => {
+        &[$(($name, include_bytes!(concat!("../../../../adapters/", $name, "/pack.yaml")))),*]
+    };
+}
+
+pub const PACKS: &[(&str, &[u8])] = packs![
+    "kilo",
+    "opencode",
+    "zoo",
+    "copilot-cli",
+    "claude-code",
+    "pi",
+    "oh-my-pi",
+    "codex",
+    "dsh"
 ];
 
-/// An adapter and the pack that it interprets.
+/// An adapter, the pack that it interprets and the settings that it passes on.
+#[derive(Clone)]
 pub struct CliAgent {
     name: String,
     adapter: Adapter,
     pack: String,
-    description: Launch,
+    features: Features,
+    pub description: Launch,
+}
+
+/// The adapter behind every pack.
+pub async fn renderer(runtime: &Runtime) -> Result<Adapter, RunError> {
+    Adapter::load(runtime, RENDERER).await.map_err(|error| failed("packs", error))
+}
+
+/// A model that no provider serves, with limits that every pack accepts.
+pub fn unrouted(model: &str, wire: Wire) -> Route {
+    let (context_window, max_output_tokens) = (Some(200_000), Some(8_000));
+    let facts = ModelFacts { context_window, max_output_tokens, ..ModelFacts::default() };
+    Route { provider: String::new(), model: model.into(), wire, facts, scripted: false }
+}
+
+/// A run on `route`, with stand-ins for what only a real run has.
+pub fn sample_run(route: &Route) -> ResolvedRun {
+    ResolvedRun {
+        prompt: "PROMPT".into(),
+        model: route.model.clone(),
+        context_window: route.facts.context_window,
+        max_output_tokens: route.facts.max_output_tokens,
+        wire: route.wire,
+        gateway_url: "http://gateway.invalid".into(),
+        home: "/run-home".into(),
+        workspace: "/workspace".into(),
+    }
 }
 
 impl CliAgent {
-    pub async fn load(runtime: &Runtime, name: &str, pack: &[u8]) -> Result<Self, RunError> {
-        let pack = Document::parse(Path::new("pack.yaml"), pack)
-            .map_err(|error| failed(name, error))?
-            .value()
-            .to_string();
-        let adapter =
-            Adapter::load(runtime, RENDERER).await.map_err(|error| failed(name, error))?;
-        let description = adapter.describe(&pack).await.map_err(|error| failed(name, error))?;
-        Ok(Self { name: name.into(), adapter, pack, description })
+    pub async fn builtin(renderer: Adapter, name: &str, pack: &[u8]) -> Result<Self, RunError> {
+        let pack = Document::parse(Path::new("pack.yaml"), pack).map_err(|it| failed(name, it))?;
+        Self::new(renderer, name, pack.value().to_string()).await.map_err(|it| failed(name, it))
     }
 
-    pub fn wires(&self) -> &[Wire] {
-        &self.description.wires
+    /// Loads a pack's folder or a component, and tries it on each wire with the default settings.
+    pub async fn third_party(runtime: &Runtime, path: &Path) -> Result<Self, String> {
+        let (adapter, pack) = if path.is_dir() {
+            let pack = source::pack(path)?.to_string();
+            (renderer(runtime).await.map_err(|error| error.to_string())?, pack)
+        } else if path.extension().is_some_and(|extension| extension == "wasm") {
+            let bytes = source::read(path, Runtime::MAX_COMPONENT_BYTES)?;
+            (Adapter::load(runtime, &bytes).await.map_err(|it| it.to_string())?, "null".into())
+        } else {
+            return Err("it is neither a folder that holds a pack.yaml nor a `.wasm` file".into());
+        };
+        let agent = Self::new(adapter, name_of(path), pack).await?;
+        for wire in &agent.description.wires {
+            agent.checked(sample_run(&unrouted("model", *wire))).await?;
+        }
+        Ok(agent)
     }
 
-    pub fn tools(&self) -> &ToolMap {
-        &self.description.tools
+    async fn new(adapter: Adapter, name: &str, pack: String) -> Result<Self, String> {
+        let features = Features::default();
+        let description = adapter.describe(&pack, &features.shown.to_string()).await;
+        let description = description.map_err(|error| error.to_string())?;
+        if description.program.is_empty() || description.wires.is_empty() {
+            return Err("it must name a program, and a wire: chat, messages or responses".into());
+        }
+        Ok(Self { name: name.into(), adapter, pack, features, description })
+    }
+
+    pub fn with(self, features: Features) -> Self {
+        Self { features, ..self }
+    }
+
+    pub fn features(&self) -> &Features {
+        &self.features
     }
 
     /// Finds the program at `command`, or else by its usual name.
@@ -56,15 +127,28 @@ impl CliAgent {
         })
     }
 
-    /// How to start the agent, checked.
+    /// How to start the agent, checked, and with its whole manifest.
     pub async fn render(&self, run: ResolvedRun) -> Result<Launch, RunError> {
-        let launch = self
-            .adapter
-            .render(&self.pack, run)
-            .await
-            .map_err(|error| failed(&self.name, error))?;
-        launch::check(&launch).map_err(|error| failed(&self.name, error))?;
+        let mut launch = self.checked(run).await.map_err(|error| failed(&self.name, error))?;
+        manifest::complete(&mut launch, &self.name, &self.features);
         Ok(launch)
+    }
+
+    async fn checked(&self, run: ResolvedRun) -> Result<Launch, String> {
+        let settings = self.features.shown.to_string();
+        let launch = self.adapter.render(&self.pack, &settings, run).await;
+        let launch = launch.map_err(|error| error.to_string())?;
+        launch::check(&launch, &self.features).map(|()| launch)
+    }
+
+    /// Text without the search credentials.
+    pub fn scrub(&self, text: &str) -> String {
+        self.features.secrets.values().fold(text.into(), |text, secret| secret.scrub(&text))
+    }
+
+    /// The gateway, which no search credential reaches.
+    pub fn guard(&self, gateway: Router) -> Router {
+        scrub::behind(gateway, self.features.secrets.values())
     }
 }
 

@@ -10,8 +10,10 @@ use std::path::PathBuf;
 use std::pin::pin;
 use std::time::Duration;
 
+use checkrein_gateway::Route;
 use checkrein_model::config::AgentSettings;
 use checkrein_model::{Objection, SessionId, Usage};
+use checkrein_runtime::{Launch, ResolvedRun};
 use checkrein_sandbox::Isolation;
 use serde::Serialize;
 
@@ -21,6 +23,7 @@ use task::Task;
 pub use terms::Terms;
 
 use crate::agent::NATIVE_LLM;
+use crate::cli::{Features, sample_run};
 use crate::{Agent, Clock, Governor, RunError};
 
 /// How long an agent has to end by itself once a policy has stopped it.
@@ -84,6 +87,7 @@ impl Run {
     pub fn prepare(plan: RunPlan) -> Result<Self, RunError> {
         let RunPlan { agent, settings, prompt, workspace, hidden, protected, helper } = plan;
         let Agent { name, cli } = agent;
+        let cli = cli.map(|cli| cli.with(Features::new(&settings).with_secrets()));
         let program =
             cli.as_ref().map(|cli| cli.find_program(settings.command.as_deref())).transpose()?;
         let terms = Terms::configured(&settings.sandbox, &workspace)?;
@@ -96,7 +100,17 @@ impl Run {
             helper,
             settings: settings.sandbox,
         };
-        Ok(Self { timeout, task: Task { agent: name, prompt, terms, staging } })
+        Ok(Self { timeout, task: Task { agent: name, prompt, terms, staging, manifest: None } })
+    }
+
+    /// Asks the adapter, if there is one, how it would start the agent. That gives the manifest
+    /// and the warnings, and finds what it would refuse, before anything starts.
+    pub async fn rehearse(&mut self, route: &Route) -> Result<Option<Launch>, RunError> {
+        let Some((cli, _)) = &self.task.staging.cli else { return Ok(None) };
+        let run = ResolvedRun { prompt: self.task.prompt.clone(), ..sample_run(route) };
+        let launch = cli.render(run).await?;
+        self.task.manifest = Some(serde_json::json!(launch.manifest));
+        Ok(Some(launch))
     }
 
     /// Runs the agent until it ends, its time on `clock` is up or `interrupt` comes, and then ends

@@ -77,7 +77,7 @@ impl Staging {
             )),
             Some((agent, program)) => {
                 let socket = UnixListener::bind(sandbox.gateway_socket())?;
-                listener.spawn(axum::serve(socket, governor.gateway()).into_future());
+                listener.spawn(axum::serve(socket, agent.guard(governor.gateway())).into_future());
                 let run = ResolvedRun {
                     prompt: String::new(),
                     model: route.model.clone(),

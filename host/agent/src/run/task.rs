@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
+use checkrein_model::EventData;
 use checkrein_sandbox::Isolation;
+use serde_json::Value;
 use tokio::net::UnixListener;
 
 use super::stage::{Stage, Staging};
@@ -23,6 +25,8 @@ pub struct Task {
     pub prompt: String,
     pub terms: Terms,
     pub staging: Staging,
+    /// How each setting reaches the agent. It is recorded with the start.
+    pub manifest: Option<Value>,
 }
 
 impl Task {
@@ -33,8 +37,8 @@ impl Task {
         announce: impl FnOnce(&Terms, &Isolation),
         ending: &Ending,
     ) -> Result<Option<End>, RunError> {
-        let Self { agent, prompt, terms, staging } = self;
-        let admission = admit(governor, &agent, terms, &prompt, &staging.workspace);
+        let Self { agent, prompt, terms, staging, manifest } = self;
+        let admission = admit(governor, &agent, manifest, terms, &prompt, &staging.workspace);
         let (terms, prompt) = tokio::select! {
             admitted = admission => match admitted? {
                 Ok(admitted) => admitted,
@@ -72,11 +76,16 @@ impl Task {
 async fn admit(
     governor: &dyn Governor,
     agent: &str,
+    manifest: Option<Value>,
     terms: Terms,
     prompt: &str,
     workspace: &Path,
 ) -> Result<Result<(Terms, String), String>, RunError> {
-    let start = governor.start(terms.event(agent)).await?;
+    let mut event = terms.event(agent);
+    if let (EventData::AgentStart(call), Some(manifest)) = (&mut event.data, manifest) {
+        call.arguments.insert("manifest".into(), manifest);
+    }
+    let start = governor.start(event).await?;
     // Each version counts, so that a later policy cannot undo what an earlier one asked.
     let terms = start.map_err(|objection| objection.to_string()).and_then(|versions| {
         versions.iter().try_fold(terms, |terms, version| terms.tightened(version, workspace))

@@ -60,14 +60,14 @@ impl CliWorker {
         let launch =
             self.agent.render(ResolvedRun { prompt: prompt.clone(), ..self.run.clone() }).await?;
         if self.task.is_none() {
-            tracing::debug!("manifest: {}", serde_json::json!(launch.manifest));
             cli::write_files(&launch, sandbox.home())?;
             self.task = Some(prompt);
         }
-        let command = cli::command(launch, &self.program, governor.token());
+        let command = cli::command(launch, &self.program, governor.token(), self.agent.features());
         let finished = capture::run(sandbox, command, QUOTED_BYTES, ending.wait()).await?;
-        let output = format!("{}{}", finished.stderr.text(), finished.stdout.text());
-        let output = governor.conceal(output.trim()).await?;
+        let output =
+            [finished.stderr, finished.stdout].map(|it| it.in_whole_words().text()).concat();
+        let output = governor.conceal(self.agent.scrub(&output).trim()).await?;
         tracing::debug!("the agent printed: {output:?}");
         Ok(match finished.status {
             Some(0) if governor.standing().await?.replies == 0 => {

@@ -25,7 +25,8 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     args.config.repository = Some(args.dir.clone().unwrap_or_default());
     let mut setup = Setup::load(&args.config).await?;
     setup.agent.policy_tools.get_or_insert(is_unconfigured);
-    let (agent, settings) = agent(&args, setup.agent.clone(), &setup.runtime).await?;
+    let (agent, settings) =
+        agent(&args, setup.agent.clone(), &setup.runtime, &setup.config.adapters).await?;
     let rules = setup.rules(agent.tools());
     let Setup { config, providers, server_policies, agent_policies, sources, .. } = setup;
     let (providers, route) =

@@ -34,11 +34,12 @@ async fn agent(
     args: &RunArgs,
     mut settings: AgentSettings,
     runtime: &Runtime,
+    adapters: &[PathBuf],
 ) -> Result<(Agent, AgentSettings), Fault> {
     if args.write {
         settings.sandbox.workspace = Some(Access::ReadWrite);
     }
-    Ok((Agent::load(runtime, settings.agent()).await.map_err(fault)?, settings))
+    Ok((Agent::load(runtime, settings.agent(), adapters).await.map_err(fault)?, settings))
 }
 
 /// A run that lacks only its session.
@@ -72,14 +73,25 @@ impl Ready {
     }
 
     async fn perform(
-        self,
+        mut self,
         opening: &Lines,
         governor: &dyn Governor,
         clock: &Clock,
         narrator: &Narrator,
         interrupt: impl Future,
     ) -> Result<Exit, Fault> {
+        let launch = match self.run.rehearse(governor.route()).await {
+            Ok(launch) => launch.unwrap_or_default(),
+            Err(error) => {
+                // The first fault is the one to tell of.
+                _ = governor.end().await;
+                return Err(Fault::usage(error));
+            }
+        };
         show(opening);
+        show(&launch.warnings.into_iter().map(|warning| ("warning", warning)).collect());
+        let manifest = serde_json::json!(launch.manifest);
+        tracing::debug!("manifest: {manifest}");
         let mut interrupted = false;
         let interrupt = async {
             interrupt.await;
@@ -88,7 +100,7 @@ impl Ready {
         let announce =
             |terms: &_, isolation: &_| show(&confinement(&self.workspace, terms, isolation));
         let report = self.run.execute(governor, clock, announce, interrupt).await;
-        narrator.conclude(&report)?;
+        narrator.conclude(&report, &manifest)?;
         Ok(match report.outcome {
             _ if interrupted => Exit::Interrupted,
             Outcome::Completed => Exit::Completed,
@@ -102,6 +114,7 @@ impl Ready {
 fn fault(error: RunError) -> Fault {
     match error {
         RunError::UnknownAgent { .. }
+        | RunError::BadAdapter { .. }
         | RunError::MissingProgram { .. }
         | RunError::WritePath(_) => Fault::usage(error),
         other => other.into(),

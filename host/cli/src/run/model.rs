@@ -47,15 +47,9 @@ fn discover(model: Option<&str>) -> Vec<Provider> {
     let mut found: Vec<Provider> = (FROM_ENVIRONMENT.into_iter())
         .filter(|(_, _, key, _)| variable(key).is_some())
         .map(|(id, kind, key, address)| Provider {
-            id: id.into(),
-            kind,
             base_url: variable(address),
             api_key_env: Some(key.into()),
-            wires: None,
-            script: None,
-            retry: Default::default(),
-            limits: Default::default(),
-            place: None,
+            ..Provider::new(id, kind)
         })
         .collect();
     // A bare model name goes to the first provider, which for any other family is not Anthropic.

@@ -7,7 +7,7 @@ use checkrein_engine::{Overseer, Question, Reply};
 use checkrein_model::{Action, Decision, Event, EventData, Objection, Phase, Ruling, Usage};
 use parking_lot::Mutex;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::terminal::{
     self, Keyboard, action_lines, choices, decision_lines, escape_block, escape_line, headline,
@@ -38,7 +38,7 @@ impl Narrator {
     }
 
     /// Prints the answer, and what the run came to.
-    pub fn conclude(&self, report: &Report) -> io::Result<()> {
+    pub fn conclude(&self, report: &Report, manifest: &Value) -> io::Result<()> {
         let Report { session, outcome, reason, answer, usage } = report;
         let counts = *self.counts.lock();
         let mut out = io::stdout().lock();
@@ -51,6 +51,7 @@ impl Narrator {
                 "cost_usd": usage.map(|usage| usage.cost.usd()),
                 "saved_usd": usage.map(|usage| usage.saved.usd()),
                 "decisions": counts,
+                "manifest": manifest,
                 "tokens": usage.map(|usage| usage.tokens),
                 "unpriced_tokens": usage.map(|usage| usage.unpriced_tokens),
             });

@@ -90,16 +90,13 @@ impl Files {
     }
 
     pub async fn configuration(&self, setup: Setup) -> Result<Configuration, Fault> {
-        let Setup { config, runtime, registry, providers, .. } = setup;
+        let Setup { config, runtime, registry, providers, adapters, .. } = setup;
         config.server.webhook.as_ref().map(signing_key).transpose().map_err(Fault::Usage)?;
-        let load_tools = async || {
-            let mut tools = BTreeMap::new();
-            for name in Agent::names().collect::<Vec<_>>() {
-                tools.insert(name.to_owned(), Agent::load(&runtime, name).await?.tools());
-            }
-            Ok::<_, Fault>(tools)
-        };
-        let (tools, mut agents) = (self.tools.get_or_try_init(load_tools).await?, BTreeMap::new());
+        let named = |agent: &Agent| (agent.name().to_owned(), agent.tools());
+        let own = async || Ok::<_, Fault>(Agent::own(&runtime).await?.iter().map(named).collect());
+        let (mut tools, mut agents) =
+            (self.tools.get_or_try_init(own).await?.clone(), BTreeMap::new());
+        tools.extend(adapters.iter().map(named));
         for name in tools.keys().chain(config.agents.keys()) {
             let args = ConfigArgs { agent: Some(name.clone()), ..ConfigArgs::default() };
             let settings = agent_settings(&config, &args, None)?;

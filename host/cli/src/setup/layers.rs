@@ -29,10 +29,10 @@ pub fn agent_settings(
     let asked = asked.or(wish.as_ref().map(|wish| (wish.agent.as_str(), wish.source())));
 
     let name = asked.as_ref().map_or(usual.agent(), |(name, _)| name);
-    let (is_agent, named) = (Agent::check_name(name).is_ok(), config.agents.get(name));
+    let (is_agent, named) =
+        (Agent::check_name(name, &config.adapters).is_ok(), config.agents.get(name));
     if !is_agent && named.is_none() {
-        let names =
-            config.agents.keys().map(String::as_str).chain(Agent::names().map(|name| name as &str));
+        let names = config.agents.keys().map(String::as_str).chain(Agent::names(&config.adapters));
         return Err(Fault::usage(format!("there is no agent `{name}`. {}", hint(name, names))));
     }
     let written = |layer: Option<&AgentSettings>, key| {
@@ -66,5 +66,5 @@ fn wish(
     let route = args.route.as_ref().and_then(|name| config.routes.get(name));
     let mut later = route.map(|route| &route.agent).into_iter().chain(file);
     let is_chosen = args.agent.is_some() || later.any(|layer| layer.default.is_some());
-    Ok(Wish::read(folder, &given)?.filter(|_| !is_chosen))
+    Ok(Wish::read(folder, &given, &config.adapters)?.filter(|_| !is_chosen))
 }

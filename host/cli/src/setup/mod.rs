@@ -26,6 +26,8 @@ pub struct Setup {
     pub config: Config,
     /// The agent's settings, with every layer applied.
     pub agent: AgentSettings,
+    /// The agents of `adapters`.
+    pub adapters: Vec<Agent>,
     pub runtime: Runtime,
     pub registry: Registry,
     pub providers: Arc<Providers>,
@@ -73,11 +75,14 @@ impl<'a> Draft<'a> {
         let modules = document.iter().flat_map(|document| {
             config.policy_modules.iter().map(|path| document.root().resolve(path))
         });
+        let packs = config.adapters.iter().filter(|path| path.is_dir());
         args.config
             .iter()
             .chain(&args.agent_config)
             .chain(scripts)
+            .chain(&config.adapters)
             .cloned()
+            .chain(packs.map(|folder| folder.join("pack.yaml")))
             .chain(modules)
             .collect()
     }
@@ -93,7 +98,16 @@ impl<'a> Draft<'a> {
         let Self { config, mut mistakes, args, document, agent_file } = self;
         let mut providers = Providers::new(&config.llm, &mut mistakes);
         earlier.into_iter().for_each(|earlier| providers.succeed(earlier));
+        let mut adapters = Vec::new();
         if let Some(root) = document.as_ref().map(Document::root) {
+            for (index, path) in config.adapters.iter().enumerate() {
+                let place = root.under(&["adapters"]).under(&[index]);
+                match Agent::third_party(registry.runtime(), path, &config.adapters[..index]).await
+                {
+                    Ok(agent) => adapters.push(agent),
+                    Err(error) => mistakes.push(place.mistake(error.to_string())),
+                }
+            }
             for (index, path) in config.policy_modules.iter().enumerate() {
                 let place = root.under(&["policy_modules"]).under(&[index]);
                 sources.extend(load_modules(&mut registry, path, &place, &mut mistakes).await);
@@ -116,7 +130,7 @@ impl<'a> Draft<'a> {
             registry.attach_all(Level::Server, &config.policies, &mut mistakes).await;
         for layer in config.agent_layers().chain(&agent_file).collect::<Vec<_>>() {
             registry.attach_all(Level::Agent, &layer.policies, &mut mistakes).await;
-            check_agent(layer, &mut mistakes);
+            check_agent(layer, &config.adapters, &mut mistakes);
         }
         mistakes.check()?;
 
@@ -127,6 +141,7 @@ impl<'a> Draft<'a> {
         Ok(Setup {
             config,
             agent,
+            adapters,
             runtime: registry.runtime().clone(),
             registry,
             providers: providers.into(),
@@ -155,9 +170,9 @@ impl Setup {
 }
 
 /// Checks the parts of a layer that depend on this machine.
-fn check_agent(layer: &AgentSettings, mistakes: &mut Mistakes) {
+fn check_agent(layer: &AgentSettings, adapters: &[PathBuf], mistakes: &mut Mistakes) {
     let Some(place) = &layer.place else { return };
-    if let Err(error) = Agent::check_name(layer.agent()) {
+    if let Err(error) = Agent::check_name(layer.agent(), adapters) {
         mistakes.push(place.under(&["default"]).mistake(error.to_string()));
     }
     for (index, path) in

@@ -1,7 +1,7 @@
 //! A project's own `.checkrein.yaml`. Whoever wrote the project wrote it, so it may choose the
 //! agent's program and nothing that would change what that program may do.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use checkrein_agent::Agent;
 use checkrein_model::config::{AgentSettings, Config, Source};
@@ -20,7 +20,11 @@ pub struct Wish {
 
 impl Wish {
     /// Reads the file in `folder`, unless it is one of the files that the user has `given`.
-    pub fn read(folder: &Path, given: &[&Path]) -> Result<Option<Self>, Mistakes> {
+    pub fn read(
+        folder: &Path,
+        given: &[&Path],
+        adapters: &[PathBuf],
+    ) -> Result<Option<Self>, Mistakes> {
         let file = folder.join(FILE);
         let Ok(facts) = file.symlink_metadata() else { return Ok(None) };
         let real = file.canonicalize().ok();
@@ -41,7 +45,7 @@ impl Wish {
             Value::String(name) => name.clone(),
             other => other.to_string(),
         };
-        Agent::check_name(&agent).map_err(|error| place.mistake(error.to_string()))?;
+        Agent::check_name(&agent, adapters).map_err(|error| place.mistake(error.to_string()))?;
         Ok(Some(Self { agent, place }))
     }
 

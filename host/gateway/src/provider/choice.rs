@@ -6,9 +6,20 @@ use checkrein_model::config::ProviderKind;
 use super::{Entry, Providers, Route, RouteError};
 
 impl Providers {
+    /// Like [`Self::select`], but also refuses a provider whose key is missing.
+    pub fn choose(
+        &self,
+        asked: Option<&str>,
+        agent: &str,
+        wires: &[Wire],
+    ) -> Result<Route, String> {
+        let route = self.select(asked, agent, wires)?;
+        self.check_key(&route).map(|()| route)
+    }
+
     /// The model that was asked for, or else the default one, or else the usual one of the first
     /// provider that speaks the agent's wires. Refuses now whatever would fail at the first request.
-    pub fn choose(
+    pub fn select(
         &self,
         asked: Option<&str>,
         agent: &str,
@@ -34,7 +45,6 @@ impl Providers {
                 "{model:?} cannot name a model. Give PROVIDER/MODEL, with no braces or control characters."
             ));
         }
-        self.check_key(&route)?;
         Ok(route)
     }
 }

@@ -30,6 +30,12 @@ pub struct AgentSettings {
     pub ask_timeout: Option<u64>,
     /// Whether the model gets tools with which to propose session policies.
     pub policy_tools: Option<bool>,
+    /// Whether the agent skips its own permission checks. Policies apply either way.
+    pub auto_approve: Option<bool>,
+    /// How the agent keeps its history short.
+    pub context_compaction: super::Compaction,
+    /// The agent's search tool.
+    pub web_search: super::WebSearch,
     /// The isolation.
     pub sandbox: SandboxSettings,
     /// The agent level of policies, in order.
@@ -166,6 +172,7 @@ impl AgentSettings {
     pub(super) fn settle(&mut self, place: &Place, layer: &str, mistakes: &mut Mistakes) {
         self.place = Some(place.clone());
         self.written = Written::read(place, layer);
+        self.web_search.settle(&place.under(&["web_search"]), mistakes);
         self.policies.settle(&place.under(&["policies"]));
         label::check_labels(&self.labels, &place.under(&["labels"]), mistakes);
         self.sandbox.check_lists(&place.under(&["sandbox"]), mistakes);

@@ -49,6 +49,23 @@ pub struct Provider {
     pub place: Option<Place>,
 }
 
+impl Provider {
+    /// A provider with its kind's usual address, and no key.
+    pub fn new(id: &str, kind: ProviderKind) -> Self {
+        Self {
+            id: id.into(),
+            kind,
+            base_url: None,
+            api_key_env: None,
+            wires: None,
+            script: None,
+            retry: Retry::default(),
+            limits: ProviderLimits::default(),
+            place: None,
+        }
+    }
+}
+
 /// The API that a provider serves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -2,6 +2,7 @@
 
 mod agent;
 mod catalog;
+mod features;
 mod flat_entry;
 mod grants;
 mod label;
@@ -24,6 +25,7 @@ use serde::Deserialize;
 
 pub use agent::{Access, AgentSettings, Layer, SandboxKind, SandboxSettings, Workspaces};
 pub use catalog::{Catalog, ModelFacts, Tier, Tiers};
+pub use features::{Compaction, SEARCH_CREDENTIALS, Searxng, WebSearch, is_variable_name};
 pub use flat_entry::FlatEntry;
 pub use grants::{Grants, HttpGrant, LlmGrant};
 pub use label::{Label, Labels};
@@ -53,6 +55,8 @@ pub struct Config {
     pub routes: IndexMap<String, Layer>,
     /// Components to load: `.wasm` files, or folders of them.
     pub policy_modules: Vec<PathBuf>,
+    /// More agents: pack folders, or `.wasm` files of the world `adapter`.
+    pub adapters: Vec<PathBuf>,
     /// A set of server policies to start from.
     pub preset: Option<Preset>,
     /// The server level of policies, in order.
@@ -141,6 +145,7 @@ impl Config {
         let mut config: Self = document.read(mistakes);
         let root = document.root();
         config.llm.settle(&root.under(&["llm"]), mistakes);
+        config.adapters.iter_mut().for_each(|path| *path = root.resolve(path));
         config.policies.settle(&root.under(&["policies"]));
         config.agent.settle(&root.under(&["agent"]), "global", mistakes);
         for (name, layer) in &mut config.agents {

@@ -10,7 +10,7 @@ use super::{AdapterGuest, wit};
 use crate::Failure;
 
 /// What an adapter said, unchecked.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Launch {
     /// The program to find on `PATH`.
     pub program: String,
@@ -30,6 +30,10 @@ pub struct Launch {
     pub tools: ToolMap,
     /// How each setting reaches the agent.
     pub manifest: BTreeMap<String, ManifestEntry>,
+    /// What the user should be told.
+    pub warnings: Vec<String>,
+    /// The version of the program that the adapter has been run with.
+    pub verified_with: Option<String>,
 }
 
 /// The value of an environment variable.
@@ -106,6 +110,16 @@ impl wit::launch::Host for AdapterGuest {
 
     fn file(&mut self, path: String, contents: String) -> Result<()> {
         self.launch([&path, &contents])?.files.insert(path, contents);
+        Ok(())
+    }
+
+    fn warn(&mut self, message: String) -> Result<()> {
+        self.launch([&message])?.warnings.push(message);
+        Ok(())
+    }
+
+    fn verified_with(&mut self, version: String) -> Result<()> {
+        self.launch([&version])?.verified_with.replace(version);
         Ok(())
     }
 

@@ -27,6 +27,7 @@ mod bindings {
 
 struct Job {
     pack: String,
+    settings: String,
     run: Option<ResolvedRun>,
     launch: Launch,
 }
@@ -46,6 +47,7 @@ impl wit::log::Host for AdapterGuest {
 }
 
 /// A compiled adapter component.
+#[derive(Clone)]
 pub struct Adapter {
     pre: bindings::AdapterPre<AdapterGuest>,
 }
@@ -62,19 +64,30 @@ impl Adapter {
         Ok(Self { pre })
     }
 
-    /// The program and wires of the agent that `pack`, a JSON value, configures.
-    pub async fn describe(&self, pack: &str) -> Result<Launch, Failure> {
-        self.call(pack, None).await
+    /// The program and wires of the agent that `pack` configures. It and `settings` are JSON.
+    pub async fn describe(&self, pack: &str, settings: &str) -> Result<Launch, Failure> {
+        self.call(pack, settings, None).await
     }
 
     /// How to start that agent for one run. The caller must check the result.
-    pub async fn render(&self, pack: &str, run: ResolvedRun) -> Result<Launch, Failure> {
-        self.call(pack, Some(run)).await
+    pub async fn render(
+        &self,
+        pack: &str,
+        settings: &str,
+        run: ResolvedRun,
+    ) -> Result<Launch, Failure> {
+        self.call(pack, settings, Some(run)).await
     }
 
-    async fn call(&self, pack: &str, run: Option<ResolvedRun>) -> Result<Launch, Failure> {
+    async fn call(
+        &self,
+        pack: &str,
+        settings: &str,
+        run: Option<ResolvedRun>,
+    ) -> Result<Launch, Failure> {
         let rendering = run.is_some();
-        let job = Job { pack: pack.into(), run, launch: Launch::default() };
+        let job =
+            Job { pack: pack.into(), settings: settings.into(), run, launch: Launch::default() };
         let mut store = Guest::store(
             self.pre.engine(),
             job,

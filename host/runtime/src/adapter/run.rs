@@ -38,6 +38,10 @@ impl wit::run::Host for AdapterGuest {
         Ok(self.job.pack.clone())
     }
 
+    fn settings(&mut self) -> Result<String> {
+        Ok(self.job.settings.clone())
+    }
+
     fn prompt(&mut self) -> Result<String> {
         Ok(self.run()?.prompt.clone())
     }

@@ -5,6 +5,7 @@ mod forward;
 mod governor;
 mod levels;
 
+use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::Arc;
 
@@ -35,8 +36,14 @@ struct Named {
 }
 
 /// The server's entry for a name that is not an agent's own, if it has one.
-async fn named_agent(client: &Client, name: Option<&str>) -> Result<Option<Named>, Fault> {
-    let Some(name) = name.filter(|name| Agent::check_name(name).is_err()) else { return Ok(None) };
+async fn named_agent(
+    client: &Client,
+    name: Option<&str>,
+    adapters: &[PathBuf],
+) -> Result<Option<Named>, Fault> {
+    let Some(name) = name.filter(|name| Agent::check_name(name, adapters).is_err()) else {
+        return Ok(None);
+    };
     let agents: Vec<Named> = client.list("/v1/agents", &[]).try_collect().await?;
     Ok(agents.into_iter().find(|named| named.name == name))
 }
@@ -45,7 +52,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let client = args.server.client()?;
     let mut draft = Draft::read(&args.config)?;
     draft.mistakes.check()?;
-    let named = named_agent(&client, args.config.agent.as_deref()).await?;
+    let named = named_agent(&client, args.config.agent.as_deref(), &draft.config.adapters).await?;
     let mut choice = args.config.clone();
     if let Some(named) = named.as_ref().filter(|it| !draft.config.agents.contains_key(&it.name)) {
         choice.agent = Some(named.agent.clone());
@@ -55,7 +62,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     draft.mistakes.check()?;
     let (sources, config) = (draft.sources(), draft.config);
     let runtime = Runtime::new(folders::cache().as_deref())?;
-    let (agent, settings) = agent(&args, settings, &runtime).await?;
+    let (agent, settings) = agent(&args, settings, &runtime, &config.adapters).await?;
     let tools = agent.tools();
     let wish = Wish::new(args.model.take().or(config.llm.default_model), agent.wires());
     let ready = Ready::new(&mut args, agent, settings, sources)?;

@@ -21,7 +21,9 @@ const SECRETS: &[&str] = &[
 const AGENT_SETTINGS: &[&str] = &[
     ".claude/settings*.json",
     ".claude/{hooks,agents,commands,skills,plugins}",
-    ".{claude-plugin,kilo,kilocode,opencode,pi,omp,codex,roo,copilot,dsh}",
+    ".{claude-plugin,kilo,kilocode,opencode,pi,roo,copilot,dsh}",
+    // These two agents do not start beside a folder of theirs that cannot be entered.
+    ".{omp,codex}/*",
     ".{mcp.json,roomodes,kilocodemodes}",
     "{kilo,opencode}.json{,c}",
     ".github/{hooks,agents,copilot,mcp.json}",

@@ -1,0 +1,74 @@
+//! Gives every setting that has a value its line in the manifest.
+
+use std::collections::BTreeMap;
+use std::iter::successors;
+
+use checkrein_runtime::{Delivery, EnvValue, Launch, ManifestEntry};
+use serde_json::Value;
+
+use super::features::{Features, secret_name};
+
+const CREDENTIALS: &str = "web_search.credentials";
+
+/// Replaces the adapter's entries with one for each setting, and warns of each setting that asks
+/// for something and does not get it. With search off, its other keys ask for nothing.
+pub fn complete(launch: &mut Launch, agent: &str, features: &Features) {
+    let (said, usual) = (std::mem::take(&mut launch.manifest), fields(&Features::default()));
+    let mut entries = Vec::new();
+    for (field, value) in fields(features) {
+        let mut keys = successors(Some(&*field), |key| Some(key.rsplit_once('.')?.0));
+        let entry = keys.find_map(|key| said.get(key)).cloned();
+        let is_chosen = usual.get(&field) != Some(&value);
+        entries.push((field, entry.unwrap_or(unusable("it has no such setting")), is_chosen));
+    }
+    for key in features.configured.keys() {
+        entries.push((format!("{CREDENTIALS}.{key}"), credential(launch, key, features), true));
+    }
+    for (field, mut entry, is_chosen) in entries {
+        let is_detail = field.starts_with("web_search.") && field != "web_search.enabled";
+        if is_detail && !features.is_searching() {
+            entry = unusable("search is off");
+        } else if is_chosen && entry.delivery == Delivery::NotApplicable {
+            let note = &entry.note;
+            launch.warnings.push(format!("`agent.{field}` has no effect on {agent}: {note}."));
+        }
+        launch.manifest.insert(field, entry);
+    }
+}
+
+/// Goes by what the launch does with the secret, whatever the adapter says.
+fn credential(launch: &Launch, key: &str, features: &Features) -> ManifestEntry {
+    let secret = secret_name(key);
+    if !features.granted().any(|granted| granted == secret) {
+        // Its name is left out, in case that is the secret itself.
+        return unusable("the environment variable that it names is not set");
+    }
+    let wanted = EnvValue::Secret { secret };
+    match launch.env.iter().find(|(_, value)| **value == wanted) {
+        Some((name, _)) => ManifestEntry { delivery: Delivery::Injected, note: name.clone() },
+        None => unusable("it does not search with that provider"),
+    }
+}
+
+fn unusable(note: &str) -> ManifestEntry {
+    ManifestEntry { delivery: Delivery::NotApplicable, note: note.into() }
+}
+
+/// The settings that have a value, by their dotted keys, without the credentials.
+fn fields(features: &Features) -> BTreeMap<String, Value> {
+    let blocks = ["auto_approve", "context_compaction", "web_search"];
+    let mut pending = blocks.map(|key| (key.to_owned(), &features.shown[key])).to_vec();
+    let mut fields = BTreeMap::from([("model".into(), Value::Null)]);
+    while let Some((field, value)) = pending.pop() {
+        match value {
+            _ if field == CREDENTIALS => {}
+            Value::Null => {}
+            Value::Array(items) if items.is_empty() => {}
+            Value::Object(members) => {
+                pending.extend(members.iter().map(|(key, it)| (format!("{field}.{key}"), it)));
+            }
+            _ => _ = fields.insert(field, value.clone()),
+        }
+    }
+    fields
+}

@@ -1,0 +1,112 @@
+//! `checkrein adapter`.
+
+mod table;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use checkrein_agent::{Agent, sample_run};
+use checkrein_gateway::Providers;
+use checkrein_model::config::{Provider, ProviderKind};
+use checkrein_model::{Mistakes, Wire};
+use checkrein_runtime::ResolvedRun;
+use serde_json::json;
+
+use crate::args::ConfigArgs;
+use crate::exit::{Exit, Fault};
+use crate::setup::Setup;
+use crate::terminal::print_table;
+
+#[derive(clap::Subcommand)]
+pub enum AdapterCommand {
+    /// List the agent CLIs, and say which adapters are unverified
+    List(ListArgs),
+    /// Print as JSON how an agent would be started, without starting it
+    Render(RenderArgs),
+}
+
+#[derive(clap::Args)]
+pub struct ListArgs {
+    /// Also list this configuration's `adapters`
+    #[arg(short, long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// Print JSON, with how each setting reaches each agent
+    #[arg(long)]
+    json: bool,
+
+    /// Print the manual's tables
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
+}
+
+#[derive(clap::Args)]
+pub struct RenderArgs {
+    /// The task
+    #[arg(default_value = "PROMPT")]
+    prompt: String,
+
+    #[command(flatten)]
+    config: ConfigArgs,
+
+    /// The model to use
+    #[arg(long, value_name = "PROVIDER/MODEL")]
+    model: Option<String>,
+}
+
+pub async fn adapter(command: AdapterCommand) -> Result<Exit, Fault> {
+    match command {
+        AdapterCommand::List(args) => list(args).await?,
+        AdapterCommand::Render(args) => render(args).await?,
+    }
+    Ok(Exit::Completed)
+}
+
+async fn list(args: ListArgs) -> Result<(), Fault> {
+    let setup = Setup::load(&ConfigArgs { config: args.config, ..ConfigArgs::default() }).await?;
+    let mut rows = Vec::new();
+    for agent in Agent::own(&setup.runtime).await?.iter().chain(&setup.adapters) {
+        rows.extend(table::Row::of(agent).await?);
+    }
+    if args.json {
+        writeln!(io::stdout(), "{}", json!({"object": "list", "data": rows}))?;
+    } else if args.markdown {
+        write!(io::stdout(), "{}", table::markdown(&rows))?;
+    } else {
+        let heading = table::SUMMARY.map(str::to_uppercase);
+        print_table([heading].into_iter().chain(rows.iter().map(table::Row::summary)))?;
+    }
+    Ok(())
+}
+
+async fn render(args: RenderArgs) -> Result<(), Fault> {
+    let Setup { config, agent: settings, runtime, .. } = Setup::load(&args.config).await?;
+    let agent = Agent::load(&runtime, settings.agent(), &config.adapters).await?;
+    let (name, mut llm, mut mistakes) = (agent.name(), config.llm, Mistakes::default());
+    let no_adapter = || Fault::usage(format!("{name} is part of Checkrein, and has no adapter."));
+    let program = &agent.description().ok_or_else(no_adapter)?.program;
+    if llm.providers.is_empty() {
+        let (id, kind) = match agent.wires() {
+            [Wire::Messages, ..] => ("anthropic", ProviderKind::Anthropic),
+            _ => ("openai", ProviderKind::OpenaiCompatible),
+        };
+        llm.providers.push(Provider::new(id, kind));
+    }
+    let providers = Providers::new(&llm, &mut mistakes);
+    mistakes.check()?;
+    let route = providers.select(args.model.as_deref(), name, agent.wires());
+    let run = ResolvedRun { prompt: args.prompt, ..sample_run(&route.map_err(Fault::Usage)?) };
+    let launch = agent.render(&settings, run).await.map_err(Fault::usage)?;
+    let launch = launch.ok_or_else(no_adapter)?;
+
+    let program = settings.command.as_ref().map_or(program.into(), |it| it.to_string_lossy());
+    let rendered = json!({
+        "argv": Vec::from_iter([program.into_owned()].into_iter().chain(launch.args)),
+        "env": launch.env,
+        "files": launch.files,
+        "stdin": launch.stdin,
+        "manifest": launch.manifest,
+        "warnings": launch.warnings,
+    });
+    Ok(writeln!(io::stdout(), "{rendered:#}")?)
+}
