@@ -72,7 +72,7 @@ impl Plan {
 
     /// What a helper needs to run `command`.
     pub fn orders(&self, command: &Command, role: Role, ports: Ports) -> Orders {
-        let proxy = self.proxy.then(|| proxy::variables(ports.proxy)).unwrap_or_default();
+        let proxy = if self.proxy { proxy::variables(ports.proxy) } else { Vec::new() };
         let own = command.env.iter().map(|(name, value)| (name.into(), value.into()));
         Orders {
             argv: command.argv.clone(),
