@@ -9,7 +9,7 @@ const PROMPT: &str = "--help \"me\" with $HOME\n{{ this }}";
 
 /// A reply costs $0.01, and the shortest that a request may be lowered to $0.0512. So there is
 /// money for three.
-const RULES: &str = "agent: {timeout_seconds: 600, context_compaction: {threshold_percent: 90}, sandbox: {skills: skills}}
+const RULES: &str = "agent: {timeout_seconds: 600, context_compaction: {threshold_percent: 90}, sandbox: {image: checkrein-test-agent, skills: skills}}
 policies:
   budget: {handler: cost.cost_budget, factory_params: {max_cost_usd: 0.08}}
   no_evil:
@@ -44,6 +44,17 @@ fn touch(key: &str, file: &str) -> Value {
 }
 
 fn allows_denies_and_stops(agent: &str, kind: &str, shell: &'static str, key: &str) {
+    allows_denies_and_stops_at(Site::new(""), agent, kind, shell, key);
+}
+
+/// Gives what the run said about itself.
+fn allows_denies_and_stops_at(
+    site: Site,
+    agent: &str,
+    kind: &str,
+    shell: &'static str,
+    key: &str,
+) -> String {
     let calls = ["good", "evil", "last", "late"].map(|file| (shell, touch(key, file)));
     let provider = Provider::start(calls.into());
     // Output alone has a price, so that each agent's own prompt makes no difference.
@@ -51,7 +62,7 @@ fn allows_denies_and_stops(agent: &str, kind: &str, shell: &'static str, key: &s
         "cost_input_per_mtok: 1, cost_output_per_mtok: 5",
         "cost_input_per_mtok: 0, cost_output_per_mtok: 100",
     );
-    let site = Site::new(&(config + &probe() + RULES));
+    site.write("c.yaml", config + &probe() + RULES);
     site.write(
         "skills/knots/SKILL.md",
         "---\nname: knots\ndescription: Ties a bowline.\n---\nLoop it.\n",
@@ -82,6 +93,7 @@ fn allows_denies_and_stops(agent: &str, kind: &str, shell: &'static str, key: &s
         let names = format!("{} {} {}", tool["name"], tool["function"]["name"], tool["type"]);
         assert!(!names.to_lowercase().contains("web"), "search is off, and it offers {names}");
     }
+    ran.stderr
 }
 
 #[test]
@@ -106,6 +118,15 @@ fn copilot_cli() {
 #[ignore = "needs claude-code and bubblewrap"]
 fn claude_code() {
     allows_denies_and_stops("claude-code", "anthropic", "Bash", "command");
+}
+
+#[test]
+#[ignore = "needs claude-code and Docker, from .ci/engines"]
+fn claude_code_in_a_container() {
+    let site = Site::new("");
+    site.offer("docker");
+    let said = allows_denies_and_stops_at(site, "claude-code", "anthropic", "Bash", "command");
+    assert!(said.contains("docker (checkrein-test-agent;"), "{said}");
 }
 
 #[test]

@@ -16,6 +16,11 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path).canonicalize().unwrap()
 }
 
+/// The folder of the engines that were started for these tests.
+pub fn engines() -> PathBuf {
+    std::env::var_os("CHECKREIN_TEST_ENGINES").expect("run this test under .ci/engines").into()
+}
+
 /// A `policy_modules` line that loads the test guests.
 pub fn probe() -> String {
     format!("policy_modules: [{:?}]\n", repository("tests/guests/probe.wasm"))
@@ -61,10 +66,19 @@ impl Site {
             .env("HOME", self.path("home"))
             .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))
             .env("MAIN_KEY", KEY)
+            // No engine of the machine's is asked, so a run with no `kind` is native.
+            .env("DOCKER_HOST", format!("unix://{}", self.path("docker.sock").display()))
+            .env("CONTAINER_HOST", format!("unix://{}", self.path("podman.sock").display()))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         command
+    }
+
+    /// Lets runs find `docker` or `podman`, as `.ci/engines` started it.
+    pub fn offer(&self, engine: &str) {
+        let socket = format!("{engine}.sock");
+        std::os::unix::fs::symlink(engines().join(&socket), self.path(&socket)).unwrap();
     }
 
     pub fn checkrein(&self, args: &[&str]) -> Command {

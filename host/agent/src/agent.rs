@@ -11,7 +11,7 @@ use crate::cli::{CliAgent, Features, PACKS, name_of, renderer};
 
 const BUILTIN: &str = "builtin";
 /// One call to the model, with no tools and so no sandbox.
-pub(crate) const NATIVE_LLM: &str = "native-llm";
+pub const NATIVE_LLM: &str = "native-llm";
 
 /// An agent, ready to be run.
 pub struct Agent {
@@ -113,6 +113,16 @@ impl Agent {
     /// Its name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The program behind it, if there is one: `command`, or else the usual name.
+    pub fn program<'a>(&'a self, command: Option<&'a Path>) -> Option<&'a Path> {
+        self.cli.as_ref().map(|cli| cli.program(command))
+    }
+
+    /// Finds that program on this machine.
+    pub fn find_program(&self, command: Option<&Path>) -> Result<Option<PathBuf>, RunError> {
+        self.cli.as_ref().map(|cli| cli.find_program(command)).transpose()
     }
 
     /// What its tools do, beyond those that every agent is known to have.

@@ -45,6 +45,9 @@ pub enum RunError {
         /// What is wrong with it.
         cause: String,
     },
+    /// The kind of sandbox that is named cannot be had.
+    #[error("{0}")]
+    Backend(String),
     /// The sandbox failed.
     #[error(transparent)]
     Sandbox(#[from] checkrein_sandbox::Error),

@@ -10,9 +10,9 @@ mod error;
 mod governor;
 mod run;
 
-pub use agent::Agent;
+pub use agent::{Agent, NATIVE_LLM};
 pub use cli::{sample_run, unrouted};
 pub use clock::{Clock, Pause};
 pub use error::RunError;
 pub use governor::{Admission, Governor, LocalGovernor};
-pub use run::{Outcome, Report, Run, RunPlan, Terms};
+pub use run::{Backend, Outcome, Report, Run, RunPlan, Terms};

@@ -43,6 +43,8 @@ pub enum Command {
     /// Load a configuration, report every mistake, and print the policies in force
     #[command(mut_arg("config", |arg| arg.required_unless_present("preset")))]
     Check(ConfigArgs),
+    /// Report the engines, isolation, agents and providers found, and how to mend what is missing
+    Doctor(crate::doctor::DoctorArgs),
     /// Look at the policies that can be attached
     #[command(subcommand)]
     Policy(PolicyCommand),

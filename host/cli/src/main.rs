@@ -8,6 +8,7 @@ mod check;
 mod client;
 mod data;
 mod demo;
+mod doctor;
 mod eval;
 mod exit;
 mod folders;
@@ -57,6 +58,7 @@ async fn dispatch(command: Command) -> Result<Exit, Fault> {
         Command::Eval(args) => eval::eval(args).await,
         Command::Check(args) => check::check(args).await,
         Command::Adapter(command) => adapter::adapter(command).await,
+        Command::Doctor(args) => doctor::doctor(args).await,
         Command::Policy(command) => policy::policy(command).await,
         Command::Approvals(args) => approvals::approvals(args).await,
         Command::Sessions(args) => sessions::sessions(args).await,

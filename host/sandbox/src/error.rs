@@ -41,6 +41,29 @@ pub enum Error {
          it, or remove the key"
     )]
     Commands,
+    /// The engine would not start a container, or the helper would not run in it.
+    #[error(
+        "cannot start a container of `{image}` ({cause}); check that the engine runs other containers, that it sees TMPDIR and the workspace at the same paths, and that programs can run from TMPDIR"
+    )]
+    Container {
+        /// The image.
+        image: String,
+        /// What the engine or the helper said.
+        cause: String,
+    },
+    /// The image lacks the agent.
+    #[error("the image `{image}` has no program `{}`; add it to the image, give its path there as `agent.command`, or set `agent.sandbox.kind: native`", program.display())]
+    NotInImage {
+        /// What was looked for.
+        program: PathBuf,
+        /// The image.
+        image: String,
+    },
+    /// The engine's API has no way to spell this path.
+    #[error(
+        "cannot mount {0:?} in a container; give it a name in UTF-8 and, for Podman, with no colon"
+    )]
+    Unmountable(PathBuf),
     /// The command has no program.
     #[error("the command is empty; name a program to run")]
     EmptyCommand,

@@ -7,6 +7,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+/// Where programs are looked for if nothing sets `PATH`.
+pub(crate) const USUAL_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+
 /// A way to isolate processes, strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -51,12 +54,19 @@ impl Host {
 
     /// The absolute entries of `PATH`. A relative one would name a folder of the project.
     pub(crate) fn path(&self) -> Vec<PathBuf> {
-        let path = self.var("PATH").unwrap_or(OsStr::new("/usr/local/bin:/usr/bin:/bin"));
+        let path = self.var("PATH").unwrap_or(OsStr::new(USUAL_PATH));
         env::split_paths(path).filter(|folder| folder.is_absolute()).collect()
     }
 
     pub(crate) fn programs(&self, name: &Path) -> impl Iterator<Item = PathBuf> {
         self.path().into_iter().map(move |folder| folder.join(name)).filter(|it| is_program(it))
+    }
+
+    /// Finds a program that runs unconfined, so one that the project supplies is passed over.
+    pub(crate) fn trusted_program(&self, name: &str, workspace: &Path) -> Option<PathBuf> {
+        let planted = |path: &Path| path.starts_with(workspace) && !path.starts_with("/usr/bin");
+        let found = self.programs(Path::new(name)).filter(|path| !planted(path));
+        found.filter_map(|path| path.canonicalize().ok()).find(|real| !planted(real))
     }
 }
 

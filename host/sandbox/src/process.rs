@@ -18,6 +18,8 @@ use tokio::sync::watch;
 
 /// How long the helper has to end its tree before it is killed itself.
 const GRACE: Duration = Duration::from_secs(5);
+/// How long an engine has to remove a container before it is left to do so alone.
+const ENGINES_GRACE: Duration = Duration::from_secs(30);
 
 /// One of a command's output streams. It ends when the tree does.
 pub type Output = Pin<Box<dyn AsyncRead + Send>>;
@@ -34,13 +36,21 @@ pub struct Process {
 
 /// A command and its descendants. They die when this is dropped, or when the host dies.
 ///
-/// Dropping a live tree blocks for the few milliseconds that this takes.
+/// Dropping a live tree blocks until they are gone.
 pub struct Tree {
-    helper: Pid,
+    /// Absent where an engine runs the helper.
+    helper: Option<Pid>,
     lifeline: Arc<UnixStream>,
     status: watch::Receiver<Option<i32>>,
     parent: JoinHandle<()>,
     _needs: Arc<dyn Send + Sync>,
+}
+
+/// The helper's ends of its lifeline and of the command's output.
+pub(crate) struct FarEnds {
+    pub lifeline: UnixStream,
+    pub stdout: io::PipeWriter,
+    pub stderr: io::PipeWriter,
 }
 
 impl Process {
@@ -50,33 +60,49 @@ impl Process {
         orders: Vec<u8>,
         needs: Arc<dyn Send + Sync>,
     ) -> io::Result<Self> {
+        let (started, start) = mpsc::channel();
+        let mut process = Self::on_thread(needs, move |ends, mut line| {
+            // The helper's own environment can be read from inside.
+            helper.env_clear().stdin(OwnedFd::from(ends.lifeline));
+            let child = helper.stdout(ends.stdout).stderr(ends.stderr).spawn();
+            drop(helper);
+            let mut child = child.map_err(|error| started.send(Err(error))).ok()?;
+            let _ = started.send(Ok(Pid::from_child(&child)));
+            // A helper that does not take its orders has ended, and its status says why.
+            let _ = line.write_all(&orders);
+            child.wait().ok().map(exit_code)
+        })?;
+        process.tree.helper = Some(start.recv().map_err(io::Error::other)??);
+        Ok(process)
+    }
+
+    /// Has `run` stand in for a helper that is not our child. It gives the exit code once the
+    /// tree is gone, and must end the tree when the lifeline closes.
+    pub(crate) fn supervise(
+        needs: Arc<dyn Send + Sync>,
+        run: impl FnOnce(FarEnds) -> io::Result<i32> + Send + 'static,
+    ) -> io::Result<Self> {
+        Self::on_thread(needs, |ends, _| run(ends).ok())
+    }
+
+    fn on_thread(
+        needs: Arc<dyn Send + Sync>,
+        run: impl FnOnce(FarEnds, &UnixStream) -> Option<i32> + Send + 'static,
+    ) -> io::Result<Self> {
         let (lifeline, far_end) = UnixStream::pair()?;
         let (stdout, stdout_end) = io::pipe()?;
         let (stderr, stderr_end) = io::pipe()?;
         let (stdout, stderr) = (output(stdout)?, output(stderr)?);
-        // The helper's own environment can be read from inside.
-        helper.env_clear().stdin(OwnedFd::from(far_end)).stdout(stdout_end).stderr(stderr_end);
-
+        let ends = FarEnds { lifeline: far_end, stdout: stdout_end, stderr: stderr_end };
         let lifeline = Arc::new(lifeline);
         let line = Arc::clone(&lifeline);
-        let (started, start) = mpsc::channel();
         let (ended, status) = watch::channel(None);
         // Bubblewrap dies with the thread that started it, so that cannot be one of a pool.
         let parent = thread::Builder::new().name("sandbox".into()).spawn(move || {
-            let child = helper.spawn();
-            drop(helper);
-            match child {
-                Ok(mut child) => {
-                    let _ = started.send(Ok(Pid::from_child(&child)));
-                    // A helper that does not take its orders has ended, and its status says why.
-                    let _ = line.as_ref().write_all(&orders);
-                    let _ = ended.send(child.wait().ok().map(exit_code));
-                }
-                Err(error) => drop(started.send(Err(error))),
-            }
+            let _ = ended.send(run(ends, &line));
         })?;
-        let helper = start.recv().map_err(io::Error::other)??;
-        Ok(Self { stdout, stderr, tree: Tree { helper, lifeline, status, parent, _needs: needs } })
+        let tree = Tree { helper: None, lifeline, status, parent, _needs: needs };
+        Ok(Self { stdout, stderr, tree })
     }
 }
 
@@ -105,8 +131,8 @@ impl Tree {
     }
 
     fn signal(&self, signal: Signal) {
-        if !self.parent.is_finished() {
-            let _ = kill_process(self.helper, signal);
+        if let Some(helper) = self.helper.filter(|_| !self.parent.is_finished()) {
+            let _ = kill_process(helper, signal);
         }
     }
 }
@@ -115,7 +141,7 @@ impl Drop for Tree {
     fn drop(&mut self) {
         self.cut_lifeline();
         // A process that outlived the removal of the run's folder could write to it again.
-        let deadline = Instant::now() + GRACE;
+        let deadline = Instant::now() + if self.helper.is_some() { GRACE } else { ENGINES_GRACE };
         while !self.parent.is_finished() && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(1));
         }

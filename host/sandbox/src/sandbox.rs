@@ -9,7 +9,7 @@ pub struct Spec {
     pub workspace: PathBuf,
     /// The workspace itself, parts of it, or none: what may be changed. Each has no link in it.
     pub write_paths: Vec<PathBuf>,
-    /// The agent, as [`find_program`](crate::find_program) found it.
+    /// The agent, as [`find_program`](crate::find_program) found it, or as an image knows it.
     pub program: Option<PathBuf>,
     /// More files and folders to show read-only. Each must exist.
     pub read_paths: Vec<PathBuf>,
@@ -38,7 +38,7 @@ pub struct Spec {
 /// How well a sandbox holds.
 #[derive(Clone, Debug)]
 pub struct Isolation {
-    /// The mechanism: `bubblewrap`, `landlock` or `none`.
+    /// The mechanism: `docker`, `podman`, `bubblewrap`, `landlock` or `none`.
     pub name: &'static str,
     /// Plain sentences on what is not enforced, and the remedy.
     pub gaps: Vec<String>,

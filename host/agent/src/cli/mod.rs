@@ -118,9 +118,14 @@ impl CliAgent {
         &self.features
     }
 
-    /// Finds the program at `command`, or else by its usual name.
+    /// `command`, or else the program's usual name.
+    pub fn program<'a>(&'a self, command: Option<&'a Path>) -> &'a Path {
+        command.unwrap_or(Path::new(&self.description.program))
+    }
+
+    /// Finds the program on this machine.
     pub fn find_program(&self, command: Option<&Path>) -> Result<PathBuf, RunError> {
-        let program = command.unwrap_or(Path::new(&self.description.program));
+        let program = self.program(command);
         checkrein_sandbox::find_program(program).ok_or_else(|| RunError::MissingProgram {
             program: program.into(),
             install: self.description.install.clone(),

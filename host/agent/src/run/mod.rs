@@ -1,5 +1,6 @@
 //! A run from its plan to its report.
 
+mod backend;
 mod ending;
 mod stage;
 mod task;
@@ -11,12 +12,13 @@ use std::pin::pin;
 use std::time::Duration;
 
 use checkrein_gateway::Route;
-use checkrein_model::config::AgentSettings;
+use checkrein_model::config::{AgentSettings, SandboxKind};
 use checkrein_model::{Objection, SessionId, Usage};
 use checkrein_runtime::{Launch, ResolvedRun};
 use checkrein_sandbox::Isolation;
 use serde::Serialize;
 
+pub use backend::Backend;
 pub use ending::Ending;
 use stage::Staging;
 use task::Task;
@@ -83,16 +85,25 @@ pub struct Run {
 }
 
 impl Run {
-    /// Finds the agent's program. Nothing is sent or started yet.
-    pub fn prepare(plan: RunPlan) -> Result<Self, RunError> {
-        let RunPlan { agent, settings, prompt, workspace, hidden, protected, helper } = plan;
+    /// Chooses the back end, and finds the agent's program. The agent is not started yet.
+    pub async fn prepare(plan: RunPlan) -> Result<Self, RunError> {
+        let RunPlan { agent, mut settings, prompt, workspace, hidden, protected, helper } = plan;
+        if agent.name == NATIVE_LLM {
+            // It makes no sandbox, so it needs no engine.
+            settings.sandbox.kind = Some(SandboxKind::Native);
+        }
+        let backend = Backend::choose(&settings.sandbox, &workspace).await?;
+        let program = match backend.image {
+            // The image is searched as the sandbox is made.
+            Some(_) => agent.program(settings.command.as_deref()).map(PathBuf::from),
+            None => agent.find_program(settings.command.as_deref())?,
+        };
         let Agent { name, cli } = agent;
         let cli = cli.map(|cli| cli.with(Features::new(&settings).with_secrets()));
-        let program =
-            cli.as_ref().map(|cli| cli.find_program(settings.command.as_deref())).transpose()?;
-        let terms = Terms::configured(&settings.sandbox, &workspace)?;
+        let terms = Terms::configured(&settings.sandbox, &workspace, &backend)?;
         let timeout = (name != NATIVE_LLM).then(|| settings.timeout());
         let staging = Staging {
+            backend,
             cli: cli.zip(program),
             workspace,
             hidden,

@@ -9,14 +9,15 @@ use checkrein_sandbox::{Patterns, Sandbox, Spec};
 use tokio::net::UnixListener;
 use tokio::task::JoinSet;
 
-use super::Terms;
 use super::worker::{CliWorker, Worker};
+use super::{Backend, Terms};
 use crate::builtin::{self, Builtin};
 use crate::cli::CliAgent;
 use crate::{Governor, RunError};
 
 /// What is needed to set an agent up.
 pub struct Staging {
+    pub backend: Backend,
     /// The adapter and the program, unless the agent is the built-in one.
     pub cli: Option<(CliAgent, PathBuf)>,
     pub workspace: PathBuf,
@@ -43,7 +44,7 @@ impl Staging {
             [(&settings.skills, ".agents/skills"), (&settings.templates, ".agents/templates")];
         let lent = lent.into_iter().filter_map(|(folder, at)| Some((folder.clone()?, at.into())));
         let own_programs = builtin::PROGRAMS.into_iter().filter(|_| cli.is_none()).map(Into::into);
-        let sandbox = checkrein_sandbox::native(Spec {
+        let spec = Spec {
             workspace: self.workspace,
             write_paths: terms.write_paths.clone(),
             program: cli.as_ref().map(|(_, program)| program.clone()),
@@ -63,8 +64,8 @@ impl Staging {
                 .clone()
                 .map(|it| it.into_iter().chain(own_programs).collect()),
             proxy: terms.network.is_open(),
-        })
-        .await?;
+        };
+        let sandbox = self.backend.make(spec).await?;
 
         let mut listener = JoinSet::new();
         let worker = match cli {

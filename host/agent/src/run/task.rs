@@ -56,7 +56,7 @@ impl Task {
         if terms.needs_bubblewrap && !stage.sandbox.isolation().is_bubblewrap() {
             return Ok(Some((
                 Outcome::Stopped,
-                "a policy requires bubblewrap, which does not work here. Install it".into(),
+                "a policy requires bubblewrap, which is not in use. Install it, and set `agent.sandbox.kind: native`".into(),
             )));
         }
         announce(&terms, stage.sandbox.isolation());

@@ -7,11 +7,16 @@ use checkrein_model::{Event, EventData, Origin, ToolCall};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::Backend;
 use crate::RunError;
 
 /// What a run's sandbox allows.
 #[derive(Debug, PartialEq)]
 pub struct Terms {
+    /// `native`, `docker` or `podman`.
+    pub kind: &'static str,
+    /// Why that one, in a few words.
+    pub why: String,
     /// The parts of the workspace that can be changed.
     pub write_paths: Vec<PathBuf>,
     /// What else can be read.
@@ -47,6 +52,7 @@ impl Terms {
     pub(super) fn configured(
         settings: &SandboxSettings,
         workspace: &Path,
+        backend: &Backend,
     ) -> Result<Self, RunError> {
         let writable = settings.workspace == Some(Access::ReadWrite);
         let parts = settings.write_paths.clone().unwrap_or(vec![".".into()]);
@@ -55,6 +61,8 @@ impl Terms {
             real.filter(|real| real.starts_with(workspace)).ok_or(RunError::WritePath(part))
         };
         Ok(Self {
+            kind: backend.kind(),
+            why: backend.why.clone(),
             write_paths: parts
                 .into_iter()
                 .filter(|_| writable)
@@ -75,7 +83,7 @@ impl Terms {
         let texts =
             |paths: &[PathBuf]| paths.iter().map(|path| path.to_string_lossy()).collect::<Value>();
         let sandbox = json!({
-            "type": "native",
+            "type": self.kind,
             "allow_network": self.network.is_open(),
             "read_paths": texts(&self.read_paths),
             "write_paths": texts(&self.write_paths),
@@ -96,10 +104,12 @@ impl Terms {
         })?;
         let needs_bubblewrap = match asked.kind.as_deref() {
             None | Some("native" | "none") => false,
+            Some(own) if own == self.kind => false,
             Some("linux_bwrap") => true,
             Some(other) => {
                 return Err(format!(
-                    "a policy requires the sandbox `{other}`, which this system does not have"
+                    "a policy requires the sandbox `{other}`, and this run's is `{}`",
+                    self.kind
                 ));
             }
         };
@@ -121,6 +131,7 @@ impl Terms {
                 _ => self.network,
             },
             needs_bubblewrap: self.needs_bubblewrap || needs_bubblewrap,
+            ..self
         })
     }
 }

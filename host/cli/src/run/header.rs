@@ -56,7 +56,7 @@ pub fn confinement(workspace: &Path, terms: &Terms, isolation: &Isolation) -> Li
     };
     let mut lines = vec![
         ("workspace", format!("{} ({access})", workspace.display())),
-        ("sandbox", isolation.name.into()),
+        ("sandbox", format!("{} ({})", isolation.name, terms.why)),
     ];
     if terms.network.is_open() {
         let others = (terms.network.unlisted == Unlisted::Policies)

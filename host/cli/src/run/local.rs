@@ -31,7 +31,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let Setup { config, providers, server_policies, agent_policies, sources, .. } = setup;
     let (providers, route) =
         model::choose(config.llm, providers, args.model.take(), &agent).await?;
-    let ready = Ready::new(&mut args, agent, settings, sources)?;
+    let ready = Ready::new(&mut args, agent, settings, sources).await?;
 
     let (_, store) = data::open(args.server.data_dir, &config.store)?;
     let outside =

@@ -2,7 +2,7 @@
 
 mod header;
 mod local;
-mod model;
+pub mod model;
 mod narrator;
 mod remote;
 
@@ -50,7 +50,7 @@ struct Ready {
 }
 
 impl Ready {
-    fn new(
+    async fn new(
         args: &mut RunArgs,
         agent: Agent,
         settings: AgentSettings,
@@ -69,7 +69,7 @@ impl Ready {
             protected,
             helper: env::current_exe()?,
         };
-        Ok(Self { run: Run::prepare(plan).map_err(fault)?, agent: name, workspace })
+        Ok(Self { run: Run::prepare(plan).await.map_err(fault)?, agent: name, workspace })
     }
 
     async fn perform(

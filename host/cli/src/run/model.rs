@@ -20,15 +20,27 @@ const FROM_ENVIRONMENT: [(&str, ProviderKind, &str, &str); 2] = [
 /// Refuses now whatever would fail at the agent's first request.
 pub async fn choose(
     mut llm: Llm,
-    mut providers: Arc<Providers>,
+    providers: Arc<Providers>,
     asked: Option<String>,
     agent: &Agent,
 ) -> Result<(Arc<Providers>, Route), Fault> {
     let asked = asked.or(llm.default_model.take());
+    let providers = complete(&mut llm, providers, asked.as_deref())?;
+    providers.refresh_catalog(folders::cache().as_deref()).await;
+    let route = providers.choose(asked.as_deref(), agent.name(), agent.wires());
+    Ok((providers, route.map_err(Fault::Usage)?))
+}
+
+/// Where no provider is configured, takes those that the environment has a key for.
+pub fn complete(
+    llm: &mut Llm,
+    mut providers: Arc<Providers>,
+    asked: Option<&str>,
+) -> Result<Arc<Providers>, Fault> {
     if llm.providers.is_empty() {
-        llm.providers = discover(asked.as_deref());
+        llm.providers = discover(asked);
         let mut mistakes = Mistakes::default();
-        providers = Arc::new(Providers::new(&llm, &mut mistakes));
+        providers = Arc::new(Providers::new(llm, &mut mistakes));
         mistakes.check()?;
     }
     if llm.providers.is_empty() {
@@ -37,9 +49,7 @@ pub async fn choose(
              `checkrein demo` needs neither.",
         ));
     }
-    providers.refresh_catalog(folders::cache().as_deref()).await;
-    let route = providers.choose(asked.as_deref(), agent.name(), agent.wires());
-    Ok((providers, route.map_err(Fault::Usage)?))
+    Ok(providers)
 }
 
 fn discover(model: Option<&str>) -> Vec<Provider> {

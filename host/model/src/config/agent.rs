@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::label::{self, Labels};
 use super::written::{Source, Written};
-use super::{NetworkSettings, PolicyEntries};
+use super::{ContainerEngine, ContainerLimits, NetworkSettings, PolicyEntries, SandboxKind};
 use crate::{Document, Mistakes, Place};
 
 /// The `agent` block, and also the whole of an `--agent-config` file. An absent key inherits.
@@ -56,6 +56,14 @@ pub struct AgentSettings {
 pub struct SandboxSettings {
     /// The back end.
     pub kind: Option<SandboxKind>,
+    /// Which engine makes containers.
+    pub engine: Option<ContainerEngine>,
+    /// The image that a container is made of. It is never pulled.
+    pub image: Option<String>,
+    /// The engine's socket, for the kind `docker_socket`.
+    pub socket: Option<PathBuf>,
+    /// The most that a container may use.
+    pub limits: ContainerLimits,
     /// Whether the agent may change the workspace.
     pub workspace: Option<Access>,
     /// More files and folders that the agent may read.
@@ -76,14 +84,6 @@ pub struct SandboxSettings {
     pub templates: Option<PathBuf>,
     /// What the agent may connect to.
     pub network: NetworkSettings,
-}
-
-/// A sandbox back end.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum SandboxKind {
-    /// The kernel's own isolation, with no container engine.
-    Native,
 }
 
 /// What may be done to a folder.
@@ -165,6 +165,7 @@ impl AgentSettings {
         written.resolve("command", self.command.iter_mut().filter(is_path));
         written.resolve("sandbox.commands", sandbox.commands.iter_mut().flatten().filter(is_path));
         written.resolve("sandbox.read_paths", sandbox.read_paths.iter_mut().flatten());
+        written.resolve("sandbox.socket", &mut sandbox.socket);
         written.resolve("sandbox.skills", &mut sandbox.skills);
         written.resolve("sandbox.templates", &mut sandbox.templates);
     }
@@ -175,6 +176,7 @@ impl AgentSettings {
         self.web_search.settle(&place.under(&["web_search"]), mistakes);
         self.policies.settle(&place.under(&["policies"]));
         label::check_labels(&self.labels, &place.under(&["labels"]), mistakes);
+        self.sandbox.check_container(&place.under(&["sandbox"]), mistakes);
         self.sandbox.check_lists(&place.under(&["sandbox"]), mistakes);
         self.resolve_paths();
     }

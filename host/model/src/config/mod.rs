@@ -2,6 +2,7 @@
 
 mod agent;
 mod catalog;
+mod container;
 mod features;
 mod flat_entry;
 mod grants;
@@ -23,8 +24,9 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use agent::{Access, AgentSettings, Layer, SandboxKind, SandboxSettings, Workspaces};
+pub use agent::{Access, AgentSettings, Layer, SandboxSettings, Workspaces};
 pub use catalog::{Catalog, ModelFacts, Tier, Tiers};
+pub use container::{ContainerEngine, ContainerLimits, SandboxKind};
 pub use features::{Compaction, SEARCH_CREDENTIALS, Searxng, WebSearch, is_variable_name};
 pub use flat_entry::FlatEntry;
 pub use grants::{Grants, HttpGrant, LlmGrant};

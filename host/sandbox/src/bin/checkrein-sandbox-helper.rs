@@ -12,7 +12,7 @@ use checkrein_sandbox::{HELPER_ARG, helper_main};
 fn main() -> io::Result<ExitCode> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [HELPER_ARG] => return Ok(helper_main()),
+        [HELPER_ARG, ..] => return Ok(helper_main()),
         ["tcp", address] => drop(TcpStream::connect(address)?),
         ["udp", address] => drop(UdpSocket::bind("127.0.0.1:0")?.send_to(b"ping", address)?),
         ["unix", path] => drop(UnixStream::connect(path)?),

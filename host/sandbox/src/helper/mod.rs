@@ -5,6 +5,7 @@
 
 mod commands;
 mod confine;
+mod find;
 mod orders;
 mod reaper;
 mod sockets;
@@ -22,6 +23,7 @@ use tokio::sync::mpsc;
 
 pub(crate) use commands::Commands;
 pub(crate) use confine::{Confinement, Kernel};
+pub(crate) use find::FIND_ARG;
 pub(crate) use orders::{Orders, Role};
 
 use crate::forward::forward;
@@ -29,13 +31,16 @@ use crate::forward::forward;
 /// The first argument with which [`Spec::helper`](crate::Spec::helper) is started.
 pub const HELPER_ARG: &str = "__sandbox-helper";
 
-const SETUP_FAILED: i32 = 125;
+pub(crate) const SETUP_FAILED: i32 = 125;
 const CANNOT_RUN: i32 = 126;
 const NOT_FOUND: i32 = 127;
-const KILLED: i32 = 128 + libc::SIGKILL;
+pub(crate) const KILLED: i32 = 128 + libc::SIGKILL;
 
 /// Runs the helper. Call it before starting any runtime, and exit with what it returns.
 pub fn helper_main() -> ExitCode {
+    if let Some(code) = find::answer() {
+        return code;
+    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let code = runtime.and_then(|runtime| runtime.block_on(run())).unwrap_or_else(|error| {
         complain(format_args!("cannot set up the sandbox: {error}"));

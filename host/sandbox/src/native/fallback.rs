@@ -3,9 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use super::plan::{Plan, Ports};
-use super::view::{Access, View};
 use crate::helper::{Confinement, Kernel};
+use crate::plan::{Access, Plan, Ports, View};
 
 /// What bubblewrap would have made afresh.
 const READ: &[&str] = &["/proc", "/etc/group", "/etc/hosts", "/etc/nsswitch.conf", "/etc/passwd"];

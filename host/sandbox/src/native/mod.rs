@@ -2,13 +2,6 @@
 
 mod bubblewrap;
 mod fallback;
-mod folder;
-mod plan;
-mod rust;
-mod system;
-mod toolchains;
-mod view;
-mod workspace;
 
 use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
@@ -22,10 +15,9 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use self::bubblewrap::Bubblewrap;
-use self::plan::{Plan, Ports};
-pub use self::workspace::Patterns;
 use crate::forward::forward;
 use crate::helper::{Confinement, Kernel, Role};
+use crate::plan::{PORTS, Plan, Ports, System};
 use crate::{Command, Error, HELPER_ARG, Host, Isolation, Mode, Process, Sandbox, Spec};
 
 /// A trial takes milliseconds. This only bounds one that hangs.
@@ -45,7 +37,8 @@ pub async fn native_on(spec: Spec, host: Host) -> Result<Box<dyn Sandbox>, Error
         return Err(Error::Commands);
     }
     let surroundings = host.clone();
-    let plan = tokio::task::spawn_blocking(move || Plan::new(&spec, &surroundings)).await;
+    let plan =
+        tokio::task::spawn_blocking(move || Plan::new(&spec, &surroundings, System::Host)).await;
     let plan = Arc::new(plan.map_err(|error| Error::Start(io::Error::other(error)))??);
     Ok(Box::new(match Native::bubblewrap(&plan, &host).await {
         Ok(sandbox) => sandbox,
@@ -87,13 +80,13 @@ impl Native {
         if host.mode != Mode::Bubblewrap {
             return Err(Unavailable::NotWanted);
         }
-        let program = bubblewrap::find(host, &plan.workspace);
+        let program = host.trusted_program("bwrap", &plan.workspace);
         let bubblewrap = Bubblewrap::new(program.ok_or(Unavailable::Missing)?, plan);
         let sandbox = Self {
             plan: Arc::clone(plan),
             enforcer: Enforcer::Bubblewrap(bubblewrap.map_err(Unavailable::broken)?),
             isolation: Isolation { name: "bubblewrap", gaps: plan.gaps.clone() },
-            ports: bubblewrap::PORTS,
+            ports: PORTS,
         };
         tokio::time::timeout(TRIAL, sandbox.trial()).await.map_err(Unavailable::broken)??;
         Ok(sandbox)

@@ -1,12 +1,12 @@
 //! The allowlist of programs, and what a command inherits.
 
-use checkrein_sandbox::{Error, Mode, native_on};
+use checkrein_sandbox::{Error, native_on};
 use rustix::io::{FdFlags, fcntl_setfd};
 
-use crate::machine::{Machine, argv, run, sh};
+use crate::machine::{Machine, Mode, argv, run, sh};
 
-in_modes!([bubblewrap, landlock]: only_listed_programs_the_agent_and_the_shell_are_executed);
-in_modes!([bubblewrap, landlock, bare]: a_descriptor_of_the_caller_is_not_inherited);
+in_modes!([docker, podman, bubblewrap, landlock]: only_listed_programs_the_agent_and_the_shell_are_executed);
+in_modes!([docker, podman, bubblewrap, landlock, bare]: a_descriptor_of_the_caller_is_not_inherited);
 
 async fn only_listed_programs_the_agent_and_the_shell_are_executed(mode: Mode) {
     let mut machine = Machine::new(mode);
@@ -14,6 +14,9 @@ async fn only_listed_programs_the_agent_and_the_shell_are_executed(mode: Mode) {
     machine.executable("home/work/bin/cat", "#!/bin/sh\n");
     machine.put_on_path("home/work/bin");
     machine.spec.program = Some(agent.clone());
+    if matches!(mode, Mode::Docker | Mode::Podman) {
+        machine.spec.read_paths = vec![agent.clone()];
+    }
     machine.spec.commands = Some(["cat", "cp", "ln", "absent"].map(Into::into).into());
     let sandbox = machine.sandbox().await;
     assert_eq!(run(&*sandbox, argv(&[agent.to_str().unwrap()])).await.stdout, "agent\n");

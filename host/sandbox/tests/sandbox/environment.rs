@@ -1,12 +1,12 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use checkrein_sandbox::{Command, Mode};
+use checkrein_sandbox::Command;
 use tokio::io::AsyncReadExt;
 
-use crate::machine::{Machine, argv, run, script, sh};
+use crate::machine::{Machine, Mode, argv, run, script, sh};
 
-in_modes!([bubblewrap, landlock, bare]:
+in_modes!([docker, podman, bubblewrap, landlock, bare]:
     the_environment_holds_nothing_of_the_hosts,
     the_hosts_environment_cannot_be_read_from_proc,
     a_token_is_in_no_argument_list,

@@ -1,17 +1,15 @@
 use std::fs;
 
-use checkrein_sandbox::Mode;
+use crate::machine::{Machine, Mode, has_gap, sh};
 
-use crate::machine::{Machine, has_gap, sh};
-
-in_modes!([bubblewrap, landlock]:
+in_modes!([docker, podman, bubblewrap, landlock]:
     home_is_hidden_but_for_the_workspace_and_read_paths,
     the_workspace_changes_only_when_writable,
     a_link_out_of_the_workspace_cannot_be_written_through,
     hidden_paths_are_masked_in_a_read_only_workspace,
     a_workspace_that_is_home_is_reported,
 );
-in_modes!([bubblewrap]:
+in_modes!([docker, podman, bubblewrap]:
     git_hooks_and_config_stay_as_they_are,
     hidden_paths_cannot_be_moved_into_view,
     tmp_is_the_runs_own,
@@ -114,7 +112,11 @@ async fn system_folders_and_kernel_settings_are_read_only(mode: Mode) {
     let machine = Machine::new(mode);
     let sandbox = machine.sandbox().await;
     for path in ["/", "/usr", "/etc", "/etc/hosts", "/proc/sys/kernel/core_pattern"] {
-        assert_eq!(sh(&*sandbox, &format!("test ! -w {path}")).await.code, 0, "{path}");
+        // Busybox's `test -w` is always true for root. Neither of these changes what is there.
+        let attempt = format!("if test -d {path}; then touch {path}; else true >>{path}; fi");
+        let ended = sh(&*sandbox, &attempt).await;
+        let is_refused = ["Read-only", "denied"].iter().any(|it| ended.stderr.contains(it));
+        assert!(ended.code != 0 && is_refused, "{path}: {ended:?}");
     }
     assert_eq!(sh(&*sandbox, "test ! -e /etc/shadow").await.code, 0);
 }

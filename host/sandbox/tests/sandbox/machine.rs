@@ -3,14 +3,66 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use checkrein_sandbox::{Command, Host, Mode, Process, Sandbox, Spec, find_program, native_on};
+use checkrein_sandbox::{
+    Command, Engine, Error, Host, Limits, Process, Sandbox, Spec, Whereabouts, container,
+    find_program, native_on,
+};
 use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
 
 pub const HELPER: &str = env!("CARGO_BIN_EXE_checkrein-sandbox-helper");
 
+/// A few of this machine's programs, and Busybox for the rest.
+pub const IMAGE: &str = "checkrein-test";
+
+/// What enforces a sandbox.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Docker,
+    Podman,
+    Bubblewrap,
+    Landlock,
+    Bare,
+}
+
+impl Mode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Docker => "docker",
+            Self::Podman => "podman",
+            Self::Bubblewrap => "bubblewrap",
+            Self::Landlock => "landlock",
+            Self::Bare => "none",
+        }
+    }
+
+    pub fn socket(self) -> PathBuf {
+        engines().join(format!("{}.sock", self.name()))
+    }
+}
+
+/// The folder of the engines that were started for these tests.
+pub fn engines() -> PathBuf {
+    std::env::var_os("CHECKREIN_TEST_ENGINES").expect("run this test under .ci/engines").into()
+}
+
+/// The helper as a command inside, where it plays a client.
+pub fn helper(sandbox: &dyn Sandbox, arguments: &[&str]) -> Command {
+    let start: &[&str] = match sandbox.isolation().name {
+        "docker" | "podman" => {
+            &["/.checkrein/loader", "--library-path", "/.checkrein", "/.checkrein/helper"]
+        }
+        _ => &[HELPER],
+    };
+    argv(&[start, arguments].concat())
+}
+
 pub struct Machine {
+    mode: Mode,
+    pub image: &'static str,
+    pub limits: Limits,
     root: TempDir,
     pub spec: Spec,
     pub host: Host,
@@ -35,7 +87,20 @@ impl Machine {
             ("HOME".into(), root.path().join("home").into()),
             ("PATH".into(), std::env::join_paths(path).unwrap()),
         ];
-        Self { root, spec, host: Host { mode, env: env.into() } }
+        let strongest = match mode {
+            Mode::Bare => checkrein_sandbox::Mode::Bare,
+            Mode::Landlock => checkrein_sandbox::Mode::Landlock,
+            _ => checkrein_sandbox::Mode::Bubblewrap,
+        };
+        let limits = Limits { memory_mb: 512, cpus: 2.0, processes: 256 };
+        Self {
+            mode,
+            image: IMAGE,
+            limits,
+            root,
+            spec,
+            host: Host { mode: strongest, env: env.into() },
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -71,15 +136,24 @@ impl Machine {
         self.host.env.insert("PATH".into(), path);
     }
 
+    pub async fn engine(&self) -> Arc<Engine> {
+        let place = Whereabouts::Socket(self.mode.socket());
+        Engine::connect(&place, &self.host, &self.spec.workspace).await.unwrap()
+    }
+
+    pub async fn try_sandbox(&self) -> Result<Box<dyn Sandbox>, Error> {
+        let (spec, host) = (self.spec.clone(), self.host.clone());
+        if matches!(self.mode, Mode::Docker | Mode::Podman) {
+            let image = self.engine().await.image(self.image).await.unwrap();
+            return container(spec, host, image, self.limits).await;
+        }
+        native_on(spec, host).await
+    }
+
     /// Fails if the mode that was asked for is not to be had.
     pub async fn sandbox(&self) -> Box<dyn Sandbox> {
-        let sandbox = native_on(self.spec.clone(), self.host.clone()).await.unwrap();
-        let name = match self.host.mode {
-            Mode::Bubblewrap => "bubblewrap",
-            Mode::Landlock => "landlock",
-            Mode::Bare => "none",
-        };
-        assert_eq!(sandbox.isolation().name, name, "{:?}", sandbox.isolation());
+        let sandbox = self.try_sandbox().await.unwrap();
+        assert_eq!(sandbox.isolation().name, self.mode.name(), "{:?}", sandbox.isolation());
         sandbox
     }
 

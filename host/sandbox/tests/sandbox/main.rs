@@ -1,7 +1,7 @@
 //! Real processes in real sandboxes.
 //!
 //! `cargo test -p checkrein-sandbox -- --include-ignored` also runs the tests that need
-//! bubblewrap or Landlock.
+//! bubblewrap or Landlock and, under `.ci/engines`, those that need Docker or Podman.
 
 #![allow(clippy::unwrap_used)]
 
@@ -13,25 +13,40 @@ macro_rules! in_modes {
         #[tokio::test]
         #[ignore = "needs bubblewrap"]
         async fn bubblewrap() {
-            super::$test(checkrein_sandbox::Mode::Bubblewrap).await;
+            super::$test(crate::machine::Mode::Bubblewrap).await;
+        }
+    };
+    (@docker $test:ident) => {
+        #[tokio::test]
+        #[ignore = "needs Docker, from .ci/engines"]
+        async fn docker() {
+            super::$test(crate::machine::Mode::Docker).await;
+        }
+    };
+    (@podman $test:ident) => {
+        #[tokio::test]
+        #[ignore = "needs Podman, from .ci/engines"]
+        async fn podman() {
+            super::$test(crate::machine::Mode::Podman).await;
         }
     };
     (@landlock $test:ident) => {
         #[tokio::test]
         #[ignore = "needs Landlock"]
         async fn landlock() {
-            super::$test(checkrein_sandbox::Mode::Landlock).await;
+            super::$test(crate::machine::Mode::Landlock).await;
         }
     };
     (@bare $test:ident) => {
         #[tokio::test]
         async fn bare() {
-            super::$test(checkrein_sandbox::Mode::Bare).await;
+            super::$test(crate::machine::Mode::Bare).await;
         }
     };
 }
 
 mod commands;
+mod containers;
 mod environment;
 mod files;
 mod machine;

@@ -1,20 +1,20 @@
 use std::net::{TcpListener, UdpSocket};
 
-use checkrein_sandbox::{Command, Mode, Sandbox};
+use checkrein_sandbox::{Command, Sandbox};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{UnixListener, UnixStream};
 
-use crate::machine::{HELPER, Machine, argv, has_gap, run};
+use crate::machine::{Machine, Mode, argv, has_gap, helper, run};
 
-in_modes!([bubblewrap, landlock, bare]:
+in_modes!([docker, podman, bubblewrap, landlock, bare]:
     commands_reach_the_gateway_at_the_same_time,
     the_gateway_sees_a_hang_up,
     the_gateway_is_out_of_reach_unless_asked_for,
 );
-in_modes!([bubblewrap, landlock]: nothing_but_the_gateway_can_be_reached);
+in_modes!([docker, podman, bubblewrap, landlock]: nothing_but_the_gateway_can_be_reached);
 
 fn ask(sandbox: &dyn Sandbox) -> Command {
-    argv(&[HELPER, "ask", sandbox.gateway_url().strip_prefix("http://").unwrap()])
+    helper(sandbox, &["ask", sandbox.gateway_url().strip_prefix("http://").unwrap()])
 }
 
 async fn question(gateway: &UnixListener) -> UnixStream {
@@ -76,7 +76,7 @@ async fn nothing_but_the_gateway_can_be_reached(mode: Mode) {
     // Without isolation every server is reached, which shows that the client works.
     for sandbox in [machine.sandbox().await, Machine::new(Mode::Bare).sandbox().await] {
         for (kind, address) in &servers {
-            let sent = run(&*sandbox, argv(&[HELPER, kind, address])).await.code == 0;
+            let sent = run(&*sandbox, helper(&*sandbox, &[kind, address])).await.code == 0;
             let reached = sent && (*kind != "udp" || udp.recv(&mut [0; 4]).is_ok());
             let gap = if *kind == "tcp" { "TCP is not restricted" } else { "other than TCP" };
             assert_eq!(reached, has_gap(&*sandbox, gap), "{kind}: {:?}", sandbox.isolation());

@@ -1,11 +1,11 @@
 use std::fs;
 
-use checkrein_sandbox::{Command, Mode, Process, Sandbox};
+use checkrein_sandbox::{Command, Process, Sandbox};
 use tokio::io::AsyncReadExt;
 
-use crate::machine::{Machine, argv, run, script, sh};
+use crate::machine::{Machine, Mode, argv, run, script, sh};
 
-in_modes!([bubblewrap, landlock, bare]:
+in_modes!([docker, podman, bubblewrap, landlock, bare]:
     input_arrives_whole_and_is_closed,
     the_status_is_reported_as_a_shell_would,
     killing_leaves_no_process_and_no_late_file,
@@ -34,7 +34,8 @@ async fn daemon(sandbox: &dyn Sandbox, rest: &str) -> (Process, String) {
 async fn input_arrives_whole_and_is_closed(mode: Mode) {
     let machine = Machine::new(mode);
     let sandbox = machine.sandbox().await;
-    let long = "line\n\0é".repeat(200_000);
+    // Its last two bytes are the keys with which a user detaches from a container.
+    let long = "line\n\0é\x10\x11".repeat(200_000);
     for (program, input, output) in [("cat", "", ""), ("cat", &long, &long), ("true", &long, "")] {
         let ended = run(&*sandbox, Command { stdin: input.into(), ..argv(&[program]) }).await;
         assert!(ended.code == 0 && ended.stdout == output, "{program}: {}", ended.stderr);

@@ -4,16 +4,16 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use checkrein_sandbox::{Error, Mode, find_program, native_on};
+use checkrein_sandbox::{Error, find_program, native_on};
 
-use crate::machine::{Machine, sh};
+use crate::machine::{Machine, Mode, sh};
 
-in_modes!([bubblewrap, landlock]:
+in_modes!([docker, podman, bubblewrap, landlock]:
     secrets_and_agent_settings_are_hidden_at_any_depth,
     a_link_does_not_bring_settings_into_view,
     lent_folders_are_read_only_for_a_child_of_a_child,
 );
-in_modes!([bubblewrap]:
+in_modes!([docker, podman, bubblewrap]:
     settings_planted_by_one_run_are_hidden_from_the_next,
     a_commit_keeps_hidden_files_as_they_were,
     git_works_in_a_subfolder_and_a_worktree_and_its_hooks_stay_shut,

@@ -2,9 +2,9 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 
-use checkrein_sandbox::{Command, Error, Mode, find_program, native_on};
+use checkrein_sandbox::{Command, Error, find_program, native_on};
 
-use crate::machine::{Machine, has_gap, sh};
+use crate::machine::{Machine, Mode, has_gap, sh};
 
 #[tokio::test]
 async fn without_a_working_bubblewrap_it_falls_back_and_says_why() {

@@ -1,6 +1,4 @@
-use checkrein_sandbox::Mode;
-
-use crate::machine::{Machine, argv, run, sh};
+use crate::machine::{Machine, Mode, argv, run, sh};
 
 in_modes!([bubblewrap, landlock]:
     a_toolchain_under_home_runs_but_cannot_be_changed,

@@ -65,7 +65,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let (agent, settings) = agent(&args, settings, &runtime, &config.adapters).await?;
     let tools = agent.tools();
     let wish = Wish::new(args.model.take().or(config.llm.default_model), agent.wires());
-    let ready = Ready::new(&mut args, agent, settings, sources)?;
+    let ready = Ready::new(&mut args, agent, settings, sources).await?;
 
     let narrator = Arc::new(Narrator::new(args.json));
     let clock = Clock::new(narrator.clone());

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::native::view::{Access, View};
+use crate::plan::view::{Access, View};
 
 /// The most that is read of one of git's own files.
 const MOST_BYTES: u64 = 1 << 20;

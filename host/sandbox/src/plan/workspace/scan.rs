@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use super::patterns::{Patterns, Sight};
 use crate::Error;
-use crate::native::view::{Access, View};
+use crate::plan::view::{Access, View};
 
 const MOST_ENTRIES: usize = 500_000;
 /// Each is a mount.

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 const MOST_LINKS: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Access {
+pub(crate) enum Access {
     Hidden,
     Read,
     Write,
@@ -16,7 +16,7 @@ pub(super) enum Access {
 
 /// Access by canonical path. The longest match holds, and what has none is hidden.
 #[derive(Default)]
-pub(super) struct View {
+pub(crate) struct View {
     /// In this order a folder comes before what it holds.
     pub rules: BTreeMap<PathBuf, Access>,
     /// The links on the way to what is shown, and their text.

@@ -1,22 +1,32 @@
 //! Turns a [`Spec`] into the files and variables that its commands get.
 
+mod folder;
+mod mounts;
+mod rust;
+mod system;
+mod toolchains;
+mod view;
+mod workspace;
+
 use std::ffi::OsString;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::folder::{RunFolder, XDG};
-use super::toolchains::Toolchains;
-use super::view::{Access, View};
-use super::workspace::Project;
-use super::{rust, system};
+use self::folder::{RunFolder, XDG};
+pub(crate) use self::mounts::{Mount, Mounts, PORTS, mounts};
+use self::toolchains::Toolchains;
+pub(crate) use self::view::{Access, View};
+pub use self::workspace::Patterns;
+use self::workspace::Project;
 use crate::helper::{Commands, Orders, Role};
+use crate::host::USUAL_PATH;
 use crate::{Command, Error, Host, Spec, proxy};
 
 /// The only variables taken from the host. They choose or locate a toolchain.
 const INHERITED: &[&str] = &["GOROOT", "JAVA_HOME", "PYENV_VERSION", "RUSTUP_TOOLCHAIN"];
 
-pub(super) struct Plan {
+pub(crate) struct Plan {
     pub folder: RunFolder,
     pub workspace: PathBuf,
     pub helper: PathBuf,
@@ -37,8 +47,17 @@ pub(crate) struct Ports {
     pub proxy: u16,
 }
 
+/// Where the programs that commands run come from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum System<'a> {
+    /// This machine.
+    Host,
+    /// An image, which has these `NAME=value` lines.
+    Image(&'a [String]),
+}
+
 impl Plan {
-    pub fn new(spec: &Spec, host: &Host) -> Result<Self, Error> {
+    pub fn new(spec: &Spec, host: &Host, system: System) -> Result<Self, Error> {
         let workspace = canonical(&spec.workspace, "the workspace")?;
         let mut plan = Self {
             helper: canonical(&spec.helper, "the sandbox's helper")?,
@@ -55,9 +74,19 @@ impl Plan {
             env: Vec::new(),
             gaps: Vec::new(),
         };
-        let project = plan.lay_out(spec, host)?;
-        let path = plan.show_programs(spec, host)?;
-        plan.set_variables(host, path);
+        let project = plan.lay_out(spec, host, system)?;
+        match system {
+            System::Host => {
+                let path = plan.show_programs(spec, host)?;
+                plan.locate_toolchains(host, path);
+            }
+            System::Image(lines) => {
+                let variables = lines.iter().filter_map(|line| line.split_once('='));
+                let variables = [("PATH", USUAL_PATH)].into_iter().chain(variables);
+                plan.env.extend(variables.map(|(name, value)| (name.into(), value.into())));
+            }
+        }
+        plan.set_variables();
         plan.view.simplify();
         project.cover(&mut plan.view, &plan.folder).map_err(Error::RunFolder)?;
         Ok(plan)
@@ -83,8 +112,10 @@ impl Plan {
         }
     }
 
-    fn lay_out(&mut self, spec: &Spec, host: &Host) -> Result<Project, Error> {
-        system::show(&mut self.view);
+    fn lay_out(&mut self, spec: &Spec, host: &Host, system: System) -> Result<Project, Error> {
+        if system == System::Host {
+            system::show(&mut self.view);
+        }
         let home = host.folder("HOME").filter(|home| home.parent().is_some());
         if let Some(home) = &home {
             self.view.rules.entry(home.clone()).or_insert(Access::Hidden);
@@ -103,7 +134,10 @@ impl Plan {
         self.view.set(&self.folder.home, Access::Write);
         self.view.set(&self.folder.tmp, Access::Write);
         // Each spawn runs the helper afresh, so no command may replace it.
-        self.view.set(&self.helper, Access::Read);
+        match system {
+            System::Host => self.view.set(&self.helper, Access::Read),
+            System::Image(_) => self.view.protect(&self.helper),
+        }
         if let Some(home) = home.filter(|home| self.view.access(home) != Access::Hidden) {
             self.gaps.push(format!(
                 "Your home folder, {}, is not hidden: it is the workspace or one of read_paths. \
@@ -132,10 +166,8 @@ impl Plan {
         Ok(path)
     }
 
-    fn set_variables(&mut self, host: &Host, path: Vec<PathBuf>) {
-        let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
+    fn set_variables(&mut self) {
         let mut set = |name: &str, value: OsString| self.env.push((name.into(), value));
-        set("PATH", env::join_paths(&path).unwrap_or_default());
         set("HOME", self.folder.home.clone().into());
         set("USERPROFILE", self.folder.home.clone().into());
         set("APPDATA", self.folder.home.join(".config").into());
@@ -144,12 +176,18 @@ impl Plan {
         set("PWD", self.workspace.clone().into());
         set("USER", self.user.clone().into());
         set("LOGNAME", self.user.clone().into());
-        set("SHELL", shell.into());
         set("LANG", "C.UTF-8".into());
         set("TERM", "dumb".into());
         for (name, folder) in XDG {
             set(name, self.folder.home.join(folder).into());
         }
+    }
+
+    fn locate_toolchains(&mut self, host: &Host, path: Vec<PathBuf>) {
+        let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
+        let mut set = |name: &str, value: OsString| self.env.push((name.into(), value));
+        set("PATH", env::join_paths(&path).unwrap_or_default());
+        set("SHELL", shell.into());
         for (name, value) in INHERITED.iter().filter_map(|name| Some((name, host.var(name)?))) {
             set(name, value.into());
         }

@@ -20,7 +20,7 @@ pub(super) const XDG: [(&str, &str); 5] = [
 ];
 
 /// Removed, with all that it holds, when dropped.
-pub(super) struct RunFolder {
+pub(crate) struct RunFolder {
     pub root: PathBuf,
     pub home: PathBuf,
     pub tmp: PathBuf,

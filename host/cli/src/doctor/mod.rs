@@ -1,0 +1,82 @@
+//! `checkrein doctor`: what this machine has for a run, and how to mend what it lacks.
+
+mod agents;
+mod providers;
+mod sandboxes;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use checkrein_agent::NATIVE_LLM;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::args::ConfigArgs;
+use crate::exit::{Exit, Fault};
+use crate::setup::Setup;
+use crate::terminal::escape_line;
+
+#[derive(clap::Args)]
+pub struct DoctorArgs {
+    #[command(flatten)]
+    config: ConfigArgs,
+
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// One thing that was looked for.
+#[derive(Serialize)]
+struct Finding {
+    area: &'static str,
+    name: String,
+    ok: bool,
+    /// Whether a run with these settings fails without it.
+    needed: bool,
+    /// What was found, or else what is wrong and the remedy.
+    detail: String,
+}
+
+impl Finding {
+    fn new(area: &'static str, name: &str, found: Result<String, String>) -> Self {
+        let (ok, Ok(detail) | Err(detail)) = (found.is_ok(), found);
+        Self { area, name: name.into(), ok, needed: false, detail }
+    }
+
+    fn needed(self, needed: bool) -> Self {
+        Self { needed, ..self }
+    }
+
+    fn line(&self) -> String {
+        let state = match (self.ok, self.needed) {
+            (true, _) => "ok",
+            (false, false) => "-",
+            (false, true) => "MEND",
+        };
+        escape_line(&format!("{state:<5}{:<10}{:<14} {}", self.area, self.name, self.detail))
+            .to_string()
+    }
+}
+
+pub async fn doctor(mut args: DoctorArgs) -> Result<Exit, Fault> {
+    args.config.repository = Some(PathBuf::new());
+    let mut setup = Setup::load(&args.config).await?;
+    // That agent makes no sandbox.
+    let needs_sandbox = setup.agent.agent() != NATIVE_LLM;
+    let (mut findings, backend) = sandboxes::examine(&setup.agent.sandbox, needs_sandbox).await?;
+    let (agents, usual) = agents::examine(&mut setup, backend).await?;
+    findings.extend(agents);
+    findings.extend(providers::examine(setup, usual.as_ref()));
+
+    let ready = findings.iter().all(|finding| finding.ok || !finding.needed);
+    let mut out = std::io::stdout().lock();
+    if args.json {
+        writeln!(out, "{}", json!({"ready": ready, "findings": findings}))?;
+    } else {
+        findings.iter().try_for_each(|finding| writeln!(out, "{}", finding.line()))?;
+        let verdict = if ready { "A run can start." } else { "A run needs what is marked MEND." };
+        writeln!(out, "\n{verdict} No provider was contacted.")?;
+    }
+    Ok(if ready { Exit::Completed } else { Exit::Failed })
+}

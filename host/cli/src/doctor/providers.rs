@@ -1,0 +1,34 @@
+//! Providers, their keys and the model that a run would use. Nothing is sent, and no key is shown.
+
+use checkrein_agent::Agent;
+use checkrein_model::Wire;
+
+use super::Finding;
+use crate::run::model::complete;
+use crate::setup::Setup;
+
+pub fn examine(setup: Setup, agent: Option<&Agent>) -> Vec<Finding> {
+    let mut llm = setup.config.llm;
+    let asked = llm.default_model.take();
+    let providers = match complete(&mut llm, setup.providers, asked.as_deref()) {
+        Ok(providers) => providers,
+        Err(fault) => {
+            let cause = fault.to_string().trim_start_matches("error: ").into();
+            return vec![Finding::new("provider", "any", Err(cause)).needed(true)];
+        }
+    };
+    let keys = llm.providers.iter().map(|provider| {
+        let route = providers.route(&format!("{}/any", provider.id), &Wire::ALL);
+        let key = route.map_err(|error| error.to_string()).and_then(|it| providers.check_key(&it));
+        let found = key.map(|()| match &provider.api_key_env {
+            Some(variable) => format!("its key is in {variable}"),
+            None => "it takes no key".into(),
+        });
+        Finding::new("provider", &provider.id, found)
+    });
+    let model = agent.map(|agent| {
+        let route = providers.choose(asked.as_deref(), agent.name(), agent.wires());
+        Finding::new("model", "chosen", route.map(|route| route.to_string())).needed(true)
+    });
+    keys.chain(model).collect()
+}

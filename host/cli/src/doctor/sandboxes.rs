@@ -1,0 +1,60 @@
+//! Engines, images, the native isolation, and which of them a run would take.
+
+use std::env;
+
+use checkrein_agent::Backend;
+use checkrein_model::config::{SandboxKind, SandboxSettings};
+use checkrein_sandbox::{Engine, Host, Isolation, Spec};
+
+use super::Finding;
+use crate::exit::Fault;
+
+/// Also gives the back end, if one can be had.
+pub async fn examine(
+    settings: &SandboxSettings,
+    needed: bool,
+) -> Result<(Vec<Finding>, Option<Backend>), Fault> {
+    let (host, here) = (Host::current(), env::current_dir()?);
+    // Under `kind: native`, it still says what could be had.
+    let kind = settings.kind.filter(|kind| *kind != SandboxKind::Native);
+    let mut findings = Vec::new();
+    for (name, place) in Backend::candidates(&SandboxSettings { kind, ..settings.clone() }, &host) {
+        match Engine::connect(&place, &host, &here).await {
+            Err(cause) => findings.push(Finding::new("engine", name, Err(format!("{cause}.")))),
+            Ok(engine) => {
+                let rootless = if engine.rootless { "rootless " } else { "" };
+                let Engine { brand, version, socket, gaps, .. } = &*engine;
+                let found = format!("{rootless}{} {version} at {}", brand.name(), socket.display());
+                findings.push(Finding::new("engine", name, Ok(found)));
+                findings
+                    .extend(gaps.iter().map(|gap| Finding::new("engine", name, Err(gap.clone()))));
+                let image = engine.image(settings.image()).await;
+                let image = image.map(|image| image.name).map_err(|cause| format!("{cause}."));
+                findings.push(Finding::new("image", name, image));
+            }
+        }
+    }
+
+    let empty = tempfile::tempdir()?;
+    let spec =
+        Spec { workspace: empty.path().into(), helper: env::current_exe()?, ..Spec::default() };
+    let native = checkrein_sandbox::native(spec.clone()).await.map_err(|error| error.to_string());
+    let native = native.and_then(|sandbox| match sandbox.isolation() {
+        Isolation { name, gaps } if gaps.is_empty() => Ok((*name).into()),
+        Isolation { name, gaps } => Err(format!("{name}. {}", gaps.join(" "))),
+    });
+    findings.push(Finding::new("isolation", "native", native));
+
+    // The sandbox is made once, since an engine that answers may yet be unable to start one.
+    let tried = async {
+        let backend = Backend::choose(settings, &here).await?;
+        let isolation = backend.make(spec).await?.isolation().name;
+        Ok::<_, checkrein_agent::RunError>((format!("{isolation} ({})", backend.why), backend))
+    };
+    let (found, backend) = match tried.await {
+        Ok((found, backend)) => (Ok(found), Some(backend)),
+        Err(error) => (Err(error.to_string()), None),
+    };
+    findings.push(Finding::new("sandbox", "chosen", found).needed(needed));
+    Ok((findings, backend))
+}
