@@ -9,6 +9,7 @@ use crate::machine::{Machine, Mode, argv, has_gap, helper, run};
 in_modes!([docker, podman, bubblewrap, landlock, bare]:
     commands_reach_the_gateway_at_the_same_time,
     the_gateway_sees_a_hang_up,
+    the_proxy_is_where_its_variable_says,
     the_gateway_is_out_of_reach_unless_asked_for,
 );
 in_modes!([docker, podman, bubblewrap, landlock]: nothing_but_the_gateway_can_be_reached);
@@ -49,6 +50,18 @@ async fn the_gateway_sees_a_hang_up(mode: Mode) {
     let mut stream = question(&gateway).await;
     stream.write_all(b"wait\n").await.unwrap();
     assert_eq!(stream.read(&mut [0]).await.unwrap(), 0);
+}
+
+async fn the_proxy_is_where_its_variable_says(mode: Mode) {
+    let mut machine = Machine::new(mode);
+    machine.spec.proxy = true;
+    let sandbox = &*machine.sandbox().await;
+    let proxy = UnixListener::bind(sandbox.proxy_socket()).unwrap();
+    tokio::spawn(async move { question(&proxy).await.write_all(b"pong\n").await });
+    let mut command = argv(&["sh", "-c", "\"$@\" ${HTTPS_PROXY#http://}", "sh"]);
+    command.argv.extend(helper(sandbox, &["ask"]).argv);
+    let ended = run(sandbox, command).await;
+    assert_eq!(ended.stdout, "pong\n", "{ended:?}");
 }
 
 async fn the_gateway_is_out_of_reach_unless_asked_for(mode: Mode) {
