@@ -28,6 +28,8 @@ env:
   CLAUDE_CONFIG_DIR: "{{ home }}/.claude"
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
   DISABLE_AUTOUPDATER: "1"
+  # Otherwise some tools, search among them, are left out of the request until the model asks.
+  ENABLE_TOOL_SEARCH: "false"
   DISABLE_AUTO_COMPACT: "{{ none if context_compaction.auto else '1' }}"
   # The percentage counts only beside the window.
   CLAUDE_AUTOCOMPACT_PCT_OVERRIDE: "{{ context_compaction.threshold_percent if context_window else none }}"
