@@ -43,12 +43,25 @@ pub(super) async fn remove(client: &Docker, id: &str) {
 
 /// What cannot be removed now is left for the next run.
 pub(super) async fn sweep(engine: &Engine) {
-    let filters = Some([("label".into(), vec![OWNER.into()])].into());
-    let options = ListContainersOptions { all: true, filters, ..<_>::default() };
-    let listed = engine.client.list_containers(Some(options)).await.unwrap_or_default();
+    let listed = list(&engine.client).await;
     for id in listed.into_iter().filter(is_stale).filter_map(|container| container.id) {
         remove(&engine.client, &id).await;
     }
+}
+
+/// While one of its containers is ending, Podman may fail or name a state that Docker lacks.
+async fn list(client: &Docker) -> Vec<ContainerSummary> {
+    let filters = Some([("label".into(), vec![OWNER.into()])].into());
+    let options = ListContainersOptions { all: true, filters, ..<_>::default() };
+    for _ in 0..20 {
+        match client.list_containers(Some(options.clone())).await {
+            Err(ApiError::JsonDataError { .. } | ApiError::DockerResponseServerError { .. }) => {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+            listed => return listed.unwrap_or_default(),
+        }
+    }
+    Vec::new()
 }
 
 fn is_stale(container: &ContainerSummary) -> bool {
