@@ -32,6 +32,22 @@ pub enum RunError {
         /// What went wrong.
         cause: String,
     },
+    /// An entry of `write_paths` cannot be made writable.
+    #[error(
+        "{0:?} of `agent.sandbox.write_paths` is missing or leads out of the workspace. Create it, or remove the entry"
+    )]
+    WritePath(PathBuf),
+    /// An entry of `adapters` cannot be used.
+    #[error("the adapter {} cannot be loaded: {cause}.", path.display())]
+    BadAdapter {
+        /// The entry.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The kind of sandbox that is named cannot be had.
+    #[error("{0}")]
+    Backend(String),
     /// The sandbox failed.
     #[error(transparent)]
     Sandbox(#[from] checkrein_sandbox::Error),

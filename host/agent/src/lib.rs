@@ -5,12 +5,14 @@ mod builtin;
 mod capture;
 mod cli;
 mod clock;
+mod egress;
 mod error;
 mod governor;
 mod run;
 
-pub use agent::Agent;
+pub use agent::{Agent, NATIVE_LLM};
+pub use cli::{sample_run, unrouted};
 pub use clock::{Clock, Pause};
 pub use error::RunError;
 pub use governor::{Admission, Governor, LocalGovernor};
-pub use run::{Outcome, Report, Run, RunPlan, Terms};
+pub use run::{Backend, Outcome, Report, Run, RunPlan, Terms};

@@ -43,9 +43,14 @@ pub enum Command {
     /// Load a configuration, report every mistake, and print the policies in force
     #[command(mut_arg("config", |arg| arg.required_unless_present("preset")))]
     Check(ConfigArgs),
+    /// Report the engines, isolation, agents and providers found, and how to mend what is missing
+    Doctor(crate::doctor::DoctorArgs),
     /// Look at the policies that can be attached
     #[command(subcommand)]
     Policy(PolicyCommand),
+    /// Look at the agents' adapters
+    #[command(subcommand)]
+    Adapter(crate::adapter::AdapterCommand),
     /// Read, verify or prune the audit trail in a data folder
     #[command(subcommand)]
     Audit(crate::audit::AuditCommand),
@@ -67,7 +72,7 @@ pub struct ConfigArgs {
     #[arg(long, value_name = "FILE")]
     pub agent_config: Option<PathBuf>,
 
-    /// kilo (the default), claude-code, pi, builtin, or an entry of `agents`
+    /// kilo (the default), another agent in `adapter list`, builtin, or an entry of `agents`
     #[arg(long, value_name = "NAME")]
     pub agent: Option<String>,
 
@@ -78,6 +83,10 @@ pub struct ConfigArgs {
     /// Apply this entry of `routes`
     #[arg(long, value_name = "NAME")]
     pub route: Option<String>,
+
+    /// The folder whose `.checkrein.yaml` may choose the agent.
+    #[arg(skip)]
+    pub repository: Option<PathBuf>,
 }
 
 #[derive(Default, clap::Args)]

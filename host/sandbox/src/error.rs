@@ -20,6 +20,50 @@ pub enum Error {
     /// The gateway could not be given a port.
     #[error("cannot listen on 127.0.0.1: {0}; bring the loopback interface up")]
     Listen(io::Error),
+    /// The project is beyond a limit of the search for what to hide.
+    #[error(
+        "the workspace and its repository have more than {most} {what}; choose a smaller folder, \
+         list large folders that hold no secret in `agent.sandbox.visible`, or set \
+         `agent.sandbox.repository: false`"
+    )]
+    TooLarge {
+        /// The limit.
+        most: usize,
+        /// What it counts.
+        what: &'static str,
+    },
+    /// Hiding a path would hide the workspace.
+    #[error("cannot hide {}, which leads to the workspace itself; remove it, or list it in `agent.sandbox.visible`", .0.display())]
+    CannotHide(PathBuf),
+    /// There is an allowlist of programs, and nothing to enforce it.
+    #[error(
+        "`agent.sandbox.commands` needs Landlock (Linux 5.13), which does not work here; enable \
+         it, or remove the key"
+    )]
+    Commands,
+    /// The engine would not start a container, or the helper would not run in it.
+    #[error(
+        "cannot start a container of `{image}` ({cause}); check that the engine runs other containers, that it sees TMPDIR and the workspace at the same paths, and that programs can run from TMPDIR"
+    )]
+    Container {
+        /// The image.
+        image: String,
+        /// What the engine or the helper said.
+        cause: String,
+    },
+    /// The image lacks the agent.
+    #[error("the image `{image}` has no program `{}`; add it to the image, give its path there as `agent.command`, or set `agent.sandbox.kind: native`", program.display())]
+    NotInImage {
+        /// What was looked for.
+        program: PathBuf,
+        /// The image.
+        image: String,
+    },
+    /// The engine's API has no way to spell this path.
+    #[error(
+        "cannot mount {0:?} in a container; give it a name in UTF-8 and, for Podman, with no colon"
+    )]
+    Unmountable(PathBuf),
     /// The command has no program.
     #[error("the command is empty; name a program to run")]
     EmptyCommand,

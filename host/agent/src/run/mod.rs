@@ -1,5 +1,6 @@
 //! A run from its plan to its report.
 
+mod backend;
 mod ending;
 mod stage;
 mod task;
@@ -10,16 +11,21 @@ use std::path::PathBuf;
 use std::pin::pin;
 use std::time::Duration;
 
-use checkrein_model::config::AgentSettings;
+use checkrein_gateway::Route;
+use checkrein_model::config::{AgentSettings, SandboxKind};
 use checkrein_model::{Objection, SessionId, Usage};
+use checkrein_runtime::{Launch, ResolvedRun};
 use checkrein_sandbox::Isolation;
 use serde::Serialize;
 
+pub use backend::Backend;
 pub use ending::Ending;
 use stage::Staging;
 use task::Task;
 pub use terms::Terms;
 
+use crate::agent::NATIVE_LLM;
+use crate::cli::{Features, sample_run};
 use crate::{Agent, Clock, Governor, RunError};
 
 /// How long an agent has to end by itself once a policy has stopped it.
@@ -74,20 +80,48 @@ pub struct Report {
 
 /// A run that is ready to start.
 pub struct Run {
-    timeout: Duration,
+    timeout: Option<Duration>,
     task: Task,
 }
 
 impl Run {
-    /// Finds the agent's program. Nothing is sent or started yet.
-    pub fn prepare(plan: RunPlan) -> Result<Self, RunError> {
-        let RunPlan { agent, settings, prompt, workspace, hidden, protected, helper } = plan;
+    /// Chooses the back end, and finds the agent's program. The agent is not started yet.
+    pub async fn prepare(plan: RunPlan) -> Result<Self, RunError> {
+        let RunPlan { agent, mut settings, prompt, workspace, hidden, protected, helper } = plan;
+        if agent.name == NATIVE_LLM {
+            // It makes no sandbox, so it needs no engine.
+            settings.sandbox.kind = Some(SandboxKind::Native);
+        }
+        let backend = Backend::choose(&settings.sandbox, &workspace).await?;
+        let program = match backend.image {
+            // The image is searched as the sandbox is made.
+            Some(_) => agent.program(settings.command.as_deref()).map(PathBuf::from),
+            None => agent.find_program(settings.command.as_deref())?,
+        };
         let Agent { name, cli } = agent;
-        let program =
-            cli.as_ref().map(|cli| cli.find_program(settings.command.as_deref())).transpose()?;
-        let terms = Terms::configured(&settings.sandbox, &workspace);
-        let staging = Staging { cli: cli.zip(program), workspace, hidden, protected, helper };
-        Ok(Self { timeout: settings.timeout(), task: Task { agent: name, prompt, terms, staging } })
+        let cli = cli.map(|cli| cli.with(Features::new(&settings).with_secrets()));
+        let terms = Terms::configured(&settings.sandbox, &workspace, &backend)?;
+        let timeout = (name != NATIVE_LLM).then(|| settings.timeout());
+        let staging = Staging {
+            backend,
+            cli: cli.zip(program),
+            workspace,
+            hidden,
+            protected,
+            helper,
+            settings: settings.sandbox,
+        };
+        Ok(Self { timeout, task: Task { agent: name, prompt, terms, staging, manifest: None } })
+    }
+
+    /// Asks the adapter, if there is one, how it would start the agent. That gives the manifest
+    /// and the warnings, and finds what it would refuse, before anything starts.
+    pub async fn rehearse(&mut self, route: &Route) -> Result<Option<Launch>, RunError> {
+        let Some((cli, _)) = &self.task.staging.cli else { return Ok(None) };
+        let run = ResolvedRun { prompt: self.task.prompt.clone(), ..sample_run(route) };
+        let launch = cli.render(run).await?;
+        self.task.manifest = Some(serde_json::json!(launch.manifest));
+        Ok(Some(launch))
     }
 
     /// Runs the agent until it ends, its time on `clock` is up or `interrupt` comes, and then ends
@@ -139,7 +173,8 @@ impl Run {
 }
 
 /// Returns once the run has had its time, with the reason to give.
-async fn time_up(governor: &dyn Governor, clock: &Clock, timeout: Duration) -> String {
+async fn time_up(governor: &dyn Governor, clock: &Clock, timeout: Option<Duration>) -> String {
+    let Some(timeout) = timeout else { return std::future::pending().await };
     clock.run_for(timeout).await;
     let failure = governor.standing().await.ok().and_then(|standing| standing.failure);
     let failing = failure.map(|failure| format!(", after this failure: {failure}"));

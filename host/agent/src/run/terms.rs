@@ -2,18 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein_model::config::{Access, SandboxSettings};
+use checkrein_model::config::{Access, NetworkSettings, SandboxSettings};
 use checkrein_model::{Event, EventData, Origin, ToolCall};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::Backend;
+use crate::RunError;
+
 /// What a run's sandbox allows.
 #[derive(Debug, PartialEq)]
 pub struct Terms {
+    /// `native`, `docker` or `podman`.
+    pub kind: &'static str,
+    /// Why that one, in a few words.
+    pub why: String,
     /// The parts of the workspace that can be changed.
     pub write_paths: Vec<PathBuf>,
     /// What else can be read.
     pub read_paths: Vec<PathBuf>,
+    /// What can be connected to.
+    pub network: NetworkSettings,
     /// Whether the run must not fall back to weaker isolation.
     pub needs_bubblewrap: bool,
 }
@@ -23,6 +32,7 @@ pub struct Terms {
 struct Asked {
     #[serde(rename = "type")]
     kind: Option<String>,
+    allow_network: Option<bool>,
     read_paths: Option<Vec<PathBuf>>,
     write_paths: Option<Vec<WritePath>>,
 }
@@ -39,10 +49,26 @@ enum WritePath {
 }
 
 impl Terms {
-    pub(super) fn configured(settings: &SandboxSettings, workspace: &Path) -> Self {
+    pub(super) fn configured(
+        settings: &SandboxSettings,
+        workspace: &Path,
+        backend: &Backend,
+    ) -> Result<Self, RunError> {
         let writable = settings.workspace == Some(Access::ReadWrite);
-        Self {
-            write_paths: writable.then(|| workspace.to_owned()).into_iter().collect(),
+        let parts = settings.write_paths.clone().unwrap_or(vec![".".into()]);
+        let inside = |part: PathBuf| {
+            let real = workspace.join(&part).canonicalize().ok();
+            real.filter(|real| real.starts_with(workspace)).ok_or(RunError::WritePath(part))
+        };
+        Ok(Self {
+            kind: backend.kind(),
+            why: backend.why.clone(),
+            write_paths: parts
+                .into_iter()
+                .filter(|_| writable)
+                .map(inside)
+                .collect::<Result<_, _>>()?,
+            network: settings.network.clone(),
             read_paths: settings
                 .read_paths
                 .iter()
@@ -50,15 +76,15 @@ impl Terms {
                 .map(|path| path.canonicalize().unwrap_or(path.clone()))
                 .collect(),
             needs_bubblewrap: false,
-        }
+        })
     }
 
     pub(super) fn event(&self, agent: &str) -> Event {
         let texts =
             |paths: &[PathBuf]| paths.iter().map(|path| path.to_string_lossy()).collect::<Value>();
         let sandbox = json!({
-            "type": "native",
-            "allow_network": false,
+            "type": self.kind,
+            "allow_network": self.network.is_open(),
             "read_paths": texts(&self.read_paths),
             "write_paths": texts(&self.write_paths),
             "env_passthrough": [],
@@ -78,10 +104,12 @@ impl Terms {
         })?;
         let needs_bubblewrap = match asked.kind.as_deref() {
             None | Some("native" | "none") => false,
+            Some(own) if own == self.kind => false,
             Some("linux_bwrap") => true,
             Some(other) => {
                 return Err(format!(
-                    "a policy requires the sandbox `{other}`, which this system does not have"
+                    "a policy requires the sandbox `{other}`, and this run's is `{}`",
+                    self.kind
                 ));
             }
         };
@@ -98,7 +126,12 @@ impl Terms {
         Ok(Self {
             write_paths: overlap(self.write_paths, write_paths, workspace),
             read_paths: overlap(self.read_paths, asked.read_paths, workspace),
+            network: match asked.allow_network {
+                Some(false) => NetworkSettings::default(),
+                _ => self.network,
+            },
             needs_bubblewrap: self.needs_bubblewrap || needs_bubblewrap,
+            ..self
         })
     }
 }

@@ -22,14 +22,16 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     if is_unconfigured {
         args.config.preset.get_or_insert(Preset::Balanced);
     }
+    args.config.repository = Some(args.dir.clone().unwrap_or_default());
     let mut setup = Setup::load(&args.config).await?;
     setup.agent.policy_tools.get_or_insert(is_unconfigured);
-    let (agent, settings) = agent(&args, setup.agent.clone(), &setup.runtime).await?;
+    let (agent, settings) =
+        agent(&args, setup.agent.clone(), &setup.runtime, &setup.config.adapters).await?;
     let rules = setup.rules(agent.tools());
     let Setup { config, providers, server_policies, agent_policies, sources, .. } = setup;
     let (providers, route) =
         model::choose(config.llm, providers, args.model.take(), &agent).await?;
-    let ready = Ready::new(&mut args, agent, settings, sources)?;
+    let ready = Ready::new(&mut args, agent, settings, sources).await?;
 
     let (_, store) = data::open(args.server.data_dir, &config.store)?;
     let outside =

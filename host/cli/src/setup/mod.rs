@@ -1,6 +1,8 @@
 //! Reads the configuration and loads all that it names. Every command starts here.
 
+mod layers;
 mod modules;
+mod repository;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,9 +11,10 @@ use checkrein_agent::Agent;
 use checkrein_engine::{AgentRules, Policies, Registry, Rules};
 use checkrein_gateway::Providers;
 use checkrein_model::config::{AgentSettings, Config};
-use checkrein_model::{Document, Level, Mistake, Mistakes, ToolMap, Wire, hint};
+use checkrein_model::{Document, Level, Mistake, Mistakes, ToolMap, Wire};
 use checkrein_runtime::Runtime;
 
+pub use self::layers::agent_settings;
 pub use self::modules::module_files;
 use self::modules::{load_modules, read_bounded};
 use crate::args::ConfigArgs;
@@ -23,6 +26,8 @@ pub struct Setup {
     pub config: Config,
     /// The agent's settings, with every layer applied.
     pub agent: AgentSettings,
+    /// The agents of `adapters`.
+    pub adapters: Vec<Agent>,
     pub runtime: Runtime,
     pub registry: Registry,
     pub providers: Arc<Providers>,
@@ -70,11 +75,14 @@ impl<'a> Draft<'a> {
         let modules = document.iter().flat_map(|document| {
             config.policy_modules.iter().map(|path| document.root().resolve(path))
         });
+        let packs = config.adapters.iter().filter(|path| path.is_dir());
         args.config
             .iter()
             .chain(&args.agent_config)
             .chain(scripts)
+            .chain(&config.adapters)
             .cloned()
+            .chain(packs.map(|folder| folder.join("pack.yaml")))
             .chain(modules)
             .collect()
     }
@@ -90,7 +98,16 @@ impl<'a> Draft<'a> {
         let Self { config, mut mistakes, args, document, agent_file } = self;
         let mut providers = Providers::new(&config.llm, &mut mistakes);
         earlier.into_iter().for_each(|earlier| providers.succeed(earlier));
+        let mut adapters = Vec::new();
         if let Some(root) = document.as_ref().map(Document::root) {
+            for (index, path) in config.adapters.iter().enumerate() {
+                let place = root.under(&["adapters"]).under(&[index]);
+                match Agent::third_party(registry.runtime(), path, &config.adapters[..index]).await
+                {
+                    Ok(agent) => adapters.push(agent),
+                    Err(error) => mistakes.push(place.mistake(error.to_string())),
+                }
+            }
             for (index, path) in config.policy_modules.iter().enumerate() {
                 let place = root.under(&["policy_modules"]).under(&[index]);
                 sources.extend(load_modules(&mut registry, path, &place, &mut mistakes).await);
@@ -113,7 +130,7 @@ impl<'a> Draft<'a> {
             registry.attach_all(Level::Server, &config.policies, &mut mistakes).await;
         for layer in config.agent_layers().chain(&agent_file).collect::<Vec<_>>() {
             registry.attach_all(Level::Agent, &layer.policies, &mut mistakes).await;
-            check_agent(layer, &mut mistakes);
+            check_agent(layer, &config.adapters, &mut mistakes);
         }
         mistakes.check()?;
 
@@ -124,6 +141,7 @@ impl<'a> Draft<'a> {
         Ok(Setup {
             config,
             agent,
+            adapters,
             runtime: registry.runtime().clone(),
             registry,
             providers: providers.into(),
@@ -151,37 +169,10 @@ impl Setup {
     }
 }
 
-/// The settings for the agent or the entry of `agents` that is named, or else for the usual agent.
-pub fn agent_settings(
-    config: &Config,
-    args: &ConfigArgs,
-    file: Option<&AgentSettings>,
-) -> Result<AgentSettings, Fault> {
-    let layered = |name| {
-        let settings = config.agent_for(name, args.workspace.as_deref(), args.route.as_deref());
-        let mut settings = settings.map_err(Fault::Usage)?;
-        file.iter().for_each(|layer| settings.overlay(layer));
-        Ok::<_, Fault>(settings)
-    };
-    let mut usual = layered(None)?;
-    let name = args.agent.clone().unwrap_or_else(|| usual.agent().into());
-    let (is_agent, named) = (Agent::check_name(&name).is_ok(), config.agents.get(&name));
-    if !is_agent && named.is_none() {
-        let names =
-            config.agents.keys().map(String::as_str).chain(Agent::names().map(|name| name as &str));
-        return Err(Fault::usage(format!("there is no agent `{name}`. {}", hint(&name, names))));
-    }
-    let chosen = named.and_then(|named| named.default.as_deref());
-    let chosen = chosen.or(args.agent.as_deref().filter(|_| is_agent));
-    chosen.into_iter().for_each(|agent| usual.switch_to(agent));
-    let command = named.and_then(|named| named.command.clone()).or(usual.command);
-    Ok(AgentSettings { default: usual.default, command, ..layered(Some(&name))? })
-}
-
 /// Checks the parts of a layer that depend on this machine.
-fn check_agent(layer: &AgentSettings, mistakes: &mut Mistakes) {
+fn check_agent(layer: &AgentSettings, adapters: &[PathBuf], mistakes: &mut Mistakes) {
     let Some(place) = &layer.place else { return };
-    if let Err(error) = Agent::check_name(layer.agent()) {
+    if let Err(error) = Agent::check_name(layer.agent(), adapters) {
         mistakes.push(place.under(&["default"]).mistake(error.to_string()));
     }
     for (index, path) in
@@ -192,6 +183,14 @@ fn check_agent(layer: &AgentSettings, mistakes: &mut Mistakes) {
             path.display()
         );
         mistakes.push(place.under(&["sandbox", "read_paths"]).under(&[index]).mistake(message));
+    }
+    let lent = [("skills", &layer.sandbox.skills), ("templates", &layer.sandbox.templates)];
+    for (key, folder) in lent {
+        if let Some(folder) = folder.as_ref().filter(|folder| !folder.is_dir()) {
+            let message =
+                format!("{} is not a folder. Give one, relative to this file.", folder.display());
+            mistakes.push(place.under(&["sandbox", key]).mistake(message));
+        }
     }
 }
 

@@ -1,12 +1,12 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use checkrein_sandbox::{Command, Mode};
+use checkrein_sandbox::Command;
 use tokio::io::AsyncReadExt;
 
-use crate::machine::{Machine, argv, run, script, sh};
+use crate::machine::{Machine, Mode, argv, run, script, sh};
 
-in_modes!([bubblewrap, landlock, bare]:
+in_modes!([docker, podman, bubblewrap, landlock, bare]:
     the_environment_holds_nothing_of_the_hosts,
     the_hosts_environment_cannot_be_read_from_proc,
     a_token_is_in_no_argument_list,
@@ -23,8 +23,8 @@ async fn the_environment_holds_nothing_of_the_hosts(mode: Mode) {
     let names: Vec<_> = seen.keys().copied().filter(|it| *it != "CARGO_NET_OFFLINE").collect();
     assert_eq!(
         names.join(" "),
-        "HOME LANG LOGNAME PATH PWD SHELL TERM TMPDIR TOKEN USER XDG_CACHE_HOME XDG_CONFIG_HOME \
-         XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HOME"
+        "APPDATA HOME LANG LOCALAPPDATA LOGNAME PATH PWD SHELL TERM TMPDIR TOKEN USER USERPROFILE \
+         XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HOME"
     );
     assert_eq!((seen["HOME"], seen["TERM"]), (sandbox.home().to_str().unwrap(), "vt100"));
 }

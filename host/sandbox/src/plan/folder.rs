@@ -20,11 +20,12 @@ pub(super) const XDG: [(&str, &str); 5] = [
 ];
 
 /// Removed, with all that it holds, when dropped.
-pub(super) struct RunFolder {
+pub(crate) struct RunFolder {
     pub root: PathBuf,
     pub home: PathBuf,
     pub tmp: PathBuf,
     pub socket: PathBuf,
+    pub proxy_socket: PathBuf,
 }
 
 impl RunFolder {
@@ -47,6 +48,7 @@ impl RunFolder {
             home: root.join("home"),
             tmp: root.join("tmp"),
             socket: root.join("gateway.sock"),
+            proxy_socket: root.join("proxy.sock"),
             root,
         };
         for path in XDG.map(|(_, name)| folder.home.join(name)).iter().chain([&folder.tmp]) {

@@ -1,0 +1,215 @@
+//! Turns a [`Spec`] into the files and variables that its commands get.
+
+mod folder;
+mod mounts;
+mod rust;
+mod system;
+mod toolchains;
+mod view;
+mod workspace;
+
+use std::ffi::OsString;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use self::folder::{RunFolder, XDG};
+pub(crate) use self::mounts::{Mount, Mounts, PORTS, mounts};
+use self::toolchains::Toolchains;
+pub(crate) use self::view::{Access, View};
+pub use self::workspace::Patterns;
+use self::workspace::Project;
+use crate::helper::{Commands, Orders, Role};
+use crate::host::USUAL_PATH;
+use crate::{Command, Error, Host, Spec, proxy};
+
+/// The only variables taken from the host. They choose or locate a toolchain.
+const INHERITED: &[&str] = &["GOROOT", "JAVA_HOME", "PYENV_VERSION", "RUSTUP_TOOLCHAIN"];
+
+pub(crate) struct Plan {
+    pub folder: RunFolder,
+    pub workspace: PathBuf,
+    pub helper: PathBuf,
+    pub gateway: bool,
+    pub proxy: bool,
+    pub commands: Option<Commands>,
+    pub user: String,
+    pub view: View,
+    pub env: Vec<(OsString, OsString)>,
+    /// What no mode can enforce for this spec.
+    pub gaps: Vec<String>,
+}
+
+/// The loopback ports at which commands find the host's sockets.
+#[derive(Clone, Copy)]
+pub(crate) struct Ports {
+    pub gateway: u16,
+    pub proxy: u16,
+}
+
+/// Where the programs that commands run come from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum System<'a> {
+    /// This machine.
+    Host,
+    /// An image, which has these `NAME=value` lines.
+    Image(&'a [String]),
+}
+
+impl Plan {
+    pub fn new(spec: &Spec, host: &Host, system: System) -> Result<Self, Error> {
+        let workspace = canonical(&spec.workspace, "the workspace")?;
+        let mut plan = Self {
+            helper: canonical(&spec.helper, "the sandbox's helper")?,
+            folder: RunFolder::create(host, &workspace).map_err(Error::RunFolder)?,
+            workspace,
+            gateway: spec.gateway,
+            proxy: spec.proxy,
+            commands: spec.commands.as_ref().map(|listed| Commands {
+                listed: listed.iter().map(Into::into).collect(),
+                agent: spec.program.clone().map(Into::into),
+            }),
+            user: host.var("USER").and_then(|it| it.to_str()).unwrap_or("agent").to_owned(),
+            view: View::default(),
+            env: Vec::new(),
+            gaps: Vec::new(),
+        };
+        let project = plan.lay_out(spec, host, system)?;
+        match system {
+            System::Host => {
+                let path = plan.show_programs(spec, host)?;
+                plan.locate_toolchains(host, path);
+            }
+            System::Image(lines) => {
+                let variables = lines.iter().filter_map(|line| line.split_once('='));
+                let variables = [("PATH", USUAL_PATH)].into_iter().chain(variables);
+                plan.env.extend(variables.map(|(name, value)| (name.into(), value.into())));
+            }
+        }
+        plan.set_variables();
+        plan.view.simplify();
+        project.cover(&mut plan.view, &plan.folder).map_err(Error::RunFolder)?;
+        Ok(plan)
+    }
+
+    /// Each port that is open, with the socket that it leads to.
+    pub fn forwards(&self, ports: Ports) -> Vec<(u16, OsString)> {
+        let gateway = self.gateway.then(|| (ports.gateway, self.folder.socket.clone().into()));
+        let proxy = self.proxy.then(|| (ports.proxy, self.folder.proxy_socket.clone().into()));
+        gateway.into_iter().chain(proxy).collect()
+    }
+
+    /// What a helper needs to run `command`.
+    pub fn orders(&self, command: &Command, role: Role, ports: Ports) -> Orders {
+        let proxy = if self.proxy { proxy::variables(ports.proxy) } else { Vec::new() };
+        let own = command.env.iter().map(|(name, value)| (name.into(), value.into()));
+        Orders {
+            argv: command.argv.clone(),
+            env: self.env.iter().cloned().chain(proxy).chain(own).collect(),
+            workspace: self.workspace.clone().into(),
+            commands: self.commands.clone(),
+            role,
+        }
+    }
+
+    fn lay_out(&mut self, spec: &Spec, host: &Host, system: System) -> Result<Project, Error> {
+        if system == System::Host {
+            system::show(&mut self.view);
+        }
+        let home = host.folder("HOME").filter(|home| home.parent().is_some());
+        if let Some(home) = &home {
+            self.view.rules.entry(home.clone()).or_insert(Access::Hidden);
+        }
+        for path in &spec.read_paths {
+            self.view.set(canonical(path, "an entry of read_paths")?, Access::Read);
+            self.view.resolve(&self.workspace.join(path));
+        }
+        for path in spec.hidden.iter().filter_map(|path| path.canonicalize().ok()) {
+            self.view.set(path, Access::Hidden);
+        }
+        self.view.set(&self.folder.root, Access::Hidden);
+        let mut project = Project::lay_out(&mut self.view, spec, &self.workspace, home.as_deref())?;
+        self.gaps.append(&mut project.gaps);
+        spec.lent.iter().try_for_each(|(folder, place)| self.lend(folder, place))?;
+        self.view.set(&self.folder.home, Access::Write);
+        self.view.set(&self.folder.tmp, Access::Write);
+        // Each spawn runs the helper afresh, so no command may replace it.
+        match system {
+            System::Host => self.view.set(&self.helper, Access::Read),
+            System::Image(_) => self.view.protect(&self.helper),
+        }
+        if let Some(home) = home.filter(|home| self.view.access(home) != Access::Hidden) {
+            self.gaps.push(format!(
+                "Your home folder, {}, is not hidden: it is the workspace or one of read_paths. \
+                 Use a project's folder instead.",
+                home.display()
+            ));
+        }
+        Ok(project)
+    }
+
+    /// Gives the entries of `PATH` that work inside.
+    fn show_programs(&mut self, spec: &Spec, host: &Host) -> Result<Vec<PathBuf>, Error> {
+        let mut toolchains = Toolchains::new(&mut self.view, host, &self.workspace);
+        let mut path = Vec::new();
+        for folder in host.path() {
+            if !path.contains(&folder) && toolchains.folder(&folder) {
+                path.push(folder);
+            }
+        }
+        if let Some(program) = &spec.program {
+            canonical(program, "the agent")?;
+            toolchains.agent(program);
+        }
+        let rust = rust::provide(&mut self.view, host, &self.folder.home, spec.proxy);
+        self.env.extend(rust.map_err(Error::RunFolder)?);
+        Ok(path)
+    }
+
+    fn set_variables(&mut self) {
+        let mut set = |name: &str, value: OsString| self.env.push((name.into(), value));
+        set("HOME", self.folder.home.clone().into());
+        set("USERPROFILE", self.folder.home.clone().into());
+        set("APPDATA", self.folder.home.join(".config").into());
+        set("LOCALAPPDATA", self.folder.home.join(".local/share").into());
+        set("TMPDIR", self.folder.tmp.clone().into());
+        set("PWD", self.workspace.clone().into());
+        set("USER", self.user.clone().into());
+        set("LOGNAME", self.user.clone().into());
+        set("LANG", "C.UTF-8".into());
+        set("TERM", "dumb".into());
+        for (name, folder) in XDG {
+            set(name, self.folder.home.join(folder).into());
+        }
+    }
+
+    fn locate_toolchains(&mut self, host: &Host, path: Vec<PathBuf>) {
+        let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
+        let mut set = |name: &str, value: OsString| self.env.push((name.into(), value));
+        set("PATH", env::join_paths(&path).unwrap_or_default());
+        set("SHELL", shell.into());
+        for (name, value) in INHERITED.iter().filter_map(|name| Some((name, host.var(name)?))) {
+            set(name, value.into());
+        }
+        // These managers look for their installations under HOME, which has moved.
+        let roots = path.iter().filter(|it| it.ends_with("shims")).filter_map(|it| it.parent());
+        for root in roots.filter(|root| root.join("installs").is_dir()) {
+            set(
+                if root.ends_with("mise") { "MISE_DATA_DIR" } else { "ASDF_DATA_DIR" },
+                root.into(),
+            );
+        }
+    }
+
+    fn lend(&mut self, folder: &Path, place: &Path) -> Result<(), Error> {
+        let (real, link) = (canonical(folder, "a lent folder")?, self.folder.home.join(place));
+        link.parent().map_or(Ok(()), fs::create_dir_all).map_err(Error::RunFolder)?;
+        symlink(&real, link).map_err(Error::RunFolder)?;
+        self.view.set(real, Access::Read);
+        Ok(())
+    }
+}
+
+fn canonical(path: &Path, role: &'static str) -> Result<PathBuf, Error> {
+    path.canonicalize().map_err(|cause| Error::Path { role, path: path.to_owned(), cause })
+}
