@@ -120,7 +120,7 @@ fn body(route: &str) -> Value {
     match route {
         "POST /v1/approvals/{id}" => json!({"action": "decline"}),
         "POST /v1/sessions/{id}/evaluate" => json!({"event": {"type": "request", "data": "hello"}}),
-        "POST /v1/sessions/{id}/policies" => json!({"handler": "pii.mask"}),
+        "POST /v1/sessions/{id}/policies" => json!({"handler": "safety.ask_on_os_tools"}),
         "POST /v1/sessions/{id}/run" => json!({"wires": ["chat"]}),
         "POST /v1/sessions/{id}/run/conceal" | "POST /v1/sessions/{id}/run/prompt" => {
             json!({"text": "hello"})

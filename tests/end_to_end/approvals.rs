@@ -206,6 +206,24 @@ fn the_stream_shows_a_user_their_own_pending_and_new_events() {
 }
 
 #[test]
+fn large_questions_come_in_short_pages_and_fill_a_session_early() {
+    let site = Site::new("policies: {ask: {handler: safety.ask_on_os_tools}}");
+    let server = Server::start(&site);
+    let (session, _) = server.session(json!({}));
+    let arguments = json!({"file_path": "a", "content": "x".repeat(17 << 20)});
+    let event =
+        json!({"event": {"type": "tool_call", "data": {"name": "Write", "arguments": arguments}}});
+    let route = format!("POST /v1/sessions/{session}/evaluate");
+    let decisions = [(); 5].map(|()| server.ok(ADMIN, &route, event.clone())["decision"].take());
+    assert_eq!(decisions, ["ASK", "ASK", "ASK", "ASK", "DENY"]);
+    let page = server.get("/v1/approvals");
+    assert_eq!((page["data"].as_array().unwrap().len(), &page["has_more"]), (1, &json!(true)));
+
+    server.ok(ADMIN, &format!("DELETE /v1/sessions/{session}"), Value::Null);
+    assert_eq!(server.get("/v1/approvals")["data"], json!([]));
+}
+
+#[test]
 fn the_webhook_is_signed_and_tried_again() {
     let (sender, received) = mpsc::channel();
     let attempts = std::sync::Arc::new(std::sync::atomic::AtomicUsize::new(0));

@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::eval::call;
 use crate::harness::{KEY, Site, probe};
 use crate::provider::{ANSWER, COST_PER_REPLY, KINDS, Provider};
+use crate::server::{ADMIN, Server};
 
 #[test]
 fn a_policys_model_call_goes_to_the_provider_and_is_billed_to_the_session() {
@@ -31,6 +32,19 @@ fn a_policys_model_call_goes_to_the_provider_and_is_billed_to_the_session() {
             "{request}"
         );
     }
+}
+
+#[test]
+fn only_an_admin_reads_what_a_policy_asked_a_model() {
+    let provider = Provider::start(vec![]);
+    let entry = "policies: {p: {handler: test.puppet, factory_params: {rules: [{llm: The rule}]}, grants: {llm: true}}}";
+    let site = Site::new(&(provider.config("anthropic") + &probe() + entry));
+    let server = Server::start(&site);
+    server.shell(&server.session(json!({"user": "ann"})).0, "ls");
+    let trail = |token| server.ok(token, "GET /v1/audit?phase=tool_call", json!(null)).to_string();
+    let ann = server.key("ann", "user");
+    assert!(trail(ADMIN).contains("The rule"));
+    assert!(trail(&ann).contains("test.puppet") && !trail(&ann).contains("The rule"));
 }
 
 #[test]

@@ -133,20 +133,40 @@ fn a_user_edits_their_own_policies_and_cannot_get_ahead_of_an_admins() {
 }
 
 #[test]
-fn a_users_policy_cannot_switch_a_locked_one_off_with_a_label() {
-    let site = Site::new(&(probe() + "labels: {strict: always}"));
+fn a_users_policy_cannot_set_a_label_that_an_admin_relies_on() {
+    let site = Site::new(&(probe() + "labels: {declared: always}"));
     let server = Server::start(&site);
-    let ask = json!({"handler": "safety.ask_on_os_tools", "condition": {"strict": "always"}});
-    let (session, _) = server.session(json!({"user": "ann", "policies": [ask]}));
-    let relabel = json!({"handler": "test.puppet", "factory_params": {"rules": [{"label": ["strict", "never"]}]}});
-    server.ok(
-        &server.key("ann", "user"),
-        &format!("POST /v1/sessions/{session}/policies"),
-        relabel,
-    );
-    assert!(
-        text(&server.shell(&session, "ls")["reason"]).contains("cannot set the label `strict`")
-    );
+    let ask = json!({"handler": "safety.ask_on_os_tools", "condition": {"read": "always"}});
+    for label in ["declared", "read"] {
+        let (session, _) = server.session(json!({"user": "ann", "policies": [ask]}));
+        let relabel = json!({"handler": "test.puppet", "factory_params": {"rules": [{"label": [label, "never"]}]}});
+        let route = format!("POST /v1/sessions/{session}/policies");
+        server.ok(&server.key("ann", "user"), &route, relabel);
+        let reason = text(&server.shell(&session, "ls")["reason"]);
+        assert!(reason.contains(&format!("cannot set the label `{label}`")), "{reason}");
+    }
+}
+
+#[test]
+fn only_an_admin_attaches_a_masker_and_an_agent_key_attaches_nothing() {
+    let site = Site::new("");
+    let server = Server::start(&site);
+    let (ann, agent) = (server.key("ann", "user"), server.key("ann", "agent"));
+    let (session, _) = server.session(json!({"user": "ann"}));
+    let (add, mask) =
+        (format!("POST /v1/sessions/{session}/policies"), json!({"handler": "pii.mask"}));
+    let own = text(&server.ok(&ann, &add, json!({"handler": "safety.ask_on_os_tools"}))["id"]);
+    let change = format!("PATCH /v1/sessions/{session}/policies/{own}");
+    for (token, route, body, refusal) in [
+        (&ann, add.as_str(), mask.clone(), (400, "handler")),
+        (&ann, &change, mask.clone(), (400, "handler")),
+        (&ann, "POST /v1/sessions", json!({"policies": [mask]}), (400, "policies.0.handler")),
+        (&agent, "POST /v1/sessions", json!({"policies": [limit("x", 1)]}), (403, "policies")),
+    ] {
+        let (status, answer) = server.call(token, route, body);
+        assert_eq!((status, text(&answer["error"]["field"]).as_str()), refusal, "{answer}");
+    }
+    server.ok(ADMIN, &add, mask);
 }
 
 #[test]

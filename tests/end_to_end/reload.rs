@@ -59,6 +59,7 @@ fn a_bad_file_changes_nothing_until_it_is_mended() {
     for (config, words) in [
         ("", "is empty"),
         ("polices: {}", "c.yaml:1:"),
+        ("# Rules of the team\n", "is empty"),
         (&asking("added"), "already a policy named `added`"),
         ("policy_modules: [later.wasm]\npolicies: {tally: {handler: test.tally}}", "later.wasm"),
     ] {

@@ -125,6 +125,30 @@ fn a_key_names_sessions_only_among_its_own_users() {
 }
 
 #[test]
+fn a_name_neither_shadows_an_id_nor_revives_an_ended_session() {
+    let site = Site::new("");
+    let server = Server::start(&site);
+    let ann = server.key("ann", "agent");
+    let none =
+        json!({"handler": "safety.max_tool_calls_per_session", "factory_params": {"limit": 0}});
+    let (id, _) = server.session(json!({"user": "ann", "name": "work", "policies": [none]}));
+    let decide = |name: &str| {
+        let event =
+            json!({"event": {"type": "tool_call", "data": {"name": "Bash", "arguments": {}}}});
+        let request = server.request(&ann, "POST /v1/evaluate").header("x-checkrein-session", name);
+        let (status, answer) = send(request.json(&event));
+        (status, answer["decision"].clone())
+    };
+    server.ok(&ann, "POST /v1/sessions", json!({"name": id}));
+    assert_eq!(decide(&id), (200, json!("DENY")));
+
+    server.ok(ADMIN, &format!("DELETE /v1/sessions/{id}"), Value::Null);
+    assert_eq!(decide("work").0, 409);
+    server.session(json!({"user": "ann", "name": "work"}));
+    assert_eq!(decide("work"), (200, json!("ALLOW")));
+}
+
+#[test]
 fn revoking_a_key_or_ending_a_session_ends_its_tokens() {
     let site = Site::new("");
     let server = Server::start(&site);
@@ -166,8 +190,17 @@ fn a_refusal_names_the_field() {
         let (status, answer) = server.call(ADMIN, "POST /v1/sessions", body);
         assert_eq!((status, &answer["error"]["field"]), (400, &json!(field)), "{answer}");
     }
-    let (status, answer) = server.call(ADMIN, "GET /v1/sessions?limit=x", Value::Null);
-    assert!(status == 400 && text(&answer["error"]["message"]).contains("limit"), "{answer}");
+    for (path, field) in [
+        ("sessions?limit=x", "limit"),
+        ("sessions?limit=1&limit=2", "limit"),
+        ("audit?sesion=a", "sesion"),
+        ("approvals?status=open", "status"),
+        ("events?limit=1", "limit"),
+        ("policies?after=gone", "after"),
+    ] {
+        let (status, answer) = server.call(ADMIN, &format!("GET /v1/{path}"), Value::Null);
+        assert_eq!((status, &answer["error"]["field"]), (400, &json!(field)), "{answer}");
+    }
     assert_eq!(server.get("/v1/sessions")["data"], json!([]));
 }
 

@@ -30,6 +30,15 @@ impl Fault {
         Self::Usage(message.to_string())
     }
 
+    /// The message alone, for a place that says by itself that it is an error.
+    pub fn cause(&self) -> String {
+        match self {
+            Self::Config(mistakes) => mistakes.to_string(),
+            Self::Usage(message) => message.clone(),
+            Self::Failed(error) => format!("{error:#}"),
+        }
+    }
+
     pub fn exit(&self) -> Exit {
         match self {
             Self::Config(_) | Self::Usage(_) => Exit::Usage,
@@ -48,8 +57,7 @@ impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Config(mistakes) => write!(f, "{mistakes}"),
-            Self::Usage(message) => write!(f, "error: {message}"),
-            Self::Failed(error) => write!(f, "error: {error:#}"),
+            Self::Usage(_) | Self::Failed(_) => write!(f, "error: {}", self.cause()),
         }
     }
 }

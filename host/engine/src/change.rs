@@ -54,6 +54,11 @@ impl Registry {
             let invalid = |problems| ChangeError::Invalid { index, problems };
             let entry = PolicyEntry::read(&record.entry).map_err(invalid)?;
             let mut policy = self.attach(level, &record.name, &entry).await.map_err(invalid)?;
+            // Maskers run ahead of the chain, so one could hide a command from a higher level.
+            if level == Level::Session && !record.locked && policy.description().masks {
+                let remedy = "only an admin can add a policy that masks, since it changes what the other policies see. Ask one to add it.";
+                return Err(invalid(vec![Problem::new(&["handler"], remedy)]));
+            }
             (policy.id, policy.locked) = (Some(record.id.clone()), record.locked);
             policies.extend(record.enabled.then_some(policy));
         }

@@ -29,6 +29,14 @@ impl Caller {
         (self.role != Role::Admin).then(|| self.user.clone())
     }
 
+    /// What a policy asked of a model or a server shows its parameters, which are the admins'.
+    pub fn view_of(&self, mut record: AuditRecord) -> AuditRecord {
+        if self.role != Role::Admin {
+            record.steps.iter_mut().for_each(|step| step.exchanges.clear());
+        }
+        record
+    }
+
     pub fn may_see(&self, user: &str) -> bool {
         self.role == Role::Admin || self.user == user
     }

@@ -75,21 +75,21 @@ impl Server {
     }
 
     /// The session that `spec.user` calls `name`: one of theirs with that id or that alias, or else
-    /// a new one. Another user's id is only an alias.
+    /// a new one. Another user's id is only an alias. The name of an ended session opens no new one,
+    /// or an agent that was stopped would carry on without its session's policies.
     pub(crate) async fn tenant_named(
         &self,
         name: &str,
         spec: SessionSpec,
     ) -> Result<Arc<Tenant>, OpenError> {
         let spec = SessionSpec { alias: Some(name.into()), ..spec };
+        let by_id = self.store.session(name.into()).await?;
+        if let Some(own) = by_id.filter(|found| found.user == spec.user) {
+            return self.tenant(&own.id).await;
+        }
         loop {
             if let Some(id) = self.store.session_named(spec.user.clone(), name.into()).await? {
                 return self.tenant(&id).await;
-            }
-            if let Some(own) =
-                self.store.session(name.into()).await?.filter(|found| found.user == spec.user)
-            {
-                return self.tenant(&own.id).await;
             }
             match self.open(spec.clone()).await {
                 Err(OpenError::AliasTaken) => {}

@@ -80,6 +80,24 @@ pub struct ApprovalFilter {
     pub pending: Option<bool>,
 }
 
+/// Some of the approvals that were asked for.
+#[derive(Debug, Default)]
+pub struct ApprovalPage {
+    /// Newest first.
+    pub records: Vec<ApprovalRecord>,
+    /// Whether older ones follow.
+    pub has_more: bool,
+}
+
+/// How much is waiting for an answer.
+#[derive(Clone, Copy, Debug)]
+pub struct Backlog {
+    /// How many questions.
+    pub count: u32,
+    /// The size of what they show.
+    pub bytes: u64,
+}
+
 /// The part of a [`Store`](crate::Store) that keeps approvals.
 #[async_trait::async_trait]
 pub trait Approvals: Send + Sync {
@@ -89,11 +107,11 @@ pub trait Approvals: Send + Sync {
     /// One approval, with its private part for as long as it has no outcome.
     async fn approval(&self, id: String) -> Result<Option<ApprovalRecord>>;
 
-    /// Approvals without their private parts, newest first.
-    async fn approvals(&self, filter: ApprovalFilter, page: Page) -> Result<Vec<ApprovalRecord>>;
+    /// Approvals without their private parts, newest first. A page ends early once it holds 16 MiB.
+    async fn approvals(&self, filter: ApprovalFilter, page: Page) -> Result<ApprovalPage>;
 
-    /// How many have no answer.
-    async fn count_pending_approvals(&self) -> Result<u32>;
+    /// Those that have no answer, in one session or in all.
+    async fn approval_backlog(&self, session: Option<SessionId>) -> Result<Backlog>;
 
     /// The ids of those with no outcome that have an answer, or that lapse by `now`.
     async fn due_approvals(&self, now: Timestamp) -> Result<Vec<String>>;

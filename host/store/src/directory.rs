@@ -91,7 +91,7 @@ pub trait Directory: Send + Sync {
     /// One session, open or ended.
     async fn session(&self, id: SessionId) -> Result<Option<SessionRecord>>;
 
-    /// The open session that a user calls by this name.
+    /// The latest session that a user has called by this name, open or ended.
     async fn session_named(&self, user: String, alias: String) -> Result<Option<SessionId>>;
 
     /// One user's sessions, or everyone's, newest first.

@@ -16,7 +16,8 @@ use std::collections::HashMap;
 use checkrein_model::{Digest, Masked, Money, Secret, SessionId, Timestamp, Usage};
 
 pub use approvals::{
-    ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, Approvals, Shown,
+    ApprovalAnswer, ApprovalFilter, ApprovalPage, ApprovalRecord, ApprovalStatus, Approvals,
+    Backlog, Shown,
 };
 pub use directory::{Directory, Role, SessionRecord, TokenRecord};
 pub use modules::{ModuleRecord, Modules};

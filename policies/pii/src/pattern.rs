@@ -94,12 +94,13 @@ impl Pattern {
             let values = matches.filter_map(|groups| groups.name("value").or(groups.get(0)));
             let mut covered = 0;
             values.filter_map(move |value| {
-                (value.len() >= SHORTEST && value.end() > covered).then(|| {
-                    let start = (0..=value.start()).rfind(|at| !splits_digits(part, *at));
-                    let end = (value.end()..).find(|at| !splits_digits(part, *at));
-                    covered = end.unwrap_or(part.len());
-                    &part[start.unwrap_or(0)..covered]
-                })
+                if value.len() < SHORTEST || value.end() <= covered {
+                    return None;
+                }
+                let start = (0..=value.start()).rfind(|at| !splits_digits(part, *at));
+                let end = (value.end()..=part.len()).find(|at| !splits_digits(part, *at));
+                covered = end.unwrap_or(part.len());
+                Some(&part[start.unwrap_or(0)..covered])
             })
         })
     }

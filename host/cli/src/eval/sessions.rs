@@ -117,6 +117,9 @@ fn records(policies: Option<&Value>) -> Result<Vec<PolicyRecord>, String> {
     let entries = policies.as_object().ok_or("`policies` must be a map of entries by name.")?;
     Ok(entries
         .iter()
-        .map(|(name, entry)| PolicyRecord::new(name, entry.clone(), "local"))
+        .map(|(name, entry)| PolicyRecord {
+            locked: true,
+            ..PolicyRecord::new(name, entry.clone(), "local")
+        })
         .collect())
 }

@@ -13,6 +13,7 @@ use std::time::Duration;
 use checkrein_agent::Agent;
 use checkrein_engine::Registry;
 use checkrein_gateway::Providers;
+use checkrein_model::Document;
 use checkrein_model::ToolMap;
 use checkrein_model::config::Config;
 use checkrein_server::{
@@ -150,7 +151,6 @@ impl Files {
 impl ConfigSource for Files {
     async fn load(
         &self,
-        trigger: Trigger,
         registry: Registry,
         providers: &Providers,
     ) -> Result<Configuration, String> {
@@ -166,8 +166,12 @@ impl ConfigSource for Files {
                 ));
             }
             let draft = self.read()?;
-            let is_empty = |path: &&Path| fs::metadata(path).is_ok_and(|file| file.len() == 0);
-            if let Some(path) = path.filter(is_empty).filter(|_| trigger == Trigger::File) {
+            let is_empty = |path: &&Path| {
+                let document =
+                    fs::read(path).ok().and_then(|bytes| Document::parse(path, &bytes).ok());
+                document.is_some_and(|document| document.value().is_null())
+            };
+            if let Some(path) = path.filter(is_empty) {
                 return Err(refusal(
                     path,
                     "is empty, as if half written. To have no settings, write `{}`",
@@ -183,7 +187,7 @@ impl ConfigSource for Files {
             }
             Ok(configuration)
         };
-        loading.await.map_err(|fault| fault.to_string())
+        loading.await.map_err(|fault| fault.cause())
     }
 }
 

@@ -54,9 +54,11 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
     if let Some(days) = retention {
         tokio::spawn(enforce_retention(store, days));
     }
+    // First, so that a second server that cannot start leaves the first one's token alone.
+    let listener = Listener::bind(&args.listen, &server.settings()).await?;
     server.ensure_an_admin(|token| keep_admin_token(&folder, token)).await?;
 
-    Listener::bind(&args.listen, &server.settings()).await?.serve(&server).await?;
+    listener.serve(&server).await?;
     Ok(Exit::Completed)
 }
 

@@ -23,6 +23,7 @@ pub struct FlatEntry {
     #[serde(rename = "final")]
     is_final: Option<bool>,
     allow_for_session: Option<bool>,
+    rewrite: Option<bool>,
     on_error: Option<OnError>,
     grants: Option<Grants>,
     limits: Option<Limits>,
@@ -41,6 +42,7 @@ impl PolicyEntry {
             ask_timeout: self.ask_timeout,
             is_final: self.is_final,
             allow_for_session: self.allow_for_session,
+            rewrite: self.rewrite,
             on_error: self.on_error,
             grants: self.grants.clone(),
             limits: self.limits,
@@ -52,5 +54,22 @@ impl FlatEntry {
     /// Only the handler and the mode. The rest can hold secrets, or show how to get round the policy.
     pub fn outline(self) -> Self {
         Self { handler: self.handler, mode: self.mode, ..Self::default() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schema::Schema;
+
+    /// An edit is laid over the flat form, so a key that it lacked would be lost.
+    #[test]
+    fn the_flat_form_has_every_key_but_the_other_ways_to_name_a_handler() {
+        let (written, flat) =
+            (Schema::of::<PolicyEntry>(), serde_json::json!(FlatEntry::default()));
+        let keys = written.source()["properties"].as_object().unwrap().keys();
+        let mut lacking: Vec<_> = keys.filter(|key| flat.get(key).is_none()).collect();
+        lacking.sort();
+        assert_eq!(lacking, ["callable", "function", "prompt", "type"]);
     }
 }

@@ -76,7 +76,7 @@ pub async fn read(request: Request, mebibytes: usize) -> Result<Bytes, ApiError>
     Ok(bytes.into())
 }
 
-fn schema<T: JsonSchema + 'static>() -> Arc<Schema> {
+pub fn schema<T: JsonSchema + 'static>() -> Arc<Schema> {
     static COMPILED: LazyLock<Mutex<HashMap<TypeId, Arc<Schema>>>> = LazyLock::new(Mutex::default);
     Arc::clone(COMPILED.lock().entry(TypeId::of::<T>()).or_insert_with(|| Schema::of::<T>().into()))
 }

@@ -60,9 +60,10 @@ impl Paging {
     /// The page, from a whole list that is in memory.
     pub fn cut<T>(&self, all: Vec<T>, id: impl Fn(&T) -> String) -> Result<List<T>, ApiError> {
         let Page { after, limit } = self.page()?;
-        let before = after.map_or(0, |after| {
-            all.iter().position(|item| id(item) == after).map_or(all.len(), |at| at + 1)
-        });
+        let place = |after| all.iter().position(|item| id(item) == after);
+        let gone = || ApiError::invalid("after", "the list has no such item. Begin it again.");
+        let before =
+            after.map_or(Some(0), |after| place(after).map(|at| at + 1)).ok_or_else(gone)?;
         Ok(self.list(all.into_iter().skip(before).take(limit as usize).collect(), id))
     }
 }

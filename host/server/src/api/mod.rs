@@ -4,11 +4,14 @@ mod access;
 mod error;
 mod input;
 mod list;
+mod query;
 
 pub use access::{ACTORS, Admin, Member, Monitor, Person, authenticate, identify};
 pub use error::{ApiError, as_json};
 pub use input::{Body, Id, check_name, read as read_body};
-pub use list::{List, Paging};
+pub use list::List;
+use list::Paging;
+pub use query::{Paged, Query};
 
 /// A route's answer.
 pub type Reply<T> = Result<axum::Json<T>, ApiError>;

@@ -22,6 +22,7 @@ use crate::traffic;
 
 /// So that an agent in a loop cannot bury the questions that matter.
 const MAX_PENDING: u32 = 1000;
+const MAX_PENDING_BYTES: u64 = 64 << 20;
 /// Another process on the same store gives no notice of its answers.
 const POLL: Duration = Duration::from_secs(5);
 
@@ -62,7 +63,8 @@ impl Desk {
         question: &Question,
         case: Option<Vec<u8>>,
     ) -> Result<bool, StoreError> {
-        if self.pending(question.session.clone()).await?.len() >= MAX_PENDING as usize {
+        let backlog = self.store.approval_backlog(Some(question.session.clone())).await?;
+        if backlog.count >= MAX_PENDING || backlog.bytes >= MAX_PENDING_BYTES {
             return Ok(false);
         }
         let at = Timestamp::now();
@@ -115,10 +117,17 @@ impl Desk {
     }
 
     pub async fn withdraw_all(&self, session: SessionId) -> Result<(), StoreError> {
-        for record in self.pending(session).await? {
-            self.lapse(&record.id, ApprovalStatus::Withdrawn).await?;
+        let filter = ApprovalFilter { session: Some(session), pending: Some(true), user: None };
+        loop {
+            let first = Page { after: None, limit: MAX_PENDING };
+            let page = self.store.approvals(filter.clone(), first).await?;
+            for record in page.records {
+                self.lapse(&record.id, ApprovalStatus::Withdrawn).await?;
+            }
+            if !page.has_more {
+                return Ok(());
+            }
         }
-        Ok(())
     }
 
     /// Records the final decision, whose data must be concealed.
@@ -165,11 +174,6 @@ impl Desk {
     /// Whether every approval that this process took on has been brought to its end.
     pub fn is_clear(&self) -> bool {
         self.claimed.lock().is_empty()
-    }
-
-    async fn pending(&self, session: SessionId) -> Result<Vec<ApprovalRecord>, StoreError> {
-        let filter = ApprovalFilter { session: Some(session), pending: Some(true), user: None };
-        self.store.approvals(filter, Page { after: None, limit: MAX_PENDING }).await
     }
 
     async fn hold(&self, question: &Question) -> Result<Reply, StoreError> {

@@ -2,12 +2,12 @@
 
 use aide::axum::routing::get_with;
 use axum::Json;
-use axum::extract::{Query, State};
+use axum::extract::State;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::policy_view::Policy;
-use crate::api::{App, List, Member, Paging, Reply, Routes};
+use crate::api::{App, List, Member, Paged, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new().api_route(
@@ -31,7 +31,7 @@ struct Agent {
 async fn list(
     State(server): App,
     Member(caller): Member,
-    Query(paging): Query<Paging>,
+    Paged(_, paging): Paged,
 ) -> Reply<List<Agent>> {
     let blueprint = server.rulebook.blueprint();
     let agents = blueprint.agents.iter().map(|(name, plan)| Agent {
@@ -39,7 +39,7 @@ async fn list(
         agent: plan.settings.agent().into(),
         configured: plan.configured,
         policies: Policy::configured(&plan.settings.policies)
-            .map(|policy| policy.as_shown_to(&caller))
+            .map(|policy| policy.shown_to(&caller))
             .collect(),
     });
     Ok(Json(paging.cut(agents.collect(), |agent| agent.name.clone())?))

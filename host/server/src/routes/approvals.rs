@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use aide::axum::routing::get_with;
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, State};
 use checkrein_model::Timestamp;
 use checkrein_store::{
-    ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Role,
+    ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Page, Role,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,7 +15,7 @@ use serde_json::json;
 
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{ApiError, App, Body, Id, List, Member, Paging, Reply, Routes};
+use crate::api::{ApiError, App, Body, Id, List, Member, Paged, Query, Reply, Routes};
 use crate::approvals::Approval;
 
 const MAX_WAIT_SECONDS: f64 = 3600.0;
@@ -83,8 +83,7 @@ enum Scope {
 async fn list(
     State(server): App,
     Member(caller): Member,
-    Query(filter): Query<Filter>,
-    Query(paging): Query<Paging>,
+    Paged(filter, paging): Paged<Filter>,
 ) -> Reply<List<Approval>> {
     let status = filter.status.unwrap_or(Status::Pending);
     let filter = ApprovalFilter {
@@ -92,10 +91,11 @@ async fn list(
         session: filter.session.as_deref().map(Into::into),
         pending: (status != Status::All).then_some(status == Status::Pending),
     };
-    let records = server.store.approvals(filter, paging.page()?).await?;
-    Ok(Json(
-        paging.list(records.iter().map(Approval::from).collect(), |approval| approval.id.clone()),
-    ))
+    // The store says by itself whether there are more.
+    let wanted = paging.page()?;
+    let page = server.store.approvals(filter, Page { limit: wanted.limit - 1, ..wanted }).await?;
+    let next = page.records.last().filter(|_| page.has_more).map(|last| last.id.clone());
+    Ok(Json(List::new(page.records.iter().map(Approval::from).collect(), next)))
 }
 
 async fn read(

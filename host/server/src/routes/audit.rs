@@ -2,11 +2,12 @@
 
 use aide::axum::routing::get_with;
 use axum::Json;
-use axum::extract::{Query, State};
+use axum::extract::State;
+use checkrein_store::AuditEntry;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::api::{Admin, ApiError, App, List, Paging, Person, Reply, Routes};
+use crate::api::{Admin, ApiError, App, List, Paged, Person, Query, Reply, Routes};
 use crate::audit::{AuditFilter, ChainReport, ChainedRecord};
 
 pub fn routes() -> Routes {
@@ -24,8 +25,7 @@ struct Expectation {
 async fn list(
     State(server): App,
     Person(caller): Person,
-    Query(filter): Query<AuditFilter>,
-    Query(paging): Query<Paging>,
+    Paged(filter, paging): Paged<AuditFilter>,
 ) -> Reply<List<ChainedRecord>> {
     let mut query = filter.query().map_err(|(field, remedy)| ApiError::invalid(field, remedy))?;
     let page = paging.page()?;
@@ -34,7 +34,8 @@ async fn list(
     // The store says by itself whether there are more.
     (query.limit, query.owner) = (page.limit - 1, caller.only_user());
     let page = server.store.trail(query).await?;
-    let records = page.entries.into_iter().map(ChainedRecord::from).collect();
+    let shown = |entry: AuditEntry| AuditEntry { record: caller.view_of(entry.record), ..entry };
+    let records = page.entries.into_iter().map(shown).map(ChainedRecord::from).collect();
     Ok(Json(List::new(records, page.next.map(|id| id.to_string()))))
 }
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use aide::axum::routing::get_with;
-use axum::extract::{Query, State};
+use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
-use checkrein_store::{ApprovalFilter, ApprovalRecord, AuditRecord, Page};
+use checkrein_store::{ApprovalFilter, ApprovalPage, ApprovalRecord, AuditRecord, Page};
 use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,7 @@ use super::openapi::text_reply;
 use super::records::Record;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{ApiError, App, Member, Routes};
+use crate::api::{ApiError, App, Member, Query, Routes};
 use crate::approvals::Approval;
 
 /// How often a stream gets a comment, and its token is checked again.
@@ -75,11 +75,13 @@ async fn follow(
         (server.notices.decisions.listen(), server.notices.approvals.listen());
     let session = filter.session.as_deref().map(Into::into);
     let pending = ApprovalFilter { user: caller.only_user(), session, pending: Some(true) };
-    let mut pending =
-        server.store.approvals(pending, Page { after: None, limit: MAX_REPLAYED }).await?;
-    pending.retain(|_| filter.only != Some(Kind::Decision));
+    let mut page = ApprovalPage::default();
+    if filter.only != Some(Kind::Decision) {
+        page = server.store.approvals(pending, Page { after: None, limit: MAX_REPLAYED }).await?;
+    }
     let replayed =
-        pending.into_iter().rev().map(|record| event("approval", Approval::from(&record)));
+        page.records.into_iter().rev().map(|record| event("approval", Approval::from(&record)));
+    let replayed = page.has_more.then(lagged).into_iter().chain(replayed);
 
     let heartbeat = interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
     let listener = Listener { server, caller, headers, filter, decisions, approvals, heartbeat };
@@ -105,7 +107,7 @@ impl Listener {
                 // Before approvals, so that the ASK is heard of before its question.
                 record = self.decisions.recv(), if only != Some(Kind::Approval) => match record {
                     Ok(record) if !self.wants(&record.user, &record.session) => {}
-                    Ok(record) => return Some(event("decision", Record::from(AuditRecord::clone(&record)))),
+                    Ok(record) => return Some(event("decision", Record::from(self.caller.view_of(AuditRecord::clone(&record))))),
                     Err(_) => return Some(lagged()),
                 },
                 record = self.approvals.recv(), if only != Some(Kind::Decision) => match record {

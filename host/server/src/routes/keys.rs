@@ -2,7 +2,7 @@
 
 use aide::axum::routing::{delete_with, post_with};
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, State};
 use checkrein_model::Secret;
 use checkrein_store::{AuditRecord, Role, TokenRecord};
 use schemars::JsonSchema;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::accounts::{ADMIN, new_token};
-use crate::api::{Admin, ApiError, App, Body, Id, List, Paging, Reply, Routes, check_name};
+use crate::api::{Admin, ApiError, App, Body, Id, List, Paged, Reply, Routes, check_name};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -85,11 +85,9 @@ async fn issue(State(server): App, Admin(admin): Admin, Body(new): Body<NewKey>)
     new.name.iter().try_for_each(|name| check_name("name", name))?;
     let role = match new.role {
         KeyRole::Admin => Role::Admin,
-        _ if new.user == ADMIN => {
-            return Err(ApiError::invalid(
-                "user",
-                "`admin` is the admin token's own name. Choose another.",
-            ));
+        _ if [ADMIN, "system", "retention"].contains(&new.user.as_str()) => {
+            let remedy = "the audit trail keeps this name for the admin token or the server. Choose another.";
+            return Err(ApiError::invalid("user", remedy));
         }
         KeyRole::User => Role::User,
         KeyRole::Agent => Role::Agent,
@@ -101,7 +99,7 @@ async fn issue(State(server): App, Admin(admin): Admin, Body(new): Body<NewKey>)
     Ok(Json(Key { token: Some(token.expose().into()), ..record.into() }))
 }
 
-async fn list(State(server): App, _: Admin, Query(paging): Query<Paging>) -> Reply<List<Key>> {
+async fn list(State(server): App, _: Admin, Paged(_, paging): Paged) -> Reply<List<Key>> {
     let keys = server.store.keys(paging.page()?).await?.into_iter().map(Key::from);
     Ok(Json(paging.list(keys.collect(), |key| key.id.clone())))
 }

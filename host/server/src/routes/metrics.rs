@@ -16,7 +16,7 @@ pub fn routes() -> Routes {
 }
 
 async fn scrape(State(server): App, _: Monitor) -> Result<Response, ApiError> {
-    let pending = server.store.count_pending_approvals().await?;
+    let pending = server.store.approval_backlog(None).await?.count;
     let text =
         server.metrics.render(pending, server.tenants.count()).map_err(ApiError::internal)?;
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response())

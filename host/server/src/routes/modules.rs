@@ -5,7 +5,7 @@ use aide::axum::routing::{delete_with, post_with};
 use aide::generate::GenContext;
 use aide::openapi::{MediaType, Operation, ReferenceOr, RequestBody, SchemaObject};
 use axum::Json;
-use axum::extract::{FromRequest, Path, Query, Request, State};
+use axum::extract::{FromRequest, Path, Request, State};
 use bytes::Bytes;
 use checkrein_model::Digest;
 use checkrein_runtime::Runtime;
@@ -13,7 +13,7 @@ use checkrein_store::ModuleRecord;
 use schemars::{JsonSchema, json_schema};
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Admin, ApiError, App, List, Paging, Reply, Routes, read_body};
+use crate::api::{Admin, ApiError, App, List, Paged, Reply, Routes, read_body};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -106,7 +106,7 @@ async fn upload(State(server): App, Admin(admin): Admin, Wasm(bytes): Wasm) -> R
     Ok(Json(server.upload(&bytes, &admin.user).await?.into()))
 }
 
-async fn list(State(server): App, _: Admin, Query(paging): Query<Paging>) -> Reply<List<Module>> {
+async fn list(State(server): App, _: Admin, Paged(_, paging): Paged) -> Reply<List<Module>> {
     let modules = server.store.modules().await?.into_iter().map(Module::from);
     Ok(Json(paging.cut(modules.collect(), |module| module.digest.clone())?))
 }

@@ -2,14 +2,14 @@
 
 use aide::axum::routing::{get_with, post_with};
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, State};
 
 use super::policy_edit::Edit;
 use super::policy_entry::{NewPolicy, PolicyPatch};
 use super::policy_view::Policy;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{Admin, ApiError, App, Body, Id, List, Paging, Person, Reply, Routes};
+use crate::api::{Admin, ApiError, App, Body, Id, List, Paged, Person, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -31,13 +31,13 @@ async fn all(server: &Server, caller: &Caller) -> Result<Vec<Policy>, ApiError> 
     for record in server.store.policies(None).await? {
         all.push(Policy::added(&record, all.len()));
     }
-    Ok(all.into_iter().map(|policy| policy.as_shown_to(caller)).collect())
+    Ok(all.into_iter().map(|policy| policy.shown_to(caller)).collect())
 }
 
 async fn list(
     State(server): App,
     Person(caller): Person,
-    Query(paging): Query<Paging>,
+    Paged(_, paging): Paged,
 ) -> Reply<List<Policy>> {
     Ok(Json(paging.cut(all(&server, &caller).await?, |policy| policy.id.clone())?))
 }

@@ -59,7 +59,7 @@ impl Policy {
     }
 
     /// For a policy of the server or agent level, whose details are the admins' alone.
-    pub fn as_shown_to(self, caller: &Caller) -> Self {
+    pub fn shown_to(self, caller: &Caller) -> Self {
         if caller.role == Role::Admin { self } else { Self { entry: self.entry.outline(), ..self } }
     }
 }

@@ -2,14 +2,14 @@
 
 use aide::axum::routing::get_with;
 use axum::Json;
-use axum::extract::{Query, State};
+use axum::extract::State;
 use checkrein_engine::Registry;
 use checkrein_runtime::LoadError;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::api::{ApiError, App, List, Member, Paging, Reply, Routes};
+use crate::api::{ApiError, App, List, Member, Paged, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new().api_route(
@@ -58,7 +58,7 @@ impl Handler {
     }
 }
 
-async fn list(State(server): App, _: Member, Query(paging): Query<Paging>) -> Reply<List<Handler>> {
+async fn list(State(server): App, _: Member, Paged(_, paging): Paged) -> Reply<List<Handler>> {
     let all = Handler::all(&server.engine.rules().registry).await.map_err(ApiError::internal)?;
     Ok(Json(paging.cut(all, |handler| handler.handler.clone())?))
 }

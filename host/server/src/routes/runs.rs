@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use aide::axum::routing::post_with;
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, State};
 use checkrein_gateway::Tenant;
 use checkrein_model::{Decision, Destination, Event, EventData, Objection, Wire};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::api::{ApiError, App, Body, Id, Person, Reply, Routes, check_name};
+use crate::api::{ApiError, App, Body, Id, Person, Query, Reply, Routes, check_name};
 use crate::approvals::Answer;
 
 /// Room for the largest prompt that `run` takes, with every byte escaped.

@@ -2,7 +2,7 @@
 
 use aide::axum::routing::{get_with, post_with};
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, State};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -11,7 +11,7 @@ use super::policy_entry::{NewPolicy, PolicyPatch};
 use super::policy_view::Policy;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{ApiError, App, Body, Id, List, Member, Paging, Person, Reply, Routes};
+use crate::api::{ApiError, App, Body, Id, List, Member, Paged, Person, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -48,7 +48,7 @@ async fn list(
     State(server): App,
     Member(caller): Member,
     Path(Id { id }): Path<Id>,
-    Query(paging): Query<Paging>,
+    Paged(_, paging): Paged,
 ) -> Reply<List<Policy>> {
     Ok(Json(paging.cut(all(&server, &caller, &id).await?, |policy| policy.id.clone())?))
 }

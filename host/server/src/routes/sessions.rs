@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use aide::axum::routing::{get_with, post_with};
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, State};
 use checkrein_engine::{ChangeError, OpenError, SessionSpec, session_usage};
 use checkrein_gateway::Tenant;
 use checkrein_model::{Secret, SessionId};
@@ -16,9 +16,7 @@ use serde_json::json;
 use super::policy_entry::NewPolicy;
 use crate::Server;
 use crate::accounts::{Caller, new_token};
-use crate::api::{
-    ApiError, App, Body, Id, List, Member, Paging, Person, Reply, Routes, check_name,
-};
+use crate::api::{ApiError, App, Body, Id, List, Member, Paged, Person, Reply, Routes, check_name};
 
 const MAX_PATH_BYTES: usize = 4096;
 
@@ -114,6 +112,10 @@ async fn create(
         )
         .at("user"));
     }
+    if caller.role == Role::Agent && policies.as_ref().is_some_and(|given| !given.is_empty()) {
+        let remedy = "an agent key cannot attach policies. Use the user's key, or leave them out.";
+        return Err(ApiError::forbidden(remedy).at("policies"));
+    }
     let parent = match parent {
         Some(id) => Some(server.tenant_of(&caller, &id).await.map_err(|error| error.at("parent"))?),
         None => None,
@@ -166,8 +168,7 @@ pub fn check_workspace(path: &str) -> Result<(), ApiError> {
 async fn list(
     State(server): App,
     Member(caller): Member,
-    Query(whose): Query<Whose>,
-    Query(paging): Query<Paging>,
+    Paged(whose, paging): Paged<Whose>,
 ) -> Reply<List<Session>> {
     let (page, mut sessions) = (paging.page()?, Vec::new());
     if whose.user.as_ref().is_none_or(|user| caller.may_see(user)) {

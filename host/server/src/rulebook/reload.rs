@@ -39,7 +39,6 @@ pub trait ConfigSource: Send + Sync {
     /// providers carry on from `providers`.
     async fn load(
         &self,
-        trigger: Trigger,
         registry: Registry,
         providers: &Providers,
     ) -> Result<Configuration, String>;
@@ -142,7 +141,7 @@ impl Server {
             gateway,
             server,
             needs_restart,
-        } = self.rulebook.source.load(trigger, registry, &providers).await?;
+        } = self.rulebook.source.load(registry, &providers).await?;
         let data = json!({
             "trigger": trigger,
             "policies": blueprint.policies.placed().map(|(name, ..)| name).collect::<Vec<_>>(),

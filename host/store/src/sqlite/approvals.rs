@@ -6,7 +6,12 @@ use serde_json::{Value, json};
 
 use super::column::{Columns, newest_first};
 use super::{SqliteStore, audit};
-use crate::{ApprovalAnswer, ApprovalFilter, ApprovalRecord, Approvals, AuditRecord, Page, Result};
+use crate::{
+    ApprovalAnswer, ApprovalFilter, ApprovalPage, ApprovalRecord, Approvals, AuditRecord, Backlog,
+    Page, Result,
+};
+
+const PAGE_BYTES: usize = 16 << 20;
 
 #[async_trait::async_trait]
 impl Approvals for SqliteStore {
@@ -36,9 +41,10 @@ impl Approvals for SqliteStore {
         }))
     }
 
-    async fn approvals(&self, filter: ApprovalFilter, page: Page) -> Result<Vec<ApprovalRecord>> {
+    async fn approvals(&self, filter: ApprovalFilter, page: Page) -> Result<ApprovalPage> {
         let sql = format!(
-            "SELECT * FROM approvals WHERE (:user IS NULL OR user = :user)
+            "SELECT id, session, user, shown, at_ms, expires_ms, answer, outcome
+             FROM approvals WHERE (:user IS NULL OR user = :user)
              AND (:session IS NULL OR session = :session)
              AND (:pending IS NULL OR (answer IS NULL) = :pending) AND {}",
             newest_first("approvals")
@@ -49,16 +55,31 @@ impl Approvals for SqliteStore {
                 ":session": filter.session.as_ref().map(SessionId::as_str),
                 ":pending": filter.pending,
                 ":after": page.after,
-                ":limit": page.limit,
+                ":limit": page.limit.saturating_add(1),
             };
-            db.prepare_cached(&sql)?.query_map(values, read)?.collect()
+            let mut statement = db.prepare_cached(&sql)?;
+            let (mut rows, mut records, mut bytes) = (statement.query(values)?, Vec::new(), 0);
+            while let Some(row) = rows.next()? {
+                if bytes >= PAGE_BYTES || records.len() == page.limit as usize {
+                    return Ok(ApprovalPage { records, has_more: true });
+                }
+                bytes += row.get_ref("shown")?.as_bytes()?.len();
+                records.push(read(row)?);
+            }
+            Ok(ApprovalPage { records, has_more: false })
         })
         .await
     }
 
-    async fn count_pending_approvals(&self) -> Result<u32> {
-        let sql = "SELECT count(*) FROM approvals WHERE outcome IS NULL AND answer IS NULL";
-        self.reading(move |db| db.query_row(sql, [], |row| row.get(0))).await
+    async fn approval_backlog(&self, session: Option<SessionId>) -> Result<Backlog> {
+        let sql = "SELECT count(*), total(octet_length(shown)) FROM approvals
+                   WHERE outcome IS NULL AND answer IS NULL AND (?1 IS NULL OR session = ?1)";
+        let backlog =
+            |row: &Row<'_>| Ok(Backlog { count: row.get(0)?, bytes: row.get::<_, f64>(1)? as u64 });
+        self.with(move |db| {
+            db.prepare_cached(sql)?.query_row([session.as_ref().map(SessionId::as_str)], backlog)
+        })
+        .await
     }
 
     async fn due_approvals(&self, now: Timestamp) -> Result<Vec<String>> {

@@ -37,7 +37,8 @@ impl Directory for SqliteStore {
     }
 
     async fn session_named(&self, user: String, alias: String) -> Result<Option<SessionId>> {
-        let sql = "SELECT id FROM sessions WHERE user = ? AND alias = ? AND ended_ms IS NULL";
+        let sql =
+            "SELECT id FROM sessions WHERE user = ? AND alias = ? ORDER BY rowid DESC LIMIT 1";
         self.with(move |db| {
             db.prepare_cached(sql)?.query_row([user, alias], |row| row.session("id")).optional()
         })

@@ -2,6 +2,7 @@ ALTER TABLE sessions ADD COLUMN alias TEXT;
 ALTER TABLE sessions ADD COLUMN ended_ms INTEGER;
 
 CREATE UNIQUE INDEX sessions_by_alias ON sessions (user, alias) WHERE ended_ms IS NULL;
+CREATE INDEX sessions_by_name ON sessions (user, alias);
 CREATE INDEX sessions_by_user ON sessions (user);
 CREATE INDEX sessions_by_parent ON sessions (parent);
 
