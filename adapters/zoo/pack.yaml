@@ -1,6 +1,6 @@
 # Zoo Code. It is written from the program's source, and has never been run.
 program: roo
-install: the CLI's installer from a release of Zoo Code
+install: run the CLI's installer from a release of Zoo Code
 wires: [messages]
 
 args:

@@ -120,7 +120,9 @@ fn body(route: &str) -> Value {
     match route {
         "POST /v1/approvals/{id}" => json!({"action": "decline"}),
         "POST /v1/sessions/{id}/evaluate" => json!({"event": {"type": "request", "data": "hello"}}),
-        "POST /v1/sessions/{id}/policies" => json!({"handler": "safety.ask_on_os_tools"}),
+        "POST /v1/sessions/{id}/policies" => {
+            json!({"name": "more", "handler": "safety.ask_on_os_tools"})
+        }
         "POST /v1/sessions/{id}/run" => json!({"wires": ["chat"]}),
         "POST /v1/sessions/{id}/run/conceal" | "POST /v1/sessions/{id}/run/prompt" => {
             json!({"text": "hello"})
@@ -224,11 +226,13 @@ fn no_list_shows_a_user_what_is_another_users() {
         };
         ROUTES.iter().map(|(route, _)| *route).filter(is_list).filter(shows).collect::<Vec<_>>()
     };
-    for query in ["", "?user=ann", &format!("?session={session}")] {
-        assert_eq!(
-            showing(&ann, query),
-            ["GET /v1/approvals", "GET /v1/audit", "GET /v1/sessions"]
-        );
+    let [approvals, audit, sessions] = ["GET /v1/approvals", "GET /v1/audit", "GET /v1/sessions"];
+    for (query, lists) in [
+        ("", &[approvals, audit, sessions][..]),
+        ("?user=ann", &[audit, sessions]),
+        (&format!("?session={session}"), &[approvals, audit]),
+    ] {
+        assert_eq!(showing(&ann, query), lists);
         assert_eq!(showing(&bob, query), [""; 0]);
     }
 }

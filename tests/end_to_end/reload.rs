@@ -76,7 +76,7 @@ fn a_bad_file_changes_nothing_until_it_is_mended() {
 
 #[test]
 fn sighup_reloads_and_does_not_end_the_server() {
-    let site = Site::new("");
+    let site = Site::new("{}");
     let server = Server::start(&site);
     let hangup = format!("kill -HUP {}", server.process.id());
     assert!(Command::new("sh").args(["-c", &hangup]).status().unwrap().success());

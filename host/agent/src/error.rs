@@ -17,7 +17,7 @@ pub enum RunError {
         hint: String,
     },
     /// The agent's program is not installed.
-    #[error("the program `{}` was not found. Install it with `{install}`, or give its path as `agent.command`", program.display())]
+    #[error("the program `{}` was not found. Give its path as `agent.command`, or install it: {install}", program.display())]
     MissingProgram {
         /// What was looked for.
         program: PathBuf,

@@ -39,8 +39,11 @@ pub async fn check(mut args: ConfigArgs) -> Result<Exit, Fault> {
 
 /// Each value that holds, and where it came from.
 fn settings(agent: &AgentSettings) -> Vec<String> {
+    // A credential's variable is left out, in case a secret was pasted in its place.
+    let is_unshown =
+        |key: &str| key.starts_with("policies.") || key.starts_with("web_search.credentials.");
     let mut lines: Vec<_> = (agent.written.iter())
-        .map(|(key, value, source)| match key.starts_with("policies.") {
+        .map(|(key, value, source)| match is_unshown(&key) {
             true => format!("  agent.{key}  ({source})"),
             false => format!("  agent.{key}: {value}  ({source})"),
         })

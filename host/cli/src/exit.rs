@@ -1,6 +1,6 @@
 //! Exit statuses, and the faults that lead to them.
 
-use std::fmt;
+use std::{fmt, io};
 
 use checkrein_model::Mistakes;
 
@@ -37,6 +37,12 @@ impl Fault {
             Self::Usage(message) => message.clone(),
             Self::Failed(error) => format!("{error:#}"),
         }
+    }
+
+    /// Whether the reader of the output has gone, as `head` does.
+    pub fn is_broken_pipe(&self) -> bool {
+        let Self::Failed(error) = self else { return false };
+        error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe)
     }
 
     pub fn exit(&self) -> Exit {

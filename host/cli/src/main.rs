@@ -42,7 +42,9 @@ fn main() -> ExitCode {
         hook::hook(args);
     }
     let exit = log::start(&args).and_then(|()| dispatch(args.command)).unwrap_or_else(|fault| {
-        log::fault(&fault);
+        if !fault.is_broken_pipe() {
+            log::fault(&fault);
+        }
         fault.exit()
     });
     log::flush();

@@ -35,6 +35,11 @@ pub enum Error {
     /// Hiding a path would hide the workspace.
     #[error("cannot hide {}, which leads to the workspace itself; remove it, or list it in `agent.sandbox.visible`", .0.display())]
     CannotHide(PathBuf),
+    /// What a link leads to cannot be known from outside the sandbox.
+    #[error(
+        "cannot hide what {0:?} leads to, since it is a link through /proc; remove it, or list it in `agent.sandbox.visible`"
+    )]
+    LinkThroughProc(PathBuf),
     /// There is an allowlist of programs, and nothing to enforce it.
     #[error(
         "`agent.sandbox.commands` needs Landlock (Linux 5.13), which does not work here; enable \

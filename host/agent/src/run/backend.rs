@@ -34,6 +34,10 @@ impl Backend {
             match async { engine.await?.image(settings.image()).await }.await {
                 Ok(image) => {
                     let how = match settings.kind {
+                        Some(SandboxKind::DockerSocket) => "as configured",
+                        _ if settings.socket.is_some() => {
+                            "`socket` is only for the kind docker_socket"
+                        }
                         Some(_) => "as configured",
                         None => "the first engine that has the image",
                     };

@@ -67,7 +67,7 @@ pub async fn doctor(mut args: DoctorArgs) -> Result<Exit, Fault> {
     let (mut findings, backend) = sandboxes::examine(&setup.agent.sandbox, needs_sandbox).await?;
     let (agents, usual) = agents::examine(&mut setup, backend).await?;
     findings.extend(agents);
-    findings.extend(providers::examine(setup, usual.as_ref()));
+    findings.extend(providers::examine(setup, usual.as_ref()).await);
 
     let ready = findings.iter().all(|finding| finding.ok || !finding.needed);
     let mut out = std::io::stdout().lock();

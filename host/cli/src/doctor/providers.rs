@@ -1,19 +1,19 @@
 //! Providers, their keys and the model that a run would use. Nothing is sent, and no key is shown.
 
-use checkrein_agent::Agent;
+use checkrein_agent::{Agent, sample_run};
 use checkrein_model::Wire;
 
 use super::Finding;
 use crate::run::model::complete;
 use crate::setup::Setup;
 
-pub fn examine(setup: Setup, agent: Option<&Agent>) -> Vec<Finding> {
+pub async fn examine(setup: Setup, agent: Option<&Agent>) -> Vec<Finding> {
     let mut llm = setup.config.llm;
     let asked = llm.default_model.take();
     let providers = match complete(&mut llm, setup.providers, asked.as_deref()) {
         Ok(providers) => providers,
         Err(fault) => {
-            let cause = fault.to_string().trim_start_matches("error: ").into();
+            let cause = fault.cause();
             return vec![Finding::new("provider", "any", Err(cause)).needed(true)];
         }
     };
@@ -26,9 +26,15 @@ pub fn examine(setup: Setup, agent: Option<&Agent>) -> Vec<Finding> {
         });
         Finding::new("provider", &provider.id, found)
     });
-    let model = agent.map(|agent| {
-        let route = providers.choose(asked.as_deref(), agent.name(), agent.wires());
-        Finding::new("model", "chosen", route.map(|route| route.to_string())).needed(true)
-    });
-    keys.chain(model).collect()
+    let mut findings: Vec<_> = keys.collect();
+    if let Some(agent) = agent {
+        let chosen = async {
+            let route = providers.choose(asked.as_deref(), agent.name(), agent.wires())?;
+            // Some adapters refuse a model, as when its limits are not known.
+            let launch = agent.render(&setup.agent, sample_run(&route)).await;
+            launch.map(|_| route.to_string()).map_err(|error| error.to_string())
+        };
+        findings.push(Finding::new("model", "chosen", chosen.await).needed(true));
+    }
+    findings
 }

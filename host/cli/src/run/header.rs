@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use checkrein_agent::Terms;
+use checkrein_agent::{NATIVE_LLM, Terms};
 use checkrein_gateway::Route;
 use checkrein_model::config::{Preset, Unlisted};
 use checkrein_sandbox::Isolation;
@@ -34,7 +34,9 @@ pub fn opening(agent: &str, route: &Route, preset: Option<Preset>, policies: &[S
     );
     lines.push((
         "policies",
-        if policies.is_empty() {
+        if policies.is_empty() && agent == NATIVE_LLM {
+            "none".into()
+        } else if policies.is_empty() {
             "none, so only the sandbox restrains the agent".into()
         } else {
             policies.join(", ")

@@ -80,8 +80,10 @@ impl SandboxSettings {
             mistakes.push(place.under(&["kind"]).mistake(refusal));
         }
         if !is_image_name(self.image()) {
-            let message =
-                format!("{:?} cannot name an image. Give NAME or NAME:TAG.", self.image());
+            let message = format!(
+                "{:?} cannot name an image. Give NAME or NAME:TAG, with NAME in lower case.",
+                self.image()
+            );
             mistakes.push(place.under(&["image"]).mistake(message));
         }
         if self.socket.as_ref().is_some_and(|it| it.to_string_lossy().contains("://")) {
@@ -97,5 +99,6 @@ fn is_image_name(name: &str) -> bool {
         part.starts_with(|c: char| c.is_ascii_alphanumeric())
             && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-:@".contains(c))
     };
-    name.len() <= 512 && name.split('/').all(is_part)
+    let repository = name.split([':', '@']).next().unwrap_or_default();
+    name.len() <= 512 && !repository.contains(char::is_uppercase) && name.split('/').all(is_part)
 }

@@ -199,7 +199,10 @@ impl Config {
         ) -> Result<Option<&'a AgentSettings>, String> {
             let Some(name) = name else { return Ok(None) };
             let layer = layers.get(name).ok_or_else(|| {
-                let hint = hint(name, layers.keys().map(String::as_str));
+                let hint = match layers.is_empty() {
+                    true => format!("Add it there, or leave out --{what}."),
+                    false => hint(name, layers.keys().map(String::as_str)),
+                };
                 format!("the configuration has no {what} `{name}`. {hint}")
             })?;
             Ok(Some(&layer.agent))

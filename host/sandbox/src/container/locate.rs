@@ -86,7 +86,7 @@ impl Brand {
 const ROOTS_PODMAN: &str = "/run/podman/podman.sock";
 
 /// Every place where an engine may listen. Whoever reaches one is out of the sandbox.
-pub(super) fn sockets(host: &Host) -> impl Iterator<Item = PathBuf> {
+pub(crate) fn sockets(host: &Host) -> impl Iterator<Item = PathBuf> {
     let own = [Brand::Docker, Brand::Podman].into_iter().flat_map(|brand| {
         brand.usual_sockets(host).into_iter().chain(brand.named_socket(host).and_then(Result::ok))
     });

@@ -16,6 +16,7 @@ use tokio::io::AsyncReadExt;
 
 use self::blueprint::Blueprint;
 pub use self::engine::{Engine, Image, Unusable};
+pub(crate) use self::locate::sockets as engine_sockets;
 pub use self::locate::{Brand, Whereabouts};
 use crate::helper::{FIND_ARG, Role};
 use crate::plan::{PORTS, Plan, System};
@@ -40,7 +41,7 @@ pub async fn container(
     limits: Limits,
 ) -> Result<Box<dyn Sandbox>, Error> {
     sweep::sweep(&image.engine).await;
-    spec.hidden.extend(locate::sockets(&host).chain([image.engine.socket.clone()]));
+    spec.hidden.push(image.engine.socket.clone());
     let program = spec.program.clone();
     let draw = tokio::task::spawn_blocking(move || {
         let plan = Plan::new(&spec, &host, System::Image(&image.env))?;

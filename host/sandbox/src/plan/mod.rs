@@ -9,7 +9,7 @@ mod view;
 mod workspace;
 
 use std::ffi::OsString;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -18,7 +18,7 @@ pub(crate) use self::mounts::{Mount, Mounts, PORTS, mounts};
 use self::toolchains::Toolchains;
 pub(crate) use self::view::{Access, View};
 pub use self::workspace::Patterns;
-use self::workspace::Project;
+use self::workspace::{Project, Sweep};
 use crate::helper::{Commands, Orders, Role};
 use crate::host::USUAL_PATH;
 use crate::{Command, Error, Host, Spec, proxy};
@@ -38,6 +38,19 @@ pub(crate) struct Plan {
     pub env: Vec<(OsString, OsString)>,
     /// What no mode can enforce for this spec.
     pub gaps: Vec<String>,
+    /// When it was completed, by the file system's clock, in seconds.
+    made: Option<i64>,
+}
+
+impl Drop for Plan {
+    fn drop(&mut self) {
+        let Some(since) = self.made else { return };
+        let sweep = Sweep { view: &self.view, since };
+        let is_top = |path: &PathBuf| self.view.around(path) != Access::Write;
+        let writable = self.view.rules.iter().filter(|(_, access)| **access == Access::Write);
+        let roots = writable.map(|(path, _)| path).filter(|it| !it.starts_with(&self.folder.root));
+        roots.filter(|path| is_top(path)).for_each(|root| sweep.run(root));
+    }
 }
 
 /// The loopback ports at which commands find the host's sockets.
@@ -73,6 +86,7 @@ impl Plan {
             view: View::default(),
             env: Vec::new(),
             gaps: Vec::new(),
+            made: None,
         };
         let project = plan.lay_out(spec, host, system)?;
         match system {
@@ -89,6 +103,7 @@ impl Plan {
         plan.set_variables();
         plan.view.simplify();
         project.cover(&mut plan.view, &plan.folder).map_err(Error::RunFolder)?;
+        plan.made = Some(plan.folder.root.metadata().map_err(Error::RunFolder)?.ctime());
         Ok(plan)
     }
 
@@ -124,7 +139,8 @@ impl Plan {
             self.view.set(canonical(path, "an entry of read_paths")?, Access::Read);
             self.view.resolve(&self.workspace.join(path));
         }
-        for path in spec.hidden.iter().filter_map(|path| path.canonicalize().ok()) {
+        let sockets: Vec<_> = crate::container::engine_sockets(host).collect();
+        for path in spec.hidden.iter().chain(&sockets).filter_map(|path| path.canonicalize().ok()) {
             self.view.set(path, Access::Hidden);
         }
         self.view.set(&self.folder.root, Access::Hidden);

@@ -19,6 +19,8 @@ in_modes!([docker, podman, bubblewrap]:
     git_works_in_a_subfolder_and_a_worktree_and_its_hooks_stay_shut,
     missing_and_nested_hooks_and_config_cannot_be_written,
     a_git_file_cannot_claim_another_repository,
+    nothing_that_a_command_leaves_is_run_by_the_users_git,
+    a_repository_that_a_command_makes_is_kept_and_logins_are_not_shown,
 );
 
 const GIT: &str = "git -c user.name=a -c user.email=a@example.com";
@@ -42,13 +44,14 @@ fn outside(folder: &Path, script: &str) -> String {
 async fn secrets_and_agent_settings_are_hidden_at_any_depth(mode: Mode) {
     let mut machine = Machine::new(mode);
     machine.spec.write_paths.retain(|_| mode != Mode::Landlock);
-    machine.spec.patterns.hidden = vec!["*.sqlite".into(), "/prod".into()];
+    machine.spec.patterns.hidden =
+        ["*.sqlite", "/prod", "/node_modules/a/b"].map(String::from).into();
     machine.spec.patterns.visible = vec!["fixtures/*.key".into()];
     let hidden = ".env .envrc a/b/.env.local a/id_rsa tls.key .mcp.json a/opencode.jsonc \
         .claude/settings.local.json .claude/hooks/a .kilo/plugin/a.js a/.pi/a .github/hooks/a \
-        a/b.sqlite prod/a";
+        a/b.sqlite prod/a node_modules/a/b target/.env";
     let shown = ".env.example AGENTS.md .claude/CLAUDE.md .github/workflows/a id_rsa.pub \
-        cacert.pem a/CACHEDIR.TAG a/pyvenv.cfg a/prod/a a/fixtures/tls.key";
+        cacert.pem a/CACHEDIR.TAG target/CACHEDIR.TAG a/pyvenv.cfg a/prod/a a/fixtures/tls.key";
     let paths = |names: &str, readable| -> Vec<_> {
         names.split_whitespace().map(|name| (format!("home/work/{name}"), readable)).collect()
     };
@@ -68,6 +71,21 @@ async fn a_link_does_not_bring_settings_into_view(mode: Mode) {
     machine.link("home/work/.kilo", ".");
     let refused = native_on(machine.spec.clone(), machine.host.clone()).await.err();
     assert!(matches!(refused, Some(Error::CannotHide(_))), "{refused:?}");
+}
+
+#[tokio::test]
+async fn settings_behind_a_link_through_proc_are_refused() {
+    for (name, text) in [
+        (".opencode", "/proc/self/cwd/stuff"),
+        (".claude", "root/proc/0/cwd"),
+        ("kilo.json", "/dev/fd/9"),
+    ] {
+        let machine = Machine::new(Mode::Bare);
+        machine.link("home/work/root", "/");
+        machine.link(&format!("home/work/{name}"), text);
+        let refused = native_on(machine.spec.clone(), machine.host.clone()).await.err();
+        assert!(matches!(refused, Some(Error::LinkThroughProc(_))), "{name}: {refused:?}");
+    }
 }
 
 #[tokio::test]
@@ -174,4 +192,49 @@ async fn a_git_file_cannot_claim_another_repository(mode: Mode) {
     machine
         .assert_readable(&[("home/other/.git/HEAD", false), ("home/other/.git/config", false)])
         .await;
+}
+
+async fn nothing_that_a_command_leaves_is_run_by_the_users_git(mode: Mode) {
+    let nested = |folder| {
+        format!(
+            "git init -q {folder}; {GIT} -C {folder} commit -qm a --allow-empty; git add -f {folder}; \
+             cat trap >>{folder}/.git/config"
+        )
+    };
+    for plant in [
+        "mkdir x; cp -r .git/objects .git/refs .git/config x; cat trap >>x/config; echo ../x >.git/commondir",
+        "cp -r .git/HEAD .git/objects .git/refs .; echo [core] >config; echo 'worktree = .' >>config; cat trap >>config; rm .git/HEAD",
+        "cat trap >>shared; true",
+        &nested("n"),
+        &nested("node_modules/a/n"),
+    ] {
+        let machine = with_git(mode);
+        let (work, mark) = (&machine.spec.workspace, machine.path("home/mark"));
+        machine.write(
+            "home/work/trap",
+            &format!("[core]\nfsmonitor = \"touch {} #\"\n", mark.display()),
+        );
+        outside(work, "git init -q; touch shared; git config include.path ../shared; git add -A");
+        let ended = sh(&*machine.sandbox().await, plant).await;
+        assert_eq!(ended.code, 0, "{plant}: {ended:?}");
+        outside(work, "git status || true");
+        assert!(!mark.exists(), "{plant}");
+    }
+}
+
+async fn a_repository_that_a_command_makes_is_kept_and_logins_are_not_shown(mode: Mode) {
+    let machine = with_git(mode);
+    let work = &machine.spec.workspace;
+    outside(work, "git init -q; git remote add origin https://ann:letmein@a.example/b");
+    outside(
+        work,
+        &format!("git config http.extraHeader letmein; {GIT} commit -qm a --allow-empty"),
+    );
+    let script = "git config -l; git init -q n; git -C n config user.name a; git worktree add -q w";
+    let ended = sh(&*machine.sandbox().await, script).await;
+    assert!(
+        ended.stdout.contains("https://a.example/b") && !ended.stdout.contains("letmein"),
+        "{ended:?}"
+    );
+    assert_eq!(outside(work, "git -C n config user.name; git -C w log --format=%s"), "a\na\n");
 }

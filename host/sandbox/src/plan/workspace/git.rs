@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::git_config;
 use crate::plan::view::{Access, View};
 
 /// The most that is read of one of git's own files.
@@ -65,6 +66,24 @@ impl Repository {
                 view.protect(&folder.join(name));
             }
         }
+        for included in git_config::included(&read(&config).unwrap_or_default()) {
+            view.protect(&self.common.join(included));
+        }
+        // A submodule that is not checked out keeps its folder here.
+        let mut modules = vec![self.common.join("modules")];
+        while let Some(folder) = modules.pop() {
+            if folder.is_symlink() {
+                continue;
+            }
+            if is_git_folder(&folder) {
+                ["hooks", "config"].iter().for_each(|name| view.protect(&folder.join(name)));
+                modules.push(folder.join("modules"));
+            } else {
+                modules.extend(
+                    fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()),
+                );
+            }
+        }
         let mut exposed = vec![hooks, config];
         exposed.iter().for_each(|file| view.protect(file));
         exposed.retain(|file| !file.symlink_metadata().is_ok_and(|it| !it.is_symlink()));
@@ -72,8 +91,15 @@ impl Repository {
     }
 }
 
-fn read(file: &Path) -> Option<String> {
+/// Whether git would take it for a repository's own folder.
+pub(super) fn is_git_folder(folder: &Path) -> bool {
+    let has = |name| folder.join(name).symlink_metadata().is_ok();
+    has("HEAD") && (has("objects") || has("commondir"))
+}
+
+pub(super) fn read(file: &Path) -> Option<String> {
     let mut text = String::new();
     let file = file.symlink_metadata().ok()?.is_file().then(|| File::open(file))?.ok()?;
-    file.take(MOST_BYTES).read_to_string(&mut text).ok().map(|_| text)
+    let length = file.take(MOST_BYTES).read_to_string(&mut text).ok()?;
+    ((length as u64) < MOST_BYTES).then_some(text)
 }

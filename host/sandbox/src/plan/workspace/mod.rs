@@ -1,6 +1,8 @@
 //! What holds inside the project in every back end: what is hidden, and what git may change.
 
 mod git;
+mod git_config;
+mod git_sweep;
 mod patterns;
 mod scan;
 mod stand_ins;
@@ -9,6 +11,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+pub(crate) use git_sweep::Sweep;
 pub use patterns::Patterns;
 
 use self::git::Repository;
@@ -75,7 +78,11 @@ impl Project {
                 file.display()
             )
         };
-        Ok(Self { masked: found.masked, repositories, gaps: exposed.iter().map(gap).collect() })
+        let strays = spec.patterns.strays(workspace).map(|entry| {
+            format!("{entry:?} of `agent.sandbox.hidden` hides nothing. Its `/` stands for the workspace.")
+        });
+        let gaps = exposed.iter().map(gap).chain(strays).collect();
+        Ok(Self { masked: found.masked, repositories, gaps })
     }
 
     /// Makes the stand-ins. Call it once the view is complete.
@@ -90,6 +97,15 @@ impl Project {
                 let stand_in = store.join(number.to_string());
                 stand_ins::make(path, &stand_in)?;
                 view.stand_ins.insert(path.clone(), stand_in);
+            }
+        }
+        for (number, repository) in self.repositories.iter().enumerate() {
+            let config = repository.common.join("config");
+            let cleaned = git::read(&config).and_then(|it| git_config::without_credentials(&it));
+            if let Some(cleaned) = cleaned.filter(|_| view.access(&config) == Access::Read) {
+                let stand_in = store.join(format!("config-{number}"));
+                fs::write(&stand_in, cleaned)?;
+                view.stand_ins.insert(config, stand_in);
             }
         }
         stand_ins::tell_git(&folder.home.join(".config/git"), &self.repositories, &self.masked)

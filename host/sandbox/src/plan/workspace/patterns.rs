@@ -49,6 +49,23 @@ pub(super) enum Sight {
 }
 
 impl Patterns {
+    /// Whether an entry of `hidden` names something inside this folder of the workspace.
+    pub(super) fn reach_into(&self, folder: &Path) -> bool {
+        self.anchored().any(|(_, entry)| entry.starts_with(folder))
+    }
+
+    /// The entries of `hidden` that look like paths of the machine, and not of the workspace.
+    pub(super) fn strays(&self, workspace: &Path) -> impl Iterator<Item = &str> {
+        let is_stray = move |(written, entry): &(&str, &Path)| {
+            Path::new(written).exists() && workspace.join(entry).symlink_metadata().is_err()
+        };
+        self.anchored().filter(is_stray).map(|(written, _)| written)
+    }
+
+    fn anchored(&self) -> impl Iterator<Item = (&str, &Path)> {
+        self.hidden.iter().filter_map(|it| Some((it.as_str(), Path::new(it.strip_prefix('/')?))))
+    }
+
     /// `path` is relative to the workspace.
     pub(super) fn sight(&self, path: &Path) -> Sight {
         let path = path.to_string_lossy();

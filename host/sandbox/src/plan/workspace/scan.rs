@@ -29,9 +29,12 @@ pub(super) fn scan(
 ) -> Result<Found, Error> {
     let sight = |path: &Path| patterns.sight(path.strip_prefix(workspace).unwrap_or(path));
     let (mut found, mut seen) = (Found::default(), 0);
-    // The flag marks a link to a folder, which gives that folder's entries a second name.
+    let is_named =
+        |path: &Path| path.strip_prefix(workspace).is_ok_and(|it| patterns.reach_into(it));
+    // The flag marks a folder of which only the entries are looked at: an installed one, or a link,
+    // which gives those entries a second name.
     let mut folders = vec![(root.to_owned(), false)];
-    while let Some((folder, is_link)) = folders.pop() {
+    while let Some((folder, is_shallow)) = folders.pop() {
         let entries = match fs::read_dir(&folder) {
             Ok(entries) => entries,
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
@@ -48,19 +51,25 @@ pub(super) fn scan(
             }
             let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
             if entry.file_name() == ".git" {
-                found.repositories.extend((!is_link).then(|| folder.clone()));
+                found.repositories.extend((!is_shallow).then(|| folder.clone()));
                 continue;
             }
             match sight(&path) {
                 _ if workspace.starts_with(&path) => folders.push((path, false)),
                 // A virtual environment is often called `.env`.
                 Sight::Hidden if path.ends_with(".env") && path.join("pyvenv.cfg").exists() => {}
+                Sight::Hidden | Sight::Unlisted
+                    if kind.is_symlink() && may_lead_elsewhere(&path, &sight(&path)) =>
+                {
+                    return Err(Error::LinkThroughProc(path));
+                }
                 Sight::Hidden => found.mask(&path, root, workspace)?,
                 Sight::Visible => {}
-                Sight::Unlisted if is_link => {}
+                Sight::Unlisted if is_shallow => {}
                 Sight::Unlisted if kind.is_dir() => {
-                    if view.access(&path) != Access::Hidden && !is_installed(&path) {
-                        folders.push((path, false));
+                    if view.access(&path) != Access::Hidden {
+                        let is_shallow = is_installed(&path) && !is_named(&path);
+                        folders.push((path, is_shallow));
                     }
                 }
                 Sight::Unlisted if kind.is_symlink() => {
@@ -92,6 +101,18 @@ impl Found {
             false => Ok(()),
         }
     }
+}
+
+/// Whether a link that may hold secrets or settings goes through `/proc`, where it leads to one
+/// place here and to another in the sandbox.
+fn may_lead_elsewhere(link: &Path, sight: &Sight) -> bool {
+    let is_dotted = link.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let mut way = View::default();
+    let dangles = way.resolve(link).is_none();
+    let passes = |(at, text): (&PathBuf, &PathBuf)| {
+        at.starts_with("/proc") || dangles && text.iter().any(|part| part == "proc")
+    };
+    (is_dotted || matches!(sight, Sight::Hidden)) && way.links.iter().any(passes)
 }
 
 /// Whether a folder holds dependencies or a build's output. A marker alone is not enough: an agent
