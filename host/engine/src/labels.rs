@@ -88,13 +88,6 @@ impl Snapshot {
         if let Some(Err(permitted)) = self.chain.labels.get(name).map(|label| label.admit(value)) {
             return Err(format!("the label `{name}` can only be {permitted}"));
         }
-        let is_users = link.policy.level == Level::Session && !link.policy.locked;
-        // Any policy may read a declared label, not only through a condition.
-        if is_users && self.chain.labels.contains_key(name) {
-            return Err(format!(
-                "a user's policy cannot set the label `{name}`, which the configuration declares"
-            ));
-        }
         // Otherwise a user could switch off a rule that an admin or a parent made conditional.
         let gates = |other: &Link| {
             let outranks = other.tier != link.tier || (other.policy.locked && !link.policy.locked);
@@ -103,6 +96,13 @@ impl Snapshot {
         if link.policy.level == Level::Session && self.chain.links.iter().any(gates) {
             return Err(format!(
                 "a session policy cannot set the label `{name}`, which another level's condition reads, or a locked policy's"
+            ));
+        }
+        let is_users = link.policy.level == Level::Session && !link.policy.locked;
+        // Any policy may read a declared label, not only through a condition.
+        if is_users && self.chain.labels.contains_key(name) {
+            return Err(format!(
+                "a user's policy cannot set the label `{name}`, which the configuration declares"
             ));
         }
         Ok(())

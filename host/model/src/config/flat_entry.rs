@@ -64,12 +64,12 @@ mod tests {
 
     /// An edit is laid over the flat form, so a key that it lacked would be lost.
     #[test]
-    fn the_flat_form_has_every_key_but_the_other_ways_to_name_a_handler() {
+    fn the_flat_form_has_every_key_that_adds_a_meaning() {
         let (written, flat) =
             (Schema::of::<PolicyEntry>(), serde_json::json!(FlatEntry::default()));
         let keys = written.source()["properties"].as_object().unwrap().keys();
         let mut lacking: Vec<_> = keys.filter(|key| flat.get(key).is_none()).collect();
         lacking.sort();
-        assert_eq!(lacking, ["callable", "function", "prompt", "type"]);
+        assert_eq!(lacking, ["callable", "function", "on", "prompt", "type"]);
     }
 }
