@@ -34,6 +34,7 @@ env:
   # The percentage counts only beside the window.
   CLAUDE_AUTOCOMPACT_PCT_OVERRIDE: "{{ context_compaction.threshold_percent if context_window else none }}"
   CLAUDE_CODE_AUTO_COMPACT_WINDOW: "{{ context_window if context_compaction.threshold_percent else none }}"
+  BASH_DEFAULT_TIMEOUT_MS: "{{ shell.timeout_seconds * 1000 if shell.timeout_seconds else none }}"
   # A stream is held while a person decides.
   API_TIMEOUT_MS: "86400000"
   CLAUDE_STREAM_IDLE_TIMEOUT_MS: "86400000"
@@ -62,6 +63,8 @@ tools:
 manifest:
   model: {delivery: injected, note: --model}
   auto_approve: {delivery: injected, note: --permission-mode and --allowedTools}
+  shell.timeout_seconds: {delivery: injected, note: BASH_DEFAULT_TIMEOUT_MS}
+  shell.program: {delivery: delegated, note: it reads SHELL}
   context_compaction.auto:
     delivery: "{{ 'delegated' if context_compaction.auto else 'injected' }}"
     note: it compacts unless DISABLE_AUTO_COMPACT is set

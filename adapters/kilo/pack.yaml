@@ -23,6 +23,7 @@ env:
   # Without this, a repository's own plugins run at start-up.
   KILO_DISABLE_PROJECT_CONFIG: "1"
   KILO_ENABLE_EXA: "{{ '1' if vars.search else none }}"
+  KILO_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS: "{{ shell.timeout_seconds * 1000 if shell.timeout_seconds else none }}"
   npm_config_offline: "true"
 secret_env:
   CHECKREIN_TOKEN: gateway-token
@@ -71,6 +72,8 @@ tools:
   task: {kind: spawn}
 
 manifest:
+  shell.timeout_seconds: {delivery: injected, note: KILO_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS}
+  shell.program: {delivery: delegated, note: it reads SHELL}
   model: {delivery: injected, note: --model and kilo.json}
   auto_approve: {delivery: injected, note: --auto and permission}
   context_compaction: {delivery: injected, note: compaction}

@@ -24,6 +24,7 @@ env:
   OPENCODE_WEBSEARCH_PROVIDER: "{{ vars.search }}"
   OPENCODE_ENABLE_EXA: "{{ '1' if vars.search == 'exa' else none }}"
   OPENCODE_ENABLE_PARALLEL: "{{ '1' if vars.search == 'parallel' else none }}"
+  OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS: "{{ shell.timeout_seconds * 1000 if shell.timeout_seconds else none }}"
   npm_config_offline: "true"
 secret_env:
   CHECKREIN_TOKEN: gateway-token
@@ -74,6 +75,8 @@ tools:
   task: {kind: spawn}
 
 manifest:
+  shell.timeout_seconds: {delivery: injected, note: OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS}
+  shell.program: {delivery: delegated, note: it reads SHELL}
   model: {delivery: injected, note: --model and opencode.json}
   auto_approve: {delivery: injected, note: --auto and permission}
   context_compaction: {delivery: injected, note: compaction}

@@ -48,6 +48,19 @@ pub enum RunError {
     /// The kind of sandbox that is named cannot be had.
     #[error("{0}")]
     Backend(String),
+    /// The sandbox is weaker than a policy demands.
+    #[error(
+        "a policy requires bubblewrap, which is not in use. Install it, and set `agent.sandbox.kind: native`"
+    )]
+    NeedsBubblewrap,
+    /// The configured shell does not work.
+    #[error(
+        "the shell {0:?} does not run in the sandbox. Install it there, or change `agent.shell.program`"
+    )]
+    Shell(PathBuf),
+    /// A mission's record could not be written.
+    #[error("the mission cannot be saved: {0}. Check the data folder")]
+    Journal(io::Error),
     /// The sandbox failed.
     #[error(transparent)]
     Sandbox(#[from] checkrein_sandbox::Error),

@@ -8,6 +8,7 @@ mod clock;
 mod egress;
 mod error;
 mod governor;
+mod loops;
 mod run;
 
 pub use agent::{Agent, NATIVE_LLM};
@@ -15,4 +16,5 @@ pub use cli::{sample_run, unrouted};
 pub use clock::{Clock, Pause};
 pub use error::RunError;
 pub use governor::{Admission, Governor, LocalGovernor};
-pub use run::{Backend, Outcome, Report, Run, RunPlan, Terms};
+pub use loops::{Journal, Mission, Progress};
+pub use run::{Backend, Onlooker, Outcome, Report, Run, RunPlan, Terms};

@@ -37,6 +37,8 @@ pub enum Command {
     Approvals(ApprovalsArgs),
     /// List, read, export and end sessions, at a server or in the data folder
     Sessions(SessionsArgs),
+    /// List the missions in the data folder, or show one
+    Missions(crate::missions::MissionsArgs),
     /// Decide JSON Lines events offline
     #[command(mut_arg("config", |arg| arg.required_unless_present("preset")))]
     Eval(EvalArgs),
@@ -115,6 +117,9 @@ pub struct RunArgs {
     /// Print decisions and the result as JSON Lines
     #[arg(long)]
     pub json: bool,
+
+    #[command(flatten)]
+    pub looping: crate::run::LoopArgs,
 }
 
 #[derive(clap::Args)]

@@ -125,6 +125,14 @@ fn details(policy: &Policy, skippers: &[&Policy]) -> Vec<String> {
         details.push(format!("may call {}", policy.grants.model().unwrap_or("the default model")));
     }
     details.extend(policy.grants.http.iter().map(|grant| format!("may call {}", grant.origin)));
+    for (name, _) in policy.grants.endpoints.iter().filter(|(_, endpoint)| endpoint.is_some()) {
+        details.push(match policy.endpoints.get(name) {
+            Some(grant) => format!("may call `{name}` at {}", grant.origin),
+            None => {
+                format!("has no `{name}`, since the variable for its address or key is not set")
+            }
+        });
+    }
     if policy.mode == Mode::Shadow {
         details.push("shadow: its verdicts are recorded and not enforced".into());
     }

@@ -27,11 +27,27 @@ pub fn open(
     settings: &StoreSettings,
 ) -> Result<(PathBuf, SqliteStore), Fault> {
     let folder = folder(given)?;
-    let key = settings.key_env.as_deref().map(key_from).transpose()?;
-    let store = open_in(&folder, settings.sync, key).with_context(|| {
-        format!("cannot keep data in {}; choose another folder with --data-dir", folder.display())
-    })?;
+    let key = key(&folder, settings)?;
+    let store = open_in(&folder, settings.sync, key).with_context(|| unusable(&folder))?;
     Ok((folder, store))
+}
+
+/// The key of what is kept encrypted in a data folder.
+pub fn key(folder: &Path, settings: &StoreSettings) -> Result<DataKey, Fault> {
+    let given = settings.key_env.as_deref().map(key_from).transpose()?;
+    let in_file = || DataKey::in_file(&folder.join("checkrein.key"));
+    private(folder)?;
+    Ok(given.map_or_else(in_file, Ok).with_context(|| unusable(folder))?)
+}
+
+/// Makes a folder for its owner alone, if it is missing, and gives its path with no links in it.
+pub fn private(folder: &Path) -> Result<PathBuf, Fault> {
+    let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    Ok(made.and_then(|()| folder.canonicalize()).with_context(|| unusable(folder))?)
+}
+
+fn unusable(folder: &Path) -> String {
+    format!("cannot keep data in {}; choose another folder with --data-dir", folder.display())
 }
 
 /// Opens a store that is already there, without its key: no masked value can be read.
@@ -55,11 +71,9 @@ fn key_from(variable: &str) -> Result<DataKey, Fault> {
     DataKey::new(&key).map_err(Fault::usage)
 }
 
-fn open_in(folder: &Path, sync: bool, key: Option<DataKey>) -> anyhow::Result<SqliteStore> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+fn open_in(folder: &Path, sync: bool, key: DataKey) -> anyhow::Result<SqliteStore> {
     // The trail holds prompts and file contents, so it is private even in a folder that is not.
     let path = folder.join(STORE_FILE);
     OpenOptions::new().append(true).create(true).mode(0o600).open(&path)?;
-    let key = key.map_or_else(|| DataKey::in_file(&folder.join("checkrein.key")), Ok)?;
     Ok(SqliteStore::open(&path, sync, key)?)
 }

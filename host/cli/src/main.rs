@@ -14,6 +14,7 @@ mod exit;
 mod folders;
 mod hook;
 mod log;
+mod missions;
 mod policy;
 mod presets;
 mod run;
@@ -64,6 +65,7 @@ async fn dispatch(command: Command) -> Result<Exit, Fault> {
         Command::Policy(command) => policy::policy(command).await,
         Command::Approvals(args) => approvals::approvals(args).await,
         Command::Sessions(args) => sessions::sessions(args).await,
+        Command::Missions(args) => missions::missions(args),
         Command::Audit(command) => audit::audit(command).await,
         Command::Demo => demo::demo().await,
     }

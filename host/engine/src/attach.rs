@@ -1,8 +1,9 @@
 //! From an entry to a policy that is ready to run.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use checkrein_model::config::{Grants, PolicyEntries, PolicyEntry};
+use checkrein_model::config::{Grants, LlmGrant, PolicyEntries, PolicyEntry};
 use checkrein_model::schema::Problem;
 use checkrein_model::{Level, Mistakes};
 
@@ -74,7 +75,15 @@ impl Registry {
             }
         } else if entry.grants.is_none() && !description.needs.iter().any(|need| need == "llm") {
             // An Omnigent path implies `llm` only for a handler that says it calls a model.
-            handler.grants = Grants::default();
+            handler.grants.llm = LlmGrant::default();
+        }
+        let mut endpoints = BTreeMap::new();
+        for (key, endpoint) in &handler.grants.endpoints {
+            match endpoint.as_ref().map(|it| it.locate(|name| std::env::var(name).ok())) {
+                Some(Ok(Some(grant))) => _ = endpoints.insert(key.clone(), grant),
+                Some(Err(cause)) => problems.push(problem(&["grants", "endpoints", key], &cause)),
+                Some(Ok(None)) | None => {}
+            }
         }
         for need in description.needs.iter().filter(|need| !handler.grants.includes(need)) {
             let remedy = match need.as_str() {
@@ -92,7 +101,8 @@ impl Registry {
             return Err(problems);
         }
 
-        let policy = Policy::new(name, level, entry, &handler, Arc::clone(&module), index);
+        let mut policy = Policy::new(name, level, entry, &handler, Arc::clone(&module), index);
+        policy.endpoints = endpoints;
         match policy.instantiate().await {
             Ok(_) => Ok(policy),
             Err(failure) => Err(refusal(&handler.params_keys, &format!("{failure}."))),

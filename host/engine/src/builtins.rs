@@ -17,12 +17,14 @@ macro_rules! builtin {
 }
 
 pub const BUILTINS: &[Builtin] = &[
-    builtin!("access": "access", "risk_score"),
+    builtin!("access": "access", "approval", "risk_score"),
     builtin!("cel": "cel"),
     builtin!("cost": "cost"),
     builtin!("google": "google"),
     builtin!("guards": "github", "orchestration", "working_dir"),
+    builtin!("loops": "loop"),
     builtin!("models": "context", "prompt", "routing"),
     builtin!("pii": "pii"),
+    builtin!("review": "review"),
     builtin!("safety": "function", "safety"),
 ];

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use checkrein_model::{Level, SessionId};
 use checkrein_runtime::Failure;
-use checkrein_store::{StateKey, StoreError};
+use checkrein_store::{StateKey, Store, StoreError};
 
 use crate::Policy;
 use crate::chain::Link;
@@ -109,8 +109,19 @@ impl Snapshot {
     }
 
     async fn labels_set_on(&self, session: &SessionId) -> Result<LabelMap, StoreError> {
-        let Some(stored) = self.read(key(session)).await? else { return Ok(LabelMap::new()) };
-        serde_json::from_slice(&stored)
-            .map_err(|error| StoreError::Database(format!("damaged labels: {error}")))
+        parse(self.read(key(session)).await?)
     }
+}
+
+/// The labels that policies have set on one session, open or ended.
+pub async fn session_labels(
+    store: &dyn Store,
+    session: &SessionId,
+) -> Result<LabelMap, StoreError> {
+    parse(store.read(key(session)).await?.map(|stored| stored.bytes))
+}
+
+fn parse(stored: Option<Vec<u8>>) -> Result<LabelMap, StoreError> {
+    let labels = stored.map_or(Ok(LabelMap::new()), |stored| serde_json::from_slice(&stored));
+    labels.map_err(|error| StoreError::Database(format!("damaged labels: {error}")))
 }

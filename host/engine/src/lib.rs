@@ -37,6 +37,7 @@ pub use change::ChangeError;
 pub use checkrein_store::{AuditRecord, PolicyRecord, Room, StoreError};
 pub use engine::Engine;
 pub use judge::Finding;
+pub use labels::session_labels;
 pub use ledger::{Hold, ModelCall, session_usage};
 pub use occasion::{Catalog, Occasion, Pretence};
 pub use open::{OpenError, SessionSpec};

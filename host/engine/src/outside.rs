@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::Digest;
-use checkrein_model::config::HttpGrant;
-use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
+use checkrein_model::config::{Grants, HttpGrant};
+use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
 use checkrein_runtime::Failure;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -33,8 +33,13 @@ pub trait Outside: Send + Sync {
         request: &Completion,
     ) -> Result<String, String>;
 
-    /// Sends a request that is within the grant's origin.
-    async fn send(&self, grant: &HttpGrant, request: &HttpRequest) -> Result<HttpResponse, String>;
+    /// Sends a request that is within the grant's origin, unless it holds a secret of `all`.
+    async fn send(
+        &self,
+        all: &Grants,
+        grant: &HttpGrant,
+        request: &HttpRequest,
+    ) -> Result<HttpResponse, String>;
 }
 
 impl View {
@@ -76,9 +81,29 @@ impl View {
             .ok_or_else(|| Failure::Ungranted("`http` on that origin".into()))?;
         self.call(
             json!({"http": request}),
-            self.snapshot.session.engine.outside.send(grant, &request),
+            self.snapshot.session.engine.outside.send(&self.policy.grants, grant, &request),
         )
         .await
+    }
+
+    pub async fn call_endpoint(
+        &self,
+        mut post: Post,
+    ) -> Result<Result<HttpResponse, String>, Failure> {
+        let session = &self.snapshot.session;
+        [&mut post.path, &mut post.body].into_iter().for_each(|it| session.vault.conceal_text(it));
+        let grant = self.policy.endpoints.get(&post.endpoint);
+        let (grant, url) = (grant.and_then(|grant| Some((grant, grant.join(&post.path)?))))
+            .ok_or_else(|| Failure::Ungranted("that endpoint, or that path under it".into()))?;
+        let headers = vec![("content-type".into(), "application/json".into())];
+        let request = HttpRequest { method: "POST".into(), url, headers, body: post.body.clone() };
+        let sending = async {
+            let sending = session.engine.outside.send(&self.policy.grants, grant, &request);
+            let late = |_| Err(format!("no answer came within {} ms", post.timeout_ms));
+            let patience = Duration::from_millis(post.timeout_ms.into());
+            tokio::time::timeout(patience, sending).await.unwrap_or_else(late)
+        };
+        self.call(json!({"post": post}), sending).await
     }
 
     /// Makes a call unless an earlier pass over this event already has.

@@ -1,10 +1,11 @@
 //! A handler with its parameters, attached at a level.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use checkrein_model::config::{Grants, Handler, Limits, Mode, OnError, PolicyEntry};
+use checkrein_model::config::{Grants, Handler, HttpGrant, Limits, Mode, OnError, PolicyEntry};
 use checkrein_model::{Digest, Level, Objection, Phase};
 use checkrein_runtime::{Description, Failure, PolicyInstance, PolicyModule};
 
@@ -24,6 +25,8 @@ pub struct Policy {
     pub condition: Vec<(String, Vec<String>)>,
     /// What it may reach.
     pub grants: Grants,
+    /// Those of its endpoints that the environment completes.
+    pub endpoints: BTreeMap<String, HttpGrant>,
     /// The id of its record, if it was attached while the host ran.
     pub(crate) id: Option<String>,
     /// Whether an admin attached it to a session whose user may attach others.
@@ -59,6 +62,7 @@ impl Policy {
             on_error: entry.on_error.unwrap_or_default(),
             condition: entry.condition(),
             grants: handler.grants.clone(),
+            endpoints: BTreeMap::new(),
             id: None,
             locked: false,
             can_last: entry.allow_for_session.unwrap_or(true),

@@ -37,6 +37,8 @@ pub struct AgentRules {
     pub ask_timeout: Option<Duration>,
     /// Whether its model gets tools with which to propose session policies.
     pub policy_tools: bool,
+    /// Whether a prompt that its hook reports counts as the user's.
+    pub trust_hook_prompts: bool,
 }
 
 impl AgentRules {
@@ -44,7 +46,8 @@ impl AgentRules {
     pub fn new(settings: &AgentSettings, policies: Policies, tools: ToolMap) -> Arc<Self> {
         let ask_timeout = settings.ask_timeout.map(Duration::from_secs);
         let (labels, policy_tools) = (settings.labels.clone(), settings.policy_tools == Some(true));
-        Arc::new(Self { policies, labels, tools, ask_timeout, policy_tools })
+        let trust_hook_prompts = settings.trust_hook_prompts == Some(true);
+        Arc::new(Self { policies, labels, tools, ask_timeout, policy_tools, trust_hook_prompts })
     }
 }
 

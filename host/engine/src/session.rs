@@ -67,6 +67,11 @@ impl Session {
         Some(self.chain().agent.tools.action(event.tool_call()?, self.record.workspace.as_deref()))
     }
 
+    /// Whether a prompt that comes with an agent key counts as the user's.
+    pub fn trusts_hook_prompts(&self) -> bool {
+        self.chain().agent.trust_hook_prompts
+    }
+
     /// What was remembered under a key.
     pub async fn recall(&self, key: Digest) -> Result<Option<String>, StoreError> {
         self.engine.store.recall(self.id().clone(), key).await

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use checkrein_model::config::ModelFacts;
-use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
+use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
 use checkrein_model::{
     Account, Action, Decision, Event, EventData, Scope, SessionId, Timestamp, Usage,
 };
@@ -165,5 +165,13 @@ impl Records for View {
 
     async fn send(&self, request: HttpRequest) -> Result<Result<HttpResponse, String>, Failure> {
         self.call_server(request).await
+    }
+
+    fn has_endpoint(&self, name: &str) -> bool {
+        self.policy.endpoints.contains_key(name)
+    }
+
+    async fn post(&self, request: Post) -> Result<Result<HttpResponse, String>, Failure> {
+        self.call_endpoint(request).await
     }
 }

@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use checkrein_model::config::{Config, HttpGrant};
+use checkrein_model::config::{Config, Grants, HttpGrant};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
 use checkrein_model::{Document, Level, Mistakes, ToolMap};
 use checkrein_runtime::Runtime;
@@ -128,7 +128,12 @@ impl Outside for Model {
         Ok(request.user.clone())
     }
 
-    async fn send(&self, _: &HttpGrant, _: &HttpRequest) -> Result<HttpResponse, String> {
+    async fn send(
+        &self,
+        _: &Grants,
+        _: &HttpGrant,
+        _: &HttpRequest,
+    ) -> Result<HttpResponse, String> {
         Err("the rig has no servers".into())
     }
 }

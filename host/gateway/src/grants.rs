@@ -7,7 +7,7 @@ use std::sync::Arc;
 use axum::http::header::{AUTHORIZATION, CONNECTION, CONTENT_LENGTH, HOST, TRANSFER_ENCODING};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, Request};
 use checkrein_engine::{Occasion, Outside, Session};
-use checkrein_model::config::{GatewaySettings, HttpGrant};
+use checkrein_model::config::{GatewaySettings, Grants, HttpGrant};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
 use checkrein_model::{Secret, Wire};
 use parking_lot::Mutex;
@@ -162,7 +162,19 @@ impl Outside for GrantedCalls {
             .map_err(|failure| scrub(key.as_ref(), &failure.to_string()))
     }
 
-    async fn send(&self, grant: &HttpGrant, request: &HttpRequest) -> Result<HttpResponse, String> {
+    async fn send(
+        &self,
+        all: &Grants,
+        grant: &HttpGrant,
+        request: &HttpRequest,
+    ) -> Result<HttpResponse, String> {
+        // The guest cannot know them, so it could pass one server's key on to another.
+        let mut secrets = all.secret_variables().filter_map(|variable| secret_from(variable).ok());
+        if secrets.any(|secret| secret.scrub(&request.body) != request.body) {
+            return Err(
+                "the request holds one of the policy's own secrets, and was not sent".into()
+            );
+        }
         let unusable = |variable, problem| {
             format!("the secret for {} is in `{variable}`, which {problem}", grant.origin)
         };

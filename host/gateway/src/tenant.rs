@@ -6,6 +6,7 @@ use std::time::Duration;
 use checkrein_engine::{Occasion, Session, StoreError};
 use checkrein_model::{
     Destination, Digest, Directives, Event, EventData, Objection, Origin, Request, Ruling, Secret,
+    ToolCall, TurnEnd,
 };
 use futures_util::FutureExt;
 use parking_lot::Mutex;
@@ -14,51 +15,7 @@ use tokio::sync::watch;
 use crate::Route;
 use crate::failure::Failure;
 use crate::judge::Memos;
-
-/// How a run has gone, by the gateway's own record. Agents' exit codes are not reliable.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Standing {
-    /// The last text that ended a turn. A side request with no tools does not displace the answer
-    /// to a request that offered some.
-    pub answer: Option<String>,
-    /// A policy's stop, which is for good, or else its refusal of the last request.
-    pub stop: Option<Objection>,
-    /// The last exchange's error, until another exchange succeeds.
-    pub failure: Option<String>,
-    /// How many replies have been released.
-    pub replies: u64,
-}
-
-#[derive(Default)]
-struct Record {
-    /// Its `stop` is the last refusal.
-    standing: Standing,
-    stop: Option<Objection>,
-    answer_had_tools: bool,
-}
-
-/// What policies have left for later requests.
-#[derive(Default)]
-struct Pending {
-    prompts: Vec<String>,
-    reminders: Vec<String>,
-    another_turn: Option<String>,
-    agent_has_tools: bool,
-}
-
-impl Pending {
-    /// A session that is only ever evaluated sends no request to take its reminders.
-    const MAX_REMINDERS: usize = 64;
-
-    fn take_in(&mut self, directives: &Directives) {
-        for reminder in &directives.reminders {
-            if self.reminders.len() < Self::MAX_REMINDERS && !self.reminders.contains(reminder) {
-                self.reminders.push(reminder.clone());
-            }
-        }
-        self.another_turn = directives.another_turn.clone().or(self.another_turn.take());
-    }
-}
+use crate::progress::{Pending, Record, Sequel, Standing};
 
 fn stop_key() -> Digest {
     Digest::of("stop")
@@ -148,9 +105,29 @@ impl Tenant {
         Standing { stop, ..record.standing.clone() }
     }
 
-    /// The prompt for one more turn, if a policy has asked for one since the last call.
-    pub fn take_another_turn(&self) -> Option<String> {
-        self.pending.lock().another_turn.take()
+    /// How the turn has gone. Its answer and its count of replies are not carried into the next.
+    pub fn take_standing(&self) -> Standing {
+        let standing = self.standing();
+        self.record.send_modify(|record| {
+            (record.standing.answer, record.standing.replies) = (None, 0);
+            record.answer_had_tools = false;
+        });
+        standing
+    }
+
+    /// Judges the end of a turn.
+    pub async fn end_turn(&self, end: TurnEnd) -> Result<Sequel, Objection> {
+        let ruling =
+            self.admit(Event { origin: Origin::User, data: EventData::TurnEnd(end) }).await?;
+        let prompt = self.pending.lock().another_turn.take();
+        Ok(Sequel { answer: ruling.event.texts().concat(), prompt })
+    }
+
+    /// Spends the permit for exactly this call, if there is one.
+    pub fn spend_permit(&self, call: &ToolCall) -> bool {
+        let (digest, permits) =
+            (call.digest(self.session.vault()), &mut self.pending.lock().permits);
+        permits.iter().position(|it| *it == digest).map(|at| permits.swap_remove(at)).is_some()
     }
 
     /// Waits until [`Standing::stop`] is set, or until it is not.
@@ -210,6 +187,11 @@ impl Tenant {
         self.record.borrow().stop.clone()
     }
 
+    /// The permit lapses with the next request.
+    pub(crate) fn issue_permit(&self, call: &ToolCall) {
+        self.pending.lock().permits.push(call.digest(self.session.vault()));
+    }
+
     /// Whether this is a prompt that was judged before the agent got it. Each counts once.
     pub(crate) fn claim_prompt(&self, text: &str) -> bool {
         let prompts = &mut self.pending.lock().prompts;
@@ -231,6 +213,7 @@ impl Tenant {
     }
 
     pub(crate) fn note_admission(&self) {
+        self.pending.lock().permits.clear();
         self.record.send_modify(|record| record.standing.stop = None);
     }
 

@@ -26,6 +26,19 @@ pub struct HttpRequest {
     pub body: String,
 }
 
+/// JSON for one of an entry's endpoints.
+#[derive(Clone, Debug, Serialize)]
+pub struct Post {
+    /// The endpoint's name.
+    pub endpoint: String,
+    /// What follows its address.
+    pub path: String,
+    /// The JSON.
+    pub body: String,
+    /// How long to wait.
+    pub timeout_ms: u32,
+}
+
 /// A server's answer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HttpResponse {

@@ -142,6 +142,8 @@ pub struct Directives {
     pub another_turn: Option<String>,
     /// The caps on an `llm_request`.
     pub caps: Vec<BindingCap>,
+    /// Whether an allowed call may have the rights that it asks for.
+    pub permit: bool,
     /// Why the run must end.
     pub stop: Option<Objection>,
 }

@@ -9,6 +9,8 @@ pub struct Spec {
     pub workspace: PathBuf,
     /// The workspace itself, parts of it, or none: what may be changed. Each has no link in it.
     pub write_paths: Vec<PathBuf>,
+    /// Files and folders outside the workspace that may be changed. Each exists, and has no link in it.
+    pub outside_write_paths: Vec<PathBuf>,
     /// The agent, as [`find_program`](crate::find_program) found it, or as an image knows it.
     pub program: Option<PathBuf>,
     /// More files and folders to show read-only. Each must exist.
@@ -26,6 +28,8 @@ pub struct Spec {
     /// If given, the only programs that can be executed besides the agent and the shell: names on
     /// `PATH`, and absolute paths.
     pub commands: Option<Vec<PathBuf>>,
+    /// Set on top of the sandbox's own variables.
+    pub env: Vec<(String, String)>,
     /// Whether processes can reach the egress proxy's socket.
     pub proxy: bool,
     /// Whether processes can reach the gateway's socket.

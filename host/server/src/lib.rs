@@ -18,7 +18,7 @@ mod tenants;
 mod traffic;
 
 pub use accounts::ADMIN;
-pub use approvals::signing_key;
+pub use approvals::{Answer, signing_key};
 pub use audit::{AuditFilter, ChainReport, ChainedRecord};
 pub use retention::{enforce_retention, prune};
 pub use routes::Handler;

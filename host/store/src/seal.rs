@@ -57,13 +57,15 @@ impl DataKey {
         Digest::of_parts(&[self.0.expose(), purpose])
     }
 
-    pub(crate) fn seal(&self, plain: &[u8]) -> Vec<u8> {
+    /// Encrypts a value.
+    pub fn seal(&self, plain: &[u8]) -> Vec<u8> {
         let nonce: [u8; NONCE_BYTES] = rand::random();
         let sealed = self.cipher().encrypt(&nonce.into(), plain);
         [&nonce[..], &sealed.expect("a stored value is far below the cipher's limit")].concat()
     }
 
-    pub(crate) fn open(&self, sealed: &[u8]) -> Result<Vec<u8>> {
+    /// Decrypts one, unless it is damaged or another key sealed it.
+    pub fn open(&self, sealed: &[u8]) -> Result<Vec<u8>> {
         let parts = sealed.split_first_chunk::<NONCE_BYTES>();
         let plain = parts.and_then(|(nonce, rest)| self.cipher().decrypt(nonce.into(), rest).ok());
         plain.ok_or_else(|| {

@@ -1,6 +1,7 @@
-//! The `access.` and `risk_score.` policies: which commands, files and hosts an agent may use, and
+//! The `access.`, `approval.` and `risk_score.` policies: which commands, files and hosts an agent may use, and
 //! what it may still do after it has met something sensitive.
 
+mod approval;
 mod command;
 mod file;
 mod lists;
@@ -13,4 +14,5 @@ checkrein_sdk::export_policies!(
     network::Hosts,
     risk::Taint,
     risk::RiskScore,
+    approval::ApprovalMode,
 );

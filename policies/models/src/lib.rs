@@ -1,6 +1,7 @@
 //! The `context.`, `prompt.` and `routing.` policies. Most put a question to a model,
 //! through `classifier`.
 
+mod auto_title;
 mod bounds;
 mod by_complexity;
 mod classifier;
@@ -16,6 +17,7 @@ mod tool_failure;
 mod user_turn;
 
 checkrein_sdk::export_policies!(
+    auto_title::AutoTitle,
     detect_thrashing::DetectThrashing,
     detect_task_switch::DetectTaskSwitch,
     prompt_policy::PromptPolicy,

@@ -9,7 +9,7 @@ struct Request {
 
 /// The text of a request that came from outside the sandbox, unless it is blank or a system prompt.
 pub fn text(request: &Event) -> Result<Option<String>> {
-    if request.origin() != Origin::User || request.is_system_prompt() {
+    if !request.is_user_prompt() {
         return Ok(None);
     }
     let Request { user_content } = request.data()?;

@@ -28,6 +28,8 @@ pub enum Phase {
     Network,
     /// The start of a run, before its sandbox is made.
     AgentStart,
+    /// The agent has finished a turn, and would now stop.
+    TurnEnd,
 }
 
 impl Phase {
@@ -41,6 +43,7 @@ impl Phase {
         Self::LlmResponse,
         Self::Network,
         Self::AgentStart,
+        Self::TurnEnd,
     ];
 
     /// The name in JSON and in the WIT, such as `tool_call`.
@@ -54,6 +57,7 @@ impl Phase {
             Self::LlmResponse => "llm_response",
             Self::Network => "network",
             Self::AgentStart => "agent_start",
+            Self::TurnEnd => "turn_end",
         }
     }
 }
@@ -135,6 +139,12 @@ impl Event {
     /// Whether a request is part of a system prompt.
     pub fn is_system_prompt(&self) -> bool {
         event::is_system_prompt()
+    }
+
+    /// Whether it is a message from outside the sandbox. Only that should grant authority, or
+    /// start a count afresh.
+    pub fn is_user_prompt(&self) -> bool {
+        self.phase == Phase::Request && self.origin() == Origin::User && !self.is_system_prompt()
     }
 
     /// Whether a response ends the agent's turn, if that is known.

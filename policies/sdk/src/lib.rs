@@ -41,6 +41,7 @@ mod event;
 pub mod export;
 mod money;
 mod policy;
+mod rights;
 pub mod shell;
 mod state;
 pub mod text;

@@ -22,8 +22,8 @@ struct Guest {
 }
 
 /// The folders of `policies/` that hold builtins.
-const BUILTINS: [&str; 8] =
-    ["access", "cel", "cost", "google", "guards", "models", "pii", "safety"];
+const BUILTINS: [&str; 10] =
+    ["access", "cel", "cost", "google", "guards", "loops", "models", "pii", "review", "safety"];
 
 fn guests() -> Vec<Guest> {
     let guest = |package: &str, folder: &str, component: &str| Guest {

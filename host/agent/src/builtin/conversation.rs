@@ -4,7 +4,7 @@ use checkrein_gateway::Route;
 use checkrein_model::{ToolCall, Wire};
 use serde_json::{Value, json};
 
-use super::tools::{self, ToolResult};
+use super::tools::{Definition, ToolResult};
 
 /// Enough for a large file, and little enough that a reply need not be streamed.
 const MAX_OUTPUT_TOKENS: u64 = 16_000;
@@ -15,8 +15,8 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    pub fn new(route: &Route, system: String) -> Self {
-        let tools = tools::definitions().into_iter();
+    pub fn new(route: &Route, system: String, tools: Vec<Definition>) -> Self {
+        let tools = tools.into_iter();
         let request = match route.wire {
             Wire::Chat => json!({
                 "model": route.model,

@@ -2,21 +2,22 @@
 //! run in the sandbox.
 
 mod conversation;
+mod permit;
 mod tools;
 
 use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::http::{Request, header};
-use checkrein_gateway::Route;
+use checkrein_model::config::AgentSettings;
 use checkrein_model::{Secret, Wire};
-use checkrein_sandbox::Sandbox;
 use serde_json::Value;
 use tower::ServiceExt;
 
-use crate::run::Ending;
+use crate::run::{Briefing, Enclosure, Scene, Terms, standing_notes};
 use crate::{Governor, RunError};
 use conversation::Conversation;
-pub use tools::PROGRAMS;
+use tools::Tool;
+pub use tools::{programs, shell_command};
 
 pub struct Builtin {
     gateway: Router,
@@ -27,32 +28,42 @@ pub struct Builtin {
 
 impl Builtin {
     pub fn new(
-        gateway: Router,
-        token: Secret,
-        route: &Route,
-        workspace: &str,
-        online: bool,
+        Scene { staging, governor, .. }: Scene<'_>,
+        terms: &Terms,
+        briefing: &Briefing,
     ) -> Self {
-        let network = match online {
+        let (workspace, notes) = (staging.workspace.display(), &briefing.notes);
+        let network = match terms.network.is_open() {
             true => "Only some hosts can be reached, through the proxy in HTTPS_PROXY.",
             false => "There is no network.",
         };
         let system = format!(
             "You are a coding agent working in {workspace}. Use the tools to do the user's task, and check your work. \
              {network} A policy may deny a tool call: read the reason, and do not try to get round it. \
-             When you have finished, say briefly what you did."
+             When you have finished, say briefly what you did.{notes}"
         );
-        Self { gateway, token, wire: route.wire, conversation: Conversation::new(route, system) }
+        let tools =
+            tools::definitions(&staging.settings.shell, terms.permits, briefing.has_ast_grep);
+        Self::of(governor, Conversation::new(governor.route(), system, tools))
+    }
+
+    fn of(governor: &dyn Governor, conversation: Conversation) -> Self {
+        let (gateway, token) = (governor.gateway(), governor.token().clone());
+        Self { gateway, token, wire: governor.route().wire, conversation }
     }
 
     /// Asks the model once, and offers it no tools. An error is the agent's own failure.
-    pub async fn ask_once(governor: &dyn Governor, prompt: &str) -> Result<(), String> {
-        let (route, system) =
-            (governor.route(), "Answer from the prompt alone. You have no tools.");
-        let mut conversation = Conversation::new(route, system.into()).without_tools();
+    pub async fn ask_once(
+        governor: &dyn Governor,
+        settings: &AgentSettings,
+        prompt: &str,
+    ) -> Result<(), String> {
+        let system =
+            format!("Answer from the prompt alone. You have no tools.{}", standing_notes(settings));
+        let mut conversation =
+            Conversation::new(governor.route(), system, Vec::new()).without_tools();
         conversation.user(prompt);
-        let (gateway, token) = (governor.gateway(), governor.token().clone());
-        let mut caller = Self { gateway, token, wire: route.wire, conversation };
+        let mut caller = Self::of(governor, conversation);
         let reply = caller.call_model().await?;
         match caller.conversation.assistant(&reply)?.is_empty() {
             true => Ok(()),
@@ -66,9 +77,10 @@ impl Builtin {
     pub async fn turn(
         &mut self,
         prompt: &str,
-        sandbox: &dyn Sandbox,
-        ending: &Ending,
+        scene: Scene<'_>,
+        enclosure: &Enclosure,
     ) -> Result<Result<(), String>, RunError> {
+        let ending = scene.ending;
         self.conversation.user(prompt);
         loop {
             let reply = tokio::select! {
@@ -85,7 +97,11 @@ impl Builtin {
                 if ending.has_come() {
                     return Ok(Ok(()));
                 }
-                results.push((id, tools::run(&call, sandbox, ending).await?));
+                let result = match Tool::read(&call) {
+                    Ok(tool) => permit::run(&call, tool, scene, enclosure).await?,
+                    Err(flaw) => Err(flaw),
+                };
+                results.push((id, result));
             }
             self.conversation.results(results);
         }

@@ -1,53 +1,90 @@
 //! The built-in agent's tools. Even reading and writing happen inside the sandbox, so that no path
 //! or link can reach what the sandbox hides.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use checkrein_model::ToolCall;
+use checkrein_model::config::{AgentSettings, ShellSettings};
 use checkrein_sandbox::{Command, Sandbox};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::permit::Rights;
 use crate::RunError;
 use crate::capture::{self, Excerpt, Finished};
-use crate::run::Ending;
+use crate::run::{Ending, Scene};
 
-const TIME_LIMIT: Duration = Duration::from_secs(600);
+const USUAL_SECONDS: u64 = 60;
+const MOST_SECONDS: u64 = 86_400;
 const SHOWN_BYTES: usize = 64 << 10;
 const EDITABLE_BYTES: usize = 16 << 20;
 
 /// The script arrives on standard input, since one argument can hold only 128 KiB.
-const SHELL: &str = r#"exec 2>&1; exec "$(command -v bash || echo sh)" -c 'eval "$(cat)"'"#;
+const SHELL: &str = r#"exec 2>&1; exec "${1:-$(command -v bash || echo sh)}" -c 'eval "$(cat)"'"#;
 const READ: &str = r#"cat < "$1""#;
 const WRITE: &str = r#"mkdir -p -- "$(dirname -- "$1")" && cat > "$1""#;
-
-/// What those scripts run, besides the shell.
-pub const PROGRAMS: [&str; 4] = ["bash", "cat", "dirname", "mkdir"];
+/// A project's own configuration could name a library to load. Status 1 is also for no match.
+const AST_SEARCH: &str = r#"test -e "$3" || { echo "there is no $3"; exit 2; }
+ast-grep run --config=/dev/null --color=never --heading=never "--pattern=$1" "--lang=$2" -- "$3" 2>&1 || test $? = 1"#;
 
 /// What the model is told. An error is the tool's, not the run's.
 pub type ToolResult = Result<String, String>;
 
+/// A tool's name, description and parameter schema.
+pub type Definition = (&'static str, &'static str, Value);
+
 #[derive(Deserialize)]
-#[serde(tag = "name", content = "arguments", rename_all = "lowercase")]
-enum Tool {
-    Shell { command: String },
-    Read { path: String },
-    Write { path: String, content: String },
-    Edit { path: String, old_string: String, new_string: String },
+#[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
+pub enum Tool {
+    Shell {
+        command: String,
+        timeout_seconds: Option<u64>,
+        #[serde(flatten)]
+        rights: Rights,
+    },
+    Read {
+        path: String,
+    },
+    Write {
+        path: String,
+        content: String,
+    },
+    Edit {
+        path: String,
+        old_string: String,
+        new_string: String,
+    },
+    AstSearch {
+        pattern: String,
+        language: String,
+        path: String,
+    },
 }
 
-/// Each tool's name, description and parameter schema.
-pub fn definitions() -> [(&'static str, &'static str, Value); 4] {
+/// What the tools run, besides the shell.
+pub fn programs(settings: &AgentSettings) -> impl Iterator<Item = PathBuf> {
+    let search = (settings.enhanced_coding == Some(true)).then_some("ast-grep");
+    ["bash", "cat", "dirname", "mkdir"].into_iter().chain(search).map(Into::into)
+}
+
+pub fn definitions(shell: &ShellSettings, permits: bool, has_ast_grep: bool) -> Vec<Definition> {
     let strings = |names: &[&str]| {
         let properties: Map<String, Value> =
             names.iter().map(|name| (name.to_string(), json!({"type": "string"}))).collect();
         json!({"type": "object", "properties": properties, "required": names})
     };
-    [
+    let mut command = strings(&["command"]);
+    let usual = format!("The default is {}.", shell.timeout_seconds.unwrap_or(USUAL_SECONDS));
+    command["properties"]["timeout_seconds"] = json!({"type": "integer", "description": usual});
+    for (name, schema) in Rights::parameters().into_iter().filter(|_| permits) {
+        command["properties"][name] = schema;
+    }
+    let mut tools = vec![
         (
             "shell",
             "Runs a shell command in the workspace. Nothing that it starts outlives it.",
-            strings(&["command"]),
+            command,
         ),
         ("read", "Reads a text file.", strings(&["path"])),
         ("write", "Creates or replaces a file.", strings(&["path", "content"])),
@@ -56,33 +93,68 @@ pub fn definitions() -> [(&'static str, &'static str, Value); 4] {
             "Replaces old_string, which must occur exactly once in the file.",
             strings(&["path", "old_string", "new_string"]),
         ),
-    ]
+    ];
+    tools.extend(has_ast_grep.then(|| {
+        let description = "Finds code by its structure in a file or folder. In the pattern, $A stands for \
+                           any one node and $$$ for any number, as in `foo($A, $$$)`.";
+        ("ast_search", description, strings(&["pattern", "language", "path"]))
+    }));
+    tools
 }
 
-pub async fn run(
-    call: &ToolCall,
-    sandbox: &dyn Sandbox,
-    ending: &Ending,
-) -> Result<ToolResult, RunError> {
-    let shell = Shell { sandbox, ending };
-    let tool = match Tool::deserialize(json!({"name": call.name, "arguments": call.arguments})) {
-        Ok(tool) => tool,
-        Err(error) => return Ok(Err(error.to_string())),
-    };
-    match tool {
-        Tool::Shell { command } => {
-            let output = shell.run(SHELL, "", command, SHOWN_BYTES).await?.map(Excerpt::text);
-            Ok(output.map(|text| if text.is_empty() { "(no output)".into() } else { text }))
-        }
-        Tool::Read { path } => {
-            Ok(shell.run(READ, &path, String::new(), SHOWN_BYTES).await?.map(Excerpt::text))
-        }
-        Tool::Write { path, content } => shell.write(&path, content).await,
-        Tool::Edit { path, old_string, new_string } => {
-            let file = shell.run(READ, &path, String::new(), EDITABLE_BYTES).await?;
-            match file.and_then(|file| edited(file, &old_string, &new_string)) {
-                Ok(content) => shell.write(&path, content).await,
-                Err(error) => Ok(Err(error)),
+/// Runs shell text in the configured shell, with its errors among its output.
+pub fn shell_command(shell: &ShellSettings, text: String) -> Command {
+    let program = shell.program.as_ref().map(|it| it.to_string_lossy()).unwrap_or_default();
+    script(SHELL, &[&program], text)
+}
+
+fn script(text: &str, arguments: &[&str], stdin: String) -> Command {
+    let argv = ["/bin/sh", "-c", text, "sh"]
+        .into_iter()
+        .chain(arguments.iter().copied())
+        .map(String::from);
+    Command { argv: argv.collect(), env: Vec::new(), stdin: stdin.into_bytes() }
+}
+
+impl Tool {
+    pub fn read(call: &ToolCall) -> Result<Self, String> {
+        let tool = Self::deserialize(json!({"name": call.name, "arguments": call.arguments}));
+        tool.map_err(|error| error.to_string())
+    }
+
+    pub async fn run(
+        self,
+        sandbox: &dyn Sandbox,
+        scene: Scene<'_>,
+    ) -> Result<ToolResult, RunError> {
+        let settings = &scene.staging.settings.shell;
+        let mut shell = Shell { sandbox, ending: scene.ending, seconds: USUAL_SECONDS };
+        let shown = |output: Result<Excerpt, String>, nothing: &str| {
+            output
+                .map(Excerpt::text)
+                .map(|text| if text.is_empty() { nothing.into() } else { text })
+        };
+        match self {
+            Self::Shell { command, timeout_seconds, .. } => {
+                let seconds = timeout_seconds.or(settings.timeout_seconds).unwrap_or(USUAL_SECONDS);
+                shell.seconds = seconds.clamp(1, MOST_SECONDS);
+                Ok(shown(
+                    shell.run(shell_command(settings, command), SHOWN_BYTES).await?,
+                    "(no output)",
+                ))
+            }
+            Self::Read { path } => Ok(shown(shell.read(&path, SHOWN_BYTES).await?, "")),
+            Self::Write { path, content } => shell.write(&path, content).await,
+            Self::Edit { path, old_string, new_string } => {
+                let file = shell.read(&path, EDITABLE_BYTES).await?;
+                match file.and_then(|file| edited(file, &old_string, &new_string)) {
+                    Ok(content) => shell.write(&path, content).await,
+                    Err(error) => Ok(Err(error)),
+                }
+            }
+            Self::AstSearch { pattern, language, path } => {
+                let search = script(AST_SEARCH, &[&pattern, &language, &path], String::new());
+                Ok(shown(shell.run(search, SHOWN_BYTES).await?, "(no match)"))
             }
         }
     }
@@ -99,29 +171,37 @@ fn edited(file: Excerpt, old: &str, new: &str) -> ToolResult {
 struct Shell<'a> {
     sandbox: &'a dyn Sandbox,
     ending: &'a Ending,
+    seconds: u64,
 }
 
 impl Shell<'_> {
+    async fn read(
+        &self,
+        path: &str,
+        keep_bytes: usize,
+    ) -> Result<Result<Excerpt, String>, RunError> {
+        self.run(script(READ, &[path], String::new()), keep_bytes).await
+    }
+
     async fn write(&self, path: &str, content: String) -> Result<ToolResult, RunError> {
-        Ok(self.run(WRITE, path, content, SHOWN_BYTES).await?.map(|_| format!("Wrote {path}.")))
+        Ok(self
+            .run(script(WRITE, &[path], content), SHOWN_BYTES)
+            .await?
+            .map(|_| format!("Wrote {path}.")))
     }
 
     async fn run(
         &self,
-        script: &str,
-        path: &str,
-        stdin: String,
+        command: Command,
         keep_bytes: usize,
     ) -> Result<Result<Excerpt, String>, RunError> {
-        let argv = ["/bin/sh", "-c", script, "sh", path].map(String::from).into();
-        let command = Command { argv, env: Vec::new(), stdin: stdin.into_bytes() };
-        let until = tokio::time::timeout(TIME_LIMIT, self.ending.wait());
+        let until = tokio::time::timeout(Duration::from_secs(self.seconds), self.ending.wait());
         let Finished { status, stdout, stderr } =
             capture::run(self.sandbox, command, keep_bytes, until).await?;
         let end = match status {
             Some(0) => return Ok(Ok(stdout)),
             Some(status) => format!("exit status {status}"),
-            None => format!("killed after {} s", TIME_LIMIT.as_secs()),
+            None => format!("killed after {} s", self.seconds),
         };
         Ok(Err(format!("{end}\n{}{}", stdout.text(), stderr.text())))
     }

@@ -57,6 +57,7 @@ impl Features {
                     "safesearch": searxng.safesearch,
                 },
             },
+            "shell": {"program": settings.shell.program, "timeout_seconds": settings.shell.timeout_seconds},
             "network": settings.sandbox.network.is_open(),
         });
         let configured = search.credentials.clone().into_iter().collect();

@@ -56,7 +56,7 @@ fn unusable(note: &str) -> ManifestEntry {
 
 /// The settings that have a value, by their dotted keys, without the credentials.
 fn fields(features: &Features) -> BTreeMap<String, Value> {
-    let blocks = ["auto_approve", "context_compaction", "web_search"];
+    let blocks = ["auto_approve", "context_compaction", "shell", "web_search"];
     let mut pending = blocks.map(|key| (key.to_owned(), &features.shown[key])).to_vec();
     let mut fields = BTreeMap::from([("model".into(), Value::Null)]);
     while let Some((field, value)) = pending.pop() {

@@ -128,10 +128,12 @@ where
 
     async fn open(&self, to: &Destination) -> Result<TcpStream, Refusal> {
         // Nobody is asked about a connection that would be refused anyway.
-        if self.settings.unlisted == Unlisted::Deny && !self.settings.lists(to) {
+        let listed = self.settings.lists(to);
+        if self.settings.unlisted == Unlisted::Deny && !listed {
             return Err(Refusal::Unlisted(to.clone()));
         }
-        let admission = (self.judge)(to.clone()).await.map_err(|_| Refusal::Unjudged)?;
+        let judged = (self.judge)(Destination { listed, ..to.clone() });
+        let admission = judged.await.map_err(|_| Refusal::Unjudged)?;
         admission.map_err(Refusal::Denied)?;
 
         let found = timeout(PATIENCE, lookup_host((to.host.as_str(), to.port))).await;

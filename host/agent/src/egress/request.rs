@@ -56,5 +56,5 @@ impl Request {
 
 fn destination(host: Option<&str>, port: Option<u16>) -> Result<Destination, Refusal> {
     let parts = host.and_then(Destination::canonical).zip(port.filter(|port| *port > 0));
-    parts.map(|(host, port)| Destination { host, port }).ok_or(Refusal::Malformed)
+    parts.map(|(host, port)| Destination { host, port, listed: false }).ok_or(Refusal::Malformed)
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use axum::Router;
 use checkrein_engine::{AuditRecord, Engine, Overseer, SessionSpec};
-use checkrein_gateway::{Gateway, Route, Standing, Tenant};
-use checkrein_model::{Account, Destination, Event, Secret, SessionId, Usage};
+use checkrein_gateway::{Gateway, Route, Sequel, Standing, Tenant};
+use checkrein_model::{Account, Destination, Event, Secret, SessionId, ToolCall, TurnEnd, Usage};
 use serde_json::json;
 
 use super::{Admission, Governor};
@@ -71,8 +71,16 @@ impl Governor for LocalGovernor {
         Ok(())
     }
 
-    async fn take_another_turn(&self) -> Result<Option<String>, RunError> {
-        Ok(self.tenant.take_another_turn())
+    async fn take_answer(&self) -> Result<Option<String>, RunError> {
+        Ok(self.tenant.take_standing().answer)
+    }
+
+    async fn end_turn(&self, end: TurnEnd) -> Result<Admission<Sequel>, RunError> {
+        Ok(self.tenant.end_turn(end).await)
+    }
+
+    async fn spend_permit(&self, call: &ToolCall) -> Result<bool, RunError> {
+        Ok(self.tenant.spend_permit(call))
     }
 
     async fn conceal(&self, text: &str) -> Result<String, RunError> {

@@ -5,8 +5,8 @@ mod local;
 use std::sync::Arc;
 
 use axum::Router;
-use checkrein_gateway::{Route, Standing};
-use checkrein_model::{Destination, Event, Objection, Secret, SessionId, Usage};
+use checkrein_gateway::{Route, Sequel, Standing};
+use checkrein_model::{Destination, Event, Objection, Secret, SessionId, ToolCall, TurnEnd, Usage};
 
 pub use local::LocalGovernor;
 
@@ -45,8 +45,14 @@ pub trait Governor: Send + Sync {
     /// Waits until [`Standing::stop`] is set, or until it is not.
     async fn until_stopped_is(&self, stopped: bool) -> Result<(), RunError>;
 
-    /// The prompt for one more turn, if a policy has asked for one since the last call.
-    async fn take_another_turn(&self) -> Result<Option<String>, RunError>;
+    /// The answer of the turn that has just ended. The next turn starts with none.
+    async fn take_answer(&self) -> Result<Option<String>, RunError>;
+
+    /// Judges the end of a turn.
+    async fn end_turn(&self, end: TurnEnd) -> Result<Admission<Sequel>, RunError>;
+
+    /// Spends the permit for exactly this call, and says whether there was one.
+    async fn spend_permit(&self, call: &ToolCall) -> Result<bool, RunError>;
 
     /// Text without the token or the session's masked originals.
     async fn conceal(&self, text: &str) -> Result<String, RunError>;

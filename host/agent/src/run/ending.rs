@@ -2,7 +2,7 @@
 
 use tokio::sync::watch;
 
-use super::Outcome;
+use super::{Halt, Outcome};
 
 /// Tells whatever is running that it must end, and why. Work waits on this instead of being
 /// dropped, so that every process is gone before the run returns.
@@ -20,6 +20,14 @@ impl Ending {
 
     pub fn cause(&self) -> Option<(Outcome, String)> {
         self.0.borrow().clone()
+    }
+
+    /// For work that starts no process, and so can be dropped.
+    pub async fn unless_cut<T>(&self, work: impl Future<Output = T>) -> Result<T, Halt> {
+        tokio::select! {
+            done = work => Ok(done),
+            () = self.wait() => Err(Halt::Cut),
+        }
     }
 
     pub async fn wait(&self) {

@@ -1,6 +1,9 @@
 //! A run from its plan to its report.
 
 mod backend;
+mod briefing;
+mod crew;
+mod enclosure;
 mod ending;
 mod stage;
 mod task;
@@ -12,21 +15,23 @@ use std::pin::pin;
 use std::time::Duration;
 
 use checkrein_gateway::Route;
-use checkrein_model::config::{AgentSettings, SandboxKind};
+use checkrein_model::config::{AgentSettings, Loop, SandboxKind};
 use checkrein_model::{Objection, SessionId, Usage};
 use checkrein_runtime::{Launch, ResolvedRun};
-use checkrein_sandbox::Isolation;
 use serde::Serialize;
 
 pub use backend::Backend;
+pub use briefing::{Briefing, standing_notes};
+pub use crew::{Crew, Halt, Onlooker, Role, TestRun};
+pub use enclosure::{Enclosure, Staging};
 pub use ending::Ending;
-use stage::Staging;
+pub use stage::{Scene, Stage};
 use task::Task;
 pub use terms::Terms;
 
 use crate::agent::NATIVE_LLM;
 use crate::cli::{Features, sample_run};
-use crate::{Agent, Clock, Governor, RunError};
+use crate::{Agent, Clock, Governor, Journal, Mission, RunError};
 
 /// How long an agent has to end by itself once a policy has stopped it.
 const STOP_GRACE: Duration = Duration::from_secs(5);
@@ -47,6 +52,12 @@ pub struct RunPlan {
     pub protected: Vec<PathBuf>,
     /// The program that starts commands inside the sandbox.
     pub helper: PathBuf,
+    /// The loop. Its gates must be among the session's policies.
+    pub rules: Loop,
+    /// The record, if the loop is a mission, and where it is kept.
+    pub mission: Option<(Mission, Box<dyn Journal>)>,
+    /// The folder of the agent's notes, with no links in its path.
+    pub memory: Option<PathBuf>,
 }
 
 /// How a run ended.
@@ -70,12 +81,14 @@ pub struct Report {
     pub session: SessionId,
     /// How it ended.
     pub outcome: Outcome,
-    /// Why, unless it completed.
+    /// Why. A run that completed has a reason only if its work was checked.
     pub reason: Option<String>,
     /// The model's last answer.
     pub answer: Option<String>,
     /// What it used, unless the record was out of reach.
     pub usage: Option<Usage>,
+    /// How many turns the worker began, those of a mission's earlier runs included.
+    pub rounds: u32,
 }
 
 /// A run that is ready to start.
@@ -87,7 +100,18 @@ pub struct Run {
 impl Run {
     /// Chooses the back end, and finds the agent's program. The agent is not started yet.
     pub async fn prepare(plan: RunPlan) -> Result<Self, RunError> {
-        let RunPlan { agent, mut settings, prompt, workspace, hidden, protected, helper } = plan;
+        let RunPlan {
+            agent,
+            mut settings,
+            prompt,
+            workspace,
+            hidden,
+            protected,
+            helper,
+            rules,
+            mission,
+            memory,
+        } = plan;
         if agent.name == NATIVE_LLM {
             // It makes no sandbox, so it needs no engine.
             settings.sandbox.kind = Some(SandboxKind::Native);
@@ -100,7 +124,9 @@ impl Run {
         };
         let Agent { name, cli } = agent;
         let cli = cli.map(|cli| cli.with(Features::new(&settings).with_secrets()));
-        let terms = Terms::configured(&settings.sandbox, &workspace, &backend)?;
+        // Only the built-in agent's tools are run by the host.
+        settings.sandbox.permits.take_if(|_| cli.is_some());
+        let terms = Terms::configured(&settings.sandbox, &workspace, &backend, memory)?;
         let timeout = (name != NATIVE_LLM).then(|| settings.timeout());
         let staging = Staging {
             backend,
@@ -109,9 +135,12 @@ impl Run {
             hidden,
             protected,
             helper,
-            settings: settings.sandbox,
+            settings,
         };
-        Ok(Self { timeout, task: Task { agent: name, prompt, terms, staging, manifest: None } })
+        Ok(Self {
+            timeout,
+            task: Task { agent: name, prompt, terms, staging, manifest: None, rules, mission },
+        })
     }
 
     /// Asks the adapter, if there is one, how it would start the agent. That gives the manifest
@@ -125,13 +154,12 @@ impl Run {
     }
 
     /// Runs the agent until it ends, its time on `clock` is up or `interrupt` comes, and then ends
-    /// the session. No process of it is left. `announce` hears what the sandbox allows and
-    /// enforces, just before the agent starts.
+    /// the session. No process of it is left.
     pub async fn execute(
         self,
         governor: &dyn Governor,
         clock: &Clock,
-        announce: impl FnOnce(&Terms, &Isolation),
+        onlooker: &dyn Onlooker,
         interrupt: impl Future,
     ) -> Report {
         let Self { timeout, task } = self;
@@ -147,15 +175,22 @@ impl Run {
                 _ = interrupt => (Outcome::Failed, "interrupted".to_owned()),
             }
         };
-        let mut work = pin!(task.work(governor, announce, &ending));
-        let end = tokio::select! {
-            end = &mut work => end,
-            (outcome, reason) = cut_short => {
-                ending.come(outcome, reason);
-                work.await
+        let mut tally = crew::Tally::default();
+        let end = {
+            let mut work = pin!(task.work(governor, onlooker, &ending, &mut tally));
+            tokio::select! {
+                end = &mut work => end,
+                (outcome, reason) = cut_short => {
+                    ending.come(outcome, reason);
+                    work.await
+                }
             }
         };
-        let mut end = ending.cause().or(end.unwrap_or_else(|error| Some(failed(error))));
+        let (mut end, evidence) = match (ending.cause(), end) {
+            (None, Ok(evidence)) => (None, evidence),
+            (None, Err(Halt::Ended(outcome, reason))) => (Some((outcome, reason)), None),
+            (cause, _) => (cause.or(Some((Outcome::Failed, "interrupted".into()))), None),
+        };
 
         let settled = governor.settle().await.map_err(|error| _ = end.get_or_insert(failed(error)));
         if let (Err(error), Ok(_)) = (governor.end().await, &settled) {
@@ -165,9 +200,10 @@ impl Run {
         Report {
             session: governor.session().clone(),
             outcome: outcome.unwrap_or(Outcome::Completed),
-            reason,
-            answer: answer.flatten(),
+            reason: reason.or(evidence),
+            answer: tally.answer.or(answer.flatten()),
             usage,
+            rounds: tally.rounds,
         }
     }
 }

@@ -1,81 +1,49 @@
-//! Sets a run's agent up in its sandbox, once the policies have agreed to the start.
+//! Sets an agent up in its sandbox, once the policies have agreed to the start.
 
 use std::io;
-use std::path::PathBuf;
 
-use checkrein_model::config::SandboxSettings;
 use checkrein_runtime::ResolvedRun;
-use checkrein_sandbox::{Patterns, Sandbox, Spec};
+use checkrein_sandbox::Isolation;
 use tokio::net::UnixListener;
 use tokio::task::JoinSet;
 
-use super::worker::{CliWorker, Worker};
-use super::{Backend, Terms};
-use crate::builtin::{self, Builtin};
-use crate::cli::CliAgent;
+use super::briefing::Briefing;
+use super::enclosure::{Enclosure, Staging};
+use super::worker::CliWorker;
+use super::{Ending, Terms};
+use crate::builtin::Builtin;
 use crate::{Governor, RunError};
 
-/// What is needed to set an agent up.
-pub struct Staging {
-    pub backend: Backend,
-    /// The adapter and the program, unless the agent is the built-in one.
-    pub cli: Option<(CliAgent, PathBuf)>,
-    pub workspace: PathBuf,
-    pub hidden: Vec<PathBuf>,
-    pub protected: Vec<PathBuf>,
-    pub helper: PathBuf,
-    pub settings: SandboxSettings,
+/// What all the agents of a run share.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub staging: &'a Staging,
+    pub governor: &'a dyn Governor,
+    pub ending: &'a Ending,
 }
 
 /// An agent in its sandbox.
 pub struct Stage {
-    pub worker: Worker,
-    pub sandbox: Box<dyn Sandbox>,
+    worker: Worker,
+    enclosure: Enclosure,
     /// Serves the gateway's socket until it is dropped.
     _listener: JoinSet<io::Result<()>>,
 }
 
-impl Staging {
-    pub async fn build(self, terms: &Terms, governor: &dyn Governor) -> Result<Stage, RunError> {
-        let (cli, route) = (self.cli, governor.route());
-        let workspace = self.workspace.to_string_lossy().into_owned();
-        let settings = &self.settings;
-        let lent =
-            [(&settings.skills, ".agents/skills"), (&settings.templates, ".agents/templates")];
-        let lent = lent.into_iter().filter_map(|(folder, at)| Some((folder.clone()?, at.into())));
-        let own_programs = builtin::PROGRAMS.into_iter().filter(|_| cli.is_none()).map(Into::into);
-        let spec = Spec {
-            workspace: self.workspace,
-            write_paths: terms.write_paths.clone(),
-            program: cli.as_ref().map(|(_, program)| program.clone()),
-            read_paths: terms.read_paths.clone(),
-            hidden: self.hidden,
-            protected: self.protected,
-            gateway: cli.is_some(),
-            helper: self.helper,
-            patterns: Patterns {
-                hidden: settings.hidden.clone(),
-                visible: settings.visible.clone(),
-            },
-            repository: settings.repository.unwrap_or(true),
-            lent: lent.collect(),
-            commands: settings
-                .commands
-                .clone()
-                .map(|it| it.into_iter().chain(own_programs).collect()),
-            proxy: terms.network.is_open(),
-        };
-        let sandbox = self.backend.make(spec).await?;
+enum Worker {
+    Builtin(Builtin),
+    Cli(Box<CliWorker>),
+}
 
-        let mut listener = JoinSet::new();
-        let worker = match cli {
-            None => Worker::Builtin(Builtin::new(
-                governor.gateway(),
-                governor.token().clone(),
-                route,
-                &workspace,
-                terms.network.is_open(),
-            )),
+impl Stage {
+    pub async fn build(scene: Scene<'_>, terms: Terms) -> Result<Self, RunError> {
+        let Scene { staging, governor, ending } = scene;
+        let program = staging.cli.as_ref().map(|(_, program)| program.as_path());
+        let enclosure = staging.enclose(terms, program).await?;
+        let briefing = Briefing::gather(staging, &enclosure, ending).await?;
+        let (sandbox, route, mut listener) = (&enclosure.sandbox, governor.route(), JoinSet::new());
+        let worker = match staging.cli.clone() {
+            None => Worker::Builtin(Builtin::new(scene, &enclosure.terms, &briefing)),
             Some((agent, program)) => {
                 let socket = UnixListener::bind(sandbox.gateway_socket())?;
                 listener.spawn(axum::serve(socket, agent.guard(governor.gateway())).into_future());
@@ -87,11 +55,39 @@ impl Staging {
                     wire: route.wire,
                     gateway_url: sandbox.gateway_url(),
                     home: sandbox.home().to_string_lossy().into_owned(),
-                    workspace,
+                    workspace: staging.workspace.to_string_lossy().into_owned(),
                 };
-                Worker::Cli(CliWorker { agent, program, run, task: None }.into())
+                let (notes, task, answer) = (briefing.notes, None, String::new());
+                Worker::Cli(CliWorker { agent, program, run, notes, task, answer }.into())
             }
         };
-        Ok(Stage { worker, sandbox, _listener: listener })
+        Ok(Self { worker, enclosure, _listener: listener })
+    }
+
+    pub fn isolation(&self) -> &Isolation {
+        self.enclosure.sandbox.isolation()
+    }
+
+    /// Works on one prompt. The inner error is the agent's own failure.
+    pub async fn turn(
+        &mut self,
+        prompt: &str,
+        scene: Scene<'_>,
+    ) -> Result<Result<(), String>, RunError> {
+        let Self { worker, enclosure, .. } = self;
+        let turn = async {
+            match worker {
+                Worker::Builtin(builtin) => builtin.turn(prompt, scene, enclosure).await,
+                Worker::Cli(cli) => cli.turn(prompt, scene, &*enclosure.sandbox).await,
+            }
+        };
+        enclosure.with_network(scene.governor, turn).await
+    }
+
+    /// A program starts afresh on each turn, so it has to be told what it said.
+    pub fn note_answer(&mut self, answer: &str) {
+        if let Worker::Cli(cli) = &mut self.worker {
+            cli.answer = answer.into();
+        }
     }
 }

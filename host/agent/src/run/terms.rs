@@ -11,7 +11,7 @@ use super::Backend;
 use crate::RunError;
 
 /// What a run's sandbox allows.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Terms {
     /// `native`, `docker` or `podman`.
     pub kind: &'static str,
@@ -25,6 +25,10 @@ pub struct Terms {
     pub network: NetworkSettings,
     /// Whether the run must not fall back to weaker isolation.
     pub needs_bubblewrap: bool,
+    /// The folder in which the agent keeps notes between runs.
+    pub memory: Option<PathBuf>,
+    /// Whether a policy's permit can widen these for one call.
+    pub permits: bool,
 }
 
 /// The `sandbox` argument as policies left it. Its other keys could only loosen.
@@ -33,6 +37,7 @@ struct Asked {
     #[serde(rename = "type")]
     kind: Option<String>,
     allow_network: Option<bool>,
+    permits: Option<bool>,
     read_paths: Option<Vec<PathBuf>>,
     write_paths: Option<Vec<WritePath>>,
 }
@@ -53,6 +58,7 @@ impl Terms {
         settings: &SandboxSettings,
         workspace: &Path,
         backend: &Backend,
+        memory: Option<PathBuf>,
     ) -> Result<Self, RunError> {
         let writable = settings.workspace == Some(Access::ReadWrite);
         let parts = settings.write_paths.clone().unwrap_or(vec![".".into()]);
@@ -76,7 +82,14 @@ impl Terms {
                 .map(|path| path.canonicalize().unwrap_or(path.clone()))
                 .collect(),
             needs_bubblewrap: false,
+            memory,
+            permits: settings.permits == Some(true),
         })
+    }
+
+    /// The same, with nothing that can be changed.
+    pub(super) fn read_only(&self) -> Self {
+        Self { write_paths: Vec::new(), memory: None, permits: false, ..self.clone() }
     }
 
     pub(super) fn event(&self, agent: &str) -> Event {
@@ -86,7 +99,8 @@ impl Terms {
             "type": self.kind,
             "allow_network": self.network.is_open(),
             "read_paths": texts(&self.read_paths),
-            "write_paths": texts(&self.write_paths),
+            "write_paths": texts(&[&self.write_paths, self.memory.as_slice()].concat()),
+            "permits": self.permits,
             "env_passthrough": [],
         });
         let call = ToolCall::new("sys_agent_start", json!({"agent": agent, "sandbox": sandbox}));
@@ -123,13 +137,22 @@ impl Terms {
             });
             direct.collect()
         });
+        let memory = overlap(self.memory.iter().cloned().collect(), write_paths.clone(), workspace);
+        let write_paths = overlap(self.write_paths.clone(), write_paths, workspace);
+        let read_paths = overlap(self.read_paths.clone(), asked.read_paths, workspace);
+        let is_closed = asked.allow_network == Some(false) && self.network.is_open();
+        let has_lost =
+            |before: &[PathBuf], now: &[PathBuf]| before.iter().any(|it| !now.contains(it));
+        // A permit must not give back what a policy has taken away.
+        let is_narrowed = is_closed
+            || has_lost(&self.write_paths, &write_paths)
+            || has_lost(&self.read_paths, &read_paths);
         Ok(Self {
-            write_paths: overlap(self.write_paths, write_paths, workspace),
-            read_paths: overlap(self.read_paths, asked.read_paths, workspace),
-            network: match asked.allow_network {
-                Some(false) => NetworkSettings::default(),
-                _ => self.network,
-            },
+            write_paths,
+            read_paths,
+            network: if is_closed { NetworkSettings::default() } else { self.network },
+            memory: self.memory.filter(|folder| memory.contains(folder)),
+            permits: self.permits && asked.permits == Some(true) && !is_narrowed,
             needs_bubblewrap: self.needs_bubblewrap || needs_bubblewrap,
             ..self
         })

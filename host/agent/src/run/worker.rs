@@ -1,61 +1,44 @@
-//! The two kinds of agent, as one thing that takes turns.
+//! An agent that is a program, as it takes turns.
 
 use std::path::PathBuf;
 
 use checkrein_runtime::ResolvedRun;
 use checkrein_sandbox::Sandbox;
 
-use super::Ending;
-use crate::builtin::Builtin;
+use super::Scene;
 use crate::cli::{self, CliAgent};
-use crate::{Governor, RunError, capture};
+use crate::{RunError, capture};
 
 /// How much of a failed program's output is quoted.
 const QUOTED_BYTES: usize = 2000;
-
-pub enum Worker {
-    Builtin(Builtin),
-    Cli(Box<CliWorker>),
-}
 
 pub struct CliWorker {
     pub agent: CliAgent,
     pub program: PathBuf,
     pub run: ResolvedRun,
+    /// What the settings add to its task.
+    pub notes: String,
     /// The first turn's prompt, once that turn has begun.
     pub task: Option<String>,
+    /// The last turn's answer.
+    pub answer: String,
 }
 
-impl Worker {
+impl CliWorker {
     /// Works on one prompt. The inner error is the agent's own failure.
     pub async fn turn(
         &mut self,
         prompt: &str,
-        governor: &dyn Governor,
+        Scene { governor, ending, .. }: Scene<'_>,
         sandbox: &dyn Sandbox,
-        ending: &Ending,
-    ) -> Result<Result<(), String>, RunError> {
-        match self {
-            Self::Builtin(builtin) => builtin.turn(prompt, sandbox, ending).await,
-            Self::Cli(cli) => cli.turn(prompt, governor, sandbox, ending).await,
-        }
-    }
-}
-
-impl CliWorker {
-    async fn turn(
-        &mut self,
-        prompt: &str,
-        governor: &dyn Governor,
-        sandbox: &dyn Sandbox,
-        ending: &Ending,
     ) -> Result<Result<(), String>, RunError> {
         // A program starts afresh on each turn, so it is told the task again.
         let prompt = match &self.task {
-            Some(task) => {
-                format!("{task}\n\nYou have already worked on this in the workspace.\n\n{prompt}")
-            }
-            None => prompt.to_owned(),
+            Some(task) => format!(
+                "{task}\n\nYou have already worked on this in the workspace, and said:\n\n{}\n\n{prompt}",
+                governor.conceal(&self.answer).await?
+            ),
+            None => format!("{prompt}{}", self.notes),
         };
         let launch =
             self.agent.render(ResolvedRun { prompt: prompt.clone(), ..self.run.clone() }).await?;

@@ -7,10 +7,9 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
-use checkrein_model::{Decision, Level, Objection};
+use checkrein_model::{Decision, Objection};
+use checkrein_server::Answer;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use serde::Serialize;
-use serde_json::Value;
 
 use crate::args::EvalArgs;
 use crate::exit::{Exit, Fault};
@@ -20,24 +19,6 @@ use line::Line;
 use sessions::Sessions;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
-
-/// The line that answers one event.
-#[derive(Serialize)]
-struct Answer {
-    decision: Decision,
-    policy: Option<String>,
-    level: Option<Level>,
-    reason: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    data: Option<Value>,
-}
-
-impl Answer {
-    fn objecting(decision: Decision, Objection { policy, reason }: Objection) -> Self {
-        let (policy, level) = policy.unzip();
-        Self { decision, policy, level, reason: Some(reason), data: None }
-    }
-}
 
 /// A line that cannot be read is denied, so that every later answer stays beside its event.
 pub async fn eval(args: EvalArgs) -> Result<Exit, Fault> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use checkrein_engine::{Engine, Overseer, PolicyRecord, Question, Reply, Session, SessionSpec};
 use checkrein_gateway::GrantedCalls;
-use checkrein_model::{Decision, ToolMap};
+use checkrein_model::ToolMap;
 use checkrein_store::{SqliteStore, StoreError};
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -54,18 +54,8 @@ impl Sessions {
         *self.person.0.lock() = (line.approve, None);
         line.occasion.catalog = Some(self.setup.providers.catalog_for(None));
         let ruling = session.judge(line.event, &line.occasion).await;
-        Ok(match (self.person.0.lock().1.take(), ruling.denial) {
-            (Some(question), _) => Answer {
-                data: question.rewritten.then(|| question.event.data_json()),
-                ..Answer::objecting(Decision::Ask, question.summary())
-            },
-            (None, Some(denial)) => Answer::objecting(Decision::Deny, denial),
-            (None, None) => {
-                let (policy, level) = ruling.allowed_by.unzip();
-                let data = ruling.rewritten.then(|| ruling.event.data_json());
-                Answer { decision: Decision::Allow, policy, level, reason: None, data }
-            }
-        })
+        let question = self.person.0.lock().1.take();
+        Ok(question.as_ref().map_or_else(|| Answer::from(&ruling), Answer::from))
     }
 
     async fn session(&mut self, line: &Line) -> Result<Arc<Session>, String> {

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use checkrein_agent::{NATIVE_LLM, Terms};
+use checkrein_agent::{Agent, NATIVE_LLM, Terms};
 use checkrein_gateway::Route;
-use checkrein_model::config::{Preset, Unlisted};
+use checkrein_model::config::{Access, AgentSettings, Driver, Preset, Unlisted};
 use checkrein_sandbox::Isolation;
 
+use super::assignment::Assignment;
 use crate::terminal::{escape_line, note};
 
 pub type Lines = Vec<(&'static str, String)>;
@@ -45,6 +46,42 @@ pub fn opening(agent: &str, route: &Route, preset: Option<Preset>, policies: &[S
     lines
 }
 
+pub fn looping(
+    Assignment { rules, mission, .. }: &Assignment,
+    agent: &Agent,
+    settings: &AgentSettings,
+) -> Lines {
+    let is_checked = rules.driver != Driver::Gates;
+    let gates: Vec<_> = rules.gates.iter().map(|gate| gate.key.as_str()).collect();
+    let rounds = if is_checked {
+        format!(", for at most {} rounds", rules.max_rounds)
+    } else {
+        String::new()
+    };
+    let is_read_only = settings.sandbox.workspace != Some(Access::ReadWrite);
+    let has_idle_permits = settings.sandbox.permits == Some(true) && agent.description().is_some();
+    let lines = [
+        (
+            "loop",
+            (!rules.id.is_empty())
+                .then(|| format!("{}{rounds} (gates: {})", rules.name, gates.join(", "))),
+        ),
+        ("mission", mission.as_ref().map(|(mission, _)| mission.id.clone())),
+        ("test", rules.test_command.clone()),
+        (
+            "warning",
+            (is_checked && is_read_only)
+                .then(|| "The workspace is read-only. To have it changed, give --write.".into()),
+        ),
+        (
+            "warning",
+            has_idle_permits
+                .then(|| format!("`agent.sandbox.permits` has no effect on {}.", agent.name())),
+        ),
+    ];
+    lines.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
+}
+
 pub fn confinement(workspace: &Path, terms: &Terms, isolation: &Isolation) -> Lines {
     let parts: Vec<_> = terms
         .write_paths
@@ -66,6 +103,7 @@ pub fn confinement(workspace: &Path, terms: &Terms, isolation: &Isolation) -> Li
         let hosts: Vec<_> = terms.network.allow.iter().map(String::as_str).chain(others).collect();
         lines.push(("network", if hosts.is_empty() { "no host".into() } else { hosts.join(", ") }));
     }
+    lines.extend(terms.memory.iter().map(|folder| ("memory", folder.display().to_string())));
     lines.extend(isolation.gaps.iter().map(|gap| ("warning", gap.clone())));
     lines.push(("", String::new()));
     lines

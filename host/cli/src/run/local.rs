@@ -4,13 +4,14 @@ use std::env;
 use std::sync::Arc;
 
 use checkrein_agent::{Clock, LocalGovernor};
-use checkrein_engine::{Engine, SessionSpec};
+use checkrein_engine::{Engine, PolicyRecord, SessionSpec};
 use checkrein_gateway::{Gateway, GrantedCalls};
-use checkrein_model::config::Preset;
+use checkrein_model::config::{LoopGate, Preset};
+use checkrein_model::{Level, Mistakes};
 
 use super::header::opening;
 use super::narrator::Narrator;
-use super::{Ready, agent, model};
+use super::{Assignment, Ready, agent, model};
 use crate::args::RunArgs;
 use crate::data;
 use crate::exit::{Exit, Fault};
@@ -25,13 +26,24 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     args.config.repository = Some(args.dir.clone().unwrap_or_default());
     let mut setup = Setup::load(&args.config).await?;
     setup.agent.policy_tools.get_or_insert(is_unconfigured);
+    let assignment = Assignment::new(&mut args, &mut setup.agent, &setup.config.store)?;
+    if setup.agent.approval_mode.is_some() {
+        // The loop may have changed it.
+        let mut mistakes = Mistakes::default();
+        let attaching =
+            setup.registry.attach_all(Level::Agent, &setup.agent.policies, &mut mistakes);
+        setup.agent_policies = attaching.await;
+        mistakes.check()?;
+    }
+    let gate = |gate: &LoopGate| PolicyRecord::new(&gate.handler, gate.entry.clone(), "local");
+    let gates: Vec<_> = assignment.rules.gates.iter().map(gate).collect();
     let (agent, settings) =
         agent(&args, setup.agent.clone(), &setup.runtime, &setup.config.adapters).await?;
     let rules = setup.rules(agent.tools());
     let Setup { config, providers, server_policies, agent_policies, sources, .. } = setup;
     let (providers, route) =
         model::choose(config.llm, providers, args.model.take(), &agent).await?;
-    let ready = Ready::new(&mut args, agent, settings, sources).await?;
+    let ready = Ready::new(&args, agent, settings, assignment, sources).await?;
 
     let (_, store) = data::open(args.server.data_dir, &config.store)?;
     let outside =
@@ -41,13 +53,15 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
 
     let levels = [&agent_policies, &server_policies].into_iter();
     let policies = levels.flat_map(|level| level.with_skippers());
-    let policies: Vec<String> = policies.map(|(policy, _)| policy.name.clone()).collect();
+    let names = gates.iter().map(|gate| &gate.name).chain(policies.map(|(policy, _)| &policy.name));
+    let policies: Vec<String> = names.cloned().collect();
     let opening = opening(&ready.agent, &route, config.preset, &policies);
     let user = ["USER", "LOGNAME"].into_iter().find_map(|name| env::var(name).ok());
     let spec = SessionSpec {
         user: user.unwrap_or("local".into()),
         agent: Some(ready.agent.clone()),
         workspace: Some(ready.workspace.to_string_lossy().into_owned()),
+        policies: gates,
         ..SessionSpec::default()
     };
 

@@ -1,26 +1,30 @@
 //! `checkrein run`.
 
+mod assignment;
 mod header;
 mod local;
 pub mod model;
 mod narrator;
+mod prompt;
 mod remote;
 
-use std::io::{IsTerminal, Read};
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, io};
 
-use checkrein_agent::{Agent, Clock, Governor, Outcome, Run, RunError, RunPlan};
-use checkrein_model::config::{Access, AgentSettings};
+use checkrein_agent::{Agent, Clock, Governor, Onlooker, Outcome, Run, RunError, RunPlan, Terms};
+use checkrein_model::Digest;
+use checkrein_model::config::{Access, AgentSettings, Memory};
 use checkrein_runtime::Runtime;
+use checkrein_sandbox::Isolation;
+use serde_json::json;
 
 use crate::args::RunArgs;
 use crate::exit::{Exit, Fault};
-use crate::folders;
+use crate::{data, folders};
+use assignment::Assignment;
+pub use assignment::LoopArgs;
 use header::{Lines, confinement, show};
 use narrator::Narrator;
-
-const MAX_PROMPT_BYTES: u64 = 8 << 20;
 
 pub async fn run(args: RunArgs) -> Result<Exit, Fault> {
     match args.server.named() {
@@ -47,29 +51,58 @@ struct Ready {
     run: Run,
     agent: String,
     workspace: PathBuf,
+    /// What the header says of its loop.
+    looping: Lines,
+    loop_id: Option<String>,
+    mission: Option<String>,
+}
+
+/// Shows a run's sandbox and rounds.
+struct Screen<'a>(&'a Path);
+
+impl Onlooker for Screen<'_> {
+    fn confined(&self, terms: &Terms, isolation: &Isolation) {
+        show(&confinement(self.0, terms, isolation));
+    }
+
+    fn note(&self, text: &str) {
+        show(&vec![("loop", text.into())]);
+    }
 }
 
 impl Ready {
     async fn new(
-        args: &mut RunArgs,
+        args: &RunArgs,
         agent: Agent,
         settings: AgentSettings,
+        assignment: Assignment,
         protected: Vec<PathBuf>,
     ) -> Result<Self, Fault> {
-        let name = agent.name().to_owned();
-        let workspace = workspace(args.dir.as_deref().unwrap_or(Path::new(".")))?;
+        let (name, looping) =
+            (agent.name().to_owned(), header::looping(&assignment, &agent, &settings));
+        let Assignment { prompt, workspace, rules, mission } = assignment;
+        let loop_id = Some(rules.id.clone()).filter(|id| !id.is_empty());
+        let mission_id = mission.as_ref().map(|(mission, _)| mission.id.clone());
         let server = args.server.clone();
+        let memory = (settings.memory == Some(Memory::Files)).then(|| {
+            let name = Digest::of(workspace.as_os_str().as_encoded_bytes()).hex();
+            data::private(&data::folder(server.data_dir.clone())?.join("memory").join(&name[..16]))
+        });
         let hidden = [server.data_dir, server.token_file, folders::data(), folders::cache()];
         let plan = RunPlan {
             agent,
             settings,
-            prompt: prompt(args.prompt.take())?,
+            prompt,
             workspace: workspace.clone(),
             hidden: hidden.into_iter().flatten().collect(),
             protected,
             helper: env::current_exe()?,
+            rules,
+            mission,
+            memory: memory.transpose()?,
         };
-        Ok(Self { run: Run::prepare(plan).await.map_err(fault)?, agent: name, workspace })
+        let run = Run::prepare(plan).await.map_err(fault)?;
+        Ok(Self { run, agent: name, workspace, looping, loop_id, mission: mission_id })
     }
 
     async fn perform(
@@ -89,18 +122,21 @@ impl Ready {
             }
         };
         show(opening);
+        show(&self.looping);
         show(&launch.warnings.into_iter().map(|warning| ("warning", warning)).collect());
-        let manifest = serde_json::json!(launch.manifest);
+        let manifest = json!(launch.manifest);
         tracing::debug!("manifest: {manifest}");
         let mut interrupted = false;
         let interrupt = async {
             interrupt.await;
             interrupted = true;
         };
-        let announce =
-            |terms: &_, isolation: &_| show(&confinement(&self.workspace, terms, isolation));
-        let report = self.run.execute(governor, clock, announce, interrupt).await;
-        narrator.conclude(&report, &manifest)?;
+        let report = self.run.execute(governor, clock, &Screen(&self.workspace), interrupt).await;
+        let more = json!({"manifest": manifest, "loop": self.loop_id, "mission": self.mission});
+        narrator.conclude(&report, more)?;
+        if let Some(id) = self.mission.filter(|_| report.outcome != Outcome::Completed) {
+            show(&vec![("resume", format!("with the same options, no prompt, and --resume {id}"))]);
+        }
         Ok(match report.outcome {
             _ if interrupted => Exit::Interrupted,
             Outcome::Completed => Exit::Completed,
@@ -119,39 +155,4 @@ fn fault(error: RunError) -> Fault {
         | RunError::WritePath(_) => Fault::usage(error),
         other => other.into(),
     }
-}
-
-fn workspace(dir: &Path) -> Result<PathBuf, Fault> {
-    let folder = dir.canonicalize().ok().filter(|path| path.is_dir());
-    folder.ok_or_else(|| {
-        Fault::usage(format!("{} is not a folder. Give one with --dir.", dir.display()))
-    })
-}
-
-fn prompt(given: Option<String>) -> Result<String, Fault> {
-    let prompt = match given {
-        Some(prompt) if prompt != "-" => prompt,
-        None if io::stdin().is_terminal() => String::new(),
-        _ => {
-            let mut bytes = Vec::new();
-            if io::stdin().take(MAX_PROMPT_BYTES + 1).read_to_end(&mut bytes)? as u64
-                > MAX_PROMPT_BYTES
-            {
-                return Err(Fault::usage(
-                    "the prompt is larger than 8 MiB. Put the material in the workspace instead.",
-                ));
-            }
-            checkrein_model::decode(&bytes).map_err(|line| {
-                Fault::usage(format!(
-                    "line {line} of the prompt is not UTF-8 text. Save it as UTF-8."
-                ))
-            })?
-        }
-    };
-    if prompt.trim().is_empty() {
-        return Err(Fault::usage(
-            "there is no prompt. Give the task as an argument or on standard input.",
-        ));
-    }
-    Ok(prompt)
 }

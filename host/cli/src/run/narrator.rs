@@ -37,13 +37,13 @@ impl Narrator {
         Self { json, keyboard, counts: Mutex::default(), kept_back: Mutex::default() }
     }
 
-    /// Prints the answer, and what the run came to.
-    pub fn conclude(&self, report: &Report, manifest: &Value) -> io::Result<()> {
-        let Report { session, outcome, reason, answer, usage } = report;
+    /// Prints the answer, and what the run came to. JSON also gets the members of `more`.
+    pub fn conclude(&self, report: &Report, more: Value) -> io::Result<()> {
+        let Report { session, outcome, reason, answer, usage, rounds } = report;
         let counts = *self.counts.lock();
         let mut out = io::stdout().lock();
         if self.json {
-            let summary = json!({
+            let mut summary = json!({
                 "session": session,
                 "outcome": outcome,
                 "reason": reason,
@@ -51,10 +51,11 @@ impl Narrator {
                 "cost_usd": usage.map(|usage| usage.cost.usd()),
                 "saved_usd": usage.map(|usage| usage.saved.usd()),
                 "decisions": counts,
-                "manifest": manifest,
+                "rounds": rounds,
                 "tokens": usage.map(|usage| usage.tokens),
                 "unpriced_tokens": usage.map(|usage| usage.unpriced_tokens),
             });
+            more.as_object().into_iter().flatten().for_each(|(key, it)| summary[key] = it.clone());
             return writeln!(out, "{summary}");
         }
         if let Some(answer) = answer {

@@ -64,6 +64,7 @@ pub struct Session {
     user: String,
     parent: Option<String>,
     name: Option<String>,
+    title: Option<String>,
     agent: Option<String>,
     workspace: Option<String>,
     created_at: Timestamp,
@@ -130,7 +131,7 @@ async fn list(client: &Client, limit: usize, json: bool) -> Result<(), Fault> {
     if json {
         found.iter().try_for_each(|given| writeln!(io::stdout(), "{given}"))?;
     } else if !found.is_empty() {
-        let head = ["ID", "STARTED", "STATE", "USER", "AGENT", "COST", "WORKSPACE"];
+        let head = ["ID", "STARTED", "STATE", "USER", "AGENT", "COST", "WORKSPACE", "TITLE"];
         let mut rows = vec![head.map(String::from)];
         for given in &found {
             let session = read(client, given)?;
@@ -143,6 +144,7 @@ async fn list(client: &Client, limit: usize, json: bool) -> Result<(), Fault> {
                 session.agent.unwrap_or_default(),
                 cost,
                 session.workspace.unwrap_or_default(),
+                session.title.unwrap_or_default(),
             ]);
         }
         print_table(rows)?;
@@ -164,6 +166,7 @@ fn describe(client: &Client, given: &Value, json: bool) -> Result<(), Fault> {
     let facts = [
         ("session", Some(session.id)),
         ("name", session.name),
+        ("title", session.title),
         ("parent", session.parent),
         ("user", Some(session.user)),
         ("agent", session.agent),

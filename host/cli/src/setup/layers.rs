@@ -22,7 +22,7 @@ pub fn agent_settings(
         Ok::<_, Fault>(settings)
     };
     let usual = layered(None)?;
-    let wish = wish(config, args, file)?;
+    let wish = wish(config, args, file, &usual)?;
     wish.iter().try_for_each(|wish| wish.check(config, usual.agent()))?;
     let flag = Source { layer: "--agent".into(), place: None };
     let asked = args.agent.as_deref().map(|name| (name, flag.clone()));
@@ -60,8 +60,11 @@ fn wish(
     config: &Config,
     args: &ConfigArgs,
     file: Option<&AgentSettings>,
+    usual: &AgentSettings,
 ) -> Result<Option<Wish>, Fault> {
-    let Some(folder) = &args.repository else { return Ok(None) };
+    let Some(given) = &args.repository else { return Ok(None) };
+    let folder =
+        usual.working_dir.as_ref().filter(|_| given.as_os_str().is_empty()).unwrap_or(given);
     let given: Vec<_> = args.config.iter().chain(&args.agent_config).map(AsRef::as_ref).collect();
     let route = args.route.as_ref().and_then(|name| config.routes.get(name));
     let mut later = route.map(|route| &route.agent).into_iter().chain(file);

@@ -1,6 +1,7 @@
 //! Reads the configuration and loads all that it names. Every command starts here.
 
 mod layers;
+mod loops;
 mod modules;
 mod repository;
 
@@ -137,6 +138,7 @@ impl<'a> Draft<'a> {
         let agent = agent_settings(&config, args, agent_file.as_ref())?;
         let agent_policies =
             registry.attach_all(Level::Agent, &agent.policies, &mut mistakes).await;
+        loops::check(&config, &agent, &registry, &mut mistakes).await?;
         mistakes.check()?;
         Ok(Setup {
             config,
@@ -184,17 +186,22 @@ fn check_agent(layer: &AgentSettings, adapters: &[PathBuf], mistakes: &mut Mista
         );
         mistakes.push(place.under(&["sandbox", "read_paths"]).under(&[index]).mistake(message));
     }
+    if let Some(folder) = layer.working_dir.as_ref().filter(|folder| !folder.is_dir()) {
+        mistakes.push(place.under(&["working_dir"]).mistake(no_folder(folder)));
+    }
     let lent = [("skills", &layer.sandbox.skills), ("templates", &layer.sandbox.templates)];
     for (key, folder) in lent {
         if let Some(folder) = folder.as_ref().filter(|folder| !folder.is_dir()) {
-            let message =
-                format!("{} is not a folder. Give one, relative to this file.", folder.display());
-            mistakes.push(place.under(&["sandbox", key]).mistake(message));
+            mistakes.push(place.under(&["sandbox", key]).mistake(no_folder(folder)));
         }
     }
 }
 
-fn read_document(path: &Path) -> Result<Arc<Document>, Mistakes> {
+fn no_folder(path: &Path) -> String {
+    format!("{} is not a folder. Give one, relative to this file.", path.display())
+}
+
+pub fn read_document(path: &Path) -> Result<Arc<Document>, Mistakes> {
     let bytes = read_bounded(path, Document::MAX_BYTES).map_err(|error| Mistake {
         file: path.into(),
         line: None,

@@ -87,6 +87,7 @@ impl Pass {
             restored: Arc::clone(&self.restored),
             vault: Arc::clone(&session.vault),
             context: Arc::clone(&snapshot.context),
+            is_allowed: self.is_settled(link),
             patience: view.patience(),
             attached_to: view.attached_to.clone(),
             records: Box::new(view),

@@ -93,6 +93,10 @@ impl Pass {
         self.versions.push(Arc::clone(&self.event));
     }
 
+    fn is_settled(&self, link: &Link) -> bool {
+        self.settled_by.is_some_and(|by| self.snapshot.chain.links[by].tier == link.tier)
+    }
+
     /// Whether a policy wants this event, and its condition holds.
     async fn applies(&self, Link { policy, .. }: &Link) -> Result<bool, Objection> {
         if !policy.wants(self.event.phase()) {
@@ -111,8 +115,8 @@ impl Pass {
         self.settled_by = None;
         for (index, link) in chain.links.iter().enumerate() {
             let policy = &link.policy;
-            let settled = self.settled_by.is_some_and(|by| chain.links[by].tier == link.tier);
-            let is_skipped = settled && !policy.description().always && !policy.masks();
+            let is_skipped =
+                self.is_settled(link) && !policy.description().always && !policy.masks();
             if is_skipped || !self.applies(link).await? {
                 continue;
             }

@@ -141,6 +141,7 @@ impl Pass {
                 let session = &self.snapshot.session;
                 let bind = |cap| session.bind(&self.snapshot.chain.links[look.link], cap);
                 directives.caps.extend(effects.caps.iter().map(bind));
+                directives.permit |= effects.permit && self.denial.is_none();
             }
             directives.another_turn =
                 directives.another_turn.or_else(|| effects.another_turn.clone());

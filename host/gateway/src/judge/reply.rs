@@ -111,6 +111,9 @@ async fn judge_call(
         return decoy::issue(&tenant.memos, call, Outcome::Denied(objection)).await;
     }
     decoy::remember(&tenant.memos, &call, None).await?;
+    if let Some(permitted) = ruling.event.tool_call().filter(|_| ruling.directives.permit) {
+        tenant.issue_permit(permitted);
+    }
     if let Some(allowed) = ruling.event.tool_call().filter(|_| ruling.rewritten) {
         call.arguments = allowed.arguments_json();
     }

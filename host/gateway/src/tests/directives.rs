@@ -54,6 +54,7 @@ async fn a_request_goes_to_the_model_that_a_policy_chose_and_is_priced_as_that()
 async fn a_request_for_another_turn_is_taken_once() {
     let bench = Bench::new(CHAT_STREAM, &puppet("[{on: Response, another_turn: check it}]")).await;
     bench.pass(CHAT_STREAM.greeting()).await;
-    assert_eq!(bench.tenant.take_another_turn().as_deref(), Some("check it"));
-    assert_eq!(bench.tenant.take_another_turn(), None);
+    let next = async || bench.tenant.end_turn(Default::default()).await.unwrap().prompt;
+    assert_eq!(next().await.as_deref(), Some("check it"));
+    assert_eq!(next().await, None);
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::label::{self, Labels};
 use super::written::{Source, Written};
@@ -36,6 +36,30 @@ pub struct AgentSettings {
     pub context_compaction: super::Compaction,
     /// The agent's search tool.
     pub web_search: super::WebSearch,
+    /// How often a person is asked about tool calls.
+    pub approval_mode: Option<super::ApprovalMode>,
+    /// The loop of a run that chooses none.
+    #[serde(rename = "loop")]
+    pub usual_loop: Option<String>,
+    /// Changes to the built-in loops, and custom ones.
+    pub loops: IndexMap<String, super::LoopSettings>,
+    /// Whether a prompt that the agent's hook reports counts as the user's.
+    pub trust_hook_prompts: Option<bool>,
+    /// The language in which the agent writes to the user.
+    #[schemars(length(min = 1, max = 40), regex(pattern = r"^[^\r\n]*$"))]
+    pub language: Option<String>,
+    /// The user's IANA time zone.
+    pub timezone: Option<String>,
+    /// The folder to work in, unless `--dir` gives one.
+    pub working_dir: Option<PathBuf>,
+    /// The agent's shell.
+    pub shell: super::ShellSettings,
+    /// Whether a model gives each session a title.
+    pub auto_title: Option<bool>,
+    /// What the agent remembers between runs.
+    pub memory: Option<super::Memory>,
+    /// Whether the built-in agent has a structural search tool, and any agent some habits of work.
+    pub enhanced_coding: Option<bool>,
     /// The isolation.
     pub sandbox: SandboxSettings,
     /// The agent level of policies, in order.
@@ -84,6 +108,8 @@ pub struct SandboxSettings {
     pub templates: Option<PathBuf>,
     /// What the agent may connect to.
     pub network: NetworkSettings,
+    /// Whether the built-in agent can ask for more, one call at a time.
+    pub permits: Option<bool>,
 }
 
 /// What may be done to a folder.
@@ -154,7 +180,20 @@ impl AgentSettings {
         let Self { policies, labels, place, written, .. } = std::mem::take(self);
         *self = Self { policies, labels, place, written, ..merged };
         self.resolve_paths();
+        self.imply_policies();
         Ok(())
+    }
+
+    /// Two keys are short for policies. They come last, where they see what the others allowed.
+    fn imply_policies(&mut self) {
+        let approval = |mode| json!({"handler": "approval.mode", "factory_params": {"mode": mode}});
+        let title = json!({"handler": "context.auto_title", "grants": {"llm": true}, "on_error": "abstain"});
+        for (key, entry) in [
+            ("approval_mode", self.approval_mode.map(approval)),
+            ("auto_title", (self.auto_title == Some(true)).then_some(title)),
+        ] {
+            self.policies.imply(&format!("agent.{key}"), entry.zip(self.written.place_of(&[key])));
+        }
     }
 
     /// Every key that holds a path relative to its own file is named here.
@@ -163,6 +202,7 @@ impl AgentSettings {
         let is_path = |program: &&mut PathBuf| program.components().count() > 1;
         let Self { written, sandbox, .. } = self;
         written.resolve("command", self.command.iter_mut().filter(is_path));
+        written.resolve("working_dir", &mut self.working_dir);
         written.resolve("sandbox.commands", sandbox.commands.iter_mut().flatten().filter(is_path));
         written.resolve("sandbox.read_paths", sandbox.read_paths.iter_mut().flatten());
         written.resolve("sandbox.socket", &mut sandbox.socket);
@@ -176,6 +216,7 @@ impl AgentSettings {
         self.web_search.settle(&place.under(&["web_search"]), mistakes);
         self.policies.settle(&place.under(&["policies"]));
         label::check_labels(&self.labels, &place.under(&["labels"]), mistakes);
+        self.check_timezone(place, mistakes);
         self.sandbox.check_container(&place.under(&["sandbox"]), mistakes);
         self.sandbox.check_lists(&place.under(&["sandbox"]), mistakes);
         self.resolve_paths();

@@ -1,9 +1,11 @@
 //! An entry's `grants`.
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
+use super::Endpoint;
 use crate::schema::Problem;
 
 /// What a policy may reach. It starts empty.
@@ -14,6 +16,8 @@ pub struct Grants {
     pub llm: LlmGrant,
     /// The servers that it may call.
     pub http: Vec<HttpGrant>,
+    /// The services that it may call by name. Null withdraws one that its handler usually has.
+    pub endpoints: IndexMap<String, Option<Endpoint>>,
 }
 
 /// Leave to call a model.
@@ -52,7 +56,7 @@ impl Grants {
     pub fn includes(&self, capability: &str) -> bool {
         match capability {
             "llm" => !matches!(self.llm, LlmGrant::Granted(false)),
-            "http" => !self.http.is_empty(),
+            "http" => !self.http.is_empty() || self.endpoints.values().any(Option::is_some),
             _ => false,
         }
     }
@@ -73,6 +77,12 @@ impl Grants {
         })
     }
 
+    /// The variables that hold its secrets.
+    pub fn secret_variables(&self) -> impl Iterator<Item = &str> {
+        let named = self.endpoints.values().flatten().map(|endpoint| &endpoint.secret_env);
+        self.http.iter().map(|grant| &grant.secret_env).chain(named).flatten().map(String::as_str)
+    }
+
     /// What is wrong with the origins.
     pub fn problems(&self) -> impl Iterator<Item = Problem> {
         let remedy = "`origin` must be like `https://api.example.com`, with no path. Plain `http` is only for loopback.";
@@ -85,12 +95,16 @@ impl Grants {
 }
 
 fn is_safe_origin(url: &Url) -> bool {
+    url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization())
+        && is_private_in_transit(url)
+}
+
+pub(super) fn is_private_in_transit(url: &Url) -> bool {
     let loopback = match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),
         Some(Host::Ipv6(address)) => address.is_loopback(),
         None => false,
     };
-    let bare = url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization());
-    bare && (url.scheme() == "https" || (url.scheme() == "http" && loopback))
+    url.scheme() == "https" || (url.scheme() == "http" && loopback)
 }

@@ -3,11 +3,13 @@
 mod agent;
 mod catalog;
 mod container;
+mod endpoint;
 mod features;
 mod flat_entry;
 mod grants;
 mod label;
 mod llm;
+mod loops;
 mod network;
 mod pacing;
 mod policy;
@@ -15,6 +17,7 @@ mod sandbox_lists;
 mod server;
 #[cfg(test)]
 mod tests;
+mod workplace;
 mod written;
 
 use std::path::PathBuf;
@@ -27,16 +30,19 @@ use serde::Deserialize;
 pub use agent::{Access, AgentSettings, Layer, SandboxSettings, Workspaces};
 pub use catalog::{Catalog, ModelFacts, Tier, Tiers};
 pub use container::{ContainerEngine, ContainerLimits, SandboxKind};
+pub use endpoint::Endpoint;
 pub use features::{Compaction, SEARCH_CREDENTIALS, Searxng, WebSearch, is_variable_name};
 pub use flat_entry::FlatEntry;
 pub use grants::{Grants, HttpGrant, LlmGrant};
 pub use label::{Label, Labels};
 pub use llm::{Llm, Provider, ProviderKind};
+pub use loops::{ApprovalMode, Driver, Loop, LoopGate, LoopSettings, Stories, Story};
 pub use network::{NetworkMode, NetworkSettings, Unlisted};
 pub use pacing::{ProviderLimits, Retry};
 pub use policy::{Handler, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
 
 pub use server::{ServerSettings, Tls, Webhook};
+pub use workplace::{Memory, ShellSettings};
 pub use written::{Source, Written};
 
 use crate::{Document, Mistakes, hint};

@@ -25,6 +25,9 @@ pub struct NetworkSettings {
     pub unlisted: Unlisted,
     /// The private addresses and ranges that a destination may resolve to.
     pub private: Vec<String>,
+    /// What a permit adds to `allow`. It opens no private address.
+    #[serde(skip)]
+    pub permitted: Vec<String>,
 }
 
 /// Whether a sandbox has a network.
@@ -55,16 +58,32 @@ impl NetworkSettings {
         self.mode == NetworkMode::Governed
     }
 
-    /// Whether `allow` covers a destination whose host is [`Destination::canonical`].
+    /// Adds single hosts. A closed network is opened for those alone.
+    pub fn permit(&mut self, hosts: Vec<String>) -> Result<(), String> {
+        if let Some(host) = hosts.iter().find(|it| Entry::parse(it).is_none_or(|it| it.is_domain)) {
+            return Err(format!(
+                "{host:?} is not one host. Write `example.com` or `example.com:8443`"
+            ));
+        }
+        if !self.is_open() {
+            (self.mode, self.allow, self.unlisted) =
+                (NetworkMode::Governed, Vec::new(), Unlisted::Deny);
+        }
+        self.permitted = hosts;
+        Ok(())
+    }
+
+    /// Whether `allow` or a permit covers a destination whose host is [`Destination::canonical`].
     pub fn lists(&self, to: &Destination) -> bool {
-        self.allow.iter().filter_map(|text| Entry::parse(text)).any(|entry| entry.covers(to))
+        covers(&self.allow, to) || covers(&self.permitted, to)
     }
 
     /// Whether this very address is listed, in `private` or in `allow`.
     pub fn lists_address(&self, address: SocketAddr) -> bool {
         let mut ranges = self.private.iter().filter_map(|text| range(text));
-        ranges.any(|range| range.contains(&address.ip()))
-            || self.lists(&Destination { host: address.ip().to_string(), port: address.port() })
+        let to =
+            Destination { host: address.ip().to_string(), port: address.port(), listed: false };
+        ranges.any(|range| range.contains(&address.ip())) || covers(&self.allow, &to)
     }
 
     pub(super) fn check(&self, place: &Place, mistakes: &mut Mistakes) {
@@ -128,6 +147,10 @@ impl Entry {
         to.host.strip_suffix(&self.host).is_some_and(is_near)
             && self.port.map_or(WEB_PORTS.contains(&to.port), |port| port == to.port)
     }
+}
+
+fn covers(entries: &[String], to: &Destination) -> bool {
+    entries.iter().filter_map(|text| Entry::parse(text)).any(|entry| entry.covers(to))
 }
 
 fn range(text: &str) -> Option<IpNet> {

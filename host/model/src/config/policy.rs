@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::label::Scalar;
-use super::{Grants, LlmGrant};
+use super::{Endpoint, Grants, LlmGrant};
 use crate::Place;
 use crate::schema::{Problem, Schema};
 
@@ -196,15 +196,18 @@ impl PolicyEntry {
         let alias = OMNIGENT_PATHS
             .iter()
             .find_map(|(theirs, ours)| Some(format!("{ours}{}", path.strip_prefix(theirs)?)));
-        let implied = Grants { llm: LlmGrant::Granted(alias.is_some()), http: Vec::new() };
+        let implied = Grants { llm: LlmGrant::Granted(alias.is_some()), ..Grants::default() };
+        let name = alias.unwrap_or_else(|| path.clone());
+        let mut grants = self.grants.clone().unwrap_or(implied);
+        grants.endpoints = Endpoint::usual(&name).into_iter().chain(grants.endpoints).collect();
         Ok(Handler {
-            name: alias.unwrap_or_else(|| path.clone()),
+            name,
             path: path.clone(),
             name_keys,
             params: with_whole_numbers(params.into()),
             params_keys,
             is_final: self.is_final.unwrap_or(!path.starts_with("omnigent.")),
-            grants: self.grants.clone().unwrap_or(implied),
+            grants,
         })
     }
 
@@ -267,6 +270,16 @@ impl PolicyEntries {
     /// Adds later entries at the end. One whose name is already here takes that entry's place.
     pub fn overlay(&mut self, later: &Self) {
         self.0.extend(later.0.clone());
+    }
+
+    /// Puts the entry that a setting stands for last, or with none removes it.
+    pub(super) fn imply(&mut self, name: &str, entry: Option<(Value, Place)>) {
+        self.0.shift_remove(name);
+        if let Some((entry, place)) = entry {
+            let entry =
+                PolicyEntry::deserialize(entry).expect("a setting stands for a sound entry");
+            self.0.insert(name.into(), PolicyEntry { place: Some(place), ..entry });
+        }
     }
 
     pub(super) fn settle(&mut self, place: &Place) {

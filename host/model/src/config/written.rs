@@ -41,8 +41,15 @@ impl Written {
     }
 
     fn take_in(&mut self, keys: Vec<String>, place: &Place, layer: &str) {
-        match place.value() {
-            Value::Null => {}
+        let is_gate =
+            matches!(&keys[..], [block, _, gates, _] if block == "loops" && gates == "gates");
+        let is_bare =
+            |value: &Value| value.is_null() || value.as_object().is_some_and(Map::is_empty);
+        let value =
+            if is_gate && is_bare(place.value()) { &Value::Bool(true) } else { place.value() };
+        match value {
+            // A gate's parameter can be null, to lift a limit.
+            Value::Null if !(keys.len() > 4 && keys[0] == "loops") => {}
             Value::Object(members) if !(keys.len() == 2 && is_by_name(&keys)) => {
                 for key in members.keys() {
                     let keys = keys.iter().chain([key]).cloned().collect();
@@ -66,9 +73,18 @@ impl Written {
         self.iter().find(|(own, ..)| own == key).map(|(_, value, source)| (value, source))
     }
 
+    /// Where the value under these keys was written, or else the nearest that was.
+    pub fn place_of(&self, keys: &[&str]) -> Option<Place> {
+        let shared = |own: &[String]| own.iter().zip(keys).take_while(|(a, b)| a == *b).count();
+        let (own, (_, source)) = self.0.iter().rev().max_by_key(|(own, _)| shared(own))?;
+        let deeper = if shared(own) == own.len() { &keys[own.len()..] } else { &[] };
+        source.place.as_ref().map(|place| place.under(deeper))
+    }
+
     pub(super) fn overlay(&mut self, later: &Self) {
         for (keys, (value, source)) in later.0.clone() {
-            self.set(keys, value, source);
+            self.set(keys.clone(), Value::Null, source.clone());
+            self.0.insert(keys, (value, source));
         }
     }
 

@@ -17,6 +17,7 @@ impl Event {
             EventData::LlmRequest(request) => json!(request),
             EventData::LlmResponse(response) => json!(response),
             EventData::Network(destination) => json!(destination),
+            EventData::TurnEnd(end) => json!(end),
         }
     }
 
@@ -70,6 +71,7 @@ impl Event {
             Phase::LlmRequest => EventData::LlmRequest(typed("data", data)?),
             Phase::LlmResponse => EventData::LlmResponse(typed("data", data)?),
             Phase::Network => EventData::Network(typed("data", data)?),
+            Phase::TurnEnd => EventData::TurnEnd(typed("data", data)?),
         };
         let usual = if phase == Phase::Request { Origin::User } else { Origin::Agent };
         Ok(Self {
@@ -136,6 +138,7 @@ mod tests {
             json!({"type": "llm_request", "data": {"model": "m", "tools_count": 2}}),
             json!({"type": "llm_response", "data": {"model": "m", "usage": {"input_tokens": 3}}}),
             json!({"type": "network", "data": {"host": "example.com", "port": 443}}),
+            json!({"type": "turn_end", "data": {"answer": "done", "tests_passed": false}}),
         ] {
             let event = Event::from_json(&event).unwrap();
             assert_eq!(Event::from_json(&event.to_json()), Ok(event));

@@ -1,68 +1,14 @@
 //! The actions that policies judge.
 
 mod json;
+mod phase;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{Digest, Tokens, ToolCall};
-
-/// The kinds of event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
-    /// A user or system message.
-    Request,
-    /// The model's text.
-    Response,
-    /// A tool call.
-    ToolCall,
-    /// A tool's result.
-    ToolResult,
-    /// A model call about to be sent.
-    LlmRequest,
-    /// A model call that has ended.
-    LlmResponse,
-    /// An outgoing connection.
-    Network,
-    /// The start of a run, before its sandbox is made.
-    AgentStart,
-}
-
-impl Phase {
-    /// Every phase.
-    pub const ALL: [Self; 8] = [
-        Self::Request,
-        Self::Response,
-        Self::ToolCall,
-        Self::ToolResult,
-        Self::LlmRequest,
-        Self::LlmResponse,
-        Self::Network,
-        Self::AgentStart,
-    ];
-
-    /// The phases that bring text in from the agent's side, where values can be masked.
-    pub const MASKED: [Self; 2] = [Self::Request, Self::ToolResult];
-
-    /// The name in JSON and in the WIT.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Request => "request",
-            Self::Response => "response",
-            Self::ToolCall => "tool_call",
-            Self::ToolResult => "tool_result",
-            Self::LlmRequest => "llm_request",
-            Self::LlmResponse => "llm_response",
-            Self::Network => "network",
-            Self::AgentStart => "agent_start",
-        }
-    }
-
-    /// The phase with this [name](Self::name).
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|phase| phase.name() == name)
-    }
-}
+pub use phase::Phase;
 
 /// Where an event came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -112,6 +58,8 @@ pub enum EventData {
     Network(Destination),
     /// See [`Phase::AgentStart`]. It has the shape of a call, whose arguments describe the sandbox.
     AgentStart(ToolCall),
+    /// See [`Phase::TurnEnd`].
+    TurnEnd(TurnEnd),
 }
 
 /// A user or system message.
@@ -202,6 +150,22 @@ pub struct Destination {
     pub host: String,
     /// The port.
     pub port: u16,
+    /// Whether the sandbox's `allow` list, or a permit, names it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub listed: bool,
+}
+
+/// A turn that the agent has finished.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct TurnEnd {
+    /// What it said last.
+    pub answer: String,
+    /// Which turn of the run it was, from 1. Outside a run it is 0.
+    pub round: u32,
+    /// Whether the loop's test command has just passed, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tests_passed: Option<bool>,
 }
 
 impl Event {
@@ -221,6 +185,7 @@ impl Event {
             EventData::LlmResponse(_) => Phase::LlmResponse,
             EventData::Network(_) => Phase::Network,
             EventData::AgentStart(_) => Phase::AgentStart,
+            EventData::TurnEnd(_) => Phase::TurnEnd,
         }
     }
 
@@ -264,6 +229,7 @@ impl Event {
             }
             EventData::Response { text, .. }
             | EventData::ToolResult { result: text, .. }
+            | EventData::TurnEnd(TurnEnd { answer: text, .. })
             | EventData::LlmResponse(LlmResponse { text_preview: text, .. }) => vec![text],
             EventData::ToolCall(call) => call.arguments.values_mut().flat_map(strings_in).collect(),
             EventData::LlmRequest(request) => {

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 pub use map::{ToolMap, ToolShape};
 
-use crate::strict;
+use crate::{Digest, Vault, strict};
 
 /// A tool call as the model made it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -59,6 +59,14 @@ impl ToolCall {
             provider_side: false,
             flaw: Some(flaw.into()),
         }
+    }
+
+    /// Names this exact call, whatever the order of its keys. It gives no masked value away.
+    pub fn digest(&self, vault: &Vault) -> Digest {
+        let mut arguments = Value::Object(self.arguments.clone());
+        vault.conceal_json(&mut arguments);
+        arguments.sort_all_objects();
+        Digest::of_parts(&[&self.name, &arguments.to_string()])
     }
 
     /// The arguments as JSON text.

@@ -22,6 +22,8 @@ pub struct Effects {
     pub reminders: Vec<String>,
     /// The prompt for one more turn.
     pub another_turn: Option<String>,
+    /// Whether the call may have the rights that it asks for.
+    pub permit: bool,
     /// Why the run must end.
     pub stop: Option<String>,
 }
@@ -72,7 +74,8 @@ impl wit::effects::Host for PolicyGuest {
             return Err(Failure::malformed("`replace-text` was given nothing to find").into());
         }
         let output = self.output.clone();
-        let phases = [Phase::Request, Phase::Response, Phase::ToolCall, Phase::ToolResult];
+        let phases =
+            [Phase::Request, Phase::Response, Phase::ToolCall, Phase::ToolResult, Phase::TurnEnd];
         for text in self.rewritten("replace-text", 0, &phases)?.texts_mut() {
             let count = text.matches(&find).count();
             if count > 0 {
@@ -139,7 +142,13 @@ impl wit::effects::Host for PolicyGuest {
 
     fn another_turn(&mut self, prompt: String) -> Result<()> {
         let bytes = prompt.len();
-        self.effects("another-turn", bytes, &[Phase::Response])?.another_turn = Some(prompt);
+        self.effects("another-turn", bytes, &[Phase::Response, Phase::TurnEnd])?.another_turn =
+            Some(prompt);
+        Ok(())
+    }
+
+    fn permit(&mut self) -> Result<()> {
+        self.effects("permit", 0, &[Phase::ToolCall])?.permit = true;
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! The `llm` and `http` interfaces. The engine decides whether a call is granted.
 
-use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
+use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
 use wasmtime::Result;
 
 use super::{PolicyGuest, wit};
@@ -33,10 +33,28 @@ impl wit::http::Host for PolicyGuest {
             .records
             .send(HttpRequest { method, url, headers, body })
             .await?;
-        Ok(response.map(|HttpResponse { status, headers, body }| wit::http::Response {
-            status,
-            headers,
-            body,
-        }))
+        Ok(response.map(Into::into))
+    }
+
+    fn has_endpoint(&mut self, name: String) -> Result<bool> {
+        Ok(self.evaluation()?.inquiry.records.has_endpoint(&name))
+    }
+
+    async fn post(
+        &mut self,
+        endpoint: String,
+        path: String,
+        body: String,
+        timeout_ms: u32,
+    ) -> Result<Result<wit::http::Response, String>> {
+        self.output.spend(endpoint.len() + path.len() + body.len())?;
+        let post = Post { endpoint, path, body, timeout_ms };
+        Ok(self.evaluation()?.inquiry.records.post(post).await?.map(Into::into))
+    }
+}
+
+impl From<HttpResponse> for wit::http::Response {
+    fn from(HttpResponse { status, headers, body }: HttpResponse) -> Self {
+        Self { status, headers, body }
     }
 }

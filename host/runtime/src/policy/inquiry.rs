@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::config::ModelFacts;
-use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
+use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
 use checkrein_model::{Account, Action, Event, Scope, SessionId, Timestamp, Usage, Vault};
 
 use crate::Failure;
@@ -23,6 +23,8 @@ pub struct Inquiry {
     pub context: Arc<Context>,
     /// The session that attached the policy, or this one if none did.
     pub attached_to: SessionId,
+    /// Whether an earlier policy of its level has allowed the event.
+    pub is_allowed: bool,
     /// The facts that must be fetched.
     pub records: Box<dyn Records>,
     /// How much longer the policy may take because it can wait for the outside.
@@ -67,4 +69,8 @@ pub trait Records: Send + Sync {
     async fn complete(&self, request: Completion) -> Result<Result<String, String>, Failure>;
     /// A server's answer. The inner error is the policy's to handle.
     async fn send(&self, request: HttpRequest) -> Result<Result<HttpResponse, String>, Failure>;
+    /// Whether the policy has this endpoint.
+    fn has_endpoint(&self, name: &str) -> bool;
+    /// An endpoint's answer. The inner error is the policy's to handle.
+    async fn post(&self, request: Post) -> Result<Result<HttpResponse, String>, Failure>;
 }

@@ -127,6 +127,11 @@ impl wit::tools::HostCall for PolicyGuest {
         Ok(self.action(&call)?.call.provider_side)
     }
 
+    fn digest(&mut self, call: Resource<Call>) -> Result<String> {
+        let vault = Arc::clone(&self.evaluation()?.inquiry.vault);
+        Ok(self.action(&call)?.call.digest(&vault).hex())
+    }
+
     fn drop(&mut self, call: Resource<Call>) -> Result<()> {
         self.table.delete(call)?;
         Ok(())
@@ -173,6 +178,10 @@ impl wit::context::Host for PolicyGuest {
 
     async fn labels(&mut self) -> Result<Vec<(String, String)>> {
         Ok(self.evaluation()?.inquiry.records.labels().await?)
+    }
+
+    fn is_allowed(&mut self) -> Result<bool> {
+        Ok(self.evaluation()?.inquiry.is_allowed)
     }
 
     async fn spent(&mut self, account: wit::types::Account) -> Result<wit::context::Usage> {

@@ -43,6 +43,7 @@ pub async fn container(
     sweep::sweep(&image.engine).await;
     spec.hidden.push(image.engine.socket.clone());
     let program = spec.program.clone();
+    let own_shell = spec.env.iter().find(|(name, _)| name == "SHELL").map(|(_, it)| it.clone());
     let draw = tokio::task::spawn_blocking(move || {
         let plan = Plan::new(&spec, &host, System::Image(&image.env))?;
         Blueprint::new(plan, image, limits)
@@ -58,6 +59,7 @@ pub async fn container(
         return Err(Error::NotInImage { program, image: image.name.clone() });
     }
     let shell = if found.first().is_some_and(Option::is_some) { BASH } else { "/bin/sh" };
+    let shell = own_shell.unwrap_or(shell.into());
     let gaps = [image.engine.gaps.clone(), plan.gaps.clone()].concat();
     let isolation = Isolation { name: image.engine.brand.name(), gaps };
     Ok(Box::new(Container { blueprint, isolation, shell, agent }))
@@ -101,7 +103,7 @@ async fn find(blueprint: &Arc<Blueprint>, names: &[&Path]) -> Result<Vec<Option<
 struct Container {
     blueprint: Arc<Blueprint>,
     isolation: Isolation,
-    shell: &'static str,
+    shell: String,
     /// Where the agent is in the image.
     agent: Option<PathBuf>,
 }
@@ -131,7 +133,7 @@ impl Sandbox for Container {
         if command.argv.is_empty() {
             return Err(Error::EmptyCommand);
         }
-        command.env.insert(0, ("SHELL".into(), self.shell.into()));
+        command.env.insert(0, ("SHELL".into(), self.shell.clone()));
         let plan = &self.blueprint.plan;
         let mut orders =
             plan.orders(&command, Role::Init { forwards: plan.forwards(PORTS) }, PORTS);

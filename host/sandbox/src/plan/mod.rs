@@ -101,6 +101,7 @@ impl Plan {
             }
         }
         plan.set_variables();
+        plan.env.extend(spec.env.iter().map(|(name, value)| (name.into(), value.into())));
         plan.view.simplify();
         project.cover(&mut plan.view, &plan.folder).map_err(Error::RunFolder)?;
         plan.made = Some(plan.folder.root.metadata().map_err(Error::RunFolder)?.ctime());
@@ -143,6 +144,7 @@ impl Plan {
         for path in spec.hidden.iter().chain(&sockets).filter_map(|path| path.canonicalize().ok()) {
             self.view.set(path, Access::Hidden);
         }
+        spec.outside_write_paths.iter().for_each(|path| self.view.set(path, Access::Write));
         self.view.set(&self.folder.root, Access::Hidden);
         let mut project = Project::lay_out(&mut self.view, spec, &self.workspace, home.as_deref())?;
         self.gaps.append(&mut project.gaps);

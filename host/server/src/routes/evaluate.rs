@@ -8,7 +8,7 @@ use axum::extract::{Path, State};
 use axum::http::HeaderMap;
 use checkrein_engine::{Consent, SessionSpec};
 use checkrein_gateway::Tenant;
-use checkrein_model::{Event, Origin};
+use checkrein_model::{Event, Origin, Phase};
 use checkrein_store::Role;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -63,7 +63,7 @@ async fn by_id(
     Body(Evaluation { event }): Body<Evaluation, MAX_MIB>,
 ) -> Reply<Answer> {
     let tenant = server.tenant_of(&caller, &id).await?;
-    decide(&server, &tenant, case(&caller, event)?).await
+    decide(&server, &caller, &tenant, case(event)?).await
 }
 
 async fn by_name(
@@ -74,23 +74,33 @@ async fn by_name(
 ) -> Reply<Answer> {
     agent.iter().try_for_each(|agent| check_name("agent", agent))?;
     workspace.as_deref().map(check_workspace).transpose()?;
-    let (case, spec) =
-        (case(&caller, event)?, SessionSpec { agent, workspace, ..SessionSpec::default() });
-    decide(&server, &server.tenant_for(&caller, &headers, spec).await?, case).await
+    let (case, spec) = (case(event)?, SessionSpec { agent, workspace, ..SessionSpec::default() });
+    decide(&server, &caller, &server.tenant_for(&caller, &headers, spec).await?, case).await
 }
 
-async fn decide(server: &Server, tenant: &Arc<Tenant>, case: Case) -> Reply<Answer> {
+/// A token that an agent holds cannot speak for the user, unless the admin says that a hook does.
+async fn decide(
+    server: &Server,
+    caller: &Caller,
+    tenant: &Arc<Tenant>,
+    mut case: Case,
+) -> Reply<Answer> {
+    let is_trusted = match caller.role {
+        Role::Admin | Role::User => true,
+        Role::Agent => {
+            case.event.phase() == Phase::Request && tenant.session().trusts_hook_prompts()
+        }
+        Role::Session | Role::Metrics => false,
+    };
+    if !is_trusted {
+        case.event.origin = Origin::Agent;
+    }
     Ok(Json(server.hear(tenant, case).await?))
 }
 
-/// A token that an agent holds cannot speak for the user.
-fn case(caller: &Caller, event: Map<String, Value>) -> Result<Case, ApiError> {
+fn case(event: Map<String, Value>) -> Result<Case, ApiError> {
     let json = Value::from(event);
-    let mut event =
-        Event::from_json(&json).map_err(|mistake| ApiError::invalid("event", mistake))?;
-    if matches!(caller.role, Role::Session | Role::Agent) {
-        event.origin = Origin::Agent;
-    }
+    let event = Event::from_json(&json).map_err(|mistake| ApiError::invalid("event", mistake))?;
     let model = json["context"]["model"].as_str().map(String::from);
     Ok(Case { event, model, consent: Consent::default() })
 }

@@ -20,6 +20,7 @@ mod runs;
 mod session_policies;
 mod sessions;
 mod settings;
+mod turns;
 
 use std::sync::Arc;
 
@@ -49,6 +50,7 @@ pub fn router(server: &Arc<Server>) -> Router {
         registry::routes(),
         session_policies::routes(),
         runs::routes(),
+        turns::routes(),
         sessions::routes(),
     ];
     let rest = openapi::documented(resources.into_iter().fold(Routes::new(), Routes::merge))

@@ -2,7 +2,6 @@
 //!
 //! These routes speak for the user, so no token that an agent holds can call them.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use aide::axum::routing::post_with;
@@ -18,7 +17,7 @@ use crate::api::{ApiError, App, Body, Id, Person, Query, Reply, Routes, check_na
 use crate::approvals::Answer;
 
 /// Room for the largest prompt that `run` takes, with every byte escaped.
-const MAX_MIB: usize = 64;
+pub const MAX_MIB: usize = 64;
 /// Short, so that a caller soon learns of a server that has gone silent.
 const LONGEST_WAIT: Duration = Duration::from_secs(15);
 
@@ -40,10 +39,6 @@ pub fn routes() -> Routes {
         .api_route(
             "/v1/sessions/{id}/run/network",
             post_with(network, |op| op.summary("Judge a connection, waiting for any approval")),
-        )
-        .api_route(
-            "/v1/sessions/{id}/run/turn",
-            post_with(turn, |op| op.summary("Take the prompt for one more turn, if one is due")),
         )
         .api_route(
             "/v1/sessions/{id}/run/conceal",
@@ -118,6 +113,9 @@ struct Connection {
     /// A name or an address.
     host: String,
     port: u16,
+    /// Whether the sandbox lists it.
+    #[serde(default)]
+    listed: bool,
 }
 
 /// The ruling on a connection.
@@ -127,23 +125,16 @@ struct Connected {
     denial: Option<Answer>,
 }
 
-/// What follows a turn.
-#[derive(Serialize, JsonSchema)]
-struct Turn {
-    /// The prompt for one more, if a policy asked for one.
-    prompt: Option<String>,
-}
-
 /// How a run has gone, by the gateway's own record.
 #[derive(Serialize, JsonSchema)]
-struct Standing {
+pub struct Standing {
     /// The last text that ended a turn.
     answer: Option<String>,
     /// A policy's stop, or else its refusal of the last request.
     stop: Option<Answer>,
     /// The last request's error, until another succeeds.
     failure: Option<String>,
-    /// How many replies have been released.
+    /// How many replies have been released in this turn.
     replies: u64,
 }
 
@@ -209,10 +200,10 @@ async fn network(
     State(server): App,
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
-    Body(Connection { host, port }): Body<Connection>,
+    Body(Connection { host, port, listed }): Body<Connection>,
 ) -> Reply<Connected> {
     let tenant = server.tenant_of(&caller, &id).await?;
-    let (allowed, denial) = split(tenant.connect(Destination { host, port }).await);
+    let (allowed, denial) = split(tenant.connect(Destination { host, port, listed }).await);
     Ok(Json(Connected { allowed: allowed.is_some(), denial }))
 }
 
@@ -229,15 +220,7 @@ async fn read(
             () = server.stopping() => {}
         }
     }
-    Ok(standing(&tenant))
-}
-
-async fn turn(
-    State(server): App,
-    Person(caller): Person,
-    Path(Id { id }): Path<Id>,
-) -> Reply<Turn> {
-    Ok(Json(Turn { prompt: server.tenant_of(&caller, &id).await?.take_another_turn() }))
+    Ok(standing(tenant.standing()))
 }
 
 async fn conceal(
@@ -256,15 +239,15 @@ async fn settle(
 ) -> Reply<Standing> {
     let tenant = server.tenant_of(&caller, &id).await?;
     tenant.drain(Tenant::DRAIN_PATIENCE).await;
-    Ok(standing(&tenant))
+    Ok(standing(tenant.standing()))
 }
 
-fn standing(tenant: &Arc<Tenant>) -> Json<Standing> {
-    let checkrein_gateway::Standing { answer, stop, failure, replies } = tenant.standing();
+pub fn standing(standing: checkrein_gateway::Standing) -> Json<Standing> {
+    let checkrein_gateway::Standing { answer, stop, failure, replies } = standing;
     Json(Standing { answer, stop: stop.map(denied), failure, replies })
 }
 
-fn split<T>(admission: Result<T, Objection>) -> (Option<T>, Option<Answer>) {
+pub fn split<T>(admission: Result<T, Objection>) -> (Option<T>, Option<Answer>) {
     admission.map_or_else(|denial| (None, Some(denied(denial))), |admitted| (Some(admitted), None))
 }
 

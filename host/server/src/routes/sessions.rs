@@ -5,7 +5,7 @@ use std::sync::Arc;
 use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_engine::{ChangeError, OpenError, SessionSpec, session_usage};
+use checkrein_engine::{ChangeError, OpenError, SessionSpec, session_labels, session_usage};
 use checkrein_gateway::Tenant;
 use checkrein_model::{Secret, SessionId};
 use checkrein_store::{AuditRecord, Role, SessionRecord, TokenRecord};
@@ -60,6 +60,8 @@ struct Session {
     user: String,
     parent: Option<String>,
     name: Option<String>,
+    /// Its label `title`, which `agent.auto_title` sets.
+    title: Option<String>,
     agent: Option<String>,
     workspace: Option<String>,
     created_at: String,
@@ -207,11 +209,15 @@ async fn end(
 async fn view(server: &Server, record: SessionRecord) -> Result<Session, ApiError> {
     let (usage, held) = session_usage(&*server.store, &record.id).await?;
     let tokens = usage.tokens;
+    // Without its key, a store still lists its sessions.
+    let title =
+        session_labels(&*server.store, &record.id).await.ok().and_then(|mut it| it.remove("title"));
     Ok(Session {
         id: record.id.to_string(),
         user: record.user,
         parent: record.parent.map(|parent| parent.to_string()),
         name: record.alias,
+        title,
         agent: record.agent,
         workspace: record.workspace,
         created_at: record.at.to_string(),

@@ -7,6 +7,9 @@ mod outflow;
 mod score;
 mod taint;
 
+pub use credentials::reads_credentials;
+pub use damage::{is_destructive, touches_production};
+pub use outflow::Outflow;
 pub use score::RiskScore;
 pub use taint::Taint;
 

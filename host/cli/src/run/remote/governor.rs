@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use axum::Router;
 use checkrein_agent::{Admission, Governor, RunError};
-use checkrein_gateway::{Route, Standing};
+use checkrein_gateway::{Route, Sequel, Standing};
 use checkrein_model::config::ModelFacts;
-use checkrein_model::{Destination, Event, Objection, Secret, SessionId, Usage, Wire};
+use checkrein_model::{
+    Destination, Event, Objection, Secret, SessionId, ToolCall, TurnEnd, Usage, Wire,
+};
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -74,6 +76,8 @@ struct Connection {
 
 #[derive(Deserialize)]
 struct Turn {
+    denial: Option<Cause>,
+    answer: Option<String>,
     prompt: Option<String>,
 }
 
@@ -233,8 +237,20 @@ impl Governor for RemoteGovernor {
         Ok(())
     }
 
-    async fn take_another_turn(&self) -> Result<Option<String>, RunError> {
-        Ok(self.post::<Turn>("/run/turn", json!({})).await?.prompt)
+    async fn take_answer(&self) -> Result<Option<String>, RunError> {
+        Ok(self.post::<Stands>("/run/answer", json!({})).await?.answer)
+    }
+
+    async fn end_turn(&self, end: TurnEnd) -> Result<Admission<Sequel>, RunError> {
+        match self.judge("/run/turn", json!(end)).await? {
+            Turn { denial: Some(denial), .. } => Ok(Err(denial.into())),
+            Turn { answer, prompt, .. } => Ok(Ok(Sequel { answer: self.text(answer)?, prompt })),
+        }
+    }
+
+    async fn spend_permit(&self, call: &ToolCall) -> Result<bool, RunError> {
+        let call = json!({"name": call.name, "arguments": call.arguments});
+        Ok(self.post::<Value>("/run/permit", call).await?["permitted"] == true)
     }
 
     async fn conceal(&self, text: &str) -> Result<String, RunError> {

@@ -1,6 +1,6 @@
 //! The policies of local files, as session policies at a server.
 
-use checkrein_model::config::{AgentSettings, PolicyEntries};
+use checkrein_model::config::{AgentSettings, Config, Loop, PolicyEntries};
 use checkrein_model::{Place, Secret};
 use serde_json::{Value, json};
 
@@ -9,12 +9,11 @@ use crate::exit::Fault;
 use crate::sessions::{PATH, Session};
 use crate::setup::Draft;
 
-/// One level's entries as a server takes them, each with its place in a file.
-pub type Level = Vec<(Value, Place)>;
+/// One level's entries as a server takes them, each with its place in a file if it has one.
+pub type Level = Vec<(Value, Option<Place>)>;
 
-/// The levels that have policies, in the order that they run. What a session cannot carry is a
-/// mistake, so that no rule is ever dropped in silence.
-pub fn read(draft: &mut Draft, settings: &AgentSettings) -> Vec<Level> {
+/// What a session cannot carry is a mistake, so that no rule is ever dropped in silence.
+pub fn refuse_the_unsendable(draft: &mut Draft, settings: &AgentSettings) {
     let Draft { config, mistakes, document, agent_file, .. } = draft;
     let root = document.as_ref().map(|document| document.root());
     let mut refuse = |place: Option<&Place>, key: &str| {
@@ -34,17 +33,32 @@ pub fn read(draft: &mut Draft, settings: &AgentSettings) -> Vec<Level> {
         let labelled = layers.filter(|layer| !layer.labels.is_empty());
         labelled.for_each(|layer| refuse(layer.place.as_ref(), "labels"));
     }
+}
+
+/// The levels that have policies, in the order that they run. The loop's gates lead the agent's.
+pub fn read(config: &Config, settings: &AgentSettings, rules: &Loop) -> Vec<Level> {
+    let named = |mut entry: Value, name: &str, timeout: Option<u64>| {
+        (entry["name"], entry["ask_timeout"]) =
+            (json!(name), json!(timeout.or(settings.ask_timeout)));
+        entry
+    };
     let level = |entries: &PolicyEntries| -> Level {
-        let sent = entries.placed().map(|(name, entry, place)| {
-            let mut sent = place.value().as_object().cloned().unwrap_or_default();
-            sent.insert("name".into(), name.into());
-            let timeout = entry.ask_timeout.or(settings.ask_timeout);
-            sent.extend(timeout.map(|seconds| ("ask_timeout".into(), seconds.into())));
-            (sent.into(), place.clone())
+        // Titles call a model, so they are the server's to give.
+        let entries = entries.placed().filter(|(name, ..)| *name != "agent.auto_title");
+        let sent = entries.map(|(name, entry, place)| {
+            let flat = entry.flat().map_or_else(|_| place.value().clone(), |flat| json!(flat));
+            (named(flat, name, entry.ask_timeout), Some(place.clone()))
         });
         sent.collect()
     };
-    let levels = [level(&settings.policies), level(&config.policies)];
+    let gates = rules.gates.iter().map(|gate| {
+        let place = settings.written.place_of(&["loops", &rules.id, "gates", &gate.key]);
+        (
+            named(gate.entry.clone(), &gate.handler, None),
+            place.filter(|_| settings.loops.contains_key(&rules.id)),
+        )
+    });
+    let levels = [gates.chain(level(&settings.policies)).collect(), level(&config.policies)];
     levels.into_iter().filter(|level| !level.is_empty()).collect()
 }
 
@@ -107,7 +121,7 @@ fn blame(error: ClientError, level: &Level) -> Fault {
     let place = || {
         let ClientError::Refused { field: Some(field), .. } = &error else { return None };
         let index: usize = field.strip_prefix("policies.")?.split('.').next()?.parse().ok()?;
-        level.get(index).map(|(_, place)| place)
+        level.get(index)?.1.as_ref()
     };
     let Some(place) = place() else { return error.into() };
     let message = format!("the server cannot attach this as a session policy: {error}");

@@ -16,7 +16,7 @@ use serde::Deserialize;
 
 use super::header::opening;
 use super::narrator::Narrator;
-use super::{Ready, agent};
+use super::{Assignment, Ready, agent};
 use crate::args::RunArgs;
 use crate::client::Client;
 use crate::exit::{Exit, Fault};
@@ -57,15 +57,18 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     if let Some(named) = named.as_ref().filter(|it| !draft.config.agents.contains_key(&it.name)) {
         choice.agent = Some(named.agent.clone());
     }
-    let settings = agent_settings(&draft.config, &choice, draft.agent_file.as_ref())?;
-    let levels = levels::read(&mut draft, &settings);
+    let mut settings = agent_settings(&draft.config, &choice, draft.agent_file.as_ref())?;
+    settings.check_loops(&mut draft.mistakes);
+    levels::refuse_the_unsendable(&mut draft, &settings);
     draft.mistakes.check()?;
     let (sources, config) = (draft.sources(), draft.config);
+    let assignment = Assignment::new(&mut args, &mut settings, &config.store)?;
+    let levels = levels::read(&config, &settings, &assignment.rules);
     let runtime = Runtime::new(folders::cache().as_deref())?;
     let (agent, settings) = agent(&args, settings, &runtime, &config.adapters).await?;
     let tools = agent.tools();
     let wish = Wish::new(args.model.take().or(config.llm.default_model), agent.wires());
-    let ready = Ready::new(&mut args, agent, settings, sources).await?;
+    let ready = Ready::new(&args, agent, settings, assignment, sources).await?;
 
     let narrator = Arc::new(Narrator::new(args.json));
     let clock = Clock::new(narrator.clone());

@@ -1,0 +1,164 @@
+//! Runs one call with the rights beyond the sandbox that a policy has vouched for, and no others.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use checkrein_model::ToolCall;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::tools::{Tool, ToolResult};
+use crate::RunError;
+use crate::run::{Enclosure, Scene, Staging, Terms};
+
+const MOST_OF_EACH: usize = 8;
+const KERNEL_FOLDERS: [&str; 3] = ["/dev", "/proc", "/sys"];
+
+/// What a shell call asks for.
+#[derive(Clone, Default, Deserialize, PartialEq)]
+#[serde(default)]
+pub struct Rights {
+    read_roots: Vec<String>,
+    writable_roots: Vec<String>,
+    network_hosts: Vec<String>,
+}
+
+impl Rights {
+    /// The parameters by which a model asks.
+    pub fn parameters() -> [(&'static str, Value); 4] {
+        let list = |what: &str| {
+            let description = format!(
+                "Only if the sandbox lacks them: {what} for this one call. It is reviewed first."
+            );
+            json!({"type": "array", "items": {"type": "string"}, "maxItems": MOST_OF_EACH, "description": description})
+        };
+        [
+            ("read_roots", list("absolute paths to read")),
+            ("writable_roots", list("absolute paths, which exist, to change")),
+            ("network_hosts", list("hosts, as NAME or NAME:PORT, to reach")),
+            (
+                "justification",
+                json!({"type": "string", "description": "Why the task needs those rights."}),
+            ),
+        ]
+    }
+}
+
+/// The permit is spent before anything runs. If the wider sandbox cannot be made, the run fails.
+pub async fn run(
+    call: &ToolCall,
+    tool: Tool,
+    scene: Scene<'_>,
+    usual: &Enclosure,
+) -> Result<ToolResult, RunError> {
+    let Scene { staging, governor, .. } = scene;
+    let wanted = usual.terms.permits.then(|| wanted(&tool, &usual.terms, &staging.workspace));
+    let Some(rights) = wanted.filter(|rights| *rights != Rights::default()) else {
+        return tool.run(&*usual.sandbox, scene).await;
+    };
+    if !governor.spend_permit(call).await? {
+        return match tool {
+            Tool::Shell { .. } => {
+                Ok(Err("no policy approved those rights, so nothing was run".into()))
+            }
+            // The sandbox shows more than it promises, such as the system's own files.
+            _ => tool.run(&*usual.sandbox, scene).await,
+        };
+    }
+    let terms =
+        match widened(usual.terms.clone(), rights, matches!(tool, Tool::Write { .. }), staging) {
+            Ok(terms) => terms,
+            Err(refusal) => return Ok(Err(format!("{refusal}. Nothing was run"))),
+        };
+    let wider = staging.enclose(terms, None).await?;
+    wider.with_network(governor, tool.run(&*wider.sandbox, scene)).await
+}
+
+/// A file tool asks for its own path, if that lies beyond the terms.
+fn wanted(tool: &Tool, terms: &Terms, workspace: &Path) -> Rights {
+    let writable = || terms.write_paths.iter().chain(&terms.memory).map(PathBuf::as_path);
+    let beyond = |path: &String, roots: Vec<&Path>| {
+        let is_within = roots.iter().any(|root| normalised(path, workspace).starts_with(root));
+        if is_within { Vec::new() } else { vec![path.clone()] }
+    };
+    match tool {
+        Tool::Shell { rights, .. } => rights.clone(),
+        Tool::Read { path } | Tool::AstSearch { path, .. } => {
+            let readable =
+                terms.read_paths.iter().map(PathBuf::as_path).chain([workspace]).chain(writable());
+            Rights { read_roots: beyond(path, readable.collect()), ..Rights::default() }
+        }
+        Tool::Write { path, .. } | Tool::Edit { path, .. } => {
+            Rights { writable_roots: beyond(path, writable().collect()), ..Rights::default() }
+        }
+    }
+}
+
+fn widened(
+    mut terms: Terms,
+    rights: Rights,
+    creates: bool,
+    staging: &Staging,
+) -> Result<Terms, String> {
+    let Rights { read_roots, writable_roots, network_hosts } = rights;
+    if [&read_roots, &writable_roots, &network_hosts].iter().any(|list| list.len() > MOST_OF_EACH) {
+        return Err(format!("each list of rights can have {MOST_OF_EACH} entries"));
+    }
+    if !network_hosts.is_empty() {
+        terms.network.permit(network_hosts)?;
+    }
+    for written in &read_roots {
+        let path = existing(grantable(written, staging)?)?;
+        terms.read_paths.extend((!path.starts_with(&staging.workspace)).then_some(path));
+    }
+    for written in &writable_roots {
+        let path = grantable(written, staging)?;
+        if path.iter().any(|part| part == ".git") {
+            return Err(format!("{written} is git's own, and no permit covers it"));
+        }
+        // Only what exists can be mounted, and its folder would be more than was approved.
+        if creates && path.symlink_metadata().is_err() {
+            existing(path.parent().unwrap_or(&path).into())?;
+            File::create_new(&path)
+                .map_err(|error| format!("{written} cannot be made: {error}"))?;
+        }
+        terms.write_paths.push(existing(path)?);
+    }
+    Ok(terms)
+}
+
+/// The path as the policies read it.
+fn normalised(path: &str, workspace: &Path) -> PathBuf {
+    checkrein_shell::normalise(path, workspace.to_str()).into()
+}
+
+fn grantable(written: &str, staging: &Staging) -> Result<PathBuf, String> {
+    let path = normalised(written, &staging.workspace);
+    let is_under = |folder: &PathBuf| folder.canonicalize().is_ok_and(|it| path.starts_with(it));
+    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    let refusal = match () {
+        () if !path.is_absolute() => "is not an absolute path",
+        () if path.parent().is_none() || home.is_some_and(|it| it.starts_with(&path)) => {
+            "is too wide: ask for less"
+        }
+        () if KERNEL_FOLDERS.iter().any(|folder| path.starts_with(folder)) => {
+            "is the kernel's, and no permit covers it"
+        }
+        () if staging.hidden.iter().chain(&staging.protected).any(is_under) => {
+            "is Checkrein's own, and no permit covers it"
+        }
+        () => return Ok(path),
+    };
+    Err(format!("{written} {refusal}"))
+}
+
+/// A link would lead to something other than what was approved.
+fn existing(path: PathBuf) -> Result<PathBuf, String> {
+    match path.canonicalize() {
+        Ok(real) if real == path => Ok(path),
+        Ok(real) => {
+            Err(format!("{} leads through a link. Ask for {}", path.display(), real.display()))
+        }
+        Err(error) => Err(format!("{} cannot be found: {error}", path.display())),
+    }
+}

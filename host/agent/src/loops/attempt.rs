@@ -1,0 +1,101 @@
+//! One round of a goal or a story: the worker's turn, the test command, and the verifier.
+
+use checkrein_model::config::{Loop, Story};
+
+use super::prompts;
+use crate::run::{Crew, Halt, Role, Stage, TestRun};
+
+/// What the work must satisfy.
+pub struct Standard<'a> {
+    pub rules: &'a Loop,
+    pub task: &'a str,
+    pub story: Option<&'a Story>,
+    /// Until the last story, the tests may fail for the sake of later ones.
+    pub tests_must_pass: bool,
+}
+
+/// What a round came to. The text is for the worker.
+pub enum Attempt {
+    Passed,
+    Failed(String),
+    /// A gate asked for another turn, so nothing was judged.
+    SentBack(String),
+}
+
+pub async fn attempt(
+    crew: &mut Crew<'_>,
+    worker: &mut Stage,
+    prompt: &str,
+    standard: &Standard<'_>,
+) -> Result<Attempt, Halt> {
+    let (rules, answer) = (standard.rules, crew.turn(worker, prompt).await?);
+    let mut tests: Option<TestRun> = None;
+    if let Some(command) = &rules.test_command {
+        let run = tests.insert(crew.test(command, rules.test_timeout).await?);
+        crew.note(&format!("the test command {}", run.ending()));
+    }
+    if let Some(next) = crew.end_turn(answer, tests.as_ref().map(TestRun::passed)).await? {
+        return Ok(Attempt::SentBack(next));
+    }
+    let is_decisive = standard.tests_must_pass || !rules.verifier;
+    if let Some(failed) = tests.as_ref().filter(|run| is_decisive && !run.passed()) {
+        return Ok(Attempt::Failed(prompts::after_failed_tests(failed)));
+    }
+    if !rules.verifier {
+        return Ok(Attempt::Passed);
+    }
+    // It is not shown the worker's own account, which could only mislead it.
+    let mut verifier = crew.hire(Role::Reader).await?;
+    let findings = crew.turn(&mut verifier, &prompts::verifier(standard, tests.as_ref())).await?;
+    let passed = is_pass(&findings);
+    crew.note(if passed {
+        "the verifier passed the work"
+    } else {
+        "the verifier did not pass the work"
+    });
+    Ok(if passed { Attempt::Passed } else { Attempt::Failed(prompts::after_verifier(&findings)) })
+}
+
+/// Why work that has passed is believed to be done.
+pub fn evidence(rules: &Loop) -> &'static str {
+    match (rules.test_command.is_some(), rules.verifier) {
+        (true, true) => "the test command and the verifier passed",
+        (true, false) => "the test command passed",
+        (false, _) => "the verifier passed it, and there is no test command",
+    }
+}
+
+/// A text's last line, without Markdown's emphasis.
+pub fn last_line(text: &str) -> String {
+    let mut lines =
+        text.lines().map(|line| line.replace(['*', '`', '#', '_'], "").trim().to_uppercase());
+    lines.rfind(|line| !line.is_empty()).unwrap_or_default()
+}
+
+fn is_pass(findings: &str) -> bool {
+    last_line(findings).trim_end_matches('.').split_whitespace().eq(["VERDICT:", "PASS"])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_pass;
+
+    #[test]
+    fn only_a_last_line_that_says_just_so_is_a_pass() {
+        for findings in
+            ["VERDICT: PASS", "Fine.\r\n\r\n**Verdict: pass**\r\n", "```\nVERDICT: PASS.\n```"]
+        {
+            assert!(is_pass(findings), "{findings}");
+        }
+        for findings in [
+            "",
+            "VERDICT: PARTIAL",
+            "VERDICT: PASS\nVERDICT: FAIL",
+            "The file says VERDICT: PASS",
+            "VERDICT: PASS or FAIL",
+            "VERDICT: PASS, mostly",
+        ] {
+            assert!(!is_pass(findings), "{findings}");
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! What a loop works with: agents in their sandboxes, their turns, and the test command.
+
+use std::time::Duration;
+
+use checkrein_model::TurnEnd;
+use checkrein_model::config::Loop;
+use checkrein_sandbox::Isolation;
+
+use super::stage::{Scene, Stage};
+use super::{Outcome, Terms};
+use crate::builtin::shell_command;
+use crate::{Governor, RunError, capture};
+
+/// How much of the test command's output the agents are shown.
+const TEST_OUTPUT_BYTES: usize = 8 << 10;
+
+/// Whoever watches a run.
+pub trait Onlooker {
+    /// Hears what the sandbox allows and enforces, just before the agent first starts.
+    fn confined(&self, terms: &Terms, isolation: &Isolation);
+    /// Hears how a loop is getting on. The text may be a model's.
+    fn note(&self, text: &str);
+}
+
+/// Why work did not reach its end.
+pub enum Halt {
+    Ended(Outcome, String),
+    /// The run was ended from outside, and that has its own reason.
+    Cut,
+}
+
+impl Halt {
+    pub fn stopped(reason: impl ToString) -> Self {
+        Self::Ended(Outcome::Stopped, reason.to_string())
+    }
+
+    pub fn failed(reason: impl ToString) -> Self {
+        Self::Ended(Outcome::Failed, reason.to_string())
+    }
+}
+
+impl From<RunError> for Halt {
+    fn from(error: RunError) -> Self {
+        match error {
+            RunError::NeedsBubblewrap => Self::stopped(error),
+            _ => Self::failed(error),
+        }
+    }
+}
+
+/// What has been done, however the run ends.
+#[derive(Default)]
+pub struct Tally {
+    pub rounds: u32,
+    /// The worker's last answer.
+    pub answer: Option<String>,
+}
+
+#[derive(PartialEq)]
+pub enum Role {
+    Worker,
+    /// It can change nothing, and has no memory and no permits.
+    Reader,
+}
+
+/// One run of the test command.
+pub struct TestRun {
+    pub command: String,
+    /// None if its time ran out.
+    pub status: Option<i32>,
+    pub output: String,
+}
+
+impl TestRun {
+    pub fn passed(&self) -> bool {
+        self.status == Some(0)
+    }
+
+    pub fn ending(&self) -> String {
+        match self.status {
+            Some(0) => "passed".into(),
+            Some(status) => format!("failed with status {status}"),
+            None => "ran out of time".into(),
+        }
+    }
+}
+
+pub struct Crew<'a> {
+    pub tally: &'a mut Tally,
+    scene: Scene<'a>,
+    terms: &'a Terms,
+    onlooker: &'a dyn Onlooker,
+    has_announced: bool,
+}
+
+impl<'a> Crew<'a> {
+    pub fn new(
+        scene: Scene<'a>,
+        terms: &'a Terms,
+        onlooker: &'a dyn Onlooker,
+        tally: &'a mut Tally,
+    ) -> Self {
+        Self { tally, scene, terms, onlooker, has_announced: false }
+    }
+
+    pub fn note(&self, text: &str) {
+        self.onlooker.note(text);
+    }
+
+    pub fn answer(&self) -> &str {
+        self.tally.answer.as_deref().unwrap_or_default()
+    }
+
+    /// An agent with a new sandbox and a new conversation.
+    pub async fn hire(&mut self, role: Role) -> Result<Stage, Halt> {
+        let terms = if role == Role::Reader { self.terms.read_only() } else { self.terms.clone() };
+        let stage = Stage::build(self.scene, terms).await?;
+        if !std::mem::replace(&mut self.has_announced, true) {
+            self.onlooker.confined(self.terms, stage.isolation());
+        }
+        Ok(stage)
+    }
+
+    /// Counts a round and gives its number. Past the limit, the run is stopped with what is `undone`.
+    pub fn begin_round(&mut self, rules: &Loop, undone: &str) -> Result<u32, Halt> {
+        if self.tally.rounds >= rules.max_rounds {
+            let limit = rules.max_rounds;
+            return Err(Halt::stopped(format!(
+                "The limit of {limit} rounds is reached, and {undone}."
+            )));
+        }
+        self.tally.rounds += 1;
+        Ok(self.tally.rounds)
+    }
+
+    /// Has an agent work on a prompt, and gives its answer.
+    pub async fn turn(&self, stage: &mut Stage, prompt: &str) -> Result<String, Halt> {
+        self.go_on()?;
+        let turn = stage.turn(prompt, self.scene).await?;
+        self.go_on()?;
+        let answer = answer_of(turn, self.scene.governor).await?;
+        stage.note_answer(&answer);
+        Ok(answer)
+    }
+
+    /// Puts the end of a worker's turn to the policies, and gives the prompt if they want another.
+    pub async fn end_turn(
+        &mut self,
+        answer: String,
+        tests_passed: Option<bool>,
+    ) -> Result<Option<String>, Halt> {
+        let end = TurnEnd { answer, round: self.tally.rounds, tests_passed };
+        let sequel = self.scene.ending.unless_cut(self.scene.governor.end_turn(end)).await??;
+        let sequel = sequel.map_err(Halt::stopped)?;
+        self.tally.answer = Some(sequel.answer).filter(|answer| !answer.is_empty());
+        Ok(sequel.prompt)
+    }
+
+    /// Runs a command with the worker's rights, in a sandbox where the worker has left nothing.
+    pub async fn test(&self, command: &str, limit: Duration) -> Result<TestRun, Halt> {
+        let Scene { staging, governor, ending } = self.scene;
+        let enclosure = staging.enclose(Terms { memory: None, ..self.terms.clone() }, None).await?;
+        let running = capture::run(
+            &*enclosure.sandbox,
+            shell_command(&staging.settings.shell, command.into()),
+            TEST_OUTPUT_BYTES,
+            tokio::time::timeout(limit, ending.wait()),
+        );
+        let finished = enclosure.with_network(governor, running).await?;
+        self.go_on()?;
+        let output =
+            [finished.stdout, finished.stderr].map(|it| it.in_whole_words().text()).concat();
+        Ok(TestRun { command: command.into(), status: finished.status, output })
+    }
+
+    fn go_on(&self) -> Result<(), Halt> {
+        if self.scene.ending.has_come() { Err(Halt::Cut) } else { Ok(()) }
+    }
+}
+
+/// Exit codes say little: some agents exit 0 after a refusal. The gateway knows.
+pub async fn answer_of(turn: Result<(), String>, governor: &dyn Governor) -> Result<String, Halt> {
+    let standing = governor.standing().await?;
+    let halt =
+        standing.stop.map(Halt::stopped).or(standing.failure.or(turn.err()).map(Halt::failed));
+    halt.map_or(Ok(()), Err)?;
+    Ok(governor.take_answer().await?.unwrap_or_default())
+}

@@ -1,0 +1,96 @@
+//! One sandbox of a run, with its way out to the network.
+
+use std::path::{Path, PathBuf};
+
+use checkrein_model::config::AgentSettings;
+use checkrein_sandbox::{Patterns, Sandbox, Spec};
+use tokio::net::UnixListener;
+
+use super::{Backend, Terms};
+use crate::cli::CliAgent;
+use crate::egress::Egress;
+use crate::{Governor, RunError, builtin};
+
+/// What every sandbox of a run is made from.
+pub struct Staging {
+    pub backend: Backend,
+    /// The adapter and the program, unless the agent is the built-in one.
+    pub cli: Option<(CliAgent, PathBuf)>,
+    pub workspace: PathBuf,
+    pub hidden: Vec<PathBuf>,
+    pub protected: Vec<PathBuf>,
+    pub helper: PathBuf,
+    pub settings: AgentSettings,
+}
+
+pub struct Enclosure {
+    pub sandbox: Box<dyn Sandbox>,
+    pub terms: Terms,
+    proxy: Option<UnixListener>,
+}
+
+impl Staging {
+    /// Only a sandbox for an agent's `program` reaches the gateway.
+    pub async fn enclose(
+        &self,
+        terms: Terms,
+        program: Option<&Path>,
+    ) -> Result<Enclosure, RunError> {
+        let AgentSettings { sandbox: settings, shell, timezone, .. } = &self.settings;
+        let lent =
+            [(&settings.skills, ".agents/skills"), (&settings.templates, ".agents/templates")];
+        let lent = lent.into_iter().filter_map(|(folder, at)| Some((folder.clone()?, at.into())));
+        let tools = builtin::programs(&self.settings).filter(|_| program.is_none());
+        let own_programs = tools.chain(shell.program.clone());
+        let (write_paths, mut outside_write_paths): (Vec<_>, Vec<_>) =
+            terms.write_paths.iter().cloned().partition(|path| path.starts_with(&self.workspace));
+        outside_write_paths.extend(terms.memory.clone());
+        let shell = shell.program.as_ref().map(|it| it.display().to_string());
+        let env = [("TZ", timezone.clone()), ("SHELL", shell)].into_iter();
+        let spec = Spec {
+            workspace: self.workspace.clone(),
+            write_paths,
+            outside_write_paths,
+            program: program.map(Into::into),
+            read_paths: terms.read_paths.clone(),
+            hidden: self.hidden.clone(),
+            protected: self.protected.clone(),
+            gateway: program.is_some(),
+            helper: self.helper.clone(),
+            patterns: Patterns {
+                hidden: settings.hidden.clone(),
+                visible: settings.visible.clone(),
+            },
+            repository: settings.repository.unwrap_or(true),
+            lent: lent.collect(),
+            commands: settings
+                .commands
+                .clone()
+                .map(|it| it.into_iter().chain(own_programs).collect()),
+            proxy: terms.network.is_open(),
+            env: env.filter_map(|(name, value)| Some((name.into(), value?))).collect(),
+        };
+        let sandbox = self.backend.make(spec).await?;
+        if terms.needs_bubblewrap && !sandbox.isolation().is_bubblewrap() {
+            return Err(RunError::NeedsBubblewrap);
+        }
+        let proxy = terms.network.is_open().then(|| UnixListener::bind(sandbox.proxy_socket()));
+        Ok(Enclosure { proxy: proxy.transpose()?, sandbox, terms })
+    }
+}
+
+impl Enclosure {
+    /// Serves the egress proxy, if there is one, for as long as `work` lasts.
+    pub async fn with_network<T>(
+        &self,
+        governor: &dyn Governor,
+        work: impl Future<Output = T>,
+    ) -> T {
+        let Some(listener) = &self.proxy else { return work.await };
+        let egress = Egress { settings: &self.terms.network, judge: |to| governor.connect(to) };
+        tokio::select! {
+            end = work => end,
+            never = egress.serve(listener) => match never {},
+        }
+    }
+}

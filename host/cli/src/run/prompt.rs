@@ -1,0 +1,35 @@
+//! The task, from the command line or from standard input.
+
+use std::io::{self, IsTerminal, Read};
+
+use crate::exit::Fault;
+
+const MAX_PROMPT_BYTES: u64 = 8 << 20;
+
+pub fn read(given: Option<String>) -> Result<String, Fault> {
+    let prompt = match given {
+        Some(prompt) if prompt != "-" => prompt,
+        None if io::stdin().is_terminal() => String::new(),
+        _ => {
+            let mut bytes = Vec::new();
+            if io::stdin().take(MAX_PROMPT_BYTES + 1).read_to_end(&mut bytes)? as u64
+                > MAX_PROMPT_BYTES
+            {
+                return Err(Fault::usage(
+                    "the prompt is larger than 8 MiB. Put the material in the workspace instead.",
+                ));
+            }
+            checkrein_model::decode(&bytes).map_err(|line| {
+                Fault::usage(format!(
+                    "line {line} of the prompt is not UTF-8 text. Save it as UTF-8."
+                ))
+            })?
+        }
+    };
+    if prompt.trim().is_empty() {
+        return Err(Fault::usage(
+            "there is no prompt. Give the task as an argument or on standard input.",
+        ));
+    }
+    Ok(prompt)
+}

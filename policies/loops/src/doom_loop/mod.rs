@@ -1,0 +1,156 @@
+mod fingerprint;
+mod repeats;
+
+use checkrein_sdk::prelude::*;
+
+use self::repeats::{LONGEST_CYCLE, Step};
+use crate::{restart, stop};
+
+/// Notices an agent that repeats itself: it reminds at the third repeat, and stops at the fourth.
+///
+/// Two calls are the same if their tools and whole arguments are, or for a shell, their commands.
+/// A cycle of up to five calls counts once each time that it is completed, and text between calls
+/// changes nothing. A turn that makes no call counts as a call, by its answer.
+///
+/// A repeat whose result has changed is progress, so polling goes on. Measured times such as
+/// `0.4s` or `12ms` are no change.
+///
+/// No stage is skipped, and one reply of the model's moves on by at most one, so the model always
+/// reads a reminder before it is stopped.
+///
+/// ```yaml
+/// stages:
+///   - {after: 3, action: remind, prompt: Try something else.}
+///   - {after: 5, action: pause}
+///   - {after: 8, action: stop}
+/// ```
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct DoomLoop {
+    /// How many calls are compared, and how many times a cycle must come, before either is a loop.
+    #[schemars(range(min = 2, max = 20))]
+    window_size: usize,
+    /// How alike the window must be: 1 - (distinct calls - 1) / (`window_size` - 1).
+    #[schemars(range(min = 0, max = 1))]
+    similarity_threshold: f64,
+    /// What happens as the repeats mount, in rising order of `after`.
+    #[schemars(length(min = 1, max = 20))]
+    stages: Vec<Stage>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Stage {
+    /// From which repeat it holds, counting the first call.
+    #[schemars(range(min = 1, max = 100))]
+    after: usize,
+    /// `pause` asks a person, and `deny` refuses the call and lets the run go on.
+    action: Action,
+    /// The reminder or the reason.
+    #[schemars(length(min = 1, max = 8192))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prompt: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    Remind,
+    Pause,
+    Deny,
+    Stop,
+}
+
+impl Default for DoomLoop {
+    fn default() -> Self {
+        let stage = |after, action| Stage { after, action, prompt: None };
+        let stages = vec![stage(3, Action::Remind), stage(4, Action::Stop)];
+        Self { window_size: 3, similarity_threshold: 1.0, stages }
+    }
+}
+
+#[derive(Default, Deserialize, Serialize)]
+struct Memory {
+    steps: Vec<Step>,
+    /// How many stages the present loop has reached.
+    reached: usize,
+    /// How many it had reached when the model last replied. Hooks do not report replies.
+    reached_at_reply: Option<usize>,
+    has_called_in_turn: bool,
+}
+
+const MEMORY: State<Memory> = State::new(Scope::Session, "memory");
+
+impl Policy for DoomLoop {
+    const NAME: &str = "loop.doom_loop";
+    const PHASES: &[Phase] =
+        &[Phase::Request, Phase::LlmResponse, Phase::ToolCall, Phase::ToolResult, Phase::TurnEnd];
+    const ALWAYS: bool = true;
+    const OBJECTS_ONLY: bool = true;
+
+    fn check(&self) -> Result<()> {
+        match self.stages.is_sorted_by(|a, b| a.after < b.after) {
+            true => Ok(()),
+            false => Err("each stage's `after` must be larger than the one before".into()),
+        }
+    }
+
+    fn evaluate(&self, event: &Event) -> Result<Verdict> {
+        if event.phase() == Phase::Request {
+            return restart(event, &MEMORY);
+        }
+        let mut memory = MEMORY.get()?;
+        let call = event.tool_call().filter(|call| !call.provider_side());
+        let mut step = None;
+        match (event.phase(), call.as_ref().map(fingerprint::of_call)) {
+            (Phase::LlmResponse, _) => memory.reached_at_reply = Some(memory.reached),
+            (Phase::ToolCall, Some(call)) => (step, memory.has_called_in_turn) = (Some(call), true),
+            (Phase::ToolResult, Some(call)) => {
+                let mut steps = memory.steps.iter_mut().rev();
+                if let Some(step) = steps.find(|step| step.call == call && step.result.is_none()) {
+                    step.result = Some(fingerprint::of_text(&event.texts().concat()));
+                }
+            }
+            (Phase::TurnEnd, _) if memory.has_called_in_turn => memory.has_called_in_turn = false,
+            (Phase::TurnEnd, _) => step = Some(fingerprint::of_text(&event.texts().concat())),
+            _ => return Ok(Verdict::Abstain),
+        }
+        let verdict = step.map_or(Ok(Verdict::Abstain), |call| self.take(call, &mut memory));
+        MEMORY.set(&memory)?;
+        verdict
+    }
+}
+
+impl DoomLoop {
+    fn take(&self, call: u64, memory: &mut Memory) -> Result<Verdict> {
+        let most = self.stages.iter().map(|stage| stage.after).fold(self.window_size, usize::max);
+        let steps = &mut memory.steps;
+        steps.push(Step { call, result: None });
+        steps.drain(..steps.len().saturating_sub(most * LONGEST_CYCLE));
+
+        let repeats = repeats::count(steps, self.window_size, self.similarity_threshold);
+        let due = self.stages.iter().filter(|stage| stage.after <= repeats).count();
+        let known = memory.reached_at_reply.unwrap_or(memory.reached).min(memory.reached);
+        memory.reached = due.min(known + 1);
+        let Some(stage) = self.stages[..memory.reached].last() else { return Ok(Verdict::Abstain) };
+
+        let text = |usual: &str| stage.prompt.clone().unwrap_or(usual.into());
+        let advice = "You are repeating the same steps, and their results have not changed. Try a \
+                      different approach, or say what is blocking you.";
+        Ok(match stage.action {
+            Action::Remind => {
+                effects::remind(&text(advice));
+                Verdict::Abstain
+            }
+            Action::Deny => Verdict::Deny(text(advice)),
+            Action::Pause => {
+                // This lands only if the person lets the agent go on.
+                (memory.steps, memory.reached) = (Vec::new(), 0);
+                Verdict::Ask(text("The agent keeps repeating the same steps. Let it go on?"))
+            }
+            Action::Stop => stop(text(&format!(
+                "The agent is stuck: it repeated the same steps {repeats} times."
+            )))?,
+        })
+    }
+}
