@@ -64,8 +64,10 @@ const ROUTES: &[(&str, &[&str])] = &[
     ("DELETE /v1/sessions/{id}/policies/{policy_id}", PEOPLE),
     ("GET /v1/sessions/{id}/run", PEOPLE),
     ("POST /v1/sessions/{id}/run", PEOPLE),
+    ("POST /v1/sessions/{id}/run/answer", PEOPLE),
     ("POST /v1/sessions/{id}/run/conceal", PEOPLE),
     ("POST /v1/sessions/{id}/run/network", PEOPLE),
+    ("POST /v1/sessions/{id}/run/permit", PEOPLE),
     ("POST /v1/sessions/{id}/run/prompt", PEOPLE),
     ("POST /v1/sessions/{id}/run/settle", PEOPLE),
     ("POST /v1/sessions/{id}/run/start", PEOPLE),
@@ -127,6 +129,7 @@ fn body(route: &str) -> Value {
         "POST /v1/sessions/{id}/run/conceal" | "POST /v1/sessions/{id}/run/prompt" => {
             json!({"text": "hello"})
         }
+        "POST /v1/sessions/{id}/run/permit" => json!({"name": "shell", "arguments": {}}),
         "POST /v1/sessions/{id}/run/network" => json!({"host": "a.example", "port": 443}),
         "POST /v1/sessions/{id}/run/start" => {
             json!({"event": {"type": "agent_start", "data": {"name": "sys_agent_start", "arguments": {"sandbox": {}}}}})

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use checkrein_model::Document;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -47,6 +48,8 @@ struct Step {
     /// Words that it must not hold.
     lacks: Option<String>,
     data: Option<Value>,
+    /// Exactly which of `reminders`, `another_turn`, `stop` and `permit` the answer has.
+    effects: Option<Vec<String>>,
     /// The model that an `llm_request` ends up with.
     model: Option<String>,
 }
@@ -119,7 +122,10 @@ impl Step {
 
     fn accepts(&self, answer: &Value) -> bool {
         let reason = answer["reason"].as_str().unwrap_or_default();
+        let effects = ["reminders", "another_turn", "stop", "permit"].into_iter();
+        let effects: Vec<_> = effects.filter(|key| answer.get(key).is_some()).collect();
         answer["decision"] == self.expect
+            && self.effects.as_ref().is_none_or(|expected| *expected == effects)
             && self
                 .reason
                 .as_ref()
@@ -139,10 +145,8 @@ fn every_scenario_gets_its_answers() {
     for file in
         fs::read_dir(repository("tests/policies")).unwrap().map(|entry| entry.unwrap().path())
     {
-        let mut yaml: serde_yaml::Value =
-            serde_yaml::from_str(&fs::read_to_string(&file).unwrap()).unwrap();
-        yaml.apply_merge().unwrap();
-        let scenarios: Vec<Scenario> = serde_yaml::from_value(yaml)
+        let document = Document::parse(&file, &fs::read(&file).unwrap()).unwrap();
+        let scenarios = Vec::<Scenario>::deserialize(document.value())
             .unwrap_or_else(|error| panic!("{}: {error}", file.display()));
         failures.extend(scenarios.iter().flat_map(Scenario::failures));
     }
