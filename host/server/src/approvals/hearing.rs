@@ -44,7 +44,9 @@ impl Server {
     pub(crate) async fn hear(&self, tenant: &Tenant, case: Case) -> Result<Answer, StoreError> {
         let session = tenant.session();
         if let Some(stop) = tenant.stop() {
-            return Ok((&Finding::Ruled(session.refuse(&case.event, stop).await.into())).into());
+            let reason = stop.reason.clone();
+            let refusal = Answer::from(&session.refuse(&case.event, stop).await);
+            return Ok(Answer { stop: Some(reason), ..refusal });
         }
         let catalog = Some(self.gateway.catalog());
         let occasion = Occasion { model: case.model.clone(), catalog, ..Occasion::default() };
