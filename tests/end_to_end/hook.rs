@@ -11,7 +11,7 @@ use crate::harness::{Ran, Site, finish, probe};
 use crate::provider::serve;
 use crate::server::{ADMIN, Server, text};
 
-const AGENTS: [&str; 5] = ["claude-code", "codex", "dsh", "copilot-cli", "pi"];
+pub const AGENTS: [&str; 5] = ["claude-code", "codex", "dsh", "copilot-cli", "pi"];
 
 pub const POLICIES: &str = "policies:
   guard:
@@ -65,7 +65,7 @@ fn hook(site: &Site, agent: &str, url: &str, key: &str) -> Command {
     command
 }
 
-fn call(agent: &str, command: &str) -> Value {
+pub fn call(agent: &str, command: &str) -> Value {
     let input = json!({"command": command});
     match agent {
         "copilot-cli" => {
@@ -77,7 +77,7 @@ fn call(agent: &str, command: &str) -> Value {
     }
 }
 
-fn result(agent: &str, output: &str) -> Value {
+pub fn result(agent: &str, output: &str) -> Value {
     let mut payload = call(agent, "cat a");
     if agent == "copilot-cli" {
         payload["toolResult"] = json!({"resultType": "success", "textResultForLlm": output});
@@ -88,13 +88,13 @@ fn result(agent: &str, output: &str) -> Value {
     payload
 }
 
-fn prompt(text: &str) -> Value {
+pub fn prompt(text: &str) -> Value {
     json!({"session_id": "s", "cwd": "/w", "hook_event_name": "UserPromptSubmit", "prompt": text})
 }
 
 /// The reason in an answer that must be the agent's own refusal of a call.
 #[track_caller]
-fn reason(agent: &str, answer: &Value) -> String {
+pub fn reason(agent: &str, answer: &Value) -> String {
     let denial = match agent {
         "pi" => {
             assert_eq!(answer["allow"], false);
@@ -153,7 +153,7 @@ fn each_agent_gets_its_own_form_of_allow_deny_and_change() {
     for words in ["hidden-7", "a draft"] {
         assert_eq!(desk.answer("claude-code", prompt(words))["decision"], "block");
     }
-    assert_eq!(desk.answer("claude-code", json!({"hook_event_name": "Stop"})), Value::Null);
+    assert_eq!(desk.answer("claude-code", json!({"hook_event_name": "SubagentStop"})), Value::Null);
     let mut failed = result("claude-code", "");
     (failed["hook_event_name"], failed["error"]) = (json!("PostToolUseFailure"), json!("hidden-7"));
     assert_eq!(desk.answer("claude-code", failed)["decision"], "block");

@@ -1,38 +1,12 @@
 //! Real agents that talk straight to a scripted provider, with only `checkrein hook` before them.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
-use crate::harness::{KEY, Site, finish, probe};
+use crate::harness::{Site, finish, probe};
 use crate::hook::POLICIES;
+use crate::hooked::agent;
 use crate::provider::Provider;
 use crate::server::{ADMIN, Server, text};
-
-/// Installs the printed settings in the site's home, and gives the agent's command.
-fn agent(name: &str, site: &Site, provider: &Provider, settings: &str) -> Command {
-    let mut command = site.program(if name == "claude-code" { "claude" } else { name });
-    if name == "claude-code" {
-        site.write("home/.claude/settings.json", settings);
-        command
-            .args(["--print", "--model=m1", "--permission-mode=dontAsk"])
-            .arg("--allowedTools=Bash(touch *),Bash(cat *),Read")
-            .envs([("ANTHROPIC_BASE_URL", provider.url.as_str()), ("ANTHROPIC_API_KEY", KEY)])
-            .envs([
-                ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
-                ("DISABLE_AUTOUPDATER", "1"),
-            ]);
-    } else {
-        let url = format!("{}/v1", provider.url);
-        let main = json!({"baseUrl": url, "api": "openai-completions", "apiKey": KEY, "models": [{"id": "m1"}]});
-        site.write("home/.pi/agent/models.json", json!({"providers": {"main": main}}).to_string());
-        site.write("home/.pi/agent/extensions/checkrein.js", settings);
-        command
-            .args(["--print", "--no-session", "--model", "main/m1"])
-            .envs([("PI_OFFLINE", "1"), ("PI_TELEMETRY", "0")]);
-    }
-    command
-}
 
 fn obeys_the_hook(name: &str, shell: &'static str, read: (&'static str, &str)) {
     let site = Site::new(&(probe() + POLICIES));

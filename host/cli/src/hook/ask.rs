@@ -7,7 +7,9 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::format::{Agent, Payload, Verdict};
+use super::agent::Agent;
+use super::payload::Payload;
+use super::reply::Verdict;
 use crate::client::{Client, ClientError};
 use crate::exit::Fault;
 use crate::terminal;
@@ -29,12 +31,31 @@ struct Answer {
     reason: Option<String>,
     data: Option<Value>,
     approval_id: Option<String>,
+    #[serde(default)]
+    reminders: Vec<String>,
+    another_turn: Option<String>,
+    stop: Option<String>,
 }
 
 impl Answer {
     fn objection(self) -> Objection {
         let reason = self.reason.unwrap_or("no reason was given.".into());
         Objection { policy: self.policy.zip(self.level), reason }
+    }
+
+    /// A stop refuses even the action that was allowed with it, as it does at the gateway.
+    fn verdict(mut self) -> Verdict {
+        let (stop, reminders) = (self.stop.take(), std::mem::take(&mut self.reminders));
+        match (self.decision, stop) {
+            (Decision::Allow, None) => {
+                Verdict::Allow { change: self.data, reminders, another_turn: self.another_turn }
+            }
+            (Decision::Allow, Some(why)) => Verdict::Stop(format!("Stopped by Checkrein: {why}")),
+            (_, Some(_)) => Verdict::Stop(self.objection().to_string()),
+            (_, None) => {
+                Verdict::Deny([vec![self.objection().to_string()], reminders].concat().join("\n\n"))
+            }
+        }
     }
 }
 
@@ -48,7 +69,7 @@ pub async fn ask(
 ) -> Result<Verdict, Fault> {
     let mut question = None;
     let verdict = tokio::select! {
-        verdict = pursue(client, agent, payload, &mut question) => verdict.map_err(Fault::from),
+        verdict = pursue_all(client, agent, payload, &mut question) => verdict.map_err(Fault::from),
         why = given_up => match &question {
             Some((_, objection)) => Ok(Verdict::Deny(objection.clone().because(&why).to_string())),
             None => Err(Fault::usage(format!("{why}. Check the server at {}.", client.address()))),
@@ -62,23 +83,38 @@ pub async fn ask(
     verdict
 }
 
-/// Keeps the path of the open approval, and who asked, in `question`.
-async fn pursue(
+/// An earlier prompt that is refused refuses the action, since it may hold a restriction.
+async fn pursue_all(
     client: &Client,
     agent: Agent,
     payload: &Payload,
     question: &mut Option<(String, Objection)>,
 ) -> Result<Verdict, ClientError> {
-    let body =
-        json!({"event": payload.event, "agent": agent.name(), "workspace": payload.workspace});
+    for prompt in &payload.earlier {
+        match pursue(client, agent, payload, &prompt.event, question).await? {
+            Verdict::Allow { .. } => prompt.note_heard(),
+            refusal => return Ok(refusal),
+        }
+    }
+    pursue(client, agent, payload, &payload.event, question).await
+}
+
+/// Keeps the path of the open approval, and who asked, in `question`.
+async fn pursue(
+    client: &Client,
+    agent: Agent,
+    payload: &Payload,
+    event: &Value,
+    question: &mut Option<(String, Objection)>,
+) -> Result<Verdict, ClientError> {
+    let body = json!({"event": event, "agent": agent.name(), "workspace": payload.workspace});
     let request =
         client.request(Method::POST, "/v1/evaluate", &[]).json(&body).timeout(SERVER_PATIENCE);
     let json: Value = client.json(request.header("x-checkrein-session", &payload.session)).await?;
     let mut answer = read(client, &json)?;
     loop {
         let id = match answer.decision {
-            Decision::Allow => return Ok(answer.data.map_or(Verdict::Allow, Verdict::Change)),
-            Decision::Deny => return Ok(Verdict::Deny(answer.objection().to_string())),
+            Decision::Allow | Decision::Deny => return Ok(answer.verdict()),
             Decision::Ask => answer.approval_id.take(),
         };
         let id =

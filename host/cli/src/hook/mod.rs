@@ -1,11 +1,15 @@
 //! `checkrein hook`: an agent's own hook asks the server.
 //!
 //! Most agents go ahead when their hook fails, so every way out of this module, a panic included,
-//! answers in the agent's format.
+//! answers in the agent's format. It refuses an action, and lets a turn end.
 
+mod agent;
 mod ask;
-mod format;
+mod payload;
+mod reply;
+mod review;
 mod setup;
+mod transcript;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
@@ -14,14 +18,17 @@ use std::time::Duration;
 
 use checkrein_model::Phase;
 use clap::ValueEnum;
-use serde_json::Value;
 use tokio::io::AsyncReadExt;
 
-use self::format::{Agent, BLOCKING_STATUS, Payload, Verdict};
+use self::agent::Agent;
+use self::payload::{Payload, Sent};
+use self::reply::Verdict;
 use crate::client::{Client, ServerArgs};
 use crate::exit::Fault;
 use crate::{signals, terminal};
 
+/// The status that blocks an action in Claude Code's format, whatever the event.
+const BLOCKING_STATUS: i32 = 2;
 /// The server takes no more.
 const MAX_PAYLOAD_MIB: u64 = 32;
 /// With the time to decline an approval, this is within Copilot's default limit of 30 s.
@@ -31,6 +38,8 @@ const SETUP_DEADLINE: u64 = 300;
 
 /// The action, once it is known, since a refusal's form depends on it.
 static PAYLOAD: OnceLock<Payload> = OnceLock::new();
+/// Its kind, which is known even if the rest of the payload is malformed.
+static PHASE: OnceLock<Phase> = OnceLock::new();
 
 #[derive(clap::Args)]
 pub struct HookArgs {
@@ -95,7 +104,7 @@ impl HookArgs {
             (self.client()?.address().to_owned(), self.deadline.unwrap_or(SETUP_DEADLINE));
         let mut argv = vec![text(std::env::current_exe()?)?];
         argv.extend(
-            ["hook", self.agent.name(), "--server", &server, "--deadline", &deadline.to_string()]
+            ["hook", self.agent.word(), "--server", &server, "--deadline", &deadline.to_string()]
                 .map(String::from),
         );
         if let Some(file) = &self.token_file {
@@ -103,7 +112,7 @@ impl HookArgs {
         }
         let (settings, place) = setup::settings(self.agent, &argv, deadline);
         io::stdout().write_all(settings.as_bytes())?;
-        terminal::note(place);
+        terminal::note(&place);
         Ok(())
     }
 }
@@ -138,7 +147,7 @@ async fn judge(
         payload = read(agent) => payload?,
         why = &mut given_up => return Err(Fault::usage(format!("{why}, and its payload was unfinished."))),
     };
-    let Some(payload) = payload else { return Ok(Verdict::Allow) };
+    let Some(payload) = payload else { return Ok(Verdict::PLAIN) };
     let payload = PAYLOAD.get_or_init(|| payload);
     ask::ask(&client()?, agent, payload, given_up).await
 }
@@ -152,8 +161,12 @@ async fn read(agent: Agent) -> Result<Option<Payload>, Fault> {
             serde_json::from_slice(&bytes).map_err(|error| format!("it is not JSON ({error})"))
         }
     };
-    json.and_then(|json| agent.read(&json)).map_err(|flaw| {
-        Fault::usage(format!("the hook cannot read its payload: {flaw}. Install it with `checkrein hook {} --setup`.", agent.name()))
+    let payload = json.and_then(|json| {
+        let sent = Sent { agent, json: &json };
+        sent.phase()?.map(|phase| sent.read(*PHASE.get_or_init(|| phase))).transpose()
+    });
+    payload.map_err(|flaw| {
+        Fault::usage(format!("the hook cannot read its payload: {flaw}. Install it with `checkrein hook {} --setup`.", agent.word()))
     })
 }
 
@@ -163,16 +176,19 @@ fn fail(agent: Agent, cause: &str) -> ! {
 
 /// Ends the process at once, since a read of standard input cannot be cancelled.
 fn conclude(agent: Agent, verdict: Verdict) -> ! {
-    let (answer, mut blocks) = match (PAYLOAD.get(), verdict) {
-        (Some(payload), verdict) => (agent.answer(payload, verdict), false),
-        (None, Verdict::Deny(reason)) => {
-            terminal::note(&terminal::escape_line(&reason));
-            // Where each event has its own form of refusal, only the status fits them all.
-            let needs_status = !matches!(agent, Agent::CopilotCli | Agent::Pi);
-            (Some(agent.refusal(Phase::ToolCall, &Value::Null, &reason)), needs_status)
-        }
-        (None, _) => (None, false),
+    let ends_turn = PHASE.get() == Some(&Phase::TurnEnd);
+    let (payload, mut blocks) = (PAYLOAD.get(), false);
+    if let Some(reason) = verdict.reason().filter(|_| ends_turn || payload.is_none()) {
+        terminal::note(&terminal::escape_line(reason));
+        // Where each event has its own form of refusal, only the status fits them all.
+        blocks = agent.speaks_claude();
+    }
+    let answer = match payload {
+        _ if ends_turn => reply::to_turn_end(agent, verdict),
+        Some(payload) => reply::to_action(agent, payload, verdict),
+        None => verdict.reason().map(|reason| reply::to_unread(agent, reason)),
     };
     blocks |= answer.is_some_and(|answer| writeln!(io::stdout(), "{answer}").is_err());
-    std::process::exit(if blocks { BLOCKING_STATUS.into() } else { 0 })
+    // To block the end of a turn would keep the agent working for ever.
+    std::process::exit(if blocks && !ends_turn { BLOCKING_STATUS } else { 0 })
 }

@@ -1,0 +1,42 @@
+//! Copilot's last answer, which it gives to no hook, and writes in its log of events.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+/// How much of the log's end is searched.
+const TAIL_BYTES: u64 = 4 << 20;
+/// The log lags behind the hook.
+const PATIENCE: Duration = Duration::from_secs(3);
+const PAUSE: Duration = Duration::from_millis(25);
+
+/// The answer that came before this `agentStop` payload.
+pub fn answer(stop: &Value) -> Option<String> {
+    let (path, started) = (stop["transcriptPath"].as_str()?, Instant::now());
+    while started.elapsed() < PATIENCE {
+        let tail = tail(path).unwrap_or_default();
+        let lines = tail.rsplit(|byte| *byte == b'\n');
+        let mut events = lines.filter_map(|line| serde_json::from_slice::<Value>(line).ok());
+        let is_this_stop = |event: Value| {
+            event["type"] == "hook.start"
+                && event["data"]["input"]["timestamp"] == stop["timestamp"]
+        };
+        if events.any(is_this_stop) {
+            let message = events.find(|event| event["type"] == "assistant.message")?;
+            return message["data"]["content"].as_str().map(String::from);
+        }
+        std::thread::sleep(PAUSE);
+    }
+    None
+}
+
+fn tail(path: &str) -> Option<Vec<u8>> {
+    // Opening a pipe would wait past any deadline.
+    let length = std::fs::metadata(path).ok().filter(|it| it.is_file())?.len();
+    let (mut file, mut tail) = (File::open(path).ok()?, Vec::new());
+    file.seek(SeekFrom::Start(length.saturating_sub(TAIL_BYTES))).ok()?;
+    file.take(TAIL_BYTES).read_to_end(&mut tail).ok()?;
+    Some(tail)
+}
