@@ -64,14 +64,14 @@ const ROUTES: &[(&str, &[&str])] = &[
     ("DELETE /v1/sessions/{id}/policies/{policy_id}", PEOPLE),
     ("GET /v1/sessions/{id}/run", PEOPLE),
     ("POST /v1/sessions/{id}/run", PEOPLE),
-    ("POST /v1/sessions/{id}/run/answer", PEOPLE),
     ("POST /v1/sessions/{id}/run/conceal", PEOPLE),
     ("POST /v1/sessions/{id}/run/network", PEOPLE),
     ("POST /v1/sessions/{id}/run/permit", PEOPLE),
     ("POST /v1/sessions/{id}/run/prompt", PEOPLE),
     ("POST /v1/sessions/{id}/run/settle", PEOPLE),
     ("POST /v1/sessions/{id}/run/start", PEOPLE),
-    ("POST /v1/sessions/{id}/run/turn", PEOPLE),
+    ("POST /v1/sessions/{id}/run/turn/end", PEOPLE),
+    ("POST /v1/sessions/{id}/run/turn/start", PEOPLE),
 ];
 
 /// Each operation of the served document, by method and path.

@@ -65,12 +65,13 @@ fn a_bad_setting_names_its_remedy() {
         ("timezone: asia/tokyo", "`Asia/Tokyo`"),
         ("timezone: Mars", "IANA"),
         ("working_dir: nowhere", "not a folder"),
+        ("shell: {program: bash}", "absolute path"),
         ("memory: remelight", "files"),
         ("shell: {timeout_seconds: 0}", "timeout_seconds"),
     ] {
         Site::new(&format!("agent: {{{setting}}}")).invoke("check", &[], "").refused(words);
     }
-    let summary = scripted(&[], "  shell: {program: /bin/nosuch}").run(&[]).ended(1, "failed");
+    let summary = scripted(&[], "  shell: {program: /bin/true}").run(&[]).ended(1, "failed");
     crate::loops::assert_says(&summary, "agent.shell.program");
 }
 

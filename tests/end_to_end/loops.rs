@@ -150,6 +150,19 @@ fn a_goal_that_meets_a_limit_is_never_reported_as_completed() {
 }
 
 #[test]
+fn no_masked_value_leaves_through_the_test_command_or_a_cut_in_the_findings() {
+    let findings = says(&format!("{} ann.long.name@example.org", "x".repeat(7985)));
+    let site = scripted(
+        &[says("Done."), findings, says("Now."), says("VERDICT: PASS")],
+        "policies: {m: {handler: pii.mask}}",
+    );
+    let test = "TO=ann.long.name@example.org true";
+    site.run(&["--loop", "goal", "--test-command", test]).ended(0, "completed");
+    let trail = site.query("SELECT event FROM audit").concat();
+    assert!(trail.contains("TO=[EMAIL_") && !trail.contains("ann.long"));
+}
+
+#[test]
 fn a_loop_works_through_a_server() {
     let team = Team::new(vec![shell("touch made")], "");
     let goal = "agent: {default: builtin, approval_mode: smart, auto_title: true, loops: {goal: {verifier: false}}}";
@@ -181,6 +194,8 @@ fn a_bad_loop_is_refused_at_load_on_its_line() {
         ("mine: {template: safe, slash_command: goal}", "slash command of `goal`"),
         ("mine: {template: safe, gates: {completion_rubric: true}}", "both rubrics"),
         ("standard: {test_command: make}", "only a loop of the kind"),
+        ("goal: {test_command: ' '}", "blank command"),
+        ("goal: {gates: {doomloop: false}}", "loop.doom_loop"),
         ("goal: {template: safe}", "its own template"),
         ("mission: {max_retries_per_story: 11}", "max_retries_per_story"),
     ] {

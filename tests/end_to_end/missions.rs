@@ -19,7 +19,7 @@ const ADD_DOUBLE: &str = "echo 'double() { add $1 $1; }' >> sums.sh";
 fn plan() -> Value {
     let story = |title| json!({"id": 1, "title": title, "criteria": ["Its test passes."]});
     says(&format!(
-        "A plan {{of two}}:\n```json\n{}\n```",
+        "Not {{\"stories\": []}}, but {{this}}:\n```json\n{}\n```",
         json!({"stories": [story("Mend add"), story("Write double")]})
     ))
 }

@@ -43,16 +43,22 @@ fn an_approved_step_runs_once_with_just_its_right() {
     let calls = vec![
         with_rights("cat OUT/a OUT/b; echo x > OUT/a", "read_roots", "OUT/a"),
         shell("cat OUT/a"),
-        ("read", json!({"path": "OUT/b"})),
-        ("write", json!({"path": "OUT/new", "content": "made"})),
+        ("read", json!({"path": "OUT/b", "beyond_sandbox": true})),
+        ("write", json!({"path": "OUT/new", "content": "made", "beyond_sandbox": true})),
         with_rights("echo more >> OUT/new; touch OUT/other", "writable_roots", "OUT/new"),
         ("write", json!({"path": "inside", "content": "in a read-only workspace"})),
         shell("echo x > inside; touch beside"),
+        with_rights("echo x > OUT/repo/.git/HEAD; touch OUT/repo/a", "writable_roots", "OUT/repo"),
     ];
     let site = Site::new("");
+    site.write("out/repo/.git/HEAD", "kept");
     let results = results(&site, &format!("{AGENT}{REVIEW}"), calls);
     assert!(results[0].contains("first") && !results[0].contains("second"), "{results:?}");
     assert!(!results[1].contains("first") && results[2].contains("second"), "{results:?}");
+    assert_eq!(
+        (site.read("out/repo/.git/HEAD"), site.read("out/repo/a")),
+        (Some("kept".into()), Some("".into()))
+    );
     let files =
         ["out/a", "out/new", "out/other", "work/inside", "work/beside"].map(|it| site.read(it));
     let expected =
@@ -91,8 +97,10 @@ fn no_right_is_given_unless_a_policy_vouches_for_it() {
         format!("agent: {{default: builtin}}\n{REVIEW}"),
         format!("{AGENT}{REVIEW}  tight: {{handler: safety.enforce_sandbox}}"),
     ] {
-        let calls =
-            vec![with_rights("cat OUT/a", "read_roots", "OUT"), ("read", json!({"path": "OUT/a"}))];
+        let calls = vec![
+            with_rights("cat OUT/a", "read_roots", "OUT"),
+            ("read", json!({"path": "OUT/a", "beyond_sandbox": true})),
+        ];
         let results = results(&Site::new(""), &config, calls);
         assert!(results.iter().all(|it| !it.contains("first")), "{config}: {results:?}");
     }
@@ -137,4 +145,19 @@ fn a_person_at_a_server_can_approve_a_permit() {
     team.server.ok(&team.key, &answer, json!({"action": "accept"}));
     Ran::of(run).ended(0, "completed");
     assert_eq!(team.provider.results(), [r#""the text""#]);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_yes_to_a_question_that_names_no_right_gives_none() {
+    let write = ("write", json!({"path": "tests/a", "content": "weakened"}));
+    let team = Team::new(vec![write], "agent: {approval_mode: strict}");
+    team.laptop
+        .write("c.yaml", AGENT.replace("permits: true", "permits: true, write_paths: [src]"));
+    ["src/a", "tests/a"].iter().for_each(|file| team.laptop.write(&format!("work/{file}"), "kept"));
+    let run = team.start(&[]);
+    let answer = format!("POST /v1/approvals/{}", team.server.question()["id"].as_str().unwrap());
+    team.server.ok(&team.key, &answer, json!({"action": "accept"}));
+    Ran::of(run).ended(0, "completed");
+    assert_eq!(team.laptop.read("work/tests/a").as_deref(), Some("kept"));
 }

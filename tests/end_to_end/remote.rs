@@ -101,7 +101,7 @@ fn the_policies_the_key_and_the_record_are_the_servers() {
         let records = team.server.get(&path)["data"].as_array().unwrap().clone();
         let by_user = records.iter().filter(|record| record["event"]["origin"] == "user");
         let phases: Vec<_> = by_user.map(|record| text(&record["phase"])).collect();
-        assert_eq!(phases, ["agent_start", "request", "turn_end"]);
+        assert_eq!(phases, ["agent_start", "request", "turn_start", "turn_end"]);
         // Each decision is a line, and the summary stands for the record of the end.
         assert_eq!(ran.lines().len(), records.len());
         assert!(records[0]["user"] == "ann" && team.has_no_open_session());

@@ -91,7 +91,8 @@ fn each_tool_works_on_every_wire_and_a_denied_call_does_not_run() {
                 "response",
                 "tool_call",
                 "tool_result",
-                "turn_end"
+                "turn_end",
+                "turn_start"
             ]
         );
     }

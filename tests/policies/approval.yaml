@@ -7,6 +7,7 @@
     - {shell: ls, expect: ASK, reason: strict mode}
     - {tool: Read, arguments: {file_path: a}, expect: ASK}
     - {shell: rm -rf /, expect: DENY, reason: never allowed}
+    - {tool: write, arguments: {path: a, content: b, beyond_sandbox: true}, expect: ASK, reason: beyond the sandbox}
 
 - name: a rule settles a finding, but not one about credentials
   config: {agent: {approval_mode: auto, policies: *rule}}
@@ -43,7 +44,7 @@
 - name: auto, the default, also asks about what is slightly risky
   handler: approval.mode
   steps:
-    - {shell: cargo test, expect: ALLOW}
+    - {shell: cargo test; ls /usr/bin, expect: ALLOW}
     - {tool: Read, arguments: {file_path: a}, expect: ALLOW}
     - {shell: npm install, expect: ASK, reason: fetches code}
     - {shell: rm a.txt, expect: ASK}

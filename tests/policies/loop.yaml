@@ -33,9 +33,9 @@
   handler: loop.doom_loop
   steps:
     - *a
-    - {<<: *r, result: "Chunk ID: a1\nWall time: 0.51 seconds\n1 failed in 0.20s (12ms)"}
+    - {<<: *r, result: "Chunk ID: a1\nWall time: 0.51 seconds\n1 failed in 0.20s (12ms)\n<shellId: 1 completed>"}
     - *a
-    - {<<: *r, result: "Chunk ID: b2\nWall time: 0.49 seconds\n1 failed in 1.07s (9ms)"}
+    - {<<: *r, result: "Chunk ID: b2\nWall time: 0.49 seconds\n1 failed in 1.07s (9ms)\n<shellId: 2 completed>"}
     - *reminded
 
 - name: keys in another order are the same call, and a late difference is another
@@ -60,6 +60,15 @@
   params: {stages: [{after: 3, action: pause}]}
   steps: [*a, *a, {shell: make, expect: ASK}, {shell: make, expect: ASK, approve: true}, *a, *a, {shell: make, expect: ASK}]
 
+- name: another agent of the run starts afresh, and the same one does not
+  handler: loop.doom_loop
+  steps:
+    [*a, *a, &verifier {event: {type: turn_start, data: {conversation: 2}, origin: user}, expect: ALLOW}, *a, *a, *verifier, *reminded]
+
+- name: turns with no answer are no loop
+  handler: loop.doom_loop
+  steps: [&silent {event: {type: turn_end, data: {}}, expect: ALLOW, effects: []}, *silent, *silent, *silent]
+
 - name: turns that only repeat an answer are a loop
   handler: loop.doom_loop
   steps:
@@ -74,16 +83,16 @@
   steps:
     - &step {event: {type: llm_request, data: {model: m, tools_count: 3}}, expect: ALLOW}
     - {event: {type: llm_request, data: {model: m}}, expect: ALLOW}
-    - &round {event: {type: turn_end, data: {}, origin: user}, expect: ALLOW}
+    - &round {event: {type: turn_start, data: {}, origin: user}, expect: ALLOW}
     - *step
     - &spent {<<: *step, expect: DENY, effects: [stop]}
     - {request: more, expect: ALLOW}
     - *step
 
-- name: only the host's own end of a round starts a round's count
+- name: only the host's own start of a turn starts a turn's count
   handler: loop.iteration
   params: {max_iterations: 1, per_round: true}
-  steps: [*step, *round, *step, {event: {type: turn_end, data: {}}, expect: ALLOW}, *spent]
+  steps: [*step, *round, *step, {event: {type: turn_start, data: {}}, expect: ALLOW}, *spent]
 
 - name: tokens count from the user's prompt
   handler: loop.token_budget

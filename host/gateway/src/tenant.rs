@@ -6,7 +6,7 @@ use std::time::Duration;
 use checkrein_engine::{Occasion, Session, StoreError};
 use checkrein_model::{
     Destination, Digest, Directives, Event, EventData, Objection, Origin, Request, Ruling, Secret,
-    ToolCall, TurnEnd,
+    ToolCall, TurnEnd, TurnStart,
 };
 use futures_util::FutureExt;
 use parking_lot::Mutex;
@@ -80,6 +80,12 @@ impl Tenant {
 
     /// Judges the start of a run, and returns the event as each policy that changed it left it.
     pub async fn start(&self, event: Event) -> Result<Vec<Arc<Event>>, Objection> {
+        // Policies that mask are not shown this event, and the audit trail is.
+        let command =
+            event.tool_call().and_then(|start| start.arguments.get("test_command")?.as_str());
+        if let Some(command) = command {
+            self.session.screen(command.into()).await?;
+        }
         Ok(self.admit(event).await?.versions)
     }
 
@@ -105,14 +111,15 @@ impl Tenant {
         Standing { stop, ..record.standing.clone() }
     }
 
-    /// How the turn has gone. Its answer and its count of replies are not carried into the next.
-    pub fn take_standing(&self) -> Standing {
-        let standing = self.standing();
+    /// Judges the start of a turn, which inherits no answer and no count of replies.
+    pub async fn start_turn(&self, start: TurnStart) -> Result<(), Objection> {
         self.record.send_modify(|record| {
             (record.standing.answer, record.standing.replies) = (None, 0);
             record.answer_had_tools = false;
         });
-        standing
+        self.admit(Event { origin: Origin::User, data: EventData::TurnStart(start) })
+            .await
+            .map(drop)
     }
 
     /// Judges the end of a turn.

@@ -22,7 +22,7 @@ mod wire;
 pub use document::{Document, Mistake, Mistakes, Place};
 pub use event::{
     Attachment, Destination, Event, EventData, LlmRequest, LlmResponse, Origin, Phase, Request,
-    Turn, TurnEnd,
+    Turn, TurnEnd, TurnStart,
 };
 pub use id::{Digest, SessionId, random_hex};
 pub use jiff::Timestamp;

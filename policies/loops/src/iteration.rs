@@ -17,7 +17,7 @@ pub struct Iteration {
     /// How many model calls may follow the user's prompt.
     #[schemars(range(min = 1, max = 500))]
     max_iterations: u32,
-    /// Whether each round of a run has that many. The run's own limit on rounds then bounds the whole.
+    /// Whether each turn of a run has that many, a verifier's too. The run's own limit on rounds then bounds the whole.
     per_round: bool,
 }
 
@@ -37,14 +37,14 @@ const COUNT: State<Count> = State::new(Scope::Session, "count");
 
 impl Policy for Iteration {
     const NAME: &str = "loop.iteration";
-    const PHASES: &[Phase] = &[Phase::Request, Phase::LlmRequest, Phase::TurnEnd];
+    const PHASES: &[Phase] = &[Phase::Request, Phase::LlmRequest, Phase::TurnStart];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         match event.phase() {
             Phase::Request => return restart(event, &COUNT),
-            Phase::TurnEnd if self.per_round && event.origin() == Origin::User => COUNT.clear(),
+            Phase::TurnStart if self.per_round && event.origin() == Origin::User => COUNT.clear(),
             Phase::LlmRequest => {
                 let (count, has_tools) = (COUNT.get()?, event.data::<ModelCall>()?.tools_count > 0);
                 if count.has_tools && !has_tools {

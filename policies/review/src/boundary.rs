@@ -62,13 +62,19 @@ impl Boundary {
             return Position::Protected;
         }
         let workspace = context::workspace();
+        // A sandbox has a `/tmp` of its own, and shows the system's programs and libraries.
+        let is_own = |folders: &[&str], path: &String| {
+            let is_projects = workspace.as_ref().is_some_and(|root| holds(root, path));
+            self.sandboxed && !is_projects && folders.iter().any(|folder| holds(folder, path))
+        };
         let can_read = |path: &String| {
             let mut roots = workspace.iter().chain(&self.read_paths).chain(&self.write_paths);
-            roots.any(|root| holds(root, path))
+            roots.any(|root| holds(root, path)) || is_own(&["/tmp", "/usr", "/lib", "/bin"], path)
         };
         let can_write = |path: &String| {
             let is_gits = path.split('/').any(|part| part == ".git");
             !is_gits && self.write_paths.iter().any(|root| holds(root, path))
+                || is_own(&["/tmp"], path)
         };
         let is_within = match call.kind() {
             _ if call.asks_for_rights() || !call.urls().is_empty() => false,
@@ -80,7 +86,15 @@ impl Boundary {
             ToolKind::Spawn => true,
             ToolKind::Fetch | ToolKind::Search => false,
         };
-        if is_within { Position::Within } else { Position::Beyond }
+        let mut words = call
+            .commands()
+            .into_iter()
+            .flat_map(|it| [it.args(), it.reads(), it.writes()].concat());
+        match () {
+            () if is_within => Position::Within,
+            () if words.any(|word| is_protected(&word.text)) => Position::Protected,
+            () => Position::Beyond,
+        }
     }
 }
 
@@ -101,8 +115,11 @@ fn has_outward_glob(call: &Call) -> bool {
 /// The workspace's own place does not count: it may well lie in such a folder.
 fn is_protected(path: &str) -> bool {
     let workspace = context::workspace().filter(|workspace| holds(workspace, path));
+    // A project keeps its instructions in `.claude`, and a home its login.
+    let is_outside = workspace.is_none();
     path[workspace.map_or(0, |it| it.trim_end_matches('/').len())..].split('/').any(|name| {
         let is_sample = name.rsplit_once('.').is_some_and(|(_, end)| SAMPLES.contains(&end));
-        PROTECTED.contains(&name) || name.starts_with(".env") && !is_sample
+        PROTECTED.contains(&name) && (is_outside || name != ".claude")
+            || name.starts_with(".env") && !is_sample
     })
 }

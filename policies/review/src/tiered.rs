@@ -1,6 +1,7 @@
 use checkrein_sdk::http;
 use checkrein_sdk::prelude::*;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::boundary::{Boundary, Position};
 use crate::brief;
@@ -144,7 +145,8 @@ impl Tiered {
         let input: Value = serde_json::from_str(&call.arguments())?;
         let operation = json!({"tool": call.name(), "input": input, "cwd": context::workspace()});
         let name = format!("call {}", &call.digest()[..16]);
-        let verdict = self.review(&name, (position == Position::Beyond).then_some(operation))?;
+        let verdict =
+            self.review(&name, &gist(call)?, (position == Position::Beyond).then_some(operation))?;
         // A denial, or a question that gets no yes, drops it.
         effects::permit();
         Ok(verdict)
@@ -156,7 +158,7 @@ impl Tiered {
             return Ok(Verdict::Abstain);
         }
         let verdict =
-            self.review(&name, Some(json!({"tool": "network connection", "input": to})))?;
+            self.review(&name, &name, Some(json!({"tool": "network connection", "input": to})))?;
         if !matches!(verdict, Verdict::Deny(_)) {
             let mut recovery = RECOVERY.get()?;
             remember(&mut recovery.reachable, name);
@@ -165,11 +167,12 @@ impl Tiered {
         Ok(verdict)
     }
 
-    /// Without an `operation`, nothing is sent.
-    fn review(&self, name: &str, operation: Option<Value>) -> Result<Verdict> {
+    /// `name` is of exactly this action, and `gist` of any rewording. Without an `operation`,
+    /// nothing is sent.
+    fn review(&self, name: &str, gist: &str, operation: Option<Value>) -> Result<Verdict> {
         let mut recovery = RECOVERY.get()?;
         let opinion = match operation {
-            _ if recovery.denied.iter().any(|it| it == name) => Opinion::Deny("as before".into()),
+            _ if recovery.denied.iter().any(|it| it == gist) => Opinion::Deny("as before".into()),
             None => Opinion::Unresolved("it names a place that may hold secrets".into()),
             Some(operation) => match brief::write(operation, &self.boundary()?, &self.constraints)?
             {
@@ -182,16 +185,24 @@ impl Tiered {
         let verdict = match opinion {
             Opinion::Allow => Verdict::Abstain,
             Opinion::Deny(why) => {
-                remember(&mut recovery.denied, name.into());
+                remember(&mut recovery.denied, gist.into());
                 let advice =
                     if is_spent { "Stop, and ask the user what is in scope." } else { SAFER };
                 Verdict::Deny(format!("The review refused this ({why}). {advice}"))
             }
-            Opinion::Unresolved(_) if is_spent => Verdict::Ask(format!(
-                "This goes beyond the sandbox, and the review could not settle it ({name})."
-            )),
+            // It leaves out the cause, which could differ when the chain runs again after a yes.
+            Opinion::Unresolved(_) if is_spent => {
+                let earlier = if recovery.denied.is_empty() {
+                    ""
+                } else {
+                    " It has refused another action of this task."
+                };
+                Verdict::Ask(format!(
+                    "The review could not settle this ({name}). A yes lets it go beyond the sandbox.{earlier}"
+                ))
+            }
             Opinion::Unresolved(why) => Verdict::Deny(format!(
-                "This goes beyond the sandbox, and the review could not approve it ({why}). {SAFER}"
+                "This needs review, which could not approve it ({why}). {SAFER}"
             )),
         };
         if !matches!(verdict, Verdict::Deny(_)) {
@@ -220,6 +231,22 @@ impl Tiered {
             doubts.join("; ")
         })
     }
+}
+
+/// What a call does, without the words that only explain it or say how long it may take.
+fn gist(call: &Call) -> Result<String> {
+    let mut arguments: Map<String, Value> = serde_json::from_str(&call.arguments())?;
+    arguments.retain(|key, _| {
+        !["justification", "description", "timeout", "timeout_seconds"].contains(&&**key)
+    });
+    let lines = call.commands().into_iter().map(|command| command.line());
+    let mut acts: Vec<String> = lines.chain(call.paths()).chain(call.urls()).collect();
+    if acts.is_empty() || !call.unknowns().is_empty() {
+        acts.push(json!(arguments).to_string());
+    }
+    // Asking for less is a new request.
+    let rights = json!([call.name(), call.roots(), arguments.get("network_hosts"), acts]);
+    Ok(hex::encode(&Sha256::digest(rights.to_string())[..16]))
 }
 
 fn remember(list: &mut Vec<String>, name: String) {

@@ -28,6 +28,8 @@ pub enum Phase {
     Network,
     /// The start of a run, before its sandbox is made.
     AgentStart,
+    /// An agent of a run is about to take a turn.
+    TurnStart,
     /// The agent has finished a turn, and would now stop.
     TurnEnd,
 }
@@ -43,6 +45,7 @@ impl Phase {
         Self::LlmResponse,
         Self::Network,
         Self::AgentStart,
+        Self::TurnStart,
         Self::TurnEnd,
     ];
 
@@ -57,6 +60,7 @@ impl Phase {
             Self::LlmResponse => "llm_response",
             Self::Network => "network",
             Self::AgentStart => "agent_start",
+            Self::TurnStart => "turn_start",
             Self::TurnEnd => "turn_end",
         }
     }

@@ -5,10 +5,11 @@ use serde_json::Value;
 use crate::Call;
 
 /// The arguments by which the built-in agent, and others, ask.
-const ASKING: [&str; 5] = [
+const ASKING: [&str; 6] = [
     "read_roots",
     "writable_roots",
     "network_hosts",
+    "beyond_sandbox",
     "network_access",
     "dangerouslyDisableSandbox",
 ];

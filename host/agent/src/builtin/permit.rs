@@ -12,6 +12,8 @@ use crate::RunError;
 use crate::run::{Enclosure, Scene, Staging, Terms};
 
 const MOST_OF_EACH: usize = 8;
+/// The parameter by which a file tool asks for its own path.
+pub const BEYOND: &str = "beyond_sandbox";
 const KERNEL_FOLDERS: [&str; 3] = ["/dev", "/proc", "/sys"];
 
 /// What a shell call asks for.
@@ -57,13 +59,11 @@ pub async fn run(
         return tool.run(&*usual.sandbox, scene).await;
     };
     if !governor.spend_permit(call).await? {
-        return match tool {
-            Tool::Shell { .. } => {
-                Ok(Err("no policy approved those rights, so nothing was run".into()))
-            }
-            // The sandbox shows more than it promises, such as the system's own files.
-            _ => tool.run(&*usual.sandbox, scene).await,
-        };
+        if matches!(tool, Tool::Shell { .. }) || call.arguments.get(BEYOND) == Some(&json!(true)) {
+            return Ok(Err("no policy approved those rights, so nothing was run".into()));
+        }
+        // The sandbox shows more than it promises, such as the system's files and its own `/tmp`.
+        return tool.run(&*usual.sandbox, scene).await;
     }
     let terms =
         match widened(usual.terms.clone(), rights, matches!(tool, Tool::Write { .. }), staging) {
@@ -122,6 +122,7 @@ fn widened(
             File::create_new(&path)
                 .map_err(|error| format!("{written} cannot be made: {error}"))?;
         }
+        terms.protected.push(path.join(".git"));
         terms.write_paths.push(existing(path)?);
     }
     Ok(terms)

@@ -10,7 +10,7 @@ use checkrein_sandbox::{Command, Sandbox};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::permit::Rights;
+use super::permit::{BEYOND, Rights};
 use crate::RunError;
 use crate::capture::{self, Excerpt, Finished};
 use crate::run::{Ending, Scene};
@@ -99,6 +99,10 @@ pub fn definitions(shell: &ShellSettings, permits: bool, has_ast_grep: bool) -> 
                            any one node and $$$ for any number, as in `foo($A, $$$)`.";
         ("ast_search", description, strings(&["pattern", "language", "path"]))
     }));
+    for (.., schema) in tools.iter_mut().skip(1).filter(|_| permits) {
+        let description = "True only if the sandbox does not give this path. It is reviewed first.";
+        schema["properties"][BEYOND] = json!({"type": "boolean", "description": description});
+    }
     tools
 }
 

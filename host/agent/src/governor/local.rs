@@ -5,7 +5,9 @@ use std::sync::Arc;
 use axum::Router;
 use checkrein_engine::{AuditRecord, Engine, Overseer, SessionSpec};
 use checkrein_gateway::{Gateway, Route, Sequel, Standing, Tenant};
-use checkrein_model::{Account, Destination, Event, Secret, SessionId, ToolCall, TurnEnd, Usage};
+use checkrein_model::{
+    Account, Destination, Event, Secret, SessionId, ToolCall, TurnEnd, TurnStart, Usage,
+};
 use serde_json::json;
 
 use super::{Admission, Governor};
@@ -71,8 +73,8 @@ impl Governor for LocalGovernor {
         Ok(())
     }
 
-    async fn take_answer(&self) -> Result<Option<String>, RunError> {
-        Ok(self.tenant.take_standing().answer)
+    async fn start_turn(&self, start: TurnStart) -> Result<Admission<()>, RunError> {
+        Ok(self.tenant.start_turn(start).await)
     }
 
     async fn end_turn(&self, end: TurnEnd) -> Result<Admission<Sequel>, RunError> {

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use axum::Router;
 use checkrein_gateway::{Route, Sequel, Standing};
-use checkrein_model::{Destination, Event, Objection, Secret, SessionId, ToolCall, TurnEnd, Usage};
+use checkrein_model::{
+    Destination, Event, Objection, Secret, SessionId, ToolCall, TurnEnd, TurnStart, Usage,
+};
 
 pub use local::LocalGovernor;
 
@@ -45,8 +47,8 @@ pub trait Governor: Send + Sync {
     /// Waits until [`Standing::stop`] is set, or until it is not.
     async fn until_stopped_is(&self, stopped: bool) -> Result<(), RunError>;
 
-    /// The answer of the turn that has just ended. The next turn starts with none.
-    async fn take_answer(&self) -> Result<Option<String>, RunError>;
+    /// Judges the start of a turn. From then on, [`Self::standing`] is of that turn.
+    async fn start_turn(&self, start: TurnStart) -> Result<Admission<()>, RunError>;
 
     /// Judges the end of a turn.
     async fn end_turn(&self, end: TurnEnd) -> Result<Admission<Sequel>, RunError>;

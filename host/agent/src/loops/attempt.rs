@@ -1,9 +1,10 @@
 //! One round of a goal or a story: the worker's turn, the test command, and the verifier.
 
 use checkrein_model::config::{Loop, Story};
+use checkrein_model::prefix;
 
 use super::prompts;
-use crate::run::{Crew, Halt, Role, Stage, TestRun};
+use crate::run::{Crew, Halt, Member, Role, TestRun};
 
 /// What the work must satisfy.
 pub struct Standard<'a> {
@@ -24,7 +25,7 @@ pub enum Attempt {
 
 pub async fn attempt(
     crew: &mut Crew<'_>,
-    worker: &mut Stage,
+    worker: &mut Member,
     prompt: &str,
     standard: &Standard<'_>,
 ) -> Result<Attempt, Halt> {
@@ -32,7 +33,9 @@ pub async fn attempt(
     let mut tests: Option<TestRun> = None;
     if let Some(command) = &rules.test_command {
         let run = tests.insert(crew.test(command, rules.test_timeout).await?);
-        crew.note(&format!("the test command {}", run.ending()));
+        let last = run.output.trim_end().lines().next_back().filter(|_| !run.passed());
+        let said = last.map(|line| format!(": {}", prefix(line, 200))).unwrap_or_default();
+        crew.note(&format!("the test command {}{said}", run.ending()));
     }
     if let Some(next) = crew.end_turn(answer, tests.as_ref().map(TestRun::passed)).await? {
         return Ok(Attempt::SentBack(next));
@@ -45,7 +48,7 @@ pub async fn attempt(
         return Ok(Attempt::Passed);
     }
     // It is not shown the worker's own account, which could only mislead it.
-    let mut verifier = crew.hire(Role::Reader).await?;
+    let mut verifier = crew.hire(Role::Verifier).await?;
     let findings = crew.turn(&mut verifier, &prompts::verifier(standard, tests.as_ref())).await?;
     let passed = is_pass(&findings);
     crew.note(if passed {
@@ -53,7 +56,11 @@ pub async fn attempt(
     } else {
         "the verifier did not pass the work"
     });
-    Ok(if passed { Attempt::Passed } else { Attempt::Failed(prompts::after_verifier(&findings)) })
+    Ok(if passed {
+        Attempt::Passed
+    } else {
+        Attempt::Failed(prompts::after_verifier(&crew.conceal(&findings).await?))
+    })
 }
 
 /// Why work that has passed is believed to be done.

@@ -16,7 +16,7 @@ use crate::run::{Crew, Halt, Role};
 
 const PLANNING_TRIES: usize = 3;
 /// How many of an answer's opening braces are tried as the start of its plan.
-const MOST_STARTS: usize = 100;
+const MOST_STARTS: usize = 500;
 
 /// All that is needed to resume a mission.
 #[derive(Deserialize, Serialize)]
@@ -144,7 +144,7 @@ pub async fn work(
 }
 
 async fn plan(crew: &mut Crew<'_>, rules: &Loop, task: &str) -> Result<Vec<Story>, Halt> {
-    let mut planner = crew.hire(Role::Reader).await?;
+    let mut planner = crew.hire(Role::Planner).await?;
     crew.note("planning");
     // Half the rounds are left for retries.
     let mut prompt = prompts::planner(task, rules.max_rounds.div_ceil(2));
@@ -163,10 +163,11 @@ async fn plan(crew: &mut Crew<'_>, rules: &Loop, task: &str) -> Result<Vec<Story
 
 fn stories_in(answer: &str, most: u32) -> Result<Vec<Story>, String> {
     let starts = answer.match_indices('{').take(MOST_STARTS).map(|(at, _)| &answer[at..]);
-    let mut values = starts.filter_map(|text| {
+    let values = starts.filter_map(|text| {
         serde_json::Deserializer::from_str(text).into_iter::<Value>().next()?.ok()
     });
-    let plan = values.find(|value| value.get("stories").is_some());
+    // The last, since an answer may first repeat the form that it was shown.
+    let plan = values.filter(|value| value.get("stories").is_some()).last();
     let plan = plan.ok_or("it holds no JSON object with `stories`.")?;
     let Stories { stories } = Schema::of::<Stories>().read(&plan).map_err(|problems| {
         let problems =

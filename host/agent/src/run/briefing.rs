@@ -36,7 +36,9 @@ impl Briefing {
         };
         let settings = &staging.settings;
         if let Some(program) = &settings.shell.program
-            && ask(r#""$1" -c :"#, program.display().to_string()).await?.is_none()
+            && ask(r#""$1" -c 'exit 7'; test $? = 7"#, program.display().to_string())
+                .await?
+                .is_none()
             && !ending.has_come()
         {
             return Err(RunError::Shell(program.clone()));

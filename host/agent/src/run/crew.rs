@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use checkrein_model::TurnEnd;
 use checkrein_model::config::Loop;
+use checkrein_model::{TurnEnd, TurnStart};
 use checkrein_sandbox::Isolation;
 
 use super::stage::{Scene, Stage};
@@ -56,11 +56,19 @@ pub struct Tally {
     pub answer: Option<String>,
 }
 
-#[derive(PartialEq)]
+/// Only a worker can change anything, or has memory or permits.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Worker,
-    /// It can change nothing, and has no memory and no permits.
-    Reader,
+    Planner,
+    Verifier,
+}
+
+/// An agent with its own sandbox and conversation.
+pub struct Member {
+    stage: Stage,
+    role: Role,
+    conversation: u32,
 }
 
 /// One run of the test command.
@@ -90,7 +98,7 @@ pub struct Crew<'a> {
     scene: Scene<'a>,
     terms: &'a Terms,
     onlooker: &'a dyn Onlooker,
-    has_announced: bool,
+    hired: u32,
 }
 
 impl<'a> Crew<'a> {
@@ -100,7 +108,7 @@ impl<'a> Crew<'a> {
         onlooker: &'a dyn Onlooker,
         tally: &'a mut Tally,
     ) -> Self {
-        Self { tally, scene, terms, onlooker, has_announced: false }
+        Self { tally, scene, terms, onlooker, hired: 0 }
     }
 
     pub fn note(&self, text: &str) {
@@ -111,14 +119,19 @@ impl<'a> Crew<'a> {
         self.tally.answer.as_deref().unwrap_or_default()
     }
 
-    /// An agent with a new sandbox and a new conversation.
-    pub async fn hire(&mut self, role: Role) -> Result<Stage, Halt> {
-        let terms = if role == Role::Reader { self.terms.read_only() } else { self.terms.clone() };
+    pub async fn hire(&mut self, role: Role) -> Result<Member, Halt> {
+        let terms = if role == Role::Worker { self.terms.clone() } else { self.terms.read_only() };
         let stage = Stage::build(self.scene, terms).await?;
-        if !std::mem::replace(&mut self.has_announced, true) {
+        self.hired += 1;
+        if self.hired == 1 {
             self.onlooker.confined(self.terms, stage.isolation());
         }
-        Ok(stage)
+        Ok(Member { stage, role, conversation: self.hired })
+    }
+
+    /// Text with its masked values as placeholders. Do this before cutting it.
+    pub async fn conceal(&self, text: &str) -> Result<String, Halt> {
+        Ok(self.scene.governor.conceal(text).await?)
     }
 
     /// Counts a round and gives its number. Past the limit, the run is stopped with what is `undone`.
@@ -134,7 +147,18 @@ impl<'a> Crew<'a> {
     }
 
     /// Has an agent work on a prompt, and gives its answer.
-    pub async fn turn(&self, stage: &mut Stage, prompt: &str) -> Result<String, Halt> {
+    pub async fn turn(&self, member: &mut Member, prompt: &str) -> Result<String, Halt> {
+        let Member { stage, role, conversation } = member;
+        let role = match role {
+            Role::Worker => "worker",
+            Role::Planner => "planner",
+            Role::Verifier => "verifier",
+        };
+        let start =
+            TurnStart { role: role.into(), conversation: *conversation, round: self.tally.rounds };
+        let admission =
+            self.scene.ending.unless_cut(self.scene.governor.start_turn(start)).await??;
+        admission.map_err(Halt::stopped)?;
         self.go_on()?;
         let turn = stage.turn(prompt, self.scene).await?;
         self.go_on()?;
@@ -183,6 +207,5 @@ pub async fn answer_of(turn: Result<(), String>, governor: &dyn Governor) -> Res
     let standing = governor.standing().await?;
     let halt =
         standing.stop.map(Halt::stopped).or(standing.failure.or(turn.err()).map(Halt::failed));
-    halt.map_or(Ok(()), Err)?;
-    Ok(governor.take_answer().await?.unwrap_or_default())
+    halt.map_or(Ok(standing.answer.unwrap_or_default()), Err)
 }

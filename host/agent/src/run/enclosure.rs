@@ -54,7 +54,7 @@ impl Staging {
             program: program.map(Into::into),
             read_paths: terms.read_paths.clone(),
             hidden: self.hidden.clone(),
-            protected: self.protected.clone(),
+            protected: [&self.protected[..], &terms.protected].concat(),
             gateway: program.is_some(),
             helper: self.helper.clone(),
             patterns: Patterns {

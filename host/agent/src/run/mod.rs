@@ -22,10 +22,10 @@ use serde::Serialize;
 
 pub use backend::Backend;
 pub use briefing::{Briefing, standing_notes};
-pub use crew::{Crew, Halt, Onlooker, Role, TestRun};
+pub use crew::{Crew, Halt, Member, Onlooker, Role, TestRun};
 pub use enclosure::{Enclosure, Staging};
 pub use ending::Ending;
-pub use stage::{Scene, Stage};
+pub use stage::Scene;
 use task::Task;
 pub use terms::Terms;
 

@@ -19,6 +19,8 @@ pub struct Terms {
     pub why: String,
     /// The parts of the workspace that can be changed.
     pub write_paths: Vec<PathBuf>,
+    /// What stays read-only inside those.
+    pub protected: Vec<PathBuf>,
     /// What else can be read.
     pub read_paths: Vec<PathBuf>,
     /// What can be connected to.
@@ -81,6 +83,7 @@ impl Terms {
                 .flatten()
                 .map(|path| path.canonicalize().unwrap_or(path.clone()))
                 .collect(),
+            protected: Vec::new(),
             needs_bubblewrap: false,
             memory,
             permits: settings.permits == Some(true),

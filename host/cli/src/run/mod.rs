@@ -135,7 +135,12 @@ impl Ready {
         let more = json!({"manifest": manifest, "loop": self.loop_id, "mission": self.mission});
         narrator.conclude(&report, more)?;
         if let Some(id) = self.mission.filter(|_| report.outcome != Outcome::Completed) {
-            show(&vec![("resume", format!("with the same options, no prompt, and --resume {id}"))]);
+            let raised =
+                if report.outcome == Outcome::Stopped { ", once that limit is raised" } else { "" };
+            show(&vec![(
+                "resume",
+                format!("with the same options, no prompt, and --resume {id}{raised}"),
+            )]);
         }
         Ok(match report.outcome {
             _ if interrupted => Exit::Interrupted,

@@ -25,6 +25,7 @@ pub fn headline(event: &Event, action: Option<&Action>) -> String {
         (EventData::LlmRequest(request), _) => format!("a request to {}", request.model),
         (EventData::LlmResponse(response), _) => format!("a response from {}", response.model),
         (EventData::AgentStart(_), _) => "the start of the agent".into(),
+        (EventData::TurnStart(start), _) => format!("a turn of the {}", start.role),
         (EventData::TurnEnd(_), _) => "the end of the turn".into(),
         (EventData::Network(to), _) => format!("a connection to {}:{}", to.host, to.port),
         (EventData::ToolCall(_) | EventData::ToolResult { .. }, None) => "a tool's result".into(),

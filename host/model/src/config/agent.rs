@@ -216,7 +216,7 @@ impl AgentSettings {
         self.web_search.settle(&place.under(&["web_search"]), mistakes);
         self.policies.settle(&place.under(&["policies"]));
         label::check_labels(&self.labels, &place.under(&["labels"]), mistakes);
-        self.check_timezone(place, mistakes);
+        self.check_workplace(place, mistakes);
         self.sandbox.check_container(&place.under(&["sandbox"]), mistakes);
         self.sandbox.check_lists(&place.under(&["sandbox"]), mistakes);
         self.resolve_paths();

@@ -36,7 +36,7 @@ pub use flat_entry::FlatEntry;
 pub use grants::{Grants, HttpGrant, LlmGrant};
 pub use label::{Label, Labels};
 pub use llm::{Llm, Provider, ProviderKind};
-pub use loops::{ApprovalMode, Driver, Loop, LoopGate, LoopSettings, Stories, Story};
+pub use loops::{ApprovalMode, Driver, Gate, Loop, LoopGate, LoopSettings, Stories, Story};
 pub use network::{NetworkMode, NetworkSettings, Unlisted};
 pub use pacing::{ProviderLimits, Retry};
 pub use policy::{Handler, Limits, Mode, OnError, PolicyEntries, PolicyEntry};

@@ -14,7 +14,6 @@ use crate::{Mistakes, Place, Timestamp};
 #[serde(default, deny_unknown_fields)]
 pub struct ShellSettings {
     /// The absolute path of a POSIX shell in the sandbox.
-    #[schemars(regex(pattern = "^/"))]
     pub program: Option<PathBuf>,
     /// How long a command may take, unless the model asks for another limit.
     #[schemars(range(min = 1, max = 86_400))]
@@ -38,7 +37,11 @@ impl AgentSettings {
         Some(moment.in_tz(self.timezone.as_deref()?).ok()?.date().to_string())
     }
 
-    pub(super) fn check_timezone(&self, place: &Place, mistakes: &mut Mistakes) {
+    pub(super) fn check_workplace(&self, place: &Place, mistakes: &mut Mistakes) {
+        if self.shell.program.as_ref().is_some_and(|program| program.is_relative()) {
+            let remedy = "give the shell's absolute path, such as `/bin/bash`.";
+            mistakes.push(place.under(&["shell", "program"]).mistake(remedy));
+        }
         let Some(name) = &self.timezone else { return };
         // Programs find a zone by a file's name, in which letter case counts.
         let remedy = match TimeZone::get(name).as_ref().map(TimeZone::iana_name) {

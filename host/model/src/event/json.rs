@@ -17,6 +17,7 @@ impl Event {
             EventData::LlmRequest(request) => json!(request),
             EventData::LlmResponse(response) => json!(response),
             EventData::Network(destination) => json!(destination),
+            EventData::TurnStart(start) => json!(start),
             EventData::TurnEnd(end) => json!(end),
         }
     }
@@ -71,6 +72,7 @@ impl Event {
             Phase::LlmRequest => EventData::LlmRequest(typed("data", data)?),
             Phase::LlmResponse => EventData::LlmResponse(typed("data", data)?),
             Phase::Network => EventData::Network(typed("data", data)?),
+            Phase::TurnStart => EventData::TurnStart(typed("data", data)?),
             Phase::TurnEnd => EventData::TurnEnd(typed("data", data)?),
         };
         let usual = if phase == Phase::Request { Origin::User } else { Origin::Agent };

@@ -2,13 +2,14 @@
 
 mod json;
 mod phase;
+mod turn;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{Digest, Tokens, ToolCall};
 pub use phase::Phase;
+pub use turn::{TurnEnd, TurnStart};
 
 /// Where an event came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +59,8 @@ pub enum EventData {
     Network(Destination),
     /// See [`Phase::AgentStart`]. It has the shape of a call, whose arguments describe the sandbox.
     AgentStart(ToolCall),
+    /// See [`Phase::TurnStart`].
+    TurnStart(TurnStart),
     /// See [`Phase::TurnEnd`].
     TurnEnd(TurnEnd),
 }
@@ -155,19 +158,6 @@ pub struct Destination {
     pub listed: bool,
 }
 
-/// A turn that the agent has finished.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct TurnEnd {
-    /// What it said last.
-    pub answer: String,
-    /// Which turn of the run it was, from 1. Outside a run it is 0.
-    pub round: u32,
-    /// Whether the loop's test command has just passed, if there is one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tests_passed: Option<bool>,
-}
-
 impl Event {
     /// An event from inside the sandbox or from the model.
     pub fn from_agent(data: EventData) -> Self {
@@ -185,6 +175,7 @@ impl Event {
             EventData::LlmResponse(_) => Phase::LlmResponse,
             EventData::Network(_) => Phase::Network,
             EventData::AgentStart(_) => Phase::AgentStart,
+            EventData::TurnStart(_) => Phase::TurnStart,
             EventData::TurnEnd(_) => Phase::TurnEnd,
         }
     }
@@ -235,7 +226,9 @@ impl Event {
             EventData::LlmRequest(request) => {
                 vec![&mut request.system_prompt_preview, &mut request.last_user_message]
             }
-            EventData::Network(_) | EventData::AgentStart(_) => Vec::new(),
+            EventData::Network(_) | EventData::AgentStart(_) | EventData::TurnStart(_) => {
+                Vec::new()
+            }
         }
     }
 }

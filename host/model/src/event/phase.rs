@@ -19,13 +19,15 @@ pub enum Phase {
     Network,
     /// The start of a run, before its sandbox is made.
     AgentStart,
+    /// An agent of a run is about to take a turn.
+    TurnStart,
     /// The agent has finished a turn, and would now stop.
     TurnEnd,
 }
 
 impl Phase {
     /// Every phase.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Request,
         Self::Response,
         Self::ToolCall,
@@ -34,6 +36,7 @@ impl Phase {
         Self::LlmResponse,
         Self::Network,
         Self::AgentStart,
+        Self::TurnStart,
         Self::TurnEnd,
     ];
 
@@ -51,6 +54,7 @@ impl Phase {
             Self::LlmResponse => "llm_response",
             Self::Network => "network",
             Self::AgentStart => "agent_start",
+            Self::TurnStart => "turn_start",
             Self::TurnEnd => "turn_end",
         }
     }

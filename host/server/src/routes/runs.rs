@@ -127,7 +127,7 @@ struct Connected {
 
 /// How a run has gone, by the gateway's own record.
 #[derive(Serialize, JsonSchema)]
-pub struct Standing {
+struct Standing {
     /// The last text that ended a turn.
     answer: Option<String>,
     /// A policy's stop, or else its refusal of the last request.
@@ -227,7 +227,7 @@ async fn conceal(
     State(server): App,
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
-    Body(Text { text }): Body<Text>,
+    Body(Text { text }): Body<Text, MAX_MIB>,
 ) -> Reply<Text> {
     Ok(Json(Text { text: server.tenant_of(&caller, &id).await?.conceal(&text) }))
 }
@@ -242,7 +242,7 @@ async fn settle(
     Ok(standing(tenant.standing()))
 }
 
-pub fn standing(standing: checkrein_gateway::Standing) -> Json<Standing> {
+fn standing(standing: checkrein_gateway::Standing) -> Json<Standing> {
     let checkrein_gateway::Standing { answer, stop, failure, replies } = standing;
     Json(Standing { answer, stop: stop.map(denied), failure, replies })
 }

@@ -3,26 +3,24 @@
 use aide::axum::routing::post_with;
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_model::{ToolCall, TurnEnd};
+use checkrein_model::{ToolCall, TurnEnd, TurnStart};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::runs::{MAX_MIB, Standing, split, standing};
+use super::runs::{MAX_MIB, split};
 use crate::api::{App, Body, Id, Person, Reply, Routes};
 use crate::approvals::Answer;
 
 pub fn routes() -> Routes {
     Routes::new()
         .api_route(
-            "/v1/sessions/{id}/run/answer",
-            post_with(answer, |op| {
-                op.summary("Take a turn's answer, so that the next has its own")
-            }),
+            "/v1/sessions/{id}/run/turn/start",
+            post_with(start, |op| op.summary("Judge a turn's start, waiting for any approval")),
         )
         .api_route(
-            "/v1/sessions/{id}/run/turn",
-            post_with(turn, |op| op.summary("Judge a turn's end, waiting for any approval")),
+            "/v1/sessions/{id}/run/turn/end",
+            post_with(end, |op| op.summary("Judge a turn's end, waiting for any approval")),
         )
         .api_route(
             "/v1/sessions/{id}/run/permit",
@@ -30,7 +28,7 @@ pub fn routes() -> Routes {
         )
 }
 
-/// The ruling on a turn's end.
+/// The ruling on a turn's start or end.
 #[derive(Serialize, JsonSchema)]
 struct Turn {
     denial: Option<Answer>,
@@ -54,15 +52,17 @@ struct Permit {
     permitted: bool,
 }
 
-async fn answer(
+async fn start(
     State(server): App,
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
-) -> Reply<Standing> {
-    Ok(standing(server.tenant_of(&caller, &id).await?.take_standing()))
+    Body(start): Body<TurnStart>,
+) -> Reply<Turn> {
+    let (_, denial) = split(server.tenant_of(&caller, &id).await?.start_turn(start).await);
+    Ok(Json(Turn { denial, answer: None, prompt: None }))
 }
 
-async fn turn(
+async fn end(
     State(server): App,
     Person(caller): Person,
     Path(Id { id }): Path<Id>,

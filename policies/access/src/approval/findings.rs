@@ -52,6 +52,8 @@ pub fn gravest(call: &Call) -> (Severity, &'static str) {
         let is_inside = workspace.find(&[".", "/tmp"], touch, Reach::Narrow) == Match::Yes;
         touch.certain && !(touch.path.known && is_inside)
     };
+    let is_systems =
+        |touch: &Touch| workspace.find(&["/{usr,bin,lib}"], touch, Reach::Narrow) == Match::Yes;
     let changes = |test: &dyn Fn(&Touch) -> bool| touches.iter().any(|it| it.changes() && test(it));
     let is_privileged =
         |name: &String| PRIVILEGED.contains(&name.rsplit('/').next().unwrap_or(name));
@@ -84,7 +86,10 @@ pub fn gravest(call: &Call) -> (Severity, &'static str) {
             runs(&["{rm,chmod,chown,kill,pkill,killall}"]),
             "removes a file, or changes rights or processes",
         ),
-        (touches.iter().any(|it| it.path.known && is_outside(it)), "reads outside the workspace"),
+        (
+            touches.iter().any(|it| it.path.known && is_outside(it) && !is_systems(it)),
+            "reads outside the workspace",
+        ),
         (call.name().contains("__"), "uses another program's tool"),
     ];
     let ranks = [

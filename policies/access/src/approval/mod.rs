@@ -18,8 +18,8 @@ use self::findings::Severity;
 /// | Fetches, installs, removes a file, reads outside the workspace, or is an MCP tool | ASK | ASK | |
 /// | Anything else | ASK | | |
 ///
-/// The first row that fits holds. `off` turns off this policy and nothing else. An approved call
-/// gets a permit. `agent.approval_mode` attaches this policy last at the agent level.
+/// The first row that fits holds. `off` turns off this policy and nothing else. An approved request
+/// to leave the sandbox gets a permit. `agent.approval_mode` attaches this policy last at the agent level.
 ///
 /// ```yaml
 /// mode: smart
@@ -63,7 +63,10 @@ impl Policy for ApprovalMode {
                 Verdict::Deny(format!("This {what}, which is never allowed."))
             }
             (severity, what) if severity >= least => {
-                effects::permit();
+                // Only then does the question say that the call leaves the sandbox.
+                if call.asks_for_rights() {
+                    effects::permit();
+                }
                 Verdict::Ask(format!("This {what}: {}", subject(&call)))
             }
             _ => Verdict::Abstain,

@@ -3,8 +3,8 @@
 use checkrein_sdk::prelude::*;
 use sha2::{Digest, Sha256};
 
-/// Codex heads each result with a line that is new every time.
-const SERIAL_LINES: &[&str] = &["Chunk ID:"];
+/// Codex and Copilot give each result a line that is new every time.
+const SERIAL_LINES: &[&str] = &["Chunk ID:", "<shellId:"];
 
 /// A shell's other arguments are mostly a description, which a model rewords as it repeats.
 pub fn of_call(call: &Call) -> u64 {

@@ -10,7 +10,8 @@ use crate::{restart, stop};
 ///
 /// Two calls are the same if their tools and whole arguments are, or for a shell, their commands.
 /// A cycle of up to five calls counts once each time that it is completed, and text between calls
-/// changes nothing. A turn that makes no call counts as a call, by its answer.
+/// changes nothing. A turn that makes no call counts as a call, by its answer. Each agent of a run,
+/// such as a verifier, starts afresh.
 ///
 /// A repeat whose result has changed is progress, so polling goes on. Measured times such as
 /// `0.4s` or `12ms` are no change.
@@ -77,14 +78,27 @@ struct Memory {
     /// How many it had reached when the model last replied. Hooks do not report replies.
     reached_at_reply: Option<usize>,
     has_called_in_turn: bool,
+    /// Which agent of the run took the steps.
+    conversation: u32,
+}
+
+#[derive(Deserialize)]
+struct TurnStart {
+    conversation: u32,
 }
 
 const MEMORY: State<Memory> = State::new(Scope::Session, "memory");
 
 impl Policy for DoomLoop {
     const NAME: &str = "loop.doom_loop";
-    const PHASES: &[Phase] =
-        &[Phase::Request, Phase::LlmResponse, Phase::ToolCall, Phase::ToolResult, Phase::TurnEnd];
+    const PHASES: &[Phase] = &[
+        Phase::Request,
+        Phase::LlmResponse,
+        Phase::ToolCall,
+        Phase::ToolResult,
+        Phase::TurnStart,
+        Phase::TurnEnd,
+    ];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 
@@ -111,8 +125,21 @@ impl Policy for DoomLoop {
                     step.result = Some(fingerprint::of_text(&event.texts().concat()));
                 }
             }
+            (Phase::TurnStart, _) if event.origin() == Origin::User => {
+                let TurnStart { conversation } = event.data()?;
+                if conversation != memory.conversation {
+                    memory = Memory { conversation, ..Memory::default() };
+                }
+            }
             (Phase::TurnEnd, _) if memory.has_called_in_turn => memory.has_called_in_turn = false,
-            (Phase::TurnEnd, _) => step = Some(fingerprint::of_text(&event.texts().concat())),
+            (Phase::TurnEnd, _) => {
+                // Some agents' hooks do not report the answer.
+                step = event
+                    .texts()
+                    .iter()
+                    .find(|it| !it.is_empty())
+                    .map(|it| fingerprint::of_text(it));
+            }
             _ => return Ok(Verdict::Abstain),
         }
         let verdict = step.map_or(Ok(Verdict::Abstain), |call| self.take(call, &mut memory));

@@ -8,7 +8,7 @@ use checkrein_agent::{Admission, Governor, RunError};
 use checkrein_gateway::{Route, Sequel, Standing};
 use checkrein_model::config::ModelFacts;
 use checkrein_model::{
-    Destination, Event, Objection, Secret, SessionId, ToolCall, TurnEnd, Usage, Wire,
+    Destination, Event, Objection, Secret, SessionId, ToolCall, TurnEnd, TurnStart, Usage, Wire,
 };
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
@@ -237,12 +237,13 @@ impl Governor for RemoteGovernor {
         Ok(())
     }
 
-    async fn take_answer(&self) -> Result<Option<String>, RunError> {
-        Ok(self.post::<Stands>("/run/answer", json!({})).await?.answer)
+    async fn start_turn(&self, start: TurnStart) -> Result<Admission<()>, RunError> {
+        let Turn { denial, .. } = self.judge("/run/turn/start", json!(start)).await?;
+        Ok(denial.map_or(Ok(()), |denial| Err(denial.into())))
     }
 
     async fn end_turn(&self, end: TurnEnd) -> Result<Admission<Sequel>, RunError> {
-        match self.judge("/run/turn", json!(end)).await? {
+        match self.judge("/run/turn/end", json!(end)).await? {
             Turn { denial: Some(denial), .. } => Ok(Err(denial.into())),
             Turn { answer, prompt, .. } => Ok(Ok(Sequel { answer: self.text(answer)?, prompt })),
         }

@@ -110,6 +110,11 @@ impl Loop {
                 "",
                 "this loop has no gate. Add `template` or `gates`.",
             ),
+            (
+                own.test_command.as_ref().is_some_and(|it| it.trim().is_empty()),
+                "test_command",
+                "a blank command would pass. Give one.",
+            ),
             (self.gates.len() > MOST_GATES, "gates", "a loop can have 20 gates. Remove some."),
             (RUBRICS.iter().all(has), "gates", "both rubrics are on. Set one to `false`."),
             (unchecked && own.test_command.is_some(), "test_command", checking),

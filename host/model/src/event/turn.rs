@@ -1,0 +1,29 @@
+//! The data of the events around each turn of a run.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A turn that is about to begin.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct TurnStart {
+    /// `worker`, `planner` or `verifier`.
+    pub role: String,
+    /// The same for each turn of one agent, and another for each agent of the run.
+    pub conversation: u32,
+    /// The round that it belongs to, or 0 before the first.
+    pub round: u32,
+}
+
+/// A turn that a worker has finished.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct TurnEnd {
+    /// What it said last.
+    pub answer: String,
+    /// Which turn of the run it was, from 1. Outside a run it is 0.
+    pub round: u32,
+    /// Whether the loop's test command has just passed, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tests_passed: Option<bool>,
+}
