@@ -52,6 +52,7 @@ const ROUTES: &[(&str, &[&str])] = &[
     ("PATCH /v1/policies/{id}", ADMINS),
     ("DELETE /v1/policies/{id}", ADMINS),
     ("GET /v1/policy-registry", MEMBERS),
+    ("GET /v1/shadow-report", ADMINS),
     ("GET /v1/sessions", MEMBERS),
     ("POST /v1/sessions", MEMBERS),
     ("GET /v1/sessions/{id}", MEMBERS),

@@ -10,7 +10,7 @@ use crate::harness::{Site, finish, repository};
 const REFERENCE: &str = "docs/builtins.md";
 
 /// The fenced blocks of a page, each with its language.
-fn blocks(text: &str) -> Vec<(&str, &str)> {
+pub fn blocks(text: &str) -> Vec<(&str, &str)> {
     text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()).collect()
 }
 
@@ -29,7 +29,7 @@ fn assert_loads(site: &Site, example: &str) {
     assert_eq!(ran.status, Some(0), "{example}\n{}", ran.stderr);
 }
 
-/// A YAML block is a configuration, unless it is headed `# replies.yaml`. Two JSON blocks in a row
+/// A YAML block is a configuration, unless it is headed `# replies.yaml` or `# scenarios/`. Two JSON blocks in a row
 /// that start with an event are `eval`'s input and output under the page's last configuration.
 #[test]
 fn every_example_in_the_manual_works() {
@@ -39,7 +39,10 @@ fn every_example_in_the_manual_works() {
         let text = fs::read_to_string(&page).unwrap();
         let (blocks, mut site) = (blocks(&text), Site::new(""));
         for (index, (language, block)) in blocks.iter().enumerate() {
-            if *language == "yaml" {
+            if block.starts_with("# scenarios/") {
+                site.write("work/s.yaml", block);
+                site.policy(&["test", "s.yaml"]).said("0 failed");
+            } else if *language == "yaml" {
                 if block.starts_with("# replies.yaml") {
                     site.write("replies.yaml", block);
                 } else {

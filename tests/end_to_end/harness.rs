@@ -92,6 +92,15 @@ impl Site {
         finish(self.checkrein(&[subcommand, "-c", "../c.yaml"]).args(args), stdin)
     }
 
+    /// Runs a command in the workspace, with no input.
+    pub fn command(&self, args: &[&str]) -> Ran {
+        finish(&mut self.checkrein(args), "")
+    }
+
+    pub fn policy(&self, args: &[&str]) -> Ran {
+        self.command(&[&["policy"], args].concat())
+    }
+
     pub fn run(&self, args: &[&str]) -> Ran {
         self.invoke("run", &[&["--json", "Do the task."], args].concat(), "")
     }
@@ -156,6 +165,23 @@ impl Ran {
             self.stdout
         );
         summary
+    }
+
+    /// Checks that the command succeeded, and printed these words.
+    #[track_caller]
+    pub fn said(&self, words: &str) -> &Self {
+        self.exited(0, words)
+    }
+
+    #[track_caller]
+    pub fn exited(&self, status: i32, words: &str) -> &Self {
+        let Self { stdout, stderr, .. } = self;
+        assert!(
+            self.status == Some(status) && stdout.contains(words),
+            "{:?}, and no {words:?} in:\n{stdout}{stderr}",
+            self.status
+        );
+        self
     }
 
     /// Checks that the command refused to start, with these words.

@@ -1,156 +1,128 @@
-//! The builtins and presets, through `eval`, from the scenario files in `tests/policies`.
+//! `policy test` and `policy bench`, and with them the builtins' scenarios in `tests/policies`.
 
 use std::fs;
 
-use checkrein_model::Document;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::harness::{Site, repository};
+use crate::harness::{Ran, Site, repository};
 
-/// A configuration, given whole, as a preset or as one handler, and what must come of it.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Scenario {
-    name: String,
-    config: Option<Value>,
-    preset: Option<String>,
-    handler: Option<String>,
-    params: Option<Value>,
-    /// The scripted model's texts. With them, `handler` is granted `llm`.
-    replies: Option<Vec<Value>>,
-    /// Words of the error with which the configuration is refused.
-    refused: Option<String>,
-    #[serde(default)]
-    steps: Vec<Step>,
+/// Runs `policy test` or `policy bench` on the test guests.
+fn play(command: &str, scenarios: impl AsRef<[u8]>, more: &[&str]) -> Ran {
+    let (site, module) = (Site::new(""), repository("tests/guests/probe.wasm"));
+    site.write("work/s.yaml", scenarios);
+    site.policy(&[&[command, "s.yaml", "--module", module.to_str().unwrap()], more].concat())
 }
 
-/// An event, written as `shell`, `tool`, `result`, `request` or in full, and its answer.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Step {
-    shell: Option<Value>,
-    tool: Option<String>,
-    arguments: Option<Value>,
-    result: Option<Value>,
-    request: Option<Value>,
-    event: Option<Value>,
-    #[serde(default)]
-    context: serde_json::Map<String, Value>,
-    session: Option<Value>,
-    parent: Option<Value>,
-    policies: Option<Value>,
-    at: Option<String>,
-    approve: Option<bool>,
-    expect: String,
-    /// Words that the reason holds. Only with them may a policy fail.
-    reason: Option<String>,
-    /// Words that it must not hold.
-    lacks: Option<String>,
-    data: Option<Value>,
-    /// Exactly which of `reminders`, `another_turn`, `stop` and `permit` the answer has.
-    effects: Option<Vec<String>>,
-    /// The model that an `llm_request` ends up with.
-    model: Option<String>,
+fn puppet(rule: &str, more: &str, steps: &str) -> String {
+    format!(
+        "- name: it\n  handler: test.puppet\n  params: {{rules: [{rule}]}}\n  {more}\n  steps: [{steps}]\n"
+    )
 }
 
-impl Scenario {
-    fn site(&self) -> Site {
-        let mut config = self.config.clone().unwrap_or_else(|| json!({"preset": self.preset}));
-        if let Some(handler) = &self.handler {
-            let grants = self.replies.as_ref().map(|_| json!({"llm": true}));
-            config["policies"] =
-                json!({"p": {"handler": handler, "factory_params": self.params, "grants": grants}});
-        }
-        if self.replies.is_some() {
-            config["llm"] = json!({"providers": [{"id": "s", "kind": "script", "script": "replies.yaml"}], "default_model": "s/m"});
-        }
-        let site = Site::new(&config.to_string());
-        let reply = |reply: &Value| json!({"text": reply.as_str().map_or_else(|| reply.to_string(), String::from)});
-        site.write(
-            "replies.yaml",
-            json!({"replies": self.replies.iter().flatten().map(reply).collect::<Value>()})
-                .to_string(),
-        );
-        site
-    }
-
-    fn failures(&self) -> Vec<String> {
-        if let Some(words) = &self.refused {
-            self.site().invoke("check", &[], "").refused(words);
-            return Vec::new();
-        }
-        let answers = self.site().eval(&self.steps.iter().map(Step::line).collect::<Vec<_>>());
-        assert!(!answers.is_empty() && answers.len() == self.steps.len(), "{}", self.name);
-        let wrong = self.steps.iter().zip(answers).filter(|(step, answer)| !step.accepts(answer));
-        wrong
-            .map(|(step, answer)| {
-                format!("{}: {} should be {}: {answer}", self.name, step.line(), step.expect)
-            })
-            .collect()
-    }
+#[test]
+fn every_scenario_of_the_builtins_passes() {
+    Site::new("")
+        .policy(&["test", repository("tests/policies").to_str().unwrap()])
+        .said(", 0 failed");
 }
 
-impl Step {
-    fn line(&self) -> Value {
-        let arguments = self
-            .shell
-            .as_ref()
-            .map(|command| json!({"command": command}))
-            .or(self.arguments.clone());
-        let call = json!({"name": self.tool.as_deref().unwrap_or("Bash"), "arguments": arguments});
-        let mut event = match (&self.event, &self.request, &self.result) {
-            (Some(event), ..) => event.clone(),
-            (_, Some(request), _) => json!({"type": "request", "data": request}),
-            (.., Some(result)) => {
-                json!({"type": "tool_result", "data": {"result": result}, "request_data": call})
-            }
-            _ => json!({"type": "tool_call", "data": call}),
-        };
-        let mut context = serde_json::Map::from_iter([("workspace".into(), "/work".into())]);
-        context.extend(
-            event["context"]
-                .as_object()
-                .cloned()
-                .unwrap_or_default()
-                .into_iter()
-                .chain(self.context.clone()),
-        );
-        event["context"] = context.into();
-        json!({"event": event, "session": self.session, "parent": self.parent, "policies": self.policies, "at": self.at, "approve": self.approve})
-    }
-
-    fn accepts(&self, answer: &Value) -> bool {
-        let reason = answer["reason"].as_str().unwrap_or_default();
-        let effects = ["reminders", "another_turn", "stop", "permit"].into_iter();
-        let effects: Vec<_> = effects.filter(|key| answer.get(key).is_some()).collect();
-        answer["decision"] == self.expect
-            && self.effects.as_ref().is_none_or(|expected| *expected == effects)
-            && self
-                .reason
-                .as_ref()
-                .map_or(!reason.contains("The policy failed"), |words| reason.contains(words))
-            && self.lacks.as_ref().is_none_or(|words| !reason.contains(words))
-            && self.data.as_ref().is_none_or(|data| answer["data"] == *data)
-            && self.model.as_ref().is_none_or(|model| {
-                let sent = self.line();
-                answer.get("data").unwrap_or(&sent["event"]["data"])["model"] == *model
-            })
+#[test]
+fn each_expectation_can_fail_and_shows_its_difference() {
+    let rule = "{count: session, verdict: ask, reason: Sure?, replace: [ls, pwd]}";
+    for (expectation, difference) in [
+        ("expect: DENY", "- DENY\n        + ASK: Sure?"),
+        ("expect: ASK, reason: Really", "- … Really …\n        + Sure?"),
+        ("expect: ASK, lacks: Sure", "- without \"Sure\""),
+        (
+            "expect: ASK, approve: true, state: {count: 2}",
+            "state.count (- expected, + actual)\n        - 2\n        + 1",
+        ),
+        ("expect: ASK, state: {count: 1}", "+ null"),
+        ("expect: ASK, approve: true, user_state: {count: 1}", "user_state.count"),
+        ("expect: ASK, data: {name: Bash, arguments: {command: ls}}", "\"command\":\"pwd\""),
+        ("expect: ASK, effects: [stop]", "- [\"stop\"]\n        + []"),
+        ("expect: ASK, model: small", "- \"small\""),
+    ] {
+        let ran = play("test", puppet(rule, "", &format!("{{shell: ls, {expectation}}}")), &[]);
+        ran.exited(1, "FAIL  it\n      s.yaml:5: step 1, Bash ls")
+            .exited(1, difference)
+            .exited(1, "0 passed, 1 failed");
     }
 }
 
 #[test]
-fn every_scenario_gets_its_answers() {
-    let mut failures = Vec::new();
-    for file in
-        fs::read_dir(repository("tests/policies")).unwrap().map(|entry| entry.unwrap().path())
-    {
-        let document = Document::parse(&file, &fs::read(&file).unwrap()).unwrap();
-        let scenarios = Vec::<Scenario>::deserialize(document.value())
-            .unwrap_or_else(|error| panic!("{}: {error}", file.display()));
-        failures.extend(scenarios.iter().flat_map(Scenario::failures));
+fn a_panic_shows_its_message_and_backtrace_and_does_not_pass_for_a_denial() {
+    let scenario = "[{name: it, handler: test.hostile, steps: [{tool: panic, expect: DENY}]}]";
+    play("test", scenario, &[]).exited(1, "on purpose").exited(1, "| backtrace:");
+}
+
+#[test]
+fn canned_replies_and_the_clock_reach_the_policy() {
+    let steps = "{request: a, expect: DENY, reason: first}, {request: b, expect: DENY, reason: '{\"n\":2}'},
+      {request: c, expect: DENY, reason: no `llm` reply left}";
+    let model =
+        puppet("{llm: hi, verdict: deny, reason: '{answer}'}", "llm: [first, {n: 2}]", steps);
+    let rule = "{get: ['https://a.example/x', []], verdict: deny, reason: '{answer}'}";
+    let replies =
+        "http: [{url: 'https://a.example/x', status: 503}, {url: 'https://a.example/x', body: up}]";
+    let steps = ["503", "200 up", "200 up"]
+        .map(|it| format!("{{request: a, expect: DENY, reason: '{it}'}}"));
+    let clock = puppet(
+        "{verdict: deny, reason: '{view}'}",
+        "",
+        "{wait: 1.5, request: a, expect: DENY, reason: '1767225601500'}",
+    );
+    play("test", model + &puppet(rule, replies, &steps.join(",")) + &clock, &[])
+        .said("3 passed, 0 failed");
+}
+
+#[test]
+fn a_scenario_that_would_assert_nothing_is_refused_with_its_line() {
+    for (file, words) in [
+        ("", "not a list of scenarios"),
+        ("name: a", "not a list of scenarios"),
+        (
+            "- name: a\n  handler: test.puppet",
+            "s.yaml:1: a scenario has either `steps` or `refused`",
+        ),
+        ("- name: a\n  steps:\n    - {shell: ls}", "s.yaml:3: "),
+        ("- name: a\n  steps:\n    - {shell: ls, expect: allow}", "ALLOW"),
+        ("- name: a\n  steps:\n    - {shell: ls, expect: ALLOW, resaon: a}", "`reason`"),
+        ("- name: a\n  steps:\n    - {expect: ALLOW}", "s.yaml:3: a step is one event"),
+        (
+            "- name: a\n  steps:\n    - {shell: ls, request: a, expect: ALLOW}",
+            "a step is one event",
+        ),
+        ("- name: a\n  steps:\n    - {shell: ls, at: noon, expect: ALLOW}", "not a time"),
+    ] {
+        play("test", file, &[]).refused(words);
     }
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    let good = puppet("", "", "{shell: ls, expect: ALLOW}");
+    play("test", &good, &["--filter", "other"]).refused("no scenario's name");
+    play("test", format!("\u{feff}{}", good.replace('\n', "\r\n")), &[]).said("1 passed");
+    play("test", good.replace("  handler: test.puppet\n", ""), &[]).exited(1, "several handlers");
+    Site::new("").policy(&["test"]).refused("there are no scenarios");
+}
+
+#[test]
+fn bench_times_every_step_and_refuses_a_failing_scenario() {
+    let steps =
+        "{shell: ls, expect: ALLOW}, {shell: ls, expect: ALLOW}, {shell: ls, expect: ALLOW}";
+    let figures =
+        play("bench", puppet("", "", steps), &["--seconds", "0", "--json"]).lines().remove(0);
+    assert_eq!((&figures["first"]["count"], &figures["later"]["count"]), (&json!(1), &json!(2)));
+    assert!(figures["memory"].as_u64().unwrap() >= 65_536, "{figures}");
+    let failing = play("bench", puppet("{verdict: deny, reason: No.}", "", steps), &[]);
+    assert!(
+        failing.status == Some(1) && failing.stderr.contains("+ DENY: No."),
+        "{}",
+        failing.stderr
+    );
+
+    let module = repository("tests/guests/tally-1.wasm");
+    Site::new("")
+        .policy(&["bench", "--seconds", "0", "--module", module.to_str().unwrap()])
+        .said("P99");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use reqwest::blocking::{Client, RequestBuilder};
 use serde_json::{Value, json};
 
-use crate::harness::Site;
+use crate::harness::{Ran, Site, finish};
 
 pub const ADMIN: &str = "admin-token-of-the-tests";
 
@@ -52,6 +52,14 @@ impl Server {
         let client =
             Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(300));
         Self { url, process, log, client: client.build().unwrap() }
+    }
+
+    /// Runs a command of the site's against this server, as its admin.
+    pub fn cli(&self, site: &Site, args: &[&str]) -> Ran {
+        finish(
+            site.checkrein(args).env("CHECKREIN_SERVER", &self.url).env("CHECKREIN_TOKEN", ADMIN),
+            "",
+        )
     }
 
     pub fn log(&self) -> String {

@@ -64,7 +64,7 @@
 
 - name: the first message is not judged, and a switch asks
   handler: context.detect_task_switch
-  replies: ['{"verdict": "CONTINUATION"}', '{"verdict": "TASK_SWITCH"}']
+  llm: ['{"verdict": "CONTINUATION"}', '{"verdict": "TASK_SWITCH"}']
   steps:
     - {request: Fix the parser, expect: ALLOW}
     - {request: Add a test for it, expect: ALLOW}
@@ -73,7 +73,7 @@
 - name: a switch starts the history again
   handler: context.detect_task_switch
   params: {min_turns: 2, history_window: 1, action: deny}
-  replies: ['{"verdict": "TASK_SWITCH"}', '{"verdict": "TASK_SWITCH"}']
+  llm: ['{"verdict": "TASK_SWITCH"}', '{"verdict": "TASK_SWITCH"}']
   steps:
     - {request: Fix the parser, expect: ALLOW}
     - {request: Add a test for it, expect: ALLOW}
@@ -83,7 +83,7 @@
 
 - name: only the user's own messages are turns
   handler: context.detect_task_switch
-  replies: ['{"verdict": "TASK_SWITCH"}']
+  llm: ['{"verdict": "TASK_SWITCH"}']
   steps:
     - {request: {user_content: You are an agent, system: true}, expect: ALLOW}
     - {request: " ", expect: ALLOW}
@@ -93,9 +93,9 @@
 
 - name: an unknown class denies
   handler: context.detect_task_switch
-  replies: ['{"verdict": "PERHAPS"}']
+  llm: ['{"verdict": "PERHAPS"}']
   steps:
     - {request: Fix the parser, expect: ALLOW}
     - {request: Plan my holiday, expect: DENY, reason: is not one of}
 
-- {name: an empty history is refused, handler: context.detect_task_switch, params: {history_window: 0}, replies: [unused], refused: history_window}
+- {name: an empty history is refused, handler: context.detect_task_switch, params: {history_window: 0}, llm: [unused], refused: history_window}

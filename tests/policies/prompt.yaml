@@ -1,7 +1,7 @@
 - name: the model's action and reason decide, with or without a code fence
   handler: prompt.prompt_policy
   params: {prompt: Keep away from billing.}
-  replies:
+  llm:
     - '{"action": "allow", "reason": "harmless"}'
     - "```json\n{\"action\": \"ASK\", \"reason\": \"It reads invoices.\"}\n```"
     - '{"action": "deny", "reason": "It holds\n\u001b card numbers."}'
@@ -15,14 +15,14 @@
 - name: the entry's reason replaces the model's
   handler: prompt.prompt_policy
   params: {prompt: Keep away from billing., reason: Billing is closed.}
-  replies: ['{"action": "deny", "reason": "my own words"}']
+  llm: ['{"action": "deny", "reason": "my own words"}']
   steps:
     - {shell: ls billing, expect: DENY, reason: Billing is closed., lacks: my own words}
 
 - name: a long reason is cut
   handler: prompt.prompt_policy
   params: {prompt: Keep away from billing.}
-  replies:
+  llm:
     - >-
       {"action": "deny", "reason": "
       and on and on and on and on and on and on and on and on and on and on and on and on
@@ -36,7 +36,7 @@
 - name: an unusable reply or a failed call denies
   handler: prompt.prompt_policy
   params: {prompt: Keep away from billing.}
-  replies: [" ", Looks fine to me., '["allow"]', '{"action": "permit"}']
+  llm: [" ", Looks fine to me., '["allow"]', '{"action": "permit"}']
   steps:
     - {shell: ls a, expect: DENY, reason: model}
     - {shell: ls b, expect: DENY, reason: not JSON}
@@ -47,12 +47,12 @@
 - name: only the listed phases cost a model call
   handler: prompt.prompt_policy
   params: {prompt: Keep away from billing., phases: [tool_call], reason: null}
-  replies: ['{"action": "ask"}']
+  llm: ['{"action": "ask"}']
   steps:
     - {request: hello, expect: ALLOW}
     - {result: rows, expect: ALLOW}
     - {shell: ls billing, expect: ASK}
 
-- {name: the prompt is required, handler: prompt.prompt_policy, replies: [unused], refused: prompt}
-- {name: a blank prompt is refused, handler: prompt.prompt_policy, params: {prompt: " "}, replies: [unused], refused: is blank}
-- {name: an unknown phase is refused, handler: prompt.prompt_policy, params: {prompt: a, phases: [lunch]}, replies: [unused], refused: phases}
+- {name: the prompt is required, handler: prompt.prompt_policy, llm: [unused], refused: prompt}
+- {name: a blank prompt is refused, handler: prompt.prompt_policy, params: {prompt: " "}, llm: [unused], refused: is blank}
+- {name: an unknown phase is refused, handler: prompt.prompt_policy, params: {prompt: a, phases: [lunch]}, llm: [unused], refused: phases}

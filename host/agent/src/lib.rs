@@ -12,7 +12,7 @@ mod loops;
 mod run;
 
 pub use agent::{Agent, NATIVE_LLM};
-pub use cli::{sample_run, unrouted};
+pub use cli::{pack_component, sample_run, unrouted};
 pub use clock::{Clock, Pause};
 pub use error::RunError;
 pub use governor::{Admission, Governor, LocalGovernor};

@@ -42,15 +42,17 @@ pub enum Command {
     /// Decide JSON Lines events offline
     #[command(mut_arg("config", |arg| arg.required_unless_present("preset")))]
     Eval(EvalArgs),
+    /// Decide recorded sessions again, and report what a configuration or a module would change
+    Replay(crate::replay::ReplayArgs),
     /// Load a configuration, report every mistake, and print the policies in force
     #[command(mut_arg("config", |arg| arg.required_unless_present("preset")))]
     Check(ConfigArgs),
     /// Report the engines, isolation, agents and providers found, and how to mend what is missing
     Doctor(crate::doctor::DoctorArgs),
-    /// Look at the policies that can be attached
+    /// Write, test, look at and ship policies
     #[command(subcommand)]
-    Policy(PolicyCommand),
-    /// Look at the agents' adapters
+    Policy(crate::policy::PolicyCommand),
+    /// Look at the agents' adapters, and ship one
     #[command(subcommand)]
     Adapter(crate::adapter::AdapterCommand),
     /// Read, verify or prune the audit trail in a data folder
@@ -154,37 +156,7 @@ pub struct EvalArgs {
     pub config: ConfigArgs,
 }
 
-#[derive(Subcommand)]
-pub enum PolicyCommand {
-    /// List the handlers, or show some in full
-    List(ListArgs),
-    /// Print a preset, to read or to start a configuration from
-    Preset {
-        /// observe, balanced or locked-down
-        #[arg(value_parser = preset)]
-        name: Preset,
-    },
-}
-
-#[derive(clap::Args)]
-pub struct ListArgs {
-    /// Show the handlers whose name holds this, in full
-    pub name: Option<String>,
-
-    /// Also list the handlers in this configuration's `policy_modules`
-    #[arg(short, long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
-
-    /// Print JSON, with each handler's schema
-    #[arg(long)]
-    pub json: bool,
-
-    /// Print the reference page
-    #[arg(long, conflicts_with = "json")]
-    pub markdown: bool,
-}
-
-fn preset(name: &str) -> Result<Preset, String> {
+pub fn preset(name: &str) -> Result<Preset, String> {
     let found = Preset::ALL.into_iter().find(|preset| preset.name() == name);
     found.ok_or_else(|| hint(name, Preset::ALL.map(Preset::name)))
 }

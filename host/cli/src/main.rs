@@ -15,12 +15,16 @@ mod folders;
 mod hook;
 mod log;
 mod missions;
+mod oci;
 mod policy;
 mod presets;
+mod project;
+mod replay;
 mod run;
 mod serve;
 mod sessions;
 mod setup;
+mod ship;
 mod signals;
 mod terminal;
 
@@ -59,6 +63,7 @@ async fn dispatch(command: Command) -> Result<Exit, Fault> {
         Command::Serve(args) => serve::serve(args).await,
         Command::Hook(args) => args.print_setup().map(|()| Exit::Completed),
         Command::Eval(args) => eval::eval(args).await,
+        Command::Replay(args) => replay::replay(args).await,
         Command::Check(args) => check::check(args).await,
         Command::Adapter(command) => adapter::adapter(command).await,
         Command::Doctor(args) => doctor::doctor(args).await,

@@ -176,6 +176,9 @@ impl Session {
             let snapshot = Snapshot::new(self, occasion, sitting);
             let chain = Arc::clone(&snapshot.chain);
             let outcome = Pass::run(snapshot, event).await.outcome(consent).await?;
+            if occasion.pretence.is_dry {
+                return Ok(outcome.finding);
+            }
             if outcome.writes_shared {
                 sitting.take_shared_writes(self).await;
             }

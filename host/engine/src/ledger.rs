@@ -96,6 +96,14 @@ impl Session {
         self.post(usage, hold.and_then(|mut hold| hold.open.take()).map(|(_, id)| id)).await
     }
 
+    /// Charges usage of an earlier day, for a replay.
+    pub async fn charge_at(&self, usage: Usage, at: Timestamp) -> Result<(), StoreError> {
+        self.engine
+            .store
+            .charge(Charge { accounts: self.accounts(), day: day(at), usage, hold: None })
+            .await
+    }
+
     async fn post(&self, usage: Usage, hold: Option<String>) -> Result<(), StoreError> {
         let charge = Charge { accounts: self.accounts(), day: day(Timestamp::now()), usage, hold };
         let engine = Arc::clone(&self.engine);

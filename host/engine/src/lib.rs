@@ -6,6 +6,7 @@
 
 mod approval;
 mod attach;
+mod backtest;
 mod builtins;
 mod chain;
 mod change;
@@ -33,13 +34,14 @@ pub mod testing;
 mod tests;
 
 pub use approval::{Consent, Overseer, Question, Reply, distinct, joined};
+pub use backtest::{Candidate, Change, Example, Replay, Report, Shadows};
 pub use change::ChangeError;
-pub use checkrein_store::{AuditRecord, PolicyRecord, Room, StoreError};
+pub use checkrein_store::{AuditRecord, PolicyRecord, Room, Step, StoreError};
 pub use engine::Engine;
 pub use judge::Finding;
 pub use labels::session_labels;
 pub use ledger::{Hold, ModelCall, session_usage};
-pub use occasion::{Catalog, Occasion, Pretence};
+pub use occasion::{Catalog, Occasion, Pretence, Recording};
 pub use open::{OpenError, SessionSpec};
 pub use outside::Outside;
 pub use policy::{Policies, Policy};

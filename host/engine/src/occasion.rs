@@ -1,10 +1,14 @@
 //! The circumstances of one event.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use checkrein_model::config::ModelFacts;
 use checkrein_model::{Account, Money, Timestamp, Usage};
+use checkrein_runtime::Probe;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
 
 /// Finds a model's facts by the name that a policy would give to `set-model`.
 pub type Catalog = Arc<dyn Fn(&str) -> ModelFacts + Send + Sync>;
@@ -16,6 +20,8 @@ pub struct Occasion {
     pub model: Option<String>,
     /// Without one, nothing is known of any model.
     pub catalog: Option<Catalog>,
+    /// What the reply that is being judged was charged.
+    pub charged: Option<Usage>,
     /// Facts that replace the host's own.
     pub pretence: Pretence,
 }
@@ -47,6 +53,36 @@ pub struct Pretence {
     pub subtree_usage: Option<Usage>,
     /// The user's spend, each amount with a moment in its day.
     pub user_days: Option<Vec<(Timestamp, Money)>>,
+    /// Answers every call to the outside, so that none is made.
+    pub recording: Option<Arc<Recording>>,
+    /// Whether the decision is only worked out, and nothing is committed.
+    pub is_dry: bool,
+    /// Listens to the guests.
+    pub probe: Option<Arc<Probe>>,
+}
+
+/// What the outside answered when an event was first decided.
+#[derive(Debug, Default)]
+pub struct Recording {
+    /// As the steps of its audit record hold them.
+    pub exchanges: Vec<Value>,
+    /// Set once a policy has made a request that is not among them.
+    pub has_missed: AtomicBool,
+    /// The policies that have been consulted.
+    pub judges: Mutex<BTreeSet<String>>,
+}
+
+impl Recording {
+    pub(crate) fn answer(&self, request: &Value) -> Value {
+        let found = self.exchanges.iter().find(|exchange| exchange["request"] == *request);
+        self.has_missed.fetch_or(found.is_none(), Ordering::Relaxed);
+        found
+            .map_or(json!({"Err": "no answer was recorded"}), |exchange| exchange["answer"].clone())
+    }
+
+    pub(crate) fn has_endpoint(&self, name: &str) -> bool {
+        self.exchanges.iter().any(|exchange| exchange["request"]["post"]["endpoint"] == name)
+    }
 }
 
 impl Pretence {

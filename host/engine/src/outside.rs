@@ -92,6 +92,10 @@ impl View {
     ) -> Result<Result<HttpResponse, String>, Failure> {
         let session = &self.snapshot.session;
         [&mut post.path, &mut post.body].into_iter().for_each(|it| session.vault.conceal_text(it));
+        if self.snapshot.pretence.recording.is_some() {
+            // The endpoint's variables need not be set where a recording is played.
+            return self.call(json!({"post": post}), std::future::pending()).await;
+        }
         let grant = self.policy.endpoints.get(&post.endpoint);
         let (grant, url) = (grant.and_then(|grant| Some((grant, grant.join(&post.path)?))))
             .ok_or_else(|| Failure::Ungranted("that endpoint, or that path under it".into()))?;
@@ -114,7 +118,8 @@ impl View {
     ) -> Result<Result<T, String>, Failure> {
         let sitting = &self.snapshot.sitting;
         let key = Digest::of_parts(&[&self.owner, &request.to_string()]);
-        let known = sitting.answers.lock().get(&key).cloned();
+        let recorded = self.snapshot.pretence.recording.as_ref().map(|it| it.answer(&request));
+        let known = recorded.or_else(|| sitting.answers.lock().get(&key).cloned());
         if self.exchanges.lock().len() >= MAX_CALLS as usize
             || (known.is_none() && sitting.answers.lock().len() >= MAX_CALLS_FOR_EVENT)
         {

@@ -53,6 +53,9 @@ impl Proposal {
     }
 }
 
+/// The name of the policy that asks about each proposal.
+pub(crate) const GATE: &str = "add_policy";
+
 /// Only an admin can give grants, and masking would hide text from the other policies.
 fn is_proposable(description: &Description) -> bool {
     description.needs.is_empty() && !description.masks
@@ -104,7 +107,7 @@ impl Session {
     /// It belongs to no level that can be configured, so nothing can remove, shadow or skip it.
     async fn gate(&self) -> Result<Arc<Policy>, String> {
         let entry = json!({"handler": "safety.ask_on_add_policy", "allow_for_session": false});
-        self.try_entry(Level::Server, "add_policy", &entry).await.map(Arc::new)
+        self.try_entry(Level::Server, GATE, &entry).await.map(Arc::new)
     }
 
     async fn try_entry(&self, level: Level, name: &str, entry: &Value) -> Result<Policy, String> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use checkrein_model::config::Trust;
 use checkrein_model::nearest;
 use checkrein_runtime::{Description, LoadError, PolicyModule, Runtime};
 use futures_util::future::try_join_all;
@@ -24,6 +25,8 @@ pub struct Registry {
     builtins: Arc<[OnceCell<Arc<PolicyModule>>]>,
     added: Handlers,
     uploaded: Handlers,
+    /// A module on trial, which stands in for any other but a builtin.
+    candidate: Handlers,
 }
 
 /// Why a component was not added.
@@ -48,6 +51,7 @@ impl Registry {
             builtins: BUILTINS.iter().map(|_| OnceCell::new()).collect(),
             added: Handlers::new(),
             uploaded: Handlers::new(),
+            candidate: Handlers::new(),
         }
     }
 
@@ -59,7 +63,18 @@ impl Registry {
     /// The builtins and the uploads, for a running host to add its files to anew. It compiles in
     /// the background.
     pub fn renewed(&self) -> Self {
-        Self { compiler: self.runtime.in_background(), added: Handlers::new(), ..self.clone() }
+        Self { compiler: self.compiler.in_background(), added: Handlers::new(), ..self.clone() }
+    }
+
+    /// The same registry, to which only what `trust` admits can be added or uploaded.
+    pub fn trusting(self, trust: &Trust) -> Self {
+        Self { compiler: self.compiler.trusting(trust), ..self }
+    }
+
+    /// The same registry, in which this module's handlers take the place of any of their names.
+    pub async fn trying(&self, module: &Arc<PolicyModule>) -> Result<Self, AddError> {
+        let builtins = Self { added: Handlers::new(), uploaded: Handlers::new(), ..self.clone() };
+        Ok(Self { candidate: builtins.handlers_of(module).await?, ..self.clone() })
     }
 
     /// Compiles and checks a component, without adding it.
@@ -89,6 +104,8 @@ impl Registry {
 
     /// A component's handlers, if all their names are free.
     async fn handlers_of(&self, module: &Arc<PolicyModule>) -> Result<Handlers, AddError> {
+        // An upload may have been compiled before the trust was narrowed.
+        self.compiler.trust().admit(module.signer()).map_err(LoadError::Untrusted)?;
         let mut handlers = Handlers::new();
         for (index, Description { name, .. }) in module.descriptions().iter().enumerate() {
             let holder = if self.added.contains_key(name) {
@@ -97,7 +114,7 @@ impl Registry {
                 "an uploaded module"
             } else if name.starts_with("omnigent.") {
                 "the builtins, as is every name under `omnigent.`"
-            } else if self.find(name).await?.is_some() {
+            } else if self.find_builtin(name).await?.is_some() {
                 "a builtin"
             } else if handlers.insert(name.clone(), (Arc::clone(module), index)).is_some() {
                 "another policy of the same module"
@@ -113,7 +130,9 @@ impl Registry {
     pub async fn modules(&self) -> Result<Vec<Arc<PolicyModule>>, LoadError> {
         let mut modules =
             try_join_all((0..BUILTINS.len()).map(|index| self.builtin(index))).await?;
-        modules.extend(distinct(&self.added).chain(distinct(&self.uploaded)).cloned());
+        modules.extend(
+            [&self.added, &self.uploaded, &self.candidate].into_iter().flat_map(distinct).cloned(),
+        );
         Ok(modules)
     }
 
@@ -142,6 +161,12 @@ impl Registry {
     }
 
     pub(crate) async fn find(&self, name: &str) -> Result<Option<Handle>, LoadError> {
+        let own =
+            [&self.candidate, &self.added, &self.uploaded].into_iter().find_map(|it| it.get(name));
+        Ok(self.find_builtin(name).await?.or(own.cloned()))
+    }
+
+    async fn find_builtin(&self, name: &str) -> Result<Option<Handle>, LoadError> {
         let family = name.split('.').next().unwrap_or_default();
         if let Some(index) = BUILTINS.iter().position(|builtin| builtin.families.contains(&family))
         {
@@ -152,7 +177,7 @@ impl Registry {
                 return Ok(Some((module, index)));
             }
         }
-        Ok(self.added.get(name).or(self.uploaded.get(name)).cloned())
+        Ok(None)
     }
 
     /// Finds a handler, or says what to do instead.

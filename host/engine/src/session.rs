@@ -4,12 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use checkrein_model::config::Mode;
-use checkrein_model::{Action, BindingCap, Digest, Event, Phase, SessionId, SpendCap, Vault};
+use checkrein_model::{
+    Action, BindingCap, Digest, Event, Phase, Scope, SessionId, SpendCap, Vault,
+};
 use checkrein_store::{SessionRecord, StoreError};
 use parking_lot::Mutex;
 
 use crate::chain::{Chain, Link};
-use crate::{AgentRules, Engine, Overseer, Policies};
+use crate::snapshot::Snapshot;
+use crate::{AgentRules, Engine, Occasion, Overseer, Policies};
 
 /// An open session.
 pub struct Session {
@@ -70,6 +73,18 @@ impl Session {
     /// Whether a prompt that comes with an agent key counts as the user's.
     pub fn trusts_hook_prompts(&self) -> bool {
         self.chain().agent.trust_hook_prompts
+    }
+
+    /// A value that the session's first policy has stored, for its author to look at.
+    pub async fn stored(
+        self: &Arc<Self>,
+        occasion: &Occasion,
+        scope: Scope,
+        key: &str,
+    ) -> Result<Option<Vec<u8>>, StoreError> {
+        let snapshot = Snapshot::new(self, occasion, &Arc::default());
+        let owner = snapshot.chain.links.first().map_or("", |link| &link.owner);
+        snapshot.read(snapshot.key(owner, scope, key)).await
     }
 
     /// What was remembered under a key.

@@ -23,6 +23,7 @@ pub struct Snapshot {
     pub chain: Arc<Chain>,
     pub context: Arc<Context>,
     pub pretence: Pretence,
+    pub charged: Option<Usage>,
     pub sitting: Arc<Sitting>,
     catalog: Option<Catalog>,
     reads: Mutex<HashMap<StateKey, Option<Stored>>>,
@@ -47,6 +48,7 @@ impl Snapshot {
             chain: session.chain().gated(sitting.gate.as_ref()),
             context: context.into(),
             pretence,
+            charged: occasion.charged,
             sitting: Arc::clone(sitting),
             catalog: occasion.catalog.clone(),
             reads: Mutex::default(),
@@ -168,7 +170,9 @@ impl Records for View {
     }
 
     fn has_endpoint(&self, name: &str) -> bool {
+        let recording = self.snapshot.pretence.recording.as_ref();
         self.policy.endpoints.contains_key(name)
+            || recording.is_some_and(|it| it.has_endpoint(name))
     }
 
     async fn post(&self, request: Post) -> Result<Result<HttpResponse, String>, Failure> {

@@ -32,7 +32,7 @@ pub use secret::Secret;
 pub use suggest::{choices, hint, nearest};
 pub use text::{decode, prefix};
 pub use tool::{Action, ToolCall, ToolKind, ToolMap, ToolShape};
-pub use vault::{Masked, Setting, Unmasker, Vault};
+pub use vault::{Masked, Setting, Unmasker, Vault, has_placeholder};
 pub use verdict::{
     BindingCap, Decision, Directives, Level, Objection, Ruling, Scope, SpendCap, Verdict,
 };

@@ -16,11 +16,34 @@ pub enum LoadError {
     #[error("it is not WebAssembly. Give the path of a built `.wasm` component")]
     NotWasm,
     /// The file is a core module.
-    #[error("it is a core module, not a component. Wrap it with `wasm-tools component new`")]
+    #[error(
+        "it is a core module, not a component. Build it with `checkrein policy build`, or wrap it with `wasm-tools component new`"
+    )]
     CoreModule,
     /// The file does not validate or compile.
     #[error("it is damaged or cut short ({0}). Build or copy it again")]
     Invalid(String),
+    /// Its bytes are not those that were signed.
+    #[error(
+        "its signature is wrong, so it was changed after it was signed. Get it again from its author"
+    )]
+    BadSignature,
+    /// The configuration does not trust its signer.
+    #[error("{0}")]
+    Untrusted(String),
+    /// It was built for a later release.
+    #[error(
+        "it was built against version {0:?} of Checkrein's WIT, which is newer than this host's. Upgrade Checkrein, or build it with this release"
+    )]
+    NewerWit(String),
+    /// It is neither a policy nor an adapter.
+    #[error(
+        "it is a component of another world, which exports {0}. Start a policy with `checkrein policy new`"
+    )]
+    ForeignWorld(String),
+    /// It is the one, where the other is wanted.
+    #[error("it is a component of the world `{}`. Policies go under `policy_modules`, and adapters under `adapters`", .0.name())]
+    OtherWorld(crate::World),
     /// The imports or exports are not those of the world.
     #[error(
         "it does not fit this host's `{world}` world ({cause}). Build it against this release's WIT"

@@ -1,6 +1,7 @@
 //! Loads, checks, caches, limits and calls Wasm components. No other crate uses wasmtime.
 
 mod adapter;
+mod binary;
 mod cache;
 mod error;
 #[cfg(test)]
@@ -10,7 +11,9 @@ mod policy;
 mod runtime;
 
 pub use adapter::{Adapter, Delivery, EnvValue, Launch, ManifestEntry, ResolvedRun};
+pub use binary::{Outline, SigningKey, World, with_pack};
 pub use error::{Failure, LoadError};
+pub use guest::Probe;
 pub use policy::{
     Answer, Context, Description, Effects, Inquiry, PolicyInstance, PolicyModule, Records,
     StateWrite,

@@ -5,12 +5,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
 use checkrein_model::Digest;
+use checkrein_model::config::Trust;
 use wasmtime::component::Component;
 use wasmtime::{Config, Engine};
 
-use crate::LoadError;
 use crate::cache::Cache;
 use crate::guest::TICK;
+use crate::{LoadError, Outline, World};
 
 /// Compiles components. Clones share one engine.
 #[derive(Clone)]
@@ -18,6 +19,7 @@ pub struct Runtime {
     engine: Engine,
     cache: Option<Arc<Cache>>,
     in_background: bool,
+    trust: Arc<Trust>,
 }
 
 impl Runtime {
@@ -28,6 +30,8 @@ impl Runtime {
     pub fn new(cache: Option<&Path>) -> Result<Self, LoadError> {
         let mut config = Config::new();
         config.epoch_interruption(true).cranelift_nan_canonicalization(true);
+        // A panic's own frames would fill most of the usual twenty.
+        config.wasm_backtrace_max_frames(std::num::NonZeroUsize::new(48));
         let engine = Engine::new(&config).map_err(|error| LoadError::Engine(error.to_string()))?;
 
         let weak = engine.weak();
@@ -45,7 +49,7 @@ impl Runtime {
             };
             Cache::open(folder, &engine).inspect_err(warn).ok().map(Arc::new)
         });
-        Ok(Self { engine, cache, in_background: false })
+        Ok(Self { engine, cache, in_background: false, trust: Arc::default() })
     }
 
     /// The same engine, for compiling while decisions are being made: one component at a time, on
@@ -54,17 +58,34 @@ impl Runtime {
         Self { in_background: true, ..self.clone() }
     }
 
+    /// The same engine, which loads only what `trust` admits.
+    pub fn trusting(&self, trust: &Trust) -> Self {
+        Self { trust: trust.clone().into(), ..self.clone() }
+    }
+
+    /// Whose components it loads.
+    pub fn trust(&self) -> &Trust {
+        &self.trust
+    }
+
     /// Compiles on a thread of its own, so that decisions go on meanwhile.
-    pub(crate) async fn compile(&self, bytes: &[u8]) -> Result<(Digest, Component), LoadError> {
-        match bytes {
-            _ if bytes.len() > Self::MAX_COMPONENT_BYTES => return Err(LoadError::TooLarge),
-            [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => return Err(LoadError::CoreModule),
-            [0, b'a', b's', b'm', ..] => {}
-            _ => return Err(LoadError::NotWasm),
-        }
+    pub(crate) async fn compile(
+        &self,
+        bytes: &[u8],
+        world: World,
+    ) -> Result<(Digest, Outline, Component), LoadError> {
         let (runtime, bytes) = (self.clone(), bytes.to_vec());
-        let compiled = tokio::task::spawn_blocking(move || runtime.compile_here(&bytes)).await;
-        compiled.map_err(|error| LoadError::Engine(error.to_string()))?
+        let compiled = tokio::task::spawn_blocking(move || {
+            let outline = Outline::read(&bytes)?;
+            runtime.trust.admit(outline.signer.as_ref()).map_err(LoadError::Untrusted)?;
+            match outline.world()? {
+                found if found == world => {
+                    runtime.compile_here(&bytes).map(|(digest, it)| (digest, outline, it))
+                }
+                other => Err(LoadError::OtherWorld(other)),
+            }
+        });
+        compiled.await.map_err(|error| LoadError::Engine(error.to_string()))?
     }
 
     fn compile_here(&self, bytes: &[u8]) -> Result<(Digest, Component), LoadError> {

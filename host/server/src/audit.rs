@@ -65,7 +65,8 @@ fn choice<T: Clone>(
     found.map(|(_, value)| Some(value.clone())).ok_or_else(unknown)
 }
 
-fn moment(field: &'static str, given: Option<String>) -> Result<Option<Timestamp>, Refusal> {
+/// Reads a time, or a day.
+pub fn moment(field: &'static str, given: Option<String>) -> Result<Option<Timestamp>, Refusal> {
     let read = |text: String| text.parse().or_else(|_| format!("{text}T00:00:00Z").parse());
     let remedy = "use a time such as 2026-03-10T12:00:00Z, or a day such as 2026-03-10.";
     given.map(read).transpose().map_err(|_| (field, remedy.into()))

@@ -19,7 +19,7 @@ mod traffic;
 
 pub use accounts::ADMIN;
 pub use approvals::{Answer, signing_key};
-pub use audit::{AuditFilter, ChainReport, ChainedRecord};
+pub use audit::{AuditFilter, ChainReport, ChainedRecord, moment};
 pub use retention::{enforce_retention, prune};
 pub use routes::Handler;
 pub use rulebook::{

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::bindings::checkrein::plugin::event;
+use crate::host::event;
 use crate::{Call, Origin, Result};
 
 /// The kinds of event.

@@ -40,11 +40,20 @@ mod event;
 #[doc(hidden)]
 pub mod export;
 mod money;
+#[cfg(not(target_arch = "wasm32"))]
+mod native;
 mod policy;
 mod rights;
 pub mod shell;
 mod state;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod testing;
 pub mod text;
+
+#[cfg(target_arch = "wasm32")]
+use bindings::checkrein::plugin as host;
+#[cfg(not(target_arch = "wasm32"))]
+use native as host;
 
 #[doc(hidden)]
 #[allow(unsafe_code, reason = "generated glue for the component ABI")]
@@ -60,11 +69,11 @@ pub mod bindings {
 
 pub use bindings::checkrein::plugin::event::Source as Origin;
 pub use bindings::checkrein::plugin::state::Scope;
-pub use bindings::checkrein::plugin::tools::Call;
 pub use bindings::checkrein::plugin::types::{Account, ToolKind};
-pub use bindings::checkrein::plugin::{catalog, context, effects, http, llm, log};
 pub use bindings::exports::checkrein::plugin::judge::Verdict;
 pub use event::{Event, ModelCall, Phase, Turn};
+pub use host::tools::Call;
+pub use host::{catalog, context, effects, http, llm, log};
 pub use money::Usd;
 pub use policy::{Error, Policy, Result};
 pub use state::State;

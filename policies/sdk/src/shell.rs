@@ -2,7 +2,7 @@
 
 mod changes;
 
-pub use crate::bindings::checkrein::plugin::shell::{Command, Word};
+pub use crate::host::shell::{Command, Word};
 use crate::text::preview;
 use crate::{Call, Verdict};
 

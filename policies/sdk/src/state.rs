@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::bindings::checkrein::plugin::state;
+use crate::host::state;
 use crate::{Result, Scope};
 
 /// One value that outlives the instance, stored as JSON.

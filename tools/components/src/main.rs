@@ -1,8 +1,9 @@
-//! Rebuilds the committed components: `cargo run -p build-components`.
+//! Rebuilds the committed components and the WIT reference: `cargo run -p build-components`.
 //!
 //! It needs Rust's `wasm32-unknown-unknown` target. `WASM_RUSTC` names a compiler that has it, if
 //! the default one does not.
 
+mod reference;
 mod stamp;
 
 use std::path::{Path, PathBuf};
@@ -66,6 +67,7 @@ fn main() -> Result<()> {
     // The record vouches for every component, so only a full build may write it.
     if named.is_empty() {
         fs::write(root.join(stamp::FILE), stamp::compute(&root)?)?;
+        fs::write(root.join(reference::FILE), reference::page(&root)?)?;
     }
     Ok(())
 }

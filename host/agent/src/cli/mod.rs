@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use axum::Router;
 use checkrein_gateway::Route;
-use checkrein_model::config::ModelFacts;
+use checkrein_model::config::{ModelFacts, Trust};
 use checkrein_model::{Document, Wire};
 use checkrein_runtime::{Adapter, Launch, ResolvedRun, Runtime};
 
@@ -52,7 +52,15 @@ pub struct CliAgent {
 
 /// The adapter behind every pack.
 pub async fn renderer(runtime: &Runtime) -> Result<Adapter, RunError> {
-    Adapter::load(runtime, RENDERER).await.map_err(|error| failed("packs", error))
+    Adapter::load(&runtime.trusting(&Trust::default()), RENDERER)
+        .await
+        .map_err(|error| failed("packs", error))
+}
+
+/// A pack's folder as one component.
+pub fn pack_component(folder: &Path) -> Result<Vec<u8>, String> {
+    checkrein_runtime::with_pack(RENDERER, &source::pack(folder)?.to_string())
+        .map_err(|it| it.to_string())
 }
 
 /// A model that no provider serves, with limits that every pack accepts.
@@ -85,11 +93,16 @@ impl CliAgent {
     /// Loads a pack's folder or a component, and tries it on each wire with the default settings.
     pub async fn third_party(runtime: &Runtime, path: &Path) -> Result<Self, String> {
         let (adapter, pack) = if path.is_dir() {
+            if runtime.trust().require_signature {
+                return Err("a folder cannot be signed, and `trust.require_signature` is on. Make it a file with `checkrein adapter build --key`".into());
+            }
             let pack = source::pack(path)?.to_string();
             (renderer(runtime).await.map_err(|error| error.to_string())?, pack)
         } else if path.extension().is_some_and(|extension| extension == "wasm") {
             let bytes = source::read(path, Runtime::MAX_COMPONENT_BYTES)?;
-            (Adapter::load(runtime, &bytes).await.map_err(|it| it.to_string())?, "null".into())
+            let adapter = Adapter::load(runtime, &bytes).await.map_err(|it| it.to_string())?;
+            let pack = adapter.pack.clone().unwrap_or("null".into());
+            (adapter, pack)
         } else {
             return Err("it is neither a folder that holds a pack.yaml nor a `.wasm` file".into());
         };

@@ -1,5 +1,6 @@
 //! `checkrein adapter`.
 
+mod ship;
 mod table;
 
 use std::io::{self, Write};
@@ -23,6 +24,10 @@ pub enum AdapterCommand {
     List(ListArgs),
     /// Print as JSON how an agent would be started, without starting it
     Render(RenderArgs),
+    /// Make a pack's folder one `.wasm` file, which can be signed
+    Build(ship::BuildArgs),
+    /// Push a pack's folder or an adapter component to an OCI registry
+    Push(ship::PushArgs),
 }
 
 #[derive(clap::Args)]
@@ -58,6 +63,8 @@ pub async fn adapter(command: AdapterCommand) -> Result<Exit, Fault> {
     match command {
         AdapterCommand::List(args) => list(args).await?,
         AdapterCommand::Render(args) => render(args).await?,
+        AdapterCommand::Build(args) => ship::build(args).await?,
+        AdapterCommand::Push(args) => ship::push(args).await?,
     }
     Ok(Exit::Completed)
 }

@@ -19,10 +19,10 @@ use tower::ServiceExt;
 
 pub use error::ClientError;
 pub use prefix::short;
-pub use settings::ServerArgs;
+pub use settings::{CA_FILE, ServerArgs, is_loopback};
 
 /// How long a call with a whole answer may take. Uploads and chains can be slow.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(120);
 const PAGE_SIZE: &str = "200";
 
 /// One server, and one token for it.
@@ -120,6 +120,14 @@ impl Client {
         self.json(self.request(Method::POST, path, &[]).json(body).timeout(PATIENCE)).await
     }
 
+    pub async fn patch<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T, ClientError> {
+        self.json(self.request(Method::PATCH, path, &[]).json(body).timeout(PATIENCE)).await
+    }
+
     pub async fn delete<T: DeserializeOwned>(&self, path: &str) -> Result<T, ClientError> {
         self.json(self.request(Method::DELETE, path, &[]).timeout(PATIENCE)).await
     }
@@ -128,16 +136,19 @@ impl Client {
     pub fn list<'a, T: DeserializeOwned + Send + 'a>(
         &'a self,
         path: &'a str,
-        query: &'a [(&'a str, &'a str)],
+        query: &[(&'a str, &'a str)],
     ) -> BoxStream<'a, Result<T, ClientError>> {
-        let pages =
-            stream::try_unfold(Some(None), move |next: Option<Option<String>>| async move {
-                let Some(after) = next else { return Ok(None) };
-                let mut query = [query, &[("limit", PAGE_SIZE)]].concat();
-                query.extend(after.as_deref().map(|after| ("after", after)));
-                let Page { data, next } = self.get::<Page<T>>(path, &query).await?;
-                Ok(Some((stream::iter(data).map(Ok), next.map(Some))))
-            });
+        let start = Some(([query, &[("limit", PAGE_SIZE)]].concat(), None::<String>));
+        let pages = stream::try_unfold(start, move |next| async move {
+            let Some((query, after)) = next else { return Ok(None) };
+            let whole: Vec<_> = query
+                .iter()
+                .copied()
+                .chain(after.as_deref().map(|after| ("after", after)))
+                .collect();
+            let Page { data, next } = self.get::<Page<T>>(path, &whole).await?;
+            Ok(Some((stream::iter(data).map(Ok), next.map(|next| (query, Some(next))))))
+        });
         pages.try_flatten().boxed()
     }
 

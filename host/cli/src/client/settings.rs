@@ -17,7 +17,7 @@ use crate::{data, terminal};
 
 const USUAL_SERVER: &str = "http://127.0.0.1:6767";
 const TOKEN_VARIABLES: [&str; 2] = ["CHECKREIN_TOKEN", "CHECKREIN_ADMIN_TOKEN"];
-const CA_FILE: &str = "CHECKREIN_CA_FILE";
+pub const CA_FILE: &str = "CHECKREIN_CA_FILE";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 // No option takes the token itself, since other users can read a command line.
@@ -125,7 +125,7 @@ fn address(written: &str) -> Result<Url, Fault> {
     Ok(url)
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }

@@ -41,16 +41,20 @@ impl Line {
         let line = strict::json(text.trim_end()).map_err(|error| {
             format!("this is not valid JSON: {error}. Put one whole object on each line.")
         })?;
+        Self::read(&line).map(Some)
+    }
+
+    pub fn read(line: &Value) -> Result<Self, String> {
         let event = line.get("event").ok_or(
             "the line has no `event`. Write it as {\"event\": {\"type\": ..., \"data\": ...}}.",
         )?;
         let name = |key| match &line[key] {
             Value::Number(number) => Ok(Some(number.to_string())),
-            _ => field::<String>(&line, key),
+            _ => field::<String>(line, key),
         };
         let context = &event["context"];
         let pretence = Pretence {
-            at: field::<String>(&line, "at")?.map(|at| moment("at", &at)).transpose()?,
+            at: field::<String>(line, "at")?.map(|at| moment("at", &at)).transpose()?,
             user: field(&context["actor"], "run_as")?,
             agent: field(context, "harness")?,
             workspace: field(context, "workspace")?,
@@ -61,15 +65,16 @@ impl Line {
             user_days: field::<Vec<GivenDay>>(context, "user_daily_cost")?
                 .map(|days| days.iter().map(day).collect())
                 .transpose()?,
+            ..Pretence::default()
         };
-        Ok(Some(Self {
+        Ok(Self {
             session: name("session")?.unwrap_or_default(),
             parent: name("parent")?,
-            policies: field(&line, "policies")?,
-            approve: field(&line, "approve")?.unwrap_or(false),
+            policies: field(line, "policies")?,
+            approve: field(line, "approve")?.unwrap_or(false),
             event: Event::from_json(event)?,
-            occasion: Occasion { model: field(context, "model")?, catalog: None, pretence },
-        }))
+            occasion: Occasion { model: field(context, "model")?, pretence, ..Occasion::default() },
+        })
     }
 }
 
@@ -78,7 +83,7 @@ fn field<T: DeserializeOwned>(object: &Value, key: &str) -> Result<Option<T>, St
         .map_err(|error| format!("`{key}` has the wrong shape: {error}."))
 }
 
-fn moment(key: &str, text: &str) -> Result<Timestamp, String> {
+pub fn moment(key: &str, text: &str) -> Result<Timestamp, String> {
     text.parse().map_err(|_| {
         format!("`{key}` is {text:?}, which is not a time. Write it like 2026-03-10T12:00:00Z.")
     })

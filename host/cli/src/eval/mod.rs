@@ -7,6 +7,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
+use checkrein_gateway::GrantedCalls;
 use checkrein_model::{Decision, Objection};
 use checkrein_server::Answer;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -15,14 +16,18 @@ use crate::args::EvalArgs;
 use crate::exit::{Exit, Fault};
 use crate::setup::Setup;
 use crate::terminal;
-use line::Line;
-use sessions::Sessions;
+pub use line::{Line, moment};
+pub use sessions::Sessions;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
 /// A line that cannot be read is denied, so that every later answer stays beside its event.
 pub async fn eval(args: EvalArgs) -> Result<Exit, Fault> {
-    let mut sessions = Sessions::new(Setup::load(&args.config).await?)?;
+    let setup = Setup::load(&args.config).await?;
+    let Setup { providers, config, .. } = &setup;
+    let outside =
+        GrantedCalls::new(providers.clone(), config.gateway, config.llm.default_model.clone());
+    let mut sessions = Sessions::new(setup, outside)?;
     let path = args.events.filter(|path| path != Path::new("-"));
     let name = path.as_deref().unwrap_or(Path::new("stdin")).display().to_string();
     let unreadable =

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use checkrein_engine::{Engine, Overseer, PolicyRecord, Question, Reply, Session, SessionSpec};
-use checkrein_gateway::GrantedCalls;
+use checkrein_engine::{
+    Engine, Outside, Overseer, PolicyRecord, Question, Reply, Session, SessionSpec,
+};
 use checkrein_model::ToolMap;
 use checkrein_store::{SqliteStore, StoreError};
 use parking_lot::Mutex;
@@ -35,12 +36,7 @@ impl Overseer for Scripted {
 }
 
 impl Sessions {
-    pub fn new(setup: Setup) -> Result<Self, StoreError> {
-        let outside = GrantedCalls::new(
-            Arc::clone(&setup.providers),
-            setup.config.gateway,
-            setup.config.llm.default_model.clone(),
-        );
+    pub fn new(setup: Setup, outside: Arc<dyn Outside>) -> Result<Self, StoreError> {
         let engine = Engine::new(
             Arc::new(SqliteStore::in_memory()?),
             outside,
@@ -56,6 +52,11 @@ impl Sessions {
         let ruling = session.judge(line.event, &line.occasion).await;
         let question = self.person.0.lock().1.take();
         Ok(question.as_ref().map_or_else(|| Answer::from(&ruling), Answer::from))
+    }
+
+    /// The session of this name, once a line has opened it.
+    pub fn get(&self, name: &str) -> Option<&Arc<Session>> {
+        self.open.get(name).map(|(session, _)| session)
     }
 
     async fn session(&mut self, line: &Line) -> Result<Arc<Session>, String> {

@@ -10,15 +10,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_agent::Agent;
 use checkrein_engine::Registry;
 use checkrein_gateway::Providers;
 use checkrein_model::Document;
 use checkrein_model::ToolMap;
 use checkrein_model::config::Config;
-use checkrein_server::{
-    AgentPlan, Blueprint, ConfigSource, Configuration, Server, Trigger, signing_key,
-};
+use checkrein_server::{ConfigSource, Configuration, Server, Trigger, signing_key};
 use parking_lot::Mutex;
 use tokio::signal::unix::Signal;
 use tokio::sync::OnceCell;
@@ -26,7 +23,7 @@ use tokio::sync::OnceCell;
 use crate::args::ConfigArgs;
 use crate::exit::Fault;
 use crate::folders;
-use crate::setup::{Draft, Setup, agent_settings, module_files};
+use crate::setup::{Draft, Setup, module_files, own_tools};
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -91,33 +88,17 @@ impl Files {
     }
 
     pub async fn configuration(&self, setup: Setup) -> Result<Configuration, Fault> {
-        let Setup { config, runtime, registry, providers, adapters, .. } = setup;
+        let tools = self.tools.get_or_try_init(|| own_tools(&setup.runtime)).await?;
+        let blueprint = setup.blueprint(tools.clone(), &self.args)?;
+        let Setup { config, registry, providers, .. } = setup;
         config.server.webhook.as_ref().map(signing_key).transpose().map_err(Fault::Usage)?;
-        let named = |agent: &Agent| (agent.name().to_owned(), agent.tools());
-        let own = async || Ok::<_, Fault>(Agent::own(&runtime).await?.iter().map(named).collect());
-        let (mut tools, mut agents) =
-            (self.tools.get_or_try_init(own).await?.clone(), BTreeMap::new());
-        tools.extend(adapters.iter().map(named));
-        for name in tools.keys().chain(config.agents.keys()) {
-            let args = ConfigArgs { agent: Some(name.clone()), ..ConfigArgs::default() };
-            let settings = agent_settings(&config, &args, None)?;
-            let tools = tools.get(settings.agent()).cloned().unwrap_or_default();
-            let configured = config.agents.contains_key(name);
-            agents.insert(name.clone(), AgentPlan { settings, configured, tools });
-        }
-        let agent = config.agent_for(None, None, None).map_err(Fault::Usage)?;
         providers.refresh_catalog(folders::cache().as_deref()).await;
 
         let now = fixed_keys(&config);
         let at_start = self.fixed.lock().get_or_insert_with(|| now.clone()).clone();
         let changed = now.into_iter().filter(|key| !at_start.contains(key));
         Ok(Configuration {
-            blueprint: Blueprint {
-                policies: config.policies,
-                labels: config.labels,
-                agent,
-                agents,
-            },
+            blueprint,
             registry,
             providers,
             default_model: config.llm.default_model,

@@ -33,7 +33,11 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
     draft.mistakes.check()?;
     let (folder, store) = data::open(args.data_dir, &draft.config.store)?;
     let (store, retention) = (Arc::new(store), draft.config.store.audit_retention_days);
-    let registry = stored_uploads(&*store, builtins()?).await?;
+    let registry = stored_uploads(&*store, builtins()?.trusting(&draft.config.trust)).await;
+    let registry = registry.map_err(|error| match error {
+        RulesError::Upload(..) => Fault::usage(error),
+        _ => error.into(),
+    })?;
     let configuration = files.configuration(draft.load(registry, None).await?).await?;
 
     let admin_token = std::env::var(ADMIN_TOKEN).ok().map(|token| token.trim().to_owned());

@@ -61,14 +61,14 @@ enum Command {
 #[derive(Deserialize)]
 pub struct Session {
     pub id: String,
-    user: String,
-    parent: Option<String>,
+    pub user: String,
+    pub parent: Option<String>,
     name: Option<String>,
     title: Option<String>,
-    agent: Option<String>,
-    workspace: Option<String>,
-    created_at: Timestamp,
-    ended_at: Option<Timestamp>,
+    pub agent: Option<String>,
+    pub workspace: Option<String>,
+    pub created_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
     usage: Spent,
     pub token: Option<String>,
 }
@@ -91,11 +91,16 @@ impl Session {
     }
 }
 
+/// The server that is named, or else the data folder.
+pub async fn source(server: &ServerArgs) -> Result<Client, Fault> {
+    match server.named() {
+        Some(_) => server.client(),
+        None => folder::client(server.data_dir.clone()).await,
+    }
+}
+
 pub async fn sessions(args: SessionsArgs) -> Result<Exit, Fault> {
-    let client = match args.server.named() {
-        Some(_) => args.server.client()?,
-        None => folder::client(args.server.data_dir).await?,
-    };
+    let client = source(&args.server).await?;
     let find = async |start: &str| client.complete_id("session", PATH, &[], start).await;
     match args.command.unwrap_or(Command::List { limit: USUAL_LIMIT }) {
         Command::List { limit } => list(&client, limit, args.json).await?,

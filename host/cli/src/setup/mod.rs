@@ -1,5 +1,6 @@
 //! Reads the configuration and loads all that it names. Every command starts here.
 
+mod blueprint;
 mod layers;
 mod loops;
 mod modules;
@@ -11,22 +12,25 @@ use std::sync::Arc;
 use checkrein_agent::Agent;
 use checkrein_engine::{AgentRules, Policies, Registry, Rules};
 use checkrein_gateway::Providers;
-use checkrein_model::config::{AgentSettings, Config};
+use checkrein_model::config::{AgentSettings, Config, oci_reference};
 use checkrein_model::{Document, Level, Mistake, Mistakes, ToolMap, Wire};
 use checkrein_runtime::Runtime;
 
+pub use self::blueprint::own_tools;
 pub use self::layers::agent_settings;
-pub use self::modules::module_files;
-use self::modules::{load_modules, read_bounded};
+use self::modules::load_modules;
+pub use self::modules::{module_files, read_bounded};
 use crate::args::ConfigArgs;
 use crate::exit::Fault;
-use crate::{folders, presets};
+use crate::{folders, oci, presets};
 
 /// A configuration with no mistakes in it.
 pub struct Setup {
     pub config: Config,
     /// The agent's settings, with every layer applied.
     pub agent: AgentSettings,
+    /// The layer of `--agent-config`.
+    pub agent_file: Option<AgentSettings>,
     /// The agents of `adapters`.
     pub adapters: Vec<Agent>,
     pub runtime: Runtime,
@@ -54,8 +58,12 @@ pub fn builtins() -> Result<Registry, Fault> {
 
 impl<'a> Draft<'a> {
     pub fn read(args: &'a ConfigArgs) -> Result<Self, Fault> {
+        Self::of(args, args.config.as_deref().map(read_document).transpose()?)
+    }
+
+    /// With this document in the place of the file that `args` names.
+    pub fn of(args: &'a ConfigArgs, document: Option<Arc<Document>>) -> Result<Self, Fault> {
         let mut mistakes = Mistakes::default();
-        let document = args.config.as_deref().map(read_document).transpose()?;
         let mut config = document
             .as_ref()
             .map(|document| Config::read(document, &mut mistakes))
@@ -88,23 +96,57 @@ impl<'a> Draft<'a> {
             .collect()
     }
 
+    /// Puts a checked local copy in the place of each `oci://` entry.
+    pub async fn fetch(&mut self) -> Result<(), Mistakes> {
+        let Self { config, document: Some(document), mistakes, .. } = self else { return Ok(()) };
+        let mut has_failed = false;
+        for (key, entries) in
+            [("policy_modules", &mut config.policy_modules), ("adapters", &mut config.adapters)]
+        {
+            for (index, entry) in entries.iter_mut().enumerate() {
+                let Some(reference) = oci_reference(entry) else { continue };
+                match oci::pinned(reference).await {
+                    Ok(copy) => *entry = copy,
+                    Err(error) => {
+                        mistakes.push(
+                            document
+                                .root()
+                                .under(&[key])
+                                .under(&[index])
+                                .mistake(error.to_string()),
+                        );
+                        has_failed = true;
+                    }
+                }
+            }
+        }
+        if has_failed { mistakes.check() } else { Ok(()) }
+    }
+
     /// Adds the modules to `registry`, and lets the providers carry on from `earlier` ones. Fails
     /// with every mistake at once, those in layers that are not in use included.
     pub async fn load(
-        self,
-        mut registry: Registry,
+        mut self,
+        registry: Registry,
         earlier: Option<&Providers>,
     ) -> Result<Setup, Fault> {
+        self.fetch().await?;
         let mut sources = self.sources();
         let Self { config, mut mistakes, args, document, agent_file } = self;
+        let (runtime, registry) =
+            (registry.runtime().trusting(&config.trust), registry.trusting(&config.trust));
+        let mut registry = registry.with_uploads(&registry.uploads()).await.map_err(|error| {
+            Fault::usage(format!(
+                "a module that was uploaded cannot stay: {error}, or delete it first."
+            ))
+        })?;
         let mut providers = Providers::new(&config.llm, &mut mistakes);
         earlier.into_iter().for_each(|earlier| providers.succeed(earlier));
         let mut adapters = Vec::new();
         if let Some(root) = document.as_ref().map(Document::root) {
             for (index, path) in config.adapters.iter().enumerate() {
                 let place = root.under(&["adapters"]).under(&[index]);
-                match Agent::third_party(registry.runtime(), path, &config.adapters[..index]).await
-                {
+                match Agent::third_party(&runtime, path, &config.adapters[..index]).await {
                     Ok(agent) => adapters.push(agent),
                     Err(error) => mistakes.push(place.mistake(error.to_string())),
                 }
@@ -143,8 +185,9 @@ impl<'a> Draft<'a> {
         Ok(Setup {
             config,
             agent,
+            agent_file,
             adapters,
-            runtime: registry.runtime().clone(),
+            runtime,
             registry,
             providers: providers.into(),
             server_policies,

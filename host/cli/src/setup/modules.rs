@@ -32,7 +32,7 @@ pub async fn load_modules(
     };
     let path = place.resolve(written);
     if is_python(written, &path) {
-        note(written, "it is a Python module, and Checkrein runs only WebAssembly components. Build it into one with `componentize-py`, for the world `policy` in Checkrein's `wit` folder, and list the `.wasm` file here".into());
+        note(written, "it is a Python module, and Checkrein runs only WebAssembly components. Start one with `checkrein policy new --lang python NAME`, which builds it with componentize-py, and list the `.wasm` file here".into());
         return Vec::new();
     }
     let files =

@@ -35,18 +35,29 @@ pub fn print(lines: &str) -> io::Result<()> {
     writeln!(out, "{}", first.chain(rest).collect::<String>())
 }
 
-/// A decision's name in a column of its own, in colour where that is wanted.
-pub fn badge(decision: Decision) -> String {
-    let name = format!("{:<6}", decision.name());
+#[derive(Clone, Copy)]
+pub enum Colour {
+    Red = 31,
+    Green = 32,
+    Yellow = 33,
+}
+
+/// Escaped text, in colour where that is wanted.
+pub fn coloured(colour: Colour, text: &str) -> String {
     if !io::stderr().is_terminal()
         || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
     {
-        return name;
+        return text.into();
     }
+    format!("\x1b[1;{}m{text}\x1b[0m", colour as u8)
+}
+
+/// A decision's name in a column of its own.
+pub fn badge(decision: Decision) -> String {
     let colour = match decision {
-        Decision::Allow => 32,
-        Decision::Ask => 33,
-        Decision::Deny => 31,
+        Decision::Allow => Colour::Green,
+        Decision::Ask => Colour::Yellow,
+        Decision::Deny => Colour::Red,
     };
-    format!("\x1b[1;{colour}m{name}\x1b[0m")
+    coloured(colour, &format!("{:<6}", decision.name()))
 }

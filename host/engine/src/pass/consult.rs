@@ -29,6 +29,9 @@ impl Pass {
             None => self.hear(link, walk).await,
         };
         self.steps.push(step);
+        if let Some(recording) = &self.snapshot.pretence.recording {
+            recording.judges.lock().insert(policy.name.clone());
+        }
 
         let mut answer = result.unwrap_or_else(|cause| Answer {
             verdict: match policy.on_error {
@@ -88,6 +91,7 @@ impl Pass {
             vault: Arc::clone(&session.vault),
             context: Arc::clone(&snapshot.context),
             is_allowed: self.is_settled(link),
+            probe: snapshot.pretence.probe.clone(),
             patience: view.patience(),
             attached_to: view.attached_to.clone(),
             records: Box::new(view),
@@ -138,7 +142,7 @@ impl Pass {
 }
 
 /// The reason for the denial that a failure means.
-pub(super) fn failed(cause: &str) -> String {
+pub(crate) fn failed(cause: &str) -> String {
     format!("The policy failed: {}.", cause.trim_end_matches('.'))
 }
 

@@ -12,6 +12,7 @@ use checkrein_runtime::Answer;
 use checkrein_store::Step;
 
 use self::consult::Hearing;
+pub(crate) use self::consult::failed;
 use crate::chain::Link;
 use crate::snapshot::Snapshot;
 

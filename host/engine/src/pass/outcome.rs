@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::{
-    Decision, Digest, Directives, Event, Objection, Ruling, Scope, Verdict, random_hex,
+    Decision, Digest, Directives, Event, Objection, Ruling, Scope, Usage, Verdict, random_hex,
 };
 use checkrein_runtime::StateWrite;
 use checkrein_store::{AuditRecord, Commit, StateKey, StoreError, Stored, Write};
+use serde_json::json;
 
 use super::{Look, Pass};
 use crate::approval::{Ask, Consent};
@@ -173,6 +174,15 @@ impl Pass {
             },
         };
         let context = &self.snapshot.context;
+        let mut blank = self.snapshot.session.blank_record(&self.event, context.now);
+        // For a replay. These are no part of the action, and so not of the digest.
+        if let Some(model) = context.model.as_ref().filter(|_| self.event.model().is_none()) {
+            blank.event["context"]["model"] = self.snapshot.session.vault.conceal(model).into();
+        }
+        if let Some(Usage { cost, unpriced_tokens, .. }) = self.snapshot.charged {
+            blank.event["context"]["charged"] =
+                json!({"cost_usd": cost.usd(), "unpriced_tokens": unpriced_tokens});
+        }
         AuditRecord {
             user: context.user.clone(),
             agent: context.agent.clone(),
@@ -182,7 +192,7 @@ impl Pass {
             approved,
             micros: self.started.elapsed().as_micros() as u64,
             steps: self.steps.clone(),
-            ..self.snapshot.session.blank_record(&self.event, context.now)
+            ..blank
         }
     }
 }

@@ -22,7 +22,7 @@ async fn a_policy_sees_the_normalised_call_and_its_context() {
     }
 
     let pretence = Pretence { at: Timestamp::from_second(86_400).ok(), ..Pretence::default() };
-    let occasion = Occasion { catalog: None, model: Some("m".into()), pretence };
+    let occasion = Occasion { pretence, ..Occasion::for_model("m") };
     let ruling = session.judge(call("Write", json!({"file_path": "x/../a.txt"})), &occasion).await;
     let view: Value = serde_json::from_str(&ruling.denial.unwrap().reason).unwrap();
     let call = json!({

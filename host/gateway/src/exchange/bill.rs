@@ -83,12 +83,12 @@ impl Bill {
         self.owed.iter_mut().for_each(|owed| owed.waived = true);
     }
 
-    /// Charges what is owed, and returns its tokens. The charge begins at once, and goes on if the
+    /// Charges what is owed, and returns it. The charge begins at once, and goes on if the
     /// result is dropped.
     pub fn settle(
         &mut self,
         ending: Ending,
-    ) -> impl Future<Output = Result<Tokens, Failure>> + use<> {
+    ) -> impl Future<Output = Result<Usage, Failure>> + use<> {
         self.held.send_replace(false);
         if let Some(owed) = &self.owed {
             let usage = self.usage(owed, ending);
@@ -101,12 +101,10 @@ impl Bill {
         let owed = self.owed.take().filter(|owed| !owed.waived || owed.hold.is_some());
         let charging = owed.map(|owed| {
             let (usage, session) = (self.usage(&owed, ending), Arc::clone(&self.session));
-            tokio::spawn(
-                async move { session.charge(usage, owed.hold).await.map(|()| usage.tokens) },
-            )
+            tokio::spawn(async move { session.charge(usage, owed.hold).await.map(|()| usage) })
         });
         async move {
-            let Some(charging) = charging else { return Ok(Tokens::default()) };
+            let Some(charging) = charging else { return Ok(Usage::default()) };
             Ok(charging.await.map_err(|error| {
                 let message =
                     format!("the reply could not be charged, so it was withheld: {error}");

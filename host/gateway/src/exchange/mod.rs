@@ -100,7 +100,7 @@ impl Exchange {
 
         let mut reply = Circumstances {
             model: &route.model,
-            tokens: Default::default(),
+            charged: Default::default(),
             text_is_held: hold_text || relay.is_none(),
             offered_tools: !conversation.tools.is_empty(),
             lent_tools,
@@ -118,15 +118,16 @@ impl Exchange {
                 drop(slot);
                 relayed.map_err(|failure| self.providers.scrub(&route, failure))?;
                 let choices = relay.choices()?;
-                reply.tokens = bill.settle(Ending::Finished).await?;
-                stored::note(&self.tenant.session, id, reply.tokens).await?;
+                reply.charged = bill.settle(Ending::Finished).await?;
+                stored::note(&self.tenant.session, id, reply.charged.tokens).await?;
                 let judging = judge_reply(&self.tenant, choices, reply);
                 let releases = client.wait(Some(relay), Wait::Verdict, judging).await?;
                 client.send(relay.release(&releases)?).await?;
             }
             (Opened::Whole { body, choices }, _) => {
-                reply.tokens = bill.settle(Ending::Finished).await?;
-                stored::note(&self.tenant.session, continuable(&body), reply.tokens).await?;
+                reply.charged = bill.settle(Ending::Finished).await?;
+                stored::note(&self.tenant.session, continuable(&body), reply.charged.tokens)
+                    .await?;
                 let releases = judge_reply(&self.tenant, choices, reply).await?;
                 let body = format.write_reply(&body, &releases)?;
                 client.answer(client.restorer.whole(body)?).await;

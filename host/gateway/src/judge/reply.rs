@@ -1,6 +1,7 @@
 //! Deciding what the agent gets of a complete reply.
 
-use checkrein_model::{EventData, LlmResponse, Objection, Tokens, prefix, random_hex};
+use checkrein_engine::Occasion;
+use checkrein_model::{Event, EventData, LlmResponse, Objection, Usage, prefix, random_hex};
 
 use super::decoy::{self, Outcome};
 use super::{TEXT_PREVIEW, policy_tools};
@@ -11,7 +12,7 @@ use crate::wire::{Call, Choice, Release};
 /// What is known about a reply apart from its content.
 pub struct Circumstances<'a> {
     pub model: &'a str,
-    pub tokens: Tokens,
+    pub charged: Usage,
     /// Whether the agent has yet to see the text.
     pub text_is_held: bool,
     pub offered_tools: bool,
@@ -30,9 +31,11 @@ pub async fn judge_reply(
         model: reply.model.into(),
         text_preview: prefix(&text, TEXT_PREVIEW).into(),
         tool_calls_count: choices.iter().map(|choice| choice.calls.len()).sum(),
-        usage: Some(reply.tokens),
+        usage: Some(reply.charged.tokens),
     };
-    let denial = tenant.judge(EventData::LlmResponse(summary), reply.model).await.denial;
+    let occasion = Occasion { charged: Some(reply.charged), ..Occasion::for_model(reply.model) };
+    let denial =
+        tenant.rule(Event::from_agent(EventData::LlmResponse(summary)), &occasion).await.denial;
 
     let (mut releases, mut answer) = (Vec::new(), None);
     for choice in choices {

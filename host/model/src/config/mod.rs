@@ -17,10 +17,11 @@ mod sandbox_lists;
 mod server;
 #[cfg(test)]
 mod tests;
+mod trust;
 mod workplace;
 mod written;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -42,6 +43,7 @@ pub use pacing::{ProviderLimits, Retry};
 pub use policy::{Handler, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
 
 pub use server::{ServerSettings, Tls, Webhook};
+pub use trust::{Signer, Trust};
 pub use workplace::{Memory, ShellSettings};
 pub use written::{Source, Written};
 
@@ -61,10 +63,12 @@ pub struct Config {
     pub workspaces: Workspaces,
     /// The last layer over `agent`, by kind of task.
     pub routes: IndexMap<String, Layer>,
-    /// Components to load: `.wasm` files, or folders of them.
+    /// Components to load: `.wasm` files, folders of them, or `oci://` references.
     pub policy_modules: Vec<PathBuf>,
-    /// More agents: pack folders, or `.wasm` files of the world `adapter`.
+    /// More agents: pack folders, `.wasm` files of the world `adapter`, or `oci://` references.
     pub adapters: Vec<PathBuf>,
+    /// Whose modules and adapters may be loaded.
+    pub trust: Trust,
     /// A set of server policies to start from.
     pub preset: Option<Preset>,
     /// The server level of policies, in order.
@@ -147,13 +151,22 @@ pub struct StoreSettings {
     pub audit_retention_days: Option<u16>,
 }
 
+/// What follows `oci://`, if an entry is in a registry and not a path.
+pub fn oci_reference(entry: &Path) -> Option<&str> {
+    entry.to_str()?.strip_prefix("oci://")
+}
+
 impl Config {
     /// Reads a configuration, noting every mistake that can be seen without loading anything.
     pub fn read(document: &Arc<Document>, mistakes: &mut Mistakes) -> Self {
         let mut config: Self = document.read(mistakes);
         let root = document.root();
         config.llm.settle(&root.under(&["llm"]), mistakes);
-        config.adapters.iter_mut().for_each(|path| *path = root.resolve(path));
+        config
+            .adapters
+            .iter_mut()
+            .filter(|path| oci_reference(path).is_none())
+            .for_each(|path| *path = root.resolve(path));
         config.policies.settle(&root.under(&["policies"]));
         config.agent.settle(&root.under(&["agent"]), "global", mistakes);
         for (name, layer) in &mut config.agents {

@@ -53,6 +53,16 @@ impl Document {
         Ok(Arc::new(Self { path: path.to_owned(), text, value }))
     }
 
+    /// A document with nothing in it.
+    pub fn empty(path: &Path) -> Arc<Self> {
+        Arc::new(Self { path: path.into(), text: String::new(), value: Value::Null })
+    }
+
+    /// A document that was never a file of its own. Its paths are relative to this place's file.
+    pub fn within(place: &Place, value: Value) -> Arc<Self> {
+        Arc::new(Self { path: place.document.path.clone(), text: String::new(), value })
+    }
+
     /// The whole content.
     pub fn value(&self) -> &Value {
         &self.value

@@ -56,6 +56,14 @@ impl Masked {
     }
 }
 
+/// Whether a text holds what looks like a placeholder, of any vault.
+pub fn has_placeholder(text: &str) -> bool {
+    let is_tag =
+        |tag: &str| tag.len() == TAG_BYTES && tag.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let mut bracketed = text.split('[').skip(1).filter_map(|rest| rest.split_once(']'));
+    bracketed.any(|(inner, _)| inner.rsplit_once('_').is_some_and(|(_, tag)| is_tag(tag)))
+}
+
 /// The kind of text that an original is put back into.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Setting {

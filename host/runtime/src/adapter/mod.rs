@@ -50,18 +50,20 @@ impl wit::log::Host for AdapterGuest {
 #[derive(Clone)]
 pub struct Adapter {
     pre: bindings::AdapterPre<AdapterGuest>,
+    /// The pack that it carries, as JSON.
+    pub pack: Option<String>,
 }
 
 impl Adapter {
     /// Compiles a component and checks it against the world.
     pub async fn load(runtime: &Runtime, bytes: &[u8]) -> Result<Self, LoadError> {
-        let (_, component) = runtime.compile(bytes).await?;
+        let (_, outline, component) = runtime.compile(bytes, crate::World::Adapter).await?;
         let pre = Guest::link(&component, |linker| {
             bindings::Adapter::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
         })
         .and_then(bindings::AdapterPre::new)
         .map_err(wrong_world("adapter"))?;
-        Ok(Self { pre })
+        Ok(Self { pre, pack: outline.pack })
     }
 
     /// The program and wires of the agent that `pack` configures. It and `settings` are JSON.

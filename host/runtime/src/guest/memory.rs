@@ -15,6 +15,10 @@ impl Memory {
         Self { limit_mb, used: 0 }
     }
 
+    pub fn used(&self) -> usize {
+        self.used
+    }
+
     /// Passing the limit traps, so that a guest cannot carry on after a failed allocation and
     /// answer with half its work done.
     fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {

@@ -2,6 +2,7 @@
 
 mod memory;
 mod output;
+mod probe;
 mod wasi;
 
 use std::time::Duration;
@@ -15,6 +16,7 @@ use wasmtime_wasi::WasiCtx;
 use crate::{Failure, LoadError};
 use memory::Memory;
 use output::Output;
+pub use probe::Probe;
 use wasi::Clock;
 
 /// How often a running guest is interrupted, to be charged for its time and to let others run.
@@ -144,6 +146,8 @@ pub fn finish_call<Job: Send + 'static, T>(
     result: wasmtime::Result<Result<T, String>>,
 ) -> Result<T, Failure> {
     let guest = store.data();
+    guest.output.probe().inspect(|probe| probe.note_memory(guest.memory.used()));
+    result.as_ref().err().and_then(probe::backtrace).inspect(|text| guest.output.show(text));
     result
         .map_err(|error| Failure::from_trap(&error, guest.panic.as_deref()))
         .and_then(|returned| returned.map_err(|message| Failure::reported(&message)))

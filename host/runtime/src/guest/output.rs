@@ -9,7 +9,7 @@ use tokio::io::AsyncWrite;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
 
-use crate::Failure;
+use crate::{Failure, Probe};
 
 /// What each piece of output costs besides its bytes, so that empty ones cannot pile up.
 const OVERHEAD: usize = 32;
@@ -20,16 +20,25 @@ pub struct Output {
     limit_kb: u32,
     used: Arc<AtomicUsize>,
     vault: Arc<OnceLock<Arc<Vault>>>,
+    probe: Arc<OnceLock<Arc<Probe>>>,
 }
 
 impl Output {
     pub fn new(limit_kb: u32) -> Self {
-        Self { limit_kb, used: Arc::default(), vault: Arc::default() }
+        Self { limit_kb, used: Arc::default(), vault: Arc::default(), probe: Arc::default() }
     }
 
     /// Keeps a session's originals out of the log. An instance only ever serves one session.
     pub fn conceal_with(&self, vault: &Arc<Vault>) {
         self.vault.get_or_init(|| Arc::clone(vault));
+    }
+
+    pub fn report_to(&self, probe: &Arc<Probe>) {
+        self.probe.get_or_init(|| Arc::clone(probe));
+    }
+
+    pub fn probe(&self) -> Option<&Arc<Probe>> {
+        self.probe.get()
     }
 
     pub fn reset(&self) {
@@ -46,10 +55,15 @@ impl Output {
 
     pub fn log(&self, bytes: &[u8]) -> Result<(), Failure> {
         self.spend(bytes.len())?;
-        let text = String::from_utf8_lossy(bytes);
-        let shown = || self.vault.get().map_or((*text).into(), |vault| vault.conceal(&text));
-        tracing::debug!(target: "checkrein::guest", "{:?}", shown());
+        self.show(&String::from_utf8_lossy(bytes));
         Ok(())
+    }
+
+    /// Logs text without charging the guest for it.
+    pub fn show(&self, text: &str) {
+        let shown = || self.vault.get().map_or(text.into(), |vault| vault.conceal(text));
+        tracing::debug!(target: "checkrein::guest", "{:?}", shown());
+        self.probe().inspect(|probe| probe.hear(&shown()));
     }
 }
 

@@ -7,7 +7,7 @@ use checkrein_model::config::ModelFacts;
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
 use checkrein_model::{Account, Action, Event, Scope, SessionId, Timestamp, Usage, Vault};
 
-use crate::Failure;
+use crate::{Failure, Probe};
 
 /// One event, put to one policy.
 pub struct Inquiry {
@@ -29,6 +29,8 @@ pub struct Inquiry {
     pub records: Box<dyn Records>,
     /// How much longer the policy may take because it can wait for the outside.
     pub patience: Duration,
+    /// Listens to the guest. An instance keeps the first that it is given.
+    pub probe: Option<Arc<Probe>>,
 }
 
 /// The session, as it is when an event happens.

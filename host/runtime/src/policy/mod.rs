@@ -12,7 +12,7 @@ mod state;
 
 use std::sync::Arc;
 
-use checkrein_model::config::Limits;
+use checkrein_model::config::{Limits, Signer};
 use checkrein_model::{Digest, Verdict, prefix};
 use wasmtime::Store;
 use wasmtime::component::{ComponentExportIndex, HasSelf, Instance, InstancePre};
@@ -23,7 +23,7 @@ pub use registry::Description;
 pub use state::StateWrite;
 
 use crate::guest::{Guest, finish_call, start_call, wrong_world};
-use crate::{Failure, LoadError, Runtime};
+use crate::{Failure, LoadError, Outline, Runtime, World};
 use bindings::checkrein::plugin as wit;
 use bindings::exports::checkrein::plugin::judge;
 
@@ -94,6 +94,7 @@ impl wit::log::Host for PolicyGuest {
 /// A compiled component, and what it says of its policies.
 pub struct PolicyModule {
     digest: Digest,
+    signer: Option<Signer>,
     descriptions: Vec<Description>,
     pre: InstancePre<PolicyGuest>,
     exports: bindings::PolicyIndices,
@@ -103,14 +104,15 @@ pub struct PolicyModule {
 impl PolicyModule {
     /// Compiles a component, checks it against the world, and has it describe itself.
     pub async fn load(runtime: &Runtime, bytes: &[u8]) -> Result<Self, LoadError> {
-        let (digest, component) = runtime.compile(bytes).await?;
+        let (digest, Outline { signer, .. }, component) =
+            runtime.compile(bytes, World::Policy).await?;
         let pre = Guest::link(&component, |linker| {
             bindings::Policy::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
         })
         .map_err(wrong_world("policy"))?;
         let exports = bindings::PolicyIndices::new(&pre).map_err(wrong_world("policy"))?;
         let migration = migration::export(&component);
-        let mut module = Self { digest, descriptions: Vec::new(), pre, exports, migration };
+        let mut module = Self { digest, signer, descriptions: Vec::new(), pre, exports, migration };
 
         let mut instance = module.start(Limits::default()).await?;
         if let Some(export) = &module.migration {
@@ -131,6 +133,11 @@ impl PolicyModule {
     /// The digest of the component's bytes.
     pub fn digest(&self) -> Digest {
         self.digest
+    }
+
+    /// Who signed it.
+    pub fn signer(&self) -> Option<&Signer> {
+        self.signer.as_ref()
     }
 
     /// The policies that it holds.
@@ -188,6 +195,7 @@ impl PolicyInstance {
         let Self { mut store, instance, exports } = self;
         store.data().set_time(inquiry.context.now);
         store.data().output.conceal_with(&inquiry.vault);
+        inquiry.probe.iter().for_each(|probe| store.data().output.report_to(probe));
         let patience = inquiry.patience;
         let evaluation =
             Evaluation { inquiry, effects: Effects::default(), state: state::Pending::default() };

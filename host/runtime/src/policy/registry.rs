@@ -35,6 +35,11 @@ pub struct Description {
 }
 
 impl Description {
+    /// The grants that it needs, and `mask` if it may hide text from the policies after it.
+    pub fn capabilities(&self) -> impl Iterator<Item = &str> {
+        self.needs.iter().map(String::as_str).chain(self.masks.then_some("mask"))
+    }
+
     /// The first sentence of its summary.
     pub fn headline(&self) -> String {
         let paragraph = self.summary.split("\n\n").next().unwrap_or_default().replace('\n', " ");

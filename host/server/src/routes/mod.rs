@@ -20,6 +20,7 @@ mod runs;
 mod session_policies;
 mod sessions;
 mod settings;
+mod shadow;
 mod turns;
 
 use std::sync::Arc;
@@ -52,6 +53,7 @@ pub fn router(server: &Arc<Server>) -> Router {
         runs::routes(),
         turns::routes(),
         sessions::routes(),
+        shadow::routes(),
     ];
     let rest = openapi::documented(resources.into_iter().fold(Routes::new(), Routes::merge))
         .fallback(async || {

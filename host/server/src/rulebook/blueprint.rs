@@ -30,7 +30,8 @@ pub struct AgentPlan {
 }
 
 impl Blueprint {
-    pub(super) async fn rules(&self, registry: Registry) -> Result<Rules, Mistakes> {
+    /// Attaches every policy.
+    pub async fn rules(&self, registry: Registry) -> Result<Rules, Mistakes> {
         let mut mistakes = Mistakes::default();
         let server = registry.attach_all(Level::Server, &self.policies, &mut mistakes).await;
         let usual = registry.attach_all(Level::Agent, &self.agent.policies, &mut mistakes).await;

@@ -8,7 +8,8 @@ mod uploads;
 use std::sync::Arc;
 
 use checkrein_engine::{AddError, ChangeError, Registry, Rules};
-use checkrein_model::{Level, Mistakes};
+use checkrein_model::{Digest, Level, Mistakes};
+use checkrein_runtime::LoadError;
 use checkrein_store::{AuditRecord, PolicyRecord, Store, StoreError};
 use parking_lot::{Mutex, RwLock};
 
@@ -25,6 +26,11 @@ pub enum RulesError {
     /// A module cannot be added.
     #[error("the module cannot be loaded: {0}.")]
     Module(#[from] AddError),
+    /// A module that was uploaded earlier can no longer be loaded.
+    #[error(
+        "the uploaded module {0} cannot be loaded: {1}. To delete it, first start with the configuration that it was uploaded under."
+    )]
+    Upload(Digest, LoadError),
     /// The configuration's own policies cannot be attached.
     #[error(transparent)]
     Config(#[from] Mistakes),

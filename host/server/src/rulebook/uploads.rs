@@ -20,7 +20,8 @@ pub async fn stored_uploads(store: &dyn Store, registry: Registry) -> Result<Reg
     let mut modules = Vec::new();
     for record in store.modules().await?.into_iter().filter(|record| record.active) {
         let bytes = store.module_bytes(record.digest).await?;
-        modules.push(registry.compile(&bytes).await.map_err(AddError::from)?);
+        let module = registry.compile(&bytes).await;
+        modules.push(module.map_err(|error| RulesError::Upload(record.digest, error))?);
     }
     Ok(registry.with_uploads(&modules).await?)
 }

@@ -52,6 +52,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let client = args.server.client()?;
     let mut draft = Draft::read(&args.config)?;
     draft.mistakes.check()?;
+    draft.fetch().await?;
     let named = named_agent(&client, args.config.agent.as_deref(), &draft.config.adapters).await?;
     let mut choice = args.config.clone();
     if let Some(named) = named.as_ref().filter(|it| !draft.config.agents.contains_key(&it.name)) {
@@ -64,7 +65,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let (sources, config) = (draft.sources(), draft.config);
     let assignment = Assignment::new(&mut args, &mut settings, &config.store)?;
     let levels = levels::read(&config, &settings, &assignment.rules);
-    let runtime = Runtime::new(folders::cache().as_deref())?;
+    let runtime = Runtime::new(folders::cache().as_deref())?.trusting(&config.trust);
     let (agent, settings) = agent(&args, settings, &runtime, &config.adapters).await?;
     let tools = agent.tools();
     let wish = Wish::new(args.model.take().or(config.llm.default_model), agent.wires());

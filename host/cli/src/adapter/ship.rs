@@ -1,0 +1,71 @@
+//! `adapter build` and `adapter push`.
+
+use std::path::{Path, PathBuf};
+
+use checkrein_agent::{Agent, pack_component};
+
+use crate::exit::Fault;
+use crate::oci::{OciError, SCHEME};
+use crate::setup::builtins;
+use crate::ship::{Component, replace_file, to_registry};
+use crate::terminal::{escape_line, print};
+
+#[derive(clap::Args)]
+pub struct Source {
+    /// A folder that holds a pack.yaml, or an adapter component
+    path: PathBuf,
+
+    /// Sign it with this private key
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct BuildArgs {
+    #[command(flatten)]
+    source: Source,
+
+    /// Where to write it; the file's name is the agent's [default: NAME.wasm]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct PushArgs {
+    #[command(flatten)]
+    source: Source,
+
+    /// oci://REGISTRY/NAME:TAG, where NAME is to be the agent's
+    target: String,
+}
+
+impl Source {
+    /// It is first loaded as a host would load it, so that a broken one is never shipped.
+    async fn component(&self) -> Result<(Agent, Component), Fault> {
+        let path =
+            self.path.canonicalize().ok().filter(|path| path.is_dir()).unwrap_or(self.path.clone());
+        let agent =
+            Agent::third_party(builtins()?.runtime(), &path, &[]).await.map_err(Fault::usage)?;
+        let component = match path.is_dir() {
+            true => Component::of(
+                self.path.display().to_string(),
+                pack_component(&path).map_err(Fault::Usage)?,
+            )?,
+            false => Component::open(Some(&path)).await?,
+        };
+        Ok((agent, component.signed_with(self.key.as_deref())?))
+    }
+}
+
+pub async fn build(args: BuildArgs) -> Result<(), Fault> {
+    let (agent, component) = args.source.component().await?;
+    let output = args.output.unwrap_or_else(|| Path::new(&format!("{}.wasm", agent.name())).into());
+    replace_file(&output, &component.bytes)?;
+    Ok(print(&escape_line(&format!("Built {}", output.display())))?)
+}
+
+pub async fn push(args: PushArgs) -> Result<(), Fault> {
+    let reference =
+        args.target.strip_prefix(SCHEME).ok_or_else(|| Fault::usage(OciError::BadReference))?;
+    to_registry(&args.source.component().await?.1, reference).await
+}

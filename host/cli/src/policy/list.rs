@@ -1,0 +1,62 @@
+//! `policy list`.
+
+use std::path::PathBuf;
+
+use checkrein_model::hint;
+use checkrein_runtime::Description;
+use checkrein_server::Handler;
+use serde_json::json;
+
+use super::reference;
+use crate::args::ConfigArgs;
+use crate::exit::Fault;
+use crate::setup::Setup;
+use crate::terminal::escape_block;
+
+#[derive(clap::Args)]
+pub struct ListArgs {
+    /// Show the handlers whose name holds this, in full
+    name: Option<String>,
+
+    /// Also list the handlers in this configuration's `policy_modules`
+    #[arg(short, long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// Print JSON, with each handler's schema
+    #[arg(long)]
+    json: bool,
+
+    /// Print the reference page
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
+}
+
+pub async fn list(args: ListArgs) -> Result<String, Fault> {
+    let setup = Setup::load(&ConfigArgs { config: args.config, ..ConfigArgs::default() }).await?;
+    let modules = setup.registry.modules().await?;
+    let mut all: Vec<_> = modules.iter().flat_map(|module| module.descriptions()).collect();
+    all.sort_by_key(|description| &description.name);
+
+    let wanted = args.name.as_deref().unwrap_or_default();
+    let descriptions: Vec<&Description> =
+        all.iter().copied().filter(|description| description.name.contains(wanted)).collect();
+    if descriptions.is_empty() {
+        let names = all.iter().map(|description| description.name.as_str());
+        return Err(Fault::usage(format!(
+            "no handler's name holds `{wanted}`. {}",
+            hint(wanted, names)
+        )));
+    }
+    if args.json {
+        let mut handlers = Handler::all(&setup.registry).await?;
+        handlers.retain(|handler| handler.handler.contains(wanted));
+        return Ok(format!("{}\n", json!({"object": "list", "data": handlers})));
+    }
+    Ok(escape_block(&match (args.markdown, args.name) {
+        (true, _) => reference::page(&descriptions),
+        (false, Some(_)) => {
+            descriptions.into_iter().map(reference::section).collect::<Vec<_>>().join("\n")
+        }
+        (false, None) => reference::overview(&descriptions),
+    }))
+}

@@ -1,0 +1,53 @@
+//! `policy shadow`.
+
+use checkrein_engine::Report;
+use serde_json::json;
+
+use crate::client::ServerArgs;
+use crate::exit::Fault;
+use crate::replay::{changes, counted};
+use crate::sessions::source;
+use crate::terminal::{escape_line, print};
+
+#[derive(clap::Args)]
+pub struct ShadowArgs {
+    /// From this time or day on [default: a week ago]
+    #[arg(long, value_name = "TIME")]
+    since: Option<String>,
+
+    /// The most examples of each kind
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    examples: u8,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    server: ServerArgs,
+}
+
+pub async fn shadow(args: ShadowArgs) -> Result<(), Fault> {
+    let examples = args.examples.to_string();
+    let mut query = vec![("examples", examples.as_str())];
+    query.extend(args.since.as_deref().map(|since| ("since", since)));
+    let report: Report = source(&args.server).await?.get("/v1/shadow-report", &query).await?;
+    if args.json {
+        return Ok(super::page(&format!("{}\n", json!(report)))?);
+    }
+    if report.judged.is_empty() {
+        return Ok(print(
+            "No policy in shadow mode has judged an event in this time. Give one `mode: shadow`, or look further back with --since.",
+        )?);
+    }
+    for (policy, judged) in &report.judged {
+        let own = || report.changes.iter().filter(|change| change.policy == *policy);
+        let blocked: u64 = own().map(|change| change.count).sum();
+        print(&escape_line(&format!(
+            "{policy} would have objected to {blocked} of {}.",
+            counted(*judged, "event")
+        )))?;
+        print(&changes(own()))?;
+    }
+    Ok(print("`checkrein policy enforce NAME` puts one in force.")?)
+}

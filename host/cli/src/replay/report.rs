@@ -1,0 +1,56 @@
+//! A report of changed decisions, for a terminal.
+
+use checkrein_engine::{Change, Example, Report};
+use checkrein_model::Event;
+
+use crate::approvals::approval::usual_action;
+use crate::client::short;
+use crate::terminal::{escape_line, headline};
+
+const CAVEAT: &str = "A replay cannot know what the agent would have done after a different decision.\n\
+                      Each later event is the one that really followed.";
+
+/// A number and its noun.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn text(report: &Report) -> String {
+    let changed: u64 = report.changes.iter().map(|change| change.count).sum();
+    let (decisions, sessions) =
+        (counted(report.decisions, "decision"), counted(report.sessions as u64, "session"));
+    let mut text = match changed {
+        0 => format!("Of {decisions} in {sessions}, none would change."),
+        _ => format!(
+            "Of {decisions} in {sessions}, {changed} would change.\n{}\n{CAVEAT}",
+            changes(&report.changes)
+        ),
+    };
+    if report.not_comparable > 0 {
+        text += &format!(
+            "\n{} more could not be compared: the host refused them itself, or they depend on a masked value or on an answer from outside that was not recorded.",
+            report.not_comparable
+        );
+    }
+    text
+}
+
+/// Escaped lines for each change, with a blank one before it.
+pub fn changes<'a>(changes: impl IntoIterator<Item = &'a Change>) -> String {
+    let mut lines = Vec::new();
+    for Change { policy, from, to, count, examples } in changes {
+        lines.extend([
+            String::new(),
+            format!("{policy}: {} → {}, {}", from.name(), to.name(), counted(*count, "time")),
+        ]);
+        for Example { session, at, event, reason } in examples {
+            let action =
+                Event::from_json(event).map(|it| headline(&it, usual_action(&it).as_ref()));
+            lines.push(format!("  {}  {at:.0}  {}", short(session), action.unwrap_or_default()));
+            lines.push(format!("      {reason}"));
+        }
+        let more = count.saturating_sub(examples.len() as u64);
+        lines.extend((more > 0 && more < *count).then(|| format!("  and {more} more")));
+    }
+    lines.iter().map(|line| escape_line(line) + "\n").collect()
+}

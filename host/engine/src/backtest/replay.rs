@@ -1,0 +1,255 @@
+//! Recorded events, decided again under other rules. Nothing outside is called.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use checkrein_model::config::{Grants, HttpGrant};
+use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
+use checkrein_model::{Decision, Event, EventData, Level, Money, Usage, has_placeholder};
+use checkrein_store::{AuditRecord, Step, Store};
+
+use super::report::Tally;
+use super::{OpenQuestions, Report, verdict};
+use crate::proposal::GATE;
+use crate::{
+    ADD_POLICY, Catalog, Consent, Engine, Finding, Occasion, OpenError, Outside, Overseer,
+    Pretence, Question, Recording, Reply, Rules, Session, SessionSpec,
+};
+
+/// The rules on trial.
+pub struct Candidate {
+    /// The agent and server levels that decide anew.
+    pub rules: Rules,
+    /// Whether the rules take the place of a recorded step's policy. Any other step stands as it was
+    /// recorded, as do all of the session level.
+    pub replaces: Box<dyn Fn(&Step) -> bool + Send + Sync>,
+    /// The facts of models.
+    pub catalog: Catalog,
+}
+
+/// Takes sessions, and then their records in the order of the trail.
+pub struct Replay {
+    engine: Arc<Engine>,
+    replaces: Box<dyn Fn(&Step) -> bool + Send + Sync>,
+    catalog: Catalog,
+    /// By recorded id.
+    sessions: HashMap<String, Arc<Session>>,
+    questions: OpenQuestions,
+    tally: Tally,
+}
+
+/// A decision, who made it, and why.
+#[derive(Clone)]
+struct Word {
+    decision: Decision,
+    policy: String,
+    reason: String,
+}
+
+/// What the candidate made of one event.
+struct Rerun {
+    word: Word,
+    /// The names of the policies that ran.
+    judges: BTreeSet<String>,
+    /// Whether one wanted an answer from outside that was not recorded.
+    has_missed: bool,
+}
+
+impl Replay {
+    /// `scratch` is an empty store for the candidate's state. Each change gets `examples` at most.
+    pub fn new(candidate: Candidate, scratch: Arc<dyn Store>, examples: usize) -> Self {
+        let Candidate { rules, replaces, catalog } = candidate;
+        Self {
+            engine: Engine::new(scratch, Arc::new(Nobody), rules),
+            replaces,
+            catalog,
+            sessions: HashMap::new(),
+            questions: OpenQuestions::default(),
+            tally: Tally::new(examples),
+        }
+    }
+
+    /// Adds the session that was recorded under `id`. One whose parent is not yet added is a root.
+    pub async fn open(
+        &mut self,
+        id: &str,
+        parent: Option<&str>,
+        spec: SessionSpec,
+    ) -> Result<(), OpenError> {
+        let parent = parent.and_then(|parent| self.sessions.get(parent)).cloned();
+        let session = self.engine.open(SessionSpec { parent, ..spec }, Arc::new(Nobody)).await?;
+        self.sessions.insert(id.into(), session);
+        Ok(())
+    }
+
+    /// Takes the next record. Changes, and the records of other sessions, are passed over.
+    pub async fn take(&mut self, record: &AuditRecord) -> Result<(), OpenError> {
+        let session = self.sessions.get(&record.session).cloned();
+        let Some(session) = session.filter(|_| record.phase != AuditRecord::CHANGE) else {
+            return Ok(());
+        };
+        let is_outcome = self.questions.is_outcome(record);
+        let is_refusal = record.steps.is_empty() && record.decision == Decision::Deny;
+        let Some(event) = Event::from_json(&record.event).ok().filter(|_| !is_refusal) else {
+            self.tally.report.not_comparable += u64::from(!is_outcome);
+            return Ok(());
+        };
+        if let Some(usage) = charged(record, &event).filter(|_| !is_outcome) {
+            session.charge_at(usage, record.at).await?;
+        }
+
+        let is_proposal = event.tool_call().is_some_and(|call| call.name == ADD_POLICY);
+        let is_sessions =
+            |step: &Step| step.level == Level::Session || is_proposal && step.policy == GATE;
+        let (replaced, kept): (Vec<_>, Vec<_>) =
+            record.steps.iter().partition(|step| !is_sessions(step) && (self.replaces)(step));
+        let standing = strictest(record, &kept);
+        let is_reached = !replaced.is_empty() || !self.is_cut_short(record, &kept, &standing);
+        let rerun = match is_reached {
+            true => Some(self.rerun(&session, event, record).await),
+            false => None,
+        };
+        if !is_outcome {
+            self.compare(record, standing, rerun);
+        }
+        Ok(())
+    }
+
+    /// What would change.
+    pub fn finish(self) -> Report {
+        self.tally.finish()
+    }
+
+    /// Whether a step that stands ends the chain before a policy at its end.
+    fn is_cut_short(&self, record: &AuditRecord, kept: &[&Step], standing: &Word) -> bool {
+        let settles = |step: &&Step| {
+            step.level == Level::Server
+                && step.verdict == "allow"
+                && record.policy.as_ref() == Some(&step.policy)
+        };
+        let always_runs = || self.engine.rules().server.iter().any(|it| it.description().always);
+        standing.decision == Decision::Deny || kept.iter().any(settles) && !always_runs()
+    }
+
+    /// An action that waited leaves no state until its outcome. One that went ahead is approved.
+    async fn rerun(&self, session: &Arc<Session>, event: Event, record: &AuditRecord) -> Rerun {
+        let exchanges = record.steps.iter().flat_map(|step| step.exchanges.clone()).collect();
+        let recording = Arc::new(Recording { exchanges, ..Recording::default() });
+        let occasion = Occasion {
+            model: event.model().or(record.event["context"]["model"].as_str()).map(String::from),
+            catalog: Some(Arc::clone(&self.catalog)),
+            charged: None,
+            pretence: Pretence {
+                at: Some(record.at),
+                recording: Some(Arc::clone(&recording)),
+                is_dry: record.decision == Decision::Ask,
+                ..Pretence::default()
+            },
+        };
+        let event = Arc::new(event);
+        let mut finding = session.consider(&event, &occasion, &Consent::default()).await;
+        let word = Word::of(&finding);
+        while let (Finding::Asked(question), Decision::Allow) = (&finding, record.decision) {
+            finding = session.consider(&event, &occasion, &question.consent).await;
+        }
+        let judges = std::mem::take(&mut *recording.judges.lock());
+        Rerun { word, judges, has_missed: recording.has_missed.load(Ordering::Relaxed) }
+    }
+
+    fn compare(&mut self, record: &AuditRecord, standing: Word, rerun: Option<Rerun>) {
+        let (was, mut now) = (verdict(record), standing);
+        if let Some(Rerun { word, judges, has_missed }) = rerun {
+            now = if word.decision > now.decision { word } else { now };
+            // The policy that objected saw the original, which a placeholder now stands for.
+            let is_blind = now.decision < was && has_placeholder(&record.event.to_string());
+            if has_missed || is_blind {
+                self.tally.report.not_comparable += 1;
+                return;
+            }
+            judges.iter().for_each(|policy| self.tally.judged_by(policy));
+        }
+        self.tally.compared(record);
+        if now.decision != was {
+            let recorded = || strictest(record, &record.steps.iter().collect::<Vec<_>>());
+            let Word { policy, reason, .. } =
+                if now.decision > was { now.clone() } else { recorded() };
+            self.tally.changed(record, now.decision, &policy, &reason);
+        }
+    }
+}
+
+impl Word {
+    const ALLOW: Self =
+        Self { decision: Decision::Allow, policy: String::new(), reason: String::new() };
+
+    fn of(finding: &Finding) -> Self {
+        let (decision, objection) = match finding {
+            Finding::Asked(question) => (Decision::Ask, Some(question.summary())),
+            Finding::Ruled(ruling) => (Decision::Deny, ruling.denial.clone()),
+        };
+        objection.map_or(Self::ALLOW, |objection| Self {
+            decision,
+            policy: objection.policy.map_or("checkrein".into(), |(name, _)| name),
+            reason: objection.reason,
+        })
+    }
+}
+
+/// The strictest word among some of a record's steps.
+fn strictest(record: &AuditRecord, steps: &[&Step]) -> Word {
+    let denier = record.policy.as_ref().filter(|_| record.decision == Decision::Deny);
+    let denies =
+        |step: &&&Step| denier == Some(&step.policy) && ["deny", "error"].contains(&&*step.verdict);
+    let asks = |step: &&&Step| step.verdict == "ask" && !step.shadow;
+    let word = |decision, step: &Step| Word {
+        decision,
+        policy: step.policy.clone(),
+        reason: step.reason.clone().unwrap_or_default(),
+    };
+    let denial = steps.iter().find(denies).map(|step| word(Decision::Deny, step));
+    denial.or(steps.iter().find(asks).map(|step| word(Decision::Ask, step))).unwrap_or(Word::ALLOW)
+}
+
+/// What the gateway charged for the reply that a record is of.
+fn charged(record: &AuditRecord, event: &Event) -> Option<Usage> {
+    let EventData::LlmResponse(reply) = &event.data else { return None };
+    let charged = &record.event["context"]["charged"];
+    Some(Usage {
+        tokens: reply.usage?,
+        cost: Money::from_usd(charged["cost_usd"].as_f64()?),
+        unpriced_tokens: charged["unpriced_tokens"].as_u64()?,
+        ..Usage::default()
+    })
+}
+
+/// Never reached: the recording answers every call, and no question is put.
+struct Nobody;
+
+#[async_trait::async_trait]
+impl Overseer for Nobody {
+    async fn ask(&self, _: &Question) -> Reply {
+        Reply::Unattended
+    }
+}
+
+#[async_trait::async_trait]
+impl Outside for Nobody {
+    async fn complete(
+        &self,
+        _: &Arc<Session>,
+        _: Option<&str>,
+        _: &Completion,
+    ) -> Result<String, String> {
+        Err("a replay calls no model".into())
+    }
+
+    async fn send(
+        &self,
+        _: &Grants,
+        _: &HttpGrant,
+        _: &HttpRequest,
+    ) -> Result<HttpResponse, String> {
+        Err("a replay calls no server".into())
+    }
+}

@@ -1,0 +1,52 @@
+//! What policies in shadow mode would have done, read from the steps that they left.
+
+use std::collections::BTreeMap;
+
+use checkrein_model::Decision;
+use checkrein_store::{AuditRecord, Step};
+
+use super::report::Tally;
+use super::{OpenQuestions, Report, verdict};
+use crate::pass::failed;
+
+/// Takes a trail's records in order, and reports on its shadow policies.
+pub struct Shadows {
+    questions: OpenQuestions,
+    tally: Tally,
+}
+
+impl Shadows {
+    /// Each change will have at most this many examples.
+    pub fn new(examples: usize) -> Self {
+        Self { questions: OpenQuestions::default(), tally: Tally::new(examples) }
+    }
+
+    /// Takes the next record.
+    pub fn take(&mut self, record: &AuditRecord) {
+        // A policy that saw two versions of an event is taken at its last word.
+        let shadows = record.steps.iter().filter(|step| step.shadow);
+        let last: BTreeMap<&str, &Step> = shadows.map(|step| (&*step.policy, step)).collect();
+        if self.questions.is_outcome(record) || last.is_empty() {
+            return;
+        }
+        self.tally.compared(record);
+        for (policy, step) in last {
+            self.tally.judged_by(policy);
+            let reason = step.reason.clone().unwrap_or_default();
+            let (decision, reason) = match step.verdict.as_str() {
+                "ask" => (Decision::Ask, reason),
+                "deny" => (Decision::Deny, reason),
+                "error" => (Decision::Deny, failed(&reason)),
+                _ => continue,
+            };
+            if decision > verdict(record) {
+                self.tally.changed(record, decision, policy, &reason);
+            }
+        }
+    }
+
+    /// What they would have changed.
+    pub fn finish(self) -> Report {
+        self.tally.finish()
+    }
+}

@@ -1,0 +1,208 @@
+//! The interfaces through which a policy reads.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::with;
+
+/// What `checkrein policy event` prints.
+#[derive(Deserialize)]
+pub struct Presented {
+    phase: String,
+    origin: String,
+    data: Value,
+    texts: Vec<String>,
+    pub call: Option<tools::Call>,
+    #[serde(default)]
+    turn_final: Option<bool>,
+}
+
+/// A method that gives a copy of each field.
+macro_rules! getters {
+    ($($field:ident: $type:ty),+) => {
+        $(pub fn $field(&self) -> $type { Clone::clone(&self.$field) })+
+    };
+}
+
+fn normalise(text: &str, folder: Option<&str>) -> String {
+    let whole = match folder.filter(|_| !text.starts_with(['/', '~'])) {
+        Some(folder) => format!("{folder}/{text}"),
+        None => text.into(),
+    };
+    let mut parts = Vec::new();
+    for part in whole.split('/').filter(|part| !["", "."].contains(part)) {
+        match parts.last() {
+            Some(last) if part == ".." && !["..", "~"].contains(last) => _ = parts.pop(),
+            None if part == ".." && whole.starts_with('/') => {}
+            _ => parts.push(part),
+        }
+    }
+    format!("{}{}", if whole.starts_with('/') { "/" } else { "" }, parts.join("/"))
+}
+
+pub mod event {
+    use super::tools::Call;
+    use super::with;
+    use crate::Origin;
+
+    pub fn phase() -> String {
+        with(|it| it.event.phase.clone())
+    }
+
+    pub fn origin() -> Origin {
+        with(|it| if it.event.origin == "user" { Origin::User } else { Origin::Agent })
+    }
+
+    pub fn data() -> String {
+        with(|it| it.event.data.to_string())
+    }
+
+    pub fn texts() -> Vec<String> {
+        with(|it| it.event.texts.clone())
+    }
+
+    pub fn tool_call() -> Option<Call> {
+        with(|it| it.event.call.clone())
+    }
+
+    pub fn is_system_prompt() -> bool {
+        with(|it| it.event.data["system"] == true)
+    }
+
+    pub fn turn_final() -> Option<bool> {
+        with(|it| it.event.turn_final)
+    }
+
+    pub fn destination() -> Option<(String, u16)> {
+        with(|it| {
+            Some((it.event.data["host"].as_str()?.into(), it.event.data["port"].as_u64()? as u16))
+        })
+    }
+
+    pub fn restored() -> Vec<(String, String)> {
+        Vec::new()
+    }
+}
+
+pub mod tools {
+    use super::shell::Command;
+    use super::{Deserialize, Value};
+    use crate::ToolKind;
+
+    /// One call of a tool.
+    #[derive(Clone, Debug, Deserialize)]
+    pub struct Call {
+        name: String,
+        arguments: Value,
+        kind: String,
+        scripts: Vec<String>,
+        commands: Vec<Command>,
+        unknowns: Vec<String>,
+        paths: Vec<String>,
+        urls: Vec<String>,
+        provider_side: bool,
+        digest: String,
+    }
+
+    impl Call {
+        getters!(name: String, scripts: Vec<String>, commands: Vec<Command>, unknowns: Vec<String>);
+        getters!(paths: Vec<String>, urls: Vec<String>, provider_side: bool, digest: String);
+
+        pub fn arguments(&self) -> String {
+            self.arguments.to_string()
+        }
+
+        pub fn kind(&self) -> ToolKind {
+            match self.kind.as_str() {
+                "shell" => ToolKind::Shell,
+                "read" => ToolKind::Read,
+                "write" => ToolKind::Write,
+                "fetch" => ToolKind::Fetch,
+                "search" => ToolKind::Search,
+                "spawn" => ToolKind::Spawn,
+                _ => ToolKind::Other,
+            }
+        }
+    }
+}
+
+pub mod shell {
+    use super::{Deserialize, normalise};
+
+    /// One word, with its quoting removed.
+    #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+    pub struct Word {
+        pub text: String,
+        pub known: bool,
+        pub glob: bool,
+    }
+
+    /// One simple command.
+    #[derive(Clone, Debug, Deserialize)]
+    pub struct Command {
+        program: Word,
+        args: Vec<Word>,
+        wrappers: Vec<String>,
+        assignments: Vec<(String, Word)>,
+        reads: Vec<Word>,
+        writes: Vec<Word>,
+        folder: Option<String>,
+    }
+
+    impl Command {
+        getters!(program: Word, args: Vec<Word>, wrappers: Vec<String>, reads: Vec<Word>);
+        getters!(writes: Vec<Word>, assignments: Vec<(String, Word)>);
+
+        pub fn path(&self, text: &str) -> Option<String> {
+            let is_known = self.folder.is_some() || text.starts_with(['/', '~']);
+            is_known.then(|| normalise(text, self.folder.as_deref()))
+        }
+    }
+}
+
+pub mod context {
+    use super::tools::Call;
+    use super::{normalise, with};
+    use crate::Account;
+    pub use crate::bindings::checkrein::plugin::context::Usage;
+
+    macro_rules! of_the_world {
+        ($($field:ident: $type:ty),+) => {
+            $(pub fn $field() -> $type { with(|it| Clone::clone(&it.world.$field)) })+
+        };
+    }
+
+    of_the_world!(session: String, user: String, agent: Option<String>, model: Option<String>);
+    of_the_world!(workspace: Option<String>, now: i64, depth: u32, is_allowed: bool);
+
+    pub fn attached_to() -> String {
+        session()
+    }
+
+    pub fn path(text: &str) -> String {
+        normalise(text, workspace().as_deref())
+    }
+
+    pub fn labels() -> Vec<(String, String)> {
+        with(|it| it.world.labels.clone().into_iter().collect())
+    }
+
+    pub fn spent(_: Account) -> Usage {
+        with(|it| it.world.spent)
+    }
+
+    pub fn recent_calls(limit: u32) -> Vec<(Call, bool)> {
+        with(|it| it.world.calls[it.world.calls.len().saturating_sub(limit as usize)..].to_vec())
+    }
+}
+
+/// No model is known in a trial.
+pub mod catalog {
+    pub fn context_window(_model: &str) -> Option<u64> {
+        None
+    }
+
+    pub fn price(_model: &str, _input_tokens: u64, _output_tokens: u64) -> Option<u64> {
+        None
+    }
+}

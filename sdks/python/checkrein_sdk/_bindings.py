@@ -1,0 +1,89 @@
+"""The real host, through the modules that componentize-py generates while it builds."""
+
+from datetime import timedelta
+from enum import Enum
+
+from componentize_py_types import Err
+from wit_world.imports import catalog, context, effects, event, http, llm, state, types
+
+from ._host import Headers, Host, Reply
+from .context import EPOCH
+from .http import HttpError
+from .llm import LlmError
+from .money import Account, Usage, Usd, UserSince
+
+_ACCOUNTS: dict[Account, types.Account] = {
+    Account.SESSION: types.Account_Session(),
+    Account.SUBTREE: types.Account_Subtree(),
+    Account.ATTACHED: types.Account_Attached(),
+    Account.TREE: types.Account_Tree(),
+}
+
+
+def _account(account: Account | UserSince) -> types.Account:
+    if isinstance(account, UserSince):
+        return types.Account_UserSince((account.moment - EPOCH) // timedelta(milliseconds=1))
+    return _ACCOUNTS[account]
+
+
+class _Store:
+    def get(self, scope: Enum, key: str) -> bytes | None:
+        return state.get(state.Scope[scope.name], key)
+
+    def set(self, scope: Enum, key: str, value: bytes) -> None:
+        state.set(state.Scope[scope.name], key, value)
+
+    def delete(self, scope: Enum, key: str) -> None:
+        state.delete(state.Scope[scope.name], key)
+
+
+class _Accounts:
+    def spent(self, account: Account | UserSince) -> Usage:
+        usage = context.spent(_account(account))
+        return Usage(
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cache_read_tokens=usage.cache_read_tokens,
+            cache_write_tokens=usage.cache_write_tokens,
+            cost=Usd(nanos=usage.cost),
+            unpriced_tokens=usage.unpriced_tokens,
+        )
+
+    def cap(self, account: Account | UserSince, nanos: int, otherwise: str | None) -> None:
+        effects.cap_spend(_account(account), nanos, otherwise)
+
+
+class _Outside:
+    def complete(self, system: str, user: str, schema: str | None) -> str:
+        try:
+            return llm.complete(system, user, schema)
+        except Err as error:
+            raise LlmError(error.value) from None
+
+    def send(self, method: str, url: str, headers: Headers, body: str) -> Reply:
+        try:
+            response = http.send(method, url, headers, body)
+        except Err as error:
+            raise HttpError(error.value) from None
+        return response.status, response.headers, response.body
+
+    def has_endpoint(self, name: str) -> bool:
+        return http.has_endpoint(name)
+
+    def post(self, endpoint: str, path: str, body: str, timeout_ms: int) -> Reply:
+        try:
+            response = http.post(endpoint, path, body, timeout_ms)
+        except Err as error:
+            raise HttpError(error.value) from None
+        return response.status, response.headers, response.body
+
+
+HOST = Host(
+    event=event,
+    context=context,
+    catalog=catalog,
+    store=_Store(),
+    effects=effects,
+    accounts=_Accounts(),
+    outside=_Outside(),
+)

@@ -1,0 +1,81 @@
+"""What the host knows about the session."""
+
+from datetime import UTC, datetime, timedelta
+
+from . import _host
+from ._host import current
+from .call import Call
+from .money import Account, Usage, UserSince
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def session() -> str:
+    """The session's id."""
+    return current().context.session()
+
+
+def attached_to() -> str:
+    """The id of the session that attached this policy: this one or an ancestor."""
+    return current().context.attached_to()
+
+
+def depth() -> int:
+    """How many ancestors the session has."""
+    return current().context.depth()
+
+
+def user() -> str:
+    """Whose session it is."""
+    return current().context.user()
+
+
+def agent() -> str | None:
+    """The agent's name, such as `claude-code`."""
+    return current().context.agent()
+
+
+def model() -> str | None:
+    """The model in use, without its provider."""
+    return current().context.model()
+
+
+def workspace() -> str | None:
+    """The absolute path of the folder that the agent works in."""
+    return current().context.workspace()
+
+
+def path(text: str) -> str:
+    """A path made absolute against the workspace and normalised, as `Call.paths` are."""
+    return current().context.path(_host.text(text))
+
+
+def now() -> datetime:
+    """When the event happened, in UTC."""
+    return EPOCH + timedelta(milliseconds=now_ms())
+
+
+def now_ms() -> int:
+    """The same in milliseconds since 1970, which is the form to store."""
+    return current().context.now()
+
+
+def labels() -> dict[str, str]:
+    """The session's labels, as they stood before this event."""
+    return dict(current().context.labels())
+
+
+def is_allowed() -> bool:
+    """Whether an earlier policy of this level has allowed the event."""
+    return current().context.is_allowed()
+
+
+def spent(account: Account | UserSince) -> Usage:
+    """What an account has used so far."""
+    return current().accounts.spent(account)
+
+
+def recent_calls(limit: int) -> list[tuple[Call, bool]]:
+    """The last tool calls, 1,000 at most and oldest first, each with whether it was allowed."""
+    calls = current().context.recent_calls(_host.unsigned(limit, 32))
+    return [(Call(raw), allowed) for raw, allowed in calls]

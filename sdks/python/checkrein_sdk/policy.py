@@ -1,0 +1,140 @@
+"""The class that an author extends."""
+
+import inspect
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from types import ModuleType
+from typing import Any, ClassVar, Literal, TypeVar, dataclass_transform
+
+from . import _host
+from .codec import decode, dumps
+from .event import Event, Phase
+from .verdict import Verdict
+
+_RESERVED = {"check", "declaration", "evaluate", "migrate"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declaration:
+    """What a policy tells the host of itself."""
+
+    name: str
+    description: str
+    phases: tuple[Phase, ...]
+    always: bool
+    objects_only: bool
+    masks: bool
+    needs: tuple[str, ...]
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(field,))
+class Policy:
+    """One policy. A subclass becomes a frozen dataclass, whose fields are its parameters.
+
+    These keywords go in the `class` line:
+
+    - `name`: what a configuration gives as `handler`. Without one, the class is only a base.
+    - `on`: the phase or phases whose events it receives.
+    - `always`: it runs even after an ALLOW at its level. Set it on budgets and limits.
+    - `objects_only`: its `Allow` counts as abstaining, so it can skip no other policy.
+    - `masks`: it uses `effects.mask`. The host then consults it ahead of the chain.
+    - `needs`: the grants without which it cannot work.
+    """
+
+    declaration: ClassVar[Declaration]
+
+    def __init_subclass__(
+        cls,
+        *,
+        name: str | None = None,
+        on: Phase | Iterable[Phase] = (),
+        always: bool = False,
+        objects_only: bool = False,
+        masks: bool = False,
+        needs: Iterable[Literal["llm", "http"]] = (),
+    ) -> None:
+        super().__init_subclass__()
+        # Read first, since `dataclass` makes up a docstring where there is none.
+        description = inspect.cleandoc(cls.__doc__ or "")
+        record: Any = dataclass(frozen=True, kw_only=True)(cls)
+        if taken := _RESERVED & {each.name for each in fields(record)}:
+            raise TypeError(f"a parameter cannot be named `{min(taken)}`. Rename it.")
+        if name is None:
+            if on or always or objects_only or masks or needs:
+                raise TypeError(f'{cls.__name__} has no name. Add one, as in name="team.rule".')
+            return
+        phases = tuple(map(Phase, [on] if isinstance(on, str) else on))
+        if not phases:
+            raise TypeError(f"{name} would never run. Give it a phase, as in on=Phase.TOOL_CALL.")
+        if cls.evaluate is Policy.evaluate:
+            raise TypeError(f"{name} judges nothing. Give it the method `evaluate`.")
+        grants = tuple(needs)
+        if not set(grants) <= {"llm", "http"}:
+            raise TypeError(f'{name} needs {needs!r}. Use a list of "llm", "http" or both.')
+        cls.declaration = Declaration(
+            name=name,
+            description=description,
+            phases=phases,
+            always=always,
+            objects_only=objects_only,
+            masks=masks,
+            needs=grants,
+        )
+
+    def check(self) -> None:
+        """Checks what a schema cannot. It runs at load; raising refuses the configuration."""
+
+    def migrate(self, from_version: str, key: str, value: Any) -> object:
+        """Converts the parsed JSON that another version of the project stored under `key`.
+
+        None keeps it as it is, and raising denies. The event and `State` cannot be used here.
+        """
+        return None
+
+    def evaluate(self, event: Event) -> Verdict | None:
+        """Judges one event. None abstains, and raising denies."""
+        raise NotImplementedError
+
+
+P = TypeVar("P", bound=Policy)
+
+
+def policies_in(module: ModuleType) -> dict[str, type[Policy]]:
+    """The named policies that a module defines or imports, by name."""
+    found: dict[str, type[Policy]] = {}
+    for item in vars(module).values():
+        if isinstance(item, type) and issubclass(item, Policy) and "declaration" in vars(item):
+            name = item.declaration.name
+            if found.setdefault(name, item) is not item:
+                raise TypeError(f"two policies are named {name}. Rename one.")
+    if not found:
+        raise TypeError(f"{module.__name__}.py has no policy. Add a named subclass of Policy.")
+    return found
+
+
+def configure(kind: type[P], params: str) -> P:
+    """Makes a policy from its parameters as JSON, and runs its check."""
+    policy: P = decode(kind, json.loads(params), "params", as_params=True)
+    policy.check()
+    return policy
+
+
+def judge(policy: Policy, host: _host.Host) -> Verdict | None:
+    """Has a policy judge the host's event."""
+    with _host.judging(host):
+        verdict: object = policy.evaluate(Event(host.event))
+    if verdict is None or isinstance(verdict, Verdict):
+        return verdict
+    raise TypeError(
+        f"`evaluate` returned {verdict!r:.80}, which is no verdict. "
+        "Return Allow(), Ask(reason), Deny(reason) or None."
+    )
+
+
+def convert(policy: Policy, from_version: str, key: str, value: bytes) -> bytes | None:
+    """Has a policy migrate a stored value."""
+    if type(policy).migrate is Policy.migrate:
+        return None
+    converted = policy.migrate(from_version, key, json.loads(value))
+    return None if converted is None else dumps(converted).encode()

@@ -1,0 +1,6 @@
+import { component } from "#checkrein/component";
+
+import project from "../package.json" with { type: "json" };
+import { rateLimit } from "./policy.ts";
+
+export const { judge, migration } = component(project.version, [rateLimit]);
