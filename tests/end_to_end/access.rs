@@ -29,6 +29,20 @@ const ROUTES: &[(&str, &[&str])] = &[
     ("GET /v1/models", ACTORS),
     ("GET /v1/models/{id}", ACTORS),
     ("GET /v1/agents", MEMBERS),
+    ("GET /v1/agents/{name}", ADMINS),
+    ("GET /v1/agents/{name}/edits", PEOPLE),
+    ("PUT /v1/agents/{name}/edits", ADMINS),
+    ("GET /v1/providers", ADMINS),
+    ("PUT /v1/providers/{id}/edits", ADMINS),
+    ("POST /v1/module-preview", ADMINS),
+    ("POST /v1/module-backtest", ADMINS),
+    ("GET /v1/overview", PEOPLE),
+    ("GET /v1/sign-in", PEOPLE),
+    ("POST /v1/sign-in", PEOPLE),
+    ("DELETE /v1/sign-in", PEOPLE),
+    ("GET /v1/sessions/{id}/chart", PEOPLE),
+    ("POST /v1/sessions/{id}/policy-draft", PEOPLE),
+    ("GET /v1/approvals/{id}/text", MEMBERS),
     ("GET /v1/approvals", MEMBERS),
     ("GET /v1/approvals/{id}", MEMBERS),
     ("POST /v1/approvals/{id}", MEMBERS),
@@ -127,7 +141,9 @@ fn body(route: &str) -> Value {
             json!({"name": "more", "handler": "safety.ask_on_os_tools"})
         }
         "POST /v1/sessions/{id}/run" => json!({"wires": ["chat"]}),
-        "POST /v1/sessions/{id}/run/conceal" | "POST /v1/sessions/{id}/run/prompt" => {
+        "POST /v1/sessions/{id}/run/conceal"
+        | "POST /v1/sessions/{id}/run/prompt"
+        | "POST /v1/sessions/{id}/policy-draft" => {
             json!({"text": "hello"})
         }
         "POST /v1/sessions/{id}/run/permit" => json!({"name": "shell", "arguments": {}}),

@@ -62,11 +62,12 @@ fn try_sources(site: &Site, folder: &str, sources: &str) {
 #[ignore = "needs Rust's wasm32-unknown-unknown target and curl"]
 fn an_author_ships_a_policy_in_rust() {
     let site = follow_the_tutorial("rust");
+    in_project(&site, "env -u RUSTC cargo test").said("1 passed");
     let source = site.read("work/acme/src/lib.rs").unwrap();
     site.write("work/acme/src/lib.rs", source.replace("calls.push(now);", "calls.insert(7, now);"));
     in_project(&site, "checkrein policy test")
         .exited(1, "insertion index (is 7)")
-        .exited(1, "RateLimit");
+        .exited(1, "| backtrace:");
     site.write("work/acme/src/lib.rs", "not Rust");
     let ran = in_project(&site, "checkrein policy build");
     assert!(

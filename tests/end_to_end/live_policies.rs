@@ -229,15 +229,3 @@ fn the_registry_is_what_the_command_lists() {
     let listed = finish(&mut site.checkrein(&["policy", "list", "--json"]), "").lines().remove(0);
     assert_eq!(Server::start(&site).get("/v1/policy-registry")["data"], listed["data"]);
 }
-
-#[test]
-fn the_settings_page_is_open_and_holds_no_data() {
-    let site = Site::new("policies: {guard_7f3a: {handler: safety.ask_on_os_tools}}");
-    let page = Server::start(&site);
-    let page = page.request("", "GET /settings/policies").send().unwrap();
-    let policy = page.headers()["content-security-policy"].to_str().unwrap().to_owned();
-    let nonce = policy.split("'nonce-").nth(1).unwrap().split('\'').next().unwrap();
-    assert!(page.status() == 200 && policy.starts_with("default-src 'none'"));
-    let html = page.text().unwrap();
-    assert!(html.contains(&format!("<script nonce=\"{nonce}\">")) && !html.contains("guard_7f3a"));
-}

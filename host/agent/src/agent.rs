@@ -14,6 +14,7 @@ const BUILTIN: &str = "builtin";
 pub const NATIVE_LLM: &str = "native-llm";
 
 /// An agent, ready to be run.
+#[derive(Clone)]
 pub struct Agent {
     pub(crate) name: String,
     /// The program behind it, unless it is the built-in one.

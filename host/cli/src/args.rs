@@ -58,6 +58,14 @@ pub enum Command {
     /// Read, verify or prune the audit trail in a data folder
     #[command(subcommand)]
     Audit(crate::audit::AuditCommand),
+    /// Move a SQLite store to PostgreSQL
+    #[command(subcommand)]
+    Store(crate::store::StoreCommand),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     /// Show an allow, an ask, a deny and a budget stop, with a scripted model and no key
     Demo,
 }

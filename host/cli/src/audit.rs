@@ -82,7 +82,7 @@ pub async fn audit(command: AuditCommand) -> Result<Exit, Fault> {
     match command {
         AuditCommand::List(args) => list(args).await,
         AuditCommand::Verify { expect, shared } => {
-            let found = data::inspect(shared.data_dir)?.verify_trail(expect).await?;
+            let found = data::inspect(shared.data_dir).await?.verify_trail(expect).await?;
             let exit = if found.broken.is_none() { Exit::Completed } else { Exit::Failed };
             print(&if shared.json {
                 json!(ChainReport::from(found)).to_string()
@@ -93,7 +93,7 @@ pub async fn audit(command: AuditCommand) -> Result<Exit, Fault> {
         }
         AuditCommand::Prune { keep_days, shared } => {
             let Pruned { records, approvals, leftovers } =
-                prune(&data::inspect(shared.data_dir)?, keep_days).await?;
+                prune(&data::inspect(shared.data_dir).await?, keep_days).await?;
             print(&match shared.json {
                 true => json!({"records": records, "approvals": approvals, "leftovers": leftovers})
                     .to_string(),
@@ -112,7 +112,7 @@ async fn list(args: ListArgs) -> Result<Exit, Fault> {
     let filter = AuditFilter { session, phase, decision, policy, user, since, until, order };
     let mut query =
         filter.query().map_err(|(flag, remedy)| Fault::usage(format!("--{flag}: {remedy}")))?;
-    let store = data::inspect(shared.data_dir)?;
+    let store = data::inspect(shared.data_dir).await?;
     let mut wanted = (limit > 0).then_some(limit);
     loop {
         query.limit = wanted.unwrap_or(PAGE).min(PAGE);

@@ -5,8 +5,9 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use checkrein_model::Secret;
 use checkrein_model::config::StoreSettings;
-use checkrein_store::{DataKey, SqliteStore};
+use checkrein_store::{DataKey, SqlStore, StoreError};
 
 use crate::exit::Fault;
 use crate::folders;
@@ -14,6 +15,33 @@ use crate::folders;
 /// Where the first start of a server leaves the admin token.
 pub const ADMIN_TOKEN_FILE: &str = "admin.token";
 const STORE_FILE: &str = "checkrein.db";
+
+/// No option takes the URL, since it holds a password and other users can read a command line.
+pub const DATABASE_URL: &str = "CHECKREIN_DATABASE_URL";
+
+/// The PostgreSQL database that takes the place of the data folder's store, if there is one.
+pub fn database_url() -> Option<Secret> {
+    std::env::var(DATABASE_URL).ok().filter(|url| !url.trim().is_empty()).map(Secret::new)
+}
+
+pub async fn connect(url: &Secret, key: DataKey) -> Result<SqlStore, Fault> {
+    SqlStore::connect(url, key).await.map_err(|error| match error {
+        StoreError::Url => Fault::usage(format!("{DATABASE_URL}: {error}.")),
+        _ => anyhow::anyhow!("{error}. Check {DATABASE_URL}, and that the database is up.").into(),
+    })
+}
+
+/// Opens a server's store: the database, or else the data folder's.
+pub async fn open_for_server(
+    given: Option<PathBuf>,
+    settings: &StoreSettings,
+) -> Result<(PathBuf, SqlStore), Fault> {
+    let Some(url) = database_url() else { return open(given, settings) };
+    let folder = folder(given)?;
+    let store = connect(&url, key(&folder, settings)?).await?;
+    store.check_key().await.map_err(|error| Fault::usage(format!("{error}.")))?;
+    Ok((folder, store))
+}
 
 /// The folder that was given, or else the usual one.
 pub fn folder(given: Option<PathBuf>) -> Result<PathBuf, Fault> {
@@ -25,7 +53,7 @@ pub fn folder(given: Option<PathBuf>) -> Result<PathBuf, Fault> {
 pub fn open(
     given: Option<PathBuf>,
     settings: &StoreSettings,
-) -> Result<(PathBuf, SqliteStore), Fault> {
+) -> Result<(PathBuf, SqlStore), Fault> {
     let folder = folder(given)?;
     let key = key(&folder, settings)?;
     let store = open_in(&folder, settings.sync, key).with_context(|| unusable(&folder))?;
@@ -51,7 +79,17 @@ fn unusable(folder: &Path) -> String {
 }
 
 /// Opens a store that is already there, without its key: no masked value can be read.
-pub fn inspect(given: Option<PathBuf>) -> Result<SqliteStore, Fault> {
+pub async fn inspect(given: Option<PathBuf>) -> Result<SqlStore, Fault> {
+    if let Some(url) = database_url().filter(|_| given.is_none()) {
+        return connect(&url, DataKey::random()).await;
+    }
+    let path = existing(given)?;
+    Ok(SqlStore::open(&path, true, DataKey::random())
+        .with_context(|| format!("cannot open {}", path.display()))?)
+}
+
+/// The path of a data folder's store, which must be there.
+pub fn existing(given: Option<PathBuf>) -> Result<PathBuf, Fault> {
     let path = folder(given)?.join(STORE_FILE);
     if !path.is_file() {
         return Err(Fault::usage(format!(
@@ -59,8 +97,7 @@ pub fn inspect(given: Option<PathBuf>) -> Result<SqliteStore, Fault> {
             path.display()
         )));
     }
-    let store = SqliteStore::open(&path, true, DataKey::random());
-    Ok(store.with_context(|| format!("cannot open {}", path.display()))?)
+    Ok(path)
 }
 
 fn key_from(variable: &str) -> Result<DataKey, Fault> {
@@ -71,9 +108,9 @@ fn key_from(variable: &str) -> Result<DataKey, Fault> {
     DataKey::new(&key).map_err(Fault::usage)
 }
 
-fn open_in(folder: &Path, sync: bool, key: DataKey) -> anyhow::Result<SqliteStore> {
+fn open_in(folder: &Path, sync: bool, key: DataKey) -> anyhow::Result<SqlStore> {
     // The trail holds prompts and file contents, so it is private even in a folder that is not.
     let path = folder.join(STORE_FILE);
     OpenOptions::new().append(true).create(true).mode(0o600).open(&path)?;
-    Ok(SqliteStore::open(&path, sync, key)?)
+    Ok(SqlStore::open(&path, sync, key)?)
 }

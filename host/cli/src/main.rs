@@ -26,11 +26,13 @@ mod sessions;
 mod setup;
 mod ship;
 mod signals;
+mod store;
 mod terminal;
 
+use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use args::{Args, Command};
 use exit::{Exit, Fault};
@@ -72,6 +74,12 @@ async fn dispatch(command: Command) -> Result<Exit, Fault> {
         Command::Sessions(args) => sessions::sessions(args).await,
         Command::Missions(args) => missions::missions(args),
         Command::Audit(command) => audit::audit(command).await,
+        Command::Store(command) => store::store(command).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "checkrein", &mut script);
+            Ok(std::io::stdout().write_all(&script).map(|()| Exit::Completed)?)
+        }
         Command::Demo => demo::demo().await,
     }
 }

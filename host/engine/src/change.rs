@@ -1,9 +1,11 @@
 //! Policies that are attached, changed and removed while the host runs.
 
+use std::sync::atomic::Ordering;
+
 use checkrein_model::config::PolicyEntry;
 use checkrein_model::schema::Problem;
 use checkrein_model::{Level, SessionId};
-use checkrein_store::{AuditRecord, PolicyRecord, StoreError};
+use checkrein_store::{Amendment, AuditRecord, PolicyRecord, StoreError};
 
 use crate::{Policies, Registry, Session};
 
@@ -77,11 +79,18 @@ impl Session {
     ) -> Result<T, E> {
         let (engine, id) = (&self.engine, Some(self.id().clone()));
         let (_editing, _attaching) = (self.editing.lock().await, engine.attaching.read().await);
+        let seen =
+            engine.store.revisions(vec![self.subject()]).await.map_err(ChangeError::from)?[0];
         let mut records = engine.store.policies(id.clone()).await.map_err(ChangeError::from)?;
         let (result, change) = edit(&mut records)?;
         let policies = engine.rules().registry.attach_records(Level::Session, &records).await?;
-        engine.store.set_policies(id, records, change).await.map_err(ChangeError::from)?;
+        engine
+            .store
+            .set_policies(id, records, Amendment { seen, change })
+            .await
+            .map_err(ChangeError::from)?;
         engine.change(|_| *self.own.lock() = policies);
+        self.seen.policies.fetch_max(seen + 1, Ordering::Release);
         Ok(result)
     }
 }

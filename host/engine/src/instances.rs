@@ -34,6 +34,19 @@ impl Instances {
         Ok(answer)
     }
 
+    /// Frees the instances of sessions that have ended.
+    pub fn forget(&self, sessions: &[SessionId]) {
+        let mut idle = self.0.lock();
+        let keys: Vec<_> = idle
+            .iter()
+            .map(|(key, _)| key)
+            .filter(|(session, _)| sessions.contains(session))
+            .cloned()
+            .collect();
+        let _ended: Vec<_> = keys.iter().filter_map(|key| idle.pop(key)).collect();
+        drop(idle);
+    }
+
     #[cfg(test)]
     pub fn clear(&self) {
         self.0.lock().clear();

@@ -4,10 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::{Account, BindingCap, Money, SessionId, Timestamp, Usage, random_hex};
-use checkrein_store::{Ceiling, Charge, HoldRequest, Room, Store, StoreError};
+use checkrein_store::{Ceiling, Charge, DaySpend, HoldRequest, Room, Store, StoreError};
+use serde_json::json;
 
 use crate::Session;
 use crate::occasion::day;
+
+/// How the names of users' accounts begin, and those of each user's use of each model.
+const USERS: &str = "user:";
+const MODELS: &str = "model:";
 
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -29,7 +34,8 @@ impl Drop for Hold {
         if let (Some((session, id)), Ok(runtime)) =
             (self.open.take(), tokio::runtime::Handle::try_current())
         {
-            runtime.spawn(async move { session.post(Usage::default(), Some(id)).await });
+            runtime
+                .spawn(async move { session.post(Vec::new(), Usage::default(), Some(id)).await });
         }
     }
 }
@@ -92,8 +98,20 @@ impl Session {
 
     /// Charges usage to the session, to each of its ancestors and to its user, in place of `hold`.
     /// After an error, the charge is made as soon as the store works again.
-    pub async fn charge(&self, usage: Usage, hold: Option<Hold>) -> Result<(), StoreError> {
-        self.post(usage, hold.and_then(|mut hold| hold.open.take()).map(|(_, id)| id)).await
+    pub async fn charge(
+        &self,
+        usage: Usage,
+        model: &str,
+        hold: Option<Hold>,
+    ) -> Result<(), StoreError> {
+        let mut accounts = self.accounts();
+        // A model that did not answer may be one that a client made up.
+        accounts.extend(
+            (usage.tokens.total() > 0)
+                .then(|| format!("{MODELS}{}", json!([self.record.user, model]))),
+        );
+        self.post(accounts, usage, hold.and_then(|mut hold| hold.open.take()).map(|(_, id)| id))
+            .await
     }
 
     /// Charges usage of an earlier day, for a replay.
@@ -104,8 +122,13 @@ impl Session {
             .await
     }
 
-    async fn post(&self, usage: Usage, hold: Option<String>) -> Result<(), StoreError> {
-        let charge = Charge { accounts: self.accounts(), day: day(Timestamp::now()), usage, hold };
+    async fn post(
+        &self,
+        accounts: Vec<String>,
+        usage: Usage,
+        hold: Option<String>,
+    ) -> Result<(), StoreError> {
+        let charge = Charge { accounts, day: day(Timestamp::now()), usage, hold };
         let engine = Arc::clone(&self.engine);
         let result = engine.store.charge(charge.clone()).await;
         engine.settled.notify_waiters();
@@ -145,7 +168,7 @@ impl Session {
             Account::Subtree => subtree_name(self.id()),
             Account::Attached => subtree_name(attached_to),
             Account::Tree => subtree_name(self.root()),
-            Account::UserSince(_) => format!("user:{}", self.record.user),
+            Account::UserSince(_) => format!("{USERS}{}", self.record.user),
         }
     }
 }
@@ -158,6 +181,47 @@ pub async fn session_usage(
     // In this order, a request that settles meanwhile is counted twice rather than not at all.
     let held = store.held(subtree_name(id)).await?;
     Ok((store.spent(subtree_name(id), i64::MIN).await?, held))
+}
+
+/// What one user spent on one day, in all or on one model.
+pub struct Spending {
+    /// Who.
+    pub user: String,
+    /// The start of the day, in UTC.
+    pub day: Timestamp,
+    /// The model, or none for the user's total.
+    pub model: Option<String>,
+    /// What was used.
+    pub usage: Usage,
+}
+
+/// What one user, or everyone, has spent from a day on.
+pub async fn spending(
+    store: &dyn Store,
+    only: Option<&str>,
+    since: Timestamp,
+) -> Result<Vec<Spending>, StoreError> {
+    let models = only.map(|user| format!("[{},", json!(user))).unwrap_or_default();
+    let mut rows =
+        store.spend_by_day(format!("{USERS}{}", only.unwrap_or_default()), day(since)).await?;
+    rows.extend(store.spend_by_day(format!("{MODELS}{models}"), day(since)).await?);
+    let read = |row: DaySpend| {
+        let (user, model) = match row.account.strip_prefix(MODELS) {
+            Some(pair) => serde_json::from_str(pair).ok()?,
+            None => (row.account.strip_prefix(USERS)?.to_owned(), None),
+        };
+        Some(Spending {
+            user,
+            day: Timestamp::from_second(row.day * 86_400).ok()?,
+            model,
+            usage: row.usage,
+        })
+    };
+    Ok(rows
+        .into_iter()
+        .filter_map(read)
+        .filter(|it| only.is_none_or(|user| it.user == user))
+        .collect())
 }
 
 fn subtree_name(session: &SessionId) -> String {

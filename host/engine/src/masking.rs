@@ -59,7 +59,10 @@ impl Session {
         };
         let labels = effects.labels.iter_mut().flat_map(|(name, value)| [name, value]);
         let notes = effects.reminders.iter_mut().chain(&mut effects.another_turn);
-        for text in reason.into_iter().chain(labels).chain(notes).chain(&mut effects.stop) {
+        let gauges = effects.gauges.iter_mut().map(|gauge| &mut gauge.name);
+        for text in
+            reason.into_iter().chain(gauges).chain(labels).chain(notes).chain(&mut effects.stop)
+        {
             self.vault.conceal_text(text);
         }
     }

@@ -122,6 +122,7 @@ impl Engine {
         let ended = self.store.end_session(id.clone(), change).await?;
         let live = |id| self.live.lock().get(id).and_then(Weak::upgrade);
         ended.iter().filter_map(live).for_each(|session| session.note_end());
+        self.instances.forget(&ended);
         Ok(ended)
     }
 
@@ -164,6 +165,7 @@ impl Engine {
             editing: tokio::sync::Mutex::default(),
             chain: Mutex::new(Arc::new(Chain { generation: u64::MAX, ..Chain::default() })),
             ended: AtomicBool::new(false),
+            seen: Default::default(),
         });
         // Sweeping only when the map is full keeps the cost for each session constant.
         if live.len() == live.capacity() {

@@ -71,6 +71,11 @@ impl Registry {
         Self { compiler: self.compiler.trusting(trust), ..self }
     }
 
+    /// Whose components it admits.
+    pub fn trust(&self) -> &Trust {
+        self.compiler.trust()
+    }
+
     /// The same registry, in which this module's handlers take the place of any of their names.
     pub async fn trying(&self, module: &Arc<PolicyModule>) -> Result<Self, AddError> {
         let builtins = Self { added: Handlers::new(), uploaded: Handlers::new(), ..self.clone() };

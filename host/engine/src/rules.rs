@@ -52,6 +52,21 @@ impl AgentRules {
 }
 
 impl Rules {
+    /// The same agents and labels, with these policies alone.
+    pub fn with_only(&self, registry: Registry, server: Policies) -> Self {
+        let bare = |agent: &Arc<AgentRules>| {
+            Arc::new(AgentRules { policies: Policies::default(), ..AgentRules::clone(agent) })
+        };
+        let agents = self.agents.iter().map(|(name, agent)| (name.clone(), bare(agent))).collect();
+        Self {
+            registry,
+            server,
+            labels: self.labels.clone(),
+            default_agent: bare(&self.default_agent),
+            agents,
+        }
+    }
+
     /// What holds for the sessions of an agent.
     pub fn agent(&self, name: Option<&str>) -> &Arc<AgentRules> {
         name.and_then(|name| self.agents.get(name)).unwrap_or(&self.default_agent)

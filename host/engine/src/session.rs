@@ -10,6 +10,7 @@ use checkrein_model::{
 use checkrein_store::{SessionRecord, StoreError};
 use parking_lot::Mutex;
 
+use crate::catch_up::Seen;
 use crate::chain::{Chain, Link};
 use crate::snapshot::Snapshot;
 use crate::{AgentRules, Engine, Occasion, Overseer, Policies};
@@ -31,6 +32,7 @@ pub struct Session {
     pub(crate) editing: tokio::sync::Mutex<()>,
     pub(crate) chain: Mutex<Arc<Chain>>,
     pub(crate) ended: AtomicBool,
+    pub(crate) seen: Seen,
 }
 
 impl Session {
@@ -89,7 +91,11 @@ impl Session {
 
     /// What was remembered under a key.
     pub async fn recall(&self, key: Digest) -> Result<Option<String>, StoreError> {
-        self.engine.store.recall(self.id().clone(), key).await
+        let memo = self.engine.store.recall(self.id().clone(), key).await?;
+        if memo.is_some() && self.engine.store.is_shared() {
+            self.catch_up_on_masking().await?;
+        }
+        Ok(memo)
     }
 
     /// Remembers text for as long as the session is stored. No policy can read it.

@@ -9,7 +9,7 @@ use checkrein_model::config::{Config, Grants, HttpGrant};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
 use checkrein_model::{Document, Level, Mistakes, ToolMap};
 use checkrein_runtime::Runtime;
-use checkrein_store::{SqliteStore, Store};
+use checkrein_store::{SqlStore, Store};
 use tokio::sync::{Mutex, OnceCell, mpsc, oneshot, watch};
 
 use crate::{
@@ -64,7 +64,7 @@ pub struct Rig {
 impl Rig {
     /// A rig on a store in memory.
     pub async fn new(yaml: &str) -> Self {
-        Self::on(Arc::new(SqliteStore::in_memory().unwrap()), yaml).await
+        Self::on(Arc::new(SqlStore::in_memory().unwrap()), yaml).await
     }
 
     /// A rig on the given store.

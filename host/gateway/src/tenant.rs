@@ -55,12 +55,19 @@ impl Tenant {
 
     /// A tenant for a session that a server authenticates by itself. A stop still holds.
     pub async fn resume(session: Arc<Session>) -> Result<Self, StoreError> {
-        let stop = session.recall(stop_key()).await?.map(|stored| {
-            serde_json::from_str(&stored).unwrap_or(Objection::by_host("The session was stopped."))
-        });
         let tenant = Self::new(session, None);
-        tenant.record.send_modify(|record| record.stop = stop);
+        tenant.recall_stop().await?;
         Ok(tenant)
+    }
+
+    /// Takes on a stop that another process has recorded.
+    pub async fn recall_stop(&self) -> Result<(), StoreError> {
+        if let Some(stored) = self.session.recall(stop_key()).await? {
+            let stop = serde_json::from_str(&stored)
+                .unwrap_or(Objection::by_host("The session was stopped."));
+            self.record.send_modify(|record| _ = record.stop.get_or_insert(stop));
+        }
+        Ok(())
     }
 
     /// Makes this the model of the session's run. Returns false if it has one already.

@@ -22,7 +22,7 @@ mod wire;
 pub use document::{Document, Mistake, Mistakes, Place};
 pub use event::{
     Attachment, Destination, Event, EventData, LlmRequest, LlmResponse, Origin, Phase, Request,
-    Turn, TurnEnd, TurnStart,
+    Turn, TurnEnd, TurnStart, headline, in_full,
 };
 pub use id::{Digest, SessionId, random_hex};
 pub use jiff::Timestamp;
@@ -34,6 +34,6 @@ pub use text::{decode, prefix};
 pub use tool::{Action, ToolCall, ToolKind, ToolMap, ToolShape};
 pub use vault::{Masked, Setting, Unmasker, Vault, has_placeholder};
 pub use verdict::{
-    BindingCap, Decision, Directives, Level, Objection, Ruling, Scope, SpendCap, Verdict,
+    BindingCap, Decision, Directives, Gauge, Level, Objection, Ruling, Scope, SpendCap, Verdict,
 };
 pub use wire::Wire;

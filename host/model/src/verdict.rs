@@ -66,6 +66,20 @@ impl Level {
     }
 }
 
+/// A figure that a policy reports, to be charted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gauge {
+    /// What it measures.
+    pub name: String,
+    /// Its value after the event.
+    pub value: f64,
+    /// The value at which the policy objects.
+    pub limit: Option<f64>,
+    /// Whether it is the spend under a cap, which the host reports.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_usd: bool,
+}
+
 /// Who shares a stored value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scope {

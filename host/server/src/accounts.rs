@@ -88,23 +88,44 @@ impl Server {
         self.store.add_token(Digest::of(token.expose()), record, change).await
     }
 
-    /// Tokens are compared by digest, so the time that this takes says nothing about any of them.
     pub(crate) async fn caller(&self, headers: &HeaderMap) -> Result<Caller, ApiError> {
+        if let Some((_, caller)) = self.bearer(headers).await? {
+            return Ok(caller);
+        }
+        let signed_in = self.browser(headers).ok_or_else(ApiError::unauthorized)?;
+        let key = self.store.signed_in(signed_in).await?.ok_or_else(ApiError::unauthorized)?;
+        self.holder_of(key).await?.ok_or_else(ApiError::unauthorized)
+    }
+
+    /// The digest of the valid token that the headers offer, and who holds it.
+    pub(crate) async fn bearer(
+        &self,
+        headers: &HeaderMap,
+    ) -> Result<Option<(Digest, Caller)>, StoreError> {
         for digest in offered_tokens(headers).map(Digest::of).collect::<Vec<_>>() {
-            if self.admin_token == Some(digest) {
-                return Ok(Caller {
-                    role: Role::Admin,
-                    user: ADMIN.into(),
-                    session: None,
-                    token: None,
-                });
-            }
-            if let Some(TokenRecord { id, role, user, session, .. }) =
-                self.store.token(digest).await?
-            {
-                return Ok(Caller { role, user, session, token: Some(id) });
+            if let Some(caller) = self.holder_of(digest).await? {
+                return Ok(Some((digest, caller)));
             }
         }
-        Err(ApiError::unauthorized())
+        Ok(None)
+    }
+
+    /// Tokens are compared by digest, so the time that this takes says nothing about any of them.
+    async fn holder_of(&self, digest: Digest) -> Result<Option<Caller>, StoreError> {
+        if self.admin_token == Some(digest) {
+            return Ok(Some(Caller {
+                role: Role::Admin,
+                user: ADMIN.into(),
+                session: None,
+                token: None,
+            }));
+        }
+        let caller = |TokenRecord { id, role, user, session, .. }| Caller {
+            role,
+            user,
+            session,
+            token: Some(id),
+        };
+        Ok(self.store.token(digest).await?.map(caller))
     }
 }

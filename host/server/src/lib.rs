@@ -6,7 +6,9 @@ mod accounts;
 mod api;
 mod approvals;
 mod audit;
+mod console;
 mod door;
+mod follower;
 mod metrics;
 mod notices;
 mod retention;
@@ -23,7 +25,7 @@ pub use audit::{AuditFilter, ChainReport, ChainedRecord, moment};
 pub use retention::{enforce_retention, prune};
 pub use routes::Handler;
 pub use rulebook::{
-    AgentPlan, Blueprint, ConfigSource, Configuration, LoadStatus, RulesError, Trigger,
+    AgentPlan, Blueprint, ConfigSource, Configuration, LoadStatus, Manifests, RulesError, Trigger,
     stored_uploads,
 };
 pub use server::{Server, ServerParts};

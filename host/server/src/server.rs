@@ -7,7 +7,7 @@ use checkrein_engine::Engine;
 use checkrein_gateway::{Gateway, GrantedCalls, Providers};
 use checkrein_model::config::ServerSettings;
 use checkrein_model::{Digest, Secret};
-use checkrein_store::{SqliteStore, Store};
+use checkrein_store::{SqlStore, Store};
 use parking_lot::RwLock;
 use tokio::sync::watch;
 
@@ -16,7 +16,7 @@ use crate::metrics::Metrics;
 use crate::notices::Notices;
 use crate::rulebook::{ConfigSource, Configuration, Rulebook, RulesError};
 use crate::tenants::Tenants;
-use crate::{approvals, routes};
+use crate::{approvals, follower, routes};
 
 /// What a server is made from.
 pub struct ServerParts {
@@ -51,14 +51,17 @@ impl Server {
     pub async fn start(parts: ServerParts) -> Result<Arc<Self>, RulesError> {
         let server = Self::assemble(&*Arc::clone(&parts.store), parts).await?;
         tokio::spawn(approvals::sweep(Arc::clone(&server)));
-        tokio::spawn(approvals::announce(Arc::clone(&server), server.notices.approvals.listen()));
+        tokio::spawn(approvals::announce(Arc::clone(&server), server.notices.questions.listen()));
+        if server.store.is_shared() {
+            tokio::spawn(follower::follow(Arc::clone(&server)));
+        }
         Ok(server)
     }
 
     /// A server for looking at the sessions of a store that is another process's to govern. It
     /// attaches no stored policy and does no background work, so it must not be asked to decide.
     pub async fn at_rest(parts: ServerParts) -> Result<Arc<Self>, RulesError> {
-        Self::assemble(&SqliteStore::in_memory()?, parts).await
+        Self::assemble(&SqlStore::in_memory()?, parts).await
     }
 
     async fn assemble(policies: &dyn Store, parts: ServerParts) -> Result<Arc<Self>, RulesError> {
@@ -73,6 +76,7 @@ impl Server {
             ..
         } = configuration;
         let (rulebook, rules) = Rulebook::open(policies, blueprint, registry, source).await?;
+        rulebook.tune(&providers);
         let outside = GrantedCalls::new(Arc::clone(&providers), gateway, default_model);
         let notices = Notices::default();
         let (metrics, stopping) = (Arc::<Metrics>::default(), watch::Sender::new(false));

@@ -62,16 +62,23 @@ impl Tenants {
 
 impl Server {
     pub(crate) async fn open(&self, spec: SessionSpec) -> Result<Arc<Tenant>, OpenError> {
+        self.catch_up().await?;
         self.house(self.engine.open(spec, self.desk.clone()).await?).await
     }
 
-    /// An open session, whoever's it is.
+    /// An open session, whoever's it is, with all that other replicas have changed so far.
     pub(crate) async fn tenant(&self, id: &SessionId) -> Result<Arc<Tenant>, OpenError> {
+        self.catch_up().await?;
         let recent = self.tenants.0.lock().recent.get(id).cloned();
-        match recent.filter(|tenant| !tenant.session().has_ended()) {
-            Some(tenant) => Ok(tenant),
-            None => self.house(self.engine.resume(id, self.desk.clone()).await?).await,
+        let tenant = match recent.filter(|tenant| !tenant.session().has_ended()) {
+            Some(tenant) => tenant,
+            None => self.house(self.engine.resume(id, self.desk.clone()).await?).await?,
+        };
+        if self.store.is_shared() {
+            tenant.session().catch_up().await?;
+            tenant.recall_stop().await?;
         }
+        if tenant.session().has_ended() { Err(OpenError::Ended) } else { Ok(tenant) }
     }
 
     /// The session that `spec.user` calls `name`: one of theirs with that id or that alias, or else

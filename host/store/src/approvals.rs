@@ -90,7 +90,7 @@ pub struct ApprovalPage {
 }
 
 /// How much is waiting for an answer.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Backlog {
     /// How many questions.
     pub count: u32,
@@ -123,6 +123,10 @@ pub trait Approvals: Send + Sync {
         answer: ApprovalAnswer,
         change: Option<crate::AuditRecord>,
     ) -> Result<bool>;
+
+    /// Makes this process the one that ends an approval, unless another that is alive is. One that a
+    /// connection waits for belongs to the process that asked it.
+    async fn claim_approval(&self, id: String) -> Result<bool>;
 
     /// Records the final decision, unless there is one, and forgets the private part.
     async fn conclude_approval(&self, id: String, outcome: Value) -> Result<()>;

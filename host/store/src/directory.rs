@@ -116,4 +116,13 @@ pub trait Directory: Send + Sync {
 
     /// Revokes a token, and those that were issued with it. Returns it, if there is one.
     async fn revoke_token(&self, id: String, change: AuditRecord) -> Result<Option<TokenRecord>>;
+
+    /// Lets a browser's secret stand for a key until it expires. Both are given by their digests.
+    async fn sign_in(&self, digest: Digest, key: Digest, expires: Timestamp) -> Result<()>;
+
+    /// The key that a browser's secret stands for.
+    async fn signed_in(&self, digest: Digest) -> Result<Option<Digest>>;
+
+    /// Forgets a browser's secret.
+    async fn sign_out(&self, digest: Digest) -> Result<()>;
 }

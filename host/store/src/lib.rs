@@ -8,7 +8,7 @@ mod money;
 mod record;
 mod rulebook;
 mod seal;
-mod sqlite;
+mod sql;
 mod trail;
 
 use std::collections::HashMap;
@@ -21,11 +21,11 @@ pub use approvals::{
 };
 pub use directory::{Directory, Role, SessionRecord, TokenRecord};
 pub use modules::{ModuleRecord, Modules};
-pub use money::{Ceiling, Charge, HoldRequest, Room};
+pub use money::{Ceiling, Charge, DaySpend, HoldRequest, Room, SlotRequest};
 pub use record::{AuditRecord, Commit, Page, StateKey, Step, Stored, Write};
-pub use rulebook::{PolicyRecord, Rulebook};
+pub use rulebook::{Amendment, PolicyRecord, Rulebook, Subject};
 pub use seal::DataKey;
-pub use sqlite::SqliteStore;
+pub use sql::SqlStore;
 pub use trail::{AuditEntry, Break, Link, Pruned, Trail, TrailPage, TrailQuery, Verification};
 
 /// Why the store could not do as asked. A decision that meets one denies.
@@ -40,6 +40,14 @@ pub enum StoreError {
     /// The key for masked values is missing or wrong.
     #[error("the data key cannot be used: {0}")]
     Key(String),
+    /// The database's URL cannot be read.
+    #[error(
+        "the database's URL is not valid. Write it like postgres://USER:PASSWORD@HOST/DATABASE, with `sslmode` of `require` or `disable` if any"
+    )]
+    Url,
+    /// What a change was built on has changed.
+    #[error("another process changed this meanwhile. Try again")]
+    Overtaken,
     /// A later release wrote the database.
     #[error(
         "the store has format {found}, and this release reads up to {known}. Upgrade Checkrein"
@@ -64,6 +72,12 @@ pub fn now() -> Timestamp {
 /// A database. Whatever a method has returned `Ok` for survives `kill -9`.
 #[async_trait::async_trait]
 pub trait Store: Directory + Modules + Rulebook + Approvals + Trail {
+    /// Whether replicas share it, so that what one has in memory can fall behind.
+    fn is_shared(&self) -> bool;
+
+    /// How many times each of these has changed. There must be at least one.
+    async fn revisions(&self, subjects: Vec<Subject>) -> Result<Vec<i64>>;
+
     /// Reads one stored value.
     async fn read(&self, key: StateKey) -> Result<Option<Stored>>;
 
@@ -90,6 +104,12 @@ pub trait Store: Directory + Modules + Rulebook + Approvals + Trail {
     /// What is set aside on an account.
     async fn held(&self, account: String) -> Result<Money>;
 
+    /// Counts a request against its provider's limits, if it fits under them.
+    async fn take_slot(&self, slot: SlotRequest) -> Result<bool>;
+
+    /// Notes that such a request has ended. Those of a process that has died end by themselves.
+    async fn free_slot(&self, id: String) -> Result<()>;
+
     /// A secret for one purpose, which is the same for as long as the data key is.
     fn secret(&self, purpose: &str) -> Secret;
 
@@ -101,6 +121,9 @@ pub trait Store: Directory + Modules + Rulebook + Approvals + Trail {
 
     /// What an account has used from a day on.
     async fn spent(&self, account: String, since_day: i64) -> Result<Usage>;
+
+    /// What each account whose name has this start has used, on each day from one on.
+    async fn spend_by_day(&self, prefix: String, since_day: i64) -> Result<Vec<DaySpend>>;
 
     /// What was remembered for a session under a key.
     async fn recall(&self, session: SessionId, key: Digest) -> Result<Option<String>>;

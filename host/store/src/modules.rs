@@ -2,7 +2,7 @@
 
 use checkrein_model::{Digest, Timestamp};
 
-use crate::{AuditRecord, Result};
+use crate::{Amendment, Result};
 
 /// One upload, without its bytes.
 #[derive(Clone, Debug)]
@@ -27,9 +27,8 @@ pub trait Modules: Send + Sync {
     /// Every upload, oldest first.
     async fn modules(&self) -> Result<Vec<ModuleRecord>>;
 
-    /// Replaces the list, drops all bytes that it does not name, and adds `change` to the audit
-    /// trail in the same step.
-    async fn set_modules(&self, modules: Vec<ModuleRecord>, change: AuditRecord) -> Result<()>;
+    /// Replaces the list, and drops all bytes that it does not name.
+    async fn set_modules(&self, modules: Vec<ModuleRecord>, amendment: Amendment) -> Result<()>;
 
     /// Keeps a module's bytes, for the next [`Self::set_modules`] to name.
     async fn keep_module_bytes(&self, digest: Digest, bytes: &[u8]) -> Result<()>;

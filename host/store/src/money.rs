@@ -1,6 +1,6 @@
 //! What is asked of the ledger.
 
-use checkrein_model::{Money, Usage};
+use checkrein_model::{Money, Timestamp, Usage};
 
 /// Usage to add to some accounts.
 #[derive(Clone, Debug)]
@@ -13,6 +13,32 @@ pub struct Charge {
     pub usage: Usage,
     /// The hold that this charge replaces.
     pub hold: Option<String>,
+}
+
+/// What one account used on one day.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DaySpend {
+    /// The account.
+    pub account: String,
+    /// The day, counted from 1970.
+    pub day: i64,
+    /// What it used.
+    pub usage: Usage,
+}
+
+/// A request that is about to go to a provider.
+#[derive(Clone, Debug)]
+pub struct SlotRequest {
+    /// A name that no other request has.
+    pub id: String,
+    /// The provider's id.
+    pub provider: String,
+    /// The present.
+    pub at: Timestamp,
+    /// How many of its requests may be open at once.
+    pub most_open: Option<u64>,
+    /// How many may begin in any 60 seconds.
+    pub most_per_minute: Option<u64>,
 }
 
 /// Money to set aside on some accounts, if it fits under every cap.

@@ -1,6 +1,6 @@
 //! What is stored.
 
-use checkrein_model::{Decision, Digest, Level, SessionId, Timestamp};
+use checkrein_model::{Decision, Digest, Gauge, Level, SessionId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 /// One page of a list.
@@ -117,7 +117,7 @@ impl AuditRecord {
 }
 
 /// What one policy said.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     /// The policy's name.
     pub policy: String,
@@ -134,6 +134,9 @@ pub struct Step {
     /// Each request that it made of a model or a server, with the answer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exchanges: Vec<serde_json::Value>,
+    /// The figures that it reported.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gauges: Vec<Gauge>,
     /// Whether the verdict was only recorded.
     pub shadow: bool,
     /// How long the policy took.

@@ -1,9 +1,31 @@
 //! Policies that were attached while the host was running.
 
+use std::collections::BTreeMap;
+
 use checkrein_model::{SessionId, Timestamp, random_hex};
 use serde_json::Value;
 
 use crate::{AuditRecord, Result};
+
+/// Something that a process keeps in memory, and whose changes the store counts.
+#[derive(Clone, Debug)]
+pub enum Subject {
+    /// The server's policies, uploads and settings.
+    Rules,
+    /// A session's policies, and whether it has ended.
+    Session(SessionId),
+    /// A session tree's masked values.
+    Vault(SessionId),
+}
+
+/// What goes with a change to some rules. The change fails if they are no longer as they were seen.
+#[derive(Clone, Debug)]
+pub struct Amendment {
+    /// The revision that it was built on.
+    pub seen: i64,
+    /// Its record, which is added to the audit trail in the same step.
+    pub change: AuditRecord,
+}
 
 /// One attached policy.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,14 +71,25 @@ pub trait Rulebook: Send + Sync {
     /// One level's policies, in order.
     async fn policies(&self, session: Option<SessionId>) -> Result<Vec<PolicyRecord>>;
 
-    /// Replaces them, and adds `change` to the audit trail in the same step.
+    /// Replaces them.
     async fn set_policies(
         &self,
         session: Option<SessionId>,
         policies: Vec<PolicyRecord>,
-        change: AuditRecord,
+        amendment: Amendment,
     ) -> Result<()>;
 
     /// Each distinct entry of the open sessions, with one session that has it.
     async fn session_policies(&self) -> Result<Vec<(SessionId, PolicyRecord)>>;
+
+    /// The settings that were changed while a host ran, by name.
+    async fn settings(&self) -> Result<BTreeMap<String, Value>>;
+
+    /// Replaces one, or removes it.
+    async fn set_setting(
+        &self,
+        name: String,
+        value: Option<Value>,
+        amendment: Amendment,
+    ) -> Result<()>;
 }

@@ -62,6 +62,8 @@ pub struct TrailQuery {
     pub since: Option<Timestamp>,
     /// Before this moment.
     pub until: Option<Timestamp>,
+    /// Only those that have a gauge or a model's reply.
+    pub charted: bool,
     /// Whether the order is by falling id.
     pub newest_first: bool,
     /// The `next` of the page before.
@@ -118,6 +120,13 @@ pub struct Pruned {
 pub trait Trail: Send + Sync {
     /// One page of records.
     async fn trail(&self, query: TrailQuery) -> Result<TrailPage>;
+
+    /// How many denials each policy, or the host, has made in one user's sessions or in all.
+    async fn denials(
+        &self,
+        owner: Option<String>,
+        since: Timestamp,
+    ) -> Result<Vec<(Option<String>, u64)>>;
 
     /// Recomputes every hash. The chain must also pass through `expected`, a head from earlier.
     async fn verify_trail(&self, expected: Option<Link>) -> Result<Verification>;

@@ -66,6 +66,7 @@ pub struct Effects {
     pub another_turn: Option<String>,
     pub permit: bool,
     pub stop: Option<String>,
+    pub gauges: Vec<(String, f64, Option<f64>)>,
     /// Each message to a model, and each `METHOD URL BODY` to a server.
     pub requests: Vec<String>,
 }

@@ -66,3 +66,8 @@ def permit() -> None:
 def stop(reason: str) -> None:
     """Ends the run: no further model request is sent."""
     current().effects.stop(text(reason))
+
+
+def gauge(name: str, value: float, limit: float | None = None) -> None:
+    """Reports a figure, such as a score, for the console to chart against its limit."""
+    current().effects.gauge(text(name), float(value), None if limit is None else float(limit))

@@ -97,6 +97,7 @@ def test_the_flags_count() -> None:
             lambda: effects.cap_spend(Account.TREE, Usd.of(1), "a"),
             Effects(caps=[SpendCap(Account.TREE, Usd.of(1), "a")]),
         ),
+        ("request", lambda: effects.gauge("a", 1), Effects(gauges={"a": (1, None)})),
         ("turn_end", lambda: effects.another_turn("a"), Effects(another_turn="a")),
     ],
 )

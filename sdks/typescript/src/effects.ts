@@ -27,6 +27,8 @@ export interface Effects {
   permit(): void;
   /** Ends the run: no further model request is sent. */
   stop(reason: string): void;
+  /** Reports a figure, such as a score, for the console to chart against its limit. */
+  gauge(name: string, value: number, limit?: number): void;
 }
 
 /** What a verdict carries with it. An effect that does not fit the phase fails the evaluation. */
@@ -45,4 +47,5 @@ export const effects: Effects = {
   anotherTurn: (prompt) => host().effects.anotherTurn(prompt),
   permit: () => host().effects.permit(),
   stop: (reason) => host().effects.stop(reason),
+  gauge: (name, value, limit) => host().effects.gauge(name, value, limit),
 };

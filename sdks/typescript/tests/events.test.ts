@@ -111,7 +111,7 @@ test("each phase has its own parts", () => {
 
 test("a bad event and a missing program each say what is wrong", (t) => {
   const session = sessionOf(() => {});
-  assert.throws(() => session.event({ type: "tool_call", data: 3 }), /policy event` failed \(2\): .*data/);
+  assert.throws(() => session.event({ type: "network", data: 3 }), /policy event` failed \(2\): .*data/);
   t.mock.property(process, "env", { CHECKREIN: "/no/such/checkrein" });
   assert.throws(() => session.shell("ls"), /set CHECKREIN/);
 });

@@ -1,7 +1,7 @@
 //! An approval as a server gives it.
 
 use checkrein_engine::{Reply, distinct};
-use checkrein_model::{Action, Decision, Event, Level, Objection, Timestamp, ToolMap};
+use checkrein_model::{Decision, Event, Level, Objection, Timestamp};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
@@ -46,11 +46,6 @@ pub fn event<'de, D: Deserializer<'de>>(from: D) -> Result<Event, D::Error> {
     Event::from_json(&Value::deserialize(from)?).map_err(serde::de::Error::custom)
 }
 
-/// An event's tool call, read without knowing whose tools they are.
-pub fn usual_action(event: &Event) -> Option<Action> {
-    event.tool_call().map(|call| ToolMap::default().action(call, None))
-}
-
 /// Sends a person's reply, and gives the approval as it then stands.
 pub async fn answer(client: &Client, id: &str, reply: Reply) -> Result<Value, ClientError> {
     let choice = match reply {
@@ -71,7 +66,7 @@ impl Approval {
     }
 
     pub fn headline(&self) -> String {
-        headline(&self.event, usual_action(&self.event).as_ref())
+        headline(&self.event, self.event.usual_action().as_ref())
     }
 
     /// The time left, or else how it ended and at whose hand. It is not escaped.
@@ -103,7 +98,7 @@ impl Approval {
         let mut lines =
             facts.map(|(label, text)| format!("{label:<10} {}", escape_line(text))).to_vec();
         lines.push(decision_lines(Decision::Ask, &self.headline(), &self.asks()));
-        lines.extend(action_lines(event, usual_action(event).as_ref()));
+        lines.extend(action_lines(event, event.usual_action().as_ref()));
         lines.join("\n")
     }
 }

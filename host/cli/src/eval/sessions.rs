@@ -7,7 +7,7 @@ use checkrein_engine::{
     Engine, Outside, Overseer, PolicyRecord, Question, Reply, Session, SessionSpec,
 };
 use checkrein_model::ToolMap;
-use checkrein_store::{SqliteStore, StoreError};
+use checkrein_store::{SqlStore, StoreError};
 use parking_lot::Mutex;
 use serde_json::Value;
 
@@ -37,11 +37,8 @@ impl Overseer for Scripted {
 
 impl Sessions {
     pub fn new(setup: Setup, outside: Arc<dyn Outside>) -> Result<Self, StoreError> {
-        let engine = Engine::new(
-            Arc::new(SqliteStore::in_memory()?),
-            outside,
-            setup.rules(ToolMap::default()),
-        );
+        let engine =
+            Engine::new(Arc::new(SqlStore::in_memory()?), outside, setup.rules(ToolMap::default()));
         Ok(Self { setup, engine, person: Arc::default(), open: HashMap::new() })
     }
 

@@ -45,7 +45,7 @@ fn call(action: &Action) -> Value {
         "paths": paths,
         "urls": urls,
         "provider_side": call.provider_side,
-        "digest": call.digest(&Vault::new(Secret::new(""))),
+        "digest": call.digest(&Vault::new(Secret::new(""))).hex(),
     })
 }
 

@@ -43,7 +43,7 @@ pub async fn inspect(args: InspectArgs) -> Result<(), Fault> {
     };
     let handlers = module.as_ref().map_or(&[][..], |module| module.descriptions());
     let (digest, trusted_as) = (Digest::of(bytes), signer.and_then(|signer| trust.name_of(signer)));
-    let capabilities = capabilities(handlers);
+    let capabilities = Description::capabilities_of(handlers);
     if args.json {
         let handlers: Value = handlers.iter().map(handler).collect();
         let facts = json!({
@@ -77,14 +77,6 @@ pub async fn inspect(args: InspectArgs) -> Result<(), Fault> {
         print(&format!("\n{}", escape_block(reference::section(description).trim_end())))?;
     }
     Ok(())
-}
-
-/// The grants that the handlers ask for, and `mask` if one hides text from the rest.
-fn capabilities(handlers: &[Description]) -> Vec<&str> {
-    let mut all: Vec<_> = handlers.iter().flat_map(Description::capabilities).collect();
-    all.sort_unstable();
-    all.dedup();
-    all
 }
 
 fn handler(description: &Description) -> Value {

@@ -11,7 +11,7 @@ use super::{History, ReplayArgs};
 use crate::data;
 use crate::exit::Fault;
 use crate::policy::Attached;
-use crate::setup::{Draft, builtins, own_tools};
+use crate::setup::{Draft, builtins, own_agents};
 use crate::ship::Component;
 
 /// The keys of a listed policy that decide what it does.
@@ -32,7 +32,8 @@ pub async fn load(args: &ReplayArgs, history: &History) -> Result<Candidate, Fau
     let has_config = args.config.config.is_some() || args.config.preset.is_some();
     let (draft, mut registry) = (Draft::read(&args.config)?, builtins()?);
     if has_config && history.is_in_folder {
-        registry = stored_uploads(&data::inspect(args.server.data_dir.clone())?, registry).await?;
+        registry =
+            stored_uploads(&data::inspect(args.server.data_dir.clone()).await?, registry).await?;
     }
     let mut handlers = Vec::new();
     if let Some(path) = &args.module {
@@ -46,7 +47,7 @@ pub async fn load(args: &ReplayArgs, history: &History) -> Result<Candidate, Fau
     }
     let setup = draft.load(registry, None).await?;
     let mut rules = setup
-        .blueprint(own_tools(&setup.runtime).await?, &args.config)?
+        .blueprint(own_agents(&setup.runtime).await?, &args.config)?
         .rules(setup.registry.clone())
         .await?;
 

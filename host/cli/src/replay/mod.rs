@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use checkrein_engine::{Replay, SessionSpec};
-use checkrein_store::{DataKey, SqliteStore};
+use checkrein_store::SqlStore;
 use futures_util::TryStreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -59,15 +59,11 @@ pub struct ReplayArgs {
 pub async fn replay(args: ReplayArgs) -> Result<Exit, Fault> {
     let history = History::open(&args.selection, &args.server).await?;
     let candidate = candidate::load(&args, &history).await?;
-    // On disk, since it comes to hold as much as the history does.
-    let scratch = tempfile::tempdir()?;
-    let store = SqliteStore::open(
-        &crate::data::private(&scratch.path().join("replay"))?.join("store"),
-        false,
-        DataKey::random(),
-    )?;
-    let mut replay =
-        Replay::new(candidate, Arc::new(store), if args.all { usize::MAX } else { args.examples });
+    let mut replay = Replay::new(
+        candidate,
+        Arc::new(SqlStore::scratch()?),
+        if args.all { usize::MAX } else { args.examples },
+    );
     for session in &history.sessions {
         let (user, agent, workspace) =
             (session.user.clone(), session.agent.clone(), session.workspace.clone());

@@ -1,11 +1,9 @@
 //! A report of changed decisions, for a terminal.
 
 use checkrein_engine::{Change, Example, Report};
-use checkrein_model::Event;
 
-use crate::approvals::approval::usual_action;
 use crate::client::short;
-use crate::terminal::{escape_line, headline};
+use crate::terminal::escape_line;
 
 const CAVEAT: &str = "A replay cannot know what the agent would have done after a different decision.\n\
                       Each later event is the one that really followed.";
@@ -43,10 +41,8 @@ pub fn changes<'a>(changes: impl IntoIterator<Item = &'a Change>) -> String {
             String::new(),
             format!("{policy}: {} → {}, {}", from.name(), to.name(), counted(*count, "time")),
         ]);
-        for Example { session, at, event, reason } in examples {
-            let action =
-                Event::from_json(event).map(|it| headline(&it, usual_action(&it).as_ref()));
-            lines.push(format!("  {}  {at:.0}  {}", short(session), action.unwrap_or_default()));
+        for Example { session, at, summary, reason, .. } in examples {
+            lines.push(format!("  {}  {at:.0}  {summary}", short(session)));
             lines.push(format!("      {reason}"));
         }
         let more = count.saturating_sub(examples.len() as u64);

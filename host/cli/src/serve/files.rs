@@ -3,7 +3,6 @@
 //! They are polled. Following each path anew sees a rename, a swapped symbolic link and a network
 //! folder alike, which no kernel watch does.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -13,7 +12,6 @@ use std::time::Duration;
 use checkrein_engine::Registry;
 use checkrein_gateway::Providers;
 use checkrein_model::Document;
-use checkrein_model::ToolMap;
 use checkrein_model::config::Config;
 use checkrein_server::{ConfigSource, Configuration, Server, Trigger, signing_key};
 use parking_lot::Mutex;
@@ -23,7 +21,7 @@ use tokio::sync::OnceCell;
 use crate::args::ConfigArgs;
 use crate::exit::Fault;
 use crate::folders;
-use crate::setup::{Draft, Setup, module_files, own_tools};
+use crate::setup::{Agents, Draft, Setup, module_files, own_agents};
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -39,8 +37,8 @@ pub struct Files {
     seen: Mutex<Stamp>,
     /// The keys that only a start reads, as it read them.
     fixed: Mutex<Option<Vec<(&'static str, String)>>>,
-    /// Each agent's tools, which no file changes.
-    tools: OnceCell<BTreeMap<String, ToolMap>>,
+    /// The agents that no file changes.
+    agents: OnceCell<Agents>,
 }
 
 /// What tells one state of some files and folders from another.
@@ -73,7 +71,7 @@ impl Stamp {
 impl Files {
     pub fn new(args: ConfigArgs) -> Self {
         let seen = Stamp::of(args.config.iter().cloned().collect()).into();
-        Self { args, seen, fixed: Mutex::default(), tools: OnceCell::new() }
+        Self { args, seen, fixed: Mutex::default(), agents: OnceCell::new() }
     }
 
     /// Each stamp is taken before its file is read, so that no later change is missed.
@@ -88,8 +86,8 @@ impl Files {
     }
 
     pub async fn configuration(&self, setup: Setup) -> Result<Configuration, Fault> {
-        let tools = self.tools.get_or_try_init(|| own_tools(&setup.runtime)).await?;
-        let blueprint = setup.blueprint(tools.clone(), &self.args)?;
+        let agents = self.agents.get_or_try_init(|| own_agents(&setup.runtime)).await?;
+        let blueprint = setup.blueprint(agents.clone(), &self.args)?;
         let Setup { config, registry, providers, .. } = setup;
         config.server.webhook.as_ref().map(signing_key).transpose().map_err(Fault::Usage)?;
         providers.refresh_catalog(folders::cache().as_deref()).await;

@@ -31,7 +31,7 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
     let mut draft = files.read()?;
     // The store comes next, since the file's policies may use handlers that were uploaded.
     draft.mistakes.check()?;
-    let (folder, store) = data::open(args.data_dir, &draft.config.store)?;
+    let (folder, store) = data::open_for_server(args.data_dir, &draft.config.store).await?;
     let (store, retention) = (Arc::new(store), draft.config.store.audit_retention_days);
     let registry = stored_uploads(&*store, builtins()?.trusting(&draft.config.trust)).await;
     let registry = registry.map_err(|error| match error {

@@ -15,7 +15,7 @@ use crate::setup::Setup;
 
 /// Whoever can open the folder is its admin. A server may be running on it meanwhile.
 pub async fn client(given: Option<PathBuf>) -> Result<Client, Fault> {
-    let store = data::inspect(given)?;
+    let store = data::inspect(given).await?;
     let (files, token) = (Arc::new(Files::new(ConfigArgs::default())), Secret::token());
     let server = Server::at_rest(ServerParts {
         store: Arc::new(store),

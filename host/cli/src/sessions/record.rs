@@ -5,9 +5,6 @@ use checkrein_model::{Decision, Event, Level, Objection, Phase, Timestamp};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::approvals::approval::usual_action;
-use crate::terminal::headline;
-
 #[derive(Deserialize)]
 pub struct Record {
     pub at: Timestamp,
@@ -47,7 +44,7 @@ impl Record {
 
     pub fn headline(&self) -> String {
         match self.event() {
-            Some(event) => headline(&event, usual_action(&event).as_ref()),
+            Some(event) => event.summary(),
             None => self.change().unwrap_or(&self.phase).into(),
         }
     }

@@ -16,7 +16,7 @@ use checkrein_model::config::{AgentSettings, Config, oci_reference};
 use checkrein_model::{Document, Level, Mistake, Mistakes, ToolMap, Wire};
 use checkrein_runtime::Runtime;
 
-pub use self::blueprint::own_tools;
+pub use self::blueprint::{Agents, own_agents};
 pub use self::layers::agent_settings;
 use self::modules::load_modules;
 pub use self::modules::{module_files, read_bounded};

@@ -1,6 +1,5 @@
 //! What a person at a terminal sees and types.
 
-mod describe;
 mod escape;
 mod keyboard;
 mod question;
@@ -10,7 +9,7 @@ use std::io::{self, IsTerminal, Write};
 
 use checkrein_model::Decision;
 
-pub use describe::{headline, in_full};
+pub use checkrein_model::{headline, in_full};
 pub use escape::{escape_block, escape_line};
 pub use keyboard::Keyboard;
 pub use question::{action_lines, choices, decision_lines, reply};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use checkrein_model::{Decision, Timestamp};
+use checkrein_model::{Decision, Event, Timestamp};
 use checkrein_store::AuditRecord;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -50,6 +50,8 @@ pub struct Example {
     pub at: Timestamp,
     /// The recorded event.
     pub event: Value,
+    /// The event in one line.
+    pub summary: String,
     /// The policy's reason: the new one if it is stricter, and otherwise the old one.
     pub reason: String,
 }
@@ -93,7 +95,8 @@ impl Tally {
         change.count += 1;
         if change.examples.len() < self.most_examples {
             let AuditRecord { session, at, event, .. } = record.clone();
-            change.examples.push(Example { session, at, event, reason: reason.into() });
+            let summary = Event::from_json(&event).map(|it| it.summary()).unwrap_or_default();
+            change.examples.push(Example { session, at, event, summary, reason: reason.into() });
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use checkrein_model::config::{Mode, OnError};
-use checkrein_model::{Phase, Verdict};
+use checkrein_model::{Gauge, Phase, Verdict};
 use checkrein_runtime::{Answer, Effects, Failure, Inquiry};
 use checkrein_store::Step;
 
@@ -130,6 +130,12 @@ impl Pass {
         for cap in effects.caps.iter().filter(|cap| cap.otherwise.is_none()) {
             let spent = snapshot.spent(session.attacher(link), cap.account).await;
             let spent = spent.map_err(unavailable)?.cost;
+            effects.gauges.push(Gauge {
+                name: "spend".into(),
+                value: spent.usd(),
+                limit: Some(cap.limit.usd()),
+                is_usd: true,
+            });
             if spent >= cap.limit && !matches!(answer.verdict, Verdict::Deny(_)) {
                 answer.verdict = Verdict::Deny(format!(
                     "The spend cap of {} is reached ({spent} spent).",
@@ -162,6 +168,7 @@ fn step(policy: &Policy, result: &Result<Answer, String>, started: Instant) -> S
         verdict: verdict.into(),
         reason,
         exchanges: Vec::new(),
+        gauges: result.as_ref().map(|answer| answer.effects.gauges.clone()).unwrap_or_default(),
         shadow: policy.mode == Mode::Shadow,
         micros: started.elapsed().as_micros() as u64,
     }

@@ -183,6 +183,9 @@ impl Pass {
             blank.event["context"]["charged"] =
                 json!({"cost_usd": cost.usd(), "unpriced_tokens": unpriced_tokens});
         }
+        let mut steps = self.steps.clone();
+        // A gauge counts the event's writes, which have yet to land.
+        steps.iter_mut().filter(|_| decision == Decision::Ask).for_each(|step| step.gauges.clear());
         AuditRecord {
             user: context.user.clone(),
             agent: context.agent.clone(),
@@ -191,7 +194,7 @@ impl Pass {
             reason,
             approved,
             micros: self.started.elapsed().as_micros() as u64,
-            steps: self.steps.clone(),
+            steps,
             ..blank
         }
     }

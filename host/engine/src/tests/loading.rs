@@ -39,7 +39,7 @@ async fn a_file_that_is_no_policy_component_gets_its_own_message() {
         (b"policies: {}", "not WebAssembly"),
         (b"\0asm\x01\0\0\0", "a core module"),
         (&probe[..probe.len() / 2], "cut short"),
-        (b"\0asm\x0d\0\x01\0", "does not fit this host's `policy` world"),
+        (b"\0asm\x0d\0\x01\0", "another world, which exports nothing"),
         (&renamed_section, "`test.puppet` is already taken"),
     ];
     for (bytes, expected) in cases {

@@ -1,6 +1,6 @@
 //! Limits under parallel calls, and a store that fails.
 
-use checkrein_store::{DataKey, SqliteStore};
+use checkrein_store::{DataKey, SqlStore};
 use tokio::task::JoinSet;
 
 use super::*;
@@ -34,7 +34,7 @@ async fn a_shared_limit_is_exact_across_sessions_and_across_engines_on_one_file(
         for _ in 0..2 {
             let rig = Rig::on(
                 Arc::new(
-                    SqliteStore::open(&folder.path().join("db"), false, DataKey::random()).unwrap(),
+                    SqlStore::open(&folder.path().join("db"), false, DataKey::random()).unwrap(),
                 ),
                 &yaml,
             )
@@ -67,7 +67,7 @@ async fn a_store_that_fails_denies_even_with_no_policy() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("db");
         let rig =
-            Rig::on(Arc::new(SqliteStore::open(&path, false, DataKey::random()).unwrap()), &yaml)
+            Rig::on(Arc::new(SqlStore::open(&path, false, DataKey::random()).unwrap()), &yaml)
                 .await;
         let session = rig.session(Person::always(true)).await;
         rusqlite::Connection::open(&path)

@@ -15,7 +15,7 @@ async fn a_policy_sees_the_normalised_call_and_its_context() {
     let session = open(&rig, Some(&parent), "", Person::always(false)).await;
     let child = open(&rig, Some(&session), "", Person::always(false)).await;
     for (spender, cost) in [(&session, 1), (&child, 20), (&parent, 300), (&stranger, 4000)] {
-        spender.charge(Usage { cost: Money(cost), ..Usage::default() }, None).await.unwrap();
+        spender.charge(Usage { cost: Money(cost), ..Usage::default() }, "m", None).await.unwrap();
     }
     for name in ["first", "second", "rm"] {
         judge(&session, call(name, json!({}))).await;
@@ -125,7 +125,10 @@ async fn effects_reach_the_caller() {
         ("go on".into(), "enough".into())
     );
 
-    session.charge(Usage { cost: Money::from_usd(0.5), ..Usage::default() }, None).await.unwrap();
+    session
+        .charge(Usage { cost: Money::from_usd(0.5), ..Usage::default() }, "m", None)
+        .await
+        .unwrap();
     assert_eq!(
         verdict(&session, request()).await,
         "p: The spend cap of $0.50 is reached ($0.50 spent)."
@@ -184,9 +187,9 @@ async fn a_budget_on_a_session_counts_all_its_descendants_and_none_of_its_siblin
     let (first, second) = (child(&owner, "").await, child(&owner, "").await);
     let usd = |dollars| Usage { cost: Money::from_usd(dollars), ..Usage::default() };
 
-    sibling.charge(usd(50.0), None).await.unwrap();
-    first.charge(usd(2.0), None).await.unwrap();
+    sibling.charge(usd(50.0), "m", None).await.unwrap();
+    first.charge(usd(2.0), "m", None).await.unwrap();
     assert_eq!(verdict(&second, shell("ls")).await, "ALLOW");
-    owner.charge(usd(1.0), None).await.unwrap();
+    owner.charge(usd(1.0), "m", None).await.unwrap();
     assert!(verdict(&second, shell("ls")).await.contains("budget of $3.00 is used up"));
 }

@@ -101,7 +101,10 @@ impl Bill {
         let owed = self.owed.take().filter(|owed| !owed.waived || owed.hold.is_some());
         let charging = owed.map(|owed| {
             let (usage, session) = (self.usage(&owed, ending), Arc::clone(&self.session));
-            tokio::spawn(async move { session.charge(usage, owed.hold).await.map(|()| usage) })
+            let model = format!("{}/{}", owed.call.provider, owed.call.model);
+            tokio::spawn(
+                async move { session.charge(usage, &model, owed.hold).await.map(|()| usage) },
+            )
         });
         async move {
             let Some(charging) = charging else { return Ok(Usage::default()) };

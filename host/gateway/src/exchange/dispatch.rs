@@ -80,7 +80,7 @@ impl Dispatch<'_> {
             }
             None => self.body.clone(),
         };
-        let slot = self.providers.slot(&self.route).await?;
+        let slot = self.providers.slot(&self.route, self.session.engine().store()).await?;
         bill.incur(&self.route, body.len(), hold, retry);
         let request = Outgoing {
             route: &self.route,

@@ -15,9 +15,11 @@ use std::time::Duration;
 
 use axum::http::request::Parts;
 use bytes::Bytes;
-use checkrein_model::config::{Llm, ModelFacts, Provider, ProviderKind, ProviderLimits, Retry};
+use checkrein_engine::Store;
+use checkrein_model::config::{Llm, ModelFacts, Pacing, Provider, ProviderKind, Retry};
 use checkrein_model::{Mistake, Mistakes, Secret, Wire};
 use futures_util::stream::BoxStream;
+use parking_lot::Mutex;
 
 use self::catalog::Catalog;
 use self::http::Endpoint;
@@ -47,10 +49,12 @@ struct Entry {
     kind: ProviderKind,
     wires: Vec<Wire>,
     source: Source,
-    retry: Retry,
-    pace: Arc<Pace>,
-    /// What the pace was made for: an account at an address, and its limits.
-    paced_for: (Option<String>, Option<String>, ProviderLimits),
+    /// As the configuration has it.
+    configured: Pacing,
+    /// As it is in force.
+    tuning: Mutex<(Retry, Arc<Pace>)>,
+    /// What the pace was made for: an account at an address.
+    paced_for: (Option<String>, Option<String>),
 }
 
 enum Source {
@@ -129,9 +133,9 @@ impl Providers {
             id: provider.id.clone(),
             kind: provider.kind,
             wires: Wire::ALL.into_iter().filter(|wire| provider.speaks(*wire)).collect(),
-            retry: provider.retry,
-            pace: Pace::new(provider.limits).into(),
-            paced_for: (provider.base_url.clone(), provider.api_key_env.clone(), provider.limits),
+            configured: Pacing { retry: provider.retry, limits: provider.limits },
+            tuning: Mutex::new((provider.retry, Pace::new(provider.limits).into())),
+            paced_for: (provider.base_url.clone(), provider.api_key_env.clone()),
             source: match provider.kind {
                 ProviderKind::Script => Source::Script(Script::read(provider, mistakes)),
                 _ => Source::Http(Endpoint::new(provider, mistakes)),
@@ -151,14 +155,30 @@ impl Providers {
         self.catalog.succeed(&earlier.catalog);
         for entry in &mut self.entries {
             let Some(earlier) = earlier.entry(&entry.id) else { continue };
-            if (entry.kind, &entry.paced_for) == (earlier.kind, &earlier.paced_for) {
-                entry.pace = Arc::clone(&earlier.pace);
+            if (entry.kind, &entry.paced_for, entry.configured.limits)
+                == (earlier.kind, &earlier.paced_for, earlier.configured.limits)
+            {
+                entry.tuning.get_mut().1 = Arc::clone(&earlier.tuning.lock().1);
             }
             if let (Source::Script(script), Source::Script(earlier)) =
                 (&mut entry.source, &earlier.source)
             {
                 script.succeed(earlier);
             }
+        }
+    }
+
+    /// Each provider's id, with its retries and limits as the configuration has them.
+    pub fn pacings(&self) -> impl Iterator<Item = (&str, Pacing)> {
+        self.entries.iter().map(|entry| (entry.id.as_str(), entry.configured))
+    }
+
+    /// Puts other retries and limits in force, from the next request on.
+    pub fn tune(&self, id: &str, Pacing { retry, limits }: Pacing) {
+        let Some(mut tuning) = self.entry(id).map(|entry| entry.tuning.lock()) else { return };
+        tuning.0 = retry;
+        if tuning.1.limits != limits {
+            tuning.1 = Pace::new(limits).into();
         }
     }
 
@@ -268,8 +288,14 @@ impl Providers {
     }
 
     /// Waits for a request's turn at its provider.
-    pub(crate) async fn slot(&self, route: &Route) -> Result<Slot, Failure> {
-        self.entry(&route.provider).ok_or(RouteError::NoProvider)?.pace.slot(&route.provider).await
+    pub(crate) async fn slot(
+        &self,
+        route: &Route,
+        store: &Arc<dyn Store>,
+    ) -> Result<Slot, Failure> {
+        let pace =
+            Arc::clone(&self.entry(&route.provider).ok_or(RouteError::NoProvider)?.tuning.lock().1);
+        pace.slot(&route.provider, Some(store).filter(|store| store.is_shared())).await
     }
 
     /// How long to wait after so many failed attempts, if another is due.
@@ -279,8 +305,8 @@ impl Providers {
         failure: &Failure,
         failures: u32,
     ) -> Option<Duration> {
-        let entry = self.entry(&route.provider)?;
-        retry::wait(&entry.retry, &entry.pace, failure, failures)
+        let (retry, pace) = &*self.entry(&route.provider)?.tuning.lock();
+        retry::wait(retry, pace, failure, failures)
     }
 
     /// Sends a request, and returns the body of a successful reply.

@@ -5,18 +5,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::StatusCode;
+use checkrein_engine::{SlotRequest, Store};
 use checkrein_model::config::ProviderLimits;
+use checkrein_model::{Timestamp, random_hex};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use crate::failure::Failure;
 
 const MINUTE: Duration = Duration::from_secs(60);
+/// How often a request looks for room that other replicas have taken.
+const SHARED_POLL: Duration = Duration::from_millis(100);
 
 /// Shared by every session that uses the provider.
 pub struct Pace {
-    limits: ProviderLimits,
+    pub limits: ProviderLimits,
     slots: Arc<Semaphore>,
     /// When the last minute's requests began. Its lock is the queue, so turns come in order.
     starts: tokio::sync::Mutex<VecDeque<Instant>>,
@@ -24,7 +28,25 @@ pub struct Pace {
 }
 
 /// Leave to have one request open. It is kept until the whole reply has been read.
-pub type Slot = OwnedSemaphorePermit;
+pub struct Slot {
+    _own: OwnedSemaphorePermit,
+    /// Its id in a store that replicas share.
+    shared: Option<(Arc<dyn Store>, String)>,
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        if let (Some((store, id)), Ok(runtime)) =
+            (self.shared.take(), tokio::runtime::Handle::try_current())
+        {
+            runtime.spawn(async move {
+                while store.free_slot(id.clone()).await.is_err() {
+                    sleep(Duration::from_secs(1)).await;
+                }
+            });
+        }
+    }
+}
 
 impl Pace {
     pub fn new(limits: ProviderLimits) -> Self {
@@ -42,20 +64,52 @@ impl Pace {
         *until = (*until).max(Instant::now() + pause);
     }
 
-    /// Waits for a request's turn.
-    pub async fn slot(&self, provider: &str) -> Result<Slot, Failure> {
-        let seconds = self.limits.slot_timeout_seconds;
-        timeout(Duration::from_secs_f64(seconds), self.queue()).await.map_err(|_| {
+    /// Waits for a request's turn, here and among the replicas on a `shared` store.
+    pub async fn slot(
+        &self,
+        provider: &str,
+        shared: Option<&Arc<dyn Store>>,
+    ) -> Result<Slot, Failure> {
+        let ProviderLimits {
+            slot_timeout_seconds: seconds,
+            max_concurrent,
+            requests_per_minute,
+            ..
+        } = self.limits;
+        let waiting = async {
+            let mut slot = Slot { _own: self.queue().await, shared: None };
+            let Some(store) = shared.filter(|_| max_concurrent.or(requests_per_minute).is_some())
+            else {
+                return Ok(slot);
+            };
+            let id = random_hex::<16>();
+            // Set first, so that a wait that is given up frees what it may just have taken.
+            slot.shared = Some((Arc::clone(store), id.clone()));
+            let [most_open, most_per_minute] =
+                [max_concurrent, requests_per_minute].map(|it| it.map(|most| most as u64));
+            let request = || SlotRequest {
+                id: id.clone(),
+                provider: provider.into(),
+                at: Timestamp::now(),
+                most_open,
+                most_per_minute,
+            };
+            while !store.take_slot(request()).await? {
+                sleep(SHARED_POLL).await;
+            }
+            Ok(slot)
+        };
+        timeout(Duration::from_secs_f64(seconds), waiting).await.map_err(|_| {
             let message = format!(
                 "the provider `{provider}` had no room for the request within {seconds} s. Try \
                  again later, or raise its `limits`."
             );
             Failure::new(StatusCode::TOO_MANY_REQUESTS, "provider_busy", message)
-        })
+        })?
     }
 
     /// The pause and the rate are checked last, so that they hold at the moment of sending.
-    async fn queue(&self) -> Slot {
+    async fn queue(&self) -> OwnedSemaphorePermit {
         let slot = Arc::clone(&self.slots).acquire_owned().await.expect("it is never closed");
         let mut starts = self.starts.lock().await;
         loop {
@@ -82,7 +136,7 @@ mod tests {
     async fn turns(pace: &Pace, count: usize) -> Vec<u64> {
         let (start, mut turns) = (Instant::now(), Vec::new());
         for _ in 0..count {
-            drop(pace.slot("p").await.unwrap());
+            drop(pace.slot("p", None).await.unwrap());
             turns.push(start.elapsed().as_secs());
         }
         turns
@@ -104,8 +158,10 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_request_that_gets_no_slot_in_time_is_refused() {
         let pace = Pace::new(ProviderLimits { max_concurrent: Some(1), ..Default::default() });
-        let open = pace.slot("p").await.unwrap();
-        assert!(pace.slot("p").await.unwrap_err().to_string().contains("within 300 s"));
+        let open = pace.slot("p", None).await.unwrap();
+        assert!(
+            pace.slot("p", None).await.is_err_and(|it| it.to_string().contains("within 300 s"))
+        );
         drop(open);
         assert_eq!(turns(&pace, 1).await, [0]);
     }

@@ -3,6 +3,7 @@
 mod agent;
 mod catalog;
 mod container;
+mod edits;
 mod endpoint;
 mod features;
 mod flat_entry;
@@ -39,7 +40,7 @@ pub use label::{Label, Labels};
 pub use llm::{Llm, Provider, ProviderKind};
 pub use loops::{ApprovalMode, Driver, Gate, Loop, LoopGate, LoopSettings, Stories, Story};
 pub use network::{NetworkMode, NetworkSettings, Unlisted};
-pub use pacing::{ProviderLimits, Retry};
+pub use pacing::{Pacing, ProviderLimits, Retry};
 pub use policy::{Handler, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
 
 pub use server::{ServerSettings, Tls, Webhook};

@@ -1,10 +1,39 @@
 //! A provider's `retry` and `limits`.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::schema::{Problem, Schema};
+
+/// Both blocks.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Pacing {
+    /// How a failed request is tried again.
+    pub retry: Retry,
+    /// How hard the provider may be pressed.
+    pub limits: ProviderLimits,
+}
+
+impl Pacing {
+    /// These settings with each key that `edits` has in its place.
+    pub fn with(self, edits: &Value) -> Result<Self, Vec<Problem>> {
+        let schema = Schema::of::<Self>();
+        schema.read::<Self>(edits)?;
+        let mut merged = json!(self);
+        for (block, keys) in edits.as_object().into_iter().flatten() {
+            keys.as_object()
+                .into_iter()
+                .flatten()
+                .for_each(|(key, value)| merged[block][key] = value.clone());
+        }
+        schema.read(&merged)
+    }
+}
 
 /// How a failed request is tried again.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Retry {
     /// How many attempts may follow the first. 0 turns retries off.
@@ -33,7 +62,7 @@ impl Default for Retry {
 }
 
 /// How hard a provider may be pressed.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ProviderLimits {
     /// How many requests may be open at once, streams included.

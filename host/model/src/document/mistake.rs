@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use crate::schema::Problem;
+
 /// One mistake, shown as `file:line: cause. Remedy.`
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub struct Mistake {
@@ -43,6 +45,14 @@ impl Mistakes {
     /// The messages alone, for a document that is not a file.
     pub fn messages(&self) -> String {
         self.0.iter().map(|mistake| mistake.message.as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The same, each with the path of its key.
+    pub fn problems(&self) -> Vec<Problem> {
+        let problem = |it: &Mistake| {
+            Problem::new(&[it.file.to_string_lossy().trim_end_matches('.')], &it.message)
+        };
+        self.0.iter().map(problem).collect()
     }
 
     /// Fails with the mistakes so far, in order of file and line, if there are any.

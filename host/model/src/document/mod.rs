@@ -58,7 +58,8 @@ impl Document {
         Arc::new(Self { path: path.into(), text: String::new(), value: Value::Null })
     }
 
-    /// A document that was never a file of its own. Its paths are relative to this place's file.
+    /// A document that was never a file of its own. Its paths are relative to this place's file, and a
+    /// mistake in it has the dotted path of its key in the place of a file.
     pub fn within(place: &Place, value: Value) -> Arc<Self> {
         Arc::new(Self { path: place.document.path.clone(), text: String::new(), value })
     }
@@ -122,6 +123,13 @@ impl Place {
 
     /// A mistake on this spot's line.
     pub fn mistake(&self, message: impl Into<String>) -> Mistake {
+        if self.document.text.is_empty() && !self.document.value.is_null() {
+            return Mistake {
+                file: self.path.join(".").into(),
+                line: None,
+                message: message.into(),
+            };
+        }
         let line = locate::line(&self.document.text, &self.path);
         Mistake { file: self.document.path.clone(), line, message: message.into() }
     }

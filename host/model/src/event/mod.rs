@@ -1,5 +1,6 @@
 //! The actions that policies judge.
 
+mod describe;
 mod json;
 mod phase;
 mod turn;
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{Digest, Tokens, ToolCall};
+pub use describe::{headline, in_full};
 pub use phase::Phase;
 pub use turn::{TurnEnd, TurnStart};
 

@@ -5,6 +5,8 @@ use std::sync::{Mutex, PoisonError};
 
 use wasmtime::WasmBacktrace;
 
+use crate::Failure;
+
 /// Frames that only say that there was a panic.
 const PANIC_FRAMES: [&str; 6] =
     ["panicking", "rust_panic", "rust_begin_unwind", "backtrace", "abort", "__rust_"];
@@ -39,6 +41,10 @@ impl Probe {
 
 /// The calls that led to a trap, innermost first.
 pub fn backtrace(error: &wasmtime::Error) -> Option<String> {
+    // Any other refusal of the host's says by itself which call it was.
+    if error.downcast_ref::<Failure>().is_some_and(|it| !matches!(it, Failure::Time(_))) {
+        return None;
+    }
     let frames = error.downcast_ref::<WasmBacktrace>()?.frames().iter();
     let names = frames.map(|frame| match frame.func_name() {
         Some(name) => format!("{:#}", rustc_demangle::demangle(name)),

@@ -1,6 +1,6 @@
 //! The `effects` interface.
 
-use checkrein_model::{Event, EventData, Masked, Money, Phase, SpendCap, ToolCall};
+use checkrein_model::{Event, EventData, Gauge, Masked, Money, Phase, SpendCap, ToolCall};
 use wasmtime::Result;
 
 use super::reading::account_from;
@@ -26,7 +26,12 @@ pub struct Effects {
     pub permit: bool,
     /// Why the run must end.
     pub stop: Option<String>,
+    /// Figures to chart.
+    pub gauges: Vec<Gauge>,
 }
+
+const MAX_GAUGES: usize = 8;
+const MAX_GAUGE_NAME_BYTES: usize = 64;
 
 impl PolicyGuest {
     /// Charges an effect to the output limit, and checks that it fits the phase.
@@ -144,6 +149,22 @@ impl wit::effects::Host for PolicyGuest {
         let bytes = prompt.len();
         self.effects("another-turn", bytes, &[Phase::Response, Phase::TurnEnd])?.another_turn =
             Some(prompt);
+        Ok(())
+    }
+
+    fn gauge(&mut self, name: String, value: f64, limit: Option<f64>) -> Result<()> {
+        let gauges = &mut self.effects("gauge", name.len(), &Phase::ALL)?.gauges;
+        let is_finite = value.is_finite() && limit.is_none_or(f64::is_finite);
+        if !is_finite
+            || !(1..=MAX_GAUGE_NAME_BYTES).contains(&name.len())
+            || gauges.len() == MAX_GAUGES
+        {
+            let rule = format!(
+                "`gauge` takes finite numbers and a name of 1 to {MAX_GAUGE_NAME_BYTES} bytes, up to {MAX_GAUGES} times"
+            );
+            return Err(Failure::malformed(rule).into());
+        }
+        gauges.push(Gauge { name, value, limit, is_usd: false });
         Ok(())
     }
 

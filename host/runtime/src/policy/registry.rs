@@ -35,6 +35,13 @@ pub struct Description {
 }
 
 impl Description {
+    /// The [capabilities](Self::capabilities) of several handlers, each once.
+    pub fn capabilities_of(handlers: &[Self]) -> Vec<String> {
+        let all: std::collections::BTreeSet<&str> =
+            handlers.iter().flat_map(Self::capabilities).collect();
+        all.into_iter().map(String::from).collect()
+    }
+
     /// The grants that it needs, and `mask` if it may hide text from the policies after it.
     pub fn capabilities(&self) -> impl Iterator<Item = &str> {
         self.needs.iter().map(String::as_str).chain(self.masks.then_some("mask"))

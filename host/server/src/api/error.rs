@@ -97,7 +97,10 @@ impl ApiError {
 
 impl From<StoreError> for ApiError {
     fn from(error: StoreError) -> Self {
-        Self { code: "store_failed", ..Self::internal(error) }
+        match error {
+            StoreError::Overtaken => Self::conflict(format!("{error}.")),
+            _ => Self { code: "store_failed", ..Self::internal(error) },
+        }
     }
 }
 

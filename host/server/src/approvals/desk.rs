@@ -17,7 +17,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Answer;
 use crate::metrics::Metrics;
-use crate::notices::Notices;
+use crate::notices::{Notices, mark};
 use crate::traffic;
 
 /// So that an agent in a loop cannot bury the questions that matter.
@@ -25,6 +25,7 @@ const MAX_PENDING: u32 = 1000;
 const MAX_PENDING_BYTES: u64 = 64 << 20;
 /// Another process on the same store gives no notice of its answers.
 const POLL: Duration = Duration::from_secs(5);
+const POLL_AMONG_REPLICAS: Duration = Duration::from_millis(500);
 
 /// The overseer of every session of a server.
 #[derive(Clone)]
@@ -85,7 +86,9 @@ impl Desk {
             outcome: None,
         };
         self.store.add_approval(record.clone()).await?;
-        self.notices.approvals.post(|| ApprovalRecord { private: None, ..record });
+        let record = ApprovalRecord { private: None, ..record };
+        self.notices.questions.post(|| record.clone());
+        self.notices.approvals.post(|| record);
         Ok(true)
     }
 
@@ -155,7 +158,8 @@ impl Desk {
             {
                 return Ok(record);
             }
-            let next_look = end.into_iter().fold(Instant::now() + POLL, Instant::min);
+            let poll = if self.store.is_shared() { POLL_AMONG_REPLICAS } else { POLL };
+            let next_look = end.into_iter().fold(Instant::now() + poll, Instant::min);
             while matches!(timeout_at(next_look, changed.recv()).await, Ok(Ok(other)) if other != id)
             {
             }
@@ -232,6 +236,9 @@ impl Overseer for Desk {
     fn recorded(&self, record: &AuditRecord) {
         self.metrics.decided(record);
         traffic::log_denial(record);
+        if self.store.is_shared() && self.notices.decisions.is_heard() {
+            self.notices.posted.lock().insert(mark(record));
+        }
         self.notices.decisions.post(|| record.clone());
     }
 

@@ -68,12 +68,16 @@ impl Server {
         Ok((&finding).into())
     }
 
-    /// Gives an answered or lapsed approval its final decision, unless another task is doing so.
+    /// Gives an answered or lapsed approval its final decision, unless another task or process is
+    /// doing so.
     pub(crate) async fn conclude(&self, id: &str) -> Result<(), StoreError> {
         if !self.desk.claim(id) {
             return Ok(());
         }
         let concluded = async {
+            if !self.store.claim_approval(id.into()).await? {
+                return Ok(());
+            }
             self.desk.lapse(id, ApprovalStatus::Expired).await?;
             match self.store.approval(id.into()).await?.filter(|record| record.outcome.is_none()) {
                 Some(record) => self.desk.close(id, &self.decide(&record).await?).await,

@@ -33,11 +33,11 @@ async fn list(
     Member(caller): Member,
     Paged(_, paging): Paged,
 ) -> Reply<List<Agent>> {
-    let blueprint = server.rulebook.blueprint();
+    let (blueprint, file) = (server.rulebook.blueprint(), server.rulebook.configured());
     let agents = blueprint.agents.iter().map(|(name, plan)| Agent {
         name: name.clone(),
         agent: plan.settings.agent().into(),
-        configured: plan.configured,
+        configured: file.agents.get(name).is_some_and(|plan| plan.configured),
         policies: Policy::configured(&plan.settings.policies)
             .map(|policy| policy.shown_to(&caller))
             .collect(),

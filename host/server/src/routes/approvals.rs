@@ -5,12 +5,12 @@ use std::time::Duration;
 use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_model::Timestamp;
+use checkrein_model::{Event, Timestamp, in_full};
 use checkrein_store::{
     ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Page, Role,
 };
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::Server;
@@ -25,6 +25,12 @@ const DECISION_WAIT: Duration = Duration::from_secs(30);
 pub fn routes() -> Routes {
     Routes::new()
         .api_route("/v1/approvals", get_with(list, |op| op.summary("List approvals, newest first")))
+        .api_route(
+            "/v1/approvals/{id}/text",
+            get_with(text, |op| {
+                op.summary("Read all that would be approved, as a command or a diff")
+            }),
+        )
         .api_route(
             "/v1/approvals/{id}",
             get_with(read, |op| op.summary("Read an approval, or wait for its decision"))
@@ -110,6 +116,28 @@ async fn read(
     }
     find(&server, &caller, &id).await?;
     decided(&server, &id, Duration::from_secs_f64(wait)).await
+}
+
+/// An action, for a person to read.
+#[derive(Serialize, JsonSchema)]
+struct Text {
+    summary: String,
+    /// Nothing is cut. A command's lines begin with `$ `, and a diff's with `+`, `-` or a space.
+    lines: Vec<String>,
+}
+
+async fn text(
+    State(server): App,
+    Member(caller): Member,
+    Path(Id { id }): Path<Id>,
+) -> Reply<Text> {
+    let event = Event::from_json(&find(&server, &caller, &id).await?.shown.event)
+        .map_err(ApiError::internal)?;
+    let text = move || Text {
+        summary: event.summary(),
+        lines: in_full(&event, event.usual_action().as_ref()),
+    };
+    tokio::task::spawn_blocking(text).await.map(Json).map_err(ApiError::internal)
 }
 
 async fn answer(

@@ -3,6 +3,7 @@
 mod agents;
 mod approvals;
 mod audit;
+mod chart;
 mod config;
 mod evaluate;
 mod events;
@@ -10,6 +11,7 @@ mod keys;
 mod metrics;
 mod modules;
 mod openapi;
+mod overview;
 mod policies;
 mod policy_edit;
 mod policy_entry;
@@ -21,6 +23,8 @@ mod session_policies;
 mod sessions;
 mod settings;
 mod shadow;
+mod sign_in;
+mod trials;
 mod turns;
 
 use std::sync::Arc;
@@ -34,26 +38,31 @@ use serde_json::json;
 pub(crate) use self::records::Record;
 pub use self::registry::Handler;
 use crate::api::{ApiError, Routes, as_json, authenticate};
-use crate::{Server, door, traffic};
+use crate::{Server, console, door, traffic};
 
 pub fn router(server: &Arc<Server>) -> Router {
     let resources = [
         agents::routes(),
         approvals::routes(),
         audit::routes(),
+        chart::routes(),
         config::routes(),
         evaluate::routes(),
         events::routes(),
         keys::routes(),
         metrics::routes(),
         modules::routes(),
+        overview::routes(),
         policies::routes(),
         registry::routes(),
         session_policies::routes(),
         runs::routes(),
         turns::routes(),
         sessions::routes(),
+        settings::routes(),
         shadow::routes(),
+        sign_in::routes(),
+        trials::routes(),
     ];
     let rest = openapi::documented(resources.into_iter().fold(Routes::new(), Routes::merge))
         .fallback(async || {
@@ -69,7 +78,7 @@ pub fn router(server: &Arc<Server>) -> Router {
         server.gateway.routes().layer(from_fn_with_state(Arc::clone(server), door::admit));
     let health = Router::new().route("/healthz", get(async || Json(json!({"status": "ok"}))));
     health
-        .route("/settings/policies", get(settings::page))
+        .merge(console::routes())
         .merge(gateway)
         .merge(rest)
         .layer(map_response(as_json))

@@ -81,7 +81,7 @@ impl Which {
 }
 
 /// A body that is a component.
-struct Wasm(Bytes);
+pub struct Wasm(pub Bytes);
 
 impl<S: Sync> FromRequest<S> for Wasm {
     type Rejection = ApiError;

@@ -41,7 +41,7 @@ pub fn documented(routes: Routes) -> Router<Arc<Server>> {
     let paths = &mut document["paths"];
     paths["/healthz"]["get"] = health();
     paths["/settings/policies"]["get"] = json!({
-        "summary": "Get the page that signs in and switches server policies",
+        "summary": "Get the console, which opens with its sign-in page",
         "security": [],
         "responses": {"200": {"description": "It holds no data.", "content": {"text/html": {}}}},
     });

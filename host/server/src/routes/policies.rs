@@ -26,7 +26,7 @@ pub fn routes() -> Routes {
         )
 }
 
-async fn all(server: &Server, caller: &Caller) -> Result<Vec<Policy>, ApiError> {
+pub async fn all(server: &Server, caller: &Caller) -> Result<Vec<Policy>, ApiError> {
     let mut all: Vec<_> = Policy::configured(&server.rulebook.blueprint().policies).collect();
     for record in server.store.policies(None).await? {
         all.push(Policy::added(&record, all.len()));

@@ -12,10 +12,10 @@ use crate::accounts::Caller;
 #[derive(Serialize, JsonSchema)]
 pub struct Policy {
     pub id: String,
-    name: String,
+    pub name: String,
     #[serde(flatten)]
-    entry: FlatEntry,
-    enabled: bool,
+    pub entry: FlatEntry,
+    pub enabled: bool,
     /// Its place in its level, from 0.
     position: usize,
     /// `config` or `api`. Only its file can change a policy of the first kind.

@@ -1,5 +1,6 @@
 //! Entries of the audit trail as callers see them.
 
+use checkrein_model::Event;
 use checkrein_store::AuditRecord;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -18,6 +19,8 @@ pub struct Record {
     phase: String,
     /// The event as the policies left it, with masked values as their placeholders.
     event: Value,
+    /// The event in one line, or the name of the change.
+    summary: String,
     digest: String,
     /// `ALLOW`, `ASK` or `DENY`.
     decision: &'static str,
@@ -34,7 +37,10 @@ pub struct Record {
 
 impl From<AuditRecord> for Record {
     fn from(record: AuditRecord) -> Self {
+        let change = || record.event["action"].as_str().unwrap_or(&record.phase).into();
         Self {
+            summary: Event::from_json(&record.event)
+                .map_or_else(|_| change(), |event| event.summary()),
             at: record.at.to_string(),
             session: Some(record.session).filter(|session| !session.is_empty()),
             user: record.user,

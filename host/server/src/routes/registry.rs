@@ -4,7 +4,7 @@ use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::State;
 use checkrein_engine::Registry;
-use checkrein_runtime::LoadError;
+use checkrein_runtime::{LoadError, PolicyModule};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -40,21 +40,23 @@ pub struct Handler {
 impl Handler {
     /// All of a registry's, by name.
     pub async fn all(registry: &Registry) -> Result<Vec<Self>, LoadError> {
-        let mut all = Vec::new();
-        for module in registry.modules().await? {
-            all.extend(module.descriptions().iter().map(|description| Self {
-                handler: description.name.clone(),
-                version: description.version.clone(),
-                description: description.summary.clone(),
-                phases: description.phases.iter().map(|phase| phase.name()).collect(),
-                always: description.always,
-                needs: description.needs.clone(),
-                params_schema: description.schema.source().clone(),
-                module: module.digest().to_string(),
-            }));
-        }
+        let mut all: Vec<_> =
+            registry.modules().await?.iter().flat_map(|module| Self::of(module)).collect();
         all.sort_by(|one, other| one.handler.cmp(&other.handler));
         Ok(all)
+    }
+
+    pub(super) fn of(module: &PolicyModule) -> impl Iterator<Item = Self> {
+        module.descriptions().iter().map(|description| Self {
+            handler: description.name.clone(),
+            version: description.version.clone(),
+            description: description.summary.clone(),
+            phases: description.phases.iter().map(|phase| phase.name()).collect(),
+            always: description.always,
+            needs: description.needs.clone(),
+            params_schema: description.schema.source().clone(),
+            module: module.digest().to_string(),
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
+use checkrein_engine::Draft;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -21,6 +22,12 @@ pub fn routes() -> Routes {
                 .get_with(list, |op| op.summary("List a session's own policies, in order")),
         )
         .api_route(
+            "/v1/sessions/{id}/policy-draft",
+            post_with(draft, |op| {
+                op.summary("Have a model draft a policy from plain words, without attaching it")
+            }),
+        )
+        .api_route(
             "/v1/sessions/{id}/policies/{policy_id}",
             get_with(read, |op| op.summary("Read a session's policy"))
                 .patch_with(change, |op| op.summary("Change a session's policy"))
@@ -33,6 +40,29 @@ struct Which {
     /// The session's id.
     id: String,
     policy_id: String,
+}
+
+/// A rule in plain words.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Wish {
+    #[schemars(length(min = 1, max = 2000))]
+    text: String,
+}
+
+async fn draft(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+    Body(Wish { text }): Body<Wish>,
+) -> Reply<Draft> {
+    let tenant = server.tenant_of(&caller, &id).await?;
+    tenant
+        .session()
+        .draft(&text)
+        .await
+        .map(Json)
+        .map_err(|cause| ApiError::conflict(cause).at("text"))
 }
 
 async fn all(server: &Server, caller: &Caller, session: &str) -> Result<Vec<Policy>, ApiError> {

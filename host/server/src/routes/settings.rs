@@ -1,19 +1,148 @@
-//! `/settings/policies`: a page that holds no data, and calls the API with the token typed into it.
+//! The settings of agents and providers that can be edited while the server runs.
 
-use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, X_CONTENT_TYPE_OPTIONS};
-use axum::response::{Html, IntoResponse};
-use checkrein_model::random_hex;
+use aide::axum::routing::{get_with, put_with};
+use axum::Json;
+use axum::extract::{Path, State};
+use checkrein_model::config::{AgentSettings, Loop, Pacing};
+use checkrein_model::schema::Schema;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
-pub async fn page() -> impl IntoResponse {
-    let nonce = random_hex::<16>();
-    let policy = format!(
-        "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; connect-src 'self'; \
-         base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
-    );
-    let headers = [
-        (CONTENT_SECURITY_POLICY, policy),
-        (CACHE_CONTROL, "no-store".into()),
-        (X_CONTENT_TYPE_OPTIONS, "nosniff".into()),
-    ];
-    (headers, Html(include_str!("settings.html").replace("NONCE", &nonce)))
+use crate::Server;
+use crate::api::{Admin, ApiError, App, Body, Id, List, Paged, Person, Reply, Routes};
+use crate::rulebook::Edited;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .api_route(
+            "/v1/agents/{name}",
+            get_with(agent, |op| op.summary("Read an agent's settings and manifest")),
+        )
+        .api_route(
+            "/v1/agents/{name}/edits",
+            put_with(edit_agent, |op| op.summary("Replace the edits to an agent's settings"))
+                .get_with(agent_edits, |op| op.summary("Read them")),
+        )
+        .api_route(
+            "/v1/providers",
+            get_with(providers, |op| {
+                op.summary("List the providers, with their retries and limits")
+            }),
+        )
+        .api_route(
+            "/v1/providers/{id}/edits",
+            put_with(edit_provider, |op| {
+                op.summary("Replace the edits to a provider's retries and limits")
+            }),
+        )
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Which {
+    /// An agent, or an entry of `agents`.
+    name: String,
+}
+
+/// Some settings, in two layers.
+#[derive(Serialize, JsonSchema)]
+struct Layers {
+    name: String,
+    /// What the configuration says.
+    configured: Value,
+    /// What is laid over that.
+    edits: Value,
+    /// The JSON Schema of `edits`.
+    schema: Value,
+}
+
+/// An agent's settings.
+#[derive(Serialize, JsonSchema)]
+struct AgentDetails {
+    #[serde(flatten)]
+    layers: Layers,
+    /// The agent that it runs.
+    agent: String,
+    /// How each setting would reach it, as `{delivery, note}`.
+    manifest: Value,
+    /// Why there is no manifest, if its adapter refuses the settings.
+    manifest_error: Option<String>,
+    /// What each loop can start from.
+    loop_templates: Value,
+}
+
+type Edits = Map<String, Value>;
+
+async fn agent(
+    State(server): App,
+    _: Admin,
+    Path(Which { name }): Path<Which>,
+) -> Reply<AgentDetails> {
+    let (file, edited) = (server.rulebook.configured(), server.rulebook.blueprint());
+    let (configured, plan) = file
+        .agents
+        .get(&name)
+        .zip(edited.agents.get(&name))
+        .ok_or_else(|| ApiError::not_found("agent"))?;
+    let manifest = plan.adapter.manifest(&plan.settings).await;
+    let edits = server.rulebook.edits(Edited::Agent(&name));
+    Ok(Json(AgentDetails {
+        layers: Layers {
+            name,
+            configured: configured.settings.editable(),
+            edits,
+            schema: AgentSettings::editable_schema(),
+        },
+        agent: plan.settings.agent().into(),
+        manifest: manifest.as_ref().map_or(json!({}), |it| json!(it)),
+        manifest_error: manifest.err(),
+        loop_templates: Loop::templates(),
+    }))
+}
+
+/// A run under the server asks for them before each turn.
+async fn agent_edits(
+    State(server): App,
+    _: Person,
+    Path(Which { name }): Path<Which>,
+) -> Reply<Edits> {
+    server.catch_up().await?;
+    if !server.rulebook.blueprint().agents.contains_key(&name) {
+        return Err(ApiError::not_found("agent"));
+    }
+    Ok(edits(&server, Edited::Agent(&name)))
+}
+
+async fn edit_agent(
+    State(server): App,
+    Admin(admin): Admin,
+    Path(Which { name }): Path<Which>,
+    Body(new): Body<Edits>,
+) -> Reply<Edits> {
+    server.edit_settings(Edited::Agent(&name), new.into(), &admin.user).await?;
+    Ok(edits(&server, Edited::Agent(&name)))
+}
+
+async fn providers(State(server): App, _: Admin, Paged(_, paging): Paged) -> Reply<List<Layers>> {
+    let layers = |(id, configured): (&str, Pacing)| Layers {
+        name: id.into(),
+        configured: json!(configured),
+        edits: server.rulebook.edits(Edited::Provider(id)),
+        schema: Schema::of::<Pacing>().source().clone(),
+    };
+    Ok(Json(paging.cut(server.providers().pacings().map(layers).collect(), |it| it.name.clone())?))
+}
+
+async fn edit_provider(
+    State(server): App,
+    Admin(admin): Admin,
+    Path(Id { id }): Path<Id>,
+    Body(new): Body<Edits>,
+) -> Reply<Edits> {
+    server.edit_settings(Edited::Provider(&id), new.into(), &admin.user).await?;
+    Ok(edits(&server, Edited::Provider(&id)))
+}
+
+fn edits(server: &Server, of: Edited<'_>) -> Json<Edits> {
+    Json(server.rulebook.edits(of).as_object().cloned().unwrap_or_default())
 }

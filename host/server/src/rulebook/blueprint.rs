@@ -1,13 +1,16 @@
 //! What a configuration says of the rules.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use checkrein_engine::{AgentRules, Registry, Rules};
 use checkrein_model::config::{AgentSettings, Labels, PolicyEntries};
 use checkrein_model::{Level, Mistakes, ToolMap};
+use checkrein_runtime::ManifestEntry;
 
 /// The configuration's policies before they are attached, so that they can be attached again when
 /// a handler changes.
+#[derive(Clone)]
 pub struct Blueprint {
     /// The server level.
     pub policies: PolicyEntries,
@@ -20,6 +23,7 @@ pub struct Blueprint {
 }
 
 /// What one name stands for.
+#[derive(Clone)]
 pub struct AgentPlan {
     /// Its settings, with every layer applied.
     pub settings: AgentSettings,
@@ -27,6 +31,18 @@ pub struct AgentPlan {
     pub configured: bool,
     /// Its agent's tools.
     pub tools: ToolMap,
+    /// Its agent's adapter.
+    pub adapter: Arc<dyn Manifests>,
+}
+
+/// What can say how settings reach an agent.
+#[async_trait::async_trait]
+pub trait Manifests: Send + Sync {
+    /// The manifest of a run with these settings, which is empty for an agent with no adapter.
+    async fn manifest(
+        &self,
+        settings: &AgentSettings,
+    ) -> Result<BTreeMap<String, ManifestEntry>, String>;
 }
 
 impl Blueprint {
@@ -36,7 +52,7 @@ impl Blueprint {
         let server = registry.attach_all(Level::Server, &self.policies, &mut mistakes).await;
         let usual = registry.attach_all(Level::Agent, &self.agent.policies, &mut mistakes).await;
         let mut agents = BTreeMap::new();
-        for (name, AgentPlan { settings, configured, tools }) in &self.agents {
+        for (name, AgentPlan { settings, configured, tools, .. }) in &self.agents {
             // A level that parent and child share is run once, so agents share it where they can.
             let policies = match configured {
                 true => registry.attach_all(Level::Agent, &settings.policies, &mut mistakes).await,

@@ -1,21 +1,25 @@
-//! The rules in force, and the three ways in which they change: server policies, uploads and
-//! reloads. Each change is built and checked whole, and only then swapped in.
+//! The rules in force, and the ways in which they change: server policies, uploads, settings,
+//! reloads, and other replicas' changes. Each change is built and checked whole, and only then swapped in.
 
 mod blueprint;
 mod reload;
+mod settings;
 mod uploads;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 
 use checkrein_engine::{AddError, ChangeError, Registry, Rules};
 use checkrein_model::{Digest, Level, Mistakes};
 use checkrein_runtime::LoadError;
-use checkrein_store::{AuditRecord, PolicyRecord, Store, StoreError};
+use checkrein_store::{Amendment, AuditRecord, PolicyRecord, Store, StoreError, Subject};
 use parking_lot::{Mutex, RwLock};
 
-pub use blueprint::{AgentPlan, Blueprint};
+pub use blueprint::{AgentPlan, Blueprint, Manifests};
 pub use reload::{ConfigSource, Configuration, LoadStatus, Trigger};
-pub use uploads::stored_uploads;
+use settings::Settings;
+pub use settings::Subject as Edited;
+pub use uploads::{stored_uploads, unfit};
 
 use crate::Server;
 use crate::api::ApiError;
@@ -51,19 +55,30 @@ pub struct Rulebook {
     /// Held for a whole reload, so that an older reading never replaces a newer one.
     reloading: tokio::sync::Mutex<()>,
     base: RwLock<Arc<Base>>,
+    /// The revision of the store's rules that is in force.
+    applied: AtomicI64,
     source: Arc<dyn ConfigSource>,
     status: Mutex<LoadStatus>,
 }
 
 /// The rules without the server policies that were added over REST.
 struct Base {
+    /// As the configuration has it.
+    file: Arc<Blueprint>,
+    settings: Settings,
+    /// The one with the other laid over it.
     blueprint: Arc<Blueprint>,
     rules: Rules,
 }
 
 impl Base {
-    async fn new(blueprint: Arc<Blueprint>, registry: Registry) -> Result<Self, RulesError> {
-        Ok(Self { rules: blueprint.rules(registry).await?, blueprint })
+    async fn new(
+        file: Arc<Blueprint>,
+        settings: Settings,
+        registry: Registry,
+    ) -> Result<Self, RulesError> {
+        let blueprint = Arc::new(settings.over(&file)?);
+        Ok(Self { rules: blueprint.rules(registry).await?, file, settings, blueprint })
     }
 
     /// The added policies come last, so that no ALLOW of theirs skips one of the file's.
@@ -90,12 +105,15 @@ impl Rulebook {
         registry: Registry,
         source: Arc<dyn ConfigSource>,
     ) -> Result<(Self, Rules), RulesError> {
-        let base = Base::new(blueprint.into(), registry).await?;
+        // The uploads were read earlier, and a replica may have changed them since.
+        let applied = if store.is_shared() { -1 } else { revision(store).await? };
+        let base = Base::new(blueprint.into(), Settings(store.settings().await?), registry).await?;
         let rules = base.with_stored(store).await?;
         let rulebook = Self {
             editing: tokio::sync::Mutex::default(),
             reloading: tokio::sync::Mutex::default(),
             base: RwLock::new(base.into()),
+            applied: applied.into(),
             source,
             status: Mutex::new(LoadStatus::at_start()),
         };
@@ -106,8 +124,37 @@ impl Rulebook {
         Arc::clone(&self.base.read())
     }
 
+    /// The agents as the configuration has them, without the edits.
+    pub fn configured(&self) -> Arc<Blueprint> {
+        Arc::clone(&self.base().file)
+    }
+
     pub fn blueprint(&self) -> Arc<Blueprint> {
         Arc::clone(&self.base().blueprint)
+    }
+}
+
+async fn revision(store: &dyn Store) -> Result<i64, StoreError> {
+    Ok(store.revisions(vec![Subject::Rules]).await?[0])
+}
+
+/// Leave to change the rules, which are those of the store.
+struct Editing<'a> {
+    _lock: tokio::sync::MutexGuard<'a, ()>,
+    applied: &'a AtomicI64,
+}
+
+impl Editing<'_> {
+    /// Stores a change through `write`.
+    async fn store<F: Future<Output = Result<(), StoreError>>>(
+        &self,
+        change: AuditRecord,
+        write: impl FnOnce(Amendment) -> F,
+    ) -> Result<(), StoreError> {
+        let seen = self.applied.load(Ordering::Acquire);
+        write(Amendment { seen, change })
+            .await
+            .inspect(|()| self.applied.store(seen + 1, Ordering::Release))
     }
 }
 
@@ -118,28 +165,85 @@ impl Server {
         &self,
         edit: impl FnOnce(&mut Vec<PolicyRecord>) -> Result<(T, AuditRecord), ApiError>,
     ) -> Result<T, ApiError> {
-        let _editing = self.rulebook.editing.lock().await;
+        let editing = self.editing().await?;
         let mut records = self.store.policies(None).await?;
         let (result, change) = edit(&mut records)?;
         let rules = self.rulebook.base().with(&records).await?;
-        self.engine.swap(rules, self.store.set_policies(None, records, change)).await?;
+        self.engine
+            .swap(rules, editing.store(change, |it| self.store.set_policies(None, records, it)))
+            .await?;
         Ok(result)
+    }
+
+    /// Puts in force what other replicas have changed. After an error, nothing may be decided.
+    pub(crate) async fn catch_up(&self) -> Result<(), StoreError> {
+        if self.store.is_shared() && self.is_behind().await? {
+            self.editing().await?;
+        }
+        Ok(())
+    }
+
+    async fn is_behind(&self) -> Result<bool, StoreError> {
+        Ok(revision(&*self.store).await? != self.rulebook.applied.load(Ordering::Acquire))
+    }
+
+    async fn editing(&self) -> Result<Editing<'_>, StoreError> {
+        let lock = self.rulebook.editing.lock().await;
+        if self.is_behind().await? {
+            let renewing = self.renew(
+                self.rulebook.configured(),
+                self.engine.rules().registry.clone(),
+                async { Ok(()) },
+            );
+            renewing.await.map_err(|error| match error {
+                RulesError::Store(error) => error,
+                other => StoreError::Database(format!(
+                    "its rules do not fit this process's configuration: {other}"
+                )),
+            })?;
+        }
+        Ok(Editing { _lock: lock, applied: &self.rulebook.applied })
+    }
+
+    /// Puts a configuration in force with the store's uploads and settings. The caller holds `editing`.
+    async fn renew(
+        &self,
+        file: Arc<Blueprint>,
+        registry: Registry,
+        record: impl Future<Output = Result<(), StoreError>>,
+    ) -> Result<(), RulesError> {
+        let revision = revision(&*self.store).await?;
+        let (registry, settings) =
+            (stored_uploads(&*self.store, registry).await?, self.store.settings().await?);
+        self.rebase(Base::new(file, Settings(settings), registry).await?, record).await?;
+        self.rulebook.applied.store(revision, Ordering::Release);
+        Ok(())
     }
 
     /// Attaches every policy of every level again. The caller holds `editing`.
     async fn rebase(
         &self,
-        blueprint: Arc<Blueprint>,
-        registry: Registry,
+        base: Base,
         record: impl Future<Output = Result<(), StoreError>>,
     ) -> Result<(), RulesError> {
-        let base = Base::new(blueprint, registry).await?;
         let rules = base.with_stored(&*self.store).await?;
         self.engine.swap(rules, record).await.map_err(|error| match error {
             ChangeError::Store(error) => RulesError::Store(error),
             other => RulesError::InSession(other),
         })?;
         *self.rulebook.base.write() = base.into();
+        self.rulebook.tune(&self.providers());
         Ok(())
+    }
+
+    /// The same, with other handlers.
+    async fn rebase_on(
+        &self,
+        registry: Registry,
+        record: impl Future<Output = Result<(), StoreError>>,
+    ) -> Result<(), RulesError> {
+        let old = self.rulebook.base();
+        self.rebase(Base::new(Arc::clone(&old.file), old.settings.clone(), registry).await?, record)
+            .await
     }
 }

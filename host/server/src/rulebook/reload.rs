@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Blueprint, RulesError};
+use super::Blueprint;
 use crate::Server;
 
 /// All that a server takes from its configuration.
@@ -150,12 +150,8 @@ impl Server {
         let record = self.note(AuditRecord::change(by, None, "config.reloaded", data));
 
         let _editing = self.rulebook.editing.lock().await;
-        let swapping = async {
-            // The uploads may have changed while the files were compiled.
-            let registry = registry.with_uploads(&self.engine.rules().registry.uploads()).await?;
-            self.rebase(blueprint.into(), registry, record).await
-        };
-        swapping.await.map_err(|error: RulesError| error.to_string())?;
+        self.renew(blueprint.into(), registry, record).await.map_err(|error| error.to_string())?;
+        self.rulebook.tune(&providers);
         self.outside.reconfigure(Arc::clone(&providers), gateway, default_model);
         self.gateway.reconfigure(providers, gateway);
         *self.settings.write() = server.into();

@@ -15,10 +15,15 @@ use crate::api::ApiError;
 
 const MAX_UPLOADS: usize = 1000;
 
-/// Adds the active uploads to a registry, as a server that starts must.
+/// Adds the active uploads to a registry, in the place of its own. Only new ones are compiled.
 pub async fn stored_uploads(store: &dyn Store, registry: Registry) -> Result<Registry, RulesError> {
     let mut modules = Vec::new();
     for record in store.modules().await?.into_iter().filter(|record| record.active) {
+        if let Some(known) = registry.uploads().into_iter().find(|it| it.digest() == record.digest)
+        {
+            modules.push(known);
+            continue;
+        }
         let bytes = store.module_bytes(record.digest).await?;
         let module = registry.compile(&bytes).await;
         modules.push(module.map_err(|error| RulesError::Upload(record.digest, error))?);
@@ -33,7 +38,7 @@ impl Server {
         let module = self.engine.rules().registry.renewed().compile(bytes).await.map_err(unfit)?;
         let (digest, handlers) = (module.digest(), handlers(&module));
 
-        let _editing = self.rulebook.editing.lock().await;
+        let editing = self.editing().await?;
         let mut records = self.store.modules().await?;
         let known = records.iter().position(|record| record.digest == digest);
         if let Some(record) = known.map(|at| &records[at]).filter(|record| record.active) {
@@ -69,8 +74,10 @@ impl Server {
             taken => ApiError::conflict(RulesError::from(taken)).at("body"),
         })?;
         self.store.keep_module_bytes(digest, bytes).await?;
-        let store = self.store.set_modules(records, AuditRecord::change(by, None, action, data));
-        let swapped = self.rebase(self.rulebook.blueprint(), registry, store).await;
+        let store = editing.store(AuditRecord::change(by, None, action, data), |it| {
+            self.store.set_modules(records, it)
+        });
+        let swapped = self.rebase_on(registry, store).await;
         swapped.map_err(|error| {
             refusal("a policy in use cannot run on this module", error).at("body")
         })?;
@@ -82,13 +89,14 @@ impl Server {
         digest: Digest,
         by: &str,
     ) -> Result<ModuleRecord, ApiError> {
-        let _editing = self.rulebook.editing.lock().await;
+        let editing = self.editing().await?;
         let mut records = self.store.modules().await?;
         let at = records.iter().position(|record| record.digest == digest);
         let record = records.remove(at.ok_or_else(|| self.no_upload(digest))?);
         let data = json!({"digest": digest, "handlers": record.handlers});
-        let store =
-            self.store.set_modules(records, AuditRecord::change(by, None, "module.deleted", data));
+        let store = editing.store(AuditRecord::change(by, None, "module.deleted", data), |it| {
+            self.store.set_modules(records, it)
+        });
         if !record.active {
             store.await?;
             return Ok(record);
@@ -97,8 +105,7 @@ impl Server {
             let registry = self.engine.rules().registry.clone();
             let mut uploads = registry.uploads();
             uploads.retain(|upload| upload.digest() != digest);
-            self.rebase(self.rulebook.blueprint(), registry.with_uploads(&uploads).await?, store)
-                .await
+            self.rebase_on(registry.with_uploads(&uploads).await?, store).await
         };
         let in_use = "the module is in use, so remove its policies first. Without it";
         deleting.await.map_err(|error| refusal(in_use, error))?;
@@ -119,7 +126,7 @@ fn handlers(module: &Arc<PolicyModule>) -> Vec<(String, String)> {
     descriptions.map(|handler| (handler.name.clone(), handler.version.clone())).collect()
 }
 
-fn unfit(error: LoadError) -> ApiError {
+pub fn unfit(error: LoadError) -> ApiError {
     match error {
         LoadError::Engine(_) => ApiError::internal(error),
         _ => {

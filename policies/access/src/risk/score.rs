@@ -125,13 +125,17 @@ impl Policy for RiskScore {
         let (verdict, points) = if event.phase() == Phase::ToolResult {
             (Verdict::Abstain, self.label_points(event))
         } else {
-            let start =
-                self.initial_scores_by_actor.as_ref().and_then(|all| all.get(&context::user()));
-            let score = stored.get()?.saturating_add(start.copied().unwrap_or(0));
+            let score = stored.get()?.saturating_add(self.start());
             self.judge(&event.tool_call().ok_or("the event has no tool call")?, score)
         };
         if points > 0 && !matches!(verdict, Verdict::Deny(_)) {
-            stored.set(&stored.get()?.saturating_add(points))?;
+            let earned = stored.get()?.saturating_add(points);
+            stored.set(&earned)?;
+            effects::gauge(
+                "risk score",
+                earned.saturating_add(self.start()) as f64,
+                Some(self.threshold as f64),
+            );
         }
         Ok(verdict)
     }
@@ -144,6 +148,13 @@ impl RiskScore {
             || self.guarded_tools.is_some()
             || self.label_keys.is_some();
         self.signals.or_else(|| (!has_own).then(Signals::default))
+    }
+
+    fn start(&self) -> i64 {
+        self.initial_scores_by_actor
+            .as_ref()
+            .and_then(|all| all.get(&context::user()).copied())
+            .unwrap_or(0)
     }
 
     fn denies(&self) -> bool {

@@ -60,6 +60,10 @@ pub mod effects {
         with(|it| it.effects.permit = true);
     }
 
+    pub fn gauge(name: &str, value: f64, limit: Option<f64>) {
+        with(|it| it.effects.gauges.push((name.into(), value, limit)));
+    }
+
     pub fn stop(reason: &str) {
         with(|it| it.effects.stop = Some(reason.into()));
     }

@@ -37,6 +37,8 @@ class Effects:
     another_turn: str | None = None
     permit: bool = False
     stop: str | None = None
+    gauges: dict[str, tuple[float, float | None]] = field(default_factory=dict)
+    """Each name, with its value and its limit."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,9 @@ class Recorder:
 
     def stop(self, reason: str) -> None:
         self.effects.stop = reason
+
+    def gauge(self, name: str, value: float, limit: float | None) -> None:
+        self.effects.gauges[name] = (value, limit)
 
     def spent(self, account: Account | UserSince) -> Usage:
         return self.spend.get(UserSince if isinstance(account, UserSince) else account, Usage())

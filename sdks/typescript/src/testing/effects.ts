@@ -55,5 +55,6 @@ export function recordedEffects(
     anotherTurn: (prompt) => add("anotherTurn", prompt),
     permit: () => add("permit"),
     stop: (reason) => add("stop", reason),
+    gauge: (...figure) => add("gauge", ...figure),
   };
 }

@@ -45,7 +45,8 @@
   http: [{url: "https://tickets.example.com/1", status: 201, body: '{"state": "open"}'}]
   steps:
     - {request: "https://tickets.example.com/1", expect: DENY, reason: status=201 state=open}
-    - {request: absent, expect: ASK, reason: endpoint=False}
+    - {request: "https://tickets.example.com/2", expect: ASK, reason: endpoint=False}
+    - {request: absent, expect: DENY, reason: its entry does not grant}
 
 - name: a mistake denies in one line, and the policy goes on working
   handler: python.fail

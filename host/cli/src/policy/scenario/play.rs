@@ -10,13 +10,11 @@ use checkrein_runtime::{Description, PolicyModule, Probe};
 use serde_json::{Value, json};
 
 use super::{Difference, Scenario, Step};
-use crate::approvals::approval::usual_action;
 use crate::args::ConfigArgs;
 use crate::eval::Sessions;
 use crate::exit::Fault;
 use crate::setup::{Draft, Setup, builtins};
 use crate::ship::Component;
-use crate::terminal::headline;
 
 /// 2026-01-01T00:00:00Z.
 const START: Timestamp = Timestamp::constant(1_767_225_600, 0);
@@ -166,8 +164,7 @@ async fn steps(
             differences.extend(Difference::between(&format!("{what}.{key}"), expected, &stored));
         }
         if !differences.is_empty() {
-            let doing =
-                format!("step {}, {}", index + 1, headline(&event, usual_action(&event).as_ref()));
+            let doing = format!("step {}, {}", index + 1, event.summary());
             played.failure = Some(Failure { place, doing, differences, log });
             break;
         }

@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::audience::Audience;
+use super::edits::Edits;
 use super::forward;
 use super::levels::Sessions;
 use crate::approvals::approval::{Cause, event};
@@ -91,6 +92,8 @@ struct Stands {
 
 pub struct RemoteGovernor {
     pub route: Route,
+    /// The run's loop, if it has one, and the edits that its gates follow.
+    pub looping: Option<(String, Edits)>,
     sessions: Sessions,
     id: SessionId,
     token: Secret,
@@ -139,7 +142,10 @@ impl RemoteGovernor {
         });
         let route = Route { provider, model, wire, facts, scripted };
         let gone = OnceLock::new();
-        Ok((Self { route, sessions, id: id.into(), token, gateway, silence, gone }, policies))
+        Ok((
+            Self { route, looping: None, sessions, id: id.into(), token, gateway, silence, gone },
+            policies,
+        ))
     }
 
     fn client(&self) -> &Client {
@@ -238,6 +244,9 @@ impl Governor for RemoteGovernor {
     }
 
     async fn start_turn(&self, start: TurnStart) -> Result<Admission<()>, RunError> {
+        if let Some(((id, edits), session)) = self.looping.as_ref().zip(self.sessions.first()) {
+            self.attempt(edits.renew_gates(session, id)).await?;
+        }
         let Turn { denial, .. } = self.judge("/run/turn/start", json!(start)).await?;
         Ok(denial.map_or(Ok(()), |denial| Err(denial.into())))
     }

@@ -74,6 +74,11 @@ impl Sessions {
         Self { client, ids: Vec::new() }
     }
 
+    /// The one that holds the loop's gates.
+    pub fn first(&self) -> Option<&str> {
+        self.ids.first().map(String::as_str)
+    }
+
     /// Gives the id and the token of the session to run in. Each level has a session of its own,
     /// so that an ALLOW in one cannot skip the policies of the other.
     pub async fn open(

@@ -1,6 +1,7 @@
 //! A run that a server governs. Only the sandbox is here.
 
 mod audience;
+mod edits;
 mod forward;
 mod governor;
 mod levels;
@@ -24,6 +25,7 @@ use crate::folders;
 use crate::setup::{Draft, agent_settings};
 use crate::signals::interrupt;
 use audience::Audience;
+use edits::Edits;
 use governor::{RemoteGovernor, Wish};
 use levels::Sessions;
 
@@ -58,7 +60,9 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     if let Some(named) = named.as_ref().filter(|it| !draft.config.agents.contains_key(&it.name)) {
         choice.agent = Some(named.agent.clone());
     }
-    let mut settings = agent_settings(&draft.config, &choice, draft.agent_file.as_ref())?;
+    let local = agent_settings(&draft.config, &choice, draft.agent_file.as_ref())?;
+    let name = named.map_or(local.agent().into(), |named| named.name);
+    let (edits, mut settings) = Edits::fetch(&client, &name, local).await?;
     settings.check_loops(&mut draft.mistakes);
     levels::refuse_the_unsendable(&mut draft, &settings);
     draft.mistakes.check()?;
@@ -82,16 +86,15 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
         workspace: workspace.clone(),
     };
     let (mut interrupt, mut sessions) = (pin!(interrupt()?), Sessions::new(client.clone()));
-    let name = named.as_ref().map_or(&ready.agent, |named| &named.name);
     let joining = async {
-        let (id, token) = sessions.open(name, &workspace, &levels).await?;
+        let (id, token) = sessions.open(&name, &workspace, &levels).await?;
         RemoteGovernor::join(sessions.clone(), &id, &token, &wish, audience).await
     };
     let joined = tokio::select! {
         joined = joining => joined,
         () = &mut interrupt => return Ok(Exit::Interrupted),
     };
-    let (governor, policies) = match joined {
+    let (mut governor, policies) = match joined {
         Ok(joined) => joined,
         Err(fault) => {
             // The first fault is the one to tell of.
@@ -100,6 +103,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
         }
     };
 
+    governor.looping = ready.loop_id.clone().map(|id| (id, edits));
     let mut opening = opening(&ready.agent, &governor.route, config.preset, &policies);
     opening.insert(0, ("server", client.address().into()));
     if !config.llm.providers.is_empty() {

@@ -18,9 +18,10 @@ const MOST_CUSTOM: usize = 20;
 const MOST_GATES: usize = 20;
 const RUBRICS: [&str; 2] = ["loop.qualitative_rubric", "loop.completion_rubric"];
 
-static TEMPLATES: LazyLock<HashMap<Template, LoopSettings>> = LazyLock::new(|| {
-    serde_yaml::from_str(include_str!("../../../../../presets/loops.yaml")).expect("tests read it")
-});
+const WRITTEN_TEMPLATES: &str = include_str!("../../../../../presets/loops.yaml");
+
+static TEMPLATES: LazyLock<HashMap<Template, LoopSettings>> =
+    LazyLock::new(|| serde_yaml::from_str(WRITTEN_TEMPLATES).expect("tests read it"));
 
 /// Who decides that there is another round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +65,11 @@ impl Loop {
     /// That of a run with no loop, in which other policies may still ask for turns.
     pub fn none() -> Self {
         Self::new("", &LoopSettings::default())
+    }
+
+    /// Each template, as `presets/loops.yaml` has it.
+    pub fn templates() -> Value {
+        serde_yaml::from_str(WRITTEN_TEMPLATES).unwrap_or_default()
     }
 
     /// Lays a loop's settings over its template.

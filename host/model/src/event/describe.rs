@@ -1,0 +1,148 @@
+//! An event in words. Nothing here is escaped yet.
+
+use serde_json::{Map, Value};
+use similar::TextDiff;
+
+use crate::{Action, Event, EventData, ToolKind, ToolMap, prefix};
+
+const HEADLINE_CHARS: usize = 120;
+
+/// The names under which edit tools pass the text before and after.
+const EDIT_KEYS: [(&str, &str); 4] = [
+    ("old_string", "new_string"),
+    ("oldString", "newString"),
+    ("oldText", "newText"),
+    ("old_str", "new_str"),
+];
+
+impl Event {
+    /// Its tool call, read without knowing whose tools they are.
+    pub fn usual_action(&self) -> Option<Action> {
+        self.tool_call().map(|call| ToolMap::default().action(call, None))
+    }
+
+    /// Its [`headline`], on that reading.
+    pub fn summary(&self) -> String {
+        headline(self, self.usual_action().as_ref())
+    }
+}
+
+/// One short line.
+pub fn headline(event: &Event, action: Option<&Action>) -> String {
+    let line = match (&event.data, action) {
+        (EventData::ToolCall(_), Some(action)) => call(action),
+        (EventData::ToolResult { .. }, Some(action)) => format!("the result of {}", call(action)),
+        (EventData::Request(request), _) if request.system => "the system prompt".into(),
+        (EventData::Request(request), _) => format!("the message {}", request.user_content.trim()),
+        (EventData::Response { .. }, _) => "the model's reply".into(),
+        (EventData::LlmRequest(request), _) => format!("a request to {}", request.model),
+        (EventData::LlmResponse(response), _) => format!("a response from {}", response.model),
+        (EventData::AgentStart(_), _) => "the start of the agent".into(),
+        (EventData::TurnStart(start), _) => format!("a turn of the {}", start.role),
+        (EventData::TurnEnd(_), _) => "the end of the turn".into(),
+        (EventData::Network(to), _) => format!("a connection to {}:{}", to.host, to.port),
+        (EventData::ToolCall(_) | EventData::ToolResult { .. }, None) => "a tool's result".into(),
+    };
+    let shown = prefix(&line, HEADLINE_CHARS);
+    if shown.len() < line.len() { format!("{shown}…") } else { line }
+}
+
+fn call(action: &Action) -> String {
+    let subjects = [&action.scripts, &action.paths, &action.urls]
+        .into_iter()
+        .find(|subjects| !subjects.is_empty());
+    format!(
+        "{} {}",
+        action.call.name,
+        subjects.map_or_else(|| action.call.arguments_json(), |subjects| subjects.join(" "))
+    )
+}
+
+/// All that a person would be approving, line by line. Nothing is cut, and no argument is left out.
+pub fn in_full(event: &Event, action: Option<&Action>) -> Vec<String> {
+    match (&event.data, action) {
+        (EventData::ToolCall(call), Some(action)) => arguments(&call.arguments, action),
+        _ => event
+            .texts()
+            .iter()
+            .filter(|text| !text.is_empty())
+            .flat_map(|text| marked("", text))
+            .collect(),
+    }
+}
+
+fn arguments(arguments: &Map<String, Value>, action: &Action) -> Vec<String> {
+    let text = |key: &str| arguments.get(key).and_then(Value::as_str);
+    let edit = EDIT_KEYS.into_iter().find_map(|keys| Some((keys, text(keys.0)?, text(keys.1)?)));
+    let mut lines = Vec::new();
+    for (key, value) in arguments {
+        match value {
+            _ if edit.is_some_and(|((old, new), ..)| key == old || key == new) => {}
+            Value::String(script) if action.scripts.contains(script) => {
+                lines.extend(marked("$ ", script))
+            }
+            Value::String(content) if action.kind == ToolKind::Write && key == "content" => {
+                lines.extend(marked("+", content))
+            }
+            Value::String(text) if text.contains('\n') => {
+                lines.extend([format!("{key}:")].into_iter().chain(marked("  ", text)))
+            }
+            Value::String(text) => lines.push(format!("{key}: {text}")),
+            Value::Array(items) if !items.is_empty() && items.iter().all(Value::is_object) => {
+                for (number, item) in (1..).zip(items.iter().filter_map(Value::as_object)) {
+                    lines.push(format!("{key} {number}:"));
+                    lines.extend(self::arguments(item, action));
+                }
+            }
+            other => lines.push(format!("{key}: {other}")),
+        }
+    }
+    if let Some((_, old, new)) = edit {
+        let diff =
+            TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new);
+        lines.extend(
+            diff.iter_all_changes()
+                .flat_map(|change| marked(&change.tag().to_string(), change.value())),
+        );
+    }
+    lines
+}
+
+/// Splits only at line feeds, so that a carriage return stays in its line to be shown.
+fn marked(mark: &str, text: &str) -> Vec<String> {
+    text.split_terminator('\n').map(|line| format!("{mark}{line}")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::ToolCall;
+
+    #[test]
+    fn a_question_shows_the_whole_command_or_a_diff() {
+        let cases = [
+            ("Bash", json!({"command": "ls\nrm x", "timeout": 5}), "$ ls|$ rm x|timeout: 5"),
+            ("Write", json!({"file_path": "a", "content": "1\n2\n"}), "file_path: a|+1|+2"),
+            (
+                "Edit",
+                json!({"path": "a", "old_string": "1\n2\n", "new_string": "1\n3\n"}),
+                "path: a| 1|-2|+3",
+            ),
+            (
+                "edit",
+                json!({"path": "a", "edits": [{"oldText": "1", "newText": "2"}]}),
+                "path: a|edits 1:|-1|+2",
+            ),
+        ];
+        for (name, arguments, expected) in cases {
+            let call = ToolCall::new(name, arguments);
+            let action = ToolMap::default().action(&call, None);
+            assert_eq!(
+                in_full(&Event::from_agent(EventData::ToolCall(call)), Some(&action)).join("|"),
+                expected
+            );
+        }
+    }
+}

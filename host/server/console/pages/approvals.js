@@ -1,0 +1,118 @@
+import { get, listen, post } from "../api.js";
+import { badge, button, card, empty, every, fill, guarded, h, heading, table, toast } from "../dom.js";
+import { moment, sessionTitle, short, span } from "../format.js";
+
+/** After cards have moved, a tap or a key that was meant for another must not answer this one. */
+const SETTLING_MS = 500;
+const TONES = { $: "command", "+": "allow", "-": "deny" };
+
+/** The questions that wait, oldest first. It raises `change`. */
+export class Inbox extends EventTarget {
+  pending = [];
+  hasMore = false;
+  #latest = 0;
+
+  constructor() {
+    super();
+    // A browser keeps few connections to one server, so a hidden tab gives up its stream.
+    let stream;
+    const follow = () => {
+      if (document.hidden) return stream?.abort();
+      if (stream) return;
+      stream = new AbortController();
+      listen(stream.signal, () => this.refresh()).catch(() => {}).finally(() => (stream = undefined));
+    };
+    document.addEventListener("visibilitychange", follow);
+    follow();
+    every(5000, new AbortController().signal, () => Promise.all([follow(), this.refresh()]));
+  }
+
+  async refresh() {
+    const turn = ++this.#latest;
+    const { data, next } = await get("/approvals?limit=100");
+    if (turn !== this.#latest) return;
+    [this.pending, this.hasMore] = [data.reverse(), Boolean(next)];
+    this.dispatchEvent(new Event("change"));
+  }
+}
+
+export async function approvals({ inbox, signal }) {
+  const [list, nothing, history] = [h("div.stack"), h("div.card", empty("Nothing is waiting", "When a policy asks about an action, it appears here at once, and its agent waits for you.")), h("div")];
+  const cards = new Map();
+  let [chosen, movedAt] = [undefined, 0];
+  const choose = (id) => {
+    chosen = id;
+    cards.forEach(({ node }, own) => (node.ariaCurrent = own === id ? "true" : null));
+  };
+  const isSettled = () => performance.now() - movedAt > SETTLING_MS;
+
+  const show = () => {
+    const gone = [...cards.keys()].filter((id) => !inbox.pending.some((approval) => approval.id === id));
+    for (const id of gone) {
+      cards.get(id).node.remove();
+      cards.delete(id);
+      movedAt = performance.now();
+    }
+    for (const approval of inbox.pending.filter(({ id }) => !cards.has(id))) {
+      cards.set(approval.id, question(approval, { inbox, isSettled, onfocusin: () => choose(approval.id) }));
+      list.append(cards.get(approval.id).node);
+    }
+    if (!cards.has(chosen)) choose(cards.keys().next().value);
+    nothing.hidden = cards.size > 0;
+    if (gone.length) showHistory(history).catch(() => {});
+  };
+  const onKey = (event) => {
+    if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    const [ids, step] = [[...cards.keys()], { j: 1, k: -1 }[event.key]];
+    if (step) return cards.get(ids[ids.indexOf(chosen) + step])?.node.focus();
+    return cards.get(chosen)?.keys[event.key]?.click();
+  };
+  inbox.addEventListener("change", show, { signal });
+  addEventListener("keydown", guarded(onKey), { signal });
+  every(1000, signal, () => cards.forEach(({ tick }) => tick()));
+  await Promise.all([inbox.refresh(), showHistory(history)]);
+  show();
+  const keys = h("span.keys", h("kbd", "J"), h("kbd", "K"), " choose the next or the one before");
+  return [heading("Approvals", "Actions that wait for a person, oldest first.", keys), h("div.stack", nothing, list, history)];
+}
+
+function question(approval, { inbox, isSettled, onfocusin }) {
+  const { id, session, user, asks, expires_at, allow_for_session } = approval;
+  const [action, left, link] = [h("pre.action", { tabindex: 0 }, "Loading…"), h("span.left"), h("a", { href: `/sessions/${session}` }, short(session))];
+  const title = h("h2", approval.event.data?.name ?? approval.event.type.replace("_", " "));
+  const choice = (label, key, body, attributes) => {
+    const answer = async () => {
+      if (!isSettled()) return;
+      const { decision, reason } = await post(`/approvals/${id}`, body).finally(() => inbox.refresh());
+      if (body.action === "decline") toast("Declined.", "ask");
+      else if (decision === "DENY") toast(`Approved, and then denied after all: ${reason}`, "deny");
+      else toast("Approved.");
+    };
+    return button([label, h("kbd", { "aria-hidden": "true" }, key)], answer, { "aria-keyshortcuts": key, ...attributes });
+  };
+  // Nothing can be approved before it can be read.
+  const keys = {
+    a: choice("Approve", "A", { action: "accept" }, { class: "primary", disabled: true }),
+    d: choice("Decline", "D", { action: "decline" }),
+    s: allow_for_session ? choice("Approve for this session", "S", { action: "accept", scope: "session" }, { class: "quiet", disabled: true }) : undefined,
+  };
+  const showAction = ({ summary, lines }) => {
+    fill(action, (lines.length ? lines : [summary]).map((line) => h("span", { "data-tone": TONES[line[0]] }, `${line}\n`)));
+    Object.values(keys).forEach((key) => key?.removeAttribute("disabled"));
+  };
+  get(`/approvals/${id}/text`).then(showAction, (error) => fill(action, `${error.message} Reload the page.`));
+  get(`/sessions/${session}`).then((own) => fill(link, sessionTitle(own), own.agent && ` · ${own.agent}`), () => {});
+
+  const tick = () => fill(left, `${span(new Date(expires_at) - Date.now())} left`);
+  tick();
+  const why = asks.map(({ policy, level, reason }) => h("li", h("strong", policy ?? "Checkrein"), level && badge(level, "plain"), h("p", reason)));
+  const node = h("article.card.question", { tabindex: 0, onfocusin }, h("header", h("div", title, h("small", `${user} · `, link)), left), action, h("ul.asks", why), h("footer.actions", Object.values(keys)));
+  return { node, keys, tick };
+}
+
+async function showHistory(place) {
+  const { data } = await get("/approvals?status=resolved&limit=10");
+  const tone = (status) => ({ accepted: "allow", declined: "deny" })[status] ?? "plain";
+  const row = (it) => [badge(it.status, tone(it.status)), h("a.clamp", { href: `/sessions/${it.session}` }, it.asks[0].reason), it.answered_by ?? "Nobody", moment(it.answered_at)];
+  fill(place, data.length > 0 && card("Recently answered", null, table(["Answer", "Question", "By", "When"], data.map(row))));
+}

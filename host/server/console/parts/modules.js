@@ -1,0 +1,96 @@
+// Uploaded modules: looking at one, backtesting it, loading it, and going back to an earlier one.
+
+import { all, post, query, Refusal, remove } from "../api.js";
+import { confirmed, dialog } from "../dialog.js";
+import { badge, button, card, facts, fill, h, prose, table, toast } from "../dom.js";
+import { form } from "../form.js";
+import { moment, short, size } from "../format.js";
+import { entryFields } from "./policy-form.js";
+import { backtest } from "./report.js";
+
+const MAX_BYTES = 128 << 20;
+const CAPABILITIES = { llm: "Calls a model", http: "Calls servers", mask: "Hides text from other policies" };
+
+/** `changed` is called when the policies may have changed. */
+export async function modules(changed) {
+  const [versions, status, error] = [h("div"), h("span", { role: "status" }), h("p.error", { role: "alert" })];
+  const refresh = async () => {
+    const [known] = await Promise.all([all("/modules"), changed()]);
+    const row = (module) => version(module, known, refresh);
+    fill(versions, known.length > 0 && table(["Handlers", "Digest", "Size", "Uploaded", ""], known.toReversed().map(row)));
+  };
+  const look = async (file) => {
+    if (!file) return;
+    fill(error);
+    fill(status, `Compiling ${file.name}…`);
+    try {
+      if (file.size > MAX_BYTES) throw new Refusal({ message: "It is larger than 128 MiB. Is it the right file?" });
+      // A copy, so that what is loaded is what was looked at, even if the file is built again.
+      const bytes = new Blob([await file.arrayBuffer()]);
+      review(file.name, bytes, await post("/module-preview", bytes), refresh);
+    } catch ({ message }) {
+      fill(error, `${file.name}: `, prose(message.replace("body: ", "")));
+    }
+    fill(status);
+    input.value = "";
+  };
+  const input = h("input.unseen", { type: "file", accept: ".wasm", onchange: () => look(input.files[0]) });
+  const hover = (isOver) => (event) => {
+    event.preventDefault();
+    zone.classList.toggle("over", isOver);
+    if (event.type === "drop") look(event.dataTransfer.files[0]);
+  };
+  const zone = h("label.drop", { ondragover: hover(true), ondragleave: hover(false), ondrop: hover(false) }, input, h("strong", "Drop a .wasm here, or choose one"), h("small", prose("You see what it wants before anything is loaded. `checkrein policy new` starts one.")), status);
+  await refresh();
+  return card("Modules", null, zone, error, versions);
+}
+
+function version(module, known, refresh) {
+  const { digest, handlers, active, created_by, created_at } = module;
+  const shares = (other) => other.handlers.some((theirs) => handlers.some(({ handler }) => handler === theirs.handler));
+  const isOlder = known.slice(known.indexOf(module)).some((other) => other.active && shares(other));
+  const activate = async () => {
+    await post(`/modules/${digest}/activate`);
+    toast(`${short(digest)} is in force.`);
+    await refresh();
+  };
+  const discard = () => confirmed("Delete this module?", "You will not be able to go back to it.", "Delete", () => remove(`/modules/${digest}`).then(refresh));
+  const state = active ? badge("in force", "allow") : button(isOlder ? "Roll back" : "Put in force", activate);
+  return [
+    handlers.map(({ handler, version: number }) => h("div", h("strong", handler), ` ${number}`)),
+    h("code", { title: digest }, short(digest)),
+    size(module.size),
+    [moment(created_at), h("small", created_by)],
+    h("div.actions", state, button("Delete", discard, { class: "quiet", "aria-label": `Delete ${short(digest)}` })),
+  ];
+}
+
+function review(name, bytes, preview, refresh) {
+  const { digest, signer, trusted_as, capabilities, handlers, used_by } = preview;
+  const trust = trusted_as ? badge(`Trusted as ${trusted_as}`, "allow") : badge(signer ? "Not a trusted key" : "Unsigned", "ask");
+  const wants = capabilities.length ? capabilities.map((wanted) => badge(CAPABILITIES[wanted] ?? wanted, "ask")) : "Nothing but events and its own state";
+  const known = facts([["Signer", [trust, signer && h("small", h("code", signer))]], ["Wants", wants], ["Size", size(preview.size)], ["Digest", h("code", { title: digest }, short(digest))]]);
+
+  dialog(name, (close) => {
+    const result = h("div.stack", { role: "status" });
+    const entry = used_by.length ? undefined : entryFields(handlers, { handler: handlers[0].handler }, { isServers: true });
+    const test = async () => {
+      const { name: _, ...tried } = entry?.read() ?? {};
+      fill(result, backtest(await post(`/module-backtest${query({ entry: entry && JSON.stringify(tried) })}`, bytes)));
+      result.scrollIntoView({ block: "nearest" });
+    };
+    const load = (label, mode) => ({
+      label,
+      async work() {
+        const policy = mode && { ...entry.read(), mode };
+        await post("/modules", bytes);
+        await Promise.resolve(policy && post("/policies", policy)).finally(refresh);
+        close();
+        toast(`Loaded ${name}.`);
+      },
+    });
+    const loads = entry ? [load("Load and enforce", "enforce"), load("Load in shadow mode", "shadow"), load("Only load")] : [load("Load this version")];
+    const users = h("p", "It would take over, with their state, in: ", h("strong", used_by.join(", ")), ".");
+    return form([{ label: "Backtest", work: test }, ...loads], known, entry?.node ?? users, result);
+  });
+}

@@ -1,0 +1,145 @@
+//! `/v1/overview`.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use aide::axum::routing::get_with;
+use axum::Json;
+use axum::extract::State;
+use checkrein_engine::{Spending, spending};
+use checkrein_model::{Money, Timestamp};
+use checkrein_store::{AuditEntry, TrailQuery};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::api::{ApiError, App, Person, Query, Reply, Routes};
+
+const MAX_DAYS: u32 = 366;
+/// How many of the latest records the latencies come from.
+const SAMPLE: u32 = 2000;
+
+pub fn routes() -> Routes {
+    Routes::new().api_route(
+        "/v1/overview",
+        get_with(read, |op| {
+            op.summary(
+                "Sum up spend, denials and latency: everyone's for an admin, or else the user's",
+            )
+        }),
+    )
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Span {
+    /// How many UTC days, today included. The default is 30.
+    #[schemars(range(min = 1, max = MAX_DAYS))]
+    days: Option<u32>,
+}
+
+/// The figures of some days. Each list but `days` has the largest first.
+#[derive(Serialize, JsonSchema)]
+struct Overview {
+    /// Every day of the span, in order.
+    days: Vec<Spend>,
+    users: Vec<Spend>,
+    models: Vec<Spend>,
+    denials: Vec<Denials>,
+    /// From the latest 2,000 records.
+    latency: Vec<Latency>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Spend {
+    name: String,
+    cost_usd: f64,
+    /// How much more the models that agents asked for would have cost.
+    saved_usd: f64,
+    tokens: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Denials {
+    /// Null for the host's own.
+    policy: Option<String>,
+    count: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Latency {
+    policy: String,
+    count: usize,
+    p50_micros: u64,
+    p99_micros: u64,
+}
+
+async fn read(
+    State(server): App,
+    Person(caller): Person,
+    Query(span): Query<Span>,
+) -> Reply<Overview> {
+    let (days, owner) = (span.days.unwrap_or(30), caller.only_user());
+    if !(1..=MAX_DAYS).contains(&days) {
+        return Err(ApiError::invalid("days", format!("use 1 to {MAX_DAYS}.")));
+    }
+    let now = Timestamp::now();
+    let today = now
+        - Duration::new(now.as_second().rem_euclid(86_400) as u64, now.subsec_nanosecond() as u32);
+    let day = |back: u32| today - Duration::from_hours(24) * back;
+    let (since, date) = (day(days - 1), |day: Timestamp| day.strftime("%F").to_string());
+
+    let spent = spending(&*server.store, owner.as_deref(), since).await?;
+    let totals = || spent.iter().filter(|it| it.model.is_none());
+    let denials = server.store.denials(owner.clone(), since).await?;
+    let latest = TrailQuery { owner, newest_first: true, limit: SAMPLE, ..TrailQuery::default() };
+    let mut latest = server.store.trail(latest).await?.entries;
+    latest.retain(|entry| entry.record.at >= since);
+    Ok(Json(Overview {
+        days: (0..days)
+            .rev()
+            .map(day)
+            .map(|day| sum(date(day), totals().filter(|it| it.day == day)))
+            .collect(),
+        users: by_name(totals().map(|it| (&it.user, it))),
+        models: by_name(spent.iter().filter_map(|it| Some((it.model.as_ref()?, it)))),
+        denials: denials.into_iter().map(|(policy, count)| Denials { policy, count }).collect(),
+        latency: latencies(&latest),
+    }))
+}
+
+fn sum<'a>(name: String, parts: impl IntoIterator<Item = &'a Spending>) -> Spend {
+    let [cost, saved, tokens] =
+        parts.into_iter().fold([0_u64; 3], |[cost, saved, tokens], Spending { usage, .. }| {
+            [
+                cost.saturating_add(usage.cost.0),
+                saved.saturating_add(usage.saved.0),
+                tokens.saturating_add(usage.tokens.total()),
+            ]
+        });
+    Spend { name, cost_usd: Money(cost).usd(), saved_usd: Money(saved).usd(), tokens }
+}
+
+fn by_name<'a>(parts: impl Iterator<Item = (&'a String, &'a Spending)>) -> Vec<Spend> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    parts.for_each(|(name, part)| groups.entry(name).or_default().push(part));
+    let mut sums: Vec<_> =
+        groups.into_iter().map(|(name, parts)| sum(name.clone(), parts)).collect();
+    sums.sort_by(|one, other| other.cost_usd.total_cmp(&one.cost_usd));
+    sums
+}
+
+fn latencies(entries: &[AuditEntry]) -> Vec<Latency> {
+    let mut times = BTreeMap::<_, Vec<_>>::new();
+    entries
+        .iter()
+        .flat_map(|entry| &entry.record.steps)
+        .for_each(|step| times.entry(&step.policy).or_default().push(step.micros));
+    let spread = |(policy, mut times): (&String, Vec<u64>)| {
+        times.sort_unstable();
+        let [p50_micros, p99_micros] =
+            [50, 99].map(|percent| times[(times.len() - 1) * percent / 100]);
+        Latency { policy: policy.clone(), count: times.len(), p50_micros, p99_micros }
+    };
+    let mut all: Vec<_> = times.into_iter().map(spread).collect();
+    all.sort_by_key(|it| std::cmp::Reverse(it.p50_micros));
+    all
+}

@@ -1,0 +1,120 @@
+//! `/v1/sign-in`: a browser's stand-in for a key.
+//!
+//! It has two halves, and needs both. The cookie is out of reach of scripts. The other half comes in
+//! a header, which no other site can send. It also covers for the cookie, which a browser shows to
+//! every port of a host, such as that of a server that an agent has started.
+
+use std::time::Duration;
+
+use aide::axum::routing::post_with;
+use axum::Json;
+use axum::extract::State;
+use axum::http::HeaderMap;
+use axum::http::header::{COOKIE, ORIGIN, SET_COOKIE};
+use axum::response::{IntoResponse, Response};
+use checkrein_model::{Digest, Timestamp, prefix, random_hex};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::Server;
+use crate::accounts::Caller;
+use crate::api::{ApiError, App, Person, Reply, Routes};
+
+const CSRF: &str = "x-checkrein-csrf";
+const LIFETIME: Duration = Duration::from_hours(12);
+
+pub fn routes() -> Routes {
+    Routes::new().api_route(
+        "/v1/sign-in",
+        post_with(sign_in, |op| {
+            op.summary("Trade a key for a browser's cookie").response::<200, Json<Identity>>()
+        })
+        .get_with(read, |op| op.summary("Read who is calling"))
+        .delete_with(sign_out, |op| {
+            op.summary("End the browser's sign-in").response::<200, Json<Identity>>()
+        }),
+    )
+}
+
+/// Who is signed in.
+#[derive(Serialize, JsonSchema)]
+struct Identity {
+    user: String,
+    role: &'static str,
+    /// What to send as `x-checkrein-csrf` with the cookie. It is given once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    csrf: Option<String>,
+}
+
+impl From<Caller> for Identity {
+    fn from(Caller { user, role, .. }: Caller) -> Self {
+        Self { user, role: role.name(), csrf: None }
+    }
+}
+
+impl Server {
+    /// Two servers on one host must not overwrite each other's.
+    fn cookie_name(&self) -> String {
+        format!("checkrein_{}", prefix(self.store.secret("cookie").expose(), 8))
+    }
+
+    /// The digest of a browser's two halves, if the headers have both.
+    pub(crate) fn browser(&self, headers: &HeaderMap) -> Option<Digest> {
+        let (csrf, name) = (headers.get(CSRF)?.to_str().ok()?, self.cookie_name());
+        let lines = headers.get_all(COOKIE).into_iter().filter_map(|line| line.to_str().ok());
+        let mut cookies =
+            lines.flat_map(|line| line.split(';')).filter_map(|pair| pair.trim().split_once('='));
+        cookies.find(|(own, _)| *own == name).map(|(_, secret)| Digest::of_parts(&[secret, csrf]))
+    }
+
+    fn with_cookie(
+        &self,
+        headers: &HeaderMap,
+        secret: &str,
+        lifetime: Duration,
+        identity: Identity,
+    ) -> Response {
+        let is_https =
+            headers.get(ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https://"));
+        let secure = if is_https || self.settings().tls.is_some() { "; Secure" } else { "" };
+        let cookie = format!(
+            "{}={secret}; Path=/v1; Max-Age={}; HttpOnly; SameSite=Strict{secure}",
+            self.cookie_name(),
+            lifetime.as_secs()
+        );
+        ([(SET_COOKIE, cookie)], Json(identity)).into_response()
+    }
+}
+
+async fn sign_in(
+    State(server): App,
+    Person(caller): Person,
+    headers: HeaderMap,
+) -> Result<Response, ApiError> {
+    // Only the key itself will do, or a sign-in could renew itself for ever.
+    let (key, _) = server.bearer(&headers).await?.ok_or_else(ApiError::unauthorized)?;
+    let (secret, csrf) = (random_hex::<32>(), random_hex::<32>());
+    let expires = Timestamp::now().checked_add(LIFETIME).map_err(ApiError::internal)?;
+    server.store.sign_in(Digest::of_parts(&[&secret, &csrf]), key, expires).await?;
+    Ok(server.with_cookie(
+        &headers,
+        &secret,
+        LIFETIME,
+        Identity { csrf: Some(csrf), ..caller.into() },
+    ))
+}
+
+async fn read(Person(caller): Person) -> Reply<Identity> {
+    Ok(Json(caller.into()))
+}
+
+async fn sign_out(
+    State(server): App,
+    Person(caller): Person,
+    headers: HeaderMap,
+) -> Result<Response, ApiError> {
+    if let Some(digest) = server.browser(&headers) {
+        server.store.sign_out(digest).await?;
+    }
+    Ok(server.with_cookie(&headers, "", Duration::ZERO, caller.into()))
+}

@@ -1,0 +1,162 @@
+//! Looking at a module, and backtesting it, before it is loaded.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use aide::axum::routing::post_with;
+use axum::Json;
+use axum::extract::State;
+use checkrein_engine::{AddError, Candidate, Registry, Replay, Report, SessionSpec, Step};
+use checkrein_model::config::Signer;
+use checkrein_model::{Level, strict};
+use checkrein_runtime::{Description, PolicyModule};
+use checkrein_store::{Page, PolicyRecord, SessionRecord, SqlStore, TrailQuery};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Handler;
+use super::modules::Wasm;
+use super::policies;
+use crate::Server;
+use crate::accounts::Caller;
+use crate::api::{Admin, ApiError, App, Query, Reply, Routes};
+use crate::rulebook::{RulesError, unfit};
+
+const MAX_SESSIONS: u32 = 200;
+/// A longer backtest is for `checkrein replay`, where it takes nothing from a server.
+const MAX_RECORDS: usize = 50_000;
+const PAGE: u32 = 500;
+const EXAMPLES: usize = 5;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .api_route(
+            "/v1/module-preview",
+            post_with(preview, |op| op.summary("Look into a component, without loading it")),
+        )
+        .api_route(
+            "/v1/module-backtest",
+            post_with(backtest, |op| {
+                op.summary("Replay recent sessions on a component, without loading it")
+            }),
+        )
+}
+
+/// What a component is, and what it wants.
+#[derive(Serialize, JsonSchema)]
+struct Preview {
+    digest: String,
+    size: usize,
+    signer: Option<Signer>,
+    /// The signer's name under `trust.keys`.
+    trusted_as: Option<String>,
+    /// The grants that its handlers need, and `mask` if one hides text from other policies.
+    capabilities: Vec<String>,
+    handlers: Vec<Handler>,
+    /// The server policies that would run on it.
+    used_by: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Trial {
+    /// A policy to try on it, as JSON. The default is the server policies that use its handlers.
+    entry: Option<String>,
+    /// How many of the latest sessions. The default is 20.
+    #[schemars(range(min = 1, max = MAX_SESSIONS))]
+    sessions: Option<u32>,
+}
+
+/// A module, the registry with it on trial, and the policies that use it, as if they were enforced.
+async fn try_out(
+    server: &Server,
+    admin: &Caller,
+    bytes: &[u8],
+) -> Result<(Arc<PolicyModule>, Registry, Vec<PolicyRecord>), ApiError> {
+    let registry = server.engine.rules().registry.clone();
+    let module = registry.renewed().compile(bytes).await.map_err(unfit)?;
+    let registry = registry.trying(&module).await.map_err(|error| match error {
+        AddError::Load(error) => unfit(error),
+        taken => ApiError::conflict(RulesError::from(taken)).at("body"),
+    })?;
+    let is_own = |name: &str| module.descriptions().iter().any(|it| it.name == name);
+    let users = policies::all(server, admin)
+        .await?
+        .into_iter()
+        .filter(|it| it.enabled && is_own(&it.entry.handler));
+    let records = users.map(|mut it| {
+        it.entry.mode = Default::default();
+        PolicyRecord::new(&it.name, json!(it.entry), &admin.user)
+    });
+    let records = records.collect();
+    Ok((module, registry, records))
+}
+
+async fn preview(State(server): App, Admin(admin): Admin, Wasm(bytes): Wasm) -> Reply<Preview> {
+    let (module, registry, users) = try_out(&server, &admin, &bytes).await?;
+    Ok(Json(Preview {
+        digest: module.digest().to_string(),
+        size: bytes.len(),
+        signer: module.signer().cloned(),
+        trusted_as: module
+            .signer()
+            .and_then(|signer| registry.trust().name_of(signer))
+            .map(String::from),
+        capabilities: Description::capabilities_of(module.descriptions()),
+        handlers: Handler::of(&module).collect(),
+        used_by: users.into_iter().map(|record| record.name).collect(),
+    }))
+}
+
+async fn backtest(
+    State(server): App,
+    Admin(admin): Admin,
+    Query(trial): Query<Trial>,
+    Wasm(bytes): Wasm,
+) -> Reply<Report> {
+    let count = trial.sessions.unwrap_or(20);
+    if !(1..=MAX_SESSIONS).contains(&count) {
+        return Err(ApiError::invalid("sessions", format!("use 1 to {MAX_SESSIONS}.")));
+    }
+    let (_, registry, mut records) = try_out(&server, &admin, &bytes).await?;
+    if let Some(entry) = trial.entry {
+        let entry = strict::json(&entry)
+            .map_err(|error| ApiError::invalid("entry", format!("{error}. Give JSON.")))?;
+        records = vec![PolicyRecord::new(
+            entry["handler"].as_str().unwrap_or("candidate"),
+            entry.clone(),
+            &admin.user,
+        )];
+    } else if records.is_empty() {
+        return Err(ApiError::invalid("entry", "no policy uses this module yet. Give one to try."));
+    }
+    let policies = registry.attach_records(Level::Server, &records).await?;
+    let tried: HashSet<String> = policies.iter().map(|it| it.description().name.clone()).collect();
+    let candidate = Candidate {
+        rules: server.engine.rules().with_only(registry, policies),
+        replaces: Box::new(move |step: &Step| {
+            step.level == Level::Server && tried.contains(&step.handler)
+        }),
+        catalog: server.gateway.catalog(),
+    };
+
+    let mut replay = Replay::new(candidate, Arc::new(SqlStore::scratch()?), EXAMPLES);
+    let sessions = server.store.sessions(None, Page { after: None, limit: count }).await?;
+    let since = sessions.last().map(|oldest| oldest.at);
+    for SessionRecord { id, parent, user, agent, workspace, .. } in sessions.into_iter().rev() {
+        let spec = SessionSpec { user, agent, workspace, ..SessionSpec::default() };
+        replay.open(id.as_str(), parent.as_ref().map(|it| it.as_str()), spec).await?;
+    }
+    let (mut query, mut read) = (TrailQuery { since, limit: PAGE, ..TrailQuery::default() }, 0);
+    while since.is_some() && read < MAX_RECORDS {
+        let page = server.store.trail(query.clone()).await?;
+        for entry in &page.entries {
+            replay.take(&entry.record).await?;
+        }
+        (read, query.after) = (read + page.entries.len(), page.next);
+        if query.after.is_none() {
+            break;
+        }
+    }
+    Ok(Json(replay.finish()))
+}

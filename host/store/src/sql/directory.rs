@@ -1,0 +1,172 @@
+//! The `sessions`, `tokens` and `sign_ins` tables.
+
+use checkrein_model::{Digest, SessionId, Timestamp};
+
+use super::cell::{Row, cells, unreadable};
+use super::db::{Access, newest_first};
+use super::{SqlStore, audit, revisions, rulebook};
+use crate::{
+    AuditRecord, Directory, Page, PolicyRecord, Result, Role, SessionRecord, Subject, TokenRecord,
+};
+
+#[async_trait::async_trait]
+impl Directory for SqlStore {
+    async fn create_session(
+        &self,
+        session: SessionRecord,
+        policies: Vec<PolicyRecord>,
+    ) -> Result<bool> {
+        self.run(Access::Write, move |db| {
+            let SessionRecord { id, parent, user, alias, agent, workspace, at, .. } = session;
+            let sql = "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL) ON CONFLICT DO NOTHING";
+            let created = db.execute(sql, cells![id, parent, user, agent, workspace, at, alias])? == 1;
+            if created {
+                rulebook::insert(db, Some(&id), &policies)?;
+            }
+            Ok(created)
+        })
+        .await
+    }
+
+    async fn session(&self, id: SessionId) -> Result<Option<SessionRecord>> {
+        self.run(Access::Read, move |db| {
+            db.first("SELECT * FROM sessions WHERE id = ?1", cells![id], session)
+        })
+        .await
+    }
+
+    async fn session_named(&self, user: String, alias: String) -> Result<Option<SessionId>> {
+        let sql = r#"SELECT id FROM sessions WHERE "user" = ?1 AND alias = ?2 ORDER BY rowid DESC LIMIT 1"#;
+        self.run(Access::Read, move |db| db.first(sql, cells![user, alias], |row| row.get("id")))
+            .await
+    }
+
+    async fn sessions(&self, user: Option<String>, page: Page) -> Result<Vec<SessionRecord>> {
+        let sql = format!(
+            r#"SELECT * FROM sessions WHERE ("user" = ?3 OR ?3 IS NULL) AND {}"#,
+            newest_first("sessions")
+        );
+        self.run(Access::LongRead, move |db| {
+            db.all(&sql, cells![page.after, page.limit, user], session)
+        })
+        .await
+    }
+
+    async fn end_session(&self, id: SessionId, change: AuditRecord) -> Result<Vec<SessionId>> {
+        let sql = "WITH RECURSIVE tree (id) AS (
+                       SELECT CAST(?1 AS TEXT) UNION SELECT sessions.id FROM sessions JOIN tree ON parent = tree.id
+                   )
+                   UPDATE sessions SET ended_ms = ?2 WHERE id IN (SELECT id FROM tree) AND ended_ms IS NULL RETURNING id";
+        self.run(Access::Write, move |db| {
+            let ended: Vec<SessionId> = db.all(sql, cells![id, change.at], |row| row.get("id"))?;
+            for id in &ended {
+                db.run("DELETE FROM policies WHERE session = ?1", cells![id])?;
+                db.run(
+                    "UPDATE tokens SET revoked_ms = ?1 WHERE session = ?2",
+                    cells![change.at, id],
+                )?;
+                revisions::raise(db, &Subject::Session(id.clone()))?;
+            }
+            if !ended.is_empty() {
+                audit::append(db, &change)?;
+            }
+            Ok(ended)
+        })
+        .await
+    }
+
+    async fn add_token(
+        &self,
+        digest: Digest,
+        token: TokenRecord,
+        change: Option<AuditRecord>,
+    ) -> Result<()> {
+        self.run(Access::Write, move |db| {
+            let TokenRecord { id, role, user, session, issuer, name, at, .. } = token;
+            let sql = "INSERT INTO tokens VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL)";
+            db.run(sql, cells![id, digest.hex(), role.name(), user, session, issuer, name, at])?;
+            change.iter().try_for_each(|change| audit::append(db, change))
+        })
+        .await
+    }
+
+    async fn token(&self, digest: Digest) -> Result<Option<TokenRecord>> {
+        let sql = "SELECT * FROM tokens WHERE digest = ?1 AND revoked_ms IS NULL";
+        self.run(Access::Read, move |db| db.first(sql, cells![digest.hex()], token)).await
+    }
+
+    async fn keys(&self, page: Page) -> Result<Vec<TokenRecord>> {
+        let sql =
+            format!("SELECT * FROM tokens WHERE session IS NULL AND {}", newest_first("tokens"));
+        self.run(Access::LongRead, move |db| db.all(&sql, cells![page.after, page.limit], token))
+            .await
+    }
+
+    async fn revoke_token(&self, id: String, change: AuditRecord) -> Result<Option<TokenRecord>> {
+        self.run(Access::LongWrite, move |db| {
+            let sql = "UPDATE tokens SET revoked_ms = ?1 WHERE (id = ?2 OR issuer = ?2) AND revoked_ms IS NULL";
+            if db.execute(sql, cells![change.at, id])? > 0 {
+                audit::append(db, &change)?;
+            }
+            db.first("SELECT * FROM tokens WHERE id = ?1", cells![id], token)
+        })
+        .await
+    }
+
+    async fn sign_in(&self, digest: Digest, key: Digest, expires: Timestamp) -> Result<()> {
+        self.run(Access::Write, move |db| {
+            db.run("DELETE FROM sign_ins WHERE expires_ms <= ?1", cells![Timestamp::now()])?;
+            db.run(
+                "INSERT INTO sign_ins VALUES (?1, ?2, ?3)",
+                cells![digest.hex(), key.hex(), expires],
+            )
+        })
+        .await
+    }
+
+    async fn signed_in(&self, digest: Digest) -> Result<Option<Digest>> {
+        let sql = "SELECT key_digest FROM sign_ins WHERE digest = ?1 AND expires_ms > ?2";
+        let key = |row: &dyn Row| {
+            row.get::<String>("key_digest")?.parse().map_err(|_| unreadable("key_digest"))
+        };
+        self.run(Access::Read, move |db| db.first(sql, cells![digest.hex(), Timestamp::now()], key))
+            .await
+    }
+
+    async fn sign_out(&self, digest: Digest) -> Result<()> {
+        self.run(Access::Write, move |db| {
+            db.run("DELETE FROM sign_ins WHERE digest = ?1", cells![digest.hex()])
+        })
+        .await
+    }
+}
+
+fn session(row: &dyn Row) -> Result<SessionRecord> {
+    Ok(SessionRecord {
+        id: row.get("id")?,
+        parent: row.get("parent")?,
+        user: row.get("user")?,
+        alias: row.get("alias")?,
+        agent: row.get("agent")?,
+        workspace: row.get("workspace")?,
+        at: row.get("at_ms")?,
+        ended: row.get("ended_ms")?,
+    })
+}
+
+fn token(row: &dyn Row) -> Result<TokenRecord> {
+    let role: String = row.get("role")?;
+    Ok(TokenRecord {
+        id: row.get("id")?,
+        role: Role::ALL
+            .into_iter()
+            .find(|known| known.name() == role)
+            .ok_or_else(|| unreadable("role"))?,
+        user: row.get("user")?,
+        session: row.get("session")?,
+        issuer: row.get("issuer")?,
+        name: row.get("name")?,
+        at: row.get("at_ms")?,
+        revoked: row.get("revoked_ms")?,
+    })
+}

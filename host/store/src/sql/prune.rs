@@ -1,0 +1,101 @@
+//! Removing what is older than the retention allows, a batch at a time.
+
+use checkrein_model::Timestamp;
+use serde_json::{Value, json};
+
+use super::cell::cells;
+use super::db::{Db, Dialect};
+use super::{audit, chain};
+use crate::{AuditRecord, Link, Result};
+
+const BATCH_ROWS: usize = 500;
+const BATCH_BYTES: usize = 4 << 20;
+const ACTION: &str = "audit.pruned";
+/// The `user` of a pruning's record.
+const BY: &str = "retention";
+
+/// A table whose rows outlive their use.
+#[derive(Clone, Copy)]
+pub struct Stale {
+    pub table: &'static str,
+    /// Holds for a row that ended before `?1`. `ANSWERED` is the time in an approval's answer.
+    condition: &'static str,
+}
+
+pub const APPROVALS: Stale = Stale {
+    table: "approvals",
+    condition: "outcome IS NOT NULL AND at_ms < ?1 AND coalesce(ANSWERED * 1000, expires_ms) < ?1",
+};
+pub const MEMOS: Stale =
+    Stale { table: "memos", condition: "session IN (SELECT id FROM sessions WHERE ended_ms < ?1)" };
+pub const ORIGINALS: Stale = Stale {
+    table: "originals",
+    condition: "tree IN (SELECT id FROM sessions WHERE ended_ms < ?1)",
+};
+
+impl Stale {
+    fn condition(self, db: &dyn Db) -> String {
+        self.condition.replace(
+            "ANSWERED",
+            match db.dialect() {
+                Dialect::Sqlite => "unixepoch(answer ->> 'at', 'subsec')",
+                Dialect::Postgres => "extract(epoch FROM (answer::json ->> 'at')::timestamptz)",
+            },
+        )
+    }
+
+    /// A batch of rows. The search may be long, so it is apart from the deletion.
+    pub fn find(self, db: &dyn Db, cut: Timestamp) -> Result<Vec<i64>> {
+        let sql = format!(
+            "SELECT rowid AS number FROM {} WHERE {} LIMIT {BATCH_ROWS}",
+            self.table,
+            self.condition(db)
+        );
+        db.all(&sql, cells![cut], |row| row.get("number"))
+    }
+
+    /// Each row is tested again, since its number may have gone to a new one.
+    pub fn delete(self, db: &dyn Db, cut: Timestamp, rows: &[i64]) -> Result<usize> {
+        let table = self.table;
+        let sql = format!("DELETE FROM {table} WHERE rowid = ?2 AND {}", self.condition(db));
+        let deleted =
+            rows.iter().map(|row| db.execute(&sql, cells![cut, row])).sum::<Result<usize>>()?;
+        if deleted > 0 {
+            let data = json!({"before": cut, "rows": deleted});
+            audit::append(db, &AuditRecord::change(BY, None, &format!("{table}.pruned"), data))?;
+        }
+        Ok(deleted)
+    }
+}
+
+/// Removes a batch from the start of the chain, no further than the record `last`, and moves the
+/// anchor. A break within the batch is noted in the pruning's record, so that it leaves a trace.
+pub fn records(db: &dyn Db, cut: Timestamp, last: i64) -> Result<usize> {
+    let (mut anchor, mut broken_at, mut count, mut bytes) = (chain::ends(db)?.anchor, None, 0, 0);
+    let sql = format!("SELECT * FROM audit WHERE id <= ?1 ORDER BY id LIMIT {BATCH_ROWS}");
+    db.each(&sql, cells![last], &mut |row| {
+        if row.get::<i64>("at_ms")? >= cut.as_millisecond() {
+            return Ok(false);
+        }
+        let link = chain::stored(row)?;
+        if link != chain::follow(&anchor, row)? {
+            broken_at.get_or_insert(link.id);
+        }
+        (anchor, count, bytes) = (link, count + 1, bytes + chain::size(row)?);
+        Ok(bytes < BATCH_BYTES)
+    })?;
+    if count > 0 {
+        db.run("DELETE FROM audit WHERE id <= ?1", cells![anchor.id])?;
+        let data = json!({"before": cut, "rows": count, "anchor": anchor.to_string(), "broken_at": broken_at});
+        audit::append(db, &AuditRecord::change(BY, None, ACTION, data))?;
+        let sql = "UPDATE audit_chain SET anchor_id = ?1, anchor_hash = ?2, pruning = head_id";
+        db.run(sql, cells![anchor.id, anchor.hash])?;
+    }
+    Ok(count)
+}
+
+/// The anchor that an event names, if it is a pruning's.
+pub fn anchor_in(event: &str) -> Option<Link> {
+    let event: Value = serde_json::from_str(event).ok()?;
+    event["data"]["anchor"].as_str().filter(|_| event["action"] == ACTION)?.parse().ok()
+}

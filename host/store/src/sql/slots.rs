@@ -1,0 +1,34 @@
+//! The `slots` table: requests to providers, counted across processes.
+
+use super::cell::cells;
+use super::db::Db;
+use crate::{Result, SlotRequest};
+
+const MINUTE_MS: i64 = 60_000;
+
+pub fn take(db: &dyn Db, slot: &SlotRequest) -> Result<bool> {
+    for dead in db.dead_holders("slots WHERE is_open = 1")? {
+        db.run("UPDATE slots SET is_open = 0 WHERE holder = ?1", cells![dead])?;
+    }
+    let minute_ago = slot.at.as_millisecond() - MINUTE_MS;
+    db.run("DELETE FROM slots WHERE is_open = 0 AND began_ms <= ?1", cells![minute_ago])?;
+    let sql = "SELECT count(*) FILTER (WHERE is_open = 1) AS open, count(*) FILTER (WHERE began_ms > ?2) AS recent
+               FROM slots WHERE provider = ?1";
+    let counts = db.first(sql, cells![slot.provider, minute_ago], |row| {
+        Ok((row.get::<u64>("open")?, row.get::<u64>("recent")?))
+    })?;
+    let (open, recent) = counts.unwrap_or_default();
+    let fits = slot.most_open.is_none_or(|most| open < most)
+        && slot.most_per_minute.is_none_or(|most| recent < most);
+    if fits {
+        db.run(
+            "INSERT INTO slots VALUES (?1, ?2, ?3, ?4, 1)",
+            cells![slot.id, slot.provider, db.holder()?, slot.at],
+        )?;
+    }
+    Ok(fits)
+}
+
+pub fn free(db: &dyn Db, id: &str) -> Result<()> {
+    db.run("UPDATE slots SET is_open = 0 WHERE id = ?1", cells![id])
+}

@@ -1,0 +1,166 @@
+//! Two servers on one PostgreSQL, and moving a SQLite store there.
+
+use std::io::{BufRead, BufReader};
+
+use serde_json::{Value, json};
+
+use crate::edits::chat;
+use crate::harness::{Ran, Site, finish};
+use crate::modules::install;
+use crate::postgres::Postgres;
+use crate::provider::Provider;
+use crate::run::shell;
+use crate::server::{ADMIN, Server, text};
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_change_on_one_replica_holds_for_the_next_action_on_the_other() {
+    let (postgres, provider) = (Postgres::new(), Provider::start(Vec::new()));
+    let site = Site::new(
+        &(provider.config("openai_compatible") + "policies: {mask: {handler: pii.mask}}"),
+    );
+    let (one, other) = (postgres.replica(&site), postgres.replica(&site));
+    let (session, token) = one.session(json!({"agent": "pi"}));
+    let judge = |server: &Server| server.shell(&session, "ls")["policy"].clone();
+    assert_eq!(judge(&other), Value::Null);
+
+    // The other has the session in memory, and learns that the message was judged, not what it held.
+    for server in [&one, &other] {
+        assert_eq!(chat(server, &token, "m1", "Write to ada@lovelace.org."), 200);
+    }
+    let sent = provider.requests();
+    assert!(sent[0] == sent[1] && sent[1].to_string().contains("[EMAIL_"), "{sent:?}");
+
+    install(&one, 1);
+    let counting =
+        other.ok(ADMIN, "POST /v1/policies", json!({"name": "tally", "handler": "test.tally"}));
+    let counts = [&one, &other].map(|server| server.shell(&session, "ls")["reason"].clone());
+    assert!(counts[0].is_string() && counts[0] != counts[1], "{counts:?}");
+    one.ok(ADMIN, &format!("DELETE /v1/policies/{}", text(&counting["id"])), Value::Null);
+    assert_eq!(judge(&other), Value::Null);
+    one.ok(ADMIN, "PUT /v1/agents/pi/edits", json!({"approval_mode": "strict"}));
+    assert_eq!(judge(&other), "agent.approval_mode");
+    let own = json!({"name": "own", "handler": "safety.max_tool_calls_per_session", "factory_params": {"limit": 0}});
+    one.ok(ADMIN, &format!("POST /v1/sessions/{session}/policies"), own);
+    assert_eq!(judge(&other), "own");
+
+    one.ok(
+        ADMIN,
+        "PUT /v1/providers/main/edits",
+        json!({"limits": {"requests_per_minute": 2, "slot_timeout_seconds": 3}}),
+    );
+    assert_eq!(
+        [&one, &other, &other].map(|server| chat(server, &token, "m1", "again")),
+        [200, 200, 429]
+    );
+    one.ok(ADMIN, &format!("DELETE /v1/sessions/{session}"), Value::Null);
+    assert_eq!(
+        other
+            .call(
+                ADMIN,
+                &format!("POST /v1/sessions/{session}/evaluate"),
+                json!({"event": {"type": "request", "data": "a"}})
+            )
+            .0,
+        409
+    );
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn an_approval_on_one_replica_releases_the_request_that_the_other_holds() {
+    let (postgres, provider) = (Postgres::new(), Provider::start(vec![shell("touch approved")]));
+    let site = Site::new(
+        &(provider.config("openai_compatible")
+            + "policies: {ask: {handler: safety.ask_on_os_tools}}"),
+    );
+    let (holder, other) = (postgres.replica(&site), postgres.replica(&site));
+    let mut heard = BufReader::new(other.request(ADMIN, "GET /v1/events").send().unwrap())
+        .lines()
+        .map(Result::unwrap);
+    let mut run = site.checkrein(&[
+        "run",
+        "--server",
+        &holder.url,
+        "--agent",
+        "builtin",
+        "--write",
+        "--json",
+        "Work.",
+    ]);
+    let run = run.env("CHECKREIN_TOKEN", ADMIN).spawn().unwrap();
+
+    assert!(heard.any(|line| line.contains(r#""status":"pending""#)));
+    let answered = other.ok(
+        ADMIN,
+        &format!("POST /v1/approvals/{}", text(&other.question()["id"])),
+        json!({"action": "accept"}),
+    );
+    assert_eq!(answered["decision"], "ALLOW");
+    Ran::of(run).ended(0, "completed");
+    assert!(
+        site.path("work/approved").exists()
+            && heard.any(|line| line.contains(r#""approved":true"#))
+    );
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_store_moves_whole_and_its_sessions_go_on() {
+    let (postgres, provider) = (Postgres::new(), Provider::start(Vec::new()));
+    let policies = "policies: {mask: {handler: pii.mask}, calls: {handler: safety.max_tool_calls_per_session, factory_params: {limit: 1}}}";
+    let site = Site::new(&(provider.config("openai_compatible") + policies));
+    let server = Server::start(&site);
+    let (session, token) = server.session(json!({}));
+    install(&server, 1);
+    assert_eq!(
+        (
+            chat(&server, &token, "m1", "ada@lovelace.org"),
+            text(&server.shell(&session, "a\0b")["decision"])
+        ),
+        (200, "ALLOW".into())
+    );
+    let views = |server: &Server| {
+        ["sessions", "modules", "audit", "audit/verify"]
+            .map(|route| server.get(&format!("/v1/{route}")))
+    };
+    let before = views(&server);
+
+    let on_postgres = |args: &[&str]| {
+        finish(site.checkrein(args).env("CHECKREIN_DATABASE_URL", postgres.url()), "")
+    };
+    assert!(on_postgres(&["store", "move"]).stderr.contains("another process is using it"));
+    drop(server);
+    on_postgres(&["store", "move"]).said("its audit trail is whole");
+    assert!(on_postgres(&["store", "move"]).stderr.contains("already holds a store"));
+    on_postgres(&["sessions"]).said(&session[..12]);
+    on_postgres(&["serve", "--listen", "0", "--data-dir", "elsewhere"])
+        .refused("Give every replica that one");
+
+    let server = postgres.replica(&site);
+    assert_eq!(views(&server), before);
+    assert_eq!(
+        (
+            chat(&server, &token, "m1", "ada@lovelace.org"),
+            text(&server.shell(&session, "ls")["policy"])
+        ),
+        (200, "calls".into())
+    );
+    assert_eq!(provider.requests()[0], provider.requests()[1]);
+}
+
+#[test]
+fn a_url_that_cannot_be_used_is_never_shown() {
+    let site = Site::new("");
+    let absent = format!(
+        "postgres://u:hunter2@{}/d",
+        site.path("home").to_str().unwrap().replace('/', "%2F")
+    );
+    for (url, words) in [
+        ("mysql://u:hunter2@h/d", "Write it like postgres://"),
+        (&absent, "that the database is up"),
+    ] {
+        let ran = finish(Server::command(&site).env("CHECKREIN_DATABASE_URL", url), "");
+        assert!(ran.stderr.contains(words) && !ran.stderr.contains("hunter2"), "{}", ran.stderr);
+    }
+}
