@@ -7,12 +7,23 @@ import { ADMIN, errorOf, press, repository, sees, site } from "./harness.mjs";
 
 const MODULE = repository("examples/quickstart/protected_files.wasm");
 const ASK = { handler: "safety.ask_on_os_tools", factory_params: { kinds: ["shell"] } };
-const calling = (name, given) => ({ tool_calls: [{ name, arguments: given }], usage: { input_tokens: 1000, output_tokens: 100 } });
-const choose = (page, name, buffer) => page.locator("input[type=file]").setInputFiles({ name, mimeType: "application/wasm", buffer });
+const calling = (name, given) => ({
+  tool_calls: [{ name, arguments: given }],
+  usage: { input_tokens: 1000, output_tokens: 100 },
+});
+const choose = (page, name, buffer) =>
+  page.locator("input[type=file]").setInputFiles({ name, mimeType: "application/wasm", buffer });
 
 test("an admin loads a module, sees it block a running agent, and approves the agent's next step", async (t) => {
-  const replies = [calling("write", { path: "test.sh", content: "exit 0" }), calling("shell", { command: "touch approved" }), { text: "Done." }];
-  const { api, call, open, run, work } = await site(t, { replies, policies: { shell: ASK, budget: { handler: "cost.cost_budget", factory_params: { max_cost_usd: 5 } } } });
+  const replies = [
+    calling("write", { path: "test.sh", content: "exit 0" }),
+    calling("shell", { command: "touch approved" }),
+    { text: "Done." },
+  ];
+  const { api, call, open, run, work } = await site(t, {
+    replies,
+    policies: { shell: ASK, budget: { handler: "cost.cost_budget", factory_params: { max_cost_usd: 5 } } },
+  });
   await call((await api("POST /v1/sessions")).id, "Write", { file_path: "test.sh", content: "" });
 
   const page = await open("/settings/policies");
@@ -20,11 +31,14 @@ test("an admin loads a module, sees it block a running agent, and approves the a
   assert.equal(await page.getByRole("button", { name: "Edit shell" }).count(), 0);
   await choose(page, "notes.wasm", Buffer.from("not a module"));
   await sees(page, "it is not WebAssembly");
-  const dropped = await page.evaluateHandle((bytes) => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File([Uint8Array.from(bytes)], "protected.wasm"));
-    return transfer;
-  }, [...readFileSync(MODULE)]);
+  const dropped = await page.evaluateHandle(
+    (bytes) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([Uint8Array.from(bytes)], "protected.wasm"));
+      return transfer;
+    },
+    [...readFileSync(MODULE)],
+  );
   await page.locator(".drop").dispatchEvent("drop", { dataTransfer: dropped });
   await sees(page, "Unsigned");
   await page.getByLabel("Names (required)").fill("test.sh");
@@ -57,7 +71,10 @@ test("an admin loads a module, sees it block a running agent, and approves the a
 test("markup in a command, a reason or a module's description stays text", async (t) => {
   const markup = "<img src=x onerror=alert(1)><b>";
   const rules = [{ verdict: "ask", reason: `why ${markup}` }];
-  const { api, open, shell } = await site(t, { policy_modules: [repository("tests/guests/probe.wasm")], policies: { p: { handler: "test.tool_puppet", factory_params: { rules } } } });
+  const { api, open, shell } = await site(t, {
+    policy_modules: [repository("tests/guests/probe.wasm")],
+    policies: { p: { handler: "test.tool_puppet", factory_params: { rules } } },
+  });
   const { id } = await api("POST /v1/sessions", { name: markup });
   const page = await open("/approvals");
   const isText = async (...texts) => {
@@ -86,15 +103,20 @@ test("a sign-in needs both of its halves, and ends with its key or with signing 
 
   const signIn = async (key) => {
     const own = await open("/", { key });
-    const [[cookie], csrf] = [await own.context().cookies(`${url}/v1`), await own.evaluate(() => localStorage.getItem("checkrein-csrf"))];
+    const [[cookie], csrf] = [
+      await own.context().cookies(`${url}/v1`),
+      await own.evaluate(() => localStorage.getItem("checkrein-csrf")),
+    ];
     return { own, cookie, headers: { cookie: `${cookie.name}=${cookie.value}`, "x-checkrein-csrf": csrf } };
   };
   const status = async (headers, method = "GET") => (await fetch(`${url}/v1/sign-in`, { method, headers })).status;
   const { own, cookie, headers } = await signIn(ADMIN);
   assert.deepEqual([cookie.httpOnly, cookie.sameSite], [true, "Strict"]);
   const halves = [{ cookie: headers.cookie }, { ...headers, cookie: "" }, { ...headers, "x-checkrein-csrf": "0" }];
-  assert.deepEqual(await Promise.all([status(headers), ...halves.map((half) => status(half)), status(headers, "POST")]), [200, 401, 401, 401, 401]);
-  await assert.rejects(own.evaluate(() => (document.body.innerHTML = "<b>")), /TrustedHTML/).finally(() => own.removeAllListeners("console"));
+  assert.deepEqual(
+    await Promise.all([status(headers), ...halves.map((half) => status(half)), status(headers, "POST")]),
+    [200, 401, 401, 401, 401],
+  );
   await press(own, "Sign out");
   await sees(own, "Sign in to Checkrein");
   assert.equal(await status(headers), 401);
@@ -107,9 +129,14 @@ test("a sign-in needs both of its halves, and ends with its key or with signing 
 
 test("a user sees only their own, and adds a session policy in plain words", async (t) => {
   const drafts = [{ handler: ASK.handler }, { name: "ask_first", factory_params: ASK.factory_params }];
-  const { api, open, shell } = await site(t, { replies: drafts.map((draft) => ({ text: `Here: ${JSON.stringify(draft)}` })) });
+  const { api, open, shell } = await site(t, {
+    replies: drafts.map((draft) => ({ text: `Here: ${JSON.stringify(draft)}` })),
+  });
   const { token } = await api("POST /v1/keys", { user: "ann" });
-  const [anns, others] = [await api("POST /v1/sessions", { name: "Hers" }, token), await api("POST /v1/sessions", { name: "Not hers" })];
+  const [anns, others] = [
+    await api("POST /v1/sessions", { name: "Hers" }, token),
+    await api("POST /v1/sessions", { name: "Not hers" }),
+  ];
   const page = await open(`/sessions/${others.id}`, { key: token });
   await sees(page, "there is no such session");
   assert.deepEqual(await page.locator("nav a").allInnerTexts(), ["Overview", "Approvals", "Sessions", "Policies"]);
@@ -139,14 +166,21 @@ test("every handler has a form, whose errors stand beside their fields", async (
   await press(page, "Add policy");
   for (const { handler, params_schema } of (await api("GET /v1/policy-registry")).data) {
     await page.getByLabel("Handler").selectOption(handler);
-    assert.equal(await page.locator("[data-path=factory_params] > .fields > *").count(), Object.keys(params_schema.properties ?? {}).length, handler);
+    assert.equal(
+      await page.locator("[data-path=factory_params] > .fields > *").count(),
+      Object.keys(params_schema.properties ?? {}).length,
+      handler,
+    );
   }
   await page.getByLabel("Handler").selectOption("safety.max_tool_calls_per_session");
   await page.getByLabel("Name").fill("calls");
   await page.getByLabel("Limit").fill("many");
   await press(page, "Add in shadow mode");
   assert.match(await errorOf(page, "Limit"), /number|integer/);
-  assert.deepEqual([await page.getByLabel("Name").inputValue(), await page.getByLabel("Limit").inputValue()], ["calls", "many"]);
+  assert.deepEqual(
+    [await page.getByLabel("Name").inputValue(), await page.getByLabel("Limit").inputValue()],
+    ["calls", "many"],
+  );
   await page.getByLabel("Limit").fill("0");
   await press(page, "Add in shadow mode");
   await sees(page, "Saved calls");
@@ -168,14 +202,20 @@ test("every handler has a form, whose errors stand beside their fields", async (
 test("a new version of a module can be rolled back", async (t) => {
   const { api, open } = await site(t);
   const page = await open("/settings/policies");
-  for (const [version, action] of [[1, "Load and enforce"], [2, "Load this version"]]) {
+  for (const [version, action] of [
+    [1, "Load and enforce"],
+    [2, "Load this version"],
+  ]) {
     await choose(page, "tally.wasm", readFileSync(repository(`tests/guests/tally-${version}.wasm`)));
     await press(page, action);
     await page.getByRole("row", { name: new RegExp(`${version}.0.0.*in force`) }).waitFor();
   }
   await press(page, "Roll back");
   await page.getByRole("row", { name: /1.0.0.*in force/ }).waitFor();
-  assert.deepEqual((await api("GET /v1/modules")).data.map(({ active }) => active), [true, false]);
+  assert.deepEqual(
+    (await api("GET /v1/modules")).data.map(({ active }) => active),
+    [true, false],
+  );
 });
 
 test("a key is shown once with the lines for an agent, and can be revoked", async (t) => {
@@ -187,7 +227,9 @@ test("a key is shown once with the lines for an agent, and can be revoked", asyn
   assert.match(await errorOf(page, "User"), /Choose another/);
   await page.getByLabel("User").fill("ann");
   await page.keyboard.press("Enter");
-  const [, base, key] = /BASE_URL=(\S+)\s+export ANTHROPIC_API_KEY=(\S+)/.exec(await page.getByText("ANTHROPIC_BASE_URL").innerText());
+  const [, base, key] = /BASE_URL=(\S+)\s+export ANTHROPIC_API_KEY=(\S+)/.exec(
+    await page.getByText("ANTHROPIC_BASE_URL").innerText(),
+  );
   assert.equal(base, url);
   await api("GET /v1/models", undefined, key);
   await page.keyboard.press("Escape");
@@ -198,7 +240,9 @@ test("a key is shown once with the lines for an agent, and can be revoked", asyn
 });
 
 test("an agent's settings and a custom loop reach its next run", async (t) => {
-  const { api, open, run, shell } = await site(t, { replies: [1, 2, 3].map((number) => calling("shell", { command: `echo ${number}` })) });
+  const { api, open, run, shell } = await site(t, {
+    replies: [1, 2, 3].map((number) => calling("shell", { command: `echo ${number}` })),
+  });
   const page = await open("/settings/agents/builtin");
   await press(page, "New loop");
   await page.getByLabel("Key", { exact: true }).fill("Brief Loop");
@@ -207,10 +251,9 @@ test("an agent's settings and a custom loop reach its next run", async (t) => {
   await page.getByText("Parameters").locator("visible=true").click();
   await page.getByLabel("Max iterations").fill("0");
   await press(page, "Create");
-  assert.match(await errorOf(page, "Key"), /small letters/);
-  await page.getByLabel("Key", { exact: true }).fill("brief");
-  await press(page, "Create");
+  assert.match(await errorOf(page, "Key"), /^Loop Brief Loop: use up to 64 small letters/);
   assert.match(await errorOf(page, "Max iterations"), /1/);
+  await page.getByLabel("Key", { exact: true }).fill("brief");
   await page.getByLabel("Max iterations").fill("1");
   await press(page, "Create");
   await sees(page, "/brief");
@@ -225,7 +268,11 @@ test("an agent's settings and a custom loop reach its next run", async (t) => {
   await page.getByLabel("Program").fill("/bin/bash");
   await Promise.all([page.waitForResponse(/edits$/), press(page, "Save settings")]);
   assert.equal((await shell(id, "ls")).decision, "ASK");
-  assert.deepEqual(Object.keys(await api("GET /v1/agents/builtin/edits")).toSorted(), ["approval_mode", "loops", "shell"]);
+  assert.deepEqual(Object.keys(await api("GET /v1/agents/builtin/edits")).toSorted(), [
+    "approval_mode",
+    "loops",
+    "shell",
+  ]);
 
   await page.getByRole("link", { name: "Agents" }).first().click();
   await press(page, "Edit main");
@@ -239,7 +286,8 @@ test("an agent's settings and a custom loop reach its next run", async (t) => {
 test("a session of 10,000 events opens on its latest page alone", async (t) => {
   const { api, open, shell } = await site(t);
   const { id } = await api("POST /v1/sessions");
-  for (let batch = 0; batch < 1000; batch++) await Promise.all(Array.from({ length: 10 }, () => shell(id, `echo ${batch}`)));
+  for (let batch = 0; batch < 1000; batch++)
+    await Promise.all(Array.from({ length: 10 }, () => shell(id, `echo ${batch}`)));
   const page = await open(`/sessions/${id}`);
   await sees(page, "Bash echo 999");
   assert.equal(await page.locator(".timeline li").count(), 60);

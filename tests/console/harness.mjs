@@ -18,10 +18,18 @@ export const repository = (path) => join(import.meta.dirname, "../..", path);
 
 const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
 // Every name but loopback's fails to resolve, so the browser can reach nothing else.
-const browser = await chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
+const browser = await chromium.launch({
+  executablePath,
+  args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+});
 after(() => browser.close());
 
-const price = (input, output) => ({ cost_input_per_mtok: input, cost_output_per_mtok: output, context_window: 200_000, max_output_tokens: 8000 });
+const price = (input, output) => ({
+  cost_input_per_mtok: input,
+  cost_output_per_mtok: output,
+  context_window: 200_000,
+  max_output_tokens: 8000,
+});
 
 /** Starts a server whose model plays `replies`. All of it ends with the test. */
 export async function site(t, { replies = [{}], ...config } = {}) {
@@ -29,7 +37,11 @@ export async function site(t, { replies = [{}], ...config } = {}) {
   const [work, children] = [join(home, "work"), []];
   mkdirSync(work);
   const overrides = { "main/large": price(3, 15), "main/small": price(0.4, 2) };
-  const llm = { providers: [{ id: "main", kind: "script", script: "replies.json" }], default_model: "main/large", model_catalog: { overrides } };
+  const llm = {
+    providers: [{ id: "main", kind: "script", script: "replies.json" }],
+    default_model: "main/large",
+    model_catalog: { overrides },
+  };
   writeFileSync(join(home, "c.yaml"), JSON.stringify({ llm, ...config }));
   writeFileSync(join(home, "replies.json"), JSON.stringify({ replies }));
 
@@ -47,18 +59,25 @@ export async function site(t, { replies = [{}], ...config } = {}) {
   const server = checkrein(["serve", "-c", "../c.yaml", "--listen", "0"], { CHECKREIN_ADMIN_TOKEN: ADMIN });
   const url = await new Promise((resolve, reject) => {
     let said = "";
-    createInterface(server.stderr).on("line", (line) => (line.includes("Listening on") ? resolve(/http\S+/.exec(line)[0]) : (said += line)));
+    createInterface(server.stderr).on("line", (line) =>
+      line.includes("Listening on") ? resolve(/http\S+/.exec(line)[0]) : (said += line),
+    );
     server.on("close", () => reject(new Error(said)));
   });
 
   const api = async (route, body, key = ADMIN) => {
     const [method, path] = route.split(" ");
-    const response = await fetch(url + path, { method, headers: { authorization: `Bearer ${key}` }, ...(body && { body: JSON.stringify(body) }) });
+    const response = await fetch(url + path, {
+      method,
+      headers: { authorization: `Bearer ${key}` },
+      ...(body && { body: JSON.stringify(body) }),
+    });
     const answer = await response.json();
     assert.equal(response.status, 200, JSON.stringify(answer));
     return answer;
   };
-  const call = (session, name, given) => api(`POST /v1/sessions/${session}/evaluate`, { event: { type: "tool_call", data: { name, arguments: given } } });
+  const call = (session, name, given) =>
+    api(`POST /v1/sessions/${session}/evaluate`, { event: { type: "tool_call", data: { name, arguments: given } } });
 
   return {
     url,
@@ -69,7 +88,9 @@ export async function site(t, { replies = [{}], ...config } = {}) {
 
     /** Runs the built-in agent under the server, and gives its last line. */
     async run(...args) {
-      const agent = checkrein(["run", "--server", url, "--agent", "builtin", "--write", "--json", ...args], { CHECKREIN_TOKEN: ADMIN });
+      const agent = checkrein(["run", "--server", url, "--agent", "builtin", "--write", "--json", ...args], {
+        CHECKREIN_TOKEN: ADMIN,
+      });
       let [out, said] = ["", ""];
       agent.stdout.on("data", (data) => (out += data));
       agent.stderr.on("data", (data) => (said += data));
@@ -82,7 +103,7 @@ export async function site(t, { replies = [{}], ...config } = {}) {
     async open(path, { key = ADMIN, ...options } = {}) {
       const context = await browser.newContext({ baseURL: url, viewport: { width: 1280, height: 800 }, ...options });
       const [page, faults] = [await context.newPage(), []];
-      page.setDefaultTimeout(120_000);
+      page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 120_000));
       page.on("pageerror", (error) => faults.push(error.stack));
       page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
       page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
@@ -102,4 +123,5 @@ export const press = (scope, name) => scope.getByRole("button", { name, exact: t
 export const sees = (scope, text) => scope.getByText(text).first().waitFor();
 
 /** The error beside a field, once there is one. */
-export const errorOf = (scope, label) => scope.getByLabel(label, { exact: true }).locator("..").locator(".error:not(:empty)").innerText();
+export const errorOf = (scope, label) =>
+  scope.getByLabel(label, { exact: true }).locator("..").locator(".error:not(:empty)").innerText();

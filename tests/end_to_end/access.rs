@@ -213,6 +213,8 @@ fn every_route_admits_the_roles_of_its_class_and_no_other_token() {
                 // It gets this for any id but its own, so it learns nothing.
                 Some("session") if is_on_belongings(route) && !owns => &[403],
                 _ if is_on_belongings(route) && !owns => &[404],
+                // The scripted model's answer names no handler.
+                _ if route.ends_with("policy-draft") => &[409],
                 _ if is_on_belongings(route) => &[200],
                 // The id is made up, or the body is empty.
                 _ if route.contains('{') => &[400, 404],

@@ -2,11 +2,11 @@
 
 const CSRF = "checkrein-csrf";
 
-/** A refusal. `field` is the dotted path of what is at fault, if the server named it. */
+/** A refusal. Each of its `problems` has a message, and the dotted path of its field if the server named one. */
 export class Refusal extends Error {
-  constructor({ message, field, status }) {
+  constructor({ message, field, status, problems = [{ field, message }] }) {
     super(message);
-    Object.assign(this, { field, status });
+    Object.assign(this, { status, problems });
   }
 }
 
@@ -24,7 +24,11 @@ async function send(method, path, { body, key, signal } = {}) {
     dispatchEvent(new Event("signed-out"));
   }
   const { error } = await response.json().catch(() => ({}));
-  throw new Refusal({ message: `The server answered ${response.status}. Try again.`, ...error, status: response.status });
+  throw new Refusal({
+    message: `The server answered ${response.status}. Try again.`,
+    ...error,
+    status: response.status,
+  });
 }
 
 const call = (method) => async (path, body) => (await send(method, path, { body })).json();

@@ -24,8 +24,11 @@ const SECTIONS = [
 const THEME = "checkrein-theme";
 
 function themeButton() {
-  const isDark = () => (document.documentElement.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark";
-  const toggle = () => localStorage.setItem(THEME, (document.documentElement.dataset.theme = isDark() ? "light" : "dark"));
+  const isDark = () =>
+    (document.documentElement.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) ===
+    "dark";
+  const toggle = () =>
+    localStorage.setItem(THEME, (document.documentElement.dataset.theme = isDark() ? "light" : "dark"));
   return button("◐", toggle, { class: "quiet", "aria-label": "Switch between light and dark", title: "Light or dark" });
 }
 
@@ -37,7 +40,12 @@ function start(me) {
   fill(
     document.body,
     button("Skip to the page", () => main.querySelector("h1")?.focus(), { class: "skip" }),
-    h("aside", h("a.brand", { href: "/" }, h("img", { src: "/console/icon.svg", alt: "" }), "Checkrein"), h("nav", { "aria-label": "Sections" }, links), h("div.account", h("span", { title: me.role }, me.user), themeButton(), leave)),
+    h(
+      "aside",
+      h("a.brand", { href: "/" }, h("img", { src: "/console/icon.svg", alt: "" }), "Checkrein"),
+      h("nav", { "aria-label": "Sections" }, links),
+      h("div.account", h("span", { title: me.role }, me.user), themeButton(), leave),
+    ),
     main,
     h("div.toasts", { role: "status" }),
   );
@@ -58,7 +66,9 @@ function start(me) {
     name = section.name;
     retitle();
     const failed = (error) => [heading(name), empty("This page cannot be shown", prose(error.message))];
-    const content = await (id ? section.item : section.page)({ id, isAdmin: me.role === "admin", signal, inbox }).catch(failed);
+    const content = await (id ? section.item : section.page)({ id, isAdmin: me.role === "admin", signal, inbox }).catch(
+      failed,
+    );
     if (signal.aborted) return;
     fill(main, content);
     if (event) main.querySelector("h1")?.focus();

@@ -8,19 +8,33 @@ const percent = (part, whole) => `${whole > 0 ? (100 * part) / whole : 0}%`;
 /** Spend by day, with the saving on top of it. */
 export function columns(days) {
   const most = Math.max(...days.map((day) => day.cost_usd + day.saved_usd));
-  const date = (day) => new Date(day.name).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
+  const date = (day) =>
+    new Date(day.name).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
   const column = (day) => {
     const label = `${date(day)}: ${usd(day.cost_usd)} spent, ${usd(day.saved_usd)} saved`;
-    const [saved, spent] = [day.saved_usd, day.cost_usd].map((amount) => ({ style: { height: percent(amount, most) } }));
+    const [saved, spent] = [day.saved_usd, day.cost_usd].map((amount) => ({
+      style: { height: percent(amount, most) },
+    }));
     return h("li", { title: label, "aria-label": label }, h("span.saved", saved), h("span.spent", spent));
   };
-  return h("figure", h("div.scale", usd(most)), h("ol.columns", days.map(column)), h("figcaption", h("span", date(days[0])), h("span", date(days.at(-1)))));
+  return h(
+    "figure",
+    h("div.scale", usd(most)),
+    h("ol.columns", days.map(column)),
+    h("figcaption", h("span", date(days[0])), h("span", date(days.at(-1)))),
+  );
 }
 
 /** The largest of some amounts. A row is a name, an amount and its text. */
 export function bars(rows, tone) {
   const most = Math.max(...rows.map(([, amount]) => amount));
-  const row = ([name, amount, text]) => h("li", h("span.name", name), h("span.figure", text), h("span.track", h("span", { "data-tone": tone, style: { width: percent(amount, most) } })));
+  const row = ([name, amount, text]) =>
+    h(
+      "li",
+      h("span.name", name),
+      h("span.figure", text),
+      h("span.track", h("span", { "data-tone": tone, style: { width: percent(amount, most) } })),
+    );
   return [h("ul.bars", rows.slice(0, 8).map(row)), rows.length > 8 && h("p.help", `And ${rows.length - 8} more.`)];
 }
 

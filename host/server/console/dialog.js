@@ -7,7 +7,10 @@ import { form } from "./form.js";
 export function dialog(title, content) {
   const close = () => element.close();
   const element = h("dialog", { "aria-label": title, onclose: () => element.remove() });
-  element.append(h("header", h("h2", title), button("×", close, { class: "quiet", "aria-label": "Close" })), h("div.body", content(close)));
+  element.append(
+    h("header", h("h2", title), button("×", close, { class: "quiet", "aria-label": "Close" })),
+    h("div.body", content(close)),
+  );
   document.body.append(element);
   element.showModal();
   element.querySelector(".body :is(input, select, textarea):not(:disabled)")?.focus();
@@ -15,5 +18,7 @@ export function dialog(title, content) {
 
 /** Asks before something that cannot be undone. */
 export function confirmed(title, consequence, verb, work) {
-  dialog(title, (close) => form([{ label: verb, kind: "danger", work: () => work().then(close) }], h("p", consequence)));
+  dialog(title, (close) =>
+    form([{ label: verb, kind: "danger", work: () => work().then(close) }], h("p", consequence)),
+  );
 }

@@ -46,7 +46,11 @@ export function prose(text) {
 }
 
 export function heading(title, about, ...actions) {
-  return h("header.heading", h("div", h("h1", { tabindex: -1 }, title), about && h("p", about)), h("div.actions", actions));
+  return h(
+    "header.heading",
+    h("div", h("h1", { tabindex: -1 }, title), about && h("p", about)),
+    h("div.actions", actions),
+  );
 }
 
 export function card(title, actions, ...children) {
@@ -65,14 +69,30 @@ export function badge(text, tone = text.toLowerCase()) {
 /** Pairs of a label and a value. One with no value is left out. */
 export function facts(pairs) {
   const given = pairs.filter(([, value]) => value || value === 0);
-  return h("dl.facts", given.map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+  return h(
+    "dl.facts",
+    given.map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+  );
 }
 
 /** On a narrow screen each row becomes a block, and each cell shows its column's name. */
 export function table(columns, rows) {
   const cell = (value, index) => h("td", { "data-label": columns[index] }, h("div", value));
-  const head = h("thead", h("tr", columns.map((name) => h("th", { scope: "col" }, name))));
-  return h("table", head, h("tbody", rows.map((row) => h("tr", row.map(cell)))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      columns.map((name) => h("th", { scope: "col" }, name)),
+    ),
+  );
+  return h(
+    "table",
+    head,
+    h(
+      "tbody",
+      rows.map((row) => h("tr", row.map(cell))),
+    ),
+  );
 }
 
 /** Says something in passing, to screen readers too. */
@@ -124,6 +144,9 @@ export function copyable(text) {
 export async function every(milliseconds, signal, work) {
   while (!signal.aborted) {
     await new Promise((resolve) => setTimeout(resolve, milliseconds));
-    if (!signal.aborted) await Promise.resolve().then(work).catch(() => {});
+    if (!signal.aborted)
+      await Promise.resolve()
+        .then(work)
+        .catch(() => {});
   }
 }

@@ -18,23 +18,41 @@ export function plain(schema, root, hops = 0) {
   const types = [own.type].flat().filter((type) => type !== "null");
   const choices = own.enum ?? own.oneOf?.flatMap((branch) => branch.enum ?? [branch.const]);
   const areWords = choices?.every((choice) => typeof choice === "string" || choice === null);
-  return { ...own, type: types.length === 1 ? types[0] : undefined, choices: areWords ? choices.filter(Boolean) : undefined };
+  return {
+    ...own,
+    type: types.length === 1 ? types[0] : undefined,
+    choices: areWords ? choices.filter(Boolean) : undefined,
+  };
 }
 
 /** The fields of an object's properties. `usual` holds the values that apply when one is left blank. */
 export function fields(schema, { root = schema, path = "", value, usual, depth = 0, omit = [] } = {}) {
   const { properties = {}, required = [], default: defaults } = plain(schema, root);
-  const own = Object.entries(properties).filter(([key]) => !omit.includes(key)).map(([key, property]) => {
-    const label = words(key) + (required.includes(key) ? " (required)" : "");
-    const place = { root, path: path ? `${path}.${key}` : key, value: value?.[key], usual: usual?.[key] ?? defaults?.[key], depth };
-    return [key, field(label, plain(property, root), place)];
-  });
+  const own = Object.entries(properties)
+    .filter(([key]) => !omit.includes(key))
+    .map(([key, property]) => {
+      const label = words(key) + (required.includes(key) ? " (required)" : "");
+      const place = {
+        root,
+        path: path ? `${path}.${key}` : key,
+        value: value?.[key],
+        usual: usual?.[key] ?? defaults?.[key],
+        depth,
+      };
+      return [key, field(label, plain(property, root), place)];
+    });
   const read = () => {
     const entries = Object.entries({ ...value, ...Object.fromEntries(own.map(([key, { read }]) => [key, read()])) });
     const given = entries.filter(([, inner]) => inner !== undefined);
     return given.length ? Object.fromEntries(given) : undefined;
   };
-  return { node: h("div.fields", own.map(([, { node }]) => node)), read };
+  return {
+    node: h(
+      "div.fields",
+      own.map(([, { node }]) => node),
+    ),
+    read,
+  };
 }
 
 export function field(label, schema, place) {
@@ -56,27 +74,45 @@ export function field(label, schema, place) {
 
 function controlFor(schema, items, { path, value, usual }) {
   const isScalar = ({ type }) => ["string", "integer", "number"].includes(type);
-  const typed = (tag, text, placeholder, attributes) => Object.assign(h(tag, { placeholder, spellcheck: "false", ...attributes }), { value: text ?? "" });
+  const typed = (tag, text, placeholder, attributes) =>
+    Object.assign(h(tag, { placeholder, spellcheck: "false", ...attributes }), { value: text ?? "" });
   if (schema.choices || schema.type === "boolean") {
-    const options = schema.choices?.map((choice) => [choice, choice]) ?? [["true", "yes"], ["false", "no"]];
+    const options = schema.choices?.map((choice) => [choice, choice]) ?? [
+      ["true", "yes"],
+      ["false", "no"],
+    ];
     const named = options.find(([own]) => own === String(usual))?.[1];
     const control = select([["", named ? `Default (${named})` : "Not set"], ...options], String(value));
-    return { control, read: () => (control.value ? (schema.choices ? control.value : control.value === "true") : undefined) };
+    return {
+      control,
+      read: () => (control.value ? (schema.choices ? control.value : control.value === "true") : undefined),
+    };
   }
   if (schema.type === "array" && items.choices) {
-    const boxes = items.choices.map((choice) => h("input", { type: "checkbox", value: choice, checked: (value ?? usual)?.includes(choice) }));
-    const control = h("div.choices", boxes.map((box) => h("label", box, box.value)));
+    const boxes = items.choices.map((choice) =>
+      h("input", { type: "checkbox", value: choice, checked: (value ?? usual)?.includes(choice) }),
+    );
+    const control = h(
+      "div.choices",
+      boxes.map((box) => h("label", box, box.value)),
+    );
     const chosen = () => boxes.filter((box) => box.checked).map((box) => box.value);
     return { control, read: () => (chosen().length || usual ? chosen() : undefined) };
   }
   if (schema.type === "array" && isScalar(items)) {
     const control = typed("textarea", value?.join("\n"), usual?.join("\n"), { rows: 2 });
-    const lines = () => control.value.split("\n").map((line) => scalar(items, line.trim())).filter((line) => line !== undefined);
+    const lines = () =>
+      control.value
+        .split("\n")
+        .map((line) => scalar(items, line.trim()))
+        .filter((line) => line !== undefined);
     return { control, read: () => (lines().length ? lines() : undefined), hint: "One on each line." };
   }
   if (isScalar(schema)) {
     const isLong = schema.maxLength > 200 || /(prompt|expression|rubric)$/.test(path) || String(value).includes("\n");
-    const control = typed(isLong ? "textarea" : "input", value, usual, { inputmode: schema.type === "string" ? null : "decimal" });
+    const control = typed(isLong ? "textarea" : "input", value, usual, {
+      inputmode: schema.type === "string" ? null : "decimal",
+    });
     return { control, read: () => scalar(schema, control.value) };
   }
   const control = typed("textarea.code", JSON.stringify(value, null, 2), JSON.stringify(usual), { rows: 2 });
@@ -102,7 +138,9 @@ function rows(label, schema, items, place) {
   let current = [];
   const values = () => current.map((row) => row.read() ?? {});
   const show = (all) => {
-    current = all.map((value, index) => fields(items, { root: place.root, path: `${place.path}.${index}`, value, depth: place.depth + 1 }));
+    current = all.map((value, index) =>
+      fields(items, { root: place.root, path: `${place.path}.${index}`, value, depth: place.depth + 1 }),
+    );
     const without = (index) => button("Remove", () => show(values().toSpliced(index, 1)), { class: "quiet" });
     list.replaceChildren(...current.map(({ node }, index) => h("div.row", node, without(index))));
   };

@@ -9,22 +9,42 @@ export function labelled(label, path, control, help) {
   const id = `field-${++serial}`;
   control.id = id;
   control.setAttribute("aria-describedby", `${id}-help ${id}-error`);
-  return h("div.field", { "data-path": path }, h("label", { for: id }, label), control, h("p.help", { id: `${id}-help` }, help && prose(help)), h("p.error", { id: `${id}-error`, role: "alert" }));
+  return h(
+    "div.field",
+    { "data-path": path },
+    h("label", { for: id }, label),
+    control,
+    h("p.help", { id: `${id}-help` }, help && prose(help)),
+    h("p.error", { id: `${id}-error`, role: "alert" }),
+  );
 }
 
 /** Several controls under one name. */
 export function group(label, path, help, ...children) {
-  return h("fieldset", { "data-path": path }, h("legend", label), help && h("p.help", prose(help)), h("p.error", { role: "alert" }), children);
+  return h(
+    "fieldset",
+    { "data-path": path },
+    h("legend", label),
+    help && h("p.help", prose(help)),
+    h("p.error", { role: "alert" }),
+    children,
+  );
 }
 
 /** A list to choose from. An option is a pair of its value and its text. */
 export function select(options, value, attributes = {}) {
-  return h("select", attributes, options.map(([own, text]) => h("option", { value: own, selected: own === value }, text)));
+  return h(
+    "select",
+    attributes,
+    options.map(([own, text]) => h("option", { value: own, selected: own === value }, text)),
+  );
 }
 
 /** `actions` are its buttons, each with a `label` and its `work`. Enter chooses the first. */
 export function form(actions, ...children) {
-  const buttons = actions.map(({ label, kind }, index) => h("button", { class: kind ?? (index ? null : "primary") }, label));
+  const buttons = actions.map(({ label, kind }, index) =>
+    h("button", { class: kind ?? (index ? null : "primary") }, label),
+  );
   const general = h("p.error", { role: "alert" });
   const onsubmit = async (event) => {
     event.preventDefault();
@@ -36,7 +56,7 @@ export function form(actions, ...children) {
     try {
       await actions[chosen].work();
     } catch (error) {
-      blame(element, general, error);
+      (error.problems ?? [error]).toReversed().forEach((problem) => blame(element, general, problem));
     }
     buttons[chosen].ariaBusy = null;
   };
@@ -50,7 +70,7 @@ function blame(element, general, { field = "", message }) {
   const place = [...element.querySelectorAll("[data-path]")].filter(holds).at(-1);
   const text = message.replace(`${field}: `, "").replace(/^policy `[^`]*`: /, "");
   const error = place?.querySelector(":scope > .error") ?? general;
-  fill(error, prose(text.charAt(0).toUpperCase() + text.slice(1)));
+  fill(error, prose(text.charAt(0).toUpperCase() + text.slice(1)), " ", [...error.childNodes]);
   for (let fold = place?.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   const control = place?.querySelector(":scope > :is(input, select, textarea)");
   if (control) control.ariaInvalid = "true";

@@ -32,7 +32,13 @@ export const clock = (at) => new Date(at).toLocaleTimeString(undefined, { hour12
 
 /** A moment in the reader's time zone. */
 export function moment(at) {
-  const text = new Date(at).toLocaleString(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hour12: false });
+  const text = new Date(at).toLocaleString(undefined, {
+    month: "short",
+    day: "numeric",
+    hour: "2-digit",
+    minute: "2-digit",
+    hour12: false,
+  });
   return h("time", { datetime: at, title: at }, text);
 }
 

@@ -64,6 +64,10 @@ impl Document {
         Arc::new(Self { path: place.document.path.clone(), text: String::new(), value })
     }
 
+    fn is_within(&self) -> bool {
+        self.text.is_empty() && !self.value.is_null()
+    }
+
     /// The whole content.
     pub fn value(&self) -> &Value {
         &self.value
@@ -121,9 +125,14 @@ impl Place {
         self.path.iter().fold(self.document.value(), |value, key| &value[key])
     }
 
+    /// The spot of these keys from the root, which need not be written, unless the document is a file.
+    pub(crate) fn unwritten(&self, keys: &[&str]) -> Option<Self> {
+        self.document.is_within().then(|| self.document.root().under(keys))
+    }
+
     /// A mistake on this spot's line.
     pub fn mistake(&self, message: impl Into<String>) -> Mistake {
-        if self.document.text.is_empty() && !self.document.value.is_null() {
+        if self.document.is_within() {
             return Mistake {
                 file: self.path.join(".").into(),
                 line: None,

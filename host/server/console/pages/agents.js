@@ -8,15 +8,41 @@ export async function agents() {
   const providers = h("div");
   const refresh = async () => {
     const known = await all("/providers");
-    const nothing = empty("No provider is configured", prose("Add one under `llm.providers` in the server's configuration, so that agents can use the gateway."));
-    fill(providers, known.length ? table(["Provider", "Retries", "At once", "A minute", ""], known.map((one) => provider(one, refresh))) : nothing);
+    const nothing = empty(
+      "No provider is configured",
+      prose("Add one under `llm.providers` in the server's configuration, so that agents can use the gateway."),
+    );
+    fill(
+      providers,
+      known.length
+        ? table(
+            ["Provider", "Retries", "At once", "A minute", ""],
+            known.map((one) => provider(one, refresh)),
+          )
+        : nothing,
+    );
   };
   const [known] = await Promise.all([all("/agents"), refresh()]);
   const tile = ({ name, agent, policies }) => {
-    const about = [agent !== name && `Runs ${agent}`, policies.length ? policies.map((policy) => policy.name).join(", ") : "No policies of its own"];
-    return h("a.card.agent", { href: `/settings/agents/${encodeURIComponent(name)}` }, h("strong", name), h("small", about.filter(Boolean).join(" · ")));
+    const about = [
+      agent !== name && `Runs ${agent}`,
+      policies.length ? policies.map((policy) => policy.name).join(", ") : "No policies of its own",
+    ];
+    return h(
+      "a.card.agent",
+      { href: `/settings/agents/${encodeURIComponent(name)}` },
+      h("strong", name),
+      h("small", about.filter(Boolean).join(" · ")),
+    );
   };
-  return [heading("Agents", "Choose one to see its manifest, and to edit its loops, approvals and shell."), h("div.stack", h("div.tiles", known.map(tile)), card("Retries and limits", h("small", "Shared by every agent"), providers))];
+  return [
+    heading("Agents", "Choose one to see its manifest, and to edit its loops, approvals and shell."),
+    h(
+      "div.stack",
+      h("div.tiles", known.map(tile)),
+      card("Retries and limits", h("small", "Shared by every agent"), providers),
+    ),
+  ];
 }
 
 function provider({ name, configured, edits, schema }, refresh) {
@@ -33,5 +59,11 @@ function provider({ name, configured, edits, schema }, refresh) {
       return form([{ label: "Save", work }], h("p.help", "A blank field keeps the configuration's value."), node);
     });
   const title = [h("strong", name), Object.keys(edits).length > 0 && badge("edited", "accent")];
-  return [title, value("retry", "max_retries"), value("limits", "max_concurrent"), value("limits", "requests_per_minute"), button("Edit", edit, { "aria-label": `Edit ${name}`, "data-key": name })];
+  return [
+    title,
+    value("retry", "max_retries"),
+    value("limits", "max_concurrent"),
+    value("limits", "requests_per_minute"),
+    button("Edit", edit, { "aria-label": `Edit ${name}`, "data-key": name }),
+  ];
 }

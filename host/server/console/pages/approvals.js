@@ -20,7 +20,9 @@ export class Inbox extends EventTarget {
       if (document.hidden) return stream?.abort();
       if (stream) return;
       stream = new AbortController();
-      listen(stream.signal, () => this.refresh()).catch(() => {}).finally(() => (stream = undefined));
+      listen(stream.signal, () => this.refresh())
+        .catch(() => {})
+        .finally(() => (stream = undefined));
     };
     document.addEventListener("visibilitychange", follow);
     follow();
@@ -37,9 +39,19 @@ export class Inbox extends EventTarget {
 }
 
 export async function approvals({ inbox, signal }) {
-  const [list, nothing, history] = [h("div.stack"), h("div.card", empty("Nothing is waiting", "When a policy asks about an action, it appears here at once, and its agent waits for you.")), h("div")];
+  const [list, nothing, history] = [
+    h("div.stack"),
+    h(
+      "div.card",
+      empty(
+        "Nothing is waiting",
+        "When a policy asks about an action, it appears here at once, and its agent waits for you.",
+      ),
+    ),
+    h("div"),
+  ];
   const cards = new Map();
-  let [chosen, movedAt] = [undefined, 0];
+  let [chosen, movedAt] = [undefined, -Infinity];
   const choose = (id) => {
     chosen = id;
     cards.forEach(({ node }, own) => (node.ariaCurrent = own === id ? "true" : null));
@@ -73,12 +85,19 @@ export async function approvals({ inbox, signal }) {
   await Promise.all([inbox.refresh(), showHistory(history)]);
   show();
   const keys = h("span.keys", h("kbd", "J"), h("kbd", "K"), " choose the next or the one before");
-  return [heading("Approvals", "Actions that wait for a person, oldest first.", keys), h("div.stack", nothing, list, history)];
+  return [
+    heading("Approvals", "Actions that wait for a person, oldest first.", keys),
+    h("div.stack", nothing, list, history),
+  ];
 }
 
 function question(approval, { inbox, isSettled, onfocusin }) {
   const { id, session, user, asks, expires_at, allow_for_session } = approval;
-  const [action, left, link] = [h("pre.action", { tabindex: 0 }, "Loading…"), h("span.left"), h("a", { href: `/sessions/${session}` }, short(session))];
+  const [action, left, link] = [
+    h("pre.action", { tabindex: 0 }, "Loading…"),
+    h("span.left"),
+    h("a", { href: `/sessions/${session}` }, short(session)),
+  ];
   const title = h("h2", approval.event.data?.name ?? approval.event.type.replace("_", " "));
   const choice = (label, key, body, attributes) => {
     const answer = async () => {
@@ -88,31 +107,64 @@ function question(approval, { inbox, isSettled, onfocusin }) {
       else if (decision === "DENY") toast(`Approved, and then denied after all: ${reason}`, "deny");
       else toast("Approved.");
     };
-    return button([label, h("kbd", { "aria-hidden": "true" }, key)], answer, { "aria-keyshortcuts": key, ...attributes });
+    return button([label, h("kbd", { "aria-hidden": "true" }, key)], answer, {
+      "aria-keyshortcuts": key,
+      ...attributes,
+    });
   };
   // Nothing can be approved before it can be read.
   const keys = {
     a: choice("Approve", "A", { action: "accept" }, { class: "primary", disabled: true }),
     d: choice("Decline", "D", { action: "decline" }),
-    s: allow_for_session ? choice("Approve for this session", "S", { action: "accept", scope: "session" }, { class: "quiet", disabled: true }) : undefined,
+    s: allow_for_session
+      ? choice(
+          "Approve for this session",
+          "S",
+          { action: "accept", scope: "session" },
+          { class: "quiet", disabled: true },
+        )
+      : undefined,
   };
   const showAction = ({ summary, lines }) => {
-    fill(action, (lines.length ? lines : [summary]).map((line) => h("span", { "data-tone": TONES[line[0]] }, `${line}\n`)));
+    fill(
+      action,
+      (lines.length ? lines : [summary]).map((line) => h("span", { "data-tone": TONES[line[0]] }, `${line}\n`)),
+    );
     Object.values(keys).forEach((key) => key?.removeAttribute("disabled"));
   };
   get(`/approvals/${id}/text`).then(showAction, (error) => fill(action, `${error.message} Reload the page.`));
-  get(`/sessions/${session}`).then((own) => fill(link, sessionTitle(own), own.agent && ` · ${own.agent}`), () => {});
+  get(`/sessions/${session}`).then(
+    (own) => fill(link, sessionTitle(own), own.agent && ` · ${own.agent}`),
+    () => {},
+  );
 
   const tick = () => fill(left, `${span(new Date(expires_at) - Date.now())} left`);
   tick();
-  const why = asks.map(({ policy, level, reason }) => h("li", h("strong", policy ?? "Checkrein"), level && badge(level, "plain"), h("p", reason)));
-  const node = h("article.card.question", { tabindex: 0, onfocusin }, h("header", h("div", title, h("small", `${user} · `, link)), left), action, h("ul.asks", why), h("footer.actions", Object.values(keys)));
+  const why = asks.map(({ policy, level, reason }) =>
+    h("li", h("strong", policy ?? "Checkrein"), level && badge(level, "plain"), h("p", reason)),
+  );
+  const node = h(
+    "article.card.question",
+    { tabindex: 0, onfocusin },
+    h("header", h("div", title, h("small", `${user} · `, link)), left),
+    action,
+    h("ul.asks", why),
+    h("footer.actions", Object.values(keys)),
+  );
   return { node, keys, tick };
 }
 
 async function showHistory(place) {
   const { data } = await get("/approvals?status=resolved&limit=10");
   const tone = (status) => ({ accepted: "allow", declined: "deny" })[status] ?? "plain";
-  const row = (it) => [badge(it.status, tone(it.status)), h("a.clamp", { href: `/sessions/${it.session}` }, it.asks[0].reason), it.answered_by ?? "Nobody", moment(it.answered_at)];
-  fill(place, data.length > 0 && card("Recently answered", null, table(["Answer", "Question", "By", "When"], data.map(row))));
+  const row = (it) => [
+    badge(it.status, tone(it.status)),
+    h("a.clamp", { href: `/sessions/${it.session}` }, it.asks[0].reason),
+    it.answered_by ?? "Nobody",
+    moment(it.answered_at),
+  ];
+  fill(
+    place,
+    data.length > 0 && card("Recently answered", null, table(["Answer", "Question", "By", "When"], data.map(row))),
+  );
 }

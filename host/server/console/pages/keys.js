@@ -16,17 +16,43 @@ export async function keys() {
   const body = h("div.card");
   const refresh = async () => {
     const known = await all("/keys");
-    const nothing = empty("No keys yet", "Issue an agent key for each person's agent, and a user key for them to approve with.");
-    fill(body, known.length ? table(["User", "Role", "Note", "Issued", ""], known.map((key) => row(key, refresh))) : nothing);
+    const nothing = empty(
+      "No keys yet",
+      "Issue an agent key for each person's agent, and a user key for them to approve with.",
+    );
+    fill(
+      body,
+      known.length
+        ? table(
+            ["User", "Role", "Note", "Issued", ""],
+            known.map((key) => row(key, refresh)),
+          )
+        : nothing,
+    );
   };
   await refresh();
   const about = "An agent's shell can read its own key, so give it an agent key and keep the user key for approving.";
-  return [heading("Keys", about, button("Issue key", () => issue(refresh), { class: "primary" })), body];
+  return [
+    heading(
+      "Keys",
+      about,
+      button("Issue key", () => issue(refresh), { class: "primary" }),
+    ),
+    body,
+  ];
 }
 
 function row({ id, user, role, name, created_at, revoked_at }, refresh) {
-  const revoke = () => confirmed(`Revoke this key of ${user}'s?`, "Whatever uses it, or a session token made with it, is refused from now on.", "Revoke", () => remove(`/keys/${id}`).then(refresh));
-  const last = revoked_at ? badge("revoked", "deny") : button("Revoke", revoke, { class: "quiet", "aria-label": `Revoke the ${role} key of ${user}` });
+  const revoke = () =>
+    confirmed(
+      `Revoke this key of ${user}'s?`,
+      "Whatever uses it, or a session token made with it, is refused from now on.",
+      "Revoke",
+      () => remove(`/keys/${id}`).then(refresh),
+    );
+  const last = revoked_at
+    ? badge("revoked", "deny")
+    : button("Revoke", revoke, { class: "quiet", "aria-label": `Revoke the ${role} key of ${user}` });
   return [h("strong", user), badge(role, "plain"), name, moment(created_at), last];
 }
 
@@ -36,9 +62,18 @@ function issue(refresh) {
     const work = async () => {
       const key = await post("/keys", { user: user.value.trim(), role: role.value, name: note.value.trim() || null });
       close();
-      dialog(`${key.user}'s ${key.role} key`, () => [h("p", "Copy it now. The server keeps only its digest, so it cannot be shown again."), copyable(key.token), snippets(key)]);
+      dialog(`${key.user}'s ${key.role} key`, () => [
+        h("p", "Copy it now. The server keeps only its digest, so it cannot be shown again."),
+        copyable(key.token),
+        snippets(key),
+      ]);
       await refresh();
     };
-    return form([{ label: "Issue", work }], labelled("User", "user", user, "Budgets and approvals go by this name."), labelled("Role", "role", role), labelled("Note", "name", note, "What it is for, such as a laptop's name."));
+    return form(
+      [{ label: "Issue", work }],
+      labelled("User", "user", user, "Budgets and approvals go by this name."),
+      labelled("Role", "role", role),
+      labelled("Note", "name", note, "What it is for, such as a laptop's name."),
+    );
   });
 }

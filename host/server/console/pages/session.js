@@ -19,22 +19,55 @@ export async function session({ id, isAdmin, inbox, signal }) {
 
   const showTop = () => {
     const { user, agent, workspace, parent, usage, created_at, ended_at } = current;
-    const end = () => confirmed("End this session?", "Its agent and sub-agents will be denied everything from now on.", "End session", () => remove(path).then(() => location.reload()));
+    const end = () =>
+      confirmed(
+        "End this session?",
+        "Its agent and sub-agents will be denied everything from now on.",
+        "End session",
+        () => remove(path).then(() => location.reload()),
+      );
     fill(
       top,
       h("a.back", { href: "/sessions" }, "Sessions"),
       heading(sessionTitle(current), null, !ended_at && button("End session", end, { "data-key": "end" })),
-      facts([["State", state(current)], ["User", user], ["Agent", agent], ["Spent", usd(usage.total_cost_usd)], ["Tokens", compact(usage.total_tokens)], ["Started", moment(created_at)], ["Workspace", workspace], ["Parent", parent && h("a", { href: `/sessions/${parent}` }, short(parent))]]),
+      facts([
+        ["State", state(current)],
+        ["User", user],
+        ["Agent", agent],
+        ["Spent", usd(usage.total_cost_usd)],
+        ["Tokens", compact(usage.total_tokens)],
+        ["Started", moment(created_at)],
+        ["Workspace", workspace],
+        ["Parent", parent && h("a", { href: `/sessions/${parent}` }, short(parent))],
+      ]),
     );
   };
   const showCharts = async () => {
     const { series } = await get(`${path}/chart`);
-    const hint = !series.some(({ is_usd }) => !is_usd) && h("p.help", "A risk score is charted here once a policy has given points.");
-    fill(charts, card("Spend and risk", null, series.map((one) => steps(one, Date.parse(current.created_at))), hint));
+    const hint =
+      !series.some(({ is_usd }) => !is_usd) &&
+      h("p.help", "A risk score is charted here once a policy has given points.");
+    fill(
+      charts,
+      card(
+        "Spend and risk",
+        null,
+        series.map((one) => steps(one, Date.parse(current.created_at))),
+        hint,
+      ),
+    );
   };
   const showWaiting = () => {
     const isAsked = inbox.pending.some((approval) => approval.session === id);
-    fill(waiting, isAsked && h("a.notice", { href: "/approvals", "data-tone": "ask", "data-key": "asked" }, "This session is waiting for an approval. Answer it"));
+    fill(
+      waiting,
+      isAsked &&
+        h(
+          "a.notice",
+          { href: "/approvals", "data-tone": "ask", "data-key": "asked" },
+          "This session is waiting for an approval. Answer it",
+        ),
+    );
   };
   const events = await timeline(id, signal, () => (isStale = true));
   every(CHART_MS, signal, async () => {
@@ -54,12 +87,21 @@ export async function session({ id, isAdmin, inbox, signal }) {
 
 function ownPolicies(panel, session, { isAdmin, isOpen }) {
   const path = `${session}/policies`;
-  const nothing = empty("None of its own", isOpen ? "Add a rule for this session alone. The server's policies apply either way." : "A session's policies end with it.");
+  const nothing = empty(
+    "None of its own",
+    isOpen
+      ? "Add a rule for this session alone. The server's policies apply either way."
+      : "A session's policies end with it.",
+  );
   const list = policyList(path, { nothing, mayChange: (policy) => isAdmin || !policy.locked });
-  const add = async (draft) => editPolicy({ path, draft, handlers: await all("/policy-registry"), saved: list.refresh });
+  const add = async (draft) =>
+    editPolicy({ path, draft, handlers: await all("/policy-registry"), saved: list.refresh });
   const wish = h("input", { placeholder: "Ask me before any shell command" });
   const draft = async () => add(await post(`${session}/policy-draft`, { text: wish.value }));
-  const inWords = form([{ label: "Draft it", kind: "plain", work: draft }], labelled("Add one in plain words", "text", wish, "A model drafts it, and you see it before it applies."));
+  const inWords = form(
+    [{ label: "Draft it", kind: "plain", work: draft }],
+    labelled("Add one in plain words", "text", wish, "A model drafts it, and you see it before it applies."),
+  );
   fill(panel, card("Session policies", isOpen && button("Add", () => add()), list.node, isOpen && inWords));
   return list;
 }

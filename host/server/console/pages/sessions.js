@@ -9,9 +9,18 @@ export async function sessions({ isAdmin, signal }) {
   let [known, next, shown] = [[], null, ""];
   const show = () => {
     if (shown === (shown = JSON.stringify([known, next]))) return;
-    const advice = ["One opens when an agent first calls this server with a key", isAdmin && [", which you can ", h("a", { href: "/settings/keys" }, "issue")], "."];
+    const advice = [
+      "One opens when an agent first calls this server with a key",
+      isAdmin && [", which you can ", h("a", { href: "/settings/keys" }, "issue")],
+      ".",
+    ];
     const more = next && h("footer.actions", button("Show older sessions", older, { "data-key": "older" }));
-    fill(body, known.length ? [table(["Session", "State", "User", "Agent", "Spent", "Tokens", "Started"], known.map(row)), more] : empty("No sessions yet", advice));
+    fill(
+      body,
+      known.length
+        ? [table(["Session", "State", "User", "Agent", "Spent", "Tokens", "Started"], known.map(row)), more]
+        : empty("No sessions yet", advice),
+    );
   };
   const newest = async () => {
     const page = await get("/sessions?limit=50");
@@ -32,6 +41,17 @@ export async function sessions({ isAdmin, signal }) {
 function row(session) {
   const { id, parent, workspace, user, agent, usage, created_at } = session;
   const about = [parent && "Sub-session", workspace].filter(Boolean).join(" · ");
-  const title = [h("a.title", { href: `/sessions/${id}`, "data-key": id }, sessionTitle(session)), about && h("small", about)];
-  return [title, state(session), user, agent ?? "Unnamed", usd(usage.total_cost_usd), compact(usage.total_tokens), moment(created_at)];
+  const title = [
+    h("a.title", { href: `/sessions/${id}`, "data-key": id }, sessionTitle(session)),
+    about && h("small", about),
+  ];
+  return [
+    title,
+    state(session),
+    user,
+    agent ?? "Unnamed",
+    usd(usage.total_cost_usd),
+    compact(usage.total_tokens),
+    moment(created_at),
+  ];
 }

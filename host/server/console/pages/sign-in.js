@@ -18,5 +18,10 @@ export function signInPage() {
     location.reload();
   };
   const help = "An admin issues keys. The first admin's is in `admin.token`, in the server's data folder.";
-  return h("main.sign-in", h("img", { src: "/console/icon.svg", alt: "" }), h("h1", "Sign in to Checkrein"), h("div.card", form([{ label: "Sign in", work }], labelled("Key", "key", key, help))));
+  return h(
+    "main.sign-in",
+    h("img", { src: "/console/icon.svg", alt: "" }),
+    h("h1", "Sign in to Checkrein"),
+    h("div.card", form([{ label: "Sign in", work }], labelled("Key", "key", key, help))),
+  );
 }

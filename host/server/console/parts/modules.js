@@ -17,7 +17,10 @@ export async function modules(changed) {
   const refresh = async () => {
     const [known] = await Promise.all([all("/modules"), changed()]);
     const row = (module) => version(module, known, refresh);
-    fill(versions, known.length > 0 && table(["Handlers", "Digest", "Size", "Uploaded", ""], known.toReversed().map(row)));
+    fill(
+      versions,
+      known.length > 0 && table(["Handlers", "Digest", "Size", "Uploaded", ""], known.toReversed().map(row)),
+    );
   };
   const look = async (file) => {
     if (!file) return;
@@ -40,7 +43,14 @@ export async function modules(changed) {
     zone.classList.toggle("over", isOver);
     if (event.type === "drop") look(event.dataTransfer.files[0]);
   };
-  const zone = h("label.drop", { ondragover: hover(true), ondragleave: hover(false), ondrop: hover(false) }, input, h("strong", "Drop a .wasm here, or choose one"), h("small", prose("You see what it wants before anything is loaded. `checkrein policy new` starts one.")), status);
+  const zone = h(
+    "label.drop",
+    { ondragover: hover(true), ondragleave: hover(false), ondrop: hover(false) },
+    input,
+    h("strong", "Drop a .wasm here, or choose one"),
+    h("small", prose("You see what it wants before anything is loaded. `checkrein policy new` starts one.")),
+    status,
+  );
   await refresh();
   return card("Modules", null, zone, error, versions);
 }
@@ -54,7 +64,10 @@ function version(module, known, refresh) {
     toast(`${short(digest)} is in force.`);
     await refresh();
   };
-  const discard = () => confirmed("Delete this module?", "You will not be able to go back to it.", "Delete", () => remove(`/modules/${digest}`).then(refresh));
+  const discard = () =>
+    confirmed("Delete this module?", "You will not be able to go back to it.", "Delete", () =>
+      remove(`/modules/${digest}`).then(refresh),
+    );
   const state = active ? badge("in force", "allow") : button(isOlder ? "Roll back" : "Put in force", activate);
   return [
     handlers.map(({ handler, version: number }) => h("div", h("strong", handler), ` ${number}`)),
@@ -67,13 +80,24 @@ function version(module, known, refresh) {
 
 function review(name, bytes, preview, refresh) {
   const { digest, signer, trusted_as, capabilities, handlers, used_by } = preview;
-  const trust = trusted_as ? badge(`Trusted as ${trusted_as}`, "allow") : badge(signer ? "Not a trusted key" : "Unsigned", "ask");
-  const wants = capabilities.length ? capabilities.map((wanted) => badge(CAPABILITIES[wanted] ?? wanted, "ask")) : "Nothing but events and its own state";
-  const known = facts([["Signer", [trust, signer && h("small", h("code", signer))]], ["Wants", wants], ["Size", size(preview.size)], ["Digest", h("code", { title: digest }, short(digest))]]);
+  const trust = trusted_as
+    ? badge(`Trusted as ${trusted_as}`, "allow")
+    : badge(signer ? "Not a trusted key" : "Unsigned", "ask");
+  const wants = capabilities.length
+    ? capabilities.map((wanted) => badge(CAPABILITIES[wanted] ?? wanted, "ask"))
+    : "Nothing but events and its own state";
+  const known = facts([
+    ["Signer", [trust, signer && h("small", h("code", signer))]],
+    ["Wants", wants],
+    ["Size", size(preview.size)],
+    ["Digest", h("code", { title: digest }, short(digest))],
+  ]);
 
   dialog(name, (close) => {
     const result = h("div.stack", { role: "status" });
-    const entry = used_by.length ? undefined : entryFields(handlers, { handler: handlers[0].handler }, { isServers: true });
+    const entry = used_by.length
+      ? undefined
+      : entryFields(handlers, { handler: handlers[0].handler }, { isServers: true });
     const test = async () => {
       const { name: _, ...tried } = entry?.read() ?? {};
       fill(result, backtest(await post(`/module-backtest${query({ entry: entry && JSON.stringify(tried) })}`, bytes)));
@@ -89,7 +113,9 @@ function review(name, bytes, preview, refresh) {
         toast(`Loaded ${name}.`);
       },
     });
-    const loads = entry ? [load("Load and enforce", "enforce"), load("Load in shadow mode", "shadow"), load("Only load")] : [load("Load this version")];
+    const loads = entry
+      ? [load("Load and enforce", "enforce"), load("Load in shadow mode", "shadow"), load("Only load")]
+      : [load("Load this version")];
     const users = h("p", "It would take over, with their state, in: ", h("strong", used_by.join(", ")), ".");
     return form([{ label: "Backtest", work: test }, ...loads], known, entry?.node ?? users, result);
   });

@@ -7,13 +7,19 @@ import { field, fields } from "../fields.js";
 import { form, labelled, select } from "../form.js";
 import { headline } from "../format.js";
 
-const GRANTS = { description: 'What it may reach, such as `{"llm": true}` or `{"http": [{"origin": "https://api.example.com"}]}`.' };
+const GRANTS = {
+  description: 'What it may reach, such as `{"llm": true}` or `{"http": [{"origin": "https://api.example.com"}]}`.',
+};
 
 /** The fields of an entry. Only a server policy can have grants. */
 export function entryFields(handlers, start, { isServers, isFixed }) {
   const usable = handlers.filter(({ needs }) => isServers || !needs.length);
   const names = [...new Set([start.handler, ...usable.map(({ handler }) => handler)])].filter(Boolean);
-  const choice = select(names.toSorted().map((name) => [name, name]), start.handler, { disabled: isFixed, onchange: () => show({}) });
+  const choice = select(
+    names.toSorted().map((name) => [name, name]),
+    start.handler,
+    { disabled: isFixed, onchange: () => show({}) },
+  );
   const [name, rest] = [Object.assign(h("input"), { value: start.name ?? "" }), h("div.stack")];
   const about = h("div.about-handler");
   let [params, grants] = [undefined, undefined];
@@ -21,25 +27,43 @@ export function entryFields(handlers, start, { isServers, isFixed }) {
   const show = ({ factory_params, grants: granted }) => {
     const known = handlers.find(({ handler }) => handler === choice.value);
     const place = (path, value) => ({ root: {}, path, value: value ?? undefined, depth: 0 });
-    params = known ? fields(known.params_schema, { path: "factory_params", value: factory_params }) : field("Parameters", {}, place("factory_params", factory_params));
+    params = known
+      ? fields(known.params_schema, { path: "factory_params", value: factory_params })
+      : field("Parameters", {}, place("factory_params", factory_params));
     const needed = known?.needs.includes("llm") ? { llm: true } : undefined;
     grants = isServers && field("Grants", GRANTS, place("grants", granted ?? needed));
     const more = known?.description.trim().slice(headline(known.description).length).trim();
-    fill(about, known && h("p", prose(headline(known.description))), more && h("details", h("summary", "More about it"), h("p.manual", more.replaceAll(/```\w*\n?/g, ""))));
-    fill(rest, h("div", { "data-path": "factory_params" }, h("p.error", { role: "alert" }), params.node), grants && h("details", { open: Boolean(granted ?? known?.needs.length) }, h("summary", "Grants"), grants.node));
+    fill(
+      about,
+      known && h("p", prose(headline(known.description))),
+      more && h("details", h("summary", "More about it"), h("p.manual", more.replaceAll(/```\w*\n?/g, ""))),
+    );
+    fill(
+      rest,
+      h("div", { "data-path": "factory_params" }, h("p.error", { role: "alert" }), params.node),
+      grants && h("details", { open: Boolean(granted ?? known?.needs.length) }, h("summary", "Grants"), grants.node),
+    );
     name.placeholder = choice.value;
   };
   show(start);
   return {
     node: [labelled("Handler", "handler", choice), about, labelled("Name", "name", name), rest],
-    read: () => ({ name: name.value.trim() || choice.value, handler: choice.value, factory_params: params.read() ?? {}, ...(grants && { grants: grants.read() ?? null }) }),
+    read: () => ({
+      name: name.value.trim() || choice.value,
+      handler: choice.value,
+      factory_params: params.read() ?? {},
+      ...(grants && { grants: grants.read() ?? null }),
+    }),
   };
 }
 
 /** Opens the form to change `policy`, or else to add one, perhaps from a model's `draft`. */
 export function editPolicy({ path, handlers, policy, draft, isServers, saved }) {
   dialog(policy ? `Edit ${policy.name}` : "Add a policy", (close) => {
-    const { node, read } = entryFields(handlers, policy ?? draft ?? { handler: "cost.cost_budget" }, { isServers, isFixed: Boolean(policy) });
+    const { node, read } = entryFields(handlers, policy ?? draft ?? { handler: "cost.cost_budget" }, {
+      isServers,
+      isFixed: Boolean(policy),
+    });
     const action = (label, send) => ({
       label,
       async work() {
@@ -50,7 +74,13 @@ export function editPolicy({ path, handlers, policy, draft, isServers, saved }) 
       },
     });
     const adding = (label, mode) => action(label, () => post(path, { ...read(), mode }));
-    const actions = policy ? [action("Save", () => patch(`${path}/${policy.id}`, read()))] : [adding("Add and enforce", "enforce"), isServers && adding("Add in shadow mode", "shadow")];
-    return form(actions.filter(Boolean), draft && h("p.notice", { "data-tone": "accent" }, "A model drafted this. Check that it says what you meant."), node);
+    const actions = policy
+      ? [action("Save", () => patch(`${path}/${policy.id}`, read()))]
+      : [adding("Add and enforce", "enforce"), isServers && adding("Add in shadow mode", "shadow")];
+    return form(
+      actions.filter(Boolean),
+      draft && h("p.notice", { "data-tone": "accent" }, "A model drafted this. Check that it says what you meant."),
+      node,
+    );
   });
 }

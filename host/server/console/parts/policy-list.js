@@ -8,7 +8,11 @@ import { counted } from "../format.js";
 import { editPolicy } from "./policy-form.js";
 import { changes } from "./report.js";
 
-const MODES = [["enforce", "Enforced"], ["shadow", "Shadow"], ["off", "Off"]];
+const MODES = [
+  ["enforce", "Enforced"],
+  ["shadow", "Shadow"],
+  ["off", "Off"],
+];
 const modeOf = (policy) => (policy.enabled ? policy.mode : "off");
 
 /** `shadows` fetches the shadow report, which may take a while and is only an aside. */
@@ -19,7 +23,11 @@ export function policyList(path, { nothing, mayChange, isServers, shadows }) {
   const refresh = async () => {
     policies = await all(path);
     show();
-    if (shadows && policies.some((policy) => modeOf(policy) === "shadow")) shadows().then((found) => show((report = found)), () => {});
+    if (shadows && policies.some((policy) => modeOf(policy) === "shadow"))
+      shadows().then(
+        (found) => show((report = found)),
+        () => {},
+      );
   };
   const change = (policy, keys) => patch(`${path}/${policy.id}`, keys).finally(refresh);
 
@@ -29,24 +37,50 @@ export function policyList(path, { nothing, mayChange, isServers, shadows }) {
     const move = (arrow, verb, step) => {
       const other = policies[index + step];
       const isFree = other?.source === policy.source && other.locked === policy.locked;
-      return policies.length > 1 && button(arrow, () => change(policy, { position: position + step }), { ...named(verb), disabled: !isFree });
+      return (
+        policies.length > 1 &&
+        button(arrow, () => change(policy, { position: position + step }), { ...named(verb), disabled: !isFree })
+      );
     };
     const onchange = guarded(async ({ target }) => {
       await change(policy, target.value === "off" ? { enabled: false } : { enabled: true, mode: target.value });
       toast(`${name} is now ${target.selectedOptions[0].text.toLowerCase()}.`);
     });
-    const edit = async () => editPolicy({ path, policy, isServers, handlers: await all("/policy-registry"), saved: refresh });
-    const discard = () => confirmed(`Remove ${name}?`, "Its counts are lost. To keep them, switch it off instead.", "Remove", () => remove(`${path}/${id}`).then(refresh));
-    const mode = select(MODES, modeOf(policy), { ...named("Mode of"), class: null, "data-mode": modeOf(policy), onchange });
-    return [mode, move("↑", "Move up", -1), move("↓", "Move down", 1), button("Edit", edit, named("Edit")), button("Remove", discard, named("Remove"))];
+    const edit = async () =>
+      editPolicy({ path, policy, isServers, handlers: await all("/policy-registry"), saved: refresh });
+    const discard = () =>
+      confirmed(`Remove ${name}?`, "Its counts are lost. To keep them, switch it off instead.", "Remove", () =>
+        remove(`${path}/${id}`).then(refresh),
+      );
+    const mode = select(MODES, modeOf(policy), {
+      ...named("Mode of"),
+      class: null,
+      "data-mode": modeOf(policy),
+      onchange,
+    });
+    return [
+      mode,
+      move("↑", "Move up", -1),
+      move("↓", "Move down", 1),
+      button("Edit", edit, named("Edit")),
+      button("Remove", discard, named("Remove")),
+    ];
   };
 
   const item = (policy, index) => {
     const { name, handler, source, factory_params } = policy;
     const params = Object.entries(factory_params ?? {}).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
     const mode = MODES.find(([own]) => own === modeOf(policy))[1];
-    const fixed = [badge(mode, { Enforced: "allow", Shadow: "ask" }[mode] ?? "plain"), badge(source === "config" ? "From the config file" : "Set by an admin", "plain")];
-    const about = h("div.about", h("strong", name), h("small", h("code", handler), params.length > 0 && ` ${params.join(", ")}`), modeOf(policy) === "shadow" && report && watched(name, report));
+    const fixed = [
+      badge(mode, { Enforced: "allow", Shadow: "ask" }[mode] ?? "plain"),
+      badge(source === "config" ? "From the config file" : "Set by an admin", "plain"),
+    ];
+    const about = h(
+      "div.about",
+      h("strong", name),
+      h("small", h("code", handler), params.length > 0 && ` ${params.join(", ")}`),
+      modeOf(policy) === "shadow" && report && watched(name, report),
+    );
     return h("li", about, h("div.actions", mayChange(policy) ? controls(policy, index) : fixed));
   };
   return { node, refresh };
@@ -55,5 +89,7 @@ export function policyList(path, { nothing, mayChange, isServers, shadows }) {
 function watched(name, report) {
   const own = report.changes.filter(({ policy }) => policy === name);
   const text = `Would have objected to ${own.reduce((sum, { count }) => sum + count, 0)} of ${counted(report.judged[name] ?? 0, "event")} this week`;
-  return own.length ? button(text, () => dialog(`${name} in shadow mode`, () => changes(own)), { class: "link" }) : h("small", text);
+  return own.length
+    ? button(text, () => dialog(`${name} in shadow mode`, () => changes(own)), { class: "link" })
+    : h("small", text);
 }

@@ -4,25 +4,58 @@ import { copyable, fill, h, prose } from "../dom.js";
 import { labelled, select } from "../form.js";
 
 const json = (value) => JSON.stringify(value, null, 2);
-const exported = (variables) => Object.entries(variables).map(([name, value]) => `export ${name}=${value}`).join("\n");
+const exported = (variables) =>
+  Object.entries(variables)
+    .map(([name, value]) => `export ${name}=${value}`)
+    .join("\n");
 
 /** For each client: where its lines go, and the lines. A stream is held while a person decides, so waits are lifted. */
 function clients(server, key) {
   const [v1, day] = [`${server}/v1`, 86_400_000];
   const openCode = (name) => [
     `Merge this into \`~/.config/${name}/${name}.json\`, with your model in the place of MODEL.`,
-    json({ provider: { checkrein: { npm: "@ai-sdk/openai-compatible", options: { baseURL: v1, apiKey: key }, models: { MODEL: {} } } }, model: "checkrein/MODEL" }),
+    json({
+      provider: {
+        checkrein: { npm: "@ai-sdk/openai-compatible", options: { baseURL: v1, apiKey: key }, models: { MODEL: {} } },
+      },
+      model: "checkrein/MODEL",
+    }),
   ];
-  const codex = ['model_provider = "checkrein"', "", "[model_providers.checkrein]", 'name = "Checkrein"', `base_url = "${v1}"`, 'env_key = "CHECKREIN_TOKEN"', 'wire_api = "responses"', `stream_idle_timeout_ms = ${day}`];
+  const codex = [
+    'model_provider = "checkrein"',
+    "",
+    "[model_providers.checkrein]",
+    'name = "Checkrein"',
+    `base_url = "${v1}"`,
+    'env_key = "CHECKREIN_TOKEN"',
+    'wire_api = "responses"',
+    `stream_idle_timeout_ms = ${day}`,
+  ];
   return {
     "Claude Code": ["Set these, and start `claude`.", exported({ ANTHROPIC_BASE_URL: server, ANTHROPIC_API_KEY: key })],
     Codex: ["Add this to `~/.codex/config.toml`, and set `CHECKREIN_TOKEN` to the key.", codex.join("\n")],
-    "Copilot CLI": ["Set these, with your model in the place of MODEL.", exported({ COPILOT_PROVIDER_TYPE: "openai", COPILOT_PROVIDER_BASE_URL: v1, COPILOT_PROVIDER_API_KEY: key, COPILOT_MODEL: "MODEL" })],
+    "Copilot CLI": [
+      "Set these, with your model in the place of MODEL.",
+      exported({
+        COPILOT_PROVIDER_TYPE: "openai",
+        COPILOT_PROVIDER_BASE_URL: v1,
+        COPILOT_PROVIDER_API_KEY: key,
+        COPILOT_MODEL: "MODEL",
+      }),
+    ],
     Kilo: openCode("kilo"),
     OpenCode: openCode("opencode"),
-    pi: ["Merge this into `~/.pi/agent/models.json`, with your model in the place of MODEL.", json({ providers: { checkrein: { baseUrl: v1, api: "openai-completions", apiKey: key, models: [{ id: "MODEL" }] } } })],
+    pi: [
+      "Merge this into `~/.pi/agent/models.json`, with your model in the place of MODEL.",
+      json({
+        providers: { checkrein: { baseUrl: v1, api: "openai-completions", apiKey: key, models: [{ id: "MODEL" }] } },
+      }),
+    ],
     "Any OpenAI client": ["Set these.", exported({ OPENAI_BASE_URL: v1, OPENAI_API_KEY: key })],
-    "An agent's hook": ["For an agent that cannot use the gateway. Save the key in `~/.checkrein-key`, and run this with the agent's name.", `checkrein hook claude-code --setup --server ${server} --token-file ~/.checkrein-key`],
+    "An agent's hook": [
+      "For an agent that cannot use the gateway. Save the key in `~/.checkrein-key`, and run this with the agent's name.",
+      `checkrein hook claude-code --setup --server ${server} --token-file ~/.checkrein-key`,
+    ],
   };
 }
 
@@ -31,10 +64,19 @@ export function snippets({ role, token }) {
   const choices = {
     agent: clients(server, token),
     metrics: { Prometheus: ["Scrape this with the key as its bearer token.", `${server}/metrics`] },
-  }[role] ?? { "The checkrein command": ["Set these for `checkrein run`, `approvals` and `sessions`. The key also signs in here.", exported({ CHECKREIN_SERVER: server, CHECKREIN_TOKEN: token })] };
+  }[role] ?? {
+    "The checkrein command": [
+      "Set these for `checkrein run`, `approvals` and `sessions`. The key also signs in here.",
+      exported({ CHECKREIN_SERVER: server, CHECKREIN_TOKEN: token }),
+    ],
+  };
   const lines = h("div.stack");
   const show = () => fill(lines, h("p.help", prose(choices[choice.value][0])), copyable(choices[choice.value][1]));
-  const choice = select(Object.keys(choices).map((name) => [name, name]), "", { onchange: show });
+  const choice = select(
+    Object.keys(choices).map((name) => [name, name]),
+    "",
+    { onchange: show },
+  );
   show();
   return [labelled("Use it with", "", choice), lines];
 }

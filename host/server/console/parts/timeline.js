@@ -7,7 +7,13 @@ import { clock, micros } from "../format.js";
 
 const PAGE = 60;
 const POLL_MS = 1000;
-const FILTERS = { "All events": {}, "Tool calls": { phase: "tool_call" }, "Model requests": { phase: "llm_request" }, Questions: { decision: "ASK" }, Denials: { decision: "DENY" } };
+const FILTERS = {
+  "All events": {},
+  "Tool calls": { phase: "tool_call" },
+  "Model requests": { phase: "llm_request" },
+  Questions: { decision: "ASK" },
+  Denials: { decision: "DENY" },
+};
 const TONES = { abstain: "plain", error: "deny" };
 
 /** `changed` is called when there are new records. */
@@ -21,12 +27,19 @@ export async function timeline(session, signal, changed) {
   };
   await open("All events");
   every(POLL_MS, signal, async () => !document.hidden && (await view.newer()) && changed());
-  const filter = select(Object.keys(FILTERS).map((name) => [name, name]), "", { "aria-label": "Show", onchange: guarded(() => open(filter.value)) });
+  const filter = select(
+    Object.keys(FILTERS).map((name) => [name, name]),
+    "",
+    { "aria-label": "Show", onchange: guarded(() => open(filter.value)) },
+  );
   return card("Timeline", filter, body);
 }
 
 function pages(filter) {
-  const [list, nothing] = [h("ol.timeline"), empty("No such events yet", "They appear here as the agent works. A sub-session's are on its own page.")];
+  const [list, nothing] = [
+    h("ol.timeline"),
+    empty("No such events yet", "They appear here as the agent works. A sub-session's are on its own page."),
+  ];
   const read = (more) => get(`/audit${query({ ...filter, limit: PAGE, ...more })}`);
   let [newest, next] = [undefined, undefined];
   const older = async () => {
@@ -52,7 +65,16 @@ function entry(record) {
   const isRoutine = decision === "ALLOW" && phase !== "tool_call" && phase !== "request";
   const mark = phase === "change" ? badge("change", "accent") : badge(decision, isRoutine ? "plain" : undefined);
   const why = reason ? [h("strong", policy ?? "Checkrein"), " ", reason] : approved && "Approved by a person";
-  const line = h("summary", h("time", { datetime: at }, clock(at)), mark, h("span.what", h("span", { class: isRoutine ? "routine" : phase === "tool_call" && "call" }, summary), why && h("small", why)));
+  const line = h(
+    "summary",
+    h("time", { datetime: at }, clock(at)),
+    mark,
+    h(
+      "span.what",
+      h("span", { class: isRoutine ? "routine" : phase === "tool_call" && "call" }, summary),
+      why && h("small", why),
+    ),
+  );
   const ontoggle = () => fold.children.length === 1 && fold.append(chain(record));
   const fold = h("details", { ontoggle }, line);
   return h("li", fold);
@@ -67,6 +89,11 @@ function chain({ phase, steps, event, user, micros: total }) {
     micros(time),
   ];
   const none = phase === "change" ? `Changed by ${user}.` : "No policy judged this.";
-  const judged = steps.length ? [table(["Policy", "Level", "Verdict", "Time"], steps.map(row)), h("p.help", `The whole chain took ${micros(total)}.`)] : h("p.help", none);
+  const judged = steps.length
+    ? [
+        table(["Policy", "Level", "Verdict", "Time"], steps.map(row)),
+        h("p.help", `The whole chain took ${micros(total)}.`),
+      ]
+    : h("p.help", none);
   return h("div.chain", judged, h("pre", { tabindex: 0 }, JSON.stringify(event.data, null, 2)));
 }

@@ -27,6 +27,16 @@ pub struct ApiError {
     /// The field at fault, as a dotted path.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
+    /// Each field at fault with its own message, if there are several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<FieldProblem>,
+}
+
+/// What is wrong with one field.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct FieldProblem {
+    field: String,
+    message: String,
 }
 
 /// A refusal or a failure. Nothing has changed.
@@ -37,7 +47,7 @@ struct ErrorBody {
 
 impl ApiError {
     pub fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into(), field: None }
+        Self { status, code, message: message.into(), field: None, problems: Vec::new() }
     }
 
     pub fn invalid(field: &str, message: impl Display) -> Self {
@@ -55,7 +65,8 @@ impl ApiError {
         let message = |problem: &Problem| format!("{}: {}", field(problem), problem.message);
         let messages: Vec<String> = problems.iter().take(20).map(message).collect();
         let error = Self::new(StatusCode::BAD_REQUEST, "invalid_input", messages.join(" "));
-        Self { field: problems.first().map(field), ..error }
+        let each = problems.iter().take(20).map(|it| FieldProblem { field: field(it), message: it.message.clone() });
+        Self { field: problems.first().map(field), problems: each.filter(|_| problems.len() > 1).collect(), ..error }
     }
 
     pub fn unauthorized() -> Self {
