@@ -20,7 +20,7 @@ async function look(page, name) {
   for (const [screen, size] of Object.entries(SCREENS)) {
     await page.setViewportSize(size);
     const faults = await page.evaluate(() => {
-      const wide = [document.documentElement, ...document.querySelectorAll("dialog")].filter(
+      const wide = [document.documentElement, ...document.querySelectorAll("dialog, .card")].filter(
         (box) => box.scrollWidth > box.clientWidth,
       );
       const unnamed = [...document.querySelectorAll("input, select, textarea, button")].filter(

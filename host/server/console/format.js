@@ -8,9 +8,9 @@ export const compact = (number) => number.toLocaleString("en-US", { notation: "c
 export const short = (id) => id.replace("sha256:", "").slice(0, 12);
 export const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1000)} KB` : `${(bytes / 1e6).toFixed(1)} MB`);
 
-/** Cents from ten cents up, and hundredths of a cent below. */
+/** Cents from one cent up, and hundredths of a cent below. */
 export function usd(dollars) {
-  const maximumFractionDigits = dollars < 0.1 ? 4 : 2;
+  const maximumFractionDigits = dollars < 0.01 ? 4 : 2;
   return dollars.toLocaleString("en-US", { style: "currency", currency: "USD", maximumFractionDigits });
 }
 

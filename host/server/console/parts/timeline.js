@@ -83,7 +83,7 @@ function entry(record) {
 /** The chain that made a decision. */
 function chain({ phase, steps, event, user, micros: total }) {
   const row = ({ policy, handler, level, verdict, reason, shadow, micros: time }) => [
-    [h("strong", policy), h("small", handler)],
+    h("strong", { title: handler }, policy),
     level,
     [badge(verdict, TONES[verdict]), shadow && badge("shadow", "plain"), reason && h("small", reason)],
     micros(time),
