@@ -44,7 +44,11 @@ test("an admin loads a module, sees it block a running agent, and approves the a
   await page.getByLabel("Names (required)").fill("test.sh");
   await press(page, "Backtest");
   await sees(page, "Of 1 decision in 1 session, 1 would change.");
-  assert.deepEqual((await api("GET /v1/modules")).data, []);
+  await page.getByLabel("Name", { exact: true }).fill("shell");
+  await press(page, "Load and enforce");
+  assert.match(await errorOf(page, "Name"), /already a policy named/);
+  assert.deepEqual([(await api("GET /v1/modules")).data, await page.getByText("would change").count()], [[], 0]);
+  await page.getByLabel("Name", { exact: true }).fill("");
   await press(page, "Load and enforce");
   await page.getByLabel("Mode of example.protected_files").waitFor();
 
@@ -152,7 +156,7 @@ test("a user sees only their own, and adds a session policy in plain words", asy
   await mode.waitFor();
   const { approval_id } = await shell(anns.id, "echo after");
   await sees(page, "Bash echo after");
-  await mode.selectOption("Off");
+  await press(mode, "Off");
   await sees(page, "ask_first is now off");
   assert.equal((await shell(anns.id, "ls")).decision, "ALLOW");
   await page.goto("/approvals");
@@ -175,6 +179,10 @@ test("every handler has a form, whose errors stand beside their fields", async (
   await page.getByLabel("Handler").selectOption("safety.max_tool_calls_per_session");
   await page.getByLabel("Name").fill("calls");
   await page.getByLabel("Limit").fill("many");
+  await page.keyboard.press("Escape");
+  await sees(page, "Press Escape again");
+  await page.getByLabel("Handler").selectOption("pii.mask");
+  await page.getByLabel("Handler").selectOption("safety.max_tool_calls_per_session");
   await press(page, "Add in shadow mode");
   assert.match(await errorOf(page, "Limit"), /number|integer/);
   assert.deepEqual(
@@ -194,7 +202,7 @@ test("every handler has a form, whose errors stand beside their fields", async (
   await page.keyboard.press("Escape");
   await press(page, "Move up shell");
   await page.locator(".policies li:first-child", { hasText: "safety.ask_on_os_tools" }).waitFor();
-  await page.getByLabel("Mode of calls").selectOption("Enforced");
+  await press(page.getByLabel("Mode of calls"), "Enforced");
   await sees(page, "calls is now enforced");
   assert.equal((await shell(id, "ls")).policy, "calls");
 });

@@ -181,3 +181,39 @@ fn a_policy_that_calls_out_gets_the_recorded_answer_and_no_other() {
     assert_eq!(changes(&softer), ["ticket DENY ASK 1 ls"]);
     under(&site, "/ticket", "/other", &[]).said("1 more could not be compared");
 }
+
+#[test]
+fn policies_that_were_added_over_rest_are_tried_as_the_server_would_run_them() {
+    let site = Site::new(
+        "policies: {calls: {handler: safety.max_tool_calls_per_session, factory_params: {limit: 2}}}",
+    );
+    let (server, module) =
+        (Server::start(&site), repository("examples/quickstart/protected_files.wasm"));
+    let module = module.to_str().unwrap();
+    server.cli(&site, &["policy", "push", module, "--params", "{names: [a]}"]).said("is in force");
+    server.ok(ADMIN, "POST /v1/policies", json!({"name": "second", "handler": "example.protected_files", "factory_params": {"names": ["b"]}}));
+    let (session, _) = server.session(json!({}));
+    let write = |name| json!({"event": {"type": "tool_call", "data": {"name": "Write", "arguments": {"file_path": name}}}});
+    let deniers = ["a", "b", "a"].map(|name| server.ok(ADMIN, &format!("POST /v1/sessions/{session}/evaluate"), write(name))["policy"].clone());
+    assert_eq!(deniers, ["example.protected_files", "second", "calls"]);
+
+    assert_eq!(changes(&under(&site, "limit: 2", "limit: 9", &["--json"])), [""; 0]);
+    let allowing = "{ok: {handler: function.make_fixed_action_callable}, calls:";
+    assert_eq!(
+        changes(&under(&site, "{calls:", allowing, &["--json"])),
+        ["example.protected_files DENY ALLOW 1 -", "second DENY ALLOW 1 -"]
+    );
+    // From afar the upload cannot be run, so it is not known whether that ALLOW would skip it.
+    server.cli(&site, &["replay", "-c", "../other.yaml"]).said("2 more could not be compared");
+    let anew = |params| {
+        changes(&server.cli(&site, &["replay", "--json", "--module", module, "--params", params]))
+    };
+    assert_eq!(
+        (anew("{names: [a]}").len(), anew("{names: []}")),
+        (0, vec!["example.protected_files DENY ALLOW 1 -".into()])
+    );
+    site.write("c.yaml", "trust: {require_signature: true}");
+    server
+        .cli(&site, &["replay", "-c", "../c.yaml", "--module", module])
+        .refused("it is not signed");
+}

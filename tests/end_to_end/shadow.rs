@@ -46,3 +46,20 @@ fn enforcing_in_a_file_changes_one_word() {
     let (session, _) = server.session(json!({}));
     eventually(|| (server.shell(&session, "ls")["policy"] == "shadow").then_some(()));
 }
+
+#[test]
+fn a_push_that_is_refused_loads_nothing_and_shadow_mode_never_touches_a_live_guard() {
+    let (site, modules) = (
+        Site::new(""),
+        [1, 2].map(|version| repository(&format!("tests/guests/tally-{version}.wasm"))),
+    );
+    let server = Server::start(&site);
+    let push = |at: usize, more: &[&str]| {
+        server.cli(&site, &[&["policy", "push", modules[at].to_str().unwrap()], more].concat())
+    };
+    push(0, &["--attach"]).said("is in force");
+    push(1, &["--shadow"]).refused("would run the new code at once");
+    assert!(push(1, &["--params", "{bogus: 1}"]).stderr.contains("bogus"));
+    assert_eq!(server.get("/v1/modules")["data"].as_array().unwrap().len(), 1);
+    push(1, &[]).said("`test.tally` is in force on it");
+}

@@ -1,14 +1,32 @@
 // Modal dialogs. The browser keeps the focus inside, and closes one on Escape.
 
-import { button, h } from "./dom.js";
+import { button, fill, h } from "./dom.js";
 import { form } from "./form.js";
 
 /** Opens a dialog with what `content` returns. That is given the function that closes it. */
 export function dialog(title, content) {
   const close = () => element.close();
-  const element = h("dialog", { "aria-label": title, onclose: () => element.remove() });
+  // Escape asks once before it throws away what was typed.
+  let isEdited = false;
+  const warning = h("p.error", { role: "alert" });
+  const onkeydown = (event) => {
+    if (event.key !== "Escape" || !isEdited) return;
+    event.preventDefault();
+    isEdited = false;
+    fill(warning, "Press Escape again to discard your changes.");
+  };
+  const oninput = ({ target }) => {
+    isEdited = Boolean(target.form);
+    fill(warning);
+  };
+  const onclose = () => {
+    element.remove();
+    // The button that opened it may be gone.
+    if (document.activeElement === document.body) document.querySelector("main h1")?.focus({ preventScroll: true });
+  };
+  const element = h("dialog", { "aria-label": title, onkeydown, oninput, onclose });
   element.append(
-    h("header", h("h2", title), button("×", close, { class: "quiet", "aria-label": "Close" })),
+    h("header", h("h2", title), warning, button("×", close, { class: "quiet", "aria-label": "Close" })),
     h("div.body", content(close)),
   );
   document.body.append(element);

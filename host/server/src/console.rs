@@ -5,6 +5,7 @@ use axum::Router;
 use axum::http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
 };
+use axum::response::Redirect;
 use axum::routing::get;
 
 /// No text can become markup or code, nothing comes from elsewhere, and no other site can frame it.
@@ -57,20 +58,23 @@ const FILES: &[(&str, &str)] = files![
 
 pub fn routes() -> Router {
     let pages = PAGES.map(|path| (path, include_str!("../console/index.html")));
-    pages.iter().chain(FILES).fold(Router::new(), |router, &(path, text)| {
-        let kind = match path.rsplit_once('.') {
-            Some((_, "js")) => "text/javascript; charset=utf-8",
-            Some((_, "css")) => "text/css; charset=utf-8",
-            Some((_, "svg")) => "image/svg+xml",
-            _ => "text/html; charset=utf-8",
-        };
-        let headers = [
-            (CONTENT_TYPE, kind),
-            (CONTENT_SECURITY_POLICY, POLICY),
-            (CACHE_CONTROL, "no-cache"),
-            (REFERRER_POLICY, "no-referrer"),
-            (X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        ];
-        router.route(path, get(async move || (headers, text)))
-    })
+    pages.iter().chain(FILES).fold(
+        Router::new().route("/settings", get(async || Redirect::to("settings/policies"))),
+        |router, &(path, text)| {
+            let kind = match path.rsplit_once('.') {
+                Some((_, "js")) => "text/javascript; charset=utf-8",
+                Some((_, "css")) => "text/css; charset=utf-8",
+                Some((_, "svg")) => "image/svg+xml",
+                _ => "text/html; charset=utf-8",
+            };
+            let headers = [
+                (CONTENT_TYPE, kind),
+                (CONTENT_SECURITY_POLICY, POLICY),
+                (CACHE_CONTROL, "no-cache"),
+                (REFERRER_POLICY, "no-referrer"),
+                (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+            ];
+            router.route(path, get(async move || (headers, text)))
+        },
+    )
 }

@@ -15,10 +15,12 @@ use futures_util::{StreamExt, TryStreamExt};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::counted;
 use crate::client::{Client, ServerArgs};
 use crate::exit::Fault;
 use crate::policy::{Attached, POLICIES};
 use crate::sessions::{self, Session};
+use crate::terminal::note;
 
 const AUDIT: &str = "/v1/audit";
 
@@ -137,6 +139,8 @@ impl History {
         let first = first.ok_or_else(|| Fault::usage("there is no session to replay. Run an agent first, or give --server or --data-dir."))?;
         let ends: Option<Vec<_>> = sessions.iter().map(|session| session.ended_at).collect();
         let last = ends.and_then(|ends| ends.into_iter().max()?.checked_add(SLACK).ok());
+        let place = server.named().map_or("the store", |_| client.address());
+        note(&format!("Replaying {} from {place}.", counted(sessions.len() as u64, "session")));
         let mut span = vec![("since", first.to_string())];
         span.extend(last.map(|last| ("until", last.to_string())));
         Ok(Self {

@@ -1,6 +1,7 @@
 //! A report of changed decisions, for a terminal.
 
 use checkrein_engine::{Change, Example, Report};
+use checkrein_model::Decision;
 
 use crate::client::short;
 use crate::terminal::escape_line;
@@ -24,6 +25,10 @@ pub fn text(report: &Report) -> String {
             changes(&report.changes)
         ),
     };
+    if report.changes.iter().any(|change| change.from == Decision::Deny) {
+        text +=
+            "\nA denial ended its chain, so a later policy that was not replayed may still object.";
+    }
     if report.not_comparable > 0 {
         text += &format!(
             "\n{} more could not be compared: the host refused them itself, or they depend on a masked value or on an answer from outside that was not recorded.",

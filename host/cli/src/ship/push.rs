@@ -8,7 +8,7 @@ use futures_util::TryStreamExt;
 use reqwest::Method;
 use reqwest::header::CONTENT_TYPE;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Component, replace_file};
 use crate::client::{Client, ServerArgs};
@@ -16,6 +16,8 @@ use crate::exit::Fault;
 use crate::oci::{self, SCHEME};
 use crate::policy::{Attached, EntryArgs, POLICIES};
 use crate::terminal::{escape_line, note, print};
+
+const PREVIEW: &str = "/v1/module-preview";
 
 #[derive(clap::Args)]
 pub struct PushArgs {
@@ -27,7 +29,7 @@ pub struct PushArgs {
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
 
-    /// Also attach its handler as a server policy
+    /// Also attach its handler as a server policy, and enforce it
     #[arg(long)]
     attach: bool,
 
@@ -54,7 +56,7 @@ pub struct PullArgs {
 
 /// A module as a server gives it.
 #[derive(Deserialize)]
-struct Uploaded {
+struct Module {
     digest: String,
     handlers: Vec<Handler>,
 }
@@ -85,52 +87,77 @@ pub async fn push(args: PushArgs) -> Result<(), Fault> {
 
     server.server = target.or(server.server);
     let client = server.client()?;
+    let mode = if shadow { Some(Mode::Shadow) } else { attach.then_some(Mode::Enforce) };
+    to_server(&client, &component, is_attached.then_some(&entry), mode).await
+}
+
+/// All is checked before the upload, since that is in force at once wherever its handlers are used.
+async fn to_server(
+    client: &Client,
+    component: &Component,
+    entry: Option<&EntryArgs>,
+    mode: Option<Mode>,
+) -> Result<(), Fault> {
     // No time limit: a server takes minutes to compile a large component on a busy machine.
-    let request =
-        client.request(Method::POST, "/v1/modules", &[]).header(CONTENT_TYPE, "application/wasm");
-    let Uploaded { digest, handlers } = client.json(request.body(component.bytes)).await?;
+    let send = |path, query: &[(&str, &str)]| {
+        let request =
+            client.request(Method::POST, path, query).header(CONTENT_TYPE, "application/wasm");
+        client.json::<Module>(request.body(component.bytes.clone()))
+    };
+    let Module { digest, handlers } = send(PREVIEW, &[]).await?;
     let handlers: Vec<&str> = handlers.iter().map(|it| it.handler.as_str()).collect();
+    let mut policies: Vec<Attached> = client.list(POLICIES, &[]).try_collect().await?;
+    policies.retain(|policy| handlers.contains(&policy.handler.as_str()));
+    if let Some(Attached { name, .. }) = policies
+        .iter()
+        .find(|it| it.enabled && it.mode == Mode::Enforce && mode == Some(Mode::Shadow))
+    {
+        return Err(Fault::usage(format!(
+            "`{name}` enforces this module's handler, and would run the new code at once. Try it with `checkrein replay --module`, or give the handler another name."
+        )));
+    }
+    let mut entry = entry.map(|entry| entry.entry(&handlers)).transpose()?;
+    entry.iter_mut().zip(mode).for_each(|(entry, mode)| entry["mode"] = json!(mode));
+    let known = policies
+        .iter()
+        .find(|policy| entry.as_ref().is_some_and(|it| it["handler"] == policy.name));
+    if let Some(entry) = &entry {
+        let mut whole = known.map_or(json!({}), |known| json!({"name": format!("{} (new)", known.name), "factory_params": known.rest["factory_params"], "grants": known.rest["grants"]}));
+        entry.as_object().into_iter().flatten().for_each(|(key, value)| whole[key] = value.clone());
+        send(PREVIEW, &[("entry", &whole.to_string())]).await?;
+    }
+
+    send("/v1/modules", &[]).await?;
     print(&escape_line(&format!(
         "Loaded {} at {}, as {digest}",
         handlers.join(", "),
         client.address()
     )))?;
-
-    let policies: Vec<Attached> = client.list(POLICIES, &[]).try_collect().await?;
-    if is_attached {
-        let mode = if shadow { Some(Mode::Shadow) } else { None };
-        return attach_at(&client, entry.entry(&handlers)?, mode, &policies).await;
-    }
-    let users = policies.iter().filter(|policy| handlers.contains(&policy.handler.as_str()));
-    match users.map(|policy| format!("`{}`", policy.name)).collect::<Vec<_>>().join(", ").as_str() {
-        "" => note(
+    let own: Option<Attached> = match (&entry, known) {
+        (Some(entry), Some(known)) => {
+            Some(client.patch(&format!("{POLICIES}/{}", known.id), entry).await?)
+        }
+        (Some(entry), None) => Some(client.post(POLICIES, entry).await?),
+        (None, _) => None,
+    };
+    policies.retain(|policy| own.as_ref().is_none_or(|own| own.id != policy.id));
+    policies.extend(own);
+    if policies.is_empty() {
+        note(
             "No server policy uses it yet. Push with --attach, or with --shadow to watch it first.",
-        ),
-        names => print(&escape_line(&format!("It now runs in {names}.")))?,
+        );
     }
-    Ok(())
+    Ok(policies.iter().try_for_each(|policy| print(&escape_line(&standing(policy))))?)
 }
 
-/// A policy that is already there under the handler's name is changed only in what was given.
-async fn attach_at(
-    client: &Client,
-    mut entry: Value,
-    mode: Option<Mode>,
-    policies: &[Attached],
-) -> Result<(), Fault> {
-    mode.iter().for_each(|mode| entry["mode"] = json!(mode));
-    let policy: Attached = match policies.iter().find(|policy| entry["handler"] == policy.name) {
-        Some(known) => client.patch(&format!("{POLICIES}/{}", known.id), &entry).await?,
-        None => client.post(POLICIES, &entry).await?,
-    };
-    let Attached { name, .. } = &policy;
-    Ok(print(&escape_line(&match policy.mode {
-        _ if !policy.enabled => format!("`{name}` is attached, and switched off."),
-        Mode::Enforce => format!("`{name}` is in force."),
+fn standing(Attached { name, mode, enabled, .. }: &Attached) -> String {
+    match mode {
+        _ if !enabled => format!("`{name}` uses it, and is switched off."),
+        Mode::Enforce => format!("`{name}` is in force on it."),
         Mode::Shadow => format!(
-            "`{name}` is in shadow mode. `checkrein policy shadow` shows what it would block."
+            "`{name}` is in shadow mode on it. `checkrein policy shadow` shows what it would block."
         ),
-    }))?)
+    }
 }
 
 /// Prints the entry that pins the component, alone on stdout.

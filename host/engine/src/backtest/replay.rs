@@ -24,6 +24,8 @@ pub struct Candidate {
     /// Whether the rules take the place of a recorded step's policy. Any other step stands as it was
     /// recorded, as do all of the session level.
     pub replaces: Box<dyn Fn(&Step) -> bool + Send + Sync>,
+    /// Whether the rules run ahead of the server policies whose steps stand, or else after them.
+    pub runs_first: bool,
     /// The facts of models.
     pub catalog: Catalog,
 }
@@ -32,6 +34,7 @@ pub struct Candidate {
 pub struct Replay {
     engine: Arc<Engine>,
     replaces: Box<dyn Fn(&Step) -> bool + Send + Sync>,
+    runs_first: bool,
     catalog: Catalog,
     /// By recorded id.
     sessions: HashMap<String, Arc<Session>>,
@@ -52,17 +55,20 @@ struct Rerun {
     word: Word,
     /// The names of the policies that ran.
     judges: BTreeSet<String>,
-    /// Whether one wanted an answer from outside that was not recorded.
-    has_missed: bool,
+    /// Whether it depends on something that was not recorded, such as an answer from outside.
+    is_unknown: bool,
+    /// Whether a server policy's ALLOW settled that level.
+    has_settled: bool,
 }
 
 impl Replay {
     /// `scratch` is an empty store for the candidate's state. Each change gets `examples` at most.
     pub fn new(candidate: Candidate, scratch: Arc<dyn Store>, examples: usize) -> Self {
-        let Candidate { rules, replaces, catalog } = candidate;
+        let Candidate { rules, replaces, runs_first, catalog } = candidate;
         Self {
             engine: Engine::new(scratch, Arc::new(Nobody), rules),
             replaces,
+            runs_first,
             catalog,
             sessions: HashMap::new(),
             questions: OpenQuestions::default(),
@@ -105,11 +111,21 @@ impl Replay {
         let (replaced, kept): (Vec<_>, Vec<_>) =
             record.steps.iter().partition(|step| !is_sessions(step) && (self.replaces)(step));
         let standing = strictest(record, &kept);
-        let is_reached = !replaced.is_empty() || !self.is_cut_short(record, &kept, &standing);
-        let rerun = match is_reached {
+        let is_servers =
+            kept.iter().any(|step| step.level == Level::Server && step.policy == standing.policy);
+        let is_ahead = !replaced.is_empty()
+            || self.runs_first && (is_servers || standing.decision != Decision::Deny);
+        let mut rerun = match is_ahead || !self.is_cut_short(record, &kept, &standing) {
             true => Some(self.rerun(&session, event, record).await),
             false => None,
         };
+        // The record does not say whether an ALLOW would skip the policy that objected.
+        rerun.iter_mut().for_each(|it| {
+            it.is_unknown |= it.has_settled
+                && is_ahead
+                && is_servers
+                && !replaced.iter().any(|step| step.verdict == "allow")
+        });
         if !is_outcome {
             self.compare(record, standing, rerun);
         }
@@ -150,20 +166,26 @@ impl Replay {
         let event = Arc::new(event);
         let mut finding = session.consider(&event, &occasion, &Consent::default()).await;
         let word = Word::of(&finding);
+        let has_settled = matches!(&finding, Finding::Ruled(it) if matches!(it.allowed_by, Some((_, Level::Server))));
         while let (Finding::Asked(question), Decision::Allow) = (&finding, record.decision) {
             finding = session.consider(&event, &occasion, &question.consent).await;
         }
         let judges = std::mem::take(&mut *recording.judges.lock());
-        Rerun { word, judges, has_missed: recording.has_missed.load(Ordering::Relaxed) }
+        Rerun {
+            word,
+            judges,
+            has_settled,
+            is_unknown: recording.has_missed.load(Ordering::Relaxed),
+        }
     }
 
     fn compare(&mut self, record: &AuditRecord, standing: Word, rerun: Option<Rerun>) {
         let (was, mut now) = (verdict(record), standing);
-        if let Some(Rerun { word, judges, has_missed }) = rerun {
+        if let Some(Rerun { word, judges, is_unknown, .. }) = rerun {
             now = if word.decision > now.decision { word } else { now };
             // The policy that objected saw the original, which a placeholder now stands for.
             let is_blind = now.decision < was && has_placeholder(&record.event.to_string());
-            if has_missed || is_blind {
+            if is_unknown || is_blind {
                 self.tally.report.not_comparable += 1;
                 return;
             }

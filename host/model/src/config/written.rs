@@ -78,7 +78,10 @@ impl Written {
         let shared = |own: &[String]| own.iter().zip(keys).take_while(|(a, b)| a == *b).count();
         let (own, (_, source)) = self.0.iter().rev().max_by_key(|(own, _)| shared(own))?;
         let deeper = if shared(own) == own.len() { &keys[own.len()..] } else { &[] };
-        source.place.as_ref().map(|place| place.unwritten(keys).unwrap_or_else(|| place.under(deeper)))
+        source
+            .place
+            .as_ref()
+            .map(|place| place.unwritten(keys).unwrap_or_else(|| place.under(deeper)))
     }
 
     pub(super) fn overlay(&mut self, later: &Self) {

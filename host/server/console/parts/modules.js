@@ -98,15 +98,16 @@ function review(name, bytes, preview, refresh) {
     const entry = used_by.length
       ? undefined
       : entryFields(handlers, { handler: handlers[0].handler }, { isServers: true });
+    const asked = () => query({ entry: entry && JSON.stringify(entry.read()) });
     const test = async () => {
-      const { name: _, ...tried } = entry?.read() ?? {};
-      fill(result, backtest(await post(`/module-backtest${query({ entry: entry && JSON.stringify(tried) })}`, bytes)));
+      fill(result, backtest(await post(`/module-backtest${asked()}`, bytes)));
       result.scrollIntoView({ block: "nearest" });
     };
     const load = (label, mode) => ({
       label,
       async work() {
         const policy = mode && { ...entry.read(), mode };
+        if (policy) await post(`/module-preview${asked()}`, bytes);
         await post("/modules", bytes);
         await Promise.resolve(policy && post("/policies", policy)).finally(refresh);
         close();
@@ -117,6 +118,11 @@ function review(name, bytes, preview, refresh) {
       ? [load("Load and enforce", "enforce"), load("Load in shadow mode", "shadow"), load("Only load")]
       : [load("Load this version")];
     const users = h("p", "It would take over, with their state, in: ", h("strong", used_by.join(", ")), ".");
-    return form([{ label: "Backtest", work: test }, ...loads], known, entry?.node ?? users, result);
+    return form(
+      [{ label: "Backtest", work: test }, ...loads],
+      known,
+      h("div.stack", { oninput: () => fill(result) }, entry?.node ?? users),
+      result,
+    );
   });
 }

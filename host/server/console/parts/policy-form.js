@@ -22,16 +22,21 @@ export function entryFields(handlers, start, { isServers, isFixed }) {
   );
   const [name, rest] = [Object.assign(h("input"), { value: start.name ?? "" }), h("div.stack")];
   const about = h("div.about-handler");
+  // Each handler's fields are kept, so that looking at another loses nothing.
+  const made = new Map();
   let [params, grants] = [undefined, undefined];
 
   const show = ({ factory_params, grants: granted }) => {
     const known = handlers.find(({ handler }) => handler === choice.value);
     const place = (path, value) => ({ root: {}, path, value: value ?? undefined, depth: 0 });
-    params = known
-      ? fields(known.params_schema, { path: "factory_params", value: factory_params })
-      : field("Parameters", {}, place("factory_params", factory_params));
     const needed = known?.needs.includes("llm") ? { llm: true } : undefined;
-    grants = isServers && field("Grants", GRANTS, place("grants", granted ?? needed));
+    [params, grants] = made.get(choice.value) ?? [
+      known
+        ? fields(known.params_schema, { path: "factory_params", value: factory_params })
+        : field("Parameters", {}, place("factory_params", factory_params)),
+      isServers && field("Grants", GRANTS, place("grants", granted ?? needed)),
+    ];
+    made.set(choice.value, [params, grants]);
     const more = known?.description.trim().slice(headline(known.description).length).trim();
     fill(
       about,

@@ -2,8 +2,7 @@
 
 import { all, patch, remove } from "../api.js";
 import { confirmed, dialog } from "../dialog.js";
-import { badge, button, fill, guarded, h, toast } from "../dom.js";
-import { select } from "../form.js";
+import { badge, button, fill, h, toast } from "../dom.js";
 import { counted } from "../format.js";
 import { editPolicy } from "./policy-form.js";
 import { changes } from "./report.js";
@@ -13,6 +12,7 @@ const MODES = [
   ["shadow", "Shadow"],
   ["off", "Off"],
 ];
+const TONES = { enforce: "allow", shadow: "ask", off: "plain" };
 const modeOf = (policy) => (policy.enabled ? policy.mode : "off");
 
 /** `shadows` fetches the shadow report, which may take a while and is only an aside. */
@@ -42,22 +42,25 @@ export function policyList(path, { nothing, mayChange, isServers, shadows }) {
         button(arrow, () => change(policy, { position: position + step }), { ...named(verb), disabled: !isFree })
       );
     };
-    const onchange = guarded(async ({ target }) => {
-      await change(policy, target.value === "off" ? { enabled: false } : { enabled: true, mode: target.value });
-      toast(`${name} is now ${target.selectedOptions[0].text.toLowerCase()}.`);
-    });
+    // Buttons, since a list would change at each arrow key.
+    const choice = ([own, text]) => {
+      const choose = async () => {
+        await change(policy, own === "off" ? { enabled: false } : { enabled: true, mode: own });
+        toast(`${name} is now ${text.toLowerCase()}.`);
+      };
+      return button(text, choose, {
+        "aria-pressed": String(own === modeOf(policy)),
+        "data-tone": TONES[own],
+        "data-key": `${own} ${id}`,
+      });
+    };
     const edit = async () =>
       editPolicy({ path, policy, isServers, handlers: await all("/policy-registry"), saved: refresh });
     const discard = () =>
       confirmed(`Remove ${name}?`, "Its counts are lost. To keep them, switch it off instead.", "Remove", () =>
         remove(`${path}/${id}`).then(refresh),
       );
-    const mode = select(MODES, modeOf(policy), {
-      ...named("Mode of"),
-      class: null,
-      "data-mode": modeOf(policy),
-      onchange,
-    });
+    const mode = h("div.modes", { role: "group", "aria-label": `Mode of ${name}` }, MODES.map(choice));
     return [
       mode,
       move("↑", "Move up", -1),
@@ -72,7 +75,7 @@ export function policyList(path, { nothing, mayChange, isServers, shadows }) {
     const params = Object.entries(factory_params ?? {}).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
     const mode = MODES.find(([own]) => own === modeOf(policy))[1];
     const fixed = [
-      badge(mode, { Enforced: "allow", Shadow: "ask" }[mode] ?? "plain"),
+      badge(mode, TONES[modeOf(policy)]),
       badge(source === "config" ? "From the config file" : "Set by an admin", "plain"),
     ];
     const about = h(

@@ -65,8 +65,15 @@ impl ApiError {
         let message = |problem: &Problem| format!("{}: {}", field(problem), problem.message);
         let messages: Vec<String> = problems.iter().take(20).map(message).collect();
         let error = Self::new(StatusCode::BAD_REQUEST, "invalid_input", messages.join(" "));
-        let each = problems.iter().take(20).map(|it| FieldProblem { field: field(it), message: it.message.clone() });
-        Self { field: problems.first().map(field), problems: each.filter(|_| problems.len() > 1).collect(), ..error }
+        let each = problems
+            .iter()
+            .take(20)
+            .map(|it| FieldProblem { field: field(it), message: it.message.clone() });
+        Self {
+            field: problems.first().map(field),
+            problems: each.filter(|_| problems.len() > 1).collect(),
+            ..error
+        }
     }
 
     pub fn unauthorized() -> Self {

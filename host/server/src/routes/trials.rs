@@ -6,7 +6,9 @@ use std::sync::Arc;
 use aide::axum::routing::post_with;
 use axum::Json;
 use axum::extract::State;
-use checkrein_engine::{AddError, Candidate, Registry, Replay, Report, SessionSpec, Step};
+use checkrein_engine::{
+    AddError, Candidate, ChangeError, Registry, Replay, Report, SessionSpec, Step,
+};
 use checkrein_model::config::Signer;
 use checkrein_model::{Level, strict};
 use checkrein_runtime::{Description, PolicyModule};
@@ -18,6 +20,7 @@ use serde_json::json;
 use super::Handler;
 use super::modules::Wasm;
 use super::policies;
+use super::policy_entry::NewPolicy;
 use crate::Server;
 use crate::accounts::Caller;
 use crate::api::{Admin, ApiError, App, Query, Reply, Routes};
@@ -59,6 +62,12 @@ struct Preview {
 }
 
 #[derive(Deserialize, JsonSchema)]
+struct Check {
+    /// A policy, as JSON, that is refused now if it could not be attached after the upload.
+    entry: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct Trial {
     /// A policy to try on it, as JSON. The default is the server policies that use its handlers.
     entry: Option<String>,
@@ -92,8 +101,28 @@ async fn try_out(
     Ok((module, registry, records))
 }
 
-async fn preview(State(server): App, Admin(admin): Admin, Wasm(bytes): Wasm) -> Reply<Preview> {
+/// The policy in a query's `entry`.
+fn given(entry: &str, admin: &Caller) -> Result<PolicyRecord, ApiError> {
+    let policy = strict::json(entry).and_then(serde_json::from_value::<NewPolicy>);
+    policy
+        .map_err(|error| ApiError::invalid("entry", format!("{error}. Give a policy as JSON.")))?
+        .record(admin, "")
+}
+
+async fn preview(
+    State(server): App,
+    Admin(admin): Admin,
+    Query(Check { entry }): Query<Check>,
+    Wasm(bytes): Wasm,
+) -> Reply<Preview> {
     let (module, registry, users) = try_out(&server, &admin, &bytes).await?;
+    if let Some(entry) = entry {
+        let (record, others) = (given(&entry, &admin)?, policies::all(&server, &admin).await?);
+        if others.iter().any(|other| other.name == record.name) {
+            return Err(ChangeError::Duplicate(record.name).into());
+        }
+        registry.attach_records(Level::Server, &[record]).await?;
+    }
     Ok(Json(Preview {
         digest: module.digest().to_string(),
         size: bytes.len(),
@@ -120,23 +149,18 @@ async fn backtest(
     }
     let (_, registry, mut records) = try_out(&server, &admin, &bytes).await?;
     if let Some(entry) = trial.entry {
-        let entry = strict::json(&entry)
-            .map_err(|error| ApiError::invalid("entry", format!("{error}. Give JSON.")))?;
-        records = vec![PolicyRecord::new(
-            entry["handler"].as_str().unwrap_or("candidate"),
-            entry.clone(),
-            &admin.user,
-        )];
+        records = vec![given(&entry, &admin)?];
     } else if records.is_empty() {
         return Err(ApiError::invalid("entry", "no policy uses this module yet. Give one to try."));
     }
     let policies = registry.attach_records(Level::Server, &records).await?;
-    let tried: HashSet<String> = policies.iter().map(|it| it.description().name.clone()).collect();
+    let tried: HashSet<String> = policies.iter().map(|it| it.name.clone()).collect();
     let candidate = Candidate {
         rules: server.engine.rules().with_only(registry, policies),
         replaces: Box::new(move |step: &Step| {
-            step.level == Level::Server && tried.contains(&step.handler)
+            step.level == Level::Server && tried.contains(&step.policy)
         }),
+        runs_first: false,
         catalog: server.gateway.catalog(),
     };
 
