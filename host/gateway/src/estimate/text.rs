@@ -1,5 +1,8 @@
 //! The tokens in a text, from the class of each character and of the one before it.
 
+use std::array;
+use std::sync::LazyLock;
+
 use super::Pair;
 
 /// For each letter from `a` to `z`, those that often follow it in English and in code. Tokenizers
@@ -33,15 +36,28 @@ const FOLLOWERS: [&str; 26] = [
     "",
 ];
 
+/// [`weight`] for each pair of ASCII characters, since every request's whole history is weighed.
+static ASCII: LazyLock<[[(u8, u8); 128]; 128]> = LazyLock::new(|| {
+    array::from_fn(|before| {
+        array::from_fn(|now| {
+            let (high, likely) = weight(char::from(before as u8), char::from(now as u8));
+            (high as u8, likely as u8)
+        })
+    })
+});
+
 /// Adds a text to a total that is in hundredths of a token.
 pub fn weigh(text: &str, total: &mut Pair) {
-    let mut before = '\0';
+    let (ascii, mut before, mut sum) = (&*ASCII, '\0', *total);
     for now in text.chars() {
-        let (high, likely) = weight(before, now);
-        total.high += high;
-        total.likely += likely;
+        let known = ascii.get(before as usize).and_then(|row| row.get(now as usize));
+        let (high, likely) =
+            known.map_or_else(|| weight(before, now), |it| (it.0.into(), it.1.into()));
+        sum.high += high;
+        sum.likely += likely;
         before = now;
     }
+    *total = sum;
 }
 
 /// The high and the likely weight. No byte-level tokenizer needs more than a token for a byte.
