@@ -1,0 +1,168 @@
+"""Starts each server on loopback, in a temporary home, with its telemetry off."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from client import Connection
+
+CHECKREIN = os.environ["CHECKREIN"]
+ADMIN = "admin-token-of-the-benchmark"
+
+FIVE: dict[str, tuple[str, dict[str, Any]]] = {
+    "calls": ("safety.max_tool_calls_per_session", {"limit": 100_000_000}),
+    "loop": ("safety.detect_loop", {}),
+    "budget": ("cost.cost_budget", {"max_cost_usd": 10_000}),
+    "github": ("github.github_policy", {"write_repos": ["acme/shop"]}),
+    "blast_radius": ("orchestration.blast_radius", {}),
+}
+"""The same handlers, with the same parameters, in Checkrein and in Omnigent."""
+
+POLICIES = {
+    name: {
+        "type": "function",
+        "function": {"path": f"omnigent.policies.builtins.{path}", "arguments": params},
+    }
+    for name, (path, params) in FIVE.items()
+}
+
+QUIET = {
+    "DO_NOT_TRACK": "1",
+    "OMNIGENT_DISABLE_CATALOG_LOOKUP": "1",
+    "OMNIGENT_DISABLE_KEYRING": "1",
+    "OMNIGENT_NO_UPDATE_CHECK": "1",
+    "TENSORZERO_DISABLE_PSEUDONYMOUS_USAGE_ANALYTICS": "1",
+}
+
+TENSORZERO = """
+import time, tensorzero
+gateway = tensorzero._start_http_gateway(
+    config_file="tensorzero.toml", clickhouse_url=None, postgres_url=None, valkey_url=None,
+    async_setup=False)
+open("tensorzero.url", "w").write(gateway.base_url)
+time.sleep(86400)
+"""
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return int(server.getsockname()[1])
+
+
+class Servers(ExitStack):
+    """Each shared server starts when its port is first asked for. All stop with the block."""
+
+    def __init__(self, home: Path) -> None:
+        super().__init__()
+        self.home = home
+        self.env = QUIET | {"PATH": os.environ["PATH"], "HOME": str(home)}
+        self.env |= {"CHECKREIN_ADMIN_TOKEN": ADMIN, "KEY": "none"}
+
+    def write(self, name: str, text: str) -> Path:
+        (self.home / name).write_text(text)
+        return self.home / name
+
+    def start(self, *command: object, port: int | None = None) -> subprocess.Popen[bytes]:
+        log = self.home / f"{port}.log"
+        output = self.enter_context(log.open("wb"))
+        words = [str(word) for word in command]
+        process = subprocess.Popen(words, cwd=self.home, env=self.env, stdout=output, stderr=output)
+        self.callback(process.wait)
+        self.callback(process.kill)
+        while port and process.poll() is None:
+            with suppress(ConnectionError):
+                socket.create_connection(("127.0.0.1", port)).close()
+                return process
+            time.sleep(0.1)
+        if port:
+            raise RuntimeError(f"{command[0]} did not start: {log.read_text()[-2000:]}")
+        return process
+
+    @cached_property
+    def provider(self) -> int:
+        port = free_port()
+        self.start(sys.executable, Path(__file__).with_name("provider.py"), port, port=port)
+        return port
+
+    def config(self, masks: bool) -> Path:
+        url = f"http://127.0.0.1:{self.provider}/v1"
+        price = {"cost_input_per_mtok": 1, "cost_output_per_mtok": 5}
+        llm = {
+            "providers": [{"id": "p", "kind": "openai_compatible", "base_url": url}],
+            "default_model": "p/m",
+            "model_catalog": {"overrides": {"p/m": price, "p/held": price}},
+        }
+        policies = POLICIES | ({"mask": {"handler": "pii.mask"}} if masks else {})
+        agent = {"sandbox": {"kind": "native"}}
+        config = {"llm": llm, "policies": policies, "agent": agent}
+        return self.write("checkrein.yaml", json.dumps(config))
+
+    def checkrein(self, masks: bool = False) -> tuple[int, int]:
+        """The port and process id of a new server, on SQLite with the default settings."""
+        port = free_port()
+        options = ["-c", self.config(masks), "--listen", port, "--data-dir", f"data-{port}"]
+        return port, self.start(CHECKREIN, "serve", *options, port=port).pid
+
+    @cached_property
+    def omnigent(self) -> int:
+        port, program = free_port(), Path(sys.executable).with_name("omnigent")
+        agent = {"name": "bench", "prompt": "Work.", "executor": {"harness": "claude-native"}}
+        options = ["-c", self.write("omnigent.yaml", json.dumps({"policies": POLICIES}))]
+        options += ["--agent", self.write("bench.yaml", json.dumps(agent))]
+        self.start(program, "server", "--no-open", "--port", port, *options, port=port)
+        return port
+
+    def omnigent_session(self) -> str:
+        client = Connection(self.omnigent)
+        agents = client.json("GET /v1/agents?limit=100")["data"]
+        agent = next(agent["id"] for agent in agents if agent["name"] == "bench")
+        return str(client.json("POST /v1/sessions", {"agent_id": agent})["id"])
+
+    @cached_property
+    def tensorzero(self) -> int:
+        self.write(
+            "tensorzero.toml",
+            f"""
+            gateway.disable_pseudonymous_usage_analytics = true
+            gateway.observability.enabled = false
+            models.m.routing = ["p"]
+            [models.m.providers.p]
+            type = "openai"
+            model_name = "m"
+            api_base = "http://127.0.0.1:{self.provider}/v1"
+            api_key_location = "none"
+            """,
+        )
+        url, process = (
+            self.write("tensorzero.url", ""),
+            self.start(sys.executable, "-c", TENSORZERO),
+        )
+        while not url.read_text() and process.poll() is None:
+            time.sleep(0.1)
+        return int(url.read_text().split(":")[2].split("/")[0])
+
+    @cached_property
+    def nginx(self) -> int:
+        port, kinds = free_port(), ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        config = f"""
+            daemon off; master_process off; pid nginx.pid; events {{}}
+            http {{
+                {"".join(f"{kind}_temp_path nginx;" for kind in kinds)}
+                access_log off; keepalive_requests 1000000; client_body_buffer_size 1m;
+                upstream provider {{ server 127.0.0.1:{self.provider}; keepalive 16; }}
+                server {{
+                    listen 127.0.0.1:{port};
+                    proxy_http_version 1.1; proxy_set_header connection ""; proxy_buffering off;
+                    location / {{ proxy_pass http://provider; }}
+                }}
+            }}"""
+        path = self.write("nginx.conf", config)
+        self.start("nginx", "-p", self.home, "-e", "stderr", "-c", path, port=port)
+        return port
