@@ -1,0 +1,17 @@
+# The server's image. Build it in an unpacked release archive:
+#
+#   docker build -t localhost/checkrein -f server/Dockerfile .
+
+# Any image with curl, certificate authorities, and a C library as new as the binary's.
+ARG BASE=buildpack-deps:trixie-curl
+FROM ${BASE}
+
+COPY checkrein /usr/bin/checkrein
+RUN mkdir /data && chown 65532:65532 /data
+USER 65532:65532
+ENV HOME=/data
+VOLUME /data
+EXPOSE 6767
+HEALTHCHECK --interval=10s --start-period=60s CMD ["curl", "-fsS", "http://127.0.0.1:6767/healthz"]
+ENTRYPOINT ["checkrein", "serve", "--data-dir", "/data"]
+CMD ["--listen", "0.0.0.0:6767"]
