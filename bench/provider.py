@@ -21,6 +21,9 @@ START = HEAD + framed(chunk({"role": "assistant", "content": "Begun, "}))
 USAGE = {"prompt_tokens": 250, "completion_tokens": 10, "total_tokens": 260}
 WORDS = [chunk({"content": word}) for word in ("and ", "now ", "it ", "is ", "finished.")]
 REST = framed("".join([*WORDS, chunk({}, "stop", usage=USAGE), "data: [DONE]\n\n"])) + framed("")
+CHOICE = {"index": 0, "message": {"role": "assistant", "content": "Done."}, "finish_reason": "stop"}
+WHOLE = HEAD.replace(b"text/event-stream", b"application/json")
+WHOLE += framed(json.dumps({"choices": [CHOICE], "usage": USAGE})) + framed("")
 
 arrivals = [0.0]
 
@@ -32,7 +35,10 @@ async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> N
             arrivals[0] = time.monotonic()
             length = int(head.lower().partition(b"content-length:")[2].split(b"\r")[0])
             body = await reader.readexactly(length)
-            writer.write(START if b'"held"' in body[:40] else START + REST)
+            if b'"stream"' not in body:
+                writer.write(WHOLE)
+            else:
+                writer.write(START if b'"held"' in body[:40] else START + REST)
         told = str(arrivals[0])
         writer.write(f"HTTP/1.1 200 OK\r\ncontent-length: {len(told)}\r\n\r\n{told}".encode())
     except (asyncio.IncompleteReadError, ConnectionError):

@@ -16,7 +16,8 @@ macro_rules! builtin {
     };
 }
 
-pub const BUILTINS: &[Builtin] = &[
+/// A `const` would put a copy of every component wherever it is used.
+pub static BUILTINS: &[Builtin] = &[
     builtin!("access": "access", "approval", "risk_score"),
     builtin!("cel": "cel"),
     builtin!("cost": "cost"),

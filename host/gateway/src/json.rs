@@ -81,7 +81,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn object(self) -> Result<Object<'a>, Malformed> {
-        let members = self.members()?;
+        self.holding(self.members()?)
+    }
+
+    fn holding(self, members: Vec<Member<'a>>) -> Result<Object<'a>, Malformed> {
         let mut seen = HashSet::new();
         match members.iter().find(|member| !seen.insert(member.name.to_ascii_lowercase())) {
             Some(twice) => Err(Malformed(format!("the key `{}` appears twice", twice.name))),
@@ -109,7 +112,15 @@ pub struct Object<'a> {
 
 impl<'a> Object<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Malformed> {
-        Node(serde_json::from_str::<&RawValue>(text)?.get()).object()
+        let node = Node(text.trim_matches([' ', '\t', '\r', '\n']));
+        if !node.is_object() {
+            return Node(serde_json::from_str::<&RawValue>(text)?.get()).object();
+        }
+        // Finding the members also checks them, so a long history is read once here.
+        let mut reader = serde_json::Deserializer::from_str(text);
+        let members = reader.deserialize_map(Members)?;
+        reader.end()?;
+        node.holding(members)
     }
 
     fn member(&self, key: &str) -> Option<Node<'a>> {
@@ -252,7 +263,8 @@ impl Visitor<'_> for Lossy {
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-        Ok(String::from_utf8_lossy(bytes).into_owned())
+        // The strict check is several times faster.
+        Ok(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), Into::into))
     }
 }
 

@@ -27,7 +27,7 @@ macro_rules! files {
     ($($name:literal),* $(,)?) => { &[$((concat!("/console/", $name), include_str!(concat!("../console/", $name)))),*] };
 }
 
-const FILES: &[(&str, &str)] = files![
+static FILES: &[(&str, &str)] = files![
     "api.js",
     "app.js",
     "charts.js",

@@ -20,7 +20,7 @@ pub use source::name as name_of;
 
 use crate::RunError;
 
-const RENDERER: &[u8] = include_bytes!("../../../../components/renderer.wasm");
+static RENDERER: &[u8] = include_bytes!("../../../../components/renderer.wasm");
 
 macro_rules! packs {
     ($($name:literal),*) => {
@@ -28,7 +28,7 @@ macro_rules! packs {
     };
 }
 
-pub const PACKS: &[(&str, &[u8])] = packs![
+pub static PACKS: &[(&str, &[u8])] = packs![
     "kilo",
     "opencode",
     "zoo",

@@ -11,14 +11,13 @@ mod review;
 mod setup;
 mod transcript;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use checkrein_model::Phase;
 use clap::ValueEnum;
-use tokio::io::AsyncReadExt;
 
 use self::agent::Agent;
 use self::payload::{Payload, Sent};
@@ -153,8 +152,13 @@ async fn judge(
 }
 
 async fn read(agent: Agent) -> Result<Option<Payload>, Fault> {
-    let (mut bytes, limit) = (Vec::new(), MAX_PAYLOAD_MIB << 20);
-    tokio::io::stdin().take(limit + 1).read_to_end(&mut bytes).await?;
+    let limit = MAX_PAYLOAD_MIB << 20;
+    // Tokio's own stdin would change threads for each read.
+    let reading = tokio::task::spawn_blocking(move || {
+        let mut bytes = Vec::new();
+        io::stdin().take(limit + 1).read_to_end(&mut bytes).map(|_| bytes)
+    });
+    let bytes = reading.await.map_err(io::Error::from)??;
     let json = match bytes.len() as u64 > limit {
         true => Err(format!("it is larger than {MAX_PAYLOAD_MIB} MiB")),
         false => {

@@ -37,27 +37,41 @@ const FOLLOWERS: [&str; 26] = [
 ];
 
 /// [`weight`] for each pair of ASCII characters, since every request's whole history is weighed.
-static ASCII: LazyLock<[[(u8, u8); 128]; 128]> = LazyLock::new(|| {
+/// The likely weight is in the upper half, so that one addition sums both.
+static ASCII: LazyLock<[[u32; 128]; 128]> = LazyLock::new(|| {
     array::from_fn(|before| {
         array::from_fn(|now| {
             let (high, likely) = weight(char::from(before as u8), char::from(now as u8));
-            (high as u8, likely as u8)
+            (likely << 16 | high) as u32
         })
     })
 });
 
+/// The weights of this many ASCII characters fit in half an entry.
+const RUN_BYTES: usize = 256;
+
 /// Adds a text to a total that is in hundredths of a token.
-pub fn weigh(text: &str, total: &mut Pair) {
-    let (ascii, mut before, mut sum) = (&*ASCII, '\0', *total);
-    for now in text.chars() {
-        let known = ascii.get(before as usize).and_then(|row| row.get(now as usize));
-        let (high, likely) =
-            known.map_or_else(|| weight(before, now), |it| (it.0.into(), it.1.into()));
-        sum.high += high;
-        sum.likely += likely;
-        before = now;
+pub fn weigh(mut text: &str, total: &mut Pair) {
+    let (ascii, mut before) = (&*ASCII, '\0');
+    while !text.is_empty() {
+        let run;
+        (run, text) = text.split_at(text.floor_char_boundary(RUN_BYTES));
+        if before.is_ascii() && run.is_ascii() {
+            let entry =
+                |before: u8, now: u8| ascii[usize::from(before & 127)][usize::from(now & 127)];
+            let bytes = run.as_bytes();
+            let rest = bytes.iter().zip(&bytes[1..]).map(|(before, now)| entry(*before, *now));
+            let sum = u64::from(entry(before as u8, bytes[0]) + rest.sum::<u32>());
+            total.add(Pair { high: sum & 0xffff, likely: sum >> 16 }, 1);
+            before = bytes[bytes.len() - 1].into();
+            continue;
+        }
+        for now in run.chars() {
+            let (high, likely) = weight(before, now);
+            total.add(Pair { high, likely }, 1);
+            before = now;
+        }
     }
-    *total = sum;
 }
 
 /// The high and the likely weight. No byte-level tokenizer needs more than a token for a byte.
@@ -82,4 +96,24 @@ fn weight(before: char, now: char) -> (u64, u64) {
 fn often_follows(first: char, second: char) -> bool {
     let index = usize::from(first.to_ascii_lowercase() as u8 - b'a');
     FOLLOWERS[index].bytes().any(|follower| follower == second.to_ascii_lowercase() as u8)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_gives_what_the_rules_give() {
+        let every: String = ('\0'..='\u{7f}').collect();
+        for text in
+            [" 1".repeat(999), every.repeat(9), format!("{}é{every}语{every}", "a".repeat(255))]
+        {
+            let mut total = Pair { high: 0, likely: 0 };
+            weigh(&text, &mut total);
+            let pairs = ['\0'].into_iter().chain(text.chars()).zip(text.chars());
+            let weights = pairs.map(|(before, now)| weight(before, now));
+            let expected = weights.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+            assert_eq!((total.high, total.likely), expected);
+        }
+    }
 }
