@@ -55,11 +55,12 @@ pub struct Commit {
 }
 
 /// The record of one decision. An ASK has one, and its outcome another with the same digest.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct AuditRecord {
     /// When the event happened.
     pub at: Timestamp,
-    /// The session's id.
+    /// The session's id. A change to the server has an empty one, which the API gives as null.
+    #[serde(deserialize_with = "empty_if_null")]
     pub session: String,
     /// Whose session it is.
     pub user: String,
@@ -141,4 +142,8 @@ pub struct Step {
     pub shadow: bool,
     /// How long the policy took.
     pub micros: u64,
+}
+
+fn empty_if_null<'de, D: serde::Deserializer<'de>>(given: D) -> Result<String, D::Error> {
+    Option::deserialize(given).map(Option::unwrap_or_default)
 }

@@ -6,8 +6,8 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::time::Duration;
 
-use checkrein_engine::{AuditRecord, Step};
-use checkrein_model::{Decision, Mistake, Mistakes, Timestamp};
+use checkrein_engine::AuditRecord;
+use checkrein_model::{Mistake, Mistakes};
 use checkrein_server::moment;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use futures_util::stream::{self, BoxStream};
@@ -62,59 +62,8 @@ type Entry = (i64, AuditRecord);
 #[derive(Deserialize)]
 struct Given {
     id: i64,
-    at: Timestamp,
-    session: Option<String>,
-    user: String,
-    agent: Option<String>,
-    phase: String,
-    event: Value,
-    digest: String,
-    decision: Decision,
-    policy: Option<String>,
-    reason: Option<String>,
-    approved: bool,
-    micros: u64,
-    steps: Vec<Step>,
-}
-
-impl Given {
-    fn entry(self) -> Entry {
-        let Self {
-            id,
-            at,
-            session,
-            user,
-            agent,
-            phase,
-            event,
-            digest,
-            decision,
-            policy,
-            reason,
-            approved,
-            micros,
-            steps,
-        } = self;
-        let session = session.unwrap_or_default();
-        (
-            id,
-            AuditRecord {
-                at,
-                session,
-                user,
-                agent,
-                phase,
-                event,
-                digest,
-                decision,
-                policy,
-                reason,
-                approved,
-                micros,
-                steps,
-            },
-        )
-    }
+    #[serde(flatten)]
+    record: AuditRecord,
 }
 
 /// A line of `sessions export`.
@@ -172,7 +121,7 @@ impl History {
                 match serde_json::from_str(&line) {
                     Ok(Exported::Session(session)) => _ = sessions.insert(session.id.clone(), *session),
                     Ok(Exported::Record(record)) => {
-                        let (id, record) = record.entry();
+                        let Given { id, record } = *record;
                         if !sessions.contains_key(&record.session) {
                             return Err(mistake(Some(number), "this record's session is not on an earlier line. Export the session again.".into()).into());
                         }
@@ -221,7 +170,7 @@ impl History {
         let records = client
             .list::<Given>(AUDIT, &query)
             .try_take_while(move |it| std::future::ready(Ok(it.id <= last)));
-        Ok((records.map_ok(Given::entry).map_err(Fault::from).boxed(), last))
+        Ok((records.map_ok(|Given { id, record }| (id, record)).map_err(Fault::from).boxed(), last))
     }
 }
 
