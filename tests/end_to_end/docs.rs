@@ -34,6 +34,7 @@ fn assert_loads(site: &Site, example: &str) {
 #[test]
 fn every_example_in_the_manual_works() {
     let pages = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = pages.filter(|page| page.extension().is_some_and(|kind| kind == "md"));
     let (mut loaded, mut evaluated) = (0, 0);
     for page in pages.chain([repository("README.md")]).filter(|page| !page.ends_with(REFERENCE)) {
         let text = fs::read_to_string(&page).unwrap();
