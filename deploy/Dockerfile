@@ -5,7 +5,7 @@
 # Checkrein itself is not in it. A run mounts its own helper.
 
 # Any Debian or Ubuntu image with Node 22.19 or later and npm on PATH.
-ARG BASE=docker.io/library/node:22-bookworm-slim
+ARG BASE=node:22-bookworm-slim
 FROM ${BASE}
 
 # What agents expect of a shell. Add a project's toolchain in an image built on this one.

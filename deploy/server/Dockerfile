@@ -12,6 +12,7 @@ USER 65532:65532
 ENV HOME=/data
 VOLUME /data
 EXPOSE 6767
-HEALTHCHECK --interval=10s --start-period=60s CMD ["curl", "-fsS", "http://127.0.0.1:6767/healthz"]
+HEALTHCHECK --interval=10s --start-period=60s \
+  CMD curl -fsS http://127.0.0.1:6767/healthz || curl -fsSk https://127.0.0.1:6767/healthz
 ENTRYPOINT ["checkrein", "serve", "--data-dir", "/data"]
 CMD ["--listen", "0.0.0.0:6767"]

@@ -1,4 +1,8 @@
 # The server reloads this file when it changes.
+llm:
+  providers:
+    - {id: anthropic, kind: anthropic, api_key_env: ANTHROPIC_API_KEY}
+    - {id: openai, kind: openai_compatible, api_key_env: OPENAI_API_KEY}
 store:
   key_env: CHECKREIN_DATA_KEY
 policies:
