@@ -7,7 +7,7 @@
     - {shell: npm test, result: "Tests: 1 failed, 2 passed", expect: ALLOW}
     - *refused
     - *run
-    - &passes {shell: npm test, result: "Tests: 3 passed", expect: ALLOW, state: {progress: {edited: false}}}
+    - &passes {shell: npm test, result: "Tests: 3 passed", expect: ALLOW, tree_state: {progress: {edited: false}}}
     - *commit
     - {shell: git push, expect: ALLOW}
 

@@ -40,6 +40,7 @@ struct Series {
     /// The latest limit.
     limit: Option<f64>,
     /// Up to 200 moments in milliseconds since 1970, each with the value from then on.
+    #[schemars(with = "Vec<[f64; 2]>")]
     points: Vec<(i64, f64)>,
 }
 
