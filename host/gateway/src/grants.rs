@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use reqwest::{Client, Url};
 use serde_json::json;
 
+use crate::estimate::Estimator;
 use crate::exchange::{Bill, Dispatch, Ending, Opened};
 use crate::failure::Failure;
 use crate::json::Object;
@@ -53,6 +54,7 @@ impl Models {
             providers: &self.providers,
             settings: self.settings,
             session,
+            estimator: &Estimator::default(),
             head: &head,
             rerouted: false,
             output: OutputCap::read(&Object::parse(&body)?, route.wire)?,

@@ -11,10 +11,11 @@ use axum::{Json, Router};
 use checkrein_model::Wire;
 use serde_json::{Value, json};
 
+use crate::estimate::Estimator;
 use crate::failure::Failure;
 use crate::gateway::read_body;
 use crate::json::Object;
-use crate::{Gateway, Providers, Route, estimate};
+use crate::{Gateway, Providers, Route};
 
 const MODELS: &str = "/v1/models";
 const COUNTS: [&str; 2] = ["/v1/messages/count_tokens", "/v1/responses/input_tokens"];
@@ -113,7 +114,7 @@ fn describe(id: &str, route: &Route) -> Value {
 /// The answer to a request to count tokens. Only the provider could be exact, and a body that has
 /// not been judged and masked must not go there.
 fn count_tokens(body: &str) -> Result<Value, Failure> {
-    Object::parse(body).map_err(Failure::bad_request)?;
-    let tokens = estimate::likely_input_tokens(body);
+    let request = Object::parse(body).map_err(Failure::bad_request)?;
+    let tokens = Estimator::default().likely_input_tokens(request.node);
     Ok(json!({"object": "response.input_tokens", "input_tokens": tokens}))
 }

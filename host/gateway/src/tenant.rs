@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::Route;
+use crate::estimate::Estimator;
 use crate::failure::Failure;
 use crate::judge::Memos;
 use crate::progress::{Pending, Record, Sequel, Standing};
@@ -27,6 +28,7 @@ pub struct Tenant {
     /// The model of a run. Bare names in its requests stay with that provider.
     pub(crate) route: OnceLock<Route>,
     pub(crate) memos: Memos,
+    pub(crate) estimator: Estimator,
     /// The turn in which a model that a policy chose has failed.
     pub(crate) unrouted_turn: Mutex<Option<String>>,
     token: Secret,
@@ -43,6 +45,7 @@ impl Tenant {
     pub(crate) fn new(session: Arc<Session>, route: Option<Route>) -> Self {
         Self {
             memos: Memos::new(Arc::clone(&session)),
+            estimator: Estimator::default(),
             session,
             route: route.map(OnceLock::from).unwrap_or_default(),
             unrouted_turn: Mutex::default(),

@@ -14,6 +14,14 @@ struct Sample {
     counts: [u64; 5],
 }
 
+fn input_tokens(body: &str) -> u64 {
+    Estimator::default().input_tokens(Node::own(body))
+}
+
+fn likely_input_tokens(body: &str) -> u64 {
+    Estimator::default().likely_input_tokens(Node::own(body))
+}
+
 fn saying(content: Value) -> String {
     json!({"messages": [{"role": "user", "content": content}]}).to_string()
 }
@@ -77,4 +85,21 @@ fn escapes_count_as_what_they_stand_for_and_broken_json_as_text() {
     assert_eq!(body(r"\u4f60\u597d"), body("你好"));
     assert_eq!(body(r"\ud83d"), body("\u{383d}"));
     assert!(input_tokens(&"[".repeat(10_000)) >= 10_000);
+}
+
+#[test]
+fn what_is_remembered_changes_no_estimate() {
+    let image = json!({"image_url": "Qz7x".repeat(200)});
+    let (a, b) = (json!("a ".repeat(200)), json!("b,".repeat(200)));
+    let estimator = Estimator::default();
+    for request in [
+        json!({"messages": [a]}),
+        json!({"messages": [a, b, a]}),
+        json!({"messages": [b, image]}),
+        json!({"tools": [b, image]}),
+    ] {
+        let body = request.to_string();
+        assert_eq!(estimator.input_tokens(Node::own(&body)), input_tokens(&body), "{body}");
+    }
+    assert_eq!(estimator.weights.lock().len(), 5);
 }

@@ -8,8 +8,8 @@ use checkrein_model::{BindingCap, Caching, Money, Objection, Price, Wire};
 use tokio::time::{Instant, timeout};
 
 use super::{Dispatch, stored};
-use crate::estimate;
 use crate::failure::Failure;
+use crate::json::Node;
 use crate::wire::OutputCap;
 
 /// The cap for a request that names none, to a model whose limit is not known.
@@ -81,7 +81,7 @@ impl Dispatch<'_> {
         let stored = stored::tokens(self.session, self.stored, &self.route).await?;
         let worst = WorstCase {
             price,
-            input: estimate::input_tokens(&self.body).saturating_add(stored),
+            input: self.estimator.input_tokens(Node::own(&self.body)).saturating_add(stored),
             caching: caching(self.route.wire, &self.body),
             choices: self.output.choices,
         };

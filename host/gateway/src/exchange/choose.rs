@@ -57,6 +57,7 @@ impl Exchange {
                 providers: &self.providers,
                 settings: self.settings,
                 session: &self.tenant.session,
+                estimator: &self.tenant.estimator,
                 head: &self.head,
                 rerouted: route != asked,
                 caps: self.binding(caps, &route),

@@ -11,6 +11,7 @@ use futures_util::{StreamExt, TryStreamExt};
 
 use super::budget::Fit;
 use super::{Bill, Ending};
+use crate::estimate::Estimator;
 use crate::failure::Failure;
 use crate::provider::{Outgoing, Slot};
 use crate::wire::{self, Choice, Meter, OutputCap, Relay, Stored};
@@ -24,6 +25,7 @@ pub struct Dispatch<'a> {
     pub providers: &'a Providers,
     pub settings: GatewaySettings,
     pub session: &'a Arc<Session>,
+    pub estimator: &'a Estimator,
     pub head: &'a Parts,
     pub route: Route,
     /// Whether that is another model than the agent asked for.

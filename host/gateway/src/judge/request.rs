@@ -13,7 +13,7 @@ use super::{SYSTEM_PREVIEW, TEXT_PREVIEW};
 use crate::failure::Failure;
 use crate::json::{Edits, quote};
 use crate::wire::{self, Conversation, OutputCap, Role};
-use crate::{Providers, Route, Tenant, estimate, mask};
+use crate::{Providers, Route, Tenant, mask};
 
 /// The members that hold the conversation, on any wire.
 const CONVERSATION: [&str; 4] = ["messages", "system", "input", "instructions"];
@@ -66,7 +66,7 @@ impl<'c, 'a> Judged<'c, 'a> {
             tools_count,
             system_prompt_preview: preview(system, SYSTEM_PREVIEW),
             last_user_message: preview(last_user, TEXT_PREVIEW),
-            input_tokens: Some(estimate::input_tokens(conversation.root.node.raw())),
+            input_tokens: Some(tenant.estimator.input_tokens(conversation.root.node)),
             max_output_tokens: output.asked,
             turn: history.turn(vault),
             ..LlmRequest::default()

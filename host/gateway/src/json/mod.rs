@@ -1,12 +1,17 @@
-//! JSON that is read in place and changed by splices, so that untouched bytes stay as they are.
+//! JSON that is checked once, and then read in place.
+
+mod edits;
+mod inside;
 
 use std::collections::HashSet;
 use std::fmt;
-use std::ops::Range;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::{Deserializer, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
+
+pub use self::edits::Edits;
+use self::inside::Inside;
 
 /// What is wrong with a piece of JSON, as a clause.
 #[derive(Debug, thiserror::Error)]
@@ -40,6 +45,11 @@ pub fn array(items: impl IntoIterator<Item = String>) -> String {
 pub struct Node<'a>(&'a str);
 
 impl<'a> Node<'a> {
+    /// A document that the gateway has written, or spliced from one that it checked.
+    pub fn own(json: &'a str) -> Self {
+        Self(json.trim_ascii())
+    }
+
     pub fn raw(self) -> &'a str {
         self.0
     }
@@ -68,8 +78,12 @@ impl<'a> Node<'a> {
         if !self.is_array() {
             return Err(Malformed::new("a value that must be an array is not one"));
         }
-        let items: Vec<&RawValue> = serde_json::from_str(self.0)?;
-        Ok(items.into_iter().map(|item| Self(item.get())).collect())
+        Ok(self.inside().collect())
+    }
+
+    /// The items of an array, or the keys and values of an object in turn.
+    pub fn inside(self) -> impl Iterator<Item = Self> {
+        Inside::of(self.0).map(Self)
     }
 
     /// The members as they stand, duplicates included.
@@ -77,15 +91,15 @@ impl<'a> Node<'a> {
         if !self.is_object() {
             return Err(Malformed::new("a value that must be an object is not one"));
         }
-        Ok(serde_json::Deserializer::from_str(self.0).deserialize_map(Members)?)
+        let (mut inside, mut members) = (self.inside(), Vec::new());
+        while let Some((key, value)) = inside.next().zip(inside.next()) {
+            members.push(Member { name: key.string().unwrap_or_default(), key, value });
+        }
+        Ok(members)
     }
 
     pub fn object(self) -> Result<Object<'a>, Malformed> {
-        self.holding(self.members()?)
-    }
-
-    fn holding(self, members: Vec<Member<'a>>) -> Result<Object<'a>, Malformed> {
-        let mut seen = HashSet::new();
+        let (members, mut seen) = (self.members()?, HashSet::new());
         match members.iter().find(|member| !seen.insert(member.name.to_ascii_lowercase())) {
             Some(twice) => Err(Malformed(format!("the key `{}` appears twice", twice.name))),
             None => Ok(Object { node: self, members }),
@@ -112,15 +126,7 @@ pub struct Object<'a> {
 
 impl<'a> Object<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Malformed> {
-        let node = Node(text.trim_matches([' ', '\t', '\r', '\n']));
-        if !node.is_object() {
-            return Node(serde_json::from_str::<&RawValue>(text)?.get()).object();
-        }
-        // Finding the members also checks them, so a long history is read once here.
-        let mut reader = serde_json::Deserializer::from_str(text);
-        let members = reader.deserialize_map(Members)?;
-        reader.end()?;
-        node.holding(members)
+        Node(serde_json::from_str::<&RawValue>(text)?.get()).object()
     }
 
     fn member(&self, key: &str) -> Option<Node<'a>> {
@@ -176,83 +182,6 @@ impl<'a> Object<'a> {
     }
 }
 
-/// Changes to one document. Every node given must come from it, and no two changes may overlap.
-#[derive(Clone)]
-pub struct Edits<'a> {
-    source: &'a str,
-    splices: Vec<(Range<usize>, String)>,
-}
-
-impl<'a> Edits<'a> {
-    pub fn new(source: &'a str) -> Self {
-        Self { source, splices: Vec::new() }
-    }
-
-    fn span(&self, node: Node<'a>) -> Range<usize> {
-        let start = node.0.as_ptr().addr() - self.source.as_ptr().addr();
-        start..start + node.0.len()
-    }
-
-    pub fn replace(&mut self, node: Node<'a>, json: String) {
-        self.splices.push((self.span(node), json));
-    }
-
-    /// Sets a member of an object that has, and keeps, some other member.
-    pub fn set(&mut self, object: &Object<'a>, key: &str, json: String) {
-        match object.member(key) {
-            Some(value) => self.replace(value, json),
-            None => self.append(object.node, format!(",\"{key}\":{json}")),
-        }
-    }
-
-    /// Inserts JSON text just before the closing quote or bracket of a node.
-    pub fn append(&mut self, node: Node<'a>, json: String) {
-        let end = self.span(node).end - 1;
-        self.splices.push((end..end, json));
-    }
-
-    /// Removes members. Call it at most once for an object.
-    pub fn remove_members(&mut self, object: &Object<'a>, keys: &[&str]) {
-        let entries = object.members.iter().map(|member| {
-            let goes = keys.iter().any(|key| member.name.eq_ignore_ascii_case(key));
-            (self.span(member.key).start..self.span(member.value).end, goes)
-        });
-        self.remove(entries.collect());
-    }
-
-    /// Removes some of an array's items. Call it at most once for an array.
-    pub fn remove_items(&mut self, all: &[Node<'a>], gone: &[Node<'a>]) {
-        let gone: HashSet<_> = gone.iter().map(|item| self.span(*item)).collect();
-        let spans = all.iter().map(|item| self.span(*item));
-        self.remove(spans.map(|span| (span.clone(), gone.contains(&span))).collect());
-    }
-
-    /// An entry takes the comma before it, or the one after it if nothing before it stays.
-    fn remove(&mut self, entries: Vec<(Range<usize>, bool)>) {
-        let first_kept = entries.iter().position(|(_, goes)| !goes).unwrap_or(entries.len());
-        for (index, (span, _)) in entries.iter().enumerate().filter(|(_, (_, goes))| *goes) {
-            let range = if index > first_kept {
-                entries[index - 1].0.end..span.end
-            } else {
-                span.start..entries.get(index + 1).map_or(span.end, |(next, _)| next.start)
-            };
-            self.splices.push((range, String::new()));
-        }
-    }
-
-    pub fn apply(mut self) -> String {
-        self.splices.sort_by_key(|(range, _)| (range.start, range.end));
-        let mut result = String::with_capacity(self.source.len());
-        let mut copied = 0;
-        for (range, json) in &self.splices {
-            result.push_str(&self.source[copied..range.start]);
-            result.push_str(json);
-            copied = range.end;
-        }
-        result + &self.source[copied..]
-    }
-}
-
 struct Lossy;
 
 impl Visitor<'_> for Lossy {
@@ -268,52 +197,9 @@ impl Visitor<'_> for Lossy {
     }
 }
 
-struct Members;
-
-impl<'a> Visitor<'a> for Members {
-    type Value = Vec<Member<'a>>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut members = Vec::new();
-        while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            let (key, value) = (Node(key.get()), Node(value.get()));
-            members.push(Member { name: key.string().unwrap_or_default(), key, value });
-        }
-        Ok(members)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn any_choice_of_items_can_be_removed() {
-        let source = r#"{"a": [ 0 , 1,2 ,3 ] }"#;
-        let all = Object::parse(source).unwrap().list("a").unwrap();
-        for mask in 0..16 {
-            let (gone, kept): (Vec<usize>, Vec<usize>) = (0..4).partition(|i| mask >> i & 1 == 1);
-            let mut edits = Edits::new(source);
-            edits.remove_items(&all, &gone.iter().map(|i| all[*i]).collect::<Vec<_>>());
-            let result: Value = serde_json::from_str(&edits.apply()).unwrap();
-            assert_eq!(result["a"], Value::from(kept));
-        }
-    }
-
-    #[test]
-    fn edits_leave_other_bytes_alone() {
-        let source = r#" { "a" : 1.50, "b":"\u00e9", "c": null, "d": [] } "#;
-        let object = Object::parse(source).unwrap();
-        let mut edits = Edits::new(source);
-        edits.set(&object, "c", "2".into());
-        edits.set(&object, "e", "3".into());
-        edits.remove_members(&object, &["d"]);
-        assert_eq!(edits.apply(), r#" { "a" : 1.50, "b":"\u00e9", "c": 2 ,"e":3} "#);
-    }
 
     #[test]
     fn a_key_is_a_duplicate_however_it_is_spelt() {
