@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_model::{Action, Digest, Event, Objection, Ruling, SessionId};
+use checkrein_model::{Action, Event, Objection, Ruling, SessionId};
 use checkrein_store::AuditRecord;
 use serde::{Deserialize, Serialize};
 
@@ -134,17 +134,17 @@ impl Consent {
     }
 
     /// What a yes to these further asks would amount to.
-    pub(crate) fn with(&self, action: Digest, asks: Vec<Ask>) -> Self {
+    pub(crate) fn with(&self, action: &Event, asks: Vec<Ask>) -> Self {
         let mut consent = if self.is_for(action) { self.clone() } else { Self::default() };
         consent.asks.extend(asks);
-        Self { action: action.hex(), questions: self.questions + 1, ..consent }
+        Self { action: action.digest().hex(), questions: self.questions + 1, ..consent }
     }
 
-    pub(crate) fn is_for(&self, action: Digest) -> bool {
-        self.action == action.hex()
+    pub(crate) fn is_for(&self, action: &Event) -> bool {
+        !self.action.is_empty() && self.action == action.digest().hex()
     }
 
-    pub(crate) fn covers(&self, action: Digest, ask: &Ask) -> bool {
+    pub(crate) fn covers(&self, action: &Event, ask: &Ask) -> bool {
         self.is_for(action) && self.asks.contains(ask)
     }
 

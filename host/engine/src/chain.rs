@@ -76,15 +76,11 @@ impl Chain {
 
     /// Whether both hold the very same policies, gates aside.
     pub fn is_like(&self, other: &Self) -> bool {
-        let serials = |chain: &Self| {
-            chain
-                .links
-                .iter()
-                .filter(|link| link.tier != GATE_TIER)
-                .map(|link| link.policy.serial)
-                .collect::<Vec<_>>()
-        };
-        serials(self) == serials(other)
+        self.serials().eq(other.serials())
+    }
+
+    fn serials(&self) -> impl Iterator<Item = u64> {
+        self.links.iter().filter(|link| link.tier != GATE_TIER).map(|link| link.policy.serial)
     }
 }
 

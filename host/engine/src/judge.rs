@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use checkrein_model::{Decision, Digest, Directives, Event, Objection, Ruling, Timestamp};
-use checkrein_store::{AuditRecord, Commit, StoreError};
+use checkrein_store::{AuditRecord, StoreError};
 
 use crate::pass::Pass;
 use crate::sitting::Sitting;
@@ -102,8 +102,7 @@ impl Session {
             reason: Some(objection.reason.clone()),
             ..self.blank_record(event, Timestamp::now())
         };
-        let commit = Commit { reads: Vec::new(), writes: Vec::new(), record: record.clone() };
-        match self.engine.store.commit(commit).await {
+        match self.engine.store.commit(record.clone().into()).await {
             Ok(_) => self.overseer.recorded(&record),
             Err(error) => tracing::error!("a denial was not recorded: {error}"),
         }
@@ -182,8 +181,8 @@ impl Session {
             if outcome.writes_shared {
                 sitting.take_shared_writes(self).await;
             }
+            let record = Arc::clone(&outcome.commit.record);
             // An old version of a policy must not be judged by state that the new one has written.
-            let record = outcome.commit.record.clone();
             if chain.is_like(&self.chain()) && self.engine.store.commit(outcome.commit).await? {
                 self.overseer.recorded(&record);
                 return Ok(outcome.finding);

@@ -1,5 +1,7 @@
 //! What is stored.
 
+use std::sync::Arc;
+
 use checkrein_model::{Decision, Digest, Gauge, Level, SessionId, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -51,7 +53,14 @@ pub struct Commit {
     /// Its writes, in order.
     pub writes: Vec<Write>,
     /// Its record.
-    pub record: AuditRecord,
+    pub record: Arc<AuditRecord>,
+}
+
+impl From<AuditRecord> for Commit {
+    /// A commit that reads and writes no state.
+    fn from(record: AuditRecord) -> Self {
+        Self { reads: Vec::new(), writes: Vec::new(), record: record.into() }
+    }
 }
 
 /// The record of one decision. An ASK has one, and its outcome another with the same digest.

@@ -7,7 +7,7 @@ use checkrein_model::{
     Decision, Digest, Directives, Event, Objection, Ruling, Scope, Usage, Verdict, random_hex,
 };
 use checkrein_runtime::StateWrite;
-use checkrein_store::{AuditRecord, Commit, StateKey, StoreError, Stored, Write};
+use checkrein_store::{AuditRecord, Commit, StateKey, Step, StoreError, Stored, Write};
 use serde_json::json;
 
 use super::{Look, Pass};
@@ -36,13 +36,10 @@ struct Asks {
 }
 
 impl Pass {
-    pub async fn outcome(self, consent: &Consent) -> Result<Outcome, StoreError> {
-        let digest = self.event.digest();
-        let Asks { open, to_remember, approved } = if self.denial.is_some() {
-            Asks::default()
-        } else {
-            self.asks(consent, digest).await?
-        };
+    pub async fn outcome(mut self, consent: &Consent) -> Result<Outcome, StoreError> {
+        let steps = std::mem::take(&mut self.steps);
+        let Asks { open, to_remember, approved } =
+            if self.denial.is_some() { Asks::default() } else { self.asks(consent).await? };
         let asked = |link| self.looks.iter().any(|look| look.link == link && look.asked);
         let counts = |look: &&Look| open.is_empty() && (self.denial.is_none() || !asked(look.link));
         let effective: Vec<&Look> = self.looks.iter().filter(counts).collect();
@@ -76,18 +73,18 @@ impl Pass {
         let finding = if open.is_empty() {
             Finding::Ruled(self.ruling(&effective).into())
         } else {
-            Finding::Asked(self.question(open, consent, digest).into())
+            Finding::Asked(self.question(open, consent).into())
         };
-        let record = self.record(&finding, approved || consent.is_for(digest));
+        let record = self.record(&finding, steps, approved || consent.is_for(&self.event));
         let vault = &self.snapshot.session.vault;
         for value in writes.iter_mut().filter_map(|write| write.value.as_mut()) {
             value.sealed |= vault.is_exposed_by(&value.bytes);
         }
-        let commit = Commit { reads: self.snapshot.take_reads(), writes, record };
+        let commit = Commit { reads: self.snapshot.take_reads(), writes, record: record.into() };
         Ok(Outcome { finding, commit, writes_shared })
     }
 
-    async fn asks(&self, consent: &Consent, digest: Digest) -> Result<Asks, StoreError> {
+    async fn asks(&self, consent: &Consent) -> Result<Asks, StoreError> {
         let mut asks = Asks::default();
         for look in &self.looks {
             let Verdict::Ask(reason) = &look.answer.verdict else { continue };
@@ -95,7 +92,7 @@ impl Pass {
             let ask = (link.owner.clone(), reason.clone());
             let words = Digest::of_parts(&[&link.owner, reason]).hex();
             let standing = self.snapshot.key("approved", Scope::Session, &words);
-            if consent.covers(digest, &ask) {
+            if consent.covers(&self.event, &ask) {
                 asks.to_remember
                     .extend((link.policy.can_last && consent.lasts(&ask)).then_some(standing));
             } else if link.policy.can_last && self.snapshot.read(standing).await?.is_some() {
@@ -107,7 +104,7 @@ impl Pass {
         Ok(asks)
     }
 
-    fn question(&self, open: Vec<(usize, Ask)>, consent: &Consent, digest: Digest) -> Question {
+    fn question(&self, open: Vec<(usize, Ask)>, consent: &Consent) -> Question {
         let (chain, record) = (&self.snapshot.chain, &self.snapshot.session.record);
         let policies = || open.iter().map(|(link, _)| &chain.links[*link].policy);
         let timeout = policies().filter_map(|policy| policy.ask_timeout).min();
@@ -124,7 +121,7 @@ impl Pass {
                 .collect(),
             timeout: timeout.or(chain.agent.ask_timeout).unwrap_or(DEFAULT_ASK_TIMEOUT),
             can_last: policies().all(|policy| policy.can_last),
-            consent: consent.with(digest, open.iter().map(|(_, ask)| ask.clone()).collect()),
+            consent: consent.with(&self.event, open.iter().map(|(_, ask)| ask.clone()).collect()),
         }
     }
 
@@ -164,7 +161,7 @@ impl Pass {
         }
     }
 
-    fn record(&self, finding: &Finding, approved: bool) -> AuditRecord {
+    fn record(&self, finding: &Finding, mut steps: Vec<Step>, approved: bool) -> AuditRecord {
         let objecting = |decision, Objection { policy, reason }| (decision, policy, Some(reason));
         let (decision, policy, reason) = match finding {
             Finding::Asked(question) => objecting(Decision::Ask, question.summary()),
@@ -183,7 +180,6 @@ impl Pass {
             blank.event["context"]["charged"] =
                 json!({"cost_usd": cost.usd(), "unpriced_tokens": unpriced_tokens});
         }
-        let mut steps = self.steps.clone();
         // A gauge counts the event's writes, which have yet to land.
         steps.iter_mut().filter(|_| decision == Decision::Ask).for_each(|step| step.gauges.clear());
         AuditRecord {

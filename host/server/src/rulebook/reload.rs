@@ -6,7 +6,7 @@ use checkrein_engine::Registry;
 use checkrein_gateway::Providers;
 use checkrein_model::Timestamp;
 use checkrein_model::config::{GatewaySettings, ServerSettings};
-use checkrein_store::{AuditRecord, Commit, StoreError};
+use checkrein_store::{AuditRecord, StoreError};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -159,6 +159,6 @@ impl Server {
     }
 
     async fn note(&self, record: AuditRecord) -> Result<(), StoreError> {
-        self.store.commit(Commit { reads: Vec::new(), writes: Vec::new(), record }).await.map(drop)
+        self.store.commit(record.into()).await.map(drop)
     }
 }

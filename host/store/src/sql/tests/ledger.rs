@@ -37,7 +37,7 @@ fn swap(session: &SessionId, from: Option<&str>, to: &str) -> Commit {
     Commit {
         reads: vec![(key(), from.map(plain))],
         writes: vec![Write { at: key(), value: Some(plain(to)) }],
-        record,
+        record: record.into(),
     }
 }
 

@@ -108,7 +108,7 @@ fn call(millisecond: i64) -> AuditRecord {
 }
 
 async fn add(store: &SqlStore, record: AuditRecord) {
-    assert!(store.commit(Commit { reads: Vec::new(), writes: Vec::new(), record }).await.unwrap());
+    assert!(store.commit(record.into()).await.unwrap());
 }
 
 fn key() -> StateKey {
