@@ -17,7 +17,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use checkrein_model::Phase;
-use clap::ValueEnum;
+use clap::{Parser, ValueEnum};
 
 use self::agent::Agent;
 use self::payload::{Payload, Sent};
@@ -40,7 +40,7 @@ static PAYLOAD: OnceLock<Payload> = OnceLock::new();
 /// Its kind, which is known even if the rest of the payload is malformed.
 static PHASE: OnceLock<Phase> = OnceLock::new();
 
-#[derive(clap::Args)]
+#[derive(Parser)]
 pub struct HookArgs {
     /// Whose hook this is
     agent: Agent,
@@ -60,6 +60,17 @@ pub struct HookArgs {
     /// Print the settings or extension that install the hook with these options
     #[arg(long)]
     pub setup: bool,
+}
+
+/// Runs a hook whose command line is in order, and otherwise returns. It comes before each of an
+/// agent's actions, and describing the other commands would take longer than the decision.
+pub fn answer_if_called() {
+    let mut words = std::env::args_os().skip(1).peekable();
+    if words.peek().is_some_and(|word| word == "hook")
+        && let Ok(args @ HookArgs { setup: false, .. }) = HookArgs::try_parse_from(words)
+    {
+        hook(&args);
+    }
 }
 
 /// Answers the payload on standard input, and ends the process.

@@ -12,6 +12,8 @@ use tracing_subscriber::layer::{Context, Layer};
 use super::line::{Format, Line};
 
 const MAX_WAITING: usize = 16_384;
+/// Lines gather for this long, or each request would pay for waking the thread.
+const PAUSE: Duration = Duration::from_millis(5);
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Queue {
@@ -32,7 +34,11 @@ impl Queue {
         let queue = Self { format, lines, counts: Arc::clone(&counts) };
         let write = |line: String| _ = io::stderr().write_all((line + "\n").as_bytes());
         std::thread::spawn(move || {
-            for line in waiting {
+            let after_a_pause = || {
+                std::thread::sleep(PAUSE);
+                waiting.recv().ok()
+            };
+            while let Some(line) = waiting.try_recv().ok().or_else(after_a_pause) {
                 write(line);
                 if let dropped @ 1.. = counts.dropped.swap(0, Ordering::Relaxed) {
                     let message =
