@@ -61,12 +61,12 @@ pub struct Lists<'a, P> {
 const MAX_QUESTIONS: usize = 5;
 
 impl<P> Lists<'_, P> {
-    /// Refuses lists that could never decide anything.
-    pub fn check(&self) -> Result<()> {
+    /// Refuses lists that could never decide anything, or that hold a pattern which fails `check`.
+    pub fn check(&self, check: fn(&P) -> Result<()>) -> Result<()> {
         if self.allow.is_empty() && !self.can_object() {
             return Err("give at least one of allow, ask, deny and otherwise".into());
         }
-        Ok(())
+        self.allow.iter().chain(self.ask).chain(self.deny).try_for_each(check)
     }
 
     /// The strictest answer for any subject. It is ALLOW only if the allow list covers every

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use crate::Kind;
-use crate::context::{Context, Cue, is_escape, is_word_next};
+use crate::context::{Context, Cue};
+use crate::scanning::{is_escape, is_word_next};
 use crate::secret::url::login_with_slash;
 
 /// Local parts that name no person.

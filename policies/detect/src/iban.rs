@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::Kind;
-use crate::context::{is_word_next, starts_word};
+use crate::scanning::{is_word_next, starts_word};
 
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
     let bytes = text.as_bytes();

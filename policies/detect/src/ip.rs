@@ -4,7 +4,8 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use std::ops::Range;
 
 use crate::Kind;
-use crate::context::{Context, Cue, is_word_next, run, run_back, starts_word};
+use crate::context::{Context, Cue};
+use crate::scanning::{is_word_next, run, run_back, starts_word};
 
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
     let (bytes, mut at) = (text.as_bytes(), 0);

@@ -10,6 +10,7 @@ mod ip;
 mod kind;
 mod number;
 mod reading;
+mod scanning;
 mod secret;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ use std::ops::Range;
 
 pub use kind::Kind;
 use reading::Reading;
+pub use scanning::splits_digits;
 
 /// A value in a text.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::context::run;
+use crate::scanning::{run, splits_digits};
 
 /// The ways to write the character that starts a terminal's control sequence.
 const ESCAPES: [&str; 8] = ["\x1b", "\\u001b", "\\u{1b}", "\\x1b", "\\033", "\\e", "^[", "␛"];
@@ -62,8 +62,7 @@ impl<'a> Reading<'a> {
         let (start, end) = (moved(span.start, before), moved(span.end, within));
         // The host does not replace a number that follows a digit, such as that of `%20`.
         let bytes = self.original.as_bytes();
-        let follows_digit = start > 0
-            && bytes[start - 1..=start].iter().all(u8::is_ascii_digit)
+        let follows_digit = splits_digits(self.original, start)
             && !bytes[start..end].iter().any(u8::is_ascii_alphabetic);
         match before {
             Some((_, written)) if follows_digit => written.start..end,

@@ -1,8 +1,10 @@
 //! Reads a command of GitHub's `gh`.
 
+use checkrein_sdk::Verdict;
 use checkrein_sdk::shell::{Command, Options, Word};
 
-use crate::script::may_be_option;
+use crate::verdict::unsure;
+use crate::words::{is_among, may_be_option};
 
 const REPO: &[&str] = &["-R", "--repo"];
 const METHOD: &[&str] = &["-X", "--method"];
@@ -82,7 +84,7 @@ pub struct Gh {
     /// The options, and the operands after the action.
     pub rest: Options,
     /// Whether it may turn out to be another action.
-    pub unsure: bool,
+    unsure: bool,
     /// Whether the action is on a part of the repository, as in `repo deploy-key add`.
     nested: bool,
 }
@@ -125,6 +127,11 @@ impl Gh {
         Some(gh)
     }
 
+    /// The question that a guard should put if it may turn out to be another action.
+    pub fn ask_about_doubts(&self) -> Option<Verdict> {
+        self.unsure.then(|| unsure("which gh command this is"))
+    }
+
     /// The repository that `--repo` names.
     pub fn repo(&self) -> Option<&Word> {
         self.rest.values(REPO).next_back()
@@ -132,9 +139,7 @@ impl Gh {
 
     /// The repository in `gh repo ACTION owner/name`.
     pub fn repo_operand(&self) -> Option<&Word> {
-        let takes_one = self.group == "repo"
-            && !self.nested
-            && ON_A_REPO.split(' ').any(|action| action == self.action);
+        let takes_one = self.group == "repo" && !self.nested && is_among(&self.action, ON_A_REPO);
         self.rest.operands.first().filter(|_| takes_one)
     }
 
@@ -146,7 +151,7 @@ impl Gh {
 
     pub fn effect(&self) -> Effect {
         let writes = |(group, actions): &(&str, &str)| {
-            *group == self.group && actions.split(' ').any(|action| action == self.action)
+            *group == self.group && is_among(&self.action, actions)
         };
         match (self.group.as_str(), self.action.as_str()) {
             _ if self.is_unscoped() => Effect::Nothing,
@@ -172,7 +177,7 @@ impl Gh {
     }
 
     fn is_unscoped(&self) -> bool {
-        self.group.is_empty() || UNSCOPED.split(' ').any(|group| group == self.group)
+        self.group.is_empty() || is_among(&self.group, UNSCOPED)
     }
 
     /// Takes the next word that names a command. An unusual option before it may have it as a value.

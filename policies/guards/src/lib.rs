@@ -9,6 +9,7 @@ mod place;
 mod script;
 mod verdict;
 mod wildcard;
+mod words;
 mod working_dir;
 
 checkrein_sdk::export_policies!(

@@ -1,9 +1,10 @@
 //! Which calls a guard reads as shell text, and the code in them that no shell parser can read.
 
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::{Command, Options, Word};
+use checkrein_sdk::shell::{Command, Options};
 
 use crate::verdict::unsure;
+use crate::words::joined;
 
 const INTERPRETERS: &[&str] =
     &["python", "perl", "ruby", "node", "php", "awk", "gawk", "mawk", "make"];
@@ -41,31 +42,4 @@ pub fn foreign_code(call: &Call, command: &Command) -> Option<String> {
                 .first()
                 .is_some_and(|first| first.text == "-"));
     Some(if on_stdin { call.scripts().join("\n") } else { joined(&args) })
-}
-
-/// The words as one text.
-pub fn joined(words: &[Word]) -> String {
-    words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
-}
-
-/// Whether one of `words` stands in the text as a whole word.
-pub fn mentions(text: &str, words: &[&str]) -> bool {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-        .any(|word| words.contains(&word))
-}
-
-/// Whether a word begins with an expansion, and so may turn out to be an option.
-pub fn may_be_option(word: &Word) -> bool {
-    !word.known
-        && !word.text.starts_with(|letter: char| letter.is_alphanumeric() || "/.~".contains(letter))
-}
-
-/// Writes out each abbreviated long option as the first of `names` that it begins.
-pub fn unabbreviated(args: &[Word], names: &[&str]) -> Vec<Word> {
-    let expand = |arg: &Word| {
-        let (given, value) = arg.text.split_at(arg.text.find('=').unwrap_or(arg.text.len()));
-        let name = names.iter().find(|name| given.len() > 2 && name.starts_with(given));
-        Word { text: format!("{}{value}", name.unwrap_or(&given)), ..*arg }
-    };
-    args.iter().map(expand).collect()
 }

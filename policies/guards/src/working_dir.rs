@@ -6,8 +6,9 @@ use checkrein_sdk::text::preview;
 
 use crate::git::Git;
 use crate::place::under;
-use crate::script::{self, mentions};
+use crate::script;
 use crate::verdict::{strictest, unsure};
+use crate::words::{literal, mentions};
 
 const MOVERS: &[&str] = &["cd", "chdir", "pushd", "popd"];
 
@@ -84,11 +85,7 @@ impl Policy for BlockWorkingDirChanges {
         if let Some(workspace) = context::workspace() {
             let elsewhere =
                 call.paths().into_iter().filter(|folder| *folder != context::path(&workspace));
-            findings.extend(
-                elsewhere.filter_map(|text| {
-                    self.judge_move(Some(Word { text, known: true, glob: false }))
-                }),
-            );
+            findings.extend(elsewhere.filter_map(|folder| self.judge_move(Some(literal(&folder)))));
         }
         let commands = call.commands();
         for command in &commands {

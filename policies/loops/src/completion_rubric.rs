@@ -1,6 +1,6 @@
 use checkrein_sdk::prelude::*;
 
-use crate::{restart, stop};
+use crate::gate::{restart, stop};
 
 /// Lets a turn end only once the agent has confirmed that its work meets a standard.
 ///

@@ -1,7 +1,7 @@
 use checkrein_sdk::ModelCall;
 use checkrein_sdk::prelude::*;
 
-use crate::{restart, stop};
+use crate::gate::{restart, stop};
 
 /// Stops the run when the agent wants more model calls than it may have.
 ///

@@ -1,6 +1,6 @@
 use checkrein_sdk::prelude::*;
 
-use crate::restart;
+use crate::gate::restart;
 
 /// Has the agent look over its work before it stops. Nothing is graded.
 ///

@@ -1,6 +1,6 @@
 use checkrein_sdk::prelude::*;
 
-use crate::{restart, stop};
+use crate::gate::{restart, stop};
 
 /// Stops the run at its first model call or tool call after a time.
 ///

@@ -1,6 +1,6 @@
 use checkrein_sdk::prelude::*;
 
-use crate::stop;
+use crate::gate::stop;
 
 /// Stops the run at the first model call after its tokens are used up.
 ///

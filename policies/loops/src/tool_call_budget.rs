@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use checkrein_sdk::prelude::*;
 
-use crate::{restart, stop};
+use crate::gate::{restart, stop};
 
 /// Stops the run at the first tool call beyond its budget. That call does not run.
 ///

@@ -1,4 +1,4 @@
-//! Keeping state and reasons small.
+//! Keeping state small.
 
 use std::collections::VecDeque;
 

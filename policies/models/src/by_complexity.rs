@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 
 use crate::bounds::keep_last;
 use crate::complexity::{self, Finding};
+use crate::phrases::normalised;
 
 const MAX_REMEMBERED: usize = 64;
 /// The room left for a reply when the request names no limit, in tokens.
@@ -90,7 +91,7 @@ impl Policy for ByComplexity {
             return Err("`simple_model` names no model. Write MODEL or PROVIDER/MODEL".into());
         }
         let mut words = self.complex_words.iter().chain(&self.simple_words);
-        match words.find(|word| complexity::normalised(word).is_empty()) {
+        match words.find(|word| normalised(word).is_empty()) {
             Some(word) => {
                 Err(format!("the word {word:?} has no letter or digit. Remove it").into())
             }

@@ -3,14 +3,13 @@
 use checkrein_sdk::prelude::*;
 
 use crate::classifier::Question;
+use crate::phrases::{after_all, has, has_one, normalised};
 use crate::small_request::is_small;
 
 const INSTRUCTIONS: &str = "You see the start of a user's message to an AI agent. Answer TRIVIAL \
     if a small model would do it well: a greeting, a simple fact, a one-line edit or a single \
     command. Answer COMPLEX if it takes reasoning, design, debugging or several steps, if it tells \
     the agent to go on with earlier work, or if you cannot tell.";
-
-// In these lists, `|` parts the entries, and a `*` stands for any ending.
 
 const COMPLEX: &str = "design*|redesign*|architect*|debug*|refactor*|implement*|migrat*|optimi*|\
     investigat*|diagnos*|troubleshoot*|analy*|review*|audit*|rewrite|restructur*|integrat*|port|\
@@ -63,7 +62,7 @@ pub fn model_finds_simple(message: &str, instructions: Option<&str>) -> Result<b
 /// Applies the rules, with an admin's words beside the built-in ones. Any sign of complexity wins.
 pub fn by_rules(message: &str, complex_words: &[String], simple_words: &[String]) -> Finding {
     let words = normalised(message);
-    let has_any = |list: &str| list.split('|').any(|entry| has(&words, entry));
+    let has_any = |list: &str| has_one(&words, list);
     let has_own = |list: &[String]| list.iter().any(|entry| has(&words, entry));
     if has_any(COMPLEX) || has_any(STEPS) || has_own(complex_words) || has_many_parts(message) {
         return Finding::Complex;
@@ -96,41 +95,6 @@ fn is_file(name: &str) -> bool {
     name.trim_end_matches('.').rsplit_once('.').is_some_and(|(stem, extension)| {
         !stem.is_empty() && extension.len() <= 5 && extension.starts_with(char::is_alphabetic)
     })
-}
-
-/// Lower-case words with one space between them. Chinese and Japanese are written without spaces,
-/// so each of their characters is a word.
-pub fn normalised(text: &str) -> String {
-    let mut spaced = String::new();
-    for c in text.chars().flat_map(char::to_lowercase) {
-        match c {
-            '\u{3040}'..='\u{9fff}' => spaced.extend([' ', c, ' ']),
-            _ if c.is_alphanumeric() || c == '_' => spaced.push(c),
-            _ => spaced.push(' '),
-        }
-    }
-    spaced.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// Whether the normalised words hold the entry.
-pub fn has(words: &str, entry: &str) -> bool {
-    let end = if entry.ends_with('*') { "" } else { " " };
-    format!(" {words} ").contains(&format!(" {}{end}", normalised(entry)))
-}
-
-/// The words after `entry`, if they begin with it.
-pub fn after<'a>(words: &'a str, entry: &str) -> Option<&'a str> {
-    let rest = words.strip_prefix(&normalised(entry))?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix(' ') }
-}
-
-/// The words from the first that begins no entry of the lists.
-fn after_all<'a>(mut words: &'a str, lists: &[&str]) -> &'a str {
-    let entries = || lists.iter().flat_map(|list| list.split('|'));
-    while let Some(rest) = entries().find_map(|entry| after(words, entry)) {
-        words = rest;
-    }
-    words
 }
 
 #[cfg(test)]

@@ -1,3 +1,4 @@
+use checkrein_sdk::ModelCall;
 use checkrein_sdk::prelude::*;
 
 use crate::complexity;
@@ -22,12 +23,6 @@ pub struct DenyTrivial {
     classification_prompt: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct ModelCall {
-    model: String,
-    last_user_message: String,
-}
-
 impl Policy for DenyTrivial {
     const NAME: &str = "routing.deny_trivial_to_expensive_model";
     const PHASES: &[Phase] = &[Phase::LlmRequest];
@@ -36,7 +31,7 @@ impl Policy for DenyTrivial {
     const NEEDS: &[&str] = &["llm"];
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let ModelCall { model, last_user_message } = event.data()?;
+        let ModelCall { model, last_user_message, .. } = event.data()?;
         let message = last_user_message.trim();
         if message.is_empty() || !self.expensive_models.contains(&model) {
             return Ok(Verdict::Abstain);

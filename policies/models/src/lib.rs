@@ -11,6 +11,7 @@ mod detect_task_switch;
 mod detect_thrashing;
 mod escalation;
 mod intent_authorization;
+mod phrases;
 mod prompt_policy;
 mod small_request;
 mod tool_failure;

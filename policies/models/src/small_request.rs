@@ -1,7 +1,7 @@
 //! The forms of request that are known to be small. An opening such as "show" or "convert" proves
 //! nothing alone, so each comes with what must follow it.
 
-use crate::complexity::{after, has};
+use crate::phrases::{after, after_one, has_one};
 
 /// The most words in a small request. Each Chinese character is half of one.
 const MAX_WORDS: usize = 12;
@@ -33,7 +33,7 @@ const SIGNS: &str = "typo*|spelling|是什么|什么是|什么意思|在哪|哪�
 
 /// Whether these normalised words are one short request of a known form.
 pub fn is_small(request: &str) -> bool {
-    let has_any = |list: &str| list.split('|').any(|entry| has(request, entry));
+    let has_any = |list: &str| has_one(request, list);
     let halves = request.split(' ').map(|word| if word.is_ascii() { 2 } else { 1 });
     if halves.sum::<usize>() > 2 * MAX_WORDS || has_any(DOUBTS) {
         return false;
@@ -51,8 +51,4 @@ pub fn is_small(request: &str) -> bool {
         return after_one(object, NOT_EXISTING).is_none();
     }
     after_one(request, QUESTIONS).or(after_one(request, COMMANDS)).is_some() || has_any(SIGNS)
-}
-
-fn after_one<'a>(words: &'a str, list: &str) -> Option<&'a str> {
-    list.split('|').find_map(|entry| after(words, entry))
 }

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use checkrein_detect::{Kind, find};
+use checkrein_detect::{Kind, find, splits_digits};
 use checkrein_sdk::prelude::*;
 
-use crate::pattern::{Expression, Pattern, splits_digits};
+use crate::pattern::{Expression, Pattern};
 
 /// The longest original that the host keeps.
 const LONGEST: usize = 16_384;

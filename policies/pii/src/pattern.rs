@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use checkrein_detect::Kind;
+use checkrein_detect::{Kind, splits_digits};
 use checkrein_sdk::prelude::*;
 use regex_lite::Regex;
 
@@ -87,7 +87,7 @@ impl Pattern {
         self.name.to_ascii_uppercase()
     }
 
-    /// Its values in a text, outside placeholders.
+    /// Its values in a text, outside placeholders, each widened to whole runs of digits.
     pub fn values<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
         between_placeholders(text).flat_map(|part| {
             let matches = self.regex.0.captures_iter(part);
@@ -104,13 +104,6 @@ impl Pattern {
             })
         })
     }
-}
-
-/// Whether this place lies between two digits. The host does not replace a number that starts or
-/// ends there, so a match is widened to whole runs of digits.
-pub fn splits_digits(text: &str, at: usize) -> bool {
-    let pair = at.checked_sub(1).and_then(|before| text.as_bytes().get(before..=at));
-    pair.is_some_and(|pair| pair.iter().all(u8::is_ascii_digit))
 }
 
 /// The stretches of text around each `[KIND_0123456789ab]`.

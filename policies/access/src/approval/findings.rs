@@ -2,7 +2,7 @@
 
 use checkrein_sdk::prelude::*;
 
-use crate::command::is_one_of;
+use crate::command::{base_name, is_one_of};
 use crate::file::{Operation, Reach, Touch, Workspace};
 use crate::lists::Match;
 use crate::risk::{Outflow, is_destructive, reads_credentials, touches_production};
@@ -55,8 +55,7 @@ pub fn gravest(call: &Call) -> (Severity, &'static str) {
     let is_systems =
         |touch: &Touch| workspace.find(&["/{usr,bin,lib}"], touch, Reach::Narrow) == Match::Yes;
     let changes = |test: &dyn Fn(&Touch) -> bool| touches.iter().any(|it| it.changes() && test(it));
-    let is_privileged =
-        |name: &String| PRIVILEGED.contains(&name.rsplit('/').next().unwrap_or(name));
+    let is_privileged = |name: &str| PRIVILEGED.contains(&base_name(name));
     let mut programs = commands.iter().flat_map(|it| it.wrappers().into_iter().chain([it.name()]));
     let outflow = Outflow::of(call, &[]);
 

@@ -3,7 +3,7 @@
 mod pattern;
 mod policy;
 
-pub use pattern::is_one_of;
+pub use pattern::{base_name, is_one_of};
 pub use policy::Commands;
 
 /// Whether a command takes its arguments as text to print, search for or record, so that a path or

@@ -117,7 +117,7 @@ fn is_program(pattern: &str, program: &str) -> bool {
                 .any(|text| fast_glob::glob_match(format!("_/{pattern}"), format!("_/{text}")))
 }
 
-fn base_name(program: &str) -> &str {
+pub fn base_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or(program)
 }
 

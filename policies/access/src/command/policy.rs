@@ -92,8 +92,7 @@ impl Policy for Commands {
     const ALWAYS: bool = true;
 
     fn check(&self) -> Result<()> {
-        self.lists().check()?;
-        self.allow.iter().chain(&self.ask).chain(&self.deny).try_for_each(CommandPattern::check)
+        self.lists().check(CommandPattern::check)
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {

@@ -88,8 +88,7 @@ impl Policy for Paths {
     const ALWAYS: bool = true;
 
     fn check(&self) -> Result<()> {
-        self.lists().check()?;
-        self.allow.iter().chain(&self.ask).chain(&self.deny).try_for_each(PathPattern::check)
+        self.lists().check(PathPattern::check)
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {

@@ -48,10 +48,11 @@ pub fn contacted_by(command: &Command) -> Vec<Host> {
             target.filter(|word| !is_local(word)).and_then(url).into_iter().collect()
         }
         "ssh" | "mosh" | "ssh-copy-id" => {
-            let split = Options::leading(&args, &SSH.split(' ').collect::<Vec<_>>());
+            let valued: Vec<&str> = SSH.split(' ').collect();
+            let split = Options::leading(&args, &valued);
             // More options may follow the host, until the remote command starts.
             let rest = split.operands.get(1..).unwrap_or_default();
-            let later = Options::leading(rest, &SSH.split(' ').collect::<Vec<_>>());
+            let later = Options::leading(rest, &valued);
             let target = split.operands.first().and_then(url);
             target.into_iter().chain(detours(&split)).chain(detours(&later)).collect()
         }

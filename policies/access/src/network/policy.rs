@@ -58,8 +58,7 @@ impl Policy for Hosts {
     const ALWAYS: bool = true;
 
     fn check(&self) -> Result<()> {
-        self.lists().check()?;
-        self.allow.iter().chain(&self.ask).chain(&self.deny).try_for_each(HostPattern::check)
+        self.lists().check(HostPattern::check)
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {

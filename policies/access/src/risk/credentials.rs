@@ -3,7 +3,7 @@
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Options};
 
-use super::has_word;
+use super::names::has_word;
 use super::outflow::Outflow;
 use crate::command::is_one_of;
 use crate::file::{Operation, Reach, Touch, Workspace};

@@ -3,7 +3,7 @@
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::Command;
 
-use super::{has_word, words_of};
+use super::names::{has_word, words_of};
 use crate::command::is_one_of;
 use crate::file::{Operation, Reach, Touch, Workspace};
 use crate::lists::Match;

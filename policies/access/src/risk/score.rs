@@ -5,7 +5,7 @@ use checkrein_sdk::prelude::*;
 use super::credentials::reads_credentials;
 use super::damage::{is_destructive, touches_production};
 use super::labels::labels_in;
-use super::names_tool;
+use super::names::names_tool;
 use super::outflow::Outflow;
 
 const LABEL_KEYS: [&str; 5] =

@@ -1,7 +1,7 @@
 use checkrein_sdk::prelude::*;
 
 use super::credentials::{holds_credentials, reads_any, reads_credentials};
-use super::names_tool;
+use super::names::names_tool;
 use super::outflow::{Outflow, is_outside};
 use crate::file::PathPattern;
 use crate::network::{Host, HostPattern, contacted_in};

@@ -14,11 +14,11 @@ pub fn is_card(number: &Number) -> bool {
     if is_time || !may_be_card(number) || number.digits.iter().all(|d| *d == number.digits[0]) {
         return false;
     }
-    if number.context().has(Cue::Card) {
+    let context = number.context();
+    if context.has(Cue::Card) {
         // The first three groups of a longer number pass by chance.
         return is_issued(number) || !number.among_others || number.groups.len() == 1;
     }
-    let context = number.context();
     match number.groups {
         _ if !is_issued(number) || context.is_beside(Cue::Other) => false,
         [4, 4, 4, 4] | [4, 4, 4, 4, 3] | [4, 6, 4 | 5] => {

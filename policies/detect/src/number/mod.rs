@@ -8,7 +8,8 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use crate::Kind;
-use crate::context::{Context, is_escape, is_word_next, run};
+use crate::context::Context;
+use crate::scanning::{is_escape, is_word_next, run};
 
 /// The digits of the shortest phone number and of the longest card number.
 const MIN_DIGITS: usize = 7;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{has_digit_and_letter, is_distinctive, is_scrambled, is_stand_in, looks_random};
 use crate::Kind;
-use crate::context::{is_word_byte, run, run_back, words};
+use crate::scanning::{behind, is_word_byte, run, run_back, words};
 
 pub const SHORTEST_KEY: usize = 16;
 const LONGEST_PASSWORD: usize = 128;
@@ -40,7 +40,7 @@ pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
 /// The name before `=` or `:`, over any quotes, emphasis and a string type. "Key" takes the word
 /// before it along, as in "API key".
 pub fn name_before(text: &str, sign: usize) -> &str {
-    let near = &text[text.ceil_char_boundary(sign.saturating_sub(LONGEST_NAME))..sign];
+    let near = behind(text, sign, LONGEST_NAME);
     let near = near.trim_end_matches([' ', '"', '\'', '\\', ']', '*', '`']);
     let typed = [": &str", ": str", ": string"].iter().find_map(|name| near.strip_suffix(name));
     let near = typed.unwrap_or(near);
@@ -66,7 +66,7 @@ fn paired_name<'a>(text: &'a str, sign: usize, name: &str) -> Option<&'a str> {
         }
     }
     name.eq_ignore_ascii_case("value").then_some(())?;
-    let near = &text[text.ceil_char_boundary(sign.saturating_sub(LONGEST_PAIR))..sign];
+    let near = behind(text, sign, LONGEST_PAIR);
     let near = to_last_word(to_last_word(near).strip_suffix(name)?);
     let paired = name_before(near, near.len());
     let label = words(to_last_word(near.strip_suffix(paired)?)).last()?;

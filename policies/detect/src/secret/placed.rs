@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::named::{SHORTEST_KEY, key_at, kind_named, name_before, password_at};
 use super::{is_distinctive, is_scrambled, is_stand_in, looks_random, url};
 use crate::Kind;
-use crate::context::{is_word_byte, run};
+use crate::scanning::{behind, is_word_byte, run};
 
 /// How far back a command's name or a `.netrc` entry's start may be, in bytes.
 const REACH: usize = 256;
@@ -30,10 +30,6 @@ pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
         let marks = text.match_indices(mark).map(|(at, _)| at..at + mark.len());
         marks.filter_map(|mark| read(text, mark)).for_each(|(kind, span)| found(kind, span));
     }
-}
-
-fn behind(text: &str, at: usize) -> &str {
-    &text[text.ceil_char_boundary(at.saturating_sub(REACH))..at]
 }
 
 /// The word that starts here, inside any quotes.
@@ -82,8 +78,8 @@ fn stated_in_chinese(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usiz
 fn element(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
     let length = run(&text.as_bytes()[mark.end..], |b| is_word_byte(b) || b"-:.".contains(&b));
     let kind = kind_named(name_before(text, mark.end + length))?;
-    let before = behind(text, mark.start).trim_end();
-    let start = mark.start - behind(text, mark.start).len();
+    let before = behind(text, mark.start, REACH).trim_end();
+    let start = mark.start - behind(text, mark.start, REACH).len();
     let (opening, value) = match before.strip_suffix("]]>") {
         Some(data) => data.rsplit_once("<![CDATA[").map(|(_, value)| (data, value))?,
         None => (before, before.rsplit_once('>')?.1.trim_start()),
@@ -95,7 +91,7 @@ fn element(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
 fn option(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
     let end = mark.end + run(&text.as_bytes()[mark.end..], |b| is_word_byte(b) || b == b'-');
     let name = &text[mark.end..end];
-    let follows = |command: &str| behind(text, mark.start).contains(command);
+    let follows = |command: &str| behind(text, mark.start, REACH).contains(command);
     let argument = || word_at(text, end + text[end..].starts_with([' ', '=']).then_some(1)?);
     match name {
         "u" | "U" | "-user" | "-proxy-user" if follows("curl") => {
@@ -119,7 +115,7 @@ fn option(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
 fn netrc(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
     let gap = run(&text.as_bytes()[mark.end..], |b| b == b' ' || b == b'\t');
     let (start, value) = word_at(text, mark.end + (gap > 0).then_some(gap)?)?;
-    let before = behind(text, mark.start);
+    let before = behind(text, mark.start, REACH);
     let is_entry = || before.contains("machine ") || before.contains("default login ");
     secret(Kind::Password, start, value).filter(|_| is_entry())
 }

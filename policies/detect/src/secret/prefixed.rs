@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{has_digit_and_letter, is_stand_in, looks_random};
 use crate::Kind::{self, ApiKey, Token};
-use crate::context::{is_word_byte, run, starts_word};
+use crate::scanning::{is_word_byte, run, starts_word};
 
 /// The length of the shortest key, prefix included.
 const SHORTEST: usize = 18;

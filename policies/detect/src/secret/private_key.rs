@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::looks_random;
 use crate::Kind;
-use crate::context::{is_escape, run};
+use crate::scanning::{is_escape, run};
 
 /// The most that may stand between two lines of a key, such as a path and a line number.
 const MAX_GAP: usize = 160;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{is_distinctive, is_stand_in, looks_random};
 use crate::Kind;
-use crate::context::run;
+use crate::scanning::run;
 
 /// The longest login that has a slash in it.
 const LONGEST_LOGIN: usize = 160;

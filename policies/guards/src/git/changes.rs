@@ -2,13 +2,14 @@
 
 use checkrein_sdk::shell::{Options, Word};
 
-use super::{Git, literal, onward};
+use super::{Git, onward};
+use crate::words::{is_among, literal};
 
 const CHANGING: &str = "add am apply checkout cherry-pick clean clone commit init merge mv pull rebase reset \
     restore revert rm stash switch worktree";
 
 pub(super) fn may_change_files(subcommand: &str) -> bool {
-    CHANGING.split(' ').any(|name| name == subcommand)
+    is_among(subcommand, CHANGING)
 }
 
 impl Git {

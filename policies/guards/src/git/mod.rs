@@ -8,8 +8,8 @@ use checkrein_sdk::Verdict;
 use checkrein_sdk::shell::{Command, Options, Word};
 use settings::Settings;
 
-use crate::script::{joined, mentions};
 use crate::verdict::unsure;
+use crate::words::{is_among, joined, literal, mentions};
 
 const VALUED: &[&str] =
     &["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source"];
@@ -103,8 +103,7 @@ impl Git {
                 ("--config-env", Some(setting)) => {
                     self.settings.add(&Word { known: false, ..setting.clone() })
                 }
-                (name, _)
-                    if VALUED.contains(&name) || FLAGS.split(' ').any(|flag| flag == name) => {}
+                (name, _) if VALUED.contains(&name) || is_among(name, FLAGS) => {}
                 _ => {
                     self.doubt =
                         Some("what git does after an option that is not one of its usual ones")
@@ -132,10 +131,6 @@ impl Git {
         };
         carries && mentions(&joined(&self.args), &["push", "worktree", "reset", "gh", "rm"])
     }
-}
-
-fn literal(text: &str) -> Word {
-    Word { text: text.into(), known: true, glob: false }
 }
 
 /// Where `next` leads from `folder`.

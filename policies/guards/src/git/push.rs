@@ -3,7 +3,7 @@
 use checkrein_sdk::shell::{Options, Word};
 
 use super::Git;
-use crate::script::unabbreviated;
+use crate::words::unabbreviated;
 
 /// The long options that matter. Where git would find an abbreviation ambiguous, the worse is first.
 const LONG: &[&str] = &[

@@ -2,7 +2,7 @@
 
 use checkrein_sdk::shell::Word;
 
-use super::literal;
+use crate::words::literal;
 
 /// Settings from `-c`, `--config-env` and the `GIT_CONFIG_` variables.
 #[derive(Default)]

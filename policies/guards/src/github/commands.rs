@@ -1,17 +1,12 @@
-//! What git and `gh` commands do on GitHub, and the commands that could hide one.
+//! What git and `gh` commands do on GitHub.
 
-use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::{Command, Options, Word};
+use checkrein_sdk::shell::{Options, Word};
 
 use super::api;
 use super::operation::Operation;
 use super::repo::Repo;
 use crate::gh::{Effect, Gh};
 use crate::git::Git;
-use crate::script::{foreign_code, mentions};
-use crate::verdict::unsure;
-
-const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh"];
 
 pub fn of_git(git: &Git) -> Option<Operation> {
     if git.fetches() {
@@ -96,21 +91,6 @@ fn add_branches<'a>(operation: &mut Operation, names: impl Iterator<Item = &'a W
             operation.unsure = true;
         }
     }
-}
-
-/// The question about a script file or foreign code, which may run git unseen.
-pub fn ask_about_hidden(call: &Call, command: &Command) -> Option<Verdict> {
-    let name = command.name();
-    let hides = match foreign_code(call, command) {
-        Some(code) => mentions(&code, &["git", "gh"]),
-        None => SHELLS.contains(&name.as_str()) && runs_a_file(&command.args()),
-    };
-    hides.then(|| unsure(&format!("whether {name} runs git or gh here")))
-}
-
-fn runs_a_file(shell_args: &[Word]) -> bool {
-    let split = Options::leading(shell_args, &["-o", "-O"]);
-    !split.has(&["-c", "-s"]) && !split.operands.is_empty()
 }
 
 fn addresses(words: &[Word]) -> Vec<Repo> {

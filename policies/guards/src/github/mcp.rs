@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::operation::Operation;
 use super::repo::Repo;
+use crate::words::is_among;
 
 const ABOUT_THE_SERVER: &str = "get_service_info get_api_info";
 const READS: &str = "get_file_contents get_me pull_request_read issue_read";
@@ -42,9 +43,9 @@ pub fn tool(name: &str, prefixes: &[String]) -> Tool {
         .min_by_key(|rest| rest.len());
     let name = unprefixed.unwrap_or(name);
     let name = name.strip_prefix("github_").unwrap_or(name);
-    let listed = |names: &str| names.split(' ').any(|listed| listed == name);
+    let listed = |names: &str| is_among(name, names);
     let verb = unprefixed.and(name.split_once('_')).map(|(verb, _)| verb);
-    let starts = |verbs: &str| verbs.split(' ').any(|listed| Some(listed) == verb);
+    let starts = |verbs: &str| verb.is_some_and(|verb| is_among(verb, verbs));
     let writes = match () {
         () if name.ends_with("read_api_call") => false,
         () if name.ends_with("write_api_call") => true,

@@ -2,6 +2,7 @@
 
 mod api;
 mod commands;
+mod hidden;
 mod mcp;
 mod operation;
 mod repo;
@@ -14,7 +15,7 @@ use repo::Repo;
 
 use crate::gh::Gh;
 use crate::git::Git;
-use crate::verdict::{prefaced, strictest, unsure};
+use crate::verdict::{prefaced, strictest};
 use crate::{script, wildcard};
 
 /// Limits which GitHub repositories and branches the agent reads and writes, through MCP tools,
@@ -114,10 +115,10 @@ impl Policy for GithubPolicy {
                     findings.extend(git.ask_about_doubts());
                     commands::of_git(&git)
                 } else if let Some(gh) = Gh::read(&command) {
-                    findings.extend(gh.unsure.then(|| unsure("which gh command this is")));
+                    findings.extend(gh.ask_about_doubts());
                     commands::of_gh(&gh)
                 } else {
-                    findings.extend(commands::ask_about_hidden(&call, &command));
+                    findings.extend(hidden::ask_about(&call, &command));
                     None
                 };
                 findings

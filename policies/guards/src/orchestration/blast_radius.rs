@@ -5,8 +5,9 @@ use checkrein_sdk::text::preview;
 use super::removal::Removal;
 use crate::gh::Gh;
 use crate::git::Git;
-use crate::script::{foreign_code, joined, mentions, unabbreviated};
+use crate::script::foreign_code;
 use crate::verdict::{prefaced, strictest, unsure};
+use crate::words::{joined, mentions, unabbreviated};
 
 const DEPLOYERS: &[&str] = &["kubectl", "helm", "terraform", "databricks"];
 const DEPLOYING: &[&str] = &["apply", "deploy", "destroy", "delete"];
@@ -124,8 +125,7 @@ impl BlastRadius {
             ("pr", "merge") => self.risky("Merging a pull request"),
             ("release", _) => self.risky("Working with releases"),
             ("repo", "delete") => self.risky("Deleting a repository"),
-            _ => (self.gate_pushes && gh.unsure && gh.group != "api")
-                .then(|| unsure("which gh command this is")),
+            _ => gh.ask_about_doubts().filter(|_| self.gate_pushes && gh.group != "api"),
         }
     }
 

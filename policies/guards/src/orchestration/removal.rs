@@ -4,8 +4,8 @@ use checkrein_sdk::context;
 use checkrein_sdk::shell::{Command, Options, Word};
 
 use crate::place::under;
-use crate::script::{may_be_option, unabbreviated};
 use crate::wildcard;
+use crate::words::{may_be_option, unabbreviated};
 
 /// Folders that must stay, though things in them may go.
 const ROOTS: &[&str] = &["/", "~", "/root", "/home", "/opt"];

@@ -47,7 +47,7 @@ impl Policy for SpawnBounds {
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         if event.phase() == Phase::Request {
-            if event.origin() == Origin::User && !event.is_system_prompt() {
+            if event.is_user_prompt() {
                 DISPATCHES.clear();
             }
             return Ok(Verdict::Abstain);

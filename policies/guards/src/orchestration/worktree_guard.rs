@@ -5,6 +5,7 @@ use checkrein_sdk::text::preview;
 use super::file_changes;
 use crate::place::under;
 use crate::verdict::{prefaced, strictest, unsure};
+use crate::words::literal;
 
 /// Denies changing files outside the workspace.
 ///
@@ -43,11 +44,7 @@ impl Policy for WorktreeGuard {
         let call = event.tool_call().ok_or("the event has no tool call")?;
         let (mut paths, questions) = file_changes::of(&call);
         if call.kind() == ToolKind::Write {
-            paths.extend(call.paths().into_iter().map(|text| Word {
-                text,
-                known: true,
-                glob: false,
-            }));
+            paths.extend(call.paths().iter().map(|path| literal(path)));
         }
         let workspace = context::workspace().map(|workspace| context::path(&workspace));
         let findings = paths.iter().filter_map(|path| self.judge(path, workspace.as_deref()));

@@ -4,7 +4,7 @@ mod repeats;
 use checkrein_sdk::prelude::*;
 
 use self::repeats::{LONGEST_CYCLE, Step};
-use crate::{restart, stop};
+use crate::gate::{restart, stop};
 
 /// Notices an agent that repeats itself: it reminds at the third repeat, and stops at the fourth.
 ///
