@@ -22,7 +22,7 @@ use crate::{session_state, view};
 /// The one variable is `event`:
 ///
 /// - `type`: `request`, `response`, `tool_call`, `tool_result`, `llm_request`, `llm_response`,
-///   `network` or `agent_start`.
+///   `network`, `agent_start`, `turn_start` or `turn_end`.
 /// - `origin`: `user`, or `agent` for whatever the agent could have forged.
 /// - `target`: the tool's name, or null.
 /// - `data`: as `checkrein eval` reads it, except that a request's is its text. A request also has
