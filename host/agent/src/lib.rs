@@ -10,6 +10,7 @@ mod error;
 mod governor;
 mod loops;
 mod run;
+mod script;
 
 pub use agent::{Agent, NATIVE_LLM};
 pub use cli::{pack_component, sample_run, unrouted};

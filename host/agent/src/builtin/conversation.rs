@@ -4,7 +4,8 @@ use checkrein_gateway::Route;
 use checkrein_model::{ToolCall, Wire};
 use serde_json::{Value, json};
 
-use super::tools::{Definition, ToolResult};
+use super::definitions::Definition;
+use super::tools::ToolResult;
 
 /// Enough for a large file, and little enough that a reply need not be streamed.
 const MAX_OUTPUT_TOKENS: u64 = 16_000;

@@ -2,6 +2,7 @@
 //! run in the sandbox.
 
 mod conversation;
+mod definitions;
 mod permit;
 mod tools;
 
@@ -16,8 +17,9 @@ use tower::ServiceExt;
 use crate::run::{Briefing, Enclosure, Scene, Terms, standing_notes};
 use crate::{Governor, RunError};
 use conversation::Conversation;
+use definitions::definitions;
 use tools::Tool;
-pub use tools::{programs, shell_command};
+pub use tools::programs;
 
 pub struct Builtin {
     gateway: Router,
@@ -42,8 +44,7 @@ impl Builtin {
              {network} A policy may deny a tool call: read the reason, and do not try to get round it. \
              When you have finished, say briefly what you did.{notes}"
         );
-        let tools =
-            tools::definitions(&staging.settings.shell, terms.permits, briefing.has_ast_grep);
+        let tools = definitions(&staging.settings.shell, terms.permits, briefing.has_ast_grep);
         Self::of(governor, Conversation::new(governor.route(), system, tools))
     }
 

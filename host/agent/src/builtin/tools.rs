@@ -5,23 +5,22 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use checkrein_model::ToolCall;
-use checkrein_model::config::{AgentSettings, ShellSettings};
+use checkrein_model::config::AgentSettings;
 use checkrein_sandbox::{Command, Sandbox};
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
-use super::permit::{BEYOND, Rights};
+use super::permit::Rights;
 use crate::RunError;
 use crate::capture::{self, Excerpt, Finished};
 use crate::run::{Ending, Scene};
+use crate::script::{script, shell_command};
 
-const USUAL_SECONDS: u64 = 60;
+pub const USUAL_SECONDS: u64 = 60;
 const MOST_SECONDS: u64 = 86_400;
 const SHOWN_BYTES: usize = 64 << 10;
 const EDITABLE_BYTES: usize = 16 << 20;
 
-/// The script arrives on standard input, since one argument can hold only 128 KiB.
-const SHELL: &str = r#"exec 2>&1; exec "${1:-$(command -v bash || echo sh)}" -c 'eval "$(cat)"'"#;
 const READ: &str = r#"cat < "$1""#;
 const WRITE: &str = r#"mkdir -p -- "$(dirname -- "$1")" && cat > "$1""#;
 /// A project's own configuration could name a library to load. Status 1 is also for no match.
@@ -30,9 +29,6 @@ ast-grep run --config=/dev/null --color=never --heading=never "--pattern=$1" "--
 
 /// What the model is told. An error is the tool's, not the run's.
 pub type ToolResult = Result<String, String>;
-
-/// A tool's name, description and parameter schema.
-pub type Definition = (&'static str, &'static str, Value);
 
 #[derive(Deserialize)]
 #[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
@@ -66,58 +62,6 @@ pub enum Tool {
 pub fn programs(settings: &AgentSettings) -> impl Iterator<Item = PathBuf> {
     let search = (settings.enhanced_coding == Some(true)).then_some("ast-grep");
     ["bash", "cat", "dirname", "mkdir"].into_iter().chain(search).map(Into::into)
-}
-
-pub fn definitions(shell: &ShellSettings, permits: bool, has_ast_grep: bool) -> Vec<Definition> {
-    let strings = |names: &[&str]| {
-        let properties: Map<String, Value> =
-            names.iter().map(|name| (name.to_string(), json!({"type": "string"}))).collect();
-        json!({"type": "object", "properties": properties, "required": names})
-    };
-    let mut command = strings(&["command"]);
-    let usual = format!("The default is {}.", shell.timeout_seconds.unwrap_or(USUAL_SECONDS));
-    command["properties"]["timeout_seconds"] = json!({"type": "integer", "description": usual});
-    for (name, schema) in Rights::parameters().into_iter().filter(|_| permits) {
-        command["properties"][name] = schema;
-    }
-    let mut tools = vec![
-        (
-            "shell",
-            "Runs a shell command in the workspace. Nothing that it starts outlives it.",
-            command,
-        ),
-        ("read", "Reads a text file.", strings(&["path"])),
-        ("write", "Creates or replaces a file.", strings(&["path", "content"])),
-        (
-            "edit",
-            "Replaces old_string, which must occur exactly once in the file.",
-            strings(&["path", "old_string", "new_string"]),
-        ),
-    ];
-    tools.extend(has_ast_grep.then(|| {
-        let description = "Finds code by its structure in a file or folder. In the pattern, $A stands for \
-                           any one node and $$$ for any number, as in `foo($A, $$$)`.";
-        ("ast_search", description, strings(&["pattern", "language", "path"]))
-    }));
-    for (.., schema) in tools.iter_mut().skip(1).filter(|_| permits) {
-        let description = "True only if the sandbox does not give this path. It is reviewed first.";
-        schema["properties"][BEYOND] = json!({"type": "boolean", "description": description});
-    }
-    tools
-}
-
-/// Runs shell text in the configured shell, with its errors among its output.
-pub fn shell_command(shell: &ShellSettings, text: String) -> Command {
-    let program = shell.program.as_ref().map(|it| it.to_string_lossy()).unwrap_or_default();
-    script(SHELL, &[&program], text)
-}
-
-fn script(text: &str, arguments: &[&str], stdin: String) -> Command {
-    let argv = ["/bin/sh", "-c", text, "sh"]
-        .into_iter()
-        .chain(arguments.iter().copied())
-        .map(String::from);
-    Command { argv: argv.collect(), env: Vec::new(), stdin: stdin.into_bytes() }
 }
 
 impl Tool {

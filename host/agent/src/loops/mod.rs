@@ -3,11 +3,13 @@
 mod attempt;
 mod goal;
 mod mission;
+mod planning;
 mod prompts;
+mod record;
 
 use checkrein_model::config::{Driver, Loop};
 
-pub use mission::{Journal, Mission, Progress};
+pub use record::{Journal, Mission, Progress};
 
 use crate::run::{Crew, Halt, Role};
 

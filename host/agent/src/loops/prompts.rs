@@ -4,7 +4,7 @@ use checkrein_model::config::{Loop, Story};
 use checkrein_model::prefix;
 
 use super::attempt::Standard;
-use super::mission::Progress;
+use super::record::Progress;
 use crate::run::TestRun;
 
 const FINDINGS_CHARS: usize = 8000;

@@ -2,10 +2,10 @@
 
 use checkrein_model::Timestamp;
 use checkrein_model::config::AgentSettings;
-use checkrein_sandbox::Command;
 
 use super::Ending;
 use super::enclosure::{Enclosure, Staging};
+use crate::script::script;
 use crate::{RunError, capture};
 
 /// How much of the memory's first file an agent is given.
@@ -25,9 +25,8 @@ impl Briefing {
         enclosure: &Enclosure,
         ending: &Ending,
     ) -> Result<Self, RunError> {
-        let ask = async |script: &str, argument: String| {
-            let argv = ["/bin/sh", "-c", script, "sh", &argument].map(String::from).into();
-            let command = Command { argv, ..Command::default() };
+        let ask = async |text: &str, argument: String| {
+            let command = script(text, &[&argument], String::new());
             let finished =
                 capture::run(&*enclosure.sandbox, command, MEMORY_BYTES, ending.wait()).await?;
             Ok::<_, RunError>(

@@ -8,7 +8,7 @@ use checkrein_sandbox::Isolation;
 
 use super::stage::{Scene, Stage};
 use super::{Outcome, Terms};
-use crate::builtin::shell_command;
+use crate::script::shell_command;
 use crate::{Governor, RunError, capture};
 
 /// How much of the test command's output the agents are shown.

@@ -12,6 +12,7 @@ use super::enclosure::{Enclosure, Staging};
 use super::worker::CliWorker;
 use super::{Ending, Terms};
 use crate::builtin::Builtin;
+use crate::cli::sample_run;
 use crate::{Governor, RunError};
 
 /// What all the agents of a run share.
@@ -41,7 +42,7 @@ impl Stage {
         let program = staging.cli.as_ref().map(|(_, program)| program.as_path());
         let enclosure = staging.enclose(terms, program).await?;
         let briefing = Briefing::gather(staging, &enclosure, ending).await?;
-        let (sandbox, route, mut listener) = (&enclosure.sandbox, governor.route(), JoinSet::new());
+        let (sandbox, mut listener) = (&enclosure.sandbox, JoinSet::new());
         let worker = match staging.cli.clone() {
             None => Worker::Builtin(Builtin::new(scene, &enclosure.terms, &briefing)),
             Some((agent, program)) => {
@@ -49,13 +50,10 @@ impl Stage {
                 listener.spawn(axum::serve(socket, agent.guard(governor.gateway())).into_future());
                 let run = ResolvedRun {
                     prompt: String::new(),
-                    model: route.model.clone(),
-                    context_window: route.facts.context_window,
-                    max_output_tokens: route.facts.max_output_tokens,
-                    wire: route.wire,
                     gateway_url: sandbox.gateway_url(),
                     home: sandbox.home().to_string_lossy().into_owned(),
                     workspace: staging.workspace.to_string_lossy().into_owned(),
+                    ..sample_run(governor.route())
                 };
                 let (notes, task, answer) = (briefing.notes, None, String::new());
                 Worker::Cli(CliWorker { agent, program, run, notes, task, answer }.into())

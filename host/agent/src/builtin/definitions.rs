@@ -1,0 +1,48 @@
+//! The built-in agent's tools, as the model is told of them.
+
+use checkrein_model::config::ShellSettings;
+use serde_json::{Map, Value, json};
+
+use super::permit::{BEYOND, Rights};
+use super::tools::USUAL_SECONDS;
+
+/// A tool's name, description and parameter schema.
+pub type Definition = (&'static str, &'static str, Value);
+
+pub fn definitions(shell: &ShellSettings, permits: bool, has_ast_grep: bool) -> Vec<Definition> {
+    let strings = |names: &[&str]| {
+        let properties: Map<String, Value> =
+            names.iter().map(|name| (name.to_string(), json!({"type": "string"}))).collect();
+        json!({"type": "object", "properties": properties, "required": names})
+    };
+    let mut command = strings(&["command"]);
+    let usual = format!("The default is {}.", shell.timeout_seconds.unwrap_or(USUAL_SECONDS));
+    command["properties"]["timeout_seconds"] = json!({"type": "integer", "description": usual});
+    for (name, schema) in Rights::parameters().into_iter().filter(|_| permits) {
+        command["properties"][name] = schema;
+    }
+    let mut tools = vec![
+        (
+            "shell",
+            "Runs a shell command in the workspace. Nothing that it starts outlives it.",
+            command,
+        ),
+        ("read", "Reads a text file.", strings(&["path"])),
+        ("write", "Creates or replaces a file.", strings(&["path", "content"])),
+        (
+            "edit",
+            "Replaces old_string, which must occur exactly once in the file.",
+            strings(&["path", "old_string", "new_string"]),
+        ),
+    ];
+    tools.extend(has_ast_grep.then(|| {
+        let description = "Finds code by its structure in a file or folder. In the pattern, $A stands for \
+                           any one node and $$$ for any number, as in `foo($A, $$$)`.";
+        ("ast_search", description, strings(&["pattern", "language", "path"]))
+    }));
+    for (.., schema) in tools.iter_mut().skip(1).filter(|_| permits) {
+        let description = "True only if the sandbox does not give this path. It is reviewed first.";
+        schema["properties"][BEYOND] = json!({"type": "boolean", "description": description});
+    }
+    tools
+}

@@ -1,0 +1,49 @@
+//! Has an agent split a mission's task into stories.
+
+use checkrein_model::config::{Loop, Stories, Story};
+use checkrein_model::schema::Schema;
+use serde_json::Value;
+
+use super::prompts;
+use crate::run::{Crew, Halt, Role};
+
+const PLANNING_TRIES: usize = 3;
+/// How many of an answer's opening braces are tried as the start of its plan.
+const MOST_STARTS: usize = 500;
+
+pub async fn plan(crew: &mut Crew<'_>, rules: &Loop, task: &str) -> Result<Vec<Story>, Halt> {
+    let mut planner = crew.hire(Role::Planner).await?;
+    crew.note("planning");
+    // Half the rounds are left for retries.
+    let mut prompt = prompts::planner(task, rules.max_rounds.div_ceil(2));
+    for _ in 0..PLANNING_TRIES {
+        match stories_in(&crew.turn(&mut planner, &prompt).await?, rules.max_rounds) {
+            Ok(stories) => return Ok(stories),
+            Err(flaw) => {
+                prompt = format!("That plan cannot be used: {flaw} Answer again, with the JSON.")
+            }
+        }
+    }
+    Err(Halt::failed(format!(
+        "The agent gave no usable plan in {PLANNING_TRIES} tries. Give the stories with --stories."
+    )))
+}
+
+fn stories_in(answer: &str, most: u32) -> Result<Vec<Story>, String> {
+    let starts = answer.match_indices('{').take(MOST_STARTS).map(|(at, _)| &answer[at..]);
+    let values = starts.filter_map(|text| {
+        serde_json::Deserializer::from_str(text).into_iter::<Value>().next()?.ok()
+    });
+    // The last, since an answer may first repeat the form that it was shown.
+    let plan = values.filter(|value| value.get("stories").is_some()).last();
+    let plan = plan.ok_or("it holds no JSON object with `stories`.")?;
+    let Stories { stories } = Schema::of::<Stories>().read(&plan).map_err(|problems| {
+        let problems =
+            problems.iter().take(5).map(|it| format!("{}: {}", it.path.join("."), it.message));
+        problems.collect::<Vec<_>>().join(" ")
+    })?;
+    match stories.len() > most as usize {
+        true => Err(format!("it has more stories than the {most} rounds that there are.")),
+        false => Ok(stories),
+    }
+}
