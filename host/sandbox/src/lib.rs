@@ -2,7 +2,8 @@
 //!
 //! [`native`] uses bubblewrap where it works, and otherwise whatever the kernel offers;
 //! [`Isolation`] says which. [`container`] uses Docker or Podman. In all of them each command runs
-//! under a helper, which kills the whole process tree when the command ends or the host lets go. Linux only.
+//! under a helper, which kills the whole process tree when the command ends or the host lets go.
+//! Linux only.
 
 mod container;
 mod error;
@@ -12,7 +13,6 @@ mod host;
 mod native;
 mod plan;
 mod process;
-mod proxy;
 mod sandbox;
 mod shebang;
 

@@ -1,3 +1,5 @@
+//! What every back end is asked for, and what it offers.
+
 use std::path::{Path, PathBuf};
 
 use crate::{Error, Patterns, Process};

@@ -9,7 +9,7 @@ use bollard::models::SystemInfo;
 use bollard::{API_DEFAULT_VERSION, Docker};
 use tokio::task::JoinSet;
 
-use super::locate::{IDLE, Service};
+use super::service::{Service, keep_awake};
 use super::{Brand, Whereabouts};
 use crate::Host;
 
@@ -151,17 +151,6 @@ impl Engine {
             env: found.config.and_then(|config| config.env).unwrap_or_default(),
         })
     }
-}
-
-fn keep_awake(client: Docker) -> JoinSet<()> {
-    let mut task = JoinSet::new();
-    task.spawn(async move {
-        loop {
-            tokio::time::sleep(IDLE / 6).await;
-            let _ = client.ping().await;
-        }
-    });
-    task
 }
 
 /// An engine drops a limit that the kernel does not offer it, and starts the container anyway.

@@ -1,21 +1,12 @@
-//! Finds an engine's socket, or has Podman serve one.
+//! Finds an engine's socket.
 
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
-use std::time::Duration;
 
-use tempfile::TempDir;
-use tokio::io::AsyncReadExt;
 use tokio::net::UnixStream;
-use tokio::process::{Child, Command};
 
 use super::Unusable;
+use super::service::{Service, serve};
 use crate::Host;
-
-/// How long a private service waits for a request before it exits. So it ends even if we are
-/// killed, and only after it has cleared up.
-pub(super) const IDLE: Duration = Duration::from_secs(30);
 
 /// A container engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,12 +24,6 @@ pub enum Whereabouts {
     Usual(Brand),
     /// At this socket and nowhere else.
     Socket(PathBuf),
-}
-
-/// A `podman system service` for us alone. It is killed when dropped.
-pub(super) struct Service {
-    _process: Child,
-    _folder: TempDir,
 }
 
 impl Brand {
@@ -118,34 +103,4 @@ impl Whereabouts {
             None => Err(refusal),
         }
     }
-}
-
-async fn serve(podman: &Path, host: &Host) -> Result<(PathBuf, Option<Service>), String> {
-    let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-    let folder = tempfile::Builder::new()
-        .prefix("checkrein-podman-")
-        .permissions(private)
-        .tempdir_in("/tmp");
-    let folder = folder.map_err(|error| error.to_string())?;
-    let socket = folder.path().join("podman.sock");
-    let mut command = std::process::Command::new(podman);
-    command.args(["system", "service", "--time", &IDLE.as_secs().to_string()]);
-    command.arg(format!("unix://{}", socket.display())).env_clear().envs(&host.env);
-    // In a group of its own it misses Ctrl-C, and is still there to remove the container.
-    command.process_group(0).current_dir("/").stdin(Stdio::null()).stdout(Stdio::null());
-    let log = folder.path().join("log");
-    command.stderr(std::fs::File::create(&log).map_err(|error| error.to_string())?);
-    let process = Command::from(command).kill_on_drop(true).spawn();
-    let mut process = process.map_err(|error| error.to_string())?;
-    while UnixStream::connect(&socket).await.is_err() {
-        if let Ok(status) = tokio::time::timeout(Duration::from_millis(10), process.wait()).await {
-            let mut said = String::new();
-            if let Ok(file) = tokio::fs::File::open(log).await {
-                let _ = file.take(2000).read_to_string(&mut said).await;
-            }
-            let status = status.map_err(|error| error.to_string())?;
-            return Err(format!("{status}: {}", said.trim()));
-        }
-    }
-    Ok((socket, Some(Service { _process: process, _folder: folder })))
 }

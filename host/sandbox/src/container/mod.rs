@@ -6,6 +6,7 @@ mod blueprint;
 mod engine;
 mod kit;
 mod locate;
+mod service;
 mod sweep;
 
 use std::io;

@@ -5,6 +5,8 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use tempfile::TempDir;
+
 use crate::Host;
 
 /// Leaves room in a socket address, of 108 bytes, for the gateway's socket and for the agent's.
@@ -36,12 +38,7 @@ impl RunFolder {
         parents.sort_by_key(|parent| parent.starts_with(workspace));
         let mut made = Err(io::ErrorKind::NotFound.into());
         for parent in parents {
-            made = made.or_else(|_| {
-                tempfile::Builder::new()
-                    .prefix("checkrein-")
-                    .permissions(private())
-                    .tempdir_in(parent)
-            });
+            made = made.or_else(|_| private_folder("checkrein-", &parent));
         }
         let root = made?.keep();
         let folder = Self {
@@ -77,6 +74,11 @@ fn unlock(root: &Path) {
         let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
         folders.extend(inner.map(|entry| entry.path()));
     }
+}
+
+/// A new folder in `parent` that only its owner can enter.
+pub(crate) fn private_folder(prefix: &str, parent: &Path) -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix(prefix).permissions(private()).tempdir_in(parent)
 }
 
 fn private() -> Permissions {

@@ -5,15 +5,17 @@ mod mounts;
 mod rust;
 mod system;
 mod toolchains;
+mod variables;
 mod view;
 mod workspace;
 
 use std::ffi::OsString;
+use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use self::folder::{RunFolder, XDG};
+use self::folder::RunFolder;
+pub(crate) use self::folder::private_folder;
 pub(crate) use self::mounts::{Mount, Mounts, PORTS, mounts};
 use self::toolchains::Toolchains;
 pub(crate) use self::view::{Access, View};
@@ -21,10 +23,7 @@ pub use self::workspace::Patterns;
 use self::workspace::{Project, Sweep};
 use crate::helper::{Commands, Orders, Role};
 use crate::host::USUAL_PATH;
-use crate::{Command, Error, Host, Spec, proxy};
-
-/// The only variables taken from the host. They choose or locate a toolchain.
-const INHERITED: &[&str] = &["GOROOT", "JAVA_HOME", "PYENV_VERSION", "RUSTUP_TOOLCHAIN"];
+use crate::{Command, Error, Host, Spec};
 
 pub(crate) struct Plan {
     pub folder: RunFolder,
@@ -117,7 +116,7 @@ impl Plan {
 
     /// What a helper needs to run `command`.
     pub fn orders(&self, command: &Command, role: Role, ports: Ports) -> Orders {
-        let proxy = if self.proxy { proxy::variables(ports.proxy) } else { Vec::new() };
+        let proxy = if self.proxy { variables::for_proxy(ports.proxy) } else { Vec::new() };
         let own = command.env.iter().map(|(name, value)| (name.into(), value.into()));
         Orders {
             argv: command.argv.clone(),
@@ -182,41 +181,6 @@ impl Plan {
         let rust = rust::provide(&mut self.view, host, &self.folder.home, spec.proxy);
         self.env.extend(rust.map_err(Error::RunFolder)?);
         Ok(path)
-    }
-
-    fn set_variables(&mut self) {
-        let mut set = |name: &str, value: OsString| self.env.push((name.into(), value));
-        set("HOME", self.folder.home.clone().into());
-        set("USERPROFILE", self.folder.home.clone().into());
-        set("APPDATA", self.folder.home.join(".config").into());
-        set("LOCALAPPDATA", self.folder.home.join(".local/share").into());
-        set("TMPDIR", self.folder.tmp.clone().into());
-        set("PWD", self.workspace.clone().into());
-        set("USER", self.user.clone().into());
-        set("LOGNAME", self.user.clone().into());
-        set("LANG", "C.UTF-8".into());
-        set("TERM", "dumb".into());
-        for (name, folder) in XDG {
-            set(name, self.folder.home.join(folder).into());
-        }
-    }
-
-    fn locate_toolchains(&mut self, host: &Host, path: Vec<PathBuf>) {
-        let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
-        let mut set = |name: &str, value: OsString| self.env.push((name.into(), value));
-        set("PATH", env::join_paths(&path).unwrap_or_default());
-        set("SHELL", shell.into());
-        for (name, value) in INHERITED.iter().filter_map(|name| Some((name, host.var(name)?))) {
-            set(name, value.into());
-        }
-        // These managers look for their installations under HOME, which has moved.
-        let roots = path.iter().filter(|it| it.ends_with("shims")).filter_map(|it| it.parent());
-        for root in roots.filter(|root| root.join("installs").is_dir()) {
-            set(
-                if root.ends_with("mise") { "MISE_DATA_DIR" } else { "ASDF_DATA_DIR" },
-                root.into(),
-            );
-        }
     }
 
     fn lend(&mut self, folder: &Path, place: &Path) -> Result<(), Error> {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::folder::XDG;
 use super::system;
 use super::view::View;
 use crate::host::{Host, is_program};
@@ -23,14 +24,6 @@ const INSTALLATIONS: &[&[&str]] = &[
 /// What is shown beside any other folder of programs.
 const SIBLINGS: &[&str] = &["lib", "lib64", "libexec", "include", "share"];
 
-/// Folders under home in which every program keeps its data.
-const SHARED: [(&str, &str); 4] = [
-    ("XDG_CACHE_HOME", ".cache"),
-    ("XDG_CONFIG_HOME", ".config"),
-    ("XDG_DATA_HOME", ".local/share"),
-    ("XDG_STATE_HOME", ".local/state"),
-];
-
 pub(super) struct Toolchains<'a> {
     view: &'a mut View,
     workspace: &'a Path,
@@ -45,7 +38,8 @@ impl<'a> Toolchains<'a> {
         let home = host.folder("HOME");
         let mut private = Vec::from(["/etc", "/run", "/tmp", "/var/tmp"].map(PathBuf::from));
         private.extend(home.clone().into_iter().chain(host.folder("TMPDIR")));
-        for (variable, usual) in SHARED {
+        // Every program keeps its data in these. The runtime folder has no usual place under home.
+        for (variable, usual) in XDG.into_iter().filter(|(name, _)| *name != "XDG_RUNTIME_DIR") {
             private.extend(host.folder_or(variable, usual));
             private.extend(home.as_ref().map(|home| home.join(usual)));
         }

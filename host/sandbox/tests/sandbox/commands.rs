@@ -1,12 +1,10 @@
-//! The allowlist of programs, and what a command inherits.
+//! The allowlist of programs.
 
-use checkrein_sandbox::{Error, native_on};
-use rustix::io::{FdFlags, fcntl_setfd};
+use checkrein_sandbox::Error;
 
 use crate::machine::{Machine, Mode, argv, run, sh};
 
 in_modes!([docker, podman, bubblewrap, landlock]: only_listed_programs_the_agent_and_the_shell_are_executed);
-in_modes!([docker, podman, bubblewrap, landlock, bare]: a_descriptor_of_the_caller_is_not_inherited);
 
 async fn only_listed_programs_the_agent_and_the_shell_are_executed(mode: Mode) {
     let mut machine = Machine::new(mode);
@@ -38,14 +36,6 @@ async fn only_listed_programs_the_agent_and_the_shell_are_executed(mode: Mode) {
 async fn a_list_that_cannot_be_enforced_fails() {
     let mut machine = Machine::new(Mode::Bare);
     machine.spec.commands = Some(Vec::new());
-    let refused = native_on(machine.spec.clone(), machine.host.clone()).await.err();
+    let refused = machine.try_sandbox().await.err();
     assert!(matches!(refused, Some(Error::Commands)), "{refused:?}");
-}
-
-async fn a_descriptor_of_the_caller_is_not_inherited(mode: Mode) {
-    let machine = Machine::new(mode);
-    let file = std::fs::File::open(machine.write("home/left-open", "text")).unwrap();
-    fcntl_setfd(&file, FdFlags::empty()).unwrap();
-    let ended = sh(&*machine.sandbox().await, "ls -l /proc/self/fd/").await;
-    assert!(ended.stdout.contains("pipe") && !ended.stdout.contains("left-open"), "{ended:?}");
 }

@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use checkrein_sandbox::Command;
+use rustix::io::{FdFlags, fcntl_setfd};
 use tokio::io::AsyncReadExt;
 
 use crate::machine::{Machine, Mode, argv, run, script, sh};
@@ -11,6 +12,7 @@ in_modes!([docker, podman, bubblewrap, landlock, bare]:
     the_hosts_environment_cannot_be_read_from_proc,
     a_token_is_in_no_argument_list,
     home_and_tmp_last_for_the_run_and_no_longer,
+    a_descriptor_of_the_caller_is_not_inherited,
 );
 
 async fn the_environment_holds_nothing_of_the_hosts(mode: Mode) {
@@ -60,4 +62,12 @@ async fn home_and_tmp_last_for_the_run_and_no_longer(mode: Mode) {
     let folder = sandbox.home().parent().unwrap().to_owned();
     drop(sandbox);
     assert!(!folder.exists());
+}
+
+async fn a_descriptor_of_the_caller_is_not_inherited(mode: Mode) {
+    let machine = Machine::new(mode);
+    let file = fs::File::open(machine.write("home/left-open", "text")).unwrap();
+    fcntl_setfd(&file, FdFlags::empty()).unwrap();
+    let ended = sh(&*machine.sandbox().await, "ls -l /proc/self/fd/").await;
+    assert!(ended.stdout.contains("pipe") && !ended.stdout.contains("left-open"), "{ended:?}");
 }

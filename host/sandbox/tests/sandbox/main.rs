@@ -49,6 +49,7 @@ mod commands;
 mod containers;
 mod environment;
 mod files;
+mod git;
 mod machine;
 mod network;
 mod processes;

@@ -1,10 +1,6 @@
-//! What is hidden in a project, and what git makes of it.
+//! What is hidden in a project, and what is lent to it.
 
-use std::fs;
-use std::path::Path;
-use std::process::Command;
-
-use checkrein_sandbox::{Error, find_program, native_on};
+use checkrein_sandbox::Error;
 
 use crate::machine::{Machine, Mode, sh};
 
@@ -15,31 +11,7 @@ in_modes!([docker, podman, bubblewrap, landlock]:
 );
 in_modes!([docker, podman, bubblewrap]:
     settings_planted_by_one_run_are_hidden_from_the_next,
-    a_commit_keeps_hidden_files_as_they_were,
-    git_works_in_a_subfolder_and_a_worktree_and_its_hooks_stay_shut,
-    missing_and_nested_hooks_and_config_cannot_be_written,
-    a_git_file_cannot_claim_another_repository,
-    nothing_that_a_command_leaves_is_run_by_the_users_git,
-    a_repository_that_a_command_makes_is_kept_and_logins_are_not_shown,
 );
-
-const GIT: &str = "git -c user.name=a -c user.email=a@example.com";
-
-/// A machine with git on its `PATH`.
-fn with_git(mode: Mode) -> Machine {
-    let mut machine = Machine::new(mode);
-    let git = find_program("git".as_ref()).unwrap();
-    machine.put_on_path(git.parent().unwrap().to_str().unwrap());
-    machine
-}
-
-fn outside(folder: &Path, script: &str) -> String {
-    let mut shell = Command::new("sh");
-    shell.args(["-ec", script]).current_dir(folder).env("GIT_CONFIG_GLOBAL", "/dev/null");
-    let output = shell.output().unwrap();
-    assert!(output.status.success(), "{script}: {output:?}");
-    String::from_utf8(output.stdout).unwrap()
-}
 
 async fn secrets_and_agent_settings_are_hidden_at_any_depth(mode: Mode) {
     let mut machine = Machine::new(mode);
@@ -69,7 +41,7 @@ async fn a_link_does_not_bring_settings_into_view(mode: Mode) {
     machine.assert_readable(&cases).await;
 
     machine.link("home/work/.kilo", ".");
-    let refused = native_on(machine.spec.clone(), machine.host.clone()).await.err();
+    let refused = machine.try_sandbox().await.err();
     assert!(matches!(refused, Some(Error::CannotHide(_))), "{refused:?}");
 }
 
@@ -83,7 +55,7 @@ async fn settings_behind_a_link_through_proc_are_refused() {
         let machine = Machine::new(Mode::Bare);
         machine.link("home/work/root", "/");
         machine.link(&format!("home/work/{name}"), text);
-        let refused = native_on(machine.spec.clone(), machine.host.clone()).await.err();
+        let refused = machine.try_sandbox().await.err();
         assert!(matches!(refused, Some(Error::LinkThroughProc(_))), "{name}: {refused:?}");
     }
 }
@@ -92,7 +64,7 @@ async fn settings_behind_a_link_through_proc_are_refused() {
 async fn a_project_with_too_much_to_hide_is_refused_unless_it_is_visible() {
     let mut machine = Machine::new(Mode::Bare);
     (0..=500).for_each(|number| drop(machine.write(&format!("home/work/keys/{number}.key"), "")));
-    let refused = native_on(machine.spec.clone(), machine.host.clone()).await.err();
+    let refused = machine.try_sandbox().await.err();
     assert!(matches!(refused, Some(Error::TooLarge { most: 500, .. })), "{refused:?}");
     machine.spec.patterns.visible = vec!["keys".into()];
     machine.sandbox().await;
@@ -127,114 +99,4 @@ async fn settings_planted_by_one_run_are_hidden_from_the_next(mode: Mode) {
     for change in ["echo x >.mcp.json", "chmod 700 .kilo", "rm .mcp.json", "mv .claude old"] {
         assert_ne!(sh(&*sandbox, change).await.code, 0, "{change}");
     }
-}
-
-async fn a_commit_keeps_hidden_files_as_they_were(mode: Mode) {
-    let machine = with_git(mode);
-    for name in [".mcp.json", "a [\"b\"]/.env", ".kilo/plugin/a.js", "code"] {
-        machine.write(&format!("home/work/{name}"), "text");
-    }
-    machine.executable("home/work/.envrc", "text");
-    let work = &machine.spec.workspace;
-    outside(work, &format!("git init -q; git add -A; {GIT} commit -qm first; echo key >.env"));
-    let sandbox = machine.sandbox().await;
-    let status = sh(&*sandbox, "git status --porcelain").await;
-    assert_eq!((status.code, &*status.stdout), (0, ""), "{status:?}");
-    let commit = format!("echo more >>code && git add -A && {GIT} commit -qam second");
-    let ended = sh(&*sandbox, &commit).await;
-    assert_eq!(ended.code, 0, "{ended:?}");
-    assert_eq!(outside(work, "git diff --name-only HEAD~ HEAD"), "code\n");
-    assert_eq!(outside(work, "git status --porcelain"), "?? .env\n");
-}
-
-async fn git_works_in_a_subfolder_and_a_worktree_and_its_hooks_stay_shut(mode: Mode) {
-    for workspace in ["home/work/sub", "home/linked", "home/linked/sub"] {
-        let mut machine = with_git(mode);
-        for name in ["sub/code", "sibling", ".env"] {
-            machine.write(&format!("home/work/{name}"), "text");
-        }
-        let first = format!("git init -q; git add -A; {GIT} commit -qm first");
-        outside(&machine.spec.workspace, &format!("{first}; git worktree add -q ../linked"));
-        machine.spec.workspace = machine.path(workspace);
-        machine.spec.write_paths = vec![machine.path(workspace)];
-        let sandbox = machine.sandbox().await;
-        let commit = format!("echo x >new && git add -A && {GIT} commit -qm second");
-        let ended = sh(&*sandbox, &commit).await;
-        assert_eq!(ended.code, 0, "{workspace}: {ended:?}");
-        let changed = outside(&machine.spec.workspace, "git diff --name-only HEAD~ HEAD");
-        assert!(changed.lines().count() == 1 && changed.ends_with("new\n"), "{changed}");
-        for change in [
-            "touch $(git rev-parse --git-common-dir)/hooks/pre-commit",
-            "git config core.pager x",
-            "grep text $(git rev-parse --show-toplevel)/.env",
-            "echo x >>$(git rev-parse --show-toplevel)/.git",
-        ] {
-            assert_ne!(sh(&*sandbox, change).await.code, 0, "{workspace}: {change}");
-        }
-    }
-}
-
-async fn missing_and_nested_hooks_and_config_cannot_be_written(mode: Mode) {
-    let machine = Machine::new(mode);
-    machine.write("home/work/.git/HEAD", "");
-    machine.write("home/work/a/b/.git/HEAD", "");
-    let sandbox = machine.sandbox().await;
-    for file in [".git/config", ".git/hooks/a", "a/b/.git/config", "a/b/.git/hooks/a"] {
-        let change = format!("mkdir -p $(dirname {file}); echo x >{file}");
-        assert_ne!(sh(&*sandbox, &change).await.code, 0, "{file}");
-    }
-    assert_eq!(fs::read(machine.path("home/work/.git/config")).unwrap(), b"");
-}
-
-async fn a_git_file_cannot_claim_another_repository(mode: Mode) {
-    let machine = Machine::new(mode);
-    machine.write("home/work/.git", "gitdir: ../other/.git\n");
-    machine
-        .assert_readable(&[("home/other/.git/HEAD", false), ("home/other/.git/config", false)])
-        .await;
-}
-
-async fn nothing_that_a_command_leaves_is_run_by_the_users_git(mode: Mode) {
-    let nested = |folder| {
-        format!(
-            "git init -q {folder}; {GIT} -C {folder} commit -qm a --allow-empty; git add -f {folder}; \
-             cat trap >>{folder}/.git/config"
-        )
-    };
-    for plant in [
-        "mkdir x; cp -r .git/objects .git/refs .git/config x; cat trap >>x/config; echo ../x >.git/commondir",
-        "cp -r .git/HEAD .git/objects .git/refs .; echo [core] >config; echo 'worktree = .' >>config; cat trap >>config; rm .git/HEAD",
-        "cat trap >>shared; true",
-        &nested("n"),
-        &nested("node_modules/a/n"),
-    ] {
-        let machine = with_git(mode);
-        let (work, mark) = (&machine.spec.workspace, machine.path("home/mark"));
-        machine.write(
-            "home/work/trap",
-            &format!("[core]\nfsmonitor = \"touch {} #\"\n", mark.display()),
-        );
-        outside(work, "git init -q; touch shared; git config include.path ../shared; git add -A");
-        let ended = sh(&*machine.sandbox().await, plant).await;
-        assert_eq!(ended.code, 0, "{plant}: {ended:?}");
-        outside(work, "git status || true");
-        assert!(!mark.exists(), "{plant}");
-    }
-}
-
-async fn a_repository_that_a_command_makes_is_kept_and_logins_are_not_shown(mode: Mode) {
-    let machine = with_git(mode);
-    let work = &machine.spec.workspace;
-    outside(work, "git init -q; git remote add origin https://ann:letmein@a.example/b");
-    outside(
-        work,
-        &format!("git config http.extraHeader letmein; {GIT} commit -qm a --allow-empty"),
-    );
-    let script = "git config -l; git init -q n; git -C n config user.name a; git worktree add -q w";
-    let ended = sh(&*machine.sandbox().await, script).await;
-    assert!(
-        ended.stdout.contains("https://a.example/b") && !ended.stdout.contains("letmein"),
-        "{ended:?}"
-    );
-    assert_eq!(outside(work, "git -C n config user.name; git -C w log --format=%s"), "a\na\n");
 }

@@ -2,7 +2,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 
-use checkrein_sandbox::{Command, Error, find_program, native_on};
+use checkrein_sandbox::{Command, Error, find_program};
 
 use crate::machine::{Machine, Mode, has_gap, sh};
 
@@ -18,7 +18,7 @@ async fn without_a_working_bubblewrap_it_falls_back_and_says_why() {
             machine.executable(bwrap, "#!/bin/sh\necho no namespaces >&2; exit 1");
         }
         machine.host.env.insert("PATH".into(), machine.path(folder).into());
-        let sandbox = native_on(machine.spec.clone(), machine.host.clone()).await.unwrap();
+        let sandbox = machine.try_sandbox().await.unwrap();
         assert_ne!(sandbox.isolation().name, "bubblewrap");
         assert!(has_gap(&*sandbox, reason), "{folder}: {:?}", sandbox.isolation());
     }
@@ -51,7 +51,7 @@ async fn a_missing_read_path_and_an_empty_command_are_errors() {
     let mut machine = Machine::new(Mode::Bare);
     assert!(matches!(machine.sandbox().await.spawn(Command::default()), Err(Error::EmptyCommand)));
     machine.spec.read_paths = vec![machine.path("absent")];
-    let error = native_on(machine.spec.clone(), machine.host.clone()).await.err().unwrap();
+    let error = machine.try_sandbox().await.err().unwrap();
     assert!(error.to_string().contains("absent as an entry of read_paths"), "{error}");
 }
 
