@@ -101,7 +101,8 @@ impl Reader<'_> {
     }
 }
 
-fn locate(word: Word, command: &Command) -> Word {
+/// The path that `word` names for `command`, as far as that is known.
+pub fn locate(word: Word, command: &Command) -> Word {
     let may_be_anywhere = !word.known && word.text.starts_with(['$', '`']);
     match command.path(&word.text) {
         Some(text) if !may_be_anywhere => Word { text, ..word },

@@ -101,11 +101,7 @@ impl Reader<'_> {
                 let assignments: Vec<_> =
                     values.map(|value| (clause.variable_name.clone(), value)).collect();
                 if !assignments.is_empty() {
-                    self.emit(crate::Command {
-                        program: crate::Word::literal(""),
-                        assignments,
-                        ..scope.command()
-                    });
+                    self.emit(crate::Command { assignments, ..scope.command() });
                 }
                 self.repeated(scope, |reader, scope| reader.list(&clause.body.list, scope));
             }

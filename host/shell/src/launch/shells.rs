@@ -97,7 +97,13 @@ fn shell_source(args: &[Word]) -> Source {
                 _ => {}
             },
             "--emulate" => _ = args.next(),
-            long if long.starts_with("--") => {}
+            // Fish spells `-c` as `--command` too, or as any start of that.
+            long if long.starts_with("--") => match long[2..].split_once('=') {
+                Some((name, text)) if "command".starts_with(name) => {
+                    return Source::Text(option.part(text));
+                }
+                _ => has_text |= "command".starts_with(&long[2..]),
+            },
             letters => {
                 has_text |= letters.contains('c');
                 reads_input |= letters.contains('s');

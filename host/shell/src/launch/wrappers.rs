@@ -4,6 +4,7 @@ use super::Launch;
 use super::options::Options;
 use super::table::Wrapper;
 use crate::reader::{Reader, Scope};
+use crate::redirect::locate;
 use crate::{Command, Word};
 
 impl Reader<'_> {
@@ -35,13 +36,7 @@ impl Reader<'_> {
                 self.change_folder(options.value('D'), &mut launch);
             }
             "time" => {
-                let path = |file: &Word| {
-                    launch
-                        .command
-                        .path(&file.text)
-                        .map_or(Word::unknown(&file.text), |path| file.part(&path))
-                };
-                let report = options.value('o').map(path);
+                let report = options.value('o').map(|file| locate(file.clone(), &launch.command));
                 launch.command.writes.extend(report);
             }
             "flock"
