@@ -46,7 +46,7 @@ impl ToolMap {
         let url_values = given(|shape| &shape.urls, well_known::URL_KEYS);
 
         let patched =
-            call.arguments.values().filter(|_| kind == ToolKind::Write).flat_map(paths::in_patch);
+            (kind == ToolKind::Write).then(|| paths::in_patches(call)).into_iter().flatten();
         let named = path_values.iter().flat_map(|(_, value)| strings_in(value)).chain(patched);
         let paths: Vec<String> =
             named.flat_map(paths::readings).map(|path| normalise(&path, workspace)).collect();
@@ -137,6 +137,20 @@ mod tests {
             let action = ToolMap::default().action(&ToolCall::new(name, arguments), Some("/w"));
             let subjects = [action.scripts, action.paths, action.urls].concat().join("|");
             assert_eq!((action.kind, subjects.as_str()), (kind, subject), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_patch_names_every_file_that_a_lenient_agent_would_change() {
+        let patch = "*** Begin Patch\n*** Add File: a\n+hi\n*** Delete File:/b\n*** End Patch";
+        let wrapped = format!("<<'EOF'\n{patch}\nEOF");
+        for (name, arguments, paths) in [
+            ("apply_patch", json!({"patchText": patch}), "/w/a|/b"),
+            ("apply_patch", json!({"path": "c", "input": wrapped}), "/w/c|/w/a|/b"),
+            ("write", json!({"path": "c", "content": wrapped}), "/w/c"),
+        ] {
+            let action = ToolMap::default().action(&ToolCall::new(name, arguments), Some("/w"));
+            assert_eq!(action.paths.join("|"), paths, "{name}");
         }
     }
 

@@ -3,9 +3,11 @@
 use serde_json::Value;
 use url::Url;
 
+use super::ToolCall;
+
 /// The lines of an `apply_patch` text that name a file.
 const PATCH_HEADERS: &[&str] =
-    &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+    &["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
 /// A path as written, and as agents tidy it before use: they trim it, drop a leading `@`, turn odd
 /// spaces into plain ones and decode a `file:` URL. A policy must see every file that may be meant.
@@ -23,8 +25,14 @@ pub fn readings(path: &str) -> Vec<String> {
     readings
 }
 
-pub fn in_patch(value: &Value) -> impl Iterator<Item = &str> {
-    let patch = value.as_str().filter(|text| text.trim_start().starts_with("*** Begin Patch"));
+/// The files that a call's patches name. A patch tool skips what comes before a patch, such as the
+/// start of a here-document, and may need no space after a header.
+pub fn in_patches(call: &ToolCall) -> impl Iterator<Item = &str> {
+    let is_patch_tool = call.name.to_ascii_lowercase().contains("patch");
+    let is_patch =
+        move |text: &&str| is_patch_tool || text.trim_start().starts_with("*** Begin Patch");
     let file = |line| PATCH_HEADERS.iter().find_map(|header| str::trim(line).strip_prefix(header));
-    patch.into_iter().flat_map(str::lines).filter_map(file)
+    let patches = call.arguments.values().filter_map(Value::as_str).filter(is_patch);
+    let files = patches.flat_map(str::lines).filter_map(file).filter(|file| !file.is_empty());
+    files.map(|file| file.strip_prefix(' ').unwrap_or(file))
 }
