@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use axum::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
-use checkrein_model::config::{Provider, ProviderKind, ProviderLimits};
+use checkrein_model::config::{Provider, ProviderKind, ProviderLimits, has_login, http_url};
 use checkrein_model::{Mistakes, Secret, Wire};
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::redirect::Policy;
@@ -145,11 +145,9 @@ fn base_url(provider: &Provider) -> Result<Url, &'static str> {
         ProviderKind::GoogleAiStudio => "https://generativelanguage.googleapis.com/v1beta/openai",
         ProviderKind::OpenaiCompatible | ProviderKind::Script => "https://api.openai.com/v1",
     };
-    let url = Url::parse(provider.base_url.as_deref().unwrap_or(usual))
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
+    let url = http_url(provider.base_url.as_deref().unwrap_or(usual))
         .ok_or("`base_url` is not an HTTP address. Begin it with `http://` or `https://`.")?;
-    if !url.username().is_empty() || url.password().is_some() {
+    if has_login(&url) {
         return Err("`base_url` holds a user name or password. Use `api_key_env` instead.");
     }
     if provider.kind == ProviderKind::Anthropic && url.path().trim_end_matches('/').ends_with("/v1")

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
+use super::http_url;
 use crate::price::Rates;
 use crate::{Mistakes, Money, Place, Price};
 
@@ -191,8 +192,7 @@ impl Catalog {
     }
 
     fn address(&self) -> Option<Url> {
-        let url = Url::parse(self.url.as_deref().unwrap_or("https://models.dev/api.json")).ok()?;
-        matches!(url.scheme(), "http" | "https").then_some(url)
+        http_url(self.url.as_deref().unwrap_or("https://models.dev/api.json"))
     }
 
     pub(super) fn check(&self, place: &Place, mistakes: &mut Mistakes) {

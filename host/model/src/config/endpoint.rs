@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::HttpGrant;
-use super::grants::is_private_in_transit;
+use super::address::{has_login, is_private_in_transit};
 
 /// An entry of `grants.endpoints`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -52,9 +52,8 @@ impl Endpoint {
         else {
             return Ok(None);
         };
-        let is_plain = |url: &Url| {
-            url.query().is_none() && url.fragment().is_none() && !url.authority().contains('@')
-        };
+        let is_plain =
+            |url: &Url| url.query().is_none() && url.fragment().is_none() && !has_login(url);
         let url = Url::parse(text.trim()).ok().filter(is_plain).filter(is_private_in_transit);
         let url = url.ok_or(format!(
             "`{source}` must be like `https://api.example.com/v1`, with no login or query. Plain `http` is only for loopback."

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::{has_login, http_url};
 use crate::{Mistakes, Place, hint};
 
 /// The keys of `agent.web_search.credentials`.
@@ -90,12 +91,8 @@ impl WebSearch {
             };
             mistakes.push(place.under(&["credentials", key]).mistake(message));
         }
-        let is_plain = |url: url::Url| {
-            matches!(url.scheme(), "http" | "https")
-                && url.username().is_empty()
-                && url.password().is_none()
-        };
-        if self.searxng.endpoint.as_ref().is_some_and(|url| !url.parse().is_ok_and(is_plain)) {
+        let is_plain = |text: &String| http_url(text).is_some_and(|url| !has_login(&url));
+        if !self.searxng.endpoint.iter().all(is_plain) {
             mistakes.push(place.under(&["searxng", "endpoint"]).mistake(
                 "the endpoint must be an http or https URL with no user or password. Name those under `credentials`.",
             ));

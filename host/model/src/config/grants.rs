@@ -3,9 +3,10 @@
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use url::{Host, Url};
+use url::Url;
 
 use super::Endpoint;
+use super::address::{has_login, is_private_in_transit};
 use crate::schema::Problem;
 
 /// What a policy may reach. It starts empty.
@@ -71,7 +72,7 @@ impl Grants {
 
     /// The grant whose origin is this URL's.
     pub fn for_url(&self, url: &str) -> Option<&HttpGrant> {
-        let url = Url::parse(url).ok().filter(|url| url.authority().find('@').is_none())?;
+        let url = Url::parse(url).ok().filter(|url| !has_login(url))?;
         self.http.iter().find(|grant| {
             Url::parse(&grant.origin).is_ok_and(|granted| granted.origin() == url.origin())
         })
@@ -97,14 +98,4 @@ impl Grants {
 fn is_safe_origin(url: &Url) -> bool {
     url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization())
         && is_private_in_transit(url)
-}
-
-pub(super) fn is_private_in_transit(url: &Url) -> bool {
-    let loopback = match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    };
-    url.scheme() == "https" || (url.scheme() == "http" && loopback)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Catalog, ProviderLimits, Retry};
+use super::{Catalog, ProviderLimits, Retry, is_variable_name};
 use crate::{Mistakes, Place, Wire};
 
 /// Providers, models and prices.
@@ -64,6 +64,11 @@ impl Provider {
             place: None,
         }
     }
+
+    /// Whether a request in this wire can be sent to it.
+    pub fn speaks(&self, wire: Wire) -> bool {
+        self.kind.speaks(wire) && self.wires.as_ref().is_none_or(|wires| wires.contains(&wire))
+    }
 }
 
 /// The API that a provider serves.
@@ -80,13 +85,6 @@ pub enum ProviderKind {
     GoogleAiStudio,
     /// No model at all: replies are played from a file.
     Script,
-}
-
-impl Provider {
-    /// Whether a request in this wire can be sent to it.
-    pub fn speaks(&self, wire: Wire) -> bool {
-        self.kind.speaks(wire) && self.wires.as_ref().is_none_or(|wires| wires.contains(&wire))
-    }
 }
 
 impl ProviderKind {
@@ -140,10 +138,7 @@ impl Llm {
                 );
             }
             // The value is not shown: a key pasted here by mistake must not reach a log.
-            let is_name = |name: &String| {
-                !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            };
-            if !provider.api_key_env.iter().all(is_name) {
+            if !provider.api_key_env.iter().all(|name| is_variable_name(name)) {
                 note("api_key_env", "`api_key_env` takes the name of an environment variable, not a key. Put the key in a variable and name it here.".into());
             }
             if provider.retry.backoff_cap_seconds < provider.retry.backoff_base_seconds {

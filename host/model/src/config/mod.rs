@@ -1,5 +1,6 @@
 //! The configuration file.
 
+mod address;
 mod agent;
 mod catalog;
 mod container;
@@ -29,6 +30,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use address::{has_login, http_url, is_loopback};
 pub use agent::{Access, AgentSettings, Layer, SandboxSettings, Workspaces};
 pub use catalog::{Catalog, ModelFacts, Tier, Tiers};
 pub use container::{ContainerEngine, ContainerLimits, SandboxKind};
@@ -42,7 +44,6 @@ pub use loops::{ApprovalMode, Driver, Gate, Loop, LoopGate, LoopSettings, Storie
 pub use network::{NetworkMode, NetworkSettings, Unlisted};
 pub use pacing::{Pacing, ProviderLimits, Retry};
 pub use policy::{Handler, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
-
 pub use server::{ServerSettings, Tls, Webhook};
 pub use trust::{Signer, Trust};
 pub use workplace::{Memory, ShellSettings};

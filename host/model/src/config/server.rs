@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use url::Url;
 
+use super::http_url;
 use crate::{Mistakes, Place};
 
 /// What only `serve` reads.
@@ -55,9 +55,7 @@ impl ServerSettings {
         if let Some(Tls { cert_file, key_file }) = &mut self.tls {
             (*cert_file, *key_file) = (place.resolve(cert_file), place.resolve(key_file));
         }
-        let is_http =
-            |url: &str| Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
-        if self.webhook.as_ref().is_some_and(|webhook| !is_http(&webhook.url)) {
+        if self.webhook.as_ref().is_some_and(|webhook| http_url(&webhook.url).is_none()) {
             let message = "`url` is not an HTTP address. Begin it with `https://` or `http://`.";
             mistakes.push(place.under(&["webhook", "url"]).mistake(message));
         }

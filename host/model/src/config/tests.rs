@@ -129,9 +129,11 @@ fn all_mistakes_are_reported_at_once() {
 
 #[test]
 fn a_key_pasted_for_a_variable_name_is_not_echoed() {
-    let error =
-        read("llm: {providers: [{id: a, kind: anthropic, api_key_env: sk-ant-123}]}").unwrap_err();
-    assert!(error.contains("name of an environment variable") && !error.contains("sk-ant"));
+    for (key, part) in [("sk-ant-123", "sk-ant"), ("4f9ab07c", "4f9a")] {
+        let yaml = format!("llm: {{providers: [{{id: a, kind: anthropic, api_key_env: {key}}}]}}");
+        let error = read(yaml).unwrap_err();
+        assert!(error.contains("name of an environment variable") && !error.contains(part));
+    }
 }
 
 #[test]
