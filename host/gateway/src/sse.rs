@@ -11,6 +11,11 @@ use crate::body;
 use crate::failure::Failure;
 use crate::provider::Chunks;
 
+/// The data of the last event on Chat Completions.
+pub const DONE: &str = "[DONE]";
+/// A comment, which clients ignore.
+pub const KEEP_ALIVE: &str = ": keep-alive\n\n";
+
 /// The data of each event in a provider's reply.
 pub fn read(chunks: Chunks) -> BoxStream<'static, Result<String, Failure>> {
     // Some servers leave out the last blank line. An event that was cut short is not valid JSON.
@@ -24,6 +29,11 @@ pub fn read(chunks: Chunks) -> BoxStream<'static, Result<String, Failure>> {
 /// An event with no name. In JSON a line break can only be white space, so it becomes a space.
 pub fn data(json: &str) -> String {
     format!("data: {}\n\n", json.replace(['\r', '\n'], " "))
+}
+
+/// Whether a provider's text can name an event. A line break in it would begin another field.
+pub fn is_name(text: &str) -> bool {
+    !text.is_empty() && !text.contains(char::is_control)
 }
 
 /// An event with a name.

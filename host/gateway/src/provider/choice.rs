@@ -25,8 +25,7 @@ impl Providers {
         agent: &str,
         wires: &[Wire],
     ) -> Result<Route, String> {
-        let speaks = |entry: &&Entry| wires.iter().any(|wire| entry.wires.contains(wire));
-        let provider = self.entries.iter().find(speaks).or(self.entries.first());
+        let provider = self.first_speaking(None, wires);
         let Entry { id, kind, .. } = provider.ok_or(RouteError::NoProvider.to_string())?;
         let named = asked.or(self.default_model.as_deref()).map(String::from);
         let model =

@@ -1,4 +1,4 @@
-//! Where requests go.
+//! The configured providers, and how a request is sent to one.
 
 mod catalog;
 mod choice;
@@ -6,9 +6,9 @@ mod http;
 mod listing;
 mod pace;
 mod retry;
+mod route;
 mod script;
 
-use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,7 +16,7 @@ use std::time::Duration;
 use axum::http::request::Parts;
 use bytes::Bytes;
 use checkrein_engine::Store;
-use checkrein_model::config::{Llm, ModelFacts, Pacing, Provider, ProviderKind, Retry};
+use checkrein_model::config::{Llm, Pacing, Provider, ProviderKind, Retry};
 use checkrein_model::{Mistake, Mistakes, Secret, Wire};
 use futures_util::stream::BoxStream;
 use parking_lot::Mutex;
@@ -28,6 +28,7 @@ use self::listing::Offer;
 use self::pace::Pace;
 pub(crate) use self::pace::Slot;
 pub(crate) use self::retry::{Outlook, is_spent};
+pub use self::route::{Route, RouteError};
 use self::script::Script;
 use crate::body::BodyError;
 use crate::failure::Failure;
@@ -60,62 +61,6 @@ struct Entry {
 enum Source {
     Http(Endpoint),
     Script(Script),
-}
-
-/// One model at one provider.
-#[derive(Clone, Debug)]
-pub struct Route {
-    /// The provider's id.
-    pub provider: String,
-    /// The model's name as the provider knows it.
-    pub model: String,
-    /// The wire to speak.
-    pub wire: Wire,
-    /// The model's limits and prices.
-    pub facts: ModelFacts,
-    /// Whether replies are played from a file.
-    pub scripted: bool,
-}
-
-/// Two routes are the same if they lead to the same model.
-impl PartialEq for Route {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.provider, &self.model) == (&other.provider, &other.model)
-    }
-}
-
-impl fmt::Display for Route {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.provider, self.model)
-    }
-}
-
-/// Why a model cannot be reached.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum RouteError {
-    /// None is configured.
-    #[error("no provider is configured. Add one under `llm.providers`.")]
-    NoProvider,
-    /// The provider speaks none of the agent's wires.
-    #[error(
-        "the provider `{provider}` speaks {}, but the agent speaks {}, and the gateway does not \
-         translate. Choose another agent, or a provider that speaks its wire.",
-        either(speaks),
-        either(wanted)
-    )]
-    WrongWire {
-        /// The provider that the model names, or else the first.
-        provider: String,
-        /// Its wires.
-        speaks: Vec<Wire>,
-        /// The agent's wires.
-        wanted: Vec<Wire>,
-    },
-}
-
-fn either(wires: &[Wire]) -> String {
-    let names: Vec<String> = wires.iter().map(Wire::to_string).collect();
-    if names.is_empty() { "no wire that the gateway serves".into() } else { names.join(" or ") }
 }
 
 /// A request that has been admitted.
@@ -188,84 +133,9 @@ impl Providers {
         self.catalog.refresh(cache_folder).await;
     }
 
-    /// Finds `PROVIDER/MODEL`. A name with no provider's id before it goes to the first provider
-    /// that speaks one of `wires`, which are in order of preference.
-    pub fn route(&self, model: &str, wires: &[Wire]) -> Result<Route, RouteError> {
-        self.route_preferring(None, model, wires)
-    }
-
     /// Checks that the route's key can be sent, if it needs one.
     pub fn check_key(&self, route: &Route) -> Result<(), String> {
         self.key(route).map(drop)
-    }
-
-    /// Like [`Self::route`], but a bare name stays with `usual`'s provider if it can.
-    pub(crate) fn reroute(
-        &self,
-        usual: Option<&Route>,
-        model: &str,
-        wire: Wire,
-    ) -> Result<Route, RouteError> {
-        // A model's own name may begin with another provider's id, as at OpenRouter.
-        if let Some(usual) = usual.filter(|usual| model == usual.model && wire == usual.wire) {
-            return self.route(&usual.to_string(), &[wire]);
-        }
-        self.route_preferring(usual.and_then(|usual| self.entry(&usual.provider)), model, &[wire])
-    }
-
-    /// The models of `llm.fallback_chain` that can take a request in this wire.
-    pub(crate) fn fallbacks(&self, wire: Wire) -> impl Iterator<Item = Route> {
-        self.fallback_chain.iter().filter_map(move |model| self.route(model, &[wire]).ok())
-    }
-
-    /// The catalog as policies see it: for a request on `usual`, or else on any wire.
-    pub fn catalog_for(self: &Arc<Self>, usual: Option<Route>) -> checkrein_engine::Catalog {
-        let providers = Arc::clone(self);
-        Arc::new(move |model| {
-            let route = match &usual {
-                Some(usual) => providers.reroute(Some(usual), model, usual.wire),
-                None => providers.route(model, &Wire::ALL),
-            };
-            route.map(|route| route.facts).unwrap_or_else(|_| providers.unrouted_facts(model))
-        })
-    }
-
-    /// With no provider at all, as in `eval`, the table still knows a model's name.
-    fn unrouted_facts(&self, model: &str) -> ModelFacts {
-        if self.entries.is_empty() {
-            self.catalog.facts("", ProviderKind::OpenaiCompatible, model)
-        } else {
-            ModelFacts::default()
-        }
-    }
-
-    fn route_preferring(
-        &self,
-        preferred: Option<&Entry>,
-        model: &str,
-        wires: &[Wire],
-    ) -> Result<Route, RouteError> {
-        let shared_wire = |entry: &Entry| wires.iter().copied().find(|w| entry.wires.contains(w));
-        let named = model.split_once('/').and_then(|(id, bare)| Some((self.entry(id)?, bare)));
-        let (entry, model) = named
-            .or_else(|| {
-                let mut entries = preferred.into_iter().chain(&self.entries);
-                let able = entries.find(|entry| shared_wire(entry).is_some());
-                Some((able.or(self.entries.first())?, model))
-            })
-            .ok_or(RouteError::NoProvider)?;
-        let wire = shared_wire(entry).ok_or_else(|| RouteError::WrongWire {
-            provider: entry.id.clone(),
-            speaks: entry.wires.clone(),
-            wanted: wires.to_vec(),
-        })?;
-        Ok(Route {
-            provider: entry.id.clone(),
-            model: model.into(),
-            wire,
-            facts: self.catalog.facts(&entry.id, entry.kind, model),
-            scripted: entry.kind == ProviderKind::Script,
-        })
     }
 
     fn entry(&self, id: &str) -> Option<&Entry> {

@@ -144,10 +144,8 @@ async fn no_spelling_of_a_cap_or_number_of_choices_escapes_the_hold() {
         (json!({"max_tokens": 10, "max_completion_tokens": 32_000}), "max_tokens", 11),
         (json!({"max_output_tokens": 10}), "max_tokens", 4000),
     ] {
-        let (bench, mut request) =
-            (Bench::new(CHAT_STREAM, &budget(0.1)).await, CHAT_STREAM.greeting());
-        request.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
-        let sent = bench.pass(request).await;
+        let bench = Bench::new(CHAT_STREAM, &budget(0.1)).await;
+        let sent = bench.pass(CHAT_STREAM.greeting_with(&extra)).await;
         assert!((1..most).contains(&sent[key].as_u64().unwrap()), "{sent}");
     }
 }

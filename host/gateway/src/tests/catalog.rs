@@ -117,18 +117,10 @@ async fn the_copy_on_disk_serves_for_a_day_and_whenever_the_server_fails() {
 #[tokio::test]
 async fn reasoning_and_one_hour_writes_are_charged_at_their_own_rates() {
     for case in CASES {
-        let bench = Bench::with_config(case, |origin| {
-            format!(
-                "llm:
-  providers:
-    - {{id: open, kind: openai_compatible, base_url: '{origin}/v1'}}
-    - {{id: claude, kind: anthropic, base_url: '{origin}'}}
-  model_catalog:
-    overrides:
-      m: {{cost_input_per_mtok: 0, cost_output_per_mtok: 0, cost_reasoning_per_mtok: 2, cost_cache_write_1h_per_mtok: 2}}"
-            )
-        })
-        .await;
+        let models = [
+            "m: {cost_input_per_mtok: 0, cost_output_per_mtok: 0, cost_reasoning_per_mtok: 2, cost_cache_write_1h_per_mtok: 2}",
+        ];
+        let bench = Bench::with_models(case, "", &models, "").await;
         let usages = match case.wire {
             Wire::Chat => vec![
                 json!({"prompt_tokens": 9, "completion_tokens": 700, "completion_tokens_details": {"reasoning_tokens": 500}}),

@@ -3,12 +3,6 @@ use super::harness::*;
 const NO_WEB: &str = "[{when: web_search, verdict: deny, reason: offline},
     {when: far.example, verdict: deny, reason: offline}]";
 
-fn with(case: Case, members: &Value) -> Value {
-    let mut request = case.greeting();
-    request.as_object_mut().unwrap().extend(members.as_object().unwrap().clone());
-    request
-}
-
 #[tokio::test]
 async fn a_denied_provider_side_tool_is_taken_out_of_every_request() {
     let (chat, messages) = (CASES[2], CASES[3]);
@@ -45,7 +39,7 @@ async fn a_denied_provider_side_tool_is_taken_out_of_every_request() {
     ] {
         let bench = Bench::new(case, &tool_puppet(NO_WEB)).await;
         for _ in 0..2 {
-            assert_eq!(bench.pass(with(case, &offered)).await, with(case, &left));
+            assert_eq!(bench.pass(case.greeting_with(&offered)).await, case.greeting_with(&left));
         }
         let calls = bench.events("tool_call").await;
         assert_eq!(calls.len(), 2 * events, "{offered}");
@@ -67,7 +61,8 @@ async fn a_request_that_forces_a_denied_tool_is_refused() {
         (RESPONSES_STREAM, json!("required")),
     ] {
         let bench = Bench::new(case, &tool_puppet(NO_WEB)).await;
-        let heard = bench.send(with(case, &json!({"tools": search, "tool_choice": choice}))).await;
+        let heard =
+            bench.send(case.greeting_with(&json!({"tools": search, "tool_choice": choice}))).await;
         assert_eq!(
             (heard.status, heard.error),
             (case.refusal(), Some(denied("offline"))),

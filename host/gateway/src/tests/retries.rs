@@ -11,20 +11,11 @@ const QUOTA: &str = r#"{"error": {"type": "insufficient_quota", "code": "insuffi
 
 /// `settings` are each provider's. The fallbacks are `spare` on both wires' providers.
 async fn bench(case: Case, settings: &str, rest: &str) -> Bench {
-    Bench::with_config(case, |origin| {
-        format!(
-            "llm:
-  providers:
-    - {{id: open, kind: openai_compatible, base_url: '{origin}/v1', {settings}}}
-    - {{id: claude, kind: anthropic, base_url: '{origin}', {settings}}}
-  model_catalog:
-    overrides:
-      m: {{cost_input_per_mtok: 5, cost_output_per_mtok: 25}}
-      spare: {{cost_input_per_mtok: 1, cost_output_per_mtok: 5, max_output_tokens: 900}}
-{rest}"
-        )
-    })
-    .await
+    let models = [
+        "m: {cost_input_per_mtok: 5, cost_output_per_mtok: 25}",
+        "spare: {cost_input_per_mtok: 1, cost_output_per_mtok: 5, max_output_tokens: 900}",
+    ];
+    Bench::with_models(case, settings, &models, rest).await
 }
 
 const FALLBACKS: &str = "  fallback_chain: [claude/spare, open/spare]\n";

@@ -6,22 +6,12 @@ use super::harness::*;
 
 /// `small` costs a fifth of `m`, which costs $0.001 for the harness's usual reply.
 async fn bench(case: Case, policies: &[&str]) -> Bench {
-    Bench::with_config(case, |origin| {
-        format!(
-            "llm:
-  providers:
-    - {{id: open, kind: openai_compatible, base_url: '{origin}/v1'}}
-    - {{id: claude, kind: anthropic, base_url: '{origin}'}}
-  model_catalog:
-    overrides:
-      m: {{cost_input_per_mtok: 5, cost_output_per_mtok: 25}}
-      small: {{cost_input_per_mtok: 1, cost_output_per_mtok: 5, context_window: 9000}}
-      medium: {{cost_input_per_mtok: 3, cost_output_per_mtok: 15}}
-policies: {{{}}}",
-            policies.join(", ")
-        )
-    })
-    .await
+    let models = [
+        "m: {cost_input_per_mtok: 5, cost_output_per_mtok: 25}",
+        "small: {cost_input_per_mtok: 1, cost_output_per_mtok: 5, context_window: 9000}",
+        "medium: {cost_input_per_mtok: 3, cost_output_per_mtok: 15}",
+    ];
+    Bench::with_models(case, "", &models, &format!("policies: {{{}}}", policies.join(", "))).await
 }
 
 const ROUTER: &str =

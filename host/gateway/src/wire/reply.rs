@@ -45,6 +45,16 @@ pub struct Choice {
     pub paused: bool,
 }
 
+impl Choice {
+    /// Marks the last call as malformed, if the reply reached its token limit.
+    pub fn cut_short_if(mut self, ran_out: bool) -> Self {
+        if let Some(last) = self.calls.last_mut().filter(|_| ran_out) {
+            last.flaw = Some(Call::CUT_SHORT);
+        }
+        self
+    }
+}
+
 /// What the client gets of a choice.
 #[derive(Debug)]
 pub struct Release {

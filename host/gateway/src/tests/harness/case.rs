@@ -94,6 +94,13 @@ impl Case {
         self.request(&[Turn::User("hello")])
     }
 
+    /// The greeting, with these members too.
+    pub fn greeting_with(self, members: &Value) -> Value {
+        let mut request = self.greeting();
+        request.as_object_mut().unwrap().extend(members.as_object().unwrap().clone());
+        request
+    }
+
     pub fn request(self, turns: &[Turn<'_>]) -> Value {
         let mut request = json!({"model": "m", "stream": self.streamed});
         let mut messages = Vec::new();

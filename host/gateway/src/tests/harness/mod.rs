@@ -60,15 +60,21 @@ impl Bench {
     }
 
     pub async fn configured(case: Case, rest: &str) -> Self {
+        let settings = "api_key_env: CARGO_PKG_NAME, retry: {max_retries: 0}";
+        let m = "m: {cost_input_per_mtok: 5, cost_output_per_mtok: 25, cost_cache_read_per_mtok: 0.5, cost_cache_write_per_mtok: 6.25}";
+        Self::with_models(case, settings, &[m], rest).await
+    }
+
+    /// A provider of each kind, both with `settings`. `models` are entries of the catalog.
+    pub async fn with_models(case: Case, settings: &str, models: &[&str], rest: &str) -> Self {
+        let models = models.join(", ");
         Self::with_config(case, |origin| {
             format!(
                 "llm:
   providers:
-    - {{id: open, kind: openai_compatible, base_url: '{origin}/v1', api_key_env: CARGO_PKG_NAME, retry: {{max_retries: 0}}}}
-    - {{id: claude, kind: anthropic, base_url: '{origin}', api_key_env: CARGO_PKG_NAME, retry: {{max_retries: 0}}}}
-  model_catalog:
-    overrides:
-      m: {{cost_input_per_mtok: 5, cost_output_per_mtok: 25, cost_cache_read_per_mtok: 0.5, cost_cache_write_per_mtok: 6.25}}
+    - {{id: open, kind: openai_compatible, base_url: '{origin}/v1', {settings}}}
+    - {{id: claude, kind: anthropic, base_url: '{origin}', {settings}}}
+  model_catalog: {{overrides: {{{models}}}}}
 {rest}"
             )
         })

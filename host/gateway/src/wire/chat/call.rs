@@ -103,7 +103,7 @@ impl Draft {
         let (kind, tool) = if self.custom && released.name == self.name {
             let arguments: Value = serde_json::from_str(&released.arguments).unwrap_or_default();
             let input = arguments["input"].as_str().unwrap_or_default();
-            ("custom", json!({"name": released.name, "input": input}).to_string())
+            ("custom", json!({"name": released.name, "input": input}))
         } else {
             ("function", function(released))
         };
@@ -119,6 +119,6 @@ fn differ(one: &str, other: &str) -> bool {
     !one.is_empty() && !other.is_empty() && one != other
 }
 
-pub fn function(call: &Call) -> String {
-    json!({"name": call.name, "arguments": call.arguments}).to_string()
+pub fn function(call: &Call) -> Value {
+    json!({"name": call.name, "arguments": call.arguments})
 }

@@ -30,7 +30,7 @@ impl Format for Chat {
     }
 
     fn restore_call<'a>(&self, holder: &Object<'a>, call: &Call, edits: &mut Edits<'a>) {
-        edits.set(holder, "function", call::function(call));
+        edits.set(holder, "function", call::function(call).to_string());
     }
 
     fn revise_result<'a>(

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::call::Draft;
+use super::call::{Draft, function};
 use crate::failure::Failure;
 use crate::json::{Edits, Malformed, Object, quote};
 use crate::sse;
-use crate::wire::{Call, Choice, Composed, Meter, Release, content, usage};
+use crate::wire::{Choice, Composed, Meter, Release, content, usage};
 
 /// Parses a reply or a chunk, and meters its usage.
 pub fn open<'a>(json: &'a str, meter: &mut Meter) -> Result<Object<'a>, Failure> {
@@ -34,11 +34,8 @@ pub fn said(message: &Object<'_>, meter: &mut Meter) -> Result<(String, Vec<Draf
 }
 
 pub fn choice(text: String, drafts: &[Draft], finish_reason: &str) -> Choice {
-    let mut calls: Vec<Call> = drafts.iter().map(Draft::call).collect();
-    if let Some(last) = calls.last_mut().filter(|_| finish_reason == "length") {
-        last.flaw = Some(Call::CUT_SHORT);
-    }
-    Choice { texts: vec![text], calls, paused: false }
+    let calls = drafts.iter().map(Draft::call).collect();
+    Choice { texts: vec![text], calls, paused: false }.cut_short_if(finish_reason == "length")
 }
 
 pub fn read(body: &str, meter: &mut Meter) -> Result<Vec<Choice>, Failure> {
@@ -83,8 +80,7 @@ pub fn compose(reply: &Composed<'_>, streamed: bool) -> String {
     let mut finish_reason = "stop";
     if !reply.calls.is_empty() {
         let calls = reply.calls.iter().enumerate().map(|(index, call)| {
-            let function = json!({"name": call.name, "arguments": call.arguments});
-            json!({"index": index, "id": call.id, "type": "function", "function": function})
+            json!({"index": index, "id": call.id, "type": "function", "function": function(call)})
         });
         message["tool_calls"] = calls.collect();
         finish_reason = "tool_calls";
@@ -108,7 +104,7 @@ pub fn compose(reply: &Composed<'_>, streamed: bool) -> String {
     };
     let choices = |key: &str| json!([{"index": 0, key: message, "finish_reason": finish_reason}]);
     if streamed {
-        [wrap(choices("delta"), Value::Null), wrap(json!([]), usage), "[DONE]".into()]
+        [wrap(choices("delta"), Value::Null), wrap(json!([]), usage), sse::DONE.into()]
             .map(|data| sse::data(&data))
             .concat()
     } else {

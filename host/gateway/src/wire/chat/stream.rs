@@ -12,8 +12,6 @@ use crate::json::{self, Malformed, Object};
 use crate::sse;
 use crate::wire::{Choice, Meter, Relay, Release};
 
-const DONE: &str = "[DONE]";
-
 #[derive(Default)]
 pub struct Stream {
     hold_text: bool,
@@ -98,7 +96,7 @@ fn event(chunk: &Object<'_>, choices: Vec<String>) -> String {
 
 impl Relay for Stream {
     fn take(&mut self, data: &str, meter: &mut Meter) -> Result<String, Failure> {
-        if data.trim() == DONE {
+        if data.trim() == sse::DONE {
             self.done = true;
             return Ok(String::new());
         }
@@ -163,7 +161,7 @@ impl Relay for Stream {
                 send(format!(r#"{{"tool_calls":[{}]}}"#, draft.write(call, Some(index))));
             }
         }
-        Ok(events + &self.closing + &sse::data(DONE))
+        Ok(events + &self.closing + &sse::data(sse::DONE))
     }
 
     fn fail(&mut self, failure: &Failure) -> String {
@@ -171,6 +169,6 @@ impl Relay for Stream {
     }
 
     fn keep_alive(&mut self, _: bool) -> String {
-        ": keep-alive\n\n".into()
+        sse::KEEP_ALIVE.into()
     }
 }

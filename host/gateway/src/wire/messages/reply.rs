@@ -50,12 +50,9 @@ pub fn tool_use(pattern: &Object<'_>, call: &Call, input: &str) -> String {
     pattern.with(&[("id", Some(&id)), ("name", Some(&name)), ("input", Some(input))])
 }
 
-pub fn choice(texts: Vec<String>, mut calls: Vec<Call>, stop_reason: &str) -> Choice {
+pub fn choice(texts: Vec<String>, calls: Vec<Call>, stop_reason: &str) -> Choice {
     let ran_out = matches!(stop_reason, "max_tokens" | "model_context_window_exceeded");
-    if let Some(last) = calls.last_mut().filter(|_| ran_out) {
-        last.flaw = Some(Call::CUT_SHORT);
-    }
-    Choice { texts, calls, paused: stop_reason == "pause_turn" }
+    Choice { texts, calls, paused: stop_reason == "pause_turn" }.cut_short_if(ran_out)
 }
 
 pub fn read(body: &str, meter: &mut Meter) -> Result<Vec<Choice>, Failure> {
@@ -117,8 +114,7 @@ pub fn compose(reply: &Composed<'_>, streamed: bool) -> String {
         return message.to_string();
     }
     let mut writer = Writer::default();
-    writer
-        .event("message_start", &json!({"type": "message_start", "message": message}).to_string());
+    writer.begin(&message);
     text.into_iter().for_each(|text| writer.text(text));
     for call in &reply.calls {
         writer.call(&block(call, json!({})).to_string(), &call.arguments);

@@ -9,6 +9,7 @@ use super::writer::{self, Writer};
 use super::{NOTICE, only, reply};
 use crate::failure::Failure;
 use crate::json::{Malformed, Object};
+use crate::sse;
 use crate::wire::{Call, Choice, Meter, Relay, Release};
 
 #[derive(Default)]
@@ -163,7 +164,7 @@ impl Stream {
                 let data = self.finish(event, meter)?;
                 self.closing.push((name, data));
             }
-            _ if name.is_empty() || name.contains(char::is_control) => {
+            _ if !sse::is_name(&name) => {
                 return Err(Malformed::new("an event has no valid `type`"));
             }
             _ => {
@@ -184,9 +185,7 @@ impl Stream {
         if !self.began && !self.began_early {
             self.began_early = true;
             let id = format!("msg_{}", random_hex::<12>());
-            let message = writer::empty_message(&id, &self.model);
-            let start = json!({"type": "message_start", "message": message});
-            self.writer.event("message_start", &start.to_string());
+            self.writer.begin(&writer::empty_message(&id, &self.model));
         }
         self.notice = Some(self.writer.start_text(NOTICE));
     }

@@ -22,6 +22,12 @@ impl Writer {
         self.events += &sse::named(name, json);
     }
 
+    /// Opens a message that no provider began.
+    pub fn begin(&mut self, message: &Value) {
+        let start = json!({"type": "message_start", "message": message});
+        self.event("message_start", &start.to_string());
+    }
+
     /// Opens a block, and returns its index.
     pub fn start(&mut self, block: &str) -> usize {
         let index = self.blocks;

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::call;
 use crate::json::{self, Malformed, Object};
-use crate::wire::{Call, Choice, Release, content};
+use crate::wire::{Choice, Release, content};
 
 /// What the provider has already done, or thought, by the time the client hears of it.
 const RECORDS: [&str; 10] = [
@@ -79,10 +79,7 @@ pub fn choice(items: &[Object<'_>], is_incomplete: bool) -> Result<Choice, Malfo
             Class::Record | Class::Other => {}
         }
     }
-    if let Some(last) = choice.calls.last_mut().filter(|_| is_incomplete) {
-        last.flaw = Some(Call::CUT_SHORT);
-    }
-    Ok(choice)
+    Ok(choice.cut_short_if(is_incomplete))
 }
 
 /// The items as the client may have them.

@@ -12,6 +12,7 @@ use super::reply;
 use super::writer::{self, ADDED, DONE, Writer};
 use crate::failure::Failure;
 use crate::json::{Malformed, Object, quote};
+use crate::sse;
 use crate::wire::reply::only;
 use crate::wire::{Choice, Meter, Relay, Release};
 
@@ -197,7 +198,7 @@ impl Relay for Stream {
                 reply::settle(&response()?, meter)?;
                 return Err(Failure::bad_reply("the provider ended it with an error"));
             }
-            _ if name.is_empty() || name.contains(char::is_control) => {
+            _ if !sse::is_name(&name) => {
                 return Err(Failure::bad_reply("an event has no valid `type`"));
             }
             _ if !name.starts_with("response.") => {}
@@ -253,7 +254,7 @@ impl Relay for Stream {
     fn keep_alive(&mut self, _: bool) -> String {
         let name = match self.id {
             Some(_) => IN_PROGRESS,
-            None if self.is_stored => return ": keep-alive\n\n".into(),
+            None if self.is_stored => return sse::KEEP_ALIVE.into(),
             None => CREATED,
         };
         let id = self.id.get_or_insert_with(|| format!("resp_{}", random_hex::<12>()));

@@ -59,7 +59,7 @@ impl Writer {
     }
 
     /// The event that opens an item. What later events will fill in is left empty.
-    pub fn open(&mut self, index: usize, item: &Object<'_>) -> Result<(), Malformed> {
+    fn open(&mut self, index: usize, item: &Object<'_>) -> Result<(), Malformed> {
         let emptied = |key, empty| item.with(&[(key, Some(empty)), ("status", Some(IN_PROGRESS))]);
         let start = match item.text("type")?.as_str() {
             "message" => emptied("content", "[]"),

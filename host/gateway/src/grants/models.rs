@@ -1,0 +1,97 @@
+//! A policy's call to a model, which is held and charged like the agent's own.
+
+use std::sync::Arc;
+
+use axum::http::Request;
+use checkrein_engine::{Occasion, Session};
+use checkrein_model::Wire;
+use checkrein_model::config::GatewaySettings;
+use checkrein_model::outside::Completion;
+use serde_json::json;
+
+use super::scrub;
+use crate::exchange::{Bill, Dispatch, Ending, Opened};
+use crate::failure::Failure;
+use crate::json::Object;
+use crate::wire::{OutputCap, Stored};
+use crate::{Providers, Route};
+
+const MAX_OUTPUT_TOKENS: u64 = 4096;
+
+pub struct Models {
+    pub providers: Arc<Providers>,
+    pub settings: GatewaySettings,
+    pub default_model: Option<String>,
+}
+
+impl Models {
+    pub async fn complete(
+        &self,
+        session: &Arc<Session>,
+        model: Option<&str>,
+        request: &Completion,
+    ) -> Result<String, String> {
+        let model = model
+            .or(self.default_model.as_deref())
+            .ok_or("no model is named. Set `llm.default_model`, or `grants.llm.model`")?;
+        let route = self.providers.route(model, &Wire::ALL).map_err(|error| error.to_string())?;
+        let key = self.providers.key(&route)?;
+        self.ask(session, route, request)
+            .await
+            .map(|text| scrub(key.as_ref(), &text))
+            .map_err(|failure| scrub(key.as_ref(), &failure.to_string()))
+    }
+
+    async fn ask(
+        &self,
+        session: &Arc<Session>,
+        route: Route,
+        request: &Completion,
+    ) -> Result<String, Failure> {
+        let catalog = Some(self.providers.catalog_for(Some(route.clone())));
+        let occasion = Occasion { catalog, ..Occasion::for_model(&route.model) };
+        let caps = session.caps(&occasion).await.map_err(Failure::Refused)?;
+        let body = request_body(&route, request);
+        let (head, ()) = Request::new(()).into_parts();
+        let dispatch = Dispatch {
+            providers: &self.providers,
+            settings: self.settings,
+            session,
+            head: &head,
+            rerouted: false,
+            output: OutputCap::read(&Object::parse(&body)?, route.wire)?,
+            route,
+            body,
+            stored: &Stored::Nothing,
+            caps,
+            new_relay: None,
+        };
+        let mut bill = Bill::new(session);
+        let opened = dispatch.open(&mut bill).await?;
+        bill.settle(Ending::Finished).await?;
+        let Opened::Whole { choices, .. } = opened else {
+            unreachable!("only a relay opens a stream")
+        };
+        Ok(choices.first().map(|choice| choice.texts.concat()).unwrap_or_default())
+    }
+}
+
+/// The schema goes into the instructions, which every server understands.
+fn request_body(route: &Route, Completion { system, user, schema }: &Completion) -> String {
+    let system = match schema {
+        Some(schema) => format!(
+            "{system}\n\nAnswer with one JSON value and nothing else. It must fit this JSON Schema:\n{schema}"
+        ),
+        None => system.clone(),
+    };
+    let user = json!({"role": "user", "content": user});
+    match route.wire {
+        Wire::Chat => json!({"model": route.model, "messages": [{"role": "system", "content": system}, user]}),
+        Wire::Responses => json!({"model": route.model, "store": false, "instructions": system, "input": [user]}),
+        Wire::Messages => {
+            let max_tokens = route.facts.max_output_tokens.unwrap_or(MAX_OUTPUT_TOKENS).min(MAX_OUTPUT_TOKENS);
+            json!({"model": route.model, "max_tokens": max_tokens, "system": system, "messages": [user]})
+        }
+    }
+    .to_string()
+}
