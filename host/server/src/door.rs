@@ -14,8 +14,8 @@ use crate::Server;
 use crate::accounts::Caller;
 use crate::api::{ApiError, check_name, identify};
 
-const SESSION: &str = "x-checkrein-session";
-const AGENT: &str = "x-checkrein-agent";
+pub const SESSION: &str = "x-checkrein-session";
+pub const AGENT: &str = "x-checkrein-agent";
 
 /// The headers in which agents name their own sessions, with the agent if only one sends it.
 const AGENTS_OWN: [(&str, Option<&str>); 5] = [

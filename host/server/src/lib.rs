@@ -11,6 +11,7 @@ mod door;
 mod follower;
 mod metrics;
 mod notices;
+mod reach;
 mod retention;
 mod routes;
 mod rulebook;
@@ -19,7 +20,6 @@ mod stop;
 mod tenants;
 mod traffic;
 
-pub use accounts::ADMIN;
 pub use approvals::{Answer, signing_key};
 pub use audit::{AuditFilter, ChainReport, ChainedRecord, moment};
 pub use retention::{enforce_retention, prune};

@@ -6,22 +6,24 @@ use std::sync::{Arc, LazyLock};
 
 use aide::OperationInput;
 use aide::generate::GenContext;
-use aide::openapi::Operation;
+use aide::openapi::{MediaType, Operation, ReferenceOr, RequestBody, SchemaObject};
 use axum::extract::{FromRequest, Request};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_LENGTH;
 use bytes::Bytes;
 use checkrein_model::schema::Schema;
 use checkrein_model::{decode, strict};
+use checkrein_runtime::Runtime;
 use futures_util::TryStreamExt;
 use parking_lot::Mutex;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, json_schema};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::ApiError;
 
 const MAX_NAME_CHARS: usize = 200;
+const MAX_PATH_BYTES: usize = 4096;
 
 /// A JSON body of at most `MIB` mebibytes that fits the schema of `T`. An empty one is `{}`.
 pub struct Body<T, const MIB: usize = 1>(pub T);
@@ -53,8 +55,30 @@ impl<T: JsonSchema, const MIB: usize> OperationInput for Body<T, MIB> {
     }
 }
 
+/// A body that is a component.
+pub struct Wasm(pub Bytes);
+
+impl<S: Sync> FromRequest<S> for Wasm {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
+        read(request, Runtime::MAX_COMPONENT_BYTES >> 20).await.map(Self)
+    }
+}
+
+impl OperationInput for Wasm {
+    fn operation_input(_: &mut GenContext, operation: &mut Operation) {
+        let json_schema = json_schema!({"type": "string", "format": "binary"});
+        let schema = Some(SchemaObject { json_schema, external_docs: None, example: None });
+        let content = [("application/wasm".into(), MediaType { schema, ..MediaType::default() })];
+        let body =
+            RequestBody { content: content.into(), required: true, ..RequestBody::default() };
+        operation.request_body = Some(ReferenceOr::Item(body));
+    }
+}
+
 /// A whole body. One that says it is too large is refused unread.
-pub async fn read(request: Request, mebibytes: usize) -> Result<Bytes, ApiError> {
+async fn read(request: Request, mebibytes: usize) -> Result<Bytes, ApiError> {
     let within = |bytes: usize| match bytes <= mebibytes << 20 {
         true => Ok(()),
         false => {
@@ -92,4 +116,14 @@ pub fn check_name(field: &str, name: &str) -> Result<(), ApiError> {
         return Err(ApiError::invalid(field, remedy));
     }
     Ok(())
+}
+
+pub fn check_workspace(path: &str) -> Result<(), ApiError> {
+    if path.starts_with('/') && path.len() <= MAX_PATH_BYTES && !path.contains('\0') {
+        return Ok(());
+    }
+    Err(ApiError::invalid(
+        "workspace",
+        format!("give an absolute path of at most {MAX_PATH_BYTES} bytes."),
+    ))
 }

@@ -40,12 +40,17 @@ impl<T> List<T> {
 }
 
 impl Paging {
-    /// What to ask the store for: one item more than fits, to learn whether there are more.
-    pub fn page(&self) -> Result<Page, ApiError> {
+    /// What to ask of a source that says by itself whether there are more.
+    pub fn exact_page(&self) -> Result<Page, ApiError> {
         match self.limit.unwrap_or(USUAL_LIMIT) {
-            limit @ 1..=MAX_LIMIT => Ok(Page { after: self.after.clone(), limit: limit + 1 }),
+            limit @ 1..=MAX_LIMIT => Ok(Page { after: self.after.clone(), limit }),
             _ => Err(ApiError::invalid("limit", format!("use a number from 1 to {MAX_LIMIT}."))),
         }
+    }
+
+    /// What to ask of any other: one item more than fits, to learn whether there are more.
+    pub fn page(&self) -> Result<Page, ApiError> {
+        self.exact_page().map(|page| Page { limit: page.limit + 1, ..page })
     }
 
     /// The page, from what the store gave for [`Self::page`].

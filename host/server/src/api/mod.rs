@@ -8,7 +8,7 @@ mod query;
 
 pub use access::{ACTORS, Admin, Member, Monitor, Person, authenticate, identify};
 pub use error::{ApiError, as_json};
-pub use input::{Body, Id, check_name, read as read_body};
+pub use input::{Body, Id, Wasm, check_name, check_workspace};
 pub use list::List;
 use list::Paging;
 pub use query::{Paged, Query};

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_engine::{Finding, ModelCall, Overseer, Question, Reply};
+use checkrein_engine::Question;
 use checkrein_model::{SessionId, Timestamp};
 use checkrein_store::{
     ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Page, Shown,
@@ -17,8 +17,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Answer;
 use crate::metrics::Metrics;
-use crate::notices::{Notices, mark};
-use crate::traffic;
+use crate::notices::Notices;
 
 /// So that an agent in a loop cannot bury the questions that matter.
 const MAX_PENDING: u32 = 1000;
@@ -30,10 +29,10 @@ const POLL_AMONG_REPLICAS: Duration = Duration::from_millis(500);
 /// The overseer of every session of a server.
 #[derive(Clone)]
 pub struct Desk {
-    store: Arc<dyn Store>,
-    notices: Notices,
-    metrics: Arc<Metrics>,
-    stopping: watch::Receiver<bool>,
+    pub(super) store: Arc<dyn Store>,
+    pub(super) notices: Notices,
+    pub(super) metrics: Arc<Metrics>,
+    pub(super) stopping: watch::Receiver<bool>,
     /// The id of each approval that changes.
     changed: broadcast::Sender<String>,
     /// The approvals that some task of this process will bring to their end.
@@ -178,71 +177,5 @@ impl Desk {
     /// Whether every approval that this process took on has been brought to its end.
     pub fn is_clear(&self) -> bool {
         self.claimed.lock().is_empty()
-    }
-
-    async fn hold(&self, question: &Question) -> Result<Reply, StoreError> {
-        self.claim(&question.id);
-        self.file(question, None).await?;
-        let mut stopping = self.stopping.clone();
-        let stopped = async { _ = stopping.wait_for(|stopping| *stopping).await };
-        let record = tokio::select! {
-            record = self.watch(&question.id, None, |record| record.answer.is_some()) => record?,
-            () = stopped => {
-                // An answer that has been acknowledged stands.
-                self.lapse(&question.id, ApprovalStatus::Withdrawn).await?;
-                let answer = self.store.approval(question.id.clone()).await?.and_then(|record| record.answer);
-                return Ok(answer.filter(|answer| answer.by.is_some()).map_or(Reply::Interrupted, |answer| reply(&answer)));
-            }
-        };
-        Ok(record
-            .and_then(|record| record.answer)
-            .map_or(Reply::Unattended, |answer| reply(&answer)))
-    }
-}
-
-pub fn reply(answer: &ApprovalAnswer) -> Reply {
-    match answer.status {
-        ApprovalStatus::Accepted if answer.lasting => Reply::ApprovedForSession,
-        ApprovalStatus::Accepted => Reply::Approved,
-        ApprovalStatus::Declined => Reply::Declined,
-        ApprovalStatus::Expired => Reply::Expired,
-        ApprovalStatus::Withdrawn => Reply::Withdrawn,
-    }
-}
-
-#[async_trait::async_trait]
-impl Overseer for Desk {
-    async fn ask(&self, question: &Question) -> Reply {
-        let failed = |error| tracing::error!("a question could not be kept: {error}");
-        self.hold(question).await.map_err(failed).unwrap_or(Reply::Unattended)
-    }
-
-    fn concluded(&self, id: &str, reply: Reply, finding: &Finding) {
-        let (desk, id, outcome) =
-            (self.clone(), id.to_owned(), Answer { data: None, ..finding.into() });
-        let status = if reply == Reply::Expired {
-            ApprovalStatus::Expired
-        } else {
-            ApprovalStatus::Withdrawn
-        };
-        tokio::spawn(async move {
-            if let Err(error) = desk.lapse(&id, status).await.and(desk.close(&id, &outcome).await) {
-                tracing::error!("the end of a question was not recorded: {error}");
-            }
-            desk.release(&id);
-        });
-    }
-
-    fn recorded(&self, record: &AuditRecord) {
-        self.metrics.decided(record);
-        traffic::log_denial(record);
-        if self.store.is_shared() && self.notices.decisions.is_heard() {
-            self.notices.posted.lock().insert(mark(record));
-        }
-        self.notices.decisions.post(|| record.clone());
-    }
-
-    fn called(&self, call: &ModelCall) {
-        self.metrics.called(call);
     }
 }

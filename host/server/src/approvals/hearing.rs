@@ -10,7 +10,7 @@ use checkrein_store::{ApprovalRecord, ApprovalStatus, StoreError};
 use serde_json::{Value, json};
 
 use super::Answer;
-use super::desk::reply;
+use super::overseer::reply;
 use crate::Server;
 
 const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
@@ -58,10 +58,7 @@ impl Server {
                 let case = Case { consent: question.consent.clone(), ..case };
                 if !self.desk.file(&session.conceal_question(question), Some(case.write())).await? {
                     let refusal = question.refusal("too many questions are already waiting");
-                    return Ok((&Finding::Ruled(
-                        session.refuse(&question.event, refusal).await.into(),
-                    ))
-                        .into());
+                    return Ok(Answer::from(&session.refuse(&question.event, refusal).await));
                 }
             }
         }

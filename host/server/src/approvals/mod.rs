@@ -5,6 +5,7 @@
 
 mod desk;
 mod hearing;
+mod overseer;
 mod view;
 mod webhook;
 

@@ -53,8 +53,7 @@ pub async fn announce(server: Arc<Server>, mut approvals: Receiver<Arc<ApprovalR
                 continue;
             }
         };
-        let Some(webhook) = server.settings().webhook.clone().filter(|_| record.answer.is_none())
-        else {
+        let Some(webhook) = server.settings().webhook.clone() else {
             continue;
         };
         let slot = Arc::clone(&slots).acquire_owned().await;

@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use checkrein_model::{Event, Timestamp, in_full};
 use checkrein_store::{
-    ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Page, Role,
+    ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Role,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -97,9 +97,7 @@ async fn list(
         session: filter.session.as_deref().map(Into::into),
         pending: (status != Status::All).then_some(status == Status::Pending),
     };
-    // The store says by itself whether there are more.
-    let wanted = paging.page()?;
-    let page = server.store.approvals(filter, Page { limit: wanted.limit - 1, ..wanted }).await?;
+    let page = server.store.approvals(filter, paging.exact_page()?).await?;
     let next = page.records.last().filter(|_| page.has_more).map(|last| last.id.clone());
     Ok(Json(List::new(page.records.iter().map(Approval::from).collect(), next)))
 }

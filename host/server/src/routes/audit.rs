@@ -28,11 +28,10 @@ async fn list(
     Paged(filter, paging): Paged<AuditFilter>,
 ) -> Reply<List<ChainedRecord>> {
     let mut query = filter.query().map_err(|(field, remedy)| ApiError::invalid(field, remedy))?;
-    let page = paging.page()?;
+    let page = paging.exact_page()?;
     let after = page.after.map(|after| after.parse()).transpose();
     query.after = after.map_err(|_| ApiError::invalid("after", "use the id of a record."))?;
-    // The store says by itself whether there are more.
-    (query.limit, query.owner) = (page.limit - 1, caller.only_user());
+    (query.limit, query.owner) = (page.limit, caller.only_user());
     let page = server.store.trail(query).await?;
     let shown = |entry: AuditEntry| AuditEntry { record: caller.view_of(entry.record), ..entry };
     let records = page.entries.into_iter().map(shown).map(ChainedRecord::from).collect();

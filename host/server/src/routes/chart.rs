@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::api::{App, Id, Person, Reply, Routes};
+use crate::audit::Pages;
 
 const PAGE: u32 = 1000;
 const MAX_SERIES: usize = 12;
@@ -58,16 +59,13 @@ async fn read(
         points: vec![(began, 0.0)],
     };
     let mut chart = Chart { series: vec![own] };
-    let mut query =
+    let query =
         TrailQuery { session: Some(id), charted: true, limit: PAGE, ..TrailQuery::default() };
-    loop {
-        let page = server.store.trail(query.clone()).await?;
-        page.entries.iter().for_each(|entry| chart.take(&entry.record));
-        query.after = page.next;
-        if query.after.is_none() {
-            return Ok(Json(chart.finish()));
-        }
+    let mut pages = Pages::new(&*server.store, query);
+    while let Some(entries) = pages.next().await? {
+        entries.iter().for_each(|entry| chart.take(&entry.record));
     }
+    Ok(Json(chart.finish()))
 }
 
 impl Chart {

@@ -14,10 +14,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::sessions::check_workspace;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{ApiError, App, Body, Id, Member, Reply, Routes, check_name};
+use crate::api::{ApiError, App, Body, Id, Member, Reply, Routes, check_name, check_workspace};
 use crate::approvals::{Answer, Case};
 
 const MAX_MIB: usize = 32;

@@ -18,11 +18,11 @@ use tokio::sync::broadcast::Receiver;
 use tokio::time::{Instant, Interval, interval_at};
 
 use super::openapi::text_reply;
-use super::records::Record;
 use crate::Server;
 use crate::accounts::Caller;
 use crate::api::{ApiError, App, Member, Query, Routes};
 use crate::approvals::Approval;
+use crate::audit::Record;
 
 /// How often a stream gets a comment, and its token is checked again.
 const HEARTBEAT: Duration = Duration::from_secs(15);

@@ -16,7 +16,6 @@ mod policies;
 mod policy_edit;
 mod policy_entry;
 mod policy_view;
-mod records;
 mod registry;
 mod runs;
 mod session_policies;
@@ -35,7 +34,6 @@ use axum::routing::get;
 use axum::{Json, Router};
 use serde_json::json;
 
-pub(crate) use self::records::Record;
 pub use self::registry::Handler;
 use crate::api::{ApiError, Routes, as_json, authenticate};
 use crate::{Server, console, door, traffic};

@@ -1,19 +1,14 @@
 //! `/v1/modules`.
 
-use aide::OperationInput;
 use aide::axum::routing::{delete_with, post_with};
-use aide::generate::GenContext;
-use aide::openapi::{MediaType, Operation, ReferenceOr, RequestBody, SchemaObject};
 use axum::Json;
-use axum::extract::{FromRequest, Path, Request, State};
-use bytes::Bytes;
+use axum::extract::{Path, State};
 use checkrein_model::Digest;
-use checkrein_runtime::Runtime;
 use checkrein_store::ModuleRecord;
-use schemars::{JsonSchema, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Admin, ApiError, App, List, Paged, Reply, Routes, read_body};
+use crate::api::{Admin, ApiError, App, List, Paged, Reply, Routes, Wasm};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -77,28 +72,6 @@ impl Which {
         let (digest, records) = (self.digest()?, server.store.modules().await?);
         let record = records.into_iter().find(|record| record.digest == digest);
         record.ok_or_else(|| server.no_upload(digest))
-    }
-}
-
-/// A body that is a component.
-pub struct Wasm(pub Bytes);
-
-impl<S: Sync> FromRequest<S> for Wasm {
-    type Rejection = ApiError;
-
-    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
-        read_body(request, Runtime::MAX_COMPONENT_BYTES >> 20).await.map(Self)
-    }
-}
-
-impl OperationInput for Wasm {
-    fn operation_input(_: &mut GenContext, operation: &mut Operation) {
-        let json_schema = json_schema!({"type": "string", "format": "binary"});
-        let schema = Some(SchemaObject { json_schema, external_docs: None, example: None });
-        let content = [("application/wasm".into(), MediaType { schema, ..MediaType::default() })];
-        let body =
-            RequestBody { content: content.into(), required: true, ..RequestBody::default() };
-        operation.request_body = Some(ReferenceOr::Item(body));
     }
 }
 

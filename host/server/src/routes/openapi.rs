@@ -10,8 +10,8 @@ use checkrein_gateway::Gateway;
 use checkrein_store::Role;
 use serde_json::{Value, json};
 
-use crate::Server;
 use crate::api::{ACTORS, Member, Reply, Routes};
+use crate::{Server, door};
 
 #[derive(Clone)]
 struct Document(Arc<Value>);
@@ -85,8 +85,8 @@ fn gateway(method: &str, path: &str, summary: &str) -> Value {
     let object = json!({"schema": {"type": "object"}});
     let parameter = |name: &str, place: &str, description: &str| json!({"name": name, "in": place, "required": place == "path", "description": description, "schema": {"type": "string"}});
     let mut parameters = vec![
-        parameter("x-checkrein-session", "header", "With a key, the session's id or name."),
-        parameter("x-checkrein-agent", "header", "The agent of a session that is new."),
+        parameter(door::SESSION, "header", "With a key, the session's id or name."),
+        parameter(door::AGENT, "header", "The agent of a session that is new."),
     ];
     parameters.extend(path.contains("{id}").then(|| parameter("id", "path", "The model.")));
     let mut operation = json!({

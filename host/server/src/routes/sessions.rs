@@ -6,8 +6,7 @@ use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
 use checkrein_engine::{ChangeError, OpenError, SessionSpec, session_labels, session_usage};
-use checkrein_gateway::Tenant;
-use checkrein_model::{Secret, SessionId};
+use checkrein_model::Secret;
 use checkrein_store::{AuditRecord, Role, SessionRecord, TokenRecord};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,10 +14,11 @@ use serde_json::json;
 
 use super::policy_entry::NewPolicy;
 use crate::Server;
-use crate::accounts::{Caller, new_token};
-use crate::api::{ApiError, App, Body, Id, List, Member, Paged, Person, Reply, Routes, check_name};
-
-const MAX_PATH_BYTES: usize = 4096;
+use crate::accounts::new_token;
+use crate::api::{
+    ApiError, App, Body, Id, List, Member, Paged, Person, Reply, Routes, check_name,
+    check_workspace,
+};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -157,16 +157,6 @@ async fn create(
     Ok(Json(Session { token: Some(token.expose().into()), ..view(&server, record).await? }))
 }
 
-pub fn check_workspace(path: &str) -> Result<(), ApiError> {
-    if path.starts_with('/') && path.len() <= MAX_PATH_BYTES && !path.contains('\0') {
-        return Ok(());
-    }
-    Err(ApiError::invalid(
-        "workspace",
-        format!("give an absolute path of at most {MAX_PATH_BYTES} bytes."),
-    ))
-}
-
 async fn list(
     State(server): App,
     Member(caller): Member,
@@ -236,34 +226,4 @@ async fn view(server: &Server, record: SessionRecord) -> Result<Session, ApiErro
         },
         token: None,
     })
-}
-
-impl Server {
-    /// A session that the caller may see, open or ended.
-    pub(crate) async fn record_of(
-        &self,
-        caller: &Caller,
-        id: &str,
-    ) -> Result<SessionRecord, ApiError> {
-        let record = self.store.session(id.into()).await?;
-        record
-            .filter(|record| caller.may_see(&record.user))
-            .ok_or_else(|| ApiError::not_found("session"))
-    }
-
-    /// An open session that the caller may act in.
-    pub(crate) async fn tenant_of(
-        &self,
-        caller: &Caller,
-        id: &str,
-    ) -> Result<Arc<Tenant>, ApiError> {
-        let id = match &caller.session {
-            Some(own) if own.as_str() == id => SessionId::clone(own),
-            Some(_) => {
-                return Err(ApiError::forbidden("a session token reaches only its own session."));
-            }
-            None => self.record_of(caller, id).await?.id,
-        };
-        Ok(self.tenant(&id).await?)
-    }
 }

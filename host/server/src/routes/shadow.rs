@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::api::{Admin, ApiError, App, Query, Reply, Routes};
-use crate::audit::moment;
+use crate::audit::{Pages, moment};
 
 const USUAL_SPAN: Duration = Duration::from_secs(7 * 86_400);
 const USUAL_EXAMPLES: u8 = 3;
@@ -37,14 +37,11 @@ async fn report(State(server): App, _: Admin, Query(span): Query<Span>) -> Reply
     let since =
         moment("since", span.since).map_err(|(field, why)| ApiError::invalid(field, why))?;
     let since = since.or(Timestamp::now().checked_sub(USUAL_SPAN).ok());
-    let mut query = TrailQuery { since, limit: PAGE, ..TrailQuery::default() };
+    let query = TrailQuery { since, limit: PAGE, ..TrailQuery::default() };
+    let mut pages = Pages::new(&*server.store, query);
     let mut shadows = Shadows::new(span.examples.unwrap_or(USUAL_EXAMPLES).into());
-    loop {
-        let page = server.store.trail(query.clone()).await?;
-        page.entries.iter().for_each(|entry| shadows.take(&entry.record));
-        if page.next.is_none() {
-            return Ok(Json(shadows.finish()));
-        }
-        query.after = page.next;
+    while let Some(entries) = pages.next().await? {
+        entries.iter().for_each(|entry| shadows.take(&entry.record));
     }
+    Ok(Json(shadows.finish()))
 }

@@ -6,9 +6,7 @@ use std::sync::Arc;
 use aide::axum::routing::post_with;
 use axum::Json;
 use axum::extract::State;
-use checkrein_engine::{
-    AddError, Candidate, ChangeError, Registry, Replay, Report, SessionSpec, Step,
-};
+use checkrein_engine::{Candidate, ChangeError, Registry, Replay, Report, SessionSpec, Step};
 use checkrein_model::config::Signer;
 use checkrein_model::{Level, strict};
 use checkrein_runtime::{Description, PolicyModule};
@@ -18,13 +16,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Handler;
-use super::modules::Wasm;
 use super::policies;
 use super::policy_entry::NewPolicy;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{Admin, ApiError, App, Query, Reply, Routes};
-use crate::rulebook::{RulesError, unfit};
+use crate::api::{Admin, ApiError, App, Query, Reply, Routes, Wasm};
+use crate::audit::Pages;
+use crate::rulebook::{unaddable, unfit};
 
 const MAX_SESSIONS: u32 = 200;
 /// A longer backtest is for `checkrein replay`, where it takes nothing from a server.
@@ -84,10 +82,7 @@ async fn try_out(
 ) -> Result<(Arc<PolicyModule>, Registry, Vec<PolicyRecord>), ApiError> {
     let registry = server.engine.rules().registry.clone();
     let module = registry.renewed().compile(bytes).await.map_err(unfit)?;
-    let registry = registry.trying(&module).await.map_err(|error| match error {
-        AddError::Load(error) => unfit(error),
-        taken => ApiError::conflict(RulesError::from(taken)).at("body"),
-    })?;
+    let registry = registry.trying(&module).await.map_err(unaddable)?;
     let is_own = |name: &str| module.descriptions().iter().any(|it| it.name == name);
     let users = policies::all(server, admin)
         .await?
@@ -171,16 +166,14 @@ async fn backtest(
         let spec = SessionSpec { user, agent, workspace, ..SessionSpec::default() };
         replay.open(id.as_str(), parent.as_ref().map(|it| it.as_str()), spec).await?;
     }
-    let (mut query, mut read) = (TrailQuery { since, limit: PAGE, ..TrailQuery::default() }, 0);
+    let query = TrailQuery { since, limit: PAGE, ..TrailQuery::default() };
+    let (mut pages, mut read) = (Pages::new(&*server.store, query), 0);
     while since.is_some() && read < MAX_RECORDS {
-        let page = server.store.trail(query.clone()).await?;
-        for entry in &page.entries {
+        let Some(entries) = pages.next().await? else { break };
+        for entry in &entries {
             replay.take(&entry.record).await?;
         }
-        (read, query.after) = (read + page.entries.len(), page.next);
-        if query.after.is_none() {
-            break;
-        }
+        read += entries.len();
     }
     Ok(Json(replay.finish()))
 }

@@ -19,7 +19,7 @@ pub use blueprint::{AgentPlan, Blueprint, Manifests};
 pub use reload::{ConfigSource, Configuration, LoadStatus, Trigger};
 use settings::Settings;
 pub use settings::Subject as Edited;
-pub use uploads::{stored_uploads, unfit};
+pub use uploads::{stored_uploads, unaddable, unfit};
 
 use crate::Server;
 use crate::api::ApiError;

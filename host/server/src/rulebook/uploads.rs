@@ -69,10 +69,7 @@ impl Server {
         uploads.retain(|upload| !replaced.contains(&upload.digest()));
         uploads.push(module);
         let registry = self.engine.rules().registry.with_uploads(&uploads).await;
-        let registry = registry.map_err(|error| match error {
-            AddError::Load(error) => unfit(error),
-            taken => ApiError::conflict(RulesError::from(taken)).at("body"),
-        })?;
+        let registry = registry.map_err(unaddable)?;
         self.store.keep_module_bytes(digest, bytes).await?;
         let store = editing.store(AuditRecord::change(by, None, action, data), |it| {
             self.store.set_modules(records, it)
@@ -126,6 +123,15 @@ fn handlers(module: &Arc<PolicyModule>) -> Vec<(String, String)> {
     descriptions.map(|handler| (handler.name.clone(), handler.version.clone())).collect()
 }
 
+/// The answer for a module that a registry does not take.
+pub fn unaddable(error: AddError) -> ApiError {
+    match error {
+        AddError::Load(error) => unfit(error),
+        taken => ApiError::conflict(RulesError::from(taken)).at("body"),
+    }
+}
+
+/// The answer for a module that cannot be loaded.
 pub fn unfit(error: LoadError) -> ApiError {
     match error {
         LoadError::Engine(_) => ApiError::internal(error),

@@ -1,7 +1,7 @@
-//! Entries of the audit trail as callers see them.
+//! Entries of the audit trail, and its verification, as callers see them.
 
 use checkrein_model::Event;
-use checkrein_store::AuditRecord;
+use checkrein_store::{AuditEntry, AuditRecord, Verification};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -55,5 +55,47 @@ impl From<AuditRecord> for Record {
             micros: record.micros,
             steps: record.steps.iter().map(|step| json!(step)).collect(),
         }
+    }
+}
+
+/// A stored decision or change.
+#[derive(Serialize, JsonSchema)]
+pub struct ChainedRecord {
+    /// Ids rise in the order of the commits.
+    id: i64,
+    #[serde(flatten)]
+    record: Record,
+    /// SHA-256 of the hash before it and of its stored fields.
+    hash: String,
+}
+
+impl From<AuditEntry> for ChainedRecord {
+    fn from(AuditEntry { link, record }: AuditEntry) -> Self {
+        Self { id: link.id, record: record.into(), hash: link.hash }
+    }
+}
+
+/// What a verification found.
+#[derive(Serialize, JsonSchema)]
+pub struct ChainReport {
+    /// Whether every record is as it was stored.
+    whole: bool,
+    /// How many records were sound, up to any break.
+    records: u64,
+    /// The last sound record, as `ID:HASH`. Keep it elsewhere, and send it later as `expect`.
+    head: String,
+    /// The last record that was pruned.
+    anchor: Option<String>,
+    /// The id of the first record that cannot be trusted, or that is missing.
+    broken_at: Option<i64>,
+    /// What is wrong with it.
+    cause: Option<&'static str>,
+}
+
+impl From<Verification> for ChainReport {
+    fn from(Verification { records, anchor, head, broken }: Verification) -> Self {
+        let (broken_at, cause) = broken.map(|broken| (broken.id, broken.cause)).unzip();
+        let anchor = anchor.map(|anchor| anchor.to_string());
+        Self { whole: cause.is_none(), records, head: head.to_string(), anchor, broken_at, cause }
     }
 }

@@ -1,11 +1,9 @@
-//! How the audit trail is asked for and shown, over REST and by `checkrein audit` alike.
+//! A caller's filter, read into a query for the store.
 
 use checkrein_model::{Decision, Phase, Timestamp, hint};
-use checkrein_store::{AuditEntry, AuditRecord, TrailQuery, Verification};
+use checkrein_store::{AuditRecord, TrailQuery};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use crate::routes::Record;
+use serde::Deserialize;
 
 /// Which records are wanted, as a caller writes it.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -70,46 +68,4 @@ pub fn moment(field: &'static str, given: Option<String>) -> Result<Option<Times
     let read = |text: String| text.parse().or_else(|_| format!("{text}T00:00:00Z").parse());
     let remedy = "use a time such as 2026-03-10T12:00:00Z, or a day such as 2026-03-10.";
     given.map(read).transpose().map_err(|_| (field, remedy.into()))
-}
-
-/// A stored decision or change.
-#[derive(Serialize, JsonSchema)]
-pub struct ChainedRecord {
-    /// Ids rise in the order of the commits.
-    id: i64,
-    #[serde(flatten)]
-    record: Record,
-    /// SHA-256 of the hash before it and of its stored fields.
-    hash: String,
-}
-
-impl From<AuditEntry> for ChainedRecord {
-    fn from(AuditEntry { link, record }: AuditEntry) -> Self {
-        Self { id: link.id, record: record.into(), hash: link.hash }
-    }
-}
-
-/// What a verification found.
-#[derive(Serialize, JsonSchema)]
-pub struct ChainReport {
-    /// Whether every record is as it was stored.
-    whole: bool,
-    /// How many records were sound, up to any break.
-    records: u64,
-    /// The last sound record, as `ID:HASH`. Keep it elsewhere, and send it later as `expect`.
-    head: String,
-    /// The last record that was pruned.
-    anchor: Option<String>,
-    /// The id of the first record that cannot be trusted, or that is missing.
-    broken_at: Option<i64>,
-    /// What is wrong with it.
-    cause: Option<&'static str>,
-}
-
-impl From<Verification> for ChainReport {
-    fn from(Verification { records, anchor, head, broken }: Verification) -> Self {
-        let (broken_at, cause) = broken.map(|broken| (broken.id, broken.cause)).unzip();
-        let anchor = anchor.map(|anchor| anchor.to_string());
-        Self { whole: cause.is_none(), records, head: head.to_string(), anchor, broken_at, cause }
-    }
 }
