@@ -207,6 +207,42 @@ test("every handler has a form, whose errors stand beside their fields", async (
   assert.equal((await shell(id, "ls")).policy, "calls");
 });
 
+test("a list's items are its lines, and a comma in one is pointed out and kept", async (t) => {
+  const { api, open } = await site(t);
+  const page = await open("/settings/policies");
+  await choose(page, "protected.wasm", readFileSync(MODULE));
+  await sees(page, "A comma does not separate items.");
+  const names = page.getByLabel("Names (required)");
+  await names.fill("test.sh, wait.sh");
+  await sees(page, "Line 1 has a comma, and is saved as one item.");
+  await names.fill("test.sh\nwait.sh");
+  assert.equal(await page.getByText("has a comma").count(), 0);
+  await names.fill("test.sh\n*.{yml,yaml}");
+  await sees(page, "Line 2 has a comma");
+  await press(page, "Load and enforce");
+  await page.getByLabel("Mode of example.protected_files").waitFor();
+  assert.deepEqual((await api("GET /v1/policies")).data[0].factory_params.names, ["test.sh", "*.{yml,yaml}"]);
+});
+
+test("a page's address may end with a slash", async (t) => {
+  const { api, open } = await site(t);
+  const { id } = await api("POST /v1/sessions", { name: "Mine" });
+  const page = await open("/");
+  for (const [path, title] of [
+    ["/approvals/", "Approvals"],
+    ["/sessions/", "Sessions"],
+    [`/sessions/${id}/`, "Mine"],
+    ["/settings/", "Policies"],
+    ["/settings/policies/", "Policies"],
+    ["/settings/keys/", "Keys"],
+    ["/settings/agents/", "Agents"],
+    ["/settings/agents/builtin/", "builtin"],
+  ]) {
+    assert.equal((await page.goto(path)).status(), 200, path);
+    assert.equal(await page.locator("aside + main h1").innerText(), title, path);
+  }
+});
+
 test("a new version of a module can be rolled back", async (t) => {
   const { api, open } = await site(t);
   const page = await open("/settings/policies");

@@ -1,16 +1,20 @@
 // The frame: signing in, the navigation, and which page is shown.
 
 import { identity, signOut } from "./api.js";
-import { button, empty, fill, h, heading, prose } from "./dom.js";
+import { empty, heading } from "./blocks.js";
+import { button } from "./controls.js";
+import { fill, h, prose } from "./dom.js";
+import { Inbox } from "./inbox.js";
 import { agent } from "./pages/agent.js";
 import { agents } from "./pages/agents.js";
-import { approvals, Inbox } from "./pages/approvals.js";
+import { approvals } from "./pages/approvals.js";
 import { keys } from "./pages/keys.js";
 import { overview } from "./pages/overview.js";
 import { policies } from "./pages/policies.js";
 import { session } from "./pages/session.js";
 import { sessions } from "./pages/sessions.js";
 import { signInPage } from "./pages/sign-in.js";
+import { restoreTheme, themeButton } from "./theme.js";
 
 /** Each section has a page, and perhaps one for an item under it. */
 const SECTIONS = [
@@ -21,16 +25,6 @@ const SECTIONS = [
   { path: "/settings/agents", name: "Agents", page: agents, item: agent, isAdmins: true },
   { path: "/settings/keys", name: "Keys", page: keys, isAdmins: true },
 ];
-const THEME = "checkrein-theme";
-
-function themeButton() {
-  const isDark = () =>
-    (document.documentElement.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) ===
-    "dark";
-  const toggle = () =>
-    localStorage.setItem(THEME, (document.documentElement.dataset.theme = isDark() ? "light" : "dark"));
-  return button("◐", toggle, { class: "quiet", "aria-label": "Switch between light and dark", title: "Light or dark" });
-}
 
 function start(me) {
   const [main, waiting, inbox] = [h("main"), h("span.count"), new Inbox()];
@@ -61,7 +55,7 @@ function start(me) {
     document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
     const { signal } = (leaving = new AbortController());
     const section = SECTIONS.findLast(({ path }) => location.pathname.startsWith(path));
-    const id = location.pathname.slice(section.path.length + 1);
+    const id = location.pathname.slice(section.path.length + 1).replace(/\/$/, "");
     links.forEach((link) => (link.ariaCurrent = link.pathname === section.path ? "page" : null));
     name = section.name;
     retitle();
@@ -87,7 +81,7 @@ function start(me) {
   show();
 }
 
-if (localStorage.getItem(THEME)) document.documentElement.dataset.theme = localStorage.getItem(THEME);
+restoreTheme();
 const me = await identity();
 if (me) start(me);
 else fill(document.body, signInPage()).querySelector("input").focus();

@@ -31,7 +31,7 @@ export function bars(rows, tone) {
   const row = ([name, amount, text]) =>
     h(
       "li",
-      h("span.name", name),
+      h("span", name),
       h("span.figure", text),
       h("span.track", h("span", { "data-tone": tone, style: { width: percent(amount, most) } })),
     );

@@ -1,6 +1,7 @@
 // Modal dialogs. The browser keeps the focus inside, and closes one on Escape.
 
-import { button, fill, h } from "./dom.js";
+import { button } from "./controls.js";
+import { fill, h } from "./dom.js";
 import { form } from "./form.js";
 
 /** Opens a dialog with what `content` returns. That is given the function that closes it. */

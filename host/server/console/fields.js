@@ -2,7 +2,8 @@
 // Nothing is checked here: the server has the last word, and names the field.
 
 import { Refusal } from "./api.js";
-import { button, h } from "./dom.js";
+import { button } from "./controls.js";
+import { fill, h } from "./dom.js";
 import { group, labelled, select } from "./form.js";
 import { words } from "./format.js";
 
@@ -63,9 +64,10 @@ export function field(label, schema, place) {
     return { node: group(label, path, schema.description, node), read };
   }
   if (depth < MAX_DEPTH && schema.type === "array" && items.properties) return rows(label, schema, items, place);
-  const { control, read, hint } = controlFor(schema, items, { path, value, usual });
+  const { control, read, hint, caution } = controlFor(schema, items, { path, value, usual });
   const help = [schema.description, hint].filter(Boolean).join(" ");
   const node = control.matches("div") ? group(label, path, help, control) : labelled(label, path, control, help);
+  if (caution) control.after(caution);
   // A control cannot show every value, such as an empty list, so one that nobody touches keeps it.
   let isTouched = false;
   control.addEventListener("input", () => (isTouched = true));
@@ -106,7 +108,8 @@ function controlFor(schema, items, { path, value, usual }) {
         .split("\n")
         .map((line) => scalar(items, line.trim()))
         .filter((line) => line !== undefined);
-    return { control, read: () => (lines().length ? lines() : undefined), hint: "One on each line." };
+    const hint = "Put each item on its own line. A comma does not separate items.";
+    return { control, read: () => (lines().length ? lines() : undefined), hint, caution: commaCaution(control) };
   }
   if (isScalar(schema)) {
     const isLong = schema.maxLength > 200 || /(prompt|expression|rubric)$/.test(path) || String(value).includes("\n");
@@ -124,6 +127,20 @@ function controlFor(schema, items, { path, value, usual }) {
     }
   };
   return { control, read, hint: "In JSON." };
+}
+
+/** A comma can be part of a regex, a glob or a sentence, so a line with one is pointed out and never split. */
+function commaCaution(control) {
+  const caution = h("p.notice", { "data-tone": "ask", role: "status", hidden: true });
+  control.addEventListener("input", () => {
+    const line = control.value.split("\n").findIndex((text) => text.includes(",")) + 1;
+    caution.hidden = !line;
+    fill(
+      caution,
+      line > 0 && `Line ${line} has a comma, and is saved as one item. If it is several, give each a line.`,
+    );
+  });
+  return caution;
 }
 
 /** What is not a number is sent as it is, for the server to refuse by name. */

@@ -1,6 +1,7 @@
 // Forms. An error appears beside its field, and all that was typed stays.
 
 import { fill, h, prose } from "./dom.js";
+import { capitalised } from "./format.js";
 
 let serial = 0;
 
@@ -31,12 +32,13 @@ export function group(label, path, help, ...children) {
   );
 }
 
-/** A list to choose from. An option is a pair of its value and its text. */
+/** A list to choose from. An option is a pair of its value and its text, or a string that is both. */
 export function select(options, value, attributes = {}) {
+  const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
   return h(
     "select",
     attributes,
-    options.map(([own, text]) => h("option", { value: own, selected: own === value }, text)),
+    pairs.map(([own, text]) => h("option", { value: own, selected: own === value }, text)),
   );
 }
 
@@ -70,7 +72,7 @@ function blame(element, general, { field = "", message }) {
   const place = [...element.querySelectorAll("[data-path]")].filter(holds).at(-1);
   const text = message.replace(`${field}: `, "").replace(/^policy `[^`]*`: /, "");
   const error = place?.querySelector(":scope > .error") ?? general;
-  fill(error, prose(text.charAt(0).toUpperCase() + text.slice(1)), " ", [...error.childNodes]);
+  fill(error, prose(capitalised(text)), " ", [...error.childNodes]);
   for (let fold = place?.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   const control = place?.querySelector(":scope > :is(input, select, textarea)");
   if (control) control.ariaInvalid = "true";

@@ -44,10 +44,12 @@ export function moment(at) {
 
 export const sessionTitle = (session) => session.title ?? session.name ?? `Session ${short(session.id)}`;
 
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** `max_cost_usd` gives "Max cost USD". */
 export function words(key) {
   const text = key.replaceAll("_", " ").replace(/\b(usd|llm|url|http)\b/g, (word) => word.toUpperCase());
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  return capitalised(text);
 }
 
 /** The first paragraph of a description. */

@@ -6,14 +6,14 @@ use axum::http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
 };
 use axum::response::Redirect;
-use axum::routing::get;
+use axum::routing::{MethodRouter, get};
 
 /// No text can become markup or code, nothing comes from elsewhere, and no other site can frame it.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
 
-const PAGES: [&str; 8] = [
-    "/",
+/// The pages below `/`.
+const PAGES: [&str; 7] = [
     "/approvals",
     "/sessions",
     "/sessions/{id}",
@@ -30,13 +30,17 @@ macro_rules! files {
 static FILES: &[(&str, &str)] = files![
     "api.js",
     "app.js",
+    "blocks.js",
     "charts.js",
+    "controls.js",
     "dialog.js",
     "dom.js",
+    "every.js",
     "fields.js",
     "form.js",
     "format.js",
     "icon.svg",
+    "inbox.js",
     "pages/agent.js",
     "pages/agents.js",
     "pages/approvals.js",
@@ -46,7 +50,9 @@ static FILES: &[(&str, &str)] = files![
     "pages/session.js",
     "pages/sessions.js",
     "pages/sign-in.js",
+    "parts/loop-fields.js",
     "parts/loops.js",
+    "parts/module-review.js",
     "parts/modules.js",
     "parts/policy-form.js",
     "parts/policy-list.js",
@@ -54,27 +60,33 @@ static FILES: &[(&str, &str)] = files![
     "parts/snippets.js",
     "parts/timeline.js",
     "style.css",
+    "theme.js",
 ];
 
+/// A page is served with a trailing slash too.
 pub fn routes() -> Router {
-    let pages = PAGES.map(|path| (path, include_str!("../console/index.html")));
-    pages.iter().chain(FILES).fold(
-        Router::new().route("/settings", get(async || Redirect::to("settings/policies"))),
-        |router, &(path, text)| {
-            let kind = match path.rsplit_once('.') {
-                Some((_, "js")) => "text/javascript; charset=utf-8",
-                Some((_, "css")) => "text/css; charset=utf-8",
-                Some((_, "svg")) => "image/svg+xml",
-                _ => "text/html; charset=utf-8",
-            };
-            let headers = [
-                (CONTENT_TYPE, kind),
-                (CONTENT_SECURITY_POLICY, POLICY),
-                (CACHE_CONTROL, "no-cache"),
-                (REFERRER_POLICY, "no-referrer"),
-                (X_CONTENT_TYPE_OPTIONS, "nosniff"),
-            ];
-            router.route(path, get(async move || (headers, text)))
-        },
-    )
+    let page = file("index.html", include_str!("../console/index.html"));
+    let settings = get(async || Redirect::to("/settings/policies"));
+    let pages = PAGES.map(|path| (path, page.clone())).into_iter().chain([("/settings", settings)]);
+    let router = pages.fold(Router::new().route("/", page), |router, (path, serve)| {
+        router.route(path, serve.clone()).route(&format!("{path}/"), serve)
+    });
+    FILES.iter().fold(router, |router, &(path, text)| router.route(path, file(path, text)))
+}
+
+fn file(name: &str, text: &'static str) -> MethodRouter {
+    let kind = match name.rsplit_once('.') {
+        Some((_, "js")) => "text/javascript; charset=utf-8",
+        Some((_, "css")) => "text/css; charset=utf-8",
+        Some((_, "svg")) => "image/svg+xml",
+        _ => "text/html; charset=utf-8",
+    };
+    let headers = [
+        (CONTENT_TYPE, kind),
+        (CONTENT_SECURITY_POLICY, POLICY),
+        (CACHE_CONTROL, "no-cache"),
+        (REFERRER_POLICY, "no-referrer"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ];
+    get(async move || (headers, text))
 }

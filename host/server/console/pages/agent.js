@@ -1,5 +1,7 @@
 import { all, get, put } from "../api.js";
-import { badge, card, empty, fill, h, heading, prose, table, toast } from "../dom.js";
+import { badge, card, empty, heading, table } from "../blocks.js";
+import { toast } from "../controls.js";
+import { fill, h, prose } from "../dom.js";
 import { fields } from "../fields.js";
 import { form } from "../form.js";
 import { loops } from "../parts/loops.js";
@@ -52,8 +54,6 @@ function manifestOf({ manifest, manifest_error }) {
     badge(delivery.replace(/[_-]/, " "), DELIVERY[delivery] ?? "plain"),
     prose(note),
   ];
-  const rows = Object.entries(manifest).map(row);
-  return rows.length
-    ? table(["Setting", "Delivery", "Note"], rows)
-    : empty("It needs no adapter", "This agent is part of Checkrein, and reads its settings itself.");
+  const nothing = empty("It needs no adapter", "This agent is part of Checkrein, and reads its settings itself.");
+  return table(["Setting", "Delivery", "Note"], Object.entries(manifest).map(row), nothing);
 }

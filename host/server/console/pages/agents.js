@@ -1,6 +1,8 @@
 import { all, put } from "../api.js";
+import { badge, card, empty, heading, table } from "../blocks.js";
+import { button, toast } from "../controls.js";
 import { dialog } from "../dialog.js";
-import { badge, button, card, empty, fill, h, heading, prose, table, toast } from "../dom.js";
+import { fill, h, prose } from "../dom.js";
 import { fields } from "../fields.js";
 import { form } from "../form.js";
 
@@ -12,15 +14,8 @@ export async function agents() {
       "No provider is configured",
       prose("Add one under `llm.providers` in the server's configuration, so that agents can use the gateway."),
     );
-    fill(
-      providers,
-      known.length
-        ? table(
-            ["Provider", "Retries", "At once", "A minute", ""],
-            known.map((one) => provider(one, refresh)),
-          )
-        : nothing,
-    );
+    const rows = known.map((one) => provider(one, refresh));
+    fill(providers, table(["Provider", "Retries", "At once", "A minute", ""], rows, nothing));
   };
   const [known] = await Promise.all([all("/agents"), refresh()]);
   const tile = ({ name, agent, policies }) => {

@@ -1,42 +1,13 @@
-import { get, listen, post } from "../api.js";
-import { badge, button, card, empty, every, fill, guarded, h, heading, table, toast } from "../dom.js";
+import { get, post } from "../api.js";
+import { badge, card, empty, heading, table } from "../blocks.js";
+import { button, guarded, toast } from "../controls.js";
+import { fill, h } from "../dom.js";
+import { every } from "../every.js";
 import { moment, sessionTitle, short, span } from "../format.js";
 
 /** After cards have moved, a tap or a key that was meant for another must not answer this one. */
 const SETTLING_MS = 500;
 const TONES = { $: "command", "+": "allow", "-": "deny" };
-
-/** The questions that wait, oldest first. It raises `change`. */
-export class Inbox extends EventTarget {
-  pending = [];
-  hasMore = false;
-  #latest = 0;
-
-  constructor() {
-    super();
-    // A browser keeps few connections to one server, so a hidden tab gives up its stream.
-    let stream;
-    const follow = () => {
-      if (document.hidden) return stream?.abort();
-      if (stream) return;
-      stream = new AbortController();
-      listen(stream.signal, () => this.refresh())
-        .catch(() => {})
-        .finally(() => (stream = undefined));
-    };
-    document.addEventListener("visibilitychange", follow);
-    follow();
-    every(5000, new AbortController().signal, () => Promise.all([follow(), this.refresh()]));
-  }
-
-  async refresh() {
-    const turn = ++this.#latest;
-    const { data, next } = await get("/approvals?limit=100");
-    if (turn !== this.#latest) return;
-    [this.pending, this.hasMore] = [data.reverse(), Boolean(next)];
-    this.dispatchEvent(new Event("change"));
-  }
-}
 
 export async function approvals({ inbox, signal }) {
   const [list, nothing, history] = [

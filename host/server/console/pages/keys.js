@@ -1,6 +1,8 @@
 import { all, post, remove } from "../api.js";
+import { badge, empty, heading, table } from "../blocks.js";
+import { button, copyable } from "../controls.js";
 import { confirmed, dialog } from "../dialog.js";
-import { badge, button, copyable, empty, fill, h, heading, table } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { form, labelled, select } from "../form.js";
 import { moment } from "../format.js";
 import { snippets } from "../parts/snippets.js";
@@ -20,15 +22,8 @@ export async function keys() {
       "No keys yet",
       "Issue an agent key for each person's agent, and a user key for them to approve with.",
     );
-    fill(
-      body,
-      known.length
-        ? table(
-            ["User", "Role", "Note", "Issued", ""],
-            known.map((key) => row(key, refresh)),
-          )
-        : nothing,
-    );
+    const rows = known.map((key) => row(key, refresh));
+    fill(body, table(["User", "Role", "Note", "Issued", ""], rows, nothing));
   };
   await refresh();
   const about = "An agent's shell can read its own key, so give it an agent key and keep the user key for approving.";

@@ -1,6 +1,8 @@
 import { get } from "../api.js";
+import { card, empty, heading, table } from "../blocks.js";
 import { bars, columns } from "../charts.js";
-import { card, empty, fill, guarded, h, heading, table } from "../dom.js";
+import { guarded } from "../controls.js";
+import { fill, h } from "../dom.js";
 import { select } from "../form.js";
 import { compact, count, micros, usd } from "../format.js";
 

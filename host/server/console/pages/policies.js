@@ -1,5 +1,7 @@
-import { all, get } from "../api.js";
-import { button, card, empty, fill, h, heading, prose } from "../dom.js";
+import { get } from "../api.js";
+import { card, empty, heading } from "../blocks.js";
+import { button } from "../controls.js";
+import { h, prose } from "../dom.js";
 import { modules } from "../parts/modules.js";
 import { editPolicy } from "../parts/policy-form.js";
 import { policyList } from "../parts/policy-list.js";
@@ -21,12 +23,12 @@ export async function policies({ isAdmin }) {
     isAdmin && get("/config"),
     list.refresh(),
   ]);
-  const add = async () =>
-    editPolicy({ path: PATH, handlers: await all("/policy-registry"), isServers: true, saved: list.refresh });
+  const add = () => editPolicy({ path: PATH, isServers: true, saved: list.refresh });
   const refused =
     status.error &&
-    fill(
-      h("p.notice", { "data-tone": "deny" }),
+    h(
+      "p.notice",
+      { "data-tone": "deny" },
       "The configuration was not reloaded, and the last good one is in force: ",
       prose(status.error),
     );

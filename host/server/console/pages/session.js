@@ -1,7 +1,10 @@
-import { all, get, post, remove } from "../api.js";
+import { get, post, remove } from "../api.js";
+import { card, empty, facts, heading } from "../blocks.js";
 import { steps } from "../charts.js";
+import { button } from "../controls.js";
 import { confirmed } from "../dialog.js";
-import { button, card, empty, every, facts, fill, h, heading } from "../dom.js";
+import { fill, h } from "../dom.js";
+import { every } from "../every.js";
 import { form, labelled } from "../form.js";
 import { compact, moment, sessionTitle, short, usd } from "../format.js";
 import { editPolicy } from "../parts/policy-form.js";
@@ -94,8 +97,7 @@ function ownPolicies(panel, session, { isAdmin, isOpen }) {
       : "A session's policies end with it.",
   );
   const list = policyList(path, { nothing, mayChange: (policy) => isAdmin || !policy.locked });
-  const add = async (draft) =>
-    editPolicy({ path, draft, handlers: await all("/policy-registry"), saved: list.refresh });
+  const add = (draft) => editPolicy({ path, draft, saved: list.refresh });
   const wish = h("input", { placeholder: "Ask me before any shell command" });
   const draft = async () => add(await post(`${session}/policy-draft`, { text: wish.value }));
   const inWords = form(

@@ -1,5 +1,8 @@
 import { get, query } from "../api.js";
-import { badge, button, empty, every, fill, h, heading, table } from "../dom.js";
+import { badge, empty, heading, table } from "../blocks.js";
+import { button } from "../controls.js";
+import { fill, h } from "../dom.js";
+import { every } from "../every.js";
 import { compact, moment, sessionTitle, usd } from "../format.js";
 
 export const state = (session) => (session.ended_at ? badge("ended", "plain") : badge("open", "allow"));

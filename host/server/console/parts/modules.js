@@ -1,15 +1,14 @@
-// Uploaded modules: looking at one, backtesting it, loading it, and going back to an earlier one.
+// Uploaded modules: the place to drop one, and the versions to go back to.
 
-import { all, post, query, Refusal, remove } from "../api.js";
-import { confirmed, dialog } from "../dialog.js";
-import { badge, button, card, facts, fill, h, prose, table, toast } from "../dom.js";
-import { form } from "../form.js";
+import { all, post, Refusal, remove } from "../api.js";
+import { badge, card, table } from "../blocks.js";
+import { button, toast } from "../controls.js";
+import { confirmed } from "../dialog.js";
+import { fill, h, prose } from "../dom.js";
 import { moment, short, size } from "../format.js";
-import { entryFields } from "./policy-form.js";
-import { backtest } from "./report.js";
+import { review } from "./module-review.js";
 
 const MAX_BYTES = 128 << 20;
-const CAPABILITIES = { llm: "Calls a model", http: "Calls servers", mask: "Hides text from other policies" };
 
 /** `changed` is called when the policies may have changed. */
 export async function modules(changed) {
@@ -17,10 +16,7 @@ export async function modules(changed) {
   const refresh = async () => {
     const [known] = await Promise.all([all("/modules"), changed()]);
     const row = (module) => version(module, known, refresh);
-    fill(
-      versions,
-      known.length > 0 && table(["Handlers", "Digest", "Size", "Uploaded", ""], known.toReversed().map(row)),
-    );
+    fill(versions, table(["Handlers", "Digest", "Size", "Uploaded", ""], known.toReversed().map(row)));
   };
   const look = async (file) => {
     if (!file) return;
@@ -76,53 +72,4 @@ function version(module, known, refresh) {
     [moment(created_at), h("small", created_by)],
     h("div.actions", state, button("Delete", discard, { class: "quiet", "aria-label": `Delete ${short(digest)}` })),
   ];
-}
-
-function review(name, bytes, preview, refresh) {
-  const { digest, signer, trusted_as, capabilities, handlers, used_by } = preview;
-  const trust = trusted_as
-    ? badge(`Trusted as ${trusted_as}`, "allow")
-    : badge(signer ? "Not a trusted key" : "Unsigned", "ask");
-  const wants = capabilities.length
-    ? capabilities.map((wanted) => badge(CAPABILITIES[wanted] ?? wanted, "ask"))
-    : "Nothing but events and its own state";
-  const known = facts([
-    ["Signer", [trust, signer && h("small", h("code", signer))]],
-    ["Wants", wants],
-    ["Size", size(preview.size)],
-    ["Digest", h("code", { title: digest }, short(digest))],
-  ]);
-
-  dialog(name, (close) => {
-    const result = h("div.stack", { role: "status" });
-    const entry = used_by.length
-      ? undefined
-      : entryFields(handlers, { handler: handlers[0].handler }, { isServers: true });
-    const asked = () => query({ entry: entry && JSON.stringify(entry.read()) });
-    const test = async () => {
-      fill(result, backtest(await post(`/module-backtest${asked()}`, bytes)));
-      result.scrollIntoView({ block: "nearest" });
-    };
-    const load = (label, mode) => ({
-      label,
-      async work() {
-        const policy = mode && { ...entry.read(), mode };
-        if (policy) await post(`/module-preview${asked()}`, bytes);
-        await post("/modules", bytes);
-        await Promise.resolve(policy && post("/policies", policy)).finally(refresh);
-        close();
-        toast(`Loaded ${name}.`);
-      },
-    });
-    const loads = entry
-      ? [load("Load and enforce", "enforce"), load("Load in shadow mode", "shadow"), load("Only load")]
-      : [load("Load this version")];
-    const users = h("p", "It would take over, with their state, in: ", h("strong", used_by.join(", ")), ".");
-    return form(
-      [{ label: "Backtest", work: test }, ...loads],
-      known,
-      h("div.stack", { oninput: () => fill(result) }, entry?.node ?? users),
-      result,
-    );
-  });
 }

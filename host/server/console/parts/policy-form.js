@@ -1,8 +1,9 @@
 // The form of a policy, from its handler's schema.
 
-import { patch, post } from "../api.js";
+import { all, patch, post } from "../api.js";
+import { toast } from "../controls.js";
 import { dialog } from "../dialog.js";
-import { fill, h, prose, toast } from "../dom.js";
+import { fill, h, prose } from "../dom.js";
 import { field, fields } from "../fields.js";
 import { form, labelled, select } from "../form.js";
 import { headline } from "../format.js";
@@ -15,11 +16,7 @@ const GRANTS = {
 export function entryFields(handlers, start, { isServers, isFixed }) {
   const usable = handlers.filter(({ needs }) => isServers || !needs.length);
   const names = [...new Set([start.handler, ...usable.map(({ handler }) => handler)])].filter(Boolean);
-  const choice = select(
-    names.toSorted().map((name) => [name, name]),
-    start.handler,
-    { disabled: isFixed, onchange: () => show({}) },
-  );
+  const choice = select(names.toSorted(), start.handler, { disabled: isFixed, onchange: () => show({}) });
   const [name, rest] = [Object.assign(h("input"), { value: start.name ?? "" }), h("div.stack")];
   const about = h("div.about-handler");
   // Each handler's fields are kept, so that looking at another loses nothing.
@@ -63,7 +60,8 @@ export function entryFields(handlers, start, { isServers, isFixed }) {
 }
 
 /** Opens the form to change `policy`, or else to add one, perhaps from a model's `draft`. */
-export function editPolicy({ path, handlers, policy, draft, isServers, saved }) {
+export async function editPolicy({ path, policy, draft, isServers, saved }) {
+  const handlers = await all("/policy-registry");
   dialog(policy ? `Edit ${policy.name}` : "Add a policy", (close) => {
     const { node, read } = entryFields(handlers, policy ?? draft ?? { handler: "cost.cost_budget" }, {
       isServers,

@@ -1,8 +1,10 @@
 // One level's policies, in order, with the controls that the reader may use.
 
 import { all, patch, remove } from "../api.js";
+import { badge } from "../blocks.js";
+import { button, toast } from "../controls.js";
 import { confirmed, dialog } from "../dialog.js";
-import { badge, button, fill, h, toast } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { counted } from "../format.js";
 import { editPolicy } from "./policy-form.js";
 import { changes } from "./report.js";
@@ -54,8 +56,7 @@ export function policyList(path, { nothing, mayChange, isServers, shadows }) {
         "data-key": `${own} ${id}`,
       });
     };
-    const edit = async () =>
-      editPolicy({ path, policy, isServers, handlers: await all("/policy-registry"), saved: refresh });
+    const edit = () => editPolicy({ path, policy, isServers, saved: refresh });
     const discard = () =>
       confirmed(`Remove ${name}?`, "Its counts are lost. To keep them, switch it off instead.", "Remove", () =>
         remove(`${path}/${id}`).then(refresh),

@@ -1,6 +1,7 @@
 // Decisions that would change, from a backtest or from shadow mode.
 
-import { badge, h } from "../dom.js";
+import { badge } from "../blocks.js";
+import { h } from "../dom.js";
 import { counted, moment } from "../format.js";
 
 export function changes(all) {

@@ -1,6 +1,7 @@
 // The lines that point each agent at this server.
 
-import { copyable, fill, h, prose } from "../dom.js";
+import { copyable } from "../controls.js";
+import { fill, h, prose } from "../dom.js";
 import { labelled, select } from "../form.js";
 
 const json = (value) => JSON.stringify(value, null, 2);
@@ -72,11 +73,7 @@ export function snippets({ role, token }) {
   };
   const lines = h("div.stack");
   const show = () => fill(lines, h("p.help", prose(choices[choice.value][0])), copyable(choices[choice.value][1]));
-  const choice = select(
-    Object.keys(choices).map((name) => [name, name]),
-    "",
-    { onchange: show },
-  );
+  const choice = select(Object.keys(choices), "", { onchange: show });
   show();
   return [labelled("Use it with", "", choice), lines];
 }

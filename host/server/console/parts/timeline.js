@@ -1,7 +1,10 @@
 // A session's records, newest first. Only the latest are loaded until older ones are asked for.
 
 import { get, query } from "../api.js";
-import { badge, button, card, empty, every, fill, guarded, h, table } from "../dom.js";
+import { badge, card, empty, table } from "../blocks.js";
+import { button, guarded } from "../controls.js";
+import { fill, h } from "../dom.js";
+import { every } from "../every.js";
 import { select } from "../form.js";
 import { clock, micros } from "../format.js";
 
@@ -27,11 +30,10 @@ export async function timeline(session, signal, changed) {
   };
   await open("All events");
   every(POLL_MS, signal, async () => !document.hidden && (await view.newer()) && changed());
-  const filter = select(
-    Object.keys(FILTERS).map((name) => [name, name]),
-    "",
-    { "aria-label": "Show", onchange: guarded(() => open(filter.value)) },
-  );
+  const filter = select(Object.keys(FILTERS), "", {
+    "aria-label": "Show",
+    onchange: guarded(() => open(filter.value)),
+  });
   return card("Timeline", filter, body);
 }
 
