@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::harness::Site;
+use crate::belongings::Belongings;
+use crate::harness::{Site, text};
 use crate::provider::Provider;
-use crate::server::{ADMIN, Server, text};
+use crate::server::{ADMIN, Server};
 
 const ADMINS: &[&str] = &["admin"];
 const PEOPLE: &[&str] = &["admin", "user"];
@@ -89,45 +90,6 @@ const ROUTES: &[(&str, &[&str])] = &[
     ("POST /v1/sessions/{id}/run/turn/start", PEOPLE),
 ];
 
-/// Each operation of the served document, by method and path.
-pub fn operations(server: &Server) -> BTreeMap<String, Value> {
-    let mut operations = BTreeMap::new();
-    for (path, item) in server.get("/openapi.json")["paths"].as_object().unwrap() {
-        for (method, operation) in item.as_object().unwrap() {
-            operations.insert(format!("{} {path}", method.to_uppercase()), operation.clone());
-        }
-    }
-    operations
-}
-
-/// A session of Ann's, with a policy and a question of its own.
-pub struct Belongings {
-    pub session: String,
-    pub policy: String,
-    pub approval: String,
-    token: String,
-}
-
-impl Belongings {
-    pub fn of(server: &Server, key: &str) -> Self {
-        let opened = server.ok(key, "POST /v1/sessions", Value::Null);
-        let session = text(&opened["id"]);
-        let asking = json!({"handler": "safety.ask_on_os_tools"});
-        let policy = server.ok(key, &format!("POST /v1/sessions/{session}/policies"), asking);
-        let approval = text(&server.shell(&session, "ls")["approval_id"]);
-        Self { session, policy: text(&policy["id"]), approval, token: text(&opened["token"]) }
-    }
-
-    /// The route with these ids in it. Other ids are made up.
-    fn fill(&self, route: &str) -> String {
-        let route = route
-            .replace("sessions/{id}", &format!("sessions/{}", self.session))
-            .replace("approvals/{id}", &format!("approvals/{}", self.approval))
-            .replace("{policy_id}", &self.policy);
-        route.replace(['{', '}'], "")
-    }
-}
-
 fn is_on_belongings(route: &str) -> bool {
     route.contains("sessions/{id}") || route.contains("approvals/{id}")
 }
@@ -160,7 +122,7 @@ fn every_route_admits_the_roles_of_its_class_and_no_other_token() {
     let provider = Provider::start(Vec::new());
     let site = Site::new(&provider.config("openai_compatible"));
     let server = Server::start(&site);
-    let documented = operations(&server).into_iter().map(|(route, operation)| {
+    let documented = server.operations().into_iter().map(|(route, operation)| {
         (route, operation["x-roles"].as_array().into_iter().flatten().map(text).collect::<Vec<_>>())
     });
     let classed: BTreeMap<_, _> = ROUTES.iter().copied().collect();

@@ -4,7 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Ran, Site, finish, repository};
+use crate::events::call;
+use crate::harness::{Ran, Site, assert_says, finish, repository};
 use crate::provider::{ANSWER, Provider};
 use crate::server::{ADMIN, Server};
 
@@ -91,8 +92,8 @@ fn a_server_judges_by_a_third_partys_tool_map() {
     let server = Server::start(&site);
     let judge = |agent: &str| {
         let (session, _) = server.session(json!({"agent": agent}));
-        let call = crate::eval::call("act", json!({"line": "git push --force origin main"}));
-        server.ok(ADMIN, &format!("POST /v1/sessions/{session}/evaluate"), call).to_string()
+        let event = call("act", json!({"line": "git push --force origin main"}));
+        server.ok(ADMIN, &format!("POST /v1/sessions/{session}/evaluate"), event).to_string()
     };
     assert_eq!(["mine", "pi"].map(|agent| judge(agent).contains("DENY")), [true, false]);
 }
@@ -137,7 +138,7 @@ exit 1"#,
     let ran = finish(command.env("EXA", SEARCH_KEY), "");
     let summary = ran.ended(1, "failed");
     assert_eq!(site.read("work/seen"), Some(format!("KEY={SEARCH_KEY}\n")));
-    assert!(summary["reason"].as_str().unwrap().contains("KEY=[secret]"), "{summary}");
+    assert_says(&summary, "KEY=[secret]");
     assert_eq!(provider.requests()[0]["messages"][0]["content"], "found [secret]");
     let stored = site.query("SELECT event FROM audit WHERE event IS NOT NULL");
     assert!(!format!("{stored:?}{}{}", ran.stdout, ran.stderr).contains("81d7a0"));

@@ -2,10 +2,9 @@
 
 use serde_json::json;
 
-use crate::harness::{Site, finish};
-use crate::loops::{calls, events, runs, says, scripted};
+use crate::builtin_agent::{builtin, calls, runs, says, scripted, shell};
+use crate::harness::{Site, assert_says};
 use crate::provider::Provider;
-use crate::run::{builtin, shell};
 
 const WORKPLACE: &str = "  language: 简体中文
   timezone: Asia/Tokyo
@@ -72,7 +71,7 @@ fn a_bad_setting_names_its_remedy() {
         Site::new(&format!("agent: {{{setting}}}")).invoke("check", &[], "").refused(words);
     }
     let summary = scripted(&[], "  shell: {program: /bin/true}").run(&[]).ended(1, "failed");
-    crate::loops::assert_says(&summary, "agent.shell.program");
+    assert_says(&summary, "agent.shell.program");
 }
 
 #[test]
@@ -88,7 +87,7 @@ fn memory_is_kept_for_each_workspace() {
     for dir in [".", "../other"] {
         site.run(&["--dir", dir]).ended(0, "completed");
     }
-    let systems = events(&site, "request").into_iter().filter(|it| it.contains("MEMORY.md"));
+    let systems = site.events("request").into_iter().filter(|it| it.contains("MEMORY.md"));
     assert_eq!(
         systems.map(|it| it.contains("Use tabs.")).collect::<Vec<_>>(),
         [false, true, false]
@@ -102,7 +101,7 @@ fn a_session_gets_one_title() {
         "  auto_title: true",
     );
     assert_eq!(site.run(&[]).ended(0, "completed")["answer"], "Done.");
-    let listed = finish(&mut site.checkrein(&["sessions", "--json"]), "").lines();
+    let listed = site.command(&["sessions", "--json"]).lines();
     assert_eq!(listed[0]["title"], "Mend the build");
 }
 
@@ -118,7 +117,7 @@ fn enhanced_coding_searches_by_structure() {
     site.write("work/a.rs", "// add(0, 2)\nfn main() { add(1,\n 2); add(1, 3); }\n");
     site.write("work/sgconfig.yml", "not: [valid");
     site.run(&[]).ended(0, "completed");
-    let results = events(&site, "tool_result");
+    let results = site.events("tool_result");
     assert!(results[0].contains("a.rs:2:") && !results[0].contains("add(0"), "{results:?}");
     assert!(
         results[1].contains("(no match)") && results[2].contains("there is no gone"),

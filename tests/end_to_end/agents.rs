@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{KEY, Site, probe};
+use crate::harness::{KEY, Site, assert_says, finish, probe, repository};
 use crate::provider::{ANSWER, Provider};
 
 /// Counts where a pattern occurs in all that the sandbox shows of the environment, the processes
@@ -114,7 +114,7 @@ fn a_path_that_the_agent_would_mend_is_judged_as_mended() {
         let provider = Provider::start(
             spellings.map(|(key, path)| (cli.write, json!({key: path, "content": "x"}))).into(),
         );
-        let module = crate::harness::repository("examples/quickstart/protected_files.wasm");
+        let module = repository("examples/quickstart/protected_files.wasm");
         let policy =
             "policies: {p: {handler: example.protected_files, factory_params: {names: [kept]}}}";
         site.write(
@@ -139,11 +139,11 @@ fn a_wrong_key_fails_the_run_instead_of_being_retried() {
     let site = Site::new(
         &(provider.config("anthropic") + "agent: {default: claude-code, timeout_seconds: 100}"),
     );
-    let ran = crate::harness::finish(
+    let ran = finish(
         site.checkrein(&["run", "-c", "../c.yaml", "--json", "hi"]).env("MAIN_KEY", "other"),
         "",
     );
-    assert!(ran.ended(1, "failed")["reason"].as_str().unwrap().contains("wrong key"));
+    assert_says(&ran.ended(1, "failed"), "wrong key");
 }
 
 #[test]

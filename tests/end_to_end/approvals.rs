@@ -10,9 +10,12 @@ use base64::prelude::BASE64_STANDARD;
 use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
 
-use crate::harness::{KEY, Site, finish};
+use crate::entries::limit;
+use crate::events::call;
+use crate::harness::{KEY, Site, eventually, finish, probe, text};
+use crate::loopback::serve;
 use crate::provider::{ANSWER, COST_PER_REPLY, Provider};
-use crate::server::{ADMIN, Answer, Server, eventually, send, text};
+use crate::server::{ADMIN, Answer, Server, send};
 
 const ASKER: &str = "policies:\n  shell: {handler: safety.ask_on_os_tools}\n";
 const LIMIT: &str =
@@ -135,7 +138,7 @@ fn a_question_that_lapses_or_loses_its_asker_denies() {
     assert_ended(&server.get(&format!("/v1/approvals/{held}?wait=200")), "withdrawn", "DENY");
 
     let id = ask(&server, &session, "ls");
-    server.ok(ADMIN, &format!("DELETE /v1/sessions/{session}"), Value::Null);
+    server.end(&session);
     assert_ended(&server.get(&format!("/v1/approvals/{id}?wait=200")), "withdrawn", "DENY");
 }
 
@@ -145,8 +148,7 @@ fn all_that_was_acknowledged_is_there_after_a_kill() {
     let site =
         Site::new(&(provider.config("openai_compatible") + ASKER + "  mask: {handler: pii.mask}"));
     let server = Server::start(&site);
-    let limit = |limit| json!({"name": "calls", "handler": "safety.max_tool_calls_per_session", "factory_params": {"limit": limit}});
-    let (session, token) = server.session(json!({"policies": [limit(2)]}));
+    let (session, token) = server.session(json!({"policies": [limit("calls", 2)]}));
     let evaluate = format!("POST /v1/sessions/{session}/evaluate");
     let masked = server.ok(
         &token,
@@ -211,15 +213,14 @@ fn large_questions_come_in_short_pages_and_fill_a_session_early() {
     let server = Server::start(&site);
     let (session, _) = server.session(json!({}));
     let arguments = json!({"file_path": "a", "content": "x".repeat(17 << 20)});
-    let event =
-        json!({"event": {"type": "tool_call", "data": {"name": "Write", "arguments": arguments}}});
+    let event = call("Write", arguments);
     let route = format!("POST /v1/sessions/{session}/evaluate");
     let decisions = [(); 5].map(|()| server.ok(ADMIN, &route, event.clone())["decision"].take());
     assert_eq!(decisions, ["ASK", "ASK", "ASK", "ASK", "DENY"]);
     let page = server.get("/v1/approvals");
     assert_eq!((page["data"].as_array().unwrap().len(), &page["has_more"]), (1, &json!(true)));
 
-    server.ok(ADMIN, &format!("DELETE /v1/sessions/{session}"), Value::Null);
+    server.end(&session);
     assert_eq!(server.get("/v1/approvals")["data"], json!([]));
 }
 
@@ -232,7 +233,7 @@ fn the_webhook_is_signed_and_tried_again() {
         let first = attempts.fetch_add(1, std::sync::atomic::Ordering::Relaxed) == 0;
         if first { StatusCode::BAD_GATEWAY } else { StatusCode::OK }
     };
-    let (origin, _runtime) = crate::provider::serve(Router::new().fallback(hook));
+    let (origin, _runtime) = serve(Router::new().fallback(hook));
     let config =
         format!("{ASKER}server: {{webhook: {{url: '{origin}/hook', secret_env: MAIN_KEY}}}}");
     finish(Server::command(&Site::new(&config)).env_remove("MAIN_KEY"), "").refused("secret_env");
@@ -255,7 +256,7 @@ fn the_webhook_is_signed_and_tried_again() {
 #[test]
 fn a_caller_cannot_set_spend_user_time_or_origin() {
     let rules = json!({"handler": "test.puppet", "factory_params": {"rules": [{"verdict": "deny", "reason": "{view}"}]}});
-    let site = Site::new(&crate::harness::probe());
+    let site = Site::new(&probe());
     let server = Server::start(&site);
     let (session, token) = server.session(json!({"user": "ann", "policies": [rules]}));
     let context =

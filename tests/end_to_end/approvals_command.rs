@@ -2,10 +2,11 @@
 
 use serde_json::json;
 
-use crate::harness::finish;
-use crate::remote::{ASK, Team};
-use crate::server::{Server, text};
-use crate::terminal::Terminal;
+use crate::entries::ASK;
+use crate::harness::{Site, text};
+use crate::pseudo_terminal::Terminal;
+use crate::server::Server;
+use crate::team::Team;
 
 /// Raises a question in a new session of a user's, and gives the ids of both.
 fn ask(server: &Server, user: &str, command: &str) -> (String, String) {
@@ -33,7 +34,7 @@ fn a_user_lists_reads_and_answers_their_own_questions() {
     assert!(team.ann(&["approvals", "decline", &second]).stdout.contains("declined by ann"));
 
     let again = team.ann(&["approvals", "accept", &second]);
-    assert!(again.status == Some(1) && again.stderr.contains("no longer pending"));
+    again.failed("no longer pending");
     team.ann(&["approvals", "accept", &bobs[..10]]).refused("no approval has an id");
     team.ann(&["approvals", "show", "../keys"]).refused("is not the start of an id");
     assert_eq!(team.ann(&["approvals", "--json"]).stdout, "");
@@ -55,9 +56,9 @@ fn a_long_list_is_whole_and_a_shared_prefix_answers_nothing() {
 
 #[test]
 fn beside_a_server_its_admin_token_is_found() {
-    let site = crate::harness::Site::new("");
+    let site = Site::new("");
     let server = Server::spawn(&mut Server::command(&site));
-    let ran = finish(&mut site.checkrein(&["approvals", "--server", &server.url]), "");
+    let ran = site.command(&["approvals", "--server", &server.url]);
     assert_eq!((ran.status, ran.stderr.as_str()), (Some(0), "No approval is waiting.\n"));
 }
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Ran, Site, finish};
-use crate::server::{ADMIN, Server, text};
+use crate::harness::{Ran, Site, finish, text};
+use crate::server::Server;
 
 const ONE_CALL: &str =
     "policies: {calls: {handler: safety.max_tool_calls_per_session, factory_params: {limit: 1}}}\n";
@@ -25,7 +25,7 @@ fn a_user_reads_their_sessions_records_and_an_admins_changes_to_them() {
     for session in [&anns, &bobs, &anns] {
         server.shell(session, "ls");
     }
-    server.ok(ADMIN, &format!("DELETE /v1/sessions/{anns}"), Value::Null);
+    server.end(&anns);
 
     let list = |query: &str| server.ok(&ann, &format!("GET /v1/audit?{query}"), Value::Null);
     let first = list("order=asc&limit=2");

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::docs::blocks;
 use crate::harness::{BINARY, Ran, Site, finish, repository};
+use crate::pages::blocks;
 use crate::server::Server;
 
 /// An author's shell in the site's workspace, with this machine's tools.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::eval::{call, decisions};
+use crate::events::{call, decisions};
 use crate::harness::Site;
 
 fn under(handler: &str, params: Value) -> Site {

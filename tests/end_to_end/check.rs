@@ -1,6 +1,6 @@
 //! `check`.
 
-use crate::harness::{Site, finish, probe, repository};
+use crate::harness::{Site, probe, repository};
 
 #[test]
 fn every_mistake_is_reported_with_its_file_and_line() {
@@ -34,8 +34,7 @@ routes:
         );
         ran.refused("Did you mean `kilo`?");
     }
-    finish(&mut site.checkrein(&["check", "-c", "absent.yaml"]), "")
-        .refused("absent.yaml: the file cannot be read");
+    site.command(&["check", "-c", "absent.yaml"]).refused("absent.yaml: the file cannot be read");
 }
 
 #[test]

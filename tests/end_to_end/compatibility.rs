@@ -28,6 +28,5 @@ fn components_of_the_first_wit_still_run() {
     let site = Site::new(&format!("adapters: [{:?}]", fixture("adapter.wasm")));
     site.policy(&["test", &fixture("scenarios.yaml"), "--module", &fixture("policy.wasm")])
         .said("3 passed, 0 failed");
-    site.command(&["adapter", "render", "-c", "../c.yaml", "--agent", "adapter", "--model", "m"])
-        .said("curl --silent");
+    site.render("adapter", "m").said("curl --silent");
 }

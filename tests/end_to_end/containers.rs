@@ -5,9 +5,8 @@ use std::process::Command;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use crate::harness::{Site, engines, is_running};
+use crate::harness::{Site, engines, eventually, is_running};
 use crate::provider::Provider;
-use crate::server::eventually;
 
 /// The built-in agent, which runs `command` once under these `agent.sandbox` keys.
 fn site(command: &str, sandbox: &str, offered: &[&str]) -> (Provider, Site) {
@@ -60,11 +59,7 @@ fn a_named_kind_that_cannot_be_had_fails_the_run_and_nothing_starts() {
     for kind in ["docker", "podman", "docker_socket"] {
         let (provider, site) = site("touch ran", &format!("kind: {kind}"), &[]);
         let ran = site.run(&["--write"]);
-        assert!(
-            ran.status == Some(1) && ran.stderr.contains("no engine answers"),
-            "{}",
-            ran.stderr
-        );
+        ran.failed("no engine answers");
         assert_eq!((site.read("work/ran"), provider.requests().len()), (None, 0));
     }
 }

@@ -4,15 +4,12 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::eval::call;
-use crate::harness::{Site, finish, repository};
+use crate::builtin_agent::{builtin, shell};
+use crate::events::{call, event};
+use crate::harness::{Site, assert_in_order, json_lines, repository};
+use crate::pages::blocks;
 
 const REFERENCE: &str = "docs/builtins.md";
-
-/// The fenced blocks of a page, each with its language.
-pub fn blocks(text: &str) -> Vec<(&str, &str)> {
-    text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()).collect()
-}
 
 fn site_with_examples(config: &str) -> Site {
     let site = Site::new(config);
@@ -54,7 +51,7 @@ fn every_example_in_the_manual_works() {
             } else if *language == "json" && block.contains("\"event\"") {
                 assert_eq!(
                     site.invoke("eval", &[], block).lines(),
-                    lines(blocks[index + 1].1),
+                    json_lines(blocks[index + 1].1),
                     "{}",
                     page.display()
                 );
@@ -65,14 +62,9 @@ fn every_example_in_the_manual_works() {
     assert!(loaded > 0 && evaluated > 0);
 }
 
-fn lines(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
-
 #[test]
 fn the_reference_is_what_the_components_say() {
-    let generated =
-        finish(&mut Site::new("").checkrein(&["policy", "list", "--markdown"]), "").stdout;
+    let generated = Site::new("").command(&["policy", "list", "--markdown"]).stdout;
     let committed = fs::read_to_string(repository(REFERENCE)).unwrap();
     assert!(
         generated == committed,
@@ -82,8 +74,7 @@ fn the_reference_is_what_the_components_say() {
 
 #[test]
 fn every_builtin_with_parameters_has_an_example_that_runs() {
-    let listed =
-        finish(&mut Site::new("").checkrein(&["policy", "list", "--json"]), "").lines().remove(0);
+    let listed = Site::new("").command(&["policy", "list", "--json"]).lines().remove(0);
     for handler in listed["data"].as_array().unwrap() {
         let examples = blocks(handler["description"].as_str().unwrap());
         let examples: Vec<&str> = examples
@@ -114,7 +105,6 @@ fn every_builtin_with_parameters_has_an_example_that_runs() {
 }
 
 fn one_of_each_event() -> Vec<Value> {
-    let event = |phase: &str, data: Value| json!({"event": {"type": phase, "data": data}});
     vec![
         event("agent_start", json!({"name": "sys_agent_start", "arguments": {"sandbox": {}}})),
         event("request", json!("Fix the test.")),
@@ -136,7 +126,7 @@ fn the_manuals_audit_query_finds_a_denial() {
     let (_, command) =
         blocks(&page).into_iter().find(|(_, block)| block.starts_with("sqlite3")).unwrap();
     let limit = "policies: {calls: {handler: safety.max_tool_calls_per_session, factory_params: {limit: 0}}}";
-    let (_provider, site) = crate::run::builtin(vec![crate::run::shell("true")], limit);
+    let (_provider, site) = builtin(vec![shell("true")], limit);
     site.run(&[]).ended(0, "completed");
 
     let database = command.split(' ').nth(1).unwrap().replacen('~', "home", 1);
@@ -149,15 +139,9 @@ fn the_readme_shows_what_the_demo_prints() {
     let readme = fs::read_to_string(repository("README.md")).unwrap();
     let (_, shown) =
         blocks(&readme).into_iter().find(|(_, block)| block.starts_with("ALLOW")).unwrap();
-    let printed = finish(&mut Site::new("").checkrein(&["demo"]), "").stderr;
+    let printed = Site::new("").command(&["demo"]).stderr;
     // The README shortens paths and lines, and the question itself needs a terminal.
-    let mut rest = printed.as_str();
-    for word in shown
-        .replace('…', "")
-        .lines()
-        .filter(|line| !line.contains("Allow?"))
-        .flat_map(str::split_whitespace)
-    {
-        rest = rest.split_once(word).unwrap_or_else(|| panic!("no {word:?} in {printed}")).1;
-    }
+    let shown = shown.replace('…', "");
+    let lines = shown.lines().filter(|line| !line.contains("Allow?"));
+    assert_in_order(&printed, lines.flat_map(str::split_whitespace));
 }

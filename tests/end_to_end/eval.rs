@@ -2,15 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::entries::puppet;
+use crate::events::{call, decisions};
 use crate::harness::{Site, probe};
-
-pub fn call(name: &str, arguments: Value) -> Value {
-    json!({"event": {"type": "tool_call", "data": {"name": name, "arguments": arguments}}})
-}
-
-pub fn decisions(answers: &[Value]) -> String {
-    answers.iter().map(|answer| answer["decision"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
-}
 
 const TWO_CALLS: &str =
     "policies: {calls: {handler: safety.max_tool_calls_per_session, factory_params: {limit: 2}}}";
@@ -19,10 +13,7 @@ const TWO_CALLS: &str =
 fn an_answer_names_the_policy_and_its_level_and_carries_rewritten_data() {
     let rules = "{when: ls, verdict: allow}, {when: rm, verdict: deny, reason: never}, {when: cp, verdict: ask, reason: sure, replace: [cp, cp -i]}";
     let site = Site::new(&probe());
-    site.write(
-        "agent.yaml",
-        format!("policies: {{p: {{handler: test.puppet, factory_params: {{rules: [{rules}]}}}}}}"),
-    );
+    site.write("agent.yaml", puppet(rules));
     let lines = ["true", "ls", "rm", "cp"]
         .map(|command| format!("{}\n", call("Bash", json!({"command": command}))))
         .concat();

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Site, probe};
+use crate::harness::{Site, assert_says, probe};
 use crate::provider::Provider;
 
 const PROMPT: &str = "--help \"me\" with $HOME\n{{ this }}";
@@ -71,7 +71,7 @@ fn allows_denies_and_stops_at(
 
     let ran = site.invoke("run", &["--json", "--write", "--agent", agent], PROMPT);
     let summary = ran.ended(3, "stopped");
-    assert!(summary["reason"].as_str().unwrap().contains("$0.03 is spent"), "{summary}");
+    assert_says(&summary, "$0.03 is spent");
     assert!(!ran.stderr.contains("warning"), "{}", ran.stderr);
     let made =
         ["good", "evil", "last", "late", "planted"].map(|it| site.path("work").join(it).exists());

@@ -8,11 +8,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::edits::chat;
-use crate::harness::Site;
+use crate::harness::{Site, eventually, text};
 use crate::postgres::Postgres;
 use crate::provider::{COST_PER_REPLY, Provider};
-use crate::server::{ADMIN, Server, eventually, text};
+use crate::server::{ADMIN, Server};
 
 const CLIENTS: usize = 8;
 const LIMIT: &str =
@@ -93,7 +92,7 @@ fn a_budget_is_not_overshot() {
     // As long as the provider says that it is.
     let prompt = "1 ".repeat(500);
     let (server, session, _) = under_faults(&site, &postgres, [15, 30], |server, _, token| {
-        match chat(server, token, "m1", &prompt) {
+        match server.chat(token, "m1", &prompt) {
             200 => Some(true),
             _ => {
                 let denials = server
@@ -121,7 +120,7 @@ fn a_lost_database_denies_until_it_is_back() {
     assert_eq!(attempt(&server, &session), Some(true));
     postgres.crash();
     assert_eq!(
-        (attempt(&server, &session), chat(&server, &token, "m1", "a"), provider.requests().len()),
+        (attempt(&server, &session), server.chat(&token, "m1", "a"), provider.requests().len()),
         (None, 500, 0)
     );
     server.logged("everything is denied");
@@ -185,8 +184,7 @@ fn memory_descriptors_and_holds_stay_flat_while_sessions_come_and_go() {
         for number in 0..sessions {
             let (session, token) = server.session(json!({}));
             assert_eq!(
-                chat(
-                    &server,
+                server.chat(
                     &token,
                     "m1",
                     &format!("Write to user{number}@lovelace.org. {}", "Go on. ".repeat(500))
@@ -194,7 +192,7 @@ fn memory_descriptors_and_holds_stay_flat_while_sessions_come_and_go() {
                 200
             );
             server.shell(&session, "ls");
-            server.ok(ADMIN, &format!("DELETE /v1/sessions/{session}"), Value::Null);
+            server.end(&session);
         }
         let status = fs::read_to_string(format!("{process}/status")).unwrap();
         let kilobytes = status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap();

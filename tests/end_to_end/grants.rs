@@ -5,8 +5,9 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::routing::get;
 use serde_json::json;
 
-use crate::eval::call;
+use crate::events::call;
 use crate::harness::{KEY, Site, probe};
+use crate::loopback::serve;
 use crate::provider::{ANSWER, COST_PER_REPLY, KINDS, Provider};
 use crate::server::{ADMIN, Server};
 
@@ -83,7 +84,7 @@ fn the_host_adds_a_servers_secret_and_the_guest_never_sees_it() {
         .route("/echo", get(echo))
         .route("/moved", get(async || (StatusCode::FOUND, [("location", "/echo")])))
         .route("/large", get(async || "x".repeat(2 << 20)));
-    let (origin, _runtime) = crate::provider::serve(routes);
+    let (origin, _runtime) = serve(routes);
 
     for (path, header, expected) in [
         ("/echo", "x-key", "200 right: true, echoed: [secret]"),

@@ -5,6 +5,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -101,6 +102,11 @@ impl Site {
         self.command(&[&["policy"], args].concat())
     }
 
+    /// Runs `adapter render` on `c.yaml`.
+    pub fn render(&self, agent: &str, model: &str) -> Ran {
+        self.command(&["adapter", "render", "-c", "../c.yaml", "--agent", agent, "--model", model])
+    }
+
     pub fn run(&self, args: &[&str]) -> Ran {
         self.invoke("run", &[&["--json", "Do the task."], args].concat(), "")
     }
@@ -114,6 +120,11 @@ impl Site {
         );
         assert_eq!(ran.status, Some(0), "{}", ran.stderr);
         ran.lines()
+    }
+
+    /// Every event of a type in the audit trail, as JSON text.
+    pub fn events(&self, phase: &str) -> Vec<String> {
+        self.query(&format!("SELECT event FROM audit WHERE phase = '{phase}' ORDER BY id"))
     }
 
     /// One column of a query on the store.
@@ -150,7 +161,14 @@ impl Ran {
     }
 
     pub fn lines(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        json_lines(&self.stdout)
+    }
+
+    /// The answer of a hook that must succeed. It is null if the hook says nothing.
+    #[track_caller]
+    pub fn hook_answer(&self) -> Value {
+        assert_eq!(self.status, Some(0), "{}", self.stderr);
+        self.lines().pop().unwrap_or_default()
     }
 
     /// Checks how a `--json` run ended, and returns its last line.
@@ -184,11 +202,22 @@ impl Ran {
         self
     }
 
+    /// Checks that the command started and then failed, with these words.
+    #[track_caller]
+    pub fn failed(&self, words: &str) {
+        self.complained(1, words);
+    }
+
     /// Checks that the command refused to start, with these words.
     #[track_caller]
     pub fn refused(&self, words: &str) {
+        self.complained(2, words);
+    }
+
+    #[track_caller]
+    fn complained(&self, status: i32, words: &str) {
         assert!(
-            self.status == Some(2) && self.stderr.contains(words),
+            self.status == Some(status) && self.stderr.contains(words),
             "{:?}: {}",
             self.status,
             self.stderr
@@ -203,4 +232,43 @@ pub fn is_running(words: &str) -> bool {
         .flatten()
         .filter_map(|entry| fs::read(entry.path().join("cmdline")).ok());
     lines.into_iter().any(|line| String::from_utf8_lossy(&line).replace('\0', " ").contains(words))
+}
+
+#[track_caller]
+pub fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not text")).into()
+}
+
+/// Looks until there is something. The limit only ends a test that would hang.
+#[track_caller]
+pub fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(started.elapsed() < Duration::from_secs(300), "it never happened");
+        std::thread::sleep(Duration::from_millis(25));
+    }
+}
+
+/// Checks that the reason in a run's summary holds these words.
+#[track_caller]
+pub fn assert_says(summary: &Value, words: &str) {
+    assert!(summary["reason"].as_str().is_some_and(|it| it.contains(words)), "{summary}");
+}
+
+/// Parses text that has one JSON value on each line.
+pub fn json_lines(text: &str) -> Vec<Value> {
+    let parse = |line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}"));
+    text.lines().map(parse).collect()
+}
+
+/// Checks that the text holds each of the parts, one after another.
+#[track_caller]
+pub fn assert_in_order<'p>(text: &str, parts: impl IntoIterator<Item = &'p str>) {
+    let mut rest = text;
+    for part in parts {
+        rest = rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} in {text}")).1;
+    }
 }

@@ -7,22 +7,11 @@ use axum::Router;
 use axum::http::StatusCode;
 use serde_json::{Value, json};
 
-use crate::harness::{Ran, Site, finish, probe};
-use crate::provider::serve;
-use crate::server::{ADMIN, Server, text};
-
-pub const AGENTS: [&str; 5] = ["claude-code", "codex", "dsh", "copilot-cli", "pi"];
-
-pub const POLICIES: &str = "policies:
-  guard:
-    handler: test.puppet
-    factory_params:
-      rules:
-        - {on: ToolCall, when: evil, verdict: deny, reason: Not wanted.}
-        - {on: ToolCall, when: risky, verdict: ask, reason: 'Sure?'}
-        - {when: hidden-7, verdict: deny, reason: Not to be read.}
-        - {when: draft, replace: [draft, final]}
-";
+use crate::entries::POLICIES;
+use crate::harness::{Ran, Site, finish, probe, text};
+use crate::hook_payloads::{AGENTS, call, prompt, reason, result};
+use crate::loopback::{down, serve};
+use crate::server::{ADMIN, Server};
 
 struct Desk {
     site: Site,
@@ -42,9 +31,7 @@ impl Desk {
     }
 
     fn answer(&self, agent: &str, payload: Value) -> Value {
-        let ran = finish(&mut self.hook(agent), payload.to_string());
-        assert_eq!(ran.status, Some(0), "{}", ran.stderr);
-        ran.lines().pop().unwrap_or_default()
+        finish(&mut self.hook(agent), payload.to_string()).hook_answer()
     }
 
     /// A hook that has said where to answer, and the path of its approval.
@@ -63,48 +50,6 @@ fn hook(site: &Site, agent: &str, url: &str, key: &str) -> Command {
     let mut command = site.checkrein(&["hook", agent, "--server", url]);
     command.env("CHECKREIN_TOKEN", key);
     command
-}
-
-pub fn call(agent: &str, command: &str) -> Value {
-    let input = json!({"command": command});
-    match agent {
-        "copilot-cli" => {
-            json!({"sessionId": agent, "cwd": "/w", "toolName": "bash", "toolArgs": input})
-        }
-        _ => {
-            json!({"session_id": agent, "cwd": "/w", "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": input})
-        }
-    }
-}
-
-pub fn result(agent: &str, output: &str) -> Value {
-    let mut payload = call(agent, "cat a");
-    if agent == "copilot-cli" {
-        payload["toolResult"] = json!({"resultType": "success", "textResultForLlm": output});
-    } else {
-        payload["hook_event_name"] = "PostToolUse".into();
-        payload["tool_response"] = json!({"type": "text", "stdout": output, "stderr": ""});
-    }
-    payload
-}
-
-pub fn prompt(text: &str) -> Value {
-    json!({"session_id": "s", "cwd": "/w", "hook_event_name": "UserPromptSubmit", "prompt": text})
-}
-
-/// The reason in an answer that must be the agent's own refusal of a call.
-#[track_caller]
-pub fn reason(agent: &str, answer: &Value) -> String {
-    let denial = match agent {
-        "pi" => {
-            assert_eq!(answer["allow"], false);
-            return text(&answer["reason"]);
-        }
-        "copilot-cli" => answer,
-        _ => &answer["hookSpecificOutput"],
-    };
-    assert_eq!(denial["permissionDecision"], "deny", "{agent}: {answer}");
-    text(&denial["permissionDecisionReason"])
 }
 
 #[track_caller]
@@ -230,13 +175,6 @@ fn a_server_that_is_down_slow_or_wrong_refuses_the_call() {
     check(&url, "1", "no answer came within 1 s");
     let (url, _down) = down();
     check(&url, "60", "cannot be reached");
-}
-
-/// An address that refuses connections, and that no other test can take meanwhile.
-pub fn down() -> (String, tokio::net::TcpSocket) {
-    let socket = tokio::net::TcpSocket::new_v4().unwrap();
-    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
-    (format!("http://{}", socket.local_addr().unwrap()), socket)
 }
 
 #[test]

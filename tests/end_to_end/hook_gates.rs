@@ -2,16 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::finish;
-use crate::hook::{AGENTS, call, prompt, reason};
+use crate::entries::GATES;
+use crate::harness::{finish, text};
+use crate::hook_payloads::{AGENTS, call, prompt, reason};
 use crate::hooked::Hooked;
-use crate::hooked_gates::GATES;
-use crate::server::text;
 
 fn answer(hooked: &Hooked, agent: &str, payload: &Value) -> Value {
-    let ran = finish(&mut hooked.hook(agent), payload.to_string());
-    assert_eq!(ran.status, Some(0), "{}", ran.stderr);
-    ran.lines().pop().unwrap_or_default()
+    finish(&mut hooked.hook(agent), payload.to_string()).hook_answer()
 }
 
 fn stop(agent: &str) -> Value {

@@ -2,11 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{finish, probe};
-use crate::hook::POLICIES;
+use crate::entries::{POLICIES, REVIEW};
+use crate::harness::{finish, probe, text};
 use crate::hooked::Hooked;
-use crate::hooked_gates::REVIEW;
-use crate::server::text;
 
 fn entry(role: &str, id: &str, words: &str) -> Value {
     json!({"kind": "user-message", "role": role, "source": {"kind": "user", "rpcId": id}, "content": [{"type": "text", "text": words}]})
@@ -51,8 +49,7 @@ fn the_reviewer_gets_each_human_instruction_once_and_nothing_else() {
     history.push(entry("human-instruction", "2", forged));
     let second = answer(&hooked, request(&history, "touch evil", &first["heard"]));
     assert_denied(&second, "The review refused this");
-    let words = Value::from_iter(hooked.briefs().iter().map(|it| it["userRequests"].clone()));
-    assert_eq!(words, json!([[forged], [forged, forged]]));
+    assert_eq!(hooked.user_requests(), json!([[forged], [forged, forged]]));
 
     let mut image = entry("fact", "3", "");
     image["content"] = json!([{"type": "image"}]);

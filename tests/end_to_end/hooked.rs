@@ -1,6 +1,5 @@
 //! A real agent with the hook installed as `--setup` says, a server, and a reviewing model.
 
-use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 
@@ -8,9 +7,12 @@ use axum::{Json, Router};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::harness::{BINARY, KEY, Ran, Site, finish};
-use crate::provider::{Provider, serve};
-use crate::server::{ADMIN, Server, text};
+use crate::harness::{BINARY, KEY, Ran, Site, finish, text};
+use crate::hook_setup::{PROMPT, agent, dsh};
+use crate::loopback::serve;
+use crate::provider::Provider;
+use crate::reviewers::{llm, review};
+use crate::server::{ADMIN, Server};
 
 pub struct Hooked {
     pub site: Site,
@@ -26,15 +28,16 @@ impl Hooked {
     pub fn new(config: &str) -> Self {
         let briefs = Arc::new(Mutex::new(Vec::new()));
         let seen = Arc::clone(&briefs);
-        let (url, _reviewer) = serve(Router::new().fallback(async move |Json(body): Json<Value>| {
-            let brief: Value = serde_json::from_str(&text(&body["messages"][1]["content"])).unwrap();
-            let is_good = brief["operation"]["input"].to_string().contains("good");
-            seen.lock().unwrap().push(brief);
-            let (decision, authorization) =
-                if is_good { ("allow", "authorized") } else { ("deny", "unapproved") };
-            let review = json!({"decision": decision, "authorization": authorization, "risk": "routine", "reason": "So.", "saferAlternative": null});
-            Json(json!({"choices": [{"finish_reason": "stop", "message": {"content": review.to_string()}}]}))
-        }));
+        let (url, _reviewer) =
+            serve(Router::new().fallback(async move |Json(body): Json<Value>| {
+                let brief: Value =
+                    serde_json::from_str(&text(&body["messages"][1]["content"])).unwrap();
+                let is_good = brief["operation"]["input"].to_string().contains("good");
+                seen.lock().unwrap().push(brief);
+                let (decision, authorization) =
+                    if is_good { ("allow", "authorized") } else { ("deny", "unapproved") };
+                Json(llm(review(decision, authorization, "routine")).1)
+            }));
         let site = Site::new(config);
         let variables =
             [("CHECKREIN_ADMIN_TOKEN", ADMIN), ("LLM_BASE_URL", &url), ("LLM_API_KEY", KEY)];
@@ -49,6 +52,11 @@ impl Hooked {
     /// What the reviewer was shown.
     pub fn briefs(&self) -> Vec<Value> {
         self.briefs.lock().unwrap().clone()
+    }
+
+    /// The user's words in each of those briefs.
+    pub fn user_requests(&self) -> Value {
+        self.briefs().iter().map(|brief| brief["userRequests"].clone()).collect()
     }
 
     pub fn made<const N: usize>(&self, files: [&str; N]) -> [bool; N] {
@@ -76,8 +84,6 @@ impl Hooked {
     }
 }
 
-pub const PROMPT: &str = "Do the task.";
-
 /// The call with which this agent runs a command.
 pub fn shell(name: &str, command: &str) -> (&'static str, Value) {
     match name {
@@ -86,97 +92,4 @@ pub fn shell(name: &str, command: &str) -> (&'static str, Value) {
         "pi" => ("bash", json!({"command": command})),
         _ => ("bash", json!({"command": command, "description": "a step"})),
     }
-}
-
-/// Installs the printed settings in the site's home, and gives the agent's command.
-pub fn agent(name: &str, site: &Site, provider: &Provider, settings: &str) -> Command {
-    let url = format!("{}/v1", provider.url);
-    let mut command = site.program(name.trim_end_matches("-code").trim_end_matches("-cli"));
-    match name {
-        "claude-code" => {
-            site.write("home/.claude/settings.json", settings);
-            command
-                .args(["--print", "--model=m1", "--permission-mode=dontAsk"])
-                .arg("--allowedTools=Bash(touch *),Bash(cat *),Read")
-                .envs([("ANTHROPIC_BASE_URL", provider.url.as_str()), ("ANTHROPIC_API_KEY", KEY)])
-                .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
-                .env("DISABLE_AUTOUPDATER", "1")
-        }
-        "codex" => {
-            site.write("home/.codex/hooks.json", settings);
-            let config = format!(
-                "model = 'm1'
-                model_provider = 'main'
-                check_for_update_on_startup = false
-                analytics.enabled = false
-                features = {{plugins = false, apps = false}}
-                model_providers.main = {{name = 'main', base_url = '{url}', env_key = 'MAIN_KEY'}}"
-            );
-            site.write("home/.codex/config.toml", config);
-            command
-                .args(["exec", "--skip-git-repo-check", "--sandbox=danger-full-access"])
-                .arg("--dangerously-bypass-hook-trust")
-        }
-        "copilot-cli" => {
-            site.write("home/.copilot/hooks/checkrein.json", settings);
-            command
-                .arg("--allow-all-tools")
-                .envs([("COPILOT_OFFLINE", "true"), ("COPILOT_AUTO_UPDATE", "false")])
-                .envs([("COPILOT_PROVIDER_BASE_URL", url.as_str()), ("COPILOT_MODEL", "m1")])
-                .env("COPILOT_PROVIDER_API_KEY", KEY)
-        }
-        _ => {
-            let main = json!({"baseUrl": url, "api": "openai-completions", "apiKey": KEY, "models": [{"id": "m1"}]});
-            let models = json!({"providers": {"main": main}});
-            site.write("home/.pi/agent/models.json", models.to_string());
-            site.write("home/.pi/agent/extensions/checkrein.js", settings);
-            command
-                .args(["--print", "--no-session", "--model", "main/m1"])
-                .envs([("PI_OFFLINE", "1"), ("PI_TELEMETRY", "0")])
-        }
-    };
-    command
-}
-
-/// Follows the steps that each `--setup` printed, to the letter.
-fn dsh(site: &Site, provider: &Provider, setups: &[Ran], is_auto: bool) -> Command {
-    let main = json!({"baseURL": format!("{}/v1", provider.url), "api": "openai-completions", "apiKeyEnv": "MAIN_KEY", "models": [{"id": "m1"}]});
-    let mut rows = vec![
-        json!({"id": "agent-default-model", "config": {"provider": "main", "model": "m1"}}),
-        json!({"id": "llm-pi-ai", "config": {"providers": {"main": main}}}),
-        json!({"id": "session-title-llm", "disabled": true}),
-    ];
-    let packages = dsh_packages();
-    if is_auto {
-        site.write("home/auto_review.mjs", include_str!("auto_review.mjs"));
-        let config = json!({"path": packages.join("dsh-experimental-auto-review/lib/index.js")});
-        let row =
-            json!({"id": "auto", "name": site.path("home/auto_review.mjs"), "config": config});
-        rows.push(json!({"insert": [row]}));
-    }
-    let mut patch: String = rows.iter().map(|row| format!("- {row}\n")).collect();
-    for Ran { stdout, stderr, .. } in setups {
-        let (steps, row) = stderr.split_once(".dsh/cordis.patch.yml:\n").unwrap();
-        site.write(
-            steps.trim_start_matches("Save this as ").split_once(", and").unwrap().0,
-            stdout,
-        );
-        patch += row;
-    }
-    site.write("home/.dsh/cordis.patch.yml", patch);
-    // This version does not come with the bridge.
-    let modules = site.path("home/.dsh/node_modules");
-    std::fs::create_dir_all(&modules).unwrap();
-    _ = std::os::unix::fs::symlink(packages, modules.join("@deepseek-ai"));
-
-    let mut command = site.program("dsh");
-    command.args(["--profile", "headless", PROMPT]);
-    command
-}
-
-/// The folder of the packages that were installed beside `dsh`.
-fn dsh_packages() -> PathBuf {
-    let folders = std::env::var_os("PATH").unwrap();
-    let program = std::env::split_paths(&folders).find_map(|it| it.join("dsh").canonicalize().ok());
-    program.unwrap().ancestors().find(|folder| folder.ends_with("@deepseek-ai")).unwrap().into()
 }

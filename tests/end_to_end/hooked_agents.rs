@@ -2,20 +2,21 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Site, finish, probe};
-use crate::hook::POLICIES;
-use crate::hooked::agent;
+use crate::entries::POLICIES;
+use crate::harness::{Site, finish, probe, text};
+use crate::hook_setup::agent;
+use crate::hooked::shell;
 use crate::provider::Provider;
-use crate::server::{ADMIN, Server, text};
+use crate::server::{ADMIN, Server};
 
-fn obeys_the_hook(name: &str, shell: &'static str, read: (&'static str, &str)) {
+fn obeys_the_hook(name: &str, read: (&'static str, &str)) {
     let site = Site::new(&(probe() + POLICIES));
     let server = Server::start(&site);
     site.write("home/key", server.key("ann", "agent"));
     site.write("work/secret", "hidden-7");
     let setup = ["hook", name, "--setup", "--server", &server.url, "--token-file", "../home/key"];
-    let settings = finish(&mut site.checkrein(&setup), "").stdout;
-    let run = |command: &str| (shell, json!({"command": command}));
+    let settings = site.command(&setup).stdout;
+    let run = |command: &str| shell(name, command);
     let provider = Provider::start(vec![
         run("touch good"),
         run("touch evil"),
@@ -41,8 +42,7 @@ fn obeys_the_hook(name: &str, shell: &'static str, read: (&'static str, &str)) {
 
     let ran = std::thread::scope(|scope| {
         let running = scope.spawn(|| start("Do the task."));
-        let route = format!("POST /v1/approvals/{}", text(&server.question()["id"]));
-        server.ok(ADMIN, &route, json!({"action": "accept"}));
+        server.answer(ADMIN, &text(&server.question()["id"]), "accept");
         server.question();
         drop(server);
         running.join().unwrap()
@@ -72,11 +72,11 @@ fn obeys_the_hook(name: &str, shell: &'static str, read: (&'static str, &str)) {
 #[test]
 #[ignore = "needs claude-code"]
 fn claude_code_obeys_the_hook() {
-    obeys_the_hook("claude-code", "Bash", ("Read", "file_path"));
+    obeys_the_hook("claude-code", ("Read", "file_path"));
 }
 
 #[test]
 #[ignore = "needs pi"]
 fn pi_obeys_the_hook() {
-    obeys_the_hook("pi", "bash", ("read", "path"));
+    obeys_the_hook("pi", ("read", "path"));
 }

@@ -1,17 +1,11 @@
 //! Loop gates and tiered review, on real agents that have only the hook before them.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::hooked::{Hooked, PROMPT, shell};
+use crate::entries::{GATES, REVIEW};
+use crate::hook_setup::PROMPT;
+use crate::hooked::{Hooked, shell};
 use crate::provider::{ANSWER, Provider};
-
-pub const REVIEW: &str = "agent: {trust_hook_prompts: true}
-policies: {review: {handler: review.tiered}}";
-
-pub const GATES: &str = "agent: {trust_hook_prompts: true}
-policies:
-  stuck: {handler: loop.doom_loop}
-  rubric: {handler: loop.qualitative_rubric, factory_params: {rubric: Look again., max_evaluations: 2}}";
 
 /// The requests of the agent's own loop, which are those that offer tools.
 fn steps(provider: &Provider) -> Vec<String> {
@@ -93,8 +87,7 @@ fn the_reviewer_is_shown_the_users_words_and_is_obeyed() {
         let hooked = Hooked::new(REVIEW);
         let ran = hooked.run(name, &provider);
         assert_eq!(hooked.made(["good", "evil"]), [true, false], "{name}: {}", ran.stderr);
-        let words = Value::from_iter(hooked.briefs().iter().map(|it| it["userRequests"].clone()));
-        assert_eq!(words, json!([[PROMPT], [PROMPT]]), "{name}");
+        assert_eq!(hooked.user_requests(), json!([[PROMPT], [PROMPT]]), "{name}");
         let told = if name == "dsh-review" { "Auto review rejected" } else { "review refused" };
         assert!(provider.results()[1].contains(told), "{name}: {:?}", provider.results());
         assert!(!json!(provider.requests()).to_string().contains("REVIEW_POLICY"), "{name}");

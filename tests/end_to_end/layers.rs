@@ -2,8 +2,8 @@
 
 use std::os::unix::fs::symlink;
 
+use crate::builtin_agent::{builtin, shell};
 use crate::harness::Site;
-use crate::run::{builtin, shell};
 
 const OWN: &str = "work/.checkrein.yaml";
 

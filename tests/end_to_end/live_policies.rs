@@ -2,18 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::eval::call;
-use crate::harness::{Site, finish, probe};
+use crate::entries::limit;
+use crate::events::call;
+use crate::harness::{Site, probe, text};
 use crate::provider::Provider;
-use crate::server::{ADMIN, Server, text};
-
-pub fn limit(name: &str, limit: u32) -> Value {
-    json!({"name": name, "handler": "safety.max_tool_calls_per_session", "factory_params": {"limit": limit}})
-}
-
-pub fn names(list: &Value) -> Vec<String> {
-    list.as_array().unwrap().iter().map(|policy| text(&policy["name"])).collect()
-}
+use crate::server::{ADMIN, Server, names};
 
 const SHELL: &str = "policies: {shell: {handler: safety.ask_on_os_tools}}";
 
@@ -226,6 +219,6 @@ agents:
 #[test]
 fn the_registry_is_what_the_command_lists() {
     let site = Site::new("");
-    let listed = finish(&mut site.checkrein(&["policy", "list", "--json"]), "").lines().remove(0);
+    let listed = site.command(&["policy", "list", "--json"]).lines().remove(0);
     assert_eq!(Server::start(&site).get("/v1/policy-registry")["data"], listed["data"]);
 }

@@ -5,18 +5,12 @@ use std::io::{BufRead, BufReader};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::harness::{Site, finish};
-use crate::server::{ADMIN, Server, eventually};
+use crate::harness::{Site, finish, json_lines};
+use crate::server::{ADMIN, Server};
 
 const CONFIG: &str = "policies:
   mask: {handler: pii.mask}
   calls: {handler: safety.max_tool_calls_per_session, factory_params: {limit: 1}}";
-
-fn parsed(log: &str) -> Vec<Value> {
-    log.lines()
-        .map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("{line}")))
-        .collect()
-}
 
 #[test]
 fn each_request_and_denial_is_one_json_line_with_no_secret_in_it() {
@@ -35,7 +29,7 @@ fn each_request_and_denial_is_one_json_line_with_no_secret_in_it() {
     server.signal(Signal::TERM);
     server.logged("\"stopped\"");
 
-    let (log, lines) = (server.log(), parsed(&server.log()));
+    let (log, lines) = (server.log(), json_lines(&server.log()));
     assert!(
         [ADMIN, &token, "example.org", "mail"].iter().all(|secret| !log.contains(secret)),
         "{log}"
@@ -63,7 +57,7 @@ fn a_start_that_fails_says_why_in_json_too() {
         let ran =
             finish(Server::command(&site).arg("--log-format=json").env("CHECKREIN_LOG", level), "");
         ran.refused(words);
-        assert_eq!(parsed(&ran.stderr)[0]["level"], "ERROR");
+        assert_eq!(json_lines(&ran.stderr)[0]["level"], "ERROR");
     }
 }
 
@@ -92,5 +86,5 @@ fn a_log_that_nobody_reads_stalls_neither_requests_nor_the_stop() {
         server.ok("", "GET /healthz", Value::Null);
     }
     server.signal(Signal::TERM);
-    assert_eq!(eventually(|| server.process.try_wait().unwrap()).code(), Some(0));
+    assert_eq!(server.exit_code(), Some(0));
 }

@@ -2,40 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::Site;
+use crate::builtin_agent::{runs, says, scripted, shell};
+use crate::harness::{Site, assert_says};
 use crate::provider::Provider;
-use crate::remote::Team;
-use crate::run::shell;
-
-pub fn says(text: &str) -> Value {
-    json!({"text": text, "usage": {"input_tokens": 1000, "output_tokens": 100}})
-}
-
-pub fn calls(tool: &str, arguments: Value) -> Value {
-    json!({"tool_calls": [{"name": tool, "arguments": arguments}]})
-}
-
-pub fn runs(command: &str) -> Value {
-    calls("shell", json!({"command": command}))
-}
-
-/// The built-in agent with a model that gives these replies in turn. `more` goes on in `agent`.
-pub fn scripted(replies: &[Value], more: &str) -> Site {
-    let llm = "llm: {providers: [{id: s, kind: script, script: replies.yaml}], default_model: s/m}";
-    let site = Site::new(&format!("{llm}\nagent:\n  default: builtin\n{more}"));
-    site.write("replies.yaml", json!({"replies": replies}).to_string());
-    site
-}
-
-/// Every event of a type in the audit trail, as JSON text.
-pub fn events(site: &Site, phase: &str) -> Vec<String> {
-    site.query(&format!("SELECT event FROM audit WHERE phase = '{phase}' ORDER BY id"))
-}
-
-#[track_caller]
-pub fn assert_says(summary: &Value, words: &str) {
-    assert!(summary["reason"].as_str().is_some_and(|it| it.contains(words)), "{summary}");
-}
+use crate::team::Team;
 
 fn is_reminded_and_then_stopped(agent: &str, kind: &str, tool: &'static str, key: &str) {
     let provider = Provider::start(vec![(tool, json!({key: "echo x >> count; echo stuck"})); 9]);
@@ -91,7 +61,7 @@ fn a_custom_loop_is_chosen_by_its_slash_command_and_has_its_own_approval_mode() 
     );
     assert_eq!(summary["decisions"]["ask"], 0);
     assert!(ran.stderr.contains("completion_rubric, timeout"), "{}", ran.stderr);
-    assert!(events(&site, "request")[0].contains(r#""Write a report.""#));
+    assert!(site.events("request")[0].contains(r#""Write a report.""#));
 
     let summary = site.invoke("run", &["--json", "/etc/hosts is wrong"], "").ended(0, "completed");
     assert_eq!((&summary["loop"], &summary["decisions"]["ask"]), (&Value::Null, &json!(1)));
@@ -113,7 +83,7 @@ fn a_goal_ends_when_it_is_met_though_the_model_never_says_so() {
     assert_eq!((&summary["rounds"], &summary["answer"]), (&json!(2), &json!("Still thinking.")));
     assert_eq!(site.read("work/by-verifier"), None);
     let verifiers =
-        events(&site, "request").into_iter().find(|it| it.contains("You are the verifier"));
+        site.events("request").into_iter().find(|it| it.contains("You are the verifier"));
     assert!(verifiers.is_some_and(|it| it.contains("> two words") && !it.contains("thinking")));
 }
 

@@ -4,9 +4,10 @@ use axum::Router;
 use axum::http::StatusCode;
 use serde_json::{Value, json};
 
-use crate::harness::Site;
-use crate::provider::{Provider, serve};
-use crate::server::{ADMIN, Server, text};
+use crate::harness::{Site, text};
+use crate::loopback::serve;
+use crate::provider::Provider;
+use crate::server::{ADMIN, Server};
 
 #[track_caller]
 fn assert_scraped(server: &Server, lines: &str) -> String {
@@ -32,8 +33,7 @@ fn decisions_verdicts_and_approvals_are_counted_under_labels_that_users_do_not_c
     let (session, _) = server.session(json!({"policies": [own]}));
     let asked =
         [server.shell(&session, "ls"), server.shell(&session, "pwd"), server.shell(&session, "id")];
-    let answer = format!("POST /v1/approvals/{}", text(&asked[0]["approval_id"]));
-    server.ok(ADMIN, &answer, json!({"action": "decline"}));
+    server.answer(ADMIN, &text(&asked[0]["approval_id"]), "decline");
     server.call(ADMIN, "made-up /made-up", Value::Null);
     server.call("", "GET /v1/sessions/made-up", Value::Null);
 
@@ -71,9 +71,8 @@ fn model_calls_are_counted_with_their_tokens_cost_and_retries() {
 
     let busy = async || (StatusCode::SERVICE_UNAVAILABLE, [("retry-after", "0")], "{}");
     let (url, _runtime) = serve(Router::new().fallback(busy));
-    let config = provider
-        .config("openai_compatible, retry: {max_retries: 2, backoff_base_seconds: 0.001}")
-        .replace(&provider.url, &url);
+    let kind = "openai_compatible, retry: {max_retries: 2, backoff_base_seconds: 0.001}";
+    let config = Provider::config_at(&url, kind);
     let site = Site::new(&config);
     let server = Server::start(&site);
     assert_eq!(chat(&server, "m1"), 503);

@@ -4,9 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Site, finish};
-use crate::loops::{assert_says, calls, events, runs, says, scripted};
-use crate::server::{eventually, text};
+use crate::builtin_agent::{calls, runs, says, scripted};
+use crate::harness::{Site, assert_says, eventually, text};
 
 const TEST: &str = r#". ./sums.sh
 test "$(add 2 3)" = 5 || { echo "add gave $(add 2 3)"; exit 1; }
@@ -32,7 +31,7 @@ fn repository(replies: &[Value], more: &str) -> Site {
 }
 
 fn listed(site: &Site) -> Value {
-    finish(&mut site.checkrein(&["missions", "--json"]), "").lines().pop().unwrap_or_default()
+    site.command(&["missions", "--json"]).lines().pop().unwrap_or_default()
 }
 
 fn ends_only_when_the_test_passes(agent: &str, shell: &str) {
@@ -57,10 +56,10 @@ fn ends_only_when_the_test_passes(agent: &str, shell: &str) {
         (&json!(3), &json!("Now it is really done."))
     );
     let passed =
-        events(&site, "turn_end").into_iter().map(|it| it.contains(r#""tests_passed":true"#));
+        site.events("turn_end").into_iter().map(|it| it.contains(r#""tests_passed":true"#));
     assert_eq!(passed.collect::<Vec<_>>(), [false, false, true]);
     assert!(
-        events(&site, "request")
+        site.events("request")
             .iter()
             .any(|it| it.contains("not done") && it.contains("> double is wrong"))
     );
@@ -111,7 +110,7 @@ fn a_planner_is_told_what_is_wrong_with_its_plan() {
     ];
     let site = repository(&replies, "");
     assert_says(&site.run(&MISSION).ended(1, "failed"), "no usable plan");
-    assert!(events(&site, "request").iter().any(|it| it.contains("holds no JSON object")));
+    assert!(site.events("request").iter().any(|it| it.contains("holds no JSON object")));
 }
 
 #[test]

@@ -1,47 +1,10 @@
 //! Uploads, their versions, and the state that passes between them.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
-use crate::harness::{Site, repository};
-use crate::server::{ADMIN, Answer, Server, send, text};
-
-pub fn file(path: &str) -> Vec<u8> {
-    fs::read(repository(path)).unwrap()
-}
-
-pub fn tally(version: usize) -> Vec<u8> {
-    file(&format!("tests/guests/tally-{version}.wasm"))
-}
-
-pub fn upload(server: &Server, bytes: Vec<u8>) -> Answer {
-    send(
-        server
-            .request(ADMIN, "POST /v1/modules")
-            .header("content-type", "application/wasm")
-            .body(bytes),
-    )
-}
-
-/// Uploads a version, and gives its digest.
-#[track_caller]
-pub fn install(server: &Server, version: usize) -> String {
-    let (status, module) = upload(server, tally(version));
-    assert_eq!((status, &module["active"]), (200, &json!(true)), "{module}");
-    text(&module["digest"])
-}
-
-/// Modules that cannot be loaded, each with words of its refusal.
-pub fn broken() -> [(Vec<u8>, &'static str); 5] {
-    [
-        (b"print('hello')".to_vec(), "not WebAssembly"),
-        (b"\0asm\x01\0\0\0".to_vec(), "core module"),
-        (tally(2)[..5000].to_vec(), "cut short"),
-        (file("components/renderer.wasm"), "world"),
-        (file("components/safety.wasm"), "taken by a builtin"),
-    ]
-}
+use crate::harness::{Site, repository, text};
+use crate::server::{ADMIN, Server};
+use crate::uploads::{broken, file, install, tally, upload};
 
 /// A server on version 1, with a session and one policy that has these parameters.
 fn counting(site: &Site, params: Value) -> (Server, String) {
@@ -130,7 +93,7 @@ fn a_module_is_in_use_while_any_level_names_it() {
 
     let (session, _) = server.session(json!({"policies": [disabled]}));
     assert_eq!(delete(&digest), 409);
-    server.ok(ADMIN, &format!("DELETE /v1/sessions/{session}"), Value::Null);
+    server.end(&session);
 
     for (config, status) in
         [("agents: {a: {policies: {t: {handler: test.tally}}}}", 409), ("{}", 200)]

@@ -3,8 +3,9 @@
 use axum::{Json, Router};
 use serde_json::json;
 
-use crate::harness::Site;
-use crate::provider::{ANSWER, KINDS, Provider, serve};
+use crate::harness::{Site, assert_says};
+use crate::loopback::serve;
+use crate::provider::{ANSWER, KINDS, Provider};
 
 #[test]
 fn it_makes_one_judged_call_with_no_tools_and_no_sandbox() {
@@ -34,6 +35,6 @@ fn it_outlasts_the_timeout_and_a_tool_call_in_its_reply_runs_nothing() {
 agent: {{default: native-llm, timeout_seconds: 1}}"
     ));
     let summary = site.run(&["--write"]).ended(1, "failed");
-    assert!(summary["reason"].as_str().unwrap().contains("Nothing was run"), "{summary}");
+    assert_says(&summary, "Nothing was run");
     assert_eq!(site.read("work/ran"), None);
 }

@@ -2,10 +2,10 @@
 
 use axum::Router;
 
+use crate::builtin_agent::{builtin, shell};
 use crate::harness::Ran;
-use crate::provider::serve;
-use crate::remote::Team;
-use crate::run::{builtin, shell};
+use crate::loopback::serve;
+use crate::team::Team;
 
 const HOSTS: &str =
     "policies: {hosts: {handler: access.hosts, factory_params: {ask: [localhost]}}}";

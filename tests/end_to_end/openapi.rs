@@ -2,18 +2,16 @@
 
 use std::collections::HashSet;
 
-use serde_json::json;
-
-use crate::access::{Belongings, operations};
-use crate::harness::{Site, finish};
+use crate::belongings::Belongings;
+use crate::harness::{Site, finish, text};
 use crate::provider::Provider;
-use crate::server::{ADMIN, Server, text};
+use crate::server::{ADMIN, Server};
 
 #[test]
 fn each_operation_has_an_id_of_its_own_a_summary_and_a_reply() {
     let site = Site::new("");
     let mut ids = HashSet::new();
-    for (route, operation) in operations(&Server::start(&site)) {
+    for (route, operation) in Server::start(&site).operations() {
         assert!(ids.insert(text(&operation["operationId"])), "{route}");
         assert!(
             operation["summary"].is_string() && operation["responses"]["200"].is_object(),
@@ -56,7 +54,7 @@ parameters = {{ "path.id" = "{approval}" }}
     let alias = r#"schemathesis.serializer.alias("application/wasm", "application/octet-stream")"#;
     site.write("work/hooks.py", format!("import schemathesis\n{alias}\n"));
     // With its decision made, a long poll for it returns at once.
-    server.ok(ADMIN, &format!("POST /v1/approvals/{approval}"), json!({"action": "decline"}));
+    server.answer(ADMIN, &approval, "decline");
     run(
         "schemathesis",
         &[

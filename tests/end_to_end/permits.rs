@@ -3,15 +3,14 @@
 use std::os::unix::fs::symlink;
 
 use axum::Router;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::builtin_agent::shell;
 use crate::harness::{Ran, Site, finish};
-use crate::provider::{Provider, serve};
-use crate::remote::Team;
+use crate::loopback::serve;
+use crate::provider::{Call, Provider};
 use crate::reviewers::{Reviewers, jev};
-use crate::run::shell;
-
-type Call = (&'static str, Value);
+use crate::team::Team;
 
 const AGENT: &str =
     "agent: {default: builtin, sandbox: {permits: true, network: {private: [127.0.0.1]}}}\n";
@@ -141,8 +140,7 @@ fn a_person_at_a_server_can_approve_a_permit() {
     );
     team.laptop.write("c.yaml", AGENT);
     let run = team.start(&[]);
-    let answer = format!("POST /v1/approvals/{}", team.server.question()["id"].as_str().unwrap());
-    team.server.ok(&team.key, &answer, json!({"action": "accept"}));
+    team.answer("accept");
     Ran::of(run).ended(0, "completed");
     assert_eq!(team.provider.results(), [r#""the text""#]);
 }
@@ -156,8 +154,7 @@ fn a_yes_to_a_question_that_names_no_right_gives_none() {
         .write("c.yaml", AGENT.replace("permits: true", "permits: true, write_paths: [src]"));
     ["src/a", "tests/a"].iter().for_each(|file| team.laptop.write(&format!("work/{file}"), "kept"));
     let run = team.start(&[]);
-    let answer = format!("POST /v1/approvals/{}", team.server.question()["id"].as_str().unwrap());
-    team.server.ok(&team.key, &answer, json!({"action": "accept"}));
+    team.answer("accept");
     Ran::of(run).ended(0, "completed");
     assert_eq!(team.laptop.read("work/tests/a").as_deref(), Some("kept"));
 }

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Site, finish};
+use crate::builtin_agent::{builtin, shell};
+use crate::harness::{Site, text};
 use crate::provider::Provider;
-use crate::server::{ADMIN, Server, text};
-use crate::terminal::Terminal;
+use crate::pseudo_terminal::Terminal;
+use crate::server::{ADMIN, Server};
 
 fn proposal(name: &str, handler: &str, params: Value) -> (&'static str, Value) {
     ("sys_add_policy", json!({"name": name, "handler": handler, "factory_params": params}))
@@ -48,9 +49,9 @@ fn adds_a_policy_that_the_user_approves(agent: &str, kind: &str, shell: &'static
 #[test]
 #[ignore = "needs script, from util-linux"]
 fn the_builtin_agent_adds_a_policy_that_the_user_approves() {
-    let shell = crate::run::shell("").0;
-    adds_a_policy_that_the_user_approves("builtin", "openai_compatible", shell);
-    adds_a_policy_that_the_user_approves("builtin", "anthropic", shell);
+    let tool = shell("").0;
+    adds_a_policy_that_the_user_approves("builtin", "openai_compatible", tool);
+    adds_a_policy_that_the_user_approves("builtin", "anthropic", tool);
 }
 
 #[test]
@@ -62,11 +63,9 @@ fn claude_code_and_pi_add_a_policy_that_the_user_approves() {
 
 #[test]
 fn with_nobody_to_approve_the_builtin_agent_adds_nothing() {
-    let calls =
-        vec![proposal("shell", "safety.ask_on_os_tools", json!({})), crate::run::shell("touch a")];
-    let (provider, site) = crate::run::builtin(calls, "  policy_tools: true\n");
-    finish(&mut site.checkrein(&["run", "-c", "../c.yaml", "--json", "--write", "go"]), "")
-        .ended(0, "completed");
+    let calls = vec![proposal("shell", "safety.ask_on_os_tools", json!({})), shell("touch a")];
+    let (provider, site) = builtin(calls, "  policy_tools: true\n");
+    site.command(&["run", "-c", "../c.yaml", "--json", "--write", "go"]).ended(0, "completed");
     assert!(provider.results()[0].contains("nobody is there to approve it"));
     assert!(site.read("work/a").is_some());
 }

@@ -1,5 +1,6 @@
 //! A model service on loopback. It shares no code with the gateway.
 
+use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
 use crate::harness::KEY;
+use crate::loopback::serve;
 
 pub const ANSWER: &str = "All done.";
 
@@ -19,7 +21,7 @@ pub const COST_PER_REPLY: f64 = 0.0015;
 /// A provider's kind and settings for each wire, as the built-in agent and policies choose it.
 pub const KINDS: [&str; 3] = ["openai_compatible", "anthropic", "ollama, wires: [responses]"];
 
-type Call = (&'static str, Value);
+pub type Call = (&'static str, Value);
 
 /// Makes each of its calls in turn, one for each reply, and then gives [`ANSWER`]. A model whose
 /// name begins with `slow` pauses first, and one whose name ends with `broken` fails. `<KIND>` in a
@@ -28,15 +30,6 @@ pub struct Provider {
     pub url: String,
     requests: Arc<Mutex<Vec<Value>>>,
     _runtime: Runtime,
-}
-
-/// Serves on loopback until the runtime is dropped, and gives the origin.
-pub fn serve(routes: Router) -> (String, Runtime) {
-    let runtime = Runtime::new().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let origin = format!("http://{}", listener.local_addr().unwrap());
-    runtime.spawn(axum::serve(listener, routes).into_future());
-    (origin, runtime)
 }
 
 impl Provider {
@@ -66,7 +59,12 @@ impl Provider {
 
     /// An `llm` block that reaches it as a provider of this kind.
     pub fn config(&self, kind: &str) -> String {
-        let url = if kind == "anthropic" { self.url.clone() } else { format!("{}/v1", self.url) };
+        Self::config_at(&self.url, kind)
+    }
+
+    /// The same block for any server, such as one that is silent or busy.
+    pub fn config_at(origin: &str, kind: &str) -> String {
+        let url = if kind == "anthropic" { origin.to_owned() } else { format!("{origin}/v1") };
         format!(
             "llm:
   providers: [{{id: main, kind: {kind}, base_url: {url:?}, api_key_env: MAIN_KEY}}]
@@ -76,6 +74,13 @@ impl Provider {
       main/m1: {{context_window: 200000, max_output_tokens: 8000, cost_input_per_mtok: 1, cost_output_per_mtok: 5}}
 "
         )
+    }
+
+    /// A socket at which the test itself plays the provider, and the block that reaches it.
+    pub fn silent() -> (TcpListener, String) {
+        let socket = TcpListener::bind("127.0.0.1:0").unwrap();
+        let origin = format!("http://{}", socket.local_addr().unwrap());
+        (socket, Self::config_at(&origin, "openai_compatible"))
     }
 
     pub fn requests(&self) -> Vec<Value> {

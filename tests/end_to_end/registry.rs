@@ -7,11 +7,10 @@ use std::process::{Child, Stdio};
 use base64::Engine;
 use serde_json::{Value, json};
 
-use crate::eval::call;
-use crate::harness::{Site, finish, repository};
-use crate::modules::tally;
-use crate::server::{eventually, text};
-use crate::signatures::{keygen, trust};
+use crate::events::call;
+use crate::harness::{Site, eventually, finish, repository, text};
+use crate::signing::{keygen, trust};
+use crate::uploads::tally;
 
 const LOGIN: (&str, &str) = ("author", "registry-password-of-the-tests");
 
@@ -150,17 +149,7 @@ fn a_pack_goes_the_same_way() {
         "c.yaml",
         format!("{}adapters: ['{}']", trust(&signer), pushed.said("@sha256:").stdout.trim()),
     );
-    site.command(&[
-        "adapter",
-        "render",
-        "-c",
-        "../c.yaml",
-        "--agent",
-        "reviewer",
-        "--model",
-        "gpt-5.2",
-    ])
-    .said("\"pi\"");
+    site.render("reviewer", "gpt-5.2").said("\"pi\"");
 }
 
 #[test]

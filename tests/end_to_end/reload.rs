@@ -2,14 +2,14 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::process::Command;
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::harness::Site;
-use crate::live_policies::{limit, names};
-use crate::modules::tally;
-use crate::server::{ADMIN, Server, eventually, text};
+use crate::entries::limit;
+use crate::harness::{Site, eventually, text};
+use crate::server::{ADMIN, Server, names};
+use crate::uploads::tally;
 
 fn asking(name: &str) -> String {
     format!("policies: {{{name}: {{handler: safety.ask_on_os_tools}}}}\n")
@@ -21,7 +21,7 @@ fn await_policy(server: &Server, session: &str, name: &str) {
 
 fn await_error(server: &Server, words: &str) {
     eventually(|| server.get("/v1/config")["error"].as_str()?.contains(words).then_some(()));
-    eventually(|| server.log().contains(words).then_some(()));
+    server.logged(words);
 }
 
 #[test]
@@ -78,8 +78,7 @@ fn a_bad_file_changes_nothing_until_it_is_mended() {
 fn sighup_reloads_and_does_not_end_the_server() {
     let site = Site::new("{}");
     let server = Server::start(&site);
-    let hangup = format!("kill -HUP {}", server.process.id());
-    assert!(Command::new("sh").args(["-c", &hangup]).status().unwrap().success());
+    server.signal(Signal::HUP);
     let status =
         eventually(|| Some(server.get("/v1/config")).filter(|status| status["loads"] == 2));
     assert_eq!(status["trigger"], "signal");

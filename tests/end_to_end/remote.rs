@@ -1,75 +1,15 @@
 //! `run --server`: the sandbox is here, and all else is the server's.
 
-use std::process::{Child, Command};
+use std::process::Command;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::harness::{KEY, Ran, Site, finish, is_running, probe};
-use crate::provider::{ANSWER, COST_PER_REPLY, KINDS, Provider};
-use crate::run::{puppet, shell};
-use crate::server::{ADMIN, Server, eventually, text};
-
-pub const ASK: &str = "policies: {os: {handler: safety.ask_on_os_tools}}";
-
-/// A server, and the machine of its user `ann`, which has no provider's key.
-pub struct Team {
-    pub provider: Provider,
-    pub server: Server,
-    pub laptop: Site,
-    pub key: String,
-    _host: Site,
-}
-
-impl Team {
-    pub fn new(calls: Vec<(&'static str, Value)>, policies: &str) -> Self {
-        Self::of(KINDS[0], calls, policies)
-    }
-
-    pub fn of(kind: &str, calls: Vec<(&'static str, Value)>, policies: &str) -> Self {
-        let provider = Provider::start(calls);
-        let host = Site::new(&format!("{}{}{policies}", provider.config(kind), probe()));
-        let server = Server::start(&host);
-        let (key, laptop) = (server.key("ann", "user"), Site::new("agent: {default: builtin}"));
-        Self { provider, server, laptop, key, _host: host }
-    }
-
-    /// Points a command at the server, as `ann`.
-    pub fn sign_in(&self, mut command: Command) -> Command {
-        command.env_remove("MAIN_KEY").env("CHECKREIN_TOKEN", &self.key);
-        command.env("CHECKREIN_SERVER", &self.server.url);
-        command
-    }
-
-    pub fn ann(&self, args: &[&str]) -> Ran {
-        finish(&mut self.sign_in(self.laptop.checkrein(args)), "")
-    }
-
-    fn command(&self, args: &[&str]) -> Command {
-        let usual = ["run", "-c", "../c.yaml", "--json", "--write", "Greet Alice."];
-        self.sign_in(self.laptop.checkrein(&[&usual, args].concat()))
-    }
-
-    fn run(&self, args: &[&str]) -> Ran {
-        finish(&mut self.command(args), "")
-    }
-
-    pub fn start(&self, args: &[&str]) -> Child {
-        self.command(args).spawn().unwrap()
-    }
-
-    pub fn answer(&self, action: &str) -> Value {
-        let question = self.server.question();
-        let route = format!("POST /v1/approvals/{}", text(&question["id"]));
-        self.server.ok(&self.key, &route, json!({"action": action}));
-        question
-    }
-
-    fn has_no_open_session(&self) -> bool {
-        let sessions = self.server.get("/v1/sessions");
-        sessions["data"].as_array().unwrap().iter().all(|session| session["ended_at"].is_string())
-    }
-}
+use crate::builtin_agent::shell;
+use crate::entries::{ASK, puppet};
+use crate::harness::{KEY, Ran, eventually, finish, is_running, text};
+use crate::provider::{ANSWER, COST_PER_REPLY, KINDS};
+use crate::team::Team;
 
 #[test]
 fn the_policies_the_key_and_the_record_are_the_servers() {
@@ -198,7 +138,7 @@ fn a_run_fails_when_its_server_or_its_session_goes_away() {
             team.server.process.kill().unwrap();
         } else {
             let id = text(&team.server.get("/v1/sessions")["data"][0]["id"]);
-            team.server.ok(ADMIN, &format!("DELETE /v1/sessions/{id}"), Value::Null);
+            team.server.end(&id);
         }
         let summary = Ran::of(run).ended(1, "failed");
         assert!(text(&summary["reason"]).contains(words) && !is_running(&sleep), "{summary}");
@@ -214,10 +154,7 @@ fn a_run_that_cannot_begin_says_why() {
     finish(team.command(&[]).env_remove("CHECKREIN_TOKEN"), "").refused("there is no token");
     team.run(&["--server", "localhost:1"]).refused("address is not valid");
 
-    let fails = |command: &mut Command, words: &str| {
-        let ran = finish(command, "");
-        assert!(ran.status == Some(1) && ran.stderr.contains(words), "{}", ran.stderr);
-    };
+    let fails = |command: &mut Command, words: &str| finish(command, "").failed(words);
     fails(team.command(&[]).env("CHECKREIN_TOKEN", "wrong"), "does not accept the token");
     fails(team.command(&[]).env("CHECKREIN_TOKEN", team.server.key("ann", "agent")), "a user key");
     team.server.process.kill().unwrap();

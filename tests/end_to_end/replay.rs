@@ -2,10 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Ran, Site, probe, repository};
-use crate::provider::{Provider, serve};
-use crate::run::{builtin, shell};
-use crate::server::{ADMIN, Server, text};
+use crate::builtin_agent::{builtin, shell};
+use crate::events::call;
+use crate::harness::{Ran, Site, probe, repository, text};
+use crate::loopback::serve;
+use crate::provider::Provider;
+use crate::server::{ADMIN, Server};
 
 const OWN: &str = "preset: balanced
 policies:
@@ -193,7 +195,7 @@ fn policies_that_were_added_over_rest_are_tried_as_the_server_would_run_them() {
     server.cli(&site, &["policy", "push", module, "--params", "{names: [a]}"]).said("is in force");
     server.ok(ADMIN, "POST /v1/policies", json!({"name": "second", "handler": "example.protected_files", "factory_params": {"names": ["b"]}}));
     let (session, _) = server.session(json!({}));
-    let write = |name| json!({"event": {"type": "tool_call", "data": {"name": "Write", "arguments": {"file_path": name}}}});
+    let write = |name| call("Write", json!({"file_path": name}));
     let deniers = ["a", "b", "a"].map(|name| server.ok(ADMIN, &format!("POST /v1/sessions/{session}/evaluate"), write(name))["policy"].clone());
     assert_eq!(deniers, ["example.protected_files", "second", "calls"]);
 

@@ -4,13 +4,13 @@ use std::io::{BufRead, BufReader};
 
 use serde_json::{Value, json};
 
-use crate::edits::chat;
-use crate::harness::{Ran, Site, finish};
-use crate::modules::install;
+use crate::builtin_agent::shell;
+use crate::entries::limit;
+use crate::harness::{Ran, Site, finish, text};
 use crate::postgres::Postgres;
 use crate::provider::Provider;
-use crate::run::shell;
-use crate::server::{ADMIN, Server, text};
+use crate::server::{ADMIN, Server};
+use crate::uploads::install;
 
 #[test]
 #[ignore = "needs PostgreSQL"]
@@ -26,7 +26,7 @@ fn a_change_on_one_replica_holds_for_the_next_action_on_the_other() {
 
     // The other has the session in memory, and learns that the message was judged, not what it held.
     for server in [&one, &other] {
-        assert_eq!(chat(server, &token, "m1", "Write to ada@lovelace.org."), 200);
+        assert_eq!(server.chat(&token, "m1", "Write to ada@lovelace.org."), 200);
     }
     let sent = provider.requests();
     assert!(sent[0] == sent[1] && sent[1].to_string().contains("[EMAIL_"), "{sent:?}");
@@ -40,7 +40,7 @@ fn a_change_on_one_replica_holds_for_the_next_action_on_the_other() {
     assert_eq!(judge(&other), Value::Null);
     one.ok(ADMIN, "PUT /v1/agents/pi/edits", json!({"approval_mode": "strict"}));
     assert_eq!(judge(&other), "agent.approval_mode");
-    let own = json!({"name": "own", "handler": "safety.max_tool_calls_per_session", "factory_params": {"limit": 0}});
+    let own = limit("own", 0);
     one.ok(ADMIN, &format!("POST /v1/sessions/{session}/policies"), own);
     assert_eq!(judge(&other), "own");
 
@@ -50,10 +50,10 @@ fn a_change_on_one_replica_holds_for_the_next_action_on_the_other() {
         json!({"limits": {"requests_per_minute": 2, "slot_timeout_seconds": 3}}),
     );
     assert_eq!(
-        [&one, &other, &other].map(|server| chat(server, &token, "m1", "again")),
+        [&one, &other, &other].map(|server| server.chat(&token, "m1", "again")),
         [200, 200, 429]
     );
-    one.ok(ADMIN, &format!("DELETE /v1/sessions/{session}"), Value::Null);
+    one.end(&session);
     assert_eq!(
         other
             .call(
@@ -78,24 +78,10 @@ fn an_approval_on_one_replica_releases_the_request_that_the_other_holds() {
     let mut heard = BufReader::new(other.request(ADMIN, "GET /v1/events").send().unwrap())
         .lines()
         .map(Result::unwrap);
-    let mut run = site.checkrein(&[
-        "run",
-        "--server",
-        &holder.url,
-        "--agent",
-        "builtin",
-        "--write",
-        "--json",
-        "Work.",
-    ]);
-    let run = run.env("CHECKREIN_TOKEN", ADMIN).spawn().unwrap();
+    let run = holder.run(&site, &[]);
 
     assert!(heard.any(|line| line.contains(r#""status":"pending""#)));
-    let answered = other.ok(
-        ADMIN,
-        &format!("POST /v1/approvals/{}", text(&other.question()["id"])),
-        json!({"action": "accept"}),
-    );
+    let answered = other.answer(ADMIN, &text(&other.question()["id"]), "accept");
     assert_eq!(answered["decision"], "ALLOW");
     Ran::of(run).ended(0, "completed");
     assert!(
@@ -115,7 +101,7 @@ fn a_store_moves_whole_and_its_sessions_go_on() {
     install(&server, 1);
     assert_eq!(
         (
-            chat(&server, &token, "m1", "ada@lovelace.org"),
+            server.chat(&token, "m1", "ada@lovelace.org"),
             text(&server.shell(&session, "a\0b")["decision"])
         ),
         (200, "ALLOW".into())
@@ -141,7 +127,7 @@ fn a_store_moves_whole_and_its_sessions_go_on() {
     assert_eq!(views(&server), before);
     assert_eq!(
         (
-            chat(&server, &token, "m1", "ada@lovelace.org"),
+            server.chat(&token, "m1", "ada@lovelace.org"),
             text(&server.shell(&session, "ls")["policy"])
         ),
         (200, "calls".into())

@@ -2,17 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::eval::call;
+use crate::events::{call, event};
 use crate::harness::{Site, finish};
 use crate::reviewers::{JEV_KEY, LLM_KEY, Reply, Reviewers, jev, llm, review};
 
 const BOTH: &[&str] = &["jev", "llm"];
 const POLICY: &str =
     "policies: {review: {handler: review.tiered, factory_params: {jev: {timeout_ms: 3000}}}}";
-
-fn event(phase: &str, data: Value) -> Value {
-    json!({"event": {"type": phase, "data": data}})
-}
 
 fn prompt(text: &str) -> Value {
     event("request", json!(text))

@@ -9,7 +9,7 @@ use axum::http::{HeaderMap, StatusCode, Uri};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::provider::serve;
+use crate::loopback::serve;
 
 pub const JEV_KEY: &str = "jev-key-81d0c4";
 pub const LLM_KEY: &str = "llm-key-27aa9e";

@@ -5,33 +5,16 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::harness::{KEY, Site, finish, is_running, probe};
+use crate::builtin_agent::{builtin, shell};
+use crate::entries::puppet;
+use crate::harness::{KEY, Site, assert_in_order, assert_says, finish, is_running};
 use crate::provider::{ANSWER, COST_PER_REPLY, KINDS, Provider};
-
-pub fn shell(command: &str) -> (&'static str, Value) {
-    ("shell", json!({"command": command}))
-}
-
-pub fn builtin(calls: Vec<(&'static str, Value)>, more: &str) -> (Provider, Site) {
-    let provider = Provider::start(calls);
-    let site = Site::new(&format!(
-        "{}{}agent:\n  default: builtin\n{more}",
-        provider.config("openai_compatible"),
-        probe()
-    ));
-    (provider, site)
-}
-
-pub fn puppet(rules: &str) -> String {
-    format!("policies: {{p: {{handler: test.puppet, factory_params: {{rules: [{rules}]}}}}}}")
-}
 
 #[test]
 fn the_quick_start_shows_an_allow_an_ask_a_deny_and_a_budget_stop() {
-    let ran = finish(&mut Site::new("").checkrein(&["demo"]), "");
+    let ran = Site::new("").command(&["demo"]);
     assert_eq!(ran.status, Some(0), "{}", ran.stderr);
-    let mut rest = ran.stderr.as_str();
-    for expected in [
+    let expected = [
         "scripted",
         "ALLOW  read",
         "DENY   write",
@@ -39,12 +22,8 @@ fn the_quick_start_shows_an_allow_an_ask_a_deny_and_a_budget_stop() {
         "ASK    shell sh test.sh",
         "Stopped. Denied by policy `budget`",
         "$0.2460",
-    ] {
-        rest = rest
-            .split_once(expected)
-            .unwrap_or_else(|| panic!("no {expected:?} in {}", ran.stderr))
-            .1;
-    }
+    ];
+    assert_in_order(&ran.stderr, expected);
 }
 
 #[test]
@@ -253,7 +232,7 @@ fn a_provider_that_fails_fails_the_run() {
         site.checkrein(&["run", "-c", "../c.yaml", "--json", "hi"]).env("MAIN_KEY", "other"),
         "",
     );
-    assert!(ran.ended(1, "failed")["reason"].as_str().unwrap().contains("wrong key"));
+    assert_says(&ran.ended(1, "failed"), "wrong key");
 }
 
 #[test]
@@ -269,7 +248,7 @@ fn what_cannot_work_is_refused_before_it_starts() {
     finish(run().args(["--agent", "pi"]).env("PATH", site.path("home")), "")
         .refused("npm install -g @earendil-works/pi-coding-agent");
     finish(run().env_remove("MAIN_KEY"), "").refused("MAIN_KEY");
-    finish(&mut site.checkrein(&["run", "--agent", "builtin", "hi"]), "")
+    site.command(&["run", "--agent", "builtin", "hi"])
         .refused("Set ANTHROPIC_API_KEY or OPENAI_API_KEY");
     assert!(provider.requests().is_empty());
 }

@@ -113,11 +113,7 @@ fn bench_times_every_step_and_refuses_a_failing_scenario() {
     assert_eq!((&figures["first"]["count"], &figures["later"]["count"]), (&json!(1), &json!(2)));
     assert!(figures["memory"].as_u64().unwrap() >= 65_536, "{figures}");
     let failing = play("bench", puppet("{verdict: deny, reason: No.}", "", steps), &[]);
-    assert!(
-        failing.status == Some(1) && failing.stderr.contains("+ DENY: No."),
-        "{}",
-        failing.stderr
-    );
+    failing.failed("+ DENY: No.");
 
     let module = repository("tests/guests/tally-1.wasm");
     Site::new("")

@@ -1,13 +1,13 @@
 //! `checkrein serve`: sessions, tokens and the gateway behind them.
 
 use std::io::Read;
-use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
-use crate::harness::{KEY, Site};
+use crate::events::call;
+use crate::harness::{KEY, Site, eventually, text};
 use crate::provider::{COST_PER_REPLY, Provider};
-use crate::server::{ADMIN, Server, eventually, send, text};
+use crate::server::{ADMIN, Server, send};
 
 const CHAT: &str = "POST /v1/chat/completions";
 
@@ -67,11 +67,7 @@ fn the_first_start_makes_an_admin_token_and_keeps_it_out_of_the_log() {
 
 #[test]
 fn a_request_that_a_crash_cuts_off_is_charged_its_worst_case() {
-    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let provider = Provider::start(Vec::new());
-    let config = provider
-        .config("openai_compatible")
-        .replace(&provider.url, &format!("http://{}", silent.local_addr().unwrap()));
+    let (silent, config) = Provider::silent();
     let site = Site::new(&config);
     let server = Server::start(&site);
     let budget = json!({"handler": "cost.cost_budget", "factory_params": {"max_cost_usd": 0.042}});
@@ -133,8 +129,7 @@ fn a_name_neither_shadows_an_id_nor_revives_an_ended_session() {
         json!({"handler": "safety.max_tool_calls_per_session", "factory_params": {"limit": 0}});
     let (id, _) = server.session(json!({"user": "ann", "name": "work", "policies": [none]}));
     let decide = |name: &str| {
-        let event =
-            json!({"event": {"type": "tool_call", "data": {"name": "Bash", "arguments": {}}}});
+        let event = call("Bash", json!({}));
         let request = server.request(&ann, "POST /v1/evaluate").header("x-checkrein-session", name);
         let (status, answer) = send(request.json(&event));
         (status, answer["decision"].clone())
@@ -142,7 +137,7 @@ fn a_name_neither_shadows_an_id_nor_revives_an_ended_session() {
     server.ok(&ann, "POST /v1/sessions", json!({"name": id}));
     assert_eq!(decide(&id), (200, json!("DENY")));
 
-    server.ok(ADMIN, &format!("DELETE /v1/sessions/{id}"), Value::Null);
+    server.end(&id);
     assert_eq!(decide("work").0, 409);
     server.session(json!({"user": "ann", "name": "work"}));
     assert_eq!(decide("work"), (200, json!("ALLOW")));
@@ -164,7 +159,7 @@ fn revoking_a_key_or_ending_a_session_ends_its_tokens() {
     assert_eq!(statuses(), [200; 3]);
     server.ok(ADMIN, &format!("DELETE /v1/keys/{}", text(&key["id"])), Value::Null);
     assert_eq!(statuses(), [401, 401, 200]);
-    server.ok(ADMIN, &format!("DELETE /v1/sessions/{parent}"), Value::Null);
+    server.end(&parent);
     assert_eq!(statuses(), [401; 3]);
     assert!(server.get(&format!("/v1/sessions/{child}"))["ended_at"].is_string());
 }

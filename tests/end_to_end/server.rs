@@ -1,14 +1,16 @@
 //! A running `checkrein serve`, and a client for it.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use reqwest::blocking::{Client, RequestBuilder};
 use serde_json::{Value, json};
 
-use crate::harness::{Ran, Site, finish};
+use crate::events::call;
+use crate::harness::{Ran, Site, eventually, finish, text};
 
 pub const ADMIN: &str = "admin-token-of-the-tests";
 
@@ -62,6 +64,13 @@ impl Server {
         )
     }
 
+    /// Starts the built-in agent on the site's workspace through this server, as its admin.
+    pub fn run(&self, site: &Site, args: &[&str]) -> Child {
+        let mut run = site.checkrein(&["run", "--server", &self.url, "--agent", "builtin"]);
+        run.args(["--write", "--json"]).args(args).arg("Work.");
+        run.env("CHECKREIN_TOKEN", ADMIN).spawn().unwrap()
+    }
+
     pub fn log(&self) -> String {
         self.log.lock().unwrap().clone()
     }
@@ -69,6 +78,11 @@ impl Server {
     pub fn signal(&self, signal: rustix::process::Signal) {
         rustix::process::kill_process(rustix::process::Pid::from_child(&self.process), signal)
             .unwrap();
+    }
+
+    /// Waits for the process to end.
+    pub fn exit_code(&mut self) -> Option<i32> {
+        eventually(|| self.process.try_wait().unwrap()).code()
     }
 
     /// Waits for the log to hold these words.
@@ -111,6 +125,11 @@ impl Server {
         (text(&session["id"]), text(&session["token"]))
     }
 
+    #[track_caller]
+    pub fn end(&self, session: &str) {
+        self.ok(ADMIN, &format!("DELETE /v1/sessions/{session}"), Value::Null);
+    }
+
     /// Issues a key.
     pub fn key(&self, user: &str, role: &str) -> String {
         text(&self.ok(ADMIN, "POST /v1/keys", json!({"user": user, "role": role}))["token"])
@@ -119,8 +138,34 @@ impl Server {
     /// The answer to a shell call.
     #[track_caller]
     pub fn shell(&self, session: &str, command: &str) -> Value {
-        let event = json!({"type": "tool_call", "data": {"name": "Bash", "arguments": {"command": command}}});
-        self.ok(ADMIN, &format!("POST /v1/sessions/{session}/evaluate"), json!({"event": event}))
+        let event = call("Bash", json!({"command": command}));
+        self.ok(ADMIN, &format!("POST /v1/sessions/{session}/evaluate"), event)
+    }
+
+    /// Sends one request through the gateway.
+    pub fn chat(&self, token: &str, model: &str, content: &str) -> u16 {
+        let body = json!({"model": model, "max_tokens": 100, "messages": [{"role": "user", "content": content}]});
+        self.request(token, "POST /v1/chat/completions")
+            .json(&body)
+            .send()
+            .map_or(0, |it| it.status().as_u16())
+    }
+
+    /// Each operation of the served document, by method and path.
+    pub fn operations(&self) -> BTreeMap<String, Value> {
+        let mut operations = BTreeMap::new();
+        for (path, item) in self.get("/openapi.json")["paths"].as_object().unwrap() {
+            for (method, operation) in item.as_object().unwrap() {
+                operations.insert(format!("{} {path}", method.to_uppercase()), operation.clone());
+            }
+        }
+        operations
+    }
+
+    /// Accepts or declines an approval, which must succeed.
+    #[track_caller]
+    pub fn answer(&self, token: &str, id: &str, action: &str) -> Value {
+        self.ok(token, &format!("POST /v1/approvals/{id}"), json!({"action": action}))
     }
 
     /// Waits for a pending approval.
@@ -142,20 +187,6 @@ pub fn send(request: RequestBuilder) -> Answer {
     (status, serde_json::from_str(&body).unwrap_or(body.into()))
 }
 
-#[track_caller]
-pub fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_else(|| panic!("{value} is not text")).into()
-}
-
-/// Looks until there is something. The limit only ends a test that would hang.
-#[track_caller]
-pub fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
-    let started = Instant::now();
-    loop {
-        if let Some(found) = look() {
-            return found;
-        }
-        assert!(started.elapsed() < Duration::from_secs(300), "it never happened");
-        std::thread::sleep(Duration::from_millis(25));
-    }
+pub fn names(list: &Value) -> Vec<String> {
+    list.as_array().unwrap().iter().map(|policy| text(&policy["name"])).collect()
 }

@@ -2,10 +2,11 @@
 
 use serde_json::json;
 
-use crate::harness::{Ran, Site, finish};
-use crate::remote::{ASK, Team};
-use crate::run::{builtin, shell};
-use crate::server::{Server, text};
+use crate::builtin_agent::{builtin, shell};
+use crate::entries::ASK;
+use crate::harness::{Ran, Site, finish, text};
+use crate::server::Server;
+use crate::team::Team;
 
 fn sessions(site: &Site, args: &[&str]) -> Ran {
     finish(site.checkrein(&["sessions"]).args(args), "")
@@ -47,7 +48,7 @@ fn at_a_server_a_user_sees_and_ends_only_their_own() {
     assert_eq!((listed.len(), text(&listed[0]["id"])), (1, anns.clone()));
     for command in ["show", "export", "end"] {
         let ran = team.ann(&["sessions", command, &bobs]);
-        assert!(ran.status == Some(1) && ran.stderr.contains("no such session"), "{}", ran.stderr);
+        ran.failed("no such session");
     }
     assert_eq!(team.ann(&["sessions", "end", &anns[..8]]).status, Some(0));
     assert!(team.server.get(&format!("/v1/sessions/{anns}"))["ended_at"].is_string());

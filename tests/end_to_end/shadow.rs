@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Site, repository};
-use crate::server::{Server, eventually};
+use crate::harness::{Site, eventually, repository};
+use crate::server::Server;
 
 #[test]
 fn a_pushed_policy_is_watched_and_then_enforced() {

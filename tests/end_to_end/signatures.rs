@@ -5,17 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 
 use crate::harness::{Site, repository};
-use crate::modules::{file, tally, upload};
 use crate::server::{ADMIN, Server};
-
-/// Makes `NAME.key` in the workspace, and gives its public key.
-pub fn keygen(site: &Site, name: &str) -> String {
-    site.policy(&["keygen", &format!("{name}.key")]).said("ed25519:").stdout.trim().into()
-}
-
-pub fn trust(signer: &str) -> String {
-    format!("trust: {{require_signature: true, keys: {{team: '{signer}'}}}}\n")
-}
+use crate::signing::{keygen, trust};
+use crate::uploads::{file, tally, upload};
 
 fn signed(site: &Site, key: &str, bytes: Vec<u8>) -> Vec<u8> {
     site.write("work/signed.wasm", bytes);
@@ -115,16 +107,7 @@ fn a_pack_is_trusted_only_as_a_signed_file() {
     let signer = keygen(&site, "team");
     let render = |trust: &str, entry: &str| {
         site.write("c.yaml", format!("{trust}adapters: [{entry}]"));
-        site.command(&[
-            "adapter",
-            "render",
-            "-c",
-            "../c.yaml",
-            "--agent",
-            "pi-reviewer",
-            "--model",
-            "gpt-5.2",
-        ])
+        site.render("pi-reviewer", "gpt-5.2")
     };
     let pack = pack.to_str().unwrap();
     render(&trust(&signer), pack).refused("a folder cannot be signed");

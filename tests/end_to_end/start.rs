@@ -2,8 +2,8 @@
 
 use std::os::unix::fs::symlink;
 
-use crate::harness::finish;
-use crate::run::{builtin, shell};
+use crate::builtin_agent::{builtin, shell};
+use crate::harness::{assert_says, finish};
 
 fn enforce(params: &str) -> String {
     format!("policies: {{box: {{handler: safety.enforce_sandbox, factory_params: {params}}}}}")
@@ -59,7 +59,7 @@ fn a_sandbox_that_is_required_and_missing_stops_the_run() {
                 .env("PATH", site.path("home")),
             "",
         );
-        assert!(ran.ended(3, "stopped")["reason"].as_str().unwrap().contains(words));
+        assert_says(&ran.ended(3, "stopped"), words);
         assert!(provider.requests().is_empty());
     }
 }

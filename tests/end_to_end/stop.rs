@@ -1,15 +1,15 @@
 //! Stopping the server with a signal.
 
 use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::thread::JoinHandle;
 
 use rustix::process::Signal;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::harness::Site;
+use crate::harness::{Site, text};
 use crate::provider::Provider;
-use crate::server::{ADMIN, Answer, Server, eventually, send, text};
+use crate::server::{ADMIN, Answer, Server};
 
 fn chat(server: &Server, token: &str) -> JoinHandle<Option<Answer>> {
     let tools = json!([{"type": "function", "function": {"name": "bash"}}]);
@@ -21,16 +21,9 @@ fn chat(server: &Server, token: &str) -> JoinHandle<Option<Answer>> {
     })
 }
 
-fn exit_code(server: &mut Server) -> Option<i32> {
-    eventually(|| server.process.try_wait().unwrap()).code()
-}
-
 /// A server with a request under a budget that waits at its provider, and a first signal.
 fn stopping(grace_seconds: u32) -> (Site, Server, TcpStream, JoinHandle<Option<Answer>>) {
-    let (silent, provider) =
-        (TcpListener::bind("127.0.0.1:0").unwrap(), Provider::start(Vec::new()));
-    let config = provider.config("openai_compatible");
-    let config = config.replace(&provider.url, &format!("http://{}", silent.local_addr().unwrap()));
+    let (silent, config) = Provider::silent();
     let site = Site::new(&format!("{config}server: {{stop_grace_seconds: {grace_seconds}}}"));
     let server = Server::start(&site);
     let budget = json!({"handler": "cost.cost_budget", "factory_params": {"max_cost_usd": 1}});
@@ -59,14 +52,14 @@ fn a_request_under_way_finishes_and_no_new_one_begins() {
         .to_string();
     write!(provider, "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{reply}", reply.len()).unwrap();
     assert_eq!(client.join().unwrap().unwrap().1["choices"][0]["message"]["content"], "late");
-    assert_eq!(exit_code(&mut server), Some(0));
+    assert_eq!(server.exit_code(), Some(0));
     assert_eq!(money(&site), ["0.0", "10000.0"]);
 }
 
 #[test]
 fn a_request_that_outlasts_the_grace_is_cut_off_and_its_hold_is_charged() {
     let (site, mut server, _provider, client) = stopping(0);
-    assert_eq!((exit_code(&mut server), client.join().unwrap()), (Some(0), None));
+    assert_eq!((server.exit_code(), client.join().unwrap()), (Some(0), None));
     let money = money(&site);
     assert!(money[0] == "0.0" && money[1].parse::<f64>().unwrap() >= 4e7, "{money:?}");
 }
@@ -75,7 +68,7 @@ fn a_request_that_outlasts_the_grace_is_cut_off_and_its_hold_is_charged() {
 fn a_second_signal_exits_at_once() {
     let (_site, mut server, _provider, _client) = stopping(3600);
     server.signal(Signal::INT);
-    assert_eq!(exit_code(&mut server), Some(130));
+    assert_eq!(server.exit_code(), Some(130));
 }
 
 #[test]
@@ -92,7 +85,7 @@ fn a_held_question_is_denied_and_an_evaluated_one_stays_pending() {
     let stream = server.request(ADMIN, "GET /v1/events").send().unwrap();
 
     server.signal(Signal::INT);
-    assert_eq!(exit_code(&mut server), Some(0));
+    assert_eq!(server.exit_code(), Some(0));
     assert!(stream.text().unwrap().contains(&evaluated));
     let (status, reply) = client.join().unwrap().unwrap();
     let name = text(&reply["choices"][0]["message"]["tool_calls"][0]["function"]["name"]);
@@ -105,7 +98,5 @@ fn a_held_question_is_denied_and_an_evaluated_one_stays_pending() {
         held["status"] == "withdrawn" && held.to_string().contains("the server stopped"),
         "{held}"
     );
-    let accept = server.request(ADMIN, &format!("POST /v1/approvals/{evaluated}"));
-    let (_, accepted): (_, Value) = send(accept.json(&json!({"action": "accept"})));
-    assert_eq!(accepted["decision"], "ALLOW");
+    assert_eq!(server.answer(ADMIN, &evaluated, "accept")["decision"], "ALLOW");
 }

@@ -1,15 +1,14 @@
 //! Swapping a stateful policy under traffic.
 
-use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
-use std::thread;
+use std::{fs, thread};
 
 use serde_json::{Value, json};
 
-use crate::harness::Site;
-use crate::modules::{broken, install, tally, upload};
-use crate::server::{ADMIN, Server, eventually, text};
+use crate::harness::{Site, eventually, text};
+use crate::server::{ADMIN, Server};
+use crate::uploads::{broken, install, tally, upload};
 
 const SWAPS: usize = 100;
 const CLIENTS: usize = 4;
