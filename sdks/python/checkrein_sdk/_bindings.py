@@ -1,5 +1,6 @@
 """The real host, through the modules that componentize-py generates while it builds."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from enum import Enum
 
@@ -53,6 +54,14 @@ class _Accounts:
         effects.cap_spend(_account(account), nanos, otherwise)
 
 
+def _reply(request: Callable[[], http.Response]) -> Reply:
+    try:
+        response = request()
+    except Err as error:
+        raise HttpError(error.value) from None
+    return response.status, response.headers, response.body
+
+
 class _Outside:
     def complete(self, system: str, user: str, schema: str | None) -> str:
         try:
@@ -61,21 +70,13 @@ class _Outside:
             raise LlmError(error.value) from None
 
     def send(self, method: str, url: str, headers: Headers, body: str) -> Reply:
-        try:
-            response = http.send(method, url, headers, body)
-        except Err as error:
-            raise HttpError(error.value) from None
-        return response.status, response.headers, response.body
+        return _reply(lambda: http.send(method, url, headers, body))
 
     def has_endpoint(self, name: str) -> bool:
         return http.has_endpoint(name)
 
     def post(self, endpoint: str, path: str, body: str, timeout_ms: int) -> Reply:
-        try:
-            response = http.post(endpoint, path, body, timeout_ms)
-        except Err as error:
-            raise HttpError(error.value) from None
-        return response.status, response.headers, response.body
+        return _reply(lambda: http.post(endpoint, path, body, timeout_ms))
 
 
 HOST = Host(

@@ -1,6 +1,7 @@
 """What the host's catalog says of a model. A name is read as `effects.set_model` reads it."""
 
-from ._host import current, text, unsigned
+from ._checked import text, unsigned
+from ._host import current
 from .money import Usd
 
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from . import _host
+from . import _checked
 from ._host import current
 from .call import Call
 from .money import Account, Usage, UserSince
@@ -47,7 +47,7 @@ def workspace() -> str | None:
 
 def path(text: str) -> str:
     """A path made absolute against the workspace and normalised, as `Call.paths` are."""
-    return current().context.path(_host.text(text))
+    return current().context.path(_checked.text(text))
 
 
 def now() -> datetime:
@@ -77,5 +77,5 @@ def spent(account: Account | UserSince) -> Usage:
 
 def recent_calls(limit: int) -> list[tuple[Call, bool]]:
     """The last tool calls, 1,000 at most and oldest first, each with whether it was allowed."""
-    calls = current().context.recent_calls(_host.unsigned(limit, 32))
+    calls = current().context.recent_calls(_checked.unsigned(limit, 32))
     return [(Call(raw), allowed) for raw, allowed in calls]

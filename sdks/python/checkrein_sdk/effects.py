@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from ._host import current, text, unsigned
+from ._checked import text, unsigned
+from ._host import current
 from .codec import dumps
 from .money import Account, Usd, UserSince
 

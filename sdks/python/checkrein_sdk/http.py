@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ._host import current, text, unsigned
+from ._checked import text, unsigned
+from ._host import current
 from .codec import dumps
 
 

@@ -8,7 +8,8 @@ import json
 from collections.abc import Mapping
 from typing import TypeVar, cast
 
-from ._host import current, text
+from ._checked import text
+from ._host import current
 from .codec import DecodeError, decode, dumps
 from .schema import schema_of
 

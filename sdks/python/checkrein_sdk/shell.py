@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from . import _host
+from . import _checked, _host
 
 _PREVIEW_CHARS = 80
 
@@ -77,7 +77,7 @@ class Command:
 
     def path(self, text: str) -> str | None:
         """The path that `text` names where this runs. None if that depends on an unknown folder."""
-        return self._raw.path(_host.text(text))
+        return self._raw.path(_checked.text(text))
 
     def locate(self, word: Word) -> Word:
         """The same for a word, which is not `known` if the folder is not."""

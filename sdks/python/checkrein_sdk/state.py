@@ -4,7 +4,8 @@ import json
 from enum import StrEnum
 from typing import Generic, TypeVar, cast
 
-from ._host import Store, current, text
+from ._checked import text
+from ._host import Store, current
 from .codec import DecodeError, decode, dumps
 
 T = TypeVar("T")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ._host import text
+from ._checked import text
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,11 @@ from ..schema import schema_of
 from ..state import State
 from ..verdict import Allow, Ask, Deny, Verdict
 from ._catalog import FakeCatalog, ModelInfo
+from ._context import FakeContext
 from ._effects import Effects, Recorder
 from ._outside import Canned, HttpRequest, LlmRequest
 from ._reading import ReadCall, ReadEvent, read
-from ._session import FakeContext, Slot, Transaction
+from ._store import Slot, Transaction
 
 T = TypeVar("T")
 

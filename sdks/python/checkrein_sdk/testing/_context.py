@@ -1,22 +1,17 @@
-"""The context and the store that a policy sees during one event."""
+"""The context that a policy sees during one event."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
-from enum import Enum
 from typing import TYPE_CHECKING
 
 from ..context import EPOCH
 from ..event import Phase
-from ..state import Scope
 from ._reading import ReadCall, ReadEvent, normalise
 
 if TYPE_CHECKING:
     from .fake_host import FakeHost
 
 _MAX_RECENT_CALLS = 1000
-Slot = tuple[Enum, str, str]
-"""A scope, its owner and a key."""
 
 
 @dataclass(frozen=True)
@@ -62,32 +57,3 @@ class FakeContext:
 
     def recent_calls(self, limit: int) -> list[tuple[ReadCall, bool]]:
         return self.calls[-min(limit, _MAX_RECENT_CALLS) :] if limit else []
-
-
-@dataclass(frozen=True)
-class Transaction:
-    host: "FakeHost"
-    committed: dict[Slot, bytes | None]
-    writes: dict[Slot, bytes | None] = field(default_factory=dict)
-
-    def _slot(self, scope: Enum, key: str) -> Slot:
-        owners: Mapping[Enum, str] = {
-            Scope.SESSION: self.host.session,
-            Scope.TREE: [*self.host.ancestors, self.host.session][0],
-            Scope.USER: self.host.user,
-            Scope.SERVER: "",
-        }
-        return scope, owners[scope], key
-
-    def get(self, scope: Enum, key: str) -> bytes | None:
-        slot = self._slot(scope, key)
-        return self.writes.get(slot, self.committed.get(slot))
-
-    def set(self, scope: Enum, key: str, value: bytes) -> None:
-        self.writes[self._slot(scope, key)] = value
-
-    def delete(self, scope: Enum, key: str) -> None:
-        self.writes[self._slot(scope, key)] = None
-
-    def commit(self) -> None:
-        self.committed.update(self.writes)
