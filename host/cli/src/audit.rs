@@ -1,6 +1,6 @@
 //! `checkrein audit`. It reads the store itself, so it needs no server and no key.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
 use checkrein_server::{AuditFilter, ChainReport, ChainedRecord, prune};
@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::data;
 use crate::exit::{Exit, Fault};
-use crate::terminal::escape_line;
+use crate::terminal::{escape_line, offer};
 
 const PAGE: u32 = 1000;
 
@@ -163,10 +163,6 @@ fn verdict(Verification { records, anchor, head, broken }: &Verification) -> Str
     }
 }
 
-/// Returns false if the reader has gone, as `head` does.
 fn print(line: &str) -> io::Result<bool> {
-    match writeln!(io::stdout(), "{line}") {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
-        written => written.map(|()| true),
-    }
+    offer(&format!("{line}\n"))
 }

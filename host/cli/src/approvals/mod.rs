@@ -9,7 +9,6 @@ use checkrein_engine::Reply;
 use checkrein_model::Decision;
 use clap::Subcommand;
 use futures_util::TryStreamExt;
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::client::{Client, ServerArgs, short};
@@ -76,17 +75,13 @@ pub async fn approvals(args: ApprovalsArgs) -> Result<Exit, Fault> {
         Some(reply) => approval::answer(&client, &id, reply).await?,
         None => client.get(&format!("{PATH}/{id}"), &[]).await?,
     };
-    let approval = read(&client, &given)?;
+    let approval: Approval = client.read(&given)?;
     print(&if json { given.to_string() } else { approval.in_full() })?;
     let accepted = reply.is_some_and(|reply| reply.refusal().is_none());
     Ok(match approval.decision {
         Some(Decision::Deny) if accepted => Exit::Stopped,
         _ => Exit::Completed,
     })
-}
-
-fn read(client: &Client, given: &Value) -> Result<Approval, Fault> {
-    Ok(Approval::deserialize(given).map_err(|error| client.strange(error))?)
 }
 
 async fn list(client: &Client, all: bool, json: bool) -> Result<Exit, Fault> {
@@ -98,7 +93,7 @@ async fn list(client: &Client, all: bool, json: bool) -> Result<Exit, Fault> {
             writeln!(io::stdout(), "{given}")?;
             continue;
         }
-        let approval = read(client, &given)?;
+        let approval: Approval = client.read(&given)?;
         let askers: Vec<_> =
             approval.asks().into_iter().filter_map(|ask| Some(ask.policy?.0)).collect();
         let (state, action) = (approval.state(), approval.headline());

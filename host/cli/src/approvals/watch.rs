@@ -96,7 +96,7 @@ async fn ask(client: &Client, mut keyboard: Keyboard, queue: &Queue) -> Result<E
             None => client.get(&format!("{PATH}/{id}"), &[]).await,
         };
         let said = match given {
-            Ok(given) => super::read(client, &given)?.outcome(),
+            Ok(given) => client.read::<Approval>(&given)?.outcome(),
             Err(refusal @ ClientError::Refused { .. }) => refusal.to_string(),
             Err(error) => return Err(error.into()),
         };

@@ -51,7 +51,7 @@ struct Detail {
 
 impl Client {
     pub(super) fn lost(&self, error: reqwest::Error) -> ClientError {
-        self.broken(format!("{:#}", anyhow::Error::from(error.without_url())))
+        self.broken(checkrein_gateway::causes(error))
     }
 
     /// The error for a connection that failed, or that ended too soon.

@@ -14,12 +14,13 @@ use reqwest::header::{AUTHORIZATION, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use sse_stream::SseByteStream;
 use tower::ServiceExt;
 
 pub use error::ClientError;
 pub use prefix::short;
-pub use settings::{CA_FILE, ServerArgs, is_loopback};
+pub use settings::{CA_FILE, CONNECT_TIMEOUT, ServerArgs, ca_file, is_loopback};
 
 /// How long a call with a whole answer may take. Uploads and chains can be slow.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -102,6 +103,11 @@ impl Client {
     /// Reads JSON that the server sent.
     pub fn parse<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T, ClientError> {
         serde_json::from_slice(json).map_err(|error| self.strange(error))
+    }
+
+    /// The same for JSON that has been parsed.
+    pub fn read<T: DeserializeOwned>(&self, json: &Value) -> Result<T, ClientError> {
+        T::deserialize(json).map_err(|error| self.strange(error))
     }
 
     pub async fn get<T: DeserializeOwned>(

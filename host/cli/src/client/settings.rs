@@ -18,7 +18,7 @@ use crate::{data, terminal};
 const USUAL_SERVER: &str = "http://127.0.0.1:6767";
 const TOKEN_VARIABLES: [&str; 2] = ["CHECKREIN_TOKEN", "CHECKREIN_ADMIN_TOKEN"];
 pub const CA_FILE: &str = "CHECKREIN_CA_FILE";
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 // No option takes the token itself, since other users can read a command line.
 #[derive(Clone, Default, clap::Args)]
@@ -140,18 +140,22 @@ fn bearer(token: &Secret) -> Result<HeaderValue, Fault> {
     Ok(value)
 }
 
+/// The file of certificate authorities that the user has named, if any.
+pub fn ca_file() -> Option<PathBuf> {
+    std::env::var_os(CA_FILE).filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
 fn http(base: &Url) -> Result<reqwest::Client, Fault> {
     let mut builder =
         reqwest::Client::builder().redirect(Policy::none()).connect_timeout(CONNECT_TIMEOUT);
     if is_loopback(base) {
         builder = builder.no_proxy();
     }
-    let authority = std::env::var_os(CA_FILE).filter(|path| !path.is_empty());
     if base.scheme() == "http" {
         // Loading the system's roots would take longer than the request.
         builder = builder.tls_certs_only([]);
-    } else if let Some(path) = authority {
-        let roots = Certificate::from_pem_bundle(read(CA_FILE, path.as_ref())?.as_bytes());
+    } else if let Some(path) = ca_file() {
+        let roots = Certificate::from_pem_bundle(read(CA_FILE, &path)?.as_bytes());
         let roots = roots.ok().filter(|roots| !roots.is_empty()).ok_or_else(|| {
             Fault::usage(format!(
                 "{CA_FILE} names a file with no certificate in it. Give a PEM file."

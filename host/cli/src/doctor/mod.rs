@@ -55,7 +55,6 @@ impl Finding {
             (false, true) => "MEND",
         };
         escape_line(&format!("{state:<5}{:<10}{:<14} {}", self.area, self.name, self.detail))
-            .to_string()
     }
 }
 

@@ -4,7 +4,7 @@ mod line;
 mod sessions;
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use checkrein_gateway::GrantedCalls;
@@ -56,9 +56,8 @@ pub async fn eval(args: EvalArgs) -> Result<Exit, Fault> {
                 Objection::by_host(format!("line {number}: {mistake}")),
             )
         });
-        match writeln!(io::stdout(), "{}", serde_json::to_string(&answer)?) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => break,
-            written => written?,
+        if !terminal::offer(&(serde_json::to_string(&answer)? + "\n"))? {
+            break;
         }
     }
     Ok(exit)

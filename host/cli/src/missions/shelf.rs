@@ -4,15 +4,15 @@
 //! the tests' output as they were before any masking.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use checkrein_agent::{Journal, Mission};
 use checkrein_model::config::StoreSettings;
 use checkrein_store::DataKey;
 
-use crate::data;
 use crate::exit::Fault;
+use crate::{data, folders};
 
 const RECORD: &str = "record";
 const FORMAT: u8 = 1;
@@ -123,10 +123,8 @@ impl Shelf {
 
 impl Journal for Claim {
     fn save(&self, mission: &Mission) -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(&[&[FORMAT], &self.key.seal(&serde_json::to_vec(mission)?)[..]].concat())?;
-        file.as_file().sync_all()?;
-        file.persist(self.folder.join(RECORD))?;
+        let record = [&[FORMAT], &self.key.seal(&serde_json::to_vec(mission)?)[..]].concat();
+        folders::write_whole(&self.folder.join(RECORD), &record, None)?;
         self.lock.sync_all()
     }
 }

@@ -1,9 +1,8 @@
 //! Local copies of pinned components, so that a host starts while its registry is down.
 
-use std::fs;
-use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use checkrein_model::Digest;
 use checkrein_runtime::Runtime;
@@ -43,7 +42,5 @@ fn is_whole(manifest: &Path, component: &Path, digest: Digest) -> Option<()> {
 
 fn keep(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    file.persist(path).map(drop).map_err(|error| error.error)
+    folders::write_whole(path, bytes, None)
 }

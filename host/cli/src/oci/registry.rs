@@ -1,7 +1,5 @@
 //! Pushing and pulling.
 
-use std::time::Duration;
-
 use checkrein_model::Digest;
 use checkrein_runtime::Outline;
 use docker_credential::DockerCredential;
@@ -14,9 +12,7 @@ use oci_client::{Client, Reference, RegistryOperation};
 use reqwest::header::HeaderValue;
 
 use super::{OciError, SCHEME, artifact, file_name, reference};
-use crate::client::{CA_FILE, PATIENCE, is_loopback};
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+use crate::client::{CA_FILE, CONNECT_TIMEOUT, PATIENCE, ca_file, is_loopback};
 
 /// A component that has the digest which its manifest gives.
 pub struct Pulled {
@@ -87,8 +83,7 @@ impl Registry {
         let is_local = format!("http://{host}").parse().is_ok_and(|url| is_loopback(&url));
         let unusable =
             |cause: String| OciError::Local(CA_FILE, format!("{cause}. Give a PEM file"));
-        let authority =
-            std::env::var_os(CA_FILE).filter(|path| !path.is_empty()).map(std::fs::read);
+        let authority = ca_file().map(std::fs::read);
         let authority = authority.transpose().map_err(|error| unusable(error.to_string()))?;
         let config = ClientConfig {
             protocol: ClientProtocol::HttpsExcept(

@@ -10,7 +10,7 @@ use super::reference;
 use crate::args::ConfigArgs;
 use crate::exit::Fault;
 use crate::setup::{Draft, builtins};
-use crate::ship::{Component, size};
+use crate::ship::{Component, refusal, size};
 use crate::terminal::{escape_block, print, print_table};
 
 #[derive(clap::Args)]
@@ -34,9 +34,7 @@ pub async fn inspect(args: InspectArgs) -> Result<(), Fault> {
     let (trust, component) = (draft.config.trust, Component::open(args.file.as_deref()).await?);
     let Component { source, bytes, outline, world } = &component;
     let signer = outline.signer.as_ref();
-    trust
-        .admit(signer)
-        .map_err(|why| Fault::usage(format!("{source} cannot be loaded: {why}.")))?;
+    trust.admit(signer).map_err(|why| refusal(source, why))?;
     let module = match world {
         World::Policy => Some(component.try_in(&builtins()?).await?.0),
         World::Adapter => None,

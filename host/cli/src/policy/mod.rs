@@ -11,7 +11,7 @@ mod scenario;
 mod shadow;
 mod test;
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
 use checkrein_model::config::Preset;
@@ -21,7 +21,7 @@ use crate::exit::{Exit, Fault};
 use crate::project::{Language, Project};
 use crate::setup::builtins;
 use crate::ship::{self, Component, size};
-use crate::terminal::{escape_block, escape_line, print};
+use crate::terminal::{escape_block, escape_line, offer, print};
 use crate::{args, presets};
 
 #[derive(clap::Subcommand)]
@@ -96,10 +96,7 @@ pub async fn policy(command: PolicyCommand) -> Result<Exit, Fault> {
 
 /// A reader that stops early is no failure.
 fn page(text: &str) -> io::Result<()> {
-    io::stdout().write_all(text.as_bytes()).or_else(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => Ok(()),
-        _ => Err(error),
-    })
+    offer(text).map(drop)
 }
 
 fn new(folder: PathBuf, language: Language) -> Result<(), Fault> {

@@ -1,8 +1,10 @@
 //! `checkrein replay`.
 
 mod candidate;
+mod exported;
 mod history;
 mod report;
+mod selection;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,8 +14,9 @@ use checkrein_store::SqlStore;
 use futures_util::TryStreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use self::history::{History, Selection};
+use self::history::History;
 pub use self::report::{changes, counted};
+use self::selection::Selection;
 use crate::args::ConfigArgs;
 use crate::client::ServerArgs;
 use crate::exit::{Exit, Fault};

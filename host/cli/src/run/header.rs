@@ -24,10 +24,7 @@ pub fn opening(agent: &str, route: &Route, preset: Option<Preset>, policies: &[S
     } else {
         ""
     };
-    let mut lines = vec![
-        ("agent", agent.to_owned()),
-        ("model", format!("{}/{}{scripted}", route.provider, route.model)),
-    ];
+    let mut lines = vec![("agent", agent.to_owned()), ("model", format!("{route}{scripted}"))];
     lines.extend(
         preset
             .map(Preset::name)

@@ -4,8 +4,7 @@
 //! folder alike, which no kernel watch does.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,10 +17,11 @@ use parking_lot::Mutex;
 use tokio::signal::unix::Signal;
 use tokio::sync::OnceCell;
 
+use super::stamp::Stamp;
 use crate::args::ConfigArgs;
 use crate::exit::Fault;
 use crate::folders;
-use crate::setup::{Agents, Draft, Setup, module_files, own_agents};
+use crate::setup::{Agents, Draft, Setup, own_agents};
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -39,33 +39,6 @@ pub struct Files {
     fixed: Mutex<Option<Vec<(&'static str, String)>>>,
     /// The agents that no file changes.
     agents: OnceCell<Agents>,
-}
-
-/// What tells one state of some files and folders from another.
-#[derive(Clone, Default, PartialEq)]
-struct Stamp {
-    sources: Vec<PathBuf>,
-    files: Vec<(PathBuf, Option<[i128; 7]>)>,
-}
-
-impl Stamp {
-    fn of(sources: Vec<PathBuf>) -> Self {
-        let stamp = |file: PathBuf| {
-            let found = fs::metadata(&file).ok().filter(fs::Metadata::is_file).map(|file| {
-                let [device, inode, size] = [file.dev(), file.ino(), file.size()].map(i128::from);
-                let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
-                let [a, b, c, d] = times.map(i128::from);
-                [device, inode, size, a, b, c, d]
-            });
-            (file, found)
-        };
-        let files = sources.iter().flat_map(|source| module_files(source).unwrap_or_default());
-        Self { files: files.map(stamp).collect(), sources }
-    }
-
-    fn renewed(&self) -> Self {
-        Self::of(self.sources.clone())
-    }
 }
 
 impl Files {

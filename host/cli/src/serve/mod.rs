@@ -2,9 +2,9 @@
 
 pub mod files;
 mod listener;
+mod stamp;
 mod tls;
 
-use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -69,12 +69,8 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
 /// The token goes to a file and not to the log, which others may read.
 fn keep_admin_token(folder: &Path, token: &Secret) -> anyhow::Result<()> {
     let path = folder.join(data::ADMIN_TOKEN_FILE);
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        writeln!(file, "{}", token.expose())?;
-        anyhow::Ok(file.persist(&path)?)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))?;
+    folders::write_whole(&path, format!("{}\n", token.expose()).as_bytes(), None)
+        .with_context(|| format!("cannot write {}", path.display()))?;
     terminal::note(&format!("Made an admin token, in {}", path.display()));
     Ok(())
 }

@@ -2,21 +2,21 @@
 
 mod folder;
 pub mod record;
+mod session;
 
 use std::io::{self, Write};
 
-use checkrein_model::{Money, Timestamp, Tokens, Usage};
+use checkrein_model::{Timestamp, Usage};
 use clap::Subcommand;
 use futures_util::{StreamExt, TryStreamExt};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::client::{Client, ServerArgs, short};
 use crate::exit::{Exit, Fault};
 use crate::terminal::{decision_lines, note, print, print_table};
-use record::Record;
+use record::{AUDIT, Record};
+pub use session::{PATH, Session};
 
-pub const PATH: &str = "/v1/sessions";
 const USUAL_LIMIT: usize = 50;
 
 #[derive(clap::Args)]
@@ -57,40 +57,6 @@ enum Command {
     },
 }
 
-/// A session as a server gives it.
-#[derive(Deserialize)]
-pub struct Session {
-    pub id: String,
-    pub user: String,
-    pub parent: Option<String>,
-    name: Option<String>,
-    title: Option<String>,
-    pub agent: Option<String>,
-    pub workspace: Option<String>,
-    pub created_at: Timestamp,
-    pub ended_at: Option<Timestamp>,
-    usage: Spent,
-    pub token: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Spent {
-    total_cost_usd: f64,
-    saved_usd: f64,
-    doubtful_usd: f64,
-    unpriced_tokens: u64,
-    #[serde(flatten)]
-    tokens: Tokens,
-}
-
-impl Session {
-    pub fn usage(&self) -> Usage {
-        let Spent { total_cost_usd, saved_usd, doubtful_usd, unpriced_tokens, tokens } = self.usage;
-        let (cost, saved) = (Money::from_usd(total_cost_usd), Money::from_usd(saved_usd));
-        Usage { tokens, cost, unpriced_tokens, saved, doubtful: Money::from_usd(doubtful_usd) }
-    }
-}
-
 /// The server that is named, or else the data folder.
 pub async fn source(server: &ServerArgs) -> Result<Client, Fault> {
     match server.named() {
@@ -120,10 +86,6 @@ pub async fn sessions(args: SessionsArgs) -> Result<Exit, Fault> {
     Ok(Exit::Completed)
 }
 
-fn read(client: &Client, given: &Value) -> Result<Session, Fault> {
-    Ok(Session::deserialize(given).map_err(|error| client.strange(error))?)
-}
-
 fn moment(at: Timestamp) -> String {
     format!("{at:.0}")
 }
@@ -139,7 +101,7 @@ async fn list(client: &Client, limit: usize, json: bool) -> Result<(), Fault> {
         let head = ["ID", "STARTED", "STATE", "USER", "AGENT", "COST", "WORKSPACE", "TITLE"];
         let mut rows = vec![head.map(String::from)];
         for given in &found {
-            let session = read(client, given)?;
+            let session: Session = client.read(given)?;
             let cost = session.usage().cost.to_string();
             rows.push([
                 short(&session.id),
@@ -166,7 +128,7 @@ fn describe(client: &Client, given: &Value, json: bool) -> Result<(), Fault> {
     if json {
         return Ok(writeln!(io::stdout(), "{given}")?);
     }
-    let session = read(client, given)?;
+    let session: Session = client.read(given)?;
     let Usage { tokens, cost, unpriced_tokens, .. } = session.usage();
     let facts = [
         ("session", Some(session.id)),
@@ -188,7 +150,7 @@ fn describe(client: &Client, given: &Value, json: bool) -> Result<(), Fault> {
 /// Prints what a run would have narrated, and each change.
 async fn recount(client: &Client, id: &str) -> Result<(), Fault> {
     let query = [("session", id), ("order", "asc")];
-    let mut records = client.list::<Record>("/v1/audit", &query);
+    let mut records = client.list::<Record>(AUDIT, &query);
     print("")?;
     while let Some(record) = records.try_next().await? {
         if record.is_notable() {
@@ -205,7 +167,7 @@ async fn export(client: &Client, id: &str) -> Result<(), Fault> {
     let session: Value = client.get(&format!("{PATH}/{id}"), &[]).await?;
     writeln!(io::stdout(), "{}", json!({"session": session}))?;
     let query = [("session", id), ("order", "asc")];
-    let mut records = client.list::<Value>("/v1/audit", &query);
+    let mut records = client.list::<Value>(AUDIT, &query);
     while let Some(record) = records.try_next().await? {
         writeln!(io::stdout(), "{}", json!({"record": record}))?;
     }

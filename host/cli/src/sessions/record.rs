@@ -5,6 +5,8 @@ use checkrein_model::{Decision, Event, Level, Objection, Phase, Timestamp};
 use serde::Deserialize;
 use serde_json::Value;
 
+pub const AUDIT: &str = "/v1/audit";
+
 #[derive(Deserialize)]
 pub struct Record {
     pub at: Timestamp,

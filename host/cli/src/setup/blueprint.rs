@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use checkrein_agent::{Agent, sample_run, unrouted};
+use checkrein_agent::{Agent, RunError, sample_run, unrouted};
 use checkrein_model::config::AgentSettings;
 use checkrein_runtime::{ManifestEntry, Runtime};
 use checkrein_server::{AgentPlan, Blueprint, Manifests};
 
+use super::layers::layered;
 use super::{Setup, agent_settings};
 use crate::args::ConfigArgs;
 use crate::exit::Fault;
@@ -23,15 +24,17 @@ impl Manifests for Adapter {
         &self,
         settings: &AgentSettings,
     ) -> Result<BTreeMap<String, ManifestEntry>, String> {
-        let run = sample_run(&unrouted("model", self.0.wires()[0]));
-        Ok(self
-            .0
-            .render(settings, run)
-            .await
-            .map_err(|error| error.to_string())?
-            .unwrap_or_default()
-            .manifest)
+        sample_manifest(&self.0, settings).await.map_err(|error| error.to_string())
     }
+}
+
+/// How each of these settings would reach the agent, whatever the model.
+pub async fn sample_manifest(
+    agent: &Agent,
+    settings: &AgentSettings,
+) -> Result<BTreeMap<String, ManifestEntry>, RunError> {
+    let run = sample_run(&unrouted("model", agent.wires()[0]));
+    Ok(agent.render(settings, run).await?.unwrap_or_default().manifest)
 }
 
 fn named(agent: Agent) -> (String, Arc<Adapter>) {
@@ -62,9 +65,7 @@ impl Setup {
                 AgentPlan { settings, configured, tools: adapter.0.tools(), adapter },
             );
         }
-        let agent = config.agent_for(None, args.workspace.as_deref(), args.route.as_deref());
-        let mut agent = agent.map_err(Fault::Usage)?;
-        agent_file.iter().try_for_each(|layer| agent.overlay(layer)).map_err(Fault::Usage)?;
+        let agent = layered(config, None, args, agent_file.as_ref())?;
         Ok(Blueprint {
             policies: config.policies.clone(),
             labels: config.labels.clone(),

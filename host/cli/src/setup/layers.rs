@@ -15,13 +15,7 @@ pub fn agent_settings(
     args: &ConfigArgs,
     file: Option<&AgentSettings>,
 ) -> Result<AgentSettings, Fault> {
-    let layered = |name: Option<&str>| {
-        let settings = config.agent_for(name, args.workspace.as_deref(), args.route.as_deref());
-        let mut settings = settings.map_err(Fault::Usage)?;
-        file.iter().try_for_each(|layer| settings.overlay(layer)).map_err(Fault::Usage)?;
-        Ok::<_, Fault>(settings)
-    };
-    let usual = layered(None)?;
+    let usual = layered(config, None, args, file)?;
     let wish = wish(config, args, file, &usual)?;
     wish.iter().try_for_each(|wish| wish.check(config, usual.agent()))?;
     let flag = Source { layer: "--agent".into(), place: None };
@@ -47,11 +41,24 @@ pub fn agent_settings(
     let inherited = written(Some(&usual), "command").filter(|_| is_free || is_usual);
     let command = written(named, "command").or(inherited);
 
-    let mut settings = layered(Some(name))?;
+    let mut settings = layered(config, Some(name), args, file)?;
     for (key, setting) in [("default", agent), ("command", command)] {
         let (value, source) = setting.unwrap_or((Value::Null, flag.clone()));
         settings.set(key, value, source).map_err(Fault::Usage)?;
     }
+    Ok(settings)
+}
+
+/// The configuration's layers that `name` and `args` choose, with `file` over them.
+pub fn layered(
+    config: &Config,
+    name: Option<&str>,
+    args: &ConfigArgs,
+    file: Option<&AgentSettings>,
+) -> Result<AgentSettings, Fault> {
+    let settings = config.agent_for(name, args.workspace.as_deref(), args.route.as_deref());
+    let mut settings = settings.map_err(Fault::Usage)?;
+    file.iter().try_for_each(|layer| settings.overlay(layer)).map_err(Fault::Usage)?;
     Ok(settings)
 }
 

@@ -1,25 +1,27 @@
 //! Reads the configuration and loads all that it names. Every command starts here.
 
 mod blueprint;
+mod checks;
 mod layers;
-mod loops;
 mod modules;
+mod read;
 mod repository;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use checkrein_agent::Agent;
 use checkrein_engine::{AgentRules, Policies, Registry, Rules};
 use checkrein_gateway::Providers;
 use checkrein_model::config::{AgentSettings, Config, oci_reference};
-use checkrein_model::{Document, Level, Mistake, Mistakes, ToolMap, Wire};
+use checkrein_model::{Document, Level, Mistakes, ToolMap, Wire};
 use checkrein_runtime::Runtime;
 
-pub use self::blueprint::{Agents, own_agents};
+pub use self::blueprint::{Agents, own_agents, sample_manifest};
 pub use self::layers::agent_settings;
 use self::modules::load_modules;
-pub use self::modules::{module_files, read_bounded};
+pub use self::modules::module_files;
+pub use self::read::{read_bounded, read_document};
 use crate::args::ConfigArgs;
 use crate::exit::Fault;
 use crate::{folders, oci, presets};
@@ -173,14 +175,14 @@ impl<'a> Draft<'a> {
             registry.attach_all(Level::Server, &config.policies, &mut mistakes).await;
         for layer in config.agent_layers().chain(&agent_file).collect::<Vec<_>>() {
             registry.attach_all(Level::Agent, &layer.policies, &mut mistakes).await;
-            check_agent(layer, &config.adapters, &mut mistakes);
+            checks::layer(layer, &config.adapters, &mut mistakes);
         }
         mistakes.check()?;
 
         let agent = agent_settings(&config, args, agent_file.as_ref())?;
         let agent_policies =
             registry.attach_all(Level::Agent, &agent.policies, &mut mistakes).await;
-        loops::check(&config, &agent, &registry, &mut mistakes).await?;
+        checks::loops(&config, &agent, &registry, &mut mistakes).await?;
         mistakes.check()?;
         Ok(Setup {
             config,
@@ -212,43 +214,4 @@ impl Setup {
             agents: Default::default(),
         }
     }
-}
-
-/// Checks the parts of a layer that depend on this machine.
-fn check_agent(layer: &AgentSettings, adapters: &[PathBuf], mistakes: &mut Mistakes) {
-    let Some(place) = &layer.place else { return };
-    if let Err(error) = Agent::check_name(layer.agent(), adapters) {
-        mistakes.push(place.under(&["default"]).mistake(error.to_string()));
-    }
-    for (index, path) in
-        layer.sandbox.read_paths.iter().flatten().enumerate().filter(|(_, path)| !path.exists())
-    {
-        let message = format!(
-            "{} does not exist. Give a file or a folder, relative to this file.",
-            path.display()
-        );
-        mistakes.push(place.under(&["sandbox", "read_paths"]).under(&[index]).mistake(message));
-    }
-    if let Some(folder) = layer.working_dir.as_ref().filter(|folder| !folder.is_dir()) {
-        mistakes.push(place.under(&["working_dir"]).mistake(no_folder(folder)));
-    }
-    let lent = [("skills", &layer.sandbox.skills), ("templates", &layer.sandbox.templates)];
-    for (key, folder) in lent {
-        if let Some(folder) = folder.as_ref().filter(|folder| !folder.is_dir()) {
-            mistakes.push(place.under(&["sandbox", key]).mistake(no_folder(folder)));
-        }
-    }
-}
-
-fn no_folder(path: &Path) -> String {
-    format!("{} is not a folder. Give one, relative to this file.", path.display())
-}
-
-pub fn read_document(path: &Path) -> Result<Arc<Document>, Mistakes> {
-    let bytes = read_bounded(path, Document::MAX_BYTES).map_err(|error| Mistake {
-        file: path.into(),
-        line: None,
-        message: format!("the file cannot be read: {error}. Check its path."),
-    })?;
-    Ok(Document::parse(path, &bytes)?)
 }

@@ -1,19 +1,13 @@
 //! The files of `policy_modules`.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use checkrein_engine::Registry;
 use checkrein_model::{Mistakes, Place};
 use checkrein_runtime::Runtime;
 
-/// Reads one byte past the limit, so that the caller can tell that it was passed.
-pub fn read_bounded(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
+use super::read_bounded;
 
 /// Loads one entry of `policy_modules`, and returns the files that it stood for.
 pub async fn load_modules(

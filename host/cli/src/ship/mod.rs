@@ -1,9 +1,9 @@
 //! Components on their way from an author to a host: reading, signing, pushing and pulling.
 
 mod keys;
+mod pull;
 mod push;
 
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,11 +15,12 @@ use checkrein_model::config::oci_reference;
 use checkrein_runtime::{Outline, PolicyModule, Runtime, World};
 
 pub use self::keys::{SignArgs, keygen, sign};
-pub use self::push::{PullArgs, PushArgs, pull, push, to_registry};
+pub use self::pull::{PullArgs, pull};
+pub use self::push::{PushArgs, push, to_registry};
 use crate::exit::Fault;
-use crate::oci;
 use crate::project::Project;
 use crate::setup::read_bounded;
+use crate::{folders, oci};
 
 /// A component that is whole, of a known world, and as it was signed. It has not been run.
 pub struct Component {
@@ -66,7 +67,8 @@ impl Component {
     }
 }
 
-fn refusal(source: &str, cause: impl fmt::Display) -> Fault {
+/// The fault of a component that no host would load.
+pub fn refusal(source: &str, cause: impl fmt::Display) -> Fault {
     Fault::usage(format!("{source} cannot be loaded: {cause}."))
 }
 
@@ -80,11 +82,8 @@ pub fn near(path: &Path) -> PathBuf {
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Fault> {
     let write = || {
         let real = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let mut file = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
-        file.write_all(bytes)?;
         let kept = fs::metadata(&real).map(|old| old.permissions());
-        file.as_file().set_permissions(kept.unwrap_or(fs::Permissions::from_mode(0o644)))?;
-        anyhow::Ok(file.persist(real).map(drop)?)
+        folders::write_whole(&real, bytes, Some(kept.unwrap_or(fs::Permissions::from_mode(0o644))))
     };
     Ok(write().with_context(|| format!("cannot write {}", path.display()))?)
 }

@@ -1,4 +1,4 @@
-//! `policy push` and `policy pull`.
+//! `policy push`.
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use reqwest::header::CONTENT_TYPE;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Component, replace_file};
+use super::Component;
 use crate::client::{Client, ServerArgs};
 use crate::exit::Fault;
 use crate::oci::{self, SCHEME};
@@ -42,16 +42,6 @@ pub struct PushArgs {
 
     #[command(flatten)]
     server: ServerArgs,
-}
-
-#[derive(clap::Args)]
-pub struct PullArgs {
-    /// oci://REGISTRY/NAME:TAG, or oci://REGISTRY/NAME@sha256:...
-    reference: String,
-
-    /// Where to write the component [default: NAME.wasm]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
 }
 
 /// A module as a server gives it.
@@ -170,14 +160,4 @@ pub async fn to_registry(component: &Component, reference: &str) -> Result<(), F
     };
     note(&format!("Pushed. To load it, list this under `{key}`:"));
     Ok(print(&pinned)?)
-}
-
-pub async fn pull(args: PullArgs) -> Result<(), Fault> {
-    let reference = args.reference.strip_prefix(SCHEME).ok_or(oci::OciError::BadReference);
-    let pulled = oci::pull(reference.map_err(Fault::usage)?).await.map_err(Fault::usage)?;
-    let Component { source, bytes, .. } = Component::of(pulled.pinned, pulled.component)?;
-    let output = args.output.unwrap_or(pulled.file_name.into());
-    replace_file(&output, &bytes)?;
-    note(&escape_line(&format!("Wrote {}, from:", output.display())));
-    Ok(print(&source)?)
 }

@@ -34,6 +34,14 @@ pub fn print(lines: &str) -> io::Result<()> {
     writeln!(out, "{}", first.chain(rest).collect::<String>())
 }
 
+/// Writes text to stdout as it is. Returns false if the reader has gone, as `head` does.
+pub fn offer(text: &str) -> io::Result<bool> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        written => written.map(|()| true),
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Colour {
     Red = 31,

@@ -19,7 +19,7 @@ use tokio::sync::watch;
 use super::audience::Audience;
 use super::edits::Edits;
 use super::forward;
-use super::levels::Sessions;
+use super::sessions::Sessions;
 use crate::approvals::approval::{Cause, event};
 use crate::client::{Client, ClientError};
 use crate::exit::Fault;

@@ -5,6 +5,7 @@ mod edits;
 mod forward;
 mod governor;
 mod levels;
+mod sessions;
 
 use std::path::PathBuf;
 use std::pin::pin;
@@ -27,7 +28,7 @@ use crate::signals::interrupt;
 use audience::Audience;
 use edits::Edits;
 use governor::{RemoteGovernor, Wish};
-use levels::Sessions;
+use sessions::Sessions;
 
 /// An entry of the server's `agents`.
 #[derive(Deserialize)]
