@@ -113,6 +113,20 @@ pub enum Reply {
     Unattended,
 }
 
+impl Reply {
+    /// Why the action is denied, if this reply denies it.
+    pub fn refusal(self) -> Option<&'static str> {
+        match self {
+            Self::Approved | Self::ApprovedForSession => None,
+            Self::Declined => Some("a person declined"),
+            Self::Expired => Some("nobody answered in time"),
+            Self::Withdrawn => Some("the agent stopped waiting"),
+            Self::Interrupted => Some("the server stopped before anyone answered"),
+            Self::Unattended => Some("nobody is there to approve it"),
+        }
+    }
+}
+
 /// What a person has agreed to, for one exact action.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Consent {

@@ -22,8 +22,7 @@ impl Session {
         if !self.engine.store.is_shared() {
             return Ok(());
         }
-        let family: Vec<&Self> =
-            std::iter::successors(Some(self), |it| it.parent.as_deref()).collect();
+        let family: Vec<&Self> = self.family().collect();
         let revisions =
             self.engine.store.revisions(family.iter().map(|it| it.subject()).collect()).await?;
         for (session, revision) in family.into_iter().zip(revisions) {
@@ -37,8 +36,7 @@ impl Session {
     /// A memo of another replica's vouches for a text only with the values that were found in it.
     pub(crate) async fn catch_up_on_masking(&self) -> Result<(), StoreError> {
         let store = &self.engine.store;
-        let root =
-            std::iter::successors(Some(self), |it| it.parent.as_deref()).last().unwrap_or(self);
+        let root = self.family().last().unwrap_or(self);
         let revision = store.revisions(vec![Subject::Vault(root.id().clone())]).await?[0];
         if root.seen.vault.load(Ordering::Acquire) < revision {
             self.vault.add(store.originals(root.id().clone()).await?);

@@ -35,8 +35,7 @@ impl Chain {
     /// The sessions' own tiers from the root down, then their agents', then the server's. An agent
     /// level that an ancestor already brings runs only once.
     pub fn build(session: &Session, rules: &Rules) -> Self {
-        let mut family: Vec<&Session> =
-            std::iter::successors(Some(session), |session| session.parent.as_deref()).collect();
+        let mut family: Vec<&Session> = session.family().collect();
         let agent = |session: &Session| Arc::clone(rules.agent(session.record.agent.as_deref()));
         let mut labels = Labels::new();
         family.iter().for_each(|session| labels.extend(agent(session).labels.clone()));

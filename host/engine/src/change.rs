@@ -15,7 +15,7 @@ const MAX_POLICIES: usize = 100;
 #[derive(Debug, thiserror::Error)]
 pub enum ChangeError {
     /// An entry cannot be attached. Each problem's path begins within the entry.
-    #[error("{}", problems.iter().map(|problem| problem.message.as_str()).collect::<Vec<_>>().join(" "))]
+    #[error("{}", sentences(problems))]
     Invalid {
         /// The entry's place in its level.
         index: usize,
@@ -36,6 +36,11 @@ pub enum ChangeError {
     /// It could not be stored.
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+/// All the problems' messages, as one text.
+pub fn sentences(problems: impl AsRef<[Problem]>) -> String {
+    problems.as_ref().iter().map(|problem| problem.message.as_str()).collect::<Vec<_>>().join(" ")
 }
 
 impl Registry {

@@ -24,20 +24,6 @@ pub enum Finding {
     Asked(Box<Question>),
 }
 
-impl Reply {
-    /// Why the action is denied, if this reply denies it.
-    pub fn refusal(self) -> Option<&'static str> {
-        match self {
-            Self::Approved | Self::ApprovedForSession => None,
-            Self::Declined => Some("a person declined"),
-            Self::Expired => Some("nobody answered in time"),
-            Self::Withdrawn => Some("the agent stopped waiting"),
-            Self::Interrupted => Some("the server stopped before anyone answered"),
-            Self::Unattended => Some("nobody is there to approve it"),
-        }
-    }
-}
-
 impl Session {
     /// Gives the final word on an event, asking a person if a policy wants that. The ruling is
     /// committed before it is returned. Any failure is a denial.

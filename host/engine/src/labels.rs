@@ -8,7 +8,8 @@ use checkrein_store::{StateKey, Store, StoreError};
 
 use crate::Policy;
 use crate::chain::Link;
-use crate::snapshot::{Snapshot, unavailable};
+use crate::snapshot::Snapshot;
+use crate::view::unavailable;
 
 const MAX_LABELS: usize = 256;
 const MAX_LABEL_BYTES: usize = 1024;

@@ -4,15 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::{Account, BindingCap, Money, SessionId, Timestamp, Usage, random_hex};
-use checkrein_store::{Ceiling, Charge, DaySpend, HoldRequest, Room, Store, StoreError};
+use checkrein_store::{Ceiling, Charge, HoldRequest, Room, StoreError};
 use serde_json::json;
 
 use crate::Session;
 use crate::occasion::day;
 
 /// How the names of users' accounts begin, and those of each user's use of each model.
-const USERS: &str = "user:";
-const MODELS: &str = "model:";
+pub const USERS: &str = "user:";
+pub const MODELS: &str = "model:";
 
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -173,58 +173,7 @@ impl Session {
     }
 }
 
-/// What a session and its descendants have used, and what is set aside for their requests.
-pub async fn session_usage(
-    store: &dyn Store,
-    id: &SessionId,
-) -> Result<(Usage, Money), StoreError> {
-    // In this order, a request that settles meanwhile is counted twice rather than not at all.
-    let held = store.held(subtree_name(id)).await?;
-    Ok((store.spent(subtree_name(id), i64::MIN).await?, held))
-}
-
-/// What one user spent on one day, in all or on one model.
-pub struct Spending {
-    /// Who.
-    pub user: String,
-    /// The start of the day, in UTC.
-    pub day: Timestamp,
-    /// The model, or none for the user's total.
-    pub model: Option<String>,
-    /// What was used.
-    pub usage: Usage,
-}
-
-/// What one user, or everyone, has spent from a day on.
-pub async fn spending(
-    store: &dyn Store,
-    only: Option<&str>,
-    since: Timestamp,
-) -> Result<Vec<Spending>, StoreError> {
-    let models = only.map(|user| format!("[{},", json!(user))).unwrap_or_default();
-    let mut rows =
-        store.spend_by_day(format!("{USERS}{}", only.unwrap_or_default()), day(since)).await?;
-    rows.extend(store.spend_by_day(format!("{MODELS}{models}"), day(since)).await?);
-    let read = |row: DaySpend| {
-        let (user, model) = match row.account.strip_prefix(MODELS) {
-            Some(pair) => serde_json::from_str(pair).ok()?,
-            None => (row.account.strip_prefix(USERS)?.to_owned(), None),
-        };
-        Some(Spending {
-            user,
-            day: Timestamp::from_second(row.day * 86_400).ok()?,
-            model,
-            usage: row.usage,
-        })
-    };
-    Ok(rows
-        .into_iter()
-        .filter_map(read)
-        .filter(|it| only.is_none_or(|user| it.user == user))
-        .collect())
-}
-
-fn subtree_name(session: &SessionId) -> String {
+pub fn subtree_name(session: &SessionId) -> String {
     format!("subtree:{session}")
 }
 

@@ -31,10 +31,12 @@ mod rules;
 mod session;
 mod sitting;
 mod snapshot;
+mod spending;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 #[cfg(test)]
 mod tests;
+mod view;
 
 pub use approval::{Consent, Overseer, Question, Reply, distinct, joined};
 pub use backtest::{Candidate, Change, Example, Replay, Report, Shadows};
@@ -44,7 +46,7 @@ pub use draft::Draft;
 pub use engine::Engine;
 pub use judge::Finding;
 pub use labels::session_labels;
-pub use ledger::{Hold, ModelCall, Spending, session_usage, spending};
+pub use ledger::{Hold, ModelCall};
 pub use occasion::{Catalog, Occasion, Pretence, Recording};
 pub use open::{OpenError, SessionSpec};
 pub use outside::Outside;
@@ -53,3 +55,4 @@ pub use proposal::{ADD_POLICY, Proposal};
 pub use registry::{AddError, Registry};
 pub use rules::{AgentRules, Rules};
 pub use session::Session;
+pub use spending::{Spending, session_usage, spending};

@@ -8,7 +8,8 @@ use checkrein_model::{
 use checkrein_runtime::{Answer, Failure};
 
 use crate::pass::Pass;
-use crate::snapshot::{Snapshot, unavailable};
+use crate::snapshot::Snapshot;
+use crate::view::unavailable;
 use crate::{Occasion, Question, Session};
 
 impl Session {

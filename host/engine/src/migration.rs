@@ -8,7 +8,7 @@ use checkrein_model::Scope;
 use checkrein_runtime::Failure;
 use checkrein_store::{StateKey, Stored, Write};
 
-use crate::snapshot::{View, unavailable};
+use crate::view::{View, unavailable};
 
 /// One value's passage to the running version. Nothing of it is stored unless the policy then
 /// answers, or a version that cannot read the value would be taken for its author.

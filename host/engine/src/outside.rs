@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::Session;
-use crate::snapshot::View;
+use crate::view::View;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 

@@ -4,13 +4,14 @@
 use std::sync::{Arc, LazyLock};
 
 use checkrein_model::config::PolicyEntry;
-use checkrein_model::schema::{Problem, Schema};
+use checkrein_model::schema::Schema;
 use checkrein_model::{Event, EventData, Level, Objection, Ruling, ToolCall, hint};
 use checkrein_runtime::Description;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use crate::change::sentences;
 use crate::sitting::Sitting;
 use crate::{AuditRecord, ChangeError, Occasion, Policy, PolicyRecord, Session};
 
@@ -59,10 +60,6 @@ pub(crate) const GATE: &str = "add_policy";
 /// Only an admin can give grants, and masking would hide text from the other policies.
 fn is_proposable(description: &Description) -> bool {
     description.needs.is_empty() && !description.masks
-}
-
-fn sentences(problems: Vec<Problem>) -> String {
-    problems.into_iter().map(|problem| problem.message).collect::<Vec<_>>().join(" ")
 }
 
 impl Session {

@@ -131,6 +131,11 @@ impl Session {
         BindingCap { cap: cap.clone(), policy: link.policy.identity(), attached_to }
     }
 
+    /// This session first, and the root last.
+    pub(crate) fn family(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |session| session.parent.as_deref())
+    }
+
     pub(crate) fn root(&self) -> &SessionId {
         self.lineage.first().unwrap_or(self.id())
     }

@@ -9,7 +9,7 @@ use checkrein_model::config::{Config, Grants, HttpGrant};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
 use checkrein_model::{Document, Level, Mistakes, ToolMap};
 use checkrein_runtime::Runtime;
-use checkrein_store::{SqlStore, Store};
+use checkrein_store::{SqlStore, Store, TrailQuery};
 use tokio::sync::{Mutex, OnceCell, mpsc, oneshot, watch};
 
 use crate::{
@@ -98,7 +98,11 @@ impl Rig {
 
     /// A session's audit trail, oldest first.
     pub async fn audit(&self, session: &Session) -> Vec<AuditRecord> {
-        self.engine.store.audit(session.id().clone()).await.unwrap()
+        let session = Some(session.id().to_string());
+        let query = TrailQuery { session, limit: u32::MAX, ..TrailQuery::default() };
+        let page = self.engine.store.trail(query).await.unwrap();
+        assert_eq!(page.next, None, "the trail is longer than a page");
+        page.entries.into_iter().map(|entry| entry.record).collect()
     }
 }
 

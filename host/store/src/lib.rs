@@ -88,9 +88,6 @@ pub trait Store: Directory + Modules + Rulebook + Approvals + Trail {
     /// nothing, if a value that the decision read has changed since.
     async fn commit(&self, commit: Commit) -> Result<bool>;
 
-    /// A session's audit trail, oldest first.
-    async fn audit(&self, session: SessionId) -> Result<Vec<AuditRecord>>;
-
     /// The records of a session's last settled tool calls, oldest first.
     async fn recent_calls(&self, session: SessionId, limit: u32) -> Result<Vec<AuditRecord>>;
 

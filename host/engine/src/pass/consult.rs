@@ -11,7 +11,7 @@ use checkrein_store::Step;
 use super::{Look, Pass, Walk};
 use crate::Policy;
 use crate::chain::Link;
-use crate::snapshot::{View, unavailable};
+use crate::view::{View, unavailable};
 
 /// What one policy answered, or why it failed, with every original concealed.
 pub(super) struct Hearing {

@@ -4,14 +4,12 @@ use checkrein_model::{SessionId, Timestamp};
 use serde_json::{Value, json};
 
 use super::cell::{Row, cells};
-use super::db::{Access, newest_first};
+use super::db::{Access, PAGE_BYTES, newest_first};
 use super::{SqlStore, audit};
 use crate::{
     ApprovalAnswer, ApprovalFilter, ApprovalPage, ApprovalRecord, Approvals, AuditRecord, Backlog,
     Page, Result,
 };
-
-const PAGE_BYTES: usize = 16 << 20;
 
 #[async_trait::async_trait]
 impl Approvals for SqlStore {

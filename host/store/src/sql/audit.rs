@@ -55,10 +55,6 @@ pub fn append(db: &dyn Db, record: &AuditRecord) -> Result<()> {
     )
 }
 
-pub fn all(db: &dyn Db, session: &SessionId) -> Result<Vec<AuditRecord>> {
-    db.all("SELECT * FROM audit WHERE session = ?1 ORDER BY id", cells![session], read)
-}
-
 pub fn recent_calls(db: &dyn Db, session: &SessionId, limit: u32) -> Result<Vec<AuditRecord>> {
     let sql = "SELECT * FROM audit WHERE session = ?1 AND phase = 'tool_call' AND decision != 'ASK'
                ORDER BY id DESC LIMIT ?2";

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use sha2::{Digest, Sha256};
 
 use super::cell::{Cell, Row, ToCell, cells, unreadable};
-use super::db::Db;
+use super::db::{Db, insertion};
 use crate::{Link, Result};
 
 /// The columns that a hash covers, in its order. Stored hashes depend on this never changing.
@@ -42,14 +42,8 @@ fn head(row: &dyn Row) -> Result<Link> {
 
 /// Adds a record, from the values of the [`HASHED`] columns after `id`.
 pub fn extend(db: &dyn Db, fields: &[Cell<'_>; HASHED.len() - 1]) -> Result<()> {
-    static INSERT: LazyLock<String> = LazyLock::new(|| {
-        let marks: Vec<_> = (1..=HASHED.len() + 1).map(|number| format!("?{number}")).collect();
-        format!(
-            "INSERT INTO audit (\"{}\", hash) VALUES ({})",
-            HASHED.join("\", \""),
-            marks.join(", ")
-        )
-    });
+    static INSERT: LazyLock<String> =
+        LazyLock::new(|| insertion("audit", &[&HASHED[..], &["hash"]].concat()));
     // A row that someone put past the head breaks the chain, and must not also stop decisions.
     let sql = "SELECT head_id, head_hash, (SELECT max(id) FROM audit) AS last FROM audit_chain";
     let found = db.first(sql, &[], |row| Ok((head(row)?, row.get::<Option<i64>>("last")?)))?;

@@ -1,7 +1,12 @@
 //! What the tables need of a database. Their statements are in the SQL that both databases speak.
 
+use std::borrow::Borrow;
+
 use super::cell::{Cell, Row};
 use crate::Result;
+
+/// A page ends with the row that takes it past this.
+pub const PAGE_BYTES: usize = 16 << 20;
 
 /// How some work uses the database.
 #[derive(Clone, Copy, PartialEq)]
@@ -89,5 +94,19 @@ impl dyn Db + '_ {
 pub fn newest_first(table: &str) -> String {
     format!(
         "(rowid < (SELECT rowid FROM {table} WHERE id = ?1) OR ?1 IS NULL) ORDER BY rowid DESC LIMIT ?2"
+    )
+}
+
+/// `?1, ?2` and so on.
+pub fn marks(count: usize) -> String {
+    (1..=count).map(|number| format!("?{number}")).collect::<Vec<_>>().join(", ")
+}
+
+/// The statement that adds a row from the values of these columns.
+pub fn insertion<S: Borrow<str>>(table: &str, columns: &[S]) -> String {
+    format!(
+        "INSERT INTO {table} (\"{}\") VALUES ({})",
+        columns.join("\", \""),
+        marks(columns.len())
     )
 }

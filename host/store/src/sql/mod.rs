@@ -148,10 +148,6 @@ impl Store for SqlStore {
         .await
     }
 
-    async fn audit(&self, session: SessionId) -> Result<Vec<AuditRecord>> {
-        self.run(Access::LongRead, move |db| audit::all(db, &session)).await
-    }
-
     async fn recent_calls(&self, session: SessionId, limit: u32) -> Result<Vec<AuditRecord>> {
         self.run(Access::Read, move |db| audit::recent_calls(db, &session, limit)).await
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::cell::{ToCell, cells};
-use super::db::Db;
+use super::db::{Db, marks};
 use crate::{Result, StoreError, Subject};
 
 fn name(subject: &Subject) -> String {
@@ -16,8 +16,7 @@ fn name(subject: &Subject) -> String {
 
 pub fn read(db: &dyn Db, subjects: &[Subject]) -> Result<Vec<i64>> {
     let names: Vec<String> = subjects.iter().map(name).collect();
-    let marks: Vec<_> = (1..=names.len()).map(|number| format!("?{number}")).collect();
-    let sql = format!("SELECT * FROM revisions WHERE subject IN ({})", marks.join(", "));
+    let sql = format!("SELECT * FROM revisions WHERE subject IN ({})", marks(names.len()));
     let values: Vec<_> = names.iter().map(ToCell::cell).collect();
     let found = db.all(&sql, &values, |row| Ok((row.get("subject")?, row.get("number")?)))?;
     let found: HashMap<String, i64> = found.into_iter().collect();

@@ -5,14 +5,12 @@ use std::time::Duration;
 use checkrein_model::{Decision, Timestamp};
 
 use super::cell::{Cell, ToCell, cells};
-use super::db::{Access, Db, Dialect};
+use super::db::{Access, Db, Dialect, PAGE_BYTES};
 use super::prune::{self, Stale};
 use super::verify::Walk;
 use super::{SqlStore, audit, chain};
 use crate::{AuditEntry, Link, Pruned, Result, Trail, TrailPage, TrailQuery, Verification};
 
-/// A page ends with the record that takes it past this.
-const PAGE_BYTES: usize = 16 << 20;
 /// Between batches that write, so that other processes get their turn.
 const PAUSE: Duration = Duration::from_millis(20);
 

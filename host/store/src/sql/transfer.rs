@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::cell::cells;
-use super::db::{Access, Db};
+use super::db::{Access, Db, insertion};
 use super::sqlite::Sqlite;
 use super::{SqlStore, blocking};
 use crate::{Result, StoreError};
@@ -54,13 +54,7 @@ fn copy(source: &dyn Db, target: &dyn Db, table: &str, order: &str) -> Result<u6
     let columns: Vec<String> =
         source
             .all("SELECT name FROM pragma_table_info(?1)", cells![table], |row| row.get("name"))?;
-    let marks: Vec<_> = (1..=columns.len()).map(|number| format!("?{number}")).collect();
-    let insert = format!(
-        "INSERT INTO {table} (\"{}\") VALUES ({})",
-        columns.join("\", \""),
-        marks.join(", ")
-    );
-    let mut count = 0;
+    let (insert, mut count) = (insertion(table, &columns), 0);
     source.each(&format!("SELECT * FROM {table} ORDER BY {order}"), &[], &mut |row| {
         let values = columns.iter().map(|column| row.cell(column)).collect::<Result<Vec<_>>>()?;
         count += target.execute(&insert, &values)? as u64;

@@ -49,8 +49,8 @@ async fn a_commit_on_a_stale_read_changes_nothing_even_from_another_connection(p
 
     assert_eq!(place.open().await.read(key()).await.unwrap(), Some(plain("1")));
     assert_eq!(
-        place.open().await.audit(session.clone()).await.unwrap(),
-        [swap(&session, None, "1").record]
+        records(&place.open().await, session.as_str()).await,
+        [AuditRecord::clone(&swap(&session, None, "1").record)]
     );
 }
 

@@ -111,6 +111,11 @@ async fn add(store: &SqlStore, record: AuditRecord) {
     assert!(store.commit(record.into()).await.unwrap());
 }
 
+async fn records(store: &SqlStore, session: &str) -> Vec<AuditRecord> {
+    let query = TrailQuery { session: Some(session.into()), limit: 100, ..TrailQuery::default() };
+    store.trail(query).await.unwrap().entries.into_iter().map(|entry| entry.record).collect()
+}
+
 fn key() -> StateKey {
     StateKey { owner: "p".into(), holder: "server".into(), key: "n".into() }
 }

@@ -125,7 +125,7 @@ async fn pruning_keeps_what_is_in_use_and_notes_a_break_that_it_removes(place: P
         );
     }
     assert_eq!(store.recent_calls("s".into(), 9).await.unwrap(), [call(4), call(5)]);
-    let changes = store.audit("".into()).await.unwrap();
+    let changes = records(&store, "").await;
     assert_eq!((changes.len(), &changes[0].event["data"]["broken_at"]), (4, &json!(2)));
     assert_eq!(break_in(&store, None).await, None);
 

@@ -1,0 +1,96 @@
+//! What one attached policy may read and call.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use checkrein_model::config::ModelFacts;
+use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
+use checkrein_model::{Account, Action, Decision, Event, EventData, Scope, SessionId, Usage};
+use checkrein_runtime::{Failure, Records};
+use checkrein_store::{StateKey, StoreError};
+use parking_lot::Mutex;
+
+use crate::Policy;
+use crate::migration::Migration;
+use crate::snapshot::Snapshot;
+
+/// A snapshot as one attached policy may see it.
+pub struct View {
+    pub snapshot: Arc<Snapshot>,
+    pub owner: String,
+    pub attached_to: SessionId,
+    pub policy: Arc<Policy>,
+    /// Each request that it has made of the outside, with the answer.
+    pub exchanges: Arc<Mutex<Vec<serde_json::Value>>>,
+    /// The values that it has taken over from another version.
+    pub migrations: Arc<Mutex<HashMap<StateKey, Migration>>>,
+}
+
+pub fn unavailable(error: StoreError) -> Failure {
+    Failure::Host(error.to_string())
+}
+
+#[async_trait::async_trait]
+impl Records for View {
+    async fn state(&self, scope: Scope, key: &str) -> Result<Option<Vec<u8>>, Failure> {
+        self.current(scope, key).await
+    }
+
+    async fn state_bytes(&self, scope: Scope) -> Result<u64, Failure> {
+        let StateKey { owner, holder, .. } = self.snapshot.key(&self.owner, scope, "");
+        self.snapshot.session.engine.store.state_bytes(owner, holder).await.map_err(unavailable)
+    }
+
+    async fn labels(&self) -> Result<Vec<(String, String)>, Failure> {
+        Ok(self.snapshot.labels().await.map_err(unavailable)?.into_iter().collect())
+    }
+
+    async fn spent(&self, account: Account) -> Result<Usage, Failure> {
+        self.snapshot.spent(&self.attached_to, account).await.map_err(unavailable)
+    }
+
+    async fn recent_calls(&self, limit: u32) -> Result<Vec<(Action, bool)>, Failure> {
+        let session = &self.snapshot.session;
+        let records = session
+            .engine
+            .store
+            .recent_calls(session.id().clone(), limit)
+            .await
+            .map_err(unavailable)?;
+        let mut calls = Vec::new();
+        for record in records {
+            let mut event = Event::from_json(&record.event).map_err(Failure::Host)?;
+            if let EventData::ToolCall(call) = &mut event.data {
+                session.vault.restore_arguments(&mut call.arguments);
+            }
+            calls.extend(
+                self.snapshot
+                    .action(&event)
+                    .map(|action| (action, record.decision == Decision::Allow)),
+            );
+        }
+        Ok(calls)
+    }
+
+    fn model(&self, name: &str) -> ModelFacts {
+        self.snapshot.catalog.as_ref().map(|catalog| catalog(name)).unwrap_or_default()
+    }
+
+    async fn complete(&self, request: Completion) -> Result<Result<String, String>, Failure> {
+        self.call_model(request).await
+    }
+
+    async fn send(&self, request: HttpRequest) -> Result<Result<HttpResponse, String>, Failure> {
+        self.call_server(request).await
+    }
+
+    fn has_endpoint(&self, name: &str) -> bool {
+        let recording = self.snapshot.pretence.recording.as_ref();
+        self.policy.endpoints.contains_key(name)
+            || recording.is_some_and(|it| it.has_endpoint(name))
+    }
+
+    async fn post(&self, request: Post) -> Result<Result<HttpResponse, String>, Failure> {
+        self.call_endpoint(request).await
+    }
+}
