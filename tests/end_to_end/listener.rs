@@ -4,9 +4,9 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
-use reqwest::Certificate;
 use reqwest::blocking::Client;
 
+use crate::certificate::certify;
 use crate::harness::{Site, finish};
 use crate::server::Server;
 
@@ -19,19 +19,6 @@ fn connect(server: &Server) -> TcpStream {
 
 fn tls(cert_file: &str, key_file: &str) -> String {
     format!("server:\n  tls: {{cert_file: {cert_file}, key_file: {key_file}}}\n")
-}
-
-/// Makes `NAME.crt` and `NAME.key` beside the configuration, and a client that trusts only them.
-fn certify(site: &Site, name: &str) -> Client {
-    let args = format!(
-        "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} \
-         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE \
-         -keyout ../{name}.key -out ../{name}.crt"
-    );
-    assert_eq!(finish(site.program("openssl").args(args.split(' ')), "").status, Some(0));
-    let certificate = Certificate::from_pem(site.read(&format!("{name}.crt")).unwrap().as_bytes());
-    let client = Client::builder().no_proxy().pool_max_idle_per_host(0);
-    client.tls_certs_only([certificate.unwrap()]).build().unwrap()
 }
 
 #[test]

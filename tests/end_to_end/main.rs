@@ -13,6 +13,7 @@ mod authoring;
 mod belongings;
 mod builtin_agent;
 mod builtins;
+mod certificate;
 mod check;
 mod compatibility;
 mod console;

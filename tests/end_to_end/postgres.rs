@@ -1,5 +1,6 @@
 //! A PostgreSQL of a test's own, which it can crash.
 
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
@@ -8,7 +9,7 @@ use tempfile::TempDir;
 use crate::harness::Site;
 use crate::server::{ADMIN, Server};
 
-/// It listens only on a socket in its folder, and is stopped when dropped.
+/// It listens on a socket in its folder, and is stopped when dropped.
 pub struct Postgres(TempDir);
 
 impl Postgres {
@@ -43,10 +44,28 @@ impl Postgres {
     }
 
     pub fn start(&self) {
-        assert!(self.tool(
-            "pg_ctl",
-            &["start", "--log=log", &format!("--options=-h '' -k {}", self.0.path().display())]
-        ));
+        self.start_with("-h ''");
+    }
+
+    fn start_with(&self, options: &str) {
+        let options = format!("--options={options} -k {}", self.0.path().display());
+        assert!(self.tool("pg_ctl", &["start", "--log=log", &options]));
+    }
+
+    /// Starts it again on the returned port of loopback, for TLS alone, with the site's `NAME.crt`.
+    pub fn listen_with_tls(&self, site: &Site, name: &str) -> u16 {
+        self.crash();
+        let read = |ending| site.read(&format!("{name}.{ending}")).unwrap();
+        let access = "hostssl all all 127.0.0.1/32 trust".to_owned();
+        for (file, text) in
+            [("server.crt", read("crt")), ("server.key", read("key")), ("pg_hba.conf", access)]
+        {
+            std::fs::write(self.0.path().join(file), text).unwrap();
+            assert!(self.tool("install", &["--mode=600", file, "data"]));
+        }
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        self.start_with(&format!("-h 127.0.0.1 -p {port} -c ssl=on"));
+        port
     }
 
     /// Stops it with no time to tidy up, so that its next start is a recovery.

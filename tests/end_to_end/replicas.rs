@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader};
 use serde_json::{Value, json};
 
 use crate::builtin_agent::shell;
+use crate::certificate::certify;
 use crate::entries::limit;
 use crate::harness::{Ran, Site, finish, text};
 use crate::postgres::Postgres;
@@ -148,5 +149,29 @@ fn a_url_that_cannot_be_used_is_never_shown() {
     ] {
         let ran = finish(Server::command(&site).env("CHECKREIN_DATABASE_URL", url), "");
         assert!(ran.stderr.contains(words) && !ran.stderr.contains("hunter2"), "{}", ran.stderr);
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and openssl"]
+fn a_database_is_reached_by_tls_only_with_a_trusted_certificate_for_its_name() {
+    let (postgres, site) = (Postgres::new(), Site::new(""));
+    drop((certify(&site, "own"), certify(&site, "other")));
+    let port = postgres.listen_with_tls(&site, "own");
+    let serve = |host: &str, mode: &str, trusted: &str| {
+        let mut command = Server::command(&site);
+        let url = format!("postgres://checkrein@{host}:{port}/postgres?sslmode={mode}");
+        command.env("CHECKREIN_ADMIN_TOKEN", ADMIN).env("CHECKREIN_DATABASE_URL", url);
+        command.env("SSL_CERT_FILE", site.path(trusted));
+        command
+    };
+    let server = Server::spawn(&mut serve("127.0.0.1", "require", "own.crt"));
+    assert_eq!(server.shell(&server.session(json!({})).0, "ls")["decision"], "ALLOW");
+    for (host, mode, trusted, words) in [
+        ("127.0.0.1", "require", "other.crt", "invalid peer certificate"),
+        ("localhost", "require", "own.crt", "not valid for name"),
+        ("127.0.0.1", "disable", "own.crt", "no encryption"),
+    ] {
+        finish(&mut serve(host, mode, trusted), "").failed(words);
     }
 }
