@@ -7,6 +7,7 @@ ARG BASE=buildpack-deps:trixie-curl
 FROM ${BASE}
 
 COPY checkrein /usr/bin/checkrein
+COPY LICENSE THIRD-PARTY-LICENSES /usr/share/doc/checkrein/
 RUN mkdir /data && chown 65532:65532 /data
 USER 65532:65532
 ENV HOME=/data
