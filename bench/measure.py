@@ -73,9 +73,11 @@ def decision(servers: Servers) -> Iterator[Row]:
         return decider(Connection(servers.omnigent), route, "PHASE_TOOL_CALL")
 
     port, _ = servers.checkrein()
-    times = interleaved({"theirs": theirs(), "ours": our_decider(port)}, rounds=50)
+    idle = Connection(port)
+    works = {"theirs": theirs(), "ours": our_decider(port)}
+    times = interleaved(works | {"empty": lambda: idle.timed("GET /healthz", b"", b"")[0]}, 50)
     rates = throughput(lambda: our_decider(port)), throughput(theirs)
-    notes = f", {rates[0]}", "Omnigent", f", {rates[1]}"
+    notes = f", {rates[0]}", "Omnigent", f", {rates[1]}; our `/healthz`: {times['empty']}"
     yield faster("A decision over HTTP", times["ours"], times["theirs"], 60, *notes)
 
 
@@ -170,8 +172,10 @@ def hook(servers: Servers) -> Iterator[Row]:
         curl = ["curl", "-sf", "--json", "@-", f"{url}/policies/evaluate"]
         return process(curl, {"event": event}, env, b"DENY")
 
-    times = interleaved({"ours": ours, "theirs": theirs}, rounds=200, turn=1)
-    yield faster("A hook's whole process", times["ours"], times["theirs"], 8, "", "Omnigent", "")
+    works = {"ours": ours, "theirs": theirs, "empty": lambda: process(["true"], "", env, b"?")}
+    times = interleaved(works, rounds=200, turn=1)
+    notes = "", "Omnigent", f"; `true`: {times['empty']}"
+    yield faster("A hook's whole process", times["ours"], times["theirs"], 8, *notes)
 
 
 def start(servers: Servers) -> Iterator[Row]:
