@@ -51,6 +51,10 @@ impl Failure {
         Self::new(StatusCode::BAD_GATEWAY, "bad_provider_reply", message)
     }
 
+    pub fn store_failed(message: String) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "store_failed", message)
+    }
+
     /// A provider's error status, with the headers that tell a client when to try again.
     pub fn from_provider(status: StatusCode, all: &HeaderMap, body: &str) -> Self {
         let advice = all.iter().filter(|(name, _)| RETRY_HEADERS.contains(&name.as_str()));
@@ -156,7 +160,6 @@ impl From<RouteError> for Failure {
 
 impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
-        let message = format!("Checkrein's store failed, so nothing was released: {error}");
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "store_failed", message)
+        Self::store_failed(format!("Checkrein's store failed, so nothing was released: {error}"))
     }
 }

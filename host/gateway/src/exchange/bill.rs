@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use axum::http::StatusCode;
 use checkrein_engine::{Hold, ModelCall, Session};
 use checkrein_model::config::ModelFacts;
 use checkrein_model::{Money, Price, Tokens, Usage};
@@ -111,7 +110,7 @@ impl Bill {
             Ok(charging.await.map_err(|error| {
                 let message =
                     format!("the reply could not be charged, so it was withheld: {error}");
-                Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "store_failed", message)
+                Failure::store_failed(message)
             })??)
         }
     }

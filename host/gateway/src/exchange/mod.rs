@@ -105,10 +105,8 @@ impl Exchange {
             offered_tools: !conversation.tools.is_empty(),
             lent_tools,
         };
-        let is_kept = conversation.root.get("store").is_none_or(|store| store.raw() != "false");
-        let continuable = |json: &str| {
-            (self.wire == Wire::Responses && is_kept).then(|| stored::response_id(json))?
-        };
+        let is_kept = self.wire == Wire::Responses && conversation.allows_storing();
+        let continuable = |json: &str| is_kept.then(|| stored::response_id(json))?;
         match (opened, relay) {
             (Opened::Stream { events, slot }, Some(relay)) => {
                 let mut id = None;

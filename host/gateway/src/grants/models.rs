@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::http::Request;
-use checkrein_engine::{Occasion, Session};
+use checkrein_engine::Session;
 use checkrein_model::Wire;
 use checkrein_model::config::GatewaySettings;
 use checkrein_model::outside::Completion;
@@ -49,8 +49,7 @@ impl Models {
         route: Route,
         request: &Completion,
     ) -> Result<String, Failure> {
-        let catalog = Some(self.providers.catalog_for(Some(route.clone())));
-        let occasion = Occasion { catalog, ..Occasion::for_model(&route.model) };
+        let occasion = self.providers.occasion(&route);
         let caps = session.caps(&occasion).await.map_err(Failure::Refused)?;
         let body = request_body(&route, request);
         let (head, ()) = Request::new(()).into_parts();

@@ -74,6 +74,12 @@ impl<'a> Node<'a> {
         self.0.starts_with('"').then(|| reader.deserialize_bytes(Lossy).ok())?
     }
 
+    /// The text of a string, or the JSON of any other value. Some servers send a call's arguments
+    /// as an object, not as its text.
+    pub fn string_or_raw(self) -> String {
+        self.string().unwrap_or_else(|| self.0.into())
+    }
+
     pub fn items(self) -> Result<Vec<Self>, Malformed> {
         if !self.is_array() {
             return Err(Malformed::new("a value that must be an array is not one"));
@@ -156,6 +162,12 @@ impl<'a> Object<'a> {
 
     pub fn child(&self, key: &str) -> Result<Option<Self>, Malformed> {
         self.get(key).map(Node::object).transpose()
+    }
+
+    /// An object member, which is empty if absent. The empty one is in no document, so it cannot
+    /// be edited in place.
+    pub fn child_or_empty(&self, key: &str) -> Result<Self, Malformed> {
+        self.get(key).unwrap_or(Node("{}")).object()
     }
 
     pub fn count(&self, key: &str) -> Option<u64> {

@@ -27,6 +27,7 @@ pub enum Outcome {
 #[derive(Serialize, Deserialize)]
 pub struct Withheld {
     pub call: Call,
+    /// Older stores hold it as `objection`.
     #[serde(alias = "objection")]
     pub outcome: Outcome,
 }

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use axum::http::StatusCode;
 use checkrein_engine::Session;
 use checkrein_model::{Digest, Objection};
 use serde::de::DeserializeOwned;
@@ -104,7 +103,7 @@ impl Memos {
         serde_json::from_str(&json).map(Some).map_err(|error| {
             let message =
                 format!("a stored verdict cannot be read ({error}). Start a new session.");
-            Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "store_failed", message)
+            Failure::store_failed(message)
         })
     }
 

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use checkrein_engine::Occasion;
 use checkrein_model::{
     BindingCap, Digest, Event, EventData, LlmRequest, Objection, Turn, Wire, prefix,
 };
@@ -96,8 +95,7 @@ impl<'c, 'a> Judged<'c, 'a> {
         let is_unrouted = |turn: &Turn| tenant.unrouted_turn.lock().as_ref() == Some(&turn.id);
         let fallback = fallback || self.summary.turn.as_ref().is_some_and(is_unrouted);
         let request = LlmRequest { model: route.model.clone(), fallback, ..self.summary.clone() };
-        let catalog = Some(providers.catalog_for(Some(route.clone())));
-        let occasion = Occasion { catalog, ..Occasion::for_model(&route.model) };
+        let occasion = providers.occasion(route);
         let ruling =
             tenant.rule(Event::from_agent(EventData::LlmRequest(request)), &occasion).await;
         refuse(ruling.denial.or_else(|| tenant.stop()))?;

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use checkrein_model::{Setting, Vault};
 
 pub use self::stream::Restorer;
-use crate::json::{Edits, Malformed, Node, Object, quote};
+use crate::json::{Edits, Malformed, Member, Node, Object, quote};
 use crate::wire::{content, encoded};
 
 const DEEPEST: usize = 128;
@@ -97,10 +97,7 @@ fn conceal<'a>(
         return Ok(());
     }
     let members = node.members()?;
-    let kind =
-        members.iter().find(|member| member.name == "type").and_then(|kind| kind.value.string());
-    let kind = kind.unwrap_or_default();
-    if SIGNED.contains(&kind.as_str()) {
+    if SIGNED.contains(&kind(&members).as_str()) {
         return Ok(());
     }
     for member in &members {
@@ -164,9 +161,7 @@ fn restore<'a>(
             .try_for_each(|item| restore(vault, setting, item, depth, edits));
     }
     let members = if node.is_object() { node.members()? } else { Vec::new() };
-    let kind =
-        members.iter().find(|member| member.name == "type").and_then(|kind| kind.value.string());
-    if kind.is_some_and(|kind| is_reasoning(&kind)) {
+    if is_reasoning(&kind(&members)) {
         return Ok(());
     }
     for member in members.iter().filter(|member| !ARGUMENTS.contains(&member.name.as_str())) {
@@ -180,6 +175,12 @@ fn restore<'a>(
         }
     }
     Ok(())
+}
+
+/// A block's type. Only this exact key counts, since the type decides what is left unmasked.
+fn kind(members: &[Member<'_>]) -> String {
+    let kind = members.iter().find(|member| member.name == "type");
+    kind.and_then(|kind| kind.value.string()).unwrap_or_default()
 }
 
 /// Reasoning goes back to the provider as it was issued, so it keeps its placeholders.

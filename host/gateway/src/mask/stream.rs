@@ -60,7 +60,7 @@ impl Restorer {
             match event.split_once("data: ").filter(|(_, data)| data.trim_start().starts_with('{'))
             {
                 Some((head, data)) => restored += &self.event(head, data.trim_end())?,
-                None if event == sse::data("[DONE]") => restored += &(self.flush_all() + event),
+                None if event == sse::data(sse::DONE) => restored += &(self.flush_all() + event),
                 None => restored += event,
             }
         }

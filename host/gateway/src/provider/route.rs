@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use checkrein_engine::Occasion;
 use checkrein_model::Wire;
 use checkrein_model::config::{ModelFacts, ProviderKind};
 
@@ -88,6 +89,12 @@ impl Providers {
     /// The models of `llm.fallback_chain` that can take a request in this wire.
     pub(crate) fn fallbacks(&self, wire: Wire) -> impl Iterator<Item = Route> {
         self.fallback_chain.iter().filter_map(move |model| self.route(model, &[wire]).ok())
+    }
+
+    /// What policies are told about a request on `route`.
+    pub(crate) fn occasion(self: &Arc<Self>, route: &Route) -> Occasion {
+        let catalog = Some(self.catalog_for(Some(route.clone())));
+        Occasion { catalog, ..Occasion::for_model(&route.model) }
     }
 
     /// The catalog as policies see it: for a request on `usual`, or else on any wire.

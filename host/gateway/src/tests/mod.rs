@@ -16,6 +16,7 @@ mod money;
 mod policy_tools;
 mod provider_tools;
 mod providers;
+mod refusals;
 mod response_items;
 mod response_streams;
 mod retries;

@@ -7,14 +7,13 @@ use super::encoded;
 use crate::json::{Malformed, Member, Node, Object};
 
 const DEEPEST: usize = 16;
-const TEXT: [&str; 3] = ["text", "input_text", "output_text"];
 /// Keys whose values are labels or binary data.
 const NOT_TEXT: [&str; 7] =
     ["type", "media_type", "detail", "format", "cache_control", "file_id", "encrypted_content"];
 
 /// One block of content.
 pub enum Block<'a> {
-    /// Text, and the string that holds it.
+    /// Text or a refusal, and the string that holds it.
     Text(String, Node<'a>),
     /// Anything else, and its type.
     Other(String, Object<'a>),
@@ -26,11 +25,15 @@ impl<'a> Block<'a> {
             return Ok(Self::Text(text, node));
         }
         let block = node.object()?;
-        Ok(match (block.text("type")?, block.get("text")) {
-            (kind, Some(string)) if TEXT.contains(&kind.as_str()) => {
-                Self::Text(block.text("text")?, string)
-            }
-            (kind, _) => Self::Other(kind, block),
+        let kind = block.text("type")?;
+        let key = match kind.as_str() {
+            "text" | "input_text" | "output_text" => "text",
+            "refusal" => "refusal",
+            _ => return Ok(Self::Other(kind, block)),
+        };
+        Ok(match block.get(key) {
+            Some(string) => Self::Text(block.text(key)?, string),
+            None => Self::Other(kind, block),
         })
     }
 }

@@ -9,6 +9,7 @@ mod reply;
 mod request;
 mod responses;
 mod result;
+mod revision;
 mod usage;
 
 use checkrein_model::Wire;
@@ -16,7 +17,8 @@ use serde_json::Value;
 
 pub use self::output_cap::OutputCap;
 pub use self::reply::{Call, Choice, Composed, Meter, Relay, Release};
-pub use self::request::{Content, Conversation, Part, ProviderTool, Revision, Role, Stored};
+pub use self::request::{Content, Conversation, Part, ProviderTool, Role, Stored};
+pub use self::revision::Revision;
 use crate::failure::Failure;
 use crate::json::{Edits, Malformed, Object};
 

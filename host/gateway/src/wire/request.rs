@@ -1,11 +1,10 @@
 //! A request in the form that is the same for every wire.
 
 use checkrein_model::{Attachment, Digest, ToolCall};
-use serde_json::{Map, Value};
 
 use super::content::{self, Block};
 use super::{Call, Format, result};
-use crate::json::{Edits, Malformed, Node, Object, quote};
+use crate::json::{Edits, Malformed, Node, Object};
 
 /// Who wrote a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,18 +50,6 @@ pub enum Content<'a> {
     Result { id: String, text: String, holder: Object<'a> },
 }
 
-/// What is to become of a part.
-pub struct Revision {
-    /// Text to stand in its place.
-    pub text: Option<String>,
-    /// Whether that text is the reason for a denial.
-    pub denied: bool,
-    /// Text to follow it.
-    pub suffix: String,
-    /// The original call, if the part is the result of its decoy.
-    pub answers: Option<Call>,
-}
-
 /// A tool that the provider runs itself.
 pub struct ProviderTool<'a> {
     pub call: ToolCall,
@@ -77,20 +64,13 @@ pub struct ProviderTool<'a> {
 
 impl<'a> ProviderTool<'a> {
     /// The members that policies do not see.
-    const CREDENTIALS: [&'static str; 3] = ["authorization_token", "authorization", "headers"];
+    pub(super) const CREDENTIALS: [&'static str; 3] =
+        ["authorization_token", "authorization", "headers"];
 
     pub fn new(name: &str, member: &'static str, entry: Object<'a>) -> Self {
         let call = ToolCall::parse(name, &entry.with(&Self::CREDENTIALS.map(|key| (key, None))));
         let call = ToolCall { provider_side: true, ..call };
         Self { call, member, entry, forced: false, dependants: Vec::new() }
-    }
-
-    pub fn rewrite(&self, mut arguments: Map<String, Value>, edits: &mut Edits<'a>) {
-        for key in Self::CREDENTIALS {
-            let value = self.entry.get(key).and_then(|value| value.raw().parse().ok());
-            arguments.extend(value.map(|value| (key.into(), value)));
-        }
-        edits.replace(self.entry.node, Value::from(arguments).to_string());
     }
 }
 
@@ -150,6 +130,11 @@ impl<'a> Conversation<'a> {
     pub(super) fn follow(&mut self, history: &str) {
         let start = u32::from_str_radix(&Digest::of(history).hex()[..8], 16).unwrap_or_default();
         self.next.message = start as usize;
+    }
+
+    /// Whether a provider that keeps its responses may keep this one.
+    pub fn allows_storing(&self) -> bool {
+        self.root.get("store").is_none_or(|store| store.raw() != "false")
     }
 
     /// Whether the reply's text must be a JSON document.
@@ -218,66 +203,5 @@ impl<'a> Conversation<'a> {
         let is_providers =
             |tool: &Node<'a>| self.provider_tools.iter().any(|own| own.entry.node.is(*tool));
         !self.tools.iter().all(is_providers)
-    }
-
-    /// Takes tools out of the request, and returns how many entries of `tools` are left.
-    pub fn remove_tools(
-        &self,
-        denied: &[&ProviderTool<'a>],
-        edits: &mut Edits<'a>,
-    ) -> Result<usize, Malformed> {
-        let mut gone: Vec<Node<'a>> = denied.iter().map(|tool| tool.entry.node).collect();
-        gone.extend(denied.iter().flat_map(|tool| &tool.dependants));
-        let stays = |item: &&Node<'a>| !gone.iter().any(|node| node.is(**item));
-        let mut members: Vec<&str> = denied.iter().map(|tool| tool.member).collect();
-        members.extend(denied.iter().any(|tool| !tool.dependants.is_empty()).then_some("tools"));
-        members.sort_unstable();
-        members.dedup();
-
-        let mut emptied = Vec::new();
-        for member in members {
-            let value = self.root.require(member)?;
-            let items = if value.is_array() { value.items()? } else { Vec::new() };
-            if items.iter().any(|item| stays(&item)) {
-                edits.remove_items(&items, &gone);
-            } else {
-                emptied.push(member);
-            }
-        }
-        if emptied.contains(&"tools") {
-            emptied.extend(["tool_choice", "parallel_tool_calls"]);
-        }
-        edits.remove_members(&self.root, &emptied);
-        Ok(self.tools.iter().filter(stays).count())
-    }
-}
-
-impl<'a> Part<'a> {
-    pub fn revise(
-        &self,
-        Revision { text, denied, suffix, answers }: Revision,
-        format: &dyn Format,
-        edits: &mut Edits<'a>,
-    ) -> Result<(), Malformed> {
-        match (&self.content, text) {
-            (Content::Call { .. }, _) => {}
-            (_, None) if suffix.is_empty() => {}
-            (Content::Text { string, .. }, Some(text)) => {
-                edits.replace(*string, quote(&(text + &suffix)));
-            }
-            (Content::Text { string, .. }, None) => {
-                result::extend(*string, &suffix, format, edits)?
-            }
-            (Content::Attachment { block, .. }, text) => {
-                let first = text.map_or(block.node.raw().into(), |text| format.text_block(&text));
-                let second = (!suffix.is_empty()).then(|| format.text_block(&suffix));
-                let blocks: Vec<String> = [first].into_iter().chain(second).collect();
-                edits.replace(block.node, blocks.join(","));
-            }
-            (Content::Result { holder, .. }, text) => {
-                format.revise_result(holder, Revision { text, denied, suffix, answers }, edits)?;
-            }
-        }
-        Ok(())
     }
 }

@@ -31,8 +31,6 @@ impl Draft {
             (None, custom @ Some(_)) => (custom, "input"),
             (function, None) => (function, "arguments"),
         };
-        // Some servers send the arguments as an object, not as its text.
-        let text = |node: Node<'_>| node.string().unwrap_or_else(|| node.raw().into());
         let member = |key| tool.as_ref().and_then(|tool| tool.get(key));
         let extras = entry.members.iter().filter(|member| {
             !KNOWN.iter().any(|known| member.name.eq_ignore_ascii_case(known))
@@ -40,9 +38,9 @@ impl Draft {
         });
         Ok(Self {
             index: entry.count("index"),
-            id: entry.get("id").map(text).unwrap_or_default(),
+            id: entry.get("id").map(Node::string_or_raw).unwrap_or_default(),
             name: member("name").and_then(Node::string).unwrap_or_default(),
-            arguments: member(key).map(text).unwrap_or_default(),
+            arguments: member(key).map(Node::string_or_raw).unwrap_or_default(),
             custom: key == "input",
             named_again: false,
             extras: extras.map(|member| (member.name.clone(), member.value.raw().into())).collect(),

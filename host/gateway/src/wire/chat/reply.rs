@@ -18,32 +18,56 @@ pub fn open<'a>(json: &'a str, meter: &mut Meter) -> Result<Object<'a>, Failure>
     Ok(root)
 }
 
-/// The text and calls of a message or a delta.
-pub fn said(message: &Object<'_>, meter: &mut Meter) -> Result<(String, Vec<Draft>), Malformed> {
-    if message.get("function_call").is_some() {
-        return Err(Malformed::new("it holds a legacy `function_call`"));
-    }
-    let text = content::texts(message.get("content"))?.concat();
-    let drafts = message.list("tool_calls")?.into_iter().map(|call| Draft::read(&call.object()?));
-    let drafts = drafts.collect::<Result<Vec<_>, _>>()?;
-    let reasoning = message.get("reasoning_content").or(message.get("reasoning"));
-    meter.output_bytes += text.len()
-        + drafts.iter().map(Draft::size).sum::<usize>()
-        + reasoning.map_or(0, |reasoning| reasoning.raw().len());
-    Ok((text, drafts))
+/// What the model says in a message, a delta, or all the deltas so far.
+#[derive(Default)]
+pub struct Said {
+    pub content: String,
+    pub refusal: String,
+    pub calls: Vec<Draft>,
 }
 
-pub fn choice(text: String, drafts: &[Draft], finish_reason: &str) -> Choice {
-    let calls = drafts.iter().map(Draft::call).collect();
-    Choice { texts: vec![text], calls, paused: false }.cut_short_if(finish_reason == "length")
+impl Said {
+    pub fn read(message: &Object<'_>, meter: &mut Meter) -> Result<Self, Malformed> {
+        if message.get("function_call").is_some() {
+            return Err(Malformed::new("it holds a legacy `function_call`"));
+        }
+        let content = content::texts(message.get("content"))?.concat();
+        let refusal = message.text("refusal")?;
+        let calls =
+            message.list("tool_calls")?.into_iter().map(|call| Draft::read(&call.object()?));
+        let calls = calls.collect::<Result<Vec<_>, _>>()?;
+        let reasoning = message.get("reasoning_content").or(message.get("reasoning"));
+        meter.output_bytes += content.len()
+            + refusal.len()
+            + calls.iter().map(Draft::size).sum::<usize>()
+            + reasoning.map_or(0, |reasoning| reasoning.raw().len());
+        Ok(Self { content, refusal, calls })
+    }
+
+    pub fn has_text(&self) -> bool {
+        !self.content.is_empty() || !self.refusal.is_empty()
+    }
+
+    pub fn extend(&mut self, delta: Self) {
+        self.content += &delta.content;
+        self.refusal += &delta.refusal;
+        delta.calls.into_iter().for_each(|fragment| fragment.join(&mut self.calls));
+    }
+
+    pub fn choice(&self, finish_reason: &str) -> Choice {
+        let texts = [&self.content, &self.refusal].into_iter().filter(|text| !text.is_empty());
+        let texts = texts.cloned().collect();
+        let calls = self.calls.iter().map(Draft::call).collect();
+        Choice { texts, calls, paused: false }.cut_short_if(finish_reason == "length")
+    }
 }
 
 pub fn read(body: &str, meter: &mut Meter) -> Result<Vec<Choice>, Failure> {
     let mut choices = Vec::new();
     for entry in open(body, meter)?.list("choices")? {
         let entry = entry.object()?;
-        let (text, drafts) = said(&entry.require("message")?.object()?, meter)?;
-        choices.push(choice(text, &drafts, &entry.text("finish_reason")?));
+        let said = Said::read(&entry.require("message")?.object()?, meter)?;
+        choices.push(said.choice(&entry.text("finish_reason")?));
     }
     if choices.is_empty() { Err(Failure::bad_reply("it has no `choices`")) } else { Ok(choices) }
 }
@@ -61,6 +85,9 @@ pub fn write(body: &str, releases: &[Release]) -> Result<String, Malformed> {
             }
             Some(text) => edits.set(&message, "content", text),
             None => {}
+        }
+        if let Some(refusal) = message.get("refusal").filter(|_| release.text.is_some()) {
+            edits.replace(refusal, "null".into());
         }
         // They would spell out what was replaced.
         if let Some(logprobs) = entry.get("logprobs")

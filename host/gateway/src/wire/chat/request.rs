@@ -15,7 +15,7 @@ pub fn read<'a>(
         return Err(Malformed::new(LEGACY));
     }
     if conversation.streamed && !asks_for_usage(root)? {
-        let options = root.child("stream_options")?.map_or_else(|| Object::parse("{}"), Ok)?;
+        let options = root.child_or_empty("stream_options")?;
         edits.set(root, "stream_options", options.with(&[("include_usage", Some("true"))]));
     }
     conversation.messages = root.require("messages").and(root.list("messages"))?;
@@ -26,7 +26,7 @@ pub fn read<'a>(
 }
 
 pub fn asks_for_usage(root: &Object<'_>) -> Result<bool, Malformed> {
-    root.child("stream_options")?.map_or(Ok(false), |options| options.flag("include_usage"))
+    root.child_or_empty("stream_options")?.flag("include_usage")
 }
 
 fn read_message<'a>(
@@ -41,8 +41,11 @@ fn read_message<'a>(
     if role == "tool" {
         return conversation.push_result(message.text("tool_call_id")?, message, "content");
     }
-    for block in content::blocks(message.get("content"))? {
-        conversation.push_block(block)?;
+    let refusal = message.get("refusal").filter(|_| role == "assistant");
+    for texts in [message.get("content"), refusal] {
+        for block in content::blocks(texts)? {
+            conversation.push_block(block)?;
+        }
     }
     for call in message.list("tool_calls")? {
         let holder = call.object()?;

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use checkrein_model::Wire;
 use serde_json::json;
 
-use super::call::Draft;
-use super::reply;
+use super::reply::{self, Said};
 use crate::failure::Failure;
 use crate::json::{self, Malformed, Object};
 use crate::sse;
@@ -26,8 +25,7 @@ pub struct Stream {
 
 #[derive(Default)]
 struct Progress {
-    text: String,
-    calls: Vec<Draft>,
+    said: Said,
     finish_reason: String,
 }
 
@@ -44,19 +42,18 @@ impl Stream {
     }
 
     fn split(&mut self, entry: &Object<'_>, meter: &mut Meter) -> Result<Split, Malformed> {
-        let delta = entry.child("delta")?.map_or_else(|| Object::parse("{}"), Ok)?;
-        let (text, fragments) = reply::said(&delta, meter)?;
+        let delta = entry.child_or_empty("delta")?;
+        let said = Said::read(&delta, meter)?;
         let finish_reason = entry.text("finish_reason")?;
         if finish_reason == "error" {
             return Err(Malformed::new("the provider ended it with an error"));
         }
         let finishes = !finish_reason.is_empty();
-        let holds_text = self.hold_text && !text.is_empty();
+        let holds_text = self.hold_text && said.has_text();
         let holds = holds_text || delta.get("tool_calls").is_some();
 
         let progress = self.choices.entry(entry.count("index").unwrap_or(0)).or_default();
-        progress.text += &text;
-        fragments.into_iter().for_each(|fragment| fragment.join(&mut progress.calls));
+        progress.said.extend(said);
         if finishes {
             progress.finish_reason = finish_reason;
         }
@@ -66,7 +63,7 @@ impl Stream {
         }
 
         let held: &[_] = match holds_text {
-            true => &[("tool_calls", None), ("content", None)],
+            true => &[("tool_calls", None), ("content", None), ("refusal", None)],
             false => &[("tool_calls", None)],
         };
         let rest = delta.with(held);
@@ -136,28 +133,32 @@ impl Relay for Stream {
     /// Servers leave out either `[DONE]` or the finish reason. A call is whole only with the latter.
     fn choices(&self) -> Result<Vec<Choice>, Malformed> {
         let is_whole = |progress: &Progress| {
-            !progress.finish_reason.is_empty() || (self.done && progress.calls.is_empty())
+            !progress.finish_reason.is_empty() || (self.done && progress.said.calls.is_empty())
         };
         if self.choices.is_empty() || !self.choices.values().all(is_whole) {
             return Err(Malformed::new("it is not a complete stream of chunks"));
         }
-        let choice = |p: &Progress| reply::choice(p.text.clone(), &p.calls, &p.finish_reason);
+        let choice = |progress: &Progress| progress.said.choice(&progress.finish_reason);
         Ok(self.choices.values().map(choice).collect())
     }
 
     fn release(&mut self, releases: &[Release]) -> Result<String, Malformed> {
         let envelope = Object::parse(self.envelope.as_deref().unwrap_or("{}"))?;
         let mut events = String::new();
-        for ((index, progress), release) in self.choices.iter().zip(releases) {
+        for ((index, Progress { said, .. }), release) in self.choices.iter().zip(releases) {
             let mut send = |delta: String| {
                 let entry = format!(r#"{{"index":{index},"delta":{delta},"finish_reason":null}}"#);
                 events += &event(&envelope, vec![entry]);
             };
-            let text = release.text.as_ref().unwrap_or(&progress.text);
-            if self.hold_text && !text.is_empty() {
-                send(json!({"content": text}).to_string());
+            let texts: &[_] = match &release.text {
+                Some(text) => &[("content", text)],
+                None => &[("content", &said.content), ("refusal", &said.refusal)],
+            };
+            for &(key, text) in texts.iter().filter(|(_, text)| self.hold_text && !text.is_empty())
+            {
+                send(json!({key: text}).to_string());
             }
-            for (index, (draft, call)) in progress.calls.iter().zip(&release.calls).enumerate() {
+            for (index, (draft, call)) in said.calls.iter().zip(&release.calls).enumerate() {
                 send(format!(r#"{{"tool_calls":[{}]}}"#, draft.write(call, Some(index))));
             }
         }

@@ -40,9 +40,7 @@ impl Payload {
 
 pub fn read(item: &Object<'_>) -> Result<Call, Malformed> {
     let kind = item.text("type")?;
-    // Some servers send the arguments as an object, not as its text.
-    let text = |node: Node<'_>| node.string().unwrap_or_else(|| node.raw().into());
-    let member = |key| item.get(key).map(text).unwrap_or_default();
+    let member = |key| item.get(key).map(Node::string_or_raw).unwrap_or_default();
     let without = |keys: &[&str]| item.with(&keys.iter().map(|k| (*k, None)).collect::<Vec<_>>());
     let builtin = kind.strip_suffix("_call").unwrap_or(&kind).to_owned();
     let (name, arguments, form) = match Payload::of(&kind) {

@@ -63,8 +63,7 @@ impl Format for Responses {
     }
 
     fn relay(&self, conversation: &Conversation<'_>, hold_text: bool) -> Box<dyn Relay> {
-        let is_stored = conversation.root.get("store").is_none_or(|store| store.raw() != "false");
-        Box::new(stream::Stream::new(&conversation.model, is_stored, hold_text))
+        Box::new(stream::Stream::new(&conversation.model, conversation.allows_storing(), hold_text))
     }
 
     fn compose(&self, reply: &Composed<'_>, streamed: bool) -> String {

@@ -177,9 +177,10 @@ fn fits(name: &str, class: Class) -> bool {
         Class::Call => true,
         _ if stem == "output_item" => false,
         Class::Message => !stem.contains("call"),
-        Class::Record | Class::Other => {
-            !matches!(stem, "output_text" | "function_call_arguments" | "custom_tool_call_input")
-        }
+        Class::Record | Class::Other => !matches!(
+            stem,
+            "output_text" | "refusal" | "function_call_arguments" | "custom_tool_call_input"
+        ),
     }
 }
 

@@ -97,11 +97,17 @@ impl Writer {
     }
 
     fn part(&mut self, at: &str, part: &Object<'_>) -> Result<(), Malformed> {
-        let is_text = part.text("type")? == "output_text";
-        let start = part.with(if is_text { &[("text", Some(r#""""#))] } else { &[] });
+        let kind = part.text("type")?;
+        // The member that deltas fill in, and what else their events hold.
+        let filled = match kind.as_str() {
+            "output_text" => Some(("text", r#","logprobs":[]"#)),
+            "refusal" => Some(("refusal", "")),
+            _ => None,
+        };
+        let start = part.with(filled.map(|(key, _)| (key, Some(r#""""#))).as_slice());
         self.event("response.content_part.added", &format!(r#"{at},"part":{start}"#));
-        if is_text {
-            self.string("output_text", &format!(r#"{at},"logprobs":[]"#), part, "text");
+        if let Some((key, more)) = filled {
+            self.string(&kind, &format!("{at}{more}"), part, key);
         }
         self.event("response.content_part.done", &format!(r#"{at},"part":{}"#, part.node.raw()));
         Ok(())
