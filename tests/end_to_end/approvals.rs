@@ -209,9 +209,10 @@ fn the_stream_shows_a_user_their_own_pending_and_new_events() {
 
 #[test]
 fn large_questions_come_in_short_pages_and_fill_a_session_early() {
-    let site = Site::new("policies: {ask: {handler: safety.ask_on_os_tools}}");
+    let (provider, request) = calling();
+    let site = Site::new(&(provider.config("openai_compatible") + ASKER));
     let server = Server::start(&site);
-    let (session, _) = server.session(json!({}));
+    let (session, token) = server.session(json!({}));
     let arguments = json!({"file_path": "a", "content": "x".repeat(17 << 20)});
     let event = call("Write", arguments);
     let route = format!("POST /v1/sessions/{session}/evaluate");
@@ -219,6 +220,10 @@ fn large_questions_come_in_short_pages_and_fill_a_session_early() {
     assert_eq!(decisions, ["ASK", "ASK", "ASK", "ASK", "DENY"]);
     let page = server.get("/v1/approvals");
     assert_eq!((page["data"].as_array().unwrap().len(), &page["has_more"]), (1, &json!(true)));
+
+    server.ok(&token, "POST /v1/chat/completions", request);
+    let denials = site.query("SELECT reason FROM audit WHERE reason LIKE '%too many questions%'");
+    assert_eq!(denials.len(), 2, "one from `evaluate` and one from the gateway");
 
     server.end(&session);
     assert_eq!(server.get("/v1/approvals")["data"], json!([]));

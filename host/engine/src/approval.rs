@@ -109,6 +109,8 @@ pub enum Reply {
     Withdrawn,
     /// The server is stopping, and cannot wait.
     Interrupted,
+    /// The session has too many questions waiting, so this one was not put.
+    Crowded,
     /// There is no person.
     Unattended,
 }

@@ -33,6 +33,7 @@ impl Reply {
             Self::Expired => Some("nobody answered in time"),
             Self::Withdrawn => Some("the agent stopped waiting"),
             Self::Interrupted => Some("the server stopped before anyone answered"),
+            Self::Crowded => Some("too many questions are already waiting"),
             Self::Unattended => Some("nobody is there to approve it"),
         }
     }

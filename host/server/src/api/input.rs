@@ -118,6 +118,13 @@ pub fn check_name(field: &str, name: &str) -> Result<(), ApiError> {
     Ok(())
 }
 
+pub fn check_count(field: &str, count: u32, most: u32) -> Result<(), ApiError> {
+    if (1..=most).contains(&count) {
+        return Ok(());
+    }
+    Err(ApiError::invalid(field, format!("use 1 to {most}.")))
+}
+
 pub fn check_workspace(path: &str) -> Result<(), ApiError> {
     if path.starts_with('/') && path.len() <= MAX_PATH_BYTES && !path.contains('\0') {
         return Ok(());

@@ -57,7 +57,7 @@ impl Server {
             Finding::Asked(question) => {
                 let case = Case { consent: question.consent.clone(), ..case };
                 if !self.desk.file(&session.conceal_question(question), Some(case.write())).await? {
-                    let refusal = question.refusal("too many questions are already waiting");
+                    let refusal = question.refusal(Reply::Crowded.refusal().unwrap_or_default());
                     return Ok(Answer::from(&session.refuse(&question.event, refusal).await));
                 }
             }

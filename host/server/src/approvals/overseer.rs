@@ -10,7 +10,9 @@ use crate::traffic;
 impl Desk {
     async fn hold(&self, question: &Question) -> Result<Reply, StoreError> {
         self.claim(&question.id);
-        self.file(question, None).await?;
+        if !self.file(question, None).await? {
+            return Ok(Reply::Crowded);
+        }
         let mut stopping = self.stopping.clone();
         let stopped = async { _ = stopping.wait_for(|stopping| *stopping).await };
         let record = tokio::select! {

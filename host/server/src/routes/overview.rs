@@ -12,7 +12,7 @@ use checkrein_store::{AuditEntry, TrailQuery};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{ApiError, App, Person, Query, Reply, Routes};
+use crate::api::{App, Person, Query, Reply, Routes, check_count};
 
 const MAX_DAYS: u32 = 366;
 /// How many of the latest records the latencies come from.
@@ -78,9 +78,7 @@ async fn read(
     Query(span): Query<Span>,
 ) -> Reply<Overview> {
     let (days, owner) = (span.days.unwrap_or(30), caller.only_user());
-    if !(1..=MAX_DAYS).contains(&days) {
-        return Err(ApiError::invalid("days", format!("use 1 to {MAX_DAYS}.")));
-    }
+    check_count("days", days, MAX_DAYS)?;
     let now = Timestamp::now();
     let today = now
         - Duration::new(now.as_second().rem_euclid(86_400) as u64, now.subsec_nanosecond() as u32);

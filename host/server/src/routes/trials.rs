@@ -20,7 +20,7 @@ use super::policies;
 use super::policy_entry::NewPolicy;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{Admin, ApiError, App, Query, Reply, Routes, Wasm};
+use crate::api::{Admin, ApiError, App, Query, Reply, Routes, Wasm, check_count};
 use crate::audit::Pages;
 use crate::rulebook::{unaddable, unfit};
 
@@ -139,9 +139,7 @@ async fn backtest(
     Wasm(bytes): Wasm,
 ) -> Reply<Report> {
     let count = trial.sessions.unwrap_or(20);
-    if !(1..=MAX_SESSIONS).contains(&count) {
-        return Err(ApiError::invalid("sessions", format!("use 1 to {MAX_SESSIONS}.")));
-    }
+    check_count("sessions", count, MAX_SESSIONS)?;
     let (_, registry, mut records) = try_out(&server, &admin, &bytes).await?;
     if let Some(entry) = trial.entry {
         records = vec![given(&entry, &admin)?];
