@@ -25,3 +25,22 @@ pub fn is_loopback(url: &Url) -> bool {
 pub(super) fn is_private_in_transit(url: &Url) -> bool {
     url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_this_machines_own_addresses_are_loopback() {
+        for (written, expected) in [
+            ("http://localhost:1", true),
+            ("http://127.0.0.2", true),
+            ("https://[::1]:1/base", true),
+            ("http://localhost.example", false),
+            ("http://127.0.0.1.example", false),
+            ("http://0.0.0.0", false),
+        ] {
+            assert_eq!(is_loopback(&http_url(written).unwrap()), expected, "{written}");
+        }
+    }
+}

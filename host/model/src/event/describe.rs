@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use similar::TextDiff;
 
-use crate::{Action, Event, EventData, ToolKind, ToolMap, prefix};
+use crate::{Action, Event, EventData, ToolCall, ToolKind, ToolMap, prefix};
 
 const HEADLINE_CHARS: usize = 120;
 
@@ -18,7 +18,7 @@ const EDIT_KEYS: [(&str, &str); 4] = [
 impl Event {
     /// Its tool call, read without knowing whose tools they are.
     pub fn usual_action(&self) -> Option<Action> {
-        self.tool_call().map(|call| ToolMap::default().action(call, None))
+        self.tool_call().map(usual_action)
     }
 
     /// Its [`headline`], on that reading.
@@ -27,11 +27,17 @@ impl Event {
     }
 }
 
+fn usual_action(call: &ToolCall) -> Action {
+    ToolMap::default().action(call, None)
+}
+
 /// One short line.
 pub fn headline(event: &Event, action: Option<&Action>) -> String {
     let line = match (&event.data, action) {
         (EventData::ToolCall(_), Some(action)) => call(action),
+        (EventData::ToolCall(made), None) => call(&usual_action(made)),
         (EventData::ToolResult { .. }, Some(action)) => format!("the result of {}", call(action)),
+        (EventData::ToolResult { .. }, None) => "a tool's result".into(),
         (EventData::Request(request), _) if request.system => "the system prompt".into(),
         (EventData::Request(request), _) => format!("the message {}", request.user_content.trim()),
         (EventData::Response { .. }, _) => "the model's reply".into(),
@@ -41,7 +47,6 @@ pub fn headline(event: &Event, action: Option<&Action>) -> String {
         (EventData::TurnStart(start), _) => format!("a turn of the {}", start.role),
         (EventData::TurnEnd(_), _) => "the end of the turn".into(),
         (EventData::Network(to), _) => format!("a connection to {}:{}", to.host, to.port),
-        (EventData::ToolCall(_) | EventData::ToolResult { .. }, None) => "a tool's result".into(),
     };
     let shown = prefix(&line, HEADLINE_CHARS);
     if shown.len() < line.len() { format!("{shown}…") } else { line }
@@ -62,6 +67,7 @@ fn call(action: &Action) -> String {
 pub fn in_full(event: &Event, action: Option<&Action>) -> Vec<String> {
     match (&event.data, action) {
         (EventData::ToolCall(call), Some(action)) => arguments(&call.arguments, action),
+        (EventData::ToolCall(call), None) => arguments(&call.arguments, &usual_action(call)),
         _ => event
             .texts()
             .iter()
@@ -118,7 +124,14 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::ToolCall;
+
+    #[test]
+    fn a_call_with_no_action_is_read_in_the_usual_way() {
+        let call = ToolCall::new("Bash", json!({"command": "ls", "timeout": 5}));
+        let event = Event::from_agent(EventData::ToolCall(call));
+        assert_eq!(headline(&event, None), "Bash ls");
+        assert_eq!(in_full(&event, None), ["$ ls", "timeout: 5"]);
+    }
 
     #[test]
     fn a_question_shows_the_whole_command_or_a_diff() {

@@ -170,7 +170,10 @@ impl Vault {
     /// The event without originals, in its texts or in the call that it answers.
     pub fn concealed(&self, event: &Event) -> Event {
         let mut event = event.clone();
-        event.texts_mut().into_iter().for_each(|text| self.conceal_text(text));
+        // A call's texts leave out its keys and numbers, so its arguments are swept whole below.
+        if !matches!(event.data, EventData::ToolCall(_)) {
+            event.texts_mut().into_iter().for_each(|text| self.conceal_text(text));
+        }
         match &mut event.data {
             EventData::ToolCall(call) | EventData::ToolResult { call: Some(call), .. } => {
                 change_members(&mut call.arguments, &mut |text| self.conceal_text(text));
