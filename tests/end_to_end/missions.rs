@@ -102,6 +102,11 @@ fn the_host_enforces_the_retries_and_the_rounds_across_runs() {
 }
 
 #[test]
+fn missions_are_not_read_under_a_configuration_with_a_mistake() {
+    Site::new("store: {key_evn: MAIN_KEY}").invoke("missions", &[], "").refused("key_evn");
+}
+
+#[test]
 fn a_planner_is_told_what_is_wrong_with_its_plan() {
     let replies = [
         says("I would mend it."),

@@ -1,9 +1,7 @@
-//! Where Checkrein keeps its own files, and how it writes them.
+//! Where Checkrein keeps its own files.
 
 use std::env;
-use std::fs::Permissions;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Compiled components.
 pub fn cache() -> Option<PathBuf> {
@@ -18,13 +16,4 @@ pub fn data() -> Option<PathBuf> {
 fn own(variable: &str, under_home: &str) -> Option<PathBuf> {
     let base = env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
     Some(base.or_else(|| Some(env::home_dir()?.join(under_home)))?.join("checkrein"))
-}
-
-/// Writes a file whole or not at all. Without `permissions`, it is for its owner alone.
-pub fn write_whole(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(bytes)?;
-    permissions.map(|permissions| file.as_file().set_permissions(permissions)).transpose()?;
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|error| error.error)
 }

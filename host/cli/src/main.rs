@@ -28,6 +28,7 @@ mod ship;
 mod signals;
 mod store;
 mod terminal;
+mod whole_file;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -31,8 +31,7 @@ pub async fn store(StoreCommand::Move { config, data_dir }: StoreCommand) -> Res
     })?;
     let (path, args) =
         (data::existing(data_dir.clone())?, ConfigArgs { config, ..ConfigArgs::default() });
-    let mut draft = Draft::read(&args)?;
-    draft.mistakes.check()?;
+    let draft = Draft::checked(&args)?;
     let target =
         data::connect(&url, data::key(&data::folder(data_dir)?, &draft.config.store)?).await?;
     let failed = |error| anyhow!("nothing was moved, since {error}.");

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
 use crate::client::{Client, ClientError};
-use crate::terminal::{action_lines, decision_lines, escape_line, headline};
+use crate::terminal::{action_lines, decision_lines, escape_line};
 
 pub const PATH: &str = "/v1/approvals";
 
@@ -65,10 +65,6 @@ impl Approval {
         distinct(&self.asks.iter().cloned().map(Objection::from).collect::<Vec<_>>())
     }
 
-    pub fn headline(&self) -> String {
-        headline(&self.event, self.event.usual_action().as_ref())
-    }
-
     /// The time left, or else how it ended and at whose hand. It is not escaped.
     pub fn state(&self) -> String {
         match &self.answered_by {
@@ -97,7 +93,7 @@ impl Approval {
             [("approval", id), ("user", user), ("session", session), ("status", &self.outcome())];
         let mut lines =
             facts.map(|(label, text)| format!("{label:<10} {}", escape_line(text))).to_vec();
-        lines.push(decision_lines(Decision::Ask, &self.headline(), &self.asks()));
+        lines.push(decision_lines(Decision::Ask, &event.summary(), &self.asks()));
         lines.extend(action_lines(event, event.usual_action().as_ref()));
         lines.join("\n")
     }

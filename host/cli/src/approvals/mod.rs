@@ -96,7 +96,7 @@ async fn list(client: &Client, all: bool, json: bool) -> Result<Exit, Fault> {
         let approval: Approval = client.read(&given)?;
         let askers: Vec<_> =
             approval.asks().into_iter().filter_map(|ask| Some(ask.policy?.0)).collect();
-        let (state, action) = (approval.state(), approval.headline());
+        let (state, action) = (approval.state(), approval.event.summary());
         rows.push([short(&approval.id), approval.user, state, askers.join(", "), action]);
     }
     match rows.len() {

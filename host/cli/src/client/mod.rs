@@ -20,7 +20,7 @@ use tower::ServiceExt;
 
 pub use error::ClientError;
 pub use prefix::short;
-pub use settings::{CA_FILE, CONNECT_TIMEOUT, ServerArgs, ca_file, is_loopback};
+pub use settings::{CA_FILE, CONNECT_TIMEOUT, ServerArgs, ca_file};
 
 /// How long a call with a whole answer may take. Uploads and chains can be slow.
 pub const PATIENCE: Duration = Duration::from_secs(120);

@@ -1,12 +1,12 @@
 //! Which server to talk to, with which token, and over what.
 
 use std::fs;
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use axum::Router;
 use checkrein_model::Secret;
+use checkrein_model::config::{has_login, http_url, is_loopback};
 use reqwest::header::HeaderValue;
 use reqwest::redirect::Policy;
 use reqwest::{Certificate, Url};
@@ -112,22 +112,15 @@ impl Client {
 
 /// What was written is never shown, since it may hold a password.
 fn address(written: &str) -> Result<Url, Fault> {
-    let url = Url::parse(written).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or_else(|| {
+    let url = http_url(written).ok_or_else(|| {
         Fault::usage(format!("the server's address is not valid. Write it like {USUAL_SERVER}."))
     })?;
-    let has_login = !url.username().is_empty() || url.password().is_some();
-    if has_login || url.query().is_some() || url.fragment().is_some() {
+    if has_login(&url) || url.query().is_some() || url.fragment().is_some() {
         return Err(Fault::usage(
             "the server's address holds a login, a query or a fragment. Remove it, and put the key in CHECKREIN_TOKEN.",
         ));
     }
     Ok(url)
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 fn bearer(token: &Secret) -> Result<HeaderValue, Fault> {
@@ -173,23 +166,4 @@ fn read(setting: &str, path: &Path) -> Result<String, Fault> {
             "the file that {setting} names cannot be read: {error}. Check its path."
         ))
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_this_machines_own_addresses_are_loopback() {
-        for (written, expected) in [
-            ("http://localhost:1", true),
-            ("http://127.0.0.2", true),
-            ("https://[::1]:1/base", true),
-            ("http://localhost.example", false),
-            ("http://127.0.0.1.example", false),
-            ("http://0.0.0.0", false),
-        ] {
-            assert_eq!(is_loopback(&address(written).unwrap()), expected, "{written}");
-        }
-    }
 }

@@ -134,9 +134,7 @@ fn answer(agent: Agent, deadline: u64, client: impl FnOnce() -> Result<Client, F
         runtime.unwrap_or_else(|error| fail(agent, &format!("the hook cannot start: {error}.")));
     match runtime.block_on(judge(agent, deadline, client)) {
         Ok(verdict) => conclude(agent, verdict),
-        Err(Fault::Usage(cause)) => fail(agent, &cause),
-        Err(Fault::Failed(error)) => fail(agent, &format!("{error:#}")),
-        Err(other) => fail(agent, &other.to_string()),
+        Err(fault) => fail(agent, &fault.cause()),
     }
 }
 

@@ -37,7 +37,7 @@ pub struct MissionsArgs {
 
 pub fn missions(args: MissionsArgs) -> Result<Exit, Fault> {
     let config = ConfigArgs { config: args.config, ..ConfigArgs::default() };
-    let shelf = Shelf::open(args.data_dir, &Draft::read(&config)?.config.store)?;
+    let shelf = Shelf::open(args.data_dir, &Draft::checked(&config)?.config.store)?;
     let missions = match &args.id {
         Some(start) => vec![shelf.find(start)?],
         None => shelf.all(),

@@ -12,7 +12,7 @@ use checkrein_model::config::StoreSettings;
 use checkrein_store::DataKey;
 
 use crate::exit::Fault;
-use crate::{data, folders};
+use crate::{data, whole_file};
 
 const RECORD: &str = "record";
 const FORMAT: u8 = 1;
@@ -124,7 +124,7 @@ impl Shelf {
 impl Journal for Claim {
     fn save(&self, mission: &Mission) -> io::Result<()> {
         let record = [&[FORMAT], &self.key.seal(&serde_json::to_vec(mission)?)[..]].concat();
-        folders::write_whole(&self.folder.join(RECORD), &record, None)?;
+        whole_file::write(&self.folder.join(RECORD), &record, None)?;
         self.lock.sync_all()
     }
 }

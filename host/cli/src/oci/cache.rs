@@ -8,8 +8,8 @@ use checkrein_model::Digest;
 use checkrein_runtime::Runtime;
 
 use super::{OciError, artifact, file_name, pull, reference};
-use crate::folders;
 use crate::setup::read_bounded;
+use crate::{folders, whole_file};
 
 /// The path of a copy of a component that is named by its digest. A copy is checked at every use.
 pub async fn pinned(written: &str) -> Result<PathBuf, OciError> {
@@ -42,5 +42,5 @@ fn is_whole(manifest: &Path, component: &Path, digest: Digest) -> Option<()> {
 
 fn keep(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    folders::write_whole(path, bytes, None)
+    whole_file::write(path, bytes, None)
 }

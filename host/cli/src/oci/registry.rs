@@ -1,6 +1,7 @@
 //! Pushing and pulling.
 
 use checkrein_model::Digest;
+use checkrein_model::config::is_loopback;
 use checkrein_runtime::Outline;
 use docker_credential::DockerCredential;
 use futures_util::TryStreamExt;
@@ -12,7 +13,7 @@ use oci_client::{Client, Reference, RegistryOperation};
 use reqwest::header::HeaderValue;
 
 use super::{OciError, SCHEME, artifact, file_name, reference};
-use crate::client::{CA_FILE, CONNECT_TIMEOUT, PATIENCE, ca_file, is_loopback};
+use crate::client::{CA_FILE, CONNECT_TIMEOUT, PATIENCE, ca_file};
 
 /// A component that has the digest which its manifest gives.
 pub struct Pulled {

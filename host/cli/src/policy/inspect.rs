@@ -29,8 +29,7 @@ pub struct InspectArgs {
 
 pub async fn inspect(args: InspectArgs) -> Result<(), Fault> {
     let config = ConfigArgs { config: args.config, ..ConfigArgs::default() };
-    let mut draft = Draft::read(&config)?;
-    draft.mistakes.check()?;
+    let draft = Draft::checked(&config)?;
     let (trust, component) = (draft.config.trust, Component::open(args.file.as_deref()).await?);
     let Component { source, bytes, outline, world } = &component;
     let signer = outline.signer.as_ref();

@@ -19,7 +19,7 @@ use crate::args::{ConfigArgs, ServeArgs};
 use crate::exit::{Exit, Fault};
 use crate::setup::builtins;
 use crate::signals::hangup;
-use crate::{data, folders, terminal};
+use crate::{data, folders, terminal, whole_file};
 
 const ADMIN_TOKEN: &str = "CHECKREIN_ADMIN_TOKEN";
 const CATALOG_INTERVAL: Duration = Duration::from_secs(3600);
@@ -69,7 +69,7 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
 /// The token goes to a file and not to the log, which others may read.
 fn keep_admin_token(folder: &Path, token: &Secret) -> anyhow::Result<()> {
     let path = folder.join(data::ADMIN_TOKEN_FILE);
-    folders::write_whole(&path, format!("{}\n", token.expose()).as_bytes(), None)
+    whole_file::write(&path, format!("{}\n", token.expose()).as_bytes(), None)
         .with_context(|| format!("cannot write {}", path.display()))?;
     terminal::note(&format!("Made an admin token, in {}", path.display()));
     Ok(())

@@ -63,6 +63,13 @@ impl<'a> Draft<'a> {
         Self::of(args, args.config.as_deref().map(read_document).transpose()?)
     }
 
+    /// For a command that never calls [`Self::load`], which would report the mistakes.
+    pub fn checked(args: &'a ConfigArgs) -> Result<Self, Fault> {
+        let mut draft = Self::read(args)?;
+        draft.mistakes.check()?;
+        Ok(draft)
+    }
+
     /// With this document in the place of the file that `args` names.
     pub fn of(args: &'a ConfigArgs, document: Option<Arc<Document>>) -> Result<Self, Fault> {
         let mut mistakes = Mistakes::default();

@@ -20,7 +20,7 @@ pub use self::push::{PushArgs, push, to_registry};
 use crate::exit::Fault;
 use crate::project::Project;
 use crate::setup::read_bounded;
-use crate::{folders, oci};
+use crate::{oci, whole_file};
 
 /// A component that is whole, of a known world, and as it was signed. It has not been run.
 pub struct Component {
@@ -83,7 +83,7 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Fault> {
     let write = || {
         let real = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let kept = fs::metadata(&real).map(|old| old.permissions());
-        folders::write_whole(&real, bytes, Some(kept.unwrap_or(fs::Permissions::from_mode(0o644))))
+        whole_file::write(&real, bytes, Some(kept.unwrap_or(fs::Permissions::from_mode(0o644))))
     };
     Ok(write().with_context(|| format!("cannot write {}", path.display()))?)
 }

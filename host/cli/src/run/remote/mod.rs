@@ -53,8 +53,7 @@ async fn named_agent(
 
 pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let client = args.server.client()?;
-    let mut draft = Draft::read(&args.config)?;
-    draft.mistakes.check()?;
+    let mut draft = Draft::checked(&args.config)?;
     draft.fetch().await?;
     let named = named_agent(&client, args.config.agent.as_deref(), &draft.config.adapters).await?;
     let mut choice = args.config.clone();
