@@ -1,6 +1,7 @@
 //! How `allow`, `ask`, `deny` and `otherwise` combine into one verdict.
 
 use checkrein_sdk::prelude::*;
+use checkrein_sdk::text::preview;
 
 /// The answer for what no list covers.
 #[derive(Clone, Copy, Default, Deserialize, Serialize, JsonSchema, PartialEq)]
@@ -37,8 +38,8 @@ impl Match {
 pub trait Subject {
     type Pattern;
 
-    /// What is being done, as the start of a sentence.
-    fn describe(&self) -> String;
+    /// What is being done, as the start of a sentence. `quote` cuts a text that may be long.
+    fn describe(&self, quote: impl Fn(&str) -> String) -> String;
 
     /// Whether an `ask` or `deny` list names it. This errs towards matching.
     fn named_by(&self, list: &[Self::Pattern]) -> Match;
@@ -78,7 +79,7 @@ impl<P> Lists<'_, P> {
         let mut allowed = whole && !subjects.is_empty();
         let mut questions = Vec::new();
         for subject in subjects {
-            match self.judge_one(subject) {
+            match self.judge_one(subject, call) {
                 Verdict::Deny(why) => return Verdict::deny(format!("{why} {}", self.advice)),
                 Verdict::Ask(why) if !questions.contains(&why) => questions.push(why),
                 Verdict::Allow => {}
@@ -94,7 +95,8 @@ impl<P> Lists<'_, P> {
         }
         if questions.len() > MAX_QUESTIONS {
             questions.truncate(MAX_QUESTIONS);
-            questions.push("So does more of this call.".into());
+            let more = "So does more of this call";
+            questions.push(format!("{}.", call.map_or(more.into(), |call| call.pin(more))));
         }
         match questions.join(" ") {
             why if !why.is_empty() => Verdict::ask(format!("{why} {}", self.advice)),
@@ -103,20 +105,22 @@ impl<P> Lists<'_, P> {
         }
     }
 
-    fn judge_one(&self, subject: &impl Subject<Pattern = P>) -> Verdict {
-        let say = |rest: &str| format!("{} {rest}.", subject.describe());
+    fn judge_one(&self, subject: &impl Subject<Pattern = P>, call: Option<&Call>) -> Verdict {
+        let quote = |text: &str| call.map_or_else(|| text.into(), |call| call.quote(text));
+        let ask = |rest: &str| Verdict::ask(format!("{} {rest}.", subject.describe(quote)));
+        let deny = |rest: &str| Verdict::deny(format!("{} {rest}.", subject.describe(preview)));
         let (denied, asked) = (subject.named_by(self.deny), subject.named_by(self.ask));
         match (denied, asked, subject.covered_by(self.allow), self.otherwise) {
-            (Match::Yes, ..) => Verdict::deny(say("is on the deny list")),
-            (_, Match::Yes, ..) => Verdict::ask(say("needs approval")),
-            (.., Match::No, Otherwise::Deny) => Verdict::deny(say("is not on the allow list")),
+            (Match::Yes, ..) => deny("is on the deny list"),
+            (_, Match::Yes, ..) => ask("needs approval"),
+            (.., Match::No, Otherwise::Deny) => deny("is not on the allow list"),
             (Match::Maybe, ..)
             | (_, Match::Maybe, ..)
             | (.., Match::Maybe, Otherwise::Ask | Otherwise::Deny) => {
-                Verdict::ask(say("needs approval, as it may reach something restricted"))
+                ask("needs approval, as it may reach something restricted")
             }
             (.., Match::Yes, _) => Verdict::Allow,
-            (.., Otherwise::Ask) => Verdict::ask(say("needs approval, as no list covers it")),
+            (.., Otherwise::Ask) => ask("needs approval, as no list covers it"),
             _ => Verdict::Abstain,
         }
     }

@@ -7,8 +7,6 @@ use serde_json::{Value, json};
 
 use crate::session_state;
 
-const NANOS_PER_DOLLAR: f64 = 1e9;
-
 /// An object that leaves out the costly parts which the expression does not name.
 struct View<'a> {
     expression: &'a str,
@@ -52,10 +50,10 @@ pub fn of(event: &Event, expression: &str) -> Result<Value> {
 
 fn add_call(view: &mut View, call: &Call, phase: Phase) -> Result<()> {
     view.put("target", call.name());
-    view.put("kind", kind_name(call.kind()));
+    view.put("kind", call.kind().name());
     if phase == Phase::ToolResult {
         view.offer("request_data", || {
-            let arguments: Value = serde_json::from_str(&call.arguments())?;
+            let arguments: Value = call.arguments_as()?;
             Ok(json!({"name": call.name(), "arguments": arguments}))
         })?;
     }
@@ -64,18 +62,6 @@ fn add_call(view: &mut View, call: &Call, phase: Phase) -> Result<()> {
     view.offer("scripts", || Ok(call.scripts().into()))?;
     view.offer("unknowns", || Ok(call.unknowns().into()))?;
     view.offer("commands", || Ok(call.commands().iter().map(command).collect()))
-}
-
-fn kind_name(kind: ToolKind) -> &'static str {
-    match kind {
-        ToolKind::Shell => "shell",
-        ToolKind::Read => "read",
-        ToolKind::Write => "write",
-        ToolKind::Fetch => "fetch",
-        ToolKind::Search => "search",
-        ToolKind::Spawn => "spawn",
-        ToolKind::Other => "other",
-    }
 }
 
 fn command(command: &Command) -> Value {
@@ -114,7 +100,7 @@ fn session(event: &Event, expression: &str) -> Result<Value> {
     view.offer("usage", || Ok(usage(Account::Tree)))?;
     view.offer("subtree_usage", || Ok(usage(Account::Subtree)))?;
     view.offer("user_daily_cost", || {
-        let cost = dollars(context::spent(Account::UserSince(now)).cost);
+        let cost = Usd(context::spent(Account::UserSince(now)).cost).dollars();
         Ok(json!([{"cost_usd": cost, "user_id": context::user(), "day_utc": utc.date()}]))
     })?;
     Ok(view.object)
@@ -139,11 +125,7 @@ fn usage(account: Account) -> Value {
         "unpriced_tokens": spent.unpriced_tokens,
     });
     if spent.cost > 0 || spent.unpriced_tokens == 0 || spent.unpriced_tokens < total {
-        usage["total_cost_usd"] = dollars(spent.cost).into();
+        usage["total_cost_usd"] = Usd(spent.cost).dollars().into();
     }
     usage
-}
-
-fn dollars(nanos: u64) -> f64 {
-    nanos as f64 / NANOS_PER_DOLLAR
 }

@@ -32,7 +32,7 @@ impl Tool {
     /// The values of those of these arguments that are given. One that is not a string comes as its
     /// JSON, so that it cannot slip by unchecked beside another that is allowed.
     pub fn targets(&self, keys: &[&str]) -> Result<Vec<String>> {
-        let arguments: Value = serde_json::from_str(&self.call.arguments())?;
+        let arguments: Value = self.call.arguments_as()?;
         let given = keys.iter().filter_map(|key| match &arguments[key] {
             Value::Null => None,
             Value::String(text) => Some(text.trim().to_owned()),

@@ -5,7 +5,6 @@ mod gh;
 mod git;
 mod github;
 mod orchestration;
-mod place;
 mod script;
 mod verdict;
 mod wildcard;

@@ -1,18 +1,26 @@
 //! Making one verdict out of a guard's findings.
 
-use checkrein_sdk::Verdict;
+use checkrein_sdk::{Call, Verdict};
 
-/// The first denial, or else the first question, or else no objection.
-pub fn strictest(findings: impl IntoIterator<Item = Verdict>) -> Verdict {
-    let mut verdict = Verdict::Abstain;
+/// The first denial, or else the first question, or else no objection. A question that stands for
+/// others too is pinned to the call.
+pub fn strictest(call: &Call, findings: impl IntoIterator<Item = Verdict>) -> Verdict {
+    let mut questions = Vec::new();
     for finding in findings {
         match finding {
             Verdict::Deny(_) => return finding,
-            Verdict::Ask(_) if matches!(verdict, Verdict::Abstain) => verdict = finding,
+            Verdict::Ask(question) => questions.push(question),
             _ => {}
         }
     }
-    verdict
+    questions.dedup();
+    match &questions[..] {
+        [] => Verdict::Abstain,
+        [only] => Verdict::ask(only),
+        [first, ..] => {
+            Verdict::Ask(format!("{first} {}.", call.pin("More of this call needs approval")))
+        }
+    }
 }
 
 /// Puts an admin's own words before the reason of a denial.

@@ -1,11 +1,6 @@
-//! Making, searching and respelling the words of a command.
+//! Searching and respelling the words of a command.
 
 use checkrein_sdk::shell::Word;
-
-/// A word that stands for exactly this text.
-pub fn literal(text: &str) -> Word {
-    Word { text: text.into(), known: true, glob: false }
-}
 
 /// Whether `name` is in a list that is parted by spaces.
 pub fn is_among(name: &str, list: &str) -> bool {

@@ -1,14 +1,14 @@
 //! `working_dir.block_working_dir_changes`.
 
+use checkrein_sdk::path::under;
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Options, Word};
 use checkrein_sdk::text::preview;
 
 use crate::git::Git;
-use crate::place::under;
 use crate::script;
 use crate::verdict::{strictest, unsure};
-use crate::words::{literal, mentions};
+use crate::words::mentions;
 
 const MOVERS: &[&str] = &["cd", "chdir", "pushd", "popd"];
 
@@ -77,7 +77,7 @@ impl Policy for BlockWorkingDirChanges {
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         if !script::is_read(&call, self.shell_tools.as_deref()) {
             return Ok(Verdict::Abstain);
         }
@@ -85,16 +85,19 @@ impl Policy for BlockWorkingDirChanges {
         if let Some(workspace) = context::workspace() {
             let elsewhere =
                 call.paths().into_iter().filter(|folder| *folder != context::path(&workspace));
-            findings.extend(elsewhere.filter_map(|folder| self.judge_move(Some(literal(&folder)))));
+            findings.extend(
+                elsewhere.filter_map(|folder| self.judge_move(&call, Some(Word::literal(folder)))),
+            );
         }
         let commands = call.commands();
         for command in &commands {
             if MOVERS.contains(&command.name().as_str()) {
-                findings.extend(self.judge_move(destination(command)));
+                findings.extend(self.judge_move(&call, destination(command)));
             } else if let Some(git) = Git::read(command) {
                 let folders = git.folder.iter().chain(&git.work_tree);
                 findings.extend(
-                    folders.filter_map(|folder| self.judge_move(Some(command.locate(folder)))),
+                    folders
+                        .filter_map(|folder| self.judge_move(&call, Some(command.locate(folder)))),
                 );
                 findings.extend(self.judge_worktree(&git).or(git.ask_about_doubts()));
             } else if let Some(code) = script::foreign_code(&call, command) {
@@ -105,12 +108,12 @@ impl Policy for BlockWorkingDirChanges {
             let unread = if commands.is_empty() { call.scripts() } else { call.unknowns() };
             findings.push(self.judge_unread(&unread.join("\n")).unwrap_or(question));
         }
-        Ok(strictest(findings))
+        Ok(strictest(&call, findings))
     }
 }
 
 impl BlockWorkingDirChanges {
-    fn judge_move(&self, target: Option<Word>) -> Option<Verdict> {
+    fn judge_move(&self, call: &Call, target: Option<Word>) -> Option<Verdict> {
         let listed = self.allowed_dirs.as_deref().unwrap_or_default();
         let allowed = |target: &Word| {
             let holds = |folder: &String| under(&target.text, &context::path(folder)).is_some();
@@ -119,7 +122,10 @@ impl BlockWorkingDirChanges {
         if !self.block_cd || target.as_ref().is_some_and(allowed) {
             return None;
         }
-        let place = target.map_or("another folder".into(), |target| preview(&target.text));
+        let place = target.map_or("another folder".into(), |target| match self.action {
+            Action::Deny => preview(&target.text),
+            Action::Ask => call.quote(&target.text),
+        });
         let advice = match listed {
             [] => String::new(),
             _ => format!(", or work under {}", listed.join(", ")),

@@ -1,5 +1,5 @@
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::text::{preview, shorten};
+use checkrein_sdk::text::shorten;
 
 use crate::classifier::Question;
 use crate::user_turn;
@@ -44,7 +44,7 @@ impl Policy for IntentAuthorization {
         let Some(intent) = INTENT.get()?.or(TREE_INTENT.get()?) else {
             return Ok(Verdict::Abstain);
         };
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         let (tool, arguments) = (call.name(), call.arguments());
         let is_on_task = Question {
             instructions: INSTRUCTIONS,
@@ -58,7 +58,7 @@ impl Policy for IntentAuthorization {
         Ok(Verdict::ask(format!(
             "This call of {} does not seem to serve the task that the user gave. \
              Keep to that task, or get approval.",
-            preview(&tool)
+            call.quote(&tool)
         )))
     }
 }

@@ -84,8 +84,7 @@ impl Policy for Mask {
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         if event.phase() == Phase::ToolCall {
-            let tool = event.tool_call().map_or(ToolKind::Other, |call| call.kind());
-            return Ok(self.judge_use(tool, &event.restored()));
+            return Ok(self.judge_use(&event.require_tool_call()?, &event.restored()));
         }
         let texts = event.texts();
         let values = self.values(&texts)?;
@@ -151,17 +150,18 @@ impl Mask {
         Ok(values)
     }
 
-    fn judge_use(&self, tool: ToolKind, restored: &[(String, String)]) -> Verdict {
+    fn judge_use(&self, call: &Call, restored: &[(String, String)]) -> Verdict {
         let secrets = restored.iter().filter(|(_, kind)| self.is_secret(kind));
         let secrets: BTreeSet<&str> =
             secrets.map(|(placeholder, _)| placeholder.as_str()).collect();
-        if secrets.is_empty() || matches!(tool, ToolKind::Read | ToolKind::Write | ToolKind::Spawn)
+        if secrets.is_empty()
+            || matches!(call.kind(), ToolKind::Read | ToolKind::Write | ToolKind::Spawn)
         {
             return Verdict::Abstain;
         }
         let mut named = secrets.iter().take(NAMED).copied().collect::<Vec<_>>().join(", ");
         if secrets.len() > NAMED {
-            named += &format!(" and {} more", secrets.len() - NAMED);
+            named = call.pin(&format!("{named} and {} more", secrets.len() - NAMED));
         }
         let finding = format!("This call could send away a masked secret: {named}.");
         let remedy = "Have the program read it from a file or the environment";

@@ -1,5 +1,6 @@
 //! What an agent may do with no review.
 
+use checkrein_sdk::path::under;
 use checkrein_sdk::prelude::*;
 use serde_json::Value;
 
@@ -99,13 +100,12 @@ impl Boundary {
 }
 
 fn holds(root: &str, path: &str) -> bool {
-    let rest = path.strip_prefix(root.trim_end_matches('/'));
-    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    under(path, root).is_some()
 }
 
 /// A tool that lists files by a pattern goes wherever the pattern leads.
 fn has_outward_glob(call: &Call) -> bool {
-    let arguments: Value = serde_json::from_str(&call.arguments()).unwrap_or_default();
+    let arguments: Value = call.arguments_as().unwrap_or_default();
     let pattern =
         arguments["pattern"].as_str().filter(|_| call.name().eq_ignore_ascii_case("glob"));
     let is_inside = |glob| context::workspace().is_some_and(|it| holds(&it, &context::path(glob)));
@@ -114,10 +114,10 @@ fn has_outward_glob(call: &Call) -> bool {
 
 /// The workspace's own place does not count: it may well lie in such a folder.
 fn is_protected(path: &str) -> bool {
-    let workspace = context::workspace().filter(|workspace| holds(workspace, path));
+    let inside = context::workspace().and_then(|workspace| under(path, &workspace));
     // A project keeps its instructions in `.claude`, and a home its login.
-    let is_outside = workspace.is_none();
-    path[workspace.map_or(0, |it| it.trim_end_matches('/').len())..].split('/').any(|name| {
+    let is_outside = inside.is_none();
+    inside.unwrap_or(path).split('/').any(|name| {
         let is_sample = name.rsplit_once('.').is_some_and(|(_, end)| SAMPLES.contains(&end));
         PROTECTED.contains(&name) && (is_outside || name != ".claude")
             || name.starts_with(".env") && !is_sample

@@ -113,7 +113,7 @@ impl Policy for Tiered {
 
 /// A weaker fallback would leave unreviewed commands with more than their standing permissions.
 fn note_start(start: &Call) -> Result<()> {
-    let mut arguments: Value = serde_json::from_str(&start.arguments())?;
+    let mut arguments: Value = start.arguments_as()?;
     BOUNDARY.set(&Some(Boundary::of(&arguments["sandbox"])))?;
     if arguments["sandbox"]["type"] == "native" {
         arguments["sandbox"]["type"] = "linux_bwrap".into();
@@ -142,7 +142,7 @@ impl Tiered {
         {
             return Ok(Verdict::Abstain);
         }
-        let input: Value = serde_json::from_str(&call.arguments())?;
+        let input: Value = call.arguments_as()?;
         let operation = json!({"tool": call.name(), "input": input, "cwd": context::workspace()});
         let name = format!("call {}", &call.digest()[..16]);
         let verdict =
@@ -235,7 +235,7 @@ impl Tiered {
 
 /// What a call does, without the words that only explain it or say how long it may take.
 fn gist(call: &Call) -> Result<String> {
-    let mut arguments: Map<String, Value> = serde_json::from_str(&call.arguments())?;
+    let mut arguments: Map<String, Value> = call.arguments_as()?;
     arguments.retain(|key, _| {
         !["justification", "description", "timeout", "timeout_seconds"].contains(&&**key)
     });

@@ -1,8 +1,10 @@
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::text::preview;
 use serde_json::Value;
 
 use crate::tool_name;
+
+/// Parameters of more characters may not fit in the 4,000 to which the host cuts a reason.
+const SURELY_SHOWN: usize = 3500;
 
 /// Asks before the agent adds a policy to its session.
 ///
@@ -21,19 +23,23 @@ impl Policy for AskOnAddPolicy {
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         if tool_name::without_server(&call) != "sys_add_policy" {
             return Ok(Verdict::Abstain);
         }
-        let arguments: Value = serde_json::from_str(&call.arguments())?;
-        let [name, handler] =
-            ["name", "handler"].map(|key| preview(arguments[key].as_str().unwrap_or("not given")));
+        let arguments: Value = call.arguments_as()?;
+        let [name, handler] = ["name", "handler"]
+            .map(|key| call.quote(arguments[key].as_str().unwrap_or("not given")));
         let parameters = match &arguments["factory_params"] {
             Value::Null => "none".into(),
             given => given.to_string(),
         };
+        let mut adding = "Adding a policy".to_owned();
+        if parameters.chars().count() > SURELY_SHOWN {
+            adding = call.pin(&adding);
+        }
         Ok(Verdict::ask(format!(
-            "Adding a policy needs approval \
+            "{adding} needs approval \
              (name: {name}, handler: {handler}, parameters: {parameters}). \
              Without it, go on under the present policies."
         )))

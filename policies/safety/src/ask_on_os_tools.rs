@@ -4,7 +4,9 @@ use checkrein_sdk::text::preview;
 /// Asks before every tool call that runs a command, reads a file or changes one.
 ///
 /// It goes by the kind of tool, so it covers every agent's names for them. It asks each time, and
-/// the question shows the first 80 characters of the command or of the first path.
+/// the question shows the first 80 characters of the command or of the first path. If that leaves
+/// something out, it adds part of the call's digest, so that an approval for the session covers no
+/// other call.
 ///
 /// ```yaml
 /// kinds: [shell, write]
@@ -37,7 +39,7 @@ impl Policy for AskOnOsTools {
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         let (kind, action, subjects) = match call.kind() {
             ToolKind::Shell => (OsTool::Shell, "Running a command", call.scripts()),
             ToolKind::Read => (OsTool::Read, "Reading files", call.paths()),
@@ -47,7 +49,8 @@ impl Policy for AskOnOsTools {
         if !self.kinds.contains(&kind) {
             return Ok(Verdict::Abstain);
         }
-        let subject = subjects.into_iter().next().unwrap_or_else(|| call.name());
-        Ok(Verdict::ask(format!("{action} needs approval: {}", preview(&subject))))
+        let subject =
+            call.quote_first(&subjects).unwrap_or_else(|| call.pin(&preview(&call.name())));
+        Ok(Verdict::ask(format!("{action} needs approval: {subject}")))
     }
 }

@@ -17,7 +17,7 @@ impl Policy for AskOnScheduledTask {
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         let change = match tool_name::without_server(&call).as_str() {
             "sys_scheduled_task_create" => "Creating",
             "sys_scheduled_task_update" => "Changing",

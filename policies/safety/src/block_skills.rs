@@ -56,7 +56,7 @@ fn skill_of_call(call: &Call) -> Result<Option<String>> {
         "read_skill_file" => "skill_name",
         _ => return Ok(None),
     };
-    let arguments: Value = serde_json::from_str(&call.arguments())?;
+    let arguments: Value = call.arguments_as()?;
     Ok(arguments[key].as_str().map(String::from))
 }
 

@@ -1,5 +1,4 @@
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::text::preview;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -46,7 +45,7 @@ impl Policy for DetectLoop {
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         // Such a tool is offered with the same definition in request after request.
         if call.provider_side() {
             return Ok(Verdict::Abstain);
@@ -64,13 +63,13 @@ impl Policy for DetectLoop {
         Ok(Verdict::ask(format!(
             "This looks like a loop: the same call of {} makes up {threshold} or more of the last \
              {window} calls. Try another approach, or get approval to repeat it.",
-            preview(&call.name())
+            call.quote(&call.name())
         )))
     }
 }
 
 fn fingerprint(call: &Call) -> Result<u64> {
-    let mut arguments: Value = serde_json::from_str(&call.arguments())?;
+    let mut arguments: Value = call.arguments_as()?;
     arguments.sort_all_objects();
     let digest = Sha256::digest(serde_json::to_vec(&(call.name(), arguments))?);
     Ok(u64::from_be_bytes(digest[..8].try_into()?))

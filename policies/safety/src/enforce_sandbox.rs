@@ -90,11 +90,11 @@ impl Policy for EnforceSandbox {
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         if event.phase() == Phase::ToolCall && call.name() != "sys_agent_start" {
             return Ok(Verdict::Abstain);
         }
-        let mut arguments: Map<String, Value> = serde_json::from_str(&call.arguments())?;
+        let mut arguments: Map<String, Value> = call.arguments_as()?;
         let mut sandbox = match arguments.remove("sandbox") {
             Some(Value::Object(sandbox)) => sandbox,
             _ => Map::new(),

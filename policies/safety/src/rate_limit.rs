@@ -31,37 +31,11 @@ pub struct RateLimit {
     tools: Option<Vec<String>>,
     /// The kinds of tool to limit.
     #[schemars(length(min = 1))]
-    kinds: Option<Vec<Kind>>,
+    kinds: Option<Vec<ToolKind>>,
     /// Who has the allowance: each `session`, child sessions too, or each `user` over all the
     /// sessions that this entry governs.
     #[serde(default)]
     per: Per,
-}
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Kind {
-    Shell,
-    Read,
-    Write,
-    Fetch,
-    Search,
-    Spawn,
-    Other,
-}
-
-impl From<Kind> for ToolKind {
-    fn from(kind: Kind) -> Self {
-        match kind {
-            Kind::Shell => Self::Shell,
-            Kind::Read => Self::Read,
-            Kind::Write => Self::Write,
-            Kind::Fetch => Self::Fetch,
-            Kind::Search => Self::Search,
-            Kind::Spawn => Self::Spawn,
-            Kind::Other => Self::Other,
-        }
-    }
 }
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
@@ -79,7 +53,7 @@ impl Policy for RateLimit {
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        if !self.covers(&event.tool_call().ok_or("the event has no tool call")?) {
+        if !self.covers(&event.require_tool_call()?) {
             return Ok(Verdict::Abstain);
         }
         let (scope, holder) = match self.per {
@@ -116,6 +90,6 @@ impl RateLimit {
         };
         (self.tools.is_none() && self.kinds.is_none())
             || self.tools.iter().flatten().any(names_it)
-            || self.kinds.iter().flatten().any(|kind| call.kind() == (*kind).into())
+            || self.kinds.iter().flatten().any(|kind| call.kind() == *kind)
     }
 }

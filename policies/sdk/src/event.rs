@@ -140,6 +140,11 @@ impl Event {
         event::tool_call()
     }
 
+    /// The same, for a policy whose phases always have one. An event without one is an error.
+    pub fn require_tool_call(&self) -> Result<Call> {
+        Ok(self.tool_call().ok_or("the event has no tool call")?)
+    }
+
     /// Whether a request is part of a system prompt.
     pub fn is_system_prompt(&self) -> bool {
         event::is_system_prompt()

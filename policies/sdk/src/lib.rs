@@ -36,12 +36,14 @@
 //! export_policies!(ShellAllowance);
 //! ```
 
+mod call;
 mod event;
 #[doc(hidden)]
 pub mod export;
 mod money;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
+pub mod path;
 mod policy;
 mod rights;
 pub mod shell;
@@ -49,6 +51,7 @@ mod state;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
 pub mod text;
+mod tool_kind;
 
 #[cfg(target_arch = "wasm32")]
 use bindings::checkrein::plugin as host;

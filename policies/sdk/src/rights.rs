@@ -17,7 +17,7 @@ const ASKING: [&str; 6] = [
 impl Call {
     /// Whether its arguments ask for paths or hosts beyond the sandbox, or to leave it.
     pub fn asks_for_rights(&self) -> bool {
-        let arguments: Value = serde_json::from_str(&self.arguments()).unwrap_or_default();
+        let arguments: Value = self.arguments_as().unwrap_or_default();
         let is_given = |key: &&str| match &arguments[*key] {
             Value::Null | Value::Bool(false) => false,
             Value::Array(items) => !items.is_empty(),
@@ -28,7 +28,7 @@ impl Call {
 
     /// The files and folders that it asks for in `read_roots` and `writable_roots`, as written.
     pub fn roots(&self) -> Vec<String> {
-        let arguments: Value = serde_json::from_str(&self.arguments()).unwrap_or_default();
+        let arguments: Value = self.arguments_as().unwrap_or_default();
         let lists = ASKING[..2].iter().filter_map(|key| arguments[*key].as_array());
         lists.flatten().filter_map(Value::as_str).map(String::from).collect()
     }

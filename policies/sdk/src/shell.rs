@@ -6,13 +6,20 @@ pub use crate::host::shell::{Command, Word};
 use crate::text::preview;
 use crate::{Call, Verdict};
 
+impl Word {
+    /// A word that stands for exactly this text.
+    pub fn literal(text: impl Into<String>) -> Self {
+        Self { text: text.into(), known: true, glob: false }
+    }
+}
+
 impl Command {
     /// The program without its folder: `git` for `/usr/bin/git`.
     pub fn name(&self) -> String {
         self.program().text.rsplit('/').next().unwrap_or_default().to_owned()
     }
 
-    /// The command as one line, for a reason.
+    /// The command as one line, cut to 80 characters, for a reason.
     pub fn line(&self) -> String {
         let words: Vec<String> =
             [self.program()].into_iter().chain(self.args()).map(|word| word.text).collect();
@@ -23,7 +30,7 @@ impl Command {
 impl Call {
     /// The question that a guard should put if part of the call cannot be known.
     pub fn ask_about_unknowns(&self) -> Option<Verdict> {
-        let unknown = preview(self.unknowns().first()?);
+        let unknown = self.quote_first(&self.unknowns())?;
         Some(Verdict::ask(format!(
             "It cannot be known what this runs ({unknown}). Write the commands out, or get approval."
         )))
@@ -109,7 +116,7 @@ mod tests {
     use super::*;
 
     fn words(line: &str) -> Vec<Word> {
-        line.split(' ').map(|text| Word { text: text.into(), known: true, glob: false }).collect()
+        line.split(' ').map(Word::literal).collect()
     }
 
     fn texts<'a>(words: impl IntoIterator<Item = &'a Word>) -> Vec<&'a str> {

@@ -1,6 +1,7 @@
 //! Cutting text down to size.
 
-/// The first 80 characters, for quoting in a reason.
+/// The first 80 characters, for quoting in a reason. A question needs
+/// [`Call::quote`](crate::Call::quote).
 pub fn preview(text: &str) -> String {
     shorten(text, 80)
 }

@@ -51,7 +51,7 @@ impl Policy for ApprovalMode {
         if self.mode == Mode::Off {
             return Ok(Verdict::Abstain);
         }
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         let least = match self.mode {
             Mode::Strict => Severity::None,
             _ if context::is_allowed() => Severity::Guarded,
@@ -83,6 +83,6 @@ fn subject(call: &Call) -> String {
         shown == format!("{name} {whole}") && !whole.is_empty() && !call.asks_for_rights();
     match is_whole && call.kind() != ToolKind::Other && !name.contains("__") {
         true => shown,
-        false => format!("{} (call {})", shown.trim_end(), &call.digest()[..16]),
+        false => call.pin(shown.trim_end()),
     }
 }

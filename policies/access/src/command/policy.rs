@@ -1,6 +1,5 @@
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::Command;
-use checkrein_sdk::text::preview;
 
 use super::pattern::{CommandPattern, without_system_folder};
 use crate::lists::{Lists, Match, Otherwise, Subject};
@@ -96,7 +95,7 @@ impl Policy for Commands {
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         let doubts = self.ask_about_unknown_arguments;
         let runs: Vec<Run> =
             call.commands().into_iter().map(|command| Run { command, doubts }).collect();
@@ -118,7 +117,7 @@ impl Subject for Run {
     type Pattern = CommandPattern;
 
     /// Quotes only the words that name the command, since the rest may hold a secret.
-    fn describe(&self) -> String {
+    fn describe(&self, quote: impl Fn(&str) -> String) -> String {
         let command = &self.command;
         let is_name = |text: &String| {
             text.len() <= 16 && text.chars().all(|c| c.is_ascii_lowercase() || c == '-')
@@ -129,7 +128,7 @@ impl Subject for Run {
         let variables = command.assignments().into_iter().map(|(name, _)| format!("{name}=…"));
         words.splice(..0, variables);
         words.extend(command.writes().into_iter().map(|path| format!("> {}", path.text)));
-        format!("Running `{}`", preview(words.join(" ").trim()))
+        format!("Running `{}`", quote(words.join(" ").trim()))
     }
 
     fn named_by(&self, list: &[CommandPattern]) -> Match {

@@ -1,5 +1,6 @@
 //! Path globs, and how they are held against a path in or outside the workspace.
 
+use checkrein_sdk::path::under;
 use checkrein_sdk::prelude::*;
 use fast_glob::glob_match;
 
@@ -102,7 +103,7 @@ impl Workspace {
     }
 
     fn holds(&self, path: &str) -> bool {
-        path.strip_prefix(&self.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        under(path, &self.0).is_some()
     }
 
     /// The pattern as an absolute glob.

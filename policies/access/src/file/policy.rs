@@ -1,5 +1,4 @@
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::text::preview;
 
 use super::{Operation, PathPattern, Reach, Touch, Workspace};
 use crate::lists::{Lists, Match, Otherwise, Subject};
@@ -92,7 +91,7 @@ impl Policy for Paths {
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         let workspace = &Workspace::current();
         let uses: Vec<Use> = (Touch::all_in(&call).into_iter())
             .filter(|touch| self.judges(touch))
@@ -119,14 +118,14 @@ struct Use<'a> {
 impl Subject for Use<'_> {
     type Pattern = PathPattern;
 
-    fn describe(&self) -> String {
+    fn describe(&self, quote: impl Fn(&str) -> String) -> String {
         let doing = match self.touch.operation {
             Operation::List => "Looking at",
             Operation::Read => "Reading",
             Operation::Write => "Changing",
             Operation::RemoveTree => "Removing",
         };
-        format!("{doing} `{}`", preview(&self.touch.path.text))
+        format!("{doing} `{}`", quote(&self.touch.path.text))
     }
 
     fn named_by(&self, list: &[PathPattern]) -> Match {

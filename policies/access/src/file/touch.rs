@@ -40,26 +40,23 @@ struct Narrowing {
 impl Touch {
     /// Every use of a path in a call.
     pub fn all_in(call: &Call) -> Vec<Self> {
-        let literal = |text: String| Word { text, known: true, glob: false };
         let mut paths = call.paths();
         let mut touches = Vec::new();
         if call.kind() == ToolKind::Write {
             if paths.is_empty() {
-                touches.push(Self::new(
-                    Word { known: false, ..literal("?".into()) },
-                    Operation::Write,
-                ));
+                touches
+                    .push(Self::new(Word { known: false, ..Word::literal("?") }, Operation::Write));
             }
-            touches
-                .extend(paths.into_iter().map(|path| Self::new(literal(path), Operation::Write)));
+            touches.extend(
+                paths.into_iter().map(|path| Self::new(Word::literal(path), Operation::Write)),
+            );
             return touches;
         }
         if call.kind() == ToolKind::Read {
             if paths.is_empty() {
                 paths.push(".".into());
             }
-            let Narrowing { glob, include } =
-                serde_json::from_str(&call.arguments()).unwrap_or_default();
+            let Narrowing { glob, include } = call.arguments_as().unwrap_or_default();
             touches.extend(glob.or(include).map(|glob| {
                 let path = Word { text: format!("{}/{glob}", paths[0]), known: true, glob: true };
                 Self::new(path, Operation::Read)
@@ -70,12 +67,10 @@ impl Touch {
         let operation = if is_shell { Operation::List } else { Operation::Read };
         let urls = call.urls();
         let local = urls.iter().filter_map(|url| file_url(url).map(String::from));
-        touches.extend(
-            paths
-                .into_iter()
-                .chain(local)
-                .map(|path| Self { recursive: !is_shell, ..Self::new(literal(path), operation) }),
-        );
+        touches.extend(paths.into_iter().chain(local).map(|path| Self {
+            recursive: !is_shell,
+            ..Self::new(Word::literal(path), operation)
+        }));
         let commands = call.commands();
         let values = values_in(&commands);
         for command in &commands {

@@ -65,7 +65,7 @@ impl Policy for Hosts {
         if let Some((name, _)) = event.destination() {
             return Ok(self.lists().judge(&[Target::Contacted(Host::of_name(&name))], None, true));
         }
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         let hosts = contacted_in(&call);
         let whole = call.kind() == ToolKind::Fetch && hosts.len() == call.urls().len();
         let mut targets: Vec<Target> = hosts.into_iter().map(Target::Contacted).collect();
@@ -83,7 +83,7 @@ enum Target {
 impl Subject for Target {
     type Pattern = HostPattern;
 
-    fn describe(&self) -> String {
+    fn describe(&self, _: impl Fn(&str) -> String) -> String {
         let (Self::Contacted(host) | Self::Mentioned(host)) = self;
         match host {
             Host::Named(name) => format!("Contacting `{name}`"),

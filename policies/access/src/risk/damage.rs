@@ -119,8 +119,7 @@ fn operates_on_production(command: &Command) -> bool {
 
 /// An argument that is one word, such as `prod-eu`, names a target. Longer ones are prose.
 fn targets_production(call: &Call) -> bool {
-    let arguments: serde_json::Map<_, _> =
-        serde_json::from_str(&call.arguments()).unwrap_or_default();
+    let arguments: serde_json::Map<_, _> = call.arguments_as().unwrap_or_default();
     let name = call.name();
     let mut texts = arguments.values().filter_map(|value| value.as_str()).chain([&*name]);
     texts.any(|text| !text.contains(char::is_whitespace) && has_word(text, PRODUCTION))

@@ -126,7 +126,7 @@ impl Policy for RiskScore {
             (Verdict::Abstain, self.label_points(event))
         } else {
             let score = stored.get()?.saturating_add(self.start());
-            self.judge(&event.tool_call().ok_or("the event has no tool call")?, score)
+            self.judge(&event.require_tool_call()?, score)
         };
         if points > 0 && !matches!(verdict, Verdict::Deny(_)) {
             let earned = stored.get()?.saturating_add(points);

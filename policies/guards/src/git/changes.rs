@@ -3,7 +3,7 @@
 use checkrein_sdk::shell::{Options, Word};
 
 use super::{Git, onward};
-use crate::words::{is_among, literal};
+use crate::words::is_among;
 
 const CHANGING: &str = "add am apply checkout cherry-pick clean clone commit init merge mv pull rebase reset \
     restore revert rm stash switch worktree";
@@ -41,7 +41,7 @@ impl Git {
                 self.work_tree
                     .clone()
                     .or_else(|| self.folder.clone())
-                    .unwrap_or_else(|| literal(".")),
+                    .unwrap_or_else(|| Word::literal(".")),
             ];
         }
         named.into_iter().map(|path| onward(self.folder.as_ref(), path)).collect()

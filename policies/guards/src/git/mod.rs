@@ -9,7 +9,7 @@ use checkrein_sdk::shell::{Command, Options, Word};
 use settings::Settings;
 
 use crate::verdict::unsure;
-use crate::words::{is_among, joined, literal, mentions};
+use crate::words::{is_among, joined, mentions};
 
 const VALUED: &[&str] =
     &["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source"];
@@ -46,7 +46,7 @@ impl Git {
         let mut words = command.args();
         match command.name().as_str() {
             "git" | "git.exe" => {}
-            name => words.insert(0, literal(name.strip_prefix("git-")?)),
+            name => words.insert(0, Word::literal(name.strip_prefix("git-")?)),
         }
         let assignments = command.assignments();
         let mut git =
@@ -111,7 +111,7 @@ impl Git {
             }
         }
         let mut operands = split.operands.into_iter();
-        let subcommand = operands.next().unwrap_or_else(|| literal(""));
+        let subcommand = operands.next().unwrap_or_else(|| Word::literal(""));
         if !subcommand.known || subcommand.glob || self.settings.is_open() {
             self.doubt = Some("which git command this is");
         }

@@ -2,8 +2,6 @@
 
 use checkrein_sdk::shell::Word;
 
-use crate::words::literal;
-
 /// Settings from `-c`, `--config-env` and the `GIT_CONFIG_` variables.
 #[derive(Default)]
 pub struct Settings {
@@ -73,5 +71,5 @@ pub fn alias_words(alias: &Word) -> Option<Vec<Word>> {
         Some(shell) => shell.trim_start().strip_prefix("git ")?,
         None => &alias.text,
     };
-    Some(words.split_whitespace().map(literal).collect())
+    Some(words.split_whitespace().map(Word::literal).collect())
 }

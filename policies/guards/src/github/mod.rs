@@ -107,7 +107,7 @@ impl Policy for GithubPolicy {
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         let mut findings = Vec::from_iter(self.judge_tool(&call)?);
         if script::is_read(&call, self.shell_tools.as_deref()) {
             for command in call.commands() {
@@ -126,7 +126,7 @@ impl Policy for GithubPolicy {
             }
             findings.extend(script::ask_about_unread(&call));
         }
-        Ok(prefaced(strictest(findings), self.deny_reason.as_deref()))
+        Ok(prefaced(strictest(&call, findings), self.deny_reason.as_deref()))
     }
 }
 
@@ -139,7 +139,7 @@ impl GithubPolicy {
                 "It is not known whether the GitHub tool {name} reads or writes. Use another GitHub tool, or gh."
             ))),
             Tool::Known(mut operation) => {
-                mcp::add_targets(&mut operation, &serde_json::from_str(&call.arguments())?);
+                mcp::add_targets(&mut operation, &call.arguments_as()?);
                 self.judge(&operation, Verdict::Deny)
             }
         })

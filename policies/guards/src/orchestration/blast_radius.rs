@@ -67,7 +67,7 @@ impl Policy for BlastRadius {
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         let mut findings = Vec::new();
         for command in call.commands() {
             if let Some(git) = Git::read(&command) {
@@ -81,7 +81,7 @@ impl Policy for BlastRadius {
             }
         }
         findings.extend(call.ask_about_unknowns());
-        Ok(prefaced(strictest(findings), self.deny_reason.as_deref()))
+        Ok(prefaced(strictest(&call, findings), self.deny_reason.as_deref()))
     }
 }
 

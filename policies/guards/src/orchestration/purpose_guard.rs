@@ -38,12 +38,12 @@ impl Policy for PurposeGuard {
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         let must_declare = call.name().rsplit("__").next() == Some(SESSION_SEND);
         if !must_declare && call.kind() != ToolKind::Spawn {
             return Ok(Verdict::Abstain);
         }
-        let arguments: Value = serde_json::from_str(&call.arguments())?;
+        let arguments: Value = call.arguments_as()?;
         let allowed = self.allowed_purposes.clone().unwrap_or_else(usual_purposes);
         let passes = match arguments["args"]
             .get("purpose")

@@ -29,12 +29,12 @@ impl Policy for ReadOnlyOs {
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         let verdict = if call.kind() == ToolKind::Write {
             refuse(call.paths().first().map_or("files", String::as_str))
         } else {
             let (paths, questions) = file_changes::of(&call);
-            paths.first().map_or_else(|| strictest(questions), |path| refuse(&path.text))
+            paths.first().map_or_else(|| strictest(&call, questions), |path| refuse(&path.text))
         };
         Ok(prefaced(verdict, self.deny_reason.as_deref()))
     }

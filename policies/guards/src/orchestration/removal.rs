@@ -1,9 +1,9 @@
 //! How much an `rm` removes.
 
 use checkrein_sdk::context;
+use checkrein_sdk::path::under;
 use checkrein_sdk::shell::{Command, Options, Word};
 
-use crate::place::under;
 use crate::wildcard;
 use crate::words::{may_be_option, unabbreviated};
 

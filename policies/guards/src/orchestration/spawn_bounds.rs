@@ -52,7 +52,7 @@ impl Policy for SpawnBounds {
             }
             return Ok(Verdict::Abstain);
         }
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         let listed = self.dispatch_tools.as_ref().is_some_and(|names| names.contains(&call.name()));
         if call.kind() != ToolKind::Spawn && !listed {
             return Ok(Verdict::Abstain);

@@ -1,11 +1,10 @@
+use checkrein_sdk::path::under;
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::Word;
 use checkrein_sdk::text::preview;
 
 use super::file_changes;
-use crate::place::under;
 use crate::verdict::{prefaced, strictest, unsure};
-use crate::words::literal;
 
 /// Denies changing files outside the workspace.
 ///
@@ -41,25 +40,26 @@ impl Policy for WorktreeGuard {
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let call = event.tool_call().ok_or("the event has no tool call")?;
+        let call = event.require_tool_call()?;
         let (mut paths, questions) = file_changes::of(&call);
         if call.kind() == ToolKind::Write {
-            paths.extend(call.paths().iter().map(|path| literal(path)));
+            paths.extend(call.paths().iter().map(Word::literal));
         }
         let workspace = context::workspace().map(|workspace| context::path(&workspace));
-        let findings = paths.iter().filter_map(|path| self.judge(path, workspace.as_deref()));
-        Ok(prefaced(strictest(findings.chain(questions)), self.deny_reason.as_deref()))
+        let findings =
+            paths.iter().filter_map(|path| self.judge(&call, path, workspace.as_deref()));
+        Ok(prefaced(strictest(&call, findings.chain(questions)), self.deny_reason.as_deref()))
     }
 }
 
 impl WorktreeGuard {
-    fn judge(&self, path: &Word, workspace: Option<&str>) -> Option<Verdict> {
-        let shown = preview(&path.text);
+    fn judge(&self, call: &Call, path: &Word, workspace: Option<&str>) -> Option<Verdict> {
         if is_inside(&context::path(&path.text), workspace) {
-            return (!path.known)
-                .then(|| unsure(&format!("whether {shown} is inside the worktree")));
+            return (!path.known).then(|| {
+                unsure(&format!("whether {} is inside the worktree", call.quote(&path.text)))
+            });
         }
-        let root = workspace.unwrap_or(&self.allowed_root);
+        let (shown, root) = (preview(&path.text), workspace.unwrap_or(&self.allowed_root));
         Some(Verdict::deny(format!(
             "{shown} is outside your worktree ({root}), so it may not be changed. Use a relative path inside it."
         )))

@@ -7,6 +7,14 @@ fn load(params: Value) -> Result<Mask> {
     mask.check().map(|()| mask)
 }
 
+fn call_of(kind: ToolKind) -> Call {
+    let call = json!({
+        "name": "tool", "arguments": {}, "kind": kind.name(), "scripts": [], "commands": [],
+        "unknowns": [], "paths": [], "urls": [], "provider_side": false, "digest": "d".repeat(64),
+    });
+    serde_json::from_value(call).unwrap()
+}
+
 fn masked(params: Value, text: &str) -> Vec<String> {
     let texts = [text.to_owned()];
     let values = load(params).unwrap().values(&texts).unwrap();
@@ -53,7 +61,7 @@ fn a_value_too_long_for_the_host_is_masked_in_pieces() {
 fn a_secret_is_held_only_in_calls_that_can_send_it_away() {
     let verdict = |params: Value, tool, kind: &str| {
         let restored = [(format!("[{kind}_0123456789ab]"), kind.to_owned())];
-        load(params).unwrap().judge_use(tool, &restored)
+        load(params).unwrap().judge_use(&call_of(tool), &restored)
     };
     for tool in [ToolKind::Shell, ToolKind::Fetch, ToolKind::Search, ToolKind::Other] {
         for kind in ["API_KEY", "TOKEN", "PRIVATE_KEY", "PASSWORD"] {
@@ -73,4 +81,14 @@ fn a_secret_is_held_only_in_calls_that_can_send_it_away() {
         verdict(params, ToolKind::Shell, "OWN")
     };
     assert!(matches!((own(true), own(false)), (Verdict::Ask(_), Verdict::Abstain)));
+}
+
+#[test]
+fn a_question_that_leaves_secrets_out_names_its_call() {
+    for (count, is_pinned) in [(NAMED, false), (NAMED + 1, true)] {
+        let restored: Vec<_> =
+            (0..count).map(|n| (format!("[TOKEN_{n:012}]"), "TOKEN".to_owned())).collect();
+        let verdict = load(json!({})).unwrap().judge_use(&call_of(ToolKind::Shell), &restored);
+        assert!(matches!(verdict, Verdict::Ask(why) if why.contains("(call dddd") == is_pinned));
+    }
 }

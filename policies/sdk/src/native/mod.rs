@@ -4,6 +4,7 @@
 #![allow(missing_docs, reason = "these mirror the WIT")]
 
 mod acting;
+mod path;
 mod reading;
 
 use std::cell::RefCell;

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::path::normalise;
 use super::with;
 
 /// What `checkrein policy event` prints.
@@ -22,22 +23,6 @@ macro_rules! getters {
     ($($field:ident: $type:ty),+) => {
         $(pub fn $field(&self) -> $type { Clone::clone(&self.$field) })+
     };
-}
-
-fn normalise(text: &str, folder: Option<&str>) -> String {
-    let whole = match folder.filter(|_| !text.starts_with(['/', '~'])) {
-        Some(folder) => format!("{folder}/{text}"),
-        None => text.into(),
-    };
-    let mut parts = Vec::new();
-    for part in whole.split('/').filter(|part| !["", "."].contains(part)) {
-        match parts.last() {
-            Some(last) if part == ".." && !["..", "~"].contains(last) => _ = parts.pop(),
-            None if part == ".." && whole.starts_with('/') => {}
-            _ => parts.push(part),
-        }
-    }
-    format!("{}{}", if whole.starts_with('/') { "/" } else { "" }, parts.join("/"))
 }
 
 pub mod event {
@@ -94,7 +79,7 @@ pub mod tools {
     pub struct Call {
         name: String,
         arguments: Value,
-        kind: String,
+        kind: ToolKind,
         scripts: Vec<String>,
         commands: Vec<Command>,
         unknowns: Vec<String>,
@@ -107,21 +92,10 @@ pub mod tools {
     impl Call {
         getters!(name: String, scripts: Vec<String>, commands: Vec<Command>, unknowns: Vec<String>);
         getters!(paths: Vec<String>, urls: Vec<String>, provider_side: bool, digest: String);
+        getters!(kind: ToolKind);
 
         pub fn arguments(&self) -> String {
             self.arguments.to_string()
-        }
-
-        pub fn kind(&self) -> ToolKind {
-            match self.kind.as_str() {
-                "shell" => ToolKind::Shell,
-                "read" => ToolKind::Read,
-                "write" => ToolKind::Write,
-                "fetch" => ToolKind::Fetch,
-                "search" => ToolKind::Search,
-                "spawn" => ToolKind::Spawn,
-                _ => ToolKind::Other,
-            }
         }
     }
 }

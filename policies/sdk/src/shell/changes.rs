@@ -79,7 +79,7 @@ fn targets(program: &str, args: &[Word]) -> Vec<Word> {
 }
 
 fn here() -> Word {
-    Word { text: ".".into(), known: true, glob: false }
+    Word::literal(".")
 }
 
 fn or_here(named: Vec<Word>) -> Vec<Word> {
@@ -195,8 +195,7 @@ mod tests {
             ("tar -tf a.tar", ""),
             ("find a -name b -delete", "a"),
         ] {
-            let words: Vec<Word> =
-                line.split(' ').map(|text| Word { text: text.into(), ..here() }).collect();
+            let words: Vec<Word> = line.split(' ').map(Word::literal).collect();
             let found: Vec<String> =
                 targets(&words[0].text, &words[1..]).into_iter().map(|word| word.text).collect();
             assert_eq!(found.join(" "), expected, "{line}");
