@@ -58,8 +58,10 @@ impl Reader<'_> {
             self.unknown(&program.text);
         }
         match command.name() {
-            "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "rbash" | "fish" | "csh"
-            | "tcsh" => self.shell(launch),
+            "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "rbash" | "csh" | "tcsh" => {
+                self.shell(launch)
+            }
+            "fish" => self.fish(launch),
             "su" | "runuser" => self.switch_user(launch, scope),
             "source" | "." => self.source(launch, scope),
             "eval" => self.eval(launch, scope),

@@ -28,6 +28,19 @@ impl Options {
         self.given.iter().rfind(|(given, _)| *given == letter)?.1.as_ref()
     }
 
+    /// The values of an option that may be repeated, in order.
+    pub fn values(&self, letter: char) -> impl Iterator<Item = &Word> {
+        let given = self.given.iter().filter(move |(given, _)| *given == letter);
+        given.filter_map(|(_, value)| value.as_ref())
+    }
+
+    /// Drops the first operand, and reads the options that follow it too.
+    pub fn pass_subcommand(&mut self, wrapper: &Wrapper) {
+        let later = Self::leading(self.operands.get(1..).unwrap_or_default(), wrapper);
+        self.given.extend(later.given);
+        self.operands = later.operands;
+    }
+
     fn split(args: &[Word], wrapper: &Wrapper, stop_at_operand: bool) -> Self {
         let (mut options, mut args) = (Self::default(), args.iter());
         while let Some(arg) = args.next() {

@@ -11,11 +11,15 @@ impl Reader<'_> {
         self.emit(launch.command.clone());
         let mut options = Options::leading(&launch.command.args, &runner.options);
         if !runner.subcommands.is_empty() {
-            let Some((subcommand, rest)) = options.operands.split_first() else { return };
+            let Some(subcommand) = options.operands.first() else { return };
+            if !subcommand.known || subcommand.glob {
+                return self
+                    .unknown(format!("{} is given {}", runner.options.name, subcommand.text));
+            }
             if !runner.subcommands.contains(&subcommand.text.as_str()) {
                 return;
             }
-            options = Options::leading(rest, &runner.options);
+            options.pass_subcommand(&runner.options);
         }
         launch.command.reads.clear();
         launch.command.writes.clear();

@@ -3,7 +3,7 @@
 use super::Launch;
 use super::builtins::operands;
 use super::options::Options;
-use super::table::SWITCH_USER;
+use super::table::{FISH, SWITCH_USER};
 use crate::reader::{Reader, Scope};
 use crate::{Command, Word};
 
@@ -17,6 +17,32 @@ enum Source {
 impl Reader<'_> {
     pub(super) fn shell(&mut self, launch: Launch) {
         self.run_source(shell_source(&launch.command.args), launch);
+    }
+
+    /// Reads `fish`, which runs the text of each `-C`, and then that of each `-c` or else a file.
+    pub(super) fn fish(&mut self, mut launch: Launch) {
+        let args = &launch.command.args;
+        let options = Options::leading(args, &FISH);
+        // An option that is not written out may turn out to be either.
+        for option in &args[..args.len() - options.operands.len()] {
+            if option.text.starts_with('-') && (!option.known || option.glob) {
+                self.unknown(format!("fish is given {}", option.text));
+            }
+        }
+        let mut scope = launch.inner_scope();
+        for script in options.values('C').chain(options.values('c')) {
+            self.script_word(script, &mut scope);
+        }
+        if options.value('c').is_some() {
+            return self.emit_redirections(launch.command);
+        }
+        launch.command.directory = scope.directory;
+        let source = match options.operands.first() {
+            _ if options.has("hv") => Source::Nothing,
+            Some(file) => Source::File(file.clone()),
+            None => Source::Input,
+        };
+        self.run_source(source, launch);
     }
 
     pub(super) fn source(&mut self, launch: Launch, scope: &mut Scope) {
@@ -97,7 +123,7 @@ fn shell_source(args: &[Word]) -> Source {
                 _ => {}
             },
             "--emulate" => _ = args.next(),
-            // Fish spells `-c` as `--command` too, or as any start of that.
+            // The shell behind `su` may be fish, which takes `--command` or any start of that.
             long if long.starts_with("--") => match long[2..].split_once('=') {
                 Some((name, text)) if "command".starts_with(name) => {
                     return Source::Text(option.part(text));

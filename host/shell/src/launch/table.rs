@@ -37,6 +37,13 @@ pub const SWITCH_USER: Wrapper = Wrapper::new(
     "command=c session-command=c group=g supp-group=G shell=s user=u whitelist-environment=w login=l help=h version=V",
 );
 
+pub const FISH: Wrapper = Wrapper::new(
+    "fish",
+    "cCdDfop_",
+    "command=c init-command=C debug=d debug-output=o debug-stack-frames=D features=f profile=p
+    profile-startup=_ help=h version=v",
+);
+
 const WRAPPERS: &[Wrapper] = &[
     // The parser takes these for programs when they follow `time`.
     Wrapper::new("!", "", ""),

@@ -2,4 +2,5 @@
 
 mod fuzz;
 mod limits;
+mod sdk_paths;
 mod table;
