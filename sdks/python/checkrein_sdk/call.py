@@ -11,7 +11,13 @@ from .verdict import Ask
 
 # The arguments by which the built-in agent, and others, ask for more than their sandbox gives.
 _ROOTS = ("read_roots", "writable_roots")
-_ASKING = (*_ROOTS, "network_hosts", "network_access", "dangerouslyDisableSandbox")
+_ASKING = (
+    *_ROOTS,
+    "network_hosts",
+    "beyond_sandbox",
+    "network_access",
+    "dangerouslyDisableSandbox",
+)
 
 
 class ToolKind(StrEnum):
@@ -95,11 +101,20 @@ class Call:
         lists = [value for value in map(self.arguments.get, _ROOTS) if isinstance(value, list)]
         return [root for roots in lists for root in roots if isinstance(root, str)]
 
+    def pin(self, text: str) -> str:
+        """`text` and part of the digest, for a question that leaves out some of its subject.
+
+        An approval for the session covers every later question in the same words.
+        """
+        return f"{text} (call {self.digest[:16]})"
+
     def ask_about_unknowns(self) -> Ask | None:
         """The question that a guard should put if part of the call cannot be known."""
         if not self.unknowns:
             return None
+        shown = preview(self.unknowns[0])
+        if self.unknowns != [shown]:
+            shown = self.pin(shown)
         return Ask(
-            f"It cannot be known what this runs ({preview(self.unknowns[0])}). "
-            "Write the commands out, or get approval."
+            f"It cannot be known what this runs ({shown}). Write the commands out, or get approval."
         )

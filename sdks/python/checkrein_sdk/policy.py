@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from types import ModuleType
 from typing import Any, ClassVar, Literal, TypeVar, dataclass_transform
@@ -113,17 +113,30 @@ def policies_in(module: ModuleType) -> dict[str, type[Policy]]:
     return found
 
 
+def _finished(name: str, hook: Callable[..., object], *arguments: object) -> object:
+    """Calls a hook. Nothing awaits or iterates its result, so a refusal in there would be lost."""
+    result = hook(*arguments)
+    if inspect.iscoroutine(result):
+        result.close()
+    if inspect.isawaitable(result) or inspect.isgenerator(result) or inspect.isasyncgen(result):
+        raise TypeError(
+            f"`{name}` did not run to its end. "
+            "Remove `async` and `yield`: llm and http block, and need no await."
+        )
+    return result
+
+
 def configure(kind: type[P], params: str) -> P:
     """Makes a policy from its parameters as JSON, and runs its check."""
     policy: P = decode(kind, json.loads(params), "params", as_params=True)
-    policy.check()
+    _finished("check", policy.check)
     return policy
 
 
 def judge(policy: Policy, host: _host.Host) -> Verdict | None:
     """Has a policy judge the host's event."""
     with _host.judging(host):
-        verdict: object = policy.evaluate(Event(host.event))
+        verdict = _finished("evaluate", policy.evaluate, Event(host.event))
     if verdict is None or isinstance(verdict, Verdict):
         return verdict
     raise TypeError(
@@ -136,5 +149,5 @@ def convert(policy: Policy, from_version: str, key: str, value: bytes) -> bytes 
     """Has a policy migrate a stored value."""
     if type(policy).migrate is Policy.migrate:
         return None
-    converted = policy.migrate(from_version, key, json.loads(value))
+    converted = _finished("migrate", policy.migrate, from_version, key, json.loads(value))
     return None if converted is None else dumps(converted).encode()

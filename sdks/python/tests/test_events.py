@@ -36,6 +36,14 @@ def test_what_cannot_be_known_is_asked_about() -> None:
     assert call_of("Bash", command="ls").ask_about_unknowns() is None
 
 
+@pytest.mark.parametrize(("line", "pinned"), [("$A", False), ("$A; $B", True), ("$A" * 41, True)])
+def test_a_question_that_leaves_something_out_names_its_call(line: str, pinned: bool) -> None:
+    call = call_of("Bash", command=line)
+    question = call.ask_about_unknowns()
+    assert question is not None
+    assert (f" (call {call.digest[:16]})" in question.reason) == pinned
+
+
 def test_other_tools_give_their_paths_and_urls() -> None:
     write, fetch = call_of("Write", file_path="a"), call_of("WebFetch", url="https://example.com/")
     assert (write.kind, write.paths, write.scripts) == (ToolKind.WRITE, ["/work/a"], [])
@@ -48,6 +56,7 @@ def test_other_tools_give_their_paths_and_urls() -> None:
     [
         ({"read_roots": [], "network_access": False}, False, []),
         ({"read_roots": ["/a"], "writable_roots": ["b", 1]}, True, ["/a", "b"]),
+        ({"beyond_sandbox": True}, True, []),
         ({"sandbox_permissions": "require_escalated"}, True, []),
     ],
 )

@@ -1,10 +1,11 @@
+from collections.abc import AsyncIterator, Iterator
 from types import ModuleType, new_class
 from typing import Annotated, Any
 
 import pytest
 
 from checkrein_sdk import Deny, Event, Param, Phase, Policy, State, context
-from checkrein_sdk.policy import configure, policies_in
+from checkrein_sdk.policy import configure, convert, policies_in
 from checkrein_sdk.testing import FakeHost
 
 
@@ -87,6 +88,31 @@ def test_an_answer_that_is_no_verdict_is_an_error(answer: object) -> None:
     kind = declare({"evaluate": lambda *_: answer}, name="a", on=Phase.REQUEST)
     with pytest.raises(TypeError, match="is no verdict"):
         FakeHost(kind()).request("hi")
+
+
+async def awaited(*_: object) -> None:
+    raise ValueError
+
+
+def iterated(*_: object) -> Iterator[None]:
+    yield
+
+
+async def streamed(*_: object) -> AsyncIterator[None]:
+    yield
+
+
+@pytest.mark.parametrize("body", [awaited, iterated, streamed, lambda *_: awaited()])
+@pytest.mark.parametrize("hook", ["check", "evaluate", "migrate"])
+def test_a_hook_that_would_run_later_is_an_error(hook: str, body: object) -> None:
+    kind = declare({"evaluate": lambda *_: None, hook: body}, name="a", on=Phase.REQUEST)
+
+    def use_each_hook() -> None:
+        FakeHost(kind()).request("hi")
+        convert(kind(), "0.1.0", "key", b"1")
+
+    with pytest.raises(TypeError, match=f"`{hook}` did not run to its end"):
+        use_each_hook()
 
 
 def test_the_host_cannot_be_reached_outside_an_evaluation() -> None:

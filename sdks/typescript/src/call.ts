@@ -29,15 +29,32 @@ export interface Call {
   readonly digest: string;
 }
 
+/**
+ * `text` and part of the call's digest, for a question that leaves out some of its subject. An approval for the
+ * session covers every later question in the same words.
+ */
+export function pin(call: Call, text: string): string {
+  return `${text} (call ${call.digest.slice(0, 16)})`;
+}
+
 /** The question that a guard should put if part of the call cannot be known. */
 export function askAboutUnknowns(call: Call): Verdict | undefined {
   const [unknown] = call.unknowns;
   if (unknown === undefined) return undefined;
-  return ask(`It cannot be known what this runs (${preview(unknown)}). Write the commands out, or get approval.`);
+  const start = preview(unknown);
+  const shown = start === unknown && call.unknowns.length === 1 ? start : pin(call, start);
+  return ask(`It cannot be known what this runs (${shown}). Write the commands out, or get approval.`);
 }
 
 /** The arguments by which the built-in agent, and others, ask for rights. */
-const ASKING = ["read_roots", "writable_roots", "network_hosts", "network_access", "dangerouslyDisableSandbox"];
+const ASKING = [
+  "read_roots",
+  "writable_roots",
+  "network_hosts",
+  "beyond_sandbox",
+  "network_access",
+  "dangerouslyDisableSandbox",
+];
 
 /** Whether the call's arguments ask for paths or hosts beyond the sandbox, or to leave it. */
 export function asksForRights(call: Call): boolean {

@@ -1,6 +1,6 @@
 // Write a Checkrein policy in TypeScript. Start from `definePolicy`.
 
-export { askAboutUnknowns, asksForRights } from "./call.ts";
+export { askAboutUnknowns, asksForRights, pin } from "./call.ts";
 export type { Call, ToolKind } from "./call.ts";
 export { catalog, context } from "./context.ts";
 export type { Account, Usage } from "./context.ts";

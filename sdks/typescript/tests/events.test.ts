@@ -52,17 +52,26 @@ test("a guard asks only about what cannot be known", () => {
   assert.equal(askAboutUnknowns(callOf("ls")), undefined);
 });
 
+test("a question that leaves something out names its call", () => {
+  const calls = ["$A", "$A; $B", "$A".repeat(41)].map(callOf);
+  assert.deepEqual(
+    calls.map((call) => JSON.stringify(askAboutUnknowns(call)).includes(` (call ${call.digest.slice(0, 16)})`)),
+    [false, true, true],
+  );
+});
+
 test("a call asks for rights only with an argument that holds some", () => {
   const call = callOf("ls");
   const given = [
     { read_roots: ["/a"] },
     { sandbox_permissions: "require_escalated" },
+    { beyond_sandbox: true },
     { read_roots: [] },
     { network_access: false },
   ];
   assert.deepEqual(
     given.map((args) => asksForRights({ ...call, arguments: args })),
-    [true, true, false, false],
+    [true, true, true, false, false],
   );
 });
 
