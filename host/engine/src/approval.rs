@@ -109,6 +109,8 @@ pub enum Reply {
     Withdrawn,
     /// The server is stopping, and cannot wait.
     Interrupted,
+    /// The session has too many questions waiting, so this one was not put.
+    Crowded,
     /// There is no person.
     Unattended,
 }
@@ -122,6 +124,7 @@ impl Reply {
             Self::Expired => Some("nobody answered in time"),
             Self::Withdrawn => Some("the agent stopped waiting"),
             Self::Interrupted => Some("the server stopped before anyone answered"),
+            Self::Crowded => Some("too many questions are already waiting"),
             Self::Unattended => Some("nobody is there to approve it"),
         }
     }
