@@ -115,3 +115,14 @@ async fn a_wait_that_is_killed_commits_nothing_and_is_recorded_as_a_denial() {
     );
     assert_eq!(verdict(&session, shell("ls")).await, "ALLOW");
 }
+
+#[tokio::test]
+async fn reasons_that_differ_only_after_the_cut_are_different_questions() {
+    let start = "x".repeat(4000);
+    let rules =
+        ["one", "two"].map(|end| format!("{{when: {end}, verdict: ask, reason: {start}{end}}}"));
+    let (_rig, session) = session_under(&puppets(&[("long", &rules.join(", "), "")])).await;
+    let (one, two) = (verdict(&session, shell("one")).await, verdict(&session, shell("two")).await);
+    assert!(one.contains(&format!("{start}… (reason ")) && !one.contains("xone"), "{one}");
+    assert_ne!(one, two);
+}

@@ -210,10 +210,7 @@ impl PolicyInstance {
         let vault = Arc::clone(&guest.evaluation()?.inquiry.vault);
         // Concealed first, since the cut could leave half an original that no longer matches.
         let reason = |text: String| {
-            guest
-                .output
-                .spend(text.len())
-                .map(|()| prefix(&vault.conceal(&text), REASON_CHARS).to_owned())
+            guest.output.spend(text.len()).map(|()| shortened(&vault.conceal(&text)))
         };
         let verdict = match verdict {
             judge::Verdict::Abstain => Verdict::Abstain,
@@ -226,5 +223,13 @@ impl PolicyInstance {
         let writes = std::mem::take(&mut evaluation.state).into_writes();
         guest.job = Job::Idle;
         Ok((Answer { verdict, effects, writes }, Self { store, instance, exports }))
+    }
+}
+
+/// An approval covers a reason, so two that differ only after the cut must still differ.
+fn shortened(reason: &str) -> String {
+    match prefix(reason, REASON_CHARS) {
+        whole if whole == reason => whole.into(),
+        start => format!("{start}… (reason {})", &Digest::of(reason).hex()[..16]),
     }
 }

@@ -10,13 +10,19 @@ impl Reader<'_> {
     pub(super) fn runner(&mut self, runner: &Runner, mut launch: Launch, scope: &mut Scope) {
         self.emit(launch.command.clone());
         let mut options = Options::leading(&launch.command.args, &runner.options);
-        if !runner.subcommands.is_empty() {
+        let mut wanted = runner.subcommands.to_vec();
+        while !wanted.is_empty() && !wanted.contains(&"") {
             let Some(subcommand) = options.operands.first() else { return };
             if !subcommand.known || subcommand.glob {
                 return self
                     .unknown(format!("{} is given {}", runner.options.name, subcommand.text));
             }
-            if !runner.subcommands.contains(&subcommand.text.as_str()) {
+            let rest = |words: &'static str| {
+                let (first, rest) = words.split_once(' ').unwrap_or((words, ""));
+                (first == subcommand.text).then_some(rest)
+            };
+            wanted = wanted.into_iter().filter_map(rest).collect();
+            if wanted.is_empty() {
                 return;
             }
             options.pass_subcommand(&runner.options);

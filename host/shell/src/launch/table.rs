@@ -104,8 +104,8 @@ pub fn runner(name: &str) -> Option<&'static Runner> {
 
 const NPM_OPTIONS: &str = "call=c package=p workspace=w prefix=C registry=_";
 const UV_OPTIONS: &str =
-    "directory=C env-file=_ extra=_ from=_ group=_ index=_ package=_ project=_ python=p with=w
-    with-editable=_ with-requirements=_";
+    "allow-insecure-host=_ cache-dir=_ color=_ config-file=_ directory=C env-file=_ extra=_ from=_
+    group=_ index=_ package=_ project=_ python=p with=w with-editable=_ with-requirements=_";
 
 const RUNNERS: &[Runner] = &[
     Runner { options: Wrapper::new("bundle", "", ""), subcommands: &["exec"] },
@@ -122,7 +122,7 @@ const RUNNERS: &[Runner] = &[
         options: Wrapper::new("poetry", "CP", "directory=C project=P"),
         subcommands: &["run"],
     },
-    Runner { options: Wrapper::new("uv", "Cpw_", UV_OPTIONS), subcommands: &["run"] },
+    Runner { options: Wrapper::new("uv", "Cpw_", UV_OPTIONS), subcommands: &["run", "tool run"] },
     Runner { options: Wrapper::new("uvx", "Cpw_", UV_OPTIONS), subcommands: &[] },
     Runner {
         options: Wrapper::new("yarn", "Cp", "cwd=C package=p"),
