@@ -38,10 +38,6 @@ use clap::{CommandFactory, Parser};
 use args::{Args, Command};
 use exit::{Exit, Fault};
 
-/// A decision makes many small allocations, and a long history a few large ones.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     hook::answer_if_called();
     if std::env::args_os().nth(1).is_some_and(|arg| arg == checkrein_sandbox::HELPER_ARG) {
