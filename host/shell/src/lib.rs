@@ -1,8 +1,10 @@
 //! Finds the commands in shell text, so that no policy has to.
 //!
 //! `syntax` guards the parser, `walk` and `simple` follow its tree, `words` removes quoting, and
-//! `launch` looks through the programs that run other programs.
+//! `launch` looks through the programs that run other programs. [`code`] reads the JavaScript from
+//! which some agents call their tools.
 
+pub mod code;
 mod folder;
 mod isolate;
 mod launch;
