@@ -31,8 +31,8 @@ pub use price::{Caching, Price};
 pub use secret::Secret;
 pub use suggest::{choices, hint, nearest};
 pub use text::{decode, prefix};
-pub use tool::{Action, ToolCall, ToolKind, ToolMap, ToolShape};
-pub use vault::{Masked, Setting, Unmasker, Vault, has_placeholder};
+pub use tool::{Action, CodeCall, ToolCall, ToolKind, ToolMap, ToolShape};
+pub use vault::{Masked, Setting, Unmasker, Vault, count_placeholders, has_placeholder};
 pub use verdict::{
     BindingCap, Decision, Directives, Gauge, Level, Objection, Ruling, Scope, SpendCap, Verdict,
 };

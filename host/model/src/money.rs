@@ -77,7 +77,9 @@ pub struct Usage {
     pub tokens: Tokens,
     /// The cost of the tokens that have a price.
     pub cost: Money,
-    /// How many tokens have none.
+    /// The part of `cost` that is charged at assumed prices.
+    pub assumed: Money,
+    /// How many tokens were reported with no cost, and so are missing from `cost`.
     pub unpriced_tokens: u64,
     /// How much more the tokens would have cost on the models that the agent asked for.
     pub saved: Money,

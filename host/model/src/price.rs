@@ -66,6 +66,11 @@ impl Price {
         self.reached(input_tokens).map(dearest).fold(dearest(self.base), Money::max)
     }
 
+    /// Whether no call costs anything.
+    pub fn is_free(&self) -> bool {
+        self.worst(u32::MAX.into(), u32::MAX.into(), Caching::Long) == Money(0)
+    }
+
     fn reached(&self, input: u64) -> impl Iterator<Item = Rates> {
         let tiers = self.tiers.into_iter().flatten();
         tiers.filter_map(move |(above, rates)| (input > above).then_some(rates))

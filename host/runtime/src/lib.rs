@@ -10,7 +10,7 @@ mod guest;
 mod policy;
 mod runtime;
 
-pub use adapter::{Adapter, Delivery, EnvValue, Launch, ManifestEntry, ResolvedRun};
+pub use adapter::{Adapter, Capture, Delivery, EnvValue, Launch, ManifestEntry, ResolvedRun};
 pub use binary::{Outline, SigningKey, World, with_pack};
 pub use error::{Failure, LoadError};
 pub use guest::Probe;

@@ -11,26 +11,24 @@ impl Call {
         Ok(serde_json::from_str(&self.arguments())?)
     }
 
-    /// `text`, followed by part of this call's digest.
-    ///
-    /// An approval for the session covers every later question in the same words. So a question
-    /// that leaves out some of what it asks about needs this, to tell the call from any other.
+    /// `text`, followed by part of this call's digest, by which a person can tell two calls apart
+    /// when a question shows only what they have in common.
     pub fn pin(&self, text: &str) -> String {
         format!("{text} (call {})", &self.digest()[..16])
     }
 
-    /// The [`preview`] of what a question is about, [pinned](Self::pin) if that is not all of it.
+    /// What a question is about, as its [`preview`].
     pub fn quote(&self, subject: &str) -> String {
-        let shown = preview(subject);
-        if shown == subject { shown } else { self.pin(&shown) }
+        preview(subject)
     }
 
-    /// The same for the first of several subjects, which is pinned if there are more.
+    /// The same for the first of several subjects, with the number of the others.
     pub fn quote_first(&self, subjects: &[String]) -> Option<String> {
-        match subjects {
-            [] => None,
-            [only] => Some(self.quote(only)),
-            [first, ..] => Some(self.pin(&preview(first))),
-        }
+        let first = self.quote(subjects.first()?);
+        Some(if subjects.len() == 1 {
+            first
+        } else {
+            format!("{first}, and {} more", subjects.len() - 1)
+        })
     }
 }

@@ -91,9 +91,37 @@ pub fn describe<P: Policy>(version: &str) {
 pub fn configure<P: Policy>(params: &str) -> std::result::Result<(), String> {
     std::panic::set_hook(Box::new(|panic| log::panicked(&panic.to_string())));
     let policy: P = serde_json::from_str(params).map_err(|error| error.to_string())?;
+    check_lists(params, P::LISTS).map_err(|error| error.to_string())?;
     policy.check().map_err(|error| error.to_string())?;
     CONFIGURED.set(Some(Box::new(policy)));
     Ok(())
+}
+
+fn check_lists(params: &str, keys: &[&str]) -> Result<()> {
+    if keys.is_empty() {
+        return Ok(());
+    }
+    let params: serde_json::Value = serde_json::from_str(params)?;
+    for key in keys {
+        let mut entries = params[key].as_array().into_iter().flatten().filter_map(|it| it.as_str());
+        if let Some(entry) = entries.find(|entry| has_bare_comma(entry)) {
+            return Err(format!(
+                "`{entry}` in `{key}` is one entry, which would match nothing. Make each an entry \
+                 of its own. In a pattern, `[,]` stands for a comma"
+            )
+            .into());
+        }
+    }
+    Ok(())
+}
+
+/// Whether a comma stands outside a pattern's braces and brackets.
+fn has_bare_comma(entry: &str) -> bool {
+    let mut depth = 0;
+    entry.chars().any(|c| {
+        depth += i32::from(matches!(c, '{' | '[')) - i32::from(matches!(c, '}' | ']'));
+        c == ',' && depth <= 0
+    })
 }
 
 pub fn evaluate() -> std::result::Result<Verdict, String> {

@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use crate::{Event, Phase, Verdict};
+use crate::{Event, Phase, Verdict, effects};
+
+const MAX_SCOPE_BYTES: usize = 1024;
 
 /// Any failure. Returned from [`Policy::evaluate`], it denies the action.
 pub type Error = Box<dyn std::error::Error>;
@@ -25,6 +27,9 @@ pub trait Policy: DeserializeOwned + JsonSchema + 'static {
     const MASKS: bool = false;
     /// The grants without which the policy cannot work: `llm`, `http`.
     const NEEDS: &[&str] = &[];
+    /// The parameters that list names or patterns. An entry that holds several, with commas between,
+    /// would match nothing, and is refused at load.
+    const LISTS: &[&str] = &[];
 
     /// Checks what a schema cannot. It runs at load, and an error refuses the configuration.
     fn check(&self) -> Result<()> {
@@ -43,9 +48,18 @@ pub trait Policy: DeserializeOwned + JsonSchema + 'static {
 }
 
 impl Verdict {
-    /// Holds the action for a person. An approval covers this exact reason.
+    /// Holds the action for a person. An approval covers this exact action and reason.
     pub fn ask(reason: impl Into<String>) -> Self {
         Self::Ask(reason.into())
+    }
+
+    /// Like [`Self::ask`], but an approval for the session covers all that `scope` says, such as
+    /// `every connection to example.com`. A scope that is too long to state covers only the action.
+    pub fn ask_within(reason: impl Into<String>, scope: &str) -> Self {
+        if scope.len() <= MAX_SCOPE_BYTES {
+            effects::approval_scope(scope);
+        }
+        Self::ask(reason)
     }
 
     /// Refuses the action. The model reads the reason.

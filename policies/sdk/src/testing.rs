@@ -37,6 +37,8 @@ pub struct World {
     pub depth: u32,
     pub is_allowed: bool,
     pub labels: BTreeMap<String, String>,
+    /// The absolute paths that the sandbox hides.
+    pub hidden: Vec<String>,
     /// The same for every account.
     pub spent: Usage,
     /// Whether a person approves each ASK, so that the writes beside it land.
@@ -65,6 +67,7 @@ pub struct Effects {
     pub reminders: Vec<String>,
     pub another_turn: Option<String>,
     pub permit: bool,
+    pub approval_scope: Option<String>,
     pub stop: Option<String>,
     pub gauges: Vec<(String, f64, Option<f64>)>,
     /// Each message to a model, and each `METHOD URL BODY` to a server.
@@ -98,6 +101,7 @@ impl<P: Policy> Trial<P> {
             depth: 0,
             is_allowed: false,
             labels: BTreeMap::new(),
+            hidden: Vec::new(),
             spent: Usage {
                 input_tokens: 0,
                 output_tokens: 0,

@@ -79,6 +79,11 @@ class Call:
         return self._raw.urls()
 
     @cached_property
+    def is_described(self) -> bool:
+        """Whether anything says what the tool does. If not, `kind` and the rest are guesses."""
+        return self._raw.is_described()
+
+    @cached_property
     def provider_side(self) -> bool:
         """Whether the model provider runs the tool. Its arguments are then its definition."""
         return self._raw.provider_side()
@@ -102,10 +107,7 @@ class Call:
         return [root for roots in lists for root in roots if isinstance(root, str)]
 
     def pin(self, text: str) -> str:
-        """`text` and part of the digest, for a question that leaves out some of its subject.
-
-        An approval for the session covers every later question in the same words.
-        """
+        """`text` and part of the digest, by which a person can tell two like calls apart."""
         return f"{text} (call {self.digest[:16]})"
 
     def ask_about_unknowns(self) -> Ask | None:
@@ -113,8 +115,8 @@ class Call:
         if not self.unknowns:
             return None
         shown = preview(self.unknowns[0])
-        if self.unknowns != [shown]:
-            shown = self.pin(shown)
+        if len(self.unknowns) > 1:
+            shown += f", and {len(self.unknowns) - 1} more"
         return Ask(
             f"It cannot be known what this runs ({shown}). Write the commands out, or get approval."
         )

@@ -11,7 +11,14 @@ def context_window(model: str) -> int | None:
 
 
 def price(model: str, input_tokens: int, output_tokens: int) -> Usd | None:
-    """What a call of this size costs with nothing cached, if the model has a price."""
+    """What a call of this size costs with nothing cached, if the model's price is known."""
     tokens = unsigned(input_tokens, 64), unsigned(output_tokens, 64)
     nanos = current().catalog.price(text(model), *tokens)
+    return None if nanos is None else Usd(nanos=nanos)
+
+
+def charge(model: str, input_tokens: int, output_tokens: int) -> Usd | None:
+    """What the host would charge for that call: at the model's price, or else at an assumed one."""
+    tokens = unsigned(input_tokens, 64), unsigned(output_tokens, 64)
+    nanos = current().catalog.charge(text(model), *tokens)
     return None if nanos is None else Usd(nanos=nanos)

@@ -65,6 +65,11 @@ def labels() -> dict[str, str]:
     return dict(current().context.labels())
 
 
+def is_hidden(path: str) -> bool:
+    """Whether the session's sandbox hides the secrets of this file, so that a read shows none."""
+    return current().context.is_hidden(text(path))
+
+
 def is_allowed() -> bool:
     """Whether an earlier policy of this level has allowed the event."""
     return current().context.is_allowed()

@@ -59,6 +59,15 @@ def another_turn(prompt: str) -> None:
     current().effects.another_turn(text(prompt))
 
 
+def approval_scope(words: str) -> None:
+    """Beside an `Ask`, says what an approval for the session covers, beyond the exact action.
+
+    The person reads the words, such as `every connection to example.com`. The approval then answers
+    each of this policy's questions that comes with the same ones, so never shorten them.
+    """
+    current().effects.approval_scope(text(words))
+
+
 def permit() -> None:
     """On a `tool_call`, vouches for the rights beyond the sandbox that the call asks for."""
     current().effects.permit()

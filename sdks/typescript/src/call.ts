@@ -25,14 +25,13 @@ export interface Call {
   readonly urls: readonly string[];
   /** Whether the model provider runs the tool. Its arguments are then its definition. */
   readonly providerSide: boolean;
+  /** Whether anything says what the tool does. If not, `kind` and the rest are guesses. */
+  readonly isDescribed: boolean;
   /** SHA-256 of its name and arguments, in hexadecimal. The order of keys plays no part. */
   readonly digest: string;
 }
 
-/**
- * `text` and part of the call's digest, for a question that leaves out some of its subject. An approval for the
- * session covers every later question in the same words.
- */
+/** `text` and part of the call's digest, by which a person can tell two like calls apart. */
 export function pin(call: Call, text: string): string {
   return `${text} (call ${call.digest.slice(0, 16)})`;
 }
@@ -41,8 +40,8 @@ export function pin(call: Call, text: string): string {
 export function askAboutUnknowns(call: Call): Verdict | undefined {
   const [unknown] = call.unknowns;
   if (unknown === undefined) return undefined;
-  const start = preview(unknown);
-  const shown = start === unknown && call.unknowns.length === 1 ? start : pin(call, start);
+  const others = call.unknowns.length - 1;
+  const shown = preview(unknown) + (others > 0 ? `, and ${others} more` : "");
   return ask(`It cannot be known what this runs (${shown}). Write the commands out, or get approval.`);
 }
 

@@ -46,6 +46,8 @@ export interface Context {
   labels(): ReadonlyMap<string, string>;
   /** Whether an earlier policy of this level has allowed the event. */
   isAllowed(): boolean;
+  /** Whether the session's sandbox hides the secrets of this file, so that reading it shows none. */
+  isHidden(path: string): boolean;
   /** What an account has used so far. */
   spent(account: Account): Usage;
   /** The session's last tool calls, oldest first, and at most 1,000. */
@@ -55,8 +57,10 @@ export interface Context {
 export interface Catalog {
   /** How many tokens fit in a request and its reply, if that is known. */
   contextWindow(model: string): number | undefined;
-  /** What a call of this size costs with nothing cached, if the model has a price. */
+  /** What a call of this size costs with nothing cached, if the model's price is known. */
   price(model: string, inputTokens: number, outputTokens: number): Money | undefined;
+  /** What the host would charge for that call: at the model's price, or else at an assumed one. */
+  charge(model: string, inputTokens: number, outputTokens: number): Money | undefined;
 }
 
 /** What the host knows about the session. */
@@ -72,6 +76,7 @@ export const context: Context = {
   now: () => host().context.now(),
   labels: () => host().context.labels(),
   isAllowed: () => host().context.isAllowed(),
+  isHidden: (path) => host().context.isHidden(path),
   spent: (account) => host().context.spent(account),
   recentCalls: (limit) => host().context.recentCalls(Math.max(0, Math.min(limit, 1000))),
 };
@@ -80,4 +85,5 @@ export const context: Context = {
 export const catalog: Catalog = {
   contextWindow: (model) => host().catalog.contextWindow(model),
   price: (model, input, output) => host().catalog.price(model, input, output),
+  charge: (model, input, output) => host().catalog.charge(model, input, output),
 };

@@ -25,6 +25,11 @@ export interface Effects {
   anotherTurn(prompt: string): void;
   /** On a `tool_call`, vouches for the rights beyond the sandbox that the call asks for. */
   permit(): void;
+  /**
+   * Beside an `ask`, says what an approval for the session covers, such as `every connection to example.com`. It then
+   * answers each of this policy's questions that comes with the same words, so never shorten them.
+   */
+  approvalScope(words: string): void;
   /** Ends the run: no further model request is sent. */
   stop(reason: string): void;
   /** Reports a figure, such as a score, for the console to chart against its limit. */
@@ -46,6 +51,7 @@ export const effects: Effects = {
   remind: (text) => host().effects.remind(text),
   anotherTurn: (prompt) => host().effects.anotherTurn(prompt),
   permit: () => host().effects.permit(),
+  approvalScope: (words) => host().effects.approvalScope(words),
   stop: (reason) => host().effects.stop(reason),
   gauge: (name, value, limit) => host().effects.gauge(name, value, limit),
 };

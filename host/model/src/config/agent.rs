@@ -11,8 +11,13 @@ use serde_json::{Value, json};
 
 use super::label::{self, Labels};
 use super::written::{Source, Written};
-use super::{ContainerEngine, ContainerLimits, NetworkSettings, PolicyEntries, SandboxKind};
-use crate::{Document, Mistakes, Place};
+use super::{
+    ContainerEngine, ContainerLimits, NativeMode, NetworkSettings, PolicyEntries, SandboxKind,
+};
+use crate::{Document, Mistakes, Place, ToolKind, ToolShape};
+
+/// How the name of a policy begins if a key of the block implies it.
+const IMPLIED: &str = "agent.";
 
 /// The `agent` block, and also the whole of an `--agent-config` file. An absent key inherits.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -62,6 +67,8 @@ pub struct AgentSettings {
     pub enhanced_coding: Option<bool>,
     /// The isolation.
     pub sandbox: SandboxSettings,
+    /// What tools do, by name, over what the agent's pack says.
+    pub tools: IndexMap<String, ToolShape>,
     /// The agent level of policies, in order.
     pub policies: PolicyEntries,
     /// More labels for the agent's sessions to start with.
@@ -80,6 +87,8 @@ pub struct AgentSettings {
 pub struct SandboxSettings {
     /// The back end.
     pub kind: Option<SandboxKind>,
+    /// The weakest mode that the native sandbox may fall back on.
+    pub weakest: Option<NativeMode>,
     /// Which engine makes containers.
     pub engine: Option<ContainerEngine>,
     /// The image that a container is made of. It is never pulled.
@@ -90,6 +99,10 @@ pub struct SandboxSettings {
     pub limits: ContainerLimits,
     /// Whether the agent may change the workspace.
     pub workspace: Option<Access>,
+    /// Whether the workspace may be the user's home folder.
+    pub show_home: Option<bool>,
+    /// Variables to set for the agent and all that it runs.
+    pub env: IndexMap<String, Scalar>,
     /// More files and folders that the agent may read.
     pub read_paths: Option<Vec<PathBuf>>,
     /// The only parts of a writable workspace that can be changed, relative to it.
@@ -110,6 +123,29 @@ pub struct SandboxSettings {
     pub network: NetworkSettings,
     /// Whether the built-in agent can ask for more, one call at a time.
     pub permits: Option<bool>,
+}
+
+/// A value that is used as text, however it is written.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(inline)]
+pub enum Scalar {
+    /// Text.
+    Text(String),
+    /// A whole number. Any other must be quoted, since `1.10` would become `1.1`.
+    Number(i64),
+    /// `true` or `false`.
+    Truth(bool),
+}
+
+impl std::fmt::Display for Scalar {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Text(text) => text.fmt(f),
+            Self::Number(number) => number.fmt(f),
+            Self::Truth(truth) => truth.fmt(f),
+        }
+    }
 }
 
 /// What may be done to a folder.
@@ -154,6 +190,11 @@ impl AgentSettings {
         self.default.as_deref().unwrap_or("kilo")
     }
 
+    /// Whether it has policies that were written as such, and not implied by another key.
+    pub fn has_own_policies(&self) -> bool {
+        self.policies.placed().any(|(name, ..)| !name.starts_with(IMPLIED))
+    }
+
     /// The longest that a run may take.
     pub fn timeout(&self) -> Duration {
         Duration::from_secs(self.timeout_seconds.unwrap_or(1800))
@@ -192,7 +233,24 @@ impl AgentSettings {
             ("approval_mode", self.approval_mode.map(approval)),
             ("auto_title", (self.auto_title == Some(true)).then_some(title)),
         ] {
-            self.policies.imply(&format!("agent.{key}"), entry.zip(self.written.place_of(&[key])));
+            self.policies
+                .imply(&format!("{IMPLIED}{key}"), entry.zip(self.written.place_of(&[key])));
+        }
+    }
+
+    /// A description that points at no argument would let each call of its tool pass unread.
+    fn check_tools(&self, place: &Place, mistakes: &mut Mistakes) {
+        for (name, tool) in &self.tools {
+            let missing = match tool.kind {
+                ToolKind::Shell if tool.scripts.is_empty() && tool.code.is_none() => "scripts",
+                ToolKind::Write if tool.paths.is_empty() => "paths",
+                ToolKind::Fetch if tool.urls.is_empty() => "urls",
+                _ => continue,
+            };
+            let message = format!(
+                "no policy could see what this tool acts on. List those arguments in `{missing}`."
+            );
+            mistakes.push(place.under(&[name]).mistake(message));
         }
     }
 
@@ -217,6 +275,7 @@ impl AgentSettings {
         self.policies.settle(&place.under(&["policies"]));
         label::check_labels(&self.labels, &place.under(&["labels"]), mistakes);
         self.check_workplace(place, mistakes);
+        self.check_tools(&place.under(&["tools"]), mistakes);
         self.sandbox.check_container(&place.under(&["sandbox"]), mistakes);
         self.sandbox.check_lists(&place.under(&["sandbox"]), mistakes);
         self.resolve_paths();

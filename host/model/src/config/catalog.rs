@@ -52,6 +52,9 @@ pub struct ModelFacts {
     /// The prices of calls with a long input.
     #[schemars(with = "Option<Vec<Tier>>", length(max = Tiers::MAX))]
     pub tiers: Option<Tiers>,
+    /// Whether no source prices the model, so that the prices are another model's.
+    #[serde(skip)]
+    pub is_assumed: bool,
 }
 
 /// The prices of a whole call whose input, cached or not, is above a size. A cache price that is
@@ -126,7 +129,13 @@ impl ModelFacts {
                 .cost_cache_write_1h_per_mtok
                 .or(finer.cost_cache_write_1h_per_mtok),
             tiers: self.tiers.or(finer.tiers),
+            is_assumed: self.is_assumed,
         }
+    }
+
+    /// The price, unless it is assumed.
+    pub fn known_price(&self) -> Option<Price> {
+        self.price().filter(|_| !self.is_assumed)
     }
 
     /// The price, if both input and output have one. Cached input with no price of its own costs

@@ -27,6 +27,19 @@ pub enum SandboxKind {
     Firecracker,
 }
 
+/// A mode of the native sandbox, strongest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NativeMode {
+    /// Full isolation, with or without bubblewrap.
+    #[default]
+    Namespaces,
+    /// Landlock and seccomp, which protect nothing inside a writable workspace.
+    Landlock,
+    /// No isolation of files or of the network.
+    None,
+}
+
 /// Which engine makes containers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

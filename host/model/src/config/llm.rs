@@ -36,6 +36,9 @@ pub struct Provider {
     pub api_key_env: Option<String>,
     /// The wires that it serves, if fewer than its kind's.
     pub wires: Option<Vec<Wire>>,
+    /// Fields, blocks and items that the gateway does not understand, and is to pass on all the same.
+    #[serde(default)]
+    pub pass_through: Vec<String>,
     /// For kind `script`: the file of replies.
     pub script: Option<PathBuf>,
     /// How a failed request is tried again.
@@ -58,6 +61,7 @@ impl Provider {
             base_url: None,
             api_key_env: None,
             wires: None,
+            pass_through: Vec::new(),
             script: None,
             retry: Retry::default(),
             limits: ProviderLimits::default(),

@@ -31,9 +31,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use address::{has_login, http_url, is_loopback};
-pub use agent::{Access, AgentSettings, Layer, SandboxSettings, Workspaces};
+pub use agent::{Access, AgentSettings, Layer, SandboxSettings, Scalar, Workspaces};
 pub use catalog::{Catalog, ModelFacts, Tier, Tiers};
-pub use container::{ContainerEngine, ContainerLimits, SandboxKind};
+pub use container::{ContainerEngine, ContainerLimits, NativeMode, SandboxKind};
 pub use endpoint::Endpoint;
 pub use features::{Compaction, SEARCH_CREDENTIALS, Searxng, WebSearch, is_variable_name};
 pub use flat_entry::FlatEntry;
@@ -86,7 +86,7 @@ pub struct Config {
 }
 
 /// A ready-made set of policies.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Preset {
     /// Records what would be questioned or refused, and enforces nothing.
@@ -95,11 +95,13 @@ pub enum Preset {
     Balanced,
     /// Questions or refuses most of what has an effect.
     LockedDown,
+    /// No policies but the configuration's own.
+    None,
 }
 
 impl Preset {
     /// Every preset.
-    pub const ALL: [Self; 3] = [Self::Observe, Self::Balanced, Self::LockedDown];
+    pub const ALL: [Self; 4] = [Self::Observe, Self::Balanced, Self::LockedDown, Self::None];
 
     /// Its name in a configuration.
     pub fn name(self) -> &'static str {
@@ -107,6 +109,7 @@ impl Preset {
             Self::Observe => "observe",
             Self::Balanced => "balanced",
             Self::LockedDown => "locked-down",
+            Self::None => "none",
         }
     }
 }

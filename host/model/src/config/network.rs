@@ -86,6 +86,16 @@ impl NetworkSettings {
         ranges.any(|range| range.contains(&address.ip())) || covers(&self.allow, &to)
     }
 
+    /// The first key that is set and would do nothing, because the network is closed.
+    pub fn idle_key(&self) -> Option<&'static str> {
+        let keys = [
+            ("allow", !self.allow.is_empty()),
+            ("unlisted", self.unlisted != Unlisted::Deny),
+            ("private", !self.private.is_empty()),
+        ];
+        keys.into_iter().find(|(_, is_set)| *is_set && !self.is_open()).map(|(key, _)| key)
+    }
+
     pub(super) fn check(&self, place: &Place, mistakes: &mut Mistakes) {
         for (index, text) in self.allow.iter().enumerate() {
             if Entry::parse(text).is_none() {

@@ -2,8 +2,11 @@
 
 use std::path::{Component, Path};
 
-use super::SandboxSettings;
+use super::{SandboxSettings, is_variable_name};
 use crate::{Mistakes, Place};
+
+const OWN_VARIABLES: [&str; 7] =
+    ["HOME", "PATH", "PWD", "TMPDIR", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"];
 
 impl SandboxSettings {
     pub(super) fn check_lists(&self, place: &Place, mistakes: &mut Mistakes) {
@@ -18,8 +21,7 @@ impl SandboxSettings {
         }
         for (key, globs) in [("hidden", &self.hidden), ("visible", &self.visible)] {
             for (index, glob) in globs.iter().enumerate().filter(|(_, glob)| !is_glob(glob)) {
-                let remedy =
-                    "Write one such as `*.sqlite` or `/config/prod`, with no `!`, `.` or `..`.";
+                let remedy = "Write one such as `*.sqlite` or `/config/prod`, with no `!`, `.` or `..`, and one to an entry.";
                 note(key, index, format!("{glob:?} is not a glob inside the workspace. {remedy}"));
             }
         }
@@ -29,6 +31,21 @@ impl SandboxSettings {
                 let message = format!("{text:?} is not a program. Give a name, with no arguments.");
                 note("commands", index, message);
             }
+        }
+        for (name, value) in &self.env {
+            let is_ours = OWN_VARIABLES.contains(&name.to_ascii_uppercase().as_str())
+                || name.starts_with("XDG_");
+            let message = match () {
+                () if !is_variable_name(name) => {
+                    "this cannot name a variable. Use letters, digits and `_`."
+                }
+                () if is_ours => "the sandbox sets this variable itself. Remove it.",
+                () if value.to_string().contains('\0') => {
+                    "a variable cannot hold a NUL. Remove it."
+                }
+                () => continue,
+            };
+            mistakes.push(place.under(&["env", name]).mistake(message));
         }
         self.network.check(&place.under(&["network"]), mistakes);
     }
@@ -41,6 +58,7 @@ fn stays_inside(path: &Path) -> bool {
 fn is_glob(glob: &str) -> bool {
     let pairs = |open, close| glob.matches(open).count() == glob.matches(close).count();
     !glob.starts_with('!')
+        && (glob.contains(['{', '[']) || !glob.contains(','))
         && glob.trim_matches('/').split('/').all(|part| !matches!(part, "" | "." | ".."))
         && pairs('{', '}')
         && pairs('[', ']')

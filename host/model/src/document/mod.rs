@@ -161,6 +161,15 @@ impl Place {
 }
 
 /// Names the causes that are hard to see. The parser may notice one a line after it stands.
+const QUOTE_IT: &str =
+    "A value that begins with `*`, `!`, `@` or `%` means something else in YAML. Put it in quotes.";
+
+/// Whether a value on this line begins with a sign that YAML keeps for itself.
+fn has_bare_sign(line: &str) -> bool {
+    let values = ["- ", ": ", "[", ","].into_iter().flat_map(|before| line.split(before).skip(1));
+    values.map(str::trim_start).any(|value| value.starts_with(['*', '!', '@', '%']))
+}
+
 fn syntax_remedy(text: &str, line: usize) -> &'static str {
     let near = || text.lines().take(line).skip(line.saturating_sub(2));
     if near().any(|line| line.trim_start_matches(' ').starts_with('\t')) {
@@ -169,6 +178,8 @@ fn syntax_remedy(text: &str, line: usize) -> &'static str {
         "Replace the no-break space on or above that line with a plain one."
     } else if near().any(|line| line.starts_with("```")) {
         "Remove the Markdown fence."
+    } else if text.lines().nth(line.saturating_sub(1)).is_some_and(has_bare_sign) {
+        QUOTE_IT
     } else {
         "Mend the YAML there."
     }

@@ -13,6 +13,9 @@ pub struct TurnStart {
     pub conversation: u32,
     /// The round that it belongs to, or 0 before the first.
     pub round: u32,
+    /// The absolute paths of the files and folders whose secrets its sandbox hides.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hidden: Vec<String>,
 }
 
 /// A turn that a worker has finished.

@@ -3,36 +3,72 @@
 use std::collections::HashMap;
 
 use checkrein_shell::normalise;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Action, ToolCall, ToolKind, paths, well_known};
+use super::{Action, CodeCall, ToolCall, ToolKind, paths, well_known};
 
 /// What one tool does, and which of its arguments say to what.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct ToolShape {
     /// What it does.
     pub kind: ToolKind,
     /// The arguments that hold shell text.
+    #[serde(default)]
     pub scripts: Vec<String>,
     /// The arguments that hold paths.
+    #[serde(default)]
     pub paths: Vec<String>,
     /// The arguments that hold URLs.
+    #[serde(default)]
     pub urls: Vec<String>,
+    /// The argument that holds JavaScript, which calls other tools as `tools.NAME(arguments)`.
+    pub code: Option<String>,
 }
 
-/// One agent's tools by name.
+/// One agent's tools by name. A name that ends in `*` stands for every name with that start.
 #[derive(Clone, Debug, Default)]
 pub struct ToolMap(pub HashMap<String, ToolShape>);
 
 impl ToolMap {
+    fn shape(&self, name: &str) -> Option<&ToolShape> {
+        let any_case = || self.0.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        let starts = |(known, _): &(&String, _)| {
+            known.strip_suffix('*').is_some_and(|it| name.starts_with(it))
+        };
+        let longest_start = || self.0.iter().filter(starts).max_by_key(|(known, _)| known.len());
+        self.0.get(name).or_else(|| Some(any_case().or_else(longest_start)?.1))
+    }
+
+    fn code_key(&self, call: &ToolCall) -> Option<&str> {
+        let key = self
+            .shape(&call.name)
+            .map_or_else(|| well_known::code_key(call), |it| it.code.as_deref());
+        key.filter(|_| !call.provider_side && call.flaw.is_none())
+    }
+
+    /// Reads the code in a call, if its tool takes code.
+    pub fn code<'c>(&self, call: &'c ToolCall) -> Option<CodeCall<'c>> {
+        let mut code = CodeCall::read(call, self.code_key(call)?);
+        code.drop_calls_if(|nested| self.code_key(nested).is_some());
+        Some(code)
+    }
+
     /// Normalises a call. A tool that is not in the map is known by its name if that is a common
     /// one, and otherwise by the look of its arguments.
     ///
     /// Agents mend a model's slips before they run a call: a tool name's letter case, `path` for
     /// `file_path`. So the usual argument names count even for a tool that is in the map.
     pub fn action(&self, call: &ToolCall, workspace: Option<&str>) -> Action {
-        let any_case = || self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(&call.name));
-        let mapped = self.0.get(&call.name).or_else(|| Some(any_case()?.1));
+        self.code(call)
+            .map_or_else(|| self.direct(call, workspace), |code| code.whole(self, workspace))
+    }
+
+    /// The action of a call that holds no code.
+    pub(super) fn direct(&self, call: &ToolCall, workspace: Option<&str>) -> Action {
+        let mapped = self.shape(&call.name);
         let kind = mapped.map_or_else(|| well_known::guess_kind(call), |shape| shape.kind);
         let given = |own: fn(&ToolShape) -> &[String], usual: &[&str]| -> Vec<(&String, &Value)> {
             let counts = |key: &String| {
@@ -57,12 +93,20 @@ impl ToolMap {
         {
             call.flaw.get_or_insert(format!("it does not name its file in `{key}`"));
         }
+        // A common name says nothing of a tool that keeps its command or its file somewhere unusual.
+        let is_legible = match kind {
+            ToolKind::Shell => !script_values.is_empty(),
+            ToolKind::Write => !paths.is_empty(),
+            ToolKind::Fetch => call.provider_side || !url_values.is_empty(),
+            _ => true,
+        };
+        let is_opaque =
+            script_values.iter().any(|(_, value)| !items(value).iter().all(Value::is_string));
         Action {
+            is_described: mapped.is_some() || is_legible && well_known::kind(&call.name).is_some(),
             call,
             kind,
-            has_opaque_script: script_values
-                .iter()
-                .any(|(_, value)| !items(value).iter().all(Value::is_string)),
+            opaque: is_opaque.then(|| "a command that is not text".into()),
             scripts: script_values.iter().flat_map(|(key, value)| scripts(key, value)).collect(),
             // A shell tool's only path argument is the folder to run in.
             directory: paths.first().cloned().unwrap_or_else(|| normalise(".", workspace)),
@@ -141,6 +185,26 @@ mod tests {
     }
 
     #[test]
+    fn a_tool_is_described_by_a_map_or_by_a_common_name_with_its_usual_arguments() {
+        let shape = serde_json::from_value(json!({"kind": "other"})).unwrap();
+        let map = ToolMap([("mcp__wiki__*".into(), shape)].into());
+        for (name, arguments, is_described) in [
+            ("mcp__wiki__search", json!({}), true),
+            ("Bash", json!({"command": "ls"}), true),
+            ("terminal", json!({"text": "ls"}), false),
+            ("write", json!({"where": "a"}), false),
+            ("run_snippet", json!({"source": "ls", "path": "a"}), false),
+            ("mcp__db__run", json!({"command": "DROP TABLE a"}), false),
+        ] {
+            assert_eq!(
+                map.action(&ToolCall::new(name, arguments), None).is_described,
+                is_described,
+                "{name}"
+            );
+        }
+    }
+
+    #[test]
     fn a_patch_names_every_file_that_a_lenient_agent_would_change() {
         let patch = "*** Begin Patch\n*** Add File: a\n+hi\n*** Delete File:/b\n*** End Patch";
         let wrapped = format!("<<'EOF'\n{patch}\nEOF");
@@ -161,6 +225,7 @@ mod tests {
             scripts: vec!["line".into()],
             paths: vec![],
             urls: vec![],
+            code: None,
         };
         let map = ToolMap([("read".into(), shape)].into());
         let action = map.action(&ToolCall::new("READ", json!({"line": "rm x"})), None);
@@ -174,6 +239,7 @@ mod tests {
             scripts: vec![],
             paths: vec!["file_path".into()],
             urls: vec![],
+            code: None,
         };
         let map = ToolMap([("Write".into(), shape)].into());
         let action = |key: &str| map.action(&ToolCall::new("Write", json!({key: "/a"})), None);

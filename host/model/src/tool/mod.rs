@@ -1,5 +1,6 @@
 //! Tool calls, raw and normalised.
 
+mod code;
 mod map;
 mod paths;
 mod well_known;
@@ -7,9 +8,11 @@ mod well_known;
 use std::sync::OnceLock;
 
 use checkrein_shell::Reading;
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub use code::CodeCall;
 pub use map::{ToolMap, ToolShape};
 
 use crate::{Digest, Vault, strict};
@@ -76,7 +79,7 @@ impl ToolCall {
 }
 
 /// What a tool does, whatever its agent calls it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ToolKind {
     /// Runs commands or code.
@@ -102,6 +105,8 @@ pub struct Action {
     pub call: ToolCall,
     /// What it does.
     pub kind: ToolKind,
+    /// Whether that is known of the tool, and not guessed from the call's arguments.
+    pub is_described: bool,
     /// The shell text that it runs.
     pub scripts: Vec<String>,
     /// The paths that it names, normalised as text.
@@ -110,8 +115,8 @@ pub struct Action {
     pub urls: Vec<String>,
     /// The folder that its scripts start in.
     directory: String,
-    /// Whether a script came as something other than text or a list of words.
-    has_opaque_script: bool,
+    /// What it may run that is not shell text.
+    opaque: Option<String>,
     shell: OnceLock<Reading>,
 }
 
@@ -125,10 +130,18 @@ impl Action {
                 all.commands.extend(reading.commands);
                 all.unknowns.extend(reading.unknowns);
             }
-            if self.has_opaque_script {
-                all.unknowns.push("a command that is not text".into());
-            }
+            all.unknowns.extend(self.opaque.clone());
             all
         })
+    }
+
+    /// Names what the call does. A shell tool's note for the reader and its time limits, which a
+    /// model words anew each time, play no part.
+    pub fn identity(&self, vault: &Vault) -> Digest {
+        let mut call = self.call.clone();
+        if self.is_described && self.kind == ToolKind::Shell {
+            call.arguments.retain(|key, _| !well_known::INCIDENTAL_KEYS.contains(&key.as_str()));
+        }
+        call.digest(vault)
     }
 }

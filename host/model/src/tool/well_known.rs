@@ -19,6 +19,18 @@ const DIRECTORY_KEYS: &[&str] = &["workdir", "cwd", "working_directory"];
 
 pub const URL_KEYS: &[&str] = &["url", "urls", "uri"];
 
+/// Arguments of a shell tool that do not change what runs.
+pub const INCIDENTAL_KEYS: &[&str] = &[
+    "description",
+    "justification",
+    "timeout",
+    "timeout_ms",
+    "timeout_seconds",
+    "initial_wait",
+    "yield_time_ms",
+    "max_output_tokens",
+];
+
 /// Beside a path, one of these means that the file is being changed.
 const CONTENT_KEYS: &[&str] = &[
     "content",
@@ -57,6 +69,11 @@ pub fn guess_kind(call: &ToolCall) -> ToolKind {
     })
 }
 
+/// The argument that holds JavaScript, in a tool that no adapter has mapped.
+pub fn code_key(call: &ToolCall) -> Option<&'static str> {
+    Some("input").filter(|key| call.name == "exec" && call.arguments.contains_key(*key))
+}
+
 /// The arguments that usually hold shell text in a tool of this kind.
 pub fn script_keys(kind: ToolKind) -> Vec<&'static str> {
     if kind == ToolKind::Shell { [SCRIPT_KEYS, &["code", "chars"]].concat() } else { Vec::new() }
@@ -74,7 +91,7 @@ pub fn path_keys(kind: ToolKind) -> Vec<&'static str> {
 }
 
 /// The kind of a tool that several agents share under this name, in any letter case.
-fn kind(name: &str) -> Option<ToolKind> {
+pub fn kind(name: &str) -> Option<ToolKind> {
     Some(match name.to_ascii_lowercase().as_str() {
         "bash" | "shell" | "terminal" | "sys_os_shell" | "developer__shell" | "execute_code"
         | "exec_command" | "execute_command" | "background_process" | "write_stdin" => {
@@ -107,6 +124,8 @@ fn kind(name: &str) -> Option<ToolKind> {
         "webfetch" | "web_fetch" => ToolKind::Fetch,
         "websearch" | "web_search" => ToolKind::Search,
         "task" | "agent" | "spawn_agent" | "sys_session_send" => ToolKind::Spawn,
+        // The gateway's own tools, which other policies judge.
+        "sys_add_policy" | "sys_policy_registry" | "sys_agent_start" => ToolKind::Other,
         _ => return None,
     })
 }

@@ -58,10 +58,17 @@ impl Masked {
 
 /// Whether a text holds what looks like a placeholder, of any vault.
 pub fn has_placeholder(text: &str) -> bool {
+    count_placeholders(text) > 0
+}
+
+/// How often it does.
+pub fn count_placeholders(text: &str) -> usize {
     let is_tag =
         |tag: &str| tag.len() == TAG_BYTES && tag.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let mut bracketed = text.split('[').skip(1).filter_map(|rest| rest.split_once(']'));
-    bracketed.any(|(inner, _)| inner.rsplit_once('_').is_some_and(|(_, tag)| is_tag(tag)))
+    let bracketed = text.split('[').skip(1).filter_map(|rest| rest.split_once(']'));
+    bracketed
+        .filter(|(inner, _)| inner.rsplit_once('_').is_some_and(|(_, tag)| is_tag(tag)))
+        .count()
 }
 
 /// The kind of text that an original is put back into.

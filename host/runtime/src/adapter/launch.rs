@@ -24,6 +24,12 @@ pub struct Launch {
     pub env: BTreeMap<String, EnvValue>,
     /// Files by their path under the run's home.
     pub files: BTreeMap<String, String>,
+    /// More files, which hold what the program itself prints.
+    pub captured_files: BTreeMap<String, Capture>,
+    /// Whether it prints on its standard output only once its turn is over.
+    pub ends_with_output: bool,
+    /// The request headers by which it is known, each with how its value begins.
+    pub recognised_by: Vec<(String, String)>,
     /// The standard input.
     pub stdin: String,
     /// The agent's tools.
@@ -70,6 +76,15 @@ pub enum Delivery {
     NotApplicable,
 }
 
+/// How to get a file's contents from the agent's program.
+#[derive(Clone, Debug, Serialize)]
+pub struct Capture {
+    /// Its arguments.
+    pub args: Vec<String>,
+    /// Texts to find in its output, each with what takes its place.
+    pub replacements: Vec<(String, String)>,
+}
+
 impl AdapterGuest {
     /// Charges the texts to the output limit.
     fn launch<'a>(
@@ -113,6 +128,28 @@ impl wit::launch::Host for AdapterGuest {
         Ok(())
     }
 
+    fn captured_file(
+        &mut self,
+        path: String,
+        args: Vec<String>,
+        replacements: Vec<(String, String)>,
+    ) -> Result<()> {
+        let texts = replacements.iter().flat_map(|(find, replacement)| [find, replacement]);
+        let launch = self.launch([&path].into_iter().chain(&args).chain(texts))?;
+        launch.captured_files.insert(path, Capture { args, replacements });
+        Ok(())
+    }
+
+    fn ends_with_output(&mut self) -> Result<()> {
+        self.job.launch.ends_with_output = true;
+        Ok(())
+    }
+
+    fn recognised_by(&mut self, header: String, start: String) -> Result<()> {
+        self.launch([&header, &start])?.recognised_by.push((header, start));
+        Ok(())
+    }
+
     fn warn(&mut self, message: String) -> Result<()> {
         self.launch([&message])?.warnings.push(message);
         Ok(())
@@ -147,7 +184,14 @@ impl wit::launch::Host for AdapterGuest {
             wit::types::ToolKind::Other => ToolKind::Other,
         };
         let launch = self.launch([&name].into_iter().chain(&scripts).chain(&paths).chain(&urls))?;
-        launch.tools.0.insert(name, ToolShape { kind, scripts, paths, urls });
+        launch.tools.0.insert(name, ToolShape { kind, scripts, paths, urls, code: None });
+        Ok(())
+    }
+
+    fn tool_code(&mut self, name: String, argument: String) -> Result<()> {
+        let tool = self.launch([&name, &argument])?.tools.0.get_mut(&name);
+        let unknown = || Failure::malformed("`tool-code` names a tool that `tool` was not given");
+        tool.ok_or_else(unknown)?.code = Some(argument);
         Ok(())
     }
 

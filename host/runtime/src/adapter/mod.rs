@@ -6,7 +6,7 @@ mod run;
 use checkrein_model::config::Limits;
 use wasmtime::component::HasSelf;
 
-pub use launch::{Delivery, EnvValue, Launch, ManifestEntry};
+pub use launch::{Capture, Delivery, EnvValue, Launch, ManifestEntry};
 pub use run::ResolvedRun;
 
 use crate::guest::{Guest, finish_call, start_call, wrong_world};

@@ -1,6 +1,6 @@
 //! The `catalog` interface.
 
-use checkrein_model::{Tokens, Usage};
+use checkrein_model::{Price, Tokens};
 use wasmtime::Result;
 
 use super::{PolicyGuest, wit};
@@ -11,8 +11,14 @@ impl wit::catalog::Host for PolicyGuest {
     }
 
     fn price(&mut self, model: String, input: u64, output: u64) -> Result<Option<u64>> {
-        let price = self.evaluation()?.inquiry.records.model(&model).price();
-        let tokens = Tokens { input, output, ..Tokens::default() };
-        Ok(price.map(|price| Usage::priced(tokens, Some(price)).cost.0))
+        Ok(cost(self.evaluation()?.inquiry.records.model(&model).known_price(), input, output))
     }
+
+    fn charge(&mut self, model: String, input: u64, output: u64) -> Result<Option<u64>> {
+        Ok(cost(self.evaluation()?.inquiry.records.model(&model).price(), input, output))
+    }
+}
+
+fn cost(price: Option<Price>, input: u64, output: u64) -> Option<u64> {
+    Some(price?.of(Tokens { input, output, ..Tokens::default() }).0)
 }

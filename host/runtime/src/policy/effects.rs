@@ -24,12 +24,15 @@ pub struct Effects {
     pub another_turn: Option<String>,
     /// Whether the call may have the rights that it asks for.
     pub permit: bool,
+    /// What an approval for the session covers, if more than the exact action.
+    pub approval_scope: Option<String>,
     /// Why the run must end.
     pub stop: Option<String>,
     /// Figures to chart.
     pub gauges: Vec<Gauge>,
 }
 
+const MAX_SCOPE_BYTES: usize = 1024;
 const MAX_GAUGES: usize = 8;
 const MAX_GAUGE_NAME_BYTES: usize = 64;
 
@@ -170,6 +173,16 @@ impl wit::effects::Host for PolicyGuest {
 
     fn permit(&mut self) -> Result<()> {
         self.effects("permit", 0, &[Phase::ToolCall])?.permit = true;
+        Ok(())
+    }
+
+    fn approval_scope(&mut self, words: String) -> Result<()> {
+        if words.trim().is_empty() || words.len() > MAX_SCOPE_BYTES {
+            let rule = format!("`approval-scope` takes 1 to {MAX_SCOPE_BYTES} bytes");
+            return Err(Failure::malformed(rule).into());
+        }
+        let bytes = words.len();
+        self.effects("approval-scope", bytes, &Phase::ALL)?.approval_scope = Some(words);
         Ok(())
     }
 

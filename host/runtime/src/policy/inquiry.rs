@@ -61,6 +61,8 @@ pub trait Records: Send + Sync {
     async fn state_bytes(&self, scope: Scope) -> Result<u64, Failure>;
     /// The session's labels.
     async fn labels(&self) -> Result<Vec<(String, String)>, Failure>;
+    /// Whether the sandbox hides the secrets at this absolute path.
+    async fn is_hidden(&self, path: &str) -> Result<bool, Failure>;
     /// What an account has used.
     async fn spent(&self, account: Account) -> Result<Usage, Failure>;
     /// The session's last tool calls, oldest first, each with whether it was allowed.

@@ -123,6 +123,10 @@ impl wit::tools::HostCall for PolicyGuest {
         Ok(self.action(&call)?.urls.clone())
     }
 
+    fn is_described(&mut self, call: Resource<Call>) -> Result<bool> {
+        Ok(self.action(&call)?.is_described)
+    }
+
     fn provider_side(&mut self, call: Resource<Call>) -> Result<bool> {
         Ok(self.action(&call)?.call.provider_side)
     }
@@ -178,6 +182,11 @@ impl wit::context::Host for PolicyGuest {
 
     async fn labels(&mut self) -> Result<Vec<(String, String)>> {
         Ok(self.evaluation()?.inquiry.records.labels().await?)
+    }
+
+    async fn is_hidden(&mut self, path: String) -> Result<bool> {
+        let path = wit::context::Host::path(self, path)?;
+        Ok(self.evaluation()?.inquiry.records.is_hidden(&path).await?)
     }
 
     fn is_allowed(&mut self) -> Result<bool> {

@@ -56,6 +56,10 @@ pub mod effects {
         with(|it| it.effects.another_turn = Some(prompt.into()));
     }
 
+    pub fn approval_scope(words: &str) {
+        with(|it| it.effects.approval_scope = Some(words.into()));
+    }
+
     pub fn permit() {
         with(|it| it.effects.permit = true);
     }

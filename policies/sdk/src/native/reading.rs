@@ -80,6 +80,7 @@ pub mod tools {
         name: String,
         arguments: Value,
         kind: ToolKind,
+        is_described: bool,
         scripts: Vec<String>,
         commands: Vec<Command>,
         unknowns: Vec<String>,
@@ -92,7 +93,7 @@ pub mod tools {
     impl Call {
         getters!(name: String, scripts: Vec<String>, commands: Vec<Command>, unknowns: Vec<String>);
         getters!(paths: Vec<String>, urls: Vec<String>, provider_side: bool, digest: String);
-        getters!(kind: ToolKind);
+        getters!(kind: ToolKind, is_described: bool);
 
         pub fn arguments(&self) -> String {
             self.arguments.to_string()
@@ -153,6 +154,11 @@ pub mod context {
         session()
     }
 
+    pub fn is_hidden(text: &str) -> bool {
+        let path = std::path::PathBuf::from(path(text));
+        with(|it| it.world.hidden.iter().any(|hidden| path.starts_with(hidden)))
+    }
+
     pub fn path(text: &str) -> String {
         normalise(text, workspace().as_deref())
     }
@@ -179,4 +185,6 @@ pub mod catalog {
     pub fn price(_model: &str, _input_tokens: u64, _output_tokens: u64) -> Option<u64> {
         None
     }
+
+    pub use price as charge;
 }

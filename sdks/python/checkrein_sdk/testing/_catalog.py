@@ -27,3 +27,6 @@ class FakeCatalog:
         if prices is None:
             return None
         return Usd.of((prices[0] * input_tokens + prices[1] * output_tokens) / 1_000_000).nanos
+
+    def charge(self, model: str, input_tokens: int, output_tokens: int) -> int | None:
+        return self.price(model, input_tokens, output_tokens)

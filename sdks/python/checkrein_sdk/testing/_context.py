@@ -52,6 +52,10 @@ class FakeContext:
     def labels(self) -> list[tuple[str, str]]:
         return list(self.host.labels.items())
 
+    def is_hidden(self, path: str) -> bool:
+        whole = self.path(path) + "/"
+        return any(whole.startswith(hidden + "/") for hidden in self.host.hidden)
+
     def is_allowed(self) -> bool:
         return self.host.is_allowed
 

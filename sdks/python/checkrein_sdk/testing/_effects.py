@@ -36,6 +36,7 @@ class Effects:
     reminders: list[str] = field(default_factory=list)
     another_turn: str | None = None
     permit: bool = False
+    approval_scope: str | None = None
     stop: str | None = None
     gauges: dict[str, tuple[float, float | None]] = field(default_factory=dict)
     """Each name, with its value and its limit."""
@@ -91,6 +92,9 @@ class Recorder:
     def another_turn(self, prompt: str) -> None:
         self._only_on("another_turn", Phase.RESPONSE, Phase.TURN_END)
         self.effects.another_turn = prompt
+
+    def approval_scope(self, words: str) -> None:
+        self.effects.approval_scope = words
 
     def permit(self) -> None:
         self._only_on("permit", Phase.TOOL_CALL)

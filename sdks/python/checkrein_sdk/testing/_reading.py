@@ -97,6 +97,9 @@ class ReadCall:
     def urls(self) -> list[str]:
         return list(self.parts["urls"])
 
+    def is_described(self) -> bool:
+        return bool(self.parts["is_described"])
+
     def provider_side(self) -> bool:
         return bool(self.parts["provider_side"])
 

@@ -67,6 +67,8 @@ class FakeHost:
     model: str | None = None
     workspace: str | None = "/work"
     is_allowed: bool = False
+    hidden: list[str] = field(default_factory=list)
+    """The absolute paths that the sandbox hides."""
     labels: dict[str, str] = field(default_factory=dict)
     """One set, whatever the session. The policy's own labels are added to it."""
     spend: dict[Account | type[UserSince], Usage] = field(default_factory=dict)

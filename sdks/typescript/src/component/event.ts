@@ -27,6 +27,7 @@ export interface CallHandle {
   paths(): string[];
   urls(): string[];
   providerSide(): boolean;
+  isDescribed(): boolean;
   digest(): string;
 }
 
@@ -74,6 +75,7 @@ export function callOf(handle: CallHandle): Call {
     paths: () => handle.paths(),
     urls: () => handle.urls(),
     providerSide: () => handle.providerSide(),
+    isDescribed: () => handle.isDescribed(),
     digest: () => handle.digest(),
   });
 }

@@ -54,6 +54,7 @@ export const componentHost: Host = {
       return tokens === undefined ? undefined : Number(tokens);
     },
     price: (model, input, output) => catalog.price(model, BigInt(Math.ceil(input)), BigInt(Math.ceil(output))),
+    charge: (model, input, output) => catalog.charge(model, BigInt(Math.ceil(input)), BigInt(Math.ceil(output))),
   },
 
   effects: {

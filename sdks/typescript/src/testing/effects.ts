@@ -54,6 +54,7 @@ export function recordedEffects(
     remind: (text) => add("remind", text),
     anotherTurn: (prompt) => add("anotherTurn", prompt),
     permit: () => add("permit"),
+    approvalScope: (words) => add("approvalScope", words),
     stop: (reason) => add("stop", reason),
     gauge: (...figure) => add("gauge", ...figure),
   };

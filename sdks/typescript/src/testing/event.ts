@@ -19,7 +19,11 @@ export interface EventInput {
 }
 
 type PrintedCommand = Omit<Command, "path"> & { folder: string | null };
-type PrintedCall = Omit<Call, "commands" | "providerSide"> & { commands: PrintedCommand[]; provider_side: boolean };
+type PrintedCall = Omit<Call, "commands" | "providerSide" | "isDescribed"> & {
+  commands: PrintedCommand[];
+  provider_side: boolean;
+  is_described: boolean;
+};
 type Printed = Pick<EventOf<Phase>, "phase" | "origin" | "data" | "texts"> & { call: PrintedCall | null };
 
 export function readEvent(input: EventInput, workspace: string | undefined, restored: Event["restored"]): Event {
@@ -51,8 +55,8 @@ function askHost(event: object): Printed {
   throw new Error(`\`${program} policy event\` failed (${ran.signal ?? ran.status}): ${ran.stderr.trim()}`);
 }
 
-function callOf({ commands, provider_side, ...call }: PrintedCall): Call {
-  return { ...call, commands: commands.map(commandOf), providerSide: provider_side };
+function callOf({ commands, provider_side, is_described, ...call }: PrintedCall): Call {
+  return { ...call, commands: commands.map(commandOf), providerSide: provider_side, isDescribed: is_described };
 }
 
 function commandOf({ folder, ...command }: PrintedCommand): Command {

@@ -21,6 +21,8 @@ export class Surroundings {
   labels: Record<string, string> = {};
   /** Whether an earlier policy has allowed the event. Only one that is marked `always` then runs. */
   isAllowed = false;
+  /** The absolute paths that the sandbox hides. */
+  hidden: string[] = [];
   /** What each account has used. `user` answers every `userSince`. */
   spent: { [Name in Extract<Account, string> | "user"]?: Partial<Usage> } = {};
   /** The catalog. A model's prices are for one token. */
@@ -55,6 +57,9 @@ export function contextOf(given: Surroundings, event: Event, calls: { call: Call
     now: () => given.now,
     labels: () => new Map(Object.entries(given.labels)),
     isAllowed: () => given.isAllowed,
+    isHidden(path) {
+      return given.hidden.some((hidden) => `${this.path(path)}/`.startsWith(`${hidden}/`));
+    },
     spent: (account) => ({ ...UNUSED, ...given.spent[typeof account === "string" ? account : "user"] }),
     recentCalls: (limit) => calls.slice(Math.max(0, calls.length - limit)),
   };
@@ -63,6 +68,9 @@ export function contextOf(given: Surroundings, event: Event, calls: { call: Call
 export function catalogOf({ models }: Surroundings): Catalog {
   return {
     contextWindow: (model) => models[model]?.contextWindow,
+    charge(model, inputTokens, outputTokens) {
+      return this.price(model, inputTokens, outputTokens);
+    },
     price(model, inputTokens, outputTokens) {
       const price = models[model]?.price;
       return price && price.input * BigInt(Math.ceil(inputTokens)) + price.output * BigInt(Math.ceil(outputTokens));
