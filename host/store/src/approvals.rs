@@ -38,6 +38,9 @@ pub struct Shown {
     pub asks: Vec<Objection>,
     /// Whether it may be approved for the rest of the session.
     pub can_last: bool,
+    /// What that would cover, in words. Without any, it covers exactly this action.
+    #[serde(default)]
+    pub scope: Option<String>,
     /// Whether an agent's connection waits for it.
     pub held: bool,
 }

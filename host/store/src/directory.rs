@@ -19,6 +19,8 @@ pub struct SessionRecord {
     pub agent: Option<String>,
     /// The folder that the agent works in.
     pub workspace: Option<String>,
+    /// Whether it is of a run that chose its loop, so that its agent's usual gates do not hold.
+    pub own_loop: bool,
     /// When it was opened.
     pub at: Timestamp,
     /// When it was ended.

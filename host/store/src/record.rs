@@ -99,6 +99,12 @@ impl AuditRecord {
     /// The phase of a [change](Self::change).
     pub const CHANGE: &str = "change";
 
+    /// What the approvals for the session that answered its questions cover.
+    pub fn standing_approvals(&self) -> Vec<String> {
+        let scopes = self.steps.iter().filter_map(|step| step.standing_approval.clone());
+        Vec::from_iter(std::collections::BTreeSet::from_iter(scopes))
+    }
+
     /// The record of a change that `by` made to the rules, the tokens or a session. `action` names
     /// it, as `policy.added` does.
     pub fn change(
@@ -147,6 +153,9 @@ pub struct Step {
     /// The figures that it reported.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gauges: Vec<Gauge>,
+    /// If an earlier approval for the session answered its question: what that approval covers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub standing_approval: Option<String>,
     /// Whether the verdict was only recorded.
     pub shadow: bool,
     /// How long the policy took.

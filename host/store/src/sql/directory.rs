@@ -17,9 +17,9 @@ impl Directory for SqlStore {
         policies: Vec<PolicyRecord>,
     ) -> Result<bool> {
         self.run(Access::Write, move |db| {
-            let SessionRecord { id, parent, user, alias, agent, workspace, at, .. } = session;
-            let sql = "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL) ON CONFLICT DO NOTHING";
-            let created = db.execute(sql, cells![id, parent, user, agent, workspace, at, alias])? == 1;
+            let SessionRecord { id, parent, user, alias, agent, workspace, own_loop, at, .. } = session;
+            let sql = "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL, ?8) ON CONFLICT DO NOTHING";
+            let created = db.execute(sql, cells![id, parent, user, agent, workspace, at, alias, own_loop])? == 1;
             if created {
                 rulebook::insert(db, Some(&id), &policies)?;
             }
@@ -149,6 +149,7 @@ fn session(row: &dyn Row) -> Result<SessionRecord> {
         alias: row.get("alias")?,
         agent: row.get("agent")?,
         workspace: row.get("workspace")?,
+        own_loop: row.get("own_loop")?,
         at: row.get("at_ms")?,
         ended: row.get("ended_ms")?,
     })

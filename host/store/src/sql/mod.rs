@@ -7,6 +7,7 @@ mod chain;
 mod db;
 mod directory;
 mod holds;
+mod key_mark;
 mod modules;
 mod originals;
 mod postgres;
@@ -37,9 +38,6 @@ use crate::{
     AuditRecord, Charge, Commit, DataKey, DaySpend, HoldRequest, Result, Room, SlotRequest,
     StateKey, Store, StoreError, Stored, Subject,
 };
-
-/// The row of `settings` that tells one data key from another.
-const KEY_MARK: &str = "data key";
 
 /// A [`Store`] in a SQL database.
 pub struct SqlStore {
@@ -83,16 +81,10 @@ impl SqlStore {
         Ok(Self { database: Database::Postgres(Postgres::open(url).await?), key })
     }
 
-    /// Fails if an earlier caller had another data key, with which no placeholder would match.
+    /// Fails if the store was written with another data key, with which no masked value could be read.
     pub async fn check_key(&self) -> Result<()> {
-        let own = format!("\"{}\"", self.key.derive(KEY_MARK).hex());
-        self.run(Access::Write, move |db| {
-            db.run("INSERT INTO settings VALUES (?1, ?2) ON CONFLICT DO NOTHING", cells![KEY_MARK, own])?;
-            let same = db.first("SELECT 1 FROM settings WHERE name = ?1 AND value = ?2", cells![KEY_MARK, own], |_| Ok(()))?;
-            let remedy = "this database was first used with another. Give every replica that one, with `store.key_env`";
-            same.ok_or(StoreError::Key(remedy.into()))
-        })
-        .await
+        let key = self.key.clone();
+        self.run(Access::Write, move |db| key_mark::check(db, &key)).await
     }
 
     async fn run<T: Send + 'static>(

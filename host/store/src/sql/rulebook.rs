@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::cell::{Row, cells};
 use super::db::{Access, Db};
-use super::{KEY_MARK, SqlStore, audit, revisions};
+use super::key_mark::KEY_MARK;
+use super::{SqlStore, audit, revisions};
 use crate::{Amendment, PolicyRecord, Result, Rulebook, Subject};
 
 /// The condition for one level's policies, in a form that both databases find by the index.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::cell::cells;
 use super::db::{Access, Db, insertion};
+use super::key_mark::{self, KEY_MARK};
 use super::sqlite::Sqlite;
 use super::{SqlStore, blocking};
 use crate::{Result, StoreError};
@@ -31,7 +32,7 @@ impl SqlStore {
     /// Copies all of the SQLite store at `path` into this one, or nothing. No process may be using
     /// that, and this must be empty. Returns how many rows each table had.
     pub async fn import(&self, path: &Path) -> Result<Vec<(&'static str, u64)>> {
-        let path = path.to_owned();
+        let (path, key) = (path.to_owned(), self.key.clone());
         let source = blocking(move || Sqlite::exclusive(&path)).await?;
         self.run(Access::LongWrite, move |target| {
             let used = "SELECT id FROM sessions UNION ALL SELECT phase FROM audit LIMIT 1";
@@ -40,6 +41,8 @@ impl SqlStore {
                     "the database already holds a store. Give an empty one".into(),
                 ));
             }
+            key_mark::check(&source, &key)?;
+            target.run("DELETE FROM settings WHERE name = ?1", cells![KEY_MARK])?;
             target.run("DELETE FROM audit_chain", &[])?;
             TABLES
                 .into_iter()

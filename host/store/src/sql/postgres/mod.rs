@@ -20,7 +20,7 @@ use super::db::{Access, Db};
 use crate::{Result, StoreError};
 
 /// Format `n` is reached by running the first `n` of these. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 const MOST_READERS: usize = 8;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);

@@ -25,6 +25,7 @@ pub const MIGRATIONS: &[&str] = &[
     CHAINING,
     include_str!("migrations/5.sql"),
     include_str!("migrations/6.sql"),
+    include_str!("migrations/7.sql"),
 ];
 
 /// The migration after which the records that are there need their hashes.
@@ -54,6 +55,7 @@ pub struct Sqlite {
 
 impl Sqlite {
     pub fn open(path: &Path, syncs: bool) -> Result<Self> {
+        refuse_orphaned_log(path)?;
         let holder = Arc::new(Holder::new(Some(path.with_extension("holders"))));
         let main = connect(path, &holder)?;
         // SQLite does not wait for other processes when it changes the journal mode.
@@ -165,6 +167,21 @@ impl Sqlite {
             });
         }
     }
+}
+
+/// SQLite would delete a log that it finds beside an empty file, and start a new database.
+fn refuse_orphaned_log(path: &Path) -> Result<()> {
+    let size = |path: &Path| path.metadata().map_or(0, |it| it.len());
+    let mut log = path.as_os_str().to_owned();
+    log.push("-wal");
+    // In this order, since another process that is making the store fills the file first.
+    if size(log.as_ref()) > 0 && size(path) == 0 {
+        return Err(StoreError::Database(format!(
+            "{path:?} is empty or missing, and its log {log:?} is not. Put the file back from a backup. \
+             To start a new store, move the log away"
+        )));
+    }
+    Ok(())
 }
 
 fn connect(path: &Path, holder: &Arc<Holder>) -> Result<Connection> {

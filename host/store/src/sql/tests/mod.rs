@@ -154,6 +154,7 @@ fn session(id: &str, parent: Option<&str>, user: &str) -> SessionRecord {
         alias: None,
         agent: None,
         workspace: None,
+        own_loop: false,
         at: at(0),
         ended: None,
     }

@@ -91,7 +91,8 @@ async fn a_change_that_was_built_on_an_old_revision_is_refused(place: Place) {
 
 async fn an_approval_is_answered_once_and_ended_by_one_process(place: Place) {
     let (asker, other) = (place.open().await, place.open().await);
-    let shown = Shown { event: json!("e"), asks: Vec::new(), can_last: true, held: true };
+    let shown =
+        Shown { event: json!("e"), asks: Vec::new(), can_last: true, scope: None, held: true };
     let record = ApprovalRecord {
         id: "a".into(),
         session: "s".into(),
