@@ -7,6 +7,7 @@ use checkrein_model::{Action, Event, Objection, Ruling, SessionId};
 use checkrein_store::AuditRecord;
 use serde::{Deserialize, Serialize};
 
+use crate::nested::Allowed;
 use crate::{Finding, ModelCall};
 
 /// Whoever watches a session and answers its questions.
@@ -47,8 +48,9 @@ pub struct Question {
     pub asks: Vec<Objection>,
     /// How long the question waits.
     pub timeout: Duration,
-    /// Whether every policy that asks permits an approval for the rest of the session.
-    pub can_last: bool,
+    /// What an approval for the rest of the session would cover, in words. None if a policy that
+    /// asks forbids one.
+    pub session_scope: Option<String>,
     /// What a yes amounts to.
     pub consent: Consent,
 }
@@ -99,7 +101,7 @@ pub fn joined(asks: &[Objection]) -> Objection {
 pub enum Reply {
     /// A person said yes.
     Approved,
-    /// A person said yes, also to the same questions later in the session.
+    /// A person said yes, also to all within the question's scope later in the session.
     ApprovedForSession,
     /// A person said no.
     Declined,
@@ -139,9 +141,15 @@ pub struct Consent {
     lasting: Vec<Ask>,
     /// How many questions have led to it.
     pub(crate) questions: usize,
+    /// For a call that holds code: what has come of the nested calls before the one in question.
+    #[serde(default)]
+    pub(crate) earlier: Allowed,
 }
 
-/// One policy's question: the owner of its state, and its exact words.
+/// The scope of an approval for the session, where no policy states a wider one.
+pub const EXACT_SCOPE: &str = "exactly this action";
+
+/// One policy's question: the owner of its state, and all the words that a person reads of it.
 pub type Ask = (String, String);
 
 impl Consent {

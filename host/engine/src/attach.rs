@@ -61,6 +61,17 @@ impl Registry {
             .iter()
             .map(|inner| within(&handler.params_keys, inner))
             .collect();
+        for (key, property) in
+            description.schema.source()["properties"].as_object().into_iter().flatten()
+        {
+            let model = handler.params[key].as_str().filter(|_| property["format"] == "model");
+            let refused = model.and_then(|model| self.check_model(model).err());
+            problems.extend(
+                refused.map(|why| within(&handler.params_keys, &Problem::new(&[key], why))),
+            );
+        }
+        let granted = handler.grants.model().and_then(|model| self.check_model(model).err());
+        problems.extend(granted.map(|why| problem(&["grants", "llm", "model"], &why)));
         problems.extend(handler.grants.problems().map(|inner| within(&["grants"], &inner)));
         if level == Level::Session {
             handler.grants = Grants::default();
@@ -106,6 +117,17 @@ impl Registry {
         match policy.instantiate().await {
             Ok(_) => Ok(policy),
             Err(failure) => Err(refusal(&handler.params_keys, &format!("{failure}."))),
+        }
+    }
+
+    /// A misspelt provider would pass for the start of a model's name, and fail only when it is needed.
+    fn check_model(&self, model: &str) -> Result<(), String> {
+        match self.providers.as_ref().zip(model.split_once('/')) {
+            Some((ids, (id, _))) if !ids.iter().any(|known| known == id) => Err(format!(
+                "`{model}` names the provider `{id}`, and the providers are {}. Write PROVIDER/MODEL with one of them.",
+                ids.join(", ")
+            )),
+            _ => Ok(()),
         }
     }
 }

@@ -32,7 +32,7 @@ pub struct Link {
 }
 
 impl Chain {
-    /// The sessions' own tiers from the root down, then their agents', then the server's. An agent
+    /// The sessions' own tiers from the root down, the gates, their agents' tiers, and then the server's. An agent
     /// level that an ancestor already brings runs only once.
     pub fn build(session: &Session, rules: &Rules) -> Self {
         let mut family: Vec<&Session> = session.family().collect();
@@ -46,6 +46,10 @@ impl Chain {
             .iter()
             .map(|session| (session.id().to_string(), session.own.lock().clone()))
             .collect();
+        let gates = agent(session).gates.clone();
+        if !gates.0.is_empty() && !family.iter().any(|session| session.record.own_loop) {
+            tiers.push(("loop".into(), gates));
+        }
         for session in &family {
             let policies = agent(session).policies.clone();
             if !tiers[family.len()..].iter().any(|(_, known)| Arc::ptr_eq(&known.0, &policies.0)) {

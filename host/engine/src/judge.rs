@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use checkrein_model::{Decision, Digest, Directives, Event, Objection, Ruling, Timestamp};
+use checkrein_model::{Decision, Digest, Directives, Event, Objection, Phase, Ruling, Timestamp};
 use checkrein_store::{AuditRecord, StoreError};
 
 use crate::pass::Pass;
@@ -123,6 +123,22 @@ impl Session {
         sitting: &Arc<Sitting>,
         consent: &Consent,
     ) -> Finding {
+        let call = event.tool_call().filter(|_| event.phase() == Phase::ToolCall);
+        match call.and_then(|call| self.chain().agent.tools.code(call)) {
+            Some(code) => {
+                Box::pin(self.find_in_code(event, code, occasion, sitting, consent)).await
+            }
+            None => self.find_one(event, occasion, sitting, consent).await,
+        }
+    }
+
+    pub(crate) async fn find_one(
+        self: &Arc<Self>,
+        event: &Arc<Event>,
+        occasion: &Occasion,
+        sitting: &Arc<Sitting>,
+        consent: &Consent,
+    ) -> Finding {
         let ruling = match self.decide(event, occasion, sitting, consent).await {
             Ok(Finding::Asked(question)) if question.consent.questions > MAX_QUESTIONS => {
                 self.refuse(&question.event, question.refusal("the question kept changing")).await
@@ -145,7 +161,7 @@ impl Session {
     }
 
     /// Runs the chain and commits, again and again until what it read is still true at the commit.
-    async fn decide(
+    pub(crate) async fn decide(
         self: &Arc<Self>,
         event: &Arc<Event>,
         occasion: &Occasion,

@@ -20,6 +20,7 @@ mod labels;
 mod ledger;
 mod masking;
 mod migration;
+mod nested;
 mod occasion;
 mod open;
 mod outside;
@@ -38,7 +39,7 @@ pub mod testing;
 mod tests;
 mod view;
 
-pub use approval::{Consent, Overseer, Question, Reply, distinct, joined};
+pub use approval::{Consent, EXACT_SCOPE, Overseer, Question, Reply, distinct, joined};
 pub use backtest::{Candidate, Change, Example, Replay, Report, Shadows};
 pub use change::ChangeError;
 pub use checkrein_store::{AuditRecord, PolicyRecord, Room, SlotRequest, Step, Store, StoreError};

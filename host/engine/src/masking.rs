@@ -59,7 +59,11 @@ impl Session {
             Verdict::Abstain | Verdict::Allow => None,
         };
         let labels = effects.labels.iter_mut().flat_map(|(name, value)| [name, value]);
-        let notes = effects.reminders.iter_mut().chain(&mut effects.another_turn);
+        let notes = effects
+            .reminders
+            .iter_mut()
+            .chain(&mut effects.another_turn)
+            .chain(&mut effects.approval_scope);
         let gauges = effects.gauges.iter_mut().map(|gauge| &mut gauge.name);
         for text in
             reason.into_iter().chain(gauges).chain(labels).chain(notes).chain(&mut effects.stop)

@@ -26,6 +26,8 @@ pub struct SessionSpec {
     pub agent: Option<String>,
     /// The folder that the agent works in.
     pub workspace: Option<String>,
+    /// Whether it brings a loop's gates, in the place of those of its agent's usual loop.
+    pub own_loop: bool,
     /// The session level.
     pub policies: Vec<PolicyRecord>,
 }
@@ -60,7 +62,7 @@ impl Engine {
         spec: SessionSpec,
         overseer: Arc<dyn Overseer>,
     ) -> Result<Arc<Session>, OpenError> {
-        let SessionSpec { parent, user, alias, agent, workspace, policies } = spec;
+        let SessionSpec { parent, user, alias, agent, workspace, own_loop, policies } = spec;
         if parent.as_ref().is_some_and(|parent| parent.lineage.len() > MAX_DEPTH) {
             return Err(OpenError::TooDeep);
         }
@@ -71,6 +73,7 @@ impl Engine {
             alias,
             agent,
             workspace,
+            own_loop,
             at: checkrein_store::now(),
             ended: None,
         };

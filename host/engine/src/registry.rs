@@ -27,6 +27,8 @@ pub struct Registry {
     uploaded: Handlers,
     /// A module on trial, which stands in for any other but a builtin.
     candidate: Handlers,
+    /// The ids of the providers, if they are known.
+    pub(crate) providers: Option<Arc<[String]>>,
 }
 
 /// Why a component was not added.
@@ -52,7 +54,13 @@ impl Registry {
             added: Handlers::new(),
             uploaded: Handlers::new(),
             candidate: Handlers::new(),
+            providers: None,
         }
+    }
+
+    /// The same registry, which refuses an entry that names a model at another provider than these.
+    pub fn with_providers(self, ids: Option<Arc<[String]>>) -> Self {
+        Self { providers: ids, ..self }
     }
 
     /// The runtime that its components run in.

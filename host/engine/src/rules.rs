@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_model::ToolMap;
 use checkrein_model::config::{AgentSettings, Labels};
+use checkrein_model::{Action, Event, Phase, ToolMap};
 
 use crate::{Policies, Registry};
 
@@ -29,6 +29,10 @@ pub struct Rules {
 pub struct AgentRules {
     /// The agent level.
     pub policies: Policies,
+    /// The gates of its usual loop, for sessions that bring none of their own.
+    pub gates: Policies,
+    /// The request headers by which it is known, each with how its value begins.
+    pub recognised_by: Vec<(String, String)>,
     /// Its labels. The server's declarations win over them.
     pub labels: Labels,
     /// Its tools.
@@ -43,11 +47,28 @@ pub struct AgentRules {
 
 impl AgentRules {
     /// The rules for these settings, whose policies have been attached.
-    pub fn new(settings: &AgentSettings, policies: Policies, tools: ToolMap) -> Arc<Self> {
+    pub fn new(settings: &AgentSettings, policies: Policies, mut tools: ToolMap) -> Self {
+        tools.0.extend(settings.tools.clone());
         let ask_timeout = settings.ask_timeout.map(Duration::from_secs);
         let (labels, policy_tools) = (settings.labels.clone(), settings.policy_tools == Some(true));
         let trust_hook_prompts = settings.trust_hook_prompts == Some(true);
-        Arc::new(Self { policies, labels, tools, ask_timeout, policy_tools, trust_hook_prompts })
+        Self {
+            policies,
+            labels,
+            tools,
+            ask_timeout,
+            policy_tools,
+            trust_hook_prompts,
+            ..Self::default()
+        }
+    }
+
+    /// An event's tool call, normalised. The calls in a call's code are judged apart, so they are no
+    /// part of it until its result comes.
+    pub(crate) fn action(&self, event: &Event, workspace: Option<&str>) -> Option<Action> {
+        let call = event.tool_call()?;
+        let code = (event.phase() == Phase::ToolCall).then(|| self.tools.code(call)).flatten();
+        Some(code.map_or_else(|| self.tools.action(call, workspace), |code| code.rest()))
     }
 }
 
@@ -55,7 +76,11 @@ impl Rules {
     /// The same agents and labels, with these policies alone.
     pub fn with_only(&self, registry: Registry, server: Policies) -> Self {
         let bare = |agent: &Arc<AgentRules>| {
-            Arc::new(AgentRules { policies: Policies::default(), ..AgentRules::clone(agent) })
+            Arc::new(AgentRules {
+                policies: Policies::default(),
+                gates: Policies::default(),
+                ..AgentRules::clone(agent)
+            })
         };
         let agents = self.agents.iter().map(|(name, agent)| (name.clone(), bare(agent))).collect();
         Self {

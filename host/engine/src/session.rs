@@ -69,7 +69,7 @@ impl Session {
 
     /// An event's tool call, normalised.
     pub fn action(&self, event: &Event) -> Option<Action> {
-        Some(self.chain().agent.tools.action(event.tool_call()?, self.record.workspace.as_deref()))
+        self.chain().agent.action(event, self.record.workspace.as_deref())
     }
 
     /// Whether a prompt that comes with an agent key counts as the user's.

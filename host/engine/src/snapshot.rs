@@ -62,6 +62,11 @@ impl Snapshot {
         StateKey { owner: owner.into(), holder, key: key.into() }
     }
 
+    /// Where the paths are kept that the sandbox of the present turn hides.
+    pub fn hidden_key(&self) -> StateKey {
+        self.key("sandbox", Scope::Session, "hidden")
+    }
+
     pub async fn read(&self, key: StateKey) -> Result<Option<Vec<u8>>, StoreError> {
         Ok(self.stored(key).await?.map(|stored| stored.bytes))
     }
@@ -91,6 +96,12 @@ impl Snapshot {
     }
 
     pub fn action(&self, event: &Event) -> Option<Action> {
-        Some(self.chain.agent.tools.action(event.tool_call()?, self.context.workspace.as_deref()))
+        self.chain.agent.action(event, self.context.workspace.as_deref())
+    }
+
+    /// Whether the event is a request to a model that costs nothing.
+    pub fn is_free(&self, event: &Event) -> bool {
+        let facts = self.catalog.as_ref().zip(event.model()).map(|(catalog, model)| catalog(model));
+        facts.and_then(|facts| facts.price()).is_some_and(|price| price.is_free())
     }
 }

@@ -84,7 +84,8 @@ impl Rig {
             registry: registry().await.clone(),
             server,
             labels: config.labels.clone(),
-            default_agent: AgentRules::new(&config.agent, agent_policies, ToolMap::default()),
+            default_agent: AgentRules::new(&config.agent, agent_policies, ToolMap::default())
+                .into(),
             agents: Default::default(),
         };
         let engine = Engine::new(store, model.clone(), rules);

@@ -1,6 +1,7 @@
 //! What one attached policy may read and call.
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use checkrein_model::config::ModelFacts;
@@ -45,6 +46,13 @@ impl Records for View {
         Ok(self.snapshot.labels().await.map_err(unavailable)?.into_iter().collect())
     }
 
+    async fn is_hidden(&self, path: &str) -> Result<bool, Failure> {
+        let stored = self.snapshot.read(self.snapshot.hidden_key()).await.map_err(unavailable)?;
+        let hidden: Vec<PathBuf> =
+            stored.and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
+        Ok(hidden.iter().any(|hidden| Path::new(path).starts_with(hidden)))
+    }
+
     async fn spent(&self, account: Account) -> Result<Usage, Failure> {
         self.snapshot.spent(&self.attached_to, account).await.map_err(unavailable)
     }
@@ -61,6 +69,9 @@ impl Records for View {
         for record in records {
             let mut event = Event::from_json(&record.event).map_err(Failure::Host)?;
             if let EventData::ToolCall(call) = &mut event.data {
+                if call.provider_side {
+                    continue;
+                }
                 session.vault.restore_arguments(&mut call.arguments);
             }
             calls.extend(

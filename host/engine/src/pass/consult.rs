@@ -136,7 +136,10 @@ impl Pass {
                 limit: Some(cap.limit.usd()),
                 is_usd: true,
             });
-            if spent >= cap.limit && !matches!(answer.verdict, Verdict::Deny(_)) {
+            if spent >= cap.limit
+                && !snapshot.is_free(&self.event)
+                && !matches!(answer.verdict, Verdict::Deny(_))
+            {
                 answer.verdict = Verdict::Deny(format!(
                     "The spend cap of {} is reached ({spent} spent).",
                     cap.limit
@@ -169,6 +172,7 @@ fn step(policy: &Policy, result: &Result<Answer, String>, started: Instant) -> S
         reason,
         exchanges: Vec::new(),
         gauges: result.as_ref().map(|answer| answer.effects.gauges.clone()).unwrap_or_default(),
+        standing_approval: None,
         shadow: policy.mode == Mode::Shadow,
         micros: started.elapsed().as_micros() as u64,
     }

@@ -1,17 +1,19 @@
 //! What a finished pass amounts to: a ruling or a question, and what to commit.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::{
-    Decision, Digest, Directives, Event, Objection, Ruling, Scope, Usage, Verdict, random_hex,
+    Decision, Digest, Directives, Event, EventData, Objection, Origin, Phase, Ruling, Scope, Usage,
+    Verdict, random_hex,
 };
 use checkrein_runtime::StateWrite;
 use checkrein_store::{AuditRecord, Commit, StateKey, Step, StoreError, Stored, Write};
 use serde_json::json;
 
 use super::{Look, Pass};
-use crate::approval::{Ask, Consent};
+use crate::approval::{Ask, Consent, EXACT_SCOPE};
 use crate::{Finding, Question};
 
 const DEFAULT_ASK_TIMEOUT: Duration = Duration::from_secs(86_400);
@@ -27,18 +29,25 @@ pub struct Outcome {
 /// The asks of one pass, by what covers them.
 #[derive(Default)]
 struct Asks {
-    /// With the link that asked.
-    open: Vec<(usize, Ask)>,
+    open: Vec<OpenAsk>,
     /// Where to note those that a person has just approved for the session.
     to_remember: Vec<StateKey>,
-    /// Whether a person has approved any, now or for the session.
-    approved: bool,
+    /// Each link whose ask an earlier approval for the session covers, with that approval's scope.
+    standing: Vec<(usize, String)>,
+}
+
+/// An ask that nothing covers yet.
+struct OpenAsk {
+    link: usize,
+    reason: String,
+    scope: String,
+    ask: Ask,
 }
 
 impl Pass {
     pub async fn outcome(mut self, consent: &Consent) -> Result<Outcome, StoreError> {
-        let steps = std::mem::take(&mut self.steps);
-        let Asks { open, to_remember, approved } =
+        let mut steps = std::mem::take(&mut self.steps);
+        let Asks { open, to_remember, standing } =
             if self.denial.is_some() { Asks::default() } else { self.asks(consent).await? };
         let asked = |link| self.looks.iter().any(|look| look.link == link && look.asked);
         let counts = |look: &&Look| open.is_empty() && (self.denial.is_none() || !asked(look.link));
@@ -68,6 +77,11 @@ impl Pass {
             writes.push(write(at, labels, None));
         }
 
+        if let (EventData::TurnStart(turn), Origin::User) = (&self.event.data, self.event.origin) {
+            let hidden =
+                (!turn.hidden.is_empty()).then(|| json!(turn.hidden).to_string().into_bytes());
+            writes.push(write(self.snapshot.hidden_key(), hidden, None));
+        }
         writes.extend(to_remember.into_iter().map(|at| write(at, Some(Vec::new()), None)));
 
         let finding = if open.is_empty() {
@@ -75,7 +89,17 @@ impl Pass {
         } else {
             Finding::Asked(self.question(open, consent).into())
         };
-        let record = self.record(&finding, steps, approved || consent.is_for(&self.event));
+        for (link, scope) in &standing {
+            let policy = &links[*link].policy;
+            let is_own =
+                |step: &&mut Step| step.policy == policy.name && step.level == policy.level;
+            steps
+                .iter_mut()
+                .filter(is_own)
+                .for_each(|step| step.standing_approval = Some(scope.clone()));
+        }
+        let record =
+            self.record(&finding, steps, !standing.is_empty() || consent.is_for(&self.event));
         let vault = &self.snapshot.session.vault;
         for value in writes.iter_mut().filter_map(|write| write.value.as_mut()) {
             value.sealed |= vault.is_exposed_by(&value.bytes);
@@ -89,24 +113,42 @@ impl Pass {
         for look in &self.looks {
             let Verdict::Ask(reason) = &look.answer.verdict else { continue };
             let link = &self.snapshot.chain.links[look.link];
-            let ask = (link.owner.clone(), reason.clone());
-            let words = Digest::of_parts(&[&link.owner, reason]).hex();
-            let standing = self.snapshot.key("approved", Scope::Session, &words);
+            let stated = look.answer.effects.approval_scope.as_deref();
+            let scope = stated.unwrap_or(EXACT_SCOPE).to_owned();
+            let ask = (
+                link.owner.clone(),
+                stated.map_or(reason.clone(), |it| json!([reason, it]).to_string()),
+            );
+            let covered = match stated {
+                Some(words) => Digest::of_parts(&["scope", &link.owner, words]),
+                None => Digest::of_parts(&["action", &link.owner, reason, &self.identity().hex()]),
+            };
+            let standing = self.snapshot.key("approved", Scope::Session, &covered.hex());
             if consent.covers(&self.event, &ask) {
                 asks.to_remember
                     .extend((link.policy.can_last && consent.lasts(&ask)).then_some(standing));
             } else if link.policy.can_last && self.snapshot.read(standing).await?.is_some() {
-                asks.approved = true;
-            } else if asks.open.iter().all(|(_, known)| *known != ask) {
-                asks.open.push((look.link, ask));
+                asks.standing.push((look.link, scope));
+            } else if asks.open.iter().all(|open| open.ask != ask) {
+                asks.open.push(OpenAsk { link: look.link, reason: reason.clone(), scope, ask });
             }
         }
         Ok(asks)
     }
 
-    fn question(&self, open: Vec<(usize, Ask)>, consent: &Consent) -> Question {
+    /// Names the action as it would go ahead.
+    fn identity(&self) -> Digest {
+        let vault = &self.snapshot.session.vault;
+        match self.action.as_ref().filter(|_| self.event.phase() == Phase::ToolCall) {
+            Some(action) => action.identity(vault),
+            None => vault.concealed(&self.event).digest(),
+        }
+    }
+
+    fn question(&self, open: Vec<OpenAsk>, consent: &Consent) -> Question {
         let (chain, record) = (&self.snapshot.chain, &self.snapshot.session.record);
-        let policies = || open.iter().map(|(link, _)| &chain.links[*link].policy);
+        let policies = || open.iter().map(|ask| &chain.links[ask.link].policy);
+        let scopes: BTreeSet<_> = open.iter().map(|ask| ask.scope.as_str()).collect();
         let timeout = policies().filter_map(|policy| policy.ask_timeout).min();
         Question {
             id: random_hex::<16>(),
@@ -117,11 +159,13 @@ impl Pass {
             action: self.action.clone(),
             asks: policies()
                 .zip(&open)
-                .map(|(policy, (_, ask))| policy.objection(&ask.1))
+                .map(|(policy, ask)| policy.objection(&ask.reason))
                 .collect(),
             timeout: timeout.or(chain.agent.ask_timeout).unwrap_or(DEFAULT_ASK_TIMEOUT),
-            can_last: policies().all(|policy| policy.can_last),
-            consent: consent.with(&self.event, open.iter().map(|(_, ask)| ask.clone()).collect()),
+            session_scope: policies()
+                .all(|policy| policy.can_last)
+                .then(|| Vec::from_iter(scopes).join(", and ")),
+            consent: consent.with(&self.event, open.iter().map(|open| open.ask.clone()).collect()),
         }
     }
 
@@ -176,9 +220,8 @@ impl Pass {
         if let Some(model) = context.model.as_ref().filter(|_| self.event.model().is_none()) {
             blank.event["context"]["model"] = self.snapshot.session.vault.conceal(model).into();
         }
-        if let Some(Usage { cost, unpriced_tokens, .. }) = self.snapshot.charged {
-            blank.event["context"]["charged"] =
-                json!({"cost_usd": cost.usd(), "unpriced_tokens": unpriced_tokens});
+        if let Some(Usage { cost, assumed, unpriced_tokens, .. }) = self.snapshot.charged {
+            blank.event["context"]["charged"] = json!({"cost_usd": cost.usd(), "assumed_usd": assumed.usd(), "unpriced_tokens": unpriced_tokens});
         }
         // A gauge counts the event's writes, which have yet to land.
         steps.iter_mut().filter(|_| decision == Decision::Ask).for_each(|step| step.gauges.clear());
