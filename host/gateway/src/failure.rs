@@ -43,6 +43,21 @@ impl Failure {
         Self::new(StatusCode::BAD_REQUEST, "invalid_request", message)
     }
 
+    /// A field, block or item of a request or a reply that the gateway does not understand.
+    pub fn not_understood(name: &str, provider: &str, is_in_reply: bool) -> Self {
+        let (holder, status, code) = match is_in_reply {
+            true => ("the provider's reply", StatusCode::BAD_GATEWAY, "bad_provider_reply"),
+            false => ("the request", StatusCode::BAD_REQUEST, "invalid_request"),
+        };
+        let message = format!(
+            "{holder} holds `{}`, which Checkrein does not understand. It could carry an action or \
+             a history that no policy would see. Do without it, or list it in `pass_through` of the \
+             provider `{provider}` if it is harmless.",
+            prefix(name, 100).escape_debug()
+        );
+        Self::new(status, code, message)
+    }
+
     pub fn bad_reply(cause: impl Display) -> Self {
         let message = format!(
             "the provider's reply cannot be used: {cause}. Try again, and check the provider's \

@@ -170,13 +170,13 @@ impl Tenant {
     }
 
     /// Judges something that the agent or the model did.
-    pub(crate) async fn judge(&self, data: EventData, model: &str) -> Ruling {
-        self.rule(Event::from_agent(data), &Occasion::for_model(model)).await
+    pub(crate) async fn judge(&self, data: EventData, occasion: &Occasion) -> Ruling {
+        self.rule(Event::from_agent(data), occasion).await
     }
 
     async fn admit(&self, event: Event) -> Result<Ruling, Objection> {
-        let model = self.route.get().map(|route| route.model.clone());
-        let ruling = self.rule(event, &Occasion { model, ..Occasion::default() }).await;
+        let occasion = self.route.get().map(Route::occasion).unwrap_or_default();
+        let ruling = self.rule(event, &occasion).await;
         ruling.denial.clone().or_else(|| self.stop()).map_or(Ok(ruling), Err)
     }
 

@@ -63,7 +63,7 @@ impl Bill {
         let call = ModelCall {
             provider: route.provider.clone(),
             model: route.model.clone(),
-            priced: route.facts.price().is_some(),
+            priced: route.facts.known_price().is_some(),
             retry,
             ..ModelCall::default()
         };
@@ -131,7 +131,9 @@ impl Bill {
             Ending::Failed => usage.doubtful = unexplained,
             Ending::Abandoned => usage.cost.0 += unexplained.0,
         }
-        if usage.unpriced_tokens == 0 {
+        if owed.facts.is_assumed {
+            usage.assumed = usage.cost;
+        } else {
             usage.saved =
                 Money(Usage::priced(tokens, self.baseline).cost.0.saturating_sub(usage.cost.0));
         }

@@ -73,19 +73,20 @@ impl Dispatch<'_> {
         Ok(Fit { hold: Some(hold), output: Some(output).filter(|output| asked != Some(*output)) })
     }
 
-    /// None if there is no cap, or if the model is free or unpriced.
+    /// None if there is no cap, or if the model is free.
     async fn worst_case(&self) -> Result<Option<WorstCase>, Failure> {
-        let Some(price) = self.route.facts.price().filter(|_| !self.caps.is_empty()) else {
+        let Some(price) =
+            self.route.facts.price().filter(|it| !self.caps.is_empty() && !it.is_free())
+        else {
             return Ok(None);
         };
         let stored = stored::tokens(self.session, self.stored, &self.route).await?;
-        let worst = WorstCase {
+        Ok(Some(WorstCase {
             price,
             input: self.estimator.input_tokens(Node::own(&self.body)).saturating_add(stored),
             caching: caching(self.route.wire, &self.body),
             choices: self.output.choices,
-        };
-        Ok(Some(worst).filter(|worst| worst.of(u32::MAX.into()) > Money(0)))
+        }))
     }
 
     /// Waits for other requests to settle, then takes a shorter reply, and only then gives up.

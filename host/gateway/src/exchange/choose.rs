@@ -46,13 +46,13 @@ impl Exchange {
         let mut candidates = Candidates { left, failed: Vec::new(), outage: None, refusal: None };
         while let Some(candidate) = candidates.next() {
             let admitting = judged.admit(&candidate, !candidates.failed.is_empty());
-            let Admitted { route, body, caps } =
+            let Admitted { route, body, beta, caps } =
                 client.wait(relay.as_deref_mut(), Wait::Verdict, admitting).await?;
             if candidates.failed.contains(&route) {
                 continue;
             }
             bill.baseline =
-                asked.facts.price().filter(|_| route != asked && candidates.outage.is_none());
+                asked.facts.known_price().filter(|_| route != asked && candidates.outage.is_none());
             let dispatch = Dispatch {
                 providers: &self.providers,
                 settings: self.settings,
@@ -63,6 +63,7 @@ impl Exchange {
                 caps: self.binding(caps, &route),
                 route: route.clone(),
                 body,
+                beta,
                 output: judged.output,
                 stored: &judged.conversation.stored,
                 new_relay,

@@ -31,6 +31,8 @@ pub struct Dispatch<'a> {
     /// Whether that is another model than the agent asked for.
     pub rerouted: bool,
     pub body: String,
+    /// A value for `anthropic-beta` that the body needs.
+    pub beta: Option<&'static str>,
     pub output: OutputCap,
     pub stored: &'a Stored,
     pub caps: Vec<BindingCap>,
@@ -88,6 +90,7 @@ impl Dispatch<'_> {
             route: &self.route,
             head: self.head,
             body,
+            beta: self.beta,
             streamed: self.new_relay.is_some(),
         };
         let sent = self.providers.send(request).await;

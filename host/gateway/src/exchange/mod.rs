@@ -24,8 +24,8 @@ use self::dispatch::NewRelay;
 pub(crate) use self::dispatch::{Dispatch, Opened};
 use crate::failure::Failure;
 use crate::judge::{Circumstances, Judged, judge_reply, policy_tools};
-use crate::wire::{self, Conversation, Relay};
-use crate::{Providers, Tenant};
+use crate::wire::{self, Choice, Conversation, Relay};
+use crate::{Providers, Route, Tenant};
 
 /// An authenticated request that has been read.
 pub struct Exchange {
@@ -100,13 +100,14 @@ impl Exchange {
 
         let mut reply = Circumstances {
             model: &route.model,
+            occasion: &self.providers.occasion(&route),
             charged: Default::default(),
+            is_kept: conversation.is_kept,
             text_is_held: hold_text || relay.is_none(),
             offered_tools: !conversation.tools.is_empty(),
             lent_tools,
         };
-        let is_kept = self.wire == Wire::Responses && conversation.allows_storing();
-        let continuable = |json: &str| is_kept.then(|| stored::response_id(json))?;
+        let continuable = |json: &str| conversation.is_kept.then(|| stored::response_id(json))?;
         match (opened, relay) {
             (Opened::Stream { events, slot }, Some(relay)) => {
                 let mut id = None;
@@ -118,6 +119,7 @@ impl Exchange {
                 let choices = relay.choices()?;
                 reply.charged = bill.settle(Ending::Finished).await?;
                 stored::note(&self.tenant.session, id, reply.charged.tokens).await?;
+                self.understand(&route, &choices)?;
                 let judging = judge_reply(&self.tenant, choices, reply);
                 let releases = client.wait(Some(relay), Wait::Verdict, judging).await?;
                 client.send(relay.release(&releases)?).await?;
@@ -126,6 +128,7 @@ impl Exchange {
                 reply.charged = bill.settle(Ending::Finished).await?;
                 stored::note(&self.tenant.session, continuable(&body), reply.charged.tokens)
                     .await?;
+                self.understand(&route, &choices)?;
                 let releases = judge_reply(&self.tenant, choices, reply).await?;
                 let body = format.write_reply(&body, &releases)?;
                 client.answer(client.restorer.whole(body)?).await;
@@ -133,6 +136,12 @@ impl Exchange {
             (Opened::Stream { .. }, None) => unreachable!("only a relay opens a stream"),
         }
         Ok(())
+    }
+
+    /// Refuses a reply that holds something which the client might act on, and no policy could read.
+    fn understand(&self, route: &Route, choices: &[Choice]) -> Result<(), Failure> {
+        let refused = choices.iter().find_map(|it| self.providers.refused(route, &it.unknown));
+        refused.map_or(Ok(()), |name| Err(Failure::not_understood(name, &route.provider, true)))
     }
 }
 

@@ -23,13 +23,13 @@ pub async fn tokens(session: &Session, stored: &Stored, route: &Route) -> Result
 /// For a model whose window is not known.
 const LARGEST_WINDOW: u64 = 2_000_000;
 
-/// The id in a whole response, or in the first event of its stream.
+/// The id in a whole reply, or in the first event of its stream.
 pub fn response_id(json: &str) -> Option<String> {
     let json: Value = serde_json::from_str(json).ok()?;
-    json.get("response").unwrap_or(&json)["id"].as_str().map(String::from)
+    json.get("response").or(json.get("message")).unwrap_or(&json)["id"].as_str().map(String::from)
 }
 
-/// Notes the size of a response that a later request may continue.
+/// Notes the size of a reply that a later request may continue.
 pub async fn note(session: &Session, id: Option<String>, tokens: Tokens) -> Result<(), StoreError> {
     let Some(id) = id else { return Ok(()) };
     session.remember(key(&id), tokens.total().to_string()).await

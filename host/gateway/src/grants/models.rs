@@ -63,6 +63,7 @@ impl Models {
             output: OutputCap::read(&Object::parse(&body)?, route.wire)?,
             route,
             body,
+            beta: None,
             stored: &Stored::Nothing,
             caps,
             new_relay: None,

@@ -34,6 +34,13 @@ impl<'a> Edits<'a> {
         }
     }
 
+    /// Gives a member, if there is one, a key that the object does not have.
+    pub fn rename(&mut self, object: &Object<'a>, key: &str, new_key: &str) {
+        if let Some(member) = object.members.iter().find(|it| it.name.eq_ignore_ascii_case(key)) {
+            self.replace(member.key, format!("\"{new_key}\""));
+        }
+    }
+
     /// Inserts JSON text just before the closing quote or bracket of a node.
     pub fn append(&mut self, node: Node<'a>, json: String) {
         let end = self.span(node).end - 1;

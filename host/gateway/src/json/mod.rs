@@ -135,7 +135,8 @@ impl<'a> Object<'a> {
         Node(serde_json::from_str::<&RawValue>(text)?.get()).object()
     }
 
-    fn member(&self, key: &str) -> Option<Node<'a>> {
+    /// A member that is present, even as null.
+    pub fn member(&self, key: &str) -> Option<Node<'a>> {
         self.members.iter().find(|member| member.name.eq_ignore_ascii_case(key)).map(|m| m.value)
     }
 

@@ -33,7 +33,12 @@ pub struct Withheld {
 }
 
 /// Remembers a call and what came of it, and returns its decoy.
-pub async fn issue(memos: &Memos, mut call: Call, outcome: Outcome) -> Result<Call, Failure> {
+pub async fn issue(
+    memos: &Memos,
+    mut call: Call,
+    outcome: Outcome,
+    is_kept: bool,
+) -> Result<Call, Failure> {
     let prefix = if matches!(outcome, Outcome::Denied(_)) { DENIED } else { SERVED };
     let name = format!("{prefix}{}", random_hex::<RANDOM_BYTES>());
     let decoy = Call { id: call.id.clone(), name, arguments: "{}".into(), ..Call::default() };
@@ -44,7 +49,9 @@ pub async fn issue(memos: &Memos, mut call: Call, outcome: Outcome) -> Result<Ca
     if call.name.is_empty() {
         call.name.clone_from(&decoy.name);
     }
-    remember(memos, &call, Some(&outcome)).await?;
+    if is_kept {
+        remember(memos, &call, Some(&outcome)).await?;
+    }
     memos.save(key(&decoy.name), &Withheld { call, outcome }).await?;
     Ok(decoy)
 }
@@ -70,10 +77,7 @@ pub async fn remember(
     call: &Call,
     outcome: Option<&Outcome>,
 ) -> Result<(), Failure> {
-    match call.form {
-        Some(_) => memos.save(id_key(&call.id), &(call, outcome)).await,
-        None => Ok(()),
-    }
+    memos.save(id_key(&call.id), &(call, outcome)).await
 }
 
 /// What [`remember`] last noted under an id.

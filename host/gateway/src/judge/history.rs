@@ -1,5 +1,6 @@
 //! Judging the messages of a request, each once.
 
+use checkrein_engine::Occasion;
 use checkrein_model::{Digest, Objection, Turn, Vault, prefix};
 
 use super::decoy::Outcome;
@@ -26,6 +27,8 @@ pub struct History<'c, 'a> {
 
 struct Judged<'c, 'a> {
     part: &'c Part<'a>,
+    /// The part's place among all parts.
+    index: usize,
     key: Digest,
     memo: Memo,
     /// The original call, if the part is the result of its decoy.
@@ -35,7 +38,7 @@ struct Judged<'c, 'a> {
 impl<'c, 'a> History<'c, 'a> {
     pub async fn judge(
         tenant: &Tenant,
-        model: &str,
+        occasion: &Occasion,
         parts: &'c [Part<'a>],
     ) -> Result<Self, Failure> {
         let newest = parts.iter().rfind(|part| is_request(part) && part.at.role == Role::User);
@@ -45,7 +48,7 @@ impl<'c, 'a> History<'c, 'a> {
         let maskers = tenant.session.maskers().map(|digest| digest.hex());
         let mut history = Self { judged: Vec::new(), restored: Vec::new(), refusal: None };
         let mut pairing = Pairing::default();
-        for part in parts {
+        for (index, part) in parts.iter().enumerate() {
             let answered = match &part.content {
                 Content::Call { call, .. } => {
                     pairing.note_call(&tenant.memos, part, call).await?;
@@ -66,7 +69,7 @@ impl<'c, 'a> History<'c, 'a> {
             let judging = async {
                 let memo = match &outcome {
                     Some(_) => Memo::default(),
-                    None => first_sight(tenant, model, part, call).await?,
+                    None => first_sight(tenant, occasion, part, call).await?,
                 };
                 let denied_at = memo.denial.as_ref().map(|_| newest_key.clone());
                 Ok(Memo { denied_at, screened_by: maskers.clone(), ..memo })
@@ -83,7 +86,7 @@ impl<'c, 'a> History<'c, 'a> {
             if is_request(part) && is_current && memo.denied_at.as_ref() == Some(&newest_key) {
                 history.refusal = history.refusal.or_else(|| memo.denial.clone());
             }
-            history.judged.push(Judged { part, key, memo, answers });
+            history.judged.push(Judged { part, index, key, memo, answers });
         }
         Ok(Self { restored: pairing.restored, ..history })
     }
@@ -140,6 +143,29 @@ impl<'c, 'a> History<'c, 'a> {
             carrier.memo.reminders = tenant.memos.remind(carrier.key, reminders).await?.reminders;
         }
         Ok(())
+    }
+
+    /// The messages of `signed` before which more is masked now than when the model wrote them.
+    /// `counts` is from [`crate::wire::binding::placeholders_before`].
+    pub async fn stale_messages(
+        &self,
+        tenant: &Tenant,
+        signed: &[(usize, usize)],
+        counts: &[usize],
+    ) -> Result<Vec<usize>, Failure> {
+        let last_before = |parts: usize| {
+            let earlier = &self.judged[..self.judged.partition_point(|it| it.index < parts)];
+            earlier.iter().rfind(|judged| judged.part.at.role == Role::User)
+        };
+        if let Some((last, count)) = last_before(usize::MAX).zip(counts.last())
+            && last.memo.placeholders != *count
+        {
+            tenant.memos.note_placeholders(last.key, *count).await?;
+        }
+        let is_stale = |(message, parts): &&(usize, usize)| {
+            counts[*message] != last_before(*parts).map_or(0, |last| last.memo.placeholders)
+        };
+        Ok(signed.iter().filter(is_stale).map(|(message, _)| *message).collect())
     }
 
     pub fn write(

@@ -25,6 +25,8 @@ pub struct Memo {
     pub screened_by: Option<String>,
     /// The notes for the model that this part carries.
     pub reminders: Vec<String>,
+    /// How many placeholders were in the last request that ended with this part.
+    pub placeholders: usize,
 }
 
 /// A session's memos. The store keeps them, and a cell for each makes parallel requests share one
@@ -80,6 +82,14 @@ impl Memos {
         let mut cell = self.cell(key).lock_owned().await;
         let memo = cell.get_or_insert_default();
         memo.screened_by = maskers;
+        self.save(key, memo).await
+    }
+
+    /// Notes [`Memo::placeholders`] in a memo that [`Self::once`] has returned.
+    pub async fn note_placeholders(&self, key: Digest, count: usize) -> Result<(), Failure> {
+        let mut cell = self.cell(key).lock_owned().await;
+        let memo = cell.get_or_insert_default();
+        memo.placeholders = count;
         self.save(key, memo).await
     }
 

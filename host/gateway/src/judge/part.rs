@@ -1,5 +1,6 @@
 //! One part of a history: its name, and the event that it raises.
 
+use checkrein_engine::Occasion;
 use checkrein_model::{Digest, Event, EventData, Request, ToolCall};
 
 use super::memo::Memo;
@@ -63,7 +64,7 @@ pub async fn screen(
 /// Raises the event of a part that the session has not seen.
 pub async fn first_sight(
     tenant: &Tenant,
-    model: &str,
+    occasion: &Occasion,
     part: &Part<'_>,
     answered: Option<ToolCall>,
 ) -> Result<Memo, Failure> {
@@ -91,7 +92,7 @@ pub async fn first_sight(
         }
         (Content::Call { .. }, _) => return Ok(Memo::default()),
     };
-    let ruling = tenant.judge(data, model).await;
+    let ruling = tenant.judge(data, occasion).await;
     let text = (ruling.rewritten && ruling.denial.is_none()).then(|| ruling.event.texts().concat());
     Ok(Memo { denial: ruling.denial, text, ..Memo::default() })
 }

@@ -49,14 +49,14 @@ pub fn lend<'a>(
 }
 
 /// Judges a call of one of the tools, and runs it if it is allowed.
-pub async fn run(tenant: &Tenant, call: ToolCall, model: &str) -> Outcome {
+pub async fn run(tenant: &Tenant, call: ToolCall, occasion: &Occasion) -> Outcome {
     let is_proposal = call.name == ADD_POLICY;
     let ruling = if is_proposal {
-        let ruling = tenant.session.propose(call, &Occasion::for_model(model)).boxed().await;
+        let ruling = tenant.session.propose(call, occasion).boxed().await;
         tenant.heed(&ruling.directives).await;
         ruling
     } else {
-        tenant.judge(EventData::ToolCall(call), model).await
+        tenant.judge(EventData::ToolCall(call), occasion).await
     };
     if let Some(objection) = ruling.denial {
         return Outcome::Denied(objection);

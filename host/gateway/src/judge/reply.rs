@@ -12,7 +12,10 @@ use crate::wire::{Call, Choice, Release};
 /// What is known about a reply apart from its content.
 pub struct Circumstances<'a> {
     pub model: &'a str,
+    pub occasion: &'a Occasion,
     pub charged: Usage,
+    /// Whether the provider may keep it, so that a later request holds its results without its calls.
+    pub is_kept: bool,
     /// Whether the agent has yet to see the text.
     pub text_is_held: bool,
     pub offered_tools: bool,
@@ -33,7 +36,7 @@ pub async fn judge_reply(
         tool_calls_count: choices.iter().map(|choice| choice.calls.len()).sum(),
         usage: Some(reply.charged.tokens),
     };
-    let occasion = Occasion { charged: Some(reply.charged), ..Occasion::for_model(reply.model) };
+    let occasion = Occasion { charged: Some(reply.charged), ..reply.occasion.clone() };
     let denial =
         tenant.rule(Event::from_agent(EventData::LlmResponse(summary)), &occasion).await.denial;
 
@@ -73,7 +76,7 @@ async fn judge_text(
         None => {
             let turn_final = Some(ends_turn(choice));
             let data = EventData::Response { text: text.clone(), turn_final };
-            let ruling = tenant.judge(data, reply.model).await;
+            let ruling = tenant.judge(data, reply.occasion).await;
             let rewritten = ruling.rewritten.then(|| ruling.event.texts().concat());
             ruling.denial.map(|denial| denial.to_string()).or(rewritten)
         }
@@ -102,18 +105,22 @@ async fn judge_call(
     if call.arguments.trim().is_empty() {
         call.arguments = "{}".into();
     }
+    // An item of Responses can also come back by reference.
+    let is_kept = reply.is_kept || call.form.is_some();
     if let Some(objection) = denial.or_else(|| tenant.stop()) {
-        return decoy::issue(&tenant.memos, call, Outcome::Denied(objection)).await;
+        return decoy::issue(&tenant.memos, call, Outcome::Denied(objection), is_kept).await;
     }
     if reply.lent_tools && policy_tools::NAMES.contains(&call.name.as_str()) {
-        let outcome = policy_tools::run(tenant, call.parse(), reply.model).await;
-        return decoy::issue(&tenant.memos, call, outcome).await;
+        let outcome = policy_tools::run(tenant, call.parse(), reply.occasion).await;
+        return decoy::issue(&tenant.memos, call, outcome, is_kept).await;
     }
-    let ruling = tenant.judge(EventData::ToolCall(call.parse()), reply.model).await;
+    let ruling = tenant.judge(EventData::ToolCall(call.parse()), reply.occasion).await;
     if let Some(objection) = ruling.denial {
-        return decoy::issue(&tenant.memos, call, Outcome::Denied(objection)).await;
+        return decoy::issue(&tenant.memos, call, Outcome::Denied(objection), is_kept).await;
     }
-    decoy::remember(&tenant.memos, &call, None).await?;
+    if is_kept {
+        decoy::remember(&tenant.memos, &call, None).await?;
+    }
     if let Some(permitted) = ruling.event.tool_call().filter(|_| ruling.directives.permit) {
         tenant.issue_permit(permitted);
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use checkrein_engine::Occasion;
 use checkrein_model::{
     BindingCap, Digest, Event, EventData, LlmRequest, Objection, Turn, Wire, prefix,
 };
@@ -11,7 +12,7 @@ use super::memo::Memo;
 use super::{SYSTEM_PREVIEW, TEXT_PREVIEW};
 use crate::failure::Failure;
 use crate::json::{Edits, quote};
-use crate::wire::{self, Conversation, OutputCap, Role};
+use crate::wire::{self, Conversation, OutputCap, Role, binding};
 use crate::{Providers, Route, Tenant, mask};
 
 /// The members that hold the conversation, on any wire.
@@ -34,6 +35,8 @@ pub struct Judged<'c, 'a> {
 pub struct Admitted {
     pub route: Route,
     pub body: String,
+    /// A value for `anthropic-beta` that the body needs.
+    pub beta: Option<&'static str>,
     pub caps: Vec<BindingCap>,
 }
 
@@ -49,11 +52,14 @@ impl<'c, 'a> Judged<'c, 'a> {
         refuse(tenant.stop())?;
         let output = OutputCap::read(&conversation.root, wire).map_err(Failure::bad_request)?;
         let route = providers.reroute(tenant.route.get(), &conversation.model, wire)?;
+        if let Some(name) = providers.refused(&route, &conversation.unknown) {
+            return Err(Failure::not_understood(name, &route.provider, false));
+        }
         screen_the_rest(tenant, conversation).await?;
-        let mut history = History::judge(tenant, &route.model, &conversation.parts).await?;
+        let occasion = providers.occasion(&route);
+        let mut history = History::judge(tenant, &occasion, &conversation.parts).await?;
         refuse(history.refusal.take().or_else(|| tenant.stop()))?;
-        let tools_count =
-            judge_provider_tools(tenant, &route.model, conversation, &mut edits).await?;
+        let tools_count = judge_provider_tools(tenant, &occasion, conversation, &mut edits).await?;
 
         // Concealed first, since a cut could leave half an original.
         let vault = tenant.session.vault();
@@ -110,15 +116,33 @@ impl<'c, 'a> Judged<'c, 'a> {
         if route.model != conversation.model {
             edits.set(&conversation.root, "model", quote(&route.model));
         }
+        OutputCap::rename(&conversation.root, &route, &mut edits);
         self.history.remind(tenant, !conversation.tools.is_empty()).await?;
         self.history.write(tenant.session.vault(), wire::format(route.wire), &mut edits)?;
         let body = mask::conceal_request(tenant.session.vault(), edits.apply());
+        let (body, beta) =
+            self.keep_signatures(route.wire, body.map_err(Failure::bad_request)?).await?;
         tenant.note_admission();
-        Ok(Admitted {
-            route,
-            body: body.map_err(Failure::bad_request)?,
-            caps: ruling.directives.caps,
-        })
+        Ok(Admitted { route, body, beta, caps: ruling.directives.caps })
+    }
+
+    /// A value that is found late is masked in the earlier messages too, which breaks the signatures
+    /// of the thinking that follows them.
+    async fn keep_signatures(
+        &self,
+        wire: Wire,
+        body: String,
+    ) -> Result<(String, Option<&'static str>), Failure> {
+        if wire != Wire::Messages || self.tenant.session.vault().is_empty() {
+            return Ok((body, None));
+        }
+        let counts = binding::placeholders_before(&body).map_err(Failure::bad_request)?;
+        let stale =
+            self.history.stale_messages(self.tenant, &self.conversation.signed, &counts).await?;
+        if stale.is_empty() {
+            return Ok((body, None));
+        }
+        binding::unbind(&body, &stale).map_err(Failure::bad_request)
     }
 }
 
@@ -126,12 +150,14 @@ impl<'c, 'a> Judged<'c, 'a> {
 async fn screen_the_rest(tenant: &Tenant, conversation: &Conversation<'_>) -> Result<(), Failure> {
     let Some(maskers) = tenant.session.maskers() else { return Ok(()) };
     let is_rest = |name: &str| mask::is_prose(name) && !CONVERSATION.contains(&name);
-    let rest: Vec<_> =
-        conversation.root.members.iter().filter(|member| is_rest(&member.name)).collect();
-    let raw: Vec<&str> = rest.iter().map(|member| member.value.raw()).collect();
+    let members = conversation.root.members.iter().filter(|member| is_rest(&member.name));
+    let rest: Vec<_> = members
+        .map(|member| member.value)
+        .chain(conversation.inline_tools.iter().copied())
+        .collect();
+    let raw: Vec<&str> = rest.iter().map(|node| node.raw()).collect();
     let screening = async {
-        let texts: Result<Vec<_>, _> =
-            rest.iter().map(|member| mask::prose(member.value)).collect();
+        let texts: Result<Vec<_>, _> = rest.iter().map(|node| mask::prose(*node)).collect();
         let text = texts.map_err(Failure::bad_request)?.join("\n");
         tenant.session.screen(text).await.map_err(Failure::Refused).map(|()| Memo::default())
     };
@@ -143,13 +169,13 @@ async fn screen_the_rest(tenant: &Tenant, conversation: &Conversation<'_>) -> Re
 /// Returns how many tools are still on offer.
 async fn judge_provider_tools<'a>(
     tenant: &Tenant,
-    model: &str,
+    occasion: &Occasion,
     conversation: &Conversation<'a>,
     edits: &mut Edits<'a>,
 ) -> Result<usize, Failure> {
     let (mut denied, mut rewritten, mut objection) = (Vec::new(), Vec::new(), None);
     for tool in &conversation.provider_tools {
-        let ruling = tenant.judge(EventData::ToolCall(tool.call.clone()), model).await;
+        let ruling = tenant.judge(EventData::ToolCall(tool.call.clone()), occasion).await;
         match (ruling.denial, ruling.event.data) {
             (Some(denial), _) if tool.forced => return Err(Failure::Refused(denial)),
             (Some(denial), _) => {

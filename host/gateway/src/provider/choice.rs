@@ -50,8 +50,8 @@ impl Providers {
 
 fn usual_model(kind: ProviderKind) -> Option<&'static str> {
     match kind {
-        ProviderKind::Anthropic => Some("claude-sonnet-5-5"),
-        ProviderKind::OpenaiCompatible => Some("gpt-5.2"),
+        ProviderKind::Anthropic => Some("claude-opus-5-6"),
+        ProviderKind::OpenaiCompatible => Some("gpt-6.3-astra"),
         ProviderKind::Script => Some("script"),
         ProviderKind::Ollama | ProviderKind::GoogleAiStudio => None,
     }

@@ -17,8 +17,9 @@ use crate::body::{self, BodyError};
 use crate::failure::Failure;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+const BETAS: &str = "anthropic-beta";
 /// The only headers of the agent's that reach a provider.
-const PASSED_ON: [&str; 4] = ["anthropic-beta", "anthropic-version", "openai-beta", "user-agent"];
+const PASSED_ON: [&str; 4] = [BETAS, "anthropic-version", "openai-beta", "user-agent"];
 
 pub struct Endpoint {
     id: String,
@@ -96,6 +97,12 @@ impl Endpoint {
             Wire::Messages => {
                 let version = HeaderValue::from_static("2023-06-01");
                 headers.entry("anthropic-version").or_insert(version);
+                if let Some(beta) = request.beta {
+                    let asked = headers.get_all(BETAS).iter().filter_map(|it| it.to_str().ok());
+                    let others = asked.flat_map(|it| it.split(',')).filter(|it| it.trim() != beta);
+                    let all = others.chain([beta]).collect::<Vec<_>>().join(",");
+                    headers.insert(BETAS, all.try_into().map_err(Failure::bad_request)?);
+                }
                 ("x-api-key", "")
             }
         };

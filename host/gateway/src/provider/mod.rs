@@ -49,6 +49,7 @@ struct Entry {
     id: String,
     kind: ProviderKind,
     wires: Vec<Wire>,
+    pass_through: Vec<String>,
     source: Source,
     /// As the configuration has it.
     configured: Pacing,
@@ -68,6 +69,8 @@ pub(crate) struct Outgoing<'a> {
     pub route: &'a Route,
     pub head: &'a Parts,
     pub body: String,
+    /// A value for `anthropic-beta` that the gateway's own edits need.
+    pub beta: Option<&'static str>,
     pub streamed: bool,
 }
 
@@ -78,6 +81,7 @@ impl Providers {
             id: provider.id.clone(),
             kind: provider.kind,
             wires: Wire::ALL.into_iter().filter(|wire| provider.speaks(*wire)).collect(),
+            pass_through: provider.pass_through.clone(),
             configured: Pacing { retry: provider.retry, limits: provider.limits },
             tuning: Mutex::new((provider.retry, Pace::new(provider.limits).into())),
             paced_for: (provider.base_url.clone(), provider.api_key_env.clone()),

@@ -8,6 +8,7 @@ use checkrein_model::Wire;
 use checkrein_model::config::{ModelFacts, ProviderKind};
 
 use super::{Entry, Providers};
+use crate::wire::openai::needs_responses;
 
 /// One model at one provider.
 #[derive(Clone, Debug)]
@@ -22,6 +23,15 @@ pub struct Route {
     pub facts: ModelFacts,
     /// Whether replies are played from a file.
     pub scripted: bool,
+}
+
+impl Route {
+    /// What policies are told about an event of a run on this route. They can look up no other model.
+    pub(crate) fn occasion(&self) -> Occasion {
+        let Self { model, facts, .. } = self.clone();
+        let catalog = move |name: &str| if name == model { facts } else { ModelFacts::default() };
+        Occasion { catalog: Some(Arc::new(catalog)), ..Occasion::for_model(&self.model) }
+    }
 }
 
 /// Two routes are the same if they lead to the same model.
@@ -67,7 +77,7 @@ fn either(wires: &[Wire]) -> String {
 
 impl Providers {
     /// Finds `PROVIDER/MODEL`. A name with no provider's id before it goes to the first provider
-    /// that speaks one of `wires`, which are in order of preference.
+    /// that speaks one of `wires`, which are in order of preference unless the model needs one.
     pub fn route(&self, model: &str, wires: &[Wire]) -> Result<Route, RouteError> {
         self.route_preferring(None, model, wires)
     }
@@ -109,6 +119,12 @@ impl Providers {
         })
     }
 
+    /// The first of these names that the route's provider is not configured to pass through.
+    pub(crate) fn refused<'n>(&self, route: &Route, unknown: &'n [String]) -> Option<&'n String> {
+        let passed = self.entry(&route.provider).map_or(&[][..], |entry| &entry.pass_through);
+        unknown.iter().find(|name| !passed.contains(name))
+    }
+
     /// With no provider at all, as in `eval`, the table still knows a model's name.
     fn unrouted_facts(&self, model: &str) -> ModelFacts {
         if self.entries.is_empty() {
@@ -128,11 +144,15 @@ impl Providers {
         let (entry, model) = named
             .or_else(|| Some((self.first_speaking(preferred, wires)?, model)))
             .ok_or(RouteError::NoProvider)?;
-        let wire = entry.shared_wire(wires).ok_or_else(|| RouteError::WrongWire {
-            provider: entry.id.clone(),
-            speaks: entry.wires.clone(),
-            wanted: wires.to_vec(),
-        })?;
+        let needed =
+            wires.iter().copied().filter(|wire| *wire == Wire::Responses && needs_responses(model));
+        let wire = entry
+            .shared_wire(&needed.chain(wires.iter().copied()).collect::<Vec<_>>())
+            .ok_or_else(|| RouteError::WrongWire {
+                provider: entry.id.clone(),
+                speaks: entry.wires.clone(),
+                wanted: wires.to_vec(),
+            })?;
         Ok(Route {
             provider: entry.id.clone(),
             model: model.into(),

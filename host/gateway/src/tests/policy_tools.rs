@@ -110,7 +110,10 @@ async fn an_approved_policy_judges_the_next_call_and_a_declined_one_does_not() {
         let (result, question) = bench.answered(&ask_before_shell(), false).await;
         assert!(result.contains("a person declined"), "{result}");
         let shown = r#"handler: safety.ask_on_os_tools, parameters: {"kinds":["shell"]}"#;
-        assert!(question.summary().reason.contains(shown) && !question.can_last, "{question:?}");
+        assert!(
+            question.summary().reason.contains(shown) && question.session_scope.is_none(),
+            "{question:?}"
+        );
         assert_eq!(bench.released(&shell("a", "ls")).await, shell("a", "ls"));
 
         let (result, _) = bench.answered(&ask_before_shell(), true).await;

@@ -3,7 +3,9 @@
 mod chat;
 pub mod content;
 pub mod encoded;
+mod known;
 mod messages;
+pub mod openai;
 mod output_cap;
 mod reply;
 mod request;
@@ -15,6 +17,7 @@ mod usage;
 use checkrein_model::Wire;
 use serde_json::Value;
 
+pub use self::messages::binding;
 pub use self::output_cap::OutputCap;
 pub use self::reply::{Call, Choice, Composed, Meter, Relay, Release};
 pub use self::request::{Content, Conversation, Part, ProviderTool, Role, Stored};

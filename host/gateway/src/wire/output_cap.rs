@@ -2,6 +2,7 @@
 
 use checkrein_model::Wire;
 
+use super::openai::{is_openai, refuses_max_tokens};
 use crate::Route;
 use crate::json::{Edits, Malformed, Node, Object};
 
@@ -36,6 +37,17 @@ impl OutputCap {
     /// A thinking budget that a model with a shorter limit would refuse is cut to half of that limit.
     pub fn thinking_within(budget: u64, tokens: u64) -> u64 {
         if budget < tokens { budget } else { tokens / 2 }
+    }
+
+    /// Gives the cap the name that the route's model accepts, where the agent used one that it refuses.
+    pub fn rename<'a>(root: &Object<'a>, route: &Route, edits: &mut Edits<'a>) {
+        let [old, new, ..] = KEYS;
+        if route.wire == Wire::Chat
+            && refuses_max_tokens(&route.model)
+            && root.member(new).is_none()
+        {
+            edits.rename(root, old, new);
+        }
     }
 
     /// The request with its replies limited to `tokens`.
@@ -84,11 +96,4 @@ fn own_keys(wire: Wire) -> &'static [&'static str] {
         Wire::Messages => &KEYS[..1],
         Wire::Responses => &KEYS[2..3],
     }
-}
-
-/// OpenAI's reasoning models refuse `max_tokens`, and many other servers know only that.
-fn is_openai(model: &str) -> bool {
-    let is_o_series =
-        model.strip_prefix('o').is_some_and(|rest| rest.starts_with(char::is_numeric));
-    is_o_series || (model.starts_with("gpt-") && !model.starts_with("gpt-oss"))
 }

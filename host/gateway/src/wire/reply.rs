@@ -26,6 +26,9 @@ impl Call {
     pub const CUT_SHORT: &str =
         "the reply reached its token limit while the call was being written";
 
+    /// The flaw of a call that the provider says is unfinished.
+    pub const INCOMPLETE: &str = "the provider marked it as incomplete";
+
     /// The call as policies see it.
     pub fn parse(&self) -> ToolCall {
         match self.flaw {
@@ -43,6 +46,8 @@ pub struct Choice {
     pub calls: Vec<Call>,
     /// Whether the provider expects to be asked to go on, although no tool was called.
     pub paused: bool,
+    /// The types of the blocks and items that the gateway does not understand. None has been sent on.
+    pub unknown: Vec<String>,
 }
 
 impl Choice {

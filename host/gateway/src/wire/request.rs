@@ -3,7 +3,7 @@
 use checkrein_model::{Attachment, Digest, ToolCall};
 
 use super::content::{self, Block};
-use super::{Call, Format, result};
+use super::{Call, Format, known, result};
 use crate::json::{Edits, Malformed, Node, Object};
 
 /// Who wrote a message.
@@ -98,6 +98,14 @@ pub struct Conversation<'a> {
     /// Whether the model must call some tool.
     pub needs_a_tool: bool,
     pub stored: Stored,
+    /// Whether the provider may keep the reply, for a later request to continue.
+    pub is_kept: bool,
+    /// The names of the fields, blocks and items that the gateway does not understand.
+    pub unknown: Vec<String>,
+    /// Definitions of tools that stand among the messages, and so raise no event.
+    pub inline_tools: Vec<Node<'a>>,
+    /// Each message that holds signed thinking: its index, and how many parts come before it.
+    pub signed: Vec<(usize, usize)>,
     pub parts: Vec<Part<'a>>,
     pub provider_tools: Vec<ProviderTool<'a>>,
     next: Position,
@@ -116,6 +124,10 @@ impl<'a> Conversation<'a> {
             client_tools: Vec::new(),
             needs_a_tool: false,
             stored: Stored::Nothing,
+            is_kept: false,
+            unknown: Vec::new(),
+            inline_tools: Vec::new(),
+            signed: Vec::new(),
             parts: Vec::new(),
             provider_tools: Vec::new(),
             next: Position { role: Role::System, message: 0, ordinal: 0, turn: 0 },
@@ -132,9 +144,24 @@ impl<'a> Conversation<'a> {
         self.next.message = start as usize;
     }
 
-    /// Whether a provider that keeps its responses may keep this one.
-    pub fn allows_storing(&self) -> bool {
-        self.root.get("store").is_none_or(|store| store.raw() != "false")
+    /// Continues the stored reply with this id.
+    pub(super) fn continue_from(&mut self, id: String) {
+        self.follow(&id);
+        self.stored = Stored::Response(id);
+    }
+
+    /// Notes a reference to something that the model wrote earlier, and the provider keeps.
+    pub(super) fn refer_to_stored_item(&mut self) {
+        if self.stored == Stored::Nothing {
+            self.stored = Stored::Items;
+        }
+    }
+
+    fn note_if_unknown(&mut self, block: &Block<'_>) {
+        match block {
+            Block::Other(kind, _) if !known::is_block(kind) => self.unknown.push(kind.clone()),
+            _ => {}
+        }
     }
 
     /// Whether the reply's text must be a JSON document.
@@ -171,6 +198,7 @@ impl<'a> Conversation<'a> {
 
     /// The model's other blocks, such as thinking, are signed or opaque and are left alone.
     pub(super) fn push_block(&mut self, block: Block<'a>) -> Result<(), Malformed> {
+        self.note_if_unknown(&block);
         match block {
             Block::Text(text, string) => self.push(Content::Text { text, string }),
             Block::Other(..) if self.next.role == Role::Assistant => {}
@@ -192,6 +220,7 @@ impl<'a> Conversation<'a> {
     ) -> Result<(), Malformed> {
         let mut texts = Vec::new();
         for block in content::blocks(holder.get(key))? {
+            self.note_if_unknown(&block);
             texts.extend(result::readable(&block)?);
         }
         self.push(Content::Result { id, text: texts.join("\n"), holder });

@@ -1,5 +1,6 @@
 //! Models' limits and prices.
 
+mod assumed;
 mod feed;
 mod table;
 
@@ -9,8 +10,9 @@ use std::sync::{Arc, LazyLock};
 use checkrein_model::config::{Llm, ModelFacts, ProviderKind};
 use indexmap::IndexMap;
 
+use self::assumed::Priced;
 use self::feed::Feed;
-use self::table::Table;
+use self::table::{MAKERS, Table};
 
 /// Written by `tools/catalog`.
 static BUILT_IN: LazyLock<Table> = LazyLock::new(|| {
@@ -47,7 +49,7 @@ impl Catalog {
         }
     }
 
-    /// Takes each fact from the most specific entry that has it.
+    /// Takes each fact from the most specific entry that has it. A price that none has is assumed.
     pub fn facts(&self, provider: &str, kind: ProviderKind, model: &str) -> ModelFacts {
         let unprefixed = model.rsplit('/').next().unwrap_or(model);
         let names = [model, undated(model), unprefixed, undated(unprefixed)];
@@ -65,12 +67,39 @@ impl Catalog {
         let fresh = self.refreshed();
         let listed =
             |name| [fresh.at(provider, name), fresh.at_maker(name), BUILT_IN.at_maker(name)];
-        names.into_iter().flat_map(listed).flatten().fold(configured, ModelFacts::or)
+        let known = names.into_iter().flat_map(listed).flatten().fold(configured, ModelFacts::or);
+        if known.price().is_some() {
+            return known;
+        }
+        ModelFacts { is_assumed: true, ..known.or(self.assume(provider, kind, unprefixed)) }
+    }
+
+    fn assume(&self, provider: &str, kind: ProviderKind, model: &str) -> ModelFacts {
+        let vendor = match kind {
+            _ if MAKERS.contains(&provider) => provider,
+            ProviderKind::Anthropic => "anthropic",
+            ProviderKind::GoogleAiStudio => "google",
+            ProviderKind::OpenaiCompatible | ProviderKind::Ollama | ProviderKind::Script => {
+                "openai"
+            }
+        };
+        let configured = self.overrides.iter().filter_map(|(name, facts)| {
+            let bare = name.strip_prefix(&format!("{provider}/")).unwrap_or(name);
+            (!bare.contains('/')).then(|| (bare.to_owned(), *facts))
+        });
+        let fresh = self.refreshed();
+        let sold_by = |vendors: &[&str]| -> Vec<Priced> {
+            let listed = vendors.iter().flat_map(|it| BUILT_IN.models(it).chain(fresh.models(it)));
+            let is_paid = |(_, facts): &Priced| facts.price().is_some_and(|it| !it.is_free());
+            listed.cloned().chain(configured.clone()).filter(is_paid).collect()
+        };
+        assumed::facts(model, &sold_by(&MAKERS), &sold_by(&[vendor, provider]))
     }
 
     /// The models that a vendor sells. A name may come twice.
     pub fn names(&self, vendor: &str) -> Vec<String> {
-        BUILT_IN.names(vendor).chain(self.refreshed().names(vendor)).collect()
+        let fresh = self.refreshed();
+        BUILT_IN.models(vendor).chain(fresh.models(vendor)).map(|(name, _)| name.clone()).collect()
     }
 
     fn refreshed(&self) -> Arc<Table> {

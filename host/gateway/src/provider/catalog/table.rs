@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 /// The vendors whose prices stand for a model wherever it is served. Those that also resell
 /// others' models come last.
-const MAKERS: [&str; 10] = [
+pub const MAKERS: [&str; 10] = [
     "anthropic",
     "openai",
     "google",
@@ -96,8 +96,9 @@ impl Table {
         MAKERS.iter().find_map(|maker| self.at(maker, model))
     }
 
-    pub fn names(&self, vendor: &str) -> impl Iterator<Item = String> {
-        self.0.get(vendor).into_iter().flat_map(IndexMap::values).map(|(name, _)| name.clone())
+    /// What a vendor sells, by name.
+    pub fn models(&self, vendor: &str) -> impl Iterator<Item = &(String, ModelFacts)> + use<'_> {
+        self.0.get(vendor).into_iter().flat_map(IndexMap::values)
     }
 }
 

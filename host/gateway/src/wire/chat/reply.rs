@@ -23,6 +23,10 @@ pub fn open<'a>(json: &'a str, meter: &mut Meter) -> Result<Object<'a>, Failure>
 pub struct Said {
     pub content: String,
     pub refusal: String,
+    /// The words of its speech.
+    pub transcript: String,
+    /// Each `audio` member, as JSON.
+    pub audio: Vec<String>,
     pub calls: Vec<Draft>,
 }
 
@@ -33,32 +37,39 @@ impl Said {
         }
         let content = content::texts(message.get("content"))?.concat();
         let refusal = message.text("refusal")?;
+        let transcript = message.child_or_empty("audio")?.text("transcript")?;
+        let audio = message.get("audio").map(|audio| audio.raw().into()).into_iter().collect();
         let calls =
             message.list("tool_calls")?.into_iter().map(|call| Draft::read(&call.object()?));
         let calls = calls.collect::<Result<Vec<_>, _>>()?;
         let reasoning = message.get("reasoning_content").or(message.get("reasoning"));
         meter.output_bytes += content.len()
             + refusal.len()
+            + transcript.len()
             + calls.iter().map(Draft::size).sum::<usize>()
             + reasoning.map_or(0, |reasoning| reasoning.raw().len());
-        Ok(Self { content, refusal, calls })
+        Ok(Self { content, refusal, transcript, audio, calls })
     }
 
     pub fn has_text(&self) -> bool {
-        !self.content.is_empty() || !self.refusal.is_empty()
+        !self.content.is_empty() || !self.refusal.is_empty() || !self.audio.is_empty()
     }
 
     pub fn extend(&mut self, delta: Self) {
         self.content += &delta.content;
         self.refusal += &delta.refusal;
+        self.transcript += &delta.transcript;
+        self.audio.extend(delta.audio);
         delta.calls.into_iter().for_each(|fragment| fragment.join(&mut self.calls));
     }
 
     pub fn choice(&self, finish_reason: &str) -> Choice {
-        let texts = [&self.content, &self.refusal].into_iter().filter(|text| !text.is_empty());
+        let texts = [&self.content, &self.refusal, &self.transcript]
+            .into_iter()
+            .filter(|text| !text.is_empty());
         let texts = texts.cloned().collect();
         let calls = self.calls.iter().map(Draft::call).collect();
-        Choice { texts, calls, paused: false }.cut_short_if(finish_reason == "length")
+        Choice { texts, calls, ..Choice::default() }.cut_short_if(finish_reason == "length")
     }
 }
 
@@ -86,9 +97,8 @@ pub fn write(body: &str, releases: &[Release]) -> Result<String, Malformed> {
             Some(text) => edits.set(&message, "content", text),
             None => {}
         }
-        if let Some(refusal) = message.get("refusal").filter(|_| release.text.is_some()) {
-            edits.replace(refusal, "null".into());
-        }
+        let replaced = ["refusal", "audio"].into_iter().filter(|_| release.text.is_some());
+        replaced.filter_map(|key| message.get(key)).for_each(|it| edits.replace(it, "null".into()));
         // They would spell out what was replaced.
         if let Some(logprobs) = entry.get("logprobs")
             && (release.text.is_some() || !calls.is_empty())

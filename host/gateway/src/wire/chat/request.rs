@@ -2,7 +2,7 @@
 
 use super::call::Draft;
 use crate::json::{Edits, Malformed, Node, Object};
-use crate::wire::{Content, Conversation, ProviderTool, Role, content};
+use crate::wire::{Content, Conversation, ProviderTool, Role, content, known};
 
 const LEGACY: &str = "it uses `functions` or `function_call`, which `tools` has replaced";
 
@@ -14,6 +14,7 @@ pub fn read<'a>(
     if root.get("functions").or(root.get("function_call")).is_some() {
         return Err(Malformed::new(LEGACY));
     }
+    conversation.unknown = known::unknown_fields(root, known::CHAT_FIELDS);
     if conversation.streamed && !asks_for_usage(root)? {
         let options = root.child_or_empty("stream_options")?;
         edits.set(root, "stream_options", options.with(&[("include_usage", Some("true"))]));
@@ -36,6 +37,10 @@ fn read_message<'a>(
     let role = message.text("role")?;
     if role == "function" || message.get("function_call").is_some() {
         return Err(Malformed::new(LEGACY));
+    }
+    conversation.unknown.extend(known::unknown_in_message(&message));
+    if message.get("audio").is_some() {
+        conversation.refer_to_stored_item();
     }
     conversation.begin_message(Role::named(&role));
     if role == "tool" {

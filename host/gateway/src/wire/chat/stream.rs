@@ -43,7 +43,7 @@ impl Stream {
 
     fn split(&mut self, entry: &Object<'_>, meter: &mut Meter) -> Result<Split, Malformed> {
         let delta = entry.child_or_empty("delta")?;
-        let said = Said::read(&delta, meter)?;
+        let mut said = Said::read(&delta, meter)?;
         let finish_reason = entry.text("finish_reason")?;
         if finish_reason == "error" {
             return Err(Malformed::new("the provider ended it with an error"));
@@ -51,6 +51,9 @@ impl Stream {
         let finishes = !finish_reason.is_empty();
         let holds_text = self.hold_text && said.has_text();
         let holds = holds_text || delta.get("tool_calls").is_some();
+        if !holds_text {
+            said.audio.clear();
+        }
 
         let progress = self.choices.entry(entry.count("index").unwrap_or(0)).or_default();
         progress.said.extend(said);
@@ -63,7 +66,7 @@ impl Stream {
         }
 
         let held: &[_] = match holds_text {
-            true => &[("tool_calls", None), ("content", None), ("refusal", None)],
+            true => &[("tool_calls", None), ("content", None), ("refusal", None), ("audio", None)],
             false => &[("tool_calls", None)],
         };
         let rest = delta.with(held);
@@ -157,6 +160,9 @@ impl Relay for Stream {
             for &(key, text) in texts.iter().filter(|(_, text)| self.hold_text && !text.is_empty())
             {
                 send(json!({key: text}).to_string());
+            }
+            for audio in said.audio.iter().filter(|_| self.hold_text && release.text.is_none()) {
+                send(format!(r#"{{"audio":{audio}}}"#));
             }
             for (index, (draft, call)) in said.calls.iter().zip(&release.calls).enumerate() {
                 send(format!(r#"{{"tool_calls":[{}]}}"#, draft.write(call, Some(index))));

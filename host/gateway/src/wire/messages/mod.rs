@@ -1,5 +1,6 @@
 //! Anthropic's Messages.
 
+pub mod binding;
 mod reply;
 mod request;
 mod stream;
@@ -60,7 +61,7 @@ impl Format for Messages {
     }
 
     fn relay(&self, conversation: &Conversation<'_>, hold_text: bool) -> Box<dyn Relay> {
-        Box::new(stream::Stream::new(&conversation.model, hold_text))
+        Box::new(stream::Stream::new(&conversation.model, conversation.is_kept, hold_text))
     }
 
     fn compose(&self, reply: &Composed<'_>, streamed: bool) -> String {

@@ -7,7 +7,7 @@ use super::writer::{self, Writer};
 use crate::failure::Failure;
 use crate::json::{self, Edits, Malformed, Object, quote};
 use crate::wire::content::{self, Block};
-use crate::wire::{Call, Choice, Composed, Meter, Release};
+use crate::wire::{Call, Choice, Composed, Meter, Release, known};
 
 /// Parses a reply or an event.
 pub fn open(json: &str) -> Result<Object<'_>, Failure> {
@@ -41,18 +41,35 @@ pub fn measure(holder: &Object<'_>, last: bool, meter: &mut Meter) -> Result<(),
 /// Reads a `tool_use` block.
 pub fn call(block: &Object<'_>) -> Result<Call, Malformed> {
     let arguments = block.get("input").map_or("{}", |input| input.raw()).into();
-    Ok(Call { id: block.text("id")?, name: block.text("name")?, arguments, ..Call::default() })
+    let flaw = block.flag("incomplete")?.then_some(Call::INCOMPLETE);
+    Ok(Call { id: block.text("id")?, name: block.text("name")?, arguments, form: None, flaw })
 }
 
 /// A `tool_use` block that carries `call`, with this JSON as its input.
 pub fn tool_use(pattern: &Object<'_>, call: &Call, input: &str) -> String {
     let (id, name) = (quote(&call.id), quote(&call.name));
-    pattern.with(&[("id", Some(&id)), ("name", Some(&name)), ("input", Some(input))])
+    pattern.with(&[
+        ("id", Some(&id)),
+        ("name", Some(&name)),
+        ("input", Some(input)),
+        ("incomplete", None),
+    ])
 }
 
-pub fn choice(texts: Vec<String>, calls: Vec<Call>, stop_reason: &str) -> Choice {
+/// The choice, as the reason for its end leaves it.
+pub fn stopped(mut choice: Choice, stop_reason: &str) -> Choice {
+    let broke_off =
+        matches!(stop_reason, "server_timeout" | "refusal" | "schema_enforcement_failed");
+    if let Some(last) = choice.calls.last_mut().filter(|_| broke_off) {
+        last.flaw = Some(Call::INCOMPLETE);
+    }
     let ran_out = matches!(stop_reason, "max_tokens" | "model_context_window_exceeded");
-    Choice { texts, calls, paused: stop_reason == "pause_turn" }.cut_short_if(ran_out)
+    Choice { paused: stop_reason == "pause_turn", ..choice }.cut_short_if(ran_out)
+}
+
+/// Whether a reply's block of this type, which is neither text nor a call, asks nothing of the client.
+pub fn is_record(kind: &str) -> bool {
+    known::is_block(kind) || kind == "tool_addition"
 }
 
 pub fn read(body: &str, meter: &mut Meter) -> Result<Vec<Choice>, Failure> {
@@ -60,22 +77,28 @@ pub fn read(body: &str, meter: &mut Meter) -> Result<Vec<Choice>, Failure> {
     measure(&root, true, meter)?;
     let content = root.require("content")?;
     meter.output_bytes = content.raw().len();
-    let (mut texts, mut calls) = (Vec::new(), Vec::new());
+    let mut choice = Choice::default();
     for node in content.items()? {
         match Block::read(node)? {
-            Block::Text(text, _) => texts.push(text),
-            Block::Other(kind, block) if kind == "tool_use" => calls.push(call(&block)?),
-            Block::Other(..) => {}
+            Block::Text(text, _) => choice.texts.push(text),
+            Block::Other(kind, block) if kind == "tool_use" => choice.calls.push(call(&block)?),
+            Block::Other(kind, _) if is_record(&kind) => {}
+            Block::Other(kind, _) => choice.unknown.push(kind),
         }
     }
-    Ok(vec![choice(texts, calls, &root.text("stop_reason")?)])
+    Ok(vec![stopped(choice, &root.text("stop_reason")?)])
 }
 
 pub fn write(body: &str, release: &Release) -> Result<String, Malformed> {
-    if release.text.is_none() && release.calls.is_empty() {
-        return Ok(body.into());
+    let (root, mut edits) = (Object::parse(body)?, Edits::new(body));
+    // It holds the text or the call that the model did not finish, which no policy has judged.
+    if let Some(unfinished) = root.get("incomplete_content").filter(|it| it.raw() != "[]") {
+        edits.replace(unfinished, "[]".into());
     }
-    let content = Object::parse(body)?.require("content")?;
+    if release.text.is_none() && release.calls.is_empty() {
+        return Ok(edits.apply());
+    }
+    let content = root.require("content")?;
     let mut replacement = release.text.as_deref().map(content::text_block);
     let mut calls = release.calls.iter();
     let mut blocks = Vec::new();
@@ -89,7 +112,6 @@ pub fn write(body: &str, release: &Release) -> Result<String, Malformed> {
             _ => blocks.push(node.raw().into()),
         }
     }
-    let mut edits = Edits::new(body);
     edits.replace(content, json::array(blocks.into_iter().chain(replacement)));
     Ok(edits.apply())
 }

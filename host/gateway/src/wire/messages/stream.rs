@@ -15,6 +15,8 @@ use crate::wire::{Call, Choice, Meter, Relay, Release};
 #[derive(Default)]
 pub struct Stream {
     model: String,
+    /// Whether a later request may continue this reply, which must then keep the provider's id.
+    is_kept: bool,
     hold_text: bool,
     writer: Writer,
     blocks: Vec<Block>,
@@ -40,6 +42,8 @@ struct Block {
     /// Its text, or the fragments of its input.
     written: String,
     course: Course,
+    /// Whether the provider ended it unfinished.
+    is_incomplete: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,6 +53,8 @@ enum Kind {
     /// A call that the provider runs itself.
     ProviderCall,
     Other,
+    /// The client might act on it.
+    Unknown,
 }
 
 enum Course {
@@ -59,8 +65,8 @@ enum Course {
 }
 
 impl Stream {
-    pub fn new(model: &str, hold_text: bool) -> Self {
-        Self { model: model.into(), hold_text, ..Self::default() }
+    pub fn new(model: &str, is_kept: bool, hold_text: bool) -> Self {
+        Self { model: model.into(), is_kept, hold_text, ..Self::default() }
     }
 
     /// Content that is already in the message is treated like any other.
@@ -83,19 +89,27 @@ impl Stream {
         let kind = match block.text("type")?.as_str() {
             "text" => Kind::Text,
             "tool_use" => Kind::Call,
+            other if !reply::is_record(other) => Kind::Unknown,
             other if other.ends_with("_tool_use") => Kind::ProviderCall,
             _ => Kind::Other,
         };
         let written = if kind == Kind::Text { block.text("text")? } else { String::new() };
         meter.output_bytes += written.len();
-        self.holding |= kind == Kind::Call || (kind == Kind::Text && self.hold_text);
+        self.holding |=
+            matches!(kind, Kind::Call | Kind::Unknown) || (kind == Kind::Text && self.hold_text);
         let course = if self.holding {
             Course::Held(Vec::new())
         } else {
             self.close_notice();
             Course::Passed(self.writer.start(block.node.raw()))
         };
-        self.blocks.push(Block { kind, start: block.node.raw().into(), written, course });
+        self.blocks.push(Block {
+            kind,
+            start: block.node.raw().into(),
+            written,
+            course,
+            is_incomplete: false,
+        });
         Ok(self.blocks.len() - 1)
     }
 
@@ -103,7 +117,9 @@ impl Stream {
         let block = &mut self.blocks[place];
         let piece = match (delta.text("type")?.as_str(), block.kind) {
             ("text_delta", Kind::Text) => delta.text("text")?,
-            ("input_json_delta", Kind::Call | Kind::ProviderCall) => delta.text("partial_json")?,
+            ("input_json_delta", Kind::Call | Kind::ProviderCall | Kind::Unknown) => {
+                delta.text("partial_json")?
+            }
             ("text_delta" | "input_json_delta", _) | (_, Kind::Call) => {
                 return Err(Malformed::new("a delta is aimed at a block of another type"));
             }
@@ -119,8 +135,8 @@ impl Stream {
     }
 
     fn stop(&mut self, place: usize) {
-        if let Course::Passed(index) = self.blocks[place].course {
-            self.writer.stop(index);
+        if let Block { course: Course::Passed(index), is_incomplete, .. } = self.blocks[place] {
+            self.writer.end(index, is_incomplete);
         }
     }
 
@@ -158,6 +174,7 @@ impl Stream {
             }
             "content_block_stop" => {
                 let place = self.open.remove(&index()?).ok_or_else(not_open)?;
+                self.blocks[place].is_incomplete = event.flag("incomplete")?;
                 self.stop(place);
             }
             "message_delta" => {
@@ -201,6 +218,9 @@ impl Block {
             }
             call.arguments.clone_from(&self.written);
         }
+        if self.is_incomplete {
+            call.flaw = Some(Call::INCOMPLETE);
+        }
         Ok(call)
     }
 }
@@ -222,7 +242,10 @@ impl Relay for Stream {
         let of_kind = |kind| self.blocks.iter().filter(move |block| block.kind == kind);
         let texts = of_kind(Kind::Text).map(|block| block.written.clone()).collect();
         let calls = of_kind(Kind::Call).map(Block::call).collect::<Result<_, _>>()?;
-        Ok(vec![reply::choice(texts, calls, &self.stop_reason)])
+        let unknown = of_kind(Kind::Unknown).map(|block| Object::parse(&block.start)?.text("type"));
+        let choice =
+            Choice { texts, calls, paused: false, unknown: unknown.collect::<Result<_, _>>()? };
+        Ok(vec![reply::stopped(choice, &self.stop_reason)])
     }
 
     fn release(&mut self, releases: &[Release]) -> Result<String, Malformed> {
@@ -246,7 +269,7 @@ impl Relay for Stream {
                 _ => {
                     let index = writer.start(&block.start);
                     deltas.iter().for_each(|delta| writer.delta(index, delta));
-                    writer.stop(index);
+                    writer.end(index, block.is_incomplete);
                 }
             }
         }
@@ -263,7 +286,8 @@ impl Relay for Stream {
     /// Claude Code gives up after ten minutes of nothing but `ping`, and not after empty deltas.
     fn keep_alive(&mut self, long_hold: bool) -> String {
         let is_passed = |place: &usize| matches!(self.blocks[*place].course, Course::Passed(_));
-        let is_held = long_hold && !self.open.values().any(is_passed);
+        let is_held =
+            long_hold && (self.began || !self.is_kept) && !self.open.values().any(is_passed);
         match self.notice {
             Some(index) => self.writer.text_delta(index, ""),
             None if is_held => self.open_notice(),

@@ -45,7 +45,16 @@ impl Writer {
     }
 
     pub fn stop(&mut self, index: usize) {
-        self.block_event("content_block_stop", index, "");
+        self.end(index, false);
+    }
+
+    /// Ends one of the provider's blocks. Clients leave an incomplete one out of their history.
+    pub fn end(&mut self, index: usize, is_incomplete: bool) {
+        self.block_event(
+            "content_block_stop",
+            index,
+            if is_incomplete { r#","incomplete":true"# } else { "" },
+        );
     }
 
     /// Opens a text block with some text in it, and returns its index.

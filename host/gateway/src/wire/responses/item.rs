@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::call;
 use crate::json::{self, Malformed, Object};
-use crate::wire::{Choice, Release, content};
+use crate::wire::{Choice, Release, content, known};
 
 /// What the provider has already done, or thought, by the time the client hears of it.
 const RECORDS: [&str; 10] = [
@@ -76,7 +76,10 @@ pub fn choice(items: &[Object<'_>], is_incomplete: bool) -> Result<Choice, Malfo
         match Class::of(item)? {
             Class::Message => choice.texts.extend(content::texts(item.get("content"))?),
             Class::Call => choice.calls.push(call::read(item)?),
-            Class::Record | Class::Other => {}
+            Class::Record => {}
+            Class::Other => {
+                choice.unknown.extend(Some(item.text("type")?).filter(|kind| !known::is_item(kind)))
+            }
         }
     }
     Ok(choice.cut_short_if(is_incomplete))

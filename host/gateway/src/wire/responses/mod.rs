@@ -63,7 +63,7 @@ impl Format for Responses {
     }
 
     fn relay(&self, conversation: &Conversation<'_>, hold_text: bool) -> Box<dyn Relay> {
-        Box::new(stream::Stream::new(&conversation.model, conversation.allows_storing(), hold_text))
+        Box::new(stream::Stream::new(&conversation.model, conversation.is_kept, hold_text))
     }
 
     fn compose(&self, reply: &Composed<'_>, streamed: bool) -> String {

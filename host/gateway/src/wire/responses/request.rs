@@ -6,7 +6,7 @@ use super::item::Class;
 use super::{call, result, tools};
 use crate::json::{Malformed, Object};
 use crate::wire::content::{self, Block};
-use crate::wire::{Content, Conversation, Role, Stored};
+use crate::wire::{Content, Conversation, Role, Stored, known};
 
 const BACKGROUND: &str = "it sets `background`, and a reply that is fetched later would pass no \
                           policy. Leave `background` out";
@@ -16,6 +16,8 @@ pub fn read(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
     if root.flag("background")? {
         return Err(Malformed::new(BACKGROUND));
     }
+    conversation.unknown = known::unknown_fields(&root, known::RESPONSES_FIELDS);
+    conversation.is_kept = root.get("store").is_none_or(|store| store.raw() != "false");
     for block in content::blocks(root.get("instructions"))? {
         conversation.push_block(block)?;
     }
@@ -25,9 +27,7 @@ pub fn read(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
         }
     }
     if root.get("previous_response_id").is_some() {
-        let id = root.text("previous_response_id")?;
-        conversation.follow(&id);
-        conversation.stored = Stored::Response(id);
+        conversation.continue_from(root.text("previous_response_id")?);
     } else if root.get("conversation").is_some() {
         // Nothing says how far the conversation has come, and none of it is ever sent twice.
         conversation.follow(&random_hex::<12>());
@@ -54,11 +54,7 @@ fn read_item<'a>(conversation: &mut Conversation<'a>, item: Object<'a>) -> Resul
     let kind = item.text("type")?;
     let is_message = item.get("role").or(item.get("content")).is_some();
     match (kind.as_str(), Class::of(&item)?) {
-        ("" | "item_reference", Class::Other) if !is_message => {
-            if conversation.stored == Stored::Nothing {
-                conversation.stored = Stored::Items;
-            }
-        }
+        ("" | "item_reference", Class::Other) if !is_message => conversation.refer_to_stored_item(),
         ("" | "message", _) => {
             conversation.begin_message(Role::named(&item.text("role")?));
             for block in content::blocks(item.get("content"))? {
@@ -66,6 +62,7 @@ fn read_item<'a>(conversation: &mut Conversation<'a>, item: Object<'a>) -> Resul
             }
         }
         ("additional_tools" | "tool_search_output" | "configuration_update", _) => {
+            conversation.inline_tools.push(item.node);
             tools::read_nested(conversation, &item)?;
         }
         (_, Class::Record) => conversation.begin_message(Role::Assistant),
@@ -73,8 +70,11 @@ fn read_item<'a>(conversation: &mut Conversation<'a>, item: Object<'a>) -> Resul
             conversation.begin_message(Role::Assistant);
             conversation.push(Content::Call { call: call::read(&item)?, holder: item });
         }
-        // An item of an unknown type is judged as a result, which is the least trusted input.
+        // Any other item is judged as a result, which is the least trusted input.
         _ => {
+            if !known::is_item(&kind) {
+                conversation.unknown.push(kind);
+            }
             conversation.begin_message(Role::User);
             result::read(conversation, item)?;
         }

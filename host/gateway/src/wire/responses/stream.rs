@@ -14,7 +14,7 @@ use crate::failure::Failure;
 use crate::json::{Malformed, Object, quote};
 use crate::sse;
 use crate::wire::reply::only;
-use crate::wire::{Choice, Meter, Relay, Release};
+use crate::wire::{Choice, Meter, Relay, Release, known};
 
 const CREATED: &str = "response.created";
 const IN_PROGRESS: &str = "response.in_progress";
@@ -71,7 +71,12 @@ impl Stream {
     /// Notes a new item, and returns its place.
     fn add(&mut self, item: &Object<'_>) -> Result<usize, Malformed> {
         let (place, class) = (self.items.len(), Class::of(item)?);
-        let is_held = class == Class::Call || (class == Class::Message && self.hold_text);
+        let is_held = match class {
+            Class::Call => true,
+            Class::Message => self.hold_text,
+            Class::Record => false,
+            Class::Other => !known::is_item(&item.text("type")?),
+        };
         self.passed += usize::from(self.passed == place && !is_held);
         self.items.push(Item { kind: item.text("type")?, class, whole: None, metered: 0 });
         Ok(place)
