@@ -69,6 +69,25 @@ pub enum Error {
         "cannot mount {0:?} in a container; give it a name in UTF-8 and, for Podman, with no colon"
     )]
     Unmountable(PathBuf),
+    /// The machine offers only a weaker mode than was asked for.
+    #[error(
+        "the agent cannot be isolated here. {cause} {remedy} To run with less protection, set \
+         `agent.sandbox.weakest: {fallback}`"
+    )]
+    NoIsolation {
+        /// Why there are no namespaces.
+        cause: String,
+        /// How to get them on this system.
+        remedy: String,
+        /// The mode that would work.
+        fallback: &'static str,
+    },
+    /// The workspace is the home folder.
+    #[error(
+        "the workspace is your home folder, so the agent would see all of it. Start in a project's \
+         folder, give one with --dir, or set `agent.sandbox.show_home: true`"
+    )]
+    HomeFolder,
     /// The command has no program.
     #[error("the command is empty; name a program to run")]
     EmptyCommand,

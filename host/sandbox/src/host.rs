@@ -11,10 +11,13 @@ use std::path::{Path, PathBuf};
 pub(crate) const USUAL_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
 /// A way to isolate processes, strongest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mode {
     /// Namespaces, made by bubblewrap.
     Bubblewrap,
+    /// The same namespaces, made by the helper.
+    #[default]
+    Namespaces,
     /// Landlock and seccomp.
     Landlock,
     /// Only a cleared environment, folders of the run's own and the killing of the tree.

@@ -1,7 +1,7 @@
 //! Runs an agent's processes where they reach the workspace, the gateway and little else.
 //!
-//! [`native`] uses bubblewrap where it works, and otherwise whatever the kernel offers;
-//! [`Isolation`] says which. [`container`] uses Docker or Podman. In all of them each command runs
+//! [`native`] uses namespaces, made by bubblewrap or by the helper, and a weaker mode only if it is
+//! told to; [`Isolation`] says which. [`container`] uses Docker or Podman. In all of them each command runs
 //! under a helper, which kills the whole process tree when the command ends or the host lets go.
 //! Linux only.
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Patterns, Process};
+use crate::{Error, Mode, Patterns, Process};
 
 /// What a sandbox lets its processes reach.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +30,10 @@ pub struct Spec {
     /// If given, the only programs that can be executed besides the agent and the shell: names on
     /// `PATH`, and absolute paths.
     pub commands: Option<Vec<PathBuf>>,
+    /// The weakest mode that a native sandbox may fall back on.
+    pub weakest: Mode,
+    /// Whether the workspace may be the user's home folder, all of which is then shown.
+    pub show_home: bool,
     /// Set on top of the sandbox's own variables.
     pub env: Vec<(String, String)>,
     /// Whether processes can reach the egress proxy's socket.
@@ -44,10 +48,12 @@ pub struct Spec {
 /// How well a sandbox holds.
 #[derive(Clone, Debug)]
 pub struct Isolation {
-    /// The mechanism: `docker`, `podman`, `bubblewrap`, `landlock` or `none`.
+    /// The mechanism: `docker`, `podman`, `bubblewrap`, `namespaces`, `landlock` or `none`.
     pub name: &'static str,
     /// Plain sentences on what is not enforced, and the remedy.
     pub gaps: Vec<String>,
+    /// The project's files and folders whose secrets cannot be read inside, and the links to them.
+    pub hidden: Vec<PathBuf>,
 }
 
 /// A program to run in the workspace. It has no `Debug`, since it holds a token.
@@ -91,8 +97,8 @@ pub trait Sandbox: Send + Sync {
 }
 
 impl Isolation {
-    /// Whether it is bubblewrap's, and not a fallback.
-    pub fn is_bubblewrap(&self) -> bool {
-        self.name == "bubblewrap"
+    /// Whether it is a native sandbox at its full strength.
+    pub fn is_native_namespaces(&self) -> bool {
+        matches!(self.name, "bubblewrap" | "namespaces")
     }
 }

@@ -30,6 +30,7 @@ pub(super) fn binds(plan: &Plan, mounts: &Mounts) -> io::Result<Binds> {
         let (source, writable) = match mount {
             Mount::Read(source) => (source.clone(), false),
             Mount::Write(source) => (source.clone(), true),
+            Mount::Pin => (path.clone(), true),
             Mount::Empty => {
                 let folder = plan.folder.root.join(format!("empty-{}", binds.len()));
                 fs::create_dir(&folder)?;

@@ -28,6 +28,7 @@ impl Blueprint {
         let kit = plan.folder.root.join("kit");
         let entrypoint = kit::pack(&plan.helper, &kit).map_err(Error::RunFolder)?;
         let mut mounts = mounts(&plan).map_err(Error::RunFolder)?;
+        plan.do_without_link_mounts().map_err(Error::RunFolder)?;
         mounts.insert(kit::INSIDE.into(), Mount::Read(kit));
         mounts.extend(sockets(&plan).map(|socket| (socket.clone(), Mount::Read(socket))));
         let binds = binds(&plan, &mounts).map_err(Error::RunFolder)?;

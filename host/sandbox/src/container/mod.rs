@@ -19,7 +19,7 @@ use self::blueprint::Blueprint;
 pub use self::engine::{Engine, Image, Unusable};
 pub(crate) use self::locate::sockets as engine_sockets;
 pub use self::locate::{Brand, Whereabouts};
-use crate::helper::{FIND_ARG, Role};
+use crate::helper::{FIND_ARG, Role, Setup};
 use crate::plan::{PORTS, Plan, System};
 use crate::{Command, Error, Host, Isolation, Process, Sandbox, Spec};
 
@@ -62,7 +62,7 @@ pub async fn container(
     let shell = if found.first().is_some_and(Option::is_some) { BASH } else { "/bin/sh" };
     let shell = own_shell.unwrap_or(shell.into());
     let gaps = [image.engine.gaps.clone(), plan.gaps.clone()].concat();
-    let isolation = Isolation { name: image.engine.brand.name(), gaps };
+    let isolation = Isolation { name: image.engine.brand.name(), gaps, hidden: plan.hidden() };
     Ok(Box::new(Container { blueprint, isolation, shell, agent }))
 }
 
@@ -136,8 +136,11 @@ impl Sandbox for Container {
         }
         command.env.insert(0, ("SHELL".into(), self.shell.clone()));
         let plan = &self.blueprint.plan;
-        let mut orders =
-            plan.orders(&command, Role::Init { forwards: plan.forwards(PORTS) }, PORTS);
+        let mut orders = plan.orders(
+            &command,
+            Role::Init { forwards: plan.forwards(PORTS), setup: Setup::Done },
+            PORTS,
+        );
         if let Some(commands) = &mut orders.commands {
             commands.agent = self.agent.clone().map(Into::into);
         }

@@ -85,11 +85,7 @@ impl Confinement {
             sockets::restrict(!self.ports.is_empty(), self.kernel.limits_unix_sockets())
                 .map_err(io::Error::other)?;
         }
-        // Together these keep even root's commands from reading the host's memory.
-        set_no_new_privs(true)?;
-        let none = CapabilitySet::empty();
-        let sets = CapabilitySets { effective: none, permitted: none, inheritable: none };
-        Ok(set_capabilities(None, sets)?)
+        drop_privileges()
     }
 
     fn landlock(&self) -> Result<RestrictionStatus, RulesetError> {
@@ -105,6 +101,16 @@ impl Confinement {
             .add_rules(self.ports.iter().copied().map(connect))?
             .restrict_self()
     }
+}
+
+/// Leaves this thread no capability and no way to gain one, even if it is root's.
+pub(super) fn drop_privileges() -> io::Result<()> {
+    set_no_new_privs(true)?;
+    let none = CapabilitySet::empty();
+    Ok(set_capabilities(
+        None,
+        CapabilitySets { effective: none, permitted: none, inheritable: none },
+    )?)
 }
 
 pub(super) fn on_own_thread<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {

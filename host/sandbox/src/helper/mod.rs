@@ -6,6 +6,8 @@
 mod commands;
 mod confine;
 mod find;
+mod mounting;
+mod namespaces;
 mod orders;
 mod reaper;
 mod sockets;
@@ -24,6 +26,8 @@ use tokio::sync::mpsc;
 pub(crate) use commands::Commands;
 pub(crate) use confine::{Confinement, Kernel};
 pub(crate) use find::FIND_ARG;
+pub(crate) use mounting::Step;
+pub(crate) use namespaces::Setup;
 pub(crate) use orders::{Orders, Role};
 
 use crate::forward::forward;
@@ -41,20 +45,28 @@ pub fn helper_main() -> ExitCode {
     if let Some(code) = find::answer() {
         return code;
     }
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let code = runtime.and_then(|runtime| runtime.block_on(run())).unwrap_or_else(|error| {
+    let code = set_up_and_run().unwrap_or_else(|error| {
         complain(format_args!("cannot set up the sandbox: {error}"));
         SETUP_FAILED
     });
     ExitCode::from(u8::try_from(code).unwrap_or(u8::MAX))
 }
 
-async fn run() -> io::Result<i32> {
-    // Keeps the command from tracing the helper or opening the lifeline through /proc.
-    process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
+fn set_up_and_run() -> io::Result<i32> {
     // Whatever Checkrein's caller left open would lead out of the sandbox.
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
     let (orders, stdin) = Orders::read(io::stdin().lock())?;
+    if let Role::Init { setup, .. } = &orders.role
+        && let Some(code) = setup.enter()?
+    {
+        return Ok(code);
+    }
+    // Keeps the command from tracing the helper or opening the lifeline through /proc.
+    process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(run(orders, stdin))
+}
+
+async fn run(orders: Orders, stdin: Vec<u8>) -> io::Result<i32> {
     let (end, mut ends) = mpsc::unbounded_channel();
     prepare(&orders.role, &end).await?;
     let cut = end.clone();
@@ -85,7 +97,7 @@ async fn run() -> io::Result<i32> {
 
 async fn prepare(role: &Role, end: &mpsc::UnboundedSender<i32>) -> io::Result<()> {
     match role {
-        Role::Init { forwards } => {
+        Role::Init { forwards, .. } => {
             for (port, socket) in forwards {
                 let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).await?;
                 tokio::spawn(forward(listener, socket.into()));

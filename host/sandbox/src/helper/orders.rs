@@ -5,7 +5,7 @@ use std::io::{self, BufRead};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Commands, Confinement};
+use super::{Commands, Confinement, Setup};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Orders {
@@ -21,7 +21,7 @@ pub(crate) struct Orders {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Role {
     /// The first process of new namespaces, with each loopback port and the socket that it leads to.
-    Init { forwards: Vec<(u16, OsString)> },
+    Init { forwards: Vec<(u16, OsString)>, setup: Setup },
     /// An ordinary process of the host, which must confine the command itself.
     Subreaper(Confinement),
 }

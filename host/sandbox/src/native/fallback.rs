@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::helper::{Confinement, Kernel};
 use crate::plan::{Access, Plan, Ports, View};
 
-/// What bubblewrap would have made afresh.
+/// What namespaces would have made afresh.
 const READ: &[&str] = &["/proc", "/etc/group", "/etc/hosts", "/etc/nsswitch.conf", "/etc/passwd"];
 const DEVICES: &[&str] = &["/dev/full", "/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"];
 

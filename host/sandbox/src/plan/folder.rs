@@ -26,6 +26,10 @@ pub(crate) struct RunFolder {
     pub root: PathBuf,
     pub home: PathBuf,
     pub tmp: PathBuf,
+    /// What is shown in the place of hidden files.
+    pub stand_ins: PathBuf,
+    /// An empty folder, on which a helper can build the sandbox's file system.
+    pub new_root: PathBuf,
     pub socket: PathBuf,
     pub proxy_socket: PathBuf,
 }
@@ -44,11 +48,17 @@ impl RunFolder {
         let folder = Self {
             home: root.join("home"),
             tmp: root.join("tmp"),
+            stand_ins: root.join("stand-ins"),
+            new_root: root.join("root"),
             socket: root.join("gateway.sock"),
             proxy_socket: root.join("proxy.sock"),
             root,
         };
-        for path in XDG.map(|(_, name)| folder.home.join(name)).iter().chain([&folder.tmp]) {
+        for path in XDG.map(|(_, name)| folder.home.join(name)).iter().chain([
+            &folder.tmp,
+            &folder.stand_ins,
+            &folder.new_root,
+        ]) {
             fs::create_dir_all(path)?;
             fs::set_permissions(path, private())?;
         }

@@ -10,13 +10,13 @@ mod view;
 mod workspace;
 
 use std::ffi::OsString;
-use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use self::folder::RunFolder;
 pub(crate) use self::folder::private_folder;
-pub(crate) use self::mounts::{Mount, Mounts, PORTS, mounts};
+pub(crate) use self::mounts::{Mount, Mounts, PORTS, mounts, with_link_mounts};
 use self::toolchains::Toolchains;
 pub(crate) use self::view::{Access, View};
 pub use self::workspace::Patterns;
@@ -37,6 +37,7 @@ pub(crate) struct Plan {
     pub env: Vec<(OsString, OsString)>,
     /// What no mode can enforce for this spec.
     pub gaps: Vec<String>,
+    project: Project,
     /// When it was completed, by the file system's clock, in seconds.
     made: Option<i64>,
 }
@@ -44,6 +45,7 @@ pub(crate) struct Plan {
 impl Drop for Plan {
     fn drop(&mut self) {
         let Some(since) = self.made else { return };
+        self.project.conclude();
         let sweep = Sweep { view: &self.view, since };
         let is_top = |path: &PathBuf| self.view.around(path) != Access::Write;
         let writable = self.view.rules.iter().filter(|(_, access)| **access == Access::Write);
@@ -85,9 +87,10 @@ impl Plan {
             view: View::default(),
             env: Vec::new(),
             gaps: Vec::new(),
+            project: Project::default(),
             made: None,
         };
-        let project = plan.lay_out(spec, host, system)?;
+        plan.lay_out(spec, host, system)?;
         match system {
             System::Host => {
                 let path = plan.show_programs(spec, host)?;
@@ -102,9 +105,20 @@ impl Plan {
         plan.set_variables();
         plan.env.extend(spec.env.iter().map(|(name, value)| (name.into(), value.into())));
         plan.view.simplify();
-        project.cover(&mut plan.view, &plan.folder).map_err(Error::RunFolder)?;
+        plan.env.extend(plan.project.user.variables.clone());
+        plan.project.cover(&mut plan.view, &plan.folder).map_err(Error::RunFolder)?;
         plan.made = Some(plan.folder.root.metadata().map_err(Error::RunFolder)?.ctime());
         Ok(plan)
+    }
+
+    /// What is hidden in the project, and the links that lead there.
+    pub fn hidden(&self) -> Vec<PathBuf> {
+        self.project.hidden(&self.view)
+    }
+
+    /// Call it before the first command, if the back end cannot mount a link.
+    pub fn do_without_link_mounts(&self) -> io::Result<()> {
+        self.project.do_without_link_mounts(&self.folder)
     }
 
     /// Each port that is open, with the socket that it leads to.
@@ -127,11 +141,14 @@ impl Plan {
         }
     }
 
-    fn lay_out(&mut self, spec: &Spec, host: &Host, system: System) -> Result<Project, Error> {
+    fn lay_out(&mut self, spec: &Spec, host: &Host, system: System) -> Result<(), Error> {
         if system == System::Host {
             system::show(&mut self.view);
         }
         let home = host.folder("HOME").filter(|home| home.parent().is_some());
+        if home.as_ref() == Some(&self.workspace) && !spec.show_home {
+            return Err(Error::HomeFolder);
+        }
         if let Some(home) = &home {
             self.view.rules.entry(home.clone()).or_insert(Access::Hidden);
         }
@@ -145,8 +162,9 @@ impl Plan {
         }
         spec.outside_write_paths.iter().for_each(|path| self.view.set(path, Access::Write));
         self.view.set(&self.folder.root, Access::Hidden);
-        let mut project = Project::lay_out(&mut self.view, spec, &self.workspace, home.as_deref())?;
-        self.gaps.append(&mut project.gaps);
+        self.project =
+            Project::lay_out(&mut self.view, spec, host, &self.workspace, home.as_deref())?;
+        self.gaps.append(&mut self.project.gaps);
         spec.lent.iter().try_for_each(|(folder, place)| self.lend(folder, place))?;
         self.view.set(&self.folder.home, Access::Write);
         self.view.set(&self.folder.tmp, Access::Write);
@@ -162,7 +180,7 @@ impl Plan {
                 home.display()
             ));
         }
-        Ok(project)
+        Ok(())
     }
 
     /// Gives the entries of `PATH` that work inside.

@@ -13,9 +13,12 @@ use super::{Access, Plan, Ports};
 /// Each command has a network of its own, so these are always free.
 pub(crate) const PORTS: Ports = Ports { gateway: 18417, proxy: 18418 };
 
+#[derive(Clone)]
 pub(crate) enum Mount {
     Read(PathBuf),
     Write(PathBuf),
+    /// A writable folder, mounted on itself so that it cannot be renamed.
+    Pin,
     Link(PathBuf),
     /// An empty folder, made read-only once the mounts inside it are in place.
     Empty,
@@ -57,6 +60,14 @@ pub(crate) fn mounts(plan: &Plan) -> io::Result<Mounts> {
     Ok(mounts)
 }
 
+/// The same, for a back end that can mount a link.
+pub(crate) fn with_link_mounts(mut mounts: Mounts, plan: &Plan) -> Mounts {
+    let links = plan.view.link_mounts.iter();
+    mounts.extend(links.map(|(path, link)| (path.clone(), Mount::Read(link.clone()))));
+    pin(&mut mounts, plan);
+    mounts
+}
+
 /// Turns each writable folder on the way to a mount into a mount too, which cannot be renamed.
 ///
 /// Otherwise a command could move `.git` aside, or leave a link for the next spawn to mount on.
@@ -67,7 +78,7 @@ fn pin(mounts: &mut Mounts, plan: &Plan) {
             let (folder, parent) = (pair[0], pair[1]);
             let pinned = match mounts.get(parent) {
                 Some(Mount::Write(source)) if *source == plan.folder.tmp => Mount::Empty,
-                Some(Mount::Write(_)) => Mount::Write(folder.to_owned()),
+                Some(Mount::Write(_) | Mount::Pin) => Mount::Pin,
                 _ => continue,
             };
             mounts.entry(folder.to_owned()).or_insert(pinned);

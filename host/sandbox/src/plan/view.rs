@@ -23,6 +23,8 @@ pub(crate) struct View {
     pub links: BTreeMap<PathBuf, PathBuf>,
     /// Hidden paths, each with the file or folder to mount on it read-only.
     pub stand_ins: BTreeMap<PathBuf, PathBuf>,
+    /// Paths, each with the link to mount on it where a back end can.
+    pub link_mounts: BTreeMap<PathBuf, PathBuf>,
 }
 
 impl View {

@@ -1,4 +1,7 @@
-//! The little that the sandbox reads of git's configuration. A line that is not plain is doubted.
+//! The little that the sandbox reads of git's configuration. A line that is not a plain setting
+//! is taken for one that could run a program.
+
+use super::redact::without_login;
 
 /// What `git init`, `git clone` and naming an author write.
 const HARMLESS: &[(&str, &[&str])] = &[
@@ -54,10 +57,7 @@ pub(super) fn without_credentials(config: &str) -> Option<String> {
         if line.trim_start().to_ascii_lowercase().starts_with("extraheader") {
             return String::new();
         }
-        let scheme = ["https://", "http://"].iter().find_map(|it| Some(line.find(it)? + it.len()));
-        let (before, address) = line.split_at(scheme.unwrap_or(line.len()));
-        let login = address.split('/').next().and_then(|authority| authority.rfind('@'));
-        format!("{before}{}", &address[login.map_or(0, |at| at + 1)..])
+        without_login(line)
     };
     Some(config.split_inclusive('\n').map(clean).collect()).filter(|cleaned| cleaned != config)
 }

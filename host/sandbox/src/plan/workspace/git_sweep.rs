@@ -62,13 +62,13 @@ fn is_worktree(git: &Path, commondir: &str) -> bool {
     commondir == "../..\n" && worktrees.and_then(Path::parent).is_some_and(is_git_folder)
 }
 
-fn set_aside(path: &Path) {
+pub(super) fn set_aside(path: &Path) {
     let name = |number| PathBuf::from(format!("{}.untrusted-{number}", path.display()));
     let free = (1..u32::MAX).map(name).find(|it| it.symlink_metadata().is_err());
     let free = free.unwrap_or_default();
     match fs::rename(path, &free) {
         Ok(()) => tracing::warn!(
-            "{path:?} was written in the sandbox, and could make git run a program. It is now \
+            "{path:?} was written in the sandbox, and could make git run a program or uncover a secret. It is now \
              {free:?}. Read it before you rename it back."
         ),
         Err(error) => tracing::error!(

@@ -2,27 +2,48 @@
 
 mod git;
 mod git_config;
+mod git_copy;
+mod git_global;
 mod git_sweep;
+mod git_user;
 mod patterns;
+mod redact;
 mod scan;
 mod stand_ins;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io};
 
 pub(crate) use git_sweep::Sweep;
 pub use patterns::Patterns;
 
 use self::git::Repository;
+use self::git_copy::ConfigCopy;
+use self::git_global::HiddenFiles;
+use self::git_user::UsersGit;
+use self::redact::Redaction;
 use super::folder::RunFolder;
 use super::view::{Access, View};
-use crate::{Error, Spec};
+use crate::{Error, Host, Spec};
+
+/// Where the run's git finds its global configuration, under its home.
+const GIT_FOLDER: &str = ".config/git";
 
 /// A project whose rules are in a view.
+#[derive(Default)]
 pub(crate) struct Project {
-    masked: BTreeSet<PathBuf>,
+    masked: BTreeMap<PathBuf, Redaction>,
+    /// The links that lead to what is masked, with their text.
+    links: BTreeMap<PathBuf, PathBuf>,
     repositories: Vec<Repository>,
+    copies: Vec<ConfigCopy>,
+    /// Whether nothing keeps a command from removing those links.
+    links_are_loose: AtomicBool,
+    pub user: UsersGit,
     /// What could not be protected.
     pub gaps: Vec<String>,
 }
@@ -32,6 +53,7 @@ impl Project {
     pub fn lay_out(
         view: &mut View,
         spec: &Spec,
+        host: &Host,
         workspace: &Path,
         home: Option<&Path>,
     ) -> Result<Self, Error> {
@@ -67,7 +89,7 @@ impl Project {
         exposed.extend(repositories.iter().flat_map(|repository| repository.protect(view)));
         let protected = spec.protected.iter().filter_map(|path| path.canonicalize().ok());
         protected.filter(|path| path != workspace).for_each(|path| view.protect(&path));
-        for path in &found.masked {
+        for path in found.masked.keys() {
             view.rules.retain(|ruled, _| !ruled.starts_with(path));
             view.set(path, Access::Hidden);
         }
@@ -82,32 +104,114 @@ impl Project {
             format!("{entry:?} of `agent.sandbox.hidden` hides nothing. Its `/` stands for the workspace.")
         });
         let gaps = exposed.iter().map(gap).chain(strays).collect();
-        Ok(Self { masked: found.masked, repositories, gaps })
+        let (masked, links, user) = (found.masked, found.links, UsersGit::new(host, workspace));
+        Ok(Self { masked, links, repositories, user, gaps, ..Self::default() })
     }
 
-    /// Makes the stand-ins. Call it once the view is complete.
-    pub fn cover(&self, view: &mut View, folder: &RunFolder) -> io::Result<()> {
-        let store = folder.root.join("stand-ins");
-        fs::create_dir(&store)?;
-        for (number, path) in self.masked.iter().enumerate() {
+    /// Makes the stand-ins, and tells git of them. Call it once the view is complete.
+    pub fn cover(&mut self, view: &mut View, folder: &RunFolder) -> io::Result<()> {
+        let mut hidden = Vec::new();
+        for repository in &self.repositories {
+            let paths: Vec<_> =
+                self.masked.keys().filter_map(|it| it.strip_prefix(&repository.top).ok()).collect();
+            if !paths.is_empty() {
+                hidden.push(HiddenFiles {
+                    repository,
+                    tracked: self.user.tracked(&repository.top, &paths),
+                    paths,
+                });
+            }
+        }
+        let tracked: BTreeSet<_> =
+            hidden.iter().flat_map(|it| it.tracked.iter().cloned()).collect();
+        for (number, (path, redaction)) in self.masked.iter().enumerate() {
             // A folder that holds the agent or a toolchain has to be entered.
             let mut ruled = view.rules.keys().chain(view.links.keys());
-            let is_passed = ruled.any(|it| it != path && it.starts_with(path));
+            let is_passed = path.is_dir() && ruled.any(|it| it != path && it.starts_with(path));
             if !is_passed && view.rules.get(path) == Some(&Access::Hidden) {
-                let stand_in = store.join(number.to_string());
-                stand_ins::make(path, &stand_in)?;
+                let stand_in = folder.stand_ins.join(number.to_string());
+                stand_ins::make(path, *redaction, &tracked, &stand_in)?;
                 view.stand_ins.insert(path.clone(), stand_in);
             }
         }
-        for (number, repository) in self.repositories.iter().enumerate() {
-            let config = repository.common.join("config");
-            let cleaned = git::read(&config).and_then(|it| git_config::without_credentials(&it));
-            if let Some(cleaned) = cleaned.filter(|_| view.access(&config) == Access::Read) {
-                let stand_in = store.join(format!("config-{number}"));
-                fs::write(&stand_in, cleaned)?;
-                view.stand_ins.insert(config, stand_in);
+        // Were such a link removed, no later search would find what it led to.
+        self.links.retain(|link, _| view.access(link) != Access::Hidden);
+        let loose: Vec<_> =
+            self.links.keys().filter(|link| view.access(link) == Access::Write).collect();
+        view.link_mounts.extend(loose.into_iter().map(|link| (link.clone(), link.clone())));
+
+        let global = folder.home.join(GIT_FOLDER);
+        fs::create_dir_all(&global)?;
+        git_global::write(&global, &self.user, &hidden)?;
+        (0..self.repositories.len()).try_for_each(|number| self.cover_config(number, view, folder))
+    }
+
+    /// Shows a repository's configuration without its logins, and as a copy if git may write there.
+    fn cover_config(
+        &mut self,
+        number: usize,
+        view: &mut View,
+        folder: &RunFolder,
+    ) -> io::Result<()> {
+        let config = self.repositories[number].common.join("config");
+        let Some(text) = git::read(&config).filter(|_| view.access(&config) == Access::Read) else {
+            return Ok(());
+        };
+        let (cleaned, name) =
+            (git_config::without_credentials(&text), format!("repository-{number}"));
+        if let Some(cleaned) = &cleaned {
+            fs::write(folder.stand_ins.join(&name), cleaned)?;
+            view.stand_ins.insert(config.clone(), folder.stand_ins.join(&name));
+        }
+        if view.around(&config) == Access::Write {
+            let (copy, link) =
+                (folder.home.join(GIT_FOLDER).join(&name), folder.stand_ins.join(name + "-link"));
+            self.copies.push(ConfigCopy::new(&config, cleaned.unwrap_or(text), copy, &link)?);
+            view.link_mounts.insert(config, link);
+        }
+        Ok(())
+    }
+
+    /// What `view` hides in the project, and the links that lead there.
+    pub fn hidden(&self, view: &View) -> Vec<PathBuf> {
+        let is_hidden = |path: &&PathBuf| {
+            path.canonicalize().is_ok_and(|it| view.access(&it) == Access::Hidden)
+        };
+        let all: BTreeSet<_> =
+            self.masked.keys().chain(self.links.keys()).filter(is_hidden).collect();
+        all.into_iter().cloned().collect()
+    }
+
+    pub fn do_without_link_mounts(&self, folder: &RunFolder) -> io::Result<()> {
+        self.links_are_loose.store(true, Ordering::Relaxed);
+        let mut global =
+            fs::File::options().append(true).open(folder.home.join(GIT_FOLDER).join("config"))?;
+        global.write_all(git_global::NO_UPSTREAMS.as_bytes())
+    }
+
+    /// Takes over what git recorded, and puts back the links that are gone. Call it once no command is left.
+    pub fn conclude(&self) {
+        self.copies.iter().for_each(|copy| copy.take_over(&self.user));
+        for (link, text) in
+            self.links.iter().filter(|_| self.links_are_loose.load(Ordering::Relaxed))
+        {
+            let is_in_place = |folder: &Path| folder.canonicalize().is_ok_and(|it| it == folder);
+            if fs::read_link(link).is_ok_and(|it| it == *text)
+                || !link.parent().is_some_and(is_in_place)
+            {
+                continue;
+            }
+            if link.symlink_metadata().is_ok() {
+                git_sweep::set_aside(link);
+            }
+            match symlink(text, link) {
+                Ok(()) => tracing::warn!(
+                    "{link:?} was put back, since what it leads to is hidden through it."
+                ),
+                Err(error) => tracing::error!(
+                    "{link:?} is gone, so what it led to is no longer hidden: {error}"
+                ),
             }
         }
-        stand_ins::tell_git(&folder.home.join(".config/git"), &self.repositories, &self.masked)
     }
 }

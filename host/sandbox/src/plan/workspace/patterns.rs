@@ -10,26 +10,34 @@ const SECRETS: &[&str] = &[
     "*.{key,p12,pfx,jks,keystore,ppk,kdbx,tfstate}",
     "*{key,private}*.pem",
     ".{ssh,gnupg,aws,azure,kube}",
-    ".{netrc,npmrc,pypirc,pgpass,git-credentials,vault-token}",
+    ".{netrc,pgpass,git-credentials,vault-token}",
     ".docker/config.json",
     ".cargo/credentials{,.toml}",
     "{,.}credentials.json",
     "service{-,_}account*.json",
 ];
 
-/// What makes an agent run code or change its own rules. Instructions are not among them.
+/// Package managers' settings, which are hidden only if they hold a secret, and then only in part.
+pub(super) const PACKAGE_SETTINGS: [&str; 4] = [".npmrc", ".pypirc", ".yarnrc", ".yarnrc.yml"];
+
+/// What makes an agent run code or change its own rules.
 const AGENT_SETTINGS: &[&str] = &[
     ".claude/settings*.json",
-    ".claude/{hooks,agents,commands,skills,plugins}",
-    ".{claude-plugin,kilo,kilocode,opencode,pi,roo,copilot,dsh}",
-    // These two agents do not start beside a folder of theirs that cannot be entered.
-    ".{omp,codex}/*",
+    ".claude/{hooks,agents,plugins}",
+    ".claude-plugin",
+    // The rules of Codex allow commands, and are no instructions.
+    ".codex/rules",
     ".{mcp.json,roomodes,kilocodemodes}",
     "{kilo,opencode}.json{,c}",
     ".github/{hooks,agents,copilot,mcp.json}",
     ".{vscode,cursor}/mcp.json",
     ".agents/plugins",
 ];
+
+/// Agents' own folders, of which all is hidden but what the model is meant to read.
+const AGENT_FOLDERS: &str = ".{kilo,kilocode,opencode,pi,roo,copilot,dsh,omp,codex}/*";
+const INSTRUCTIONS: &str =
+    "{skill,skills,command,commands,prompts,workflows,rules,rules-*,*.md,.gitignore}";
 
 const SAMPLES: &[&str] = &[".env*.{example,sample,template,dist,defaults,schema}"];
 
@@ -44,6 +52,8 @@ pub struct Patterns {
 
 pub(super) enum Sight {
     Hidden,
+    /// Hidden but for what is plainly no secret.
+    Secret,
     Visible,
     Unlisted,
 }
@@ -73,8 +83,13 @@ impl Patterns {
         let usual = |patterns: &[&str]| patterns.iter().any(|it| matches(it, &path));
         if own(&self.visible) {
             Sight::Visible
-        } else if own(&self.hidden) || usual(AGENT_SETTINGS) || usual(SECRETS) && !usual(SAMPLES) {
+        } else if own(&self.hidden)
+            || usual(AGENT_SETTINGS)
+            || usual(&[AGENT_FOLDERS]) && !usual(&[INSTRUCTIONS])
+        {
             Sight::Hidden
+        } else if usual(SECRETS) && !usual(SAMPLES) || usual(&PACKAGE_SETTINGS) {
+            Sight::Secret
         } else {
             Sight::Unlisted
         }

@@ -1,10 +1,11 @@
 //! Searches a project for what to hide, and for repositories.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::patterns::{Patterns, Sight};
+use super::redact::Redaction;
 use crate::Error;
 use crate::plan::view::{Access, View};
 
@@ -14,8 +15,10 @@ const MOST_MASKS: usize = 500;
 
 #[derive(Default)]
 pub(super) struct Found {
-    /// Canonical paths, none of them inside another.
-    pub masked: BTreeSet<PathBuf>,
+    /// Canonical paths, none of them inside another, each with how much of it is hidden.
+    pub masked: BTreeMap<PathBuf, Redaction>,
+    /// The project's links by which those were found, with their text.
+    pub links: BTreeMap<PathBuf, PathBuf>,
     /// The folders that hold a `.git`.
     pub repositories: Vec<PathBuf>,
 }
@@ -40,7 +43,7 @@ pub(super) fn scan(
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
             // A command could open up a folder that could not be searched.
             Err(_) => {
-                found.mask(&folder, root, workspace)?;
+                found.mask(&folder, Redaction::Whole, root, workspace)?;
                 continue;
             }
         };
@@ -57,13 +60,18 @@ pub(super) fn scan(
             match sight(&path) {
                 _ if workspace.starts_with(&path) => folders.push((path, false)),
                 // A virtual environment is often called `.env`.
-                Sight::Hidden if path.ends_with(".env") && path.join("pyvenv.cfg").exists() => {}
-                Sight::Hidden | Sight::Unlisted
+                Sight::Secret if path.ends_with(".env") && path.join("pyvenv.cfg").exists() => {}
+                Sight::Hidden | Sight::Secret | Sight::Unlisted
                     if kind.is_symlink() && may_lead_elsewhere(&path, &sight(&path)) =>
                 {
                     return Err(Error::LinkThroughProc(path));
                 }
-                Sight::Hidden => found.mask(&path, root, workspace)?,
+                Sight::Hidden => found.mask(&path, Redaction::Whole, root, workspace)?,
+                Sight::Secret => {
+                    if let Some(redaction) = Redaction::of(&path) {
+                        found.mask(&path, redaction, root, workspace)?;
+                    }
+                }
                 Sight::Visible => {}
                 Sight::Unlisted if is_shallow => {}
                 Sight::Unlisted if kind.is_dir() => {
@@ -82,20 +90,34 @@ pub(super) fn scan(
         }
     }
     let all = found.masked.clone();
-    found.masked.retain(|path| !path.ancestors().skip(1).any(|above| all.contains(above)));
+    found.masked.retain(|path, _| !path.ancestors().skip(1).any(|above| all.contains_key(above)));
     Ok(found)
 }
 
 impl Found {
     /// A link cannot be masked, so what it leads to is.
-    fn mask(&mut self, path: &Path, root: &Path, workspace: &Path) -> Result<(), Error> {
+    fn mask(
+        &mut self,
+        path: &Path,
+        redaction: Redaction,
+        root: &Path,
+        workspace: &Path,
+    ) -> Result<(), Error> {
         let Some(real) = path.canonicalize().ok().filter(|it| it.starts_with(root)) else {
             return Ok(());
         };
         if workspace.starts_with(&real) {
             return Err(Error::CannotHide(path.to_owned()));
         }
-        self.masked.insert(real);
+        if real != path {
+            let mut way = View::default();
+            way.resolve(path);
+            self.links.extend(way.links.into_iter().filter(|(link, _)| link.starts_with(root)));
+        }
+        let known = self.masked.entry(real).or_insert(redaction);
+        if *known != redaction {
+            *known = Redaction::Whole;
+        }
         match self.masked.len() > MOST_MASKS {
             true => Err(Error::TooLarge { most: MOST_MASKS, what: "files to hide" }),
             false => Ok(()),
@@ -112,7 +134,7 @@ fn may_lead_elsewhere(link: &Path, sight: &Sight) -> bool {
     let passes = |(at, text): (&PathBuf, &PathBuf)| {
         at.starts_with("/proc") || dangles && text.iter().any(|part| part == "proc")
     };
-    (is_dotted || matches!(sight, Sight::Hidden)) && way.links.iter().any(passes)
+    (is_dotted || matches!(sight, Sight::Hidden | Sight::Secret)) && way.links.iter().any(passes)
 }
 
 /// Whether a folder holds dependencies or a build's output. A marker alone is not enough: an agent

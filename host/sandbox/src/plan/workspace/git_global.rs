@@ -1,0 +1,72 @@
+//! The run's global git configuration: the user's own settings, and how to treat stand-ins.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::git::Repository;
+use super::git_user::UsersGit;
+
+const FILTER: &str =
+    "[filter \"checkrein\"]\nclean = git cat-file blob :0:%f\nsmudge = cat\nrequired = true\n";
+
+/// A stand-in has a file's size and time, but not its inode.
+const BY_SIZE_AND_TIME: &str = "checkStat = minimal\ntrustctime = false\n";
+
+/// For a back end in which git cannot record an upstream, and would fail in trying.
+pub(super) const NO_UPSTREAMS: &str = "[branch]\nautoSetupMerge = false\n";
+
+/// What is hidden in one repository.
+pub(super) struct HiddenFiles<'a> {
+    pub repository: &'a Repository,
+    /// Relative to its top.
+    pub paths: Vec<&'a Path>,
+    pub tracked: BTreeSet<PathBuf>,
+}
+
+/// Writes the configuration into `folder`.
+pub(super) fn write(folder: &Path, user: &UsersGit, hidden: &[HiddenFiles<'_>]) -> io::Result<()> {
+    let mut config = String::new();
+    for (name, value) in &user.settings {
+        let (section, key) = name.split_once('.').unwrap_or_default();
+        config += &format!("[{section}]\n{key} = {}\n", quote(value));
+    }
+    fs::write(folder.join("ignore"), &user.ignored)?;
+    for (number, HiddenFiles { repository, paths, tracked }) in hidden.iter().enumerate() {
+        let globs: Vec<_> = paths.iter().map(|path| format!("/{}", glob(path))).collect();
+        let [own, attributes, ignore] =
+            ["config", "attributes", "ignore"].map(|it| folder.join(format!("{it}-{number}")));
+        let filtered = globs.iter().flat_map(|glob| [glob.clone(), format!("{glob}/**")]);
+        fs::write(
+            &attributes,
+            filtered.map(|glob| format!("{} filter=checkrein\n", quote(&glob))).collect::<String>(),
+        )?;
+        fs::write(&ignore, format!("{}\n{}", user.ignored, globs.join("\n")))?;
+        let [attributes, ignore, included] =
+            [&attributes, &ignore, &own].map(|path| quote(&path.to_string_lossy()));
+        let stat = if tracked.is_empty() { "" } else { BY_SIZE_AND_TIME };
+        fs::write(
+            &own,
+            format!(
+                "[core]\nattributesFile = {attributes}\nexcludesFile = {ignore}\n{stat}{FILTER}"
+            ),
+        )?;
+        let condition = quote(&format!("gitdir:{}", glob(&repository.own)));
+        config += &format!("[includeIf {condition}]\npath = {included}\n");
+    }
+    fs::write(folder.join("config"), config)
+}
+
+/// A glob for just this path, on one line.
+fn glob(path: &Path) -> String {
+    let escape = |c: char| match c {
+        '*' | '?' | '[' | '\\' | ' ' => format!("\\{c}"),
+        c if c.is_control() => "?".into(),
+        c => c.into(),
+    };
+    path.to_string_lossy().chars().map(escape).collect()
+}
+
+fn quote(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+}

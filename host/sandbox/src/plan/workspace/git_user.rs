@@ -1,0 +1,138 @@
+//! The user's own git, outside the sandbox: what it knows of them, and of a repository.
+
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::io::{Read, Seek, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use super::git;
+use crate::Host;
+
+/// The settings that come along into the sandbox. None names a program or holds a secret.
+const BROUGHT: &str = "user.name user.email author.name author.email committer.name committer.email \
+    init.defaultbranch core.autocrlf core.eol core.quotepath pull.rebase pull.ff merge.ff \
+    merge.conflictstyle rebase.autostash rebase.autosquash push.default branch.autosetupmerge";
+
+const IDENTITY: [&str; 5] =
+    ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "EMAIL"];
+
+/// The variables by which git finds the user's settings.
+const LOCATING: [&str; 5] =
+    ["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
+
+/// An earlier run may have left a pipe where git expects a file.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// A setting's full name and its value.
+pub(super) type Setting = (String, String);
+
+#[derive(Default)]
+pub(crate) struct UsersGit {
+    /// Absent if git is not installed.
+    program: Option<PathBuf>,
+    locating: Vec<(OsString, OsString)>,
+    /// Those of the user's settings that come along, as they hold in the workspace.
+    pub(super) settings: Vec<Setting>,
+    /// What the user has git ignore in every repository.
+    pub(super) ignored: String,
+    /// The variables that name the user.
+    pub variables: Vec<(OsString, OsString)>,
+}
+
+impl UsersGit {
+    pub(super) fn new(host: &Host, workspace: &Path) -> Self {
+        let set = |names: [&str; 5]| {
+            names
+                .into_iter()
+                .filter_map(|name| Some((name.into(), host.var(name)?.into())))
+                .collect()
+        };
+        let program = host.trusted_program("git", workspace);
+        let mut git =
+            Self { program, locating: set(LOCATING), variables: set(IDENTITY), ..Self::default() };
+        let listed =
+            git.run(workspace, ["config", "--list", "--show-scope", "-z"], "").unwrap_or_default();
+        let fields: Vec<_> = listed.split(|byte| *byte == 0).collect();
+        let mut excludes =
+            host.folder_or("XDG_CONFIG_HOME", ".config").map(|it| it.join("git/ignore"));
+        // A repository's own settings are read inside, and must not choose a file of the host's.
+        for pair in fields.chunks_exact(2).filter(|pair| matches!(pair[0], b"system" | b"global")) {
+            let (name, value) = setting(pair[1]);
+            if name == "core.excludesfile" {
+                let in_home =
+                    value.strip_prefix("~/").and_then(|rest| Some(host.folder("HOME")?.join(rest)));
+                excludes = in_home.or(Some(value.into()));
+            } else if BROUGHT.split_ascii_whitespace().any(|brought| brought == name) {
+                git.settings.push((name, value));
+            }
+        }
+        git.ignored =
+            excludes.and_then(|file| git::read(&file.canonicalize().ok()?)).unwrap_or_default();
+        git
+    }
+
+    /// The files that a repository tracks at or under these paths.
+    pub(super) fn tracked(&self, top: &Path, paths: &[&Path]) -> BTreeSet<PathBuf> {
+        let words = ["--literal-pathspecs", "-c", "core.fsmonitor=false", "ls-files", "-z", "--"]
+            .map(OsStr::new);
+        let listed =
+            self.run(top, words.into_iter().chain(paths.iter().map(|it| it.as_os_str())), "");
+        let names =
+            listed.iter().flat_map(|it| it.split(|byte| *byte == 0)).filter(|it| !it.is_empty());
+        names.map(|name| top.join(OsStr::from_bytes(name))).collect()
+    }
+
+    /// The settings in the text of a configuration. Nothing that it includes is read.
+    pub(super) fn parse(&self, config: &str) -> Option<BTreeSet<Setting>> {
+        let listed = self.run(
+            Path::new("/"),
+            ["config", "--file", "-", "--no-includes", "--list", "-z"],
+            config,
+        )?;
+        Some(listed.split(|byte| *byte == 0).filter(|it| !it.is_empty()).map(setting).collect())
+    }
+
+    /// Sets one setting in a configuration file, or unsets it. Gives whether that worked.
+    pub(super) fn set(&self, file: &Path, name: &str, value: Option<&str>) -> bool {
+        let how = if value.is_some() { "--replace-all" } else { "--unset-all" };
+        let words = [
+            OsStr::new("config"),
+            "--file".as_ref(),
+            file.as_ref(),
+            how.as_ref(),
+            "--".as_ref(),
+            name.as_ref(),
+        ];
+        self.run(Path::new("/"), words.into_iter().chain(value.map(OsStr::new)), "").is_some()
+    }
+
+    fn run(
+        &self,
+        folder: &Path,
+        words: impl IntoIterator<Item: AsRef<OsStr>>,
+        input: &str,
+    ) -> Option<Vec<u8>> {
+        let mut git = Command::new(self.program.as_ref()?);
+        git.args(words).current_dir(folder).env_clear().envs(self.locating.iter().cloned());
+        let mut stdin = tempfile::tempfile().ok()?;
+        stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).ok()?;
+        let mut child =
+            git.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+        let (mut stdout, (sender, receiver)) = (child.stdout.take()?, std::sync::mpsc::channel());
+        std::thread::spawn(move || {
+            let mut bytes = Vec::new();
+            sender.send(stdout.read_to_end(&mut bytes).map(|_| bytes))
+        });
+        let output = receiver.recv_timeout(PATIENCE).inspect_err(|_| _ = child.kill());
+        child.wait().ok().filter(|status| status.success()).and(output.ok()?.ok())
+    }
+}
+
+fn setting(listed: &[u8]) -> Setting {
+    let listed = String::from_utf8_lossy(listed);
+    let (name, value) = listed.split_once('\n').unwrap_or((&listed, "true"));
+    (name.into(), value.into())
+}
