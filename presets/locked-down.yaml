@@ -4,7 +4,7 @@
 # Limits: a secret file is known by its name, so a search of a folder (`grep -r KEY .`) or of git's
 # history can show what is in one. `echo $NAME` can show a variable, so keep secrets out of the
 # agent's environment. An MCP tool that is taken for a file or shell tool is judged as one, and the
-# agent's own other tools, such as its to-do list and web search, pass.
+# other tools that the agent's pack describes, such as its to-do list and web search, pass.
 policies:
   # Denies recursive removal, pushes, releases and deployments.
   irreversible:
@@ -61,6 +61,16 @@ policies:
         event.type == "tool_call" && event.kind == "other" && event.data.name.startsWith("mcp__")
           ? {"result": "ASK"} : {}
       reason: What this MCP tool does is not known. Get approval, or leave this step to the user.
+
+  # No other policy can judge a tool that nothing describes, so its first use in a session asks.
+  unknown_tools:
+    handler: safety.ask_on_unknown_tools
+
+  # Keys, tokens and passwords reach neither the provider nor the store. Add `email`, `phone` and the
+  # other kinds to mask personal data too.
+  mask_secrets:
+    handler: pii.mask
+    factory_params: {kinds: [api_key, token, private_key, password]}
 
   hosts:
     handler: access.hosts

@@ -134,6 +134,18 @@ policies:
       deny: ["~/.{ssh,aws,gnupg}", "/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,mapper}*"]
       ask: ["**/.git/{hooks,config}", "~/.{bashrc,bash_profile,zshrc,profile}"]
 
+  # No other policy can judge a tool that nothing describes, so its first use in a session asks.
+  unknown_tools:
+    handler: safety.ask_on_unknown_tools
+    mode: shadow
+
+  # Keys, tokens and passwords reach neither the provider nor the store. Add `email`, `phone` and the
+  # other kinds to mask personal data too.
+  mask_secrets:
+    handler: pii.mask
+    mode: shadow
+    factory_params: {kinds: [api_key, token, private_key, password]}
+
   # From its second use, touching production asks, and so do destructive calls once they add up.
   risk:
     handler: risk_score.risk_score_policy
@@ -154,7 +166,7 @@ policies:
     mode: shadow
     factory_params: {window: 80, threshold: 60}
 
-  # Also bounds a model that has no price, which the budget cannot count.
+  # Also bounds a free model, which the budget does not.
   calls:
     handler: safety.max_tool_calls_per_session
     mode: shadow

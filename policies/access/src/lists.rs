@@ -1,7 +1,6 @@
 //! How `allow`, `ask`, `deny` and `otherwise` combine into one verdict.
 
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::text::preview;
 
 /// The answer for what no list covers.
 #[derive(Clone, Copy, Default, Deserialize, Serialize, JsonSchema, PartialEq)]
@@ -38,8 +37,18 @@ impl Match {
 pub trait Subject {
     type Pattern;
 
-    /// What is being done, as the start of a sentence. `quote` cuts a text that may be long.
-    fn describe(&self, quote: impl Fn(&str) -> String) -> String;
+    /// What is being done, as the start of a sentence.
+    fn describe(&self) -> String;
+
+    /// Whether it can do no harm, so that a question about it would be needless.
+    fn is_moot(&self) -> bool {
+        false
+    }
+
+    /// What an approval for the session may cover, if the action does nothing but this.
+    fn scope(&self) -> Option<String> {
+        None
+    }
 
     /// Whether an `ask` or `deny` list names it. This errs towards matching.
     fn named_by(&self, list: &[Self::Pattern]) -> Match;
@@ -79,7 +88,7 @@ impl<P> Lists<'_, P> {
         let mut allowed = whole && !subjects.is_empty();
         let mut questions = Vec::new();
         for subject in subjects {
-            match self.judge_one(subject, call) {
+            match self.judge_one(subject) {
                 Verdict::Deny(why) => return Verdict::deny(format!("{why} {}", self.advice)),
                 Verdict::Ask(why) if !questions.contains(&why) => questions.push(why),
                 Verdict::Allow => {}
@@ -95,20 +104,29 @@ impl<P> Lists<'_, P> {
         }
         if questions.len() > MAX_QUESTIONS {
             questions.truncate(MAX_QUESTIONS);
-            let more = "So does more of this call";
-            questions.push(format!("{}.", call.map_or(more.into(), |call| call.pin(more))));
+            questions.push("So does more of this call.".into());
         }
         match questions.join(" ") {
-            why if !why.is_empty() => Verdict::ask(format!("{why} {}", self.advice)),
+            why if !why.is_empty() => {
+                let reason = format!("{why} {}", self.advice);
+                match subjects {
+                    [only] if whole && let Some(scope) = only.scope() => {
+                        Verdict::ask_within(reason, &scope)
+                    }
+                    _ => Verdict::ask(reason),
+                }
+            }
             _ if allowed => Verdict::Allow,
             _ => Verdict::Abstain,
         }
     }
 
-    fn judge_one(&self, subject: &impl Subject<Pattern = P>, call: Option<&Call>) -> Verdict {
-        let quote = |text: &str| call.map_or_else(|| text.into(), |call| call.quote(text));
-        let ask = |rest: &str| Verdict::ask(format!("{} {rest}.", subject.describe(quote)));
-        let deny = |rest: &str| Verdict::deny(format!("{} {rest}.", subject.describe(preview)));
+    fn judge_one(&self, subject: &impl Subject<Pattern = P>) -> Verdict {
+        let ask = |rest: &str| match subject.is_moot() {
+            true => Verdict::Abstain,
+            false => Verdict::ask(format!("{} {rest}.", subject.describe())),
+        };
+        let deny = |rest: &str| Verdict::deny(format!("{} {rest}.", subject.describe()));
         let (denied, asked) = (subject.named_by(self.deny), subject.named_by(self.ask));
         match (denied, asked, subject.covered_by(self.allow), self.otherwise) {
             (Match::Yes, ..) => deny("is on the deny list"),

@@ -29,7 +29,8 @@ use crate::{session_state, view};
 ///   `attachments` and `system`, and a tool result has `request_data`.
 /// - `texts`: every text in the event.
 /// - For a tool call or its result, the same on every agent: `kind` (`shell`, `read`, `write`,
-///   `fetch`, `search`, `spawn` or `other`), `paths`, `urls`, `scripts`, `commands` and `unknowns`.
+///   `fetch`, `search`, `spawn` or `other`), `described` (false if nothing says what the tool does),
+///   `paths`, `urls`, `scripts`, `commands` and `unknowns`.
 ///   A command has `program` (without its folder), `args`, `wrappers`, `reads`, `writes`, and
 ///   `known`, which is false if one of its words is only decided when it runs. `unknowns` lists
 ///   what else the call may run: a rule on commands should ask when it is not empty.
@@ -62,8 +63,8 @@ use crate::{session_state, view};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CelPolicy {
-    /// The rule. One that does not parse, or calls a function that is not available, is refused
-    /// at load.
+    /// The rule. One that does not parse, calls a function that is not available, or reads a field
+    /// that no event has, is refused at load.
     #[schemars(length(min = 1, max = 16_384))]
     expression: String,
     /// The reason for an ASK or a DENY that gives none of its own.

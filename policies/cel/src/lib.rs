@@ -1,6 +1,7 @@
 //! The `cel.` policy: a rule written as one expression, with nothing to compile.
 
 mod cel_policy;
+mod fields;
 mod outcome;
 mod program;
 mod session_state;

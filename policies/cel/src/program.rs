@@ -9,6 +9,7 @@ use cel::{Context, Env, ExecutionError, IdedExpr, Value, extensions};
 use checkrein_sdk::Result;
 use serde_json::Value as Json;
 
+use crate::fields;
 use crate::syntax::{is_deeper_than, missing_function};
 
 /// The interpreter recurses once for each level.
@@ -50,6 +51,7 @@ impl Program {
                 format!("`expression` calls `{name}`, but no such function is available").into()
             );
         }
+        fields::check(&root)?;
         Ok(Self { root, env })
     }
 

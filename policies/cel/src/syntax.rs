@@ -37,7 +37,7 @@ fn exists(call: &CallExpr, context: &Context) -> bool {
         || namespace.is_some_and(|namespace| is_found_on(Some(namespace.clone())))
 }
 
-fn children(node: &IdedExpr) -> Vec<&IdedExpr> {
+pub fn children(node: &IdedExpr) -> Vec<&IdedExpr> {
     fn parts(entry: &IdedEntryExpr) -> Vec<&IdedExpr> {
         match &entry.expr {
             EntryExpr::MapEntry(entry) => vec![&entry.key, &entry.value],

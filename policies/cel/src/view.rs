@@ -51,6 +51,7 @@ pub fn of(event: &Event, expression: &str) -> Result<Value> {
 fn add_call(view: &mut View, call: &Call, phase: Phase) -> Result<()> {
     view.put("target", call.name());
     view.put("kind", call.kind().name());
+    view.offer("described", || Ok(call.is_described().into()))?;
     if phase == Phase::ToolResult {
         view.offer("request_data", || {
             let arguments: Value = call.arguments_as()?;

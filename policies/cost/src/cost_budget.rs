@@ -18,8 +18,9 @@ use crate::ladder::{self, Ladder, Standing};
 ///   other goes on with no more questions.
 /// - With `downgrade_to`, a model call that the cap would refuse goes to that model, and messages
 ///   and tool calls go on. With `expensive_models` too, only those models are moved.
-/// - Before a model with no price is called, or once one has been used, it asks once, and goes on
-///   capping the spend that it does know.
+/// - A model whose price is zero is never stopped or asked about. One with no known price is counted
+///   at an assumed one.
+/// - If a caller reports tokens with no cost, it asks once, and goes on capping the spend that it knows.
 ///
 /// ```yaml
 /// max_cost_usd: 10
@@ -36,12 +37,14 @@ pub struct CostBudget {
     expensive_models: Option<Vec<String>>,
     /// The model to go on with at the cap, as `MODEL` or `PROVIDER/MODEL`. This budget does not
     /// limit it.
+    #[schemars(extend("format" = "model"))]
     downgrade_to: Option<String>,
 }
 
 impl Policy for CostBudget {
     const NAME: &str = "cost.cost_budget";
     const PHASES: &[Phase] = ladder::PHASES;
+    const LISTS: &[&str] = &["expensive_models"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

@@ -30,7 +30,7 @@ pub struct Standing<'a> {
     pub term: Option<Term>,
     /// Where the spender's approved threshold is kept.
     pub mark: State<'a, Mark>,
-    /// Whether the session has used a model with no price.
+    /// Whether some of the session's tokens were reported with no cost.
     pub unpriced: bool,
     /// Where the approval of that is kept.
     pub unpriced_approved: State<'a, bool>,
@@ -99,6 +99,9 @@ impl<'a> Ladder<'a> {
 
     /// The cap comes first, so that no approval can switch it off.
     pub fn judge(&self, event: &Event, standing: &Standing) -> Result<Verdict> {
+        if context::model().is_some_and(|model| is_free(&model)) {
+            return Ok(Verdict::Abstain);
+        }
         let call: Option<ModelCall> =
             (event.phase() == Phase::LlmRequest).then(|| event.data()).transpose()?;
         if let Some(cap) = self.cap.filter(|_| !self.cap_asks) {
@@ -114,18 +117,17 @@ impl<'a> Ladder<'a> {
         // Only a request that is about to be sent has a size.
         let next_price = call.and_then(|call| {
             let reply = call.max_output_tokens.unwrap_or(SHORT_REPLY).min(SHORT_REPLY);
-            Some(catalog::price(&call.model, call.input_tokens?, reply))
+            catalog::charge(&call.model, call.input_tokens?, reply)
         });
         let mut questions = Vec::new();
-        if (standing.unpriced || next_price == Some(None)) && !standing.unpriced_approved.get()? {
+        if standing.unpriced && !standing.unpriced_approved.get()? {
             standing.unpriced_approved.set(&true)?;
             questions.push(
-                "A model in use has no known price, so the budget cannot count it. \
-                 Set its price under llm.model_catalog.overrides."
+                "Some of this session's tokens have no known price, so the budget cannot count them."
                     .to_owned(),
             );
         }
-        questions.extend(self.next_rung(standing, next_price.flatten().unwrap_or(0))?);
+        questions.extend(self.next_rung(standing, next_price.unwrap_or(0))?);
         if questions.is_empty() {
             return Ok(Verdict::Abstain);
         }
@@ -185,6 +187,11 @@ impl<'a> Ladder<'a> {
         self.expensive.is_empty()
             || self.expensive.iter().any(|name| model.contains(&name.to_lowercase()))
     }
+}
+
+/// Prices can rise with the length of the input, so the call that is tried is longer than any.
+fn is_free(model: &str) -> bool {
+    catalog::price(model, u32::MAX.into(), u32::MAX.into()) == Some(0)
 }
 
 /// A model's name as events give it, without its provider.

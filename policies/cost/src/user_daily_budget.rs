@@ -23,12 +23,14 @@ pub struct UserDailyBudget {
     expensive_models: Option<Vec<String>>,
     /// The model to go on with at the cap, as `MODEL` or `PROVIDER/MODEL`. This budget does not
     /// limit it.
+    #[schemars(extend("format" = "model"))]
     downgrade_to: Option<String>,
 }
 
 impl Policy for UserDailyBudget {
     const NAME: &str = "cost.user_daily_cost_budget";
     const PHASES: &[Phase] = ladder::PHASES;
+    const LISTS: &[&str] = &["expensive_models"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

@@ -33,12 +33,14 @@ pub struct UserPeriodBudget {
     expensive_models: Option<Vec<String>>,
     /// The model to go on with at the cap, as `MODEL` or `PROVIDER/MODEL`. This budget does not
     /// limit it.
+    #[schemars(extend("format" = "model"))]
     downgrade_to: Option<String>,
 }
 
 impl Policy for UserPeriodBudget {
     const NAME: &str = "cost.user_period_cost_budget";
     const PHASES: &[Phase] = ladder::PHASES;
+    const LISTS: &[&str] = &["expensive_models"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

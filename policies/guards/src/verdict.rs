@@ -1,10 +1,9 @@
 //! Making one verdict out of a guard's findings.
 
-use checkrein_sdk::{Call, Verdict};
+use checkrein_sdk::Verdict;
 
-/// The first denial, or else the first question, or else no objection. A question that stands for
-/// others too is pinned to the call.
-pub fn strictest(call: &Call, findings: impl IntoIterator<Item = Verdict>) -> Verdict {
+/// The first denial, or else the first question, or else no objection.
+pub fn strictest(findings: impl IntoIterator<Item = Verdict>) -> Verdict {
     let mut questions = Vec::new();
     for finding in findings {
         match finding {
@@ -17,9 +16,7 @@ pub fn strictest(call: &Call, findings: impl IntoIterator<Item = Verdict>) -> Ve
     match &questions[..] {
         [] => Verdict::Abstain,
         [only] => Verdict::ask(only),
-        [first, ..] => {
-            Verdict::Ask(format!("{first} {}.", call.pin("More of this call needs approval")))
-        }
+        [first, ..] => Verdict::Ask(format!("{first} More of this call needs approval.")),
     }
 }
 

@@ -64,6 +64,7 @@ impl Default for BlockWorkingDirChanges {
 impl Policy for BlockWorkingDirChanges {
     const NAME: &str = "working_dir.block_working_dir_changes";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const LISTS: &[&str] = &["allowed_dirs", "shell_tools"];
     const OBJECTS_ONLY: bool = true;
 
     fn check(&self) -> Result<()> {
@@ -108,7 +109,7 @@ impl Policy for BlockWorkingDirChanges {
             let unread = if commands.is_empty() { call.scripts() } else { call.unknowns() };
             findings.push(self.judge_unread(&unread.join("\n")).unwrap_or(question));
         }
-        Ok(strictest(&call, findings))
+        Ok(strictest(findings))
     }
 }
 

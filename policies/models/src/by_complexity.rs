@@ -40,6 +40,7 @@ const USUAL_REPLY: u64 = 4096;
 #[serde(deny_unknown_fields)]
 pub struct ByComplexity {
     /// Where simple turns go: `MODEL` or `PROVIDER/MODEL`.
+    #[schemars(extend("format" = "model"))]
     simple_model: String,
     /// What decides the messages that show no sign of being complex.
     #[serde(default)]

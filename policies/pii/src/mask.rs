@@ -161,7 +161,7 @@ impl Mask {
         }
         let mut named = secrets.iter().take(NAMED).copied().collect::<Vec<_>>().join(", ");
         if secrets.len() > NAMED {
-            named = call.pin(&format!("{named} and {} more", secrets.len() - NAMED));
+            named = format!("{named} and {} more", secrets.len() - NAMED);
         }
         let finding = format!("This call could send away a masked secret: {named}.");
         let remedy = "Have the program read it from a file or the environment";

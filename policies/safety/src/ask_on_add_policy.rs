@@ -3,9 +3,6 @@ use serde_json::Value;
 
 use crate::tool_name;
 
-/// Parameters of more characters may not fit in the 4,000 to which the host cuts a reason.
-const SURELY_SHOWN: usize = 3500;
-
 /// Asks before the agent adds a policy to its session.
 ///
 /// It asks at each call of `sys_add_policy`, also where that is an MCP server's tool
@@ -34,12 +31,8 @@ impl Policy for AskOnAddPolicy {
             Value::Null => "none".into(),
             given => given.to_string(),
         };
-        let mut adding = "Adding a policy".to_owned();
-        if parameters.chars().count() > SURELY_SHOWN {
-            adding = call.pin(&adding);
-        }
         Ok(Verdict::ask(format!(
-            "{adding} needs approval \
+            "Adding a policy needs approval \
              (name: {name}, handler: {handler}, parameters: {parameters}). \
              Without it, go on under the present policies."
         )))

@@ -49,8 +49,16 @@ impl Policy for AskOnOsTools {
         if !self.kinds.contains(&kind) {
             return Ok(Verdict::Abstain);
         }
-        let subject =
-            call.quote_first(&subjects).unwrap_or_else(|| call.pin(&preview(&call.name())));
-        Ok(Verdict::ask(format!("{action} needs approval: {subject}")))
+        let subject = call.quote_first(&subjects).unwrap_or_else(|| preview(&call.name()));
+        let reason = format!("{action} needs approval: {subject}");
+        Ok(match (kind, subjects.as_slice()) {
+            (OsTool::Read, [path]) => {
+                Verdict::ask_within(reason, &format!("every reading of `{path}`"))
+            }
+            (OsTool::Write, [path]) => {
+                Verdict::ask_within(reason, &format!("every change to `{path}`"))
+            }
+            _ => Verdict::ask(reason),
+        })
     }
 }

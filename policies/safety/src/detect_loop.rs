@@ -25,7 +25,7 @@ pub struct DetectLoop {
     /// How many of the latest calls to look at. Less than 1 counts as 1, and more than 10,000 as
     /// 10,000.
     window: i64,
-    /// How many equal calls make a loop. Less than 1 counts as 1.
+    /// How many equal calls make a loop: at most `window`. Less than 1 counts as 1.
     threshold: i64,
 }
 
@@ -43,6 +43,17 @@ impl Policy for DetectLoop {
     const PHASES: &[Phase] = &[Phase::ToolCall];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
+
+    fn check(&self) -> Result<()> {
+        let (window, threshold) = (self.window.clamp(1, MAX_WINDOW), self.threshold);
+        if threshold > window {
+            return Err(format!(
+                "{threshold} equal calls never fit in a window of {window}. Lower `threshold`, or raise `window`"
+            )
+            .into());
+        }
+        Ok(())
+    }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let call = event.require_tool_call()?;

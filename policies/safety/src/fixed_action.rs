@@ -59,6 +59,7 @@ impl TryFrom<String> for Action {
 impl Policy for FixedAction {
     const NAME: &str = "function.make_fixed_action_callable";
     const PHASES: &[Phase] = Phase::ALL;
+    const LISTS: &[&str] = &["on_tools"];
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let tool = event.tool_call().map(|call| call.name());

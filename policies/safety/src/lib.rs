@@ -4,6 +4,7 @@
 mod ask_on_add_policy;
 mod ask_on_os_tools;
 mod ask_on_scheduled_task;
+mod ask_on_unknown_tools;
 mod block_skills;
 mod detect_loop;
 mod enforce_sandbox;
@@ -20,6 +21,7 @@ checkrein_sdk::export_policies!(
     ask_on_os_tools::AskOnOsTools,
     ask_on_add_policy::AskOnAddPolicy,
     ask_on_scheduled_task::AskOnScheduledTask,
+    ask_on_unknown_tools::AskOnUnknownTools,
     block_skills::BlockSkills,
     enforce_sandbox::EnforceSandbox,
     pii::DenyPii,

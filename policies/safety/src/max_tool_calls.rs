@@ -4,7 +4,7 @@ use checkrein_sdk::prelude::*;
 ///
 /// The count never resets; for a limit over time, use `safety.rate_limit`. A call that a later
 /// policy denies counts too, and one whose question is refused does not. Each child session has a
-/// count of its own.
+/// count of its own. Offering a provider's tool does not count, and is denied once the limit is reached.
 ///
 /// ```yaml
 /// limit: 250
@@ -30,7 +30,7 @@ impl Policy for MaxToolCalls {
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 
-    fn evaluate(&self, _: &Event) -> Result<Verdict> {
+    fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let calls = CALLS.get()?;
         if calls >= self.limit {
             return Ok(Verdict::deny(format!(
@@ -39,7 +39,9 @@ impl Policy for MaxToolCalls {
                 self.limit
             )));
         }
-        CALLS.set(&(calls + 1))?;
+        if !event.require_tool_call()?.provider_side() {
+            CALLS.set(&(calls + 1))?;
+        }
         Ok(Verdict::Abstain)
     }
 }

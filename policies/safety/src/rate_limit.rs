@@ -49,11 +49,14 @@ enum Per {
 impl Policy for RateLimit {
     const NAME: &str = "safety.rate_limit";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const LISTS: &[&str] = &["tools"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        if !self.covers(&event.require_tool_call()?) {
+        let call = event.require_tool_call()?;
+        // A provider's tool is only offered, and is offered again with every request.
+        if call.provider_side() || !self.covers(&call) {
             return Ok(Verdict::Abstain);
         }
         let (scope, holder) = match self.per {

@@ -74,15 +74,7 @@ impl Policy for ApprovalMode {
     }
 }
 
-/// An approval for the session covers a reason, so the reason must tell this call from any other.
 fn subject(call: &Call) -> String {
-    let (name, whole) =
-        (call.name(), [call.scripts(), call.paths(), call.urls()].concat().join(" "));
-    let shown = format!("{} {}", preview(&name), preview(&whole));
-    let is_whole =
-        shown == format!("{name} {whole}") && !whole.is_empty() && !call.asks_for_rights();
-    match is_whole && call.kind() != ToolKind::Other && !name.contains("__") {
-        true => shown,
-        false => call.pin(shown.trim_end()),
-    }
+    let whole = [call.scripts(), call.paths(), call.urls()].concat().join(" ");
+    format!("{} {}", preview(&call.name()), preview(&whole)).trim_end().into()
 }

@@ -1,5 +1,6 @@
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::Command;
+use checkrein_sdk::text::preview;
 
 use super::pattern::{CommandPattern, without_system_folder};
 use crate::lists::{Lists, Match, Otherwise, Subject};
@@ -88,6 +89,7 @@ impl Commands {
 impl Policy for Commands {
     const NAME: &str = "access.commands";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const LISTS: &[&str] = &["allow", "ask", "deny"];
     const ALWAYS: bool = true;
 
     fn check(&self) -> Result<()> {
@@ -117,7 +119,7 @@ impl Subject for Run {
     type Pattern = CommandPattern;
 
     /// Quotes only the words that name the command, since the rest may hold a secret.
-    fn describe(&self, quote: impl Fn(&str) -> String) -> String {
+    fn describe(&self) -> String {
         let command = &self.command;
         let is_name = |text: &String| {
             text.len() <= 16 && text.chars().all(|c| c.is_ascii_lowercase() || c == '-')
@@ -128,7 +130,7 @@ impl Subject for Run {
         let variables = command.assignments().into_iter().map(|(name, _)| format!("{name}=…"));
         words.splice(..0, variables);
         words.extend(command.writes().into_iter().map(|path| format!("> {}", path.text)));
-        format!("Running `{}`", quote(words.join(" ").trim()))
+        format!("Running `{}`", preview(words.join(" ").trim()))
     }
 
     fn named_by(&self, list: &[CommandPattern]) -> Match {

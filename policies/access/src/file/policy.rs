@@ -1,4 +1,5 @@
 use checkrein_sdk::prelude::*;
+use checkrein_sdk::text::preview;
 
 use super::{Operation, PathPattern, Reach, Touch, Workspace};
 use crate::lists::{Lists, Match, Otherwise, Subject};
@@ -84,6 +85,7 @@ impl Paths {
 impl Policy for Paths {
     const NAME: &str = "access.paths";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const LISTS: &[&str] = &["allow", "ask", "deny"];
     const ALWAYS: bool = true;
 
     fn check(&self) -> Result<()> {
@@ -118,14 +120,27 @@ struct Use<'a> {
 impl Subject for Use<'_> {
     type Pattern = PathPattern;
 
-    fn describe(&self, quote: impl Fn(&str) -> String) -> String {
+    fn describe(&self) -> String {
         let doing = match self.touch.operation {
             Operation::List => "Looking at",
             Operation::Read => "Reading",
             Operation::Write => "Changing",
             Operation::RemoveTree => "Removing",
         };
-        format!("{doing} `{}`", quote(&self.touch.path.text))
+        format!("{doing} `{}`", preview(&self.touch.path.text))
+    }
+
+    fn is_moot(&self) -> bool {
+        self.touch.reads_hidden()
+    }
+
+    fn scope(&self) -> Option<String> {
+        let doing = match self.touch.operation {
+            Operation::Read => "every reading of",
+            Operation::Write => "every change to",
+            Operation::List | Operation::RemoveTree => return None,
+        };
+        Some(format!("{doing} `{}`", self.touch.path.text))
     }
 
     fn named_by(&self, list: &[PathPattern]) -> Match {

@@ -38,6 +38,11 @@ struct Narrowing {
 }
 
 impl Touch {
+    /// Whether it only reads a file whose secrets the sandbox hides.
+    pub fn reads_hidden(&self) -> bool {
+        !self.changes() && self.path.known && !self.path.glob && context::is_hidden(&self.path.text)
+    }
+
     /// Every use of a path in a call.
     pub fn all_in(call: &Call) -> Vec<Self> {
         let mut paths = call.paths();

@@ -55,6 +55,7 @@ impl Hosts {
 impl Policy for Hosts {
     const NAME: &str = "access.hosts";
     const PHASES: &[Phase] = &[Phase::ToolCall, Phase::Network];
+    const LISTS: &[&str] = &["allow", "ask", "deny"];
     const ALWAYS: bool = true;
 
     fn check(&self) -> Result<()> {
@@ -83,11 +84,18 @@ enum Target {
 impl Subject for Target {
     type Pattern = HostPattern;
 
-    fn describe(&self, _: impl Fn(&str) -> String) -> String {
+    fn describe(&self) -> String {
         let (Self::Contacted(host) | Self::Mentioned(host)) = self;
         match host {
             Host::Named(name) => format!("Contacting `{name}`"),
             Host::Unknown => "Contacting a host that cannot be known".into(),
+        }
+    }
+
+    fn scope(&self) -> Option<String> {
+        match self {
+            Self::Contacted(Host::Named(name)) => Some(format!("every connection to `{name}`")),
+            _ => None,
         }
     }
 

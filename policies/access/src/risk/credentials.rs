@@ -79,9 +79,10 @@ pub fn reads_any(call: &Call, files: &[impl AsRef<str>]) -> bool {
     let workspace = Workspace::current();
     let mut reads = Touch::all_in(call).into_iter().filter(|t| t.operation == Operation::Read);
     reads.any(|touch| match workspace.find(files, &touch, Reach::Wide) {
+        Match::Yes => !touch.reads_hidden(),
         // `*.json` could be `secrets.json`, but nearly never is.
         Match::Maybe => !(touch.path.glob && touch.path.text.contains("/*")),
-        found => found == Match::Yes,
+        Match::No => false,
     })
 }
 

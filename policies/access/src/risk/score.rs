@@ -109,6 +109,7 @@ impl Default for RiskScore {
 impl Policy for RiskScore {
     const NAME: &str = "risk_score.risk_score_policy";
     const PHASES: &[Phase] = &[Phase::ToolCall, Phase::ToolResult];
+    const LISTS: &[&str] = &["guarded_tools", "label_keys"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 
@@ -126,7 +127,10 @@ impl Policy for RiskScore {
             (Verdict::Abstain, self.label_points(event))
         } else {
             let score = stored.get()?.saturating_add(self.start());
-            self.judge(&event.require_tool_call()?, score)
+            let call = event.require_tool_call()?;
+            let (verdict, points) = self.judge(&call, score);
+            // A provider's tool is only offered, and is offered again with every request.
+            (verdict, if call.provider_side() { 0 } else { points })
         };
         if points > 0 && !matches!(verdict, Verdict::Deny(_)) {
             let earned = stored.get()?.saturating_add(points);

@@ -85,6 +85,8 @@ const MAX_APPROVED: usize = 256;
 impl Policy for Taint {
     const NAME: &str = "access.taint";
     const PHASES: &[Phase] = &[Phase::ToolCall, Phase::ToolResult, Phase::Network];
+    const LISTS: &[&str] =
+        &["secret_paths", "secret_tools", "untrusted_tools", "sending_tools", "trusted_hosts"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 
@@ -161,6 +163,7 @@ impl Taint {
             return Ok(Verdict::Abstain);
         }
         let verdict = question("secret", &format!("connections to `{name}`"));
+        effects::approval_scope(&format!("every connection to `{name}`"));
         approved.drain(..(approved.len() + 1).saturating_sub(MAX_APPROVED));
         approved.push(name);
         APPROVED.set(&approved)?;

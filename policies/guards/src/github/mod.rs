@@ -93,6 +93,8 @@ fn usual_prefixes() -> Vec<String> {
 impl Policy for GithubPolicy {
     const NAME: &str = "github.github_policy";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const LISTS: &[&str] =
+        &["read_repos", "write_repos", "write_branches", "mcp_tool_prefixes", "shell_tools"];
     const OBJECTS_ONLY: bool = true;
 
     fn check(&self) -> Result<()> {
@@ -126,7 +128,7 @@ impl Policy for GithubPolicy {
             }
             findings.extend(script::ask_about_unread(&call));
         }
-        Ok(prefaced(strictest(&call, findings), self.deny_reason.as_deref()))
+        Ok(prefaced(strictest(findings), self.deny_reason.as_deref()))
     }
 }
 

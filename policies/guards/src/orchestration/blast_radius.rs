@@ -81,7 +81,7 @@ impl Policy for BlastRadius {
             }
         }
         findings.extend(call.ask_about_unknowns());
-        Ok(prefaced(strictest(&call, findings), self.deny_reason.as_deref()))
+        Ok(prefaced(strictest(findings), self.deny_reason.as_deref()))
     }
 }
 

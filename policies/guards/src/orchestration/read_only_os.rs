@@ -34,7 +34,7 @@ impl Policy for ReadOnlyOs {
             refuse(call.paths().first().map_or("files", String::as_str))
         } else {
             let (paths, questions) = file_changes::of(&call);
-            paths.first().map_or_else(|| strictest(&call, questions), |path| refuse(&path.text))
+            paths.first().map_or_else(|| strictest(questions), |path| refuse(&path.text))
         };
         Ok(prefaced(verdict, self.deny_reason.as_deref()))
     }

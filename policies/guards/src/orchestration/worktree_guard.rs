@@ -48,7 +48,7 @@ impl Policy for WorktreeGuard {
         let workspace = context::workspace().map(|workspace| context::path(&workspace));
         let findings =
             paths.iter().filter_map(|path| self.judge(&call, path, workspace.as_deref()));
-        Ok(prefaced(strictest(&call, findings.chain(questions)), self.deny_reason.as_deref()))
+        Ok(prefaced(strictest(findings.chain(questions)), self.deny_reason.as_deref()))
     }
 }
 

@@ -10,7 +10,7 @@ fn load(params: Value) -> Result<Mask> {
 fn call_of(kind: ToolKind) -> Call {
     let call = json!({
         "name": "tool", "arguments": {}, "kind": kind.name(), "scripts": [], "commands": [],
-        "unknowns": [], "paths": [], "urls": [], "provider_side": false, "digest": "d".repeat(64),
+        "unknowns": [], "paths": [], "urls": [], "provider_side": false, "is_described": true, "digest": "d".repeat(64),
     });
     serde_json::from_value(call).unwrap()
 }
