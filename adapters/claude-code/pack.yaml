@@ -3,6 +3,9 @@ program: claude
 install: npm install -g @anthropic-ai/claude-code
 verified_with: 2.1.358
 wires: [messages]
+recognised_by: {user-agent: claude-cli/, x-claude-code-session-id: ""}
+# After its answer, it would wait ten minutes for a server that it has left running.
+ends_with_output: true
 
 args:
   - --print
@@ -14,8 +17,10 @@ args:
   - "--allowedTools=Read,Glob,Grep,Skill{{ ',Bash,Write,Edit,NotebookEdit,Agent' if auto_approve else '' }}{{ ',WebSearch,WebFetch' if web_search.enabled else '' }}"
   # The last four outlast a run, or could never be permitted.
   - "--disallowedTools={{ '' if web_search.enabled else 'WebSearch,WebFetch,' }}ScheduleWakeup,CronCreate,Workflow,EnterWorktree"
-  # A repository's own settings, hooks and MCP servers stay unread.
-  - --setting-sources=user
+  # The project gives instructions, commands and skills. The sandbox hides its settings, and this file
+  # wins over any that appear. A skill could otherwise run hooks and shell text that no policy judges.
+  - --setting-sources=user,project
+  - --settings={{ home }}/.claude/enforced.json
   - --strict-mcp-config
   - --plugin-dir={{ home }}/.agents
 stdin: "{{ prompt }}"
@@ -44,6 +49,7 @@ secret_env:
 files:
   # It does not look in `.agents/skills`, but it loads the `skills` folder of a plugin.
   .agents/.claude-plugin/plugin.json: {name: operator}
+  .claude/enforced.json: {disableAllHooks: true, disableSkillShellExecution: true}
   # The check would go straight to Anthropic.
   .claude/settings.json: {skipWebFetchPreflight: true}
 
@@ -58,7 +64,34 @@ tools:
   NotebookEdit: {kind: write, paths: [notebook_path]}
   WebFetch: {kind: fetch, urls: [url]}
   WebSearch: {kind: search}
+  PowerShell: {kind: shell, scripts: [command]}
+  LSP: {kind: read, paths: [filePath]}
   Agent: {kind: spawn}
+  Workflow: {kind: spawn}
+  # These act only on the conversation and its own tasks.
+  AskUserQuestion: {kind: other}
+  CronCreate: {kind: other}
+  CronDelete: {kind: other}
+  CronList: {kind: other}
+  DeferredToolPlaceholder: {kind: other}
+  EnterPlanMode: {kind: other}
+  ExitPlanMode: {kind: other}
+  EnterWorktree: {kind: other}
+  ExitWorktree: {kind: other}
+  ListAgents: {kind: other}
+  ListMcpResourcesTool: {kind: other}
+  ReportFindings: {kind: other}
+  ScheduleWakeup: {kind: other}
+  SendMessage: {kind: other}
+  Skill: {kind: other}
+  TaskCreate: {kind: other}
+  TaskGet: {kind: other}
+  TaskList: {kind: other}
+  TaskOutput: {kind: other}
+  TaskStop: {kind: other}
+  TaskUpdate: {kind: other}
+  TodoWrite: {kind: other}
+  ToolSearch: {kind: other}
 
 manifest:
   model: {delivery: injected, note: --model}

@@ -3,12 +3,14 @@ program: codex
 install: npm install -g @openai/codex
 verified_with: 0.177.3
 wires: [responses]
+recognised_by: {originator: codex}
 
 args:
   - exec
   - --skip-git-repo-check
   - --ephemeral
   - --ignore-rules
+  - --config=model_catalog_json="{{ home }}/.codex/models.json"
   # It never asks in this mode. What it may do unasked is set by its own sandbox.
   - "--sandbox={{ 'danger-full-access' if auto_approve else 'read-only' }}"
 stdin: "{{ prompt }}"
@@ -17,6 +19,12 @@ env:
   CODEX_HOME: "{{ home }}/.codex"
 secret_env:
   CHECKREIN_TOKEN: gateway-token
+
+# Its own catalog gives most models one tool, which takes JavaScript. This one gives them plain tools.
+captured_files:
+  .codex/models.json:
+    args: [debug, models, --bundled]
+    replace: {'"tool_mode":"code_mode_only"': '"tool_mode":"direct"'}
 
 files:
   .codex/config.toml:
@@ -29,9 +37,6 @@ files:
     check_for_update_on_startup: false
     analytics: {enabled: false}
     features: {plugins: false, hooks: false, apps: false}
-    # A repository's own `.codex` stays unread.
-    projects:
-      "{{ workspace }}": {trust_level: untrusted}
     model_providers:
       gw:
         name: gw
@@ -45,6 +50,7 @@ files:
         stream_idle_timeout_ms: 86400000
 
 tools:
+  exec: {kind: shell, code: input}
   exec_command: {kind: shell, scripts: [cmd], paths: [workdir]}
   write_stdin: {kind: shell, scripts: [chars]}
   shell: {kind: shell, scripts: [command], paths: [workdir]}
@@ -54,6 +60,36 @@ tools:
   apply_patch: {kind: write, paths: [path]}
   web_search: {kind: search}
   spawn_agent: {kind: spawn}
+  # Inside code, a tool's name begins with its namespace.
+  collaboration__spawn_agent: {kind: spawn}
+  multi_agent_v1__spawn_agent: {kind: spawn}
+  # These act only on the conversation and its own sub-agents.
+  clock__*: {kind: other}
+  collaboration__*: {kind: other}
+  multi_agent_v1__*: {kind: other}
+  goals__*: {kind: other}
+  close_agent: {kind: other}
+  create_goal: {kind: other}
+  curr_time: {kind: other}
+  followup_task: {kind: other}
+  get_goal: {kind: other}
+  interrupt_agent: {kind: other}
+  list_agent_models: {kind: other}
+  list_agents: {kind: other}
+  list_mcp_resource_templates: {kind: other}
+  list_mcp_resources: {kind: other}
+  request_user_input: {kind: other}
+  request_user_input_async: {kind: other}
+  resume_agent: {kind: other}
+  send_input: {kind: other}
+  send_message: {kind: other}
+  send_message_to_user_async: {kind: other}
+  sleep: {kind: other}
+  tool_search: {kind: other}
+  update_goal: {kind: other}
+  update_plan: {kind: other}
+  wait: {kind: other}
+  wait_agent: {kind: other}
 
 manifest:
   model: {delivery: injected, note: config.toml}

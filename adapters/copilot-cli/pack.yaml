@@ -3,6 +3,7 @@ program: copilot
 install: npm install -g @github/copilot
 verified_with: 1.0.102
 wires: [chat, messages, responses]
+recognised_by: {x-initiator: ""}
 
 # Without --trust-folder, a repository's own hooks and MCP servers stay unread.
 args:
@@ -43,6 +44,18 @@ tools:
   web_fetch: {kind: fetch, urls: [url]}
   web_search: {kind: search}
   task: {kind: spawn}
+  # These act only on the conversation, its own notes and its own tasks.
+  ask_user: {kind: other}
+  fetch_copilot_cli_documentation: {kind: other}
+  list_agents: {kind: other}
+  list_bash: {kind: other}
+  read_agent: {kind: other}
+  read_bash: {kind: other}
+  session_store_sql: {kind: other}
+  skill: {kind: other}
+  sql: {kind: other}
+  stop_bash: {kind: other}
+  write_agent: {kind: other}
 
 manifest:
   model: {delivery: injected, note: COPILOT_MODEL}

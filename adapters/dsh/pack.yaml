@@ -2,7 +2,7 @@
 program: dsh
 install: npm install -g @deepseek-ai/dsh
 verified_with: 0.1.0-rc.8
-wires: [chat, messages]
+wires: [chat, messages, responses]
 
 # The launcher takes the first `--`, and the profile's own parser the second.
 args: [--profile, headless, --, --, "{{ prompt }}"]
@@ -23,7 +23,7 @@ files:
         providers:
           gw:
             baseURL: "{{ gateway_url if wire == 'messages' else gateway_url ~ '/v1' }}"
-            api: "{{ 'anthropic-messages' if wire == 'messages' else 'openai-completions' }}"
+            api: "{{ {'chat': 'openai-completions', 'messages': 'anthropic-messages', 'responses': 'openai-responses'}[wire] }}"
             apiKeyEnv: CHECKREIN_TOKEN
             # A stream is held while a person decides.
             streamIdleTimeoutMs: 86400000

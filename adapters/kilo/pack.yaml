@@ -2,7 +2,8 @@
 program: kilo
 install: npm install -g @kilocode/cli
 verified_with: 7.7.7
-wires: [chat, messages]
+wires: [chat, messages, responses]
+recognised_by: {user-agent: Kilo-Code/}
 
 vars:
   search: "{{ web_search.enabled and 'exa' not in web_search.exclude }}"
@@ -20,8 +21,8 @@ env:
   KILO_DISABLE_LSP_DOWNLOAD: "1"
   KILO_DISABLE_DEFAULT_PLUGINS: "1"
   KILO_TELEMETRY_LEVEL: "off"
-  # Without this, a repository's own plugins run at start-up.
-  KILO_DISABLE_PROJECT_CONFIG: "1"
+  # It reads the project's instructions and skills. The sandbox hides its settings and plugins.
+  KILO_DISABLE_SKILL_SHELL: "1"
   KILO_ENABLE_EXA: "{{ '1' if vars.search else none }}"
   KILO_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS: "{{ shell.timeout_seconds * 1000 if shell.timeout_seconds else none }}"
   npm_config_offline: "true"
@@ -70,6 +71,15 @@ tools:
   webfetch: {kind: fetch, urls: [url]}
   websearch: {kind: search}
   task: {kind: spawn}
+  # These act only on the conversation and its own notes.
+  board_post: {kind: other}
+  board_read: {kind: other}
+  cancel_wakeup: {kind: other}
+  kilo_local_recall: {kind: other}
+  question: {kind: other}
+  schedule_wakeup: {kind: other}
+  skill: {kind: other}
+  todowrite: {kind: other}
 
 manifest:
   shell.timeout_seconds: {delivery: injected, note: KILO_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS}

@@ -2,7 +2,7 @@
 program: omp
 install: npm install -g bun @oh-my-pi/pi-coding-agent
 verified_with: 18.2.3
-wires: [chat, messages]
+wires: [chat, messages, responses]
 needs_model_limits: true
 
 args:
@@ -54,7 +54,7 @@ files:
     providers:
       gw:
         baseUrl: "{{ gateway_url if wire == 'messages' else gateway_url ~ '/v1' }}"
-        api: "{{ 'anthropic-messages' if wire == 'messages' else 'openai-completions' }}"
+        api: "{{ {'chat': 'openai-completions', 'messages': 'anthropic-messages', 'responses': 'openai-responses'}[wire] }}"
         apiKey: CHECKREIN_TOKEN
         # Without this it passes itself off as Claude Code, and renames its tools.
         auth: apiKey
@@ -105,6 +105,7 @@ tools:
   edit: {kind: write, paths: [path]}
   web_search: {kind: search}
   task: {kind: spawn}
+  todo: {kind: other}
 
 manifest:
   model: {delivery: injected, note: --model and models.yml}

@@ -3,6 +3,7 @@ program: opencode
 install: npm install -g opencode-ai
 verified_with: 1.19.5
 wires: [chat, messages, responses]
+recognised_by: {user-agent: opencode/}
 
 vars:
   search: "{{ ((web_search.providers + ['exa', 'parallel']) | select('in', ['exa', 'parallel']) | reject('in', web_search.exclude) | first | default(none)) if web_search.enabled else none }}"
@@ -13,14 +14,13 @@ vars:
 args: [run, "{{ '--auto' if auto_approve else none }}", "--model=gw/{{ model }}", --title=task]
 stdin: "{{ prompt }}"
 
+# It reads the project's instructions and skills. The sandbox hides its settings and plugins.
 env:
   OPENCODE_CONFIG: "{{ home }}/opencode.json"
   OPENCODE_DISABLE_AUTOUPDATE: "1"
   OPENCODE_DISABLE_MODELS_FETCH: "1"
   OPENCODE_DISABLE_LSP_DOWNLOAD: "1"
   OPENCODE_DISABLE_DEFAULT_PLUGINS: "1"
-  # It runs the plugins in a repository's `.opencode` even so. The sandbox hides that folder.
-  OPENCODE_DISABLE_PROJECT_CONFIG: "1"
   OPENCODE_WEBSEARCH_PROVIDER: "{{ vars.search }}"
   OPENCODE_ENABLE_EXA: "{{ '1' if vars.search == 'exa' else none }}"
   OPENCODE_ENABLE_PARALLEL: "{{ '1' if vars.search == 'parallel' else none }}"
@@ -73,6 +73,10 @@ tools:
   webfetch: {kind: fetch, urls: [url]}
   websearch: {kind: search}
   task: {kind: spawn}
+  # These act only on the conversation.
+  question: {kind: other}
+  skill: {kind: other}
+  todowrite: {kind: other}
 
 manifest:
   shell.timeout_seconds: {delivery: injected, note: OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS}

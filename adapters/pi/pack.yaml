@@ -2,11 +2,12 @@
 program: pi
 install: npm install -g @earendil-works/pi-coding-agent
 verified_with: 1.10.0
-wires: [chat, messages]
+wires: [chat, messages, responses]
+recognised_by: {user-agent: pi/}
 needs_model_limits: true
 
-# --no-approve leaves a repository's own extensions and settings untrusted.
-args: [--print, --no-session, --no-approve, --no-extensions, --model, "gw/{{ model }}"]
+# --approve gives it the project's skills and prompts. The sandbox hides the project's settings.
+args: [--print, --no-session, --approve, --no-extensions, --model, "gw/{{ model }}"]
 stdin: "{{ prompt }}"
 
 env:
@@ -21,7 +22,7 @@ files:
     providers:
       gw:
         baseUrl: "{{ gateway_url if wire == 'messages' else gateway_url ~ '/v1' }}"
-        api: "{{ 'anthropic-messages' if wire == 'messages' else 'openai-completions' }}"
+        api: "{{ {'chat': 'openai-completions', 'messages': 'anthropic-messages', 'responses': 'openai-responses'}[wire] }}"
         apiKey: $CHECKREIN_TOKEN
         models:
           - {id: "{{ model }}", contextWindow: "{{ context_window }}", maxTokens: "{{ max_output_tokens }}"}

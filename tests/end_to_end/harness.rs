@@ -67,6 +67,8 @@ impl Site {
             .env("HOME", self.path("home"))
             .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))
             .env("MAIN_KEY", KEY)
+            // The tests that are not about isolation pass on a machine that can give none.
+            .env("CHECKREIN_WEAKEST_SANDBOX", "none")
             // No engine of the machine's is asked, so a run with no `kind` is native.
             .env("DOCKER_HOST", format!("unix://{}", self.path("docker.sock").display()))
             .env("CONTAINER_HOST", format!("unix://{}", self.path("podman.sock").display()))

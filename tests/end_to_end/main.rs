@@ -58,6 +58,7 @@ mod postgres;
 mod provider;
 mod pseudo_terminal;
 mod registry;
+mod released;
 mod reload;
 mod remote;
 mod replay;

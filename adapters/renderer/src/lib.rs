@@ -37,8 +37,10 @@ impl bindings::exports::checkrein::plugin::renderer::Guest for Renderer {
         launch::program(&pack.program, &pack.install);
         pack.verified_with.inspect(|version| launch::verified_with(version));
         pack.wires.iter().for_each(|wire| launch::speaks(wire));
+        pack.recognised_by.iter().for_each(|(header, start)| launch::recognised_by(header, start));
         for (name, tool) in &pack.tools {
             launch::tool(name, tool.kind, &tool.scripts, &tool.paths, &tool.urls);
+            tool.code.iter().for_each(|argument| launch::tool_code(name, argument));
         }
         Ok(())
     }
@@ -63,6 +65,12 @@ impl bindings::exports::checkrein::plugin::renderer::Guest for Renderer {
         }
         for (path, contents) in &pack.files {
             file::write(path, templates.value(contents)?)?.inspect(|text| launch::file(path, text));
+        }
+        for (path, capture) in &pack.captured_files {
+            launch::captured_file(path, &capture.args, &Vec::from_iter(capture.replace.clone()));
+        }
+        if pack.ends_with_output {
+            launch::ends_with_output();
         }
         templates.text(&pack.stdin)?.inspect(|text| launch::stdin(text));
         for (setting, entry) in &pack.manifest {

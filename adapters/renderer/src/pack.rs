@@ -27,6 +27,12 @@ pub struct Pack {
     #[serde(default)]
     pub files: BTreeMap<String, Value>,
     #[serde(default)]
+    pub captured_files: BTreeMap<String, Capture>,
+    #[serde(default)]
+    pub ends_with_output: bool,
+    #[serde(default)]
+    pub recognised_by: BTreeMap<String, String>,
+    #[serde(default)]
     pub stdin: Value,
     #[serde(default)]
     pub tools: BTreeMap<String, Tool>,
@@ -47,6 +53,14 @@ impl Pack {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+pub struct Capture {
+    pub args: Vec<String>,
+    #[serde(default)]
+    pub replace: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Tool {
     #[serde(with = "ToolKindName")]
     pub kind: ToolKind,
@@ -56,6 +70,7 @@ pub struct Tool {
     pub paths: Vec<String>,
     #[serde(default)]
     pub urls: Vec<String>,
+    pub code: Option<String>,
 }
 
 #[derive(Deserialize)]

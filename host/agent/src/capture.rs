@@ -3,9 +3,11 @@
 use std::collections::VecDeque;
 use std::io;
 use std::pin::pin;
+use std::time::Duration;
 
 use checkrein_sandbox::{Command, Process, Sandbox};
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
+use tokio::sync::Notify;
 
 use crate::RunError;
 
@@ -24,20 +26,40 @@ pub async fn run(
     keep_bytes: usize,
     until: impl Future,
 ) -> Result<Finished, RunError> {
+    run_until_output(sandbox, command, keep_bytes, until, None).await
+}
+
+/// Like [`run`], but with `linger` they are also killed that long after the first standard output.
+pub async fn run_until_output(
+    sandbox: &dyn Sandbox,
+    command: Command,
+    keep_bytes: usize,
+    until: impl Future,
+    linger: Option<Duration>,
+) -> Result<Finished, RunError> {
     let Process { stdout, stderr, mut tree } = sandbox.spawn(command)?;
+    let (mut stdout, printed) = (BufReader::new(stdout), Notify::new());
+    let read_stdout = async {
+        if !stdout.fill_buf().await?.is_empty() {
+            printed.notify_one();
+        }
+        Excerpt::read(stdout, keep_bytes).await
+    };
+    let lingered = async {
+        printed.notified().await;
+        tokio::time::sleep(linger.unwrap_or_default()).await;
+    };
     let end = async {
         tokio::select! {
             status = tree.wait() => return status.map(Some),
             _ = until => {}
+            () = lingered, if linger.is_some() => {}
         }
         tree.kill().await;
         Ok(None)
     };
-    let (status, stdout, stderr) = tokio::try_join!(
-        end,
-        Excerpt::read(stdout, keep_bytes),
-        Excerpt::read(stderr, keep_bytes)
-    )?;
+    let (status, stdout, stderr) =
+        tokio::try_join!(end, read_stdout, Excerpt::read(stderr, keep_bytes))?;
     Ok(Finished { status, stdout, stderr })
 }
 
@@ -50,6 +72,11 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
+    /// Whether some of its middle is missing.
+    pub fn is_cut(&self) -> bool {
+        self.dropped > 0
+    }
+
     async fn read(reader: impl AsyncRead, keep_bytes: usize) -> io::Result<Self> {
         let (mut reader, mut excerpt, half) = (pin!(reader), Self::default(), keep_bytes / 2);
         (&mut reader).take(half as u64).read_to_end(&mut excerpt.head).await?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use checkrein_model::config::Preset;
+use checkrein_model::config::{NativeMode, Preset};
 use checkrein_model::hint;
 use clap::{Parser, Subcommand};
 
@@ -76,7 +76,7 @@ pub struct ConfigArgs {
     #[arg(short, long, value_name = "FILE")]
     pub config: Option<PathBuf>,
 
-    /// observe, balanced or locked-down; `run` with no configuration uses balanced
+    /// observe, balanced, locked-down or none; `run` uses balanced where there is no policy
     #[arg(long, value_name = "NAME", value_parser = preset)]
     pub preset: Option<Preset>,
 
@@ -99,6 +99,10 @@ pub struct ConfigArgs {
     /// The folder whose `.checkrein.yaml` may choose the agent.
     #[arg(skip)]
     pub repository: Option<PathBuf>,
+
+    /// Whether the command governs agents itself, and so is never left without policies by default.
+    #[arg(skip)]
+    pub governs: bool,
 }
 
 #[derive(Default, clap::Args)]
@@ -120,6 +124,10 @@ pub struct RunArgs {
     /// Let the agent change that folder
     #[arg(long)]
     pub write: bool,
+
+    /// Where there are no namespaces, go on with less protection: landlock or none
+    #[arg(long, value_name = "MODE", env = "CHECKREIN_WEAKEST_SANDBOX", value_parser = native_mode)]
+    pub weakest_sandbox: Option<NativeMode>,
 
     #[command(flatten)]
     pub server: ServerArgs,
@@ -162,6 +170,10 @@ pub struct EvalArgs {
 
     #[command(flatten)]
     pub config: ConfigArgs,
+}
+
+fn native_mode(name: &str) -> Result<NativeMode, String> {
+    serde_json::from_value(name.into()).map_err(|_| hint(name, ["namespaces", "landlock", "none"]))
 }
 
 pub fn preset(name: &str) -> Result<Preset, String> {

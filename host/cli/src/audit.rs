@@ -137,7 +137,9 @@ async fn list(args: ListArgs) -> Result<Exit, Fault> {
 
 fn row(AuditEntry { link, record }: &AuditEntry) -> String {
     let subject = record.event["action"].as_str().or(record.event["data"]["name"].as_str());
-    let about = [subject, record.policy.as_deref(), record.reason.as_deref()];
+    let standing = Some(record.standing_approvals()).filter(|scopes| !scopes.is_empty());
+    let standing = standing.map(|scopes| format!("(standing approval: {})", scopes.join("; ")));
+    let about = [subject, record.policy.as_deref(), record.reason.as_deref(), standing.as_deref()];
     let line = format!(
         "{:>6}  {:.0}  {:<32}  {:<5}  {:<12}  {}  {}",
         link.id,

@@ -13,7 +13,7 @@ use crate::setup::{Draft, Setup};
 use crate::terminal::escape_line;
 
 pub async fn check(mut args: ConfigArgs) -> Result<Exit, Fault> {
-    args.repository = Some(PathBuf::new());
+    (args.repository, args.governs) = (Some(PathBuf::new()), true);
     let setup = Setup::load(&args).await?;
     let mut lines = vec![format!(
         "No mistakes found. The agent is {}. These policies run, in order:",
@@ -40,8 +40,11 @@ pub async fn check(mut args: ConfigArgs) -> Result<Exit, Fault> {
 /// Each value that holds, and where it came from.
 fn settings(agent: &AgentSettings) -> Vec<String> {
     // A credential's variable is left out, in case a secret was pasted in its place.
-    let is_unshown =
-        |key: &str| key.starts_with("policies.") || key.starts_with("web_search.credentials.");
+    let is_unshown = |key: &str| {
+        ["policies.", "web_search.credentials.", "sandbox.env."]
+            .iter()
+            .any(|it| key.starts_with(it))
+    };
     let mut lines: Vec<_> = (agent.written.iter())
         .map(|(key, value, source)| match is_unshown(&key) {
             true => format!("  agent.{key}  ({source})"),
@@ -59,6 +62,13 @@ fn settings(agent: &AgentSettings) -> Vec<String> {
 fn doubts(setup: &Setup) -> Vec<String> {
     let Setup { config, agent, .. } = setup;
     let mut doubts = Vec::new();
+    if config.preset.is_none() {
+        doubts.push(
+            "The preset `balanced` is off, because this configuration has policies of its own. Add \
+             `preset: balanced` to have both, or `preset: none` if that is meant."
+                .into(),
+        );
+    }
     for (policy, _) in
         setup.agent_policies.with_skippers().chain(setup.server_policies.with_skippers())
     {

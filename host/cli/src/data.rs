@@ -36,7 +36,7 @@ pub async fn open_for_server(
     given: Option<PathBuf>,
     settings: &StoreSettings,
 ) -> Result<(PathBuf, SqlStore), Fault> {
-    let Some(url) = database_url() else { return open(given, settings) };
+    let Some(url) = database_url() else { return open(given, settings).await };
     let folder = folder(given)?;
     let store = connect(&url, key(&folder, settings)?).await?;
     store.check_key().await.map_err(|error| Fault::usage(format!("{error}.")))?;
@@ -50,20 +50,40 @@ pub fn folder(given: Option<PathBuf>) -> Result<PathBuf, Fault> {
 }
 
 /// Opens the store, and makes it if there is none.
-pub fn open(
+pub async fn open(
     given: Option<PathBuf>,
     settings: &StoreSettings,
 ) -> Result<(PathBuf, SqlStore), Fault> {
     let folder = folder(given)?;
     let key = key(&folder, settings)?;
-    let store = open_in(&folder, settings.sync, key).with_context(|| unusable(&folder))?;
+    // The trail holds prompts and file contents, so it is private even in a folder that is not.
+    let path = folder.join(STORE_FILE);
+    OpenOptions::new()
+        .append(true)
+        .create(true)
+        .mode(0o600)
+        .open(&path)
+        .with_context(|| unusable(&folder))?;
+    let store = SqlStore::open(&path, settings.sync, key)
+        .with_context(|| format!("cannot open {}", path.display()))?;
+    store.check_key().await.map_err(|error| Fault::usage(format!("{error}.")))?;
     Ok((folder, store))
 }
 
 /// The key of what is kept encrypted in a data folder.
 pub fn key(folder: &Path, settings: &StoreSettings) -> Result<DataKey, Fault> {
     let given = settings.key_env.as_deref().map(key_from).transpose()?;
-    let in_file = || DataKey::in_file(&folder.join("checkrein.key"));
+    let file = folder.join("checkrein.key");
+    // In this order, since another process that is starting makes the key before the store.
+    let has_store = folder.join(STORE_FILE).metadata().is_ok_and(|it| it.len() > 0);
+    if given.is_none() && has_store && !file.exists() {
+        return Err(Fault::usage(format!(
+            "the data key {} is missing, and the store beside it needs it. Put it back, or name its \
+             variable with `store.key_env`. If it is lost, choose a new folder with --data-dir.",
+            file.display()
+        )));
+    }
+    let in_file = || DataKey::in_file(&file);
     private(folder)?;
     Ok(given.map_or_else(in_file, Ok).with_context(|| unusable(folder))?)
 }
@@ -106,11 +126,4 @@ fn key_from(variable: &str) -> Result<DataKey, Fault> {
         Fault::usage("the variable that `store.key_env` names is not set. Set it to the data key.")
     })?;
     DataKey::new(&key).map_err(Fault::usage)
-}
-
-fn open_in(folder: &Path, sync: bool, key: DataKey) -> anyhow::Result<SqlStore> {
-    // The trail holds prompts and file contents, so it is private even in a folder that is not.
-    let path = folder.join(STORE_FILE);
-    OpenOptions::new().append(true).create(true).mode(0o600).open(&path)?;
-    Ok(SqlStore::open(&path, sync, key)?)
 }

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use checkrein_model::config::NativeMode;
+
 use crate::args::{ConfigArgs, RunArgs};
 use crate::client::ServerArgs;
 use crate::exit::{Exit, Fault};
@@ -31,6 +33,8 @@ pub async fn demo() -> Result<Exit, Fault> {
         config: ConfigArgs { config: Some(at("checkrein.yaml")), ..ConfigArgs::default() },
         dir: Some(at("project")),
         write: true,
+        // Its model is a script, and its folder is its own.
+        weakest_sandbox: Some(NativeMode::None),
         server: ServerArgs { data_dir: Some(at("data")), ..ServerArgs::default() },
         ..RunArgs::default()
     };

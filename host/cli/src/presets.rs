@@ -10,6 +10,7 @@ pub fn text(preset: Preset) -> &'static str {
         Preset::Observe => include_str!("../../../presets/observe.yaml"),
         Preset::Balanced => include_str!("../../../presets/balanced.yaml"),
         Preset::LockedDown => include_str!("../../../presets/locked-down.yaml"),
+        Preset::None => "policies: {}\n",
     }
 }
 

@@ -17,16 +17,11 @@ use crate::api::{ApiError, check_name, identify};
 pub const SESSION: &str = "x-checkrein-session";
 pub const AGENT: &str = "x-checkrein-agent";
 
-/// The headers in which agents name their own sessions, with the agent if only one sends it.
-const AGENTS_OWN: [(&str, Option<&str>); 5] = [
-    ("x-claude-code-session-id", Some("claude-code")),
-    ("x-session-id", None),
-    ("session-id", None),
-    ("session_id", None),
-    ("x-session-affinity", None),
-];
+/// The headers in which agents name their own sessions.
+const AGENTS_OWN: [&str; 5] =
+    ["x-claude-code-session-id", "x-session-id", "session-id", "session_id", "x-session-affinity"];
 
-/// The session of a key's requests that name none.
+/// The session of a key's requests that name none. Each agent has its own, `default-AGENT`.
 const DEFAULT_SESSION: &str = "default";
 
 /// Hands the gateway the request's tenant. Errors take the form of the client's wire.
@@ -69,16 +64,31 @@ impl Server {
             let value = value.filter(|value| !value.is_empty());
             value.map(|value| check_name(name, &value).map(|()| value.into_owned())).transpose()
         };
-        let own = AGENTS_OWN.into_iter().find(|(name, _)| headers.contains_key(*name));
+        let own = AGENTS_OWN.into_iter().find(|name| headers.contains_key(*name));
         let name = match (header(SESSION)?, own) {
-            (None, Some((own, _))) => header(own)?,
+            (None, Some(own)) => header(own)?,
             (name, _) => name,
         };
         let named = header(AGENT)?;
         named.iter().try_for_each(|agent| self.check_agent(AGENT, agent))?;
-        let agent = named.or(spec.agent).or(own.and_then(|(_, agent)| agent).map(String::from));
+        let agent = named.or(spec.agent).or_else(|| self.recognise(headers));
+        let name =
+            name.or_else(|| agent.as_ref().map(|agent| format!("{DEFAULT_SESSION}-{agent}")));
         let spec = SessionSpec { user: caller.user.clone(), agent, ..spec };
         Ok(self.tenant_named(name.as_deref().unwrap_or(DEFAULT_SESSION), spec).await?)
+    }
+
+    /// The agent whose pack says that it sends one of these headers.
+    fn recognise(&self, headers: &HeaderMap) -> Option<String> {
+        let is_sent = |(name, start): &(String, String)| {
+            headers.get(name).is_some_and(|value| value.as_bytes().starts_with(start.as_bytes()))
+        };
+        let rules = self.engine.rules();
+        rules
+            .agents
+            .iter()
+            .find(|(_, agent)| agent.recognised_by.iter().any(is_sent))
+            .map(|(name, _)| name.clone())
     }
 
     /// A misspelt name would otherwise run without the policies of the agent that was meant.

@@ -3,6 +3,7 @@
 
 mod conversation;
 mod definitions;
+pub(crate) mod instructions;
 mod permit;
 mod tools;
 

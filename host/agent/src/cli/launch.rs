@@ -16,14 +16,15 @@ const MAX_WORD_BYTES: usize = (128 << 10) - 1;
 const GATEWAY_TOKEN: &str = "gateway-token";
 
 pub fn check(launch: &Launch, features: &Features) -> Result<(), String> {
-    for path in launch.files.keys() {
+    for path in launch.files.keys().chain(launch.captured_files.keys()) {
         let stays_inside =
             Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
         if !stays_inside || path.is_empty() || path.contains('\0') {
             return Err(format!("the file {path:?} is not a relative path inside the run's home"));
         }
     }
-    launch.args.iter().try_for_each(|arg| check_word("an argument", arg))?;
+    let captures = launch.captured_files.values().flat_map(|capture| &capture.args);
+    launch.args.iter().chain(captures).try_for_each(|arg| check_word("an argument", arg))?;
     let granted = || [GATEWAY_TOKEN].into_iter().chain(features.granted());
     for (name, value) in &launch.env {
         if !is_variable_name(name) {
@@ -52,15 +53,19 @@ fn check_word(what: &str, text: &str) -> Result<(), String> {
     Ok(())
 }
 
-/// Writes a checked launch's files. Call it only before anything has run in the sandbox: after
-/// that, any path under `home` may be a link that leads out of it.
-pub fn write_files(launch: &Launch, home: &Path) -> io::Result<()> {
-    for (path, contents) in &launch.files {
+/// Writes a checked launch's files, and gives the captured ones open and empty, in order. Call it only
+/// before the agent has run in the sandbox: after that, any path under `home` may be a link that
+/// leads out of it.
+pub fn write_files(launch: &Launch, home: &Path) -> io::Result<Vec<fs::File>> {
+    let create = |path: &String| {
         let path = home.join(path);
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::write(path, contents)?;
+        fs::File::create(path)
+    };
+    for (path, contents) in &launch.files {
+        io::Write::write_all(&mut create(path)?, contents.as_bytes())?;
     }
-    Ok(())
+    launch.captured_files.keys().map(create).collect()
 }
 
 pub fn command(launch: Launch, program: &Path, token: &Secret, features: &Features) -> Command {

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use checkrein_model::config::{ContainerEngine, ContainerLimits, SandboxKind, SandboxSettings};
-use checkrein_sandbox::{Brand, Engine, Host, Image, Limits, Sandbox, Spec, Whereabouts};
+use checkrein_model::config::{
+    ContainerEngine, ContainerLimits, NativeMode, SandboxKind, SandboxSettings,
+};
+use checkrein_sandbox::{Brand, Engine, Host, Image, Limits, Mode, Sandbox, Spec, Whereabouts};
 
 use crate::RunError;
 
@@ -79,6 +81,15 @@ impl Backend {
             (None, _) => &[Brand::Docker, Brand::Podman],
         };
         brands.iter().map(|brand| (brand.name(), Whereabouts::Usual(*brand))).collect()
+    }
+
+    /// The weakest mode that these settings accept.
+    pub fn weakest(settings: &SandboxSettings) -> Mode {
+        match settings.weakest.unwrap_or_default() {
+            NativeMode::Namespaces => Mode::Namespaces,
+            NativeMode::Landlock => Mode::Landlock,
+            NativeMode::None => Mode::Bare,
+        }
     }
 
     fn limits(settings: &SandboxSettings) -> Limits {

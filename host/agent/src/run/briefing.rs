@@ -5,6 +5,7 @@ use checkrein_model::config::AgentSettings;
 
 use super::Ending;
 use super::enclosure::{Enclosure, Staging};
+use crate::builtin::instructions;
 use crate::script::script;
 use crate::{RunError, capture};
 
@@ -43,6 +44,16 @@ impl Briefing {
             return Err(RunError::Shell(program.clone()));
         }
         let mut notes = standing_notes(settings);
+        let sandbox = &*enclosure.sandbox;
+        let printing = staging
+            .cli
+            .is_none()
+            .then(|| instructions::printing(&staging.workspace, sandbox.home()));
+        if let Some(command) = printing.flatten() {
+            let printed =
+                capture::run(sandbox, command, instructions::MOST_BYTES, ending.wait()).await?;
+            notes += &printed.stdout.in_whole_words().text();
+        }
         if let Some(folder) = &enclosure.terms.memory {
             let file = folder.join("MEMORY.md").display().to_string();
             let kept = ask(r#"test -f "$1" && cat < "$1""#, file.clone()).await?;

@@ -154,8 +154,14 @@ impl<'a> Crew<'a> {
             Role::Planner => "planner",
             Role::Verifier => "verifier",
         };
-        let start =
-            TurnStart { role: role.into(), conversation: *conversation, round: self.tally.rounds };
+        let hidden =
+            stage.isolation().hidden.iter().map(|it| it.to_string_lossy().into()).collect();
+        let start = TurnStart {
+            role: role.into(),
+            conversation: *conversation,
+            round: self.tally.rounds,
+            hidden,
+        };
         let admission =
             self.scene.ending.unless_cut(self.scene.governor.start_turn(start)).await??;
         admission.map_err(Halt::stopped)?;

@@ -1,6 +1,7 @@
 //! One sandbox of a run, with its way out to the network.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use checkrein_model::config::AgentSettings;
 use checkrein_sandbox::{Patterns, Sandbox, Spec};
@@ -21,6 +22,8 @@ pub struct Staging {
     pub protected: Vec<PathBuf>,
     pub helper: PathBuf,
     pub settings: AgentSettings,
+    /// What the run's first sandbox hid. It stays hidden, whatever becomes of the links to it.
+    pub first_hidden: OnceLock<Vec<PathBuf>>,
 }
 
 pub struct Enclosure {
@@ -53,7 +56,12 @@ impl Staging {
             outside_write_paths,
             program: program.map(Into::into),
             read_paths: terms.read_paths.clone(),
-            hidden: self.hidden.clone(),
+            hidden: self
+                .hidden
+                .iter()
+                .chain(self.first_hidden.get().into_iter().flatten())
+                .cloned()
+                .collect(),
             protected: [&self.protected[..], &terms.protected].concat(),
             gateway: program.is_some(),
             helper: self.helper.clone(),
@@ -68,10 +76,15 @@ impl Staging {
                 .clone()
                 .map(|it| it.into_iter().chain(own_programs).collect()),
             proxy: terms.network.is_open(),
-            env: env.filter_map(|(name, value)| Some((name.into(), value?))).collect(),
+            weakest: Backend::weakest(settings),
+            show_home: settings.show_home == Some(true),
+            env: (settings.env.iter().map(|(name, value)| (name.clone(), value.to_string())))
+                .chain(env.filter_map(|(name, value)| Some((name.into(), value?))))
+                .collect(),
         };
         let sandbox = self.backend.make(spec).await?;
-        if terms.needs_bubblewrap && !sandbox.isolation().is_bubblewrap() {
+        self.first_hidden.get_or_init(|| sandbox.isolation().hidden.clone());
+        if terms.needs_bubblewrap && !sandbox.isolation().is_native_namespaces() {
             return Err(RunError::NeedsBubblewrap);
         }
         let proxy = terms.network.is_open().then(|| UnixListener::bind(sandbox.proxy_socket()));

@@ -136,6 +136,7 @@ impl Run {
             protected,
             helper,
             settings,
+            first_hidden: Default::default(),
         };
         Ok(Self {
             timeout,

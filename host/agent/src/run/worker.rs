@@ -1,8 +1,11 @@
 //! An agent that is a program, as it takes turns.
 
+use std::io::Write;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use checkrein_runtime::ResolvedRun;
+use checkrein_model::prefix;
+use checkrein_runtime::{Launch, ResolvedRun};
 use checkrein_sandbox::Sandbox;
 
 use super::Scene;
@@ -11,6 +14,9 @@ use crate::{RunError, capture};
 
 /// How much of a failed program's output is quoted.
 const QUOTED_BYTES: usize = 2000;
+const CAPTURED_BYTES: usize = 32 << 20;
+/// How long a program that has printed its answer has to exit by itself, with a status of its own.
+const EXIT_GRACE: Duration = Duration::from_secs(2);
 
 pub struct CliWorker {
     pub agent: CliAgent,
@@ -42,12 +48,40 @@ impl CliWorker {
         };
         let launch =
             self.agent.render(ResolvedRun { prompt: prompt.clone(), ..self.run.clone() }).await?;
+        let command =
+            |launch| cli::command(launch, &self.program, governor.token(), self.agent.features());
         if self.task.is_none() {
-            cli::write_files(&launch, sandbox.home())?;
+            let files = cli::write_files(&launch, sandbox.home())?;
+            for (mut file, (path, capture)) in files.into_iter().zip(&launch.captured_files) {
+                let asking =
+                    Launch { args: capture.args.clone(), stdin: String::new(), ..launch.clone() };
+                let printed =
+                    capture::run(sandbox, command(asking), CAPTURED_BYTES, ending.wait()).await?;
+                if printed.status != Some(0) || printed.stdout.is_cut() {
+                    let said = governor
+                        .conceal(&self.agent.scrub(prefix(&printed.stderr.text(), QUOTED_BYTES)))
+                        .await?;
+                    return Ok(Err(format!(
+                        "the agent did not give its {path}. Check its version: {said}"
+                    )));
+                }
+                let replace =
+                    |text: String, (find, new): &(String, String)| text.replace(find, new);
+                file.write_all(
+                    capture.replacements.iter().fold(printed.stdout.text(), replace).as_bytes(),
+                )?;
+            }
             self.task = Some(prompt);
         }
-        let command = cli::command(launch, &self.program, governor.token(), self.agent.features());
-        let finished = capture::run(sandbox, command, QUOTED_BYTES, ending.wait()).await?;
+        let linger = launch.ends_with_output.then_some(EXIT_GRACE);
+        let finished = capture::run_until_output(
+            sandbox,
+            command(launch),
+            QUOTED_BYTES,
+            ending.wait(),
+            linger,
+        )
+        .await?;
         let output =
             [finished.stderr, finished.stdout].map(|it| it.in_whole_words().text()).concat();
         let output = governor.conceal(self.agent.scrub(&output).trim()).await?;

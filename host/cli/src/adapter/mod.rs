@@ -111,6 +111,7 @@ async fn render(args: RenderArgs) -> Result<(), Fault> {
         "argv": Vec::from_iter([program.into_owned()].into_iter().chain(launch.args)),
         "env": launch.env,
         "files": launch.files,
+        "captured_files": launch.captured_files,
         "stdin": launch.stdin,
         "manifest": launch.manifest,
         "warnings": launch.warnings,

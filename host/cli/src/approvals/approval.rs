@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
 use crate::client::{Client, ClientError};
-use crate::terminal::{action_lines, decision_lines, escape_line};
+use crate::terminal::{action_lines, decision_lines, escape_line, scope_line};
 
 pub const PATH: &str = "/v1/approvals";
 
@@ -19,7 +19,7 @@ pub struct Approval {
     #[serde(deserialize_with = "event")]
     pub event: Event,
     asks: Vec<Cause>,
-    pub allow_for_session: bool,
+    pub session_scope: Option<String>,
     expires_at: Timestamp,
     answered_by: Option<String>,
     /// The final decision, once there is one.
@@ -95,6 +95,7 @@ impl Approval {
             facts.map(|(label, text)| format!("{label:<10} {}", escape_line(text))).to_vec();
         lines.push(decision_lines(Decision::Ask, &event.summary(), &self.asks()));
         lines.extend(action_lines(event, event.usual_action().as_ref()));
+        lines.extend(self.session_scope.as_deref().map(scope_line));
         lines.join("\n")
     }
 }

@@ -46,7 +46,7 @@ enum Command {
     Accept {
         /// The approval's id, or enough of its start
         id: String,
-        /// Also accept the same questions for the rest of its session
+        /// Also accept, for the rest of its session, all that `show` says such an approval covers
         #[arg(long)]
         for_session: bool,
     },

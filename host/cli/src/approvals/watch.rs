@@ -78,9 +78,13 @@ async fn ask(client: &Client, mut keyboard: Keyboard, queue: &Queue) -> Result<E
     loop {
         let (id, can_last, screen) = {
             let oldest = &changes.wait_for(|queue| !queue.is_empty()).await?[0];
-            let can_last = oldest.allow_for_session;
+            let can_last = oldest.session_scope.is_some();
             let skip = "       Type l to leave it for someone else.";
-            let screen = format!("\n{}\n{skip}\n{}", oldest.in_full(), choices(can_last));
+            let screen = format!(
+                "\n{}\n{skip}\n{}",
+                oldest.in_full(),
+                choices(oldest.session_scope.as_deref())
+            );
             (oldest.id.clone(), can_last, screen)
         };
         let is_gone = |queue: &Vec<Approval>| queue.iter().all(|waiting| waiting.id != id);

@@ -36,12 +36,16 @@ pub async fn examine(
     }
 
     let empty = tempfile::tempdir()?;
-    let spec =
-        Spec { workspace: empty.path().into(), helper: env::current_exe()?, ..Spec::default() };
+    let spec = Spec {
+        workspace: empty.path().into(),
+        helper: env::current_exe()?,
+        weakest: Backend::weakest(settings),
+        ..Spec::default()
+    };
     let native = checkrein_sandbox::native(spec.clone()).await.map_err(|error| error.to_string());
     let native = native.and_then(|sandbox| match sandbox.isolation() {
-        Isolation { name, gaps } if gaps.is_empty() => Ok((*name).into()),
-        Isolation { name, gaps } => Err(format!("{name}. {}", gaps.join(" "))),
+        Isolation { name, gaps, .. } if gaps.is_empty() => Ok((*name).into()),
+        Isolation { name, gaps, .. } => Err(format!("{name}. {}", gaps.join(" "))),
     });
     findings.push(Finding::new("isolation", "native", native));
 

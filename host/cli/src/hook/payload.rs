@@ -21,8 +21,10 @@ pub struct Payload {
     pub event: Value,
     /// A tool's result as the agent sent it. Null if the hook cannot replace it.
     pub result: Value,
-    /// Whether it is a [`FAILURE`].
+    /// Whether it is the result of a tool that failed.
     pub has_failed: bool,
+    /// Whether the call's arguments came as one text, which policies see as the argument `input`.
+    pub is_free_text: bool,
     /// What the user has said that the server must hear first.
     pub earlier: Vec<Prompt>,
 }
@@ -47,7 +49,7 @@ impl Sent<'_> {
         Ok(Some(match self.agent {
             Agent::DshReview => Phase::ToolCall,
             // Its payloads do not name their event.
-            Agent::CopilotCli if has("toolResult") => Phase::ToolResult,
+            Agent::CopilotCli if has("toolResult") || self.has_failed() => Phase::ToolResult,
             Agent::CopilotCli if has("toolName") => Phase::ToolCall,
             Agent::CopilotCli if has("prompt") => Phase::Request,
             Agent::CopilotCli if has("stopReason") && self.is_subagents() => return Ok(None),
@@ -69,8 +71,9 @@ impl Sent<'_> {
     }
 
     pub fn read(&self, phase: Phase) -> Result<Payload, String> {
-        let (json, has_failed) = (self.json, self.json["hook_event_name"] == FAILURE);
+        let (json, has_failed) = (self.json, self.has_failed());
         let [session, tool, arguments, result] = match self.agent {
+            Agent::CopilotCli if has_failed => ["sessionId", "toolName", "toolArgs", "error"],
             Agent::CopilotCli => ["sessionId", "toolName", "toolArgs", "toolResult"],
             _ if has_failed => ["session_id", "tool_name", "tool_input", "error"],
             _ => ["session_id", "tool_name", "tool_input", "tool_response"],
@@ -82,8 +85,11 @@ impl Sent<'_> {
         if self.agent == Agent::DshReview {
             return review::read(session, json);
         }
+        let is_free_text = self.agent == Agent::CopilotCli && json[arguments].is_string();
         let call = || {
-            Ok::<_, String>(json!({"name": self.text(tool)?, "arguments": self.member(arguments)?}))
+            let given = self.member(arguments)?;
+            let arguments = if is_free_text { json!({"input": given}) } else { given.clone() };
+            Ok::<_, String>(json!({"name": self.text(tool)?, "arguments": arguments}))
         };
         let mut event = match phase {
             Phase::Request => {
@@ -97,7 +103,23 @@ impl Sent<'_> {
         event["type"] = phase.name().into();
         let result = if has_failed { Value::Null } else { json[result].clone() };
         let workspace = self.text("cwd")?.into();
-        Ok(Payload { session, workspace, phase, event, result, has_failed, earlier: Vec::new() })
+        Ok(Payload {
+            session,
+            workspace,
+            phase,
+            event,
+            result,
+            has_failed,
+            is_free_text,
+            earlier: Vec::new(),
+        })
+    }
+
+    fn has_failed(&self) -> bool {
+        match self.agent {
+            Agent::CopilotCli => self.json.get("toolName").and(self.json.get("error")).is_some(),
+            _ => self.json["hook_event_name"] == FAILURE,
+        }
     }
 
     /// A prompt that passes for the user's grants authority and resets the gates.

@@ -98,6 +98,9 @@ fn changed(agent: Agent, payload: &Payload, data: &Value) -> Option<Value> {
         (Agent::ClaudeCode, Phase::ToolCall) => {
             json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": new}})
         }
+        (Agent::CopilotCli, Phase::ToolCall) if payload.is_free_text => {
+            json!({"modifiedArgs": new["input"].as_str()?})
+        }
         (Agent::CopilotCli, Phase::ToolCall) => json!({"modifiedArgs": new}),
         (Agent::CopilotCli, Phase::ToolResult) => {
             let mut result = payload.result.as_object()?.clone();
@@ -146,6 +149,10 @@ fn refusal(agent: Agent, phase: Phase, result: &Value, reason: &str) -> Value {
     match (agent, phase) {
         (Agent::Pi | Agent::DshPrompts, _) => json!({"allow": false, "reason": reason}),
         (Agent::DshReview, _) => review::deny(reason),
+        // The output of a tool that failed cannot be replaced.
+        (Agent::CopilotCli, Phase::ToolResult) if result.is_null() => {
+            json!({"additionalContext": reason})
+        }
         (Agent::CopilotCli, Phase::ToolResult) => {
             json!({"modifiedResult": {"resultType": "success", "textResultForLlm": reason}})
         }

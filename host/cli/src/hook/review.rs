@@ -123,6 +123,7 @@ pub fn read(session: String, json: &Value) -> Result<Payload, String> {
         event: json!({"type": "tool_call", "data": {"name": name, "arguments": arguments}}),
         result: Value::Null,
         has_failed: false,
+        is_free_text: false,
         earlier,
     })
 }

@@ -58,7 +58,13 @@ pub fn settings(agent: Agent, argv: &[String], deadline: u64) -> (String, String
             let hooks =
                 |command| json!([{"type": "command", "bash": command, "timeoutSec": timeout}]);
             let (guard, stop) = (hooks(&blocking), hooks(&yielding));
-            let hooks = json!({"userPromptSubmitted": guard, "preToolUse": guard, "postToolUse": guard, "agentStop": stop});
+            let hooks = json!({
+                "userPromptSubmitted": guard,
+                "preToolUse": guard,
+                "postToolUse": guard,
+                "postToolUseFailure": guard,
+                "agentStop": stop,
+            });
             let settings = json!({"version": 1, "hooks": hooks});
             (format!("{settings:#}\n"), "Save this as ~/.copilot/hooks/checkrein.json.".into())
         }

@@ -39,6 +39,7 @@ fn call(action: &Action) -> Value {
         "name": call.name,
         "arguments": call.arguments,
         "kind": kind,
+        "is_described": action.is_described,
         "scripts": scripts,
         "commands": action.shell().commands.iter().map(command).collect::<Value>(),
         "unknowns": action.shell().unknowns,

@@ -10,6 +10,8 @@ use checkrein_sandbox::Isolation;
 use super::assignment::Assignment;
 use crate::terminal::{escape_line, note};
 
+const MOST_LISTED: usize = 20;
+
 pub type Lines = Vec<(&'static str, String)>;
 
 pub fn show(lines: &Lines) {
@@ -25,8 +27,15 @@ pub fn opening(agent: &str, route: &Route, preset: Option<Preset>, policies: &[S
         ""
     };
     let mut lines = vec![("agent", agent.to_owned()), ("model", format!("{route}{scripted}"))];
+    if route.facts.is_assumed && !route.scripted {
+        let [input, output] = [route.facts.cost_input_per_mtok, route.facts.cost_output_per_mtok]
+            .map(Option::unwrap_or_default);
+        let remedy = "Set its own under `llm.model_catalog.overrides`.";
+        lines.push(("price", format!("not known, so ${input} in and ${output} out per million tokens is assumed. {remedy}")));
+    }
     lines.extend(
         preset
+            .filter(|preset| *preset != Preset::None)
             .map(Preset::name)
             .map(|name| ("preset", format!("{name} (`checkrein policy preset {name}` prints it)"))),
     );
@@ -99,6 +108,21 @@ pub fn confinement(workspace: &Path, terms: &Terms, isolation: &Isolation) -> Li
             .then_some("any public host to which no policy objects");
         let hosts: Vec<_> = terms.network.allow.iter().map(String::as_str).chain(others).collect();
         lines.push(("network", if hosts.is_empty() { "no host".into() } else { hosts.join(", ") }));
+    }
+    if !isolation.hidden.is_empty() {
+        let names = isolation
+            .hidden
+            .iter()
+            .map(|path| path.strip_prefix(workspace).unwrap_or(path).to_string_lossy());
+        let names: Vec<_> = names.collect();
+        tracing::debug!("hidden: {names:?}");
+        let (listed, more) = names.split_at(names.len().min(MOST_LISTED));
+        let more = if more.is_empty() {
+            String::new()
+        } else {
+            format!(", and {} more that -v lists", more.len())
+        };
+        lines.push(("hidden", listed.join(", ") + &more));
     }
     lines.extend(terms.memory.iter().map(|folder| ("memory", folder.display().to_string())));
     lines.extend(isolation.gaps.iter().map(|gap| ("warning", gap.clone())));

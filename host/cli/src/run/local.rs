@@ -6,7 +6,7 @@ use std::sync::Arc;
 use checkrein_agent::{Clock, LocalGovernor};
 use checkrein_engine::{Engine, PolicyRecord, SessionSpec};
 use checkrein_gateway::{Gateway, GrantedCalls};
-use checkrein_model::config::{LoopGate, Preset};
+use checkrein_model::config::LoopGate;
 use checkrein_model::{Level, Mistakes};
 
 use super::header::opening;
@@ -20,9 +20,7 @@ use crate::signals::interrupt;
 
 pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let is_unconfigured = args.config.config.is_none() && args.config.agent_config.is_none();
-    if is_unconfigured {
-        args.config.preset.get_or_insert(Preset::Balanced);
-    }
+    args.config.governs = true;
     args.config.repository = Some(args.dir.clone().unwrap_or_default());
     let mut setup = Setup::load(&args.config).await?;
     setup.agent.policy_tools.get_or_insert(is_unconfigured);
@@ -45,7 +43,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
         model::choose(config.llm, providers, args.model.take(), &agent).await?;
     let ready = Ready::new(&args, agent, settings, assignment, sources).await?;
 
-    let (_, store) = data::open(args.server.data_dir, &config.store)?;
+    let (_, store) = data::open(args.server.data_dir, &config.store).await?;
     let outside =
         GrantedCalls::new(Arc::clone(&providers), config.gateway, Some(route.to_string()));
     let engine = Engine::new(Arc::new(store), outside, rules);

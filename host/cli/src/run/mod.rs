@@ -43,6 +43,7 @@ async fn agent(
     if args.write {
         settings.sandbox.workspace = Some(Access::ReadWrite);
     }
+    settings.sandbox.weakest = args.weakest_sandbox.or(settings.sandbox.weakest);
     Ok((Agent::load(runtime, settings.agent(), adapters).await.map_err(fault)?, settings))
 }
 

@@ -12,7 +12,7 @@ use crate::exit::Fault;
 use crate::folders;
 
 /// The providers that a key in the environment is enough for: id, kind, key and address.
-const FROM_ENVIRONMENT: [(&str, ProviderKind, &str, &str); 2] = [
+pub const FROM_ENVIRONMENT: [(&str, ProviderKind, &str, &str); 2] = [
     ("anthropic", ProviderKind::Anthropic, "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
     ("openai", ProviderKind::OpenaiCompatible, "OPENAI_API_KEY", "OPENAI_BASE_URL"),
 ];

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::terminal::{
     self, Keyboard, action_lines, choices, decision_lines, escape_block, escape_line, headline,
+    scope_line,
 };
 
 /// The overseer of a run at a terminal. Its lines go to stderr, and JSON to stdout.
@@ -49,6 +50,7 @@ impl Narrator {
                 "reason": reason,
                 "answer": answer,
                 "cost_usd": usage.map(|usage| usage.cost.usd()),
+                "assumed_usd": usage.map(|usage| usage.assumed.usd()),
                 "saved_usd": usage.map(|usage| usage.saved.usd()),
                 "decisions": counts,
                 "rounds": rounds,
@@ -88,7 +90,7 @@ impl Narrator {
         event: &Event,
         action: Option<&Action>,
         asks: &[Objection],
-        can_last: bool,
+        session_scope: Option<&str>,
     ) -> Option<Reply> {
         let keyboard = self.keyboard.as_ref()?;
         let has_waited = keyboard.try_lock().is_err();
@@ -101,9 +103,10 @@ impl Narrator {
             screen.push(decision_lines(Decision::Ask, &headline(event, action), asks));
         }
         screen.extend(action_lines(event, action));
-        screen.push(choices(can_last).into());
+        screen.extend(session_scope.map(scope_line));
+        screen.push(choices(session_scope).into());
         let typed = keyboard.ask(&screen.join("\n")).await.ok()?;
-        Some(terminal::reply(&typed.unwrap_or_default(), can_last))
+        Some(terminal::reply(&typed.unwrap_or_default(), session_scope.is_some()))
     }
 
     /// Says something under the last decision.
@@ -158,8 +161,11 @@ impl Narrator {
     }
 }
 
-fn spent(Usage { tokens, cost, unpriced_tokens, saved, doubtful }: &Usage) -> String {
+fn spent(Usage { tokens, cost, unpriced_tokens, saved, doubtful, assumed }: &Usage) -> String {
     let mut lines = format!("cost       {cost}");
+    if assumed.0 > 0 {
+        lines += &format!(" ({assumed} at assumed prices)");
+    }
     if saved.0 > 0 {
         lines += &format!(" ({saved} saved by routing)");
     }
@@ -187,7 +193,9 @@ impl Overseer for Narrator {
         let (event, action) = (&*question.event, question.action.as_deref());
         let asks = question.distinct_asks();
         self.report(Decision::Ask, event, action, &asks);
-        self.put(event, action, &asks, question.can_last).await.unwrap_or(Reply::Unattended)
+        self.put(event, action, &asks, question.session_scope.as_deref())
+            .await
+            .unwrap_or(Reply::Unattended)
     }
 
     fn observe(&self, ruling: &Ruling) {

@@ -26,7 +26,12 @@ const CATALOG_INTERVAL: Duration = Duration::from_secs(3600);
 
 pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
     let hangup = hangup()?;
-    let config = ConfigArgs { config: args.config, preset: args.preset, ..ConfigArgs::default() };
+    let config = ConfigArgs {
+        config: args.config,
+        preset: args.preset,
+        governs: true,
+        ..ConfigArgs::default()
+    };
     let files = Arc::new(Files::new(config));
     let mut draft = files.read()?;
     // The store comes next, since the file's policies may use handlers that were uploaded.

@@ -129,7 +129,7 @@ fn describe(client: &Client, given: &Value, json: bool) -> Result<(), Fault> {
         return Ok(writeln!(io::stdout(), "{given}")?);
     }
     let session: Session = client.read(given)?;
-    let Usage { tokens, cost, unpriced_tokens, .. } = session.usage();
+    let Usage { tokens, cost, assumed, unpriced_tokens, .. } = session.usage();
     let facts = [
         ("session", Some(session.id)),
         ("name", session.name),
@@ -141,6 +141,7 @@ fn describe(client: &Client, given: &Value, json: bool) -> Result<(), Fault> {
         ("started", Some(moment(session.created_at))),
         ("ended", session.ended_at.map(moment)),
         ("cost", Some(cost.to_string())),
+        ("assumed", (assumed.0 > 0).then(|| format!("{assumed} of it is at assumed prices"))),
         ("tokens", Some(format!("{} in, {} out", tokens.all_input(), tokens.output))),
         ("unpriced", (unpriced_tokens > 0).then(|| format!("{unpriced_tokens} tokens"))),
     ];

@@ -25,6 +25,7 @@ struct Spent {
     total_cost_usd: f64,
     saved_usd: f64,
     doubtful_usd: f64,
+    assumed_usd: f64,
     unpriced_tokens: u64,
     #[serde(flatten)]
     tokens: Tokens,
@@ -32,8 +33,10 @@ struct Spent {
 
 impl Session {
     pub fn usage(&self) -> Usage {
-        let Spent { total_cost_usd, saved_usd, doubtful_usd, unpriced_tokens, tokens } = self.usage;
-        let (cost, saved) = (Money::from_usd(total_cost_usd), Money::from_usd(saved_usd));
-        Usage { tokens, cost, unpriced_tokens, saved, doubtful: Money::from_usd(doubtful_usd) }
+        let Spent { total_cost_usd, saved_usd, doubtful_usd, assumed_usd, unpriced_tokens, tokens } =
+            self.usage;
+        let [cost, saved, doubtful, assumed] =
+            [total_cost_usd, saved_usd, doubtful_usd, assumed_usd].map(Money::from_usd);
+        Usage { tokens, cost, unpriced_tokens, saved, doubtful, assumed }
     }
 }

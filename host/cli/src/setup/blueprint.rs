@@ -60,9 +60,13 @@ impl Setup {
                 Fault::usage(format!("there is no agent `{}`.", settings.agent()))
             })?;
             let configured = config.agents.contains_key(name);
+            // An entry of `agents` under a name of its own must be asked for by that name.
+            let described = adapter.0.description().filter(|_| adapter.0.name() == name);
+            let recognised_by = described.map(|it| it.recognised_by.clone()).unwrap_or_default();
+            let tools = adapter.0.tools();
             agents.insert(
                 name.clone(),
-                AgentPlan { settings, configured, tools: adapter.0.tools(), adapter },
+                AgentPlan { settings, configured, tools, recognised_by, adapter },
             );
         }
         let agent = layered(config, None, args, agent_file.as_ref())?;
@@ -70,6 +74,7 @@ impl Setup {
             policies: config.policies.clone(),
             labels: config.labels.clone(),
             agent,
+            unnamed: None,
             agents,
         })
     }

@@ -62,6 +62,16 @@ pub fn layered(
     Ok(settings)
 }
 
+/// Whether any policy of the configuration's own holds. At a server, which has no repository, only
+/// those count that hold for every agent.
+pub fn has_policies(config: &Config, args: &ConfigArgs, file: Option<&AgentSettings>) -> bool {
+    let settings = match args.repository {
+        Some(_) => agent_settings(config, args, file),
+        None => layered(config, None, args, file),
+    };
+    config.policies.placed().next().is_some() || settings.is_ok_and(|it| it.has_own_policies())
+}
+
 /// The repository's wish, unless a flag has chosen the agent. Its mistakes count either way.
 fn wish(
     config: &Config,

@@ -13,14 +13,16 @@ use std::sync::Arc;
 use checkrein_agent::Agent;
 use checkrein_engine::{AgentRules, Policies, Registry, Rules};
 use checkrein_gateway::Providers;
-use checkrein_model::config::{AgentSettings, Config, oci_reference};
+use checkrein_model::config::{AgentSettings, Config, Preset, oci_reference};
 use checkrein_model::{Document, Level, Mistakes, ToolMap, Wire};
 use checkrein_runtime::Runtime;
 
 pub use self::blueprint::{Agents, own_agents, sample_manifest};
+pub use self::checks::idle_network;
 pub use self::layers::agent_settings;
 use self::modules::load_modules;
 pub use self::modules::module_files;
+use self::read::read_settings;
 pub use self::read::{read_bounded, read_document};
 use crate::args::ConfigArgs;
 use crate::exit::Fault;
@@ -60,7 +62,7 @@ pub fn builtins() -> Result<Registry, Fault> {
 
 impl<'a> Draft<'a> {
     pub fn read(args: &'a ConfigArgs) -> Result<Self, Fault> {
-        Self::of(args, args.config.as_deref().map(read_document).transpose()?)
+        Self::of(args, args.config.as_deref().map(read_settings).transpose()?)
     }
 
     /// For a command that never calls [`Self::load`], which would report the mistakes.
@@ -77,12 +79,15 @@ impl<'a> Draft<'a> {
             .as_ref()
             .map(|document| Config::read(document, &mut mistakes))
             .unwrap_or_default();
-        config.preset = args.preset.or(config.preset);
+        let agent_file = args.agent_config.as_deref().map(read_settings).transpose()?;
+        let agent_file = agent_file.map(|document| AgentSettings::read(&document, &mut mistakes));
+        let is_unguarded =
+            || args.governs && !layers::has_policies(&config, args, agent_file.as_ref());
+        config.preset =
+            args.preset.or(config.preset).or_else(|| is_unguarded().then_some(Preset::Balanced));
         if let Some(preset) = config.preset {
             presets::apply(preset, &mut config, &mut mistakes);
         }
-        let agent_file = args.agent_config.as_deref().map(read_document).transpose()?;
-        let agent_file = agent_file.map(|document| AgentSettings::read(&document, &mut mistakes));
         Ok(Self { config, mistakes, args, document, agent_file })
     }
 
@@ -144,6 +149,7 @@ impl<'a> Draft<'a> {
         let Self { config, mut mistakes, args, document, agent_file } = self;
         let (runtime, registry) =
             (registry.runtime().trusting(&config.trust), registry.trusting(&config.trust));
+        let registry = registry.with_providers(checks::provider_ids(&config, args));
         let mut registry = registry.with_uploads(&registry.uploads()).await.map_err(|error| {
             Fault::usage(format!(
                 "a module that was uploaded cannot stay: {error}, or delete it first."
@@ -189,7 +195,7 @@ impl<'a> Draft<'a> {
         let agent = agent_settings(&config, args, agent_file.as_ref())?;
         let agent_policies =
             registry.attach_all(Level::Agent, &agent.policies, &mut mistakes).await;
-        checks::loops(&config, &agent, &registry, &mut mistakes).await?;
+        checks::merged(&config, &agent, &registry, &mut mistakes).await?;
         mistakes.check()?;
         Ok(Setup {
             config,
@@ -217,7 +223,7 @@ impl Setup {
             registry: self.registry.clone(),
             server: self.server_policies.clone(),
             labels: self.config.labels.clone(),
-            default_agent: AgentRules::new(&self.agent, self.agent_policies.clone(), tools),
+            default_agent: AgentRules::new(&self.agent, self.agent_policies.clone(), tools).into(),
             agents: Default::default(),
         }
     }

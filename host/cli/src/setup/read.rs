@@ -22,3 +22,13 @@ pub fn read_document(path: &Path) -> Result<Arc<Document>, Mistakes> {
     })?;
     Ok(Document::parse(path, &bytes)?)
 }
+
+/// A file of settings that says nothing is a failed copy or a half-saved edit, and not a choice.
+pub fn read_settings(path: &Path) -> Result<Arc<Document>, Mistakes> {
+    let document = read_document(path)?;
+    if document.value().is_null() {
+        let message = "the file is empty. Write the settings in it, or leave it out.".into();
+        return Err(Mistake { file: path.into(), line: None, message }.into());
+    }
+    Ok(document)
+}

@@ -12,7 +12,7 @@ use checkrein_model::Decision;
 pub use checkrein_model::{headline, in_full};
 pub use escape::{escape_block, escape_line};
 pub use keyboard::Keyboard;
-pub use question::{action_lines, choices, decision_lines, reply};
+pub use question::{action_lines, choices, decision_lines, reply, scope_line};
 pub use table::print_table;
 
 /// Writes a line to stderr. A terminal that has gone away must not end a run with a panic.

@@ -20,11 +20,16 @@ pub fn action_lines(event: &Event, action: Option<&Action>) -> Vec<String> {
     in_full(event, action).iter().map(|line| format!("     ┃ {}", escape_line(line))).collect()
 }
 
-/// The line that asks. An approval for the session is offered only where it `can_last`.
-pub fn choices(can_last: bool) -> &'static str {
-    match can_last {
-        true => "       Allow? y: once, s: for this session [y/s/N] ",
-        false => "       Allow? [y/N] ",
+/// What an approval for the session would cover.
+pub fn scope_line(session_scope: &str) -> String {
+    format!("       An approval for this session covers {}.", escape_line(session_scope))
+}
+
+/// The line that asks. An approval for the session is offered only where it has a scope.
+pub fn choices(session_scope: Option<&str>) -> &'static str {
+    match session_scope {
+        Some(_) => "       Allow? y: once, s: for this session [y/s/N] ",
+        None => "       Allow? [y/N] ",
     }
 }
 

@@ -63,7 +63,7 @@ export async function approvals({ inbox, signal }) {
 }
 
 function question(approval, { inbox, isSettled, onfocusin }) {
-  const { id, session, user, asks, expires_at, allow_for_session } = approval;
+  const { id, session, user, asks, expires_at, session_scope } = approval;
   const [action, left, link] = [
     h("pre.action", { tabindex: 0 }, "Loading…"),
     h("span.left"),
@@ -87,7 +87,7 @@ function question(approval, { inbox, isSettled, onfocusin }) {
   const keys = {
     a: choice("Approve", "A", { action: "accept" }, { class: "primary", disabled: true }),
     d: choice("Decline", "D", { action: "decline" }),
-    s: allow_for_session
+    s: session_scope
       ? choice(
           "Approve for this session",
           "S",
@@ -120,6 +120,7 @@ function question(approval, { inbox, isSettled, onfocusin }) {
     h("header", h("div", title, h("small", `${user} · `, link)), left),
     action,
     h("ul.asks", why),
+    session_scope && h("p", h("small", `An approval for this session covers ${session_scope}.`)),
     h("footer.actions", Object.values(keys)),
   );
   return { node, keys, tick };

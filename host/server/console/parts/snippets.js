@@ -10,14 +10,27 @@ const exported = (variables) =>
     .map(([name, value]) => `export ${name}=${value}`)
     .join("\n");
 
+/** What clients call each wire. OpenAI's current models take tools only on Responses. */
+const WIRES = {
+  "OpenAI (Responses)": {
+    type: "openai",
+    npm: "@ai-sdk/openai",
+    pi: "openai-responses",
+    copilot: { COPILOT_PROVIDER_WIRE_API: "responses" },
+  },
+  "Anthropic (Messages)": { type: "anthropic", npm: "@ai-sdk/anthropic", pi: "anthropic-messages" },
+  "Another (Chat Completions)": { type: "openai", npm: "@ai-sdk/openai-compatible", pi: "openai-completions" },
+};
+
 /** For each client: where its lines go, and the lines. A stream is held while a person decides, so waits are lifted. */
-function clients(server, key) {
+function clients(server, key, wire) {
   const [v1, day] = [`${server}/v1`, 86_400_000];
+  const base = wire.type === "anthropic" ? server : v1;
   const openCode = (name) => [
     `Merge this into \`~/.config/${name}/${name}.json\`, with your model in the place of MODEL.`,
     json({
       provider: {
-        checkrein: { npm: "@ai-sdk/openai-compatible", options: { baseURL: v1, apiKey: key }, models: { MODEL: {} } },
+        checkrein: { npm: wire.npm, options: { baseURL: v1, apiKey: key }, models: { MODEL: {} } },
       },
       model: "checkrein/MODEL",
     }),
@@ -38,8 +51,9 @@ function clients(server, key) {
     "Copilot CLI": [
       "Set these, with your model in the place of MODEL.",
       exported({
-        COPILOT_PROVIDER_TYPE: "openai",
-        COPILOT_PROVIDER_BASE_URL: v1,
+        COPILOT_PROVIDER_TYPE: wire.type,
+        ...wire.copilot,
+        COPILOT_PROVIDER_BASE_URL: base,
         COPILOT_PROVIDER_API_KEY: key,
         COPILOT_MODEL: "MODEL",
       }),
@@ -49,7 +63,7 @@ function clients(server, key) {
     pi: [
       "Merge this into `~/.pi/agent/models.json`, with your model in the place of MODEL.",
       json({
-        providers: { checkrein: { baseUrl: v1, api: "openai-completions", apiKey: key, models: [{ id: "MODEL" }] } },
+        providers: { checkrein: { baseUrl: base, api: wire.pi, apiKey: key, models: [{ id: "MODEL" }] } },
       }),
     ],
     "Any OpenAI client": ["Set these.", exported({ OPENAI_BASE_URL: v1, OPENAI_API_KEY: key })],
@@ -62,18 +76,25 @@ function clients(server, key) {
 
 export function snippets({ role, token }) {
   const server = location.origin;
-  const choices = {
-    agent: clients(server, token),
-    metrics: { Prometheus: ["Scrape this with the key as its bearer token.", `${server}/metrics`] },
-  }[role] ?? {
-    "The checkrein command": [
-      "Set these for `checkrein run`, `approvals` and `sessions`. The key also signs in here.",
-      exported({ CHECKREIN_SERVER: server, CHECKREIN_TOKEN: token }),
-    ],
+  const choices = (wire) =>
+    ({
+      agent: clients(server, token, WIRES[wire]),
+      metrics: { Prometheus: ["Scrape this with the key as its bearer token.", `${server}/metrics`] },
+    })[role] ?? {
+      "The checkrein command": [
+        "Set these for `checkrein run`, `approvals` and `sessions`. The key also signs in here.",
+        exported({ CHECKREIN_SERVER: server, CHECKREIN_TOKEN: token }),
+      ],
+    };
+  const [lines, wires] = [h("div.stack"), Object.keys(WIRES)];
+  const show = () => {
+    const [help, text] = choices(wire.value)[choice.value];
+    const differs = wires.some((other) => choices(other)[choice.value][1] !== text);
+    fill(lines, differs && wireField, h("p.help", prose(help)), copyable(text));
   };
-  const lines = h("div.stack");
-  const show = () => fill(lines, h("p.help", prose(choices[choice.value][0])), copyable(choices[choice.value][1]));
-  const choice = select(Object.keys(choices), "", { onchange: show });
+  const choice = select(Object.keys(choices(wires[0])), "", { onchange: show });
+  const wire = select(wires, "", { onchange: show });
+  const wireField = labelled("The model's provider", "", wire);
   show();
   return [labelled("Use it with", "", choice), lines];
 }

@@ -63,10 +63,13 @@ function pages(filter) {
 }
 
 function entry(record) {
-  const { at, phase, decision, summary, policy, reason, approved } = record;
+  const { at, phase, decision, summary, policy, reason, approved, standing_approvals } = record;
   const isRoutine = decision === "ALLOW" && phase !== "tool_call" && phase !== "request";
   const mark = phase === "change" ? badge("change", "accent") : badge(decision, isRoutine ? "plain" : undefined);
-  const why = reason ? [h("strong", policy ?? "Checkrein"), " ", reason] : approved && "Approved by a person";
+  const approval = standing_approvals.length
+    ? `Covered by a standing approval of ${standing_approvals.join("; ")}`
+    : "Approved by a person";
+  const why = reason ? [h("strong", policy ?? "Checkrein"), " ", reason] : approved && approval;
   const line = h(
     "summary",
     h("time", { datetime: at }, clock(at)),

@@ -75,7 +75,8 @@ impl Desk {
             shown: Shown {
                 event: question.event.to_json(),
                 asks: question.asks.clone(),
-                can_last: question.can_last,
+                can_last: question.session_scope.is_some(),
+                scope: question.session_scope.clone(),
                 held: case.is_none(),
             },
             private: case,

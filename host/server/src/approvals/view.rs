@@ -1,6 +1,6 @@
 //! Decisions and approvals as callers see them.
 
-use checkrein_engine::{Finding, Question};
+use checkrein_engine::{EXACT_SCOPE, Finding, Question};
 use checkrein_model::{Decision, Directives, Level, Objection, Ruling};
 use checkrein_store::ApprovalRecord;
 use schemars::JsonSchema;
@@ -110,6 +110,8 @@ pub struct Approval {
     asks: Vec<Ask>,
     /// Whether it may be accepted with `"scope": "session"`.
     allow_for_session: bool,
+    /// What that would cover, in words. Show them to the person before they answer.
+    session_scope: Option<String>,
     created_at: String,
     expires_at: String,
     answered_by: Option<String>,
@@ -141,6 +143,10 @@ impl From<&ApprovalRecord> for Approval {
             event: record.shown.event.clone(),
             asks: record.shown.asks.iter().map(ask).collect(),
             allow_for_session: record.shown.can_last,
+            session_scope: record
+                .shown
+                .can_last
+                .then(|| record.shown.scope.clone().unwrap_or(EXACT_SCOPE.into())),
             created_at: record.at.to_string(),
             expires_at: record.expires.to_string(),
             answered_by: answer.and_then(|answer| answer.by.clone()),

@@ -29,6 +29,8 @@ pub struct Record {
     reason: Option<String>,
     /// Whether a person had approved the action.
     approved: bool,
+    /// If that was earlier, for the session: what each such approval covers.
+    standing_approvals: Vec<String>,
     /// How long the chain took.
     micros: u64,
     /// Each policy that ran, in order.
@@ -41,6 +43,7 @@ impl From<AuditRecord> for Record {
         Self {
             summary: Event::from_json(&record.event)
                 .map_or_else(|_| change(), |event| event.summary()),
+            standing_approvals: record.standing_approvals(),
             at: record.at.to_string(),
             session: Some(record.session).filter(|session| !session.is_empty()),
             user: record.user,

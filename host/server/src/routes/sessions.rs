@@ -49,6 +49,8 @@ struct NewSession {
     agent: Option<String>,
     /// The absolute path of the folder that the agent works in.
     workspace: Option<String>,
+    /// Whether it is of a run that chose its own loop. The gates of the agent's `loop` hold otherwise.
+    own_loop: Option<bool>,
     /// The session level, in order.
     policies: Option<Vec<NewPolicy>>,
 }
@@ -80,6 +82,8 @@ struct Usage {
     held_usd: f64,
     /// What attempts that a provider broke off may have cost besides. It counts against caps.
     doubtful_usd: f64,
+    /// The part of the cost that is charged at assumed prices, for models whose own are not known.
+    assumed_usd: f64,
     /// How much less it cost than on the models that were asked for.
     saved_usd: f64,
     /// Input that was neither read from a cache nor written to one.
@@ -103,7 +107,7 @@ async fn create(
     Member(caller): Member,
     Body(new): Body<NewSession>,
 ) -> Reply<Session> {
-    let NewSession { user, parent, name, agent, workspace, policies } = new;
+    let NewSession { user, parent, name, agent, workspace, own_loop, policies } = new;
     user.iter().try_for_each(|user| check_name("user", user))?;
     name.iter().try_for_each(|name| check_name("name", name))?;
     agent.iter().try_for_each(|agent| server.check_agent("agent", agent))?;
@@ -135,8 +139,17 @@ async fn create(
         policies.into_iter().flatten().enumerate().map(record).collect::<Result<_, _>>()?;
     let user = user.unwrap_or_else(|| caller.user.clone());
 
-    let opened =
-        server.open(SessionSpec { parent, user, alias: name, agent, workspace, policies }).await;
+    let opened = server
+        .open(SessionSpec {
+            parent,
+            user,
+            alias: name,
+            agent,
+            workspace,
+            own_loop: own_loop == Some(true),
+            policies,
+        })
+        .await;
     let tenant = opened.map_err(|error| match error {
         OpenError::Policies(ChangeError::Invalid { index, problems }) => {
             ApiError::problems(&["policies", &index.to_string()], &problems)
@@ -216,6 +229,7 @@ async fn view(server: &Server, record: SessionRecord) -> Result<Session, ApiErro
             total_cost_usd: usage.cost.usd(),
             held_usd: held.usd(),
             doubtful_usd: usage.doubtful.usd(),
+            assumed_usd: usage.assumed.usd(),
             saved_usd: usage.saved.usd(),
             input_tokens: tokens.input,
             output_tokens: tokens.output,

@@ -16,8 +16,10 @@ pub struct Blueprint {
     pub policies: PolicyEntries,
     /// The labels that every session starts with.
     pub labels: Labels,
-    /// For a session that names no agent.
+    /// What every agent starts from.
     pub agent: AgentSettings,
+    /// For a session that names no agent, if that is not `agent` as it stands.
+    pub unnamed: Option<AgentSettings>,
     /// Each name that a session may give.
     pub agents: BTreeMap<String, AgentPlan>,
 }
@@ -31,6 +33,8 @@ pub struct AgentPlan {
     pub configured: bool,
     /// Its agent's tools.
     pub tools: ToolMap,
+    /// The request headers by which it is known, each with how its value begins.
+    pub recognised_by: Vec<(String, String)>,
     /// Its agent's adapter.
     pub adapter: Arc<dyn Manifests>,
 }
@@ -51,17 +55,30 @@ impl Blueprint {
         let mut mistakes = Mistakes::default();
         let server = registry.attach_all(Level::Server, &self.policies, &mut mistakes).await;
         let usual = registry.attach_all(Level::Agent, &self.agent.policies, &mut mistakes).await;
-        let mut agents = BTreeMap::new();
-        for (name, AgentPlan { settings, configured, tools, .. }) in &self.agents {
+        let usual_gates = registry.attach_gates(&self.agent, &mut mistakes).await;
+        let mut rules_of = async |settings: &AgentSettings, is_own: bool, tools: ToolMap| {
             // A level that parent and child share is run once, so agents share it where they can.
-            let policies = match configured {
-                true => registry.attach_all(Level::Agent, &settings.policies, &mut mistakes).await,
-                false => usual.clone(),
+            let (policies, gates) = match is_own {
+                true => (
+                    registry.attach_all(Level::Agent, &settings.policies, &mut mistakes).await,
+                    registry.attach_gates(settings, &mut mistakes).await,
+                ),
+                false => (usual.clone(), usual_gates.clone()),
             };
-            agents.insert(name.clone(), AgentRules::new(settings, policies, tools.clone()));
+            AgentRules { gates, ..AgentRules::new(settings, policies, tools) }
+        };
+        let mut agents = BTreeMap::new();
+        for (name, AgentPlan { settings, configured, tools, recognised_by, .. }) in &self.agents {
+            let rules = rules_of(settings, *configured, tools.clone()).await;
+            agents.insert(
+                name.clone(),
+                AgentRules { recognised_by: recognised_by.clone(), ..rules }.into(),
+            );
         }
+        let unnamed = self.unnamed.as_ref().unwrap_or(&self.agent);
+        let default_agent =
+            rules_of(unnamed, self.unnamed.is_some(), ToolMap::default()).await.into();
         mistakes.check()?;
-        let default_agent = AgentRules::new(&self.agent, usual, ToolMap::default());
         Ok(Rules { registry, server, labels: self.labels.clone(), default_agent, agents })
     }
 }

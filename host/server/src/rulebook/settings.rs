@@ -39,6 +39,8 @@ impl Settings {
                 (plan.settings, plan.configured) = (plan.settings.edited(edits)?, true);
             }
         }
+        let defaults = self.0.get(&Subject::Agent(file.agent.agent()).key());
+        blueprint.unnamed = defaults.map(|edits| file.agent.edited(edits)).transpose()?;
         Ok(blueprint)
     }
 }

@@ -86,7 +86,8 @@ impl Audience {
         let _pause = self.clock.pause();
         let (Approval { id, event, .. }, asks) = (&approval, approval.asks());
         let action = self.action(event);
-        let reply = self.narrator.put(event, action.as_ref(), &asks, approval.allow_for_session);
+        let reply =
+            self.narrator.put(event, action.as_ref(), &asks, approval.session_scope.as_deref());
         let elsewhere = format!("waiting for `checkrein approvals accept {}`", short(id));
         match reply.await {
             None => self.narrator.aside(&format!("{elsewhere} ({})", approval.state())),

@@ -23,7 +23,7 @@ use crate::args::RunArgs;
 use crate::client::Client;
 use crate::exit::{Exit, Fault};
 use crate::folders;
-use crate::setup::{Draft, agent_settings};
+use crate::setup::{Draft, agent_settings, idle_network};
 use crate::signals::interrupt;
 use audience::Audience;
 use edits::Edits;
@@ -64,6 +64,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let name = named.map_or(local.agent().into(), |named| named.name);
     let (edits, mut settings) = Edits::fetch(&client, &name, local).await?;
     settings.check_loops(&mut draft.mistakes);
+    idle_network(&[&settings], &mut draft.mistakes);
     levels::refuse_the_unsendable(&mut draft, &settings);
     draft.mistakes.check()?;
     let (sources, config) = (draft.sources(), draft.config);
@@ -87,7 +88,8 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     };
     let (mut interrupt, mut sessions) = (pin!(interrupt()?), Sessions::new(client.clone()));
     let joining = async {
-        let (id, token) = sessions.open(&name, &workspace, &levels).await?;
+        let (id, token) =
+            sessions.open(&name, &workspace, &levels, ready.loop_id.is_some()).await?;
         RemoteGovernor::join(sessions.clone(), &id, &token, &wish, audience).await
     };
     let joined = tokio::select! {

@@ -32,12 +32,14 @@ impl Sessions {
         agent: &str,
         workspace: &str,
         levels: &[Level],
+        own_loop: bool,
     ) -> Result<(String, Secret), Fault> {
         let (last, earlier) = levels.split_last().unzip();
         for level in earlier.unwrap_or_default() {
-            self.open_one(agent, workspace, level).await?;
+            self.open_one(agent, workspace, level, own_loop).await?;
         }
-        let session = self.open_one(agent, workspace, last.unwrap_or(&Level::new())).await?;
+        let session =
+            self.open_one(agent, workspace, last.unwrap_or(&Level::new()), own_loop).await?;
         let token = session.token.ok_or_else(|| self.client.strange("it has no token"))?;
         Ok((session.id, Secret::new(token)))
     }
@@ -47,11 +49,13 @@ impl Sessions {
         agent: &str,
         workspace: &str,
         level: &Level,
+        own_loop: bool,
     ) -> Result<Session, Fault> {
         let policies: Vec<&Value> = level.iter().map(|(entry, _)| entry).collect();
         let parent = self.ids.last();
-        let new =
-            json!({"agent": agent, "workspace": workspace, "parent": parent, "policies": policies});
+        let new = json!({
+            "agent": agent, "workspace": workspace, "parent": parent, "policies": policies, "own_loop": own_loop,
+        });
         let session: Session =
             self.client.post(PATH, &new).await.map_err(|error| blame(error, level))?;
         self.ids.push(session.id.clone());
