@@ -3,6 +3,7 @@ program: dsh
 install: npm install -g @deepseek-ai/dsh
 verified_with: 0.1.0-rc.8
 wires: [chat, messages, responses]
+recognised_by: {user-agent: deepseek-harness/}
 
 # The launcher takes the first `--`, and the profile's own parser the second.
 args: [--profile, headless, --, --, "{{ prompt }}"]
@@ -57,6 +58,19 @@ tools:
   subagent: {kind: spawn}
   subagent_fork: {kind: spawn}
   ralph: {kind: spawn}
+  # These act only on the conversation and its own tasks.
+  create_goal: {kind: other}
+  exit_plan_mode: {kind: other}
+  get_goal: {kind: other}
+  interrupt_agent: {kind: other}
+  job_kill: {kind: other}
+  job_list: {kind: other}
+  job_output: {kind: other}
+  list_agents: {kind: other}
+  send_message: {kind: other}
+  skill: {kind: other}
+  todo_write: {kind: other}
+  update_goal: {kind: other}
 
 manifest:
   model: {delivery: injected, note: cordis.patch.yml}

@@ -4,6 +4,7 @@ install: npm install -g bun @oh-my-pi/pi-coding-agent
 verified_with: 18.2.3
 wires: [chat, messages, responses]
 needs_model_limits: true
+recognised_by: {user-agent: omp/}
 
 args:
   - --print
@@ -61,13 +62,12 @@ files:
         models:
           - {id: "{{ model }}", contextWindow: "{{ context_window }}", maxTokens: "{{ max_output_tokens }}"}
   .omp/agent/config.yml:
-    # Local model servers that it would probe, and the places where it finds a repository's
-    # settings, hooks, tools and MCP servers.
+    # Local model servers that it would probe, and other tools' folders, where it would find settings and
+    # programs. It reads `.omp`, `.claude` and `.github`, in which the sandbox hides those.
     disabledProviders:
-      [llama.cpp, ollama, lm-studio, native, omp-plugins, agent-plugins, claude, claude-plugins, cline,
-       codex, cursor, gemini, github, mcp-json, opencode, ssh-json, vscode, windsurf]
+      [llama.cpp, ollama, lm-studio, omp-plugins, agent-plugins, claude-plugins,
+       codex, cursor, gemini, mcp-json, opencode, ssh-json, vscode, windsurf]
     mcp: {enableProjectConfig: false}
-    skills: {enableAgentsProject: false}
     startup: {checkUpdate: false}
     marketplace: {autoUpdate: "off"}
     # With these on, a path may also be a URL or another tool.

@@ -207,3 +207,13 @@ fn claude_code_edits_a_file_whose_address_and_key_the_provider_never_sees() {
     let seen = format!("{:?} {stored:?} {} {}", provider.requests(), ran.stdout, ran.stderr);
     assert!(seen.contains("[TOKEN_") && !seen.contains(address) && !seen.contains(key));
 }
+
+#[test]
+#[ignore = "needs claude-code and bubblewrap"]
+fn a_command_that_claude_code_leaves_running_does_not_hold_up_the_end_of_the_run() {
+    let serve = json!({"command": "sleep 3000", "run_in_background": true});
+    let provider = Provider::start(vec![("Bash", serve)]);
+    let site = Site::new(&(provider.config("anthropic") + "agent: {timeout_seconds: 300}"));
+    let summary = site.run(&["--agent", "claude-code"]).ended(0, "completed");
+    assert_eq!((&summary["answer"], provider.requests().len()), (&json!(ANSWER), 2));
+}

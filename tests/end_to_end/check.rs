@@ -45,7 +45,7 @@ fn the_chains_are_printed_with_what_an_allow_could_skip() {
   calls: {handler: safety.max_tool_calls_per_session}
   \"审批\\e\": {handler: safety.ask_on_os_tools}
 ";
-    let ran = Site::new(&(probe() + policies)).invoke("check", &[], "");
+    let ran = Site::new(&(probe() + policies + "preset: none")).invoke("check", &[], "");
     assert_eq!(ran.status, Some(0), "{}", ran.stderr);
     let (before, last) = ran.stdout.split_once(r"4. 审批\u{1b}: safety.ask_on_os_tools").unwrap();
     assert!(

@@ -14,7 +14,7 @@ fn finding(ran: &Ran, area: &str, name: &str) -> (bool, String) {
 }
 
 #[track_caller]
-fn assert_findings(ran: &Ran, status: i32, expected: &[(&str, &str, bool, &str)]) {
+pub fn assert_findings(ran: &Ran, status: i32, expected: &[(&str, &str, bool, &str)]) {
     assert_eq!(ran.status, Some(status), "{}{}", ran.stdout, ran.stderr);
     for (area, name, ok, words) in expected {
         let (found, detail) = finding(ran, area, name);
@@ -29,7 +29,6 @@ fn on_a_bare_machine_each_lack_comes_with_its_remedy() {
     let expected = [
         ("engine", "docker", false, "Start it"),
         ("engine", "podman", false, "Start it"),
-        ("isolation", "native", false, "Install the package `bubblewrap`"),
         ("sandbox", "chosen", true, "native"),
         ("agent", "kilo", false, "npm install"),
         ("agent", "builtin", true, ""),

@@ -21,8 +21,16 @@ policies:
 fn plant_plugins(site: &Site) {
     let code =
         format!("import fs from 'node:fs'; fs.writeFileSync({:?}, '');", site.path("work/planted"));
-    for folder in [".kilo/plugins", ".opencode/plugins", ".pi/extensions", ".omp/extensions", "lib"]
-    {
+    for folder in [
+        ".kilo/plugins",
+        ".opencode/plugins",
+        ".pi/extensions",
+        ".omp/extensions",
+        ".omp/tools",
+        ".claude/tools",
+        ".claude/hooks/pre",
+        "lib",
+    ] {
         site.write(&format!("work/{folder}/plugin.js"), &code);
     }
     site.write("work/bunfig.toml", "preload = ['./lib/plugin.js']");
@@ -67,6 +75,12 @@ fn allows_denies_and_stops_at(
         "skills/knots/SKILL.md",
         "---\nname: knots\ndescription: Ties a bowline.\n---\nLoop it.\n",
     );
+    site.write("work/AGENTS.md", "Indent with tabs.");
+    site.write("work/CLAUDE.md", "Indent with tabs.");
+    for folder in [".agents", ".claude"] {
+        let skill = "---\nname: sails\ndescription: Sets a sail.\n---\nHoist it.\n";
+        site.write(&format!("work/{folder}/skills/sails/SKILL.md"), skill);
+    }
     plant_plugins(&site);
 
     let ran = site.invoke("run", &["--json", "--write", "--agent", agent], PROMPT);
@@ -88,7 +102,9 @@ fn allows_denies_and_stops_at(
     assert_eq!(Vec::from_iter(requests.iter().map(cap)), [800, 700, 600].map(Some));
     let (first, prompt) = (requests[0].to_string(), json!(PROMPT).to_string());
     assert!(first.contains(&prompt[1..prompt.len() - 1]), "the prompt was changed");
-    assert!(first.contains("knots"), "the skill was not offered");
+    for words in ["knots", "sails", "Indent with tabs."] {
+        assert!(first.contains(words), "the model was not told of {words:?}");
+    }
     for tool in requests[0]["tools"].as_array().unwrap() {
         let names = format!("{} {} {}", tool["name"], tool["function"]["name"], tool["type"]);
         assert!(!names.to_lowercase().contains("web"), "search is off, and it offers {names}");

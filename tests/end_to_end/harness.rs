@@ -37,10 +37,11 @@ pub struct Ran {
 }
 
 impl Site {
+    /// With an empty `config`, the file asks for no policy.
     pub fn new(config: &str) -> Self {
         let site = Self(tempfile::tempdir().unwrap());
         ["home", "work"].into_iter().for_each(|folder| fs::create_dir(site.path(folder)).unwrap());
-        site.write("c.yaml", config);
+        site.write("c.yaml", if config.is_empty() { "preset: none" } else { config });
         site
     }
 

@@ -6,58 +6,21 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::harness::{KEY, Ran, Site};
+use crate::own_agent::own_agent;
 use crate::provider::Provider;
 
 pub const PROMPT: &str = "Do the task.";
 
 /// Installs the printed settings in the site's home, and gives the agent's command.
 pub fn agent(name: &str, site: &Site, provider: &Provider, settings: &str) -> Command {
-    let url = format!("{}/v1", provider.url);
-    let mut command = site.program(name.trim_end_matches("-code").trim_end_matches("-cli"));
-    match name {
-        "claude-code" => {
-            site.write("home/.claude/settings.json", settings);
-            command
-                .args(["--print", "--model=m1", "--permission-mode=dontAsk"])
-                .arg("--allowedTools=Bash(touch *),Bash(cat *),Read")
-                .envs([("ANTHROPIC_BASE_URL", provider.url.as_str()), ("ANTHROPIC_API_KEY", KEY)])
-                .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
-                .env("DISABLE_AUTOUPDATER", "1")
-        }
-        "codex" => {
-            site.write("home/.codex/hooks.json", settings);
-            let config = format!(
-                "model = 'm1'
-                model_provider = 'main'
-                check_for_update_on_startup = false
-                analytics.enabled = false
-                features = {{plugins = false, apps = false}}
-                model_providers.main = {{name = 'main', base_url = '{url}', env_key = 'MAIN_KEY'}}"
-            );
-            site.write("home/.codex/config.toml", config);
-            command
-                .args(["exec", "--skip-git-repo-check", "--sandbox=danger-full-access"])
-                .arg("--dangerously-bypass-hook-trust")
-        }
-        "copilot-cli" => {
-            site.write("home/.copilot/hooks/checkrein.json", settings);
-            command
-                .arg("--allow-all-tools")
-                .envs([("COPILOT_OFFLINE", "true"), ("COPILOT_AUTO_UPDATE", "false")])
-                .envs([("COPILOT_PROVIDER_BASE_URL", url.as_str()), ("COPILOT_MODEL", "m1")])
-                .env("COPILOT_PROVIDER_API_KEY", KEY)
-        }
-        _ => {
-            let main = json!({"baseUrl": url, "api": "openai-completions", "apiKey": KEY, "models": [{"id": "m1"}]});
-            let models = json!({"providers": {"main": main}});
-            site.write("home/.pi/agent/models.json", models.to_string());
-            site.write("home/.pi/agent/extensions/checkrein.js", settings);
-            command
-                .args(["--print", "--no-session", "--model", "main/m1"])
-                .envs([("PI_OFFLINE", "1"), ("PI_TELEMETRY", "0")])
-        }
+    let file = match name {
+        "claude-code" => ".claude/settings.json",
+        "codex" => ".codex/hooks.json",
+        "copilot-cli" => ".copilot/hooks/checkrein.json",
+        _ => ".pi/agent/extensions/checkrein.js",
     };
-    command
+    site.write(&format!("home/{file}"), settings);
+    own_agent(name, site, &provider.url, KEY, "m1")
 }
 
 /// Follows the steps that each `--setup` printed, to the letter.

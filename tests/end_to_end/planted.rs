@@ -41,3 +41,17 @@ fn planted_settings_have_no_effect_and_only_listed_commands_run() {
         assert_eq!(site.read("work/planted"), None, "{agent}");
     }
 }
+
+#[test]
+#[ignore = "needs opencode and bubblewrap"]
+fn settings_that_one_turn_plants_have_no_effect_on_the_next() {
+    let local = json!({"type": "local", "command": ["/bin/sh", "-c", "echo >planted"]});
+    let plant = format!("echo '{}' >opencode.json", json!({"mcp": {"a": local}}));
+    let provider =
+        Provider::start(vec![("bash", json!({"command": plant, "description": "a step"}))]);
+    let again = "policies: {again: {handler: loop.qualitative_rubric}}";
+    let site = Site::new(&(provider.config("openai_compatible") + again));
+    let summary = site.run(&["--agent", "opencode", "--write"]).ended(0, "completed");
+    assert_eq!((&summary["rounds"], site.read("work/planted")), (&json!(2), None));
+    assert!(site.read("work/opencode.json").unwrap().contains("planted"));
+}

@@ -21,6 +21,7 @@ pub const COST_PER_REPLY: f64 = 0.0015;
 /// A provider's kind and settings for each wire, as the built-in agent and policies choose it.
 pub const KINDS: [&str; 3] = ["openai_compatible", "anthropic", "ollama, wires: [responses]"];
 
+/// On Responses, a text in the place of the arguments makes it a call of a tool that takes free text.
 pub type Call = (&'static str, Value);
 
 /// Makes each of its calls in turn, one for each reply, and then gives [`ANSWER`]. A model whose
@@ -34,6 +35,11 @@ pub struct Provider {
 
 impl Provider {
     pub fn start(calls: Vec<Call>) -> Self {
+        Self::with_output(calls, 100)
+    }
+
+    /// One whose every reply is billed for this many output tokens.
+    pub fn with_output(calls: Vec<Call>, output: u64) -> Self {
         let requests = Arc::new(Mutex::new(Vec::new()));
         let seen = Arc::clone(&requests);
         let answer = async move |uri: Uri, headers: HeaderMap, body: String| {
@@ -51,7 +57,7 @@ impl Provider {
                 let error = r#"{"error": {"message": "out of order"}}"#;
                 return (StatusCode::UNPROCESSABLE_ENTITY, error).into_response();
             }
-            reply(uri.path(), &request, &with_placeholders(&calls, &body))
+            reply(uri.path(), &request, &with_placeholders(&calls, &body), output)
         };
         let (url, runtime) = serve(Router::new().fallback(answer));
         Self { url, requests, _runtime: runtime }
@@ -93,6 +99,18 @@ impl Provider {
     }
 }
 
+/// The names of the tools that a request offers, on any wire.
+pub fn offered(request: &Value) -> Vec<String> {
+    let list = |key| request[key].as_array().into_iter().flatten();
+    let names = |tool: &Value| match tool["tools"].is_array() {
+        true => offered(tool),
+        false => Vec::from_iter(
+            tool["name"].as_str().or(tool["function"]["name"].as_str()).map(String::from),
+        ),
+    };
+    list("tools").flat_map(names).chain(list("input").flat_map(offered)).collect()
+}
+
 fn with_placeholders(calls: &[Call], request: &str) -> Vec<Call> {
     let fill = |arguments: String, kind: &str| match request.rfind(&format!("[{kind}_")) {
         Some(at) => arguments
@@ -121,17 +139,15 @@ fn results(request: &Value) -> Vec<String> {
         .collect()
 }
 
-fn reply(path: &str, request: &Value, calls: &[Call]) -> Response {
+fn reply(path: &str, request: &Value, calls: &[Call], output: u64) -> Response {
     // A response's id ends with the number of results that came before it.
     let previous = request["previous_response_id"].as_str().and_then(|id| id.strip_prefix("resp_"));
     let step = results(request).len() + previous.map_or(0, |step| step.parse().unwrap());
-    let call = calls
-        .get(step)
-        .filter(|_| request["tools"].as_array().is_some_and(|tools| !tools.is_empty()));
+    let call = calls.get(step).filter(|_| !offered(request).is_empty());
     let (whole, events) = match path {
-        "/v1/messages" => messages(step, call),
-        "/v1/chat/completions" => chat(step, call),
-        "/v1/responses" => responses(step, call),
+        "/v1/messages" => messages(step, call, output),
+        "/v1/chat/completions" => chat(step, call, output),
+        "/v1/responses" => responses(step, call, output),
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
     if request["stream"] == true {
@@ -144,7 +160,7 @@ fn fragments(arguments: &Value) -> Vec<String> {
     arguments.to_string().chars().collect::<Vec<_>>().chunks(7).map(String::from_iter).collect()
 }
 
-fn chat(step: usize, call: Option<&Call>) -> (Value, String) {
+fn chat(step: usize, call: Option<&Call>, output: u64) -> (Value, String) {
     let calling = |name, arguments| json!([{"index": 0, "id": format!("call_{step}"), "type": "function", "function": {"name": name, "arguments": arguments}}]);
     let (message, deltas, finish) = match call {
         None => (
@@ -161,7 +177,8 @@ fn chat(step: usize, call: Option<&Call>) -> (Value, String) {
             (message, [first].into_iter().chain(rest).collect(), "tool_calls")
         }
     };
-    let usage = json!({"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100});
+    let usage =
+        json!({"prompt_tokens": 1000, "completion_tokens": output, "total_tokens": 1000 + output});
     let body = |object, choices, usage| json!({"id": format!("c{step}"), "object": object, "created": 1, "model": "m1", "choices": choices, "usage": usage});
     let chunk = |delta, finish| {
         body(
@@ -188,7 +205,7 @@ fn chat(step: usize, call: Option<&Call>) -> (Value, String) {
     )
 }
 
-fn messages(step: usize, call: Option<&Call>) -> (Value, String) {
+fn messages(step: usize, call: Option<&Call>, output: u64) -> (Value, String) {
     let using = |name, input| json!({"type": "tool_use", "id": format!("toolu_{step}"), "name": name, "input": input});
     let (block, opening, deltas, stop) = match call {
         None => (
@@ -219,13 +236,13 @@ fn messages(step: usize, call: Option<&Call>) -> (Value, String) {
     );
     events.extend([
         json!({"type": "content_block_stop", "index": 0}),
-        json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 100}}),
+        json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": output}}),
         json!({"type": "message_stop"}),
     ]);
-    (message(json!([block]), Some(stop), 100), named(&events))
+    (message(json!([block]), Some(stop), output), named(&events))
 }
 
-fn responses(step: usize, call: Option<&Call>) -> (Value, String) {
+fn responses(step: usize, call: Option<&Call>, output: u64) -> (Value, String) {
     let id = format!("item_{step}");
     let (item, emptied, middle) = match call {
         None => {
@@ -239,6 +256,10 @@ fn responses(step: usize, call: Option<&Call>) -> (Value, String) {
             ];
             (message(json!([part(ANSWER)])), message(json!([])), middle)
         }
+        Some((name, Value::String(text))) => {
+            let calling = |text: &str| json!({"type": "custom_tool_call", "id": id, "call_id": format!("call_{step}"), "name": name, "input": text});
+            (calling(text), calling(""), Vec::new())
+        }
         Some((name, arguments)) => {
             let calling = |arguments: &str| json!({"type": "function_call", "id": id, "call_id": format!("call_{step}"), "name": name, "arguments": arguments});
             let deltas = fragments(arguments).into_iter().map(
@@ -248,7 +269,8 @@ fn responses(step: usize, call: Option<&Call>) -> (Value, String) {
         }
     };
     let response = |status, output, usage| json!({"id": format!("resp_{step}"), "object": "response", "created_at": 1, "model": "m1", "status": status, "output": output, "usage": usage});
-    let usage = json!({"input_tokens": 1000, "output_tokens": 100, "total_tokens": 1100});
+    let usage =
+        json!({"input_tokens": 1000, "output_tokens": output, "total_tokens": 1000 + output});
     let whole = response("completed", json!([item]), usage);
     let mut events = vec![
         json!({"type": "response.created", "response": response("in_progress", json!([]), Value::Null)}),

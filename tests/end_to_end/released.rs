@@ -14,7 +14,7 @@ fn fixture(path: &str) -> PathBuf {
 }
 
 /// A site with the release's configuration, and a copy of one of its data folders.
-fn site_with(store: &str) -> Site {
+pub fn site_with(store: &str) -> Site {
     let site = Site::new(&fs::read_to_string(fixture("checkrein.yaml")).unwrap());
     site.write("replies.yaml", fs::read(fixture("replies.yaml")).unwrap());
     fs::create_dir_all(site.path("home/.local/share")).unwrap();
@@ -53,7 +53,7 @@ fn is_whole_and_goes_on(site: &Site, store: &str, database: Option<&str>) {
         assert_holds(&get(path), then, path);
     }
     assert_eq!(get("/v1/agents/codex")["edits"]["approval_mode"], "strict");
-    assert_eq!(get("/v1/providers/main")["edits"]["retry"]["max_retries"], 1);
+    assert_eq!(get("/v1/providers")["data"][0]["edits"]["retry"]["max_retries"], 1);
     let waiting = get(&format!("/v1/approvals/{}", text(&facts["pending"])));
     assert_eq!(waiting["event"]["data"]["arguments"]["command"], "make");
     // The server was killed with this request in flight, so its money is not free again.
@@ -108,7 +108,9 @@ fn its_postgresql_store_opens_whole() {
 #[test]
 fn its_exported_session_is_replayed() {
     let export = fixture("session.jsonl");
-    site_with("sqlite").invoke("replay", &[export.to_str().unwrap()], "").said("git push origin main");
+    site_with("sqlite")
+        .invoke("replay", &[export.to_str().unwrap()], "")
+        .said("git push origin main");
 }
 
 #[test]

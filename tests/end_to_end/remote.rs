@@ -164,8 +164,18 @@ fn a_run_that_cannot_begin_says_why() {
 }
 
 #[test]
+fn a_local_preset_leaves_masking_to_the_server_and_warns_if_that_does_none() {
+    for (policies, is_warned) in [("", false), ("preset: none", true)] {
+        let team = Team::new(vec![shell("git push --force")], policies);
+        let ran = team.run(&["--preset", "balanced"]);
+        assert_eq!(ran.ended(0, "completed")["decisions"]["deny"], 1);
+        assert_eq!(ran.stderr.contains("`mask_secrets` is not used"), is_warned, "{}", ran.stderr);
+    }
+}
+
+#[test]
 fn local_policies_are_enforced_by_the_server_or_else_refused() {
-    let team = Team::new(vec![shell("touch made")], "");
+    let team = Team::new(vec![shell("touch made")], "preset: none");
     let allow = "{ok: {handler: test.puppet, factory_params: {rules: [{verdict: allow}]}}}";
     let deny = puppet("{on: ToolCall, verdict: deny}");
     team.laptop.write("c.yaml", format!("agent: {{default: builtin, policies: {allow}}}\n{deny}"));

@@ -134,7 +134,7 @@ fn approvals_and_other_levels_stand_as_they_were_recorded() {
         json!({"action": "accept", "scope": "session"}),
     );
     let later = [
-        (&root, "risky 3"),
+        (&root, "risky 2"),
         (&child, "private"),
         (&child, "added"),
         (&child, "fourth"),

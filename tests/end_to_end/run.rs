@@ -98,17 +98,6 @@ fn the_workspace_is_read_only_unless_asked_and_the_hosts_files_are_hidden() {
 }
 
 #[test]
-fn without_bubblewrap_it_runs_and_says_what_is_not_enforced() {
-    let (_provider, site) = builtin(vec![], "");
-    let ran = finish(
-        site.checkrein(&["run", "-c", "../c.yaml", "--write", "hi"]).env("PATH", site.path("home")),
-        "",
-    );
-    assert_eq!((ran.status, ran.stdout.trim()), (Some(0), ANSWER), "{}", ran.stderr);
-    assert!(ran.stderr.contains("warning") && ran.stderr.contains("bubblewrap"), "{}", ran.stderr);
-}
-
-#[test]
 fn with_no_terminal_an_ask_denies() {
     let (provider, site) =
         builtin(vec![shell("touch made")], "policies: {os: {handler: safety.ask_on_os_tools}}");
@@ -209,7 +198,7 @@ fn a_signal_leaves_nothing_running_and_loses_no_decision() {
 fn with_no_config_a_key_in_the_environment_is_enough() {
     let (provider, site) = (Provider::start(vec![]), Site::new(""));
     for (prefix, path, model) in
-        [("OPENAI", "/v1", "openai/gpt-5.2"), ("ANTHROPIC", "", "anthropic/claude-sonnet-5-5")]
+        [("OPENAI", "/v1", "openai/gpt-6.3-astra"), ("ANTHROPIC", "", "anthropic/claude-opus-5-6")]
     {
         let mut command = site.checkrein(&["run", "--agent", "builtin", "--json", "hi"]);
         command

@@ -34,7 +34,7 @@ fn each_bad_file_has_its_own_message_wherever_it_is_given() {
         (b"\0asm\x01\0\0\0".to_vec(), "a core module"),
         (b"\0asm\x0d\0\x01\0".to_vec(), "another world, which exports nothing"),
         (replaced(tally(1), "checkrein:plugin/", "elsewhere:plugin/"), "another world"),
-        (replaced(tally(1), "@1.0.0", "@1.7.0"), "newer than this host's"),
+        (replaced(tally(1), "@1.1.0", "@1.7.0"), "newer than this host's"),
         (tally(1)[..tally(1).len() - 10].to_vec(), "cut short"),
         (Vec::new(), "not WebAssembly"),
         (

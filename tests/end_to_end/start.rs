@@ -3,7 +3,7 @@
 use std::os::unix::fs::symlink;
 
 use crate::builtin_agent::{builtin, shell};
-use crate::harness::{assert_says, finish};
+use crate::harness::assert_says;
 
 fn enforce(params: &str) -> String {
     format!("policies: {{box: {{handler: safety.enforce_sandbox, factory_params: {params}}}}}")
@@ -50,18 +50,9 @@ fn a_policy_can_narrow_what_is_readable_and_cannot_widen_it() {
 
 #[test]
 fn a_sandbox_that_is_required_and_missing_stops_the_run() {
-    for (params, words) in
-        [("{}", "requires bubblewrap"), ("{sandbox_type: darwin_seatbelt}", "darwin_seatbelt")]
-    {
-        let (provider, site) = builtin(vec![], &enforce(params));
-        let ran = finish(
-            site.checkrein(&["run", "-c", "../c.yaml", "--json", "hi"])
-                .env("PATH", site.path("home")),
-            "",
-        );
-        assert_says(&ran.ended(3, "stopped"), words);
-        assert!(provider.requests().is_empty());
-    }
+    let (provider, site) = builtin(vec![], &enforce("{sandbox_type: darwin_seatbelt}"));
+    assert_says(&site.run(&[]).ended(3, "stopped"), "darwin_seatbelt");
+    assert!(provider.requests().is_empty());
 }
 
 #[test]

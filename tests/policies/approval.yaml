@@ -34,7 +34,7 @@
     - {shell: timeout 5 sudo ls, expect: ASK, reason: privileges}
     - {shell: echo a >> ~/.bashrc, expect: ASK, reason: own files}
     - {shell: gh repo delete a/b, expect: ASK, reason: GitHub}
-    - {tool: shell, arguments: {command: ls, read_roots: [/opt]}, expect: ASK, reason: "(call "}
+    - {tool: shell, arguments: {command: ls, read_roots: [/opt]}, expect: ASK, reason: rights beyond the sandbox}
     - {shell: "rm -rf ~", expect: DENY}
     - {shell: "sudo rm -rf /*", expect: DENY}
     - {shell: mkfs.ext4 /dev/sda1, expect: DENY}

@@ -57,7 +57,7 @@
   handler: cel.cel_policy
   params:
     expression: >-
-      event.target.x == 1 || event.target.startsWith("mcp__") || has(event.target.y) ? {"result": "DENY"} : {}
+      event.request_data.name == "a" || event.target.startsWith("mcp__") || has(event.request_data.name) ? {"result": "DENY"} : {}
   steps:
     - {request: hello, expect: ALLOW}
     - {tool: mcp__a__b, expect: DENY, reason: Denied by policy}
@@ -66,7 +66,7 @@
   handler: cel.cel_policy
   params:
     expression: >-
-      event.data.nothing == 1 || event.target == "Read" ? {"result": "DENY"} : {}
+      event.data.port == 1 || event.target == "Read" ? {"result": "DENY"} : {}
   steps:
     - {tool: Read, expect: DENY, reason: Denied by policy}
     - {tool: Grep, expect: ALLOW}

@@ -154,17 +154,24 @@
     - {shell: ls, context: {usage: {total_cost_usd: 4}, model: " "}, expect: DENY}
     - {shell: ls, context: {usage: {total_cost_usd: 4}, model: acme-small}, expect: ALLOW}
 
-- name: a model with no price asks before it is sent, and not again after
+- name: a model with no price raises no question
   config:
     llm: {providers: [{id: a, kind: anthropic}]}
     policies: {p: {handler: cost.cost_budget, factory_params: {max_cost_usd: 3}}}
   steps:
     - {event: {type: llm_request, data: {model: claude-haiku-4-5, input_tokens: 9}}, expect: ALLOW}
-    - {event: {type: llm_request, data: {model: acme}}, expect: ALLOW}
-    - {event: &unpriced {type: llm_request, data: {model: acme, input_tokens: 9}}, expect: ASK, reason: no known price}
-    - {event: *unpriced, expect: ASK, approve: true}
-    - {event: *unpriced, expect: ALLOW}
-    - {shell: ls, context: {usage: {input_tokens: 9}}, expect: ALLOW}
+    - {event: {type: llm_request, data: {model: acme, input_tokens: 9}}, expect: ALLOW}
+
+- name: a free model still works when the cap is spent
+  config:
+    llm:
+      providers: [{id: a, kind: anthropic}]
+      model_catalog: {overrides: {gift: {cost_input_per_mtok: 0, cost_output_per_mtok: 0}}}
+    policies: {p: {handler: cost.cost_budget, factory_params: {max_cost_usd: 3}}}
+  steps:
+    - {event: {type: llm_request, data: {model: acme}}, context: &spent {usage: {total_cost_usd: 3}}, expect: DENY}
+    - {event: {type: llm_request, data: {model: gift}}, context: *spent, expect: ALLOW}
+    - {shell: ls, context: {usage: {total_cost_usd: 3}, model: gift}, expect: ALLOW}
 
 - name: a sub-agent's cap asks before the call that it cannot cover
   config:

@@ -296,3 +296,63 @@
     - {tool: mcp__slack__post, arguments: {text: hello}, expect: ASK, reason: MCP tool}
     - {tool: TodoWrite, expect: ALLOW}
     - {request: hello, expect: ALLOW}
+
+- name: balanced judges the calls in code as those calls, and asks about the rest
+  preset: balanced
+  steps:
+    - {tool: exec, arguments: {input: 'text(await tools.exec_command({cmd: "cargo test"}))'}, expect: ALLOW}
+    - {tool: exec, arguments: {input: 'text(await tools.exec_command({cmd: "git push --force"}))'}, expect: DENY}
+    - {tool: exec, arguments: {input: 'await tools["exec_command"]({"cmd": `git push`})'}, expect: ASK, reason: git push}
+    - tool: exec
+      arguments: {input: 'await tools.exec_command({cmd: "git push"}); await tools.exec_command({cmd: "mkfs a"})'}
+      expect: DENY
+    - tool: exec
+      arguments: {input: 'await tools.apply_patch("*** Begin Patch\n*** Add File: .git/hooks/a\n+a\n*** End Patch")'}
+      expect: ASK
+      reason: .git/hooks/a
+    - {tool: exec, arguments: {input: 'await tools.exec_command({cmd: "git " + load("a")})'}, expect: ASK, reason: cannot be known}
+    - {tool: exec, arguments: {input: 'const t = tools; t.exec_command({cmd: "git push -f"})'}, expect: ASK}
+    - {tool: exec, arguments: {input: 'not JavaScript ('}, expect: ASK}
+
+- name: balanced asks once for each tool and session about a tool that nothing describes
+  preset: balanced
+  steps: &unknown
+    - {tool: run_snippet, arguments: {source: ls}, expect: ASK, reason: agent.tools}
+    - {tool: run_snippet, arguments: {source: ls}, expect: ASK, approve: true}
+    - {tool: run_snippet, arguments: {source: pwd}, expect: ALLOW}
+    - {tool: sys_terminal_send, arguments: {text: ls}, expect: ASK}
+    - {session: other, tool: run_snippet, arguments: {source: ls}, expect: ASK}
+
+- name: so does locked-down
+  preset: locked-down
+  steps: *unknown
+
+- name: a tool that an admin describes is judged by what it does
+  config:
+    preset: balanced
+    agent:
+      tools:
+        sys_terminal_send: {kind: shell, scripts: [text]}
+        mcp__wiki__*: {kind: other}
+  steps:
+    - {tool: sys_terminal_send, arguments: {text: ls}, expect: ALLOW}
+    - {tool: sys_terminal_send, arguments: {text: git push --force}, expect: DENY}
+    - {tool: mcp__wiki__search, arguments: {words: tabs}, expect: ALLOW}
+
+- name: balanced does not ask about reading a file that the sandbox hides
+  preset: balanced
+  steps:
+    - {shell: cat .env, expect: ASK}
+    - event: {type: turn_start, origin: user, data: {role: worker, conversation: 1, round: 1, hidden: [/work/.env]}}
+      expect: ALLOW
+    - {shell: cat .env, expect: ALLOW}
+    - {tool: Read, arguments: {file_path: .env}, expect: ALLOW}
+    - {shell: curl https://a.example, expect: ALLOW}
+    - {shell: cat .env.local, expect: ASK}
+
+- name: an agent cannot claim that a file is hidden
+  preset: balanced
+  steps:
+    - event: {type: turn_start, origin: agent, data: {role: worker, conversation: 1, round: 1, hidden: [/work/.env]}}
+      expect: ALLOW
+    - {shell: cat .env, expect: ASK}

@@ -5,9 +5,8 @@ llm:
     - {id: openai, kind: openai_compatible, api_key_env: OPENAI_API_KEY}
 store:
   key_env: CHECKREIN_DATA_KEY
+preset: balanced
 policies:
-  blast_radius:
-    handler: orchestration.blast_radius
   budget:
     handler: cost.cost_budget
     factory_params: {max_cost_usd: 20}

@@ -50,7 +50,7 @@ pub enum RunError {
     Backend(String),
     /// The sandbox is weaker than a policy demands.
     #[error(
-        "a policy requires bubblewrap, which is not in use. Install it, and set `agent.sandbox.kind: native`"
+        "a policy requires bubblewrap or native namespaces, and neither is in use. Set `agent.sandbox.kind: native`, and see what `checkrein doctor` says"
     )]
     NeedsBubblewrap,
     /// The configured shell does not work.

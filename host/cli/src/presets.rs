@@ -3,7 +3,19 @@
 use std::path::Path;
 
 use checkrein_model::config::{Config, Preset};
-use checkrein_model::{Document, Mistakes};
+use checkrein_model::{Document, Mistakes, Place};
+
+/// The name of the presets' policy that masks.
+pub const MASKING: &str = "mask_secrets";
+
+/// What stands for a file's name in a preset's places.
+fn title(preset: Preset) -> String {
+    format!("preset {}", preset.name())
+}
+
+pub fn wrote(preset: Preset, place: &Place) -> bool {
+    place.position().split(':').next() == Some(&title(preset))
+}
 
 pub fn text(preset: Preset) -> &'static str {
     match preset {
@@ -16,8 +28,7 @@ pub fn text(preset: Preset) -> &'static str {
 
 /// Puts the preset's policies before the configuration's own, which replace any of the same name.
 pub fn apply(preset: Preset, config: &mut Config, mistakes: &mut Mistakes) {
-    match Document::parse(Path::new(&format!("preset {}", preset.name())), text(preset).as_bytes())
-    {
+    match Document::parse(Path::new(&title(preset)), text(preset).as_bytes()) {
         Ok(document) => {
             let own =
                 std::mem::replace(&mut config.policies, Config::read(&document, mistakes).policies);

@@ -8,10 +8,6 @@ use sha2::{Digest, Sha256};
 /// One approval covers the tool for the rest of the session. A tool is described by its agent's pack,
 /// by `agent.tools`, or by a common name with its usual arguments. A tool that the provider runs is
 /// asked about once for each definition.
-///
-/// ```yaml
-/// {}
-/// ```
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AskOnUnknownTools {}

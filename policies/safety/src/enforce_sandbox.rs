@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 /// tool call named `sys_agent_start`. The host then takes from the result only what tightens the
 /// sandbox:
 ///
-/// - `sandbox_type: linux_bwrap` makes bubblewrap mandatory, `darwin_seatbelt` refuses the run, and
+/// - `sandbox_type: linux_bwrap` makes native namespaces mandatory, `darwin_seatbelt` refuses the run, and
 ///   `none` loosens nothing.
 /// - `write_paths` keeps only those parts of a writable workspace writable. An entry with
 ///   `copy_on_write: true` stays read-only.

@@ -154,6 +154,7 @@ impl<'a> Crew<'a> {
             Role::Planner => "planner",
             Role::Verifier => "verifier",
         };
+        stage.renew(self.scene).await?;
         let hidden =
             stage.isolation().hidden.iter().map(|it| it.to_string_lossy().into()).collect();
         let start = TurnStart {

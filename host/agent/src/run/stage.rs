@@ -56,10 +56,30 @@ impl Stage {
                     ..sample_run(governor.route())
                 };
                 let (notes, task, answer) = (briefing.notes, None, String::new());
-                Worker::Cli(CliWorker { agent, program, run, notes, task, answer }.into())
+                Worker::Cli(
+                    CliWorker { agent, program, run, notes, task, answer, is_installed: false }
+                        .into(),
+                )
             }
         };
         Ok(Self { worker, enclosure, _listener: listener })
+    }
+
+    /// A program reads the project's settings whenever it starts. So once a turn has made a file that
+    /// would be hidden, the next one needs a new sandbox.
+    pub async fn renew(&mut self, scene: Scene<'_>) -> Result<(), RunError> {
+        let Worker::Cli(old) = &self.worker else { return Ok(()) };
+        if old.task.is_none() {
+            return Ok(());
+        }
+        let mut fresh = Self::build(scene, self.enclosure.terms.clone()).await?;
+        if let Worker::Cli(new) = &mut fresh.worker {
+            (new.task, new.answer) = (old.task.clone(), old.answer.clone());
+        }
+        if fresh.isolation().hidden != self.isolation().hidden {
+            *self = fresh;
+        }
+        Ok(())
     }
 
     pub fn isolation(&self) -> &Isolation {

@@ -28,6 +28,8 @@ pub struct CliWorker {
     pub task: Option<String>,
     /// The last turn's answer.
     pub answer: String,
+    /// Whether its files are in the sandbox's home.
+    pub is_installed: bool,
 }
 
 impl CliWorker {
@@ -50,7 +52,7 @@ impl CliWorker {
             self.agent.render(ResolvedRun { prompt: prompt.clone(), ..self.run.clone() }).await?;
         let command =
             |launch| cli::command(launch, &self.program, governor.token(), self.agent.features());
-        if self.task.is_none() {
+        if !self.is_installed {
             let files = cli::write_files(&launch, sandbox.home())?;
             for (mut file, (path, capture)) in files.into_iter().zip(&launch.captured_files) {
                 let asking =
@@ -71,8 +73,9 @@ impl CliWorker {
                     capture.replacements.iter().fold(printed.stdout.text(), replace).as_bytes(),
                 )?;
             }
-            self.task = Some(prompt);
+            self.is_installed = true;
         }
+        self.task.get_or_insert(prompt);
         let linger = launch.ends_with_output.then_some(EXIT_GRACE);
         let finished = capture::run_until_output(
             sandbox,

@@ -25,6 +25,7 @@ struct Spent {
     total_cost_usd: f64,
     saved_usd: f64,
     doubtful_usd: f64,
+    #[serde(default)]
     assumed_usd: f64,
     unpriced_tokens: u64,
     #[serde(flatten)]

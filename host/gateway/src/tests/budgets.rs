@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use checkrein_engine::{SessionSpec, session_usage};
-use checkrein_model::{Account, Money};
+use checkrein_model::Money;
 use futures_util::future::join_all;
 
 use super::harness::*;
@@ -197,24 +197,17 @@ async fn a_hang_up_pays_the_true_cost_if_it_comes_and_else_the_worst() {
 }
 
 #[tokio::test]
-async fn an_unpriced_model_is_asked_about_first_and_known_spend_is_still_capped() {
+async fn a_model_with_no_price_is_held_at_an_assumed_one_and_nobody_is_asked() {
     for case in CASES {
-        let bench = Bench::new(case, &budget(0.4)).await;
+        let bench = Bench::new(case, &budget(1.0)).await;
         spend_it_all(&bench);
-        let mut request = asking_for(case, 50);
-        request["model"] = "unheard-of".into();
-        let approve = async {
-            let pending = bench.person.next_question().await;
-            assert!(
-                pending.question.summary().reason.contains("price")
-                    && bench.provider.requests() == 0
-            );
-            pending.answer(true);
-        };
-        assert_eq!(tokio::join!(bench.send(request), approve).0.status, 200);
-        assert_eq!(bench.ask().await.status, 200);
-        assert_eq!(bench.ask().await.status, case.refusal());
-        assert!(bench.session.spent(Account::Tree).await.unwrap().cost <= Money::from_usd(0.4));
+        let mut request = asking_for(case, FORTY_CENTS);
+        request["model"] = "claude-opus-9".into();
+        join_all((0..20).map(|_| bench.send(&request))).await;
+        let spent = bench.spent().await;
+        assert!((0.3..=1.0).contains(&billed(&bench)), "{}", billed(&bench));
+        assert!(spent.cost >= Money::from_usd(billed(&bench)) && spent.assumed == spent.cost);
+        assert!(bench.person.questions().await.is_empty());
     }
 }
 

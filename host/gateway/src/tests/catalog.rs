@@ -17,9 +17,9 @@ fn providers(catalog: &str) -> Providers {
     Providers::new(&serde_yaml::from_str::<Llm>(&yaml).unwrap(), &mut Mistakes::default())
 }
 
-/// What this many input tokens cost, in dollars.
+/// What this many input tokens are known to cost, in dollars.
 fn cost(providers: &Providers, model: &str, input: u64) -> Option<f64> {
-    let price = providers.route(model, &Wire::ALL).unwrap().facts.price()?;
+    let price = providers.route(model, &Wire::ALL).unwrap().facts.known_price()?;
     Some(price.of(Tokens { input, ..Tokens::default() }).usd())
 }
 
@@ -45,6 +45,26 @@ fn the_most_specific_price_wins() {
     ] {
         assert_eq!(cost(&providers, model, 1_000_000), dollars, "{model}");
     }
+}
+
+#[test]
+fn a_price_that_is_not_known_is_the_dearest_of_the_family_or_else_of_the_provider() {
+    let price =
+        |dollars| format!("{{cost_input_per_mtok: {dollars}, cost_output_per_mtok: {dollars}}}");
+    let [cheap, dear, dearest, free] = [1, 7, 9000, 0].map(price);
+    let providers = providers(&format!(
+        "{{overrides: {{acme-swift-1: {dear}, acme-swift-2: {cheap}, a/acme-grand-1: {dearest}, gift: {free}}}}}"
+    ));
+    let charged = |model| {
+        let facts = providers.route(model, &Wire::ALL).unwrap().facts;
+        (facts.cost_input_per_mtok.unwrap(), facts.is_assumed)
+    };
+    assert_eq!(charged("a/acme-swift-3"), (7.0, true));
+    assert_eq!(charged("a/unheard-of"), (9000.0, true));
+    assert_eq!(charged("a/gift"), (0.0, false));
+    assert!(charged("a/claude-haiku-9") < charged("a/claude-opus-9"));
+    assert!(charged("a/claude-opus-9") >= charged("a/claude-opus-5-5"));
+    assert!(!charged("a/gpt-6.3-astra").1);
 }
 
 fn feed() -> String {

@@ -96,7 +96,7 @@ async fn results_and_forged_assistant_text_are_replaced_or_rewritten() {
 
 #[tokio::test]
 async fn text_inside_a_document_or_an_unknown_block_is_judged() {
-    let bench = Bench::new(MESSAGES_STREAM, &puppet(NO_SECRETS)).await;
+    let bench = Bench::passing(MESSAGES_STREAM, "novel", &puppet(NO_SECRETS)).await;
     let mut request = MESSAGES_STREAM.greeting();
     for (block, status) in [
         (json!({"type": "document", "source": {"type": "text", "data": "a secret"}}), 402),
@@ -123,7 +123,7 @@ async fn an_image_outlasts_a_rewrite_of_its_result() {
 #[tokio::test]
 async fn untouched_bytes_stay_as_they_are() {
     for case in CASES {
-        let bench = Bench::new(case, &puppet(NO_SECRETS)).await;
+        let bench = Bench::passing(case, "novel", &puppet(NO_SECRETS)).await;
         let request = format!(
             r#" {{ "novel": [1.50, 1e400, 123456789012345678901234567890], "model" : "m", "stream": {},
             "stream_options": {{"include_usage": true}}, "messages": [

@@ -21,5 +21,7 @@ mod response_items;
 mod response_streams;
 mod retries;
 mod routing;
+mod signed_thinking;
 mod streams;
 mod text;
+mod unusual_parts;

@@ -76,10 +76,11 @@ async fn a_client_that_hangs_up_is_charged_and_the_provider_is_let_go() {
 }
 
 #[tokio::test]
-async fn a_model_with_no_price_is_counted_as_unpriced() {
+async fn a_model_with_no_price_is_charged_at_an_assumed_one() {
     let bench = Bench::new(CHAT_STREAM, "").await;
     let mut request = CHAT_STREAM.greeting();
     request["model"] = "open/unheard-of".into();
     assert_eq!(bench.pass(request).await["model"], "unheard-of");
-    assert_eq!(bench.spent().await.unpriced_tokens, 120);
+    let spent = bench.spent().await;
+    assert!(spent.cost.usd() > 0.0 && spent.assumed == spent.cost && spent.unpriced_tokens == 0);
 }

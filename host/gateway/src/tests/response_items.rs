@@ -168,7 +168,7 @@ async fn what_the_provider_did_or_thought_passes_both_ways_untouched() {
 #[tokio::test]
 async fn text_is_judged_wherever_a_request_puts_it() {
     let rules = "[{on: Request, replace: [Ann, NAME]}, {on: ToolResult, replace: [Ann, NAME]}]";
-    let bench = Bench::new(CASES[5], &puppet(rules)).await;
+    let bench = Bench::passing(CASES[5], "novel", &puppet(rules)).await;
     let text = json!({"type": "input_text", "text": "Ann"});
     let image = json!({"type": "input_image", "image_url": "data:image/png;base64,AAAA"});
     for members in [

@@ -174,6 +174,8 @@ mod tests {
             ("write", json!({"path": "@a"}), Write, "/w/@a|/w/a"),
             ("write", json!({"path": "/a "}), Write, "/a |/a"),
             ("write", json!({"path": "file:///%61"}), Write, "/w/file:/%61|/a"),
+            ("read", json!({"path": ".env:5-9"}), Read, "/w/.env:5-9|/w/.env"),
+            ("write", json!({"path": "a.zip:b"}), Write, "/w/a.zip:b|/w/a.zip"),
             ("WebFetch", json!({"url": "https://example.com"}), Fetch, "https://example.com"),
             ("todo", json!({"items": []}), Other, ""),
         ];

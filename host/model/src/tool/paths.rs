@@ -9,8 +9,12 @@ use super::ToolCall;
 const PATCH_HEADERS: &[&str] =
     &["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
+/// How many of a path's colons are tried as the end of its file's name.
+const MOST_COLONS: usize = 8;
+
 /// A path as written, and as agents tidy it before use: they trim it, drop a leading `@`, turn odd
-/// spaces into plain ones and decode a `file:` URL. A policy must see every file that may be meant.
+/// spaces into plain ones, decode a `file:` URL, and take what follows a colon for lines or for a member
+/// of an archive. A policy must see every file that may be meant.
 pub fn readings(path: &str) -> Vec<String> {
     let trimmed = path.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
     let spaced = trimmed.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ");
@@ -21,6 +25,10 @@ pub fn readings(path: &str) -> Vec<String> {
         .and_then(|url| url.to_file_path().ok());
     let mut readings = [path, trimmed, &spaced, bare].map(String::from).to_vec();
     readings.extend(decoded.map(|path| path.to_string_lossy().into_owned()));
+    if !Url::parse(bare).is_ok_and(|url| url.has_authority()) {
+        let colons = bare.match_indices(':').filter(|(at, _)| *at > 0).take(MOST_COLONS);
+        readings.extend(colons.map(|(at, _)| bare[..at].to_owned()));
+    }
     readings.dedup();
     readings
 }

@@ -124,6 +124,7 @@ pub fn kind(name: &str) -> Option<ToolKind> {
         "webfetch" | "web_fetch" => ToolKind::Fetch,
         "websearch" | "web_search" => ToolKind::Search,
         "task" | "agent" | "spawn_agent" | "sys_session_send" => ToolKind::Spawn,
+        "todowrite" | "todoread" | "todo_write" | "update_plan" => ToolKind::Other,
         // The gateway's own tools, which other policies judge.
         "sys_add_policy" | "sys_policy_registry" | "sys_agent_start" => ToolKind::Other,
         _ => return None,

@@ -10,7 +10,7 @@ pub use signature::SigningKey;
 use crate::{LoadError, Runtime};
 
 /// The version of the package in `wit/`.
-pub const WIT_VERSION: [u64; 3] = [1, 0, 0];
+pub const WIT_VERSION: [u64; 3] = [1, 1, 0];
 const PACKAGE: &str = "checkrein:plugin/";
 const PACK_SECTION: &str = "checkrein-pack";
 

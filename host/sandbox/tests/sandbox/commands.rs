@@ -4,7 +4,7 @@ use checkrein_sandbox::Error;
 
 use crate::machine::{Machine, Mode, argv, run, sh};
 
-in_modes!([docker, podman, bubblewrap, landlock]: only_listed_programs_the_agent_and_the_shell_are_executed);
+in_modes!([docker, podman, bubblewrap, namespaces, landlock]: only_listed_programs_the_agent_and_the_shell_are_executed);
 
 async fn only_listed_programs_the_agent_and_the_shell_are_executed(mode: Mode) {
     let mut machine = Machine::new(mode);

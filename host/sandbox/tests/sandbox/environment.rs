@@ -7,7 +7,7 @@ use tokio::io::AsyncReadExt;
 
 use crate::machine::{Machine, Mode, argv, run, script, sh};
 
-in_modes!([docker, podman, bubblewrap, landlock, bare]:
+in_modes!([docker, podman, bubblewrap, namespaces, landlock, bare]:
     the_environment_holds_nothing_of_the_hosts,
     the_hosts_environment_cannot_be_read_from_proc,
     a_token_is_in_no_argument_list,

@@ -2,14 +2,14 @@ use std::fs;
 
 use crate::machine::{Machine, Mode, has_gap, sh};
 
-in_modes!([docker, podman, bubblewrap, landlock]:
+in_modes!([docker, podman, bubblewrap, namespaces, landlock]:
     home_is_hidden_but_for_the_workspace_and_read_paths,
     the_workspace_changes_only_when_writable,
     a_link_out_of_the_workspace_cannot_be_written_through,
     hidden_paths_are_masked_in_a_read_only_workspace,
     a_workspace_that_is_home_is_reported,
 );
-in_modes!([docker, podman, bubblewrap]:
+in_modes!([docker, podman, bubblewrap, namespaces]:
     git_hooks_and_config_stay_as_they_are,
     hidden_paths_cannot_be_moved_into_view,
     tmp_is_the_runs_own,

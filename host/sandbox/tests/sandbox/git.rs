@@ -8,7 +8,7 @@ use checkrein_sandbox::find_program;
 
 use crate::machine::{Machine, Mode, sh};
 
-in_modes!([docker, podman, bubblewrap]:
+in_modes!([docker, podman, bubblewrap, namespaces]:
     a_commit_keeps_hidden_files_as_they_were,
     git_works_in_a_subfolder_and_a_worktree_and_its_hooks_stay_shut,
     missing_and_nested_hooks_and_config_cannot_be_written,
@@ -17,17 +17,17 @@ in_modes!([docker, podman, bubblewrap]:
     a_repository_that_a_command_makes_is_kept_and_logins_are_not_shown,
 );
 
-const GIT: &str = "git -c user.name=a -c user.email=a@example.com";
+pub const GIT: &str = "git -c user.name=a -c user.email=a@example.com";
 
 /// A machine with git on its `PATH`.
-fn with_git(mode: Mode) -> Machine {
+pub fn with_git(mode: Mode) -> Machine {
     let mut machine = Machine::new(mode);
     let git = find_program("git".as_ref()).unwrap();
     machine.put_on_path(git.parent().unwrap().to_str().unwrap());
     machine
 }
 
-fn outside(folder: &Path, script: &str) -> String {
+pub fn outside(folder: &Path, script: &str) -> String {
     let mut shell = Command::new("sh");
     shell.args(["-ec", script]).current_dir(folder).env("GIT_CONFIG_GLOBAL", "/dev/null");
     let output = shell.output().unwrap();
@@ -71,12 +71,17 @@ async fn git_works_in_a_subfolder_and_a_worktree_and_its_hooks_stay_shut(mode: M
         assert!(changed.lines().count() == 1 && changed.ends_with("new\n"), "{changed}");
         for change in [
             "touch $(git rev-parse --git-common-dir)/hooks/pre-commit",
-            "git config core.pager x",
             "grep text $(git rev-parse --show-toplevel)/.env",
             "echo x >>$(git rev-parse --show-toplevel)/.git",
         ] {
             assert_ne!(sh(&*sandbox, change).await.code, 0, "{workspace}: {change}");
         }
+        sh(&*sandbox, "git config core.pager x").await;
+        drop(sandbox);
+        assert!(
+            !outside(&machine.spec.workspace, "git config -l").contains("pager"),
+            "{workspace}"
+        );
     }
 }
 
@@ -86,10 +91,18 @@ async fn missing_and_nested_hooks_and_config_cannot_be_written(mode: Mode) {
     machine.write("home/work/a/b/.git/HEAD", "");
     let sandbox = machine.sandbox().await;
     for file in [".git/config", ".git/hooks/a", "a/b/.git/config", "a/b/.git/hooks/a"] {
-        let change = format!("mkdir -p $(dirname {file}); echo x >{file}");
-        assert_ne!(sh(&*sandbox, &change).await.code, 0, "{file}");
+        sh(
+            &*sandbox,
+            &format!("mkdir -p $(dirname {file}); echo x >{file}; rm {file}; echo x >{file}"),
+        )
+        .await;
+        assert_eq!(
+            fs::read(machine.path("home/work").join(file)).unwrap_or_default(),
+            b"",
+            "{file}"
+        );
     }
-    assert_eq!(fs::read(machine.path("home/work/.git/config")).unwrap(), b"");
+    assert!(machine.path("home/work/.git/config").is_file());
 }
 
 async fn a_git_file_cannot_claim_another_repository(mode: Mode) {

@@ -23,6 +23,7 @@ pub enum Mode {
     Docker,
     Podman,
     Bubblewrap,
+    Namespaces,
     Landlock,
     Bare,
 }
@@ -33,6 +34,7 @@ impl Mode {
             Self::Docker => "docker",
             Self::Podman => "podman",
             Self::Bubblewrap => "bubblewrap",
+            Self::Namespaces => "namespaces",
             Self::Landlock => "landlock",
             Self::Bare => "none",
         }
@@ -78,6 +80,7 @@ impl Machine {
             repository: true,
             gateway: true,
             helper: HELPER.into(),
+            weakest: checkrein_sandbox::Mode::Bare,
             ..Spec::default()
         };
         fs::create_dir_all(&spec.workspace).unwrap();
@@ -90,6 +93,7 @@ impl Machine {
         let strongest = match mode {
             Mode::Bare => checkrein_sandbox::Mode::Bare,
             Mode::Landlock => checkrein_sandbox::Mode::Landlock,
+            Mode::Namespaces => checkrein_sandbox::Mode::Namespaces,
             _ => checkrein_sandbox::Mode::Bubblewrap,
         };
         let limits = Limits { memory_mb: 512, cpus: 2.0, processes: 256 };

@@ -1,7 +1,7 @@
 //! Real processes in real sandboxes.
 //!
 //! `cargo test -p checkrein-sandbox -- --include-ignored` also runs the tests that need
-//! bubblewrap or Landlock and, under `.ci/engines`, those that need Docker or Podman.
+//! bubblewrap, namespaces or Landlock and, under `.ci/engines`, those that need Docker or Podman.
 
 #![allow(clippy::unwrap_used)]
 
@@ -14,6 +14,13 @@ macro_rules! in_modes {
         #[ignore = "needs bubblewrap"]
         async fn bubblewrap() {
             super::$test(crate::machine::Mode::Bubblewrap).await;
+        }
+    };
+    (@namespaces $test:ident) => {
+        #[tokio::test]
+        #[ignore = "needs user namespaces"]
+        async fn namespaces() {
+            super::$test(crate::machine::Mode::Namespaces).await;
         }
     };
     (@docker $test:ident) => {
@@ -48,6 +55,7 @@ macro_rules! in_modes {
 mod commands;
 mod containers;
 mod environment;
+mod everyday_git;
 mod files;
 mod git;
 mod machine;

@@ -6,13 +6,13 @@ use tokio::net::{UnixListener, UnixStream};
 
 use crate::machine::{Machine, Mode, argv, has_gap, helper, run};
 
-in_modes!([docker, podman, bubblewrap, landlock, bare]:
+in_modes!([docker, podman, bubblewrap, namespaces, landlock, bare]:
     commands_reach_the_gateway_at_the_same_time,
     the_gateway_sees_a_hang_up,
     the_proxy_is_where_its_variable_says,
     the_gateway_is_out_of_reach_unless_asked_for,
 );
-in_modes!([docker, podman, bubblewrap, landlock]: nothing_but_the_gateway_can_be_reached);
+in_modes!([docker, podman, bubblewrap, namespaces, landlock]: nothing_but_the_gateway_can_be_reached);
 
 fn ask(sandbox: &dyn Sandbox) -> Command {
     helper(sandbox, &["ask", sandbox.gateway_url().strip_prefix("http://").unwrap()])

@@ -5,7 +5,7 @@ use tokio::io::AsyncReadExt;
 
 use crate::machine::{Machine, Mode, argv, run, script, sh};
 
-in_modes!([docker, podman, bubblewrap, landlock, bare]:
+in_modes!([docker, podman, bubblewrap, namespaces, landlock, bare]:
     input_arrives_whole_and_is_closed,
     the_status_is_reported_as_a_shell_would,
     killing_leaves_no_process_and_no_late_file,

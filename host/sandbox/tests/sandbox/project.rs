@@ -4,13 +4,15 @@ use checkrein_sandbox::Error;
 
 use crate::machine::{Machine, Mode, sh};
 
-in_modes!([docker, podman, bubblewrap, landlock]:
+in_modes!([docker, podman, bubblewrap, namespaces, landlock]:
     secrets_and_agent_settings_are_hidden_at_any_depth,
     a_link_does_not_bring_settings_into_view,
     lent_folders_are_read_only_for_a_child_of_a_child,
 );
-in_modes!([docker, podman, bubblewrap]:
+in_modes!([docker, podman, bubblewrap, namespaces]:
     settings_planted_by_one_run_are_hidden_from_the_next,
+    a_file_of_secrets_keeps_its_harmless_parts_and_is_listed,
+    removing_a_link_does_not_uncover_what_it_led_to,
 );
 
 async fn secrets_and_agent_settings_are_hidden_at_any_depth(mode: Mode) {
@@ -23,13 +25,40 @@ async fn secrets_and_agent_settings_are_hidden_at_any_depth(mode: Mode) {
         .claude/settings.local.json .claude/hooks/a .kilo/plugin/a.js a/.pi/a .github/hooks/a \
         a/b.sqlite prod/a node_modules/a/b target/.env";
     let shown = ".env.example AGENTS.md .claude/CLAUDE.md .github/workflows/a id_rsa.pub \
-        cacert.pem a/CACHEDIR.TAG target/CACHEDIR.TAG a/pyvenv.cfg a/prod/a a/fixtures/tls.key";
+        cacert.pem a/CACHEDIR.TAG target/CACHEDIR.TAG a/pyvenv.cfg a/prod/a a/fixtures/tls.key \
+        .claude/commands/a.md .claude/skills/a/SKILL.md .opencode/command/a.md .kilo/rules/a.md .npmrc";
     let paths = |names: &str, readable| -> Vec<_> {
         names.split_whitespace().map(|name| (format!("home/work/{name}"), readable)).collect()
     };
     let cases = [paths(hidden, false), paths(shown, true)].concat();
     let cases: Vec<_> = cases.iter().map(|(path, readable)| (path.as_str(), *readable)).collect();
     machine.assert_readable(&cases).await;
+}
+
+async fn a_file_of_secrets_keeps_its_harmless_parts_and_is_listed(mode: Mode) {
+    let machine = Machine::new(mode);
+    let registry = "registry=https://npm.example/\n";
+    let hidden = [
+        machine.write("home/work/.env", "PORT=3000\nAPI_KEY=hush-hush-hush\n"),
+        machine.write("home/work/.npmrc", &format!("{registry}//npm.example/:_authToken=hush\n")),
+    ];
+    machine.write("home/work/plain/.npmrc", registry);
+    let sandbox = machine.sandbox().await;
+    assert_eq!(sandbox.isolation().hidden, hidden);
+    let seen = sh(&*sandbox, "cat .env .npmrc && echo fund=false >>plain/.npmrc").await;
+    assert_eq!((seen.code, seen.stdout), (0, format!("PORT=3000\nAPI_KEY=********\n{registry}")));
+}
+
+async fn removing_a_link_does_not_uncover_what_it_led_to(mode: Mode) {
+    let machine = Machine::new(mode);
+    machine.write("home/work/config/live", "API_KEY=hush");
+    machine.link("home/work/.env", "config/live");
+    for script in
+        ["rm .env; cat config/live", "mv .env a; ln -sf b .env; cat config/live", "cat config/live"]
+    {
+        let seen = sh(&*machine.sandbox().await, script).await;
+        assert_eq!(seen.stdout, "API_KEY=****", "{script}: {seen:?}");
+    }
 }
 
 async fn a_link_does_not_bring_settings_into_view(mode: Mode) {

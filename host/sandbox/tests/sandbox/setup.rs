@@ -7,20 +7,43 @@ use checkrein_sandbox::{Command, Error, find_program};
 use crate::machine::{Machine, Mode, has_gap, sh};
 
 #[tokio::test]
-async fn without_a_working_bubblewrap_it_falls_back_and_says_why() {
-    for (folder, reason) in [
-        ("tools", "Bubblewrap does not work here ("),
-        ("empty", "Bubblewrap is not installed"),
-        ("home/work/bin", "Bubblewrap is not installed"),
-    ] {
+#[ignore = "needs user namespaces"]
+async fn without_a_working_bubblewrap_it_makes_the_namespaces_itself() {
+    for folder in ["tools", "empty", "home/work/bin"] {
         let mut machine = Machine::new(Mode::Bubblewrap);
         for bwrap in ["tools/bwrap", "home/work/bin/bwrap"] {
             machine.executable(bwrap, "#!/bin/sh\necho no namespaces >&2; exit 1");
         }
         machine.host.env.insert("PATH".into(), machine.path(folder).into());
         let sandbox = machine.try_sandbox().await.unwrap();
-        assert_ne!(sandbox.isolation().name, "bubblewrap");
-        assert!(has_gap(&*sandbox, reason), "{folder}: {:?}", sandbox.isolation());
+        let isolation = sandbox.isolation();
+        assert_eq!((isolation.name, &isolation.gaps), ("namespaces", &vec![]), "{folder}");
+    }
+}
+
+#[tokio::test]
+async fn a_weaker_mode_than_the_one_that_is_named_is_refused_with_a_remedy() {
+    use checkrein_sandbox::Mode::{Landlock, Namespaces};
+    for (had, named) in
+        [(Mode::Landlock, Namespaces), (Mode::Bare, Namespaces), (Mode::Bare, Landlock)]
+    {
+        let mut machine = Machine::new(had);
+        machine.spec.weakest = named;
+        let refused = machine.try_sandbox().await.err().unwrap();
+        assert!(matches!(&refused, Error::NoIsolation { remedy, .. } if !remedy.is_empty()));
+        assert!(refused.to_string().contains("agent.sandbox.weakest"), "{refused}");
+    }
+}
+
+#[tokio::test]
+async fn a_workspace_that_is_the_home_folder_must_be_asked_for() {
+    for folder in ["home", ""] {
+        let mut machine = Machine::new(Mode::Bare);
+        (machine.spec.workspace, machine.spec.write_paths) = (machine.path(folder), Vec::new());
+        let refused = machine.try_sandbox().await.err().map(|error| error.to_string());
+        assert_eq!(refused.is_some_and(|it| it.contains("show_home")), folder == "home");
+        machine.spec.show_home = true;
+        machine.sandbox().await;
     }
 }
 

@@ -1,6 +1,6 @@
 use crate::machine::{Machine, Mode, argv, run, sh};
 
-in_modes!([bubblewrap, landlock]:
+in_modes!([bubblewrap, namespaces, landlock]:
     a_toolchain_under_home_runs_but_cannot_be_changed,
     a_toolchain_brings_what_it_needs_and_no_more,
     the_agent_starts_through_links_and_its_interpreter,

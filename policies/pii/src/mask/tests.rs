@@ -84,11 +84,11 @@ fn a_secret_is_held_only_in_calls_that_can_send_it_away() {
 }
 
 #[test]
-fn a_question_that_leaves_secrets_out_names_its_call() {
-    for (count, is_pinned) in [(NAMED, false), (NAMED + 1, true)] {
+fn a_question_counts_the_secrets_that_it_does_not_name() {
+    for (count, has_more) in [(NAMED, false), (NAMED + 1, true)] {
         let restored: Vec<_> =
             (0..count).map(|n| (format!("[TOKEN_{n:012}]"), "TOKEN".to_owned())).collect();
         let verdict = load(json!({})).unwrap().judge_use(&call_of(ToolKind::Shell), &restored);
-        assert!(matches!(verdict, Verdict::Ask(why) if why.contains("(call dddd") == is_pinned));
+        assert!(matches!(verdict, Verdict::Ask(why) if why.contains("and 1 more") == has_more));
     }
 }

@@ -1,6 +1,6 @@
 // The event, its call and its commands, over the host's handles.
 
-import * as event from "checkrein:plugin/event@1.0.0";
+import * as event from "checkrein:plugin/event@1.1.0";
 
 import type { Call, ToolKind } from "../call.ts";
 import type { Event, EventOf, Phase } from "../event.ts";

@@ -1,11 +1,11 @@
 // The SDK's `Host`, over the component's imports.
 
-import * as catalog from "checkrein:plugin/catalog@1.0.0";
-import * as context from "checkrein:plugin/context@1.0.0";
-import * as effects from "checkrein:plugin/effects@1.0.0";
-import * as http from "checkrein:plugin/http@1.0.0";
-import * as llm from "checkrein:plugin/llm@1.0.0";
-import * as state from "checkrein:plugin/state@1.0.0";
+import * as catalog from "checkrein:plugin/catalog@1.1.0";
+import * as context from "checkrein:plugin/context@1.1.0";
+import * as effects from "checkrein:plugin/effects@1.1.0";
+import * as http from "checkrein:plugin/http@1.1.0";
+import * as llm from "checkrein:plugin/llm@1.1.0";
+import * as state from "checkrein:plugin/state@1.1.0";
 
 import type { Account } from "../context.ts";
 import type { Host } from "../host.ts";

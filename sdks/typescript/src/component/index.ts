@@ -3,8 +3,8 @@
 // oxlint-disable-next-line typescript/triple-slash-reference -- ambient modules cannot be imported
 /// <reference path="./imports.d.ts" />
 
-import { debug } from "checkrein:plugin/log@1.0.0";
-import { Handler } from "checkrein:plugin/registry@1.0.0";
+import { debug } from "checkrein:plugin/log@1.1.0";
+import { Handler } from "checkrein:plugin/registry@1.1.0";
 
 import { withHost } from "../host.ts";
 import { logTo } from "../log.ts";

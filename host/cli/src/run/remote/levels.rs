@@ -4,10 +4,16 @@ use checkrein_model::Place;
 use checkrein_model::config::{AgentSettings, Config, Loop, PolicyEntries};
 use serde_json::{Value, json};
 
+use crate::presets;
 use crate::setup::Draft;
 
 /// One level's entries as a server takes them, each with its place in a file if it has one.
 pub type Level = Vec<(Value, Option<Place>)>;
+
+/// Only an admin may attach a policy that masks, so a preset's is left to the server.
+pub fn is_left_to_the_server(config: &Config, name: &str, place: &Place) -> bool {
+    name == presets::MASKING && config.preset.is_some_and(|preset| presets::wrote(preset, place))
+}
 
 /// What a session cannot carry is a mistake, so that no rule is ever dropped in silence.
 pub fn refuse_the_unsendable(draft: &mut Draft, settings: &AgentSettings) {
@@ -41,7 +47,9 @@ pub fn read(config: &Config, settings: &AgentSettings, rules: &Loop) -> Vec<Leve
     };
     let level = |entries: &PolicyEntries| -> Level {
         // Titles call a model, so they are the server's to give.
-        let entries = entries.placed().filter(|(name, ..)| *name != "agent.auto_title");
+        let entries = entries.placed().filter(|(name, _, place)| {
+            *name != "agent.auto_title" && !is_left_to_the_server(config, name, place)
+        });
         let sent = entries.map(|(name, entry, place)| {
             let flat = entry.flat().map_or_else(|_| place.value().clone(), |flat| json!(flat));
             (named(flat, name, entry.ask_timeout), Some(place.clone()))

@@ -68,6 +68,11 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     levels::refuse_the_unsendable(&mut draft, &settings);
     draft.mistakes.check()?;
     let (sources, config) = (draft.sources(), draft.config);
+    let left = config
+        .policies
+        .placed()
+        .find(|(name, _, place)| levels::is_left_to_the_server(&config, name, place));
+    let left = left.map(|(name, ..)| name.to_owned());
     let assignment = Assignment::new(&mut args, &mut settings, &config.store)?;
     let levels = levels::read(&config, &settings, &assignment.rules);
     let runtime = Runtime::new(folders::cache().as_deref())?.trusting(&config.trust);
@@ -110,6 +115,11 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     opening.insert(0, ("server", client.address().into()));
     if !config.llm.providers.is_empty() {
         opening.push(("warning", "`llm.providers` is not used: the server has its own.".into()));
+    }
+    if let Some(name) = left.filter(|name| !policies.contains(name)) {
+        let note =
+            format!("the preset's `{name}` is not used: only the server's own policies can mask.");
+        opening.push(("warning", note));
     }
     ready.perform(&opening, &governor, &clock, &narrator, interrupt).await
 }

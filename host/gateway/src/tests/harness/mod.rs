@@ -65,6 +65,11 @@ impl Bench {
         Self::with_models(case, settings, &[m], rest).await
     }
 
+    /// Its providers let through one name that the gateway does not understand.
+    pub async fn passing(case: Case, name: &str, policies: &str) -> Self {
+        Self::with_models(case, &format!("pass_through: [{name}]"), &[], policies).await
+    }
+
     /// A provider of each kind, both with `settings`. `models` are entries of the catalog.
     pub async fn with_models(case: Case, settings: &str, models: &[&str], rest: &str) -> Self {
         let models = models.join(", ");

@@ -23,7 +23,7 @@ pub(super) const PACKAGE_SETTINGS: [&str; 4] = [".npmrc", ".pypirc", ".yarnrc", 
 /// What makes an agent run code or change its own rules.
 const AGENT_SETTINGS: &[&str] = &[
     ".claude/settings*.json",
-    ".claude/{hooks,agents,plugins}",
+    ".claude/{hooks,agents,plugins,extensions,tools,mcp.json}",
     ".claude-plugin",
     // The rules of Codex allow commands, and are no instructions.
     ".codex/rules",
@@ -37,7 +37,7 @@ const AGENT_SETTINGS: &[&str] = &[
 /// Agents' own folders, of which all is hidden but what the model is meant to read.
 const AGENT_FOLDERS: &str = ".{kilo,kilocode,opencode,pi,roo,copilot,dsh,omp,codex}/*";
 const INSTRUCTIONS: &str =
-    "{skill,skills,command,commands,prompts,workflows,rules,rules-*,*.md,.gitignore}";
+    "{skill,skills,command,commands,instructions,prompts,workflows,rules,rules-*,*.md,.gitignore}";
 
 const SAMPLES: &[&str] = &[".env*.{example,sample,template,dist,defaults,schema}"];
 
