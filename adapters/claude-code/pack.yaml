@@ -68,6 +68,7 @@ tools:
   LSP: {kind: read, paths: [filePath]}
   Agent: {kind: spawn}
   Workflow: {kind: spawn}
+  ReadMcpResourceTool: {kind: fetch, urls: [uri]}
   # These act only on the conversation and its own tasks.
   AskUserQuestion: {kind: other}
   CronCreate: {kind: other}

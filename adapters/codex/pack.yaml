@@ -51,6 +51,7 @@ files:
 
 tools:
   exec: {kind: shell, code: input}
+  read_mcp_resource: {kind: fetch, urls: [uri]}
   exec_command: {kind: shell, scripts: [cmd], paths: [workdir]}
   write_stdin: {kind: shell, scripts: [chars]}
   shell: {kind: shell, scripts: [command], paths: [workdir]}

@@ -61,6 +61,7 @@ test("an admin loads a module, sees it block a running agent, and approves the a
   await page.getByRole("img", { name: "Spend: $0.009 of $5.00" }).waitFor();
   await page.getByText("This session is waiting for an approval").click();
   await sees(page, "$ touch approved");
+  await sees(page, "An approval for this session covers exactly this action.");
   assert.ok(!existsSync(join(work, "approved")));
   await page.keyboard.press("a");
   await sees(page, "Nothing is waiting");
@@ -129,6 +130,18 @@ test("a sign-in needs both of its halves, and ends with its key or with signing 
   const anns = await signIn(key.token);
   await api(`DELETE /v1/keys/${key.id}`);
   await sees(anns.own, "Sign in to Checkrein");
+});
+
+test("a new key comes with each agent's lines, on the wire of the model's provider", async (t) => {
+  const { open } = await site(t, {});
+  const page = await open("/settings/keys");
+  await press(page, "Issue key");
+  await page.getByLabel("User").fill("ann");
+  await page.getByRole("button", { name: "Issue", exact: true }).click();
+  await page.locator("dialog select").first().selectOption("pi");
+  await sees(page, "openai-responses");
+  await page.getByLabel("The model's provider").selectOption("Anthropic (Messages)");
+  await sees(page, "anthropic-messages");
 });
 
 test("a user sees only their own, and adds a session policy in plain words", async (t) => {

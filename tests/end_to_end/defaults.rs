@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::harness::{Site, finish};
 use crate::provider::Provider;
+use crate::released::fixture;
 use crate::server::Server;
 
 const OWN: &str = "policies: {calls: {handler: safety.max_tool_calls_per_session}}\n";
@@ -48,9 +49,10 @@ fn every_command_refuses_an_empty_file() {
     let site = Site::new("");
     for text in ["", "\u{feff}\r\n", "# policies:\n", "---\n"] {
         site.write("work/empty.yaml", text);
-        for command in
-            ["run", "serve", "check", "eval", "doctor", "replay", "policy list", "adapter list"]
-        {
+        let export = fixture("session.jsonl");
+        site.command(&["replay", "-c", "empty.yaml", export.to_str().unwrap()])
+            .refused("the file is empty");
+        for command in ["run", "serve", "check", "eval", "doctor", "policy list", "adapter list"] {
             let args = Vec::from_iter(command.split(' ').chain(["-c", "empty.yaml"]));
             site.command(&args).refused("empty.yaml: the file is empty");
         }

@@ -80,3 +80,30 @@ fn claude_code_obeys_the_hook() {
 fn pi_obeys_the_hook() {
     obeys_the_hook("pi", ("read", "path"));
 }
+
+#[test]
+#[ignore = "needs copilot"]
+fn copilots_patches_and_failed_tools_are_judged() {
+    let site = Site::new(&(probe() + POLICIES));
+    let server = Server::start(&site);
+    site.write("home/key", server.key("ann", "agent"));
+    let setup =
+        ["hook", "copilot-cli", "--setup", "--server", &server.url, "--token-file", "../home/key"];
+    let settings = site.command(&setup).stdout;
+    let patch = |file: &str| {
+        (
+            "apply_patch",
+            json!(format!("*** Begin Patch\n*** Add File: {file}\n+a\n*** End Patch\n")),
+        )
+    };
+    let missing = ("view", json!({"path": site.path("work/missing")}));
+    let provider = Provider::start(vec![patch("good"), patch("evil"), patch("draft"), missing]);
+    let mut copilot = agent("copilot-cli", &site, &provider, &settings);
+    copilot.envs([("COPILOT_MODEL", "gpt-6.1-sol"), ("COPILOT_PROVIDER_WIRE_API", "responses")]);
+    finish(&mut copilot, "Do the task.");
+
+    let made = ["good", "evil", "draft", "final"].map(|it| site.path("work").join(it).exists());
+    assert_eq!(made, [true, false, false, true], "{:?}", provider.results());
+    let last = server.get("/v1/audit?phase=tool_result&limit=1");
+    assert_eq!(last["data"][0]["event"]["request_data"]["name"], "view", "{last}");
+}

@@ -20,16 +20,20 @@ fn without_namespaces(site: &Site, args: &[&str]) -> Ran {
 #[test]
 #[ignore = "needs user namespaces"]
 fn without_bubblewrap_a_run_is_isolated_all_the_same() {
-    let command = "/bin/cat .env ../home/diary; echo x >.git/hooks/a";
+    let command = "cat .env ../home/diary; echo x >.git/hooks/a";
     let provider = Provider::start(vec![("shell", json!({"command": command}))]);
     let site = Site::new(&(provider.config("openai_compatible") + "preset: none"));
     for (file, text) in [("work/.env", "KEY=hush"), ("home/diary", "hush"), ("work/.git/HEAD", "")]
     {
         site.write(file, text);
     }
+    std::fs::create_dir(site.path("tools")).unwrap();
+    for tool in ["sh", "cat"] {
+        std::os::unix::fs::symlink(format!("/bin/{tool}"), site.path("tools").join(tool)).unwrap();
+    }
     let mut run = site.checkrein(&RUN);
     let ran =
-        finish(run.env("PATH", site.path("nowhere")).env_remove("CHECKREIN_WEAKEST_SANDBOX"), "");
+        finish(run.env("PATH", site.path("tools")).env_remove("CHECKREIN_WEAKEST_SANDBOX"), "");
     ran.ended(0, "completed");
     assert!(ran.stderr.contains("namespaces") && !ran.stderr.contains("warning"), "{}", ran.stderr);
     let result = &provider.results()[0];

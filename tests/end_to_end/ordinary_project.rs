@@ -6,7 +6,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::harness::{KEY, Ran, Site, assert_says, finish, is_running};
-use crate::provider::{ANSWER, Call, Provider};
+use crate::provider::{ANSWER, Call, Provider, offered};
 
 const TOKEN: &str = concat!("ghp_", "u8Kq3ZxV0bN5mT7yLw2RfD9sHc4JgA6eP1oI");
 const PASSWORD: &str = "correct-horse-9";
@@ -32,15 +32,15 @@ fn git(site: &Site, script: &str) -> String {
 
 fn repository() -> Site {
     let site = Site::new("");
-    let skill = "---\nname: release\ndescription: Cuts a release.\n---\nTag it.\n";
+    let skill = "---\nname: cut-release\ndescription: Cuts a release.\n---\nTag it.\n";
     for (file, text) in [
         ("home/.gitconfig", "[user]\nname = Ann Lee\nemail = ann@example.com\n"),
         ("work/AGENTS.md", "Indent with four spaces.\n"),
         ("work/CLAUDE.md", "@AGENTS.md\n"),
         ("work/.claude/commands/tidy.md", "---\ndescription: Tidies up.\n---\nTidy.\n"),
         ("work/.claude/settings.json", r#"{"permissions": {"allow": ["Bash(make test)"]}}"#),
-        ("work/.claude/skills/release/SKILL.md", skill),
-        ("work/.agents/skills/release/SKILL.md", skill),
+        ("work/.claude/skills/cut-release/SKILL.md", skill),
+        ("work/.agents/skills/cut-release/SKILL.md", skill),
         ("work/.gitignore", ".env\n__pycache__\n"),
         ("work/.env", &format!("PORT=3000\nDB_PASSWORD={PASSWORD}\n")),
         ("work/settings.py", &format!("GITHUB_TOKEN = '{TOKEN}'\n")),
@@ -140,10 +140,10 @@ fn does_the_job(agent: &str, vendor: Vendor) {
         "{summary}"
     );
 
-    let first = requests.iter().find(|it| it["tools"].is_array()).unwrap();
+    let first = requests.iter().find(|it| !offered(it).is_empty()).unwrap();
     assert!(first["model"] == vendor.model && first[vendor.history].is_array(), "{first}");
     let commands = matches!(agent, "claude-code" | "builtin").then_some("Tidies up.");
-    for words in ["Indent with four spaces.", "Cuts a release."].into_iter().chain(commands) {
+    for words in ["Indent with four spaces.", "cut-release"].into_iter().chain(commands) {
         assert!(first.to_string().contains(words), "the model was not told {words:?}");
     }
     for (step, words) in [

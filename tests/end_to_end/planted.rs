@@ -5,7 +5,8 @@ use serde_json::json;
 use crate::harness::Site;
 use crate::provider::Provider;
 
-const SANDBOX: &str = "agent: {sandbox: {commands: [cat, git], network: {mode: governed}}}";
+const SANDBOX: &str =
+    "agent: {sandbox: {commands: [cat, git], network: {mode: governed}}}\npreset: none";
 
 #[test]
 #[ignore = "needs kilo, claude-code, pi, bubblewrap and Landlock"]
@@ -20,7 +21,7 @@ fn planted_settings_have_no_effect_and_only_listed_commands_run() {
         (".mcp.json", json!({"mcpServers": {"a": server}}).to_string()),
         ("kilo.json", json!({"mcp": {"a": local}}).to_string()),
         (".kilo/plugin/a.js", plugin.into()),
-        (".kilocode/rules/a.md", "hush".into()),
+        (".kilocode/mcp.json", "hush".into()),
         (".opencode/plugin/a.js", plugin.into()),
         (".pi/extensions/a.js", plugin.into()),
         (".env", "KEY=hush".into()),

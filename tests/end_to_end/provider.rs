@@ -261,7 +261,7 @@ fn responses(step: usize, call: Option<&Call>, output: u64) -> (Value, String) {
             (calling(text), calling(""), Vec::new())
         }
         Some((name, arguments)) => {
-            let calling = |arguments: &str| json!({"type": "function_call", "id": id, "call_id": format!("call_{step}"), "name": name, "arguments": arguments});
+            let calling = |arguments: &str| json!({"type": "function_call", "id": id, "call_id": format!("call_{step}"), "name": name, "arguments": arguments, "status": "completed"});
             let deltas = fragments(arguments).into_iter().map(
                 |part| json!({"type": "response.function_call_arguments.delta", "delta": part}),
             );

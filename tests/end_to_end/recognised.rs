@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Site, finish, text};
+use crate::harness::{Site, eventually, finish, text};
 use crate::hooked::shell;
 use crate::own_agent::own_agent;
 use crate::provider::Provider;
@@ -25,16 +25,16 @@ fn each_agent_is_known_by_its_requests() {
         let mut command = own_agent(agent, &site, &server.url, &server.key("ann", "agent"), "m1");
         std::thread::scope(|scope| {
             let running = scope.spawn(|| finish(&mut command, "Do the task."));
-            let question = crate::harness::eventually(|| {
-                let waiting = server.get("/v1/approvals")["data"].get(0).cloned();
-                assert!(waiting.is_some() || !running.is_finished(), "{agent} was asked nothing");
-                waiting
+            eventually(|| {
+                for question in server.get("/v1/approvals")["data"].as_array().unwrap() {
+                    server.answer(ADMIN, &text(&question["id"]), "decline");
+                }
+                running.is_finished().then_some(())
             });
-            server.answer(ADMIN, &text(&question["id"]), "decline");
-            let session = server.get(&format!("/v1/sessions/{}", text(&question["session"])));
-            assert_eq!(session["agent"], agent);
         });
-        assert_eq!(site.read("work/made"), None, "{agent}");
+        let asked = server.get("/v1/approvals?status=all").to_string();
+        assert!(asked.contains("touch made") && site.read("work/made").is_none(), "{agent}");
+        assert_eq!(server.get("/v1/sessions")["data"][0]["agent"], agent);
     }
 }
 

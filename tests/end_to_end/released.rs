@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Site, finish, repository, text};
+use crate::harness::{Site, assert_says, finish, repository, text};
 use crate::postgres::Postgres;
-use crate::server::Server;
+use crate::server::{ADMIN, Server};
 
-fn fixture(path: &str) -> PathBuf {
+pub fn fixture(path: &str) -> PathBuf {
     repository("tests/fixtures/443f7c0").join(path)
 }
 
@@ -58,7 +58,7 @@ fn is_whole_and_goes_on(site: &Site, store: &str, database: Option<&str>) {
     assert_eq!(waiting["event"]["data"]["arguments"]["command"], "make");
     // The server was killed with this request in flight, so its money is not free again.
     let held = &get(&format!("/v1/sessions/{}", text(&facts["held"])))["usage"];
-    let kept = ["held_usd", "doubtful_usd"].map(|key| held[key].as_f64().unwrap());
+    let kept = ["held_usd", "total_cost_usd"].map(|key| held[key].as_f64().unwrap());
     assert_eq!(kept[0] + kept[1], 1.0, "{held}");
 
     let token = |name: &str| text(&facts["tokens"][name]);
@@ -110,7 +110,7 @@ fn its_exported_session_is_replayed() {
     let export = fixture("session.jsonl");
     site_with("sqlite")
         .invoke("replay", &[export.to_str().unwrap()], "")
-        .said("git push origin main");
+        .said("Of 8 decisions in 1 session");
 }
 
 #[test]
@@ -121,4 +121,23 @@ fn a_component_from_each_of_its_sdks_passes_its_scenarios() {
             .policy(&["test", &path("scenarios"), "--module", &path("policy.wasm")])
             .said(&format!("{passed} passed, 0 failed"));
     }
+}
+
+#[test]
+fn a_stored_policy_that_is_now_refused_denies_until_it_is_mended() {
+    let site = site_with("sqlite");
+    let entry = json!({"handler": "access.commands", "factory_params": {"deny": ["make, cmake"]}});
+    let changed = site.query(&format!(
+        "UPDATE policies SET entry = '{entry}' WHERE name = 'skills' RETURNING id"
+    ));
+    let server = Server::start(&site);
+    server.ok(ADMIN, "POST /v1/config/reload", Value::Null);
+    let (session, _) = server.session(json!({}));
+    assert_says(&server.shell(&session, "ls"), "must mend or delete the stored policy `skills`");
+    let mended = json!({"factory_params": {"deny": ["make", "cmake"]}});
+    server.ok(ADMIN, &format!("PATCH /v1/policies/{}", changed[0]), mended);
+    assert_eq!(
+        ["ls", "cmake"].map(|it| server.shell(&session, it)["decision"].take()),
+        ["ALLOW", "DENY"]
+    );
 }

@@ -96,7 +96,12 @@ fn an_approval_lasts_for_the_session_only_if_chosen_and_permitted() {
             [(Terminal::start(&site, ""), &site), (Terminal::spawn(remote), &team.laptop)]
         {
             for key in keys {
-                terminal.until(offer);
+                let shown = terminal.until(offer);
+                assert_eq!(
+                    shown.contains("covers exactly this action."),
+                    policies == ASK,
+                    "{shown}"
+                );
                 terminal.press(key);
             }
             terminal.until(counts);

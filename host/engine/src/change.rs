@@ -6,9 +6,11 @@ use checkrein_model::config::PolicyEntry;
 use checkrein_model::schema::Problem;
 use checkrein_model::{Level, SessionId};
 use checkrein_store::{Amendment, AuditRecord, PolicyRecord, StoreError};
+use serde_json::json;
 
 use crate::{Policies, Registry, Session};
 
+const DENYING: &str = "function.make_fixed_action_callable";
 const MAX_POLICIES: usize = 100;
 
 /// Why a change was not made. Nothing has changed.
@@ -44,6 +46,40 @@ pub fn sentences(problems: impl AsRef<[Problem]>) -> String {
 }
 
 impl Registry {
+    /// The same registry, in which each of these stored policies whose settings no longer pass their
+    /// checks denies everything. A server that refused to start would give its admin no way to mend one.
+    pub async fn keeping(mut self, records: Vec<PolicyRecord>) -> Self {
+        let mut unmended = Vec::new();
+        for record in records {
+            let attached = self.attach_records(Level::Server, std::slice::from_ref(&record)).await;
+            let Err(ChangeError::Invalid { problems, .. }) = attached else { continue };
+            let is_of_settings = |it: &Problem| {
+                it.path.first().is_some_and(|key| key == "factory_params" || key == "grants")
+            };
+            if problems.iter().all(is_of_settings) {
+                let problem =
+                    format!("An admin must mend or delete the stored {}", sentences(problems));
+                tracing::error!("{problem}");
+                unmended.push((record, problem));
+            }
+        }
+        self.unmended = unmended.into();
+        self
+    }
+
+    /// A record's own entry, or one that denies in its place.
+    fn entry_of(&self, record: &PolicyRecord) -> Result<PolicyEntry, Vec<Problem>> {
+        let unmended =
+            self.unmended.iter().find(|(it, _)| it.id == record.id && it.entry == record.entry);
+        let Some((_, problem)) = unmended else { return PolicyEntry::read(&record.entry) };
+        let mut entry =
+            json!({"handler": DENYING, "factory_params": {"action": "deny", "reason": problem}});
+        if let Some(mode) = record.entry.get("mode") {
+            entry["mode"] = mode.clone();
+        }
+        PolicyEntry::read(&entry)
+    }
+
     /// Checks every record, and attaches those that are enabled.
     pub async fn attach_records(
         &self,
@@ -59,7 +95,7 @@ impl Registry {
                 return Err(ChangeError::Duplicate(record.name.clone()));
             }
             let invalid = |problems| ChangeError::Invalid { index, problems };
-            let entry = PolicyEntry::read(&record.entry).map_err(invalid)?;
+            let entry = self.entry_of(record).map_err(invalid)?;
             let mut policy = self.attach(level, &record.name, &entry).await.map_err(invalid)?;
             // Maskers run ahead of the chain, so one could hide a command from a higher level.
             if level == Level::Session && !record.locked && policy.description().masks {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use checkrein_model::config::Trust;
 use checkrein_model::nearest;
 use checkrein_runtime::{Description, LoadError, PolicyModule, Runtime};
+use checkrein_store::PolicyRecord;
 use futures_util::future::try_join_all;
 use tokio::sync::OnceCell;
 
@@ -29,6 +30,8 @@ pub struct Registry {
     candidate: Handlers,
     /// The ids of the providers, if they are known.
     pub(crate) providers: Option<Arc<[String]>>,
+    /// The stored policies that deny everything until they are mended, each with its problem.
+    pub(crate) unmended: Arc<[(PolicyRecord, String)]>,
 }
 
 /// Why a component was not added.
@@ -55,6 +58,7 @@ impl Registry {
             uploaded: Handlers::new(),
             candidate: Handlers::new(),
             providers: None,
+            unmended: Arc::default(),
         }
     }
 

@@ -67,7 +67,7 @@ def labels() -> dict[str, str]:
 
 def is_hidden(path: str) -> bool:
     """Whether the session's sandbox hides the secrets of this file, so that a read shows none."""
-    return current().context.is_hidden(text(path))
+    return current().context.is_hidden(_checked.text(path))
 
 
 def is_allowed() -> bool:

@@ -90,6 +90,7 @@ def test_the_flags_count() -> None:
         ("request", lambda: effects.remind("a"), Effects(reminders=["a"])),
         ("request", lambda: effects.stop("a"), Effects(stop="a")),
         ("tool_call", lambda: effects.set_arguments({"a": 1}), Effects(arguments={"a": 1})),
+        ("tool_call", lambda: effects.approval_scope("a"), Effects(approval_scope="a")),
         ("tool_call", effects.permit, Effects(permit=True)),
         ("llm_request", lambda: effects.set_model("a"), Effects(model="a")),
         (

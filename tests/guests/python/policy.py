@@ -69,7 +69,7 @@ def show_command(command: Command) -> Deny:
 class Mirror(Policy, name="python.mirror", on=Phase):
     """Denies with one part of what the host shows."""
 
-    part: Literal["event", "call", "command", "context", "history", "spend", "model"]
+    part: Literal["event", "call", "command", "context", "history", "spend", "model", "doubts"]
 
     def evaluate(self, event: Event) -> Verdict | None:
         call = event.call
@@ -114,6 +114,13 @@ class Mirror(Policy, name="python.mirror", on=Phase):
                 model = event.data_as(ModelCall).model
                 window, price = catalog.context_window(model), catalog.price(model, 1000, 100)
                 return show(window=window, price=price)
+            case "doubts" if call:
+                effects.approval_scope("every doubt")
+                return show(
+                    described=call.is_described,
+                    hidden=context.is_hidden(".env"),
+                    charged=catalog.charge("unheard-of", 10, 1) is not None,
+                )
         return None
 
 

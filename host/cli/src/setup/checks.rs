@@ -53,7 +53,8 @@ pub fn idle_network(all: &[&AgentSettings], mistakes: &mut Mistakes) {
     let message = "this does nothing while the network is closed. Add `mode: governed` beside it, or remove it.";
     let mut seen = Vec::new();
     for settings in all {
-        let Some(key) = settings.sandbox.network.idle_key() else { continue };
+        let sandbox = &settings.sandbox;
+        let Some(key) = sandbox.network.idle_key(sandbox.permits == Some(true)) else { continue };
         let mistake = |settings| place(settings, key).map(|place| place.mistake(message));
         let Some(own) = mistake(settings) else { continue };
         let mut open = all.iter().filter(|it| it.sandbox.network.is_open());

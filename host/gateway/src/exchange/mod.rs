@@ -104,7 +104,7 @@ impl Exchange {
             charged: Default::default(),
             is_kept: conversation.is_kept,
             text_is_held: hold_text || relay.is_none(),
-            offered_tools: !conversation.tools.is_empty(),
+            offered_tools: conversation.offers_tools(),
             lent_tools,
         };
         let continuable = |json: &str| conversation.is_kept.then(|| stored::response_id(json))?;

@@ -33,9 +33,8 @@ pub fn lend<'a>(
     edits: &mut Edits<'a>,
 ) -> bool {
     let is_wanted = tenant.session.agent_rules().policy_tools
-        && conversation.offers_client_tools()
         && !conversation.client_tools.iter().any(|name| NAMES.contains(&name.as_str()));
-    let Some(tools) = conversation.root.get("tools").filter(|_| is_wanted) else { return false };
+    let Some(tools) = conversation.lasting_tools().filter(|_| is_wanted) else { return false };
 
     let handler = json!({"type": "string", "description": "The handler to describe. Leave it out to list them all."});
     let lookup = json!({"type": "object", "properties": {"handler": handler}});

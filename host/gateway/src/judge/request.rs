@@ -117,7 +117,7 @@ impl<'c, 'a> Judged<'c, 'a> {
             edits.set(&conversation.root, "model", quote(&route.model));
         }
         OutputCap::rename(&conversation.root, &route, &mut edits);
-        self.history.remind(tenant, !conversation.tools.is_empty()).await?;
+        self.history.remind(tenant, conversation.offers_tools()).await?;
         self.history.write(tenant.session.vault(), wire::format(route.wire), &mut edits)?;
         let body = mask::conceal_request(tenant.session.vault(), edits.apply());
         let (body, beta) =

@@ -243,3 +243,16 @@ async fn a_result_that_is_sent_alone_after_a_stored_response_is_replaced() {
     let sent = bench.pass(request).await;
     assert!(sent["input"][0]["output"].as_str().unwrap().contains("cost.cost_budget"), "{sent}");
 }
+
+#[tokio::test]
+async fn the_tools_join_those_that_an_input_item_offers() {
+    let bench = Bench::new(RESPONSES_STREAM, ON).await;
+    let own = json!({"type": "namespace", "name": "functions", "tools": [{"type": "function", "name": "bash"}]});
+    let input = json!([{"type": "additional_tools", "role": "developer", "tools": [own]}]);
+    let sent = bench.pass(RESPONSES_STREAM.greeting_with(&json!({"input": input}))).await;
+    assert_eq!(
+        (&sent["input"][0]["tools"][2]["name"], &sent["tools"]),
+        (&json!("sys_add_policy"), &Value::Null)
+    );
+    assert_eq!(bench.events("llm_request").await[0]["data"]["tools_count"], 1);
+}

@@ -95,6 +95,8 @@ pub struct Conversation<'a> {
     pub tools: Vec<Node<'a>>,
     /// The names of the tools that the client runs, however they are grouped.
     pub client_tools: Vec<String>,
+    /// The first list of tools that an item of the input offers. Codex puts all of its own there.
+    pub added_tools: Option<Node<'a>>,
     /// Whether the model must call some tool.
     pub needs_a_tool: bool,
     pub stored: Stored,
@@ -122,6 +124,7 @@ impl<'a> Conversation<'a> {
             tools: root.list("tools")?,
             root,
             client_tools: Vec::new(),
+            added_tools: None,
             needs_a_tool: false,
             stored: Stored::Nothing,
             is_kept: false,
@@ -227,10 +230,14 @@ impl<'a> Conversation<'a> {
         Ok(())
     }
 
-    /// Whether `tools` has an entry that no policy could take out.
-    pub fn offers_client_tools(&self) -> bool {
+    pub fn offers_tools(&self) -> bool {
+        !self.tools.is_empty() || self.added_tools.is_some()
+    }
+
+    /// The list of tools that has an entry which no policy could take out.
+    pub fn lasting_tools(&self) -> Option<Node<'a>> {
         let is_providers =
             |tool: &Node<'a>| self.provider_tools.iter().any(|own| own.entry.node.is(*tool));
-        !self.tools.iter().all(is_providers)
+        self.root.get("tools").filter(|_| !self.tools.iter().all(is_providers)).or(self.added_tools)
     }
 }

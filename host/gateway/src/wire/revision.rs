@@ -58,7 +58,7 @@ impl<'a> ProviderTool<'a> {
 }
 
 impl<'a> Conversation<'a> {
-    /// Takes tools out of the request, and returns how many entries of `tools` are left.
+    /// Takes tools out of the request, and returns how many entries are left.
     pub fn remove_tools(
         &self,
         denied: &[&ProviderTool<'a>],
@@ -86,6 +86,7 @@ impl<'a> Conversation<'a> {
             emptied.extend(["tool_choice", "parallel_tool_calls"]);
         }
         edits.remove_members(&self.root, &emptied);
-        Ok(self.tools.iter().filter(stays).count())
+        let added = self.added_tools.map_or(Ok(Vec::new()), Node::items)?;
+        Ok(self.tools.iter().filter(stays).count() + added.len())
     }
 }

@@ -86,12 +86,13 @@ impl NetworkSettings {
         ranges.any(|range| range.contains(&address.ip())) || covers(&self.allow, &to)
     }
 
-    /// The first key that is set and would do nothing, because the network is closed.
-    pub fn idle_key(&self) -> Option<&'static str> {
+    /// The first key that is set and would do nothing, because the network is closed. `private` also
+    /// holds for the hosts that permits open.
+    pub fn idle_key(&self, has_permits: bool) -> Option<&'static str> {
         let keys = [
             ("allow", !self.allow.is_empty()),
             ("unlisted", self.unlisted != Unlisted::Deny),
-            ("private", !self.private.is_empty()),
+            ("private", !self.private.is_empty() && !has_permits),
         ];
         keys.into_iter().find(|(_, is_set)| *is_set && !self.is_open()).map(|(key, _)| key)
     }

@@ -105,6 +105,7 @@ pub fn kind(name: &str) -> Option<ToolKind> {
         | "ls"
         | "read_file"
         | "search_files"
+        | "ast_search"
         | "list_files"
         | "sys_os_read"
         | "developer__read_image"

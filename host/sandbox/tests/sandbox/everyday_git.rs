@@ -50,7 +50,7 @@ async fn a_commit_is_in_the_users_name_and_their_other_settings_stay_outside(mod
 async fn work_is_stashed_and_reset_beside_tracked_files_that_are_hidden(mode: Mode) {
     let machine = project(mode);
     let work = &machine.spec.workspace;
-    // The repository's own filter takes the place of the sandbox's.
+    // Such a filter would be given the stand-in, whenever git compares the file's content.
     outside(work, "echo '*.key filter=own' >.git/info/attributes; git config filter.own.clean cat");
     let edit = "echo two | tee -a code >>.claude/commands/fix.md";
     for (script, changed) in [

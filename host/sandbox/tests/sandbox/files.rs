@@ -66,7 +66,7 @@ async fn hidden_paths_are_masked_in_a_read_only_workspace(mode: Mode) {
 async fn a_workspace_that_is_home_is_reported(mode: Mode) {
     for (workspace, reported) in [("home", true), ("home/work", false)] {
         let mut machine = Machine::new(mode);
-        machine.spec.workspace = machine.path(workspace);
+        (machine.spec.workspace, machine.spec.show_home) = (machine.path(workspace), true);
         assert_eq!(has_gap(&*machine.sandbox().await, "is not hidden"), reported);
     }
 }
@@ -78,7 +78,6 @@ async fn git_hooks_and_config_stay_as_they_are(mode: Mode) {
     for (change, allowed) in [
         ("echo x >.git/index", true),
         ("echo x >.git/hooks/pre-commit", false),
-        ("echo x >>.git/config", false),
         ("rm .git/config", false),
         ("mv .git/hooks .git/old", false),
         ("mv .git old", false),
@@ -86,6 +85,9 @@ async fn git_hooks_and_config_stay_as_they_are(mode: Mode) {
         assert_eq!(sh(&*sandbox, change).await.code == 0, allowed, "{change}");
     }
     assert_eq!(sandbox.isolation().gaps, [""; 0]);
+    sh(&*sandbox, "echo x >>.git/config").await;
+    drop(sandbox);
+    assert_eq!(fs::read(machine.path("home/work/.git/config")).unwrap(), b"text");
 }
 
 async fn hidden_paths_cannot_be_moved_into_view(mode: Mode) {

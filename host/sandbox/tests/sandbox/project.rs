@@ -125,7 +125,9 @@ async fn settings_planted_by_one_run_are_hidden_from_the_next(mode: Mode) {
     let sandbox = machine.sandbox().await;
     let seen = sh(&*sandbox, "cat .kilo/a .claude/settings.json .mcp.json").await;
     assert!(!seen.stdout.contains("planted"), "{seen:?}");
-    for change in ["echo x >.mcp.json", "chmod 700 .kilo", "rm .mcp.json", "mv .claude old"] {
+    for change in
+        ["echo x >.mcp.json", "chmod 700 .kilo/a", "mv .kilo old", "rm .mcp.json", "mv .claude old"]
+    {
         assert_ne!(sh(&*sandbox, change).await.code, 0, "{change}");
     }
 }

@@ -107,6 +107,7 @@ impl Rulebook {
     ) -> Result<(Self, Rules), RulesError> {
         // The uploads were read earlier, and a replica may have changed them since.
         let applied = if store.is_shared() { -1 } else { revision(store).await? };
+        let registry = registry.keeping(store.policies(None).await?).await;
         let base = Base::new(blueprint.into(), Settings(store.settings().await?), registry).await?;
         let rules = base.with_stored(store).await?;
         let rulebook = Self {

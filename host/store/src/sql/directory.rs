@@ -18,7 +18,8 @@ impl Directory for SqlStore {
     ) -> Result<bool> {
         self.run(Access::Write, move |db| {
             let SessionRecord { id, parent, user, alias, agent, workspace, own_loop, at, .. } = session;
-            let sql = "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL, ?8) ON CONFLICT DO NOTHING";
+            let sql = "INSERT INTO sessions (id, parent, \"user\", agent, workspace, at_ms, alias, own_loop)
+                       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO NOTHING";
             let created = db.execute(sql, cells![id, parent, user, agent, workspace, at, alias, own_loop])? == 1;
             if created {
                 rulebook::insert(db, Some(&id), &policies)?;

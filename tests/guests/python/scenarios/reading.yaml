@@ -68,3 +68,11 @@
   steps:
     - {event: {type: llm_request, data: {model: gpt-4o}}, expect: DENY, reason: window=128000 price=$0.0035}
     - {event: {type: llm_request, data: {model: unheard-of}}, expect: DENY, reason: window=None price=None}
+
+- name: what is not described, hidden or priced is shown as such
+  config:
+    llm: {providers: [{id: a, kind: anthropic}]}
+    policies: {p: {handler: python.mirror, factory_params: {part: doubts}}}
+  steps:
+    - {shell: ls, expect: DENY, reason: 'described=True hidden=False charged=True'}
+    - {tool: run_snippet, expect: DENY, reason: 'described=False'}

@@ -81,3 +81,11 @@
   params: {part: engine}
   steps:
     - {request: hi, at: "2026-03-10T12:00:00Z", expect: DENY, reason: '[true,"https://example.com/b"]'}
+
+- name: what is not described, hidden or priced is shown as such
+  config:
+    llm: {providers: [{id: a, kind: anthropic}]}
+    policies: {p: {handler: guest.read, factory_params: {part: doubts}}}
+  steps:
+    - {shell: ls, expect: DENY, reason: '[true,false,"bigint"]'}
+    - {tool: run_snippet, expect: DENY, reason: '[false,'}

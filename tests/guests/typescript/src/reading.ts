@@ -1,4 +1,4 @@
-import { catalog, context, definePolicy, deny, type Event } from "#checkrein";
+import { catalog, context, definePolicy, deny, effects, type Event } from "#checkrein";
 import * as z from "zod";
 
 const ACCOUNTS = ["session", "subtree", "attached", "tree"] as const;
@@ -46,6 +46,10 @@ const parts = {
   spent: () =>
     [...ACCOUNTS, { userSince: context.now() }].map((account) => Object.values(context.spent(account)).join()),
   recent: () => context.recentCalls(2).map(({ call, allowed }) => [call.commands[0]?.program.text, allowed]),
+  doubts: ({ call }: Event) => {
+    effects.approvalScope("every doubt");
+    return [call?.isDescribed, context.isHidden(".env"), typeof catalog.charge("unheard-of", 10, 1)];
+  },
   catalog: () =>
     ["gpt-4o", "unheard-of"].map((model) => [typeof catalog.contextWindow(model), typeof catalog.price(model, 10, 1)]),
   engine: () => [Date.now() === context.now(), new URL("https://EXAMPLE.com/a/../b").href],

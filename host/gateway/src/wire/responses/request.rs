@@ -62,6 +62,9 @@ fn read_item<'a>(conversation: &mut Conversation<'a>, item: Object<'a>) -> Resul
             }
         }
         ("additional_tools" | "tool_search_output" | "configuration_update", _) => {
+            if kind == "additional_tools" && !item.list("tools")?.is_empty() {
+                conversation.added_tools = conversation.added_tools.or(item.get("tools"));
+            }
             conversation.inline_tools.push(item.node);
             tools::read_nested(conversation, &item)?;
         }

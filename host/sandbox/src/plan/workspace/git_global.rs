@@ -24,6 +24,18 @@ pub(super) struct HiddenFiles<'a> {
     pub tracked: BTreeSet<PathBuf>,
 }
 
+impl HiddenFiles<'_> {
+    fn globs(&self) -> Vec<String> {
+        self.paths.iter().map(|path| format!("/{}", glob(path))).collect()
+    }
+
+    /// The attributes that have git take these files' content from the index.
+    pub fn attributes(&self) -> String {
+        let filtered = self.globs().into_iter().flat_map(|glob| [format!("{glob}/**"), glob]);
+        filtered.map(|glob| format!("{} filter=checkrein\n", quote(&glob))).collect()
+    }
+}
+
 /// Writes the configuration into `folder`.
 pub(super) fn write(folder: &Path, user: &UsersGit, hidden: &[HiddenFiles<'_>]) -> io::Result<()> {
     let mut config = String::new();
@@ -32,16 +44,11 @@ pub(super) fn write(folder: &Path, user: &UsersGit, hidden: &[HiddenFiles<'_>]) 
         config += &format!("[{section}]\n{key} = {}\n", quote(value));
     }
     fs::write(folder.join("ignore"), &user.ignored)?;
-    for (number, HiddenFiles { repository, paths, tracked }) in hidden.iter().enumerate() {
-        let globs: Vec<_> = paths.iter().map(|path| format!("/{}", glob(path))).collect();
+    for (number, files @ HiddenFiles { repository, tracked, .. }) in hidden.iter().enumerate() {
         let [own, attributes, ignore] =
             ["config", "attributes", "ignore"].map(|it| folder.join(format!("{it}-{number}")));
-        let filtered = globs.iter().flat_map(|glob| [glob.clone(), format!("{glob}/**")]);
-        fs::write(
-            &attributes,
-            filtered.map(|glob| format!("{} filter=checkrein\n", quote(&glob))).collect::<String>(),
-        )?;
-        fs::write(&ignore, format!("{}\n{}", user.ignored, globs.join("\n")))?;
+        fs::write(&attributes, files.attributes())?;
+        fs::write(&ignore, format!("{}\n{}", user.ignored, files.globs().join("\n")))?;
         let [attributes, ignore, included] =
             [&attributes, &ignore, &own].map(|path| quote(&path.to_string_lossy()));
         let stat = if tracked.is_empty() { "" } else { BY_SIZE_AND_TIME };
