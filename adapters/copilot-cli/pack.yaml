@@ -15,6 +15,9 @@ args:
   - "{{ none if web_search.enabled else '--excluded-tools=web_search,web_fetch' }}"
 stdin: "{{ prompt }}"
 
+vars:
+  window: "{{ context_window * (context_compaction.threshold_percent or 100) // 100 if context_window else none }}"
+
 env:
   COPILOT_HOME: "{{ home }}/.copilot"
   # Offline, it offers no web tools.
@@ -24,9 +27,10 @@ env:
   COPILOT_PROVIDER_TYPE: "{{ 'anthropic' if wire == 'messages' else 'openai' }}"
   COPILOT_PROVIDER_BASE_URL: "{{ gateway_url if wire == 'messages' else gateway_url ~ '/v1' }}"
   COPILOT_PROVIDER_WIRE_API: "{{ 'responses' if wire == 'responses' else none }}"
-  COPILOT_PROVIDER_MAX_OUTPUT_TOKENS: "{{ max_output_tokens }}"
+  # It sets this much of the window aside, and does not start if nothing is left.
+  COPILOT_PROVIDER_MAX_OUTPUT_TOKENS: "{{ [max_output_tokens, vars.window // 2] | min if max_output_tokens and vars.window else max_output_tokens }}"
   # It compacts as it nears this.
-  COPILOT_PROVIDER_MAX_PROMPT_TOKENS: "{{ context_window * (context_compaction.threshold_percent or 100) // 100 if context_window else none }}"
+  COPILOT_PROVIDER_MAX_PROMPT_TOKENS: "{{ vars.window }}"
 secret_env:
   COPILOT_PROVIDER_API_KEY: gateway-token
 

@@ -42,7 +42,7 @@ export async function site(t, { replies = [{}], ...config } = {}) {
     default_model: "main/large",
     model_catalog: { overrides },
   };
-  writeFileSync(join(home, "c.yaml"), JSON.stringify({ llm, ...config }));
+  writeFileSync(join(home, "c.yaml"), JSON.stringify({ llm, preset: "none", ...config }));
   writeFileSync(join(home, "replies.json"), JSON.stringify({ replies }));
 
   const checkrein = (args, variables) => {

@@ -21,7 +21,7 @@ fn adds_a_policy_that_the_user_approves(agent: &str, kind: &str, shell: &'static
         proposal("shell", "safety.ask_on_os_tools", json!({"kinds": ["shell"]})),
         run("touch after"),
     ]);
-    let site = Site::new(&(provider.config(kind) + "agent: {policy_tools: true}"));
+    let site = Site::new(&(provider.config(kind) + "agent: {policy_tools: true}\npreset: none"));
     let mut terminal = Terminal::start(&site, &format!("--agent {agent}"));
     for (shown, keys) in [
         (r#"{"max_cost_usd":5}"#, "y\n"),

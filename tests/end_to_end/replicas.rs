@@ -122,7 +122,7 @@ fn a_store_moves_whole_and_its_sessions_go_on() {
     assert!(on_postgres(&["store", "move"]).stderr.contains("already holds a store"));
     on_postgres(&["sessions"]).said(&session[..12]);
     on_postgres(&["serve", "--listen", "0", "--data-dir", "elsewhere"])
-        .refused("Give every replica that one");
+        .refused("Every replica needs it");
 
     let server = postgres.replica(&site);
     assert_eq!(views(&server), before);

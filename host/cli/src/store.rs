@@ -35,7 +35,6 @@ pub async fn store(StoreCommand::Move { config, data_dir }: StoreCommand) -> Res
     let target =
         data::connect(&url, data::key(&data::folder(data_dir)?, &draft.config.store)?).await?;
     let failed = |error| anyhow!("nothing was moved, since {error}.");
-    target.check_key().await.map_err(failed)?;
     let counts = target.import(&path).await.map_err(failed)?;
     print_table(counts.into_iter().map(|(table, rows)| [table.into(), rows.to_string()]))?;
 

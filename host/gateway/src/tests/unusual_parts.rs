@@ -54,7 +54,7 @@ async fn a_thread_is_held_at_its_size_if_that_is_known_and_else_at_the_largest()
         let cap = "policies: {b: {handler: cost.cost_budget, factory_params: {max_cost_usd: 1}}}";
         let bench = Bench::new(case, cap).await;
         bench.provider.always(move |_| named(case.reply("ok", &[], case.usage_of(20_000, 0))));
-        assert!(bench.send(continuing(case, "r", User("go"))).await.says("is used up"));
+        assert_eq!(bench.send(continuing(case, "r", User("go"))).await.status, case.refusal());
         bench.send(case.greeting_with(&json!({"thread": {"type": "create"}}))).await;
         while bench.send(continuing(case, "r", User("go"))).await.status == 200 {}
         let spent = bench.spent().await.cost;
@@ -151,7 +151,8 @@ async fn a_reply_that_is_not_understood_reaches_no_agent() {
         let reply = ["\"tool_use\"", "\"function_call\""]
             .iter()
             .fold(reply, |it, kind| it.replace(kind, "\"novelty\""));
-        bench.provider.answers(200, reply);
+        // An item that has a `call_id` is judged as a call.
+        bench.provider.answers(200, reply.replace("call_id", "key"));
         let heard = bench.ask().await;
         assert!(heard.says("`novelty`") && !heard.raw.contains("evil"), "{heard:?}");
     }
