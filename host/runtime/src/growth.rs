@@ -46,7 +46,10 @@ fn grown_host(engine: &Engine) -> Linker<()> {
                 _ => Val::Option(Some(Val::List(vec![Val::U8(b'3')]).into())),
             };
             let gives_call = function == "tool-call";
-            let define = instance.func_new(function, move |store, _, _, results| {
+            let define = instance.func_new(function, move |mut store, _, arguments, results| {
+                if let [Val::Resource(borrowed)] = arguments {
+                    borrowed.resource_drop(&mut store)?;
+                }
                 results.fill(answer.clone());
                 if gives_call {
                     let call = Resource::<()>::new_own(0).try_into_resource_any(store)?;

@@ -36,12 +36,13 @@ def test_what_cannot_be_known_is_asked_about() -> None:
     assert call_of("Bash", command="ls").ask_about_unknowns() is None
 
 
-@pytest.mark.parametrize(("line", "pinned"), [("$A", False), ("$A; $B", True), ("$A" * 41, True)])
-def test_a_question_that_leaves_something_out_names_its_call(line: str, pinned: bool) -> None:
+@pytest.mark.parametrize(("line", "has_more"), [("$A", False), ("$A; $B", True)])
+def test_a_question_that_leaves_something_out_says_so(line: str, has_more: bool) -> None:
     call = call_of("Bash", command=line)
     question = call.ask_about_unknowns()
     assert question is not None
-    assert (f" (call {call.digest[:16]})" in question.reason) == pinned
+    assert (", and 1 more" in question.reason) == has_more
+    assert call.pin("a") == f"a (call {call.digest[:16]})"
 
 
 def test_other_tools_give_their_paths_and_urls() -> None:

@@ -52,11 +52,11 @@ test("a guard asks only about what cannot be known", () => {
   assert.equal(askAboutUnknowns(callOf("ls")), undefined);
 });
 
-test("a question that leaves something out names its call", () => {
-  const calls = ["$A", "$A; $B", "$A".repeat(41)].map(callOf);
+test("a question that leaves something out says so", () => {
+  const calls = ["$A", "$A; $B"].map(callOf);
   assert.deepEqual(
-    calls.map((call) => JSON.stringify(askAboutUnknowns(call)).includes(` (call ${call.digest.slice(0, 16)})`)),
-    [false, true, true],
+    calls.map((call) => JSON.stringify(askAboutUnknowns(call)).includes(", and 1 more")),
+    [false, true],
   );
 });
 

@@ -147,12 +147,15 @@ async fn what_is_not_understood_is_refused_by_name_unless_the_provider_lists_it(
 async fn a_reply_that_is_not_understood_reaches_no_agent() {
     for case in CASES.into_iter().filter(|case| !case.is_chat()) {
         let bench = Bench::new(case, "").await;
-        let reply = case.reply("", &[shell("a", "evil")], case.usage());
-        let reply = ["\"tool_use\"", "\"function_call\""]
-            .iter()
-            .fold(reply, |it, kind| it.replace(kind, "\"novelty\""));
-        // An item that has a `call_id` is judged as a call.
-        bench.provider.answers(200, reply.replace("call_id", "key"));
+        let output = [json!({"type": "novelty", "run": "evil"})];
+        let reply = match (case.is_messages(), case.streamed) {
+            (true, _) => {
+                case.reply("", &[shell("a", "evil")], case.usage()).replace("tool_use", "novelty")
+            }
+            (false, true) => items::events(&output, case.usage(), 0).concat(),
+            (false, false) => items::response(&output, case.usage()).to_string(),
+        };
+        bench.provider.answers(200, reply);
         let heard = bench.ask().await;
         assert!(heard.says("`novelty`") && !heard.raw.contains("evil"), "{heard:?}");
     }

@@ -54,7 +54,7 @@ fn read(path: &Path) -> Option<String> {
     path.metadata().ok().filter(|it| it.is_file() && it.len() <= MOST_BYTES)?;
     let mut bytes = Vec::new();
     File::open(path).ok()?.take(MOST_BYTES).read_to_end(&mut bytes).ok()?;
-    Some(encoding_rs::UTF_8.decode(&bytes).0.into())
+    Some(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn without_values(text: &str) -> String {
@@ -174,6 +174,16 @@ mod tests {
             ("A=abcdefgh\nxYz12==\n", "A=********\n"),
         ] {
             assert_eq!(without_values(written), shown, "{written}");
+        }
+    }
+
+    #[test]
+    fn a_secret_is_found_whatever_ends_the_lines() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join(".npmrc");
+        for end in ["\n", "\r\n", "\r"] {
+            std::fs::write(&file, format!("\u{feff}fund=false{end}_auth=abc{end}")).unwrap();
+            assert_eq!(Redaction::of(&file).and_then(|it| it.shown(&file)).unwrap(), "fund=false\n");
         }
     }
 
