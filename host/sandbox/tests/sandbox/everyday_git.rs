@@ -74,10 +74,13 @@ async fn a_new_branch_starts_from_a_remote_one(mode: Mode) {
         work,
         "git clone -q --bare . ../far; git remote add origin ../far; git fetch -q origin",
     );
-    inside(&machine, "git checkout -q -b fix origin/main").await;
-    let is_recorded = !matches!(mode, Mode::Docker | Mode::Podman);
+    inside(
+        &machine,
+        "git checkout -q -b ann/fix origin/main; git branch old origin/main~0; git branch own",
+    )
+    .await;
     assert_eq!(
-        outside(work, "git for-each-ref --format='%(HEAD)%(upstream:short)' refs/heads/fix"),
-        if is_recorded { "*origin/main\n" } else { "*\n" }
+        outside(work, "git for-each-ref --format='%(refname:short) %(upstream:short)' refs/heads"),
+        "ann/fix origin/main\nmain \nold \nown \n"
     );
 }

@@ -25,6 +25,11 @@ impl ConfigCopy {
         Ok(Self { real: real.into(), copy, first })
     }
 
+    /// The repository's own folder.
+    pub fn repository(&self) -> &Path {
+        self.real.parent().unwrap_or(&self.real)
+    }
+
     /// Call it once no command is left.
     pub fn take_over(&self, git: &UsersGit) {
         // A command may have left a link on the way to the copy.

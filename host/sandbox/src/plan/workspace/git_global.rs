@@ -13,7 +13,7 @@ const FILTER: &str =
 /// A stand-in has a file's size and time, but not its inode.
 const BY_SIZE_AND_TIME: &str = "checkStat = minimal\ntrustctime = false\n";
 
-/// For a back end in which git cannot record an upstream, and would fail in trying.
+/// For a back end in which git cannot record an upstream, and would fail in trying. The host does that later.
 pub(super) const NO_UPSTREAMS: &str = "[branch]\nautoSetupMerge = false\n";
 
 /// What is hidden in one repository.

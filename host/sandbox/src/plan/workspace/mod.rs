@@ -5,6 +5,7 @@ mod git_config;
 mod git_copy;
 mod git_global;
 mod git_sweep;
+mod git_upstreams;
 mod git_user;
 mod patterns;
 mod redact;
@@ -15,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
 use std::{fs, io};
 
 pub(crate) use git_sweep::Sweep;
@@ -24,6 +25,7 @@ pub use patterns::Patterns;
 use self::git::Repository;
 use self::git_copy::ConfigCopy;
 use self::git_global::HiddenFiles;
+use self::git_upstreams::Branches;
 use self::git_user::UsersGit;
 use self::redact::Redaction;
 use super::folder::RunFolder;
@@ -41,8 +43,9 @@ pub(crate) struct Project {
     links: BTreeMap<PathBuf, PathBuf>,
     repositories: Vec<Repository>,
     copies: Vec<ConfigCopy>,
-    /// Whether nothing keeps a command from removing those links.
-    links_are_loose: AtomicBool,
+    /// Set if the back end mounts no link. Then a command can remove those links, and git cannot write
+    /// to the copies.
+    without_link_mounts: OnceLock<Vec<Branches>>,
     pub user: UsersGit,
     /// What could not be protected.
     pub gaps: Vec<String>,
@@ -186,7 +189,8 @@ impl Project {
     }
 
     pub fn do_without_link_mounts(&self, folder: &RunFolder) -> io::Result<()> {
-        self.links_are_loose.store(true, Ordering::Relaxed);
+        let branches = || self.copies.iter().map(|copy| Branches::of(copy.repository())).collect();
+        self.without_link_mounts.get_or_init(branches);
         let mut global =
             fs::File::options().append(true).open(folder.home.join(GIT_FOLDER).join("config"))?;
         global.write_all(git_global::NO_UPSTREAMS.as_bytes())
@@ -195,9 +199,9 @@ impl Project {
     /// Takes over what git recorded, and puts back the links that are gone. Call it once no command is left.
     pub fn conclude(&self) {
         self.copies.iter().for_each(|copy| copy.take_over(&self.user));
-        for (link, text) in
-            self.links.iter().filter(|_| self.links_are_loose.load(Ordering::Relaxed))
-        {
+        let Some(branches) = self.without_link_mounts.get() else { return };
+        branches.iter().for_each(|branches| branches.record_upstreams(&self.user));
+        for (link, text) in &self.links {
             let is_in_place = |folder: &Path| folder.canonicalize().is_ok_and(|it| it == folder);
             if fs::read_link(link).is_ok_and(|it| it == *text)
                 || !link.parent().is_some_and(is_in_place)

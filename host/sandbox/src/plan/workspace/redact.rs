@@ -183,7 +183,10 @@ mod tests {
         let file = folder.path().join(".npmrc");
         for end in ["\n", "\r\n", "\r"] {
             std::fs::write(&file, format!("\u{feff}fund=false{end}_auth=abc{end}")).unwrap();
-            assert_eq!(Redaction::of(&file).and_then(|it| it.shown(&file)).unwrap(), "fund=false\n");
+            assert_eq!(
+                Redaction::of(&file).and_then(|it| it.shown(&file)).unwrap(),
+                "fund=false\n"
+            );
         }
     }
 
