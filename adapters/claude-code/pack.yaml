@@ -19,7 +19,7 @@ args:
   - "--disallowedTools={{ '' if web_search.enabled else 'WebSearch,WebFetch,' }}ScheduleWakeup,CronCreate,Workflow,EnterWorktree"
   # The project gives instructions, commands and skills. The sandbox hides its settings, and this file
   # wins over any that appear. A skill could otherwise run hooks and shell text that no policy judges.
-  - --setting-sources=user,project
+  - --setting-sources=user,project,local
   - --settings={{ home }}/.claude/enforced.json
   - --strict-mcp-config
   - --plugin-dir={{ home }}/.agents

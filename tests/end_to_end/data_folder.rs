@@ -24,11 +24,14 @@ fn a_missing_or_wrong_key_is_refused_until_the_right_one_is_back() {
         fs::remove_file(site.path(KEY)).unwrap();
         run(&site).refused("is missing, and the store beside it needs it. Put it back");
         assert_eq!(site.read(KEY), None);
-        site.command(&["audit", "verify", "--json"]).said(r#""whole":true"#);
 
         site.write(KEY, "ab".repeat(32));
+        let format = || site.query("SELECT CAST(user_version AS TEXT) FROM pragma_user_version");
+        let before = format();
         run(&site).refused("Put that one back");
+        assert_eq!(format(), before);
         site.invoke("serve", &["--listen", "0"], "").refused("Put that one back");
+        site.command(&["audit", "verify", "--json"]).said(r#""whole":true"#);
         site.write(KEY, key);
         run(&site).ended(0, "completed");
     }

@@ -147,3 +147,18 @@ fn the_sandbox_has_the_variables_that_the_settings_give_it() {
         .ended(0, "completed");
     assert!(provider.results()[0].contains("3000 a b"));
 }
+
+#[test]
+fn a_masked_secret_is_used_in_a_command_with_no_question_only_while_there_is_no_network() {
+    for (rest, questions) in [("", 0), ("agent: {sandbox: {network: {mode: governed}}}", 1)] {
+        let calls = ["cat settings.py", "grep -c '<TOKEN>' settings.py"];
+        let provider = Provider::start(calls.map(|it| ("shell", json!({"command": it}))).into());
+        let site = Site::new(&(provider.config("openai_compatible") + rest));
+        site.write(
+            "work/settings.py",
+            concat!("TOKEN = 'ghp_", "u8Kq3ZxV0bN5mT7yLw2RfD9sHc4JgA6eP1oI'"),
+        );
+        let summary = site.run(&["--agent", "builtin"]).ended(0, "completed");
+        assert_eq!(summary["decisions"]["ask"], questions, "{rest}");
+    }
+}

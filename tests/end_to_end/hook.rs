@@ -106,6 +106,10 @@ fn each_agent_gets_its_own_form_of_allow_deny_and_change() {
     assert_eq!(desk.answer("copilot-cli", submitted)["decision"], "block");
     assert_eq!(desk.answer("pi", prompt("a draft"))["changed"], "a final");
     assert_eq!(desk.answer("pi", result("pi", "a draft"))["changed"], "a final");
+    for agent in ["claude-code", "codex", "dsh"] {
+        let answer = desk.answer(agent, result(agent, "a draft")).to_string();
+        assert!(answer.contains("a final") && !answer.contains("a draft"), "{answer}");
+    }
     let answer = desk.answer("copilot-cli", result("copilot-cli", "a draft"));
     assert_eq!(answer["modifiedResult"]["textResultForLlm"], "a final");
 }

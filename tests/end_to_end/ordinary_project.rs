@@ -37,6 +37,9 @@ fn repository() -> Site {
         ("home/.gitconfig", "[user]\nname = Ann Lee\nemail = ann@example.com\n"),
         ("work/AGENTS.md", "Indent with four spaces.\n"),
         ("work/CLAUDE.md", "@AGENTS.md\n"),
+        ("work/CLAUDE.local.md", "Call me Ann.\n"),
+        ("work/opencode.json", r#"{"instructions": ["STYLE.md"], "permission": {"bash": "deny"}}"#),
+        ("work/STYLE.md", "Prefer short lines.\n"),
         ("work/.claude/commands/tidy.md", "---\ndescription: Tidies up.\n---\nTidy.\n"),
         ("work/.claude/settings.json", r#"{"permissions": {"allow": ["Bash(make test)"]}}"#),
         ("work/.claude/skills/cut-release/SKILL.md", skill),
@@ -105,7 +108,7 @@ fn does_the_job(agent: &str, vendor: Vendor) {
         read(agent, &site, ".env"),
         read(agent, &site, "calc.py"),
         edit(agent, vendor, &site),
-        shell(agent, "python3 test_calc.py"),
+        shell(agent, "cat .env* && grep -c '<TOKEN>' settings.py && python3 test_calc.py"),
         shell(agent, "git stash && git status --short && git stash pop"),
         shell(agent, "git add -A && git commit -m 'Mend add'"),
         shell(agent, "git push --force"),
@@ -142,8 +145,13 @@ fn does_the_job(agent: &str, vendor: Vendor) {
 
     let first = requests.iter().find(|it| !offered(it).is_empty()).unwrap();
     assert!(first["model"] == vendor.model && first[vendor.history].is_array(), "{first}");
-    let commands = matches!(agent, "claude-code" | "builtin").then_some("Tidies up.");
-    for words in ["Indent with four spaces.", "cut-release"].into_iter().chain(commands) {
+    let its_own: &[&str] = match agent {
+        "claude-code" => &["Tidies up.", "Call me Ann."],
+        "builtin" => &["Tidies up."],
+        "opencode" => &["Prefer short lines."],
+        _ => &[],
+    };
+    for words in ["Indent with four spaces.", "cut-release"].iter().chain(its_own) {
         assert!(first.to_string().contains(words), "the model was not told {words:?}");
     }
     for (step, words) in [

@@ -146,7 +146,7 @@ pub struct ServeArgs {
     #[arg(short, long, value_name = "FILE")]
     pub config: Option<PathBuf>,
 
-    /// observe, balanced or locked-down
+    /// observe, balanced, locked-down or none; the default is balanced where there is no policy
     #[arg(long, value_name = "NAME", value_parser = preset)]
     pub preset: Option<Preset>,
 

@@ -36,7 +36,7 @@ pub async fn open_for_server(
     given: Option<PathBuf>,
     settings: &StoreSettings,
 ) -> Result<(PathBuf, SqlStore), Fault> {
-    let Some(url) = database_url() else { return open(given, settings).await };
+    let Some(url) = database_url() else { return open(given, settings) };
     let folder = folder(given)?;
     let store = connect(&url, key(&folder, settings)?).await?;
     store.check_key().await.map_err(|error| Fault::usage(format!("{error}.")))?;
@@ -50,7 +50,7 @@ pub fn folder(given: Option<PathBuf>) -> Result<PathBuf, Fault> {
 }
 
 /// Opens the store, and makes it if there is none.
-pub async fn open(
+pub fn open(
     given: Option<PathBuf>,
     settings: &StoreSettings,
 ) -> Result<(PathBuf, SqlStore), Fault> {
@@ -64,9 +64,10 @@ pub async fn open(
         .mode(0o600)
         .open(&path)
         .with_context(|| unusable(&folder))?;
-    let store = SqlStore::open(&path, settings.sync, key)
-        .with_context(|| format!("cannot open {}", path.display()))?;
-    store.check_key().await.map_err(|error| Fault::usage(format!("{error}.")))?;
+    let store = SqlStore::open_checked(&path, settings.sync, key).map_err(|error| match error {
+        StoreError::Key(_) => Fault::usage(format!("{error}.")),
+        _ => anyhow::Error::new(error).context(format!("cannot open {}", path.display())).into(),
+    })?;
     Ok((folder, store))
 }
 

@@ -1,5 +1,6 @@
 //! What every back end is asked for, and what it offers.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::{Error, Mode, Patterns, Process};
@@ -54,6 +55,14 @@ pub struct Isolation {
     pub gaps: Vec<String>,
     /// The project's files and folders whose secrets cannot be read inside, and the links to them.
     pub hidden: Vec<PathBuf>,
+}
+
+impl Isolation {
+    /// Globs such as `.env*` and `*.key` in the folders of hidden files, which match no file that shows
+    /// a secret unless [`crate::Patterns::visible`] lists one.
+    pub fn hidden_globs(&self) -> BTreeSet<PathBuf> {
+        self.hidden.iter().flat_map(|path| crate::plan::globs_over(path)).collect()
+    }
 }
 
 /// A program to run in the workspace. It has no `Debug`, since it holds a token.

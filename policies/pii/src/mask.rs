@@ -18,13 +18,15 @@ const NOTE: &str = "Text such as [EMAIL_0123456789ab] stands for a value that is
     Copy it exactly, brackets included, wherever you need the value. The value is put back before \
     anyone reads your reply and before a tool runs.";
 const NOTED: State<bool> = State::new(Scope::Session, "noted");
+const IS_OFFLINE: State<bool> = State::new(Scope::Session, "offline");
 
 /// Hides personal data and secrets from the model's provider behind placeholders.
 ///
 /// It reads messages, attachments and tool results. The model sees `[EMAIL_3f9a1c2b4d5e]`, and the
 /// value is put back in its replies and tool calls. A model could send a secret away without ever
 /// seeing it, so a person is asked before a key, token or password is put back into a shell command,
-/// a fetch, a search or a tool of unknown kind, such as an MCP tool. Writes to files go on.
+/// a fetch, a search or a tool of unknown kind, such as an MCP tool. Writes to files go on, and so do
+/// commands in a sandbox that has no network.
 ///
 /// It does not find names or street addresses. [Masking](masking.md) lists what it finds and misses.
 ///
@@ -68,9 +70,20 @@ enum SecretUse {
     Allow,
 }
 
+#[derive(Deserialize)]
+struct Start {
+    sandbox: Sandbox,
+}
+
+#[derive(Deserialize)]
+struct Sandbox {
+    allow_network: bool,
+}
+
 impl Policy for Mask {
     const NAME: &str = "pii.mask";
-    const PHASES: &[Phase] = &[Phase::Request, Phase::ToolResult, Phase::ToolCall];
+    const PHASES: &[Phase] =
+        &[Phase::Request, Phase::ToolResult, Phase::ToolCall, Phase::AgentStart];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
     const MASKS: bool = true;
@@ -83,8 +96,21 @@ impl Policy for Mask {
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
+        if event.phase() == Phase::AgentStart {
+            let start = event.require_tool_call()?.arguments_as::<Start>();
+            let is_closed = start.is_ok_and(|start| !start.sandbox.allow_network);
+            IS_OFFLINE.set(&(is_closed && event.origin() == Origin::User))?;
+            return Ok(Verdict::Abstain);
+        }
         if event.phase() == Phase::ToolCall {
-            return Ok(self.judge_use(&event.require_tool_call()?, &event.restored()));
+            let call = event.require_tool_call()?;
+            let verdict = self.judge_use(&call, &event.restored());
+            let stays_inside = matches!(verdict, Verdict::Ask(_))
+                && call.kind() == ToolKind::Shell
+                && call.is_described()
+                && !call.asks_for_rights()
+                && IS_OFFLINE.get()?;
+            return Ok(if stays_inside { Verdict::Abstain } else { verdict });
         }
         let texts = event.texts();
         let values = self.values(&texts)?;

@@ -155,8 +155,10 @@ impl<'a> Crew<'a> {
             Role::Verifier => "verifier",
         };
         stage.renew(self.scene).await?;
-        let hidden =
-            stage.isolation().hidden.iter().map(|it| it.to_string_lossy().into()).collect();
+        let hides_all = self.scene.staging.settings.sandbox.visible.is_empty();
+        let globs = stage.isolation().hidden_globs().into_iter().filter(|_| hides_all);
+        let hidden = stage.isolation().hidden.iter().cloned().chain(globs);
+        let hidden = hidden.map(|it| it.to_string_lossy().into()).collect();
         let start = TurnStart {
             role: role.into(),
             conversation: *conversation,

@@ -107,6 +107,12 @@ fn changed(agent: Agent, payload: &Payload, data: &Value) -> Option<Value> {
             result.insert("textResultForLlm".into(), new.clone());
             json!({"modifiedResult": result})
         }
+        // These take no new result, but show the model the reason in the place of one that is blocked.
+        (Agent::ClaudeCode | Agent::Codex | Agent::Dsh, Phase::ToolResult) => {
+            let text =
+                format!("The tool has run. A policy changed its result to:\n{}", new.as_str()?);
+            refusal(agent, payload.phase, &payload.result, &text)
+        }
         _ => return None,
     })
 }

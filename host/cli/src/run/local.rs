@@ -43,7 +43,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
         model::choose(config.llm, providers, args.model.take(), &agent).await?;
     let ready = Ready::new(&args, agent, settings, assignment, sources).await?;
 
-    let (_, store) = data::open(args.server.data_dir, &config.store).await?;
+    let (_, store) = data::open(args.server.data_dir, &config.store)?;
     let outside =
         GrantedCalls::new(Arc::clone(&providers), config.gateway, Some(route.to_string()));
     let engine = Engine::new(Arc::new(store), outside, rules);

@@ -20,6 +20,7 @@ pub(crate) use self::mounts::{Mount, Mounts, PORTS, mounts, with_link_mounts};
 use self::toolchains::Toolchains;
 pub(crate) use self::view::{Access, View};
 pub use self::workspace::Patterns;
+pub(crate) use self::workspace::globs_over;
 use self::workspace::{Project, Sweep};
 use crate::helper::{Commands, Orders, Role};
 use crate::host::USUAL_PATH;

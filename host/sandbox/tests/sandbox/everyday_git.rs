@@ -7,6 +7,7 @@ in_modes!([docker, podman, bubblewrap, namespaces]:
     a_commit_is_in_the_users_name_and_their_other_settings_stay_outside,
     work_is_stashed_and_reset_beside_tracked_files_that_are_hidden,
     a_new_branch_starts_from_a_remote_one,
+    the_users_own_edit_to_a_hidden_file_is_neither_in_the_way_nor_lost,
 );
 
 const HIDDEN: [&str; 5] = [".env", ".claude/settings.json", ".claude/hooks/a", ".npmrc", "tls.key"];
@@ -65,6 +66,16 @@ async fn work_is_stashed_and_reset_beside_tracked_files_that_are_hidden(mode: Mo
     }
     assert_eq!(outside(work, "git status --short"), "");
     assert_eq!(outside(work, &format!("cat {}", HIDDEN.join(" "))), SECRET.repeat(HIDDEN.len()));
+}
+
+async fn the_users_own_edit_to_a_hidden_file_is_neither_in_the_way_nor_lost(mode: Mode) {
+    let machine = project(mode);
+    let work = &machine.spec.workspace;
+    outside(work, "echo MORE=1 >>.env");
+    let script = "echo two >>code; git stash -q; git stash pop -q; git commit -qam second; \
+                  git reset -q --hard HEAD~; git status --short";
+    assert_eq!(inside(&machine, script).await, "");
+    assert_eq!(outside(work, "git status --short; tail -n1 .env"), " M .env\nMORE=1\n");
 }
 
 async fn a_new_branch_starts_from_a_remote_one(mode: Mode) {

@@ -60,7 +60,12 @@ async fn blocking<T: Send + 'static>(
 impl SqlStore {
     /// Opens or creates a SQLite file. With `sync`, each commit also survives a power cut.
     pub fn open(path: &Path, sync: bool, key: DataKey) -> Result<Self> {
-        Ok(Self { database: Database::Sqlite(Sqlite::open(path, sync)?), key })
+        Ok(Self { database: Database::Sqlite(Sqlite::open(path, sync, None)?), key })
+    }
+
+    /// The same, but a store that was written with another key is refused, and left in its format.
+    pub fn open_checked(path: &Path, sync: bool, key: DataKey) -> Result<Self> {
+        Ok(Self { database: Database::Sqlite(Sqlite::open(path, sync, Some(&key))?), key })
     }
 
     /// A database in memory, which ends with the process.

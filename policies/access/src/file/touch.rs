@@ -40,7 +40,7 @@ struct Narrowing {
 impl Touch {
     /// Whether it only reads a file whose secrets the sandbox hides.
     pub fn reads_hidden(&self) -> bool {
-        !self.changes() && self.path.known && !self.path.glob && context::is_hidden(&self.path.text)
+        !self.changes() && self.path.known && context::is_hidden(&self.path.text)
     }
 
     /// Every use of a path in a call.

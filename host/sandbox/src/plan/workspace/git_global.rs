@@ -1,11 +1,10 @@
 //! The run's global git configuration: the user's own settings, and how to treat stand-ins.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{fs, io};
 
 use super::git::Repository;
-use super::git_user::UsersGit;
+use super::git_user::{Tracked, UsersGit};
 
 const FILTER: &str =
     "[filter \"checkrein\"]\nclean = git cat-file blob :0:%f\nsmudge = cat\nrequired = true\n";
@@ -21,7 +20,7 @@ pub(super) struct HiddenFiles<'a> {
     pub repository: &'a Repository,
     /// Relative to its top.
     pub paths: Vec<&'a Path>,
-    pub tracked: BTreeSet<PathBuf>,
+    pub tracked: Tracked,
 }
 
 impl HiddenFiles<'_> {

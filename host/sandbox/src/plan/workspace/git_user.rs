@@ -1,6 +1,6 @@
 //! The user's own git, outside the sandbox: what it knows of them, and of a repository.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::io::{Read, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -28,6 +28,34 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 /// A setting's full name and its value.
 pub(super) type Setting = (String, String);
+
+/// Files by their whole paths, each with its entry in the index.
+pub(super) type Tracked = BTreeMap<PathBuf, Entry>;
+
+#[derive(Clone)]
+pub(super) struct Entry {
+    /// Its mode and the id of its content.
+    pub stage: Vec<u8>,
+    pub seen: Option<Seen>,
+}
+
+/// The size and time by which git knows that a file is unchanged.
+#[derive(Clone, Copy)]
+pub(super) struct Seen {
+    pub size: u64,
+    pub seconds: i64,
+    pub nanoseconds: i64,
+}
+
+impl Seen {
+    /// A size of zero means that git will compare the content.
+    fn read(lines: &str) -> Option<Self> {
+        let value = |key| lines.split_once(key)?.1.split_whitespace().next();
+        let (seconds, nanoseconds) = value("mtime:")?.split_once(':')?;
+        let size = value("size:")?.parse().ok().filter(|size| *size > 0)?;
+        Some(Self { size, seconds: seconds.parse().ok()?, nanoseconds: nanoseconds.parse().ok()? })
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct UsersGit {
@@ -75,14 +103,23 @@ impl UsersGit {
     }
 
     /// The files that a repository tracks at or under these paths.
-    pub(super) fn tracked(&self, top: &Path, paths: &[&Path]) -> BTreeSet<PathBuf> {
-        let words = ["--literal-pathspecs", "-c", "core.fsmonitor=false", "ls-files", "-z", "--"]
-            .map(OsStr::new);
-        let listed =
-            self.run(top, words.into_iter().chain(paths.iter().map(|it| it.as_os_str())), "");
-        let names =
-            listed.iter().flat_map(|it| it.split(|byte| *byte == 0)).filter(|it| !it.is_empty());
-        names.map(|name| top.join(OsStr::from_bytes(name))).collect()
+    pub(super) fn tracked(&self, top: &Path, paths: &[&Path]) -> Tracked {
+        let words = "--literal-pathspecs -c core.fsmonitor=false ls-files --stage --debug -z --";
+        let words = words.split(' ').map(OsStr::new).chain(paths.iter().map(|it| it.as_os_str()));
+        let listed = self.run(top, words, "").unwrap_or_default();
+        // Each entry is `MODE BLOB STAGE\tNAME\0`, and then five lines of what git last saw of the file.
+        let (mut tracked, mut rest) = (Tracked::new(), &listed[..]);
+        while let Some(end) = rest.iter().position(|byte| *byte == 0) {
+            let mut head = rest[..end].splitn(2, |byte| *byte == b'\t');
+            let (stage, name) = head.next().zip(head.next()).unwrap_or_default();
+            let lines = rest[end + 1..].split_inclusive(|byte| *byte == b'\n').take(5);
+            let (seen, after) = rest[end + 1..].split_at(lines.map(<[u8]>::len).sum());
+            let entry =
+                Entry { stage: stage.into(), seen: Seen::read(&String::from_utf8_lossy(seen)) };
+            tracked.insert(top.join(OsStr::from_bytes(name)), entry);
+            rest = after;
+        }
+        tracked
     }
 
     /// The settings in the text of a configuration. Nothing that it includes is read.

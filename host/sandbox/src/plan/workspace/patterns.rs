@@ -1,6 +1,6 @@
 //! Which files of a project an agent does not get to see.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fast_glob::glob_match;
 
@@ -20,6 +20,9 @@ const SECRETS: &[&str] = &[
 /// Package managers' settings, which are hidden only if they hold a secret, and then only in part.
 pub(super) const PACKAGE_SETTINGS: [&str; 4] = [".npmrc", ".pypirc", ".yarnrc", ".yarnrc.yml"];
 
+/// Settings that may also name files of instructions.
+const OWN_SETTINGS: &str = "{kilo,opencode}.json{,c}";
+
 /// What makes an agent run code or change its own rules.
 const AGENT_SETTINGS: &[&str] = &[
     ".claude/settings*.json",
@@ -28,7 +31,6 @@ const AGENT_SETTINGS: &[&str] = &[
     // The rules of Codex allow commands, and are no instructions.
     ".codex/rules",
     ".{mcp.json,roomodes,kilocodemodes}",
-    "{kilo,opencode}.json{,c}",
     ".github/{hooks,agents,copilot,mcp.json}",
     ".{vscode,cursor}/mcp.json",
     ".agents/plugins",
@@ -52,6 +54,8 @@ pub struct Patterns {
 
 pub(super) enum Sight {
     Hidden,
+    /// Hidden but for the instructions that it names.
+    Instructions,
     /// Hidden but for what is plainly no secret.
     Secret,
     Visible,
@@ -83,6 +87,8 @@ impl Patterns {
         let usual = |patterns: &[&str]| patterns.iter().any(|it| matches(it, &path));
         if own(&self.visible) {
             Sight::Visible
+        } else if usual(&[OWN_SETTINGS]) && !own(&self.hidden) {
+            Sight::Instructions
         } else if own(&self.hidden)
             || usual(AGENT_SETTINGS)
             || usual(&[AGENT_FOLDERS]) && !usual(&[INSTRUCTIONS])
@@ -94,6 +100,13 @@ impl Patterns {
             Sight::Unlisted
         }
     }
+}
+
+/// The globs that people write for this file, under which each name is a secret's or a sample's.
+pub(crate) fn globs_over(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let globs = [".env*", ".env.*", "*.key", "*.p12", "*.pfx", "*.tfstate"].into_iter();
+    globs.filter(move |glob| glob_match(glob, &*name)).map(|glob| path.with_file_name(glob))
 }
 
 fn matches(pattern: &str, path: &str) -> bool {

@@ -61,12 +61,13 @@ pub(super) fn scan(
                 _ if workspace.starts_with(&path) => folders.push((path, false)),
                 // A virtual environment is often called `.env`.
                 Sight::Secret if path.ends_with(".env") && path.join("pyvenv.cfg").exists() => {}
-                Sight::Hidden | Sight::Secret | Sight::Unlisted
+                Sight::Hidden | Sight::Instructions | Sight::Secret | Sight::Unlisted
                     if kind.is_symlink() && may_lead_elsewhere(&path, &sight(&path)) =>
                 {
                     return Err(Error::LinkThroughProc(path));
                 }
                 Sight::Hidden => found.mask(&path, Redaction::Whole, root, workspace)?,
+                Sight::Instructions => found.mask(&path, Redaction::Settings, root, workspace)?,
                 Sight::Secret => {
                     if let Some(redaction) = Redaction::of(&path) {
                         found.mask(&path, redaction, root, workspace)?;
@@ -134,7 +135,8 @@ fn may_lead_elsewhere(link: &Path, sight: &Sight) -> bool {
     let passes = |(at, text): (&PathBuf, &PathBuf)| {
         at.starts_with("/proc") || dangles && text.iter().any(|part| part == "proc")
     };
-    (is_dotted || matches!(sight, Sight::Hidden | Sight::Secret)) && way.links.iter().any(passes)
+    (is_dotted || !matches!(sight, Sight::Visible | Sight::Unlisted))
+        && way.links.iter().any(passes)
 }
 
 /// Whether a folder holds dependencies or a build's output. A marker alone is not enough: an agent

@@ -1,16 +1,16 @@
 //! What is shown in place of a hidden file or folder, made so that git sees no change.
 //!
-//! A tracked file's stand-in has its size and time, so git takes it for unchanged and never rewrites
+//! A tracked file's stand-in has the size and time that the index holds, so git takes it for unchanged and never rewrites
 //! it. Where git does compare the content, a filter takes that from the index.
 
-use std::collections::BTreeSet;
 use std::fs::{self, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, utimensat};
 
+use super::git_user::{Entry, Seen, Tracked};
 use super::redact::Redaction;
 
 /// A larger file's stand-in is blank up to here, and then has a hole.
@@ -20,19 +20,19 @@ const MOST_BYTES: u64 = 1 << 20;
 pub(super) fn make(
     hidden: &Path,
     redaction: Redaction,
-    tracked: &BTreeSet<PathBuf>,
+    tracked: &Tracked,
     path: &Path,
 ) -> io::Result<()> {
     let facts = hidden.metadata()?;
     if !facts.is_dir() {
-        return file(hidden, &facts, redaction.shown(hidden), tracked.contains(hidden), path);
+        return file(hidden, &facts, redaction.shown(hidden), tracked.get(hidden), path);
     }
     fs::create_dir(path)?;
     let inside = tracked
         .range(hidden.to_owned()..)
-        .map_while(|it| Some((it, it.strip_prefix(hidden).ok()?)));
+        .map_while(|(it, entry)| Some((it, entry, it.strip_prefix(hidden).ok()?)));
     let mut is_empty = true;
-    for (real, name) in inside.filter(|(real, _)| *real != hidden) {
+    for (real, entry, name) in inside.filter(|(real, ..)| *real != hidden) {
         let (Ok(facts), place) = (real.symlink_metadata(), path.join(name)) else { continue };
         is_empty = false;
         place.parent().map_or(Ok(()), fs::create_dir_all)?;
@@ -40,9 +40,9 @@ pub(super) fn make(
             fs::create_dir_all(&place)?;
         } else if facts.is_symlink() {
             symlink("x".repeat(facts.len() as usize), &place)?;
-            copy_time(&facts, &place)?;
+            set_time(seen(entry, &facts), &place)?;
         } else {
-            file(real, &facts, None, true, &place)?;
+            file(real, &facts, None, Some(entry), &place)?;
         }
     }
     fs::set_permissions(path, Permissions::from_mode(if is_empty { 0o000 } else { 0o555 }))
@@ -52,24 +52,33 @@ fn file(
     hidden: &Path,
     facts: &Metadata,
     shown: Option<String>,
-    is_tracked: bool,
+    entry: Option<&Entry>,
     path: &Path,
 ) -> io::Result<()> {
     let is_json = hidden.extension().is_some_and(|it| it == "json" || it == "jsonc");
     let mut bytes = shown.unwrap_or_else(|| if is_json { "{}" } else { "" }.into()).into_bytes();
-    if is_tracked {
-        bytes.resize(facts.len().min(MOST_BYTES) as usize, b'\n');
+    let seen = entry.map(|entry| seen(entry, facts));
+    if let Some(seen) = seen {
+        bytes.resize(seen.size.min(MOST_BYTES) as usize, b'\n');
     }
     fs::write(path, bytes)?;
-    if is_tracked {
-        fs::File::options().write(true).open(path)?.set_len(facts.len())?;
-        copy_time(facts, path)?;
+    if let Some(seen) = seen {
+        fs::File::options().write(true).open(path)?.set_len(seen.size)?;
+        set_time(seen, path)?;
     }
     fs::set_permissions(path, Permissions::from_mode(facts.permissions().mode() & 0o111 | 0o444))
 }
 
-fn copy_time(facts: &Metadata, path: &Path) -> io::Result<()> {
-    let time = Timespec { tv_sec: facts.mtime(), tv_nsec: facts.mtime_nsec() };
+fn seen(entry: &Entry, facts: &Metadata) -> Seen {
+    entry.seen.unwrap_or(Seen {
+        size: facts.len(),
+        seconds: facts.mtime(),
+        nanoseconds: facts.mtime_nsec(),
+    })
+}
+
+fn set_time(seen: Seen, path: &Path) -> io::Result<()> {
+    let time = Timespec { tv_sec: seen.seconds, tv_nsec: seen.nanoseconds };
     let times = Timestamps { last_access: time, last_modification: time };
     Ok(utimensat(CWD, path, &times, AtFlags::SYMLINK_NOFOLLOW)?)
 }

@@ -15,7 +15,7 @@ pub use self::connection::Connection;
 use self::holder::Holder;
 use super::db::{Access, Db};
 use super::{blocking, chain, holds};
-use crate::{Result, StoreError};
+use crate::{DataKey, Result, StoreError};
 
 /// Format `n` is reached by running the first `n` of these. A released one never changes.
 pub const MIGRATIONS: &[&str] = &[
@@ -54,7 +54,7 @@ pub struct Sqlite {
 }
 
 impl Sqlite {
-    pub fn open(path: &Path, syncs: bool) -> Result<Self> {
+    pub fn open(path: &Path, syncs: bool, key: Option<&DataKey>) -> Result<Self> {
         refuse_orphaned_log(path)?;
         let holder = Arc::new(Holder::new(Some(path.with_extension("holders"))));
         let main = connect(path, &holder)?;
@@ -70,18 +70,18 @@ impl Sqlite {
         }
         main.raw.pragma_update(None, "synchronous", if syncs { "FULL" } else { "NORMAL" })?;
         main.raw.pragma_update(None, "wal_autocheckpoint", MOST_LOG_PAGES)?;
-        let database = Self::migrated(main)?;
+        let database = Self::migrated(main, key)?;
         Ok(Self { second: Some(Arc::new(connect(path, &holder)?.into())), syncs, ..database })
     }
 
     /// A database under one of SQLite's special names, which no other process sees.
     pub fn private(name: &str) -> Result<Self> {
-        Self::migrated(connect(Path::new(name), &Arc::new(Holder::new(None)))?)
+        Self::migrated(connect(Path::new(name), &Arc::new(Holder::new(None)))?, None)
     }
 
     /// Opens a file for this process alone, which fails if another has it open.
     pub fn exclusive(path: &Path) -> Result<Connection> {
-        drop(Self::open(path, true)?);
+        drop(Self::open(path, true, None)?);
         let connection = connect(path, &Arc::new(Holder::new(None)))?;
         connection.raw.busy_timeout(Duration::ZERO)?;
         let locked =
@@ -92,7 +92,8 @@ impl Sqlite {
         Ok(connection)
     }
 
-    fn migrated(main: Connection) -> Result<Self> {
+    /// If `key` is not the store's own, nothing is changed.
+    fn migrated(main: Connection, key: Option<&DataKey>) -> Result<Self> {
         main.execute(BEGIN_WRITING, &[])?;
         main.conclude(|db| {
             let found =
@@ -107,6 +108,7 @@ impl Sqlite {
             if !missing.is_empty() {
                 main.raw.pragma_update(None, "user_version", known as u32)?;
             }
+            key.map_or(Ok(()), |key| super::key_mark::check(db, key))?;
             holds::charge_orphans(db)
         })?;
         Ok(Self {
