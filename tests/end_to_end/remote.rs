@@ -185,6 +185,7 @@ fn local_policies_are_enforced_by_the_server_or_else_refused() {
 
     for (config, words) in [
         ("policy_modules: [a.wasm]", "c.yaml:2: `policy_modules` cannot be sent"),
+        ("agents: {builtin: {tools: {a: {kind: other}}}}", "`tools` cannot be sent"),
         ("labels: {tier: low}", "c.yaml:2: `labels` cannot be sent"),
         ("policies: {a: {handler: no.such}}", "c.yaml:2: the server cannot attach"),
         ("policies: {a: {handler: test.puppet, on_error: abstain}}", "on_error"),

@@ -36,14 +36,20 @@ const RATES: [(&str, &str); 6] = [
     ("cache_write_1h", "cache_creation_input_token_cost_above_1hr"),
 ];
 
+/// Models that the price file may lack, in its form. Its own entries win.
+const ADDITIONS: &str = include_str!("../additions.json");
+
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let [path, version, date] = arguments.as_slice() else {
         bail!("usage: build-catalog PRICE_FILE LITELLM_VERSION DATE");
     };
     let text = fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?;
-    let file: BTreeMap<String, Value> = serde_json::from_str(&text)?;
-    let source = format!("The price file of LiteLLM {version} (MIT licence), read on {date}");
+    let mut file: BTreeMap<String, Value> = serde_json::from_str(ADDITIONS)?;
+    file.append(&mut serde_json::from_str(&text)?);
+    let source = format!(
+        "The price file of LiteLLM {version} (MIT licence), read on {date}, and tools/catalog/additions.json"
+    );
     let mut sections = vec![format!("\"source\": {}", json!(source))];
     for (theirs, ours, families) in MAKERS {
         let models = models(&file, theirs, families);

@@ -64,7 +64,7 @@ fn a_price_that_is_not_known_is_the_dearest_of_the_family_or_else_of_the_provide
     assert_eq!(charged("a/gift"), (0.0, false));
     assert!(charged("a/claude-haiku-9") < charged("a/claude-opus-9"));
     assert!(charged("a/claude-opus-9") >= charged("a/claude-opus-5-5"));
-    assert!(!charged("a/gpt-6.3-astra").1);
+    assert!(!charged("a/gpt-6.3-astra").1 && charged("a/claude-opus-5-6") == (4.0, false));
 }
 
 fn feed() -> String {

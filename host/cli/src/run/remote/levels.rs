@@ -36,6 +36,11 @@ pub fn refuse_the_unsendable(draft: &mut Draft, settings: &AgentSettings) {
         let labelled = layers.filter(|layer| !layer.labels.is_empty());
         labelled.for_each(|layer| refuse(layer.place.as_ref(), "labels"));
     }
+    if !settings.tools.is_empty() {
+        let layers = config.agent_layers().chain(&*agent_file);
+        let describing = layers.filter(|layer| !layer.tools.is_empty());
+        describing.for_each(|layer| refuse(layer.place.as_ref(), "tools"));
+    }
 }
 
 /// The levels that have policies, in the order that they run. The loop's gates lead the agent's.
