@@ -46,6 +46,7 @@ tools:
   # Its files are read from the patch. Naming an argument makes a patch with none malformed.
   apply_patch: {kind: write, paths: [path]}
   web_fetch: {kind: fetch, urls: [url]}
+  semantic_code_search: {kind: search}
   web_search: {kind: search}
   task: {kind: spawn}
   # These act only on the conversation, its own notes and its own tasks.

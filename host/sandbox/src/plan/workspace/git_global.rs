@@ -1,10 +1,11 @@
 //! The run's global git configuration: the user's own settings, and how to treat stand-ins.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::git::Repository;
+use super::git::{self, Repository};
 use super::git_user::{Tracked, UsersGit};
+use crate::plan::{Access, View};
 
 const FILTER: &str =
     "[filter \"checkrein\"]\nclean = git cat-file blob :0:%f\nsmudge = cat\nrequired = true\n";
@@ -29,7 +30,7 @@ impl HiddenFiles<'_> {
     }
 
     /// The attributes that have git take these files' content from the index.
-    pub fn attributes(&self) -> String {
+    fn attributes(&self) -> String {
         let filtered = self.globs().into_iter().flat_map(|glob| [format!("{glob}/**"), glob]);
         filtered.map(|glob| format!("{} filter=checkrein\n", quote(&glob))).collect()
     }
@@ -61,6 +62,33 @@ pub(super) fn write(folder: &Path, user: &UsersGit, hidden: &[HiddenFiles<'_>]) 
         config += &format!("[includeIf {condition}]\npath = {included}\n");
     }
     fs::write(folder.join("config"), config)
+}
+
+/// A repository's own attributes win over the global ones, and its filter would commit a stand-in. So
+/// the sandbox's are added to `info/attributes`, which wins over all.
+pub(super) fn cover_attributes(
+    files: &HiddenFiles<'_>,
+    view: &mut View,
+    stand_in: PathBuf,
+) -> io::Result<()> {
+    let (common, is_in_place) =
+        (&files.repository.common, |it: &Path| it.canonicalize().is_ok_and(|real| real == it));
+    let (info, file) = (common.join("info"), common.join("info/attributes"));
+    if view.access(common) != Access::Write {
+        return Ok(());
+    }
+    // Only what exists can be mounted on.
+    _ = fs::create_dir(&info);
+    if is_in_place(&info) {
+        _ = fs::File::create_new(&file);
+    }
+    // Worktrees share the file.
+    let shown = view.stand_ins.get(&file).unwrap_or(&file);
+    let Some(own) = git::read(shown).filter(|_| is_in_place(&file)) else { return Ok(()) };
+    fs::write(&stand_in, format!("{own}\n{}", files.attributes()))?;
+    view.protect(&file);
+    view.stand_ins.insert(file, stand_in);
+    Ok(())
 }
 
 /// A glob for just this path, on one line.

@@ -149,7 +149,11 @@ impl Project {
         fs::create_dir_all(&global)?;
         git_global::write(&global, &self.user, &hidden)?;
         for (number, files) in hidden.iter().enumerate() {
-            cover_attributes(files, view, folder.stand_ins.join(format!("attributes-{number}")))?;
+            git_global::cover_attributes(
+                files,
+                view,
+                folder.stand_ins.join(format!("attributes-{number}")),
+            )?;
         }
         (0..self.repositories.len()).try_for_each(|number| self.cover_config(number, view, folder))
     }
@@ -244,27 +248,4 @@ impl Project {
             }
         }
     }
-}
-
-/// A repository's own attributes win over the global ones, and its filter would commit a stand-in. So
-/// the sandbox's are added to `info/attributes`, which wins over all.
-fn cover_attributes(files: &HiddenFiles<'_>, view: &mut View, stand_in: PathBuf) -> io::Result<()> {
-    let (common, is_in_place) =
-        (&files.repository.common, |it: &Path| it.canonicalize().is_ok_and(|real| real == it));
-    let (info, file) = (common.join("info"), common.join("info/attributes"));
-    if view.access(common) != Access::Write {
-        return Ok(());
-    }
-    // Only what exists can be mounted on.
-    _ = fs::create_dir(&info);
-    if is_in_place(&info) {
-        _ = fs::File::create_new(&file);
-    }
-    // Worktrees share the file.
-    let shown = view.stand_ins.get(&file).unwrap_or(&file);
-    let Some(own) = git::read(shown).filter(|_| is_in_place(&file)) else { return Ok(()) };
-    fs::write(&stand_in, format!("{own}\n{}", files.attributes()))?;
-    view.protect(&file);
-    view.stand_ins.insert(file, stand_in);
-    Ok(())
 }
