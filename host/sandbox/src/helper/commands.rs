@@ -55,13 +55,17 @@ impl Commands {
         let mut wanted: Vec<_> = listed.chain(SHELLS.map(PathBuf::from)).collect();
         let mut files = BTreeSet::new();
         while let Some(name) = wanted.pop() {
+            // The first of a name may be a wrapper, which runs the next.
             let found = match name.is_absolute() {
-                true => Some(name),
-                false => folders.iter().map(|it| it.join(&name)).find(|it| is_program(it)),
+                true => vec![name],
+                false => {
+                    folders.iter().map(|it| it.join(&name)).filter(|it| is_program(it)).collect()
+                }
             };
-            let Some(real) = found.and_then(|it| it.canonicalize().ok()) else { continue };
-            if files.insert(real.clone()) && !real.starts_with(workspace) {
-                wanted.extend(interpreters(&real));
+            for real in found.iter().filter_map(|it| it.canonicalize().ok()) {
+                if files.insert(real.clone()) && !real.starts_with(workspace) {
+                    wanted.extend(interpreters(&real));
+                }
             }
         }
         let loaders = LOADERS.iter().flat_map(|folder| starting_with(Path::new(folder), "ld-"));

@@ -108,6 +108,7 @@ impl Plan {
         plan.view.simplify();
         plan.env.extend(plan.project.user.variables.clone());
         plan.project.cover(&mut plan.view, &plan.folder).map_err(Error::RunFolder)?;
+        plan.wrap_git();
         plan.made = Some(plan.folder.root.metadata().map_err(Error::RunFolder)?.ctime());
         Ok(plan)
     }

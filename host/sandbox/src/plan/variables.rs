@@ -32,6 +32,17 @@ impl Plan {
         }
     }
 
+    /// Puts git's wrapper first on `PATH`, if the project has one.
+    pub(super) fn wrap_git(&mut self) {
+        let Some(folder) = &self.project.git_wrapper else { return };
+        if let Some((_, path)) = self.env.iter_mut().rfind(|(name, _)| name == "PATH") {
+            *path = OsString::from_iter([folder.as_os_str(), ":".as_ref(), path]);
+        }
+        if let Some(commands) = &mut self.commands {
+            commands.listed.push(folder.join("git").into());
+        }
+    }
+
     pub(super) fn locate_toolchains(&mut self, host: &Host, path: Vec<PathBuf>) {
         let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
         let mut set = |name: &str, value: OsString| self.env.push((name.into(), value));

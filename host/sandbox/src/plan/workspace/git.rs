@@ -20,6 +20,14 @@ pub(super) struct Repository {
 }
 
 impl Repository {
+    /// Whether `view` keeps a part of the working tree read-only.
+    pub fn has_read_only_files(&self, view: &View) -> bool {
+        let git = self.top.join(".git");
+        let mut read_only = view.rules.iter().filter(|(_, access)| **access == Access::Read);
+        view.access(&self.top) == Access::Read
+            || read_only.any(|(path, _)| path.starts_with(&self.top) && !path.starts_with(&git))
+    }
+
     /// The repository that `workspace` lies in. One that holds `home` is no project's.
     pub fn around(workspace: &Path, home: Option<&Path>) -> Option<Self> {
         let top = workspace.ancestors().find(|it| it.join(".git").symlink_metadata().is_ok())?;
@@ -102,4 +110,9 @@ pub(super) fn read(file: &Path) -> Option<String> {
     let file = file.symlink_metadata().ok()?.is_file().then(|| File::open(file))?.ok()?;
     let length = file.take(MOST_BYTES).read_to_string(&mut text).ok()?;
     ((length as u64) < MOST_BYTES).then_some(text)
+}
+
+/// Whether no link is on the way to `path`, so that a command cannot have made it lead elsewhere.
+pub(super) fn is_in_place(path: &Path) -> bool {
+    path.canonicalize().is_ok_and(|real| real == path)
 }

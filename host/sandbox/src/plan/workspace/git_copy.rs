@@ -33,7 +33,7 @@ impl ConfigCopy {
     /// Call it once no command is left.
     pub fn take_over(&self, git: &UsersGit) {
         // A command may have left a link on the way to the copy.
-        let is_in_place = self.copy.canonicalize().is_ok_and(|it| it == self.copy);
+        let is_in_place = git::is_in_place(&self.copy);
         let Some(last) = git::read(&self.copy).filter(|last| is_in_place && *last != self.first)
         else {
             return;

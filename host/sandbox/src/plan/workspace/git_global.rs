@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::git::{self, Repository};
+use super::git::{self, Repository, is_in_place};
 use super::git_user::{Tracked, UsersGit};
 use crate::plan::{Access, View};
 
@@ -22,11 +22,22 @@ pub(super) struct HiddenFiles<'a> {
     /// Relative to its top.
     pub paths: Vec<&'a Path>,
     pub tracked: Tracked,
+    /// Whether git can move to another commit, and then meet a file that it cannot write.
+    pub is_wrapped: bool,
 }
 
 impl HiddenFiles<'_> {
     fn globs(&self) -> Vec<String> {
         self.paths.iter().map(|path| format!("/{}", glob(path))).collect()
+    }
+
+    /// What `git_wrapper.sh` reads.
+    fn wrapper_settings(&self) -> String {
+        if !self.is_wrapped {
+            return String::new();
+        }
+        let hidden = self.globs().into_iter().map(|glob| format!("hidden = {}\n", quote(&glob)));
+        format!("[checkrein]\nwrapped = true\n{}", hidden.collect::<String>())
     }
 
     /// The attributes that have git take these files' content from the index.
@@ -52,10 +63,11 @@ pub(super) fn write(folder: &Path, user: &UsersGit, hidden: &[HiddenFiles<'_>]) 
         let [attributes, ignore, included] =
             [&attributes, &ignore, &own].map(|path| quote(&path.to_string_lossy()));
         let stat = if tracked.is_empty() { "" } else { BY_SIZE_AND_TIME };
+        let wrapper = files.wrapper_settings();
         fs::write(
             &own,
             format!(
-                "[core]\nattributesFile = {attributes}\nexcludesFile = {ignore}\n{stat}{FILTER}"
+                "[core]\nattributesFile = {attributes}\nexcludesFile = {ignore}\n{stat}{FILTER}{wrapper}"
             ),
         )?;
         let condition = quote(&format!("gitdir:{}", glob(&repository.own)));
@@ -71,10 +83,9 @@ pub(super) fn cover_attributes(
     view: &mut View,
     stand_in: PathBuf,
 ) -> io::Result<()> {
-    let (common, is_in_place) =
-        (&files.repository.common, |it: &Path| it.canonicalize().is_ok_and(|real| real == it));
+    let common = &files.repository.common;
     let (info, file) = (common.join("info"), common.join("info/attributes"));
-    if view.access(common) != Access::Write {
+    if files.paths.is_empty() || view.access(common) != Access::Write {
         return Ok(());
     }
     // Only what exists can be mounted on.

@@ -34,8 +34,9 @@ pub(super) type Tracked = BTreeMap<PathBuf, Entry>;
 
 #[derive(Clone)]
 pub(super) struct Entry {
-    /// Its mode and the id of its content.
-    pub stage: Vec<u8>,
+    pub mode: String,
+    /// The id of its content.
+    pub id: String,
     pub seen: Option<Seen>,
 }
 
@@ -114,8 +115,9 @@ impl UsersGit {
             let (stage, name) = head.next().zip(head.next()).unwrap_or_default();
             let lines = rest[end + 1..].split_inclusive(|byte| *byte == b'\n').take(5);
             let (seen, after) = rest[end + 1..].split_at(lines.map(<[u8]>::len).sum());
-            let entry =
-                Entry { stage: stage.into(), seen: Seen::read(&String::from_utf8_lossy(seen)) };
+            let mut words = str::from_utf8(stage).unwrap_or_default().split(' ').map(String::from);
+            let (mode, id) = words.next().zip(words.next()).unwrap_or_default();
+            let entry = Entry { mode, id, seen: Seen::read(&String::from_utf8_lossy(seen)) };
             tracked.insert(top.join(OsStr::from_bytes(name)), entry);
             rest = after;
         }
@@ -146,14 +148,49 @@ impl UsersGit {
         self.run(Path::new("/"), words.into_iter().chain(value.map(OsStr::new)), "").is_some()
     }
 
-    fn run(
+    /// Has git forget the size and time that it saw of a file, so that it compares the content again.
+    /// This runs in an empty repository, since a command may have planted hooks or filters in the real one.
+    pub(super) fn forget_size(
+        &self,
+        top: &Path,
+        index: &Path,
+        name: &Path,
+        entry: &Entry,
+    ) -> Option<()> {
+        let empty = tempfile::tempdir().ok()?;
+        let format =
+            if entry.id.len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" };
+        self.run(empty.path(), ["init", "--bare", "--template=", format], "")?;
+        let mut git = self.command(top)?;
+        git.env("GIT_DIR", empty.path()).env("GIT_WORK_TREE", top).env("GIT_INDEX_FILE", index);
+        git.args([
+            "-c",
+            "core.hooksPath=/dev/null",
+            "update-index",
+            "--cacheinfo",
+            &entry.mode,
+            &entry.id,
+        ]);
+        Self::finish(git.arg(name), "").map(drop)
+    }
+
+    /// Gives what git prints, if it succeeds.
+    pub(super) fn run(
         &self,
         folder: &Path,
         words: impl IntoIterator<Item: AsRef<OsStr>>,
         input: &str,
     ) -> Option<Vec<u8>> {
+        Self::finish(self.command(folder)?.args(words), input)
+    }
+
+    fn command(&self, folder: &Path) -> Option<Command> {
         let mut git = Command::new(self.program.as_ref()?);
-        git.args(words).current_dir(folder).env_clear().envs(self.locating.iter().cloned());
+        git.current_dir(folder).env_clear().envs(self.locating.iter().cloned());
+        Some(git)
+    }
+
+    fn finish(git: &mut Command, input: &str) -> Option<Vec<u8>> {
         let mut stdin = tempfile::tempfile().ok()?;
         stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).ok()?;
         let mut child =

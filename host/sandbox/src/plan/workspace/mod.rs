@@ -7,6 +7,8 @@ mod git_global;
 mod git_sweep;
 mod git_upstreams;
 mod git_user;
+mod git_versions;
+mod git_wrapper;
 mod patterns;
 mod redact;
 mod scan;
@@ -23,11 +25,12 @@ pub(crate) use git_sweep::Sweep;
 pub use patterns::Patterns;
 pub(crate) use patterns::globs_over;
 
-use self::git::Repository;
+use self::git::{Repository, is_in_place};
 use self::git_copy::ConfigCopy;
 use self::git_global::HiddenFiles;
 use self::git_upstreams::Branches;
 use self::git_user::{Tracked, UsersGit};
+use self::git_versions::Versions;
 use self::redact::Redaction;
 use super::folder::RunFolder;
 use super::view::{Access, View};
@@ -43,8 +46,9 @@ pub(crate) struct Project {
     /// The links that lead to what is masked, with their text.
     links: BTreeMap<PathBuf, PathBuf>,
     repositories: Vec<Repository>,
-    /// The hidden files that git tracks, as the index had them at the start.
-    tracked: Tracked,
+    versions: Vec<Versions>,
+    /// The folder to put first on `PATH`, if git needs its wrapper.
+    pub git_wrapper: Option<PathBuf>,
     copies: Vec<ConfigCopy>,
     /// Set if the back end mounts no link. Then a command can remove those links, and git cannot write
     /// to the copies.
@@ -120,22 +124,31 @@ impl Project {
         for repository in &self.repositories {
             let paths: Vec<_> =
                 self.masked.keys().filter_map(|it| it.strip_prefix(&repository.top).ok()).collect();
-            if !paths.is_empty() {
-                hidden.push(HiddenFiles {
-                    repository,
-                    tracked: self.user.tracked(&repository.top, &paths),
-                    paths,
-                });
+            let tracked = match paths.is_empty() {
+                true => Tracked::new(),
+                false => self.user.tracked(&repository.top, &paths),
+            };
+            let can_move = view.access(&repository.own.join("index")) == Access::Write;
+            if can_move && !tracked.is_empty() {
+                self.versions.push(Versions::read(&self.user, repository, tracked.clone()));
+            }
+            let is_wrapped =
+                can_move && (!tracked.is_empty() || repository.has_read_only_files(view));
+            if is_wrapped || !paths.is_empty() {
+                hidden.push(HiddenFiles { repository, tracked, paths, is_wrapped });
             }
         }
-        self.tracked = hidden.iter().flat_map(|it| it.tracked.clone()).collect();
+        if hidden.iter().any(|it| it.is_wrapped) {
+            self.git_wrapper = Some(git_wrapper::install(view, folder)?);
+        }
+        let tracked: Tracked = hidden.iter().flat_map(|it| it.tracked.clone()).collect();
         for (number, (path, redaction)) in self.masked.iter().enumerate() {
             // A folder that holds the agent or a toolchain has to be entered.
             let mut ruled = view.rules.keys().chain(view.links.keys());
             let is_passed = path.is_dir() && ruled.any(|it| it != path && it.starts_with(path));
             if !is_passed && view.rules.get(path) == Some(&Access::Hidden) {
                 let stand_in = folder.stand_ins.join(number.to_string());
-                stand_ins::make(path, *redaction, &self.tracked, &stand_in)?;
+                stand_ins::make(path, *redaction, &tracked, &stand_in)?;
                 view.stand_ins.insert(path.clone(), stand_in);
             }
         }
@@ -202,34 +215,13 @@ impl Project {
         global.write_all(git_global::NO_UPSTREAMS.as_bytes())
     }
 
-    /// Git moves the index on even where it could not rewrite a hidden file. The host does not write that
-    /// file either, since a command may have chosen its new content.
-    fn tell_of_stale_files(&self) {
-        for top in self.repositories.iter().map(|repository| &repository.top) {
-            let paths: Vec<_> =
-                self.masked.keys().filter_map(|it| it.strip_prefix(top).ok()).collect();
-            if paths.is_empty() || !self.tracked.keys().any(|it| it.starts_with(top)) {
-                continue;
-            }
-            for (path, now) in self.user.tracked(top, &paths) {
-                if self.tracked.get(&path).is_some_and(|first| first.stage != now.stage) {
-                    tracing::warn!(
-                        "{path:?} is hidden, so it was left as it was, and git now has another version. \
-                         Compare them with `git diff`, and take git's with `git restore`."
-                    );
-                }
-            }
-        }
-    }
-
     /// Takes over what git recorded, and puts back the links that are gone. Call it once no command is left.
     pub fn conclude(&self) {
         self.copies.iter().for_each(|copy| copy.take_over(&self.user));
-        self.tell_of_stale_files();
+        self.versions.iter().for_each(|versions| versions.update_files(&self.user));
         let Some(branches) = self.without_link_mounts.get() else { return };
         branches.iter().for_each(|branches| branches.record_upstreams(&self.user));
         for (link, text) in &self.links {
-            let is_in_place = |folder: &Path| folder.canonicalize().is_ok_and(|it| it == folder);
             if fs::read_link(link).is_ok_and(|it| it == *text)
                 || !link.parent().is_some_and(is_in_place)
             {
