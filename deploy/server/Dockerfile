@@ -6,7 +6,7 @@
 ARG BASE=buildpack-deps:trixie-curl
 FROM ${BASE}
 
-COPY checkrein /usr/bin/checkrein
+COPY checkrein checkrein-hook /usr/bin/
 COPY LICENSE THIRD-PARTY-LICENSES /usr/share/doc/checkrein/
 RUN mkdir /data && chown 65532:65532 /data
 USER 65532:65532
@@ -14,6 +14,6 @@ ENV HOME=/data
 VOLUME /data
 EXPOSE 6767
 HEALTHCHECK --interval=10s --start-period=60s \
-  CMD curl -fsS http://127.0.0.1:6767/healthz || curl -fsSk https://127.0.0.1:6767/healthz
+  CMD curl -fsS http://127.0.0.1:6767/readyz || curl -fsSk https://127.0.0.1:6767/readyz
 ENTRYPOINT ["checkrein", "serve", "--data-dir", "/data"]
 CMD ["--listen", "0.0.0.0:6767"]

@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::harness::{Site, eventually, text};
+use crate::entries::puppet;
+use crate::harness::{Site, eventually, probe, text};
 use crate::postgres::Postgres;
 use crate::provider::{COST_PER_REPLY, Provider};
 use crate::server::{ADMIN, Server};
@@ -35,63 +36,136 @@ fn allowed(server: &Server, session: &str) -> usize {
     server.get(&format!("/v1/audit?session={session}&phase=tool_call&decision=ALLOW&limit=200"))["data"].as_array().unwrap().len()
 }
 
-/// Has parallel clients `act` on two replicas until each is refused. The client that makes the
-/// first of `faults` successes kills a replica, and the one that makes the second crashes the
-/// database. Returns the surviving replica, and how many successes were heard of.
+fn start(site: &Site, postgres: Option<&Postgres>) -> Server {
+    postgres.map_or_else(|| Server::start(site), |it| it.replica(site))
+}
+
+fn health(server: &Server) -> [u16; 2] {
+    ["GET /healthz", "GET /readyz"].map(|route| server.call("", route, Value::Null).0)
+}
+
+/// Has parallel clients `act` on three servers of one store until each is refused. The client that
+/// makes the first of `faults` successes kills a server. The one that makes the second kills another
+/// on SQLite, and crashes PostgreSQL. Returns a survivor, and how many successes were heard of.
 fn under_faults(
     site: &Site,
-    postgres: &Postgres,
+    postgres: Option<&Postgres>,
     faults: [usize; 2],
     act: impl Fn(&Server, &str, &str) -> Option<bool> + Sync,
 ) -> (Server, String, usize) {
-    let replicas = [postgres.replica(site), postgres.replica(site)];
+    let replicas = [(); 3].map(|()| start(site, postgres));
     let ((session, token), passed) = (replicas[0].session(json!({})), AtomicUsize::new(0));
     let client = |first: usize| {
         let mut turn = first;
         while eventually(|| {
             turn += 1;
-            act(&replicas[turn % 2], &session, &token)
+            act(&replicas[turn % 3], &session, &token)
         }) {
             let count = passed.fetch_add(1, Ordering::SeqCst) + 1;
             if count == faults[0] {
                 replicas[1].signal(Signal::KILL);
             } else if count == faults[1] {
-                postgres.crash();
-                postgres.start();
+                match postgres {
+                    Some(postgres) => {
+                        postgres.crash();
+                        postgres.start();
+                    }
+                    None => replicas[2].signal(Signal::KILL),
+                }
             }
         }
     };
     std::thread::scope(|scope| {
         (0..CLIENTS).for_each(|first| _ = scope.spawn(move || client(first)))
     });
-    let ([survivor, _], passed) = (replicas, passed.into_inner());
+    let ([survivor, ..], passed) = (replicas, passed.into_inner());
     assert!(passed > faults[1] && survivor.get("/v1/audit/verify")["whole"] == true, "{passed}");
     (survivor, session, passed)
 }
 
-#[test]
-#[ignore = "needs PostgreSQL"]
-fn a_limit_of_100_passes_exactly_100() {
-    let (site, postgres) = (Site::new(LIMIT), Postgres::new());
+/// Runs each of these functions as two tests, of which one gives it a PostgreSQL.
+macro_rules! on_both {
+    ($($test:ident),*) => {
+        mod sqlite {$(
+            #[test]
+            fn $test() {
+                super::$test(None);
+            }
+        )*}
+        mod postgres {$(
+            #[test]
+            #[ignore = "needs PostgreSQL"]
+            fn $test() {
+                super::$test(Some(&super::Postgres::new()));
+            }
+        )*}
+    };
+}
+
+on_both!(
+    a_limit_of_100_passes_exactly_100,
+    a_budget_is_not_overshot,
+    each_message_is_counted_once_through_20_kills
+);
+
+fn a_limit_of_100_passes_exactly_100(postgres: Option<&Postgres>) {
+    let site = Site::new(LIMIT);
     let (server, session, heard) =
-        under_faults(&site, &postgres, [25, 50], |server, session, _| attempt(server, session));
+        under_faults(&site, postgres, [25, 50], |server, session, _| attempt(server, session));
     assert_eq!(allowed(&server, &session), 100);
     // A fault can lose the answer to a decision that was committed. The caller then denies.
     assert!((100 - 2 * CLIENTS..=100).contains(&heard), "{heard}");
 }
 
-#[test]
-#[ignore = "needs PostgreSQL"]
-fn a_budget_is_not_overshot() {
+/// Parallel clients send one conversation again and again, which grows by a message whenever it is
+/// answered. The server is killed 20 times, each in the midst of its work.
+fn each_message_is_counted_once_through_20_kills(postgres: Option<&Postgres>) {
+    let provider = Provider::start(Vec::new());
+    let rules = puppet(
+        "{on: Request, count: session}, {on: ToolCall, verdict: deny, count: session, reason: '{count}'}",
+    );
+    let site = Site::new(&format!("{}{}{rules}", provider.config("openai_compatible"), probe()));
+    let ((session, token), answered) =
+        (start(&site, postgres).session(json!({})), AtomicUsize::new(0));
+    let send = |server: &Server, length: usize| {
+        let messages = Vec::from_iter(
+            (0..length).map(|it| json!({"role": "user", "content": it.to_string()})),
+        );
+        let request = server.request(&token, "POST /v1/chat/completions");
+        request
+            .json(&json!({"model": "m1", "messages": messages}))
+            .send()
+            .is_ok_and(|it| it.status() == 200)
+    };
+    for _ in 0..20 {
+        let (server, until) = (start(&site, postgres), answered.load(Ordering::SeqCst) + 3);
+        let client = || {
+            while send(&server, answered.load(Ordering::SeqCst) + 1) {
+                if answered.fetch_add(1, Ordering::SeqCst) + 1 == until {
+                    server.signal(Signal::KILL);
+                }
+            }
+        };
+        std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(client)));
+    }
+    let (server, messages) = (start(&site, postgres), answered.into_inner() + 1);
+    assert!(send(&server, messages));
+    let judged = server.get(&format!("/v1/audit?session={session}&phase=request&limit=1000"));
+    assert_eq!(judged["data"].as_array().unwrap().len(), messages);
+    assert_eq!(server.shell(&session, "ls")["reason"], messages.to_string());
+    assert_eq!(server.get("/v1/audit/verify")["whole"], true);
+}
+
+fn a_budget_is_not_overshot(postgres: Option<&Postgres>) {
     const CAP: f64 = 0.15;
-    let (provider, postgres) = (Provider::start(Vec::new()), Postgres::new());
+    let provider = Provider::start(Vec::new());
     let budget = format!(
         "policies: {{budget: {{handler: cost.cost_budget, factory_params: {{max_cost_usd: {CAP}}}}}}}"
     );
     let site = Site::new(&(provider.config("openai_compatible") + &budget));
     // As long as the provider says that it is.
     let prompt = "1 ".repeat(500);
-    let (server, session, _) = under_faults(&site, &postgres, [15, 30], |server, _, token| {
+    let (server, session, _) = under_faults(&site, postgres, [15, 30], |server, _, token| {
         match server.chat(token, "m1", &prompt) {
             200 => Some(true),
             _ => {
@@ -118,7 +192,9 @@ fn a_lost_database_denies_until_it_is_back() {
     let server = postgres.replica(&site);
     let (session, token) = server.session(json!({}));
     assert_eq!(attempt(&server, &session), Some(true));
+    assert_eq!(health(&server), [200, 200]);
     postgres.crash();
+    assert_eq!(health(&server), [200, 503]);
     assert_eq!(
         (attempt(&server, &session), server.chat(&token, "m1", "a"), provider.requests().len()),
         (None, 500, 0)
@@ -127,6 +203,7 @@ fn a_lost_database_denies_until_it_is_back() {
     postgres.start();
     assert_eq!((eventually(|| attempt(&server, &session)), allowed(&server, &session)), (true, 2));
     server.logged("the store works again");
+    assert_eq!(health(&server), [200, 200]);
 }
 
 /// A small file system in memory, until it is dropped.
@@ -162,7 +239,9 @@ fn a_full_disk_denies_until_there_is_room() {
         refused["decision"] == "DENY" && text(&refused["reason"]).contains("disk is full"),
         "{refused}"
     );
+    assert_eq!(health(&server), [200, 503]);
     filler.set_len(0).unwrap();
+    assert_eq!(health(&server), [200, 200]);
     assert_eq!(
         passed + (0..).take_while(|_| attempt(&server, &session) == Some(true)).count(),
         100

@@ -130,8 +130,16 @@ impl Site {
         self.query(&format!("SELECT event FROM audit WHERE phase = '{phase}' ORDER BY id"))
     }
 
-    /// One column of a query on the store.
+    /// One column of a query on the store, whose trail has first been brought up to date.
     pub fn query(&self, sql: &str) -> Vec<String> {
+        if !self.column("SELECT '' FROM journal").is_empty() {
+            self.command(&["audit", "list", "--limit", "1"]).said("");
+        }
+        self.column(sql)
+    }
+
+    /// The same with the store as it is, which may be in an earlier format.
+    pub fn column(&self, sql: &str) -> Vec<String> {
         let store =
             rusqlite::Connection::open(self.path("home/.local/share/checkrein/checkrein.db"))
                 .unwrap();

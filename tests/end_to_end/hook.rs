@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use serde_json::{Value, json};
 
 use crate::entries::POLICIES;
-use crate::harness::{Ran, Site, finish, probe, text};
+use crate::harness::{BINARY, Ran, Site, finish, probe, text};
 use crate::hook_payloads::{AGENTS, call, prompt, reason, result};
 use crate::loopback::{down, serve};
 use crate::server::{ADMIN, Server};
@@ -233,6 +233,7 @@ fn the_printed_settings_run_the_hook_and_hold_no_key() {
             (&hook[timeout], hook["onFailure"] == "block"),
             (&json!(330), agent == "claude-code")
         );
+        assert!(text(&hook[command]).starts_with(&format!("'{BINARY}-hook' '{agent}'")), "{hook}");
         let mut shell = desk.site.program("sh");
         shell.args(["-c", &text(&hook[command])]).current_dir("/");
         assert_refused(agent, &finish(&mut shell, call(agent, "evil").to_string()), "Not wanted.");

@@ -127,7 +127,7 @@ fn a_component_from_each_of_its_sdks_passes_its_scenarios() {
 fn a_stored_policy_that_is_now_refused_denies_until_it_is_mended() {
     let site = site_with("sqlite");
     let entry = json!({"handler": "access.commands", "factory_params": {"deny": ["make, cmake"]}});
-    let changed = site.query(&format!(
+    let changed = site.column(&format!(
         "UPDATE policies SET entry = '{entry}' WHERE name = 'skills' RETURNING id"
     ));
     let server = Server::start(&site);

@@ -108,7 +108,9 @@ fn with_no_terminal_a_run_waits_for_answers_over_rest() {
     team.answer("decline");
 
     let ran = Ran::of(run);
-    let decisions = &ran.ended(0, "completed")["decisions"];
+    let summary = ran.ended(0, "completed");
+    assert!(summary["waited_seconds"].as_f64() > Some(0.0), "{summary}");
+    let decisions = &summary["decisions"];
     assert_eq!((&decisions["ask"], &decisions["deny"]), (&json!(3), &json!(1)));
     assert!(ran.stderr.contains("waiting for `checkrein approvals accept "), "{}", ran.stderr);
     assert!(team.laptop.read("work/yes").is_some() && team.laptop.read("work/no").is_none());
@@ -128,22 +130,45 @@ fn an_interrupt_withdraws_the_question_and_ends_the_session() {
 }
 
 #[test]
-fn a_run_fails_when_its_server_or_its_session_goes_away() {
-    for (tag, words) in ["cannot be reached", "ended"].into_iter().enumerate() {
-        let sleep = format!("sleep 601.{}{tag}", std::process::id());
-        let mut team = Team::new(vec![shell(&format!("touch started; {sleep}"))], "");
-        let run = team.start(&[]);
-        eventually(|| team.laptop.read("work/started"));
-        if tag == 0 {
-            team.server.process.kill().unwrap();
-        } else {
-            let id = text(&team.server.get("/v1/sessions")["data"][0]["id"]);
-            team.server.end(&id);
-        }
-        let summary = Ran::of(run).ended(1, "failed");
-        assert!(text(&summary["reason"]).contains(words) && !is_running(&sleep), "{summary}");
-        assert_eq!(summary["cost_usd"], Value::Null);
-    }
+fn a_run_fails_when_its_session_is_ended() {
+    let sleep = format!("sleep 601.{}", std::process::id());
+    let team = Team::new(vec![shell(&format!("touch started; {sleep}"))], "");
+    let run = team.start(&[]);
+    eventually(|| team.laptop.read("work/started"));
+    team.server.end(&text(&team.server.get("/v1/sessions")["data"][0]["id"]));
+    let summary = Ran::of(run).ended(1, "failed");
+    assert!(text(&summary["reason"]).contains("ended") && !is_running(&sleep), "{summary}");
+    assert_eq!(summary["cost_usd"], Value::Null);
+}
+
+#[test]
+fn a_run_outlasts_a_restart_of_its_server() {
+    let waiting = shell("touch started; until [ -e go ]; do sleep 0.05; done");
+    let rules = puppet("{on: ToolCall, when: started, remind: Mind the gap.}");
+    let mut team = Team::new(vec![waiting, shell("touch later")], &rules);
+    let run = team.start(&[]);
+    eventually(|| team.laptop.read("work/started"));
+    team.restart(|team| team.laptop.write("work/go", ""));
+
+    let summary = Ran::of(run).ended(0, "completed");
+    assert!((summary["cost_usd"].as_f64().unwrap() - 3.0 * COST_PER_REPLY).abs() < 1e-12);
+    assert!(team.provider.results()[0].contains("Mind the gap.") && team.has_no_open_session());
+    assert_eq!(
+        (&summary["answer"], team.laptop.read("work/later")),
+        (&json!(ANSWER), Some("".into()))
+    );
+}
+
+#[test]
+fn the_next_run_ends_the_session_of_one_that_was_killed() {
+    let team = Team::new(vec![shell("[ -e started ] || { touch started; sleep 600; }")], "");
+    let mut run = team.start(&[]);
+    eventually(|| team.laptop.read("work/started"));
+    run.kill().unwrap();
+    run.wait().unwrap();
+    assert!(!team.has_no_open_session());
+    team.run(&[]).ended(0, "completed");
+    assert!(team.has_no_open_session());
 }
 
 #[test]

@@ -4,12 +4,13 @@ use std::io::{BufRead, BufReader};
 
 use serde_json::{Value, json};
 
+use crate::balancer;
 use crate::builtin_agent::shell;
 use crate::certificate::certify;
-use crate::entries::limit;
-use crate::harness::{Ran, Site, finish, text};
+use crate::entries::{limit, puppet};
+use crate::harness::{Ran, Site, eventually, finish, probe, text};
 use crate::postgres::Postgres;
-use crate::provider::Provider;
+use crate::provider::{ANSWER, Provider};
 use crate::server::{ADMIN, Server};
 use crate::uploads::install;
 
@@ -89,6 +90,51 @@ fn an_approval_on_one_replica_releases_the_request_that_the_other_holds() {
         site.path("work/approved").exists()
             && heard.any(|line| line.contains(r#""approved":true"#))
     );
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and bubblewrap"]
+fn a_run_keeps_its_reminders_and_permits_though_each_request_goes_to_another_replica() {
+    let (postgres, laptop) =
+        (Postgres::new(), Site::new("agent: {default: builtin, sandbox: {permits: true}}"));
+    laptop.write("outside", "the text");
+    let path = laptop.path("outside").display().to_string();
+    let beyond = json!({"command": format!("cat {path}"), "read_roots": [path], "justification": "It is needed."});
+    let provider = Provider::start(vec![shell("echo first"), ("shell", beyond)]);
+    let rules = puppet("{on: ToolCall, when: first, remind: Mind the gap.}");
+    let site = Site::new(&format!(
+        "{}{}{rules}\nagent: {{approval_mode: smart}}",
+        provider.config("anthropic"),
+        probe()
+    ));
+    let replicas = [(); 3].map(|()| postgres.replica(&site));
+    let (url, _balancer) = balancer::in_turn(&replicas);
+
+    let mut run =
+        laptop.checkrein(&["run", "-c", "../c.yaml", "--server", &url, "--json", "Work."]);
+    let mut run = run.env("CHECKREIN_TOKEN", ADMIN).spawn().unwrap();
+    eventually(|| {
+        if let Some(question) = replicas[0].get("/v1/approvals")["data"].get(0) {
+            replicas[1].answer(ADMIN, &text(&question["id"]), "accept");
+        }
+        run.try_wait().unwrap()
+    });
+    assert_eq!(Ran::of(run).ended(0, "completed")["answer"], ANSWER);
+    let results = provider.results();
+    assert!(results[0].contains("Mind the gap.") && results[1].contains("the text"), "{results:?}");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn what_one_replica_has_spent_counts_in_the_others_next_decision() {
+    let (postgres, provider) = (Postgres::new(), Provider::start(Vec::new()));
+    let budget = "policies: {budget: {handler: cost.cost_budget, factory_params: {ask_thresholds_usd: [0.001]}}}";
+    let site = Site::new(&(provider.config("openai_compatible") + budget));
+    let (one, other) = (postgres.replica(&site), postgres.replica(&site));
+    let (session, token) = one.session(json!({}));
+    assert_eq!(other.shell(&session, "ls")["decision"], "ALLOW");
+    assert_eq!(one.chat(&token, "m1", "a"), 200);
+    assert_eq!(other.shell(&session, "ls")["decision"], "ASK");
 }
 
 #[test]

@@ -1,13 +1,11 @@
 //! `run`, with the built-in agent.
 
-use std::time::Duration;
-
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::builtin_agent::{builtin, shell};
 use crate::entries::puppet;
-use crate::harness::{KEY, Site, assert_in_order, assert_says, finish, is_running};
+use crate::harness::{KEY, Site, assert_in_order, assert_says, eventually, finish, is_running};
 use crate::provider::{ANSWER, COST_PER_REPLY, KINDS, Provider};
 
 #[test]
@@ -177,20 +175,34 @@ fn a_signal_leaves_nothing_running_and_loses_no_decision() {
             .env("TMPDIR", site.path("tmp"))
             .spawn()
             .unwrap();
-        while site.read("work/started").is_none() {
+        eventually(|| {
             assert_eq!(run.try_wait().unwrap(), None);
-            std::thread::sleep(Duration::from_millis(20));
-        }
+            site.read("work/started")
+        });
         kill_process(Pid::from_child(&run), signal).unwrap();
         assert_eq!(run.wait().unwrap().code(), status);
 
         // A host that was killed cannot wait for the sandbox, which notices by itself.
-        let mut patience = if status.is_none() { 0..3000 } else { 0..0 };
-        while is_running(&words) {
-            patience.next().expect("a process is left");
-            std::thread::sleep(Duration::from_millis(20));
+        if status.is_none() {
+            eventually(|| (!is_running(&words)).then_some(()));
         }
+        assert!(!is_running(&words));
         assert_eq!(site.query("SELECT decision FROM audit WHERE phase = 'tool_call'"), ["ALLOW"]);
+
+        // The next start clears what a kill has left.
+        let left = || {
+            let open = site.query("SELECT id FROM sessions WHERE ended_ms IS NULL");
+            (open.len(), std::fs::read_dir(site.path("tmp")).unwrap().count() - 1)
+        };
+        assert_eq!(left(), if status.is_none() { (1, 1) } else { (0, 0) });
+        let other = Provider::start(Vec::new());
+        site.write("c.yaml", other.config("anthropic") + "agent: {default: builtin}");
+        finish(
+            site.checkrein(&["run", "-c", "../c.yaml", "go"]).env("TMPDIR", site.path("tmp")),
+            "",
+        )
+        .said("");
+        assert_eq!(left(), (0, 0));
     }
 }
 

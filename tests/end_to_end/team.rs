@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::harness::{Ran, Site, finish, probe, text};
 use crate::provider::{KINDS, Provider};
-use crate::server::Server;
+use crate::server::{ADMIN, Server};
 
 /// A server, and the machine of its user `ann`, which has no provider's key.
 pub struct Team {
@@ -14,7 +14,7 @@ pub struct Team {
     pub server: Server,
     pub laptop: Site,
     pub key: String,
-    _host: Site,
+    host: Site,
 }
 
 impl Team {
@@ -27,7 +27,17 @@ impl Team {
         let host = Site::new(&format!("{}{}{policies}", provider.config(kind), probe()));
         let server = Server::start(&host);
         let (key, laptop) = (server.key("ann", "user"), Site::new("agent: {default: builtin}"));
-        Self { provider, server, laptop, key, _host: host }
+        Self { provider, server, laptop, key, host }
+    }
+
+    /// Kills the server, and starts it again at the same address.
+    pub fn restart(&mut self, meanwhile: impl FnOnce(&Self)) {
+        self.server.process.kill().unwrap();
+        self.server.process.wait().unwrap();
+        meanwhile(self);
+        let address = self.server.url.trim_start_matches("http://");
+        let mut serve = self.host.checkrein(&["serve", "-c", "../c.yaml", "--listen", address]);
+        self.server = Server::spawn(serve.env("CHECKREIN_ADMIN_TOKEN", ADMIN));
     }
 
     /// Points a command at the server, as `ann`.

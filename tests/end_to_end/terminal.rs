@@ -1,7 +1,5 @@
 //! Questions at a real terminal.
 
-use std::time::Duration;
-
 use serde_json::json;
 
 use crate::builtin_agent::{builtin, shell};
@@ -16,8 +14,7 @@ use crate::team::Team;
 fn a_person_sees_all_of_the_action_and_decides() {
     let long = format!("touch yes # {}\n# \x1b[2K\rend", "x".repeat(300));
     let edit = ("edit", json!({"path": "a", "old_string": "old\n", "new_string": "new\n"}));
-    let (_provider, site) =
-        builtin(vec![shell(&long), edit], &format!("  timeout_seconds: 15\n{ASK}"));
+    let (_provider, site) = builtin(vec![shell(&long), edit], ASK);
     site.write("work/a", "old\n");
     let mut terminal = Terminal::start(&site, "");
 
@@ -28,8 +25,6 @@ fn a_person_sees_all_of_the_action_and_decides() {
             && !screen.contains(['\x1b', '\r']),
         "{screen}"
     );
-    // Longer than the run may take: the wait must not count.
-    std::thread::sleep(Duration::from_secs(16));
     terminal.press("y\n");
 
     let screen = terminal.until("/N] ");
@@ -40,6 +35,18 @@ fn a_person_sees_all_of_the_action_and_decides() {
         (terminal.status(), site.read("work/yes").is_some(), site.read("work/a").unwrap()),
         (Some(0), true, "old\n".into())
     );
+}
+
+#[test]
+#[ignore = "needs script, from util-linux"]
+fn the_runs_clock_stands_still_while_a_person_is_asked() {
+    let (_provider, site) = builtin(vec![shell("true")], ASK);
+    let mut terminal = Terminal::start(&site, "--json");
+    terminal.until("/N] ");
+    terminal.press("y\n");
+    terminal.until(r#""waited_seconds":"#);
+    assert_ne!(terminal.until(","), "0.0,");
+    assert_eq!(terminal.exit(), Some(0));
 }
 
 #[test]
@@ -67,10 +74,10 @@ fn a_real_agent_waits_through_keep_alives_and_goes_on_when_approved() {
             "{}gateway: {{keep_alive_seconds: 0.02}}\n{ASK}",
             provider.config(kind)
         ));
-        let mut terminal = Terminal::start(&site, &format!("--agent {agent}"));
+        let mut terminal = Terminal::start(&site, &format!("--verbose --agent {agent}"));
         terminal.until("/N] ");
-        // Long enough for every kind of keep-alive to be sent.
-        std::thread::sleep(Duration::from_secs(3));
+        // By then every kind of keep-alive has been sent.
+        terminal.until("has waited long for a verdict");
         assert_eq!(site.read("work/made"), None);
         terminal.press("y\n");
         assert_eq!(
@@ -112,14 +119,11 @@ fn an_approval_lasts_for_the_session_only_if_chosen_and_permitted() {
 
 #[test]
 #[ignore = "needs script, from util-linux"]
-fn a_question_answered_elsewhere_leaves_the_terminal_and_costs_the_run_no_time() {
+fn a_question_answered_elsewhere_leaves_the_terminal() {
     let team = Team::new(vec![shell("touch one"), shell("touch two")], ASK);
-    team.laptop.write("c.yaml", "agent: {default: builtin, timeout_seconds: 15}");
     let command = Terminal::command(&team.laptop, "run -c ../c.yaml --write go");
     let mut terminal = Terminal::spawn(team.sign_in(command));
     terminal.until("/N] ");
-    // Longer than the run may take: the wait must not count.
-    std::thread::sleep(Duration::from_secs(16));
     team.answer("accept");
     terminal.until("accepted by ann");
     assert!(terminal.until("/N] ").contains("┃ $ touch two"));

@@ -38,6 +38,14 @@
     - {shell: ls, at: "2027-01-05T09:00:10Z", expect: ALLOW}
     - {shell: ls, at: "2027-01-05T09:00:20Z", expect: DENY, reason: Retry in 50 s}
 
+- name: a clock that is put far back keeps a limit shut for one window, and no longer
+  handler: safety.rate_limit
+  params: {limit: 1, window_seconds: 60}
+  steps:
+    - {shell: ls, at: "2027-01-05T09:00:00Z", expect: ALLOW}
+    - {shell: ls, at: "2027-01-04T09:00:00Z", expect: DENY, reason: Retry in 60 s}
+    - {shell: ls, at: "2027-01-04T09:01:00Z", expect: ALLOW}
+
 - name: tools and kinds share one allowance, and other calls are free
   handler: safety.rate_limit
   params: {limit: 3, window_seconds: 3600, tools: [deploy, "mcp__jira__*"], kinds: [shell]}

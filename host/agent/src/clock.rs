@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use checkrein_engine::{AuditRecord, Finding, ModelCall, Overseer, Question, Reply};
 use checkrein_model::Ruling;
+use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
@@ -12,12 +13,18 @@ use tokio::time::{Instant, timeout};
 pub struct Clock {
     overseer: Arc<dyn Overseer>,
     open_questions: watch::Sender<usize>,
+    /// How long it had stood still at some moment, and that moment.
+    stood: Mutex<(Duration, Instant)>,
 }
 
 impl Clock {
     /// A clock that stands still while `overseer` is asked through it.
     pub fn new(overseer: Arc<dyn Overseer>) -> Arc<Self> {
-        Arc::new(Self { overseer, open_questions: watch::Sender::new(0) })
+        Arc::new(Self {
+            overseer,
+            open_questions: watch::Sender::new(0),
+            stood: Mutex::new((Duration::ZERO, Instant::now())),
+        })
     }
 
     /// Waits until the clock has run for this long.
@@ -35,8 +42,22 @@ impl Clock {
 
     /// Stops the clock for a question that is asked elsewhere.
     pub fn pause(&self) -> Pause<'_> {
-        self.open_questions.send_modify(|open| *open += 1);
+        self.count_question(|open| open + 1);
         Pause(self)
+    }
+
+    /// How long it has stood still.
+    pub fn waited(&self) -> Duration {
+        self.count_question(|open| open);
+        self.stood.lock().0
+    }
+
+    fn count_question(&self, change: impl FnOnce(usize) -> usize) {
+        self.open_questions.send_modify(|open| {
+            let (total, since) = &mut *self.stood.lock();
+            *total += if *open > 0 { since.elapsed() } else { Duration::ZERO };
+            (*open, *since) = (change(*open), Instant::now());
+        });
     }
 }
 
@@ -45,7 +66,7 @@ pub struct Pause<'a>(&'a Clock);
 
 impl Drop for Pause<'_> {
     fn drop(&mut self) {
-        self.0.open_questions.send_modify(|open| *open -= 1);
+        self.0.count_question(|open| open - 1);
     }
 }
 
@@ -66,6 +87,10 @@ impl Overseer for Clock {
 
     fn called(&self, call: &ModelCall) {
         self.overseer.called(call);
+    }
+
+    fn observes(&self) -> bool {
+        self.overseer.observes()
     }
 
     fn observe(&self, ruling: &Ruling) {
@@ -97,6 +122,6 @@ mod tests {
             sleep(Duration::from_secs(100)).await;
         };
         tokio::join!(clock.run_for(Duration::from_secs(10)), question);
-        assert_eq!(started.elapsed().as_secs(), 110);
+        assert_eq!((started.elapsed().as_secs(), clock.waited().as_secs()), (110, 100));
     }
 }

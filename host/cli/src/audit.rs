@@ -136,10 +136,15 @@ async fn list(args: ListArgs) -> Result<Exit, Fault> {
 }
 
 fn row(AuditEntry { link, record }: &AuditEntry) -> String {
-    let subject = record.event["action"].as_str().or(record.event["data"]["name"].as_str());
+    let subject = record.text_at(&["action"]).or_else(|| record.text_at(&["data", "name"]));
     let standing = Some(record.standing_approvals()).filter(|scopes| !scopes.is_empty());
     let standing = standing.map(|scopes| format!("(standing approval: {})", scopes.join("; ")));
-    let about = [subject, record.policy.as_deref(), record.reason.as_deref(), standing.as_deref()];
+    let about = [
+        subject.as_deref(),
+        record.policy.as_deref(),
+        record.reason.as_deref(),
+        standing.as_deref(),
+    ];
     let line = format!(
         "{:>6}  {:.0}  {:<32}  {:<5}  {:<12}  {}  {}",
         link.id,

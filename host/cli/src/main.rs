@@ -43,12 +43,7 @@ fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|arg| arg == checkrein_sandbox::HELPER_ARG) {
         return checkrein_sandbox::helper_main();
     }
-    let args = Args::try_parse().unwrap_or_else(|error| hook::misused(&error));
-    if let Command::Hook(args) = &args.command
-        && !args.setup
-    {
-        hook::hook(args);
-    }
+    let args = Args::parse();
     let exit = log::start(&args).and_then(|()| dispatch(args.command)).unwrap_or_else(|fault| {
         if !fault.is_broken_pipe() {
             log::fault(&fault);
@@ -64,7 +59,7 @@ async fn dispatch(command: Command) -> Result<Exit, Fault> {
     match command {
         Command::Run(args) => run::run(args).await,
         Command::Serve(args) => serve::serve(args).await,
-        Command::Hook(args) => args.print_setup().map(|()| Exit::Completed),
+        Command::Hook(_) => unreachable!("the hook has ended the process"),
         Command::Eval(args) => eval::eval(args).await,
         Command::Replay(args) => replay::replay(args).await,
         Command::Check(args) => check::check(args).await,

@@ -16,6 +16,11 @@ pub trait Overseer: Send + Sync {
     /// Puts a question to a person. The future is dropped if the question is withdrawn.
     async fn ask(&self, question: &Question) -> Reply;
 
+    /// Whether it wants to [observe](Self::observe), for which rulings must be copied and concealed.
+    fn observes(&self) -> bool {
+        false
+    }
+
     /// Hears of each ruling once it is committed.
     fn observe(&self, _ruling: &Ruling) {}
 

@@ -114,7 +114,7 @@ impl Registry {
 
         let mut policy = Policy::new(name, level, entry, &handler, Arc::clone(&module), index);
         policy.endpoints = endpoints;
-        match policy.instantiate().await {
+        match self.lane.run_if_slow(policy.instantiate()).await {
             Ok(_) => Ok(policy),
             Err(failure) => Err(refusal(&handler.params_keys, &format!("{failure}."))),
         }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use checkrein_model::Digest;
 use checkrein_model::config::Labels;
 use serde_json::json;
 
@@ -18,6 +19,10 @@ pub struct Chain {
     pub links: Vec<Link>,
     pub labels: Labels,
     pub agent: Arc<AgentRules>,
+    /// Whether a policy may call a model or a server.
+    pub calls_out: bool,
+    /// Names the policies that mask, with their parameters, if there are any.
+    pub maskers: Option<Digest>,
 }
 
 /// One policy's place in a chain.
@@ -28,7 +33,7 @@ pub struct Link {
     pub tier: usize,
     /// Names the policy's private state. It is the same after a restart, and after a change of
     /// parameters or of the handler's version.
-    pub owner: String,
+    pub owner: Arc<str>,
 }
 
 impl Chain {
@@ -61,9 +66,18 @@ impl Chain {
         let links = tiers.iter().enumerate().flat_map(|(tier, (attached_by, policies))| {
             policies.0.iter().map(move |policy| Link::new(policy, tier, attached_by))
         });
+        let links: Vec<Link> = links.collect();
+        let maskers: Vec<String> =
+            (links.iter().map(|link| &link.policy).filter(|policy| policy.masks()))
+                .map(|policy| {
+                    format!("{} {} {}", policy.module(), policy.description().name, policy.params)
+                })
+                .collect();
         Self {
             generation: session.engine.generation(),
-            links: links.collect(),
+            calls_out: links.iter().any(|link| link.policy.calls_out()),
+            maskers: (!maskers.is_empty()).then(|| Digest::of(maskers.join("\n"))),
+            links,
             labels,
             agent: agent(session),
         }
@@ -91,6 +105,6 @@ impl Link {
     fn new(policy: &Arc<Policy>, tier: usize, attached_by: &str) -> Self {
         let name = policy.id.as_ref().unwrap_or(&policy.name);
         let owner = json!([policy.level, attached_by, name, policy.description().name]).to_string();
-        Self { policy: Arc::clone(policy), tier, owner }
+        Self { policy: Arc::clone(policy), tier, owner: owner.into() }
     }
 }

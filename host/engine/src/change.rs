@@ -120,8 +120,7 @@ impl Session {
     ) -> Result<T, E> {
         let (engine, id) = (&self.engine, Some(self.id().clone()));
         let (_editing, _attaching) = (self.editing.lock().await, engine.attaching.read().await);
-        let seen =
-            engine.store.revisions(vec![self.subject()]).await.map_err(ChangeError::from)?[0];
+        let seen = engine.store.revision(self.subject()).await.map_err(ChangeError::from)?;
         let mut records = engine.store.policies(id.clone()).await.map_err(ChangeError::from)?;
         let (result, change) = edit(&mut records)?;
         let policies = engine.rules().registry.attach_records(Level::Session, &records).await?;
@@ -131,7 +130,7 @@ impl Session {
             .await
             .map_err(ChangeError::from)?;
         engine.change(|_| *self.own.lock() = policies);
-        self.seen.policies.fetch_max(seen + 1, Ordering::Release);
+        self.policies_revision.store(seen + 1, Ordering::Release);
         Ok(result)
     }
 }

@@ -26,7 +26,7 @@ pub struct Draft {
 impl Session {
     /// Has the default model choose a handler and its parameters, at the session's cost.
     pub async fn draft(self: &Arc<Self>, wish: &str) -> Result<Draft, String> {
-        self.screen(wish.into()).await.map_err(|objection| objection.to_string())?;
+        self.screen(wish).await.map_err(|objection| objection.to_string())?;
         let handlers = self.proposable(|all| {
             let about = all.iter().map(|it| {
                 (
@@ -50,8 +50,9 @@ impl Session {
     }
 
     async fn consult_model(self: &Arc<Self>, system: String, wish: &str) -> Result<Draft, String> {
-        let request = Completion { system, user: self.vault.conceal(wish).into(), schema: None };
-        let answer = self.engine.outside.complete(self, None, &request).await;
+        let request = Completion { system, user: self.vault().conceal(wish).into(), schema: None };
+        let answer =
+            self.engine.outside.complete(self, None, &request, &mut Default::default()).await;
         let answer = answer.map_err(|cause| {
             format!(
                 "the model cannot be asked: {}. Choose a handler from the list.",

@@ -2,23 +2,34 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
+use checkrein_model::config::ServerLimits;
 use checkrein_model::{Level, SessionId};
-use checkrein_store::{Store, StoreError};
+use checkrein_store::{Charge, Store, StoreError};
 use parking_lot::{Mutex, RwLock};
 
 use crate::instances::Instances;
-use crate::{ChangeError, Outside, Rules, Session};
+use crate::shared::Shared;
+use crate::{ChangeError, Lane, Outside, Rules, Session};
+
+/// Whoever keeps an engine's rules level with those in its store.
+#[async_trait::async_trait]
+pub trait RulesSource: Send + Sync {
+    /// The revision of the store's rules that is in force.
+    fn revision(&self) -> i64;
+
+    /// Puts the store's rules in force. After an error, nothing may be decided.
+    async fn catch_up(&self) -> Result<(), StoreError>;
+}
 
 /// The store, the rules and the live instances.
 pub struct Engine {
     pub(crate) store: Arc<dyn Store>,
     pub(crate) outside: Arc<dyn Outside>,
     pub(crate) instances: Instances,
-    /// Taken to commit a write that other session trees share, and held for a whole pass by a
-    /// decision that has lost such a race. So no decision loses twice within one process.
-    pub(crate) shared_writes: Arc<tokio::sync::Mutex<()>>,
+    pub(crate) shared: Shared,
+    source: OnceLock<Weak<dyn RulesSource>>,
     /// Wakes the requests that wait for room under a cap.
     pub(crate) settled: tokio::sync::Notify,
     /// The sessions that someone holds, so that no session is ever in memory twice.
@@ -37,8 +48,9 @@ impl Engine {
         Arc::new(Self {
             store,
             outside,
-            instances: Instances::new(),
-            shared_writes: Arc::default(),
+            instances: Instances::default(),
+            shared: Shared::default(),
+            source: OnceLock::new(),
             settled: tokio::sync::Notify::new(),
             live: Mutex::default(),
             attaching: tokio::sync::RwLock::default(),
@@ -50,6 +62,26 @@ impl Engine {
     /// The store.
     pub fn store(&self) -> &Arc<dyn Store> {
         &self.store
+    }
+
+    /// From now on, a decision commits only if `source` has the store's rules in force.
+    pub fn follow(&self, source: Weak<dyn RulesSource>) {
+        _ = self.source.set(source);
+    }
+
+    /// Sets the limits on the memory of guests.
+    pub fn limit(&self, limits: ServerLimits) {
+        *self.instances.limits.write() = limits;
+    }
+
+    /// Runs heavy work of a user's in their [`Lane`].
+    pub async fn run_heavy<T: Send + 'static>(
+        &self,
+        user: &str,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> T {
+        let share = self.instances.share(user);
+        Lane::run(&share.lane, work).await
     }
 
     /// The rules in force.
@@ -99,6 +131,22 @@ impl Engine {
                 .for_each(|(policies, session)| *session.own.lock() = policies.clone());
         });
         Ok(())
+    }
+
+    pub(crate) fn rules_revision(&self) -> Option<i64> {
+        Some(self.source.get()?.upgrade()?.revision())
+    }
+
+    pub(crate) async fn catch_up_to(&self, revision: i64) -> Result<(), StoreError> {
+        match self.source.get().and_then(Weak::upgrade) {
+            Some(source) if source.revision() != revision => source.catch_up().await,
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn note_charge(&self, charge: &Charge) {
+        self.shared.note_charge(charge);
+        self.settled.notify_waiters();
     }
 
     pub(crate) fn generation(&self) -> u64 {

@@ -1,54 +1,137 @@
-//! Idle guests, kept so that the next event need not start one.
+//! Running guests, and keeping idle ones so that the next event need not start one.
 
-use std::num::NonZeroUsize;
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
 
-use checkrein_model::SessionId;
-use checkrein_runtime::{Answer, Failure, Inquiry, PolicyInstance};
+use checkrein_model::config::ServerLimits;
+use checkrein_model::{Level, Quota, SessionId};
+use checkrein_runtime::{Answer, Failure, Inquiry, PolicyInstance, SharedMemory};
 use lru::LruCache;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
-use crate::Policy;
+use crate::{Lane, Policy};
 
 /// Each instance reserves gigabytes of address space and several memory mappings.
-const MAX_IDLE: NonZeroUsize = NonZeroUsize::new(1024).expect("not zero");
+const MAX_IDLE: usize = 1024;
+const MAX_IDLE_BYTES: usize = 256 << 20;
+/// A guest's memory never shrinks, so one that has grown by more is not kept.
+const MAX_GROWTH: usize = 32 << 20;
 
-/// Instances by session and attached policy, so that no guest's memory ever serves two of either.
-pub struct Instances(Mutex<LruCache<(SessionId, u64), PolicyInstance>>);
+/// What one user's guests have between them.
+#[derive(Default)]
+pub struct Share {
+    pub lane: Lane,
+    memory: Quota,
+}
+
+#[derive(Default)]
+pub struct Instances {
+    idle: Mutex<Idle>,
+    shares: Mutex<HashMap<String, Weak<Share>>>,
+    memory: Quota,
+    pub limits: RwLock<ServerLimits>,
+}
+
+/// The attached policy that an instance is of, and the one session that it serves unless it is reusable.
+type Key = (u64, Option<SessionId>);
+
+struct Idle {
+    by_key: LruCache<Key, Vec<PolicyInstance>>,
+    count: usize,
+    bytes: usize,
+}
+
+impl Default for Idle {
+    fn default() -> Self {
+        Self { by_key: LruCache::unbounded(), count: 0, bytes: 0 }
+    }
+}
+
+impl Idle {
+    fn take(&mut self, key: &Key) -> Option<PolicyInstance> {
+        let instance = self.by_key.get_mut(key)?.pop()?;
+        self.forget(std::slice::from_ref(&instance));
+        Some(instance)
+    }
+
+    /// Gives those that had to make room.
+    fn put(&mut self, key: Key, instance: PolicyInstance) -> Vec<PolicyInstance> {
+        (self.count, self.bytes) = (self.count + 1, self.bytes + instance.own_memory());
+        self.by_key.get_or_insert_mut(key, Vec::new).push(instance);
+        let mut evicted = Vec::new();
+        while (self.count.max(self.by_key.len()) > MAX_IDLE || self.bytes > MAX_IDLE_BYTES)
+            && let Some((_, oldest)) = self.by_key.pop_lru()
+        {
+            self.forget(&oldest);
+            evicted.extend(oldest);
+        }
+        evicted
+    }
+
+    fn forget(&mut self, instances: &[PolicyInstance]) {
+        self.count -= instances.len();
+        self.bytes -= instances.iter().map(PolicyInstance::own_memory).sum::<usize>();
+    }
+}
 
 impl Instances {
-    pub fn new() -> Self {
-        Self(Mutex::new(LruCache::new(MAX_IDLE)))
+    /// The same for as long as anyone holds it.
+    pub fn share(&self, user: &str) -> Arc<Share> {
+        let mut shares = self.shares.lock();
+        shares.get(user).and_then(Weak::upgrade).unwrap_or_else(|| {
+            if shares.len() == shares.capacity() {
+                shares.retain(|_, share| share.strong_count() > 0);
+            }
+            let share = Arc::default();
+            shares.insert(user.into(), Arc::downgrade(&share));
+            share
+        })
     }
 
     /// An instance that fails, or whose call is cancelled, is not put back.
-    pub async fn evaluate(&self, policy: &Policy, inquiry: Inquiry) -> Result<Answer, Failure> {
-        let key = (inquiry.context.session.clone(), policy.serial);
-        let idle = self.0.lock().pop(&key);
-        let instance = match idle {
-            Some(instance) => instance,
-            None => policy.instantiate().await?,
+    pub async fn evaluate(
+        &self,
+        policy: &Arc<Policy>,
+        share: &Share,
+        inquiry: Inquiry,
+    ) -> Result<Answer, Failure> {
+        let is_shared = policy.description().reusable && policy.level != Level::Session;
+        let key = (policy.serial, (!is_shared).then(|| inquiry.context.session.clone()));
+        let (idle, policy, limits) =
+            (self.idle.lock().take(&key), Arc::clone(policy), *self.limits.read());
+        let memory = SharedMemory {
+            user: (share.memory.claim(), limits.user_policy_memory_mb),
+            total: (self.memory.claim(), limits.total_policy_memory_mb),
         };
-        let (answer, instance) = instance.evaluate(inquiry).await?;
-        // Named, so that it is torn down after the lock is released.
-        let _evicted = self.0.lock().push(key, instance);
+        let call = share.lane.run_if_slow(async move {
+            let instance = match idle {
+                Some(instance) => instance,
+                None => Box::pin(policy.instantiate()).await?,
+            };
+            instance.evaluate(inquiry, memory).await
+        });
+        let (answer, instance) = call.await?;
+        if instance.growth() <= MAX_GROWTH {
+            // Named, so that they are torn down after the lock is released.
+            let _evicted = self.idle.lock().put(key, instance);
+        }
         Ok(answer)
     }
 
     /// Frees the instances of sessions that have ended.
     pub fn forget(&self, sessions: &[SessionId]) {
-        let mut idle = self.0.lock();
-        let keys: Vec<_> = idle
-            .iter()
-            .map(|(key, _)| key)
-            .filter(|(session, _)| sessions.contains(session))
-            .cloned()
-            .collect();
-        let _ended: Vec<_> = keys.iter().filter_map(|key| idle.pop(key)).collect();
+        let mut idle = self.idle.lock();
+        let has_ended =
+            |(_, session): &&Key| session.as_ref().is_some_and(|it| sessions.contains(it));
+        let keys: Vec<_> =
+            idle.by_key.iter().map(|(key, _)| key).filter(has_ended).cloned().collect();
+        let ended: Vec<_> = keys.iter().filter_map(|key| idle.by_key.pop(key)).flatten().collect();
+        idle.forget(&ended);
         drop(idle);
     }
 
     #[cfg(test)]
     pub fn clear(&self) {
-        self.0.lock().clear();
+        *self.idle.lock() = Idle::default();
     }
 }

@@ -1,4 +1,4 @@
-//! From an event to its committed ruling: pass, commit, ask, and pass again.
+//! From an event to its ruling: pass, stage, ask, and pass again.
 
 use std::sync::Arc;
 
@@ -6,17 +6,13 @@ use checkrein_model::{Decision, Digest, Directives, Event, Objection, Phase, Rul
 use checkrein_store::{AuditRecord, StoreError};
 
 use crate::pass::Pass;
-use crate::sitting::Sitting;
-use crate::snapshot::Snapshot;
-use crate::{Consent, Occasion, Question, Reply, Session};
+use crate::snapshot::{Judgement, Snapshot};
+use crate::{Consent, Occasion, Question, Reply, Session, Transaction};
 
 /// A policy whose reason never stays the same would otherwise ask for ever.
 const MAX_QUESTIONS: usize = 8;
 
-/// Only another process on the same store can make a pass lose again and again.
-const MAX_ATTEMPTS: usize = 1000;
-
-/// What one committed pass comes to.
+/// What one pass comes to.
 pub enum Finding {
     /// The final word.
     Ruled(Box<Ruling>),
@@ -24,88 +20,76 @@ pub enum Finding {
     Asked(Box<Question>),
 }
 
+/// Stages what the caller keeps of a ruling, so that the two are committed together.
+pub type Keep<'a> = &'a (dyn Fn(&Ruling) + Send + Sync);
+
 impl Session {
     /// Gives the final word on an event, asking a person if a policy wants that. The ruling is
     /// committed before it is returned. Any failure is a denial.
     ///
     /// Dropping the future withdraws its question, and records a denial.
     pub async fn judge(self: &Arc<Self>, event: Event, occasion: &Occasion) -> Ruling {
-        self.judge_in(Sitting::default(), event, occasion).await
+        self.judge_as(Judgement::default(), event.into(), occasion).await
     }
 
-    pub(crate) async fn judge_in(
+    pub(crate) async fn judge_as(
         self: &Arc<Self>,
-        sitting: Sitting,
-        event: Event,
+        judgement: Judgement,
+        event: Arc<Event>,
         occasion: &Occasion,
     ) -> Ruling {
-        let (event, sitting) = (Arc::new(event), Arc::new(sitting));
-        let mut finding = self.find(&event, occasion, &sitting, &Consent::default()).await;
-        loop {
-            let question = match finding {
-                Finding::Ruled(ruling) => return *ruling,
-                Finding::Asked(question) => question,
-            };
-            let mut waiting = Waiting { session: self, question: Some(&question) };
-            let shown = self.conceal_question(&question);
-            let reply = tokio::time::timeout(question.timeout, self.overseer.ask(&shown)).await;
-            let reply = reply.unwrap_or(Reply::Expired);
-            finding = match reply.refusal() {
-                Some(why) => {
-                    Finding::Ruled(self.refuse(&question.event, question.refusal(why)).await.into())
-                }
-                None => {
-                    let consent = question.consent.clone();
-                    let consent = if reply == Reply::ApprovedForSession {
-                        consent.lasting()
-                    } else {
-                        consent
-                    };
-                    self.find(&event, occasion, &sitting, &consent).await
-                }
-            };
-            waiting.question = None;
-            self.overseer.concluded(&question.id, reply, &finding);
-        }
+        let (transaction, judgement) = (Transaction::new(self), Arc::new(judgement));
+        let judged =
+            transaction.run(|| transaction.judge_as(&judgement, &event, occasion, &|_| ())).await;
+        judged.unwrap_or_else(|error| self.denial(&event, self.unrecorded(&event, &error)))
     }
 
-    /// One step of [`Self::judge`], for a caller that keeps its questions itself. After a yes it
-    /// calls again with the question's consent, and otherwise calls [`Self::refuse`].
+    /// [`Transaction::consider`], committed. Any failure is a denial.
     pub async fn consider(
         self: &Arc<Self>,
         event: &Arc<Event>,
         occasion: &Occasion,
         consent: &Consent,
     ) -> Finding {
-        self.find(event, occasion, &Arc::default(), consent).await
+        let transaction = Transaction::new(self);
+        let found = transaction.run(|| transaction.consider(event, occasion, consent)).await;
+        found.unwrap_or_else(|error| {
+            Finding::Ruled(self.denial(event, self.unrecorded(event, &error)).into())
+        })
     }
 
     /// Denies an action outside the chain, as when its question got no yes, and records that.
-    pub async fn refuse(&self, event: &Event, objection: Objection) -> Ruling {
-        let record = AuditRecord {
-            decision: Decision::Deny,
-            policy: objection.policy.clone().map(|(name, _)| name),
-            reason: Some(objection.reason.clone()),
-            ..self.blank_record(event, Timestamp::now())
-        };
-        match self.engine.store.commit(record.clone().into()).await {
-            Ok(_) => self.overseer.recorded(&record),
-            Err(error) => tracing::error!("a denial was not recorded: {error}"),
-        }
-        self.deny(event, objection)
+    pub async fn refuse(self: &Arc<Self>, event: &Arc<Event>, objection: Objection) -> Ruling {
+        let transaction = Transaction::new(self);
+        let refused =
+            transaction.run(async || Ok(transaction.refuse(event, objection.clone()))).await;
+        refused.unwrap_or_else(|error| {
+            tracing::error!("a denial was not recorded: {error}");
+            let ruling = self.denial(event, objection);
+            self.announce(&ruling);
+            ruling
+        })
+    }
+
+    /// Tells the log and the overseer of a decision that could not be committed, and gives its denial.
+    pub fn unrecorded(&self, event: &Arc<Event>, error: &StoreError) -> Objection {
+        tracing::error!("denying a {} event: {error}", event.phase().name());
+        let objection = Objection::by_host(format!("The decision cannot be recorded: {error}."));
+        self.announce(&self.denial(event, objection.clone()));
+        objection
     }
 
     /// The record of an event that was allowed, with no policy's word on it.
     pub(crate) fn blank_record(&self, event: &Event, at: Timestamp) -> AuditRecord {
         let mut json = event.to_json();
-        self.vault.conceal_json(&mut json);
+        self.vault().conceal_json(&mut json);
         AuditRecord {
             at,
-            session: self.id().to_string(),
+            session: self.id().as_str().into(),
             user: self.record.user.clone(),
             agent: self.record.agent.clone(),
             phase: event.phase().name().into(),
-            digest: Digest::of(json.to_string()).to_string(),
+            digest: Digest::of(json.as_str()).to_string(),
             event: json,
             decision: Decision::Allow,
             policy: None,
@@ -116,97 +100,167 @@ impl Session {
         }
     }
 
-    async fn find(
-        self: &Arc<Self>,
-        event: &Arc<Event>,
-        occasion: &Occasion,
-        sitting: &Arc<Sitting>,
-        consent: &Consent,
-    ) -> Finding {
-        let call = event.tool_call().filter(|_| event.phase() == Phase::ToolCall);
-        match call.and_then(|call| self.chain().agent.tools.code(call)) {
-            Some(code) => {
-                Box::pin(self.find_in_code(event, code, occasion, sitting, consent)).await
-            }
-            None => self.find_one(event, occasion, sitting, consent).await,
-        }
-    }
-
-    pub(crate) async fn find_one(
-        self: &Arc<Self>,
-        event: &Arc<Event>,
-        occasion: &Occasion,
-        sitting: &Arc<Sitting>,
-        consent: &Consent,
-    ) -> Finding {
-        let ruling = match self.decide(event, occasion, sitting, consent).await {
-            Ok(Finding::Asked(question)) if question.consent.questions > MAX_QUESTIONS => {
-                self.refuse(&question.event, question.refusal("the question kept changing")).await
-            }
-            Ok(finding) => {
-                if let Finding::Ruled(ruling) = &finding {
-                    self.announce(ruling);
-                }
-                return finding;
-            }
-            Err(error) => {
-                tracing::error!("denying a {} event: {error}", event.phase().name());
-                self.deny(
-                    event,
-                    Objection::by_host(format!("The decision cannot be recorded: {error}.")),
-                )
-            }
-        };
-        Finding::Ruled(ruling.into())
-    }
-
-    /// Runs the chain and commits, again and again until what it read is still true at the commit.
-    pub(crate) async fn decide(
-        self: &Arc<Self>,
-        event: &Arc<Event>,
-        occasion: &Occasion,
-        sitting: &Arc<Sitting>,
-        consent: &Consent,
-    ) -> Result<Finding, StoreError> {
-        let _release = sitting.release_on_drop();
-        for attempt in 0..MAX_ATTEMPTS {
-            sitting.take_turn(self).await;
-            if attempt > 0 {
-                sitting.take_shared_writes(self).await;
-            }
-            let snapshot = Snapshot::new(self, occasion, sitting);
-            let chain = Arc::clone(&snapshot.chain);
-            let outcome = Pass::run(snapshot, event).await.outcome(consent).await?;
-            if occasion.pretence.is_dry {
-                return Ok(outcome.finding);
-            }
-            if outcome.writes_shared {
-                sitting.take_shared_writes(self).await;
-            }
-            let record = Arc::clone(&outcome.commit.record);
-            // An old version of a policy must not be judged by state that the new one has written.
-            if chain.is_like(&self.chain()) && self.engine.store.commit(outcome.commit).await? {
-                self.overseer.recorded(&record);
-                return Ok(outcome.finding);
-            }
-        }
-        Err(StoreError::Database(format!(
-            "other decisions changed the same state {MAX_ATTEMPTS} times in a row"
-        )))
-    }
-
-    fn deny(&self, event: &Event, objection: Objection) -> Ruling {
-        let ruling = Ruling {
-            event: event.clone(),
+    fn denial(&self, event: &Arc<Event>, objection: Objection) -> Ruling {
+        Ruling {
+            event: Arc::clone(event),
             rewritten: false,
             versions: Vec::new(),
             action: self.action(event).map(Arc::new),
             denial: Some(objection),
             allowed_by: None,
             directives: Directives::default(),
+        }
+    }
+}
+
+impl Transaction {
+    /// Stages the final word on an event, asking a person if a policy wants that. `keep` is not
+    /// called for a ruling that was committed before a restart.
+    ///
+    /// Dropping the future withdraws its question, and records a denial.
+    pub async fn judge(
+        &self,
+        event: impl Into<Arc<Event>>,
+        occasion: &Occasion,
+        keep: Keep<'_>,
+    ) -> Result<Ruling, StoreError> {
+        self.judge_as(&Arc::default(), &event.into(), occasion, keep).await
+    }
+
+    async fn judge_as(
+        &self,
+        judgement: &Arc<Judgement>,
+        event: &Arc<Event>,
+        occasion: &Occasion,
+        keep: Keep<'_>,
+    ) -> Result<Ruling, StoreError> {
+        self.enter().await?;
+        if let Some(ruling) = self.settled(event, false) {
+            return Ok(ruling);
+        }
+        let settle = |finding: Finding| {
+            if let Finding::Ruled(ruling) = &finding {
+                keep(ruling);
+                self.settle(event, ruling, false);
+            }
+            finding
         };
-        self.announce(&ruling);
+        let mut question =
+            match settle(self.find(event, occasion, judgement, &Consent::default()).await?) {
+                Finding::Ruled(ruling) => return self.commit_if_large().await.map(|()| *ruling),
+                Finding::Asked(question) => question,
+            };
+        self.commit().await?;
+        let (session, overseer) = (self.session(), &self.session().overseer);
+        loop {
+            let mut waiting = Waiting { session, question: Some(&question) };
+            let shown = session.conceal_question(&question);
+            let reply = tokio::time::timeout(question.timeout, overseer.ask(&shown)).await;
+            let reply = reply.unwrap_or(Reply::Expired);
+            let consent = question.consent.clone();
+            let consent =
+                if reply == Reply::ApprovedForSession { consent.lasting() } else { consent };
+            // A person's answer is committed at once, since nobody can be asked for it again.
+            let found = Box::pin(self.run(|| async {
+                Ok(settle(match reply.refusal() {
+                    Some(why) => {
+                        Finding::Ruled(self.refuse(&question.event, question.refusal(why)).into())
+                    }
+                    None => self.find(event, occasion, judgement, &consent).await?,
+                }))
+            }))
+            .await;
+            waiting.question = None;
+            drop(waiting);
+            let finding = found.inspect_err(|error| {
+                let objection = session.unrecorded(event, error);
+                overseer.concluded(
+                    &question.id,
+                    reply,
+                    &Finding::Ruled(session.denial(event, objection).into()),
+                );
+            })?;
+            overseer.concluded(&question.id, reply, &finding);
+            question = match finding {
+                Finding::Ruled(ruling) => return self.enter().await.map(|()| *ruling),
+                Finding::Asked(question) => question,
+            };
+        }
+    }
+
+    /// One step of [`Self::judge`], for a caller that keeps its questions itself. After a yes it
+    /// calls again with the question's consent, and otherwise calls [`Self::refuse`].
+    pub async fn consider(
+        &self,
+        event: &Arc<Event>,
+        occasion: &Occasion,
+        consent: &Consent,
+    ) -> Result<Finding, StoreError> {
+        self.find(event, occasion, &Arc::default(), consent).await
+    }
+
+    /// Stages a denial from outside the chain. The transaction must have been entered.
+    pub fn refuse(&self, event: &Arc<Event>, objection: Objection) -> Ruling {
+        let session = self.session();
+        let record = AuditRecord {
+            decision: Decision::Deny,
+            policy: objection.policy.clone().map(|(name, _)| name),
+            reason: Some(objection.reason.clone()),
+            ..session.blank_record(event, session.now())
+        };
+        let ruling = session.denial(event, objection);
+        self.stage(record, Vec::new(), Some(&ruling));
         ruling
+    }
+
+    async fn find(
+        &self,
+        event: &Arc<Event>,
+        occasion: &Occasion,
+        judgement: &Arc<Judgement>,
+        consent: &Consent,
+    ) -> Result<Finding, StoreError> {
+        self.enter().await?;
+        let call = event.tool_call().filter(|_| event.phase() == Phase::ToolCall);
+        match call.and_then(|call| self.session().chain().agent.tools.code(call)) {
+            Some(code) => {
+                Box::pin(self.find_in_code(event, code, occasion, judgement, consent)).await
+            }
+            None => Box::pin(self.find_one(event, occasion, judgement, consent)).await,
+        }
+    }
+
+    /// Runs the chain, and stages what it comes to unless the occasion is dry.
+    pub(crate) async fn find_one(
+        &self,
+        event: &Arc<Event>,
+        occasion: &Occasion,
+        judgement: &Arc<Judgement>,
+        consent: &Consent,
+    ) -> Result<Finding, StoreError> {
+        let pass = loop {
+            let snapshot = Snapshot::new(self, occasion, judgement);
+            let pass = Pass::run(Arc::clone(&snapshot), event).await;
+            if snapshot.still_holds().await? {
+                break pass;
+            }
+        };
+        let outcome = pass.outcome(consent).await?;
+        if occasion.pretence.is_dry {
+            return Ok(outcome.finding);
+        }
+        let ruling =
+            if let Finding::Ruled(ruling) = &outcome.finding { Some(&**ruling) } else { None };
+        self.stage(outcome.record, outcome.writes, ruling);
+        Ok(match outcome.finding {
+            Finding::Asked(question) if question.consent.questions > MAX_QUESTIONS => {
+                Finding::Ruled(
+                    self.refuse(&question.event, question.refusal("the question kept changing"))
+                        .into(),
+                )
+            }
+            finding => finding,
+        })
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use checkrein_model::{Level, SessionId};
 use checkrein_runtime::Failure;
-use checkrein_store::{StateKey, Store, StoreError};
+use checkrein_store::{Holder, StateKey, Store, StoreError};
 
 use crate::Policy;
 use crate::chain::Link;
@@ -18,7 +18,11 @@ type LabelMap = BTreeMap<String, String>;
 
 /// A session's labels are one stored value, so they commit and conflict as state does.
 fn key(session: &SessionId) -> StateKey {
-    StateKey { owner: "labels".into(), holder: format!("session:{session}"), key: String::new() }
+    StateKey {
+        owner: "labels".into(),
+        holder: Holder::Session(session.clone()),
+        key: String::new(),
+    }
 }
 
 impl Snapshot {
@@ -30,7 +34,7 @@ impl Snapshot {
         let declared = self.chain.labels.iter();
         let mut labels: LabelMap =
             declared.filter_map(|(name, label)| Some((name.clone(), label.initial()?))).collect();
-        for session in &self.session.lineage {
+        for session in &*self.session.lineage {
             labels.extend(self.labels_set_on(session).await?);
         }
         Ok(labels)

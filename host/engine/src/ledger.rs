@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::{Account, BindingCap, Money, SessionId, Timestamp, Usage, random_hex};
-use checkrein_store::{Ceiling, Charge, HoldRequest, Room, StoreError};
+use checkrein_store::{Batch, Ceiling, Charge, HoldRequest, StoreError};
 use serde_json::json;
 
-use crate::Session;
 use crate::occasion::day;
+use crate::{Session, finish_anyway};
 
 /// How the names of users' accounts begin, and those of each user's use of each model.
 pub const USERS: &str = "user:";
@@ -16,26 +16,76 @@ pub const MODELS: &str = "model:";
 
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Money that is set aside until it is given to [`Session::charge`]. Dropping it frees the money.
+/// Money that is set aside until it is given to [`Session::owe`]. Dropping it frees the money.
 pub struct Hold {
     amount: Money,
     open: Option<(Arc<Session>, String)>,
 }
 
 impl Hold {
+    pub(crate) fn new(session: &Arc<Session>, request: &HoldRequest) -> Self {
+        Self { amount: request.amount, open: Some((Arc::clone(session), request.id.clone())) }
+    }
+
     /// How much is set aside.
     pub fn amount(&self) -> Money {
         self.amount
+    }
+
+    /// For a hold that the store is known not to have.
+    pub(crate) fn forget(mut self) {
+        self.open = None;
     }
 }
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        if let (Some((session, id)), Ok(runtime)) =
-            (self.open.take(), tokio::runtime::Handle::try_current())
+        if let Some((session, id)) = self.open.take() {
+            drop(session.pending(session.accounts(), Usage::default(), Some(id)));
+        }
+    }
+}
+
+/// Usage that is charged exactly once: with a transaction that is given it, or by [`Self::post`], or
+/// else when its last clone is dropped.
+#[derive(Clone)]
+pub struct PendingCharge(Arc<Owed>);
+
+struct Owed {
+    session: Arc<Session>,
+    usage: Usage,
+    day: i64,
+    /// Locked while it is being committed, and empty afterwards.
+    charge: tokio::sync::Mutex<Option<Charge>>,
+}
+
+impl PendingCharge {
+    /// Makes the charge, unless it has been made. After an error, it is made as soon as the store works again.
+    pub fn post(self) -> impl Future<Output = Result<(), StoreError>> {
+        finish_anyway(async move {
+            let mut owed = self.lock().await;
+            let Some(charge) = owed.take() else { return Ok(()) };
+            self.0.session.post(charge).await
+        })
+    }
+
+    pub(crate) async fn lock(&self) -> tokio::sync::MutexGuard<'_, Option<Charge>> {
+        self.0.charge.lock().await
+    }
+
+    /// What it adds to the session's accounts, when they are counted from this day on.
+    pub(crate) fn counted_since(&self, day: i64) -> Usage {
+        if day <= self.0.day { self.0.usage } else { Usage::default() }
+    }
+}
+
+impl Drop for Owed {
+    fn drop(&mut self) {
+        if let (Some(charge), Ok(runtime)) =
+            (self.charge.get_mut().take(), tokio::runtime::Handle::try_current())
         {
-            runtime
-                .spawn(async move { session.post(Vec::new(), Usage::default(), Some(id)).await });
+            let session = Arc::clone(&self.session);
+            runtime.spawn(async move { session.post(charge).await });
         }
     }
 }
@@ -63,32 +113,20 @@ impl Session {
         self.overseer.called(call);
     }
 
-    /// Sets money aside on every account that the session spends from, if it fits under all the
-    /// caps. If it does not, gives the room under each.
-    pub async fn hold(
-        self: &Arc<Self>,
-        amount: Money,
-        caps: &[BindingCap],
-    ) -> Result<Result<Hold, Vec<Room>>, StoreError> {
+    pub(crate) fn hold_request(&self, amount: Money, caps: &[BindingCap]) -> HoldRequest {
         let ceiling = |BindingCap { cap, attached_to, .. }: &BindingCap| Ceiling {
             account: self.ledger_name(attached_to, cap.account),
             since_day: first_day(cap.account),
             limit: cap.limit,
         };
-        let (session, id) = (Arc::clone(self), random_hex::<16>());
-        let request = HoldRequest {
-            id: id.clone(),
+        let caps = caps.iter().map(ceiling).collect();
+        HoldRequest {
+            id: random_hex::<16>(),
             accounts: self.accounts(),
-            day: day(Timestamp::now()),
+            day: day(self.now()),
             amount,
-            caps: caps.iter().map(ceiling).collect(),
-        };
-        // In a task, so that a caller that goes away cannot leave a hold with no owner.
-        let holding = tokio::spawn(async move {
-            let short = session.engine.store.hold(request).await?;
-            Ok(short.map_or_else(|| Ok(Hold { amount, open: Some((session, id)) }), Err))
-        });
-        holding.await.map_err(|error| StoreError::Database(error.to_string()))?
+            caps,
+        }
     }
 
     /// Resolves when this process next settles a hold, counting from this call.
@@ -96,64 +134,62 @@ impl Session {
         self.engine.settled.notified()
     }
 
-    /// Charges usage to the session, to each of its ancestors and to its user, in place of `hold`.
-    /// After an error, the charge is made as soon as the store works again.
-    pub async fn charge(
-        &self,
-        usage: Usage,
-        model: &str,
-        hold: Option<Hold>,
-    ) -> Result<(), StoreError> {
+    /// Usage to charge to the session, to each of its ancestors and to its user, in place of `hold`.
+    pub fn owe(self: &Arc<Self>, usage: Usage, model: &str, hold: Option<Hold>) -> PendingCharge {
         let mut accounts = self.accounts();
         // A model that did not answer may be one that a client made up.
         accounts.extend(
             (usage.tokens.total() > 0)
                 .then(|| format!("{MODELS}{}", json!([self.record.user, model]))),
         );
-        self.post(accounts, usage, hold.and_then(|mut hold| hold.open.take()).map(|(_, id)| id))
-            .await
+        self.pending(accounts, usage, hold.and_then(|mut hold| hold.open.take()).map(|(_, id)| id))
     }
 
-    /// Charges usage of an earlier day, for a replay.
-    pub async fn charge_at(&self, usage: Usage, at: Timestamp) -> Result<(), StoreError> {
-        self.engine
-            .store
-            .charge(Charge { accounts: self.accounts(), day: day(at), usage, hold: None })
-            .await
-    }
-
-    async fn post(
-        &self,
+    fn pending(
+        self: &Arc<Self>,
         accounts: Vec<String>,
         usage: Usage,
         hold: Option<String>,
+    ) -> PendingCharge {
+        let day = day(self.now());
+        let charge = Some(Charge { accounts, day, usage, hold }).into();
+        PendingCharge(Arc::new(Owed { session: Arc::clone(self), usage, day, charge }))
+    }
+
+    /// Charges usage of an earlier day, for a replay.
+    pub async fn charge_at(
+        self: &Arc<Self>,
+        usage: Usage,
+        at: Timestamp,
     ) -> Result<(), StoreError> {
-        let charge = Charge { accounts, day: day(Timestamp::now()), usage, hold };
+        self.post(Charge { accounts: self.accounts(), day: day(at), usage, hold: None }).await
+    }
+
+    async fn post(self: &Arc<Self>, charge: Charge) -> Result<(), StoreError> {
+        let batch =
+            Arc::new(Batch { charge: Some(charge), ..Batch::new(Arc::clone(&self.lineage)) });
         let engine = Arc::clone(&self.engine);
-        let result = engine.store.charge(charge.clone()).await;
-        engine.settled.notify_waiters();
-        result.inspect_err(|error| {
+        let attempt = move || {
+            let (engine, batch) = (Arc::clone(&engine), Arc::clone(&batch));
+            async move {
+                engine.store.commit(Arc::clone(&batch)).await?;
+                batch.charge.iter().for_each(|charge| engine.note_charge(charge));
+                Ok::<_, StoreError>(())
+            }
+        };
+        attempt().await.inspect_err(|error| {
             tracing::error!(session = %self.id(), "a charge waits for the store: {error}");
             tokio::spawn(async move {
-                while engine.store.charge(charge.clone()).await.is_err() {
+                while attempt().await.is_err() {
                     tokio::time::sleep(RETRY_INTERVAL).await;
                 }
             });
         })
     }
 
-    /// What an account has used.
+    /// What an account has used, as the store has it.
     pub async fn spent(&self, account: Account) -> Result<Usage, StoreError> {
-        self.spent_under(self.id(), account).await
-    }
-
-    /// What an account has used, as seen by a policy that `attached_to` attached.
-    pub(crate) async fn spent_under(
-        &self,
-        attached_to: &SessionId,
-        account: Account,
-    ) -> Result<Usage, StoreError> {
-        self.engine.store.spent(self.ledger_name(attached_to, account), first_day(account)).await
+        self.engine.store.spent(self.ledger_name(self.id(), account), first_day(account)).await
     }
 
     fn accounts(&self) -> Vec<String> {
@@ -162,9 +198,9 @@ impl Session {
         self.lineage.iter().map(subtree_name).chain(own).collect()
     }
 
-    fn ledger_name(&self, attached_to: &SessionId, account: Account) -> String {
+    pub(crate) fn ledger_name(&self, attached_to: &SessionId, account: Account) -> String {
         match account {
-            Account::Session => format!("session:{}", self.id()),
+            Account::Session => session_name(self.id()),
             Account::Subtree => subtree_name(self.id()),
             Account::Attached => subtree_name(attached_to),
             Account::Tree => subtree_name(self.root()),
@@ -177,6 +213,15 @@ pub fn subtree_name(session: &SessionId) -> String {
     format!("subtree:{session}")
 }
 
-fn first_day(account: Account) -> i64 {
+fn session_name(session: &SessionId) -> String {
+    format!("session:{session}")
+}
+
+/// The accounts that begin and end with a session.
+pub fn own_accounts(session: &SessionId) -> impl Iterator<Item = String> + use<> {
+    [session_name(session), subtree_name(session)].into_iter()
+}
+
+pub fn first_day(account: Account) -> i64 {
     if let Account::UserSince(moment) = account { day(moment) } else { i64::MIN }
 }

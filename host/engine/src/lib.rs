@@ -8,7 +8,6 @@ mod approval;
 mod attach;
 mod backtest;
 mod builtins;
-mod catch_up;
 mod chain;
 mod change;
 mod draft;
@@ -17,6 +16,7 @@ mod gates;
 mod instances;
 mod judge;
 mod labels;
+mod lane;
 mod ledger;
 mod masking;
 mod migration;
@@ -30,24 +30,29 @@ mod proposal;
 mod registry;
 mod rules;
 mod session;
-mod sitting;
+mod shared;
 mod snapshot;
 mod spending;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 #[cfg(test)]
 mod tests;
+mod transaction;
+mod tree;
 mod view;
 
 pub use approval::{Consent, EXACT_SCOPE, Overseer, Question, Reply, distinct, joined};
 pub use backtest::{Candidate, Change, Example, Replay, Report, Shadows};
 pub use change::ChangeError;
-pub use checkrein_store::{AuditRecord, PolicyRecord, Room, SlotRequest, Step, Store, StoreError};
+pub use checkrein_store::{
+    AuditRecord, PolicyRecord, Room, SlotRequest, Step, Store, StoreError, add_usage,
+};
 pub use draft::Draft;
-pub use engine::Engine;
-pub use judge::Finding;
+pub use engine::{Engine, RulesSource};
+pub use judge::{Finding, Keep};
 pub use labels::session_labels;
-pub use ledger::{Hold, ModelCall};
+pub use lane::{Lane, finish_anyway};
+pub use ledger::{Hold, ModelCall, PendingCharge};
 pub use occasion::{Catalog, Occasion, Pretence, Recording};
 pub use open::{OpenError, SessionSpec};
 pub use outside::Outside;
@@ -57,3 +62,4 @@ pub use registry::{AddError, Registry};
 pub use rules::{AgentRules, Rules};
 pub use session::Session;
 pub use spending::{Spending, session_usage, spending};
+pub use transaction::Transaction;

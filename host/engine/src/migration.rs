@@ -6,16 +6,15 @@
 
 use checkrein_model::Scope;
 use checkrein_runtime::Failure;
-use checkrein_store::{StateKey, Stored, Write};
+use checkrein_store::{StateKey, Stored};
 
 use crate::view::{View, unavailable};
 
 /// One value's passage to the running version. Nothing of it is stored unless the policy then
 /// answers, or a version that cannot read the value would be taken for its author.
 pub struct Migration {
-    pub scope: Scope,
     pub bytes: Vec<u8>,
-    pub writes: Vec<Write>,
+    pub writes: Vec<(StateKey, Option<Stored>)>,
 }
 
 impl View {
@@ -25,14 +24,14 @@ impl View {
         if let Some(migration) = self.migrations.lock().get(&at) {
             return Ok(Some(migration.bytes.clone()));
         }
-        let Some(stored) = self.snapshot.stored(at.clone()).await.map_err(unavailable)? else {
+        let Some(stored) = self.snapshot.stored(&at).await.map_err(unavailable)? else {
             return Ok(None);
         };
         let own = &self.policy.description().version;
         let Some(from) = stored.version.clone().filter(|from| from != own) else {
             return Ok(Some(stored.bytes));
         };
-        let migration = self.migrate(scope, &at, stored, &from).await?;
+        let migration = self.migrate(&at, stored, &from).await?;
         let bytes = migration.bytes.clone();
         self.migrations.lock().insert(at, migration);
         Ok(Some(bytes))
@@ -42,7 +41,6 @@ impl View {
     /// then the value as it is.
     async fn migrate(
         &self,
-        scope: Scope,
         at: &StateKey,
         stored: Stored,
         from: &str,
@@ -54,7 +52,7 @@ impl View {
             Ok(Some(bytes)) => Some(Stored { bytes, ..stored.clone() }),
             unconverted => match self.left_behind(at, own).await? {
                 Some((note, earlier)) => {
-                    writes.push(Write { at: note, value: kept_by_own() });
+                    writes.push((note, kept_by_own()));
                     Some(earlier)
                 }
                 None => unconverted.map(|_| None).map_err(|cause| Failure::Migration {
@@ -67,12 +65,8 @@ impl View {
         let left = if converted.is_some() { Some(stored.clone()) } else { kept_by_own() };
         let value = Stored { version: Some(own.clone()), ..converted.unwrap_or(stored) };
         let bytes = value.bytes.clone();
-        writes.extend([
-            Write { at: note(at, from), value: left },
-            Write { at: note(at, own), value: None },
-            Write { at: at.clone(), value: Some(value) },
-        ]);
-        Ok(Migration { scope, bytes, writes })
+        writes.extend([(note(at, from), left), (note(at, own), None), (at.clone(), Some(value))]);
+        Ok(Migration { bytes, writes })
     }
 
     /// The last value in a version's form, with its note, if the value has had another form since.
@@ -84,7 +78,7 @@ impl View {
         // Notes are read one by one, so another decision's commit could make them seem to loop.
         let mut passed = vec![version.to_owned()];
         let mut note_at = note(at, version);
-        while let Some(found) = self.snapshot.stored(note_at.clone()).await.map_err(unavailable)? {
+        while let Some(found) = self.snapshot.stored(&note_at).await.map_err(unavailable)? {
             match found.version.clone() {
                 Some(same) if passed.last() == Some(&same) => return Ok(Some((note_at, found))),
                 Some(next) if !passed.contains(&next) => {
@@ -100,5 +94,5 @@ impl View {
 
 /// Under another owner, so that no guest can read it and it is outside the state limit.
 fn note(at: &StateKey, version: &str) -> StateKey {
-    StateKey { owner: format!("{}@{version}", at.owner), ..at.clone() }
+    StateKey { owner: format!("{}@{version}", at.owner).into(), ..at.clone() }
 }

@@ -2,31 +2,31 @@
 
 use std::sync::Arc;
 
-use checkrein_model::{CodeCall, Directives, Event, EventData, Objection, Ruling, ToolCall};
+use checkrein_model::{CodeCall, Directives, Event, EventData, Json, Objection, Ruling, ToolCall};
+use checkrein_store::StoreError;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
-use crate::sitting::Sitting;
-use crate::{Consent, Finding, Occasion, Pretence, Session};
+use crate::snapshot::Judgement;
+use crate::{Consent, Finding, Occasion, Pretence, Transaction};
 
-/// The nested calls that have been allowed so far. Each is committed, so none is judged again.
+/// The nested calls that have been allowed so far. Each is committed with the question, so none is judged again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Allowed {
     /// The arguments of each, if policies changed them.
-    arguments: Vec<Option<Map<String, Value>>>,
+    arguments: Vec<Option<Json>>,
     reminders: Vec<String>,
 }
 
-impl Session {
+impl Transaction {
     /// Goes on from where `consent` was given. The code runs only if every part of it is allowed.
     pub(crate) async fn find_in_code(
-        self: &Arc<Self>,
+        &self,
         event: &Event,
         code: CodeCall<'_>,
         occasion: &Occasion,
-        sitting: &Arc<Sitting>,
+        judgement: &Arc<Judgement>,
         consent: &Consent,
-    ) -> Finding {
+    ) -> Result<Finding, StoreError> {
         let part = |call: ToolCall| {
             Arc::new(Event { origin: event.origin, data: EventData::ToolCall(call) })
         };
@@ -37,18 +37,27 @@ impl Session {
             let next = allowed.arguments.len();
             let is_rest = next == nested.len();
             let judged = nested.get(next).unwrap_or(&outer);
-            let mut finding = self.find_one(judged, occasion, sitting, &consent).await;
+            let mut finding = match self.settled(judged, true).filter(|_| !is_rest) {
+                Some(ruling) => Finding::Ruled(ruling.into()),
+                None => {
+                    let finding = self.find_one(judged, occasion, judgement, &consent).await?;
+                    if let (Finding::Ruled(ruling), false) = (&finding, is_rest) {
+                        self.settle(judged, ruling, true);
+                    }
+                    finding
+                }
+            };
             if let Finding::Asked(_) = &finding {
                 let later = nested.iter().skip(next + 1);
                 let rest = Some(&outer).filter(|_| !is_rest && !code.is_only_calls());
                 let denial =
-                    self.first_denial(later.chain(rest).collect(), occasion, sitting).await;
+                    self.first_denial(later.chain(rest).collect(), occasion, judgement).await?;
                 finding = denial.unwrap_or(finding);
             }
             let ruling = match finding {
                 Finding::Asked(mut question) => {
                     question.consent.earlier = allowed;
-                    return Finding::Asked(question);
+                    return Ok(Finding::Asked(question));
                 }
                 Finding::Ruled(ruling) => *ruling,
             };
@@ -65,16 +74,16 @@ impl Session {
                 let left = if is_rest {
                     ruling.event.clone()
                 } else {
-                    Arc::unwrap_or_clone(part(code.with_arguments(&allowed.arguments)))
+                    part(code.with_arguments(&allowed.arguments))
                 };
                 let directives = Directives {
                     reminders: allowed.reminders,
                     permit: false,
                     ..ruling.directives.clone()
                 };
-                let action = self.action(&left).map(Arc::new);
+                let action = self.session().action(&left).map(Arc::new);
                 let whole = Ruling {
-                    rewritten: left != *event,
+                    rewritten: *left != *event,
                     event: left,
                     versions: Vec::new(),
                     action,
@@ -82,7 +91,7 @@ impl Session {
                     directives,
                     ..ruling
                 };
-                return Finding::Ruled(whole.into());
+                return Ok(Finding::Ruled(whole.into()));
             }
             consent = Consent::default();
         }
@@ -90,20 +99,22 @@ impl Session {
 
     /// Nobody is asked about one part of some code if a later part would be denied.
     async fn first_denial(
-        self: &Arc<Self>,
+        &self,
         parts: Vec<&Arc<Event>>,
         occasion: &Occasion,
-        sitting: &Arc<Sitting>,
-    ) -> Option<Finding> {
+        judgement: &Arc<Judgement>,
+    ) -> Result<Option<Finding>, StoreError> {
         let is_denial =
             |finding: &Finding| matches!(finding, Finding::Ruled(it) if it.denial.is_some());
         let pretence = Pretence { is_dry: true, ..occasion.pretence.clone() };
         let (dry, none) = (Occasion { pretence, ..occasion.clone() }, Consent::default());
         for part in parts {
-            if self.decide(part, &dry, sitting, &none).await.is_ok_and(|it| is_denial(&it)) {
-                return Some(self.find_one(part, occasion, sitting, &none).await).filter(is_denial);
+            if is_denial(&self.find_one(part, &dry, judgement, &none).await?) {
+                return Ok(
+                    Some(self.find_one(part, occasion, judgement, &none).await?).filter(is_denial)
+                );
             }
         }
-        None
+        Ok(None)
     }
 }

@@ -4,11 +4,13 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 
 use checkrein_model::{Level, SessionId, Vault};
-use checkrein_store::{AuditRecord, PolicyRecord, SessionRecord, StoreError};
+use checkrein_store::{AuditRecord, PolicyRecord, SessionRecord, StoreError, Subject};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 
 use crate::chain::Chain;
+use crate::ledger::own_accounts;
+use crate::tree::{SessionMemory, Tree};
 use crate::{ChangeError, Engine, Overseer, Policies, Session};
 
 const MAX_DEPTH: usize = 64;
@@ -74,7 +76,7 @@ impl Engine {
             agent,
             workspace,
             own_loop,
-            at: checkrein_store::now(),
+            at: self.store.clock().now(),
             ended: None,
         };
         let _attaching = self.attaching.read().await;
@@ -82,8 +84,10 @@ impl Engine {
         if !self.store.create_session(record.clone(), policies).await? {
             return Err(OpenError::AliasTaken);
         }
-        let vault = self.vault_of(&record, parent.as_deref());
-        Ok(self.enliven(record, parent, own, vault, overseer))
+        own_accounts(&record.id)
+            .for_each(|account| self.shared.note_spent(&account, i64::MIN, Default::default()));
+        let memory = SessionMemory::opened(parent.as_deref());
+        Ok(self.enliven(record, parent, (own, 0), memory, overseer))
     }
 
     /// A session that was opened earlier, perhaps by another process, as it was left.
@@ -94,6 +98,9 @@ impl Engine {
     ) -> Result<Arc<Session>, OpenError> {
         let live = self.live.lock().get(id).and_then(Weak::upgrade);
         if let Some(session) = live {
+            if !session.is_current() {
+                session.refresh().await?;
+            }
             return if session.has_ended() { Err(OpenError::Ended) } else { Ok(session) };
         }
         let record = self.store.session(id.clone()).await?.ok_or(OpenError::Unknown)?;
@@ -102,17 +109,18 @@ impl Engine {
             None => None,
         };
         // Read again under the lock, since ending a session takes it too.
-        let _attaching = self.attaching.read().await;
+        let attaching = self.attaching.read().await;
+        let revision = self.store.revision(Subject::Session(id.clone())).await?;
         if self.store.session(id.clone()).await?.is_none_or(|record| record.ended.is_some()) {
             return Err(OpenError::Ended);
         }
         let records = self.store.policies(Some(id.clone())).await?;
         let own = self.rules().registry.attach_records(Level::Session, &records).await?;
-        let vault = self.vault_of(&record, parent.as_deref());
-        if parent.is_none() {
-            vault.add(self.store.originals(id.clone()).await?);
-        }
-        Ok(self.enliven(record, parent, own, vault, overseer))
+        let session =
+            self.enliven(record, parent, (own, revision), SessionMemory::unloaded(), overseer);
+        drop(attaching);
+        session.refresh().await?;
+        Ok(session)
     }
 
     /// Ends a session and its descendants: all that they still try is denied. Returns their ids.
@@ -126,6 +134,7 @@ impl Engine {
         let live = |id| self.live.lock().get(id).and_then(Weak::upgrade);
         ended.iter().filter_map(live).for_each(|session| session.note_end());
         self.instances.forget(&ended);
+        self.shared.forget_spend(ended.iter().flat_map(own_accounts));
         Ok(ended)
     }
 
@@ -137,38 +146,35 @@ impl Engine {
         self.resume(id, overseer).boxed()
     }
 
-    fn vault_of(&self, record: &SessionRecord, parent: Option<&Session>) -> Arc<Vault> {
-        let own = || Vault::new(self.store.secret(record.id.as_str())).into();
-        parent.map_or_else(own, |parent| Arc::clone(&parent.vault))
-    }
-
     /// If another caller has brought the session to life meanwhile, theirs is the one.
     fn enliven(
         self: &Arc<Self>,
         record: SessionRecord,
         parent: Option<Arc<Session>>,
-        own: Policies,
-        vault: Arc<Vault>,
+        (own, revision): (Policies, i64),
+        memory: SessionMemory,
         overseer: Arc<dyn Overseer>,
     ) -> Arc<Session> {
         let mut live = self.live.lock();
         if let Some(session) = live.get(&record.id).and_then(Weak::upgrade) {
             return session;
         }
-        let ancestors = parent.iter().flat_map(|parent| &parent.lineage);
+        let ancestors = parent.iter().flat_map(|parent| &*parent.lineage);
+        let new_tree = || Tree::new(Vault::new(self.store.secret(record.id.as_str())));
         let session = Arc::new(Session {
             engine: Arc::clone(self),
             overseer,
             lineage: ancestors.chain([&record.id]).cloned().collect(),
-            turn: parent.as_ref().map(|parent| Arc::clone(&parent.turn)).unwrap_or_default(),
+            tree: parent.as_ref().map_or_else(new_tree, |parent| Arc::clone(&parent.tree)),
+            share: self.instances.share(&record.user),
             record,
             parent,
-            vault,
+            memory: memory.into(),
             own: own.into(),
             editing: tokio::sync::Mutex::default(),
             chain: Mutex::new(Arc::new(Chain { generation: u64::MAX, ..Chain::default() })),
             ended: AtomicBool::new(false),
-            seen: Default::default(),
+            policies_revision: revision.into(),
         });
         // Sweeping only when the map is full keeps the cost for each session constant.
         if live.len() == live.capacity() {

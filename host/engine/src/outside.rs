@@ -3,16 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_model::Digest;
 use checkrein_model::config::{Grants, HttpGrant};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
+use checkrein_model::{Digest, Usage};
 use checkrein_runtime::Failure;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::Session;
-use crate::view::View;
+use crate::view::{View, unavailable};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -25,12 +25,13 @@ const MAX_CALLS_FOR_EVENT: usize = 64;
 /// Carries out granted calls. An error is text for the policy, and holds no secret.
 #[async_trait::async_trait]
 pub trait Outside: Send + Sync {
-    /// Calls `model`, or the default one, and charges the session.
+    /// Calls `model`, or the default one, and charges the session. It adds that to `charged`.
     async fn complete(
         &self,
         session: &Arc<Session>,
         model: Option<&str>,
         request: &Completion,
+        charged: &mut Usage,
     ) -> Result<String, String>;
 
     /// Sends a request that is within the grant's origin, unless it holds a secret of `all`.
@@ -57,19 +58,20 @@ impl View {
             return Err(Failure::Ungranted("`llm`".into()));
         }
         let texts = [&mut request.system, &mut request.user].into_iter().chain(&mut request.schema);
-        texts.for_each(|text| session.vault.conceal_text(text));
-        self.call(
-            json!({"llm": request}),
-            session.engine.outside.complete(session, grants.model(), &request),
-        )
-        .await
+        texts.for_each(|text| session.vault().conceal_text(text));
+        let mut charged = Usage::default();
+        let completing =
+            session.engine.outside.complete(session, grants.model(), &request, &mut charged);
+        let answer = self.call(json!({"llm": request}), completing).await;
+        self.snapshot.note_own_charge(charged);
+        answer
     }
 
     pub async fn call_server(
         &self,
         mut request: HttpRequest,
     ) -> Result<Result<HttpResponse, String>, Failure> {
-        let vault = &self.snapshot.session.vault;
+        let vault = self.snapshot.session.vault();
         let headers = request.headers.iter_mut().map(|(_, value)| value);
         headers
             .chain([&mut request.url, &mut request.body])
@@ -91,7 +93,9 @@ impl View {
         mut post: Post,
     ) -> Result<Result<HttpResponse, String>, Failure> {
         let session = &self.snapshot.session;
-        [&mut post.path, &mut post.body].into_iter().for_each(|it| session.vault.conceal_text(it));
+        [&mut post.path, &mut post.body]
+            .into_iter()
+            .for_each(|it| session.vault().conceal_text(it));
         if self.snapshot.pretence.recording.is_some() {
             // The endpoint's variables need not be set where a recording is played.
             return self.call(json!({"post": post}), std::future::pending()).await;
@@ -116,12 +120,12 @@ impl View {
         request: Value,
         call: impl Future<Output = Result<T, String>>,
     ) -> Result<Result<T, String>, Failure> {
-        let sitting = &self.snapshot.sitting;
+        let staging = &self.snapshot.staging;
         let key = Digest::of_parts(&[&self.owner, &request.to_string()]);
         let recorded = self.snapshot.pretence.recording.as_ref().map(|it| it.answer(&request));
-        let known = recorded.or_else(|| sitting.answers.lock().get(&key).cloned());
+        let known = recorded.or_else(|| staging.answers.lock().get(&key).cloned());
         if self.exchanges.lock().len() >= MAX_CALLS as usize
-            || (known.is_none() && sitting.answers.lock().len() >= MAX_CALLS_FOR_EVENT)
+            || (known.is_none() && self.snapshot.judgement.count_call() >= MAX_CALLS_FOR_EVENT)
         {
             return Err(Failure::Host(format!(
                 "it passed its limit of {MAX_CALLS} outside calls for one event"
@@ -131,11 +135,11 @@ impl View {
             Some(answer) => answer,
             None => {
                 // So that a slow call holds up no other decision.
-                sitting.release();
+                staging.pause().await.map_err(unavailable)?;
                 let late = |_| Err(format!("no answer came within {} s", CALL_TIMEOUT.as_secs()));
                 let answer =
                     json!(tokio::time::timeout(CALL_TIMEOUT, call).await.unwrap_or_else(late));
-                sitting.answers.lock().insert(key, answer.clone());
+                staging.answers.lock().insert(key, answer.clone());
                 answer
             }
         };

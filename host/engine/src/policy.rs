@@ -8,6 +8,7 @@ use std::time::Duration;
 use checkrein_model::config::{Grants, Handler, HttpGrant, Limits, Mode, OnError, PolicyEntry};
 use checkrein_model::{Digest, Level, Objection, Phase};
 use checkrein_runtime::{Description, Failure, PolicyInstance, PolicyModule};
+use checkrein_store::StepSource;
 
 /// One attached policy, checked and ready to run.
 pub struct Policy {
@@ -38,6 +39,8 @@ pub struct Policy {
     pub(crate) ask_timeout: Option<Duration>,
     /// Tells this attachment from every other in the process, whatever their names.
     pub(crate) serial: u64,
+    /// How its steps name it.
+    pub(crate) source: Arc<StepSource>,
     is_final: bool,
     limits: Limits,
     module: Arc<PolicyModule>,
@@ -70,6 +73,12 @@ impl Policy {
             set_labels: entry.set_labels.clone(),
             ask_timeout: entry.ask_timeout.map(Duration::from_secs),
             serial: SERIAL.fetch_add(1, Ordering::Relaxed),
+            source: StepSource::new(
+                name,
+                level,
+                &module.descriptions()[index].name,
+                module.digest().to_string(),
+            ),
             is_final: handler.is_final,
             limits: entry.limits.unwrap_or_default(),
             module,
@@ -123,8 +132,12 @@ impl Policy {
         self.module.migrate(configured, from, key, value).await
     }
 
-    pub(crate) async fn instantiate(&self) -> Result<PolicyInstance, Failure> {
-        self.module.instantiate(&self.description().name, &self.params, self.limits).await
+    pub(crate) fn instantiate(
+        &self,
+    ) -> impl Future<Output = Result<PolicyInstance, Failure>> + use<> {
+        let (module, index, params, limits) =
+            (Arc::clone(&self.module), self.index, self.params.clone(), self.limits);
+        async move { module.instantiate(&module.descriptions()[index].name, &params, limits).await }
     }
 }
 

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::change::sentences;
-use crate::sitting::Sitting;
+use crate::snapshot::Judgement;
 use crate::{AuditRecord, ChangeError, Occasion, Policy, PolicyRecord, Session};
 
 /// The tool whose calls are proposals.
@@ -80,14 +80,16 @@ impl Session {
     /// call in it, and that policy is attached. A proposal that cannot work asks nobody.
     pub async fn propose(self: &Arc<Self>, call: ToolCall, occasion: &Occasion) -> Ruling {
         let call = ToolCall { name: ADD_POLICY.into(), ..call };
-        let event = Event::from_agent(EventData::ToolCall(call));
+        let event = Arc::new(Event::from_agent(EventData::ToolCall(call)));
         let refusal = |why| Objection::by_host(format!("The policy was not added: {why}"));
         let gate = async { self.vet(&event).await.and(self.gate().await) };
         let gate = match gate.await {
             Ok(gate) => gate,
             Err(why) => return self.refuse(&event, refusal(why)).await,
         };
-        let ruling = self.judge_in(Sitting::gated(gate), event, occasion).await;
+        let ruling = self
+            .judge_as(Judgement { gate: Some(gate), ..Judgement::default() }, event, occasion)
+            .await;
         if ruling.denial.is_some() {
             return ruling;
         }
@@ -117,17 +119,18 @@ impl Session {
         if let Some(flaw) = &call.flaw {
             return Err(format!("{flaw}. Send the call again, well formed."));
         }
-        let text = call.arguments_json();
+        let text = call.arguments.as_str();
         if text.len() > MAX_BYTES {
             return Err(format!("the call is longer than {MAX_BYTES} bytes. Shorten it."));
         }
         // The person would be shown a placeholder, and the original would be stored in the clear.
-        let mut concealed = Value::from(call.arguments.clone());
-        self.vault.conceal_json(&mut concealed);
+        let mut concealed = call.arguments.clone();
+        self.vault().conceal_json(&mut concealed);
         let shown = concealed.to_string();
-        if self.vault.restore(&shown) != shown {
+        if self.vault().restore(&shown) != shown {
             return Err("it holds a masked value. Leave that out.".into());
         }
+        let concealed = concealed.node().to_value().map_err(|error| format!("{error}."))?;
         let proposal: Proposal = Proposal::schema().read(&concealed).map_err(sentences)?;
         let Proposal { name, handler, .. } = &proposal;
         if self.chain().links.iter().any(|link| link.policy.name == *name) {

@@ -10,6 +10,7 @@ use checkrein_store::PolicyRecord;
 use futures_util::future::try_join_all;
 use tokio::sync::OnceCell;
 
+use crate::Lane;
 use crate::builtins::BUILTINS;
 
 /// A policy in a component.
@@ -28,6 +29,8 @@ pub struct Registry {
     uploaded: Handlers,
     /// A module on trial, which stands in for any other but a builtin.
     candidate: Handlers,
+    /// Where a policy is tried out when it is attached, if that is slow.
+    pub(crate) lane: Lane,
     /// The ids of the providers, if they are known.
     pub(crate) providers: Option<Arc<[String]>>,
     /// The stored policies that deny everything until they are mended, each with its problem.
@@ -57,6 +60,7 @@ impl Registry {
             added: Handlers::new(),
             uploaded: Handlers::new(),
             candidate: Handlers::new(),
+            lane: Lane::default(),
             providers: None,
             unmended: Arc::default(),
         }

@@ -1,19 +1,18 @@
 //! One governed conversation.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 
 use checkrein_model::config::Mode;
-use checkrein_model::{
-    Action, BindingCap, Digest, Event, Phase, Scope, SessionId, SpendCap, Vault,
-};
+use checkrein_model::{Action, BindingCap, Event, Phase, Scope, SessionId, SpendCap, Timestamp};
 use checkrein_store::{SessionRecord, StoreError};
 use parking_lot::Mutex;
 
-use crate::catch_up::Seen;
 use crate::chain::{Chain, Link};
+use crate::instances::Share;
 use crate::snapshot::Snapshot;
-use crate::{AgentRules, Engine, Occasion, Overseer, Policies};
+use crate::tree::{SessionMemory, Tree};
+use crate::{AgentRules, Engine, Occasion, Overseer, Policies, Transaction};
 
 /// An open session.
 pub struct Session {
@@ -22,17 +21,17 @@ pub struct Session {
     pub(crate) record: SessionRecord,
     pub(crate) parent: Option<Arc<Session>>,
     /// The root first, and this session last.
-    pub(crate) lineage: Vec<SessionId>,
-    /// The sessions of a tree take turns, since they share state. Nobody waits for a person with
-    /// it held.
-    pub(crate) turn: Arc<tokio::sync::Mutex<()>>,
-    pub(crate) vault: Arc<Vault>,
+    pub(crate) lineage: Arc<[SessionId]>,
+    pub(crate) tree: Arc<Tree>,
+    pub(crate) memory: Mutex<SessionMemory>,
+    pub(crate) share: Arc<Share>,
     /// The session level. It changes only inside [`Engine::change`].
     pub(crate) own: Mutex<Policies>,
     pub(crate) editing: tokio::sync::Mutex<()>,
     pub(crate) chain: Mutex<Arc<Chain>>,
     pub(crate) ended: AtomicBool,
-    pub(crate) seen: Seen,
+    /// The store's revision of `own` and `ended`.
+    pub(crate) policies_revision: AtomicI64,
 }
 
 impl Session {
@@ -84,23 +83,16 @@ impl Session {
         scope: Scope,
         key: &str,
     ) -> Result<Option<Vec<u8>>, StoreError> {
-        let snapshot = Snapshot::new(self, occasion, &Arc::default());
-        let owner = snapshot.chain.links.first().map_or("", |link| &link.owner);
-        snapshot.read(snapshot.key(owner, scope, key)).await
+        let transaction = Transaction::new(self);
+        transaction.enter().await?;
+        let snapshot = Snapshot::new(&transaction, occasion, &Arc::default());
+        let Some(link) = snapshot.chain.links.first() else { return Ok(None) };
+        snapshot.read(snapshot.key(&link.owner, scope, key)).await
     }
 
-    /// What was remembered under a key.
-    pub async fn recall(&self, key: Digest) -> Result<Option<String>, StoreError> {
-        let memo = self.engine.store.recall(self.id().clone(), key).await?;
-        if memo.is_some() && self.engine.store.is_shared() {
-            self.catch_up_on_masking().await?;
-        }
-        Ok(memo)
-    }
-
-    /// Remembers text for as long as the session is stored. No policy can read it.
-    pub async fn remember(&self, key: Digest, value: String) -> Result<(), StoreError> {
-        self.engine.store.remember(self.id().clone(), key, value).await
+    /// The present, by its store's clock.
+    pub fn now(&self) -> Timestamp {
+        self.engine.store.clock().now()
     }
 
     /// Whether it has been ended.

@@ -1,34 +1,67 @@
-//! What one pass has read, so that the commit can check that it still holds.
+//! One session as one pass sees it.
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use checkrein_model::{Account, Action, Event, Scope, SessionId, Timestamp, Usage};
+use checkrein_model::{Account, Action, Event, Scope, SessionId, Usage};
 use checkrein_runtime::Context;
-use checkrein_store::{StateKey, StoreError, Stored};
+use checkrein_store::{AuditRecord, Holder, StateKey, StoreError, Stored, add_usage};
 use parking_lot::Mutex;
 
 use crate::chain::Chain;
+use crate::ledger::first_day;
 use crate::migration::Migration;
-use crate::sitting::Sitting;
-use crate::{Catalog, Occasion, Pretence, Session};
+use crate::transaction::Staging;
+use crate::{Catalog, Occasion, Policy, Pretence, Session, Transaction};
 
-/// One session at one moment. A value that is read twice is the same both times.
+/// What lasts through all the passes over one event.
+#[derive(Default)]
+pub struct Judgement {
+    /// A policy that judges this event after the whole chain.
+    pub gate: Option<Arc<Policy>>,
+    /// How many calls to the outside it has made.
+    pub calls: AtomicUsize,
+}
+
+impl Judgement {
+    /// Counts a call, and gives how many there were before it.
+    pub fn count_call(&self) -> usize {
+        self.calls.fetch_add(1, Ordering::Relaxed)
+    }
+}
+
 pub struct Snapshot {
     pub session: Arc<Session>,
+    pub staging: Arc<Staging>,
     pub chain: Arc<Chain>,
     pub context: Arc<Context>,
     pub pretence: Pretence,
     pub charged: Option<Usage>,
-    pub sitting: Arc<Sitting>,
+    pub judgement: Arc<Judgement>,
     pub catalog: Option<Catalog>,
-    reads: Mutex<HashMap<StateKey, Option<Stored>>>,
+    /// Kept only if a policy can call out, since the pass then lets go of the turn.
+    reads: Option<Mutex<Reads>>,
     /// Those of the policies that have answered. They commit with the decision, whatever it is.
     pub migrations: Mutex<HashMap<StateKey, Migration>>,
 }
 
+/// What a pass has read. What it reads twice is the same both times.
+#[derive(Default)]
+struct Reads {
+    values: HashMap<StateKey, Option<Stored>>,
+    spend: HashMap<(String, i64), Usage>,
+    /// The session's last tool call, if the pass has asked for those.
+    last_call: Option<Option<Arc<AuditRecord>>>,
+}
+
 impl Snapshot {
-    pub fn new(session: &Arc<Session>, occasion: &Occasion, sitting: &Arc<Sitting>) -> Arc<Self> {
+    pub fn new(
+        transaction: &Transaction,
+        occasion: &Occasion,
+        judgement: &Arc<Judgement>,
+    ) -> Arc<Self> {
+        let session = transaction.session();
         let (record, pretence) = (&session.record, occasion.pretence.clone());
         let context = Context {
             session: record.id.clone(),
@@ -37,62 +70,109 @@ impl Snapshot {
             agent: pretence.agent.clone().or_else(|| record.agent.clone()),
             model: occasion.model.clone(),
             workspace: pretence.workspace.clone().or_else(|| record.workspace.clone()),
-            now: pretence.at.unwrap_or_else(Timestamp::now),
+            now: pretence.at.unwrap_or_else(|| session.now()),
         };
+        let chain = session.chain().gated(judgement.gate.as_ref());
         Arc::new(Self {
             session: Arc::clone(session),
-            chain: session.chain().gated(sitting.gate.as_ref()),
+            staging: Arc::clone(&transaction.0),
+            reads: chain.calls_out.then(Mutex::default),
+            chain,
             context: context.into(),
             pretence,
             charged: occasion.charged,
-            sitting: Arc::clone(sitting),
+            judgement: Arc::clone(judgement),
             catalog: occasion.catalog.clone(),
-            reads: Mutex::default(),
             migrations: Mutex::default(),
         })
     }
 
-    pub fn key(&self, owner: &str, scope: Scope, key: &str) -> StateKey {
-        let holder = match scope {
-            Scope::Session => format!("session:{}", self.context.session),
-            Scope::Tree => format!("tree:{}", self.session.root()),
-            Scope::User => format!("user:{}", self.context.user),
-            Scope::Server => "server".into(),
-        };
-        StateKey { owner: owner.into(), holder, key: key.into() }
+    pub fn holder(&self, scope: Scope) -> Holder {
+        match scope {
+            Scope::Session => Holder::Session(self.context.session.clone()),
+            Scope::Tree => Holder::Tree(self.session.root().clone()),
+            Scope::User => Holder::User(self.context.user.as_str().into()),
+            Scope::Server => Holder::Server,
+        }
+    }
+
+    pub fn key(&self, owner: &Arc<str>, scope: Scope, key: &str) -> StateKey {
+        StateKey { holder: self.holder(scope), owner: Arc::clone(owner), key: key.into() }
     }
 
     /// Where the paths are kept that the sandbox of the present turn hides.
     pub fn hidden_key(&self) -> StateKey {
-        self.key("sandbox", Scope::Session, "hidden")
+        self.key(&"sandbox".into(), Scope::Session, "hidden")
     }
 
     pub async fn read(&self, key: StateKey) -> Result<Option<Vec<u8>>, StoreError> {
-        Ok(self.stored(key).await?.map(|stored| stored.bytes))
+        Ok(self.stored(&key).await?.map(|stored| stored.bytes))
     }
 
-    pub async fn stored(&self, key: StateKey) -> Result<Option<Stored>, StoreError> {
-        if let Some(value) = self.reads.lock().get(&key) {
-            return Ok(value.clone());
+    pub async fn stored(&self, key: &StateKey) -> Result<Option<Stored>, StoreError> {
+        if let Some(value) = self.reads.as_ref().and_then(|it| it.lock().values.get(key).cloned()) {
+            return Ok(value);
         }
-        let value = self.session.engine.store.read(key.clone()).await?;
-        self.reads.lock().insert(key, value.clone());
+        let value = self.staging.stored(key).await?;
+        self.reads.iter().for_each(|it| _ = it.lock().values.insert(key.clone(), value.clone()));
         Ok(value)
     }
 
-    pub fn take_reads(&self) -> Vec<(StateKey, Option<Stored>)> {
-        self.reads.lock().drain().collect()
-    }
-
+    /// What an account has used, as seen by a policy that `attached_to` attached.
     pub async fn spent(
         &self,
         attached_to: &SessionId,
         account: Account,
     ) -> Result<Usage, StoreError> {
-        match self.pretence.spent(account) {
-            Some(usage) => Ok(usage),
-            None => self.session.spent_under(attached_to, account).await,
+        if let Some(usage) = self.pretence.spent(account) {
+            return Ok(usage);
         }
+        let key = (self.session.ledger_name(attached_to, account), first_day(account));
+        if let Some(usage) = self.reads.as_ref().and_then(|it| it.lock().spend.get(&key).copied()) {
+            return Ok(usage);
+        }
+        let usage = self.staging.spent(&key.0, key.1).await?;
+        if let Some(reads) = &self.reads {
+            reads.lock().spend.insert(key, usage);
+        }
+        Ok(usage)
+    }
+
+    /// The pass comes before what its own calls to a model cost, so those do not overtake it.
+    pub fn note_own_charge(&self, charged: Usage) {
+        if let Some(reads) = &self.reads {
+            reads.lock().spend.values_mut().for_each(|usage| *usage = add_usage(*usage, charged));
+        }
+    }
+
+    pub async fn recent_calls(&self, limit: usize) -> Result<Vec<Arc<AuditRecord>>, StoreError> {
+        let calls = self.staging.recent_calls(limit).await?;
+        for reads in self.reads.iter().filter(|_| limit > 0) {
+            reads.lock().last_call.get_or_insert(calls.last().cloned());
+        }
+        Ok(calls)
+    }
+
+    /// Takes the turn back if the pass let go of it, and says whether all that it read still holds.
+    pub async fn still_holds(&self) -> Result<bool, StoreError> {
+        let had_turn = self.staging.has_turn();
+        self.staging.enter().await?;
+        let Some(reads) = self.reads.as_ref().filter(|_| !had_turn) else { return Ok(true) };
+        let Reads { values, spend, last_call } = std::mem::take(&mut *reads.lock());
+        let mut holds = self.chain.is_like(&self.session.chain()) && !self.session.has_ended();
+        for (key, value) in values {
+            holds &= self.staging.stored(&key).await? == value;
+        }
+        for ((account, since_day), usage) in spend {
+            holds &= self.staging.spent(&account, since_day).await? == usage;
+        }
+        if let Some(last) = last_call {
+            let name =
+                |it: &Arc<AuditRecord>| (it.at.as_millisecond(), it.digest.clone(), it.micros);
+            holds &=
+                self.staging.recent_calls(1).await?.last().map(name) == last.as_ref().map(name);
+        }
+        Ok(holds)
     }
 
     pub fn action(&self, event: &Event) -> Option<Action> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use checkrein_model::config::{Config, Grants, HttpGrant};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
-use checkrein_model::{Document, Level, Mistakes, ToolMap};
+use checkrein_model::{Document, Level, Mistakes, ToolMap, Usage};
 use checkrein_runtime::Runtime;
 use checkrein_store::{SqlStore, Store, TrailQuery};
 use tokio::sync::{Mutex, OnceCell, mpsc, oneshot, watch};
@@ -123,6 +123,7 @@ impl Outside for Model {
         _: &Arc<Session>,
         _: Option<&str>,
         request: &Completion,
+        _: &mut Usage,
     ) -> Result<String, String> {
         self.calls.send_modify(|calls| *calls += 1);
         self.released

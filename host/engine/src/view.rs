@@ -18,7 +18,7 @@ use crate::snapshot::Snapshot;
 /// A snapshot as one attached policy may see it.
 pub struct View {
     pub snapshot: Arc<Snapshot>,
-    pub owner: String,
+    pub owner: Arc<str>,
     pub attached_to: SessionId,
     pub policy: Arc<Policy>,
     /// Each request that it has made of the outside, with the answer.
@@ -38,8 +38,11 @@ impl Records for View {
     }
 
     async fn state_bytes(&self, scope: Scope) -> Result<u64, Failure> {
-        let StateKey { owner, holder, .. } = self.snapshot.key(&self.owner, scope, "");
-        self.snapshot.session.engine.store.state_bytes(owner, holder).await.map_err(unavailable)
+        self.snapshot
+            .staging
+            .state_bytes(&self.snapshot.holder(scope), &self.owner)
+            .await
+            .map_err(unavailable)
     }
 
     async fn labels(&self) -> Result<Vec<(String, String)>, Failure> {
@@ -59,12 +62,7 @@ impl Records for View {
 
     async fn recent_calls(&self, limit: u32) -> Result<Vec<(Action, bool)>, Failure> {
         let session = &self.snapshot.session;
-        let records = session
-            .engine
-            .store
-            .recent_calls(session.id().clone(), limit)
-            .await
-            .map_err(unavailable)?;
+        let records = self.snapshot.recent_calls(limit as usize).await.map_err(unavailable)?;
         let mut calls = Vec::new();
         for record in records {
             let mut event = Event::from_json(&record.event).map_err(Failure::Host)?;
@@ -72,7 +70,7 @@ impl Records for View {
                 if call.provider_side {
                     continue;
                 }
-                session.vault.restore_arguments(&mut call.arguments);
+                session.vault().restore_call(call);
             }
             calls.extend(
                 self.snapshot

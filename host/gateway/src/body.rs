@@ -10,6 +10,9 @@ use futures_util::{Stream, StreamExt, TryStreamExt};
 /// The most that a request or a reply may hold.
 pub const LIMIT: usize = 128 << 20;
 
+/// Work on a larger body is done off the threads that decide.
+pub const LARGE: usize = 1 << 20;
+
 /// Why a body could not be read, as a clause.
 #[derive(Debug, thiserror::Error)]
 pub enum BodyError {
@@ -34,21 +37,24 @@ pub fn limited(
 }
 
 /// Refuses a body that is declared to be past the limit, before any of it is read.
-pub fn check_length(headers: &HeaderMap) -> Result<(), BodyError> {
+pub fn stated_length(headers: &HeaderMap) -> Result<usize, BodyError> {
     let length = headers.get(CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse().ok());
-    if length.is_some_and(|length: u64| length > LIMIT as u64) {
-        Err(BodyError::TooLarge)
-    } else {
-        Ok(())
-    }
+    Some(length.unwrap_or(0)).filter(|length| *length <= LIMIT).ok_or(BodyError::TooLarge)
 }
 
 /// A whole body as text.
 pub async fn read(
     chunks: impl Stream<Item = Result<Bytes, BodyError>>,
 ) -> Result<String, BodyError> {
+    read_expecting(chunks, 0).await
+}
+
+pub async fn read_expecting(
+    chunks: impl Stream<Item = Result<Bytes, BodyError>>,
+    length: usize,
+) -> Result<String, BodyError> {
     let mut chunks = pin!(limited(chunks));
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(length);
     while let Some(chunk) = chunks.try_next().await? {
         bytes.extend_from_slice(&chunk);
     }

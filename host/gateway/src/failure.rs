@@ -25,6 +25,9 @@ pub enum Failure {
     /// A cap has no room for the request, and names a model to try instead.
     #[error("{objection}")]
     Unaffordable { objection: Objection, otherwise: String },
+    /// Another process has changed what the judgements were made on, so they are made again.
+    #[error("another process changed the session meanwhile. Try again.")]
+    Overtaken,
     /// The gateway's own error.
     #[error("{message}")]
     Gateway { status: StatusCode, code: &'static str, message: String },
@@ -105,6 +108,7 @@ impl Failure {
                 StatusCode::BAD_REQUEST
             }
             Self::Refused(_) | Self::Unaffordable { .. } => StatusCode::PAYMENT_REQUIRED,
+            Self::Overtaken => StatusCode::SERVICE_UNAVAILABLE,
             Self::Gateway { status, .. } | Self::Provider { status, .. } => *status,
         }
     }
@@ -113,6 +117,7 @@ impl Failure {
     pub fn json(&self, wire: Wire) -> String {
         let code = match self {
             Self::Refused(_) | Self::Unaffordable { .. } => "policy_denied",
+            Self::Overtaken => "overtaken",
             Self::Gateway { code, .. } => code,
             Self::Provider { body, .. } if own_message(body).is_some() => return body.clone(),
             Self::Provider { .. } => "provider_error",
@@ -175,6 +180,21 @@ impl From<RouteError> for Failure {
 
 impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
-        Self::store_failed(format!("Checkrein's store failed, so nothing was released: {error}"))
+        match error {
+            StoreError::Overtaken => Self::Overtaken,
+            StoreError::Revoked => Self::new(
+                StatusCode::UNAUTHORIZED,
+                "unauthorized",
+                format!("{error}. Use a valid key."),
+            ),
+            StoreError::Ended => Self::new(
+                StatusCode::CONFLICT,
+                "session_ended",
+                format!("{error}. Start a new one."),
+            ),
+            _ => Self::store_failed(format!(
+                "Checkrein's store failed, so nothing was released: {error}"
+            )),
+        }
     }
 }

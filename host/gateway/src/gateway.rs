@@ -22,6 +22,15 @@ use crate::exchange::Exchange;
 use crate::failure::Failure;
 use crate::{Providers, Route, Tenant, inquiry};
 
+/// Who a request is from, as a layer over the routes has found.
+#[derive(Clone)]
+pub struct Admission {
+    /// Its session.
+    pub tenant: Arc<Tenant>,
+    /// The id of its token, which must still be valid when its judgements are committed.
+    pub token: Option<String>,
+}
+
 /// Serves model requests for the sessions that it has admitted.
 pub struct Gateway {
     configured: RwLock<(Arc<Providers>, GatewaySettings)>,
@@ -61,7 +70,12 @@ impl Gateway {
 
     /// Whether a path is one of [`Self::routes`], for whoever passes requests on to them.
     pub fn serves(path: &str) -> bool {
-        Wire::ALL.map(Wire::path).contains(&path) || inquiry::serves(path)
+        Self::calls_models_at(path) || inquiry::serves(path)
+    }
+
+    /// Whether a path is one at which models are called.
+    pub fn calls_models_at(path: &str) -> bool {
+        Wire::ALL.map(Wire::path).contains(&path)
     }
 
     /// The answer for a path that the gateway does not serve.
@@ -90,7 +104,7 @@ impl Gateway {
     }
 
     /// The routes. A request needs the token of an admitted session, unless a layer over them has
-    /// put an `Arc<Tenant>` among its extensions.
+    /// put an [`Admission`] among its extensions.
     pub fn routes(self: &Arc<Self>) -> Router {
         let routes = Wire::ALL.into_iter().fold(Router::new(), |routes, wire| {
             let handler = move |State(gateway): State<Arc<Self>>, request: Request| async move {
@@ -106,12 +120,13 @@ impl Gateway {
         let tenant = self.authenticate(&head)?;
         let body = read_body(&head.headers, content).await?;
         let (providers, settings) = self.configured.read().clone();
-        Ok(Exchange { providers, settings, tenant, wire, head, body }.start().await)
+        let token = head.extensions.get::<Admission>().and_then(|it| it.token.clone());
+        Ok(Exchange { providers, settings, tenant, token, wire, head, body }.start().await)
     }
 
     pub(crate) fn authenticate(&self, head: &Parts) -> Result<Arc<Tenant>, Failure> {
         let admitted = |token| self.tenants.read().get(&Digest::of(token)).cloned();
-        let given = head.extensions.get::<Arc<Tenant>>().cloned();
+        let given = head.extensions.get::<Admission>().map(|it| Arc::clone(&it.tenant));
         given.or_else(|| offered_tokens(&head.headers).find_map(admitted)).ok_or_else(|| {
             Failure::new(
                 StatusCode::UNAUTHORIZED,
@@ -136,8 +151,8 @@ pub fn offered_tokens(headers: &HeaderMap) -> impl Iterator<Item = &str> {
 pub(crate) async fn read_body(headers: &HeaderMap, content: Body) -> Result<String, Failure> {
     let chunks = content.into_data_stream().map_err(|e| BodyError::Broken(e.to_string()));
     let reading = async {
-        body::check_length(headers)?;
-        body::read(chunks).await
+        let stated = body::stated_length(headers)?;
+        body::read_expecting(chunks, stated).await
     };
     reading.await.map_err(|error| match error {
         BodyError::TooLarge => Failure::new(

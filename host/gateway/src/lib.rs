@@ -8,10 +8,10 @@ mod body;
 mod estimate;
 mod exchange;
 mod failure;
+mod fingerprint;
 mod gateway;
 mod grants;
 mod inquiry;
-mod json;
 mod judge;
 mod mask;
 mod progress;
@@ -22,8 +22,10 @@ mod tenant;
 mod tests;
 mod wire;
 
-pub use body::LIMIT as BODY_LIMIT;
-pub use gateway::{Gateway, offered_tokens};
+use checkrein_model::json;
+
+pub use body::{LARGE as LARGE_BODY, LIMIT as BODY_LIMIT};
+pub use gateway::{Admission, Gateway, offered_tokens};
 pub use grants::GrantedCalls;
 pub use progress::{Sequel, Standing};
 pub use provider::{Providers, Route, RouteError, causes, client, secret_from};

@@ -1,6 +1,9 @@
 //! What the gateway keeps of a run between its requests.
 
+use std::sync::{Arc, LazyLock};
+
 use checkrein_model::{Digest, Directives, Objection};
+use serde::{Deserialize, Serialize};
 
 /// How a run has gone, by the gateway's own record. Agents' exit codes are not reliable.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,28 +28,49 @@ pub struct Sequel {
     pub prompt: Option<String>,
 }
 
-#[derive(Default)]
-pub(crate) struct Record {
-    /// Its `stop` is the last refusal.
-    pub standing: Standing,
-    pub stop: Option<Objection>,
-    pub answer_had_tools: bool,
-}
-
-/// What policies have left for later requests.
-#[derive(Default)]
-pub(crate) struct Pending {
+/// What policies and earlier requests have left for later ones. It is one memo of the session, so it
+/// commits with the decisions that change it, and every replica has it.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Progress {
+    /// The model of the session's run, as `PROVIDER/MODEL`, and the wire that it is spoken to on.
+    pub run: Option<(String, String)>,
+    /// The digests of prompts that were judged before the agent got them.
     pub prompts: Vec<String>,
     pub reminders: Vec<String>,
     pub another_turn: Option<String>,
     pub agent_has_tools: bool,
-    /// The calls of the last reply that may have the rights that they ask for.
-    pub permits: Vec<Digest>,
+    /// The digests of the calls of the last reply that may have the rights that they ask for.
+    pub permits: Vec<String>,
+    /// The turn in which a model that a policy chose has failed.
+    pub unrouted_turn: Option<String>,
+    /// These are kept only for a run. See [`Standing`].
+    pub answer: Option<String>,
+    pub answer_had_tools: bool,
+    pub refusal: Option<Objection>,
+    pub failure: Option<String>,
+    pub replies: u64,
 }
 
-impl Pending {
+pub(crate) static PROGRESS: LazyLock<Digest> = LazyLock::new(|| Digest::of("progress"));
+pub(crate) static STOP: LazyLock<Digest> = LazyLock::new(|| Digest::of("stop"));
+
+/// A stop whose reason cannot be read still holds.
+pub(crate) fn read_stop(memo: Option<Arc<str>>) -> Option<Objection> {
+    Some(
+        serde_json::from_str(&memo?)
+            .unwrap_or_else(|_| Objection::by_host("The session was stopped.")),
+    )
+}
+
+impl Progress {
     /// A session that is only ever evaluated sends no request to take its reminders.
     const MAX_REMINDERS: usize = 64;
+
+    /// One that cannot be read holds no permit and no judged prompt.
+    pub fn read(memo: Option<Arc<str>>) -> Self {
+        memo.and_then(|it| serde_json::from_str(&it).ok()).unwrap_or_default()
+    }
 
     pub fn take_in(&mut self, directives: &Directives) {
         for reminder in &directives.reminders {
@@ -56,4 +80,24 @@ impl Pending {
         }
         self.another_turn = directives.another_turn.clone().or(self.another_turn.take());
     }
+
+    /// The reminders for a request. A side request, such as for a title, would waste them.
+    pub fn take_reminders(&mut self, offers_tools: bool) -> Vec<String> {
+        self.agent_has_tools |= offers_tools;
+        let is_side_request = self.agent_has_tools && !offers_tools;
+        if is_side_request { Vec::new() } else { std::mem::take(&mut self.reminders) }
+    }
+
+    pub fn note_reply(&mut self, answer: Option<String>, offered_tools: bool) {
+        (self.replies, self.failure) = (self.replies + 1, None);
+        if answer.is_some() && (offered_tools || !self.answer_had_tools) {
+            (self.answer, self.answer_had_tools) = (answer, offered_tools);
+        }
+    }
+}
+
+/// Takes one copy of a digest out of a list, and says whether there was one.
+pub(crate) fn spend(list: &mut Vec<String>, digest: Digest) -> bool {
+    let digest = digest.hex();
+    list.iter().position(|it| *it == digest).map(|at| list.remove(at)).is_some()
 }

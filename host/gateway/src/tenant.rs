@@ -3,37 +3,33 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use checkrein_engine::{Occasion, Session, StoreError};
+use checkrein_engine::{Consent, Finding, Occasion, Session, StoreError, Transaction};
 use checkrein_model::{
-    Destination, Digest, Directives, Event, EventData, Objection, Origin, Request, Ruling, Secret,
-    ToolCall, TurnEnd, TurnStart,
+    Destination, Event, EventData, Objection, Origin, Request, Ruling, Secret, ToolCall, TurnEnd,
+    TurnStart, Wire,
 };
-use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use crate::Route;
 use crate::estimate::Estimator;
 use crate::failure::Failure;
-use crate::judge::Memos;
-use crate::progress::{Pending, Record, Sequel, Standing};
+use crate::judge::{Claims, Judge};
+use crate::mask::Concealer;
+use crate::progress::{PROGRESS, Progress, STOP, Sequel, Standing, read_stop, spend};
+use crate::{Providers, Route};
 
-fn stop_key() -> Digest {
-    Digest::of("stop")
-}
-
-/// A session that the gateway has admitted.
+/// A session that the gateway has admitted. All that a later request depends on is in the session's
+/// memos, so a tenant can be made anew at any time, in any process.
 pub struct Tenant {
     pub(crate) session: Arc<Session>,
     /// The model of a run. Bare names in its requests stay with that provider.
     pub(crate) route: OnceLock<Route>,
-    pub(crate) memos: Memos,
+    pub(crate) claims: Claims,
     pub(crate) estimator: Estimator,
-    /// The turn in which a model that a policy chose has failed.
-    pub(crate) unrouted_turn: Mutex<Option<String>>,
+    pub(crate) concealer: Concealer,
     token: Secret,
-    record: watch::Sender<Record>,
-    pending: Mutex<Pending>,
+    /// The last exchange's error, if the store could not take it.
+    unsaved_failure: Mutex<Option<String>>,
     /// Each exchange holds a receiver until it has been charged. True tells it to wait no longer.
     uncharged: watch::Sender<bool>,
 }
@@ -42,40 +38,35 @@ impl Tenant {
     /// How long a reply that a run's agent has walked away from gets to report its cost.
     pub const DRAIN_PATIENCE: Duration = Duration::from_secs(2);
 
-    pub(crate) fn new(session: Arc<Session>, route: Option<Route>) -> Self {
+    /// A tenant for a session, and for its run if `route` is that run's model.
+    pub fn new(session: Arc<Session>, route: Option<Route>) -> Self {
         Self {
-            memos: Memos::new(Arc::clone(&session)),
-            estimator: Estimator::default(),
             session,
             route: route.map(OnceLock::from).unwrap_or_default(),
-            unrouted_turn: Mutex::default(),
+            claims: Claims::default(),
+            estimator: Estimator::default(),
+            concealer: Concealer::default(),
             token: Secret::token(),
-            record: watch::Sender::default(),
-            pending: Mutex::default(),
+            unsaved_failure: Mutex::default(),
             uncharged: watch::Sender::default(),
         }
     }
 
-    /// A tenant for a session that a server authenticates by itself. A stop still holds.
-    pub async fn resume(session: Arc<Session>) -> Result<Self, StoreError> {
-        let tenant = Self::new(session, None);
-        tenant.recall_stop().await?;
-        Ok(tenant)
-    }
-
-    /// Takes on a stop that another process has recorded.
-    pub async fn recall_stop(&self) -> Result<(), StoreError> {
-        if let Some(stored) = self.session.recall(stop_key()).await? {
-            let stop = serde_json::from_str(&stored)
-                .unwrap_or(Objection::by_host("The session was stopped."));
-            self.record.send_modify(|record| _ = record.stop.get_or_insert(stop));
-        }
-        Ok(())
-    }
-
     /// Makes this the model of the session's run. Returns false if it has one already.
-    pub fn keep_to(&self, route: Route) -> bool {
-        self.route.set(route).is_ok()
+    pub async fn keep_to(&self, route: Route) -> Result<bool, StoreError> {
+        let run = (route.to_string(), route.wire.name().to_owned());
+        let is_first = self.update(|progress| {
+            progress.run.is_none() && progress.run.replace(run.clone()).is_none()
+        });
+        Ok(is_first.await? && self.route.set(route).is_ok())
+    }
+
+    /// Takes on the model of a run that began in another process.
+    pub fn recall_route(&self, providers: &Providers) {
+        if let (None, Some((model, wire))) = (self.route.get(), self.progress().run) {
+            let wires = Vec::from_iter(Wire::ALL.into_iter().filter(|it| it.name() == wire));
+            providers.route(&model, &wires).into_iter().for_each(|route| _ = self.route.set(route));
+        }
     }
 
     /// Its session.
@@ -91,68 +82,103 @@ impl Tenant {
     /// Judges the start of a run, and returns the event as each policy that changed it left it.
     pub async fn start(&self, event: Event) -> Result<Vec<Arc<Event>>, Objection> {
         // Policies that mask are not shown this event, and the audit trail is.
-        let command =
-            event.tool_call().and_then(|start| start.arguments.get("test_command")?.as_str());
-        if let Some(command) = command {
-            self.session.screen(command.into()).await?;
+        if let Some(command) =
+            event.tool_call().and_then(|start| start.argument("test_command")?.text())
+        {
+            self.session.screen(&command).await?;
         }
-        Ok(self.admit(event).await?.versions)
+        Ok(self.admit(event, |_, _| ()).await?.0.versions)
     }
 
     /// Judges a prompt that came from outside the sandbox, and returns it as the policies left it.
     /// The first user text that equals it is not judged again.
     pub async fn prompt(&self, text: &str) -> Result<String, Objection> {
         let data = EventData::Request(Request { user_content: text.into(), ..Request::default() });
-        let ruling = self.admit(Event { origin: Origin::User, data }).await?;
-        let text = ruling.event.texts().concat();
-        self.pending.lock().prompts.push(text.trim().into());
-        Ok(text)
+        let admitted = self.admit(Event { origin: Origin::User, data }, |ruling, progress| {
+            let text = ruling.event.texts().concat();
+            progress
+                .prompts
+                .extend(ruling.denial.is_none().then(|| Judge::name_prompt(&text).hex()));
+            text
+        });
+        Ok(admitted.await?.1)
     }
 
     /// Judges a connection that the agent wants to make.
     pub async fn connect(&self, to: Destination) -> Result<(), Objection> {
-        self.admit(Event::from_agent(EventData::Network(to))).await.map(drop)
+        self.admit(Event::from_agent(EventData::Network(to)), |_, _| ()).await.map(drop)
+    }
+
+    /// One step of judging an event for a caller that enforces the answer, and keeps its questions
+    /// itself. It fails if the token with this id has been revoked, or if the session has ended.
+    pub async fn consider(
+        &self,
+        token: Option<String>,
+        event: &Arc<Event>,
+        occasion: &Occasion,
+        consent: &Consent,
+    ) -> Result<Finding, StoreError> {
+        let transaction = Transaction::for_caller(&self.session, token);
+        let judge = Judge::new(self, &transaction);
+        transaction
+            .run(|| async {
+                if let Some(stop) = judge.stop() {
+                    let mut ruling = transaction.refuse(event, stop.clone());
+                    ruling.directives.stop = Some(stop);
+                    return Ok(Finding::Ruled(ruling.into()));
+                }
+                let finding = transaction.consider(event, occasion, consent).await?;
+                if let Finding::Ruled(ruling) = &finding {
+                    judge.heed(&ruling.directives);
+                }
+                Ok(finding)
+            })
+            .await
     }
 
     /// How the run has gone so far.
     pub fn standing(&self) -> Standing {
-        let record = self.record.borrow();
-        let stop = record.stop.clone().or_else(|| record.standing.stop.clone());
-        Standing { stop, ..record.standing.clone() }
+        let Progress { answer, refusal, failure, replies, .. } = self.progress();
+        Standing {
+            answer: answer.map(|it| self.session.vault().restore(&it).into_owned()),
+            stop: self.stop().or(refusal),
+            failure: self.unsaved_failure.lock().clone().or(failure),
+            replies,
+        }
     }
 
     /// Judges the start of a turn, which inherits no answer and no count of replies.
     pub async fn start_turn(&self, start: TurnStart) -> Result<(), Objection> {
-        self.record.send_modify(|record| {
-            (record.standing.answer, record.standing.replies) = (None, 0);
-            record.answer_had_tools = false;
-        });
-        self.admit(Event { origin: Origin::User, data: EventData::TurnStart(start) })
-            .await
-            .map(drop)
+        let event = Event { origin: Origin::User, data: EventData::TurnStart(start) };
+        let begin = |_: &Ruling, it: &mut Progress| {
+            (it.answer, it.replies, it.answer_had_tools) = (None, 0, false)
+        };
+        self.admit(event, begin).await.map(drop)
     }
 
     /// Judges the end of a turn.
     pub async fn end_turn(&self, end: TurnEnd) -> Result<Sequel, Objection> {
-        let ruling =
-            self.admit(Event { origin: Origin::User, data: EventData::TurnEnd(end) }).await?;
-        let prompt = self.pending.lock().another_turn.take();
+        let event = Event { origin: Origin::User, data: EventData::TurnEnd(end) };
+        let (ruling, prompt) =
+            self.admit(event, |_, progress| progress.another_turn.take()).await?;
         Ok(Sequel { answer: ruling.event.texts().concat(), prompt })
     }
 
     /// Spends the permit for exactly this call, if there is one.
-    pub fn spend_permit(&self, call: &ToolCall) -> bool {
-        let (digest, permits) =
-            (call.digest(self.session.vault()), &mut self.pending.lock().permits);
-        permits.iter().position(|it| *it == digest).map(|at| permits.swap_remove(at)).is_some()
+    pub async fn spend_permit(&self, call: &ToolCall) -> Result<bool, StoreError> {
+        self.update(|progress| spend(&mut progress.permits, call.digest(self.session.vault())))
+            .await
     }
 
-    /// Waits until [`Standing::stop`] is set, or until it is not.
+    /// Waits until this process knows that [`Standing::stop`] is set, or that it is not.
     pub async fn until_stopped_is(&self, stopped: bool) {
-        let is_so =
-            |record: &Record| (record.stop.is_some() || record.standing.stop.is_some()) == stopped;
-        // It fails only if the sender is gone, and `self` holds that.
-        _ = self.record.subscribe().wait_for(is_so).await;
+        loop {
+            let change = self.session.next_change();
+            if self.stop().or_else(|| self.progress().refusal).is_some() == stopped {
+                return;
+            }
+            change.await;
+        }
     }
 
     /// Waits until every exchange under way has been charged. After `patience`, one whose client
@@ -169,59 +195,42 @@ impl Tenant {
         self.session.vault().conceal(&self.token.scrub(text)).into_owned()
     }
 
-    /// Judges something that the agent or the model did.
-    pub(crate) async fn judge(&self, data: EventData, occasion: &Occasion) -> Ruling {
-        self.rule(Event::from_agent(data), occasion).await
-    }
-
-    async fn admit(&self, event: Event) -> Result<Ruling, Objection> {
-        let occasion = self.route.get().map(Route::occasion).unwrap_or_default();
-        let ruling = self.rule(event, &occasion).await;
-        ruling.denial.clone().or_else(|| self.stop()).map_or(Ok(ruling), Err)
-    }
-
-    pub(crate) async fn rule(&self, event: Event, occasion: &Occasion) -> Ruling {
-        // Boxed, because the engine's future is large and every exchange would hold several.
-        let ruling = self.session.judge(event, occasion).boxed().await;
-        self.heed(&ruling.directives).await;
-        ruling
-    }
-
-    /// Keeps what a ruling leaves for later requests.
-    pub async fn heed(&self, directives: &Directives) {
-        self.pending.lock().take_in(directives);
-        let Some(stop) = directives.stop.as_ref().filter(|_| self.stop().is_none()) else { return };
-        self.record.send_modify(|record| _ = record.stop.get_or_insert(stop.clone()));
-        if let Err(error) =
-            self.session.remember(stop_key(), serde_json::json!(stop).to_string()).await
-        {
-            tracing::error!(session = %self.session.id(), "a stop will not outlast this process: {error}");
-        }
-    }
-
     /// Why a policy stopped the run for good, if one has.
     pub fn stop(&self) -> Option<Objection> {
-        self.record.borrow().stop.clone()
+        read_stop(self.session.recall(*STOP))
     }
 
-    /// The permit lapses with the next request.
-    pub(crate) fn issue_permit(&self, call: &ToolCall) {
-        self.pending.lock().permits.push(call.digest(self.session.vault()));
+    fn progress(&self) -> Progress {
+        Progress::read(self.session.recall(*PROGRESS))
     }
 
-    /// Whether this is a prompt that was judged before the agent got it. Each counts once.
-    pub(crate) fn claim_prompt(&self, text: &str) -> bool {
-        let prompts = &mut self.pending.lock().prompts;
-        let found = prompts.iter().position(|prompt| prompt == text.trim());
-        found.map(|index| prompts.remove(index)).is_some()
+    pub(crate) async fn update<T>(
+        &self,
+        change: impl Fn(&mut Progress) -> T,
+    ) -> Result<T, StoreError> {
+        let transaction = Transaction::new(&self.session);
+        transaction.run(|| async { Ok(Judge::new(self, &transaction).update(&change)) }).await
     }
 
-    /// The reminders for a request. A side request, such as for a title, would waste them.
-    pub(crate) fn take_reminders(&self, offers_tools: bool) -> Vec<String> {
-        let mut pending = self.pending.lock();
-        pending.agent_has_tools |= offers_tools;
-        let is_side_request = pending.agent_has_tools && !offers_tools;
-        if is_side_request { Vec::new() } else { std::mem::take(&mut pending.reminders) }
+    /// Judges an event of the run, and makes a change to its progress in the same commit.
+    async fn admit<T>(
+        &self,
+        event: Event,
+        change: impl Fn(&Ruling, &mut Progress) -> T,
+    ) -> Result<(Ruling, T), Objection> {
+        let (event, occasion) =
+            (Arc::new(event), self.route.get().map(Route::occasion).unwrap_or_default());
+        let transaction = Transaction::new(&self.session);
+        let judge = Judge::new(self, &transaction);
+        let judged = transaction.run(|| async {
+            let ruling = judge.rule(Arc::clone(&event), &occasion, &|_| ()).await?;
+            let changed = judge.update(|progress| change(&ruling, progress));
+            Ok((ruling, changed))
+        });
+        match Box::pin(judged).await {
+            Ok(judged) => judged.0.denial.clone().or_else(|| self.stop()).map_or(Ok(judged), Err),
+            Err(error) => Err(self.session.unrecorded(&event, &error)),
+        }
     }
 
     /// Keeps [`Self::drain`] waiting until the result is dropped.
@@ -229,29 +238,19 @@ impl Tenant {
         self.uncharged.subscribe()
     }
 
-    pub(crate) fn note_admission(&self) {
-        self.pending.lock().permits.clear();
-        self.record.send_modify(|record| record.standing.stop = None);
-    }
-
-    pub(crate) fn note_failure(&self, failure: &Failure) {
+    /// Notes how an exchange has ended.
+    pub(crate) async fn note_end(&self, failure: Option<&Failure>) {
+        *self.unsaved_failure.lock() = None;
+        let Some(failure) = failure else { return };
         if !matches!(failure, Failure::Refused(_)) {
             tracing::warn!("a model request failed: {:?}", failure.to_string());
         }
-        self.record.send_modify(|record| match failure {
-            Failure::Refused(objection) => record.standing.stop = Some(objection.clone()),
-            _ => record.standing.failure = Some(failure.to_string()),
+        let noting = self.update(|progress| match failure {
+            Failure::Refused(objection) => progress.refusal = Some(objection.clone()),
+            _ => progress.failure = Some(failure.to_string()),
         });
-    }
-
-    pub(crate) fn note_reply(&self, answer: Option<String>, offered_tools: bool) {
-        self.record.send_modify(|record| {
-            record.standing.replies += 1;
-            record.standing.failure = None;
-            if answer.is_some() && (offered_tools || !record.answer_had_tools) {
-                record.standing.answer = answer;
-                record.answer_had_tools = offered_tools;
-            }
-        });
+        if self.route.get().is_some() && Box::pin(noting).await.is_err() {
+            *self.unsaved_failure.lock() = Some(failure.to_string());
+        }
     }
 }

@@ -2,13 +2,17 @@
 //!
 //! Nothing here does I/O.
 
+mod clock;
 pub mod config;
 mod document;
+mod escape;
 mod event;
 mod id;
+pub mod json;
 mod money;
 pub mod outside;
 mod price;
+mod quota;
 pub mod schema;
 mod secret;
 pub mod strict;
@@ -19,15 +23,19 @@ mod vault;
 mod verdict;
 mod wire;
 
+pub use clock::Clock;
 pub use document::{Document, Mistake, Mistakes, Place};
+pub use escape::{escape_block, escape_line};
 pub use event::{
     Attachment, Destination, Event, EventData, LlmRequest, LlmResponse, Origin, Phase, Request,
     Turn, TurnEnd, TurnStart, headline, in_full,
 };
 pub use id::{Digest, SessionId, random_hex};
 pub use jiff::Timestamp;
+pub use json::Json;
 pub use money::{Account, Money, Tokens, Usage};
 pub use price::{Caching, Price};
+pub use quota::{Claim, Quota};
 pub use secret::Secret;
 pub use suggest::{choices, hint, nearest};
 pub use text::{decode, prefix};

@@ -166,7 +166,7 @@ pub struct Directives {
 #[derive(Clone, Debug)]
 pub struct Ruling {
     /// The event as the policies left it.
-    pub event: Event,
+    pub event: Arc<Event>,
     /// Whether that differs from the event that came in.
     pub rewritten: bool,
     /// The event after each policy's change, if it was allowed.

@@ -68,6 +68,16 @@ pub enum Failure {
     /// It grew its memory too far.
     #[error("it passed its memory limit of {0} MiB")]
     Memory(u32),
+    /// It and the other guests that are running passed a limit on their memory together.
+    #[error(
+        "the policies that are judging {whose} events passed their limit of {limit_mb} MiB of memory together. Try again"
+    )]
+    SharedMemory {
+        /// Which guests share the limit.
+        whose: &'static str,
+        /// The limit.
+        limit_mb: u32,
+    },
     /// It stored too much.
     #[error("it passed its state limit of {0} KiB")]
     State(u32),

@@ -13,7 +13,7 @@ mod runtime;
 pub use adapter::{Adapter, Capture, Delivery, EnvValue, Launch, ManifestEntry, ResolvedRun};
 pub use binary::{Outline, SigningKey, World, with_pack};
 pub use error::{Failure, LoadError};
-pub use guest::Probe;
+pub use guest::{Probe, SharedMemory};
 pub use policy::{
     Answer, Context, Description, Effects, Inquiry, PolicyInstance, PolicyModule, Records,
     StateWrite,

@@ -1,9 +1,13 @@
 //! Tokens: issuing them, and telling who bears one.
 
+use std::num::NonZeroUsize;
+
 use axum::http::HeaderMap;
 use checkrein_gateway::offered_tokens;
 use checkrein_model::{Digest, Secret, SessionId, random_hex};
 use checkrein_store::{AuditRecord, Page, Role, StoreError, TokenRecord};
+use lru::LruCache;
+use parking_lot::Mutex;
 use serde_json::json;
 
 use crate::Server;
@@ -21,6 +25,17 @@ pub struct Caller {
     pub session: Option<SessionId>,
     /// The token's id, unless it is the one from the environment.
     pub token: Option<String>,
+    /// The id of the key whose rate it counts against: its own, or that of the key that issued it.
+    pub key: Option<String>,
+}
+
+/// The tokens that were valid when they were last looked up, by digest.
+pub struct KnownTokens(Mutex<LruCache<Digest, Caller>>);
+
+impl Default for KnownTokens {
+    fn default() -> Self {
+        Self(LruCache::sparse(NonZeroUsize::new(65_536).expect("not zero")).into())
+    }
 }
 
 impl Caller {
@@ -97,6 +112,12 @@ impl Server {
         self.holder_of(key).await?.ok_or_else(ApiError::unauthorized)
     }
 
+    /// The bearer of a token that was valid when it was last looked up, and may have been revoked since.
+    pub(crate) fn known_bearer(&self, headers: &HeaderMap) -> Option<(Digest, Caller)> {
+        let known = |digest| Some((digest, self.tokens.0.lock().get(&digest)?.clone()));
+        offered_tokens(headers).map(Digest::of).find_map(known)
+    }
+
     /// The digest of the valid token that the headers offer, and who holds it.
     pub(crate) async fn bearer(
         &self,
@@ -111,21 +132,29 @@ impl Server {
     }
 
     /// Tokens are compared by digest, so the time that this takes says nothing about any of them.
-    async fn holder_of(&self, digest: Digest) -> Result<Option<Caller>, StoreError> {
+    pub(crate) async fn holder_of(&self, digest: Digest) -> Result<Option<Caller>, StoreError> {
         if self.admin_token == Some(digest) {
             return Ok(Some(Caller {
                 role: Role::Admin,
                 user: ADMIN.into(),
                 session: None,
                 token: None,
+                key: None,
             }));
         }
-        let caller = |TokenRecord { id, role, user, session, .. }| Caller {
+        let caller = |TokenRecord { id, role, user, session, issuer, .. }| Caller {
             role,
             user,
             session,
+            // The admin token of the environment has no id, and nor has it as an issuer.
+            key: if role == Role::Session { issuer } else { Some(id.clone()) },
             token: Some(id),
         };
-        Ok(self.store.token(digest).await?.map(caller))
+        let caller = self.store.token(digest).await?.map(caller);
+        match caller.clone() {
+            Some(caller) => self.tokens.0.lock().put(digest, caller),
+            None => self.tokens.0.lock().pop(&digest),
+        };
+        Ok(caller)
     }
 }

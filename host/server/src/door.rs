@@ -8,11 +8,11 @@ use axum::http::HeaderMap;
 use axum::middleware::Next;
 use axum::response::Response;
 use checkrein_engine::SessionSpec;
-use checkrein_gateway::{Gateway, Tenant};
+use checkrein_gateway::{Admission, Gateway, Tenant};
 
-use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{ApiError, check_name, identify};
+use crate::api::{ApiError, check_name};
+use crate::{Server, entrance};
 
 pub const SESSION: &str = "x-checkrein-session";
 pub const AGENT: &str = "x-checkrein-agent";
@@ -25,26 +25,20 @@ const AGENTS_OWN: [&str; 5] =
 const DEFAULT_SESSION: &str = "default";
 
 /// Hands the gateway the request's tenant. Errors take the form of the client's wire.
-pub async fn admit(
-    State(server): State<Arc<Server>>,
-    mut request: Request,
-    next: Next,
-) -> Response {
-    let tenant = async {
-        identify(&server, &mut request).await?;
+pub async fn admit(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
+    let (uri, own) = (request.uri().clone(), Arc::clone(&server));
+    let serve = move |mut request: Request| async move {
         let caller: Caller = request.extract_parts().await?;
-        let headers = request.headers();
-        server.tenant_for(&caller, headers, SessionSpec::default()).await
+        let tenant = own.tenant_for(&caller, request.headers(), SessionSpec::default()).await?;
+        if !Gateway::calls_models_at(request.uri().path()) {
+            own.refresh(&tenant).await?;
+        }
+        request.extensions_mut().insert(Admission { tenant, token: caller.token });
+        Ok(next.run(request).await)
     };
-    match tenant.await {
-        Ok(tenant) => {
-            request.extensions_mut().insert(tenant);
-            next.run(request).await
-        }
-        Err(ApiError { status, code, message, .. }) => {
-            Gateway::refusal(request.uri(), status, code, message)
-        }
-    }
+    entrance::enter(&server, request, serve).await.unwrap_or_else(
+        |ApiError { status, code, message, .. }| Gateway::refusal(&uri, status, code, message),
+    )
 }
 
 impl Server {
@@ -57,7 +51,7 @@ impl Server {
         spec: SessionSpec,
     ) -> Result<Arc<Tenant>, ApiError> {
         if let Some(session) = &caller.session {
-            return Ok(self.tenant(session).await?);
+            return Ok(self.known_tenant(session).await?);
         }
         let header = |name: &str| {
             let value = headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()));
@@ -75,7 +69,7 @@ impl Server {
         let name =
             name.or_else(|| agent.as_ref().map(|agent| format!("{DEFAULT_SESSION}-{agent}")));
         let spec = SessionSpec { user: caller.user.clone(), agent, ..spec };
-        Ok(self.tenant_named(name.as_deref().unwrap_or(DEFAULT_SESSION), spec).await?)
+        self.tenant_named(headers, name.as_deref().unwrap_or(DEFAULT_SESSION), spec).await
     }
 
     /// The agent whose pack says that it sends one of these headers.

@@ -1,6 +1,7 @@
 //! What is happening, for whoever listens.
 
-use std::collections::HashSet;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use checkrein_store::{ApprovalRecord, AuditRecord};
@@ -19,8 +20,51 @@ pub struct Notices {
     pub approvals: Channel<ApprovalRecord>,
     /// Each question that this process asks, and no other replica's.
     pub questions: Channel<ApprovalRecord>,
-    /// The decisions that were posted here, and that the follower of a shared store has yet to pass.
-    pub posted: Arc<Mutex<HashSet<(String, String, i64)>>>,
+    pub told: Arc<Mutex<Told>>,
+}
+
+/// What listeners have been told, so that the follower of the store tells them only the rest.
+#[derive(Default)]
+pub struct Told {
+    /// The last record that the follower has read, while someone listens.
+    pub last_record: Option<i64>,
+    /// How many decisions with each mark were posted here, and have yet to be passed by the follower.
+    decisions: HashMap<Mark, usize>,
+    /// The approvals that have been announced, and have yet to end.
+    pub questions: HashSet<String>,
+}
+
+impl Told {
+    /// Whether a record of the store is of a decision that was posted here.
+    pub fn pass(&mut self, record: &AuditRecord) -> bool {
+        let Entry::Occupied(mut posted) = self.decisions.entry(mark(record)) else { return false };
+        *posted.get_mut() -= 1;
+        if *posted.get() == 0 {
+            posted.remove();
+        }
+        true
+    }
+
+    pub fn forget_decisions(&mut self) {
+        (self.last_record, self.decisions) = Default::default();
+    }
+}
+
+impl Notices {
+    /// Posts a record that this process has stored.
+    pub fn post_decision(&self, record: &AuditRecord) {
+        self.decisions.post(|| {
+            *self.told.lock().decisions.entry(mark(record)).or_default() += 1;
+            record.clone()
+        });
+    }
+
+    /// Notes a question that listeners hear of by other means than the follower.
+    pub fn note_question(&self, id: &str) {
+        if self.approvals.is_heard() {
+            self.told.lock().questions.insert(id.into());
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -49,8 +93,10 @@ impl<T> Channel<T> {
     }
 }
 
-/// What tells one decision from every other.
-pub fn mark(record: &AuditRecord) -> (String, String, i64) {
+type Mark = (String, String, i64);
+
+/// What tells one decision from nearly every other.
+fn mark(record: &AuditRecord) -> Mark {
     (
         record.session.clone(),
         format!("{}{}", record.decision.name(), record.digest),

@@ -23,8 +23,18 @@ impl Server {
             .ok_or_else(|| ApiError::not_found("session"))
     }
 
-    /// An open session that the caller may act in.
+    /// An open session that the caller may act in, with all that other processes have changed so far.
     pub(crate) async fn tenant_of(
+        &self,
+        caller: &Caller,
+        id: &str,
+    ) -> Result<Arc<Tenant>, ApiError> {
+        let tenant = self.known_tenant_of(caller, id).await?;
+        Ok(self.refresh(&tenant).await.map(|()| tenant)?)
+    }
+
+    /// The same as this process last knew it, for a route whose commit finds out if that is behind.
+    pub(crate) async fn known_tenant_of(
         &self,
         caller: &Caller,
         id: &str,
@@ -34,8 +44,13 @@ impl Server {
             Some(_) => {
                 return Err(ApiError::forbidden("a session token reaches only its own session."));
             }
-            None => self.record_of(caller, id).await?.id,
+            None => match self.tenants.resident(&id.into()) {
+                Some(tenant) if caller.may_see(&tenant.session().record().user) => {
+                    return Ok(tenant);
+                }
+                _ => self.record_of(caller, id).await?.id,
+            },
         };
-        Ok(self.tenant(&id).await?)
+        Ok(self.known_tenant(&id).await?)
     }
 }

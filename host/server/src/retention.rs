@@ -11,7 +11,7 @@ const INTERVAL: Duration = Duration::from_secs(3600);
 /// Removes what is more than `days` old.
 pub async fn prune(store: &dyn Store, days: u16) -> Result<Pruned, StoreError> {
     let age = Duration::from_hours(24 * u64::from(days));
-    store.prune(Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN)).await
+    store.prune(store.clock().now().checked_sub(age).unwrap_or(Timestamp::MIN)).await
 }
 
 /// Prunes now, and then every hour.

@@ -1,9 +1,10 @@
 //! The parts that every route shares.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
-use checkrein_engine::Engine;
+use checkrein_engine::{Engine, RulesSource};
 use checkrein_gateway::{Gateway, GrantedCalls, Providers};
 use checkrein_model::config::ServerSettings;
 use checkrein_model::{Digest, Secret};
@@ -11,12 +12,16 @@ use checkrein_store::{SqlStore, Store};
 use parking_lot::RwLock;
 use tokio::sync::watch;
 
+use crate::accounts::KnownTokens;
 use crate::approvals::Desk;
+use crate::limits::Limits;
 use crate::metrics::Metrics;
 use crate::notices::Notices;
 use crate::rulebook::{ConfigSource, Configuration, Rulebook, RulesError};
 use crate::tenants::Tenants;
 use crate::{approvals, follower, routes};
+
+const READY_PATIENCE: Duration = Duration::from_secs(2);
 
 /// What a server is made from.
 pub struct ServerParts {
@@ -41,6 +46,8 @@ pub struct Server {
     pub(crate) notices: Notices,
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) tenants: Tenants,
+    pub(crate) tokens: KnownTokens,
+    pub(crate) limits: Limits,
     pub(crate) admin_token: Option<Digest>,
     pub(crate) settings: RwLock<Arc<ServerSettings>>,
     stopping: watch::Sender<bool>,
@@ -52,9 +59,9 @@ impl Server {
         let server = Self::assemble(&*Arc::clone(&parts.store), parts).await?;
         tokio::spawn(approvals::sweep(Arc::clone(&server)));
         tokio::spawn(approvals::announce(Arc::clone(&server), server.notices.questions.listen()));
-        if server.store.is_shared() {
-            tokio::spawn(follower::follow(Arc::clone(&server)));
-        }
+        tokio::spawn(follower::follow(Arc::clone(&server)));
+        server.engine.follow(Arc::downgrade(&(Arc::clone(&server) as Arc<dyn RulesSource>)));
+        server.engine.limit(server.settings().limits);
         Ok(server)
     }
 
@@ -95,6 +102,8 @@ impl Server {
             rulebook,
             notices,
             tenants: Tenants::default(),
+            tokens: KnownTokens::default(),
+            limits: Limits::default(),
             admin_token: admin_token.map(|token| Digest::of(token.expose())),
             settings: RwLock::new(settings.into()),
             stopping,
@@ -114,6 +123,13 @@ impl Server {
     /// Ends the event streams and the long waits, and denies what waits at the gateway for a person.
     pub fn begin_stop(&self) {
         self.stopping.send_replace(true);
+    }
+
+    /// Whether it could decide now.
+    pub(crate) async fn is_ready(&self) -> bool {
+        let checks = async { self.store.check().await.and(self.catch_up().await) };
+        !*self.stopping.borrow()
+            && matches!(tokio::time::timeout(READY_PATIENCE, checks).await, Ok(Ok(())))
     }
 
     /// Resolves once the server has begun to stop.

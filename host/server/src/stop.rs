@@ -22,5 +22,6 @@ impl Server {
         };
         // The next start ends whatever is left.
         _ = tokio::time::timeout(LAST_WRITES, cleared).await;
+        _ = tokio::time::timeout(LAST_WRITES, self.store.flush()).await;
     }
 }

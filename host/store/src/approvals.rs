@@ -1,8 +1,7 @@
 //! Questions that outlive the process that asked them.
 
-use checkrein_model::{Objection, SessionId, Timestamp};
+use checkrein_model::{Json, Objection, SessionId, Timestamp};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::{Page, Result};
 
@@ -26,14 +25,14 @@ pub struct ApprovalRecord {
     /// Its answer.
     pub answer: Option<ApprovalAnswer>,
     /// The final decision, as `evaluate` would give it.
-    pub outcome: Option<Value>,
+    pub outcome: Option<Json>,
 }
 
 /// A question as a person sees it. It holds no masked original.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Shown {
     /// The action.
-    pub event: Value,
+    pub event: Json,
     /// Who asks, and why.
     pub asks: Vec<Objection>,
     /// Whether it may be approved for the rest of the session.
@@ -132,5 +131,5 @@ pub trait Approvals: Send + Sync {
     async fn claim_approval(&self, id: String) -> Result<bool>;
 
     /// Records the final decision, unless there is one, and forgets the private part.
-    async fn conclude_approval(&self, id: String, outcome: Value) -> Result<()>;
+    async fn conclude_approval(&self, id: String, outcome: Json) -> Result<()>;
 }

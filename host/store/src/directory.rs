@@ -99,6 +99,9 @@ pub trait Directory: Send + Sync {
     /// One user's sessions, or everyone's, newest first.
     async fn sessions(&self, user: Option<String>, page: Page) -> Result<Vec<SessionRecord>>;
 
+    /// How many of a user's sessions have not been ended.
+    async fn open_sessions(&self, user: String) -> Result<u64>;
+
     /// Ends a session and its descendants, with their policies and tokens. Returns their ids.
     async fn end_session(&self, id: SessionId, change: AuditRecord) -> Result<Vec<SessionId>>;
 

@@ -2,6 +2,7 @@
 //! approvals and the audit trail.
 
 mod approvals;
+mod batch;
 mod directory;
 mod modules;
 mod money;
@@ -11,21 +12,24 @@ mod seal;
 mod sql;
 mod trail;
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
-use checkrein_model::{Digest, Masked, Money, Secret, SessionId, Timestamp, Usage};
+use checkrein_model::{Clock, Money, Secret, SessionId, Timestamp, Usage};
 
 pub use approvals::{
     ApprovalAnswer, ApprovalFilter, ApprovalPage, ApprovalRecord, ApprovalStatus, Approvals,
     Backlog, Shown,
 };
+pub use batch::{
+    Batch, Check, Committed, Holder, Loaded, Selection, SpendRead, StateKey, Stored, Values,
+};
 pub use directory::{Directory, Role, SessionRecord, TokenRecord};
 pub use modules::{ModuleRecord, Modules};
 pub use money::{Ceiling, Charge, DaySpend, HoldRequest, Room, SlotRequest};
-pub use record::{AuditRecord, Commit, Page, StateKey, Step, Stored, Write};
+pub use record::{AuditRecord, Page, Step, StepSource};
 pub use rulebook::{Amendment, PolicyRecord, Rulebook, Subject};
 pub use seal::DataKey;
-pub use sql::SqlStore;
+pub use sql::{SqlStore, add_usage};
 pub use trail::{AuditEntry, Break, Link, Pruned, Trail, TrailPage, TrailQuery, Verification};
 
 /// Why the store could not do as asked. A decision that meets one denies.
@@ -34,7 +38,10 @@ pub enum StoreError {
     /// The database failed.
     #[error("the store failed: {0}")]
     Database(String),
-    /// Nothing but a denial can be committed in a session that has ended.
+    /// The token with which a batch was made has been revoked.
+    #[error("the token has been revoked")]
+    Revoked,
+    /// The session in which a caller acts has ended.
     #[error("the session has ended")]
     Ended,
     /// The key for masked values is missing or wrong.
@@ -65,38 +72,39 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 
 /// The present, as exactly as a store keeps it, so that a record reads back as it was written.
 pub fn now() -> Timestamp {
-    let now = Timestamp::now();
-    Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now)
+    Clock::default().now()
 }
 
-/// A database. Whatever a method has returned `Ok` for survives `kill -9`.
+/// A database. Whatever a method has returned `Ok` for survives `kill -9`. What a person did is
+/// on the disk by then, and the rest is within 100 ms.
 #[async_trait::async_trait]
 pub trait Store: Directory + Modules + Rulebook + Approvals + Trail {
-    /// Whether replicas share it, so that what one has in memory can fall behind.
-    fn is_shared(&self) -> bool;
+    /// The clock of all who use this store.
+    fn clock(&self) -> &Clock;
 
-    /// How many times each of these has changed. There must be at least one.
-    async fn revisions(&self, subjects: Vec<Subject>) -> Result<Vec<i64>>;
+    /// Fails if a decision could not be committed now.
+    async fn check(&self) -> Result<()>;
+
+    /// Brings the audit trail up to date and syncs everything, as a process does before it ends.
+    async fn flush(&self) -> Result<()>;
+
+    /// How many times something has changed.
+    async fn revision(&self, subject: Subject) -> Result<i64>;
 
     /// Reads one stored value.
     async fn read(&self, key: StateKey) -> Result<Option<Stored>>;
 
-    /// The size of all the keys and values that one owner keeps with one holder.
-    async fn state_bytes(&self, owner: String, holder: String) -> Result<u64>;
+    /// All that one session decides by, in one round trip.
+    async fn load(&self, selection: Selection) -> Result<Loaded>;
 
-    /// Applies a decision's writes and its audit record together. Returns false, and changes
-    /// nothing, if a value that the decision read has changed since.
-    async fn commit(&self, commit: Commit) -> Result<bool>;
+    /// Commits a batch in one round trip. A hold whose process has died is charged in full.
+    async fn commit(&self, batch: Arc<Batch>) -> Result<Committed>;
+
+    /// Records a change that is kept nowhere else.
+    async fn note(&self, change: AuditRecord) -> Result<()>;
 
     /// The records of a session's last settled tool calls, oldest first.
     async fn recent_calls(&self, session: SessionId, limit: u32) -> Result<Vec<AuditRecord>>;
-
-    /// Adds usage to accounts and frees its hold, together.
-    async fn charge(&self, charge: Charge) -> Result<()>;
-
-    /// Sets money aside, or else returns the room under each cap. A hold whose process has died is
-    /// charged in full.
-    async fn hold(&self, hold: HoldRequest) -> Result<Option<Vec<Room>>>;
 
     /// What is set aside on an account.
     async fn held(&self, account: String) -> Result<Money>;
@@ -110,21 +118,9 @@ pub trait Store: Directory + Modules + Rulebook + Approvals + Trail {
     /// A secret for one purpose, which is the same for as long as the data key is.
     fn secret(&self, purpose: &str) -> Secret;
 
-    /// A session tree's masked values, by tag.
-    async fn originals(&self, tree: SessionId) -> Result<HashMap<String, Masked>>;
-
-    /// Adds to a session tree's masked values. They are encrypted.
-    async fn keep_originals(&self, tree: SessionId, values: HashMap<String, Masked>) -> Result<()>;
-
     /// What an account has used from a day on.
     async fn spent(&self, account: String, since_day: i64) -> Result<Usage>;
 
     /// What each account whose name has this start has used, on each day from one on.
     async fn spend_by_day(&self, prefix: String, since_day: i64) -> Result<Vec<DaySpend>>;
-
-    /// What was remembered for a session under a key.
-    async fn recall(&self, session: SessionId, key: Digest) -> Result<Option<String>>;
-
-    /// Remembers text for a session, replacing what the key held.
-    async fn remember(&self, session: SessionId, key: Digest, value: String) -> Result<()>;
 }

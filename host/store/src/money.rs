@@ -11,7 +11,7 @@ pub struct Charge {
     pub day: i64,
     /// What was used.
     pub usage: Usage,
-    /// The hold that this charge replaces.
+    /// The hold that this charge replaces. A hold is replaced only once, so such a charge can be repeated.
     pub hold: Option<String>,
 }
 

@@ -1,8 +1,9 @@
 //! What is stored.
 
-use std::sync::Arc;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
-use checkrein_model::{Decision, Digest, Gauge, Level, SessionId, Timestamp};
+use checkrein_model::{Decision, Digest, Gauge, Json, Level, SessionId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 /// One page of a list.
@@ -12,55 +13,6 @@ pub struct Page {
     pub after: Option<String>,
     /// The most items that it holds.
     pub limit: u32,
-}
-
-/// The address of one stored value.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct StateKey {
-    /// The attached policy that alone may read it.
-    pub owner: String,
-    /// The session, tree or user that shares it.
-    pub holder: String,
-    /// The owner's name for it.
-    pub key: String,
-}
-
-/// One stored value.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Stored {
-    /// Its content.
-    pub bytes: Vec<u8>,
-    /// The version of the handler whose form it has, unless it is the host's own.
-    pub version: Option<String>,
-    /// Whether it holds a masked original, and so must be encrypted.
-    pub sealed: bool,
-}
-
-/// A change to one stored value.
-#[derive(Clone, Debug)]
-pub struct Write {
-    /// Where.
-    pub at: StateKey,
-    /// The value, or none for a deletion.
-    pub value: Option<Stored>,
-}
-
-/// One decision, ready to take effect.
-#[derive(Clone, Debug)]
-pub struct Commit {
-    /// Each value that it read, as it was then.
-    pub reads: Vec<(StateKey, Option<Stored>)>,
-    /// Its writes, in order.
-    pub writes: Vec<Write>,
-    /// Its record.
-    pub record: Arc<AuditRecord>,
-}
-
-impl From<AuditRecord> for Commit {
-    /// A commit that reads and writes no state.
-    fn from(record: AuditRecord) -> Self {
-        Self { reads: Vec::new(), writes: Vec::new(), record: record.into() }
-    }
 }
 
 /// The record of one decision. An ASK has one, and its outcome another with the same digest.
@@ -78,7 +30,7 @@ pub struct AuditRecord {
     /// The kind of event.
     pub phase: String,
     /// The event, as the policies left it.
-    pub event: serde_json::Value,
+    pub event: Json,
     /// The event's digest.
     pub digest: String,
     /// The decision.
@@ -99,6 +51,16 @@ impl AuditRecord {
     /// The phase of a [change](Self::change).
     pub const CHANGE: &str = "change";
 
+    /// The text under these keys of its event, if there is any.
+    pub fn text_at(&self, keys: &[&str]) -> Option<String> {
+        self.event.node().at(keys)?.string()
+    }
+
+    /// The number under these keys of its event, if there is one.
+    pub fn number_at<T: std::str::FromStr>(&self, keys: &[&str]) -> Option<T> {
+        self.event.node().at(keys)?.raw().parse().ok()
+    }
+
     /// What the approvals for the session that answered its questions cover.
     pub fn standing_approvals(&self) -> Vec<String> {
         let scopes = self.steps.iter().filter_map(|step| step.standing_approval.clone());
@@ -113,14 +75,15 @@ impl AuditRecord {
         action: &str,
         data: serde_json::Value,
     ) -> Self {
-        let event = serde_json::json!({"type": Self::CHANGE, "action": action, "data": data});
+        let event =
+            Json::from(serde_json::json!({"type": Self::CHANGE, "action": action, "data": data}));
         Self {
             at: Timestamp::now(),
             session: session.map(ToString::to_string).unwrap_or_default(),
             user: by.into(),
             agent: None,
             phase: Self::CHANGE.into(),
-            digest: Digest::of(event.to_string()).to_string(),
+            digest: Digest::of(event.as_str()).to_string(),
             event,
             decision: Decision::Allow,
             policy: None,
@@ -132,9 +95,9 @@ impl AuditRecord {
     }
 }
 
-/// What one policy said.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Step {
+/// The attached policy that a step is of. It is stored once, however many steps name it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StepSource {
     /// The policy's name.
     pub policy: String,
     /// Its level.
@@ -143,6 +106,52 @@ pub struct Step {
     pub handler: String,
     /// The digest of the handler's component.
     pub module: String,
+    #[serde(skip)]
+    id: OnceLock<String>,
+}
+
+impl StepSource {
+    /// A policy with this name, level, handler and component.
+    pub fn new(policy: &str, level: Level, handler: &str, module: String) -> Arc<Self> {
+        Arc::new(Self {
+            policy: policy.into(),
+            level,
+            handler: handler.into(),
+            module,
+            id: OnceLock::new(),
+        })
+    }
+
+    pub(crate) fn id(&self) -> &str {
+        self.id.get_or_init(|| Self::id_of(Json::of(self).as_str()))
+    }
+
+    /// The id is made from the stored text, so the chain's hashes cover that text too.
+    pub(crate) fn id_of(text: &str) -> String {
+        Digest::of(text).hex()[..32].into()
+    }
+}
+
+impl PartialEq for StepSource {
+    fn eq(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
+impl Deref for Step {
+    type Target = StepSource;
+
+    fn deref(&self) -> &StepSource {
+        &self.source
+    }
+}
+
+/// What one policy said.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    /// Which policy.
+    #[serde(flatten)]
+    pub source: Arc<StepSource>,
     /// `abstain`, `allow`, `ask`, `deny` or `error`.
     pub verdict: String,
     /// The reason, or the cause of the error.

@@ -1,21 +1,33 @@
 //! Policies that were attached while the host was running.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use checkrein_model::{SessionId, Timestamp, random_hex};
 use serde_json::Value;
 
-use crate::{AuditRecord, Result};
+use crate::{AuditRecord, Holder, Result};
 
 /// Something that a process keeps in memory, and whose changes the store counts.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
     /// The server's policies, uploads and settings.
     Rules,
     /// A session's policies, and whether it has ended.
     Session(SessionId),
-    /// A session tree's masked values.
-    Vault(SessionId),
+    /// A holder's values. A tree's revision also counts the changes to its sessions' values, memos
+    /// and calls, and to its masked values.
+    State(Holder),
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Rules => f.write_str("rules"),
+            Self::Session(id) => write!(f, "session:{id}"),
+            Self::State(holder) => write!(f, "state:{holder}"),
+        }
+    }
 }
 
 /// What goes with a change to some rules. The change fails if they are no longer as they were seen.

@@ -64,6 +64,8 @@ pub struct TrailQuery {
     pub until: Option<Timestamp>,
     /// Only those that have a gauge or a model's reply.
     pub charted: bool,
+    /// Only those in which a policy ran in shadow mode.
+    pub shadowed: bool,
     /// Whether the order is by falling id.
     pub newest_first: bool,
     /// The `next` of the page before.
@@ -120,6 +122,9 @@ pub struct Pruned {
 pub trait Trail: Send + Sync {
     /// One page of records.
     async fn trail(&self, query: TrailQuery) -> Result<TrailPage>;
+
+    /// The id of the last record.
+    async fn last_record(&self) -> Result<i64>;
 
     /// How many denials each policy, or the host, has made in one user's sessions or in all.
     async fn denials(

@@ -91,6 +91,7 @@ impl CelPolicy {
 impl Policy for CelPolicy {
     const NAME: &str = "cel.cel_policy";
     const PHASES: &[Phase] = Phase::ALL;
+    const REUSABLE: bool = true;
 
     fn check(&self) -> Result<()> {
         self.program().map(drop)

@@ -44,6 +44,7 @@ pub struct CostBudget {
 impl Policy for CostBudget {
     const NAME: &str = "cost.cost_budget";
     const PHASES: &[Phase] = ladder::PHASES;
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["expensive_models"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;

@@ -33,6 +33,7 @@ pub struct SubagentBudget {
 impl Policy for SubagentBudget {
     const NAME: &str = "cost.subagent_cost_budget";
     const PHASES: &[Phase] = ladder::PHASES;
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["expensive_models"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;

@@ -30,6 +30,7 @@ pub struct UserDailyBudget {
 impl Policy for UserDailyBudget {
     const NAME: &str = "cost.user_daily_cost_budget";
     const PHASES: &[Phase] = ladder::PHASES;
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["expensive_models"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;

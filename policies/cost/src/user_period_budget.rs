@@ -40,6 +40,7 @@ pub struct UserPeriodBudget {
 impl Policy for UserPeriodBudget {
     const NAME: &str = "cost.user_period_cost_budget";
     const PHASES: &[Phase] = ladder::PHASES;
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["expensive_models"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;

@@ -41,6 +41,7 @@ impl Default for Calendar {
 impl Policy for Calendar {
     const NAME: &str = "google.gcalendar_policy";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["tool_prefixes"];
     const OBJECTS_ONLY: bool = true;
 

@@ -50,6 +50,7 @@ impl Default for Gmail {
 impl Policy for Gmail {
     const NAME: &str = "google.gmail_policy";
     const PHASES: &[Phase] = &[Phase::ToolCall, Phase::ToolResult];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["tool_prefixes"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;

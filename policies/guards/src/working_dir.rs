@@ -64,6 +64,7 @@ impl Default for BlockWorkingDirChanges {
 impl Policy for BlockWorkingDirChanges {
     const NAME: &str = "working_dir.block_working_dir_changes";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["allowed_dirs", "shell_tools"];
     const OBJECTS_ONLY: bool = true;
 

@@ -47,6 +47,7 @@ const EVALUATION: State<Evaluation> = State::new(Scope::Session, "evaluation");
 impl Policy for CompletionRubric {
     const NAME: &str = "loop.completion_rubric";
     const PHASES: &[Phase] = &[Phase::Request, Phase::TurnEnd];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

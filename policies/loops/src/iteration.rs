@@ -38,6 +38,7 @@ const COUNT: State<Count> = State::new(Scope::Session, "count");
 impl Policy for Iteration {
     const NAME: &str = "loop.iteration";
     const PHASES: &[Phase] = &[Phase::Request, Phase::LlmRequest, Phase::TurnStart];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

@@ -35,6 +35,7 @@ const ASKED: State<u32> = State::new(Scope::Session, "asked");
 impl Policy for QualitativeRubric {
     const NAME: &str = "loop.qualitative_rubric";
     const PHASES: &[Phase] = &[Phase::Request, Phase::TurnEnd];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

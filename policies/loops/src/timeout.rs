@@ -29,6 +29,7 @@ const STARTED: State<Option<i64>> = State::new(Scope::Session, "started");
 impl Policy for Timeout {
     const NAME: &str = "loop.timeout";
     const PHASES: &[Phase] = &[Phase::Request, Phase::LlmRequest, Phase::ToolCall];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 
@@ -37,6 +38,8 @@ impl Policy for Timeout {
         let (now, limit) = (context::now(), self.max_seconds);
         match STARTED.get()? {
             None => STARTED.set(&Some(now))?,
+            // The clock has been put back, and the limit must not wait for it to catch up.
+            Some(started) if started > now => STARTED.set(&Some(now))?,
             Some(_) if event.phase() == Phase::Request => {}
             Some(started) if now - started < i64::from(limit) * 1000 => {}
             Some(_) => return stop(format!("The time limit of {limit} s is reached.")),

@@ -44,6 +44,7 @@ const BEFORE: State<[u64; 3]> = State::new(Scope::Session, "before");
 impl Policy for TokenBudget {
     const NAME: &str = "loop.token_budget";
     const PHASES: &[Phase] = &[Phase::Request, Phase::LlmRequest];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

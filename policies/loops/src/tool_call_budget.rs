@@ -39,6 +39,7 @@ const USED: State<Used> = State::new(Scope::Session, "used");
 impl Policy for ToolCallBudget {
     const NAME: &str = "loop.tool_call_budget";
     const PHASES: &[Phase] = &[Phase::Request, Phase::ToolCall];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

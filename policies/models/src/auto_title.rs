@@ -20,6 +20,7 @@ const TRIED: State<bool> = State::new(Scope::Session, "tried");
 impl Policy for AutoTitle {
     const NAME: &str = "context.auto_title";
     const PHASES: &[Phase] = &[Phase::Request, Phase::LlmRequest];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
     const NEEDS: &[&str] = &["llm"];

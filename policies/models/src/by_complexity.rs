@@ -85,6 +85,7 @@ const TURNS: State<VecDeque<ClassedTurn>> = State::new(Scope::Session, "turns");
 impl Policy for ByComplexity {
     const NAME: &str = "routing.by_complexity";
     const PHASES: &[Phase] = &[Phase::LlmRequest];
+    const REUSABLE: bool = true;
     const OBJECTS_ONLY: bool = true;
 
     fn check(&self) -> Result<()> {

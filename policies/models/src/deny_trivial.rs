@@ -26,6 +26,7 @@ pub struct DenyTrivial {
 impl Policy for DenyTrivial {
     const NAME: &str = "routing.deny_trivial_to_expensive_model";
     const PHASES: &[Phase] = &[Phase::LlmRequest];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["expensive_models"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;

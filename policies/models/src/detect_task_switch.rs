@@ -62,6 +62,7 @@ const HISTORY: State<VecDeque<String>> = State::new(Scope::Session, "history");
 impl Policy for DetectTaskSwitch {
     const NAME: &str = "context.detect_task_switch";
     const PHASES: &[Phase] = &[Phase::Request];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
     const NEEDS: &[&str] = &["llm"];

@@ -58,6 +58,7 @@ const FAILED: State<VecDeque<bool>> = State::new(Scope::Session, "failed");
 impl Policy for DetectThrashing {
     const NAME: &str = "context.detect_thrashing";
     const PHASES: &[Phase] = &[Phase::ToolResult];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

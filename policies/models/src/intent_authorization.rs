@@ -32,6 +32,7 @@ const TREE_INTENT: State<Option<String>> = State::new(Scope::Tree, "first_intent
 impl Policy for IntentAuthorization {
     const NAME: &str = "routing.intent_based_authorization";
     const PHASES: &[Phase] = &[Phase::Request, Phase::ToolCall];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
     const NEEDS: &[&str] = &["llm"];

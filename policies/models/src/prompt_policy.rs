@@ -51,6 +51,7 @@ impl Policy for PromptPolicy {
         Phase::LlmRequest,
         Phase::LlmResponse,
     ];
+    const REUSABLE: bool = true;
     const OBJECTS_ONLY: bool = true;
     const NEEDS: &[&str] = &["llm"];
 

@@ -84,6 +84,7 @@ impl Policy for Mask {
     const NAME: &str = "pii.mask";
     const PHASES: &[Phase] =
         &[Phase::Request, Phase::ToolResult, Phase::ToolCall, Phase::AgentStart];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
     const MASKS: bool = true;

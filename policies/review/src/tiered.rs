@@ -91,6 +91,7 @@ const RECOVERY: State<Recovery> = State::new(Scope::Session, "recovery");
 impl Policy for Tiered {
     const NAME: &str = "review.tiered";
     const PHASES: &[Phase] = &[Phase::AgentStart, Phase::Request, Phase::ToolCall, Phase::Network];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["standing_tools"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;

@@ -16,6 +16,7 @@ pub struct AskOnAddPolicy {}
 impl Policy for AskOnAddPolicy {
     const NAME: &str = "safety.ask_on_add_policy";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

@@ -36,6 +36,7 @@ impl Default for AskOnOsTools {
 impl Policy for AskOnOsTools {
     const NAME: &str = "safety.ask_on_os_tools";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {

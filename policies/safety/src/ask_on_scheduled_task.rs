@@ -13,6 +13,7 @@ pub struct AskOnScheduledTask {}
 impl Policy for AskOnScheduledTask {
     const NAME: &str = "safety.ask_on_scheduled_task_change";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

@@ -15,6 +15,7 @@ pub struct AskOnUnknownTools {}
 impl Policy for AskOnUnknownTools {
     const NAME: &str = "safety.ask_on_unknown_tools";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

@@ -29,6 +29,7 @@ pub struct BlockSkills {
 impl Policy for BlockSkills {
     const NAME: &str = "safety.block_skills";
     const PHASES: &[Phase] = &[Phase::Request, Phase::ToolCall];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["blocked"];
     const OBJECTS_ONLY: bool = true;
 

@@ -41,6 +41,7 @@ const RECENT: State<Vec<u64>> = State::new(Scope::Session, "recent");
 impl Policy for DetectLoop {
     const NAME: &str = "safety.detect_loop";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

@@ -86,6 +86,7 @@ const SANDBOX_KEYS: &[&str] = &[
 impl Policy for EnforceSandbox {
     const NAME: &str = "safety.enforce_sandbox";
     const PHASES: &[Phase] = &[Phase::AgentStart, Phase::ToolCall];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

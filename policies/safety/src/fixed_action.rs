@@ -59,6 +59,7 @@ impl TryFrom<String> for Action {
 impl Policy for FixedAction {
     const NAME: &str = "function.make_fixed_action_callable";
     const PHASES: &[Phase] = Phase::ALL;
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["on_tools"];
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {

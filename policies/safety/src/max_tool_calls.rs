@@ -27,6 +27,7 @@ const CALLS: State<u64> = State::new(Scope::Session, "calls");
 impl Policy for MaxToolCalls {
     const NAME: &str = "safety.max_tool_calls_per_session";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

@@ -57,6 +57,7 @@ const CATEGORIES: &[Category] = &[
 impl Policy for DenyPii {
     const NAME: &str = "safety.deny_pii_in_llm_request";
     const PHASES: &[Phase] = &[Phase::Request, Phase::LlmRequest];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

@@ -49,6 +49,7 @@ enum Per {
 impl Policy for RateLimit {
     const NAME: &str = "safety.rate_limit";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["tools"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
@@ -66,6 +67,11 @@ impl Policy for RateLimit {
         let state = State::<Vec<i64>>::new(scope, "calls");
         let (now, window) = (context::now(), i64::from(self.window_seconds) * 1000);
         let mut calls = state.get()?;
+        // After the clock is put back, calls from its future count as made now, and so for one window more.
+        if calls.last().is_some_and(|made| *made > now) {
+            calls.iter_mut().for_each(|made| *made = now.min(*made));
+            state.set(&calls)?;
+        }
         calls.retain(|made| made + window > now);
 
         // There can be more than `limit` if the limit was lowered.
@@ -77,8 +83,7 @@ impl Policy for RateLimit {
                 self.limit, self.window_seconds
             )));
         }
-        // Kept in order even if the clock steps back.
-        calls.insert(calls.partition_point(|made| *made <= now), now);
+        calls.push(now);
         state.set(&calls)?;
         Ok(Verdict::Abstain)
     }

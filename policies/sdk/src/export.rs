@@ -83,6 +83,9 @@ pub fn describe<P: Policy>(version: &str) {
     if P::MASKS {
         handler.masks();
     }
+    if P::REUSABLE {
+        handler.reusable();
+    }
     if P::OBJECTS_ONLY {
         handler.objects_only();
     }

@@ -25,6 +25,9 @@ pub trait Policy: DeserializeOwned + JsonSchema + 'static {
     const OBJECTS_ONLY: bool = false;
     /// Whether the policy uses `effects::mask`. The host then consults it ahead of the chain.
     const MASKS: bool = false;
+    /// Whether the policy keeps nothing of an event in its own memory, so that one instance may judge
+    /// the events of many sessions. That is faster.
+    const REUSABLE: bool = false;
     /// The grants without which the policy cannot work: `llm`, `http`.
     const NEEDS: &[&str] = &[];
     /// The parameters that list names or patterns. An entry that holds several, with commas between,

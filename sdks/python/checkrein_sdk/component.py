@@ -84,6 +84,8 @@ class Judge(exports.Judge):
                     handler.always()
                 if declared.objects_only:
                     handler.objects_only()
+                if declared.reusable:
+                    handler.reusable()
                 if declared.masks:
                     handler.masks()
 

@@ -25,6 +25,7 @@ class Declaration:
     always: bool
     objects_only: bool
     masks: bool
+    reusable: bool
     needs: tuple[str, ...]
 
 
@@ -39,6 +40,8 @@ class Policy:
     - `always`: it runs even after an ALLOW at its level. Set it on budgets and limits.
     - `objects_only`: its `Allow` counts as abstaining, so it can skip no other policy.
     - `masks`: it uses `effects.mask`. The host then consults it ahead of the chain.
+    - `reusable`: it keeps nothing of an event in its own memory, so one instance may serve many
+      sessions.
     - `needs`: the grants without which it cannot work.
     """
 
@@ -52,6 +55,7 @@ class Policy:
         always: bool = False,
         objects_only: bool = False,
         masks: bool = False,
+        reusable: bool = False,
         needs: Iterable[Literal["llm", "http"]] = (),
     ) -> None:
         super().__init_subclass__()
@@ -61,7 +65,7 @@ class Policy:
         if taken := _RESERVED & {each.name for each in fields(record)}:
             raise TypeError(f"a parameter cannot be named `{min(taken)}`. Rename it.")
         if name is None:
-            if on or always or objects_only or masks or needs:
+            if on or always or objects_only or masks or reusable or needs:
                 raise TypeError(f'{cls.__name__} has no name. Add one, as in name="team.rule".')
             return
         phases = tuple(map(Phase, [on] if isinstance(on, str) else on))
@@ -79,6 +83,7 @@ class Policy:
             always=always,
             objects_only=objects_only,
             masks=masks,
+            reusable=reusable,
             needs=grants,
         )
 

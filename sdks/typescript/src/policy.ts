@@ -18,6 +18,8 @@ interface Declaration<P extends Phase = Phase> {
   readonly objectsOnly?: boolean;
   /** Whether it uses `effects.mask`. The host then consults it ahead of the chain. */
   readonly masks?: boolean;
+  /** Whether it keeps nothing of an event in its own memory, so that one instance may serve many sessions. */
+  readonly reusable?: boolean;
   /** The grants without which it cannot work. */
   readonly needs?: readonly ("llm" | "http")[];
 }
@@ -62,8 +64,8 @@ export interface Policy<Input = never> extends Declaration {
 export function definePolicy<P extends Phase, Shape extends z.ZodRawShape = Record<never, never>>(
   definition: Definition<Shape, P>,
 ): Policy<z.input<Params<Shape>>> {
-  const { name, description, phases, always, objectsOnly, masks, needs } = definition;
-  const declaration = { name, description, phases, always, objectsOnly, masks, needs };
+  const { name, description, phases, always, objectsOnly, masks, reusable, needs } = definition;
+  const declaration = { name, description, phases, always, objectsOnly, masks, reusable, needs };
   const parser = z.strictObject(definition.params ?? {}) as Params<Shape>;
   return {
     ...declaration,

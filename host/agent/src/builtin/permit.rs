@@ -59,7 +59,9 @@ pub async fn run(
         return tool.run(&*usual.sandbox, scene).await;
     };
     if !governor.spend_permit(call).await? {
-        if matches!(tool, Tool::Shell { .. }) || call.arguments.get(BEYOND) == Some(&json!(true)) {
+        if matches!(tool, Tool::Shell { .. })
+            || call.argument(BEYOND).is_some_and(|it| it.raw() == "true")
+        {
             return Ok(Err("no policy approved those rights, so nothing was run".into()));
         }
         // The sandbox shows more than it promises, such as the system's files and its own `/tmp`.

@@ -82,7 +82,7 @@ impl Governor for LocalGovernor {
     }
 
     async fn spend_permit(&self, call: &ToolCall) -> Result<bool, RunError> {
-        Ok(self.tenant.spend_permit(call))
+        Ok(self.tenant.spend_permit(call).await?)
     }
 
     async fn conceal(&self, text: &str) -> Result<String, RunError> {

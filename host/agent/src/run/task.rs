@@ -48,7 +48,7 @@ impl Task {
         if let EventData::AgentStart(call) = &mut event.data {
             let test_command = self.rules.test_command.clone().map(Value::from);
             let more = [("manifest", self.manifest.clone()), ("test_command", test_command)];
-            call.arguments.extend(more.into_iter().filter_map(|(key, it)| Some((key.into(), it?))));
+            call.arguments = call.arguments.with(&more.map(|(key, it)| (key, it.map(Into::into))));
         }
         let versions = governor.start(event).await?.map_err(Halt::stopped)?;
         // Each version counts, so that a later policy cannot undo what an earlier one asked.

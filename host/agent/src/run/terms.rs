@@ -112,13 +112,13 @@ impl Terms {
 
     /// What both these terms and the rewritten event allow.
     pub(super) fn tightened(self, event: &Event, workspace: &Path) -> Result<Self, String> {
-        let asked = event
-            .tool_call()
-            .and_then(|call| call.arguments.get("sandbox"))
-            .unwrap_or(&Value::Null);
-        let asked = Asked::deserialize(asked).map_err(|error| {
-            format!("a policy asked for a sandbox that makes no sense: {error}")
-        })?;
+        let asked = event.tool_call().and_then(|call| call.argument("sandbox"));
+        let asked = asked
+            .map_or(Ok(Value::Null), |it| it.to_value())
+            .and_then(Asked::deserialize)
+            .map_err(|error| {
+                format!("a policy asked for a sandbox that makes no sense: {error}")
+            })?;
         let needs_bubblewrap = match asked.kind.as_deref() {
             None | Some("native" | "none") => false,
             Some(own) if own == self.kind => false,

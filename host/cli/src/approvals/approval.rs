@@ -43,7 +43,7 @@ impl From<Cause> for Objection {
 
 /// Reads an event in the form that the server writes.
 pub fn event<'de, D: Deserializer<'de>>(from: D) -> Result<Event, D::Error> {
-    Event::from_json(&Value::deserialize(from)?).map_err(serde::de::Error::custom)
+    Event::from_json(&checkrein_model::Json::deserialize(from)?).map_err(serde::de::Error::custom)
 }
 
 /// Sends a person's reply, and gives the approval as it then stands.

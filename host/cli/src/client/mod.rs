@@ -4,26 +4,33 @@ mod error;
 mod prefix;
 mod settings;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::body::Body;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
+use parking_lot::Mutex;
 use reqwest::header::{AUTHORIZATION, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sse_stream::SseByteStream;
+use tokio::time::Instant;
 use tower::ServiceExt;
 
+pub use checkrein_hook::server::{CA_FILE, CONNECT_TIMEOUT, ca_file};
 pub use error::ClientError;
 pub use prefix::short;
-pub use settings::{CA_FILE, CONNECT_TIMEOUT, ServerArgs, ca_file};
+pub use settings::ServerArgs;
 
 /// How long a call with a whole answer may take. Uploads and chains can be slow.
 pub const PATIENCE: Duration = Duration::from_secs(120);
+/// How long a run waits for its server to come back, and how often it looks.
+const RESTART_PATIENCE: Duration = Duration::from_secs(60);
+const RESTART_POLL: Duration = Duration::from_millis(250);
 const PAGE_SIZE: &str = "200";
 
 /// One server, and one token for it.
@@ -34,6 +41,8 @@ pub struct Client {
     authorization: HeaderValue,
     /// Answers in place of the network.
     in_process: Option<Router>,
+    /// Since when the server has been away, for a client that waits for it to come back.
+    outage: Option<Arc<Mutex<Option<Instant>>>>,
 }
 
 /// A stream of server-sent events.
@@ -75,11 +84,40 @@ impl Client {
     /// Any answer, whatever its status.
     pub async fn exchange(&self, request: reqwest::Request) -> Result<Response, ClientError> {
         let Some(router) = self.in_process.clone() else {
-            return self.http.execute(request).await.map_err(|error| self.lost(error));
+            return self.execute(request).await.map_err(|error| self.lost(error));
         };
         let request = axum::http::Request::try_from(request).map_err(|error| self.lost(error))?;
         let Ok(response) = router.oneshot(request.map(Body::new)).await;
         Ok(response.map(|body| reqwest::Body::wrap_stream(body.into_data_stream())).into())
+    }
+
+    /// The same client, which outlasts a restart of its server. Its clones share one minute of patience.
+    pub fn patient(&self) -> Self {
+        Self { outage: Some(Arc::default()), ..self.clone() }
+    }
+
+    /// Only a request that changes nothing, or that never reached a server, is sent again.
+    async fn execute(&self, request: reqwest::Request) -> reqwest::Result<Response> {
+        let Some(outage) = &self.outage else { return self.http.execute(request).await };
+        let is_safe = request.method().is_safe();
+        while let Some(copy) = request.try_clone() {
+            let answer = self.http.execute(copy).await;
+            let is_away = match &answer {
+                // These are what a proxy says of a server that is not there.
+                Ok(answer) => is_safe && (502..=504).contains(&answer.status().as_u16()),
+                Err(error) => is_safe || error.is_connect(),
+            };
+            if !is_away {
+                *outage.lock() = None;
+            }
+            if !is_away
+                || outage.lock().get_or_insert_with(Instant::now).elapsed() > RESTART_PATIENCE
+            {
+                return answer;
+            }
+            tokio::time::sleep(RESTART_POLL).await;
+        }
+        self.http.execute(request).await
     }
 
     /// A successful answer, with its body unread.
@@ -173,5 +211,28 @@ impl Client {
     pub async fn next_event(&self, events: &mut Events) -> Result<Notice, ClientError> {
         let closed = "it closed its event stream, as it does when it stops or the key is revoked";
         events.try_next().await?.ok_or_else(|| self.broken(closed))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_patient_client_gives_its_server_a_minute_to_come_back() {
+        // A socket that is bound and does not listen refuses every connection.
+        let closed = tokio::net::TcpSocket::new_v4().unwrap();
+        closed.bind(([127, 0, 0, 1], 0).into()).unwrap();
+        let client = Client {
+            http: reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap(),
+            base: format!("http://{}", closed.local_addr().unwrap()).parse().unwrap(),
+            authorization: HeaderValue::from_static("none"),
+            in_process: None,
+            outage: None,
+        };
+        let (client, started) = (client.patient(), Instant::now());
+        let error = client.send(client.request(Method::POST, "/", &[])).await.unwrap_err();
+        assert!(error.to_string().contains("cannot be reached"), "{error}");
+        assert_eq!(started.elapsed().as_secs(), 60);
     }
 }

@@ -2,11 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use axum::Router;
+use checkrein_hook::server::{self, CA_FILE, CONNECT_TIMEOUT, USUAL_SERVER, ca_file};
 use checkrein_model::Secret;
-use checkrein_model::config::{has_login, http_url, is_loopback};
+use checkrein_model::config::is_loopback;
 use reqwest::header::HeaderValue;
 use reqwest::redirect::Policy;
 use reqwest::{Certificate, Url};
@@ -15,10 +15,7 @@ use super::Client;
 use crate::exit::Fault;
 use crate::{data, terminal};
 
-const USUAL_SERVER: &str = "http://127.0.0.1:6767";
 const TOKEN_VARIABLES: [&str; 2] = ["CHECKREIN_TOKEN", "CHECKREIN_ADMIN_TOKEN"];
-pub const CA_FILE: &str = "CHECKREIN_CA_FILE";
-pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 // No option takes the token itself, since other users can read a command line.
 #[derive(Clone, Default, clap::Args)]
@@ -50,31 +47,10 @@ impl ServerArgs {
 
     /// A client of the named server, or else of the usual local one. Nothing is sent yet.
     pub fn client(&self) -> Result<Client, Fault> {
-        self.client_with(|base| self.token(base))
-    }
-
-    /// The same for a command that an agent runs, which never takes an admin token that it finds.
-    pub fn agents_client(&self) -> Result<Client, Fault> {
-        self.client_with(|_| match &self.token_file {
-            Some(path) => read("--token-file", path).map(Secret::new),
-            None => std::env::var(TOKEN_VARIABLES[0]).map(Secret::new).map_err(|_| {
-                Fault::usage("the hook has no key. Give --token-file, or set CHECKREIN_TOKEN.")
-            }),
-        })
-    }
-
-    fn client_with(
-        &self,
-        token: impl FnOnce(&Url) -> Result<Secret, Fault>,
-    ) -> Result<Client, Fault> {
         let base = address(self.named().unwrap_or(USUAL_SERVER))?;
-        let authorization = bearer(&token(&base)?)?;
-        if base.scheme() == "http" && !is_loopback(&base) {
-            terminal::note(&format!(
-                "warning: {base} is plain HTTP, so the token and all that is sent can be read on the way. Use https."
-            ));
-        }
-        Ok(Client { http: http(&base)?, base, authorization, in_process: None })
+        let authorization = bearer(&self.token(&base)?)?;
+        server::warning(&base).inspect(|it| terminal::note(it));
+        Ok(Client { http: http(&base)?, base, authorization, in_process: None, outage: None })
     }
 
     fn token(&self, base: &Url) -> Result<Secret, Fault> {
@@ -101,7 +77,7 @@ impl Client {
     pub fn in_process(router: Router, token: &Secret) -> Result<Self, Fault> {
         let base = address(USUAL_SERVER)?;
         let authorization = bearer(token)?;
-        Ok(Self { http: http(&base)?, base, authorization, in_process: Some(router) })
+        Ok(Self { http: http(&base)?, base, authorization, in_process: Some(router), outage: None })
     }
 
     /// The same server, with another token.
@@ -110,32 +86,14 @@ impl Client {
     }
 }
 
-/// What was written is never shown, since it may hold a password.
 fn address(written: &str) -> Result<Url, Fault> {
-    let url = http_url(written).ok_or_else(|| {
-        Fault::usage(format!("the server's address is not valid. Write it like {USUAL_SERVER}."))
-    })?;
-    if has_login(&url) || url.query().is_some() || url.fragment().is_some() {
-        return Err(Fault::usage(
-            "the server's address holds a login, a query or a fragment. Remove it, and put the key in CHECKREIN_TOKEN.",
-        ));
-    }
-    Ok(url)
+    server::address(written).map_err(Fault::usage)
 }
 
 fn bearer(token: &Secret) -> Result<HeaderValue, Fault> {
-    let token = token.expose().trim();
-    if token.is_empty() || !token.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
-        return Err(Fault::usage("the token is not one line of ASCII text. Give the key alone."));
-    }
-    let mut value = HeaderValue::try_from(format!("Bearer {token}"))?;
+    let mut value = HeaderValue::try_from(server::bearer(token.expose()).map_err(Fault::usage)?)?;
     value.set_sensitive(true);
     Ok(value)
-}
-
-/// The file of certificate authorities that the user has named, if any.
-pub fn ca_file() -> Option<PathBuf> {
-    std::env::var_os(CA_FILE).filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
 fn http(base: &Url) -> Result<reqwest::Client, Fault> {
@@ -149,21 +107,13 @@ fn http(base: &Url) -> Result<reqwest::Client, Fault> {
         builder = builder.tls_certs_only([]);
     } else if let Some(path) = ca_file() {
         let roots = Certificate::from_pem_bundle(read(CA_FILE, &path)?.as_bytes());
-        let roots = roots.ok().filter(|roots| !roots.is_empty()).ok_or_else(|| {
-            Fault::usage(format!(
-                "{CA_FILE} names a file with no certificate in it. Give a PEM file."
-            ))
-        })?;
+        let roots = roots.ok().filter(|roots| !roots.is_empty());
+        let roots = roots.ok_or_else(|| Fault::usage(server::no_certificates()))?;
         builder = builder.tls_certs_only(roots);
     }
     Ok(builder.build()?)
 }
 
-/// The path is not shown: a token pasted in its place must not reach a log.
 fn read(setting: &str, path: &Path) -> Result<String, Fault> {
-    fs::read_to_string(path).map_err(|error| {
-        Fault::usage(format!(
-            "the file that {setting} names cannot be read: {error}. Check its path."
-        ))
-    })
+    server::read(setting, path).map_err(Fault::usage)
 }

@@ -72,7 +72,7 @@ impl Line {
             parent: name("parent")?,
             policies: field(line, "policies")?,
             approve: field(line, "approve")?.unwrap_or(false),
-            event: Event::from_json(event)?,
+            event: Event::from_json(&checkrein_model::Json::of(event))?,
             occasion: Occasion { model: field(context, "model")?, pretence, ..Occasion::default() },
         })
     }

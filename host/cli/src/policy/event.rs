@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 
-use checkrein_model::{Action, Event, Secret, ToolMap, Vault, decode, strict};
+use checkrein_model::{Action, Event, Json, Secret, ToolMap, Vault, decode, strict};
 use checkrein_shell::{Command, Word};
 use serde_json::{Value, json};
 
@@ -20,7 +20,7 @@ pub fn event() -> Result<(), Fault> {
             "the input is not valid JSON: {error}. Give one event, of at most 64 MiB."
         ))
     })?;
-    let event = Event::from_json(&given).map_err(Fault::Usage)?;
+    let event = Event::from_json(&Json::of(&given)).map_err(Fault::Usage)?;
     let workspace = given["context"]["workspace"].as_str();
     let action = event.tool_call().map(|call| ToolMap::default().action(call, workspace));
     let seen = json!({

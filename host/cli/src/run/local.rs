@@ -3,14 +3,16 @@
 use std::env;
 use std::sync::Arc;
 
-use checkrein_agent::{Clock, LocalGovernor};
+use checkrein_agent::{Clock, Governor, LocalGovernor};
 use checkrein_engine::{Engine, PolicyRecord, SessionSpec};
 use checkrein_gateway::{Gateway, GrantedCalls};
 use checkrein_model::config::LoopGate;
 use checkrein_model::{Level, Mistakes};
+use checkrein_store::SessionRecord;
 
 use super::header::opening;
 use super::narrator::Narrator;
+use super::notes::Notes;
 use super::{Assignment, Ready, agent, model};
 use crate::args::RunArgs;
 use crate::data;
@@ -43,7 +45,9 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
         model::choose(config.llm, providers, args.model.take(), &agent).await?;
     let ready = Ready::new(&args, agent, settings, assignment, sources).await?;
 
-    let (_, store) = data::open(args.server.data_dir, &config.store)?;
+    let (folder, store) = data::open(args.server.data_dir, &config.store)?;
+    let notes = Notes::local(&folder);
+    notes.end_killed_runs(&store).await?;
     let outside =
         GrantedCalls::new(Arc::clone(&providers), config.gateway, Some(route.to_string()));
     let engine = Engine::new(Arc::new(store), outside, rules);
@@ -67,5 +71,13 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let narrator = Arc::new(Narrator::new(args.json));
     let clock = Clock::new(narrator.clone());
     let governor = LocalGovernor::open(&engine, gateway, spec, route, clock.clone()).await?;
-    ready.perform(&opening, &governor, &clock, &narrator, interrupt).await
+    let note = notes.write(governor.session().as_str());
+    let exit = ready.perform(&opening, &governor, &clock, &narrator, interrupt).await;
+    let session = engine.store().session(governor.session().clone()).await;
+    if let (Some(note), Ok(Some(SessionRecord { ended: Some(_), .. }))) = (note, session) {
+        note.remove();
+    }
+    // The next start does whatever this leaves undone.
+    _ = engine.store().flush().await;
+    exit
 }

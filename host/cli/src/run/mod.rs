@@ -5,6 +5,7 @@ mod header;
 mod local;
 pub mod model;
 mod narrator;
+pub mod notes;
 mod prompt;
 mod remote;
 
@@ -133,7 +134,12 @@ impl Ready {
             interrupted = true;
         };
         let report = self.run.execute(governor, clock, &Screen(&self.workspace), interrupt).await;
-        let more = json!({"manifest": manifest, "loop": self.loop_id, "mission": self.mission});
+        let more = json!({
+            "waited_seconds": clock.waited().as_secs_f64(),
+            "manifest": manifest,
+            "loop": self.loop_id,
+            "mission": self.mission,
+        });
         narrator.conclude(&report, more)?;
         if let Some(id) = self.mission.filter(|_| report.outcome != Outcome::Completed) {
             let raised =

@@ -198,6 +198,10 @@ impl Overseer for Narrator {
             .unwrap_or(Reply::Unattended)
     }
 
+    fn observes(&self) -> bool {
+        true
+    }
+
     fn observe(&self, ruling: &Ruling) {
         let decision = if ruling.denial.is_some() { Decision::Deny } else { Decision::Allow };
         self.report(decision, &ruling.event, ruling.action.as_deref(), ruling.denial.as_slice());

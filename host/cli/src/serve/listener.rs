@@ -10,9 +10,10 @@ use checkrein_server::Server;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use rustix::process::{Resource, getrlimit};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_rustls::TlsAcceptor;
@@ -24,6 +25,9 @@ use crate::{log, terminal};
 
 /// Accepting fails when the process is out of files, which only time mends.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
+
+/// However crowded the server is, a connection has this long to begin its first request.
+const FIRST_REQUEST: Duration = Duration::from_millis(250);
 
 pub struct Listener {
     socket: TcpListener,
@@ -48,6 +52,9 @@ impl Listener {
     pub async fn serve(self, server: &Arc<Server>) -> Result<(), Fault> {
         let (mut stop, router, mut connections) =
             (pin!(termination()?), server.router(), JoinSet::new());
+        let crowded = Arc::new(Notify::new());
+        // The rest of the descriptors are for providers and the store.
+        let plenty = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX) / 2;
         self.announce()?;
         loop {
             tokio::select! {
@@ -57,10 +64,15 @@ impl Listener {
                 accepted = self.socket.accept() => match accepted {
                     Ok((socket, _)) => {
                         let tls = self.tls.as_ref().map(|tls| tls.borrow().clone());
-                        connections.spawn(attend(Arc::clone(server), router.clone(), socket, tls));
+                        if connections.len() as u64 >= plenty {
+                            crowded.notify_waiters();
+                        }
+                        let attending = attend(Arc::clone(server), router.clone(), socket, tls, Arc::clone(&crowded));
+                        connections.spawn(attending);
                     }
                     Err(error) => {
                         tracing::warn!("a connection could not be accepted: {error}");
+                        crowded.notify_waiters();
                         sleep(ACCEPT_PAUSE).await;
                     }
                 },
@@ -111,16 +123,22 @@ async fn wind_down(server: &Server, mut connections: JoinSet<()>) {
     tracing::info!("stopped");
 }
 
-async fn attend(server: Arc<Server>, router: Router, socket: TcpStream, tls: Option<TlsAcceptor>) {
+async fn attend(
+    server: Arc<Server>,
+    router: Router,
+    socket: TcpStream,
+    tls: Option<TlsAcceptor>,
+    crowded: Arc<Notify>,
+) {
     _ = socket.set_nodelay(true);
     let patience = Duration::from_secs_f64(server.settings().header_timeout_seconds);
-    let Some(tls) = tls else { return converse(&server, router, socket, patience).await };
+    let Some(tls) = tls else { return converse(&server, router, socket, patience, &crowded).await };
     let shaken = tokio::select! {
         shaken = timeout(patience, tls.accept(socket)) => shaken,
         () = server.stopping() => return,
     };
     match shaken.unwrap_or_else(|late| Err(late.into())) {
-        Ok(socket) => converse(&server, router, socket, patience).await,
+        Ok(socket) => converse(&server, router, socket, patience, &crowded).await,
         Err(error) => tracing::debug!("a TLS handshake failed: {error}"),
     }
 }
@@ -130,7 +148,22 @@ async fn converse(
     router: Router,
     socket: impl AsyncRead + AsyncWrite + Unpin,
     patience: Duration,
+    crowded: &Notify,
 ) {
+    let opened = Instant::now();
+    let makes_room = async {
+        crowded.notified().await;
+        while opened.elapsed() < FIRST_REQUEST {
+            crowded.notified().await;
+        }
+    };
+    // An idle connection is then closed, and a busy one when its request ends.
+    let is_unwanted = async {
+        tokio::select! {
+            () = server.stopping() => {}
+            () = makes_room => {}
+        }
+    };
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(patience)
@@ -140,7 +173,7 @@ async fn converse(
     tokio::select! {
         biased;
         _ = &mut connection => {}
-        () = server.stopping() => {
+        () = is_unwanted => {
             connection.as_mut().graceful_shutdown();
             _ = connection.await;
         }

@@ -12,11 +12,13 @@ use std::time::Duration;
 use anyhow::Context;
 use checkrein_model::Secret;
 use checkrein_server::{RulesError, Server, ServerParts, enforce_retention, stored_uploads};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use self::files::Files;
 use self::listener::Listener;
 use crate::args::{ConfigArgs, ServeArgs};
 use crate::exit::{Exit, Fault};
+use crate::run::notes::Notes;
 use crate::setup::builtins;
 use crate::signals::hangup;
 use crate::{data, folders, terminal, whole_file};
@@ -26,6 +28,9 @@ const CATALOG_INTERVAL: Duration = Duration::from_secs(3600);
 
 pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
     let hangup = hangup()?;
+    // The usual 1,024 is for programs that use `select`. If this fails, the server's limits fit what there is.
+    let files = getrlimit(Resource::Nofile);
+    _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
     let config = ConfigArgs {
         config: args.config,
         preset: args.preset,
@@ -37,6 +42,9 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
     // The store comes next, since the file's policies may use handlers that were uploaded.
     draft.mistakes.check()?;
     let (folder, store) = data::open_for_server(args.data_dir, &draft.config.store).await?;
+    if data::database_url().is_none() {
+        Notes::local(&folder).end_killed_runs(&store).await?;
+    }
     let (store, retention) = (Arc::new(store), draft.config.store.audit_retention_days);
     let registry = stored_uploads(&*store, builtins()?.trusting(&draft.config.trust)).await;
     let registry = registry.map_err(|error| match error {

@@ -1,9 +1,10 @@
 //! An audit record as a server gives it.
 
+use std::borrow::Cow;
+
 use checkrein_engine::{AuditRecord, distinct};
-use checkrein_model::{Decision, Event, Level, Objection, Phase, Timestamp};
+use checkrein_model::{Decision, Event, Json, Level, Objection, Phase, Timestamp};
 use serde::Deserialize;
-use serde_json::Value;
 
 pub const AUDIT: &str = "/v1/audit";
 
@@ -11,7 +12,8 @@ pub const AUDIT: &str = "/v1/audit";
 pub struct Record {
     pub at: Timestamp,
     phase: String,
-    event: Value,
+    event: Json,
+    digest: String,
     pub decision: Decision,
     policy: Option<String>,
     reason: Option<String>,
@@ -34,8 +36,13 @@ impl Record {
     }
 
     /// The name of the change, if this is the record of one.
-    pub fn change(&self) -> Option<&str> {
-        self.event["action"].as_str().filter(|_| self.phase == AuditRecord::CHANGE)
+    pub fn change(&self) -> Option<Cow<'_, str>> {
+        self.event.node().field("action")?.text().filter(|_| self.phase == AuditRecord::CHANGE)
+    }
+
+    /// What tells it from nearly every other record of its session.
+    pub fn mark(&self) -> (i64, String) {
+        (self.at.as_millisecond(), format!("{}{}", self.decision.name(), self.digest))
     }
 
     /// Whether it is more than the routine allowing of a message.
@@ -47,7 +54,7 @@ impl Record {
     pub fn headline(&self) -> String {
         match self.event() {
             Some(event) => event.summary(),
-            None => self.change().unwrap_or(&self.phase).into(),
+            None => self.change().map_or_else(|| self.phase.clone(), Into::into),
         }
     }
 

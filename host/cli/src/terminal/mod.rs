@@ -1,6 +1,5 @@
 //! What a person at a terminal sees and types.
 
-mod escape;
 mod keyboard;
 mod question;
 mod table;
@@ -9,8 +8,8 @@ use std::io::{self, IsTerminal, Write};
 
 use checkrein_model::Decision;
 
+pub use checkrein_model::{escape_block, escape_line};
 pub use checkrein_model::{headline, in_full};
-pub use escape::{escape_block, escape_line};
 pub use keyboard::Keyboard;
 pub use question::{action_lines, choices, decision_lines, reply, scope_line};
 pub use table::print_table;

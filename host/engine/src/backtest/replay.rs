@@ -153,7 +153,10 @@ impl Replay {
         let exchanges = record.steps.iter().flat_map(|step| step.exchanges.clone()).collect();
         let recording = Arc::new(Recording { exchanges, ..Recording::default() });
         let occasion = Occasion {
-            model: event.model().or(record.event["context"]["model"].as_str()).map(String::from),
+            model: event
+                .model()
+                .or(record.text_at(&["context", "model"]).as_deref())
+                .map(String::from),
             catalog: Some(Arc::clone(&self.catalog)),
             charged: None,
             pretence: Pretence {
@@ -184,7 +187,7 @@ impl Replay {
         if let Some(Rerun { word, judges, is_unknown, .. }) = rerun {
             now = if word.decision > now.decision { word } else { now };
             // The policy that objected saw the original, which a placeholder now stands for.
-            let is_blind = now.decision < was && has_placeholder(&record.event.to_string());
+            let is_blind = now.decision < was && has_placeholder(record.event.as_str());
             if is_unknown || is_blind {
                 self.tally.report.not_comparable += 1;
                 return;
@@ -236,11 +239,10 @@ fn strictest(record: &AuditRecord, steps: &[&Step]) -> Word {
 /// What the gateway charged for the reply that a record is of.
 fn charged(record: &AuditRecord, event: &Event) -> Option<Usage> {
     let EventData::LlmResponse(reply) = &event.data else { return None };
-    let charged = &record.event["context"]["charged"];
     Some(Usage {
         tokens: reply.usage?,
-        cost: Money::from_usd(charged["cost_usd"].as_f64()?),
-        unpriced_tokens: charged["unpriced_tokens"].as_u64()?,
+        cost: Money::from_usd(record.number_at(&["context", "charged", "cost_usd"])?),
+        unpriced_tokens: record.number_at(&["context", "charged", "unpriced_tokens"])?,
         ..Usage::default()
     })
 }
@@ -262,6 +264,7 @@ impl Outside for Nobody {
         _: &Arc<Session>,
         _: Option<&str>,
         _: &Completion,
+        _: &mut Usage,
     ) -> Result<String, String> {
         Err("a replay calls no model".into())
     }

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use checkrein_model::{Decision, Event, Timestamp};
+use checkrein_model::{Decision, Event, Json, Timestamp};
 use checkrein_store::AuditRecord;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 /// What would have been decided otherwise.
 #[derive(Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -49,7 +48,7 @@ pub struct Example {
     #[schemars(with = "String")]
     pub at: Timestamp,
     /// The recorded event.
-    pub event: Value,
+    pub event: Json,
     /// The event in one line.
     pub summary: String,
     /// The policy's reason: the new one if it is stricter, and otherwise the old one.

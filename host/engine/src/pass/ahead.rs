@@ -8,7 +8,7 @@ use checkrein_model::{BindingCap, Event, EventData, LlmRequest, Objection, Phase
 use super::consult::failed;
 use super::{Pass, Walk};
 use crate::snapshot::Snapshot;
-use crate::{Occasion, Session};
+use crate::{Occasion, Session, Transaction};
 
 const WITHHELD: &str = "[withheld, since it could not be masked]";
 
@@ -16,13 +16,13 @@ impl Pass {
     /// Turns a tool call's placeholders back, so that policies judge the call that will run. A tool
     /// that the provider runs is on its way out, and keeps them.
     pub(super) fn restore(&mut self) {
-        let vault = &self.snapshot.session.vault;
+        let vault = self.snapshot.session.vault();
         let EventData::ToolCall(call) = &self.event.data else { return };
         if vault.is_empty() || call.provider_side {
             return;
         }
         let mut call = call.clone();
-        self.restored = vault.restore_arguments(&mut call.arguments).into();
+        self.restored = vault.restore_call(&mut call).into();
         if !self.restored.is_empty() {
             self.revise(Event { origin: self.event.origin, data: EventData::ToolCall(call) });
         }
@@ -43,7 +43,7 @@ impl Pass {
             if let (Err(cause), OnError::Deny) = (&hearing.result, link.policy.on_error) {
                 let objection = link.policy.objection(&failed(cause));
                 let mut withheld = Event::clone(&self.event);
-                withheld.texts_mut().into_iter().for_each(|text| *text = WITHHELD.into());
+                withheld.change_texts(|_| Some(WITHHELD.into()));
                 self.event = withheld.into();
                 self.steps.push(hearing.step);
                 return Err(objection);
@@ -61,7 +61,9 @@ impl Session {
         let model = occasion.model.clone().unwrap_or_default();
         let request = LlmRequest { model, fallback: true, ..LlmRequest::default() };
         let event = Arc::new(Event::from_agent(EventData::LlmRequest(request)));
-        let pass = Pass::new(Snapshot::new(self, occasion, &Arc::default()), &event);
+        // It is never entered, since the pass whose policy is calling may be waiting for the turn.
+        let transaction = Transaction::new(self);
+        let pass = Pass::new(Snapshot::new(&transaction, occasion, &Arc::default()), &event);
         let mut caps = Vec::new();
         for link in &pass.snapshot.chain.links {
             let policy = &link.policy;

@@ -50,7 +50,7 @@ impl Pass {
             answer.verdict = Verdict::Abstain;
         }
         let (vault, mut rewritten) =
-            (&self.snapshot.session.vault, answer.effects.rewritten.take());
+            (self.snapshot.session.vault(), answer.effects.rewritten.take());
         if policy.masks() && Phase::MASKED.contains(&self.event.phase()) && !vault.is_empty() {
             rewritten = Some(vault.concealed(rewritten.as_ref().unwrap_or(&self.event)));
         }
@@ -77,7 +77,7 @@ impl Pass {
         if result.is_ok() {
             self.snapshot.migrations.lock().extend(migrations.lock().drain());
         }
-        let result = result.map_err(|failure| session.vault.conceal(&failure.to_string()).into());
+        let result = result.map_err(|failure| session.vault().conceal(&failure.to_string()).into());
         let exchanges = std::mem::take(&mut *exchanges.lock());
         Hearing { step: Step { exchanges, ..step(&link.policy, &result, started) }, result }
     }
@@ -88,7 +88,7 @@ impl Pass {
             event: Arc::clone(&self.event),
             action: self.action.clone(),
             restored: Arc::clone(&self.restored),
-            vault: Arc::clone(&session.vault),
+            vault: Arc::clone(session.vault()),
             context: Arc::clone(&snapshot.context),
             is_allowed: self.is_settled(link),
             probe: snapshot.pretence.probe.clone(),
@@ -96,7 +96,8 @@ impl Pass {
             attached_to: view.attached_to.clone(),
             records: Box::new(view),
         };
-        let mut answer = session.engine.instances.evaluate(&link.policy, inquiry).await?;
+        let mut answer =
+            session.engine.instances.evaluate(&link.policy, &session.share, inquiry).await?;
         let masked = std::mem::take(&mut answer.effects.masked);
         if !masked.is_empty() && !link.policy.description().masks {
             return Err(Failure::Malformed(
@@ -164,10 +165,7 @@ fn step(policy: &Policy, result: &Result<Answer, String>, started: Instant) -> S
         Err(cause) => ("error", Some(cause.clone())),
     };
     Step {
-        policy: policy.name.clone(),
-        level: policy.level,
-        handler: policy.description().name.clone(),
-        module: policy.module().to_string(),
+        source: Arc::clone(&policy.source),
         verdict: verdict.into(),
         reason,
         exchanges: Vec::new(),

@@ -69,6 +69,7 @@ impl Pass {
     }
 
     async fn deliberate(&mut self) -> Result<(), Objection> {
+        self.restore();
         if let EventData::ToolCall(ToolCall { flaw: Some(flaw), .. }) = &self.event.data {
             return Err(Objection::by_host(format!(
                 "The tool call is malformed: {flaw}. Send it again, well formed."
@@ -77,7 +78,6 @@ impl Pass {
         if self.snapshot.session.has_ended() {
             return Err(Objection::by_host("The session has ended. Start a new one."));
         }
-        self.restore();
         self.scout().await?;
         self.walk(Walk::First).await?;
         if matches!(self.event.phase(), Phase::ToolCall | Phase::LlmRequest)

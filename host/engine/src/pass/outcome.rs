@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::{
-    Decision, Digest, Directives, Event, EventData, Objection, Origin, Phase, Ruling, Scope, Usage,
+    Decision, Digest, Directives, EventData, Json, Objection, Origin, Phase, Ruling, Scope, Usage,
     Verdict, random_hex,
 };
 use checkrein_runtime::StateWrite;
-use checkrein_store::{AuditRecord, Commit, StateKey, Step, StoreError, Stored, Write};
+use checkrein_store::{AuditRecord, StateKey, Step, StoreError, Stored};
 use serde_json::json;
 
 use super::{Look, Pass};
@@ -21,9 +21,9 @@ const DEFAULT_ASK_TIMEOUT: Duration = Duration::from_secs(86_400);
 /// A pass's result, not yet committed.
 pub struct Outcome {
     pub finding: Finding,
-    pub commit: Commit,
-    /// Whether it writes state that other session trees share.
-    pub writes_shared: bool,
+    pub record: AuditRecord,
+    /// In order. None is a deletion.
+    pub writes: Vec<(StateKey, Option<Stored>)>,
 }
 
 /// The asks of one pass, by what covers them.
@@ -54,19 +54,16 @@ impl Pass {
         let effective: Vec<&Look> = self.looks.iter().filter(counts).collect();
 
         let links = &self.snapshot.chain.links;
-        let (mut writes, mut labels, mut writes_shared) = (Vec::new(), Vec::new(), false);
+        let (mut writes, mut labels) = (Vec::new(), Vec::new());
         for (_, migration) in self.snapshot.migrations.lock().drain() {
-            writes_shared |= is_shared(migration.scope);
             writes.extend(migration.writes);
         }
-        let write = |at, bytes: Option<Vec<u8>>, version: Option<&String>| Write {
-            at,
-            value: bytes.map(|bytes| Stored { bytes, version: version.cloned(), sealed: false }),
+        let write = |at, bytes: Option<Vec<u8>>, version: Option<&String>| {
+            (at, bytes.map(|bytes| Stored { bytes, version: version.cloned(), sealed: false }))
         };
         for look in &effective {
             let link = &links[look.link];
             for StateWrite { scope, key, value } in &look.answer.writes {
-                writes_shared |= is_shared(*scope);
                 let at = self.snapshot.key(&link.owner, *scope, key);
                 writes.push(write(at, value.clone(), Some(&link.policy.description().version)));
             }
@@ -100,12 +97,11 @@ impl Pass {
         }
         let record =
             self.record(&finding, steps, !standing.is_empty() || consent.is_for(&self.event));
-        let vault = &self.snapshot.session.vault;
-        for value in writes.iter_mut().filter_map(|write| write.value.as_mut()) {
+        let vault = self.snapshot.session.vault();
+        for value in writes.iter_mut().filter_map(|(_, value)| value.as_mut()) {
             value.sealed |= vault.is_exposed_by(&value.bytes);
         }
-        let commit = Commit { reads: self.snapshot.take_reads(), writes, record: record.into() };
-        Ok(Outcome { finding, commit, writes_shared })
+        Ok(Outcome { finding, record, writes })
     }
 
     async fn asks(&self, consent: &Consent) -> Result<Asks, StoreError> {
@@ -116,14 +112,14 @@ impl Pass {
             let stated = look.answer.effects.approval_scope.as_deref();
             let scope = stated.unwrap_or(EXACT_SCOPE).to_owned();
             let ask = (
-                link.owner.clone(),
+                link.owner.to_string(),
                 stated.map_or(reason.clone(), |it| json!([reason, it]).to_string()),
             );
             let covered = match stated {
                 Some(words) => Digest::of_parts(&["scope", &link.owner, words]),
                 None => Digest::of_parts(&["action", &link.owner, reason, &self.identity().hex()]),
             };
-            let standing = self.snapshot.key("approved", Scope::Session, &covered.hex());
+            let standing = self.snapshot.key(&"approved".into(), Scope::Session, &covered.hex());
             if consent.covers(&self.event, &ask) {
                 asks.to_remember
                     .extend((link.policy.can_last && consent.lasts(&ask)).then_some(standing));
@@ -138,7 +134,7 @@ impl Pass {
 
     /// Names the action as it would go ahead.
     fn identity(&self) -> Digest {
-        let vault = &self.snapshot.session.vault;
+        let vault = self.snapshot.session.vault();
         match self.action.as_ref().filter(|_| self.event.phase() == Phase::ToolCall) {
             Some(action) => action.identity(vault),
             None => vault.concealed(&self.event).digest(),
@@ -192,7 +188,7 @@ impl Pass {
                 .or_else(|| Some(policy(look.link).objection(effects.stop.as_ref()?)));
         }
         Ruling {
-            event: Event::clone(&self.event),
+            event: Arc::clone(&self.event),
             rewritten: !self.versions.is_empty(),
             versions: self.versions.clone(),
             action: self.action.clone(),
@@ -217,11 +213,20 @@ impl Pass {
         let context = &self.snapshot.context;
         let mut blank = self.snapshot.session.blank_record(&self.event, context.now);
         // For a replay. These are no part of the action, and so not of the digest.
-        if let Some(model) = context.model.as_ref().filter(|_| self.event.model().is_none()) {
-            blank.event["context"]["model"] = self.snapshot.session.vault.conceal(model).into();
-        }
-        if let Some(Usage { cost, assumed, unpriced_tokens, .. }) = self.snapshot.charged {
-            blank.event["context"]["charged"] = json!({"cost_usd": cost.usd(), "assumed_usd": assumed.usd(), "unpriced_tokens": unpriced_tokens});
+        let model = context.model.as_ref().filter(|_| self.event.model().is_none());
+        let model = model
+            .map(|model| ("model", Some(Json::of(&self.snapshot.session.vault().conceal(model)))));
+        let charged = self.snapshot.charged.map(|Usage { cost, assumed, unpriced_tokens, .. }| {
+            let charged = json!({"cost_usd": cost.usd(), "assumed_usd": assumed.usd(), "unpriced_tokens": unpriced_tokens});
+            ("charged", Some(charged.into()))
+        });
+        let added = Vec::from_iter(model.into_iter().chain(charged));
+        if !added.is_empty() {
+            let own = match self.event.data {
+                EventData::Response { turn_final: Some(known), .. } => json!({"turn_final": known}),
+                _ => json!({}),
+            };
+            blank.event = blank.event.with(&[("context", Some(Json::from(own).with(&added)))]);
         }
         // A gauge counts the event's writes, which have yet to land.
         steps.iter_mut().filter(|_| decision == Decision::Ask).for_each(|step| step.gauges.clear());
@@ -237,8 +242,4 @@ impl Pass {
             ..blank
         }
     }
-}
-
-fn is_shared(scope: Scope) -> bool {
-    matches!(scope, Scope::User | Scope::Server)
 }

@@ -119,7 +119,10 @@ fn policies(level: usize, specs: &[Spec]) -> Value {
 }
 
 async fn stored_counts(session: &Arc<Session>) -> [[u64; 3]; 4] {
-    let snapshot = crate::snapshot::Snapshot::new(session, &Occasion::default(), &Arc::default());
+    let transaction = crate::Transaction::new(session);
+    transaction.enter().await.unwrap();
+    let snapshot =
+        crate::snapshot::Snapshot::new(&transaction, &Occasion::default(), &Arc::default());
     let mut counts = [[0; 3]; 4];
     for link in &session.chain().links {
         let stored = snapshot

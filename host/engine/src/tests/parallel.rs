@@ -61,9 +61,7 @@ async fn a_child_obeys_its_own_stricter_limit_and_its_parents() {
 
 #[tokio::test]
 async fn a_store_that_fails_denies_even_with_no_policy() {
-    for (table, yaml, denier) in
-        [("audit", String::new(), "host"), ("state", call_limit(5), "calls")]
-    {
+    for (table, yaml) in [("journal", String::new()), ("state", call_limit(5))] {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("db");
         let rig =
@@ -76,6 +74,6 @@ async fn a_store_that_fails_denies_even_with_no_policy() {
             .unwrap();
 
         let said = verdict(&session, shell("ls")).await;
-        assert!(said.starts_with(denier) && said.contains("the store failed"), "{said}");
+        assert!(said.starts_with("host") && said.contains("the store failed"), "{said}");
     }
 }

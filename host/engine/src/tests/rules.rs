@@ -15,7 +15,11 @@ async fn a_policy_sees_the_normalised_call_and_its_context() {
     let session = open(&rig, Some(&parent), "", Person::always(false)).await;
     let child = open(&rig, Some(&session), "", Person::always(false)).await;
     for (spender, cost) in [(&session, 1), (&child, 20), (&parent, 300), (&stranger, 4000)] {
-        spender.charge(Usage { cost: Money(cost), ..Usage::default() }, "m", None).await.unwrap();
+        spender
+            .owe(Usage { cost: Money(cost), ..Usage::default() }, "m", None)
+            .post()
+            .await
+            .unwrap();
     }
     for name in ["first", "second", "rm"] {
         judge(&session, call(name, json!({}))).await;
@@ -126,7 +130,8 @@ async fn effects_reach_the_caller() {
     );
 
     session
-        .charge(Usage { cost: Money::from_usd(0.5), ..Usage::default() }, "m", None)
+        .owe(Usage { cost: Money::from_usd(0.5), ..Usage::default() }, "m", None)
+        .post()
         .await
         .unwrap();
     assert_eq!(
@@ -187,9 +192,9 @@ async fn a_budget_on_a_session_counts_all_its_descendants_and_none_of_its_siblin
     let (first, second) = (child(&owner, "").await, child(&owner, "").await);
     let usd = |dollars| Usage { cost: Money::from_usd(dollars), ..Usage::default() };
 
-    sibling.charge(usd(50.0), "m", None).await.unwrap();
-    first.charge(usd(2.0), "m", None).await.unwrap();
+    sibling.owe(usd(50.0), "m", None).post().await.unwrap();
+    first.owe(usd(2.0), "m", None).post().await.unwrap();
     assert_eq!(verdict(&second, shell("ls")).await, "ALLOW");
-    owner.charge(usd(1.0), "m", None).await.unwrap();
+    owner.owe(usd(1.0), "m", None).post().await.unwrap();
     assert!(verdict(&second, shell("ls")).await.contains("budget of $3.00 is used up"));
 }

@@ -8,9 +8,9 @@ mod walk;
 
 use std::collections::HashMap;
 
-use highway::{HighwayHash, HighwayHasher, Key};
 use parking_lot::Mutex;
 
+use crate::fingerprint::{Fingerprint, LEAST_BYTES, fingerprint};
 use crate::json::Node;
 
 /// A number for each kind of estimate.
@@ -26,22 +26,13 @@ const TOOL_FRAMING: Pair = Pair { high: 600, likely: 100 };
 /// The quotes and commas around one JSON value.
 const PUNCTUATION: Pair = Pair { high: 2, likely: 1 };
 
-/// A shorter value is weighed about as fast as it is looked up.
-const LEAST_REMEMBERED_BYTES: usize = 256;
 const MOST_REMEMBERED: usize = 8192;
 
 /// Estimates requests, and remembers what their messages and tools weigh, since each request of a
 /// session repeats the one before.
+#[derive(Default)]
 pub struct Estimator {
-    /// Secret, so that no message can be made to pass for a lighter one.
-    key: Key,
-    weights: Mutex<HashMap<[u64; 2], Pair>>,
-}
-
-impl Default for Estimator {
-    fn default() -> Self {
-        Self { key: Key(rand::random()), weights: Mutex::default() }
-    }
+    weights: Mutex<HashMap<Fingerprint, Pair>>,
 }
 
 impl Estimator {
@@ -81,13 +72,10 @@ impl Estimator {
     }
 
     fn weight(&self, key: &str, json: &str) -> Pair {
-        if json.len() < LEAST_REMEMBERED_BYTES {
+        if json.len() < LEAST_BYTES {
             return walk::weigh(key, json);
         }
-        let mut hasher = HighwayHasher::new(self.key);
-        hasher.append(&key.len().to_le_bytes());
-        hasher.append(key.as_bytes());
-        let name = hasher.hash128(json.as_bytes());
+        let name = fingerprint(&[key, json]);
         if let Some(known) = self.weights.lock().get(&name) {
             return *known;
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use checkrein_engine::{Hold, ModelCall, Session};
+use checkrein_engine::{Hold, ModelCall, PendingCharge, Session, add_usage};
 use checkrein_model::config::ModelFacts;
 use checkrein_model::{Money, Price, Tokens, Usage};
 use tokio::sync::watch;
@@ -17,7 +17,10 @@ pub struct Bill {
     pub meter: Meter,
     /// The price of the model that the agent asked for, if a policy chose another.
     pub baseline: Option<Price>,
+    /// What the attempts that have ended cost together.
+    pub charged: Usage,
     session: Arc<Session>,
+    pending: Option<PendingCharge>,
     /// Present from when the request is sent until it is charged.
     owed: Option<Owed>,
     /// Whether what is owed has a hold.
@@ -47,7 +50,15 @@ struct Owed {
 impl Bill {
     pub fn new(session: &Arc<Session>) -> Self {
         let (session, held) = (Arc::clone(session), watch::Sender::default());
-        Self { meter: Meter::default(), baseline: None, session, owed: None, held }
+        Self {
+            meter: Meter::default(),
+            baseline: None,
+            charged: Usage::default(),
+            pending: None,
+            session,
+            owed: None,
+            held,
+        }
     }
 
     /// Resolves at a moment when no request with a hold is at the provider.
@@ -82,36 +93,30 @@ impl Bill {
         self.owed.iter_mut().for_each(|owed| owed.waived = true);
     }
 
-    /// Charges what is owed, and returns it. The charge begins at once, and goes on if the
-    /// result is dropped.
-    pub fn settle(
-        &mut self,
-        ending: Ending,
-    ) -> impl Future<Output = Result<Usage, Failure>> + use<> {
+    /// Ends the attempt that is under way, if one is. Gives what it cost, and the charge for that, which
+    /// [`Self::settle`] makes unless a transaction has by then.
+    pub fn close(&mut self, ending: Ending) -> (Usage, Option<PendingCharge>) {
         self.held.send_replace(false);
-        if let Some(owed) = &self.owed {
-            let usage = self.usage(owed, ending);
-            self.session.report(&ModelCall {
-                failed: owed.waived || ending == Ending::Failed,
-                usage,
-                ..owed.call.clone()
-            });
-        }
-        let owed = self.owed.take().filter(|owed| !owed.waived || owed.hold.is_some());
-        let charging = owed.map(|owed| {
-            let (usage, session) = (self.usage(&owed, ending), Arc::clone(&self.session));
-            let model = format!("{}/{}", owed.call.provider, owed.call.model);
-            tokio::spawn(
-                async move { session.charge(usage, &model, owed.hold).await.map(|()| usage) },
-            )
+        let Some(owed) = self.owed.take() else { return (Usage::default(), None) };
+        let usage = self.usage(&owed, ending);
+        let model = format!("{}/{}", owed.call.provider, owed.call.model);
+        self.session.report(&ModelCall {
+            failed: owed.waived || ending == Ending::Failed,
+            usage,
+            ..owed.call
         });
-        async move {
-            let Some(charging) = charging else { return Ok(Usage::default()) };
-            Ok(charging.await.map_err(|error| {
-                let message =
-                    format!("the reply could not be charged, so it was withheld: {error}");
-                Failure::store_failed(message)
-            })??)
+        self.charged = add_usage(self.charged, usage);
+        self.pending = (!owed.waived || owed.hold.is_some())
+            .then(|| self.session.owe(usage, &model, owed.hold));
+        (usage, self.pending.clone())
+    }
+
+    /// Ends the attempt, and charges what is owed.
+    pub async fn settle(&mut self, ending: Ending) -> Result<(), Failure> {
+        self.close(ending);
+        match self.pending.take() {
+            Some(charge) => Ok(charge.post().await?),
+            None => Ok(()),
         }
     }
 
@@ -144,9 +149,7 @@ impl Bill {
 /// A call that is cancelled after it was sent is paid for all the same.
 impl Drop for Bill {
     fn drop(&mut self) {
-        if tokio::runtime::Handle::try_current().is_ok() {
-            drop(self.settle(Ending::Abandoned));
-        }
+        self.close(Ending::Abandoned);
     }
 }
 

@@ -54,13 +54,15 @@ impl WorstCase {
 }
 
 impl Dispatch<'_> {
-    /// Sizes the request for its model, and holds its worst case if a cap binds it.
+    /// Sizes the request for its model, and holds its worst case if a cap binds it. The request's
+    /// judgements are committed with the hold.
     pub(super) async fn fit(&self) -> Result<Fit, Failure> {
         let (facts, asked) = (self.route.facts, self.output.asked);
         // The agent sized its request for the model that it asked for.
         let is_too_long = |limit: &u64| self.rerouted && asked.is_some_and(|asked| asked > *limit);
         let clamped = facts.max_output_tokens.filter(is_too_long);
         let Some(worst) = self.worst_case().await? else {
+            self.transaction.commit().await?;
             return Ok(Fit { hold: None, output: clamped });
         };
         // A catalog's limit is not the provider's promise, so a request with no cap is given one.
@@ -80,7 +82,7 @@ impl Dispatch<'_> {
         else {
             return Ok(None);
         };
-        let stored = stored::tokens(self.session, self.stored, &self.route).await?;
+        let stored = stored::tokens(self.transaction, self.stored, &self.route).await?;
         Ok(Some(WorstCase {
             price,
             input: self.estimator.input_tokens(Node::own(&self.body)).saturating_add(stored),
@@ -95,8 +97,8 @@ impl Dispatch<'_> {
         let floor = wanted.min(thinking.saturating_add(self.settings.min_output_tokens));
         let (started, mut output) = (Instant::now(), wanted);
         loop {
-            let settlement = self.session.next_settlement();
-            let rooms = match self.session.hold(worst.of(output), &self.caps).await? {
+            let settlement = self.transaction.session().next_settlement();
+            let rooms = match self.transaction.commit_holding(worst.of(output), &self.caps).await? {
                 Ok(hold) => return Ok((hold, output)),
                 Err(rooms) => rooms,
             };
@@ -132,11 +134,12 @@ impl Dispatch<'_> {
 
 /// A mark that is only quoted in some text makes the hold larger, and never smaller.
 fn caching(wire: Wire, body: &str) -> Caching {
-    match body.contains("cache_control") {
+    let holds = |text: &str| memchr::memmem::find(body.as_bytes(), text.as_bytes()).is_some();
+    match holds("cache_control") {
         false if wire == Wire::Messages => Caching::None,
         // OpenAI writes to its cache unasked, and bills that on its newer models.
         false => Caching::Short,
-        true if body.contains("\"1h\"") => Caching::Long,
+        true if holds("\"1h\"") => Caching::Long,
         true => Caching::Short,
     }
 }

@@ -15,40 +15,53 @@ use crate::provider::Outlook;
 use crate::wire::Relay;
 
 /// The models that are left to try, and what came of the others.
-struct Candidates {
-    left: VecDeque<Route>,
+#[derive(Default)]
+pub(super) struct Candidates {
+    /// Absent until the model that was asked for is known. The first is the one being tried.
+    left: Option<VecDeque<Route>>,
     failed: Vec<Route>,
     /// What the client is told if none answers: the first provider's error, or else a budget's refusal.
     outage: Option<Failure>,
     refusal: Option<Objection>,
+    /// Whether the reply's text is held back until it has been judged, whichever model writes it.
+    pub holds_text: bool,
 }
 
 impl Candidates {
+    fn pass(&mut self) {
+        self.left.as_mut().map(VecDeque::pop_front);
+    }
+
     fn next(&mut self) -> Option<Route> {
-        self.left.retain(|route| !self.failed.contains(route));
-        self.left.pop_front()
+        let left = self.left.as_mut()?;
+        left.retain(|route| !self.failed.contains(route));
+        left.front().cloned()
     }
 }
 
 impl Exchange {
     /// Tries the model that was asked for, then the fallbacks. Policies judge each one, and may
-    /// choose another.
+    /// choose another. After a restart, it goes on with the model that it was trying.
     pub(super) async fn choose(
         &self,
         mut judged: Judged<'_, '_>,
+        candidates: &mut Candidates,
         new_relay: Option<NewRelay<'_>>,
         mut relay: Option<&mut Box<dyn Relay>>,
         client: &mut Client,
         bill: &mut Bill,
     ) -> Result<(Route, Opened), Failure> {
         let asked = judged.route.clone();
-        let left = [asked.clone()].into_iter().chain(self.providers.fallbacks(self.wire)).collect();
-        let mut candidates = Candidates { left, failed: Vec::new(), outage: None, refusal: None };
+        let all =
+            || [asked.clone()].into_iter().chain(self.providers.fallbacks(self.wire)).collect();
+        candidates.left.get_or_insert_with(all);
         while let Some(candidate) = candidates.next() {
             let admitting = judged.admit(&candidate, !candidates.failed.is_empty());
             let Admitted { route, body, beta, caps } =
                 client.wait(relay.as_deref_mut(), Wait::Verdict, admitting).await?;
             if candidates.failed.contains(&route) {
+                judged.transaction().commit().await?;
+                candidates.pass();
                 continue;
             }
             bill.baseline =
@@ -56,13 +69,13 @@ impl Exchange {
             let dispatch = Dispatch {
                 providers: &self.providers,
                 settings: self.settings,
-                session: &self.tenant.session,
+                transaction: judged.transaction(),
                 estimator: &self.tenant.estimator,
                 head: &self.head,
                 rerouted: route != asked,
                 caps: self.binding(caps, &route),
                 route: route.clone(),
-                body,
+                body: body.into(),
                 beta,
                 output: judged.output,
                 stored: &judged.conversation.stored,
@@ -70,6 +83,7 @@ impl Exchange {
             };
             match client.wait(relay.as_deref_mut(), Wait::Provider, dispatch.open(bill)).await {
                 Ok(opened) => return Ok((route, opened)),
+                Err(Failure::Overtaken) => return Err(Failure::Overtaken),
                 Err(Failure::Refused(objection)) => {
                     return Err(judged.refuse(&route, objection).await);
                 }
@@ -82,7 +96,7 @@ impl Exchange {
                             objection.because(&format!("`{otherwise}` cannot stand in: {error}"))
                         }
                     });
-                    candidates.left = cheaper.into_iter().collect();
+                    candidates.left = Some(cheaper.into_iter().collect());
                 }
                 Err(failure) => {
                     // A model that a policy chose may lack a feature that the request uses.
@@ -93,8 +107,7 @@ impl Exchange {
                         return Err(failure);
                     }
                     if was_chosen {
-                        judged.keep_to_the_asked_model();
-                        candidates.left.push_front(candidate);
+                        judged.keep_to_the_asked_model().await?;
                     }
                     tracing::info!(model = %route, "giving up on a model: {:?}", failure.to_string());
                     candidates.outage.get_or_insert(failure);
@@ -102,7 +115,7 @@ impl Exchange {
             }
             candidates.failed.push(route);
         }
-        Err(match (candidates.outage, candidates.refusal) {
+        Err(match (candidates.outage.take(), candidates.refusal.take()) {
             (Some(outage), _) => outage,
             (None, refusal) => {
                 let refusal =

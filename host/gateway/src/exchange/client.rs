@@ -1,8 +1,10 @@
 //! The agent's end of an exchange.
 
 use std::convert::Infallible;
+use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::Duration;
 
 use axum::body::Body;
@@ -67,6 +69,11 @@ impl Client {
         )
     }
 
+    /// Whether nothing has been sent yet.
+    pub fn is_waiting_for_status(&self) -> bool {
+        !self.committed
+    }
+
     pub fn hung_up(&self) -> impl Future<Output = ()> + use<> {
         let sender = self.sender.clone();
         async move { sender.closed().await }
@@ -81,6 +88,13 @@ impl Client {
     ) -> T {
         let Some(relay) = relay else { return work.await };
         let mut work = pin!(work);
+        // Most waits are over at once, and a timer costs more than they do.
+        if let Poll::Ready(result) = poll_fn(|cx| Poll::Ready(work.as_mut().poll(cx))).await {
+            if Instant::now() >= self.due {
+                self.beat(relay.as_mut(), reason);
+            }
+            return result;
+        }
         loop {
             tokio::select! {
                 biased;
@@ -95,6 +109,9 @@ impl Client {
         if let Ok(room) = self.sender.try_reserve() {
             let long_hold = reason == Wait::Verdict && self.beats >= LONG_HOLD;
             room.send(Output::Events(self.restorer.renumber(relay.keep_alive(long_hold))));
+            if long_hold && self.beats == 2 * LONG_HOLD {
+                tracing::debug!("a request has waited long for a verdict");
+            }
             self.beats = self.beats.saturating_add(1);
             self.committed = true;
         }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use axum::http::request::Parts;
-use checkrein_engine::Session;
+use bytes::Bytes;
+use checkrein_engine::Transaction;
 use checkrein_model::BindingCap;
 use checkrein_model::config::GatewaySettings;
 use futures_util::stream::{self, BoxStream};
@@ -24,13 +25,14 @@ pub type NewRelay<'a> = &'a (dyn Fn() -> Box<dyn Relay> + Sync);
 pub struct Dispatch<'a> {
     pub providers: &'a Providers,
     pub settings: GatewaySettings,
-    pub session: &'a Arc<Session>,
+    /// Whatever it has staged is committed before the request is sent.
+    pub transaction: &'a Transaction,
     pub estimator: &'a Estimator,
     pub head: &'a Parts,
     pub route: Route,
     /// Whether that is another model than the agent asked for.
     pub rerouted: bool,
-    pub body: String,
+    pub body: Arc<String>,
     /// A value for `anthropic-beta` that the body needs.
     pub beta: Option<&'static str>,
     pub output: OutputCap,
@@ -51,6 +53,15 @@ pub enum Opened {
         events: BoxStream<'static, Result<String, Failure>>,
         slot: Slot,
     },
+}
+
+/// A body that is sent without being copied.
+struct SharedText(Arc<String>);
+
+impl AsRef<[u8]> for SharedText {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_bytes()
+    }
 }
 
 impl Dispatch<'_> {
@@ -78,13 +89,14 @@ impl Dispatch<'_> {
 
     async fn attempt(&self, bill: &mut Bill, retry: bool) -> Result<Opened, Failure> {
         let Fit { hold, output } = self.fit().await?;
-        let body = match output {
-            Some(tokens) => {
-                OutputCap::write(&self.body, &self.route, tokens).map_err(Failure::bad_request)?
-            }
-            None => self.body.clone(),
+        let body: Bytes = match output {
+            Some(tokens) => OutputCap::write(&self.body, &self.route, tokens)
+                .map_err(Failure::bad_request)?
+                .into(),
+            None => Bytes::from_owner(SharedText(Arc::clone(&self.body))),
         };
-        let slot = self.providers.slot(&self.route, self.session.engine().store()).await?;
+        let slot =
+            self.providers.slot(&self.route, self.transaction.session().engine().store()).await?;
         bill.incur(&self.route, body.len(), hold, retry);
         let request = Outgoing {
             route: &self.route,

@@ -10,28 +10,45 @@ mod stored;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::Response;
+use checkrein_engine::Transaction;
 use checkrein_model::config::GatewaySettings;
 use checkrein_model::{Phase, Setting, Wire};
 use futures_util::stream::BoxStream;
-use futures_util::{StreamExt, TryStreamExt};
+use futures_util::{FutureExt, StreamExt, TryStreamExt};
 use tokio::sync::watch;
 
 pub(crate) use self::bill::{Bill, Ending};
+use self::choose::Candidates;
 use self::client::{Client, Wait};
 use self::dispatch::NewRelay;
 pub(crate) use self::dispatch::{Dispatch, Opened};
 use crate::failure::Failure;
-use crate::judge::{Circumstances, Judged, judge_reply, policy_tools};
+use crate::json::Edits;
+use crate::judge::{Circumstances, Judge, Judged, judge_reply, policy_tools};
 use crate::wire::{self, Choice, Conversation, Relay};
-use crate::{Providers, Route, Tenant};
+use crate::{Providers, Route, Tenant, body};
+
+/// Events that have arrived together go out in one write of about this size at most.
+const MOST_WRITTEN_BYTES: usize = 64 << 10;
+
+/// A request that a provider is answering.
+struct Sent {
+    route: Route,
+    opened: Opened,
+    lent_tools: bool,
+    holds_text: bool,
+}
 
 /// An authenticated request that has been read.
 pub struct Exchange {
     pub providers: Arc<Providers>,
     pub settings: GatewaySettings,
     pub tenant: Arc<Tenant>,
+    /// The id of the token that it came with, if that is stored.
+    pub token: Option<String>,
     pub wire: Wire,
     pub head: Parts,
     pub body: String,
@@ -43,7 +60,14 @@ impl Exchange {
         let keep_alive = Duration::from_secs_f64(self.settings.keep_alive_seconds);
         let (client, response) = Client::new(self.wire, keep_alive, self.tenant.session.vault());
         let hurried = self.tenant.open_exchange();
-        tokio::spawn(self.run(client, hurried));
+        let (session, is_large) = (Arc::clone(&self.tenant.session), self.body.len() > body::LARGE);
+        let work = Box::pin(self.run(client, hurried));
+        match is_large {
+            true => tokio::spawn(async move {
+                session.engine().run_heavy(&session.record().user, work).await
+            }),
+            false => tokio::spawn(work),
+        };
         response.await
     }
 
@@ -66,8 +90,8 @@ impl Exchange {
             () = given_up => None,
             outcome = self.converse(&mut client, &mut relay, &mut bill) => Some(outcome),
         };
-        if let Some(Err(failure)) = &outcome {
-            self.tenant.note_failure(failure);
+        if let Some(outcome) = &outcome {
+            self.tenant.note_end(outcome.as_ref().err()).await;
         }
         // The engine reports a charge that fails, and makes it later.
         _ = bill.settle(if outcome.is_some() { Ending::Failed } else { Ending::Abandoned }).await;
@@ -84,58 +108,115 @@ impl Exchange {
         bill: &mut Bill,
     ) -> Result<(), Failure> {
         let format = wire::format(self.wire);
-        let (conversation, mut edits) =
+        let (conversation, edits) =
             Conversation::read(&self.body, format).map_err(Failure::bad_request)?;
-        let lent_tools = policy_tools::lend(&self.tenant, &conversation, format, &mut edits);
         client.restorer.setting =
             if conversation.asks_for_json() { Setting::Json } else { Setting::Prose };
-        let hold_text = self.tenant.session.wants(Phase::Response);
-        let new_relay: NewRelay<'_> = &|| format.relay(&conversation, hold_text);
-        let new_relay = conversation.streamed.then_some(new_relay);
-        *relay = new_relay.map(|new| new());
 
-        let judging = Judged::new(&self.tenant, &self.providers, self.wire, &conversation, edits);
-        let judged = client.wait(relay.as_mut(), Wait::Verdict, judging).await?;
-        let (route, opened) = self.choose(judged, new_relay, relay.as_mut(), client, bill).await?;
+        let transaction = Transaction::for_caller(&self.tenant.session, self.token.clone());
+        let mut candidates = Candidates::default();
+        let Sent { route, opened, lent_tools, holds_text } = loop {
+            let judge = Judge::new(&self.tenant, &transaction);
+            let sent = self
+                .send(judge, (&conversation, edits.clone()), &mut candidates, client, relay, bill)
+                .await;
+            // A refusal is recorded before it is told.
+            let sent = match sent {
+                Err(failure) => {
+                    Err(transaction.commit().await.map_or_else(Failure::from, |()| failure))
+                }
+                sent => sent,
+            };
+            match sent {
+                Err(Failure::Overtaken) => transaction.restart()?,
+                sent => break sent?,
+            }
+        };
 
+        let transaction = Transaction::new(&self.tenant.session);
+        let judge = Judge::new(&self.tenant, &transaction);
         let mut reply = Circumstances {
             model: &route.model,
             occasion: &self.providers.occasion(&route),
             charged: Default::default(),
             is_kept: conversation.is_kept,
-            text_is_held: hold_text || relay.is_none(),
+            kept_as: None,
+            text_is_held: holds_text || relay.is_none(),
             offered_tools: conversation.offers_tools(),
             lent_tools,
         };
         let continuable = |json: &str| conversation.is_kept.then(|| stored::response_id(json))?;
+        let charge = |bill: &mut Bill| {
+            let (usage, charge) = bill.close(Ending::Finished);
+            charge.into_iter().for_each(|it| transaction.charge(it));
+            usage
+        };
         match (opened, relay) {
             (Opened::Stream { events, slot }, Some(relay)) => {
-                let mut id = None;
-                let note_id = |data: &String| id = id.take().or_else(|| continuable(data));
+                let id = &mut reply.kept_as;
+                let note_id = |data: &String| *id = id.take().or_else(|| continuable(data));
                 let relayed =
                     pass_on(events.inspect_ok(note_id).boxed(), relay, client, bill).await;
                 drop(slot);
                 relayed.map_err(|failure| self.providers.scrub(&route, failure))?;
                 let choices = relay.choices()?;
-                reply.charged = bill.settle(Ending::Finished).await?;
-                stored::note(&self.tenant.session, id, reply.charged.tokens).await?;
+                reply.charged = charge(bill);
                 self.understand(&route, &choices)?;
-                let judging = judge_reply(&self.tenant, choices, reply);
+                let judging = judge_reply(judge, &choices, reply);
                 let releases = client.wait(Some(relay), Wait::Verdict, judging).await?;
                 client.send(relay.release(&releases)?).await?;
             }
             (Opened::Whole { body, choices }, _) => {
-                reply.charged = bill.settle(Ending::Finished).await?;
-                stored::note(&self.tenant.session, continuable(&body), reply.charged.tokens)
-                    .await?;
+                (reply.charged, reply.kept_as) = (charge(bill), continuable(&body));
                 self.understand(&route, &choices)?;
-                let releases = judge_reply(&self.tenant, choices, reply).await?;
+                let releases = judge_reply(judge, &choices, reply).await?;
                 let body = format.write_reply(&body, &releases)?;
                 client.answer(client.restorer.whole(body)?).await;
             }
             (Opened::Stream { .. }, None) => unreachable!("only a relay opens a stream"),
         }
         Ok(())
+    }
+
+    /// Judges the request, commits that with its hold, and gets a model to answer it.
+    async fn send<'a>(
+        &self,
+        judge: Judge<'_>,
+        (conversation, mut edits): (&Conversation<'a>, Edits<'a>),
+        candidates: &mut Candidates,
+        client: &mut Client,
+        relay: &mut Option<Box<dyn Relay>>,
+        bill: &mut Bill,
+    ) -> Result<Sent, Failure> {
+        let format = wire::format(self.wire);
+        let relay_for =
+            |holds_text| conversation.streamed.then(|| format.relay(conversation, holds_text));
+        if relay.is_none() {
+            candidates.holds_text = judge.session.wants(Phase::Response);
+            *relay = relay_for(candidates.holds_text);
+        }
+        client.wait(relay.as_mut(), Wait::Verdict, judge.transaction.enter()).await?;
+        // Only now is it known which policies are in force.
+        if judge.session.wants(Phase::Response) && !candidates.holds_text {
+            if !client.is_waiting_for_status() {
+                let message = "the policies changed while the request waited. Send it again.";
+                return Err(Failure::new(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "policies_changed",
+                    message,
+                ));
+            }
+            (candidates.holds_text, *relay) = (true, relay_for(true));
+        }
+        let holds_text = candidates.holds_text;
+        let new_relay: NewRelay<'_> = &|| format.relay(conversation, holds_text);
+        let new_relay = conversation.streamed.then_some(new_relay);
+        let lent_tools = policy_tools::lend(&self.tenant, conversation, format, &mut edits);
+        let judging = Judged::new(judge, &self.providers, self.wire, conversation, edits);
+        let judged = client.wait(relay.as_mut(), Wait::Verdict, judging).await?;
+        let (route, opened) =
+            self.choose(judged, candidates, new_relay, relay.as_mut(), client, bill).await?;
+        Ok(Sent { route, opened, lent_tools, holds_text })
     }
 
     /// Refuses a reply that holds something which the client might act on, and no policy could read.
@@ -152,10 +233,26 @@ async fn pass_on(
     client: &mut Client,
     bill: &mut Bill,
 ) -> Result<(), Failure> {
-    while !relay.ended() {
-        let next = client.wait(Some(relay), Wait::Provider, events.try_next()).await?;
-        let Some(data) = next else { break };
-        client.send(relay.take(&data, &mut bill.meter)?).await?;
+    let mut has_more = true;
+    while has_more && !relay.ended() {
+        let mut next = Some(client.wait(Some(relay), Wait::Provider, events.try_next()).await);
+        let (mut written, mut failure) = (String::new(), None);
+        while let Some(event) = next.take() {
+            match event.and_then(|data| data.map(|it| relay.take(&it, &mut bill.meter)).transpose())
+            {
+                Ok(Some(taken)) => written += &taken,
+                Ok(None) => has_more = false,
+                Err(error) => failure = Some(error),
+            }
+            if has_more && failure.is_none() && !relay.ended() && written.len() < MOST_WRITTEN_BYTES
+            {
+                next = events.try_next().now_or_never();
+            }
+        }
+        if failure.is_none() || !written.is_empty() {
+            client.send(written).await?;
+        }
+        failure.map_or(Ok(()), Err)?;
     }
     Ok(())
 }

@@ -8,14 +8,15 @@ mod servers;
 use std::sync::Arc;
 
 use checkrein_engine::{Outside, Session};
-use checkrein_model::Secret;
 use checkrein_model::config::{GatewaySettings, Grants, HttpGrant};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
+use checkrein_model::{Secret, Usage};
 use parking_lot::Mutex;
 
 use self::models::Models;
 use self::servers::Servers;
 use crate::Providers;
+use crate::exchange::Bill;
 
 /// The outside, as policies reach it.
 pub struct GrantedCalls {
@@ -52,9 +53,13 @@ impl Outside for GrantedCalls {
         session: &Arc<Session>,
         model: Option<&str>,
         request: &Completion,
+        charged: &mut Usage,
     ) -> Result<String, String> {
         let models = Arc::clone(&self.models.lock());
-        models.complete(session, model, request).await
+        let mut bill = Bill::new(session);
+        let answer = models.complete(session, model, request, &mut bill).await;
+        *charged = bill.charged;
+        answer
     }
 
     async fn send(

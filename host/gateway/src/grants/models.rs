@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::http::Request;
-use checkrein_engine::Session;
+use checkrein_engine::{Session, Transaction};
 use checkrein_model::Wire;
 use checkrein_model::config::GatewaySettings;
 use checkrein_model::outside::Completion;
@@ -31,13 +31,14 @@ impl Models {
         session: &Arc<Session>,
         model: Option<&str>,
         request: &Completion,
+        bill: &mut Bill,
     ) -> Result<String, String> {
         let model = model
             .or(self.default_model.as_deref())
             .ok_or("no model is named. Set `llm.default_model`, or `grants.llm.model`")?;
         let route = self.providers.route(model, &Wire::ALL).map_err(|error| error.to_string())?;
         let key = self.providers.key(&route)?;
-        self.ask(session, route, request)
+        self.ask(session, route, request, bill)
             .await
             .map(|text| scrub(key.as_ref(), &text))
             .map_err(|failure| scrub(key.as_ref(), &failure.to_string()))
@@ -48,6 +49,7 @@ impl Models {
         session: &Arc<Session>,
         route: Route,
         request: &Completion,
+        bill: &mut Bill,
     ) -> Result<String, Failure> {
         let occasion = self.providers.occasion(&route);
         let caps = session.caps(&occasion).await.map_err(Failure::Refused)?;
@@ -56,20 +58,19 @@ impl Models {
         let dispatch = Dispatch {
             providers: &self.providers,
             settings: self.settings,
-            session,
+            transaction: &Transaction::new(session),
             estimator: &Estimator::default(),
             head: &head,
             rerouted: false,
             output: OutputCap::read(&Object::parse(&body)?, route.wire)?,
             route,
-            body,
+            body: body.into(),
             beta: None,
             stored: &Stored::Nothing,
             caps,
             new_relay: None,
         };
-        let mut bill = Bill::new(session);
-        let opened = dispatch.open(&mut bill).await?;
+        let opened = dispatch.open(bill).await?;
         bill.settle(Ending::Finished).await?;
         let Opened::Whole { choices, .. } = opened else {
             unreachable!("only a relay opens a stream")

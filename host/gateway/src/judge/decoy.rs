@@ -6,7 +6,7 @@
 use checkrein_model::{Digest, Objection, random_hex};
 use serde::{Deserialize, Serialize};
 
-use super::Memos;
+use super::Judge;
 use crate::failure::Failure;
 use crate::wire::Call;
 
@@ -33,12 +33,7 @@ pub struct Withheld {
 }
 
 /// Remembers a call and what came of it, and returns its decoy.
-pub async fn issue(
-    memos: &Memos,
-    mut call: Call,
-    outcome: Outcome,
-    is_kept: bool,
-) -> Result<Call, Failure> {
+pub fn issue(judge: &Judge<'_>, mut call: Call, outcome: Outcome, is_kept: bool) -> Call {
     let prefix = if matches!(outcome, Outcome::Denied(_)) { DENIED } else { SERVED };
     let name = format!("{prefix}{}", random_hex::<RANDOM_BYTES>());
     let decoy = Call { id: call.id.clone(), name, arguments: "{}".into(), ..Call::default() };
@@ -50,39 +45,35 @@ pub async fn issue(
         call.name.clone_from(&decoy.name);
     }
     if is_kept {
-        remember(memos, &call, Some(&outcome)).await?;
+        remember(judge, &call, Some(&outcome));
     }
-    memos.save(key(&decoy.name), &Withheld { call, outcome }).await?;
-    Ok(decoy)
+    judge.save(key(&decoy.name), &Withheld { call, outcome });
+    decoy
 }
 
 /// What a call in a history stands for, if it is a decoy. Some agents rename an unknown tool to
 /// `invalid`, and move its name into the arguments.
-pub async fn recognise(memos: &Memos, call: &Call) -> Result<Option<Withheld>, Failure> {
+pub fn recognise(judge: &Judge<'_>, call: &Call) -> Result<Option<Withheld>, Failure> {
     if [DENIED, SERVED].iter().any(|prefix| call.name.starts_with(prefix)) {
-        return memos.load(key(&call.name)).await;
+        return judge.load(key(&call.name));
     }
     let quoted = [DENIED, SERVED].into_iter().find_map(|prefix| {
         let at = call.arguments.find(prefix)?;
         call.arguments.get(at..at + prefix.len() + 2 * RANDOM_BYTES)
     });
     let Some(name) = quoted else { return Ok(None) };
-    Ok(memos.load::<Withheld>(key(name)).await?.filter(|withheld| withheld.call.id == call.id))
+    Ok(judge.load::<Withheld>(key(name))?.filter(|withheld| withheld.call.id == call.id))
 }
 
 /// Notes a call, and its outcome if it was withheld. A client that leaves its history with the
 /// provider will send the result alone.
-pub async fn remember(
-    memos: &Memos,
-    call: &Call,
-    outcome: Option<&Outcome>,
-) -> Result<(), Failure> {
-    memos.save(id_key(&call.id), &(call, outcome)).await
+pub fn remember(judge: &Judge<'_>, call: &Call, outcome: Option<&Outcome>) {
+    judge.save(id_key(&call.id), &(call, outcome));
 }
 
 /// What [`remember`] last noted under an id.
-pub async fn recall(memos: &Memos, id: &str) -> Result<Option<(Call, Option<Outcome>)>, Failure> {
-    memos.load(id_key(id)).await
+pub fn recall(judge: &Judge<'_>, id: &str) -> Result<Option<(Call, Option<Outcome>)>, Failure> {
+    judge.load(id_key(id))
 }
 
 fn id_key(id: &str) -> Digest {

@@ -1,16 +1,19 @@
 //! Judging the messages of a request, each once.
 
-use checkrein_engine::Occasion;
-use checkrein_model::{Digest, Objection, Turn, Vault, prefix};
+use std::borrow::Cow;
 
+use checkrein_engine::Occasion;
+use checkrein_model::{Digest, Event, Objection, Ruling, Turn, Vault, prefix};
+
+use super::Judge;
 use super::decoy::Outcome;
 use super::memo::Memo;
 use super::pairing::Pairing;
 use super::part::{first_sight, is_request, key, screen};
 use crate::failure::Failure;
 use crate::json::Edits;
+use crate::mask;
 use crate::wire::{Call, Content, Format, Part, Revision, Role};
-use crate::{Tenant, mask};
 
 /// How many characters of a turn an `llm_request` shows.
 const TURN_PREVIEW: usize = 1000;
@@ -37,7 +40,7 @@ struct Judged<'c, 'a> {
 
 impl<'c, 'a> History<'c, 'a> {
     pub async fn judge(
-        tenant: &Tenant,
+        judge: &Judge<'_>,
         occasion: &Occasion,
         parts: &'c [Part<'a>],
     ) -> Result<Self, Failure> {
@@ -45,37 +48,52 @@ impl<'c, 'a> History<'c, 'a> {
         let newest_turn = newest.map(|part| part.at.turn);
         let newest_key = newest.map(|part| key(part, None).hex()).unwrap_or_default();
 
-        let maskers = tenant.session.maskers().map(|digest| digest.hex());
+        let maskers = judge.session.maskers().map(|digest| digest.hex());
         let mut history = Self { judged: Vec::new(), restored: Vec::new(), refusal: None };
         let mut pairing = Pairing::default();
         for (index, part) in parts.iter().enumerate() {
             let answered = match &part.content {
                 Content::Call { call, .. } => {
-                    pairing.note_call(&tenant.memos, part, call).await?;
+                    pairing.note_call(judge, part, call)?;
                     if maskers.is_some() {
                         let key = key(part, None);
-                        let memo = tenant.memos.once(key, async { Ok(Memo::default()) }).await?;
-                        screen(tenant, part, key, &memo, &maskers).await?;
+                        let memo = judge.load(key)?.unwrap_or_default();
+                        screen(judge, part, key, &memo, &maskers).await?;
                     }
                     continue;
                 }
-                Content::Result { id, .. } => pairing.call_of(&tenant.memos, part, id).await?,
+                Content::Result { id, .. } => pairing.call_of(judge, part, id)?,
                 Content::Text { text, .. } if text.is_empty() => continue,
                 _ => None,
             };
             let answers = answered.clone().and_then(|(call, outcome)| outcome.and(Some(call)));
             let (call, outcome) = answered.map_or((None, None), |(c, end)| (Some(c.parse()), end));
             let key = key(part, call.as_ref());
-            let judging = async {
-                let memo = match &outcome {
-                    Some(_) => Memo::default(),
-                    None => first_sight(tenant, occasion, part, call).await?,
-                };
-                let denied_at = memo.denial.as_ref().map(|_| newest_key.clone());
-                Ok(Memo { denied_at, screened_by: maskers.clone(), ..memo })
+            let mut memo = match judge.memo_or_claim(key).await? {
+                Ok(memo) => memo,
+                Err(_claim) => {
+                    let data = match &outcome {
+                        Some(_) => None,
+                        None => Box::pin(first_sight(judge, part, call)).await?,
+                    };
+                    let blank = || Memo { screened_by: maskers.clone(), ..Memo::default() };
+                    let keep = |ruling: &Ruling| {
+                        let (denial, is_changed) =
+                            (ruling.denial.clone(), ruling.rewritten && ruling.denial.is_none());
+                        let denied_at = denial.as_ref().map(|_| newest_key.clone());
+                        let text = is_changed.then(|| ruling.event.texts().concat());
+                        judge.save(key, &Memo { denial, denied_at, text, ..blank() });
+                    };
+                    match data {
+                        Some(data) => {
+                            _ = judge.rule(Event::from_agent(data).into(), occasion, &keep).await?
+                        }
+                        None => judge.save(key, &blank()),
+                    }
+                    judge.load(key)?.ok_or(Failure::Overtaken)?
+                }
             };
-            let mut memo = tenant.memos.once(key, judging).await?;
-            screen(tenant, part, key, &memo, &maskers).await?;
+            screen(judge, part, key, &memo, &maskers).await?;
             match outcome {
                 Some(Outcome::Denied(objection)) => memo.denial = Some(objection),
                 Some(Outcome::Served(result)) => memo.text = Some(result),
@@ -92,10 +110,10 @@ impl<'c, 'a> History<'c, 'a> {
     }
 
     /// The texts of one role, as the model will read them.
-    pub fn texts(&self, role: Role) -> impl DoubleEndedIterator<Item = String> {
+    pub fn texts(&self, role: Role) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
         self.judged.iter().filter_map(move |judged| match &judged.part.content {
             Content::Text { text, .. } if judged.part.at.role == role => {
-                Some(judged.replacement().unwrap_or_else(|| text.clone()))
+                Some(judged.replacement().map_or(text.into(), Cow::Owned))
             }
             _ => None,
         })
@@ -135,21 +153,26 @@ impl<'c, 'a> History<'c, 'a> {
 
     /// Gives the waiting reminders to the newest tool result or user message, for good, so that
     /// later requests keep the same bytes and the provider's cache keeps hitting.
-    pub async fn remind(&mut self, tenant: &Tenant, offers_tools: bool) -> Result<(), Failure> {
+    pub fn remind(&mut self, judge: &Judge<'_>, offers_tools: bool) -> Result<(), Failure> {
         let carrier = self.judged.iter_mut().rfind(|judged| judged.part.at.role == Role::User);
         let Some(carrier) = carrier else { return Ok(()) };
-        let reminders = tenant.take_reminders(offers_tools);
+        let reminders = judge.update(|progress| progress.take_reminders(offers_tools));
         if !reminders.is_empty() {
-            carrier.memo.reminders = tenant.memos.remind(carrier.key, reminders).await?.reminders;
+            let add = |memo: &mut Memo| {
+                let new =
+                    Vec::from_iter(reminders.into_iter().filter(|it| !memo.reminders.contains(it)));
+                memo.reminders.extend(new);
+            };
+            carrier.memo.reminders = judge.change_memo(carrier.key, add)?.reminders;
         }
         Ok(())
     }
 
     /// The messages of `signed` before which more is masked now than when the model wrote them.
     /// `counts` is from [`crate::wire::binding::placeholders_before`].
-    pub async fn stale_messages(
+    pub fn stale_messages(
         &self,
-        tenant: &Tenant,
+        judge: &Judge<'_>,
         signed: &[(usize, usize)],
         counts: &[usize],
     ) -> Result<Vec<usize>, Failure> {
@@ -160,7 +183,7 @@ impl<'c, 'a> History<'c, 'a> {
         if let Some((last, count)) = last_before(usize::MAX).zip(counts.last())
             && last.memo.placeholders != *count
         {
-            tenant.memos.note_placeholders(last.key, *count).await?;
+            judge.change_memo(last.key, |memo| memo.placeholders = *count)?;
         }
         let is_stale = |(message, parts): &&(usize, usize)| {
             counts[*message] != last_before(*parts).map_or(0, |last| last.memo.placeholders)
@@ -207,6 +230,12 @@ impl Judged<'_, '_> {
             Content::Result { text, holder, .. } => (text, holder),
             Content::Text { .. } | Content::Call { .. } => return self.replacement(),
         };
+        // An original cannot run from one string into the next if there is only one.
+        let is_one_string =
+            matches!(self.part.content, Content::Result { is_one_string: true, .. });
+        if self.memo.text.is_none() && is_one_string {
+            return None;
+        }
         let concealed = vault.conceal(text);
         match &self.memo.text {
             Some(rewritten) if vault.conceal(rewritten) != concealed => Some(rewritten.clone()),

@@ -1,120 +1,96 @@
 //! What was decided about each part of a history, so that it is judged once.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::hash_map::Entry;
 
-use checkrein_engine::Session;
 use checkrein_model::{Digest, Objection};
-use serde::de::DeserializeOwned;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use tokio::sync::Mutex;
+use tokio::sync::watch;
 
+use super::Judge;
 use crate::failure::Failure;
 
 /// The verdict on one part, and its edits.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memo {
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub denial: Option<Objection>,
     /// The key of the newest user text in the request that brought a denied part.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub denied_at: Option<String>,
     /// The part's text, if a policy rewrote it.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     /// Names the policies that masked it last.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub screened_by: Option<String>,
     /// The notes for the model that this part carries.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reminders: Vec<String>,
     /// How many placeholders were in the last request that ended with this part.
+    #[serde(skip_serializing_if = "is_zero")]
     pub placeholders: usize,
 }
 
-/// A session's memos. The store keeps them, and a cell for each makes parallel requests share one
-/// judgement.
-pub struct Memos {
-    session: Arc<Session>,
-    cells: parking_lot::Mutex<HashMap<Digest, Arc<Mutex<Option<Memo>>>>>,
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
-impl Memos {
-    pub fn new(session: Arc<Session>) -> Self {
-        Self { session, cells: parking_lot::Mutex::default() }
+/// The parts that are being judged, so that parallel requests put one question about each.
+#[derive(Default)]
+pub struct Claims(Mutex<HashMap<Digest, watch::Sender<()>>>);
+
+/// Leave to judge one part. Whoever else has that part waits until this is dropped.
+pub struct Claim<'t>(&'t Claims, Digest);
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        self.0.0.lock().remove(&self.1);
+    }
+}
+
+impl<'t> Judge<'t> {
+    /// The memo under `key`, or else leave to make it.
+    pub async fn memo_or_claim(&self, key: Digest) -> Result<Result<Memo, Claim<'t>>, Failure> {
+        loop {
+            if let Some(memo) = self.load(key)? {
+                return Ok(Ok(memo));
+            }
+            let mut ended = match self.tenant.claims.0.lock().entry(key) {
+                Entry::Occupied(other) => other.get().subscribe(),
+                Entry::Vacant(free) => {
+                    free.insert(watch::Sender::new(()));
+                    return Ok(Err(Claim(&self.tenant.claims, key)));
+                }
+            };
+            // The other request needs the turn to finish.
+            self.transaction.commit().await?;
+            _ = ended.changed().await;
+            self.transaction.enter().await?;
+        }
     }
 
-    fn cell(&self, key: Digest) -> Arc<Mutex<Option<Memo>>> {
-        Arc::clone(self.cells.lock().entry(key).or_default())
-    }
-
-    /// The memo under `key`, made by `judge` if there is none. If this is dropped before `judge`
-    /// ends, nothing is remembered, and the next caller judges.
-    pub async fn once(
+    /// Changes a part's memo, and returns it.
+    pub fn change_memo(
         &self,
         key: Digest,
-        judge: impl Future<Output = Result<Memo, Failure>>,
+        change: impl FnOnce(&mut Memo),
     ) -> Result<Memo, Failure> {
-        let mut cell = self.cell(key).lock_owned().await;
-        if cell.is_none() {
-            *cell = self.load(key).await?;
-        }
-        if let Some(memo) = &*cell {
-            return Ok(memo.clone());
-        }
-        let memo = cell.insert(judge.await?);
-        self.save(key, memo).await?;
-        Ok(memo.clone())
-    }
-
-    /// Adds reminders to a memo that [`Self::once`] has returned.
-    pub async fn remind(&self, key: Digest, reminders: Vec<String>) -> Result<Memo, Failure> {
-        let mut cell = self.cell(key).lock_owned().await;
-        let memo = cell.get_or_insert_default();
-        for reminder in reminders {
-            if !memo.reminders.contains(&reminder) {
-                memo.reminders.push(reminder);
-            }
-        }
-        self.save(key, memo).await?;
-        Ok(memo.clone())
-    }
-
-    /// Notes that these maskers have seen a part whose memo [`Self::once`] has returned.
-    pub async fn note_screened(&self, key: Digest, maskers: Option<String>) -> Result<(), Failure> {
-        let mut cell = self.cell(key).lock_owned().await;
-        let memo = cell.get_or_insert_default();
-        memo.screened_by = maskers;
-        self.save(key, memo).await
-    }
-
-    /// Notes [`Memo::placeholders`] in a memo that [`Self::once`] has returned.
-    pub async fn note_placeholders(&self, key: Digest, count: usize) -> Result<(), Failure> {
-        let mut cell = self.cell(key).lock_owned().await;
-        let memo = cell.get_or_insert_default();
-        memo.placeholders = count;
-        self.save(key, memo).await
+        let mut memo = self.load(key)?.unwrap_or_default();
+        change(&mut memo);
+        self.save(key, &memo);
+        Ok(memo)
     }
 
     /// Notes text that the gateway released, which the agent will send back.
-    pub async fn note_released(&self, text: &str) -> Result<(), Failure> {
-        self.save(self.released_key(text), &true).await
+    pub fn note_released(&self, text: &str) {
+        self.save(self.released_key(text), &true);
     }
 
-    pub async fn was_released(&self, text: &str) -> Result<bool, Failure> {
-        Ok(self.load(self.released_key(text)).await?.unwrap_or(false))
-    }
-
-    pub async fn save(&self, key: Digest, value: &impl Serialize) -> Result<(), Failure> {
-        let mut json = json!(value);
-        self.session.vault().conceal_json(&mut json);
-        Ok(self.session.remember(key, json.to_string()).await?)
-    }
-
-    pub async fn load<T: DeserializeOwned>(&self, key: Digest) -> Result<Option<T>, Failure> {
-        let Some(json) = self.session.recall(key).await? else { return Ok(None) };
-        serde_json::from_str(&json).map(Some).map_err(|error| {
-            let message =
-                format!("a stored verdict cannot be read ({error}). Start a new session.");
-            Failure::store_failed(message)
-        })
+    pub fn was_released(&self, text: &str) -> bool {
+        self.transaction.recall(self.released_key(text)).is_some()
     }
 
     /// Agents get the text with its originals, and trim what they resend.

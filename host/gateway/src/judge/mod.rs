@@ -1,5 +1,6 @@
 //! What becomes of a request and its reply, whatever their wire.
 
+mod context;
 mod decoy;
 mod history;
 mod memo;
@@ -9,8 +10,9 @@ pub mod policy_tools;
 mod reply;
 mod request;
 
-pub use memo::Memos;
-pub use reply::{Circumstances, judge_reply};
+pub use context::Judge;
+pub use memo::Claims;
+pub use reply::{Circumstances, judge_reply, size_key};
 pub use request::{Admitted, Judged};
 
 /// How many characters of a system prompt an `llm_request` shows.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::Memos;
+use super::Judge;
 use super::decoy::{self, Outcome};
 use crate::failure::Failure;
 use crate::wire::{Call, Part};
@@ -19,13 +19,13 @@ pub struct Pairing<'c, 'a> {
 }
 
 impl<'c, 'a> Pairing<'c, 'a> {
-    pub async fn note_call(
+    pub fn note_call(
         &mut self,
-        memos: &Memos,
+        judge: &Judge<'_>,
         part: &'c Part<'a>,
         call: &'c Call,
     ) -> Result<(), Failure> {
-        let made = match decoy::recognise(memos, call).await? {
+        let made = match decoy::recognise(judge, call)? {
             Some(withheld) => {
                 self.restored.push((part, withheld.call.clone()));
                 (withheld.call, Some(withheld.outcome))
@@ -37,15 +37,15 @@ impl<'c, 'a> Pairing<'c, 'a> {
     }
 
     /// The call that a result answers, which may be in a history that the provider keeps.
-    pub async fn call_of(
+    pub fn call_of(
         &mut self,
-        memos: &Memos,
+        judge: &Judge<'_>,
         part: &Part<'_>,
         id: &'c str,
     ) -> Result<Option<Made>, Failure> {
         match self.awaiting.get_mut(&(part.at.turn, id)) {
             Some(calls) => Ok(calls.pop_front()),
-            None => decoy::recall(memos, id).await,
+            None => decoy::recall(judge, id),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! One part of a history: its name, and the event that it raises.
 
-use checkrein_engine::Occasion;
-use checkrein_model::{Digest, Event, EventData, Request, ToolCall};
+use checkrein_model::{Digest, EventData, Request, ToolCall};
 
+use super::Judge;
 use super::memo::Memo;
-use crate::Tenant;
 use crate::failure::Failure;
+use crate::progress::{Progress, spend};
 use crate::wire::{Content, Part, Role};
 
 /// Whether a part is judged as a `request`.
@@ -33,15 +33,15 @@ pub fn key(part: &Part<'_>, answered: Option<&ToolCall>) -> Digest {
         Content::Call { call, .. } => of(&["call", &call.id, &call.arguments]),
         Content::Result { id, text, .. } => {
             let name = answered.map_or("", |call| &call.name);
-            let arguments = answered.map(ToolCall::arguments_json).unwrap_or_default();
-            of(&["result", id, name, &arguments, text])
+            let arguments = answered.map_or("", |call| call.arguments.as_str());
+            of(&["result", id, name, arguments, text])
         }
     }
 }
 
 /// Shows a part to the policies that mask, unless these very ones have seen it.
 pub async fn screen(
-    tenant: &Tenant,
+    judge: &Judge<'_>,
     part: &Part<'_>,
     key: Digest,
     memo: &Memo,
@@ -53,34 +53,39 @@ pub async fn screen(
     let text = match &part.content {
         Content::Text { text, .. } | Content::Result { text, .. } => text.clone(),
         Content::Attachment { attachment, .. } => attachment.text.clone(),
-        Content::Call { call, .. } => {
-            Event::from_agent(EventData::ToolCall(call.parse())).texts().join("\n")
-        }
+        Content::Call { call, .. } => match call.parse() {
+            ToolCall { flaw: Some(_), .. } => call.arguments.clone(),
+            parsed => {
+                parsed.arguments.strings().fold(String::new(), |all, text| all + &text + "\n")
+            }
+        },
     };
-    tenant.session.screen(text).await.map_err(Failure::Refused)?;
-    tenant.memos.note_screened(key, maskers.clone()).await
+    judge.screen(text).await?;
+    judge.change_memo(key, |memo| memo.screened_by.clone_from(maskers)).map(drop)
 }
 
-/// Raises the event of a part that the session has not seen.
+/// The event of a part that the session has not seen, unless it needs none.
 pub async fn first_sight(
-    tenant: &Tenant,
-    occasion: &Occasion,
+    judge: &Judge<'_>,
     part: &Part<'_>,
     answered: Option<ToolCall>,
-) -> Result<Memo, Failure> {
+) -> Result<Option<EventData>, Failure> {
     let request = Request { system: part.at.role == Role::System, ..Request::default() };
-    let data = match (&part.content, part.at.role) {
+    Ok(Some(match (&part.content, part.at.role) {
         (Content::Text { text, .. }, Role::Assistant) => {
-            if tenant.memos.was_released(text).await? {
-                return Ok(Memo::default());
+            if judge.was_released(text) {
+                return Ok(None);
             }
             // Policies that mask are not shown a `response`, and the audit trail is.
-            tenant.session.screen(text.clone()).await.map_err(Failure::Refused)?;
+            judge.screen(text.clone()).await?;
             EventData::Response { text: text.clone(), turn_final: None }
         }
         (Content::Text { text, .. }, role) => {
-            if role == Role::User && tenant.claim_prompt(text) {
-                return Ok(Memo::default());
+            let was_judged = |it: &mut Progress| {
+                !it.prompts.is_empty() && spend(&mut it.prompts, Judge::name_prompt(text))
+            };
+            if role == Role::User && judge.update(was_judged) {
+                return Ok(None);
             }
             EventData::Request(Request { user_content: text.clone(), ..request })
         }
@@ -90,9 +95,15 @@ pub async fn first_sight(
         (Content::Result { text, .. }, _) => {
             EventData::ToolResult { result: text.clone(), call: answered }
         }
-        (Content::Call { .. }, _) => return Ok(Memo::default()),
-    };
-    let ruling = tenant.judge(data, occasion).await;
-    let text = (ruling.rewritten && ruling.denial.is_none()).then(|| ruling.event.texts().concat());
-    Ok(Memo { denial: ruling.denial, text, ..Memo::default() })
+        (Content::Call { .. }, _) => return Ok(None),
+    }))
+}
+
+/// How much text a part holds.
+pub fn size(part: &Part<'_>) -> usize {
+    match &part.content {
+        Content::Text { text, .. } | Content::Result { text, .. } => text.len(),
+        Content::Attachment { attachment, .. } => attachment.text.len(),
+        Content::Call { call, .. } => call.arguments.len(),
+    }
 }

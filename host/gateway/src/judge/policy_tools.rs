@@ -1,10 +1,10 @@
 //! The tools with which a model proposes session policies. The gateway offers them and runs them,
 //! so the agent needs to know nothing of them.
 
-use checkrein_engine::{ADD_POLICY, Occasion, Proposal};
-use checkrein_model::{EventData, Objection, ToolCall, hint};
-use futures_util::FutureExt;
-use serde_json::{Value, json};
+use checkrein_engine::{ADD_POLICY, Proposal};
+use checkrein_model::json::Node;
+use checkrein_model::{Objection, Ruling, hint};
+use serde_json::json;
 
 use super::decoy::Outcome;
 use crate::Tenant;
@@ -47,32 +47,25 @@ pub fn lend<'a>(
     true
 }
 
-/// Judges a call of one of the tools, and runs it if it is allowed.
-pub async fn run(tenant: &Tenant, call: ToolCall, occasion: &Occasion) -> Outcome {
-    let is_proposal = call.name == ADD_POLICY;
-    let ruling = if is_proposal {
-        let ruling = tenant.session.propose(call, occasion).boxed().await;
-        tenant.heed(&ruling.directives).await;
-        ruling
-    } else {
-        tenant.judge(EventData::ToolCall(call), occasion).await
+/// What comes of a call of one of the tools, given the ruling on it.
+pub async fn outcome(tenant: &Tenant, ruling: &Ruling) -> Outcome {
+    let (None, Some(call)) = (&ruling.denial, ruling.event.tool_call()) else {
+        return Outcome::Denied(
+            ruling.denial.clone().unwrap_or(Objection::by_host("It is no call.")),
+        );
     };
-    if let Some(objection) = ruling.denial {
-        return Outcome::Denied(objection);
-    }
-    let arguments = &ruling.event.data_json()["arguments"];
-    let result = match is_proposal {
-        true => Ok(format!("The user approved this policy, and it is now in force: {arguments}")),
-        false => look_up(tenant, &arguments["handler"]).await,
+    let result = match call.name == ADD_POLICY {
+        true => {
+            Ok(format!("The user approved this policy, and it is now in force: {}", call.arguments))
+        }
+        false => look_up(tenant, call.argument("handler")).await,
     };
     result.map_or_else(|why| Outcome::Denied(Objection::by_host(why)), Outcome::Served)
 }
 
-async fn look_up(tenant: &Tenant, wanted: &Value) -> Result<String, String> {
-    let wanted = match wanted {
-        Value::Null => "",
-        other => other.as_str().ok_or("`handler` must be a handler's name, or be left out.")?,
-    };
+async fn look_up(tenant: &Tenant, wanted: Option<Node<'_>>) -> Result<String, String> {
+    let wanted = wanted.map_or(Some("".into()), Node::text);
+    let wanted = &*wanted.ok_or("`handler` must be a handler's name, or be left out.")?;
     let answer = tenant.session.proposable(|handlers| {
         if wanted.is_empty() {
             let lines = handlers.iter().map(|one| format!("{}: {}\n", one.name, one.headline()));

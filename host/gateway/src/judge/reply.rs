@@ -1,11 +1,15 @@
 //! Deciding what the agent gets of a complete reply.
 
-use checkrein_engine::Occasion;
-use checkrein_model::{Event, EventData, LlmResponse, Objection, Usage, prefix, random_hex};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use checkrein_engine::{ADD_POLICY, Occasion};
+use checkrein_model::{
+    Digest, EventData, LlmResponse, Objection, Ruling, Usage, prefix, random_hex,
+};
 
 use super::decoy::{self, Outcome};
-use super::{TEXT_PREVIEW, policy_tools};
-use crate::Tenant;
+use super::{Judge, TEXT_PREVIEW, policy_tools};
 use crate::failure::Failure;
 use crate::wire::{Call, Choice, Release};
 
@@ -16,6 +20,8 @@ pub struct Circumstances<'a> {
     pub charged: Usage,
     /// Whether the provider may keep it, so that a later request holds its results without its calls.
     pub is_kept: bool,
+    /// The id under which it does so.
+    pub kept_as: Option<String>,
     /// Whether the agent has yet to see the text.
     pub text_is_held: bool,
     pub offered_tools: bool,
@@ -23,12 +29,36 @@ pub struct Circumstances<'a> {
     pub lent_tools: bool,
 }
 
-/// Raises the events of a reply: `llm_response`, then for each choice `response` and its calls.
+/// The rulings on a reply's proposals, by the place of each call. A proposal is committed by itself,
+/// so it must not be made again when the rest is judged again.
+type Proposed = HashMap<(usize, usize), Ruling>;
+
+/// Raises the events of a reply, and commits them with all else that the transaction has.
 pub async fn judge_reply(
-    tenant: &Tenant,
-    choices: Vec<Choice>,
+    judge: Judge<'_>,
+    choices: &[Choice],
     reply: Circumstances<'_>,
 ) -> Result<Vec<Release>, Failure> {
+    let mut proposed = Proposed::new();
+    loop {
+        match judge_once(&judge, choices, &reply, &mut proposed).await {
+            Err(Failure::Overtaken) => judge.transaction.restart()?,
+            result => return result,
+        }
+    }
+}
+
+/// The events are `llm_response`, then for each choice `response` and its calls.
+async fn judge_once(
+    judge: &Judge<'_>,
+    choices: &[Choice],
+    reply: &Circumstances<'_>,
+    proposed: &mut Proposed,
+) -> Result<Vec<Release>, Failure> {
+    judge.transaction.enter().await?;
+    if let Some(id) = &reply.kept_as {
+        judge.save(size_key(id), &reply.charged.tokens.total());
+    }
     let text = choices.first().map(|choice| choice.texts.concat()).unwrap_or_default();
     let summary = LlmResponse {
         model: reply.model.into(),
@@ -37,25 +67,44 @@ pub async fn judge_reply(
         usage: Some(reply.charged.tokens),
     };
     let occasion = Occasion { charged: Some(reply.charged), ..reply.occasion.clone() };
-    let denial =
-        tenant.rule(Event::from_agent(EventData::LlmResponse(summary)), &occasion).await.denial;
+    let denial = judge.judge(EventData::LlmResponse(summary), &occasion).await?.denial;
 
-    let (mut releases, mut answer) = (Vec::new(), None);
-    for choice in choices {
-        let text = judge_text(tenant, &choice, denial.as_ref(), &reply).await?;
-        if ends_turn(&choice) && answer.is_none() {
+    let (mut releases, mut answer, mut permits) = (Vec::new(), None, Vec::new());
+    for (number, choice) in choices.iter().enumerate() {
+        let text = judge_text(judge, choice, denial.as_ref(), reply).await?;
+        if ends_turn(choice) && answer.is_none() {
             let shown = text.clone().filter(|_| reply.text_is_held);
-            let text = shown.unwrap_or_else(|| choice.texts.concat());
-            answer = Some(tenant.session.vault().restore(&text).into_owned());
+            answer = Some(shown.unwrap_or_else(|| choice.texts.concat()));
         }
         let mut calls = Vec::new();
-        for call in choice.calls {
-            calls.push(judge_call(tenant, call, denial.clone(), &reply).await?);
+        for (index, call) in choice.calls.iter().enumerate() {
+            let judging = judge_call(
+                judge,
+                call.clone(),
+                denial.clone(),
+                reply,
+                proposed.entry((number, index)),
+            );
+            let (call, permit) = Box::pin(judging).await?;
+            calls.push(call);
+            permits.extend(permit.map(|it| it.hex()));
         }
         releases.push(Release { text, calls });
     }
-    tenant.note_reply(answer, reply.offered_tools);
+    // Last, so that no part of it is committed early and then done again.
+    judge.update(|progress| {
+        progress.permits.extend(permits);
+        if judge.tenant.route.get().is_some() {
+            progress.note_reply(answer, reply.offered_tools);
+        }
+    });
+    judge.transaction.commit().await?;
     Ok(releases)
+}
+
+/// Where the size is remembered of a reply that a later request may continue.
+pub fn size_key(id: &str) -> Digest {
+    Digest::of_parts(&["response size", id])
 }
 
 fn ends_turn(choice: &Choice) -> bool {
@@ -64,7 +113,7 @@ fn ends_turn(choice: &Choice) -> bool {
 
 /// Returns what is to stand in place of the text. Blocks are judged joined, as the reader sees them.
 async fn judge_text(
-    tenant: &Tenant,
+    judge: &Judge<'_>,
     choice: &Choice,
     denial: Option<&Objection>,
     reply: &Circumstances<'_>,
@@ -76,7 +125,7 @@ async fn judge_text(
         None => {
             let turn_final = Some(ends_turn(choice));
             let data = EventData::Response { text: text.clone(), turn_final };
-            let ruling = tenant.judge(data, reply.occasion).await;
+            let ruling = judge.judge(data, reply.occasion).await?;
             let rewritten = ruling.rewritten.then(|| ruling.event.texts().concat());
             ruling.denial.map(|denial| denial.to_string()).or(rewritten)
         }
@@ -87,18 +136,19 @@ async fn judge_text(
     };
     released.dedup();
     for text in released.into_iter().filter(|text| !text.is_empty()) {
-        tenant.memos.note_released(text).await?;
+        judge.note_released(text);
     }
     Ok(replacement)
 }
 
-/// Returns the call exactly as it was allowed, or its decoy.
+/// Returns the call exactly as it was allowed, or its decoy, and its digest if it has a permit.
 async fn judge_call(
-    tenant: &Tenant,
+    judge: &Judge<'_>,
     mut call: Call,
     denial: Option<Objection>,
     reply: &Circumstances<'_>,
-) -> Result<Call, Failure> {
+    proposed: Entry<'_, (usize, usize), Ruling>,
+) -> Result<(Call, Option<Digest>), Failure> {
     if call.id.is_empty() {
         call.id = format!("call_{}", random_hex::<12>());
     }
@@ -107,25 +157,38 @@ async fn judge_call(
     }
     // An item of Responses can also come back by reference.
     let is_kept = reply.is_kept || call.form.is_some();
-    if let Some(objection) = denial.or_else(|| tenant.stop()) {
-        return decoy::issue(&tenant.memos, call, Outcome::Denied(objection), is_kept).await;
+    if let Some(objection) = denial.or_else(|| judge.stop()) {
+        return Ok((decoy::issue(judge, call, Outcome::Denied(objection), is_kept), None));
     }
-    if reply.lent_tools && policy_tools::NAMES.contains(&call.name.as_str()) {
-        let outcome = policy_tools::run(tenant, call.parse(), reply.occasion).await;
-        return decoy::issue(&tenant.memos, call, outcome, is_kept).await;
+    let is_served = reply.lent_tools && policy_tools::NAMES.contains(&call.name.as_str());
+    let ruling = if is_served && call.name == ADD_POLICY {
+        let ruling = match proposed {
+            Entry::Occupied(made) => made.get().clone(),
+            Entry::Vacant(new) => {
+                judge.transaction.commit().await?;
+                new.insert(Box::pin(judge.session.propose(call.parse(), reply.occasion)).await)
+                    .clone()
+            }
+        };
+        judge.transaction.enter().await?;
+        judge.heed(&ruling.directives);
+        ruling
+    } else {
+        judge.judge(EventData::ToolCall(call.parse()), reply.occasion).await?
+    };
+    if is_served {
+        let outcome = policy_tools::outcome(judge.tenant, &ruling).await;
+        return Ok((decoy::issue(judge, call, outcome, is_kept), None));
     }
-    let ruling = tenant.judge(EventData::ToolCall(call.parse()), reply.occasion).await;
     if let Some(objection) = ruling.denial {
-        return decoy::issue(&tenant.memos, call, Outcome::Denied(objection), is_kept).await;
+        return Ok((decoy::issue(judge, call, Outcome::Denied(objection), is_kept), None));
     }
     if is_kept {
-        decoy::remember(&tenant.memos, &call, None).await?;
-    }
-    if let Some(permitted) = ruling.event.tool_call().filter(|_| ruling.directives.permit) {
-        tenant.issue_permit(permitted);
+        decoy::remember(judge, &call, None);
     }
     if let Some(allowed) = ruling.event.tool_call().filter(|_| ruling.rewritten) {
-        call.arguments = allowed.arguments_json();
+        call.arguments = allowed.arguments.as_str().into();
     }
-    Ok(call)
+    let permitted = ruling.event.tool_call().filter(|_| ruling.directives.permit);
+    Ok((call, permitted.map(|it| it.digest(judge.session.vault()))))
 }

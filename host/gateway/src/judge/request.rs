@@ -2,21 +2,25 @@
 
 use std::sync::Arc;
 
-use checkrein_engine::Occasion;
+use axum::http::StatusCode;
+use checkrein_engine::{Occasion, Transaction};
 use checkrein_model::{
     BindingCap, Digest, Event, EventData, LlmRequest, Objection, Turn, Wire, prefix,
 };
 
 use super::history::History;
 use super::memo::Memo;
-use super::{SYSTEM_PREVIEW, TEXT_PREVIEW};
+use super::{Judge, SYSTEM_PREVIEW, TEXT_PREVIEW, part};
 use crate::failure::Failure;
 use crate::json::{Edits, quote};
 use crate::wire::{self, Conversation, OutputCap, Role, binding};
-use crate::{Providers, Route, Tenant, mask};
+use crate::{Providers, Route, mask};
 
 /// The members that hold the conversation, on any wire.
 const CONVERSATION: [&str; 4] = ["messages", "system", "input", "instructions"];
+
+/// No model takes so much, and each part is recorded in one write.
+const MOST_PART_MIB: usize = 32;
 
 /// A request whose messages and provider-side tools have been judged.
 pub struct Judged<'c, 'a> {
@@ -24,7 +28,7 @@ pub struct Judged<'c, 'a> {
     pub route: Route,
     pub output: OutputCap,
     pub conversation: &'c Conversation<'a>,
-    tenant: &'c Tenant,
+    judge: Judge<'c>,
     providers: &'c Arc<Providers>,
     history: History<'c, 'a>,
     edits: Edits<'a>,
@@ -43,68 +47,82 @@ pub struct Admitted {
 impl<'c, 'a> Judged<'c, 'a> {
     /// Raises the events of a request's new messages, and then of its provider-side tools.
     pub async fn new(
-        tenant: &'c Tenant,
+        judge: Judge<'c>,
         providers: &'c Arc<Providers>,
         wire: Wire,
         conversation: &'c Conversation<'a>,
         mut edits: Edits<'a>,
     ) -> Result<Self, Failure> {
-        refuse(tenant.stop())?;
+        let tenant = judge.tenant;
+        refuse(judge.stop())?;
+        if conversation.parts.iter().any(|it| part::size(it) > MOST_PART_MIB << 20) {
+            let message = format!(
+                "one message, call or result holds more than {MOST_PART_MIB} MiB of text. Shorten it."
+            );
+            return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, "request_too_large", message));
+        }
+        tenant.recall_route(providers);
         let output = OutputCap::read(&conversation.root, wire).map_err(Failure::bad_request)?;
         let route = providers.reroute(tenant.route.get(), &conversation.model, wire)?;
         if let Some(name) = providers.refused(&route, &conversation.unknown) {
             return Err(Failure::not_understood(name, &route.provider, false));
         }
-        screen_the_rest(tenant, conversation).await?;
+        screen_the_rest(&judge, conversation).await?;
         let occasion = providers.occasion(&route);
-        let mut history = History::judge(tenant, &occasion, &conversation.parts).await?;
-        refuse(history.refusal.take().or_else(|| tenant.stop()))?;
-        let tools_count = judge_provider_tools(tenant, &occasion, conversation, &mut edits).await?;
+        let mut history = History::judge(&judge, &occasion, &conversation.parts).await?;
+        refuse(history.refusal.take().or_else(|| judge.stop()))?;
+        let tools_count = judge_provider_tools(&judge, &occasion, conversation, &mut edits).await?;
 
         // Concealed first, since a cut could leave half an original.
         let vault = tenant.session.vault();
-        let preview = |text: String, chars| prefix(&vault.conceal(&text), chars).to_owned();
+        let preview = |text: &str, chars| prefix(&vault.conceal(text), chars).to_owned();
         let system = history.texts(Role::System).collect::<Vec<_>>().join("\n");
         let last_user = history.texts(Role::User).next_back().unwrap_or_default();
         let summary = LlmRequest {
             messages_count: conversation.messages.len(),
             tools_count,
-            system_prompt_preview: preview(system, SYSTEM_PREVIEW),
-            last_user_message: preview(last_user, TEXT_PREVIEW),
+            system_prompt_preview: preview(&system, SYSTEM_PREVIEW),
+            last_user_message: preview(&last_user, TEXT_PREVIEW),
             input_tokens: Some(tenant.estimator.input_tokens(conversation.root.node)),
             max_output_tokens: output.asked,
             turn: history.turn(vault),
             ..LlmRequest::default()
         };
-        Ok(Self { route, output, conversation, tenant, providers, history, edits, summary })
+        Ok(Self { route, output, conversation, judge, providers, history, edits, summary })
+    }
+
+    pub fn transaction(&self) -> &'c Transaction {
+        self.judge.transaction
     }
 
     /// The model that a policy chose has failed. The rest of this turn is marked as a fallback, so
     /// that it does not go back and forth.
-    pub fn keep_to_the_asked_model(&self) {
-        *self.tenant.unrouted_turn.lock() = self.summary.turn.as_ref().map(|turn| turn.id.clone());
+    pub async fn keep_to_the_asked_model(&self) -> Result<(), Failure> {
+        let turn = self.summary.turn.as_ref().map(|turn| &turn.id);
+        Ok(self.judge.tenant.update(|progress| progress.unrouted_turn = turn.cloned()).await?)
     }
 
     /// Records that a request which policies admitted does not fit their caps.
     pub async fn refuse(&self, route: &Route, objection: Objection) -> Failure {
         let request = LlmRequest { model: route.model.clone(), ..self.summary.clone() };
-        self.tenant
+        self.judge
             .session
-            .refuse(&Event::from_agent(EventData::LlmRequest(request)), objection.clone())
+            .refuse(&Event::from_agent(EventData::LlmRequest(request)).into(), objection.clone())
             .await;
         Failure::Refused(objection)
     }
 
     /// Raises an `llm_request` for one model, which policies may exchange for another.
     pub async fn admit(&mut self, route: &Route, fallback: bool) -> Result<Admitted, Failure> {
-        let Self { tenant, providers, conversation, .. } = *self;
-        let is_unrouted = |turn: &Turn| tenant.unrouted_turn.lock().as_ref() == Some(&turn.id);
+        let Self { judge, providers, conversation, .. } = *self;
+        judge.transaction.enter().await?;
+        let is_unrouted =
+            |turn: &Turn| judge.update(|it| it.unrouted_turn.as_ref() == Some(&turn.id));
         let fallback = fallback || self.summary.turn.as_ref().is_some_and(is_unrouted);
         let request = LlmRequest { model: route.model.clone(), fallback, ..self.summary.clone() };
         let occasion = providers.occasion(route);
-        let ruling =
-            tenant.rule(Event::from_agent(EventData::LlmRequest(request)), &occasion).await;
-        refuse(ruling.denial.or_else(|| tenant.stop()))?;
+        let ruling = judge.judge(EventData::LlmRequest(request), &occasion).await?;
+        refuse(ruling.denial.or_else(|| judge.stop()))?;
         let chosen = ruling.event.model().unwrap_or(&route.model);
         let route = providers.reroute(Some(route), chosen, route.wire).map_err(|error| {
             Failure::Refused(Objection::by_host(format!(
@@ -117,28 +135,27 @@ impl<'c, 'a> Judged<'c, 'a> {
             edits.set(&conversation.root, "model", quote(&route.model));
         }
         OutputCap::rename(&conversation.root, &route, &mut edits);
-        self.history.remind(tenant, conversation.offers_tools()).await?;
-        self.history.write(tenant.session.vault(), wire::format(route.wire), &mut edits)?;
-        let body = mask::conceal_request(tenant.session.vault(), edits.apply());
-        let (body, beta) =
-            self.keep_signatures(route.wire, body.map_err(Failure::bad_request)?).await?;
-        tenant.note_admission();
+        self.history.remind(&judge, conversation.offers_tools())?;
+        self.history.write(judge.session.vault(), wire::format(route.wire), &mut edits)?;
+        let body = judge.tenant.concealer.conceal(judge.session.vault(), edits.apply());
+        let (body, beta) = self.keep_signatures(route.wire, body.map_err(Failure::bad_request)?)?;
+        // A permit lapses with the next request.
+        judge.update(|progress| (progress.permits, progress.refusal) = Default::default());
         Ok(Admitted { route, body, beta, caps: ruling.directives.caps })
     }
 
     /// A value that is found late is masked in the earlier messages too, which breaks the signatures
     /// of the thinking that follows them.
-    async fn keep_signatures(
+    fn keep_signatures(
         &self,
         wire: Wire,
         body: String,
     ) -> Result<(String, Option<&'static str>), Failure> {
-        if wire != Wire::Messages || self.tenant.session.vault().is_empty() {
+        if wire != Wire::Messages || self.judge.session.vault().is_empty() {
             return Ok((body, None));
         }
         let counts = binding::placeholders_before(&body).map_err(Failure::bad_request)?;
-        let stale =
-            self.history.stale_messages(self.tenant, &self.conversation.signed, &counts).await?;
+        let stale = self.history.stale_messages(&self.judge, &self.conversation.signed, &counts)?;
         if stale.is_empty() {
             return Ok((body, None));
         }
@@ -147,8 +164,11 @@ impl<'c, 'a> Judged<'c, 'a> {
 }
 
 /// Shows the policies that mask all that raises no event, such as tool definitions and metadata.
-async fn screen_the_rest(tenant: &Tenant, conversation: &Conversation<'_>) -> Result<(), Failure> {
-    let Some(maskers) = tenant.session.maskers() else { return Ok(()) };
+async fn screen_the_rest(
+    judge: &Judge<'_>,
+    conversation: &Conversation<'_>,
+) -> Result<(), Failure> {
+    let Some(maskers) = judge.session.maskers() else { return Ok(()) };
     let is_rest = |name: &str| mask::is_prose(name) && !CONVERSATION.contains(&name);
     let members = conversation.root.members.iter().filter(|member| is_rest(&member.name));
     let rest: Vec<_> = members
@@ -156,40 +176,42 @@ async fn screen_the_rest(tenant: &Tenant, conversation: &Conversation<'_>) -> Re
         .chain(conversation.inline_tools.iter().copied())
         .collect();
     let raw: Vec<&str> = rest.iter().map(|node| node.raw()).collect();
-    let screening = async {
-        let texts: Result<Vec<_>, _> = rest.iter().map(|node| mask::prose(*node)).collect();
-        let text = texts.map_err(Failure::bad_request)?.join("\n");
-        tenant.session.screen(text).await.map_err(Failure::Refused).map(|()| Memo::default())
-    };
     let key = Digest::of_parts(&[&["rest", &maskers.hex()], &raw[..]].concat());
-    tenant.memos.once(key, screening).await.map(drop)
+    if judge.transaction.recall(key).is_none() {
+        let texts: Result<Vec<_>, _> = rest.iter().map(|node| mask::prose(*node)).collect();
+        judge.screen(texts.map_err(Failure::bad_request)?.join("\n")).await?;
+        judge.save(key, &Memo::default());
+    }
+    Ok(())
 }
 
 /// The provider runs these tools without a call that could be held, so offering one is the action.
 /// Returns how many tools are still on offer.
 async fn judge_provider_tools<'a>(
-    tenant: &Tenant,
+    judge: &Judge<'_>,
     occasion: &Occasion,
     conversation: &Conversation<'a>,
     edits: &mut Edits<'a>,
 ) -> Result<usize, Failure> {
     let (mut denied, mut rewritten, mut objection) = (Vec::new(), Vec::new(), None);
     for tool in &conversation.provider_tools {
-        let ruling = tenant.judge(EventData::ToolCall(tool.call.clone()), occasion).await;
-        match (ruling.denial, ruling.event.data) {
+        let ruling = judge.judge(EventData::ToolCall(tool.call.clone()), occasion).await?;
+        match (ruling.denial, &ruling.event.data) {
             (Some(denial), _) if tool.forced => return Err(Failure::Refused(denial)),
             (Some(denial), _) => {
                 denied.push(tool);
                 objection = Some(denial);
             }
-            (None, EventData::ToolCall(call)) if ruling.rewritten => rewritten.push((tool, call)),
+            (None, EventData::ToolCall(call)) if ruling.rewritten => {
+                rewritten.push((tool, call.clone()))
+            }
             (None, _) => {}
         }
     }
     for (tool, call) in rewritten {
         let mut orphans = denied.iter().flat_map(|denied| &denied.dependants);
         if !orphans.any(|orphan| orphan.is(tool.entry.node)) {
-            tool.rewrite(call.arguments, edits);
+            tool.rewrite(&call.arguments, edits);
         }
     }
     let left = conversation.remove_tools(&denied, edits).map_err(Failure::bad_request)?;

@@ -3,15 +3,18 @@
 //! Policies choose what is masked. This is the last step before the provider and before the agent,
 //! and it works on whole documents, so a field that no wire knows is covered too.
 
+mod cache;
 mod stream;
 
 use std::borrow::Cow;
 
-use checkrein_model::{Setting, Vault};
+use checkrein_model::{Json, Setting, Vault};
 
+pub use self::cache::Concealer;
 pub use self::stream::Restorer;
 use crate::json::{Edits, Malformed, Member, Node, Object, quote};
-use crate::wire::{content, encoded};
+use crate::wire::content::{self, Lines};
+use crate::wire::encoded;
 
 const DEEPEST: usize = 128;
 /// Blocks that the provider has signed. It wrote them, so they hold no original.
@@ -34,12 +37,13 @@ const NOT_PROSE: [&str; 12] = [
 /// Members that hold a call's arguments, where any key is the model's own.
 const ARGUMENTS: [&str; 2] = ["arguments", "input"];
 
-/// Whether [`conceal_request`] leaves no original in a block, which can then keep its shape. It
+/// Whether a [`Concealer`] leaves no original in a block, which can then keep its shape. It
 /// does not if an original runs from one string into the next.
 pub fn can_conceal(vault: &Vault, block: &Object<'_>) -> bool {
     let check = || {
-        let concealed = conceal_request(vault, block.node.raw().into())?;
-        let text = content::attachment("", &Object::parse(&concealed)?)?.text;
+        let concealed = concealed(vault, block.node, DEEPEST)?;
+        let concealed = concealed.as_deref().unwrap_or(block.node.raw());
+        let text = content::attachment("", &Object::own(concealed)?)?.text;
         Ok::<_, Malformed>(matches!(vault.conceal(&text), Cow::Borrowed(_)))
     };
     check().unwrap_or(false)
@@ -47,21 +51,19 @@ pub fn can_conceal(vault: &Vault, block: &Object<'_>) -> bool {
 
 /// All the prose in a value that is not part of the conversation.
 pub fn prose(node: Node<'_>) -> Result<String, Malformed> {
-    let (mut texts, mut pending) = (Vec::new(), vec![(node, DEEPEST)]);
-    while let Some((node, depth)) = pending.pop() {
-        let inner = match node {
-            _ if node.is_array() => node.items()?,
-            _ if node.is_object() => {
-                let members = node.members()?.into_iter();
-                members.filter(|member| is_prose(&member.name)).map(|member| member.value).collect()
-            }
-            _ => Vec::new(),
-        };
-        texts.extend(node.string());
+    fn gather(node: Node<'_>, depth: usize, texts: &mut Lines) -> Result<(), Malformed> {
         let depth = deeper(depth)?;
-        pending.extend(inner.into_iter().map(|node| (node, depth)));
+        texts.extend(node.text());
+        if node.is_array() {
+            return node.inside().try_for_each(|item| gather(item, depth, texts));
+        }
+        node.entries()
+            .filter(|it| is_prose(&it.name))
+            .try_for_each(|it| gather(it.value, depth, texts))
     }
-    Ok(texts.join("\n"))
+
+    let mut texts = Lines::default();
+    gather(node, DEEPEST, &mut texts).map(|()| texts.into())
 }
 
 /// Whether a member of this name is swept.
@@ -69,14 +71,11 @@ pub fn is_prose(name: &str) -> bool {
     !NOT_PROSE.contains(&name)
 }
 
-/// A request with no original left in it.
-pub fn conceal_request(vault: &Vault, body: String) -> Result<String, Malformed> {
-    if vault.is_empty() {
-        return Ok(body);
-    }
-    let mut edits = Edits::new(&body);
-    conceal(vault, Object::parse(&body)?.node, DEEPEST, &mut edits)?;
-    Ok(edits.apply())
+/// A value with no original left in it, unless it has none.
+fn concealed(vault: &Vault, node: Node<'_>, depth: usize) -> Result<Option<String>, Malformed> {
+    let mut edits = Edits::new(node.raw());
+    conceal(vault, node, depth, &mut edits)?;
+    Ok((!edits.is_empty()).then(|| edits.apply()))
 }
 
 fn conceal<'a>(
@@ -87,10 +86,10 @@ fn conceal<'a>(
 ) -> Result<(), Malformed> {
     let depth = deeper(depth)?;
     if node.is_array() {
-        return node.items()?.into_iter().try_for_each(|item| conceal(vault, item, depth, edits));
+        return node.inside().try_for_each(|item| conceal(vault, item, depth, edits));
     }
     if !node.is_object() {
-        let text = node.string().unwrap_or_default();
+        let text = node.text().unwrap_or_default();
         if let Cow::Owned(concealed) = vault.conceal(&text) {
             edits.replace(node, quote(&concealed));
         }
@@ -100,37 +99,41 @@ fn conceal<'a>(
     if SIGNED.contains(&kind(&members).as_str()) {
         return Ok(());
     }
-    for member in &members {
-        let (name, value) = (member.name.as_str(), member.value);
-        if let Some(file) = content::file(&members, member) {
-            if let Some(Cow::Owned(text)) = file.text()?.as_deref().map(|text| vault.conceal(text))
-            {
-                edits.replace(value, quote(&encoded::like(&file.data, &text)));
-            }
-            continue;
+    members.iter().try_for_each(|member| conceal_member(vault, &members, member, depth, edits))
+}
+
+fn conceal_member<'a>(
+    vault: &Vault,
+    members: &[Member<'a>],
+    member: &Member<'a>,
+    depth: usize,
+    edits: &mut Edits<'a>,
+) -> Result<(), Malformed> {
+    let (name, value) = (&*member.name, member.value);
+    if let Some(file) = content::file(members, member) {
+        if let Some(Cow::Owned(text)) = file.text()?.as_deref().map(|text| vault.conceal(text)) {
+            edits.replace(value, quote(&encoded::like(&file.data, &text)));
         }
-        let is_structure = name == "input" && value.is_array();
-        if ARGUMENTS.contains(&name) && !is_structure && conceal_arguments(vault, value, edits) {
-            continue;
-        }
-        if is_prose(name) {
-            conceal(vault, value, depth, edits)?;
-        }
+        return Ok(());
     }
-    Ok(())
+    let is_structure = name == "input" && value.is_array();
+    let is_done =
+        ARGUMENTS.contains(&name) && !is_structure && conceal_arguments(vault, value, edits);
+    if is_done || !is_prose(name) { Ok(()) } else { conceal(vault, value, depth, edits) }
 }
 
 /// Returns false if the value is neither an object nor a string that holds one.
 fn conceal_arguments<'a>(vault: &Vault, node: Node<'a>, edits: &mut Edits<'a>) -> bool {
-    let quoted = node.string();
-    let json = quoted.as_deref().unwrap_or(node.raw());
-    let Ok(mut arguments @ serde_json::Value::Object(_)) = serde_json::from_str(json) else {
-        return false;
-    };
-    if vault.is_exposed_by(json.as_bytes()) {
-        vault.conceal_json(&mut arguments);
-        let json = arguments.to_string();
-        edits.replace(node, if quoted.is_some() { quote(&json) } else { json });
+    let quoted = node.text();
+    let parsed = Json::parse(quoted.as_deref().unwrap_or(node.raw()));
+    let Some(arguments) = parsed.ok().filter(|it| it.node().is_object()) else { return false };
+    let mut concealed = arguments.clone();
+    vault.conceal_json(&mut concealed);
+    if concealed != arguments {
+        edits.replace(
+            node,
+            if quoted.is_some() { quote(concealed.as_str()) } else { concealed.to_string() },
+        );
     }
     true
 }
@@ -155,17 +158,14 @@ fn restore<'a>(
 ) -> Result<(), Malformed> {
     let depth = deeper(depth)?;
     if node.is_array() {
-        return node
-            .items()?
-            .into_iter()
-            .try_for_each(|item| restore(vault, setting, item, depth, edits));
+        return node.inside().try_for_each(|item| restore(vault, setting, item, depth, edits));
     }
     let members = if node.is_object() { node.members()? } else { Vec::new() };
     if is_reasoning(&kind(&members)) {
         return Ok(());
     }
-    for member in members.iter().filter(|member| !ARGUMENTS.contains(&member.name.as_str())) {
-        match (member.name.as_str(), member.value.string()) {
+    for member in members.iter().filter(|member| !ARGUMENTS.contains(&&*member.name)) {
+        match (&*member.name, member.value.string()) {
             ("text" | "content" | "output_text", Some(text)) => {
                 if let Cow::Owned(restored) = vault.restore_in(&text, setting) {
                     edits.replace(member.value, quote(&restored));

@@ -68,7 +68,7 @@ enum Source {
 pub(crate) struct Outgoing<'a> {
     pub route: &'a Route,
     pub head: &'a Parts,
-    pub body: String,
+    pub body: Bytes,
     /// A value for `anthropic-beta` that the gateway's own edits need.
     pub beta: Option<&'static str>,
     pub streamed: bool,
@@ -169,7 +169,7 @@ impl Providers {
     ) -> Result<Slot, Failure> {
         let pace =
             Arc::clone(&self.entry(&route.provider).ok_or(RouteError::NoProvider)?.tuning.lock().1);
-        pace.slot(&route.provider, Some(store).filter(|store| store.is_shared())).await
+        pace.slot(&route.provider, Some(store)).await
     }
 
     /// How long to wait after so many failed attempts, if another is due.

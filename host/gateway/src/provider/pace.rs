@@ -7,7 +7,7 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use checkrein_engine::{SlotRequest, Store};
 use checkrein_model::config::ProviderLimits;
-use checkrein_model::{Timestamp, random_hex};
+use checkrein_model::random_hex;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
@@ -30,7 +30,7 @@ pub struct Pace {
 /// Leave to have one request open. It is kept until the whole reply has been read.
 pub struct Slot {
     _own: OwnedSemaphorePermit,
-    /// Its id in a store that replicas share.
+    /// Its id in the store.
     shared: Option<(Arc<dyn Store>, String)>,
 }
 
@@ -64,7 +64,7 @@ impl Pace {
         *until = (*until).max(Instant::now() + pause);
     }
 
-    /// Waits for a request's turn, here and among the replicas on a `shared` store.
+    /// Waits for a request's turn, here and among the other processes on the store.
     pub async fn slot(
         &self,
         provider: &str,
@@ -90,7 +90,7 @@ impl Pace {
             let request = || SlotRequest {
                 id: id.clone(),
                 provider: provider.into(),
-                at: Timestamp::now(),
+                at: store.clock().now(),
                 most_open,
                 most_per_minute,
             };

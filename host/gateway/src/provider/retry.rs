@@ -56,9 +56,10 @@ impl Failure {
                 ..
             } => Outlook::Passing,
             Self::Gateway { code: "provider_busy", .. } => Outlook::Lasting,
-            Self::Gateway { .. } | Self::Refused(_) | Self::Unaffordable { .. } => {
-                Outlook::Hopeless
-            }
+            Self::Gateway { .. }
+            | Self::Overtaken
+            | Self::Refused(_)
+            | Self::Unaffordable { .. } => Outlook::Hopeless,
             Self::Provider { status, headers, body } => {
                 let is_limited = *status == StatusCode::TOO_MANY_REQUESTS;
                 if *status == StatusCode::PAYMENT_REQUIRED || is_spent(body) {

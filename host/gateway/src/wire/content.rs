@@ -11,6 +11,26 @@ const DEEPEST: usize = 16;
 const NOT_TEXT: [&str; 7] =
     ["type", "media_type", "detail", "format", "cache_control", "file_id", "encrypted_content"];
 
+/// Texts, joined by line breaks as they come.
+#[derive(Default)]
+pub struct Lines(Option<String>);
+
+impl Lines {
+    pub fn extend(&mut self, text: Option<impl AsRef<str>>) {
+        match (&mut self.0, text) {
+            (Some(all), Some(text)) => all.extend(["\n", text.as_ref()]),
+            (all @ None, text) => *all = text.map(|it| it.as_ref().into()),
+            (Some(_), None) => {}
+        }
+    }
+}
+
+impl From<Lines> for String {
+    fn from(lines: Lines) -> Self {
+        lines.0.unwrap_or_default()
+    }
+}
+
 /// One block of content.
 pub enum Block<'a> {
     /// Text or a refusal, and the string that holds it.
@@ -65,12 +85,9 @@ pub fn text_block(text: &str) -> String {
 
 /// A document, an image or an unknown block, with all the text inside it.
 pub fn attachment(kind: &str, block: &Object<'_>) -> Result<Attachment, Malformed> {
-    let mut texts = Vec::new();
+    let mut texts = Lines::default();
     gather(block.node, DEEPEST, &mut texts)?;
-    Ok(Attachment {
-        text: texts.join("\n"),
-        details: Map::from_iter([("type".into(), kind.into())]),
-    })
+    Ok(Attachment { text: texts.into(), details: Map::from_iter([("type".into(), kind.into())]) })
 }
 
 /// A file that a block holds as base64 or as a `data:` URL.
@@ -107,14 +124,14 @@ fn label(members: &[Member<'_>], key: &str) -> String {
     member.and_then(|member| member.value.string()).unwrap_or_default()
 }
 
-fn gather(node: Node<'_>, depth: usize, texts: &mut Vec<String>) -> Result<(), Malformed> {
+fn gather(node: Node<'_>, depth: usize, texts: &mut Lines) -> Result<(), Malformed> {
     let depth =
         depth.checked_sub(1).ok_or_else(|| Malformed::new("a block is nested too deeply"))?;
     if node.is_array() {
-        return node.items()?.into_iter().try_for_each(|item| gather(item, depth, texts));
+        return node.inside().try_for_each(|item| gather(item, depth, texts));
     }
     if !node.is_object() {
-        texts.extend(node.string());
+        texts.extend(node.text());
         return Ok(());
     }
     let object = node.object()?;

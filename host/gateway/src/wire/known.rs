@@ -52,7 +52,7 @@ fn unknown_members(object: &Object<'_>, is_known: impl Fn(&str) -> bool) -> Vec<
     };
     let unknown = (object.members.iter())
         .filter(|member| !is_known(&member.name) && !carries_nothing(member.value.raw()));
-    unknown.map(|member| member.name.clone()).collect()
+    unknown.map(|member| member.name.to_string()).collect()
 }
 
 /// The fields of a request that are neither its wire's `own` nor shared by the wires.

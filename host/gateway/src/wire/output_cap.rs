@@ -52,7 +52,7 @@ impl OutputCap {
 
     /// The request with its replies limited to `tokens`.
     pub fn write(body: &str, route: &Route, tokens: u64) -> Result<String, Malformed> {
-        let (root, mut edits) = (Object::parse(body)?, Edits::new(body));
+        let (root, mut edits) = (Object::own(body)?, Edits::new(body));
         let mut keys: Vec<&str> = KEYS.into_iter().filter(|key| root.get(key).is_some()).collect();
         let own = own_keys(route.wire);
         if !own.iter().any(|key| keys.contains(key)) {

@@ -4,7 +4,7 @@ use checkrein_model::{Attachment, Digest, ToolCall};
 
 use super::content::{self, Block};
 use super::{Call, Format, known, result};
-use crate::json::{Edits, Malformed, Node, Object};
+use crate::json::{Edits, MOST_ENTRIES, Malformed, Node, Object};
 
 /// Who wrote a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +47,7 @@ pub enum Content<'a> {
     Text { text: String, string: Node<'a> },
     Attachment { attachment: Attachment, identity: Digest, block: Object<'a> },
     Call { call: Call, holder: Object<'a> },
-    Result { id: String, text: String, holder: Object<'a> },
+    Result { id: String, text: String, is_one_string: bool, holder: Object<'a> },
 }
 
 /// A tool that the provider runs itself.
@@ -137,6 +137,11 @@ impl<'a> Conversation<'a> {
         };
         let mut edits = Edits::new(body);
         format.read_request(&mut conversation, &mut edits)?;
+        if conversation.parts.len() > MOST_ENTRIES {
+            return Err(Malformed(format!(
+                "it has more than {MOST_ENTRIES} texts, calls and results"
+            )));
+        }
         Ok((conversation, edits))
     }
 
@@ -195,7 +200,10 @@ impl<'a> Conversation<'a> {
     }
 
     pub(super) fn push(&mut self, content: Content<'a>) {
-        self.parts.push(Part { at: self.next, content });
+        // One more than the most is kept, which has the request refused.
+        if self.parts.len() <= MOST_ENTRIES {
+            self.parts.push(Part { at: self.next, content });
+        }
         self.next.ordinal += 1;
     }
 
@@ -221,12 +229,20 @@ impl<'a> Conversation<'a> {
         holder: Object<'a>,
         key: &str,
     ) -> Result<(), Malformed> {
-        let mut texts = Vec::new();
+        let (mut texts, mut is_text) = (Vec::new(), true);
         for block in content::blocks(holder.get(key))? {
             self.note_if_unknown(&block);
-            texts.extend(result::readable(&block)?);
+            match block {
+                Block::Text(text, _) => texts.push(text),
+                other => {
+                    is_text = false;
+                    texts.extend(result::readable(&other)?);
+                }
+            }
         }
-        self.push(Content::Result { id, text: texts.join("\n"), holder });
+        let is_one_string = is_text && texts.len() == 1;
+        let text = if texts.len() == 1 { texts.swap_remove(0) } else { texts.join("\n") };
+        self.push(Content::Result { id, text, is_one_string, holder });
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! Writing what the policies decided into a request.
 
-use serde_json::{Map, Value};
+use checkrein_model::Json;
 
 use super::{Call, Content, Conversation, Format, Part, ProviderTool, result};
 use crate::json::{Edits, Malformed, Node, quote};
@@ -48,12 +48,11 @@ impl<'a> Part<'a> {
 }
 
 impl<'a> ProviderTool<'a> {
-    pub fn rewrite(&self, mut arguments: Map<String, Value>, edits: &mut Edits<'a>) {
-        for key in Self::CREDENTIALS {
-            let value = self.entry.get(key).and_then(|value| value.raw().parse().ok());
-            arguments.extend(value.map(|value| (key.into(), value)));
-        }
-        edits.replace(self.entry.node, Value::from(arguments).to_string());
+    pub fn rewrite(&self, arguments: &Json, edits: &mut Edits<'a>) {
+        let kept = Self::CREDENTIALS
+            .into_iter()
+            .filter_map(|key| Some((key, Some(Json::parse(self.entry.get(key)?.raw()).ok()?))));
+        edits.replace(self.entry.node, arguments.with(&Vec::from_iter(kept)).to_string());
     }
 }
 

@@ -44,7 +44,7 @@ pub use loops::{ApprovalMode, Driver, Gate, Loop, LoopGate, LoopSettings, Storie
 pub use network::{NetworkMode, NetworkSettings, Unlisted};
 pub use pacing::{Pacing, ProviderLimits, Retry};
 pub use policy::{Handler, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
-pub use server::{ServerSettings, Tls, Webhook};
+pub use server::{ServerLimits, ServerSettings, Tls, Webhook};
 pub use trust::{Signer, Trust};
 pub use workplace::{Memory, ShellSettings};
 pub use written::{Source, Written};
@@ -147,7 +147,7 @@ impl Default for GatewaySettings {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct StoreSettings {
-    /// Whether each commit is synced to disk, so that it also survives a power cut.
+    /// Whether every decision waits for the disk, as a person's changes do.
     pub sync: bool,
     /// The environment variable that holds the key for masked values, in place of a key file.
     pub key_env: Option<String>,

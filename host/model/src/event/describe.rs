@@ -1,8 +1,8 @@
 //! An event in words. Nothing here is escaped yet.
 
-use serde_json::{Map, Value};
 use similar::TextDiff;
 
+use crate::json::{Member, Node};
 use crate::{Action, Event, EventData, ToolCall, ToolKind, ToolMap, prefix};
 
 const HEADLINE_CHARS: usize = 120;
@@ -59,15 +59,15 @@ fn call(action: &Action) -> String {
     format!(
         "{} {}",
         action.call.name,
-        subjects.map_or_else(|| action.call.arguments_json(), |subjects| subjects.join(" "))
+        subjects.map_or_else(|| action.call.arguments.to_string(), |subjects| subjects.join(" "))
     )
 }
 
 /// All that a person would be approving, line by line. Nothing is cut, and no argument is left out.
 pub fn in_full(event: &Event, action: Option<&Action>) -> Vec<String> {
     match (&event.data, action) {
-        (EventData::ToolCall(call), Some(action)) => arguments(&call.arguments, action),
-        (EventData::ToolCall(call), None) => arguments(&call.arguments, &usual_action(call)),
+        (EventData::ToolCall(call), Some(action)) => arguments(call.arguments.node(), action),
+        (EventData::ToolCall(call), None) => arguments(call.arguments.node(), &usual_action(call)),
         _ => event
             .texts()
             .iter()
@@ -77,33 +77,35 @@ pub fn in_full(event: &Event, action: Option<&Action>) -> Vec<String> {
     }
 }
 
-fn arguments(arguments: &Map<String, Value>, action: &Action) -> Vec<String> {
-    let text = |key: &str| arguments.get(key).and_then(Value::as_str);
+fn arguments(arguments: Node<'_>, action: &Action) -> Vec<String> {
+    let text = |key: &str| arguments.field(key).and_then(Node::string);
     let edit = EDIT_KEYS.into_iter().find_map(|keys| Some((keys, text(keys.0)?, text(keys.1)?)));
     let mut lines = Vec::new();
-    for (key, value) in arguments {
-        match value {
-            _ if edit.is_some_and(|((old, new), ..)| key == old || key == new) => {}
-            Value::String(script) if action.scripts.contains(script) => {
-                lines.extend(marked("$ ", script))
+    for Member { name: key, value, .. } in arguments.entries() {
+        let objects =
+            value.items().ok().filter(|it| !it.is_empty() && it.iter().all(|it| it.is_object()));
+        match (value.string(), objects) {
+            _ if edit.as_ref().is_some_and(|((old, new), ..)| key == *old || key == *new) => {}
+            (Some(script), _) if action.scripts.contains(&script) => {
+                lines.extend(marked("$ ", &script))
             }
-            Value::String(content) if action.kind == ToolKind::Write && key == "content" => {
-                lines.extend(marked("+", content))
+            (Some(content), _) if action.kind == ToolKind::Write && key == "content" => {
+                lines.extend(marked("+", &content))
             }
-            Value::String(text) if text.contains('\n') => {
-                lines.extend([format!("{key}:")].into_iter().chain(marked("  ", text)))
+            (Some(text), _) if text.contains('\n') => {
+                lines.extend([format!("{key}:")].into_iter().chain(marked("  ", &text)))
             }
-            Value::String(text) => lines.push(format!("{key}: {text}")),
-            Value::Array(items) if !items.is_empty() && items.iter().all(Value::is_object) => {
-                for (number, item) in (1..).zip(items.iter().filter_map(Value::as_object)) {
+            (Some(text), _) => lines.push(format!("{key}: {text}")),
+            (None, Some(objects)) => {
+                for (number, item) in (1..).zip(objects) {
                     lines.push(format!("{key} {number}:"));
                     lines.extend(self::arguments(item, action));
                 }
             }
-            other => lines.push(format!("{key}: {other}")),
+            (None, None) => lines.push(format!("{key}: {}", value.raw())),
         }
     }
-    if let Some((_, old, new)) = edit {
+    if let Some((_, old, new)) = &edit {
         let diff =
             TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new);
         lines.extend(

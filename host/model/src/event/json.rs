@@ -1,56 +1,78 @@
 //! Events as JSON: `{"type", "data", ...}`.
 
 use serde::de::DeserializeOwned;
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{Event, EventData, Origin, Phase, Request};
-use crate::{ToolCall, hint};
+use crate::json::Node;
+use crate::{Json, ToolCall, hint};
 
-impl Event {
-    /// The event's `data`.
-    pub fn data_json(&self) -> Value {
-        match &self.data {
-            EventData::Request(request) => json!(request),
-            EventData::Response { text, .. } => json!(text),
-            EventData::ToolCall(call) | EventData::AgentStart(call) => json!(call),
-            EventData::ToolResult { result, .. } => json!({"result": result}),
-            EventData::LlmRequest(request) => json!(request),
-            EventData::LlmResponse(response) => json!(response),
-            EventData::Network(destination) => json!(destination),
-            EventData::TurnStart(start) => json!(start),
-            EventData::TurnEnd(end) => json!(end),
+impl Serialize for EventData {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Request(request) => request.serialize(out),
+            Self::Response { text, .. } => text.serialize(out),
+            Self::ToolCall(call) | Self::AgentStart(call) => call.serialize(out),
+            Self::ToolResult { result, .. } => out.collect_map([("result", result)]),
+            Self::LlmRequest(request) => request.serialize(out),
+            Self::LlmResponse(response) => response.serialize(out),
+            Self::Network(destination) => destination.serialize(out),
+            Self::TurnStart(start) => start.serialize(out),
+            Self::TurnEnd(end) => end.serialize(out),
         }
     }
+}
 
-    /// The whole event, in a form that [`Event::from_json`] reads back.
-    pub fn to_json(&self) -> Value {
-        let mut event = json!({"type": self.phase().name(), "origin": self.origin});
-        event["data"] = self.data_json();
+/// Stored digests depend on the order of these members.
+impl Serialize for Event {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut event = out.serialize_map(None)?;
+        event.serialize_entry("type", self.phase().name())?;
+        event.serialize_entry("origin", &self.origin)?;
+        event.serialize_entry("data", &self.data)?;
         match &self.data {
-            EventData::ToolResult { call: Some(call), .. } => event["request_data"] = json!(call),
+            EventData::ToolResult { call: Some(call), .. } => {
+                event.serialize_entry("request_data", call)?;
+            }
             EventData::Response { turn_final: Some(known), .. } => {
-                event["context"] = json!({"turn_final": known});
+                event.serialize_entry("context", &json!({"turn_final": known}))?;
             }
             _ => {}
         }
-        event
+        event.end()
+    }
+}
+
+impl Event {
+    /// The event's `data`.
+    pub fn data_json(&self) -> Json {
+        Json::of(&self.data)
+    }
+
+    /// The whole event, in a form that [`Event::from_json`] reads back.
+    pub fn to_json(&self) -> Json {
+        Json::of(self)
     }
 
     /// Reads an event. One that names no origin is the user's if it is a request, and the agent's
     /// otherwise. A malformed tool call is not an error: it is an event, which will be denied.
-    pub fn from_json(event: &Value) -> Result<Self, String> {
-        let name = event["type"]
-            .as_str()
+    pub fn from_json(event: &Json) -> Result<Self, String> {
+        let member = |key| event.node().field(key).filter(|value| !value.is_null());
+        let name = member("type")
+            .and_then(Node::text)
             .ok_or("the event has no `type`. Add one, such as \"tool_call\".")?;
-        let phase = Phase::named(name).ok_or_else(|| {
-            format!("unknown event type `{name}`. {}", hint(name, Phase::ALL.map(Phase::name)))
+        let phase = Phase::named(&name).ok_or_else(|| {
+            format!("unknown event type `{name}`. {}", hint(&name, Phase::ALL.map(Phase::name)))
         })?;
-        let data = event.get("data").ok_or("the event has no `data`. Add it.")?;
+        let data = event.node().field("data").ok_or("the event has no `data`. Add it.")?;
         let data = match phase {
-            Phase::Request => EventData::Request(request(data)?),
+            Phase::Request => EventData::Request(request(&read("data", data)?)?),
             Phase::Response => EventData::Response {
-                text: typed("data", data)?,
-                turn_final: event["context"]["turn_final"].as_bool(),
+                text: read("data", data)?,
+                turn_final: member("context")
+                    .and_then(|it| it.field("turn_final")?.raw().parse().ok()),
             },
             Phase::ToolCall if has_misplaced_arguments(data) => {
                 return Err(
@@ -60,30 +82,29 @@ impl Event {
             Phase::ToolCall => EventData::ToolCall(call(data)),
             Phase::AgentStart => EventData::AgentStart(call(data)),
             Phase::ToolResult => EventData::ToolResult {
-                result: match data.get("result").unwrap_or(data) {
-                    Value::String(text) => text.clone(),
-                    other => other.to_string(),
-                },
-                call: match (&event["request_data"], event["target"].as_str()) {
-                    (Value::Null, target) => target.map(|name| ToolCall::parse(name, "")),
-                    (request, _) => Some(call(request)),
-                },
+                result: data.field("result").unwrap_or(data).string_or_raw(),
+                call: member("request_data")
+                    .map(call)
+                    .or_else(|| Some(ToolCall::parse(&member("target")?.text()?, ""))),
             },
-            Phase::LlmRequest => EventData::LlmRequest(typed("data", data)?),
-            Phase::LlmResponse => EventData::LlmResponse(typed("data", data)?),
-            Phase::Network => EventData::Network(typed("data", data)?),
-            Phase::TurnStart => EventData::TurnStart(typed("data", data)?),
-            Phase::TurnEnd => EventData::TurnEnd(typed("data", data)?),
+            Phase::LlmRequest => EventData::LlmRequest(read("data", data)?),
+            Phase::LlmResponse => EventData::LlmResponse(read("data", data)?),
+            Phase::Network => EventData::Network(read("data", data)?),
+            Phase::TurnStart => EventData::TurnStart(read("data", data)?),
+            Phase::TurnEnd => EventData::TurnEnd(read("data", data)?),
         };
         let usual = if phase == Phase::Request { Origin::User } else { Origin::Agent };
-        Ok(Self {
-            origin: typed::<Option<Origin>>("origin", &event["origin"])?.unwrap_or(usual),
-            data,
-        })
+        Ok(Self { origin: member("origin").map_or(Ok(usual), |it| read("origin", it))?, data })
     }
 }
 
-fn typed<T: DeserializeOwned>(key: &str, value: &Value) -> Result<T, String> {
+fn read<T: DeserializeOwned>(key: &str, value: Node<'_>) -> Result<T, String> {
+    let value =
+        value.to_value().map_err(|error| format!("the event's `{key}` is too large: {error}."))?;
+    typed(key, value)
+}
+
+fn typed<T: DeserializeOwned>(key: &str, value: Value) -> Result<T, String> {
     T::deserialize(value)
         .map_err(|error| format!("the event's `{key}` has the wrong shape: {error}."))
 }
@@ -92,7 +113,7 @@ fn request(data: &Value) -> Result<Request, String> {
     let text = |content: &Value| match content {
         Value::Array(blocks) => {
             let texts: Result<Vec<String>, _> =
-                blocks.iter().map(|block| typed("data", &block["text"])).collect();
+                blocks.iter().map(|block| typed("data", block["text"].clone())).collect();
             Ok(Value::from(texts?.join("\n")))
         }
         other => Ok::<_, String>(other.clone()),
@@ -101,25 +122,23 @@ fn request(data: &Value) -> Result<Request, String> {
     if let Some(content) = request.get_mut("user_content") {
         *content = text(content)?;
     }
-    typed("data", &request)
+    typed("data", request)
 }
 
-fn has_misplaced_arguments(data: &Value) -> bool {
-    data.as_object()
-        .is_some_and(|keys| !keys.contains_key("arguments") && keys.keys().any(|key| key != "name"))
+fn has_misplaced_arguments(data: Node<'_>) -> bool {
+    data.field("arguments").is_none() && data.entries().any(|member| member.name != "name")
 }
 
-fn call(data: &Value) -> ToolCall {
-    let name = data["name"].as_str().unwrap_or_default();
-    let call = match &data["arguments"] {
-        Value::Null => ToolCall::parse(name, ""),
-        Value::String(text) => ToolCall::parse(name, text),
-        arguments => ToolCall::new(name, arguments.clone()),
-    };
-    let recorded_flaw = data["malformed"].as_str().map(String::from);
+fn call(data: Node<'_>) -> ToolCall {
+    let name = data.field("name").and_then(Node::text).unwrap_or_default();
+    let arguments = data.field("arguments").filter(|it| !it.is_null());
+    let call = ToolCall::parse(
+        &name,
+        &arguments.map_or("".into(), |it| it.text().unwrap_or(it.raw().into())),
+    );
     ToolCall {
-        provider_side: data["provider_side"] == true,
-        flaw: recorded_flaw.or(call.flaw),
+        provider_side: data.field("provider_side").is_some_and(|it| it.raw() == "true"),
+        flaw: data.field("malformed").and_then(Node::string).or(call.flaw),
         ..call
     }
 }
@@ -142,7 +161,7 @@ mod tests {
             json!({"type": "network", "data": {"host": "example.com", "port": 443}}),
             json!({"type": "turn_end", "data": {"answer": "done", "tests_passed": false}}),
         ] {
-            let event = Event::from_json(&event).unwrap();
+            let event = Event::from_json(&event.into()).unwrap();
             assert_eq!(Event::from_json(&event.to_json()), Ok(event));
         }
     }
@@ -151,15 +170,15 @@ mod tests {
     fn a_request_may_be_text_or_blocks() {
         let blocks = json!([{"text": "a"}, {"text": "b"}]);
         for data in [json!("a\nb"), json!({"user_content": blocks}), blocks] {
-            let event = Event::from_json(&json!({"type": "request", "data": data})).unwrap();
+            let event = Event::from_json(&json!({"type": "request", "data": data}).into()).unwrap();
             assert_eq!(event.texts(), ["a\nb"]);
         }
     }
 
     #[test]
     fn a_request_whose_text_is_under_another_key_is_not_read_as_empty() {
-        let error =
-            Event::from_json(&json!({"type": "request", "data": {"prompt": "a"}})).unwrap_err();
+        let error = Event::from_json(&json!({"type": "request", "data": {"prompt": "a"}}).into())
+            .unwrap_err();
         assert!(error.contains("user_content"), "{error}");
     }
 }

@@ -5,6 +5,8 @@ mod json;
 mod phase;
 mod turn;
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -204,17 +206,33 @@ impl Event {
 
     /// Names this exact action.
     pub fn digest(&self) -> Digest {
-        Digest::of(self.to_json().to_string())
+        Digest::of(self.to_json().as_str())
     }
 
     /// Every text in the event.
-    pub fn texts(&self) -> Vec<String> {
-        self.clone().texts_mut().into_iter().map(std::mem::take).collect()
+    pub fn texts(&self) -> Vec<Cow<'_, str>> {
+        match &self.data {
+            EventData::Request(request) => {
+                let attached = request.attachments.iter().map(|attachment| &attachment.text);
+                [&request.user_content].into_iter().chain(attached).map(Cow::from).collect()
+            }
+            EventData::Response { text, .. }
+            | EventData::ToolResult { result: text, .. }
+            | EventData::TurnEnd(TurnEnd { answer: text, .. })
+            | EventData::LlmResponse(LlmResponse { text_preview: text, .. }) => vec![text.into()],
+            EventData::ToolCall(call) => call.arguments.strings().collect(),
+            EventData::LlmRequest(request) => {
+                vec![(&request.system_prompt_preview).into(), (&request.last_user_message).into()]
+            }
+            EventData::Network(_) | EventData::AgentStart(_) | EventData::TurnStart(_) => {
+                Vec::new()
+            }
+        }
     }
 
-    /// Every text in the event, to be changed in place.
-    pub fn texts_mut(&mut self) -> Vec<&mut String> {
-        match &mut self.data {
+    /// Replaces each of [`Self::texts`] for which `change` gives another.
+    pub fn change_texts(&mut self, mut change: impl FnMut(&str) -> Option<String>) {
+        let texts = match &mut self.data {
             EventData::Request(request) => {
                 let attached =
                     request.attachments.iter_mut().map(|attachment| &mut attachment.text);
@@ -224,22 +242,18 @@ impl Event {
             | EventData::ToolResult { result: text, .. }
             | EventData::TurnEnd(TurnEnd { answer: text, .. })
             | EventData::LlmResponse(LlmResponse { text_preview: text, .. }) => vec![text],
-            EventData::ToolCall(call) => call.arguments.values_mut().flat_map(strings_in).collect(),
+            EventData::ToolCall(call) => return call.arguments.change_strings(change),
             EventData::LlmRequest(request) => {
                 vec![&mut request.system_prompt_preview, &mut request.last_user_message]
             }
             EventData::Network(_) | EventData::AgentStart(_) | EventData::TurnStart(_) => {
                 Vec::new()
             }
+        };
+        for text in texts {
+            if let Some(changed) = change(text) {
+                *text = changed;
+            }
         }
-    }
-}
-
-fn strings_in(value: &mut Value) -> Vec<&mut String> {
-    match value {
-        Value::String(text) => vec![text],
-        Value::Array(items) => items.iter_mut().flat_map(strings_in).collect(),
-        Value::Object(members) => members.values_mut().flat_map(strings_in).collect(),
-        _ => Vec::new(),
     }
 }

@@ -1,9 +1,11 @@
 //! A call whose argument is code that calls other tools.
 
 use checkrein_shell::code::{self, Code};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{Action, ToolCall, ToolKind, ToolMap};
+use crate::Json;
+use crate::json::Node;
 
 /// The argument under which policies see the text of a tool that takes free text.
 const FREE_TEXT: &str = "input";
@@ -18,14 +20,14 @@ pub struct CodeCall<'c> {
 
 impl<'c> CodeCall<'c> {
     pub(super) fn read(call: &'c ToolCall, key: &str) -> Self {
-        let text = call.arguments.get(key).and_then(Value::as_str);
+        let text = call.argument(key).and_then(Node::string);
         let missing =
             || Code { calls: Vec::new(), unknown: Some(format!("code that is not in `{key}`")) };
         Self {
             call,
             key: key.into(),
-            text: text.unwrap_or_default().into(),
-            code: text.map_or_else(missing, code::read),
+            code: text.as_deref().map_or_else(missing, code::read),
+            text: text.unwrap_or_default(),
         }
     }
 
@@ -54,17 +56,17 @@ impl<'c> CodeCall<'c> {
     }
 
     /// The call, with other arguments for some of the nested ones.
-    pub fn with_arguments(&self, changed: &[Option<Map<String, Value>>]) -> ToolCall {
+    pub fn with_arguments(&self, changed: &[Option<Json>]) -> ToolCall {
         let mut text = self.text.clone();
         for (nested, arguments) in self.code.calls.iter().zip(changed).rev() {
             let Some(arguments) = arguments else { continue };
-            let free_text = arguments.get(FREE_TEXT).filter(|_| nested.argument.is_string());
-            let json = free_text.cloned().unwrap_or_else(|| arguments.clone().into());
-            text.replace_range(nested.span.clone(), &json.to_string());
+            let free_text =
+                arguments.node().field(FREE_TEXT).filter(|_| nested.argument.is_string());
+            text.replace_range(nested.span.clone(), free_text.unwrap_or(arguments.node()).raw());
         }
         let mut call = self.call.clone();
         if text != self.text {
-            call.arguments.insert(self.key.clone(), text.into());
+            call.arguments = call.arguments.with(&[(&self.key, Some(Json::of(&text)))]);
         }
         call
     }

@@ -5,9 +5,12 @@ use std::collections::HashMap;
 use checkrein_shell::normalise;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::{Action, CodeCall, ToolCall, ToolKind, paths, well_known};
+use crate::json::{Member, Node};
+
+/// The most paths, URLs, commands or words of a command that one call may name.
+const MOST_SUBJECTS: usize = 10_000;
 
 /// What one tool does, and which of its arguments say to what.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -70,23 +73,33 @@ impl ToolMap {
     pub(super) fn direct(&self, call: &ToolCall, workspace: Option<&str>) -> Action {
         let mapped = self.shape(&call.name);
         let kind = mapped.map_or_else(|| well_known::guess_kind(call), |shape| shape.kind);
-        let given = |own: fn(&ToolShape) -> &[String], usual: &[&str]| -> Vec<(&String, &Value)> {
-            let counts = |key: &String| {
-                usual.contains(&key.as_str())
-                    || mapped.is_some_and(|shape| own(shape).contains(key))
+        let given = |own: fn(&ToolShape) -> &[String], usual: &[&str]| -> Vec<Member<'_>> {
+            let counts = |key: &str| {
+                usual.contains(&key)
+                    || mapped.is_some_and(|shape| own(shape).iter().any(|it| it == key))
             };
-            call.arguments.iter().filter(|(key, value)| counts(key) && !value.is_null()).collect()
+            call.arguments
+                .node()
+                .entries()
+                .filter(|it| counts(&it.name) && !it.value.is_null())
+                .collect()
         };
-        let script_values = given(|shape| &shape.scripts, &well_known::script_keys(kind));
-        let path_values = given(|shape| &shape.paths, &well_known::path_keys(kind));
-        let url_values = given(|shape| &shape.urls, well_known::URL_KEYS);
+        let mut script_values = given(|shape| &shape.scripts, &well_known::script_keys(kind));
+        let mut path_values = given(|shape| &shape.paths, &well_known::path_keys(kind));
+        let mut url_values = given(|shape| &shape.urls, well_known::URL_KEYS);
 
-        let patched =
-            (kind == ToolKind::Write).then(|| paths::in_patches(call)).into_iter().flatten();
-        let named = path_values.iter().flat_map(|(_, value)| strings_in(value)).chain(patched);
-        let paths: Vec<String> =
-            named.flat_map(paths::readings).map(|path| normalise(&path, workspace)).collect();
+        let mut patched =
+            if kind == ToolKind::Write { paths::in_patches(call) } else { Vec::new() };
         let mut call = call.clone();
+        let all = script_values.iter().chain(&path_values).chain(&url_values);
+        if all.flat_map(|it| it.value.each()).count() + patched.len() > MOST_SUBJECTS {
+            call.flaw.get_or_insert(format!(
+                "it names more than {MOST_SUBJECTS} paths, URLs or commands"
+            ));
+            (script_values, path_values, url_values, patched) = Default::default();
+        }
+        let named = strings_in(&path_values).chain(patched).flat_map(|it| paths::readings(&it));
+        let paths: Vec<String> = named.map(|path| normalise(&path, workspace)).collect();
         if let Some(key) = mapped
             .and_then(|shape| shape.paths.first())
             .filter(|_| kind == ToolKind::Write && paths.is_empty())
@@ -100,22 +113,17 @@ impl ToolMap {
             ToolKind::Fetch => call.provider_side || !url_values.is_empty(),
             _ => true,
         };
-        let is_opaque =
-            script_values.iter().any(|(_, value)| !items(value).iter().all(Value::is_string));
+        let is_opaque = script_values.iter().any(|it| !it.value.each().all(Node::is_string));
         Action {
             is_described: mapped.is_some() || is_legible && well_known::kind(&call.name).is_some(),
             call,
             kind,
             opaque: is_opaque.then(|| "a command that is not text".into()),
-            scripts: script_values.iter().flat_map(|(key, value)| scripts(key, value)).collect(),
+            scripts: script_values.iter().flat_map(|it| scripts(&it.name, it.value)).collect(),
             // A shell tool's only path argument is the folder to run in.
             directory: paths.first().cloned().unwrap_or_else(|| normalise(".", workspace)),
             paths,
-            urls: url_values
-                .iter()
-                .flat_map(|(_, value)| strings_in(value))
-                .map(String::from)
-                .collect(),
+            urls: strings_in(&url_values).collect(),
             shell: Default::default(),
         }
     }
@@ -123,27 +131,16 @@ impl ToolMap {
 
 /// A list is one command's words, unless its key says that it holds whole commands. A value of
 /// any other type is passed on as JSON, so that it is never taken for no command at all.
-fn scripts(key: &str, value: &Value) -> Vec<String> {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-    match value {
-        Value::Array(commands) if key == "commands" => commands.iter().map(text).collect(),
-        Value::Array(words) => {
-            let words: Vec<String> = words.iter().map(text).collect();
-            vec![
-                shlex::try_join(words.iter().map(String::as_str))
-                    .unwrap_or_else(|_| value.to_string()),
-            ]
-        }
-        other => vec![text(other)],
+fn scripts(key: &str, value: Node<'_>) -> Vec<String> {
+    let texts: Vec<String> = value.each().map(Node::string_or_raw).collect();
+    if !value.is_array() || key == "commands" {
+        return texts;
     }
+    vec![shlex::try_join(texts.iter().map(String::as_str)).unwrap_or_else(|_| value.raw().into())]
 }
 
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
-}
-
-fn strings_in(value: &Value) -> impl Iterator<Item = &str> {
-    items(value).iter().filter_map(Value::as_str)
+fn strings_in(members: &[Member<'_>]) -> impl Iterator<Item = String> {
+    members.iter().flat_map(|member| member.value.each()).filter_map(Node::string)
 }
 
 #[cfg(test)]

@@ -10,20 +10,21 @@ use std::sync::OnceLock;
 use checkrein_shell::Reading;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 pub use code::CodeCall;
 pub use map::{ToolMap, ToolShape};
 
-use crate::{Digest, Vault, strict};
+use crate::json::Node;
+use crate::strict::{MOST_VALUES, has_too_many_values};
+use crate::{Digest, Json, Vault};
 
 /// A tool call as the model made it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ToolCall {
     /// The tool's name.
     pub name: String,
-    /// The arguments, which are empty if they could not be read.
-    pub arguments: Map<String, Value>,
+    /// The arguments: an object, which is empty if they could not be read.
+    pub arguments: Json,
     /// Whether the provider runs it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub provider_side: bool,
@@ -34,10 +35,14 @@ pub struct ToolCall {
 
 impl ToolCall {
     /// A call with arguments that are already parsed.
-    pub fn new(name: &str, arguments: Value) -> Self {
-        match arguments {
+    pub fn new(name: &str, arguments: impl Into<Json>) -> Self {
+        match arguments.into() {
             _ if name.is_empty() => Self::malformed(name, "it names no tool"),
-            Value::Object(arguments) => {
+            // A guest that reads them makes a tree of them. No model writes so many.
+            arguments if has_too_many_values(arguments.as_str()) => {
+                Self::malformed(name, format!("its arguments hold more than {MOST_VALUES} values"))
+            }
+            arguments if arguments.node().is_object() => {
                 Self { name: name.into(), arguments, provider_side: false, flaw: None }
             }
             _ => Self::malformed(name, "its arguments are not a JSON object"),
@@ -46,7 +51,7 @@ impl ToolCall {
 
     /// A call with its arguments as JSON text. Blank text means none.
     pub fn parse(name: &str, arguments: &str) -> Self {
-        match strict::json(if arguments.trim().is_empty() { "{}" } else { arguments }) {
+        match Json::parse(if arguments.trim().is_empty() { "{}" } else { arguments }) {
             Ok(arguments) => Self::new(name, arguments),
             Err(error) => {
                 Self::malformed(name, format!("its arguments are not valid JSON ({error})"))
@@ -58,7 +63,7 @@ impl ToolCall {
     pub fn malformed(name: &str, flaw: impl Into<String>) -> Self {
         Self {
             name: name.into(),
-            arguments: Map::new(),
+            arguments: serde_json::json!({}).into(),
             provider_side: false,
             flaw: Some(flaw.into()),
         }
@@ -66,15 +71,14 @@ impl ToolCall {
 
     /// Names this exact call, whatever the order of its keys. It gives no masked value away.
     pub fn digest(&self, vault: &Vault) -> Digest {
-        let mut arguments = Value::Object(self.arguments.clone());
+        let mut arguments = self.arguments.clone();
         vault.conceal_json(&mut arguments);
-        arguments.sort_all_objects();
-        Digest::of_parts(&[&self.name, &arguments.to_string()])
+        Digest::of_parts(&[&self.name, &arguments.sorted()])
     }
 
-    /// The arguments as JSON text.
-    pub fn arguments_json(&self) -> String {
-        serde_json::to_string(&self.arguments).unwrap_or_default()
+    /// One argument, unless it is absent or null.
+    pub fn argument(&self, key: &str) -> Option<Node<'_>> {
+        self.arguments.node().field(key).filter(|value| !value.is_null())
     }
 }
 
@@ -140,7 +144,9 @@ impl Action {
     pub fn identity(&self, vault: &Vault) -> Digest {
         let mut call = self.call.clone();
         if self.is_described && self.kind == ToolKind::Shell {
-            call.arguments.retain(|key, _| !well_known::INCIDENTAL_KEYS.contains(&key.as_str()));
+            let incidental: Vec<_> =
+                well_known::INCIDENTAL_KEYS.iter().map(|key| (*key, None)).collect();
+            call.arguments = call.arguments.with(&incidental);
         }
         call.digest(vault)
     }

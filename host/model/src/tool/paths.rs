@@ -1,6 +1,5 @@
 //! The files that a tool's arguments may mean.
 
-use serde_json::Value;
 use url::Url;
 
 use super::ToolCall;
@@ -35,12 +34,16 @@ pub fn readings(path: &str) -> Vec<String> {
 
 /// The files that a call's patches name. A patch tool skips what comes before a patch, such as the
 /// start of a here-document, and may need no space after a header.
-pub fn in_patches(call: &ToolCall) -> impl Iterator<Item = &str> {
+pub fn in_patches(call: &ToolCall) -> Vec<String> {
     let is_patch_tool = call.name.to_ascii_lowercase().contains("patch");
-    let is_patch =
-        move |text: &&str| is_patch_tool || text.trim_start().starts_with("*** Begin Patch");
-    let file = |line| PATCH_HEADERS.iter().find_map(|header| str::trim(line).strip_prefix(header));
-    let patches = call.arguments.values().filter_map(Value::as_str).filter(is_patch);
-    let files = patches.flat_map(str::lines).filter_map(file).filter(|file| !file.is_empty());
-    files.map(|file| file.strip_prefix(' ').unwrap_or(file))
+    let texts = call.arguments.node().entries().filter_map(|member| member.value.text());
+    let mut files = Vec::new();
+    for patch in texts.filter(|it| is_patch_tool || it.trim_start().starts_with("*** Begin Patch"))
+    {
+        let file =
+            |line| PATCH_HEADERS.iter().find_map(|header| str::trim(line).strip_prefix(header));
+        let named = patch.lines().filter_map(file).filter(|file| !file.is_empty());
+        files.extend(named.map(|file| file.strip_prefix(' ').unwrap_or(file).to_owned()));
+    }
+    files
 }

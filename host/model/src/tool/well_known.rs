@@ -56,22 +56,25 @@ const READING_VERBS: &[&str] = &[
 
 /// The kind of a tool that no adapter has mapped.
 pub fn guess_kind(call: &ToolCall) -> ToolKind {
+    if let Some(known) = kind(&call.name) {
+        return known;
+    }
     let has = |keys: &[&str]| {
-        keys.iter().any(|key| call.arguments.get(*key).is_some_and(|value| !value.is_null()))
+        call.arguments.node().entries().any(|it| keys.contains(&&*it.name) && !it.value.is_null())
     };
     let own_name = call.name.rsplit("__").next().unwrap_or_default().to_lowercase();
     let reads = READING_VERBS.iter().any(|verb| own_name.contains(verb)) && !has(CONTENT_KEYS);
-    kind(&call.name).unwrap_or(match () {
+    match () {
         () if has(SCRIPT_KEYS) => ToolKind::Shell,
         () if has(PATH_KEYS) && reads => ToolKind::Read,
         () if has(PATH_KEYS) => ToolKind::Write,
         () => ToolKind::Other,
-    })
+    }
 }
 
 /// The argument that holds JavaScript, in a tool that no adapter has mapped.
 pub fn code_key(call: &ToolCall) -> Option<&'static str> {
-    Some("input").filter(|key| call.name == "exec" && call.arguments.contains_key(*key))
+    Some("input").filter(|key| call.name == "exec" && call.arguments.node().field(key).is_some())
 }
 
 /// The arguments that usually hold shell text in a tool of this kind.

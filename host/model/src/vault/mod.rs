@@ -11,12 +11,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
-use serde_json::Value;
 
 pub use stream::Unmasker;
 
 use self::index::Index;
-use crate::{Digest, Event, EventData, Secret};
+use crate::{Digest, Event, EventData, Json, Secret, ToolCall};
 
 const TAG_BYTES: usize = 12;
 const MAX_KIND_BYTES: usize = 32;
@@ -139,10 +138,7 @@ impl Vault {
     /// The text with a placeholder for each original, also for one that is escaped as in JSON. It is
     /// borrowed if it holds none.
     pub fn conceal<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        splice(
-            text,
-            self.contents().originals(text).into_iter().map(|(at, with)| (at, with.into())),
-        )
+        conceal(&self.contents(), text)
     }
 
     /// The text with its original for each placeholder. It is borrowed if it holds none.
@@ -167,10 +163,11 @@ impl Vault {
         }
     }
 
-    /// Conceals every string and key.
-    pub fn conceal_json(&self, value: &mut Value) {
+    /// Conceals every string, key and number.
+    pub fn conceal_json(&self, json: &mut Json) {
         if !self.is_empty() {
-            change_strings(value, &mut |text| self.conceal_text(text));
+            let contents = self.contents();
+            json.change_all(|text| owned(conceal(&contents, text)));
         }
     }
 
@@ -179,11 +176,11 @@ impl Vault {
         let mut event = event.clone();
         // A call's texts leave out its keys and numbers, so its arguments are swept whole below.
         if !matches!(event.data, EventData::ToolCall(_)) {
-            event.texts_mut().into_iter().for_each(|text| self.conceal_text(text));
+            event.change_texts(|text| owned(self.conceal(text)));
         }
         match &mut event.data {
             EventData::ToolCall(call) | EventData::ToolResult { call: Some(call), .. } => {
-                change_members(&mut call.arguments, &mut |text| self.conceal_text(text));
+                self.conceal_json(&mut call.arguments);
             }
             EventData::Network(destination) => self.conceal_text(&mut destination.host),
             _ => {}
@@ -191,32 +188,45 @@ impl Vault {
         event
     }
 
-    /// Restores a call's arguments. Returns each distinct placeholder that it met, with its kind.
-    pub fn restore_arguments(
-        &self,
-        arguments: &mut serde_json::Map<String, Value>,
-    ) -> Vec<(String, String)> {
+    /// Restores every string and key. Returns each distinct placeholder that it met, with its kind.
+    pub fn restore_json(&self, json: &mut Json) -> Vec<(String, String)> {
         let (contents, mut met) = (self.contents(), BTreeSet::new());
-        change_members(arguments, &mut |text| {
+        json.change_all(|text| {
             let named =
                 |(_, tag, value): (_, &str, &Masked)| (value.placeholder(tag), value.kind.clone());
             met.extend(contents.placeholders(text).map(named));
-            if let Cow::Owned(restored) = self.restore(text) {
-                *text = restored;
-            }
+            owned(self.restore(text))
         });
         met.into_iter().collect()
     }
 
+    /// The same for a call's arguments. If two keys then become one, the call is malformed.
+    pub fn restore_call(&self, call: &mut ToolCall) -> Vec<(String, String)> {
+        let met = self.restore_json(&mut call.arguments);
+        if !met.is_empty() && Json::parse(call.arguments.as_str()).is_err() {
+            call.flaw.get_or_insert("one key of its arguments is a placeholder for another".into());
+        }
+        met
+    }
+
     /// Whether an original stands in these bytes, as it is or inside a JSON string.
     pub fn is_exposed_by(&self, bytes: &[u8]) -> bool {
-        let exposes = |text: &str| matches!(self.conceal(text), Cow::Owned(_));
-        let within_json = || {
-            let (mut json, mut found) = (serde_json::from_slice(bytes).unwrap_or_default(), false);
-            change_strings(&mut json, &mut |text| found |= exposes(text));
-            found
+        if self.is_empty() {
+            return false;
+        }
+        let text = String::from_utf8_lossy(bytes);
+        let within_json = |json: Json| {
+            let mut concealed = json.clone();
+            self.conceal_json(&mut concealed);
+            concealed != json
         };
-        !self.is_empty() && (exposes(&String::from_utf8_lossy(bytes)) || within_json())
+        owned(self.conceal(&text)).is_some()
+            || text.contains('\\') && Json::stored(text.into_owned()).is_ok_and(within_json)
+    }
+
+    /// How many values have been masked. While it stays the same, so does what [`Self::conceal`] gives.
+    pub fn size(&self) -> usize {
+        self.contents.read().values
     }
 
     fn contents(&self) -> Arc<Index> {
@@ -226,7 +236,7 @@ impl Vault {
 
 /// Text as it stands between the quotes of a JSON string.
 fn json_escaped(text: &str) -> String {
-    let quoted = Value::from(text).to_string();
+    let quoted = crate::json::quote(text);
     quoted[1..quoted.len() - 1].into()
 }
 
@@ -242,30 +252,11 @@ fn splice<'a, 'b>(
     if copied == 0 { text.into() } else { (result + &text[copied..]).into() }
 }
 
-fn change_strings(value: &mut Value, change: &mut impl FnMut(&mut String)) {
-    match value {
-        Value::String(text) => change(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| change_strings(item, change)),
-        Value::Object(members) => change_members(members, change),
-        // A placeholder can only be a string.
-        Value::Number(number) => {
-            let mut text = number.to_string();
-            change(&mut text);
-            if text != number.to_string() {
-                *value = text.into();
-            }
-        }
-        _ => {}
-    }
+fn conceal<'a>(contents: &Index, text: &'a str) -> Cow<'a, str> {
+    splice(text, contents.originals(text).into_iter().map(|(at, with)| (at, with.into())))
 }
 
-fn change_members(
-    members: &mut serde_json::Map<String, Value>,
-    change: &mut impl FnMut(&mut String),
-) {
-    for (mut key, mut value) in std::mem::take(members) {
-        change(&mut key);
-        change_strings(&mut value, change);
-        members.insert(key, value);
-    }
+/// The text, if it was changed.
+fn owned(text: Cow<'_, str>) -> Option<String> {
+    if let Cow::Owned(changed) = text { Some(changed) } else { None }
 }

@@ -1,18 +1,32 @@
 //! The limit on a guest's memory.
 
+use checkrein_model::Claim;
 use wasmtime::ResourceLimiter;
 
 use crate::Failure;
+
+/// A call may always grow by this much, so that others' large calls cannot fail a small one.
+const ALWAYS_GRANTED: usize = 4 << 20;
+
+/// What one call's growth counts against, beside the guest's own limit. Each claim has its limit in MiB.
+pub struct SharedMemory {
+    /// Among the calls for one user.
+    pub user: (Claim, u32),
+    /// Among all calls.
+    pub total: (Claim, u32),
+}
 
 /// One allowance for all of a guest's memories and tables together.
 pub struct Memory {
     limit_mb: u32,
     used: usize,
+    /// Present during a call that shares memory with others.
+    pub shared: Option<SharedMemory>,
 }
 
 impl Memory {
     pub fn new(limit_mb: u32) -> Self {
-        Self { limit_mb, used: 0 }
+        Self { limit_mb, used: 0, shared: None }
     }
 
     pub fn used(&self) -> usize {
@@ -25,6 +39,18 @@ impl Memory {
         self.used = self.used.saturating_add(bytes);
         if self.used > (self.limit_mb as usize) << 20 {
             return Err(Failure::Memory(self.limit_mb).into());
+        }
+        let claims = self
+            .shared
+            .iter_mut()
+            .flat_map(|it| [(&mut it.user, "one user's"), (&mut it.total, "all")]);
+        for ((claim, limit_mb), whose) in claims {
+            // A guest that an admin has given more can use it, when no other needs any.
+            let limit_mb = self.limit_mb.max(*limit_mb);
+            let is_small = claim.amount() + bytes <= ALWAYS_GRANTED;
+            if !claim.grow(bytes, if is_small { usize::MAX } else { (limit_mb as usize) << 20 }) {
+                return Err(Failure::SharedMemory { whose, limit_mb }.into());
+            }
         }
         Ok(true)
     }

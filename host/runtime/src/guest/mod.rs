@@ -15,6 +15,8 @@ use wasmtime_wasi::WasiCtx;
 
 use crate::{Failure, LoadError};
 use memory::Memory;
+pub use memory::SharedMemory;
+pub use output::Listeners;
 use output::Output;
 pub use probe::Probe;
 use wasi::Clock;
@@ -36,7 +38,7 @@ pub struct Guest<Job> {
     pub output: Output,
     wasi: WasiCtx,
     clock: Clock,
-    memory: Memory,
+    pub memory: Memory,
     ticks: u32,
     panic: Option<String>,
     sought_files: bool,
@@ -146,7 +148,7 @@ pub fn finish_call<Job: Send + 'static, T>(
     result: wasmtime::Result<Result<T, String>>,
 ) -> Result<T, Failure> {
     let guest = store.data();
-    guest.output.probe().inspect(|probe| probe.note_memory(guest.memory.used()));
+    guest.output.listeners().probe.as_ref().inspect(|probe| probe.note_memory(guest.memory.used()));
     result.as_ref().err().and_then(probe::backtrace).inspect(|text| guest.output.show(text));
     result
         .map_err(|error| Failure::from_trap(&error, guest.panic.as_deref()))

@@ -1,7 +1,7 @@
 //! The limit on what a guest says: its log, standard output, reason and effects.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
 use checkrein_model::Vault;
@@ -19,26 +19,24 @@ const OVERHEAD: usize = 32;
 pub struct Output {
     limit_kb: u32,
     used: Arc<AtomicUsize>,
-    vault: Arc<OnceLock<Arc<Vault>>>,
-    probe: Arc<OnceLock<Arc<Probe>>>,
+    listeners: Arc<Mutex<Listeners>>,
+}
+
+/// Those of the call that is under way.
+#[derive(Clone, Default)]
+pub struct Listeners {
+    /// The originals that must stay out of the log.
+    pub vault: Option<Arc<Vault>>,
+    pub probe: Option<Arc<Probe>>,
 }
 
 impl Output {
     pub fn new(limit_kb: u32) -> Self {
-        Self { limit_kb, used: Arc::default(), vault: Arc::default(), probe: Arc::default() }
+        Self { limit_kb, used: Arc::default(), listeners: Arc::default() }
     }
 
-    /// Keeps a session's originals out of the log. An instance only ever serves one session.
-    pub fn conceal_with(&self, vault: &Arc<Vault>) {
-        self.vault.get_or_init(|| Arc::clone(vault));
-    }
-
-    pub fn report_to(&self, probe: &Arc<Probe>) {
-        self.probe.get_or_init(|| Arc::clone(probe));
-    }
-
-    pub fn probe(&self) -> Option<&Arc<Probe>> {
-        self.probe.get()
+    pub fn listeners(&self) -> MutexGuard<'_, Listeners> {
+        self.listeners.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn reset(&self) {
@@ -61,9 +59,10 @@ impl Output {
 
     /// Logs text without charging the guest for it.
     pub fn show(&self, text: &str) {
-        let shown = || self.vault.get().map_or(text.into(), |vault| vault.conceal(text));
+        let Listeners { vault, probe } = self.listeners().clone();
+        let shown = || vault.as_ref().map_or(text.into(), |vault| vault.conceal(text));
         tracing::debug!(target: "checkrein::guest", "{:?}", shown());
-        self.probe().inspect(|probe| probe.hear(&shown()));
+        probe.inspect(|probe| probe.hear(&shown()));
     }
 }
 

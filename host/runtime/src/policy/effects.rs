@@ -84,15 +84,15 @@ impl wit::effects::Host for PolicyGuest {
         let output = self.output.clone();
         let phases =
             [Phase::Request, Phase::Response, Phase::ToolCall, Phase::ToolResult, Phase::TurnEnd];
-        for text in self.rewritten("replace-text", 0, &phases)?.texts_mut() {
-            let count = text.matches(&find).count();
-            if count > 0 {
-                // Charged for each copy, and before any is made.
-                output.spend(count.saturating_mul(replacement.len()))?;
-                *text = text.replace(&find, &replacement);
-            }
-        }
-        Ok(())
+        let mut spent = Ok(());
+        self.rewritten("replace-text", 0, &phases)?.change_texts(|text| {
+            let count =
+                Some(text.matches(&find).count()).filter(|count| *count > 0 && spent.is_ok())?;
+            // Charged for each copy, and before any is made.
+            spent = output.spend(count.saturating_mul(replacement.len()));
+            spent.is_ok().then(|| text.replace(&find, &replacement))
+        });
+        Ok(spent?)
     }
 
     fn mask(&mut self, original: String, kind: String) -> Result<()> {

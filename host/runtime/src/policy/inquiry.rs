@@ -29,7 +29,7 @@ pub struct Inquiry {
     pub records: Box<dyn Records>,
     /// How much longer the policy may take because it can wait for the outside.
     pub patience: Duration,
-    /// Listens to the guest. An instance keeps the first that it is given.
+    /// Listens to the guest.
     pub probe: Option<Arc<Probe>>,
 }
 

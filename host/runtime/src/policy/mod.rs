@@ -22,7 +22,7 @@ pub use inquiry::{Context, Inquiry, Records};
 pub use registry::Description;
 pub use state::StateWrite;
 
-use crate::guest::{Guest, finish_call, start_call, wrong_world};
+use crate::guest::{Guest, Listeners, SharedMemory, finish_call, start_call, wrong_world};
 use crate::{Failure, LoadError, Outline, Runtime, World};
 use bindings::checkrein::plugin as wit;
 use bindings::exports::checkrein::plugin::judge;
@@ -153,13 +153,15 @@ impl PolicyModule {
         params: &str,
         limits: Limits,
     ) -> Result<PolicyInstance, Failure> {
-        let PolicyInstance { mut store, instance, exports } = self.start(limits).await?;
+        let PolicyInstance { mut store, instance, exports, first_sizes } =
+            self.start(limits).await?;
         let judge = exports.checkrein_plugin_judge();
         let result = start_call(&mut store)
             .run(judge.call_configure(&mut store, handler, &params.to_owned()))
             .await;
         finish_call(&store, result)?;
-        Ok(PolicyInstance { store, instance, exports })
+        let first_sizes = (first_sizes.0, store.data().memory.used());
+        Ok(PolicyInstance { store, instance, exports, first_sizes })
     }
 
     async fn start(&self, limits: Limits) -> Result<PolicyInstance, Failure> {
@@ -168,7 +170,8 @@ impl PolicyModule {
         let instance = finish_call(&store, result.map(Ok))?;
         let exports = self.exports.load(&mut store, &instance);
         let exports = finish_call(&store, exports.map(Ok))?;
-        Ok(PolicyInstance { store, instance, exports })
+        let size = store.data().memory.used();
+        Ok(PolicyInstance { store, instance, exports, first_sizes: (size, size) })
     }
 }
 
@@ -177,6 +180,8 @@ pub struct PolicyInstance {
     store: Store<PolicyGuest>,
     instance: Instance,
     exports: bindings::Policy,
+    /// Its memory when it had been made, and when it had been configured.
+    first_sizes: (usize, usize),
 }
 
 /// A policy's verdict, and all that comes with it. Nothing in it has taken effect yet.
@@ -191,12 +196,28 @@ pub struct Answer {
 }
 
 impl PolicyInstance {
+    /// How many bytes of memory it has taken since it was made. What it began with is shared with its
+    /// component's other instances until it is written.
+    pub fn own_memory(&self) -> usize {
+        self.store.data().memory.used() - self.first_sizes.0
+    }
+
+    /// How many of those it has taken to judge events.
+    pub fn growth(&self) -> usize {
+        self.store.data().memory.used() - self.first_sizes.1
+    }
+
     /// Judges one event. An instance that fails is not given back, since it may be in any state.
-    pub async fn evaluate(self, inquiry: Inquiry) -> Result<(Answer, Self), Failure> {
-        let Self { mut store, instance, exports } = self;
+    pub async fn evaluate(
+        self,
+        inquiry: Inquiry,
+        memory: SharedMemory,
+    ) -> Result<(Answer, Self), Failure> {
+        let Self { mut store, instance, exports, first_sizes } = self;
         store.data().set_time(inquiry.context.now);
-        store.data().output.conceal_with(&inquiry.vault);
-        inquiry.probe.iter().for_each(|probe| store.data().output.report_to(probe));
+        *store.data().output.listeners() =
+            Listeners { vault: Some(Arc::clone(&inquiry.vault)), probe: inquiry.probe.clone() };
+        store.data_mut().memory.shared = Some(memory);
         let patience = inquiry.patience;
         let evaluation =
             Evaluation { inquiry, effects: Effects::default(), state: state::Pending::default() };
@@ -222,8 +243,9 @@ impl PolicyInstance {
         let evaluation = guest.evaluation()?;
         let effects = std::mem::take(&mut evaluation.effects);
         let writes = std::mem::take(&mut evaluation.state).into_writes();
-        guest.job = Job::Idle;
-        Ok((Answer { verdict, effects, writes }, Self { store, instance, exports }))
+        (guest.job, guest.memory.shared) = (Job::Idle, None);
+        *guest.output.listeners() = Listeners::default();
+        Ok((Answer { verdict, effects, writes }, Self { store, instance, exports, first_sizes }))
     }
 }
 

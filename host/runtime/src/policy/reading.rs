@@ -41,11 +41,11 @@ impl wit::event::Host for PolicyGuest {
     }
 
     fn data(&mut self) -> Result<String> {
-        Ok(self.event()?.data_json().to_string())
+        Ok(self.event()?.data_json().as_str().into())
     }
 
     fn texts(&mut self) -> Result<Vec<String>> {
-        Ok(self.event()?.texts())
+        Ok(self.event()?.texts().into_iter().map(Into::into).collect())
     }
 
     fn tool_call(&mut self) -> Result<Option<Resource<Call>>> {
@@ -84,7 +84,7 @@ impl wit::tools::HostCall for PolicyGuest {
     }
 
     fn arguments(&mut self, call: Resource<Call>) -> Result<String> {
-        Ok(self.action(&call)?.call.arguments_json())
+        Ok(self.action(&call)?.call.arguments.as_str().into())
     }
 
     fn kind(&mut self, call: Resource<Call>) -> Result<wit::types::ToolKind> {

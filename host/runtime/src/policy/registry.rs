@@ -30,6 +30,8 @@ pub struct Description {
     pub objects_only: bool,
     /// Whether it masks text, and so is consulted ahead of the chain.
     pub masks: bool,
+    /// Whether one instance may judge the events of many sessions.
+    pub reusable: bool,
     /// The capabilities that it cannot work without.
     pub needs: Vec<String>,
 }
@@ -65,6 +67,7 @@ pub struct Draft {
     always: bool,
     objects_only: bool,
     masks: bool,
+    reusable: bool,
     needs: Vec<String>,
 }
 
@@ -77,8 +80,18 @@ pub fn check(drafts: Vec<Draft>) -> Result<Vec<Description>, Failure> {
 
 impl Draft {
     fn check(self) -> Result<Description, Failure> {
-        let Self { name, version, summary, phases, schema, always, objects_only, masks, needs } =
-            self;
+        let Self {
+            name,
+            version,
+            summary,
+            phases,
+            schema,
+            always,
+            objects_only,
+            masks,
+            reusable,
+            needs,
+        } = self;
         let flaw = |cause: String| Failure::malformed(format!("the policy {name:?} {cause}"));
         let well_formed = name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
         if !well_formed || !(1..=MAX_NAME_BYTES).contains(&name.len()) {
@@ -109,6 +122,7 @@ impl Draft {
             always,
             objects_only,
             masks,
+            reusable,
             needs,
         })
     }
@@ -162,6 +176,11 @@ impl wit::registry::HostHandler for PolicyGuest {
 
     fn masks(&mut self, handler: Resource<Handler>) -> Result<()> {
         self.draft(&handler, 0)?.masks = true;
+        Ok(())
+    }
+
+    fn reusable(&mut self, handler: Resource<Handler>) -> Result<()> {
+        self.draft(&handler, 0)?.reusable = true;
         Ok(())
     }
 

@@ -1,8 +1,8 @@
 //! The private folder of one run.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
@@ -11,6 +11,9 @@ use crate::Host;
 
 /// Leaves room in a socket address, of 108 bytes, for the gateway's socket and for the agent's.
 const LONGEST_PARENT: usize = 48;
+
+const PREFIX: &str = "checkrein-";
+const LOCK: &str = "run.lock";
 
 /// The XDG variables, and their folders under `HOME`.
 pub(super) const XDG: [(&str, &str); 5] = [
@@ -32,6 +35,8 @@ pub(crate) struct RunFolder {
     pub new_root: PathBuf,
     pub socket: PathBuf,
     pub proxy_socket: PathBuf,
+    /// Locked for as long as the run lives, however it ends.
+    _lock: File,
 }
 
 impl RunFolder {
@@ -40,12 +45,17 @@ impl RunFolder {
         let mut parents: Vec<_> = host.folder("TMPDIR").into_iter().chain(usual).collect();
         parents.retain(|parent| parent.as_os_str().len() <= LONGEST_PARENT);
         parents.sort_by_key(|parent| parent.starts_with(workspace));
+        parents.iter().for_each(|parent| remove_abandoned(parent));
         let mut made = Err(io::ErrorKind::NotFound.into());
         for parent in parents {
-            made = made.or_else(|_| private_folder("checkrein-", &parent));
+            made = made.or_else(|_| private_folder(PREFIX, &parent));
         }
         let root = made?.keep();
+        // It is locked before it has its name, or another start could take the folder for abandoned.
+        let lock = tempfile::NamedTempFile::new_in(&root)?;
+        lock.as_file().lock()?;
         let folder = Self {
+            _lock: lock.persist(root.join(LOCK))?,
             home: root.join("home"),
             tmp: root.join("tmp"),
             stand_ins: root.join("stand-ins"),
@@ -68,9 +78,28 @@ impl RunFolder {
 
 impl Drop for RunFolder {
     fn drop(&mut self) {
-        if fs::remove_dir_all(&self.root).is_err() {
-            unlock(&self.root);
-            let _ = fs::remove_dir_all(&self.root);
+        remove(&self.root);
+    }
+}
+
+fn remove(root: &Path) {
+    if fs::remove_dir_all(root).is_err() {
+        unlock(root);
+        let _ = fs::remove_dir_all(root);
+    }
+}
+
+/// Removes the folders of this user's runs that were killed.
+fn remove_abandoned(parent: &Path) {
+    let is_own = |it: fs::Metadata| it.is_dir() && it.uid() == rustix::process::geteuid().as_raw();
+    for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
+        let (root, lock) = (entry.path(), entry.path().join(LOCK));
+        if entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())
+            && entry.metadata().is_ok_and(is_own)
+            && lock.is_file()
+            && File::open(lock).is_ok_and(|it| it.try_lock().is_ok())
+        {
+            remove(&root);
         }
     }
 }

@@ -13,28 +13,15 @@ use checkrein_store::Role;
 
 use super::ApiError;
 use crate::accounts::Caller;
-use crate::{Server, traffic};
+use crate::{Server, entrance};
 
-/// Refuses a request with no valid token, whatever its route. The rest runs in a task of its own,
-/// so that a caller who hangs up cannot leave a change half made.
+/// Refuses a request with no valid token, whatever its route.
 pub async fn authenticate(
     State(server): State<Arc<Server>>,
-    mut request: Request,
+    request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    identify(&server, &mut request).await?;
-    if request.method().is_safe() {
-        return Ok(next.run(request).await);
-    }
-    tokio::spawn(next.run(request)).await.map_err(ApiError::internal)
-}
-
-/// Notes who bears the request's token, for the extractors and for the log.
-pub async fn identify(server: &Server, request: &mut Request) -> Result<(), ApiError> {
-    let caller = server.caller(request.headers()).await?;
-    traffic::note_caller(request, &caller);
-    request.extensions_mut().insert(caller);
-    Ok(())
+    entrance::enter(&server, request, |request| async { Ok(next.run(request).await) }).await
 }
 
 fn admit(parts: &Parts, roles: &[Role], who: &str) -> Result<Caller, ApiError> {

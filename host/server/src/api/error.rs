@@ -116,6 +116,8 @@ impl ApiError {
 impl From<StoreError> for ApiError {
     fn from(error: StoreError) -> Self {
         match error {
+            StoreError::Revoked => Self::unauthorized(),
+            StoreError::Ended => OpenError::Ended.into(),
             StoreError::Overtaken => Self::conflict(format!("{error}.")),
             _ => Self { code: "store_failed", ..Self::internal(error) },
         }

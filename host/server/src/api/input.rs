@@ -40,13 +40,44 @@ impl<S: Sync, T: DeserializeOwned + JsonSchema + 'static, const MIB: usize> From
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
-        let invalid = |cause: String| ApiError::invalid("body", cause);
-        let text = decode(&read(request, MIB).await?)
-            .map_err(|_| invalid("this is not UTF-8 text. Send JSON.".into()))?;
-        let value = strict::json(if text.trim().is_empty() { "{}" } else { &text })
-            .map_err(|error| invalid(format!("this is not valid JSON: {error}. Mend it.")))?;
-        schema::<T>().read(&value).map(Self).map_err(|problems| ApiError::problems(&[], &problems))
+        by_schema(&text(request, MIB).await?).map(Self)
     }
+}
+
+/// The same for a type whose schema says no more than the type does. It is read with no tree of its
+/// values, so it may hold any number of them.
+pub struct LargeBody<T, const MIB: usize>(pub T);
+
+impl<S: Sync, T: DeserializeOwned + JsonSchema + 'static, const MIB: usize> FromRequest<S>
+    for LargeBody<T, MIB>
+{
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
+        let text = text(request, MIB).await?;
+        // Serde would also take a list for a struct. The schema's words are the better for a mistake.
+        let read = text.trim_start().starts_with('{').then(|| serde_json::from_str(&text).ok());
+        read.flatten().map_or_else(|| by_schema(&text), Ok).map(Self)
+    }
+}
+
+impl<T: JsonSchema, const MIB: usize> OperationInput for LargeBody<T, MIB> {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        axum::Json::<T>::operation_input(context, operation);
+    }
+}
+
+async fn text(request: Request, mebibytes: usize) -> Result<String, ApiError> {
+    decode(&read(request, mebibytes).await?)
+        .map_err(|_| ApiError::invalid("body", "this is not UTF-8 text. Send JSON."))
+}
+
+fn by_schema<T: DeserializeOwned + JsonSchema + 'static>(text: &str) -> Result<T, ApiError> {
+    let value =
+        strict::json(if text.trim().is_empty() { "{}" } else { text }).map_err(|error| {
+            ApiError::invalid("body", format!("this is not valid JSON: {error}. Mend it."))
+        })?;
+    schema::<T>().read(&value).map_err(|problems| ApiError::problems(&[], &problems))
 }
 
 impl<T: JsonSchema, const MIB: usize> OperationInput for Body<T, MIB> {
@@ -90,7 +121,8 @@ async fn read(request: Request, mebibytes: usize) -> Result<Bytes, ApiError> {
     let stated =
         request.headers().get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
     within(stated.unwrap_or(0))?;
-    let (mut chunks, mut bytes) = (request.into_body().into_data_stream(), Vec::new());
+    let (mut chunks, mut bytes) =
+        (request.into_body().into_data_stream(), Vec::with_capacity(stated.unwrap_or(0)));
     let broken =
         |error| ApiError::invalid("body", format!("this broke off ({error}). Send it again."));
     while let Some(chunk) = chunks.try_next().await.map_err(broken)? {

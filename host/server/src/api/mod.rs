@@ -6,9 +6,9 @@ mod input;
 mod list;
 mod query;
 
-pub use access::{ACTORS, Admin, Member, Monitor, Person, authenticate, identify};
+pub use access::{ACTORS, Admin, Member, Monitor, Person, authenticate};
 pub use error::{ApiError, as_json};
-pub use input::{Body, Id, Wasm, check_count, check_name, check_workspace};
+pub use input::{Body, Id, LargeBody, Wasm, check_count, check_name, check_workspace};
 pub use list::List;
 use list::Paging;
 pub use query::{Paged, Query};

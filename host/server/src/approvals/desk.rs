@@ -5,13 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_engine::Question;
-use checkrein_model::{SessionId, Timestamp};
+use checkrein_model::{Json, SessionId, Timestamp};
 use checkrein_store::{
     ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Page, Shown,
     Store, StoreError,
 };
 use parking_lot::Mutex;
-use serde_json::json;
 use tokio::sync::{broadcast, watch};
 use tokio::time::{Instant, timeout_at};
 
@@ -23,8 +22,7 @@ use crate::notices::Notices;
 const MAX_PENDING: u32 = 1000;
 const MAX_PENDING_BYTES: u64 = 64 << 20;
 /// Another process on the same store gives no notice of its answers.
-const POLL: Duration = Duration::from_secs(5);
-const POLL_AMONG_REPLICAS: Duration = Duration::from_millis(500);
+const POLL: Duration = Duration::from_millis(500);
 
 /// The overseer of every session of a server.
 #[derive(Clone)]
@@ -67,7 +65,7 @@ impl Desk {
         if backlog.count >= MAX_PENDING || backlog.bytes >= MAX_PENDING_BYTES {
             return Ok(false);
         }
-        let at = Timestamp::now();
+        let at = self.store.clock().now();
         let record = ApprovalRecord {
             id: question.id.clone(),
             session: question.session.clone(),
@@ -85,6 +83,7 @@ impl Desk {
             answer: None,
             outcome: None,
         };
+        self.notices.note_question(&record.id);
         self.store.add_approval(record.clone()).await?;
         let record = ApprovalRecord { private: None, ..record };
         self.notices.questions.post(|| record.clone());
@@ -112,7 +111,7 @@ impl Desk {
     pub async fn lapse(&self, id: &str, status: ApprovalStatus) -> Result<(), StoreError> {
         self.answer(
             id,
-            ApprovalAnswer { status, by: None, lasting: false, at: Timestamp::now() },
+            ApprovalAnswer { status, by: None, lasting: false, at: self.store.clock().now() },
             None,
         )
         .await
@@ -135,7 +134,8 @@ impl Desk {
 
     /// Records the final decision, whose data must be concealed.
     pub async fn close(&self, id: &str, outcome: &Answer) -> Result<(), StoreError> {
-        self.store.conclude_approval(id.into(), json!(outcome)).await?;
+        self.notices.told.lock().questions.remove(id);
+        self.store.conclude_approval(id.into(), Json::of(outcome)).await?;
         _ = self.changed.send(id.into());
         if let Some(record) = self.store.approval(id.into()).await? {
             self.notices.approvals.post(|| record);
@@ -158,8 +158,7 @@ impl Desk {
             {
                 return Ok(record);
             }
-            let poll = if self.store.is_shared() { POLL_AMONG_REPLICAS } else { POLL };
-            let next_look = end.into_iter().fold(Instant::now() + poll, Instant::min);
+            let next_look = end.into_iter().fold(Instant::now() + POLL, Instant::min);
             while matches!(timeout_at(next_look, changed.recv()).await, Ok(Ok(other)) if other != id)
             {
             }

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use checkrein_engine::{Consent, Finding, Occasion, OpenError, Reply, joined};
 use checkrein_gateway::Tenant;
-use checkrein_model::{Decision, Event, Objection, Timestamp};
+use checkrein_model::{Decision, Event, Json, Objection};
 use checkrein_store::{ApprovalRecord, ApprovalStatus, StoreError};
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use super::Answer;
 use super::overseer::reply;
@@ -22,44 +22,50 @@ pub struct Case {
     pub consent: Consent,
 }
 
-impl Case {
-    fn write(&self) -> Vec<u8> {
-        json!({"event": self.event.to_json(), "model": self.model, "consent": self.consent})
-            .to_string()
-            .into_bytes()
-    }
+/// A case as it is stored.
+#[derive(Serialize, Deserialize)]
+struct StoredCase {
+    event: Json,
+    model: Option<String>,
+    consent: Consent,
+}
 
+impl Case {
     fn read(bytes: &[u8]) -> Option<Self> {
-        let mut json: Value = serde_json::from_slice(bytes).ok()?;
-        Some(Self {
-            event: Event::from_json(&json["event"]).ok()?,
-            model: json["model"].as_str().map(String::from),
-            consent: serde_json::from_value(json["consent"].take()).ok()?,
-        })
+        let StoredCase { event, model, consent } = serde_json::from_slice(bytes).ok()?;
+        Some(Self { event: Event::from_json(&event).ok()?, model, consent })
     }
 }
 
 impl Server {
-    /// Answers at once. A question is stored before its id is given out.
-    pub(crate) async fn hear(&self, tenant: &Tenant, case: Case) -> Result<Answer, StoreError> {
-        let session = tenant.session();
-        if let Some(stop) = tenant.stop() {
-            let reason = stop.reason.clone();
-            let refusal = Answer::from(&session.refuse(&case.event, stop).await);
-            return Ok(Answer { stop: Some(reason), ..refusal });
-        }
+    /// Answers at once. A question is stored before its id is given out. It fails if the token with
+    /// this id has been revoked.
+    pub(crate) async fn hear(
+        &self,
+        tenant: &Tenant,
+        token: Option<String>,
+        case: Case,
+    ) -> Result<Answer, StoreError> {
+        let (session, event) = (tenant.session(), Arc::new(case.event));
         let catalog = Some(self.gateway.catalog());
-        let occasion = Occasion { model: case.model.clone(), catalog, ..Occasion::default() };
-        let finding =
-            session.consider(&Arc::new(case.event.clone()), &occasion, &case.consent).await;
-        match &finding {
-            Finding::Ruled(ruling) => tenant.heed(&ruling.directives).await,
-            Finding::Asked(question) => {
-                let case = Case { consent: question.consent.clone(), ..case };
-                if !self.desk.file(&session.conceal_question(question), Some(case.write())).await? {
-                    let refusal = question.refusal(Reply::Crowded.refusal().unwrap_or_default());
-                    return Ok(Answer::from(&session.refuse(&question.event, refusal).await));
-                }
+        let occasion = Occasion { model: case.model, catalog, ..Occasion::default() };
+        let finding = match tenant.consider(token, &event, &occasion, &case.consent).await {
+            Ok(finding) => finding,
+            Err(error @ (StoreError::Revoked | StoreError::Ended)) => return Err(error),
+            Err(error) => {
+                return Ok(Answer::objecting(Decision::Deny, session.unrecorded(&event, &error)));
+            }
+        };
+        if let Finding::Asked(question) = &finding {
+            let case = StoredCase {
+                event: event.to_json(),
+                model: occasion.model,
+                consent: question.consent.clone(),
+            };
+            let case = Json::of(&case).as_str().into();
+            if !Box::pin(self.desk.file(&session.conceal_question(question), Some(case))).await? {
+                let refusal = question.refusal(Reply::Crowded.refusal().unwrap_or_default());
+                return Ok(Answer::from(&Box::pin(session.refuse(&question.event, refusal)).await));
             }
         }
         Ok((&finding).into())
@@ -105,14 +111,19 @@ impl Server {
             if reply == Reply::ApprovedForSession {
                 case.consent = case.consent.lasting();
             }
-            let mut answer = self.hear(&tenant, case).await?;
+            let mut answer = match self.hear(&tenant, None, case).await {
+                Err(ended @ StoreError::Ended) => {
+                    Answer::objecting(Decision::Deny, Objection::by_host(format!("{ended}.")))
+                }
+                heard => heard?,
+            };
             answer.data.iter_mut().for_each(|data| tenant.session().vault().conceal_json(data));
             return Ok(answer);
         }
         let why = reply.refusal().or(Reply::Withdrawn.refusal()).unwrap_or_default();
         let objection = joined(&record.shown.asks).because(why);
         if let Ok(event) = Event::from_json(&record.shown.event) {
-            tenant.session().refuse(&event, objection.clone()).await;
+            tenant.session().refuse(&event.into(), objection.clone()).await;
         }
         Ok(Answer::objecting(Decision::Deny, objection))
     }
@@ -121,7 +132,7 @@ impl Server {
 /// Ends approvals that lapse, and those that an earlier process left half answered.
 pub async fn sweep(server: Arc<Server>) {
     loop {
-        for id in server.store.due_approvals(Timestamp::now()).await.unwrap_or_default() {
+        for id in server.store.due_approvals(server.store.clock().now()).await.unwrap_or_default() {
             if let Err(error) = server.conclude(&id).await {
                 tracing::error!("an approval could not be ended: {error}");
             }

@@ -4,7 +4,6 @@ use checkrein_engine::{Finding, ModelCall, Overseer, Question, Reply};
 use checkrein_store::{ApprovalAnswer, ApprovalStatus, AuditRecord, StoreError};
 
 use super::{Answer, Desk};
-use crate::notices::mark;
 use crate::traffic;
 
 impl Desk {
@@ -66,10 +65,7 @@ impl Overseer for Desk {
     fn recorded(&self, record: &AuditRecord) {
         self.metrics.decided(record);
         traffic::log_denial(record);
-        if self.store.is_shared() && self.notices.decisions.is_heard() {
-            self.notices.posted.lock().insert(mark(record));
-        }
-        self.notices.decisions.post(|| record.clone());
+        self.notices.post_decision(record);
     }
 
     fn called(&self, call: &ModelCall) {

@@ -1,11 +1,11 @@
 //! Decisions and approvals as callers see them.
 
 use checkrein_engine::{EXACT_SCOPE, Finding, Question};
-use checkrein_model::{Decision, Directives, Level, Objection, Ruling};
+use checkrein_model::{Decision, Directives, Json, Level, Objection, Ruling};
 use checkrein_store::ApprovalRecord;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 /// The decision on one event.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -22,7 +22,7 @@ pub struct Answer {
     pub reason: Option<String>,
     /// The event's data, if policies changed it. Act on this in place of what was sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub data: Option<Value>,
+    pub data: Option<Json>,
     /// On ASK, the approval to wait for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval_id: Option<String>,
@@ -105,7 +105,7 @@ pub struct Approval {
     /// `pending`, `accepted`, `declined`, `expired` or `withdrawn`.
     status: String,
     /// The action, with masked values as their placeholders.
-    event: Value,
+    event: Json,
     /// Who asks, and why.
     asks: Vec<Ask>,
     /// Whether it may be accepted with `"scope": "session"`.
@@ -151,7 +151,10 @@ impl From<&ApprovalRecord> for Approval {
             expires_at: record.expires.to_string(),
             answered_by: answer.and_then(|answer| answer.by.clone()),
             answered_at: answer.map(|answer| answer.at.to_string()),
-            outcome: record.outcome.as_ref().and_then(|outcome| Answer::deserialize(outcome).ok()),
+            outcome: record
+                .outcome
+                .as_ref()
+                .and_then(|outcome| serde_json::from_str(outcome.as_str()).ok()),
         }
     }
 }

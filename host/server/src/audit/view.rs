@@ -1,6 +1,6 @@
 //! Entries of the audit trail, and its verification, as callers see them.
 
-use checkrein_model::Event;
+use checkrein_model::{Event, Json};
 use checkrein_store::{AuditEntry, AuditRecord, Verification};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -18,7 +18,7 @@ pub struct Record {
     /// The event's type, or `change`.
     phase: String,
     /// The event as the policies left it, with masked values as their placeholders.
-    event: Value,
+    event: Json,
     /// The event in one line, or the name of the change.
     summary: String,
     digest: String,
@@ -39,7 +39,7 @@ pub struct Record {
 
 impl From<AuditRecord> for Record {
     fn from(record: AuditRecord) -> Self {
-        let change = || record.event["action"].as_str().unwrap_or(&record.phase).into();
+        let change = || record.text_at(&["action"]).unwrap_or_else(|| record.phase.clone());
         Self {
             summary: Event::from_json(&record.event)
                 .map_or_else(|_| change(), |event| event.summary()),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_model::{Event, Timestamp, in_full};
+use checkrein_model::{self as model, Event, Timestamp, in_full};
 use checkrein_store::{
     ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Role,
 };
@@ -193,14 +193,13 @@ async fn decided(server: &Server, id: &str, patience: Duration) -> Reply<Approva
         () = server.stopping() => server.store.approval(id.into()).await?,
     };
     let mut approval = Approval::from(&record.ok_or_else(|| ApiError::not_found("approval"))?);
-    let arguments = approval
-        .outcome
-        .as_mut()
-        .and_then(|outcome| outcome.data.as_mut()?.get_mut("arguments")?.as_object_mut());
-    if let Some(arguments) = arguments
+    if let Some(data) = approval.outcome.as_mut().and_then(|outcome| outcome.data.as_mut())
+        && let Some(mut arguments) =
+            data.node().field("arguments").and_then(|it| model::Json::parse(it.raw()).ok())
         && let Ok(tenant) = server.tenant(&approval.session.as_str().into()).await
     {
-        tenant.session().vault().restore_arguments(arguments);
+        tenant.session().vault().restore_json(&mut arguments);
+        *data = data.with(&[("arguments", Some(arguments))]);
     }
     Ok(Json(approval))
 }

@@ -72,7 +72,7 @@ impl Chart {
     fn take(&mut self, record: &AuditRecord) {
         let at = record.at.as_millisecond();
         // A cap reads its account before a request, so each reply's cost comes on top of that.
-        if let Some(cost) = record.event["context"]["charged"]["cost_usd"].as_f64() {
+        if let Some(cost) = record.number_at::<f64>(&["context", "charged", "cost_usd"]) {
             for Series { points, .. } in self.series.iter_mut().filter(|series| series.is_usd) {
                 points.push((at, points.last().map_or(0.0, |(_, spent)| *spent) + cost));
             }

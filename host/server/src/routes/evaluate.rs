@@ -8,7 +8,7 @@ use axum::extract::{Path, State};
 use axum::http::HeaderMap;
 use checkrein_engine::{Consent, SessionSpec};
 use checkrein_gateway::Tenant;
-use checkrein_model::{Event, Origin, Phase};
+use checkrein_model::{self as model, Event, Origin, Phase};
 use checkrein_store::Role;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -16,7 +16,9 @@ use serde_json::{Map, Value};
 
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{ApiError, App, Body, Id, Member, Reply, Routes, check_name, check_workspace};
+use crate::api::{
+    ApiError, App, Id, LargeBody, Member, Reply, Routes, check_name, check_workspace,
+};
 use crate::approvals::{Answer, Case};
 
 const MAX_MIB: usize = 32;
@@ -40,7 +42,8 @@ pub fn routes() -> Routes {
 #[serde(deny_unknown_fields)]
 struct Evaluation {
     /// `{"type", "data"}`. Of its `context`, only `model` and `turn_final` are read.
-    event: Map<String, Value>,
+    #[schemars(with = "Map<String, Value>")]
+    event: model::Json,
 }
 
 /// An event to decide, and what to open its session with if that is new.
@@ -48,7 +51,8 @@ struct Evaluation {
 #[serde(deny_unknown_fields)]
 struct NamedEvaluation {
     /// `{"type", "data"}`. Of its `context`, only `model` and `turn_final` are read.
-    event: Map<String, Value>,
+    #[schemars(with = "Map<String, Value>")]
+    event: model::Json,
     /// The agent's name, which need not be a known one.
     agent: Option<String>,
     /// The absolute path of the folder that it works in.
@@ -59,9 +63,9 @@ async fn by_id(
     State(server): App,
     caller: Caller,
     Path(Id { id }): Path<Id>,
-    Body(Evaluation { event }): Body<Evaluation, MAX_MIB>,
+    LargeBody(Evaluation { event }): LargeBody<Evaluation, MAX_MIB>,
 ) -> Reply<Answer> {
-    let tenant = server.tenant_of(&caller, &id).await?;
+    let tenant = server.known_tenant_of(&caller, &id).await?;
     decide(&server, &caller, &tenant, case(event)?).await
 }
 
@@ -69,7 +73,7 @@ async fn by_name(
     State(server): App,
     Member(caller): Member,
     headers: HeaderMap,
-    Body(NamedEvaluation { event, agent, workspace }): Body<NamedEvaluation, MAX_MIB>,
+    LargeBody(NamedEvaluation { event, agent, workspace }): LargeBody<NamedEvaluation, MAX_MIB>,
 ) -> Reply<Answer> {
     agent.iter().try_for_each(|agent| check_name("agent", agent))?;
     workspace.as_deref().map(check_workspace).transpose()?;
@@ -86,20 +90,20 @@ async fn decide(
 ) -> Reply<Answer> {
     let is_trusted = match caller.role {
         Role::Admin | Role::User => true,
-        Role::Agent => {
-            case.event.phase() == Phase::Request && tenant.session().trusts_hook_prompts()
+        Role::Agent if case.event.phase() == Phase::Request => {
+            server.catch_up().await?;
+            tenant.session().trusts_hook_prompts()
         }
-        Role::Session | Role::Metrics => false,
+        Role::Agent | Role::Session | Role::Metrics => false,
     };
     if !is_trusted {
         case.event.origin = Origin::Agent;
     }
-    Ok(Json(server.hear(tenant, case).await?))
+    Ok(Json(server.hear(tenant, caller.token.clone(), case).await?))
 }
 
-fn case(event: Map<String, Value>) -> Result<Case, ApiError> {
-    let json = Value::from(event);
+fn case(json: model::Json) -> Result<Case, ApiError> {
     let event = Event::from_json(&json).map_err(|mistake| ApiError::invalid("event", mistake))?;
-    let model = json["context"]["model"].as_str().map(String::from);
+    let model = json.node().at(&["context", "model"]).and_then(|it| it.string());
     Ok(Case { event, model, consent: Consent::default() })
 }

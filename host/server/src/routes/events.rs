@@ -9,6 +9,7 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
+use checkrein_model::Claim;
 use checkrein_store::{ApprovalFilter, ApprovalPage, ApprovalRecord, AuditRecord, Page};
 use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
@@ -59,6 +60,7 @@ struct Listener {
     decisions: Receiver<Arc<AuditRecord>>,
     approvals: Receiver<Arc<ApprovalRecord>>,
     heartbeat: Interval,
+    _claim: Claim,
 }
 
 async fn follow(
@@ -70,21 +72,31 @@ async fn follow(
     if let Some(session) = &filter.session {
         server.record_of(&caller, session).await.map_err(|error| error.at("session"))?;
     }
+    let _claim = server.open_stream(&caller)?;
+    let (last, was_heard) =
+        (server.store.last_record().await?, server.notices.decisions.is_heard());
     // Listening begins first, so that a question asked meanwhile comes twice rather than never.
     let (decisions, approvals) =
         (server.notices.decisions.listen(), server.notices.approvals.listen());
+    {
+        let mut told = server.notices.told.lock();
+        told.last_record = told.last_record.filter(|_| was_heard).or(Some(last));
+    }
     let session = filter.session.as_deref().map(Into::into);
     let pending = ApprovalFilter { user: caller.only_user(), session, pending: Some(true) };
     let mut page = ApprovalPage::default();
     if filter.only != Some(Kind::Decision) {
         page = server.store.approvals(pending, Page { after: None, limit: MAX_REPLAYED }).await?;
     }
+    // The first listener has now been told of all that it may see.
+    page.records.iter().filter(|_| !was_heard).for_each(|it| server.notices.note_question(&it.id));
     let replayed =
         page.records.into_iter().rev().map(|record| event("approval", Approval::from(&record)));
     let replayed = page.has_more.then(lagged).into_iter().chain(replayed);
 
     let heartbeat = interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
-    let listener = Listener { server, caller, headers, filter, decisions, approvals, heartbeat };
+    let listener =
+        Listener { server, caller, headers, filter, decisions, approvals, heartbeat, _claim };
     let live =
         stream::unfold(listener, async |mut listener| Some((listener.next().await?, listener)));
     let events = stream::iter([Event::default().comment("listening")].into_iter().chain(replayed))
@@ -126,7 +138,7 @@ impl Listener {
 }
 
 fn event(name: &str, data: impl Serialize) -> Event {
-    Event::default().event(name).data(json!(data).to_string())
+    Event::default().event(name).data(serde_json::to_string(&data).unwrap_or_default())
 }
 
 fn lagged() -> Event {

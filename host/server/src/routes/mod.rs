@@ -28,6 +28,7 @@ mod turns;
 
 use std::sync::Arc;
 
+use axum::extract::State;
 use axum::http::StatusCode;
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::routing::get;
@@ -35,7 +36,7 @@ use axum::{Json, Router};
 use serde_json::json;
 
 pub use self::registry::Handler;
-use crate::api::{ApiError, Routes, as_json, authenticate};
+use crate::api::{ApiError, App, Routes, as_json, authenticate};
 use crate::{Server, console, door, traffic};
 
 pub fn router(server: &Arc<Server>) -> Router {
@@ -75,7 +76,13 @@ pub fn router(server: &Arc<Server>) -> Router {
     let gateway =
         server.gateway.routes().layer(from_fn_with_state(Arc::clone(server), door::admit));
     let health = Router::new().route("/healthz", get(async || Json(json!({"status": "ok"}))));
+    let readiness = async |State(server): App| match server.is_ready().await {
+        true => (StatusCode::OK, Json(json!({"status": "ok"}))),
+        // The cause is in the log, since anyone can ask here.
+        false => (StatusCode::SERVICE_UNAVAILABLE, Json(json!({"status": "unavailable"}))),
+    };
     health
+        .route("/readyz", get(readiness).with_state(Arc::clone(server)))
         .merge(console::routes())
         .merge(gateway)
         .merge(rest)

@@ -21,6 +21,8 @@ pub const MAX_MIB: usize = 64;
 /// Short, so that a caller soon learns of a server that has gone silent.
 const LONGEST_WAIT: Duration = Duration::from_secs(15);
 
+const POLL: Duration = Duration::from_millis(500);
+
 pub fn routes() -> Routes {
     Routes::new()
         .api_route(
@@ -88,7 +90,7 @@ struct Start {
 struct Started {
     denial: Option<Answer>,
     /// The event as each policy that changed it left it. The run must keep within them all.
-    versions: Vec<Value>,
+    versions: Vec<checkrein_model::Json>,
 }
 
 /// Some text.
@@ -155,7 +157,7 @@ async fn begin(
     let agent = tenant.session().record().agent.as_deref().unwrap_or("the agent");
     let route = server.gateway.providers().choose(model.as_deref(), agent, &wires);
     let route = route.map_err(|cause| ApiError::invalid("model", cause))?;
-    if !tenant.keep_to(route.clone()) {
+    if !tenant.keep_to(route.clone()).await? {
         return Err(ApiError::conflict("this session already has a run. Open another session."));
     }
     Ok(Json(Run {
@@ -176,8 +178,8 @@ async fn start(
     Body(Start { event }): Body<Start>,
 ) -> Reply<Started> {
     let tenant = server.tenant_of(&caller, &id).await?;
-    let event =
-        Event::from_json(&event.into()).map_err(|cause| ApiError::invalid("event", cause))?;
+    let event = Event::from_json(&Value::from(event).into())
+        .map_err(|cause| ApiError::invalid("event", cause))?;
     if !matches!(event.data, EventData::AgentStart(_)) {
         return Err(ApiError::invalid("event", "this route takes only `agent_start`. Send that."));
     }
@@ -215,7 +217,15 @@ async fn read(
 ) -> Reply<Standing> {
     let tenant = server.tenant_of(&caller, &id).await?;
     if let Some(stopped) = stopped {
+        // The run's requests may be going to another replica.
+        let following = async {
+            while server.refresh(&tenant).await.is_ok() {
+                tokio::time::sleep(POLL).await;
+            }
+            std::future::pending().await
+        };
         tokio::select! {
+            () = following => {}
             _ = tokio::time::timeout(LONGEST_WAIT, tenant.until_stopped_is(stopped)) => {}
             () = server.stopping() => {}
         }

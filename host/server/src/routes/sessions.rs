@@ -138,6 +138,7 @@ async fn create(
     let policies =
         policies.into_iter().flatten().enumerate().map(record).collect::<Result<_, _>>()?;
     let user = user.unwrap_or_else(|| caller.user.clone());
+    server.count_session(parent.as_ref().map_or(&user, |parent| &parent.record().user)).await?;
 
     let opened = server
         .open(SessionSpec {
@@ -205,7 +206,7 @@ async fn end(
         server.desk.withdraw_all(ended).await?;
     }
     // Under its owner's name, since a listener hears only what is their own.
-    server.notices.decisions.post(|| AuditRecord { user: record.user, ..change });
+    server.notices.post_decision(&AuditRecord { user: record.user, ..change });
     Ok(Json(view(&server, server.record_of(&caller, &id).await?).await?))
 }
 

@@ -6,7 +6,6 @@ use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::State;
 use checkrein_engine::{Report, Shadows};
-use checkrein_model::Timestamp;
 use checkrein_store::TrailQuery;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -36,8 +35,8 @@ struct Span {
 async fn report(State(server): App, _: Admin, Query(span): Query<Span>) -> Reply<Report> {
     let since =
         moment("since", span.since).map_err(|(field, why)| ApiError::invalid(field, why))?;
-    let since = since.or(Timestamp::now().checked_sub(USUAL_SPAN).ok());
-    let query = TrailQuery { since, limit: PAGE, ..TrailQuery::default() };
+    let since = since.or(server.store.clock().now().checked_sub(USUAL_SPAN).ok());
+    let query = TrailQuery { since, shadowed: true, limit: PAGE, ..TrailQuery::default() };
     let mut pages = Pages::new(&*server.store, query);
     let mut shadows = Shadows::new(span.examples.unwrap_or(USUAL_EXAMPLES).into());
     while let Some(entries) = pages.next().await? {

@@ -79,6 +79,6 @@ async fn permit(
     Path(Id { id }): Path<Id>,
     Body(Call { name, arguments }): Body<Call, MAX_MIB>,
 ) -> Reply<Permit> {
-    let call = ToolCall::new(&name, arguments.into());
-    Ok(Json(Permit { permitted: server.tenant_of(&caller, &id).await?.spend_permit(&call) }))
+    let call = ToolCall::new(&name, Value::from(arguments));
+    Ok(Json(Permit { permitted: server.tenant_of(&caller, &id).await?.spend_permit(&call).await? }))
 }

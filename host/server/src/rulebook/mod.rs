@@ -6,10 +6,11 @@ mod reload;
 mod settings;
 mod uploads;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use checkrein_engine::{AddError, ChangeError, Registry, Rules};
+use checkrein_engine::{AddError, ChangeError, Registry, Rules, RulesSource};
 use checkrein_model::{Digest, Level, Mistakes};
 use checkrein_runtime::LoadError;
 use checkrein_store::{Amendment, AuditRecord, PolicyRecord, Store, StoreError, Subject};
@@ -105,8 +106,13 @@ impl Rulebook {
         registry: Registry,
         source: Arc<dyn ConfigSource>,
     ) -> Result<(Self, Rules), RulesError> {
-        // The uploads were read earlier, and a replica may have changed them since.
-        let applied = if store.is_shared() { -1 } else { revision(store).await? };
+        let mut applied = revision(store).await?;
+        // The uploads were read earlier, and another process may have changed them since.
+        let stored: HashSet<_> =
+            store.modules().await?.iter().filter(|it| it.active).map(|it| it.digest).collect();
+        if stored != registry.uploads().iter().map(|it| it.digest()).collect() {
+            applied = -1;
+        }
         let registry = registry.keeping(store.policies(None).await?).await;
         let base = Base::new(blueprint.into(), Settings(store.settings().await?), registry).await?;
         let rules = base.with_stored(store).await?;
@@ -136,7 +142,7 @@ impl Rulebook {
 }
 
 async fn revision(store: &dyn Store) -> Result<i64, StoreError> {
-    Ok(store.revisions(vec![Subject::Rules]).await?[0])
+    store.revision(Subject::Rules).await
 }
 
 /// Leave to change the rules, which are those of the store.
@@ -159,6 +165,17 @@ impl Editing<'_> {
     }
 }
 
+#[async_trait::async_trait]
+impl RulesSource for Server {
+    fn revision(&self) -> i64 {
+        self.rulebook.applied.load(Ordering::Acquire)
+    }
+
+    async fn catch_up(&self) -> Result<(), StoreError> {
+        Self::catch_up(self).await
+    }
+}
+
 impl Server {
     /// Changes the server policies that are not the file's. `edit` also returns its result and the
     /// record of the change.
@@ -178,7 +195,7 @@ impl Server {
 
     /// Puts in force what other replicas have changed. After an error, nothing may be decided.
     pub(crate) async fn catch_up(&self) -> Result<(), StoreError> {
-        if self.store.is_shared() && self.is_behind().await? {
+        if self.is_behind().await? {
             self.editing().await?;
         }
         Ok(())

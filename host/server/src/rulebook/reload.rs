@@ -154,11 +154,12 @@ impl Server {
         self.rulebook.tune(&providers);
         self.outside.reconfigure(Arc::clone(&providers), gateway, default_model);
         self.gateway.reconfigure(providers, gateway);
+        self.engine.limit(server.limits);
         *self.settings.write() = server.into();
         Ok(needs_restart)
     }
 
     async fn note(&self, record: AuditRecord) -> Result<(), StoreError> {
-        self.store.commit(record.into()).await.map(drop)
+        self.store.note(record).await
     }
 }

@@ -1,11 +1,10 @@
 //! The `approvals` table.
 
-use checkrein_model::{SessionId, Timestamp};
-use serde_json::{Value, json};
+use checkrein_model::{Json, SessionId, Timestamp};
 
 use super::cell::{Row, cells};
 use super::db::{Access, PAGE_BYTES, newest_first};
-use super::{SqlStore, audit};
+use super::{SqlStore, journal};
 use crate::{
     ApprovalAnswer, ApprovalFilter, ApprovalPage, ApprovalRecord, Approvals, AuditRecord, Backlog,
     Page, Result,
@@ -16,13 +15,11 @@ impl Approvals for SqlStore {
     async fn add_approval(&self, approval: ApprovalRecord) -> Result<()> {
         let ApprovalRecord { id, session, user, shown, private, at, expires, .. } = approval;
         let sealed = private.map(|private| self.key.seal(&private));
-        self.run(Access::LongWrite, move |db| {
+        self.run(Access::LongWrite, async move |db| {
             let holder = shown.held.then(|| db.holder()).transpose()?;
             let sql = "INSERT INTO approvals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL, NULL, ?8)";
-            db.run(
-                sql,
-                cells![id, session, user, json!(shown).to_string(), sealed, at, expires, holder],
-            )
+            db.run(sql, cells![id, session, user, Json::of(&shown), sealed, at, expires, holder])
+                .await
         })
         .await
     }
@@ -30,8 +27,8 @@ impl Approvals for SqlStore {
     async fn approval(&self, id: String) -> Result<Option<ApprovalRecord>> {
         let whole = |row: &dyn Row| Ok((read(row)?, row.get::<Option<Vec<u8>>>("sealed")?));
         let found = self
-            .run(Access::Read, move |db| {
-                db.first("SELECT * FROM approvals WHERE id = ?1", cells![id], whole)
+            .run(Access::LongRead, async move |db| {
+                db.first("SELECT * FROM approvals WHERE id = ?1", cells![id], whole).await
             })
             .await?;
         // Without its key a question can still be read and closed, though not acted on.
@@ -53,7 +50,7 @@ impl Approvals for SqlStore {
                WHERE ("user" = ?3 OR ?3 IS NULL) AND (session = ?4 OR ?4 IS NULL) AND {status} AND {}"#,
             newest_first("approvals")
         );
-        self.run(Access::LongRead, move |db| {
+        self.run(Access::LongRead, async move |db| {
             let (mut found, mut bytes) = (ApprovalPage::default(), 0);
             db.each(
                 &sql,
@@ -67,7 +64,8 @@ impl Approvals for SqlStore {
                     }
                     Ok(!found.has_more)
                 },
-            )?;
+            )
+            .await?;
             Ok(found)
         })
         .await
@@ -80,14 +78,15 @@ impl Approvals for SqlStore {
             Ok(Backlog { count: row.get::<u64>("count")? as u32, bytes: row.get("bytes")? })
         };
         Ok(self
-            .run(Access::Read, move |db| db.first(sql, cells![session], backlog))
+            .run(Access::Read, async move |db| db.first(sql, cells![session], backlog).await)
             .await?
             .unwrap_or_default())
     }
 
     async fn due_approvals(&self, now: Timestamp) -> Result<Vec<String>> {
         let sql = "SELECT id FROM approvals WHERE outcome IS NULL AND (answer IS NOT NULL OR expires_ms <= ?1)";
-        self.run(Access::Read, move |db| db.all(sql, cells![now], |row| row.get("id"))).await
+        self.run(Access::Read, async move |db| db.all(sql, cells![now], |row| row.get("id")).await)
+            .await
     }
 
     async fn answer_approval(
@@ -96,38 +95,43 @@ impl Approvals for SqlStore {
         answer: ApprovalAnswer,
         change: Option<AuditRecord>,
     ) -> Result<bool> {
-        self.run(Access::Write, move |db| {
+        let is_persons = change.is_some();
+        let answered = self.run(Access::Write, async move |db| {
             let sql = "UPDATE approvals SET answer = ?1 WHERE id = ?2 AND answer IS NULL";
-            let answered = db.execute(sql, cells![json!(answer).to_string(), id])? == 1;
-            change.iter().filter(|_| answered).try_for_each(|change| audit::append(db, change))?;
+            let answered = db.execute(sql, cells![Json::of(&answer), id]).await? == 1;
+            if let Some(change) = change.filter(|_| answered) {
+                journal::append(&db, &change).await?;
+            }
             Ok(answered)
-        })
-        .await
+        });
+        self.synced_if(is_persons, answered.await).await
     }
 
     async fn claim_approval(&self, id: String) -> Result<bool> {
-        self.run(Access::Write, move |db| {
-            let holder =
-                db.first("SELECT holder FROM approvals WHERE id = ?1", cells![id], |row| {
+        self.run(Access::Write, async move |db| {
+            db.lock(&format!("approval:{id}")).await?;
+            let holder = db
+                .first("SELECT holder FROM approvals WHERE id = ?1", cells![id], |row| {
                     row.get::<Option<String>>("holder")
-                })?;
+                })
+                .await?;
             let own = db.holder()?;
-            let is_free = holder
-                .flatten()
-                .filter(|it| it != own)
-                .map_or(Ok(true), |other| db.has_died(&other))?;
+            let is_free = match holder.flatten().filter(|it| it != own) {
+                Some(other) => db.has_died(&other).await?,
+                None => true,
+            };
             if is_free {
-                db.run("UPDATE approvals SET holder = ?1 WHERE id = ?2", cells![own, id])?;
+                db.run("UPDATE approvals SET holder = ?1 WHERE id = ?2", cells![own, id]).await?;
             }
             Ok(is_free)
         })
         .await
     }
 
-    async fn conclude_approval(&self, id: String, outcome: Value) -> Result<()> {
+    async fn conclude_approval(&self, id: String, outcome: Json) -> Result<()> {
         let sql =
             "UPDATE approvals SET outcome = ?1, sealed = NULL WHERE id = ?2 AND outcome IS NULL";
-        self.run(Access::Write, move |db| db.run(sql, cells![outcome.to_string(), id])).await
+        self.run(Access::Write, async move |db| db.run(sql, cells![outcome, id]).await).await
     }
 }
 
@@ -141,6 +145,6 @@ fn read(row: &dyn Row) -> Result<ApprovalRecord> {
         at: row.get("at_ms")?,
         expires: row.get("expires_ms")?,
         answer: row.json("answer")?,
-        outcome: row.json("outcome")?,
+        outcome: row.get("outcome")?,
     })
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use checkrein_model::{SessionId, Timestamp};
+use checkrein_model::{Json, SessionId, Timestamp};
 use serde::de::DeserializeOwned;
 
 use crate::{Result, StoreError};
@@ -14,7 +14,24 @@ pub enum Cell<'a> {
     Integer(i64),
     Real(f64),
     Text(Cow<'a, [u8]>),
-    Blob(&'a [u8]),
+    Blob(Cow<'a, [u8]>),
+}
+
+impl Cell<'_> {
+    pub fn into_owned(self) -> Cell<'static> {
+        match self {
+            Self::Null => Cell::Null,
+            Self::Integer(number) => Cell::Integer(number),
+            Self::Real(number) => Cell::Real(number),
+            Self::Text(text) => Cell::Text(text.into_owned().into()),
+            Self::Blob(bytes) => Cell::Blob(bytes.into_owned().into()),
+        }
+    }
+
+    /// The length of text or bytes.
+    pub fn size(&self) -> usize {
+        if let Self::Text(bytes) | Self::Blob(bytes) = self { bytes.len() } else { 0 }
+    }
 }
 
 /// The values of a statement's `?1`, `?2` and so on.
@@ -42,11 +59,12 @@ to_cell! {
     str => |it| Cell::Text(it.as_bytes().into()),
     String => |it| it.as_str().cell(),
     SessionId => |it| it.as_str().cell(),
-    Vec<u8> => |it| Cell::Blob(it),
+    Vec<u8> => |it| Cell::Blob(it.into()),
     i64 => |it| Cell::Integer(*it),
     u32 => |it| Cell::Integer((*it).into()),
     u64 => |it| Cell::Integer((*it).try_into().unwrap_or(i64::MAX)),
     bool => |it| Cell::Integer((*it).into()),
+    Json => |it| it.as_str().cell(),
     Timestamp => |it| Cell::Integer(it.as_millisecond()),
 }
 
@@ -80,6 +98,7 @@ macro_rules! from_cell {
 from_cell! {
     String: Text(it) => String::from_utf8(it.into()).ok(),
     SessionId: Text(it) => str::from_utf8(&it).ok().map(SessionId::from),
+    Json: Text(it) => Json::stored(String::from_utf8(it.into()).ok()?).ok(),
     Vec<u8>: Blob(it) => Some(it.into()),
     i64: Integer(it) => Some(it),
     u64: Integer(it) => Some(it.unsigned_abs()),
@@ -115,7 +134,7 @@ impl dyn Row + '_ {
 
     /// The length of a column's text.
     pub fn length(&self, column: &str) -> Result<usize> {
-        Ok(if let Cell::Text(text) = self.cell(column)? { text.len() } else { 0 })
+        Ok(self.cell(column)?.size())
     }
 }
 

@@ -3,12 +3,10 @@
 //! The hash has no key, so the trail can be verified after the data key is lost, and by someone who
 //! must not hold it. A head that is kept elsewhere exposes whoever recomputes the hashes.
 
-use std::sync::LazyLock;
-
 use sha2::{Digest, Sha256};
 
-use super::cell::{Cell, Row, ToCell, cells, unreadable};
-use super::db::{Db, insertion};
+use super::cell::{Cell, Row, cells, unreadable};
+use super::db::Db;
 use crate::{Link, Result};
 
 /// The columns that a hash covers, in its order. Stored hashes depend on this never changing.
@@ -16,6 +14,12 @@ const HASHED: [&str; 15] = [
     "id", "at_ms", "session", "user", "agent", "phase", "event", "digest", "decision", "policy",
     "reason", "approved", "micros", "steps", "owner",
 ];
+
+/// How many of those a record brings with it: all but `id`.
+pub const FIELDS: usize = HASHED.len() - 1;
+
+/// Whoever changes the chain takes the lock of this name.
+pub const LOCK: &str = "audit";
 
 /// Both ends of the chain.
 pub struct Ends {
@@ -25,7 +29,7 @@ pub struct Ends {
     pub pruning: Option<i64>,
 }
 
-pub fn ends(db: &dyn Db) -> Result<Ends> {
+pub async fn ends(db: &Db) -> Result<Ends> {
     let ends = db.first("SELECT * FROM audit_chain", &[], |row| {
         Ok(Ends {
             anchor: Link { id: row.get("anchor_id")?, hash: row.get("anchor_hash")? },
@@ -33,27 +37,28 @@ pub fn ends(db: &dyn Db) -> Result<Ends> {
             pruning: row.get("pruning")?,
         })
     });
-    ends?.ok_or_else(|| unreadable("head_id"))
+    ends.await?.ok_or_else(|| unreadable("head_id"))
 }
 
 fn head(row: &dyn Row) -> Result<Link> {
     Ok(Link { id: row.get("head_id")?, hash: row.get("head_hash")? })
 }
 
-/// Adds a record, from the values of the [`HASHED`] columns after `id`.
-pub fn extend(db: &dyn Db, fields: &[Cell<'_>; HASHED.len() - 1]) -> Result<()> {
-    static INSERT: LazyLock<String> =
-        LazyLock::new(|| insertion("audit", &[&HASHED[..], &["hash"]].concat()));
-    // A row that someone put past the head breaks the chain, and must not also stop decisions.
+/// Adds records, each from the values of its [`FIELDS`]. The caller holds [`LOCK`].
+pub async fn extend(db: &Db, mut records: Vec<Vec<Cell<'_>>>) -> Result<()> {
+    // A row that someone put past the head breaks the chain, and must not also stop new records.
     let sql = "SELECT head_id, head_hash, (SELECT max(id) FROM audit) AS last FROM audit_chain";
-    let found = db.first(sql, &[], |row| Ok((head(row)?, row.get::<Option<i64>>("last")?)))?;
-    let (head, last) = found.ok_or_else(|| unreadable("head_id"))?;
-    let id = head.id.max(last.unwrap_or(0)).saturating_add(1);
-    let mut values = [&[Cell::Integer(id)], &fields[..]].concat();
-    let link = Link { id, hash: hash(&head, &values) };
-    values.push(link.hash.cell());
-    db.run(&INSERT, &values)?;
-    set_head(db, &link)
+    let found = db.first(sql, &[], |row| Ok((head(row)?, row.get::<Option<i64>>("last")?))).await?;
+    let (mut head, last) = found.ok_or_else(|| unreadable("head_id"))?;
+    head.id = head.id.max(last.unwrap_or(0));
+    for values in &mut records {
+        let id = head.id.saturating_add(1);
+        values.insert(0, Cell::Integer(id));
+        head = Link { id, hash: hash(&head, values) };
+        values.push(Cell::Text(head.hash.clone().into_bytes().into()));
+    }
+    db.insert("audit", &[&HASHED[..], &["hash"]].concat(), &records).await?;
+    db.run("UPDATE audit_chain SET head_id = ?1, head_hash = ?2", cells![head.id, head.hash]).await
 }
 
 /// The link that a row has if it rightly follows `previous`.
@@ -67,40 +72,41 @@ pub fn stored(row: &dyn Row) -> Result<Link> {
     Ok(Link { id: row.get("id")?, hash: row.get("hash").unwrap_or_default() })
 }
 
-/// Chains the records of a format that had no hashes.
-pub fn link_all(db: &dyn Db) -> Result<()> {
-    let (mut head, next) =
-        (Link::default(), "SELECT * FROM audit WHERE id > ?1 ORDER BY id LIMIT 1");
-    while let Some(link) = db.first(next, cells![head.id], |row| follow(&head, row))? {
-        db.run("UPDATE audit SET hash = ?1 WHERE id = ?2", cells![link.hash, link.id])?;
-        head = link;
-    }
-    set_head(db, &head)
-}
-
-fn set_head(db: &dyn Db, head: &Link) -> Result<()> {
-    db.run("UPDATE audit_chain SET head_id = ?1, head_hash = ?2", cells![head.id, head.hash])
-}
-
-/// Each value is a letter for its type, its length and its bytes, so no two rows read alike.
 fn hash(previous: &Link, values: &[Cell<'_>]) -> String {
     let mut digest = Sha256::new();
-    let mut add = |kind: &[u8], bytes: &[u8]| {
-        digest.update(kind);
-        digest.update((bytes.len() as u64).to_be_bytes());
-        digest.update(bytes);
-    };
-    add(b"t", previous.hash.as_bytes());
-    for value in values {
-        match value {
-            Cell::Null => add(b"n", &[]),
-            Cell::Integer(number) => add(b"i", &number.to_be_bytes()),
-            Cell::Real(number) => add(b"r", &number.to_be_bytes()),
-            Cell::Text(text) => add(b"t", text),
-            Cell::Blob(bytes) => add(b"b", bytes),
-        }
+    for value in cells![previous.hash].iter().chain(values) {
+        encode(value, &mut |bytes| digest.update(bytes));
     }
     hex::encode(digest.finalize())
+}
+
+/// A value is a letter for its type, its length and its bytes, so no two rows read alike.
+pub fn encode(value: &Cell<'_>, out: &mut impl FnMut(&[u8])) {
+    let mut add = |kind: &[u8], bytes: &[u8]| {
+        out(kind);
+        out(&(bytes.len() as u64).to_be_bytes());
+        out(bytes);
+    };
+    match value {
+        Cell::Null => add(b"n", &[]),
+        Cell::Integer(number) => add(b"i", &number.to_be_bytes()),
+        Cell::Real(number) => add(b"r", &number.to_be_bytes()),
+        Cell::Text(text) => add(b"t", text),
+        Cell::Blob(bytes) => add(b"b", bytes),
+    }
+}
+
+/// Takes one value of a record from the front of what [`encode`] wrote.
+pub fn decode<'a>(encoded: &mut &'a [u8]) -> Option<Cell<'a>> {
+    let kind = *encoded.split_off_first()?;
+    let length = u64::from_be_bytes(encoded.split_off(..8)?.try_into().ok()?);
+    let bytes = encoded.split_off(..usize::try_from(length).ok()?)?;
+    match kind {
+        b'n' => Some(Cell::Null),
+        b'i' => Some(Cell::Integer(i64::from_be_bytes(bytes.try_into().ok()?))),
+        b't' => Some(Cell::Text(bytes.into())),
+        _ => None,
+    }
 }
 
 /// About how much of a row is read, for the limits on batches.

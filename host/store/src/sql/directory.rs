@@ -4,7 +4,7 @@ use checkrein_model::{Digest, SessionId, Timestamp};
 
 use super::cell::{Row, cells, unreadable};
 use super::db::{Access, newest_first};
-use super::{SqlStore, audit, revisions, rulebook};
+use super::{SqlStore, journal, revisions, rulebook};
 use crate::{
     AuditRecord, Directory, Page, PolicyRecord, Result, Role, SessionRecord, Subject, TokenRecord,
 };
@@ -16,30 +16,33 @@ impl Directory for SqlStore {
         session: SessionRecord,
         policies: Vec<PolicyRecord>,
     ) -> Result<bool> {
-        self.run(Access::Write, move |db| {
+        let has_policies = !policies.is_empty();
+        let created = self.run(Access::Write, async move |db| {
             let SessionRecord { id, parent, user, alias, agent, workspace, own_loop, at, .. } = session;
             let sql = "INSERT INTO sessions (id, parent, \"user\", agent, workspace, at_ms, alias, own_loop)
                        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO NOTHING";
-            let created = db.execute(sql, cells![id, parent, user, agent, workspace, at, alias, own_loop])? == 1;
+            let created = db.execute(sql, cells![id, parent, user, agent, workspace, at, alias, own_loop]).await? == 1;
             if created {
-                rulebook::insert(db, Some(&id), &policies)?;
+                rulebook::insert(&db, Some(&id), &policies).await?;
             }
             Ok(created)
-        })
-        .await
+        });
+        self.synced_if(has_policies, created.await).await
     }
 
     async fn session(&self, id: SessionId) -> Result<Option<SessionRecord>> {
-        self.run(Access::Read, move |db| {
-            db.first("SELECT * FROM sessions WHERE id = ?1", cells![id], session)
+        self.run(Access::Read, async move |db| {
+            db.first("SELECT * FROM sessions WHERE id = ?1", cells![id], session).await
         })
         .await
     }
 
     async fn session_named(&self, user: String, alias: String) -> Result<Option<SessionId>> {
         let sql = r#"SELECT id FROM sessions WHERE "user" = ?1 AND alias = ?2 ORDER BY rowid DESC LIMIT 1"#;
-        self.run(Access::Read, move |db| db.first(sql, cells![user, alias], |row| row.get("id")))
-            .await
+        self.run(Access::Read, async move |db| {
+            db.first(sql, cells![user, alias], |row| row.get("id")).await
+        })
+        .await
     }
 
     async fn sessions(&self, user: Option<String>, page: Page) -> Result<Vec<SessionRecord>> {
@@ -47,10 +50,19 @@ impl Directory for SqlStore {
             r#"SELECT * FROM sessions WHERE ("user" = ?3 OR ?3 IS NULL) AND {}"#,
             newest_first("sessions")
         );
-        self.run(Access::LongRead, move |db| {
-            db.all(&sql, cells![page.after, page.limit, user], session)
+        self.run(Access::LongRead, async move |db| {
+            db.all(&sql, cells![page.after, page.limit, user], session).await
         })
         .await
+    }
+
+    async fn open_sessions(&self, user: String) -> Result<u64> {
+        let sql =
+            r#"SELECT count(*) AS count FROM sessions WHERE "user" = ?1 AND ended_ms IS NULL"#;
+        let count = self.run(Access::LongRead, async move |db| {
+            db.first(sql, cells![user], |row| row.get("count")).await
+        });
+        Ok(count.await?.unwrap_or(0))
     }
 
     async fn end_session(&self, id: SessionId, change: AuditRecord) -> Result<Vec<SessionId>> {
@@ -58,18 +70,21 @@ impl Directory for SqlStore {
                        SELECT CAST(?1 AS TEXT) UNION SELECT sessions.id FROM sessions JOIN tree ON parent = tree.id
                    )
                    UPDATE sessions SET ended_ms = ?2 WHERE id IN (SELECT id FROM tree) AND ended_ms IS NULL RETURNING id";
-        self.run(Access::Write, move |db| {
-            let ended: Vec<SessionId> = db.all(sql, cells![id, change.at], |row| row.get("id"))?;
+        self.run_synced(async move |db| {
+            db.lock("endings").await?;
+            let ended: Vec<SessionId> =
+                db.all(sql, cells![id, change.at], |row| row.get("id")).await?;
             for id in &ended {
-                db.run("DELETE FROM policies WHERE session = ?1", cells![id])?;
+                revisions::raise(&db, &Subject::Session(id.clone())).await?;
+                db.run("DELETE FROM policies WHERE session = ?1", cells![id]).await?;
                 db.run(
                     "UPDATE tokens SET revoked_ms = ?1 WHERE session = ?2",
                     cells![change.at, id],
-                )?;
-                revisions::raise(db, &Subject::Session(id.clone()))?;
+                )
+                .await?;
             }
             if !ended.is_empty() {
-                audit::append(db, &change)?;
+                journal::append(&db, &change).await?;
             }
             Ok(ended)
         })
@@ -82,61 +97,72 @@ impl Directory for SqlStore {
         token: TokenRecord,
         change: Option<AuditRecord>,
     ) -> Result<()> {
-        self.run(Access::Write, move |db| {
+        let is_key = change.is_some();
+        let added = self.run(Access::Write, async move |db| {
             let TokenRecord { id, role, user, session, issuer, name, at, .. } = token;
             let sql = "INSERT INTO tokens VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL)";
-            db.run(sql, cells![id, digest.hex(), role.name(), user, session, issuer, name, at])?;
-            change.iter().try_for_each(|change| audit::append(db, change))
-        })
-        .await
+            db.run(sql, cells![id, digest.hex(), role.name(), user, session, issuer, name, at])
+                .await?;
+            match change {
+                Some(change) => journal::append(&db, &change).await,
+                None => Ok(()),
+            }
+        });
+        self.synced_if(is_key, added.await).await
     }
 
     async fn token(&self, digest: Digest) -> Result<Option<TokenRecord>> {
         let sql = "SELECT * FROM tokens WHERE digest = ?1 AND revoked_ms IS NULL";
-        self.run(Access::Read, move |db| db.first(sql, cells![digest.hex()], token)).await
+        self.run(Access::Read, async move |db| db.first(sql, cells![digest.hex()], token).await)
+            .await
     }
 
     async fn keys(&self, page: Page) -> Result<Vec<TokenRecord>> {
         let sql =
             format!("SELECT * FROM tokens WHERE session IS NULL AND {}", newest_first("tokens"));
-        self.run(Access::LongRead, move |db| db.all(&sql, cells![page.after, page.limit], token))
-            .await
+        self.run(Access::LongRead, async move |db| {
+            db.all(&sql, cells![page.after, page.limit], token).await
+        })
+        .await
     }
 
     async fn revoke_token(&self, id: String, change: AuditRecord) -> Result<Option<TokenRecord>> {
-        self.run(Access::LongWrite, move |db| {
+        self.run_synced(async move |db| {
             let sql = "UPDATE tokens SET revoked_ms = ?1 WHERE (id = ?2 OR issuer = ?2) AND revoked_ms IS NULL";
-            if db.execute(sql, cells![change.at, id])? > 0 {
-                audit::append(db, &change)?;
+            if db.execute(sql, cells![change.at, id]).await? > 0 {
+                journal::append(&db, &change).await?;
             }
-            db.first("SELECT * FROM tokens WHERE id = ?1", cells![id], token)
+            db.first("SELECT * FROM tokens WHERE id = ?1", cells![id], token).await
         })
         .await
     }
 
     async fn sign_in(&self, digest: Digest, key: Digest, expires: Timestamp) -> Result<()> {
-        self.run(Access::Write, move |db| {
-            db.run("DELETE FROM sign_ins WHERE expires_ms <= ?1", cells![Timestamp::now()])?;
+        let now = self.clock.now();
+        self.run(Access::Write, async move |db| {
+            db.run("DELETE FROM sign_ins WHERE expires_ms <= ?1", cells![now]).await?;
             db.run(
                 "INSERT INTO sign_ins VALUES (?1, ?2, ?3)",
                 cells![digest.hex(), key.hex(), expires],
             )
+            .await
         })
         .await
     }
 
     async fn signed_in(&self, digest: Digest) -> Result<Option<Digest>> {
         let sql = "SELECT key_digest FROM sign_ins WHERE digest = ?1 AND expires_ms > ?2";
+        let now = self.clock.now();
         let key = |row: &dyn Row| {
             row.get::<String>("key_digest")?.parse().map_err(|_| unreadable("key_digest"))
         };
-        self.run(Access::Read, move |db| db.first(sql, cells![digest.hex(), Timestamp::now()], key))
+        self.run(Access::Read, async move |db| db.first(sql, cells![digest.hex(), now], key).await)
             .await
     }
 
     async fn sign_out(&self, digest: Digest) -> Result<()> {
-        self.run(Access::Write, move |db| {
-            db.run("DELETE FROM sign_ins WHERE digest = ?1", cells![digest.hex()])
+        self.run_synced(async move |db| {
+            db.run("DELETE FROM sign_ins WHERE digest = ?1", cells![digest.hex()]).await
         })
         .await
     }

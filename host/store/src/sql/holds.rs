@@ -1,55 +1,47 @@
-//! The `holds` table: money set aside for requests under way.
+//! The `holds` table, of money set aside for requests under way, and the `lapsed_holds` table.
 
-use checkrein_model::{Money, Usage};
+use checkrein_model::{Money, Timestamp, Usage};
 
 use super::cell::cells;
 use super::db::Db;
 use super::spend;
-use crate::{HoldRequest, Result, Room};
+use crate::Result;
 
-/// Takes the hold, or else returns the room under each cap.
-pub fn take(db: &dyn Db, hold: &HoldRequest) -> Result<Option<Vec<Room>>> {
-    charge_orphans(db)?;
-    let mut rooms = Vec::new();
-    for cap in &hold.caps {
-        let Usage { cost: spent, doubtful, .. } = spend::since(db, &cap.account, cap.since_day)?;
-        rooms.push(Room { limit: cap.limit, spent, doubtful, held: held(db, &cap.account)? });
-    }
-    if rooms.iter().any(|room| room.now() < hold.amount) {
-        return Ok(Some(rooms));
-    }
-    for account in &hold.accounts {
-        db.run(
-            "INSERT INTO holds VALUES (?1, ?2, ?3, ?4, ?5)",
-            cells![account, hold.id, db.holder()?, hold.day, hold.amount.0],
-        )?;
-    }
-    Ok(None)
-}
-
-pub fn release(db: &dyn Db, id: &str) -> Result<()> {
-    db.run("DELETE FROM holds WHERE id = ?1", cells![id])
-}
+/// For so long, a process that was taken for dead can still put the true cost in the place of its hold.
+const DAYS_LAPSED: i64 = 7;
 
 /// A hold of any day counts, since it is charged on the day that it is settled.
-pub fn held(db: &dyn Db, account: &str) -> Result<Money> {
-    let amounts =
-        db.all("SELECT amount FROM holds WHERE account = ?1", cells![account], |row| {
-            row.get("amount")
-        })?;
+pub async fn held(db: &Db, account: &str) -> Result<Money> {
+    let sql = "SELECT amount FROM holds WHERE account = ?1";
+    let amounts = db.all(sql, cells![account], |row| row.get("amount")).await?;
     Ok(Money(amounts.into_iter().fold(0, u64::saturating_add)))
 }
 
-/// Nobody will learn what a dead process's requests cost, so each is charged its worst case.
-pub fn charge_orphans(db: &dyn Db) -> Result<()> {
-    for dead in db.dead_holders("holds")? {
-        let sql = "DELETE FROM holds WHERE holder = ?1 RETURNING account, day, amount";
-        let orphans = db.all(sql, cells![dead], |row| {
-            Ok((row.get::<String>("account")?, row.get("day")?, row.get("amount")?))
-        })?;
-        for (account, day, amount) in orphans {
-            spend::add(db, &account, day, Usage { cost: Money(amount), ..Usage::default() })?;
+/// Nobody may learn what a dead process's requests cost, so each is charged its worst case. Returns
+/// whether there were any.
+pub async fn charge_orphans(db: &Db, now: Timestamp) -> Result<bool> {
+    let dead = db.dead_holders("holds").await?;
+    for holder in &dead {
+        db.lock("orphans").await?;
+        let sql = "DELETE FROM holds WHERE holder = ?1 RETURNING account, id, day, amount";
+        let mut orphans: Vec<(String, String, i64, u64)> = db
+            .all(sql, cells![holder], |row| {
+                Ok((row.get("account")?, row.get("id")?, row.get("day")?, row.get("amount")?))
+            })
+            .await?;
+        // Every writer changes accounts in this order.
+        orphans.sort();
+        for (account, id, day, amount) in orphans {
+            spend::add(db, &account, day, Usage { cost: Money(amount), ..Usage::default() })
+                .await?;
+            db.run(
+                "INSERT INTO lapsed_holds VALUES (?1, ?2, ?3, ?4)",
+                cells![id, account, day, amount],
+            )
+            .await?;
         }
+        let oldest = now.as_second() / 86_400 - DAYS_LAPSED;
+        db.run("DELETE FROM lapsed_holds WHERE day < ?1", cells![oldest]).await?;
     }
-    Ok(())
+    Ok(!dead.is_empty())
 }

@@ -13,18 +13,21 @@ const SEALED: &str =
 
 /// Refuses any other key than the store's. A store with no mark gets this key's, unless it holds
 /// encrypted values and this key opens none.
-pub fn check(db: &dyn Db, key: &DataKey) -> Result<()> {
+pub async fn check(db: &Db, key: &DataKey) -> Result<()> {
+    db.lock(KEY_MARK).await?;
     let own = format!("\"{}\"", key.derive(KEY_MARK).hex());
-    let mark: Option<String> =
-        db.first("SELECT value FROM settings WHERE name = ?1", cells![KEY_MARK], |row| {
+    let mark: Option<String> = db
+        .first("SELECT value FROM settings WHERE name = ?1", cells![KEY_MARK], |row| {
             row.get("value")
-        })?;
+        })
+        .await?;
     let mut fits = mark.as_ref().is_none_or(|mark| *mark == own);
     if mark.is_none() {
         db.each(SEALED, &[], &mut |row| {
             fits = key.open(&row.get::<Vec<u8>>("sealed")?).is_ok();
             Ok(!fits)
-        })?;
+        })
+        .await?;
     }
     if !fits {
         let remedy = "this database was first used with another. Put that one back, in `checkrein.key` or in \
@@ -32,4 +35,5 @@ pub fn check(db: &dyn Db, key: &DataKey) -> Result<()> {
         return Err(StoreError::Key(remedy.into()));
     }
     db.run("INSERT INTO settings VALUES (?1, ?2) ON CONFLICT DO NOTHING", cells![KEY_MARK, own])
+        .await
 }

@@ -14,13 +14,16 @@ const PART_BYTES: usize = 1 << 20;
 #[async_trait::async_trait]
 impl Modules for SqlStore {
     async fn modules(&self) -> Result<Vec<ModuleRecord>> {
-        self.run(Access::Read, |db| db.all("SELECT * FROM modules ORDER BY position", &[], read))
-            .await
+        self.run(Access::Read, async move |db| {
+            db.all("SELECT * FROM modules ORDER BY position", &[], read).await
+        })
+        .await
     }
 
     async fn set_modules(&self, modules: Vec<ModuleRecord>, amendment: Amendment) -> Result<()> {
-        self.run(Access::LongWrite, move |db| {
-            db.run("DELETE FROM modules", &[])?;
+        self.run_synced(async move |db| {
+            rulebook::amend(&db, Subject::Rules, &amendment).await?;
+            db.run("DELETE FROM modules", &[]).await?;
             for (position, ModuleRecord { digest, size, handlers, active, created_by, at }) in
                 (0_i64..).zip(&modules)
             {
@@ -36,13 +39,11 @@ impl Modules for SqlStore {
                         created_by,
                         at
                     ],
-                )?;
+                )
+                .await?;
             }
-            db.run(
-                "DELETE FROM module_parts WHERE digest NOT IN (SELECT digest FROM modules)",
-                &[],
-            )?;
-            rulebook::amend(db, Subject::Rules, &amendment)
+            db.run("DELETE FROM module_parts WHERE digest NOT IN (SELECT digest FROM modules)", &[])
+                .await
         })
         .await
     }
@@ -51,8 +52,10 @@ impl Modules for SqlStore {
         let sql = "INSERT INTO module_parts VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING";
         for (number, part) in (0_i64..).zip(bytes.chunks(PART_BYTES)) {
             let part = part.to_vec();
-            self.run(Access::LongWrite, move |db| db.run(sql, cells![digest.hex(), number, part]))
-                .await?;
+            self.run(Access::LongWrite, async move |db| {
+                db.run(sql, cells![digest.hex(), number, part]).await
+            })
+            .await?;
         }
         Ok(())
     }
@@ -61,8 +64,8 @@ impl Modules for SqlStore {
         let sql = "SELECT bytes FROM module_parts WHERE digest = ?1 AND number = ?2";
         let mut bytes = Vec::new();
         for number in 0_i64.. {
-            let part = self.run(Access::LongRead, move |db| {
-                db.first(sql, cells![digest.hex(), number], |row| row.get::<Vec<u8>>("bytes"))
+            let part = self.run(Access::LongRead, async move |db| {
+                db.first(sql, cells![digest.hex(), number], |row| row.get::<Vec<u8>>("bytes")).await
             });
             let Some(part) = part.await? else { break };
             bytes.extend(part);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::cell::cells;
 use super::db::{Db, Dialect};
-use super::{audit, chain};
+use super::{chain, journal};
 use crate::{AuditRecord, Link, Result};
 
 const BATCH_ROWS: usize = 500;
@@ -34,10 +34,10 @@ pub const ORIGINALS: Stale = Stale {
 };
 
 impl Stale {
-    fn condition(self, db: &dyn Db) -> String {
+    fn condition(self, dialect: Dialect) -> String {
         self.condition.replace(
             "ANSWERED",
-            match db.dialect() {
+            match dialect {
                 Dialect::Sqlite => "unixepoch(answer ->> 'at', 'subsec')",
                 Dialect::Postgres => "extract(epoch FROM (answer::json ->> 'at')::timestamptz)",
             },
@@ -45,24 +45,28 @@ impl Stale {
     }
 
     /// A batch of rows. The search may be long, so it is apart from the deletion.
-    pub fn find(self, db: &dyn Db, cut: Timestamp) -> Result<Vec<i64>> {
+    pub async fn find(self, db: &Db, cut: Timestamp) -> Result<Vec<i64>> {
         let sql = format!(
             "SELECT rowid AS number FROM {} WHERE {} LIMIT {BATCH_ROWS}",
             self.table,
-            self.condition(db)
+            self.condition(db.dialect())
         );
-        db.all(&sql, cells![cut], |row| row.get("number"))
+        db.all(&sql, cells![cut], |row| row.get("number")).await
     }
 
     /// Each row is tested again, since its number may have gone to a new one.
-    pub fn delete(self, db: &dyn Db, cut: Timestamp, rows: &[i64]) -> Result<usize> {
+    pub async fn delete(self, db: &Db, cut: Timestamp, rows: &[i64]) -> Result<usize> {
         let table = self.table;
-        let sql = format!("DELETE FROM {table} WHERE rowid = ?2 AND {}", self.condition(db));
-        let deleted =
-            rows.iter().map(|row| db.execute(&sql, cells![cut, row])).sum::<Result<usize>>()?;
+        let sql =
+            format!("DELETE FROM {table} WHERE rowid = ?2 AND {}", self.condition(db.dialect()));
+        let mut deleted = 0;
+        for row in rows {
+            deleted += db.execute(&sql, cells![cut, row]).await?;
+        }
         if deleted > 0 {
             let data = json!({"before": cut, "rows": deleted});
-            audit::append(db, &AuditRecord::change(BY, None, &format!("{table}.pruned"), data))?;
+            journal::append(db, &AuditRecord::change(BY, None, &format!("{table}.pruned"), data))
+                .await?;
         }
         Ok(deleted)
     }
@@ -70,8 +74,10 @@ impl Stale {
 
 /// Removes a batch from the start of the chain, no further than the record `last`, and moves the
 /// anchor. A break within the batch is noted in the pruning's record, so that it leaves a trace.
-pub fn records(db: &dyn Db, cut: Timestamp, last: i64) -> Result<usize> {
-    let (mut anchor, mut broken_at, mut count, mut bytes) = (chain::ends(db)?.anchor, None, 0, 0);
+pub async fn records(db: &Db, cut: Timestamp, last: i64) -> Result<usize> {
+    db.lock(chain::LOCK).await?;
+    let (mut anchor, mut broken_at, mut count, mut bytes) =
+        (chain::ends(db).await?.anchor, None, 0, 0);
     let sql = format!("SELECT * FROM audit WHERE id <= ?1 ORDER BY id LIMIT {BATCH_ROWS}");
     db.each(&sql, cells![last], &mut |row| {
         if row.get::<i64>("at_ms")? >= cut.as_millisecond() {
@@ -83,13 +89,16 @@ pub fn records(db: &dyn Db, cut: Timestamp, last: i64) -> Result<usize> {
         }
         (anchor, count, bytes) = (link, count + 1, bytes + chain::size(row)?);
         Ok(bytes < BATCH_BYTES)
-    })?;
+    })
+    .await?;
     if count > 0 {
-        db.run("DELETE FROM audit WHERE id <= ?1", cells![anchor.id])?;
+        db.run("DELETE FROM audit WHERE id <= ?1", cells![anchor.id]).await?;
         let data = json!({"before": cut, "rows": count, "anchor": anchor.to_string(), "broken_at": broken_at});
-        audit::append(db, &AuditRecord::change(BY, None, ACTION, data))?;
+        let mut entry = Vec::new();
+        journal::encode(&mut entry, &AuditRecord::change(BY, None, ACTION, data), None);
+        chain::extend(db, journal::decode(&entry)?).await?;
         let sql = "UPDATE audit_chain SET anchor_id = ?1, anchor_hash = ?2, pruning = head_id";
-        db.run(sql, cells![anchor.id, anchor.hash])?;
+        db.run(sql, cells![anchor.id, anchor.hash]).await?;
     }
     Ok(count)
 }

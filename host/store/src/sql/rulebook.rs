@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::cell::{Row, cells};
 use super::db::{Access, Db};
 use super::key_mark::KEY_MARK;
-use super::{SqlStore, audit, revisions};
+use super::{SqlStore, journal, revisions};
 use crate::{Amendment, PolicyRecord, Result, Rulebook, Subject};
 
 /// The condition for one level's policies, in a form that both databases find by the index.
@@ -21,7 +21,7 @@ impl Rulebook for SqlStore {
     async fn policies(&self, session: Option<SessionId>) -> Result<Vec<PolicyRecord>> {
         let sql =
             format!("SELECT * FROM policies WHERE {} ORDER BY position", level(session.as_ref()));
-        self.run(Access::Read, move |db| db.all(&sql, cells![session], read)).await
+        self.run(Access::Read, async move |db| db.all(&sql, cells![session], read).await).await
     }
 
     async fn set_policies(
@@ -30,29 +30,31 @@ impl Rulebook for SqlStore {
         policies: Vec<PolicyRecord>,
         amendment: Amendment,
     ) -> Result<()> {
-        self.run(Access::Write, move |db| {
+        self.run_synced(async move |db| {
+            amend(&db, session.clone().map_or(Subject::Rules, Subject::Session), &amendment)
+                .await?;
             db.run(
                 &format!("DELETE FROM policies WHERE {}", level(session.as_ref())),
                 cells![session],
-            )?;
-            insert(db, session.as_ref(), &policies)?;
-            amend(db, session.map_or(Subject::Rules, Subject::Session), &amendment)
+            )
+            .await?;
+            insert(&db, session.as_ref(), &policies).await
         })
         .await
     }
 
     async fn session_policies(&self) -> Result<Vec<(SessionId, PolicyRecord)>> {
         let sql = "SELECT * FROM policies WHERE id IN (SELECT min(id) FROM policies WHERE session IS NOT NULL GROUP BY entry)";
-        self.run(Access::LongRead, move |db| {
-            db.all(sql, &[], |row| Ok((row.get("session")?, read(row)?)))
+        self.run(Access::LongRead, async move |db| {
+            db.all(sql, &[], |row| Ok((row.get("session")?, read(row)?))).await
         })
         .await
     }
 
     async fn settings(&self) -> Result<BTreeMap<String, Value>> {
         let read = |row: &dyn Row| Ok((row.get("name")?, row.json("value")?));
-        let all = self.run(Access::Read, move |db| {
-            db.all("SELECT * FROM settings WHERE name != ?1", cells![KEY_MARK], read)
+        let all = self.run(Access::Read, async move |db| {
+            db.all("SELECT * FROM settings WHERE name != ?1", cells![KEY_MARK], read).await
         });
         Ok(all.await?.into_iter().collect())
     }
@@ -63,24 +65,28 @@ impl Rulebook for SqlStore {
         value: Option<Value>,
         amendment: Amendment,
     ) -> Result<()> {
-        self.run(Access::Write, move |db| {
-            db.run("DELETE FROM settings WHERE name = ?1", cells![name])?;
-            value.iter().try_for_each(|value| {
-                db.run("INSERT INTO settings VALUES (?1, ?2)", cells![name, value.to_string()])
-            })?;
-            amend(db, Subject::Rules, &amendment)
+        self.run_synced(async move |db| {
+            amend(&db, Subject::Rules, &amendment).await?;
+            db.run("DELETE FROM settings WHERE name = ?1", cells![name]).await?;
+            let Some(value) = value else { return Ok(()) };
+            db.run("INSERT INTO settings VALUES (?1, ?2)", cells![name, value.to_string()]).await
         })
         .await
     }
 }
 
-pub fn amend(db: &dyn Db, subject: Subject, Amendment { seen, change }: &Amendment) -> Result<()> {
-    revisions::advance(db, subject, *seen)?;
-    audit::append(db, change)
+/// It comes first in its transaction, so that two changes to the same rules take turns.
+pub async fn amend(
+    db: &Db,
+    subject: Subject,
+    Amendment { seen, change }: &Amendment,
+) -> Result<()> {
+    revisions::advance(db, subject, *seen).await?;
+    journal::append(db, change).await
 }
 
-pub fn insert(db: &dyn Db, session: Option<&SessionId>, policies: &[PolicyRecord]) -> Result<()> {
-    (0_i64..).zip(policies).try_for_each(|(position, policy)| {
+pub async fn insert(db: &Db, session: Option<&SessionId>, policies: &[PolicyRecord]) -> Result<()> {
+    for (position, policy) in (0_i64..).zip(policies) {
         let PolicyRecord { id, name, entry, enabled, created_by, locked, at, updated } = policy;
         let sql = "INSERT INTO policies VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)";
         db.run(
@@ -98,7 +104,9 @@ pub fn insert(db: &dyn Db, session: Option<&SessionId>, policies: &[PolicyRecord
                 updated
             ],
         )
-    })
+        .await?;
+    }
+    Ok(())
 }
 
 fn read(row: &dyn Row) -> Result<PolicyRecord> {

@@ -1,4 +1,6 @@
-//! The `spend` table. Sums are made here and saturate, so no reported usage can wrap one round.
+//! The `spend` table. Sums saturate, so no reported usage can wrap one round.
+
+use std::sync::LazyLock;
 
 use checkrein_model::{Money, Tokens, Usage};
 
@@ -6,7 +8,7 @@ use super::cell::{Row, cells};
 use super::db::Db;
 use crate::{DaySpend, Result};
 
-type Counts = [u64; 9];
+pub type Counts = [u64; 9];
 
 const COLUMNS: [&str; 9] = [
     "input_tokens",
@@ -20,32 +22,31 @@ const COLUMNS: [&str; 9] = [
     "assumed_nano_usd",
 ];
 
-pub fn add(db: &dyn Db, account: &str, day: i64, usage: Usage) -> Result<()> {
-    let Usage { tokens, cost, unpriced_tokens, saved, doubtful, assumed } = usage;
-    let added = [
-        tokens.input,
-        tokens.output,
-        tokens.cache_read,
-        tokens.cache_write,
-        cost.0,
-        unpriced_tokens,
-        saved.0,
-        doubtful.0,
-        assumed.0,
-    ];
-    let [a, b, c, d, e, f, g, h, i] = plus(sum(db, account, day, day)?, added);
-    let sql = "INSERT INTO spend VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) ON CONFLICT (account, day)
-               DO UPDATE SET input_tokens = ?3, output_tokens = ?4, cache_read = ?5, cache_write = ?6,
-                   cost_nano_usd = ?7, unpriced_tokens = ?8, saved_nano_usd = ?9, doubtful_nano_usd = ?10,
-                   assumed_nano_usd = ?11";
-    db.run(sql, cells![account, day, a, b, c, d, e, f, g, h, i])
+/// Adds the counts `?3` to `?11` to the account `?1` on the day `?2`.
+pub static ADD: LazyLock<String> = LazyLock::new(|| {
+    let most = i64::MAX;
+    let sums = COLUMNS.map(|it| {
+        format!("{it} = CASE WHEN spend.{it} > {most} - excluded.{it} THEN {most} ELSE spend.{it} + excluded.{it} END")
+    });
+    format!(
+        "INSERT INTO spend VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+         ON CONFLICT (account, day) DO UPDATE SET {}",
+        sums.join(", ")
+    )
+});
+
+pub const SINCE: &str = "SELECT * FROM spend WHERE account = ?1 AND day >= ?2";
+
+pub async fn add(db: &Db, account: &str, day: i64, usage: Usage) -> Result<()> {
+    let [a, b, c, d, e, f, g, h, i] = counts_of(usage);
+    db.run(&ADD, cells![account, day, a, b, c, d, e, f, g, h, i]).await
 }
 
-pub fn since(db: &dyn Db, account: &str, day: i64) -> Result<Usage> {
-    sum(db, account, day, i64::MAX).map(usage)
+pub async fn since(db: &Db, account: &str, day: i64) -> Result<Usage> {
+    Ok(usage(db.all(SINCE, cells![account, day], counts).await?.into_iter().fold([0; 9], plus)))
 }
 
-pub fn by_day(db: &dyn Db, prefix: &str, since_day: i64) -> Result<Vec<DaySpend>> {
+pub async fn by_day(db: &Db, prefix: &str, since_day: i64) -> Result<Vec<DaySpend>> {
     let sql = "SELECT * FROM spend WHERE account BETWEEN ?1 AND ?2 AND day >= ?3";
     db.all(sql, cells![prefix, format!("{prefix}{}", char::MAX), since_day], |row| {
         Ok(DaySpend {
@@ -54,11 +55,32 @@ pub fn by_day(db: &dyn Db, prefix: &str, since_day: i64) -> Result<Vec<DaySpend>
             usage: usage(counts(row)?),
         })
     })
+    .await
 }
 
-fn sum(db: &dyn Db, account: &str, first_day: i64, last_day: i64) -> Result<Counts> {
-    let sql = "SELECT * FROM spend WHERE account = ?1 AND day BETWEEN ?2 AND ?3";
-    Ok(db.all(sql, cells![account, first_day, last_day], counts)?.into_iter().fold([0; 9], plus))
+/// In the order of the table's columns.
+pub fn counts_of(usage: Usage) -> Counts {
+    let Usage { tokens, cost, unpriced_tokens, saved, doubtful, assumed } = usage;
+    let Tokens { input, output, cache_read, cache_write, .. } = tokens;
+    plus(
+        [
+            input,
+            output,
+            cache_read,
+            cache_write,
+            cost.0,
+            unpriced_tokens,
+            saved.0,
+            doubtful.0,
+            assumed.0,
+        ],
+        [0; 9],
+    )
+}
+
+/// Two usages together, as an account would hold them.
+pub fn add_usage(one: Usage, other: Usage) -> Usage {
+    usage(plus(counts_of(one), counts_of(other)))
 }
 
 fn counts(row: &dyn Row) -> Result<Counts> {
@@ -70,7 +92,7 @@ fn counts(row: &dyn Row) -> Result<Counts> {
     Ok(counts)
 }
 
-fn usage(
+pub fn usage(
     [input, output, cache_read, cache_write, cost, unpriced_tokens, saved, doubtful, assumed]: Counts,
 ) -> Usage {
     Usage {
@@ -83,6 +105,6 @@ fn usage(
     }
 }
 
-fn plus(a: Counts, b: Counts) -> Counts {
+pub fn plus(a: Counts, b: Counts) -> Counts {
     std::array::from_fn(|column| a[column].saturating_add(b[column]).min(i64::MAX.unsigned_abs()))
 }

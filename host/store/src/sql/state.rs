@@ -1,36 +1,91 @@
-//! The `state` table.
+//! The `state`, `memos` and `originals` tables, which hold what sessions decide by.
 
-use super::cell::cells;
+use checkrein_model::{Masked, Secret};
+
+use super::cell::{Row, cells, unreadable};
 use super::db::Db;
-use crate::{DataKey, Result, StateKey, Stored, Write};
+use crate::{DataKey, Holder, Loaded, Result, Selection, StateKey, Stored, Subject};
 
-pub fn read(db: &dyn Db, key: &DataKey, at: &StateKey) -> Result<Option<Stored>> {
-    let sql =
-        "SELECT value, sealed, version FROM state WHERE owner = ?1 AND holder = ?2 AND key = ?3";
-    db.first(sql, cells![at.owner, at.holder, at.key], |row| {
-        let (bytes, sealed): (Vec<u8>, _) = (row.get("value")?, row.get("sealed")?);
-        Ok(Stored {
-            bytes: if sealed { key.open(&bytes)? } else { bytes },
-            version: row.get("version")?,
-            sealed,
-        })
+pub async fn read(db: &Db, key: &DataKey, at: &StateKey) -> Result<Option<Stored>> {
+    let sql = "SELECT value AS bytes, sealed AS number, version AS detail FROM state
+               WHERE holder = ?1 AND owner = ?2 AND key = ?3";
+    db.first(sql, cells![at.holder.to_string(), *at.owner, at.key], |row| stored(row, key)).await
+}
+
+fn stored(row: &dyn Row, key: &DataKey) -> Result<Stored> {
+    let (bytes, sealed): (Vec<u8>, _) = (row.get("bytes")?, row.get("number")?);
+    Ok(Stored {
+        bytes: if sealed { key.open(&bytes)? } else { bytes },
+        version: row.get("detail")?,
+        sealed,
     })
 }
 
-pub fn write(db: &dyn Db, key: &DataKey, Write { at, value }: Write) -> Result<()> {
-    let Some(Stored { bytes, version, sealed }) = value else {
-        return db.run(
-            "DELETE FROM state WHERE owner = ?1 AND holder = ?2 AND key = ?3",
-            cells![at.owner, at.holder, at.key],
-        );
-    };
-    let bytes = if sealed { key.seal(&bytes) } else { bytes };
-    let sql = "INSERT INTO state VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (owner, holder, key)
-               DO UPDATE SET value = ?4, sealed = ?5, version = ?6";
-    db.run(sql, cells![at.owner, at.holder, at.key, bytes, sealed, version])
+/// Gathers the rows of a [`Selection`]. Both databases give them with the same columns:
+///
+/// | `kind` | `place` | `owner` | `key` | `detail` | `bytes` | `number` |
+/// |---|---|---|---|---|---|---|
+/// | `revision` | subject | | | | | revision |
+/// | `state` | holder | owner | key | version | value | whether sealed |
+/// | `memo` | | | key | value | | |
+/// | `original` | | | tag | kind | sealed value | |
+pub struct Loader {
+    pub subjects: Vec<(String, Subject)>,
+    pub holders: Vec<(String, Holder)>,
+    loaded: Loaded,
 }
 
-pub fn bytes(db: &dyn Db, owner: &str, holder: &str) -> Result<u64> {
-    let sql = "SELECT coalesce(sum(octet_length(key) + length(value)), 0) AS bytes FROM state WHERE owner = ?1 AND holder = ?2";
-    Ok(db.first(sql, cells![owner, holder], |row| row.get("bytes"))?.unwrap_or(0))
+impl Loader {
+    pub fn new(selection: &Selection) -> Self {
+        let sessions = selection.lineage.iter().cloned();
+        let counted =
+            selection.shared.iter().cloned().chain([Holder::Tree(selection.root().clone())]);
+        let holders = counted.clone().chain(sessions.clone().map(Holder::Session));
+        let subjects = counted.map(Subject::State).chain(sessions.map(Subject::Session));
+        Self {
+            subjects: subjects.chain([Subject::Rules]).map(|it| (it.to_string(), it)).collect(),
+            holders: holders.map(|it| (it.to_string(), it)).collect(),
+            loaded: Loaded::default(),
+        }
+    }
+
+    pub fn take(&mut self, row: &dyn Row, key: &DataKey) -> Result<()> {
+        let loaded = &mut self.loaded;
+        match row.get::<String>("kind")?.as_str() {
+            "revision" => {
+                _ = loaded.revisions.insert(place(&self.subjects, row)?, row.get("number")?)
+            }
+            "state" => {
+                let values = loaded.values.entry(place(&self.holders, row)?).or_default();
+                let owned = values.entry(row.get::<String>("owner")?.into()).or_default();
+                owned.insert(row.get("key")?, stored(row, key)?);
+            }
+            "memo" => {
+                let name = row.get::<String>("key")?.parse().map_err(|_| unreadable("key"))?;
+                loaded.memos.push((name, row.get::<String>("detail")?.into()));
+            }
+            _ => {
+                let original =
+                    Secret::new(String::from_utf8_lossy(&key.open(&row.get::<Vec<u8>>("bytes")?)?));
+                loaded
+                    .originals
+                    .insert(row.get("key")?, Masked { kind: row.get("detail")?, original });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Loaded {
+        self.subjects
+            .into_iter()
+            .for_each(|(_, it)| _ = self.loaded.revisions.entry(it).or_default());
+        self.holders.into_iter().for_each(|(_, it)| _ = self.loaded.values.entry(it).or_default());
+        self.loaded
+    }
+}
+
+fn place<T: Clone>(named: &[(String, T)], row: &dyn Row) -> Result<T> {
+    let place: String = row.get("place")?;
+    let found = named.iter().find(|(name, _)| *name == place);
+    found.map(|(_, it)| it.clone()).ok_or_else(|| unreadable("place"))
 }

@@ -8,7 +8,7 @@ use super::cell::{Cell, ToCell, cells};
 use super::db::{Access, Db, Dialect, PAGE_BYTES};
 use super::prune::{self, Stale};
 use super::verify::Walk;
-use super::{SqlStore, audit, chain};
+use super::{SqlStore, audit, chain, steps};
 use crate::{AuditEntry, Link, Pruned, Result, Trail, TrailPage, TrailQuery, Verification};
 
 /// Between batches that write, so that other processes get their turn.
@@ -17,7 +17,13 @@ const PAUSE: Duration = Duration::from_millis(20);
 #[async_trait::async_trait]
 impl Trail for SqlStore {
     async fn trail(&self, query: TrailQuery) -> Result<TrailPage> {
-        self.run(Access::LongRead, move |db| page(db, &query)).await
+        self.database.catch_up().await?;
+        self.run(Access::LongRead, async move |db| page(&db, &query).await).await
+    }
+
+    async fn last_record(&self) -> Result<i64> {
+        self.database.catch_up().await?;
+        Ok(self.run(Access::Read, async move |db| chain::ends(&db).await).await?.head.id)
     }
 
     async fn denials(
@@ -25,27 +31,31 @@ impl Trail for SqlStore {
         owner: Option<String>,
         since: Timestamp,
     ) -> Result<Vec<(Option<String>, u64)>> {
+        self.database.catch_up().await?;
         let sql = "SELECT policy, count(*) AS count FROM audit WHERE decision = 'DENY' AND decision != 'ALLOW'
                    AND at_ms + 0 >= ?1 AND (owner = ?2 OR ?2 IS NULL) GROUP BY policy ORDER BY count(*) DESC";
-        self.run(Access::LongRead, move |db| {
+        self.run(Access::LongRead, async move |db| {
             db.all(sql, cells![since, owner], |row| Ok((row.get("policy")?, row.get("count")?)))
+                .await
         })
         .await
     }
 
     async fn verify_trail(&self, expected: Option<Link>) -> Result<Verification> {
+        self.database.catch_up().await?;
         let expected = expected.filter(|link| *link != Link::default());
         let mut walk = Walk { expected, ..Walk::default() };
         while !walk.is_over {
-            walk = self.run(Access::LongRead, |db| walk.advance(db)).await?;
+            walk = self.run(Access::LongRead, async move |db| walk.advance(&db).await).await?;
         }
         Ok(walk.found)
     }
 
     async fn prune(&self, cut: Timestamp) -> Result<Pruned> {
-        let (last, mut records) = (self.run(Access::Read, chain::ends).await?.head.id, 0);
-        while let count @ 1.. =
-            self.run(Access::LongWrite, move |db| prune::records(db, cut, last)).await?
+        let (last, mut records) = (self.last_record().await?, 0);
+        while let count @ 1.. = self
+            .run(Access::LongWrite, async move |db| prune::records(&db, cut, last).await)
+            .await?
         {
             records += count;
             tokio::time::sleep(PAUSE).await;
@@ -63,29 +73,38 @@ impl SqlStore {
     async fn clear(&self, stale: Stale, cut: Timestamp) -> Result<usize> {
         let mut count = 0;
         loop {
-            let rows = self.run(Access::LongRead, move |db| stale.find(db, cut)).await?;
+            let rows =
+                self.run(Access::LongRead, async move |db| stale.find(&db, cut).await).await?;
             if rows.is_empty() {
                 return Ok(count);
             }
-            count += self.run(Access::LongWrite, move |db| stale.delete(db, cut, &rows)).await?;
+            count += self
+                .run(Access::LongWrite, async move |db| stale.delete(&db, cut, &rows).await)
+                .await?;
             tokio::time::sleep(PAUSE).await;
         }
     }
 }
 
-fn page(db: &dyn Db, query: &TrailQuery) -> Result<TrailPage> {
-    let ((sql, values), mut page, mut bytes) =
-        (statement(query, db.dialect()), TrailPage::default(), 0);
+async fn page(db: &Db, query: &TrailQuery) -> Result<TrailPage> {
+    let (sql, values) = statement(query, db.dialect());
+    let (mut links, mut records, mut next, mut bytes) = (Vec::<Link>::new(), Vec::new(), None, 0);
     db.each(&sql, &values, &mut |row| {
-        if page.entries.len() >= query.limit as usize || bytes >= PAGE_BYTES {
-            page.next = page.entries.last().map(|entry| entry.link.id);
+        if links.len() >= query.limit as usize || bytes >= PAGE_BYTES {
+            next = links.last().map(|link| link.id);
             return Ok(false);
         }
         bytes += chain::size(row)?;
-        page.entries.push(AuditEntry { link: chain::stored(row)?, record: audit::read(row)? });
+        links.push(chain::stored(row)?);
+        records.push(audit::read(row)?);
         Ok(true)
-    })?;
-    Ok(page)
+    })
+    .await?;
+    let entries = links.into_iter().zip(steps::expand(db, records).await?);
+    Ok(TrailPage {
+        entries: entries.map(|(link, record)| AuditEntry { link, record }).collect(),
+        next,
+    })
 }
 
 /// Every index yields rows in the order of their ids, so nothing is sorted.
@@ -108,7 +127,14 @@ pub fn statement<'a>(query: &'a TrailQuery, dialect: Dialect) -> (String, Vec<Ce
         ("phase = ?", query.phase.as_deref()),
         ("decision = ?", decision(false)),
     ];
-    let (mut sql, mut values) = (String::from("SELECT * FROM audit WHERE true"), Vec::new());
+    let start = match (query.shadowed, dialect) {
+        (false, _) => "WHERE true",
+        (true, Dialect::Sqlite) => {
+            r#"INDEXED BY audit_in_shadow WHERE steps LIKE '%"shadow":true%'"#
+        }
+        (true, Dialect::Postgres) => r#"WHERE steps LIKE '%"shadow":true%'"#,
+    };
+    let (mut sql, mut values) = (format!("SELECT * FROM audit {start}"), Vec::new());
     let mut add = |clause: &str, value: Cell<'a>| {
         values.push(value);
         sql += &clause.replace('?', &format!("?{}", values.len()));
@@ -122,9 +148,10 @@ pub fn statement<'a>(query: &'a TrailQuery, dialect: Dialect) -> (String, Vec<Ce
     for (moment, test, bound) in
         [(&query.since, ">=", ">= (SELECT min"), (&query.until, "<", "<= (SELECT max")]
     {
-        let clause = format!(
-            " AND {unindexed}at_ms {test} ? AND id {bound}(id) FROM audit {by_time} WHERE at_ms {test} ?)"
-        );
+        let mut clause = format!(" AND {unindexed}at_ms {test} ?");
+        if !query.shadowed {
+            clause += &format!(" AND id {bound}(id) FROM audit {by_time} WHERE at_ms {test} ?)");
+        }
         moment.iter().for_each(|moment| add(&clause, moment.cell()));
     }
     let (beyond, order) = if query.newest_first { ("<", "DESC") } else { (">", "ASC") };

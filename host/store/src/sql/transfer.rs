@@ -1,16 +1,22 @@
 //! Copying a SQLite store into an empty PostgreSQL one.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use super::cell::cells;
-use super::db::{Access, Db, insertion};
+use tokio::sync::mpsc;
+
+use super::SqlStore;
+use super::cell::{Cell, cells};
+use super::db::{Access, Db};
 use super::key_mark::{self, KEY_MARK};
-use super::sqlite::Sqlite;
-use super::{SqlStore, blocking};
+use super::sqlite::{Connection, Sqlite, blocking};
 use crate::{Result, StoreError};
 
+const PART_ROWS: usize = 1000;
+const PART_BYTES: usize = 4 << 20;
+
 /// Each table that outlives its processes, with the order of its rows.
-const TABLES: [(&str, &str); 15] = [
+const TABLES: [(&str, &str); 16] = [
     ("sessions", "rowid"),
     ("tokens", "rowid"),
     ("sign_ins", "rowid"),
@@ -19,11 +25,12 @@ const TABLES: [(&str, &str); 15] = [
     ("module_parts", "rowid"),
     ("settings", "rowid"),
     ("revisions", "subject"),
-    ("state", "rowid"),
+    ("state", "holder"),
     ("memos", "rowid"),
     ("originals", "rowid"),
     ("spend", "account"),
     ("approvals", "rowid"),
+    ("step_sources", "id"),
     ("audit", "id"),
     ("audit_chain", "rowid"),
 ];
@@ -34,49 +41,77 @@ impl SqlStore {
     pub async fn import(&self, path: &Path) -> Result<Vec<(&'static str, u64)>> {
         let (path, key) = (path.to_owned(), self.key.clone());
         let source = blocking(move || Sqlite::exclusive(&path)).await?;
-        self.run(Access::LongWrite, move |target| {
-            let used = "SELECT id FROM sessions UNION ALL SELECT phase FROM audit LIMIT 1";
-            if target.first(used, &[], |_| Ok(()))?.is_some() {
+        self.run(Access::LongWrite, async move |target| {
+            let used = "SELECT id FROM sessions UNION ALL SELECT phase FROM audit UNION ALL SELECT '' FROM journal LIMIT 1";
+            target.lock("import").await?;
+            if target.first(used, &[], |_| Ok(())).await?.is_some() {
                 return Err(StoreError::Database(
                     "the database already holds a store. Give an empty one".into(),
                 ));
             }
-            key_mark::check(&source, &key)?;
-            target.run("DELETE FROM settings WHERE name = ?1", cells![KEY_MARK])?;
-            target.run("DELETE FROM audit_chain", &[])?;
-            TABLES
-                .into_iter()
-                .map(|(table, order)| Ok((table, copy(&source, target, table, order)?)))
-                .collect()
+            key_mark::check(&Db::Sqlite(source.clone()), &key).await?;
+            target.run("DELETE FROM settings WHERE name = ?1", cells![KEY_MARK]).await?;
+            target.run("DELETE FROM audit_chain", &[]).await?;
+            let mut counts = Vec::new();
+            for (table, order) in TABLES {
+                counts.push((table, copy(&source, &target, table, order).await?));
+            }
+            Ok(counts)
         })
         .await
     }
 }
 
-fn copy(source: &dyn Db, target: &dyn Db, table: &str, order: &str) -> Result<u64> {
+async fn copy(source: &Arc<Connection>, target: &Db, table: &str, order: &str) -> Result<u64> {
+    let sql = "SELECT name FROM pragma_table_info(?1)";
     let columns: Vec<String> =
-        source
-            .all("SELECT name FROM pragma_table_info(?1)", cells![table], |row| row.get("name"))?;
-    let (insert, mut count) = (insertion(table, &columns), 0);
-    source.each(&format!("SELECT * FROM {table} ORDER BY {order}"), &[], &mut |row| {
-        let values = columns.iter().map(|column| row.cell(column)).collect::<Result<Vec<_>>>()?;
-        count += target.execute(&insert, &values)? as u64;
-        Ok(true)
-    })?;
-    Ok(count)
+        Db::Sqlite(source.clone()).all(sql, cells![table], |row| row.get("name")).await?;
+    let (sender, mut parts) = mpsc::channel::<Vec<Vec<Cell<'static>>>>(1);
+    let (source, names, sql) =
+        (source.clone(), columns.clone(), format!("SELECT * FROM {table} ORDER BY {order}"));
+    let reading = blocking(move || {
+        let (mut part, mut bytes) = (Vec::new(), 0);
+        source.each(&sql, &[], &mut |row| {
+            let values = names.iter().map(|name| row.cell(name).map(Cell::into_owned));
+            let values = values.collect::<Result<Vec<_>>>()?;
+            bytes += values.iter().map(Cell::size).sum::<usize>();
+            part.push(values);
+            if part.len() < PART_ROWS && bytes < PART_BYTES {
+                return Ok(true);
+            }
+            bytes = 0;
+            Ok(sender.blocking_send(std::mem::take(&mut part)).is_ok())
+        })?;
+        // It fails only if the writing has, and that tells why.
+        _ = sender.blocking_send(part);
+        Ok(())
+    });
+    let writing = async move {
+        let mut count = 0;
+        while let Some(rows) = parts.recv().await {
+            target.insert(table, &columns, &rows).await?;
+            count += rows.len() as u64;
+        }
+        Ok(count)
+    };
+    let (read, written) = tokio::join!(reading, writing);
+    read.and(written)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn every_table_is_copied_but_those_of_live_processes() {
+    /// The journal is emptied into the audit trail first.
+    #[tokio::test]
+    async fn every_table_is_copied_but_those_of_live_processes() {
         let database = Sqlite::private(":memory:").unwrap();
         let sql = "SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name";
-        let mut tables: Vec<String> =
-            (&*database.main.lock() as &dyn Db).all(sql, &[], |row| row.get("name")).unwrap();
+        let mut tables: Vec<String> = database
+            .run(Access::Read, async move |db| db.all(sql, &[], |row| row.get("name")).await)
+            .await
+            .unwrap();
         tables.retain(|name| TABLES.iter().all(|(copied, _)| copied != name));
-        assert_eq!(tables, ["holds", "slots"]);
+        assert_eq!(tables, ["holds", "journal", "lapsed_holds", "slots"]);
     }
 }

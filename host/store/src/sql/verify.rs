@@ -1,9 +1,9 @@
 //! Walking the chain, a batch at a time.
 
-use super::cell::cells;
+use super::cell::{Row, cells};
 use super::chain::{self, Ends};
 use super::db::Db;
-use super::prune;
+use super::{prune, steps};
 use crate::{Break, Link, Result, Verification};
 
 const BATCH_RECORDS: usize = 2000;
@@ -27,21 +27,21 @@ pub struct Walk {
 
 impl Walk {
     /// Takes one batch. Records may be added and pruned between batches.
-    pub fn advance(mut self, db: &dyn Db) -> Result<Self> {
+    pub async fn advance(mut self, db: &Db) -> Result<Self> {
         self.is_over = true;
-        self.found.broken = self.first_break(db)?;
+        self.found.broken = self.first_break(db).await?;
         Ok(self)
     }
 
-    fn first_break(&mut self, db: &dyn Db) -> Result<Option<Break>> {
+    async fn first_break(&mut self, db: &Db) -> Result<Option<Break>> {
         let broken = |id, cause| Ok(Some(Break { id, cause }));
-        let ends = chain::ends(db)?;
+        let ends = chain::ends(db).await?;
         self.found.anchor = (ends.anchor != Link::default()).then(|| ends.anchor.clone());
-        if !is_vouched_for(db, &ends)? {
+        if !is_vouched_for(db, &ends).await? {
             return broken(ends.anchor.id, UNVOUCHED);
         }
         let first: Option<i64> =
-            db.first("SELECT id FROM audit ORDER BY id LIMIT 1", &[], |row| row.get("id"))?;
+            db.first("SELECT id FROM audit ORDER BY id LIMIT 1", &[], |row| row.get("id")).await?;
         if let Some(id) = first.filter(|id| *id <= ends.anchor.id) {
             return broken(id, ALTERED);
         }
@@ -51,11 +51,16 @@ impl Walk {
             return Ok(Some(fault));
         }
 
+        let sources = steps::sound_sources(db).await?;
+        let has_sources = |row: &dyn Row| {
+            let steps: Vec<steps::Stored> = row.json("steps").unwrap_or_default();
+            steps.iter().filter_map(|step| step.by.as_ref()).all(|id| sources.contains(id))
+        };
         let sql = format!("SELECT * FROM audit WHERE id > ?1 ORDER BY id LIMIT {BATCH_RECORDS}");
         let (after, mut fault, mut records, mut bytes) = (self.found.head.id, None, 0, 0);
         db.each(&sql, cells![after], &mut |row| {
             let (link, next) = (chain::follow(&self.found.head, row)?, self.found.head.id + 1);
-            fault = if link.id > ends.head.id {
+            fault = if link.id > ends.head.id || !has_sources(row) {
                 Some(Break { id: link.id, cause: ALTERED })
             } else if link != chain::stored(row)? {
                 Some(Break { id: next, cause: if link.id == next { ALTERED } else { MISSING } })
@@ -68,7 +73,8 @@ impl Walk {
                 self.is_over = records < BATCH_RECORDS && bytes < BATCH_BYTES;
             }
             Ok(fault.is_none() && self.is_over)
-        })?;
+        })
+        .await?;
         if fault.is_some() || !self.is_over {
             return Ok(fault);
         }
@@ -96,9 +102,9 @@ impl Walk {
 }
 
 /// Moving the anchor takes no hashing, so it counts only if a record in the chain names it.
-fn is_vouched_for(db: &dyn Db, ends: &Ends) -> Result<bool> {
+async fn is_vouched_for(db: &Db, ends: &Ends) -> Result<bool> {
     let sql = "SELECT event FROM audit WHERE id = ?1 AND phase = 'change'";
-    let event: Option<String> = db.first(sql, cells![ends.pruning], |row| row.get("event"))?;
+    let event: Option<String> = db.first(sql, cells![ends.pruning], |row| row.get("event")).await?;
     let named = event.as_deref().and_then(prune::anchor_in);
     Ok(named.unwrap_or_default() == ends.anchor)
 }

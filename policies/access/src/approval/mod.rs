@@ -44,6 +44,7 @@ enum Mode {
 impl Policy for ApprovalMode {
     const NAME: &str = "approval.mode";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

@@ -89,6 +89,7 @@ impl Commands {
 impl Policy for Commands {
     const NAME: &str = "access.commands";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["allow", "ask", "deny"];
     const ALWAYS: bool = true;
 

@@ -85,6 +85,7 @@ impl Paths {
 impl Policy for Paths {
     const NAME: &str = "access.paths";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["allow", "ask", "deny"];
     const ALWAYS: bool = true;
 

@@ -55,6 +55,7 @@ impl Hosts {
 impl Policy for Hosts {
     const NAME: &str = "access.hosts";
     const PHASES: &[Phase] = &[Phase::ToolCall, Phase::Network];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["allow", "ask", "deny"];
     const ALWAYS: bool = true;
 

@@ -109,6 +109,7 @@ impl Default for RiskScore {
 impl Policy for RiskScore {
     const NAME: &str = "risk_score.risk_score_policy";
     const PHASES: &[Phase] = &[Phase::ToolCall, Phase::ToolResult];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["guarded_tools", "label_keys"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;

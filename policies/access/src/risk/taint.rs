@@ -85,6 +85,7 @@ const MAX_APPROVED: usize = 256;
 impl Policy for Taint {
     const NAME: &str = "access.taint";
     const PHASES: &[Phase] = &[Phase::ToolCall, Phase::ToolResult, Phase::Network];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] =
         &["secret_paths", "secret_tools", "untrusted_tools", "sending_tools", "trusted_hosts"];
     const ALWAYS: bool = true;

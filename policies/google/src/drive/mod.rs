@@ -86,6 +86,7 @@ const READ_CONFIDENTIAL: State<bool> = State::new(Scope::Tree, "read_confidentia
 impl Policy for Drive {
     const NAME: &str = "google.gdrive_policy";
     const PHASES: &[Phase] = &[Phase::ToolCall, Phase::ToolResult];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] =
         &["read_files", "write_files", "comment_files", "confidential_files", "tool_prefixes"];
     const ALWAYS: bool = true;

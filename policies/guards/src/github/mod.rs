@@ -93,6 +93,7 @@ fn usual_prefixes() -> Vec<String> {
 impl Policy for GithubPolicy {
     const NAME: &str = "github.github_policy";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] =
         &["read_repos", "write_repos", "write_branches", "mcp_tool_prefixes", "shell_tools"];
     const OBJECTS_ONLY: bool = true;

@@ -54,6 +54,7 @@ impl Default for BlastRadius {
 impl Policy for BlastRadius {
     const NAME: &str = "orchestration.blast_radius";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const OBJECTS_ONLY: bool = true;
 
     fn check(&self) -> Result<()> {

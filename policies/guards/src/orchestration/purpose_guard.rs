@@ -35,6 +35,7 @@ fn usual_purposes() -> Vec<String> {
 impl Policy for PurposeGuard {
     const NAME: &str = "orchestration.headless_subagent_purpose_guard";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["allowed_purposes"];
     const OBJECTS_ONLY: bool = true;
 

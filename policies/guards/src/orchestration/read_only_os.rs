@@ -26,6 +26,7 @@ pub struct ReadOnlyOs {
 impl Policy for ReadOnlyOs {
     const NAME: &str = "orchestration.read_only_os";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {

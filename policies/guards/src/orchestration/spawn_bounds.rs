@@ -42,6 +42,7 @@ const DISPATCHES: State<u64> = State::new(Scope::Session, "dispatches");
 impl Policy for SpawnBounds {
     const NAME: &str = "orchestration.spawn_bounds";
     const PHASES: &[Phase] = &[Phase::Request, Phase::ToolCall];
+    const REUSABLE: bool = true;
     const LISTS: &[&str] = &["dispatch_tools"];
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;

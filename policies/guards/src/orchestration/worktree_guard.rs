@@ -37,6 +37,7 @@ impl Default for WorktreeGuard {
 impl Policy for WorktreeGuard {
     const NAME: &str = "orchestration.worktree_guard";
     const PHASES: &[Phase] = &[Phase::ToolCall];
+    const REUSABLE: bool = true;
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {

@@ -99,6 +99,7 @@ impl Policy for DoomLoop {
         Phase::TurnStart,
         Phase::TurnEnd,
     ];
+    const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
 

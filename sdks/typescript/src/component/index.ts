@@ -66,4 +66,5 @@ function declare(policy: Policy, version: string): void {
   if (policy.always) handler.always();
   if (policy.objectsOnly) handler.objectsOnly();
   if (policy.masks) handler.masks();
+  if (policy.reusable) handler.reusable();
 }

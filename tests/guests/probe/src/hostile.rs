@@ -24,6 +24,12 @@ impl Policy for Hostile {
                 black_box(());
             },
             "sleep" => wasip2::clocks::monotonic_clock::subscribe_duration(u64::MAX / 4).block(),
+            "hold_memory" => {
+                let held = vec![1_u8; 40 << 20];
+                loop {
+                    black_box(&held);
+                }
+            }
             "eat_memory" => loop {
                 std::mem::forget(black_box(Vec::<u8>::with_capacity(1 << 20)));
             },

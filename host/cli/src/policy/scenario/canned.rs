@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use checkrein_engine::{Outside, Session};
+use checkrein_model::Usage;
 use checkrein_model::config::{Grants, HttpGrant};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
 use parking_lot::Mutex;
@@ -63,6 +64,7 @@ impl Outside for Canned {
         _: &Arc<Session>,
         _: Option<&str>,
         _: &Completion,
+        _: &mut Usage,
     ) -> Result<String, String> {
         self.llm.lock().pop_front().map(text).ok_or("the scenario has no `llm` reply left".into())
     }

@@ -153,7 +153,7 @@ async fn steps(
         times.push(started.elapsed());
 
         let (mut differences, log) =
-            (step.differences(&event.data_json(), &answer), probe.take_log());
+            (step.differences(&json!(event.data), &answer), probe.take_log());
         for (what, scope, key, expected) in step.states() {
             let Some(session) = sessions.get(&name) else { break };
             let stored =

@@ -169,7 +169,8 @@ impl Step {
         if let Some(words) = self.lacks.as_ref().filter(|words| reason.contains(*words)) {
             all.push(Difference::new("reason", format!("without {words:?}"), said));
         }
-        let data = answer.data.as_ref().unwrap_or(sent);
+        let data = answer.data.as_ref().map(|data| json!(data));
+        let data = data.as_ref().unwrap_or(sent);
         all.extend(self.data.iter().filter_map(|it| Difference::between("data", it, data)));
         all.extend(
             self.model

@@ -1,11 +1,11 @@
 //! What the sandbox can reach of a server: the gateway's routes, as the run's session.
 
 use axum::Router;
-use axum::body::Body;
+use axum::body::{Body, to_bytes};
 use axum::extract::Request;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
-use checkrein_gateway::{Gateway, offered_tokens};
+use checkrein_gateway::{BODY_LIMIT, Gateway, offered_tokens};
 use checkrein_model::{Digest, Secret};
 
 use crate::client::Client;
@@ -43,13 +43,20 @@ async fn pass_on(session: Client, token: Digest, request: Request) -> Response {
                        `Authorization: Bearer TOKEN` or as `x-api-key`.";
         return refuse(StatusCode::UNAUTHORIZED, "invalid_token", message.into());
     }
+    // It is kept whole, to be sent again if the server is restarting. The answer is streamed.
+    let Ok(body) = to_bytes(body, BODY_LIMIT).await else {
+        let message = format!(
+            "the request broke off, or is larger than {} MiB. Shorten the conversation.",
+            BODY_LIMIT >> 20
+        );
+        return refuse(StatusCode::PAYLOAD_TOO_LARGE, "request_too_large", message);
+    };
     let sending = async {
         let request = session.request(head.method.clone(), head.uri.path(), &[]);
         let request = request.headers(passed(&head.headers));
         let mut request = request.build().map_err(|error| session.broken(error))?;
         request.url_mut().set_query(head.uri.query());
-        // Both bodies are streamed, so a hang-up at either end reaches the other.
-        *request.body_mut() = Some(reqwest::Body::wrap_stream(body.into_data_stream()));
+        *request.body_mut() = Some(body.into());
         session.exchange(request).await
     };
     match sending.await {
@@ -72,7 +79,6 @@ fn passed(headers: &HeaderMap) -> HeaderMap {
 
 #[cfg(test)]
 mod tests {
-    use axum::body::to_bytes;
     use tower::ServiceExt;
 
     use super::*;

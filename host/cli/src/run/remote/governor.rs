@@ -1,6 +1,6 @@
 //! A server as the governor of a run.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -100,8 +100,6 @@ pub struct RemoteGovernor {
     gateway: Router,
     /// Why the session's events have stopped, once they have.
     silence: watch::Receiver<Option<String>>,
-    /// Set once a call has found no server, so that each later one need not wait to learn it.
-    gone: OnceLock<String>,
 }
 
 impl RemoteGovernor {
@@ -131,8 +129,7 @@ impl RemoteGovernor {
         let token = Secret::token();
         let gateway = forward::router(client.with_token(session_token)?, &token);
 
-        let listening = client.request(Method::GET, "/v1/events", &[("session", id)]);
-        let (events, session) = (client.events(listening).await?, id.to_owned());
+        let (events, session) = (audience.listen(id).await?, id.to_owned());
         let (silenced, silence) = watch::channel(None);
         tokio::spawn(async move {
             silenced.send_replace(Some(match audience.follow(&session, events).await {
@@ -141,9 +138,8 @@ impl RemoteGovernor {
             }));
         });
         let route = Route { provider, model, wire, facts, scripted };
-        let gone = OnceLock::new();
         Ok((
-            Self { route, looping: None, sessions, id: id.into(), token, gateway, silence, gone },
+            Self { route, looping: None, sessions, id: id.into(), token, gateway, silence },
             policies,
         ))
     }
@@ -164,15 +160,7 @@ impl RemoteGovernor {
         &self,
         call: impl Future<Output = Result<T, ClientError>>,
     ) -> Result<T, RunError> {
-        if let Some(cause) = self.gone.get() {
-            return Err(RunError::Server(cause.clone()));
-        }
-        call.await.map_err(|error| {
-            if matches!(error, ClientError::Unreachable { .. }) {
-                _ = self.gone.set(error.to_string());
-            }
-            RunError::Server(error.to_string())
-        })
+        call.await.map_err(|error| RunError::Server(error.to_string()))
     }
 
     async fn post<T: DeserializeOwned>(&self, tail: &str, body: Value) -> Result<T, RunError> {

@@ -14,15 +14,18 @@ use std::sync::Arc;
 use checkrein_agent::{Agent, Clock};
 use checkrein_runtime::Runtime;
 use futures_util::TryStreamExt;
+use reqwest::StatusCode;
 use serde::Deserialize;
 
 use super::header::opening;
 use super::narrator::Narrator;
+use super::notes::Notes;
 use super::{Assignment, Ready, agent};
 use crate::args::RunArgs;
 use crate::client::Client;
 use crate::exit::{Exit, Fault};
 use crate::folders;
+use crate::sessions::PATH;
 use crate::setup::{Draft, agent_settings, idle_network};
 use crate::signals::interrupt;
 use audience::Audience;
@@ -81,6 +84,14 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let wish = Wish::new(args.model.take().or(config.llm.default_model), agent.wires());
     let ready = Ready::new(&args, agent, settings, assignment, sources).await?;
 
+    let notes = folders::cache().map(|it| Notes::remote(&it, client.address()));
+    for note in notes.iter().flat_map(Notes::of_killed_runs) {
+        let ended = client.delete::<serde_json::Value>(&format!("{PATH}/{}", note.session)).await;
+        if ended.is_ok() || ended.is_err_and(|error| error.is(StatusCode::NOT_FOUND)) {
+            note.remove();
+        }
+    }
+    let client = client.patient();
     let narrator = Arc::new(Narrator::new(args.json));
     let clock = Clock::new(narrator.clone());
     let workspace = ready.workspace.to_string_lossy().into_owned();
@@ -91,7 +102,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
         tools,
         workspace: workspace.clone(),
     };
-    let (mut interrupt, mut sessions) = (pin!(interrupt()?), Sessions::new(client.clone()));
+    let (mut interrupt, mut sessions) = (pin!(interrupt()?), Sessions::new(client.clone(), notes));
     let joining = async {
         let (id, token) =
             sessions.open(&name, &workspace, &levels, ready.loop_id.is_some()).await?;

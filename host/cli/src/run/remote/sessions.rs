@@ -1,11 +1,14 @@
 //! Opening and ending a run's sessions at a server.
 
+use std::sync::Arc;
+
 use checkrein_model::Secret;
 use serde_json::{Value, json};
 
 use super::levels::Level;
 use crate::client::{Client, ClientError};
 use crate::exit::Fault;
+use crate::run::notes::{Note, Notes};
 use crate::sessions::{PATH, Session};
 
 /// The sessions that a run has opened, each the parent of the next.
@@ -13,11 +16,14 @@ use crate::sessions::{PATH, Session};
 pub struct Sessions {
     pub client: Client,
     ids: Vec<String>,
+    notes: Option<Notes>,
+    /// Of the first, whose end is the end of them all.
+    note: Option<Arc<Note>>,
 }
 
 impl Sessions {
-    pub fn new(client: Client) -> Self {
-        Self { client, ids: Vec::new() }
+    pub fn new(client: Client, notes: Option<Notes>) -> Self {
+        Self { client, ids: Vec::new(), notes, note: None }
     }
 
     /// The one that holds the loop's gates.
@@ -58,6 +64,9 @@ impl Sessions {
         });
         let session: Session =
             self.client.post(PATH, &new).await.map_err(|error| blame(error, level))?;
+        if self.ids.is_empty() {
+            self.note = self.notes.as_ref().and_then(|it| it.write(&session.id)).map(Arc::new);
+        }
         self.ids.push(session.id.clone());
         Ok(session)
     }
@@ -67,6 +76,7 @@ impl Sessions {
         for id in self.ids.iter().rev() {
             self.client.delete::<Value>(&format!("{PATH}/{id}")).await?;
         }
+        self.note.iter().for_each(|note| note.remove());
         Ok(())
     }
 }

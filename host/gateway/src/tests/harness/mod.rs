@@ -148,7 +148,10 @@ impl Bench {
     /// The audited events of one phase, or of all if it is empty.
     pub async fn events(&self, phase: &str) -> Vec<Value> {
         let records = self.rig.audit(&self.session).await.into_iter();
-        records.filter(|r| phase.is_empty() || r.phase == phase).map(|r| r.event).collect()
+        records
+            .filter(|r| phase.is_empty() || r.phase == phase)
+            .map(|r| serde_json::json!(r.event))
+            .collect()
     }
 
     pub async fn spent(&self) -> Usage {

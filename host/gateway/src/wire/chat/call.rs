@@ -43,7 +43,9 @@ impl Draft {
             arguments: member(key).map(Node::string_or_raw).unwrap_or_default(),
             custom: key == "input",
             named_again: false,
-            extras: extras.map(|member| (member.name.clone(), member.value.raw().into())).collect(),
+            extras: extras
+                .map(|member| (member.name.to_string(), member.value.raw().into()))
+                .collect(),
         })
     }
 

@@ -14,7 +14,7 @@ const DROP: &str = r#"{"prefix_mismatch_behavior":"drop_block"}"#;
 
 /// How many placeholders the model reads before each message, and lastly in the whole request.
 pub fn placeholders_before(body: &str) -> Result<Vec<usize>, Malformed> {
-    let root = Object::parse(body)?;
+    let root = Object::own(body)?;
     let head = ["system", "tools"].into_iter().filter_map(|key| root.get(key));
     let mut seen = head.map(|node| count_placeholders(node.raw())).sum();
     let mut counts = vec![seen];
@@ -28,7 +28,7 @@ pub fn placeholders_before(body: &str) -> Result<Vec<usize>, Malformed> {
 /// The request, valid although the history before these messages has changed, and the beta that it
 /// then needs.
 pub fn unbind(body: &str, stale: &[usize]) -> Result<(String, Option<&'static str>), Malformed> {
-    let (root, mut edits) = (Object::parse(body)?, Edits::new(body));
+    let (root, mut edits) = (Object::own(body)?, Edits::new(body));
     let thinking = root.child_or_empty("thinking")?;
     if matches!(thinking.text("type")?.as_str(), "enabled" | "adaptive") {
         edits.set(&thinking, "block_binding", DROP.into());

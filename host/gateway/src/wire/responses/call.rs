@@ -50,7 +50,7 @@ pub fn read(item: &Object<'_>) -> Result<Call, Malformed> {
         }
         Payload::Member(key) => (builtin, member(key), without(&[key])),
         Payload::Spread => {
-            let all = item.members.iter().map(|member| member.name.as_str());
+            let all = item.members.iter().map(|member| &*member.name);
             let is_argument = |key: &&str| !ENVELOPE.iter().any(|k| k.eq_ignore_ascii_case(key));
             (builtin, without(&ENVELOPE), without(&all.filter(is_argument).collect::<Vec<_>>()))
         }

@@ -1,38 +1,39 @@
-//! One PostgreSQL connection, as the tables see it. Its methods block, so they run on a thread of
-//! their own.
+//! One PostgreSQL connection, as the tables see it.
 
-use std::borrow::Cow;
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::error::Error;
 use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use bytes::BytesMut;
+use checkrein_model::Clock;
+use deadpool_postgres::{Object, Pool, PoolError};
 use futures_util::TryStreamExt;
-use tokio::runtime::Handle;
-use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
-use tokio_postgres::{Client, Statement};
+use tokio_postgres::Statement;
 
-use crate::sql::cell::{Cell, Row, cells};
-use crate::sql::db::{Db, Dialect};
+use crate::sql::cell::{Cell, cells};
+use crate::sql::db::Visit;
 use crate::{Result, StoreError};
 
 /// A database that has gone silent must end in a denial, not in a wait.
 const PATIENCE: Duration = Duration::from_secs(20);
 
-/// A holder counts as dead after 15 s of silence, unless the database itself was away meanwhile.
-const IS_DEAD: &str = "SELECT 1 WHERE pg_postmaster_start_time() < now() - interval '15 s'
-    AND NOT EXISTS (SELECT FROM holders WHERE id = ?1 AND seen > now() - interval '15 s')";
+/// A holder counts as dead after 15 s of silence, unless the database itself was away meanwhile. The
+/// time is the database's, so that replicas' clocks need not agree, and moved as far as a test has moved its own.
+const IS_DEAD: &str = "SELECT FROM (SELECT now() + (?2::bigint - 15) * interval '1 s') AS silence (since)
+    WHERE pg_postmaster_start_time() < since AND NOT EXISTS (SELECT FROM holders WHERE id = ?1 AND seen > since)";
 
-/// PostgreSQL's text cannot hold a zero byte. It is written as this and `2`, and this as two of itself.
-const ESCAPE: u8 = 1;
+/// This process, as the database's other users know it.
+pub struct Process {
+    pub id: String,
+    pub clock: Clock,
+}
 
+/// Unless it is [released](Self::release), it is closed when dropped, which rolls its transaction back.
 pub struct Connection {
-    pub client: Client,
-    holder: String,
-    runtime: Handle,
-    statements: RefCell<HashMap<String, Statement>>,
+    client: Option<Object>,
+    pub process: Arc<Process>,
+    is_sound: AtomicBool,
 }
 
 impl From<tokio_postgres::Error> for StoreError {
@@ -46,137 +47,88 @@ impl From<tokio_postgres::Error> for StoreError {
     }
 }
 
-pub async fn in_time<T>(
-    call: impl Future<Output = std::result::Result<T, tokio_postgres::Error>>,
+impl From<PoolError> for StoreError {
+    fn from(error: PoolError) -> Self {
+        match error {
+            PoolError::Backend(error) => error.into(),
+            other => Self::Database(format!("PostgreSQL: {other}")),
+        }
+    }
+}
+
+pub async fn in_time<T, E: Into<StoreError>>(
+    call: impl Future<Output = std::result::Result<T, E>>,
 ) -> Result<T> {
     let late = |_| {
         StoreError::Database(format!("PostgreSQL did not answer within {} s", PATIENCE.as_secs()))
     };
-    Ok(tokio::time::timeout(PATIENCE, call).await.map_err(late)??)
+    tokio::time::timeout(PATIENCE, call).await.map_err(late)?.map_err(Into::into)
 }
 
 impl Connection {
-    pub fn new(client: Client, holder: &str) -> Self {
-        Self {
-            client,
-            holder: holder.into(),
-            runtime: Handle::current(),
-            statements: RefCell::default(),
-        }
+    pub async fn take(pool: &Pool, process: &Arc<Process>) -> Result<Self> {
+        let client = Some(in_time(pool.get()).await?);
+        Ok(Self { client, process: Arc::clone(process), is_sound: false.into() })
     }
 
-    pub fn batch(&self, sql: &str) -> Result<()> {
-        self.runtime.block_on(in_time(self.client.batch_execute(sql)))
+    /// Lets it go back to the pool. No transaction may be open.
+    pub fn release(&self) {
+        self.is_sound.store(true, Ordering::Relaxed);
     }
 
-    fn statement(&self, sql: &str) -> Result<Statement> {
-        if let Some(known) = self.statements.borrow().get(sql) {
-            return Ok(known.clone());
-        }
-        let statement =
-            self.runtime.block_on(in_time(self.client.prepare(&sql.replace('?', "$"))))?;
-        self.statements.borrow_mut().insert(sql.into(), statement.clone());
-        Ok(statement)
-    }
-}
-
-impl Db for Connection {
-    fn dialect(&self) -> Dialect {
-        Dialect::Postgres
+    fn client(&self) -> &Object {
+        self.client.as_ref().expect("it is taken only when the connection is dropped")
     }
 
-    fn execute(&self, sql: &str, values: &[Cell<'_>]) -> Result<usize> {
-        let statement = self.statement(sql)?;
-        Ok(self.runtime.block_on(in_time(self.client.execute_raw(&statement, values)))? as usize)
+    async fn statement(&self, sql: &str) -> Result<Statement> {
+        in_time(self.client().prepare_cached(&sql.replace('?', "$"))).await
     }
 
-    fn each(
-        &self,
-        sql: &str,
-        values: &[Cell<'_>],
-        visit: &mut dyn FnMut(&dyn Row) -> Result<bool>,
-    ) -> Result<()> {
-        let statement = self.statement(sql)?;
-        let mut rows =
-            pin!(self.runtime.block_on(in_time(self.client.query_raw(&statement, values)))?);
+    pub async fn batch(&self, sql: &str) -> Result<()> {
+        in_time(self.client().batch_execute(sql)).await
+    }
+
+    pub async fn execute(&self, sql: &str, values: &[Cell<'_>]) -> Result<usize> {
+        let statement = self.statement(sql).await?;
+        Ok(in_time(self.client().execute_raw(&statement, values)).await? as usize)
+    }
+
+    pub async fn each(&self, sql: &str, values: &[Cell<'_>], visit: Visit<'_>) -> Result<()> {
+        let statement = self.statement(sql).await?;
+        let mut rows = pin!(in_time(self.client().query_raw(&statement, values)).await?);
         // Every row is taken, so that an error at the end is not missed.
         let mut is_wanted = true;
-        while let Some(row) = self.runtime.block_on(in_time(rows.try_next()))? {
+        while let Some(row) = in_time(rows.try_next()).await? {
             is_wanted = is_wanted && visit(&row)?;
         }
         Ok(())
     }
 
-    fn holder(&self) -> Result<&str> {
-        Ok(&self.holder)
-    }
-
-    fn has_died(&self, holder: &str) -> Result<bool> {
-        Ok(holder != self.holder
-            && (self as &dyn Db).first(IS_DEAD, cells![holder], |_| Ok(()))?.is_some())
-    }
-}
-
-impl Row for tokio_postgres::Row {
-    fn cell(&self, column: &str) -> Result<Cell<'_>> {
-        Ok(self.try_get(column)?)
-    }
-}
-
-type Conversion<T> = std::result::Result<T, Box<dyn Error + Sync + Send>>;
-
-impl<'a> FromSql<'a> for Cell<'a> {
-    fn from_sql(kind: &Type, raw: &'a [u8]) -> Conversion<Self> {
-        Ok(match *kind {
-            Type::INT8 => Self::Integer(i64::from_sql(kind, raw)?),
-            Type::BYTEA => Self::Blob(raw),
-            _ if !raw.contains(&ESCAPE) => Self::Text(raw.into()),
-            _ => {
-                let mut bytes = raw.iter().copied();
-                let next = || {
-                    Some(match bytes.next()? {
-                        ESCAPE => u8::from(bytes.next()? == ESCAPE),
-                        plain => plain,
-                    })
-                };
-                Self::Text(Cow::Owned(std::iter::from_fn(next).collect()))
-            }
-        })
-    }
-
-    fn from_sql_null(_: &Type) -> Conversion<Self> {
-        Ok(Self::Null)
-    }
-
-    fn accepts(kind: &Type) -> bool {
-        [Type::INT8, Type::BYTEA, Type::TEXT].contains(kind)
-    }
-}
-
-impl ToSql for Cell<'_> {
-    fn to_sql(&self, kind: &Type, out: &mut BytesMut) -> Conversion<IsNull> {
-        match self {
-            Self::Null => return Ok(IsNull::Yes),
-            Self::Integer(number) => return number.to_sql_checked(kind, out),
-            Self::Real(number) => return number.to_sql_checked(kind, out),
-            Self::Blob(bytes) => return bytes.to_sql_checked(kind, out),
-            Self::Text(text) => {
-                for part in text.split_inclusive(|byte| *byte <= ESCAPE) {
-                    match part.split_last() {
-                        Some((last @ 0..=ESCAPE, plain)) => {
-                            out.extend([plain, &[ESCAPE, 2 - last]].concat())
-                        }
-                        _ => out.extend_from_slice(part),
-                    }
-                }
-            }
+    /// Does in one statement what `one`, which inserts a row, would do for each of these.
+    pub async fn insert(&self, one: &str, rows: &[Vec<Cell<'_>>]) -> Result<()> {
+        let kinds = self.statement(one).await?.params().to_vec();
+        let lists: Vec<_> =
+            (1..).zip(&kinds).map(|(number, kind)| format!("?{number}::{kind}[]")).collect();
+        let (head, _) = one.split_once("VALUES").unwrap_or_default();
+        let statement =
+            self.statement(&format!("{head} SELECT * FROM unnest({})", lists.join(", "))).await?;
+        let mut columns = vec![Vec::new(); kinds.len()];
+        for row in rows {
+            columns.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell));
         }
-        Ok(IsNull::No)
+        in_time(self.client().execute_raw(&statement, &columns)).await.map(drop)
     }
 
-    fn accepts(_: &Type) -> bool {
-        true
+    pub async fn has_died(&self, holder: &str) -> Result<bool> {
+        let offset = self.process.clock.offset().as_secs();
+        Ok(holder != self.process.id && self.execute(IS_DEAD, cells![holder, offset]).await? > 0)
     }
+}
 
-    to_sql_checked!();
+impl Drop for Connection {
+    fn drop(&mut self) {
+        if !self.is_sound.load(Ordering::Relaxed) {
+            drop(self.client.take().map(Object::take));
+        }
+    }
 }

@@ -1,194 +1,207 @@
 //! SQLite. Several processes may share one file.
 
+mod batch;
 mod connection;
-mod holder;
+mod opening;
+mod process;
+mod syncer;
 
+use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
-use parking_lot::Mutex;
-use rusqlite::ErrorCode;
+use futures_util::FutureExt;
 
 pub use self::connection::Connection;
-use self::holder::Holder;
+use self::connection::{BEGIN_READING, BEGIN_WRITING};
+use self::process::Process;
+use self::syncer::Syncer;
 use super::db::{Access, Db};
-use super::{blocking, chain, holds};
-use crate::{DataKey, Result, StoreError};
-
-/// Format `n` is reached by running the first `n` of these. A released one never changes.
-pub const MIGRATIONS: &[&str] = &[
-    include_str!("migrations/1.sql"),
-    include_str!("migrations/2.sql"),
-    include_str!("migrations/3.sql"),
-    CHAINING,
-    include_str!("migrations/5.sql"),
-    include_str!("migrations/6.sql"),
-    include_str!("migrations/7.sql"),
-];
-
-/// The migration after which the records that are there need their hashes.
-pub const CHAINING: &str = include_str!("migrations/4.sql");
-
-/// How long to wait for another process that is writing.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+use crate::{Batch, Committed, DataKey, Loaded, Result, Selection, StoreError};
 
 /// About what it costs to hand work to another thread and back.
 const LOCK_PATIENCE: Duration = Duration::from_micros(200);
-
-/// The log is copied into the database behind the decisions' backs. A commit does that itself only
-/// at this many pages, when writes never pause, and then finds little left to copy.
-const COMMITS_PER_CHECKPOINT: u32 = 256;
-const MOST_LOG_PAGES: u32 = 16_384;
-
-const BEGIN_WRITING: &str = "BEGIN IMMEDIATE";
+/// A larger batch is no short work.
+const SHORT_BYTES: usize = 256 << 10;
+/// The log is copied into the database once about this much has been added to it.
+const CHECKPOINT_BYTES: usize = 12 << 20;
+/// About what the smallest commit adds.
+const COMMIT_BYTES: usize = 16 << 10;
 
 pub struct Sqlite {
-    pub main: Arc<Mutex<Connection>>,
-    /// For long reads and checkpoints. Only a file can have one.
-    second: Option<Arc<tokio::sync::Mutex<Connection>>>,
-    /// Whether each commit waits for the disk.
-    syncs: bool,
-    commits: AtomicU32,
+    main: Arc<Connection>,
+    /// Only a file has these.
+    file: Option<Arc<OnFile>>,
+}
+
+struct OnFile {
+    syncer: Syncer,
+    /// For long reads.
+    reader: Arc<Connection>,
+    /// Long reads queue here, so that they take one thread between them.
+    reading: Arc<tokio::sync::Mutex<()>>,
+    checkpointer: Arc<Connection>,
+    logged_bytes: AtomicUsize,
+}
+
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.map_err(|error| StoreError::Database(error.to_string()))?
+}
+
+/// The result of work that awaits nothing but SQLite.
+fn at_once<T>(work: impl Future<Output = T>) -> T {
+    work.now_or_never().expect("SQLite's statements are ready when first polled")
 }
 
 impl Sqlite {
-    pub fn open(path: &Path, syncs: bool, key: Option<&DataKey>) -> Result<Self> {
-        refuse_orphaned_log(path)?;
-        let holder = Arc::new(Holder::new(Some(path.with_extension("holders"))));
-        let main = connect(path, &holder)?;
-        // SQLite does not wait for other processes when it changes the journal mode.
-        let started = Instant::now();
-        while let Err(error) = main.raw.pragma_update(None, "journal_mode", "WAL") {
-            if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy)
-                || started.elapsed() > BUSY_TIMEOUT
-            {
-                return Err(error.into());
-            }
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        main.raw.pragma_update(None, "synchronous", if syncs { "FULL" } else { "NORMAL" })?;
-        main.raw.pragma_update(None, "wal_autocheckpoint", MOST_LOG_PAGES)?;
-        let database = Self::migrated(main, key)?;
-        Ok(Self { second: Some(Arc::new(connect(path, &holder)?.into())), syncs, ..database })
+    pub fn open(path: &Path, key: Option<&DataKey>) -> Result<Self> {
+        opening::refuse_orphaned_log(path)?;
+        let process = Arc::new(Process::new(Some(path.with_extension("holders"))));
+        let main = Connection::open(path, &process)?;
+        opening::use_log(&main)?;
+        opening::migrate(&main, key)?;
+        let syncer = File::open(opening::log_of(path)).and_then(Syncer::start);
+        let file = OnFile {
+            syncer: syncer.map_err(|error| {
+                StoreError::Database(format!("its log cannot be synced: {error}"))
+            })?,
+            reader: Connection::open(path, &process)?,
+            reading: Arc::default(),
+            checkpointer: Connection::open(path, &process)?,
+            logged_bytes: 0.into(),
+        };
+        Ok(Self { main, file: Some(file.into()) })
     }
 
     /// A database under one of SQLite's special names, which no other process sees.
     pub fn private(name: &str) -> Result<Self> {
-        Self::migrated(connect(Path::new(name), &Arc::new(Holder::new(None)))?, None)
+        let main = Connection::open(Path::new(name), &Arc::new(Process::new(None)))?;
+        opening::migrate(&main, None).map(|()| Self { main, file: None })
     }
 
     /// Opens a file for this process alone, which fails if another has it open.
-    pub fn exclusive(path: &Path) -> Result<Connection> {
-        drop(Self::open(path, true, None)?);
-        let connection = connect(path, &Arc::new(Holder::new(None)))?;
-        connection.raw.busy_timeout(Duration::ZERO)?;
-        let locked =
-            connection.raw.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE");
-        locked.map_err(|_| {
-            StoreError::Database("another process is using it. Stop that first".into())
-        })?;
+    pub fn exclusive(path: &Path) -> Result<Arc<Connection>> {
+        drop(Self::open(path, None)?);
+        let connection = Connection::open(path, &Arc::new(Process::new(None)))?;
+        connection
+            .execute_at_once("PRAGMA locking_mode = EXCLUSIVE")
+            .and_then(|()| connection.execute_at_once("BEGIN EXCLUSIVE"))
+            .map_err(|_| {
+                StoreError::Database("another process is using it. Stop that first".into())
+            })?;
         Ok(connection)
     }
 
-    /// If `key` is not the store's own, nothing is changed.
-    fn migrated(main: Connection, key: Option<&DataKey>) -> Result<Self> {
-        main.execute(BEGIN_WRITING, &[])?;
-        main.conclude(|db| {
-            let found =
-                main.raw.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))?
-                    as usize;
-            let known = MIGRATIONS.len();
-            let missing = MIGRATIONS.get(found..).ok_or(StoreError::Newer { found, known })?;
-            missing.iter().try_for_each(|migration| main.raw.execute_batch(migration))?;
-            if missing.contains(&CHAINING) {
-                chain::link_all(db)?;
-            }
-            if !missing.is_empty() {
-                main.raw.pragma_update(None, "user_version", known as u32)?;
-            }
-            key.map_or(Ok(()), |key| super::key_mark::check(db, key))?;
-            holds::charge_orphans(db)
-        })?;
-        Ok(Self {
-            main: Arc::new(main.into()),
-            second: None,
-            syncs: false,
-            commits: AtomicU32::new(0),
+    pub async fn run<T: Send + 'static, F: Future<Output = Result<T>>>(
+        &self,
+        access: Access,
+        work: impl FnOnce(Db) -> F + Send + 'static,
+    ) -> Result<T> {
+        self.transact(access, 0, |connection| at_once(work(Db::Sqlite(Arc::clone(connection)))))
+            .await
+    }
+
+    pub async fn load(&self, selection: Selection, key: &DataKey) -> Result<Loaded> {
+        // Everything may be a lot.
+        let (key, bytes) = (key.clone(), if selection.since < 0 { usize::MAX } else { 0 });
+        self.transact(Access::Read, bytes, move |db| batch::load(db, &selection, &key)).await
+    }
+
+    pub async fn commit(
+        &self,
+        batch: Arc<Batch>,
+        records: Vec<u8>,
+        key: &DataKey,
+    ) -> Result<Committed> {
+        let (key, bytes) = (key.clone(), records.len() + batch.originals.len() * 256);
+        self.transact(Access::Write, bytes, move |db| batch::commit(db, &batch, &records, &key))
+            .await
+    }
+
+    pub async fn sync(&self) -> Result<()> {
+        match &self.file {
+            Some(file) => file.syncer.sync().await,
+            None => Ok(()),
+        }
+    }
+
+    /// Most of the log is copied while commits go on. They pause for the rest, so that it can start over.
+    pub async fn checkpoint_if_due(&self) {
+        if self
+            .file
+            .as_ref()
+            .is_some_and(|it| it.logged_bytes.load(Ordering::Relaxed) >= CHECKPOINT_BYTES)
+        {
+            self.checkpoint("PRAGMA wal_checkpoint(PASSIVE)").await;
+        }
+    }
+
+    /// Gives the log's space back, unless someone is using it.
+    pub async fn empty_log(&self) {
+        self.checkpoint("PRAGMA wal_checkpoint(TRUNCATE)").await;
+    }
+
+    async fn checkpoint(&self, last_step: &'static str) {
+        let (Some(file), main) = (self.file.clone(), Arc::clone(&self.main)) else { return };
+        // One that fails is made up for by the next.
+        _ = blocking(move || {
+            file.logged_bytes.store(0, Ordering::Relaxed);
+            file.checkpointer.execute_at_once("PRAGMA wal_checkpoint(PASSIVE)")?;
+            let _turn = main.turn.lock();
+            file.checkpointer.execute_at_once(last_step)
         })
+        .await;
     }
 
     /// Short work is done on the caller's thread, since it takes less time than a change of threads.
-    /// Whatever might wait for the disk, a lock or another process goes to a blocking thread.
-    pub async fn run<T: Send + 'static>(
+    /// Whatever is large, or might wait for a lock or another process, goes to a blocking thread.
+    async fn transact<T: Send + 'static>(
         &self,
         access: Access,
-        work: impl FnOnce(&dyn Db) -> Result<T> + Send + 'static,
+        bytes: usize,
+        work: impl FnOnce(&Arc<Connection>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         tokio::task::consume_budget().await;
         let writes = matches!(access, Access::Write | Access::LongWrite);
-        if writes {
-            self.count_commit();
-        }
-        let is_short = access == Access::Read || access == Access::Write && !self.syncs;
-        if is_short && let Some(main) = self.main.try_lock_for(LOCK_PATIENCE) {
-            if !writes {
-                return work(&*main);
+        let file = self.file.clone().filter(|_| writes);
+        let conclude = move |connection: &Arc<Connection>| {
+            let result = connection.conclude(|| work(connection));
+            if let Some(file) = file {
+                file.logged_bytes.fetch_add(COMMIT_BYTES + 2 * bytes, Ordering::Relaxed);
+                file.syncer.note_commit();
             }
-            main.raw.busy_timeout(Duration::ZERO)?;
-            let begun = main.execute(BEGIN_WRITING, &[]);
-            main.raw.busy_timeout(BUSY_TIMEOUT)?;
-            if begun.is_ok() {
-                return main.conclude(work);
-            }
-        }
-        let whole = move |connection: &Connection| {
-            connection.execute(if writes { BEGIN_WRITING } else { "BEGIN" }, &[])?;
-            connection.conclude(work)
+            result
         };
-        if let Some(second) = self.second.clone().filter(|_| access == Access::LongRead) {
-            let second = second.lock_owned().await;
-            return blocking(move || whole(&second)).await;
-        }
-        let main = Arc::clone(&self.main);
-        blocking(move || whole(&main.lock())).await
-    }
-
-    fn count_commit(&self) {
-        if self
-            .commits
-            .fetch_add(1, Ordering::Relaxed)
-            .wrapping_add(1)
-            .is_multiple_of(COMMITS_PER_CHECKPOINT)
-            && let Some(Ok(second)) = self.second.clone().map(tokio::sync::Mutex::try_lock_owned)
+        let begin = if writes { BEGIN_WRITING } else { BEGIN_READING };
+        if matches!(access, Access::Read | Access::Write)
+            && bytes < SHORT_BYTES
+            && let Some(_turn) = self.main.turn.try_lock_for(LOCK_PATIENCE)
+            && self.main.execute_at_once(begin).is_ok()
         {
-            // One that fails is made up for by the next.
-            tokio::task::spawn_blocking(move || {
-                _ = second.raw.execute_batch("PRAGMA wal_checkpoint")
-            });
+            return conclude(&self.main);
         }
+        let (connection, place) = match self.file.as_ref().filter(|_| access == Access::LongRead) {
+            Some(file) => (Arc::clone(&file.reader), Some(Arc::clone(&file.reading))),
+            None => (Arc::clone(&self.main), None),
+        };
+        let work = move || {
+            let turn = connection.turn.lock();
+            let result = connection.execute(begin, &[]).and_then(|_| conclude(&connection));
+            // Whoever has waited goes next, and not the next step of long work.
+            parking_lot::MutexGuard::unlock_fair(turn);
+            result
+        };
+        let Some(queue) = place else { return blocking(work).await };
+        // In a task, so that the place in the queue does not wait for a caller that is busy.
+        let queued = tokio::spawn(async move {
+            let _place = queue.lock().await;
+            blocking(work).await
+        });
+        queued.await.map_err(|error| StoreError::Database(error.to_string()))?
     }
-}
-
-/// SQLite would delete a log that it finds beside an empty file, and start a new database.
-fn refuse_orphaned_log(path: &Path) -> Result<()> {
-    let size = |path: &Path| path.metadata().map_or(0, |it| it.len());
-    let mut log = path.as_os_str().to_owned();
-    log.push("-wal");
-    // In this order, since another process that is making the store fills the file first.
-    if size(log.as_ref()) > 0 && size(path) == 0 {
-        return Err(StoreError::Database(format!(
-            "{path:?} is empty or missing, and its log {log:?} is not. Put the file back from a backup. \
-             To start a new store, move the log away"
-        )));
-    }
-    Ok(())
-}
-
-fn connect(path: &Path, holder: &Arc<Holder>) -> Result<Connection> {
-    let raw = rusqlite::Connection::open(path)?;
-    raw.busy_timeout(BUSY_TIMEOUT)?;
-    raw.set_prepared_statement_cache_capacity(128);
-    Ok(Connection { raw, holder: Arc::clone(holder) })
 }

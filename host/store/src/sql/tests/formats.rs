@@ -1,7 +1,6 @@
 use rusqlite::Connection;
 
 use super::*;
-use crate::sql::sqlite::{CHAINING, MIGRATIONS};
 
 #[test]
 fn a_store_from_a_later_release_is_refused() {
@@ -14,59 +13,40 @@ fn a_store_from_a_later_release_is_refused() {
     ));
 }
 
+/// Stored trails depend on the encoding, so one hash is pinned.
 #[tokio::test]
-async fn a_store_of_each_earlier_format_opens_whole() {
-    for format in 1..MIGRATIONS.len() {
-        let place = Place::sqlite();
-        let old = Connection::open(place.path("db")).unwrap();
-        old.execute_batch(MIGRATIONS[0]).unwrap();
-        old.execute_batch(
-            "INSERT INTO state VALUES ('p', 'server', 'n', x'31');
-             INSERT INTO spend VALUES ('a', 1, 0, 0, 0, 0, 7, 0);",
-        )
-        .unwrap();
-        MIGRATIONS[1..format].iter().for_each(|migration| old.execute_batch(migration).unwrap());
-        old.pragma_update(None, "user_version", format as u32).unwrap();
+async fn a_store_of_the_first_released_format_opens_whole() {
+    let place = Place::sqlite();
+    let old = Connection::open(place.path("db")).unwrap();
+    old.execute_batch(include_str!("../sqlite/migrations/6.sql")).unwrap();
+    old.execute_batch(
+        "PRAGMA user_version = 6;
+         INSERT INTO state VALUES ('p', 'server', 'n', x'31', 0, NULL);
+         INSERT INTO spend VALUES ('a', 1, 0, 0, 0, 0, 7, 0, 0, 0);
+         INSERT INTO audit VALUES (1, 1, 's', 'ann', NULL, 'request', '{}', 'd', 'ALLOW', NULL, NULL, 0, 7,
+             '[]', 'ann', '8482e93e93e0151683038dcec4f1d0eff6649ae26b32a0c0ae7a73b655d52ec2');
+         UPDATE audit_chain SET head_id = 1, head_hash = (SELECT hash FROM audit)",
+    )
+    .unwrap();
 
-        let store = place.open().await;
-        assert_eq!(store.read(key()).await.unwrap(), Some(plain("1")));
-        assert_eq!(store.spent("a".into(), 0).await.unwrap().cost, Money(7));
-    }
+    let store = place.open().await;
+    add(&store, call(3)).await;
+    assert_eq!(store.read(key()).await.unwrap(), Some(plain("1")));
+    assert_eq!(store.spent("a".into(), 0).await.unwrap().cost, Money(7));
+    let found = store.verify_trail(None).await.unwrap();
+    assert_eq!((found.records, found.broken), (2, None));
 }
 
-#[tokio::test]
-async fn the_records_of_each_earlier_format_are_chained() {
-    let unchained = MIGRATIONS.iter().position(|migration| *migration == CHAINING).unwrap();
-    for format in 1..=unchained {
-        let place = Place::sqlite();
-        let old = Connection::open(place.path("db")).unwrap();
-        MIGRATIONS[..format].iter().for_each(|migration| old.execute_batch(migration).unwrap());
-        old.pragma_update(None, "user_version", format as u32).unwrap();
-        old.execute_batch(
-            "INSERT INTO sessions (id, user, at_ms) VALUES ('s', 'ann', 0);
-             INSERT INTO audit VALUES
-                (1, 1, 's', 'ann', NULL, 'request', '{}', 'd', 'ALLOW', NULL, NULL, 0, 7, '[]'),
-                (4, 2, 's', 'admin', NULL, 'change', '{}', 'd', 'ALLOW', NULL, NULL, 0, 0, '[]');",
-        )
-        .unwrap();
-        let store = place.open().await;
-        add(&store, call(3)).await;
-        let found = store.verify_trail(None).await.unwrap();
-        assert_eq!((found.records, found.broken), (3, None));
-        let anns = TrailQuery { owner: Some("ann".into()), ..TrailQuery::default() };
-        assert_eq!(ids(&store, anns).await, [1, 4, 5]);
-        // Stored trails depend on the encoding. This was computed from its description in the docs.
-        assert_eq!(
-            break_in(
-                &store,
-                Some(
-                    &"1:8482e93e93e0151683038dcec4f1d0eff6649ae26b32a0c0ae7a73b655d52ec2"
-                        .parse()
-                        .unwrap()
-                )
-            )
-            .await,
-            None
-        );
+#[tokio::test(start_paused = true)]
+async fn the_log_is_given_back_once_the_store_is_idle() {
+    let place = Place::sqlite();
+    let store = place.open().await;
+    for _ in 0..40 {
+        add(&store, AuditRecord { reason: Some("x".repeat(100_000)), ..call(1) }).await;
     }
+    let log_bytes = || place.path("db-wal").metadata().unwrap().len();
+    assert!(log_bytes() > 4_000_000);
+    // The clock is paused, so this takes only as long as the work that is due.
+    tokio::time::sleep(std::time::Duration::from_secs(10)).await;
+    assert_eq!((log_bytes(), records(&store, "s").await.len()), (0, 40));
 }

@@ -1,11 +1,12 @@
 //! One suite, which runs on both databases. `formats` is about SQLite's own files.
 
+mod batches;
 mod formats;
 mod ledger;
 mod records;
 mod trail;
 
-use checkrein_model::{Secret, Timestamp, random_hex};
+use checkrein_model::{Decision, Digest, Json, Masked, Timestamp, random_hex};
 use tempfile::TempDir;
 
 use super::*;
@@ -70,18 +71,10 @@ impl Place {
         }
     }
 
-    /// Ends a store as `kill -9` would. PostgreSQL's others learn of that only after a silence.
-    async fn kill(&self, store: SqlStore) {
-        let holder = store.run(Access::Write, |db| db.holder().map(String::from)).await.unwrap();
+    /// Ends a store as `kill -9` would. On PostgreSQL, `witness` learns of that after a silence.
+    fn kill(&self, store: SqlStore, witness: &SqlStore) {
         drop(store);
-        let witness = self.open().await;
-        let has_died = || {
-            let holder = holder.clone();
-            witness.run(Access::Read, move |db| db.has_died(&holder))
-        };
-        while !has_died().await.unwrap() {
-            tokio::time::sleep(std::time::Duration::from_millis(250)).await;
-        }
+        witness.clock().advance(if self.url.is_some() { 16 } else { 0 });
     }
 }
 
@@ -89,13 +82,33 @@ impl SqlStore {
     /// Runs statements as someone with access to the database could.
     async fn tamper(&self, statements: &str) {
         let statements = statements.to_owned();
-        let each = move |db: &dyn Db| statements.split(';').try_for_each(|sql| db.run(sql, &[]));
+        self.flush().await.unwrap();
+        let each = async move |db: Db| {
+            for sql in statements.split(';') {
+                db.run(sql, &[]).await?;
+            }
+            Ok(())
+        };
         self.run(Access::Write, each).await.unwrap();
     }
 
     async fn texts(&self, sql: String) -> Vec<String> {
-        self.run(Access::Read, move |db| db.all(&sql, &[], |row| row.get("text"))).await.unwrap()
+        let read = async move |db: Db| db.all(&sql, &[], |row| row.get("text")).await;
+        self.run(Access::Read, read).await.unwrap()
     }
+
+    async fn put(&self, batch: Batch) -> Committed {
+        self.commit(batch.into()).await.unwrap()
+    }
+}
+
+/// An empty batch of the session `s`.
+fn batch() -> Batch {
+    Batch::new(["s".into()].into())
+}
+
+fn original(text: &str) -> std::collections::HashMap<String, Masked> {
+    [("t".into(), Masked::new(text.into(), "EMAIL".into()).unwrap())].into()
 }
 
 fn at(millisecond: i64) -> Timestamp {
@@ -108,7 +121,8 @@ fn call(millisecond: i64) -> AuditRecord {
 }
 
 async fn add(store: &SqlStore, record: AuditRecord) {
-    assert!(store.commit(record.into()).await.unwrap());
+    let committed = store.put(Batch { records: vec![record.into()], ..batch() }).await;
+    assert!(matches!(committed, Committed::Whole));
 }
 
 async fn records(store: &SqlStore, session: &str) -> Vec<AuditRecord> {
@@ -117,7 +131,7 @@ async fn records(store: &SqlStore, session: &str) -> Vec<AuditRecord> {
 }
 
 fn key() -> StateKey {
-    StateKey { owner: "p".into(), holder: "server".into(), key: "n".into() }
+    StateKey { owner: "p".into(), holder: Holder::Server, key: "n".into() }
 }
 
 fn plain(text: &str) -> Stored {
@@ -127,8 +141,7 @@ fn plain(text: &str) -> Stored {
 /// A store whose record `n` was made at millisecond `n`.
 async fn filled(place: &Place, records: i64) -> SqlStore {
     let store = place.open().await;
-    let fill = move |db: &dyn Db| (1..=records).try_for_each(|n| audit::append(db, &call(n)));
-    store.run(Access::LongWrite, fill).await.unwrap();
+    store.put(Batch { records: (1..=records).map(|n| call(n).into()).collect(), ..batch() }).await;
     store
 }
 
@@ -157,5 +170,18 @@ fn session(id: &str, parent: Option<&str>, user: &str) -> SessionRecord {
         own_loop: false,
         at: at(0),
         ended: None,
+    }
+}
+
+fn token(id: &str, session: Option<&str>) -> TokenRecord {
+    TokenRecord {
+        id: id.into(),
+        role: if session.is_some() { Role::Session } else { Role::Agent },
+        user: "ann".into(),
+        session: session.map(Into::into),
+        issuer: None,
+        name: None,
+        at: at(0),
+        revoked: None,
     }
 }

@@ -27,17 +27,7 @@ async fn ending_a_session_ends_its_tree_with_its_policies_and_tokens(place: Plac
         .create_session(session("child", Some("root"), "ann"), vec![policy.clone()])
         .await
         .unwrap();
-    let token = TokenRecord {
-        id: "t".into(),
-        role: Role::Session,
-        user: "ann".into(),
-        session: Some("child".into()),
-        issuer: None,
-        name: None,
-        at: at(0),
-        revoked: None,
-    };
-    store.add_token(Digest::of("t"), token, None).await.unwrap();
+    store.add_token(Digest::of("t"), token("t", Some("child")), None).await.unwrap();
 
     assert_eq!(store.session_policies().await.unwrap(), [("child".into(), policy)]);
     assert_eq!(
@@ -78,10 +68,7 @@ async fn a_change_that_was_built_on_an_old_revision_is_refused(place: Place) {
     };
     store.set_modules(vec![module], on(2)).await.unwrap();
 
-    assert_eq!(
-        store.revisions(vec![Subject::Vault("s".into()), Subject::Rules]).await.unwrap(),
-        [0, 3]
-    );
+    assert_eq!(store.revision(Subject::Rules).await.unwrap(), 3);
     assert_eq!(
         (store.policies(None).await.unwrap(), &store.settings().await.unwrap()["a"]),
         (policies, &json!({"b": 1}))
@@ -92,7 +79,7 @@ async fn a_change_that_was_built_on_an_old_revision_is_refused(place: Place) {
 async fn an_approval_is_answered_once_and_ended_by_one_process(place: Place) {
     let (asker, other) = (place.open().await, place.open().await);
     let shown =
-        Shown { event: json!("e"), asks: Vec::new(), can_last: true, scope: None, held: true };
+        Shown { event: Json::of("e"), asks: Vec::new(), can_last: true, scope: None, held: true };
     let record = ApprovalRecord {
         id: "a".into(),
         session: "s".into(),
@@ -132,10 +119,10 @@ async fn an_approval_is_answered_once_and_ended_by_one_process(place: Place) {
         asker.claim_approval("a".into()).await.unwrap()
             && !other.claim_approval("a".into()).await.unwrap()
     );
-    place.kill(asker).await;
+    place.kill(asker, &other);
     assert!(other.claim_approval("a".into()).await.unwrap());
     assert_eq!(other.approval("a".into()).await.unwrap().unwrap().private, Some(b"case".into()));
-    other.conclude_approval("a".into(), json!("done")).await.unwrap();
+    other.conclude_approval("a".into(), Json::of("done")).await.unwrap();
     assert_eq!(other.approval("a".into()).await.unwrap().unwrap().private, None);
 }
 

@@ -71,7 +71,9 @@ async fn a_kept_head_exposes_a_trail_whose_hashes_were_recomputed(place: Place) 
         let head = store.verify_trail(None).await.unwrap().head;
         assert_eq!(break_in(&store, Some(&head.to_string().parse().unwrap())).await, None);
         store.tamper(edit).await;
-        store.run(Access::Write, chain::link_all).await.unwrap();
+        let kept = records(&store, "s").await.into_iter().map(Arc::new).collect();
+        store.tamper("DELETE FROM audit; UPDATE audit_chain SET head_id = 0, head_hash = ''").await;
+        store.put(Batch { records: kept, ..batch() }).await;
         assert_eq!(break_in(&store, None).await, None);
         assert_eq!(break_in(&store, Some(&head)).await, Some(5), "{edit}");
     }
@@ -104,7 +106,7 @@ async fn pruning_keeps_what_is_in_use_and_notes_a_break_that_it_removes(place: P
             r#"UPDATE audit SET agent = 'bob' WHERE id = 2;
             INSERT INTO sessions (id, "user", at_ms, ended_ms)
                 VALUES ('open', 'u', 0, NULL), ('old', 'u', 0, 3), ('late', 'u', 0, 4);
-            INSERT INTO memos SELECT id, '', '' FROM sessions;
+            INSERT INTO memos (session, key, value) SELECT id, '', '' FROM sessions;
             INSERT INTO approvals (id, session, "user", shown, at_ms, expires_ms, answer, outcome) VALUES
                 ('open', '', '', '', 0, 1, NULL, NULL),
                 ('old', '', '', '', 0, 99, '{"at": "1970-01-01T00:00:00.002000001Z"}', '{}'),
@@ -112,8 +114,7 @@ async fn pruning_keeps_what_is_in_use_and_notes_a_break_that_it_removes(place: P
         )
         .await;
     for tree in ["open", "old", "late"] {
-        let value = Masked::new("a".into(), "A".into()).unwrap();
-        store.keep_originals(tree.into(), [("t".into(), value)].into()).await.unwrap();
+        store.put(Batch { originals: original("a"), ..Batch::new([tree.into()].into()) }).await;
     }
     let pruned = store.prune(at(4)).await.unwrap();
     assert_eq!(pruned, Pruned { records: 3, approvals: 1, leftovers: 2 });
@@ -126,7 +127,7 @@ async fn pruning_keeps_what_is_in_use_and_notes_a_break_that_it_removes(place: P
     }
     assert_eq!(store.recent_calls("s".into(), 9).await.unwrap(), [call(4), call(5)]);
     let changes = records(&store, "").await;
-    assert_eq!((changes.len(), &changes[0].event["data"]["broken_at"]), (4, &json!(2)));
+    assert_eq!((changes.len(), changes[0].number_at(&["data", "broken_at"])), (4, Some(2)));
     assert_eq!(break_in(&store, None).await, None);
 
     store.prune(Timestamp::MAX).await.unwrap();
@@ -139,11 +140,12 @@ async fn each_filter_pages_through_its_records_by_an_index(place: Place) {
     store.create_session(session("t", None, "bob"), Vec::new()).await.unwrap();
     add(&store, AuditRecord { decision: Decision::Deny, policy: Some("p".into()), ..call(1) })
         .await;
-    add(&store, AuditRecord::change("admin", Some(&id), "session.ended", json!({}))).await;
-    add(&store, AuditRecord::change("bob", None, "key.issued", json!({}))).await;
+    store.note(AuditRecord::change("admin", Some(&id), "session.ended", json!({}))).await.unwrap();
+    store.note(AuditRecord::change("bob", None, "key.issued", json!({}))).await.unwrap();
 
     let (all, some) = (TrailQuery::default, |text: &str| Some(text.to_owned()));
-    let cases: [(TrailQuery, &[i64]); 9] = [
+    let cases: [(TrailQuery, &[i64]); 10] = [
+        (TrailQuery { shadowed: true, since: Some(at(2)), ..all() }, &[]),
         (TrailQuery { session: some("s"), newest_first: true, ..all() }, &[4, 3, 2, 1]),
         (TrailQuery { owner: some("bob"), ..all() }, &[5]),
         (TrailQuery { owner: some("bob"), session: some("s"), ..all() }, &[]),
@@ -156,12 +158,17 @@ async fn each_filter_pages_through_its_records_by_an_index(place: Place) {
     ];
     for (query, expected) in cases {
         let (sql, values) = crate::sql::trail::statement(&query, db::Dialect::Sqlite);
-        if let Database::Sqlite(sqlite) = &store.database {
-            let explain = format!("EXPLAIN QUERY PLAN {sql}");
-            let plan = (&*sqlite.main.lock() as &dyn Db)
-                .all(&explain, &values, |row| row.get::<String>("detail"))
-                .unwrap()
-                .concat();
+        if place.url.is_none() {
+            let (explain, values) = (
+                format!("EXPLAIN QUERY PLAN {sql}"),
+                Vec::from_iter(values.into_iter().map(cell::Cell::into_owned)),
+            );
+            let plan = async move |db: Db| {
+                db.all(&explain, &values, |row| row.get::<String>("detail")).await
+            };
+            let plan = store.run(Access::Read, plan).await.unwrap().concat();
+            // That index holds only the records that are wanted.
+            let plan = plan.replace("SCAN audit USING INDEX audit_in_shadow", "");
             assert!(!plan.contains("SCAN") && !plan.contains("TEMP"), "{sql}: {plan}");
         }
         assert_eq!(ids(&store, query).await, expected, "{sql}");

@@ -1,0 +1,236 @@
+//! Several judgements of one session, which take effect in one write.
+//!
+//! A transaction has its tree's turn from its first step to its commit. What it stages is seen by its
+//! own later steps and by nobody else. If the store turns out to be ahead, the step or the commit fails
+//! with [`StoreError::Overtaken`], and the caller does its work again after [`Transaction::restart`].
+//! The turn is let go, and what is staged is committed, before any wait for a person or a server.
+
+mod commit;
+mod reads;
+mod settled;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use checkrein_model::{Digest, Ruling};
+use checkrein_store::{AuditRecord, Check, SpendRead, StateKey, StoreError, Stored, Subject};
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::sync::OwnedMutexGuard;
+
+use self::settled::Settled;
+use crate::chain::Chain;
+use crate::shared::SharedValues;
+use crate::{PendingCharge, Session};
+
+/// Only other processes on the same store can make a transaction lose again and again.
+const MAX_ATTEMPTS: usize = 1000;
+
+/// Dropping it forgets all that it has not committed.
+pub struct Transaction(pub(crate) Arc<Staging>);
+
+/// A transaction as its passes hold it.
+pub(crate) struct Staging {
+    pub session: Arc<Session>,
+    /// Present if it is for a caller, with the id of the caller's token if that is stored.
+    caller: Option<Option<String>>,
+    state: Mutex<State>,
+    /// What the outside has answered, so that a pass that is repeated makes no call twice.
+    pub answers: Mutex<HashMap<Digest, Value>>,
+}
+
+#[derive(Default)]
+struct State {
+    turn: Option<OwnedMutexGuard<()>>,
+    /// Present from when the turn is taken until a commit or a restart.
+    basis: Option<Basis>,
+    staged: Staged,
+    /// The shared values that it has lost a race for, and the turns that it has of such values.
+    contended: Vec<Arc<SharedValues>>,
+    shared_turns: Vec<OwnedMutexGuard<()>>,
+    charge: Option<PendingCharge>,
+    settled: Settled,
+    /// Why nothing more can be done before a restart.
+    failure: Option<StoreError>,
+    attempts: usize,
+    has_committed: bool,
+}
+
+/// The rules that the staged judgements were made under.
+struct Basis {
+    checks: Vec<Check>,
+    chain: Arc<Chain>,
+}
+
+#[derive(Default)]
+struct Staged {
+    writes: HashMap<StateKey, Option<Stored>>,
+    memos: HashMap<Digest, Arc<str>>,
+    records: Vec<Arc<AuditRecord>>,
+    /// For the overseer to hear of.
+    rulings: Vec<Ruling>,
+    /// The shared values that were read, with their revisions.
+    shared: Vec<(Arc<SharedValues>, i64)>,
+    spend: Vec<SpendRead>,
+}
+
+impl Transaction {
+    /// A transaction of the host's own.
+    pub fn new(session: &Arc<Session>) -> Self {
+        Self::with(session, None)
+    }
+
+    /// One that fails if the session has ended, or if the token with this id has been revoked.
+    pub fn for_caller(session: &Arc<Session>, token: Option<String>) -> Self {
+        Self::with(session, Some(token))
+    }
+
+    fn with(session: &Arc<Session>, caller: Option<Option<String>>) -> Self {
+        let session = Arc::clone(session);
+        Self(Arc::new(Staging {
+            session,
+            caller,
+            state: Mutex::default(),
+            answers: Mutex::default(),
+        }))
+    }
+
+    /// Its session.
+    pub fn session(&self) -> &Arc<Session> {
+        &self.0.session
+    }
+
+    /// Takes the tree's turn, unless it has that. [`Self::recall`] and [`Self::remember`] need it, and
+    /// every step that judges returns with it.
+    pub async fn enter(&self) -> Result<(), StoreError> {
+        self.0.enter().await
+    }
+
+    /// Does `work` and commits it, again and again until nothing that it read has changed meanwhile.
+    pub async fn run<T, F: Future<Output = Result<T, StoreError>>>(
+        &self,
+        work: impl Fn() -> F,
+    ) -> Result<T, StoreError> {
+        let first = self.0.state.lock().settled.len();
+        loop {
+            let attempt = async {
+                self.enter().await?;
+                let done = work().await?;
+                self.commit().await.map(|()| done)
+            };
+            match attempt.await {
+                Err(StoreError::Overtaken) => self.restart_from(first)?,
+                result => return result,
+            }
+        }
+    }
+
+    /// Forgets what is staged. An event whose ruling has been committed gets that ruling again.
+    pub fn restart(&self) -> Result<(), StoreError> {
+        self.restart_from(0)
+    }
+
+    fn restart_from(&self, first: usize) -> Result<(), StoreError> {
+        let mut state = self.0.state.lock();
+        (state.basis, state.staged, state.failure) = Default::default();
+        state.shared_turns.clear();
+        state.settled.rewind(first);
+        state.attempts += 1;
+        if state.attempts < MAX_ATTEMPTS {
+            return Ok(());
+        }
+        Err(StoreError::Database(format!(
+            "other decisions changed the same state {MAX_ATTEMPTS} times in a row"
+        )))
+    }
+
+    /// What is remembered under a key. No policy can read it.
+    pub fn recall(&self, key: Digest) -> Option<Arc<str>> {
+        let staged = self.0.state.lock().staged.memos.get(&key).cloned();
+        staged.or_else(|| self.0.session.recall(key))
+    }
+
+    /// Remembers text for as long as the session is stored.
+    pub fn remember(&self, key: Digest, value: &str) {
+        if self.recall(key).is_none_or(|known| *known != *value) {
+            self.0.state.lock().staged.memos.insert(key, value.into());
+        }
+    }
+
+    /// Makes a charge with the next commit. Policies see it at once.
+    pub fn charge(&self, charge: PendingCharge) {
+        self.0.state.lock().charge = Some(charge);
+    }
+
+    pub(crate) fn stage(
+        &self,
+        record: AuditRecord,
+        writes: Vec<(StateKey, Option<Stored>)>,
+        ruling: Option<&Ruling>,
+    ) {
+        let staged = &mut self.0.state.lock().staged;
+        staged.writes.extend(writes);
+        staged.records.push(record.into());
+        staged.rulings.extend(ruling.filter(|_| self.0.session.overseer.observes()).cloned());
+    }
+}
+
+impl Drop for Transaction {
+    /// A pass that is being cancelled on another thread may hold the rest a little longer.
+    fn drop(&mut self) {
+        let abandoned = State { failure: Some(StoreError::Ended), ..State::default() };
+        let _state = std::mem::replace(&mut *self.0.state.lock(), abandoned);
+    }
+}
+
+impl Staging {
+    pub async fn enter(&self) -> Result<(), StoreError> {
+        let (has_turn, contended) = {
+            let state = self.state.lock();
+            match (&state.failure, &state.basis) {
+                (Some(failure), _) => return Err(failure.clone()),
+                (None, Some(_)) => return Ok(()),
+                (None, None) => (state.turn.is_some(), state.contended.clone()),
+            }
+        };
+        let session = &self.session;
+        if !has_turn {
+            let turn = Arc::clone(&session.tree.turn).lock_owned().await;
+            self.state.lock().turn = Some(turn);
+        }
+        if !session.is_current() {
+            Box::pin(session.load()).await?;
+        }
+        for values in contended {
+            let turn = values.take_turn().await;
+            self.state.lock().shared_turns.extend(turn);
+        }
+        if self.caller.is_some() && session.has_ended() {
+            return Err(StoreError::Ended);
+        }
+        // The revisions are read before the chain, so that they are never the newer of the two.
+        let rules = session.engine.rules_revision().map(|seen| (Subject::Rules, seen));
+        let own =
+            session.family().map(|it| (it.subject(), it.policies_revision.load(Ordering::Acquire)));
+        let checks = own
+            .chain(rules)
+            .map(|(subject, seen)| Check { subject, seen, raises: false })
+            .collect();
+        let mut state = self.state.lock();
+        // What a pass has read without the turn is read again.
+        state.staged = Staged::default();
+        state.basis = Some(Basis { checks, chain: session.chain() });
+        Ok(())
+    }
+
+    pub fn has_turn(&self) -> bool {
+        self.state.lock().basis.is_some()
+    }
+
+    fn release(&self) {
+        let mut state = self.state.lock();
+        (state.turn, state.basis) = (None, None);
+        state.shared_turns.clear();
+    }
+}

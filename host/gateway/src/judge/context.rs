@@ -1,0 +1,100 @@
+//! A tenant and the transaction in which its events are being judged.
+
+use std::sync::Arc;
+
+use checkrein_engine::{Keep, Occasion, Session, StoreError, Transaction};
+use checkrein_model::{Digest, Directives, Event, EventData, Json, Objection, Ruling};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::Tenant;
+use crate::failure::Failure;
+use crate::progress::{PROGRESS, Progress, STOP, read_stop};
+
+/// Its methods that do not wait need the transaction to have been entered.
+#[derive(Clone, Copy)]
+pub struct Judge<'t> {
+    pub tenant: &'t Tenant,
+    pub session: &'t Arc<Session>,
+    pub transaction: &'t Transaction,
+}
+
+impl<'t> Judge<'t> {
+    pub fn new(tenant: &'t Tenant, transaction: &'t Transaction) -> Self {
+        Self { tenant, session: &tenant.session, transaction }
+    }
+
+    /// Judges something that the agent or the model did.
+    pub async fn judge(&self, data: EventData, occasion: &Occasion) -> Result<Ruling, StoreError> {
+        self.rule(Event::from_agent(data).into(), occasion, &|_| ()).await
+    }
+
+    pub async fn rule(
+        &self,
+        event: Arc<Event>,
+        occasion: &Occasion,
+        keep: Keep<'_>,
+    ) -> Result<Ruling, StoreError> {
+        let keep = |ruling: &Ruling| {
+            self.heed(&ruling.directives);
+            keep(ruling);
+        };
+        // Boxed, because the engine's future is large and every exchange would hold several.
+        Box::pin(self.transaction.judge(event, occasion, &keep)).await
+    }
+
+    /// Shows text to the policies that mask.
+    pub async fn screen(&self, text: String) -> Result<(), Failure> {
+        self.transaction.screen(text).await?.map_err(Failure::Refused)
+    }
+
+    /// Keeps what a ruling leaves for later requests.
+    pub fn heed(&self, directives: &Directives) {
+        if !directives.reminders.is_empty() || directives.another_turn.is_some() {
+            self.update(|progress| progress.take_in(directives));
+        }
+        if let Some(stop) = directives.stop.as_ref().filter(|_| self.stop().is_none()) {
+            self.save(*STOP, stop);
+        }
+    }
+
+    /// Why a policy stopped the run for good, if one has.
+    pub fn stop(&self) -> Option<Objection> {
+        read_stop(self.transaction.recall(*STOP))
+    }
+
+    pub fn update<T>(&self, change: impl FnOnce(&mut Progress) -> T) -> T {
+        let before = Progress::read(self.transaction.recall(*PROGRESS));
+        let mut after = before.clone();
+        let result = change(&mut after);
+        if after != before {
+            self.save(*PROGRESS, &after);
+        }
+        result
+    }
+
+    /// Agents trim the prompts that they are given.
+    pub fn name_prompt(text: &str) -> Digest {
+        Digest::of(text.trim())
+    }
+
+    /// Remembers a value, with placeholders for the originals in its strings.
+    pub fn save(&self, key: Digest, value: &impl Serialize) {
+        let (mut json, vault) = (Json::of(value), self.session.vault());
+        if !vault.is_empty() {
+            json.change_strings(|text| {
+                Some(vault.conceal(text)).filter(|it| it != text).map(Into::into)
+            });
+        }
+        self.transaction.remember(key, json.as_str());
+    }
+
+    pub fn load<T: DeserializeOwned>(&self, key: Digest) -> Result<Option<T>, Failure> {
+        let Some(json) = self.transaction.recall(key) else { return Ok(None) };
+        serde_json::from_str(&json).map(Some).map_err(|error| {
+            Failure::store_failed(format!(
+                "a stored verdict cannot be read ({error}). Start a new session."
+            ))
+        })
+    }
+}

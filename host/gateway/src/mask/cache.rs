@@ -1,0 +1,85 @@
+//! Concealing a request without sweeping again the messages that the request before had.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use checkrein_model::Vault;
+use parking_lot::Mutex;
+
+use super::{DEEPEST, conceal, conceal_member, is_prose};
+use crate::fingerprint::{Fingerprint, LEAST_BYTES, fingerprint};
+use crate::json::{Edits, Malformed, Node, Object};
+
+/// When a session's entries come to this much, it starts afresh.
+const MOST_BYTES: usize = 1 << 20;
+const ENTRY_BYTES: usize = 64;
+
+type Splices = Arc<[(Range<usize>, String)]>;
+
+/// Remembers where the originals are in each message and tool of one session's requests.
+#[derive(Default)]
+pub struct Concealer(Mutex<Known>);
+
+#[derive(Default)]
+struct Known {
+    /// The size of the vault that they were found with.
+    vault_size: usize,
+    splices: HashMap<Fingerprint, Splices>,
+    bytes: usize,
+}
+
+impl Concealer {
+    /// A request with no original left in it.
+    pub fn conceal(&self, vault: &Vault, body: String) -> Result<String, Malformed> {
+        if vault.is_empty() {
+            return Ok(body);
+        }
+        let (root, mut edits) = (Object::own(&body)?, Edits::new(&body));
+        for member in &root.members {
+            if member.value.is_array() && is_prose(&member.name) {
+                member
+                    .value
+                    .inside()
+                    .try_for_each(|item| self.conceal_item(vault, item, &mut edits))?;
+            } else {
+                conceal_member(vault, &root.members, member, DEEPEST - 1, &mut edits)?;
+            }
+        }
+        Ok(if edits.is_empty() { body } else { edits.apply() })
+    }
+
+    fn conceal_item<'a>(
+        &self,
+        vault: &Vault,
+        item: Node<'a>,
+        edits: &mut Edits<'a>,
+    ) -> Result<(), Malformed> {
+        if item.raw().len() < LEAST_BYTES {
+            return conceal(vault, item, DEEPEST - 2, edits);
+        }
+        let (name, vault_size) = (fingerprint(&[item.raw()]), vault.size());
+        let known = Some(self.0.lock())
+            .filter(|it| it.vault_size == vault_size)
+            .and_then(|it| it.splices.get(&name).cloned());
+        if let Some(splices) = known {
+            edits.splice_within(item, &splices);
+            return Ok(());
+        }
+        let mut own = Edits::new(item.raw());
+        conceal(vault, item, DEEPEST - 2, &mut own)?;
+        let splices = own.into_least_splices();
+        edits.splice_within(item, &splices);
+        let bytes =
+            ENTRY_BYTES + splices.iter().map(|(_, json)| ENTRY_BYTES + json.len()).sum::<usize>();
+        let mut known = self.0.lock();
+        if known.vault_size != vault_size || known.bytes > MOST_BYTES {
+            *known = Known { vault_size, ..Known::default() };
+        }
+        if bytes <= MOST_BYTES / 16 {
+            known.bytes += bytes;
+            known.splices.insert(name, splices.into());
+        }
+        Ok(())
+    }
+}

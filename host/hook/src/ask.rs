@@ -1,0 +1,138 @@
+//! Getting the server's final word on one action.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use checkrein_model::{Decision, Level, Objection, escape_line};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::agent::Agent;
+use super::payload::Payload;
+use super::reply::Verdict;
+use crate::client::Client;
+
+/// How long the server may take over an event, however long a person may take.
+const SERVER_PATIENCE: Duration = Duration::from_secs(60);
+const DECLINE_PATIENCE: Duration = Duration::from_secs(2);
+/// Each wait for an approval is shorter than proxies' usual idle limits.
+const POLL_SECONDS: u32 = 25;
+const POLL_PAUSE: Duration = Duration::from_millis(100);
+
+#[derive(Deserialize)]
+struct Answer {
+    decision: Decision,
+    /// Null unless a policy decided, but always there.
+    #[serde(deserialize_with = "Option::deserialize")]
+    policy: Option<String>,
+    level: Option<Level>,
+    reason: Option<String>,
+    data: Option<Value>,
+    approval_id: Option<String>,
+    #[serde(default)]
+    reminders: Vec<String>,
+    another_turn: Option<String>,
+    stop: Option<String>,
+}
+
+impl Answer {
+    fn objection(self) -> Objection {
+        let reason = self.reason.unwrap_or("no reason was given.".into());
+        Objection { policy: self.policy.zip(self.level), reason }
+    }
+
+    /// A stop refuses even the action that was allowed with it, as it does at the gateway.
+    fn verdict(mut self) -> Verdict {
+        let (stop, reminders) = (self.stop.take(), std::mem::take(&mut self.reminders));
+        match (self.decision, stop) {
+            (Decision::Allow, None) => {
+                Verdict::Allow { change: self.data, reminders, another_turn: self.another_turn }
+            }
+            (Decision::Allow, Some(why)) => Verdict::Stop(format!("Stopped by Checkrein: {why}")),
+            (_, Some(_)) => Verdict::Stop(self.objection().to_string()),
+            (_, None) => {
+                Verdict::Deny([vec![self.objection().to_string()], reminders].concat().join("\n\n"))
+            }
+        }
+    }
+}
+
+/// The approval that the hook is waiting for: its server, its path and who asked.
+static QUESTION: Mutex<Option<(Client, String, Objection)>> = Mutex::new(None);
+
+fn set_question(
+    question: Option<(Client, String, Objection)>,
+) -> Option<(Client, String, Objection)> {
+    std::mem::replace(&mut QUESTION.lock().unwrap_or_else(PoisonError::into_inner), question)
+}
+
+/// Declines the question that is open, if one is, and gives who asked it. Otherwise a person could
+/// approve what the agent has already been refused.
+pub fn withdraw() -> Option<Objection> {
+    let (client, path, objection) = set_question(None)?;
+    // If this fails too, the approval expires, and nothing is waiting to act on it.
+    _ = client.post(&path, None, &json!({"action": "decline"}), DECLINE_PATIENCE);
+    Some(objection)
+}
+
+/// An earlier prompt that is refused refuses the action, since it may hold a restriction.
+pub fn ask(client: &Client, agent: Agent, payload: &Payload) -> Result<Verdict, String> {
+    for prompt in &payload.earlier {
+        match pursue(client, agent, payload, &prompt.event)? {
+            Verdict::Allow { .. } => prompt.note_heard(),
+            refusal => return Ok(refusal),
+        }
+    }
+    pursue(client, agent, payload, &payload.event)
+}
+
+fn pursue(
+    client: &Client,
+    agent: Agent,
+    payload: &Payload,
+    event: &Value,
+) -> Result<Verdict, String> {
+    let body = json!({"event": event, "agent": agent.name(), "workspace": payload.workspace});
+    let mut answer = read(
+        client,
+        &client.post("/v1/evaluate", Some(&payload.session), &body, SERVER_PATIENCE)?,
+    )?;
+    loop {
+        let id = match answer.decision {
+            Decision::Allow | Decision::Deny => return Ok(answer.verdict()),
+            Decision::Ask => answer.approval_id.take(),
+        };
+        let id =
+            id.filter(|id| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+        let id = id.ok_or_else(|| client.strange("it asks, and names no approval"))?;
+        let (path, objection) = (format!("/v1/approvals/{id}"), answer.objection());
+        set_question(Some((client.clone(), path.clone(), objection.clone())));
+        crate::note(&escape_line(&format!(
+            "Waiting for approval: {} Answer with `checkrein approvals accept {id} --server {}`.",
+            objection.reason,
+            client.address()
+        )));
+        answer = decision(client, &path, &id)?;
+        set_question(None);
+    }
+}
+
+fn decision(client: &Client, path: &str, id: &str) -> Result<Answer, String> {
+    loop {
+        let approval = client.get(&format!("{path}?wait={POLL_SECONDS}"))?;
+        if approval["id"] != id {
+            return Err(client.strange("it is not the approval that was asked for"));
+        }
+        if approval.get("decision").is_some() {
+            return read(client, &approval);
+        }
+        std::thread::sleep(POLL_PAUSE);
+    }
+}
+
+/// Serde would also take a list for a struct.
+fn read(client: &Client, json: &Value) -> Result<Answer, String> {
+    let answer =
+        Some(json).filter(|json| json.is_object()).and_then(|json| Answer::deserialize(json).ok());
+    answer.ok_or_else(|| client.strange("it holds no decision"))
+}

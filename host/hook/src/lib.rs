@@ -1,0 +1,180 @@
+//! An agent's own hook asks the server. This comes before each of the agent's actions, so it has no
+//! async runtime and no framework for its arguments.
+//!
+//! Most agents go ahead when their hook fails, so every way out of this crate, a panic included,
+//! answers in the agent's format. It refuses an action, and lets a turn end.
+
+mod agent;
+mod ask;
+mod client;
+mod options;
+mod payload;
+mod reply;
+mod review;
+pub mod server;
+mod setup;
+mod transcript;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Read, Write};
+use std::os::unix::net::UnixStream;
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use checkrein_model::{Phase, escape_line};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use self::agent::Agent;
+use self::client::Client;
+use self::options::{Options, USAGE};
+use self::payload::{Payload, Sent};
+use self::reply::Verdict;
+
+/// The name of the program that is only a hook, which is installed beside `checkrein`.
+const PROGRAM: &str = "checkrein-hook";
+
+/// The status that blocks an action in Claude Code's format, whatever the event. It is also that of bad usage.
+const BLOCKING_STATUS: i32 = 2;
+
+/// The server takes no more.
+const MAX_PAYLOAD_MIB: u64 = 32;
+
+/// With the time to decline an approval, this is within Copilot's default limit of 30 s.
+const USUAL_DEADLINE: u64 = 25;
+
+/// The action, once it is known, since a refusal's form depends on it.
+static PAYLOAD: OnceLock<Payload> = OnceLock::new();
+/// Its kind, which is known even if the rest of the payload is malformed.
+static PHASE: OnceLock<Phase> = OnceLock::new();
+/// The server's address, once it is being asked.
+static SERVER: OnceLock<String> = OnceLock::new();
+/// Held by the one thread that answers, until the process ends.
+static ANSWERING: Mutex<()> = Mutex::new(());
+
+/// The word by which each agent is named, and what it is where that does not say.
+pub fn agents() -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
+    Agent::ALL.into_iter().map(|agent| (agent.word(), agent.help()))
+}
+
+/// Answers the payload on standard input, or prints the settings, and ends the process. `words`
+/// are those after the program's name, or after `checkrein hook`.
+pub fn main(words: impl IntoIterator<Item = OsString>) -> ! {
+    let options = Options::read(words);
+    if options.help {
+        _ = writeln!(io::stdout(), "{USAGE}");
+        std::process::exit(0);
+    }
+    let misused = |mistake| {
+        format!("the hook's command line is wrong: {mistake}. See `checkrein hook --help`.")
+    };
+    let Some(agent) = options.agent else {
+        quit(&misused(format!(
+            "it names no agent. Give one of {}",
+            Agent::ALL.map(Agent::word).join(", ")
+        )))
+    };
+    let client =
+        || options.mistake.clone().map_or_else(|| Client::new(&options), |it| Err(misused(it)));
+    if options.setup {
+        client()
+            .and_then(|it| setup::print(agent, &options, it.address()))
+            .unwrap_or_else(|cause| quit(&cause));
+        std::process::exit(0);
+    }
+    if let Some(mistake) = options.mistake.clone().filter(|_| io::stdin().is_terminal()) {
+        quit(&misused(mistake));
+    }
+
+    std::panic::set_hook(Box::new(move |_| {
+        conclude(agent, || failure("the hook crashed. Try again."))
+    }));
+    let verdict = give_up_in_time(agent, options.deadline.unwrap_or(USUAL_DEADLINE))
+        .map_err(|error| format!("the hook cannot start: {error}."))
+        .and_then(|()| judge(agent, client));
+    conclude(agent, || {
+        verdict.unwrap_or_else(|cause| {
+            ask::withdraw();
+            failure(&cause)
+        })
+    })
+}
+
+fn judge(agent: Agent, client: impl FnOnce() -> Result<Client, String>) -> Result<Verdict, String> {
+    let payload = read(agent).map_err(|flaw| {
+        format!("the hook cannot read its payload: {flaw}. Install it with `checkrein hook {} --setup`.", agent.word())
+    })?;
+    let Some(payload) = payload else { return Ok(Verdict::PLAIN) };
+    let (payload, client) = (PAYLOAD.get_or_init(|| payload), client()?);
+    SERVER.get_or_init(|| client.address().into());
+    ask::ask(&client, agent, payload)
+}
+
+fn read(agent: Agent) -> Result<Option<Payload>, String> {
+    let (limit, mut bytes) = (MAX_PAYLOAD_MIB << 20, Vec::with_capacity(4096));
+    io::stdin().take(limit + 1).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    if bytes.len() as u64 > limit {
+        return Err(format!("it is larger than {MAX_PAYLOAD_MIB} MiB"));
+    }
+    let json =
+        serde_json::from_slice(&bytes).map_err(|error| format!("it is not JSON ({error})"))?;
+    let sent = Sent { agent, json: &json };
+    sent.phase()?.map(|phase| sent.read(*PHASE.get_or_init(|| phase))).transpose()
+}
+
+/// Starts the thread that refuses when a signal comes or the deadline passes, whatever this one is blocked in.
+fn give_up_in_time(agent: Agent, deadline: u64) -> io::Result<()> {
+    let (mut signals, sender) = UnixStream::pair()?;
+    signals.set_read_timeout(Some(Duration::from_secs(deadline)))?;
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::low_level::pipe::register(signal, sender.try_clone()?)?;
+    }
+    let watch = move || {
+        let why = match signals.read_exact(&mut [0]) {
+            Ok(()) => "the hook was interrupted".to_owned(),
+            Err(_) => format!("no answer came within {deadline} s"),
+        };
+        conclude(agent, || match (ask::withdraw(), SERVER.get()) {
+            (Some(objection), _) => Verdict::Deny(objection.because(&why).to_string()),
+            (None, Some(server)) => failure(&format!("{why}. Check the server at {server}.")),
+            (None, None) => failure(&format!("{why}, and its payload was unfinished.")),
+        })
+    };
+    std::thread::Builder::new().spawn(watch).map(drop)
+}
+
+fn failure(cause: &str) -> Verdict {
+    Verdict::Deny(format!("Denied by Checkrein: {cause}"))
+}
+
+fn note(line: &str) {
+    _ = writeln!(io::stderr(), "{line}");
+}
+
+/// Ends a hook that a person has started.
+fn quit(cause: &str) -> ! {
+    note(&format!("error: {}", escape_line(cause)));
+    std::process::exit(BLOCKING_STATUS)
+}
+
+/// Answers and ends the process, unless another thread is doing so.
+fn conclude(agent: Agent, verdict: impl FnOnce() -> Verdict) -> ! {
+    // A panic may have come about while this thread was answering.
+    let _answering = (!std::thread::panicking())
+        .then(|| ANSWERING.lock().unwrap_or_else(PoisonError::into_inner));
+    let verdict = verdict();
+    let ends_turn = PHASE.get() == Some(&Phase::TurnEnd);
+    let (payload, mut blocks) = (PAYLOAD.get(), false);
+    if let Some(reason) = verdict.reason().filter(|_| ends_turn || payload.is_none()) {
+        note(&escape_line(reason));
+        // Where each event has its own form of refusal, only the status fits them all.
+        blocks = agent.speaks_claude();
+    }
+    let answer = match payload {
+        _ if ends_turn => reply::to_turn_end(agent, verdict),
+        Some(payload) => reply::to_action(agent, payload, verdict),
+        None => verdict.reason().map(|reason| reply::to_unread(agent, reason)),
+    };
+    blocks |= answer.is_some_and(|answer| writeln!(io::stdout(), "{answer}").is_err());
+    // To block the end of a turn would keep the agent working for ever.
+    std::process::exit(if blocks && !ends_turn { BLOCKING_STATUS } else { 0 })
+}

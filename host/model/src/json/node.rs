@@ -1,0 +1,308 @@
+//! Values that are borrowed from the text of their document.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fmt;
+
+use serde::de::{Deserializer, Visitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::inside::Inside;
+
+/// The most items or members that are taken into a list. Iterators have no such limit.
+pub const MOST_ENTRIES: usize = 50_000;
+/// Up to this many keys are compared with each other sooner than they are hashed.
+const FEW_KEYS: usize = 16;
+
+/// What is wrong with a piece of JSON, as a clause.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Malformed(pub String);
+
+impl Malformed {
+    /// A flaw, in these words.
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self(cause.into())
+    }
+}
+
+impl From<serde_json::Error> for Malformed {
+    fn from(error: serde_json::Error) -> Self {
+        Self(format!("it is not valid JSON ({error})"))
+    }
+}
+
+/// Text as a JSON string.
+pub fn quote(text: &str) -> String {
+    serde_json::to_string(text).unwrap_or_default()
+}
+
+/// JSON values as a JSON array.
+pub fn array(items: impl IntoIterator<Item = String>) -> String {
+    format!("[{}]", items.into_iter().collect::<Vec<_>>().join(","))
+}
+
+/// The text of one valid JSON value, borrowed from its document.
+#[derive(Clone, Copy, Debug)]
+pub struct Node<'a>(pub(super) &'a str);
+
+impl<'a> Node<'a> {
+    /// A document that the host has written, or spliced from one that it checked.
+    pub fn own(json: &'a str) -> Self {
+        Self(json.trim_ascii())
+    }
+
+    /// Its JSON text.
+    pub fn raw(self) -> &'a str {
+        self.0
+    }
+
+    /// Whether both are the same spot in the same document.
+    pub fn is(self, other: Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+
+    /// Whether it is an array.
+    pub fn is_array(self) -> bool {
+        self.0.starts_with('[')
+    }
+
+    /// Whether it is `null`.
+    pub fn is_null(self) -> bool {
+        self.0 == "null"
+    }
+
+    /// Whether it is a string.
+    pub fn is_string(self) -> bool {
+        self.0.starts_with('"')
+    }
+
+    /// Whether it is an object.
+    pub fn is_object(self) -> bool {
+        self.0.starts_with('{')
+    }
+
+    /// The text, if this is a string. Half a surrogate pair, which an agent leaves behind when it
+    /// cuts long output, is read as replacement characters.
+    pub fn text(self) -> Option<Cow<'a, str>> {
+        let inner = self.0.strip_prefix('"')?.strip_suffix('"')?;
+        if memchr::memchr(b'\\', inner.as_bytes()).is_none() {
+            return Some(inner.into());
+        }
+        serde_json::Deserializer::from_str(self.0).deserialize_bytes(Lossy).ok().map(Cow::Owned)
+    }
+
+    /// The same, as a copy.
+    pub fn string(self) -> Option<String> {
+        self.text().map(Cow::into_owned)
+    }
+
+    /// The value of an object's member that has exactly this key.
+    pub fn field(self, key: &str) -> Option<Self> {
+        self.entries().find(|member| member.name == key).map(|member| member.value)
+    }
+
+    /// The same for a member of a member, and so on.
+    pub fn at(self, keys: &[&str]) -> Option<Self> {
+        keys.iter().try_fold(self, |holder, key| holder.field(key))
+    }
+
+    /// The members of an object, one by one. Any other value has none.
+    pub fn entries(self) -> impl Iterator<Item = Member<'a>> {
+        let mut inside = Self(if self.is_object() { self.0 } else { "{}" }).inside();
+        std::iter::from_fn(move || {
+            let (key, value) = inside.next().zip(inside.next())?;
+            Some(Member { name: key.text().unwrap_or_default(), key, value })
+        })
+    }
+
+    /// The items of an array one by one, or else the value itself.
+    pub fn each(self) -> impl Iterator<Item = Self> {
+        let items = self.is_array().then(|| self.inside());
+        items.into_iter().flatten().chain((!self.is_array()).then_some(self))
+    }
+
+    /// The value as a tree, unless it is too large for one.
+    pub fn to_value(self) -> serde_json::Result<Value> {
+        crate::strict::json(self.0)
+    }
+
+    /// The text of a string, or the JSON of any other value. Some servers send a call's arguments
+    /// as an object, not as its text.
+    pub fn string_or_raw(self) -> String {
+        self.string().unwrap_or_else(|| self.0.into())
+    }
+
+    /// The items of an array.
+    pub fn items(self) -> Result<Vec<Self>, Malformed> {
+        if !self.is_array() {
+            return Err(Malformed::new("a value that must be an array is not one"));
+        }
+        few(self.inside())
+    }
+
+    /// The items of an array, or the keys and values of an object in turn.
+    pub fn inside(self) -> impl Iterator<Item = Self> {
+        Inside::of(self.0).map(Self)
+    }
+
+    /// The members as they stand, duplicates included.
+    pub fn members(self) -> Result<Vec<Member<'a>>, Malformed> {
+        if !self.is_object() {
+            return Err(Malformed::new("a value that must be an object is not one"));
+        }
+        few(self.entries())
+    }
+
+    /// An object in which no key appears twice.
+    pub fn object(self) -> Result<Object<'a>, Malformed> {
+        let (members, mut seen) = (self.members()?, HashSet::new());
+        let is_repeated = |(index, member): &(usize, &Member<'_>)| match members.len() {
+            ..=FEW_KEYS => {
+                members[..*index].iter().any(|it| it.name.eq_ignore_ascii_case(&member.name))
+            }
+            _ => !seen.insert(member.name.to_ascii_lowercase()),
+        };
+        match members.iter().enumerate().find(is_repeated) {
+            Some((_, twice)) => Err(Malformed(format!("the key `{}` appears twice", twice.name))),
+            None => Ok(Object { node: self, members }),
+        }
+    }
+}
+
+/// One key and its value.
+#[derive(Clone, Debug)]
+pub struct Member<'a> {
+    /// Its key, as text.
+    pub name: Cow<'a, str>,
+    /// Its value.
+    pub value: Node<'a>,
+    pub(super) key: Node<'a>,
+}
+
+/// A JSON object in which no key appears twice.
+///
+/// Keys match in any case, because servers written in Go read `Content` as `content`.
+#[derive(Clone, Debug)]
+pub struct Object<'a> {
+    /// The object as a whole.
+    pub node: Node<'a>,
+    /// Its members, in order.
+    pub members: Vec<Member<'a>>,
+}
+
+impl<'a> Object<'a> {
+    /// Checks a document, which must be an object.
+    pub fn parse(text: &'a str) -> Result<Self, Malformed> {
+        Node(serde_json::from_str::<&RawValue>(text)?.get()).object()
+    }
+
+    /// A document that the host has written, or spliced from one that it checked.
+    pub fn own(json: &'a str) -> Result<Self, Malformed> {
+        Node::own(json).object()
+    }
+
+    /// A member that is present, even as null.
+    pub fn member(&self, key: &str) -> Option<Node<'a>> {
+        self.members.iter().find(|member| member.name.eq_ignore_ascii_case(key)).map(|m| m.value)
+    }
+
+    /// A member that is present and not null.
+    pub fn get(&self, key: &str) -> Option<Node<'a>> {
+        self.member(key).filter(|value| value.0 != "null")
+    }
+
+    /// A member that must be present and not null.
+    pub fn require(&self, key: &str) -> Result<Node<'a>, Malformed> {
+        self.get(key).ok_or_else(|| Malformed(format!("`{key}` is missing")))
+    }
+
+    /// A string member, which is empty if absent.
+    pub fn text(&self, key: &str) -> Result<String, Malformed> {
+        let Some(value) = self.get(key) else { return Ok(String::new()) };
+        value.string().ok_or_else(|| Malformed(format!("`{key}` is not a string")))
+    }
+
+    /// An array member, which is empty if absent.
+    pub fn list(&self, key: &str) -> Result<Vec<Node<'a>>, Malformed> {
+        let items = self.get(key).map_or(Ok(Vec::new()), Node::items);
+        items.map_err(|_| Malformed(format!("`{key}` is not an array")))
+    }
+
+    /// An object member, if it is present.
+    pub fn child(&self, key: &str) -> Result<Option<Self>, Malformed> {
+        self.get(key).map(Node::object).transpose()
+    }
+
+    /// An object member, which is empty if absent. The empty one is in no document, so it cannot
+    /// be edited in place.
+    pub fn child_or_empty(&self, key: &str) -> Result<Self, Malformed> {
+        self.get(key).unwrap_or(Node("{}")).object()
+    }
+
+    /// A member that is a whole number, and not negative.
+    pub fn count(&self, key: &str) -> Option<u64> {
+        self.get(key)?.0.parse().ok()
+    }
+
+    /// A boolean member, which is false if absent.
+    pub fn flag(&self, key: &str) -> Result<bool, Malformed> {
+        let flag = self.get(key).map_or(Ok(false), |value| value.0.parse());
+        flag.map_err(|_| Malformed(format!("`{key}` is not true or false")))
+    }
+
+    /// A copy with each of these members set to some JSON, or left out.
+    pub fn with(&self, changes: &[(&str, Option<&str>)]) -> String {
+        let write = |(key, value): &(&str, Option<&str>)| Some(format!("\"{key}\":{}", (*value)?));
+        let kept = self.members.iter().filter_map(|member| {
+            match changes.iter().find(|(key, _)| member.name.eq_ignore_ascii_case(key)) {
+                Some(change) => write(change),
+                None => Some(format!("{}:{}", member.key.0, member.value.0)),
+            }
+        });
+        let added = changes.iter().filter(|(key, _)| self.member(key).is_none()).filter_map(write);
+        format!("{{{}}}", kept.chain(added).collect::<Vec<_>>().join(","))
+    }
+}
+
+fn few<T>(entries: impl Iterator<Item = T>) -> Result<Vec<T>, Malformed> {
+    let entries: Vec<T> = entries.take(MOST_ENTRIES + 1).collect();
+    if entries.len() > MOST_ENTRIES {
+        return Err(Malformed(format!("a list or an object has more than {MOST_ENTRIES} entries")));
+    }
+    Ok(entries)
+}
+
+struct Lossy;
+
+impl Visitor<'_> for Lossy {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+        // The strict check is several times faster.
+        Ok(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), Into::into))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_a_duplicate_however_it_is_spelt() {
+        for source in [r#"{"a":1,"a":2}"#, r#"{"a":1,"\u0061":2}"#, r#"{"a":1,"A":2}"#] {
+            assert!(Object::parse(source).is_err(), "{source}");
+        }
+    }
+
+    #[test]
+    fn half_a_surrogate_pair_does_not_hide_the_rest_of_a_string() {
+        let text = Object::parse(r#"{"a":"x\ud83d y"}"#).unwrap().text("a").unwrap();
+        assert!(text.starts_with('x') && text.ends_with(" y"), "{text}");
+    }
+}

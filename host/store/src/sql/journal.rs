@@ -1,0 +1,108 @@
+//! The `journal` table: audit records that are committed, and not yet in the chain.
+//!
+//! A row holds the records of one batch, and the table has no index. So a commit costs little, and
+//! waits for no other.
+
+use super::cell::{Cell, cells, unreadable};
+use super::chain::{self, FIELDS};
+use super::db::Db;
+use super::steps;
+use crate::{AuditRecord, Result};
+
+/// How much is moved in one transaction, during which SQLite takes no other write.
+const STEP_ROWS: usize = 128;
+const STEP_BYTES: usize = 1 << 20;
+
+pub const APPEND: &str = "INSERT INTO journal (records) VALUES (?1)";
+
+/// Adds the fields of a record of `owner`'s session to a row, each in the form that is hashed.
+pub fn encode(row: &mut Vec<u8>, record: &AuditRecord, owner: Option<&str>) {
+    let AuditRecord {
+        at,
+        session,
+        user,
+        agent,
+        phase,
+        event,
+        digest,
+        decision,
+        policy,
+        reason,
+        approved,
+        micros,
+        steps,
+    } = record;
+    let steps = steps::write(steps);
+    row.reserve(event.as_str().len() + steps.len() + 512);
+    let mut add = |cell: &Cell<'_>| chain::encode(cell, &mut |bytes| row.extend_from_slice(bytes));
+    cells![
+        at,
+        session,
+        user,
+        agent,
+        phase,
+        event,
+        digest,
+        decision.name(),
+        policy,
+        reason,
+        approved,
+        micros
+    ]
+    .iter()
+    .for_each(&mut add);
+    add(&Cell::Text(steps.into()));
+    cells![owner].iter().for_each(add);
+}
+
+/// The fields of each record in a row.
+pub fn decode(mut row: &[u8]) -> Result<Vec<Vec<Cell<'_>>>> {
+    let mut records = Vec::new();
+    while !row.is_empty() {
+        let fields: Option<_> = (0..FIELDS).map(|_| chain::decode(&mut row)).collect();
+        records.push(fields.ok_or_else(|| unreadable("records"))?);
+    }
+    Ok(records)
+}
+
+/// Adds the record of a change.
+pub async fn append(db: &Db, change: &AuditRecord) -> Result<()> {
+    let sql = r#"SELECT "user" FROM sessions WHERE id = ?1"#;
+    let owner: Option<String> =
+        db.first(sql, cells![change.session], |row| row.get("user")).await?;
+    let mut row = Vec::new();
+    encode(&mut row, change, owner.as_deref());
+    db.run(APPEND, cells![row]).await
+}
+
+pub async fn is_empty(db: &Db) -> Result<bool> {
+    Ok(db.first("SELECT id FROM journal ORDER BY id LIMIT 1", &[], |_| Ok(())).await?.is_none())
+}
+
+/// Moves the oldest rows into the chain. Returns whether more may be waiting.
+pub async fn project(db: &Db) -> Result<bool> {
+    db.lock(chain::LOCK).await?;
+    let sql = format!(
+        "SELECT id, CAST(length(records) AS BIGINT) AS size FROM journal ORDER BY id LIMIT {STEP_ROWS}"
+    );
+    let waiting: Vec<(i64, u64)> =
+        db.all(&sql, &[], |row| Ok((row.get("id")?, row.get("size")?))).await?;
+    let mut bytes = 0;
+    let fits = |(_, size): &&(i64, u64)| {
+        let before = bytes;
+        bytes += *size as usize;
+        before < STEP_BYTES
+    };
+    let Some((last, _)) = waiting.iter().take_while(fits).last() else { return Ok(false) };
+    // On PostgreSQL a row with a lower id may have been committed meanwhile, so the deletion decides.
+    let sql = "DELETE FROM journal WHERE id <= ?1 RETURNING id, records";
+    let mut rows: Vec<(i64, Vec<u8>)> =
+        db.all(sql, cells![last], |row| Ok((row.get("id")?, row.get("records")?))).await?;
+    rows.sort_unstable_by_key(|(id, _)| *id);
+    let mut records = Vec::new();
+    for (_, row) in &rows {
+        records.extend(decode(row)?);
+    }
+    chain::extend(db, records).await?;
+    Ok(waiting.len() == STEP_ROWS || bytes >= STEP_BYTES)
+}

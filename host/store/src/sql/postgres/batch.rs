@@ -1,0 +1,146 @@
+//! A batch as one call of `commit_batch`, and a load as one of `session_rows`. Both are in the migrations.
+
+use checkrein_model::{Money, Usage};
+use serde_json::{Value, json};
+
+use super::cell::escaped;
+use super::{Connection, Postgres};
+use crate::sql::cell::{Cell, cells};
+use crate::sql::spend::{counts_of, usage};
+use crate::sql::state::Loader;
+use crate::{Batch, Committed, DataKey, Loaded, Result, Room, Selection, StoreError, Subject};
+
+impl Postgres {
+    pub async fn load(&self, selection: &Selection, key: &DataKey) -> Result<Loaded> {
+        let mut loader = Loader::new(selection);
+        let wanted = wanted(selection, &loader).to_string();
+        let connection = Connection::take(&self.short, &self.process).await?;
+        let sql = "SELECT * FROM session_rows(?1::text::jsonb)";
+        connection
+            .each(sql, cells![wanted], &mut |row| loader.take(row, key).map(|()| true))
+            .await?;
+        connection.release();
+        Ok(loader.finish())
+    }
+
+    /// `records` are the batch's, as the journal takes them.
+    pub async fn commit(
+        &self,
+        batch: &Batch,
+        records: Vec<u8>,
+        key: &DataKey,
+    ) -> Result<Committed> {
+        let mut loader = Loader::new(&batch.selection);
+        let mut described = describe(batch, key);
+        (described["wanted"], described["process"]) =
+            (wanted(&batch.selection, &loader), json!(self.process.id));
+        let values =
+            [Cell::Text(described.to_string().into_bytes().into()), Cell::Blob(records.into())];
+        let (mut is_stale, mut is_revoked, mut amounts) = (false, false, Vec::new());
+        let connection = Connection::take(&self.short, &self.process).await?;
+        connection
+            .each("SELECT * FROM commit_batch(?1::text::jsonb, ?2)", &values, &mut |row| {
+                match row.get::<String>("kind")?.as_str() {
+                    "stale" => is_stale = true,
+                    "revoked" => is_revoked = true,
+                    "amount" => amounts.push(row.get::<u64>("number")?),
+                    _ => loader.take(row, key)?,
+                }
+                Ok(true)
+            })
+            .await?;
+        connection.release();
+        if is_revoked {
+            return Err(StoreError::Revoked);
+        }
+        if is_stale {
+            let spend = amounts.as_chunks().0.iter().copied().map(usage).collect();
+            return Ok(Committed::Stale(Loaded { spend, ..loader.finish() }.into()));
+        }
+        let caps = batch.hold.iter().flat_map(|hold| &hold.caps).zip(amounts.as_chunks().0);
+        let rooms = caps.map(|(cap, amounts): (_, &[u64; 3])| {
+            let [spent, doubtful, held] = amounts.map(Money);
+            Room { limit: cap.limit, spent, doubtful, held }
+        });
+        Ok(if amounts.is_empty() {
+            Committed::Whole
+        } else {
+            Committed::WithoutHold(rooms.collect())
+        })
+    }
+}
+
+fn text(text: &str) -> Value {
+    String::from_utf8_lossy(&escaped(text.as_bytes())).into()
+}
+
+fn bytes(bytes: &[u8]) -> Value {
+    format!("\\x{}", hex::encode(bytes)).into()
+}
+
+fn list<T>(items: impl IntoIterator<Item = T>, each: impl FnMut(T) -> Value) -> Value {
+    items.into_iter().map(each).collect()
+}
+
+fn wanted(selection: &Selection, loader: &Loader) -> Value {
+    json!({
+        "subjects": list(&loader.subjects, |(name, _)| text(name)),
+        "holders": list(&loader.holders, |(name, _)| text(name)),
+        "session": selection.session(),
+        "tree": selection.root(),
+        "since": selection.since,
+    })
+}
+
+/// What must not change until the batch is in, in the order that every batch locks it. Rules and
+/// tokens need no lock: a batch that has read the old ones simply came before the change.
+fn locks(batch: &Batch) -> Value {
+    let state = batch.checks.iter().filter(|check| matches!(check.subject, Subject::State(_)));
+    let caps = batch.hold.iter().flat_map(|hold| &hold.caps);
+    let mut locks: Vec<_> = state.map(|check| (check.subject.to_string(), check.raises)).collect();
+    locks.extend(caps.map(|cap| (format!("spend:{}", cap.account), true)));
+    locks.sort();
+    list(locks, |(name, is_exclusive)| json!({"name": text(&name), "is_exclusive": is_exclusive}))
+}
+
+fn describe(batch: &Batch, key: &DataKey) -> Value {
+    let amount = |money: Money| money.0.min(i64::MAX.unsigned_abs());
+    let mut described = json!({
+        "token": batch.token,
+        "locks": locks(batch),
+        "revision": batch.next_revision(),
+        "checks": list(&batch.checks, |it| {
+            json!({"subject": text(&it.subject.to_string()), "seen": it.seen, "raises": it.raises})
+        }),
+        "spend": list(&batch.spend, |it| {
+            json!({"account": text(&it.account), "since_day": it.since_day, "counts": counts_of(it.usage)})
+        }),
+        "writes": list(&batch.writes, |(at, value)| {
+            let mut write = json!({"holder": text(&at.holder.to_string()), "owner": text(&at.owner), "key": text(&at.key)});
+            if let Some(value) = value {
+                write["value"] = if value.sealed { bytes(&key.seal(&value.bytes)) } else { bytes(&value.bytes) };
+                (write["sealed"], write["version"]) = (i64::from(value.sealed).into(), value.version.as_deref().map(text).into());
+            }
+            write
+        }),
+        "memos": list(&batch.memos, |(name, value)| json!({"key": name.hex(), "value": text(value)})),
+        "originals": list(&batch.originals, |(tag, it)| {
+            json!({"tag": tag, "kind": it.kind, "sealed": bytes(&key.seal(it.original.expose().as_bytes()))})
+        }),
+    });
+    if let Some(charge) = &batch.charge {
+        let counts = (charge.usage != Usage::default()).then(|| counts_of(charge.usage));
+        let accounts = list(&charge.accounts, |it| text(it));
+        described["charge"] =
+            json!({"accounts": accounts, "day": charge.day, "counts": counts, "hold": charge.hold});
+    }
+    if let Some(hold) = &batch.hold {
+        let caps = list(
+            &hold.caps,
+            |it| json!({"account": text(&it.account), "since_day": it.since_day, "most": it.limit.0}),
+        );
+        let accounts = list(&hold.accounts, |it| text(it));
+        described["hold"] = json!({"id": hold.id, "accounts": accounts, "day": hold.day, "amount": amount(hold.amount), "caps": caps});
+    }
+    described
+}

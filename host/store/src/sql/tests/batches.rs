@@ -1,0 +1,119 @@
+use checkrein_model::Level;
+
+use super::*;
+
+on_both!(
+    a_batch_that_was_built_on_anything_old_changes_nothing_and_learns_the_new,
+    a_batch_of_a_revoked_token_is_refused,
+    records_that_a_dead_process_left_in_the_journal_reach_the_trail,
+    sealed_values_need_the_key,
+    a_steps_policy_is_stored_once_and_an_edit_to_it_is_found
+);
+
+const AWKWARD: &str = "'; DROP TABLE audit; --\0\u{1}\u{2}?1";
+
+fn tree() -> Subject {
+    Subject::State(Holder::Tree("s".into()))
+}
+
+/// Writes `text` as a value, a memo and a record, if these revisions hold.
+fn write(text: &str, revisions: &[(Subject, i64)]) -> Batch {
+    let check = |(subject, seen): &(Subject, i64)| Check {
+        subject: subject.clone(),
+        seen: *seen,
+        raises: matches!(subject, Subject::State(_)),
+    };
+    let mut batch = Batch {
+        checks: revisions.iter().map(check).collect(),
+        writes: [(key(), Some(plain(text)))].into(),
+        memos: [(Digest::of("m"), text.into())].into(),
+        records: vec![AuditRecord { reason: Some(text.into()), ..call(1) }.into()],
+        ..batch()
+    };
+    batch.selection.shared.push(Holder::Server);
+    batch
+}
+
+async fn a_batch_that_was_built_on_anything_old_changes_nothing_and_learns_the_new(place: Place) {
+    let (one, other) = (place.open().await, place.open().await);
+    let (server, usage) =
+        (Subject::State(Holder::Server), Usage { cost: Money(5), ..Usage::default() });
+    let charge = Some(Charge { accounts: vec!["a".into()], day: 1, usage, hold: None });
+    let first = Batch { charge, ..write(AWKWARD, &[(tree(), 0), (server.clone(), 0)]) };
+    assert!(matches!(one.put(first).await, Committed::Whole));
+
+    let spend = vec![SpendRead { account: "a".into(), since_day: 0, usage: Usage::default() }];
+    for stale in [
+        write("2", &[(tree(), 0)]),
+        write("2", &[(tree(), 1), (server.clone(), 0)]),
+        write("2", &[(tree(), 1), (Subject::Rules, 7)]),
+        Batch { spend, ..write("2", &[(tree(), 1)]) },
+    ] {
+        let reads = stale.spend.len();
+        let Committed::Stale(loaded) = other.put(stale).await else { panic!("it was committed") };
+        assert_eq!((loaded.revisions[&tree()], loaded.revisions[&server]), (1, 1));
+        assert_eq!(loaded.values[&Holder::Server]["p"]["n"], plain(AWKWARD));
+        assert_eq!(loaded.memos, [(Digest::of("m"), AWKWARD.into())]);
+        assert_eq!(loaded.spend, vec![usage; reads]);
+    }
+    assert_eq!(records(&other, "s").await, [AuditRecord::clone(&write(AWKWARD, &[]).records[0])]);
+    let known = Selection { since: 1, ..batch().selection };
+    assert_eq!(other.load(known).await.unwrap().memos, []);
+}
+
+async fn a_batch_of_a_revoked_token_is_refused(place: Place) {
+    let store = place.open().await;
+    store.add_token(Digest::of("t"), token("t", None), None).await.unwrap();
+    let batch = || Arc::new(Batch { token: Some("t".into()), ..write("1", &[]) });
+    assert!(matches!(store.commit(batch()).await, Ok(Committed::Whole)));
+    place.open().await.revoke_token("t".into(), call(2)).await.unwrap();
+    assert!(matches!(store.commit(batch()).await, Err(StoreError::Revoked)));
+}
+
+async fn records_that_a_dead_process_left_in_the_journal_reach_the_trail(place: Place) {
+    drop(filled(&place, 300).await);
+    let found = place.open().await.verify_trail(None).await.unwrap();
+    assert_eq!((found.records, found.broken), (300, None));
+}
+
+async fn sealed_values_need_the_key(place: Place) {
+    let sealed = Some(Stored { sealed: true, ..plain("ann@example.org") });
+    let store = place.open().await;
+    let (writes, originals) = ([(key(), sealed.clone())].into(), original("ann@example.org"));
+    store.put(Batch { writes, originals, ..batch() }).await;
+    let sql = "SELECT value FROM state UNION ALL SELECT sealed FROM originals";
+    let read = async move |db: Db| db.all(sql, &[], |row| row.get::<Vec<u8>>("value")).await;
+    let bytes = store.run(Access::Read, read).await.unwrap().concat();
+    store.check_key().await.unwrap();
+    assert!(!String::from_utf8_lossy(&bytes).contains("example.org"));
+    let store = place.open().await;
+    let loaded = store.load(batch().selection).await.unwrap();
+    assert_eq!(loaded.originals["t"].original.expose(), "ann@example.org");
+    assert_eq!(store.read(key()).await.unwrap(), sealed);
+
+    std::fs::remove_file(place.path("key")).unwrap();
+    assert!(matches!(place.open().await.load(batch().selection).await, Err(StoreError::Key(_))));
+    assert!(matches!(place.open().await.check_key().await, Err(StoreError::Key(_))));
+}
+
+async fn a_steps_policy_is_stored_once_and_an_edit_to_it_is_found(place: Place) {
+    let step = Step {
+        source: StepSource::new("limit", Level::Server, "safety.rate_limit", "sha256:0".into()),
+        verdict: "abstain".into(),
+        reason: None,
+        exchanges: Vec::new(),
+        gauges: Vec::new(),
+        standing_approval: None,
+        shadow: true,
+        micros: 7,
+    };
+    let (store, record) = (filled(&place, 1).await, AuditRecord { steps: vec![step], ..call(2) });
+    add(&store, record.clone()).await;
+    add(&place.open().await, record.clone()).await;
+    assert_eq!(records(&store, "s").await, [call(1), record.clone(), record]);
+    assert_eq!(ids(&store, TrailQuery { shadowed: true, ..TrailQuery::default() }).await, [2, 3]);
+    assert_eq!(store.texts("SELECT id AS text FROM step_sources".into()).await.len(), 1);
+
+    store.tamper("UPDATE step_sources SET source = replace(source, 'limit', 'other')").await;
+    assert_eq!(break_in(&store, None).await, Some(2));
+}
