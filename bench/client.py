@@ -21,13 +21,14 @@ class Connection:
         self.socket = socket.create_connection(("127.0.0.1", port), timeout=300)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
-    def request(self, route: str, body: bytes) -> bytes:
+    def request(self, route: str, body: bytes) -> list[bytes]:
+        """The pieces to send. Copying a large body would hold up this process's other clients."""
         head = (
             f"{route} HTTP/1.1\r\nhost: 127.0.0.1:{self.port}\r\n"
             f"authorization: Bearer {self.token}\r\n"
             f"content-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n"
         )
-        return head.encode() + body
+        return [head.encode() + body] if len(body) < 1 << 24 else [head.encode(), body]
 
     def receive(self) -> bytes:
         # Without this, a delayed ACK adds 40 ms to a server that writes its answer in two parts.
@@ -40,7 +41,8 @@ class Connection:
         """The seconds to the answer's last byte, and its body, which must hold `expected`."""
         request, answer = self.request(route, body), b""
         started = time.perf_counter()
-        self.socket.sendall(request)
+        for piece in request:
+            self.socket.sendall(piece)
         while b"\r\n\r\n" not in answer:
             answer += self.receive()
         head, _, answer = answer.partition(b"\r\n\r\n")
@@ -83,7 +85,8 @@ def interleaved(works: Mapping[str, Work], rounds: int, turn: int = 10) -> dict[
     return {name: Spread.of(all_[len(all_) // 10 :]) for name, all_ in times.items()}
 
 
-def throughput(new_work: Callable[[], Work], clients: int = 8, seconds: float = 2) -> str:
+def throughput(new_work: Callable[[], Work], clients: int = 8, seconds: float = 2) -> float:
+    """How many times a second the work is done."""
     works, started = [new_work() for _ in range(clients)], time.perf_counter()
 
     def client(work: Work) -> int:
@@ -95,4 +98,4 @@ def throughput(new_work: Callable[[], Work], clients: int = 8, seconds: float = 
 
     with ThreadPoolExecutor(clients) as pool:
         total = sum(pool.map(client, works))
-    return f"{total / (time.perf_counter() - started):,.0f}/s"
+    return total / (time.perf_counter() - started)

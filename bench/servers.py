@@ -5,8 +5,10 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -33,6 +35,8 @@ POLICIES = {
     for name, (path, params) in FIVE.items()
 }
 
+SIX: dict[str, Any] = {"policies": POLICIES | {"mask": {"handler": "pii.mask"}}}
+
 QUIET = {
     "DO_NOT_TRACK": "1",
     "OMNIGENT_DISABLE_CATALOG_LOOKUP": "1",
@@ -54,6 +58,25 @@ time.sleep(86400)
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as server:
         return int(server.getsockname()[1])
+
+
+@dataclass(frozen=True)
+class Checkrein:
+    """A running server."""
+
+    port: int
+    process: Path
+    data: Path
+
+    def cpu_seconds(self) -> float:
+        user, system = (self.process / "stat").read_text().split()[13:15]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def peak_bytes(self, anew: bool = False) -> int:
+        """The most resident memory that it has had, or with `anew` what it has now."""
+        if anew:
+            (self.process / "clear_refs").write_text("5")
+        return int((self.process / "status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
 
 
 class Servers(ExitStack):
@@ -91,7 +114,7 @@ class Servers(ExitStack):
         self.start(sys.executable, Path(__file__).with_name("provider.py"), port, port=port)
         return port
 
-    def config(self, masks: bool) -> Path:
+    def config(self, rules: dict[str, Any]) -> Path:
         url = f"http://127.0.0.1:{self.provider}/v1"
         price = {"cost_input_per_mtok": 1, "cost_output_per_mtok": 5}
         llm = {
@@ -99,16 +122,35 @@ class Servers(ExitStack):
             "default_model": "p/m",
             "model_catalog": {"overrides": {"p/m": price, "p/held": price}},
         }
-        policies = POLICIES | ({"mask": {"handler": "pii.mask"}} if masks else {})
         agent = {"sandbox": {"kind": "native"}}
-        config = {"llm": llm, "policies": policies, "agent": agent}
-        return self.write("checkrein.yaml", json.dumps(config))
+        # One key makes every request, as fast as it can.
+        server = {"limits": {"requests_per_minute": 10_000_000}}
+        config = {"llm": llm, "agent": agent, "server": server} | rules
+        return self.write(f"checkrein-{free_port()}.yaml", json.dumps(config))
 
-    def checkrein(self, masks: bool = False) -> tuple[int, int]:
-        """The port and process id of a new server, on SQLite with the default settings."""
-        port = free_port()
-        options = ["-c", self.config(masks), "--listen", port, "--data-dir", f"data-{port}"]
-        return port, self.start(CHECKREIN, "serve", *options, port=port).pid
+    def checkrein(self, rules: dict[str, Any] | None = None, data: str = "") -> Checkrein:
+        """A new server with the store's default settings, and these rules or else the five."""
+        port, config = free_port(), self.config(rules or {"policies": POLICIES})
+        folder = self.home / (data or f"data-{port}")
+        options = ["-c", config, "--listen", port, "--data-dir", folder]
+        process = self.start(CHECKREIN, "serve", *options, port=port)
+        return Checkrein(port, Path(f"/proc/{process.pid}"), folder)
+
+    @cached_property
+    def postgres(self) -> int:
+        """One with its default settings, which sync each commit. It refuses to run as root."""
+        port, folder = free_port(), self.enter_context(tempfile.TemporaryDirectory())
+        os.chmod(folder, 0o777)
+        other = ["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"]
+
+        def run(*command: str) -> None:
+            words = [*(other if os.geteuid() == 0 else []), *command, f"--pgdata={folder}/data"]
+            subprocess.run(words, cwd=folder, env=self.env, check=True, capture_output=True)
+
+        run("initdb", "--no-sync", "--auth=trust", "--username=bench", "--encoding=UTF8")
+        run("pg_ctl", "start", "--log=log", f"--options=-h 127.0.0.1 -p {port} -k {folder}")
+        self.callback(run, "pg_ctl", "stop", "--mode=immediate")
+        return port
 
     @cached_property
     def omnigent(self) -> int:

@@ -38,6 +38,10 @@ use clap::{CommandFactory, Parser};
 use args::{Args, Command};
 use exit::{Exit, Fault};
 
+/// A decision makes hundreds of small allocations, which take this one half as long as the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     hook::answer_if_called();
     if std::env::args_os().nth(1).is_some_and(|arg| arg == checkrein_sandbox::HELPER_ARG) {

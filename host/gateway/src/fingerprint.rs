@@ -1,11 +1,14 @@
-//! Telling quickly whether some text has been seen before.
+//! Telling quickly whether some text has been seen before, since each request of a session repeats the last.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use highway::{HighwayHash, HighwayHasher, Key};
+use parking_lot::Mutex;
 
 /// Work on a shorter text is done about as fast as its result is looked up.
 pub const LEAST_BYTES: usize = 256;
+const MOST_REMEMBERED: usize = 8192;
 
 pub type Fingerprint = [u64; 2];
 
@@ -18,4 +21,37 @@ pub fn fingerprint(parts: &[&str]) -> Fingerprint {
         hasher.append(part.as_bytes());
     }
     hasher.finalize128()
+}
+
+/// The results of one kind of work on long texts.
+pub struct Remembered<T>(Mutex<HashMap<Fingerprint, T>>);
+
+impl<T> Default for Remembered<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Copy> Remembered<T> {
+    #[cfg(test)]
+    pub fn len(&self) -> usize {
+        self.0.lock().len()
+    }
+
+    /// The result of `work`, which must depend on nothing but `input`.
+    pub fn get_or(&self, input: &[&str], work: impl FnOnce() -> T) -> T {
+        if input.iter().map(|it| it.len()).sum::<usize>() < LEAST_BYTES {
+            return work();
+        }
+        let name = fingerprint(input);
+        if let Some(known) = self.0.lock().get(&name) {
+            return *known;
+        }
+        let (result, mut results) = (work(), self.0.lock());
+        if results.len() >= MOST_REMEMBERED {
+            results.clear();
+        }
+        results.insert(name, result);
+        result
+    }
 }

@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use checkrein_engine::{Consent, Finding, Occasion, Session, StoreError, Transaction};
 use checkrein_model::{
-    Destination, Event, EventData, Objection, Origin, Request, Ruling, Secret, ToolCall, TurnEnd,
-    TurnStart, Wire,
+    Destination, Digest, Event, EventData, Objection, Origin, Request, Ruling, Secret, ToolCall,
+    TurnEnd, TurnStart, Wire,
 };
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::estimate::Estimator;
 use crate::failure::Failure;
+use crate::fingerprint::Remembered;
 use crate::judge::{Claims, Judge};
 use crate::mask::Concealer;
 use crate::progress::{PROGRESS, Progress, STOP, Sequel, Standing, read_stop, spend};
@@ -27,6 +28,8 @@ pub struct Tenant {
     pub(crate) claims: Claims,
     pub(crate) estimator: Estimator,
     pub(crate) concealer: Concealer,
+    /// The keys of its long parts' memos.
+    pub(crate) keys: Remembered<Digest>,
     token: Secret,
     /// The last exchange's error, if the store could not take it.
     unsaved_failure: Mutex<Option<String>>,
@@ -46,6 +49,7 @@ impl Tenant {
             claims: Claims::default(),
             estimator: Estimator::default(),
             concealer: Concealer::default(),
+            keys: Remembered::default(),
             token: Secret::token(),
             unsaved_failure: Mutex::default(),
             uncharged: watch::Sender::default(),

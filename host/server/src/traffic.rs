@@ -13,6 +13,7 @@ use checkrein_store::AuditRecord;
 
 use crate::Server;
 use crate::accounts::Caller;
+use crate::api::as_json;
 use crate::metrics::OTHER;
 
 const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
@@ -33,6 +34,7 @@ struct Visit {
     status: u16,
 }
 
+/// The outermost layer, which also gives every refusal one form.
 pub async fn observe(
     State(server): State<Arc<Server>>,
     mut request: Request,
@@ -50,7 +52,7 @@ pub async fn observe(
         status: HUNG_UP,
     };
     request.extensions_mut().insert(visit.user.clone());
-    let response = next.run(request).await;
+    let response = as_json(next.run(request).await).await;
     visit.status = response.status().as_u16();
     response
 }

@@ -52,11 +52,13 @@ mod state;
 pub mod testing;
 pub mod text;
 mod tool_kind;
-
 #[cfg(target_arch = "wasm32")]
-use bindings::checkrein::plugin as host;
+mod wasm;
+
 #[cfg(not(target_arch = "wasm32"))]
 use native as host;
+#[cfg(target_arch = "wasm32")]
+use wasm as host;
 
 #[doc(hidden)]
 #[allow(unsafe_code, reason = "generated glue for the component ABI")]

@@ -1,5 +1,9 @@
 //! Comparing paths as text.
 
+mod normalise;
+
+pub(crate) use self::normalise::normalise;
+
 /// The rest of `path` if it is `folder` or lies under it. Give both normalised, as
 /// [`context::path`](crate::context::path) does.
 pub fn under<'a>(path: &'a str, folder: &str) -> Option<&'a str> {

@@ -1,8 +1,9 @@
 //! The commands of a shell call, from [`Call::commands`](crate::Call::commands).
 
 mod changes;
+mod command;
 
-pub use crate::host::shell::{Command, Word};
+pub use self::command::{Command, Word};
 use crate::text::preview;
 use crate::{Call, Verdict};
 

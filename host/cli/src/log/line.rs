@@ -15,19 +15,20 @@ pub enum Format {
     Json,
 }
 
-#[derive(Default)]
 pub struct Line {
+    at: Timestamp,
+    level: Level,
     message: String,
     fields: Vec<(&'static str, Value)>,
 }
 
 impl Line {
-    pub fn saying(message: String) -> Self {
-        Self { message, fields: Vec::new() }
+    pub fn new(level: Level, message: String) -> Self {
+        Self { at: Timestamp::now(), level, message, fields: Vec::new() }
     }
 
-    pub fn render(self, level: Level, format: Format) -> String {
-        let time = format!("{:.3}", Timestamp::now());
+    pub fn render(self, format: Format) -> String {
+        let (time, level) = (format!("{:.3}", self.at), self.level);
         match format {
             Format::Json => {
                 let own =
@@ -78,9 +79,11 @@ mod tests {
     #[test]
     fn text_from_outside_stays_within_its_line_and_its_field() {
         let forged = "a\" status=200\r\n\u{2028}\u{85}\x1b[2K";
-        let line = || Line { message: forged.into(), fields: vec![("user", forged.into())] };
-        let (text, json) =
-            (line().render(Level::INFO, Format::Text), line().render(Level::INFO, Format::Json));
+        let line = || Line {
+            fields: vec![("user", forged.into())],
+            ..Line::new(Level::INFO, forged.into())
+        };
+        let (text, json) = (line().render(Format::Text), line().render(Format::Json));
         assert!(text.contains(r#" user="a\" status=200\r\n"#), "{text}");
         assert_eq!(serde_json::from_str::<Value>(&json).unwrap()["user"], forged);
         assert!((text + &json).bytes().all(|byte| (b' '..=b'~').contains(&byte)));

@@ -13,12 +13,12 @@ use super::line::{Format, Line};
 
 const MAX_WAITING: usize = 16_384;
 /// Lines gather for this long, or each request would pay for waking the thread.
-const PAUSE: Duration = Duration::from_millis(5);
+const PAUSE: Duration = Duration::from_millis(20);
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Queue {
     pub format: Format,
-    lines: SyncSender<String>,
+    lines: SyncSender<Line>,
     counts: Arc<Counts>,
 }
 
@@ -32,20 +32,21 @@ impl Queue {
     pub fn start(format: Format) -> Self {
         let ((lines, waiting), counts) = (sync_channel(MAX_WAITING), Arc::<Counts>::default());
         let queue = Self { format, lines, counts: Arc::clone(&counts) };
-        let write = |line: String| _ = io::stderr().write_all((line + "\n").as_bytes());
         std::thread::spawn(move || {
-            let after_a_pause = || {
+            while let Ok(first) = waiting.recv() {
                 std::thread::sleep(PAUSE);
-                waiting.recv().ok()
-            };
-            while let Some(line) = waiting.try_recv().ok().or_else(after_a_pause) {
-                write(line);
+                let mut lines =
+                    Vec::from_iter([first].into_iter().chain(waiting.try_iter().take(MAX_WAITING)));
+                let count = lines.len() as u64;
                 if let dropped @ 1.. = counts.dropped.swap(0, Ordering::Relaxed) {
                     let message =
                         format!("{dropped} lines were dropped, because the log is read too slowly");
-                    write(Line::saying(message).render(Level::WARN, format));
+                    lines.push(Line::new(Level::WARN, message));
                 }
-                counts.unwritten.fetch_sub(1, Ordering::Release);
+                let text: String =
+                    lines.into_iter().map(|line: Line| line.render(format) + "\n").collect();
+                _ = io::stderr().write_all(text.as_bytes());
+                counts.unwritten.fetch_sub(count, Ordering::Release);
             }
         });
         queue
@@ -62,10 +63,10 @@ impl Queue {
 
 impl<S: Subscriber> Layer<S> for &'static Queue {
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
-        let mut line = Line::default();
+        let mut line = Line::new(*event.metadata().level(), String::new());
         event.record(&mut line);
         self.counts.unwritten.fetch_add(1, Ordering::Relaxed);
-        if self.lines.try_send(line.render(*event.metadata().level(), self.format)).is_err() {
+        if self.lines.try_send(line).is_err() {
             self.counts.unwritten.fetch_sub(1, Ordering::Relaxed);
             self.counts.dropped.fetch_add(1, Ordering::Relaxed);
         }

@@ -18,6 +18,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_rustls::TlsAcceptor;
 
+use super::threads::Threads;
 use super::tls;
 use crate::exit::{Exit, Fault};
 use crate::signals::termination;
@@ -52,7 +53,7 @@ impl Listener {
     pub async fn serve(self, server: &Arc<Server>) -> Result<(), Fault> {
         let (mut stop, router, mut connections) =
             (pin!(termination()?), server.router(), JoinSet::new());
-        let crowded = Arc::new(Notify::new());
+        let (threads, crowded) = (Threads::start()?, Arc::new(Notify::new()));
         // The rest of the descriptors are for providers and the store.
         let plenty = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX) / 2;
         self.announce()?;
@@ -67,8 +68,17 @@ impl Listener {
                         if connections.len() as u64 >= plenty {
                             crowded.notify_waiters();
                         }
-                        let attending = attend(Arc::clone(server), router.clone(), socket, tls, Arc::clone(&crowded));
-                        connections.spawn(attending);
+                        let (server, router, crowded) = (Arc::clone(server), router.clone(), Arc::clone(&crowded));
+                        let (socket, thread) = (socket.into_std(), threads.least_busy());
+                        let handle = thread.handle().clone();
+                        let attending = async move {
+                            let _counted = thread;
+                            match socket.and_then(TcpStream::from_std) {
+                                Ok(socket) => attend(server, router, socket, tls, crowded).await,
+                                Err(error) => tracing::warn!("a connection could not be taken: {error}"),
+                            }
+                        };
+                        connections.spawn_on(attending, &handle);
                     }
                     Err(error) => {
                         tracing::warn!("a connection could not be accepted: {error}");

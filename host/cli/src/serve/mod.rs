@@ -3,6 +3,7 @@
 pub mod files;
 mod listener;
 mod stamp;
+mod threads;
 mod tls;
 
 use std::path::Path;

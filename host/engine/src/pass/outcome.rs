@@ -10,6 +10,7 @@ use checkrein_model::{
 };
 use checkrein_runtime::StateWrite;
 use checkrein_store::{AuditRecord, StateKey, Step, StoreError, Stored};
+use serde::Serialize;
 use serde_json::json;
 
 use super::{Look, Pass};
@@ -42,6 +43,24 @@ struct OpenAsk {
     reason: String,
     scope: String,
     ask: Ask,
+}
+
+/// The `context` of a recorded event.
+#[derive(Serialize)]
+struct RecordedContext<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    turn_final: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    charged: Option<Charged>,
+}
+
+#[derive(Serialize)]
+struct Charged {
+    cost_usd: f64,
+    assumed_usd: f64,
+    unpriced_tokens: u64,
 }
 
 impl Pass {
@@ -214,19 +233,21 @@ impl Pass {
         let mut blank = self.snapshot.session.blank_record(&self.event, context.now);
         // For a replay. These are no part of the action, and so not of the digest.
         let model = context.model.as_ref().filter(|_| self.event.model().is_none());
-        let model = model
-            .map(|model| ("model", Some(Json::of(&self.snapshot.session.vault().conceal(model)))));
-        let charged = self.snapshot.charged.map(|Usage { cost, assumed, unpriced_tokens, .. }| {
-            let charged = json!({"cost_usd": cost.usd(), "assumed_usd": assumed.usd(), "unpriced_tokens": unpriced_tokens});
-            ("charged", Some(charged.into()))
-        });
-        let added = Vec::from_iter(model.into_iter().chain(charged));
-        if !added.is_empty() {
-            let own = match self.event.data {
-                EventData::Response { turn_final: Some(known), .. } => json!({"turn_final": known}),
-                _ => json!({}),
+        let model = model.map(|model| self.snapshot.session.vault().conceal(model));
+        let charged =
+            self.snapshot.charged.map(|Usage { cost, assumed, unpriced_tokens, .. }| Charged {
+                cost_usd: cost.usd(),
+                assumed_usd: assumed.usd(),
+                unpriced_tokens,
+            });
+        if model.is_some() || charged.is_some() {
+            let turn_final = match self.event.data {
+                EventData::Response { turn_final, .. } => turn_final,
+                _ => None,
             };
-            blank.event = blank.event.with(&[("context", Some(Json::from(own).with(&added)))]);
+            let context =
+                Json::of(&RecordedContext { turn_final, model: model.as_deref(), charged });
+            blank.event = blank.event.with(&[("context", Some(context))]);
         }
         // A gauge counts the event's writes, which have yet to land.
         steps.iter_mut().filter(|_| decision == Decision::Ask).for_each(|step| step.gauges.clear());

@@ -6,12 +6,9 @@ mod tests;
 mod text;
 mod walk;
 
-use std::collections::HashMap;
-
-use parking_lot::Mutex;
-
-use crate::fingerprint::{Fingerprint, LEAST_BYTES, fingerprint};
-use crate::json::Node;
+use crate::fingerprint::Remembered;
+use crate::json::{Member, Node};
+use crate::wire::Conversation;
 
 /// A number for each kind of estimate.
 #[derive(Clone, Copy, Default)]
@@ -26,19 +23,21 @@ const TOOL_FRAMING: Pair = Pair { high: 600, likely: 100 };
 /// The quotes and commas around one JSON value.
 const PUNCTUATION: Pair = Pair { high: 2, likely: 1 };
 
-const MOST_REMEMBERED: usize = 8192;
-
-/// Estimates requests, and remembers what their messages and tools weigh, since each request of a
-/// session repeats the one before.
+/// Estimates requests, and remembers what their messages and tools weigh.
 #[derive(Default)]
 pub struct Estimator {
-    weights: Mutex<HashMap<Fingerprint, Pair>>,
+    weights: Remembered<Pair>,
 }
 
 impl Estimator {
     /// An estimate of a request's input that errs high. Budgets rest on it.
     pub fn input_tokens(&self, request: Node<'_>) -> u64 {
         self.tally(request).high.div_ceil(100)
+    }
+
+    /// The same for a request whose messages have already been found.
+    pub fn input_tokens_of(&self, conversation: &Conversation<'_>) -> u64 {
+        self.tally_members(&conversation.root.members, &conversation.messages).high.div_ceil(100)
     }
 
     /// The best guess at a request's input.
@@ -48,43 +47,41 @@ impl Estimator {
 
     /// In hundredths of a token.
     fn tally(&self, request: Node<'_>) -> Pair {
-        let mut total = Pair::default();
-        total.add(FRAMING, 100);
-        total.add(PUNCTUATION, 100);
-        let Ok(members) = request.members() else {
+        let members = request.members();
+        let mut total = self.tally_members(members.as_deref().unwrap_or_default(), &[]);
+        if members.is_err() {
             text::weigh(request.raw(), &mut total);
-            return total;
-        };
-        for member in &members {
-            text::weigh(&member.name, &mut total);
-            if member.name == "tools" {
-                total.add(TOOL_FRAMING, 100);
-            }
-            let mut add = |value: Node<'_>| total.add(self.weight(&member.name, value.raw()), 1);
-            if member.value.is_array() {
-                member.value.inside().for_each(add);
-                total.add(PUNCTUATION, 100);
-            } else {
-                add(member.value);
-            }
         }
         total
     }
 
-    fn weight(&self, key: &str, json: &str) -> Pair {
-        if json.len() < LEAST_BYTES {
-            return walk::weigh(key, json);
+    /// `messages` are all the items of one of the members, or none.
+    fn tally_members(&self, members: &[Member<'_>], messages: &[Node<'_>]) -> Pair {
+        let mut total = Pair::default();
+        total.add(FRAMING, 100);
+        total.add(PUNCTUATION, 100);
+        for Member { name, value, .. } in members {
+            text::weigh(name, &mut total);
+            if name == "tools" {
+                total.add(TOOL_FRAMING, 100);
+            }
+            if value.is_array() {
+                total.add(PUNCTUATION, 100);
+            }
+            let add = |item: Node<'_>| {
+                total.add(
+                    self.weights.get_or(&[name, item.raw()], || walk::weigh(name, item.raw())),
+                    1,
+                );
+            };
+            match value.each().next().zip(messages.first()) {
+                Some((first, message)) if first.is(*message) => {
+                    messages.iter().copied().for_each(add)
+                }
+                _ => value.each().for_each(add),
+            }
         }
-        let name = fingerprint(&[key, json]);
-        if let Some(known) = self.weights.lock().get(&name) {
-            return *known;
-        }
-        let (weight, mut weights) = (walk::weigh(key, json), self.weights.lock());
-        if weights.len() >= MOST_REMEMBERED {
-            weights.clear();
-        }
-        weights.insert(name, weight);
-        weight
+        total
     }
 }
 

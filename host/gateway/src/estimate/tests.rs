@@ -101,5 +101,5 @@ fn what_is_remembered_changes_no_estimate() {
         let body = request.to_string();
         assert_eq!(estimator.input_tokens(Node::own(&body)), input_tokens(&body), "{body}");
     }
-    assert_eq!(estimator.weights.lock().len(), 5);
+    assert_eq!(estimator.weights.len(), 5);
 }

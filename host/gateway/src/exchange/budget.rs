@@ -85,7 +85,10 @@ impl Dispatch<'_> {
         let stored = stored::tokens(self.transaction, self.stored, &self.route).await?;
         Ok(Some(WorstCase {
             price,
-            input: self.estimator.input_tokens(Node::own(&self.body)).saturating_add(stored),
+            input: self
+                .input_tokens
+                .unwrap_or_else(|| self.estimator.input_tokens(Node::own(&self.body)))
+                .saturating_add(stored),
             caching: caching(self.route.wire, &self.body),
             choices: self.output.choices,
         }))

@@ -57,7 +57,7 @@ impl Exchange {
         candidates.left.get_or_insert_with(all);
         while let Some(candidate) = candidates.next() {
             let admitting = judged.admit(&candidate, !candidates.failed.is_empty());
-            let Admitted { route, body, beta, caps } =
+            let Admitted { route, body, beta, caps, input_tokens } =
                 client.wait(relay.as_deref_mut(), Wait::Verdict, admitting).await?;
             if candidates.failed.contains(&route) {
                 judged.transaction().commit().await?;
@@ -76,6 +76,7 @@ impl Exchange {
                 caps: self.binding(caps, &route),
                 route: route.clone(),
                 body: body.into(),
+                input_tokens,
                 beta,
                 output: judged.output,
                 stored: &judged.conversation.stored,

@@ -33,6 +33,8 @@ pub struct Dispatch<'a> {
     /// Whether that is another model than the agent asked for.
     pub rerouted: bool,
     pub body: Arc<String>,
+    /// An estimate of its input that errs high, if one is at hand.
+    pub input_tokens: Option<u64>,
     /// A value for `anthropic-beta` that the body needs.
     pub beta: Option<&'static str>,
     pub output: OutputCap,

@@ -247,6 +247,11 @@ async fn pass_on(
             if has_more && failure.is_none() && !relay.ended() && written.len() < MOST_WRITTEN_BYTES
             {
                 next = events.try_next().now_or_never();
+                if next.is_none() {
+                    // The provider's connection hands on one chunk at a time, from a task of its own.
+                    tokio::task::yield_now().await;
+                    next = events.try_next().now_or_never();
+                }
             }
         }
         if failure.is_none() || !written.is_empty() {

@@ -65,6 +65,7 @@ impl Models {
             output: OutputCap::read(&Object::parse(&body)?, route.wire)?,
             route,
             body: body.into(),
+            input_tokens: None,
             beta: None,
             stored: &Stored::Nothing,
             caps,

@@ -46,7 +46,7 @@ impl<'c, 'a> History<'c, 'a> {
     ) -> Result<Self, Failure> {
         let newest = parts.iter().rfind(|part| is_request(part) && part.at.role == Role::User);
         let newest_turn = newest.map(|part| part.at.turn);
-        let newest_key = newest.map(|part| key(part, None).hex()).unwrap_or_default();
+        let newest_key = newest.map(|part| key(judge, part, None).hex()).unwrap_or_default();
 
         let maskers = judge.session.maskers().map(|digest| digest.hex());
         let mut history = Self { judged: Vec::new(), restored: Vec::new(), refusal: None };
@@ -56,7 +56,7 @@ impl<'c, 'a> History<'c, 'a> {
                 Content::Call { call, .. } => {
                     pairing.note_call(judge, part, call)?;
                     if maskers.is_some() {
-                        let key = key(part, None);
+                        let key = key(judge, part, None);
                         let memo = judge.load(key)?.unwrap_or_default();
                         screen(judge, part, key, &memo, &maskers).await?;
                     }
@@ -66,15 +66,19 @@ impl<'c, 'a> History<'c, 'a> {
                 Content::Text { text, .. } if text.is_empty() => continue,
                 _ => None,
             };
-            let answers = answered.clone().and_then(|(call, outcome)| outcome.and(Some(call)));
-            let (call, outcome) = answered.map_or((None, None), |(c, end)| (Some(c.parse()), end));
-            let key = key(part, call.as_ref());
+            let answers = answered
+                .as_ref()
+                .and_then(|(call, outcome)| outcome.as_ref().map(|_| call.clone()));
+            let (call, outcome) = answered.map_or((None, None), |(c, end)| (Some(c), end));
+            let key = key(judge, part, call.as_ref());
             let mut memo = match judge.memo_or_claim(key).await? {
                 Ok(memo) => memo,
                 Err(_claim) => {
                     let data = match &outcome {
                         Some(_) => None,
-                        None => Box::pin(first_sight(judge, part, call)).await?,
+                        None => {
+                            Box::pin(first_sight(judge, part, call.map(|it| it.parse()))).await?
+                        }
                     };
                     let blank = || Memo { screened_by: maskers.clone(), ..Memo::default() };
                     let keep = |ruling: &Ruling| {
@@ -82,6 +86,8 @@ impl<'c, 'a> History<'c, 'a> {
                             (ruling.denial.clone(), ruling.rewritten && ruling.denial.is_none());
                         let denied_at = denial.as_ref().map(|_| newest_key.clone());
                         let text = is_changed.then(|| ruling.event.texts().concat());
+                        let text =
+                            text.filter(|it| !is_only_masked(judge.session.vault(), part, it));
                         judge.save(key, &Memo { denial, denied_at, text, ..blank() });
                     };
                     match data {
@@ -113,7 +119,7 @@ impl<'c, 'a> History<'c, 'a> {
     pub fn texts(&self, role: Role) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
         self.judged.iter().filter_map(move |judged| match &judged.part.content {
             Content::Text { text, .. } if judged.part.at.role == role => {
-                Some(judged.replacement().map_or(text.into(), Cow::Owned))
+                Some(judged.replacement().map_or(Cow::Borrowed(&**text), Cow::Owned))
             }
             _ => None,
         })
@@ -129,7 +135,7 @@ impl<'c, 'a> History<'c, 'a> {
                 match &judged.part.content {
                     Content::Text { text, .. } if text.trim_start().starts_with(REMINDER_TAG) => {}
                     Content::Text { text, .. } => {
-                        texts.push(judged.replacement().unwrap_or_else(|| text.clone()))
+                        texts.push(judged.replacement().unwrap_or_else(|| text.to_string()))
                     }
                     Content::Attachment { .. } => attachments += 1,
                     Content::Call { .. } | Content::Result { .. } => return None,
@@ -216,6 +222,16 @@ impl<'c, 'a> History<'c, 'a> {
     }
 }
 
+/// Whether the last sweep of a request makes this change by itself, so that no memo need hold the text.
+fn is_only_masked(vault: &Vault, part: &Part<'_>, changed: &str) -> bool {
+    match &part.content {
+        Content::Text { text, .. } | Content::Result { text, is_one_string: true, .. } => {
+            vault.conceal(text) == changed
+        }
+        _ => false,
+    }
+}
+
 impl Judged<'_, '_> {
     fn replacement(&self) -> Option<String> {
         self.memo.denial.as_ref().map(Objection::to_string).or_else(|| self.memo.text.clone())
@@ -226,20 +242,16 @@ impl Judged<'_, '_> {
     fn revised_text(&self, vault: &Vault) -> Option<String> {
         let (text, block) = match &self.part.content {
             _ if self.memo.denial.is_some() || vault.is_empty() => return self.replacement(),
-            Content::Attachment { attachment, block, .. } => (&attachment.text, block),
-            Content::Result { text, holder, .. } => (text, holder),
+            Content::Attachment { attachment, block, .. } => (&*attachment.text, block),
+            // An original cannot run from one string into the next if there is only one.
+            Content::Result { is_one_string: true, .. } if self.memo.text.is_none() => return None,
+            Content::Result { text, holder, .. } => (&**text, holder),
             Content::Text { .. } | Content::Call { .. } => return self.replacement(),
         };
-        // An original cannot run from one string into the next if there is only one.
-        let is_one_string =
-            matches!(self.part.content, Content::Result { is_one_string: true, .. });
-        if self.memo.text.is_none() && is_one_string {
-            return None;
-        }
         let concealed = vault.conceal(text);
         match &self.memo.text {
             Some(rewritten) if vault.conceal(rewritten) != concealed => Some(rewritten.clone()),
-            _ if concealed == *text || mask::can_conceal(vault, block) => None,
+            _ if concealed == text || mask::can_conceal(vault, block) => None,
             _ => Some(concealed.into_owned()),
         }
     }

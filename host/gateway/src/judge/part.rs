@@ -6,7 +6,7 @@ use super::Judge;
 use super::memo::Memo;
 use crate::failure::Failure;
 use crate::progress::{Progress, spend};
-use crate::wire::{Content, Part, Role};
+use crate::wire::{Call, Content, Part, Role};
 
 /// Whether a part is judged as a `request`.
 pub fn is_request(part: &Part<'_>) -> bool {
@@ -19,22 +19,36 @@ pub fn is_request(part: &Part<'_>) -> bool {
 
 /// Names a part by its position and content. The bytes around it, such as a `cache_control` mark
 /// that moves with each request, play no part.
-pub fn key(part: &Part<'_>, answered: Option<&ToolCall>) -> Digest {
+pub fn key(judge: &Judge<'_>, part: &Part<'_>, answered: Option<&Call>) -> Digest {
     let role = match part.at.role {
         Role::System => "system",
         Role::User => "user",
         Role::Assistant => "assistant",
     };
     let (message, ordinal) = (part.at.message.to_string(), part.at.ordinal.to_string());
-    let of = |content: &[&str]| Digest::of_parts(&[&[role, &message, &ordinal], content].concat());
+    let place = [role, &message, &ordinal];
+    let of = |content: &[&str]| Digest::of_parts(&[&place, content].concat());
+    let keys = &judge.tenant.keys;
     match &part.content {
-        Content::Text { text, .. } => of(&["text", text]),
+        Content::Text { text, .. } => {
+            keys.get_or(&[&place[..], &text.as_written()].concat(), || of(&["text", text]))
+        }
         Content::Attachment { identity, .. } => of(&["attachment", &identity.hex()]),
         Content::Call { call, .. } => of(&["call", &call.id, &call.arguments]),
         Content::Result { id, text, .. } => {
-            let name = answered.map_or("", |call| &call.name);
-            let arguments = answered.map_or("", |call| call.arguments.as_str());
-            of(&["result", id, name, arguments, text])
+            let call = answered.map(|it| [&it.name, &it.arguments, it.flaw.unwrap_or_default()]);
+            let input = [&place[..], &text.as_written(), &[id], call.as_slice().as_flattened()];
+            keys.get_or(&input.concat(), || {
+                let call = answered.map(Call::parse);
+                let name = call.as_ref().map_or("", |call| &call.name);
+                of(&[
+                    "result",
+                    id,
+                    name,
+                    call.as_ref().map_or("", |call| call.arguments.as_str()),
+                    text,
+                ])
+            })
         }
     }
 }
@@ -51,7 +65,7 @@ pub async fn screen(
         return Ok(());
     }
     let text = match &part.content {
-        Content::Text { text, .. } | Content::Result { text, .. } => text.clone(),
+        Content::Text { text, .. } | Content::Result { text, .. } => text.to_string(),
         Content::Attachment { attachment, .. } => attachment.text.clone(),
         Content::Call { call, .. } => match call.parse() {
             ToolCall { flaw: Some(_), .. } => call.arguments.clone(),
@@ -77,8 +91,8 @@ pub async fn first_sight(
                 return Ok(None);
             }
             // Policies that mask are not shown a `response`, and the audit trail is.
-            judge.screen(text.clone()).await?;
-            EventData::Response { text: text.clone(), turn_final: None }
+            judge.screen(text.to_string()).await?;
+            EventData::Response { text: text.to_string(), turn_final: None }
         }
         (Content::Text { text, .. }, role) => {
             let was_judged = |it: &mut Progress| {
@@ -87,23 +101,23 @@ pub async fn first_sight(
             if role == Role::User && judge.update(was_judged) {
                 return Ok(None);
             }
-            EventData::Request(Request { user_content: text.clone(), ..request })
+            EventData::Request(Request { user_content: text.to_string(), ..request })
         }
         (Content::Attachment { attachment, .. }, _) => {
             EventData::Request(Request { attachments: vec![attachment.clone()], ..request })
         }
         (Content::Result { text, .. }, _) => {
-            EventData::ToolResult { result: text.clone(), call: answered }
+            EventData::ToolResult { result: text.to_string(), call: answered }
         }
         (Content::Call { .. }, _) => return Ok(None),
     }))
 }
 
-/// How much text a part holds.
-pub fn size(part: &Part<'_>) -> usize {
+/// Whether a part holds more text than this.
+pub fn is_longer_than(part: &Part<'_>, bytes: usize) -> bool {
     match &part.content {
-        Content::Text { text, .. } | Content::Result { text, .. } => text.len(),
-        Content::Attachment { attachment, .. } => attachment.text.len(),
-        Content::Call { call, .. } => call.arguments.len(),
+        Content::Text { text, .. } | Content::Result { text, .. } => text.is_longer_than(bytes),
+        Content::Attachment { attachment, .. } => attachment.text.len() > bytes,
+        Content::Call { call, .. } => call.arguments.len() > bytes,
     }
 }

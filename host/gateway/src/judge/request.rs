@@ -42,6 +42,8 @@ pub struct Admitted {
     /// A value for `anthropic-beta` that the body needs.
     pub beta: Option<&'static str>,
     pub caps: Vec<BindingCap>,
+    /// An estimate of the body's input that errs high, if one is at hand.
+    pub input_tokens: Option<u64>,
 }
 
 impl<'c, 'a> Judged<'c, 'a> {
@@ -55,7 +57,7 @@ impl<'c, 'a> Judged<'c, 'a> {
     ) -> Result<Self, Failure> {
         let tenant = judge.tenant;
         refuse(judge.stop())?;
-        if conversation.parts.iter().any(|it| part::size(it) > MOST_PART_MIB << 20) {
+        if conversation.parts.iter().any(|it| part::is_longer_than(it, MOST_PART_MIB << 20)) {
             let message = format!(
                 "one message, call or result holds more than {MOST_PART_MIB} MiB of text. Shorten it."
             );
@@ -83,7 +85,7 @@ impl<'c, 'a> Judged<'c, 'a> {
             tools_count,
             system_prompt_preview: preview(&system, SYSTEM_PREVIEW),
             last_user_message: preview(&last_user, TEXT_PREVIEW),
-            input_tokens: Some(tenant.estimator.input_tokens(conversation.root.node)),
+            input_tokens: Some(tenant.estimator.input_tokens_of(conversation)),
             max_output_tokens: output.asked,
             turn: history.turn(vault),
             ..LlmRequest::default()
@@ -137,11 +139,17 @@ impl<'c, 'a> Judged<'c, 'a> {
         OutputCap::rename(&conversation.root, &route, &mut edits);
         self.history.remind(&judge, conversation.offers_tools())?;
         self.history.write(judge.session.vault(), wire::format(route.wire), &mut edits)?;
+        // No byte makes more than one token, so a small change needs no new estimate.
+        let changed = edits.changed_bytes();
+        let is_slight =
+            changed <= conversation.root.node.raw().len() / 256 && judge.session.vault().is_empty();
+        let input_tokens =
+            self.summary.input_tokens.filter(|_| is_slight).map(|it| it + changed as u64);
         let body = judge.tenant.concealer.conceal(judge.session.vault(), edits.apply());
         let (body, beta) = self.keep_signatures(route.wire, body.map_err(Failure::bad_request)?)?;
         // A permit lapses with the next request.
         judge.update(|progress| (progress.permits, progress.refusal) = Default::default());
-        Ok(Admitted { route, body, beta, caps: ruling.directives.caps })
+        Ok(Admitted { route, body, beta, caps: ruling.directives.caps, input_tokens })
     }
 
     /// A value that is found late is masked in the earlier messages too, which breaks the signatures

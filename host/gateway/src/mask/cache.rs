@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use checkrein_model::Vault;
+use checkrein_model::{Vault, prefix};
 use parking_lot::Mutex;
 
 use super::{DEEPEST, conceal, conceal_member, is_prose};
@@ -68,7 +68,8 @@ impl Concealer {
         }
         let mut own = Edits::new(item.raw());
         conceal(vault, item, DEEPEST - 2, &mut own)?;
-        let splices = own.into_least_splices();
+        let narrow = |(at, new): (Range<usize>, String)| narrowed(item.raw(), at, &new);
+        let splices: Vec<_> = own.into_splices().into_iter().flat_map(narrow).collect();
         edits.splice_within(item, &splices);
         let bytes =
             ENTRY_BYTES + splices.iter().map(|(_, json)| ENTRY_BYTES + json.len()).sum::<usize>();
@@ -81,5 +82,52 @@ impl Concealer {
             known.splices.insert(name, splices.into());
         }
         Ok(())
+    }
+}
+
+/// Splices that turn the text `at` into `new`, and hold little more than its placeholders.
+fn narrowed(document: &str, mut at: Range<usize>, mut new: &str) -> Vec<(Range<usize>, String)> {
+    let mut splices = Vec::new();
+    loop {
+        let same =
+            document[at.clone()].chars().zip(new.chars()).take_while(|(old, new)| old == new);
+        let length: usize = same.map(|(it, _)| it.len_utf8()).sum();
+        (at.start, new) = (at.start + length, &new[length..]);
+        // The original ends where the text that follows its placeholder is found.
+        let next = new.split_inclusive(']').next().and_then(|placeholder| {
+            let following =
+                new[placeholder.len()..].split('[').next().filter(|it| !it.is_empty())?;
+            Some((placeholder, document[at.clone()].find(prefix(following, 16))?))
+        });
+        let Some((placeholder, original)) = next else { break };
+        splices.push((at.start..at.start + original, placeholder.into()));
+        (at.start, new) = (at.start + original, &new[placeholder.len()..]);
+    }
+    splices.extend((!at.is_empty() || !new.is_empty()).then(|| (at, new.into())));
+    splices
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn only_the_placeholders_are_kept() {
+        let (old, new) = (r#""To ann@a.org, and bob@a.org.""#, r#""To [EMAIL_1], and [EMAIL_2].""#);
+        assert_eq!(narrowed(old, 0..old.len(), new)[0], (4..13, "[EMAIL_1]".into()));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), cases: 2000, failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn narrow_splices_make_the_same_text(old in r"<[ab\[\]语]{0,12}>", new in r"[<ab\[\]语>]{0,12}") {
+            let mut edits = Edits::new(&old);
+            edits.splice_within(Node::own(&old), &narrowed(&old, 0..old.len(), &new));
+            prop_assert_eq!(edits.apply(), new);
+        }
     }
 }

@@ -3,7 +3,7 @@
 use checkrein_model::Attachment;
 use serde_json::{Map, json};
 
-use super::encoded;
+use super::{Text, encoded};
 use crate::json::{Malformed, Member, Node, Object};
 
 const DEEPEST: usize = 16;
@@ -34,15 +34,15 @@ impl From<Lines> for String {
 /// One block of content.
 pub enum Block<'a> {
     /// Text or a refusal, and the string that holds it.
-    Text(String, Node<'a>),
+    Text(Text<'a>, Node<'a>),
     /// Anything else, and its type.
     Other(String, Object<'a>),
 }
 
 impl<'a> Block<'a> {
     pub fn read(node: Node<'a>) -> Result<Self, Malformed> {
-        if let Some(text) = node.string() {
-            return Ok(Self::Text(text, node));
+        if node.is_string() {
+            return Ok(Self::Text(Text::of(node), node));
         }
         let block = node.object()?;
         let kind = block.text("type")?;
@@ -52,7 +52,8 @@ impl<'a> Block<'a> {
             _ => return Ok(Self::Other(kind, block)),
         };
         Ok(match block.get(key) {
-            Some(string) => Self::Text(block.text(key)?, string),
+            Some(string) if string.is_string() => Self::Text(Text::of(string), string),
+            Some(_) => return Err(Malformed(format!("`{key}` is not a string"))),
             None => Self::Other(kind, block),
         })
     }
@@ -75,7 +76,7 @@ pub fn blocks(content: Option<Node<'_>>) -> Result<Vec<Block<'_>>, Malformed> {
 
 /// The text of each text block.
 pub fn texts(content: Option<Node<'_>>) -> Result<Vec<String>, Malformed> {
-    let text = |block| if let Block::Text(text, _) = block { Some(text) } else { None };
+    let text = |block| if let Block::Text(text, _) = block { Some(text.to_owned()) } else { None };
     Ok(blocks(content)?.into_iter().filter_map(text).collect())
 }
 

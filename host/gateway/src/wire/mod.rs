@@ -12,6 +12,7 @@ mod request;
 mod responses;
 mod result;
 mod revision;
+mod text;
 mod usage;
 
 use checkrein_model::Wire;
@@ -22,6 +23,7 @@ pub use self::output_cap::OutputCap;
 pub use self::reply::{Call, Choice, Composed, Meter, Relay, Release};
 pub use self::request::{Content, Conversation, Part, ProviderTool, Role, Stored};
 pub use self::revision::Revision;
+pub use self::text::Text;
 use crate::failure::Failure;
 use crate::json::{Edits, Malformed, Object};
 

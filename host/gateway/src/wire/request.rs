@@ -3,7 +3,7 @@
 use checkrein_model::{Attachment, Digest, ToolCall};
 
 use super::content::{self, Block};
-use super::{Call, Format, known, result};
+use super::{Call, Format, Text, known, result};
 use crate::json::{Edits, MOST_ENTRIES, Malformed, Node, Object};
 
 /// Who wrote a message.
@@ -44,10 +44,10 @@ pub struct Part<'a> {
 }
 
 pub enum Content<'a> {
-    Text { text: String, string: Node<'a> },
+    Text { text: Text<'a>, string: Node<'a> },
     Attachment { attachment: Attachment, identity: Digest, block: Object<'a> },
     Call { call: Call, holder: Object<'a> },
-    Result { id: String, text: String, is_one_string: bool, holder: Object<'a> },
+    Result { id: String, text: Text<'a>, is_one_string: bool, holder: Object<'a> },
 }
 
 /// A tool that the provider runs itself.
@@ -236,12 +236,16 @@ impl<'a> Conversation<'a> {
                 Block::Text(text, _) => texts.push(text),
                 other => {
                     is_text = false;
-                    texts.extend(result::readable(&other)?);
+                    texts.extend(result::readable(&other)?.map(Text::from));
                 }
             }
         }
         let is_one_string = is_text && texts.len() == 1;
-        let text = if texts.len() == 1 { texts.swap_remove(0) } else { texts.join("\n") };
+        let text = if texts.len() == 1 {
+            texts.swap_remove(0)
+        } else {
+            Vec::from_iter(texts.iter().map(|it| &**it)).join("\n").into()
+        };
         self.push(Content::Result { id, text, is_one_string, holder });
         Ok(())
     }

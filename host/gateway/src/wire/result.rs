@@ -7,7 +7,7 @@ use crate::json::{self, Edits, Malformed, Node, Object, quote};
 /// The text that policies see of one block.
 pub fn readable(block: &Block<'_>) -> Result<Option<String>, Malformed> {
     Ok(match block {
-        Block::Text(text, _) => Some(text.clone()),
+        Block::Text(text, _) => Some(text.to_string()),
         Block::Other(kind, block) => {
             Some(content::attachment(kind, block)?.text).filter(|text| !text.is_empty())
         }

@@ -83,18 +83,14 @@ impl<'a> Edits<'a> {
         self.splices.is_empty()
     }
 
-    /// The changes, each without the text at its ends that it leaves as it was.
-    pub fn into_least_splices(self) -> Vec<(Range<usize>, String)> {
-        let least = |(range, new): (Range<usize>, String)| {
-            let old = &self.source[range.clone()];
-            let same = |(one, other): &(char, char)| one == other;
-            let start: usize =
-                old.chars().zip(new.chars()).take_while(same).map(|(it, _)| it.len_utf8()).sum();
-            let ends = old[start..].chars().rev().zip(new[start..].chars().rev());
-            let end: usize = ends.take_while(same).map(|(it, _)| it.len_utf8()).sum();
-            (range.start + start..range.end - end, new[start..new.len() - end].to_owned())
-        };
-        self.splices.into_iter().map(least).collect()
+    /// How many bytes are taken out or put in.
+    pub fn changed_bytes(&self) -> usize {
+        self.splices.iter().map(|(range, json)| range.len() + json.len()).sum()
+    }
+
+    /// Each place that changes, and what is put there.
+    pub fn into_splices(self) -> Vec<(Range<usize>, String)> {
+        self.splices
     }
 
     /// Makes changes that were found with a copy of this node as the document.

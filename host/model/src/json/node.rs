@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 
-use serde::de::{Deserializer, Visitor};
+use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -157,7 +157,11 @@ impl<'a> Node<'a> {
 
     /// An object in which no key appears twice.
     pub fn object(self) -> Result<Object<'a>, Malformed> {
-        let (members, mut seen) = (self.members()?, HashSet::new());
+        self.object_of(self.members()?)
+    }
+
+    fn object_of(self, members: Vec<Member<'a>>) -> Result<Object<'a>, Malformed> {
+        let mut seen = HashSet::new();
         let is_repeated = |(index, member): &(usize, &Member<'_>)| match members.len() {
             ..=FEW_KEYS => {
                 members[..*index].iter().any(|it| it.name.eq_ignore_ascii_case(&member.name))
@@ -195,7 +199,14 @@ pub struct Object<'a> {
 impl<'a> Object<'a> {
     /// Checks a document, which must be an object.
     pub fn parse(text: &'a str) -> Result<Self, Malformed> {
-        Node(serde_json::from_str::<&RawValue>(text)?.get()).object()
+        let node = Node::own(text);
+        if !node.is_object() {
+            return Node(serde_json::from_str::<&RawValue>(text)?.get()).object();
+        }
+        let mut reader = serde_json::Deserializer::from_str(text);
+        let members = reader.deserialize_map(Members)?;
+        reader.end()?;
+        node.object_of(few(members.into_iter())?)
     }
 
     /// A document that the host has written, or spliced from one that it checked.
@@ -272,6 +283,28 @@ fn few<T>(entries: impl Iterator<Item = T>) -> Result<Vec<T>, Malformed> {
         return Err(Malformed(format!("a list or an object has more than {MOST_ENTRIES} entries")));
     }
     Ok(entries)
+}
+
+/// Finds an object's members in the same pass that checks it. It keeps one more than the most.
+struct Members;
+
+impl<'a> Visitor<'a> for Members {
+    type Value = Vec<Member<'a>>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut members = Vec::with_capacity(8);
+        while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+            let (key, value) = (Node(key.get()), Node(value.get()));
+            if members.len() <= MOST_ENTRIES {
+                members.push(Member { name: key.text().unwrap_or_default(), key, value });
+            }
+        }
+        Ok(members)
+    }
 }
 
 struct Lossy;

@@ -6,7 +6,7 @@ use checkrein_model::{Account, Action, Event, EventData, Origin, Timestamp, Tool
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
-use super::shell::Command;
+use super::shell::{self, Command};
 use super::{Context, PolicyGuest, wit};
 
 const MAX_RECENT_CALLS: u32 = 1000;
@@ -109,6 +109,10 @@ impl wit::tools::HostCall for PolicyGuest {
         (0..action.shell().commands.len())
             .map(|index| Ok(self.table.push(command(index))?))
             .collect()
+    }
+
+    fn commands_json(&mut self, call: Resource<Call>) -> Result<String> {
+        Ok(shell::to_json(&self.action(&call)?.shell().commands)?)
     }
 
     fn unknowns(&mut self, call: Resource<Call>) -> Result<Vec<String>> {

@@ -26,6 +26,21 @@ fn word(word: &checkrein_shell::Word) -> Word {
     Word { text: word.text.clone(), known: word.known, glob: word.glob }
 }
 
+/// The text of `commands-json`.
+pub fn to_json(commands: &[checkrein_shell::Command]) -> serde_json::Result<String> {
+    fn word(word: &checkrein_shell::Word) -> (&str, bool, bool) {
+        (&word.text, word.known, word.glob)
+    }
+    let parts = commands.iter().map(|it| {
+        let [args, reads, writes] =
+            [&it.args, &it.reads, &it.writes].map(|all| Vec::from_iter(all.iter().map(word)));
+        let assignments =
+            Vec::from_iter(it.assignments.iter().map(|(name, value)| (name, word(value))));
+        (word(&it.program), args, &it.wrappers, assignments, reads, writes, &it.directory)
+    });
+    serde_json::to_string(&Vec::from_iter(parts))
+}
+
 impl wit::shell::Host for PolicyGuest {}
 
 impl wit::shell::HostCommand for PolicyGuest {

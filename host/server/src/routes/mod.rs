@@ -30,13 +30,13 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use axum::middleware::{from_fn_with_state, map_response};
+use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use axum::{Json, Router};
 use serde_json::json;
 
 pub use self::registry::Handler;
-use crate::api::{ApiError, App, Routes, as_json, authenticate};
+use crate::api::{ApiError, App, Routes, authenticate};
 use crate::{Server, console, door, traffic};
 
 pub fn router(server: &Arc<Server>) -> Router {
@@ -86,6 +86,5 @@ pub fn router(server: &Arc<Server>) -> Router {
         .merge(console::routes())
         .merge(gateway)
         .merge(rest)
-        .layer(map_response(as_json))
         .layer(from_fn_with_state(Arc::clone(server), traffic::observe))
 }

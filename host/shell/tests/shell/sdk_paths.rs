@@ -1,6 +1,6 @@
 //! The Rust SDK is copied into authors' projects, so its test kit has a `normalise` of its own.
 
-#[path = "../../../../policies/sdk/src/native/path.rs"]
+#[path = "../../../../policies/sdk/src/path/normalise.rs"]
 mod sdk;
 
 #[test]

@@ -57,7 +57,14 @@ impl Database {
     /// Puts all that any process has committed so far into the audit trail.
     pub async fn catch_up(&self) -> Result<()> {
         if !self.run(Access::Read, async |db| journal::is_empty(&db).await).await? {
-            while self.run(Access::LongWrite, async |db| journal::project(&db).await).await? {}
+            let mut has_more = true;
+            while has_more {
+                has_more =
+                    self.run(Access::LongWrite, async |db| journal::project(&db).await).await?;
+                if let Backend::Sqlite(database) = &self.backend {
+                    database.checkpoint_if_due().await;
+                }
+            }
         }
         Ok(())
     }

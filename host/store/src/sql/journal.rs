@@ -5,7 +5,7 @@
 
 use super::cell::{Cell, cells, unreadable};
 use super::chain::{self, FIELDS};
-use super::db::Db;
+use super::db::{Db, Dialect};
 use super::steps;
 use crate::{AuditRecord, Result};
 
@@ -94,10 +94,17 @@ pub async fn project(db: &Db) -> Result<bool> {
         before < STEP_BYTES
     };
     let Some((last, _)) = waiting.iter().take_while(fits).last() else { return Ok(false) };
-    // On PostgreSQL a row with a lower id may have been committed meanwhile, so the deletion decides.
-    let sql = "DELETE FROM journal WHERE id <= ?1 RETURNING id, records";
+    let sql = match db.dialect() {
+        // A row with a lower id may have been committed meanwhile, so the deletion decides.
+        Dialect::Postgres => "DELETE FROM journal WHERE id <= ?1 RETURNING id, records",
+        // `RETURNING` would first copy every row into a table of its own.
+        Dialect::Sqlite => "SELECT id, records FROM journal WHERE id <= ?1",
+    };
     let mut rows: Vec<(i64, Vec<u8>)> =
         db.all(sql, cells![last], |row| Ok((row.get("id")?, row.get("records")?))).await?;
+    if db.dialect() == Dialect::Sqlite {
+        db.run("DELETE FROM journal WHERE id <= ?1", cells![last]).await?;
+    }
     rows.sort_unstable_by_key(|(id, _)| *id);
     let mut records = Vec::new();
     for (_, row) in &rows {

@@ -4,13 +4,12 @@
 #![allow(missing_docs, reason = "these mirror the WIT")]
 
 mod acting;
-mod path;
 mod reading;
 
 use std::cell::RefCell;
 
 pub use acting::{effects, http, llm, log, state};
-pub use reading::{Presented, catalog, context, event, shell, tools};
+pub use reading::{Presented, catalog, context, event, tools};
 
 use crate::testing::{Effects, World};
 

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::path::normalise;
 use super::with;
+use crate::path::normalise;
 
 /// What `checkrein policy event` prints.
 #[derive(Deserialize)]
@@ -70,9 +70,9 @@ pub mod event {
 }
 
 pub mod tools {
-    use super::shell::Command;
     use super::{Deserialize, Value};
     use crate::ToolKind;
+    use crate::shell::Command;
 
     /// One call of a tool.
     #[derive(Clone, Debug, Deserialize)]
@@ -97,40 +97,6 @@ pub mod tools {
 
         pub fn arguments(&self) -> String {
             self.arguments.to_string()
-        }
-    }
-}
-
-pub mod shell {
-    use super::{Deserialize, normalise};
-
-    /// One word, with its quoting removed.
-    #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-    pub struct Word {
-        pub text: String,
-        pub known: bool,
-        pub glob: bool,
-    }
-
-    /// One simple command.
-    #[derive(Clone, Debug, Deserialize)]
-    pub struct Command {
-        program: Word,
-        args: Vec<Word>,
-        wrappers: Vec<String>,
-        assignments: Vec<(String, Word)>,
-        reads: Vec<Word>,
-        writes: Vec<Word>,
-        folder: Option<String>,
-    }
-
-    impl Command {
-        getters!(program: Word, args: Vec<Word>, wrappers: Vec<String>, reads: Vec<Word>);
-        getters!(writes: Vec<Word>, assignments: Vec<(String, Word)>);
-
-        pub fn path(&self, text: &str) -> Option<String> {
-            let is_known = self.folder.is_some() || text.starts_with(['/', '~']);
-            is_known.then(|| normalise(text, self.folder.as_deref()))
         }
     }
 }

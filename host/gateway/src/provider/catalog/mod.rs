@@ -4,15 +4,22 @@ mod assumed;
 mod feed;
 mod table;
 
+use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Weak};
 
 use checkrein_model::config::{Llm, ModelFacts, ProviderKind};
 use indexmap::IndexMap;
+use lru::LruCache;
+use parking_lot::Mutex;
 
 use self::assumed::Priced;
 use self::feed::Feed;
 use self::table::{MAKERS, Table};
+
+/// A client can make up names, so only this many are remembered, of at most this many bytes.
+const MOST_FOUND: NonZeroUsize = NonZeroUsize::new(1024).expect("not zero");
+const LONGEST_FOUND: usize = 256;
 
 /// Written by `tools/catalog`.
 static BUILT_IN: LazyLock<Table> = LazyLock::new(|| {
@@ -23,6 +30,14 @@ static BUILT_IN: LazyLock<Table> = LazyLock::new(|| {
 pub struct Catalog {
     overrides: IndexMap<String, ModelFacts>,
     feed: Option<Arc<Feed>>,
+    /// By provider and model. Every request, and several policies on it, look the same one up.
+    found: Mutex<LruCache<String, Found>>,
+}
+
+struct Found {
+    facts: ModelFacts,
+    /// The refreshed table that they were found with.
+    table: Option<Weak<Table>>,
 }
 
 impl Catalog {
@@ -30,6 +45,7 @@ impl Catalog {
         let ids = llm.providers.iter().map(|provider| provider.id.clone()).collect();
         Self {
             overrides: llm.model_catalog.overrides.clone(),
+            found: LruCache::sparse(MOST_FOUND).into(),
             feed: llm.model_catalog.source().map(|url| Arc::new(Feed::new(url, ids))),
         }
     }
@@ -51,6 +67,21 @@ impl Catalog {
 
     /// Takes each fact from the most specific entry that has it. A price that none has is assumed.
     pub fn facts(&self, provider: &str, kind: ProviderKind, model: &str) -> ModelFacts {
+        let name = [provider, "/", model].concat();
+        let table = self.feed.as_ref().map(|feed| Arc::downgrade(&feed.table()));
+        let is_current =
+            |it: &&Found| it.table.as_ref().map(Weak::as_ptr) == table.as_ref().map(Weak::as_ptr);
+        if let Some(found) = self.found.lock().get(&name).filter(is_current) {
+            return found.facts;
+        }
+        let facts = self.find(provider, kind, model);
+        if name.len() <= LONGEST_FOUND {
+            self.found.lock().put(name, Found { facts, table });
+        }
+        facts
+    }
+
+    fn find(&self, provider: &str, kind: ProviderKind, model: &str) -> ModelFacts {
         let unprefixed = model.rsplit('/').next().unwrap_or(model);
         let names = [model, undated(model), unprefixed, undated(unprefixed)];
         let configured = names

@@ -80,7 +80,7 @@ pub fn read(body: &str, meter: &mut Meter) -> Result<Vec<Choice>, Failure> {
     let mut choice = Choice::default();
     for node in content.items()? {
         match Block::read(node)? {
-            Block::Text(text, _) => choice.texts.push(text),
+            Block::Text(text, _) => choice.texts.push(text.to_owned()),
             Block::Other(kind, block) if kind == "tool_use" => choice.calls.push(call(&block)?),
             Block::Other(kind, _) if is_record(&kind) => {}
             Block::Other(kind, _) => choice.unknown.push(kind),

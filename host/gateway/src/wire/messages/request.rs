@@ -3,7 +3,7 @@
 use super::{NOTICE, binding, reply};
 use crate::json::{Edits, Malformed, Node, Object};
 use crate::wire::content::{self, Block};
-use crate::wire::{Content, Conversation, ProviderTool, Role, known};
+use crate::wire::{Content, Conversation, ProviderTool, Role, Text, known};
 
 /// Anthropic defines these tools, but the client runs them, so their calls can be held.
 const RUN_BY_CLIENT: [&str; 5] = ["bash_", "text_editor_", "computer_", "memory_", "wait_"];
@@ -44,6 +44,11 @@ fn read_thread(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
     Ok(())
 }
 
+/// An escape makes a character at most six times as long, so a longer text need not be decoded.
+fn is_notice(text: &Text<'_>) -> bool {
+    text.as_written()[1].len() <= 6 * NOTICE.len() + 2 && **text == *NOTICE
+}
+
 /// Returns whether the message holds signed thinking.
 fn read_message<'a>(
     conversation: &mut Conversation<'a>,
@@ -57,7 +62,7 @@ fn read_message<'a>(
     let (mut notices, mut is_signed) = (Vec::new(), false);
     for node in &nodes {
         match Block::read(*node)? {
-            Block::Text(text, _) if role == Role::Assistant && text == NOTICE => {
+            Block::Text(text, _) if role == Role::Assistant && is_notice(&text) => {
                 notices.push(*node);
             }
             Block::Other(kind, holder) if kind == "tool_use" => {

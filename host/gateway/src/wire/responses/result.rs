@@ -24,7 +24,7 @@ pub fn read<'a>(conversation: &mut Conversation<'a>, holder: Object<'a>) -> Resu
     }
     let labels = [ids[0], ids[1], ids[2], "status", "caller"].map(|key| (key, None));
     let text = content::attachment(&kind, &Object::parse(&holder.with(&labels))?)?.text;
-    conversation.push(Content::Result { is_one_string: false, id, text, holder });
+    conversation.push(Content::Result { is_one_string: false, id, text: text.into(), holder });
     Ok(())
 }
 

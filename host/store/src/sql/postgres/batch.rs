@@ -1,11 +1,12 @@
-//! A batch as one call of `commit_batch`, and a load as one of `session_rows`. Both are in the migrations.
+//! A batch as `commit_batch` takes it, and a load as one call of `session_rows`. Both are in the migrations.
 
 use checkrein_model::{Money, Usage};
 use serde_json::{Value, json};
 
 use super::cell::escaped;
+use super::group::Encoded;
 use super::{Connection, Postgres};
-use crate::sql::cell::{Cell, cells};
+use crate::sql::cell::{Row, cells};
 use crate::sql::spend::{counts_of, usage};
 use crate::sql::state::Loader;
 use crate::{Batch, Committed, DataKey, Loaded, Result, Room, Selection, StoreError, Subject};
@@ -34,22 +35,19 @@ impl Postgres {
         let mut described = describe(batch, key);
         (described["wanted"], described["process"]) =
             (wanted(&batch.selection, &loader), json!(self.process.id));
-        let values =
-            [Cell::Text(described.to_string().into_bytes().into()), Cell::Blob(records.into())];
+        let changes_money = batch.charge.is_some() || batch.hold.is_some();
+        let encoded =
+            Encoded { json: described.to_string(), records, locks: locks(batch), changes_money };
         let (mut is_stale, mut is_revoked, mut amounts) = (false, false, Vec::new());
-        let connection = Connection::take(&self.short, &self.process).await?;
-        connection
-            .each("SELECT * FROM commit_batch(?1::text::jsonb, ?2)", &values, &mut |row| {
-                match row.get::<String>("kind")?.as_str() {
-                    "stale" => is_stale = true,
-                    "revoked" => is_revoked = true,
-                    "amount" => amounts.push(row.get::<u64>("number")?),
-                    _ => loader.take(row, key)?,
-                }
-                Ok(true)
-            })
-            .await?;
-        connection.release();
+        for row in &self.submit(encoded).await? {
+            let row: &dyn Row = row;
+            match row.get::<String>("kind")?.as_str() {
+                "stale" => is_stale = true,
+                "revoked" => is_revoked = true,
+                "amount" => amounts.push(row.get::<u64>("number")?),
+                _ => loader.take(row, key)?,
+            }
+        }
         if is_revoked {
             return Err(StoreError::Revoked);
         }
@@ -70,8 +68,12 @@ impl Postgres {
     }
 }
 
-fn text(text: &str) -> Value {
+fn storable(text: &str) -> String {
     String::from_utf8_lossy(&escaped(text.as_bytes())).into()
+}
+
+fn text(text: &str) -> Value {
+    storable(text).into()
 }
 
 fn bytes(bytes: &[u8]) -> Value {
@@ -92,22 +94,20 @@ fn wanted(selection: &Selection, loader: &Loader) -> Value {
     })
 }
 
-/// What must not change until the batch is in, in the order that every batch locks it. Rules and
-/// tokens need no lock: a batch that has read the old ones simply came before the change.
-fn locks(batch: &Batch) -> Value {
+/// What must not change until the batch is in. Rules and tokens need no lock: a batch that has read
+/// the old ones simply came before the change.
+fn locks(batch: &Batch) -> Vec<(String, bool)> {
     let state = batch.checks.iter().filter(|check| matches!(check.subject, Subject::State(_)));
     let caps = batch.hold.iter().flat_map(|hold| &hold.caps);
-    let mut locks: Vec<_> = state.map(|check| (check.subject.to_string(), check.raises)).collect();
-    locks.extend(caps.map(|cap| (format!("spend:{}", cap.account), true)));
-    locks.sort();
-    list(locks, |(name, is_exclusive)| json!({"name": text(&name), "is_exclusive": is_exclusive}))
+    let state = state.map(|check| (check.subject.to_string(), check.raises));
+    let all = state.chain(caps.map(|cap| (format!("spend:{}", cap.account), true)));
+    all.map(|(name, is_exclusive)| (storable(&name), is_exclusive)).collect()
 }
 
 fn describe(batch: &Batch, key: &DataKey) -> Value {
     let amount = |money: Money| money.0.min(i64::MAX.unsigned_abs());
     let mut described = json!({
         "token": batch.token,
-        "locks": locks(batch),
         "revision": batch.next_revision(),
         "checks": list(&batch.checks, |it| {
             json!({"subject": text(&it.subject.to_string()), "seen": it.seen, "raises": it.raises})

@@ -9,7 +9,8 @@ use std::time::Duration;
 use checkrein_model::Clock;
 use deadpool_postgres::{Object, Pool, PoolError};
 use futures_util::TryStreamExt;
-use tokio_postgres::Statement;
+use tokio_postgres::types::ToSql;
+use tokio_postgres::{Row, Statement};
 
 use crate::sql::cell::{Cell, cells};
 use crate::sql::db::Visit;
@@ -37,8 +38,14 @@ pub struct Connection {
 }
 
 impl From<tokio_postgres::Error> for StoreError {
-    /// The server's detail is left out, since it can quote a row.
     fn from(error: tokio_postgres::Error) -> Self {
+        Self::from(&error)
+    }
+}
+
+impl From<&tokio_postgres::Error> for StoreError {
+    /// The server's detail is left out, since it can quote a row.
+    fn from(error: &tokio_postgres::Error) -> Self {
         let cause = error
             .as_db_error()
             .map(|it| it.message().into())
@@ -102,6 +109,16 @@ impl Connection {
             is_wanted = is_wanted && visit(&row)?;
         }
         Ok(())
+    }
+
+    /// The inner error is the statement's own.
+    pub async fn rows(
+        &self,
+        sql: &str,
+        values: &[&(dyn ToSql + Sync)],
+    ) -> Result<std::result::Result<Vec<Row>, tokio_postgres::Error>> {
+        let statement = self.statement(sql).await?;
+        in_time(async { Ok::<_, StoreError>(self.client().query(&statement, values).await) }).await
     }
 
     /// Does in one statement what `one`, which inserts a row, would do for each of these.

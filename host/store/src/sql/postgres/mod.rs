@@ -4,6 +4,7 @@ mod address;
 mod batch;
 mod cell;
 mod connection;
+mod group;
 
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -11,10 +12,11 @@ use std::time::Duration;
 use checkrein_model::{Clock, Secret, random_hex};
 use deadpool_postgres::{Hook, HookError, Manager, Pool};
 use refinery::{Migration, Runner, Target};
-use tokio_postgres::Config;
+use tokio_postgres::{Client, Config};
 
 pub use self::connection::Connection;
 use self::connection::{Process, in_time};
+use self::group::Groups;
 use super::cell::cells;
 use super::db::{Access, Db};
 use crate::{Result, StoreError};
@@ -39,6 +41,7 @@ pub struct Postgres {
     short: Pool,
     /// For long work, which must leave connections for that.
     long: Pool,
+    groups: Groups,
     process: Arc<Process>,
 }
 
@@ -55,6 +58,7 @@ impl Postgres {
         Ok(Self {
             short: pool(&config, SHORT_CONNECTIONS)?,
             long: pool(&config, LONG_CONNECTIONS)?,
+            groups: Groups::default(),
             process,
         })
     }
@@ -112,10 +116,17 @@ async fn keep_beating(pool: Pool, process: Weak<Process>) {
 
 /// `formats` lists the formats that the database has reached, and is what every release looks at.
 async fn migrate(pool: &Pool) -> Result<()> {
-    // The connection ends with this function, and its lock with it. The number is "checkrei" in ASCII.
     let mut client = deadpool_postgres::Object::take(in_time(pool.get()).await?);
-    let first = "SELECT pg_advisory_lock(7163086727709746537); CREATE TABLE IF NOT EXISTS formats (number BIGINT PRIMARY KEY)";
-    client.batch_execute(first).await?;
+    // The number is "checkrei" in ASCII.
+    client.batch_execute("SELECT pg_advisory_lock(7163086727709746537)").await?;
+    let migrated = run_migrations(&mut client).await;
+    // Behind a proxy, the database's end of a connection may outlive ours, and the lock with it.
+    client.batch_execute("SELECT pg_advisory_unlock_all()").await?;
+    migrated
+}
+
+async fn run_migrations(client: &mut Client) -> Result<()> {
+    client.batch_execute("CREATE TABLE IF NOT EXISTS formats (number BIGINT PRIMARY KEY)").await?;
     let (found, known) = (client.query("SELECT FROM formats", &[]).await?.len(), MIGRATIONS.len());
     if found >= known {
         return if found == known { Ok(()) } else { Err(StoreError::Newer { found, known }) };

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -24,6 +25,7 @@ pub struct Connection {
     pub turn: Mutex<()>,
     pub raw: Mutex<rusqlite::Connection>,
     pub process: Arc<Process>,
+    written: AtomicUsize,
 }
 
 impl From<rusqlite::Error> for StoreError {
@@ -37,7 +39,12 @@ impl Connection {
         let raw = rusqlite::Connection::open(path)?;
         raw.busy_timeout(BUSY_TIMEOUT)?;
         raw.set_prepared_statement_cache_capacity(128);
-        Ok(Arc::new(Self { turn: Mutex::new(()), raw: raw.into(), process: Arc::clone(process) }))
+        Ok(Arc::new(Self {
+            turn: Mutex::new(()),
+            raw: raw.into(),
+            process: Arc::clone(process),
+            written: 0.into(),
+        }))
     }
 
     /// Runs a statement that fails at once if it would have to wait for another process.
@@ -57,7 +64,13 @@ impl Connection {
     }
 
     pub fn execute(&self, sql: &str, values: &[Cell<'_>]) -> Result<usize> {
+        self.written.fetch_add(values.iter().map(Cell::size).sum(), Ordering::Relaxed);
         Ok(self.raw.lock().prepare_cached(sql)?.execute(params_from_iter(values))?)
+    }
+
+    /// The size of all the values that its statements have been given, which wraps around.
+    pub fn bytes_written(&self) -> usize {
+        self.written.load(Ordering::Relaxed)
     }
 
     pub fn each(&self, sql: &str, values: &[Cell<'_>], visit: Visit<'_>) -> Result<()> {

@@ -26,7 +26,9 @@ const LOCK_PATIENCE: Duration = Duration::from_micros(200);
 /// A larger batch is no short work.
 const SHORT_BYTES: usize = 256 << 10;
 /// The log is copied into the database once about this much has been added to it.
-const CHECKPOINT_BYTES: usize = 12 << 20;
+const CHECKPOINT_BYTES: usize = 8 << 20;
+/// Commits pause only for a small rest. If they add much while the log is copied, that is copied too, this often.
+const MOST_COPY_ROUNDS: usize = 8;
 /// About what the smallest commit adds.
 const COMMIT_BYTES: usize = 16 << 10;
 
@@ -150,10 +152,15 @@ impl Sqlite {
         let (Some(file), main) = (self.file.clone(), Arc::clone(&self.main)) else { return };
         // One that fails is made up for by the next.
         _ = blocking(move || {
-            file.logged_bytes.store(0, Ordering::Relaxed);
-            file.checkpointer.execute_at_once("PRAGMA wal_checkpoint(PASSIVE)")?;
-            let _turn = main.turn.lock();
-            file.checkpointer.execute_at_once(last_step)
+            for _ in 0..MOST_COPY_ROUNDS {
+                file.logged_bytes.store(0, Ordering::Relaxed);
+                file.checkpointer.execute_at_once("PRAGMA wal_checkpoint(PASSIVE)")?;
+                let _turn = main.turn.lock();
+                if file.logged_bytes.load(Ordering::Relaxed) < CHECKPOINT_BYTES {
+                    return file.checkpointer.execute_at_once(last_step);
+                }
+            }
+            Ok(())
         })
         .await;
     }
@@ -170,9 +177,13 @@ impl Sqlite {
         let writes = matches!(access, Access::Write | Access::LongWrite);
         let file = self.file.clone().filter(|_| writes);
         let conclude = move |connection: &Arc<Connection>| {
+            let written = connection.bytes_written();
             let result = connection.conclude(|| work(connection));
             if let Some(file) = file {
-                file.logged_bytes.fetch_add(COMMIT_BYTES + 2 * bytes, Ordering::Relaxed);
+                file.logged_bytes.fetch_add(
+                    COMMIT_BYTES + connection.bytes_written().wrapping_sub(written),
+                    Ordering::Relaxed,
+                );
                 file.syncer.note_commit();
             }
             result

@@ -21,9 +21,9 @@ pub const MIGRATIONS: [(u32, &str); 3] = [
 ];
 
 /// A commit copies the log into the database itself only at this many pages, if nothing else has.
-const MOST_LOG_PAGES: u32 = 16_384;
-/// A larger log is cut back to this whenever it starts over.
-const KEPT_LOG_BYTES: u32 = 16 << 20;
+const MOST_LOG_PAGES: u32 = 131_072;
+/// A larger log is cut back to this whenever it starts over. Writing over a file is faster than adding to it.
+const KEPT_LOG_BYTES: u32 = 32 << 20;
 
 pub fn use_log(connection: &Connection) -> Result<()> {
     let (raw, started) = (connection.raw.lock(), Instant::now());

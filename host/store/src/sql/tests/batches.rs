@@ -6,6 +6,7 @@ on_both!(
     a_batch_that_was_built_on_anything_old_changes_nothing_and_learns_the_new,
     a_batch_of_a_revoked_token_is_refused,
     records_that_a_dead_process_left_in_the_journal_reach_the_trail,
+    batches_that_come_together_are_each_checked_and_fail_alone,
     sealed_values_need_the_key,
     a_steps_policy_is_stored_once_and_an_edit_to_it_is_found
 );
@@ -74,6 +75,21 @@ async fn records_that_a_dead_process_left_in_the_journal_reach_the_trail(place: 
     drop(filled(&place, 300).await);
     let found = place.open().await.verify_trail(None).await.unwrap();
     assert_eq!((found.records, found.broken), (300, None));
+}
+
+async fn batches_that_come_together_are_each_checked_and_fail_alone(place: Place) {
+    let store = place.open().await;
+    let refuses = "ALTER TABLE memos ADD COLUMN refusal BIGINT CHECK (value != 'bad')";
+    store.tamper(refuses).await;
+    let commit = async |number: usize| {
+        let subject = Subject::State(Holder::User((number % 20).to_string().into()));
+        let batch = if number == 40 { write("bad", &[]) } else { write("good", &[(subject, 0)]) };
+        store.commit(batch.into()).await.ok().map(|it| matches!(it, Committed::Whole))
+    };
+    let results = futures_util::future::join_all((0..61).map(commit)).await;
+    let count = |wanted| results.iter().filter(|it| **it == wanted).count();
+    assert_eq!((count(Some(true)), count(Some(false)), results[40]), (20, 40, None));
+    assert_eq!(records(&store, "s").await.len(), 20);
 }
 
 async fn sealed_values_need_the_key(place: Place) {

@@ -122,20 +122,11 @@ END $$;
 
 -- Commits a batch and gives no row. Otherwise it gives `revoked`, or the amounts of `take_hold`, or
 -- `stale` with the session's rows and the amounts of each account that was read.
-CREATE FUNCTION commit_batch(batch JSONB, records BYTEA) RETURNS SETOF session_row LANGUAGE plpgsql
-SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+CREATE FUNCTION commit_batch(batch JSONB, records BYTEA) RETURNS SETOF session_row LANGUAGE plpgsql AS $$
 DECLARE
     item   RECORD;
     answer session_row;
 BEGIN
-    FOR item IN SELECT * FROM jsonb_to_recordset(batch -> 'locks') AS (name TEXT, is_exclusive BOOLEAN) LOOP
-        IF item.is_exclusive THEN
-            PERFORM pg_advisory_xact_lock(hashtextextended(item.name, 0));
-        ELSE
-            PERFORM pg_advisory_xact_lock_shared(hashtextextended(item.name, 0));
-        END IF;
-    END LOOP;
-
     SELECT CASE
         WHEN batch ->> 'token' IS NOT NULL
             AND NOT EXISTS (SELECT FROM tokens WHERE id = batch ->> 'token' AND revoked_ms IS NULL)
@@ -189,4 +180,22 @@ BEGIN
         RETURN QUERY SELECT 'amount', NULL::text, NULL::text, NULL::text, NULL::text, NULL::bytea, amount
         FROM take_hold(batch -> 'hold', batch ->> 'process') AS amount;
     END IF;
+END $$;
+
+-- Takes the locks in the order given, and commits each batch that is not stale. A row of the answer
+-- has the position of its batch.
+CREATE FUNCTION commit_batches(locks JSONB, batches JSONB[], records BYTEA[])
+RETURNS TABLE (batch BIGINT, kind TEXT, place TEXT, owner TEXT, key TEXT, detail TEXT, bytes BYTEA, number BIGINT)
+LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    FOR at IN 0 .. jsonb_array_length(locks) - 1 LOOP
+        IF (locks -> at -> 1)::boolean THEN
+            PERFORM pg_advisory_xact_lock(hashtextextended(locks -> at ->> 0, 0));
+        ELSE
+            PERFORM pg_advisory_xact_lock_shared(hashtextextended(locks -> at ->> 0, 0));
+        END IF;
+    END LOOP;
+    FOR at IN 1 .. cardinality(batches) LOOP
+        RETURN QUERY SELECT at::bigint - 1, * FROM commit_batch(batches[at], records[at]);
+    END LOOP;
 END $$
