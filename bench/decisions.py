@@ -125,4 +125,6 @@ def age(servers: Servers) -> Iterator[Row]:
         old()
     times = interleaved({"old": old, "young": our_decider(port)}, rounds=200, turn=1)
     ratio, beside = times["old"].p50 / times["young"].p50, f"Its 100th: {times['young']}"
-    yield at_most("A session's 10,000th decision", times["old"], beside, ratio, 1.2, "times as long")
+    yield at_most(
+        "A session's 10,000th decision", times["old"], beside, ratio, 1.2, "times as long"
+    )

@@ -16,7 +16,10 @@ from work import our_decider
 def postgres(servers: Servers) -> Iterator[Row]:
     port = free_port()
     delay = Path(__file__).with_name("delay.py")
-    proxy, log = servers.start(sys.executable, delay, port, servers.postgres, port=port), f"{port}.log"
+    proxy, log = (
+        servers.start(sys.executable, delay, port, servers.postgres, port=port),
+        f"{port}.log",
+    )
     servers.env["CHECKREIN_DATABASE_URL"] = f"postgres://bench@127.0.0.1:{port}/postgres"
     first = servers.checkrein(data="shared").port
 

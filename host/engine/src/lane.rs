@@ -35,18 +35,21 @@ impl Lane {
 
     /// Begins `work` on this thread, unless the lane is full, and moves it here once it yields. A
     /// guest yields within one tick of its clock.
-    pub async fn run_if_slow<T: Send + 'static>(
+    pub fn run_if_slow<T: Send + 'static>(
         &self,
         work: impl Future<Output = T> + Send + 'static,
-    ) -> T {
+    ) -> impl Future<Output = T> {
+        // It is boxed at once, or every future around this one would be as large as it, and be copied.
         let mut work = Box::pin(work);
-        if self.0.available_permits() > 0
-            && let Poll::Ready(output) =
-                std::future::poll_fn(|cx| Poll::Ready(work.as_mut().poll(cx))).await
-        {
-            return output;
+        async move {
+            if self.0.available_permits() > 0
+                && let Poll::Ready(output) =
+                    std::future::poll_fn(|cx| Poll::Ready(work.as_mut().poll(cx))).await
+            {
+                return output;
+            }
+            self.run(work).await
         }
-        self.run(work).await
     }
 }
 

@@ -50,7 +50,7 @@ impl Pass {
             answer.verdict = Verdict::Abstain;
         }
         let (vault, mut rewritten) =
-            (self.snapshot.session.vault(), answer.effects.rewritten.take());
+            (self.snapshot.session.vault(), answer.effects.rewritten.take().map(|it| *it));
         if policy.masks() && Phase::MASKED.contains(&self.event.phase()) && !vault.is_empty() {
             rewritten = Some(vault.concealed(rewritten.as_ref().unwrap_or(&self.event)));
         }
@@ -113,7 +113,7 @@ impl Pass {
 
         // A policy that would change the event again is not obeyed, or the pass might never end. The
         // later choice of model stands, but letting a call through would undo a guard's change.
-        effects.rewritten.take_if(|event| event == &*self.event);
+        effects.rewritten.take_if(|event| **event == *self.event);
         if walk == Walk::Final
             && effects.rewritten.take().is_some()
             && self.event.phase() == Phase::ToolCall

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use checkrein_model::Timestamp;
 use checkrein_model::config::Limits;
+use futures_util::TryFutureExt;
 use wasmtime::component::{Component, InstancePre, Linker, ResourceTable};
 use wasmtime::{Engine, Store, UpdateDeadline};
 use wasmtime_wasi::WasiCtx;
@@ -133,12 +134,12 @@ impl Deadline {
         Self { wall: self.wall + by, ..self }
     }
 
-    pub async fn run<T>(
+    pub fn run<T>(
         self,
         call: impl Future<Output = wasmtime::Result<T>>,
-    ) -> wasmtime::Result<T> {
-        let timed = tokio::time::timeout(self.wall, call).await;
-        timed.unwrap_or_else(|_| Err(Failure::Time(self.time_ms).into()))
+    ) -> impl Future<Output = wasmtime::Result<T>> {
+        let late = move |_| Err(Failure::Time(self.time_ms).into());
+        tokio::time::timeout(self.wall, call).unwrap_or_else(late)
     }
 }
 

@@ -11,7 +11,7 @@ use crate::Failure;
 #[derive(Clone, Debug, Default)]
 pub struct Effects {
     /// The event, if the policy changed it.
-    pub rewritten: Option<Event>,
+    pub rewritten: Option<Box<Event>>,
     /// Values to mask.
     pub masked: Vec<Masked>,
     /// Labels to set.
@@ -67,7 +67,7 @@ impl PolicyGuest {
         Ok(self
             .effects(name, bytes, phases)?
             .rewritten
-            .get_or_insert_with(|| Event::clone(&original)))
+            .get_or_insert_with(|| Event::clone(&original).into()))
     }
 }
 

@@ -169,7 +169,7 @@ impl PolicyModule {
         let result = start_call(&mut store).run(self.pre.instantiate_async(&mut store)).await;
         let instance = finish_call(&store, result.map(Ok))?;
         let exports = self.exports.load(&mut store, &instance);
-        let exports = finish_call(&store, exports.map(Ok))?;
+        let exports = finish_call(&store, exports.map(Ok))?.into();
         let size = store.data().memory.used();
         Ok(PolicyInstance { store, instance, exports, first_sizes: (size, size) })
     }
@@ -179,7 +179,7 @@ impl PolicyModule {
 pub struct PolicyInstance {
     store: Store<PolicyGuest>,
     instance: Instance,
-    exports: bindings::Policy,
+    exports: Box<bindings::Policy>,
     /// Its memory when it had been made, and when it had been configured.
     first_sizes: (usize, usize),
 }

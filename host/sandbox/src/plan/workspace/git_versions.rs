@@ -4,6 +4,7 @@
 //! given a version that the repository had before the sandbox started, as it was read then.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -64,11 +65,10 @@ impl Versions {
                 continue;
             }
             for id in [id, first] {
-                let key = (path.clone(), id.to_owned());
-                if !contents.contains_key(&key) {
+                if let Entry::Vacant(new) = contents.entry((path.clone(), id.to_owned())) {
                     let content = user.run(top, ["cat-file", "blob", id], "")?;
                     room = room.saturating_sub(content.len());
-                    contents.insert(key, content);
+                    new.insert(content);
                 }
             }
         }

@@ -72,8 +72,8 @@ pub fn commit(db: &Connection, batch: &Batch, records: &[u8], key: &DataKey) -> 
 }
 
 fn still_holds(db: &Connection, batch: &Batch) -> Result<bool> {
+    let sql = "SELECT number FROM revisions WHERE subject = ?1";
     for check in &batch.checks {
-        let sql = "SELECT number FROM revisions WHERE subject = ?1";
         let [number] = db.counts(sql, cells![check.subject.to_string()])?.pop().unwrap_or([0]);
         if i64::try_from(number) != Ok(check.seen) {
             return Ok(false);
