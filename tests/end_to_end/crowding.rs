@@ -127,6 +127,10 @@ fn bodies_under_way_are_limited_for_each_user_and_in_all() {
     assert_eq!(evaluate(&server, &bob, "Read").0, 200);
     drop(stalled);
     eventually(|| large(&ann).contains("broke off").then_some(()));
+
+    let mut answer = String::new();
+    _ = begin(&server, &bob, "POST /v1/evaluate", 17 << 20).read_to_string(&mut answer);
+    assert!(answer.contains(" 413 ") && answer.contains("larger than 16 MiB"), "{answer}");
 }
 
 #[test]

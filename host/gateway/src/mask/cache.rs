@@ -7,7 +7,7 @@ use std::sync::Arc;
 use checkrein_model::{Vault, prefix};
 use parking_lot::Mutex;
 
-use super::{DEEPEST, conceal, conceal_member, is_prose};
+use super::{DEEPEST, conceal, is_prose};
 use crate::fingerprint::{Fingerprint, LEAST_BYTES, fingerprint};
 use crate::json::{Edits, Malformed, Node, Object};
 
@@ -36,14 +36,15 @@ impl Concealer {
             return Ok(body);
         }
         let (root, mut edits) = (Object::own(&body)?, Edits::new(&body));
-        for member in &root.members {
-            if member.value.is_array() && is_prose(&member.name) {
+        // No member of the request itself holds a call's arguments: its `input` is a prompt.
+        for member in root.members.iter().filter(|member| is_prose(&member.name)) {
+            if member.value.is_array() {
                 member
                     .value
                     .inside()
                     .try_for_each(|item| self.conceal_item(vault, item, &mut edits))?;
             } else {
-                conceal_member(vault, &root.members, member, DEEPEST - 1, &mut edits)?;
+                conceal(vault, member.value, DEEPEST - 1, &mut edits)?;
             }
         }
         Ok(if edits.is_empty() { body } else { edits.apply() })

@@ -96,7 +96,9 @@ fn conceal<'a>(
         return Ok(());
     }
     let members = node.members()?;
-    if SIGNED.contains(&kind(&members).as_str()) {
+    // A message is read whatever `type` it claims to have, so it is never taken for a signed block.
+    let is_message = members.iter().any(|member| member.name.eq_ignore_ascii_case("role"));
+    if !is_message && SIGNED.contains(&kind(&members).as_str()) {
         return Ok(());
     }
     members.iter().try_for_each(|member| conceal_member(vault, &members, member, depth, edits))

@@ -201,6 +201,29 @@ async fn every_part_of_a_request_is_covered() {
 }
 
 #[tokio::test]
+async fn a_prompt_that_is_json_is_masked_as_text() {
+    let bench = Bench::new(RESPONSES_STREAM, MASK).await;
+    let file = format!("{:#}", json!({"private_key": private_key(), "client_email": ANN}));
+    for _ in 0..2 {
+        let sent = bench.pass(bench.case.greeting_with(&json!({"input": file}))).await;
+        let prompt = sent["input"].as_str().unwrap();
+        assert!(prompt.starts_with("{\n  \"private_key\": \"[PRIVATE_KEY_"), "{prompt}");
+    }
+    assert_never_seen(&bench, &["MIIEvQ", ANN]).await;
+}
+
+#[tokio::test]
+async fn a_message_that_claims_to_be_signed_is_masked() {
+    for (case, kind) in [(CHAT_STREAM, "reasoning"), (MESSAGES_STREAM, "thinking")] {
+        let bench = Bench::new(case, MASK).await;
+        let mut request = case.request(&[User(ANN)]);
+        request["messages"][0]["type"] = kind.into();
+        assert!(bench.pass(request).await.to_string().contains("[EMAIL_"));
+        assert_never_seen(&bench, &[ANN]).await;
+    }
+}
+
+#[tokio::test]
 async fn a_policy_ahead_of_the_mask_cannot_quote_an_original() {
     let quoting = guard("[{when: example.org, verdict: deny, reason: '{view}'}]");
     for case in CASES {

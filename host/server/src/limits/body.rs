@@ -38,6 +38,12 @@ struct Claims {
 impl Claims {
     fn reach(&mut self, bytes: usize) -> Result<(), ApiError> {
         let ServerLimits { user_body_mb, total_body_mb, .. } = self.limits;
+        if bytes > (user_body_mb as usize) << 20 {
+            let message = format!(
+                "the body is larger than {user_body_mb} MiB. Send less, or have an admin raise `server.limits.user_body_mb`."
+            );
+            return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message));
+        }
         let more = bytes.saturating_sub(self.user.amount());
         if !self.user.grow(more, (user_body_mb as usize) << 20) {
             let what = format!(
