@@ -26,7 +26,7 @@ fn a_missing_or_wrong_key_is_refused_until_the_right_one_is_back() {
         assert_eq!(site.read(KEY), None);
 
         site.write(KEY, "ab".repeat(32));
-        let format = || site.query("SELECT CAST(user_version AS TEXT) FROM pragma_user_version");
+        let format = || site.column("SELECT CAST(user_version AS TEXT) FROM pragma_user_version");
         let before = format();
         run(&site).refused("Put that one back");
         assert_eq!(format(), before);

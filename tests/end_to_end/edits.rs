@@ -43,10 +43,9 @@ fn edits_outlast_a_reload_and_a_restart_and_a_bad_one_names_its_key() {
 
     drop(server);
     let server = Server::start(&site);
-    assert_eq!(
-        (server.chat(ADMIN, "m1", "c"), server.chat(ADMIN, "m1", "d"), decision(&server, "pi")),
-        (200, 429, "ASK".into())
-    );
+    assert_eq!((server.chat(ADMIN, "m1", "c"), decision(&server, "pi")), (429, "ASK".into()));
+    server.ok(ADMIN, "PUT /v1/providers/main/edits", json!({}));
+    assert_eq!(server.chat(ADMIN, "m1", "d"), 200);
     server.ok(ADMIN, "PUT /v1/agents/pi/edits", json!({}));
     assert_eq!(decision(&server, "pi"), "ALLOW");
 }

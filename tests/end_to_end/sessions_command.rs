@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::builtin_agent::{builtin, shell};
 use crate::entries::ASK;
 use crate::harness::{Ran, Site, finish, text};
-use crate::server::Server;
+use crate::server::{ADMIN, Server};
 use crate::team::Team;
 
 fn sessions(site: &Site, args: &[&str]) -> Ran {
@@ -61,6 +61,9 @@ fn a_session_ended_in_the_folder_is_allowed_nothing_by_the_server_running_on_it(
     let (id, _) = server.session(json!({}));
     assert_eq!(server.shell(&id, "ls")["decision"], "ALLOW");
     assert_eq!(sessions(&site, &["end", &id]).status, Some(0));
-    let answer = server.shell(&id, "ls");
-    assert!(answer["decision"] == "DENY" && text(&answer["reason"]).contains("has ended"));
+    let event =
+        json!({"type": "tool_call", "data": {"name": "Bash", "arguments": {"command": "ls"}}});
+    let (status, answer) =
+        server.call(ADMIN, &format!("POST /v1/sessions/{id}/evaluate"), json!({"event": event}));
+    assert_eq!((status, text(&answer["error"]["code"]).as_str()), (409, "session_ended"));
 }

@@ -1,13 +1,14 @@
 //! The agents that can be run.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use checkrein_model::config::AgentSettings;
+use checkrein_config::AgentSettings;
 use checkrein_model::{ToolMap, Wire, hint};
-use checkrein_runtime::{Adapter, Launch, ResolvedRun, Runtime};
+use checkrein_runtime::{Adapter, Launch, ManifestEntry, ResolvedRun, Runtime};
 
 use crate::RunError;
-use crate::cli::{CliAgent, Features, PACKS, name_of, renderer};
+use crate::adapter::{CliAgent, Features, PACKS, name_of, renderer, sample_run, unrouted};
 
 const BUILTIN: &str = "builtin";
 /// One call to the model, with no tools and so no sandbox.
@@ -109,6 +110,15 @@ impl Agent {
     ) -> Result<Option<Launch>, RunError> {
         let Some(cli) = self.cli.clone() else { return Ok(None) };
         cli.with(Features::new(settings)).render(run).await.map(Some)
+    }
+
+    /// How each of these settings would reach it, whatever the model. It is empty for an agent with no adapter.
+    pub async fn sample_manifest(
+        &self,
+        settings: &AgentSettings,
+    ) -> Result<BTreeMap<String, ManifestEntry>, RunError> {
+        let run = sample_run(&unrouted("model", self.wires()[0]));
+        Ok(self.render(settings, run).await?.unwrap_or_default().manifest)
     }
 
     /// Its name.

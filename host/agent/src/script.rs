@@ -1,6 +1,6 @@
 //! Shell text as a command for the sandbox.
 
-use checkrein_model::config::ShellSettings;
+use checkrein_config::ShellSettings;
 use checkrein_sandbox::Command;
 
 /// The script arrives on standard input, since one argument can hold only 128 KiB.

@@ -3,12 +3,13 @@
 use std::io;
 use std::path::PathBuf;
 
-use checkrein_server::{AuditFilter, ChainReport, ChainedRecord, prune};
-use checkrein_store::{AuditEntry, Link, Pruned, Trail, Verification};
+use checkrein_api::{AuditFilter, ChainReport, ChainedRecord};
+use checkrein_config::Fault;
+use checkrein_server::prune;
+use checkrein_store::{AuditEntry, Link, Pruned, Trail, Verification, data_folder};
 use serde_json::json;
 
-use crate::data;
-use crate::exit::{Exit, Fault};
+use crate::exit::Exit;
 use crate::terminal::{escape_line, offer};
 
 const PAGE: u32 = 1000;
@@ -82,7 +83,7 @@ pub async fn audit(command: AuditCommand) -> Result<Exit, Fault> {
     match command {
         AuditCommand::List(args) => list(args).await,
         AuditCommand::Verify { expect, shared } => {
-            let found = data::inspect(shared.data_dir).await?.verify_trail(expect).await?;
+            let found = data_folder::inspect(shared.data_dir).await?.verify_trail(expect).await?;
             let exit = if found.broken.is_none() { Exit::Completed } else { Exit::Failed };
             print(&if shared.json {
                 json!(ChainReport::from(found)).to_string()
@@ -93,7 +94,7 @@ pub async fn audit(command: AuditCommand) -> Result<Exit, Fault> {
         }
         AuditCommand::Prune { keep_days, shared } => {
             let Pruned { records, approvals, leftovers } =
-                prune(&data::inspect(shared.data_dir).await?, keep_days).await?;
+                prune(&data_folder::inspect(shared.data_dir).await?, keep_days).await?;
             print(&match shared.json {
                 true => json!({"records": records, "approvals": approvals, "leftovers": leftovers})
                     .to_string(),
@@ -112,7 +113,7 @@ async fn list(args: ListArgs) -> Result<Exit, Fault> {
     let filter = AuditFilter { session, phase, decision, policy, user, since, until, order };
     let mut query =
         filter.query().map_err(|(flag, remedy)| Fault::usage(format!("--{flag}: {remedy}")))?;
-    let store = data::inspect(shared.data_dir).await?;
+    let store = data_folder::inspect(shared.data_dir).await?;
     let mut wanted = (limit > 0).then_some(limit);
     loop {
         query.limit = wanted.unwrap_or(PAGE).min(PAGE);

@@ -2,11 +2,12 @@
 
 use std::fs;
 
-use checkrein_model::config::NativeMode;
+use checkrein_config::{Fault, NativeMode};
 
-use crate::args::{ConfigArgs, RunArgs};
-use crate::client::ServerArgs;
-use crate::exit::{Exit, Fault};
+use crate::config_args::ConfigArgs;
+use crate::exit::Exit;
+use crate::run::RunArgs;
+use crate::server_args::ServerArgs;
 use crate::{run, terminal};
 
 macro_rules! quickstart {

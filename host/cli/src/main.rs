@@ -5,38 +5,32 @@ mod approvals;
 mod args;
 mod audit;
 mod check;
-mod client;
-mod data;
+mod config_args;
 mod demo;
 mod doctor;
 mod eval;
 mod exit;
-mod folders;
 mod hook;
 mod log;
 mod missions;
-mod oci;
 mod policy;
-mod presets;
-mod project;
 mod replay;
 mod run;
 mod serve;
+mod server_args;
 mod sessions;
-mod setup;
-mod ship;
 mod signals;
 mod store;
 mod terminal;
-mod whole_file;
 
 use std::io::Write;
 use std::process::ExitCode;
 
+use checkrein_config::Fault;
 use clap::{CommandFactory, Parser};
 
 use args::{Args, Command};
-use exit::{Exit, Fault};
+use exit::Exit;
 
 /// A decision makes hundreds of small allocations, which take this one half as long as the system's.
 #[global_allocator]
@@ -48,12 +42,14 @@ fn main() -> ExitCode {
         return checkrein_sandbox::helper_main();
     }
     let args = Args::parse();
-    let exit = log::start(&args).and_then(|()| dispatch(args.command)).unwrap_or_else(|fault| {
-        if !fault.is_broken_pipe() {
-            log::fault(&fault);
-        }
-        fault.exit()
-    });
+    let exit = log::start(args.command.log_format(), args.verbose)
+        .and_then(|()| dispatch(args.command))
+        .unwrap_or_else(|fault| {
+            if !fault.is_broken_pipe() {
+                log::fault(&fault);
+            }
+            Exit::from(&fault)
+        });
     log::flush();
     ExitCode::from(exit as u8)
 }
@@ -66,7 +62,7 @@ async fn dispatch(command: Command) -> Result<Exit, Fault> {
         Command::Hook(_) => unreachable!("the hook has ended the process"),
         Command::Eval(args) => eval::eval(args).await,
         Command::Replay(args) => replay::replay(args).await,
-        Command::Check(args) => check::check(args).await,
+        Command::Check(args) => check::check(args.into()).await,
         Command::Adapter(command) => adapter::adapter(command).await,
         Command::Doctor(args) => doctor::doctor(args).await,
         Command::Policy(command) => policy::policy(command).await,

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::anyhow;
-use checkrein_store::Trail;
+use checkrein_config::Fault;
+use checkrein_setup::{ConfigOptions, Draft};
+use checkrein_store::data_folder::DATABASE_URL;
+use checkrein_store::{Trail, data_folder};
 
-use crate::args::ConfigArgs;
-use crate::data::{self, DATABASE_URL};
-use crate::exit::{Exit, Fault};
-use crate::setup::Draft;
+use crate::exit::Exit;
 use crate::terminal::{print, print_table};
 
 #[derive(clap::Subcommand)]
@@ -26,14 +26,16 @@ pub enum StoreCommand {
 }
 
 pub async fn store(StoreCommand::Move { config, data_dir }: StoreCommand) -> Result<Exit, Fault> {
-    let url = data::database_url().ok_or_else(|| {
+    let url = data_folder::database_url().ok_or_else(|| {
         Fault::usage(format!("there is no database to move to. Put its URL in {DATABASE_URL}."))
     })?;
-    let (path, args) =
-        (data::existing(data_dir.clone())?, ConfigArgs { config, ..ConfigArgs::default() });
+    let (path, args) = (data_folder::existing(data_dir.clone())?, ConfigOptions::file(config));
     let draft = Draft::checked(&args)?;
-    let target =
-        data::connect(&url, data::key(&data::folder(data_dir)?, &draft.config.store)?).await?;
+    let target = data_folder::connect(
+        &url,
+        data_folder::key(&data_folder::folder(data_dir)?, &draft.config.store)?,
+    )
+    .await?;
     let failed = |error| anyhow!("nothing was moved, since {error}.");
     let counts = target.import(&path).await.map_err(failed)?;
     print_table(counts.into_iter().map(|(table, rows)| [table.into(), rows.to_string()]))?;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use checkrein_model::config::{Grants, LlmGrant, PolicyEntries, PolicyEntry};
-use checkrein_model::schema::Problem;
-use checkrein_model::{Level, Mistakes};
+use checkrein_config::schema::Problem;
+use checkrein_config::{DEFAULTS, Grants, LlmGrant, Mistakes, PolicyEntries, PolicyEntry};
+use checkrein_model::Level;
 
 use crate::{Policies, Policy, Registry};
 
@@ -48,7 +48,13 @@ impl Registry {
             problem(&path, &inner.message)
         };
 
-        let mut handler = entry.handler().map_err(|inner| vec![within(&[], &inner)])?;
+        let handler = entry.handler.as_ref().map_err(|inner| vec![within(&[], inner)])?;
+        let mut grants = entry.grants.clone().unwrap_or_default();
+        let usual = [&DEFAULTS.handlers, &self.handler_defaults]
+            .into_iter()
+            .filter_map(|it| it.get(&handler.name));
+        grants.endpoints =
+            usual.flat_map(|it| it.endpoints.clone()).chain(grants.endpoints).collect();
         let (module, index) = self
             .resolve(&handler.name)
             .await
@@ -70,11 +76,11 @@ impl Registry {
                 refused.map(|why| within(&handler.params_keys, &Problem::new(&[key], why))),
             );
         }
-        let granted = handler.grants.model().and_then(|model| self.check_model(model).err());
+        let granted = grants.model().and_then(|model| self.check_model(model).err());
         problems.extend(granted.map(|why| problem(&["grants", "llm", "model"], &why)));
-        problems.extend(handler.grants.problems().map(|inner| within(&["grants"], &inner)));
+        problems.extend(grants.problems().map(|inner| within(&["grants"], &inner)));
         if level == Level::Session {
-            handler.grants = Grants::default();
+            grants = Grants::default();
             let admins = [
                 ("grants", entry.grants.is_some()),
                 ("limits", entry.limits.is_some()),
@@ -84,19 +90,18 @@ impl Registry {
                 problems
                     .push(problem(&[key], &format!("only an admin can set `{key}`. Remove it.")));
             }
-        } else if entry.grants.is_none() && !description.needs.iter().any(|need| need == "llm") {
-            // An Omnigent path implies `llm` only for a handler that says it calls a model.
-            handler.grants.llm = LlmGrant::default();
+        } else if handler.implies_llm && description.needs.iter().any(|need| need == "llm") {
+            grants.llm = LlmGrant::Granted(true);
         }
         let mut endpoints = BTreeMap::new();
-        for (key, endpoint) in &handler.grants.endpoints {
+        for (key, endpoint) in &grants.endpoints {
             match endpoint.as_ref().map(|it| it.locate(|name| std::env::var(name).ok())) {
                 Some(Ok(Some(grant))) => _ = endpoints.insert(key.clone(), grant),
                 Some(Err(cause)) => problems.push(problem(&["grants", "endpoints", key], &cause)),
                 Some(Ok(None)) | None => {}
             }
         }
-        for need in description.needs.iter().filter(|need| !handler.grants.includes(need)) {
+        for need in description.needs.iter().filter(|need| !grants.includes(need)) {
             let remedy = match need.as_str() {
                 _ if level == Level::Session => "Only an admin can attach it.",
                 "llm" => "Add `grants: {llm: true}`.",
@@ -112,8 +117,8 @@ impl Registry {
             return Err(problems);
         }
 
-        let mut policy = Policy::new(name, level, entry, &handler, Arc::clone(&module), index);
-        policy.endpoints = endpoints;
+        let mut policy = Policy::new(name, level, entry, handler, Arc::clone(&module), index);
+        (policy.grants, policy.endpoints) = (grants, endpoints);
         match self.lane.run_if_slow(policy.instantiate()).await {
             Ok(_) => Ok(policy),
             Err(failure) => Err(refusal(&handler.params_keys, &format!("{failure}."))),

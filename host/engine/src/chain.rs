@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use checkrein_config::Labels;
 use checkrein_model::Digest;
-use checkrein_model::config::Labels;
 use serde_json::json;
 
 use crate::{AgentRules, Policies, Policy, Rules, Session};

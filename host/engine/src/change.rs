@@ -2,15 +2,13 @@
 
 use std::sync::atomic::Ordering;
 
-use checkrein_model::config::PolicyEntry;
-use checkrein_model::schema::Problem;
+use checkrein_config::schema::Problem;
+use checkrein_config::{DEFAULTS, PolicyEntry};
 use checkrein_model::{Level, SessionId};
 use checkrein_store::{Amendment, AuditRecord, PolicyRecord, StoreError};
-use serde_json::json;
 
 use crate::{Policies, Registry, Session};
 
-const DENYING: &str = "function.make_fixed_action_callable";
 const MAX_POLICIES: usize = 100;
 
 /// Why a change was not made. Nothing has changed.
@@ -72,8 +70,7 @@ impl Registry {
         let unmended =
             self.unmended.iter().find(|(it, _)| it.id == record.id && it.entry == record.entry);
         let Some((_, problem)) = unmended else { return PolicyEntry::read(&record.entry) };
-        let mut entry =
-            json!({"handler": DENYING, "factory_params": {"action": "deny", "reason": problem}});
+        let mut entry = DEFAULTS.denying_entry(problem);
         if let Some(mode) = record.entry.get("mode") {
             entry["mode"] = mode.clone();
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
-use checkrein_model::config::ServerLimits;
+use checkrein_config::ServerLimits;
 use checkrein_model::{Level, SessionId};
 use checkrein_store::{Charge, Store, StoreError};
 use parking_lot::{Mutex, RwLock};

@@ -1,8 +1,8 @@
 //! The gates of an agent's loops.
 
-use checkrein_model::config::{AgentSettings, Gate, Loop, LoopGate, PolicyEntry};
-use checkrein_model::schema::Problem;
-use checkrein_model::{Level, Mistakes};
+use checkrein_config::schema::Problem;
+use checkrein_config::{AgentSettings, Gate, Loop, LoopGate, Mistakes, PolicyEntry};
+use checkrein_model::Level;
 
 use crate::{Policies, Policy, Registry};
 

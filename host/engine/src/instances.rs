@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
-use checkrein_model::config::ServerLimits;
+use checkrein_config::ServerLimits;
 use checkrein_model::{Level, Quota, SessionId};
 use checkrein_runtime::{Answer, Failure, Inquiry, PolicyInstance, SharedMemory};
 use lru::LruCache;

@@ -39,6 +39,7 @@ pub mod testing;
 mod tests;
 mod transaction;
 mod tree;
+mod uploads;
 mod view;
 
 pub use approval::{Consent, EXACT_SCOPE, Overseer, Question, Reply, distinct, joined};
@@ -63,3 +64,4 @@ pub use rules::{AgentRules, Rules};
 pub use session::Session;
 pub use spending::{Spending, session_usage, spending};
 pub use transaction::Transaction;
+pub use uploads::UploadError;

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use checkrein_model::config::ModelFacts;
-use checkrein_model::{Account, Money, Timestamp, Usage};
+use checkrein_model::{Account, ModelFacts, Money, Timestamp, Usage};
 use checkrein_runtime::Probe;
 use parking_lot::Mutex;
 use serde_json::{Value, json};

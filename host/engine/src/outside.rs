@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_model::config::{Grants, HttpGrant};
+use checkrein_config::{Grants, HttpGrant};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
 use checkrein_model::{Digest, Usage};
 use checkrein_runtime::Failure;

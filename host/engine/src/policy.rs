@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use checkrein_model::config::{Grants, Handler, HttpGrant, Limits, Mode, OnError, PolicyEntry};
+use checkrein_config::{Grants, Handler, HttpGrant, Limits, Mode, OnError, PolicyEntry};
 use checkrein_model::{Digest, Level, Objection, Phase};
 use checkrein_runtime::{Description, Failure, PolicyInstance, PolicyModule};
 use checkrein_store::StepSource;
@@ -63,8 +63,8 @@ impl Policy {
             params: handler.params.to_string(),
             mode: entry.mode.unwrap_or_default(),
             on_error: entry.on_error.unwrap_or_default(),
-            condition: entry.condition(),
-            grants: handler.grants.clone(),
+            condition: entry.condition.clone(),
+            grants: Grants::default(),
             endpoints: BTreeMap::new(),
             id: None,
             locked: false,

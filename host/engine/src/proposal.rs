@@ -3,8 +3,8 @@
 
 use std::sync::{Arc, LazyLock};
 
-use checkrein_model::config::PolicyEntry;
-use checkrein_model::schema::Schema;
+use checkrein_config::schema::Schema;
+use checkrein_config::{DEFAULTS, PolicyEntry};
 use checkrein_model::{Event, EventData, Level, Objection, Ruling, ToolCall, hint};
 use checkrein_runtime::Description;
 use schemars::JsonSchema;
@@ -105,8 +105,7 @@ impl Session {
 
     /// It belongs to no level that can be configured, so nothing can remove, shadow or skip it.
     async fn gate(&self) -> Result<Arc<Policy>, String> {
-        let entry = json!({"handler": "safety.ask_on_add_policy", "allow_for_session": false});
-        self.try_entry(Level::Server, GATE, &entry).await.map(Arc::new)
+        self.try_entry(Level::Server, GATE, &DEFAULTS.proposal_gate).await.map(Arc::new)
     }
 
     async fn try_entry(&self, level: Level, name: &str, entry: &Value) -> Result<Policy, String> {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use checkrein_model::config::Trust;
+use checkrein_config::{HandlerDefaults, Trust, reserved_prefix};
 use checkrein_model::nearest;
 use checkrein_runtime::{Description, LoadError, PolicyModule, Runtime};
 use checkrein_store::PolicyRecord;
 use futures_util::future::try_join_all;
+use indexmap::IndexMap;
 use tokio::sync::OnceCell;
 
 use crate::Lane;
@@ -33,6 +34,8 @@ pub struct Registry {
     pub(crate) lane: Lane,
     /// The ids of the providers, if they are known.
     pub(crate) providers: Option<Arc<[String]>>,
+    /// The configuration's `handlers`.
+    pub(crate) handler_defaults: Arc<IndexMap<String, HandlerDefaults>>,
     /// The stored policies that deny everything until they are mended, each with its problem.
     pub(crate) unmended: Arc<[(PolicyRecord, String)]>,
 }
@@ -47,7 +50,7 @@ pub enum AddError {
     #[error(
         "the handler name `{0}` is already taken by {1}. Rename it, or load only one of the two"
     )]
-    Taken(String, &'static str),
+    Taken(String, String),
 }
 
 impl Registry {
@@ -62,6 +65,7 @@ impl Registry {
             candidate: Handlers::new(),
             lane: Lane::default(),
             providers: None,
+            handler_defaults: Arc::default(),
             unmended: Arc::default(),
         }
     }
@@ -69,6 +73,11 @@ impl Registry {
     /// The same registry, which refuses an entry that names a model at another provider than these.
     pub fn with_providers(self, ids: Option<Arc<[String]>>) -> Self {
         Self { providers: ids, ..self }
+    }
+
+    /// The same registry, in which each entry of these handlers starts from these defaults.
+    pub fn with_handler_defaults(self, defaults: &IndexMap<String, HandlerDefaults>) -> Self {
+        Self { handler_defaults: defaults.clone().into(), ..self }
     }
 
     /// The runtime that its components run in.
@@ -129,12 +138,16 @@ impl Registry {
         self.compiler.trust().admit(module.signer()).map_err(LoadError::Untrusted)?;
         let mut handlers = Handlers::new();
         for (index, Description { name, .. }) in module.descriptions().iter().enumerate() {
+            if let Some(prefix) = reserved_prefix(name) {
+                return Err(AddError::Taken(
+                    name.clone(),
+                    format!("the builtins, as is every name under `{prefix}`"),
+                ));
+            }
             let holder = if self.added.contains_key(name) {
                 "a module of `policy_modules`"
             } else if self.uploaded.contains_key(name) {
                 "an uploaded module"
-            } else if name.starts_with("omnigent.") {
-                "the builtins, as is every name under `omnigent.`"
             } else if self.find_builtin(name).await?.is_some() {
                 "a builtin"
             } else if handlers.insert(name.clone(), (Arc::clone(module), index)).is_some() {
@@ -142,7 +155,7 @@ impl Registry {
             } else {
                 continue;
             };
-            return Err(AddError::Taken(name.clone(), holder));
+            return Err(AddError::Taken(name.clone(), holder.into()));
         }
         Ok(handlers)
     }

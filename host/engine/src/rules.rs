@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_model::config::{AgentSettings, Labels};
+use checkrein_config::{AgentSettings, Labels};
 use checkrein_model::{Action, Event, Phase, ToolMap};
 
 use crate::{Policies, Registry};

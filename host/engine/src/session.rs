@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 
-use checkrein_model::config::Mode;
+use checkrein_config::Mode;
 use checkrein_model::{Action, BindingCap, Event, Phase, Scope, SessionId, SpendCap, Timestamp};
 use checkrein_store::{SessionRecord, StoreError};
 use parking_lot::Mutex;

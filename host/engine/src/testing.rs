@@ -5,9 +5,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use checkrein_model::config::{Config, Grants, HttpGrant};
+use checkrein_config::{Config, Document, Grants, HttpGrant, Mistakes};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
-use checkrein_model::{Document, Level, Mistakes, ToolMap, Usage};
+use checkrein_model::{Level, ToolMap, Usage};
 use checkrein_runtime::Runtime;
 use checkrein_store::{SqlStore, Store, TrailQuery};
 use tokio::sync::{Mutex, OnceCell, mpsc, oneshot, watch};

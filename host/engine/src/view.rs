@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use checkrein_model::config::ModelFacts;
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
-use checkrein_model::{Account, Action, Decision, Event, EventData, Scope, SessionId, Usage};
+use checkrein_model::{
+    Account, Action, Decision, Event, EventData, ModelFacts, Scope, SessionId, Usage,
+};
 use checkrein_runtime::{Failure, Records};
 use checkrein_store::{StateKey, StoreError};
 use parking_lot::Mutex;

@@ -11,16 +11,16 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::Response;
 use axum::routing::post;
+use checkrein_config::GatewaySettings;
 use checkrein_engine::{Catalog, Session};
-use checkrein_model::config::GatewaySettings;
 use checkrein_model::{Digest, Wire};
 use futures_util::TryStreamExt;
 use parking_lot::RwLock;
 
-use crate::body::{self, BodyError};
+use crate::body::BodyError;
 use crate::exchange::Exchange;
 use crate::failure::Failure;
-use crate::{Providers, Route, Tenant, inquiry};
+use crate::{Providers, Route, Tenant, body, inquiry};
 
 /// Who a request is from, as a layer over the routes has found.
 #[derive(Clone)]

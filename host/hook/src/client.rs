@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use checkrein_model::config::is_loopback;
+use checkrein_config::connection;
+use checkrein_config::connection::{CA_FILE, CONNECT_TIMEOUT, USUAL_SERVER};
+use checkrein_model::is_loopback;
 use serde_json::Value;
 use ureq::http::{Response, StatusCode};
 use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig, parse_pem};
@@ -11,7 +13,6 @@ use ureq::{Agent, Body};
 use url::Url;
 
 use crate::options::Options;
-use crate::server::{self, CA_FILE, CONNECT_TIMEOUT, USUAL_SERVER};
 
 /// An answer may hold a changed event, which may be as large as the payload, with every byte escaped.
 const MOST_ANSWER_BYTES: u64 = 256 << 20;
@@ -28,15 +29,16 @@ impl Client {
     /// An agent runs the hook, so it never takes an admin token that it finds.
     pub fn new(options: &Options) -> Result<Self, String> {
         let named = options.server.clone().or_else(|| std::env::var("CHECKREIN_SERVER").ok());
-        let base =
-            server::address(named.as_deref().filter(|it| !it.is_empty()).unwrap_or(USUAL_SERVER))?;
+        let base = connection::address(
+            named.as_deref().filter(|it| !it.is_empty()).unwrap_or(USUAL_SERVER),
+        )?;
         let token = match &options.token_file {
-            Some(path) => server::read("--token-file", path)?,
+            Some(path) => connection::read("--token-file", path)?,
             None => std::env::var("CHECKREIN_TOKEN")
                 .map_err(|_| "the hook has no key. Give --token-file, or set CHECKREIN_TOKEN.")?,
         };
-        let authorization = server::bearer(&token)?;
-        server::warning(&base).inspect(|it| crate::note(it));
+        let authorization = connection::bearer(&token)?;
+        connection::warning(&base).inspect(|it| crate::note(it));
         let mut config = Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
@@ -123,13 +125,13 @@ impl Client {
 
 /// Trusts the authorities that the user has named, or else the system's.
 fn tls() -> Result<TlsConfig, String> {
-    let roots: Vec<_> = match server::ca_file() {
+    let roots: Vec<_> = match connection::ca_file() {
         Some(path) => {
-            let pem = server::read(CA_FILE, &path)?;
+            let pem = connection::read(CA_FILE, &path)?;
             let certificate =
                 |item| if let Ok(PemItem::Certificate(it)) = item { Some(it) } else { None };
             let roots: Vec<_> = parse_pem(pem.as_bytes()).filter_map(certificate).collect();
-            Some(roots).filter(|it| !it.is_empty()).ok_or_else(server::no_certificates)?
+            Some(roots).filter(|it| !it.is_empty()).ok_or_else(connection::no_certificates)?
         }
         None => rustls_native_certs::load_native_certs()
             .certs

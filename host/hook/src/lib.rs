@@ -11,7 +11,6 @@ mod options;
 mod payload;
 mod reply;
 mod review;
-pub mod server;
 mod setup;
 mod transcript;
 

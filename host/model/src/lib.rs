@@ -1,19 +1,18 @@
-//! The words that every other crate speaks: events, verdicts, money and configuration.
+//! The types that every other crate shares: events, verdicts and money.
 //!
 //! Nothing here does I/O.
 
+mod address;
 mod clock;
-pub mod config;
-mod document;
 mod escape;
 mod event;
 mod id;
 pub mod json;
+mod model_facts;
 mod money;
 pub mod outside;
 mod price;
 mod quota;
-pub mod schema;
 mod secret;
 pub mod strict;
 mod suggest;
@@ -23,8 +22,8 @@ mod vault;
 mod verdict;
 mod wire;
 
+pub use address::{has_login, http_url, is_loopback, is_private_in_transit};
 pub use clock::Clock;
-pub use document::{Document, Mistake, Mistakes, Place};
 pub use escape::{escape_block, escape_line};
 pub use event::{
     Attachment, Destination, Event, EventData, LlmRequest, LlmResponse, Origin, Phase, Request,
@@ -33,12 +32,13 @@ pub use event::{
 pub use id::{Digest, SessionId, random_hex};
 pub use jiff::Timestamp;
 pub use json::Json;
+pub use model_facts::{ModelFacts, Tier, Tiers};
 pub use money::{Account, Money, Tokens, Usage};
 pub use price::{Caching, Price};
 pub use quota::{Claim, Quota};
 pub use secret::Secret;
 pub use suggest::{choices, hint, nearest};
-pub use text::{decode, prefix};
+pub use text::{decode, prefix, with_causes};
 pub use tool::{Action, CodeCall, ToolCall, ToolKind, ToolMap, ToolShape};
 pub use vault::{Masked, Setting, Unmasker, Vault, count_placeholders, has_placeholder};
 pub use verdict::{

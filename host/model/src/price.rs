@@ -1,7 +1,6 @@
 //! What a model charges.
 
-use crate::config::Tiers;
-use crate::{Money, Tokens};
+use crate::{Money, Tiers, Tokens};
 
 /// The cache writes that a request may cause.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,7 +85,7 @@ fn total<const N: usize>(parts: [(u64, Money); N]) -> Money {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::ModelFacts;
+    use crate::ModelFacts;
 
     fn price() -> Price {
         let facts =

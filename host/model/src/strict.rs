@@ -26,7 +26,8 @@ pub fn json(text: &str) -> serde_json::Result<Value> {
     Ok(value)
 }
 
-pub(crate) struct Strict;
+/// Reads one value in any format, and refuses a duplicate key.
+pub struct Strict;
 
 impl<'de> DeserializeSeed<'de> for Strict {
     type Value = Value;
@@ -86,7 +87,7 @@ impl<'de> Visitor<'de> for Strict {
 
 /// Reads a key, and fails on one that the test picks out. Failing while the key is being read is
 /// what gives the error that key's position.
-pub(crate) struct KeyUnless<F>(pub F);
+struct KeyUnless<F>(F);
 
 impl<'de, F: Fn(&str) -> bool> DeserializeSeed<'de> for KeyUnless<F> {
     type Value = String;

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
+use checkrein_config::Trust;
 use checkrein_model::Digest;
-use checkrein_model::config::Trust;
 use wasmtime::component::Component;
 use wasmtime::{Config, Engine};
 

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use axum::http::HeaderMap;
+use checkrein_api::Policy;
 use checkrein_gateway::offered_tokens;
 use checkrein_model::{Digest, Secret, SessionId, random_hex};
 use checkrein_store::{AuditRecord, Page, Role, StoreError, TokenRecord};
@@ -11,7 +12,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use crate::Server;
-use crate::api::ApiError;
+use crate::rest::ApiError;
 
 /// The user that admin tokens act as, unless their key names another.
 pub const ADMIN: &str = "admin";
@@ -50,6 +51,11 @@ impl Caller {
             record.steps.iter_mut().for_each(|step| step.exchanges.clear());
         }
         record
+    }
+
+    /// The details of a policy of the server or agent level are the admins' alone.
+    pub fn view_of_policy(&self, policy: Policy) -> Policy {
+        if self.role == Role::Admin { policy } else { policy.outline() }
     }
 
     pub fn may_see(&self, user: &str) -> bool {

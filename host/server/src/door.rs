@@ -11,7 +11,7 @@ use checkrein_engine::SessionSpec;
 use checkrein_gateway::{Admission, Gateway, Tenant};
 
 use crate::accounts::Caller;
-use crate::api::{ApiError, check_name};
+use crate::rest::{ApiError, check_name};
 use crate::{Server, entrance};
 
 pub const SESSION: &str = "x-checkrein-session";

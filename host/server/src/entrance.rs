@@ -11,8 +11,8 @@ use checkrein_gateway::{Gateway, LARGE_BODY};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
-use crate::api::ApiError;
 use crate::limits::{Upload, hold_until_sent};
+use crate::rest::ApiError;
 use crate::{Server, traffic};
 
 /// The routes that decide. Their commit checks the token, so one that was valid before is taken on trust until then.

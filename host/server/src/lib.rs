@@ -1,19 +1,20 @@
 //! What `checkrein serve` serves: the gateway behind accounts, and the REST API.
 //!
-//! `routes` has one file for each resource, written with the extractors and errors of `api`.
+//! `routes` has one file for each resource, written with the extractors and errors of `rest`.
 
 mod accounts;
-mod api;
 mod approvals;
-mod audit;
+mod config_files;
 mod console;
 mod door;
 mod entrance;
 mod follower;
 mod limits;
+mod listener;
 mod metrics;
 mod notices;
 mod reach;
+mod rest;
 mod retention;
 mod routes;
 mod rulebook;
@@ -22,12 +23,8 @@ mod stop;
 mod tenants;
 mod traffic;
 
-pub use approvals::{Answer, signing_key};
-pub use audit::{AuditFilter, ChainReport, ChainedRecord, moment};
+pub use config_files::ConfigFiles;
+pub use listener::Listener;
 pub use retention::{enforce_retention, prune};
-pub use routes::Handler;
-pub use rulebook::{
-    AgentPlan, Blueprint, ConfigSource, Configuration, LoadStatus, Manifests, RulesError, Trigger,
-    stored_uploads,
-};
+pub use rulebook::RulesError;
 pub use server::{Server, ServerParts};

@@ -8,7 +8,7 @@ use checkrein_store::SessionRecord;
 
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::ApiError;
+use crate::rest::ApiError;
 
 impl Server {
     /// A session that the caller may see, open or ended.

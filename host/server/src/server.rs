@@ -4,20 +4,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use checkrein_config::ServerSettings;
 use checkrein_engine::{Engine, RulesSource};
 use checkrein_gateway::{Gateway, GrantedCalls, Providers};
-use checkrein_model::config::ServerSettings;
 use checkrein_model::{Digest, Secret};
-use checkrein_store::{SqlStore, Store};
+use checkrein_store::Store;
 use parking_lot::RwLock;
 use tokio::sync::watch;
 
 use crate::accounts::KnownTokens;
 use crate::approvals::Desk;
+use crate::config_files::{ConfigFiles, Configuration};
 use crate::limits::Limits;
 use crate::metrics::Metrics;
 use crate::notices::Notices;
-use crate::rulebook::{ConfigSource, Configuration, Rulebook, RulesError};
+use crate::rulebook::{Rulebook, RulesError};
 use crate::tenants::Tenants;
 use crate::{approvals, follower, routes};
 
@@ -27,10 +28,10 @@ const READY_PATIENCE: Duration = Duration::from_secs(2);
 pub struct ServerParts {
     /// Where everything is kept.
     pub store: Arc<dyn Store>,
-    /// What to start with. Its registry holds the [stored uploads](crate::stored_uploads).
+    /// What to start with. Its registry holds the stored uploads.
     pub configuration: Configuration,
     /// Where to read it again.
-    pub source: Arc<dyn ConfigSource>,
+    pub source: Arc<ConfigFiles>,
     /// An admin token that is not stored.
     pub admin_token: Option<Secret>,
 }
@@ -56,7 +57,7 @@ pub struct Server {
 impl Server {
     /// Attaches every stored policy, and starts the server's background work, which ends with the runtime.
     pub async fn start(parts: ServerParts) -> Result<Arc<Self>, RulesError> {
-        let server = Self::assemble(&*Arc::clone(&parts.store), parts).await?;
+        let server = Self::assemble(parts).await?;
         tokio::spawn(approvals::sweep(Arc::clone(&server)));
         tokio::spawn(approvals::announce(Arc::clone(&server), server.notices.questions.listen()));
         tokio::spawn(follower::follow(Arc::clone(&server)));
@@ -65,13 +66,7 @@ impl Server {
         Ok(server)
     }
 
-    /// A server for looking at the sessions of a store that is another process's to govern. It
-    /// attaches no stored policy and does no background work, so it must not be asked to decide.
-    pub async fn at_rest(parts: ServerParts) -> Result<Arc<Self>, RulesError> {
-        Self::assemble(&SqlStore::in_memory()?, parts).await
-    }
-
-    async fn assemble(policies: &dyn Store, parts: ServerParts) -> Result<Arc<Self>, RulesError> {
+    async fn assemble(parts: ServerParts) -> Result<Arc<Self>, RulesError> {
         let ServerParts { store, configuration, source, admin_token } = parts;
         let Configuration {
             blueprint,
@@ -82,7 +77,7 @@ impl Server {
             server: settings,
             ..
         } = configuration;
-        let (rulebook, rules) = Rulebook::open(policies, blueprint, registry, source).await?;
+        let (rulebook, rules) = Rulebook::open(&*store, blueprint, registry, source).await?;
         rulebook.tune(&providers);
         let outside = GrantedCalls::new(Arc::clone(&providers), gateway, default_model);
         let notices = Notices::default();

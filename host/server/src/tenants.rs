@@ -12,7 +12,7 @@ use lru::LruCache;
 use parking_lot::Mutex;
 
 use crate::Server;
-use crate::api::ApiError;
+use crate::rest::ApiError;
 
 const MAX_IDLE: NonZeroUsize = NonZeroUsize::new(16_384).expect("not zero");
 

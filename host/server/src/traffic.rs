@@ -13,8 +13,8 @@ use checkrein_store::AuditRecord;
 
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::as_json;
 use crate::metrics::OTHER;
+use crate::rest::as_json;
 
 const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 /// The customary status for a request whose client left before the answer.

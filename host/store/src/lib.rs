@@ -3,6 +3,7 @@
 
 mod approvals;
 mod batch;
+pub mod data_folder;
 mod directory;
 mod modules;
 mod money;

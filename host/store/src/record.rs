@@ -16,12 +16,11 @@ pub struct Page {
 }
 
 /// The record of one decision. An ASK has one, and its outcome another with the same digest.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct AuditRecord {
     /// When the event happened.
     pub at: Timestamp,
     /// The session's id. A change to the server has an empty one, which the API gives as null.
-    #[serde(deserialize_with = "empty_if_null")]
     pub session: String,
     /// Whose session it is.
     pub user: String,
@@ -169,8 +168,4 @@ pub struct Step {
     pub shadow: bool,
     /// How long the policy took.
     pub micros: u64,
-}
-
-fn empty_if_null<'de, D: serde::Deserializer<'de>>(given: D) -> Result<String, D::Error> {
-    Option::deserialize(given).map(Option::unwrap_or_default)
 }

@@ -1,6 +1,6 @@
 //! The built-in agent's tools, as the model is told of them.
 
-use checkrein_model::config::ShellSettings;
+use checkrein_config::ShellSettings;
 use serde_json::{Map, Value, json};
 
 use super::permit::{BEYOND, Rights};

@@ -3,19 +3,20 @@
 
 mod conversation;
 mod definitions;
-pub(crate) mod instructions;
 mod permit;
 mod tools;
 
 use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::http::{Request, header};
-use checkrein_model::config::AgentSettings;
+use checkrein_config::AgentSettings;
 use checkrein_model::{Secret, Wire};
 use serde_json::Value;
 use tower::ServiceExt;
 
-use crate::run::{Briefing, Enclosure, Scene, Terms, standing_notes};
+use crate::context::Scene;
+use crate::instructions::{Briefing, standing_notes};
+use crate::sandbox::{Enclosure, Terms};
 use crate::{Governor, RunError};
 use conversation::Conversation;
 use definitions::definitions;

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use super::tools::{Tool, ToolResult};
 use crate::RunError;
-use crate::run::{Enclosure, Scene, Staging, Terms};
+use crate::context::Scene;
+use crate::sandbox::{Enclosure, Staging, Terms};
 
 const MOST_OF_EACH: usize = 8;
 /// The parameter by which a file tool asks for its own path.

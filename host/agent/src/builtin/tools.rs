@@ -4,17 +4,18 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use checkrein_config::AgentSettings;
 use checkrein_model::ToolCall;
-use checkrein_model::config::AgentSettings;
 use checkrein_sandbox::{Command, Sandbox};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::permit::Rights;
-use crate::RunError;
-use crate::capture::{self, Excerpt, Finished};
-use crate::run::{Ending, Scene};
+use crate::cancellation::Ending;
+use crate::capture::{Excerpt, Finished};
+use crate::context::Scene;
 use crate::script::{script, shell_command};
+use crate::{RunError, capture};
 
 pub const USUAL_SECONDS: u64 = 60;
 const MOST_SECONDS: u64 = 86_400;

@@ -14,7 +14,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use checkrein_model::config::{NetworkSettings, Unlisted};
+use checkrein_config::{NetworkSettings, Unlisted};
 use checkrein_model::{Destination, Objection};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;

@@ -1,6 +1,7 @@
 //! Whatever judges a run and keeps its record: this process, or a server.
 
 mod local;
+pub mod remote;
 
 use std::sync::Arc;
 

@@ -1,10 +1,11 @@
 //! One round of a goal or a story: the worker's turn, the test command, and the verifier.
 
-use checkrein_model::config::{Loop, Story};
+use checkrein_config::{Loop, Story};
 use checkrein_model::prefix;
 
 use super::prompts;
-use crate::run::{Crew, Halt, Member, Role, TestRun};
+use super::turns::{Crew, Member, Role, TestRun};
+use crate::outcome::Halt;
 
 /// What the work must satisfy.
 pub struct Standard<'a> {

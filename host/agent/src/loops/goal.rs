@@ -1,10 +1,11 @@
 //! Rounds until a goal is met. It is checked after each, whatever the worker says of it.
 
-use checkrein_model::config::Loop;
+use checkrein_config::Loop;
 
 use super::attempt::{Attempt, Standard, attempt, evidence, last_line};
 use super::prompts;
-use crate::run::{Crew, Halt, Role};
+use super::turns::{Crew, Role};
+use crate::outcome::Halt;
 
 /// One claim to be blocked is often only a first obstacle.
 const BLOCKED_ROUNDS: u32 = 3;

@@ -1,13 +1,14 @@
 //! Works through a task story by story, and saves the record at each step.
 
-use checkrein_model::config::Loop;
+use checkrein_config::Loop;
 
 use super::attempt::{Attempt, Standard, attempt, evidence};
 use super::planning::plan;
 use super::prompts;
-use super::record::{Journal, Mission};
+use super::turns::{Crew, Role};
 use crate::RunError;
-use crate::run::{Crew, Halt, Role};
+use crate::mission::{Mission, MissionFile};
+use crate::outcome::Halt;
 
 /// `task` is the mission's as the policies left it.
 pub async fn work(
@@ -15,7 +16,7 @@ pub async fn work(
     rules: &Loop,
     task: &str,
     mut mission: Mission,
-    journal: &dyn Journal,
+    journal: &MissionFile,
 ) -> Result<String, Halt> {
     let save = |mission: &Mission| journal.save(mission).map_err(RunError::Journal);
     (mission.test_command, mission.max_rounds) = (rules.test_command.clone(), rules.max_rounds);

@@ -5,24 +5,25 @@ mod goal;
 mod mission;
 mod planning;
 mod prompts;
-mod record;
+mod turns;
 
-use checkrein_model::config::{Driver, Loop};
+use checkrein_config::{Driver, Loop};
 
-pub use record::{Journal, Mission, Progress};
-
-use crate::run::{Crew, Halt, Role};
+use self::turns::Role;
+pub use self::turns::{Crew, Onlooker, Tally, answer_of};
+use crate::outcome::Halt;
+use crate::{Mission, MissionFile};
 
 /// Works on the task until it is done. Gives why that is believed, if anything checked it.
 pub async fn work(
     crew: &mut Crew<'_>,
     rules: &Loop,
     task: String,
-    mission: Option<(Mission, Box<dyn Journal>)>,
+    mission: Option<(Mission, MissionFile)>,
 ) -> Result<Option<String>, Halt> {
     match mission {
         Some((mission, journal)) => {
-            mission::work(crew, rules, &task, mission, &*journal).await.map(Some)
+            mission::work(crew, rules, &task, mission, &journal).await.map(Some)
         }
         None if rules.driver == Driver::Gates => take_turns(crew, rules, task).await.map(|()| None),
         None => goal::work(crew, rules, &task).await.map(Some),

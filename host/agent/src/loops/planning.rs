@@ -1,11 +1,12 @@
 //! Has an agent split a mission's task into stories.
 
-use checkrein_model::config::{Loop, Stories, Story};
-use checkrein_model::schema::Schema;
+use checkrein_config::schema::Schema;
+use checkrein_config::{Loop, Stories, Story};
 use serde_json::Value;
 
 use super::prompts;
-use crate::run::{Crew, Halt, Role};
+use super::turns::{Crew, Role};
+use crate::outcome::Halt;
 
 const PLANNING_TRIES: usize = 3;
 /// How many of an answer's opening braces are tried as the start of its plan.

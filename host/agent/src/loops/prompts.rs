@@ -1,11 +1,11 @@
 //! What the planner, the worker and the verifier are told.
 
-use checkrein_model::config::{Loop, Story};
+use checkrein_config::{Loop, Story};
 use checkrein_model::prefix;
 
 use super::attempt::Standard;
-use super::record::Progress;
-use crate::run::TestRun;
+use super::turns::TestRun;
+use crate::mission::Progress;
 
 const FINDINGS_CHARS: usize = 8000;
 

@@ -1,37 +1,24 @@
 //! A run from its plan to its report.
 
-mod backend;
-mod briefing;
-mod crew;
-mod enclosure;
-mod ending;
-mod stage;
 mod task;
-mod terms;
-mod worker;
 
 use std::path::PathBuf;
 use std::pin::pin;
 use std::time::Duration;
 
+use checkrein_config::{AgentSettings, Loop, SandboxKind};
 use checkrein_gateway::Route;
-use checkrein_model::config::{AgentSettings, Loop, SandboxKind};
 use checkrein_model::{Objection, SessionId, Usage};
 use checkrein_runtime::{Launch, ResolvedRun};
-use serde::Serialize;
 
-pub use backend::Backend;
-pub use briefing::{Briefing, standing_notes};
-pub use crew::{Crew, Halt, Member, Onlooker, Role, TestRun};
-pub use enclosure::{Enclosure, Staging};
-pub use ending::Ending;
-pub use stage::Scene;
-use task::Task;
-pub use terms::Terms;
-
+use crate::adapter::{Features, sample_run};
 use crate::agent::NATIVE_LLM;
-use crate::cli::{Features, sample_run};
-use crate::{Agent, Clock, Governor, Journal, Mission, RunError};
+use crate::cancellation::Ending;
+use crate::loops::{Onlooker, Tally};
+use crate::outcome::{Halt, Outcome};
+use crate::sandbox::{Backend, Staging, Terms};
+use crate::{Agent, Clock, Governor, Mission, MissionFile, RunError, builtin};
+use task::Task;
 
 /// How long an agent has to end by itself once a policy has stopped it.
 const STOP_GRACE: Duration = Duration::from_secs(5);
@@ -55,23 +42,9 @@ pub struct RunPlan {
     /// The loop. Its gates must be among the session's policies.
     pub rules: Loop,
     /// The record, if the loop is a mission, and where it is kept.
-    pub mission: Option<(Mission, Box<dyn Journal>)>,
+    pub mission: Option<(Mission, MissionFile)>,
     /// The folder of the agent's notes, with no links in its path.
     pub memory: Option<PathBuf>,
-}
-
-/// How a run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    /// The agent finished.
-    Completed,
-    /// The agent, the provider or the host failed, or the run was interrupted.
-    Failed,
-    /// A policy or a limit ended it.
-    Stopped,
-    /// It ran out of time.
-    TimedOut,
 }
 
 /// What a run came to.
@@ -135,6 +108,7 @@ impl Run {
             hidden,
             protected,
             helper,
+            tool_programs: builtin::programs(&settings).collect(),
             settings,
             first_hidden: Default::default(),
         };
@@ -176,7 +150,7 @@ impl Run {
                 _ = interrupt => (Outcome::Failed, "interrupted".to_owned()),
             }
         };
-        let mut tally = crew::Tally::default();
+        let mut tally = Tally::default();
         let end = {
             let mut work = pin!(task.work(governor, onlooker, &ending, &mut tally));
             tokio::select! {

@@ -1,14 +1,17 @@
 //! The work of a run: its start is judged, its sandbox made, and the agent takes its turns.
 
+use checkrein_config::Loop;
 use checkrein_model::EventData;
-use checkrein_model::config::Loop;
 use serde_json::Value;
 
-use super::crew::{Crew, Halt, Onlooker, Tally, answer_of};
-use super::{Ending, Scene, Staging, Terms};
 use crate::agent::NATIVE_LLM;
 use crate::builtin::Builtin;
-use crate::{Governor, Journal, Mission, loops};
+use crate::cancellation::Ending;
+use crate::context::Scene;
+use crate::loops::{Crew, Onlooker, Tally, answer_of};
+use crate::outcome::Halt;
+use crate::sandbox::{Staging, Terms};
+use crate::{Governor, Mission, MissionFile, loops};
 
 pub struct Task {
     pub agent: String,
@@ -18,7 +21,7 @@ pub struct Task {
     /// How each setting reaches the agent. It is recorded with the start.
     pub manifest: Option<Value>,
     pub rules: Loop,
-    pub mission: Option<(Mission, Box<dyn Journal>)>,
+    pub mission: Option<(Mission, MissionFile)>,
 }
 
 impl Task {

@@ -3,19 +3,20 @@
 mod ship;
 mod table;
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::PathBuf;
 
 use checkrein_agent::{Agent, sample_run};
+use checkrein_config::{Fault, Mistakes, Provider, ProviderKind};
 use checkrein_gateway::Providers;
-use checkrein_model::config::{Provider, ProviderKind};
-use checkrein_model::{Mistakes, Wire};
+use checkrein_model::Wire;
 use checkrein_runtime::ResolvedRun;
+use checkrein_setup::{ConfigOptions, Setup};
 use serde_json::json;
 
-use crate::args::ConfigArgs;
-use crate::exit::{Exit, Fault};
-use crate::setup::Setup;
+use crate::config_args::ConfigArgs;
+use crate::exit::Exit;
 use crate::terminal::print_table;
 
 #[derive(clap::Subcommand)]
@@ -70,7 +71,7 @@ pub async fn adapter(command: AdapterCommand) -> Result<Exit, Fault> {
 }
 
 async fn list(args: ListArgs) -> Result<(), Fault> {
-    let setup = Setup::load(&ConfigArgs { config: args.config, ..ConfigArgs::default() }).await?;
+    let setup = Setup::load(&ConfigOptions::file(args.config)).await?;
     let mut rows = Vec::new();
     for agent in Agent::own(&setup.runtime).await?.iter().chain(&setup.adapters) {
         rows.extend(table::Row::of(agent).await?);
@@ -87,7 +88,7 @@ async fn list(args: ListArgs) -> Result<(), Fault> {
 }
 
 async fn render(args: RenderArgs) -> Result<(), Fault> {
-    let Setup { config, agent: settings, runtime, .. } = Setup::load(&args.config).await?;
+    let Setup { config, agent: settings, runtime, .. } = Setup::load(&args.config.into()).await?;
     let agent = Agent::load(&runtime, settings.agent(), &config.adapters).await?;
     let (name, mut llm, mut mistakes) = (agent.name(), config.llm, Mistakes::default());
     let no_adapter = || Fault::usage(format!("{name} is part of Checkrein, and has no adapter."));

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use checkrein_agent::{Agent, pack_component};
+use checkrein_authoring::Component;
+use checkrein_config::{Fault, replace_file};
+use checkrein_oci::{OciError, SCHEME};
+use checkrein_setup::builtins;
 
-use crate::exit::Fault;
-use crate::oci::{OciError, SCHEME};
-use crate::setup::builtins;
-use crate::ship::{Component, replace_file, to_registry};
+use crate::policy::push::to_registry;
 use crate::terminal::{escape_line, print};
 
 #[derive(clap::Args)]
@@ -51,7 +52,7 @@ impl Source {
                 self.path.display().to_string(),
                 pack_component(&path).map_err(Fault::Usage)?,
             )?,
-            false => Component::open(Some(&path)).await?,
+            false => Component::open(&path).await?,
         };
         Ok((agent, component.signed_with(self.key.as_deref())?))
     }

@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 
 use checkrein_agent::Agent;
-use checkrein_model::config::{AgentSettings, SEARCH_CREDENTIALS};
+use checkrein_config::{AgentSettings, Fault, SEARCH_CREDENTIALS};
 use checkrein_runtime::{Delivery, ManifestEntry};
 use serde::Serialize;
 use serde_json::json;
-
-use crate::exit::Fault;
-use crate::setup::sample_manifest;
 
 pub const SUMMARY: [&str; 4] = ["Agent", "Wires", "Verified with", "Install"];
 
@@ -45,7 +42,7 @@ impl Row {
         let (mut features, mut search_credentials) = (BTreeMap::new(), Vec::new());
         // One at a time, since an agent may take only its first provider's.
         for key in SEARCH_CREDENTIALS {
-            features = sample_manifest(agent, &everything(key)?).await?;
+            features = agent.sample_manifest(&everything(key)?).await?;
             let entry = features.remove(&format!("web_search.credentials.{key}"));
             search_credentials
                 .extend(entry.filter(|it| it.delivery == Delivery::Injected).map(|_| key));

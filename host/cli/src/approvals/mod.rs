@@ -1,20 +1,21 @@
 //! `checkrein approvals`.
 
-pub mod approval;
+mod text;
 mod watch;
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
+use checkrein_api::{APPROVALS, Approval, Client, complete_id, short};
+use checkrein_config::Fault;
 use checkrein_engine::Reply;
 use checkrein_model::Decision;
 use clap::Subcommand;
 use futures_util::TryStreamExt;
-use serde_json::Value;
 
-use crate::client::{Client, ServerArgs, short};
-use crate::exit::{Exit, Fault};
+use crate::exit::Exit;
+use crate::server_args::ServerArgs;
 use crate::terminal::{note, print, print_table};
-use approval::{Approval, PATH};
 
 #[derive(clap::Args)]
 pub struct ApprovalsArgs {
@@ -70,15 +71,19 @@ pub async fn approvals(args: ApprovalsArgs) -> Result<Exit, Fault> {
         Command::Decline { id } => (id, Some(Reply::Declined)),
     };
     // Resolved ones count too, so that the start of a lapsed id cannot come to mean a newer one.
-    let id = client.complete_id("approval", PATH, &[("status", "all")], &id).await?;
-    let given = match reply {
-        Some(reply) => approval::answer(&client, &id, reply).await?,
-        None => client.get(&format!("{PATH}/{id}"), &[]).await?,
+    let all = client.list::<Approval>(APPROVALS, &[("status", "all")]);
+    let id = complete_id("approval", all.map_ok(|it| it.id), &id).await?;
+    let approval = match reply {
+        Some(reply) => client.answer(&id, reply).await?,
+        None => client.get(&format!("{APPROVALS}/{id}"), &[]).await?,
     };
-    let approval: Approval = client.read(&given)?;
-    print(&if json { given.to_string() } else { approval.in_full() })?;
+    print(&if json {
+        serde_json::to_string(&approval)?
+    } else {
+        text::in_full(&client, &approval)?
+    })?;
     let accepted = reply.is_some_and(|reply| reply.refusal().is_none());
-    Ok(match approval.decision {
+    Ok(match approval.outcome.map(|outcome| outcome.decision) {
         Some(Decision::Deny) if accepted => Exit::Stopped,
         _ => Exit::Completed,
     })
@@ -86,17 +91,17 @@ pub async fn approvals(args: ApprovalsArgs) -> Result<Exit, Fault> {
 
 async fn list(client: &Client, all: bool, json: bool) -> Result<Exit, Fault> {
     let query = [("status", if all { "all" } else { "pending" })];
-    let mut approvals = client.list::<Value>(PATH, &query);
+    let mut approvals = client.list::<Approval>(APPROVALS, &query);
     let mut rows = vec![["ID", "USER", "STATUS", "ASKED BY", "ACTION"].map(String::from)];
-    while let Some(given) = approvals.try_next().await? {
+    while let Some(approval) = approvals.try_next().await? {
         if json {
-            writeln!(io::stdout(), "{given}")?;
+            writeln!(io::stdout(), "{}", serde_json::to_string(&approval)?)?;
             continue;
         }
-        let approval: Approval = client.read(&given)?;
+
         let askers: Vec<_> =
-            approval.asks().into_iter().filter_map(|ask| Some(ask.policy?.0)).collect();
-        let (state, action) = (approval.state(), approval.event.summary());
+            approval.objections().into_iter().filter_map(|ask| Some(ask.policy?.0)).collect();
+        let (state, action) = (approval.state(), client.event(&approval.event)?.summary());
         rows.push([short(&approval.id), approval.user, state, askers.join(", "), action]);
     }
     match rows.len() {

@@ -1,15 +1,17 @@
 //! `checkrein approvals watch`.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
+use checkrein_api::{APPROVALS, Approval, Client, ClientError, Events, Notice};
+use checkrein_config::Fault;
 use futures_util::TryStreamExt;
 use reqwest::Method;
 use tokio::sync::watch;
 
-use super::approval::{self, Approval, PATH};
-use crate::client::{Client, ClientError, Events, Notice};
-use crate::exit::{Exit, Fault};
+use super::text;
+use crate::exit::Exit;
 use crate::signals::interrupt;
 use crate::terminal::{Keyboard, choices, escape_line, note, reply};
 
@@ -56,7 +58,7 @@ async fn follow(client: &Client, mut events: Events, queue: &Queue) -> Result<Ex
         let news: Vec<Approval> = if name == "approval" {
             vec![client.parse(data.as_bytes())?]
         } else {
-            let pending: Vec<Approval> = client.list(PATH, &[]).try_collect().await?;
+            let pending: Vec<Approval> = client.list(APPROVALS, &[]).try_collect().await?;
             let still_waits = |old: &Approval| pending.iter().any(|new| new.id == old.id);
             queue.send_modify(|queue| queue.retain(still_waits));
             pending
@@ -82,7 +84,7 @@ async fn ask(client: &Client, mut keyboard: Keyboard, queue: &Queue) -> Result<E
             let skip = "       Type l to leave it for someone else.";
             let screen = format!(
                 "\n{}\n{skip}\n{}",
-                oldest.in_full(),
+                text::in_full(client, oldest)?,
                 choices(oldest.session_scope.as_deref())
             );
             (oldest.id.clone(), can_last, screen)
@@ -96,11 +98,11 @@ async fn ask(client: &Client, mut keyboard: Keyboard, queue: &Queue) -> Result<E
         let given = match typed.as_ref().map(Option::as_deref) {
             Some(None) => return Ok(Exit::Completed),
             Some(Some("l")) => continue,
-            Some(Some(typed)) => approval::answer(client, &id, reply(typed, can_last)).await,
-            None => client.get(&format!("{PATH}/{id}"), &[]).await,
+            Some(Some(typed)) => client.answer(&id, reply(typed, can_last)).await,
+            None => client.get(&format!("{APPROVALS}/{id}"), &[]).await,
         };
         let said = match given {
-            Ok(given) => client.read::<Approval>(&given)?.outcome(),
+            Ok(approval) => text::outcome(&approval),
             Err(refusal @ ClientError::Refused { .. }) => refusal.to_string(),
             Err(error) => return Err(error.into()),
         };

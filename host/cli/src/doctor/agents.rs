@@ -4,11 +4,11 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use checkrein_agent::{Agent, Backend};
+use checkrein_config::Fault;
 use checkrein_sandbox::Error;
+use checkrein_setup::Setup;
 
 use super::Finding;
-use crate::exit::Fault;
-use crate::setup::Setup;
 
 /// Also gives the agent that would run.
 pub async fn examine(

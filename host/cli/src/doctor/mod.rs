@@ -8,12 +8,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use checkrein_agent::NATIVE_LLM;
+use checkrein_config::Fault;
+use checkrein_setup::{ConfigOptions, Setup};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::args::ConfigArgs;
-use crate::exit::{Exit, Fault};
-use crate::setup::Setup;
+use crate::config_args::ConfigArgs;
+use crate::exit::Exit;
 use crate::terminal::escape_line;
 
 #[derive(clap::Args)]
@@ -58,9 +59,9 @@ impl Finding {
     }
 }
 
-pub async fn doctor(mut args: DoctorArgs) -> Result<Exit, Fault> {
-    args.config.repository = Some(PathBuf::new());
-    let mut setup = Setup::load(&args.config).await?;
+pub async fn doctor(args: DoctorArgs) -> Result<Exit, Fault> {
+    let options = ConfigOptions { repository: Some(PathBuf::new()), ..args.config.into() };
+    let mut setup = Setup::load(&options).await?;
     // That agent makes no sandbox.
     let needs_sandbox = setup.agent.agent() != NATIVE_LLM;
     let (mut findings, backend) = sandboxes::examine(&setup.agent.sandbox, needs_sandbox).await?;

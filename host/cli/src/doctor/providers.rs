@@ -2,10 +2,10 @@
 
 use checkrein_agent::{Agent, sample_run};
 use checkrein_model::Wire;
+use checkrein_setup::Setup;
+use checkrein_setup::providers::complete;
 
 use super::Finding;
-use crate::run::model::complete;
-use crate::setup::Setup;
 
 pub async fn examine(setup: Setup, agent: Option<&Agent>) -> Vec<Finding> {
     let mut llm = setup.config.llm;

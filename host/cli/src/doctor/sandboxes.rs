@@ -3,11 +3,10 @@
 use std::env;
 
 use checkrein_agent::Backend;
-use checkrein_model::config::{SandboxKind, SandboxSettings};
+use checkrein_config::{Fault, SandboxKind, SandboxSettings};
 use checkrein_sandbox::{Engine, Host, Isolation, Spec};
 
 use super::Finding;
-use crate::exit::Fault;
 
 /// Also gives the back end, if one can be had.
 pub async fn examine(

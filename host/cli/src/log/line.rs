@@ -2,12 +2,10 @@
 
 use std::fmt::{Debug, Write};
 
-use checkrein_model::Timestamp;
+use checkrein_model::{Timestamp, escape_line};
 use serde_json::Value;
 use tracing::Level;
 use tracing::field::{Field, Visit};
-
-use crate::terminal::escape_line;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {

@@ -3,18 +3,18 @@
 mod line;
 mod queue;
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::sync::OnceLock;
 
+use checkrein_config::Fault;
+use checkrein_model::escape_block;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 pub use self::line::Format;
 use self::queue::Queue;
-use crate::args::{Args, Command};
-use crate::exit::Fault;
-use crate::terminal::escape_block;
 
 const LEVEL: &str = "CHECKREIN_LOG";
 /// The target of the few lines that no level hides, such as where the server listens.
@@ -24,14 +24,13 @@ const NOTE: &str = "checkrein::note";
 static SERVER_LOG: OnceLock<Queue> = OnceLock::new();
 
 /// Libraries' own logs stay off at every level, since they may hold headers and bodies.
-pub fn start(args: &Args) -> Result<(), Fault> {
-    let format =
-        if let Command::Serve(serve) = &args.command { Some(serve.log_format) } else { None };
+/// Only a server has a `format`.
+pub fn start(format: Option<Format>, verbose: bool) -> Result<(), Fault> {
     let usual = if format.is_some() { LevelFilter::INFO } else { LevelFilter::WARN };
     let chosen = std::env::var(LEVEL).ok().filter(|level| !level.is_empty());
     let chosen = chosen.map(|level| level.parse::<LevelFilter>()).transpose();
     let level = chosen.as_ref().ok().copied().flatten().unwrap_or(usual);
-    let level = if args.verbose { LevelFilter::DEBUG } else { level };
+    let level = if verbose { LevelFilter::DEBUG } else { level };
     let targets =
         Targets::new().with_target("checkrein", level).with_target(NOTE, LevelFilter::INFO);
     let registry = tracing_subscriber::registry().with(targets);

@@ -3,12 +3,13 @@
 use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
+use checkrein_authoring::Played;
+use checkrein_config::Fault;
 use serde_json::json;
 
-use super::scenario::{Played, ScenarioArgs};
+use super::component::size;
+use super::scenario_args::ScenarioArgs;
 use super::test::account;
-use crate::exit::Fault;
-use crate::ship::size;
 use crate::terminal::{escape_line, note, print, print_table};
 
 #[derive(clap::Args)]

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
+use checkrein_authoring::{Component, refusal};
+use checkrein_config::Fault;
 use checkrein_model::Digest;
 use checkrein_runtime::{Description, World};
+use checkrein_setup::{ConfigOptions, Draft, builtins};
 use serde_json::{Value, json};
 
+use super::component::size;
 use super::reference;
-use crate::args::ConfigArgs;
-use crate::exit::Fault;
-use crate::setup::{Draft, builtins};
-use crate::ship::{Component, refusal, size};
 use crate::terminal::{escape_block, print, print_table};
 
 #[derive(clap::Args)]
@@ -28,9 +28,10 @@ pub struct InspectArgs {
 }
 
 pub async fn inspect(args: InspectArgs) -> Result<(), Fault> {
-    let config = ConfigArgs { config: args.config, ..ConfigArgs::default() };
+    let config = ConfigOptions::file(args.config);
     let draft = Draft::checked(&config)?;
-    let (trust, component) = (draft.config.trust, Component::open(args.file.as_deref()).await?);
+    let (trust, component) =
+        (draft.config.trust, super::component::open(args.file.as_deref()).await?);
     let Component { source, bytes, outline, world } = &component;
     let signer = outline.signer.as_ref();
     trust.admit(signer).map_err(|why| refusal(source, why))?;

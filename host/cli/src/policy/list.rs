@@ -2,15 +2,14 @@
 
 use std::path::PathBuf;
 
+use checkrein_api::Handler;
+use checkrein_config::Fault;
 use checkrein_model::hint;
 use checkrein_runtime::Description;
-use checkrein_server::Handler;
+use checkrein_setup::{ConfigOptions, Setup};
 use serde_json::json;
 
 use super::reference;
-use crate::args::ConfigArgs;
-use crate::exit::Fault;
-use crate::setup::Setup;
 use crate::terminal::escape_block;
 
 #[derive(clap::Args)]
@@ -32,7 +31,7 @@ pub struct ListArgs {
 }
 
 pub async fn list(args: ListArgs) -> Result<String, Fault> {
-    let setup = Setup::load(&ConfigArgs { config: args.config, ..ConfigArgs::default() }).await?;
+    let setup = Setup::load(&ConfigOptions::file(args.config)).await?;
     let modules = setup.registry.modules().await?;
     let mut all: Vec<_> = modules.iter().flat_map(|module| module.descriptions()).collect();
     all.sort_by_key(|description| &description.name);

@@ -1,28 +1,32 @@
 //! `checkrein policy`.
 
 mod bench;
+pub mod component;
 mod enforce;
 mod entry;
 mod event;
 mod inspect;
+mod keys;
 mod list;
+mod pull;
+pub mod push;
 mod reference;
-mod scenario;
+mod scenario_args;
 mod shadow;
 mod test;
 
 use std::io;
 use std::path::PathBuf;
 
-use checkrein_model::config::Preset;
+use checkrein_authoring::{Component, Language, Project};
+use checkrein_config::{Fault, Preset};
+use checkrein_setup::builtins;
 
-pub use self::entry::{Attached, EntryArgs, POLICIES};
-use crate::exit::{Exit, Fault};
-use crate::project::{Language, Project};
-use crate::setup::builtins;
-use crate::ship::{self, Component, size};
+use self::component::size;
+pub use self::entry::EntryArgs;
+use crate::config_args;
+use crate::exit::Exit;
 use crate::terminal::{escape_block, escape_line, offer, print};
-use crate::{args, presets};
 
 #[derive(clap::Subcommand)]
 pub enum PolicyCommand {
@@ -33,7 +37,7 @@ pub enum PolicyCommand {
 
         /// The language to write in
         #[arg(long, default_value = "rust")]
-        lang: Language,
+        lang: LanguageArg,
     },
     /// Build the project that is here into NAME.wasm
     Build {
@@ -53,11 +57,11 @@ pub enum PolicyCommand {
         file: PathBuf,
     },
     /// Sign a component
-    Sign(ship::SignArgs),
+    Sign(keys::SignArgs),
     /// Load a component into a server, or push it to an OCI registry
-    Push(ship::PushArgs),
+    Push(push::PushArgs),
     /// Fetch a component from an OCI registry
-    Pull(ship::PullArgs),
+    Pull(pull::PullArgs),
     /// Report what the policies in shadow mode would have blocked
     Shadow(shadow::ShadowArgs),
     /// Take a policy out of shadow mode
@@ -67,28 +71,47 @@ pub enum PolicyCommand {
     /// Print a preset, to read or to start a configuration from
     Preset {
         /// observe, balanced or locked-down
-        #[arg(value_parser = args::preset)]
+        #[arg(value_parser = config_args::preset)]
         name: Preset,
     },
     /// Read one event as JSON from standard input, and print what a policy would see of it
     Event,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum LanguageArg {
+    Rust,
+    #[value(alias = "py")]
+    Python,
+    #[value(alias = "ts")]
+    Typescript,
+}
+
+impl From<LanguageArg> for Language {
+    fn from(language: LanguageArg) -> Self {
+        match language {
+            LanguageArg::Rust => Self::Rust,
+            LanguageArg::Python => Self::Python,
+            LanguageArg::Typescript => Self::Typescript,
+        }
+    }
+}
+
 pub async fn policy(command: PolicyCommand) -> Result<Exit, Fault> {
     match command {
-        PolicyCommand::New { name, lang } => new(name, lang)?,
+        PolicyCommand::New { name, lang } => new(name, lang.into())?,
         PolicyCommand::Build { update_sdk } => build(update_sdk).await?,
         PolicyCommand::Test(args) => return test::test(args).await,
         PolicyCommand::Bench(args) => bench::bench(args).await?,
         PolicyCommand::Inspect(args) => inspect::inspect(args).await?,
-        PolicyCommand::Keygen { file } => ship::keygen(&file)?,
-        PolicyCommand::Sign(args) => ship::sign(args).await?,
-        PolicyCommand::Push(args) => ship::push(args).await?,
-        PolicyCommand::Pull(args) => ship::pull(args).await?,
+        PolicyCommand::Keygen { file } => keys::keygen(&file)?,
+        PolicyCommand::Sign(args) => keys::sign(args).await?,
+        PolicyCommand::Push(args) => push::push(args).await?,
+        PolicyCommand::Pull(args) => pull::pull(args).await?,
         PolicyCommand::Shadow(args) => shadow::shadow(args).await?,
         PolicyCommand::Enforce(args) => enforce::enforce(args).await?,
         PolicyCommand::List(args) => page(&list::list(args).await?)?,
-        PolicyCommand::Preset { name } => page(presets::text(name))?,
+        PolicyCommand::Preset { name } => page(name.text())?,
         PolicyCommand::Event => event::event()?,
     }
     Ok(Exit::Completed)
@@ -109,7 +132,7 @@ fn new(folder: PathBuf, language: Language) -> Result<(), Fault> {
 
 /// The component is loaded too, so that what no host would take is found now.
 async fn build(update_sdk: bool) -> Result<(), Fault> {
-    let component = Component::open(Some(&Project::here()?.build(update_sdk)?)).await?;
+    let component = Component::open(&Project::here()?.build(update_sdk)?).await?;
     let (module, _) = component.try_in(&builtins()?).await?;
     let handlers: Vec<&str> = module.descriptions().iter().map(|it| it.name.as_str()).collect();
     let Component { source, bytes, .. } = component;

@@ -1,12 +1,11 @@
 //! `policy shadow`.
 
-use checkrein_engine::Report;
+use checkrein_api::ShadowQuery;
+use checkrein_config::Fault;
 use serde_json::json;
 
-use crate::client::ServerArgs;
-use crate::exit::Fault;
 use crate::replay::{changes, counted};
-use crate::sessions::source;
+use crate::server_args::ServerArgs;
 use crate::terminal::{escape_line, print};
 
 #[derive(clap::Args)]
@@ -28,10 +27,8 @@ pub struct ShadowArgs {
 }
 
 pub async fn shadow(args: ShadowArgs) -> Result<(), Fault> {
-    let examples = args.examples.to_string();
-    let mut query = vec![("examples", examples.as_str())];
-    query.extend(args.since.as_deref().map(|since| ("since", since)));
-    let report: Report = source(&args.server).await?.get("/v1/shadow-report", &query).await?;
+    let query = ShadowQuery { since: args.since, examples: Some(args.examples) };
+    let report = args.server.records().await?.shadow_report(query).await?;
     if args.json {
         return Ok(super::page(&format!("{}\n", json!(report)))?);
     }

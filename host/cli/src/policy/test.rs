@@ -1,9 +1,11 @@
 //! `policy test`.
 
+use checkrein_authoring::{Difference, Failure};
+use checkrein_config::Fault;
 use similar::{ChangeTag, TextDiff};
 
-use super::scenario::{Difference, Failure, ScenarioArgs};
-use crate::exit::{Exit, Fault};
+use super::scenario_args::ScenarioArgs;
+use crate::exit::Exit;
 use crate::terminal::{Colour, coloured, escape_line, print};
 
 #[derive(clap::Args)]

@@ -1,33 +1,44 @@
 //! `checkrein replay`.
 
-mod candidate;
-mod exported;
-mod history;
 mod report;
-mod selection;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use checkrein_authoring::replay::{CandidateOptions, History, Selection, load_candidate};
+use checkrein_config::Fault;
 use checkrein_engine::{Replay, SessionSpec};
-use checkrein_store::SqlStore;
+use checkrein_store::{SqlStore, data_folder};
 use futures_util::TryStreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use self::history::History;
 pub use self::report::{changes, counted};
-use self::selection::Selection;
-use crate::args::ConfigArgs;
-use crate::client::ServerArgs;
-use crate::exit::{Exit, Fault};
+use crate::config_args::ConfigArgs;
+use crate::exit::Exit;
 use crate::policy::EntryArgs;
-use crate::terminal::print;
+use crate::server_args::ServerArgs;
+use crate::terminal::{escape_line, note, print};
+
+#[derive(clap::Args)]
+struct SelectionArgs {
+    /// Sessions by id, or files from `sessions export` [default: the latest sessions]
+    #[arg(value_name = "SESSION | FILE")]
+    named: Vec<String>,
+
+    /// How many of the latest sessions to take [default: 50, or all with --since]
+    #[arg(long, value_name = "N", conflicts_with = "named")]
+    last: Option<usize>,
+
+    /// Only sessions that began from this time or day on
+    #[arg(long, value_name = "TIME", conflicts_with = "named")]
+    since: Option<String>,
+}
 
 #[derive(clap::Args)]
 #[command(mut_arg("config", |arg| arg.required_unless_present_any(["preset", "module"])), mut_arg("agent", |arg| arg.hide(true)))]
 pub struct ReplayArgs {
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionArgs,
 
     #[command(flatten)]
     config: ConfigArgs,
@@ -60,8 +71,35 @@ pub struct ReplayArgs {
 }
 
 pub async fn replay(args: ReplayArgs) -> Result<Exit, Fault> {
-    let history = History::open(&args.selection, &args.server).await?;
-    let candidate = candidate::load(&args, &history).await?;
+    let SelectionArgs { named, last, since } = args.selection;
+    let (selection, mut store) = (Selection { named, last, since }, None);
+    let history = match selection.files() {
+        Some(files) => History::exported(files)?,
+        None => {
+            let history = History::recorded(args.server.records().await?, &selection).await?;
+            let place =
+                args.server.named().map_or("the store", |server| server.trim_end_matches('/'));
+            note(&format!(
+                "Replaying {} from {place}.",
+                counted(history.sessions.len() as u64, "session")
+            ));
+            if args.server.named().is_none() {
+                store = Some(Arc::new(data_folder::inspect(args.server.data_dir).await?) as _);
+            }
+            history
+        }
+    };
+    let options = CandidateOptions {
+        config: args.config.into(),
+        module: args.module,
+        entry: args.entry.into(),
+        store,
+    };
+    let (candidate, unrunnable) = load_candidate(&options, &history).await?;
+    if !unrunnable.is_empty() {
+        let names = escape_line(&unrunnable.join(", "));
+        note(&format!("These cannot be run here, so their recorded verdicts stand: {names}."));
+    }
     let mut replay = Replay::new(
         candidate,
         Arc::new(SqlStore::scratch()?),

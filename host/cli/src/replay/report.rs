@@ -1,9 +1,9 @@
 //! A report of changed decisions, for a terminal.
 
+use checkrein_api::short;
 use checkrein_engine::{Change, Example, Report};
 use checkrein_model::Decision;
 
-use crate::client::short;
 use crate::terminal::escape_line;
 
 const CAVEAT: &str = "A replay cannot know what the agent would have done after a different decision.\n\

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use checkrein_agent::{Agent, NATIVE_LLM, Terms};
+use checkrein_agent::{Agent, Assignment, NATIVE_LLM, Terms};
+use checkrein_config::{Access, AgentSettings, Driver, Preset, Unlisted};
 use checkrein_gateway::Route;
-use checkrein_model::config::{Access, AgentSettings, Driver, Preset, Unlisted};
 use checkrein_sandbox::Isolation;
 
-use super::assignment::Assignment;
 use crate::terminal::{escape_line, note};
 
 const MOST_LISTED: usize = 20;

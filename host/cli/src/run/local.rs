@@ -3,30 +3,27 @@
 use std::env;
 use std::sync::Arc;
 
-use checkrein_agent::{Clock, Governor, LocalGovernor};
+use checkrein_agent::{Clock, Governor, LocalGovernor, Notes};
+use checkrein_config::{Fault, LoopGate, Mistakes};
 use checkrein_engine::{Engine, PolicyRecord, SessionSpec};
 use checkrein_gateway::{Gateway, GrantedCalls};
-use checkrein_model::config::LoopGate;
-use checkrein_model::{Level, Mistakes};
-use checkrein_store::SessionRecord;
+use checkrein_model::Level;
+use checkrein_setup::{ConfigOptions, Setup, providers};
+use checkrein_store::{SessionRecord, data_folder};
 
 use super::header::opening;
 use super::narrator::Narrator;
-use super::notes::Notes;
-use super::{Assignment, Ready, agent, model};
-use crate::args::RunArgs;
-use crate::data;
-use crate::exit::{Exit, Fault};
-use crate::setup::Setup;
+use super::{Ready, RunArgs, agent, assignment};
+use crate::exit::Exit;
 use crate::signals::interrupt;
 
 pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let is_unconfigured = args.config.config.is_none() && args.config.agent_config.is_none();
-    args.config.governs = true;
-    args.config.repository = Some(args.dir.clone().unwrap_or_default());
-    let mut setup = Setup::load(&args.config).await?;
+    let repository = Some(args.dir.clone().unwrap_or_default());
+    let options = ConfigOptions { repository, governs: true, ..args.config.clone().into() };
+    let mut setup = Setup::load(&options).await?;
     setup.agent.policy_tools.get_or_insert(is_unconfigured);
-    let assignment = Assignment::new(&mut args, &mut setup.agent, &setup.config.store)?;
+    let assignment = assignment(&mut args, &mut setup.agent, &setup.config.store)?;
     if setup.agent.approval_mode.is_some() {
         // The loop may have changed it.
         let mut mistakes = Mistakes::default();
@@ -42,10 +39,10 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let rules = setup.rules(agent.tools());
     let Setup { config, providers, server_policies, agent_policies, sources, .. } = setup;
     let (providers, route) =
-        model::choose(config.llm, providers, args.model.take(), &agent).await?;
+        providers::choose(config.llm, providers, args.model.take(), &agent).await?;
     let ready = Ready::new(&args, agent, settings, assignment, sources).await?;
 
-    let (folder, store) = data::open(args.server.data_dir, &config.store)?;
+    let (folder, store) = data_folder::open(args.server.data_dir, &config.store)?;
     let notes = Notes::local(&folder);
     notes.end_killed_runs(&store).await?;
     let outside =

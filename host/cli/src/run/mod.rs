@@ -1,29 +1,29 @@
 //! `checkrein run`.
 
-mod assignment;
+mod args;
 mod header;
 mod local;
-pub mod model;
+
 mod narrator;
-pub mod notes;
+
 mod prompt;
 mod remote;
 
 use std::env;
 use std::path::{Path, PathBuf};
 
-use checkrein_agent::{Agent, Clock, Governor, Onlooker, Outcome, Run, RunError, RunPlan, Terms};
+use checkrein_agent::{
+    Agent, Assignment, Clock, Governor, Onlooker, Outcome, Run, RunError, RunPlan, Shelf, Terms,
+};
+use checkrein_config::{Access, AgentSettings, Fault, Memory, StoreSettings, folders};
 use checkrein_model::Digest;
-use checkrein_model::config::{Access, AgentSettings, Memory};
 use checkrein_runtime::Runtime;
 use checkrein_sandbox::Isolation;
+use checkrein_store::data_folder;
 use serde_json::json;
 
-use crate::args::RunArgs;
-use crate::exit::{Exit, Fault};
-use crate::{data, folders};
-use assignment::Assignment;
-pub use assignment::LoopArgs;
+use crate::exit::Exit;
+pub use args::RunArgs;
 use header::{Lines, confinement, show};
 use narrator::Narrator;
 
@@ -32,6 +32,16 @@ pub async fn run(args: RunArgs) -> Result<Exit, Fault> {
         Some(_) => remote::run(args).await,
         None => local::run(args).await,
     }
+}
+
+fn assignment(
+    args: &mut RunArgs,
+    settings: &mut AgentSettings,
+    store: &StoreSettings,
+) -> Result<Assignment, Fault> {
+    let (given, options) = (args.prompt.take(), std::mem::take(&mut args.looping).into());
+    let missions = || Shelf::open(args.server.data_dir.clone(), store);
+    Assignment::new(|| prompt::read(given), args.dir.as_deref(), &options, settings, missions)
 }
 
 /// Lays the command line over the settings, and loads their agent.
@@ -88,7 +98,9 @@ impl Ready {
         let server = args.server.clone();
         let memory = (settings.memory == Some(Memory::Files)).then(|| {
             let name = Digest::of(workspace.as_os_str().as_encoded_bytes()).hex();
-            data::private(&data::folder(server.data_dir.clone())?.join("memory").join(&name[..16]))
+            data_folder::private(
+                &data_folder::folder(server.data_dir.clone())?.join("memory").join(&name[..16]),
+            )
         });
         let hidden = [server.data_dir, server.token_file, folders::data(), folders::cache()];
         let plan = RunPlan {

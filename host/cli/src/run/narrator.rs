@@ -1,7 +1,9 @@
 //! Shows a run as it happens, and takes its questions to the terminal.
 
-use std::io::{self, IsTerminal, Write};
+use std::io;
+use std::io::{IsTerminal, Write};
 
+use checkrein_agent::remote::Reporter;
 use checkrein_agent::{Outcome, Report};
 use checkrein_engine::{Overseer, Question, Reply};
 use checkrein_model::{Action, Decision, Event, EventData, Objection, Phase, Ruling, Usage};
@@ -9,8 +11,9 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::terminal;
 use crate::terminal::{
-    self, Keyboard, action_lines, choices, decision_lines, escape_block, escape_line, headline,
+    Keyboard, action_lines, choices, decision_lines, escape_block, escape_line, headline,
     scope_line,
 };
 
@@ -84,79 +87,10 @@ impl Narrator {
         Ok(())
     }
 
-    /// Puts a question that has just been reported to the person, if there is one.
-    pub async fn put(
-        &self,
-        event: &Event,
-        action: Option<&Action>,
-        asks: &[Objection],
-        session_scope: Option<&str>,
-    ) -> Option<Reply> {
-        let keyboard = self.keyboard.as_ref()?;
-        let has_waited = keyboard.try_lock().is_err();
-        let mut keyboard = keyboard.lock().await;
-        *self.kept_back.lock() = Some(Vec::new());
-        let _quiet = Quiet(self);
-        let mut screen = Vec::new();
-        // In these cases its report is not the last thing on the screen.
-        if has_waited || self.json || !io::stderr().is_terminal() {
-            screen.push(decision_lines(Decision::Ask, &headline(event, action), asks));
-        }
-        screen.extend(action_lines(event, action));
-        screen.extend(session_scope.map(scope_line));
-        screen.push(choices(session_scope).into());
-        let typed = keyboard.ask(&screen.join("\n")).await.ok()?;
-        Some(terminal::reply(&typed.unwrap_or_default(), session_scope.is_some()))
-    }
-
-    /// Says something under the last decision.
-    pub fn aside(&self, text: &str) {
-        self.say(format!("       {}", escape_line(text)));
-    }
-
     fn say(&self, line: String) {
         match &mut *self.kept_back.lock() {
             Some(kept) => kept.push(line),
             None => terminal::note(&line),
-        }
-    }
-
-    /// Counts a decision, and shows it.
-    pub fn report(
-        &self,
-        decision: Decision,
-        event: &Event,
-        action: Option<&Action>,
-        objections: &[Objection],
-    ) {
-        let mut counts = self.counts.lock();
-        *match decision {
-            Decision::Allow => &mut counts.allow,
-            Decision::Ask => &mut counts.ask,
-            Decision::Deny => &mut counts.deny,
-        } += 1;
-        drop(counts);
-
-        let headline = headline(event, action);
-        if self.json {
-            let objections: Vec<_> = (objections.iter())
-                .map(|Objection { policy, reason }| json!({"policy": policy.as_ref().map(|(name, _)| name), "reason": reason}))
-                .collect();
-            let line = json!({"type": event.phase().name(), "action": headline, "decision": decision, "objections": objections});
-            // A reader that has gone away is noticed when the result is printed.
-            _ = writeln!(io::stdout(), "{line}");
-            return;
-        }
-        match &event.data {
-            EventData::Response { text, turn_final: Some(false) }
-                if decision == Decision::Allow =>
-            {
-                text.trim()
-                    .lines()
-                    .for_each(|line| self.say(format!("     │ {}", escape_line(line))));
-            }
-            _ if decision == Decision::Allow && event.phase() != Phase::ToolCall => {}
-            _ => self.say(decision_lines(decision, &headline, objections)),
         }
     }
 }
@@ -205,5 +139,74 @@ impl Overseer for Narrator {
     fn observe(&self, ruling: &Ruling) {
         let decision = if ruling.denial.is_some() { Decision::Deny } else { Decision::Allow };
         self.report(decision, &ruling.event, ruling.action.as_deref(), ruling.denial.as_slice());
+    }
+}
+
+#[async_trait::async_trait]
+impl Reporter for Narrator {
+    async fn put(
+        &self,
+        event: &Event,
+        action: Option<&Action>,
+        asks: &[Objection],
+        session_scope: Option<&str>,
+    ) -> Option<Reply> {
+        let keyboard = self.keyboard.as_ref()?;
+        let has_waited = keyboard.try_lock().is_err();
+        let mut keyboard = keyboard.lock().await;
+        *self.kept_back.lock() = Some(Vec::new());
+        let _quiet = Quiet(self);
+        let mut screen = Vec::new();
+        // In these cases its report is not the last thing on the screen.
+        if has_waited || self.json || !io::stderr().is_terminal() {
+            screen.push(decision_lines(Decision::Ask, &headline(event, action), asks));
+        }
+        screen.extend(action_lines(event, action));
+        screen.extend(session_scope.map(scope_line));
+        screen.push(choices(session_scope).into());
+        let typed = keyboard.ask(&screen.join("\n")).await.ok()?;
+        Some(terminal::reply(&typed.unwrap_or_default(), session_scope.is_some()))
+    }
+
+    fn aside(&self, text: &str) {
+        self.say(format!("       {}", escape_line(text)));
+    }
+
+    fn report(
+        &self,
+        decision: Decision,
+        event: &Event,
+        action: Option<&Action>,
+        objections: &[Objection],
+    ) {
+        let mut counts = self.counts.lock();
+        *match decision {
+            Decision::Allow => &mut counts.allow,
+            Decision::Ask => &mut counts.ask,
+            Decision::Deny => &mut counts.deny,
+        } += 1;
+        drop(counts);
+
+        let headline = headline(event, action);
+        if self.json {
+            let objections: Vec<_> = (objections.iter())
+                .map(|Objection { policy, reason }| json!({"policy": policy.as_ref().map(|(name, _)| name), "reason": reason}))
+                .collect();
+            let line = json!({"type": event.phase().name(), "action": headline, "decision": decision, "objections": objections});
+            // A reader that has gone away is noticed when the result is printed.
+            _ = writeln!(io::stdout(), "{line}");
+            return;
+        }
+        match &event.data {
+            EventData::Response { text, turn_final: Some(false) }
+                if decision == Decision::Allow =>
+            {
+                text.trim()
+                    .lines()
+                    .for_each(|line| self.say(format!("     │ {}", escape_line(line))));
+            }
+            _ if decision == Decision::Allow && event.phase() != Phase::ToolCall => {}
+            _ => self.say(decision_lines(decision, &headline, objections)),
+        }
     }
 }

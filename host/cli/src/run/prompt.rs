@@ -1,8 +1,9 @@
 //! The task, from the command line or from standard input.
 
-use std::io::{self, IsTerminal, Read};
+use std::io;
+use std::io::{IsTerminal, Read};
 
-use crate::exit::Fault;
+use checkrein_config::Fault;
 
 const MAX_PROMPT_BYTES: u64 = 8 << 20;
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use checkrein_model::config::{Grants, HttpGrant};
+use checkrein_config::{Grants, HttpGrant};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
 use checkrein_model::{Decision, Event, EventData, Level, Money, Usage, has_placeholder};
 use checkrein_store::{AuditRecord, Step, Store};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use checkrein_model::config::{Mode, OnError};
+use checkrein_config::{Mode, OnError};
 use checkrein_model::{BindingCap, Event, EventData, LlmRequest, Objection, Phase};
 
 use super::consult::failed;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use checkrein_model::config::{Mode, OnError};
+use checkrein_config::{Mode, OnError};
 use checkrein_model::{Gauge, Phase, Verdict};
 use checkrein_runtime::{Answer, Effects, Failure, Inquiry};
 use checkrein_store::Step;

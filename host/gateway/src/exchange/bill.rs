@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use checkrein_engine::{Hold, ModelCall, PendingCharge, Session, add_usage};
-use checkrein_model::config::ModelFacts;
-use checkrein_model::{Money, Price, Tokens, Usage};
+use checkrein_model::{ModelFacts, Money, Price, Tokens, Usage};
 use tokio::sync::watch;
 
 use crate::Route;

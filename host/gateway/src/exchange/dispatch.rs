@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use axum::http::request::Parts;
 use bytes::Bytes;
+use checkrein_config::GatewaySettings;
 use checkrein_engine::Transaction;
 use checkrein_model::BindingCap;
-use checkrein_model::config::GatewaySettings;
-use futures_util::stream::{self, BoxStream};
-use futures_util::{StreamExt, TryStreamExt};
+use futures_util::stream::BoxStream;
+use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::budget::Fit;
 use super::{Bill, Ending};
 use crate::estimate::Estimator;
 use crate::failure::Failure;
 use crate::provider::{Outgoing, Slot};
-use crate::wire::{self, Choice, Meter, OutputCap, Relay, Stored};
-use crate::{Providers, Route, body, sse};
+use crate::wire::{Choice, Meter, OutputCap, Relay, Stored};
+use crate::{Providers, Route, body, sse, wire};
 
 /// Makes a relay for a streamed reply.
 pub type NewRelay<'a> = &'a (dyn Fn() -> Box<dyn Relay> + Sync);

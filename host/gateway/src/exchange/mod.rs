@@ -13,8 +13,8 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::Response;
+use checkrein_config::GatewaySettings;
 use checkrein_engine::Transaction;
-use checkrein_model::config::GatewaySettings;
 use checkrein_model::{Phase, Setting, Wire};
 use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, StreamExt, TryStreamExt};
@@ -28,8 +28,8 @@ pub(crate) use self::dispatch::{Dispatch, Opened};
 use crate::failure::Failure;
 use crate::json::Edits;
 use crate::judge::{Circumstances, Judge, Judged, judge_reply, policy_tools};
-use crate::wire::{self, Choice, Conversation, Relay};
-use crate::{Providers, Route, Tenant, body};
+use crate::wire::{Choice, Conversation, Relay};
+use crate::{Providers, Route, Tenant, body, wire};
 
 /// Events that have arrived together go out in one write of about this size at most.
 const MOST_WRITTEN_BYTES: usize = 64 << 10;

@@ -7,8 +7,8 @@ mod servers;
 
 use std::sync::Arc;
 
+use checkrein_config::{GatewaySettings, Grants, HttpGrant};
 use checkrein_engine::{Outside, Session};
-use checkrein_model::config::{GatewaySettings, Grants, HttpGrant};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
 use checkrein_model::{Secret, Usage};
 use parking_lot::Mutex;

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use axum::http::Request;
+use checkrein_config::GatewaySettings;
 use checkrein_engine::{Session, Transaction};
 use checkrein_model::Wire;
-use checkrein_model::config::GatewaySettings;
 use checkrein_model::outside::Completion;
 use serde_json::json;
 

@@ -2,8 +2,8 @@
 
 use axum::http::header::{AUTHORIZATION, CONNECTION, CONTENT_LENGTH, HOST, TRANSFER_ENCODING};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method};
+use checkrein_config::{Grants, HttpGrant};
 use checkrein_model::Secret;
-use checkrein_model::config::{Grants, HttpGrant};
 use checkrein_model::outside::{HttpRequest, HttpResponse};
 use parking_lot::Mutex;
 use reqwest::{Client, Url};

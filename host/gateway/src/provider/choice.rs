@@ -1,7 +1,7 @@
 //! Choosing the model for a run.
 
+use checkrein_config::ProviderKind;
 use checkrein_model::Wire;
-use checkrein_model::config::ProviderKind;
 
 use super::{Entry, Providers, Route, RouteError};
 

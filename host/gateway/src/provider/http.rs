@@ -1,19 +1,19 @@
 //! A provider that is reached over HTTP.
 
-use std::error::Error;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use axum::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
-use checkrein_model::config::{Provider, ProviderKind, ProviderLimits, has_login, http_url};
-use checkrein_model::{Mistakes, Secret, Wire};
+use checkrein_config::{Mistakes, Provider, ProviderKind, ProviderLimits};
+use checkrein_model::{Secret, Wire, has_login, http_url};
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 
 use super::{Chunks, Outgoing, mistake};
-use crate::body::{self, BodyError};
+use crate::body;
+use crate::body::BodyError;
 use crate::failure::Failure;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -186,7 +186,5 @@ fn client_with(url: &Url, idle_timeout: Duration) -> Result<Client, String> {
 
 /// An error with its causes, and without its address.
 pub fn causes(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let chain = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    checkrein_model::with_causes(&error.without_url())
 }

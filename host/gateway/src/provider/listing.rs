@@ -1,7 +1,7 @@
 //! The models that a client is told about.
 
+use checkrein_config::{Llm, ProviderKind};
 use checkrein_model::Wire;
-use checkrein_model::config::{Llm, ProviderKind};
 use indexmap::IndexMap;
 
 use super::{Providers, Route};

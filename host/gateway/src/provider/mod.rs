@@ -15,9 +15,9 @@ use std::time::Duration;
 
 use axum::http::request::Parts;
 use bytes::Bytes;
+use checkrein_config::{Llm, Mistake, Mistakes, Pacing, Provider, ProviderKind, Retry};
 use checkrein_engine::Store;
-use checkrein_model::config::{Llm, Pacing, Provider, ProviderKind, Retry};
-use checkrein_model::{Mistake, Mistakes, Secret, Wire};
+use checkrein_model::{Secret, Wire};
 use futures_util::stream::BoxStream;
 use parking_lot::Mutex;
 

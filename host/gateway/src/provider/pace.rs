@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::StatusCode;
+use checkrein_config::ProviderLimits;
 use checkrein_engine::{SlotRequest, Store};
-use checkrein_model::config::ProviderLimits;
 use checkrein_model::random_hex;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};

@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use axum::http::{HeaderMap, StatusCode};
-use checkrein_model::config::Retry;
+use checkrein_config::Retry;
 use serde_json::Value;
 
 use super::pace::Pace;

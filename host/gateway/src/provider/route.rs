@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use checkrein_config::ProviderKind;
 use checkrein_engine::Occasion;
-use checkrein_model::Wire;
-use checkrein_model::config::{ModelFacts, ProviderKind};
+use checkrein_model::{ModelFacts, Wire};
 
 use super::{Entry, Providers};
 use crate::wire::openai::needs_responses;

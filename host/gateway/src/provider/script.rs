@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use axum::http::StatusCode;
-use checkrein_model::config::Provider;
-use checkrein_model::{Document, Mistakes, Tokens};
+use checkrein_config::{Document, Mistakes, Provider};
+use checkrein_model::Tokens;
 use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,7 +13,8 @@ use serde_json::Value;
 
 use super::{Chunks, Outgoing, mistake};
 use crate::failure::Failure;
-use crate::wire::{self, Call, Composed};
+use crate::wire;
+use crate::wire::{Call, Composed};
 
 /// A file of model replies.
 #[derive(Default, PartialEq, Deserialize, JsonSchema)]

@@ -1,10 +1,11 @@
 //! Where prices come from, and the routes that tell a client about models.
 
-use std::fs::{self, File};
+use std::fs;
+use std::fs::File;
 use std::time::{Duration, SystemTime};
 
-use checkrein_model::config::Llm;
-use checkrein_model::{Mistakes, Money, Tokens, Wire};
+use checkrein_config::{Llm, Mistakes};
+use checkrein_model::{Money, Tokens, Wire};
 
 use super::harness::*;
 use crate::Providers;

@@ -1,7 +1,7 @@
 use std::path::Path;
 
-use checkrein_model::config::Config;
-use checkrein_model::{Document, Mistakes, Wire};
+use checkrein_config::{Config, Document, Mistakes};
+use checkrein_model::Wire;
 
 use super::harness::*;
 use crate::{Providers, RouteError};

@@ -1,6 +1,7 @@
 //! The actions that policies judge.
 
 mod describe;
+mod host;
 mod json;
 mod phase;
 mod turn;

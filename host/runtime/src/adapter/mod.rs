@@ -3,15 +3,14 @@
 mod launch;
 mod run;
 
-use checkrein_model::config::Limits;
+use bindings::checkrein::plugin as wit;
+use checkrein_config::Limits;
 use wasmtime::component::HasSelf;
-
-pub use launch::{Capture, Delivery, EnvValue, Launch, ManifestEntry};
-pub use run::ResolvedRun;
 
 use crate::guest::{Guest, finish_call, start_call, wrong_world};
 use crate::{Failure, LoadError, Runtime};
-use bindings::checkrein::plugin as wit;
+pub use launch::{Capture, Delivery, EnvValue, Launch, ManifestEntry};
+pub use run::ResolvedRun;
 
 /// A launch holds the whole prompt, so an adapter may say more than a policy.
 const OUTPUT_KB: u32 = 32 << 10;

@@ -2,12 +2,11 @@
 
 mod signature;
 
-use checkrein_model::config::Signer;
+use checkrein_config::Signer;
 use wasmparser::{Chunk, Parser, Payload};
 
-pub use signature::SigningKey;
-
 use crate::{LoadError, Runtime};
+pub use signature::SigningKey;
 
 /// The version of the package in `wit/`.
 pub const WIT_VERSION: [u64; 3] = [1, 1, 0];

@@ -1,8 +1,8 @@
 //! Ed25519 signatures in a component's first section, in the format of the WebAssembly tool
 //! conventions. The key's id is the public key itself, so a file alone shows who signed it.
 
+use checkrein_config::Signer;
 use checkrein_model::Secret;
-use checkrein_model::config::Signer;
 use wasmsign2::{KeyPair, Module, PublicKey, SecretKey, Section, WSError};
 
 use super::Outline;

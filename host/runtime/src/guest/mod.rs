@@ -7,8 +7,8 @@ mod wasi;
 
 use std::time::Duration;
 
+use checkrein_config::Limits;
 use checkrein_model::Timestamp;
-use checkrein_model::config::Limits;
 use futures_util::TryFutureExt;
 use wasmtime::component::{Component, InstancePre, Linker, ResourceTable};
 use wasmtime::{Engine, Store, UpdateDeadline};

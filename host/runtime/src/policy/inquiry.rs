@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_model::config::ModelFacts;
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
-use checkrein_model::{Account, Action, Event, Scope, SessionId, Timestamp, Usage, Vault};
+use checkrein_model::{
+    Account, Action, Event, ModelFacts, Scope, SessionId, Timestamp, Usage, Vault,
+};
 
 use crate::{Failure, Probe};
 

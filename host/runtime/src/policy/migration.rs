@@ -1,6 +1,6 @@
 //! The optional `migration` export.
 
-use checkrein_model::config::Limits;
+use checkrein_config::Limits;
 use wasmtime::component::{Component, ComponentExportIndex, TypedFunc};
 
 use super::{PolicyInstance, PolicyModule};

@@ -12,20 +12,19 @@ mod state;
 
 use std::sync::Arc;
 
-use checkrein_model::config::{Limits, Signer};
+use bindings::checkrein::plugin as wit;
+use bindings::exports::checkrein::plugin::judge;
+use checkrein_config::{Limits, Signer};
 use checkrein_model::{Digest, Verdict, prefix};
 use wasmtime::Store;
 use wasmtime::component::{ComponentExportIndex, HasSelf, Instance, InstancePre};
 
+use crate::guest::{Guest, Listeners, SharedMemory, finish_call, start_call, wrong_world};
+use crate::{Failure, LoadError, Outline, Runtime, World};
 pub use effects::Effects;
 pub use inquiry::{Context, Inquiry, Records};
 pub use registry::Description;
 pub use state::StateWrite;
-
-use crate::guest::{Guest, Listeners, SharedMemory, finish_call, start_call, wrong_world};
-use crate::{Failure, LoadError, Outline, Runtime, World};
-use bindings::checkrein::plugin as wit;
-use bindings::exports::checkrein::plugin::judge;
 
 const REASON_CHARS: usize = 4000;
 

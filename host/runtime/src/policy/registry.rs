@@ -1,6 +1,6 @@
 //! The `registry` interface, through which a component describes itself.
 
-use checkrein_model::schema::Schema;
+use checkrein_config::schema::Schema;
 use checkrein_model::{Phase, strict};
 use wasmtime::Result;
 use wasmtime::component::Resource;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use checkrein_api::Answer;
 use checkrein_engine::Question;
 use checkrein_model::{Json, SessionId, Timestamp};
 use checkrein_store::{
@@ -14,7 +15,6 @@ use parking_lot::Mutex;
 use tokio::sync::{broadcast, watch};
 use tokio::time::{Instant, timeout_at};
 
-use super::Answer;
 use crate::metrics::Metrics;
 use crate::notices::Notices;
 

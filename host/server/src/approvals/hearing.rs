@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use checkrein_api::Answer;
 use checkrein_engine::{Consent, Finding, Occasion, OpenError, Reply, joined};
 use checkrein_gateway::Tenant;
 use checkrein_model::{Decision, Event, Json, Objection};
 use checkrein_store::{ApprovalRecord, ApprovalStatus, StoreError};
 use serde::{Deserialize, Serialize};
 
-use super::Answer;
 use super::overseer::reply;
 use crate::Server;
 

@@ -6,10 +6,8 @@
 mod desk;
 mod hearing;
 mod overseer;
-mod view;
 mod webhook;
 
 pub use desk::Desk;
 pub use hearing::{Case, sweep};
-pub use view::{Answer, Approval};
 pub use webhook::{announce, signing_key};

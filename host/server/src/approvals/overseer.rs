@@ -1,9 +1,10 @@
 //! The desk as the engine sees it: it holds a question open, and hears what sessions decide and spend.
 
+use checkrein_api::Answer;
 use checkrein_engine::{Finding, ModelCall, Overseer, Question, Reply};
 use checkrein_store::{ApprovalAnswer, ApprovalStatus, AuditRecord, StoreError};
 
-use super::{Answer, Desk};
+use super::Desk;
 use crate::traffic;
 
 impl Desk {

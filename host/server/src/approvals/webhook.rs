@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use checkrein_api::Approval;
+use checkrein_config::Webhook;
 use checkrein_gateway::{causes, client, secret_from};
 use checkrein_model::Timestamp;
-use checkrein_model::config::Webhook;
 use checkrein_store::ApprovalRecord;
 use hmac::{Hmac, KeyInit, Mac};
 use reqwest::Url;
@@ -17,7 +18,6 @@ use tokio::sync::Semaphore;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 
-use super::Approval;
 use crate::Server;
 
 const TIMEOUT: Duration = Duration::from_secs(10);

@@ -7,9 +7,9 @@ use axum::body::{Body, HttpBody};
 use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::response::Response;
+use checkrein_config::ServerLimits;
 use checkrein_gateway::BODY_LIMIT;
 use checkrein_model::Claim;
-use checkrein_model::config::ServerLimits;
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
 use tokio::time::{Instant, timeout_at};
@@ -17,7 +17,7 @@ use tokio::time::{Instant, timeout_at};
 use super::too_many;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::ApiError;
+use crate::rest::ApiError;
 
 /// A body of up to this size is taken however much other users are sending.
 const ALWAYS_TAKEN: usize = 4 << 20;

@@ -18,7 +18,7 @@ use tokio::time::Instant;
 pub use self::body::{Upload, hold_until_sent};
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::ApiError;
+use crate::rest::ApiError;
 
 const MINUTE: Duration = Duration::from_secs(60);
 const MOST_KEYS: NonZeroUsize = NonZeroUsize::new(65_536).expect("not zero");

@@ -3,29 +3,15 @@
 use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::State;
-use schemars::JsonSchema;
-use serde::Serialize;
+use checkrein_api::{Agent, Policy};
 
-use super::policy_view::Policy;
-use crate::api::{App, List, Member, Paged, Reply, Routes};
+use crate::rest::{App, List, Member, Paged, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new().api_route(
         "/v1/agents",
         get_with(list, |op| op.summary("List the names that a session's `agent` can be")),
     )
-}
-
-/// An agent, or an entry of `agents`.
-#[derive(Serialize, JsonSchema)]
-struct Agent {
-    name: String,
-    /// The agent whose tools it has.
-    agent: String,
-    /// Whether it is an entry of `agents`.
-    configured: bool,
-    /// Its agent level, in order.
-    policies: Vec<Policy>,
 }
 
 async fn list(
@@ -39,7 +25,7 @@ async fn list(
         agent: plan.settings.agent().into(),
         configured: file.agents.get(name).is_some_and(|plan| plan.configured),
         policies: Policy::configured(&plan.settings.policies)
-            .map(|policy| policy.shown_to(&caller))
+            .map(|policy| caller.view_of_policy(policy))
             .collect(),
     });
     Ok(Json(paging.cut(agents.collect(), |agent| agent.name.clone())?))

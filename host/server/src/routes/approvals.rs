@@ -5,7 +5,9 @@ use std::time::Duration;
 use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_model::{self as model, Event, Timestamp, in_full};
+use checkrein_api::{Approval, Choice, ChoiceAction, ChoiceScope};
+use checkrein_model as model;
+use checkrein_model::{Event, Timestamp, in_full};
 use checkrein_store::{
     ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Role,
 };
@@ -15,8 +17,7 @@ use serde_json::json;
 
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{ApiError, App, Body, Id, List, Member, Paged, Query, Reply, Routes};
-use crate::approvals::Approval;
+use crate::rest::{ApiError, App, Body, Id, List, Member, Paged, Query, Reply, Routes};
 
 const MAX_WAIT_SECONDS: f64 = 3600.0;
 /// How long an answer waits for the chain to run again, so that it can carry the final decision.
@@ -59,31 +60,6 @@ struct Wait {
     /// How many seconds to wait for a decision.
     #[schemars(range(min = 0, max = MAX_WAIT_SECONDS))]
     wait: Option<f64>,
-}
-
-/// A person's answer.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Choice {
-    action: Action,
-    #[serde(default)]
-    scope: Scope,
-}
-
-#[derive(PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Action {
-    Accept,
-    Decline,
-}
-
-/// `session` also accepts the same policies' same questions for the rest of the session.
-#[derive(Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Scope {
-    #[default]
-    Once,
-    Session,
 }
 
 async fn list(
@@ -145,7 +121,7 @@ async fn answer(
     Body(Choice { action, scope }): Body<Choice>,
 ) -> Reply<Approval> {
     let record = find(&server, &caller, &id).await?;
-    let (accepts, lasting) = (action == Action::Accept, scope == Scope::Session);
+    let (accepts, lasting) = (action == ChoiceAction::Accept, scope == ChoiceScope::Session);
     if accepts && caller.role == Role::Agent {
         return Err(ApiError::forbidden("an agent key can only decline. Accept with a user key.")
             .at("action"));

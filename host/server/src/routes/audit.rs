@@ -3,12 +3,12 @@
 use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::State;
+use checkrein_api::{AuditFilter, ChainReport, ChainedRecord};
 use checkrein_store::AuditEntry;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::api::{Admin, ApiError, App, List, Paged, Person, Query, Reply, Routes};
-use crate::audit::{AuditFilter, ChainReport, ChainedRecord};
+use crate::rest::{Admin, ApiError, App, List, Paged, Person, Query, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new()

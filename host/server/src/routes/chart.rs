@@ -3,13 +3,13 @@
 use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::{Path, State};
+use checkrein_api::Pages;
 use checkrein_model::Gauge;
 use checkrein_store::{AuditRecord, TrailQuery};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::api::{App, Id, Person, Reply, Routes};
-use crate::audit::Pages;
+use crate::rest::{App, Id, Person, Reply, Routes};
 
 const PAGE: u32 = 1000;
 const MAX_SERIES: usize = 12;

@@ -5,7 +5,7 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 
-use crate::api::{Admin, ApiError, App, Reply, Routes};
+use crate::rest::{Admin, ApiError, App, Reply, Routes};
 use crate::rulebook::{LoadStatus, Trigger};
 
 pub fn routes() -> Routes {

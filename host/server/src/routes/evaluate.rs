@@ -6,20 +6,19 @@ use aide::axum::routing::post_with;
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
+use checkrein_api::{Answer, Evaluation, NamedEvaluation};
 use checkrein_engine::{Consent, SessionSpec};
 use checkrein_gateway::Tenant;
-use checkrein_model::{self as model, Event, Origin, Phase};
+use checkrein_model as model;
+use checkrein_model::{Event, Origin, Phase};
 use checkrein_store::Role;
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Map, Value};
 
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{
+use crate::approvals::Case;
+use crate::rest::{
     ApiError, App, Id, LargeBody, Member, Reply, Routes, check_name, check_workspace,
 };
-use crate::approvals::{Answer, Case};
 
 const MAX_MIB: usize = 32;
 
@@ -35,28 +34,6 @@ pub fn routes() -> Routes {
                 op.summary("Decide an event in the session that `x-checkrein-session` names")
             }),
         )
-}
-
-/// An event to decide.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Evaluation {
-    /// `{"type", "data"}`. Of its `context`, only `model` and `turn_final` are read.
-    #[schemars(with = "Map<String, Value>")]
-    event: model::Json,
-}
-
-/// An event to decide, and what to open its session with if that is new.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct NamedEvaluation {
-    /// `{"type", "data"}`. Of its `context`, only `model` and `turn_final` are read.
-    #[schemars(with = "Map<String, Value>")]
-    event: model::Json,
-    /// The agent's name, which need not be a known one.
-    agent: Option<String>,
-    /// The absolute path of the folder that it works in.
-    workspace: Option<String>,
 }
 
 async fn by_id(

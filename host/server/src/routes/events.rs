@@ -9,6 +9,7 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
+use checkrein_api::{Approval, Record};
 use checkrein_model::Claim;
 use checkrein_store::{ApprovalFilter, ApprovalPage, ApprovalRecord, AuditRecord, Page};
 use futures_util::{StreamExt, stream};
@@ -21,9 +22,7 @@ use tokio::time::{Instant, Interval, interval_at};
 use super::openapi::text_reply;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{ApiError, App, Member, Query, Routes};
-use crate::approvals::Approval;
-use crate::audit::Record;
+use crate::rest::{ApiError, App, Member, Query, Routes};
 
 /// How often a stream gets a comment, and its token is checked again.
 const HEARTBEAT: Duration = Duration::from_secs(15);

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::accounts::{ADMIN, new_token};
-use crate::api::{Admin, ApiError, App, Body, Id, List, Paged, Reply, Routes, check_name};
+use crate::rest::{Admin, ApiError, App, Body, Id, List, Paged, Reply, Routes, check_name};
 
 pub fn routes() -> Routes {
     Routes::new()

@@ -6,7 +6,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 
 use super::openapi::text_reply;
-use crate::api::{ApiError, App, Monitor, Routes};
+use crate::rest::{ApiError, App, Monitor, Routes};
 
 pub fn routes() -> Routes {
     Routes::new().api_route(

@@ -15,7 +15,6 @@ mod overview;
 mod policies;
 mod policy_edit;
 mod policy_entry;
-mod policy_view;
 mod registry;
 mod runs;
 mod session_policies;
@@ -35,8 +34,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 use serde_json::json;
 
-pub use self::registry::Handler;
-use crate::api::{ApiError, App, Routes, authenticate};
+use crate::rest::{ApiError, App, Routes, authenticate};
 use crate::{Server, console, door, traffic};
 
 pub fn router(server: &Arc<Server>) -> Router {

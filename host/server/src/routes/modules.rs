@@ -3,12 +3,13 @@
 use aide::axum::routing::{delete_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
+use checkrein_api::Module;
 use checkrein_model::Digest;
 use checkrein_store::ModuleRecord;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use crate::api::{Admin, ApiError, App, List, Paged, Reply, Routes, Wasm};
+use crate::rest::{Admin, ApiError, App, List, Paged, Reply, Routes, Wasm};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -26,35 +27,6 @@ pub fn routes() -> Routes {
             "/v1/modules/{digest}/activate",
             post_with(activate, |op| op.summary("Put another version in force")),
         )
-}
-
-/// An uploaded component.
-#[derive(Serialize, JsonSchema)]
-struct Module {
-    digest: String,
-    /// In bytes.
-    size: u64,
-    handlers: Vec<ModuleHandler>,
-    /// Whether this is the version that runs.
-    active: bool,
-    created_by: String,
-    created_at: String,
-}
-
-/// One of a component's policies.
-#[derive(Serialize, JsonSchema)]
-struct ModuleHandler {
-    handler: String,
-    version: String,
-}
-
-impl From<ModuleRecord> for Module {
-    fn from(ModuleRecord { digest, size, handlers, active, created_by, at }: ModuleRecord) -> Self {
-        let handlers =
-            handlers.into_iter().map(|(handler, version)| ModuleHandler { handler, version });
-        let (digest, created_at) = (digest.to_string(), at.to_string());
-        Self { digest, size, handlers: handlers.collect(), active, created_by, created_at }
-    }
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -10,7 +10,7 @@ use checkrein_gateway::Gateway;
 use checkrein_store::Role;
 use serde_json::{Value, json};
 
-use crate::api::{ACTORS, Member, Reply, Routes};
+use crate::rest::{ACTORS, Member, Reply, Routes};
 use crate::{Server, door};
 
 #[derive(Clone)]

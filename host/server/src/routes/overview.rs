@@ -12,7 +12,7 @@ use checkrein_store::{AuditEntry, TrailQuery};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{App, Person, Query, Reply, Routes, check_count};
+use crate::rest::{App, Person, Query, Reply, Routes, check_count};
 
 const MAX_DAYS: u32 = 366;
 /// How many of the latest records the latencies come from.

@@ -3,13 +3,13 @@
 use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
+use checkrein_api::{NewPolicy, Policy};
 
 use super::policy_edit::Edit;
-use super::policy_entry::{NewPolicy, PolicyPatch};
-use super::policy_view::Policy;
+use super::policy_entry::PolicyPatch;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{Admin, ApiError, App, Body, Id, List, Paged, Person, Reply, Routes};
+use crate::rest::{Admin, ApiError, App, Body, Id, List, Paged, Person, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -31,7 +31,7 @@ pub async fn all(server: &Server, caller: &Caller) -> Result<Vec<Policy>, ApiErr
     for record in server.store.policies(None).await? {
         all.push(Policy::added(&record, all.len()));
     }
-    Ok(all.into_iter().map(|policy| policy.shown_to(caller)).collect())
+    Ok(all.into_iter().map(|policy| caller.view_of_policy(policy)).collect())
 }
 
 async fn list(

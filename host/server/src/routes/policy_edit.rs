@@ -1,13 +1,13 @@
 //! Adding, changing and removing the policies of one level.
 
+use checkrein_api::{NewPolicy, Policy};
 use checkrein_model::SessionId;
 use checkrein_store::{AuditRecord, PolicyRecord, Role, now};
 use serde_json::json;
 
-use super::policy_entry::{NewPolicy, PolicyPatch};
-use super::policy_view::Policy;
+use super::policy_entry::{PolicyPatch, new_record};
 use crate::accounts::Caller;
-use crate::api::ApiError;
+use crate::rest::ApiError;
 
 /// One change to a level.
 pub enum Edit {
@@ -28,7 +28,7 @@ impl Edit {
         let (action, policy) = match self {
             Self::Add(mut new) => {
                 let position = new.position.take();
-                ("policy.added", place(records, first, new.record(by, "")?, position)?)
+                ("policy.added", place(records, first, new_record(new, by, "")?, position)?)
             }
             Self::Change(id, patch) => {
                 let (at, record) = take(records, &id, by)?;

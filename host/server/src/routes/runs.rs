@@ -7,14 +7,16 @@ use std::time::Duration;
 use aide::axum::routing::post_with;
 use axum::Json;
 use axum::extract::{Path, State};
+use checkrein_api::Answer;
+use checkrein_api::run::{
+    Connected, Connection, NewRun, Prompted, Run, Standing, Start, Started, Text,
+};
 use checkrein_gateway::Tenant;
-use checkrein_model::{Decision, Destination, Event, EventData, Objection, Wire};
+use checkrein_model::{Decision, Destination, Event, EventData, Objection};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde::Deserialize;
 
-use crate::api::{ApiError, App, Body, Id, Person, Query, Reply, Routes, check_name};
-use crate::approvals::Answer;
+use crate::rest::{ApiError, App, Body, Id, Person, Query, Reply, Routes, check_name};
 
 /// Room for the largest prompt that `run` takes, with every byte escaped.
 pub const MAX_MIB: usize = 64;
@@ -52,94 +54,6 @@ pub fn routes() -> Routes {
         )
 }
 
-/// What a run asks for.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct NewRun {
-    /// `PROVIDER/MODEL`. The default is the server's.
-    model: Option<String>,
-    /// The wires that the agent speaks, best first.
-    #[schemars(length(min = 1, max = 3))]
-    wires: Vec<Wire>,
-}
-
-/// A run's model and policies.
-#[derive(Serialize, JsonSchema)]
-struct Run {
-    provider: String,
-    model: String,
-    wire: &'static str,
-    /// Whether replies are played from a file.
-    scripted: bool,
-    context_window: Option<u64>,
-    max_output_tokens: Option<u64>,
-    /// The names of the policies in force, in the order that they run.
-    policies: Vec<String>,
-}
-
-/// The start of an agent.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Start {
-    /// An event of the type `agent_start`.
-    event: Map<String, Value>,
-}
-
-/// The ruling on a start.
-#[derive(Serialize, JsonSchema)]
-struct Started {
-    denial: Option<Answer>,
-    /// The event as each policy that changed it left it. The run must keep within them all.
-    versions: Vec<checkrein_model::Json>,
-}
-
-/// Some text.
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Text {
-    text: String,
-}
-
-/// The ruling on a prompt.
-#[derive(Serialize, JsonSchema)]
-struct Prompted {
-    denial: Option<Answer>,
-    /// The prompt as the policies left it.
-    text: Option<String>,
-}
-
-/// Where a run's agent wants to connect.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Connection {
-    /// A name or an address.
-    host: String,
-    port: u16,
-    /// Whether the sandbox lists it.
-    #[serde(default)]
-    listed: bool,
-}
-
-/// The ruling on a connection.
-#[derive(Serialize, JsonSchema)]
-struct Connected {
-    allowed: bool,
-    denial: Option<Answer>,
-}
-
-/// How a run has gone, by the gateway's own record.
-#[derive(Serialize, JsonSchema)]
-struct Standing {
-    /// The last text that ended a turn.
-    answer: Option<String>,
-    /// A policy's stop, or else its refusal of the last request.
-    stop: Option<Answer>,
-    /// The last request's error, until another succeeds.
-    failure: Option<String>,
-    /// How many replies have been released in this turn.
-    replies: u64,
-}
-
 #[derive(Deserialize, JsonSchema)]
 struct Until {
     /// Wait up to 15 seconds for `stop` to be set, or for it not to be.
@@ -163,7 +77,7 @@ async fn begin(
     Ok(Json(Run {
         provider: route.provider,
         model: route.model,
-        wire: route.wire.name(),
+        wire: route.wire,
         scripted: route.scripted,
         context_window: route.facts.context_window,
         max_output_tokens: route.facts.max_output_tokens,
@@ -178,8 +92,7 @@ async fn start(
     Body(Start { event }): Body<Start>,
 ) -> Reply<Started> {
     let tenant = server.tenant_of(&caller, &id).await?;
-    let event = Event::from_json(&Value::from(event).into())
-        .map_err(|cause| ApiError::invalid("event", cause))?;
+    let event = Event::from_json(&event).map_err(|cause| ApiError::invalid("event", cause))?;
     if !matches!(event.data, EventData::AgentStart(_)) {
         return Err(ApiError::invalid("event", "this route takes only `agent_start`. Send that."));
     }

@@ -3,16 +3,16 @@
 use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
+use checkrein_api::{NewPolicy, Policy};
 use checkrein_engine::Draft;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::policy_edit::Edit;
-use super::policy_entry::{NewPolicy, PolicyPatch};
-use super::policy_view::Policy;
+use super::policy_entry::PolicyPatch;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{ApiError, App, Body, Id, List, Member, Paged, Person, Reply, Routes};
+use crate::rest::{ApiError, App, Body, Id, List, Member, Paged, Person, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new()

@@ -5,17 +5,17 @@ use std::sync::Arc;
 use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_engine::{ChangeError, OpenError, SessionSpec, session_labels, session_usage};
+use checkrein_api::{NewPolicy, NewSession, Session};
+use checkrein_engine::{ChangeError, OpenError, SessionSpec};
 use checkrein_model::Secret;
-use checkrein_store::{AuditRecord, Role, SessionRecord, TokenRecord};
+use checkrein_store::{AuditRecord, Role, TokenRecord};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 
-use super::policy_entry::NewPolicy;
-use crate::Server;
+use super::policy_entry::new_record;
 use crate::accounts::new_token;
-use crate::api::{
+use crate::rest::{
     ApiError, App, Body, Id, List, Member, Paged, Person, Reply, Routes, check_name,
     check_workspace,
 };
@@ -33,67 +33,6 @@ pub fn routes() -> Routes {
                 op.summary("End a session and its descendants, and revoke their tokens")
             }),
         )
-}
-
-/// A session to open.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct NewSession {
-    /// Whose it is. Only an admin may name someone else.
-    user: Option<String>,
-    /// The id of a session whose policies it obeys and whose budgets it spends from.
-    parent: Option<String>,
-    /// A name by which `x-checkrein-session` can reach it.
-    name: Option<String>,
-    /// An agent or an entry of `agents`, which chooses the agent level.
-    agent: Option<String>,
-    /// The absolute path of the folder that the agent works in.
-    workspace: Option<String>,
-    /// Whether it is of a run that chose its own loop. The gates of the agent's `loop` hold otherwise.
-    own_loop: Option<bool>,
-    /// The session level, in order.
-    policies: Option<Vec<NewPolicy>>,
-}
-
-/// A session.
-#[derive(Serialize, JsonSchema)]
-struct Session {
-    id: String,
-    user: String,
-    parent: Option<String>,
-    name: Option<String>,
-    /// Its label `title`, which `agent.auto_title` sets.
-    title: Option<String>,
-    agent: Option<String>,
-    workspace: Option<String>,
-    created_at: String,
-    ended_at: Option<String>,
-    usage: Usage,
-    /// The session's token. It is given once, when the session is opened.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    token: Option<String>,
-}
-
-/// What a session and its descendants have used.
-#[derive(Serialize, JsonSchema)]
-struct Usage {
-    total_cost_usd: f64,
-    /// What is set aside for requests under way.
-    held_usd: f64,
-    /// What attempts that a provider broke off may have cost besides. It counts against caps.
-    doubtful_usd: f64,
-    /// The part of the cost that is charged at assumed prices, for models whose own are not known.
-    assumed_usd: f64,
-    /// How much less it cost than on the models that were asked for.
-    saved_usd: f64,
-    /// Input that was neither read from a cache nor written to one.
-    input_tokens: u64,
-    output_tokens: u64,
-    cache_read_input_tokens: u64,
-    cache_creation_input_tokens: u64,
-    total_tokens: u64,
-    /// Tokens that have no price, and so are missing from the cost.
-    unpriced_tokens: u64,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -133,8 +72,9 @@ async fn create(
             "a child belongs to its parent's user. Leave it out.",
         ));
     }
-    let record =
-        |(index, policy): (usize, NewPolicy)| policy.record(&caller, &format!("policies.{index}."));
+    let record = |(index, policy): (usize, NewPolicy)| {
+        new_record(policy, &caller, &format!("policies.{index}."))
+    };
     let policies =
         policies.into_iter().flatten().enumerate().map(record).collect::<Result<_, _>>()?;
     let user = user.unwrap_or_else(|| caller.user.clone());
@@ -168,7 +108,10 @@ async fn create(
         ..new_token(Role::Session, &record.user)
     };
     server.add_token(&token, issued, &caller.user).await?;
-    Ok(Json(Session { token: Some(token.expose().into()), ..view(&server, record).await? }))
+    Ok(Json(Session {
+        token: Some(token.expose().into()),
+        ..Session::load(&*server.store, record).await?
+    }))
 }
 
 async fn list(
@@ -179,7 +122,7 @@ async fn list(
     let (page, mut sessions) = (paging.page()?, Vec::new());
     if whose.user.as_ref().is_none_or(|user| caller.may_see(user)) {
         for record in server.store.sessions(caller.only_user().or(whose.user), page).await? {
-            sessions.push(view(&server, record).await?);
+            sessions.push(Session::load(&*server.store, record).await?);
         }
     }
     Ok(Json(paging.list(sessions, |session| session.id.clone())))
@@ -190,7 +133,7 @@ async fn read(
     Member(caller): Member,
     Path(Id { id }): Path<Id>,
 ) -> Reply<Session> {
-    Ok(Json(view(&server, server.record_of(&caller, &id).await?).await?))
+    Ok(Json(Session::load(&*server.store, server.record_of(&caller, &id).await?).await?))
 }
 
 async fn end(
@@ -207,38 +150,5 @@ async fn end(
     }
     // Under its owner's name, since a listener hears only what is their own.
     server.notices.post_decision(&AuditRecord { user: record.user, ..change });
-    Ok(Json(view(&server, server.record_of(&caller, &id).await?).await?))
-}
-
-async fn view(server: &Server, record: SessionRecord) -> Result<Session, ApiError> {
-    let (usage, held) = session_usage(&*server.store, &record.id).await?;
-    let tokens = usage.tokens;
-    // Without its key, a store still lists its sessions.
-    let title =
-        session_labels(&*server.store, &record.id).await.ok().and_then(|mut it| it.remove("title"));
-    Ok(Session {
-        id: record.id.to_string(),
-        user: record.user,
-        parent: record.parent.map(|parent| parent.to_string()),
-        name: record.alias,
-        title,
-        agent: record.agent,
-        workspace: record.workspace,
-        created_at: record.at.to_string(),
-        ended_at: record.ended.map(|at| at.to_string()),
-        usage: Usage {
-            total_cost_usd: usage.cost.usd(),
-            held_usd: held.usd(),
-            doubtful_usd: usage.doubtful.usd(),
-            assumed_usd: usage.assumed.usd(),
-            saved_usd: usage.saved.usd(),
-            input_tokens: tokens.input,
-            output_tokens: tokens.output,
-            cache_read_input_tokens: tokens.cache_read,
-            cache_creation_input_tokens: tokens.cache_write,
-            total_tokens: tokens.total(),
-            unpriced_tokens: usage.unpriced_tokens,
-        },
-        token: None,
-    })
+    Ok(Json(Session::load(&*server.store, server.record_of(&caller, &id).await?).await?))
 }

@@ -3,14 +3,14 @@
 use aide::axum::routing::{get_with, put_with};
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_model::config::{AgentSettings, Loop, Pacing};
-use checkrein_model::schema::Schema;
+use checkrein_config::schema::Schema;
+use checkrein_config::{AgentSettings, Loop, Pacing};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::Server;
-use crate::api::{Admin, ApiError, App, Body, Id, List, Paged, Person, Reply, Routes};
+use crate::rest::{Admin, ApiError, App, Body, Id, List, Paged, Person, Reply, Routes};
 use crate::rulebook::Edited;
 
 pub fn routes() -> Routes {
@@ -84,7 +84,8 @@ async fn agent(
         .get(&name)
         .zip(edited.agents.get(&name))
         .ok_or_else(|| ApiError::not_found("agent"))?;
-    let manifest = plan.adapter.manifest(&plan.settings).await;
+    let manifest =
+        plan.adapter.sample_manifest(&plan.settings).await.map_err(|error| error.to_string());
     let edits = server.rulebook.edits(Edited::Agent(&name));
     Ok(Json(AgentDetails {
         layers: Layers {

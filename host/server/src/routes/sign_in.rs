@@ -18,7 +18,7 @@ use serde::Serialize;
 
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{ApiError, App, Person, Reply, Routes};
+use crate::rest::{ApiError, App, Person, Reply, Routes};
 
 const CSRF: &str = "x-checkrein-csrf";
 const LIFETIME: Duration = Duration::from_hours(12);

@@ -6,22 +6,20 @@ use std::sync::Arc;
 use aide::axum::routing::post_with;
 use axum::Json;
 use axum::extract::State;
+use checkrein_api::{Handler, NewPolicy, Pages, Preview};
 use checkrein_engine::{Candidate, ChangeError, Registry, Replay, Report, SessionSpec, Step};
-use checkrein_model::config::Signer;
 use checkrein_model::{Level, strict};
 use checkrein_runtime::{Description, PolicyModule};
 use checkrein_store::{Page, PolicyRecord, SessionRecord, SqlStore, TrailQuery};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 
-use super::Handler;
 use super::policies;
-use super::policy_entry::NewPolicy;
+use super::policy_entry::new_record;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::api::{Admin, ApiError, App, Query, Reply, Routes, Wasm, check_count};
-use crate::audit::Pages;
+use crate::rest::{Admin, ApiError, App, Query, Reply, Routes, Wasm, check_count};
 use crate::rulebook::{unaddable, unfit};
 
 const MAX_SESSIONS: u32 = 200;
@@ -42,21 +40,6 @@ pub fn routes() -> Routes {
                 op.summary("Replay recent sessions on a component, without loading it")
             }),
         )
-}
-
-/// What a component is, and what it wants.
-#[derive(Serialize, JsonSchema)]
-struct Preview {
-    digest: String,
-    size: usize,
-    signer: Option<Signer>,
-    /// The signer's name under `trust.keys`.
-    trusted_as: Option<String>,
-    /// The grants that its handlers need, and `mask` if one hides text from other policies.
-    capabilities: Vec<String>,
-    handlers: Vec<Handler>,
-    /// The server policies that would run on it.
-    used_by: Vec<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -99,9 +82,8 @@ async fn try_out(
 /// The policy in a query's `entry`.
 fn given(entry: &str, admin: &Caller) -> Result<PolicyRecord, ApiError> {
     let policy = strict::json(entry).and_then(serde_json::from_value::<NewPolicy>);
-    policy
-        .map_err(|error| ApiError::invalid("entry", format!("{error}. Give a policy as JSON.")))?
-        .record(admin, "")
+    let unread = |error| ApiError::invalid("entry", format!("{error}. Give a policy as JSON."));
+    new_record(policy.map_err(unread)?, admin, "")
 }
 
 async fn preview(

@@ -3,14 +3,11 @@
 use aide::axum::routing::post_with;
 use axum::Json;
 use axum::extract::{Path, State};
+use checkrein_api::run::{Call, Permit, Turn};
 use checkrein_model::{ToolCall, TurnEnd, TurnStart};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 use super::runs::{MAX_MIB, split};
-use crate::api::{App, Body, Id, Person, Reply, Routes};
-use crate::approvals::Answer;
+use crate::rest::{App, Body, Id, Person, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -26,30 +23,6 @@ pub fn routes() -> Routes {
             "/v1/sessions/{id}/run/permit",
             post_with(permit, |op| op.summary("Spend the permit for a call, if it has one")),
         )
-}
-
-/// The ruling on a turn's start or end.
-#[derive(Serialize, JsonSchema)]
-struct Turn {
-    denial: Option<Answer>,
-    /// The answer as the policies left it.
-    answer: Option<String>,
-    /// The prompt for one more, if a policy asked for one.
-    prompt: Option<String>,
-}
-
-/// A tool call, exactly as the agent got it.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Call {
-    name: String,
-    arguments: Map<String, Value>,
-}
-
-/// Whether a call may run once with the rights that it asks for.
-#[derive(Serialize, JsonSchema)]
-struct Permit {
-    permitted: bool,
 }
 
 async fn start(
@@ -79,6 +52,6 @@ async fn permit(
     Path(Id { id }): Path<Id>,
     Body(Call { name, arguments }): Body<Call, MAX_MIB>,
 ) -> Reply<Permit> {
-    let call = ToolCall::new(&name, Value::from(arguments));
+    let call = ToolCall::new(&name, arguments);
     Ok(Json(Permit { permitted: server.tenant_of(&caller, &id).await?.spend_permit(&call).await? }))
 }

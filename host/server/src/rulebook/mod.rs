@@ -1,7 +1,6 @@
 //! The rules in force, and the ways in which they change: server policies, uploads, settings,
 //! reloads, and other replicas' changes. Each change is built and checked whole, and only then swapped in.
 
-mod blueprint;
 mod reload;
 mod settings;
 mod uploads;
@@ -10,20 +9,19 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use checkrein_engine::{AddError, ChangeError, Registry, Rules, RulesSource};
-use checkrein_model::{Digest, Level, Mistakes};
-use checkrein_runtime::LoadError;
+use checkrein_config::Mistakes;
+use checkrein_engine::{AddError, ChangeError, Registry, Rules, RulesSource, UploadError};
+use checkrein_model::Level;
+use checkrein_setup::Blueprint;
 use checkrein_store::{Amendment, AuditRecord, PolicyRecord, Store, StoreError, Subject};
 use parking_lot::{Mutex, RwLock};
 
-pub use blueprint::{AgentPlan, Blueprint, Manifests};
-pub use reload::{ConfigSource, Configuration, LoadStatus, Trigger};
+use crate::rest::ApiError;
+use crate::{ConfigFiles, Server};
+pub use reload::{LoadStatus, Trigger};
 use settings::Settings;
 pub use settings::Subject as Edited;
-pub use uploads::{stored_uploads, unaddable, unfit};
-
-use crate::Server;
-use crate::api::ApiError;
+pub use uploads::{unaddable, unfit};
 
 /// Why a set of rules cannot be put in force.
 #[derive(Debug, thiserror::Error)]
@@ -32,10 +30,8 @@ pub enum RulesError {
     #[error("the module cannot be loaded: {0}.")]
     Module(#[from] AddError),
     /// A module that was uploaded earlier can no longer be loaded.
-    #[error(
-        "the uploaded module {0} cannot be loaded: {1}. To delete it, first start with the configuration that it was uploaded under."
-    )]
-    Upload(Digest, LoadError),
+    #[error(transparent)]
+    Upload(UploadError),
     /// The configuration's own policies cannot be attached.
     #[error(transparent)]
     Config(#[from] Mistakes),
@@ -50,6 +46,15 @@ pub enum RulesError {
     Store(#[from] StoreError),
 }
 
+impl From<UploadError> for RulesError {
+    fn from(error: UploadError) -> Self {
+        match error {
+            UploadError::Store(error) => Self::Store(error),
+            other => Self::Upload(other),
+        }
+    }
+}
+
 pub struct Rulebook {
     /// Held from reading what a change builds on until its swap, and never while it compiles.
     editing: tokio::sync::Mutex<()>,
@@ -58,7 +63,7 @@ pub struct Rulebook {
     base: RwLock<Arc<Base>>,
     /// The revision of the store's rules that is in force.
     applied: AtomicI64,
-    source: Arc<dyn ConfigSource>,
+    source: Arc<ConfigFiles>,
     status: Mutex<LoadStatus>,
 }
 
@@ -104,7 +109,7 @@ impl Rulebook {
         store: &dyn Store,
         blueprint: Blueprint,
         registry: Registry,
-        source: Arc<dyn ConfigSource>,
+        source: Arc<ConfigFiles>,
     ) -> Result<(Self, Rules), RulesError> {
         let mut applied = revision(store).await?;
         // The uploads were read earlier, and another process may have changed them since.
@@ -232,7 +237,7 @@ impl Server {
     ) -> Result<(), RulesError> {
         let revision = revision(&*self.store).await?;
         let (registry, settings) =
-            (stored_uploads(&*self.store, registry).await?, self.store.settings().await?);
+            (registry.with_stored_uploads(&*self.store).await?, self.store.settings().await?);
         self.rebase(Base::new(file, Settings(settings), registry).await?, record).await?;
         self.rulebook.applied.store(revision, Ordering::Release);
         Ok(())

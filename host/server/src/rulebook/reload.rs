@@ -2,47 +2,14 @@
 
 use std::sync::Arc;
 
-use checkrein_engine::Registry;
-use checkrein_gateway::Providers;
 use checkrein_model::Timestamp;
-use checkrein_model::config::{GatewaySettings, ServerSettings};
 use checkrein_store::{AuditRecord, StoreError};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::Blueprint;
 use crate::Server;
-
-/// All that a server takes from its configuration.
-pub struct Configuration {
-    /// The policies, labels and agents.
-    pub blueprint: Blueprint,
-    /// The handlers, with those of `policy_modules`.
-    pub registry: Registry,
-    /// Where model requests go.
-    pub providers: Arc<Providers>,
-    /// The model for policies' own calls.
-    pub default_model: Option<String>,
-    /// The `gateway` block.
-    pub gateway: GatewaySettings,
-    /// The `server` block.
-    pub server: ServerSettings,
-    /// The keys that differ from those at the start, and that only a start reads.
-    pub needs_restart: Vec<&'static str>,
-}
-
-/// Where a server's configuration comes from.
-#[async_trait::async_trait]
-pub trait ConfigSource: Send + Sync {
-    /// Reads and checks it, or says what is wrong. Its modules are added to `registry`, and its
-    /// providers carry on from `providers`.
-    async fn load(
-        &self,
-        registry: Registry,
-        providers: &Providers,
-    ) -> Result<Configuration, String>;
-}
+use crate::config_files::Configuration;
 
 /// What caused a load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]

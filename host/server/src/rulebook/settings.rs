@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use checkrein_config::Mistakes;
 use checkrein_gateway::Providers;
-use checkrein_model::Mistakes;
+use checkrein_setup::Blueprint;
 use checkrein_store::AuditRecord;
 use serde_json::{Value, json};
 
-use super::{Base, Blueprint, Rulebook, RulesError};
+use super::{Base, Rulebook, RulesError};
 use crate::Server;
-use crate::api::ApiError;
+use crate::rest::ApiError;
 
 /// Whose settings are meant.
 #[derive(Clone, Copy)]

@@ -3,33 +3,17 @@
 use std::sync::Arc;
 
 use axum::http::StatusCode;
-use checkrein_engine::{AddError, Registry};
+use checkrein_engine::AddError;
 use checkrein_model::Digest;
 use checkrein_runtime::{LoadError, PolicyModule};
-use checkrein_store::{AuditRecord, ModuleRecord, Store, now};
+use checkrein_store::{AuditRecord, ModuleRecord, now};
 use serde_json::json;
 
 use super::RulesError;
 use crate::Server;
-use crate::api::ApiError;
+use crate::rest::ApiError;
 
 const MAX_UPLOADS: usize = 1000;
-
-/// Adds the active uploads to a registry, in the place of its own. Only new ones are compiled.
-pub async fn stored_uploads(store: &dyn Store, registry: Registry) -> Result<Registry, RulesError> {
-    let mut modules = Vec::new();
-    for record in store.modules().await?.into_iter().filter(|record| record.active) {
-        if let Some(known) = registry.uploads().into_iter().find(|it| it.digest() == record.digest)
-        {
-            modules.push(known);
-            continue;
-        }
-        let bytes = store.module_bytes(record.digest).await?;
-        let module = registry.compile(&bytes).await;
-        modules.push(module.map_err(|error| RulesError::Upload(record.digest, error))?);
-    }
-    Ok(registry.with_uploads(&modules).await?)
-}
 
 impl Server {
     /// Puts a module in force. Each upload that shares a handler with it is an earlier version, and

@@ -1,7 +1,6 @@
 //! What is assumed of a model that no source prices, so that it is never taken for free.
 
-use checkrein_model::Tokens;
-use checkrein_model::config::ModelFacts;
+use checkrein_model::{ModelFacts, Tokens};
 
 /// A model with a price, by its bare name.
 pub type Priced = (String, ModelFacts);

@@ -8,7 +8,8 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::{Arc, LazyLock, Weak};
 
-use checkrein_model::config::{Llm, ModelFacts, ProviderKind};
+use checkrein_config::{Llm, ProviderKind};
+use checkrein_model::ModelFacts;
 use indexmap::IndexMap;
 use lru::LruCache;
 use parking_lot::Mutex;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use checkrein_model::config::{ModelFacts, Tier};
+use checkrein_model::{ModelFacts, Tier};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;

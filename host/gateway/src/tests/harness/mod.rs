@@ -9,9 +9,10 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::serve::ListenerExt;
+use checkrein_config::Mistakes;
 use checkrein_engine::Session;
 use checkrein_engine::testing::{Person, Rig};
-use checkrein_model::{Account, Mistakes, Usage};
+use checkrein_model::{Account, Usage};
 pub use serde_json::{Value, json};
 use tokio::net::TcpListener;
 

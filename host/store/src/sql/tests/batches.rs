@@ -79,7 +79,7 @@ async fn records_that_a_dead_process_left_in_the_journal_reach_the_trail(place: 
 
 async fn batches_that_come_together_are_each_checked_and_fail_alone(place: Place) {
     let store = place.open().await;
-    let refuses = "ALTER TABLE memos ADD COLUMN refusal BIGINT CHECK (value != 'bad')";
+    let refuses = "ALTER TABLE memos ADD COLUMN refusal INTEGER CHECK (value != 'bad')";
     store.tamper(refuses).await;
     let commit = async |number: usize| {
         let subject = Subject::State(Holder::User((number % 20).to_string().into()));

@@ -1,0 +1,88 @@
+//! The settings that an adapter is shown, and the secrets that it is not.
+
+use std::collections::BTreeMap;
+use std::env;
+
+use checkrein_config::{AgentSettings, SEARCH_CREDENTIALS};
+use checkrein_model::Secret;
+use serde_json::{Value, json};
+
+/// A run's settings with their defaults filled in.
+#[derive(Clone)]
+pub struct Features {
+    /// What `run.settings` gives.
+    pub shown: Value,
+    /// The host's variable for each search credential in the configuration.
+    pub configured: BTreeMap<String, String>,
+    /// The values of the granted ones by their secret's name, once they have been read.
+    pub secrets: BTreeMap<String, Secret>,
+}
+
+impl Default for Features {
+    fn default() -> Self {
+        Self::new(&AgentSettings::default())
+    }
+}
+
+/// The name by which an adapter asks for a search credential.
+pub fn secret_name(key: &str) -> String {
+    format!("search.{key}")
+}
+
+impl Features {
+    /// Reads no secret. With search off, none is granted.
+    pub fn new(settings: &AgentSettings) -> Self {
+        let (compaction, search) = (&settings.context_compaction, &settings.web_search);
+        let (enabled, searxng) = (search.enabled.unwrap_or(false), &search.searxng);
+        let grant =
+            |key| (enabled && search.credentials.contains_key(key)).then(|| secret_name(key));
+        let shown = json!({
+            "auto_approve": settings.auto_approve.unwrap_or(true),
+            "context_compaction": {
+                "auto": compaction.auto.unwrap_or(true),
+                "threshold_percent": compaction.threshold_percent,
+                "prune": compaction.prune.unwrap_or(true),
+            },
+            "web_search": {
+                "enabled": enabled,
+                "providers": search.providers.as_deref().unwrap_or_default(),
+                "exclude": search.exclude.as_deref().unwrap_or_default(),
+                "timeout_seconds": search.timeout_seconds,
+                "credentials": Value::from_iter(SEARCH_CREDENTIALS.map(|key| (key, grant(key)))),
+                "searxng": {
+                    "endpoint": searxng.endpoint,
+                    "categories": searxng.categories,
+                    "engines": searxng.engines,
+                    "language": searxng.language,
+                    "safesearch": searxng.safesearch,
+                },
+            },
+            "shell": {"program": settings.shell.program, "timeout_seconds": settings.shell.timeout_seconds},
+            "network": settings.sandbox.network.is_open(),
+        });
+        let configured = search.credentials.clone().into_iter().collect();
+        Self { shown, configured, secrets: BTreeMap::new() }
+    }
+
+    /// Reads the granted secrets from the environment, and withdraws each that is not there.
+    pub fn with_secrets(mut self) -> Self {
+        for (key, variable) in &self.configured {
+            let grant = &mut self.shown["web_search"]["credentials"][key];
+            match env::var(variable).ok().filter(|it| !it.trim().is_empty() && !grant.is_null()) {
+                Some(value) => _ = self.secrets.insert(secret_name(key), Secret::new(value.trim())),
+                None => *grant = Value::Null,
+            }
+        }
+        self
+    }
+
+    pub fn is_searching(&self) -> bool {
+        self.shown["web_search"]["enabled"] == true
+    }
+
+    /// The names of the search secrets that the adapter may ask for.
+    pub fn granted(&self) -> impl Iterator<Item = &str> {
+        let grants = self.shown["web_search"]["credentials"].as_object();
+        grants.into_iter().flatten().filter_map(|(_, grant)| grant.as_str())
+    }
+}

@@ -1,0 +1,153 @@
+//! What a run is to do: its task, its folder and its loop.
+
+use std::path::{Path, PathBuf};
+
+use checkrein_config::{
+    AgentSettings, Driver, Fault, Loop, Mistakes, Stories, Story, read_document,
+};
+
+use crate::mission::Shelf;
+use crate::{Mission, MissionFile, NATIVE_LLM};
+
+/// What the command line says about the loop. Each wins over the configuration.
+#[derive(Default)]
+pub struct LoopOptions {
+    /// The loop.
+    pub name: Option<String>,
+    /// The command that must pass before a goal or a mission is done.
+    pub test_command: Option<String>,
+    /// How many turns the agent may take.
+    pub max_rounds: Option<u32>,
+    /// A file of a mission's stories.
+    pub stories: Option<PathBuf>,
+    /// The mission to go on with: the start of its id, or `last`.
+    pub resume: Option<String>,
+}
+
+/// What a run is to do.
+pub struct Assignment {
+    /// The task.
+    pub prompt: String,
+    /// The folder to work in, with no links in its path.
+    pub workspace: PathBuf,
+    /// The loop.
+    pub rules: Loop,
+    /// The mission, if the loop is one.
+    pub mission: Option<(Mission, MissionFile)>,
+}
+
+impl Assignment {
+    /// Also gives the settings the loop's approval mode, if it has one. `read_prompt` is not called for a
+    /// mission that is resumed, and `shelf` is called only for a mission.
+    pub fn new(
+        read_prompt: impl FnOnce() -> Result<String, Fault>,
+        dir: Option<&Path>,
+        flags: &LoopOptions,
+        settings: &mut AgentSettings,
+        shelf: impl Fn() -> Result<Shelf, Fault>,
+    ) -> Result<Self, Fault> {
+        let given = dir.or(settings.working_dir.as_deref());
+        let workspace = workspace(given.unwrap_or(Path::new(".")))?;
+        let mut mission =
+            flags.resume.as_ref().map(|id| shelf()?.resume(id, &workspace)).transpose()?;
+        let (implied, prompt) = match &mission {
+            Some((mission, _)) => (Some(mission.loop_id.clone()), mission.task.clone()),
+            None => slash_command(read_prompt()?, settings)?,
+        };
+        let mut rules = flags.choose(implied, settings)?;
+        if let Some((mission, _)) = &mission {
+            rules.test_command = mission.test_command.clone().or(rules.test_command);
+            rules.max_rounds = mission.max_rounds;
+        }
+        flags.apply(&mut rules)?;
+        if rules.driver == Driver::Mission && mission.is_none() {
+            let stories = flags.stories.as_deref().map(|file| stories(file, &rules)).transpose()?;
+            let new = Mission::new(&prompt, workspace.clone(), &rules, stories.unwrap_or_default());
+            mission = Some(shelf()?.claim(&new.id).map(|journal| (new, journal))?);
+        }
+        if let Some((mode, source)) =
+            settings.written.get(&format!("loops.{}.approval_mode", rules.id))
+        {
+            settings.set("approval_mode", mode.clone(), source.clone()).map_err(Fault::Usage)?;
+        }
+        Ok(Self { prompt, workspace, rules, mission })
+    }
+}
+
+impl LoopOptions {
+    fn choose(&self, implied: Option<String>, settings: &AgentSettings) -> Result<Loop, Fault> {
+        let has_tools = settings.agent() != NATIVE_LLM;
+        match (&self.name, &implied) {
+            (Some(name), Some(implied)) if name != implied => Err(format!(
+                "the task is for the loop `{implied}`, and --loop says `{name}`. Leave that out."
+            )),
+            (Some(_), _) | (_, Some(_)) if !has_tools => Err(format!(
+                "{NATIVE_LLM} makes one call, so it has no loop. Choose another agent."
+            )),
+            (Some(id), _) | (_, Some(id)) => settings.find_loop(id),
+            (None, None) => {
+                let usual = settings.usual_loop.as_ref().filter(|_| has_tools);
+                usual.map_or(Ok(Loop::none()), |id| settings.find_loop(id))
+            }
+        }
+        .map_err(Fault::Usage)
+    }
+
+    fn apply(&self, rules: &mut Loop) -> Result<(), Fault> {
+        rules.test_command = self.test_command.clone().or(rules.test_command.take());
+        rules.max_rounds = self.max_rounds.unwrap_or(rules.max_rounds);
+        let refusal = match rules.driver {
+            Driver::Gates if self.test_command.is_some() => {
+                "only a goal or a mission runs a test command. Give --loop goal."
+            }
+            Driver::Gates | Driver::Goal if self.stories.is_some() || self.resume.is_some() => {
+                "only a mission has stories. Give --loop mission."
+            }
+            _ if !rules.verifier && rules.test_command.is_none() => {
+                "this loop has no verifier, so nothing would check the work. Give --test-command."
+            }
+            _ => return Ok(()),
+        };
+        Err(Fault::usage(refusal))
+    }
+}
+
+/// The loop that a prompt's first word chooses, and the rest. Any other `/word` is part of the task.
+fn slash_command(
+    prompt: String,
+    settings: &AgentSettings,
+) -> Result<(Option<String>, String), Fault> {
+    let (word, task) =
+        prompt.trim_start().split_once(char::is_whitespace).unwrap_or((prompt.trim(), ""));
+    let chosen =
+        settings.enabled_loops().find(|(_, command)| word.strip_prefix('/') == Some(command));
+    match chosen {
+        Some(_) if task.trim().is_empty() => {
+            Err(Fault::usage(format!("there is no task after {word}. Add one.")))
+        }
+        Some((id, _)) => Ok((Some(id.into()), task.trim_start().into())),
+        None => Ok((None, prompt)),
+    }
+}
+
+fn stories(file: &Path, rules: &Loop) -> Result<Vec<Story>, Fault> {
+    let mut mistakes = Mistakes::default();
+    let Stories { stories } = read_document(file)?.read(&mut mistakes);
+    mistakes.check()?;
+    if !(1..=rules.max_rounds as usize).contains(&stories.len()) {
+        return Err(Fault::usage(format!(
+            "{} has {} stories, and each needs one of the {} rounds. Change the file, or --max-rounds.",
+            file.display(),
+            stories.len(),
+            rules.max_rounds
+        )));
+    }
+    Ok(stories)
+}
+
+fn workspace(dir: &Path) -> Result<PathBuf, Fault> {
+    let folder = dir.canonicalize().ok().filter(|path| path.is_dir());
+    folder.ok_or_else(|| {
+        Fault::usage(format!("{} is not a folder. Give one with --dir.", dir.display()))
+    })
+}

@@ -1,0 +1,165 @@
+//! Narrates a session from its server's events, and brings its questions to the terminal.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_api::{
+    APPROVALS, AUDIT, Approval, Client, ClientError, Events, Notice, Record, short,
+};
+use checkrein_engine::Reply;
+use checkrein_model::{Action, Decision, Event, Objection, ToolMap};
+use futures_util::future::{AbortHandle, abortable};
+use futures_util::stream::FuturesUnordered;
+use futures_util::{StreamExt, TryStreamExt};
+use reqwest::{Method, StatusCode};
+
+use crate::Clock;
+
+/// A server that is stopping may still take a connection, and end it at once.
+const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
+
+/// Shows a person what a server decides.
+#[async_trait::async_trait]
+pub trait Reporter: Send + Sync {
+    /// Shows one decision.
+    fn report(
+        &self,
+        decision: Decision,
+        event: &Event,
+        action: Option<&Action>,
+        objections: &[Objection],
+    );
+    /// Says something under the last decision.
+    fn aside(&self, text: &str);
+    /// Puts a question that has just been reported to the person, if there is one.
+    async fn put(
+        &self,
+        event: &Event,
+        action: Option<&Action>,
+        asks: &[Objection],
+        session_scope: Option<&str>,
+    ) -> Option<Reply>;
+}
+
+/// Follows one session's events.
+pub struct Audience {
+    /// The server.
+    pub client: Client,
+    /// Where they are shown.
+    pub narrator: Arc<dyn Reporter>,
+    /// The run's timer, which stands still while a question waits.
+    pub clock: Arc<Clock>,
+    /// What the agent's tools do.
+    pub tools: ToolMap,
+    /// The folder that it works in.
+    pub workspace: String,
+}
+
+impl Audience {
+    pub(super) async fn listen(&self, session: &str) -> Result<Events, ClientError> {
+        self.client
+            .events(self.client.request(Method::GET, "/v1/events", &[("session", session)]))
+            .await
+    }
+
+    /// Follows until the session has ended, by when all of its decisions have been told. What it
+    /// misses, as while the server restarts, it reads from the audit trail.
+    pub(super) async fn follow(self, session: &str, mut events: Events) -> Result<(), ClientError> {
+        let mut questions = FuturesUnordered::new();
+        let mut open: HashMap<String, AbortHandle> = HashMap::new();
+        // A decision that comes both from the stream and from the trail is told once.
+        let (mut heard, mut read) = (HashSet::new(), HashSet::new());
+        loop {
+            let notice = tokio::select! {
+                // So that a question is on the screen, or off it, before the next line is told.
+                biased;
+                Some(_) = questions.next() => continue,
+                notice = self.client.next_event(&mut events) => notice,
+            };
+            let (records, news): (Vec<Record>, Vec<Approval>) = match notice {
+                Ok(Notice { name, data }) if name == "decision" => {
+                    let record: Record = self.client.parse(data.as_bytes())?;
+                    heard.insert(record.fingerprint());
+                    (
+                        Vec::from_iter((!read.contains(&record.fingerprint())).then_some(record)),
+                        Vec::new(),
+                    )
+                }
+                Ok(Notice { name, data }) if name == "approval" => {
+                    (Vec::new(), vec![self.client.parse(data.as_bytes())?])
+                }
+                Ok(Notice { name, .. }) if name != "lagged" => continue,
+                lagged_or_lost => {
+                    if lagged_or_lost.is_err() {
+                        self.narrator
+                            .aside("the server has gone. Waiting a minute for it to come back.");
+                        tokio::time::sleep(RECONNECT_PAUSE).await;
+                        events = self.listen(session).await?;
+                    }
+                    let mut records: Vec<Record> =
+                        self.client.list(AUDIT, &[("session", session)]).try_collect().await?;
+                    records.sort_by_key(|record| record.at);
+                    records.retain(|record| {
+                        !heard.contains(&record.fingerprint())
+                            && !read.contains(&record.fingerprint())
+                    });
+                    read.extend(records.iter().map(Record::fingerprint));
+                    let query = [("session", session), ("status", "all")];
+                    (records, self.client.list(APPROVALS, &query).try_collect().await?)
+                }
+            };
+            for record in records {
+                if record.change().is_some_and(|it| it == "session.ended") {
+                    return Ok(());
+                }
+                self.tell(&record);
+            }
+            for approval in news {
+                if !approval.is_pending() {
+                    if let Some(question) = open.remove(&approval.id) {
+                        question.abort();
+                        self.narrator.aside(&approval.state());
+                    }
+                } else if !open.contains_key(&approval.id) {
+                    let (id, event) = (approval.id.clone(), self.client.event(&approval.event)?);
+                    let (question, handle) = abortable(self.attend(approval, event));
+                    questions.push(question);
+                    open.insert(id, handle);
+                }
+            }
+        }
+    }
+
+    fn action(&self, event: &Event) -> Option<Action> {
+        event.tool_call().map(|call| self.tools.action(call, Some(&self.workspace)))
+    }
+
+    fn tell(&self, record: &Record) {
+        if let Some(event) = record.event() {
+            let action = self.action(&event);
+            self.narrator.report(record.decision, &event, action.as_ref(), &record.objections());
+        }
+    }
+
+    /// Keeps the clock still until it is dropped, which is when the server says that the question
+    /// is resolved, here or elsewhere.
+    async fn attend(&self, approval: Approval, event: Event) {
+        let _pause = self.clock.pause();
+        let (id, event, asks) = (&approval.id, &event, approval.objections());
+        let action = self.action(event);
+        let reply =
+            self.narrator.put(event, action.as_ref(), &asks, approval.session_scope.as_deref());
+        let elsewhere = format!("waiting for `checkrein approvals accept {}`", short(id));
+        match reply.await {
+            None => self.narrator.aside(&format!("{elsewhere} ({})", approval.state())),
+            Some(reply) => match self.client.answer(id, reply).await {
+                Err(error) if !error.is(StatusCode::CONFLICT) => {
+                    self.narrator.aside(&format!("{error} Now {elsewhere}"));
+                }
+                _ => {}
+            },
+        }
+        std::future::pending().await
+    }
+}

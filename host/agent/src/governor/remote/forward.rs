@@ -1,0 +1,119 @@
+//! What the sandbox can reach of a server: the gateway's routes, as the run's session.
+
+use axum::Router;
+use axum::body::{Body, to_bytes};
+use axum::extract::Request;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::Response;
+use checkrein_api::Client;
+use checkrein_gateway::{BODY_LIMIT, Gateway, offered_tokens};
+use checkrein_model::{Digest, Secret};
+
+/// The headers that belong to one connection or name a caller, and so are not passed on.
+const KEPT_BACK: [&str; 12] = [
+    "authorization",
+    "connection",
+    "cookie",
+    "expect",
+    "host",
+    "keep-alive",
+    "proxy-authorization",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+    "x-api-key",
+];
+
+/// `session` bears the session's token. The agent holds only `token`, which no server knows.
+pub fn router(session: Client, token: &Secret) -> Router {
+    let token = Digest::of(token.expose());
+    Router::new().fallback(move |request| pass_on(session.clone(), token, request))
+}
+
+async fn pass_on(session: Client, token: Digest, request: Request) -> Response {
+    let (head, body) = request.into_parts();
+    let refuse = |status, code, message| Gateway::refusal(&head.uri, status, code, message);
+    if !Gateway::serves(head.uri.path()) {
+        return Gateway::unknown_route(&head.uri);
+    }
+    if !offered_tokens(&head.headers).any(|offered| Digest::of(offered) == token) {
+        let message = "the request does not have this run's token. Send it as \
+                       `Authorization: Bearer TOKEN` or as `x-api-key`.";
+        return refuse(StatusCode::UNAUTHORIZED, "invalid_token", message.into());
+    }
+    // It is kept whole, to be sent again if the server is restarting. The answer is streamed.
+    let Ok(body) = to_bytes(body, BODY_LIMIT).await else {
+        let message = format!(
+            "the request broke off, or is larger than {} MiB. Shorten the conversation.",
+            BODY_LIMIT >> 20
+        );
+        return refuse(StatusCode::PAYLOAD_TOO_LARGE, "request_too_large", message);
+    };
+    let sending = async {
+        let request = session.request(head.method.clone(), head.uri.path(), &[]);
+        let request = request.headers(passed(&head.headers));
+        let mut request = request.build().map_err(|error| session.broken(error))?;
+        request.url_mut().set_query(head.uri.query());
+        *request.body_mut() = Some(body.into());
+        session.exchange(request).await
+    };
+    match sending.await {
+        Ok(answer) => {
+            let (status, headers) = (answer.status(), passed(answer.headers()));
+            let mut response = Response::new(Body::from_stream(answer.bytes_stream()));
+            (*response.status_mut(), *response.headers_mut()) = (status, headers);
+            response
+        }
+        Err(error) => refuse(StatusCode::BAD_GATEWAY, "server_unreachable", error.to_string()),
+    }
+}
+
+fn passed(headers: &HeaderMap) -> HeaderMap {
+    let passed = headers.iter().filter(|(name, _)| {
+        !KEPT_BACK.contains(&name.as_str()) && !name.as_str().starts_with("x-checkrein-")
+    });
+    passed.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use checkrein_api::Connection;
+    use tower::ServiceExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn only_the_gateways_routes_are_passed_on_and_only_as_the_session() {
+        let echo = Router::new().fallback(async |request: Request| {
+            format!("{} {:?}", request.uri(), offered_tokens(request.headers()).collect::<Vec<_>>())
+        });
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = format!("http://{}", listener.local_addr().unwrap());
+        tokio::spawn(axum::serve(listener, echo).into_future());
+        let key = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&key, "user").unwrap();
+        let connection =
+            Connection { server: Some(&address), token_file: Some(key.path()), data_dir: None };
+        let server = Client::new(connection).unwrap().with_token(&Secret::new("session")).unwrap();
+        let gateway = router(server, &Secret::new("local"));
+        for (path, token, status) in [
+            ("/v1/messages?beta=true", "local", 200),
+            ("/v1/models/main%2Fm-1.5", "local", 200),
+            ("/v1/messages", "session", 401),
+            ("/v1/sessions", "local", 404),
+            ("/v1/evaluate", "local", 404),
+            ("/v1/models/../approvals", "local", 404),
+            ("/v1/models/%2e%2E/approvals", "local", 404),
+            ("/v1/models/..%2Fapprovals", "local", 404),
+        ] {
+            let request = Request::post(path).header("x-api-key", token);
+            let request = request.header("authorization", "Bearer other").body(Body::empty());
+            let response = gateway.clone().oneshot(request.unwrap()).await.unwrap();
+            assert_eq!(response.status(), status, "{path}");
+            let body = to_bytes(response.into_body(), 4096).await.unwrap();
+            let echoed = body.ends_with(format!("{path} [\"session\"]").as_bytes());
+            assert_eq!(echoed, status == 200, "{path}");
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! A server as the governor of a run. Only the sandbox is here.
+
+mod edits;
+mod events;
+mod forward;
+mod levels;
+mod sessions;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use checkrein_api::run::{
+    Call, Connected, Connection, NewRun, Permit, Prompted, Run, Start, Started, Text, Turn,
+};
+use checkrein_api::{Client, ClientError, SESSIONS, Session, run};
+use checkrein_config::Fault;
+use checkrein_gateway::{Route, Sequel, Standing};
+use checkrein_model::{
+    Destination, Event, ModelFacts, Objection, Secret, SessionId, ToolCall, TurnEnd, TurnStart,
+    Usage,
+};
+use reqwest::{Method, RequestBuilder, StatusCode};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use tokio::sync::watch;
+
+pub use self::edits::Edits;
+pub use self::events::{Audience, Reporter};
+pub use self::levels::{Level, left_to_the_server, refuse_the_unsendable, session_levels};
+pub use self::sessions::Sessions;
+use crate::{Admission, Governor, RunError};
+
+/// For a call that waits for no person. The server answers a wait within 15 seconds.
+const PATIENCE: Duration = Duration::from_secs(45);
+/// How long the last decisions get to arrive once the session has ended.
+const LAST_WORDS: Duration = Duration::from_secs(5);
+
+/// A session at a server.
+pub struct RemoteGovernor {
+    route: Route,
+    /// The run's loop, if it has one, and the edits that its gates follow.
+    pub looping: Option<(String, Edits)>,
+    sessions: Sessions,
+    id: SessionId,
+    token: Secret,
+    gateway: Router,
+    /// Why the session's events have stopped, once they have.
+    silence: watch::Receiver<Option<String>>,
+}
+
+impl RemoteGovernor {
+    /// Begins a run in an open session. Also gives the names of the policies in force.
+    pub async fn join(
+        sessions: Sessions,
+        id: &str,
+        session_token: &Secret,
+        wish: &NewRun,
+        audience: Audience,
+    ) -> Result<(Self, Vec<String>), Fault> {
+        let client = &sessions.client;
+        let granted = client.post(&format!("{SESSIONS}/{id}/run"), wish).await;
+        let Run { provider, model, wire, scripted, context_window, max_output_tokens, policies } =
+            granted.map_err(|error| match error.is(StatusCode::BAD_REQUEST) {
+                true => Fault::usage(format!("the server refused the {error}")),
+                false => error.into(),
+            })?;
+        let facts = ModelFacts { context_window, max_output_tokens, ..ModelFacts::default() };
+        let token = Secret::token();
+        let gateway = forward::router(client.with_token(session_token)?, &token);
+
+        let (events, session) = (audience.listen(id).await?, id.to_owned());
+        let (silenced, silence) = watch::channel(None);
+        tokio::spawn(async move {
+            silenced.send_replace(Some(match audience.follow(&session, events).await {
+                Ok(()) => "the session was ended at the server".into(),
+                Err(error) => error.to_string(),
+            }));
+        });
+        let route = Route { provider, model, wire, facts, scripted };
+        Ok((
+            Self { route, looping: None, sessions, id: id.into(), token, gateway, silence },
+            policies,
+        ))
+    }
+
+    fn client(&self) -> &Client {
+        &self.sessions.client
+    }
+
+    fn request(&self, method: Method, tail: &str, query: &[(&str, &str)]) -> RequestBuilder {
+        self.client().request(method, &format!("{SESSIONS}/{}{tail}", self.id), query)
+    }
+
+    async fn call<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, RunError> {
+        self.attempt(self.client().json(request)).await
+    }
+
+    async fn attempt<T>(
+        &self,
+        call: impl Future<Output = Result<T, ClientError>>,
+    ) -> Result<T, RunError> {
+        call.await.map_err(|error| RunError::Server(error.to_string()))
+    }
+
+    async fn post<T: DeserializeOwned>(
+        &self,
+        tail: &str,
+        body: impl Serialize,
+    ) -> Result<T, RunError> {
+        self.call(self.request(Method::POST, tail, &[]).json(&body).timeout(PATIENCE)).await
+    }
+
+    /// It has no time limit, since a person may be asked.
+    async fn judge<T: DeserializeOwned>(
+        &self,
+        tail: &str,
+        body: impl Serialize,
+    ) -> Result<T, RunError> {
+        self.call(self.request(Method::POST, tail, &[]).json(&body)).await
+    }
+
+    async fn stands(&self, query: &[(&str, &str)]) -> Result<Standing, RunError> {
+        let run::Standing { answer, stop, failure, replies } =
+            self.call(self.request(Method::GET, "/run", query).timeout(PATIENCE)).await?;
+        Ok(Standing { answer, stop: stop.map(Into::into), failure, replies })
+    }
+
+    fn text(&self, text: Option<String>) -> Result<String, RunError> {
+        text.ok_or_else(|| RunError::Server(self.client().strange("it has no text").to_string()))
+    }
+}
+
+#[async_trait::async_trait]
+impl Governor for RemoteGovernor {
+    fn session(&self) -> &SessionId {
+        &self.id
+    }
+
+    fn route(&self) -> &Route {
+        &self.route
+    }
+
+    fn gateway(&self) -> Router {
+        self.gateway.clone()
+    }
+
+    fn token(&self) -> &Secret {
+        &self.token
+    }
+
+    async fn start(&self, event: Event) -> Result<Admission<Vec<Arc<Event>>>, RunError> {
+        let Started { denial, versions } =
+            self.judge("/run/start", Start { event: event.to_json() }).await?;
+        let versions = versions.iter().map(|it| self.client().event(it).map(Arc::new));
+        let versions =
+            self.attempt(std::future::ready(versions.collect::<Result<Vec<_>, _>>())).await?;
+        Ok(denial.map_or(Ok(versions), |denial| Err(denial.into())))
+    }
+
+    async fn prompt(&self, text: &str) -> Result<Admission<String>, RunError> {
+        match self.judge("/run/prompt", Text { text: text.into() }).await? {
+            Prompted { denial: Some(denial), .. } => Ok(Err(denial.into())),
+            Prompted { text, .. } => self.text(text).map(Ok),
+        }
+    }
+
+    async fn connect(&self, to: Destination) -> Result<Admission<()>, RunError> {
+        let Destination { host, port, listed } = to;
+        let Connected { allowed, denial } =
+            self.judge("/run/network", Connection { host, port, listed }).await?;
+        let denial = denial.map_or(Objection::by_host("The server refused it."), Into::into);
+        Ok(allowed.then_some(()).ok_or(denial))
+    }
+
+    async fn standing(&self) -> Result<Standing, RunError> {
+        self.stands(&[]).await
+    }
+
+    async fn until_stopped_is(&self, stopped: bool) -> Result<(), RunError> {
+        let wanted = stopped.to_string();
+        while self.stands(&[("stopped", &wanted)]).await?.stop.is_some() != stopped {}
+        Ok(())
+    }
+
+    async fn start_turn(&self, start: TurnStart) -> Result<Admission<()>, RunError> {
+        if let Some(((id, edits), session)) = self.looping.as_ref().zip(self.sessions.first()) {
+            self.attempt(edits.renew_gates(session, id)).await?;
+        }
+        let Turn { denial, .. } = self.judge("/run/turn/start", start).await?;
+        Ok(denial.map_or(Ok(()), |denial| Err(denial.into())))
+    }
+
+    async fn end_turn(&self, end: TurnEnd) -> Result<Admission<Sequel>, RunError> {
+        match self.judge("/run/turn/end", end).await? {
+            Turn { denial: Some(denial), .. } => Ok(Err(denial.into())),
+            Turn { answer, prompt, .. } => Ok(Ok(Sequel { answer: self.text(answer)?, prompt })),
+        }
+    }
+
+    async fn spend_permit(&self, call: &ToolCall) -> Result<bool, RunError> {
+        let call = Call { name: call.name.clone(), arguments: call.arguments.clone() };
+        Ok(self.post::<Permit>("/run/permit", call).await?.permitted)
+    }
+
+    async fn conceal(&self, text: &str) -> Result<String, RunError> {
+        let body = Text { text: self.token.scrub(text) };
+        Ok(self.post::<Text>("/run/conceal", body).await?.text)
+    }
+
+    async fn lost(&self) -> RunError {
+        let mut silence = self.silence.clone();
+        let cause = silence.wait_for(Option::is_some).await.ok().and_then(|cause| cause.clone());
+        RunError::Server(cause.unwrap_or("the server's events are no longer followed".into()))
+    }
+
+    async fn settle(&self) -> Result<(Option<String>, Usage), RunError> {
+        let run::Standing { answer, .. } = self.post("/run/settle", json!({})).await?;
+        let session: Session =
+            self.call(self.request(Method::GET, "", &[]).timeout(PATIENCE)).await?;
+        Ok((answer, session.spent()))
+    }
+
+    async fn end(&self) -> Result<(), RunError> {
+        self.attempt(self.sessions.end()).await?;
+        _ = tokio::time::timeout(LAST_WORDS, self.lost()).await;
+        Ok(())
+    }
+}

@@ -1,0 +1,93 @@
+//! What the settings have an agent told, and what they need of its sandbox.
+
+mod project;
+
+use checkrein_config::AgentSettings;
+use checkrein_model::Timestamp;
+
+use crate::cancellation::Ending;
+use crate::sandbox::{Enclosure, Staging};
+use crate::script::script;
+use crate::{RunError, capture};
+
+/// How much of the memory's first file an agent is given.
+const MEMORY_BYTES: usize = 16 << 10;
+
+pub struct Briefing {
+    /// Paragraphs for the agent, each after a blank line.
+    pub notes: String,
+    /// Whether the built-in agent is to have the structural search tool.
+    pub has_ast_grep: bool,
+}
+
+impl Briefing {
+    /// It looks from inside the sandbox, where no link that an agent has left leads anywhere new.
+    pub async fn gather(
+        staging: &Staging,
+        enclosure: &Enclosure,
+        ending: &Ending,
+    ) -> Result<Self, RunError> {
+        let ask = async |text: &str, argument: String| {
+            let command = script(text, &[&argument], String::new());
+            let finished =
+                capture::run(&*enclosure.sandbox, command, MEMORY_BYTES, ending.wait()).await?;
+            Ok::<_, RunError>(
+                (finished.status == Some(0)).then(|| finished.stdout.in_whole_words().text()),
+            )
+        };
+        let settings = &staging.settings;
+        if let Some(program) = &settings.shell.program
+            && ask(r#""$1" -c 'exit 7'; test $? = 7"#, program.display().to_string())
+                .await?
+                .is_none()
+            && !ending.has_come()
+        {
+            return Err(RunError::Shell(program.clone()));
+        }
+        let mut notes = standing_notes(settings);
+        let sandbox = &*enclosure.sandbox;
+        let printing =
+            staging.cli.is_none().then(|| project::printing(&staging.workspace, sandbox.home()));
+        if let Some(command) = printing.flatten() {
+            let printed =
+                capture::run(sandbox, command, project::MOST_BYTES, ending.wait()).await?;
+            notes += &printed.stdout.in_whole_words().text();
+        }
+        if let Some(folder) = &enclosure.terms.memory {
+            let file = folder.join("MEMORY.md").display().to_string();
+            let kept = ask(r#"test -f "$1" && cat < "$1""#, file.clone()).await?;
+            notes += &format!(
+                "\n\nYour notes from earlier runs in this workspace are in {file}. Keep there, briefly, \
+                 what a later run should know. They are yours, and not the user's words. {}",
+                kept.map_or("There are none yet.".into(), |kept| format!("They say:\n\n{kept}"))
+            );
+        }
+        let wants_ast_grep = settings.enhanced_coding == Some(true) && staging.cli.is_none();
+        let has_ast_grep =
+            wants_ast_grep && ask("ast-grep --version", String::new()).await?.is_some();
+        if wants_ast_grep && !has_ast_grep {
+            tracing::warn!(
+                "there is no structural search, since the sandbox has no `ast-grep`. Install it."
+            );
+        }
+        Ok(Self { notes, has_ast_grep })
+    }
+}
+
+/// The notes that need no sandbox.
+pub fn standing_notes(settings: &AgentSettings) -> String {
+    let date = settings.date_at(Timestamp::now());
+    let notes = [
+        settings.language.as_ref().map(|it| format!("Write to the user in this language: {it}.")),
+        settings
+            .timezone
+            .as_ref()
+            .zip(date)
+            .map(|(zone, date)| format!("The user's time zone is {zone}, where today is {date}.")),
+        (settings.enhanced_coding == Some(true)).then(|| {
+            "Plan a larger change as a list of steps before you begin. Cite code as path:line."
+                .into()
+        }),
+    ];
+    notes.into_iter().flatten().map(|note| format!("\n\n{note}")).collect()
+}

@@ -1,0 +1,139 @@
+//! The missions of a data folder. Each has a folder, which its run keeps locked.
+//!
+//! A record is one byte for its format, and then JSON. That is encrypted, since it holds the task and
+//! the tests' output as they were before any masking.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use checkrein_config::{Fault, StoreSettings, write_whole};
+use checkrein_store::{DataKey, data_folder};
+
+use crate::Mission;
+
+const RECORD: &str = "record";
+const FORMAT: u8 = 1;
+
+/// The missions of one data folder.
+pub struct Shelf {
+    folder: PathBuf,
+    key: DataKey,
+}
+
+/// One mission's record, locked for the run that works on it. The lock ends with the process.
+pub struct MissionFile {
+    folder: PathBuf,
+    key: DataKey,
+    lock: File,
+}
+
+impl Shelf {
+    /// Those of the folder that is given, or else of the usual one.
+    pub fn open(given: Option<PathBuf>, store: &StoreSettings) -> Result<Self, Fault> {
+        let folder = data_folder::folder(given)?;
+        Ok(Self { key: data_folder::key(&folder, store)?, folder: folder.join("missions") })
+    }
+
+    /// Those that can be read, newest first.
+    pub fn all(&self) -> Vec<Mission> {
+        let unread = |fault: Fault| tracing::warn!("{}", fault.cause());
+        let mut missions: Vec<_> =
+            self.ids().filter_map(|id| self.read(&id).map_err(unread).ok()).collect();
+        missions.sort_by_key(|mission| std::cmp::Reverse(mission.started));
+        missions
+    }
+
+    /// The mission whose id begins so.
+    pub fn find(&self, start: &str) -> Result<Mission, Fault> {
+        match self.ids().filter(|id| id.starts_with(start)).collect::<Vec<_>>().as_slice() {
+            [id] => self.read(id),
+            [] => Err(Fault::usage(format!(
+                "there is no mission {start:?}. `checkrein missions` lists them."
+            ))),
+            _ => Err(Fault::usage(format!(
+                "several missions begin with {start:?}. Give more of the id."
+            ))),
+        }
+    }
+
+    /// An unfinished mission of this workspace, by the start of its id or as the `last`.
+    pub(crate) fn resume(
+        &self,
+        start: &str,
+        workspace: &Path,
+    ) -> Result<(Mission, MissionFile), Fault> {
+        let is_open = |mission: &Mission| mission.workspace == workspace && !mission.is_complete();
+        let none = || {
+            Fault::usage(
+                "this folder has no unfinished mission. `checkrein missions` lists them all.",
+            )
+        };
+        let found = match start {
+            "last" => self.all().into_iter().find(is_open).ok_or_else(none)?,
+            _ => self.find(start)?,
+        };
+        // It is read again, since its last run may have ended only just now.
+        let (journal, mission) = (self.claim(&found.id)?, self.read(&found.id)?);
+        match () {
+            () if is_open(&mission) => Ok((mission, journal)),
+            () if mission.is_complete() => {
+                Err(Fault::usage("that mission is complete. Start a new one."))
+            }
+            () => Err(Fault::usage(format!(
+                "that mission works in {}. Give that with --dir.",
+                mission.workspace.display()
+            ))),
+        }
+    }
+
+    pub(crate) fn claim(&self, id: &str) -> Result<MissionFile, Fault> {
+        let folder = data_folder::private(&self.folder.join(id))?;
+        let lock = File::open(&folder)?;
+        lock.try_lock().map_err(|error| match error {
+            fs::TryLockError::WouldBlock => {
+                Fault::usage("that mission is running. End that run first.")
+            }
+            fs::TryLockError::Error(error) => error.into(),
+        })?;
+        Ok(MissionFile { folder, key: self.key.clone(), lock })
+    }
+
+    /// Whether a run holds this mission now.
+    pub fn is_running(&self, id: &str) -> bool {
+        File::open(self.folder.join(id)).is_ok_and(|folder| folder.try_lock_shared().is_err())
+    }
+
+    fn ids(&self) -> impl Iterator<Item = String> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let kept = entries.filter(|entry| entry.path().join(RECORD).exists());
+        kept.filter_map(|entry| entry.file_name().into_string().ok())
+    }
+
+    fn read(&self, id: &str) -> Result<Mission, Fault> {
+        let unread = |why| Fault::usage(format!("the mission {id} cannot be read: {why}."));
+        let bytes = fs::read(self.folder.join(id).join(RECORD))?;
+        if bytes.first().is_some_and(|format| *format > FORMAT) {
+            return Err(unread("a later release wrote it. Upgrade Checkrein"));
+        }
+        let json = self.key.open(bytes.get(1..).unwrap_or_default()).ok();
+        let mission = json.and_then(|json| serde_json::from_slice(&json).ok());
+        mission.ok_or(unread("it is damaged, or was written with another data key. Give the configuration that it ran with"))
+    }
+}
+
+impl MissionFile {
+    /// Replaces the record as a whole, so that it survives a crash.
+    pub(crate) fn save(&self, mission: &Mission) -> io::Result<()> {
+        let record = [&[FORMAT], &self.key.seal(&serde_json::to_vec(mission)?)[..]].concat();
+        write_whole(&self.folder.join(RECORD), &record, None)?;
+        self.lock.sync_all()
+    }
+}
+
+impl Drop for MissionFile {
+    fn drop(&mut self) {
+        // It is empty only if the mission never began.
+        _ = fs::remove_dir(&self.folder);
+    }
+}

@@ -1,0 +1,111 @@
+//! One sandbox of a run, with its way out to the network.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use checkrein_config::AgentSettings;
+use checkrein_sandbox::{Patterns, Sandbox, Spec};
+use tokio::net::UnixListener;
+
+use super::{Backend, Terms};
+use crate::adapter::CliAgent;
+use crate::egress::Egress;
+use crate::{Governor, RunError};
+
+/// What every sandbox of a run is made from.
+pub struct Staging {
+    pub backend: Backend,
+    /// The adapter and the program, unless the agent is the built-in one.
+    pub cli: Option<(CliAgent, PathBuf)>,
+    pub workspace: PathBuf,
+    pub hidden: Vec<PathBuf>,
+    pub protected: Vec<PathBuf>,
+    pub helper: PathBuf,
+    /// What the built-in agent's tools run, besides the shell.
+    pub tool_programs: Vec<PathBuf>,
+    pub settings: AgentSettings,
+    /// What the run's first sandbox hid. It stays hidden, whatever becomes of the links to it.
+    pub first_hidden: OnceLock<Vec<PathBuf>>,
+}
+
+pub struct Enclosure {
+    pub sandbox: Box<dyn Sandbox>,
+    pub terms: Terms,
+    proxy: Option<UnixListener>,
+}
+
+impl Staging {
+    /// Only a sandbox for an agent's `program` reaches the gateway.
+    pub async fn enclose(
+        &self,
+        terms: Terms,
+        program: Option<&Path>,
+    ) -> Result<Enclosure, RunError> {
+        let AgentSettings { sandbox: settings, shell, timezone, .. } = &self.settings;
+        let lent =
+            [(&settings.skills, ".agents/skills"), (&settings.templates, ".agents/templates")];
+        let lent = lent.into_iter().filter_map(|(folder, at)| Some((folder.clone()?, at.into())));
+        let tools = self.tool_programs.iter().cloned().filter(|_| program.is_none());
+        let own_programs = tools.chain(shell.program.clone());
+        let (write_paths, mut outside_write_paths): (Vec<_>, Vec<_>) =
+            terms.write_paths.iter().cloned().partition(|path| path.starts_with(&self.workspace));
+        outside_write_paths.extend(terms.memory.clone());
+        let shell = shell.program.as_ref().map(|it| it.display().to_string());
+        let env = [("TZ", timezone.clone()), ("SHELL", shell)].into_iter();
+        let spec = Spec {
+            workspace: self.workspace.clone(),
+            write_paths,
+            outside_write_paths,
+            program: program.map(Into::into),
+            read_paths: terms.read_paths.clone(),
+            hidden: self
+                .hidden
+                .iter()
+                .chain(self.first_hidden.get().into_iter().flatten())
+                .cloned()
+                .collect(),
+            protected: [&self.protected[..], &terms.protected].concat(),
+            gateway: program.is_some(),
+            helper: self.helper.clone(),
+            patterns: Patterns {
+                hidden: settings.hidden.clone(),
+                visible: settings.visible.clone(),
+            },
+            repository: settings.repository.unwrap_or(true),
+            lent: lent.collect(),
+            commands: settings
+                .commands
+                .clone()
+                .map(|it| it.into_iter().chain(own_programs).collect()),
+            proxy: terms.network.is_open(),
+            weakest: Backend::weakest(settings),
+            show_home: settings.show_home == Some(true),
+            env: (settings.env.iter().map(|(name, value)| (name.clone(), value.to_string())))
+                .chain(env.filter_map(|(name, value)| Some((name.into(), value?))))
+                .collect(),
+        };
+        let sandbox = self.backend.make(spec).await?;
+        self.first_hidden.get_or_init(|| sandbox.isolation().hidden.clone());
+        if terms.needs_bubblewrap && !sandbox.isolation().is_native_namespaces() {
+            return Err(RunError::NeedsBubblewrap);
+        }
+        let proxy = terms.network.is_open().then(|| UnixListener::bind(sandbox.proxy_socket()));
+        Ok(Enclosure { proxy: proxy.transpose()?, sandbox, terms })
+    }
+}
+
+impl Enclosure {
+    /// Serves the egress proxy, if there is one, for as long as `work` lasts.
+    pub async fn with_network<T>(
+        &self,
+        governor: &dyn Governor,
+        work: impl Future<Output = T>,
+    ) -> T {
+        let Some(listener) = &self.proxy else { return work.await };
+        let egress = Egress { settings: &self.terms.network, judge: |to| governor.connect(to) };
+        tokio::select! {
+            end = work => end,
+            never = egress.serve(listener) => match never {},
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! A run's sandboxes: what they are made with, what they allow, and making them.
+
+mod access;
+mod backend;
+mod factory;
+
+pub use access::Terms;
+pub use backend::Backend;
+pub use factory::{Enclosure, Staging};

@@ -1,0 +1,24 @@
+//! One page of a list.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// One page of a list.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "{T}List")]
+pub struct List<T> {
+    /// Always `list`.
+    pub object: String,
+    pub data: Vec<T>,
+    /// Whether another page follows.
+    pub has_more: bool,
+    /// What to send as `after` to get it.
+    pub next: Option<String>,
+}
+
+impl<T> List<T> {
+    /// A page that its source has cut.
+    pub fn new(data: Vec<T>, next: Option<String>) -> Self {
+        Self { object: "list".into(), has_more: next.is_some(), next, data }
+    }
+}

@@ -1,0 +1,144 @@
+//! Sessions and their audit trail, read alike from a server and straight from a store.
+
+use std::sync::Arc;
+
+use anyhow::anyhow;
+use checkrein_config::Fault;
+use checkrein_engine::Report;
+use checkrein_store::{
+    ApprovalAnswer, ApprovalFilter, ApprovalStatus, AuditRecord, Page, Store, TrailQuery,
+};
+use futures_util::stream::{self, BoxStream};
+use futures_util::{StreamExt, TryStreamExt};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{
+    AUDIT, AuditFilter, ChainedRecord, Client, POLICIES, Pages, Policy, SESSIONS, Session,
+    ShadowQuery, complete_id, moment,
+};
+
+const PAGE: u32 = 200;
+
+/// The name under which a change is recorded when it is made straight in a store.
+const ADMIN: &str = "admin";
+
+/// What has been recorded. Each stream fetches a page when the one before is used up.
+#[async_trait::async_trait]
+pub trait Records: Send + Sync {
+    /// Every session, newest first.
+    fn sessions(&self) -> BoxStream<'_, Result<Session, Fault>>;
+    async fn session(&self, id: &str) -> Result<Session, Fault>;
+    /// Ends a session and its descendants, and withdraws their questions.
+    async fn end_session(&self, id: &str) -> Result<Session, Fault>;
+    fn audit(&self, filter: AuditFilter) -> BoxStream<'_, Result<ChainedRecord, Fault>>;
+    /// The server level. A store has only the policies that were added over REST.
+    async fn policies(&self) -> Result<Vec<Policy>, Fault>;
+    async fn shadow_report(&self, query: ShadowQuery) -> Result<Report, Fault>;
+
+    /// The id of the one session that begins with `start`.
+    async fn session_id(&self, start: &str) -> Result<String, Fault> {
+        complete_id("session", self.sessions().map_ok(|session| session.id), start).await
+    }
+}
+
+#[async_trait::async_trait]
+impl Records for Client {
+    fn sessions(&self) -> BoxStream<'_, Result<Session, Fault>> {
+        self.list(SESSIONS, &[]).err_into().boxed()
+    }
+
+    async fn session(&self, id: &str) -> Result<Session, Fault> {
+        Ok(self.get(&format!("{SESSIONS}/{id}"), &[]).await?)
+    }
+
+    async fn end_session(&self, id: &str) -> Result<Session, Fault> {
+        Ok(self.delete(&format!("{SESSIONS}/{id}")).await?)
+    }
+
+    fn audit(&self, filter: AuditFilter) -> BoxStream<'_, Result<ChainedRecord, Fault>> {
+        self.list(AUDIT, &borrowed(&pairs(&filter))).err_into().boxed()
+    }
+
+    async fn policies(&self) -> Result<Vec<Policy>, Fault> {
+        Ok(self.list(POLICIES, &[]).try_collect().await?)
+    }
+
+    async fn shadow_report(&self, query: ShadowQuery) -> Result<Report, Fault> {
+        Ok(self.get("/v1/shadow-report", &borrowed(&pairs(&query))).await?)
+    }
+}
+
+fn pairs(query: &impl Serialize) -> Vec<(String, String)> {
+    let text = serde_urlencoded::to_string(query).expect("a query has only plain values");
+    form_urlencoded::parse(text.as_bytes()).into_owned().collect()
+}
+
+fn borrowed(pairs: &[(String, String)]) -> Vec<(&str, &str)> {
+    pairs.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect()
+}
+
+/// A store, whose admin is whoever can open it. A server may be running on it meanwhile.
+pub struct StoredRecords(pub Arc<dyn Store>);
+
+#[async_trait::async_trait]
+impl Records for StoredRecords {
+    fn sessions(&self) -> BoxStream<'_, Result<Session, Fault>> {
+        let pages = stream::try_unfold(None, move |after| async move {
+            let page = self.0.sessions(None, Page { after, limit: PAGE }).await?;
+            let last = page.last().map(|last| last.id.to_string());
+            Ok::<_, checkrein_store::StoreError>(
+                last.map(|last| (stream::iter(page).map(Ok), Some(last))),
+            )
+        });
+        pages.try_flatten().and_then(|record| Session::load(&*self.0, record)).err_into().boxed()
+    }
+
+    async fn session(&self, id: &str) -> Result<Session, Fault> {
+        let record = self.0.session(id.into()).await?;
+        let record = record.ok_or_else(|| anyhow!("there is no such session. Check its id."))?;
+        Ok(Session::load(&*self.0, record).await?)
+    }
+
+    async fn end_session(&self, id: &str) -> Result<Session, Fault> {
+        self.session(id).await?;
+        let change = AuditRecord::change(ADMIN, Some(&id.into()), "session.ended", json!({}));
+        for ended in self.0.end_session(id.into(), change).await? {
+            let pending = ApprovalFilter { session: Some(ended), pending: Some(true), user: None };
+            let first = || self.0.approvals(pending.clone(), Page { after: None, limit: 1 });
+            while let Some(question) = first().await?.records.pop() {
+                let (status, at) = (ApprovalStatus::Withdrawn, self.0.clock().now());
+                let answer = ApprovalAnswer { status, by: None, lasting: false, at };
+                self.0.answer_approval(question.id, answer, None).await?;
+            }
+        }
+        self.session(id).await
+    }
+
+    fn audit(&self, filter: AuditFilter) -> BoxStream<'_, Result<ChainedRecord, Fault>> {
+        let query = match filter.query() {
+            Ok(query) => TrailQuery { limit: PAGE, ..query },
+            Err(refusal) => return stream::iter([Err(bad_option(refusal))]).boxed(),
+        };
+        let pages = stream::try_unfold(Pages::new(&*self.0, query), |mut pages| async move {
+            Ok::<_, Fault>(
+                pages.next().await?.map(|entries| (stream::iter(entries).map(Ok), pages)),
+            )
+        });
+        pages.try_flatten().map_ok(ChainedRecord::from).boxed()
+    }
+
+    async fn policies(&self) -> Result<Vec<Policy>, Fault> {
+        let records = self.0.policies(None).await?;
+        Ok(records.iter().enumerate().map(|(at, record)| Policy::added(record, at)).collect())
+    }
+
+    async fn shadow_report(&self, query: ShadowQuery) -> Result<Report, Fault> {
+        let since = moment("since", query.since.clone()).map_err(bad_option)?;
+        Ok(query.report(&*self.0, since).await?)
+    }
+}
+
+fn bad_option((name, remedy): (&str, String)) -> Fault {
+    Fault::usage(format!("--{name}: {remedy}"))
+}

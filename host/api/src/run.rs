@@ -1,0 +1,122 @@
+//! What a run under a server sends and gets, at `/v1/sessions/{id}/run` and below.
+
+use checkrein_model::{Json, Wire};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::Answer;
+
+/// What a run asks for.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewRun {
+    /// `PROVIDER/MODEL`. The default is the server's.
+    pub model: Option<String>,
+    /// The wires that the agent speaks, best first.
+    #[schemars(length(min = 1, max = 3))]
+    pub wires: Vec<Wire>,
+}
+
+/// A run's model and policies.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Run {
+    pub provider: String,
+    pub model: String,
+    pub wire: Wire,
+    /// Whether replies are played from a file.
+    pub scripted: bool,
+    pub context_window: Option<u64>,
+    pub max_output_tokens: Option<u64>,
+    /// The names of the policies in force, in the order that they run.
+    pub policies: Vec<String>,
+}
+
+/// The start of an agent.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Start {
+    /// An event of the type `agent_start`.
+    #[schemars(with = "Map<String, Value>")]
+    pub event: Json,
+}
+
+/// The ruling on a start.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Started {
+    pub denial: Option<Answer>,
+    /// The event as each policy that changed it left it. The run must keep within them all.
+    pub versions: Vec<Json>,
+}
+
+/// Some text.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Text {
+    pub text: String,
+}
+
+/// The ruling on a prompt.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Prompted {
+    pub denial: Option<Answer>,
+    /// The prompt as the policies left it.
+    pub text: Option<String>,
+}
+
+/// Where a run's agent wants to connect.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Connection {
+    /// A name or an address.
+    pub host: String,
+    pub port: u16,
+    /// Whether the sandbox lists it.
+    #[serde(default)]
+    pub listed: bool,
+}
+
+/// The ruling on a connection.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Connected {
+    pub allowed: bool,
+    pub denial: Option<Answer>,
+}
+
+/// How a run has gone, by the gateway's own record.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Standing {
+    /// The last text that ended a turn.
+    pub answer: Option<String>,
+    /// A policy's stop, or else its refusal of the last request.
+    pub stop: Option<Answer>,
+    /// The last request's error, until another succeeds.
+    pub failure: Option<String>,
+    /// How many replies have been released in this turn.
+    pub replies: u64,
+}
+
+/// The ruling on a turn's start or end.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Turn {
+    pub denial: Option<Answer>,
+    /// The answer as the policies left it.
+    pub answer: Option<String>,
+    /// The prompt for one more, if a policy asked for one.
+    pub prompt: Option<String>,
+}
+
+/// A tool call, exactly as the agent got it.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Call {
+    pub name: String,
+    #[schemars(with = "Map<String, Value>")]
+    pub arguments: Json,
+}
+
+/// Whether a call may run once with the rights that it asks for.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Permit {
+    pub permitted: bool,
+}

@@ -1,0 +1,68 @@
+//! A component that an author has built or pulled.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use checkrein_config::{Fault, oci_reference, read_bounded};
+use checkrein_engine::Registry;
+use checkrein_runtime::{Outline, PolicyModule, Runtime, World};
+
+/// A component that is whole, of a known world, and as it was signed. It has not been run.
+pub struct Component {
+    /// Its path, or the entry that pins it in a registry.
+    pub source: String,
+    /// The whole file.
+    pub bytes: Vec<u8>,
+    /// Its imports, exports and signer.
+    pub outline: Outline,
+    /// Whether it holds policies or an adapter.
+    pub world: World,
+}
+
+impl Component {
+    /// Reads a file or an `oci://` reference.
+    pub async fn open(path: &Path) -> Result<Self, Fault> {
+        if let Some(reference) = oci_reference(path) {
+            let pulled = checkrein_oci::pull(reference).await.map_err(Fault::usage)?;
+            return Self::of(pulled.pinned, pulled.component);
+        }
+        let bytes = read_bounded(path, Runtime::MAX_COMPONENT_BYTES).map_err(|error| {
+            Fault::usage(format!(
+                "{} cannot be read: {error}. Give the path of a `.wasm` file.",
+                path.display()
+            ))
+        })?;
+        Self::of(near(path).display().to_string(), bytes)
+    }
+
+    /// Checks bytes that came from `source`.
+    pub fn of(source: String, bytes: Vec<u8>) -> Result<Self, Fault> {
+        let read = Outline::read(&bytes).and_then(|outline| Ok((outline.world()?, outline)));
+        let (world, outline) = read.map_err(|error| refusal(&source, error))?;
+        Ok(Self { source, bytes, outline, world })
+    }
+
+    /// Compiles it as a module of policies, and returns `registry` with it on trial.
+    pub async fn try_in(
+        &self,
+        registry: &Registry,
+    ) -> Result<(Arc<PolicyModule>, Registry), Fault> {
+        let module =
+            registry.compile(&self.bytes).await.map_err(|error| refusal(&self.source, error))?;
+        let registry =
+            registry.trying(&module).await.map_err(|error| refusal(&self.source, error))?;
+        Ok((module, registry))
+    }
+}
+
+/// The fault of a component that no host would load.
+pub fn refusal(source: &str, cause: impl fmt::Display) -> Fault {
+    Fault::usage(format!("{source} cannot be loaded: {cause}."))
+}
+
+/// A path as seen from the current folder, if it is under that.
+pub fn near(path: &Path) -> PathBuf {
+    let here = std::env::current_dir().unwrap_or_default();
+    path.strip_prefix(here).unwrap_or(path).into()
+}

@@ -1,0 +1,20 @@
+//! What the author of a policy works with: projects, scenarios, signing, and deciding events offline,
+//! both new ones and recorded ones.
+
+mod component;
+mod enforce;
+mod entry;
+mod event_view;
+pub mod offline;
+mod project;
+pub mod replay;
+mod scenario;
+mod signing;
+
+pub use component::{Component, near, refusal};
+pub use enforce::enforce_in_file;
+pub use entry::EntryOptions;
+pub use event_view::event_as_seen;
+pub use project::{Language, Project};
+pub use scenario::{Difference, Failure, Played, Scenario, Stage, read_scenarios};
+pub use signing::generate_key;

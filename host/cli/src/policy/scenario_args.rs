@@ -1,0 +1,36 @@
+//! What the commands that play scenarios take.
+
+use std::path::PathBuf;
+
+use checkrein_authoring::{Project, Scenario, Stage, near, read_scenarios};
+use checkrein_config::{Fault, Place};
+
+use super::component::built;
+
+#[derive(clap::Args)]
+pub struct ScenarioArgs {
+    /// Scenario files, or folders of them [default: the project's `scenarios`]
+    paths: Vec<PathBuf>,
+
+    /// The component to play them on [default: the project's]
+    #[arg(long, value_name = "FILE")]
+    module: Option<PathBuf>,
+
+    /// Only the scenarios whose name holds this
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+}
+
+impl ScenarioArgs {
+    /// Reads the scenarios, and then builds and loads the module, if there is one.
+    pub async fn open(&self) -> Result<(Stage, Vec<(Scenario, Place)>), Fault> {
+        let is_complete = self.module.is_some() && !self.paths.is_empty();
+        let project = if is_complete { None } else { Project::around_here()? };
+        let usual = project.as_ref().map(|project| near(&project.folder.join("scenarios")));
+        let usual = usual.filter(|folder| self.paths.is_empty() && folder.is_dir());
+        let scenarios =
+            read_scenarios(&[&self.paths, usual.as_slice()].concat(), self.filter.as_deref())?;
+        let module = self.module.clone().map(Ok).or_else(|| project.as_ref().map(built));
+        Ok((Stage::new(module.transpose()?.as_deref()).await?, scenarios))
+    }
+}

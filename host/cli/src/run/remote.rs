@@ -1,0 +1,115 @@
+//! A run that a server governs. Only the sandbox is here.
+
+use std::path::PathBuf;
+use std::pin::pin;
+use std::sync::Arc;
+
+use checkrein_agent::remote::{Audience, Edits, RemoteGovernor, Sessions};
+use checkrein_agent::{Agent, Clock, Governor, remote};
+use checkrein_api as api;
+use checkrein_api::Client;
+use checkrein_api::run::NewRun;
+use checkrein_config::{Document, Fault, folders};
+use checkrein_runtime::Runtime;
+use checkrein_setup::{ConfigOptions, Draft, agent_settings, idle_network};
+use futures_util::TryStreamExt;
+
+use super::header::opening;
+use super::narrator::Narrator;
+use super::{Ready, RunArgs, agent, assignment};
+use crate::exit::Exit;
+use crate::signals::interrupt;
+
+/// The server's entry for a name that is not an agent's own, if it has one.
+async fn named_agent(
+    client: &Client,
+    name: Option<&str>,
+    adapters: &[PathBuf],
+) -> Result<Option<api::Agent>, Fault> {
+    let Some(name) = name.filter(|name| Agent::check_name(name, adapters).is_err()) else {
+        return Ok(None);
+    };
+    let agents: Vec<api::Agent> = client.list("/v1/agents", &[]).try_collect().await?;
+    Ok(agents.into_iter().find(|named| named.name == name))
+}
+
+pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
+    let client = args.server.client()?;
+    let options = ConfigOptions::from(args.config.clone());
+    let mut draft = Draft::checked(&options)?;
+    draft.fetch().await?;
+    let named = named_agent(&client, args.config.agent.as_deref(), &draft.config.adapters).await?;
+    let mut choice = options.clone();
+    if let Some(named) = named.as_ref().filter(|it| !draft.config.agents.contains_key(&it.name)) {
+        choice.agent = Some(named.agent.clone());
+    }
+    let local = agent_settings(&draft.config, &choice, draft.agent_file.as_ref())?;
+    let name = named.map_or(local.agent().into(), |named| named.name);
+    let (edits, mut settings) = Edits::fetch(&client, &name, local).await?;
+    settings.check_loops(&mut draft.mistakes);
+    idle_network(&[&settings], &mut draft.mistakes);
+    let root = draft.document.as_ref().map(Document::root);
+    remote::refuse_the_unsendable(
+        &draft.config,
+        root,
+        draft.agent_file.as_ref(),
+        &settings,
+        &mut draft.mistakes,
+    );
+    draft.mistakes.check()?;
+    let (sources, config) = (draft.sources(), draft.config);
+    let left = remote::left_to_the_server(&config).map(String::from);
+    let assignment = assignment(&mut args, &mut settings, &config.store)?;
+    let levels = remote::session_levels(&config, &settings, &assignment.rules);
+    let runtime = Runtime::new(folders::cache().as_deref())?.trusting(&config.trust);
+    let (agent, settings) = agent(&args, settings, &runtime, &config.adapters).await?;
+    let tools = agent.tools();
+    let wish = NewRun {
+        model: args.model.take().or(config.llm.default_model),
+        wires: agent.wires().into(),
+    };
+    let ready = Ready::new(&args, agent, settings, assignment, sources).await?;
+
+    let mut sessions = Sessions::new(&client).await;
+    let narrator = Arc::new(Narrator::new(args.json));
+    let clock = Clock::new(narrator.clone());
+    let workspace = ready.workspace.to_string_lossy().into_owned();
+    let audience = Audience {
+        client: sessions.client().clone(),
+        narrator: narrator.clone(),
+        clock: Arc::clone(&clock),
+        tools,
+        workspace: workspace.clone(),
+    };
+    let mut interrupt = pin!(interrupt()?);
+    let joining = async {
+        let (id, token) =
+            sessions.open(&name, &workspace, &levels, ready.loop_id.is_some()).await?;
+        RemoteGovernor::join(sessions.clone(), &id, &token, &wish, audience).await
+    };
+    let joined = tokio::select! {
+        joined = joining => joined,
+        () = &mut interrupt => return Ok(Exit::Interrupted),
+    };
+    let (mut governor, policies) = match joined {
+        Ok(joined) => joined,
+        Err(fault) => {
+            // The first fault is the one to tell of.
+            _ = sessions.end().await;
+            return Err(fault);
+        }
+    };
+
+    governor.looping = ready.loop_id.clone().map(|id| (id, edits));
+    let mut opening = opening(&ready.agent, governor.route(), config.preset, &policies);
+    opening.insert(0, ("server", client.address().into()));
+    if !config.llm.providers.is_empty() {
+        opening.push(("warning", "`llm.providers` is not used: the server has its own.".into()));
+    }
+    if let Some(name) = left.filter(|name| !policies.contains(name)) {
+        let note =
+            format!("the preset's `{name}` is not used: only the server's own policies can mask.");
+        opening.push(("warning", note));
+    }
+    ready.perform(&opening, &governor, &clock, &narrator, interrupt).await
+}

@@ -1,0 +1,282 @@
+//! The `agent` block and the layers over it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_model::{ToolKind, ToolShape};
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::label::Labels;
+use crate::written::{Source, Written};
+use crate::{
+    ContainerEngine, ContainerLimits, DEFAULTS, Document, Mistakes, NativeMode, NetworkSettings,
+    Place, PolicyEntries, SandboxKind, label,
+};
+
+/// How the name of a policy begins if a key of the block implies it.
+const IMPLIED: &str = "agent.";
+
+/// The `agent` block, and also the whole of an `--agent-config` file. An absent key inherits.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct AgentSettings {
+    /// Which agent runs.
+    pub default: Option<String>,
+    /// The agent's program, if it is not the usual name on `PATH`.
+    pub command: Option<PathBuf>,
+    /// The longest that a run may take, not counting waits for approval.
+    #[schemars(range(min = 1, max = 31_536_000))]
+    pub timeout_seconds: Option<u64>,
+    /// How long a question waits, in seconds, unless its policy says otherwise.
+    #[schemars(range(min = 1, max = 31_536_000))]
+    pub ask_timeout: Option<u64>,
+    /// Whether the model gets tools with which to propose session policies.
+    pub policy_tools: Option<bool>,
+    /// Whether the agent skips its own permission checks. Policies apply either way.
+    pub auto_approve: Option<bool>,
+    /// How the agent keeps its history short.
+    pub context_compaction: super::Compaction,
+    /// The agent's search tool.
+    pub web_search: super::WebSearch,
+    /// How often a person is asked about tool calls.
+    pub approval_mode: Option<super::ApprovalMode>,
+    /// The loop of a run that chooses none.
+    #[serde(rename = "loop")]
+    pub usual_loop: Option<String>,
+    /// Changes to the built-in loops, and custom ones.
+    pub loops: IndexMap<String, super::LoopSettings>,
+    /// Whether a prompt that the agent's hook reports counts as the user's.
+    pub trust_hook_prompts: Option<bool>,
+    /// The language in which the agent writes to the user.
+    #[schemars(length(min = 1, max = 40), regex(pattern = r"^[^\r\n]*$"))]
+    pub language: Option<String>,
+    /// The user's IANA time zone.
+    pub timezone: Option<String>,
+    /// The folder to work in, unless `--dir` gives one.
+    pub working_dir: Option<PathBuf>,
+    /// The agent's shell.
+    pub shell: super::ShellSettings,
+    /// Whether a model gives each session a title.
+    pub auto_title: Option<bool>,
+    /// What the agent remembers between runs.
+    pub memory: Option<super::Memory>,
+    /// Whether the built-in agent has a structural search tool, and any agent some habits of work.
+    pub enhanced_coding: Option<bool>,
+    /// The isolation.
+    pub sandbox: SandboxSettings,
+    /// What tools do, by name, over what the agent's pack says.
+    pub tools: IndexMap<String, ToolShape>,
+    /// The agent level of policies, in order.
+    pub policies: PolicyEntries,
+    /// More labels for the agent's sessions to start with.
+    pub labels: Labels,
+    /// Where this layer was declared.
+    #[serde(skip)]
+    pub place: Option<Place>,
+    /// Each value as it was written, and where.
+    #[serde(skip)]
+    pub written: Written,
+}
+
+/// The `agent.sandbox` block.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SandboxSettings {
+    /// The back end.
+    pub kind: Option<SandboxKind>,
+    /// The weakest mode that the native sandbox may fall back on.
+    pub weakest: Option<NativeMode>,
+    /// Which engine makes containers.
+    pub engine: Option<ContainerEngine>,
+    /// The image that a container is made of. It is never pulled.
+    pub image: Option<String>,
+    /// The engine's socket, for the kind `docker_socket`.
+    pub socket: Option<PathBuf>,
+    /// The most that a container may use.
+    pub limits: ContainerLimits,
+    /// Whether the agent may change the workspace.
+    pub workspace: Option<Access>,
+    /// Whether the workspace may be the user's home folder.
+    pub show_home: Option<bool>,
+    /// Variables to set for the agent and all that it runs.
+    pub env: IndexMap<String, Scalar>,
+    /// More files and folders that the agent may read.
+    pub read_paths: Option<Vec<PathBuf>>,
+    /// The only parts of a writable workspace that can be changed, relative to it.
+    pub write_paths: Option<Vec<PathBuf>>,
+    /// Globs of what to hide in the workspace, besides secrets and agents' settings.
+    pub hidden: Vec<String>,
+    /// Globs of what is never hidden.
+    pub visible: Vec<String>,
+    /// Whether the repository around a subfolder or a linked worktree is shown. It is by default.
+    pub repository: Option<bool>,
+    /// The only programs that can be executed, besides the agent and the shell.
+    pub commands: Option<Vec<PathBuf>>,
+    /// A folder to show read-only at `~/.agents/skills`.
+    pub skills: Option<PathBuf>,
+    /// A folder to show read-only at `~/.agents/templates`.
+    pub templates: Option<PathBuf>,
+    /// What the agent may connect to.
+    pub network: NetworkSettings,
+    /// Whether the built-in agent can ask for more, one call at a time.
+    pub permits: Option<bool>,
+}
+
+/// A value that is used as text, however it is written.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(inline)]
+pub enum Scalar {
+    /// Text.
+    Text(String),
+    /// A whole number. Any other must be quoted, since `1.10` would become `1.1`.
+    Number(i64),
+    /// `true` or `false`.
+    Truth(bool),
+}
+
+impl std::fmt::Display for Scalar {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Text(text) => text.fmt(f),
+            Self::Number(number) => number.fmt(f),
+            Self::Truth(truth) => truth.fmt(f),
+        }
+    }
+}
+
+/// What may be done to a folder.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Access {
+    /// It can only be read.
+    #[default]
+    ReadOnly,
+    /// It can be changed.
+    ReadWrite,
+}
+
+/// The `workspaces` block.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Workspaces {
+    /// The layer for every workspace.
+    pub defaults: Layer,
+    /// A layer for each workspace id.
+    pub instances: IndexMap<String, Layer>,
+}
+
+/// Settings that override earlier ones.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Layer {
+    /// What this layer changes.
+    pub agent: AgentSettings,
+}
+
+impl AgentSettings {
+    /// Reads an `--agent-config` file.
+    pub fn read(document: &Arc<Document>, mistakes: &mut Mistakes) -> Self {
+        let mut settings: Self = document.read(mistakes);
+        settings.settle(&document.root(), "--agent-config", mistakes);
+        settings
+    }
+
+    /// The name of the agent that runs.
+    pub fn agent(&self) -> &str {
+        self.default.as_deref().unwrap_or("kilo")
+    }
+
+    /// Whether it has policies that were written as such, and not implied by another key.
+    pub fn has_own_policies(&self) -> bool {
+        self.policies.placed().any(|(name, ..)| !name.starts_with(IMPLIED))
+    }
+
+    /// The longest that a run may take.
+    pub fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout_seconds.unwrap_or(1800))
+    }
+
+    /// Applies a later layer: maps merge by key at every depth, and anything else is replaced.
+    /// It works on what was written, so a new key needs no line here. Fails only for a layer whose
+    /// mistakes have not been heeded.
+    pub fn overlay(&mut self, layer: &Self) -> Result<(), String> {
+        self.written.overlay(&layer.written);
+        self.policies.overlay(&layer.policies);
+        self.labels.extend(layer.labels.clone());
+        self.rebuild()
+    }
+
+    /// Sets one key at the top of the block, or with null unsets it.
+    pub fn set(&mut self, key: &str, value: Value, source: Source) -> Result<(), String> {
+        self.written.set(vec![key.into()], value, source);
+        self.rebuild()
+    }
+
+    fn rebuild(&mut self) -> Result<(), String> {
+        let merged = Self::deserialize(self.written.value()).map_err(|error| error.to_string())?;
+        let Self { policies, labels, place, written, .. } = std::mem::take(self);
+        *self = Self { policies, labels, place, written, ..merged };
+        self.resolve_paths();
+        self.imply_policies();
+        Ok(())
+    }
+
+    /// Some keys are short for policies. Those come last, where they see what the others allowed.
+    fn imply_policies(&mut self) {
+        for (key, template) in &DEFAULTS.agent_keys {
+            let value =
+                self.written.get(key).map(|(value, _)| value).filter(|value| **value != false);
+            let entry = value.map(|value| template.with(value.clone()));
+            self.policies
+                .imply(&format!("{IMPLIED}{key}"), entry.zip(self.written.place_of(&[key])));
+        }
+    }
+
+    /// A description that points at no argument would let each call of its tool pass unread.
+    fn check_tools(&self, place: &Place, mistakes: &mut Mistakes) {
+        for (name, tool) in &self.tools {
+            let missing = match tool.kind {
+                ToolKind::Shell if tool.scripts.is_empty() && tool.code.is_none() => "scripts",
+                ToolKind::Write if tool.paths.is_empty() => "paths",
+                ToolKind::Fetch if tool.urls.is_empty() => "urls",
+                _ => continue,
+            };
+            let message = format!(
+                "no policy could see what this tool acts on. List those arguments in `{missing}`."
+            );
+            mistakes.push(place.under(&[name]).mistake(message));
+        }
+    }
+
+    /// Every key that holds a path relative to its own file is named here.
+    fn resolve_paths(&mut self) {
+        // A bare name is looked up on PATH, as a shell would.
+        let is_path = |program: &&mut PathBuf| program.components().count() > 1;
+        let Self { written, sandbox, .. } = self;
+        written.resolve("command", self.command.iter_mut().filter(is_path));
+        written.resolve("working_dir", &mut self.working_dir);
+        written.resolve("sandbox.commands", sandbox.commands.iter_mut().flatten().filter(is_path));
+        written.resolve("sandbox.read_paths", sandbox.read_paths.iter_mut().flatten());
+        written.resolve("sandbox.socket", &mut sandbox.socket);
+        written.resolve("sandbox.skills", &mut sandbox.skills);
+        written.resolve("sandbox.templates", &mut sandbox.templates);
+    }
+
+    pub(super) fn settle(&mut self, place: &Place, layer: &str, mistakes: &mut Mistakes) {
+        self.place = Some(place.clone());
+        self.written = Written::read(place, layer);
+        self.web_search.settle(&place.under(&["web_search"]), mistakes);
+        self.policies.settle(&place.under(&["policies"]));
+        label::check_labels(&self.labels, &place.under(&["labels"]), mistakes);
+        self.check_workplace(place, mistakes);
+        self.check_tools(&place.under(&["tools"]), mistakes);
+        self.sandbox.check_container(&place.under(&["sandbox"]), mistakes);
+        self.sandbox.check_lists(&place.under(&["sandbox"]), mistakes);
+        self.resolve_paths();
+    }
+}

@@ -1,0 +1,45 @@
+//! The `llm.model_catalog` block.
+
+use checkrein_model::{ModelFacts, http_url};
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use url::Url;
+
+use crate::{Mistakes, Place};
+
+/// Where models' limits and prices come from.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Catalog {
+    /// Whether to refresh the built-in table from models.dev.
+    pub enabled: bool,
+    /// Another address that serves models.dev's format.
+    pub url: Option<String>,
+    /// Facts by `PROVIDER/MODEL` or by bare model name. They win over any table.
+    pub overrides: IndexMap<String, ModelFacts>,
+}
+
+impl Catalog {
+    /// The address to refresh from, if that is switched on.
+    pub fn source(&self) -> Option<Url> {
+        self.address().filter(|_| self.enabled)
+    }
+
+    fn address(&self) -> Option<Url> {
+        http_url(self.url.as_deref().unwrap_or("https://models.dev/api.json"))
+    }
+
+    pub(super) fn check(&self, place: &Place, mistakes: &mut Mistakes) {
+        if self.address().is_none() {
+            let message = "`url` is not an HTTP address. Begin it with `http://` or `https://`.";
+            mistakes.push(place.under(&["url"]).mistake(message));
+        }
+        for (model, facts) in &self.overrides {
+            if facts.cost_input_per_mtok.is_some() != facts.cost_output_per_mtok.is_some() {
+                let message = "half a price cannot be counted. Give both `cost_input_per_mtok` and `cost_output_per_mtok`.";
+                mistakes.push(place.under(&["overrides", model]).mistake(message));
+            }
+        }
+    }
+}

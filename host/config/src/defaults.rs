@@ -1,0 +1,64 @@
+//! `presets/defaults.yaml`, which names the builtin policies that the host's own features use.
+
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::Endpoint;
+
+/// The defaults that come with Checkrein.
+pub static DEFAULTS: LazyLock<Defaults> = LazyLock::new(|| {
+    serde_yaml::from_str(include_str!("../../../presets/defaults.yaml"))
+        .expect("every test reads it")
+});
+
+/// The keys of that file, which explains each.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Defaults {
+    /// What each entry of a handler starts from.
+    pub handlers: IndexMap<String, HandlerDefaults>,
+    pub(crate) agent_keys: IndexMap<String, EntryTemplate>,
+    /// The entry that judges each policy that an agent proposes.
+    pub proposal_gate: Value,
+    invalid_policy: EntryTemplate,
+    pub(crate) gate_prefix: String,
+    pub(crate) exclusive_gates: Vec<Vec<String>>,
+    pub(crate) admin_only_entries: Vec<String>,
+}
+
+/// An entry of `handlers`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct HandlerDefaults {
+    /// The services that the handler may call by name, unless an entry's `grants.endpoints` says otherwise.
+    pub endpoints: IndexMap<String, Option<Endpoint>>,
+}
+
+/// An entry that may take one more parameter.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct EntryTemplate {
+    entry: Value,
+    parameter: Option<String>,
+}
+
+impl EntryTemplate {
+    pub fn with(&self, value: Value) -> Value {
+        let mut entry = self.entry.clone();
+        if let Some(name) = &self.parameter {
+            entry["factory_params"][name] = value;
+        }
+        entry
+    }
+}
+
+impl Defaults {
+    /// An entry that denies every action for this reason.
+    pub fn denying_entry(&self, reason: &str) -> Value {
+        self.invalid_policy.with(reason.into())
+    }
+}

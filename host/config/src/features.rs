@@ -1,0 +1,107 @@
+//! The settings that an adapter passes on to its agent.
+
+use checkrein_model::{has_login, hint, http_url};
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{Mistakes, Place};
+
+/// The keys of `agent.web_search.credentials`.
+pub const SEARCH_CREDENTIALS: [&str; 16] = [
+    "tavily",
+    "brave",
+    "exa",
+    "jina",
+    "kagi",
+    "parallel",
+    "kimi",
+    "perplexity",
+    "zai",
+    "xai",
+    "anthropic",
+    "tinyfish",
+    "firecrawl",
+    "searxng_token",
+    "searxng_basic_username",
+    "searxng_basic_password",
+];
+
+/// The `agent.context_compaction` block.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Compaction {
+    /// Whether the agent summarises its history when the context fills up.
+    pub auto: Option<bool>,
+    /// How full the context window is by then.
+    #[schemars(range(min = 1, max = 100))]
+    pub threshold_percent: Option<u8>,
+    /// Whether old tool output is dropped.
+    pub prune: Option<bool>,
+}
+
+/// The `agent.web_search` block.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct WebSearch {
+    /// Whether the agent has a search tool.
+    pub enabled: Option<bool>,
+    /// The search providers to try, in order.
+    pub providers: Option<Vec<String>>,
+    /// The search providers never to use.
+    pub exclude: Option<Vec<String>>,
+    /// How long one provider may take.
+    #[schemars(range(min = 1, max = 300))]
+    pub timeout_seconds: Option<u16>,
+    /// For each credential, the environment variable of the host that holds it.
+    pub credentials: IndexMap<String, String>,
+    /// A SearXNG server.
+    pub searxng: Searxng,
+}
+
+/// The `agent.web_search.searxng` block.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Searxng {
+    /// Its URL.
+    pub endpoint: Option<String>,
+    /// The categories to search, with commas between.
+    pub categories: Option<String>,
+    /// The engines to ask, with commas between.
+    pub engines: Option<String>,
+    /// The language of the results.
+    pub language: Option<String>,
+    /// The filter: 0 is off, 1 moderate and 2 strict.
+    #[schemars(range(min = 0, max = 2))]
+    pub safesearch: Option<u8>,
+}
+
+impl WebSearch {
+    /// Values are never quoted, since a wrong one is often the secret itself.
+    pub(super) fn settle(&self, place: &Place, mistakes: &mut Mistakes) {
+        for (key, variable) in &self.credentials {
+            let message = if !SEARCH_CREDENTIALS.contains(&key.as_str()) {
+                format!("there is no search credential `{key}`. {}", hint(key, SEARCH_CREDENTIALS))
+            } else if !is_variable_name(variable) {
+                format!(
+                    "`{key}` takes the name of an environment variable, such as SEARCH_KEY. Put the secret in that variable."
+                )
+            } else {
+                continue;
+            };
+            mistakes.push(place.under(&["credentials", key]).mistake(message));
+        }
+        let is_plain = |text: &String| http_url(text).is_some_and(|url| !has_login(&url));
+        if !self.searxng.endpoint.iter().all(is_plain) {
+            mistakes.push(place.under(&["searxng", "endpoint"]).mistake(
+                "the endpoint must be an http or https URL with no user or password. Name those under `credentials`.",
+            ));
+        }
+    }
+}
+
+/// Whether a shell could set a variable of this name.
+pub fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}

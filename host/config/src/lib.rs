@@ -1,0 +1,60 @@
+//! Reads and checks configuration. A [`Document`] is a YAML file that knows the line of each value,
+//! and [`Config`] is what it says. Omnigent's spellings of a policy entry end here.
+
+mod agent;
+mod catalog;
+pub mod connection;
+mod container;
+mod defaults;
+mod document;
+mod edits;
+mod endpoint;
+mod fault;
+mod features;
+mod file;
+mod files;
+mod flat_entry;
+pub mod folders;
+mod grants;
+mod label;
+mod llm;
+mod loops;
+mod network;
+mod omnigent;
+mod pacing;
+mod policy;
+mod presets;
+mod sandbox_lists;
+pub mod schema;
+mod server;
+#[cfg(test)]
+mod tests;
+mod trust;
+mod workplace;
+mod written;
+mod written_entry;
+
+pub use agent::{Access, AgentSettings, Layer, SandboxSettings, Scalar, Workspaces};
+pub use catalog::Catalog;
+pub use container::{ContainerEngine, ContainerLimits, NativeMode, SandboxKind};
+pub use defaults::{DEFAULTS, Defaults, HandlerDefaults};
+pub use document::{Document, Mistake, Mistakes, Place};
+pub use endpoint::Endpoint;
+pub use fault::Fault;
+pub use features::{Compaction, SEARCH_CREDENTIALS, Searxng, WebSearch, is_variable_name};
+pub use file::{Config, GatewaySettings, StoreSettings, oci_reference};
+pub use files::{read_bounded, read_document, read_settings, replace_file, write_whole};
+pub use flat_entry::FlatEntry;
+pub use grants::{Grants, HttpGrant, LlmGrant};
+pub use label::{Label, Labels};
+pub use llm::{Llm, Provider, ProviderKind};
+pub use loops::{ApprovalMode, Driver, Gate, Loop, LoopGate, LoopSettings, Stories, Story};
+pub use network::{NetworkMode, NetworkSettings, Unlisted};
+pub use omnigent::reserved_prefix;
+pub use pacing::{Pacing, ProviderLimits, Retry};
+pub use policy::{Handler, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
+pub use presets::Preset;
+pub use server::{ServerLimits, ServerSettings, Tls, Webhook};
+pub use trust::{Signer, Trust};
+pub use workplace::{Memory, ShellSettings};
+pub use written::{Source, Written};

@@ -1,0 +1,116 @@
+//! The `server` block.
+
+use std::path::PathBuf;
+
+use checkrein_model::http_url;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{Mistakes, Place};
+
+/// What only `serve` reads.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServerSettings {
+    /// Where to say that an approval is waiting.
+    pub webhook: Option<Webhook>,
+    /// The certificate with which to serve HTTPS.
+    pub tls: Option<Tls>,
+    /// How long a connection may take over a handshake, or to send the headers of its next request.
+    #[schemars(range(min = 0.1, max = 3600))]
+    pub header_timeout_seconds: f64,
+    /// How long requests under way may go on after a signal to stop.
+    #[schemars(range(min = 0, max = 3600))]
+    pub stop_grace_seconds: f64,
+    /// What one key or user may take of the server.
+    pub limits: ServerLimits,
+}
+
+/// Each holds for one process.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServerLimits {
+    /// How many requests one key may make in a minute, with the session tokens that it has issued.
+    #[schemars(range(min = 1))]
+    pub requests_per_minute: u32,
+    /// How many requests one user may have under way, model streams included.
+    #[schemars(range(min = 1))]
+    pub open_requests: u32,
+    /// How many streams of `/v1/events` one user may have open.
+    #[schemars(range(min = 1))]
+    pub event_streams: u32,
+    /// How many sessions one user may have that are not ended.
+    #[schemars(range(min = 1))]
+    pub open_sessions: u32,
+    /// The size of the bodies of one user's requests that are under way.
+    #[schemars(range(min = 1))]
+    pub user_body_mb: u32,
+    /// The same for all users together.
+    #[schemars(range(min = 1))]
+    pub total_body_mb: u32,
+    /// How much the memory of policies may grow while they judge one user's events.
+    #[schemars(range(min = 1))]
+    pub user_policy_memory_mb: u32,
+    /// The same for all users together.
+    #[schemars(range(min = 1))]
+    pub total_policy_memory_mb: u32,
+}
+
+impl Default for ServerLimits {
+    fn default() -> Self {
+        Self {
+            requests_per_minute: 120_000,
+            open_requests: 2048,
+            event_streams: 64,
+            open_sessions: 100_000,
+            user_body_mb: 256,
+            total_body_mb: 512,
+            user_policy_memory_mb: 256,
+            total_policy_memory_mb: 768,
+        }
+    }
+}
+
+impl Default for ServerSettings {
+    fn default() -> Self {
+        Self {
+            webhook: None,
+            tls: None,
+            header_timeout_seconds: 30.0,
+            stop_grace_seconds: 25.0,
+            limits: ServerLimits::default(),
+        }
+    }
+}
+
+/// PEM files, relative to the configuration.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Tls {
+    /// The certificate, followed by any intermediate ones.
+    pub cert_file: PathBuf,
+    /// Its private key, with no passphrase.
+    pub key_file: PathBuf,
+}
+
+/// An address that is told of each approval that waits.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Webhook {
+    /// The address.
+    pub url: String,
+    /// The environment variable that holds the secret with which messages are signed.
+    pub secret_env: String,
+}
+
+impl ServerSettings {
+    pub(super) fn settle(&mut self, place: &Place, mistakes: &mut Mistakes) {
+        if let Some(Tls { cert_file, key_file }) = &mut self.tls {
+            (*cert_file, *key_file) = (place.resolve(cert_file), place.resolve(key_file));
+        }
+        if self.webhook.as_ref().is_some_and(|webhook| http_url(&webhook.url).is_none()) {
+            let message = "`url` is not an HTTP address. Begin it with `https://` or `http://`.";
+            mistakes.push(place.under(&["webhook", "url"]).mistake(message));
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The server's configuration as files: loading them, and noticing when they change.
+//!
+//! They are polled. Following each path anew sees a rename, a swapped symbolic link and a network
+//! folder alike, which no kernel watch does.
+
+mod stamp;
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_config::{Config, Document, Fault, GatewaySettings, ServerSettings, folders};
+use checkrein_engine::Registry;
+use checkrein_gateway::Providers;
+use checkrein_setup::{Agents, Blueprint, ConfigOptions, Draft, Setup, own_agents};
+use parking_lot::Mutex;
+use tokio::signal::unix::Signal;
+use tokio::sync::OnceCell;
+
+use self::stamp::Stamp;
+use crate::Server;
+use crate::approvals::signing_key;
+use crate::rulebook::Trigger;
+
+const POLL: Duration = Duration::from_millis(100);
+
+/// How many polls a change must last unaltered, so that a file is not read half written.
+const POLLS_TO_SETTLE: u32 = 4;
+
+/// Who a reload is recorded for, when no admin asked.
+const SYSTEM: &str = "system";
+
+/// All that a server takes from its configuration.
+pub struct Configuration {
+    /// The policies, labels and agents.
+    pub blueprint: Blueprint,
+    /// The handlers, with those of `policy_modules`.
+    pub registry: Registry,
+    /// Where model requests go.
+    pub providers: Arc<Providers>,
+    /// The model for policies' own calls.
+    pub default_model: Option<String>,
+    /// The `gateway` block.
+    pub gateway: GatewaySettings,
+    /// The `server` block.
+    pub server: ServerSettings,
+    /// The keys that differ from those at the start, and that only a start reads.
+    pub needs_restart: Vec<&'static str>,
+}
+
+/// The files that a server reads its configuration from.
+pub struct ConfigFiles {
+    args: ConfigOptions,
+    /// The files as the last load found them, whether or not it was put in force.
+    seen: Mutex<Stamp>,
+    /// The keys that only a start reads, as it read them.
+    fixed: Mutex<Option<Vec<(&'static str, String)>>>,
+    /// The agents that no file changes.
+    agents: OnceCell<Agents>,
+}
+
+impl ConfigFiles {
+    /// Nothing is read yet.
+    pub fn new(args: ConfigOptions) -> Self {
+        let seen = Stamp::of(args.config.iter().cloned().collect()).into();
+        Self { args, seen, fixed: Mutex::default(), agents: OnceCell::new() }
+    }
+
+    /// Each stamp is taken before its file is read, so that no later change is missed.
+    pub fn read(&self) -> Result<Draft<'_>, Fault> {
+        let own = Stamp::of(self.args.config.iter().cloned().collect());
+        let draft = Draft::read(&self.args);
+        let mut seen =
+            draft.as_ref().map_or_else(|_| own.clone(), |draft| Stamp::of(draft.sources()));
+        seen.files.iter_mut().zip(own.files).for_each(|(later, earlier)| *later = earlier);
+        *self.seen.lock() = seen;
+        draft
+    }
+
+    /// What a server takes from a setup that was read from these files.
+    pub async fn configuration(&self, setup: Setup) -> Result<Configuration, Fault> {
+        let agents = self.agents.get_or_try_init(|| own_agents(&setup.runtime)).await?;
+        let blueprint = setup.blueprint(agents.clone(), &self.args)?;
+        let Setup { config, registry, providers, .. } = setup;
+        config.server.webhook.as_ref().map(signing_key).transpose().map_err(Fault::Usage)?;
+        providers.refresh_catalog(folders::cache().as_deref()).await;
+
+        let now = fixed_keys(&config);
+        let at_start = self.fixed.lock().get_or_insert_with(|| now.clone()).clone();
+        let changed = now.into_iter().filter(|key| !at_start.contains(key));
+        Ok(Configuration {
+            blueprint,
+            registry,
+            providers,
+            default_model: config.llm.default_model,
+            gateway: config.gateway,
+            server: config.server,
+            needs_restart: changed.map(|(key, _)| key).collect(),
+        })
+    }
+
+    /// Reloads on SIGHUP, and when a change has settled.
+    pub async fn watch(self: Arc<Self>, server: Arc<Server>, mut hangup: Signal) {
+        let (mut last, mut unaltered) = (Stamp::default(), 0_u32);
+        loop {
+            if let Ok(Some(())) = tokio::time::timeout(POLL, hangup.recv()).await {
+                server.reload(Trigger::Signal, SYSTEM).await;
+                continue;
+            }
+            let seen = self.seen.lock().clone();
+            let Ok(now) = tokio::task::spawn_blocking(move || seen.renewed()).await else { return };
+            unaltered = if now == last { unaltered.saturating_add(1) } else { 0 };
+            last = now;
+            if unaltered >= POLLS_TO_SETTLE && last != *self.seen.lock() {
+                server.reload(Trigger::File, SYSTEM).await;
+                unaltered = 0;
+            }
+        }
+    }
+
+    /// Reads and checks the files again, or says what is wrong. Their modules are added to `registry`, and
+    /// their providers carry on from `providers`.
+    pub(crate) async fn load(
+        &self,
+        registry: Registry,
+        providers: &Providers,
+    ) -> Result<Configuration, String> {
+        let loading = async {
+            let path = self.args.config.as_deref();
+            // A pipe has been read already, and would now seem to hold no policies.
+            if let Some(path) = path.filter(|path| path.exists() && !path.is_file()) {
+                let seen = self.seen.lock().renewed();
+                *self.seen.lock() = seen;
+                return Err(refusal(
+                    path,
+                    "is not a regular file. Restart the server to read it again",
+                ));
+            }
+            let draft = self.read()?;
+            let is_empty = |path: &&Path| {
+                let document =
+                    fs::read(path).ok().and_then(|bytes| Document::parse(path, &bytes).ok());
+                document.is_some_and(|document| document.value().is_null())
+            };
+            if let Some(path) = path.filter(is_empty) {
+                return Err(refusal(
+                    path,
+                    "is empty, as if half written. To have no settings, write `{}`",
+                ));
+            }
+            let configuration =
+                self.configuration(draft.load(registry, Some(providers)).await?).await?;
+            let seen = self.seen.lock().clone();
+            if seen != seen.renewed() {
+                return Err(Fault::usage(
+                    "a file changed while it was read. It will be read again.",
+                ));
+            }
+            Ok(configuration)
+        };
+        loading.await.map_err(|fault| fault.cause())
+    }
+}
+
+fn refusal(path: &Path, why: &str) -> Fault {
+    Fault::usage(format!("{} {why}.", path.display()))
+}
+
+/// The keys that only a start reads, each with its value.
+fn fixed_keys(config: &Config) -> Vec<(&'static str, String)> {
+    vec![
+        ("store", format!("{:?}", config.store)),
+        ("server.tls", format!("{:?}", config.server.tls)),
+    ]
+}

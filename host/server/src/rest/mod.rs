@@ -1,0 +1,23 @@
+//! What every REST route is written with: who calls, what they send, and what they get.
+
+mod access;
+mod error;
+mod input;
+mod list;
+mod query;
+
+pub use access::{ACTORS, Admin, Member, Monitor, Person, authenticate};
+pub use checkrein_api::List;
+pub use error::{ApiError, as_json};
+pub use input::{Body, Id, LargeBody, Wasm, check_count, check_name, check_workspace};
+use list::Paging;
+pub use query::{Paged, Query};
+
+/// A route's answer.
+pub type Reply<T> = Result<axum::Json<T>, ApiError>;
+
+/// The state that routes extract.
+pub type App = axum::extract::State<std::sync::Arc<crate::Server>>;
+
+/// Some of the routes.
+pub type Routes = aide::axum::ApiRouter<std::sync::Arc<crate::Server>>;

@@ -1,0 +1,20 @@
+//! Loads all that a configuration names: presets, layers, modules, adapters and providers. A command
+//! says what it wants with [`ConfigOptions`], and gets a [`Setup`] or every mistake at once.
+
+mod all_agents;
+mod checks;
+mod layers;
+mod load;
+mod modules;
+mod options;
+pub mod providers;
+mod repository;
+mod rule_spec;
+
+pub use all_agents::{Agents, own_agents};
+pub use checks::idle_network;
+pub use layers::agent_settings;
+pub use load::{Draft, Setup, builtins};
+pub use modules::module_files;
+pub use options::ConfigOptions;
+pub use rule_spec::{AgentPlan, Blueprint};

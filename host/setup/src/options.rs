@@ -1,0 +1,33 @@
+//! What a command's options say about its configuration.
+
+use std::path::PathBuf;
+
+use checkrein_config::Preset;
+
+/// Which files to read, and which of their layers to apply.
+#[derive(Clone, Default)]
+pub struct ConfigOptions {
+    /// The configuration file.
+    pub config: Option<PathBuf>,
+    /// The preset, in the place of the file's.
+    pub preset: Option<Preset>,
+    /// A file of agent settings, laid over all the other layers.
+    pub agent_config: Option<PathBuf>,
+    /// An agent, or an entry of `agents`.
+    pub agent: Option<String>,
+    /// An entry of `workspaces.instances`.
+    pub workspace: Option<String>,
+    /// An entry of `routes`.
+    pub route: Option<String>,
+    /// The folder whose `.checkrein.yaml` may choose the agent.
+    pub repository: Option<PathBuf>,
+    /// Whether the command governs agents itself, and so is never left without policies by default.
+    pub governs: bool,
+}
+
+impl ConfigOptions {
+    /// This file, if any, and nothing else.
+    pub fn file(config: Option<PathBuf>) -> Self {
+        Self { config, ..Self::default() }
+    }
+}

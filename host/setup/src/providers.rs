@@ -1,0 +1,66 @@
+//! Chooses the provider and the model for a run.
+
+use std::env;
+use std::sync::Arc;
+
+use checkrein_agent::Agent;
+use checkrein_config::{Fault, Llm, Mistakes, Provider, ProviderKind, folders};
+use checkrein_gateway::{Providers, Route};
+
+/// The providers that a key in the environment is enough for: id, kind, key and address.
+pub const FROM_ENVIRONMENT: [(&str, ProviderKind, &str, &str); 2] = [
+    ("anthropic", ProviderKind::Anthropic, "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
+    ("openai", ProviderKind::OpenaiCompatible, "OPENAI_API_KEY", "OPENAI_BASE_URL"),
+];
+
+/// Refuses now whatever would fail at the agent's first request.
+pub async fn choose(
+    mut llm: Llm,
+    providers: Arc<Providers>,
+    asked: Option<String>,
+    agent: &Agent,
+) -> Result<(Arc<Providers>, Route), Fault> {
+    let asked = asked.or(llm.default_model.take());
+    let providers = complete(&mut llm, providers, asked.as_deref())?;
+    providers.refresh_catalog(folders::cache().as_deref()).await;
+    let route = providers.choose(asked.as_deref(), agent.name(), agent.wires());
+    Ok((providers, route.map_err(Fault::Usage)?))
+}
+
+/// Where no provider is configured, takes those that the environment has a key for.
+pub fn complete(
+    llm: &mut Llm,
+    mut providers: Arc<Providers>,
+    asked: Option<&str>,
+) -> Result<Arc<Providers>, Fault> {
+    if llm.providers.is_empty() {
+        llm.providers = discover(asked);
+        let mut mistakes = Mistakes::default();
+        providers = Arc::new(Providers::new(llm, &mut mistakes));
+        mistakes.check()?;
+    }
+    if llm.providers.is_empty() {
+        return Err(Fault::usage(
+            "there is no model provider. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or list one under `llm.providers`. \
+             `checkrein demo` needs neither.",
+        ));
+    }
+    Ok(providers)
+}
+
+fn discover(model: Option<&str>) -> Vec<Provider> {
+    let variable = |name: &str| env::var(name).ok().filter(|value| !value.trim().is_empty());
+    let mut found: Vec<Provider> = (FROM_ENVIRONMENT.into_iter())
+        .filter(|(_, _, key, _)| variable(key).is_some())
+        .map(|(id, kind, key, address)| Provider {
+            base_url: variable(address),
+            api_key_env: Some(key.into()),
+            ..Provider::new(id, kind)
+        })
+        .collect();
+    // A bare model name goes to the first provider, which for any other family is not Anthropic.
+    if model.is_some_and(|model| !model.starts_with("claude")) {
+        found.reverse();
+    }
+    found
+}

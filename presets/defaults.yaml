@@ -1,0 +1,34 @@
+# What every configuration starts from. The host knows the builtin policies only through this folder.
+
+# What each entry of a handler starts from. A configuration's own `handlers` is laid over this.
+handlers:
+  review.tiered:
+    endpoints:
+      jev: {url: "https://api.typesafe.ai", url_env: TYPESAFE_BASE_URL, secret_env: TYPESAFE_API_KEY}
+      llm: {url_env: LLM_BASE_URL, secret_env: LLM_API_KEY}
+
+# The keys of `agent` that are short for a policy. The key's value becomes the parameter that is named.
+agent_keys:
+  approval_mode:
+    entry: {handler: approval.mode}
+    parameter: mode
+  auto_title:
+    entry: {handler: context.auto_title, grants: {llm: true}, on_error: abstain}
+
+# Judges each policy that an agent proposes, after all the others. No configuration can remove it.
+proposal_gate: {handler: safety.ask_on_add_policy, allow_for_session: false}
+
+# Stands in for a stored policy whose settings no longer pass their checks, and is told why.
+invalid_policy:
+  entry: {handler: function.make_fixed_action_callable, factory_params: {action: deny}}
+  parameter: reason
+
+# A loop's gate whose name has no dot is the handler with this before it.
+gate_prefix: loop.
+
+# No loop may have all the gates of one of these lists.
+exclusive_gates:
+  - [qualitative_rubric, completion_rubric]
+
+# The presets' entries that only an admin may attach. A run under a server leaves them to that server.
+admin_only_entries: [mask_secrets]
