@@ -4,6 +4,7 @@ install: npm install -g @anthropic-ai/claude-code
 verified_with: 2.1.358
 wires: [messages]
 recognised_by: {user-agent: claude-cli/, x-claude-code-session-id: ""}
+session_header: x-claude-code-session-id
 # After its answer, it would wait ten minutes for a server that it has left running.
 ends_with_output: true
 

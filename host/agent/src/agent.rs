@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use checkrein_config::AgentSettings;
-use checkrein_model::{ToolMap, Wire, hint};
+use checkrein_model::{ToolMap, hint};
 use checkrein_runtime::{Adapter, Launch, ManifestEntry, ResolvedRun, Runtime};
+use checkrein_wire::Wire;
 
 use crate::RunError;
 use crate::adapter::{CliAgent, Features, PACKS, name_of, renderer, sample_run, unrouted};
@@ -119,6 +120,11 @@ impl Agent {
     ) -> Result<BTreeMap<String, ManifestEntry>, RunError> {
         let run = sample_run(&unrouted("model", self.wires()[0]));
         Ok(self.render(settings, run).await?.unwrap_or_default().manifest)
+    }
+
+    /// The request header in which it names its session, if its pack gives one.
+    pub fn session_header(&self) -> Option<&str> {
+        self.cli.as_ref()?.session_header.as_deref()
     }
 
     /// Its name.

@@ -3,25 +3,24 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_engine::{AuditRecord, Finding, ModelCall, Overseer, Question, Reply};
-use checkrein_model::Ruling;
+use checkrein_engine::{Approver, Finding, Question, Reply};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
-/// Wraps an overseer to learn when questions are open.
+/// Wraps an approver to learn when questions are open.
 pub struct Clock {
-    overseer: Arc<dyn Overseer>,
+    approver: Arc<dyn Approver>,
     open_questions: watch::Sender<usize>,
     /// How long it had stood still at some moment, and that moment.
     stood: Mutex<(Duration, Instant)>,
 }
 
 impl Clock {
-    /// A clock that stands still while `overseer` is asked through it.
-    pub fn new(overseer: Arc<dyn Overseer>) -> Arc<Self> {
+    /// A clock that stands still while `approver` is asked through it.
+    pub fn new(approver: Arc<dyn Approver>) -> Arc<Self> {
         Arc::new(Self {
-            overseer,
+            approver,
             open_questions: watch::Sender::new(0),
             stood: Mutex::new((Duration::ZERO, Instant::now())),
         })
@@ -71,30 +70,14 @@ impl Drop for Pause<'_> {
 }
 
 #[async_trait::async_trait]
-impl Overseer for Clock {
+impl Approver for Clock {
     async fn ask(&self, question: &Question) -> Reply {
         let _pause = self.pause();
-        self.overseer.ask(question).await
+        self.approver.ask(question).await
     }
 
     fn concluded(&self, question: &str, reply: Reply, finding: &Finding) {
-        self.overseer.concluded(question, reply, finding);
-    }
-
-    fn recorded(&self, record: &AuditRecord) {
-        self.overseer.recorded(record);
-    }
-
-    fn called(&self, call: &ModelCall) {
-        self.overseer.called(call);
-    }
-
-    fn observes(&self) -> bool {
-        self.overseer.observes()
-    }
-
-    fn observe(&self, ruling: &Ruling) {
-        self.overseer.observe(ruling);
+        self.approver.concluded(question, reply, finding);
     }
 }
 
@@ -107,7 +90,7 @@ mod tests {
     struct Absent;
 
     #[async_trait::async_trait]
-    impl Overseer for Absent {
+    impl Approver for Absent {
         async fn ask(&self, _: &Question) -> Reply {
             Reply::Unattended
         }

@@ -1,6 +1,7 @@
 //! What a run under a server sends and gets, at `/v1/sessions/{id}/run` and below.
 
-use checkrein_model::{Json, Wire};
+use checkrein_model::Json;
+use checkrein_wire::Wire;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

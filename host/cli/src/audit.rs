@@ -152,7 +152,7 @@ fn row(AuditEntry { link, record }: &AuditEntry) -> String {
         record.at,
         record.session,
         record.decision.name(),
-        record.phase,
+        record.phase.name(),
         record.user,
         about.into_iter().flatten().collect::<Vec<_>>().join("  ")
     );

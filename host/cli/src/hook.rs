@@ -9,6 +9,9 @@ pub struct HookArgs {
     /// Whose hook this is
     #[arg(value_parser = PossibleValuesParser::new(checkrein_hook::agents().map(|(word, help)| PossibleValue::new(word).help(help))))]
     agent: String,
+    /// The folder of a pack whose hook.yaml has that hook, if it does not come with Checkrein
+    #[arg(long, value_name = "FOLDER")]
+    pack: Option<PathBuf>,
     /// The server's address, such as http://127.0.0.1:6767
     #[arg(long, value_name = "URL", env = "CHECKREIN_SERVER", hide_env_values = true)]
     server: Option<String>,

@@ -47,7 +47,7 @@ pub use files::{read_bounded, read_document, read_settings, replace_file, write_
 pub use flat_entry::FlatEntry;
 pub use grants::{Grants, HttpGrant, LlmGrant};
 pub use label::{Label, Labels};
-pub use llm::{Llm, Provider, ProviderKind};
+pub use llm::{Llm, Provider};
 pub use loops::{ApprovalMode, Driver, Gate, Loop, LoopGate, LoopSettings, Stories, Story};
 pub use network::{NetworkMode, NetworkSettings, Unlisted};
 pub use omnigent::reserved_prefix;

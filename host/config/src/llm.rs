@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use checkrein_model::Wire;
+use checkrein_wire::{ProviderKind, Wire};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -72,33 +72,6 @@ impl Provider {
     /// Whether a request in this wire can be sent to it.
     pub fn speaks(&self, wire: Wire) -> bool {
         self.kind.speaks(wire) && self.wires.as_ref().is_none_or(|wires| wires.contains(&wire))
-    }
-}
-
-/// The API that a provider serves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ProviderKind {
-    /// OpenAI, or a server with the same API.
-    OpenaiCompatible,
-    /// Anthropic, or a server with the same API.
-    Anthropic,
-    /// Ollama, through its OpenAI-compatible API.
-    Ollama,
-    /// Google AI Studio, through its OpenAI-compatible API.
-    GoogleAiStudio,
-    /// No model at all: replies are played from a file.
-    Script,
-}
-
-impl ProviderKind {
-    fn speaks(self, wire: Wire) -> bool {
-        match self {
-            Self::Script => true,
-            Self::Anthropic => wire == Wire::Messages,
-            Self::OpenaiCompatible | Self::Ollama => wire != Wire::Messages,
-            Self::GoogleAiStudio => wire == Wire::Chat,
-        }
     }
 }
 

@@ -3,35 +3,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_model::{Action, Event, Objection, Ruling, SessionId};
-use checkrein_store::AuditRecord;
+use checkrein_model::{Action, Event, Objection, SessionId};
 use serde::{Deserialize, Serialize};
 
+use crate::Finding;
 use crate::nested::Allowed;
-use crate::{Finding, ModelCall};
 
-/// Whoever watches a session and answers its questions.
+/// Whoever answers a session's questions.
 #[async_trait::async_trait]
-pub trait Overseer: Send + Sync {
+pub trait Approver: Send + Sync {
     /// Puts a question to a person. The future is dropped if the question is withdrawn.
     async fn ask(&self, question: &Question) -> Reply;
 
-    /// Whether it wants to [observe](Self::observe), for which rulings must be copied and concealed.
-    fn observes(&self) -> bool {
-        false
-    }
-
-    /// Hears of each ruling once it is committed.
-    fn observe(&self, _ruling: &Ruling) {}
-
-    /// Hears what came of each question that it was asked, once. The finding holds originals.
+    /// Is told once what came of each question that it was asked. The decision holds originals.
     fn concluded(&self, _question: &str, _reply: Reply, _finding: &Finding) {}
-
-    /// Hears of each entry that a decision adds to the audit trail.
-    fn recorded(&self, _record: &AuditRecord) {}
-
-    /// Hears of each request to a provider, when it has ended.
-    fn called(&self, _call: &ModelCall) {}
 }
 
 /// An action that waits for approval, with every reason at once.
@@ -71,10 +56,32 @@ impl Question {
         joined(&self.asks)
     }
 
+    /// The question with its reply, with which to decide its event again.
+    pub fn answered(&self, reply: Reply) -> Answered {
+        Answered {
+            event: Arc::clone(&self.event),
+            asked: self.summary(),
+            consent: self.consent.clone(),
+            reply,
+        }
+    }
+
     /// The denial that follows when the question gets no yes.
     pub fn refusal(&self, why: &str) -> Objection {
         self.summary().because(why)
     }
+}
+
+/// A question that has had its reply.
+pub struct Answered {
+    /// The action as it was shown.
+    pub event: Arc<Event>,
+    /// All the asks as one.
+    pub asked: Objection,
+    /// What a yes amounts to.
+    pub consent: Consent,
+    /// The reply.
+    pub reply: Reply,
 }
 
 /// Asks, with those that give the same reason as an earlier one left out.
@@ -159,7 +166,7 @@ pub type Ask = (String, String);
 
 impl Consent {
     /// The same, for the rest of the session too, where a policy permits that.
-    pub fn lasting(self) -> Self {
+    pub(crate) fn lasting(self) -> Self {
         Self { lasting: self.asks.clone(), ..self }
     }
 

@@ -10,6 +10,7 @@ use checkrein_store::{Charge, Store, StoreError};
 use parking_lot::{Mutex, RwLock};
 
 use crate::instances::Instances;
+use crate::observer::{Observer, Unobserved};
 use crate::shared::Shared;
 use crate::{ChangeError, Lane, Outside, Rules, Session};
 
@@ -30,6 +31,7 @@ pub struct Engine {
     pub(crate) instances: Instances,
     pub(crate) shared: Shared,
     source: OnceLock<Weak<dyn RulesSource>>,
+    observer: OnceLock<Arc<dyn Observer>>,
     /// Wakes the requests that wait for room under a cap.
     pub(crate) settled: tokio::sync::Notify,
     /// The sessions that someone holds, so that no session is ever in memory twice.
@@ -51,6 +53,7 @@ impl Engine {
             instances: Instances::default(),
             shared: Shared::default(),
             source: OnceLock::new(),
+            observer: OnceLock::new(),
             settled: tokio::sync::Notify::new(),
             live: Mutex::default(),
             attaching: tokio::sync::RwLock::default(),
@@ -67,6 +70,15 @@ impl Engine {
     /// From now on, a decision commits only if `source` has the store's rules in force.
     pub fn follow(&self, source: Weak<dyn RulesSource>) {
         _ = self.source.set(source);
+    }
+
+    /// From now on, `observer` is told what every session does. An engine keeps its first observer.
+    pub fn set_observer(&self, observer: Arc<dyn Observer>) {
+        _ = self.observer.set(observer);
+    }
+
+    pub(crate) fn observer(&self) -> &dyn Observer {
+        self.observer.get().map_or(&Unobserved, |observer| &**observer)
     }
 
     /// Sets the limits on the memory of guests.

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use checkrein_model::{Decision, Digest, Directives, Event, Objection, Phase, Ruling, Timestamp};
-use checkrein_store::{AuditRecord, StoreError};
+use checkrein_store::{AuditRecord, RecordKind, StoreError};
 
 use crate::pass::Pass;
 use crate::snapshot::{Judgement, Snapshot};
-use crate::{Consent, Occasion, Question, Reply, Session, Transaction};
+use crate::{Answered, Consent, Occasion, Question, Reply, Session, Transaction};
 
 /// A policy whose reason never stays the same would otherwise ask for ever.
 const MAX_QUESTIONS: usize = 8;
@@ -44,15 +44,15 @@ impl Session {
         judged.unwrap_or_else(|error| self.denial(&event, self.unrecorded(&event, &error)))
     }
 
-    /// [`Transaction::consider`], committed. Any failure is a denial.
-    pub async fn consider(
+    /// [`Transaction::decide`], committed. Any failure is a denial.
+    pub(crate) async fn decide(
         self: &Arc<Self>,
         event: &Arc<Event>,
         occasion: &Occasion,
-        consent: &Consent,
+        answered: Option<&Answered>,
     ) -> Finding {
         let transaction = Transaction::new(self);
-        let found = transaction.run(|| transaction.consider(event, occasion, consent)).await;
+        let found = transaction.run(|| transaction.decide(event, occasion, answered)).await;
         found.unwrap_or_else(|error| {
             Finding::Ruled(self.denial(event, self.unrecorded(event, &error)).into())
         })
@@ -71,7 +71,7 @@ impl Session {
         })
     }
 
-    /// Tells the log and the overseer of a decision that could not be committed, and gives its denial.
+    /// Tells the log and the observer of a decision that could not be committed, and gives its denial.
     pub fn unrecorded(&self, event: &Arc<Event>, error: &StoreError) -> Objection {
         tracing::error!("denying a {} event: {error}", event.phase().name());
         let objection = Objection::by_host(format!("The decision cannot be recorded: {error}."));
@@ -88,7 +88,7 @@ impl Session {
             session: self.id().as_str().into(),
             user: self.record.user.clone(),
             agent: self.record.agent.clone(),
-            phase: event.phase().name().into(),
+            phase: RecordKind::Event(event.phase()),
             digest: Digest::of(json.as_str()).to_string(),
             event: json,
             decision: Decision::Allow,
@@ -145,42 +145,34 @@ impl Transaction {
             }
             finding
         };
-        let mut question =
-            match settle(self.find(event, occasion, judgement, &Consent::default()).await?) {
-                Finding::Ruled(ruling) => return self.commit_if_large().await.map(|()| *ruling),
-                Finding::Asked(question) => question,
-            };
+        let mut question = match settle(self.decide_as(judgement, event, occasion, None).await?) {
+            Finding::Ruled(ruling) => return self.commit_if_large().await.map(|()| *ruling),
+            Finding::Asked(question) => question,
+        };
         self.commit().await?;
-        let (session, overseer) = (self.session(), &self.session().overseer);
+        let (session, approver) = (self.session(), &self.session().approver);
         loop {
             let mut waiting = Waiting { session, question: Some(&question) };
             let shown = session.conceal_question(&question);
-            let reply = tokio::time::timeout(question.timeout, overseer.ask(&shown)).await;
+            let reply = tokio::time::timeout(question.timeout, approver.ask(&shown)).await;
             let reply = reply.unwrap_or(Reply::Expired);
-            let consent = question.consent.clone();
-            let consent =
-                if reply == Reply::ApprovedForSession { consent.lasting() } else { consent };
+            let answered = question.answered(reply);
             // A person's answer is committed at once, since nobody can be asked for it again.
-            let found = Box::pin(self.run(|| async {
-                Ok(settle(match reply.refusal() {
-                    Some(why) => {
-                        Finding::Ruled(self.refuse(&question.event, question.refusal(why)).into())
-                    }
-                    None => self.find(event, occasion, judgement, &consent).await?,
-                }))
-            }))
-            .await;
+            let step = || async {
+                self.decide_as(judgement, event, occasion, Some(&answered)).await.map(settle)
+            };
+            let found = Box::pin(self.run(step)).await;
             waiting.question = None;
             drop(waiting);
             let finding = found.inspect_err(|error| {
                 let objection = session.unrecorded(event, error);
-                overseer.concluded(
+                approver.concluded(
                     &question.id,
                     reply,
                     &Finding::Ruled(session.denial(event, objection).into()),
                 );
             })?;
-            overseer.concluded(&question.id, reply, &finding);
+            approver.concluded(&question.id, reply, &finding);
             question = match finding {
                 Finding::Ruled(ruling) => return self.enter().await.map(|()| *ruling),
                 Finding::Asked(question) => question,
@@ -188,15 +180,16 @@ impl Transaction {
         }
     }
 
-    /// One step of [`Self::judge`], for a caller that keeps its questions itself. After a yes it
-    /// calls again with the question's consent, and otherwise calls [`Self::refuse`].
-    pub async fn consider(
+    /// Stages one step towards the final decision on an event. If the step ends in a question, the
+    /// next is taken with its reply. [`Self::judge`] takes these steps and waits for each reply. A
+    /// caller that stores its questions takes them itself, perhaps after a restart.
+    pub async fn decide(
         &self,
         event: &Arc<Event>,
         occasion: &Occasion,
-        consent: &Consent,
+        answered: Option<&Answered>,
     ) -> Result<Finding, StoreError> {
-        self.find(event, occasion, &Arc::default(), consent).await
+        self.decide_as(&Arc::default(), event, occasion, answered).await
     }
 
     /// Stages a denial from outside the chain. The transaction must have been entered.
@@ -213,14 +206,26 @@ impl Transaction {
         ruling
     }
 
-    async fn find(
+    async fn decide_as(
         &self,
+        judgement: &Arc<Judgement>,
         event: &Arc<Event>,
         occasion: &Occasion,
-        judgement: &Arc<Judgement>,
-        consent: &Consent,
+        answered: Option<&Answered>,
     ) -> Result<Finding, StoreError> {
         self.enter().await?;
+        let consent = &match answered {
+            None => Consent::default(),
+            Some(Answered { event: shown, asked, consent, reply }) => match reply.refusal() {
+                Some(why) => {
+                    return Ok(Finding::Ruled(
+                        self.refuse(shown, asked.clone().because(why)).into(),
+                    ));
+                }
+                None if *reply == Reply::ApprovedForSession => consent.clone().lasting(),
+                None => consent.clone(),
+            },
+        };
         let call = event.tool_call().filter(|_| event.phase() == Phase::ToolCall);
         match call.and_then(|call| self.session().chain().agent.tools.code(call)) {
             Some(code) => {
@@ -279,7 +284,7 @@ impl Drop for Waiting<'_> {
             runtime.spawn(async move {
                 let objection = question.refusal(Reply::Withdrawn.refusal().unwrap_or_default());
                 let ruling = session.refuse(&question.event, objection).await;
-                session.overseer.concluded(
+                session.approver.concluded(
                     &question.id,
                     Reply::Withdrawn,
                     &Finding::Ruled(ruling.into()),

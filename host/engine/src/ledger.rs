@@ -4,15 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::{Account, BindingCap, Money, SessionId, Timestamp, Usage, random_hex};
-use checkrein_store::{Batch, Ceiling, Charge, HoldRequest, StoreError};
-use serde_json::json;
+use checkrein_store::{AccountKey, Batch, Ceiling, Charge, HoldRequest, StoreError};
 
 use crate::occasion::day;
 use crate::{Session, finish_anyway};
-
-/// How the names of users' accounts begin, and those of each user's use of each model.
-pub const USERS: &str = "user:";
-pub const MODELS: &str = "model:";
 
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -108,9 +103,9 @@ pub struct ModelCall {
 }
 
 impl Session {
-    /// Tells the overseer of a request that has ended.
+    /// Tells the observer of a request that has ended.
     pub fn report(&self, call: &ModelCall) {
-        self.overseer.called(call);
+        self.engine.observer().called(call);
     }
 
     pub(crate) fn hold_request(&self, amount: Money, caps: &[BindingCap]) -> HoldRequest {
@@ -139,15 +134,14 @@ impl Session {
         let mut accounts = self.accounts();
         // A model that did not answer may be one that a client made up.
         accounts.extend(
-            (usage.tokens.total() > 0)
-                .then(|| format!("{MODELS}{}", json!([self.record.user, model]))),
+            (usage.tokens.total() > 0).then(|| AccountKey::model(&self.record.user, model)),
         );
         self.pending(accounts, usage, hold.and_then(|mut hold| hold.open.take()).map(|(_, id)| id))
     }
 
     fn pending(
         self: &Arc<Self>,
-        accounts: Vec<String>,
+        accounts: Vec<AccountKey>,
         usage: Usage,
         hold: Option<String>,
     ) -> PendingCharge {
@@ -192,34 +186,26 @@ impl Session {
         self.engine.store.spent(self.ledger_name(self.id(), account), first_day(account)).await
     }
 
-    fn accounts(&self) -> Vec<String> {
+    fn accounts(&self) -> Vec<AccountKey> {
         let own = [Account::Session, Account::UserSince(Timestamp::UNIX_EPOCH)]
             .map(|account| self.ledger_name(self.id(), account));
-        self.lineage.iter().map(subtree_name).chain(own).collect()
+        self.lineage.iter().map(AccountKey::subtree).chain(own).collect()
     }
 
-    pub(crate) fn ledger_name(&self, attached_to: &SessionId, account: Account) -> String {
+    pub(crate) fn ledger_name(&self, attached_to: &SessionId, account: Account) -> AccountKey {
         match account {
-            Account::Session => session_name(self.id()),
-            Account::Subtree => subtree_name(self.id()),
-            Account::Attached => subtree_name(attached_to),
-            Account::Tree => subtree_name(self.root()),
-            Account::UserSince(_) => format!("{USERS}{}", self.record.user),
+            Account::Session => AccountKey::session(self.id()),
+            Account::Subtree => AccountKey::subtree(self.id()),
+            Account::Attached => AccountKey::subtree(attached_to),
+            Account::Tree => AccountKey::subtree(self.root()),
+            Account::UserSince(_) => AccountKey::user(&self.record.user),
         }
     }
 }
 
-pub fn subtree_name(session: &SessionId) -> String {
-    format!("subtree:{session}")
-}
-
-fn session_name(session: &SessionId) -> String {
-    format!("session:{session}")
-}
-
 /// The accounts that begin and end with a session.
-pub fn own_accounts(session: &SessionId) -> impl Iterator<Item = String> + use<> {
-    [session_name(session), subtree_name(session)].into_iter()
+pub fn own_accounts(session: &SessionId) -> impl Iterator<Item = AccountKey> + use<> {
+    [AccountKey::session(session), AccountKey::subtree(session)].into_iter()
 }
 
 pub fn first_day(account: Account) -> i64 {

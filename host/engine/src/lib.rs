@@ -21,6 +21,7 @@ mod ledger;
 mod masking;
 mod migration;
 mod nested;
+mod observer;
 mod occasion;
 mod open;
 mod outside;
@@ -42,7 +43,7 @@ mod tree;
 mod uploads;
 mod view;
 
-pub use approval::{Consent, EXACT_SCOPE, Overseer, Question, Reply, distinct, joined};
+pub use approval::{Answered, Approver, Consent, EXACT_SCOPE, Question, Reply, distinct, joined};
 pub use backtest::{Candidate, Change, Example, Replay, Report, Shadows};
 pub use change::ChangeError;
 pub use checkrein_store::{
@@ -54,6 +55,7 @@ pub use judge::{Finding, Keep};
 pub use labels::session_labels;
 pub use lane::{Lane, finish_anyway};
 pub use ledger::{Hold, ModelCall, PendingCharge};
+pub use observer::Observer;
 pub use occasion::{Catalog, Occasion, Pretence, Recording};
 pub use open::{OpenError, SessionSpec};
 pub use outside::Outside;

@@ -76,17 +76,22 @@ impl Session {
         }
     }
 
-    /// Tells the overseer of a ruling.
+    /// Tells the observer of a ruling.
     pub(crate) fn announce(&self, ruling: &Ruling) {
-        if !self.overseer.observes() {
+        if !self.engine.observer().wants_decisions() {
             return;
         }
         if self.vault().is_empty() {
-            return self.overseer.observe(ruling);
+            return self.engine.observer().decided(ruling);
         }
         let event = Arc::new(self.vault().concealed(&ruling.event));
         let action = self.action(&event).map(Arc::new);
-        self.overseer.observe(&Ruling { event, action, versions: Vec::new(), ..ruling.clone() });
+        self.engine.observer().decided(&Ruling {
+            event,
+            action,
+            versions: Vec::new(),
+            ..ruling.clone()
+        });
     }
 
     /// A question as a person may be shown it.

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use crate::chain::Chain;
 use crate::ledger::own_accounts;
 use crate::tree::{SessionMemory, Tree};
-use crate::{ChangeError, Engine, Overseer, Policies, Session};
+use crate::{Approver, ChangeError, Engine, Policies, Session};
 
 const MAX_DEPTH: usize = 64;
 
@@ -58,11 +58,11 @@ pub enum OpenError {
 }
 
 impl Engine {
-    /// Opens a session whose questions go to `overseer`.
+    /// Opens a session whose questions go to `approver`.
     pub async fn open(
         self: &Arc<Self>,
         spec: SessionSpec,
-        overseer: Arc<dyn Overseer>,
+        approver: Arc<dyn Approver>,
     ) -> Result<Arc<Session>, OpenError> {
         let SessionSpec { parent, user, alias, agent, workspace, own_loop, policies } = spec;
         if parent.as_ref().is_some_and(|parent| parent.lineage.len() > MAX_DEPTH) {
@@ -87,14 +87,14 @@ impl Engine {
         own_accounts(&record.id)
             .for_each(|account| self.shared.note_spent(&account, i64::MIN, Default::default()));
         let memory = SessionMemory::opened(parent.as_deref());
-        Ok(self.enliven(record, parent, (own, 0), memory, overseer))
+        Ok(self.enliven(record, parent, (own, 0), memory, approver))
     }
 
     /// A session that was opened earlier, perhaps by another process, as it was left.
     pub async fn resume(
         self: &Arc<Self>,
         id: &SessionId,
-        overseer: Arc<dyn Overseer>,
+        approver: Arc<dyn Approver>,
     ) -> Result<Arc<Session>, OpenError> {
         let live = self.live.lock().get(id).and_then(Weak::upgrade);
         if let Some(session) = live {
@@ -105,7 +105,7 @@ impl Engine {
         }
         let record = self.store.session(id.clone()).await?.ok_or(OpenError::Unknown)?;
         let parent = match &record.parent {
-            Some(parent) => Some(self.resume_boxed(parent, Arc::clone(&overseer)).await?),
+            Some(parent) => Some(self.resume_boxed(parent, Arc::clone(&approver)).await?),
             None => None,
         };
         // Read again under the lock, since ending a session takes it too.
@@ -117,7 +117,7 @@ impl Engine {
         let records = self.store.policies(Some(id.clone())).await?;
         let own = self.rules().registry.attach_records(Level::Session, &records).await?;
         let session =
-            self.enliven(record, parent, (own, revision), SessionMemory::unloaded(), overseer);
+            self.enliven(record, parent, (own, revision), SessionMemory::unloaded(), approver);
         drop(attaching);
         session.refresh().await?;
         Ok(session)
@@ -141,9 +141,9 @@ impl Engine {
     fn resume_boxed<'a>(
         self: &'a Arc<Self>,
         id: &'a SessionId,
-        overseer: Arc<dyn Overseer>,
+        approver: Arc<dyn Approver>,
     ) -> futures_util::future::BoxFuture<'a, Result<Arc<Session>, OpenError>> {
-        self.resume(id, overseer).boxed()
+        self.resume(id, approver).boxed()
     }
 
     /// If another caller has brought the session to life meanwhile, theirs is the one.
@@ -153,7 +153,7 @@ impl Engine {
         parent: Option<Arc<Session>>,
         (own, revision): (Policies, i64),
         memory: SessionMemory,
-        overseer: Arc<dyn Overseer>,
+        approver: Arc<dyn Approver>,
     ) -> Arc<Session> {
         let mut live = self.live.lock();
         if let Some(session) = live.get(&record.id).and_then(Weak::upgrade) {
@@ -163,7 +163,7 @@ impl Engine {
         let new_tree = || Tree::new(Vault::new(self.store.secret(record.id.as_str())));
         let session = Arc::new(Session {
             engine: Arc::clone(self),
-            overseer,
+            approver,
             lineage: ancestors.chain([&record.id]).cloned().collect(),
             tree: parent.as_ref().map_or_else(new_tree, |parent| Arc::clone(&parent.tree)),
             share: self.instances.share(&record.user),

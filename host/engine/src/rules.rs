@@ -33,6 +33,8 @@ pub struct AgentRules {
     pub gates: Policies,
     /// The request headers by which it is known, each with how its value begins.
     pub recognised_by: Vec<(String, String)>,
+    /// The request header in which it names its session, if that is not a usual one.
+    pub session_header: Option<String>,
     /// Its labels. The server's declarations win over them.
     pub labels: Labels,
     /// Its tools.

@@ -12,12 +12,12 @@ use crate::chain::{Chain, Link};
 use crate::instances::Share;
 use crate::snapshot::Snapshot;
 use crate::tree::{SessionMemory, Tree};
-use crate::{AgentRules, Engine, Occasion, Overseer, Policies, Transaction};
+use crate::{AgentRules, Approver, Engine, Occasion, Policies, Transaction};
 
 /// An open session.
 pub struct Session {
     pub(crate) engine: Arc<Engine>,
-    pub(crate) overseer: Arc<dyn Overseer>,
+    pub(crate) approver: Arc<dyn Approver>,
     pub(crate) record: SessionRecord,
     pub(crate) parent: Option<Arc<Session>>,
     /// The root first, and this session last.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::Usage;
-use checkrein_store::{Charge, Holder, Loaded, Subject, Values, add_usage};
+use checkrein_store::{AccountKey, Charge, Holder, Loaded, Subject, Values, add_usage};
 use lru::LruCache;
 use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
@@ -23,7 +23,7 @@ const PATIENCE: Duration = Duration::from_millis(100);
 pub struct Shared {
     holders: Mutex<LruCache<Holder, Arc<SharedValues>>>,
     /// What each account has used from each of some days on.
-    spend: Mutex<LruCache<String, Vec<(i64, Usage)>>>,
+    spend: Mutex<LruCache<AccountKey, Vec<(i64, Usage)>>>,
 }
 
 /// One user's values, or the server's.
@@ -70,7 +70,7 @@ impl Shared {
         Arc::clone(self.holders.lock().get_or_insert_ref(holder, new))
     }
 
-    pub fn spent(&self, account: &str, since_day: i64) -> Option<Usage> {
+    pub fn spent(&self, account: &AccountKey, since_day: i64) -> Option<Usage> {
         self.spend
             .lock()
             .get(account)?
@@ -79,7 +79,7 @@ impl Shared {
             .map(|(_, usage)| *usage)
     }
 
-    pub fn note_spent(&self, account: &str, since_day: i64, usage: Usage) {
+    pub fn note_spent(&self, account: &AccountKey, since_day: i64, usage: Usage) {
         let mut spend = self.spend.lock();
         let periods = spend.get_or_insert_mut_ref(account, Vec::new);
         periods.retain(|(day, _)| *day != since_day);
@@ -98,7 +98,7 @@ impl Shared {
         }
     }
 
-    pub fn forget_spend(&self, accounts: impl Iterator<Item = String>) {
+    pub fn forget_spend(&self, accounts: impl Iterator<Item = AccountKey>) {
         let mut spend = self.spend.lock();
         accounts.for_each(|account| _ = spend.pop(&account));
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use checkrein_model::{Account, Action, Event, Scope, SessionId, Usage};
 use checkrein_runtime::Context;
-use checkrein_store::{AuditRecord, Holder, StateKey, StoreError, Stored, add_usage};
+use checkrein_store::{AccountKey, AuditRecord, Holder, StateKey, StoreError, Stored, add_usage};
 use parking_lot::Mutex;
 
 use crate::chain::Chain;
@@ -50,7 +50,7 @@ pub struct Snapshot {
 #[derive(Default)]
 struct Reads {
     values: HashMap<StateKey, Option<Stored>>,
-    spend: HashMap<(String, i64), Usage>,
+    spend: HashMap<(AccountKey, i64), Usage>,
     /// The session's last tool call, if the pass has asked for those.
     last_call: Option<Option<Arc<AuditRecord>>>,
 }

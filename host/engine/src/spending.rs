@@ -1,10 +1,8 @@
 //! Reports of what sessions and users have spent.
 
 use checkrein_model::{Money, SessionId, Timestamp, Usage};
-use checkrein_store::{DaySpend, Store, StoreError};
-use serde_json::json;
+use checkrein_store::{AccountKey, DaySpend, Store, StoreError};
 
-use crate::ledger::{MODELS, USERS, subtree_name};
 use crate::occasion::day;
 
 /// What a session and its descendants have used, and what is set aside for their requests.
@@ -13,8 +11,8 @@ pub async fn session_usage(
     id: &SessionId,
 ) -> Result<(Usage, Money), StoreError> {
     // In this order, a request that settles meanwhile is counted twice rather than not at all.
-    let held = store.held(subtree_name(id)).await?;
-    Ok((store.spent(subtree_name(id), i64::MIN).await?, held))
+    let held = store.held(AccountKey::subtree(id)).await?;
+    Ok((store.spent(AccountKey::subtree(id), i64::MIN).await?, held))
 }
 
 /// What one user spent on one day, in all or on one model.
@@ -35,15 +33,12 @@ pub async fn spending(
     only: Option<&str>,
     since: Timestamp,
 ) -> Result<Vec<Spending>, StoreError> {
-    let models = only.map(|user| format!("[{},", json!(user))).unwrap_or_default();
-    let mut rows =
-        store.spend_by_day(format!("{USERS}{}", only.unwrap_or_default()), day(since)).await?;
-    rows.extend(store.spend_by_day(format!("{MODELS}{models}"), day(since)).await?);
+    let mut rows = Vec::new();
+    for prefix in AccountKey::user_prefixes(only) {
+        rows.extend(store.spend_by_day(prefix, day(since)).await?);
+    }
     let read = |row: DaySpend| {
-        let (user, model) = match row.account.strip_prefix(MODELS) {
-            Some(pair) => serde_json::from_str(pair).ok()?,
-            None => (row.account.strip_prefix(USERS)?.to_owned(), None),
-        };
+        let (user, model) = row.account.user_and_model()?;
         Some(Spending {
             user,
             day: Timestamp::from_second(row.day * 86_400).ok()?,

@@ -13,7 +13,7 @@ use checkrein_store::{SqlStore, Store, TrailQuery};
 use tokio::sync::{Mutex, OnceCell, mpsc, oneshot, watch};
 
 use crate::{
-    AgentRules, AuditRecord, Engine, Outside, Overseer, Policies, PolicyRecord, Question, Registry,
+    AgentRules, Approver, AuditRecord, Engine, Outside, Policies, PolicyRecord, Question, Registry,
     Reply, Rules, Session, SessionSpec,
 };
 
@@ -199,7 +199,7 @@ impl Pending {
 }
 
 #[async_trait::async_trait]
-impl Overseer for Person {
+impl Approver for Person {
     async fn ask(&self, question: &Question) -> Reply {
         let (reply, replied) = oneshot::channel();
         _ = self.outbox.send(Pending { question: question.clone(), reply });

@@ -9,7 +9,8 @@ use std::sync::atomic::Ordering;
 
 use checkrein_model::{Decision, Digest, Level, Masked, Phase, Vault};
 use checkrein_store::{
-    AuditRecord, Batch, Holder, Loaded, Selection, StateKey, StoreError, Stored, Subject, Values,
+    AuditRecord, Batch, Holder, Loaded, RecordKind, Selection, StateKey, StoreError, Stored,
+    Subject, Values,
 };
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -110,7 +111,7 @@ impl SessionMemory {
 
 /// Whether `recent-calls` lists a record.
 pub fn is_settled_call(record: &AuditRecord) -> bool {
-    record.phase == Phase::ToolCall.name() && record.decision != Decision::Ask
+    record.phase == RecordKind::Event(Phase::ToolCall) && record.decision != Decision::Ask
 }
 
 pub fn write(values: &mut Values, at: &StateKey, value: Option<&Stored>) {

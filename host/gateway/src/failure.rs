@@ -6,12 +6,10 @@ use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use checkrein_engine::StoreError;
-use checkrein_model::{Objection, Secret, Wire, prefix};
-use serde_json::{Value, json};
-
-use crate::RouteError;
-use crate::json::Malformed;
-use crate::provider::is_spent;
+use checkrein_model::json::Malformed;
+use checkrein_model::{Objection, Secret, prefix};
+use checkrein_wire::{ErrorReport, ReplyError, Wire, error_message, is_spent};
+use serde_json::Value;
 
 pub const SHOULD_RETRY: &str = "x-should-retry";
 const RETRY_HEADERS: [&str; 3] = ["retry-after", "retry-after-ms", SHOULD_RETRY];
@@ -31,9 +29,25 @@ pub enum Failure {
     /// The gateway's own error.
     #[error("{message}")]
     Gateway { status: StatusCode, code: &'static str, message: String },
+    /// The provider gave no usable answer, and no error of its own.
+    #[error("{1}")]
+    Outage(Outage, String),
     /// The provider's own error.
     #[error("the provider reported an error ({status}): {}", summary(body))]
     Provider { status: StatusCode, headers: Box<HeaderMap>, body: String },
+}
+
+/// The ways in which a provider can fail to answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outage {
+    /// No connection could be made.
+    Unreachable,
+    /// It took the request, and sent no status.
+    Silent,
+    /// What it sent cannot be used.
+    BadReply,
+    /// Its `limits` left no room for the request.
+    Busy,
 }
 
 impl Failure {
@@ -48,17 +62,17 @@ impl Failure {
 
     /// A field, block or item of a request or a reply that the gateway does not understand.
     pub fn not_understood(name: &str, provider: &str, is_in_reply: bool) -> Self {
-        let (holder, status, code) = match is_in_reply {
-            true => ("the provider's reply", StatusCode::BAD_GATEWAY, "bad_provider_reply"),
-            false => ("the request", StatusCode::BAD_REQUEST, "invalid_request"),
-        };
+        let holder = if is_in_reply { "the provider's reply" } else { "the request" };
         let message = format!(
             "{holder} holds `{}`, which Checkrein does not understand. It could carry an action or \
              a history that no policy would see. Do without it, or list it in `pass_through` of the \
              provider `{provider}` if it is harmless.",
             prefix(name, 100).escape_debug()
         );
-        Self::new(status, code, message)
+        match is_in_reply {
+            true => Self::Outage(Outage::BadReply, message),
+            false => Self::new(StatusCode::BAD_REQUEST, "invalid_request", message),
+        }
     }
 
     pub fn bad_reply(cause: impl Display) -> Self {
@@ -66,7 +80,7 @@ impl Failure {
             "the provider's reply cannot be used: {cause}. Try again, and check the provider's \
              `kind` and `base_url`."
         );
-        Self::new(StatusCode::BAD_GATEWAY, "bad_provider_reply", message)
+        Self::Outage(Outage::BadReply, message)
     }
 
     pub fn store_failed(message: String) -> Self {
@@ -88,14 +102,12 @@ impl Failure {
         Self::Provider { status, headers: Box::new(headers), body }
     }
 
-    /// An error that a provider sent under the status 200.
-    pub fn inside_reply(body: &str) -> Self {
-        Self::from_provider(StatusCode::BAD_GATEWAY, &HeaderMap::new(), body)
-    }
-
     /// The same failure without a key that the provider may have echoed.
     pub fn scrubbed(mut self, key: &Secret) -> Self {
-        if let Self::Gateway { message: text, .. } | Self::Provider { body: text, .. } = &mut self {
+        if let Self::Gateway { message: text, .. }
+        | Self::Outage(_, text)
+        | Self::Provider { body: text, .. } = &mut self
+        {
             *text = key.scrub(text);
         }
         self
@@ -103,11 +115,11 @@ impl Failure {
 
     fn status(&self, wire: Wire) -> StatusCode {
         match self {
-            // The statuses on which every known agent of the wire stops and shows the message.
-            Self::Refused(_) | Self::Unaffordable { .. } if wire == Wire::Responses => {
-                StatusCode::BAD_REQUEST
+            Self::Refused(_) | Self::Unaffordable { .. } => {
+                StatusCode::from_u16(wire.refusal_status()).unwrap_or(StatusCode::BAD_REQUEST)
             }
-            Self::Refused(_) | Self::Unaffordable { .. } => StatusCode::PAYMENT_REQUIRED,
+            Self::Outage(Outage::Busy, _) => StatusCode::TOO_MANY_REQUESTS,
+            Self::Outage(..) => StatusCode::BAD_GATEWAY,
             Self::Overtaken => StatusCode::SERVICE_UNAVAILABLE,
             Self::Gateway { status, .. } | Self::Provider { status, .. } => *status,
         }
@@ -118,23 +130,15 @@ impl Failure {
         let code = match self {
             Self::Refused(_) | Self::Unaffordable { .. } => "policy_denied",
             Self::Overtaken => "overtaken",
+            Self::Outage(Outage::Unreachable, _) => "provider_unreachable",
+            Self::Outage(Outage::Silent, _) => "provider_silent",
+            Self::Outage(Outage::BadReply, _) => "bad_provider_reply",
+            Self::Outage(Outage::Busy, _) => "provider_busy",
             Self::Gateway { code, .. } => code,
-            Self::Provider { body, .. } if own_message(body).is_some() => return body.clone(),
+            Self::Provider { body, .. } if error_message(body).is_some() => return body.clone(),
             Self::Provider { .. } => "provider_error",
         };
-        let kind = match self.status(wire).as_u16() {
-            401 => "authentication_error",
-            404 => "not_found_error",
-            413 => "request_too_large",
-            429 => "rate_limit_error",
-            400..500 => "invalid_request_error",
-            _ => "api_error",
-        };
-        let error = json!({"type": kind, "code": code, "message": self.to_string()});
-        match wire {
-            Wire::Chat | Wire::Responses => json!({"error": error}).to_string(),
-            Wire::Messages => json!({"type": "error", "error": error}).to_string(),
-        }
+        wire.error_body(self.status(wire).as_u16(), code, &self.to_string())
     }
 
     /// The failure as a whole response.
@@ -151,18 +155,16 @@ impl Failure {
         }
     }
 
-    /// Whether sending the same request again could not help.
-    pub fn is_final(&self, wire: Wire) -> bool {
-        !matches!(self, Self::Provider { .. }) && self.status(wire) == StatusCode::BAD_REQUEST
+    /// The failure for a stream that has already begun.
+    pub fn report(&self, wire: Wire) -> ErrorReport {
+        let is_final =
+            !matches!(self, Self::Provider { .. }) && self.status(wire) == StatusCode::BAD_REQUEST;
+        ErrorReport { body: self.json(wire), is_final }
     }
 }
 
-fn own_message(body: &str) -> Option<String> {
-    serde_json::from_str::<Value>(body).ok()?["error"]["message"].as_str().map(String::from)
-}
-
 fn summary(body: &str) -> String {
-    own_message(body).unwrap_or_else(|| prefix(body.trim(), 500).into())
+    error_message(body).unwrap_or_else(|| prefix(body.trim(), 500).into())
 }
 
 /// Requests are read in one place, which says so itself. All other JSON is the provider's.
@@ -172,9 +174,14 @@ impl From<Malformed> for Failure {
     }
 }
 
-impl From<RouteError> for Failure {
-    fn from(error: RouteError) -> Self {
-        Self::new(StatusCode::BAD_REQUEST, "no_route", error.to_string())
+impl From<ReplyError> for Failure {
+    fn from(error: ReplyError) -> Self {
+        match error {
+            ReplyError::Reported(body) => {
+                Self::from_provider(StatusCode::BAD_GATEWAY, &HeaderMap::new(), &body)
+            }
+            ReplyError::Malformed(cause) => Self::bad_reply(cause),
+        }
     }
 }
 

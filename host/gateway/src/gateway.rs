@@ -1,26 +1,21 @@
-//! The HTTP routes, and who may use them.
+//! The gateway, and who may use it.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use axum::Router;
 use axum::body::Body;
-use axum::extract::{Request, State};
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode, Uri};
-use axum::response::Response;
-use axum::routing::post;
+use axum::http::{HeaderMap, StatusCode};
 use checkrein_config::GatewaySettings;
 use checkrein_engine::{Catalog, Session};
-use checkrein_model::{Digest, Wire};
+use checkrein_model::Digest;
 use futures_util::TryStreamExt;
 use parking_lot::RwLock;
 
 use crate::body::BodyError;
-use crate::exchange::Exchange;
 use crate::failure::Failure;
-use crate::{Providers, Route, Tenant, body, inquiry};
+use crate::{Providers, Route, Tenant, body};
 
 /// Who a request is from, as a layer over the routes has found.
 #[derive(Clone)]
@@ -33,7 +28,7 @@ pub struct Admission {
 
 /// Serves model requests for the sessions that it has admitted.
 pub struct Gateway {
-    configured: RwLock<(Arc<Providers>, GatewaySettings)>,
+    pub(crate) configured: RwLock<(Arc<Providers>, GatewaySettings)>,
     /// By the digest of the token, so that the time a look-up takes says nothing about any token.
     tenants: RwLock<HashMap<Digest, Arc<Tenant>>>,
 }
@@ -63,65 +58,9 @@ impl Gateway {
         tenant
     }
 
-    /// The routes, with a 404 that an agent can read for any other path.
-    pub fn router(self: &Arc<Self>) -> Router {
-        self.routes().fallback(async |uri: Uri| Self::unknown_route(&uri))
-    }
-
-    /// Whether a path is one of [`Self::routes`], for whoever passes requests on to them.
-    pub fn serves(path: &str) -> bool {
-        Self::calls_models_at(path) || inquiry::serves(path)
-    }
-
-    /// Whether a path is one at which models are called.
-    pub fn calls_models_at(path: &str) -> bool {
-        Wire::ALL.map(Wire::path).contains(&path)
-    }
-
-    /// The answer for a path that the gateway does not serve.
-    pub fn unknown_route(uri: &Uri) -> Response {
-        let served = Wire::ALL.map(Wire::path).join(" or ");
-        let message = format!("the gateway does not serve `{}`. Post to {served}.", uri.path());
-        Self::refusal(uri, StatusCode::NOT_FOUND, "unknown_route", message)
-    }
-
-    /// An error in the form of the wire that this address belongs to.
-    pub fn refusal(uri: &Uri, status: StatusCode, code: &'static str, message: String) -> Response {
-        let wire = Wire::ALL.into_iter().find(|wire| uri.path().starts_with(wire.path()));
-        Failure::new(status, code, message).response(wire.unwrap_or(Wire::Chat))
-    }
-
     /// The catalog as policies see it outside an exchange.
     pub fn catalog(&self) -> Catalog {
         self.providers().catalog_for(None)
-    }
-
-    /// The method, path and summary of each of [`Self::routes`].
-    pub fn operations() -> Vec<(&'static str, &'static str, &'static str)> {
-        let exchanges =
-            Wire::ALL.map(|wire| ("post", wire.path(), "Call a model under the policies"));
-        exchanges.into_iter().chain(inquiry::OPERATIONS).collect()
-    }
-
-    /// The routes. A request needs the token of an admitted session, unless a layer over them has
-    /// put an [`Admission`] among its extensions.
-    pub fn routes(self: &Arc<Self>) -> Router {
-        let routes = Wire::ALL.into_iter().fold(Router::new(), |routes, wire| {
-            let handler = move |State(gateway): State<Arc<Self>>, request: Request| async move {
-                gateway.serve(wire, request).await.unwrap_or_else(|failure| failure.response(wire))
-            };
-            routes.route(wire.path(), post(handler))
-        });
-        routes.merge(inquiry::routes()).with_state(Arc::clone(self))
-    }
-
-    async fn serve(&self, wire: Wire, request: Request) -> Result<Response, Failure> {
-        let (head, content) = request.into_parts();
-        let tenant = self.authenticate(&head)?;
-        let body = read_body(&head.headers, content).await?;
-        let (providers, settings) = self.configured.read().clone();
-        let token = head.extensions.get::<Admission>().and_then(|it| it.token.clone());
-        Ok(Exchange { providers, settings, tenant, token, wire, head, body }.start().await)
     }
 
     pub(crate) fn authenticate(&self, head: &Parts) -> Result<Arc<Tenant>, Failure> {

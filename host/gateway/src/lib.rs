@@ -1,28 +1,25 @@
 //! The gateway between an agent and its model provider.
 //!
 //! Each request and reply becomes events for the engine, and only what the engine allows is passed
-//! on. `wire` reads and writes the formats, `judge` decides what happens to their content whatever
-//! the format, and `exchange` takes one request through both and a `provider`.
+//! on. `routes` takes a request in, `judge` decides what happens to its content whatever its wire, and
+//! `exchange` takes it through that to a `provider` and back.
 
 mod body;
+mod claims;
+mod concealer;
 mod estimate;
 mod exchange;
 mod failure;
 mod fingerprint;
 mod gateway;
 mod grants;
-mod inquiry;
 mod judge;
-mod mask;
 mod progress;
 mod provider;
-mod sse;
+mod routes;
 mod tenant;
 #[cfg(test)]
 mod tests;
-mod wire;
-
-use checkrein_model::json;
 
 pub use body::{LARGE as LARGE_BODY, LIMIT as BODY_LIMIT};
 pub use gateway::{Admission, Gateway, offered_tokens};

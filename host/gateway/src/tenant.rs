@@ -3,20 +3,17 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use checkrein_engine::{Consent, Finding, Occasion, Session, StoreError, Transaction};
-use checkrein_model::{
-    Destination, Digest, Event, EventData, Objection, Origin, Request, Ruling, Secret, ToolCall,
-    TurnEnd, TurnStart, Wire,
-};
+use checkrein_engine::Session;
+use checkrein_model::{Digest, Objection, Secret};
+use checkrein_wire::Wire;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
+use crate::claims::Claims;
+use crate::concealer::Concealer;
 use crate::estimate::Estimator;
-use crate::failure::Failure;
 use crate::fingerprint::Remembered;
-use crate::judge::{Claims, Judge};
-use crate::mask::Concealer;
-use crate::progress::{PROGRESS, Progress, STOP, Sequel, Standing, read_stop, spend};
+use crate::progress::{PROGRESS, Progress, STOP, Standing, read_stop};
 use crate::{Providers, Route};
 
 /// A session that the gateway has admitted. All that a later request depends on is in the session's
@@ -32,7 +29,7 @@ pub struct Tenant {
     pub(crate) keys: Remembered<Digest>,
     token: Secret,
     /// The last exchange's error, if the store could not take it.
-    unsaved_failure: Mutex<Option<String>>,
+    pub(crate) unsaved_failure: Mutex<Option<String>>,
     /// Each exchange holds a receiver until it has been charged. True tells it to wait no longer.
     uncharged: watch::Sender<bool>,
 }
@@ -56,15 +53,6 @@ impl Tenant {
         }
     }
 
-    /// Makes this the model of the session's run. Returns false if it has one already.
-    pub async fn keep_to(&self, route: Route) -> Result<bool, StoreError> {
-        let run = (route.to_string(), route.wire.name().to_owned());
-        let is_first = self.update(|progress| {
-            progress.run.is_none() && progress.run.replace(run.clone()).is_none()
-        });
-        Ok(is_first.await? && self.route.set(route).is_ok())
-    }
-
     /// Takes on the model of a run that began in another process.
     pub fn recall_route(&self, providers: &Providers) {
         if let (None, Some((model, wire))) = (self.route.get(), self.progress().run) {
@@ -83,63 +71,6 @@ impl Tenant {
         &self.token
     }
 
-    /// Judges the start of a run, and returns the event as each policy that changed it left it.
-    pub async fn start(&self, event: Event) -> Result<Vec<Arc<Event>>, Objection> {
-        // Policies that mask are not shown this event, and the audit trail is.
-        if let Some(command) =
-            event.tool_call().and_then(|start| start.argument("test_command")?.text())
-        {
-            self.session.screen(&command).await?;
-        }
-        Ok(self.admit(event, |_, _| ()).await?.0.versions)
-    }
-
-    /// Judges a prompt that came from outside the sandbox, and returns it as the policies left it.
-    /// The first user text that equals it is not judged again.
-    pub async fn prompt(&self, text: &str) -> Result<String, Objection> {
-        let data = EventData::Request(Request { user_content: text.into(), ..Request::default() });
-        let admitted = self.admit(Event { origin: Origin::User, data }, |ruling, progress| {
-            let text = ruling.event.texts().concat();
-            progress
-                .prompts
-                .extend(ruling.denial.is_none().then(|| Judge::name_prompt(&text).hex()));
-            text
-        });
-        Ok(admitted.await?.1)
-    }
-
-    /// Judges a connection that the agent wants to make.
-    pub async fn connect(&self, to: Destination) -> Result<(), Objection> {
-        self.admit(Event::from_agent(EventData::Network(to)), |_, _| ()).await.map(drop)
-    }
-
-    /// One step of judging an event for a caller that enforces the answer, and keeps its questions
-    /// itself. It fails if the token with this id has been revoked, or if the session has ended.
-    pub async fn consider(
-        &self,
-        token: Option<String>,
-        event: &Arc<Event>,
-        occasion: &Occasion,
-        consent: &Consent,
-    ) -> Result<Finding, StoreError> {
-        let transaction = Transaction::for_caller(&self.session, token);
-        let judge = Judge::new(self, &transaction);
-        transaction
-            .run(|| async {
-                if let Some(stop) = judge.stop() {
-                    let mut ruling = transaction.refuse(event, stop.clone());
-                    ruling.directives.stop = Some(stop);
-                    return Ok(Finding::Ruled(ruling.into()));
-                }
-                let finding = transaction.consider(event, occasion, consent).await?;
-                if let Finding::Ruled(ruling) = &finding {
-                    judge.heed(&ruling.directives);
-                }
-                Ok(finding)
-            })
-            .await
-    }
-
     /// How the run has gone so far.
     pub fn standing(&self) -> Standing {
         let Progress { answer, refusal, failure, replies, .. } = self.progress();
@@ -149,29 +80,6 @@ impl Tenant {
             failure: self.unsaved_failure.lock().clone().or(failure),
             replies,
         }
-    }
-
-    /// Judges the start of a turn, which inherits no answer and no count of replies.
-    pub async fn start_turn(&self, start: TurnStart) -> Result<(), Objection> {
-        let event = Event { origin: Origin::User, data: EventData::TurnStart(start) };
-        let begin = |_: &Ruling, it: &mut Progress| {
-            (it.answer, it.replies, it.answer_had_tools) = (None, 0, false)
-        };
-        self.admit(event, begin).await.map(drop)
-    }
-
-    /// Judges the end of a turn.
-    pub async fn end_turn(&self, end: TurnEnd) -> Result<Sequel, Objection> {
-        let event = Event { origin: Origin::User, data: EventData::TurnEnd(end) };
-        let (ruling, prompt) =
-            self.admit(event, |_, progress| progress.another_turn.take()).await?;
-        Ok(Sequel { answer: ruling.event.texts().concat(), prompt })
-    }
-
-    /// Spends the permit for exactly this call, if there is one.
-    pub async fn spend_permit(&self, call: &ToolCall) -> Result<bool, StoreError> {
-        self.update(|progress| spend(&mut progress.permits, call.digest(self.session.vault())))
-            .await
     }
 
     /// Waits until this process knows that [`Standing::stop`] is set, or that it is not.
@@ -208,53 +116,8 @@ impl Tenant {
         Progress::read(self.session.recall(*PROGRESS))
     }
 
-    pub(crate) async fn update<T>(
-        &self,
-        change: impl Fn(&mut Progress) -> T,
-    ) -> Result<T, StoreError> {
-        let transaction = Transaction::new(&self.session);
-        transaction.run(|| async { Ok(Judge::new(self, &transaction).update(&change)) }).await
-    }
-
-    /// Judges an event of the run, and makes a change to its progress in the same commit.
-    async fn admit<T>(
-        &self,
-        event: Event,
-        change: impl Fn(&Ruling, &mut Progress) -> T,
-    ) -> Result<(Ruling, T), Objection> {
-        let (event, occasion) =
-            (Arc::new(event), self.route.get().map(Route::occasion).unwrap_or_default());
-        let transaction = Transaction::new(&self.session);
-        let judge = Judge::new(self, &transaction);
-        let judged = transaction.run(|| async {
-            let ruling = judge.rule(Arc::clone(&event), &occasion, &|_| ()).await?;
-            let changed = judge.update(|progress| change(&ruling, progress));
-            Ok((ruling, changed))
-        });
-        match Box::pin(judged).await {
-            Ok(judged) => judged.0.denial.clone().or_else(|| self.stop()).map_or(Ok(judged), Err),
-            Err(error) => Err(self.session.unrecorded(&event, &error)),
-        }
-    }
-
     /// Keeps [`Self::drain`] waiting until the result is dropped.
     pub(crate) fn open_exchange(&self) -> watch::Receiver<bool> {
         self.uncharged.subscribe()
-    }
-
-    /// Notes how an exchange has ended.
-    pub(crate) async fn note_end(&self, failure: Option<&Failure>) {
-        *self.unsaved_failure.lock() = None;
-        let Some(failure) = failure else { return };
-        if !matches!(failure, Failure::Refused(_)) {
-            tracing::warn!("a model request failed: {:?}", failure.to_string());
-        }
-        let noting = self.update(|progress| match failure {
-            Failure::Refused(objection) => progress.refusal = Some(objection.clone()),
-            _ => progress.failure = Some(failure.to_string()),
-        });
-        if self.route.get().is_some() && Box::pin(noting).await.is_err() {
-            *self.unsaved_failure.lock() = Some(failure.to_string());
-        }
     }
 }

@@ -3,11 +3,11 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use checkrein_model::{Decision, Level, Objection, escape_line};
+use checkrein_api::{Answer, Choice, ChoiceAction, NamedEvaluation};
+use checkrein_model::{Decision, Json, Objection, escape_line};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::agent::Agent;
 use super::payload::Payload;
 use super::reply::Verdict;
 use crate::client::Client;
@@ -19,42 +19,20 @@ const DECLINE_PATIENCE: Duration = Duration::from_secs(2);
 const POLL_SECONDS: u32 = 25;
 const POLL_PAUSE: Duration = Duration::from_millis(100);
 
-#[derive(Deserialize)]
-struct Answer {
-    decision: Decision,
-    /// Null unless a policy decided, but always there.
-    #[serde(deserialize_with = "Option::deserialize")]
-    policy: Option<String>,
-    level: Option<Level>,
-    reason: Option<String>,
-    data: Option<Value>,
-    approval_id: Option<String>,
-    #[serde(default)]
-    reminders: Vec<String>,
-    another_turn: Option<String>,
-    stop: Option<String>,
-}
-
-impl Answer {
-    fn objection(self) -> Objection {
-        let reason = self.reason.unwrap_or("no reason was given.".into());
-        Objection { policy: self.policy.zip(self.level), reason }
-    }
-
-    /// A stop refuses even the action that was allowed with it, as it does at the gateway.
-    fn verdict(mut self) -> Verdict {
-        let (stop, reminders) = (self.stop.take(), std::mem::take(&mut self.reminders));
-        match (self.decision, stop) {
-            (Decision::Allow, None) => {
-                Verdict::Allow { change: self.data, reminders, another_turn: self.another_turn }
-            }
-            (Decision::Allow, Some(why)) => Verdict::Stop(format!("Stopped by Checkrein: {why}")),
-            (_, Some(_)) => Verdict::Stop(self.objection().to_string()),
-            (_, None) => {
-                Verdict::Deny([vec![self.objection().to_string()], reminders].concat().join("\n\n"))
-            }
+/// A stop refuses even the action that was allowed with it, as it does at the gateway.
+fn verdict(mut answer: Answer) -> Result<Verdict, serde_json::Error> {
+    let (stop, reminders) = (answer.stop.take(), std::mem::take(&mut answer.reminders));
+    Ok(match (answer.decision, stop) {
+        (Decision::Allow, None) => {
+            let change = answer.data.map(|data| serde_json::from_str(data.as_str())).transpose()?;
+            Verdict::Allow { change, reminders, another_turn: answer.another_turn }
         }
-    }
+        (Decision::Allow, Some(why)) => Verdict::Stop(format!("Stopped by Checkrein: {why}")),
+        (_, Some(_)) => Verdict::Stop(Objection::from(answer).to_string()),
+        (_, None) => Verdict::Deny(
+            [vec![Objection::from(answer).to_string()], reminders].concat().join("\n\n"),
+        ),
+    })
 }
 
 /// The approval that the hook is waiting for: its server, its path and who asked.
@@ -71,13 +49,18 @@ fn set_question(
 pub fn withdraw() -> Option<Objection> {
     let (client, path, objection) = set_question(None)?;
     // If this fails too, the approval expires, and nothing is waiting to act on it.
-    _ = client.post(&path, None, &json!({"action": "decline"}), DECLINE_PATIENCE);
+    _ = client.post(
+        &path,
+        None,
+        &Choice { action: ChoiceAction::Decline, scope: Default::default() },
+        DECLINE_PATIENCE,
+    );
     Some(objection)
 }
 
 /// An earlier prompt that is refused refuses the action, since it may hold a restriction.
-pub fn ask(client: &Client, agent: Agent, payload: &Payload) -> Result<Verdict, String> {
-    for prompt in &payload.earlier {
+pub fn ask(client: &Client, agent: &str, payload: &Payload) -> Result<Verdict, String> {
+    for prompt in payload.earlier.iter().flatten() {
         match pursue(client, agent, payload, &prompt.event)? {
             Verdict::Allow { .. } => prompt.note_heard(),
             refusal => return Ok(refusal),
@@ -88,24 +71,30 @@ pub fn ask(client: &Client, agent: Agent, payload: &Payload) -> Result<Verdict, 
 
 fn pursue(
     client: &Client,
-    agent: Agent,
+    agent: &str,
     payload: &Payload,
     event: &Value,
 ) -> Result<Verdict, String> {
-    let body = json!({"event": event, "agent": agent.name(), "workspace": payload.workspace});
+    let body = NamedEvaluation {
+        event: Json::of(event),
+        agent: Some(agent.into()),
+        workspace: Some(payload.workspace.clone()),
+    };
     let mut answer = read(
         client,
         &client.post("/v1/evaluate", Some(&payload.session), &body, SERVER_PATIENCE)?,
     )?;
     loop {
         let id = match answer.decision {
-            Decision::Allow | Decision::Deny => return Ok(answer.verdict()),
+            Decision::Allow | Decision::Deny => {
+                return verdict(answer).map_err(|error| client.strange(error));
+            }
             Decision::Ask => answer.approval_id.take(),
         };
         let id =
             id.filter(|id| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric()));
         let id = id.ok_or_else(|| client.strange("it asks, and names no approval"))?;
-        let (path, objection) = (format!("/v1/approvals/{id}"), answer.objection());
+        let (path, objection) = (format!("/v1/approvals/{id}"), Objection::from(answer));
         set_question(Some((client.clone(), path.clone(), objection.clone())));
         crate::note(&escape_line(&format!(
             "Waiting for approval: {} Answer with `checkrein approvals accept {id} --server {}`.",

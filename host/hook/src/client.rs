@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use checkrein_config::connection;
 use checkrein_config::connection::{CA_FILE, CONNECT_TIMEOUT, USUAL_SERVER};
-use checkrein_model::is_loopback;
+use checkrein_model::{Json, is_loopback};
+use serde::Serialize;
 use serde_json::Value;
 use ureq::http::{Response, StatusCode};
 use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig, parse_pem};
@@ -66,7 +67,7 @@ impl Client {
         &self,
         path: &str,
         session: Option<&str>,
-        body: &Value,
+        body: &impl Serialize,
         patience: Duration,
     ) -> Result<Value, String> {
         let mut request = self.http.post(format!("{}{path}", self.address()));
@@ -76,7 +77,11 @@ impl Client {
         let request =
             request.header("authorization", &self.authorization).content_type("application/json");
         self.read(
-            request.config().timeout_recv_response(Some(patience)).build().send(body.to_string()),
+            request
+                .config()
+                .timeout_recv_response(Some(patience))
+                .build()
+                .send(Json::of(body).as_str()),
         )
     }
 

@@ -4,47 +4,52 @@
 //! Most agents go ahead when their hook fails, so every way out of this crate, a panic included,
 //! answers in the agent's format. It refuses an action, and lets a turn end.
 
-mod agent;
 mod ask;
 mod client;
+mod condition;
+mod dialect;
 mod options;
+mod packs;
 mod payload;
 mod reply;
 mod review;
 mod setup;
+mod template;
 mod transcript;
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io;
+use std::io::{IsTerminal, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use checkrein_model::{Phase, escape_line};
+use checkrein_model::escape_line;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use self::agent::Agent;
 use self::client::Client;
+use self::dialect::{AgentEvent, EventKind, Reader};
 use self::options::{Options, USAGE};
+use self::packs::Hook;
 use self::payload::{Payload, Sent};
-use self::reply::Verdict;
+use self::reply::{Replier, Verdict};
 
 /// The name of the program that is only a hook, which is installed beside `checkrein`.
 const PROGRAM: &str = "checkrein-hook";
 
-/// The status that blocks an action in Claude Code's format, whatever the event. It is also that of bad usage.
+/// The status that blocks an action in a dialect with `blocks_by_status`, whatever the event. It is also that of bad usage.
 const BLOCKING_STATUS: i32 = 2;
 
 /// The server takes no more.
 const MAX_PAYLOAD_MIB: u64 = 32;
 
-/// With the time to decline an approval, this is within Copilot's default limit of 30 s.
+/// With the time to decline an approval, this is within 30 s, the shortest default limit of any agent.
 const USUAL_DEADLINE: u64 = 25;
 
 /// The action, once it is known, since a refusal's form depends on it.
 static PAYLOAD: OnceLock<Payload> = OnceLock::new();
-/// Its kind, which is known even if the rest of the payload is malformed.
-static PHASE: OnceLock<Phase> = OnceLock::new();
+/// Its event, which is known even if the rest of the payload is malformed.
+static EVENT: OnceLock<AgentEvent<'static>> = OnceLock::new();
 /// The server's address, once it is being asked.
 static SERVER: OnceLock<String> = OnceLock::new();
 /// Held by the one thread that answers, until the process ends.
@@ -52,7 +57,7 @@ static ANSWERING: Mutex<()> = Mutex::new(());
 
 /// The word by which each agent is named, and what it is where that does not say.
 pub fn agents() -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
-    Agent::ALL.into_iter().map(|agent| (agent.word(), agent.help()))
+    packs::EMBEDDED.iter().map(|hook| (hook.name, hook.about))
 }
 
 /// Answers the payload on standard input, or prints the settings, and ends the process. `words`
@@ -66,17 +71,25 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ! {
     let misused = |mistake| {
         format!("the hook's command line is wrong: {mistake}. See `checkrein hook --help`.")
     };
-    let Some(agent) = options.agent else {
+    let found = match &options.pack {
+        Some(folder) => options.words.first().map(|name| {
+            Hook::in_folder(folder, name, options.setup).unwrap_or_else(|cause| quit(&cause))
+        }),
+        None => options.words.iter().find_map(|name| Hook::embedded(name)),
+    };
+    let Some(found) = found else {
         quit(&misused(format!(
-            "it names no agent. Give one of {}",
-            Agent::ALL.map(Agent::word).join(", ")
+            "it names no agent. Give one of {}, or another with --pack",
+            packs::names()
         )))
     };
+    // The thread that keeps the deadline needs it too, until the process ends.
+    let hook: &'static Hook = Box::leak(found.into());
     let client =
         || options.mistake.clone().map_or_else(|| Client::new(&options), |it| Err(misused(it)));
     if options.setup {
         client()
-            .and_then(|it| setup::print(agent, &options, it.address()))
+            .and_then(|it| setup::print(hook, &options, it.address()))
             .unwrap_or_else(|cause| quit(&cause));
         std::process::exit(0);
     }
@@ -85,12 +98,12 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ! {
     }
 
     std::panic::set_hook(Box::new(move |_| {
-        conclude(agent, || failure("the hook crashed. Try again."))
+        conclude(hook, || failure("the hook crashed. Try again."))
     }));
-    let verdict = give_up_in_time(agent, options.deadline.unwrap_or(USUAL_DEADLINE))
+    let verdict = give_up_in_time(hook, options.deadline.unwrap_or(USUAL_DEADLINE))
         .map_err(|error| format!("the hook cannot start: {error}."))
-        .and_then(|()| judge(agent, client));
-    conclude(agent, || {
+        .and_then(|()| judge(hook, client));
+    conclude(hook, || {
         verdict.unwrap_or_else(|cause| {
             ask::withdraw();
             failure(&cause)
@@ -98,17 +111,20 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ! {
     })
 }
 
-fn judge(agent: Agent, client: impl FnOnce() -> Result<Client, String>) -> Result<Verdict, String> {
-    let payload = read(agent).map_err(|flaw| {
-        format!("the hook cannot read its payload: {flaw}. Install it with `checkrein hook {} --setup`.", agent.word())
+fn judge(
+    hook: &'static Hook,
+    client: impl FnOnce() -> Result<Client, String>,
+) -> Result<Verdict, String> {
+    let payload = read(hook).map_err(|flaw| {
+        format!("the hook cannot read its payload: {flaw}. Install it with `checkrein hook {} --setup`.", hook.name)
     })?;
     let Some(payload) = payload else { return Ok(Verdict::PLAIN) };
     let (payload, client) = (PAYLOAD.get_or_init(|| payload), client()?);
     SERVER.get_or_init(|| client.address().into());
-    ask::ask(&client, agent, payload)
+    ask::ask(&client, &hook.agent, payload)
 }
 
-fn read(agent: Agent) -> Result<Option<Payload>, String> {
+fn read(hook: &'static Hook) -> Result<Option<Payload>, String> {
     let (limit, mut bytes) = (MAX_PAYLOAD_MIB << 20, Vec::with_capacity(4096));
     io::stdin().take(limit + 1).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
     if bytes.len() as u64 > limit {
@@ -116,12 +132,20 @@ fn read(agent: Agent) -> Result<Option<Payload>, String> {
     }
     let json =
         serde_json::from_slice(&bytes).map_err(|error| format!("it is not JSON ({error})"))?;
-    let sent = Sent { agent, json: &json };
-    sent.phase()?.map(|phase| sent.read(*PHASE.get_or_init(|| phase))).transpose()
+    let event = payload::event_of(&hook.dialect, &json)?;
+    if event.kind == EventKind::Ignored {
+        return Ok(None);
+    }
+    let sent = Sent { event: *EVENT.get_or_init(|| event), json: &json };
+    match hook.dialect.reader {
+        Some(Reader::AutoReview) => review::read(sent.session()?, &json),
+        None => sent.read(),
+    }
+    .map(Some)
 }
 
 /// Starts the thread that refuses when a signal comes or the deadline passes, whatever this one is blocked in.
-fn give_up_in_time(agent: Agent, deadline: u64) -> io::Result<()> {
+fn give_up_in_time(hook: &'static Hook, deadline: u64) -> io::Result<()> {
     let (mut signals, sender) = UnixStream::pair()?;
     signals.set_read_timeout(Some(Duration::from_secs(deadline)))?;
     for signal in [SIGINT, SIGTERM, SIGHUP] {
@@ -132,7 +156,7 @@ fn give_up_in_time(agent: Agent, deadline: u64) -> io::Result<()> {
             Ok(()) => "the hook was interrupted".to_owned(),
             Err(_) => format!("no answer came within {deadline} s"),
         };
-        conclude(agent, || match (ask::withdraw(), SERVER.get()) {
+        conclude(hook, || match (ask::withdraw(), SERVER.get()) {
             (Some(objection), _) => Verdict::Deny(objection.because(&why).to_string()),
             (None, Some(server)) => failure(&format!("{why}. Check the server at {server}.")),
             (None, None) => failure(&format!("{why}, and its payload was unfinished.")),
@@ -156,23 +180,35 @@ fn quit(cause: &str) -> ! {
 }
 
 /// Answers and ends the process, unless another thread is doing so.
-fn conclude(agent: Agent, verdict: impl FnOnce() -> Verdict) -> ! {
+fn conclude(hook: &'static Hook, verdict: impl FnOnce() -> Verdict) -> ! {
     // A panic may have come about while this thread was answering.
     let _answering = (!std::thread::panicking())
         .then(|| ANSWERING.lock().unwrap_or_else(PoisonError::into_inner));
     let verdict = verdict();
-    let ends_turn = PHASE.get() == Some(&Phase::TurnEnd);
-    let (payload, mut blocks) = (PAYLOAD.get(), false);
+    let (payload, ends_turn) =
+        (PAYLOAD.get(), EVENT.get().is_some_and(|it| it.kind == EventKind::TurnEnd));
+    let mut blocks = false;
     if let Some(reason) = verdict.reason().filter(|_| ends_turn || payload.is_none()) {
         note(&escape_line(reason));
         // Where each event has its own form of refusal, only the status fits them all.
-        blocks = agent.speaks_claude();
+        blocks = hook.dialect.blocks_by_status == Some(true);
     }
-    let answer = match payload {
-        _ if ends_turn => reply::to_turn_end(agent, verdict),
-        Some(payload) => reply::to_action(agent, payload, verdict),
-        None => verdict.reason().map(|reason| reply::to_unread(agent, reason)),
+    // A payload that could not be read is refused as a call would be.
+    let call = || {
+        hook.dialect
+            .events()
+            .find(|it| it.kind == EventKind::ToolCall)
+            .filter(|_| verdict.reason().is_some())
     };
+    let event = EVENT.get().copied().filter(|_| ends_turn || payload.is_some()).or_else(call);
+    let answer = event.and_then(|event| match (Replier { event, payload }) {
+        replier if ends_turn => replier.to_turn_end(verdict),
+        replier => replier.to_action(&hook.agent, verdict).unwrap_or_else(|reason| {
+            note(&escape_line(&reason));
+            blocks = true;
+            None
+        }),
+    });
     blocks |= answer.is_some_and(|answer| writeln!(io::stdout(), "{answer}").is_err());
     // To block the end of a turn would keep the agent working for ever.
     std::process::exit(if blocks && !ends_turn { BLOCKING_STATUS } else { 0 })

@@ -3,12 +3,10 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::agent::Agent;
-
 pub const USAGE: &str = "\
 Answer an agent's own hook with a server's decision
 
-Usage: checkrein-hook AGENT [--server URL] [--token-file FILE] [--deadline SECONDS] [--setup]
+Usage: checkrein-hook AGENT [--pack FOLDER] [--server URL] [--token-file FILE] [--deadline SECONDS] [--setup]
 
 `checkrein hook --help` describes each of these.";
 
@@ -16,7 +14,9 @@ const LONGEST_DEADLINE: u64 = 86_400;
 
 #[derive(Default)]
 pub struct Options {
-    pub agent: Option<Agent>,
+    /// Each word that is no option. One of them should name the hook.
+    pub words: Vec<String>,
+    pub pack: Option<PathBuf>,
     pub server: Option<String>,
     pub token_file: Option<PathBuf>,
     pub deadline: Option<u64>,
@@ -64,14 +64,17 @@ impl Options {
                     seconds.ok_or(format!("--deadline takes 1 to {LONGEST_DEADLINE} seconds"))?,
                 );
             }
+            "--pack" => self.pack = Some(value()?.into()),
             "--setup" => self.setup = true,
             "--help" | "-h" => self.help = true,
             // Every command of `checkrein` takes it, and a hook has no log.
             "--verbose" | "-v" => {}
-            _ => match Agent::ALL.into_iter().find(|it| it.word().eq_ignore_ascii_case(name)) {
-                Some(agent) if self.agent.is_none() => self.agent = Some(agent),
-                _ => return Err("it has a word that is neither an option nor the one agent".into()),
-            },
+            _ => {
+                self.words.push(name.into());
+                if self.words.len() > 1 {
+                    return Err("it has a word that is neither an option nor the one agent".into());
+                }
+            }
         }
         Ok(())
     }

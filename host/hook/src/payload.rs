@@ -1,38 +1,40 @@
-//! What each agent sends to its hook.
+//! Reads what an agent sends to its hook.
 
-use checkrein_model::Phase;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use checkrein_model::choices;
 use serde_json::{Value, json};
 
-use super::agent::Agent;
-use super::review::{self, Prompt};
-use super::transcript;
-
-/// Claude Code's event for the result of a tool that failed.
-pub const FAILURE: &str = "PostToolUseFailure";
-
-/// Begins a prompt of a gate's, so that it is known if the agent submits it as the user's.
-pub const MARK: &str = "[Checkrein]";
+use crate::condition::Condition;
+use crate::dialect::{AgentEvent, Dialect, EventKind, Field};
+use crate::transcript;
 
 /// An action that an agent is about to take.
 pub struct Payload {
     pub session: String,
     pub workspace: String,
-    pub phase: Phase,
+    /// What the server is to judge.
     pub event: Value,
-    /// A tool's result as the agent sent it. Null if the hook cannot replace it.
+    /// A tool's result as the agent sent it, or null.
     pub result: Value,
-    /// Whether it is the result of a tool that failed.
-    pub has_failed: bool,
-    /// Whether the call's arguments came as one text, which policies see as the argument `input`.
-    pub is_free_text: bool,
-    /// What the user has said that the server must hear first.
-    pub earlier: Vec<Prompt>,
+    /// The argument under which policies see the call's arguments, if those came as one text.
+    pub text_argument: Option<String>,
+    /// What the user has said that the server must judge first, if the payload has a history.
+    pub earlier: Option<Vec<Prompt>>,
 }
 
-/// One payload. Our own extensions and plugins send Claude Code's format.
-pub struct Sent<'a> {
-    pub agent: Agent,
-    pub json: &'a Value,
+/// Something that the user said.
+pub struct Prompt {
+    pub event: Value,
+    /// The plugin keeps the ids that the server has heard, since each request repeats the history.
+    pub id: String,
+    pub is_heard: AtomicBool,
+}
+
+impl Prompt {
+    pub fn note_heard(&self) {
+        self.is_heard.store(true, Ordering::Relaxed);
+    }
 }
 
 /// A `request`. The server still decides whether to believe that it is the user's.
@@ -42,129 +44,115 @@ pub fn request(text: &str, is_users: bool, has_attachment: bool) -> Value {
     json!({"type": "request", "origin": origin, "data": {"user_content": text, "attachments": attachments}})
 }
 
+/// Which of the dialect's events a payload is.
+pub fn event_of<'a>(dialect: &'a Dialect, json: &Value) -> Result<AgentEvent<'a>, String> {
+    let name = dialect.event_name.as_deref().map(|pointer| text_at(json, pointer)).transpose()?;
+    let fits = |event: &AgentEvent<'_>| {
+        name.is_none_or(|name| name == event.name)
+            && Condition::all_hold(event.form.when.as_deref().unwrap_or_default(), json, json)
+    };
+    let unknown =
+        || format!("its event is not {}", choices(dialect.events().map(|event| event.name)));
+    dialect.events().find(fits).ok_or_else(unknown)
+}
+
+/// A payload whose event is known.
+pub struct Sent<'a> {
+    pub event: AgentEvent<'a>,
+    pub json: &'a Value,
+}
+
 impl Sent<'_> {
-    /// None if it holds nothing to judge.
-    pub fn phase(&self) -> Result<Option<Phase>, String> {
-        let has = |key: &str| self.json.get(key).is_some();
-        Ok(Some(match self.agent {
-            Agent::DshReview => Phase::ToolCall,
-            // Its payloads do not name their event.
-            Agent::CopilotCli if has("toolResult") || self.has_failed() => Phase::ToolResult,
-            Agent::CopilotCli if has("toolName") => Phase::ToolCall,
-            Agent::CopilotCli if has("prompt") => Phase::Request,
-            Agent::CopilotCli if has("stopReason") && self.is_subagents() => return Ok(None),
-            Agent::CopilotCli if has("stopReason") => Phase::TurnEnd,
-            Agent::CopilotCli => Phase::ToolCall,
-            _ => match self.text("hook_event_name")? {
-                "UserPromptSubmit" => Phase::Request,
-                "PreToolUse" => Phase::ToolCall,
-                "PostToolUse" | FAILURE => Phase::ToolResult,
-                "Stop" => Phase::TurnEnd,
-                // It shares its parent's session, whose turn goes on.
-                "SubagentStop" => return Ok(None),
-                _ => {
-                    let known = "UserPromptSubmit, PreToolUse, PostToolUse or Stop";
-                    return Err(format!("its event is not {known}"));
-                }
-            },
-        }))
+    pub fn session(&self) -> Result<String, String> {
+        match self.text(Field::Session)? {
+            "" => Err(format!("its {} is empty", shown(self.pointer(Field::Session)?))),
+            session => Ok(session.into()),
+        }
     }
 
-    pub fn read(&self, phase: Phase) -> Result<Payload, String> {
-        let (json, has_failed) = (self.json, self.has_failed());
-        let [session, tool, arguments, result] = match self.agent {
-            Agent::CopilotCli if has_failed => ["sessionId", "toolName", "toolArgs", "error"],
-            Agent::CopilotCli => ["sessionId", "toolName", "toolArgs", "toolResult"],
-            _ if has_failed => ["session_id", "tool_name", "tool_input", "error"],
-            _ => ["session_id", "tool_name", "tool_input", "tool_response"],
-        };
-        let session = match self.text(session)? {
-            "" => return Err(format!("its `{session}` is empty")),
-            session => session.into(),
-        };
-        if self.agent == Agent::DshReview {
-            return review::read(session, json);
-        }
-        let is_free_text = self.agent == Agent::CopilotCli && json[arguments].is_string();
+    pub fn read(&self) -> Result<Payload, String> {
+        let (session, dialect) = (self.session()?, self.event.dialect);
+        let is_text = self.optional(Field::Arguments).is_string();
+        let text_argument = dialect.text_argument.clone().filter(|_| is_text);
         let call = || {
-            let given = self.member(arguments)?;
-            let arguments = if is_free_text { json!({"input": given}) } else { given.clone() };
-            Ok::<_, String>(json!({"name": self.text(tool)?, "arguments": arguments}))
+            let given = value_at(self.json, self.pointer(Field::Arguments)?)?;
+            let arguments =
+                text_argument.as_ref().map_or_else(|| given.clone(), |name| json!({name: given}));
+            Ok::<_, String>(json!({"name": self.text(Field::Tool)?, "arguments": arguments}))
         };
-        let mut event = match phase {
-            Phase::Request => {
-                let prompt = self.text("prompt")?;
-                request(prompt, self.is_users(prompt), json["has_attachment"] == true)
+        let event = match self.event.kind {
+            EventKind::Request => {
+                // A prompt that passes for the user's grants authority and resets the gates.
+                let is_users = !dialect
+                    .not_from_user
+                    .iter()
+                    .flatten()
+                    .any(|it| it.holds(self.json, self.json));
+                request(
+                    self.text(Field::Prompt)?,
+                    is_users,
+                    self.optional(Field::HasAttachment) == true,
+                )
             }
-            Phase::ToolCall => json!({"data": call()?}),
-            Phase::TurnEnd => json!({"data": {"answer": self.answer()}}),
-            _ => json!({"data": {"result": self.shown(result)?}, "request_data": call()?}),
+            EventKind::ToolCall => json!({"type": "tool_call", "data": call()?}),
+            EventKind::ToolResult => {
+                json!({"type": "tool_result", "data": {"result": self.result_text()?}, "request_data": call()?})
+            }
+            EventKind::TurnEnd | EventKind::Ignored => {
+                json!({"type": "turn_end", "data": {"answer": self.answer()}})
+            }
         };
-        event["type"] = phase.name().into();
-        let result = if has_failed { Value::Null } else { json[result].clone() };
-        let workspace = self.text("cwd")?.into();
-        Ok(Payload {
-            session,
-            workspace,
-            phase,
-            event,
-            result,
-            has_failed,
-            is_free_text,
-            earlier: Vec::new(),
-        })
-    }
-
-    fn has_failed(&self) -> bool {
-        match self.agent {
-            Agent::CopilotCli => self.json.get("toolName").and(self.json.get("error")).is_some(),
-            _ => self.json["hook_event_name"] == FAILURE,
-        }
-    }
-
-    /// A prompt that passes for the user's grants authority and resets the gates.
-    fn is_users(&self, prompt: &str) -> bool {
-        match self.agent {
-            // The bridge submits every plugin's and parent agent's message, and names no author.
-            Agent::Dsh => false,
-            _ if self.is_subagents() => false,
-            Agent::CopilotCli => !prompt.contains(MARK),
-            Agent::ClaudeCode if prompt.trim_start().starts_with("<task-notification>") => false,
-            _ => self.json.get("source").is_none_or(|source| {
-                matches!(source.as_str(), Some("user" | "sdk" | "interactive" | "rpc"))
-            }),
-        }
-    }
-
-    fn is_subagents(&self) -> bool {
-        ["agent_id", "parentAgentId"].into_iter().any(|key| self.json[key].is_string())
+        let (workspace, result) =
+            (self.text(Field::Workspace)?.into(), self.optional(Field::Result).clone());
+        Ok(Payload { session, workspace, event, result, text_argument, earlier: None })
     }
 
     /// What the agent said last, or nothing if that is not to be had.
     fn answer(&self) -> String {
-        let answer = match self.agent {
-            Agent::CopilotCli => transcript::answer(self.json),
-            _ => self.json["last_assistant_message"].as_str().map(String::from),
+        let answer = match &self.event.dialect.answer_log {
+            Some(log) => transcript::answer(log, self.json),
+            None => self.optional(Field::Answer).as_str().map(String::from),
         };
         answer.unwrap_or_default()
     }
 
-    /// The text of a result.
-    fn shown(&self, key: &str) -> Result<String, String> {
-        let result = self.member(key)?;
-        let shown = result.get("textResultForLlm").filter(|_| self.agent == Agent::CopilotCli);
-        let mut shown = shown.unwrap_or(result).clone();
+    fn result_text(&self) -> Result<String, String> {
+        let result = value_at(self.json, self.pointer(Field::Result)?)?;
+        let part =
+            self.event.pointer(Field::ResultText).and_then(|pointer| result.pointer(pointer));
+        let mut shown = part.unwrap_or(result).clone();
         let texts = texts(&mut shown).into_iter().filter(|text| !text.is_empty());
         Ok(Vec::from_iter(texts.map(|text| text.as_str())).join("\n"))
     }
 
-    fn member(&self, key: &str) -> Result<&Value, String> {
-        self.json.get(key).ok_or(format!("it has no `{key}`"))
+    fn pointer(&self, field: Field) -> Result<&str, String> {
+        self.event.pointer(field).ok_or_else(|| {
+            format!("its pack does not say where the {field:?} is. Add that under `fields`")
+        })
     }
 
-    fn text(&self, key: &str) -> Result<&str, String> {
-        self.member(key)?.as_str().ok_or(format!("its `{key}` is not text"))
+    fn optional(&self, field: Field) -> &Value {
+        self.event
+            .pointer(field)
+            .and_then(|pointer| self.json.pointer(pointer))
+            .unwrap_or(&Value::Null)
     }
+
+    fn text(&self, field: Field) -> Result<&str, String> {
+        text_at(self.json, self.pointer(field)?)
+    }
+}
+
+fn value_at<'a>(json: &'a Value, pointer: &str) -> Result<&'a Value, String> {
+    json.pointer(pointer).ok_or_else(|| format!("it has no {}", shown(pointer)))
+}
+
+fn text_at<'a>(json: &'a Value, pointer: &str) -> Result<&'a str, String> {
+    value_at(json, pointer)?.as_str().ok_or_else(|| format!("its {} is not text", shown(pointer)))
+}
+
+fn shown(pointer: &str) -> String {
+    format!("`{}`", pointer.trim_start_matches('/'))
 }
 
 /// The strings in a result, but for the tags that give it its shape.

@@ -1,14 +1,17 @@
-//! What each agent takes for an answer.
-//!
-//! No hook's answer approves an action, so the agent's own prompts still apply.
+//! Writes a decision in the agent's dialect.
 
-use checkrein_model::Phase;
-use serde_json::{Value, json};
+use std::sync::atomic::Ordering;
 
-use super::agent::Agent;
-use super::payload::{FAILURE, MARK, Payload, texts};
-use super::review;
+use serde_json::Value;
 
+use crate::dialect::{AgentEvent, EventKind, Field, ReplyKind};
+use crate::payload::{Payload, texts};
+use crate::template::{fill, merge};
+
+/// Begins a prompt of a gate's, so that it is known if the agent submits it as the user's.
+const MARK: &str = "[Checkrein]";
+
+/// The server's final decision, or the hook's own refusal.
 pub enum Verdict {
     Allow {
         /// The action may go ahead only with this as the event's data.
@@ -33,147 +36,111 @@ impl Verdict {
     }
 }
 
-/// The answer to a prompt, a call or a result. Silence lets it pass.
-pub fn to_action(agent: Agent, payload: &Payload, verdict: Verdict) -> Option<Value> {
-    let refuse = |reason: &str| refusal(agent, payload.phase, &payload.result, reason);
-    let mut answer = match verdict {
-        Verdict::Allow { change, reminders, .. } => {
-            let answer = change.map_or(Some(assent(agent)), |data| changed(agent, payload, &data));
-            match answer {
-                Some(answer) if reminders.is_empty() => answer,
-                Some(answer) => reminding(agent, payload, answer, &reminders.join("\n\n")),
-                None => refuse(&format!(
-                    "Denied by Checkrein: a policy changed this, and the hook cannot pass that change to {}. Use the gateway for that policy.",
-                    agent.name()
-                )),
+/// Writes the replies to one payload.
+pub struct Replier<'a> {
+    pub event: AgentEvent<'a>,
+    /// None if it could not be read.
+    pub payload: Option<&'a Payload>,
+}
+
+impl Replier<'_> {
+    /// The reply to a prompt, a call or a result. An error is a refusal that the dialect cannot express.
+    pub fn to_action(&self, agent: &str, verdict: Verdict) -> Result<Option<Value>, String> {
+        let refuse = |reason: &str| {
+            self.reply(ReplyKind::Deny, &[("reason", reason.into())])
+                .map(Some)
+                .ok_or(reason.to_owned())
+        };
+        match verdict {
+            Verdict::Allow { change, reminders, .. } => {
+                let reply = match change.map(|data| self.changed(&data)) {
+                    None => self.reply(ReplyKind::Allow, &[]),
+                    Some(Some(reply)) => Some(reply),
+                    Some(None) => {
+                        return refuse(&format!(
+                            "Denied by Checkrein: a policy changed this, and the hook cannot pass that change to {agent}. Use the gateway for that policy."
+                        ));
+                    }
+                };
+                let reminder = (!reminders.is_empty()).then(|| {
+                    self.reply(ReplyKind::Reminder, &[("reminder", reminders.join("\n\n").into())])
+                });
+                Ok(merged(reply, reminder.flatten()))
+            }
+            Verdict::Deny(reason) => refuse(&reason),
+            Verdict::Stop(reason) => Ok(merged(
+                refuse(&reason)?,
+                self.reply(ReplyKind::Stop, &[("reason", reason.into())]),
+            )),
+        }
+    }
+
+    /// Only a gate's prompt makes the agent go on. A refusal lets it stop, and is for the user.
+    pub fn to_turn_end(&self, verdict: Verdict) -> Option<Value> {
+        match verdict {
+            Verdict::Allow { another_turn: Some(prompt), reminders, .. } => {
+                let prompt = format!("{MARK} {}", [reminders, vec![prompt]].concat().join("\n\n"));
+                self.reply(ReplyKind::AnotherTurn, &[("prompt", prompt.into())])
+            }
+            Verdict::Allow { .. } => self.reply(ReplyKind::Allow, &[]),
+            Verdict::Deny(reason) | Verdict::Stop(reason) => {
+                self.reply(ReplyKind::Deny, &[("reason", reason.into())])
             }
         }
-        Verdict::Deny(reason) => refuse(&reason),
-        Verdict::Stop(reason) => stopping(agent, payload, refuse(&reason), &reason),
-    };
-    if agent == Agent::DshReview {
-        answer["heard"] = review::heard(&payload.earlier).into();
     }
-    Some(answer).filter(|answer| !answer.is_null())
-}
 
-/// The refusal of a payload that could not be read.
-pub fn to_unread(agent: Agent, reason: &str) -> Value {
-    refusal(agent, Phase::ToolCall, &Value::Null, reason)
-}
-
-/// Only a gate's prompt makes the agent go on. A refusal lets it stop, and is for the user.
-pub fn to_turn_end(agent: Agent, verdict: Verdict) -> Option<Value> {
-    let Verdict::Allow { another_turn: Some(prompt), reminders, .. } = verdict else {
-        return match agent {
-            Agent::Pi => Some(json!({"allow": verdict.reason().is_none()})),
-            _ if agent.speaks_claude() => Some(json!({"systemMessage": verdict.reason()?})),
-            _ => None,
+    /// None if the agent cannot take this as the event's data.
+    fn changed(&self, data: &Value) -> Option<Value> {
+        let payload = self.payload?;
+        let new = match (self.event.kind, &payload.text_argument) {
+            (EventKind::ToolCall, Some(name)) => {
+                data["arguments"].get(name).filter(|new| new.is_string())?
+            }
+            (EventKind::ToolCall, None) => data.get("arguments").filter(|new| new.is_object())?,
+            (EventKind::ToolResult, _) => data.get("result").filter(|new| new.is_string())?,
+            _ => data.get("user_content").filter(|new| new.is_string())?,
         };
-    };
-    let prompt = format!("{MARK} {}", [reminders, vec![prompt]].concat().join("\n\n"));
-    Some(match agent {
-        Agent::Pi => json!({"allow": true, "another_turn": prompt}),
-        _ => json!({"decision": "block", "reason": prompt}),
+        let changed_result = self.event.pointer(Field::ResultText).and_then(|pointer| {
+            let mut result = payload.result.clone();
+            *result.pointer_mut(pointer)? = new.clone();
+            Some(("changed_result", result))
+        });
+        self.reply(
+            ReplyKind::Changed,
+            &Vec::from_iter(changed_result.into_iter().chain([("changed", new.clone())])),
+        )
+    }
+
+    /// A template that is a list holds alternatives, of which the first that can be filled in is used.
+    fn reply(&self, kind: ReplyKind, given: &[(&str, Value)]) -> Option<Value> {
+        let variables = |name: &str| match name {
+            "event" => Some(self.event.name.into()),
+            "emptied_result" => {
+                let mut result = Some(self.payload?.result.clone()).filter(|it| !it.is_null())?;
+                texts(&mut result).into_iter().for_each(String::clear);
+                Some(result)
+            }
+            "heard" => {
+                let heard = self
+                    .payload?
+                    .earlier
+                    .as_ref()?
+                    .iter()
+                    .filter(|it| it.is_heard.load(Ordering::Relaxed));
+                Some(heard.map(|prompt| prompt.id.as_str()).collect())
+            }
+            _ => given.iter().find(|(own, _)| *own == name).map(|(_, value)| value.clone()),
+        };
+        let template = self.event.reply(kind)?;
+        let alternatives =
+            template.as_array().map_or(std::slice::from_ref(template), Vec::as_slice);
+        alternatives.iter().find_map(|template| fill(template, &variables))
+    }
+}
+
+fn merged(reply: Option<Value>, more: Option<Value>) -> Option<Value> {
+    reply.into_iter().chain(more).reduce(|mut reply, more| {
+        merge(&mut reply, more);
+        reply
     })
-}
-
-fn assent(agent: Agent) -> Value {
-    match agent {
-        Agent::Pi | Agent::DshPrompts => json!({"allow": true}),
-        Agent::DshReview => review::allow(),
-        _ => Value::Null,
-    }
-}
-
-/// None if the agent cannot take it. Codex takes new arguments only together with an approval.
-fn changed(agent: Agent, payload: &Payload, data: &Value) -> Option<Value> {
-    let new = match payload.phase {
-        Phase::ToolCall => data.get("arguments").filter(|new| new.is_object())?,
-        Phase::ToolResult => data.get("result").filter(|new| new.is_string())?,
-        _ => data.get("user_content").filter(|new| new.is_string())?,
-    };
-    Some(match (agent, payload.phase) {
-        (Agent::Pi, _) => json!({"allow": true, "changed": new}),
-        (Agent::ClaudeCode, Phase::ToolCall) => {
-            json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": new}})
-        }
-        (Agent::CopilotCli, Phase::ToolCall) if payload.is_free_text => {
-            json!({"modifiedArgs": new["input"].as_str()?})
-        }
-        (Agent::CopilotCli, Phase::ToolCall) => json!({"modifiedArgs": new}),
-        (Agent::CopilotCli, Phase::ToolResult) => {
-            let mut result = payload.result.as_object()?.clone();
-            result.insert("textResultForLlm".into(), new.clone());
-            json!({"modifiedResult": result})
-        }
-        // These take no new result, but show the model the reason in the place of one that is blocked.
-        (Agent::ClaudeCode | Agent::Codex | Agent::Dsh, Phase::ToolResult) => {
-            let text =
-                format!("The tool has run. A policy changed its result to:\n{}", new.as_str()?);
-            refusal(agent, payload.phase, &payload.result, &text)
-        }
-        _ => return None,
-    })
-}
-
-fn reminding(agent: Agent, payload: &Payload, mut answer: Value, text: &str) -> Value {
-    match agent {
-        Agent::Pi => answer["reminder"] = text.into(),
-        Agent::CopilotCli => answer["additionalContext"] = text.into(),
-        Agent::DshPrompts | Agent::DshReview => {}
-        Agent::ClaudeCode | Agent::Codex | Agent::Dsh => {
-            let event = match payload.phase {
-                Phase::Request => "UserPromptSubmit",
-                Phase::ToolCall => "PreToolUse",
-                _ if payload.has_failed => FAILURE,
-                _ => "PostToolUse",
-            };
-            let output = &mut answer["hookSpecificOutput"];
-            (output["hookEventName"], output["additionalContext"]) = (event.into(), text.into());
-        }
-    }
-    answer
-}
-
-/// Codex must not get `continue`: on a call it takes that for a broken hook, and goes ahead.
-fn stopping(agent: Agent, payload: &Payload, mut refusal: Value, reason: &str) -> Value {
-    match (agent, payload.phase) {
-        (Agent::Pi, _) => refusal["stop"] = true.into(),
-        (Agent::ClaudeCode, _) => {
-            (refusal["continue"], refusal["stopReason"]) = (false.into(), reason.into());
-        }
-        // The bridge ignores `continue`. It submits a note as a prompt, whose refusal ends the turn.
-        (Agent::Dsh, Phase::ToolResult) => return reminding(agent, payload, refusal, reason),
-        _ => {}
-    }
-    refusal
-}
-
-fn refusal(agent: Agent, phase: Phase, result: &Value, reason: &str) -> Value {
-    let mut denial = json!({"permissionDecision": "deny", "permissionDecisionReason": reason});
-    match (agent, phase) {
-        (Agent::Pi | Agent::DshPrompts, _) => json!({"allow": false, "reason": reason}),
-        (Agent::DshReview, _) => review::deny(reason),
-        // The output of a tool that failed cannot be replaced.
-        (Agent::CopilotCli, Phase::ToolResult) if result.is_null() => {
-            json!({"additionalContext": reason})
-        }
-        (Agent::CopilotCli, Phase::ToolResult) => {
-            json!({"modifiedResult": {"resultType": "success", "textResultForLlm": reason}})
-        }
-        (Agent::CopilotCli, Phase::ToolCall) => denial,
-        (_, Phase::ToolCall) => {
-            denial["hookEventName"] = "PreToolUse".into();
-            json!({"hookSpecificOutput": denial})
-        }
-        // A block alone leaves the result in the model's sight, and a new one must keep its shape.
-        (Agent::ClaudeCode, Phase::ToolResult) if !result.is_null() => {
-            let mut emptied = result.clone();
-            texts(&mut emptied).into_iter().for_each(String::clear);
-            let output = json!({"hookEventName": "PostToolUse", "updatedToolOutput": emptied});
-            json!({"decision": "block", "reason": reason, "hookSpecificOutput": output})
-        }
-        _ => json!({"decision": "block", "reason": reason}),
-    }
 }

@@ -1,26 +1,19 @@
-//! The model request with which DSH's Auto review asks about a call, and the replies that it takes.
+//! The model request with which DSH's Auto review asks about a call.
 //!
 //! No error repeats any of the request, which holds the user's words and the call's arguments.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
-use checkrein_model::{Digest, Phase};
+use checkrein_model::Digest;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
 use super::payload::{Payload, request};
+use crate::payload::Prompt;
 
 const AUTHOR: &str = "dsh-experimental-auto-review";
-
-/// Something that the user said.
-pub struct Prompt {
-    pub event: Value,
-    /// The plugin keeps the ids that the server has heard, since each request repeats the history.
-    id: String,
-    is_heard: AtomicBool,
-}
 
 /// What the plugin sends.
 #[derive(Deserialize)]
@@ -77,26 +70,6 @@ enum Action {
     Native { name: String, arguments: Value },
 }
 
-impl Prompt {
-    pub fn note_heard(&self) {
-        self.is_heard.store(true, Ordering::Relaxed);
-    }
-}
-
-pub fn heard(prompts: &[Prompt]) -> Vec<&str> {
-    let heard = prompts.iter().filter(|prompt| prompt.is_heard.load(Ordering::Relaxed));
-    heard.map(|prompt| prompt.id.as_str()).collect()
-}
-
-pub fn allow() -> Value {
-    json!({"review": {"risk": "low", "decision": "allow"}})
-}
-
-/// DSH takes `high` for a leak of secrets, which a policy's denial need not be.
-pub fn deny(reason: &str) -> Value {
-    json!({"review": {"risk": "medium", "decision": "deny", "reason": reason}})
-}
-
 pub fn read(session: String, json: &Value) -> Result<Payload, String> {
     let foreign = || "it is not a request of Auto review's in the form of 0.1.6".to_owned();
     let Envelope { heard, system, messages: [Message { role, source, content: [block] }] } =
@@ -119,12 +92,11 @@ pub fn read(session: String, json: &Value) -> Result<Payload, String> {
     Ok(Payload {
         session,
         workspace: cwd,
-        phase: Phase::ToolCall,
+
         event: json!({"type": "tool_call", "data": {"name": name, "arguments": arguments}}),
         result: Value::Null,
-        has_failed: false,
-        is_free_text: false,
-        earlier,
+        text_argument: None,
+        earlier: Some(earlier),
     })
 }
 

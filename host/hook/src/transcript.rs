@@ -1,4 +1,4 @@
-//! Copilot's last answer, which it gives to no hook, and writes in its log of events.
+//! The last answer of an agent that gives it to no hook, and writes it in a log.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -6,26 +6,25 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use crate::condition::Condition;
+use crate::dialect::AnswerLog;
+
 /// How much of the log's end is searched.
 const TAIL_BYTES: u64 = 4 << 20;
 /// The log lags behind the hook.
 const PATIENCE: Duration = Duration::from_secs(3);
 const PAUSE: Duration = Duration::from_millis(25);
 
-/// The answer that came before this `agentStop` payload.
-pub fn answer(stop: &Value) -> Option<String> {
-    let (path, started) = (stop["transcriptPath"].as_str()?, Instant::now());
+/// The answer that came before the end of a turn, whose payload is `stop`.
+pub fn answer(log: &AnswerLog, stop: &Value) -> Option<String> {
+    let (path, started) = (stop.pointer(&log.path)?.as_str()?, Instant::now());
     while started.elapsed() < PATIENCE {
         let tail = tail(path).unwrap_or_default();
         let lines = tail.rsplit(|byte| *byte == b'\n');
         let mut events = lines.filter_map(|line| serde_json::from_slice::<Value>(line).ok());
-        let is_this_stop = |event: Value| {
-            event["type"] == "hook.start"
-                && event["data"]["input"]["timestamp"] == stop["timestamp"]
-        };
-        if events.any(is_this_stop) {
-            let message = events.find(|event| event["type"] == "assistant.message")?;
-            return message["data"]["content"].as_str().map(String::from);
+        if events.any(|event| Condition::all_hold(&log.end, &event, stop)) {
+            let message = events.find(|event| Condition::all_hold(&log.message, event, stop))?;
+            return message.pointer(&log.text)?.as_str().map(String::from);
         }
         std::thread::sleep(PAUSE);
     }

@@ -20,7 +20,6 @@ mod text;
 mod tool;
 mod vault;
 mod verdict;
-mod wire;
 
 pub use address::{has_login, http_url, is_loopback, is_private_in_transit};
 pub use clock::Clock;
@@ -44,4 +43,3 @@ pub use vault::{Masked, Setting, Unmasker, Vault, count_placeholders, has_placeh
 pub use verdict::{
     BindingCap, Decision, Directives, Gauge, Level, Objection, Ruling, Scope, SpendCap, Verdict,
 };
-pub use wire::Wire;

@@ -4,6 +4,11 @@ use std::path::PathBuf;
 /// Why a sandbox could not be made, or could not start a command.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// This system has no back end.
+    #[error(
+        "agents can be run only on Linux, whose kernel the sandbox is built on. Use a Linux machine or virtual machine. All other commands work here"
+    )]
+    Unsupported,
     /// A path of the [`Spec`](crate::Spec) is missing or out of reach.
     #[error("cannot use {} as {role}: {cause}; check that it exists and is readable", path.display())]
     Path {

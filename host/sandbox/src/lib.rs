@@ -1,26 +1,38 @@
 //! Runs an agent's processes where they reach the workspace, the gateway and little else.
 //!
-//! [`native`] uses namespaces, made by bubblewrap or by the helper, and a weaker mode only if it is
-//! told to; [`Isolation`] says which. [`container`] uses Docker or Podman. In all of them each command runs
-//! under a helper, which kills the whole process tree when the command ends or the host lets go.
-//! Linux only.
+//! Each back end is a function that gives a [`Sandbox`]. [`native`] uses namespaces, made by bubblewrap
+//! or by the helper, and a weaker mode only if it is told to; [`Isolation`] says which. [`container`]
+//! uses Docker or Podman. In all of them each command runs under a helper, which kills the whole
+//! process tree when the command ends or the host lets go.
+//!
+//! `linux` holds the back ends, and all of Checkrein's code that needs Linux. Elsewhere, `unsupported`
+//! stands in for it.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only the back ends use it"))]
 
-mod container;
+mod engine;
 mod error;
-mod forward;
-mod helper;
 mod host;
-mod native;
-mod plan;
+#[cfg(target_os = "linux")]
+mod linux;
+mod patterns;
+mod private_folder;
 mod process;
 mod sandbox;
-mod shebang;
+#[cfg(not(target_os = "linux"))]
+mod unsupported;
 
-pub use container::{Brand, Engine, Image, Limits, Unusable, Whereabouts, container};
+#[cfg(target_os = "linux")]
+use linux as platform;
+#[cfg(not(target_os = "linux"))]
+use unsupported as platform;
+
+pub use engine::{Brand, Engine, Image, Unusable, Whereabouts};
 pub use error::Error;
-pub use helper::{HELPER_ARG, helper_main};
 pub use host::{Host, Mode, find_program};
-pub use native::{native, native_on};
-pub use plan::Patterns;
+pub use patterns::Patterns;
+pub use platform::{container, helper_main, native, native_on};
 pub use process::{Output, Process, Tree};
-pub use sandbox::{Command, Isolation, Sandbox, Spec};
+pub use sandbox::{Command, Isolation, Limits, Mechanism, Sandbox, Spec};
+
+/// The first argument with which [`Spec::helper`](crate::Spec::helper) is started.
+pub const HELPER_ARG: &str = "__sandbox-helper";

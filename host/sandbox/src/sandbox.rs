@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Mode, Patterns, Process};
+use crate::{Brand, Error, Mode, Patterns, Process};
 
 /// What a sandbox lets its processes reach.
 #[derive(Clone, Debug, Default)]
@@ -49,8 +49,8 @@ pub struct Spec {
 /// How well a sandbox holds.
 #[derive(Clone, Debug)]
 pub struct Isolation {
-    /// The mechanism: `docker`, `podman`, `bubblewrap`, `namespaces`, `landlock` or `none`.
-    pub name: &'static str,
+    /// What enforces it.
+    pub mechanism: Mechanism,
     /// Plain sentences on what is not enforced, and the remedy.
     pub gaps: Vec<String>,
     /// The project's files and folders whose secrets cannot be read inside, and the links to them.
@@ -61,7 +61,7 @@ impl Isolation {
     /// Globs such as `.env*` and `*.key` in the folders of hidden files, which match no file that shows
     /// a secret unless [`crate::Patterns::visible`] lists one.
     pub fn hidden_globs(&self) -> BTreeSet<PathBuf> {
-        self.hidden.iter().flat_map(|path| crate::plan::globs_over(path)).collect()
+        self.hidden.iter().flat_map(|path| crate::patterns::globs_over(path)).collect()
     }
 }
 
@@ -105,9 +105,40 @@ pub trait Sandbox: Send + Sync {
     fn spawn(&self, command: Command) -> Result<Process, Error>;
 }
 
-impl Isolation {
-    /// Whether it is a native sandbox at its full strength.
-    pub fn is_native_namespaces(&self) -> bool {
-        matches!(self.name, "bubblewrap" | "namespaces")
+/// The most that one command and all that it starts may use.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limits {
+    /// Memory and swap together, in MiB.
+    pub memory_mb: u32,
+    /// Processor time, in cores.
+    pub cpus: f64,
+    /// Processes and threads.
+    pub processes: u32,
+}
+
+/// What keeps a sandbox's processes in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mechanism {
+    /// The kernel's own isolation, in this mode.
+    Native(Mode),
+    /// A container of this engine.
+    Container(Brand),
+}
+
+impl Mechanism {
+    /// `docker`, `podman`, `bubblewrap`, `namespaces`, `landlock` or `none`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Container(brand) => brand.name(),
+            Self::Native(Mode::Bubblewrap) => "bubblewrap",
+            Self::Native(Mode::Namespaces) => "namespaces",
+            Self::Native(Mode::Landlock) => "landlock",
+            Self::Native(Mode::Bare) => "none",
+        }
+    }
+
+    /// Whether it is the native sandbox at its full strength.
+    pub fn is_native_namespaces(self) -> bool {
+        matches!(self, Self::Native(Mode::Bubblewrap | Mode::Namespaces))
     }
 }

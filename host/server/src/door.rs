@@ -17,9 +17,9 @@ use crate::{Server, entrance};
 pub const SESSION: &str = "x-checkrein-session";
 pub const AGENT: &str = "x-checkrein-agent";
 
-/// The headers in which agents name their own sessions.
-const AGENTS_OWN: [&str; 5] =
-    ["x-claude-code-session-id", "x-session-id", "session-id", "session_id", "x-session-affinity"];
+/// The headers in which many agents name their own sessions. A pack can name another.
+const USUAL_SESSION_HEADERS: [&str; 4] =
+    ["x-session-id", "session-id", "session_id", "x-session-affinity"];
 
 /// The session of a key's requests that name none. Each agent has its own, `default-AGENT`.
 const DEFAULT_SESSION: &str = "default";
@@ -58,7 +58,9 @@ impl Server {
             let value = value.filter(|value| !value.is_empty());
             value.map(|value| check_name(name, &value).map(|()| value.into_owned())).transpose()
         };
-        let own = AGENTS_OWN.into_iter().find(|name| headers.contains_key(*name));
+        let rules = self.engine.rules();
+        let of_packs = rules.agents.values().filter_map(|agent| agent.session_header.as_deref());
+        let own = of_packs.chain(USUAL_SESSION_HEADERS).find(|name| headers.contains_key(*name));
         let name = match (header(SESSION)?, own) {
             (None, Some(own)) => header(own)?,
             (name, _) => name,

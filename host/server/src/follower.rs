@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_store::{ApprovalFilter, AuditRecord, Page, StoreError, TrailQuery};
+use checkrein_store::{ApprovalFilter, AuditRecord, Page, RecordKind, StoreError, TrailQuery};
 
 use crate::Server;
 
@@ -53,7 +53,7 @@ impl Follower {
             if notices.told.lock().pass(&record) {
                 continue;
             }
-            if record.phase == AuditRecord::CHANGE {
+            if record.phase == RecordKind::Change {
                 let is_end = record.text_at(&["action"]).is_some_and(|it| it == "session.ended");
                 let session = store.session(record.session.as_str().into()).await?;
                 let Some(session) = session.filter(|_| is_end) else { continue };

@@ -13,6 +13,7 @@ mod limits;
 mod listener;
 mod metrics;
 mod notices;
+mod observer;
 mod reach;
 mod rest;
 mod retention;

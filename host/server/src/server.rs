@@ -18,6 +18,7 @@ use crate::config_files::{ConfigFiles, Configuration};
 use crate::limits::Limits;
 use crate::metrics::Metrics;
 use crate::notices::Notices;
+use crate::observer::ServerObserver;
 use crate::rulebook::{Rulebook, RulesError};
 use crate::tenants::Tenants;
 use crate::{approvals, follower, routes};
@@ -58,6 +59,8 @@ impl Server {
     /// Attaches every stored policy, and starts the server's background work, which ends with the runtime.
     pub async fn start(parts: ServerParts) -> Result<Arc<Self>, RulesError> {
         let server = Self::assemble(parts).await?;
+        let (metrics, notices) = (Arc::clone(&server.metrics), server.notices.clone());
+        server.engine.set_observer(Arc::new(ServerObserver { metrics, notices }));
         tokio::spawn(approvals::sweep(Arc::clone(&server)));
         tokio::spawn(approvals::announce(Arc::clone(&server), server.notices.questions.listen()));
         tokio::spawn(follower::follow(Arc::clone(&server)));

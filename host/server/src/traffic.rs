@@ -77,6 +77,6 @@ impl Drop for Visit {
 pub fn log_denial(record: &AuditRecord) {
     if record.decision == Decision::Deny {
         let AuditRecord { session, user, phase, policy, digest, .. } = record;
-        tracing::info!(session, user, phase, policy, digest, "denied");
+        tracing::info!(session, user, phase = phase.name(), policy, digest, "denied");
     }
 }

@@ -6,17 +6,17 @@ use std::sync::Arc;
 use checkrein_agent::Agent;
 use checkrein_config::{AgentSettings, Config, Fault, Mistakes};
 use checkrein_engine::Registry;
+use checkrein_wire::ProviderKind;
 
 use crate::ConfigOptions;
-use crate::providers::FROM_ENVIRONMENT;
 
 /// The providers that a policy may name. With none in the file, a run takes them from the environment,
 /// and any other command calls none.
 pub fn provider_ids(config: &Config, args: &ConfigOptions) -> Option<Arc<[String]>> {
     match config.llm.providers.as_slice() {
-        [] => {
-            args.governs.then(|| FROM_ENVIRONMENT.iter().map(|(id, ..)| id.to_string()).collect())
-        }
+        [] => args.governs.then(|| {
+            ProviderKind::from_environment(None).iter().map(|(id, ..)| id.to_string()).collect()
+        }),
         listed => Some(listed.iter().map(|provider| provider.id.clone()).collect()),
     }
 }

@@ -9,8 +9,9 @@ use checkrein_config::{
 };
 use checkrein_engine::{AgentRules, Policies, Registry, Rules};
 use checkrein_gateway::Providers;
-use checkrein_model::{Level, ToolMap, Wire};
+use checkrein_model::{Level, ToolMap};
 use checkrein_runtime::Runtime;
+use checkrein_wire::Wire;
 
 use crate::layers::agent_settings;
 use crate::modules::load_modules;

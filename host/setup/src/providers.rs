@@ -4,14 +4,9 @@ use std::env;
 use std::sync::Arc;
 
 use checkrein_agent::Agent;
-use checkrein_config::{Fault, Llm, Mistakes, Provider, ProviderKind, folders};
+use checkrein_config::{Fault, Llm, Mistakes, Provider, folders};
 use checkrein_gateway::{Providers, Route};
-
-/// The providers that a key in the environment is enough for: id, kind, key and address.
-pub const FROM_ENVIRONMENT: [(&str, ProviderKind, &str, &str); 2] = [
-    ("anthropic", ProviderKind::Anthropic, "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
-    ("openai", ProviderKind::OpenaiCompatible, "OPENAI_API_KEY", "OPENAI_BASE_URL"),
-];
+use checkrein_wire::ProviderKind;
 
 /// Refuses now whatever would fail at the agent's first request.
 pub async fn choose(
@@ -50,17 +45,13 @@ pub fn complete(
 
 fn discover(model: Option<&str>) -> Vec<Provider> {
     let variable = |name: &str| env::var(name).ok().filter(|value| !value.trim().is_empty());
-    let mut found: Vec<Provider> = (FROM_ENVIRONMENT.into_iter())
+    // A bare model name goes to the first provider.
+    (ProviderKind::from_environment(model).into_iter())
         .filter(|(_, _, key, _)| variable(key).is_some())
         .map(|(id, kind, key, address)| Provider {
             base_url: variable(address),
             api_key_env: Some(key.into()),
             ..Provider::new(id, kind)
         })
-        .collect();
-    // A bare model name goes to the first provider, which for any other family is not Anthropic.
-    if model.is_some_and(|model| !model.starts_with("claude")) {
-        found.reverse();
-    }
-    found
+        .collect()
 }

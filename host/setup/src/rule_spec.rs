@@ -57,11 +57,18 @@ impl Blueprint {
             AgentRules { gates, ..AgentRules::new(settings, policies, tools) }
         };
         let mut agents = BTreeMap::new();
-        for (name, AgentPlan { settings, configured, tools, recognised_by, .. }) in &self.agents {
+        for (name, AgentPlan { settings, configured, tools, recognised_by, adapter }) in
+            &self.agents
+        {
             let rules = rules_of(settings, *configured, tools.clone()).await;
             agents.insert(
                 name.clone(),
-                AgentRules { recognised_by: recognised_by.clone(), ..rules }.into(),
+                AgentRules {
+                    recognised_by: recognised_by.clone(),
+                    session_header: adapter.session_header().map(String::from),
+                    ..rules
+                }
+                .into(),
             );
         }
         let unnamed = self.unnamed.as_ref().unwrap_or(&self.agent);

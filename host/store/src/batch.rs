@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use checkrein_model::{Digest, Masked, SessionId, Usage};
 
-use crate::{AuditRecord, Charge, HoldRequest, Room, Subject};
+use crate::{AccountKey, AuditRecord, Charge, HoldRequest, Room, Subject};
 
 /// Who shares some stored values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -110,7 +110,7 @@ pub struct Check {
 #[derive(Clone, Debug)]
 pub struct SpendRead {
     /// The account.
-    pub account: String,
+    pub account: AccountKey,
     /// The first day that counted.
     pub since_day: i64,
     /// What was read.

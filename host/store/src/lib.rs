@@ -1,10 +1,12 @@
 //! Everything that outlives a process: sessions, tokens, policies and their state, spend,
 //! approvals and the audit trail.
 
+mod account;
 mod approvals;
 mod batch;
 pub mod data_folder;
 mod directory;
+mod kinds;
 mod modules;
 mod money;
 mod record;
@@ -17,6 +19,7 @@ use std::sync::Arc;
 
 use checkrein_model::{Clock, Money, Secret, SessionId, Timestamp, Usage};
 
+pub use account::AccountKey;
 pub use approvals::{
     ApprovalAnswer, ApprovalFilter, ApprovalPage, ApprovalRecord, ApprovalStatus, Approvals,
     Backlog, Shown,
@@ -25,6 +28,7 @@ pub use batch::{
     Batch, Check, Committed, Holder, Loaded, Selection, SpendRead, StateKey, Stored, Values,
 };
 pub use directory::{Directory, Role, SessionRecord, TokenRecord};
+pub use kinds::{RecordKind, StepVerdict};
 pub use modules::{ModuleRecord, Modules};
 pub use money::{Ceiling, Charge, DaySpend, HoldRequest, Room, SlotRequest};
 pub use record::{AuditRecord, Page, Step, StepSource};
@@ -108,7 +112,7 @@ pub trait Store: Directory + Modules + Rulebook + Approvals + Trail {
     async fn recent_calls(&self, session: SessionId, limit: u32) -> Result<Vec<AuditRecord>>;
 
     /// What is set aside on an account.
-    async fn held(&self, account: String) -> Result<Money>;
+    async fn held(&self, account: AccountKey) -> Result<Money>;
 
     /// Counts a request against its provider's limits, if it fits under them.
     async fn take_slot(&self, slot: SlotRequest) -> Result<bool>;
@@ -120,7 +124,7 @@ pub trait Store: Directory + Modules + Rulebook + Approvals + Trail {
     fn secret(&self, purpose: &str) -> Secret;
 
     /// What an account has used from a day on.
-    async fn spent(&self, account: String, since_day: i64) -> Result<Usage>;
+    async fn spent(&self, account: AccountKey, since_day: i64) -> Result<Usage>;
 
     /// What each account whose name has this start has used, on each day from one on.
     async fn spend_by_day(&self, prefix: String, since_day: i64) -> Result<Vec<DaySpend>>;

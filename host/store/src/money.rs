@@ -2,11 +2,13 @@
 
 use checkrein_model::{Money, Timestamp, Usage};
 
+use crate::AccountKey;
+
 /// Usage to add to some accounts.
 #[derive(Clone, Debug)]
 pub struct Charge {
     /// The accounts.
-    pub accounts: Vec<String>,
+    pub accounts: Vec<AccountKey>,
     /// The day, counted from 1970.
     pub day: i64,
     /// What was used.
@@ -19,7 +21,7 @@ pub struct Charge {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DaySpend {
     /// The account.
-    pub account: String,
+    pub account: AccountKey,
     /// The day, counted from 1970.
     pub day: i64,
     /// What it used.
@@ -47,7 +49,7 @@ pub struct HoldRequest {
     /// A name that no other hold has.
     pub id: String,
     /// The accounts that will be charged.
-    pub accounts: Vec<String>,
+    pub accounts: Vec<AccountKey>,
     /// The day, counted from 1970.
     pub day: i64,
     /// The amount.
@@ -60,7 +62,7 @@ pub struct HoldRequest {
 #[derive(Clone, Debug)]
 pub struct Ceiling {
     /// The account.
-    pub account: String,
+    pub account: AccountKey,
     /// The first day that counts.
     pub since_day: i64,
     /// The limit.

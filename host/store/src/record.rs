@@ -6,6 +6,8 @@ use std::sync::{Arc, OnceLock};
 use checkrein_model::{Decision, Digest, Gauge, Json, Level, SessionId, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use crate::{RecordKind, StepVerdict};
+
 /// One page of a list.
 #[derive(Clone, Debug)]
 pub struct Page {
@@ -27,7 +29,7 @@ pub struct AuditRecord {
     /// The agent's name.
     pub agent: Option<String>,
     /// The kind of event.
-    pub phase: String,
+    pub phase: RecordKind,
     /// The event, as the policies left it.
     pub event: Json,
     /// The event's digest.
@@ -47,9 +49,6 @@ pub struct AuditRecord {
 }
 
 impl AuditRecord {
-    /// The phase of a [change](Self::change).
-    pub const CHANGE: &str = "change";
-
     /// The text under these keys of its event, if there is any.
     pub fn text_at(&self, keys: &[&str]) -> Option<String> {
         self.event.node().at(keys)?.string()
@@ -74,14 +73,15 @@ impl AuditRecord {
         action: &str,
         data: serde_json::Value,
     ) -> Self {
-        let event =
-            Json::from(serde_json::json!({"type": Self::CHANGE, "action": action, "data": data}));
+        let event = Json::from(
+            serde_json::json!({"type": RecordKind::Change, "action": action, "data": data}),
+        );
         Self {
             at: Timestamp::now(),
             session: session.map(ToString::to_string).unwrap_or_default(),
             user: by.into(),
             agent: None,
-            phase: Self::CHANGE.into(),
+            phase: RecordKind::Change,
             digest: Digest::of(event.as_str()).to_string(),
             event,
             decision: Decision::Allow,
@@ -152,7 +152,7 @@ pub struct Step {
     #[serde(flatten)]
     pub source: Arc<StepSource>,
     /// `abstain`, `allow`, `ask`, `deny` or `error`.
-    pub verdict: String,
+    pub verdict: StepVerdict,
     /// The reason, or the cause of the error.
     pub reason: Option<String>,
     /// Each request that it made of a model or a server, with the answer.

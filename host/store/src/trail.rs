@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use checkrein_model::{Decision, Timestamp};
 
-use crate::{AuditRecord, Result};
+use crate::{AuditRecord, RecordKind, Result};
 
 /// A record with its place in the chain.
 #[derive(Clone, Debug)]
@@ -53,7 +53,7 @@ pub struct TrailQuery {
     /// Only this user's decisions, and the changes that they made.
     pub user: Option<String>,
     /// Only this phase.
-    pub phase: Option<String>,
+    pub phase: Option<RecordKind>,
     /// Only this decision.
     pub decision: Option<Decision>,
     /// Only what this policy decided.

@@ -9,10 +9,13 @@ mod source;
 use std::path::{Path, PathBuf};
 
 use axum::Router;
+use axum::http::HeaderName;
 use checkrein_config::{Document, Trust};
 use checkrein_gateway::Route;
-use checkrein_model::{ModelFacts, Wire};
+use checkrein_model::ModelFacts;
 use checkrein_runtime::{Adapter, Launch, ResolvedRun, Runtime};
+use checkrein_wire::Wire;
+use serde_json::Value;
 
 use crate::RunError;
 pub use features::Features;
@@ -47,6 +50,8 @@ pub struct CliAgent {
     pack: String,
     features: Features,
     pub description: Launch,
+    /// The request header in which it names its session, if that is not a usual one.
+    pub session_header: Option<String>,
 }
 
 /// The adapter behind every pack.
@@ -113,13 +118,24 @@ impl CliAgent {
     }
 
     async fn new(adapter: Adapter, name: &str, pack: String) -> Result<Self, String> {
+        // This key is the host's own, so no adapter is shown it.
+        let mut pack: Value = serde_json::from_str(&pack).map_err(|error| error.to_string())?;
+        let session_header =
+            pack.as_object_mut().and_then(|keys| keys.shift_remove("session_header"));
+        let session_header = session_header.map(|it| {
+            it.as_str()
+                .and_then(|name| HeaderName::try_from(name).ok())
+                .ok_or("`session_header` must be the name of a header")
+        });
+        let (pack, session_header) =
+            (pack.to_string(), session_header.transpose()?.map(|name| name.to_string()));
         let features = Features::default();
         let description = adapter.describe(&pack, &features.shown.to_string()).await;
         let description = description.map_err(|error| error.to_string())?;
         if description.program.is_empty() || description.wires.is_empty() {
             return Err("it must name a program, and a wire: chat, messages or responses".into());
         }
-        Ok(Self { name: name.into(), adapter, pack, features, description })
+        Ok(Self { name: name.into(), adapter, pack, features, description, session_header })
     }
 
     pub fn with(self, features: Features) -> Self {

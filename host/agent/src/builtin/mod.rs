@@ -1,7 +1,6 @@
 //! The built-in agent: a small tool loop. It talks to the gateway as any agent does, and its tools
 //! run in the sandbox.
 
-mod conversation;
 mod definitions;
 mod permit;
 mod tools;
@@ -10,7 +9,9 @@ use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::http::{Request, header};
 use checkrein_config::AgentSettings;
-use checkrein_model::{Secret, Wire};
+use checkrein_gateway::Route;
+use checkrein_model::Secret;
+use checkrein_wire::{Dialogue, Wire};
 use serde_json::Value;
 use tower::ServiceExt;
 
@@ -18,8 +19,7 @@ use crate::context::Scene;
 use crate::instructions::{Briefing, standing_notes};
 use crate::sandbox::{Enclosure, Terms};
 use crate::{Governor, RunError};
-use conversation::Conversation;
-use definitions::definitions;
+use definitions::{Definition, definitions};
 use tools::Tool;
 pub use tools::programs;
 
@@ -27,7 +27,7 @@ pub struct Builtin {
     gateway: Router,
     token: Secret,
     wire: Wire,
-    conversation: Conversation,
+    conversation: Dialogue,
 }
 
 impl Builtin {
@@ -47,10 +47,10 @@ impl Builtin {
              When you have finished, say briefly what you did.{notes}"
         );
         let tools = definitions(&staging.settings.shell, terms.permits, briefing.has_ast_grep);
-        Self::of(governor, Conversation::new(governor.route(), system, tools))
+        Self::of(governor, dialogue(governor.route(), system, tools))
     }
 
-    fn of(governor: &dyn Governor, conversation: Conversation) -> Self {
+    fn of(governor: &dyn Governor, conversation: Dialogue) -> Self {
         let (gateway, token) = (governor.gateway(), governor.token().clone());
         Self { gateway, token, wire: governor.route().wire, conversation }
     }
@@ -63,8 +63,7 @@ impl Builtin {
     ) -> Result<(), String> {
         let system =
             format!("Answer from the prompt alone. You have no tools.{}", standing_notes(settings));
-        let mut conversation =
-            Conversation::new(governor.route(), system, Vec::new()).without_tools();
+        let mut conversation = dialogue(governor.route(), system, Vec::new()).without_tools();
         conversation.user(prompt);
         let mut caller = Self::of(governor, conversation);
         let reply = caller.call_model().await?;
@@ -114,7 +113,6 @@ impl Builtin {
         let request = Request::post(self.wire.path())
             .header(header::AUTHORIZATION, format!("Bearer {}", self.token.expose()))
             .header(header::CONTENT_TYPE, "application/json")
-            .header("anthropic-version", "2023-06-01")
             .body(Body::from(self.conversation.request().to_string()))
             .map_err(|error| error.to_string())?;
         let Ok(response) = self.gateway.clone().oneshot(request).await;
@@ -131,4 +129,8 @@ impl Builtin {
         }
         Ok(reply)
     }
+}
+
+fn dialogue(route: &Route, system: String, tools: Vec<Definition>) -> Dialogue {
+    Dialogue::new(route.wire, &route.model, &route.facts, system, tools)
 }

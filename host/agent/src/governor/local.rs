@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::Router;
-use checkrein_engine::{AuditRecord, Engine, Overseer, SessionSpec};
+use checkrein_engine::{Approver, AuditRecord, Engine, SessionSpec};
 use checkrein_gateway::{Gateway, Route, Sequel, Standing, Tenant};
 use checkrein_model::{
     Account, Destination, Event, Secret, SessionId, ToolCall, TurnEnd, TurnStart, Usage,
@@ -27,9 +27,9 @@ impl LocalGovernor {
         gateway: Arc<Gateway>,
         spec: SessionSpec,
         route: Route,
-        overseer: Arc<dyn Overseer>,
+        approver: Arc<dyn Approver>,
     ) -> Result<Self, RunError> {
-        let tenant = gateway.admit(engine.open(spec, overseer).await?, route.clone());
+        let tenant = gateway.admit(engine.open(spec, approver).await?, route.clone());
         Ok(Self { gateway, tenant, route })
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_config::{Access, NetworkSettings, SandboxSettings};
 use checkrein_model::{Event, EventData, Origin, ToolCall};
+use checkrein_sandbox::Brand;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -13,8 +14,8 @@ use crate::RunError;
 /// What a run's sandbox allows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Terms {
-    /// `native`, `docker` or `podman`.
-    pub kind: &'static str,
+    /// The engine that makes it, unless it is native.
+    pub engine: Option<Brand>,
     /// Why that one, in a few words.
     pub why: String,
     /// The parts of the workspace that can be changed.
@@ -69,7 +70,7 @@ impl Terms {
             real.filter(|real| real.starts_with(workspace)).ok_or(RunError::WritePath(part))
         };
         Ok(Self {
-            kind: backend.kind(),
+            engine: backend.image.as_ref().map(|image| image.engine.brand),
             why: backend.why.clone(),
             write_paths: parts
                 .into_iter()
@@ -90,6 +91,11 @@ impl Terms {
         })
     }
 
+    /// `native`, `docker` or `podman`, as policies know it.
+    fn kind(&self) -> &'static str {
+        self.engine.map_or("native", Brand::name)
+    }
+
     /// The same, with nothing that can be changed.
     pub(crate) fn read_only(&self) -> Self {
         Self { write_paths: Vec::new(), memory: None, permits: false, ..self.clone() }
@@ -99,7 +105,7 @@ impl Terms {
         let texts =
             |paths: &[PathBuf]| paths.iter().map(|path| path.to_string_lossy()).collect::<Value>();
         let sandbox = json!({
-            "type": self.kind,
+            "type": self.kind(),
             "allow_network": self.network.is_open(),
             "read_paths": texts(&self.read_paths),
             "write_paths": texts(&[&self.write_paths, self.memory.as_slice()].concat()),
@@ -121,12 +127,12 @@ impl Terms {
             })?;
         let needs_bubblewrap = match asked.kind.as_deref() {
             None | Some("native" | "none") => false,
-            Some(own) if own == self.kind => false,
+            Some(own) if own == self.kind() => false,
             Some("linux_bwrap") => true,
             Some(other) => {
                 return Err(format!(
                     "a policy requires the sandbox `{other}`, and this run's is `{}`",
-                    self.kind
+                    self.kind()
                 ));
             }
         };

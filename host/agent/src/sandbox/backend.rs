@@ -101,11 +101,6 @@ impl Backend {
         }
     }
 
-    /// `native`, `docker` or `podman`.
-    pub fn kind(&self) -> &'static str {
-        self.image.as_ref().map_or("native", |image| image.engine.brand.name())
-    }
-
     /// Makes a sandbox.
     pub async fn make(&self, spec: Spec) -> Result<Box<dyn Sandbox>, RunError> {
         Ok(match self.image.clone() {

@@ -86,7 +86,7 @@ impl Staging {
         };
         let sandbox = self.backend.make(spec).await?;
         self.first_hidden.get_or_init(|| sandbox.isolation().hidden.clone());
-        if terms.needs_bubblewrap && !sandbox.isolation().is_native_namespaces() {
+        if terms.needs_bubblewrap && !sandbox.isolation().mechanism.is_native_namespaces() {
             return Err(RunError::NeedsBubblewrap);
         }
         let proxy = terms.network.is_open().then(|| UnixListener::bind(sandbox.proxy_socket()));

@@ -1,7 +1,7 @@
 //! A caller's filter, read into a query for the store.
 
-use checkrein_model::{Decision, Phase, Timestamp, hint};
-use checkrein_store::{AuditRecord, TrailQuery};
+use checkrein_model::{Decision, Timestamp, hint};
+use checkrein_store::{RecordKind, TrailQuery};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -33,8 +33,7 @@ impl AuditFilter {
     /// What to ask the store for, apart from the page. A misspelt value is refused, since it would
     /// look like a clean record.
     pub fn query(self) -> Result<TrailQuery, Refusal> {
-        let phases = Phase::ALL.map(Phase::name).into_iter().chain([AuditRecord::CHANGE]);
-        let phases: Vec<_> = phases.map(|name| (name, name.to_owned())).collect();
+        let phases: Vec<_> = RecordKind::all().map(|kind| (kind.name(), kind)).collect();
         let decisions = [Decision::Allow, Decision::Ask, Decision::Deny].map(|d| (d.name(), d));
         let orders = [("asc", false), ("desc", true)];
         Ok(TrailQuery {

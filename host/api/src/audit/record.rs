@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use checkrein_engine::distinct;
 use checkrein_model::{Decision, Event, Json, Level, Objection, Phase, Timestamp};
-use checkrein_store::{AuditEntry, AuditRecord, Step, Verification};
+use checkrein_store::{AuditEntry, AuditRecord, RecordKind, Step, StepVerdict, Verification};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -20,7 +20,8 @@ pub struct Record {
     pub user: String,
     pub agent: Option<String>,
     /// The event's type, or `change`.
-    pub phase: String,
+    #[schemars(with = "String")]
+    pub phase: RecordKind,
     /// The event as the policies left it, with masked values as their placeholders.
     pub event: Json,
     /// The event in one line, or the name of the change.
@@ -45,7 +46,7 @@ pub struct Record {
 
 impl From<AuditRecord> for Record {
     fn from(record: AuditRecord) -> Self {
-        let change = || record.text_at(&["action"]).unwrap_or_else(|| record.phase.clone());
+        let change = || record.text_at(&["action"]).unwrap_or_else(|| record.phase.name().into());
         Self {
             summary: Event::from_json(&record.event)
                 .map_or_else(|_| change(), |event| event.summary()),
@@ -112,7 +113,7 @@ impl Record {
 
     /// The name of the change, if this is the record of one.
     pub fn change(&self) -> Option<Cow<'_, str>> {
-        self.event.node().field("action")?.text().filter(|_| self.phase == AuditRecord::CHANGE)
+        self.event.node().field("action")?.text().filter(|_| self.phase == RecordKind::Change)
     }
 
     /// What tells it from nearly every other record of its session.
@@ -122,7 +123,7 @@ impl Record {
 
     /// Whether it is more than the routine allowing of a message.
     pub fn is_notable(&self) -> bool {
-        let is_call = self.phase == Phase::ToolCall.name();
+        let is_call = self.phase == RecordKind::Event(Phase::ToolCall);
         is_call || self.decision != Decision::Allow || self.change().is_some()
     }
 
@@ -131,7 +132,10 @@ impl Record {
         match self.decision {
             Decision::Allow => Vec::new(),
             Decision::Ask => {
-                let asks = self.steps.iter().filter(|step| step.verdict == "ask" && !step.shadow);
+                let asks = self
+                    .steps
+                    .iter()
+                    .filter(|step| step.verdict == StepVerdict::Ask && !step.shadow);
                 let ask = |step: &Step| Objection {
                     policy: Some((step.policy.clone(), step.level)),
                     reason: step.reason.clone().unwrap_or_default(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use checkrein_api::Answer;
 use checkrein_engine::{
-    Engine, Outside, Overseer, PolicyRecord, Question, Reply, Session, SessionSpec,
+    Approver, Engine, Outside, PolicyRecord, Question, Reply, Session, SessionSpec,
 };
 use checkrein_model::ToolMap;
 use checkrein_setup::Setup;
@@ -29,7 +29,7 @@ pub struct Sessions {
 struct Scripted(Mutex<(bool, Option<Question>)>);
 
 #[async_trait::async_trait]
-impl Overseer for Scripted {
+impl Approver for Scripted {
     async fn ask(&self, question: &Question) -> Reply {
         let (approve, first) = &mut *self.0.lock();
         first.get_or_insert_with(|| question.clone());

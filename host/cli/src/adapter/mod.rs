@@ -8,11 +8,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use checkrein_agent::{Agent, sample_run};
-use checkrein_config::{Fault, Mistakes, Provider, ProviderKind};
+use checkrein_config::{Fault, Mistakes, Provider};
 use checkrein_gateway::Providers;
-use checkrein_model::Wire;
 use checkrein_runtime::ResolvedRun;
 use checkrein_setup::{ConfigOptions, Setup};
+use checkrein_wire::ProviderKind;
 use serde_json::json;
 
 use crate::config_args::ConfigArgs;
@@ -94,11 +94,10 @@ async fn render(args: RenderArgs) -> Result<(), Fault> {
     let no_adapter = || Fault::usage(format!("{name} is part of Checkrein, and has no adapter."));
     let program = &agent.description().ok_or_else(no_adapter)?.program;
     if llm.providers.is_empty() {
-        let (id, kind) = match agent.wires() {
-            [Wire::Messages, ..] => ("anthropic", ProviderKind::Anthropic),
-            _ => ("openai", ProviderKind::OpenaiCompatible),
-        };
-        llm.providers.push(Provider::new(id, kind));
+        let usual = ProviderKind::from_environment(None)
+            .into_iter()
+            .find(|(_, kind, ..)| kind.speaks(agent.wires()[0]));
+        llm.providers.extend(usual.map(|(id, kind, ..)| Provider::new(id, kind)));
     }
     let providers = Providers::new(&llm, &mut mistakes);
     mistakes.check()?;

@@ -1,9 +1,9 @@
 //! Providers, their keys and the model that a run would use. Nothing is sent, and no key is shown.
 
 use checkrein_agent::{Agent, sample_run};
-use checkrein_model::Wire;
 use checkrein_setup::Setup;
 use checkrein_setup::providers::complete;
+use checkrein_wire::Wire;
 
 use super::Finding;
 

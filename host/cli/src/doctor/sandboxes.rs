@@ -43,15 +43,17 @@ pub async fn examine(
     };
     let native = checkrein_sandbox::native(spec.clone()).await.map_err(|error| error.to_string());
     let native = native.and_then(|sandbox| match sandbox.isolation() {
-        Isolation { name, gaps, .. } if gaps.is_empty() => Ok((*name).into()),
-        Isolation { name, gaps, .. } => Err(format!("{name}. {}", gaps.join(" "))),
+        Isolation { mechanism, gaps, .. } if gaps.is_empty() => Ok(mechanism.name().into()),
+        Isolation { mechanism, gaps, .. } => {
+            Err(format!("{}. {}", mechanism.name(), gaps.join(" ")))
+        }
     });
     findings.push(Finding::new("isolation", "native", native));
 
     // The sandbox is made once, since an engine that answers may yet be unable to start one.
     let tried = async {
         let backend = Backend::choose(settings, &here).await?;
-        let isolation = backend.make(spec).await?.isolation().name;
+        let isolation = backend.make(spec).await?.isolation().mechanism.name();
         Ok::<_, checkrein_agent::RunError>((format!("{isolation} ({})", backend.why), backend))
     };
     let (found, backend) = match tried.await {

@@ -100,7 +100,7 @@ pub fn confinement(workspace: &Path, terms: &Terms, isolation: &Isolation) -> Li
     };
     let mut lines = vec![
         ("workspace", format!("{} ({access})", workspace.display())),
-        ("sandbox", format!("{} ({})", isolation.name, terms.why)),
+        ("sandbox", format!("{} ({})", isolation.mechanism.name(), terms.why)),
     ];
     if terms.network.is_open() {
         let others = (terms.network.unlisted == Unlisted::Policies)

@@ -66,6 +66,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
 
     let interrupt = interrupt()?;
     let narrator = Arc::new(Narrator::new(args.json));
+    engine.set_observer(narrator.clone());
     let clock = Clock::new(narrator.clone());
     let governor = LocalGovernor::open(&engine, gateway, spec, route, clock.clone()).await?;
     let note = notes.write(governor.session().as_str());

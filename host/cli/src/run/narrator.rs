@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Write};
 
 use checkrein_agent::remote::Reporter;
 use checkrein_agent::{Outcome, Report};
-use checkrein_engine::{Overseer, Question, Reply};
+use checkrein_engine::{Approver, Observer, Question, Reply};
 use checkrein_model::{Action, Decision, Event, EventData, Objection, Phase, Ruling, Usage};
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -17,7 +17,7 @@ use crate::terminal::{
     scope_line,
 };
 
-/// The overseer of a run at a terminal. Its lines go to stderr, and JSON to stdout.
+/// The approver of a run at a terminal. Its lines go to stderr, and JSON to stdout.
 pub struct Narrator {
     json: bool,
     /// One question has the keyboard at a time.
@@ -122,7 +122,7 @@ impl Drop for Quiet<'_> {
 }
 
 #[async_trait::async_trait]
-impl Overseer for Narrator {
+impl Approver for Narrator {
     async fn ask(&self, question: &Question) -> Reply {
         let (event, action) = (&*question.event, question.action.as_deref());
         let asks = question.distinct_asks();
@@ -130,15 +130,6 @@ impl Overseer for Narrator {
         self.put(event, action, &asks, question.session_scope.as_deref())
             .await
             .unwrap_or(Reply::Unattended)
-    }
-
-    fn observes(&self) -> bool {
-        true
-    }
-
-    fn observe(&self, ruling: &Ruling) {
-        let decision = if ruling.denial.is_some() { Decision::Deny } else { Decision::Allow };
-        self.report(decision, &ruling.event, ruling.action.as_deref(), ruling.denial.as_slice());
     }
 }
 
@@ -208,5 +199,16 @@ impl Reporter for Narrator {
             _ if decision == Decision::Allow && event.phase() != Phase::ToolCall => {}
             _ => self.say(decision_lines(decision, &headline, objections)),
         }
+    }
+}
+
+impl Observer for Narrator {
+    fn wants_decisions(&self) -> bool {
+        true
+    }
+
+    fn decided(&self, ruling: &Ruling) {
+        let decision = if ruling.denial.is_some() { Decision::Deny } else { Decision::Allow };
+        self.report(decision, &ruling.event, ruling.action.as_deref(), ruling.denial.as_slice());
     }
 }

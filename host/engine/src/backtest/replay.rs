@@ -7,14 +7,14 @@ use std::sync::atomic::Ordering;
 use checkrein_config::{Grants, HttpGrant};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
 use checkrein_model::{Decision, Event, EventData, Level, Money, Usage, has_placeholder};
-use checkrein_store::{AuditRecord, Step, Store};
+use checkrein_store::{AuditRecord, RecordKind, Step, StepVerdict, Store};
 
 use super::report::Tally;
 use super::{OpenQuestions, Report, verdict};
 use crate::proposal::GATE;
 use crate::{
-    ADD_POLICY, Catalog, Consent, Engine, Finding, Occasion, OpenError, Outside, Overseer,
-    Pretence, Question, Recording, Reply, Rules, Session, SessionSpec,
+    ADD_POLICY, Approver, Catalog, Engine, Finding, Occasion, OpenError, Outside, Pretence,
+    Question, Recording, Reply, Rules, Session, SessionSpec,
 };
 
 /// The rules on trial.
@@ -92,7 +92,7 @@ impl Replay {
     /// Takes the next record. Changes, and the records of other sessions, are passed over.
     pub async fn take(&mut self, record: &AuditRecord) -> Result<(), OpenError> {
         let session = self.sessions.get(&record.session).cloned();
-        let Some(session) = session.filter(|_| record.phase != AuditRecord::CHANGE) else {
+        let Some(session) = session.filter(|_| record.phase != RecordKind::Change) else {
             return Ok(());
         };
         let is_outcome = self.questions.is_outcome(record);
@@ -124,7 +124,7 @@ impl Replay {
             it.is_unknown |= it.has_settled
                 && is_ahead
                 && is_servers
-                && !replaced.iter().any(|step| step.verdict == "allow")
+                && !replaced.iter().any(|step| step.verdict == StepVerdict::Allow)
         });
         if !is_outcome {
             self.compare(record, standing, rerun);
@@ -141,7 +141,7 @@ impl Replay {
     fn is_cut_short(&self, record: &AuditRecord, kept: &[&Step], standing: &Word) -> bool {
         let settles = |step: &&Step| {
             step.level == Level::Server
-                && step.verdict == "allow"
+                && step.verdict == StepVerdict::Allow
                 && record.policy.as_ref() == Some(&step.policy)
         };
         let always_runs = || self.engine.rules().server.iter().any(|it| it.description().always);
@@ -167,11 +167,12 @@ impl Replay {
             },
         };
         let event = Arc::new(event);
-        let mut finding = session.consider(&event, &occasion, &Consent::default()).await;
+        let mut finding = session.decide(&event, &occasion, None).await;
         let word = Word::of(&finding);
         let has_settled = matches!(&finding, Finding::Ruled(it) if matches!(it.allowed_by, Some((_, Level::Server))));
         while let (Finding::Asked(question), Decision::Allow) = (&finding, record.decision) {
-            finding = session.consider(&event, &occasion, &question.consent).await;
+            finding =
+                session.decide(&event, &occasion, Some(&question.answered(Reply::Approved))).await;
         }
         let judges = std::mem::take(&mut *recording.judges.lock());
         Rerun {
@@ -224,9 +225,11 @@ impl Word {
 /// The strictest word among some of a record's steps.
 fn strictest(record: &AuditRecord, steps: &[&Step]) -> Word {
     let denier = record.policy.as_ref().filter(|_| record.decision == Decision::Deny);
-    let denies =
-        |step: &&&Step| denier == Some(&step.policy) && ["deny", "error"].contains(&&*step.verdict);
-    let asks = |step: &&&Step| step.verdict == "ask" && !step.shadow;
+    let denies = |step: &&&Step| {
+        denier == Some(&step.policy)
+            && [StepVerdict::Deny, StepVerdict::Error].contains(&step.verdict)
+    };
+    let asks = |step: &&&Step| step.verdict == StepVerdict::Ask && !step.shadow;
     let word = |decision, step: &Step| Word {
         decision,
         policy: step.policy.clone(),
@@ -251,7 +254,7 @@ fn charged(record: &AuditRecord, event: &Event) -> Option<Usage> {
 struct Nobody;
 
 #[async_trait::async_trait]
-impl Overseer for Nobody {
+impl Approver for Nobody {
     async fn ask(&self, _: &Question) -> Reply {
         Reply::Unattended
     }

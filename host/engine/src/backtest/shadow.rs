@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use checkrein_model::Decision;
-use checkrein_store::{AuditRecord, Step};
+use checkrein_store::{AuditRecord, Step, StepVerdict};
 
 use super::report::Tally;
 use super::{OpenQuestions, Report, verdict};
@@ -33,10 +33,10 @@ impl Shadows {
         for (policy, step) in last {
             self.tally.judged_by(policy);
             let reason = step.reason.clone().unwrap_or_default();
-            let (decision, reason) = match step.verdict.as_str() {
-                "ask" => (Decision::Ask, reason),
-                "deny" => (Decision::Deny, reason),
-                "error" => (Decision::Deny, failed(&reason)),
+            let (decision, reason) = match step.verdict {
+                StepVerdict::Ask => (Decision::Ask, reason),
+                StepVerdict::Deny => (Decision::Deny, reason),
+                StepVerdict::Error => (Decision::Deny, failed(&reason)),
                 _ => continue,
             };
             if decision > verdict(record) {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use checkrein_config::{Mode, OnError};
 use checkrein_model::{Gauge, Phase, Verdict};
 use checkrein_runtime::{Answer, Effects, Failure, Inquiry};
-use checkrein_store::Step;
+use checkrein_store::{Step, StepVerdict};
 
 use super::{Look, Pass, Walk};
 use crate::Policy;
@@ -158,15 +158,15 @@ pub(crate) fn failed(cause: &str) -> String {
 
 fn step(policy: &Policy, result: &Result<Answer, String>, started: Instant) -> Step {
     let (verdict, reason) = match result.as_ref().map(|answer| &answer.verdict) {
-        Ok(Verdict::Abstain) => ("abstain", None),
-        Ok(Verdict::Allow) => ("allow", None),
-        Ok(Verdict::Ask(reason)) => ("ask", Some(reason.clone())),
-        Ok(Verdict::Deny(reason)) => ("deny", Some(reason.clone())),
-        Err(cause) => ("error", Some(cause.clone())),
+        Ok(Verdict::Abstain) => (StepVerdict::Abstain, None),
+        Ok(Verdict::Allow) => (StepVerdict::Allow, None),
+        Ok(Verdict::Ask(reason)) => (StepVerdict::Ask, Some(reason.clone())),
+        Ok(Verdict::Deny(reason)) => (StepVerdict::Deny, Some(reason.clone())),
+        Err(cause) => (StepVerdict::Error, Some(cause.clone())),
     };
     Step {
         source: Arc::clone(&policy.source),
-        verdict: verdict.into(),
+        verdict,
         reason,
         exchanges: Vec::new(),
         gauges: result.as_ref().map(|answer| answer.effects.gauges.clone()).unwrap_or_default(),

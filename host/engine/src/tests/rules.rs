@@ -161,7 +161,7 @@ async fn the_audit_record_says_who_what_which_policy_and_why() {
     let steps: Vec<_> = record
         .steps
         .iter()
-        .map(|step| (step.policy.as_str(), step.verdict.as_str(), step.shadow))
+        .map(|step| (step.policy.as_str(), step.verdict.name(), step.shadow))
         .collect();
     assert_eq!(steps, [("watch", "ask", true), ("p", "deny", false)]);
     assert_eq!(

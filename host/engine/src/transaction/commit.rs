@@ -215,7 +215,7 @@ impl Staging {
             state.shared_turns.clear();
             state.settled.note_commit();
         }
-        batch.records.iter().for_each(|record| self.session.overseer.recorded(record));
+        batch.records.iter().for_each(|record| self.session.engine.observer().recorded(record));
         rulings.iter().for_each(|ruling| self.session.announce(ruling));
     }
 }

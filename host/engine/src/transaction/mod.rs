@@ -68,7 +68,7 @@ struct Staged {
     writes: HashMap<StateKey, Option<Stored>>,
     memos: HashMap<Digest, Arc<str>>,
     records: Vec<Arc<AuditRecord>>,
-    /// For the overseer to hear of.
+    /// For the observer to hear of.
     rulings: Vec<Ruling>,
     /// The shared values that were read, with their revisions.
     shared: Vec<(Arc<SharedValues>, i64)>,
@@ -172,7 +172,9 @@ impl Transaction {
         let staged = &mut self.0.state.lock().staged;
         staged.writes.extend(writes);
         staged.records.push(record.into());
-        staged.rulings.extend(ruling.filter(|_| self.0.session.overseer.observes()).cloned());
+        staged
+            .rulings
+            .extend(ruling.filter(|_| self.0.session.engine.observer().wants_decisions()).cloned());
     }
 }
 

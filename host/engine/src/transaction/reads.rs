@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use checkrein_model::Usage;
 use checkrein_store::{
-    AuditRecord, Holder, Selection, SpendRead, StateKey, StoreError, Stored, Values, add_usage,
+    AccountKey, AuditRecord, Holder, Selection, SpendRead, StateKey, StoreError, Stored, Values,
+    add_usage,
 };
 
 use super::Staging;
@@ -78,28 +79,28 @@ impl Staging {
     }
 
     /// What one of the session's accounts has used from a day on.
-    pub async fn spent(&self, account: &str, since_day: i64) -> Result<Usage, StoreError> {
+    pub async fn spent(&self, account: &AccountKey, since_day: i64) -> Result<Usage, StoreError> {
         let (known, charge) = {
             let state = self.state.lock();
             let known = state
                 .staged
                 .spend
                 .iter()
-                .find(|it| it.account == account && it.since_day == since_day);
+                .find(|it| it.account == *account && it.since_day == since_day);
             (known.map(|it| it.usage), state.charge.as_ref().map(|it| it.counted_since(since_day)))
         };
         let engine = &self.session.engine;
         let usage = match known.or_else(|| engine.shared.spent(account, since_day)) {
             Some(usage) => usage,
             None => {
-                let usage = engine.store.spent(account.into(), since_day).await?;
+                let usage = engine.store.spent(account.clone(), since_day).await?;
                 engine.shared.note_spent(account, since_day, usage);
                 usage
             }
         };
         if known.is_none() {
             self.state.lock().staged.spend.push(SpendRead {
-                account: account.into(),
+                account: account.clone(),
                 since_day,
                 usage,
             });

@@ -6,9 +6,10 @@ mod tests;
 mod text;
 mod walk;
 
+use checkrein_model::json::{Member, Node};
+use checkrein_wire::Conversation;
+
 use crate::fingerprint::Remembered;
-use crate::json::{Member, Node};
-use crate::wire::Conversation;
 
 /// A number for each kind of estimate.
 #[derive(Clone, Copy, Default)]

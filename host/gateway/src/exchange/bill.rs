@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use checkrein_engine::{Hold, ModelCall, PendingCharge, Session, add_usage};
 use checkrein_model::{ModelFacts, Money, Price, Tokens, Usage};
+use checkrein_wire::Meter;
 use tokio::sync::watch;
 
 use crate::Route;
 use crate::failure::Failure;
-use crate::wire::Meter;
 
 const BYTES_PER_TOKEN: usize = 4;
 

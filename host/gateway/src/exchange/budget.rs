@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use axum::http::StatusCode;
 use checkrein_engine::{Hold, Room};
-use checkrein_model::{BindingCap, Caching, Money, Objection, Price, Wire};
+use checkrein_model::json::Node;
+use checkrein_model::{BindingCap, Caching, Money, Objection, Price};
+use checkrein_wire::OutputCap;
 use tokio::time::{Instant, timeout};
 
 use super::{Dispatch, stored};
 use crate::failure::Failure;
-use crate::json::Node;
-use crate::wire::OutputCap;
 
 /// The cap for a request that names none, to a model whose limit is not known.
 const USUAL_OUTPUT_TOKENS: u64 = 16_384;
@@ -89,7 +89,7 @@ impl Dispatch<'_> {
                 .input_tokens
                 .unwrap_or_else(|| self.estimator.input_tokens(Node::own(&self.body)))
                 .saturating_add(stored),
-            caching: caching(self.route.wire, &self.body),
+            caching: self.route.wire.caching(&self.body),
             choices: self.output.choices,
         }))
     }
@@ -132,18 +132,6 @@ impl Dispatch<'_> {
         let left =
             self.route.facts.context_window.map_or(limit, |window| window.saturating_sub(input));
         limit.min(left.max(self.settings.min_output_tokens))
-    }
-}
-
-/// A mark that is only quoted in some text makes the hold larger, and never smaller.
-fn caching(wire: Wire, body: &str) -> Caching {
-    let holds = |text: &str| memchr::memmem::find(body.as_bytes(), text.as_bytes()).is_some();
-    match holds("cache_control") {
-        false if wire == Wire::Messages => Caching::None,
-        // OpenAI writes to its cache unasked, and bills that on its newer models.
-        false => Caching::Short,
-        true if holds("\"1h\"") => Caching::Long,
-        true => Caching::Short,
     }
 }
 

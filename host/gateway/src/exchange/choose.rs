@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use axum::http::StatusCode;
 use checkrein_model::{BindingCap, Objection};
+use checkrein_wire::Relay;
 
 use super::client::{Client, Wait};
 use super::dispatch::{Dispatch, NewRelay, Opened};
@@ -12,7 +13,6 @@ use crate::Route;
 use crate::failure::Failure;
 use crate::judge::{Admitted, Judged};
 use crate::provider::Outlook;
-use crate::wire::Relay;
 
 /// The models that are left to try, and what came of the others.
 #[derive(Default)]
@@ -52,8 +52,9 @@ impl Exchange {
         bill: &mut Bill,
     ) -> Result<(Route, Opened), Failure> {
         let asked = judged.route.clone();
-        let all =
-            || [asked.clone()].into_iter().chain(self.providers.fallbacks(self.wire)).collect();
+        let all = || {
+            [asked.clone()].into_iter().chain(self.providers.fallbacks(self.client_wire)).collect()
+        };
         candidates.left.get_or_insert_with(all);
         while let Some(candidate) = candidates.next() {
             let admitting = judged.admit(&candidate, !candidates.failed.is_empty());
@@ -90,7 +91,8 @@ impl Exchange {
                 }
                 Err(Failure::Unaffordable { objection, otherwise }) => {
                     // The fallback chain is for outages, and not for a budget's choice.
-                    let cheaper = self.providers.reroute(Some(&route), &otherwise, self.wire);
+                    let cheaper =
+                        self.providers.reroute(Some(&route), &otherwise, self.client_wire);
                     candidates.refusal = Some(match &cheaper {
                         Ok(_) => objection,
                         Err(error) => {
@@ -128,7 +130,8 @@ impl Exchange {
 
     /// A cap does not bind the model that it falls back on.
     fn binding(&self, mut caps: Vec<BindingCap>, route: &Route) -> Vec<BindingCap> {
-        let reroute = |model: &str| self.providers.reroute(Some(route), model, self.wire).ok();
+        let reroute =
+            |model: &str| self.providers.reroute(Some(route), model, self.client_wire).ok();
         let cheaper = |binding: &BindingCap| reroute(binding.cap.otherwise.as_deref()?);
         caps.retain(|binding| cheaper(binding).as_ref() != Some(route));
         caps

@@ -11,15 +11,15 @@ use axum::body::Body;
 use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
-use checkrein_model::{Vault, Wire};
+use checkrein_model::Vault;
+use checkrein_model::json::Malformed;
+use checkrein_wire::mask::Restorer;
+use checkrein_wire::{Relay, Wire};
 use futures_util::{StreamExt, stream};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
 use crate::failure::Failure;
-use crate::json::Malformed;
-use crate::mask::Restorer;
-use crate::wire::Relay;
 
 /// For this many intervals the status is held back, so that an error can still have its own.
 const INTERVALS_BEFORE_COMMITTING: u32 = 6;
@@ -138,7 +138,9 @@ impl Client {
 
     pub async fn fail(&mut self, relay: Option<Box<dyn Relay>>, failure: &Failure) {
         let output = match relay.filter(|_| self.committed) {
-            Some(mut relay) => Output::Events(self.restorer.renumber(relay.fail(failure))),
+            Some(mut relay) => {
+                Output::Events(self.restorer.renumber(relay.fail(&failure.report(self.wire))))
+            }
             None => Output::Whole(failure.response(self.wire)),
         };
         self.put(output).await;

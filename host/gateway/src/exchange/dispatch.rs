@@ -7,6 +7,7 @@ use bytes::Bytes;
 use checkrein_config::GatewaySettings;
 use checkrein_engine::Transaction;
 use checkrein_model::BindingCap;
+use checkrein_wire::{Choice, Meter, OutputCap, Relay, Stored};
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
@@ -15,8 +16,7 @@ use super::{Bill, Ending};
 use crate::estimate::Estimator;
 use crate::failure::Failure;
 use crate::provider::{Outgoing, Slot};
-use crate::wire::{Choice, Meter, OutputCap, Relay, Stored};
-use crate::{Providers, Route, body, sse, wire};
+use crate::{Providers, Route, body, provider};
 
 /// Makes a relay for a streamed reply.
 pub type NewRelay<'a> = &'a (dyn Fn() -> Box<dyn Relay> + Sync);
@@ -35,7 +35,7 @@ pub struct Dispatch<'a> {
     pub body: Arc<String>,
     /// An estimate of its input that errs high, if one is at hand.
     pub input_tokens: Option<u64>,
-    /// A value for `anthropic-beta` that the body needs.
+    /// A beta feature of the provider that the body needs.
     pub beta: Option<&'static str>,
     pub output: OutputCap,
     pub stored: &'a Stored,
@@ -92,9 +92,11 @@ impl Dispatch<'_> {
     async fn attempt(&self, bill: &mut Bill, retry: bool) -> Result<Opened, Failure> {
         let Fit { hold, output } = self.fit().await?;
         let body: Bytes = match output {
-            Some(tokens) => OutputCap::write(&self.body, &self.route, tokens)
-                .map_err(Failure::bad_request)?
-                .into(),
+            Some(tokens) => {
+                OutputCap::write(&self.body, self.route.wire, &self.route.model, tokens)
+                    .map_err(Failure::bad_request)?
+                    .into()
+            }
             None => Bytes::from_owner(SharedText(Arc::clone(&self.body))),
         };
         let slot =
@@ -115,11 +117,12 @@ impl Dispatch<'_> {
         })?;
         let opened = match self.new_relay {
             Some(new_relay) => {
-                let events = until_content(sse::read(chunks), new_relay(), &mut bill.meter).await;
+                let events =
+                    until_content(provider::events(chunks), new_relay(), &mut bill.meter).await;
                 events.map(|events| Opened::Stream { events, slot })
             }
             None => body::read(chunks).await.map_err(Failure::bad_reply).and_then(|body| {
-                let choices = wire::format(self.route.wire).read_reply(&body, &mut bill.meter)?;
+                let choices = self.route.wire.format().read_reply(&body, &mut bill.meter)?;
                 Ok(Opened::Whole { body, choices })
             }),
         };

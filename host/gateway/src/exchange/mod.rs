@@ -15,7 +15,9 @@ use axum::http::request::Parts;
 use axum::response::Response;
 use checkrein_config::GatewaySettings;
 use checkrein_engine::Transaction;
-use checkrein_model::{Phase, Setting, Wire};
+use checkrein_model::json::Edits;
+use checkrein_model::{Phase, Setting};
+use checkrein_wire::{Choice, Conversation, Relay, Wire};
 use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, StreamExt, TryStreamExt};
 use tokio::sync::watch;
@@ -26,10 +28,8 @@ use self::client::{Client, Wait};
 use self::dispatch::NewRelay;
 pub(crate) use self::dispatch::{Dispatch, Opened};
 use crate::failure::Failure;
-use crate::json::Edits;
 use crate::judge::{Circumstances, Judge, Judged, judge_reply, policy_tools};
-use crate::wire::{Choice, Conversation, Relay};
-use crate::{Providers, Route, Tenant, body, wire};
+use crate::{Providers, Route, Tenant, body};
 
 /// Events that have arrived together go out in one write of about this size at most.
 const MOST_WRITTEN_BYTES: usize = 64 << 10;
@@ -49,7 +49,8 @@ pub struct Exchange {
     pub tenant: Arc<Tenant>,
     /// The id of the token that it came with, if that is stored.
     pub token: Option<String>,
-    pub wire: Wire,
+    /// The wire that the request came in. The provider's is that of each [`Route`].
+    pub client_wire: Wire,
     pub head: Parts,
     pub body: String,
 }
@@ -58,7 +59,8 @@ impl Exchange {
     /// Runs the exchange in a task of its own, which outlives a hang-up for long enough to charge.
     pub async fn start(self) -> Response {
         let keep_alive = Duration::from_secs_f64(self.settings.keep_alive_seconds);
-        let (client, response) = Client::new(self.wire, keep_alive, self.tenant.session.vault());
+        let (client, response) =
+            Client::new(self.client_wire, keep_alive, self.tenant.session.vault());
         let hurried = self.tenant.open_exchange();
         let (session, is_large) = (Arc::clone(&self.tenant.session), self.body.len() > body::LARGE);
         let work = Box::pin(self.run(client, hurried));
@@ -107,9 +109,9 @@ impl Exchange {
         relay: &mut Option<Box<dyn Relay>>,
         bill: &mut Bill,
     ) -> Result<(), Failure> {
-        let format = wire::format(self.wire);
-        let (conversation, edits) =
-            Conversation::read(&self.body, format).map_err(Failure::bad_request)?;
+        let format = self.client_wire.format();
+        let (conversation, edits) = Conversation::read(self.head.uri.path(), &self.body, format)
+            .map_err(Failure::bad_request)?;
         client.restorer.setting =
             if conversation.asks_for_json() { Setting::Json } else { Setting::Prose };
 
@@ -145,7 +147,8 @@ impl Exchange {
             offered_tools: conversation.offers_tools(),
             lent_tools,
         };
-        let continuable = |json: &str| conversation.is_kept.then(|| stored::response_id(json))?;
+        let continuable =
+            |json: &str| conversation.is_kept.then(|| checkrein_wire::response_id(json))?;
         let charge = |bill: &mut Bill| {
             let (usage, charge) = bill.close(Ending::Finished);
             charge.into_iter().for_each(|it| transaction.charge(it));
@@ -188,7 +191,7 @@ impl Exchange {
         relay: &mut Option<Box<dyn Relay>>,
         bill: &mut Bill,
     ) -> Result<Sent, Failure> {
-        let format = wire::format(self.wire);
+        let format = self.client_wire.format();
         let relay_for =
             |holds_text| conversation.streamed.then(|| format.relay(conversation, holds_text));
         if relay.is_none() {
@@ -212,7 +215,7 @@ impl Exchange {
         let new_relay: NewRelay<'_> = &|| format.relay(conversation, holds_text);
         let new_relay = conversation.streamed.then_some(new_relay);
         let lent_tools = policy_tools::lend(&self.tenant, conversation, format, &mut edits);
-        let judging = Judged::new(judge, &self.providers, self.wire, conversation, edits);
+        let judging = Judged::new(judge, &self.providers, self.client_wire, conversation, edits);
         let judged = client.wait(relay.as_mut(), Wait::Verdict, judging).await?;
         let (route, opened) =
             self.choose(judged, candidates, new_relay, relay.as_mut(), client, bill).await?;
@@ -238,7 +241,8 @@ async fn pass_on(
         let mut next = Some(client.wait(Some(relay), Wait::Provider, events.try_next()).await);
         let (mut written, mut failure) = (String::new(), None);
         while let Some(event) = next.take() {
-            match event.and_then(|data| data.map(|it| relay.take(&it, &mut bill.meter)).transpose())
+            match event
+                .and_then(|data| Ok(data.map(|it| relay.take(&it, &mut bill.meter)).transpose()?))
             {
                 Ok(Some(taken)) => written += &taken,
                 Ok(None) => has_more = false,

@@ -2,11 +2,10 @@
 
 use checkrein_engine::{StoreError, Transaction};
 use checkrein_model::Account;
+use checkrein_wire::Stored;
 
 use crate::Route;
-use crate::json::Object;
 use crate::judge::size_key;
-use crate::wire::Stored;
 
 /// How many tokens the model will read besides the request. What did not come through this session
 /// is taken to fill the model's window.
@@ -27,9 +26,3 @@ pub async fn tokens(
 
 /// For a model whose window is not known.
 const LARGEST_WINDOW: u64 = 2_000_000;
-
-/// The id in a whole reply, or in the first event of its stream.
-pub fn response_id(json: &str) -> Option<String> {
-    let json = Object::parse(json).ok()?.node;
-    json.field("response").or(json.field("message")).unwrap_or(json).field("id")?.string()
-}

@@ -5,16 +5,14 @@ use std::sync::Arc;
 use axum::http::Request;
 use checkrein_config::GatewaySettings;
 use checkrein_engine::{Session, Transaction};
-use checkrein_model::Wire;
+use checkrein_model::json::Object;
 use checkrein_model::outside::Completion;
-use serde_json::json;
+use checkrein_wire::{OutputCap, Stored, Wire, single_request};
 
 use super::scrub;
 use crate::estimate::Estimator;
 use crate::exchange::{Bill, Dispatch, Ending, Opened};
 use crate::failure::Failure;
-use crate::json::Object;
-use crate::wire::{OutputCap, Stored};
 use crate::{Providers, Route};
 
 const MAX_OUTPUT_TOKENS: u64 = 4096;
@@ -88,14 +86,7 @@ fn request_body(route: &Route, Completion { system, user, schema }: &Completion)
         ),
         None => system.clone(),
     };
-    let user = json!({"role": "user", "content": user});
-    match route.wire {
-        Wire::Chat => json!({"model": route.model, "messages": [{"role": "system", "content": system}, user]}),
-        Wire::Responses => json!({"model": route.model, "store": false, "instructions": system, "input": [user]}),
-        Wire::Messages => {
-            let max_tokens = route.facts.max_output_tokens.unwrap_or(MAX_OUTPUT_TOKENS).min(MAX_OUTPUT_TOKENS);
-            json!({"model": route.model, "max_tokens": max_tokens, "system": system, "messages": [user]})
-        }
-    }
-    .to_string()
+    let max_tokens =
+        route.facts.max_output_tokens.unwrap_or(MAX_OUTPUT_TOKENS).min(MAX_OUTPUT_TOKENS);
+    single_request(route.wire, &route.model, max_tokens, &system, user)
 }

@@ -73,6 +73,15 @@ impl<'t> Judge<'t> {
         result
     }
 
+    /// Changes a session's progress in a commit of its own.
+    pub async fn commit_update<T>(
+        tenant: &Tenant,
+        change: impl Fn(&mut Progress) -> T,
+    ) -> Result<T, StoreError> {
+        let transaction = Transaction::new(&tenant.session);
+        transaction.run(|| async { Ok(Judge::new(tenant, &transaction).update(&change)) }).await
+    }
+
     /// Agents trim the prompts that they are given.
     pub fn name_prompt(text: &str) -> Digest {
         Digest::of(text.trim())

@@ -4,11 +4,11 @@
 //! put back with the gateway's result, so the model sees its own call and what came of it.
 
 use checkrein_model::{Digest, Objection, random_hex};
+use checkrein_wire::Call;
 use serde::{Deserialize, Serialize};
 
 use super::Judge;
 use crate::failure::Failure;
-use crate::wire::Call;
 
 const DENIED: &str = "policy_denied_";
 const SERVED: &str = "policy_tool_";

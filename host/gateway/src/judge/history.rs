@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use checkrein_engine::Occasion;
+use checkrein_model::json::Edits;
 use checkrein_model::{Digest, Event, Objection, Ruling, Turn, Vault, prefix};
+use checkrein_wire::{Call, Content, Format, Part, Revision, Role, mask};
 
 use super::Judge;
 use super::decoy::Outcome;
@@ -11,9 +13,6 @@ use super::memo::Memo;
 use super::pairing::Pairing;
 use super::part::{first_sight, is_request, key, screen};
 use crate::failure::Failure;
-use crate::json::Edits;
-use crate::mask;
-use crate::wire::{Call, Content, Format, Part, Revision, Role};
 
 /// How many characters of a turn an `llm_request` shows.
 const TURN_PREVIEW: usize = 1000;
@@ -175,7 +174,7 @@ impl<'c, 'a> History<'c, 'a> {
     }
 
     /// The messages of `signed` before which more is masked now than when the model wrote them.
-    /// `counts` is from [`crate::wire::binding::placeholders_before`].
+    /// `counts` is from [`checkrein_wire::binding::placeholders_before`].
     pub fn stale_messages(
         &self,
         judge: &Judge<'_>,

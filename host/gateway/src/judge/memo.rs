@@ -1,14 +1,10 @@
 //! What was decided about each part of a history, so that it is judged once.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-
 use checkrein_model::{Digest, Objection};
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use tokio::sync::watch;
 
 use super::Judge;
+use crate::claims::Claim;
 use crate::failure::Failure;
 
 /// The verdict on one part, and its edits.
@@ -38,19 +34,6 @@ fn is_zero(count: &usize) -> bool {
     *count == 0
 }
 
-/// The parts that are being judged, so that parallel requests put one question about each.
-#[derive(Default)]
-pub struct Claims(Mutex<HashMap<Digest, watch::Sender<()>>>);
-
-/// Leave to judge one part. Whoever else has that part waits until this is dropped.
-pub struct Claim<'t>(&'t Claims, Digest);
-
-impl Drop for Claim<'_> {
-    fn drop(&mut self) {
-        self.0.0.lock().remove(&self.1);
-    }
-}
-
 impl<'t> Judge<'t> {
     /// The memo under `key`, or else leave to make it.
     pub async fn memo_or_claim(&self, key: Digest) -> Result<Result<Memo, Claim<'t>>, Failure> {
@@ -58,12 +41,9 @@ impl<'t> Judge<'t> {
             if let Some(memo) = self.load(key)? {
                 return Ok(Ok(memo));
             }
-            let mut ended = match self.tenant.claims.0.lock().entry(key) {
-                Entry::Occupied(other) => other.get().subscribe(),
-                Entry::Vacant(free) => {
-                    free.insert(watch::Sender::new(()));
-                    return Ok(Err(Claim(&self.tenant.claims, key)));
-                }
+            let mut ended = match self.tenant.claims.take(key) {
+                Ok(claim) => return Ok(Err(claim)),
+                Err(ended) => ended,
             };
             // The other request needs the turn to finish.
             self.transaction.commit().await?;

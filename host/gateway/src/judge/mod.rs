@@ -9,9 +9,9 @@ mod part;
 pub mod policy_tools;
 mod reply;
 mod request;
+mod run_events;
 
 pub use context::Judge;
-pub use memo::Claims;
 pub use reply::{Circumstances, judge_reply, size_key};
 pub use request::{Admitted, Judged};
 

@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::Judge;
-use super::decoy::{self, Outcome};
+use checkrein_wire::{Call, Part};
+
+use super::decoy::Outcome;
+use super::{Judge, decoy};
 use crate::failure::Failure;
-use crate::wire::{Call, Part};
 
 /// A call as the model made it, and its outcome if it was withheld from the agent.
 pub type Made = (Call, Option<Outcome>);

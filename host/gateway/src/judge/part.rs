@@ -1,12 +1,12 @@
 //! One part of a history: its name, and the event that it raises.
 
 use checkrein_model::{Digest, EventData, Request, ToolCall};
+use checkrein_wire::{Call, Content, Part, Role};
 
 use super::Judge;
 use super::memo::Memo;
 use crate::failure::Failure;
 use crate::progress::{Progress, spend};
-use crate::wire::{Call, Content, Part, Role};
 
 /// Whether a part is judged as a `request`.
 pub fn is_request(part: &Part<'_>) -> bool {

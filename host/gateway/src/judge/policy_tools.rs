@@ -2,14 +2,13 @@
 //! so the agent needs to know nothing of them.
 
 use checkrein_engine::{ADD_POLICY, Proposal};
-use checkrein_model::json::Node;
+use checkrein_model::json::{Edits, Node};
 use checkrein_model::{Objection, Ruling, hint};
+use checkrein_wire::{Conversation, Format};
 use serde_json::json;
 
 use super::decoy::Outcome;
 use crate::Tenant;
-use crate::json::Edits;
-use crate::wire::{Conversation, Format};
 
 const REGISTRY: &str = "sys_policy_registry";
 pub const NAMES: [&str; 2] = [REGISTRY, ADD_POLICY];

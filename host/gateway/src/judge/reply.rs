@@ -7,11 +7,11 @@ use checkrein_engine::{ADD_POLICY, Occasion};
 use checkrein_model::{
     Digest, EventData, LlmResponse, Objection, Ruling, Usage, prefix, random_hex,
 };
+use checkrein_wire::{Call, Choice, Release};
 
-use super::decoy::{self, Outcome};
-use super::{Judge, TEXT_PREVIEW, policy_tools};
+use super::decoy::Outcome;
+use super::{Judge, TEXT_PREVIEW, decoy, policy_tools};
 use crate::failure::Failure;
-use crate::wire::{Call, Choice, Release};
 
 /// What is known about a reply apart from its content.
 pub struct Circumstances<'a> {

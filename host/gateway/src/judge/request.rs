@@ -4,20 +4,15 @@ use std::sync::Arc;
 
 use axum::http::StatusCode;
 use checkrein_engine::{Occasion, Transaction};
-use checkrein_model::{
-    BindingCap, Digest, Event, EventData, LlmRequest, Objection, Turn, Wire, prefix,
-};
+use checkrein_model::json::Edits;
+use checkrein_model::{BindingCap, Digest, Event, EventData, LlmRequest, Objection, Turn, prefix};
+use checkrein_wire::{Conversation, OutputCap, Role, Wire, binding, mask};
 
 use super::history::History;
 use super::memo::Memo;
 use super::{Judge, SYSTEM_PREVIEW, TEXT_PREVIEW, part};
 use crate::failure::Failure;
-use crate::json::{Edits, quote};
-use crate::wire::{self, Conversation, OutputCap, Role, binding};
-use crate::{Providers, Route, mask};
-
-/// The members that hold the conversation, on any wire.
-const CONVERSATION: [&str; 4] = ["messages", "system", "input", "instructions"];
+use crate::{Providers, Route};
 
 /// No model takes so much, and each part is recorded in one write.
 const MOST_PART_MIB: usize = 32;
@@ -28,6 +23,8 @@ pub struct Judged<'c, 'a> {
     pub route: Route,
     pub output: OutputCap,
     pub conversation: &'c Conversation<'a>,
+    /// The wire that the request came in.
+    client_wire: Wire,
     judge: Judge<'c>,
     providers: &'c Arc<Providers>,
     history: History<'c, 'a>,
@@ -39,7 +36,7 @@ pub struct Judged<'c, 'a> {
 pub struct Admitted {
     pub route: Route,
     pub body: String,
-    /// A value for `anthropic-beta` that the body needs.
+    /// A beta feature of the provider that the body needs.
     pub beta: Option<&'static str>,
     pub caps: Vec<BindingCap>,
     /// An estimate of the body's input that errs high, if one is at hand.
@@ -90,7 +87,17 @@ impl<'c, 'a> Judged<'c, 'a> {
             turn: history.turn(vault),
             ..LlmRequest::default()
         };
-        Ok(Self { route, output, conversation, judge, providers, history, edits, summary })
+        Ok(Self {
+            route,
+            output,
+            conversation,
+            client_wire: wire,
+            judge,
+            providers,
+            history,
+            edits,
+            summary,
+        })
     }
 
     pub fn transaction(&self) -> &'c Transaction {
@@ -101,7 +108,10 @@ impl<'c, 'a> Judged<'c, 'a> {
     /// that it does not go back and forth.
     pub async fn keep_to_the_asked_model(&self) -> Result<(), Failure> {
         let turn = self.summary.turn.as_ref().map(|turn| &turn.id);
-        Ok(self.judge.tenant.update(|progress| progress.unrouted_turn = turn.cloned()).await?)
+        Ok(Judge::commit_update(self.judge.tenant, |progress| {
+            progress.unrouted_turn = turn.cloned()
+        })
+        .await?)
     }
 
     /// Records that a request which policies admitted does not fit their caps.
@@ -116,7 +126,7 @@ impl<'c, 'a> Judged<'c, 'a> {
 
     /// Raises an `llm_request` for one model, which policies may exchange for another.
     pub async fn admit(&mut self, route: &Route, fallback: bool) -> Result<Admitted, Failure> {
-        let Self { judge, providers, conversation, .. } = *self;
+        let Self { judge, providers, conversation, client_wire, .. } = *self;
         judge.transaction.enter().await?;
         let is_unrouted =
             |turn: &Turn| judge.update(|it| it.unrouted_turn.as_ref() == Some(&turn.id));
@@ -126,7 +136,7 @@ impl<'c, 'a> Judged<'c, 'a> {
         let ruling = judge.judge(EventData::LlmRequest(request), &occasion).await?;
         refuse(ruling.denial.or_else(|| judge.stop()))?;
         let chosen = ruling.event.model().unwrap_or(&route.model);
-        let route = providers.reroute(Some(route), chosen, route.wire).map_err(|error| {
+        let route = providers.reroute(Some(route), chosen, client_wire).map_err(|error| {
             Failure::Refused(Objection::by_host(format!(
                 "A policy chose the model `{chosen}`, but {error}"
             )))
@@ -134,11 +144,11 @@ impl<'c, 'a> Judged<'c, 'a> {
 
         let mut edits = self.edits.clone();
         if route.model != conversation.model {
-            edits.set(&conversation.root, "model", quote(&route.model));
+            client_wire.format().set_model(conversation, &route.model, &mut edits);
         }
-        OutputCap::rename(&conversation.root, &route, &mut edits);
+        OutputCap::rename(&conversation.root, client_wire, &route.model, &mut edits);
         self.history.remind(&judge, conversation.offers_tools())?;
-        self.history.write(judge.session.vault(), wire::format(route.wire), &mut edits)?;
+        self.history.write(judge.session.vault(), client_wire.format(), &mut edits)?;
         // No byte makes more than one token, so a small change needs no new estimate.
         let changed = edits.changed_bytes();
         let is_slight =
@@ -146,7 +156,7 @@ impl<'c, 'a> Judged<'c, 'a> {
         let input_tokens =
             self.summary.input_tokens.filter(|_| is_slight).map(|it| it + changed as u64);
         let body = judge.tenant.concealer.conceal(judge.session.vault(), edits.apply());
-        let (body, beta) = self.keep_signatures(route.wire, body.map_err(Failure::bad_request)?)?;
+        let (body, beta) = self.keep_signatures(body.map_err(Failure::bad_request)?)?;
         // A permit lapses with the next request.
         judge.update(|progress| (progress.permits, progress.refusal) = Default::default());
         Ok(Admitted { route, body, beta, caps: ruling.directives.caps, input_tokens })
@@ -154,12 +164,8 @@ impl<'c, 'a> Judged<'c, 'a> {
 
     /// A value that is found late is masked in the earlier messages too, which breaks the signatures
     /// of the thinking that follows them.
-    fn keep_signatures(
-        &self,
-        wire: Wire,
-        body: String,
-    ) -> Result<(String, Option<&'static str>), Failure> {
-        if wire != Wire::Messages || self.judge.session.vault().is_empty() {
+    fn keep_signatures(&self, body: String) -> Result<(String, Option<&'static str>), Failure> {
+        if !self.client_wire.signs_history() || self.judge.session.vault().is_empty() {
             return Ok((body, None));
         }
         let counts = binding::placeholders_before(&body).map_err(Failure::bad_request)?;
@@ -177,7 +183,7 @@ async fn screen_the_rest(
     conversation: &Conversation<'_>,
 ) -> Result<(), Failure> {
     let Some(maskers) = judge.session.maskers() else { return Ok(()) };
-    let is_rest = |name: &str| mask::is_prose(name) && !CONVERSATION.contains(&name);
+    let is_rest = |name: &str| mask::is_prose(name) && !Conversation::MEMBERS.contains(&name);
     let members = conversation.root.members.iter().filter(|member| is_rest(&member.name));
     let rest: Vec<_> = members
         .map(|member| member.value)

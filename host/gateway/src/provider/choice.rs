@@ -1,7 +1,6 @@
 //! Choosing the model for a run.
 
-use checkrein_config::ProviderKind;
-use checkrein_model::Wire;
+use checkrein_wire::Wire;
 
 use super::{Entry, Providers, Route, RouteError};
 
@@ -29,7 +28,7 @@ impl Providers {
         let Entry { id, kind, .. } = provider.ok_or(RouteError::NoProvider.to_string())?;
         let named = asked.or(self.default_model.as_deref()).map(String::from);
         let model =
-            named.or_else(|| Some(format!("{id}/{}", usual_model(*kind)?))).ok_or_else(|| {
+            named.or_else(|| Some(format!("{id}/{}", kind.usual_model()?))).ok_or_else(|| {
                 format!("no model is named. Give --model {id}/MODEL, or set `llm.default_model`.")
             })?;
         let route = self.route(&model, wires).map_err(|error| {
@@ -45,14 +44,5 @@ impl Providers {
             ));
         }
         Ok(route)
-    }
-}
-
-fn usual_model(kind: ProviderKind) -> Option<&'static str> {
-    match kind {
-        ProviderKind::Anthropic => Some("claude-opus-5-6"),
-        ProviderKind::OpenaiCompatible => Some("gpt-6.3-astra"),
-        ProviderKind::Script => Some("script"),
-        ProviderKind::Ollama | ProviderKind::GoogleAiStudio => None,
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use axum::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
+use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
-use checkrein_config::{Mistakes, Provider, ProviderKind, ProviderLimits};
-use checkrein_model::{Secret, Wire, has_login, http_url};
+use checkrein_config::{Mistakes, Provider, ProviderLimits};
+use checkrein_model::{Secret, has_login, http_url};
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
@@ -14,12 +14,9 @@ use reqwest::{Client, Url};
 use super::{Chunks, Outgoing, mistake};
 use crate::body;
 use crate::body::BodyError;
-use crate::failure::Failure;
+use crate::failure::{Failure, Outage};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
-const BETAS: &str = "anthropic-beta";
-/// The only headers of the agent's that reach a provider.
-const PASSED_ON: [&str; 4] = [BETAS, "anthropic-version", "openai-beta", "user-agent"];
 
 pub struct Endpoint {
     id: String,
@@ -74,11 +71,7 @@ impl Endpoint {
 
     fn url(&self, request: &Outgoing<'_>) -> Option<Url> {
         let mut url = self.base.clone()?;
-        let path = match request.route.wire {
-            Wire::Chat => "/chat/completions",
-            Wire::Messages => "/v1/messages",
-            Wire::Responses => "/responses",
-        };
+        let path = request.route.wire.provider_path(&request.route.model);
         url.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
         let queries: Vec<&str> = url.query().into_iter().chain(request.head.uri.query()).collect();
         let query = queries.join("&");
@@ -87,25 +80,14 @@ impl Endpoint {
     }
 
     fn headers(&self, request: &Outgoing<'_>) -> Result<HeaderMap, Failure> {
-        let passed = request.head.headers.iter().filter(|(n, _)| PASSED_ON.contains(&n.as_str()));
-        let mut headers: HeaderMap = passed.map(|(n, value)| (n.clone(), value.clone())).collect();
+        let wire = request.route.wire;
+        let mut headers = wire
+            .provider_headers(&request.head.headers, request.beta)
+            .map_err(Failure::bad_request)?;
         let accepted = if request.streamed { "text/event-stream" } else { "application/json" };
         headers.insert(ACCEPT, HeaderValue::from_static(accepted));
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        let (name, scheme) = match request.route.wire {
-            Wire::Chat | Wire::Responses => (AUTHORIZATION.as_str(), "Bearer "),
-            Wire::Messages => {
-                let version = HeaderValue::from_static("2023-06-01");
-                headers.entry("anthropic-version").or_insert(version);
-                if let Some(beta) = request.beta {
-                    let asked = headers.get_all(BETAS).iter().filter_map(|it| it.to_str().ok());
-                    let others = asked.flat_map(|it| it.split(',')).filter(|it| it.trim() != beta);
-                    let all = others.chain([beta]).collect::<Vec<_>>().join(",");
-                    headers.insert(BETAS, all.try_into().map_err(Failure::bad_request)?);
-                }
-                ("x-api-key", "")
-            }
-        };
+        let (name, scheme) = wire.key_header();
         let no_key = |message| Failure::new(StatusCode::UNAUTHORIZED, "no_provider_key", message);
         if let Some(key) = self.key().map_err(no_key)? {
             let mut value = HeaderValue::try_from(format!("{scheme}{}", key.expose()))
@@ -122,7 +104,7 @@ impl Endpoint {
              only slow, raise its `limits.idle_timeout_seconds`.",
             self.id
         );
-        Failure::new(StatusCode::BAD_GATEWAY, "provider_silent", message)
+        Failure::Outage(Outage::Silent, message)
     }
 
     fn unreachable(&self, cause: &str) -> Failure {
@@ -130,7 +112,7 @@ impl Endpoint {
             "the provider `{}` cannot be reached: {cause}. Check its `base_url`, and that it is up.",
             self.id
         );
-        Failure::new(StatusCode::BAD_GATEWAY, "provider_unreachable", message)
+        Failure::Outage(Outage::Unreachable, message)
     }
 }
 
@@ -146,21 +128,12 @@ pub fn secret_from(variable: &str) -> Result<Secret, &'static str> {
 
 /// The address is never shown, since it may hold a password.
 fn base_url(provider: &Provider) -> Result<Url, &'static str> {
-    let usual = match provider.kind {
-        ProviderKind::Anthropic => "https://api.anthropic.com",
-        ProviderKind::Ollama => "http://127.0.0.1:11434/v1",
-        ProviderKind::GoogleAiStudio => "https://generativelanguage.googleapis.com/v1beta/openai",
-        ProviderKind::OpenaiCompatible | ProviderKind::Script => "https://api.openai.com/v1",
-    };
-    let url = http_url(provider.base_url.as_deref().unwrap_or(usual))
+    let url = http_url(provider.base_url.as_deref().unwrap_or(provider.kind.usual_address()))
         .ok_or("`base_url` is not an HTTP address. Begin it with `http://` or `https://`.")?;
     if has_login(&url) {
         return Err("`base_url` holds a user name or password. Use `api_key_env` instead.");
     }
-    if provider.kind == ProviderKind::Anthropic && url.path().trim_end_matches('/').ends_with("/v1")
-    {
-        return Err("the gateway adds `/v1/messages` to this `base_url`. Remove its `/v1`.");
-    }
+    provider.kind.check_address_path(url.path())?;
     Ok(url)
 }
 

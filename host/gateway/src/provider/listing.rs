@@ -1,7 +1,7 @@
 //! The models that a client is told about.
 
-use checkrein_config::{Llm, ProviderKind};
-use checkrein_model::Wire;
+use checkrein_config::Llm;
+use checkrein_wire::Wire;
 use indexmap::IndexMap;
 
 use super::{Providers, Route};
@@ -18,15 +18,8 @@ impl Offer {
     pub fn new(llm: &Llm) -> Self {
         let named = llm.default_model.iter().chain(&llm.fallback_chain);
         let usual = llm.providers.iter().filter(|provider| provider.base_url.is_none());
-        let vendors = usual.filter_map(|provider| {
-            let vendor = match provider.kind {
-                ProviderKind::Anthropic => "anthropic",
-                ProviderKind::OpenaiCompatible => "openai",
-                ProviderKind::GoogleAiStudio => "google",
-                ProviderKind::Ollama | ProviderKind::Script => return None,
-            };
-            Some((provider.id.clone(), vendor))
-        });
+        let vendors =
+            usual.filter_map(|provider| Some((provider.id.clone(), provider.kind.vendor()?)));
         Self {
             named: named.chain(llm.model_catalog.overrides.keys()).cloned().collect(),
             vendors: vendors.collect(),

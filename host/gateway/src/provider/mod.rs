@@ -2,6 +2,7 @@
 
 mod catalog;
 mod choice;
+mod events;
 mod http;
 mod listing;
 mod pace;
@@ -15,19 +16,21 @@ use std::time::Duration;
 
 use axum::http::request::Parts;
 use bytes::Bytes;
-use checkrein_config::{Llm, Mistake, Mistakes, Pacing, Provider, ProviderKind, Retry};
+use checkrein_config::{Llm, Mistake, Mistakes, Pacing, Provider, Retry};
 use checkrein_engine::Store;
-use checkrein_model::{Secret, Wire};
+use checkrein_model::Secret;
+use checkrein_wire::{ProviderKind, Wire};
 use futures_util::stream::BoxStream;
 use parking_lot::Mutex;
 
 use self::catalog::Catalog;
+pub(crate) use self::events::events;
 use self::http::Endpoint;
 pub use self::http::{causes, client, secret_from};
 use self::listing::Offer;
 use self::pace::Pace;
 pub(crate) use self::pace::Slot;
-pub(crate) use self::retry::{Outlook, is_spent};
+pub(crate) use self::retry::Outlook;
 pub use self::route::{Route, RouteError};
 use self::script::Script;
 use crate::body::BodyError;
@@ -69,7 +72,7 @@ pub(crate) struct Outgoing<'a> {
     pub route: &'a Route,
     pub head: &'a Parts,
     pub body: Bytes,
-    /// A value for `anthropic-beta` that the gateway's own edits need.
+    /// A beta feature of the provider that the gateway's own edits need.
     pub beta: Option<&'static str>,
     pub streamed: bool,
 }

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::http::StatusCode;
 use checkrein_config::ProviderLimits;
 use checkrein_engine::{SlotRequest, Store};
 use checkrein_model::random_hex;
@@ -12,7 +11,7 @@ use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use crate::failure::Failure;
+use crate::failure::{Failure, Outage};
 
 const MINUTE: Duration = Duration::from_secs(60);
 /// How often a request looks for room that other replicas have taken.
@@ -104,7 +103,7 @@ impl Pace {
                 "the provider `{provider}` had no room for the request within {seconds} s. Try \
                  again later, or raise its `limits`."
             );
-            Failure::new(StatusCode::TOO_MANY_REQUESTS, "provider_busy", message)
+            Failure::Outage(Outage::Busy, message)
         })?
     }
 

@@ -4,33 +4,13 @@ use std::time::{Duration, SystemTime};
 
 use axum::http::{HeaderMap, StatusCode};
 use checkrein_config::Retry;
-use serde_json::Value;
+use checkrein_wire::{blames_the_request, is_spent};
 
 use super::pace::Pace;
-use crate::failure::{Failure, SHOULD_RETRY};
+use crate::failure::{Failure, Outage, SHOULD_RETRY};
 
 /// A provider that asks for a longer wait is taken to be out of service.
 const LONGEST_ADVICE: Duration = Duration::from_secs(60);
-
-/// Codes and types with which providers say that the account has run out.
-const SPENT: [&str; 6] = [
-    "insufficient_quota",
-    "insufficient_balance",
-    "billing_error",
-    "billing_hard_limit_reached",
-    "billing_not_active",
-    "exceeded_current_quota_error",
-];
-
-/// Those with which they blame the request. Inside a stream there is no status to say so.
-const MISTAKEN: [&str; 6] = [
-    "invalid_request_error",
-    "invalid_prompt",
-    "context_length_exceeded",
-    "content_filter",
-    "authentication_error",
-    "permission_error",
-];
 
 /// What a failure says about trying again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,16 +26,13 @@ pub enum Outlook {
 impl Failure {
     /// Whether the provider may have worked on the request, though it gave no status.
     pub fn is_silence(&self) -> bool {
-        matches!(self, Self::Gateway { code: "provider_silent", .. })
+        matches!(self, Self::Outage(Outage::Silent, _))
     }
 
     pub fn outlook(&self) -> Outlook {
         match self {
-            Self::Gateway {
-                code: "provider_unreachable" | "provider_silent" | "bad_provider_reply",
-                ..
-            } => Outlook::Passing,
-            Self::Gateway { code: "provider_busy", .. } => Outlook::Lasting,
+            Self::Outage(Outage::Busy, _) => Outlook::Lasting,
+            Self::Outage(..) => Outlook::Passing,
             Self::Gateway { .. }
             | Self::Overtaken
             | Self::Refused(_)
@@ -64,7 +41,7 @@ impl Failure {
                 let is_limited = *status == StatusCode::TOO_MANY_REQUESTS;
                 if *status == StatusCode::PAYMENT_REQUIRED || is_spent(body) {
                     Outlook::Lasting
-                } else if !is_limited && (!status.is_server_error() || says(body, &MISTAKEN)) {
+                } else if !is_limited && (!status.is_server_error() || blames_the_request(body)) {
                     Outlook::Hopeless
                 } else if headers.get(SHOULD_RETRY).is_some_and(|should| should == "false")
                     || advice(headers).is_some_and(|wait| wait > LONGEST_ADVICE)
@@ -76,11 +53,6 @@ impl Failure {
             }
         }
     }
-}
-
-/// Whether an error's body says that the account has run out.
-pub fn is_spent(body: &str) -> bool {
-    says(body, &SPENT)
 }
 
 /// How long to wait after `failures` failed attempts, if another is due. A 429 pauses every request
@@ -102,13 +74,6 @@ pub fn wait(retry: &Retry, pace: &Pace, failure: &Failure, failures: u32) -> Opt
     let longest = (doubled * 1.25).min(retry.backoff_cap_seconds);
     let backoff = Duration::from_secs_f64(longest * rand::random_range(0.8..=1.0));
     (failures <= retry.max_retries).then(|| backoff.max(advised.unwrap_or_default()))
-}
-
-fn says(body: &str, words: &[&str]) -> bool {
-    let json: Value = serde_json::from_str(body).unwrap_or_default();
-    let errors = [&json["error"], &json["response"]["error"], &json];
-    let mut said = errors.into_iter().flat_map(|error| [&error["code"], &error["type"]]);
-    said.any(|word| word.as_str().is_some_and(|word| words.contains(&word)))
 }
 
 /// `Retry-After` in seconds or as a date, or OpenAI's header in milliseconds.

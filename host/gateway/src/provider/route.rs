@@ -3,12 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use checkrein_config::ProviderKind;
+use axum::http::StatusCode;
 use checkrein_engine::Occasion;
-use checkrein_model::{ModelFacts, Wire};
+use checkrein_model::ModelFacts;
+use checkrein_wire::{ProviderKind, Wire};
 
 use super::{Entry, Providers};
-use crate::wire::openai::needs_responses;
+use crate::failure::Failure;
 
 /// One model at one provider.
 #[derive(Clone, Debug)]
@@ -17,7 +18,7 @@ pub struct Route {
     pub provider: String,
     /// The model's name as the provider knows it.
     pub model: String,
-    /// The wire to speak.
+    /// The provider's wire.
     pub wire: Wire,
     /// The model's limits and prices.
     pub facts: ModelFacts,
@@ -128,7 +129,7 @@ impl Providers {
     /// With no provider at all, as in `eval`, the table still knows a model's name.
     fn unrouted_facts(&self, model: &str) -> ModelFacts {
         if self.entries.is_empty() {
-            self.catalog.facts("", ProviderKind::OpenaiCompatible, model)
+            self.catalog.facts("", ProviderKind::default(), model)
         } else {
             ModelFacts::default()
         }
@@ -144,8 +145,7 @@ impl Providers {
         let (entry, model) = named
             .or_else(|| Some((self.first_speaking(preferred, wires)?, model)))
             .ok_or(RouteError::NoProvider)?;
-        let needed =
-            wires.iter().copied().filter(|wire| *wire == Wire::Responses && needs_responses(model));
+        let needed = wires.iter().copied().filter(|wire| wire.is_required_by(model));
         let wire = entry
             .shared_wire(&needed.chain(wires.iter().copied()).collect::<Vec<_>>())
             .ok_or_else(|| RouteError::WrongWire {
@@ -176,5 +176,11 @@ impl Providers {
 impl Entry {
     fn shared_wire(&self, wires: &[Wire]) -> Option<Wire> {
         wires.iter().copied().find(|wire| self.wires.contains(wire))
+    }
+}
+
+impl From<RouteError> for Failure {
+    fn from(error: RouteError) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "no_route", error.to_string())
     }
 }

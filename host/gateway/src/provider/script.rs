@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use axum::http::StatusCode;
 use checkrein_config::{Document, Mistakes, Provider};
 use checkrein_model::Tokens;
+use checkrein_wire::{Call, Composed};
 use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,8 +14,6 @@ use serde_json::Value;
 
 use super::{Chunks, Outgoing, mistake};
 use crate::failure::Failure;
-use crate::wire;
-use crate::wire::{Call, Composed};
 
 /// A file of model replies.
 #[derive(Default, PartialEq, Deserialize, JsonSchema)]
@@ -106,7 +105,7 @@ impl Script {
             calls: calls.collect(),
             tokens: Tokens { input, output, ..Tokens::default() },
         };
-        let body = wire::format(request.route.wire).compose(&composed, request.streamed);
+        let body = request.route.wire.format().compose(&composed, request.streamed);
         Ok(stream::iter([Ok(body.into())]).boxed())
     }
 }

@@ -1,4 +1,4 @@
-use checkrein_model::Wire;
+use checkrein_wire::Wire;
 
 use super::harness::*;
 

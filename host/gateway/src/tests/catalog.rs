@@ -5,7 +5,8 @@ use std::fs::File;
 use std::time::{Duration, SystemTime};
 
 use checkrein_config::{Llm, Mistakes};
-use checkrein_model::{Money, Tokens, Wire};
+use checkrein_model::{Money, Tokens};
+use checkrein_wire::Wire;
 
 use super::harness::*;
 use crate::Providers;

@@ -1,6 +1,7 @@
 //! Seeded damage to providers' streams, taken through the event reader and each wire's relay.
 
 use bytes::Bytes;
+use checkrein_wire::{Call, Conversation, Meter, Release};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
@@ -8,8 +9,6 @@ use rand::{RngExt, SeedableRng};
 
 use super::harness::*;
 use crate::failure::Failure;
-use crate::sse;
-use crate::wire::{self, Conversation, Meter, Release};
 
 /// In every call's arguments, and nowhere else.
 const MARK: char = '§';
@@ -29,9 +28,10 @@ fn events(case: Case, rng: &mut StdRng) -> Vec<String> {
 }
 
 async fn relay(case: Case, hold_text: bool, chunks: Vec<Bytes>) -> Outcome {
-    let (request, format) = (case.greeting().to_string(), wire::format(case.wire));
-    let mut relay = format.relay(&Conversation::read(&request, format).unwrap().0, hold_text);
-    let mut events = sse::read(stream::iter(chunks).map(Ok).boxed());
+    let (request, format) = (case.greeting().to_string(), case.wire.format());
+    let mut relay =
+        format.relay(&Conversation::read(case.wire.path(), &request, format).unwrap().0, hold_text);
+    let mut events = crate::provider::events(stream::iter(chunks).map(Ok).boxed());
     let (mut early, mut judged, mut meter) = (String::new(), Vec::new(), Meter::default());
     let finishing = async {
         while !relay.ended() {
@@ -41,7 +41,7 @@ async fn relay(case: Case, hold_text: bool, chunks: Vec<Bytes>) -> Outcome {
         let mut releases = Vec::new();
         for choice in relay.choices()? {
             judged.extend(choice.calls.iter().map(|call| call.arguments.clone()));
-            let decoy = |call: wire::Call| wire::Call {
+            let decoy = |call: Call| Call {
                 id: call.id,
                 name: "policy_denied_0".into(),
                 arguments: "{}".into(),

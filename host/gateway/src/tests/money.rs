@@ -1,4 +1,5 @@
-use checkrein_model::{Money, Tokens, Wire};
+use checkrein_model::{Money, Tokens};
+use checkrein_wire::Wire;
 
 use super::harness::*;
 

@@ -120,7 +120,7 @@ async fn an_approved_policy_judges_the_next_call_and_a_declined_one_does_not() {
         assert!(result.contains("now in force"), "{result}");
         let (result, _) = bench.answered(&shell("a", "ls"), false).await;
         assert!(result.starts_with("Denied by policy `shell`"), "{result}");
-        let changes = bench.events(checkrein_engine::AuditRecord::CHANGE).await;
+        let changes = bench.events("change").await;
         assert_eq!(changes.len(), 1);
         assert_eq!(changes[0]["data"]["entry"], bench.attached().await[0].entry);
     }

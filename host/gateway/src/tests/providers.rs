@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use checkrein_config::{Config, Document, Mistakes};
-use checkrein_model::Wire;
+use checkrein_wire::Wire;
 
 use super::harness::*;
 use crate::{Providers, RouteError};

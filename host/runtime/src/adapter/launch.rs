@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use checkrein_model::{ToolKind, ToolMap, ToolShape, Wire};
+use checkrein_model::{ToolKind, ToolMap, ToolShape};
+use checkrein_wire::Wire;
 use serde::Serialize;
 use wasmtime::Result;
 

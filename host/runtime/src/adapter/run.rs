@@ -1,6 +1,6 @@
 //! The `run` interface.
 
-use checkrein_model::Wire;
+use checkrein_wire::Wire;
 use wasmtime::Result;
 
 use super::{AdapterGuest, wit};

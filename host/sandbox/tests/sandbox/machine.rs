@@ -52,7 +52,7 @@ pub fn engines() -> PathBuf {
 
 /// The helper as a command inside, where it plays a client.
 pub fn helper(sandbox: &dyn Sandbox, arguments: &[&str]) -> Command {
-    let start: &[&str] = match sandbox.isolation().name {
+    let start: &[&str] = match sandbox.isolation().mechanism.name() {
         "docker" | "podman" => {
             &["/.checkrein/loader", "--library-path", "/.checkrein", "/.checkrein/helper"]
         }
@@ -157,7 +157,12 @@ impl Machine {
     /// Fails if the mode that was asked for is not to be had.
     pub async fn sandbox(&self) -> Box<dyn Sandbox> {
         let sandbox = self.try_sandbox().await.unwrap();
-        assert_eq!(sandbox.isolation().name, self.mode.name(), "{:?}", sandbox.isolation());
+        assert_eq!(
+            sandbox.isolation().mechanism.name(),
+            self.mode.name(),
+            "{:?}",
+            sandbox.isolation()
+        );
         sandbox
     }
 

@@ -17,7 +17,11 @@ async fn without_a_working_bubblewrap_it_makes_the_namespaces_itself() {
         machine.host.env.insert("PATH".into(), machine.path(folder).into());
         let sandbox = machine.try_sandbox().await.unwrap();
         let isolation = sandbox.isolation();
-        assert_eq!((isolation.name, &isolation.gaps), ("namespaces", &vec![]), "{folder}");
+        assert_eq!(
+            (isolation.mechanism.name(), &isolation.gaps),
+            ("namespaces", &vec![]),
+            "{folder}"
+        );
     }
 }
 

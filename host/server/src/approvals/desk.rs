@@ -24,7 +24,7 @@ const MAX_PENDING_BYTES: u64 = 64 << 20;
 /// Another process on the same store gives no notice of its answers.
 const POLL: Duration = Duration::from_millis(500);
 
-/// The overseer of every session of a server.
+/// The approver of every session of a server.
 #[derive(Clone)]
 pub struct Desk {
     pub(super) store: Arc<dyn Store>,

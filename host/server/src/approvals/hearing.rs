@@ -4,22 +4,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_api::Answer;
-use checkrein_engine::{Consent, Finding, Occasion, OpenError, Reply, joined};
+use checkrein_engine::{Answered, Consent, Finding, Occasion, OpenError, Reply, joined};
 use checkrein_gateway::Tenant;
 use checkrein_model::{Decision, Event, Json, Objection};
 use checkrein_store::{ApprovalRecord, ApprovalStatus, StoreError};
 use serde::{Deserialize, Serialize};
 
-use super::overseer::reply;
+use super::approver::reply;
 use crate::Server;
 
 const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
 
 /// An event, with all that is needed to hear it again.
 pub struct Case {
-    pub event: Event,
+    pub event: Arc<Event>,
     pub model: Option<String>,
-    pub consent: Consent,
+    /// The question that has been asked about it, if one has.
+    pub answered: Option<Answered>,
 }
 
 /// A case as it is stored.
@@ -28,13 +29,6 @@ struct StoredCase {
     event: Json,
     model: Option<String>,
     consent: Consent,
-}
-
-impl Case {
-    fn read(bytes: &[u8]) -> Option<Self> {
-        let StoredCase { event, model, consent } = serde_json::from_slice(bytes).ok()?;
-        Some(Self { event: Event::from_json(&event).ok()?, model, consent })
-    }
 }
 
 impl Server {
@@ -46,10 +40,10 @@ impl Server {
         token: Option<String>,
         case: Case,
     ) -> Result<Answer, StoreError> {
-        let (session, event) = (tenant.session(), Arc::new(case.event));
+        let (session, event) = (tenant.session(), case.event);
         let catalog = Some(self.gateway.catalog());
         let occasion = Occasion { model: case.model, catalog, ..Occasion::default() };
-        let finding = match tenant.consider(token, &event, &occasion, &case.consent).await {
+        let finding = match tenant.decide(token, &event, &occasion, case.answered.as_ref()).await {
             Ok(finding) => finding,
             Err(error @ (StoreError::Revoked | StoreError::Ended)) => return Err(error),
             Err(error) => {
@@ -103,29 +97,36 @@ impl Server {
                 ));
             }
         };
-        let reply = record.answer.as_ref().map_or(Reply::Expired, reply);
-        // A yes releases nothing if its connection ended with an earlier process.
-        let case =
-            record.private.as_deref().and_then(Case::read).filter(|_| reply.refusal().is_none());
-        if let Some(mut case) = case {
-            if reply == Reply::ApprovedForSession {
-                case.consent = case.consent.lasting();
+        let asked = joined(&record.shown.asks);
+        let mut reply = record.answer.as_ref().map_or(Reply::Expired, reply);
+        let stored = record
+            .private
+            .as_deref()
+            .and_then(|bytes| serde_json::from_slice::<StoredCase>(bytes).ok());
+        let stored = stored.and_then(|it| {
+            Some((Arc::new(Event::from_json(&it.event).ok()?), it.model, it.consent))
+        });
+        if stored.is_none() && reply.refusal().is_none() {
+            // The connection that waited for this yes ended with an earlier process.
+            reply = Reply::Withdrawn;
+        }
+        let Ok(shown) = Event::from_json(&record.shown.event).map(Arc::new) else {
+            return Ok(Answer::objecting(
+                Decision::Deny,
+                asked.because("its event cannot be read"),
+            ));
+        };
+        let (event, model, consent) =
+            stored.unwrap_or_else(|| (Arc::clone(&shown), None, Consent::default()));
+        let answered = Some(Answered { event: shown, asked, consent, reply });
+        let mut answer = match self.hear(&tenant, None, Case { event, model, answered }).await {
+            Err(ended @ StoreError::Ended) => {
+                Answer::objecting(Decision::Deny, Objection::by_host(format!("{ended}.")))
             }
-            let mut answer = match self.hear(&tenant, None, case).await {
-                Err(ended @ StoreError::Ended) => {
-                    Answer::objecting(Decision::Deny, Objection::by_host(format!("{ended}.")))
-                }
-                heard => heard?,
-            };
-            answer.data.iter_mut().for_each(|data| tenant.session().vault().conceal_json(data));
-            return Ok(answer);
-        }
-        let why = reply.refusal().or(Reply::Withdrawn.refusal()).unwrap_or_default();
-        let objection = joined(&record.shown.asks).because(why);
-        if let Ok(event) = Event::from_json(&record.shown.event) {
-            tenant.session().refuse(&event.into(), objection.clone()).await;
-        }
-        Ok(Answer::objecting(Decision::Deny, objection))
+            heard => heard?,
+        };
+        answer.data.iter_mut().for_each(|data| tenant.session().vault().conceal_json(data));
+        Ok(answer)
     }
 }
 

@@ -3,9 +3,9 @@
 //! A question from the gateway has a connection waiting on it, and the engine goes on by itself
 //! when it is answered. One from `evaluate` has none: its case is stored with it, and heard again.
 
+mod approver;
 mod desk;
 mod hearing;
-mod overseer;
 mod webhook;
 
 pub use desk::Desk;

@@ -103,10 +103,10 @@ impl Default for Metrics {
 impl Metrics {
     pub fn decided(&self, record: &AuditRecord) {
         let seconds = |micros| Duration::from_micros(micros).as_secs_f64();
-        self.decisions.with_label_values(&[&record.phase, record.decision.name()]).inc();
+        self.decisions.with_label_values(&[record.phase.name(), record.decision.name()]).inc();
         if !record.steps.is_empty() {
             self.decision_seconds
-                .with_label_values(&[&record.phase])
+                .with_label_values(&[record.phase.name()])
                 .observe(seconds(record.micros));
         }
         for step in &record.steps {
@@ -116,7 +116,7 @@ impl Metrics {
                 _ => self.policies.label(&step.policy, true),
             };
             let mode = if step.shadow { "shadow" } else { "enforce" };
-            let labels = [policy, step.level.name(), &step.verdict, mode];
+            let labels = [policy, step.level.name(), step.verdict.name(), mode];
             self.verdicts.with_label_values(&labels).inc();
             self.policy_seconds.with_label_values(&labels).observe(seconds(step.micros));
         }

@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
 use checkrein_api::{Answer, Evaluation, NamedEvaluation};
-use checkrein_engine::{Consent, SessionSpec};
+use checkrein_engine::SessionSpec;
 use checkrein_gateway::Tenant;
 use checkrein_model as model;
 use checkrein_model::{Event, Origin, Phase};
@@ -74,7 +74,7 @@ async fn decide(
         Role::Agent | Role::Session | Role::Metrics => false,
     };
     if !is_trusted {
-        case.event.origin = Origin::Agent;
+        Arc::make_mut(&mut case.event).origin = Origin::Agent;
     }
     Ok(Json(server.hear(tenant, caller.token.clone(), case).await?))
 }
@@ -82,5 +82,5 @@ async fn decide(
 fn case(json: model::Json) -> Result<Case, ApiError> {
     let event = Event::from_json(&json).map_err(|mistake| ApiError::invalid("event", mistake))?;
     let model = json.node().at(&["context", "model"]).and_then(|it| it.string());
-    Ok(Case { event, model, consent: Consent::default() })
+    Ok(Case { event: event.into(), model, answered: None })
 }

@@ -5,7 +5,7 @@ use checkrein_model::{Decision, SessionId};
 use super::cell::{Row, cells, unreadable};
 use super::db::Db;
 use super::steps;
-use crate::{AuditRecord, Result};
+use crate::{AuditRecord, RecordKind, Result};
 
 /// A record whose steps are still as they are stored.
 pub type Unexpanded = (AuditRecord, Vec<steps::Stored>);
@@ -24,7 +24,8 @@ pub fn read(row: &dyn Row) -> Result<Unexpanded> {
         session: row.get("session")?,
         user: row.get("user")?,
         agent: row.get("agent")?,
-        phase: row.get("phase")?,
+        phase: RecordKind::named(&row.get::<String>("phase")?)
+            .ok_or_else(|| unreadable("phase"))?,
         event: row.get("event")?,
         digest: row.get("digest")?,
         decision: serde_json::from_value::<Decision>(decision.into())

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use checkrein_model::{Json, SessionId, Timestamp};
 use serde::de::DeserializeOwned;
 
-use crate::{Result, StoreError};
+use crate::{AccountKey, RecordKind, Result, StoreError};
 
 /// One value. Text is kept as bytes, since a hash must cover whatever is stored.
 #[derive(Clone, Debug)]
@@ -58,6 +58,8 @@ macro_rules! to_cell {
 to_cell! {
     str => |it| Cell::Text(it.as_bytes().into()),
     String => |it| it.as_str().cell(),
+    AccountKey => |it| it.0.cell(),
+    RecordKind => |it| Cell::Text(it.name().as_bytes().into()),
     SessionId => |it| it.as_str().cell(),
     Vec<u8> => |it| Cell::Blob(it.into()),
     i64 => |it| Cell::Integer(*it),

@@ -40,8 +40,8 @@ use self::postgres::Postgres;
 pub use self::spend::add_usage;
 use self::sqlite::Sqlite;
 use crate::{
-    AuditRecord, Batch, Committed, DataKey, DaySpend, Loaded, Result, Selection, SlotRequest,
-    StateKey, Store, StoreError, Stored, Subject,
+    AccountKey, AuditRecord, Batch, Committed, DataKey, DaySpend, Loaded, Result, Selection,
+    SlotRequest, StateKey, Store, StoreError, Stored, Subject,
 };
 
 const MOST_KNOWN_SOURCES: usize = 65_536;
@@ -242,7 +242,7 @@ impl Store for SqlStore {
             .await
     }
 
-    async fn held(&self, account: String) -> Result<Money> {
+    async fn held(&self, account: AccountKey) -> Result<Money> {
         self.run(Access::Read, async move |db| holds::held(&db, &account).await).await
     }
 
@@ -258,7 +258,7 @@ impl Store for SqlStore {
         Secret::new(self.key.derive(&format!("secret:{purpose}")).hex())
     }
 
-    async fn spent(&self, account: String, since_day: i64) -> Result<Usage> {
+    async fn spent(&self, account: AccountKey, since_day: i64) -> Result<Usage> {
         self.run(Access::Read, async move |db| spend::since(&db, &account, since_day).await).await
     }
 

@@ -6,7 +6,7 @@ use checkrein_model::{Money, Tokens, Usage};
 
 use super::cell::{Row, cells};
 use super::db::Db;
-use crate::{DaySpend, Result};
+use crate::{AccountKey, DaySpend, Result};
 
 pub type Counts = [u64; 9];
 
@@ -50,7 +50,7 @@ pub async fn by_day(db: &Db, prefix: &str, since_day: i64) -> Result<Vec<DaySpen
     let sql = "SELECT * FROM spend WHERE account BETWEEN ?1 AND ?2 AND day >= ?3";
     db.all(sql, cells![prefix, format!("{prefix}{}", char::MAX), since_day], |row| {
         Ok(DaySpend {
-            account: row.get("account")?,
+            account: AccountKey(row.get("account")?),
             day: row.get("day")?,
             usage: usage(counts(row)?),
         })

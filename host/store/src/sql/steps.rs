@@ -15,12 +15,12 @@ use serde_json::Value;
 use super::audit::Unexpanded;
 use super::cell::{cells, unreadable};
 use super::db::Db;
-use crate::{AuditRecord, Result, Step, StepSource};
+use crate::{AuditRecord, Result, Step, StepSource, StepVerdict};
 
 #[derive(Serialize)]
 struct Written<'a> {
     by: &'a str,
-    verdict: &'a str,
+    verdict: StepVerdict,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -39,7 +39,7 @@ pub struct Stored {
     pub by: Option<String>,
     #[serde(flatten)]
     source: Option<Arc<StepSource>>,
-    verdict: String,
+    verdict: StepVerdict,
     reason: Option<String>,
     #[serde(default)]
     exchanges: Vec<Value>,
@@ -54,7 +54,7 @@ pub struct Stored {
 pub fn write(steps: &[Step]) -> Vec<u8> {
     let written = steps.iter().map(|step| Written {
         by: step.source.id(),
-        verdict: &step.verdict,
+        verdict: step.verdict,
         reason: step.reason.as_deref(),
         exchanges: &step.exchanges,
         gauges: &step.gauges,

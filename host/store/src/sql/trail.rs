@@ -124,7 +124,7 @@ pub fn statement<'a>(query: &'a TrailQuery, dialect: Dialect) -> (String, Vec<Ce
         ("decision = ? AND decision != 'ALLOW'", decision(true)),
         ("owner = ?", query.owner.as_deref()),
         ("\"user\" = ?", query.user.as_deref()),
-        ("phase = ?", query.phase.as_deref()),
+        ("phase = ?", query.phase.map(|kind| kind.name())),
         ("decision = ?", decision(false)),
     ];
     let start = match (query.shadowed, dialect) {

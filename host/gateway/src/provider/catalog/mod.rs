@@ -8,8 +8,9 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::{Arc, LazyLock, Weak};
 
-use checkrein_config::{Llm, ProviderKind};
+use checkrein_config::Llm;
 use checkrein_model::ModelFacts;
+use checkrein_wire::ProviderKind;
 use indexmap::IndexMap;
 use lru::LruCache;
 use parking_lot::Mutex;
@@ -90,7 +91,7 @@ impl Catalog {
             .flat_map(|name| [format!("{provider}/{name}"), (*name).to_owned()])
             .filter_map(|name| self.overrides.get(&name).copied())
             .fold(ModelFacts::default(), ModelFacts::or);
-        if kind == ProviderKind::Ollama {
+        if kind.is_free() {
             let (cost_input_per_mtok, cost_output_per_mtok) = (Some(0.0), Some(0.0));
             let free =
                 ModelFacts { cost_input_per_mtok, cost_output_per_mtok, ..Default::default() };
@@ -107,13 +108,9 @@ impl Catalog {
     }
 
     fn assume(&self, provider: &str, kind: ProviderKind, model: &str) -> ModelFacts {
-        let vendor = match kind {
+        let vendor = match kind.vendor() {
             _ if MAKERS.contains(&provider) => provider,
-            ProviderKind::Anthropic => "anthropic",
-            ProviderKind::GoogleAiStudio => "google",
-            ProviderKind::OpenaiCompatible | ProviderKind::Ollama | ProviderKind::Script => {
-                "openai"
-            }
+            vendor => vendor.or(ProviderKind::default().vendor()).unwrap_or_default(),
         };
         let configured = self.overrides.iter().filter_map(|(name, facts)| {
             let bare = name.strip_prefix(&format!("{provider}/")).unwrap_or(name);

@@ -1,6 +1,6 @@
 //! Requests and replies on each wire, written without the gateway's own code.
 
-use checkrein_model::Wire;
+use checkrein_wire::Wire;
 use serde_json::{Value, json};
 
 use super::items;

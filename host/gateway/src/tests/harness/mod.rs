@@ -150,7 +150,7 @@ impl Bench {
     pub async fn events(&self, phase: &str) -> Vec<Value> {
         let records = self.rig.audit(&self.session).await.into_iter();
         records
-            .filter(|r| phase.is_empty() || r.phase == phase)
+            .filter(|r| phase.is_empty() || r.phase.name() == phase)
             .map(|r| serde_json::json!(r.event))
             .collect()
     }

@@ -100,7 +100,7 @@ fn locks(batch: &Batch) -> Vec<(String, bool)> {
     let state = batch.checks.iter().filter(|check| matches!(check.subject, Subject::State(_)));
     let caps = batch.hold.iter().flat_map(|hold| &hold.caps);
     let state = state.map(|check| (check.subject.to_string(), check.raises));
-    let all = state.chain(caps.map(|cap| (format!("spend:{}", cap.account), true)));
+    let all = state.chain(caps.map(|cap| (format!("spend:{}", &*cap.account), true)));
     all.map(|(name, is_exclusive)| (storable(&name), is_exclusive)).collect()
 }
 

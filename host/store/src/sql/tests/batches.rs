@@ -115,7 +115,7 @@ async fn sealed_values_need_the_key(place: Place) {
 async fn a_steps_policy_is_stored_once_and_an_edit_to_it_is_found(place: Place) {
     let step = Step {
         source: StepSource::new("limit", Level::Server, "safety.rate_limit", "sha256:0".into()),
-        verdict: "abstain".into(),
+        verdict: crate::StepVerdict::Abstain,
         reason: None,
         exchanges: Vec::new(),
         gauges: Vec::new(),

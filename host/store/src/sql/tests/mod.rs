@@ -117,7 +117,11 @@ fn at(millisecond: i64) -> Timestamp {
 
 fn call(millisecond: i64) -> AuditRecord {
     let change = AuditRecord::change("ann", Some(&"s".into()), "", serde_json::json!(millisecond));
-    AuditRecord { at: at(millisecond), phase: "tool_call".into(), ..change }
+    AuditRecord {
+        at: at(millisecond),
+        phase: crate::RecordKind::Event(checkrein_model::Phase::ToolCall),
+        ..change
+    }
 }
 
 async fn add(store: &SqlStore, record: AuditRecord) {

@@ -150,7 +150,14 @@ async fn each_filter_pages_through_its_records_by_an_index(place: Place) {
         (TrailQuery { owner: some("bob"), ..all() }, &[5]),
         (TrailQuery { owner: some("bob"), session: some("s"), ..all() }, &[]),
         (TrailQuery { user: some("bob"), ..all() }, &[6]),
-        (TrailQuery { phase: some("change"), decision: Some(Decision::Allow), ..all() }, &[5, 6]),
+        (
+            TrailQuery {
+                phase: Some(crate::RecordKind::Change),
+                decision: Some(Decision::Allow),
+                ..all()
+            },
+            &[5, 6],
+        ),
         (TrailQuery { decision: Some(Decision::Deny), ..all() }, &[4]),
         (TrailQuery { policy: some("p"), ..all() }, &[4]),
         (TrailQuery { until: Some(at(2)), ..all() }, &[1, 4]),

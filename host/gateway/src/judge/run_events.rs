@@ -1,0 +1,144 @@
+//! The events that come from a run or from a caller of `evaluate`, and not from a model request.
+
+use std::sync::Arc;
+
+use checkrein_engine::{Answered, Finding, Occasion, StoreError, Transaction};
+use checkrein_model::{
+    Destination, Event, EventData, Objection, Origin, Request, Ruling, ToolCall, TurnEnd, TurnStart,
+};
+
+use super::Judge;
+use crate::failure::Failure;
+use crate::progress::{Progress, Sequel, spend};
+use crate::provider::Route;
+use crate::tenant::Tenant;
+
+impl Tenant {
+    /// Makes this the model of the session's run. Returns false if it has one already.
+    pub async fn keep_to(&self, route: Route) -> Result<bool, StoreError> {
+        let run = (route.to_string(), route.wire.name().to_owned());
+        let is_first = Judge::commit_update(self, |progress| {
+            progress.run.is_none() && progress.run.replace(run.clone()).is_none()
+        });
+        Ok(is_first.await? && self.route.set(route).is_ok())
+    }
+
+    /// Judges the start of a run, and returns the event as each policy that changed it left it.
+    pub async fn start(&self, event: Event) -> Result<Vec<Arc<Event>>, Objection> {
+        // Policies that mask are not shown this event, and the audit trail is.
+        if let Some(command) =
+            event.tool_call().and_then(|start| start.argument("test_command")?.text())
+        {
+            self.session.screen(&command).await?;
+        }
+        Ok(self.admit(event, |_, _| ()).await?.0.versions)
+    }
+
+    /// Judges a prompt that came from outside the sandbox, and returns it as the policies left it.
+    /// The first user text that equals it is not judged again.
+    pub async fn prompt(&self, text: &str) -> Result<String, Objection> {
+        let data = EventData::Request(Request { user_content: text.into(), ..Request::default() });
+        let admitted = self.admit(Event { origin: Origin::User, data }, |ruling, progress| {
+            let text = ruling.event.texts().concat();
+            progress
+                .prompts
+                .extend(ruling.denial.is_none().then(|| Judge::name_prompt(&text).hex()));
+            text
+        });
+        Ok(admitted.await?.1)
+    }
+
+    /// Judges a connection that the agent wants to make.
+    pub async fn connect(&self, to: Destination) -> Result<(), Objection> {
+        self.admit(Event::from_agent(EventData::Network(to)), |_, _| ()).await.map(drop)
+    }
+
+    /// One step of judging an event for a caller that enforces the answer, and keeps its questions
+    /// itself. It fails if the token with this id has been revoked, or if the session has ended.
+    pub async fn decide(
+        &self,
+        token: Option<String>,
+        event: &Arc<Event>,
+        occasion: &Occasion,
+        answered: Option<&Answered>,
+    ) -> Result<Finding, StoreError> {
+        let transaction = Transaction::for_caller(&self.session, token);
+        let judge = Judge::new(self, &transaction);
+        transaction
+            .run(|| async {
+                if let Some(stop) = judge.stop() {
+                    let mut ruling = transaction.refuse(event, stop.clone());
+                    ruling.directives.stop = Some(stop);
+                    return Ok(Finding::Ruled(ruling.into()));
+                }
+                let finding = transaction.decide(event, occasion, answered).await?;
+                if let Finding::Ruled(ruling) = &finding {
+                    judge.heed(&ruling.directives);
+                }
+                Ok(finding)
+            })
+            .await
+    }
+
+    /// Judges the start of a turn, which inherits no answer and no count of replies.
+    pub async fn start_turn(&self, start: TurnStart) -> Result<(), Objection> {
+        let event = Event { origin: Origin::User, data: EventData::TurnStart(start) };
+        let begin = |_: &Ruling, it: &mut Progress| {
+            (it.answer, it.replies, it.answer_had_tools) = (None, 0, false)
+        };
+        self.admit(event, begin).await.map(drop)
+    }
+
+    /// Judges the end of a turn.
+    pub async fn end_turn(&self, end: TurnEnd) -> Result<Sequel, Objection> {
+        let event = Event { origin: Origin::User, data: EventData::TurnEnd(end) };
+        let (ruling, prompt) =
+            self.admit(event, |_, progress| progress.another_turn.take()).await?;
+        Ok(Sequel { answer: ruling.event.texts().concat(), prompt })
+    }
+
+    /// Spends the permit for exactly this call, if there is one.
+    pub async fn spend_permit(&self, call: &ToolCall) -> Result<bool, StoreError> {
+        Judge::commit_update(self, |progress| {
+            spend(&mut progress.permits, call.digest(self.session.vault()))
+        })
+        .await
+    }
+
+    /// Judges an event of the run, and makes a change to its progress in the same commit.
+    async fn admit<T>(
+        &self,
+        event: Event,
+        change: impl Fn(&Ruling, &mut Progress) -> T,
+    ) -> Result<(Ruling, T), Objection> {
+        let (event, occasion) =
+            (Arc::new(event), self.route.get().map(Route::occasion).unwrap_or_default());
+        let transaction = Transaction::new(&self.session);
+        let judge = Judge::new(self, &transaction);
+        let judged = transaction.run(|| async {
+            let ruling = judge.rule(Arc::clone(&event), &occasion, &|_| ()).await?;
+            let changed = judge.update(|progress| change(&ruling, progress));
+            Ok((ruling, changed))
+        });
+        match Box::pin(judged).await {
+            Ok(judged) => judged.0.denial.clone().or_else(|| self.stop()).map_or(Ok(judged), Err),
+            Err(error) => Err(self.session.unrecorded(&event, &error)),
+        }
+    }
+
+    /// Notes how an exchange has ended.
+    pub(crate) async fn note_end(&self, failure: Option<&Failure>) {
+        *self.unsaved_failure.lock() = None;
+        let Some(failure) = failure else { return };
+        if !matches!(failure, Failure::Refused(_)) {
+            tracing::warn!("a model request failed: {:?}", failure.to_string());
+        }
+        let noting = Judge::commit_update(self, |progress| match failure {
+            Failure::Refused(objection) => progress.refusal = Some(objection.clone()),
+            _ => progress.failure = Some(failure.to_string()),
+        });
+        if self.route.get().is_some() && Box::pin(noting).await.is_err() {
+            *self.unsaved_failure.lock() = Some(failure.to_string());
+        }
+    }
+}

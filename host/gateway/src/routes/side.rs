@@ -1,0 +1,103 @@
+//! The routes that the gateway answers by itself. Nothing in them reaches a provider or a policy.
+
+use std::sync::Arc;
+
+use axum::extract::{Path, Request, State};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use checkrein_model::json::Object;
+use checkrein_wire::side_routes;
+use checkrein_wire::side_routes::{COUNTS, MODELS};
+use serde_json::Value;
+
+use crate::estimate::Estimator;
+use crate::failure::Failure;
+use crate::gateway::read_body;
+use crate::{Gateway, Providers, Route};
+
+pub fn routes() -> Router<Arc<Gateway>> {
+    let models =
+        Router::new().route(MODELS, get(list)).route(&format!("{MODELS}/{{*id}}"), get(retrieve));
+    COUNTS.into_iter().fold(models, |routes, path| routes.route(path, post(count)))
+}
+
+/// An id that a proxy on the way could read as leading to another route is not served.
+pub fn serves(path: &str) -> bool {
+    let is_plain = |id: &str| {
+        let id = id.to_ascii_lowercase().replace("%2f", "/");
+        !id.contains("..") && id.chars().all(|c| c.is_ascii_alphanumeric() || "/-_.:@".contains(c))
+    };
+    let model = path.strip_prefix(MODELS).and_then(|rest| rest.strip_prefix('/'));
+    path == MODELS || COUNTS.contains(&path) || model.is_some_and(is_plain)
+}
+
+/// The method, path and summary of each of [`routes`].
+pub const OPERATIONS: [(&str, &str, &str); 4] = [
+    ("get", MODELS, "List the models"),
+    ("get", "/v1/models/{id}", "Read a model"),
+    ("post", COUNTS[0], "Estimate a request's tokens"),
+    ("post", COUNTS[1], "Estimate a request's tokens"),
+];
+
+async fn list(State(gateway): State<Arc<Gateway>>, head: Parts) -> Response {
+    let tenant = gateway.authenticate(&head);
+    respond(tenant.map(|tenant| models(&gateway.providers(), tenant.route.get())))
+}
+
+async fn retrieve(
+    State(gateway): State<Arc<Gateway>>,
+    Path(id): Path<String>,
+    head: Parts,
+) -> Response {
+    let tenant = gateway.authenticate(&head);
+    respond(tenant.and_then(|tenant| model(&gateway.providers(), tenant.route.get(), &id)))
+}
+
+async fn count(State(gateway): State<Arc<Gateway>>, request: Request) -> Response {
+    let (head, content) = request.into_parts();
+    let counted = async {
+        gateway.authenticate(&head)?;
+        count_tokens(&read_body(&head.headers, content).await?)
+    };
+    respond(counted.await)
+}
+
+fn respond(answer: Result<Value, Failure>) -> Response {
+    answer.map_or_else(
+        |failure| failure.response(side_routes::ERROR_FORM),
+        |v| Json(v).into_response(),
+    )
+}
+
+fn models(providers: &Providers, own: Option<&Route>) -> Value {
+    side_routes::model_list(&Vec::from_iter(
+        providers.listing(own).iter().map(|(id, route)| describe(id, route)),
+    ))
+}
+
+/// One model of the list, by its name there or by `PROVIDER/MODEL`.
+fn model(providers: &Providers, own: Option<&Route>, id: &str) -> Result<Value, Failure> {
+    let listing = providers.listing(own);
+    let is_named = |route: &&Route| route.to_string() == id;
+    let route = listing.get(id).or_else(|| listing.values().find(is_named)).ok_or_else(|| {
+        let message = "no such model is listed. See `/v1/models`, or add it under \
+                       `llm.model_catalog.overrides`.";
+        Failure::new(StatusCode::NOT_FOUND, "model_not_found", message)
+    })?;
+    Ok(describe(id, route))
+}
+
+fn describe(id: &str, route: &Route) -> Value {
+    side_routes::model(id, &route.model, &route.provider, &route.facts)
+}
+
+/// The answer to a request to count tokens. Only the provider could be exact, and a body that has
+/// not been judged and masked must not go there.
+fn count_tokens(body: &str) -> Result<Value, Failure> {
+    let request = Object::parse(body).map_err(Failure::bad_request)?;
+    let tokens = Estimator::default().likely_input_tokens(request.node);
+    Ok(side_routes::token_count(tokens))
+}

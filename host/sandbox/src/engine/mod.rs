@@ -1,0 +1,177 @@
+//! An engine that answers, and an image that it has.
+
+mod locate;
+mod service;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use bollard::errors::Error as ApiError;
+use bollard::models::SystemInfo;
+use bollard::{API_DEFAULT_VERSION, Docker};
+use tokio::task::JoinSet;
+
+pub(crate) use self::locate::sockets as engine_sockets;
+pub use self::locate::{Brand, Whereabouts};
+use self::service::{Service, keep_awake};
+use crate::Host;
+
+/// How long an engine has to introduce itself.
+const GREETING: Duration = Duration::from_secs(20);
+/// How long it has to begin its answer to any later request.
+const PATIENCE_SECONDS: u64 = 120;
+
+/// Why an engine or an image cannot be used, and the remedy.
+#[derive(Debug, thiserror::Error)]
+pub enum Unusable {
+    /// Nothing is in the usual places.
+    #[error("no {name} engine was found. Install and start it, or set {variable} to its socket")]
+    Absent {
+        /// The engine.
+        name: &'static str,
+        /// The variable that names its socket.
+        variable: &'static str,
+    },
+    /// This variable names an engine that could not mount our files.
+    #[error("{0} is not a unix:// address. Set it to the socket of an engine on this machine")]
+    Remote(&'static str),
+    /// The socket is missing, forbidden or not an engine's.
+    #[error("no engine answers at {} ({cause}). Start it, and check that you may use the socket", socket.display())]
+    Silent {
+        /// The socket.
+        socket: PathBuf,
+        /// What went wrong.
+        cause: String,
+    },
+    /// It took too long.
+    #[error("the engine did not answer in {} seconds. Restart it", GREETING.as_secs())]
+    Slow,
+    /// Podman is installed, and would not serve.
+    #[error("`podman system service` failed ({0}). Check that `podman info` works")]
+    Service(String),
+    /// Images are never pulled.
+    #[error(
+        "{engine} has no image `{image}`. Build it with `{engine} build -t {image} deploy` in \
+         Checkrein's source, or pull it, or name another as `agent.sandbox.image`"
+    )]
+    NoImage {
+        /// The engine.
+        engine: &'static str,
+        /// The image.
+        image: String,
+    },
+}
+
+impl Unusable {
+    /// The cause alone, to follow the engine's name.
+    pub fn in_short(&self) -> String {
+        match self {
+            Self::Absent { .. } => "was not found".into(),
+            Self::Remote(_) => "is not on this machine".into(),
+            Self::Silent { .. } | Self::Slow | Self::Service(_) => "does not answer".into(),
+            Self::NoImage { image, .. } => format!("lacks {image}"),
+        }
+    }
+}
+
+/// A container engine that has answered.
+pub struct Engine {
+    /// What it says that it is.
+    pub brand: Brand,
+    /// Its release.
+    pub version: String,
+    /// Where it listens.
+    pub socket: PathBuf,
+    /// Whether it runs without root.
+    pub rootless: bool,
+    /// Plain sentences on the limits that it cannot enforce.
+    pub gaps: Vec<String>,
+    pub(crate) client: Docker,
+    _service: Option<(Service, JoinSet<()>)>,
+}
+
+/// An image that an engine has.
+#[derive(Clone)]
+pub struct Image {
+    /// The engine.
+    pub engine: Arc<Engine>,
+    /// The name that it was asked for by.
+    pub name: String,
+    /// Holds for the whole run, even if the name moves on.
+    pub(crate) id: String,
+    /// Its `NAME=value` lines.
+    pub(crate) env: Vec<String>,
+}
+
+impl Engine {
+    /// Finds an engine and agrees on a version of the API. No program in `workspace` is run.
+    pub async fn connect(
+        place: &Whereabouts,
+        host: &Host,
+        workspace: &Path,
+    ) -> Result<Arc<Self>, Unusable> {
+        let connect = async {
+            let (socket, service) = place.socket(host, workspace).await?;
+            let engine = Self::greet(socket.clone(), service).await;
+            engine.map(Arc::new).map_err(|error| Unusable::Silent { socket, cause: causes(&error) })
+        };
+        tokio::time::timeout(GREETING, connect).await.map_err(|_| Unusable::Slow)?
+    }
+
+    async fn greet(socket: PathBuf, service: Option<Service>) -> Result<Self, ApiError> {
+        let client = Docker::connect_with_unix(
+            &socket.to_string_lossy(),
+            PATIENCE_SECONDS,
+            API_DEFAULT_VERSION,
+        )?
+        .negotiate_version()
+        .await?;
+        let (version, info) = tokio::try_join!(client.version(), client.info())?;
+        let is_podman = version.components.iter().flatten().any(|it| it.name.contains("Podman"));
+        Ok(Self {
+            brand: if is_podman { Brand::Podman } else { Brand::Docker },
+            version: version.version.unwrap_or_default(),
+            socket,
+            rootless: info.security_options.iter().flatten().any(|it| it == "name=rootless"),
+            gaps: gaps(&info),
+            _service: service.map(|service| (service, keep_awake(client.clone()))),
+            client,
+        })
+    }
+
+    /// Looks an image up. It is never pulled.
+    pub async fn image(self: &Arc<Self>, name: &str) -> Result<Image, Unusable> {
+        let found = self.client.inspect_image(name).await.map_err(|error| match error {
+            ApiError::DockerResponseServerError { status_code: 404, .. } => {
+                Unusable::NoImage { engine: self.brand.name(), image: name.into() }
+            }
+            other => Unusable::Silent { socket: self.socket.clone(), cause: causes(&other) },
+        })?;
+        Ok(Image {
+            engine: Arc::clone(self),
+            name: name.into(),
+            id: found.id.unwrap_or(name.into()),
+            env: found.config.and_then(|config| config.env).unwrap_or_default(),
+        })
+    }
+}
+
+/// An engine drops a limit that the kernel does not offer it, and starts the container anyway.
+fn gaps(info: &SystemInfo) -> Vec<String> {
+    [("memory", info.memory_limit), ("CPU", info.cpu_cfs_quota), ("processes", info.pids_limit)]
+        .into_iter()
+        .filter(|(_, offered)| *offered == Some(false))
+        .map(|(what, _)| {
+            format!(
+                "The engine reports that it cannot limit {what}. Give it that cgroup controller."
+            )
+        })
+        .collect()
+}
+
+/// The library's own message often says only that a request failed.
+pub(crate) fn causes(error: &ApiError) -> String {
+    let chain = std::iter::successors(Some(error as &dyn std::error::Error), |it| it.source());
+    chain.last().map(ToString::to_string).unwrap_or_default()
+}

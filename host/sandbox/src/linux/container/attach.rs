@@ -1,0 +1,120 @@
+//! Runs one container, and stands between it and the ends of a [`Process`].
+
+use std::io;
+use std::pin::pin;
+use std::sync::Arc;
+
+use bollard::Docker;
+use bollard::container::{AttachContainerResults, LogOutput};
+use bollard::errors::Error as ApiError;
+use bollard::models::ContainerCreateBody;
+use bollard::query_parameters::{AttachContainerOptions, WaitContainerOptions};
+use futures_util::StreamExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::UnixStream;
+use tokio::net::unix::pipe::Sender;
+
+use super::blueprint::Blueprint;
+use super::sweep::remove;
+use crate::Process;
+use crate::engine::causes;
+use crate::linux::helper::{KILLED, SETUP_FAILED};
+use crate::process::FarEnds;
+
+/// Starts a container whose helper gets `arguments`, and then `orders` on its input.
+pub(super) fn start(
+    blueprint: &Arc<Blueprint>,
+    arguments: Vec<String>,
+    orders: Vec<u8>,
+) -> io::Result<Process> {
+    let (client, body) = (blueprint.image.engine.client.clone(), blueprint.body(arguments));
+    Process::supervise(Arc::clone(blueprint) as _, move |ends| {
+        // With a runtime of its own, it can clear up while the caller's is blocked in a drop.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        runtime.block_on(run(&client, body, &orders, ends))
+    })
+}
+
+async fn run(
+    client: &Docker,
+    body: ContainerCreateBody,
+    orders: &[u8],
+    ends: FarEnds,
+) -> io::Result<i32> {
+    ends.lifeline.set_nonblocking(true)?;
+    let mut lifeline = UnixStream::from_std(ends.lifeline)?;
+    let mut stdout = Sender::from_owned_fd(ends.stdout.into())?;
+    let mut stderr = Sender::from_owned_fd(ends.stderr.into())?;
+    let ended = async {
+        let id = client.create_container(None, body).await?.id;
+        let ended = tokio::select! {
+            ended = converse(client, &id, orders, &mut stdout, &mut stderr) => ended,
+            _ = lifeline.read_u8() => Ok(KILLED),
+        };
+        remove(client, &id).await;
+        ended
+    };
+    match ended.await {
+        Ok(code) => Ok(code),
+        Err(error) => {
+            let said = format!("checkrein: the container engine failed: {}\n", causes(&error));
+            let _ = stderr.try_write(said.as_bytes());
+            Ok(SETUP_FAILED)
+        }
+    }
+}
+
+/// Gives the exit code, once all the output has been passed on.
+async fn converse(
+    client: &Docker,
+    id: &str,
+    orders: &[u8],
+    stdout: &mut Sender,
+    stderr: &mut Sender,
+) -> Result<i32, ApiError> {
+    let streams = async {
+        let options = AttachContainerOptions {
+            stream: true,
+            stdin: true,
+            stdout: true,
+            stderr: true,
+            logs: false,
+            // Otherwise Podman takes two bytes of the input for a request to detach.
+            detach_keys: Some(String::new()),
+        };
+        let AttachContainerResults { mut output, mut input } =
+            client.attach_container(id, Some(options)).await?;
+        client.start_container(id, None).await?;
+        let feed = async {
+            // A helper that does not take its orders has ended, and its status says why.
+            let _ = input.write_all(orders).await;
+            std::future::pending().await
+        };
+        let drain = async {
+            while let Some(Ok(chunk)) = output.next().await {
+                let is_error = matches!(chunk, LogOutput::StdErr { .. });
+                let pipe = if is_error { &mut *stderr } else { &mut *stdout };
+                let _ = pipe.write_all(chunk.as_ref()).await;
+            }
+        };
+        tokio::select! {
+            () = feed => {}
+            () = drain => {}
+        }
+        Ok(())
+    };
+    // It is asked for first, since the engine removes the container as soon as it has exited.
+    let (code, ()) = tokio::try_join!(biased; exit_code(client, id), streams)?;
+    Ok(code)
+}
+
+async fn exit_code(client: &Docker, id: &str) -> Result<i32, ApiError> {
+    let options = WaitContainerOptions { condition: "next-exit".into() };
+    let code = match pin!(client.wait_container(id, Some(options))).next().await {
+        Some(Ok(answer)) => answer.status_code,
+        Some(Err(ApiError::DockerContainerWaitError { code, .. })) => code,
+        Some(Err(error)) => return Err(error),
+        None => return Err(io::Error::other("the exit status was lost").into()),
+    };
+    Ok(i32::try_from(code).unwrap_or(SETUP_FAILED))
+}

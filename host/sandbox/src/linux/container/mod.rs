@@ -1,0 +1,138 @@
+//! The sandbox that Docker or Podman enforces. Each command gets a container of its own.
+
+mod attach;
+mod binds;
+mod blueprint;
+mod kit;
+mod sweep;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tokio::io::AsyncReadExt;
+
+use self::blueprint::Blueprint;
+use super::helper::{FIND_ARG, Role, Setup};
+use super::plan::{PORTS, Plan, System};
+use crate::engine::Image;
+use crate::{Command, Error, Host, Isolation, Limits, Mechanism, Process, Sandbox, Spec};
+
+/// Makes a sandbox of an image. [`Spec::program`] is looked up in the image.
+pub async fn container(
+    mut spec: Spec,
+    host: Host,
+    image: Image,
+    limits: Limits,
+) -> Result<Box<dyn Sandbox>, Error> {
+    sweep::sweep(&image.engine).await;
+    spec.hidden.push(image.engine.socket.clone());
+    let program = spec.program.clone();
+    let own_shell = spec.env.iter().find(|(name, _)| name == "SHELL").map(|(_, it)| it.clone());
+    let draw = tokio::task::spawn_blocking(move || {
+        let plan = Plan::new(&spec, &host, System::Image(&image.env))?;
+        Blueprint::new(plan, image, limits)
+    });
+    let blueprint = Arc::new(draw.await.map_err(|error| Error::Start(io::Error::other(error)))??);
+
+    // This is also the trial, so that an engine that cannot start the container says so now.
+    let wanted: Vec<_> = [Path::new(BASH)].into_iter().chain(program.as_deref()).collect();
+    let found = find(&blueprint, &wanted).await?;
+    let Blueprint { image, plan, .. } = &*blueprint;
+    let agent = found.get(1).cloned().flatten();
+    if let (Some(program), None) = (program, &agent) {
+        return Err(Error::NotInImage { program, image: image.name.clone() });
+    }
+    let shell = if found.first().is_some_and(Option::is_some) { BASH } else { "/bin/sh" };
+    let shell = own_shell.unwrap_or(shell.into());
+    let gaps = [image.engine.gaps.clone(), plan.gaps.clone()].concat();
+    let isolation = Isolation {
+        mechanism: Mechanism::Container(image.engine.brand),
+        gaps,
+        hidden: plan.hidden(),
+    };
+    Ok(Box::new(Container { blueprint, isolation, shell, agent }))
+}
+
+impl Image {
+    /// Where each program is in the image, by its `PATH`. It starts a container to look.
+    pub async fn find_programs(
+        self,
+        names: &[&Path],
+        helper: PathBuf,
+        limits: Limits,
+    ) -> Result<Vec<Option<PathBuf>>, Error> {
+        let empty = tempfile::tempdir().map_err(Error::RunFolder)?;
+        let spec = Spec { workspace: empty.path().into(), helper, ..Spec::default() };
+        let plan = Plan::new(&spec, &Host::current(), System::Image(&self.env))?;
+        find(&Arc::new(Blueprint::new(plan, self, limits)?), names).await
+    }
+}
+
+const BASH: &str = "/bin/bash";
+
+async fn find(blueprint: &Arc<Blueprint>, names: &[&Path]) -> Result<Vec<Option<PathBuf>>, Error> {
+    let names = names.iter().map(|name| name.to_string_lossy().into_owned());
+    let arguments = [FIND_ARG.into()].into_iter().chain(names).collect();
+    let Process { mut stdout, mut stderr, mut tree } =
+        attach::start(blueprint, arguments, Vec::new()).map_err(Error::Start)?;
+    let (mut found, mut said) = (String::new(), String::new());
+    let (code, ..) = tokio::try_join!(
+        tree.wait(),
+        stdout.read_to_string(&mut found),
+        stderr.read_to_string(&mut said)
+    )
+    .map_err(Error::Start)?;
+    serde_json::from_str(&found).map_err(|_| Error::Container {
+        image: blueprint.image.name.clone(),
+        cause: format!("status {code}: {}", said.trim()),
+    })
+}
+
+struct Container {
+    blueprint: Arc<Blueprint>,
+    isolation: Isolation,
+    shell: String,
+    /// Where the agent is in the image.
+    agent: Option<PathBuf>,
+}
+
+impl Sandbox for Container {
+    fn isolation(&self) -> &Isolation {
+        &self.isolation
+    }
+
+    fn home(&self) -> &Path {
+        &self.blueprint.plan.folder.home
+    }
+
+    fn gateway_socket(&self) -> &Path {
+        &self.blueprint.plan.folder.socket
+    }
+
+    fn proxy_socket(&self) -> &Path {
+        &self.blueprint.plan.folder.proxy_socket
+    }
+
+    fn gateway_url(&self) -> String {
+        format!("http://127.0.0.1:{}", PORTS.gateway)
+    }
+
+    fn spawn(&self, mut command: Command) -> Result<Process, Error> {
+        if command.argv.is_empty() {
+            return Err(Error::EmptyCommand);
+        }
+        command.env.insert(0, ("SHELL".into(), self.shell.clone()));
+        let plan = &self.blueprint.plan;
+        let mut orders = plan.orders(
+            &command,
+            Role::Init { forwards: plan.forwards(PORTS), setup: Setup::Done },
+            PORTS,
+        );
+        if let Some(commands) = &mut orders.commands {
+            commands.agent = self.agent.clone().map(Into::into);
+        }
+        let orders = orders.encode(&command.stdin).map_err(Error::Start)?;
+        attach::start(&self.blueprint, Vec::new(), orders).map_err(Error::Start)
+    }
+}

@@ -1,0 +1,138 @@
+//! The parent of every sandboxed command.
+//!
+//! It reads its orders from stdin, which then stays open as a lifeline: however the host lets
+//! go of it, `kill -9` included, the helper ends the tree.
+
+mod commands;
+mod confine;
+mod find;
+mod mounting;
+mod namespaces;
+mod orders;
+mod reaper;
+mod sockets;
+
+use std::io::Write;
+use std::net::Ipv4Addr;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, ExitCode, Stdio};
+use std::{io, thread};
+
+use rustix::process;
+use rustix::process::{DumpableBehavior, Pid};
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc;
+
+use super::forward::forward;
+pub(crate) use commands::Commands;
+pub(crate) use confine::{Confinement, Kernel};
+pub(crate) use find::FIND_ARG;
+pub(crate) use mounting::Step;
+pub(crate) use namespaces::Setup;
+pub(crate) use orders::{Orders, Role};
+
+pub(crate) const SETUP_FAILED: i32 = 125;
+const CANNOT_RUN: i32 = 126;
+const NOT_FOUND: i32 = 127;
+pub(crate) const KILLED: i32 = 128 + libc::SIGKILL;
+
+/// Runs the helper. Call it before starting any runtime, and exit with what it returns.
+pub fn helper_main() -> ExitCode {
+    if let Some(code) = find::answer() {
+        return code;
+    }
+    let code = set_up_and_run().unwrap_or_else(|error| {
+        complain(format_args!("cannot set up the sandbox: {error}"));
+        SETUP_FAILED
+    });
+    ExitCode::from(u8::try_from(code).unwrap_or(u8::MAX))
+}
+
+fn set_up_and_run() -> io::Result<i32> {
+    // Whatever Checkrein's caller left open would lead out of the sandbox.
+    close_fds::set_fds_cloexec_threadsafe(3, &[]);
+    let (orders, stdin) = Orders::read(io::stdin().lock())?;
+    if let Role::Init { setup, .. } = &orders.role
+        && let Some(code) = setup.enter()?
+    {
+        return Ok(code);
+    }
+    // Keeps the command from tracing the helper or opening the lifeline through /proc.
+    process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(run(orders, stdin))
+}
+
+async fn run(orders: Orders, stdin: Vec<u8>) -> io::Result<i32> {
+    let (end, mut ends) = mpsc::unbounded_channel();
+    prepare(&orders.role, &end).await?;
+    let cut = end.clone();
+    thread::Builder::new().spawn(move || {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        let _ = cut.send(KILLED);
+    })?;
+
+    let Some(program) = orders.argv.first() else { return Ok(0) };
+    let (input, mut feed) = io::pipe()?;
+    thread::Builder::new().spawn(move || feed.write_all(&stdin))?;
+    let child = match start(&orders, input.into())? {
+        Ok(child) => Pid::from_child(&child),
+        Err(error) => {
+            complain(format_args!("cannot run {program}: {error}"));
+            let missing = error.kind() == io::ErrorKind::NotFound;
+            return Ok(if missing { NOT_FOUND } else { CANNOT_RUN });
+        }
+    };
+    let reaper = thread::Builder::new().spawn(move || reaper::reap(child, &end));
+    let code = if reaper.is_ok() { ends.recv().await } else { None };
+    // When the first process of a namespace exits, the kernel does this.
+    if matches!(orders.role, Role::Subreaper(_)) {
+        reaper::kill_descendants(|| reaper.as_ref().map_or(true, |it| it.is_finished()));
+    }
+    reaper.map(|_| code.unwrap_or(KILLED))
+}
+
+async fn prepare(role: &Role, end: &mpsc::UnboundedSender<i32>) -> io::Result<()> {
+    match role {
+        Role::Init { forwards, .. } => {
+            for (port, socket) in forwards {
+                let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).await?;
+                tokio::spawn(forward(listener, socket.into()));
+            }
+        }
+        Role::Subreaper(_) => {
+            // Leaves the terminal, so that the command cannot type into it.
+            process::setsid()?;
+            process::set_child_subreaper(Some(process::getpid()))?;
+            for number in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
+                let (mut signals, end) = (signal(SignalKind::from_raw(number))?, end.clone());
+                tokio::spawn(async move { signals.recv().await.map(|()| end.send(KILLED)) });
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The outer error is a failure to confine the command, and the inner one a failure to run it.
+fn start(orders: &Orders, stdin: Stdio) -> io::Result<io::Result<Child>> {
+    let mut command = Command::new(&orders.argv[0]);
+    command.args(&orders.argv[1..]).env_clear().envs(orders.env.iter().cloned());
+    // In a group of its own, a script's `kill 0` spares the helper.
+    command.current_dir(&orders.workspace).stdin(stdin).process_group(0);
+    confine::on_own_thread(|| {
+        if let Some(commands) = &orders.commands {
+            let path = orders.env.iter().rfind(|(name, _)| name == "PATH");
+            let path = path.map(|(_, path)| path.clone()).unwrap_or_default();
+            commands.enforce(&path, orders.workspace.as_ref())?;
+        }
+        if let Role::Subreaper(confinement) = &orders.role {
+            confinement.apply()?;
+        }
+        Ok(command.spawn())
+    })
+}
+
+/// Unlike `eprintln!`, does not panic when the host has closed the pipe.
+fn complain(message: std::fmt::Arguments) {
+    let _ = writeln!(io::stderr(), "checkrein: {message}");
+}

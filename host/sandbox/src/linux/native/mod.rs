@@ -1,0 +1,252 @@
+//! The sandbox that needs no container engine.
+
+mod bubblewrap;
+mod fallback;
+mod remedy;
+
+use std::ffi::OsString;
+use std::net::Ipv4Addr;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{io, process};
+
+use rustix::process::{DumpableBehavior, set_dumpable_behavior};
+use tokio::io::AsyncReadExt;
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+
+use self::bubblewrap::Bubblewrap;
+use super::forward::forward;
+use super::helper::{Confinement, Kernel, Role, Setup, Step};
+use super::plan::{Access, Mount, Mounts, PORTS, Plan, Ports, System, mounts, with_link_mounts};
+use crate::{Command, Error, HELPER_ARG, Host, Isolation, Mechanism, Mode, Process, Sandbox, Spec};
+
+/// A trial takes milliseconds. This only bounds one that hangs.
+const TRIAL: Duration = Duration::from_secs(20);
+
+/// Makes the strongest sandbox that works on this machine, unless that is weaker than
+/// [`Spec::weakest`]. Show the user its gaps.
+///
+/// Without namespaces this process is made non-dumpable, so that commands cannot read the keys
+/// in its environment and memory.
+pub async fn native(spec: Spec) -> Result<Box<dyn Sandbox>, Error> {
+    native_on(spec, Host::current()).await
+}
+
+/// Like [`native`], in the given surroundings.
+pub async fn native_on(spec: Spec, host: Host) -> Result<Box<dyn Sandbox>, Error> {
+    if spec.commands.is_some() && (host.mode == Mode::Bare || !Kernel::probe().limits_files()) {
+        return Err(Error::Commands);
+    }
+    let (surroundings, weakest) = (host.clone(), spec.weakest);
+    let plan =
+        tokio::task::spawn_blocking(move || Plan::new(&spec, &surroundings, System::Host)).await;
+    let plan = Arc::new(plan.map_err(|error| Error::Start(io::Error::other(error)))??);
+    let cause = match Native::with_namespaces(&plan, &host).await? {
+        Ok(sandbox) => return Ok(Box::new(sandbox)),
+        Err(cause) => cause,
+    };
+    let kernel = if host.mode == Mode::Bare { Kernel::default() } else { Kernel::probe() };
+    let mode = if kernel.limits_files() { Mode::Landlock } else { Mode::Bare };
+    if mode > weakest {
+        return Err(Error::NoIsolation {
+            cause,
+            remedy: remedy::here(),
+            fallback: Mechanism::Native(mode).name(),
+        });
+    }
+    Ok(Box::new(Native::fallback(plan, kernel, mode, format!("{cause} {}", remedy::here())).await?))
+}
+
+/// Mounts, as a helper makes them.
+fn steps(mounts: &Mounts) -> Vec<(OsString, Step)> {
+    let step = |(path, mount): (&PathBuf, &Mount)| {
+        let step = match mount {
+            Mount::Read(source) => Step::Read(source.into()),
+            Mount::Write(source) => Step::Write(source.into()),
+            Mount::Pin => Step::Write(path.into()),
+            Mount::Link(text) => Step::Link(text.into()),
+            Mount::Empty => Step::Empty,
+            Mount::Proc => Step::Proc,
+            Mount::Dev => Step::Dev,
+        };
+        (path.into(), step)
+    };
+    mounts.iter().map(step).collect()
+}
+
+enum Enforcer {
+    Bubblewrap(Bubblewrap),
+    Helper(Setup),
+    /// The commands share the host's network, so one forwarder here serves them all.
+    Kernel {
+        confinement: Confinement,
+        _forwarder: JoinSet<()>,
+    },
+}
+
+struct Native {
+    plan: Arc<Plan>,
+    enforcer: Enforcer,
+    isolation: Isolation,
+    ports: Ports,
+}
+
+impl Native {
+    /// The inner error says why neither bubblewrap nor the helper can make them.
+    async fn with_namespaces(plan: &Arc<Plan>, host: &Host) -> Result<Result<Self, String>, Error> {
+        if host.mode > Mode::Namespaces {
+            return Ok(Err("Namespaces were not asked for.".into()));
+        }
+        let plain = mounts(plan).map_err(Error::RunFolder)?;
+        let linked = with_link_mounts(plain.clone(), plan);
+        let mut causes = Vec::new();
+        let bwrap = host
+            .trusted_program("bwrap", &plan.workspace)
+            .filter(|_| host.mode == Mode::Bubblewrap);
+        if let Some(program) = bwrap {
+            let enforcer =
+                Enforcer::Bubblewrap(Bubblewrap::with_helper(&program, plan, linked.clone()));
+            if let Ok(sandbox) = Self::tried(plan, enforcer, Mode::Bubblewrap).await {
+                return Ok(Ok(sandbox));
+            }
+            // Some systems let bubblewrap mount, and nothing that it starts.
+            match Self::tried(
+                plan,
+                Enforcer::Bubblewrap(Bubblewrap::alone(&program, plain)),
+                Mode::Bubblewrap,
+            )
+            .await
+            {
+                Ok(sandbox) => {
+                    return plan
+                        .do_without_link_mounts()
+                        .map(|()| Ok(sandbox))
+                        .map_err(Error::RunFolder);
+                }
+                Err(cause) => causes.push(format!("Bubblewrap does not work ({cause}).")),
+            }
+        }
+        let sockets =
+            plan.forwards(PORTS).into_iter().map(|(_, it)| (it.clone(), Step::ReadIfThere(it)));
+        let steps = steps(&linked).into_iter().chain(sockets).collect();
+        let setup = Setup::Whole { root: plan.folder.new_root.clone().into(), steps };
+        Ok(Self::tried(plan, Enforcer::Helper(setup), Mode::Namespaces).await.map_err(|cause| {
+            causes.push(format!("The kernel gives no namespaces ({cause})."));
+            causes.join(" ")
+        }))
+    }
+
+    /// Builds the whole sandbox once, since a system may refuse any step of it.
+    async fn tried(plan: &Arc<Plan>, enforcer: Enforcer, mode: Mode) -> Result<Self, String> {
+        let isolation = Isolation {
+            mechanism: Mechanism::Native(mode),
+            gaps: plan.gaps.clone(),
+            hidden: plan.hidden(),
+        };
+        let sandbox = Self { plan: Arc::clone(plan), enforcer, isolation, ports: PORTS };
+        let trial = async {
+            let (mut process, mut said) = (sandbox.start(Command::default())?, String::new());
+            let _ = process.stderr.read_to_string(&mut said).await;
+            match (process.tree.wait().await?, said.trim()) {
+                (0, _) => Ok(()),
+                (code, "") => Err(io::Error::other(format!("it exited with {code}"))),
+                (_, said) => Err(io::Error::other(said)),
+            }
+        };
+        let ended =
+            tokio::time::timeout(TRIAL, trial).await.unwrap_or_else(|late| Err(late.into()));
+        ended.map(|()| sandbox).map_err(|error| error.to_string())
+    }
+
+    async fn fallback(
+        plan: Arc<Plan>,
+        kernel: Kernel,
+        mode: Mode,
+        why: String,
+    ) -> Result<Self, Error> {
+        set_dumpable_behavior(DumpableBehavior::NotDumpable)
+            .map_err(|it| Error::Start(it.into()))?;
+        let mut forwarder = JoinSet::new();
+        let folder = &plan.folder;
+        let ports = Ports {
+            gateway: listen(&mut forwarder, plan.gateway.then_some(&folder.socket)).await?,
+            proxy: listen(&mut forwarder, plan.proxy.then_some(&folder.proxy_socket)).await?,
+        };
+        let mut hidden = plan.hidden();
+        hidden.retain(|path| {
+            let real = path.canonicalize().unwrap_or_default();
+            kernel.limits_files() && plan.view.around(&real) != Access::Write
+        });
+        let gaps = [vec![why], fallback::gaps(&plan, kernel), plan.gaps.clone()].concat();
+        let isolation = Isolation { mechanism: Mechanism::Native(mode), gaps, hidden };
+        let confinement = fallback::confinement(&plan, kernel, ports);
+        let enforcer = Enforcer::Kernel { confinement, _forwarder: forwarder };
+        Ok(Self { plan, enforcer, isolation, ports })
+    }
+
+    fn start(&self, command: Command) -> io::Result<Process> {
+        let plan = &self.plan;
+        let init = |setup: &Setup| Role::Init {
+            forwards: plan.forwards(self.ports),
+            setup: setup.clone(),
+        };
+        let mut helper = process::Command::new(&plan.helper);
+        helper.arg(HELPER_ARG);
+        let role = match &self.enforcer {
+            Enforcer::Bubblewrap(bubblewrap) => {
+                helper = bubblewrap.command(plan);
+                init(&bubblewrap.setup)
+            }
+            Enforcer::Helper(setup) => {
+                // In a group of its own it misses Ctrl-C, and the host decides what happens.
+                helper.process_group(0);
+                init(setup)
+            }
+            Enforcer::Kernel { confinement, .. } => Role::Subreaper(confinement.clone()),
+        };
+        let orders = plan.orders(&command, role, self.ports);
+        Process::start(helper, orders.encode(&command.stdin)?, Arc::clone(plan) as _)
+    }
+}
+
+/// Takes a free port of the host, which leads to `socket` if there is one.
+async fn listen(forwarder: &mut JoinSet<()>, socket: Option<&PathBuf>) -> Result<u16, Error> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Error::Listen)?;
+    let port = listener.local_addr().map_err(Error::Listen)?.port();
+    if let Some(socket) = socket {
+        forwarder.spawn(forward(listener, socket.clone()));
+    }
+    Ok(port)
+}
+
+impl Sandbox for Native {
+    fn isolation(&self) -> &Isolation {
+        &self.isolation
+    }
+
+    fn home(&self) -> &Path {
+        &self.plan.folder.home
+    }
+
+    fn gateway_socket(&self) -> &Path {
+        &self.plan.folder.socket
+    }
+
+    fn proxy_socket(&self) -> &Path {
+        &self.plan.folder.proxy_socket
+    }
+
+    fn gateway_url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.ports.gateway)
+    }
+
+    fn spawn(&self, command: Command) -> Result<Process, Error> {
+        if command.argv.is_empty() {
+            return Err(Error::EmptyCommand);
+        }
+        self.start(command).map_err(Error::Start)
+    }
+}

@@ -1,0 +1,118 @@
+//! The run's global git configuration: the user's own settings, and how to treat stand-ins.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::git;
+use super::git::{Repository, is_in_place};
+use super::git_user::{Tracked, UsersGit};
+use crate::linux::plan::{Access, View};
+
+const FILTER: &str =
+    "[filter \"checkrein\"]\nclean = git cat-file blob :0:%f\nsmudge = cat\nrequired = true\n";
+
+/// A stand-in has a file's size and time, but not its inode.
+const BY_SIZE_AND_TIME: &str = "checkStat = minimal\ntrustctime = false\n";
+
+/// For a back end in which git cannot record an upstream, and would fail in trying. The host does that later.
+pub(super) const NO_UPSTREAMS: &str = "[branch]\nautoSetupMerge = false\n";
+
+/// What is hidden in one repository.
+pub(super) struct HiddenFiles<'a> {
+    pub repository: &'a Repository,
+    /// Relative to its top.
+    pub paths: Vec<&'a Path>,
+    pub tracked: Tracked,
+    /// Whether git can move to another commit, and then meet a file that it cannot write.
+    pub is_wrapped: bool,
+}
+
+impl HiddenFiles<'_> {
+    fn globs(&self) -> Vec<String> {
+        self.paths.iter().map(|path| format!("/{}", glob(path))).collect()
+    }
+
+    /// What `git_wrapper.sh` reads.
+    fn wrapper_settings(&self) -> String {
+        if !self.is_wrapped {
+            return String::new();
+        }
+        let hidden = self.globs().into_iter().map(|glob| format!("hidden = {}\n", quote(&glob)));
+        format!("[checkrein]\nwrapped = true\n{}", hidden.collect::<String>())
+    }
+
+    /// The attributes that have git take these files' content from the index.
+    fn attributes(&self) -> String {
+        let filtered = self.globs().into_iter().flat_map(|glob| [format!("{glob}/**"), glob]);
+        filtered.map(|glob| format!("{} filter=checkrein\n", quote(&glob))).collect()
+    }
+}
+
+/// Writes the configuration into `folder`.
+pub(super) fn write(folder: &Path, user: &UsersGit, hidden: &[HiddenFiles<'_>]) -> io::Result<()> {
+    let mut config = String::new();
+    for (name, value) in &user.settings {
+        let (section, key) = name.split_once('.').unwrap_or_default();
+        config += &format!("[{section}]\n{key} = {}\n", quote(value));
+    }
+    fs::write(folder.join("ignore"), &user.ignored)?;
+    for (number, files @ HiddenFiles { repository, tracked, .. }) in hidden.iter().enumerate() {
+        let [own, attributes, ignore] =
+            ["config", "attributes", "ignore"].map(|it| folder.join(format!("{it}-{number}")));
+        fs::write(&attributes, files.attributes())?;
+        fs::write(&ignore, format!("{}\n{}", user.ignored, files.globs().join("\n")))?;
+        let [attributes, ignore, included] =
+            [&attributes, &ignore, &own].map(|path| quote(&path.to_string_lossy()));
+        let stat = if tracked.is_empty() { "" } else { BY_SIZE_AND_TIME };
+        let wrapper = files.wrapper_settings();
+        fs::write(
+            &own,
+            format!(
+                "[core]\nattributesFile = {attributes}\nexcludesFile = {ignore}\n{stat}{FILTER}{wrapper}"
+            ),
+        )?;
+        let condition = quote(&format!("gitdir:{}", glob(&repository.own)));
+        config += &format!("[includeIf {condition}]\npath = {included}\n");
+    }
+    fs::write(folder.join("config"), config)
+}
+
+/// A repository's own attributes win over the global ones, and its filter would commit a stand-in. So
+/// the sandbox's are added to `info/attributes`, which wins over all.
+pub(super) fn cover_attributes(
+    files: &HiddenFiles<'_>,
+    view: &mut View,
+    stand_in: PathBuf,
+) -> io::Result<()> {
+    let common = &files.repository.common;
+    let (info, file) = (common.join("info"), common.join("info/attributes"));
+    if files.paths.is_empty() || view.access(common) != Access::Write {
+        return Ok(());
+    }
+    // Only what exists can be mounted on.
+    _ = fs::create_dir(&info);
+    if is_in_place(&info) {
+        _ = fs::File::create_new(&file);
+    }
+    // Worktrees share the file.
+    let shown = view.stand_ins.get(&file).unwrap_or(&file);
+    let Some(own) = git::read(shown).filter(|_| is_in_place(&file)) else { return Ok(()) };
+    fs::write(&stand_in, format!("{own}\n{}", files.attributes()))?;
+    view.protect(&file);
+    view.stand_ins.insert(file, stand_in);
+    Ok(())
+}
+
+/// A glob for just this path, on one line.
+fn glob(path: &Path) -> String {
+    let escape = |c: char| match c {
+        '*' | '?' | '[' | '\\' | ' ' => format!("\\{c}"),
+        c if c.is_control() => "?".into(),
+        c => c.into(),
+    };
+    path.to_string_lossy().chars().map(escape).collect()
+}
+
+fn quote(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+}

@@ -1,0 +1,239 @@
+//! What holds inside the project in every back end: what is hidden, and what git may change.
+
+mod git;
+mod git_config;
+mod git_copy;
+mod git_global;
+mod git_sweep;
+mod git_upstreams;
+mod git_user;
+mod git_versions;
+mod git_wrapper;
+mod redact;
+mod scan;
+mod stand_ins;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::{fs, io};
+
+use self::git::{Repository, is_in_place};
+use self::git_copy::ConfigCopy;
+use self::git_global::HiddenFiles;
+use self::git_upstreams::Branches;
+use self::git_user::{Tracked, UsersGit};
+use self::git_versions::Versions;
+use self::redact::Redaction;
+use super::folder::RunFolder;
+use super::view::{Access, View};
+use crate::{Error, Host, Spec};
+pub(crate) use git_sweep::Sweep;
+
+/// Where the run's git finds its global configuration, under its home.
+const GIT_FOLDER: &str = ".config/git";
+
+/// A project whose rules are in a view.
+#[derive(Default)]
+pub(crate) struct Project {
+    masked: BTreeMap<PathBuf, Redaction>,
+    /// The links that lead to what is masked, with their text.
+    links: BTreeMap<PathBuf, PathBuf>,
+    repositories: Vec<Repository>,
+    versions: Vec<Versions>,
+    /// The folder to put first on `PATH`, if git needs its wrapper.
+    pub git_wrapper: Option<PathBuf>,
+    copies: Vec<ConfigCopy>,
+    /// Set if the back end mounts no link. Then a command can remove those links, and git cannot write
+    /// to the copies.
+    without_link_mounts: OnceLock<Vec<Branches>>,
+    pub user: UsersGit,
+    /// What could not be protected.
+    pub gaps: Vec<String>,
+}
+
+impl Project {
+    /// Adds the rules for `workspace`, which is canonical, and for its repository.
+    pub fn lay_out(
+        view: &mut View,
+        spec: &Spec,
+        host: &Host,
+        workspace: &Path,
+        home: Option<&Path>,
+    ) -> Result<Self, Error> {
+        view.set(workspace, Access::Read);
+        let git = workspace.join(".git");
+        for path in spec.write_paths.iter().filter(|path| path.starts_with(workspace)) {
+            let within_git = path.parent().is_some_and(|parent| parent.starts_with(&git));
+            if !within_git && view.access(path) != Access::Hidden {
+                view.set(path, Access::Write);
+            }
+        }
+        let around = Repository::around(workspace, home).filter(|_| spec.repository);
+        if let Some(repository) = &around {
+            // Git would take files that it cannot see for deleted.
+            view.show(&repository.top);
+            if !repository.common.starts_with(workspace) {
+                view.set(&repository.common, view.access(workspace));
+            }
+        }
+        let root = around.as_ref().map_or(workspace, |repository| &repository.top);
+        let found = scan::scan(root, workspace, &spec.patterns, view)?;
+
+        let (mut repositories, mut exposed) = (Vec::new(), Vec::new());
+        for top in &found.repositories {
+            let git = top.join(".git");
+            if git.is_symlink() {
+                exposed.extend((view.access(top) == Access::Write).then_some(git));
+            } else if git.is_file() {
+                view.protect(&git);
+            }
+            repositories.extend(Repository::at(top));
+        }
+        exposed.extend(repositories.iter().flat_map(|repository| repository.protect(view)));
+        let protected = spec.protected.iter().filter_map(|path| path.canonicalize().ok());
+        protected.filter(|path| path != workspace).for_each(|path| view.protect(&path));
+        for path in found.masked.keys() {
+            view.rules.retain(|ruled, _| !ruled.starts_with(path));
+            view.set(path, Access::Hidden);
+        }
+        let gap = |file: &PathBuf| {
+            format!(
+                "{} is a link or is missing, so it is not kept read-only. \
+                 Look at it before you next run git.",
+                file.display()
+            )
+        };
+        let strays = spec.patterns.strays(workspace).map(|entry| {
+            format!("{entry:?} of `agent.sandbox.hidden` hides nothing. Its `/` stands for the workspace.")
+        });
+        let gaps = exposed.iter().map(gap).chain(strays).collect();
+        let (masked, links, user) = (found.masked, found.links, UsersGit::new(host, workspace));
+        Ok(Self { masked, links, repositories, user, gaps, ..Self::default() })
+    }
+
+    /// Makes the stand-ins, and tells git of them. Call it once the view is complete.
+    pub fn cover(&mut self, view: &mut View, folder: &RunFolder) -> io::Result<()> {
+        let mut hidden = Vec::new();
+        for repository in &self.repositories {
+            let paths: Vec<_> =
+                self.masked.keys().filter_map(|it| it.strip_prefix(&repository.top).ok()).collect();
+            let tracked = match paths.is_empty() {
+                true => Tracked::new(),
+                false => self.user.tracked(&repository.top, &paths),
+            };
+            let can_move = view.access(&repository.own.join("index")) == Access::Write;
+            if can_move && !tracked.is_empty() {
+                self.versions.push(Versions::read(&self.user, repository, tracked.clone()));
+            }
+            let is_wrapped =
+                can_move && (!tracked.is_empty() || repository.has_read_only_files(view));
+            if is_wrapped || !paths.is_empty() {
+                hidden.push(HiddenFiles { repository, tracked, paths, is_wrapped });
+            }
+        }
+        if hidden.iter().any(|it| it.is_wrapped) {
+            self.git_wrapper = Some(git_wrapper::install(view, folder)?);
+        }
+        let tracked: Tracked = hidden.iter().flat_map(|it| it.tracked.clone()).collect();
+        for (number, (path, redaction)) in self.masked.iter().enumerate() {
+            // A folder that holds the agent or a toolchain has to be entered.
+            let mut ruled = view.rules.keys().chain(view.links.keys());
+            let is_passed = path.is_dir() && ruled.any(|it| it != path && it.starts_with(path));
+            if !is_passed && view.rules.get(path) == Some(&Access::Hidden) {
+                let stand_in = folder.stand_ins.join(number.to_string());
+                stand_ins::make(path, *redaction, &tracked, &stand_in)?;
+                view.stand_ins.insert(path.clone(), stand_in);
+            }
+        }
+        // Were such a link removed, no later search would find what it led to.
+        self.links.retain(|link, _| view.access(link) != Access::Hidden);
+        let loose: Vec<_> =
+            self.links.keys().filter(|link| view.access(link) == Access::Write).collect();
+        view.link_mounts.extend(loose.into_iter().map(|link| (link.clone(), link.clone())));
+
+        let global = folder.home.join(GIT_FOLDER);
+        fs::create_dir_all(&global)?;
+        git_global::write(&global, &self.user, &hidden)?;
+        for (number, files) in hidden.iter().enumerate() {
+            git_global::cover_attributes(
+                files,
+                view,
+                folder.stand_ins.join(format!("attributes-{number}")),
+            )?;
+        }
+        (0..self.repositories.len()).try_for_each(|number| self.cover_config(number, view, folder))
+    }
+
+    /// Shows a repository's configuration without its logins, and as a copy if git may write there.
+    fn cover_config(
+        &mut self,
+        number: usize,
+        view: &mut View,
+        folder: &RunFolder,
+    ) -> io::Result<()> {
+        let config = self.repositories[number].common.join("config");
+        let Some(text) = git::read(&config).filter(|_| view.access(&config) == Access::Read) else {
+            return Ok(());
+        };
+        let (cleaned, name) =
+            (git_config::without_credentials(&text), format!("repository-{number}"));
+        if let Some(cleaned) = &cleaned {
+            fs::write(folder.stand_ins.join(&name), cleaned)?;
+            view.stand_ins.insert(config.clone(), folder.stand_ins.join(&name));
+        }
+        if view.around(&config) == Access::Write {
+            let (copy, link) =
+                (folder.home.join(GIT_FOLDER).join(&name), folder.stand_ins.join(name + "-link"));
+            self.copies.push(ConfigCopy::new(&config, cleaned.unwrap_or(text), copy, &link)?);
+            view.link_mounts.insert(config, link);
+        }
+        Ok(())
+    }
+
+    /// What `view` hides in the project, and the links that lead there.
+    pub fn hidden(&self, view: &View) -> Vec<PathBuf> {
+        let is_hidden = |path: &&PathBuf| {
+            path.canonicalize().is_ok_and(|it| view.access(&it) == Access::Hidden)
+        };
+        let all: BTreeSet<_> =
+            self.masked.keys().chain(self.links.keys()).filter(is_hidden).collect();
+        all.into_iter().cloned().collect()
+    }
+
+    pub fn do_without_link_mounts(&self, folder: &RunFolder) -> io::Result<()> {
+        let branches = || self.copies.iter().map(|copy| Branches::of(copy.repository())).collect();
+        self.without_link_mounts.get_or_init(branches);
+        let mut global =
+            fs::File::options().append(true).open(folder.home.join(GIT_FOLDER).join("config"))?;
+        global.write_all(git_global::NO_UPSTREAMS.as_bytes())
+    }
+
+    /// Takes over what git recorded, and puts back the links that are gone. Call it once no command is left.
+    pub fn conclude(&self) {
+        self.copies.iter().for_each(|copy| copy.take_over(&self.user));
+        self.versions.iter().for_each(|versions| versions.update_files(&self.user));
+        let Some(branches) = self.without_link_mounts.get() else { return };
+        branches.iter().for_each(|branches| branches.record_upstreams(&self.user));
+        for (link, text) in &self.links {
+            if fs::read_link(link).is_ok_and(|it| it == *text)
+                || !link.parent().is_some_and(is_in_place)
+            {
+                continue;
+            }
+            if link.symlink_metadata().is_ok() {
+                git_sweep::set_aside(link);
+            }
+            match symlink(text, link) {
+                Ok(()) => tracing::warn!(
+                    "{link:?} was put back, since what it leads to is hidden through it."
+                ),
+                Err(error) => tracing::error!(
+                    "{link:?} is gone, so what it led to is no longer hidden: {error}"
+                ),
+            }
+        }
+    }
+}

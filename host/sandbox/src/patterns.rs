@@ -1,0 +1,122 @@
+//! Which files of a project an agent does not get to see.
+
+use std::path::{Path, PathBuf};
+
+use fast_glob::glob_match;
+
+const SECRETS: &[&str] = &[
+    ".env*",
+    "id_{rsa,dsa,ecdsa,ed25519,ecdsa_sk,ed25519_sk}",
+    "*.{key,p12,pfx,jks,keystore,ppk,kdbx,tfstate}",
+    "*{key,private}*.pem",
+    ".{ssh,gnupg,aws,azure,kube}",
+    ".{netrc,pgpass,git-credentials,vault-token}",
+    ".docker/config.json",
+    ".cargo/credentials{,.toml}",
+    "{,.}credentials.json",
+    "service{-,_}account*.json",
+];
+
+/// Package managers' settings, which are hidden only if they hold a secret, and then only in part.
+pub(crate) const PACKAGE_SETTINGS: [&str; 4] = [".npmrc", ".pypirc", ".yarnrc", ".yarnrc.yml"];
+
+/// Settings that may also name files of instructions.
+const OWN_SETTINGS: &str = "{kilo,opencode}.json{,c}";
+
+/// What makes an agent run code or change its own rules.
+const AGENT_SETTINGS: &[&str] = &[
+    ".claude/settings*.json",
+    ".claude/{hooks,agents,plugins,extensions,tools,mcp.json}",
+    ".claude-plugin",
+    // The rules of Codex allow commands, and are no instructions.
+    ".codex/rules",
+    ".{mcp.json,roomodes,kilocodemodes}",
+    ".github/{hooks,agents,copilot,mcp.json}",
+    ".{vscode,cursor}/mcp.json",
+    ".agents/plugins",
+];
+
+/// Agents' own folders, of which all is hidden but what the model is meant to read.
+const AGENT_FOLDERS: &str = ".{kilo,kilocode,opencode,pi,roo,copilot,dsh,omp,codex}/*";
+const INSTRUCTIONS: &str =
+    "{skill,skills,command,commands,instructions,prompts,workflows,rules,rules-*,*.md,.gitignore}";
+
+const SAMPLES: &[&str] = &[".env*.{example,sample,template,dist,defaults,schema}"];
+
+/// Globs over paths. One that starts with `/` holds at the workspace, and any other at every depth.
+#[derive(Clone, Debug, Default)]
+pub struct Patterns {
+    /// Hidden besides secrets and agents' settings.
+    pub hidden: Vec<String>,
+    /// Never hidden, nor searched for what to hide.
+    pub visible: Vec<String>,
+}
+
+pub(crate) enum Sight {
+    Hidden,
+    /// Hidden but for the instructions that it names.
+    Instructions,
+    /// Hidden but for what is plainly no secret.
+    Secret,
+    Visible,
+    Unlisted,
+}
+
+impl Patterns {
+    /// Whether an entry of `hidden` names something inside this folder of the workspace.
+    pub(crate) fn reach_into(&self, folder: &Path) -> bool {
+        self.anchored().any(|(_, entry)| entry.starts_with(folder))
+    }
+
+    /// The entries of `hidden` that look like paths of the machine, and not of the workspace.
+    pub(crate) fn strays(&self, workspace: &Path) -> impl Iterator<Item = &str> {
+        let is_stray = move |(written, entry): &(&str, &Path)| {
+            Path::new(written).exists() && workspace.join(entry).symlink_metadata().is_err()
+        };
+        self.anchored().filter(is_stray).map(|(written, _)| written)
+    }
+
+    fn anchored(&self) -> impl Iterator<Item = (&str, &Path)> {
+        self.hidden.iter().filter_map(|it| Some((it.as_str(), Path::new(it.strip_prefix('/')?))))
+    }
+
+    /// `path` is relative to the workspace.
+    pub(crate) fn sight(&self, path: &Path) -> Sight {
+        let path = path.to_string_lossy();
+        let own = |patterns: &[String]| patterns.iter().any(|it| matches(it, &path));
+        let usual = |patterns: &[&str]| patterns.iter().any(|it| matches(it, &path));
+        if own(&self.visible) {
+            Sight::Visible
+        } else if usual(&[OWN_SETTINGS]) && !own(&self.hidden) {
+            Sight::Instructions
+        } else if own(&self.hidden)
+            || usual(AGENT_SETTINGS)
+            || usual(&[AGENT_FOLDERS]) && !usual(&[INSTRUCTIONS])
+        {
+            Sight::Hidden
+        } else if usual(SECRETS) && !usual(SAMPLES) || usual(&PACKAGE_SETTINGS) {
+            Sight::Secret
+        } else {
+            Sight::Unlisted
+        }
+    }
+}
+
+/// The globs that people write for this file, under which each name is a secret's or a sample's.
+pub(crate) fn globs_over(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let globs = [".env*", ".env.*", "*.key", "*.p12", "*.pfx", "*.tfstate"].into_iter();
+    globs.filter(move |glob| glob_match(glob, &*name)).map(|glob| path.with_file_name(glob))
+}
+
+fn matches(pattern: &str, path: &str) -> bool {
+    let pattern = pattern.trim_end_matches('/');
+    if let Some(anchored) = pattern.strip_prefix('/') {
+        return glob_match(anchored, path);
+    }
+    let mut tails = path.rmatch_indices('/').map(|(at, _)| &path[at + 1..]).chain([path]);
+    match pattern.contains('/') {
+        true => tails.any(|tail| glob_match(pattern, tail)),
+        false => tails.next().is_some_and(|name| glob_match(pattern, name)),
+    }
+}

@@ -1,0 +1,148 @@
+//! Whole replies, and what they have in common with chunks.
+
+use checkrein_model::json::{Edits, Malformed, Object, quote};
+use serde_json::{Value, json};
+
+use super::call::{Draft, function};
+use crate::{Choice, Composed, Meter, Release, ReplyError, content, sse, usage};
+
+/// Parses a reply or a chunk, and meters its usage.
+pub fn open<'a>(json: &'a str, meter: &mut Meter) -> Result<Object<'a>, ReplyError> {
+    let root = Object::parse(json)?;
+    if root.get("error").is_some() {
+        return Err(ReplyError::Reported(json.into()));
+    }
+    usage::measure(&root, usage::CHAT, meter)?;
+    Ok(root)
+}
+
+/// What the model says in a message, a delta, or all the deltas so far.
+#[derive(Default)]
+pub struct Said {
+    pub content: String,
+    pub refusal: String,
+    /// The words of its speech.
+    pub transcript: String,
+    /// Each `audio` member, as JSON.
+    pub audio: Vec<String>,
+    pub calls: Vec<Draft>,
+}
+
+impl Said {
+    pub fn read(message: &Object<'_>, meter: &mut Meter) -> Result<Self, Malformed> {
+        if message.get("function_call").is_some() {
+            return Err(Malformed::new("it holds a legacy `function_call`"));
+        }
+        let content = content::texts(message.get("content"))?.concat();
+        let refusal = message.text("refusal")?;
+        let transcript = message.child_or_empty("audio")?.text("transcript")?;
+        let audio = message.get("audio").map(|audio| audio.raw().into()).into_iter().collect();
+        let calls =
+            message.list("tool_calls")?.into_iter().map(|call| Draft::read(&call.object()?));
+        let calls = calls.collect::<Result<Vec<_>, _>>()?;
+        let reasoning = message.get("reasoning_content").or(message.get("reasoning"));
+        meter.output_bytes += content.len()
+            + refusal.len()
+            + transcript.len()
+            + calls.iter().map(Draft::size).sum::<usize>()
+            + reasoning.map_or(0, |reasoning| reasoning.raw().len());
+        Ok(Self { content, refusal, transcript, audio, calls })
+    }
+
+    pub fn has_text(&self) -> bool {
+        !self.content.is_empty() || !self.refusal.is_empty() || !self.audio.is_empty()
+    }
+
+    pub fn extend(&mut self, delta: Self) {
+        self.content += &delta.content;
+        self.refusal += &delta.refusal;
+        self.transcript += &delta.transcript;
+        self.audio.extend(delta.audio);
+        delta.calls.into_iter().for_each(|fragment| fragment.join(&mut self.calls));
+    }
+
+    pub fn choice(&self, finish_reason: &str) -> Choice {
+        let texts = [&self.content, &self.refusal, &self.transcript]
+            .into_iter()
+            .filter(|text| !text.is_empty());
+        let texts = texts.cloned().collect();
+        let calls = self.calls.iter().map(Draft::call).collect();
+        Choice { texts, calls, ..Choice::default() }.cut_short_if(finish_reason == "length")
+    }
+}
+
+pub fn read(body: &str, meter: &mut Meter) -> Result<Vec<Choice>, ReplyError> {
+    let mut choices = Vec::new();
+    for entry in open(body, meter)?.list("choices")? {
+        let entry = entry.object()?;
+        let said = Said::read(&entry.require("message")?.object()?, meter)?;
+        choices.push(said.choice(&entry.text("finish_reason")?));
+    }
+    if choices.is_empty() { Err(ReplyError::malformed("it has no `choices`")) } else { Ok(choices) }
+}
+
+pub fn write(body: &str, releases: &[Release]) -> Result<String, Malformed> {
+    let mut edits = Edits::new(body);
+    for (entry, release) in Object::parse(body)?.list("choices")?.into_iter().zip(releases) {
+        let entry = entry.object()?;
+        let node = entry.require("message")?;
+        let message = node.object()?;
+        let calls = message.list("tool_calls")?;
+        match release.text.as_deref().map(quote) {
+            Some(text) if message.members.is_empty() => {
+                edits.replace(node, message.with(&[("content", Some(&text))]));
+            }
+            Some(text) => edits.set(&message, "content", text),
+            None => {}
+        }
+        let replaced = ["refusal", "audio"].into_iter().filter(|_| release.text.is_some());
+        replaced.filter_map(|key| message.get(key)).for_each(|it| edits.replace(it, "null".into()));
+        // They would spell out what was replaced.
+        if let Some(logprobs) = entry.get("logprobs")
+            && (release.text.is_some() || !calls.is_empty())
+        {
+            edits.replace(logprobs, "null".into());
+        }
+        for (call, released) in calls.into_iter().zip(&release.calls) {
+            edits.replace(call, Draft::read(&call.object()?)?.write(released, None));
+        }
+    }
+    Ok(edits.apply())
+}
+
+pub fn compose(reply: &Composed<'_>, streamed: bool) -> String {
+    let mut message = json!({"role": "assistant", "content": reply.text});
+    let mut finish_reason = "stop";
+    if !reply.calls.is_empty() {
+        let calls = reply.calls.iter().enumerate().map(|(index, call)| {
+            json!({"index": index, "id": call.id, "type": "function", "function": function(call)})
+        });
+        message["tool_calls"] = calls.collect();
+        finish_reason = "tool_calls";
+    }
+    let usage = json!({
+        "prompt_tokens": reply.tokens.input,
+        "completion_tokens": reply.tokens.output,
+        "total_tokens": reply.tokens.total(),
+    });
+    let object = if streamed { "chat.completion.chunk" } else { "chat.completion" };
+    let wrap = |choices: Value, usage: Value| {
+        json!({
+            "id": reply.id,
+            "object": object,
+            "created": 0,
+            "model": reply.model,
+            "choices": choices,
+            "usage": usage,
+        })
+        .to_string()
+    };
+    let choices = |key: &str| json!([{"index": 0, key: message, "finish_reason": finish_reason}]);
+    if streamed {
+        [wrap(choices("delta"), Value::Null), wrap(json!([]), usage), sse::DONE.into()]
+            .map(|data| sse::data(&data))
+            .concat()
+    } else {
+        wrap(choices("message"), usage)
+    }
+}

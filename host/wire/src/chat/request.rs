@@ -1,0 +1,91 @@
+//! Reading a request.
+
+use checkrein_model::json::{Edits, Malformed, Node, Object};
+
+use super::call::Draft;
+use crate::{Content, Conversation, ProviderTool, Role, content, known};
+
+const LEGACY: &str = "it uses `functions` or `function_call`, which `tools` has replaced";
+
+pub fn read<'a>(
+    conversation: &mut Conversation<'a>,
+    edits: &mut Edits<'a>,
+) -> Result<(), Malformed> {
+    let root = &conversation.root;
+    if root.get("functions").or(root.get("function_call")).is_some() {
+        return Err(Malformed::new(LEGACY));
+    }
+    conversation.unknown = known::unknown_fields(root, known::CHAT_FIELDS);
+    if conversation.streamed && !asks_for_usage(root)? {
+        let options = root.child_or_empty("stream_options")?;
+        edits.set(root, "stream_options", options.with(&[("include_usage", Some("true"))]));
+    }
+    conversation.messages = root.require("messages").and(root.list("messages"))?;
+    for message in conversation.messages.clone() {
+        read_message(conversation, message.object()?)?;
+    }
+    read_tools(conversation)
+}
+
+pub fn asks_for_usage(root: &Object<'_>) -> Result<bool, Malformed> {
+    root.child_or_empty("stream_options")?.flag("include_usage")
+}
+
+fn read_message<'a>(
+    conversation: &mut Conversation<'a>,
+    message: Object<'a>,
+) -> Result<(), Malformed> {
+    let role = message.text("role")?;
+    if role == "function" || message.get("function_call").is_some() {
+        return Err(Malformed::new(LEGACY));
+    }
+    conversation.unknown.extend(known::unknown_in_message(&message));
+    if message.get("audio").is_some() {
+        conversation.refer_to_stored_item();
+    }
+    conversation.begin_message(Role::named(&role));
+    if role == "tool" {
+        return conversation.push_result(message.text("tool_call_id")?, message, "content");
+    }
+    let refusal = message.get("refusal").filter(|_| role == "assistant");
+    for texts in [message.get("content"), refusal] {
+        for block in content::blocks(texts)? {
+            conversation.push_block(block)?;
+        }
+    }
+    for call in message.list("tool_calls")? {
+        let holder = call.object()?;
+        conversation.push(Content::Call { call: Draft::read(&holder)?.call(), holder });
+    }
+    Ok(())
+}
+
+fn read_tools(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
+    let choice = conversation.root.get("tool_choice");
+    conversation.needs_a_tool = choice.and_then(Node::string).is_some_and(|c| c == "required");
+    let forced = choice.filter(|choice| choice.is_object()).map(|c| c.object()?.text("type"));
+    let forced = forced.transpose()?;
+    for tool in &conversation.tools {
+        let entry = tool.object()?;
+        let kind = entry.text("type")?;
+        let runs_at_client = match kind.as_str() {
+            "" => entry.get("function").is_some(),
+            kind => matches!(kind, "function" | "custom"),
+        };
+        if runs_at_client {
+            let tool =
+                entry.get("function").or(entry.get("custom")).filter(|tool| tool.is_object());
+            let name =
+                tool.map(Node::object).transpose()?.and_then(|tool| tool.get("name")?.string());
+            conversation.client_tools.extend(name);
+        } else {
+            let tool = ProviderTool::new(&kind, "tools", entry);
+            conversation.provider_tools.push(ProviderTool { forced: forced == Some(kind), ..tool });
+        }
+    }
+    if let Some(options) = conversation.root.child("web_search_options")? {
+        let search = ProviderTool::new("web_search", "web_search_options", options);
+        conversation.provider_tools.push(search);
+    }
+    Ok(())
+}

@@ -1,0 +1,180 @@
+//! Streamed replies.
+
+use std::collections::BTreeMap;
+
+use checkrein_model::json;
+use checkrein_model::json::{Malformed, Object};
+use serde_json::json;
+
+use super::reply;
+use super::reply::Said;
+use crate::{Choice, ErrorReport, Meter, Relay, Release, ReplyError, sse};
+
+#[derive(Default)]
+pub struct Stream {
+    hold_text: bool,
+    wants_usage: bool,
+    /// A chunk with its choices and usage taken out, as the pattern for the gateway's own.
+    envelope: Option<String>,
+    choices: BTreeMap<u64, Progress>,
+    /// Events that end a choice or report usage.
+    closing: String,
+    done: bool,
+}
+
+#[derive(Default)]
+struct Progress {
+    said: Said,
+    finish_reason: String,
+}
+
+/// One entry of a chunk's `choices`, in its two shares.
+#[derive(Default)]
+struct Split {
+    now: Option<String>,
+    closing: Option<String>,
+}
+
+impl Stream {
+    pub fn new(hold_text: bool, wants_usage: bool) -> Self {
+        Self { hold_text, wants_usage, ..Self::default() }
+    }
+
+    fn split(&mut self, entry: &Object<'_>, meter: &mut Meter) -> Result<Split, Malformed> {
+        let delta = entry.child_or_empty("delta")?;
+        let mut said = Said::read(&delta, meter)?;
+        let finish_reason = entry.text("finish_reason")?;
+        if finish_reason == "error" {
+            return Err(Malformed::new("the provider ended it with an error"));
+        }
+        let finishes = !finish_reason.is_empty();
+        let holds_text = self.hold_text && said.has_text();
+        let holds = holds_text || delta.get("tool_calls").is_some();
+        if !holds_text {
+            said.audio.clear();
+        }
+
+        let progress = self.choices.entry(entry.count("index").unwrap_or(0)).or_default();
+        progress.said.extend(said);
+        if finishes {
+            progress.finish_reason = finish_reason;
+        }
+        // Some servers repeat the reply so far as `message`, and some clients read that.
+        if !holds && !finishes && entry.get("message").is_none() {
+            return Ok(Split { now: Some(entry.node.raw().into()), closing: None });
+        }
+
+        let held: &[_] = match holds_text {
+            true => &[("tool_calls", None), ("content", None), ("refusal", None), ("audio", None)],
+            false => &[("tool_calls", None)],
+        };
+        let rest = delta.with(held);
+        let share = |delta: &str, finish_reason: Option<&str>, logprobs: Option<&str>| {
+            entry.with(&[
+                ("delta", Some(delta)),
+                ("finish_reason", finish_reason),
+                ("logprobs", logprobs),
+                ("message", None),
+            ])
+        };
+        let raw = |key| entry.get(key).map(|value| value.raw());
+        let logprobs = raw("logprobs").filter(|_| !holds);
+        Ok(Split {
+            now: (rest != "{}").then(|| share(&rest, Some("null"), logprobs)),
+            closing: finishes.then(|| share("{}", raw("finish_reason"), None)),
+        })
+    }
+}
+
+fn event(chunk: &Object<'_>, choices: Vec<String>) -> String {
+    if choices.is_empty() {
+        return String::new();
+    }
+    sse::data(&chunk.with(&[("choices", Some(&json::array(choices)))]))
+}
+
+impl Relay for Stream {
+    fn take(&mut self, data: &str, meter: &mut Meter) -> Result<String, ReplyError> {
+        if data.trim() == sse::DONE {
+            self.done = true;
+            return Ok(String::new());
+        }
+        let written = meter.output_bytes;
+        let chunk = reply::open(data, meter)?;
+        let has_usage = chunk.get("usage").is_some();
+        let entries = chunk.list("choices")?;
+        if entries.is_empty() {
+            if !has_usage {
+                return Ok(sse::data(data));
+            }
+            if self.wants_usage {
+                self.closing += &sse::data(data);
+            }
+            return Ok(String::new());
+        }
+        self.envelope
+            .get_or_insert_with(|| chunk.with(&[("choices", Some("[]")), ("usage", None)]));
+        let (mut now, mut closing) = (Vec::new(), Vec::new());
+        for entry in &entries {
+            let split = self.split(&entry.object()?, meter)?;
+            now.extend(split.now);
+            closing.extend(split.closing);
+        }
+        if !has_usage && meter.output_bytes > written {
+            meter.complete = false;
+        }
+        self.closing += &event(&chunk, closing);
+        let untouched = now.iter().map(String::as_str).eq(entries.iter().map(|entry| entry.raw()));
+        Ok(if untouched { sse::data(data) } else { event(&chunk, now) })
+    }
+
+    fn ended(&self) -> bool {
+        self.done
+    }
+
+    /// Servers leave out either `[DONE]` or the finish reason. A call is whole only with the latter.
+    fn choices(&self) -> Result<Vec<Choice>, Malformed> {
+        let is_whole = |progress: &Progress| {
+            !progress.finish_reason.is_empty() || (self.done && progress.said.calls.is_empty())
+        };
+        if self.choices.is_empty() || !self.choices.values().all(is_whole) {
+            return Err(Malformed::new("it is not a complete stream of chunks"));
+        }
+        let choice = |progress: &Progress| progress.said.choice(&progress.finish_reason);
+        Ok(self.choices.values().map(choice).collect())
+    }
+
+    fn release(&mut self, releases: &[Release]) -> Result<String, Malformed> {
+        let envelope = Object::parse(self.envelope.as_deref().unwrap_or("{}"))?;
+        let mut events = String::new();
+        for ((index, Progress { said, .. }), release) in self.choices.iter().zip(releases) {
+            let mut send = |delta: String| {
+                let entry = format!(r#"{{"index":{index},"delta":{delta},"finish_reason":null}}"#);
+                events += &event(&envelope, vec![entry]);
+            };
+            let texts: &[_] = match &release.text {
+                Some(text) => &[("content", text)],
+                None => &[("content", &said.content), ("refusal", &said.refusal)],
+            };
+            for &(key, text) in texts.iter().filter(|(_, text)| self.hold_text && !text.is_empty())
+            {
+                send(json!({key: text}).to_string());
+            }
+            for audio in said.audio.iter().filter(|_| self.hold_text && release.text.is_none()) {
+                send(format!(r#"{{"audio":{audio}}}"#));
+            }
+            for (index, (draft, call)) in said.calls.iter().zip(&release.calls).enumerate() {
+                send(format!(r#"{{"tool_calls":[{}]}}"#, draft.write(call, Some(index))));
+            }
+        }
+        Ok(events + &self.closing + &sse::data(sse::DONE))
+    }
+
+    fn fail(&mut self, error: &ErrorReport) -> String {
+        sse::data(&error.body)
+    }
+
+    fn keep_alive(&mut self, _: bool) -> String {
+        sse::KEEP_ALIVE.into()
+    }
+}

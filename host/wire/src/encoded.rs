@@ -1,0 +1,55 @@
+//! Files that travel as base64 or as `data:` URLs.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use checkrein_model::json::Malformed;
+use data_url::{DataUrl, forgiving_base64};
+use encoding_rs::{Encoding, UTF_8};
+
+/// The text of a file, unless it is binary. `data` is a `data:` URL or else base64, and
+/// `media_type` is empty if the block gives none.
+pub fn text(data: &str, media_type: &str) -> Result<Option<String>, Malformed> {
+    let url = DataUrl::process(data).ok();
+    let mime = url.as_ref().map(|url| url.mime_type());
+    let media_type = mime.map_or(media_type.into(), ToString::to_string).to_ascii_lowercase();
+    let essence = media_type.split(';').next().unwrap_or_default().trim();
+    let is_text = essence.starts_with("text/")
+        || ["json", "xml", "yaml", "csv"].iter().any(|end| essence.ends_with(end));
+    let is_media = ["image/", "audio/", "video/"].iter().any(|kind| essence.starts_with(kind));
+    if !is_text && (is_media || essence == "application/pdf") {
+        return Ok(None);
+    }
+    let bytes = match &url {
+        Some(url) => url.decode_to_vec().map(|(bytes, _)| bytes),
+        None => forgiving_base64::decode_to_vec(data.as_bytes()),
+    };
+    let Ok(bytes) = bytes else {
+        // A laxer decoder at the provider would read what the policies had not.
+        return Err(Malformed::new("a file in it is not valid base64"));
+    };
+    if is_text || Encoding::for_bom(&bytes).is_some() {
+        let charset = media_type.split_once("charset=").map_or("", |(_, charset)| charset);
+        let label = charset.split(';').next().unwrap_or_default().trim_matches('"');
+        // Bytes that are plainly UTF-8 are read so, whatever their label claims.
+        let is_plain = !bytes.contains(&0) && str::from_utf8(&bytes).is_ok();
+        let encoding = Encoding::for_label_no_replacement(label.as_bytes()).filter(|_| !is_plain);
+        return Ok(Some(encoding.unwrap_or(UTF_8).decode(&bytes).0.into_owned()));
+    }
+    Ok(Some(String::from_utf8_lossy(&bytes).into_owned()).filter(|text| is_readable(text)))
+}
+
+/// A file that holds `text` as UTF-8, in the form that `data` has.
+pub fn like(data: &str, text: &str) -> String {
+    let head = DataUrl::process(data).map(|url| {
+        let kind = url.mime_type();
+        format!("data:{}/{};base64,", kind.type_, kind.subtype)
+    });
+    head.unwrap_or_default() + &BASE64_STANDARD.encode(text)
+}
+
+/// Whether a file of no known type is text. A few stray bytes must not hide the rest.
+fn is_readable(text: &str) -> bool {
+    let is_stray =
+        |c: &char| *c == char::REPLACEMENT_CHARACTER || (c.is_control() && !c.is_whitespace());
+    !text.starts_with("%PDF-") && text.chars().filter(is_stray).count() * 4 < text.chars().count()
+}

@@ -1,0 +1,149 @@
+//! Whole replies, and what they have in common with streams.
+
+use checkrein_model::json::{Edits, Malformed, Object, quote};
+use checkrein_model::{Tokens, json};
+use serde_json::{Value, json};
+
+use super::writer;
+use super::writer::Writer;
+use crate::content::Block;
+use crate::{Call, Choice, Composed, Meter, Release, ReplyError, content, known};
+
+/// Parses a reply or an event.
+pub fn open(json: &str) -> Result<Object<'_>, ReplyError> {
+    let root = Object::parse(json)?;
+    if root.get("error").is_some() { Err(ReplyError::Reported(json.into())) } else { Ok(root) }
+}
+
+/// Meters the `usage` in `holder`. Counts are running totals, and a later event may leave some out
+/// or give them as zero. On this wire cached input is counted apart from other input.
+pub fn measure(holder: &Object<'_>, last: bool, meter: &mut Meter) -> Result<(), Malformed> {
+    let Some(usage) = holder.child("usage")? else { return Ok(()) };
+    if usage.count("input_tokens").or(usage.count("output_tokens")).is_none() {
+        return Ok(());
+    }
+    let known = meter.reported.unwrap_or_default();
+    let count = |key, known| usage.count(key).filter(|count| *count > 0).unwrap_or(known);
+    let long =
+        usage.child("cache_creation")?.and_then(|ages| ages.count("ephemeral_1h_input_tokens"));
+    meter.reported = Some(Tokens {
+        input: count("input_tokens", known.input),
+        output: count("output_tokens", known.output),
+        cache_read: count("cache_read_input_tokens", known.cache_read),
+        cache_write: count("cache_creation_input_tokens", known.cache_write),
+        cache_write_long: long.unwrap_or(0).max(known.cache_write_long),
+        reasoning: 0,
+    });
+    meter.complete = last && usage.count("output_tokens").is_some();
+    Ok(())
+}
+
+/// Reads a `tool_use` block.
+pub fn call(block: &Object<'_>) -> Result<Call, Malformed> {
+    let arguments = block.get("input").map_or("{}", |input| input.raw()).into();
+    let flaw = block.flag("incomplete")?.then_some(Call::INCOMPLETE);
+    Ok(Call { id: block.text("id")?, name: block.text("name")?, arguments, form: None, flaw })
+}
+
+/// A `tool_use` block that carries `call`, with this JSON as its input.
+pub fn tool_use(pattern: &Object<'_>, call: &Call, input: &str) -> String {
+    let (id, name) = (quote(&call.id), quote(&call.name));
+    pattern.with(&[
+        ("id", Some(&id)),
+        ("name", Some(&name)),
+        ("input", Some(input)),
+        ("incomplete", None),
+    ])
+}
+
+/// The choice, as the reason for its end leaves it.
+pub fn stopped(mut choice: Choice, stop_reason: &str) -> Choice {
+    let broke_off =
+        matches!(stop_reason, "server_timeout" | "refusal" | "schema_enforcement_failed");
+    if let Some(last) = choice.calls.last_mut().filter(|_| broke_off) {
+        last.flaw = Some(Call::INCOMPLETE);
+    }
+    let ran_out = matches!(stop_reason, "max_tokens" | "model_context_window_exceeded");
+    Choice { paused: stop_reason == "pause_turn", ..choice }.cut_short_if(ran_out)
+}
+
+/// Whether a reply's block of this type, which is neither text nor a call, asks nothing of the client.
+pub fn is_record(kind: &str) -> bool {
+    known::is_block(kind) || kind == "tool_addition"
+}
+
+pub fn read(body: &str, meter: &mut Meter) -> Result<Vec<Choice>, ReplyError> {
+    let root = open(body)?;
+    measure(&root, true, meter)?;
+    let content = root.require("content")?;
+    meter.output_bytes = content.raw().len();
+    let mut choice = Choice::default();
+    for node in content.items()? {
+        match Block::read(node)? {
+            Block::Text(text, _) => choice.texts.push(text.to_owned()),
+            Block::Other(kind, block) if kind == "tool_use" => choice.calls.push(call(&block)?),
+            Block::Other(kind, _) if is_record(&kind) => {}
+            Block::Other(kind, _) => choice.unknown.push(kind),
+        }
+    }
+    Ok(vec![stopped(choice, &root.text("stop_reason")?)])
+}
+
+pub fn write(body: &str, release: &Release) -> Result<String, Malformed> {
+    let (root, mut edits) = (Object::parse(body)?, Edits::new(body));
+    // It holds the text or the call that the model did not finish, which no policy has judged.
+    if let Some(unfinished) = root.get("incomplete_content").filter(|it| it.raw() != "[]") {
+        edits.replace(unfinished, "[]".into());
+    }
+    if release.text.is_none() && release.calls.is_empty() {
+        return Ok(edits.apply());
+    }
+    let content = root.require("content")?;
+    let mut replacement = release.text.as_deref().map(content::text_block);
+    let mut calls = release.calls.iter();
+    let mut blocks = Vec::new();
+    for node in content.items()? {
+        match Block::read(node)? {
+            Block::Text(..) if release.text.is_some() => blocks.extend(replacement.take()),
+            Block::Other(kind, block) if kind == "tool_use" => {
+                blocks.extend(replacement.take());
+                blocks.extend(calls.next().map(|call| tool_use(&block, call, &call.arguments)));
+            }
+            _ => blocks.push(node.raw().into()),
+        }
+    }
+    edits.replace(content, json::array(blocks.into_iter().chain(replacement)));
+    Ok(edits.apply())
+}
+
+pub fn compose(reply: &Composed<'_>, streamed: bool) -> String {
+    let stop_reason = if reply.calls.is_empty() { "end_turn" } else { "tool_use" };
+    let mut message = writer::empty_message(&reply.id, reply.model);
+    message["usage"] = json!(reply.tokens);
+    let text = Some(reply.text).filter(|text| !text.is_empty());
+    let block = |call: &Call, input: Value| {
+        let Call { id, name, .. } = call;
+        json!({"type": "tool_use", "id": id, "name": name, "input": input})
+    };
+    if !streamed {
+        let calls = reply.calls.iter().map(|call| {
+            let input = serde_json::from_str(&call.arguments);
+            block(call, input.unwrap_or_else(|_| call.arguments.as_str().into()))
+        });
+        let text = text.map(|text| json!({"type": "text", "text": text}));
+        message["content"] = text.into_iter().chain(calls).collect();
+        message["stop_reason"] = stop_reason.into();
+        return message.to_string();
+    }
+    let mut writer = Writer::default();
+    writer.begin(&message);
+    text.into_iter().for_each(|text| writer.text(text));
+    for call in &reply.calls {
+        writer.call(&block(call, json!({})).to_string(), &call.arguments);
+    }
+    let delta = json!({"stop_reason": stop_reason, "stop_sequence": null});
+    let closing = json!({"type": "message_delta", "delta": delta, "usage": reply.tokens});
+    writer.event("message_delta", &closing.to_string());
+    writer.event("message_stop", r#"{"type":"message_stop"}"#);
+    writer.flush()
+}

@@ -1,0 +1,86 @@
+//! Reading a request.
+
+use checkrein_model::json::{Malformed, Object};
+use checkrein_model::random_hex;
+
+use super::item::Class;
+use super::{call, result, tools};
+use crate::content::Block;
+use crate::{Content, Conversation, Role, Stored, content, known};
+
+const BACKGROUND: &str = "it sets `background`, and a reply that is fetched later would pass no \
+                          policy. Leave `background` out";
+
+pub fn read(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
+    let root = conversation.root.clone();
+    if root.flag("background")? {
+        return Err(Malformed::new(BACKGROUND));
+    }
+    conversation.unknown = known::unknown_fields(&root, known::RESPONSES_FIELDS);
+    conversation.is_kept = root.get("store").is_none_or(|store| store.raw() != "false");
+    for block in content::blocks(root.get("instructions"))? {
+        conversation.push_block(block)?;
+    }
+    if let Some(prompt) = root.child("prompt")? {
+        for variable in prompt.child("variables")?.into_iter().flat_map(|all| all.members) {
+            conversation.push_block(Block::read(variable.value)?)?;
+        }
+    }
+    if root.get("previous_response_id").is_some() {
+        conversation.continue_from(root.text("previous_response_id")?);
+    } else if root.get("conversation").is_some() {
+        // Nothing says how far the conversation has come, and none of it is ever sent twice.
+        conversation.follow(&random_hex::<12>());
+    }
+    if root.get("conversation").or(root.get("prompt")).is_some() {
+        conversation.stored = Stored::Unknown;
+    }
+    if conversation.stored == Stored::Nothing {
+        root.require("input")?;
+    }
+    conversation.messages = content::nodes(root.get("input"))?;
+    for node in conversation.messages.clone() {
+        if node.is_object() {
+            read_item(conversation, node.object()?)?;
+        } else {
+            conversation.begin_message(Role::User);
+            conversation.push_block(Block::read(node)?)?;
+        }
+    }
+    tools::read(conversation)
+}
+
+fn read_item<'a>(conversation: &mut Conversation<'a>, item: Object<'a>) -> Result<(), Malformed> {
+    let kind = item.text("type")?;
+    let is_message = item.get("role").or(item.get("content")).is_some();
+    match (kind.as_str(), Class::of(&item)?) {
+        ("" | "item_reference", Class::Other) if !is_message => conversation.refer_to_stored_item(),
+        ("" | "message", _) => {
+            conversation.begin_message(Role::named(&item.text("role")?));
+            for block in content::blocks(item.get("content"))? {
+                conversation.push_block(block)?;
+            }
+        }
+        ("additional_tools" | "tool_search_output" | "configuration_update", _) => {
+            if kind == "additional_tools" && !item.list("tools")?.is_empty() {
+                conversation.added_tools = conversation.added_tools.or(item.get("tools"));
+            }
+            conversation.inline_tools.push(item.node);
+            tools::read_nested(conversation, &item)?;
+        }
+        (_, Class::Record) => conversation.begin_message(Role::Assistant),
+        (_, Class::Call) => {
+            conversation.begin_message(Role::Assistant);
+            conversation.push(Content::Call { call: call::read(&item)?, holder: item });
+        }
+        // Any other item is judged as a result, which is the least trusted input.
+        _ => {
+            if !known::is_item(&kind) {
+                conversation.unknown.push(kind);
+            }
+            conversation.begin_message(Role::User);
+            result::read(conversation, item)?;
+        }
+    }
+    Ok(())
+}
