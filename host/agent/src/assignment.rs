@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use checkrein_config::{
-    AgentSettings, Driver, Fault, Loop, Mistakes, Stories, Story, read_document,
+    AgentSettings, CommandError, Driver, Loop, Mistakes, Stories, Story, read_document,
 };
 
-use crate::mission::Shelf;
+use crate::mission::MissionStore;
 use crate::{Mission, MissionFile, NATIVE_LLM};
 
 /// What the command line says about the loop. Each wins over the configuration.
@@ -38,18 +38,18 @@ pub struct Assignment {
 
 impl Assignment {
     /// Also gives the settings the loop's approval mode, if it has one. `read_prompt` is not called for a
-    /// mission that is resumed, and `shelf` is called only for a mission.
+    /// mission that is resumed, and `mission_store` is called only for a mission.
     pub fn new(
-        read_prompt: impl FnOnce() -> Result<String, Fault>,
+        read_prompt: impl FnOnce() -> Result<String, CommandError>,
         dir: Option<&Path>,
         flags: &LoopOptions,
         settings: &mut AgentSettings,
-        shelf: impl Fn() -> Result<Shelf, Fault>,
-    ) -> Result<Self, Fault> {
+        mission_store: impl Fn() -> Result<MissionStore, CommandError>,
+    ) -> Result<Self, CommandError> {
         let given = dir.or(settings.working_dir.as_deref());
         let workspace = workspace(given.unwrap_or(Path::new(".")))?;
         let mut mission =
-            flags.resume.as_ref().map(|id| shelf()?.resume(id, &workspace)).transpose()?;
+            flags.resume.as_ref().map(|id| mission_store()?.resume(id, &workspace)).transpose()?;
         let (implied, prompt) = match &mission {
             Some((mission, _)) => (Some(mission.loop_id.clone()), mission.task.clone()),
             None => slash_command(read_prompt()?, settings)?,
@@ -63,19 +63,25 @@ impl Assignment {
         if rules.driver == Driver::Mission && mission.is_none() {
             let stories = flags.stories.as_deref().map(|file| stories(file, &rules)).transpose()?;
             let new = Mission::new(&prompt, workspace.clone(), &rules, stories.unwrap_or_default());
-            mission = Some(shelf()?.claim(&new.id).map(|journal| (new, journal))?);
+            mission = Some(mission_store()?.claim(&new.id).map(|journal| (new, journal))?);
         }
         if let Some((mode, source)) =
             settings.written.get(&format!("loops.{}.approval_mode", rules.id))
         {
-            settings.set("approval_mode", mode.clone(), source.clone()).map_err(Fault::Usage)?;
+            settings
+                .set("approval_mode", mode.clone(), source.clone())
+                .map_err(CommandError::Usage)?;
         }
         Ok(Self { prompt, workspace, rules, mission })
     }
 }
 
 impl LoopOptions {
-    fn choose(&self, implied: Option<String>, settings: &AgentSettings) -> Result<Loop, Fault> {
+    fn choose(
+        &self,
+        implied: Option<String>,
+        settings: &AgentSettings,
+    ) -> Result<Loop, CommandError> {
         let has_tools = settings.agent() != NATIVE_LLM;
         match (&self.name, &implied) {
             (Some(name), Some(implied)) if name != implied => Err(format!(
@@ -90,10 +96,10 @@ impl LoopOptions {
                 usual.map_or(Ok(Loop::none()), |id| settings.find_loop(id))
             }
         }
-        .map_err(Fault::Usage)
+        .map_err(CommandError::Usage)
     }
 
-    fn apply(&self, rules: &mut Loop) -> Result<(), Fault> {
+    fn apply(&self, rules: &mut Loop) -> Result<(), CommandError> {
         rules.test_command = self.test_command.clone().or(rules.test_command.take());
         rules.max_rounds = self.max_rounds.unwrap_or(rules.max_rounds);
         let refusal = match rules.driver {
@@ -108,7 +114,7 @@ impl LoopOptions {
             }
             _ => return Ok(()),
         };
-        Err(Fault::usage(refusal))
+        Err(CommandError::usage(refusal))
     }
 }
 
@@ -116,26 +122,26 @@ impl LoopOptions {
 fn slash_command(
     prompt: String,
     settings: &AgentSettings,
-) -> Result<(Option<String>, String), Fault> {
+) -> Result<(Option<String>, String), CommandError> {
     let (word, task) =
         prompt.trim_start().split_once(char::is_whitespace).unwrap_or((prompt.trim(), ""));
     let chosen =
         settings.enabled_loops().find(|(_, command)| word.strip_prefix('/') == Some(command));
     match chosen {
         Some(_) if task.trim().is_empty() => {
-            Err(Fault::usage(format!("there is no task after {word}. Add one.")))
+            Err(CommandError::usage(format!("there is no task after {word}. Add one.")))
         }
         Some((id, _)) => Ok((Some(id.into()), task.trim_start().into())),
         None => Ok((None, prompt)),
     }
 }
 
-fn stories(file: &Path, rules: &Loop) -> Result<Vec<Story>, Fault> {
+fn stories(file: &Path, rules: &Loop) -> Result<Vec<Story>, CommandError> {
     let mut mistakes = Mistakes::default();
     let Stories { stories } = read_document(file)?.read(&mut mistakes);
     mistakes.check()?;
     if !(1..=rules.max_rounds as usize).contains(&stories.len()) {
-        return Err(Fault::usage(format!(
+        return Err(CommandError::usage(format!(
             "{} has {} stories, and each needs one of the {} rounds. Change the file, or --max-rounds.",
             file.display(),
             stories.len(),
@@ -145,9 +151,9 @@ fn stories(file: &Path, rules: &Loop) -> Result<Vec<Story>, Fault> {
     Ok(stories)
 }
 
-fn workspace(dir: &Path) -> Result<PathBuf, Fault> {
+fn workspace(dir: &Path) -> Result<PathBuf, CommandError> {
     let folder = dir.canonicalize().ok().filter(|path| path.is_dir());
     folder.ok_or_else(|| {
-        Fault::usage(format!("{} is not a folder. Give one with --dir.", dir.display()))
+        CommandError::usage(format!("{} is not a folder. Give one with --dir.", dir.display()))
     })
 }

@@ -2,31 +2,31 @@
 
 use tokio::sync::watch;
 
-use crate::outcome::{Halt, Outcome};
+use crate::outcome::{EarlyEnd, RunOutcome};
 
 /// Tells whatever is running that it must end, and why. Work waits on this instead of being
 /// dropped, so that every process is gone before the run returns.
 #[derive(Default)]
-pub struct Ending(watch::Sender<Option<(Outcome, String)>>);
+pub struct Cancellation(watch::Sender<Option<(RunOutcome, String)>>);
 
-impl Ending {
-    pub fn come(&self, outcome: Outcome, reason: String) {
+impl Cancellation {
+    pub fn cancel(&self, outcome: RunOutcome, reason: String) {
         self.0.send_replace(Some((outcome, reason)));
     }
 
-    pub fn has_come(&self) -> bool {
+    pub fn is_cancelled(&self) -> bool {
         self.0.borrow().is_some()
     }
 
-    pub fn cause(&self) -> Option<(Outcome, String)> {
+    pub fn cause(&self) -> Option<(RunOutcome, String)> {
         self.0.borrow().clone()
     }
 
     /// For work that starts no process, and so can be dropped.
-    pub async fn unless_cut<T>(&self, work: impl Future<Output = T>) -> Result<T, Halt> {
+    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Result<T, EarlyEnd> {
         tokio::select! {
             done = work => Ok(done),
-            () = self.wait() => Err(Halt::Cut),
+            () = self.wait() => Err(EarlyEnd::Cancelled),
         }
     }
 

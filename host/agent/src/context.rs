@@ -1,12 +1,12 @@
 //! What all the agents of a run share.
 
 use crate::Governor;
-use crate::cancellation::Ending;
-use crate::sandbox::Staging;
+use crate::cancellation::Cancellation;
+use crate::sandbox::SandboxFactory;
 
 #[derive(Clone, Copy)]
-pub struct Scene<'a> {
-    pub staging: &'a Staging,
+pub struct RunContext<'a> {
+    pub sandboxes: &'a SandboxFactory,
     pub governor: &'a dyn Governor,
-    pub ending: &'a Ending,
+    pub cancellation: &'a Cancellation,
 }

@@ -7,7 +7,7 @@ use crate::RunError;
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum RunOutcome {
     /// The agent finished.
     Completed,
     /// The agent, the provider or the host failed, or the run was interrupted.
@@ -19,23 +19,23 @@ pub enum Outcome {
 }
 
 /// Why work did not reach its end.
-pub enum Halt {
-    Ended(Outcome, String),
+pub enum EarlyEnd {
+    Ended(RunOutcome, String),
     /// The run was ended from outside, and that has its own reason.
-    Cut,
+    Cancelled,
 }
 
-impl Halt {
+impl EarlyEnd {
     pub fn stopped(reason: impl ToString) -> Self {
-        Self::Ended(Outcome::Stopped, reason.to_string())
+        Self::Ended(RunOutcome::Stopped, reason.to_string())
     }
 
     pub fn failed(reason: impl ToString) -> Self {
-        Self::Ended(Outcome::Failed, reason.to_string())
+        Self::Ended(RunOutcome::Failed, reason.to_string())
     }
 }
 
-impl From<RunError> for Halt {
+impl From<RunError> for EarlyEnd {
     fn from(error: RunError) -> Self {
         match error {
             RunError::NeedsBubblewrap => Self::stopped(error),

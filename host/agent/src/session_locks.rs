@@ -12,17 +12,17 @@ use serde_json::json;
 
 /// The notes for one store or server.
 #[derive(Clone)]
-pub struct Notes(PathBuf);
+pub struct SessionLocks(PathBuf);
 
 /// A locked file that stands for one open session.
-pub struct Note {
+pub struct SessionLock {
     /// The session's id.
     pub session: String,
     path: PathBuf,
     _lock: File,
 }
 
-impl Notes {
+impl SessionLocks {
     /// Those for the store in a data folder.
     pub fn local(data_folder: &Path) -> Self {
         Self(data_folder.join("runs"))
@@ -34,7 +34,7 @@ impl Notes {
     }
 
     /// A run goes on without a note if none can be written.
-    pub fn write(&self, session: &str) -> Option<Note> {
+    pub fn write(&self, session: &str) -> Option<SessionLock> {
         DirBuilder::new()
             .recursive(true)
             .mode(0o700)
@@ -44,15 +44,15 @@ impl Notes {
         // It is locked before it has its name, or another start could take it for a killed run's.
         let (file, path) = (tempfile::NamedTempFile::new_in(&self.0).ok()?, self.0.join(session));
         file.as_file().lock().ok()?;
-        Some(Note { session: session.into(), _lock: file.persist(&path).ok()?, path })
+        Some(SessionLock { session: session.into(), _lock: file.persist(&path).ok()?, path })
     }
 
     /// Those whose runs are gone, each locked anew.
-    pub fn of_killed_runs(&self) -> Vec<Note> {
+    pub fn of_killed_runs(&self) -> Vec<SessionLock> {
         let take = |entry: fs::DirEntry| {
             let session = entry.file_name().into_string().ok().filter(|it| is_id(it))?;
             let file = File::open(entry.path()).ok().filter(|it| it.try_lock().is_ok())?;
-            Some(Note { session, path: entry.path(), _lock: file })
+            Some(SessionLock { session, path: entry.path(), _lock: file })
         };
         fs::read_dir(&self.0).into_iter().flatten().flatten().filter_map(take).collect()
     }
@@ -72,7 +72,7 @@ impl Notes {
     }
 }
 
-impl Note {
+impl SessionLock {
     /// Call it once the session has ended. One that stays only has its session ended again.
     pub fn remove(&self) {
         _ = fs::remove_file(&self.path);

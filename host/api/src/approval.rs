@@ -1,13 +1,13 @@
 //! A question for a person, and their answer.
 
-use checkrein_engine::{EXACT_SCOPE, Reply, distinct};
+use checkrein_engine::{Answer, EXACT_SCOPE, distinct};
 use checkrein_model::{Event, Json, Level, Objection, Timestamp};
 use checkrein_store::{ApprovalRecord, ApprovalStatus};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Answer, Client, ClientError};
+use crate::{Client, ClientError, DecisionResponse};
 
 pub const APPROVALS: &str = "/v1/approvals";
 
@@ -36,7 +36,7 @@ pub struct Approval {
     #[schemars(with = "Option<String>")]
     pub answered_at: Option<Timestamp>,
     #[serde(flatten)]
-    pub outcome: Option<Answer>,
+    pub outcome: Option<DecisionResponse>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -163,10 +163,10 @@ pub enum ChoiceScope {
 
 impl Client {
     /// Sends a person's reply, and gives the approval as it then stands.
-    pub async fn answer(&self, id: &str, reply: Reply) -> Result<Approval, ClientError> {
+    pub async fn answer(&self, id: &str, reply: Answer) -> Result<Approval, ClientError> {
         let (action, scope) = match reply {
-            Reply::Approved => (ChoiceAction::Accept, ChoiceScope::Once),
-            Reply::ApprovedForSession => (ChoiceAction::Accept, ChoiceScope::Session),
+            Answer::Approved => (ChoiceAction::Accept, ChoiceScope::Once),
+            Answer::ApprovedForSession => (ChoiceAction::Accept, ChoiceScope::Session),
             _ => (ChoiceAction::Decline, ChoiceScope::Once),
         };
         self.post(&format!("{APPROVALS}/{id}"), &Choice { action, scope }).await

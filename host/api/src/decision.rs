@@ -1,7 +1,7 @@
 //! An event to decide, and the decision on it.
 
-use checkrein_engine::{Finding, Question};
-use checkrein_model::{Decision, Directives, Json, Level, Objection, Ruling};
+use checkrein_engine::{ChainDecision, Question};
+use checkrein_model::{Decision, Directives, FinalDecision, Json, Level, Objection};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -30,7 +30,7 @@ pub struct NamedEvaluation {
 
 /// The decision on one event.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Answer {
+pub struct DecisionResponse {
     /// The verdict.
     #[schemars(with = "String", extend("enum" = ["ALLOW", "ASK", "DENY"]))]
     pub decision: Decision,
@@ -63,7 +63,7 @@ pub struct Answer {
     pub permit: bool,
 }
 
-impl Answer {
+impl DecisionResponse {
     fn new(decision: Decision, by: Option<(String, Level)>, reason: Option<String>) -> Self {
         let (policy, level) = by.unzip();
         Self {
@@ -86,41 +86,41 @@ impl Answer {
     }
 }
 
-impl From<&Question> for Answer {
+impl From<&Question> for DecisionResponse {
     fn from(question: &Question) -> Self {
         let data = question.rewritten.then(|| question.event.data_json());
         Self { data, ..Self::objecting(Decision::Ask, question.summary()) }
     }
 }
 
-impl From<&Ruling> for Answer {
-    fn from(ruling: &Ruling) -> Self {
-        let Directives { reminders, another_turn, stop, permit, .. } = ruling.directives.clone();
-        let verdict = match ruling.denial.clone() {
+impl From<&FinalDecision> for DecisionResponse {
+    fn from(decided: &FinalDecision) -> Self {
+        let Directives { reminders, another_turn, stop, permit, .. } = decided.directives.clone();
+        let verdict = match decided.denial.clone() {
             Some(denial) => Self::objecting(Decision::Deny, denial),
             None => Self {
-                data: ruling.rewritten.then(|| ruling.event.data_json()),
+                data: decided.rewritten.then(|| decided.event.data_json()),
                 another_turn,
-                ..Self::new(Decision::Allow, ruling.allowed_by.clone(), None)
+                ..Self::new(Decision::Allow, decided.allowed_by.clone(), None)
             },
         };
         Self { reminders, stop: stop.map(|stop| stop.reason), permit, ..verdict }
     }
 }
 
-impl From<&Finding> for Answer {
-    fn from(finding: &Finding) -> Self {
-        match finding {
-            Finding::Asked(question) => {
+impl From<&ChainDecision> for DecisionResponse {
+    fn from(chain_decision: &ChainDecision) -> Self {
+        match chain_decision {
+            ChainDecision::Asked(question) => {
                 Self { approval_id: Some(question.id.clone()), ..Self::from(&**question) }
             }
-            Finding::Ruled(ruling) => Self::from(&**ruling),
+            ChainDecision::Final(decided) => Self::from(&**decided),
         }
     }
 }
 
-impl From<Answer> for Objection {
-    fn from(Answer { policy, level, reason, .. }: Answer) -> Self {
+impl From<DecisionResponse> for Objection {
+    fn from(DecisionResponse { policy, level, reason, .. }: DecisionResponse) -> Self {
         Self { policy: policy.zip(level), reason: reason.unwrap_or("no reason was given.".into()) }
     }
 }

@@ -22,7 +22,7 @@ mod shadow;
 pub use approval::{APPROVALS, Approval, ApprovalState, Choice, ChoiceAction, ChoiceScope};
 pub use audit::{AUDIT, AuditFilter, ChainReport, ChainedRecord, Pages, Record, moment};
 pub use client::{Client, ClientError, Connection, Events, Notice, complete_id, short};
-pub use decision::{Answer, Evaluation, NamedEvaluation};
+pub use decision::{DecisionResponse, Evaluation, NamedEvaluation};
 pub use error::{ErrorBody, ErrorDetail, FieldProblem};
 pub use list::List;
 pub use module::{Handler, Module, Preview};

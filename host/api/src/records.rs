@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::anyhow;
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use checkrein_engine::Report;
 use checkrein_store::{
     ApprovalAnswer, ApprovalFilter, ApprovalStatus, AuditRecord, Page, Store, TrailQuery,
@@ -27,44 +27,44 @@ const ADMIN: &str = "admin";
 #[async_trait::async_trait]
 pub trait Records: Send + Sync {
     /// Every session, newest first.
-    fn sessions(&self) -> BoxStream<'_, Result<Session, Fault>>;
-    async fn session(&self, id: &str) -> Result<Session, Fault>;
+    fn sessions(&self) -> BoxStream<'_, Result<Session, CommandError>>;
+    async fn session(&self, id: &str) -> Result<Session, CommandError>;
     /// Ends a session and its descendants, and withdraws their questions.
-    async fn end_session(&self, id: &str) -> Result<Session, Fault>;
-    fn audit(&self, filter: AuditFilter) -> BoxStream<'_, Result<ChainedRecord, Fault>>;
+    async fn end_session(&self, id: &str) -> Result<Session, CommandError>;
+    fn audit(&self, filter: AuditFilter) -> BoxStream<'_, Result<ChainedRecord, CommandError>>;
     /// The server level. A store has only the policies that were added over REST.
-    async fn policies(&self) -> Result<Vec<Policy>, Fault>;
-    async fn shadow_report(&self, query: ShadowQuery) -> Result<Report, Fault>;
+    async fn policies(&self) -> Result<Vec<Policy>, CommandError>;
+    async fn shadow_report(&self, query: ShadowQuery) -> Result<Report, CommandError>;
 
     /// The id of the one session that begins with `start`.
-    async fn session_id(&self, start: &str) -> Result<String, Fault> {
+    async fn session_id(&self, start: &str) -> Result<String, CommandError> {
         complete_id("session", self.sessions().map_ok(|session| session.id), start).await
     }
 }
 
 #[async_trait::async_trait]
 impl Records for Client {
-    fn sessions(&self) -> BoxStream<'_, Result<Session, Fault>> {
+    fn sessions(&self) -> BoxStream<'_, Result<Session, CommandError>> {
         self.list(SESSIONS, &[]).err_into().boxed()
     }
 
-    async fn session(&self, id: &str) -> Result<Session, Fault> {
+    async fn session(&self, id: &str) -> Result<Session, CommandError> {
         Ok(self.get(&format!("{SESSIONS}/{id}"), &[]).await?)
     }
 
-    async fn end_session(&self, id: &str) -> Result<Session, Fault> {
+    async fn end_session(&self, id: &str) -> Result<Session, CommandError> {
         Ok(self.delete(&format!("{SESSIONS}/{id}")).await?)
     }
 
-    fn audit(&self, filter: AuditFilter) -> BoxStream<'_, Result<ChainedRecord, Fault>> {
+    fn audit(&self, filter: AuditFilter) -> BoxStream<'_, Result<ChainedRecord, CommandError>> {
         self.list(AUDIT, &borrowed(&pairs(&filter))).err_into().boxed()
     }
 
-    async fn policies(&self) -> Result<Vec<Policy>, Fault> {
+    async fn policies(&self) -> Result<Vec<Policy>, CommandError> {
         Ok(self.list(POLICIES, &[]).try_collect().await?)
     }
 
-    async fn shadow_report(&self, query: ShadowQuery) -> Result<Report, Fault> {
+    async fn shadow_report(&self, query: ShadowQuery) -> Result<Report, CommandError> {
         Ok(self.get("/v1/shadow-report", &borrowed(&pairs(&query))).await?)
     }
 }
@@ -83,7 +83,7 @@ pub struct StoredRecords(pub Arc<dyn Store>);
 
 #[async_trait::async_trait]
 impl Records for StoredRecords {
-    fn sessions(&self) -> BoxStream<'_, Result<Session, Fault>> {
+    fn sessions(&self) -> BoxStream<'_, Result<Session, CommandError>> {
         let pages = stream::try_unfold(None, move |after| async move {
             let page = self.0.sessions(None, Page { after, limit: PAGE }).await?;
             let last = page.last().map(|last| last.id.to_string());
@@ -94,13 +94,13 @@ impl Records for StoredRecords {
         pages.try_flatten().and_then(|record| Session::load(&*self.0, record)).err_into().boxed()
     }
 
-    async fn session(&self, id: &str) -> Result<Session, Fault> {
+    async fn session(&self, id: &str) -> Result<Session, CommandError> {
         let record = self.0.session(id.into()).await?;
         let record = record.ok_or_else(|| anyhow!("there is no such session. Check its id."))?;
         Ok(Session::load(&*self.0, record).await?)
     }
 
-    async fn end_session(&self, id: &str) -> Result<Session, Fault> {
+    async fn end_session(&self, id: &str) -> Result<Session, CommandError> {
         self.session(id).await?;
         let change = AuditRecord::change(ADMIN, Some(&id.into()), "session.ended", json!({}));
         for ended in self.0.end_session(id.into(), change).await? {
@@ -115,30 +115,30 @@ impl Records for StoredRecords {
         self.session(id).await
     }
 
-    fn audit(&self, filter: AuditFilter) -> BoxStream<'_, Result<ChainedRecord, Fault>> {
+    fn audit(&self, filter: AuditFilter) -> BoxStream<'_, Result<ChainedRecord, CommandError>> {
         let query = match filter.query() {
             Ok(query) => TrailQuery { limit: PAGE, ..query },
             Err(refusal) => return stream::iter([Err(bad_option(refusal))]).boxed(),
         };
         let pages = stream::try_unfold(Pages::new(&*self.0, query), |mut pages| async move {
-            Ok::<_, Fault>(
+            Ok::<_, CommandError>(
                 pages.next().await?.map(|entries| (stream::iter(entries).map(Ok), pages)),
             )
         });
         pages.try_flatten().map_ok(ChainedRecord::from).boxed()
     }
 
-    async fn policies(&self) -> Result<Vec<Policy>, Fault> {
+    async fn policies(&self) -> Result<Vec<Policy>, CommandError> {
         let records = self.0.policies(None).await?;
         Ok(records.iter().enumerate().map(|(at, record)| Policy::added(record, at)).collect())
     }
 
-    async fn shadow_report(&self, query: ShadowQuery) -> Result<Report, Fault> {
+    async fn shadow_report(&self, query: ShadowQuery) -> Result<Report, CommandError> {
         let since = moment("since", query.since.clone()).map_err(bad_option)?;
         Ok(query.report(&*self.0, since).await?)
     }
 }
 
-fn bad_option((name, remedy): (&str, String)) -> Fault {
-    Fault::usage(format!("--{name}: {remedy}"))
+fn bad_option((name, remedy): (&str, String)) -> CommandError {
+    CommandError::usage(format!("--{name}: {remedy}"))
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::Answer;
+use crate::DecisionResponse;
 
 /// What a run asks for.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -45,7 +45,7 @@ pub struct Start {
 /// The ruling on a start.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Started {
-    pub denial: Option<Answer>,
+    pub denial: Option<DecisionResponse>,
     /// The event as each policy that changed it left it. The run must keep within them all.
     pub versions: Vec<Json>,
 }
@@ -60,7 +60,7 @@ pub struct Text {
 /// The ruling on a prompt.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Prompted {
-    pub denial: Option<Answer>,
+    pub denial: Option<DecisionResponse>,
     /// The prompt as the policies left it.
     pub text: Option<String>,
 }
@@ -81,16 +81,16 @@ pub struct Connection {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Connected {
     pub allowed: bool,
-    pub denial: Option<Answer>,
+    pub denial: Option<DecisionResponse>,
 }
 
 /// How a run has gone, by the gateway's own record.
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Standing {
+pub struct RunStatus {
     /// The last text that ended a turn.
     pub answer: Option<String>,
     /// A policy's stop, or else its refusal of the last request.
-    pub stop: Option<Answer>,
+    pub stop: Option<DecisionResponse>,
     /// The last request's error, until another succeeds.
     pub failure: Option<String>,
     /// How many replies have been released in this turn.
@@ -100,7 +100,7 @@ pub struct Standing {
 /// The ruling on a turn's start or end.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Turn {
-    pub denial: Option<Answer>,
+    pub denial: Option<DecisionResponse>,
     /// The answer as the policies left it.
     pub answer: Option<String>,
     /// The prompt for one more, if a policy asked for one.

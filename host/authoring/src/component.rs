@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use checkrein_config::{Fault, oci_reference, read_bounded};
+use checkrein_config::{CommandError, oci_reference, read_bounded};
 use checkrein_engine::Registry;
 use checkrein_runtime::{Outline, PolicyModule, Runtime, World};
 
@@ -22,13 +22,13 @@ pub struct Component {
 
 impl Component {
     /// Reads a file or an `oci://` reference.
-    pub async fn open(path: &Path) -> Result<Self, Fault> {
+    pub async fn open(path: &Path) -> Result<Self, CommandError> {
         if let Some(reference) = oci_reference(path) {
-            let pulled = checkrein_oci::pull(reference).await.map_err(Fault::usage)?;
+            let pulled = checkrein_oci::pull(reference).await.map_err(CommandError::usage)?;
             return Self::of(pulled.pinned, pulled.component);
         }
         let bytes = read_bounded(path, Runtime::MAX_COMPONENT_BYTES).map_err(|error| {
-            Fault::usage(format!(
+            CommandError::usage(format!(
                 "{} cannot be read: {error}. Give the path of a `.wasm` file.",
                 path.display()
             ))
@@ -37,7 +37,7 @@ impl Component {
     }
 
     /// Checks bytes that came from `source`.
-    pub fn of(source: String, bytes: Vec<u8>) -> Result<Self, Fault> {
+    pub fn of(source: String, bytes: Vec<u8>) -> Result<Self, CommandError> {
         let read = Outline::read(&bytes).and_then(|outline| Ok((outline.world()?, outline)));
         let (world, outline) = read.map_err(|error| refusal(&source, error))?;
         Ok(Self { source, bytes, outline, world })
@@ -47,7 +47,7 @@ impl Component {
     pub async fn try_in(
         &self,
         registry: &Registry,
-    ) -> Result<(Arc<PolicyModule>, Registry), Fault> {
+    ) -> Result<(Arc<PolicyModule>, Registry), CommandError> {
         let module =
             registry.compile(&self.bytes).await.map_err(|error| refusal(&self.source, error))?;
         let registry =
@@ -57,8 +57,8 @@ impl Component {
 }
 
 /// The fault of a component that no host would load.
-pub fn refusal(source: &str, cause: impl fmt::Display) -> Fault {
-    Fault::usage(format!("{source} cannot be loaded: {cause}."))
+pub fn refusal(source: &str, cause: impl fmt::Display) -> CommandError {
+    CommandError::usage(format!("{source} cannot be loaded: {cause}."))
 }
 
 /// A path as seen from the current folder, if it is under that.

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use checkrein_config::{Document, Fault, Mode, read_document, replace_file};
+use checkrein_config::{CommandError, Document, Mode, read_document, replace_file};
 use serde_json::{Value, json};
 
 /// Changes one word, so that comments and layout stay. It is the word whose change gives exactly
 /// the configuration that is wanted.
-pub fn enforce_in_file(path: &Path, name: &str) -> Result<(), Fault> {
+pub fn enforce_in_file(path: &Path, name: &str) -> Result<(), CommandError> {
     let mut wanted = read_document(path)?.value().clone();
     let file = path.display();
     if enforce_in(&mut wanted, name) == 0 {
-        return Err(Fault::usage(format!(
+        return Err(CommandError::usage(format!(
             "{file} has no policy `{name}` with `mode: shadow`. If it is the preset `observe`'s, choose `balanced`, or give it an entry of its own."
         )));
     }
@@ -22,7 +22,7 @@ pub fn enforce_in_file(path: &Path, name: &str) -> Result<(), Fault> {
     let edited =
         edits.find(|edited| Document::parse(path, edited).is_ok_and(|it| *it.value() == wanted));
     let edited = edited.ok_or_else(|| {
-        Fault::usage(format!("`{name}` has no `mode` of its own in {file}, or has several. Set `mode: enforce` by hand."))
+        CommandError::usage(format!("`{name}` has no `mode` of its own in {file}, or has several. Set `mode: enforce` by hand."))
     })?;
     replace_file(path, &edited)
 }

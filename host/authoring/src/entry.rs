@@ -1,6 +1,6 @@
 //! The entry with which an author tries or attaches a module.
 
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use checkrein_model::{choices, hint};
 use serde_json::{Value, json};
 
@@ -21,19 +21,19 @@ impl EntryOptions {
     }
 
     /// The entry, for a module with these handlers. It has only the keys that were given.
-    pub fn entry(&self, handlers: &[&str]) -> Result<Value, Fault> {
+    pub fn entry(&self, handlers: &[&str]) -> Result<Value, CommandError> {
         let all = || handlers.iter().copied();
         let handler = match (self.handler.as_deref(), handlers) {
             (None, [only]) => only,
             (Some(name), _) if handlers.contains(&name) => name,
             (Some(name), _) => {
-                return Err(Fault::usage(format!(
+                return Err(CommandError::usage(format!(
                     "the module has no handler `{name}`. {}",
                     hint(name, all())
                 )));
             }
             (None, _) => {
-                return Err(Fault::usage(format!(
+                return Err(CommandError::usage(format!(
                     "the module has several handlers. Give --handler with {}.",
                     choices(all())
                 )));

@@ -16,5 +16,7 @@ pub use enforce::enforce_in_file;
 pub use entry::EntryOptions;
 pub use event_view::event_as_seen;
 pub use project::{Language, Project};
-pub use scenario::{Difference, Failure, Played, Scenario, Stage, read_scenarios};
+pub use scenario::{
+    Difference, Scenario, ScenarioFailure, ScenarioResult, ScenarioRunner, read_scenarios,
+};
 pub use signing::generate_key;

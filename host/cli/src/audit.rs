@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use checkrein_api::{AuditFilter, ChainReport, ChainedRecord};
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use checkrein_server::prune;
 use checkrein_store::{AuditEntry, Link, Pruned, Trail, Verification, data_folder};
 use serde_json::json;
@@ -79,7 +79,7 @@ pub struct ListArgs {
     shared: SharedArgs,
 }
 
-pub async fn audit(command: AuditCommand) -> Result<Exit, Fault> {
+pub async fn audit(command: AuditCommand) -> Result<Exit, CommandError> {
     match command {
         AuditCommand::List(args) => list(args).await,
         AuditCommand::Verify { expect, shared } => {
@@ -107,12 +107,13 @@ pub async fn audit(command: AuditCommand) -> Result<Exit, Fault> {
     }
 }
 
-async fn list(args: ListArgs) -> Result<Exit, Fault> {
+async fn list(args: ListArgs) -> Result<Exit, CommandError> {
     let ListArgs { session, phase, decision, policy, user, since, until, order, limit, shared } =
         args;
     let filter = AuditFilter { session, phase, decision, policy, user, since, until, order };
-    let mut query =
-        filter.query().map_err(|(flag, remedy)| Fault::usage(format!("--{flag}: {remedy}")))?;
+    let mut query = filter
+        .query()
+        .map_err(|(flag, remedy)| CommandError::usage(format!("--{flag}: {remedy}")))?;
     let store = data_folder::inspect(shared.data_dir).await?;
     let mut wanted = (limit > 0).then_some(limit);
     loop {

@@ -3,15 +3,15 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use checkrein_config::{AgentSettings, Fault, Mode, OnError};
+use checkrein_config::{AgentSettings, CommandError, Mode, OnError};
 use checkrein_engine::{Policies, Policy};
 use checkrein_model::{Level, choices, prefix};
-use checkrein_setup::{ConfigOptions, Draft, Setup};
+use checkrein_setup::{ConfigOptions, Setup, UnloadedConfig};
 
 use crate::exit::Exit;
 use crate::terminal::escape_line;
 
-pub async fn check(mut args: ConfigOptions) -> Result<Exit, Fault> {
+pub async fn check(mut args: ConfigOptions) -> Result<Exit, CommandError> {
     (args.repository, args.governs) = (Some(PathBuf::new()), true);
     let setup = Setup::load(&args).await?;
     let mut lines = vec![format!(
@@ -23,7 +23,7 @@ pub async fn check(mut args: ConfigOptions) -> Result<Exit, Fault> {
     lines.extend(settings(&setup.agent));
     for name in setup.config.agents.keys().filter(|_| args.agent.is_none()) {
         let args = ConfigOptions { agent: Some(name.clone()), ..args.clone() };
-        let named = Draft::read(&args)?.load(setup.registry.renewed(), None).await?;
+        let named = UnloadedConfig::read(&args)?.load(setup.registry.renewed(), None).await?;
         let agent = named.agent.agent();
         lines.extend([String::new(), format!("With the agent `{name}`, which runs {agent}:")]);
         lines.extend(level(Level::Agent, &named.agent_policies).into_iter().skip(1));

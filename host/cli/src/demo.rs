@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use checkrein_config::{Fault, NativeMode};
+use checkrein_config::{CommandError, NativeMode};
 
 use crate::config_args::ConfigArgs;
 use crate::exit::Exit;
@@ -16,7 +16,7 @@ macro_rules! quickstart {
     };
 }
 
-pub async fn demo() -> Result<Exit, Fault> {
+pub async fn demo() -> Result<Exit, CommandError> {
     let folder = tempfile::Builder::new().prefix("checkrein-demo-").tempdir()?;
     let at = |path: &str| folder.path().join(path);
     fs::create_dir(at("project"))?;

@@ -5,9 +5,9 @@ use std::io;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use checkrein_api::Answer;
-use checkrein_authoring::offline::{Line, Sessions};
-use checkrein_config::Fault;
+use checkrein_api::DecisionResponse;
+use checkrein_authoring::offline::{Line, OfflineSessions};
+use checkrein_config::CommandError;
 use checkrein_gateway::GrantedCalls;
 use checkrein_model::{Decision, Objection};
 use checkrein_setup::Setup;
@@ -29,16 +29,17 @@ pub struct EvalArgs {
 }
 
 /// A line that cannot be read is denied, so that every later answer stays beside its event.
-pub async fn eval(args: EvalArgs) -> Result<Exit, Fault> {
+pub async fn eval(args: EvalArgs) -> Result<Exit, CommandError> {
     let setup = Setup::load(&args.config.into()).await?;
     let Setup { providers, config, .. } = &setup;
     let outside =
         GrantedCalls::new(providers.clone(), config.gateway, config.llm.default_model.clone());
-    let mut sessions = Sessions::new(setup, outside)?;
+    let mut sessions = OfflineSessions::new(setup, outside)?;
     let path = args.events.filter(|path| path != Path::new("-"));
     let name = path.as_deref().unwrap_or(Path::new("stdin")).display().to_string();
-    let unreadable =
-        |error: io::Error| Fault::usage(format!("{name} cannot be read: {error}. Check its path."));
+    let unreadable = |error: io::Error| {
+        CommandError::usage(format!("{name} cannot be read: {error}. Check its path."))
+    };
     let source: Box<dyn Read> = match &path {
         Some(path) => Box::new(File::open(path).map_err(unreadable)?),
         None => Box::new(io::stdin()),
@@ -58,7 +59,7 @@ pub async fn eval(args: EvalArgs) -> Result<Exit, Fault> {
         let answer = answer.unwrap_or_else(|mistake| {
             terminal::note(&terminal::escape_line(&format!("{name}:{number}: {mistake}")));
             exit = Exit::Usage;
-            Answer::objecting(
+            DecisionResponse::objecting(
                 Decision::Deny,
                 Objection::by_host(format!("line {number}: {mistake}")),
             )

@@ -1,6 +1,6 @@
 //! Exit statuses.
 
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -12,11 +12,11 @@ pub enum Exit {
     Interrupted = 130,
 }
 
-impl From<&Fault> for Exit {
-    fn from(fault: &Fault) -> Self {
+impl From<&CommandError> for Exit {
+    fn from(fault: &CommandError) -> Self {
         match fault {
-            Fault::Config(_) | Fault::Usage(_) => Self::Usage,
-            Fault::Failed(_) => Self::Failed,
+            CommandError::Config(_) | CommandError::Usage(_) => Self::Usage,
+            CommandError::Failed(_) => Self::Failed,
         }
     }
 }

@@ -26,7 +26,7 @@ mod terminal;
 use std::io::Write;
 use std::process::ExitCode;
 
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use clap::{CommandFactory, Parser};
 
 use args::{Args, Command};
@@ -55,7 +55,7 @@ fn main() -> ExitCode {
 }
 
 #[tokio::main]
-async fn dispatch(command: Command) -> Result<Exit, Fault> {
+async fn dispatch(command: Command) -> Result<Exit, CommandError> {
     match command {
         Command::Run(args) => run::run(args).await,
         Command::Serve(args) => serve::serve(args).await,

@@ -4,10 +4,10 @@ use std::io;
 use std::io::Write;
 use std::path::PathBuf;
 
-use checkrein_agent::{Mission, Progress, Shelf};
-use checkrein_config::Fault;
+use checkrein_agent::{Mission, MissionStore, Progress};
+use checkrein_config::CommandError;
 use checkrein_model::prefix;
-use checkrein_setup::{ConfigOptions, Draft};
+use checkrein_setup::{ConfigOptions, UnloadedConfig};
 use serde_json::json;
 
 use crate::exit::Exit;
@@ -33,16 +33,17 @@ pub struct MissionsArgs {
     json: bool,
 }
 
-pub fn missions(args: MissionsArgs) -> Result<Exit, Fault> {
+pub fn missions(args: MissionsArgs) -> Result<Exit, CommandError> {
     let config = ConfigOptions::file(args.config);
-    let shelf = Shelf::open(args.data_dir, &Draft::checked(&config)?.config.store)?;
+    let mission_store =
+        MissionStore::open(args.data_dir, &UnloadedConfig::checked(&config)?.config.store)?;
     let missions = match &args.id {
-        Some(start) => vec![shelf.find(start)?],
-        None => shelf.all(),
+        Some(start) => vec![mission_store.find(start)?],
+        None => mission_store.all(),
     };
     let state = |mission: &Mission| match () {
         () if mission.is_complete() => "complete",
-        () if shelf.is_running(&mission.id) => "running",
+        () if mission_store.is_running(&mission.id) => "running",
         () => "unfinished",
     };
     if args.json {

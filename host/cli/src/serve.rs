@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use checkrein_agent::Notes;
-use checkrein_config::{Fault, Preset, folders, write_whole};
+use checkrein_agent::SessionLocks;
+use checkrein_config::{CommandError, Preset, folders, write_whole};
 use checkrein_engine::UploadError;
 use checkrein_model::Secret;
 use checkrein_server::{ConfigFiles, Listener, RulesError, Server, ServerParts, enforce_retention};
@@ -45,7 +45,7 @@ pub struct ServeArgs {
     pub data_dir: Option<PathBuf>,
 }
 
-pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
+pub async fn serve(args: ServeArgs) -> Result<Exit, CommandError> {
     let hangup = hangup()?;
     // The usual 1,024 is for programs that use `select`. If this fails, the server's limits fit what there is.
     let files = getrlimit(Resource::Nofile);
@@ -58,12 +58,12 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
     draft.mistakes.check()?;
     let (folder, store) = data_folder::open_for_server(args.data_dir, &draft.config.store).await?;
     if data_folder::database_url().is_none() {
-        Notes::local(&folder).end_killed_runs(&store).await?;
+        SessionLocks::local(&folder).end_killed_runs(&store).await?;
     }
     let (store, retention) = (Arc::new(store), draft.config.store.audit_retention_days);
     let registry = builtins()?.trusting(&draft.config.trust).with_stored_uploads(&*store).await;
     let registry = registry.map_err(|error| match error {
-        UploadError::Unloadable(..) => Fault::usage(error),
+        UploadError::Unloadable(..) => CommandError::usage(error),
         _ => error.into(),
     })?;
     let configuration = files.configuration(draft.load(registry, None).await?).await?;
@@ -77,7 +77,7 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, Fault> {
     });
     let server = server.await.map_err(|error| match error {
         RulesError::Store(error) => error.into(),
-        _ => Fault::usage(format!(
+        _ => CommandError::usage(format!(
             "{error} To change a stored policy, first start with the configuration that it was added under."
         )),
     })?;

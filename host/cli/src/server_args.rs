@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use checkrein_api::{Client, Connection, Records, StoredRecords};
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use checkrein_store::data_folder;
 
 use crate::terminal;
@@ -38,7 +38,7 @@ impl ServerArgs {
     }
 
     /// A client of the named server, or else of the usual local one. Nothing is sent yet.
-    pub fn client(&self) -> Result<Client, Fault> {
+    pub fn client(&self) -> Result<Client, CommandError> {
         let (token_file, data_dir) = (self.token_file.as_deref(), self.data_dir.as_deref());
         let client = Client::new(Connection { server: self.named(), token_file, data_dir })?;
         client.warning().inspect(|it| terminal::note(it));
@@ -46,7 +46,7 @@ impl ServerArgs {
     }
 
     /// The records of the server that is named, or else of the data folder.
-    pub async fn records(&self) -> Result<Box<dyn Records>, Fault> {
+    pub async fn records(&self) -> Result<Box<dyn Records>, CommandError> {
         Ok(match self.named() {
             Some(_) => Box::new(self.client()?),
             None => Box::new(StoredRecords(Arc::new(

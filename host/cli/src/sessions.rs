@@ -5,7 +5,7 @@ use std::io::Write;
 
 use checkrein_api::{AuditFilter, ChainedRecord, Records, Session, short};
 use checkrein_authoring::replay::ExportLine;
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use checkrein_model::{Timestamp, Usage};
 use clap::Subcommand;
 use futures_util::{StreamExt, TryStreamExt};
@@ -55,7 +55,7 @@ enum Command {
     },
 }
 
-pub async fn sessions(args: SessionsArgs) -> Result<Exit, Fault> {
+pub async fn sessions(args: SessionsArgs) -> Result<Exit, CommandError> {
     let records = &*args.server.records().await?;
     match args.command.unwrap_or(Command::List { limit: USUAL_LIMIT }) {
         Command::List { limit } => list(records, limit, args.json).await?,
@@ -78,7 +78,7 @@ fn moment(at: Timestamp) -> String {
     format!("{at:.0}")
 }
 
-async fn list(records: &dyn Records, limit: usize, json: bool) -> Result<(), Fault> {
+async fn list(records: &dyn Records, limit: usize, json: bool) -> Result<(), CommandError> {
     let wanted = records.sessions().take(limit.saturating_add(1));
     let mut found: Vec<Session> = wanted.try_collect().await?;
     let has_more = found.len() > limit;
@@ -111,7 +111,7 @@ async fn list(records: &dyn Records, limit: usize, json: bool) -> Result<(), Fau
     Ok(())
 }
 
-fn describe(session: Session, json: bool) -> Result<(), Fault> {
+fn describe(session: Session, json: bool) -> Result<(), CommandError> {
     if json {
         return print_json(&session);
     }
@@ -135,7 +135,7 @@ fn describe(session: Session, json: bool) -> Result<(), Fault> {
 }
 
 /// Prints what a run would have narrated, and each change.
-async fn print_decisions(records: &dyn Records, id: String) -> Result<(), Fault> {
+async fn print_decisions(records: &dyn Records, id: String) -> Result<(), CommandError> {
     let mut records = records.audit(in_order(id));
     print("")?;
     while let Some(ChainedRecord { record, .. }) = records.try_next().await? {
@@ -149,7 +149,7 @@ async fn print_decisions(records: &dyn Records, id: String) -> Result<(), Fault>
     Ok(())
 }
 
-async fn export(records: &dyn Records, id: String) -> Result<(), Fault> {
+async fn export(records: &dyn Records, id: String) -> Result<(), CommandError> {
     print_json(&ExportLine::Session(records.session(&id).await?.into()))?;
     let mut trail = records.audit(in_order(id));
     while let Some(record) = trail.try_next().await? {
@@ -162,6 +162,6 @@ fn in_order(session: String) -> AuditFilter {
     AuditFilter { session: Some(session), order: Some("asc".into()), ..AuditFilter::default() }
 }
 
-fn print_json(value: &impl Serialize) -> Result<(), Fault> {
+fn print_json(value: &impl Serialize) -> Result<(), CommandError> {
     Ok(writeln!(io::stdout(), "{}", serde_json::to_string(value)?)?)
 }

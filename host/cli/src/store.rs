@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::anyhow;
-use checkrein_config::Fault;
-use checkrein_setup::{ConfigOptions, Draft};
+use checkrein_config::CommandError;
+use checkrein_setup::{ConfigOptions, UnloadedConfig};
 use checkrein_store::data_folder::DATABASE_URL;
 use checkrein_store::{Trail, data_folder};
 
@@ -25,12 +25,16 @@ pub enum StoreCommand {
     },
 }
 
-pub async fn store(StoreCommand::Move { config, data_dir }: StoreCommand) -> Result<Exit, Fault> {
+pub async fn store(
+    StoreCommand::Move { config, data_dir }: StoreCommand,
+) -> Result<Exit, CommandError> {
     let url = data_folder::database_url().ok_or_else(|| {
-        Fault::usage(format!("there is no database to move to. Put its URL in {DATABASE_URL}."))
+        CommandError::usage(format!(
+            "there is no database to move to. Put its URL in {DATABASE_URL}."
+        ))
     })?;
     let (path, args) = (data_folder::existing(data_dir.clone())?, ConfigOptions::file(config));
-    let draft = Draft::checked(&args)?;
+    let draft = UnloadedConfig::checked(&args)?;
     let target = data_folder::connect(
         &url,
         data_folder::key(&data_folder::folder(data_dir)?, &draft.config.store)?,

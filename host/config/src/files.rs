@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use anyhow::Context;
 
-use crate::{Document, Fault, Mistake, Mistakes};
+use crate::{CommandError, Document, Mistake, Mistakes};
 
 /// Reads one byte past the limit, so that the caller can tell that it was passed.
 pub fn read_bounded(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
@@ -48,7 +48,7 @@ pub fn write_whole(path: &Path, bytes: &[u8], permissions: Option<Permissions>) 
 }
 
 /// Writes a file whole or not at all, since a server may be watching it. A link is followed.
-pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Fault> {
+pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), CommandError> {
     let write = || {
         let real = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let kept = fs::metadata(&real).map(|old| old.permissions());

@@ -3,13 +3,13 @@
 
 mod agent;
 mod catalog;
+mod command_error;
 pub mod connection;
 mod container;
 mod defaults;
 mod document;
 mod edits;
 mod endpoint;
-mod fault;
 mod features;
 mod file;
 mod files;
@@ -34,13 +34,14 @@ mod workplace;
 mod written;
 mod written_entry;
 
+pub use command_error::CommandError;
+
 pub use agent::{Access, AgentSettings, Layer, SandboxSettings, Scalar, Workspaces};
 pub use catalog::Catalog;
 pub use container::{ContainerEngine, ContainerLimits, NativeMode, SandboxKind};
 pub use defaults::{DEFAULTS, Defaults, HandlerDefaults};
 pub use document::{Document, Mistake, Mistakes, Place};
 pub use endpoint::Endpoint;
-pub use fault::Fault;
 pub use features::{Compaction, SEARCH_CREDENTIALS, Searxng, WebSearch, is_variable_name};
 pub use file::{Config, GatewaySettings, StoreSettings, oci_reference};
 pub use files::{read_bounded, read_document, read_settings, replace_file, write_whole};

@@ -6,17 +6,17 @@ use std::time::Duration;
 use checkrein_model::{Action, Event, Objection, SessionId};
 use serde::{Deserialize, Serialize};
 
-use crate::Finding;
+use crate::ChainDecision;
 use crate::nested::Allowed;
 
 /// Whoever answers a session's questions.
 #[async_trait::async_trait]
 pub trait Approver: Send + Sync {
     /// Puts a question to a person. The future is dropped if the question is withdrawn.
-    async fn ask(&self, question: &Question) -> Reply;
+    async fn ask(&self, question: &Question) -> Answer;
 
     /// Is told once what came of each question that it was asked. The decision holds originals.
-    fn concluded(&self, _question: &str, _reply: Reply, _finding: &Finding) {}
+    fn concluded(&self, _question: &str, _reply: Answer, _chain_decision: &ChainDecision) {}
 }
 
 /// An action that waits for approval, with every reason at once.
@@ -57,7 +57,7 @@ impl Question {
     }
 
     /// The question with its reply, with which to decide its event again.
-    pub fn answered(&self, reply: Reply) -> Answered {
+    pub fn answered(&self, reply: Answer) -> Answered {
         Answered {
             event: Arc::clone(&self.event),
             asked: self.summary(),
@@ -81,7 +81,7 @@ pub struct Answered {
     /// What a yes amounts to.
     pub consent: Consent,
     /// The reply.
-    pub reply: Reply,
+    pub reply: Answer,
 }
 
 /// Asks, with those that give the same reason as an earlier one left out.
@@ -110,7 +110,7 @@ pub fn joined(asks: &[Objection]) -> Objection {
 
 /// The answer to a question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reply {
+pub enum Answer {
     /// A person said yes.
     Approved,
     /// A person said yes, also to all within the question's scope later in the session.
@@ -129,7 +129,7 @@ pub enum Reply {
     Unattended,
 }
 
-impl Reply {
+impl Answer {
     /// Why the action is denied, if this reply denies it.
     pub fn refusal(self) -> Option<&'static str> {
         match self {

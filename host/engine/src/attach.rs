@@ -119,7 +119,7 @@ impl Registry {
 
         let mut policy = Policy::new(name, level, entry, handler, Arc::clone(&module), index);
         (policy.grants, policy.endpoints) = (grants, endpoints);
-        match self.lane.run_if_slow(policy.instantiate()).await {
+        match self.user_threads.run_if_slow(policy.instantiate()).await {
             Ok(_) => Ok(policy),
             Err(failure) => Err(refusal(&handler.params_keys, &format!("{failure}."))),
         }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use checkrein_config::schema::Problem;
 use checkrein_config::{DEFAULTS, PolicyEntry};
 use checkrein_model::{Level, SessionId};
-use checkrein_store::{Amendment, AuditRecord, PolicyRecord, StoreError};
+use checkrein_store::{AuditRecord, PolicyRecord, RuleChange, StoreError};
 
 use crate::{Policies, Registry, Session};
 
@@ -46,8 +46,8 @@ pub fn sentences(problems: impl AsRef<[Problem]>) -> String {
 impl Registry {
     /// The same registry, in which each of these stored policies whose settings no longer pass their
     /// checks denies everything. A server that refused to start would give its admin no way to mend one.
-    pub async fn keeping(mut self, records: Vec<PolicyRecord>) -> Self {
-        let mut unmended = Vec::new();
+    pub async fn with_invalid_policies_denying(mut self, records: Vec<PolicyRecord>) -> Self {
+        let mut invalid_policies = Vec::new();
         for record in records {
             let attached = self.attach_records(Level::Server, std::slice::from_ref(&record)).await;
             let Err(ChangeError::Invalid { problems, .. }) = attached else { continue };
@@ -58,18 +58,20 @@ impl Registry {
                 let problem =
                     format!("An admin must mend or delete the stored {}", sentences(problems));
                 tracing::error!("{problem}");
-                unmended.push((record, problem));
+                invalid_policies.push((record, problem));
             }
         }
-        self.unmended = unmended.into();
+        self.invalid_policies = invalid_policies.into();
         self
     }
 
     /// A record's own entry, or one that denies in its place.
     fn entry_of(&self, record: &PolicyRecord) -> Result<PolicyEntry, Vec<Problem>> {
-        let unmended =
-            self.unmended.iter().find(|(it, _)| it.id == record.id && it.entry == record.entry);
-        let Some((_, problem)) = unmended else { return PolicyEntry::read(&record.entry) };
+        let invalid_policies = self
+            .invalid_policies
+            .iter()
+            .find(|(it, _)| it.id == record.id && it.entry == record.entry);
+        let Some((_, problem)) = invalid_policies else { return PolicyEntry::read(&record.entry) };
         let mut entry = DEFAULTS.denying_entry(problem);
         if let Some(mode) = record.entry.get("mode") {
             entry["mode"] = mode.clone();
@@ -123,7 +125,7 @@ impl Session {
         let policies = engine.rules().registry.attach_records(Level::Session, &records).await?;
         engine
             .store
-            .set_policies(id, records, Amendment { seen, change })
+            .set_policies(id, records, RuleChange { seen, change })
             .await
             .map_err(ChangeError::from)?;
         engine.change(|_| *self.own.lock() = policies);

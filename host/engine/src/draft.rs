@@ -17,7 +17,7 @@ const FILLING: &str = "A user wants a standing rule for a coding agent, and this
 /// A policy that a model has written. It is not attached, and may be wrong.
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
-pub struct Draft {
+pub struct DraftPolicy {
     name: Option<String>,
     handler: Option<String>,
     factory_params: Map<String, Value>,
@@ -25,7 +25,7 @@ pub struct Draft {
 
 impl Session {
     /// Has the default model choose a handler and its parameters, at the session's cost.
-    pub async fn draft(self: &Arc<Self>, wish: &str) -> Result<Draft, String> {
+    pub async fn draft(self: &Arc<Self>, wish: &str) -> Result<DraftPolicy, String> {
         self.screen(wish).await.map_err(|objection| objection.to_string())?;
         let handlers = self.proposable(|all| {
             let about = all.iter().map(|it| {
@@ -46,10 +46,14 @@ impl Session {
             .find(|(name, ..)| Some(name) == chosen.as_ref())
             .ok_or("no handler does that. Say it another way, or choose one from the list.")?;
         let filled = self.consult_model(format!("{FILLING}\n\n{manual}"), wish).await?;
-        Ok(Draft { handler: Some(handler), ..filled })
+        Ok(DraftPolicy { handler: Some(handler), ..filled })
     }
 
-    async fn consult_model(self: &Arc<Self>, system: String, wish: &str) -> Result<Draft, String> {
+    async fn consult_model(
+        self: &Arc<Self>,
+        system: String,
+        wish: &str,
+    ) -> Result<DraftPolicy, String> {
         let request = Completion { system, user: self.vault().conceal(wish).into(), schema: None };
         let answer =
             self.engine.outside.complete(self, None, &request, &mut Default::default()).await;

@@ -12,7 +12,7 @@ use parking_lot::{Mutex, RwLock};
 use crate::instances::Instances;
 use crate::observer::{Observer, Unobserved};
 use crate::shared::Shared;
-use crate::{ChangeError, Lane, Outside, Rules, Session};
+use crate::{ChangeError, GrantedServices, Rules, Session, UserThreads};
 
 /// Whoever keeps an engine's rules level with those in its store.
 #[async_trait::async_trait]
@@ -27,7 +27,7 @@ pub trait RulesSource: Send + Sync {
 /// The store, the rules and the live instances.
 pub struct Engine {
     pub(crate) store: Arc<dyn Store>,
-    pub(crate) outside: Arc<dyn Outside>,
+    pub(crate) outside: Arc<dyn GrantedServices>,
     pub(crate) instances: Instances,
     pub(crate) shared: Shared,
     source: OnceLock<Weak<dyn RulesSource>>,
@@ -46,7 +46,11 @@ pub struct Engine {
 
 impl Engine {
     /// An engine whose sessions all obey `rules`.
-    pub fn new(store: Arc<dyn Store>, outside: Arc<dyn Outside>, rules: Rules) -> Arc<Self> {
+    pub fn new(
+        store: Arc<dyn Store>,
+        outside: Arc<dyn GrantedServices>,
+        rules: Rules,
+    ) -> Arc<Self> {
         Arc::new(Self {
             store,
             outside,
@@ -86,14 +90,14 @@ impl Engine {
         *self.instances.limits.write() = limits;
     }
 
-    /// Runs heavy work of a user's in their [`Lane`].
+    /// Runs heavy work of a user's in their [`UserThreads`].
     pub async fn run_heavy<T: Send + 'static>(
         &self,
         user: &str,
         work: impl Future<Output = T> + Send + 'static,
     ) -> T {
         let share = self.instances.share(user);
-        Lane::run(&share.lane, work).await
+        UserThreads::run(&share.user_threads, work).await
     }
 
     /// The rules in force.
@@ -173,7 +177,7 @@ impl Engine {
     }
 
     /// Reads what chains are built from. Nothing changes meanwhile.
-    pub(crate) fn steadily<T>(&self, read: impl FnOnce(&Rules) -> T) -> T {
+    pub(crate) fn with_rules_locked<T>(&self, read: impl FnOnce(&Rules) -> T) -> T {
         read(&self.rules.read())
     }
 }

@@ -5,11 +5,11 @@ use std::sync::{Arc, Weak};
 
 use checkrein_config::ServerLimits;
 use checkrein_model::{Level, Quota, SessionId};
-use checkrein_runtime::{Answer, Failure, Inquiry, PolicyInstance, SharedMemory};
+use checkrein_runtime::{GuestError, PolicyInput, PolicyInstance, PolicyOutput, SharedMemory};
 use lru::LruCache;
 use parking_lot::{Mutex, RwLock};
 
-use crate::{Lane, Policy};
+use crate::{Policy, UserThreads};
 
 /// Each instance reserves gigabytes of address space and several memory mappings.
 const MAX_IDLE: usize = 1024;
@@ -19,15 +19,15 @@ const MAX_GROWTH: usize = 32 << 20;
 
 /// What one user's guests have between them.
 #[derive(Default)]
-pub struct Share {
-    pub lane: Lane,
+pub struct UserShare {
+    pub user_threads: UserThreads,
     memory: Quota,
 }
 
 #[derive(Default)]
 pub struct Instances {
     idle: Mutex<Idle>,
-    shares: Mutex<HashMap<String, Weak<Share>>>,
+    shares: Mutex<HashMap<String, Weak<UserShare>>>,
     memory: Quota,
     pub limits: RwLock<ServerLimits>,
 }
@@ -76,7 +76,7 @@ impl Idle {
 
 impl Instances {
     /// The same for as long as anyone holds it.
-    pub fn share(&self, user: &str) -> Arc<Share> {
+    pub fn share(&self, user: &str) -> Arc<UserShare> {
         let mut shares = self.shares.lock();
         shares.get(user).and_then(Weak::upgrade).unwrap_or_else(|| {
             if shares.len() == shares.capacity() {
@@ -92,23 +92,23 @@ impl Instances {
     pub async fn evaluate(
         &self,
         policy: &Arc<Policy>,
-        share: &Share,
-        inquiry: Inquiry,
-    ) -> Result<Answer, Failure> {
+        share: &UserShare,
+        input: PolicyInput,
+    ) -> Result<PolicyOutput, GuestError> {
         let is_shared = policy.description().reusable && policy.level != Level::Session;
-        let key = (policy.serial, (!is_shared).then(|| inquiry.context.session.clone()));
+        let key = (policy.serial, (!is_shared).then(|| input.context.session.clone()));
         let (idle, policy, limits) =
             (self.idle.lock().take(&key), Arc::clone(policy), *self.limits.read());
         let memory = SharedMemory {
             user: (share.memory.claim(), limits.user_policy_memory_mb),
             total: (self.memory.claim(), limits.total_policy_memory_mb),
         };
-        let call = share.lane.run_if_slow(async move {
+        let call = share.user_threads.run_if_slow(async move {
             let instance = match idle {
                 Some(instance) => instance,
                 None => Box::pin(policy.instantiate()).await?,
             };
-            instance.evaluate(inquiry, memory).await
+            instance.evaluate(input, memory).await
         });
         let (answer, instance) = call.await?;
         if instance.growth() <= MAX_GROWTH {

@@ -2,45 +2,52 @@
 
 use std::sync::Arc;
 
-use checkrein_model::{Decision, Digest, Directives, Event, Objection, Phase, Ruling, Timestamp};
+use checkrein_model::{
+    Decision, Digest, Directives, Event, FinalDecision, Objection, Phase, Timestamp,
+};
 use checkrein_store::{AuditRecord, RecordKind, StoreError};
 
 use crate::pass::Pass;
-use crate::snapshot::{Judgement, Snapshot};
-use crate::{Answered, Consent, Occasion, Question, Reply, Session, Transaction};
+use crate::snapshot::{DecisionState, Snapshot};
+use crate::{Answer, Answered, Consent, EventContext, Question, Session, Transaction};
 
 /// A policy whose reason never stays the same would otherwise ask for ever.
 const MAX_QUESTIONS: usize = 8;
 
 /// What one pass comes to.
-pub enum Finding {
+pub enum ChainDecision {
     /// The final word.
-    Ruled(Box<Ruling>),
+    Final(Box<FinalDecision>),
     /// A person must approve.
     Asked(Box<Question>),
 }
 
 /// Stages what the caller keeps of a ruling, so that the two are committed together.
-pub type Keep<'a> = &'a (dyn Fn(&Ruling) + Send + Sync);
+pub type Keep<'a> = &'a (dyn Fn(&FinalDecision) + Send + Sync);
 
 impl Session {
     /// Gives the final word on an event, asking a person if a policy wants that. The ruling is
     /// committed before it is returned. Any failure is a denial.
     ///
     /// Dropping the future withdraws its question, and records a denial.
-    pub async fn judge(self: &Arc<Self>, event: Event, occasion: &Occasion) -> Ruling {
-        self.judge_as(Judgement::default(), event.into(), occasion).await
+    pub async fn judge(
+        self: &Arc<Self>,
+        event: Event,
+        event_context: &EventContext,
+    ) -> FinalDecision {
+        self.judge_as(DecisionState::default(), event.into(), event_context).await
     }
 
     pub(crate) async fn judge_as(
         self: &Arc<Self>,
-        judgement: Judgement,
+        decision_state: DecisionState,
         event: Arc<Event>,
-        occasion: &Occasion,
-    ) -> Ruling {
-        let (transaction, judgement) = (Transaction::new(self), Arc::new(judgement));
-        let judged =
-            transaction.run(|| transaction.judge_as(&judgement, &event, occasion, &|_| ())).await;
+        event_context: &EventContext,
+    ) -> FinalDecision {
+        let (transaction, decision_state) = (Transaction::new(self), Arc::new(decision_state));
+        let judged = transaction
+            .run(|| transaction.judge_as(&decision_state, &event, event_context, &|_| ()))
+            .await;
         judged.unwrap_or_else(|error| self.denial(&event, self.unrecorded(&event, &error)))
     }
 
@@ -48,26 +55,30 @@ impl Session {
     pub(crate) async fn decide(
         self: &Arc<Self>,
         event: &Arc<Event>,
-        occasion: &Occasion,
+        event_context: &EventContext,
         answered: Option<&Answered>,
-    ) -> Finding {
+    ) -> ChainDecision {
         let transaction = Transaction::new(self);
-        let found = transaction.run(|| transaction.decide(event, occasion, answered)).await;
+        let found = transaction.run(|| transaction.decide(event, event_context, answered)).await;
         found.unwrap_or_else(|error| {
-            Finding::Ruled(self.denial(event, self.unrecorded(event, &error)).into())
+            ChainDecision::Final(self.denial(event, self.unrecorded(event, &error)).into())
         })
     }
 
     /// Denies an action outside the chain, as when its question got no yes, and records that.
-    pub async fn refuse(self: &Arc<Self>, event: &Arc<Event>, objection: Objection) -> Ruling {
+    pub async fn refuse(
+        self: &Arc<Self>,
+        event: &Arc<Event>,
+        objection: Objection,
+    ) -> FinalDecision {
         let transaction = Transaction::new(self);
         let refused =
             transaction.run(async || Ok(transaction.refuse(event, objection.clone()))).await;
         refused.unwrap_or_else(|error| {
             tracing::error!("a denial was not recorded: {error}");
-            let ruling = self.denial(event, objection);
-            self.announce(&ruling);
-            ruling
+            let decided = self.denial(event, objection);
+            self.announce(&decided);
+            decided
         })
     }
 
@@ -100,8 +111,8 @@ impl Session {
         }
     }
 
-    fn denial(&self, event: &Arc<Event>, objection: Objection) -> Ruling {
-        Ruling {
+    fn denial(&self, event: &Arc<Event>, objection: Objection) -> FinalDecision {
+        FinalDecision {
             event: Arc::clone(event),
             rewritten: false,
             versions: Vec::new(),
@@ -121,61 +132,66 @@ impl Transaction {
     pub async fn judge(
         &self,
         event: impl Into<Arc<Event>>,
-        occasion: &Occasion,
+        event_context: &EventContext,
         keep: Keep<'_>,
-    ) -> Result<Ruling, StoreError> {
-        self.judge_as(&Arc::default(), &event.into(), occasion, keep).await
+    ) -> Result<FinalDecision, StoreError> {
+        self.judge_as(&Arc::default(), &event.into(), event_context, keep).await
     }
 
     async fn judge_as(
         &self,
-        judgement: &Arc<Judgement>,
+        decision_state: &Arc<DecisionState>,
         event: &Arc<Event>,
-        occasion: &Occasion,
+        event_context: &EventContext,
         keep: Keep<'_>,
-    ) -> Result<Ruling, StoreError> {
+    ) -> Result<FinalDecision, StoreError> {
         self.enter().await?;
-        if let Some(ruling) = self.settled(event, false) {
-            return Ok(ruling);
+        if let Some(decided) = self.settled(event, false) {
+            return Ok(decided);
         }
-        let settle = |finding: Finding| {
-            if let Finding::Ruled(ruling) = &finding {
-                keep(ruling);
-                self.settle(event, ruling, false);
+        let settle = |chain_decision: ChainDecision| {
+            if let ChainDecision::Final(decided) = &chain_decision {
+                keep(decided);
+                self.settle(event, decided, false);
             }
-            finding
+            chain_decision
         };
-        let mut question = match settle(self.decide_as(judgement, event, occasion, None).await?) {
-            Finding::Ruled(ruling) => return self.commit_if_large().await.map(|()| *ruling),
-            Finding::Asked(question) => question,
-        };
+        let mut question =
+            match settle(self.decide_as(decision_state, event, event_context, None).await?) {
+                ChainDecision::Final(decided) => {
+                    return self.commit_if_large().await.map(|()| *decided);
+                }
+                ChainDecision::Asked(question) => question,
+            };
         self.commit().await?;
         let (session, approver) = (self.session(), &self.session().approver);
         loop {
             let mut waiting = Waiting { session, question: Some(&question) };
             let shown = session.conceal_question(&question);
             let reply = tokio::time::timeout(question.timeout, approver.ask(&shown)).await;
-            let reply = reply.unwrap_or(Reply::Expired);
+            let reply = reply.unwrap_or(Answer::Expired);
             let answered = question.answered(reply);
             // A person's answer is committed at once, since nobody can be asked for it again.
             let step = || async {
-                self.decide_as(judgement, event, occasion, Some(&answered)).await.map(settle)
+                self.decide_as(decision_state, event, event_context, Some(&answered))
+                    .await
+                    .map(settle)
             };
             let found = Box::pin(self.run(step)).await;
             waiting.question = None;
             drop(waiting);
-            let finding = found.inspect_err(|error| {
+            let chain_decision = found.inspect_err(|error| {
                 let objection = session.unrecorded(event, error);
                 approver.concluded(
                     &question.id,
                     reply,
-                    &Finding::Ruled(session.denial(event, objection).into()),
+                    &ChainDecision::Final(session.denial(event, objection).into()),
                 );
             })?;
-            approver.concluded(&question.id, reply, &finding);
-            question = match finding {
-                Finding::Ruled(ruling) => return self.enter().await.map(|()| *ruling),
-                Finding::Asked(question) => question,
+            approver.concluded(&question.id, reply, &chain_decision);
+            question = match chain_decision {
+                ChainDecision::Final(decided) => return self.enter().await.map(|()| *decided),
+                ChainDecision::Asked(question) => question,
             };
         }
     }
@@ -186,14 +202,14 @@ impl Transaction {
     pub async fn decide(
         &self,
         event: &Arc<Event>,
-        occasion: &Occasion,
+        event_context: &EventContext,
         answered: Option<&Answered>,
-    ) -> Result<Finding, StoreError> {
-        self.decide_as(&Arc::default(), event, occasion, answered).await
+    ) -> Result<ChainDecision, StoreError> {
+        self.decide_as(&Arc::default(), event, event_context, answered).await
     }
 
     /// Stages a denial from outside the chain. The transaction must have been entered.
-    pub fn refuse(&self, event: &Arc<Event>, objection: Objection) -> Ruling {
+    pub fn refuse(&self, event: &Arc<Event>, objection: Objection) -> FinalDecision {
         let session = self.session();
         let record = AuditRecord {
             decision: Decision::Deny,
@@ -201,70 +217,74 @@ impl Transaction {
             reason: Some(objection.reason.clone()),
             ..session.blank_record(event, session.now())
         };
-        let ruling = session.denial(event, objection);
-        self.stage(record, Vec::new(), Some(&ruling));
-        ruling
+        let decided = session.denial(event, objection);
+        self.stage(record, Vec::new(), Some(&decided));
+        decided
     }
 
     async fn decide_as(
         &self,
-        judgement: &Arc<Judgement>,
+        decision_state: &Arc<DecisionState>,
         event: &Arc<Event>,
-        occasion: &Occasion,
+        event_context: &EventContext,
         answered: Option<&Answered>,
-    ) -> Result<Finding, StoreError> {
+    ) -> Result<ChainDecision, StoreError> {
         self.enter().await?;
         let consent = &match answered {
             None => Consent::default(),
             Some(Answered { event: shown, asked, consent, reply }) => match reply.refusal() {
                 Some(why) => {
-                    return Ok(Finding::Ruled(
+                    return Ok(ChainDecision::Final(
                         self.refuse(shown, asked.clone().because(why)).into(),
                     ));
                 }
-                None if *reply == Reply::ApprovedForSession => consent.clone().lasting(),
+                None if *reply == Answer::ApprovedForSession => consent.clone().lasting(),
                 None => consent.clone(),
             },
         };
         let call = event.tool_call().filter(|_| event.phase() == Phase::ToolCall);
         match call.and_then(|call| self.session().chain().agent.tools.code(call)) {
             Some(code) => {
-                Box::pin(self.find_in_code(event, code, occasion, judgement, consent)).await
+                Box::pin(self.decide_code(event, code, event_context, decision_state, consent))
+                    .await
             }
-            None => Box::pin(self.find_one(event, occasion, judgement, consent)).await,
+            None => Box::pin(self.decide_one(event, event_context, decision_state, consent)).await,
         }
     }
 
     /// Runs the chain, and stages what it comes to unless the occasion is dry.
-    pub(crate) async fn find_one(
+    pub(crate) async fn decide_one(
         &self,
         event: &Arc<Event>,
-        occasion: &Occasion,
-        judgement: &Arc<Judgement>,
+        event_context: &EventContext,
+        decision_state: &Arc<DecisionState>,
         consent: &Consent,
-    ) -> Result<Finding, StoreError> {
+    ) -> Result<ChainDecision, StoreError> {
         let pass = loop {
-            let snapshot = Snapshot::new(self, occasion, judgement);
+            let snapshot = Snapshot::new(self, event_context, decision_state);
             let pass = Pass::run(Arc::clone(&snapshot), event).await;
             if snapshot.still_holds().await? {
                 break pass;
             }
         };
         let outcome = pass.outcome(consent).await?;
-        if occasion.pretence.is_dry {
-            return Ok(outcome.finding);
+        if event_context.overrides.is_dry {
+            return Ok(outcome.chain_decision);
         }
-        let ruling =
-            if let Finding::Ruled(ruling) = &outcome.finding { Some(&**ruling) } else { None };
-        self.stage(outcome.record, outcome.writes, ruling);
-        Ok(match outcome.finding {
-            Finding::Asked(question) if question.consent.questions > MAX_QUESTIONS => {
-                Finding::Ruled(
+        let decided = if let ChainDecision::Final(decided) = &outcome.chain_decision {
+            Some(&**decided)
+        } else {
+            None
+        };
+        self.stage(outcome.record, outcome.writes, decided);
+        Ok(match outcome.chain_decision {
+            ChainDecision::Asked(question) if question.consent.questions > MAX_QUESTIONS => {
+                ChainDecision::Final(
                     self.refuse(&question.event, question.refusal("the question kept changing"))
                         .into(),
                 )
             }
-            finding => finding,
+            chain_decision => chain_decision,
         })
     }
 }
@@ -282,12 +302,12 @@ impl Drop for Waiting<'_> {
         {
             let (session, question) = (Arc::clone(self.session), question.clone());
             runtime.spawn(async move {
-                let objection = question.refusal(Reply::Withdrawn.refusal().unwrap_or_default());
-                let ruling = session.refuse(&question.event, objection).await;
+                let objection = question.refusal(Answer::Withdrawn.refusal().unwrap_or_default());
+                let decided = session.refuse(&question.event, objection).await;
                 session.approver.concluded(
                     &question.id,
-                    Reply::Withdrawn,
-                    &Finding::Ruled(ruling.into()),
+                    Answer::Withdrawn,
+                    &ChainDecision::Final(decided.into()),
                 );
             });
         }

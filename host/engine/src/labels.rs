@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use checkrein_model::{Level, SessionId};
-use checkrein_runtime::Failure;
-use checkrein_store::{Holder, StateKey, Store, StoreError};
+use checkrein_runtime::GuestError;
+use checkrein_store::{StateKey, StateOwner, Store, StoreError};
 
 use crate::Policy;
 use crate::chain::Link;
@@ -20,7 +20,7 @@ type LabelMap = BTreeMap<String, String>;
 fn key(session: &SessionId) -> StateKey {
     StateKey {
         owner: "labels".into(),
-        holder: Holder::Session(session.clone()),
+        holder: StateOwner::Session(session.clone()),
         key: String::new(),
     }
 }
@@ -28,7 +28,7 @@ fn key(session: &SessionId) -> StateKey {
 impl Snapshot {
     /// The declared first values, then what each ancestor has set, then the session's own.
     pub async fn labels(&self) -> Result<LabelMap, StoreError> {
-        if let Some(labels) = &self.pretence.labels {
+        if let Some(labels) = &self.overrides.labels {
             return Ok(labels.clone());
         }
         let declared = self.chain.labels.iter();
@@ -56,7 +56,7 @@ impl Snapshot {
         &self,
         link: &Link,
         labels: &mut Vec<(String, String)>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), GuestError> {
         labels.retain(|(name, _)| {
             link.policy.set_labels.as_ref().is_none_or(|listed| listed.contains(name))
         });
@@ -64,12 +64,12 @@ impl Snapshot {
             return Ok(());
         }
         for (name, value) in labels.iter() {
-            self.check_label(link, name, value).map_err(Failure::Malformed)?;
+            self.check_label(link, name, value).map_err(GuestError::Malformed)?;
         }
         let mut all = self.labels_set_on(self.session.id()).await.map_err(unavailable)?;
         all.extend(labels.iter().cloned());
         if all.len() > MAX_LABELS {
-            return Err(Failure::Malformed(format!(
+            return Err(GuestError::Malformed(format!(
                 "a session can have at most {MAX_LABELS} labels"
             )));
         }

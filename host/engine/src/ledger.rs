@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::{Account, BindingCap, Money, SessionId, Timestamp, Usage, random_hex};
-use checkrein_store::{AccountKey, Batch, Ceiling, Charge, HoldRequest, StoreError};
+use checkrein_store::{AccountKey, Batch, CapCheck, Charge, HoldRequest, StoreError};
 
-use crate::occasion::day;
+use crate::event_context::day;
 use crate::{Session, finish_anyway};
 
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
@@ -109,7 +109,7 @@ impl Session {
     }
 
     pub(crate) fn hold_request(&self, amount: Money, caps: &[BindingCap]) -> HoldRequest {
-        let ceiling = |BindingCap { cap, attached_to, .. }: &BindingCap| Ceiling {
+        let ceiling = |BindingCap { cap, attached_to, .. }: &BindingCap| CapCheck {
             account: self.ledger_name(attached_to, cap.account),
             since_day: first_day(cap.account),
             limit: cap.limit,

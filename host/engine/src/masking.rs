@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use checkrein_model::{
-    Digest, Event, EventData, Masked, Objection, Request, Ruling, Vault, Verdict,
+    Digest, Event, EventData, FinalDecision, Masked, Objection, Request, Vault, Verdict,
 };
-use checkrein_runtime::{Answer, Failure};
+use checkrein_runtime::{GuestError, PolicyOutput};
 use checkrein_store::StoreError;
 
 use crate::pass::Pass;
 use crate::snapshot::Snapshot;
-use crate::{Occasion, Question, Session, Transaction};
+use crate::{EventContext, Question, Session, Transaction};
 
 impl Transaction {
     /// Shows text to the policies that mask, so that the vault learns what it holds. Nothing is
@@ -20,7 +20,7 @@ impl Transaction {
         let request = Request { user_content: text, ..Request::default() };
         let event = Arc::new(Event::from_agent(EventData::Request(request)));
         let mut pass =
-            Pass::new(Snapshot::new(self, &Occasion::default(), &Arc::default()), &event);
+            Pass::new(Snapshot::new(self, &EventContext::default(), &Arc::default()), &event);
         let screened = Box::pin(pass.scout()).await;
         self.enter().await.map(|()| screened)
     }
@@ -47,8 +47,8 @@ impl Session {
     }
 
     /// The values are stored with the tree's next batch, and so no later than any placeholder for them.
-    pub(crate) async fn keep_originals(&self, values: Vec<Masked>) -> Result<(), Failure> {
-        let new = self.vault().unknown(values).map_err(Failure::Host)?;
+    pub(crate) async fn keep_originals(&self, values: Vec<Masked>) -> Result<(), GuestError> {
+        let new = self.vault().unknown(values).map_err(GuestError::Host)?;
         if !new.is_empty() {
             self.tree.memory.lock().unsaved.extend(new.clone());
             self.tree.add_to_vault(new).await;
@@ -57,7 +57,7 @@ impl Session {
     }
 
     /// Conceals all that a policy says to people, to the model and to other policies.
-    pub(crate) fn conceal_answer(&self, Answer { verdict, effects, .. }: &mut Answer) {
+    pub(crate) fn conceal_answer(&self, PolicyOutput { verdict, effects, .. }: &mut PolicyOutput) {
         let reason = match verdict {
             Verdict::Ask(reason) | Verdict::Deny(reason) => Some(reason),
             Verdict::Abstain | Verdict::Allow => None,
@@ -77,20 +77,20 @@ impl Session {
     }
 
     /// Tells the observer of a ruling.
-    pub(crate) fn announce(&self, ruling: &Ruling) {
+    pub(crate) fn announce(&self, decided: &FinalDecision) {
         if !self.engine.observer().wants_decisions() {
             return;
         }
         if self.vault().is_empty() {
-            return self.engine.observer().decided(ruling);
+            return self.engine.observer().decided(decided);
         }
-        let event = Arc::new(self.vault().concealed(&ruling.event));
+        let event = Arc::new(self.vault().concealed(&decided.event));
         let action = self.action(&event).map(Arc::new);
-        self.engine.observer().decided(&Ruling {
+        self.engine.observer().decided(&FinalDecision {
             event,
             action,
             versions: Vec::new(),
-            ..ruling.clone()
+            ..decided.clone()
         });
     }
 

@@ -5,7 +5,7 @@
 //! it. The version that has the value has no note, so following the names always ends.
 
 use checkrein_model::Scope;
-use checkrein_runtime::Failure;
+use checkrein_runtime::GuestError;
 use checkrein_store::{StateKey, Stored};
 
 use crate::view::{View, unavailable};
@@ -19,7 +19,7 @@ pub struct Migration {
 
 impl View {
     /// A value in the form of the running version.
-    pub async fn current(&self, scope: Scope, key: &str) -> Result<Option<Vec<u8>>, Failure> {
+    pub async fn current(&self, scope: Scope, key: &str) -> Result<Option<Vec<u8>>, GuestError> {
         let at = self.snapshot.key(&self.owner, scope, key);
         if let Some(migration) = self.migrations.lock().get(&at) {
             return Ok(Some(migration.bytes.clone()));
@@ -44,7 +44,7 @@ impl View {
         at: &StateKey,
         stored: Stored,
         from: &str,
-    ) -> Result<Migration, Failure> {
+    ) -> Result<Migration, GuestError> {
         let own = &self.policy.description().version;
         let kept_by_own = || Some(Stored { version: Some(own.clone()), ..Stored::default() });
         let mut writes = Vec::new();
@@ -55,7 +55,7 @@ impl View {
                     writes.push((note, kept_by_own()));
                     Some(earlier)
                 }
-                None => unconverted.map(|_| None).map_err(|cause| Failure::Migration {
+                None => unconverted.map(|_| None).map_err(|cause| GuestError::Migration {
                     key: at.key.clone(),
                     from: from.into(),
                     cause: cause.into(),
@@ -74,7 +74,7 @@ impl View {
         &self,
         at: &StateKey,
         version: &str,
-    ) -> Result<Option<(StateKey, Stored)>, Failure> {
+    ) -> Result<Option<(StateKey, Stored)>, GuestError> {
         // Notes are read one by one, so another decision's commit could make them seem to loop.
         let mut passed = vec![version.to_owned()];
         let mut note_at = note(at, version);

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use checkrein_model::{CodeCall, Directives, Event, EventData, Json, Objection, Ruling, ToolCall};
+use checkrein_model::{
+    CodeCall, Directives, Event, EventData, FinalDecision, Json, Objection, ToolCall,
+};
 use checkrein_store::StoreError;
 use serde::{Deserialize, Serialize};
 
-use crate::snapshot::Judgement;
-use crate::{Consent, Finding, Occasion, Pretence, Transaction};
+use crate::snapshot::DecisionState;
+use crate::{ChainDecision, Consent, ContextOverrides, EventContext, Transaction};
 
 /// The nested calls that have been allowed so far. Each is committed with the question, so none is judged again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,14 +21,14 @@ pub struct Allowed {
 
 impl Transaction {
     /// Goes on from where `consent` was given. The code runs only if every part of it is allowed.
-    pub(crate) async fn find_in_code(
+    pub(crate) async fn decide_code(
         &self,
         event: &Event,
         code: CodeCall<'_>,
-        occasion: &Occasion,
-        judgement: &Arc<Judgement>,
+        event_context: &EventContext,
+        decision_state: &Arc<DecisionState>,
         consent: &Consent,
-    ) -> Result<Finding, StoreError> {
+    ) -> Result<ChainDecision, StoreError> {
         let part = |call: ToolCall| {
             Arc::new(Event { origin: event.origin, data: EventData::ToolCall(call) })
         };
@@ -37,61 +39,63 @@ impl Transaction {
             let next = allowed.arguments.len();
             let is_rest = next == nested.len();
             let judged = nested.get(next).unwrap_or(&outer);
-            let mut finding = match self.settled(judged, true).filter(|_| !is_rest) {
-                Some(ruling) => Finding::Ruled(ruling.into()),
+            let mut chain_decision = match self.settled(judged, true).filter(|_| !is_rest) {
+                Some(decided) => ChainDecision::Final(decided.into()),
                 None => {
-                    let finding = self.find_one(judged, occasion, judgement, &consent).await?;
-                    if let (Finding::Ruled(ruling), false) = (&finding, is_rest) {
-                        self.settle(judged, ruling, true);
+                    let chain_decision =
+                        self.decide_one(judged, event_context, decision_state, &consent).await?;
+                    if let (ChainDecision::Final(decided), false) = (&chain_decision, is_rest) {
+                        self.settle(judged, decided, true);
                     }
-                    finding
+                    chain_decision
                 }
             };
-            if let Finding::Asked(_) = &finding {
+            if let ChainDecision::Asked(_) = &chain_decision {
                 let later = nested.iter().skip(next + 1);
                 let rest = Some(&outer).filter(|_| !is_rest && !code.is_only_calls());
-                let denial =
-                    self.first_denial(later.chain(rest).collect(), occasion, judgement).await?;
-                finding = denial.unwrap_or(finding);
+                let denial = self
+                    .first_denial(later.chain(rest).collect(), event_context, decision_state)
+                    .await?;
+                chain_decision = denial.unwrap_or(chain_decision);
             }
-            let ruling = match finding {
-                Finding::Asked(mut question) => {
+            let decided = match chain_decision {
+                ChainDecision::Asked(mut question) => {
                     question.consent.earlier = allowed;
-                    return Ok(Finding::Asked(question));
+                    return Ok(ChainDecision::Asked(question));
                 }
-                Finding::Ruled(ruling) => *ruling,
+                ChainDecision::Final(decided) => *decided,
             };
-            allowed.reminders.extend(ruling.directives.reminders.iter().cloned());
+            allowed.reminders.extend(decided.directives.reminders.iter().cloned());
             if !is_rest {
-                let call = ruling.event.tool_call().filter(|_| ruling.rewritten);
+                let call = decided.event.tool_call().filter(|_| decided.rewritten);
                 allowed.arguments.push(call.map(|call| call.arguments.clone()));
             }
             let is_last =
                 is_rest || allowed.arguments.len() == nested.len() && code.is_only_calls();
-            let stop = ruling.directives.stop.clone().filter(|_| !is_last);
-            let denial: Option<Objection> = ruling.denial.clone().or(stop);
+            let stop = decided.directives.stop.clone().filter(|_| !is_last);
+            let denial: Option<Objection> = decided.denial.clone().or(stop);
             if is_last || denial.is_some() {
                 let left = if is_rest {
-                    ruling.event.clone()
+                    decided.event.clone()
                 } else {
                     part(code.with_arguments(&allowed.arguments))
                 };
                 let directives = Directives {
                     reminders: allowed.reminders,
                     permit: false,
-                    ..ruling.directives.clone()
+                    ..decided.directives.clone()
                 };
                 let action = self.session().action(&left).map(Arc::new);
-                let whole = Ruling {
+                let whole = FinalDecision {
                     rewritten: *left != *event,
                     event: left,
                     versions: Vec::new(),
                     action,
                     denial,
                     directives,
-                    ..ruling
+                    ..decided
                 };
-                return Ok(Finding::Ruled(whole.into()));
+                return Ok(ChainDecision::Final(whole.into()));
             }
             consent = Consent::default();
         }
@@ -101,18 +105,18 @@ impl Transaction {
     async fn first_denial(
         &self,
         parts: Vec<&Arc<Event>>,
-        occasion: &Occasion,
-        judgement: &Arc<Judgement>,
-    ) -> Result<Option<Finding>, StoreError> {
-        let is_denial =
-            |finding: &Finding| matches!(finding, Finding::Ruled(it) if it.denial.is_some());
-        let pretence = Pretence { is_dry: true, ..occasion.pretence.clone() };
-        let (dry, none) = (Occasion { pretence, ..occasion.clone() }, Consent::default());
+        event_context: &EventContext,
+        decision_state: &Arc<DecisionState>,
+    ) -> Result<Option<ChainDecision>, StoreError> {
+        let is_denial = |chain_decision: &ChainDecision| matches!(chain_decision, ChainDecision::Final(it) if it.denial.is_some());
+        let overrides = ContextOverrides { is_dry: true, ..event_context.overrides.clone() };
+        let (dry, none) = (EventContext { overrides, ..event_context.clone() }, Consent::default());
         for part in parts {
-            if is_denial(&self.find_one(part, &dry, judgement, &none).await?) {
-                return Ok(
-                    Some(self.find_one(part, occasion, judgement, &none).await?).filter(is_denial)
-                );
+            if is_denial(&self.decide_one(part, &dry, decision_state, &none).await?) {
+                return Ok(Some(
+                    self.decide_one(part, event_context, decision_state, &none).await?,
+                )
+                .filter(is_denial));
             }
         }
         Ok(None)

@@ -1,6 +1,6 @@
 //! Watching what an engine does, with no say in it.
 
-use checkrein_model::Ruling;
+use checkrein_model::FinalDecision;
 use checkrein_store::AuditRecord;
 
 use crate::ModelCall;
@@ -13,7 +13,7 @@ pub trait Observer: Send + Sync {
     }
 
     /// A final decision has been committed.
-    fn decided(&self, _ruling: &Ruling) {}
+    fn decided(&self, _decided: &FinalDecision) {}
 
     /// A decision has added this record to the audit trail.
     fn recorded(&self, _record: &AuditRecord) {}

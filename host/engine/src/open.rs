@@ -87,7 +87,7 @@ impl Engine {
         own_accounts(&record.id)
             .for_each(|account| self.shared.note_spent(&account, i64::MIN, Default::default()));
         let memory = SessionMemory::opened(parent.as_deref());
-        Ok(self.enliven(record, parent, (own, 0), memory, approver))
+        Ok(self.activate(record, parent, (own, 0), memory, approver))
     }
 
     /// A session that was opened earlier, perhaps by another process, as it was left.
@@ -117,7 +117,7 @@ impl Engine {
         let records = self.store.policies(Some(id.clone())).await?;
         let own = self.rules().registry.attach_records(Level::Session, &records).await?;
         let session =
-            self.enliven(record, parent, (own, revision), SessionMemory::unloaded(), approver);
+            self.activate(record, parent, (own, revision), SessionMemory::unloaded(), approver);
         drop(attaching);
         session.refresh().await?;
         Ok(session)
@@ -147,7 +147,7 @@ impl Engine {
     }
 
     /// If another caller has brought the session to life meanwhile, theirs is the one.
-    fn enliven(
+    fn activate(
         self: &Arc<Self>,
         record: SessionRecord,
         parent: Option<Arc<Session>>,

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use checkrein_config::{Grants, Handler, HttpGrant, Limits, Mode, OnError, PolicyEntry};
 use checkrein_model::{Digest, Level, Objection, Phase};
-use checkrein_runtime::{Description, Failure, PolicyInstance, PolicyModule};
+use checkrein_runtime::{Description, GuestError, PolicyInstance, PolicyModule};
 use checkrein_store::StepSource;
 
 /// One attached policy, checked and ready to run.
@@ -127,14 +127,14 @@ impl Policy {
         from: &str,
         key: &str,
         value: &[u8],
-    ) -> Result<Option<Vec<u8>>, Failure> {
+    ) -> Result<Option<Vec<u8>>, GuestError> {
         let configured = (&*self.description().name, &*self.params, self.limits);
         self.module.migrate(configured, from, key, value).await
     }
 
     pub(crate) fn instantiate(
         &self,
-    ) -> impl Future<Output = Result<PolicyInstance, Failure>> + use<> {
+    ) -> impl Future<Output = Result<PolicyInstance, GuestError>> + use<> {
         let (module, index, params, limits) =
             (Arc::clone(&self.module), self.index, self.params.clone(), self.limits);
         async move { module.instantiate(&module.descriptions()[index].name, &params, limits).await }

@@ -5,15 +5,15 @@ use std::sync::{Arc, LazyLock};
 
 use checkrein_config::schema::Schema;
 use checkrein_config::{DEFAULTS, PolicyEntry};
-use checkrein_model::{Event, EventData, Level, Objection, Ruling, ToolCall, hint};
+use checkrein_model::{Event, EventData, FinalDecision, Level, Objection, ToolCall, hint};
 use checkrein_runtime::Description;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::change::sentences;
-use crate::snapshot::Judgement;
-use crate::{AuditRecord, ChangeError, Occasion, Policy, PolicyRecord, Session};
+use crate::snapshot::DecisionState;
+use crate::{AuditRecord, ChangeError, EventContext, Policy, PolicyRecord, Session};
 
 /// The tool whose calls are proposals.
 pub const ADD_POLICY: &str = "sys_add_policy";
@@ -78,7 +78,11 @@ impl Session {
 
     /// Judges a call of [`ADD_POLICY`]. Unless the ruling is a denial, a person has approved the
     /// call in it, and that policy is attached. A proposal that cannot work asks nobody.
-    pub async fn propose(self: &Arc<Self>, call: ToolCall, occasion: &Occasion) -> Ruling {
+    pub async fn propose(
+        self: &Arc<Self>,
+        call: ToolCall,
+        event_context: &EventContext,
+    ) -> FinalDecision {
         let call = ToolCall { name: ADD_POLICY.into(), ..call };
         let event = Arc::new(Event::from_agent(EventData::ToolCall(call)));
         let refusal = |why| Objection::by_host(format!("The policy was not added: {why}"));
@@ -87,18 +91,22 @@ impl Session {
             Ok(gate) => gate,
             Err(why) => return self.refuse(&event, refusal(why)).await,
         };
-        let ruling = self
-            .judge_as(Judgement { gate: Some(gate), ..Judgement::default() }, event, occasion)
+        let decided = self
+            .judge_as(
+                DecisionState { gate: Some(gate), ..DecisionState::default() },
+                event,
+                event_context,
+            )
             .await;
-        if ruling.denial.is_some() {
-            return ruling;
+        if decided.denial.is_some() {
+            return decided;
         }
         // The person saw the call as the policies left it.
-        match async { self.adopt(self.vet(&ruling.event).await?).await }.await {
-            Ok(()) => ruling,
-            Err(why) => Ruling {
-                directives: ruling.directives,
-                ..self.refuse(&ruling.event, refusal(why)).await
+        match async { self.adopt(self.vet(&decided.event).await?).await }.await {
+            Ok(()) => decided,
+            Err(why) => FinalDecision {
+                directives: decided.directives,
+                ..self.refuse(&decided.event, refusal(why)).await
             },
         }
     }

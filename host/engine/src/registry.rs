@@ -11,7 +11,7 @@ use futures_util::future::try_join_all;
 use indexmap::IndexMap;
 use tokio::sync::OnceCell;
 
-use crate::Lane;
+use crate::UserThreads;
 use crate::builtins::BUILTINS;
 
 /// A policy in a component.
@@ -31,13 +31,13 @@ pub struct Registry {
     /// A module on trial, which stands in for any other but a builtin.
     candidate: Handlers,
     /// Where a policy is tried out when it is attached, if that is slow.
-    pub(crate) lane: Lane,
+    pub(crate) user_threads: UserThreads,
     /// The ids of the providers, if they are known.
     pub(crate) providers: Option<Arc<[String]>>,
     /// The configuration's `handlers`.
     pub(crate) handler_defaults: Arc<IndexMap<String, HandlerDefaults>>,
     /// The stored policies that deny everything until they are mended, each with its problem.
-    pub(crate) unmended: Arc<[(PolicyRecord, String)]>,
+    pub(crate) invalid_policies: Arc<[(PolicyRecord, String)]>,
 }
 
 /// Why a component was not added.
@@ -63,10 +63,10 @@ impl Registry {
             added: Handlers::new(),
             uploaded: Handlers::new(),
             candidate: Handlers::new(),
-            lane: Lane::default(),
+            user_threads: UserThreads::default(),
             providers: None,
             handler_defaults: Arc::default(),
-            unmended: Arc::default(),
+            invalid_policies: Arc::default(),
         }
     }
 

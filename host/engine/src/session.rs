@@ -9,10 +9,10 @@ use checkrein_store::{SessionRecord, StoreError};
 use parking_lot::Mutex;
 
 use crate::chain::{Chain, Link};
-use crate::instances::Share;
+use crate::instances::UserShare;
 use crate::snapshot::Snapshot;
 use crate::tree::{SessionMemory, Tree};
-use crate::{AgentRules, Approver, Engine, Occasion, Policies, Transaction};
+use crate::{AgentRules, Approver, Engine, EventContext, Policies, Transaction};
 
 /// An open session.
 pub struct Session {
@@ -24,7 +24,7 @@ pub struct Session {
     pub(crate) lineage: Arc<[SessionId]>,
     pub(crate) tree: Arc<Tree>,
     pub(crate) memory: Mutex<SessionMemory>,
-    pub(crate) share: Arc<Share>,
+    pub(crate) share: Arc<UserShare>,
     /// The session level. It changes only inside [`Engine::change`].
     pub(crate) own: Mutex<Policies>,
     pub(crate) editing: tokio::sync::Mutex<()>,
@@ -79,13 +79,13 @@ impl Session {
     /// A value that the session's first policy has stored, for its author to look at.
     pub async fn stored(
         self: &Arc<Self>,
-        occasion: &Occasion,
+        event_context: &EventContext,
         scope: Scope,
         key: &str,
     ) -> Result<Option<Vec<u8>>, StoreError> {
         let transaction = Transaction::new(self);
         transaction.enter().await?;
-        let snapshot = Snapshot::new(&transaction, occasion, &Arc::default());
+        let snapshot = Snapshot::new(&transaction, event_context, &Arc::default());
         let Some(link) = snapshot.chain.links.first() else { return Ok(None) };
         snapshot.read(snapshot.key(&link.owner, scope, key)).await
     }
@@ -108,7 +108,7 @@ impl Session {
     pub(crate) fn chain(&self) -> Arc<Chain> {
         let mut chain = self.chain.lock();
         if chain.generation != self.engine.generation() {
-            *chain = self.engine.steadily(|rules| Chain::build(self, rules)).into();
+            *chain = self.engine.with_rules_locked(|rules| Chain::build(self, rules)).into();
         }
         Arc::clone(&chain)
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::Usage;
-use checkrein_store::{AccountKey, Charge, Holder, Loaded, Subject, Values, add_usage};
+use checkrein_store::{AccountKey, Charge, Loaded, StateOwner, Subject, Values, add_usage};
 use lru::LruCache;
 use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
@@ -21,14 +21,14 @@ const MOST_PERIODS: usize = 8;
 const PATIENCE: Duration = Duration::from_millis(100);
 
 pub struct Shared {
-    holders: Mutex<LruCache<Holder, Arc<SharedValues>>>,
+    holders: Mutex<LruCache<StateOwner, Arc<SharedValues>>>,
     /// What each account has used from each of some days on.
     spend: Mutex<LruCache<AccountKey, Vec<(i64, Usage)>>>,
 }
 
 /// One user's values, or the server's.
 pub struct SharedValues {
-    pub holder: Holder,
+    pub holder: StateOwner,
     turn: Arc<tokio::sync::Mutex<()>>,
     /// With their revision, once they have been loaded.
     pub loaded: Mutex<Option<(i64, Values)>>,
@@ -59,7 +59,7 @@ impl Default for Shared {
 }
 
 impl Shared {
-    pub fn values(&self, holder: &Holder) -> Arc<SharedValues> {
+    pub fn values(&self, holder: &StateOwner) -> Arc<SharedValues> {
         let new = || {
             Arc::new(SharedValues {
                 holder: holder.clone(),

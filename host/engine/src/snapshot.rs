@@ -6,25 +6,27 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use checkrein_model::{Account, Action, Event, Scope, SessionId, Usage};
 use checkrein_runtime::Context;
-use checkrein_store::{AccountKey, AuditRecord, Holder, StateKey, StoreError, Stored, add_usage};
+use checkrein_store::{
+    AccountKey, AuditRecord, StateKey, StateOwner, StoreError, Stored, add_usage,
+};
 use parking_lot::Mutex;
 
 use crate::chain::Chain;
 use crate::ledger::first_day;
 use crate::migration::Migration;
 use crate::transaction::Staging;
-use crate::{Catalog, Occasion, Policy, Pretence, Session, Transaction};
+use crate::{Catalog, ContextOverrides, EventContext, Policy, Session, Transaction};
 
 /// What lasts through all the passes over one event.
 #[derive(Default)]
-pub struct Judgement {
+pub struct DecisionState {
     /// A policy that judges this event after the whole chain.
     pub gate: Option<Arc<Policy>>,
     /// How many calls to the outside it has made.
     pub calls: AtomicUsize,
 }
 
-impl Judgement {
+impl DecisionState {
     /// Counts a call, and gives how many there were before it.
     pub fn count_call(&self) -> usize {
         self.calls.fetch_add(1, Ordering::Relaxed)
@@ -36,9 +38,9 @@ pub struct Snapshot {
     pub staging: Arc<Staging>,
     pub chain: Arc<Chain>,
     pub context: Arc<Context>,
-    pub pretence: Pretence,
+    pub overrides: ContextOverrides,
     pub charged: Option<Usage>,
-    pub judgement: Arc<Judgement>,
+    pub decision_state: Arc<DecisionState>,
     pub catalog: Option<Catalog>,
     /// Kept only if a policy can call out, since the pass then lets go of the turn.
     reads: Option<Mutex<Reads>>,
@@ -58,41 +60,41 @@ struct Reads {
 impl Snapshot {
     pub fn new(
         transaction: &Transaction,
-        occasion: &Occasion,
-        judgement: &Arc<Judgement>,
+        event_context: &EventContext,
+        decision_state: &Arc<DecisionState>,
     ) -> Arc<Self> {
         let session = transaction.session();
-        let (record, pretence) = (&session.record, occasion.pretence.clone());
+        let (record, overrides) = (&session.record, event_context.overrides.clone());
         let context = Context {
             session: record.id.clone(),
             depth: session.lineage.len() as u32 - 1,
-            user: pretence.user.clone().unwrap_or_else(|| record.user.clone()),
-            agent: pretence.agent.clone().or_else(|| record.agent.clone()),
-            model: occasion.model.clone(),
-            workspace: pretence.workspace.clone().or_else(|| record.workspace.clone()),
-            now: pretence.at.unwrap_or_else(|| session.now()),
+            user: overrides.user.clone().unwrap_or_else(|| record.user.clone()),
+            agent: overrides.agent.clone().or_else(|| record.agent.clone()),
+            model: event_context.model.clone(),
+            workspace: overrides.workspace.clone().or_else(|| record.workspace.clone()),
+            now: overrides.at.unwrap_or_else(|| session.now()),
         };
-        let chain = session.chain().gated(judgement.gate.as_ref());
+        let chain = session.chain().gated(decision_state.gate.as_ref());
         Arc::new(Self {
             session: Arc::clone(session),
             staging: Arc::clone(&transaction.0),
             reads: chain.calls_out.then(Mutex::default),
             chain,
             context: context.into(),
-            pretence,
-            charged: occasion.charged,
-            judgement: Arc::clone(judgement),
-            catalog: occasion.catalog.clone(),
+            overrides,
+            charged: event_context.charged,
+            decision_state: Arc::clone(decision_state),
+            catalog: event_context.catalog.clone(),
             migrations: Mutex::default(),
         })
     }
 
-    pub fn holder(&self, scope: Scope) -> Holder {
+    pub fn holder(&self, scope: Scope) -> StateOwner {
         match scope {
-            Scope::Session => Holder::Session(self.context.session.clone()),
-            Scope::Tree => Holder::Tree(self.session.root().clone()),
-            Scope::User => Holder::User(self.context.user.as_str().into()),
-            Scope::Server => Holder::Server,
+            Scope::Session => StateOwner::Session(self.context.session.clone()),
+            Scope::Tree => StateOwner::Tree(self.session.root().clone()),
+            Scope::User => StateOwner::User(self.context.user.as_str().into()),
+            Scope::Server => StateOwner::Server,
         }
     }
 
@@ -124,7 +126,7 @@ impl Snapshot {
         attached_to: &SessionId,
         account: Account,
     ) -> Result<Usage, StoreError> {
-        if let Some(usage) = self.pretence.spent(account) {
+        if let Some(usage) = self.overrides.spent(account) {
             return Ok(usage);
         }
         let key = (self.session.ledger_name(attached_to, account), first_day(account));

@@ -3,7 +3,7 @@
 use checkrein_model::{Money, SessionId, Timestamp, Usage};
 use checkrein_store::{AccountKey, DaySpend, Store, StoreError};
 
-use crate::occasion::day;
+use crate::event_context::day;
 
 /// What a session and its descendants have used, and what is set aside for their requests.
 pub async fn session_usage(

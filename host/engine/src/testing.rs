@@ -13,8 +13,8 @@ use checkrein_store::{SqlStore, Store, TrailQuery};
 use tokio::sync::{Mutex, OnceCell, mpsc, oneshot, watch};
 
 use crate::{
-    AgentRules, Approver, AuditRecord, Engine, Outside, Policies, PolicyRecord, Question, Registry,
-    Reply, Rules, Session, SessionSpec,
+    AgentRules, Answer, Approver, AuditRecord, Engine, GrantedServices, Policies, PolicyRecord,
+    Question, Registry, Rules, Session, SessionSpec,
 };
 
 /// A runtime whose cache lies beside the test binary.
@@ -50,18 +50,18 @@ pub fn records(yaml: &str) -> Vec<PolicyRecord> {
 }
 
 /// An engine made from a configuration.
-pub struct Rig {
+pub struct TestEngine {
     /// The configuration.
     pub config: Config,
     /// The engine.
     pub engine: Arc<Engine>,
     /// The model that policies call.
     pub model: Arc<Model>,
-    /// What [`Rig::session`] opens.
+    /// What [`TestEngine::session`] opens.
     pub spec: SessionSpec,
 }
 
-impl Rig {
+impl TestEngine {
     /// A rig on a store in memory.
     pub async fn new(yaml: &str) -> Self {
         Self::on(Arc::new(SqlStore::in_memory().unwrap()), yaml).await
@@ -117,7 +117,7 @@ pub struct Model {
 }
 
 #[async_trait::async_trait]
-impl Outside for Model {
+impl GrantedServices for Model {
     async fn complete(
         &self,
         _: &Arc<Session>,
@@ -146,7 +146,7 @@ impl Outside for Model {
 
 /// Someone who answers questions.
 pub struct Person {
-    always: Option<Reply>,
+    always: Option<Answer>,
     outbox: mpsc::UnboundedSender<Pending>,
     inbox: Mutex<mpsc::UnboundedReceiver<Pending>>,
 }
@@ -155,7 +155,7 @@ pub struct Person {
 pub struct Pending {
     /// The question.
     pub question: Question,
-    reply: oneshot::Sender<Reply>,
+    reply: oneshot::Sender<Answer>,
 }
 
 impl Person {
@@ -180,7 +180,7 @@ impl Person {
         std::iter::from_fn(|| inbox.try_recv().ok()).map(|pending| pending.question).collect()
     }
 
-    fn with(always: Option<Reply>) -> Arc<Self> {
+    fn with(always: Option<Answer>) -> Arc<Self> {
         let (outbox, inbox) = mpsc::unbounded_channel();
         Arc::new(Self { always, outbox, inbox: Mutex::new(inbox) })
     }
@@ -200,16 +200,16 @@ impl Pending {
 
 #[async_trait::async_trait]
 impl Approver for Person {
-    async fn ask(&self, question: &Question) -> Reply {
+    async fn ask(&self, question: &Question) -> Answer {
         let (reply, replied) = oneshot::channel();
         _ = self.outbox.send(Pending { question: question.clone(), reply });
         match self.always {
             Some(reply) => reply,
-            None => replied.await.unwrap_or(Reply::Unattended),
+            None => replied.await.unwrap_or(Answer::Unattended),
         }
     }
 }
 
-fn reply(approve: bool) -> Reply {
-    if approve { Reply::Approved } else { Reply::Declined }
+fn reply(approve: bool) -> Answer {
+    if approve { Answer::Approved } else { Answer::Declined }
 }

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering;
 
 use checkrein_model::{Decision, Digest, Level, Masked, Phase, Vault};
 use checkrein_store::{
-    AuditRecord, Batch, Holder, Loaded, RecordKind, Selection, StateKey, StoreError, Stored,
+    AuditRecord, Batch, Loaded, RecordKind, Selection, StateKey, StateOwner, StoreError, Stored,
     Subject, Values,
 };
 use parking_lot::Mutex;
@@ -146,7 +146,7 @@ impl Session {
         self.memory.lock().epoch == Some(epoch)
     }
 
-    pub(crate) fn selection(&self, shared: Vec<Holder>) -> Selection {
+    pub(crate) fn selection(&self, shared: Vec<StateOwner>) -> Selection {
         Selection { lineage: Arc::clone(&self.lineage), shared, since: self.memory.lock().since }
     }
 
@@ -156,8 +156,12 @@ impl Session {
     }
 
     /// Reads the values of the tree, or of a session of the lineage.
-    pub(crate) fn with_values<T>(&self, holder: &Holder, read: impl FnOnce(&mut Values) -> T) -> T {
-        match self.family().find(|it| matches!(holder, Holder::Session(id) if id == it.id())) {
+    pub(crate) fn with_values<T>(
+        &self,
+        holder: &StateOwner,
+        read: impl FnOnce(&mut Values) -> T,
+    ) -> T {
+        match self.family().find(|it| matches!(holder, StateOwner::Session(id) if id == it.id())) {
             Some(session) => read(&mut session.memory.lock().values),
             None => read(&mut self.tree.memory.lock().values),
         }
@@ -167,7 +171,7 @@ impl Session {
     pub(crate) async fn take_on(&self, mut loaded: Loaded) -> Result<(), StoreError> {
         // First, since a memo vouches for a text only together with the values that were found in it.
         self.tree.add_to_vault(std::mem::take(&mut loaded.originals)).await;
-        let tree = Holder::Tree(self.root().clone());
+        let tree = StateOwner::Tree(self.root().clone());
         let revision = loaded.revisions[&Subject::State(tree.clone())];
         let epoch = {
             let mut memory = self.tree.memory.lock();
@@ -177,7 +181,7 @@ impl Session {
             memory.epoch
         };
         for session in self.family() {
-            let values = loaded.values.remove(&Holder::Session(session.id().clone()));
+            let values = loaded.values.remove(&StateOwner::Session(session.id().clone()));
             session.memory.lock().values = values.unwrap_or_default();
         }
         {
@@ -212,7 +216,7 @@ impl Session {
     /// Brings the memory level with a batch of its own that has been committed.
     pub(crate) fn apply(&self, batch: &Batch) {
         for (at, value) in &batch.writes {
-            if matches!(at.holder, Holder::Session(_) | Holder::Tree(_)) {
+            if matches!(at.holder, StateOwner::Session(_) | StateOwner::Tree(_)) {
                 self.with_values(&at.holder, |values| write(values, at, value.as_ref()));
             }
         }

@@ -8,7 +8,7 @@ use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
 use checkrein_model::{
     Account, Action, Decision, Event, EventData, ModelFacts, Scope, SessionId, Usage,
 };
-use checkrein_runtime::{Failure, Records};
+use checkrein_runtime::{GuestError, Records};
 use checkrein_store::{StateKey, StoreError};
 use parking_lot::Mutex;
 
@@ -28,17 +28,17 @@ pub struct View {
     pub migrations: Arc<Mutex<HashMap<StateKey, Migration>>>,
 }
 
-pub fn unavailable(error: StoreError) -> Failure {
-    Failure::Host(error.to_string())
+pub fn unavailable(error: StoreError) -> GuestError {
+    GuestError::Host(error.to_string())
 }
 
 #[async_trait::async_trait]
 impl Records for View {
-    async fn state(&self, scope: Scope, key: &str) -> Result<Option<Vec<u8>>, Failure> {
+    async fn state(&self, scope: Scope, key: &str) -> Result<Option<Vec<u8>>, GuestError> {
         self.current(scope, key).await
     }
 
-    async fn state_bytes(&self, scope: Scope) -> Result<u64, Failure> {
+    async fn state_bytes(&self, scope: Scope) -> Result<u64, GuestError> {
         self.snapshot
             .staging
             .state_bytes(&self.snapshot.holder(scope), &self.owner)
@@ -46,27 +46,27 @@ impl Records for View {
             .map_err(unavailable)
     }
 
-    async fn labels(&self) -> Result<Vec<(String, String)>, Failure> {
+    async fn labels(&self) -> Result<Vec<(String, String)>, GuestError> {
         Ok(self.snapshot.labels().await.map_err(unavailable)?.into_iter().collect())
     }
 
-    async fn is_hidden(&self, path: &str) -> Result<bool, Failure> {
+    async fn is_hidden(&self, path: &str) -> Result<bool, GuestError> {
         let stored = self.snapshot.read(self.snapshot.hidden_key()).await.map_err(unavailable)?;
         let hidden: Vec<PathBuf> =
             stored.and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
         Ok(hidden.iter().any(|hidden| Path::new(path).starts_with(hidden)))
     }
 
-    async fn spent(&self, account: Account) -> Result<Usage, Failure> {
+    async fn spent(&self, account: Account) -> Result<Usage, GuestError> {
         self.snapshot.spent(&self.attached_to, account).await.map_err(unavailable)
     }
 
-    async fn recent_calls(&self, limit: u32) -> Result<Vec<(Action, bool)>, Failure> {
+    async fn recent_calls(&self, limit: u32) -> Result<Vec<(Action, bool)>, GuestError> {
         let session = &self.snapshot.session;
         let records = self.snapshot.recent_calls(limit as usize).await.map_err(unavailable)?;
         let mut calls = Vec::new();
         for record in records {
-            let mut event = Event::from_json(&record.event).map_err(Failure::Host)?;
+            let mut event = Event::from_json(&record.event).map_err(GuestError::Host)?;
             if let EventData::ToolCall(call) = &mut event.data {
                 if call.provider_side {
                     continue;
@@ -86,21 +86,21 @@ impl Records for View {
         self.snapshot.catalog.as_ref().map(|catalog| catalog(name)).unwrap_or_default()
     }
 
-    async fn complete(&self, request: Completion) -> Result<Result<String, String>, Failure> {
+    async fn complete(&self, request: Completion) -> Result<Result<String, String>, GuestError> {
         self.call_model(request).await
     }
 
-    async fn send(&self, request: HttpRequest) -> Result<Result<HttpResponse, String>, Failure> {
+    async fn send(&self, request: HttpRequest) -> Result<Result<HttpResponse, String>, GuestError> {
         self.call_server(request).await
     }
 
     fn has_endpoint(&self, name: &str) -> bool {
-        let recording = self.snapshot.pretence.recording.as_ref();
+        let recording = self.snapshot.overrides.recording.as_ref();
         self.policy.endpoints.contains_key(name)
             || recording.is_some_and(|it| it.has_endpoint(name))
     }
 
-    async fn post(&self, request: Post) -> Result<Result<HttpResponse, String>, Failure> {
+    async fn post(&self, request: Post) -> Result<Result<HttpResponse, String>, GuestError> {
         self.call_endpoint(request).await
     }
 }

@@ -14,14 +14,14 @@ use futures_util::TryStreamExt;
 use parking_lot::RwLock;
 
 use crate::body::BodyError;
-use crate::failure::Failure;
-use crate::{Providers, Route, Tenant, body};
+use crate::error::ExchangeError;
+use crate::{GatewaySession, Providers, Route, body};
 
 /// Who a request is from, as a layer over the routes has found.
 #[derive(Clone)]
-pub struct Admission {
+pub struct CallerSession {
     /// Its session.
-    pub tenant: Arc<Tenant>,
+    pub gateway_session: Arc<GatewaySession>,
     /// The id of its token, which must still be valid when its judgements are committed.
     pub token: Option<String>,
 }
@@ -30,14 +30,14 @@ pub struct Admission {
 pub struct Gateway {
     pub(crate) configured: RwLock<(Arc<Providers>, GatewaySettings)>,
     /// By the digest of the token, so that the time a look-up takes says nothing about any token.
-    tenants: RwLock<HashMap<Digest, Arc<Tenant>>>,
+    gateway_sessions: RwLock<HashMap<Digest, Arc<GatewaySession>>>,
 }
 
 impl Gateway {
     /// A gateway with no sessions yet.
     pub fn new(providers: impl Into<Arc<Providers>>, settings: GatewaySettings) -> Arc<Self> {
         let configured = RwLock::new((providers.into(), settings));
-        Arc::new(Self { configured, tenants: RwLock::default() })
+        Arc::new(Self { configured, gateway_sessions: RwLock::default() })
     }
 
     /// Takes effect from the next request. Those under way end as they began.
@@ -52,10 +52,12 @@ impl Gateway {
 
     /// Gives a session a token. Bare model names in its requests go to `route`'s provider, if that
     /// speaks their wire.
-    pub fn admit(&self, session: Arc<Session>, route: Route) -> Arc<Tenant> {
-        let tenant = Arc::new(Tenant::new(session, Some(route)));
-        self.tenants.write().insert(Digest::of(tenant.token().expose()), Arc::clone(&tenant));
-        tenant
+    pub fn admit(&self, session: Arc<Session>, route: Route) -> Arc<GatewaySession> {
+        let gateway_session = Arc::new(GatewaySession::new(session, Some(route)));
+        self.gateway_sessions
+            .write()
+            .insert(Digest::of(gateway_session.token().expose()), Arc::clone(&gateway_session));
+        gateway_session
     }
 
     /// The catalog as policies see it outside an exchange.
@@ -63,11 +65,12 @@ impl Gateway {
         self.providers().catalog_for(None)
     }
 
-    pub(crate) fn authenticate(&self, head: &Parts) -> Result<Arc<Tenant>, Failure> {
-        let admitted = |token| self.tenants.read().get(&Digest::of(token)).cloned();
-        let given = head.extensions.get::<Admission>().map(|it| Arc::clone(&it.tenant));
+    pub(crate) fn authenticate(&self, head: &Parts) -> Result<Arc<GatewaySession>, ExchangeError> {
+        let admitted = |token| self.gateway_sessions.read().get(&Digest::of(token)).cloned();
+        let given =
+            head.extensions.get::<CallerSession>().map(|it| Arc::clone(&it.gateway_session));
         given.or_else(|| offered_tokens(&head.headers).find_map(admitted)).ok_or_else(|| {
-            Failure::new(
+            ExchangeError::new(
                 StatusCode::UNAUTHORIZED,
                 "invalid_token",
                 "the request has no valid session token. Send it as `Authorization: Bearer TOKEN` \
@@ -87,18 +90,18 @@ pub fn offered_tokens(headers: &HeaderMap) -> impl Iterator<Item = &str> {
     bearer.into_iter().chain(header("x-api-key")).map(str::trim)
 }
 
-pub(crate) async fn read_body(headers: &HeaderMap, content: Body) -> Result<String, Failure> {
+pub(crate) async fn read_body(headers: &HeaderMap, content: Body) -> Result<String, ExchangeError> {
     let chunks = content.into_data_stream().map_err(|e| BodyError::Broken(e.to_string()));
     let reading = async {
         let stated = body::stated_length(headers)?;
         body::read_expecting(chunks, stated).await
     };
     reading.await.map_err(|error| match error {
-        BodyError::TooLarge => Failure::new(
+        BodyError::TooLarge => ExchangeError::new(
             StatusCode::PAYLOAD_TOO_LARGE,
             "request_too_large",
             format!("the request cannot be judged: {error}. Shorten the conversation."),
         ),
-        _ => Failure::bad_request(error),
+        _ => ExchangeError::bad_request(error),
     })
 }

@@ -7,9 +7,9 @@
 mod body;
 mod claims;
 mod concealer;
+mod error;
 mod estimate;
 mod exchange;
-mod failure;
 mod fingerprint;
 mod gateway;
 mod grants;
@@ -17,13 +17,14 @@ mod judge;
 mod progress;
 mod provider;
 mod routes;
-mod tenant;
+mod session;
 #[cfg(test)]
 mod tests;
 
+pub use session::GatewaySession;
+
 pub use body::{LARGE as LARGE_BODY, LIMIT as BODY_LIMIT};
-pub use gateway::{Admission, Gateway, offered_tokens};
+pub use gateway::{CallerSession, Gateway, offered_tokens};
 pub use grants::GrantedCalls;
-pub use progress::{Sequel, Standing};
+pub use progress::{RunStatus, TurnResult};
 pub use provider::{Providers, Route, RouteError, causes, client, secret_from};
-pub use tenant::Tenant;

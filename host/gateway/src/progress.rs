@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// How a run has gone, by the gateway's own record. Agents' exit codes are not reliable.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Standing {
+pub struct RunStatus {
     /// The last text that ended a turn. A side request with no tools does not displace the answer
     /// to a request that offered some.
     pub answer: Option<String>,
@@ -21,7 +21,7 @@ pub struct Standing {
 
 /// What the policies make of a turn that has ended.
 #[derive(Debug)]
-pub struct Sequel {
+pub struct TurnResult {
     /// The answer as they left it.
     pub answer: String,
     /// The prompt for one more turn, if one of them asked for it.
@@ -44,7 +44,7 @@ pub(crate) struct Progress {
     pub permits: Vec<String>,
     /// The turn in which a model that a policy chose has failed.
     pub unrouted_turn: Option<String>,
-    /// These are kept only for a run. See [`Standing`].
+    /// These are kept only for a run. See [`RunStatus`].
     pub answer: Option<String>,
     pub answer_had_tools: bool,
     pub refusal: Option<Objection>,

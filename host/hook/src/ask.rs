@@ -3,13 +3,13 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use checkrein_api::{Answer, Choice, ChoiceAction, NamedEvaluation};
+use checkrein_api::{Choice, ChoiceAction, DecisionResponse, NamedEvaluation};
 use checkrein_model::{Decision, Json, Objection, escape_line};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::payload::Payload;
-use super::reply::Verdict;
+use super::reply::HookDecision;
 use crate::client::Client;
 
 /// How long the server may take over an event, however long a person may take.
@@ -20,16 +20,16 @@ const POLL_SECONDS: u32 = 25;
 const POLL_PAUSE: Duration = Duration::from_millis(100);
 
 /// A stop refuses even the action that was allowed with it, as it does at the gateway.
-fn verdict(mut answer: Answer) -> Result<Verdict, serde_json::Error> {
+fn outcome(mut answer: DecisionResponse) -> Result<HookDecision, serde_json::Error> {
     let (stop, reminders) = (answer.stop.take(), std::mem::take(&mut answer.reminders));
     Ok(match (answer.decision, stop) {
         (Decision::Allow, None) => {
             let change = answer.data.map(|data| serde_json::from_str(data.as_str())).transpose()?;
-            Verdict::Allow { change, reminders, another_turn: answer.another_turn }
+            HookDecision::Allow { change, reminders, another_turn: answer.another_turn }
         }
-        (Decision::Allow, Some(why)) => Verdict::Stop(format!("Stopped by Checkrein: {why}")),
-        (_, Some(_)) => Verdict::Stop(Objection::from(answer).to_string()),
-        (_, None) => Verdict::Deny(
+        (Decision::Allow, Some(why)) => HookDecision::Stop(format!("Stopped by Checkrein: {why}")),
+        (_, Some(_)) => HookDecision::Stop(Objection::from(answer).to_string()),
+        (_, None) => HookDecision::Deny(
             [vec![Objection::from(answer).to_string()], reminders].concat().join("\n\n"),
         ),
     })
@@ -59,10 +59,10 @@ pub fn withdraw() -> Option<Objection> {
 }
 
 /// An earlier prompt that is refused refuses the action, since it may hold a restriction.
-pub fn ask(client: &Client, agent: &str, payload: &Payload) -> Result<Verdict, String> {
+pub fn ask(client: &Client, agent: &str, payload: &Payload) -> Result<HookDecision, String> {
     for prompt in payload.earlier.iter().flatten() {
         match pursue(client, agent, payload, &prompt.event)? {
-            Verdict::Allow { .. } => prompt.note_heard(),
+            HookDecision::Allow { .. } => prompt.note_heard(),
             refusal => return Ok(refusal),
         }
     }
@@ -74,7 +74,7 @@ fn pursue(
     agent: &str,
     payload: &Payload,
     event: &Value,
-) -> Result<Verdict, String> {
+) -> Result<HookDecision, String> {
     let body = NamedEvaluation {
         event: Json::of(event),
         agent: Some(agent.into()),
@@ -87,7 +87,7 @@ fn pursue(
     loop {
         let id = match answer.decision {
             Decision::Allow | Decision::Deny => {
-                return verdict(answer).map_err(|error| client.strange(error));
+                return outcome(answer).map_err(|error| client.strange(error));
             }
             Decision::Ask => answer.approval_id.take(),
         };
@@ -106,7 +106,7 @@ fn pursue(
     }
 }
 
-fn decision(client: &Client, path: &str, id: &str) -> Result<Answer, String> {
+fn decision(client: &Client, path: &str, id: &str) -> Result<DecisionResponse, String> {
     loop {
         let approval = client.get(&format!("{path}?wait={POLL_SECONDS}"))?;
         if approval["id"] != id {
@@ -120,8 +120,9 @@ fn decision(client: &Client, path: &str, id: &str) -> Result<Answer, String> {
 }
 
 /// Serde would also take a list for a struct.
-fn read(client: &Client, json: &Value) -> Result<Answer, String> {
-    let answer =
-        Some(json).filter(|json| json.is_object()).and_then(|json| Answer::deserialize(json).ok());
+fn read(client: &Client, json: &Value) -> Result<DecisionResponse, String> {
+    let answer = Some(json)
+        .filter(|json| json.is_object())
+        .and_then(|json| DecisionResponse::deserialize(json).ok());
     answer.ok_or_else(|| client.strange("it holds no decision"))
 }

@@ -48,7 +48,7 @@ pub enum Field {
     Arguments,
     Result,
     ResultText,
-    Answer,
+    DecisionResponse,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]

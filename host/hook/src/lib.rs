@@ -32,7 +32,7 @@ use self::dialect::{AgentEvent, EventKind, Reader};
 use self::options::{Options, USAGE};
 use self::packs::Hook;
 use self::payload::{Payload, Sent};
-use self::reply::{Replier, Verdict};
+use self::reply::{HookDecision, Replier};
 
 /// The name of the program that is only a hook, which is installed beside `checkrein`.
 const PROGRAM: &str = "checkrein-hook";
@@ -100,11 +100,11 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ! {
     std::panic::set_hook(Box::new(move |_| {
         conclude(hook, || failure("the hook crashed. Try again."))
     }));
-    let verdict = give_up_in_time(hook, options.deadline.unwrap_or(USUAL_DEADLINE))
+    let outcome = give_up_in_time(hook, options.deadline.unwrap_or(USUAL_DEADLINE))
         .map_err(|error| format!("the hook cannot start: {error}."))
         .and_then(|()| judge(hook, client));
     conclude(hook, || {
-        verdict.unwrap_or_else(|cause| {
+        outcome.unwrap_or_else(|cause| {
             ask::withdraw();
             failure(&cause)
         })
@@ -114,11 +114,11 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ! {
 fn judge(
     hook: &'static Hook,
     client: impl FnOnce() -> Result<Client, String>,
-) -> Result<Verdict, String> {
+) -> Result<HookDecision, String> {
     let payload = read(hook).map_err(|flaw| {
         format!("the hook cannot read its payload: {flaw}. Install it with `checkrein hook {} --setup`.", hook.name)
     })?;
-    let Some(payload) = payload else { return Ok(Verdict::PLAIN) };
+    let Some(payload) = payload else { return Ok(HookDecision::PLAIN) };
     let (payload, client) = (PAYLOAD.get_or_init(|| payload), client()?);
     SERVER.get_or_init(|| client.address().into());
     ask::ask(&client, &hook.agent, payload)
@@ -157,7 +157,7 @@ fn give_up_in_time(hook: &'static Hook, deadline: u64) -> io::Result<()> {
             Err(_) => format!("no answer came within {deadline} s"),
         };
         conclude(hook, || match (ask::withdraw(), SERVER.get()) {
-            (Some(objection), _) => Verdict::Deny(objection.because(&why).to_string()),
+            (Some(objection), _) => HookDecision::Deny(objection.because(&why).to_string()),
             (None, Some(server)) => failure(&format!("{why}. Check the server at {server}.")),
             (None, None) => failure(&format!("{why}, and its payload was unfinished.")),
         })
@@ -165,8 +165,8 @@ fn give_up_in_time(hook: &'static Hook, deadline: u64) -> io::Result<()> {
     std::thread::Builder::new().spawn(watch).map(drop)
 }
 
-fn failure(cause: &str) -> Verdict {
-    Verdict::Deny(format!("Denied by Checkrein: {cause}"))
+fn failure(cause: &str) -> HookDecision {
+    HookDecision::Deny(format!("Denied by Checkrein: {cause}"))
 }
 
 fn note(line: &str) {
@@ -180,15 +180,15 @@ fn quit(cause: &str) -> ! {
 }
 
 /// Answers and ends the process, unless another thread is doing so.
-fn conclude(hook: &'static Hook, verdict: impl FnOnce() -> Verdict) -> ! {
+fn conclude(hook: &'static Hook, outcome: impl FnOnce() -> HookDecision) -> ! {
     // A panic may have come about while this thread was answering.
     let _answering = (!std::thread::panicking())
         .then(|| ANSWERING.lock().unwrap_or_else(PoisonError::into_inner));
-    let verdict = verdict();
+    let outcome = outcome();
     let (payload, ends_turn) =
         (PAYLOAD.get(), EVENT.get().is_some_and(|it| it.kind == EventKind::TurnEnd));
     let mut blocks = false;
-    if let Some(reason) = verdict.reason().filter(|_| ends_turn || payload.is_none()) {
+    if let Some(reason) = outcome.reason().filter(|_| ends_turn || payload.is_none()) {
         note(&escape_line(reason));
         // Where each event has its own form of refusal, only the status fits them all.
         blocks = hook.dialect.blocks_by_status == Some(true);
@@ -198,12 +198,12 @@ fn conclude(hook: &'static Hook, verdict: impl FnOnce() -> Verdict) -> ! {
         hook.dialect
             .events()
             .find(|it| it.kind == EventKind::ToolCall)
-            .filter(|_| verdict.reason().is_some())
+            .filter(|_| outcome.reason().is_some())
     };
     let event = EVENT.get().copied().filter(|_| ends_turn || payload.is_some()).or_else(call);
     let answer = event.and_then(|event| match (Replier { event, payload }) {
-        replier if ends_turn => replier.to_turn_end(verdict),
-        replier => replier.to_action(&hook.agent, verdict).unwrap_or_else(|reason| {
+        replier if ends_turn => replier.to_turn_end(outcome),
+        replier => replier.to_action(&hook.agent, outcome).unwrap_or_else(|reason| {
             note(&escape_line(&reason));
             blocks = true;
             None

@@ -12,7 +12,7 @@ use crate::template::{fill, merge};
 const MARK: &str = "[Checkrein]";
 
 /// The server's final decision, or the hook's own refusal.
-pub enum Verdict {
+pub enum HookDecision {
     Allow {
         /// The action may go ahead only with this as the event's data.
         change: Option<Value>,
@@ -24,7 +24,7 @@ pub enum Verdict {
     Stop(String),
 }
 
-impl Verdict {
+impl HookDecision {
     pub const PLAIN: Self = Self::Allow { change: None, reminders: Vec::new(), another_turn: None };
 
     /// Why it refuses, if it does.
@@ -45,14 +45,14 @@ pub struct Replier<'a> {
 
 impl Replier<'_> {
     /// The reply to a prompt, a call or a result. An error is a refusal that the dialect cannot express.
-    pub fn to_action(&self, agent: &str, verdict: Verdict) -> Result<Option<Value>, String> {
+    pub fn to_action(&self, agent: &str, outcome: HookDecision) -> Result<Option<Value>, String> {
         let refuse = |reason: &str| {
             self.reply(ReplyKind::Deny, &[("reason", reason.into())])
                 .map(Some)
                 .ok_or(reason.to_owned())
         };
-        match verdict {
-            Verdict::Allow { change, reminders, .. } => {
+        match outcome {
+            HookDecision::Allow { change, reminders, .. } => {
                 let reply = match change.map(|data| self.changed(&data)) {
                     None => self.reply(ReplyKind::Allow, &[]),
                     Some(Some(reply)) => Some(reply),
@@ -67,8 +67,8 @@ impl Replier<'_> {
                 });
                 Ok(merged(reply, reminder.flatten()))
             }
-            Verdict::Deny(reason) => refuse(&reason),
-            Verdict::Stop(reason) => Ok(merged(
+            HookDecision::Deny(reason) => refuse(&reason),
+            HookDecision::Stop(reason) => Ok(merged(
                 refuse(&reason)?,
                 self.reply(ReplyKind::Stop, &[("reason", reason.into())]),
             )),
@@ -76,14 +76,14 @@ impl Replier<'_> {
     }
 
     /// Only a gate's prompt makes the agent go on. A refusal lets it stop, and is for the user.
-    pub fn to_turn_end(&self, verdict: Verdict) -> Option<Value> {
-        match verdict {
-            Verdict::Allow { another_turn: Some(prompt), reminders, .. } => {
+    pub fn to_turn_end(&self, outcome: HookDecision) -> Option<Value> {
+        match outcome {
+            HookDecision::Allow { another_turn: Some(prompt), reminders, .. } => {
                 let prompt = format!("{MARK} {}", [reminders, vec![prompt]].concat().join("\n\n"));
                 self.reply(ReplyKind::AnotherTurn, &[("prompt", prompt.into())])
             }
-            Verdict::Allow { .. } => self.reply(ReplyKind::Allow, &[]),
-            Verdict::Deny(reason) | Verdict::Stop(reason) => {
+            HookDecision::Allow { .. } => self.reply(ReplyKind::Allow, &[]),
+            HookDecision::Deny(reason) | HookDecision::Stop(reason) => {
                 self.reply(ReplyKind::Deny, &[("reason", reason.into())])
             }
         }

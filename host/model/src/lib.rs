@@ -41,5 +41,6 @@ pub use text::{decode, prefix, with_causes};
 pub use tool::{Action, CodeCall, ToolCall, ToolKind, ToolMap, ToolShape};
 pub use vault::{Masked, Setting, Unmasker, Vault, count_placeholders, has_placeholder};
 pub use verdict::{
-    BindingCap, Decision, Directives, Gauge, Level, Objection, Ruling, Scope, SpendCap, Verdict,
+    BindingCap, Decision, Directives, FinalDecision, Gauge, Level, Objection, Scope, SpendCap,
+    Verdict,
 };

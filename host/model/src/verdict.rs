@@ -164,7 +164,7 @@ pub struct Directives {
 
 /// The final word on one event, already committed.
 #[derive(Clone, Debug)]
-pub struct Ruling {
+pub struct FinalDecision {
     /// The event as the policies left it.
     pub event: Arc<Event>,
     /// Whether that differs from the event that came in.

@@ -56,12 +56,12 @@ pub enum LoadError {
     },
     /// The component would not describe itself.
     #[error("it could not describe itself: {0}")]
-    Describe(#[from] Failure),
+    Describe(#[from] GuestError),
 }
 
 /// Why one call into a guest gave no answer. Each reads on from "the policy failed: ".
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Failure {
+pub enum GuestError {
     /// It ran or slept too long.
     #[error("it passed its time limit of {0} ms")]
     Time(u32),
@@ -95,7 +95,7 @@ pub enum Failure {
     Ungranted(String),
     /// It asked WASI for folders, got none, and then failed.
     #[error("it tried to use files, which a guest may not do ({0})")]
-    Files(Box<Failure>),
+    Files(Box<GuestError>),
     /// It trapped or panicked.
     #[error("it trapped: {0}")]
     Trap(String),
@@ -110,7 +110,7 @@ pub enum Failure {
         /// The version that stored it.
         from: String,
         /// Why not.
-        cause: Box<Failure>,
+        cause: Box<GuestError>,
     },
     /// It returned an error of its own.
     #[error("{0}")]
@@ -120,7 +120,7 @@ pub enum Failure {
     Host(String),
 }
 
-impl Failure {
+impl GuestError {
     const MESSAGE_CHARS: usize = 1000;
 
     pub(crate) fn reported(message: &str) -> Self {

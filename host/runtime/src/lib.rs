@@ -12,10 +12,10 @@ mod runtime;
 
 pub use adapter::{Adapter, Capture, Delivery, EnvValue, Launch, ManifestEntry, ResolvedRun};
 pub use binary::{Outline, SigningKey, World, with_pack};
-pub use error::{Failure, LoadError};
+pub use error::{GuestError, LoadError};
 pub use guest::{Probe, SharedMemory};
 pub use policy::{
-    Answer, Context, Description, Effects, Inquiry, PolicyInstance, PolicyModule, Records,
-    StateWrite,
+    Context, Description, Effects, PolicyInput, PolicyInstance, PolicyModule, PolicyOutput,
+    Records, StateWrite,
 };
 pub use runtime::Runtime;

@@ -26,7 +26,7 @@ use linux as platform;
 #[cfg(not(target_os = "linux"))]
 use unsupported as platform;
 
-pub use engine::{Brand, Engine, Image, Unusable, Whereabouts};
+pub use engine::{Engine, EngineKind, EngineLocation, Image, Unusable};
 pub use error::Error;
 pub use host::{Host, Mode, find_program};
 pub use patterns::Patterns;

@@ -52,7 +52,7 @@ pub struct Patterns {
     pub visible: Vec<String>,
 }
 
-pub(crate) enum Sight {
+pub(crate) enum Visibility {
     Hidden,
     /// Hidden but for the instructions that it names.
     Instructions,
@@ -81,23 +81,23 @@ impl Patterns {
     }
 
     /// `path` is relative to the workspace.
-    pub(crate) fn sight(&self, path: &Path) -> Sight {
+    pub(crate) fn visibility(&self, path: &Path) -> Visibility {
         let path = path.to_string_lossy();
         let own = |patterns: &[String]| patterns.iter().any(|it| matches(it, &path));
         let usual = |patterns: &[&str]| patterns.iter().any(|it| matches(it, &path));
         if own(&self.visible) {
-            Sight::Visible
+            Visibility::Visible
         } else if usual(&[OWN_SETTINGS]) && !own(&self.hidden) {
-            Sight::Instructions
+            Visibility::Instructions
         } else if own(&self.hidden)
             || usual(AGENT_SETTINGS)
             || usual(&[AGENT_FOLDERS]) && !usual(&[INSTRUCTIONS])
         {
-            Sight::Hidden
+            Visibility::Hidden
         } else if usual(SECRETS) && !usual(SAMPLES) || usual(&PACKAGE_SETTINGS) {
-            Sight::Secret
+            Visibility::Secret
         } else {
-            Sight::Unlisted
+            Visibility::Unlisted
         }
     }
 }

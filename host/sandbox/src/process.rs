@@ -47,7 +47,7 @@ pub struct Tree {
 }
 
 /// The helper's ends of its lifeline and of the command's output.
-pub(crate) struct FarEnds {
+pub(crate) struct ChildEnds {
     pub lifeline: UnixStream,
     pub stdout: io::PipeWriter,
     pub stderr: io::PipeWriter,
@@ -80,20 +80,20 @@ impl Process {
     /// tree is gone, and must end the tree when the lifeline closes.
     pub(crate) fn supervise(
         needs: Arc<dyn Send + Sync>,
-        run: impl FnOnce(FarEnds) -> io::Result<i32> + Send + 'static,
+        run: impl FnOnce(ChildEnds) -> io::Result<i32> + Send + 'static,
     ) -> io::Result<Self> {
         Self::on_thread(needs, |ends, _| run(ends).ok())
     }
 
     fn on_thread(
         needs: Arc<dyn Send + Sync>,
-        run: impl FnOnce(FarEnds, &UnixStream) -> Option<i32> + Send + 'static,
+        run: impl FnOnce(ChildEnds, &UnixStream) -> Option<i32> + Send + 'static,
     ) -> io::Result<Self> {
         let (lifeline, far_end) = UnixStream::pair()?;
         let (stdout, stdout_end) = io::pipe()?;
         let (stderr, stderr_end) = io::pipe()?;
         let (stdout, stderr) = (output(stdout)?, output(stderr)?);
-        let ends = FarEnds { lifeline: far_end, stdout: stdout_end, stderr: stderr_end };
+        let ends = ChildEnds { lifeline: far_end, stdout: stdout_end, stderr: stderr_end };
         let lifeline = Arc::new(lifeline);
         let line = Arc::clone(&lifeline);
         let (ended, status) = watch::channel(None);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::{Brand, Error, Mode, Patterns, Process};
+use crate::{EngineKind, Error, Mode, Patterns, Process};
 
 /// What a sandbox lets its processes reach.
 #[derive(Clone, Debug, Default)]
@@ -122,7 +122,7 @@ pub enum Mechanism {
     /// The kernel's own isolation, in this mode.
     Native(Mode),
     /// A container of this engine.
-    Container(Brand),
+    Container(EngineKind),
 }
 
 impl Mechanism {

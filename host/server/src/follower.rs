@@ -41,16 +41,16 @@ impl Follower {
         Server { store, notices, .. }: &Server,
     ) -> Result<(), StoreError> {
         if !notices.decisions.is_heard() {
-            let mut told = notices.told.lock();
+            let mut announced = notices.announced.lock();
             // A listener that has come meanwhile has said where to begin.
             if !notices.decisions.is_heard() {
-                told.forget_decisions();
+                announced.forget_decisions();
             }
             self.waiting.clear();
             return Ok(());
         }
         for mut record in std::mem::take(&mut self.waiting) {
-            if notices.told.lock().pass(&record) {
+            if notices.announced.lock().pass(&record) {
                 continue;
             }
             if record.phase == RecordKind::Change {
@@ -61,14 +61,14 @@ impl Follower {
             }
             notices.decisions.post(|| record);
         }
-        let Some(last) = notices.told.lock().last_record else { return Ok(()) };
+        let Some(last) = notices.announced.lock().last_record else { return Ok(()) };
         let entries = store
             .trail(TrailQuery { after: Some(last), limit: PAGE, ..TrailQuery::default() })
             .await?
             .entries;
-        let mut told = notices.told.lock();
-        if told.last_record == Some(last) {
-            told.last_record = Some(entries.last().map_or(last, |entry| entry.link.id));
+        let mut announced = notices.announced.lock();
+        if announced.last_record == Some(last) {
+            announced.last_record = Some(entries.last().map_or(last, |entry| entry.link.id));
             self.waiting.extend(entries.into_iter().map(|entry| entry.record));
         }
         Ok(())
@@ -78,19 +78,21 @@ impl Follower {
 /// A listener may hear of a question twice, as it may when it begins to listen.
 async fn approvals(Server { store, notices, .. }: &Server) -> Result<(), StoreError> {
     if !notices.approvals.is_heard() {
-        notices.told.lock().questions.clear();
+        notices.announced.lock().questions.clear();
         return Ok(());
     }
     let filter = ApprovalFilter { pending: Some(true), ..ApprovalFilter::default() };
-    let mut unlisted = notices.told.lock().questions.clone();
+    let mut unlisted = notices.announced.lock().questions.clone();
     for record in store.approvals(filter, Page { after: None, limit: PAGE }).await?.records {
-        if !unlisted.remove(&record.id) && notices.told.lock().questions.insert(record.id.clone()) {
+        if !unlisted.remove(&record.id)
+            && notices.announced.lock().questions.insert(record.id.clone())
+        {
             notices.approvals.post(|| record);
         }
     }
     for id in unlisted {
         let ended = store.approval(id.clone()).await?.filter(|record| record.outcome.is_some());
-        if let Some(record) = ended.filter(|_| notices.told.lock().questions.remove(&id)) {
+        if let Some(record) = ended.filter(|_| notices.announced.lock().questions.remove(&id)) {
             notices.approvals.post(|| record);
         }
     }

@@ -3,29 +3,30 @@
 //! `routes` has one file for each resource, written with the extractors and errors of `rest`.
 
 mod accounts;
+mod admission;
 mod approvals;
 mod config_files;
 mod console;
-mod door;
-mod entrance;
 mod follower;
 mod limits;
 mod listener;
 mod metrics;
 mod notices;
 mod observer;
-mod reach;
+mod request_log;
 mod rest;
 mod retention;
 mod routes;
-mod rulebook;
+mod rules;
 mod server;
+mod session_access;
+mod session_cache;
+mod session_lookup;
 mod stop;
-mod tenants;
-mod traffic;
+
+pub use rules::RulesError;
 
 pub use config_files::ConfigFiles;
 pub use listener::Listener;
 pub use retention::{enforce_retention, prune};
-pub use rulebook::RulesError;
 pub use server::{Server, ServerParts};

@@ -20,12 +20,12 @@ pub struct Notices {
     pub approvals: Channel<ApprovalRecord>,
     /// Each question that this process asks, and no other replica's.
     pub questions: Channel<ApprovalRecord>,
-    pub told: Arc<Mutex<Told>>,
+    pub announced: Arc<Mutex<Announced>>,
 }
 
 /// What listeners have been told, so that the follower of the store tells them only the rest.
 #[derive(Default)]
-pub struct Told {
+pub struct Announced {
     /// The last record that the follower has read, while someone listens.
     pub last_record: Option<i64>,
     /// How many decisions with each mark were posted here, and have yet to be passed by the follower.
@@ -34,7 +34,7 @@ pub struct Told {
     pub questions: HashSet<String>,
 }
 
-impl Told {
+impl Announced {
     /// Whether a record of the store is of a decision that was posted here.
     pub fn pass(&mut self, record: &AuditRecord) -> bool {
         let Entry::Occupied(mut posted) = self.decisions.entry(mark(record)) else { return false };
@@ -54,7 +54,7 @@ impl Notices {
     /// Posts a record that this process has stored.
     pub fn post_decision(&self, record: &AuditRecord) {
         self.decisions.post(|| {
-            *self.told.lock().decisions.entry(mark(record)).or_default() += 1;
+            *self.announced.lock().decisions.entry(mark(record)).or_default() += 1;
             record.clone()
         });
     }
@@ -62,7 +62,7 @@ impl Notices {
     /// Notes a question that listeners hear of by other means than the follower.
     pub fn note_question(&self, id: &str) {
         if self.approvals.is_heard() {
-            self.told.lock().questions.insert(id.into());
+            self.announced.lock().questions.insert(id.into());
         }
     }
 }

@@ -6,7 +6,7 @@ use checkrein_engine::{AuditRecord, ModelCall, Observer};
 
 use crate::metrics::Metrics;
 use crate::notices::Notices;
-use crate::traffic;
+use crate::request_log;
 
 pub struct ServerObserver {
     pub metrics: Arc<Metrics>,
@@ -16,7 +16,7 @@ pub struct ServerObserver {
 impl Observer for ServerObserver {
     fn recorded(&self, record: &AuditRecord) {
         self.metrics.decided(record);
-        traffic::log_denial(record);
+        request_log::log_denial(record);
         self.notices.post_decision(record);
     }
 

@@ -13,14 +13,14 @@ use parking_lot::RwLock;
 use tokio::sync::watch;
 
 use crate::accounts::KnownTokens;
-use crate::approvals::Desk;
+use crate::approvals::ApprovalQueue;
 use crate::config_files::{ConfigFiles, Configuration};
 use crate::limits::Limits;
 use crate::metrics::Metrics;
 use crate::notices::Notices;
 use crate::observer::ServerObserver;
-use crate::rulebook::{Rulebook, RulesError};
-use crate::tenants::Tenants;
+use crate::rules::{LiveRules, RulesError};
+use crate::session_cache::SessionCache;
 use crate::{approvals, follower, routes};
 
 const READY_PATIENCE: Duration = Duration::from_secs(2);
@@ -43,11 +43,11 @@ pub struct Server {
     pub(crate) store: Arc<dyn Store>,
     pub(crate) gateway: Arc<Gateway>,
     pub(crate) outside: Arc<GrantedCalls>,
-    pub(crate) rulebook: Rulebook,
-    pub(crate) desk: Arc<Desk>,
+    pub(crate) rules: LiveRules,
+    pub(crate) approval_queue: Arc<ApprovalQueue>,
     pub(crate) notices: Notices,
     pub(crate) metrics: Arc<Metrics>,
-    pub(crate) tenants: Tenants,
+    pub(crate) session_cache: SessionCache,
     pub(crate) tokens: KnownTokens,
     pub(crate) limits: Limits,
     pub(crate) admin_token: Option<Digest>,
@@ -72,7 +72,7 @@ impl Server {
     async fn assemble(parts: ServerParts) -> Result<Arc<Self>, RulesError> {
         let ServerParts { store, configuration, source, admin_token } = parts;
         let Configuration {
-            blueprint,
+            rule_spec,
             registry,
             providers,
             default_model,
@@ -80,14 +80,14 @@ impl Server {
             server: settings,
             ..
         } = configuration;
-        let (rulebook, rules) = Rulebook::open(&*store, blueprint, registry, source).await?;
-        rulebook.tune(&providers);
+        let (live_rules, rules) = LiveRules::open(&*store, rule_spec, registry, source).await?;
+        live_rules.tune(&providers);
         let outside = GrantedCalls::new(Arc::clone(&providers), gateway, default_model);
         let notices = Notices::default();
         let (metrics, stopping) = (Arc::<Metrics>::default(), watch::Sender::new(false));
         Ok(Arc::new(Self {
             engine: Engine::new(Arc::clone(&store), outside.clone(), rules),
-            desk: Desk::new(
+            approval_queue: ApprovalQueue::new(
                 Arc::clone(&store),
                 notices.clone(),
                 Arc::clone(&metrics),
@@ -97,9 +97,9 @@ impl Server {
             store,
             gateway: Gateway::new(providers, gateway),
             outside,
-            rulebook,
+            rules: live_rules,
             notices,
-            tenants: Tenants::default(),
+            session_cache: SessionCache::default(),
             tokens: KnownTokens::default(),
             limits: Limits::default(),
             admin_token: admin_token.map(|token| Digest::of(token.expose())),

@@ -13,10 +13,15 @@ impl Server {
     /// Once the connections are closed, waits until each model request has been charged and each
     /// withdrawn question recorded. A reply that nobody awaits is read for `patience` to learn its cost.
     pub async fn settle(&self, patience: Duration) {
-        let tenants = self.tenants.all();
-        join_all(tenants.iter().map(|tenant| tenant.drain(patience.max(LAST_WRITES)))).await;
+        let session_cache = self.session_cache.all();
+        join_all(
+            session_cache
+                .iter()
+                .map(|gateway_session| gateway_session.drain(patience.max(LAST_WRITES))),
+        )
+        .await;
         let cleared = async {
-            while !self.desk.is_clear() {
+            while !self.approval_queue.is_clear() {
                 tokio::time::sleep(Duration::from_millis(10)).await;
             }
         };

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use checkrein_agent::Agent;
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use checkrein_runtime::Runtime;
 
 use crate::layers::layered;
-use crate::{AgentPlan, Blueprint, ConfigOptions, Setup, agent_settings};
+use crate::{AgentSpec, ConfigOptions, RuleSpec, Setup, agent_settings};
 
 /// Agents by name.
 pub type Agents = BTreeMap<String, Agent>;
@@ -17,13 +17,17 @@ fn named(agent: Agent) -> (String, Agent) {
 }
 
 /// The agents that come with Checkrein.
-pub async fn own_agents(runtime: &Runtime) -> Result<Agents, Fault> {
+pub async fn own_agents(runtime: &Runtime) -> Result<Agents, CommandError> {
     Ok(Agent::own(runtime).await?.into_iter().map(named).collect())
 }
 
 impl Setup {
     /// `known` is from [`own_agents`]. The layers that `args` chooses apply to every agent.
-    pub fn blueprint(&self, mut known: Agents, args: &ConfigOptions) -> Result<Blueprint, Fault> {
+    pub fn rule_spec(
+        &self,
+        mut known: Agents,
+        args: &ConfigOptions,
+    ) -> Result<RuleSpec, CommandError> {
         let Self { config, agent_file, .. } = self;
         known.extend(self.adapters.iter().cloned().map(named));
         let mut agents = BTreeMap::new();
@@ -32,7 +36,7 @@ impl Setup {
             let settings = agent_settings(config, &args, agent_file.as_ref())?;
             let adapter = known.get(settings.agent()).cloned();
             let adapter = adapter.ok_or_else(|| {
-                Fault::usage(format!("there is no agent `{}`.", settings.agent()))
+                CommandError::usage(format!("there is no agent `{}`.", settings.agent()))
             })?;
             let configured = config.agents.contains_key(name);
             // An entry of `agents` under a name of its own must be asked for by that name.
@@ -41,11 +45,11 @@ impl Setup {
             let tools = adapter.tools();
             agents.insert(
                 name.clone(),
-                AgentPlan { settings, configured, tools, recognised_by, adapter },
+                AgentSpec { settings, configured, tools, recognised_by, adapter },
             );
         }
         let agent = layered(config, None, args, agent_file.as_ref())?;
-        Ok(Blueprint {
+        Ok(RuleSpec {
             policies: config.policies.clone(),
             labels: config.labels.clone(),
             agent,

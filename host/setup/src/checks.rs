@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use checkrein_agent::Agent;
-use checkrein_config::{AgentSettings, Config, Fault, Mistakes};
+use checkrein_config::{AgentSettings, CommandError, Config, Mistakes};
 use checkrein_engine::Registry;
 use checkrein_wire::ProviderKind;
 
@@ -28,13 +28,13 @@ pub async fn merged(
     in_use: &AgentSettings,
     registry: &Registry,
     mistakes: &mut Mistakes,
-) -> Result<(), Fault> {
+) -> Result<(), CommandError> {
     let workspaces =
         config.workspaces.instances.keys().map(|id| config.agent_for(None, Some(id), None));
     let agents = config.agents.keys().map(|name| config.agent_for(Some(name), None, None));
     let routes = config.routes.keys().map(|name| config.agent_for(None, None, Some(name)));
     let others: Result<Vec<_>, _> = workspaces.chain(agents).chain(routes).collect();
-    let others = others.map_err(Fault::Usage)?;
+    let others = others.map_err(CommandError::Usage)?;
     let all: Vec<_> = others.iter().chain([in_use]).collect();
     for settings in &all {
         registry.check_loops(settings, mistakes).await;

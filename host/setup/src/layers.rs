@@ -1,32 +1,35 @@
 //! Lays the configuration's layers, the repository's wish and the flags over one another.
 
 use checkrein_agent::Agent;
-use checkrein_config::{AgentSettings, Config, Fault, Source};
+use checkrein_config::{AgentSettings, CommandError, Config, Source};
 use checkrein_model::hint;
 use serde_json::Value;
 
 use crate::ConfigOptions;
-use crate::repository::Wish;
+use crate::repository::RepositoryChoice;
 
 /// The settings for the agent or the entry of `agents` that is named, or else for the usual agent.
 pub fn agent_settings(
     config: &Config,
     args: &ConfigOptions,
     file: Option<&AgentSettings>,
-) -> Result<AgentSettings, Fault> {
+) -> Result<AgentSettings, CommandError> {
     let usual = layered(config, None, args, file)?;
-    let wish = wish(config, args, file, &usual)?;
-    wish.iter().try_for_each(|wish| wish.check(config, usual.agent()))?;
+    let choice = choice(config, args, file, &usual)?;
+    choice.iter().try_for_each(|choice| choice.check(config, usual.agent()))?;
     let flag = Source { layer: "--agent".into(), place: None };
     let asked = args.agent.as_deref().map(|name| (name, flag.clone()));
-    let asked = asked.or(wish.as_ref().map(|wish| (wish.agent.as_str(), wish.source())));
+    let asked = asked.or(choice.as_ref().map(|choice| (choice.agent.as_str(), choice.source())));
 
     let name = asked.as_ref().map_or(usual.agent(), |(name, _)| name);
     let (is_agent, named) =
         (Agent::check_name(name, &config.adapters).is_ok(), config.agents.get(name));
     if !is_agent && named.is_none() {
         let names = config.agents.keys().map(String::as_str).chain(Agent::names(&config.adapters));
-        return Err(Fault::usage(format!("there is no agent `{name}`. {}", hint(name, names))));
+        return Err(CommandError::usage(format!(
+            "there is no agent `{name}`. {}",
+            hint(name, names)
+        )));
     }
     let written = |layer: Option<&AgentSettings>, key| {
         layer?.written.get(key).map(|(value, source)| (value.clone(), source.clone()))
@@ -35,7 +38,7 @@ pub fn agent_settings(
     let agent = written(named, "default").or(asked).or(written(Some(&usual), "default"));
     // A command that was set beside another agent's name is that agent's. Only a flag can say
     // whose it is when it stands alone.
-    let is_free = usual.default.is_none() && wish.is_none();
+    let is_free = usual.default.is_none() && choice.is_none();
     let is_usual = agent.as_ref().is_none_or(|(agent, _)| agent == usual.agent());
     let inherited = written(Some(&usual), "command").filter(|_| is_free || is_usual);
     let command = written(named, "command").or(inherited);
@@ -43,7 +46,7 @@ pub fn agent_settings(
     let mut settings = layered(config, Some(name), args, file)?;
     for (key, setting) in [("default", agent), ("command", command)] {
         let (value, source) = setting.unwrap_or((Value::Null, flag.clone()));
-        settings.set(key, value, source).map_err(Fault::Usage)?;
+        settings.set(key, value, source).map_err(CommandError::Usage)?;
     }
     Ok(settings)
 }
@@ -54,10 +57,10 @@ pub fn layered(
     name: Option<&str>,
     args: &ConfigOptions,
     file: Option<&AgentSettings>,
-) -> Result<AgentSettings, Fault> {
+) -> Result<AgentSettings, CommandError> {
     let settings = config.agent_for(name, args.workspace.as_deref(), args.route.as_deref());
-    let mut settings = settings.map_err(Fault::Usage)?;
-    file.iter().try_for_each(|layer| settings.overlay(layer)).map_err(Fault::Usage)?;
+    let mut settings = settings.map_err(CommandError::Usage)?;
+    file.iter().try_for_each(|layer| settings.overlay(layer)).map_err(CommandError::Usage)?;
     Ok(settings)
 }
 
@@ -72,12 +75,12 @@ pub fn has_policies(config: &Config, args: &ConfigOptions, file: Option<&AgentSe
 }
 
 /// The repository's wish, unless a flag has chosen the agent. Its mistakes count either way.
-fn wish(
+fn choice(
     config: &Config,
     args: &ConfigOptions,
     file: Option<&AgentSettings>,
     usual: &AgentSettings,
-) -> Result<Option<Wish>, Fault> {
+) -> Result<Option<RepositoryChoice>, CommandError> {
     let Some(given) = &args.repository else { return Ok(None) };
     let folder =
         usual.working_dir.as_ref().filter(|_| given.as_os_str().is_empty()).unwrap_or(given);
@@ -85,5 +88,5 @@ fn wish(
     let route = args.route.as_ref().and_then(|name| config.routes.get(name));
     let mut later = route.map(|route| &route.agent).into_iter().chain(file);
     let is_chosen = args.agent.is_some() || later.any(|layer| layer.default.is_some());
-    Ok(Wish::read(folder, &given, &config.adapters)?.filter(|_| !is_chosen))
+    Ok(RepositoryChoice::read(folder, &given, &config.adapters)?.filter(|_| !is_chosen))
 }

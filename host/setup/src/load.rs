@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use checkrein_agent::Agent;
 use checkrein_config::{
-    AgentSettings, Config, Document, Fault, Mistakes, Preset, folders, oci_reference, read_settings,
+    AgentSettings, CommandError, Config, Document, Mistakes, Preset, folders, oci_reference,
+    read_settings,
 };
 use checkrein_engine::{AgentRules, Policies, Registry, Rules};
 use checkrein_gateway::Providers;
@@ -42,7 +43,7 @@ pub struct Setup {
 }
 
 /// A configuration that has been read. Nothing that it names is loaded yet.
-pub struct Draft<'a> {
+pub struct UnloadedConfig<'a> {
     /// The file, with its preset applied.
     pub config: Config,
     /// What has been found wrong so far.
@@ -55,25 +56,28 @@ pub struct Draft<'a> {
 }
 
 /// The builtins, in a new runtime.
-pub fn builtins() -> Result<Registry, Fault> {
+pub fn builtins() -> Result<Registry, CommandError> {
     Ok(Registry::new(&Runtime::new(folders::cache().as_deref())?))
 }
 
-impl<'a> Draft<'a> {
+impl<'a> UnloadedConfig<'a> {
     /// Reads the files that `args` names.
-    pub fn read(args: &'a ConfigOptions) -> Result<Self, Fault> {
+    pub fn read(args: &'a ConfigOptions) -> Result<Self, CommandError> {
         Self::of(args, args.config.as_deref().map(read_settings).transpose()?)
     }
 
     /// For a command that never calls [`Self::load`], which would report the mistakes.
-    pub fn checked(args: &'a ConfigOptions) -> Result<Self, Fault> {
+    pub fn checked(args: &'a ConfigOptions) -> Result<Self, CommandError> {
         let mut draft = Self::read(args)?;
         draft.mistakes.check()?;
         Ok(draft)
     }
 
     /// With this document in the place of the file that `args` names.
-    pub fn of(args: &'a ConfigOptions, document: Option<Arc<Document>>) -> Result<Self, Fault> {
+    pub fn of(
+        args: &'a ConfigOptions,
+        document: Option<Arc<Document>>,
+    ) -> Result<Self, CommandError> {
         let mut mistakes = Mistakes::default();
         let mut config = document
             .as_ref()
@@ -143,7 +147,7 @@ impl<'a> Draft<'a> {
         mut self,
         registry: Registry,
         earlier: Option<&Providers>,
-    ) -> Result<Setup, Fault> {
+    ) -> Result<Setup, CommandError> {
         self.fetch().await?;
         let mut sources = self.sources();
         let Self { config, mut mistakes, args, document, agent_file } = self;
@@ -153,7 +157,7 @@ impl<'a> Draft<'a> {
             .with_providers(checks::provider_ids(&config, args))
             .with_handler_defaults(&config.handlers);
         let mut registry = registry.with_uploads(&registry.uploads()).await.map_err(|error| {
-            Fault::usage(format!(
+            CommandError::usage(format!(
                 "a module that was uploaded cannot stay: {error}, or delete it first."
             ))
         })?;
@@ -216,8 +220,8 @@ impl<'a> Draft<'a> {
 
 impl Setup {
     /// Reads and loads the configuration, with the builtins.
-    pub async fn load(args: &ConfigOptions) -> Result<Self, Fault> {
-        Draft::read(args)?.load(builtins()?, None).await
+    pub async fn load(args: &ConfigOptions) -> Result<Self, CommandError> {
+        UnloadedConfig::read(args)?.load(builtins()?, None).await
     }
 
     /// The rules for sessions of the one agent in use, which has these tools.

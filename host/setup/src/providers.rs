@@ -4,7 +4,7 @@ use std::env;
 use std::sync::Arc;
 
 use checkrein_agent::Agent;
-use checkrein_config::{Fault, Llm, Mistakes, Provider, folders};
+use checkrein_config::{CommandError, Llm, Mistakes, Provider, folders};
 use checkrein_gateway::{Providers, Route};
 use checkrein_wire::ProviderKind;
 
@@ -14,12 +14,12 @@ pub async fn choose(
     providers: Arc<Providers>,
     asked: Option<String>,
     agent: &Agent,
-) -> Result<(Arc<Providers>, Route), Fault> {
+) -> Result<(Arc<Providers>, Route), CommandError> {
     let asked = asked.or(llm.default_model.take());
     let providers = complete(&mut llm, providers, asked.as_deref())?;
     providers.refresh_catalog(folders::cache().as_deref()).await;
     let route = providers.choose(asked.as_deref(), agent.name(), agent.wires());
-    Ok((providers, route.map_err(Fault::Usage)?))
+    Ok((providers, route.map_err(CommandError::Usage)?))
 }
 
 /// Where no provider is configured, takes those that the environment has a key for.
@@ -27,7 +27,7 @@ pub fn complete(
     llm: &mut Llm,
     mut providers: Arc<Providers>,
     asked: Option<&str>,
-) -> Result<Arc<Providers>, Fault> {
+) -> Result<Arc<Providers>, CommandError> {
     if llm.providers.is_empty() {
         llm.providers = discover(asked);
         let mut mistakes = Mistakes::default();
@@ -35,7 +35,7 @@ pub fn complete(
         mistakes.check()?;
     }
     if llm.providers.is_empty() {
-        return Err(Fault::usage(
+        return Err(CommandError::usage(
             "there is no model provider. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or list one under `llm.providers`. \
              `checkrein demo` needs neither.",
         ));

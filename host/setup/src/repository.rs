@@ -10,12 +10,12 @@ use serde_json::Value;
 const FILE: &str = ".checkrein.yaml";
 
 /// The agent that a project asks for.
-pub struct Wish {
+pub struct RepositoryChoice {
     pub agent: String,
     place: Place,
 }
 
-impl Wish {
+impl RepositoryChoice {
     /// Reads the file in `folder`, unless it is one of the files that the user has `given`.
     pub fn read(
         folder: &Path,

@@ -10,7 +10,7 @@ use checkrein_model::{Level, ToolMap};
 /// The configuration's policies before they are attached, so that they can be attached again when
 /// a handler changes.
 #[derive(Clone)]
-pub struct Blueprint {
+pub struct RuleSpec {
     /// The server level.
     pub policies: PolicyEntries,
     /// The labels that every session starts with.
@@ -20,12 +20,12 @@ pub struct Blueprint {
     /// For a session that names no agent, if that is not `agent` as it stands.
     pub unnamed: Option<AgentSettings>,
     /// Each name that a session may give.
-    pub agents: BTreeMap<String, AgentPlan>,
+    pub agents: BTreeMap<String, AgentSpec>,
 }
 
 /// What one name stands for.
 #[derive(Clone)]
-pub struct AgentPlan {
+pub struct AgentSpec {
     /// Its settings, with every layer applied.
     pub settings: AgentSettings,
     /// Whether it is an entry of `agents`.
@@ -38,7 +38,7 @@ pub struct AgentPlan {
     pub adapter: Agent,
 }
 
-impl Blueprint {
+impl RuleSpec {
     /// Attaches every policy.
     pub async fn rules(&self, registry: Registry) -> Result<Rules, Mistakes> {
         let mut mistakes = Mistakes::default();
@@ -57,7 +57,7 @@ impl Blueprint {
             AgentRules { gates, ..AgentRules::new(settings, policies, tools) }
         };
         let mut agents = BTreeMap::new();
-        for (name, AgentPlan { settings, configured, tools, recognised_by, adapter }) in
+        for (name, AgentSpec { settings, configured, tools, recognised_by, adapter }) in
             &self.agents
         {
             let rules = rules_of(settings, *configured, tools.clone()).await;

@@ -15,7 +15,7 @@ pub struct ApprovalRecord {
     /// Whose session that is.
     pub user: String,
     /// What a person is shown.
-    pub shown: Shown,
+    pub shown: ShownQuestion,
     /// What is needed to go on, which may hold masked originals. It is stored encrypted.
     pub private: Option<Vec<u8>>,
     /// When it was asked.
@@ -30,7 +30,7 @@ pub struct ApprovalRecord {
 
 /// A question as a person sees it. It holds no masked original.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Shown {
+pub struct ShownQuestion {
     /// The action.
     pub event: Json,
     /// Who asks, and why.

@@ -10,7 +10,7 @@ use crate::{AccountKey, AuditRecord, Charge, HoldRequest, Room, Subject};
 
 /// Who shares some stored values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Holder {
+pub enum StateOwner {
     /// One session.
     Session(SessionId),
     /// A root session and its descendants.
@@ -21,7 +21,7 @@ pub enum Holder {
     Server,
 }
 
-impl fmt::Display for Holder {
+impl fmt::Display for StateOwner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Session(id) => write!(f, "session:{id}"),
@@ -36,7 +36,7 @@ impl fmt::Display for Holder {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct StateKey {
     /// Who shares it.
-    pub holder: Holder,
+    pub holder: StateOwner,
     /// The attached policy that alone may read it.
     pub owner: Arc<str>,
     /// The owner's name for it.
@@ -63,7 +63,7 @@ pub struct Selection {
     /// The root first, and the session last. Each one's values are loaded, and the tree's.
     pub lineage: Arc<[SessionId]>,
     /// The holders beyond the tree whose values are loaded too.
-    pub shared: Vec<Holder>,
+    pub shared: Vec<StateOwner>,
     /// The revision of the tree up to which its memos and masked values are known already, or -1.
     pub since: i64,
 }
@@ -86,7 +86,7 @@ pub struct Loaded {
     /// Those of the rules, of each session's policies, of the tree and of each shared holder.
     pub revisions: HashMap<Subject, i64>,
     /// The values of every holder.
-    pub values: HashMap<Holder, Values>,
+    pub values: HashMap<StateOwner, Values>,
     /// The session's newer memos.
     pub memos: Vec<(Digest, Arc<str>)>,
     /// The tree's newer masked values, by tag.
@@ -161,7 +161,7 @@ impl Batch {
 
     /// The revision that the tree has once the batch is in.
     pub(crate) fn next_revision(&self) -> i64 {
-        let is_tree = |check: &&Check| matches!(check.subject, Subject::State(Holder::Tree(_)));
+        let is_tree = |check: &&Check| matches!(check.subject, Subject::State(StateOwner::Tree(_)));
         self.checks.iter().find(is_tree).map_or(0, |check| check.seen + 1)
     }
 }

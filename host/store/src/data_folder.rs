@@ -5,7 +5,7 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use checkrein_config::{Fault, StoreSettings, folders};
+use checkrein_config::{CommandError, StoreSettings, folders};
 use checkrein_model::Secret;
 
 use crate::{DataKey, SqlStore, StoreError};
@@ -23,9 +23,9 @@ pub fn database_url() -> Option<Secret> {
 }
 
 /// Opens the PostgreSQL store at `url`.
-pub async fn connect(url: &Secret, key: DataKey) -> Result<SqlStore, Fault> {
+pub async fn connect(url: &Secret, key: DataKey) -> Result<SqlStore, CommandError> {
     SqlStore::connect(url, key).await.map_err(|error| match error {
-        StoreError::Url => Fault::usage(format!("{DATABASE_URL}: {error}.")),
+        StoreError::Url => CommandError::usage(format!("{DATABASE_URL}: {error}.")),
         _ => anyhow::anyhow!("{error}. Check {DATABASE_URL}, and that the database is up.").into(),
     })
 }
@@ -34,25 +34,25 @@ pub async fn connect(url: &Secret, key: DataKey) -> Result<SqlStore, Fault> {
 pub async fn open_for_server(
     given: Option<PathBuf>,
     settings: &StoreSettings,
-) -> Result<(PathBuf, SqlStore), Fault> {
+) -> Result<(PathBuf, SqlStore), CommandError> {
     let Some(url) = database_url() else { return open(given, settings) };
     let folder = folder(given)?;
     let store = connect(&url, key(&folder, settings)?).await?;
-    store.check_key().await.map_err(|error| Fault::usage(format!("{error}.")))?;
+    store.check_key().await.map_err(|error| CommandError::usage(format!("{error}.")))?;
     Ok((folder, store))
 }
 
 /// The folder that was given, or else the usual one.
-pub fn folder(given: Option<PathBuf>) -> Result<PathBuf, Fault> {
+pub fn folder(given: Option<PathBuf>) -> Result<PathBuf, CommandError> {
     let folder = given.or_else(folders::data);
-    folder.ok_or_else(|| Fault::usage("there is no home folder. Give --data-dir."))
+    folder.ok_or_else(|| CommandError::usage("there is no home folder. Give --data-dir."))
 }
 
 /// Opens the store, and makes it if there is none.
 pub fn open(
     given: Option<PathBuf>,
     settings: &StoreSettings,
-) -> Result<(PathBuf, SqlStore), Fault> {
+) -> Result<(PathBuf, SqlStore), CommandError> {
     let folder = folder(given)?;
     let key = key(&folder, settings)?;
     // The trail holds prompts and file contents, so it is private even in a folder that is not.
@@ -64,20 +64,20 @@ pub fn open(
         .open(&path)
         .with_context(|| unusable(&folder))?;
     let store = SqlStore::open_checked(&path, settings.sync, key).map_err(|error| match error {
-        StoreError::Key(_) => Fault::usage(format!("{error}.")),
+        StoreError::Key(_) => CommandError::usage(format!("{error}.")),
         _ => anyhow::Error::new(error).context(format!("cannot open {}", path.display())).into(),
     })?;
     Ok((folder, store))
 }
 
 /// The key of what is kept encrypted in a data folder.
-pub fn key(folder: &Path, settings: &StoreSettings) -> Result<DataKey, Fault> {
+pub fn key(folder: &Path, settings: &StoreSettings) -> Result<DataKey, CommandError> {
     let given = settings.key_env.as_deref().map(key_from).transpose()?;
     let file = folder.join("checkrein.key");
     // In this order, since another process that is starting makes the key before the store.
     let has_store = folder.join(STORE_FILE).metadata().is_ok_and(|it| it.len() > 0);
     if given.is_none() && has_store && !file.exists() {
-        return Err(Fault::usage(format!(
+        return Err(CommandError::usage(format!(
             "the data key {} is missing, and the store beside it needs it. Put it back, or name its \
              variable with `store.key_env`. If it is lost, choose a new folder with --data-dir.",
             file.display()
@@ -89,7 +89,7 @@ pub fn key(folder: &Path, settings: &StoreSettings) -> Result<DataKey, Fault> {
 }
 
 /// Makes a folder for its owner alone, if it is missing, and gives its path with no links in it.
-pub fn private(folder: &Path) -> Result<PathBuf, Fault> {
+pub fn private(folder: &Path) -> Result<PathBuf, CommandError> {
     let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
     Ok(made.and_then(|()| folder.canonicalize()).with_context(|| unusable(folder))?)
 }
@@ -99,7 +99,7 @@ fn unusable(folder: &Path) -> String {
 }
 
 /// Opens a store that is already there, without its key: no masked value can be read.
-pub async fn inspect(given: Option<PathBuf>) -> Result<SqlStore, Fault> {
+pub async fn inspect(given: Option<PathBuf>) -> Result<SqlStore, CommandError> {
     if let Some(url) = database_url().filter(|_| given.is_none()) {
         return connect(&url, DataKey::random()).await;
     }
@@ -109,10 +109,10 @@ pub async fn inspect(given: Option<PathBuf>) -> Result<SqlStore, Fault> {
 }
 
 /// The path of a data folder's store, which must be there.
-pub fn existing(given: Option<PathBuf>) -> Result<PathBuf, Fault> {
+pub fn existing(given: Option<PathBuf>) -> Result<PathBuf, CommandError> {
     let path = folder(given)?.join(STORE_FILE);
     if !path.is_file() {
-        return Err(Fault::usage(format!(
+        return Err(CommandError::usage(format!(
             "there is no store at {}. Give the folder of one with --data-dir.",
             path.display()
         )));
@@ -120,10 +120,12 @@ pub fn existing(given: Option<PathBuf>) -> Result<PathBuf, Fault> {
     Ok(path)
 }
 
-fn key_from(variable: &str) -> Result<DataKey, Fault> {
+fn key_from(variable: &str) -> Result<DataKey, CommandError> {
     // The name is not shown: a key pasted in its place must not reach a log.
     let key = std::env::var(variable).map_err(|_| {
-        Fault::usage("the variable that `store.key_env` names is not set. Set it to the data key.")
+        CommandError::usage(
+            "the variable that `store.key_env` names is not set. Set it to the data key.",
+        )
     })?;
-    DataKey::new(&key).map_err(Fault::usage)
+    DataKey::new(&key).map_err(CommandError::usage)
 }

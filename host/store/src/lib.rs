@@ -10,7 +10,7 @@ mod kinds;
 mod modules;
 mod money;
 mod record;
-mod rulebook;
+mod rules;
 mod seal;
 mod sql;
 mod trail;
@@ -18,21 +18,21 @@ mod trail;
 use std::sync::Arc;
 
 use checkrein_model::{Clock, Money, Secret, SessionId, Timestamp, Usage};
+pub use rules::{PolicyRecord, RuleChange, RuleStore, Subject};
 
 pub use account::AccountKey;
 pub use approvals::{
     ApprovalAnswer, ApprovalFilter, ApprovalPage, ApprovalRecord, ApprovalStatus, Approvals,
-    Backlog, Shown,
+    Backlog, ShownQuestion,
 };
 pub use batch::{
-    Batch, Check, Committed, Holder, Loaded, Selection, SpendRead, StateKey, Stored, Values,
+    Batch, Check, Committed, Loaded, Selection, SpendRead, StateKey, StateOwner, Stored, Values,
 };
 pub use directory::{Directory, Role, SessionRecord, TokenRecord};
 pub use kinds::{RecordKind, StepVerdict};
 pub use modules::{ModuleRecord, Modules};
-pub use money::{Ceiling, Charge, DaySpend, HoldRequest, Room, SlotRequest};
+pub use money::{CapCheck, Charge, DaySpend, HoldRequest, Room, SlotRequest};
 pub use record::{AuditRecord, Page, Step, StepSource};
-pub use rulebook::{Amendment, PolicyRecord, Rulebook, Subject};
 pub use seal::DataKey;
 pub use sql::{SqlStore, add_usage};
 pub use trail::{AuditEntry, Break, Link, Pruned, Trail, TrailPage, TrailQuery, Verification};
@@ -83,7 +83,7 @@ pub fn now() -> Timestamp {
 /// A database. Whatever a method has returned `Ok` for survives `kill -9`. What a person did is
 /// on the disk by then, and the rest is within 100 ms.
 #[async_trait::async_trait]
-pub trait Store: Directory + Modules + Rulebook + Approvals + Trail {
+pub trait Store: Directory + Modules + RuleStore + Approvals + Trail {
     /// The clock of all who use this store.
     fn clock(&self) -> &Clock;
 

@@ -2,7 +2,7 @@
 
 use checkrein_model::{Digest, Timestamp};
 
-use crate::{Amendment, Result};
+use crate::{Result, RuleChange};
 
 /// One upload, without its bytes.
 #[derive(Clone, Debug)]
@@ -28,7 +28,7 @@ pub trait Modules: Send + Sync {
     async fn modules(&self) -> Result<Vec<ModuleRecord>>;
 
     /// Replaces the list, and drops all bytes that it does not name.
-    async fn set_modules(&self, modules: Vec<ModuleRecord>, amendment: Amendment) -> Result<()>;
+    async fn set_modules(&self, modules: Vec<ModuleRecord>, amendment: RuleChange) -> Result<()>;
 
     /// Keeps a module's bytes, for the next [`Self::set_modules`] to name.
     async fn keep_module_bytes(&self, digest: Digest, bytes: &[u8]) -> Result<()>;

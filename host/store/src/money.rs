@@ -55,12 +55,12 @@ pub struct HoldRequest {
     /// The amount.
     pub amount: Money,
     /// The caps.
-    pub caps: Vec<Ceiling>,
+    pub caps: Vec<CapCheck>,
 }
 
 /// The most that an account may spend from a day on.
 #[derive(Clone, Debug)]
-pub struct Ceiling {
+pub struct CapCheck {
     /// The account.
     pub account: AccountKey,
     /// The first day that counts.

@@ -15,9 +15,9 @@ use checkrein_wire::{Dialogue, Wire};
 use serde_json::Value;
 use tower::ServiceExt;
 
-use crate::context::Scene;
-use crate::instructions::{Briefing, standing_notes};
-use crate::sandbox::{Enclosure, Terms};
+use crate::context::RunContext;
+use crate::instructions::{Instructions, standing_notes};
+use crate::sandbox::{RunSandbox, SandboxAccess};
 use crate::{Governor, RunError};
 use definitions::{Definition, definitions};
 use tools::Tool;
@@ -32,12 +32,12 @@ pub struct Builtin {
 
 impl Builtin {
     pub fn new(
-        Scene { staging, governor, .. }: Scene<'_>,
-        terms: &Terms,
-        briefing: &Briefing,
+        RunContext { sandboxes, governor, .. }: RunContext<'_>,
+        access: &SandboxAccess,
+        instructions: &Instructions,
     ) -> Self {
-        let (workspace, notes) = (staging.workspace.display(), &briefing.notes);
-        let network = match terms.network.is_open() {
+        let (workspace, notes) = (sandboxes.workspace.display(), &instructions.notes);
+        let network = match access.network.is_open() {
             true => "Only some hosts can be reached, through the proxy in HTTPS_PROXY.",
             false => "There is no network.",
         };
@@ -46,7 +46,8 @@ impl Builtin {
              {network} A policy may deny a tool call: read the reason, and do not try to get round it. \
              When you have finished, say briefly what you did.{notes}"
         );
-        let tools = definitions(&staging.settings.shell, terms.permits, briefing.has_ast_grep);
+        let tools =
+            definitions(&sandboxes.settings.shell, access.permits, instructions.has_ast_grep);
         Self::of(governor, dialogue(governor.route(), system, tools))
     }
 
@@ -79,15 +80,15 @@ impl Builtin {
     pub async fn turn(
         &mut self,
         prompt: &str,
-        scene: Scene<'_>,
-        enclosure: &Enclosure,
+        context: RunContext<'_>,
+        run_sandbox: &RunSandbox,
     ) -> Result<Result<(), String>, RunError> {
-        let ending = scene.ending;
+        let cancellation = context.cancellation;
         self.conversation.user(prompt);
         loop {
             let reply = tokio::select! {
                 reply = self.call_model() => reply,
-                () = ending.wait() => return Ok(Ok(())),
+                () = cancellation.wait() => return Ok(Ok(())),
             };
             let calls = match reply.and_then(|reply| self.conversation.assistant(&reply)) {
                 Ok(calls) if calls.is_empty() => return Ok(Ok(())),
@@ -96,11 +97,11 @@ impl Builtin {
             };
             let mut results = Vec::new();
             for (id, call) in calls {
-                if ending.has_come() {
+                if cancellation.is_cancelled() {
                     return Ok(Ok(()));
                 }
                 let result = match Tool::read(&call) {
-                    Ok(tool) => permit::run(&call, tool, scene, enclosure).await?,
+                    Ok(tool) => permit::run(&call, tool, context, run_sandbox).await?,
                     Err(flaw) => Err(flaw),
                 };
                 results.push((id, result));

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::tools::{Tool, ToolResult};
 use crate::RunError;
-use crate::context::Scene;
-use crate::sandbox::{Enclosure, Staging, Terms};
+use crate::context::RunContext;
+use crate::sandbox::{RunSandbox, SandboxAccess, SandboxFactory};
 
 const MOST_OF_EACH: usize = 8;
 /// The parameter by which a file tool asks for its own path.
@@ -51,13 +51,13 @@ impl Rights {
 pub async fn run(
     call: &ToolCall,
     tool: Tool,
-    scene: Scene<'_>,
-    usual: &Enclosure,
+    context: RunContext<'_>,
+    usual: &RunSandbox,
 ) -> Result<ToolResult, RunError> {
-    let Scene { staging, governor, .. } = scene;
-    let wanted = usual.terms.permits.then(|| wanted(&tool, &usual.terms, &staging.workspace));
+    let RunContext { sandboxes, governor, .. } = context;
+    let wanted = usual.access.permits.then(|| wanted(&tool, &usual.access, &sandboxes.workspace));
     let Some(rights) = wanted.filter(|rights| *rights != Rights::default()) else {
-        return tool.run(&*usual.sandbox, scene).await;
+        return tool.run(&*usual.sandbox, context).await;
     };
     if !governor.spend_permit(call).await? {
         if matches!(tool, Tool::Shell { .. })
@@ -66,20 +66,24 @@ pub async fn run(
             return Ok(Err("no policy approved those rights, so nothing was run".into()));
         }
         // The sandbox shows more than it promises, such as the system's files and its own `/tmp`.
-        return tool.run(&*usual.sandbox, scene).await;
+        return tool.run(&*usual.sandbox, context).await;
     }
-    let terms =
-        match widened(usual.terms.clone(), rights, matches!(tool, Tool::Write { .. }), staging) {
-            Ok(terms) => terms,
-            Err(refusal) => return Ok(Err(format!("{refusal}. Nothing was run"))),
-        };
-    let wider = staging.enclose(terms, None).await?;
-    wider.with_network(governor, tool.run(&*wider.sandbox, scene)).await
+    let access = match widened(
+        usual.access.clone(),
+        rights,
+        matches!(tool, Tool::Write { .. }),
+        sandboxes,
+    ) {
+        Ok(access) => access,
+        Err(refusal) => return Ok(Err(format!("{refusal}. Nothing was run"))),
+    };
+    let wider = sandboxes.make(access, None).await?;
+    wider.with_network(governor, tool.run(&*wider.sandbox, context)).await
 }
 
 /// A file tool asks for its own path, if that lies beyond the terms.
-fn wanted(tool: &Tool, terms: &Terms, workspace: &Path) -> Rights {
-    let writable = || terms.write_paths.iter().chain(&terms.memory).map(PathBuf::as_path);
+fn wanted(tool: &Tool, access: &SandboxAccess, workspace: &Path) -> Rights {
+    let writable = || access.write_paths.iter().chain(&access.memory).map(PathBuf::as_path);
     let beyond = |path: &String, roots: Vec<&Path>| {
         let is_within = roots.iter().any(|root| normalised(path, workspace).starts_with(root));
         if is_within { Vec::new() } else { vec![path.clone()] }
@@ -88,7 +92,7 @@ fn wanted(tool: &Tool, terms: &Terms, workspace: &Path) -> Rights {
         Tool::Shell { rights, .. } => rights.clone(),
         Tool::Read { path } | Tool::AstSearch { path, .. } => {
             let readable =
-                terms.read_paths.iter().map(PathBuf::as_path).chain([workspace]).chain(writable());
+                access.read_paths.iter().map(PathBuf::as_path).chain([workspace]).chain(writable());
             Rights { read_roots: beyond(path, readable.collect()), ..Rights::default() }
         }
         Tool::Write { path, .. } | Tool::Edit { path, .. } => {
@@ -98,24 +102,24 @@ fn wanted(tool: &Tool, terms: &Terms, workspace: &Path) -> Rights {
 }
 
 fn widened(
-    mut terms: Terms,
+    mut access: SandboxAccess,
     rights: Rights,
     creates: bool,
-    staging: &Staging,
-) -> Result<Terms, String> {
+    sandboxes: &SandboxFactory,
+) -> Result<SandboxAccess, String> {
     let Rights { read_roots, writable_roots, network_hosts } = rights;
     if [&read_roots, &writable_roots, &network_hosts].iter().any(|list| list.len() > MOST_OF_EACH) {
         return Err(format!("each list of rights can have {MOST_OF_EACH} entries"));
     }
     if !network_hosts.is_empty() {
-        terms.network.permit(network_hosts)?;
+        access.network.permit(network_hosts)?;
     }
     for written in &read_roots {
-        let path = existing(grantable(written, staging)?)?;
-        terms.read_paths.extend((!path.starts_with(&staging.workspace)).then_some(path));
+        let path = existing(grantable(written, sandboxes)?)?;
+        access.read_paths.extend((!path.starts_with(&sandboxes.workspace)).then_some(path));
     }
     for written in &writable_roots {
-        let path = grantable(written, staging)?;
+        let path = grantable(written, sandboxes)?;
         if path.iter().any(|part| part == ".git") {
             return Err(format!("{written} is git's own, and no permit covers it"));
         }
@@ -125,10 +129,10 @@ fn widened(
             File::create_new(&path)
                 .map_err(|error| format!("{written} cannot be made: {error}"))?;
         }
-        terms.protected.push(path.join(".git"));
-        terms.write_paths.push(existing(path)?);
+        access.protected.push(path.join(".git"));
+        access.write_paths.push(existing(path)?);
     }
-    Ok(terms)
+    Ok(access)
 }
 
 /// The path as the policies read it.
@@ -136,8 +140,8 @@ fn normalised(path: &str, workspace: &Path) -> PathBuf {
     checkrein_shell::normalise(path, workspace.to_str()).into()
 }
 
-fn grantable(written: &str, staging: &Staging) -> Result<PathBuf, String> {
-    let path = normalised(written, &staging.workspace);
+fn grantable(written: &str, sandboxes: &SandboxFactory) -> Result<PathBuf, String> {
+    let path = normalised(written, &sandboxes.workspace);
     let is_under = |folder: &PathBuf| folder.canonicalize().is_ok_and(|it| path.starts_with(it));
     let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
     let refusal = match () {
@@ -148,7 +152,7 @@ fn grantable(written: &str, staging: &Staging) -> Result<PathBuf, String> {
         () if KERNEL_FOLDERS.iter().any(|folder| path.starts_with(folder)) => {
             "is the kernel's, and no permit covers it"
         }
-        () if staging.hidden.iter().chain(&staging.protected).any(is_under) => {
+        () if sandboxes.hidden.iter().chain(&sandboxes.protected).any(is_under) => {
             "is Checkrein's own, and no permit covers it"
         }
         () => return Ok(path),

@@ -11,9 +11,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::permit::Rights;
-use crate::cancellation::Ending;
+use crate::cancellation::Cancellation;
 use crate::capture::{Excerpt, Finished};
-use crate::context::Scene;
+use crate::context::RunContext;
 use crate::script::{script, shell_command};
 use crate::{RunError, capture};
 
@@ -74,10 +74,11 @@ impl Tool {
     pub async fn run(
         self,
         sandbox: &dyn Sandbox,
-        scene: Scene<'_>,
+        context: RunContext<'_>,
     ) -> Result<ToolResult, RunError> {
-        let settings = &scene.staging.settings.shell;
-        let mut shell = Shell { sandbox, ending: scene.ending, seconds: USUAL_SECONDS };
+        let settings = &context.sandboxes.settings.shell;
+        let mut shell =
+            Shell { sandbox, cancellation: context.cancellation, seconds: USUAL_SECONDS };
         let shown = |output: Result<Excerpt, String>, nothing: &str| {
             output
                 .map(Excerpt::text)
@@ -119,7 +120,7 @@ fn edited(file: Excerpt, old: &str, new: &str) -> ToolResult {
 
 struct Shell<'a> {
     sandbox: &'a dyn Sandbox,
-    ending: &'a Ending,
+    cancellation: &'a Cancellation,
     seconds: u64,
 }
 
@@ -144,7 +145,8 @@ impl Shell<'_> {
         command: Command,
         keep_bytes: usize,
     ) -> Result<Result<Excerpt, String>, RunError> {
-        let until = tokio::time::timeout(Duration::from_secs(self.seconds), self.ending.wait());
+        let until =
+            tokio::time::timeout(Duration::from_secs(self.seconds), self.cancellation.wait());
         let Finished { status, stdout, stderr } =
             capture::run(self.sandbox, command, keep_bytes, until).await?;
         let end = match status {

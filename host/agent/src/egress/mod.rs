@@ -23,7 +23,7 @@ use tokio::net::{TcpStream, UnixListener, UnixStream, lookup_host};
 use tokio::time::{sleep, timeout};
 
 use self::request::Request;
-use crate::{Admission, RunError};
+use crate::{Judged, RunError};
 
 /// More wait their turn.
 const MOST_CONNECTIONS: usize = 128;
@@ -81,7 +81,7 @@ pub struct Egress<'a, J> {
 impl<J, F> Egress<'_, J>
 where
     J: Fn(Destination) -> F,
-    F: Future<Output = Result<Admission<()>, RunError>>,
+    F: Future<Output = Result<Judged<()>, RunError>>,
 {
     /// Serves until it is dropped, which also closes every connection.
     pub async fn serve(&self, listener: &UnixListener) -> Infallible {

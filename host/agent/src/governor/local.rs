@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use axum::Router;
 use checkrein_engine::{Approver, AuditRecord, Engine, SessionSpec};
-use checkrein_gateway::{Gateway, Route, Sequel, Standing, Tenant};
+use checkrein_gateway::{Gateway, GatewaySession, Route, RunStatus, TurnResult};
 use checkrein_model::{
     Account, Destination, Event, Secret, SessionId, ToolCall, TurnEnd, TurnStart, Usage,
 };
 use serde_json::json;
 
-use super::{Admission, Governor};
+use super::{Governor, Judged};
 use crate::RunError;
 
 /// A session of an engine and a gateway in this process.
 pub struct LocalGovernor {
     gateway: Arc<Gateway>,
-    tenant: Arc<Tenant>,
+    gateway_session: Arc<GatewaySession>,
     route: Route,
 }
 
@@ -29,15 +29,15 @@ impl LocalGovernor {
         route: Route,
         approver: Arc<dyn Approver>,
     ) -> Result<Self, RunError> {
-        let tenant = gateway.admit(engine.open(spec, approver).await?, route.clone());
-        Ok(Self { gateway, tenant, route })
+        let gateway_session = gateway.admit(engine.open(spec, approver).await?, route.clone());
+        Ok(Self { gateway, gateway_session, route })
     }
 }
 
 #[async_trait::async_trait]
 impl Governor for LocalGovernor {
     fn session(&self) -> &SessionId {
-        self.tenant.session().id()
+        self.gateway_session.session().id()
     }
 
     fn route(&self) -> &Route {
@@ -49,53 +49,56 @@ impl Governor for LocalGovernor {
     }
 
     fn token(&self) -> &Secret {
-        self.tenant.token()
+        self.gateway_session.token()
     }
 
-    async fn start(&self, event: Event) -> Result<Admission<Vec<Arc<Event>>>, RunError> {
-        Ok(self.tenant.start(event).await)
+    async fn start(&self, event: Event) -> Result<Judged<Vec<Arc<Event>>>, RunError> {
+        Ok(self.gateway_session.start(event).await)
     }
 
-    async fn prompt(&self, text: &str) -> Result<Admission<String>, RunError> {
-        Ok(self.tenant.prompt(text).await)
+    async fn prompt(&self, text: &str) -> Result<Judged<String>, RunError> {
+        Ok(self.gateway_session.prompt(text).await)
     }
 
-    async fn connect(&self, to: Destination) -> Result<Admission<()>, RunError> {
-        Ok(self.tenant.connect(to).await)
+    async fn connect(&self, to: Destination) -> Result<Judged<()>, RunError> {
+        Ok(self.gateway_session.connect(to).await)
     }
 
-    async fn standing(&self) -> Result<Standing, RunError> {
-        Ok(self.tenant.standing())
+    async fn run_status(&self) -> Result<RunStatus, RunError> {
+        Ok(self.gateway_session.run_status())
     }
 
     async fn until_stopped_is(&self, stopped: bool) -> Result<(), RunError> {
-        self.tenant.until_stopped_is(stopped).await;
+        self.gateway_session.until_stopped_is(stopped).await;
         Ok(())
     }
 
-    async fn start_turn(&self, start: TurnStart) -> Result<Admission<()>, RunError> {
-        Ok(self.tenant.start_turn(start).await)
+    async fn start_turn(&self, start: TurnStart) -> Result<Judged<()>, RunError> {
+        Ok(self.gateway_session.start_turn(start).await)
     }
 
-    async fn end_turn(&self, end: TurnEnd) -> Result<Admission<Sequel>, RunError> {
-        Ok(self.tenant.end_turn(end).await)
+    async fn end_turn(&self, end: TurnEnd) -> Result<Judged<TurnResult>, RunError> {
+        Ok(self.gateway_session.end_turn(end).await)
     }
 
     async fn spend_permit(&self, call: &ToolCall) -> Result<bool, RunError> {
-        Ok(self.tenant.spend_permit(call).await?)
+        Ok(self.gateway_session.spend_permit(call).await?)
     }
 
     async fn conceal(&self, text: &str) -> Result<String, RunError> {
-        Ok(self.tenant.conceal(text))
+        Ok(self.gateway_session.conceal(text))
     }
 
     async fn settle(&self) -> Result<(Option<String>, Usage), RunError> {
-        self.tenant.drain(Tenant::DRAIN_PATIENCE).await;
-        Ok((self.tenant.standing().answer, self.tenant.session().spent(Account::Subtree).await?))
+        self.gateway_session.drain(GatewaySession::DRAIN_PATIENCE).await;
+        Ok((
+            self.gateway_session.run_status().answer,
+            self.gateway_session.session().spent(Account::Subtree).await?,
+        ))
     }
 
     async fn end(&self) -> Result<(), RunError> {
-        let (session, id) = (self.tenant.session(), self.session());
+        let (session, id) = (self.gateway_session.session(), self.session());
         let change =
             AuditRecord::change(&session.record().user, Some(id), "session.ended", json!({}));
         session.engine().end(id, change).await?;

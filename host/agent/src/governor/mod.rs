@@ -6,7 +6,7 @@ pub mod remote;
 use std::sync::Arc;
 
 use axum::Router;
-use checkrein_gateway::{Route, Sequel, Standing};
+use checkrein_gateway::{Route, RunStatus, TurnResult};
 use checkrein_model::{
     Destination, Event, Objection, Secret, SessionId, ToolCall, TurnEnd, TurnStart, Usage,
 };
@@ -16,7 +16,7 @@ pub use local::LocalGovernor;
 use crate::RunError;
 
 /// Something as the policies left it, or why they refused it.
-pub type Admission<T> = Result<T, Objection>;
+pub type Judged<T> = Result<T, Objection>;
 
 /// One open session, as a run uses it. Any error fails the run.
 #[async_trait::async_trait]
@@ -34,25 +34,25 @@ pub trait Governor: Send + Sync {
     fn token(&self) -> &Secret;
 
     /// Judges the start of the run, and gives the event as each policy that changed it left it.
-    async fn start(&self, event: Event) -> Result<Admission<Vec<Arc<Event>>>, RunError>;
+    async fn start(&self, event: Event) -> Result<Judged<Vec<Arc<Event>>>, RunError>;
 
     /// Judges the user's prompt.
-    async fn prompt(&self, text: &str) -> Result<Admission<String>, RunError>;
+    async fn prompt(&self, text: &str) -> Result<Judged<String>, RunError>;
 
     /// Judges a connection that the agent wants to make.
-    async fn connect(&self, to: Destination) -> Result<Admission<()>, RunError>;
+    async fn connect(&self, to: Destination) -> Result<Judged<()>, RunError>;
 
     /// How the run has gone so far.
-    async fn standing(&self) -> Result<Standing, RunError>;
+    async fn run_status(&self) -> Result<RunStatus, RunError>;
 
-    /// Waits until [`Standing::stop`] is set, or until it is not.
+    /// Waits until [`RunStatus::stop`] is set, or until it is not.
     async fn until_stopped_is(&self, stopped: bool) -> Result<(), RunError>;
 
-    /// Judges the start of a turn. From then on, [`Self::standing`] is of that turn.
-    async fn start_turn(&self, start: TurnStart) -> Result<Admission<()>, RunError>;
+    /// Judges the start of a turn. From then on, [`Self::run_status`] is of that turn.
+    async fn start_turn(&self, start: TurnStart) -> Result<Judged<()>, RunError>;
 
     /// Judges the end of a turn.
-    async fn end_turn(&self, end: TurnEnd) -> Result<Admission<Sequel>, RunError>;
+    async fn end_turn(&self, end: TurnEnd) -> Result<Judged<TurnResult>, RunError>;
 
     /// Spends the permit for exactly this call, and says whether there was one.
     async fn spend_permit(&self, call: &ToolCall) -> Result<bool, RunError>;

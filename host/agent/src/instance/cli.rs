@@ -9,7 +9,7 @@ use checkrein_runtime::{Launch, ResolvedRun};
 use checkrein_sandbox::Sandbox;
 
 use crate::adapter::CliAgent;
-use crate::context::Scene;
+use crate::context::RunContext;
 use crate::{RunError, adapter, capture};
 
 /// How much of a failed program's output is quoted.
@@ -37,7 +37,7 @@ impl CliWorker {
     pub async fn turn(
         &mut self,
         prompt: &str,
-        Scene { governor, ending, .. }: Scene<'_>,
+        RunContext { governor, cancellation, .. }: RunContext<'_>,
         sandbox: &dyn Sandbox,
     ) -> Result<Result<(), String>, RunError> {
         // A program starts afresh on each turn, so it is told the task again.
@@ -59,7 +59,8 @@ impl CliWorker {
                 let asking =
                     Launch { args: capture.args.clone(), stdin: String::new(), ..launch.clone() };
                 let printed =
-                    capture::run(sandbox, command(asking), CAPTURED_BYTES, ending.wait()).await?;
+                    capture::run(sandbox, command(asking), CAPTURED_BYTES, cancellation.wait())
+                        .await?;
                 if printed.status != Some(0) || printed.stdout.is_cut() {
                     let said = governor
                         .conceal(&self.agent.scrub(prefix(&printed.stderr.text(), QUOTED_BYTES)))
@@ -82,7 +83,7 @@ impl CliWorker {
             sandbox,
             command(launch),
             QUOTED_BYTES,
-            ending.wait(),
+            cancellation.wait(),
             linger,
         )
         .await?;
@@ -91,7 +92,7 @@ impl CliWorker {
         let output = governor.conceal(self.agent.scrub(&output).trim()).await?;
         tracing::debug!("the agent printed: {output:?}");
         Ok(match finished.status {
-            Some(0) if governor.standing().await?.replies == 0 => {
+            Some(0) if governor.run_status().await?.replies == 0 => {
                 Err(format!("the agent ended without calling the model: {output}"))
             }
             Some(0) | None => Ok(()),

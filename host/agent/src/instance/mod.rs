@@ -13,14 +13,14 @@ use self::cli::CliWorker;
 use crate::RunError;
 use crate::adapter::sample_run;
 use crate::builtin::Builtin;
-use crate::context::Scene;
-use crate::instructions::Briefing;
-use crate::sandbox::{Enclosure, Terms};
+use crate::context::RunContext;
+use crate::instructions::Instructions;
+use crate::sandbox::{RunSandbox, SandboxAccess};
 
 /// An agent in its sandbox.
-pub struct Stage {
+pub struct AgentInstance {
     worker: Worker,
-    enclosure: Enclosure,
+    run_sandbox: RunSandbox,
     /// Serves the gateway's socket until it is dropped.
     _listener: JoinSet<io::Result<()>>,
 }
@@ -30,15 +30,15 @@ enum Worker {
     Cli(Box<CliWorker>),
 }
 
-impl Stage {
-    pub async fn build(scene: Scene<'_>, terms: Terms) -> Result<Self, RunError> {
-        let Scene { staging, governor, ending } = scene;
-        let program = staging.cli.as_ref().map(|(_, program)| program.as_path());
-        let enclosure = staging.enclose(terms, program).await?;
-        let briefing = Briefing::gather(staging, &enclosure, ending).await?;
-        let (sandbox, mut listener) = (&enclosure.sandbox, JoinSet::new());
-        let worker = match staging.cli.clone() {
-            None => Worker::Builtin(Builtin::new(scene, &enclosure.terms, &briefing)),
+impl AgentInstance {
+    pub async fn build(context: RunContext<'_>, access: SandboxAccess) -> Result<Self, RunError> {
+        let RunContext { sandboxes, governor, cancellation } = context;
+        let program = sandboxes.cli.as_ref().map(|(_, program)| program.as_path());
+        let run_sandbox = sandboxes.make(access, program).await?;
+        let instructions = Instructions::gather(sandboxes, &run_sandbox, cancellation).await?;
+        let (sandbox, mut listener) = (&run_sandbox.sandbox, JoinSet::new());
+        let worker = match sandboxes.cli.clone() {
+            None => Worker::Builtin(Builtin::new(context, &run_sandbox.access, &instructions)),
             Some((agent, program)) => {
                 let socket = UnixListener::bind(sandbox.gateway_socket())?;
                 listener.spawn(axum::serve(socket, agent.guard(governor.gateway())).into_future());
@@ -46,27 +46,27 @@ impl Stage {
                     prompt: String::new(),
                     gateway_url: sandbox.gateway_url(),
                     home: sandbox.home().to_string_lossy().into_owned(),
-                    workspace: staging.workspace.to_string_lossy().into_owned(),
+                    workspace: sandboxes.workspace.to_string_lossy().into_owned(),
                     ..sample_run(governor.route())
                 };
-                let (notes, task, answer) = (briefing.notes, None, String::new());
+                let (notes, task, answer) = (instructions.notes, None, String::new());
                 Worker::Cli(
                     CliWorker { agent, program, run, notes, task, answer, is_installed: false }
                         .into(),
                 )
             }
         };
-        Ok(Self { worker, enclosure, _listener: listener })
+        Ok(Self { worker, run_sandbox, _listener: listener })
     }
 
     /// A program reads the project's settings whenever it starts. So once a turn has made a file that
     /// would be hidden, the next one needs a new sandbox.
-    pub async fn renew(&mut self, scene: Scene<'_>) -> Result<(), RunError> {
+    pub async fn renew(&mut self, context: RunContext<'_>) -> Result<(), RunError> {
         let Worker::Cli(old) = &self.worker else { return Ok(()) };
         if old.task.is_none() {
             return Ok(());
         }
-        let mut fresh = Self::build(scene, self.enclosure.terms.clone()).await?;
+        let mut fresh = Self::build(context, self.run_sandbox.access.clone()).await?;
         if let Worker::Cli(new) = &mut fresh.worker {
             (new.task, new.answer) = (old.task.clone(), old.answer.clone());
         }
@@ -77,23 +77,23 @@ impl Stage {
     }
 
     pub fn isolation(&self) -> &Isolation {
-        self.enclosure.sandbox.isolation()
+        self.run_sandbox.sandbox.isolation()
     }
 
     /// Works on one prompt. The inner error is the agent's own failure.
     pub async fn turn(
         &mut self,
         prompt: &str,
-        scene: Scene<'_>,
+        context: RunContext<'_>,
     ) -> Result<Result<(), String>, RunError> {
-        let Self { worker, enclosure, .. } = self;
+        let Self { worker, run_sandbox, .. } = self;
         let turn = async {
             match worker {
-                Worker::Builtin(builtin) => builtin.turn(prompt, scene, enclosure).await,
-                Worker::Cli(cli) => cli.turn(prompt, scene, &*enclosure.sandbox).await,
+                Worker::Builtin(builtin) => builtin.turn(prompt, context, run_sandbox).await,
+                Worker::Cli(cli) => cli.turn(prompt, context, &*run_sandbox.sandbox).await,
             }
         };
-        enclosure.with_network(scene.governor, turn).await
+        run_sandbox.with_network(context.governor, turn).await
     }
 
     /// A program starts afresh on each turn, so it has to be told what it said.

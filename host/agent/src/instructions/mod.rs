@@ -5,55 +5,58 @@ mod project;
 use checkrein_config::AgentSettings;
 use checkrein_model::Timestamp;
 
-use crate::cancellation::Ending;
-use crate::sandbox::{Enclosure, Staging};
+use crate::cancellation::Cancellation;
+use crate::sandbox::{RunSandbox, SandboxFactory};
 use crate::script::script;
 use crate::{RunError, capture};
 
 /// How much of the memory's first file an agent is given.
 const MEMORY_BYTES: usize = 16 << 10;
 
-pub struct Briefing {
+pub struct Instructions {
     /// Paragraphs for the agent, each after a blank line.
     pub notes: String,
     /// Whether the built-in agent is to have the structural search tool.
     pub has_ast_grep: bool,
 }
 
-impl Briefing {
+impl Instructions {
     /// It looks from inside the sandbox, where no link that an agent has left leads anywhere new.
     pub async fn gather(
-        staging: &Staging,
-        enclosure: &Enclosure,
-        ending: &Ending,
+        sandboxes: &SandboxFactory,
+        run_sandbox: &RunSandbox,
+        cancellation: &Cancellation,
     ) -> Result<Self, RunError> {
         let ask = async |text: &str, argument: String| {
             let command = script(text, &[&argument], String::new());
             let finished =
-                capture::run(&*enclosure.sandbox, command, MEMORY_BYTES, ending.wait()).await?;
+                capture::run(&*run_sandbox.sandbox, command, MEMORY_BYTES, cancellation.wait())
+                    .await?;
             Ok::<_, RunError>(
                 (finished.status == Some(0)).then(|| finished.stdout.in_whole_words().text()),
             )
         };
-        let settings = &staging.settings;
+        let settings = &sandboxes.settings;
         if let Some(program) = &settings.shell.program
             && ask(r#""$1" -c 'exit 7'; test $? = 7"#, program.display().to_string())
                 .await?
                 .is_none()
-            && !ending.has_come()
+            && !cancellation.is_cancelled()
         {
             return Err(RunError::Shell(program.clone()));
         }
         let mut notes = standing_notes(settings);
-        let sandbox = &*enclosure.sandbox;
-        let printing =
-            staging.cli.is_none().then(|| project::printing(&staging.workspace, sandbox.home()));
+        let sandbox = &*run_sandbox.sandbox;
+        let printing = sandboxes
+            .cli
+            .is_none()
+            .then(|| project::printing(&sandboxes.workspace, sandbox.home()));
         if let Some(command) = printing.flatten() {
             let printed =
-                capture::run(sandbox, command, project::MOST_BYTES, ending.wait()).await?;
+                capture::run(sandbox, command, project::MOST_BYTES, cancellation.wait()).await?;
             notes += &printed.stdout.in_whole_words().text();
         }
-        if let Some(folder) = &enclosure.terms.memory {
+        if let Some(folder) = &run_sandbox.access.memory {
             let file = folder.join("MEMORY.md").display().to_string();
             let kept = ask(r#"test -f "$1" && cat < "$1""#, file.clone()).await?;
             notes += &format!(
@@ -62,7 +65,7 @@ impl Briefing {
                 kept.map_or("There are none yet.".into(), |kept| format!("They say:\n\n{kept}"))
             );
         }
-        let wants_ast_grep = settings.enhanced_coding == Some(true) && staging.cli.is_none();
+        let wants_ast_grep = settings.enhanced_coding == Some(true) && sandboxes.cli.is_none();
         let has_ast_grep =
             wants_ast_grep && ask("ast-grep --version", String::new()).await?.is_some();
         if wants_ast_grep && !has_ast_grep {

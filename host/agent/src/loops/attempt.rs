@@ -4,11 +4,11 @@ use checkrein_config::{Loop, Story};
 use checkrein_model::prefix;
 
 use super::prompts;
-use super::turns::{Crew, Member, Role, TestRun};
-use crate::outcome::Halt;
+use super::turns::{AgentInRole, Role, TestRun, TurnRunner};
+use crate::outcome::EarlyEnd;
 
 /// What the work must satisfy.
-pub struct Standard<'a> {
+pub struct Requirements<'a> {
     pub rules: &'a Loop,
     pub task: &'a str,
     pub story: Option<&'a Story>,
@@ -25,23 +25,23 @@ pub enum Attempt {
 }
 
 pub async fn attempt(
-    crew: &mut Crew<'_>,
-    worker: &mut Member,
+    turns: &mut TurnRunner<'_>,
+    worker: &mut AgentInRole,
     prompt: &str,
-    standard: &Standard<'_>,
-) -> Result<Attempt, Halt> {
-    let (rules, answer) = (standard.rules, crew.turn(worker, prompt).await?);
+    requirements: &Requirements<'_>,
+) -> Result<Attempt, EarlyEnd> {
+    let (rules, answer) = (requirements.rules, turns.turn(worker, prompt).await?);
     let mut tests: Option<TestRun> = None;
     if let Some(command) = &rules.test_command {
-        let run = tests.insert(crew.test(command, rules.test_timeout).await?);
+        let run = tests.insert(turns.test(command, rules.test_timeout).await?);
         let last = run.output.trim_end().lines().next_back().filter(|_| !run.passed());
         let said = last.map(|line| format!(": {}", prefix(line, 200))).unwrap_or_default();
-        crew.note(&format!("the test command {}{said}", run.ending()));
+        turns.note(&format!("the test command {}{said}", run.status_text()));
     }
-    if let Some(next) = crew.end_turn(answer, tests.as_ref().map(TestRun::passed)).await? {
+    if let Some(next) = turns.end_turn(answer, tests.as_ref().map(TestRun::passed)).await? {
         return Ok(Attempt::SentBack(next));
     }
-    let is_decisive = standard.tests_must_pass || !rules.verifier;
+    let is_decisive = requirements.tests_must_pass || !rules.verifier;
     if let Some(failed) = tests.as_ref().filter(|run| is_decisive && !run.passed()) {
         return Ok(Attempt::Failed(prompts::after_failed_tests(failed)));
     }
@@ -49,10 +49,11 @@ pub async fn attempt(
         return Ok(Attempt::Passed);
     }
     // It is not shown the worker's own account, which could only mislead it.
-    let mut verifier = crew.hire(Role::Verifier).await?;
-    let findings = crew.turn(&mut verifier, &prompts::verifier(standard, tests.as_ref())).await?;
+    let mut verifier = turns.start_agent(Role::Verifier).await?;
+    let findings =
+        turns.turn(&mut verifier, &prompts::verifier(requirements, tests.as_ref())).await?;
     let passed = is_pass(&findings);
-    crew.note(if passed {
+    turns.note(if passed {
         "the verifier passed the work"
     } else {
         "the verifier did not pass the work"
@@ -60,7 +61,7 @@ pub async fn attempt(
     Ok(if passed {
         Attempt::Passed
     } else {
-        Attempt::Failed(prompts::after_verifier(&crew.conceal(&findings).await?))
+        Attempt::Failed(prompts::after_verifier(&turns.conceal(&findings).await?))
     })
 }
 

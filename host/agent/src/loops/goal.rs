@@ -2,32 +2,36 @@
 
 use checkrein_config::Loop;
 
-use super::attempt::{Attempt, Standard, attempt, evidence, last_line};
+use super::attempt::{Attempt, Requirements, attempt, evidence, last_line};
 use super::prompts;
-use super::turns::{Crew, Role};
-use crate::outcome::Halt;
+use super::turns::{Role, TurnRunner};
+use crate::outcome::EarlyEnd;
 
 /// One claim to be blocked is often only a first obstacle.
 const BLOCKED_ROUNDS: u32 = 3;
 
-pub async fn work(crew: &mut Crew<'_>, rules: &Loop, task: &str) -> Result<String, Halt> {
-    let standard = Standard { rules, task, story: None, tests_must_pass: true };
-    let mut worker = crew.hire(Role::Worker).await?;
+pub async fn work(
+    turns: &mut TurnRunner<'_>,
+    rules: &Loop,
+    task: &str,
+) -> Result<String, EarlyEnd> {
+    let requirements = Requirements { rules, task, story: None, tests_must_pass: true };
+    let mut worker = turns.start_agent(Role::Worker).await?;
     let (mut prompt, mut blocked) = (prompts::goal(task, rules), 0);
     loop {
-        let round = crew.begin_round(rules, "the goal is not met")?;
-        crew.note(&format!("round {round} of {}", rules.max_rounds));
-        match attempt(crew, &mut worker, &prompt, &standard).await? {
+        let round = turns.begin_round(rules, "the goal is not met")?;
+        turns.note(&format!("round {round} of {}", rules.max_rounds));
+        match attempt(turns, &mut worker, &prompt, &requirements).await? {
             Attempt::Passed => return Ok(format!("The goal is met: {}.", evidence(rules))),
             Attempt::Failed(next) | Attempt::SentBack(next) => prompt = next,
         }
-        let says_blocked = last_line(crew.answer()).starts_with("BLOCKED");
+        let says_blocked = last_line(turns.answer()).starts_with("BLOCKED");
         blocked = if says_blocked { blocked + 1 } else { 0 };
         if blocked == BLOCKED_ROUNDS {
             let reason = format!(
                 "The goal is not met: the agent was blocked for {blocked} rounds in a row."
             );
-            return Err(Halt::stopped(reason));
+            return Err(EarlyEnd::stopped(reason));
         }
     }
 }

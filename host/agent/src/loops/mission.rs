@@ -2,55 +2,55 @@
 
 use checkrein_config::Loop;
 
-use super::attempt::{Attempt, Standard, attempt, evidence};
+use super::attempt::{Attempt, Requirements, attempt, evidence};
 use super::planning::plan;
 use super::prompts;
-use super::turns::{Crew, Role};
+use super::turns::{Role, TurnRunner};
 use crate::RunError;
 use crate::mission::{Mission, MissionFile};
-use crate::outcome::Halt;
+use crate::outcome::EarlyEnd;
 
 /// `task` is the mission's as the policies left it.
 pub async fn work(
-    crew: &mut Crew<'_>,
+    turns: &mut TurnRunner<'_>,
     rules: &Loop,
     task: &str,
     mut mission: Mission,
     journal: &MissionFile,
-) -> Result<String, Halt> {
+) -> Result<String, EarlyEnd> {
     let save = |mission: &Mission| journal.save(mission).map_err(RunError::Journal);
     (mission.test_command, mission.max_rounds) = (rules.test_command.clone(), rules.max_rounds);
-    crew.tally.rounds = mission.rounds;
+    turns.totals.rounds = mission.rounds;
     save(&mission)?;
     if mission.stories.is_empty() {
-        mission.stories = plan(crew, rules, task).await?.into_iter().map(Into::into).collect();
+        mission.stories = plan(turns, rules, task).await?.into_iter().map(Into::into).collect();
         save(&mission)?;
     }
     let count = mission.stories.len();
     while let Some(at) = mission.stories.iter().position(|it| !it.passed) {
         let (story, place) =
             (mission.stories[at].story.clone(), format!("story {} of {count}", at + 1));
-        let standard =
-            Standard { rules, task, story: Some(&story), tests_must_pass: at + 1 == count };
-        let mut worker = crew.hire(Role::Worker).await?;
+        let requirements =
+            Requirements { rules, task, story: Some(&story), tests_must_pass: at + 1 == count };
+        let mut worker = turns.start_agent(Role::Worker).await?;
         let mut prompt = prompts::story(task, &mission.stories, at, rules);
         while !mission.stories[at].passed {
             let failures = mission.stories[at].failures;
             if failures > rules.max_retries_per_story {
-                return Err(Halt::stopped(format!(
+                return Err(EarlyEnd::stopped(format!(
                     "The mission is not done: {place} failed {failures} times, and `max_retries_per_story` is {}.",
                     rules.max_retries_per_story
                 )));
             }
             // Counted before the work, so that no crash can win a round.
-            mission.rounds = crew.begin_round(rules, &format!("{place} is not done"))?;
+            mission.rounds = turns.begin_round(rules, &format!("{place} is not done"))?;
             save(&mission)?;
-            crew.note(&format!(
+            turns.note(&format!(
                 "round {} of {}, {place}: {}",
                 mission.rounds, rules.max_rounds, story.title
             ));
             let progress = &mut mission.stories[at];
-            match attempt(crew, &mut worker, &prompt, &standard).await? {
+            match attempt(turns, &mut worker, &prompt, &requirements).await? {
                 Attempt::Passed => (progress.passed, progress.feedback) = (true, None),
                 Attempt::SentBack(next) => prompt = next,
                 Attempt::Failed(next) => {

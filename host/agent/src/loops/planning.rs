@@ -5,27 +5,31 @@ use checkrein_config::{Loop, Stories, Story};
 use serde_json::Value;
 
 use super::prompts;
-use super::turns::{Crew, Role};
-use crate::outcome::Halt;
+use super::turns::{Role, TurnRunner};
+use crate::outcome::EarlyEnd;
 
 const PLANNING_TRIES: usize = 3;
 /// How many of an answer's opening braces are tried as the start of its plan.
 const MOST_STARTS: usize = 500;
 
-pub async fn plan(crew: &mut Crew<'_>, rules: &Loop, task: &str) -> Result<Vec<Story>, Halt> {
-    let mut planner = crew.hire(Role::Planner).await?;
-    crew.note("planning");
+pub async fn plan(
+    turns: &mut TurnRunner<'_>,
+    rules: &Loop,
+    task: &str,
+) -> Result<Vec<Story>, EarlyEnd> {
+    let mut planner = turns.start_agent(Role::Planner).await?;
+    turns.note("planning");
     // Half the rounds are left for retries.
     let mut prompt = prompts::planner(task, rules.max_rounds.div_ceil(2));
     for _ in 0..PLANNING_TRIES {
-        match stories_in(&crew.turn(&mut planner, &prompt).await?, rules.max_rounds) {
+        match stories_in(&turns.turn(&mut planner, &prompt).await?, rules.max_rounds) {
             Ok(stories) => return Ok(stories),
             Err(flaw) => {
                 prompt = format!("That plan cannot be used: {flaw} Answer again, with the JSON.")
             }
         }
     }
-    Err(Halt::failed(format!(
+    Err(EarlyEnd::failed(format!(
         "The agent gave no usable plan in {PLANNING_TRIES} tries. Give the stories with --stories."
     )))
 }

@@ -3,7 +3,7 @@
 use checkrein_config::{Loop, Story};
 use checkrein_model::prefix;
 
-use super::attempt::Standard;
+use super::attempt::Requirements;
 use super::turns::TestRun;
 use crate::mission::Progress;
 
@@ -42,7 +42,7 @@ pub fn story(task: &str, stories: &[Progress], at: usize, rules: &Loop) -> Strin
 }
 
 pub fn verifier(
-    Standard { rules, task, story, .. }: &Standard<'_>,
+    Requirements { rules, task, story, .. }: &Requirements<'_>,
     tests: Option<&TestRun>,
 ) -> String {
     let mut parts = vec![format!(
@@ -86,7 +86,11 @@ fn described(Story { title, criteria }: &Story) -> String {
 
 fn report(tests: &TestRun) -> String {
     let output = quoted(&tests.output);
-    format!("The test command, `{}`, {}. It printed:\n\n{output}", tests.command, tests.ending())
+    format!(
+        "The test command, `{}`, {}. It printed:\n\n{output}",
+        tests.command,
+        tests.status_text()
+    )
 }
 
 /// Marks each line, so that none of it can pass for the prompt's own words.

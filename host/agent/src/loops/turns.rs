@@ -6,10 +6,10 @@ use checkrein_config::Loop;
 use checkrein_model::{TurnEnd, TurnStart};
 use checkrein_sandbox::Isolation;
 
-use crate::context::Scene;
-use crate::instance::Stage;
-use crate::outcome::Halt;
-use crate::sandbox::Terms;
+use crate::context::RunContext;
+use crate::instance::AgentInstance;
+use crate::outcome::EarlyEnd;
+use crate::sandbox::SandboxAccess;
 use crate::script::shell_command;
 use crate::{Governor, capture};
 
@@ -17,16 +17,16 @@ use crate::{Governor, capture};
 const TEST_OUTPUT_BYTES: usize = 8 << 10;
 
 /// Whoever watches a run.
-pub trait Onlooker {
+pub trait RunObserver {
     /// Hears what the sandbox allows and enforces, just before the agent first starts.
-    fn confined(&self, terms: &Terms, isolation: &Isolation);
+    fn sandbox_ready(&self, access: &SandboxAccess, isolation: &Isolation);
     /// Hears how a loop is getting on. The text may be a model's.
     fn note(&self, text: &str);
 }
 
 /// What has been done, however the run ends.
 #[derive(Default)]
-pub struct Tally {
+pub struct RunTotals {
     pub rounds: u32,
     /// The worker's last answer.
     pub answer: Option<String>,
@@ -41,8 +41,8 @@ pub enum Role {
 }
 
 /// An agent with its own sandbox and conversation.
-pub struct Member {
-    stage: Stage,
+pub struct AgentInRole {
+    instance: AgentInstance,
     role: Role,
     conversation: u32,
 }
@@ -60,7 +60,7 @@ impl TestRun {
         self.status == Some(0)
     }
 
-    pub fn ending(&self) -> String {
+    pub fn status_text(&self) -> String {
         match self.status {
             Some(0) => "passed".into(),
             Some(status) => format!("failed with status {status}"),
@@ -69,86 +69,90 @@ impl TestRun {
     }
 }
 
-pub struct Crew<'a> {
-    pub tally: &'a mut Tally,
-    scene: Scene<'a>,
-    terms: &'a Terms,
-    onlooker: &'a dyn Onlooker,
-    hired: u32,
+pub struct TurnRunner<'a> {
+    pub totals: &'a mut RunTotals,
+    context: RunContext<'a>,
+    access: &'a SandboxAccess,
+    observer: &'a dyn RunObserver,
+    agents_started: u32,
 }
 
-impl<'a> Crew<'a> {
+impl<'a> TurnRunner<'a> {
     pub fn new(
-        scene: Scene<'a>,
-        terms: &'a Terms,
-        onlooker: &'a dyn Onlooker,
-        tally: &'a mut Tally,
+        context: RunContext<'a>,
+        access: &'a SandboxAccess,
+        observer: &'a dyn RunObserver,
+        totals: &'a mut RunTotals,
     ) -> Self {
-        Self { tally, scene, terms, onlooker, hired: 0 }
+        Self { totals, context, access, observer, agents_started: 0 }
     }
 
     pub fn note(&self, text: &str) {
-        self.onlooker.note(text);
+        self.observer.note(text);
     }
 
     pub fn answer(&self) -> &str {
-        self.tally.answer.as_deref().unwrap_or_default()
+        self.totals.answer.as_deref().unwrap_or_default()
     }
 
-    pub async fn hire(&mut self, role: Role) -> Result<Member, Halt> {
-        let terms = if role == Role::Worker { self.terms.clone() } else { self.terms.read_only() };
-        let stage = Stage::build(self.scene, terms).await?;
-        self.hired += 1;
-        if self.hired == 1 {
-            self.onlooker.confined(self.terms, stage.isolation());
+    pub async fn start_agent(&mut self, role: Role) -> Result<AgentInRole, EarlyEnd> {
+        let access =
+            if role == Role::Worker { self.access.clone() } else { self.access.read_only() };
+        let instance = AgentInstance::build(self.context, access).await?;
+        self.agents_started += 1;
+        if self.agents_started == 1 {
+            self.observer.sandbox_ready(self.access, instance.isolation());
         }
-        Ok(Member { stage, role, conversation: self.hired })
+        Ok(AgentInRole { instance, role, conversation: self.agents_started })
     }
 
     /// Text with its masked values as placeholders. Do this before cutting it.
-    pub async fn conceal(&self, text: &str) -> Result<String, Halt> {
-        Ok(self.scene.governor.conceal(text).await?)
+    pub async fn conceal(&self, text: &str) -> Result<String, EarlyEnd> {
+        Ok(self.context.governor.conceal(text).await?)
     }
 
     /// Counts a round and gives its number. Past the limit, the run is stopped with what is `undone`.
-    pub fn begin_round(&mut self, rules: &Loop, undone: &str) -> Result<u32, Halt> {
-        if self.tally.rounds >= rules.max_rounds {
+    pub fn begin_round(&mut self, rules: &Loop, undone: &str) -> Result<u32, EarlyEnd> {
+        if self.totals.rounds >= rules.max_rounds {
             let limit = rules.max_rounds;
-            return Err(Halt::stopped(format!(
+            return Err(EarlyEnd::stopped(format!(
                 "The limit of {limit} rounds is reached, and {undone}."
             )));
         }
-        self.tally.rounds += 1;
-        Ok(self.tally.rounds)
+        self.totals.rounds += 1;
+        Ok(self.totals.rounds)
     }
 
     /// Has an agent work on a prompt, and gives its answer.
-    pub async fn turn(&self, member: &mut Member, prompt: &str) -> Result<String, Halt> {
-        let Member { stage, role, conversation } = member;
+    pub async fn turn(&self, agent: &mut AgentInRole, prompt: &str) -> Result<String, EarlyEnd> {
+        let AgentInRole { instance, role, conversation } = agent;
         let role = match role {
             Role::Worker => "worker",
             Role::Planner => "planner",
             Role::Verifier => "verifier",
         };
-        stage.renew(self.scene).await?;
-        let hides_all = self.scene.staging.settings.sandbox.visible.is_empty();
-        let globs = stage.isolation().hidden_globs().into_iter().filter(|_| hides_all);
-        let hidden = stage.isolation().hidden.iter().cloned().chain(globs);
+        instance.renew(self.context).await?;
+        let hides_all = self.context.sandboxes.settings.sandbox.visible.is_empty();
+        let globs = instance.isolation().hidden_globs().into_iter().filter(|_| hides_all);
+        let hidden = instance.isolation().hidden.iter().cloned().chain(globs);
         let hidden = hidden.map(|it| it.to_string_lossy().into()).collect();
         let start = TurnStart {
             role: role.into(),
             conversation: *conversation,
-            round: self.tally.rounds,
+            round: self.totals.rounds,
             hidden,
         };
-        let admission =
-            self.scene.ending.unless_cut(self.scene.governor.start_turn(start)).await??;
-        admission.map_err(Halt::stopped)?;
-        self.go_on()?;
-        let turn = stage.turn(prompt, self.scene).await?;
-        self.go_on()?;
-        let answer = answer_of(turn, self.scene.governor).await?;
-        stage.note_answer(&answer);
+        let admission = self
+            .context
+            .cancellation
+            .unless_cancelled(self.context.governor.start_turn(start))
+            .await??;
+        admission.map_err(EarlyEnd::stopped)?;
+        self.check_not_cancelled()?;
+        let turn = instance.turn(prompt, self.context).await?;
+        self.check_not_cancelled()?;
+        let answer = answer_of(turn, self.context.governor).await?;
+        instance.note_answer(&answer);
         Ok(answer)
     }
 
@@ -157,40 +161,50 @@ impl<'a> Crew<'a> {
         &mut self,
         answer: String,
         tests_passed: Option<bool>,
-    ) -> Result<Option<String>, Halt> {
-        let end = TurnEnd { answer, round: self.tally.rounds, tests_passed };
-        let sequel = self.scene.ending.unless_cut(self.scene.governor.end_turn(end)).await??;
-        let sequel = sequel.map_err(Halt::stopped)?;
-        self.tally.answer = Some(sequel.answer).filter(|answer| !answer.is_empty());
-        Ok(sequel.prompt)
+    ) -> Result<Option<String>, EarlyEnd> {
+        let end = TurnEnd { answer, round: self.totals.rounds, tests_passed };
+        let turn_result = self
+            .context
+            .cancellation
+            .unless_cancelled(self.context.governor.end_turn(end))
+            .await??;
+        let turn_result = turn_result.map_err(EarlyEnd::stopped)?;
+        self.totals.answer = Some(turn_result.answer).filter(|answer| !answer.is_empty());
+        Ok(turn_result.prompt)
     }
 
     /// Runs a command with the worker's rights, in a sandbox where the worker has left nothing.
-    pub async fn test(&self, command: &str, limit: Duration) -> Result<TestRun, Halt> {
-        let Scene { staging, governor, ending } = self.scene;
-        let enclosure = staging.enclose(Terms { memory: None, ..self.terms.clone() }, None).await?;
+    pub async fn test(&self, command: &str, limit: Duration) -> Result<TestRun, EarlyEnd> {
+        let RunContext { sandboxes, governor, cancellation } = self.context;
+        let run_sandbox =
+            sandboxes.make(SandboxAccess { memory: None, ..self.access.clone() }, None).await?;
         let running = capture::run(
-            &*enclosure.sandbox,
-            shell_command(&staging.settings.shell, command.into()),
+            &*run_sandbox.sandbox,
+            shell_command(&sandboxes.settings.shell, command.into()),
             TEST_OUTPUT_BYTES,
-            tokio::time::timeout(limit, ending.wait()),
+            tokio::time::timeout(limit, cancellation.wait()),
         );
-        let finished = enclosure.with_network(governor, running).await?;
-        self.go_on()?;
+        let finished = run_sandbox.with_network(governor, running).await?;
+        self.check_not_cancelled()?;
         let output =
             [finished.stdout, finished.stderr].map(|it| it.in_whole_words().text()).concat();
         Ok(TestRun { command: command.into(), status: finished.status, output })
     }
 
-    fn go_on(&self) -> Result<(), Halt> {
-        if self.scene.ending.has_come() { Err(Halt::Cut) } else { Ok(()) }
+    fn check_not_cancelled(&self) -> Result<(), EarlyEnd> {
+        if self.context.cancellation.is_cancelled() { Err(EarlyEnd::Cancelled) } else { Ok(()) }
     }
 }
 
 /// Exit codes say little: some agents exit 0 after a refusal. The gateway knows.
-pub async fn answer_of(turn: Result<(), String>, governor: &dyn Governor) -> Result<String, Halt> {
-    let standing = governor.standing().await?;
-    let halt =
-        standing.stop.map(Halt::stopped).or(standing.failure.or(turn.err()).map(Halt::failed));
-    halt.map_or(Ok(standing.answer.unwrap_or_default()), Err)
+pub async fn answer_of(
+    turn: Result<(), String>,
+    governor: &dyn Governor,
+) -> Result<String, EarlyEnd> {
+    let run_status = governor.run_status().await?;
+    let halt = run_status
+        .stop
+        .map(EarlyEnd::stopped)
+        .or(run_status.failure.or(turn.err()).map(EarlyEnd::failed));
+    halt.map_or(Ok(run_status.answer.unwrap_or_default()), Err)
 }

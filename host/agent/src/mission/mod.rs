@@ -4,4 +4,4 @@ mod record;
 mod store;
 
 pub use record::{Mission, Progress};
-pub use store::{MissionFile, Shelf};
+pub use store::{MissionFile, MissionStore};

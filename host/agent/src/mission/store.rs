@@ -7,7 +7,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use checkrein_config::{Fault, StoreSettings, write_whole};
+use checkrein_config::{CommandError, StoreSettings, write_whole};
 use checkrein_store::{DataKey, data_folder};
 
 use crate::Mission;
@@ -16,7 +16,7 @@ const RECORD: &str = "record";
 const FORMAT: u8 = 1;
 
 /// The missions of one data folder.
-pub struct Shelf {
+pub struct MissionStore {
     folder: PathBuf,
     key: DataKey,
 }
@@ -28,16 +28,16 @@ pub struct MissionFile {
     lock: File,
 }
 
-impl Shelf {
+impl MissionStore {
     /// Those of the folder that is given, or else of the usual one.
-    pub fn open(given: Option<PathBuf>, store: &StoreSettings) -> Result<Self, Fault> {
+    pub fn open(given: Option<PathBuf>, store: &StoreSettings) -> Result<Self, CommandError> {
         let folder = data_folder::folder(given)?;
         Ok(Self { key: data_folder::key(&folder, store)?, folder: folder.join("missions") })
     }
 
     /// Those that can be read, newest first.
     pub fn all(&self) -> Vec<Mission> {
-        let unread = |fault: Fault| tracing::warn!("{}", fault.cause());
+        let unread = |fault: CommandError| tracing::warn!("{}", fault.cause());
         let mut missions: Vec<_> =
             self.ids().filter_map(|id| self.read(&id).map_err(unread).ok()).collect();
         missions.sort_by_key(|mission| std::cmp::Reverse(mission.started));
@@ -45,13 +45,13 @@ impl Shelf {
     }
 
     /// The mission whose id begins so.
-    pub fn find(&self, start: &str) -> Result<Mission, Fault> {
+    pub fn find(&self, start: &str) -> Result<Mission, CommandError> {
         match self.ids().filter(|id| id.starts_with(start)).collect::<Vec<_>>().as_slice() {
             [id] => self.read(id),
-            [] => Err(Fault::usage(format!(
+            [] => Err(CommandError::usage(format!(
                 "there is no mission {start:?}. `checkrein missions` lists them."
             ))),
-            _ => Err(Fault::usage(format!(
+            _ => Err(CommandError::usage(format!(
                 "several missions begin with {start:?}. Give more of the id."
             ))),
         }
@@ -62,10 +62,10 @@ impl Shelf {
         &self,
         start: &str,
         workspace: &Path,
-    ) -> Result<(Mission, MissionFile), Fault> {
+    ) -> Result<(Mission, MissionFile), CommandError> {
         let is_open = |mission: &Mission| mission.workspace == workspace && !mission.is_complete();
         let none = || {
-            Fault::usage(
+            CommandError::usage(
                 "this folder has no unfinished mission. `checkrein missions` lists them all.",
             )
         };
@@ -78,21 +78,21 @@ impl Shelf {
         match () {
             () if is_open(&mission) => Ok((mission, journal)),
             () if mission.is_complete() => {
-                Err(Fault::usage("that mission is complete. Start a new one."))
+                Err(CommandError::usage("that mission is complete. Start a new one."))
             }
-            () => Err(Fault::usage(format!(
+            () => Err(CommandError::usage(format!(
                 "that mission works in {}. Give that with --dir.",
                 mission.workspace.display()
             ))),
         }
     }
 
-    pub(crate) fn claim(&self, id: &str) -> Result<MissionFile, Fault> {
+    pub(crate) fn claim(&self, id: &str) -> Result<MissionFile, CommandError> {
         let folder = data_folder::private(&self.folder.join(id))?;
         let lock = File::open(&folder)?;
         lock.try_lock().map_err(|error| match error {
             fs::TryLockError::WouldBlock => {
-                Fault::usage("that mission is running. End that run first.")
+                CommandError::usage("that mission is running. End that run first.")
             }
             fs::TryLockError::Error(error) => error.into(),
         })?;
@@ -110,8 +110,8 @@ impl Shelf {
         kept.filter_map(|entry| entry.file_name().into_string().ok())
     }
 
-    fn read(&self, id: &str) -> Result<Mission, Fault> {
-        let unread = |why| Fault::usage(format!("the mission {id} cannot be read: {why}."));
+    fn read(&self, id: &str) -> Result<Mission, CommandError> {
+        let unread = |why| CommandError::usage(format!("the mission {id} cannot be read: {why}."));
         let bytes = fs::read(self.folder.join(id).join(RECORD))?;
         if bytes.first().is_some_and(|format| *format > FORMAT) {
             return Err(unread("a later release wrote it. Upgrade Checkrein"));

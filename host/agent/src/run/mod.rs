@@ -13,11 +13,11 @@ use checkrein_runtime::{Launch, ResolvedRun};
 
 use crate::adapter::{Features, sample_run};
 use crate::agent::NATIVE_LLM;
-use crate::cancellation::Ending;
-use crate::loops::{Onlooker, Tally};
-use crate::outcome::{Halt, Outcome};
-use crate::sandbox::{Backend, Staging, Terms};
-use crate::{Agent, Clock, Governor, Mission, MissionFile, RunError, builtin};
+use crate::cancellation::Cancellation;
+use crate::loops::{RunObserver, RunTotals};
+use crate::outcome::{EarlyEnd, RunOutcome};
+use crate::sandbox::{Backend, SandboxAccess, SandboxFactory};
+use crate::{Agent, Governor, Mission, MissionFile, RunError, RunTimer, builtin};
 use task::Task;
 
 /// How long an agent has to end by itself once a policy has stopped it.
@@ -53,7 +53,7 @@ pub struct Report {
     /// Its session.
     pub session: SessionId,
     /// How it ended.
-    pub outcome: Outcome,
+    pub outcome: RunOutcome,
     /// Why. A run that completed has a reason only if its work was checked.
     pub reason: Option<String>,
     /// The model's last answer.
@@ -99,9 +99,9 @@ impl Run {
         let cli = cli.map(|cli| cli.with(Features::new(&settings).with_secrets()));
         // Only the built-in agent's tools are run by the host.
         settings.sandbox.permits.take_if(|_| cli.is_some());
-        let terms = Terms::configured(&settings.sandbox, &workspace, &backend, memory)?;
+        let access = SandboxAccess::configured(&settings.sandbox, &workspace, &backend, memory)?;
         let timeout = (name != NATIVE_LLM).then(|| settings.timeout());
-        let staging = Staging {
+        let sandboxes = SandboxFactory {
             backend,
             cli: cli.zip(program),
             workspace,
@@ -114,57 +114,57 @@ impl Run {
         };
         Ok(Self {
             timeout,
-            task: Task { agent: name, prompt, terms, staging, manifest: None, rules, mission },
+            task: Task { agent: name, prompt, access, sandboxes, manifest: None, rules, mission },
         })
     }
 
     /// Asks the adapter, if there is one, how it would start the agent. That gives the manifest
     /// and the warnings, and finds what it would refuse, before anything starts.
-    pub async fn rehearse(&mut self, route: &Route) -> Result<Option<Launch>, RunError> {
-        let Some((cli, _)) = &self.task.staging.cli else { return Ok(None) };
+    pub async fn dry_run(&mut self, route: &Route) -> Result<Option<Launch>, RunError> {
+        let Some((cli, _)) = &self.task.sandboxes.cli else { return Ok(None) };
         let run = ResolvedRun { prompt: self.task.prompt.clone(), ..sample_run(route) };
         let launch = cli.render(run).await?;
         self.task.manifest = Some(serde_json::json!(launch.manifest));
         Ok(Some(launch))
     }
 
-    /// Runs the agent until it ends, its time on `clock` is up or `interrupt` comes, and then ends
+    /// Runs the agent until it ends, its time on `timer` is up or `interrupt` comes, and then ends
     /// the session. No process of it is left.
     pub async fn execute(
         self,
         governor: &dyn Governor,
-        clock: &Clock,
-        onlooker: &dyn Onlooker,
+        timer: &RunTimer,
+        observer: &dyn RunObserver,
         interrupt: impl Future,
     ) -> Report {
         let Self { timeout, task } = self;
-        let (ending, failed) =
-            (Ending::default(), |error: RunError| (Outcome::Failed, error.to_string()));
+        let (cancellation, failed) =
+            (Cancellation::default(), |error: RunError| (RunOutcome::Failed, error.to_string()));
         let cut_short = async {
             tokio::select! {
-                reason = time_up(governor, clock, timeout) => (Outcome::TimedOut, reason),
-                stop = stop_ignored(governor, clock) => {
-                    stop.map_or_else(failed, |objection| (Outcome::Stopped, objection.to_string()))
+                reason = time_up(governor, timer, timeout) => (RunOutcome::TimedOut, reason),
+                stop = stop_ignored(governor, timer) => {
+                    stop.map_or_else(failed, |objection| (RunOutcome::Stopped, objection.to_string()))
                 }
                 error = governor.lost() => failed(error),
-                _ = interrupt => (Outcome::Failed, "interrupted".to_owned()),
+                _ = interrupt => (RunOutcome::Failed, "interrupted".to_owned()),
             }
         };
-        let mut tally = Tally::default();
+        let mut totals = RunTotals::default();
         let end = {
-            let mut work = pin!(task.work(governor, onlooker, &ending, &mut tally));
+            let mut work = pin!(task.work(governor, observer, &cancellation, &mut totals));
             tokio::select! {
                 end = &mut work => end,
                 (outcome, reason) = cut_short => {
-                    ending.come(outcome, reason);
+                    cancellation.cancel(outcome, reason);
                     work.await
                 }
             }
         };
-        let (mut end, evidence) = match (ending.cause(), end) {
+        let (mut end, evidence) = match (cancellation.cause(), end) {
             (None, Ok(evidence)) => (None, evidence),
-            (None, Err(Halt::Ended(outcome, reason))) => (Some((outcome, reason)), None),
-            (cause, _) => (cause.or(Some((Outcome::Failed, "interrupted".into()))), None),
+            (None, Err(EarlyEnd::Ended(outcome, reason))) => (Some((outcome, reason)), None),
+            (cause, _) => (cause.or(Some((RunOutcome::Failed, "interrupted".into()))), None),
         };
 
         let settled = governor.settle().await.map_err(|error| _ = end.get_or_insert(failed(error)));
@@ -174,20 +174,20 @@ impl Run {
         let ((outcome, reason), (answer, usage)) = (end.unzip(), settled.ok().unzip());
         Report {
             session: governor.session().clone(),
-            outcome: outcome.unwrap_or(Outcome::Completed),
+            outcome: outcome.unwrap_or(RunOutcome::Completed),
             reason: reason.or(evidence),
-            answer: tally.answer.or(answer.flatten()),
+            answer: totals.answer.or(answer.flatten()),
             usage,
-            rounds: tally.rounds,
+            rounds: totals.rounds,
         }
     }
 }
 
 /// Returns once the run has had its time, with the reason to give.
-async fn time_up(governor: &dyn Governor, clock: &Clock, timeout: Option<Duration>) -> String {
+async fn time_up(governor: &dyn Governor, timer: &RunTimer, timeout: Option<Duration>) -> String {
     let Some(timeout) = timeout else { return std::future::pending().await };
-    clock.run_for(timeout).await;
-    let failure = governor.standing().await.ok().and_then(|standing| standing.failure);
+    timer.run_for(timeout).await;
+    let failure = governor.run_status().await.ok().and_then(|run_status| run_status.failure);
     let failing = failure.map(|failure| format!(", after this failure: {failure}"));
     let seconds = timeout.as_secs();
     format!("the run passed agent.timeout_seconds ({seconds}){}", failing.unwrap_or_default())
@@ -195,17 +195,17 @@ async fn time_up(governor: &dyn Governor, clock: &Clock, timeout: Option<Duratio
 
 /// Returns once a policy's stop has stood for the whole grace. A refused side request is soon
 /// followed by one that is admitted, and that does not end the run.
-async fn stop_ignored(governor: &dyn Governor, clock: &Clock) -> Result<Objection, RunError> {
+async fn stop_ignored(governor: &dyn Governor, timer: &RunTimer) -> Result<Objection, RunError> {
     loop {
         governor.until_stopped_is(true).await?;
         tokio::select! {
-            () = clock.run_for(STOP_GRACE) => {}
+            () = timer.run_for(STOP_GRACE) => {}
             lifted = governor.until_stopped_is(false) => {
                 lifted?;
                 continue;
             }
         }
-        if let Some(objection) = governor.standing().await?.stop {
+        if let Some(objection) = governor.run_status().await?.stop {
             return Ok(objection);
         }
     }

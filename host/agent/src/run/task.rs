@@ -6,18 +6,18 @@ use serde_json::Value;
 
 use crate::agent::NATIVE_LLM;
 use crate::builtin::Builtin;
-use crate::cancellation::Ending;
-use crate::context::Scene;
-use crate::loops::{Crew, Onlooker, Tally, answer_of};
-use crate::outcome::Halt;
-use crate::sandbox::{Staging, Terms};
+use crate::cancellation::Cancellation;
+use crate::context::RunContext;
+use crate::loops::{RunObserver, RunTotals, TurnRunner, answer_of};
+use crate::outcome::EarlyEnd;
+use crate::sandbox::{SandboxAccess, SandboxFactory};
 use crate::{Governor, Mission, MissionFile, loops};
 
 pub struct Task {
     pub agent: String,
     pub prompt: String,
-    pub terms: Terms,
-    pub staging: Staging,
+    pub access: SandboxAccess,
+    pub sandboxes: SandboxFactory,
     /// How each setting reaches the agent. It is recorded with the start.
     pub manifest: Option<Value>,
     pub rules: Loop,
@@ -29,35 +29,43 @@ impl Task {
     pub async fn work(
         self,
         governor: &dyn Governor,
-        onlooker: &dyn Onlooker,
-        ending: &Ending,
-        tally: &mut Tally,
-    ) -> Result<Option<String>, Halt> {
-        let (terms, prompt) = ending.unless_cut(self.admit(governor)).await??;
-        let Self { agent, staging, rules, mission, .. } = self;
+        observer: &dyn RunObserver,
+        cancellation: &Cancellation,
+        totals: &mut RunTotals,
+    ) -> Result<Option<String>, EarlyEnd> {
+        let (access, prompt) = cancellation.unless_cancelled(self.admit(governor)).await??;
+        let Self { agent, sandboxes, rules, mission, .. } = self;
         if agent == NATIVE_LLM {
-            let turn =
-                ending.unless_cut(Builtin::ask_once(governor, &staging.settings, &prompt)).await?;
-            tally.answer = Some(answer_of(turn, governor).await?);
+            let turn = cancellation
+                .unless_cancelled(Builtin::ask_once(governor, &sandboxes.settings, &prompt))
+                .await?;
+            totals.answer = Some(answer_of(turn, governor).await?);
             return Ok(None);
         }
-        let scene = Scene { staging: &staging, governor, ending };
-        loops::work(&mut Crew::new(scene, &terms, onlooker, tally), &rules, prompt, mission).await
+        let context = RunContext { sandboxes: &sandboxes, governor, cancellation };
+        loops::work(
+            &mut TurnRunner::new(context, &access, observer, totals),
+            &rules,
+            prompt,
+            mission,
+        )
+        .await
     }
 
     /// The terms and the prompt as the policies left them.
-    async fn admit(&self, governor: &dyn Governor) -> Result<(Terms, String), Halt> {
-        let mut event = self.terms.event(&self.agent);
+    async fn admit(&self, governor: &dyn Governor) -> Result<(SandboxAccess, String), EarlyEnd> {
+        let mut event = self.access.event(&self.agent);
         if let EventData::AgentStart(call) = &mut event.data {
             let test_command = self.rules.test_command.clone().map(Value::from);
             let more = [("manifest", self.manifest.clone()), ("test_command", test_command)];
             call.arguments = call.arguments.with(&more.map(|(key, it)| (key, it.map(Into::into))));
         }
-        let versions = governor.start(event).await?.map_err(Halt::stopped)?;
+        let versions = governor.start(event).await?.map_err(EarlyEnd::stopped)?;
         // Each version counts, so that a later policy cannot undo what an earlier one asked.
-        let tighten = |terms: Terms, version| terms.tightened(version, &self.staging.workspace);
-        let terms = versions.iter().map(AsRef::as_ref).try_fold(self.terms.clone(), tighten);
-        let terms = terms.map_err(Halt::stopped)?;
-        Ok((terms, governor.prompt(&self.prompt).await?.map_err(Halt::stopped)?))
+        let tighten =
+            |access: SandboxAccess, version| access.tightened(version, &self.sandboxes.workspace);
+        let access = versions.iter().map(AsRef::as_ref).try_fold(self.access.clone(), tighten);
+        let access = access.map_err(EarlyEnd::stopped)?;
+        Ok((access, governor.prompt(&self.prompt).await?.map_err(EarlyEnd::stopped)?))
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_config::{Access, NetworkSettings, SandboxSettings};
 use checkrein_model::{Event, EventData, Origin, ToolCall};
-use checkrein_sandbox::Brand;
+use checkrein_sandbox::EngineKind;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -13,9 +13,9 @@ use crate::RunError;
 
 /// What a run's sandbox allows.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Terms {
+pub struct SandboxAccess {
     /// The engine that makes it, unless it is native.
-    pub engine: Option<Brand>,
+    pub engine: Option<EngineKind>,
     /// Why that one, in a few words.
     pub why: String,
     /// The parts of the workspace that can be changed.
@@ -56,7 +56,7 @@ enum WritePath {
     },
 }
 
-impl Terms {
+impl SandboxAccess {
     pub(crate) fn configured(
         settings: &SandboxSettings,
         workspace: &Path,
@@ -93,7 +93,7 @@ impl Terms {
 
     /// `native`, `docker` or `podman`, as policies know it.
     fn kind(&self) -> &'static str {
-        self.engine.map_or("native", Brand::name)
+        self.engine.map_or("native", EngineKind::name)
     }
 
     /// The same, with nothing that can be changed.

@@ -5,7 +5,9 @@ use std::path::Path;
 use checkrein_config::{
     ContainerEngine, ContainerLimits, NativeMode, SandboxKind, SandboxSettings,
 };
-use checkrein_sandbox::{Brand, Engine, Host, Image, Limits, Mode, Sandbox, Spec, Whereabouts};
+use checkrein_sandbox::{
+    Engine, EngineKind, EngineLocation, Host, Image, Limits, Mode, Sandbox, Spec,
+};
 
 use crate::RunError;
 
@@ -64,23 +66,29 @@ impl Backend {
     }
 
     /// Where these settings look for an engine, in order, each with its name.
-    pub fn candidates(settings: &SandboxSettings, host: &Host) -> Vec<(&'static str, Whereabouts)> {
-        let brands: &[Brand] = match (settings.kind, settings.engine) {
+    pub fn candidates(
+        settings: &SandboxSettings,
+        host: &Host,
+    ) -> Vec<(&'static str, EngineLocation)> {
+        let brands: &[EngineKind] = match (settings.kind, settings.engine) {
             (Some(SandboxKind::Native | SandboxKind::K8sPod | SandboxKind::Firecracker), _) => &[],
             (Some(SandboxKind::DockerSocket), engine) => {
                 let is_podman = engine == Some(ContainerEngine::Podman);
-                let brand = if is_podman { Brand::Podman } else { Brand::Docker };
-                let socket = settings.socket.clone().map(Whereabouts::Socket);
-                let named = brand.is_named_in(host).then_some(Whereabouts::Usual(brand));
-                let place = socket.or(named).unwrap_or(Whereabouts::Socket(MOUNTED_SOCKET.into()));
+                let brand = if is_podman { EngineKind::Podman } else { EngineKind::Docker };
+                let socket = settings.socket.clone().map(EngineLocation::Socket);
+                let named = brand.is_named_in(host).then_some(EngineLocation::Usual(brand));
+                let place =
+                    socket.or(named).unwrap_or(EngineLocation::Socket(MOUNTED_SOCKET.into()));
                 return vec![("docker_socket", place)];
             }
-            (_, Some(ContainerEngine::Docker)) => &[Brand::Docker],
-            (_, Some(ContainerEngine::Podman)) | (Some(SandboxKind::Podman), _) => &[Brand::Podman],
-            (Some(SandboxKind::Docker), _) => &[Brand::Docker],
-            (None, _) => &[Brand::Docker, Brand::Podman],
+            (_, Some(ContainerEngine::Docker)) => &[EngineKind::Docker],
+            (_, Some(ContainerEngine::Podman)) | (Some(SandboxKind::Podman), _) => {
+                &[EngineKind::Podman]
+            }
+            (Some(SandboxKind::Docker), _) => &[EngineKind::Docker],
+            (None, _) => &[EngineKind::Docker, EngineKind::Podman],
         };
-        brands.iter().map(|brand| (brand.name(), Whereabouts::Usual(*brand))).collect()
+        brands.iter().map(|brand| (brand.name(), EngineLocation::Usual(*brand))).collect()
     }
 
     /// The weakest mode that these settings accept.

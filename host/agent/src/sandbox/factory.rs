@@ -7,13 +7,13 @@ use checkrein_config::AgentSettings;
 use checkrein_sandbox::{Patterns, Sandbox, Spec};
 use tokio::net::UnixListener;
 
-use super::{Backend, Terms};
+use super::{Backend, SandboxAccess};
 use crate::adapter::CliAgent;
 use crate::egress::Egress;
 use crate::{Governor, RunError};
 
 /// What every sandbox of a run is made from.
-pub struct Staging {
+pub struct SandboxFactory {
     pub backend: Backend,
     /// The adapter and the program, unless the agent is the built-in one.
     pub cli: Option<(CliAgent, PathBuf)>,
@@ -28,28 +28,28 @@ pub struct Staging {
     pub first_hidden: OnceLock<Vec<PathBuf>>,
 }
 
-pub struct Enclosure {
+pub struct RunSandbox {
     pub sandbox: Box<dyn Sandbox>,
-    pub terms: Terms,
+    pub access: SandboxAccess,
     proxy: Option<UnixListener>,
 }
 
-impl Staging {
+impl SandboxFactory {
     /// Only a sandbox for an agent's `program` reaches the gateway.
-    pub async fn enclose(
+    pub async fn make(
         &self,
-        terms: Terms,
+        access: SandboxAccess,
         program: Option<&Path>,
-    ) -> Result<Enclosure, RunError> {
+    ) -> Result<RunSandbox, RunError> {
         let AgentSettings { sandbox: settings, shell, timezone, .. } = &self.settings;
         let lent =
             [(&settings.skills, ".agents/skills"), (&settings.templates, ".agents/templates")];
         let lent = lent.into_iter().filter_map(|(folder, at)| Some((folder.clone()?, at.into())));
-        let tools = self.tool_programs.iter().cloned().filter(|_| program.is_none());
+        let tools = self.tool_programs.iter().filter(|_| program.is_none()).cloned();
         let own_programs = tools.chain(shell.program.clone());
         let (write_paths, mut outside_write_paths): (Vec<_>, Vec<_>) =
-            terms.write_paths.iter().cloned().partition(|path| path.starts_with(&self.workspace));
-        outside_write_paths.extend(terms.memory.clone());
+            access.write_paths.iter().cloned().partition(|path| path.starts_with(&self.workspace));
+        outside_write_paths.extend(access.memory.clone());
         let shell = shell.program.as_ref().map(|it| it.display().to_string());
         let env = [("TZ", timezone.clone()), ("SHELL", shell)].into_iter();
         let spec = Spec {
@@ -57,14 +57,14 @@ impl Staging {
             write_paths,
             outside_write_paths,
             program: program.map(Into::into),
-            read_paths: terms.read_paths.clone(),
+            read_paths: access.read_paths.clone(),
             hidden: self
                 .hidden
                 .iter()
                 .chain(self.first_hidden.get().into_iter().flatten())
                 .cloned()
                 .collect(),
-            protected: [&self.protected[..], &terms.protected].concat(),
+            protected: [&self.protected[..], &access.protected].concat(),
             gateway: program.is_some(),
             helper: self.helper.clone(),
             patterns: Patterns {
@@ -77,7 +77,7 @@ impl Staging {
                 .commands
                 .clone()
                 .map(|it| it.into_iter().chain(own_programs).collect()),
-            proxy: terms.network.is_open(),
+            proxy: access.network.is_open(),
             weakest: Backend::weakest(settings),
             show_home: settings.show_home == Some(true),
             env: (settings.env.iter().map(|(name, value)| (name.clone(), value.to_string())))
@@ -86,15 +86,15 @@ impl Staging {
         };
         let sandbox = self.backend.make(spec).await?;
         self.first_hidden.get_or_init(|| sandbox.isolation().hidden.clone());
-        if terms.needs_bubblewrap && !sandbox.isolation().mechanism.is_native_namespaces() {
+        if access.needs_bubblewrap && !sandbox.isolation().mechanism.is_native_namespaces() {
             return Err(RunError::NeedsBubblewrap);
         }
-        let proxy = terms.network.is_open().then(|| UnixListener::bind(sandbox.proxy_socket()));
-        Ok(Enclosure { proxy: proxy.transpose()?, sandbox, terms })
+        let proxy = access.network.is_open().then(|| UnixListener::bind(sandbox.proxy_socket()));
+        Ok(RunSandbox { proxy: proxy.transpose()?, sandbox, access })
     }
 }
 
-impl Enclosure {
+impl RunSandbox {
     /// Serves the egress proxy, if there is one, for as long as `work` lasts.
     pub async fn with_network<T>(
         &self,
@@ -102,7 +102,7 @@ impl Enclosure {
         work: impl Future<Output = T>,
     ) -> T {
         let Some(listener) = &self.proxy else { return work.await };
-        let egress = Egress { settings: &self.terms.network, judge: |to| governor.connect(to) };
+        let egress = Egress { settings: &self.access.network, judge: |to| governor.connect(to) };
         tokio::select! {
             end = work => end,
             never = egress.serve(listener) => match never {},

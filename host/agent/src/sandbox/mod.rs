@@ -4,6 +4,6 @@ mod access;
 mod backend;
 mod factory;
 
-pub use access::Terms;
+pub use access::SandboxAccess;
 pub use backend::Backend;
-pub use factory::{Enclosure, Staging};
+pub use factory::{RunSandbox, SandboxFactory};

@@ -1,6 +1,6 @@
 //! Finding a thing by the start of its id.
 
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use futures_util::{Stream, TryStreamExt};
 
 /// The length of a whole id.
@@ -14,14 +14,14 @@ pub fn short(id: &str) -> String {
 }
 
 /// The one of `ids` that begins with `start`. `what` names their kind. A whole id is not looked up.
-pub async fn complete_id<E: Into<Fault>>(
+pub async fn complete_id<E: Into<CommandError>>(
     what: &str,
     mut ids: impl Stream<Item = Result<String, E>> + Unpin,
     start: &str,
-) -> Result<String, Fault> {
+) -> Result<String, CommandError> {
     let remedy = format!("`checkrein {what}s` lists them.");
     if start.is_empty() || !start.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        return Err(Fault::usage(format!("{start:?} is not the start of an id. {remedy}")));
+        return Err(CommandError::usage(format!("{start:?} is not the start of an id. {remedy}")));
     }
     let start = start.to_ascii_lowercase();
     if start.len() == ID_CHARS {
@@ -30,12 +30,12 @@ pub async fn complete_id<E: Into<Fault>>(
     let mut found = None;
     while let Some(id) = ids.try_next().await.map_err(Into::into)? {
         if id.starts_with(&start) && found.replace(id).is_some() {
-            return Err(Fault::usage(format!(
+            return Err(CommandError::usage(format!(
                 "more than one {what} has an id that begins with {start}. Give more of it."
             )));
         }
     }
     found.ok_or_else(|| {
-        Fault::usage(format!("no {what} has an id that begins with {start}. {remedy}"))
+        CommandError::usage(format!("no {what} has an id that begins with {start}. {remedy}"))
     })
 }

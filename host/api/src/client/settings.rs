@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use checkrein_config::connection::{CA_FILE, CONNECT_TIMEOUT, USUAL_SERVER, ca_file};
-use checkrein_config::{Fault, connection};
+use checkrein_config::{CommandError, connection};
 use checkrein_model::{Secret, is_loopback};
 use checkrein_store::data_folder;
 use reqwest::header::HeaderValue;
@@ -27,7 +27,7 @@ pub struct Connection<'a> {
 }
 
 impl Connection<'_> {
-    fn token(&self, base: &Url) -> Result<Secret, Fault> {
+    fn token(&self, base: &Url) -> Result<Secret, CommandError> {
         let set = |name| std::env::var(name).ok().filter(|token| !token.trim().is_empty());
         if let Some(token) = TOKEN_VARIABLES.into_iter().find_map(set) {
             return Ok(Secret::new(token));
@@ -41,7 +41,7 @@ impl Connection<'_> {
         let kept =
             folder.and_then(|dir| fs::read_to_string(dir.join(data_folder::ADMIN_TOKEN_FILE)).ok());
         kept.map(Secret::new).ok_or_else(|| {
-            Fault::usage(format!(
+            CommandError::usage(format!(
                 "there is no token for {base}. Put a key in CHECKREIN_TOKEN, or give --token-file."
             ))
         })
@@ -50,9 +50,9 @@ impl Connection<'_> {
 
 impl Client {
     /// Nothing is sent yet.
-    pub fn new(connection: Connection<'_>) -> Result<Self, Fault> {
-        let base =
-            connection::address(connection.server.unwrap_or(USUAL_SERVER)).map_err(Fault::usage)?;
+    pub fn new(connection: Connection<'_>) -> Result<Self, CommandError> {
+        let base = connection::address(connection.server.unwrap_or(USUAL_SERVER))
+            .map_err(CommandError::usage)?;
         let authorization = bearer(&connection.token(&base)?)?;
         Ok(Self { http: http(&base)?, base, authorization, outage: None })
     }
@@ -63,19 +63,19 @@ impl Client {
     }
 
     /// The same server, with another token.
-    pub fn with_token(&self, token: &Secret) -> Result<Self, Fault> {
+    pub fn with_token(&self, token: &Secret) -> Result<Self, CommandError> {
         Ok(Self { authorization: bearer(token)?, ..self.clone() })
     }
 }
 
-fn bearer(token: &Secret) -> Result<HeaderValue, Fault> {
+fn bearer(token: &Secret) -> Result<HeaderValue, CommandError> {
     let mut value =
-        HeaderValue::try_from(connection::bearer(token.expose()).map_err(Fault::usage)?)?;
+        HeaderValue::try_from(connection::bearer(token.expose()).map_err(CommandError::usage)?)?;
     value.set_sensitive(true);
     Ok(value)
 }
 
-fn http(base: &Url) -> Result<reqwest::Client, Fault> {
+fn http(base: &Url) -> Result<reqwest::Client, CommandError> {
     let mut builder =
         reqwest::Client::builder().redirect(Policy::none()).connect_timeout(CONNECT_TIMEOUT);
     if is_loopback(base) {
@@ -87,12 +87,12 @@ fn http(base: &Url) -> Result<reqwest::Client, Fault> {
     } else if let Some(path) = ca_file() {
         let roots = Certificate::from_pem_bundle(read(CA_FILE, &path)?.as_bytes());
         let roots = roots.ok().filter(|roots| !roots.is_empty());
-        let roots = roots.ok_or_else(|| Fault::usage(connection::no_certificates()))?;
+        let roots = roots.ok_or_else(|| CommandError::usage(connection::no_certificates()))?;
         builder = builder.tls_certs_only(roots);
     }
     Ok(builder.build()?)
 }
 
-fn read(setting: &str, path: &Path) -> Result<String, Fault> {
-    connection::read(setting, path).map_err(Fault::usage)
+fn read(setting: &str, path: &Path) -> Result<String, CommandError> {
+    connection::read(setting, path).map_err(CommandError::usage)
 }

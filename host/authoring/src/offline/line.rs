@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use checkrein_engine::{Occasion, Pretence};
+use checkrein_engine::{ContextOverrides, EventContext};
 use checkrein_model::{Event, Money, Timestamp, Tokens, Usage, strict};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -21,7 +21,7 @@ pub struct Line {
     /// The event.
     pub event: Event,
     /// Its time, user and other facts.
-    pub occasion: Occasion,
+    pub event_context: EventContext,
 }
 
 #[derive(Deserialize)]
@@ -60,7 +60,7 @@ impl Line {
             _ => field::<String>(line, key),
         };
         let context = &event["context"];
-        let pretence = Pretence {
+        let overrides = ContextOverrides {
             at: field::<String>(line, "at")?.map(|at| moment("at", &at)).transpose()?,
             user: field(&context["actor"], "run_as")?,
             agent: field(context, "harness")?,
@@ -72,7 +72,7 @@ impl Line {
             user_days: field::<Vec<GivenDay>>(context, "user_daily_cost")?
                 .map(|days| days.iter().map(day).collect())
                 .transpose()?,
-            ..Pretence::default()
+            ..ContextOverrides::default()
         };
         Ok(Self {
             session: name("session")?.unwrap_or_default(),
@@ -80,7 +80,11 @@ impl Line {
             policies: field(line, "policies")?,
             approve: field(line, "approve")?.unwrap_or(false),
             event: Event::from_json(&checkrein_model::Json::of(event))?,
-            occasion: Occasion { model: field(context, "model")?, pretence, ..Occasion::default() },
+            event_context: EventContext {
+                model: field(context, "model")?,
+                overrides,
+                ..EventContext::default()
+            },
         })
     }
 }

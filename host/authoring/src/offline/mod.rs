@@ -5,4 +5,4 @@ mod sessions;
 
 pub use line::Line;
 pub(crate) use line::moment;
-pub use sessions::Sessions;
+pub use sessions::OfflineSessions;

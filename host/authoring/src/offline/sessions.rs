@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use checkrein_api::Answer;
+use checkrein_api::DecisionResponse;
 use checkrein_engine::{
-    Approver, Engine, Outside, PolicyRecord, Question, Reply, Session, SessionSpec,
+    Answer, Approver, Engine, GrantedServices, PolicyRecord, Question, Session, SessionSpec,
 };
 use checkrein_model::ToolMap;
 use checkrein_setup::Setup;
@@ -16,7 +16,7 @@ use serde_json::Value;
 use super::Line;
 
 /// An engine with a store in memory, and the sessions that lines have opened in it.
-pub struct Sessions {
+pub struct OfflineSessions {
     setup: Setup,
     engine: Arc<Engine>,
     person: Arc<Scripted>,
@@ -30,29 +30,31 @@ struct Scripted(Mutex<(bool, Option<Question>)>);
 
 #[async_trait::async_trait]
 impl Approver for Scripted {
-    async fn ask(&self, question: &Question) -> Reply {
+    async fn ask(&self, question: &Question) -> Answer {
         let (approve, first) = &mut *self.0.lock();
         first.get_or_insert_with(|| question.clone());
-        if *approve { Reply::Approved } else { Reply::Declined }
+        if *approve { Answer::Approved } else { Answer::Declined }
     }
 }
 
-impl Sessions {
+impl OfflineSessions {
     /// `outside` answers the policies' calls to models and servers.
-    pub fn new(setup: Setup, outside: Arc<dyn Outside>) -> Result<Self, StoreError> {
+    pub fn new(setup: Setup, outside: Arc<dyn GrantedServices>) -> Result<Self, StoreError> {
         let engine =
             Engine::new(Arc::new(SqlStore::in_memory()?), outside, setup.rules(ToolMap::default()));
         Ok(Self { setup, engine, person: Arc::default(), open: HashMap::new() })
     }
 
     /// The decision on a line. An ASK is reported as one, even if the line approves it.
-    pub async fn decide(&mut self, mut line: Line) -> Result<Answer, String> {
+    pub async fn decide(&mut self, mut line: Line) -> Result<DecisionResponse, String> {
         let session = self.session(&line).await?;
         *self.person.0.lock() = (line.approve, None);
-        line.occasion.catalog = Some(self.setup.providers.catalog_for(None));
-        let ruling = session.judge(line.event, &line.occasion).await;
+        line.event_context.catalog = Some(self.setup.providers.catalog_for(None));
+        let decided = session.judge(line.event, &line.event_context).await;
         let question = self.person.0.lock().1.take();
-        Ok(question.as_ref().map_or_else(|| Answer::from(&ruling), Answer::from))
+        Ok(question
+            .as_ref()
+            .map_or_else(|| DecisionResponse::from(&decided), DecisionResponse::from))
     }
 
     /// The session of this name, once a line has opened it.

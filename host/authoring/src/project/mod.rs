@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use std::{env, fs};
 
 use anyhow::Context;
-use checkrein_config::{Fault, replace_file};
+use checkrein_config::{CommandError, replace_file};
 use checkrein_model::decode;
 use serde_json::Value;
 
@@ -39,21 +39,21 @@ pub struct Project {
 
 impl Project {
     /// Makes a project in a new or empty folder, whose last part names it.
-    pub fn create(folder: &Path, language: Language) -> Result<(), Fault> {
+    pub fn create(folder: &Path, language: Language) -> Result<(), CommandError> {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         let fits = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(c);
         if !name.starts_with(|c: char| c.is_ascii_lowercase())
             || !name.chars().all(fits)
             || name.len() > MAX_NAME_BYTES
         {
-            return Err(Fault::usage(format!(
+            return Err(CommandError::usage(format!(
                 "{name:?} cannot name a project. Use up to {MAX_NAME_BYTES} small letters, digits, `-` and `_`, with a letter first."
             )));
         }
         if folder.exists()
             && !fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
         {
-            return Err(Fault::usage(format!(
+            return Err(CommandError::usage(format!(
                 "{} is already there. Choose another name.",
                 folder.display()
             )));
@@ -64,18 +64,18 @@ impl Project {
     }
 
     /// The project that the current folder is in, if it is in one.
-    pub fn around_here() -> Result<Option<Self>, Fault> {
+    pub fn around_here() -> Result<Option<Self>, CommandError> {
         env::current_dir()?.ancestors().find_map(|folder| Self::at(folder).transpose()).transpose()
     }
 
     /// The same, for a command that cannot do without it.
-    pub fn here() -> Result<Self, Fault> {
+    pub fn here() -> Result<Self, CommandError> {
         Self::around_here()?.ok_or_else(|| {
-            Fault::usage("this folder is not in a policy's project. Go into one, or make one with `checkrein policy new`.")
+            CommandError::usage("this folder is not in a policy's project. Go into one, or make one with `checkrein policy new`.")
         })
     }
 
-    fn at(folder: &Path) -> Result<Option<Self>, Fault> {
+    fn at(folder: &Path) -> Result<Option<Self>, CommandError> {
         for (language, file, key) in [
             (Language::Rust, "Cargo.toml", "/package/name"),
             (Language::Python, "pyproject.toml", "/project/name"),
@@ -96,7 +96,7 @@ impl Project {
                 _ => toml::from_str(&text).map_err(|error| error.to_string()),
             };
             let manifest = manifest.map_err(|error| {
-                Fault::usage(format!(
+                CommandError::usage(format!(
                     "{} cannot be read. Mend it: {}",
                     path.display(),
                     error.trim_end()
@@ -126,7 +126,7 @@ impl Project {
     }
 
     /// Builds the component, and returns its path. A failed build leaves the last one as it was.
-    pub fn build(&self, renew_sdk: bool) -> Result<PathBuf, Fault> {
+    pub fn build(&self, renew_sdk: bool) -> Result<PathBuf, CommandError> {
         if self.has_own_sdk && (renew_sdk || !self.folder.join(kit::SDK).exists()) {
             kit::write_sdk(self.language, &self.folder)
                 .with_context(|| format!("cannot write {}", kit::SDK))?;

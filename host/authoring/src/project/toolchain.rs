@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 use anyhow::{Context, anyhow};
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use serde::Deserialize;
 use wit_component::ComponentEncoder;
 
@@ -25,14 +25,14 @@ struct Artifact {
     filenames: Vec<PathBuf>,
 }
 
-pub fn rust(project: &Path) -> Result<Vec<u8>, Fault> {
+pub fn rust(project: &Path) -> Result<Vec<u8>, CommandError> {
     let rustc = env::var_os("RUSTC").unwrap_or("rustc".into());
     let library = run(
         tool(project, rustc).args(["--print", "target-libdir", "--target", RUST_TARGET]),
         GET_RUST,
     )?;
     if !Path::new(library.trim_end()).is_dir() {
-        return Err(Fault::usage(format!(
+        return Err(CommandError::usage(format!(
             "Rust's target {RUST_TARGET} is not installed. Run `rustup target add {RUST_TARGET}`."
         )));
     }
@@ -50,7 +50,7 @@ pub fn rust(project: &Path) -> Result<Vec<u8>, Fault> {
         .context("the module cannot be made a component. It may import only what the SDK does")?)
 }
 
-pub fn python(project: &Path) -> Result<Vec<u8>, Fault> {
+pub fn python(project: &Path) -> Result<Vec<u8>, CommandError> {
     let own = Some(project.join(".venv/bin/componentize-py")).filter(|path| path.exists());
     let mut command = tool(project, own.unwrap_or("componentize-py".into()));
     command.args(["--quiet", "--wit-path", WIT, "--world", WORLD, "componentize"]);
@@ -62,12 +62,15 @@ pub fn python(project: &Path) -> Result<Vec<u8>, Fault> {
     written_by(command.args(["checkrein_sdk.component", "--output"]), GET_PYTHON)
 }
 
-pub fn typescript(project: &Path) -> Result<Vec<u8>, Fault> {
+pub fn typescript(project: &Path) -> Result<Vec<u8>, CommandError> {
     let version = run(tool(project, "node").arg("--version"), GET_NODE)?;
     let numbers: Vec<u32> =
         version.trim().trim_start_matches('v').split('.').map_while(|it| it.parse().ok()).collect();
     if numbers[..] < [22, 18][..] {
-        return Err(Fault::usage(format!("Node.js {} is too old. {GET_NODE}", version.trim())));
+        return Err(CommandError::usage(format!(
+            "Node.js {} is too old. {GET_NODE}",
+            version.trim()
+        )));
     }
     let jco = project.join("node_modules/.bin/jco");
     if !jco.exists() {
@@ -98,7 +101,7 @@ fn tool(project: &Path, program: impl Into<OsString>) -> Command {
 }
 
 /// Runs a tool whose last argument is to be the file that it writes, and returns that file.
-fn written_by(command: &mut Command, remedy: &str) -> Result<Vec<u8>, Fault> {
+fn written_by(command: &mut Command, remedy: &str) -> Result<Vec<u8>, CommandError> {
     let scratch = tempfile::tempdir()?;
     let output = scratch.path().join("component.wasm");
     run(command.arg(&output), remedy)?;
@@ -106,15 +109,17 @@ fn written_by(command: &mut Command, remedy: &str) -> Result<Vec<u8>, Fault> {
 }
 
 /// Returns what a tool prints. Its complaints go straight to the author.
-fn run(command: &mut Command, remedy: &str) -> Result<String, Fault> {
+fn run(command: &mut Command, remedy: &str) -> Result<String, CommandError> {
     let name = Path::new(command.get_program())
         .file_name()
         .unwrap_or_default()
         .to_string_lossy()
         .into_owned();
     let output = command.output().map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => Fault::usage(format!("`{name}` is not installed. {remedy}")),
-        _ => Fault::usage(format!("`{name}` cannot be run: {error}. {remedy}")),
+        io::ErrorKind::NotFound => {
+            CommandError::usage(format!("`{name}` is not installed. {remedy}"))
+        }
+        _ => CommandError::usage(format!("`{name}` cannot be run: {error}. {remedy}")),
     })?;
     if !output.status.success() {
         return Err(anyhow!("`{name}` failed, for the reason above.").into());

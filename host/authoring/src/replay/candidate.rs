@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use checkrein_api::PolicySource;
 use checkrein_config::schema::Problem;
-use checkrein_config::{Fault, Mode, PolicyEntry};
+use checkrein_config::{CommandError, Mode, PolicyEntry};
 use checkrein_engine::{Candidate, Policies, Policy, Registry, Step, Store};
 use checkrein_model::Level;
-use checkrein_setup::{ConfigOptions, Draft, builtins, own_agents};
+use checkrein_setup::{ConfigOptions, UnloadedConfig, builtins, own_agents};
 use serde_json::{Value, json};
 
 use super::History;
@@ -34,12 +34,12 @@ pub struct CandidateOptions {
 pub async fn load_candidate(
     args: &CandidateOptions,
     history: &History,
-) -> Result<(Candidate, Vec<String>), Fault> {
+) -> Result<(Candidate, Vec<String>), CommandError> {
     let has_config = args.config.config.is_some() || args.config.preset.is_some();
-    let draft = Draft::read(&args.config)?;
+    let draft = UnloadedConfig::read(&args.config)?;
     let mut registry = builtins()?.trusting(&draft.config.trust);
     if let Some(store) = args.store.as_deref().filter(|_| has_config) {
-        registry = registry.with_stored_uploads(store).await.map_err(Fault::usage)?;
+        registry = registry.with_stored_uploads(store).await.map_err(CommandError::usage)?;
     }
     let mut handlers = Vec::new();
     if let Some(path) = &args.module {
@@ -47,13 +47,13 @@ pub async fn load_candidate(
         handlers.extend(module.descriptions().iter().map(|it| it.name.clone()));
         registry = trying;
     } else if args.entry.is_given() {
-        return Err(Fault::usage(
+        return Err(CommandError::usage(
             "--handler, --params and --grants are for a module. Give --module.",
         ));
     }
     let setup = draft.load(registry, None).await?;
-    let blueprint = setup.blueprint(own_agents(&setup.runtime).await?, &args.config)?;
-    let mut rules = blueprint.rules(setup.registry.clone()).await?;
+    let rule_spec = setup.rule_spec(own_agents(&setup.runtime).await?, &args.config)?;
+    let mut rules = rule_spec.rules(setup.registry.clone()).await?;
 
     let mut known = history.policies().await?;
     known.retain(|it| {
@@ -121,10 +121,10 @@ fn amend(entries: &mut Vec<(String, Value)>, given: Value) {
     }
 }
 
-async fn attach(registry: &Registry, name: &str, entry: &Value) -> Result<Policy, Fault> {
+async fn attach(registry: &Registry, name: &str, entry: &Value) -> Result<Policy, CommandError> {
     let refusal = |problems: Vec<Problem>| {
         let causes: Vec<_> = problems.into_iter().map(|problem| problem.message).collect();
-        Fault::usage(format!("{} --params and --grants set the entry.", causes.join(" ")))
+        CommandError::usage(format!("{} --params and --grants set the entry.", causes.join(" ")))
     };
     registry
         .attach(Level::Server, name, &PolicyEntry::read(entry).map_err(refusal)?)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use checkrein_api::{AuditFilter, Policy, Records, Session};
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use checkrein_engine::AuditRecord;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
@@ -33,16 +33,19 @@ type Entry = (i64, AuditRecord);
 
 impl History {
     /// The sessions in files from `sessions export`.
-    pub fn exported(files: &[String]) -> Result<Self, Fault> {
+    pub fn exported(files: &[String]) -> Result<Self, CommandError> {
         let (sessions, records) = exported::read(files)?;
         Ok(Self { sessions: in_order(sessions), source: Source::Files(records) })
     }
 
     /// The chosen sessions of a server or a store.
-    pub async fn recorded(records: Box<dyn Records>, selection: &Selection) -> Result<Self, Fault> {
+    pub async fn recorded(
+        records: Box<dyn Records>,
+        selection: &Selection,
+    ) -> Result<Self, CommandError> {
         let sessions = in_order(selection.choose(&*records).await?);
         let first = sessions.iter().map(|session| session.created_at).min();
-        let first = first.ok_or_else(|| Fault::usage("there is no session to replay. Run an agent first, or give --server or --data-dir."))?;
+        let first = first.ok_or_else(|| CommandError::usage("there is no session to replay. Run an agent first, or give --server or --data-dir."))?;
         let ends: Option<Vec<_>> = sessions.iter().map(|session| session.ended_at).collect();
         let last = ends.and_then(|ends| ends.into_iter().max()?.checked_add(SLACK).ok());
         let filter = AuditFilter {
@@ -55,13 +58,15 @@ impl History {
     }
 
     /// The server policies of the source, as far as it knows them.
-    pub(super) async fn policies(&self) -> Result<Vec<Policy>, Fault> {
+    pub(super) async fn policies(&self) -> Result<Vec<Policy>, CommandError> {
         let Source::Trail(records, _) = &self.source else { return Ok(Vec::new()) };
         records.policies().await
     }
 
     /// The records in order, which may include other sessions', and the id of the last.
-    pub async fn records(&self) -> Result<(BoxStream<'_, Result<Entry, Fault>>, i64), Fault> {
+    pub async fn records(
+        &self,
+    ) -> Result<(BoxStream<'_, Result<Entry, CommandError>>, i64), CommandError> {
         let (trail, filter) = match &self.source {
             Source::Trail(trail, filter) => (trail, AuditFilter::clone(filter)),
             Source::Files(records) => {

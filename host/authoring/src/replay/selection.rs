@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use checkrein_api::{Records, Session, moment};
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use futures_util::TryStreamExt;
 
 /// Which sessions to replay. With nothing set, it is the latest 50.
@@ -27,9 +27,9 @@ impl Selection {
     }
 
     /// The chosen sessions, each with its whole tree, since a tree shares state and budgets.
-    pub(super) async fn choose(&self, records: &dyn Records) -> Result<Vec<Session>, Fault> {
+    pub(super) async fn choose(&self, records: &dyn Records) -> Result<Vec<Session>, CommandError> {
         let since = moment("since", self.since.clone())
-            .map_err(|(_, why)| Fault::usage(format!("--since: {why}")))?;
+            .map_err(|(_, why)| CommandError::usage(format!("--since: {why}")))?;
         let mut all: Vec<Session> = records.sessions().try_collect().await?;
         let parents = Parents::of(&all);
         let root = |id: &String| parents.lineage(id).last().cloned();
@@ -38,7 +38,7 @@ impl Selection {
         for start in &self.named {
             let id = records.session_id(start).await?;
             if all.iter().all(|session| session.id != id) {
-                return Err(Fault::usage(format!(
+                return Err(CommandError::usage(format!(
                     "there is no session {id}. `checkrein sessions` lists them."
                 )));
             }

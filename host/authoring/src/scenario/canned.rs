@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use checkrein_config::{Grants, HttpGrant};
-use checkrein_engine::{Outside, Session};
+use checkrein_engine::{GrantedServices, Session};
 use checkrein_model::Usage;
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
 use parking_lot::Mutex;
@@ -26,15 +26,15 @@ pub struct HttpReply {
     body: Value,
 }
 
-pub struct Canned {
+pub struct CannedReplies {
     llm: Mutex<VecDeque<Value>>,
     http: Mutex<Vec<HttpReply>>,
 }
 
 impl Scenario {
-    pub(super) fn canned(&self) -> Arc<Canned> {
+    pub(super) fn canned(&self) -> Arc<CannedReplies> {
         let llm = Mutex::new(self.llm.iter().flatten().cloned().collect());
-        Arc::new(Canned { llm, http: self.http.clone().into() })
+        Arc::new(CannedReplies { llm, http: self.http.clone().into() })
     }
 
     /// The grants that its replies imply.
@@ -58,7 +58,7 @@ fn text(value: Value) -> String {
 }
 
 #[async_trait::async_trait]
-impl Outside for Canned {
+impl GrantedServices for CannedReplies {
     async fn complete(
         &self,
         _: &Arc<Session>,

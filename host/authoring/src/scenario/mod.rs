@@ -7,13 +7,13 @@ mod step;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use checkrein_config::{Fault, Mistakes, Place, read_document};
+use checkrein_config::{CommandError, Mistakes, Place, read_document};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use self::canned::HttpReply;
-pub use self::play::{Failure, Played, Stage};
+pub use self::play::{ScenarioFailure, ScenarioResult, ScenarioRunner};
 pub use self::step::Difference;
 use self::step::Step;
 
@@ -43,7 +43,7 @@ pub struct Scenario {
 pub fn read_scenarios(
     paths: &[PathBuf],
     filter: Option<&str>,
-) -> Result<Vec<(Scenario, Place)>, Fault> {
+) -> Result<Vec<(Scenario, Place)>, CommandError> {
     let (mut scenarios, mut mistakes) = (Vec::new(), Mistakes::default());
     for file in paths.iter().flat_map(|path| files(path)) {
         scenarios.extend(read(&file, &mut mistakes)?);
@@ -52,7 +52,7 @@ pub fn read_scenarios(
     if let Some(text) = filter {
         scenarios.retain(|(scenario, _)| scenario.name.contains(text));
         if scenarios.is_empty() {
-            return Err(Fault::usage(format!(
+            return Err(CommandError::usage(format!(
                 "no scenario's name holds {text:?}. Change --filter."
             )));
         }

@@ -4,22 +4,22 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use checkrein_config::{Document, Fault, Mistakes, Place};
+use checkrein_config::{CommandError, Document, Mistakes, Place};
 use checkrein_engine::Registry;
 use checkrein_model::{Phase, Timestamp, choices};
 use checkrein_runtime::{Description, PolicyModule, Probe};
-use checkrein_setup::{ConfigOptions, Draft, Setup, builtins};
+use checkrein_setup::{ConfigOptions, Setup, UnloadedConfig, builtins};
 use serde_json::{Value, json};
 
 use super::{Difference, Scenario, Step};
 use crate::component::Component;
-use crate::offline::Sessions;
+use crate::offline::OfflineSessions;
 
 /// 2026-01-01T00:00:00Z.
 const START: Timestamp = Timestamp::constant(1_767_225_600, 0);
 
 /// The builtins, and the module under test if there is one.
-pub struct Stage {
+pub struct ScenarioRunner {
     registry: Registry,
     /// The module under test.
     pub module: Option<(Component, Arc<PolicyModule>)>,
@@ -27,9 +27,9 @@ pub struct Stage {
 
 /// What came of a scenario.
 #[derive(Default)]
-pub struct Played {
+pub struct ScenarioResult {
     /// It stops at the first, since later steps build on it.
-    pub failure: Option<Failure>,
+    pub failure: Option<ScenarioFailure>,
     /// How long each session's first decision took, which starts the guest.
     pub first: Vec<Duration>,
     /// How long the others took.
@@ -39,7 +39,7 @@ pub struct Played {
 }
 
 /// Where a scenario went wrong, and how.
-pub struct Failure {
+pub struct ScenarioFailure {
     /// The step, or the scenario.
     pub place: Place,
     /// What was being done.
@@ -50,9 +50,9 @@ pub struct Failure {
     pub log: String,
 }
 
-impl Stage {
+impl ScenarioRunner {
     /// Loads the builtins, and the module if one is given.
-    pub async fn new(module: Option<&Path>) -> Result<Self, Fault> {
+    pub async fn new(module: Option<&Path>) -> Result<Self, CommandError> {
         let Some(path) = module else { return Ok(Self { registry: builtins()?, module: None }) };
         let component = Component::open(path).await?;
         let (module, registry) = component.try_in(&builtins()?).await?;
@@ -79,13 +79,20 @@ impl Stage {
     }
 
     /// Plays a scenario in a store of its own.
-    pub async fn play(&self, scenario: &Scenario, place: &Place) -> Result<Played, Fault> {
+    pub async fn play(
+        &self,
+        scenario: &Scenario,
+        place: &Place,
+    ) -> Result<ScenarioResult, CommandError> {
         let loaded = self.load(scenario, place).await;
         let (expected, actual) = match (&scenario.refused, loaded) {
             (None, Ok(setup)) => {
-                return steps(scenario, place, Sessions::new(setup, scenario.canned())?).await;
+                return steps(scenario, place, OfflineSessions::new(setup, scenario.canned())?)
+                    .await;
             }
-            (Some(words), Err(cause)) if cause.contains(words) => return Ok(Played::default()),
+            (Some(words), Err(cause)) if cause.contains(words) => {
+                return Ok(ScenarioResult::default());
+            }
             (Some(words), Err(cause)) => {
                 (format!("refused: … {words} …"), format!("refused: {cause}"))
             }
@@ -93,13 +100,13 @@ impl Stage {
             (None, Err(cause)) => ("loaded".into(), format!("refused: {cause}")),
         };
         let differences = vec![Difference::new("configuration", expected, actual)];
-        let failure = Failure {
+        let failure = ScenarioFailure {
             place: place.clone(),
             doing: "loading".into(),
             differences,
             log: String::new(),
         };
-        Ok(Played { failure: Some(failure), ..Played::default() })
+        Ok(ScenarioResult { failure: Some(failure), ..ScenarioResult::default() })
     }
 
     async fn load(&self, scenario: &Scenario, place: &Place) -> Result<Setup, String> {
@@ -113,12 +120,12 @@ impl Stage {
         }
         let args = ConfigOptions::default();
         let loading = async {
-            Draft::of(&args, Some(Document::within(place, config)))?
+            UnloadedConfig::of(&args, Some(Document::within(place, config)))?
                 .load(self.registry.clone(), None)
                 .await
         };
         loading.await.map_err(|fault| match fault {
-            Fault::Config(mistakes) => mistakes.messages(),
+            CommandError::Config(mistakes) => mistakes.messages(),
             other => other.cause(),
         })
     }
@@ -139,17 +146,17 @@ impl Stage {
 async fn steps(
     scenario: &Scenario,
     place: &Place,
-    mut sessions: Sessions,
-) -> Result<Played, Fault> {
-    let (mut played, mut now, probe) = (Played::default(), START, Arc::<Probe>::default());
+    mut sessions: OfflineSessions,
+) -> Result<ScenarioResult, CommandError> {
+    let (mut played, mut now, probe) = (ScenarioResult::default(), START, Arc::<Probe>::default());
     for (index, step) in scenario.steps.iter().enumerate() {
         let place = place.under(&["steps"]).under(&[index]);
         let misfit = |cause: String| Mistakes::from(place.mistake(cause));
         let mut line = step.line(now).map_err(misfit)?;
-        now = line.occasion.pretence.at.unwrap_or(now);
-        line.occasion.pretence.probe = Some(Arc::clone(&probe));
-        let (name, event, occasion) =
-            (line.session.clone(), line.event.clone(), line.occasion.clone());
+        now = line.event_context.overrides.at.unwrap_or(now);
+        line.event_context.overrides.probe = Some(Arc::clone(&probe));
+        let (name, event, event_context) =
+            (line.session.clone(), line.event.clone(), line.event_context.clone());
 
         let times =
             if sessions.get(&name).is_some() { &mut played.later } else { &mut played.first };
@@ -162,7 +169,7 @@ async fn steps(
         for (what, scope, key, expected) in step.states() {
             let Some(session) = sessions.get(&name) else { break };
             let stored =
-                session.stored(&occasion, scope, key).await?.map_or(Value::Null, |bytes| {
+                session.stored(&event_context, scope, key).await?.map_or(Value::Null, |bytes| {
                     serde_json::from_slice(&bytes)
                         .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into())
                 });
@@ -170,11 +177,11 @@ async fn steps(
         }
         if !differences.is_empty() {
             let doing = format!("step {}, {}", index + 1, event.summary());
-            played.failure = Some(Failure { place, doing, differences, log });
+            played.failure = Some(ScenarioFailure { place, doing, differences, log });
             break;
         }
     }
-    Ok(Played { memory: probe.memory(), ..played })
+    Ok(ScenarioResult { memory: probe.memory(), ..played })
 }
 
 fn sample(phase: Phase) -> Value {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use checkrein_api::Answer;
+use checkrein_api::DecisionResponse;
 use checkrein_model::{Decision, Scope, Timestamp};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -159,7 +159,7 @@ impl Step {
     }
 
     /// How the answer to an event with the data `sent` differs from what is expected.
-    pub fn differences(&self, sent: &Value, answer: &Answer) -> Vec<Difference> {
+    pub fn differences(&self, sent: &Value, answer: &DecisionResponse) -> Vec<Difference> {
         let (reason, mut all) = (answer.reason.as_deref().unwrap_or_default(), Vec::new());
         let said = if reason.is_empty() { "no reason" } else { reason };
         let decided = [answer.decision.name(), reason].join(": ");

@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use checkrein_agent::{Agent, sample_run};
-use checkrein_config::{Fault, Mistakes, Provider};
+use checkrein_config::{CommandError, Mistakes, Provider};
 use checkrein_gateway::Providers;
 use checkrein_runtime::ResolvedRun;
 use checkrein_setup::{ConfigOptions, Setup};
@@ -60,7 +60,7 @@ pub struct RenderArgs {
     model: Option<String>,
 }
 
-pub async fn adapter(command: AdapterCommand) -> Result<Exit, Fault> {
+pub async fn adapter(command: AdapterCommand) -> Result<Exit, CommandError> {
     match command {
         AdapterCommand::List(args) => list(args).await?,
         AdapterCommand::Render(args) => render(args).await?,
@@ -70,7 +70,7 @@ pub async fn adapter(command: AdapterCommand) -> Result<Exit, Fault> {
     Ok(Exit::Completed)
 }
 
-async fn list(args: ListArgs) -> Result<(), Fault> {
+async fn list(args: ListArgs) -> Result<(), CommandError> {
     let setup = Setup::load(&ConfigOptions::file(args.config)).await?;
     let mut rows = Vec::new();
     for agent in Agent::own(&setup.runtime).await?.iter().chain(&setup.adapters) {
@@ -87,11 +87,12 @@ async fn list(args: ListArgs) -> Result<(), Fault> {
     Ok(())
 }
 
-async fn render(args: RenderArgs) -> Result<(), Fault> {
+async fn render(args: RenderArgs) -> Result<(), CommandError> {
     let Setup { config, agent: settings, runtime, .. } = Setup::load(&args.config.into()).await?;
     let agent = Agent::load(&runtime, settings.agent(), &config.adapters).await?;
     let (name, mut llm, mut mistakes) = (agent.name(), config.llm, Mistakes::default());
-    let no_adapter = || Fault::usage(format!("{name} is part of Checkrein, and has no adapter."));
+    let no_adapter =
+        || CommandError::usage(format!("{name} is part of Checkrein, and has no adapter."));
     let program = &agent.description().ok_or_else(no_adapter)?.program;
     if llm.providers.is_empty() {
         let usual = ProviderKind::from_environment(None)
@@ -102,8 +103,9 @@ async fn render(args: RenderArgs) -> Result<(), Fault> {
     let providers = Providers::new(&llm, &mut mistakes);
     mistakes.check()?;
     let route = providers.select(args.model.as_deref(), name, agent.wires());
-    let run = ResolvedRun { prompt: args.prompt, ..sample_run(&route.map_err(Fault::Usage)?) };
-    let launch = agent.render(&settings, run).await.map_err(Fault::usage)?;
+    let run =
+        ResolvedRun { prompt: args.prompt, ..sample_run(&route.map_err(CommandError::Usage)?) };
+    let launch = agent.render(&settings, run).await.map_err(CommandError::usage)?;
     let launch = launch.ok_or_else(no_adapter)?;
 
     let program = settings.command.as_ref().map_or(program.into(), |it| it.to_string_lossy());

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_agent::{Agent, pack_component};
 use checkrein_authoring::Component;
-use checkrein_config::{Fault, replace_file};
+use checkrein_config::{CommandError, replace_file};
 use checkrein_oci::{OciError, SCHEME};
 use checkrein_setup::builtins;
 
@@ -42,15 +42,16 @@ pub struct PushArgs {
 
 impl Source {
     /// It is first loaded as a host would load it, so that a broken one is never shipped.
-    async fn component(&self) -> Result<(Agent, Component), Fault> {
+    async fn component(&self) -> Result<(Agent, Component), CommandError> {
         let path =
             self.path.canonicalize().ok().filter(|path| path.is_dir()).unwrap_or(self.path.clone());
-        let agent =
-            Agent::third_party(builtins()?.runtime(), &path, &[]).await.map_err(Fault::usage)?;
+        let agent = Agent::third_party(builtins()?.runtime(), &path, &[])
+            .await
+            .map_err(CommandError::usage)?;
         let component = match path.is_dir() {
             true => Component::of(
                 self.path.display().to_string(),
-                pack_component(&path).map_err(Fault::Usage)?,
+                pack_component(&path).map_err(CommandError::Usage)?,
             )?,
             false => Component::open(&path).await?,
         };
@@ -58,15 +59,17 @@ impl Source {
     }
 }
 
-pub async fn build(args: BuildArgs) -> Result<(), Fault> {
+pub async fn build(args: BuildArgs) -> Result<(), CommandError> {
     let (agent, component) = args.source.component().await?;
     let output = args.output.unwrap_or_else(|| Path::new(&format!("{}.wasm", agent.name())).into());
     replace_file(&output, &component.bytes)?;
     Ok(print(&escape_line(&format!("Built {}", output.display())))?)
 }
 
-pub async fn push(args: PushArgs) -> Result<(), Fault> {
-    let reference =
-        args.target.strip_prefix(SCHEME).ok_or_else(|| Fault::usage(OciError::BadReference))?;
+pub async fn push(args: PushArgs) -> Result<(), CommandError> {
+    let reference = args
+        .target
+        .strip_prefix(SCHEME)
+        .ok_or_else(|| CommandError::usage(OciError::BadReference))?;
     to_registry(&args.source.component().await?.1, reference).await
 }

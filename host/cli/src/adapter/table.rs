@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use checkrein_agent::Agent;
-use checkrein_config::{AgentSettings, Fault, SEARCH_CREDENTIALS};
+use checkrein_config::{AgentSettings, CommandError, SEARCH_CREDENTIALS};
 use checkrein_runtime::{Delivery, ManifestEntry};
 use serde::Serialize;
 use serde_json::json;
@@ -37,7 +37,7 @@ pub struct Row {
 
 impl Row {
     /// None for an agent that has no adapter.
-    pub async fn of(agent: &Agent) -> Result<Option<Self>, Fault> {
+    pub async fn of(agent: &Agent) -> Result<Option<Self>, CommandError> {
         let Some(description) = agent.description() else { return Ok(None) };
         let (mut features, mut search_credentials) = (BTreeMap::new(), Vec::new());
         // One at a time, since an agent may take only its first provider's.

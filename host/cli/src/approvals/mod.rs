@@ -7,8 +7,8 @@ use std::io;
 use std::io::Write;
 
 use checkrein_api::{APPROVALS, Approval, Client, complete_id, short};
-use checkrein_config::Fault;
-use checkrein_engine::Reply;
+use checkrein_config::CommandError;
+use checkrein_engine::Answer;
 use checkrein_model::Decision;
 use clap::Subcommand;
 use futures_util::TryStreamExt;
@@ -60,15 +60,15 @@ enum Command {
     Watch,
 }
 
-pub async fn approvals(args: ApprovalsArgs) -> Result<Exit, Fault> {
+pub async fn approvals(args: ApprovalsArgs) -> Result<Exit, CommandError> {
     let (client, json) = (args.server.client()?, args.json);
     let (id, reply) = match args.command.unwrap_or(Command::List { all: false }) {
         Command::List { all } => return list(&client, all, json).await,
         Command::Watch => return watch::watch(&client, json).await,
         Command::Show { id } => (id, None),
-        Command::Accept { id, for_session: false } => (id, Some(Reply::Approved)),
-        Command::Accept { id, for_session: true } => (id, Some(Reply::ApprovedForSession)),
-        Command::Decline { id } => (id, Some(Reply::Declined)),
+        Command::Accept { id, for_session: false } => (id, Some(Answer::Approved)),
+        Command::Accept { id, for_session: true } => (id, Some(Answer::ApprovedForSession)),
+        Command::Decline { id } => (id, Some(Answer::Declined)),
     };
     // Resolved ones count too, so that the start of a lapsed id cannot come to mean a newer one.
     let all = client.list::<Approval>(APPROVALS, &[("status", "all")]);
@@ -89,7 +89,7 @@ pub async fn approvals(args: ApprovalsArgs) -> Result<Exit, Fault> {
     })
 }
 
-async fn list(client: &Client, all: bool, json: bool) -> Result<Exit, Fault> {
+async fn list(client: &Client, all: bool, json: bool) -> Result<Exit, CommandError> {
     let query = [("status", if all { "all" } else { "pending" })];
     let mut approvals = client.list::<Approval>(APPROVALS, &query);
     let mut rows = vec![["ID", "USER", "STATUS", "ASKED BY", "ACTION"].map(String::from)];

@@ -5,7 +5,7 @@ use std::io;
 use std::io::Write;
 
 use checkrein_api::{APPROVALS, Approval, Client, ClientError, Events, Notice};
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use futures_util::TryStreamExt;
 use reqwest::Method;
 use tokio::sync::watch;
@@ -18,9 +18,11 @@ use crate::terminal::{Keyboard, choices, escape_line, note, reply};
 /// The pending approvals that have not been put to the person yet, or are on the screen.
 type Queue = watch::Sender<Vec<Approval>>;
 
-pub async fn watch(client: &Client, json: bool) -> Result<Exit, Fault> {
+pub async fn watch(client: &Client, json: bool) -> Result<Exit, CommandError> {
     let no_terminal = || {
-        Fault::usage("there is no terminal to ask at. Use `accept` and `decline`, or add --json.")
+        CommandError::usage(
+            "there is no terminal to ask at. Use `accept` and `decline`, or add --json.",
+        )
     };
     let keyboard = (!json).then(|| Keyboard::open().ok_or_else(no_terminal)).transpose()?;
     let interrupt = interrupt()?;
@@ -42,7 +44,7 @@ pub async fn watch(client: &Client, json: bool) -> Result<Exit, Fault> {
     }
 }
 
-async fn print(client: &Client, mut events: Events) -> Result<Exit, Fault> {
+async fn print(client: &Client, mut events: Events) -> Result<Exit, CommandError> {
     loop {
         match client.next_event(&mut events).await? {
             Notice { name, data } if name == "approval" => writeln!(io::stdout(), "{data}")?,
@@ -51,7 +53,7 @@ async fn print(client: &Client, mut events: Events) -> Result<Exit, Fault> {
     }
 }
 
-async fn follow(client: &Client, mut events: Events, queue: &Queue) -> Result<Exit, Fault> {
+async fn follow(client: &Client, mut events: Events, queue: &Queue) -> Result<Exit, CommandError> {
     let mut seen = HashSet::new();
     loop {
         let Notice { name, data } = client.next_event(&mut events).await?;
@@ -75,7 +77,7 @@ async fn follow(client: &Client, mut events: Events, queue: &Queue) -> Result<Ex
 }
 
 /// Asks the oldest first, until the keyboard closes.
-async fn ask(client: &Client, mut keyboard: Keyboard, queue: &Queue) -> Result<Exit, Fault> {
+async fn ask(client: &Client, mut keyboard: Keyboard, queue: &Queue) -> Result<Exit, CommandError> {
     let mut changes = queue.subscribe();
     loop {
         let (id, can_last, screen) = {

@@ -4,27 +4,27 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use checkrein_agent::{Agent, Backend};
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use checkrein_sandbox::Error;
 use checkrein_setup::Setup;
 
-use super::Finding;
+use super::Check;
 
 /// Also gives the agent that would run.
 pub async fn examine(
     setup: &mut Setup,
     backend: Option<Backend>,
-) -> Result<(Vec<Finding>, Option<Agent>), Fault> {
+) -> Result<(Vec<Check>, Option<Agent>), CommandError> {
     let is_usual = |name: &str| name == setup.agent.agent();
-    let finding = |name: &str, found| Finding::new("agent", name, found).needed(is_usual(name));
+    let check = |name: &str, found| Check::new("agent", name, found).needed(is_usual(name));
     let mut agents = Agent::own(&setup.runtime).await?;
     agents.append(&mut setup.adapters);
-    let mut findings = Vec::new();
+    let mut checks = Vec::new();
     let command = |agent: &Agent| setup.agent.command.as_deref().filter(|_| is_usual(agent.name()));
     let (mut clis, mut programs) = (Vec::new(), Vec::new());
     for agent in &agents {
         match agent.program(command(agent)) {
-            None => findings.push(finding(agent.name(), Ok("part of Checkrein".into()))),
+            None => checks.push(check(agent.name(), Ok("part of Checkrein".into()))),
             Some(program) => {
                 clis.push(agent);
                 programs.push(program);
@@ -51,8 +51,8 @@ pub async fn examine(
                 .collect()
         }
     };
-    findings.extend(clis.iter().zip(found).map(|(agent, found)| finding(agent.name(), found)));
-    Ok((findings, agents.into_iter().find(|agent| is_usual(agent.name()))))
+    checks.extend(clis.iter().zip(found).map(|(agent, found)| check(agent.name(), found)));
+    Ok((checks, agents.into_iter().find(|agent| is_usual(agent.name()))))
 }
 
 fn text(path: PathBuf) -> String {

@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use checkrein_agent::NATIVE_LLM;
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use checkrein_setup::{ConfigOptions, Setup};
 use serde::Serialize;
 use serde_json::json;
@@ -29,7 +29,7 @@ pub struct DoctorArgs {
 
 /// One thing that was looked for.
 #[derive(Serialize)]
-struct Finding {
+struct Check {
     area: &'static str,
     name: String,
     ok: bool,
@@ -39,7 +39,7 @@ struct Finding {
     detail: String,
 }
 
-impl Finding {
+impl Check {
     fn new(area: &'static str, name: &str, found: Result<String, String>) -> Self {
         let (ok, Ok(detail) | Err(detail)) = (found.is_ok(), found);
         Self { area, name: name.into(), ok, needed: false, detail }
@@ -59,22 +59,22 @@ impl Finding {
     }
 }
 
-pub async fn doctor(args: DoctorArgs) -> Result<Exit, Fault> {
+pub async fn doctor(args: DoctorArgs) -> Result<Exit, CommandError> {
     let options = ConfigOptions { repository: Some(PathBuf::new()), ..args.config.into() };
     let mut setup = Setup::load(&options).await?;
     // That agent makes no sandbox.
     let needs_sandbox = setup.agent.agent() != NATIVE_LLM;
-    let (mut findings, backend) = sandboxes::examine(&setup.agent.sandbox, needs_sandbox).await?;
+    let (mut checks, backend) = sandboxes::examine(&setup.agent.sandbox, needs_sandbox).await?;
     let (agents, usual) = agents::examine(&mut setup, backend).await?;
-    findings.extend(agents);
-    findings.extend(providers::examine(setup, usual.as_ref()).await);
+    checks.extend(agents);
+    checks.extend(providers::examine(setup, usual.as_ref()).await);
 
-    let ready = findings.iter().all(|finding| finding.ok || !finding.needed);
+    let ready = checks.iter().all(|check| check.ok || !check.needed);
     let mut out = std::io::stdout().lock();
     if args.json {
-        writeln!(out, "{}", json!({"ready": ready, "findings": findings}))?;
+        writeln!(out, "{}", json!({"ready": ready, "findings": checks}))?;
     } else {
-        findings.iter().try_for_each(|finding| writeln!(out, "{}", finding.line()))?;
+        checks.iter().try_for_each(|check| writeln!(out, "{}", check.line()))?;
         let verdict = if ready { "A run can start." } else { "A run needs what is marked MEND." };
         writeln!(out, "\n{verdict} No provider was contacted.")?;
     }

@@ -5,16 +5,16 @@ use checkrein_setup::Setup;
 use checkrein_setup::providers::complete;
 use checkrein_wire::Wire;
 
-use super::Finding;
+use super::Check;
 
-pub async fn examine(setup: Setup, agent: Option<&Agent>) -> Vec<Finding> {
+pub async fn examine(setup: Setup, agent: Option<&Agent>) -> Vec<Check> {
     let mut llm = setup.config.llm;
     let asked = llm.default_model.take();
     let providers = match complete(&mut llm, setup.providers, asked.as_deref()) {
         Ok(providers) => providers,
         Err(fault) => {
             let cause = fault.cause();
-            return vec![Finding::new("provider", "any", Err(cause)).needed(true)];
+            return vec![Check::new("provider", "any", Err(cause)).needed(true)];
         }
     };
     let keys = llm.providers.iter().map(|provider| {
@@ -24,9 +24,9 @@ pub async fn examine(setup: Setup, agent: Option<&Agent>) -> Vec<Finding> {
             Some(variable) => format!("its key is in {variable}"),
             None => "it takes no key".into(),
         });
-        Finding::new("provider", &provider.id, found)
+        Check::new("provider", &provider.id, found)
     });
-    let mut findings: Vec<_> = keys.collect();
+    let mut checks: Vec<_> = keys.collect();
     if let Some(agent) = agent {
         let chosen = async {
             let route = providers.choose(asked.as_deref(), agent.name(), agent.wires())?;
@@ -34,7 +34,7 @@ pub async fn examine(setup: Setup, agent: Option<&Agent>) -> Vec<Finding> {
             let launch = agent.render(&setup.agent, sample_run(&route)).await;
             launch.map(|_| route.to_string()).map_err(|error| error.to_string())
         };
-        findings.push(Finding::new("model", "chosen", chosen.await).needed(true));
+        checks.push(Check::new("model", "chosen", chosen.await).needed(true));
     }
-    findings
+    checks
 }

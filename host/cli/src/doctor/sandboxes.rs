@@ -3,33 +3,32 @@
 use std::env;
 
 use checkrein_agent::Backend;
-use checkrein_config::{Fault, SandboxKind, SandboxSettings};
+use checkrein_config::{CommandError, SandboxKind, SandboxSettings};
 use checkrein_sandbox::{Engine, Host, Isolation, Spec};
 
-use super::Finding;
+use super::Check;
 
 /// Also gives the back end, if one can be had.
 pub async fn examine(
     settings: &SandboxSettings,
     needed: bool,
-) -> Result<(Vec<Finding>, Option<Backend>), Fault> {
+) -> Result<(Vec<Check>, Option<Backend>), CommandError> {
     let (host, here) = (Host::current(), env::current_dir()?);
     // Under `kind: native`, it still says what could be had.
     let kind = settings.kind.filter(|kind| *kind != SandboxKind::Native);
-    let mut findings = Vec::new();
+    let mut checks = Vec::new();
     for (name, place) in Backend::candidates(&SandboxSettings { kind, ..settings.clone() }, &host) {
         match Engine::connect(&place, &host, &here).await {
-            Err(cause) => findings.push(Finding::new("engine", name, Err(format!("{cause}.")))),
+            Err(cause) => checks.push(Check::new("engine", name, Err(format!("{cause}.")))),
             Ok(engine) => {
                 let rootless = if engine.rootless { "rootless " } else { "" };
                 let Engine { brand, version, socket, gaps, .. } = &*engine;
                 let found = format!("{rootless}{} {version} at {}", brand.name(), socket.display());
-                findings.push(Finding::new("engine", name, Ok(found)));
-                findings
-                    .extend(gaps.iter().map(|gap| Finding::new("engine", name, Err(gap.clone()))));
+                checks.push(Check::new("engine", name, Ok(found)));
+                checks.extend(gaps.iter().map(|gap| Check::new("engine", name, Err(gap.clone()))));
                 let image = engine.image(settings.image()).await;
                 let image = image.map(|image| image.name).map_err(|cause| format!("{cause}."));
-                findings.push(Finding::new("image", name, image));
+                checks.push(Check::new("image", name, image));
             }
         }
     }
@@ -48,7 +47,7 @@ pub async fn examine(
             Err(format!("{}. {}", mechanism.name(), gaps.join(" ")))
         }
     });
-    findings.push(Finding::new("isolation", "native", native));
+    checks.push(Check::new("isolation", "native", native));
 
     // The sandbox is made once, since an engine that answers may yet be unable to start one.
     let tried = async {
@@ -60,6 +59,6 @@ pub async fn examine(
         Ok((found, backend)) => (Ok(found), Some(backend)),
         Err(error) => (Err(error.to_string()), None),
     };
-    findings.push(Finding::new("sandbox", "chosen", found).needed(needed));
-    Ok((findings, backend))
+    checks.push(Check::new("sandbox", "chosen", found).needed(needed));
+    Ok((checks, backend))
 }

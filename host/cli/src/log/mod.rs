@@ -7,7 +7,7 @@ use std::io;
 use std::io::Write;
 use std::sync::OnceLock;
 
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use checkrein_model::escape_block;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
@@ -25,7 +25,7 @@ static SERVER_LOG: OnceLock<Queue> = OnceLock::new();
 
 /// Libraries' own logs stay off at every level, since they may hold headers and bodies.
 /// Only a server has a `format`.
-pub fn start(format: Option<Format>, verbose: bool) -> Result<(), Fault> {
+pub fn start(format: Option<Format>, verbose: bool) -> Result<(), CommandError> {
     let usual = if format.is_some() { LevelFilter::INFO } else { LevelFilter::WARN };
     let chosen = std::env::var(LEVEL).ok().filter(|level| !level.is_empty());
     let chosen = chosen.map(|level| level.parse::<LevelFilter>()).transpose();
@@ -41,8 +41,9 @@ pub fn start(format: Option<Format>, verbose: bool) -> Result<(), Fault> {
         let log = tracing_subscriber::fmt::layer().with_writer(io::stderr);
         registry.with(log.without_time().with_target(false)).init();
     }
-    let unknown =
-        |_| Fault::usage(format!("{LEVEL} is not a level. Use off, error, warn, info or debug."));
+    let unknown = |_| {
+        CommandError::usage(format!("{LEVEL} is not a level. Use off, error, warn, info or debug."))
+    };
     chosen.map(drop).map_err(unknown)
 }
 
@@ -52,7 +53,7 @@ pub fn takes_note(line: &str) -> bool {
 }
 
 /// Says why the command ends.
-pub fn fault(fault: &Fault) {
+pub fn fault(fault: &CommandError) {
     if SERVER_LOG.get().is_some_and(|log| log.format == Format::Json) {
         return tracing::error!(target: NOTE, "{fault}");
     }

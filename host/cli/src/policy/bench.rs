@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
-use checkrein_authoring::Played;
-use checkrein_config::Fault;
+use checkrein_authoring::ScenarioResult;
+use checkrein_config::CommandError;
 use serde_json::json;
 
 use super::component::size;
@@ -26,23 +26,25 @@ pub struct BenchArgs {
     json: bool,
 }
 
-pub async fn bench(args: BenchArgs) -> Result<(), Fault> {
-    let (stage, mut scenarios) = args.scenarios.open().await?;
+pub async fn bench(args: BenchArgs) -> Result<(), CommandError> {
+    let (runner, mut scenarios) = args.scenarios.open().await?;
     if scenarios.is_empty() {
         note(
             "There are no scenarios, so each handler gets sample events, with its default parameters.",
         );
-        scenarios = stage.samples();
+        scenarios = runner.samples();
     }
     if cfg!(debug_assertions) {
         note(
             "This is a debug build of checkrein, which is many times slower than a release build.",
         );
     }
-    let (mut all, end) = (Played::default(), Instant::now() + Duration::from_secs(args.seconds));
+    let (mut all, end) =
+        (ScenarioResult::default(), Instant::now() + Duration::from_secs(args.seconds));
     while all.first.is_empty() || Instant::now() < end {
         for (scenario, place) in &scenarios {
-            let Played { failure, first, later, memory } = stage.play(scenario, place).await?;
+            let ScenarioResult { failure, first, later, memory } =
+                runner.play(scenario, place).await?;
             if let Some(failure) = failure {
                 note(&format!("FAIL  {}\n{}", escape_line(&scenario.name), account(&failure)));
                 return Err(
@@ -54,13 +56,13 @@ pub async fn bench(args: BenchArgs) -> Result<(), Fault> {
             all.memory = all.memory.max(memory);
         }
         if all.first.is_empty() {
-            return Err(Fault::usage(
+            return Err(CommandError::usage(
                 "there is no event to measure. Give --module, or scenarios that have steps.",
             ));
         }
     }
 
-    let bytes = stage.module.map(|(component, _)| component.bytes.len());
+    let bytes = runner.module.map(|(component, _)| component.bytes.len());
     let [first, later] = [all.first, all.later].map(Spread::of);
     if args.json {
         return Ok(print(

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use checkrein_authoring::{Component, Project};
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 
 use crate::terminal::note;
 
 /// The file or `oci://` reference that is given, or else the component of the project that is here.
-pub async fn open(given: Option<&Path>) -> Result<Component, Fault> {
+pub async fn open(given: Option<&Path>) -> Result<Component, CommandError> {
     match given {
         Some(path) => Component::open(path).await,
         None => Component::open(&built(&Project::here()?)?).await,
@@ -16,7 +16,7 @@ pub async fn open(given: Option<&Path>) -> Result<Component, Fault> {
 }
 
 /// The path of a project's component, which is built first if a source is newer.
-pub fn built(project: &Project) -> Result<PathBuf, Fault> {
+pub fn built(project: &Project) -> Result<PathBuf, CommandError> {
     if project.is_up_to_date() {
         return Ok(project.output());
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use checkrein_api::{POLICIES, Policy, PolicySource};
 use checkrein_authoring::enforce_in_file;
-use checkrein_config::{Fault, Mode};
+use checkrein_config::{CommandError, Mode};
 use checkrein_model::hint;
 use futures_util::TryStreamExt;
 use serde_json::json;
@@ -25,7 +25,9 @@ pub struct EnforceArgs {
     server: ServerArgs,
 }
 
-pub async fn enforce(EnforceArgs { name, config, server }: EnforceArgs) -> Result<(), Fault> {
+pub async fn enforce(
+    EnforceArgs { name, config, server }: EnforceArgs,
+) -> Result<(), CommandError> {
     let said = match config {
         Some(path) => {
             enforce_in_file(&path, &name)?;
@@ -39,18 +41,18 @@ pub async fn enforce(EnforceArgs { name, config, server }: EnforceArgs) -> Resul
     Ok(print(&escape_line(&said))?)
 }
 
-async fn at_server(server: &ServerArgs, name: &str) -> Result<String, Fault> {
+async fn at_server(server: &ServerArgs, name: &str) -> Result<String, CommandError> {
     let client = server.client()?;
     let policies: Vec<Policy> = client.list(POLICIES, &[]).try_collect().await?;
     let policy = policies.iter().find(|policy| policy.name == name).ok_or_else(|| {
         let names = policies.iter().map(|policy| policy.name.as_str());
-        Fault::usage(format!("the server has no policy `{name}`. {}", hint(name, names)))
+        CommandError::usage(format!("the server has no policy `{name}`. {}", hint(name, names)))
     })?;
     if policy.entry.mode == Mode::Enforce && policy.enabled {
         return Ok(format!("`{name}` is already in force."));
     }
     if policy.source == PolicySource::Config {
-        return Err(Fault::usage(format!(
+        return Err(CommandError::usage(format!(
             "`{name}` is in the server's configuration. Give that file with -c."
         )));
     }

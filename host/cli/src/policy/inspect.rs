@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use checkrein_authoring::{Component, refusal};
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use checkrein_model::Digest;
 use checkrein_runtime::{Description, World};
-use checkrein_setup::{ConfigOptions, Draft, builtins};
+use checkrein_setup::{ConfigOptions, UnloadedConfig, builtins};
 use serde_json::{Value, json};
 
 use super::component::size;
@@ -27,9 +27,9 @@ pub struct InspectArgs {
     json: bool,
 }
 
-pub async fn inspect(args: InspectArgs) -> Result<(), Fault> {
+pub async fn inspect(args: InspectArgs) -> Result<(), CommandError> {
     let config = ConfigOptions::file(args.config);
-    let draft = Draft::checked(&config)?;
+    let draft = UnloadedConfig::checked(&config)?;
     let (trust, component) =
         (draft.config.trust, super::component::open(args.file.as_deref()).await?);
     let Component { source, bytes, outline, world } = &component;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use checkrein_api::Handler;
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use checkrein_model::hint;
 use checkrein_runtime::Description;
 use checkrein_setup::{ConfigOptions, Setup};
@@ -30,7 +30,7 @@ pub struct ListArgs {
     markdown: bool,
 }
 
-pub async fn list(args: ListArgs) -> Result<String, Fault> {
+pub async fn list(args: ListArgs) -> Result<String, CommandError> {
     let setup = Setup::load(&ConfigOptions::file(args.config)).await?;
     let modules = setup.registry.modules().await?;
     let mut all: Vec<_> = modules.iter().flat_map(|module| module.descriptions()).collect();
@@ -41,7 +41,7 @@ pub async fn list(args: ListArgs) -> Result<String, Fault> {
         all.iter().copied().filter(|description| description.name.contains(wanted)).collect();
     if descriptions.is_empty() {
         let names = all.iter().map(|description| description.name.as_str());
-        return Err(Fault::usage(format!(
+        return Err(CommandError::usage(format!(
             "no handler's name holds `{wanted}`. {}",
             hint(wanted, names)
         )));

@@ -19,7 +19,7 @@ use std::io;
 use std::path::PathBuf;
 
 use checkrein_authoring::{Component, Language, Project};
-use checkrein_config::{Fault, Preset};
+use checkrein_config::{CommandError, Preset};
 use checkrein_setup::builtins;
 
 use self::component::size;
@@ -97,7 +97,7 @@ impl From<LanguageArg> for Language {
     }
 }
 
-pub async fn policy(command: PolicyCommand) -> Result<Exit, Fault> {
+pub async fn policy(command: PolicyCommand) -> Result<Exit, CommandError> {
     match command {
         PolicyCommand::New { name, lang } => new(name, lang.into())?,
         PolicyCommand::Build { update_sdk } => build(update_sdk).await?,
@@ -122,7 +122,7 @@ fn page(text: &str) -> io::Result<()> {
     offer(text).map(drop)
 }
 
-fn new(folder: PathBuf, language: Language) -> Result<(), Fault> {
+fn new(folder: PathBuf, language: Language) -> Result<(), CommandError> {
     Project::create(&folder, language)?;
     let folder = folder.display();
     Ok(print(&escape_block(&format!(
@@ -131,7 +131,7 @@ fn new(folder: PathBuf, language: Language) -> Result<(), Fault> {
 }
 
 /// The component is loaded too, so that what no host would take is found now.
-async fn build(update_sdk: bool) -> Result<(), Fault> {
+async fn build(update_sdk: bool) -> Result<(), CommandError> {
     let component = Component::open(&Project::here()?.build(update_sdk)?).await?;
     let (module, _) = component.try_in(&builtins()?).await?;
     let handlers: Vec<&str> = module.descriptions().iter().map(|it| it.name.as_str()).collect();

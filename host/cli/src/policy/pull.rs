@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use checkrein_authoring::Component;
-use checkrein_config::{Fault, replace_file};
+use checkrein_config::{CommandError, replace_file};
 use checkrein_oci::SCHEME;
 
 use crate::terminal::{escape_line, note, print};
@@ -18,11 +18,12 @@ pub struct PullArgs {
     output: Option<PathBuf>,
 }
 
-pub async fn pull(args: PullArgs) -> Result<(), Fault> {
+pub async fn pull(args: PullArgs) -> Result<(), CommandError> {
     let reference =
         args.reference.strip_prefix(SCHEME).ok_or(checkrein_oci::OciError::BadReference);
-    let pulled =
-        checkrein_oci::pull(reference.map_err(Fault::usage)?).await.map_err(Fault::usage)?;
+    let pulled = checkrein_oci::pull(reference.map_err(CommandError::usage)?)
+        .await
+        .map_err(CommandError::usage)?;
     let Component { source, bytes, .. } = Component::of(pulled.pinned, pulled.component)?;
     let output = args.output.unwrap_or(pulled.file_name.into());
     replace_file(&output, &bytes)?;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_api::{Client, Module, POLICIES, Policy, Preview};
 use checkrein_authoring::{Component, EntryOptions};
-use checkrein_config::{Fault, Mode};
+use checkrein_config::{CommandError, Mode};
 use checkrein_oci::SCHEME;
 use checkrein_runtime::World;
 use futures_util::TryStreamExt;
@@ -43,17 +43,17 @@ pub struct PushArgs {
     server: ServerArgs,
 }
 
-pub async fn push(args: PushArgs) -> Result<(), Fault> {
+pub async fn push(args: PushArgs) -> Result<(), CommandError> {
     let PushArgs { mut words, key, attach, shadow, entry, mut server } = args;
     let entry = EntryOptions::from(entry);
     let target = words.pop_if(|word| word.contains("://"));
     if words.len() > 1 {
-        return Err(Fault::usage("the target must begin with oci://, https:// or http://."));
+        return Err(CommandError::usage("the target must begin with oci://, https:// or http://."));
     }
     let is_attached = attach || shadow || entry.is_given();
     let reference = target.as_deref().and_then(|target| target.strip_prefix(SCHEME));
     if reference.is_some() && is_attached {
-        return Err(Fault::usage(
+        return Err(CommandError::usage(
             "a registry only stores a component. Attach it at a server, or in a configuration.",
         ));
     }
@@ -75,7 +75,7 @@ async fn to_server(
     component: &Component,
     entry: Option<&EntryOptions>,
     mode: Option<Mode>,
-) -> Result<(), Fault> {
+) -> Result<(), CommandError> {
     // No time limit: a server takes minutes to compile a large component on a busy machine.
     let send = |path, query: &[(&str, &str)]| {
         let request =
@@ -90,7 +90,7 @@ async fn to_server(
         .iter()
         .find(|it| it.enabled && it.entry.mode == Mode::Enforce && mode == Some(Mode::Shadow))
     {
-        return Err(Fault::usage(format!(
+        return Err(CommandError::usage(format!(
             "`{name}` enforces this module's handler, and would run the new code at once. Try it with `checkrein replay --module`, or give the handler another name."
         )));
     }
@@ -139,10 +139,10 @@ fn standing(Policy { name, entry, enabled, .. }: &Policy) -> String {
 }
 
 /// Prints the entry that pins the component, alone on stdout.
-pub async fn to_registry(component: &Component, reference: &str) -> Result<(), Fault> {
+pub async fn to_registry(component: &Component, reference: &str) -> Result<(), CommandError> {
     let pinned = checkrein_oci::push(reference, &component.bytes, &component.outline)
         .await
-        .map_err(Fault::usage)?;
+        .map_err(CommandError::usage)?;
     let key = match component.world {
         World::Policy => "policy_modules",
         World::Adapter => "adapters",

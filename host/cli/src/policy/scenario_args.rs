@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use checkrein_authoring::{Project, Scenario, Stage, near, read_scenarios};
-use checkrein_config::{Fault, Place};
+use checkrein_authoring::{Project, Scenario, ScenarioRunner, near, read_scenarios};
+use checkrein_config::{CommandError, Place};
 
 use super::component::built;
 
@@ -23,7 +23,7 @@ pub struct ScenarioArgs {
 
 impl ScenarioArgs {
     /// Reads the scenarios, and then builds and loads the module, if there is one.
-    pub async fn open(&self) -> Result<(Stage, Vec<(Scenario, Place)>), Fault> {
+    pub async fn open(&self) -> Result<(ScenarioRunner, Vec<(Scenario, Place)>), CommandError> {
         let is_complete = self.module.is_some() && !self.paths.is_empty();
         let project = if is_complete { None } else { Project::around_here()? };
         let usual = project.as_ref().map(|project| near(&project.folder.join("scenarios")));
@@ -31,6 +31,6 @@ impl ScenarioArgs {
         let scenarios =
             read_scenarios(&[&self.paths, usual.as_slice()].concat(), self.filter.as_deref())?;
         let module = self.module.clone().map(Ok).or_else(|| project.as_ref().map(built));
-        Ok((Stage::new(module.transpose()?.as_deref()).await?, scenarios))
+        Ok((ScenarioRunner::new(module.transpose()?.as_deref()).await?, scenarios))
     }
 }

@@ -1,7 +1,7 @@
 //! `policy shadow`.
 
 use checkrein_api::ShadowQuery;
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use serde_json::json;
 
 use crate::replay::{changes, counted};
@@ -26,7 +26,7 @@ pub struct ShadowArgs {
     server: ServerArgs,
 }
 
-pub async fn shadow(args: ShadowArgs) -> Result<(), Fault> {
+pub async fn shadow(args: ShadowArgs) -> Result<(), CommandError> {
     let query = ShadowQuery { since: args.since, examples: Some(args.examples) };
     let report = args.server.records().await?.shadow_report(query).await?;
     if args.json {

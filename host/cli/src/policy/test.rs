@@ -1,7 +1,7 @@
 //! `policy test`.
 
-use checkrein_authoring::{Difference, Failure};
-use checkrein_config::Fault;
+use checkrein_authoring::{Difference, ScenarioFailure};
+use checkrein_config::CommandError;
 use similar::{ChangeTag, TextDiff};
 
 use super::scenario_args::ScenarioArgs;
@@ -14,17 +14,17 @@ pub struct TestArgs {
     scenarios: ScenarioArgs,
 }
 
-pub async fn test(args: TestArgs) -> Result<Exit, Fault> {
-    let (stage, scenarios) = args.scenarios.open().await?;
+pub async fn test(args: TestArgs) -> Result<Exit, CommandError> {
+    let (runner, scenarios) = args.scenarios.open().await?;
     if scenarios.is_empty() {
-        return Err(Fault::usage(
+        return Err(CommandError::usage(
             "there are no scenarios. Put some in the project's `scenarios` folder, or name their files.",
         ));
     }
     let mut failed = 0;
     for (scenario, place) in &scenarios {
         let name = escape_line(&scenario.name);
-        match stage.play(scenario, place).await?.failure {
+        match runner.play(scenario, place).await?.failure {
             None => print(&format!("{}  {name}", coloured(Colour::Green, "ok  ")))?,
             Some(failure) => {
                 failed += 1;
@@ -41,7 +41,7 @@ pub async fn test(args: TestArgs) -> Result<Exit, Fault> {
 }
 
 /// A failure in escaped and indented lines.
-pub fn account(Failure { place, doing, differences, log }: &Failure) -> String {
+pub fn account(ScenarioFailure { place, doing, differences, log }: &ScenarioFailure) -> String {
     let mut lines = vec![escape_line(&format!("{}: {doing}", place.position()))];
     for Difference { what, expected, actual } in differences {
         lines.push(escape_line(&format!("{what} (- expected, + actual)")));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use checkrein_authoring::replay::{CandidateOptions, History, Selection, load_candidate};
-use checkrein_config::Fault;
+use checkrein_config::CommandError;
 use checkrein_engine::{Replay, SessionSpec};
 use checkrein_store::{SqlStore, data_folder};
 use futures_util::TryStreamExt;
@@ -70,7 +70,7 @@ pub struct ReplayArgs {
     server: ServerArgs,
 }
 
-pub async fn replay(args: ReplayArgs) -> Result<Exit, Fault> {
+pub async fn replay(args: ReplayArgs) -> Result<Exit, CommandError> {
     let SelectionArgs { named, last, since } = args.selection;
     let (selection, mut store) = (Selection { named, last, since }, None);
     let history = match selection.files() {
@@ -131,7 +131,7 @@ pub async fn replay(args: ReplayArgs) -> Result<Exit, Fault> {
 
     let report = replay.finish();
     if report.decisions + report.not_comparable == 0 {
-        return Err(Fault::usage(
+        return Err(CommandError::usage(
             "these sessions have no recorded decision, so there is nothing to compare. Choose others.",
         ));
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use checkrein_agent::{Agent, Assignment, NATIVE_LLM, Terms};
+use checkrein_agent::{Agent, Assignment, NATIVE_LLM, SandboxAccess};
 use checkrein_config::{Access, AgentSettings, Driver, Preset, Unlisted};
 use checkrein_gateway::Route;
 use checkrein_sandbox::Isolation;
@@ -87,25 +87,25 @@ pub fn looping(
     lines.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
 
-pub fn confinement(workspace: &Path, terms: &Terms, isolation: &Isolation) -> Lines {
-    let parts: Vec<_> = terms
+pub fn confinement(workspace: &Path, access: &SandboxAccess, isolation: &Isolation) -> Lines {
+    let parts: Vec<_> = access
         .write_paths
         .iter()
         .map(|path| path.strip_prefix(workspace).unwrap_or(path).to_string_lossy())
         .collect();
-    let access = match parts.as_slice() {
+    let writing = match parts.as_slice() {
         [] => "read-only".into(),
         parts if parts.iter().any(|part| part.is_empty()) => "read-write".into(),
         parts => format!("read-only but for {}", parts.join(", ")),
     };
     let mut lines = vec![
-        ("workspace", format!("{} ({access})", workspace.display())),
-        ("sandbox", format!("{} ({})", isolation.mechanism.name(), terms.why)),
+        ("workspace", format!("{} ({writing})", workspace.display())),
+        ("sandbox", format!("{} ({})", isolation.mechanism.name(), access.why)),
     ];
-    if terms.network.is_open() {
-        let others = (terms.network.unlisted == Unlisted::Policies)
+    if access.network.is_open() {
+        let others = (access.network.unlisted == Unlisted::Policies)
             .then_some("any public host to which no policy objects");
-        let hosts: Vec<_> = terms.network.allow.iter().map(String::as_str).chain(others).collect();
+        let hosts: Vec<_> = access.network.allow.iter().map(String::as_str).chain(others).collect();
         lines.push(("network", if hosts.is_empty() { "no host".into() } else { hosts.join(", ") }));
     }
     if !isolation.hidden.is_empty() {
@@ -123,7 +123,7 @@ pub fn confinement(workspace: &Path, terms: &Terms, isolation: &Isolation) -> Li
         };
         lines.push(("hidden", listed.join(", ") + &more));
     }
-    lines.extend(terms.memory.iter().map(|folder| ("memory", folder.display().to_string())));
+    lines.extend(access.memory.iter().map(|folder| ("memory", folder.display().to_string())));
     lines.extend(isolation.gaps.iter().map(|gap| ("warning", gap.clone())));
     lines.push(("", String::new()));
     lines

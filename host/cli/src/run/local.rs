@@ -3,8 +3,8 @@
 use std::env;
 use std::sync::Arc;
 
-use checkrein_agent::{Clock, Governor, LocalGovernor, Notes};
-use checkrein_config::{Fault, LoopGate, Mistakes};
+use checkrein_agent::{Governor, LocalGovernor, RunTimer, SessionLocks};
+use checkrein_config::{CommandError, LoopGate, Mistakes};
 use checkrein_engine::{Engine, PolicyRecord, SessionSpec};
 use checkrein_gateway::{Gateway, GrantedCalls};
 use checkrein_model::Level;
@@ -12,12 +12,12 @@ use checkrein_setup::{ConfigOptions, Setup, providers};
 use checkrein_store::{SessionRecord, data_folder};
 
 use super::header::opening;
-use super::narrator::Narrator;
-use super::{Ready, RunArgs, agent, assignment};
+use super::printer::RunPrinter;
+use super::{PreparedRun, RunArgs, agent, assignment};
 use crate::exit::Exit;
 use crate::signals::interrupt;
 
-pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
+pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
     let is_unconfigured = args.config.config.is_none() && args.config.agent_config.is_none();
     let repository = Some(args.dir.clone().unwrap_or_default());
     let options = ConfigOptions { repository, governs: true, ..args.config.clone().into() };
@@ -40,10 +40,10 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let Setup { config, providers, server_policies, agent_policies, sources, .. } = setup;
     let (providers, route) =
         providers::choose(config.llm, providers, args.model.take(), &agent).await?;
-    let ready = Ready::new(&args, agent, settings, assignment, sources).await?;
+    let ready = PreparedRun::new(&args, agent, settings, assignment, sources).await?;
 
     let (folder, store) = data_folder::open(args.server.data_dir, &config.store)?;
-    let notes = Notes::local(&folder);
+    let notes = SessionLocks::local(&folder);
     notes.end_killed_runs(&store).await?;
     let outside =
         GrantedCalls::new(Arc::clone(&providers), config.gateway, Some(route.to_string()));
@@ -65,12 +65,12 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     };
 
     let interrupt = interrupt()?;
-    let narrator = Arc::new(Narrator::new(args.json));
-    engine.set_observer(narrator.clone());
-    let clock = Clock::new(narrator.clone());
-    let governor = LocalGovernor::open(&engine, gateway, spec, route, clock.clone()).await?;
+    let printer = Arc::new(RunPrinter::new(args.json));
+    engine.set_observer(printer.clone());
+    let timer = RunTimer::new(printer.clone());
+    let governor = LocalGovernor::open(&engine, gateway, spec, route, timer.clone()).await?;
     let note = notes.write(governor.session().as_str());
-    let exit = ready.perform(&opening, &governor, &clock, &narrator, interrupt).await;
+    let exit = ready.perform(&opening, &governor, &timer, &printer, interrupt).await;
     let session = engine.store().session(governor.session().clone()).await;
     if let (Some(note), Ok(Some(SessionRecord { ended: Some(_), .. }))) = (note, session) {
         note.remove();

@@ -4,7 +4,7 @@ mod args;
 mod header;
 mod local;
 
-mod narrator;
+mod printer;
 
 mod prompt;
 mod remote;
@@ -13,21 +13,22 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use checkrein_agent::{
-    Agent, Assignment, Clock, Governor, Onlooker, Outcome, Run, RunError, RunPlan, Shelf, Terms,
+    Agent, Assignment, Governor, MissionStore, Run, RunError, RunObserver, RunOutcome, RunPlan,
+    RunTimer, SandboxAccess,
 };
-use checkrein_config::{Access, AgentSettings, Fault, Memory, StoreSettings, folders};
+use checkrein_config::{Access, AgentSettings, CommandError, Memory, StoreSettings, folders};
 use checkrein_model::Digest;
 use checkrein_runtime::Runtime;
 use checkrein_sandbox::Isolation;
 use checkrein_store::data_folder;
+use printer::RunPrinter;
 use serde_json::json;
 
 use crate::exit::Exit;
 pub use args::RunArgs;
 use header::{Lines, confinement, show};
-use narrator::Narrator;
 
-pub async fn run(args: RunArgs) -> Result<Exit, Fault> {
+pub async fn run(args: RunArgs) -> Result<Exit, CommandError> {
     match args.server.named() {
         Some(_) => remote::run(args).await,
         None => local::run(args).await,
@@ -38,9 +39,9 @@ fn assignment(
     args: &mut RunArgs,
     settings: &mut AgentSettings,
     store: &StoreSettings,
-) -> Result<Assignment, Fault> {
+) -> Result<Assignment, CommandError> {
     let (given, options) = (args.prompt.take(), std::mem::take(&mut args.looping).into());
-    let missions = || Shelf::open(args.server.data_dir.clone(), store);
+    let missions = || MissionStore::open(args.server.data_dir.clone(), store);
     Assignment::new(|| prompt::read(given), args.dir.as_deref(), &options, settings, missions)
 }
 
@@ -50,7 +51,7 @@ async fn agent(
     mut settings: AgentSettings,
     runtime: &Runtime,
     adapters: &[PathBuf],
-) -> Result<(Agent, AgentSettings), Fault> {
+) -> Result<(Agent, AgentSettings), CommandError> {
     if args.write {
         settings.sandbox.workspace = Some(Access::ReadWrite);
     }
@@ -59,7 +60,7 @@ async fn agent(
 }
 
 /// A run that lacks only its session.
-struct Ready {
+struct PreparedRun {
     run: Run,
     agent: String,
     workspace: PathBuf,
@@ -72,9 +73,9 @@ struct Ready {
 /// Shows a run's sandbox and rounds.
 struct Screen<'a>(&'a Path);
 
-impl Onlooker for Screen<'_> {
-    fn confined(&self, terms: &Terms, isolation: &Isolation) {
-        show(&confinement(self.0, terms, isolation));
+impl RunObserver for Screen<'_> {
+    fn sandbox_ready(&self, access: &SandboxAccess, isolation: &Isolation) {
+        show(&confinement(self.0, access, isolation));
     }
 
     fn note(&self, text: &str) {
@@ -82,14 +83,14 @@ impl Onlooker for Screen<'_> {
     }
 }
 
-impl Ready {
+impl PreparedRun {
     async fn new(
         args: &RunArgs,
         agent: Agent,
         settings: AgentSettings,
         assignment: Assignment,
         protected: Vec<PathBuf>,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, CommandError> {
         let (name, looping) =
             (agent.name().to_owned(), header::looping(&assignment, &agent, &settings));
         let Assignment { prompt, workspace, rules, mission } = assignment;
@@ -123,16 +124,16 @@ impl Ready {
         mut self,
         opening: &Lines,
         governor: &dyn Governor,
-        clock: &Clock,
-        narrator: &Narrator,
+        timer: &RunTimer,
+        printer: &RunPrinter,
         interrupt: impl Future,
-    ) -> Result<Exit, Fault> {
-        let launch = match self.run.rehearse(governor.route()).await {
+    ) -> Result<Exit, CommandError> {
+        let launch = match self.run.dry_run(governor.route()).await {
             Ok(launch) => launch.unwrap_or_default(),
             Err(error) => {
                 // The first fault is the one to tell of.
                 _ = governor.end().await;
-                return Err(Fault::usage(error));
+                return Err(CommandError::usage(error));
             }
         };
         show(opening);
@@ -145,17 +146,20 @@ impl Ready {
             interrupt.await;
             interrupted = true;
         };
-        let report = self.run.execute(governor, clock, &Screen(&self.workspace), interrupt).await;
+        let report = self.run.execute(governor, timer, &Screen(&self.workspace), interrupt).await;
         let more = json!({
-            "waited_seconds": clock.waited().as_secs_f64(),
+            "waited_seconds": timer.waited().as_secs_f64(),
             "manifest": manifest,
             "loop": self.loop_id,
             "mission": self.mission,
         });
-        narrator.conclude(&report, more)?;
-        if let Some(id) = self.mission.filter(|_| report.outcome != Outcome::Completed) {
-            let raised =
-                if report.outcome == Outcome::Stopped { ", once that limit is raised" } else { "" };
+        printer.conclude(&report, more)?;
+        if let Some(id) = self.mission.filter(|_| report.outcome != RunOutcome::Completed) {
+            let raised = if report.outcome == RunOutcome::Stopped {
+                ", once that limit is raised"
+            } else {
+                ""
+            };
             show(&vec![(
                 "resume",
                 format!("with the same options, no prompt, and --resume {id}{raised}"),
@@ -163,20 +167,20 @@ impl Ready {
         }
         Ok(match report.outcome {
             _ if interrupted => Exit::Interrupted,
-            Outcome::Completed => Exit::Completed,
-            Outcome::Failed => Exit::Failed,
-            Outcome::Stopped => Exit::Stopped,
-            Outcome::TimedOut => Exit::TimedOut,
+            RunOutcome::Completed => Exit::Completed,
+            RunOutcome::Failed => Exit::Failed,
+            RunOutcome::Stopped => Exit::Stopped,
+            RunOutcome::TimedOut => Exit::TimedOut,
         })
     }
 }
 
-fn fault(error: RunError) -> Fault {
+fn fault(error: RunError) -> CommandError {
     match error {
         RunError::UnknownAgent { .. }
         | RunError::BadAdapter { .. }
         | RunError::MissingProgram { .. }
-        | RunError::WritePath(_) => Fault::usage(error),
+        | RunError::WritePath(_) => CommandError::usage(error),
         other => other.into(),
     }
 }

@@ -4,19 +4,19 @@ use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::Arc;
 
-use checkrein_agent::remote::{Audience, Edits, RemoteGovernor, Sessions};
-use checkrein_agent::{Agent, Clock, Governor, remote};
+use checkrein_agent::remote::{Edits, EventFollower, RemoteGovernor, Sessions};
+use checkrein_agent::{Agent, Governor, RunTimer, remote};
 use checkrein_api as api;
 use checkrein_api::Client;
 use checkrein_api::run::NewRun;
-use checkrein_config::{Document, Fault, folders};
+use checkrein_config::{CommandError, Document, folders};
 use checkrein_runtime::Runtime;
-use checkrein_setup::{ConfigOptions, Draft, agent_settings, idle_network};
+use checkrein_setup::{ConfigOptions, UnloadedConfig, agent_settings, idle_network};
 use futures_util::TryStreamExt;
 
 use super::header::opening;
-use super::narrator::Narrator;
-use super::{Ready, RunArgs, agent, assignment};
+use super::printer::RunPrinter;
+use super::{PreparedRun, RunArgs, agent, assignment};
 use crate::exit::Exit;
 use crate::signals::interrupt;
 
@@ -25,7 +25,7 @@ async fn named_agent(
     client: &Client,
     name: Option<&str>,
     adapters: &[PathBuf],
-) -> Result<Option<api::Agent>, Fault> {
+) -> Result<Option<api::Agent>, CommandError> {
     let Some(name) = name.filter(|name| Agent::check_name(name, adapters).is_err()) else {
         return Ok(None);
     };
@@ -33,10 +33,10 @@ async fn named_agent(
     Ok(agents.into_iter().find(|named| named.name == name))
 }
 
-pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
+pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
     let client = args.server.client()?;
     let options = ConfigOptions::from(args.config.clone());
-    let mut draft = Draft::checked(&options)?;
+    let mut draft = UnloadedConfig::checked(&options)?;
     draft.fetch().await?;
     let named = named_agent(&client, args.config.agent.as_deref(), &draft.config.adapters).await?;
     let mut choice = options.clone();
@@ -64,20 +64,20 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let runtime = Runtime::new(folders::cache().as_deref())?.trusting(&config.trust);
     let (agent, settings) = agent(&args, settings, &runtime, &config.adapters).await?;
     let tools = agent.tools();
-    let wish = NewRun {
+    let request = NewRun {
         model: args.model.take().or(config.llm.default_model),
         wires: agent.wires().into(),
     };
-    let ready = Ready::new(&args, agent, settings, assignment, sources).await?;
+    let ready = PreparedRun::new(&args, agent, settings, assignment, sources).await?;
 
     let mut sessions = Sessions::new(&client).await;
-    let narrator = Arc::new(Narrator::new(args.json));
-    let clock = Clock::new(narrator.clone());
+    let printer = Arc::new(RunPrinter::new(args.json));
+    let timer = RunTimer::new(printer.clone());
     let workspace = ready.workspace.to_string_lossy().into_owned();
-    let audience = Audience {
+    let follower = EventFollower {
         client: sessions.client().clone(),
-        narrator: narrator.clone(),
-        clock: Arc::clone(&clock),
+        reporter: printer.clone(),
+        timer: Arc::clone(&timer),
         tools,
         workspace: workspace.clone(),
     };
@@ -85,7 +85,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
     let joining = async {
         let (id, token) =
             sessions.open(&name, &workspace, &levels, ready.loop_id.is_some()).await?;
-        RemoteGovernor::join(sessions.clone(), &id, &token, &wish, audience).await
+        RemoteGovernor::join(sessions.clone(), &id, &token, &request, follower).await
     };
     let joined = tokio::select! {
         joined = joining => joined,
@@ -111,5 +111,5 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, Fault> {
             format!("the preset's `{name}` is not used: only the server's own policies can mask.");
         opening.push(("warning", note));
     }
-    ready.perform(&opening, &governor, &clock, &narrator, interrupt).await
+    ready.perform(&opening, &governor, &timer, &printer, interrupt).await
 }

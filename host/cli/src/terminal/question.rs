@@ -1,6 +1,6 @@
 //! A question as a person sees it, and what their answer means.
 
-use checkrein_engine::Reply;
+use checkrein_engine::Answer;
 use checkrein_model::{Action, Decision, Event, Objection};
 
 use super::{badge, escape_line, in_full};
@@ -34,11 +34,11 @@ pub fn choices(session_scope: Option<&str>) -> &'static str {
 }
 
 /// Anything but a choice that was offered declines.
-pub fn reply(typed: &str, can_last: bool) -> Reply {
+pub fn reply(typed: &str, can_last: bool) -> Answer {
     match typed {
-        "y" | "yes" => Reply::Approved,
-        "s" | "session" if can_last => Reply::ApprovedForSession,
-        _ => Reply::Declined,
+        "y" | "yes" => Answer::Approved,
+        "s" | "session" if can_last => Answer::ApprovedForSession,
+        _ => Answer::Declined,
     }
 }
 
@@ -49,11 +49,11 @@ mod tests {
     #[test]
     fn only_a_choice_that_was_offered_approves() {
         for (typed, can_last, expected) in [
-            ("y", true, Reply::Approved),
-            ("s", true, Reply::ApprovedForSession),
-            ("s", false, Reply::Declined),
-            ("", true, Reply::Declined),
-            ("stop", true, Reply::Declined),
+            ("y", true, Answer::Approved),
+            ("s", true, Answer::ApprovedForSession),
+            ("s", false, Answer::Declined),
+            ("", true, Answer::Declined),
+            ("stop", true, Answer::Declined),
         ] {
             assert_eq!(reply(typed, can_last), expected, "{typed:?}");
         }

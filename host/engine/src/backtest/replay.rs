@@ -13,8 +13,8 @@ use super::report::Tally;
 use super::{OpenQuestions, Report, verdict};
 use crate::proposal::GATE;
 use crate::{
-    ADD_POLICY, Approver, Catalog, Engine, Finding, Occasion, OpenError, Outside, Pretence,
-    Question, Recording, Reply, Rules, Session, SessionSpec,
+    ADD_POLICY, Answer, Approver, Catalog, ChainDecision, ContextOverrides, Engine, EventContext,
+    GrantedServices, OpenError, Question, Recording, Rules, Session, SessionSpec,
 };
 
 /// The rules on trial.
@@ -152,27 +152,30 @@ impl Replay {
     async fn rerun(&self, session: &Arc<Session>, event: Event, record: &AuditRecord) -> Rerun {
         let exchanges = record.steps.iter().flat_map(|step| step.exchanges.clone()).collect();
         let recording = Arc::new(Recording { exchanges, ..Recording::default() });
-        let occasion = Occasion {
+        let event_context = EventContext {
             model: event
                 .model()
                 .or(record.text_at(&["context", "model"]).as_deref())
                 .map(String::from),
             catalog: Some(Arc::clone(&self.catalog)),
             charged: None,
-            pretence: Pretence {
+            overrides: ContextOverrides {
                 at: Some(record.at),
                 recording: Some(Arc::clone(&recording)),
                 is_dry: record.decision == Decision::Ask,
-                ..Pretence::default()
+                ..ContextOverrides::default()
             },
         };
         let event = Arc::new(event);
-        let mut finding = session.decide(&event, &occasion, None).await;
-        let word = Word::of(&finding);
-        let has_settled = matches!(&finding, Finding::Ruled(it) if matches!(it.allowed_by, Some((_, Level::Server))));
-        while let (Finding::Asked(question), Decision::Allow) = (&finding, record.decision) {
-            finding =
-                session.decide(&event, &occasion, Some(&question.answered(Reply::Approved))).await;
+        let mut chain_decision = session.decide(&event, &event_context, None).await;
+        let word = Word::of(&chain_decision);
+        let has_settled = matches!(&chain_decision, ChainDecision::Final(it) if matches!(it.allowed_by, Some((_, Level::Server))));
+        while let (ChainDecision::Asked(question), Decision::Allow) =
+            (&chain_decision, record.decision)
+        {
+            chain_decision = session
+                .decide(&event, &event_context, Some(&question.answered(Answer::Approved)))
+                .await;
         }
         let judges = std::mem::take(&mut *recording.judges.lock());
         Rerun {
@@ -209,10 +212,10 @@ impl Word {
     const ALLOW: Self =
         Self { decision: Decision::Allow, policy: String::new(), reason: String::new() };
 
-    fn of(finding: &Finding) -> Self {
-        let (decision, objection) = match finding {
-            Finding::Asked(question) => (Decision::Ask, Some(question.summary())),
-            Finding::Ruled(ruling) => (Decision::Deny, ruling.denial.clone()),
+    fn of(chain_decision: &ChainDecision) -> Self {
+        let (decision, objection) = match chain_decision {
+            ChainDecision::Asked(question) => (Decision::Ask, Some(question.summary())),
+            ChainDecision::Final(decided) => (Decision::Deny, decided.denial.clone()),
         };
         objection.map_or(Self::ALLOW, |objection| Self {
             decision,
@@ -255,13 +258,13 @@ struct Nobody;
 
 #[async_trait::async_trait]
 impl Approver for Nobody {
-    async fn ask(&self, _: &Question) -> Reply {
-        Reply::Unattended
+    async fn ask(&self, _: &Question) -> Answer {
+        Answer::Unattended
     }
 }
 
 #[async_trait::async_trait]
-impl Outside for Nobody {
+impl GrantedServices for Nobody {
     async fn complete(
         &self,
         _: &Arc<Session>,

@@ -8,7 +8,7 @@ use checkrein_model::{BindingCap, Event, EventData, LlmRequest, Objection, Phase
 use super::consult::failed;
 use super::{Pass, Walk};
 use crate::snapshot::Snapshot;
-use crate::{Occasion, Session, Transaction};
+use crate::{EventContext, Session, Transaction};
 
 const WITHHELD: &str = "[withheld, since it could not be masked]";
 
@@ -39,7 +39,7 @@ impl Pass {
             if !link.policy.masks() || !self.applies(link).await? {
                 continue;
             }
-            let hearing = self.hear(link, Walk::First).await;
+            let hearing = self.run_policy(link, Walk::First).await;
             if let (Err(cause), OnError::Deny) = (&hearing.result, link.policy.on_error) {
                 let objection = link.policy.objection(&failed(cause));
                 let mut withheld = Event::clone(&self.event);
@@ -57,13 +57,16 @@ impl Pass {
 impl Session {
     /// The caps that bind a model call of a policy's own. Such a call raises no event, so the
     /// policies that always run are asked, and all else that they say is dropped.
-    pub async fn caps(self: &Arc<Self>, occasion: &Occasion) -> Result<Vec<BindingCap>, Objection> {
-        let model = occasion.model.clone().unwrap_or_default();
+    pub async fn caps(
+        self: &Arc<Self>,
+        event_context: &EventContext,
+    ) -> Result<Vec<BindingCap>, Objection> {
+        let model = event_context.model.clone().unwrap_or_default();
         let request = LlmRequest { model, fallback: true, ..LlmRequest::default() };
         let event = Arc::new(Event::from_agent(EventData::LlmRequest(request)));
         // It is never entered, since the pass whose policy is calling may be waiting for the turn.
         let transaction = Transaction::new(self);
-        let pass = Pass::new(Snapshot::new(&transaction, occasion, &Arc::default()), &event);
+        let pass = Pass::new(Snapshot::new(&transaction, event_context, &Arc::default()), &event);
         let mut caps = Vec::new();
         for link in &pass.snapshot.chain.links {
             let policy = &link.policy;
@@ -72,7 +75,7 @@ impl Session {
             if !is_budget || policy.mode == Mode::Shadow || !pass.applies(link).await? {
                 continue;
             }
-            match pass.hear(link, Walk::First).await.result {
+            match pass.run_policy(link, Walk::First).await.result {
                 Ok(answer) => {
                     caps.extend(answer.effects.caps.iter().map(|cap| self.bind(link, cap)))
                 }

@@ -5,17 +5,17 @@ use std::time::Instant;
 
 use checkrein_config::{Mode, OnError};
 use checkrein_model::{Gauge, Phase, Verdict};
-use checkrein_runtime::{Answer, Effects, Failure, Inquiry};
+use checkrein_runtime::{Effects, GuestError, PolicyInput, PolicyOutput};
 use checkrein_store::{Step, StepVerdict};
 
-use super::{Look, Pass, Walk};
+use super::{Pass, PolicyEvaluation, Walk};
 use crate::Policy;
 use crate::chain::Link;
 use crate::view::{View, unavailable};
 
 /// What one policy answered, or why it failed, with every original concealed.
-pub(super) struct Hearing {
-    pub result: Result<Answer, String>,
+pub(super) struct PolicyResult {
+    pub result: Result<PolicyOutput, String>,
     pub step: Step,
 }
 
@@ -24,16 +24,16 @@ impl Pass {
     pub(super) async fn consult(&mut self, index: usize, link: &Link, walk: Walk) -> Verdict {
         let policy = &*link.policy;
         let scouted = self.scouted.iter().position(|(scouted, _)| *scouted == index);
-        let Hearing { result, step } = match scouted.filter(|_| self.versions.is_empty()) {
+        let PolicyResult { result, step } = match scouted.filter(|_| self.versions.is_empty()) {
             Some(at) => self.scouted.swap_remove(at).1,
-            None => self.hear(link, walk).await,
+            None => self.run_policy(link, walk).await,
         };
         self.steps.push(step);
-        if let Some(recording) = &self.snapshot.pretence.recording {
+        if let Some(recording) = &self.snapshot.overrides.recording {
             recording.judges.lock().insert(policy.name.clone());
         }
 
-        let mut answer = result.unwrap_or_else(|cause| Answer {
+        let mut answer = result.unwrap_or_else(|cause| PolicyOutput {
             verdict: match policy.on_error {
                 OnError::Deny => Verdict::Deny(failed(&cause)),
                 OnError::Abstain => Verdict::Abstain,
@@ -58,11 +58,16 @@ impl Pass {
             self.revise(event);
         }
         let verdict = answer.verdict.clone();
-        self.looks.push(Look { link: index, revision: self.versions.len(), asked, answer });
+        self.evaluations.push(PolicyEvaluation {
+            link: index,
+            revision: self.versions.len(),
+            asked,
+            answer,
+        });
         verdict
     }
 
-    pub(super) async fn hear(&self, link: &Link, walk: Walk) -> Hearing {
+    pub(super) async fn run_policy(&self, link: &Link, walk: Walk) -> PolicyResult {
         let (session, started) = (&self.snapshot.session, Instant::now());
         let view = View {
             snapshot: Arc::clone(&self.snapshot),
@@ -79,28 +84,33 @@ impl Pass {
         }
         let result = result.map_err(|failure| session.vault().conceal(&failure.to_string()).into());
         let exchanges = std::mem::take(&mut *exchanges.lock());
-        Hearing { step: Step { exchanges, ..step(&link.policy, &result, started) }, result }
+        PolicyResult { step: Step { exchanges, ..step(&link.policy, &result, started) }, result }
     }
 
-    async fn answer(&self, link: &Link, view: View, walk: Walk) -> Result<Answer, Failure> {
+    async fn answer(
+        &self,
+        link: &Link,
+        view: View,
+        walk: Walk,
+    ) -> Result<PolicyOutput, GuestError> {
         let (snapshot, session) = (&self.snapshot, &self.snapshot.session);
-        let inquiry = Inquiry {
+        let input = PolicyInput {
             event: Arc::clone(&self.event),
             action: self.action.clone(),
             restored: Arc::clone(&self.restored),
             vault: Arc::clone(session.vault()),
             context: Arc::clone(&snapshot.context),
             is_allowed: self.is_settled(link),
-            probe: snapshot.pretence.probe.clone(),
+            probe: snapshot.overrides.probe.clone(),
             patience: view.patience(),
             attached_to: view.attached_to.clone(),
             records: Box::new(view),
         };
         let mut answer =
-            session.engine.instances.evaluate(&link.policy, &session.share, inquiry).await?;
+            session.engine.instances.evaluate(&link.policy, &session.share, input).await?;
         let masked = std::mem::take(&mut answer.effects.masked);
         if !masked.is_empty() && !link.policy.description().masks {
-            return Err(Failure::Malformed(
+            return Err(GuestError::Malformed(
                 "it used `mask`, and was not declared with `masks`".into(),
             ));
         }
@@ -156,7 +166,7 @@ pub(crate) fn failed(cause: &str) -> String {
     format!("The policy failed: {}.", cause.trim_end_matches('.'))
 }
 
-fn step(policy: &Policy, result: &Result<Answer, String>, started: Instant) -> Step {
+fn step(policy: &Policy, result: &Result<PolicyOutput, String>, started: Instant) -> Step {
     let (verdict, reason) = match result.as_ref().map(|answer| &answer.verdict) {
         Ok(Verdict::Abstain) => (StepVerdict::Abstain, None),
         Ok(Verdict::Allow) => (StepVerdict::Allow, None),

@@ -2,28 +2,28 @@
 
 mod ahead;
 mod consult;
-mod outcome;
+mod staged;
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use checkrein_model::{Action, Event, EventData, Objection, Phase, ToolCall, Verdict};
-use checkrein_runtime::Answer;
+use checkrein_runtime::PolicyOutput;
 use checkrein_store::Step;
 
-use self::consult::Hearing;
+use self::consult::PolicyResult;
 pub(crate) use self::consult::failed;
 use crate::chain::Link;
 use crate::snapshot::Snapshot;
 
 /// What one policy said on one look at the event, after its entry's settings were applied.
-struct Look {
+struct PolicyEvaluation {
     link: usize,
     /// The version of the event that it left behind.
     revision: usize,
     /// Whether it asked, even in shadow mode.
     asked: bool,
-    answer: Answer,
+    answer: PolicyOutput,
 }
 
 /// The chain's findings so far.
@@ -36,8 +36,8 @@ pub struct Pass {
     /// The placeholders that were restored in the call, with their kinds.
     restored: Arc<[(String, String)]>,
     /// The answers that were taken ahead of the chain, by link.
-    scouted: Vec<(usize, Hearing)>,
-    looks: Vec<Look>,
+    scouted: Vec<(usize, PolicyResult)>,
+    evaluations: Vec<PolicyEvaluation>,
     steps: Vec<Step>,
     denial: Option<Objection>,
     /// The last link whose ALLOW settled its tier.
@@ -54,7 +54,7 @@ impl Pass {
             versions: Vec::new(),
             restored: Arc::default(),
             scouted: Vec::new(),
-            looks: Vec::new(),
+            evaluations: Vec::new(),
             steps: Vec::new(),
             denial: None,
             settled_by: None,
@@ -64,11 +64,11 @@ impl Pass {
 
     pub async fn run(snapshot: Arc<Snapshot>, event: &Arc<Event>) -> Self {
         let mut pass = Self::new(snapshot, event);
-        pass.denial = pass.deliberate().await.err();
+        pass.denial = pass.run_chain().await.err();
         pass
     }
 
-    async fn deliberate(&mut self) -> Result<(), Objection> {
+    async fn run_chain(&mut self) -> Result<(), Objection> {
         self.restore();
         if let EventData::ToolCall(ToolCall { flaw: Some(flaw), .. }) = &self.event.data {
             return Err(Objection::by_host(format!(
@@ -121,12 +121,11 @@ impl Pass {
             if is_skipped || !self.applies(link).await? {
                 continue;
             }
-            let seen = self
-                .looks
-                .iter()
-                .find(|look| look.link == index && look.revision == self.versions.len());
+            let seen = self.evaluations.iter().find(|evaluation| {
+                evaluation.link == index && evaluation.revision == self.versions.len()
+            });
             let verdict = match seen {
-                Some(look) => look.answer.verdict.clone(),
+                Some(evaluation) => evaluation.answer.verdict.clone(),
                 None => self.consult(index, link, walk).await,
             };
             match verdict {

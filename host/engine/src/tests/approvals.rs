@@ -7,10 +7,10 @@ use super::*;
 
 const ASKER: (&str, &str, &str) = ("asker", "{when: risky, verdict: ask, reason: sure}", "");
 
-async fn attended(entries: &[(&str, &str, &str)]) -> (Rig, Arc<Session>, Arc<Person>) {
-    let (rig, person) = (Rig::new(&puppets(entries)).await, Person::new());
-    let session = rig.session(person.clone()).await;
-    (rig, session, person)
+async fn attended(entries: &[(&str, &str, &str)]) -> (TestEngine, Arc<Session>, Arc<Person>) {
+    let (test_engine, person) = (TestEngine::new(&puppets(entries)).await, Person::new());
+    let session = test_engine.session(person.clone()).await;
+    (test_engine, session, person)
 }
 
 fn risky(session: &Arc<Session>) -> JoinHandle<String> {
@@ -20,7 +20,7 @@ fn risky(session: &Arc<Session>) -> JoinHandle<String> {
 
 #[tokio::test]
 async fn one_question_carries_every_reason_and_its_approval_is_used_once() {
-    let (rig, session, person) =
+    let (test_engine, session, person) =
         attended(&[ASKER, ("other", "{verdict: ask, reason: really}", ""), ("echo", ASKER.1, "")])
             .await;
     for (answer, expected) in
@@ -30,8 +30,12 @@ async fn one_question_carries_every_reason_and_its_approval_is_used_once() {
         person.next_question().await.answer(answer);
         assert_eq!(call.await.unwrap(), expected);
     }
-    let trail: Vec<_> =
-        rig.audit(&session).await.iter().map(|record| (record.decision, record.approved)).collect();
+    let trail: Vec<_> = test_engine
+        .audit(&session)
+        .await
+        .iter()
+        .map(|record| (record.decision, record.approved))
+        .collect();
     assert_eq!(
         trail,
         [
@@ -100,15 +104,15 @@ async fn a_question_that_nobody_answers_denies() {
 
 #[tokio::test]
 async fn a_wait_that_is_killed_commits_nothing_and_is_recorded_as_a_denial() {
-    let (rig, session, person) =
+    let (test_engine, session, person) =
         attended(&[("calls", "{count: session, limit: 1}", ""), ASKER]).await;
     let call = risky(&session);
     let question = person.next_question().await;
     call.abort();
     question.withdrawn().await;
 
-    while rig.audit(&session).await.len() < 2 {}
-    let record = &rig.audit(&session).await[1];
+    while test_engine.audit(&session).await.len() < 2 {}
+    let record = &test_engine.audit(&session).await[1];
     assert_eq!(
         (record.decision, record.reason.as_deref()),
         (Decision::Deny, Some("sure (the agent stopped waiting)"))

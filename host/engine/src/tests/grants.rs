@@ -17,12 +17,12 @@ async fn a_call_that_is_not_granted_denies_and_is_never_made() {
         (get("https://api.example.com@example.net/"), origin),
         (get("https://me@api.example.com/"), origin),
     ] {
-        let (rig, session) = session_under(&puppets(&[("p", &rule, more)])).await;
+        let (test_engine, session) = session_under(&puppets(&[("p", &rule, more)])).await;
         assert!(
             verdict(&session, shell("ls")).await.contains("which its entry does not grant"),
             "{rule}"
         );
-        assert_eq!(*rig.model.calls.borrow(), 0);
+        assert_eq!(*test_engine.model.calls.borrow(), 0);
     }
 }
 
@@ -57,32 +57,33 @@ async fn a_missing_or_misplaced_grant_is_refused_at_load() {
 #[tokio::test]
 async fn a_slow_call_holds_up_no_other_decision_and_passes_no_limit() {
     let counter = ("calls", "{count: server, limit: 3}", "");
-    let (rig, session) =
+    let (test_engine, session) =
         session_under(&puppets(&[counter, ("p", "{when: think, llm: slow}", LLM)])).await;
     let slow = tokio::spawn({
         let session = Arc::clone(&session);
         async move { verdict(&session, shell("think")).await }
     });
-    rig.model.calls.subscribe().wait_for(|calls| *calls == 1).await.unwrap();
+    test_engine.model.calls.subscribe().wait_for(|calls| *calls == 1).await.unwrap();
 
-    let child = open(&rig, Some(&session), "", Person::always(false)).await;
-    for other in [&session, &child, &rig.session(Person::always(false)).await] {
+    let child = open(&test_engine, Some(&session), "", Person::always(false)).await;
+    for other in [&session, &child, &test_engine.session(Person::always(false)).await] {
         assert_eq!(verdict(other, shell("ls")).await, "ALLOW");
     }
-    rig.model.released.send_replace(true);
+    test_engine.model.released.send_replace(true);
     assert_eq!(slow.await.unwrap(), "calls: over the limit");
 }
 
 #[tokio::test]
 async fn a_call_is_recorded_and_is_not_repeated_after_an_approval() {
-    let rig =
-        Rig::new(&puppets(&[("p", "{llm: hello, verdict: ask, reason: '{answer}'}", LLM)])).await;
-    let session = rig.session(Person::always(true)).await;
+    let test_engine =
+        TestEngine::new(&puppets(&[("p", "{llm: hello, verdict: ask, reason: '{answer}'}", LLM)]))
+            .await;
+    let session = test_engine.session(Person::always(true)).await;
     assert_eq!(verdict(&session, shell("ls")).await, "ALLOW");
 
-    assert_eq!(*rig.model.calls.borrow(), 1);
+    assert_eq!(*test_engine.model.calls.borrow(), 1);
     let exchange = json!({"request": {"llm": {"system": "Be brief.", "user": "hello", "schema": null}}, "answer": {"Ok": "hello"}});
-    let recorded: Vec<_> = rig
+    let recorded: Vec<_> = test_engine
         .audit(&session)
         .await
         .into_iter()
@@ -93,9 +94,9 @@ async fn a_call_is_recorded_and_is_not_repeated_after_an_approval() {
 
 #[tokio::test]
 async fn a_call_that_never_ends_denies() {
-    let (rig, session) = session_under(&puppets(&[("p", "{llm: slow}", LLM)])).await;
+    let (test_engine, session) = session_under(&puppets(&[("p", "{llm: slow}", LLM)])).await;
     let call = tokio::spawn(async move { verdict(&session, shell("ls")).await });
-    rig.model.calls.subscribe().wait_for(|calls| *calls == 1).await.unwrap();
+    test_engine.model.calls.subscribe().wait_for(|calls| *calls == 1).await.unwrap();
     tokio::time::pause();
     assert_eq!(call.await.unwrap(), "p: The policy failed: no answer came within 60 s.");
 }

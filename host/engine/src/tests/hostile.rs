@@ -64,11 +64,11 @@ async fn a_replacement_cannot_multiply_past_the_output_limit() {
 /// One thread runs it all, so the others get on only if the endless guests are made to yield.
 #[tokio::test]
 async fn other_sessions_go_on_while_guests_spin() {
-    let (rig, other) =
+    let (test_engine, other) =
         session_under("policies: {bad: {handler: test.hostile, limits: {time_ms: 600000}}}").await;
     let mut spinning = tokio::task::JoinSet::new();
     for _ in 0..3 {
-        let session = rig.session(Person::always(false)).await;
+        let session = test_engine.session(Person::always(false)).await;
         spinning.spawn(async move { verdict(&session, call("spin", json!({}))).await });
     }
     for _ in 0..5 {
@@ -79,14 +79,14 @@ async fn other_sessions_go_on_while_guests_spin() {
 
 #[tokio::test]
 async fn what_a_guest_keeps_in_memory_never_reaches_another_session() {
-    let (rig, first) = session_under(HOSTILE).await;
+    let (test_engine, first) = session_under(HOSTILE).await;
     let hoard =
         async |session, secret: &str| verdict(session, call("hoard", json!({secret: 0}))).await;
     hoard(&first, "one").await;
     assert_eq!(hoard(&first, "two").await, r#"bad: {"one":0} {"two":0}"#);
 
-    let stranger = rig.session(Person::always(false)).await;
-    let child = open(&rig, Some(&first), "", Person::always(false)).await;
+    let stranger = test_engine.session(Person::always(false)).await;
+    let child = open(&test_engine, Some(&first), "", Person::always(false)).await;
     assert_eq!(hoard(&stranger, "mine").await, r#"bad: {"mine":0}"#);
     assert_eq!(hoard(&child, "mine").await, r#"bad: {"mine":0}"#);
 }

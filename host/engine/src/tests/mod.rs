@@ -10,11 +10,11 @@ mod rules;
 
 use std::sync::Arc;
 
-use checkrein_model::{Event, EventData, Level, Ruling, ToolCall};
+use checkrein_model::{Event, EventData, FinalDecision, Level, ToolCall};
 use serde_json::{Value, json};
 
-use crate::testing::{Person, Rig, attach};
-use crate::{Occasion, Session, SessionSpec};
+use crate::testing::{Person, TestEngine, attach};
+use crate::{EventContext, Session, SessionSpec};
 
 fn call(name: &str, arguments: Value) -> Event {
     Event::from_agent(EventData::ToolCall(ToolCall::new(name, arguments)))
@@ -24,8 +24,8 @@ fn shell(command: &str) -> Event {
     call("shell", json!({"command": command}))
 }
 
-async fn judge(session: &Arc<Session>, event: Event) -> Ruling {
-    session.judge(event, &Occasion::default()).await
+async fn judge(session: &Arc<Session>, event: Event) -> FinalDecision {
+    session.judge(event, &EventContext::default()).await
 }
 
 /// "ALLOW", or the denier's name and reason.
@@ -49,18 +49,18 @@ fn puppets(entries: &[(&str, &str, &str)]) -> String {
 }
 
 async fn open(
-    rig: &Rig,
+    test_engine: &TestEngine,
     parent: Option<&Arc<Session>>,
     session_level: &str,
     person: Arc<Person>,
 ) -> Arc<Session> {
     let policies = crate::testing::records(session_level);
-    let spec = SessionSpec { parent: parent.cloned(), policies, ..rig.spec.clone() };
-    rig.engine.open(spec, person).await.unwrap()
+    let spec = SessionSpec { parent: parent.cloned(), policies, ..test_engine.spec.clone() };
+    test_engine.engine.open(spec, person).await.unwrap()
 }
 
-async fn session_under(yaml: &str) -> (Rig, Arc<Session>) {
-    let rig = Rig::new(yaml).await;
-    let session = rig.session(Person::always(false)).await;
-    (rig, session)
+async fn session_under(yaml: &str) -> (TestEngine, Arc<Session>) {
+    let test_engine = TestEngine::new(yaml).await;
+    let session = test_engine.session(Person::always(false)).await;
+    (test_engine, session)
 }

@@ -122,7 +122,7 @@ async fn stored_counts(session: &Arc<Session>) -> [[u64; 3]; 4] {
     let transaction = crate::Transaction::new(session);
     transaction.enter().await.unwrap();
     let snapshot =
-        crate::snapshot::Snapshot::new(&transaction, &Occasion::default(), &Arc::default());
+        crate::snapshot::Snapshot::new(&transaction, &EventContext::default(), &Arc::default());
     let mut counts = [[0; 3]; 4];
     for link in &session.chain().links {
         let stored = snapshot
@@ -140,15 +140,17 @@ async fn stored_counts(session: &Arc<Session>) -> [[u64; 3]; 4] {
 async fn compare(levels: Levels, steps: Vec<(usize, bool, bool)>) {
     let mut config = policies(3, &levels[3]);
     config["agent"] = policies(2, &levels[2]);
-    let (rig, person) = (Rig::new(&config.to_string()).await, Person::new());
-    let parent = open(&rig, None, &policies(0, &levels[0]).to_string(), person.clone()).await;
+    let (test_engine, person) = (TestEngine::new(&config.to_string()).await, Person::new());
+    let parent =
+        open(&test_engine, None, &policies(0, &levels[0]).to_string(), person.clone()).await;
     let session =
-        open(&rig, Some(&parent), &policies(1, &levels[1]).to_string(), person.clone()).await;
+        open(&test_engine, Some(&parent), &policies(1, &levels[1]).to_string(), person.clone())
+            .await;
 
     let mut counts = [[0; 3]; 4];
     for (command, approve, drop_instances) in steps {
         if drop_instances {
-            rig.engine.instances.clear();
+            test_engine.engine.instances.clear();
         }
         let mut actual = Result::default();
         let answering = async {
@@ -160,14 +162,14 @@ async fn compare(levels: Levels, steps: Vec<(usize, bool, bool)>) {
                 pending.answer(approve);
             }
         };
-        let ruling = tokio::select! {
-            ruling = judge(&session, shell(COMMANDS[command])) => ruling,
+        let decided = tokio::select! {
+            decided = judge(&session, shell(COMMANDS[command])) => decided,
             () = answering => unreachable!(),
         };
         actual.command = COMMANDS
             .into_iter()
-            .find(|known| ruling.denial.is_none() && ruling.event.texts() == [*known]);
-        actual.denier = ruling.denial.map(|denial| denial.policy.unwrap().0);
+            .find(|known| decided.denial.is_none() && decided.event.texts() == [*known]);
+        actual.denier = decided.denial.map(|denial| denial.policy.unwrap().0);
 
         assert_eq!(actual, model(&levels, command, approve, &mut counts));
         assert_eq!(stored_counts(&session).await, counts);

@@ -32,7 +32,7 @@ async fn a_shared_limit_is_exact_across_sessions_and_across_engines_on_one_file(
         let yaml = puppets(&[("p", &format!("{{count: {scope}, limit: 50}}"), "")]);
         let mut sessions = Vec::new();
         for _ in 0..2 {
-            let rig = Rig::on(
+            let test_engine = TestEngine::on(
                 Arc::new(
                     SqlStore::open(&folder.path().join("db"), false, DataKey::random()).unwrap(),
                 ),
@@ -40,7 +40,7 @@ async fn a_shared_limit_is_exact_across_sessions_and_across_engines_on_one_file(
             )
             .await;
             for _ in 0..50 {
-                sessions.push(rig.session(Person::always(false)).await);
+                sessions.push(test_engine.session(Person::always(false)).await);
             }
         }
         assert_eq!(allowed(sessions).await, 50, "{scope}");
@@ -49,11 +49,11 @@ async fn a_shared_limit_is_exact_across_sessions_and_across_engines_on_one_file(
 
 #[tokio::test]
 async fn a_child_obeys_its_own_stricter_limit_and_its_parents() {
-    let rig = Rig::new("").await;
-    let parent = open(&rig, None, &call_limit(6), Person::always(false)).await;
+    let test_engine = TestEngine::new("").await;
+    let parent = open(&test_engine, None, &call_limit(6), Person::always(false)).await;
     for (own, expected) in [(call_limit(2), 2), (call_limit(100), 6), (String::new(), 6)] {
-        let child = open(&rig, Some(&parent), &own, Person::always(false)).await;
-        let grandchild = open(&rig, Some(&child), "", Person::always(false)).await;
+        let child = open(&test_engine, Some(&parent), &own, Person::always(false)).await;
+        let grandchild = open(&test_engine, Some(&child), "", Person::always(false)).await;
         assert_eq!(allowed(vec![child; 10]).await, expected);
         assert_eq!(allowed(vec![grandchild; 10]).await, expected);
     }
@@ -64,10 +64,12 @@ async fn a_store_that_fails_denies_even_with_no_policy() {
     for (table, yaml) in [("journal", String::new()), ("state", call_limit(5))] {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("db");
-        let rig =
-            Rig::on(Arc::new(SqlStore::open(&path, false, DataKey::random()).unwrap()), &yaml)
-                .await;
-        let session = rig.session(Person::always(true)).await;
+        let test_engine = TestEngine::on(
+            Arc::new(SqlStore::open(&path, false, DataKey::random()).unwrap()),
+            &yaml,
+        )
+        .await;
+        let session = test_engine.session(Person::always(true)).await;
         rusqlite::Connection::open(&path)
             .unwrap()
             .execute_batch(&format!("DROP TABLE {table}"))

@@ -3,17 +3,18 @@
 use checkrein_model::{Decision, Digest, LlmRequest, Money, Timestamp, Usage};
 
 use super::*;
-use crate::Pretence;
+use crate::ContextOverrides;
 
 #[tokio::test]
 async fn a_policy_sees_the_normalised_call_and_its_context() {
     let viewer =
         ("p", "{when: 'a.txt', verdict: deny, reason: '{view}'}, {when: rm, verdict: deny}", "");
-    let rig = Rig::new(&format!("labels: {{tier: free}}\n{}", puppets(&[viewer]))).await;
-    let parent = rig.session(Person::always(false)).await;
-    let stranger = rig.session(Person::always(false)).await;
-    let session = open(&rig, Some(&parent), "", Person::always(false)).await;
-    let child = open(&rig, Some(&session), "", Person::always(false)).await;
+    let test_engine =
+        TestEngine::new(&format!("labels: {{tier: free}}\n{}", puppets(&[viewer]))).await;
+    let parent = test_engine.session(Person::always(false)).await;
+    let stranger = test_engine.session(Person::always(false)).await;
+    let session = open(&test_engine, Some(&parent), "", Person::always(false)).await;
+    let child = open(&test_engine, Some(&session), "", Person::always(false)).await;
     for (spender, cost) in [(&session, 1), (&child, 20), (&parent, 300), (&stranger, 4000)] {
         spender
             .owe(Usage { cost: Money(cost), ..Usage::default() }, "m", None)
@@ -25,10 +26,12 @@ async fn a_policy_sees_the_normalised_call_and_its_context() {
         judge(&session, call(name, json!({}))).await;
     }
 
-    let pretence = Pretence { at: Timestamp::from_second(86_400).ok(), ..Pretence::default() };
-    let occasion = Occasion { pretence, ..Occasion::for_model("m") };
-    let ruling = session.judge(call("Write", json!({"file_path": "x/../a.txt"})), &occasion).await;
-    let view: Value = serde_json::from_str(&ruling.denial.unwrap().reason).unwrap();
+    let overrides =
+        ContextOverrides { at: Timestamp::from_second(86_400).ok(), ..ContextOverrides::default() };
+    let event_context = EventContext { overrides, ..EventContext::for_model("m") };
+    let decided =
+        session.judge(call("Write", json!({"file_path": "x/../a.txt"})), &event_context).await;
+    let view: Value = serde_json::from_str(&decided.denial.unwrap().reason).unwrap();
     let call = json!({
         "name": "Write", "arguments": r#"{"file_path":"x/../a.txt"}"#, "kind": "ToolKind::Write",
         "scripts": [], "paths": ["/work/a.txt"], "urls": [], "provider_side": false,
@@ -45,15 +48,18 @@ async fn a_policy_sees_the_normalised_call_and_its_context() {
 #[tokio::test]
 async fn a_label_switches_on_a_condition_for_later_events_and_for_children() {
     let guard = ("guard", "{verdict: deny, reason: tainted}", "condition: {source: [web, mail]}");
-    let (rig, session) =
+    let (test_engine, session) =
         session_under(&puppets(&[("taint", "{when: fetch, label: [source, web]}", ""), guard]))
             .await;
     assert_eq!(verdict(&session, shell("fetch")).await, "ALLOW");
     assert_eq!(verdict(&session, shell("ls")).await, "guard: tainted");
 
-    let child = open(&rig, Some(&session), "", Person::always(false)).await;
+    let child = open(&test_engine, Some(&session), "", Person::always(false)).await;
     assert_eq!(verdict(&child, shell("ls")).await, "guard: tainted");
-    assert_eq!(verdict(&rig.session(Person::always(false)).await, shell("ls")).await, "ALLOW");
+    assert_eq!(
+        verdict(&test_engine.session(Person::always(false)).await, shell("ls")).await,
+        "ALLOW"
+    );
 }
 
 #[tokio::test]
@@ -68,13 +74,18 @@ async fn a_label_cannot_be_used_to_lift_a_rule() {
     assert!(verdict(&session, shell("ls")).await.contains("can only be `free` or `paid`"));
 
     let unlisted = ("p", "{label: [tier, paid]}", "set_labels: [other]");
-    let (rig, session) = session_under(&(labels.to_owned() + &puppets(&[unlisted, guard]))).await;
+    let (test_engine, session) =
+        session_under(&(labels.to_owned() + &puppets(&[unlisted, guard]))).await;
     judge(&session, shell("ls")).await;
     assert_eq!(verdict(&session, shell("deploy")).await, "guard: free");
 
-    let session =
-        open(&rig, None, &puppets(&[("mine", "{label: [tier, paid]}", "")]), Person::always(false))
-            .await;
+    let session = open(
+        &test_engine,
+        None,
+        &puppets(&[("mine", "{label: [tier, paid]}", "")]),
+        Person::always(false),
+    )
+    .await;
     assert!(verdict(&session, shell("ls")).await.contains("another level's condition"));
 }
 
@@ -83,12 +94,12 @@ async fn state_is_private_to_each_attached_policy_and_shared_by_its_scope() {
     let counter =
         |scope| format!("{{when: {scope}, count: {scope}, verdict: deny, reason: '{{count}}'}}");
     let rules = ["session", "tree", "user", "server"].map(counter).join(", ");
-    let (rig, first) =
+    let (test_engine, first) =
         session_under(&puppets(&[("twin", "{count: server}", ""), ("p", &rules, "")])).await;
-    let child = open(&rig, Some(&first), "", Person::always(false)).await;
-    let same_user = rig.session(Person::always(false)).await;
-    let other_user = SessionSpec { user: "other".into(), ..rig.spec.clone() };
-    let other_user = rig.engine.open(other_user, Person::always(false)).await.unwrap();
+    let child = open(&test_engine, Some(&first), "", Person::always(false)).await;
+    let same_user = test_engine.session(Person::always(false)).await;
+    let other_user = SessionSpec { user: "other".into(), ..test_engine.spec.clone() };
+    let other_user = test_engine.engine.open(other_user, Person::always(false)).await.unwrap();
 
     for (scope, expected) in
         [("session", "0000"), ("tree", "0100"), ("user", "0120"), ("server", "0123")]
@@ -112,9 +123,9 @@ async fn effects_reach_the_caller() {
         }))
     };
 
-    let ruling = judge(&session, request()).await;
+    let decided = judge(&session, request()).await;
     assert_eq!(
-        (ruling.event.model(), ruling.directives.reminders),
+        (decided.event.model(), decided.directives.reminders),
         (Some("small"), vec!["careful".into()])
     );
 
@@ -142,17 +153,17 @@ async fn effects_reach_the_caller() {
 
 #[tokio::test]
 async fn the_audit_record_says_who_what_which_policy_and_why() {
-    let (rig, session) = session_under(&puppets(&[
+    let (test_engine, session) = session_under(&puppets(&[
         ("watch", "{verdict: ask, reason: hm}", "mode: shadow"),
         ("p", "{verdict: deny, reason: never}", ""),
     ]))
     .await;
-    let ruling = judge(&session, shell("rm x")).await;
+    let decided = judge(&session, shell("rm x")).await;
 
-    let [record] = rig.audit(&session).await.try_into().unwrap();
+    let [record] = test_engine.audit(&session).await.try_into().unwrap();
     assert_eq!(
         (record.user.as_str(), &record.event, &record.digest),
-        ("dev", &shell("rm x").to_json(), &ruling.event.digest().to_string())
+        ("dev", &shell("rm x").to_json(), &decided.event.digest().to_string())
     );
     assert_eq!(
         (record.decision, record.policy.as_deref(), record.reason.as_deref()),
@@ -185,9 +196,10 @@ async fn a_malformed_call_is_denied_whatever_the_policies_say() {
 async fn a_budget_on_a_session_counts_all_its_descendants_and_none_of_its_siblings() {
     let budget =
         "policies: {b: {handler: cost.subagent_cost_budget, factory_params: {max_cost_usd: 3}}}";
-    let (rig, root) = session_under("").await;
-    let child =
-        async |parent, policies| open(&rig, Some(parent), policies, Person::always(false)).await;
+    let (test_engine, root) = session_under("").await;
+    let child = async |parent, policies| {
+        open(&test_engine, Some(parent), policies, Person::always(false)).await
+    };
     let (owner, sibling) = (child(&root, budget).await, child(&root, "").await);
     let (first, second) = (child(&owner, "").await, child(&owner, "").await);
     let usd = |dollars| Usage { cost: Money::from_usd(dollars), ..Usage::default() };

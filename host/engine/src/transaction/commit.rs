@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use checkrein_model::{BindingCap, Money, Ruling};
+use checkrein_model::{BindingCap, FinalDecision, Money};
 use checkrein_store::{
-    Batch, Check, Committed, HoldRequest, Holder, Loaded, Room, StoreError, Subject,
+    Batch, Check, Committed, HoldRequest, Loaded, Room, StateOwner, StoreError, Subject,
 };
 
 use super::{Staged, Staging, Transaction};
@@ -83,7 +83,7 @@ impl Staging {
                 state.has_committed,
             )
         };
-        let Staged { writes, memos, records, rulings, mut shared, spend } = staged;
+        let Staged { writes, memos, records, decisions, mut shared, spend } = staged;
         let mut batch =
             Batch { writes, memos, records, hold, ..Batch::new(Arc::clone(&session.lineage)) };
         let mut changes_tree = false;
@@ -96,13 +96,13 @@ impl Staging {
             changes_tree =
                 !(batch.records.is_empty() && batch.memos.is_empty() && batch.originals.is_empty());
             if changes_tree || !has_committed {
-                shared.sort_by_key(|(values, _)| values.holder == Holder::Server);
+                shared.sort_by_key(|(values, _)| values.holder == StateOwner::Server);
                 self.check_shared(&shared, &mut batch).await?;
                 // An old version of a policy must not be judged by state that the new one has written.
                 if !basis.chain.is_like(&session.chain()) {
                     return Err(StoreError::Overtaken);
                 }
-                let subject = Subject::State(Holder::Tree(session.root().clone()));
+                let subject = Subject::State(StateOwner::Tree(session.root().clone()));
                 batch.checks.extend(basis.checks.into_iter().chain([Check {
                     subject,
                     seen,
@@ -147,7 +147,7 @@ impl Staging {
         if changes_tree {
             session.apply(&batch);
         }
-        self.conclude(&batch, &shared, &rulings);
+        self.conclude(&batch, &shared, &decisions);
         Ok(held)
     }
 
@@ -197,7 +197,12 @@ impl Staging {
         self.session.take_on(loaded).await
     }
 
-    fn conclude(&self, batch: &Batch, shared: &[(Arc<SharedValues>, i64)], rulings: &[Ruling]) {
+    fn conclude(
+        &self,
+        batch: &Batch,
+        shared: &[(Arc<SharedValues>, i64)],
+        decisions: &[FinalDecision],
+    ) {
         for (values, seen) in shared {
             let mut writes =
                 batch.writes.iter().filter(|(at, _)| at.holder == values.holder).peekable();
@@ -216,6 +221,6 @@ impl Staging {
             state.settled.note_commit();
         }
         batch.records.iter().for_each(|record| self.session.engine.observer().recorded(record));
-        rulings.iter().for_each(|ruling| self.session.announce(ruling));
+        decisions.iter().for_each(|decided| self.session.announce(decided));
     }
 }

@@ -13,7 +13,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use checkrein_model::{Digest, Ruling};
+use checkrein_model::{Digest, FinalDecision};
 use checkrein_store::{AuditRecord, Check, SpendRead, StateKey, StoreError, Stored, Subject};
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -69,7 +69,7 @@ struct Staged {
     memos: HashMap<Digest, Arc<str>>,
     records: Vec<Arc<AuditRecord>>,
     /// For the observer to hear of.
-    rulings: Vec<Ruling>,
+    decisions: Vec<FinalDecision>,
     /// The shared values that were read, with their revisions.
     shared: Vec<(Arc<SharedValues>, i64)>,
     spend: Vec<SpendRead>,
@@ -167,14 +167,14 @@ impl Transaction {
         &self,
         record: AuditRecord,
         writes: Vec<(StateKey, Option<Stored>)>,
-        ruling: Option<&Ruling>,
+        decided: Option<&FinalDecision>,
     ) {
         let staged = &mut self.0.state.lock().staged;
         staged.writes.extend(writes);
         staged.records.push(record.into());
-        staged
-            .rulings
-            .extend(ruling.filter(|_| self.0.session.engine.observer().wants_decisions()).cloned());
+        staged.decisions.extend(
+            decided.filter(|_| self.0.session.engine.observer().wants_decisions()).cloned(),
+        );
     }
 }
 

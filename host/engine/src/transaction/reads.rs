@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use checkrein_model::Usage;
 use checkrein_store::{
-    AccountKey, AuditRecord, Holder, Selection, SpendRead, StateKey, StoreError, Stored, Values,
-    add_usage,
+    AccountKey, AuditRecord, Selection, SpendRead, StateKey, StateOwner, StoreError, Stored,
+    Values, add_usage,
 };
 
 use super::Staging;
@@ -22,7 +22,7 @@ impl Staging {
     }
 
     /// The size of all the keys and values that one owner keeps with one holder.
-    pub async fn state_bytes(&self, holder: &Holder, owner: &str) -> Result<u64, StoreError> {
+    pub async fn state_bytes(&self, holder: &StateOwner, owner: &str) -> Result<u64, StoreError> {
         let size = |key: &String, value: &Stored| (key.len() + value.bytes.len()) as u64;
         let staged: HashMap<String, u64> = (self.state.lock().staged.writes.iter())
             .filter(|(at, _)| at.holder == *holder && *at.owner == *owner)
@@ -43,10 +43,10 @@ impl Staging {
 
     async fn with_values<T>(
         &self,
-        holder: &Holder,
+        holder: &StateOwner,
         read: impl FnOnce(&Values) -> T,
     ) -> Result<T, StoreError> {
-        if matches!(holder, Holder::Session(_) | Holder::Tree(_)) {
+        if matches!(holder, StateOwner::Session(_) | StateOwner::Tree(_)) {
             return Ok(self.session.with_values(holder, |values| read(values)));
         }
         let known =

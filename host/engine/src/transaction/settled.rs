@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use checkrein_model::{Event, Ruling};
+use checkrein_model::{Event, FinalDecision};
 
 use super::Transaction;
 
@@ -15,7 +15,7 @@ pub struct Settled {
 
 struct Entry {
     event: Arc<Event>,
-    ruling: Ruling,
+    decided: FinalDecision,
     /// Whether the event is a call inside the code of a later entry's event.
     is_nested: bool,
     /// Whether the work has yet to come to it again.
@@ -42,19 +42,19 @@ impl Settled {
 }
 
 impl Transaction {
-    pub(crate) fn settle(&self, event: &Arc<Event>, ruling: &Ruling, is_nested: bool) {
+    pub(crate) fn settle(&self, event: &Arc<Event>, decided: &FinalDecision, is_nested: bool) {
         let entry =
-            Entry { event: Arc::clone(event), ruling: ruling.clone(), is_nested, is_due: false };
+            Entry { event: Arc::clone(event), decided: decided.clone(), is_nested, is_due: false };
         self.0.state.lock().settled.entries.push(entry);
     }
 
     /// The ruling that was committed for this event before the last restart.
-    pub(crate) fn settled(&self, event: &Event, is_nested: bool) -> Option<Ruling> {
+    pub(crate) fn settled(&self, event: &Event, is_nested: bool) -> Option<FinalDecision> {
         let entries = &mut self.0.state.lock().settled.entries;
         let entry = entries
             .iter_mut()
             .find(|it| it.is_due && it.is_nested == is_nested && *it.event == *event)?;
         entry.is_due = false;
-        Some(entry.ruling.clone())
+        Some(entry.decided.clone())
     }
 }

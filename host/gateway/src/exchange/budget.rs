@@ -10,7 +10,7 @@ use checkrein_wire::OutputCap;
 use tokio::time::{Instant, timeout};
 
 use super::{Dispatch, stored};
-use crate::failure::Failure;
+use crate::error::ExchangeError;
 
 /// The cap for a request that names none, to a model whose limit is not known.
 const USUAL_OUTPUT_TOKENS: u64 = 16_384;
@@ -56,7 +56,7 @@ impl WorstCase {
 impl Dispatch<'_> {
     /// Sizes the request for its model, and holds its worst case if a cap binds it. The request's
     /// judgements are committed with the hold.
-    pub(super) async fn fit(&self) -> Result<Fit, Failure> {
+    pub(super) async fn fit(&self) -> Result<Fit, ExchangeError> {
         let (facts, asked) = (self.route.facts, self.output.asked);
         // The agent sized its request for the model that it asked for.
         let is_too_long = |limit: &u64| self.rerouted && asked.is_some_and(|asked| asked > *limit);
@@ -76,7 +76,7 @@ impl Dispatch<'_> {
     }
 
     /// None if there is no cap, or if the model is free.
-    async fn worst_case(&self) -> Result<Option<WorstCase>, Failure> {
+    async fn worst_case(&self) -> Result<Option<WorstCase>, ExchangeError> {
         let Some(price) =
             self.route.facts.price().filter(|it| !self.caps.is_empty() && !it.is_free())
         else {
@@ -95,7 +95,7 @@ impl Dispatch<'_> {
     }
 
     /// Waits for other requests to settle, then takes a shorter reply, and only then gives up.
-    async fn hold(&self, worst: &WorstCase, wanted: u64) -> Result<(Hold, u64), Failure> {
+    async fn hold(&self, worst: &WorstCase, wanted: u64) -> Result<(Hold, u64), ExchangeError> {
         let thinking = OutputCap::thinking_within(self.output.thinking, wanted);
         let floor = wanted.min(thinking.saturating_add(self.settings.min_output_tokens));
         let (started, mut output) = (Instant::now(), wanted);
@@ -135,7 +135,11 @@ impl Dispatch<'_> {
     }
 }
 
-fn refusal(BindingCap { cap, policy, .. }: &BindingCap, room: &Room, needed: Money) -> Failure {
+fn refusal(
+    BindingCap { cap, policy, .. }: &BindingCap,
+    room: &Room,
+    needed: Money,
+) -> ExchangeError {
     let Room { limit, spent, doubtful, .. } = *room;
     let state = if spent.0.saturating_add(doubtful.0) > limit.0 / 10 {
         "is used up"
@@ -153,12 +157,12 @@ fn refusal(BindingCap { cap, policy, .. }: &BindingCap, room: &Room, needed: Mon
     );
     let objection = Objection { policy: Some(policy.clone()), reason };
     match &cap.otherwise {
-        Some(model) => Failure::Unaffordable { objection, otherwise: model.clone() },
-        None => Failure::Refused(objection),
+        Some(model) => ExchangeError::Unaffordable { objection, otherwise: model.clone() },
+        None => ExchangeError::Refused(objection),
     }
 }
 
-fn busy() -> Failure {
+fn busy() -> ExchangeError {
     let message = "the rest of the budget is set aside for requests under way. Try again when they have ended.";
-    Failure::new(StatusCode::TOO_MANY_REQUESTS, "budget_busy", message)
+    ExchangeError::new(StatusCode::TOO_MANY_REQUESTS, "budget_busy", message)
 }

@@ -8,11 +8,11 @@ use checkrein_wire::Relay;
 
 use super::client::{Client, Wait};
 use super::dispatch::{Dispatch, NewRelay, Opened};
-use super::{Bill, Exchange};
+use super::{Billing, Exchange};
 use crate::Route;
-use crate::failure::Failure;
+use crate::error::ExchangeError;
 use crate::judge::{Admitted, Judged};
-use crate::provider::Outlook;
+use crate::provider::Retryability;
 
 /// The models that are left to try, and what came of the others.
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub(super) struct Candidates {
     left: Option<VecDeque<Route>>,
     failed: Vec<Route>,
     /// What the client is told if none answers: the first provider's error, or else a budget's refusal.
-    outage: Option<Failure>,
+    outage: Option<ExchangeError>,
     refusal: Option<Objection>,
     /// Whether the reply's text is held back until it has been judged, whichever model writes it.
     pub holds_text: bool,
@@ -49,8 +49,8 @@ impl Exchange {
         new_relay: Option<NewRelay<'_>>,
         mut relay: Option<&mut Box<dyn Relay>>,
         client: &mut Client,
-        bill: &mut Bill,
-    ) -> Result<(Route, Opened), Failure> {
+        billing: &mut Billing,
+    ) -> Result<(Route, Opened), ExchangeError> {
         let asked = judged.route.clone();
         let all = || {
             [asked.clone()].into_iter().chain(self.providers.fallbacks(self.client_wire)).collect()
@@ -65,13 +65,13 @@ impl Exchange {
                 candidates.pass();
                 continue;
             }
-            bill.baseline =
+            billing.baseline =
                 asked.facts.known_price().filter(|_| route != asked && candidates.outage.is_none());
             let dispatch = Dispatch {
                 providers: &self.providers,
                 settings: self.settings,
                 transaction: judged.transaction(),
-                estimator: &self.tenant.estimator,
+                estimator: &self.gateway_session.estimator,
                 head: &self.head,
                 rerouted: route != asked,
                 caps: self.binding(caps, &route),
@@ -83,13 +83,13 @@ impl Exchange {
                 stored: &judged.conversation.stored,
                 new_relay,
             };
-            match client.wait(relay.as_deref_mut(), Wait::Provider, dispatch.open(bill)).await {
+            match client.wait(relay.as_deref_mut(), Wait::Provider, dispatch.open(billing)).await {
                 Ok(opened) => return Ok((route, opened)),
-                Err(Failure::Overtaken) => return Err(Failure::Overtaken),
-                Err(Failure::Refused(objection)) => {
+                Err(ExchangeError::Overtaken) => return Err(ExchangeError::Overtaken),
+                Err(ExchangeError::Refused(objection)) => {
                     return Err(judged.refuse(&route, objection).await);
                 }
-                Err(Failure::Unaffordable { objection, otherwise }) => {
+                Err(ExchangeError::Unaffordable { objection, otherwise }) => {
                     // The fallback chain is for outages, and not for a budget's choice.
                     let cheaper =
                         self.providers.reroute(Some(&route), &otherwise, self.client_wire);
@@ -104,7 +104,7 @@ impl Exchange {
                 Err(failure) => {
                     // A model that a policy chose may lack a feature that the request uses.
                     let was_chosen = route != candidate;
-                    if failure.outlook() == Outlook::Hopeless
+                    if failure.retryability() == Retryability::Permanent
                         && !(was_chosen && rejects_the_model(&failure))
                     {
                         return Err(failure);
@@ -138,9 +138,9 @@ impl Exchange {
     }
 }
 
-fn rejects_the_model(failure: &Failure) -> bool {
+fn rejects_the_model(failure: &ExchangeError) -> bool {
     matches!(
         failure,
-        Failure::Provider { status: StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND, .. }
+        ExchangeError::Provider { status: StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND, .. }
     )
 }

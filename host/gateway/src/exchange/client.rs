@@ -19,7 +19,7 @@ use futures_util::{StreamExt, stream};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use crate::failure::Failure;
+use crate::error::ExchangeError;
 
 /// For this many intervals the status is held back, so that an error can still have its own.
 const INTERVALS_BEFORE_COMMITTING: u32 = 6;
@@ -136,7 +136,7 @@ impl Client {
         self.put(Output::Whole(([(CONTENT_TYPE, "application/json")], json).into_response())).await;
     }
 
-    pub async fn fail(&mut self, relay: Option<Box<dyn Relay>>, failure: &Failure) {
+    pub async fn fail(&mut self, relay: Option<Box<dyn Relay>>, failure: &ExchangeError) {
         let output = match relay.filter(|_| self.committed) {
             Some(mut relay) => {
                 Output::Events(self.restorer.renumber(relay.fail(&failure.report(self.wire))))
@@ -158,7 +158,7 @@ async fn respond(wire: Wire, mut receiver: mpsc::Receiver<Output>) -> Response {
         Some(Output::Events(events)) => events,
         None => {
             let message = "the gateway failed, and released nothing. See its log.";
-            return Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", message)
+            return ExchangeError::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", message)
                 .response(wire);
         }
     };

@@ -12,9 +12,9 @@ use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::budget::Fit;
-use super::{Bill, Ending};
+use super::{AttemptEnd, Billing};
+use crate::error::ExchangeError;
 use crate::estimate::Estimator;
-use crate::failure::Failure;
 use crate::provider::{Outgoing, Slot};
 use crate::{Providers, Route, body, provider};
 
@@ -52,7 +52,7 @@ pub enum Opened {
     },
     /// The data of every event, from the first.
     Stream {
-        events: BoxStream<'static, Result<String, Failure>>,
+        events: BoxStream<'static, Result<String, ExchangeError>>,
         slot: Slot,
     },
 }
@@ -68,14 +68,14 @@ impl AsRef<[u8]> for SharedText {
 
 impl Dispatch<'_> {
     /// Each attempt has a hold, a slot and a charge of its own, and keeps neither while it backs off.
-    pub async fn open(&self, bill: &mut Bill) -> Result<Opened, Failure> {
+    pub async fn open(&self, billing: &mut Billing) -> Result<Opened, ExchangeError> {
         let mut failures = 0;
         loop {
-            let failure = match self.attempt(bill, failures > 0).await {
+            let failure = match self.attempt(billing, failures > 0).await {
                 Ok(opened) => return Ok(opened),
                 Err(failure) => self.providers.scrub(&self.route, failure),
             };
-            bill.settle(Ending::Failed).await?;
+            billing.settle(AttemptEnd::Failed).await?;
             failures += 1;
             let Some(wait) = self.providers.wait_to_retry(&self.route, &failure, failures) else {
                 return Err(failure);
@@ -89,19 +89,19 @@ impl Dispatch<'_> {
         }
     }
 
-    async fn attempt(&self, bill: &mut Bill, retry: bool) -> Result<Opened, Failure> {
+    async fn attempt(&self, billing: &mut Billing, retry: bool) -> Result<Opened, ExchangeError> {
         let Fit { hold, output } = self.fit().await?;
         let body: Bytes = match output {
             Some(tokens) => {
                 OutputCap::write(&self.body, self.route.wire, &self.route.model, tokens)
-                    .map_err(Failure::bad_request)?
+                    .map_err(ExchangeError::bad_request)?
                     .into()
             }
             None => Bytes::from_owner(SharedText(Arc::clone(&self.body))),
         };
         let slot =
             self.providers.slot(&self.route, self.transaction.session().engine().store()).await?;
-        bill.incur(&self.route, body.len(), hold, retry);
+        billing.incur(&self.route, body.len(), hold, retry);
         let request = Outgoing {
             route: &self.route,
             head: self.head,
@@ -112,24 +112,24 @@ impl Dispatch<'_> {
         let sent = self.providers.send(request).await;
         let chunks = sent.inspect_err(|failure| {
             if !failure.is_silence() {
-                bill.waive();
+                billing.waive();
             }
         })?;
         let opened = match self.new_relay {
             Some(new_relay) => {
                 let events =
-                    until_content(provider::events(chunks), new_relay(), &mut bill.meter).await;
+                    until_content(provider::events(chunks), new_relay(), &mut billing.meter).await;
                 events.map(|events| Opened::Stream { events, slot })
             }
-            None => body::read(chunks).await.map_err(Failure::bad_reply).and_then(|body| {
-                let choices = self.route.wire.format().read_reply(&body, &mut bill.meter)?;
+            None => body::read(chunks).await.map_err(ExchangeError::bad_reply).and_then(|body| {
+                let choices = self.route.wire.format().read_reply(&body, &mut billing.meter)?;
                 Ok(Opened::Whole { body, choices })
             }),
         };
         // A provider that reports an error before any content is taken at its word.
-        if let Err(Failure::Provider { .. }) = opened {
-            bill.meter.complete = true;
-            bill.settle(Ending::Finished).await?;
+        if let Err(ExchangeError::Provider { .. }) = opened {
+            billing.meter.complete = true;
+            billing.settle(AttemptEnd::Finished).await?;
         }
         opened
     }
@@ -138,10 +138,10 @@ impl Dispatch<'_> {
 /// Reads ahead to the first content. Until then the client has seen nothing, so a failure can be
 /// tried again.
 async fn until_content(
-    mut events: BoxStream<'static, Result<String, Failure>>,
+    mut events: BoxStream<'static, Result<String, ExchangeError>>,
     mut relay: Box<dyn Relay>,
     meter: &mut Meter,
-) -> Result<BoxStream<'static, Result<String, Failure>>, Failure> {
+) -> Result<BoxStream<'static, Result<String, ExchangeError>>, ExchangeError> {
     let mut ahead = Vec::new();
     while meter.output_bytes == 0 {
         let next = if relay.ended() { None } else { events.try_next().await? };

@@ -1,6 +1,6 @@
 //! One request, from the agent to the provider and back.
 
-mod bill;
+mod billing;
 mod budget;
 mod choose;
 mod client;
@@ -22,14 +22,14 @@ use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, StreamExt, TryStreamExt};
 use tokio::sync::watch;
 
-pub(crate) use self::bill::{Bill, Ending};
+pub(crate) use self::billing::{AttemptEnd, Billing};
 use self::choose::Candidates;
 use self::client::{Client, Wait};
 use self::dispatch::NewRelay;
 pub(crate) use self::dispatch::{Dispatch, Opened};
-use crate::failure::Failure;
-use crate::judge::{Circumstances, Judge, Judged, judge_reply, policy_tools};
-use crate::{Providers, Route, Tenant, body};
+use crate::error::ExchangeError;
+use crate::judge::{Judge, Judged, ReplyContext, judge_reply, policy_tools};
+use crate::{GatewaySession, Providers, Route, body};
 
 /// Events that have arrived together go out in one write of about this size at most.
 const MOST_WRITTEN_BYTES: usize = 64 << 10;
@@ -46,7 +46,7 @@ struct Sent {
 pub struct Exchange {
     pub providers: Arc<Providers>,
     pub settings: GatewaySettings,
-    pub tenant: Arc<Tenant>,
+    pub gateway_session: Arc<GatewaySession>,
     /// The id of the token that it came with, if that is stored.
     pub token: Option<String>,
     /// The wire that the request came in. The provider's is that of each [`Route`].
@@ -60,9 +60,10 @@ impl Exchange {
     pub async fn start(self) -> Response {
         let keep_alive = Duration::from_secs_f64(self.settings.keep_alive_seconds);
         let (client, response) =
-            Client::new(self.client_wire, keep_alive, self.tenant.session.vault());
-        let hurried = self.tenant.open_exchange();
-        let (session, is_large) = (Arc::clone(&self.tenant.session), self.body.len() > body::LARGE);
+            Client::new(self.client_wire, keep_alive, self.gateway_session.session.vault());
+        let hurried = self.gateway_session.open_exchange();
+        let (session, is_large) =
+            (Arc::clone(&self.gateway_session.session), self.body.len() > body::LARGE);
         let work = Box::pin(self.run(client, hurried));
         match is_large {
             true => tokio::spawn(async move {
@@ -74,9 +75,9 @@ impl Exchange {
     }
 
     async fn run(self, mut client: Client, mut hurried: watch::Receiver<bool>) {
-        let mut bill = Bill::new(&self.tenant.session);
+        let mut billing = Billing::new(&self.gateway_session.session);
         let mut relay = None;
-        let (hung_up, unheld) = (client.hung_up(), bill.until_unheld());
+        let (hung_up, unheld) = (client.hung_up(), billing.until_unheld());
         // Under a budget the reply is read a little longer, since its true cost comes at its end.
         let given_up = async {
             hung_up.await;
@@ -90,13 +91,15 @@ impl Exchange {
         let outcome = tokio::select! {
             biased;
             () = given_up => None,
-            outcome = self.converse(&mut client, &mut relay, &mut bill) => Some(outcome),
+            outcome = self.converse(&mut client, &mut relay, &mut billing) => Some(outcome),
         };
         if let Some(outcome) = &outcome {
-            self.tenant.note_end(outcome.as_ref().err()).await;
+            self.gateway_session.note_end(outcome.as_ref().err()).await;
         }
         // The engine reports a charge that fails, and makes it later.
-        _ = bill.settle(if outcome.is_some() { Ending::Failed } else { Ending::Abandoned }).await;
+        _ = billing
+            .settle(if outcome.is_some() { AttemptEnd::Failed } else { AttemptEnd::Abandoned })
+            .await;
         drop(hurried);
         if let Some(Err(failure)) = outcome {
             client.fail(relay, &failure).await;
@@ -107,39 +110,47 @@ impl Exchange {
         &self,
         client: &mut Client,
         relay: &mut Option<Box<dyn Relay>>,
-        bill: &mut Bill,
-    ) -> Result<(), Failure> {
+        billing: &mut Billing,
+    ) -> Result<(), ExchangeError> {
         let format = self.client_wire.format();
         let (conversation, edits) = Conversation::read(self.head.uri.path(), &self.body, format)
-            .map_err(Failure::bad_request)?;
+            .map_err(ExchangeError::bad_request)?;
         client.restorer.setting =
             if conversation.asks_for_json() { Setting::Json } else { Setting::Prose };
 
-        let transaction = Transaction::for_caller(&self.tenant.session, self.token.clone());
+        let transaction =
+            Transaction::for_caller(&self.gateway_session.session, self.token.clone());
         let mut candidates = Candidates::default();
         let Sent { route, opened, lent_tools, holds_text } = loop {
-            let judge = Judge::new(&self.tenant, &transaction);
+            let judge = Judge::new(&self.gateway_session, &transaction);
             let sent = self
-                .send(judge, (&conversation, edits.clone()), &mut candidates, client, relay, bill)
+                .send(
+                    judge,
+                    (&conversation, edits.clone()),
+                    &mut candidates,
+                    client,
+                    relay,
+                    billing,
+                )
                 .await;
             // A refusal is recorded before it is told.
             let sent = match sent {
                 Err(failure) => {
-                    Err(transaction.commit().await.map_or_else(Failure::from, |()| failure))
+                    Err(transaction.commit().await.map_or_else(ExchangeError::from, |()| failure))
                 }
                 sent => sent,
             };
             match sent {
-                Err(Failure::Overtaken) => transaction.restart()?,
+                Err(ExchangeError::Overtaken) => transaction.restart()?,
                 sent => break sent?,
             }
         };
 
-        let transaction = Transaction::new(&self.tenant.session);
-        let judge = Judge::new(&self.tenant, &transaction);
-        let mut reply = Circumstances {
+        let transaction = Transaction::new(&self.gateway_session.session);
+        let judge = Judge::new(&self.gateway_session, &transaction);
+        let mut reply = ReplyContext {
             model: &route.model,
-            occasion: &self.providers.occasion(&route),
+            event_context: &self.providers.event_context(&route),
             charged: Default::default(),
             is_kept: conversation.is_kept,
             kept_as: None,
@@ -149,8 +160,8 @@ impl Exchange {
         };
         let continuable =
             |json: &str| conversation.is_kept.then(|| checkrein_wire::response_id(json))?;
-        let charge = |bill: &mut Bill| {
-            let (usage, charge) = bill.close(Ending::Finished);
+        let charge = |billing: &mut Billing| {
+            let (usage, charge) = billing.close(AttemptEnd::Finished);
             charge.into_iter().for_each(|it| transaction.charge(it));
             usage
         };
@@ -159,18 +170,18 @@ impl Exchange {
                 let id = &mut reply.kept_as;
                 let note_id = |data: &String| *id = id.take().or_else(|| continuable(data));
                 let relayed =
-                    pass_on(events.inspect_ok(note_id).boxed(), relay, client, bill).await;
+                    pass_on(events.inspect_ok(note_id).boxed(), relay, client, billing).await;
                 drop(slot);
                 relayed.map_err(|failure| self.providers.scrub(&route, failure))?;
                 let choices = relay.choices()?;
-                reply.charged = charge(bill);
+                reply.charged = charge(billing);
                 self.understand(&route, &choices)?;
                 let judging = judge_reply(judge, &choices, reply);
                 let releases = client.wait(Some(relay), Wait::Verdict, judging).await?;
                 client.send(relay.release(&releases)?).await?;
             }
             (Opened::Whole { body, choices }, _) => {
-                (reply.charged, reply.kept_as) = (charge(bill), continuable(&body));
+                (reply.charged, reply.kept_as) = (charge(billing), continuable(&body));
                 self.understand(&route, &choices)?;
                 let releases = judge_reply(judge, &choices, reply).await?;
                 let body = format.write_reply(&body, &releases)?;
@@ -189,8 +200,8 @@ impl Exchange {
         candidates: &mut Candidates,
         client: &mut Client,
         relay: &mut Option<Box<dyn Relay>>,
-        bill: &mut Bill,
-    ) -> Result<Sent, Failure> {
+        billing: &mut Billing,
+    ) -> Result<Sent, ExchangeError> {
         let format = self.client_wire.format();
         let relay_for =
             |holds_text| conversation.streamed.then(|| format.relay(conversation, holds_text));
@@ -203,7 +214,7 @@ impl Exchange {
         if judge.session.wants(Phase::Response) && !candidates.holds_text {
             if !client.is_waiting_for_status() {
                 let message = "the policies changed while the request waited. Send it again.";
-                return Err(Failure::new(
+                return Err(ExchangeError::new(
                     StatusCode::SERVICE_UNAVAILABLE,
                     "policies_changed",
                     message,
@@ -214,36 +225,38 @@ impl Exchange {
         let holds_text = candidates.holds_text;
         let new_relay: NewRelay<'_> = &|| format.relay(conversation, holds_text);
         let new_relay = conversation.streamed.then_some(new_relay);
-        let lent_tools = policy_tools::lend(&self.tenant, conversation, format, &mut edits);
+        let lent_tools =
+            policy_tools::lend(&self.gateway_session, conversation, format, &mut edits);
         let judging = Judged::new(judge, &self.providers, self.client_wire, conversation, edits);
         let judged = client.wait(relay.as_mut(), Wait::Verdict, judging).await?;
         let (route, opened) =
-            self.choose(judged, candidates, new_relay, relay.as_mut(), client, bill).await?;
+            self.choose(judged, candidates, new_relay, relay.as_mut(), client, billing).await?;
         Ok(Sent { route, opened, lent_tools, holds_text })
     }
 
     /// Refuses a reply that holds something which the client might act on, and no policy could read.
-    fn understand(&self, route: &Route, choices: &[Choice]) -> Result<(), Failure> {
+    fn understand(&self, route: &Route, choices: &[Choice]) -> Result<(), ExchangeError> {
         let refused = choices.iter().find_map(|it| self.providers.refused(route, &it.unknown));
-        refused.map_or(Ok(()), |name| Err(Failure::not_understood(name, &route.provider, true)))
+        refused
+            .map_or(Ok(()), |name| Err(ExchangeError::not_understood(name, &route.provider, true)))
     }
 }
 
 /// Gives the client all that needs no verdict, until the provider has finished.
 async fn pass_on(
-    mut events: BoxStream<'_, Result<String, Failure>>,
+    mut events: BoxStream<'_, Result<String, ExchangeError>>,
     relay: &mut Box<dyn Relay>,
     client: &mut Client,
-    bill: &mut Bill,
-) -> Result<(), Failure> {
+    billing: &mut Billing,
+) -> Result<(), ExchangeError> {
     let mut has_more = true;
     while has_more && !relay.ended() {
         let mut next = Some(client.wait(Some(relay), Wait::Provider, events.try_next()).await);
         let (mut written, mut failure) = (String::new(), None);
         while let Some(event) = next.take() {
-            match event
-                .and_then(|data| Ok(data.map(|it| relay.take(&it, &mut bill.meter)).transpose()?))
-            {
+            match event.and_then(|data| {
+                Ok(data.map(|it| relay.take(&it, &mut billing.meter)).transpose()?)
+            }) {
                 Ok(Some(taken)) => written += &taken,
                 Ok(None) => has_more = false,
                 Err(error) => failure = Some(error),

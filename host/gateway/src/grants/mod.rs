@@ -8,7 +8,7 @@ mod servers;
 use std::sync::Arc;
 
 use checkrein_config::{GatewaySettings, Grants, HttpGrant};
-use checkrein_engine::{Outside, Session};
+use checkrein_engine::{GrantedServices, Session};
 use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
 use checkrein_model::{Secret, Usage};
 use parking_lot::Mutex;
@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use self::models::Models;
 use self::servers::Servers;
 use crate::Providers;
-use crate::exchange::Bill;
+use crate::exchange::Billing;
 
 /// The outside, as policies reach it.
 pub struct GrantedCalls {
@@ -47,7 +47,7 @@ impl GrantedCalls {
 }
 
 #[async_trait::async_trait]
-impl Outside for GrantedCalls {
+impl GrantedServices for GrantedCalls {
     async fn complete(
         &self,
         session: &Arc<Session>,
@@ -56,9 +56,9 @@ impl Outside for GrantedCalls {
         charged: &mut Usage,
     ) -> Result<String, String> {
         let models = Arc::clone(&self.models.lock());
-        let mut bill = Bill::new(session);
-        let answer = models.complete(session, model, request, &mut bill).await;
-        *charged = bill.charged;
+        let mut billing = Billing::new(session);
+        let answer = models.complete(session, model, request, &mut billing).await;
+        *charged = billing.charged;
         answer
     }
 

@@ -10,9 +10,9 @@ use checkrein_model::outside::Completion;
 use checkrein_wire::{OutputCap, Stored, Wire, single_request};
 
 use super::scrub;
+use crate::error::ExchangeError;
 use crate::estimate::Estimator;
-use crate::exchange::{Bill, Dispatch, Ending, Opened};
-use crate::failure::Failure;
+use crate::exchange::{AttemptEnd, Billing, Dispatch, Opened};
 use crate::{Providers, Route};
 
 const MAX_OUTPUT_TOKENS: u64 = 4096;
@@ -29,14 +29,14 @@ impl Models {
         session: &Arc<Session>,
         model: Option<&str>,
         request: &Completion,
-        bill: &mut Bill,
+        billing: &mut Billing,
     ) -> Result<String, String> {
         let model = model
             .or(self.default_model.as_deref())
             .ok_or("no model is named. Set `llm.default_model`, or `grants.llm.model`")?;
         let route = self.providers.route(model, &Wire::ALL).map_err(|error| error.to_string())?;
         let key = self.providers.key(&route)?;
-        self.ask(session, route, request, bill)
+        self.ask(session, route, request, billing)
             .await
             .map(|text| scrub(key.as_ref(), &text))
             .map_err(|failure| scrub(key.as_ref(), &failure.to_string()))
@@ -47,10 +47,10 @@ impl Models {
         session: &Arc<Session>,
         route: Route,
         request: &Completion,
-        bill: &mut Bill,
-    ) -> Result<String, Failure> {
-        let occasion = self.providers.occasion(&route);
-        let caps = session.caps(&occasion).await.map_err(Failure::Refused)?;
+        billing: &mut Billing,
+    ) -> Result<String, ExchangeError> {
+        let event_context = self.providers.event_context(&route);
+        let caps = session.caps(&event_context).await.map_err(ExchangeError::Refused)?;
         let body = request_body(&route, request);
         let (head, ()) = Request::new(()).into_parts();
         let dispatch = Dispatch {
@@ -69,8 +69,8 @@ impl Models {
             caps,
             new_relay: None,
         };
-        let opened = dispatch.open(bill).await?;
-        bill.settle(Ending::Finished).await?;
+        let opened = dispatch.open(billing).await?;
+        billing.settle(AttemptEnd::Finished).await?;
         let Opened::Whole { choices, .. } = opened else {
             unreachable!("only a relay opens a stream")
         };

@@ -2,54 +2,58 @@
 
 use std::sync::Arc;
 
-use checkrein_engine::{Keep, Occasion, Session, StoreError, Transaction};
-use checkrein_model::{Digest, Directives, Event, EventData, Json, Objection, Ruling};
+use checkrein_engine::{EventContext, Keep, Session, StoreError, Transaction};
+use checkrein_model::{Digest, Directives, Event, EventData, FinalDecision, Json, Objection};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Tenant;
-use crate::failure::Failure;
+use crate::GatewaySession;
+use crate::error::ExchangeError;
 use crate::progress::{PROGRESS, Progress, STOP, read_stop};
 
 /// Its methods that do not wait need the transaction to have been entered.
 #[derive(Clone, Copy)]
 pub struct Judge<'t> {
-    pub tenant: &'t Tenant,
+    pub gateway_session: &'t GatewaySession,
     pub session: &'t Arc<Session>,
     pub transaction: &'t Transaction,
 }
 
 impl<'t> Judge<'t> {
-    pub fn new(tenant: &'t Tenant, transaction: &'t Transaction) -> Self {
-        Self { tenant, session: &tenant.session, transaction }
+    pub fn new(gateway_session: &'t GatewaySession, transaction: &'t Transaction) -> Self {
+        Self { gateway_session, session: &gateway_session.session, transaction }
     }
 
     /// Judges something that the agent or the model did.
-    pub async fn judge(&self, data: EventData, occasion: &Occasion) -> Result<Ruling, StoreError> {
-        self.rule(Event::from_agent(data).into(), occasion, &|_| ()).await
+    pub async fn judge(
+        &self,
+        data: EventData,
+        event_context: &EventContext,
+    ) -> Result<FinalDecision, StoreError> {
+        self.rule(Event::from_agent(data).into(), event_context, &|_| ()).await
     }
 
     pub async fn rule(
         &self,
         event: Arc<Event>,
-        occasion: &Occasion,
+        event_context: &EventContext,
         keep: Keep<'_>,
-    ) -> Result<Ruling, StoreError> {
-        let keep = |ruling: &Ruling| {
-            self.heed(&ruling.directives);
-            keep(ruling);
+    ) -> Result<FinalDecision, StoreError> {
+        let keep = |decided: &FinalDecision| {
+            self.keep_directives(&decided.directives);
+            keep(decided);
         };
         // Boxed, because the engine's future is large and every exchange would hold several.
-        Box::pin(self.transaction.judge(event, occasion, &keep)).await
+        Box::pin(self.transaction.judge(event, event_context, &keep)).await
     }
 
     /// Shows text to the policies that mask.
-    pub async fn screen(&self, text: String) -> Result<(), Failure> {
-        self.transaction.screen(text).await?.map_err(Failure::Refused)
+    pub async fn screen(&self, text: String) -> Result<(), ExchangeError> {
+        self.transaction.screen(text).await?.map_err(ExchangeError::Refused)
     }
 
     /// Keeps what a ruling leaves for later requests.
-    pub fn heed(&self, directives: &Directives) {
+    pub fn keep_directives(&self, directives: &Directives) {
         if !directives.reminders.is_empty() || directives.another_turn.is_some() {
             self.update(|progress| progress.take_in(directives));
         }
@@ -75,11 +79,13 @@ impl<'t> Judge<'t> {
 
     /// Changes a session's progress in a commit of its own.
     pub async fn commit_update<T>(
-        tenant: &Tenant,
+        gateway_session: &GatewaySession,
         change: impl Fn(&mut Progress) -> T,
     ) -> Result<T, StoreError> {
-        let transaction = Transaction::new(&tenant.session);
-        transaction.run(|| async { Ok(Judge::new(tenant, &transaction).update(&change)) }).await
+        let transaction = Transaction::new(&gateway_session.session);
+        transaction
+            .run(|| async { Ok(Judge::new(gateway_session, &transaction).update(&change)) })
+            .await
     }
 
     /// Agents trim the prompts that they are given.
@@ -98,10 +104,10 @@ impl<'t> Judge<'t> {
         self.transaction.remember(key, json.as_str());
     }
 
-    pub fn load<T: DeserializeOwned>(&self, key: Digest) -> Result<Option<T>, Failure> {
+    pub fn load<T: DeserializeOwned>(&self, key: Digest) -> Result<Option<T>, ExchangeError> {
         let Some(json) = self.transaction.recall(key) else { return Ok(None) };
         serde_json::from_str(&json).map(Some).map_err(|error| {
-            Failure::store_failed(format!(
+            ExchangeError::store_failed(format!(
                 "a stored verdict cannot be read ({error}). Start a new session."
             ))
         })

@@ -8,7 +8,7 @@ use checkrein_wire::Call;
 use serde::{Deserialize, Serialize};
 
 use super::Judge;
-use crate::failure::Failure;
+use crate::error::ExchangeError;
 
 const DENIED: &str = "policy_denied_";
 const SERVED: &str = "policy_tool_";
@@ -17,7 +17,7 @@ const RANDOM_BYTES: usize = 8;
 /// What came of a call that the agent did not get.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Outcome {
+pub enum DecoyResult {
     Denied(Objection),
     /// The gateway ran it, with this result.
     Served(String),
@@ -29,12 +29,12 @@ pub struct Withheld {
     pub call: Call,
     /// Older stores hold it as `objection`.
     #[serde(alias = "objection")]
-    pub outcome: Outcome,
+    pub outcome: DecoyResult,
 }
 
 /// Remembers a call and what came of it, and returns its decoy.
-pub fn issue(judge: &Judge<'_>, mut call: Call, outcome: Outcome, is_kept: bool) -> Call {
-    let prefix = if matches!(outcome, Outcome::Denied(_)) { DENIED } else { SERVED };
+pub fn issue(judge: &Judge<'_>, mut call: Call, outcome: DecoyResult, is_kept: bool) -> Call {
+    let prefix = if matches!(outcome, DecoyResult::Denied(_)) { DENIED } else { SERVED };
     let name = format!("{prefix}{}", random_hex::<RANDOM_BYTES>());
     let decoy = Call { id: call.id.clone(), name, arguments: "{}".into(), ..Call::default() };
     // Providers refuse a history that holds a malformed call.
@@ -53,7 +53,7 @@ pub fn issue(judge: &Judge<'_>, mut call: Call, outcome: Outcome, is_kept: bool)
 
 /// What a call in a history stands for, if it is a decoy. Some agents rename an unknown tool to
 /// `invalid`, and move its name into the arguments.
-pub fn recognise(judge: &Judge<'_>, call: &Call) -> Result<Option<Withheld>, Failure> {
+pub fn recognise(judge: &Judge<'_>, call: &Call) -> Result<Option<Withheld>, ExchangeError> {
     if [DENIED, SERVED].iter().any(|prefix| call.name.starts_with(prefix)) {
         return judge.load(key(&call.name));
     }
@@ -67,12 +67,15 @@ pub fn recognise(judge: &Judge<'_>, call: &Call) -> Result<Option<Withheld>, Fai
 
 /// Notes a call, and its outcome if it was withheld. A client that leaves its history with the
 /// provider will send the result alone.
-pub fn remember(judge: &Judge<'_>, call: &Call, outcome: Option<&Outcome>) {
+pub fn remember(judge: &Judge<'_>, call: &Call, outcome: Option<&DecoyResult>) {
     judge.save(id_key(&call.id), &(call, outcome));
 }
 
 /// What [`remember`] last noted under an id.
-pub fn recall(judge: &Judge<'_>, id: &str) -> Result<Option<(Call, Option<Outcome>)>, Failure> {
+pub fn recall(
+    judge: &Judge<'_>,
+    id: &str,
+) -> Result<Option<(Call, Option<DecoyResult>)>, ExchangeError> {
     judge.load(id_key(id))
 }
 

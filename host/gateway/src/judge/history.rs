@@ -2,17 +2,17 @@
 
 use std::borrow::Cow;
 
-use checkrein_engine::Occasion;
+use checkrein_engine::EventContext;
 use checkrein_model::json::Edits;
-use checkrein_model::{Digest, Event, Objection, Ruling, Turn, Vault, prefix};
+use checkrein_model::{Digest, Event, FinalDecision, Objection, Turn, Vault, prefix};
 use checkrein_wire::{Call, Content, Format, Part, Revision, Role, mask};
 
 use super::Judge;
-use super::decoy::Outcome;
+use super::decoy::DecoyResult;
 use super::memo::Memo;
 use super::pairing::Pairing;
 use super::part::{first_sight, is_request, key, screen};
-use crate::failure::Failure;
+use crate::error::ExchangeError;
 
 /// How many characters of a turn an `llm_request` shows.
 const TURN_PREVIEW: usize = 1000;
@@ -40,9 +40,9 @@ struct Judged<'c, 'a> {
 impl<'c, 'a> History<'c, 'a> {
     pub async fn judge(
         judge: &Judge<'_>,
-        occasion: &Occasion,
+        event_context: &EventContext,
         parts: &'c [Part<'a>],
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, ExchangeError> {
         let newest = parts.iter().rfind(|part| is_request(part) && part.at.role == Role::User);
         let newest_turn = newest.map(|part| part.at.turn);
         let newest_key = newest.map(|part| key(judge, part, None).hex()).unwrap_or_default();
@@ -80,28 +80,30 @@ impl<'c, 'a> History<'c, 'a> {
                         }
                     };
                     let blank = || Memo { screened_by: maskers.clone(), ..Memo::default() };
-                    let keep = |ruling: &Ruling| {
+                    let keep = |decided: &FinalDecision| {
                         let (denial, is_changed) =
-                            (ruling.denial.clone(), ruling.rewritten && ruling.denial.is_none());
+                            (decided.denial.clone(), decided.rewritten && decided.denial.is_none());
                         let denied_at = denial.as_ref().map(|_| newest_key.clone());
-                        let text = is_changed.then(|| ruling.event.texts().concat());
+                        let text = is_changed.then(|| decided.event.texts().concat());
                         let text =
                             text.filter(|it| !is_only_masked(judge.session.vault(), part, it));
                         judge.save(key, &Memo { denial, denied_at, text, ..blank() });
                     };
                     match data {
                         Some(data) => {
-                            _ = judge.rule(Event::from_agent(data).into(), occasion, &keep).await?
+                            _ = judge
+                                .rule(Event::from_agent(data).into(), event_context, &keep)
+                                .await?
                         }
                         None => judge.save(key, &blank()),
                     }
-                    judge.load(key)?.ok_or(Failure::Overtaken)?
+                    judge.load(key)?.ok_or(ExchangeError::Overtaken)?
                 }
             };
             screen(judge, part, key, &memo, &maskers).await?;
             match outcome {
-                Some(Outcome::Denied(objection)) => memo.denial = Some(objection),
-                Some(Outcome::Served(result)) => memo.text = Some(result),
+                Some(DecoyResult::Denied(objection)) => memo.denial = Some(objection),
+                Some(DecoyResult::Served(result)) => memo.text = Some(result),
                 None => {}
             }
 
@@ -158,7 +160,7 @@ impl<'c, 'a> History<'c, 'a> {
 
     /// Gives the waiting reminders to the newest tool result or user message, for good, so that
     /// later requests keep the same bytes and the provider's cache keeps hitting.
-    pub fn remind(&mut self, judge: &Judge<'_>, offers_tools: bool) -> Result<(), Failure> {
+    pub fn remind(&mut self, judge: &Judge<'_>, offers_tools: bool) -> Result<(), ExchangeError> {
         let carrier = self.judged.iter_mut().rfind(|judged| judged.part.at.role == Role::User);
         let Some(carrier) = carrier else { return Ok(()) };
         let reminders = judge.update(|progress| progress.take_reminders(offers_tools));
@@ -180,7 +182,7 @@ impl<'c, 'a> History<'c, 'a> {
         judge: &Judge<'_>,
         signed: &[(usize, usize)],
         counts: &[usize],
-    ) -> Result<Vec<usize>, Failure> {
+    ) -> Result<Vec<usize>, ExchangeError> {
         let last_before = |parts: usize| {
             let earlier = &self.judged[..self.judged.partition_point(|it| it.index < parts)];
             earlier.iter().rfind(|judged| judged.part.at.role == Role::User)
@@ -201,7 +203,7 @@ impl<'c, 'a> History<'c, 'a> {
         vault: &Vault,
         format: &dyn Format,
         edits: &mut Edits<'a>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), ExchangeError> {
         for (part, original) in &self.restored {
             if let Content::Call { holder, .. } = &part.content {
                 format.restore_call(holder, original, edits);
@@ -215,7 +217,7 @@ impl<'c, 'a> History<'c, 'a> {
                 suffix: judged.memo.reminders.iter().map(wrap).collect(),
                 answers: judged.answers.clone(),
             };
-            judged.part.revise(revision, format, edits).map_err(Failure::bad_request)?;
+            judged.part.revise(revision, format, edits).map_err(ExchangeError::bad_request)?;
         }
         Ok(())
     }

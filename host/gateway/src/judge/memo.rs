@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Judge;
 use crate::claims::Claim;
-use crate::failure::Failure;
+use crate::error::ExchangeError;
 
 /// The verdict on one part, and its edits.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -36,12 +36,15 @@ fn is_zero(count: &usize) -> bool {
 
 impl<'t> Judge<'t> {
     /// The memo under `key`, or else leave to make it.
-    pub async fn memo_or_claim(&self, key: Digest) -> Result<Result<Memo, Claim<'t>>, Failure> {
+    pub async fn memo_or_claim(
+        &self,
+        key: Digest,
+    ) -> Result<Result<Memo, Claim<'t>>, ExchangeError> {
         loop {
             if let Some(memo) = self.load(key)? {
                 return Ok(Ok(memo));
             }
-            let mut ended = match self.tenant.claims.take(key) {
+            let mut ended = match self.gateway_session.claims.take(key) {
                 Ok(claim) => return Ok(Err(claim)),
                 Err(ended) => ended,
             };
@@ -57,7 +60,7 @@ impl<'t> Judge<'t> {
         &self,
         key: Digest,
         change: impl FnOnce(&mut Memo),
-    ) -> Result<Memo, Failure> {
+    ) -> Result<Memo, ExchangeError> {
         let mut memo = self.load(key)?.unwrap_or_default();
         change(&mut memo);
         self.save(key, &memo);

@@ -12,7 +12,7 @@ mod request;
 mod run_events;
 
 pub use context::Judge;
-pub use reply::{Circumstances, judge_reply, size_key};
+pub use reply::{ReplyContext, judge_reply, size_key};
 pub use request::{Admitted, Judged};
 
 /// How many characters of a system prompt an `llm_request` shows.

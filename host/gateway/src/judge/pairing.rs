@@ -4,12 +4,12 @@ use std::collections::{HashMap, VecDeque};
 
 use checkrein_wire::{Call, Part};
 
-use super::decoy::Outcome;
+use super::decoy::DecoyResult;
 use super::{Judge, decoy};
-use crate::failure::Failure;
+use crate::error::ExchangeError;
 
 /// A call as the model made it, and its outcome if it was withheld from the agent.
-pub type Made = (Call, Option<Outcome>);
+pub type Made = (Call, Option<DecoyResult>);
 
 #[derive(Default)]
 pub struct Pairing<'c, 'a> {
@@ -25,7 +25,7 @@ impl<'c, 'a> Pairing<'c, 'a> {
         judge: &Judge<'_>,
         part: &'c Part<'a>,
         call: &'c Call,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), ExchangeError> {
         let made = match decoy::recognise(judge, call)? {
             Some(withheld) => {
                 self.restored.push((part, withheld.call.clone()));
@@ -43,7 +43,7 @@ impl<'c, 'a> Pairing<'c, 'a> {
         judge: &Judge<'_>,
         part: &Part<'_>,
         id: &'c str,
-    ) -> Result<Option<Made>, Failure> {
+    ) -> Result<Option<Made>, ExchangeError> {
         match self.awaiting.get_mut(&(part.at.turn, id)) {
             Some(calls) => Ok(calls.pop_front()),
             None => decoy::recall(judge, id),

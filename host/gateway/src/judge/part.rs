@@ -5,7 +5,7 @@ use checkrein_wire::{Call, Content, Part, Role};
 
 use super::Judge;
 use super::memo::Memo;
-use crate::failure::Failure;
+use crate::error::ExchangeError;
 use crate::progress::{Progress, spend};
 
 /// Whether a part is judged as a `request`.
@@ -28,7 +28,7 @@ pub fn key(judge: &Judge<'_>, part: &Part<'_>, answered: Option<&Call>) -> Diges
     let (message, ordinal) = (part.at.message.to_string(), part.at.ordinal.to_string());
     let place = [role, &message, &ordinal];
     let of = |content: &[&str]| Digest::of_parts(&[&place, content].concat());
-    let keys = &judge.tenant.keys;
+    let keys = &judge.gateway_session.keys;
     match &part.content {
         Content::Text { text, .. } => {
             keys.get_or(&[&place[..], &text.as_written()].concat(), || of(&["text", text]))
@@ -60,7 +60,7 @@ pub async fn screen(
     key: Digest,
     memo: &Memo,
     maskers: &Option<String>,
-) -> Result<(), Failure> {
+) -> Result<(), ExchangeError> {
     if maskers.is_none() || memo.screened_by == *maskers {
         return Ok(());
     }
@@ -83,7 +83,7 @@ pub async fn first_sight(
     judge: &Judge<'_>,
     part: &Part<'_>,
     answered: Option<ToolCall>,
-) -> Result<Option<EventData>, Failure> {
+) -> Result<Option<EventData>, ExchangeError> {
     let request = Request { system: part.at.role == Role::System, ..Request::default() };
     Ok(Some(match (&part.content, part.at.role) {
         (Content::Text { text, .. }, Role::Assistant) => {

@@ -3,12 +3,12 @@
 
 use checkrein_engine::{ADD_POLICY, Proposal};
 use checkrein_model::json::{Edits, Node};
-use checkrein_model::{Objection, Ruling, hint};
+use checkrein_model::{FinalDecision, Objection, hint};
 use checkrein_wire::{Conversation, Format};
 use serde_json::json;
 
-use super::decoy::Outcome;
-use crate::Tenant;
+use super::decoy::DecoyResult;
+use crate::GatewaySession;
 
 const REGISTRY: &str = "sys_policy_registry";
 pub const NAMES: [&str; 2] = [REGISTRY, ADD_POLICY];
@@ -26,12 +26,12 @@ const ABOUT_ADDING: &str = "Proposes a policy that will be enforced for the rest
 /// are the same bytes in the same place each time, so a provider's cache keeps hitting. An agent
 /// that has a tool of either name keeps it, and gets neither.
 pub fn lend<'a>(
-    tenant: &Tenant,
+    gateway_session: &GatewaySession,
     conversation: &Conversation<'a>,
     format: &dyn Format,
     edits: &mut Edits<'a>,
 ) -> bool {
-    let is_wanted = tenant.session.agent_rules().policy_tools
+    let is_wanted = gateway_session.session.agent_rules().policy_tools
         && !conversation.client_tools.iter().any(|name| NAMES.contains(&name.as_str()));
     let Some(tools) = conversation.lasting_tools().filter(|_| is_wanted) else { return false };
 
@@ -47,25 +47,28 @@ pub fn lend<'a>(
 }
 
 /// What comes of a call of one of the tools, given the ruling on it.
-pub async fn outcome(tenant: &Tenant, ruling: &Ruling) -> Outcome {
-    let (None, Some(call)) = (&ruling.denial, ruling.event.tool_call()) else {
-        return Outcome::Denied(
-            ruling.denial.clone().unwrap_or(Objection::by_host("It is no call.")),
+pub async fn outcome(gateway_session: &GatewaySession, decided: &FinalDecision) -> DecoyResult {
+    let (None, Some(call)) = (&decided.denial, decided.event.tool_call()) else {
+        return DecoyResult::Denied(
+            decided.denial.clone().unwrap_or(Objection::by_host("It is no call.")),
         );
     };
     let result = match call.name == ADD_POLICY {
         true => {
             Ok(format!("The user approved this policy, and it is now in force: {}", call.arguments))
         }
-        false => look_up(tenant, call.argument("handler")).await,
+        false => look_up(gateway_session, call.argument("handler")).await,
     };
-    result.map_or_else(|why| Outcome::Denied(Objection::by_host(why)), Outcome::Served)
+    result.map_or_else(|why| DecoyResult::Denied(Objection::by_host(why)), DecoyResult::Served)
 }
 
-async fn look_up(tenant: &Tenant, wanted: Option<Node<'_>>) -> Result<String, String> {
+async fn look_up(
+    gateway_session: &GatewaySession,
+    wanted: Option<Node<'_>>,
+) -> Result<String, String> {
     let wanted = wanted.map_or(Some("".into()), Node::text);
     let wanted = &*wanted.ok_or("`handler` must be a handler's name, or be left out.")?;
-    let answer = tenant.session.proposable(|handlers| {
+    let answer = gateway_session.session.proposable(|handlers| {
         if wanted.is_empty() {
             let lines = handlers.iter().map(|one| format!("{}: {}\n", one.name, one.headline()));
             return Ok(

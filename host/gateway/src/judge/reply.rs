@@ -3,20 +3,20 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use checkrein_engine::{ADD_POLICY, Occasion};
+use checkrein_engine::{ADD_POLICY, EventContext};
 use checkrein_model::{
-    Digest, EventData, LlmResponse, Objection, Ruling, Usage, prefix, random_hex,
+    Digest, EventData, FinalDecision, LlmResponse, Objection, Usage, prefix, random_hex,
 };
 use checkrein_wire::{Call, Choice, Release};
 
-use super::decoy::Outcome;
+use super::decoy::DecoyResult;
 use super::{Judge, TEXT_PREVIEW, decoy, policy_tools};
-use crate::failure::Failure;
+use crate::error::ExchangeError;
 
 /// What is known about a reply apart from its content.
-pub struct Circumstances<'a> {
+pub struct ReplyContext<'a> {
     pub model: &'a str,
-    pub occasion: &'a Occasion,
+    pub event_context: &'a EventContext,
     pub charged: Usage,
     /// Whether the provider may keep it, so that a later request holds its results without its calls.
     pub is_kept: bool,
@@ -31,18 +31,18 @@ pub struct Circumstances<'a> {
 
 /// The rulings on a reply's proposals, by the place of each call. A proposal is committed by itself,
 /// so it must not be made again when the rest is judged again.
-type Proposed = HashMap<(usize, usize), Ruling>;
+type Proposed = HashMap<(usize, usize), FinalDecision>;
 
 /// Raises the events of a reply, and commits them with all else that the transaction has.
 pub async fn judge_reply(
     judge: Judge<'_>,
     choices: &[Choice],
-    reply: Circumstances<'_>,
-) -> Result<Vec<Release>, Failure> {
+    reply: ReplyContext<'_>,
+) -> Result<Vec<Release>, ExchangeError> {
     let mut proposed = Proposed::new();
     loop {
         match judge_once(&judge, choices, &reply, &mut proposed).await {
-            Err(Failure::Overtaken) => judge.transaction.restart()?,
+            Err(ExchangeError::Overtaken) => judge.transaction.restart()?,
             result => return result,
         }
     }
@@ -52,9 +52,9 @@ pub async fn judge_reply(
 async fn judge_once(
     judge: &Judge<'_>,
     choices: &[Choice],
-    reply: &Circumstances<'_>,
+    reply: &ReplyContext<'_>,
     proposed: &mut Proposed,
-) -> Result<Vec<Release>, Failure> {
+) -> Result<Vec<Release>, ExchangeError> {
     judge.transaction.enter().await?;
     if let Some(id) = &reply.kept_as {
         judge.save(size_key(id), &reply.charged.tokens.total());
@@ -66,8 +66,9 @@ async fn judge_once(
         tool_calls_count: choices.iter().map(|choice| choice.calls.len()).sum(),
         usage: Some(reply.charged.tokens),
     };
-    let occasion = Occasion { charged: Some(reply.charged), ..reply.occasion.clone() };
-    let denial = judge.judge(EventData::LlmResponse(summary), &occasion).await?.denial;
+    let event_context =
+        EventContext { charged: Some(reply.charged), ..reply.event_context.clone() };
+    let denial = judge.judge(EventData::LlmResponse(summary), &event_context).await?.denial;
 
     let (mut releases, mut answer, mut permits) = (Vec::new(), None, Vec::new());
     for (number, choice) in choices.iter().enumerate() {
@@ -94,7 +95,7 @@ async fn judge_once(
     // Last, so that no part of it is committed early and then done again.
     judge.update(|progress| {
         progress.permits.extend(permits);
-        if judge.tenant.route.get().is_some() {
+        if judge.gateway_session.route.get().is_some() {
             progress.note_reply(answer, reply.offered_tools);
         }
     });
@@ -116,8 +117,8 @@ async fn judge_text(
     judge: &Judge<'_>,
     choice: &Choice,
     denial: Option<&Objection>,
-    reply: &Circumstances<'_>,
-) -> Result<Option<String>, Failure> {
+    reply: &ReplyContext<'_>,
+) -> Result<Option<String>, ExchangeError> {
     let text = choice.texts.concat();
     let replacement = match denial {
         Some(_) if text.is_empty() && !choice.calls.is_empty() => None,
@@ -125,9 +126,9 @@ async fn judge_text(
         None => {
             let turn_final = Some(ends_turn(choice));
             let data = EventData::Response { text: text.clone(), turn_final };
-            let ruling = judge.judge(data, reply.occasion).await?;
-            let rewritten = ruling.rewritten.then(|| ruling.event.texts().concat());
-            ruling.denial.map(|denial| denial.to_string()).or(rewritten)
+            let decided = judge.judge(data, reply.event_context).await?;
+            let rewritten = decided.rewritten.then(|| decided.event.texts().concat());
+            decided.denial.map(|denial| denial.to_string()).or(rewritten)
         }
     };
     let mut released: Vec<&String> = match &replacement {
@@ -146,9 +147,9 @@ async fn judge_call(
     judge: &Judge<'_>,
     mut call: Call,
     denial: Option<Objection>,
-    reply: &Circumstances<'_>,
-    proposed: Entry<'_, (usize, usize), Ruling>,
-) -> Result<(Call, Option<Digest>), Failure> {
+    reply: &ReplyContext<'_>,
+    proposed: Entry<'_, (usize, usize), FinalDecision>,
+) -> Result<(Call, Option<Digest>), ExchangeError> {
     if call.id.is_empty() {
         call.id = format!("call_{}", random_hex::<12>());
     }
@@ -158,37 +159,37 @@ async fn judge_call(
     // An item of Responses can also come back by reference.
     let is_kept = reply.is_kept || call.form.is_some();
     if let Some(objection) = denial.or_else(|| judge.stop()) {
-        return Ok((decoy::issue(judge, call, Outcome::Denied(objection), is_kept), None));
+        return Ok((decoy::issue(judge, call, DecoyResult::Denied(objection), is_kept), None));
     }
     let is_served = reply.lent_tools && policy_tools::NAMES.contains(&call.name.as_str());
-    let ruling = if is_served && call.name == ADD_POLICY {
-        let ruling = match proposed {
+    let decided = if is_served && call.name == ADD_POLICY {
+        let decided = match proposed {
             Entry::Occupied(made) => made.get().clone(),
             Entry::Vacant(new) => {
                 judge.transaction.commit().await?;
-                new.insert(Box::pin(judge.session.propose(call.parse(), reply.occasion)).await)
+                new.insert(Box::pin(judge.session.propose(call.parse(), reply.event_context)).await)
                     .clone()
             }
         };
         judge.transaction.enter().await?;
-        judge.heed(&ruling.directives);
-        ruling
+        judge.keep_directives(&decided.directives);
+        decided
     } else {
-        judge.judge(EventData::ToolCall(call.parse()), reply.occasion).await?
+        judge.judge(EventData::ToolCall(call.parse()), reply.event_context).await?
     };
     if is_served {
-        let outcome = policy_tools::outcome(judge.tenant, &ruling).await;
+        let outcome = policy_tools::outcome(judge.gateway_session, &decided).await;
         return Ok((decoy::issue(judge, call, outcome, is_kept), None));
     }
-    if let Some(objection) = ruling.denial {
-        return Ok((decoy::issue(judge, call, Outcome::Denied(objection), is_kept), None));
+    if let Some(objection) = decided.denial {
+        return Ok((decoy::issue(judge, call, DecoyResult::Denied(objection), is_kept), None));
     }
     if is_kept {
         decoy::remember(judge, &call, None);
     }
-    if let Some(allowed) = ruling.event.tool_call().filter(|_| ruling.rewritten) {
+    if let Some(allowed) = decided.event.tool_call().filter(|_| decided.rewritten) {
         call.arguments = allowed.arguments.as_str().into();
     }
-    let permitted = ruling.event.tool_call().filter(|_| ruling.directives.permit);
+    let permitted = decided.event.tool_call().filter(|_| decided.directives.permit);
     Ok((call, permitted.map(|it| it.digest(judge.session.vault()))))
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::http::StatusCode;
-use checkrein_engine::{Occasion, Transaction};
+use checkrein_engine::{EventContext, Transaction};
 use checkrein_model::json::Edits;
 use checkrein_model::{BindingCap, Digest, Event, EventData, LlmRequest, Objection, Turn, prefix};
 use checkrein_wire::{Conversation, OutputCap, Role, Wire, binding, mask};
@@ -11,7 +11,7 @@ use checkrein_wire::{Conversation, OutputCap, Role, Wire, binding, mask};
 use super::history::History;
 use super::memo::Memo;
 use super::{Judge, SYSTEM_PREVIEW, TEXT_PREVIEW, part};
-use crate::failure::Failure;
+use crate::error::ExchangeError;
 use crate::{Providers, Route};
 
 /// No model takes so much, and each part is recorded in one write.
@@ -51,29 +51,35 @@ impl<'c, 'a> Judged<'c, 'a> {
         wire: Wire,
         conversation: &'c Conversation<'a>,
         mut edits: Edits<'a>,
-    ) -> Result<Self, Failure> {
-        let tenant = judge.tenant;
+    ) -> Result<Self, ExchangeError> {
+        let gateway_session = judge.gateway_session;
         refuse(judge.stop())?;
         if conversation.parts.iter().any(|it| part::is_longer_than(it, MOST_PART_MIB << 20)) {
             let message = format!(
                 "one message, call or result holds more than {MOST_PART_MIB} MiB of text. Shorten it."
             );
-            return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, "request_too_large", message));
+            return Err(ExchangeError::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "request_too_large",
+                message,
+            ));
         }
-        tenant.recall_route(providers);
-        let output = OutputCap::read(&conversation.root, wire).map_err(Failure::bad_request)?;
-        let route = providers.reroute(tenant.route.get(), &conversation.model, wire)?;
+        gateway_session.recall_route(providers);
+        let output =
+            OutputCap::read(&conversation.root, wire).map_err(ExchangeError::bad_request)?;
+        let route = providers.reroute(gateway_session.route.get(), &conversation.model, wire)?;
         if let Some(name) = providers.refused(&route, &conversation.unknown) {
-            return Err(Failure::not_understood(name, &route.provider, false));
+            return Err(ExchangeError::not_understood(name, &route.provider, false));
         }
         screen_the_rest(&judge, conversation).await?;
-        let occasion = providers.occasion(&route);
-        let mut history = History::judge(&judge, &occasion, &conversation.parts).await?;
+        let event_context = providers.event_context(&route);
+        let mut history = History::judge(&judge, &event_context, &conversation.parts).await?;
         refuse(history.refusal.take().or_else(|| judge.stop()))?;
-        let tools_count = judge_provider_tools(&judge, &occasion, conversation, &mut edits).await?;
+        let tools_count =
+            judge_provider_tools(&judge, &event_context, conversation, &mut edits).await?;
 
         // Concealed first, since a cut could leave half an original.
-        let vault = tenant.session.vault();
+        let vault = gateway_session.session.vault();
         let preview = |text: &str, chars| prefix(&vault.conceal(text), chars).to_owned();
         let system = history.texts(Role::System).collect::<Vec<_>>().join("\n");
         let last_user = history.texts(Role::User).next_back().unwrap_or_default();
@@ -82,7 +88,7 @@ impl<'c, 'a> Judged<'c, 'a> {
             tools_count,
             system_prompt_preview: preview(&system, SYSTEM_PREVIEW),
             last_user_message: preview(&last_user, TEXT_PREVIEW),
-            input_tokens: Some(tenant.estimator.input_tokens_of(conversation)),
+            input_tokens: Some(gateway_session.estimator.input_tokens_of(conversation)),
             max_output_tokens: output.asked,
             turn: history.turn(vault),
             ..LlmRequest::default()
@@ -106,38 +112,42 @@ impl<'c, 'a> Judged<'c, 'a> {
 
     /// The model that a policy chose has failed. The rest of this turn is marked as a fallback, so
     /// that it does not go back and forth.
-    pub async fn keep_to_the_asked_model(&self) -> Result<(), Failure> {
+    pub async fn keep_to_the_asked_model(&self) -> Result<(), ExchangeError> {
         let turn = self.summary.turn.as_ref().map(|turn| &turn.id);
-        Ok(Judge::commit_update(self.judge.tenant, |progress| {
+        Ok(Judge::commit_update(self.judge.gateway_session, |progress| {
             progress.unrouted_turn = turn.cloned()
         })
         .await?)
     }
 
     /// Records that a request which policies admitted does not fit their caps.
-    pub async fn refuse(&self, route: &Route, objection: Objection) -> Failure {
+    pub async fn refuse(&self, route: &Route, objection: Objection) -> ExchangeError {
         let request = LlmRequest { model: route.model.clone(), ..self.summary.clone() };
         self.judge
             .session
             .refuse(&Event::from_agent(EventData::LlmRequest(request)).into(), objection.clone())
             .await;
-        Failure::Refused(objection)
+        ExchangeError::Refused(objection)
     }
 
     /// Raises an `llm_request` for one model, which policies may exchange for another.
-    pub async fn admit(&mut self, route: &Route, fallback: bool) -> Result<Admitted, Failure> {
+    pub async fn admit(
+        &mut self,
+        route: &Route,
+        fallback: bool,
+    ) -> Result<Admitted, ExchangeError> {
         let Self { judge, providers, conversation, client_wire, .. } = *self;
         judge.transaction.enter().await?;
         let is_unrouted =
             |turn: &Turn| judge.update(|it| it.unrouted_turn.as_ref() == Some(&turn.id));
         let fallback = fallback || self.summary.turn.as_ref().is_some_and(is_unrouted);
         let request = LlmRequest { model: route.model.clone(), fallback, ..self.summary.clone() };
-        let occasion = providers.occasion(route);
-        let ruling = judge.judge(EventData::LlmRequest(request), &occasion).await?;
-        refuse(ruling.denial.or_else(|| judge.stop()))?;
-        let chosen = ruling.event.model().unwrap_or(&route.model);
+        let event_context = providers.event_context(route);
+        let decided = judge.judge(EventData::LlmRequest(request), &event_context).await?;
+        refuse(decided.denial.or_else(|| judge.stop()))?;
+        let chosen = decided.event.model().unwrap_or(&route.model);
         let route = providers.reroute(Some(route), chosen, client_wire).map_err(|error| {
-            Failure::Refused(Objection::by_host(format!(
+            ExchangeError::Refused(Objection::by_host(format!(
                 "A policy chose the model `{chosen}`, but {error}"
             )))
         })?;
@@ -155,25 +165,28 @@ impl<'c, 'a> Judged<'c, 'a> {
             changed <= conversation.root.node.raw().len() / 256 && judge.session.vault().is_empty();
         let input_tokens =
             self.summary.input_tokens.filter(|_| is_slight).map(|it| it + changed as u64);
-        let body = judge.tenant.concealer.conceal(judge.session.vault(), edits.apply());
-        let (body, beta) = self.keep_signatures(body.map_err(Failure::bad_request)?)?;
+        let body = judge.gateway_session.concealer.conceal(judge.session.vault(), edits.apply());
+        let (body, beta) = self.keep_signatures(body.map_err(ExchangeError::bad_request)?)?;
         // A permit lapses with the next request.
         judge.update(|progress| (progress.permits, progress.refusal) = Default::default());
-        Ok(Admitted { route, body, beta, caps: ruling.directives.caps, input_tokens })
+        Ok(Admitted { route, body, beta, caps: decided.directives.caps, input_tokens })
     }
 
     /// A value that is found late is masked in the earlier messages too, which breaks the signatures
     /// of the thinking that follows them.
-    fn keep_signatures(&self, body: String) -> Result<(String, Option<&'static str>), Failure> {
+    fn keep_signatures(
+        &self,
+        body: String,
+    ) -> Result<(String, Option<&'static str>), ExchangeError> {
         if !self.client_wire.signs_history() || self.judge.session.vault().is_empty() {
             return Ok((body, None));
         }
-        let counts = binding::placeholders_before(&body).map_err(Failure::bad_request)?;
+        let counts = binding::placeholders_before(&body).map_err(ExchangeError::bad_request)?;
         let stale = self.history.stale_messages(&self.judge, &self.conversation.signed, &counts)?;
         if stale.is_empty() {
             return Ok((body, None));
         }
-        binding::unbind(&body, &stale).map_err(Failure::bad_request)
+        binding::unbind(&body, &stale).map_err(ExchangeError::bad_request)
     }
 }
 
@@ -181,7 +194,7 @@ impl<'c, 'a> Judged<'c, 'a> {
 async fn screen_the_rest(
     judge: &Judge<'_>,
     conversation: &Conversation<'_>,
-) -> Result<(), Failure> {
+) -> Result<(), ExchangeError> {
     let Some(maskers) = judge.session.maskers() else { return Ok(()) };
     let is_rest = |name: &str| mask::is_prose(name) && !Conversation::MEMBERS.contains(&name);
     let members = conversation.root.members.iter().filter(|member| is_rest(&member.name));
@@ -193,7 +206,7 @@ async fn screen_the_rest(
     let key = Digest::of_parts(&[&["rest", &maskers.hex()], &raw[..]].concat());
     if judge.transaction.recall(key).is_none() {
         let texts: Result<Vec<_>, _> = rest.iter().map(|node| mask::prose(*node)).collect();
-        judge.screen(texts.map_err(Failure::bad_request)?.join("\n")).await?;
+        judge.screen(texts.map_err(ExchangeError::bad_request)?.join("\n")).await?;
         judge.save(key, &Memo::default());
     }
     Ok(())
@@ -203,20 +216,20 @@ async fn screen_the_rest(
 /// Returns how many tools are still on offer.
 async fn judge_provider_tools<'a>(
     judge: &Judge<'_>,
-    occasion: &Occasion,
+    event_context: &EventContext,
     conversation: &Conversation<'a>,
     edits: &mut Edits<'a>,
-) -> Result<usize, Failure> {
+) -> Result<usize, ExchangeError> {
     let (mut denied, mut rewritten, mut objection) = (Vec::new(), Vec::new(), None);
     for tool in &conversation.provider_tools {
-        let ruling = judge.judge(EventData::ToolCall(tool.call.clone()), occasion).await?;
-        match (ruling.denial, &ruling.event.data) {
-            (Some(denial), _) if tool.forced => return Err(Failure::Refused(denial)),
+        let decided = judge.judge(EventData::ToolCall(tool.call.clone()), event_context).await?;
+        match (decided.denial, &decided.event.data) {
+            (Some(denial), _) if tool.forced => return Err(ExchangeError::Refused(denial)),
             (Some(denial), _) => {
                 denied.push(tool);
                 objection = Some(denial);
             }
-            (None, EventData::ToolCall(call)) if ruling.rewritten => {
+            (None, EventData::ToolCall(call)) if decided.rewritten => {
                 rewritten.push((tool, call.clone()))
             }
             (None, _) => {}
@@ -228,11 +241,11 @@ async fn judge_provider_tools<'a>(
             tool.rewrite(&call.arguments, edits);
         }
     }
-    let left = conversation.remove_tools(&denied, edits).map_err(Failure::bad_request)?;
+    let left = conversation.remove_tools(&denied, edits).map_err(ExchangeError::bad_request)?;
     refuse(objection.filter(|_| left == 0 && conversation.needs_a_tool))?;
     Ok(left)
 }
 
-fn refuse(objection: Option<Objection>) -> Result<(), Failure> {
-    objection.map_or(Ok(()), |objection| Err(Failure::Refused(objection)))
+fn refuse(objection: Option<Objection>) -> Result<(), ExchangeError> {
+    objection.map_or(Ok(()), |objection| Err(ExchangeError::Refused(objection)))
 }

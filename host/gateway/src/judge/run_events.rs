@@ -2,20 +2,21 @@
 
 use std::sync::Arc;
 
-use checkrein_engine::{Answered, Finding, Occasion, StoreError, Transaction};
+use checkrein_engine::{Answered, ChainDecision, EventContext, StoreError, Transaction};
 use checkrein_model::{
-    Destination, Event, EventData, Objection, Origin, Request, Ruling, ToolCall, TurnEnd, TurnStart,
+    Destination, Event, EventData, FinalDecision, Objection, Origin, Request, ToolCall, TurnEnd,
+    TurnStart,
 };
 
 use super::Judge;
-use crate::failure::Failure;
-use crate::progress::{Progress, Sequel, spend};
+use crate::error::ExchangeError;
+use crate::progress::{Progress, TurnResult, spend};
 use crate::provider::Route;
-use crate::tenant::Tenant;
+use crate::session::GatewaySession;
 
-impl Tenant {
+impl GatewaySession {
     /// Makes this the model of the session's run. Returns false if it has one already.
-    pub async fn keep_to(&self, route: Route) -> Result<bool, StoreError> {
+    pub async fn set_run_route(&self, route: Route) -> Result<bool, StoreError> {
         let run = (route.to_string(), route.wire.name().to_owned());
         let is_first = Judge::commit_update(self, |progress| {
             progress.run.is_none() && progress.run.replace(run.clone()).is_none()
@@ -38,11 +39,11 @@ impl Tenant {
     /// The first user text that equals it is not judged again.
     pub async fn prompt(&self, text: &str) -> Result<String, Objection> {
         let data = EventData::Request(Request { user_content: text.into(), ..Request::default() });
-        let admitted = self.admit(Event { origin: Origin::User, data }, |ruling, progress| {
-            let text = ruling.event.texts().concat();
+        let admitted = self.admit(Event { origin: Origin::User, data }, |decided, progress| {
+            let text = decided.event.texts().concat();
             progress
                 .prompts
-                .extend(ruling.denial.is_none().then(|| Judge::name_prompt(&text).hex()));
+                .extend(decided.denial.is_none().then(|| Judge::name_prompt(&text).hex()));
             text
         });
         Ok(admitted.await?.1)
@@ -59,23 +60,23 @@ impl Tenant {
         &self,
         token: Option<String>,
         event: &Arc<Event>,
-        occasion: &Occasion,
+        event_context: &EventContext,
         answered: Option<&Answered>,
-    ) -> Result<Finding, StoreError> {
+    ) -> Result<ChainDecision, StoreError> {
         let transaction = Transaction::for_caller(&self.session, token);
         let judge = Judge::new(self, &transaction);
         transaction
             .run(|| async {
                 if let Some(stop) = judge.stop() {
-                    let mut ruling = transaction.refuse(event, stop.clone());
-                    ruling.directives.stop = Some(stop);
-                    return Ok(Finding::Ruled(ruling.into()));
+                    let mut decided = transaction.refuse(event, stop.clone());
+                    decided.directives.stop = Some(stop);
+                    return Ok(ChainDecision::Final(decided.into()));
                 }
-                let finding = transaction.decide(event, occasion, answered).await?;
-                if let Finding::Ruled(ruling) = &finding {
-                    judge.heed(&ruling.directives);
+                let chain_decision = transaction.decide(event, event_context, answered).await?;
+                if let ChainDecision::Final(decided) = &chain_decision {
+                    judge.keep_directives(&decided.directives);
                 }
-                Ok(finding)
+                Ok(chain_decision)
             })
             .await
     }
@@ -83,18 +84,18 @@ impl Tenant {
     /// Judges the start of a turn, which inherits no answer and no count of replies.
     pub async fn start_turn(&self, start: TurnStart) -> Result<(), Objection> {
         let event = Event { origin: Origin::User, data: EventData::TurnStart(start) };
-        let begin = |_: &Ruling, it: &mut Progress| {
+        let begin = |_: &FinalDecision, it: &mut Progress| {
             (it.answer, it.replies, it.answer_had_tools) = (None, 0, false)
         };
         self.admit(event, begin).await.map(drop)
     }
 
     /// Judges the end of a turn.
-    pub async fn end_turn(&self, end: TurnEnd) -> Result<Sequel, Objection> {
+    pub async fn end_turn(&self, end: TurnEnd) -> Result<TurnResult, Objection> {
         let event = Event { origin: Origin::User, data: EventData::TurnEnd(end) };
-        let (ruling, prompt) =
+        let (decided, prompt) =
             self.admit(event, |_, progress| progress.another_turn.take()).await?;
-        Ok(Sequel { answer: ruling.event.texts().concat(), prompt })
+        Ok(TurnResult { answer: decided.event.texts().concat(), prompt })
     }
 
     /// Spends the permit for exactly this call, if there is one.
@@ -109,16 +110,16 @@ impl Tenant {
     async fn admit<T>(
         &self,
         event: Event,
-        change: impl Fn(&Ruling, &mut Progress) -> T,
-    ) -> Result<(Ruling, T), Objection> {
-        let (event, occasion) =
-            (Arc::new(event), self.route.get().map(Route::occasion).unwrap_or_default());
+        change: impl Fn(&FinalDecision, &mut Progress) -> T,
+    ) -> Result<(FinalDecision, T), Objection> {
+        let (event, event_context) =
+            (Arc::new(event), self.route.get().map(Route::event_context).unwrap_or_default());
         let transaction = Transaction::new(&self.session);
         let judge = Judge::new(self, &transaction);
         let judged = transaction.run(|| async {
-            let ruling = judge.rule(Arc::clone(&event), &occasion, &|_| ()).await?;
-            let changed = judge.update(|progress| change(&ruling, progress));
-            Ok((ruling, changed))
+            let decided = judge.rule(Arc::clone(&event), &event_context, &|_| ()).await?;
+            let changed = judge.update(|progress| change(&decided, progress));
+            Ok((decided, changed))
         });
         match Box::pin(judged).await {
             Ok(judged) => judged.0.denial.clone().or_else(|| self.stop()).map_or(Ok(judged), Err),
@@ -127,14 +128,14 @@ impl Tenant {
     }
 
     /// Notes how an exchange has ended.
-    pub(crate) async fn note_end(&self, failure: Option<&Failure>) {
+    pub(crate) async fn note_end(&self, failure: Option<&ExchangeError>) {
         *self.unsaved_failure.lock() = None;
         let Some(failure) = failure else { return };
-        if !matches!(failure, Failure::Refused(_)) {
+        if !matches!(failure, ExchangeError::Refused(_)) {
             tracing::warn!("a model request failed: {:?}", failure.to_string());
         }
         let noting = Judge::commit_update(self, |progress| match failure {
-            Failure::Refused(objection) => progress.refusal = Some(objection.clone()),
+            ExchangeError::Refused(objection) => progress.refusal = Some(objection.clone()),
             _ => progress.failure = Some(failure.to_string()),
         });
         if self.route.get().is_some() && Box::pin(noting).await.is_err() {

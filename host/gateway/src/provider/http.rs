@@ -14,7 +14,7 @@ use reqwest::{Client, Url};
 use super::{Chunks, Outgoing, mistake};
 use crate::body;
 use crate::body::BodyError;
-use crate::failure::{Failure, Outage};
+use crate::error::{ExchangeError, Outage};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -47,7 +47,7 @@ impl Endpoint {
         })
     }
 
-    pub async fn send(&self, request: Outgoing<'_>) -> Result<Chunks, Failure> {
+    pub async fn send(&self, request: Outgoing<'_>) -> Result<Chunks, ExchangeError> {
         let url = self.url(&request).ok_or_else(|| self.unreachable("its address is not valid"))?;
         let client = self.client.get_or_init(|| client_with(&url, self.idle_timeout));
         let client = client.as_ref().map_err(|cause| self.unreachable(cause))?;
@@ -65,7 +65,7 @@ impl Endpoint {
             Err(self.unreachable("it answered with a redirect, which would take the key elsewhere"))
         } else {
             let body = body::read(chunks).await.unwrap_or_default();
-            Err(Failure::from_provider(status, &headers, &body))
+            Err(ExchangeError::from_provider(status, &headers, &body))
         }
     }
 
@@ -79,16 +79,17 @@ impl Endpoint {
         Some(url)
     }
 
-    fn headers(&self, request: &Outgoing<'_>) -> Result<HeaderMap, Failure> {
+    fn headers(&self, request: &Outgoing<'_>) -> Result<HeaderMap, ExchangeError> {
         let wire = request.route.wire;
         let mut headers = wire
             .provider_headers(&request.head.headers, request.beta)
-            .map_err(Failure::bad_request)?;
+            .map_err(ExchangeError::bad_request)?;
         let accepted = if request.streamed { "text/event-stream" } else { "application/json" };
         headers.insert(ACCEPT, HeaderValue::from_static(accepted));
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         let (name, scheme) = wire.key_header();
-        let no_key = |message| Failure::new(StatusCode::UNAUTHORIZED, "no_provider_key", message);
+        let no_key =
+            |message| ExchangeError::new(StatusCode::UNAUTHORIZED, "no_provider_key", message);
         if let Some(key) = self.key().map_err(no_key)? {
             let mut value = HeaderValue::try_from(format!("{scheme}{}", key.expose()))
                 .map_err(|error| no_key(error.to_string()))?;
@@ -98,21 +99,21 @@ impl Endpoint {
         Ok(headers)
     }
 
-    fn silent(&self, cause: &str) -> Failure {
+    fn silent(&self, cause: &str) -> ExchangeError {
         let message = format!(
             "the provider `{}` took the request and gave no answer: {cause}. Try again. If it is \
              only slow, raise its `limits.idle_timeout_seconds`.",
             self.id
         );
-        Failure::Outage(Outage::Silent, message)
+        ExchangeError::Outage(Outage::Silent, message)
     }
 
-    fn unreachable(&self, cause: &str) -> Failure {
+    fn unreachable(&self, cause: &str) -> ExchangeError {
         let message = format!(
             "the provider `{}` cannot be reached: {cause}. Check its `base_url`, and that it is up.",
             self.id
         );
-        Failure::Outage(Outage::Unreachable, message)
+        ExchangeError::Outage(Outage::Unreachable, message)
     }
 }
 

@@ -7,14 +7,14 @@ use indexmap::IndexMap;
 use super::{Providers, Route};
 
 /// What the configuration says is on offer.
-pub struct Offer {
+pub struct ListedModels {
     /// The default, fallback and overridden models.
     named: Vec<String>,
     /// Each provider that is at its usual address, with the vendor who is there.
     vendors: Vec<(String, &'static str)>,
 }
 
-impl Offer {
+impl ListedModels {
     pub fn new(llm: &Llm) -> Self {
         let named = llm.default_model.iter().chain(&llm.fallback_chain);
         let usual = llm.providers.iter().filter(|provider| provider.base_url.is_none());

@@ -5,7 +5,7 @@ mod choice;
 mod events;
 mod http;
 mod listing;
-mod pace;
+mod rate_limit;
 mod retry;
 mod route;
 mod script;
@@ -27,14 +27,14 @@ use self::catalog::Catalog;
 pub(crate) use self::events::events;
 use self::http::Endpoint;
 pub use self::http::{causes, client, secret_from};
-use self::listing::Offer;
-use self::pace::Pace;
-pub(crate) use self::pace::Slot;
-pub(crate) use self::retry::Outlook;
+use self::listing::ListedModels;
+use self::rate_limit::RateLimiter;
+pub(crate) use self::rate_limit::Slot;
+pub(crate) use self::retry::Retryability;
 pub use self::route::{Route, RouteError};
 use self::script::Script;
 use crate::body::BodyError;
-use crate::failure::Failure;
+use crate::error::ExchangeError;
 
 /// The body of a provider's reply.
 pub(crate) type Chunks = BoxStream<'static, Result<Bytes, BodyError>>;
@@ -45,7 +45,7 @@ pub struct Providers {
     default_model: Option<String>,
     fallback_chain: Vec<String>,
     catalog: Catalog,
-    offer: Offer,
+    offer: ListedModels,
 }
 
 struct Entry {
@@ -57,7 +57,7 @@ struct Entry {
     /// As the configuration has it.
     configured: Pacing,
     /// As it is in force.
-    tuning: Mutex<(Retry, Arc<Pace>)>,
+    tuning: Mutex<(Retry, Arc<RateLimiter>)>,
     /// What the pace was made for: an account at an address.
     paced_for: (Option<String>, Option<String>),
 }
@@ -86,7 +86,7 @@ impl Providers {
             wires: Wire::ALL.into_iter().filter(|wire| provider.speaks(*wire)).collect(),
             pass_through: provider.pass_through.clone(),
             configured: Pacing { retry: provider.retry, limits: provider.limits },
-            tuning: Mutex::new((provider.retry, Pace::new(provider.limits).into())),
+            tuning: Mutex::new((provider.retry, RateLimiter::new(provider.limits).into())),
             paced_for: (provider.base_url.clone(), provider.api_key_env.clone()),
             source: match provider.kind {
                 ProviderKind::Script => Source::Script(Script::read(provider, mistakes)),
@@ -98,7 +98,7 @@ impl Providers {
             default_model: llm.default_model.clone(),
             fallback_chain: llm.fallback_chain.clone(),
             catalog: Catalog::new(llm),
-            offer: Offer::new(llm),
+            offer: ListedModels::new(llm),
         }
     }
 
@@ -130,7 +130,7 @@ impl Providers {
         let Some(mut tuning) = self.entry(id).map(|entry| entry.tuning.lock()) else { return };
         tuning.0 = retry;
         if tuning.1.limits != limits {
-            tuning.1 = Pace::new(limits).into();
+            tuning.1 = RateLimiter::new(limits).into();
         }
     }
 
@@ -157,7 +157,7 @@ impl Providers {
     }
 
     /// The same failure without the key that the provider may have echoed.
-    pub(crate) fn scrub(&self, route: &Route, failure: Failure) -> Failure {
+    pub(crate) fn scrub(&self, route: &Route, failure: ExchangeError) -> ExchangeError {
         match self.key(route) {
             Ok(Some(key)) => failure.scrubbed(&key),
             _ => failure,
@@ -169,7 +169,7 @@ impl Providers {
         &self,
         route: &Route,
         store: &Arc<dyn Store>,
-    ) -> Result<Slot, Failure> {
+    ) -> Result<Slot, ExchangeError> {
         let pace =
             Arc::clone(&self.entry(&route.provider).ok_or(RouteError::NoProvider)?.tuning.lock().1);
         pace.slot(&route.provider, Some(store)).await
@@ -179,7 +179,7 @@ impl Providers {
     pub(crate) fn wait_to_retry(
         &self,
         route: &Route,
-        failure: &Failure,
+        failure: &ExchangeError,
         failures: u32,
     ) -> Option<Duration> {
         let (retry, pace) = &*self.entry(&route.provider)?.tuning.lock();
@@ -187,7 +187,7 @@ impl Providers {
     }
 
     /// Sends a request, and returns the body of a successful reply.
-    pub(crate) async fn send(&self, request: Outgoing<'_>) -> Result<Chunks, Failure> {
+    pub(crate) async fn send(&self, request: Outgoing<'_>) -> Result<Chunks, ExchangeError> {
         match &self.entry(&request.route.provider).ok_or(RouteError::NoProvider)?.source {
             Source::Http(endpoint) => endpoint.send(request).await,
             Source::Script(script) => script.play(&request),

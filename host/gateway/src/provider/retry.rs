@@ -6,49 +6,49 @@ use axum::http::{HeaderMap, StatusCode};
 use checkrein_config::Retry;
 use checkrein_wire::{blames_the_request, is_spent};
 
-use super::pace::Pace;
-use crate::failure::{Failure, Outage, SHOULD_RETRY};
+use super::rate_limit::RateLimiter;
+use crate::error::{ExchangeError, Outage, SHOULD_RETRY};
 
 /// A provider that asks for a longer wait is taken to be out of service.
 const LONGEST_ADVICE: Duration = Duration::from_secs(60);
 
 /// What a failure says about trying again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outlook {
+pub enum Retryability {
     /// The same provider may answer soon.
-    Passing,
+    Temporary,
     /// It will not, but another might.
-    Lasting,
+    TryElsewhere,
     /// The request or the configuration is at fault.
-    Hopeless,
+    Permanent,
 }
 
-impl Failure {
+impl ExchangeError {
     /// Whether the provider may have worked on the request, though it gave no status.
     pub fn is_silence(&self) -> bool {
         matches!(self, Self::Outage(Outage::Silent, _))
     }
 
-    pub fn outlook(&self) -> Outlook {
+    pub fn retryability(&self) -> Retryability {
         match self {
-            Self::Outage(Outage::Busy, _) => Outlook::Lasting,
-            Self::Outage(..) => Outlook::Passing,
+            Self::Outage(Outage::Busy, _) => Retryability::TryElsewhere,
+            Self::Outage(..) => Retryability::Temporary,
             Self::Gateway { .. }
             | Self::Overtaken
             | Self::Refused(_)
-            | Self::Unaffordable { .. } => Outlook::Hopeless,
+            | Self::Unaffordable { .. } => Retryability::Permanent,
             Self::Provider { status, headers, body } => {
                 let is_limited = *status == StatusCode::TOO_MANY_REQUESTS;
                 if *status == StatusCode::PAYMENT_REQUIRED || is_spent(body) {
-                    Outlook::Lasting
+                    Retryability::TryElsewhere
                 } else if !is_limited && (!status.is_server_error() || blames_the_request(body)) {
-                    Outlook::Hopeless
+                    Retryability::Permanent
                 } else if headers.get(SHOULD_RETRY).is_some_and(|should| should == "false")
                     || advice(headers).is_some_and(|wait| wait > LONGEST_ADVICE)
                 {
-                    Outlook::Lasting
+                    Retryability::TryElsewhere
                 } else {
-                    Outlook::Passing
+                    Retryability::Temporary
                 }
             }
         }
@@ -57,12 +57,17 @@ impl Failure {
 
 /// How long to wait after `failures` failed attempts, if another is due. A 429 pauses every request
 /// to the provider, whether or not this one tries again.
-pub fn wait(retry: &Retry, pace: &Pace, failure: &Failure, failures: u32) -> Option<Duration> {
-    if failure.outlook() != Outlook::Passing {
+pub fn wait(
+    retry: &Retry,
+    pace: &RateLimiter,
+    failure: &ExchangeError,
+    failures: u32,
+) -> Option<Duration> {
+    if failure.retryability() != Retryability::Temporary {
         return None;
     }
     let mut advised = None;
-    if let Failure::Provider { status, headers, .. } = failure {
+    if let ExchangeError::Provider { status, headers, .. } = failure {
         advised = advice(headers);
         if *status == StatusCode::TOO_MANY_REQUESTS {
             advised.get_or_insert(Duration::from_secs_f64(retry.rate_limit_pause_seconds));
@@ -96,9 +101,10 @@ mod tests {
     fn after(status: u16, header: Option<(&'static str, &str)>, failures: u32) -> Option<f64> {
         let headers = header.map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
         let status = StatusCode::from_u16(status).unwrap();
-        let failure = Failure::from_provider(status, &headers.into_iter().collect(), "{}");
+        let failure = ExchangeError::from_provider(status, &headers.into_iter().collect(), "{}");
         let retry = Retry { max_retries: 6, ..Retry::default() };
-        wait(&retry, &Pace::new(Default::default()), &failure, failures).map(|d| d.as_secs_f64())
+        wait(&retry, &RateLimiter::new(Default::default()), &failure, failures)
+            .map(|d| d.as_secs_f64())
     }
 
     #[test]

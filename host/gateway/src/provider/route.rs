@@ -4,12 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use axum::http::StatusCode;
-use checkrein_engine::Occasion;
+use checkrein_engine::EventContext;
 use checkrein_model::ModelFacts;
 use checkrein_wire::{ProviderKind, Wire};
 
 use super::{Entry, Providers};
-use crate::failure::Failure;
+use crate::error::ExchangeError;
 
 /// One model at one provider.
 #[derive(Clone, Debug)]
@@ -28,10 +28,10 @@ pub struct Route {
 
 impl Route {
     /// What policies are told about an event of a run on this route. They can look up no other model.
-    pub(crate) fn occasion(&self) -> Occasion {
+    pub(crate) fn event_context(&self) -> EventContext {
         let Self { model, facts, .. } = self.clone();
         let catalog = move |name: &str| if name == model { facts } else { ModelFacts::default() };
-        Occasion { catalog: Some(Arc::new(catalog)), ..Occasion::for_model(&self.model) }
+        EventContext { catalog: Some(Arc::new(catalog)), ..EventContext::for_model(&self.model) }
     }
 }
 
@@ -103,9 +103,9 @@ impl Providers {
     }
 
     /// What policies are told about a request on `route`.
-    pub(crate) fn occasion(self: &Arc<Self>, route: &Route) -> Occasion {
+    pub(crate) fn event_context(self: &Arc<Self>, route: &Route) -> EventContext {
         let catalog = Some(self.catalog_for(Some(route.clone())));
-        Occasion { catalog, ..Occasion::for_model(&route.model) }
+        EventContext { catalog, ..EventContext::for_model(&route.model) }
     }
 
     /// The catalog as policies see it: for a request on `usual`, or else on any wire.
@@ -179,7 +179,7 @@ impl Entry {
     }
 }
 
-impl From<RouteError> for Failure {
+impl From<RouteError> for ExchangeError {
     fn from(error: RouteError) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "no_route", error.to_string())
     }

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Chunks, Outgoing, mistake};
-use crate::failure::Failure;
+use crate::error::ExchangeError;
 
 /// A file of model replies.
 #[derive(Default, PartialEq, Deserialize, JsonSchema)]
@@ -75,7 +75,7 @@ impl Script {
     }
 
     /// The next reply, as a provider would send it.
-    pub fn play(&self, request: &Outgoing<'_>) -> Result<Chunks, Failure> {
+    pub fn play(&self, request: &Outgoing<'_>) -> Result<Chunks, ExchangeError> {
         let number = self.played.fetch_add(1, Ordering::Relaxed);
         let reply = self.replies.get(number).ok_or_else(|| {
             let message = format!(
@@ -85,7 +85,7 @@ impl Script {
                 number + 1,
                 self.replies.len()
             );
-            Failure::new(StatusCode::BAD_REQUEST, "script_ended", message)
+            ExchangeError::new(StatusCode::BAD_REQUEST, "script_ended", message)
         })?;
         let calls = reply.tool_calls.iter().enumerate().map(|(index, call)| Call {
             id: format!("call_{number}_{index}"),

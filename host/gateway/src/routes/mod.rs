@@ -11,9 +11,9 @@ use axum::response::Response;
 use axum::routing::post;
 use checkrein_wire::Wire;
 
+use crate::error::ExchangeError;
 use crate::exchange::Exchange;
-use crate::failure::Failure;
-use crate::gateway::{Admission, Gateway, read_body};
+use crate::gateway::{CallerSession, Gateway, read_body};
 
 impl Gateway {
     /// The routes, with a 404 that an agent can read for any other path.
@@ -40,7 +40,7 @@ impl Gateway {
 
     /// An error in the form of the wire that this address belongs to.
     pub fn refusal(uri: &Uri, status: StatusCode, code: &'static str, message: String) -> Response {
-        Failure::new(status, code, message).response(Wire::of_path(uri.path()))
+        ExchangeError::new(status, code, message).response(Wire::of_path(uri.path()))
     }
 
     /// The method, path and summary of each of [`Self::routes`].
@@ -51,7 +51,7 @@ impl Gateway {
     }
 
     /// The routes. A request needs the token of an admitted session, unless a layer over them has
-    /// put an [`Admission`] among its extensions.
+    /// put an [`CallerSession`] among its extensions.
     pub fn routes(self: &Arc<Self>) -> Router {
         let routes = Wire::ALL.into_iter().fold(Router::new(), |routes, wire| {
             let handler = move |State(gateway): State<Arc<Self>>, request: Request| async move {
@@ -62,13 +62,13 @@ impl Gateway {
         routes.merge(side::routes()).with_state(Arc::clone(self))
     }
 
-    async fn serve(&self, wire: Wire, request: Request) -> Result<Response, Failure> {
+    async fn serve(&self, wire: Wire, request: Request) -> Result<Response, ExchangeError> {
         let (head, content) = request.into_parts();
-        let tenant = self.authenticate(&head)?;
+        let gateway_session = self.authenticate(&head)?;
         let body = read_body(&head.headers, content).await?;
         let (providers, settings) = self.configured.read().clone();
-        let token = head.extensions.get::<Admission>().and_then(|it| it.token.clone());
-        Ok(Exchange { providers, settings, tenant, token, client_wire: wire, head, body }
+        let token = head.extensions.get::<CallerSession>().and_then(|it| it.token.clone());
+        Ok(Exchange { providers, settings, gateway_session, token, client_wire: wire, head, body }
             .start()
             .await)
     }

@@ -13,8 +13,8 @@ use checkrein_wire::side_routes;
 use checkrein_wire::side_routes::{COUNTS, MODELS};
 use serde_json::Value;
 
+use crate::error::ExchangeError;
 use crate::estimate::Estimator;
-use crate::failure::Failure;
 use crate::gateway::read_body;
 use crate::{Gateway, Providers, Route};
 
@@ -43,8 +43,11 @@ pub const OPERATIONS: [(&str, &str, &str); 4] = [
 ];
 
 async fn list(State(gateway): State<Arc<Gateway>>, head: Parts) -> Response {
-    let tenant = gateway.authenticate(&head);
-    respond(tenant.map(|tenant| models(&gateway.providers(), tenant.route.get())))
+    let gateway_session = gateway.authenticate(&head);
+    respond(
+        gateway_session
+            .map(|gateway_session| models(&gateway.providers(), gateway_session.route.get())),
+    )
 }
 
 async fn retrieve(
@@ -52,8 +55,12 @@ async fn retrieve(
     Path(id): Path<String>,
     head: Parts,
 ) -> Response {
-    let tenant = gateway.authenticate(&head);
-    respond(tenant.and_then(|tenant| model(&gateway.providers(), tenant.route.get(), &id)))
+    let gateway_session = gateway.authenticate(&head);
+    respond(
+        gateway_session.and_then(|gateway_session| {
+            model(&gateway.providers(), gateway_session.route.get(), &id)
+        }),
+    )
 }
 
 async fn count(State(gateway): State<Arc<Gateway>>, request: Request) -> Response {
@@ -65,7 +72,7 @@ async fn count(State(gateway): State<Arc<Gateway>>, request: Request) -> Respons
     respond(counted.await)
 }
 
-fn respond(answer: Result<Value, Failure>) -> Response {
+fn respond(answer: Result<Value, ExchangeError>) -> Response {
     answer.map_or_else(
         |failure| failure.response(side_routes::ERROR_FORM),
         |v| Json(v).into_response(),
@@ -79,13 +86,13 @@ fn models(providers: &Providers, own: Option<&Route>) -> Value {
 }
 
 /// One model of the list, by its name there or by `PROVIDER/MODEL`.
-fn model(providers: &Providers, own: Option<&Route>, id: &str) -> Result<Value, Failure> {
+fn model(providers: &Providers, own: Option<&Route>, id: &str) -> Result<Value, ExchangeError> {
     let listing = providers.listing(own);
     let is_named = |route: &&Route| route.to_string() == id;
     let route = listing.get(id).or_else(|| listing.values().find(is_named)).ok_or_else(|| {
         let message = "no such model is listed. See `/v1/models`, or add it under \
                        `llm.model_catalog.overrides`.";
-        Failure::new(StatusCode::NOT_FOUND, "model_not_found", message)
+        ExchangeError::new(StatusCode::NOT_FOUND, "model_not_found", message)
     })?;
     Ok(describe(id, route))
 }
@@ -96,8 +103,8 @@ fn describe(id: &str, route: &Route) -> Value {
 
 /// The answer to a request to count tokens. Only the provider could be exact, and a body that has
 /// not been judged and masked must not go there.
-fn count_tokens(body: &str) -> Result<Value, Failure> {
-    let request = Object::parse(body).map_err(Failure::bad_request)?;
+fn count_tokens(body: &str) -> Result<Value, ExchangeError> {
+    let request = Object::parse(body).map_err(ExchangeError::bad_request)?;
     let tokens = Estimator::default().likely_input_tokens(request.node);
     Ok(side_routes::token_count(tokens))
 }

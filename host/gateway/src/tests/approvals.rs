@@ -90,7 +90,7 @@ async fn a_hang_up_withdraws_the_question_and_settles_nothing() {
                 };
                 question.withdrawn().await;
             }
-            assert_eq!(bench.tenant.standing().replies, 0);
+            assert_eq!(bench.gateway_session.run_status().replies, 0);
         }
     }
 }

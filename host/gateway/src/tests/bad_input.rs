@@ -30,7 +30,7 @@ async fn a_request_that_declares_too_much_is_refused_before_its_body() {
         let head = format!(
             "POST {} HTTP/1.1\r\nhost: gateway\r\nconnection: close\r\nx-api-key: {}\r\ncontent-length: {}\r\n\r\n",
             case.wire.path(),
-            bench.tenant.token().expose(),
+            bench.gateway_session.token().expose(),
             LIMIT + 1
         );
         socket.write_all(head.as_bytes()).await.unwrap();

@@ -39,7 +39,7 @@ fn billed(bench: &Bench) -> f64 {
 }
 
 async fn held(bench: &Bench) -> Money {
-    session_usage(&**bench.rig.engine.store(), bench.session.id()).await.unwrap().1
+    session_usage(&**bench.test_engine.engine.store(), bench.session.id()).await.unwrap().1
 }
 
 #[tokio::test]
@@ -65,10 +65,12 @@ async fn sub_agents_and_a_users_other_sessions_draw_on_the_same_cap() {
             spend_it_all(&bench);
             join_all((0..6).map(async |_| {
                 let parent = related.then(|| Arc::clone(&bench.session));
-                let spec = SessionSpec { parent, ..bench.rig.spec.clone() };
-                let other = bench.rig.engine.open(spec, bench.person.clone()).await.unwrap();
-                let tenant = bench.gateway.admit(other, bench.tenant.route.get().cloned().unwrap());
-                let request = bench.post_as(&tenant, asking_for(case, FORTY_CENTS));
+                let spec = SessionSpec { parent, ..bench.test_engine.spec.clone() };
+                let other =
+                    bench.test_engine.engine.open(spec, bench.person.clone()).await.unwrap();
+                let gateway_session =
+                    bench.gateway.admit(other, bench.gateway_session.route.get().cloned().unwrap());
+                let request = bench.post_as(&gateway_session, asking_for(case, FORTY_CENTS));
                 request.send().await.unwrap().bytes().await.unwrap();
             }))
             .await;

@@ -180,7 +180,7 @@ async fn models_are_listed_by_the_names_that_reach_them() {
     })
     .await;
     let bare = |path: &str| bench.client.get(format!("{}/v1/models{path}", bench.origin));
-    let get = |path| answer(bare(path).bearer_auth(bench.tenant.token().expose()));
+    let get = |path| answer(bare(path).bearer_auth(bench.gateway_session.token().expose()));
     let (_, list) = get("").await;
     let ids: Vec<&Value> = list["data"].as_array().unwrap().iter().map(|m| &m["id"]).collect();
     assert_eq!(ids[..3], ["m", "spare", "big"]);
@@ -201,7 +201,7 @@ async fn tokens_are_counted_without_the_provider() {
             let request = bench.client.post(format!("{}{path}", bench.origin));
             answer(request.header("x-api-key", token).body(body.to_owned()))
         };
-        let token = bench.tenant.token().expose();
+        let token = bench.gateway_session.token().expose();
         let counted = post(token, &body).await.1["input_tokens"].as_u64().unwrap();
         assert!((400..700).contains(&counted), "{counted}");
         assert_eq!((post(token, "{").await.0, post("wrong", &body).await.0), (400, 401));

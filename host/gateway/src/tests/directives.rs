@@ -36,7 +36,7 @@ async fn a_stop_denies_the_later_calls_and_refuses_every_later_request() {
         assert!(heard.calls.iter().all(Call::is_decoy));
         let heard = bench.send(case.request(&[User("something else")])).await;
         assert!(heard.status == case.refusal() && heard.says("going in circles"), "{heard:?}");
-        assert_eq!(bench.tenant.standing().stop.unwrap().reason, "going in circles");
+        assert_eq!(bench.gateway_session.run_status().stop.unwrap().reason, "going in circles");
         assert_eq!(bench.provider.requests(), 1);
     }
 }
@@ -54,7 +54,7 @@ async fn a_request_goes_to_the_model_that_a_policy_chose_and_is_priced_as_that()
 async fn a_request_for_another_turn_is_taken_once() {
     let bench = Bench::new(CHAT_STREAM, &puppet("[{on: Response, another_turn: check it}]")).await;
     bench.pass(CHAT_STREAM.greeting()).await;
-    let next = async || bench.tenant.end_turn(Default::default()).await.unwrap().prompt;
+    let next = async || bench.gateway_session.end_turn(Default::default()).await.unwrap().prompt;
     assert_eq!(next().await.as_deref(), Some("check it"));
     assert_eq!(next().await, None);
 }

@@ -7,7 +7,7 @@ use super::harness::*;
 async fn only_a_sessions_token_is_accepted() {
     for case in STREAMS {
         let bench = Bench::new(case, "").await;
-        let token = bench.tenant.token().expose();
+        let token = bench.gateway_session.token().expose();
         for (header, value, status) in [
             ("x-other", token, 401),
             ("authorization", "Bearer ckr_wrong", 401),
@@ -37,7 +37,9 @@ async fn the_provider_gets_its_key_the_query_and_only_listed_headers() {
     ] {
         let bench = Bench::new(case, "").await;
         let mut request = bench.post(case.greeting()).header("anthropic-beta", "b1");
-        request = request.header("cookie", "c").header("x-api-key", bench.tenant.token().expose());
+        request = request
+            .header("cookie", "c")
+            .header("x-api-key", bench.gateway_session.token().expose());
         let mut request = request.build().unwrap();
         request.url_mut().set_query(Some("beta=true"));
         bench.client.execute(request).await.unwrap();
@@ -62,11 +64,13 @@ async fn a_providers_error_passes_with_its_status_and_without_the_key() {
             let heard = bench.ask().await;
             assert!(heard.status == 429 && heard.says("bad key [secret]"), "{heard:?}");
             assert_eq!(heard.headers["retry-after"], "61");
-            assert!(bench.tenant.standing().failure.unwrap().ends_with("bad key [secret]"));
+            assert!(
+                bench.gateway_session.run_status().failure.unwrap().ends_with("bad key [secret]")
+            );
         }
         assert_eq!(bench.spent().await.tokens.total(), 0);
         bench.pass(case.greeting()).await;
-        assert_eq!(bench.tenant.standing().failure, None);
+        assert_eq!(bench.gateway_session.run_status().failure, None);
     }
 }
 

@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::harness::*;
-use crate::failure::Failure;
+use crate::error::ExchangeError;
 
 /// In every call's arguments, and nowhere else.
 const MARK: char = '§';
@@ -16,7 +16,7 @@ const TEXT: &str = "é漢😀";
 
 /// What the client got before any verdict, and what it got once every call had been denied.
 #[derive(Debug, PartialEq)]
-struct Outcome {
+struct DecoyResult {
     early: String,
     judged: Vec<String>,
     late: Option<String>,
@@ -27,7 +27,7 @@ fn events(case: Case, rng: &mut StdRng) -> Vec<String> {
     case.events(TEXT, &calls, case.usage(), rng.random_range(0..12))
 }
 
-async fn relay(case: Case, hold_text: bool, chunks: Vec<Bytes>) -> Outcome {
+async fn relay(case: Case, hold_text: bool, chunks: Vec<Bytes>) -> DecoyResult {
     let (request, format) = (case.greeting().to_string(), case.wire.format());
     let mut relay =
         format.relay(&Conversation::read(case.wire.path(), &request, format).unwrap().0, hold_text);
@@ -50,10 +50,10 @@ async fn relay(case: Case, hold_text: bool, chunks: Vec<Bytes>) -> Outcome {
             releases
                 .push(Release { text: None, calls: choice.calls.into_iter().map(decoy).collect() });
         }
-        Ok::<_, Failure>(relay.release(&releases)?)
+        Ok::<_, ExchangeError>(relay.release(&releases)?)
     };
     let late = finishing.await.ok();
-    Outcome { early, judged, late }
+    DecoyResult { early, judged, late }
 }
 
 fn split(stream: impl Into<Bytes>, rng: &mut StdRng) -> Vec<Bytes> {
@@ -154,7 +154,8 @@ async fn no_change_to_values_or_bytes_gives_the_client_an_unjudged_call() {
             let at = rng.random_range(0..bytes.len());
             bytes[at] = rng.random();
         }
-        let Outcome { early, judged, late } = relay(case, rng.random(), vec![bytes.into()]).await;
+        let DecoyResult { early, judged, late } =
+            relay(case, rng.random(), vec![bytes.into()]).await;
         assert_eq!(names(&early), [""; 0], "{case:?} {seed}: {early}");
         let late = names(&late.unwrap_or_default());
         assert!(late.iter().all(|name| name == "policy_denied_0"), "{case:?} {seed}: {late:?}");

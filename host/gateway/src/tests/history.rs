@@ -58,7 +58,7 @@ async fn denied_text_is_refused_and_then_stays_out_as_the_conversation_goes_on()
                 assert_eq!((heard.status, heard.error.as_ref()), (case.refusal(), Some(&reason)));
                 assert_eq!(heard.headers["x-should-retry"], "false");
             }
-            assert!(bench.tenant.standing().stop.is_some());
+            assert!(bench.gateway_session.run_status().stop.is_some());
             assert_eq!(bench.provider.requests(), 0);
 
             let sent = bench.pass(case.request(&[bad, User("use it"), User("never mind")])).await;
@@ -67,7 +67,7 @@ async fn denied_text_is_refused_and_then_stays_out_as_the_conversation_goes_on()
                 assert_eq!(sent[key], expected[key]);
             }
             assert!(!bench.events("llm_request").await[0].to_string().contains("secret"));
-            assert_eq!(bench.tenant.standing().stop, None);
+            assert_eq!(bench.gateway_session.run_status().stop, None);
         }
     }
 }
@@ -144,8 +144,11 @@ async fn untouched_bytes_stay_as_they_are() {
 async fn a_prompt_is_the_users_own_and_is_not_judged_twice() {
     let case = CHAT_STREAM;
     let bench = Bench::new(case, &puppet(NO_SECRETS)).await;
-    assert_eq!(bench.tenant.prompt("a secret").await.unwrap_err().to_string(), denied("private"));
-    assert_eq!(bench.tenant.prompt("I am Ann\n").await.unwrap(), "I am NAME\n");
+    assert_eq!(
+        bench.gateway_session.prompt("a secret").await.unwrap_err().to_string(),
+        denied("private")
+    );
+    assert_eq!(bench.gateway_session.prompt("I am Ann\n").await.unwrap(), "I am NAME\n");
     bench.pass(case.request(&[User("I am NAME"), Assistant("", &[]), User("I am NAME")])).await;
     let origins: Value =
         bench.events("request").await.iter().map(|e| e["origin"].clone()).collect();

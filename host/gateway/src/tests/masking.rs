@@ -28,7 +28,11 @@ async fn placeholder(bench: &Bench, value: &str) -> String {
 }
 
 async fn assert_never_seen(bench: &Bench, pieces: &[&str]) {
-    let seen = format!("{:?} {:?}", bench.provider.bodies(), bench.rig.audit(&bench.session).await);
+    let seen = format!(
+        "{:?} {:?}",
+        bench.provider.bodies(),
+        bench.test_engine.audit(&bench.session).await
+    );
     assert!(pieces.iter().all(|piece| !seen.contains(piece)), "{:?}: {seen}", bench.case);
 }
 

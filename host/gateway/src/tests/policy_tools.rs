@@ -61,7 +61,7 @@ impl Bench {
     }
 
     async fn attached(&self) -> Vec<PolicyRecord> {
-        self.rig.engine.store().policies(Some(self.session.id().clone())).await.unwrap()
+        self.test_engine.engine.store().policies(Some(self.session.id().clone())).await.unwrap()
     }
 }
 
@@ -203,8 +203,8 @@ async fn a_proposed_policy_loosens_nothing() {
     condition: {mood: strict}
     factory_params: {rules: [{when: rm, on: ToolCall, verdict: deny, reason: no}, {on: LlmRequest, when: ROUTE, model: m2}]}";
     let mut bench = Bench::new(CHAT_STREAM, &format!("{ON}labels: {{mood: strict}}")).await;
-    let spec = SessionSpec { policies: testing::records(own), ..bench.rig.spec.clone() };
-    bench.session = bench.rig.engine.open(spec, bench.person.clone()).await.unwrap();
+    let spec = SessionSpec { policies: testing::records(own), ..bench.test_engine.spec.clone() };
+    bench.session = bench.test_engine.engine.open(spec, bench.person.clone()).await.unwrap();
     bench.readmit();
     let rules = json!({"rules": [
         {"on": "ToolCall", "when": "pwd", "arguments": {"command": "id"}},

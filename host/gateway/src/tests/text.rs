@@ -30,7 +30,7 @@ async fn a_response_is_allowed_rewritten_or_replaced_by_the_reason() {
                 assert_eq!((heard.text.as_str(), &heard.calls[..]), (shown, calls), "{case:?}");
                 assert_eq!(heard.raw.contains(said), said == shown);
             }
-            assert_eq!(bench.tenant.standing().answer.as_deref(), Some(shown));
+            assert_eq!(bench.gateway_session.run_status().answer.as_deref(), Some(shown));
         }
     }
 }
@@ -91,7 +91,7 @@ async fn a_side_request_does_not_displace_the_answer() {
     ] {
         bench.model_says(said, &[]);
         bench.send(request).await;
-        assert_eq!(bench.tenant.standing().answer.as_deref(), Some(answer));
+        assert_eq!(bench.gateway_session.run_status().answer.as_deref(), Some(answer));
     }
-    assert_eq!(bench.tenant.standing().replies, 3);
+    assert_eq!(bench.gateway_session.run_status().replies, 3);
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use wasmtime::Result;
 
 use super::{AdapterGuest, wit};
-use crate::Failure;
+use crate::GuestError;
 
 /// What an adapter said, unchecked.
 #[derive(Clone, Debug, Default)]
@@ -91,7 +91,7 @@ impl AdapterGuest {
     fn launch<'a>(
         &mut self,
         texts: impl IntoIterator<Item = &'a String>,
-    ) -> Result<&mut Launch, Failure> {
+    ) -> Result<&mut Launch, GuestError> {
         texts.into_iter().try_for_each(|text| self.output.spend(text.len()))?;
         Ok(&mut self.job.launch)
     }
@@ -191,7 +191,8 @@ impl wit::launch::Host for AdapterGuest {
 
     fn tool_code(&mut self, name: String, argument: String) -> Result<()> {
         let tool = self.launch([&name, &argument])?.tools.0.get_mut(&name);
-        let unknown = || Failure::malformed("`tool-code` names a tool that `tool` was not given");
+        let unknown =
+            || GuestError::malformed("`tool-code` names a tool that `tool` was not given");
         tool.ok_or_else(unknown)?.code = Some(argument);
         Ok(())
     }

@@ -8,7 +8,7 @@ use checkrein_config::Limits;
 use wasmtime::component::HasSelf;
 
 use crate::guest::{Guest, finish_call, start_call, wrong_world};
-use crate::{Failure, LoadError, Runtime};
+use crate::{GuestError, LoadError, Runtime};
 pub use launch::{Capture, Delivery, EnvValue, Launch, ManifestEntry};
 pub use run::ResolvedRun;
 
@@ -66,7 +66,7 @@ impl Adapter {
     }
 
     /// The program and wires of the agent that `pack` configures. It and `settings` are JSON.
-    pub async fn describe(&self, pack: &str, settings: &str) -> Result<Launch, Failure> {
+    pub async fn describe(&self, pack: &str, settings: &str) -> Result<Launch, GuestError> {
         self.call(pack, settings, None).await
     }
 
@@ -76,7 +76,7 @@ impl Adapter {
         pack: &str,
         settings: &str,
         run: ResolvedRun,
-    ) -> Result<Launch, Failure> {
+    ) -> Result<Launch, GuestError> {
         self.call(pack, settings, Some(run)).await
     }
 
@@ -85,7 +85,7 @@ impl Adapter {
         pack: &str,
         settings: &str,
         run: Option<ResolvedRun>,
-    ) -> Result<Launch, Failure> {
+    ) -> Result<Launch, GuestError> {
         let rendering = run.is_some();
         let job =
             Job { pack: pack.into(), settings: settings.into(), run, launch: Launch::default() };

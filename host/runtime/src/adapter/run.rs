@@ -4,7 +4,7 @@ use checkrein_wire::Wire;
 use wasmtime::Result;
 
 use super::{AdapterGuest, wit};
-use crate::Failure;
+use crate::GuestError;
 
 /// All that an adapter may know about a run. It holds no secret.
 #[derive(Clone, Debug)]
@@ -28,8 +28,11 @@ pub struct ResolvedRun {
 }
 
 impl AdapterGuest {
-    fn run(&self) -> Result<&ResolvedRun, Failure> {
-        self.job.run.as_ref().ok_or_else(|| Failure::malformed("it read the run during `describe`"))
+    fn run(&self) -> Result<&ResolvedRun, GuestError> {
+        self.job
+            .run
+            .as_ref()
+            .ok_or_else(|| GuestError::malformed("it read the run during `describe`"))
     }
 }
 

@@ -3,7 +3,7 @@
 use checkrein_model::Claim;
 use wasmtime::ResourceLimiter;
 
-use crate::Failure;
+use crate::GuestError;
 
 /// A call may always grow by this much, so that others' large calls cannot fail a small one.
 const ALWAYS_GRANTED: usize = 4 << 20;
@@ -38,7 +38,7 @@ impl Memory {
     fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
         self.used = self.used.saturating_add(bytes);
         if self.used > (self.limit_mb as usize) << 20 {
-            return Err(Failure::Memory(self.limit_mb).into());
+            return Err(GuestError::Memory(self.limit_mb).into());
         }
         let claims = self
             .shared
@@ -49,7 +49,7 @@ impl Memory {
             let limit_mb = self.limit_mb.max(*limit_mb);
             let is_small = claim.amount() + bytes <= ALWAYS_GRANTED;
             if !claim.grow(bytes, if is_small { usize::MAX } else { (limit_mb as usize) << 20 }) {
-                return Err(Failure::SharedMemory { whose, limit_mb }.into());
+                return Err(GuestError::SharedMemory { whose, limit_mb }.into());
             }
         }
         Ok(true)

@@ -14,7 +14,7 @@ use wasmtime::component::{Component, InstancePre, Linker, ResourceTable};
 use wasmtime::{Engine, Store, UpdateDeadline};
 use wasmtime_wasi::WasiCtx;
 
-use crate::{Failure, LoadError};
+use crate::{GuestError, LoadError};
 use memory::Memory;
 pub use memory::SharedMemory;
 pub use output::Listeners;
@@ -82,7 +82,7 @@ impl<Job: Send + 'static> Guest<Job> {
             let guest = store.data_mut();
             guest.ticks += 1;
             if TICK * guest.ticks > guest.limits.time() {
-                return Err(Failure::Time(guest.limits.time_ms).into());
+                return Err(GuestError::Time(guest.limits.time_ms).into());
             }
             Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
         });
@@ -104,10 +104,10 @@ impl<Job: Send + 'static> Guest<Job> {
         Ok(())
     }
 
-    fn blame(&self, failure: Failure) -> Failure {
+    fn blame(&self, failure: GuestError) -> GuestError {
         match failure {
-            Failure::Trap(_) | Failure::Reported(_) if self.sought_files => {
-                Failure::Files(failure.into())
+            GuestError::Trap(_) | GuestError::Reported(_) if self.sought_files => {
+                GuestError::Files(failure.into())
             }
             other => other,
         }
@@ -138,7 +138,7 @@ impl Deadline {
         self,
         call: impl Future<Output = wasmtime::Result<T>>,
     ) -> impl Future<Output = wasmtime::Result<T>> {
-        let late = move |_| Err(Failure::Time(self.time_ms).into());
+        let late = move |_| Err(GuestError::Time(self.time_ms).into());
         tokio::time::timeout(self.wall, call).unwrap_or_else(late)
     }
 }
@@ -147,13 +147,13 @@ impl Deadline {
 pub fn finish_call<Job: Send + 'static, T>(
     store: &Store<Guest<Job>>,
     result: wasmtime::Result<Result<T, String>>,
-) -> Result<T, Failure> {
+) -> Result<T, GuestError> {
     let guest = store.data();
     guest.output.listeners().probe.as_ref().inspect(|probe| probe.note_memory(guest.memory.used()));
     result.as_ref().err().and_then(probe::backtrace).inspect(|text| guest.output.show(text));
     result
-        .map_err(|error| Failure::from_trap(&error, guest.panic.as_deref()))
-        .and_then(|returned| returned.map_err(|message| Failure::reported(&message)))
+        .map_err(|error| GuestError::from_trap(&error, guest.panic.as_deref()))
+        .and_then(|returned| returned.map_err(|message| GuestError::reported(&message)))
         .map_err(|failure| guest.blame(failure))
 }
 

@@ -9,7 +9,7 @@ use tokio::io::AsyncWrite;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
 
-use crate::{Failure, Probe};
+use crate::{GuestError, Probe};
 
 /// What each piece of output costs besides its bytes, so that empty ones cannot pile up.
 const OVERHEAD: usize = 32;
@@ -43,15 +43,15 @@ impl Output {
         self.used.store(0, Ordering::Relaxed);
     }
 
-    pub fn spend(&self, bytes: usize) -> Result<(), Failure> {
+    pub fn spend(&self, bytes: usize) -> Result<(), GuestError> {
         let cost = bytes + OVERHEAD;
         if self.used.fetch_add(cost, Ordering::Relaxed) + cost > (self.limit_kb as usize) << 10 {
-            return Err(Failure::Output(self.limit_kb));
+            return Err(GuestError::Output(self.limit_kb));
         }
         Ok(())
     }
 
-    pub fn log(&self, bytes: &[u8]) -> Result<(), Failure> {
+    pub fn log(&self, bytes: &[u8]) -> Result<(), GuestError> {
         self.spend(bytes.len())?;
         self.show(&String::from_utf8_lossy(bytes));
         Ok(())

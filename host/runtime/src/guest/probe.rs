@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use wasmtime::WasmBacktrace;
 
-use crate::Failure;
+use crate::GuestError;
 
 /// Frames that only say that there was a panic.
 const PANIC_FRAMES: [&str; 6] =
@@ -42,7 +42,7 @@ impl Probe {
 /// The calls that led to a trap, innermost first.
 pub fn backtrace(error: &wasmtime::Error) -> Option<String> {
     // Any other refusal of the host's says by itself which call it was.
-    if error.downcast_ref::<Failure>().is_some_and(|it| !matches!(it, Failure::Time(_))) {
+    if error.downcast_ref::<GuestError>().is_some_and(|it| !matches!(it, GuestError::Time(_))) {
         return None;
     }
     let frames = error.downcast_ref::<WasmBacktrace>()?.frames().iter();

@@ -9,7 +9,7 @@ use wasmtime::component::{Linker, Val};
 use wasmtime_wasi::{HostWallClock, WasiCtx, WasiCtxView, WasiView};
 
 use super::{Guest, Output};
-use crate::Failure;
+use crate::GuestError;
 
 /// The release of WASI that wasmtime defines. Guests built for other 0.2 releases resolve to it.
 const WASI: &str = "0.2.12";
@@ -42,7 +42,7 @@ pub fn add_to_linker<Job: Send>(linker: &mut Linker<Guest<Job>>) -> wasmtime::Re
     linker.allow_shadowing(true);
     for (interface, function) in SOCKET_FUNCTIONS {
         let mut instance = linker.instance(&format!("wasi:sockets/{interface}@{WASI}"))?;
-        instance.func_new(function, |_, _, _, _| Err(Failure::Socket.into()))?;
+        instance.func_new(function, |_, _, _, _| Err(GuestError::Socket.into()))?;
     }
     // Language runtimes list the folders as they start, so asking is not yet an offence.
     let mut preopens = linker.instance(&format!("wasi:filesystem/preopens@{WASI}"))?;

@@ -5,7 +5,7 @@ use wasmtime::Result;
 
 use super::reading::account_from;
 use super::{PolicyGuest, wit};
-use crate::Failure;
+use crate::GuestError;
 
 /// What a verdict carries with it.
 #[derive(Clone, Debug, Default)]
@@ -43,12 +43,12 @@ impl PolicyGuest {
         name: &str,
         bytes: usize,
         phases: &[Phase],
-    ) -> Result<&mut Effects, Failure> {
+    ) -> Result<&mut Effects, GuestError> {
         self.output.spend(bytes)?;
         let evaluation = self.evaluation()?;
-        let phase = evaluation.inquiry.event.phase();
+        let phase = evaluation.input.event.phase();
         if !phases.contains(&phase) {
-            return Err(Failure::malformed(format!(
+            return Err(GuestError::malformed(format!(
                 "`{name}` cannot be used on a `{}` event",
                 phase.name()
             )));
@@ -62,8 +62,8 @@ impl PolicyGuest {
         name: &str,
         bytes: usize,
         phases: &[Phase],
-    ) -> Result<&mut Event, Failure> {
-        let original = self.evaluation()?.inquiry.event.clone();
+    ) -> Result<&mut Event, GuestError> {
+        let original = self.evaluation()?.input.event.clone();
         Ok(self
             .effects(name, bytes, phases)?
             .rewritten
@@ -79,7 +79,7 @@ impl wit::effects::Host for PolicyGuest {
 
     fn replace_text(&mut self, find: String, replacement: String) -> Result<()> {
         if find.is_empty() {
-            return Err(Failure::malformed("`replace-text` was given nothing to find").into());
+            return Err(GuestError::malformed("`replace-text` was given nothing to find").into());
         }
         let output = self.output.clone();
         let phases =
@@ -97,7 +97,7 @@ impl wit::effects::Host for PolicyGuest {
 
     fn mask(&mut self, original: String, kind: String) -> Result<()> {
         let value = Masked::new(original, kind)
-            .map_err(|flaw| Failure::malformed(format!("in `mask`, {flaw}")))?;
+            .map_err(|flaw| GuestError::malformed(format!("in `mask`, {flaw}")))?;
         let bytes = value.original.expose().len();
         self.effects("mask", bytes, &Phase::MASKED)?.masked.push(value);
         Ok(())
@@ -112,7 +112,7 @@ impl wit::effects::Host for PolicyGuest {
         if let EventData::ToolCall(call) | EventData::AgentStart(call) = &mut event.data {
             let parsed = ToolCall::parse(&call.name, &arguments);
             if let Some(flaw) = parsed.flaw {
-                return Err(Failure::malformed(format!("after `set-arguments`, {flaw}")).into());
+                return Err(GuestError::malformed(format!("after `set-arguments`, {flaw}")).into());
             }
             call.arguments = parsed.arguments;
         }
@@ -121,7 +121,7 @@ impl wit::effects::Host for PolicyGuest {
 
     fn set_model(&mut self, model: String) -> Result<()> {
         if model.is_empty() {
-            return Err(Failure::malformed("`set-model` was given no name").into());
+            return Err(GuestError::malformed("`set-model` was given no name").into());
         }
         if let EventData::LlmRequest(request) =
             &mut self.rewritten("set-model", model.len(), &[Phase::LlmRequest])?.data
@@ -165,7 +165,7 @@ impl wit::effects::Host for PolicyGuest {
             let rule = format!(
                 "`gauge` takes finite numbers and a name of 1 to {MAX_GAUGE_NAME_BYTES} bytes, up to {MAX_GAUGES} times"
             );
-            return Err(Failure::malformed(rule).into());
+            return Err(GuestError::malformed(rule).into());
         }
         gauges.push(Gauge { name, value, limit, is_usd: false });
         Ok(())
@@ -179,7 +179,7 @@ impl wit::effects::Host for PolicyGuest {
     fn approval_scope(&mut self, words: String) -> Result<()> {
         if words.trim().is_empty() || words.len() > MAX_SCOPE_BYTES {
             let rule = format!("`approval-scope` takes 1 to {MAX_SCOPE_BYTES} bytes");
-            return Err(Failure::malformed(rule).into());
+            return Err(GuestError::malformed(rule).into());
         }
         let bytes = words.len();
         self.effects("approval-scope", bytes, &Phase::ALL)?.approval_scope = Some(words);

@@ -13,7 +13,7 @@ impl wit::llm::Host for PolicyGuest {
         schema: Option<String>,
     ) -> Result<Result<String, String>> {
         self.output.spend(system.len() + user.len() + schema.as_ref().map_or(0, String::len))?;
-        Ok(self.evaluation()?.inquiry.records.complete(Completion { system, user, schema }).await?)
+        Ok(self.evaluation()?.input.records.complete(Completion { system, user, schema }).await?)
     }
 }
 
@@ -29,7 +29,7 @@ impl wit::http::Host for PolicyGuest {
         self.output.spend(method.len() + url.len() + body.len())?;
         let response = self
             .evaluation()?
-            .inquiry
+            .input
             .records
             .send(HttpRequest { method, url, headers, body })
             .await?;
@@ -37,7 +37,7 @@ impl wit::http::Host for PolicyGuest {
     }
 
     fn has_endpoint(&mut self, name: String) -> Result<bool> {
-        Ok(self.evaluation()?.inquiry.records.has_endpoint(&name))
+        Ok(self.evaluation()?.input.records.has_endpoint(&name))
     }
 
     async fn post(
@@ -49,7 +49,7 @@ impl wit::http::Host for PolicyGuest {
     ) -> Result<Result<wit::http::Response, String>> {
         self.output.spend(endpoint.len() + path.len() + body.len())?;
         let post = Post { endpoint, path, body, timeout_ms };
-        Ok(self.evaluation()?.inquiry.records.post(post).await?.map(Into::into))
+        Ok(self.evaluation()?.input.records.post(post).await?.map(Into::into))
     }
 }
 

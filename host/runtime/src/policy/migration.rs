@@ -4,7 +4,7 @@ use checkrein_config::Limits;
 use wasmtime::component::{Component, ComponentExportIndex, TypedFunc};
 
 use super::{PolicyInstance, PolicyModule};
-use crate::Failure;
+use crate::GuestError;
 use crate::guest::{finish_call, start_call};
 
 type Migrate = TypedFunc<(String, String, String, Vec<u8>), (Result<Option<Vec<u8>>, String>,)>;
@@ -30,17 +30,17 @@ impl PolicyModule {
         from_version: &str,
         key: &str,
         value: &[u8],
-    ) -> Result<Option<Vec<u8>>, Failure> {
+    ) -> Result<Option<Vec<u8>>, GuestError> {
         let Some(export) = &self.migration else { return Ok(None) };
         let mut instance = self.instantiate(handler, params, limits).await?;
         let migrate =
-            instance.migrate(export).map_err(|error| Failure::malformed(error.to_string()))?;
+            instance.migrate(export).map_err(|error| GuestError::malformed(error.to_string()))?;
         let store = &mut instance.store;
         let arguments = (handler.into(), from_version.into(), key.into(), value.into());
         let result = start_call(store).run(migrate.call_async(&mut *store, arguments)).await;
         match finish_call(store, result.map(|(returned,)| returned))? {
             Some(new) if key.len() + new.len() > (limits.state_kb as usize) << 10 => {
-                Err(Failure::State(limits.state_kb))
+                Err(GuestError::State(limits.state_kb))
             }
             converted => Ok(converted),
         }

@@ -3,7 +3,7 @@
 mod catalog;
 mod effects;
 mod grants;
-mod inquiry;
+mod input;
 mod migration;
 mod reading;
 mod registry;
@@ -16,13 +16,13 @@ use bindings::checkrein::plugin as wit;
 use bindings::exports::checkrein::plugin::judge;
 use checkrein_config::{Limits, Signer};
 use checkrein_model::{Digest, Verdict, prefix};
+pub use input::{Context, PolicyInput, Records};
 use wasmtime::Store;
 use wasmtime::component::{ComponentExportIndex, HasSelf, Instance, InstancePre};
 
 use crate::guest::{Guest, Listeners, SharedMemory, finish_call, start_call, wrong_world};
-use crate::{Failure, LoadError, Outline, Runtime, World};
+use crate::{GuestError, LoadError, Outline, Runtime, World};
 pub use effects::Effects;
-pub use inquiry::{Context, Inquiry, Records};
 pub use registry::Description;
 pub use state::StateWrite;
 
@@ -61,7 +61,7 @@ enum Job {
 }
 
 struct Evaluation {
-    inquiry: Inquiry,
+    input: PolicyInput,
     effects: Effects,
     state: state::Pending,
 }
@@ -69,10 +69,10 @@ struct Evaluation {
 type PolicyGuest = Guest<Job>;
 
 impl PolicyGuest {
-    fn evaluation(&mut self) -> Result<&mut Evaluation, Failure> {
+    fn evaluation(&mut self) -> Result<&mut Evaluation, GuestError> {
         match &mut self.job {
             Job::Evaluating(evaluation) => Ok(evaluation),
-            _ => Err(Failure::malformed(
+            _ => Err(GuestError::malformed(
                 "it used the event, context, state or effects outside `evaluate`",
             )),
         }
@@ -151,7 +151,7 @@ impl PolicyModule {
         handler: &str,
         params: &str,
         limits: Limits,
-    ) -> Result<PolicyInstance, Failure> {
+    ) -> Result<PolicyInstance, GuestError> {
         let PolicyInstance { mut store, instance, exports, first_sizes } =
             self.start(limits).await?;
         let judge = exports.checkrein_plugin_judge();
@@ -163,7 +163,7 @@ impl PolicyModule {
         Ok(PolicyInstance { store, instance, exports, first_sizes })
     }
 
-    async fn start(&self, limits: Limits) -> Result<PolicyInstance, Failure> {
+    async fn start(&self, limits: Limits) -> Result<PolicyInstance, GuestError> {
         let mut store = Guest::store(self.pre.engine(), Job::Idle, limits);
         let result = start_call(&mut store).run(self.pre.instantiate_async(&mut store)).await;
         let instance = finish_call(&store, result.map(Ok))?;
@@ -185,7 +185,7 @@ pub struct PolicyInstance {
 
 /// A policy's verdict, and all that comes with it. Nothing in it has taken effect yet.
 #[derive(Debug)]
-pub struct Answer {
+pub struct PolicyOutput {
     /// The verdict.
     pub verdict: Verdict,
     /// Its effects.
@@ -209,17 +209,17 @@ impl PolicyInstance {
     /// Judges one event. An instance that fails is not given back, since it may be in any state.
     pub async fn evaluate(
         self,
-        inquiry: Inquiry,
+        input: PolicyInput,
         memory: SharedMemory,
-    ) -> Result<(Answer, Self), Failure> {
+    ) -> Result<(PolicyOutput, Self), GuestError> {
         let Self { mut store, instance, exports, first_sizes } = self;
-        store.data().set_time(inquiry.context.now);
+        store.data().set_time(input.context.now);
         *store.data().output.listeners() =
-            Listeners { vault: Some(Arc::clone(&inquiry.vault)), probe: inquiry.probe.clone() };
+            Listeners { vault: Some(Arc::clone(&input.vault)), probe: input.probe.clone() };
         store.data_mut().memory.shared = Some(memory);
-        let patience = inquiry.patience;
+        let patience = input.patience;
         let evaluation =
-            Evaluation { inquiry, effects: Effects::default(), state: state::Pending::default() };
+            Evaluation { input, effects: Effects::default(), state: state::Pending::default() };
         store.data_mut().job = Job::Evaluating(evaluation.into());
 
         let result = start_call(&mut store)
@@ -228,7 +228,7 @@ impl PolicyInstance {
             .await;
         let verdict = finish_call(&store, result)?;
         let guest = store.data_mut();
-        let vault = Arc::clone(&guest.evaluation()?.inquiry.vault);
+        let vault = Arc::clone(&guest.evaluation()?.input.vault);
         // Concealed first, since the cut could leave half an original that no longer matches.
         let reason = |text: String| {
             guest.output.spend(text.len()).map(|()| shortened(&vault.conceal(&text)))
@@ -244,7 +244,10 @@ impl PolicyInstance {
         let writes = std::mem::take(&mut evaluation.state).into_writes();
         (guest.job, guest.memory.shared) = (Job::Idle, None);
         *guest.output.listeners() = Listeners::default();
-        Ok((Answer { verdict, effects, writes }, Self { store, instance, exports, first_sizes }))
+        Ok((
+            PolicyOutput { verdict, effects, writes },
+            Self { store, instance, exports, first_sizes },
+        ))
     }
 }
 

@@ -16,11 +16,11 @@ pub struct Call(Arc<Action>);
 
 impl PolicyGuest {
     fn event(&mut self) -> Result<&Event> {
-        Ok(&self.evaluation()?.inquiry.event)
+        Ok(&self.evaluation()?.input.event)
     }
 
     fn context(&mut self) -> Result<&Context> {
-        Ok(&self.evaluation()?.inquiry.context)
+        Ok(&self.evaluation()?.input.context)
     }
 
     fn action(&self, call: &Resource<Call>) -> Result<&Action> {
@@ -49,7 +49,7 @@ impl wit::event::Host for PolicyGuest {
     }
 
     fn tool_call(&mut self) -> Result<Option<Resource<Call>>> {
-        let action = self.evaluation()?.inquiry.action.clone();
+        let action = self.evaluation()?.input.action.clone();
         Ok(action.map(|action| self.table.push(Call(action))).transpose()?)
     }
 
@@ -72,7 +72,7 @@ impl wit::event::Host for PolicyGuest {
     }
 
     fn restored(&mut self) -> Result<Vec<(String, String)>> {
-        Ok(self.evaluation()?.inquiry.restored.to_vec())
+        Ok(self.evaluation()?.input.restored.to_vec())
     }
 }
 
@@ -136,7 +136,7 @@ impl wit::tools::HostCall for PolicyGuest {
     }
 
     fn digest(&mut self, call: Resource<Call>) -> Result<String> {
-        let vault = Arc::clone(&self.evaluation()?.inquiry.vault);
+        let vault = Arc::clone(&self.evaluation()?.input.vault);
         Ok(self.action(&call)?.call.digest(&vault).hex())
     }
 
@@ -152,7 +152,7 @@ impl wit::context::Host for PolicyGuest {
     }
 
     fn attached_to(&mut self) -> Result<String> {
-        Ok(self.evaluation()?.inquiry.attached_to.to_string())
+        Ok(self.evaluation()?.input.attached_to.to_string())
     }
 
     fn depth(&mut self) -> Result<u32> {
@@ -168,8 +168,8 @@ impl wit::context::Host for PolicyGuest {
     }
 
     fn model(&mut self) -> Result<Option<String>> {
-        let inquiry = &self.evaluation()?.inquiry;
-        Ok(inquiry.event.model().or(inquiry.context.model.as_deref()).map(String::from))
+        let input = &self.evaluation()?.input;
+        Ok(input.event.model().or(input.context.model.as_deref()).map(String::from))
     }
 
     fn workspace(&mut self) -> Result<Option<String>> {
@@ -185,20 +185,20 @@ impl wit::context::Host for PolicyGuest {
     }
 
     async fn labels(&mut self) -> Result<Vec<(String, String)>> {
-        Ok(self.evaluation()?.inquiry.records.labels().await?)
+        Ok(self.evaluation()?.input.records.labels().await?)
     }
 
     async fn is_hidden(&mut self, path: String) -> Result<bool> {
         let path = wit::context::Host::path(self, path)?;
-        Ok(self.evaluation()?.inquiry.records.is_hidden(&path).await?)
+        Ok(self.evaluation()?.input.records.is_hidden(&path).await?)
     }
 
     fn is_allowed(&mut self) -> Result<bool> {
-        Ok(self.evaluation()?.inquiry.is_allowed)
+        Ok(self.evaluation()?.input.is_allowed)
     }
 
     async fn spent(&mut self, account: wit::types::Account) -> Result<wit::context::Usage> {
-        let usage = self.evaluation()?.inquiry.records.spent(account_from(account)?).await?;
+        let usage = self.evaluation()?.input.records.spent(account_from(account)?).await?;
         Ok(wit::context::Usage {
             input_tokens: usage.tokens.input,
             output_tokens: usage.tokens.output,
@@ -211,7 +211,7 @@ impl wit::context::Host for PolicyGuest {
 
     async fn recent_calls(&mut self, limit: u32) -> Result<Vec<(Resource<Call>, bool)>> {
         let calls =
-            self.evaluation()?.inquiry.records.recent_calls(limit.min(MAX_RECENT_CALLS)).await?;
+            self.evaluation()?.input.records.recent_calls(limit.min(MAX_RECENT_CALLS)).await?;
         calls
             .into_iter()
             .map(|(action, allowed)| Ok((self.table.push(Call(action.into()))?, allowed)))

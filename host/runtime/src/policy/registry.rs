@@ -7,7 +7,7 @@ use wasmtime::component::Resource;
 
 use super::wit::registry::Handler;
 use super::{Job, PolicyGuest, wit};
-use crate::Failure;
+use crate::GuestError;
 
 const MAX_NAME_BYTES: usize = 128;
 const NO_PARAMETERS: &str = r#"{"type": "object", "additionalProperties": false}"#;
@@ -71,15 +71,15 @@ pub struct Draft {
     needs: Vec<String>,
 }
 
-pub fn check(drafts: Vec<Draft>) -> Result<Vec<Description>, Failure> {
+pub fn check(drafts: Vec<Draft>) -> Result<Vec<Description>, GuestError> {
     if drafts.is_empty() {
-        return Err(Failure::malformed("it declares no policy"));
+        return Err(GuestError::malformed("it declares no policy"));
     }
     drafts.into_iter().map(Draft::check).collect()
 }
 
 impl Draft {
-    fn check(self) -> Result<Description, Failure> {
+    fn check(self) -> Result<Description, GuestError> {
         let Self {
             name,
             version,
@@ -92,7 +92,7 @@ impl Draft {
             reusable,
             needs,
         } = self;
-        let flaw = |cause: String| Failure::malformed(format!("the policy {name:?} {cause}"));
+        let flaw = |cause: String| GuestError::malformed(format!("the policy {name:?} {cause}"));
         let well_formed = name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
         if !well_formed || !(1..=MAX_NAME_BYTES).contains(&name.len()) {
             return Err(flaw(format!(
@@ -129,17 +129,21 @@ impl Draft {
 }
 
 impl PolicyGuest {
-    fn drafts(&mut self, bytes: usize) -> Result<&mut Vec<Draft>, Failure> {
+    fn drafts(&mut self, bytes: usize) -> Result<&mut Vec<Draft>, GuestError> {
         self.output.spend(bytes)?;
         match &mut self.job {
             Job::Describing(drafts) => Ok(drafts),
-            _ => Err(Failure::malformed("it used the registry outside `describe`")),
+            _ => Err(GuestError::malformed("it used the registry outside `describe`")),
         }
     }
 
-    fn draft(&mut self, handler: &Resource<Handler>, bytes: usize) -> Result<&mut Draft, Failure> {
+    fn draft(
+        &mut self,
+        handler: &Resource<Handler>,
+        bytes: usize,
+    ) -> Result<&mut Draft, GuestError> {
         let draft = self.drafts(bytes)?.get_mut(handler.rep() as usize);
-        draft.ok_or_else(|| Failure::malformed("it used a handler that it did not declare"))
+        draft.ok_or_else(|| GuestError::malformed("it used a handler that it did not declare"))
     }
 }
 

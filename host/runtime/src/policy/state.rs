@@ -6,7 +6,7 @@ use checkrein_model::Scope;
 use wasmtime::Result;
 
 use super::{PolicyGuest, wit};
-use crate::Failure;
+use crate::GuestError;
 
 const MAX_KEY_BYTES: usize = 256;
 
@@ -37,16 +37,16 @@ impl Pending {
 }
 
 impl PolicyGuest {
-    async fn read(&mut self, scope: Scope, key: &str) -> Result<Option<Vec<u8>>, Failure> {
+    async fn read(&mut self, scope: Scope, key: &str) -> Result<Option<Vec<u8>>, GuestError> {
         if key.len() > MAX_KEY_BYTES {
-            return Err(Failure::malformed(format!(
+            return Err(GuestError::malformed(format!(
                 "a state key is longer than {MAX_KEY_BYTES} bytes"
             )));
         }
         let evaluation = self.evaluation()?;
         match evaluation.state.values.get(&(scope, key.to_owned())) {
             Some(value) => Ok(value.clone()),
-            None => evaluation.inquiry.records.state(scope, key).await,
+            None => evaluation.input.records.state(scope, key).await,
         }
     }
 
@@ -55,7 +55,7 @@ impl PolicyGuest {
         scope: Scope,
         key: String,
         value: Option<Vec<u8>>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), GuestError> {
         let size = |value: &Option<Vec<u8>>| {
             value.as_ref().map_or(0, |value| (key.len() + value.len()) as i64)
         };
@@ -65,9 +65,9 @@ impl PolicyGuest {
         let growth = evaluation.state.growth.entry(scope).or_default();
         *growth += change;
         if change > 0 {
-            let stored = evaluation.inquiry.records.state_bytes(scope).await?;
+            let stored = evaluation.input.records.state_bytes(scope).await?;
             if stored.saturating_add_signed(*growth) > u64::from(limit_kb) << 10 {
-                return Err(Failure::State(limit_kb));
+                return Err(GuestError::State(limit_kb));
             }
         }
         evaluation.state.values.insert((scope, key), value);

@@ -10,7 +10,7 @@ use crate::Host;
 
 /// A container engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Brand {
+pub enum EngineKind {
     /// Docker, or another engine that speaks its API.
     Docker,
     /// Podman.
@@ -19,14 +19,14 @@ pub enum Brand {
 
 /// Where to look for an engine.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Whereabouts {
+pub enum EngineLocation {
     /// Where its own client would.
-    Usual(Brand),
+    Usual(EngineKind),
     /// At this socket and nowhere else.
     Socket(PathBuf),
 }
 
-impl Brand {
+impl EngineKind {
     /// Its name, which is also its client's.
     pub fn name(self) -> &'static str {
         match self {
@@ -72,13 +72,13 @@ const ROOTS_PODMAN: &str = "/run/podman/podman.sock";
 
 /// Every place where an engine may listen. Whoever reaches one is out of the sandbox.
 pub(crate) fn sockets(host: &Host) -> impl Iterator<Item = PathBuf> {
-    let own = [Brand::Docker, Brand::Podman].into_iter().flat_map(|brand| {
+    let own = [EngineKind::Docker, EngineKind::Podman].into_iter().flat_map(|brand| {
         brand.usual_sockets(host).into_iter().chain(brand.named_socket(host).and_then(Result::ok))
     });
     own.chain([ROOTS_PODMAN, "/run/containerd", "/run/docker"].map(PathBuf::from))
 }
 
-impl Whereabouts {
+impl EngineLocation {
     pub(super) async fn socket(
         &self,
         host: &Host,
@@ -98,7 +98,7 @@ impl Whereabouts {
                 Err(error) => refusal = Unusable::Silent { socket, cause: error.to_string() },
             }
         }
-        match host.trusted_program("podman", workspace).filter(|_| brand == Brand::Podman) {
+        match host.trusted_program("podman", workspace).filter(|_| brand == EngineKind::Podman) {
             Some(podman) => serve(&podman, host).await.map_err(Unusable::Service),
             None => Err(refusal),
         }

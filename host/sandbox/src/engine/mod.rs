@@ -13,7 +13,7 @@ use bollard::{API_DEFAULT_VERSION, Docker};
 use tokio::task::JoinSet;
 
 pub(crate) use self::locate::sockets as engine_sockets;
-pub use self::locate::{Brand, Whereabouts};
+pub use self::locate::{EngineKind, EngineLocation};
 use self::service::{Service, keep_awake};
 use crate::Host;
 
@@ -78,7 +78,7 @@ impl Unusable {
 /// A container engine that has answered.
 pub struct Engine {
     /// What it says that it is.
-    pub brand: Brand,
+    pub brand: EngineKind,
     /// Its release.
     pub version: String,
     /// Where it listens.
@@ -107,7 +107,7 @@ pub struct Image {
 impl Engine {
     /// Finds an engine and agrees on a version of the API. No program in `workspace` is run.
     pub async fn connect(
-        place: &Whereabouts,
+        place: &EngineLocation,
         host: &Host,
         workspace: &Path,
     ) -> Result<Arc<Self>, Unusable> {
@@ -130,7 +130,7 @@ impl Engine {
         let (version, info) = tokio::try_join!(client.version(), client.info())?;
         let is_podman = version.components.iter().flatten().any(|it| it.name.contains("Podman"));
         Ok(Self {
-            brand: if is_podman { Brand::Podman } else { Brand::Docker },
+            brand: if is_podman { EngineKind::Podman } else { EngineKind::Docker },
             version: version.version.unwrap_or_default(),
             socket,
             rootless: info.security_options.iter().flatten().any(|it| it == "name=rootless"),

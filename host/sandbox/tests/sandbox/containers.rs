@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::net::UnixListener;
 use std::path::Path;
 
-use checkrein_sandbox::{Brand, Command, Engine, Error, Unusable, Whereabouts, container};
+use checkrein_sandbox::{Command, Engine, EngineKind, EngineLocation, Error, Unusable, container};
 use tokio::io::AsyncReadExt;
 
 use crate::machine::{IMAGE, Machine, Mode, argv, engines, run, script, sh};
@@ -135,7 +135,7 @@ async fn without_a_service_podman_is_asked_for_a_private_one() {
     machine.host.env.insert("XDG_RUNTIME_DIR".into(), machine.path("home").into());
     machine.host.env.insert("PATH".into(), engines().join("bin").into());
     let Machine { spec, host, limits, .. } = &machine;
-    let place = Whereabouts::Usual(Brand::Podman);
+    let place = EngineLocation::Usual(EngineKind::Podman);
     let engine = Engine::connect(&place, host, &spec.workspace).await.unwrap();
     let (socket, image) = (engine.socket.clone(), engine.image(IMAGE).await.unwrap());
     let sandbox = container(spec.clone(), host.clone(), image, *limits).await.unwrap();
@@ -165,7 +165,8 @@ async fn an_engine_that_cannot_be_had_is_reported_with_the_cause() {
         let mut host = machine.host.clone();
         host.env.insert(variable.into(), value.into());
         let workspace: &Path = &machine.spec.workspace;
-        let refused = Engine::connect(&Whereabouts::Usual(Brand::Podman), &host, workspace).await;
+        let refused =
+            Engine::connect(&EngineLocation::Usual(EngineKind::Podman), &host, workspace).await;
         let error = refused.err().unwrap().to_string();
         assert!(error.contains(words), "{error}");
     }

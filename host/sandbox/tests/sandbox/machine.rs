@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use checkrein_sandbox::{
-    Command, Engine, Error, Host, Limits, Process, Sandbox, Spec, Whereabouts, container,
+    Command, Engine, EngineLocation, Error, Host, Limits, Process, Sandbox, Spec, container,
     find_program, native_on,
 };
 use tempfile::TempDir;
@@ -141,7 +141,7 @@ impl Machine {
     }
 
     pub async fn engine(&self) -> Arc<Engine> {
-        let place = Whereabouts::Socket(self.mode.socket());
+        let place = EngineLocation::Socket(self.mode.socket());
         Engine::connect(&place, &self.host, &self.spec.workspace).await.unwrap()
     }
 

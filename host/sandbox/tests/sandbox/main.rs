@@ -3,6 +3,7 @@
 //! `cargo test -p checkrein-sandbox -- --include-ignored` also runs the tests that need
 //! bubblewrap, namespaces or Landlock and, under `.ci/engines`, those that need Docker or Podman.
 
+#![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
 /// Makes a test of each `async fn(Mode)`, for each of the modes named.

@@ -4,10 +4,11 @@
 //! when it is answered. One from `evaluate` has none: its case is stored with it, and heard again.
 
 mod approver;
-mod desk;
-mod hearing;
+mod queue;
+mod stored;
 mod webhook;
 
-pub use desk::Desk;
-pub use hearing::{Case, sweep};
+pub use queue::ApprovalQueue;
+pub use stored::{PendingEvent, sweep};
+
 pub use webhook::{announce, signing_key};

@@ -10,10 +10,10 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_config::{Config, Document, Fault, GatewaySettings, ServerSettings, folders};
+use checkrein_config::{CommandError, Config, Document, GatewaySettings, ServerSettings, folders};
 use checkrein_engine::Registry;
 use checkrein_gateway::Providers;
-use checkrein_setup::{Agents, Blueprint, ConfigOptions, Draft, Setup, own_agents};
+use checkrein_setup::{Agents, ConfigOptions, RuleSpec, Setup, UnloadedConfig, own_agents};
 use parking_lot::Mutex;
 use tokio::signal::unix::Signal;
 use tokio::sync::OnceCell;
@@ -21,7 +21,7 @@ use tokio::sync::OnceCell;
 use self::stamp::Stamp;
 use crate::Server;
 use crate::approvals::signing_key;
-use crate::rulebook::Trigger;
+use crate::rules::Trigger;
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -34,7 +34,7 @@ const SYSTEM: &str = "system";
 /// All that a server takes from its configuration.
 pub struct Configuration {
     /// The policies, labels and agents.
-    pub blueprint: Blueprint,
+    pub rule_spec: RuleSpec,
     /// The handlers, with those of `policy_modules`.
     pub registry: Registry,
     /// Where model requests go.
@@ -68,9 +68,9 @@ impl ConfigFiles {
     }
 
     /// Each stamp is taken before its file is read, so that no later change is missed.
-    pub fn read(&self) -> Result<Draft<'_>, Fault> {
+    pub fn read(&self) -> Result<UnloadedConfig<'_>, CommandError> {
         let own = Stamp::of(self.args.config.iter().cloned().collect());
-        let draft = Draft::read(&self.args);
+        let draft = UnloadedConfig::read(&self.args);
         let mut seen =
             draft.as_ref().map_or_else(|_| own.clone(), |draft| Stamp::of(draft.sources()));
         seen.files.iter_mut().zip(own.files).for_each(|(later, earlier)| *later = earlier);
@@ -79,18 +79,18 @@ impl ConfigFiles {
     }
 
     /// What a server takes from a setup that was read from these files.
-    pub async fn configuration(&self, setup: Setup) -> Result<Configuration, Fault> {
+    pub async fn configuration(&self, setup: Setup) -> Result<Configuration, CommandError> {
         let agents = self.agents.get_or_try_init(|| own_agents(&setup.runtime)).await?;
-        let blueprint = setup.blueprint(agents.clone(), &self.args)?;
+        let rule_spec = setup.rule_spec(agents.clone(), &self.args)?;
         let Setup { config, registry, providers, .. } = setup;
-        config.server.webhook.as_ref().map(signing_key).transpose().map_err(Fault::Usage)?;
+        config.server.webhook.as_ref().map(signing_key).transpose().map_err(CommandError::Usage)?;
         providers.refresh_catalog(folders::cache().as_deref()).await;
 
         let now = fixed_keys(&config);
         let at_start = self.fixed.lock().get_or_insert_with(|| now.clone()).clone();
         let changed = now.into_iter().filter(|key| !at_start.contains(key));
         Ok(Configuration {
-            blueprint,
+            rule_spec,
             registry,
             providers,
             default_model: config.llm.default_model,
@@ -153,7 +153,7 @@ impl ConfigFiles {
                 self.configuration(draft.load(registry, Some(providers)).await?).await?;
             let seen = self.seen.lock().clone();
             if seen != seen.renewed() {
-                return Err(Fault::usage(
+                return Err(CommandError::usage(
                     "a file changed while it was read. It will be read again.",
                 ));
             }
@@ -163,8 +163,8 @@ impl ConfigFiles {
     }
 }
 
-fn refusal(path: &Path, why: &str) -> Fault {
-    Fault::usage(format!("{} {why}.", path.display()))
+fn refusal(path: &Path, why: &str) -> CommandError {
+    CommandError::usage(format!("{} {why}.", path.display()))
 }
 
 /// The keys that only a start reads, each with its value.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use checkrein_config::{Fault, ServerSettings};
+use checkrein_config::{CommandError, ServerSettings};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
@@ -37,13 +37,13 @@ pub struct Listener {
 
 impl Listener {
     /// `address` is HOST:PORT, or a port on loopback.
-    pub async fn bind(address: &str, settings: &ServerSettings) -> Result<Self, Fault> {
+    pub async fn bind(address: &str, settings: &ServerSettings) -> Result<Self, CommandError> {
         let tls = match settings.tls.clone() {
-            Some(files) => Some(tls::follow(files).await.map_err(Fault::Usage)?),
+            Some(files) => Some(tls::follow(files).await.map_err(CommandError::Usage)?),
             None => None,
         };
         let socket = TcpListener::bind(with_host(address)).await.map_err(|error| {
-            Fault::usage(format!(
+            CommandError::usage(format!(
                 "cannot listen on {address}: {error}. Give another HOST:PORT with --listen."
             ))
         })?;
@@ -55,7 +55,7 @@ impl Listener {
         self,
         server: &Arc<Server>,
         stop: impl Future<Output = ()>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), CommandError> {
         let (mut stop, router, mut connections) = (pin!(stop), server.router(), JoinSet::new());
         let (threads, crowded) = (Threads::start()?, Arc::new(Notify::new()));
         // The rest of the descriptors are for providers and the store.
@@ -98,7 +98,7 @@ impl Listener {
     }
 
     /// The URL at which it listens. It logs a warning if that is plain HTTP beyond loopback.
-    pub fn url(&self) -> Result<String, Fault> {
+    pub fn url(&self) -> Result<String, CommandError> {
         let address = self.socket.local_addr()?;
         if self.tls.is_none() && !address.ip().to_canonical().is_loopback() {
             tracing::warn!(

@@ -13,7 +13,7 @@ use checkrein_store::Role;
 
 use super::ApiError;
 use crate::accounts::Caller;
-use crate::{Server, entrance};
+use crate::{Server, admission};
 
 /// Refuses a request with no valid token, whatever its route.
 pub async fn authenticate(
@@ -21,7 +21,7 @@ pub async fn authenticate(
     request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    entrance::enter(&server, request, |request| async { Ok(next.run(request).await) }).await
+    admission::enter(&server, request, |request| async { Ok(next.run(request).await) }).await
 }
 
 fn admit(parts: &Parts, roles: &[Role], who: &str) -> Result<Caller, ApiError> {

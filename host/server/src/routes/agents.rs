@@ -19,8 +19,8 @@ async fn list(
     Member(caller): Member,
     Paged(_, paging): Paged,
 ) -> Reply<List<Agent>> {
-    let (blueprint, file) = (server.rulebook.blueprint(), server.rulebook.configured());
-    let agents = blueprint.agents.iter().map(|(name, plan)| Agent {
+    let (rule_spec, file) = (server.rules.rule_spec(), server.rules.configured());
+    let agents = rule_spec.agents.iter().map(|(name, plan)| Agent {
         name: name.clone(),
         agent: plan.settings.agent().into(),
         configured: file.agents.get(name).is_some_and(|plan| plan.configured),

@@ -145,7 +145,7 @@ async fn answer(
     let change =
         AuditRecord::change(&caller.user, Some(&record.session), "approval.answered", data);
     let answer = ApprovalAnswer { status, by: Some(caller.user), lasting, at: now };
-    if record.expires <= now || !server.desk.answer(&id, answer, Some(change)).await? {
+    if record.expires <= now || !server.approval_queue.answer(&id, answer, Some(change)).await? {
         return Err(ApiError::conflict(
             "this approval is no longer pending. Read it to see what came of it.",
         ));
@@ -165,16 +165,16 @@ async fn find(server: &Server, caller: &Caller, id: &str) -> Result<ApprovalReco
 /// is given with its originals, as `evaluate` gives it.
 async fn decided(server: &Server, id: &str, patience: Duration) -> Reply<Approval> {
     let record = tokio::select! {
-        record = server.desk.watch(id, Some(patience), |record| record.outcome.is_some()) => record?,
+        record = server.approval_queue.watch(id, Some(patience), |record| record.outcome.is_some()) => record?,
         () = server.stopping() => server.store.approval(id.into()).await?,
     };
     let mut approval = Approval::from(&record.ok_or_else(|| ApiError::not_found("approval"))?);
     if let Some(data) = approval.outcome.as_mut().and_then(|outcome| outcome.data.as_mut())
         && let Some(mut arguments) =
             data.node().field("arguments").and_then(|it| model::Json::parse(it.raw()).ok())
-        && let Ok(tenant) = server.tenant(&approval.session.as_str().into()).await
+        && let Ok(gateway_session) = server.gateway_session(&approval.session.as_str().into()).await
     {
-        tenant.session().vault().restore_json(&mut arguments);
+        gateway_session.session().vault().restore_json(&mut arguments);
         *data = data.with(&[("arguments", Some(arguments))]);
     }
     Ok(Json(approval))

@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 
 use crate::rest::{Admin, ApiError, App, Reply, Routes};
-use crate::rulebook::{LoadStatus, Trigger};
+use crate::rules::{LoadStatus, Trigger};
 
 pub fn routes() -> Routes {
     Routes::new()

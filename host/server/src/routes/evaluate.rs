@@ -6,16 +6,16 @@ use aide::axum::routing::post_with;
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
-use checkrein_api::{Answer, Evaluation, NamedEvaluation};
+use checkrein_api::{DecisionResponse, Evaluation, NamedEvaluation};
 use checkrein_engine::SessionSpec;
-use checkrein_gateway::Tenant;
+use checkrein_gateway::GatewaySession;
 use checkrein_model as model;
 use checkrein_model::{Event, Origin, Phase};
 use checkrein_store::Role;
 
 use crate::Server;
 use crate::accounts::Caller;
-use crate::approvals::Case;
+use crate::approvals::PendingEvent;
 use crate::rest::{
     ApiError, App, Id, LargeBody, Member, Reply, Routes, check_name, check_workspace,
 };
@@ -41,9 +41,9 @@ async fn by_id(
     caller: Caller,
     Path(Id { id }): Path<Id>,
     LargeBody(Evaluation { event }): LargeBody<Evaluation, MAX_MIB>,
-) -> Reply<Answer> {
-    let tenant = server.known_tenant_of(&caller, &id).await?;
-    decide(&server, &caller, &tenant, case(event)?).await
+) -> Reply<DecisionResponse> {
+    let gateway_session = server.known_gateway_session_of(&caller, &id).await?;
+    decide(&server, &caller, &gateway_session, pending(event)?).await
 }
 
 async fn by_name(
@@ -51,36 +51,38 @@ async fn by_name(
     Member(caller): Member,
     headers: HeaderMap,
     LargeBody(NamedEvaluation { event, agent, workspace }): LargeBody<NamedEvaluation, MAX_MIB>,
-) -> Reply<Answer> {
+) -> Reply<DecisionResponse> {
     agent.iter().try_for_each(|agent| check_name("agent", agent))?;
     workspace.as_deref().map(check_workspace).transpose()?;
-    let (case, spec) = (case(event)?, SessionSpec { agent, workspace, ..SessionSpec::default() });
-    decide(&server, &caller, &server.tenant_for(&caller, &headers, spec).await?, case).await
+    let (pending, spec) =
+        (pending(event)?, SessionSpec { agent, workspace, ..SessionSpec::default() });
+    decide(&server, &caller, &server.gateway_session_for(&caller, &headers, spec).await?, pending)
+        .await
 }
 
 /// A token that an agent holds cannot speak for the user, unless the admin says that a hook does.
 async fn decide(
     server: &Server,
     caller: &Caller,
-    tenant: &Arc<Tenant>,
-    mut case: Case,
-) -> Reply<Answer> {
+    gateway_session: &Arc<GatewaySession>,
+    mut pending: PendingEvent,
+) -> Reply<DecisionResponse> {
     let is_trusted = match caller.role {
         Role::Admin | Role::User => true,
-        Role::Agent if case.event.phase() == Phase::Request => {
+        Role::Agent if pending.event.phase() == Phase::Request => {
             server.catch_up().await?;
-            tenant.session().trusts_hook_prompts()
+            gateway_session.session().trusts_hook_prompts()
         }
         Role::Agent | Role::Session | Role::Metrics => false,
     };
     if !is_trusted {
-        Arc::make_mut(&mut case.event).origin = Origin::Agent;
+        Arc::make_mut(&mut pending.event).origin = Origin::Agent;
     }
-    Ok(Json(server.hear(tenant, caller.token.clone(), case).await?))
+    Ok(Json(server.decide_event(gateway_session, caller.token.clone(), pending).await?))
 }
 
-fn case(json: model::Json) -> Result<Case, ApiError> {
+fn pending(json: model::Json) -> Result<PendingEvent, ApiError> {
     let event = Event::from_json(&json).map_err(|mistake| ApiError::invalid("event", mistake))?;
     let model = json.node().at(&["context", "model"]).and_then(|it| it.string());
-    Ok(Case { event: event.into(), model, answered: None })
+    Ok(PendingEvent { event: event.into(), model, answered: None })
 }

@@ -78,8 +78,8 @@ async fn follow(
     let (decisions, approvals) =
         (server.notices.decisions.listen(), server.notices.approvals.listen());
     {
-        let mut told = server.notices.told.lock();
-        told.last_record = told.last_record.filter(|_| was_heard).or(Some(last));
+        let mut announced = server.notices.announced.lock();
+        announced.last_record = announced.last_record.filter(|_| was_heard).or(Some(last));
     }
     let session = filter.session.as_deref().map(Into::into);
     let pending = ApprovalFilter { user: caller.only_user(), session, pending: Some(true) };

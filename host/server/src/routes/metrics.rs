@@ -18,6 +18,6 @@ pub fn routes() -> Routes {
 async fn scrape(State(server): App, _: Monitor) -> Result<Response, ApiError> {
     let pending = server.store.approval_backlog(None).await?.count;
     let text =
-        server.metrics.render(pending, server.tenants.count()).map_err(ApiError::internal)?;
+        server.metrics.render(pending, server.session_cache.count()).map_err(ApiError::internal)?;
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response())
 }

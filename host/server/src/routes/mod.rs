@@ -35,7 +35,7 @@ use axum::{Json, Router};
 use serde_json::json;
 
 use crate::rest::{ApiError, App, Routes, authenticate};
-use crate::{Server, console, door, traffic};
+use crate::{Server, console, request_log, session_lookup};
 
 pub fn router(server: &Arc<Server>) -> Router {
     let resources = [
@@ -71,8 +71,10 @@ pub fn router(server: &Arc<Server>) -> Router {
         })
         .layer(from_fn_with_state(Arc::clone(server), authenticate))
         .with_state(Arc::clone(server));
-    let gateway =
-        server.gateway.routes().layer(from_fn_with_state(Arc::clone(server), door::admit));
+    let gateway = server
+        .gateway
+        .routes()
+        .layer(from_fn_with_state(Arc::clone(server), session_lookup::admit));
     let health = Router::new().route("/healthz", get(async || Json(json!({"status": "ok"}))));
     let readiness = async |State(server): App| match server.is_ready().await {
         true => (StatusCode::OK, Json(json!({"status": "ok"}))),
@@ -84,5 +86,5 @@ pub fn router(server: &Arc<Server>) -> Router {
         .merge(console::routes())
         .merge(gateway)
         .merge(rest)
-        .layer(from_fn_with_state(Arc::clone(server), traffic::observe))
+        .layer(from_fn_with_state(Arc::clone(server), request_log::observe))
 }

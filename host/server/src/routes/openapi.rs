@@ -11,7 +11,7 @@ use checkrein_store::Role;
 use serde_json::{Value, json};
 
 use crate::rest::{ACTORS, Member, Reply, Routes};
-use crate::{Server, door};
+use crate::{Server, session_lookup};
 
 #[derive(Clone)]
 struct Document(Arc<Value>);
@@ -85,8 +85,8 @@ fn gateway(method: &str, path: &str, summary: &str) -> Value {
     let object = json!({"schema": {"type": "object"}});
     let parameter = |name: &str, place: &str, description: &str| json!({"name": name, "in": place, "required": place == "path", "description": description, "schema": {"type": "string"}});
     let mut parameters = vec![
-        parameter(door::SESSION, "header", "With a key, the session's id or name."),
-        parameter(door::AGENT, "header", "The agent of a session that is new."),
+        parameter(session_lookup::SESSION, "header", "With a key, the session's id or name."),
+        parameter(session_lookup::AGENT, "header", "The agent of a session that is new."),
     ];
     parameters.extend(path.contains("{id}").then(|| parameter("id", "path", "The model.")));
     let mut operation = json!({

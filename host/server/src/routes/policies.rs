@@ -27,7 +27,7 @@ pub fn routes() -> Routes {
 }
 
 pub async fn all(server: &Server, caller: &Caller) -> Result<Vec<Policy>, ApiError> {
-    let mut all: Vec<_> = Policy::configured(&server.rulebook.blueprint().policies).collect();
+    let mut all: Vec<_> = Policy::configured(&server.rules.rule_spec().policies).collect();
     for record in server.store.policies(None).await? {
         all.push(Policy::added(&record, all.len()));
     }
@@ -74,8 +74,7 @@ async fn remove(
 
 async fn apply(server: &Server, admin: &Caller, edit: Edit) -> Reply<Policy> {
     let edited = server.edit_policies(|records| {
-        let configured: Vec<_> =
-            Policy::configured(&server.rulebook.blueprint().policies).collect();
+        let configured: Vec<_> = Policy::configured(&server.rules.rule_spec().policies).collect();
         if let Edit::Change(id, _) | Edit::Remove(id) = &edit
             && configured.iter().any(|policy| policy.id == *id)
         {

@@ -7,11 +7,11 @@ use std::time::Duration;
 use aide::axum::routing::post_with;
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_api::Answer;
+use checkrein_api::DecisionResponse;
 use checkrein_api::run::{
-    Connected, Connection, NewRun, Prompted, Run, Standing, Start, Started, Text,
+    Connected, Connection, NewRun, Prompted, Run, RunStatus, Start, Started, Text,
 };
-use checkrein_gateway::Tenant;
+use checkrein_gateway::GatewaySession;
 use checkrein_model::{Decision, Destination, Event, EventData, Objection};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -66,12 +66,12 @@ async fn begin(
     Path(Id { id }): Path<Id>,
     Body(NewRun { model, wires }): Body<NewRun>,
 ) -> Reply<Run> {
-    let tenant = server.tenant_of(&caller, &id).await?;
+    let gateway_session = server.gateway_session_of(&caller, &id).await?;
     model.iter().try_for_each(|model| check_name("model", model))?;
-    let agent = tenant.session().record().agent.as_deref().unwrap_or("the agent");
+    let agent = gateway_session.session().record().agent.as_deref().unwrap_or("the agent");
     let route = server.gateway.providers().choose(model.as_deref(), agent, &wires);
     let route = route.map_err(|cause| ApiError::invalid("model", cause))?;
-    if !tenant.keep_to(route.clone()).await? {
+    if !gateway_session.set_run_route(route.clone()).await? {
         return Err(ApiError::conflict("this session already has a run. Open another session."));
     }
     Ok(Json(Run {
@@ -81,7 +81,7 @@ async fn begin(
         scripted: route.scripted,
         context_window: route.facts.context_window,
         max_output_tokens: route.facts.max_output_tokens,
-        policies: tenant.session().policy_names(),
+        policies: gateway_session.session().policy_names(),
     }))
 }
 
@@ -91,12 +91,12 @@ async fn start(
     Path(Id { id }): Path<Id>,
     Body(Start { event }): Body<Start>,
 ) -> Reply<Started> {
-    let tenant = server.tenant_of(&caller, &id).await?;
+    let gateway_session = server.gateway_session_of(&caller, &id).await?;
     let event = Event::from_json(&event).map_err(|cause| ApiError::invalid("event", cause))?;
     if !matches!(event.data, EventData::AgentStart(_)) {
         return Err(ApiError::invalid("event", "this route takes only `agent_start`. Send that."));
     }
-    let (versions, denial) = split(tenant.start(event).await);
+    let (versions, denial) = split(gateway_session.start(event).await);
     let versions = versions.iter().flatten().map(|version| version.to_json()).collect();
     Ok(Json(Started { denial, versions }))
 }
@@ -107,7 +107,7 @@ async fn prompt(
     Path(Id { id }): Path<Id>,
     Body(Text { text }): Body<Text, MAX_MIB>,
 ) -> Reply<Prompted> {
-    let (text, denial) = split(server.tenant_of(&caller, &id).await?.prompt(&text).await);
+    let (text, denial) = split(server.gateway_session_of(&caller, &id).await?.prompt(&text).await);
     Ok(Json(Prompted { denial, text }))
 }
 
@@ -117,8 +117,9 @@ async fn network(
     Path(Id { id }): Path<Id>,
     Body(Connection { host, port, listed }): Body<Connection>,
 ) -> Reply<Connected> {
-    let tenant = server.tenant_of(&caller, &id).await?;
-    let (allowed, denial) = split(tenant.connect(Destination { host, port, listed }).await);
+    let gateway_session = server.gateway_session_of(&caller, &id).await?;
+    let (allowed, denial) =
+        split(gateway_session.connect(Destination { host, port, listed }).await);
     Ok(Json(Connected { allowed: allowed.is_some(), denial }))
 }
 
@@ -127,23 +128,23 @@ async fn read(
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
     Query(Until { stopped }): Query<Until>,
-) -> Reply<Standing> {
-    let tenant = server.tenant_of(&caller, &id).await?;
+) -> Reply<RunStatus> {
+    let gateway_session = server.gateway_session_of(&caller, &id).await?;
     if let Some(stopped) = stopped {
         // The run's requests may be going to another replica.
         let following = async {
-            while server.refresh(&tenant).await.is_ok() {
+            while server.refresh(&gateway_session).await.is_ok() {
                 tokio::time::sleep(POLL).await;
             }
             std::future::pending().await
         };
         tokio::select! {
             () = following => {}
-            _ = tokio::time::timeout(LONGEST_WAIT, tenant.until_stopped_is(stopped)) => {}
+            _ = tokio::time::timeout(LONGEST_WAIT, gateway_session.until_stopped_is(stopped)) => {}
             () = server.stopping() => {}
         }
     }
-    Ok(standing(tenant.standing()))
+    Ok(run_status(gateway_session.run_status()))
 }
 
 async fn conceal(
@@ -152,28 +153,28 @@ async fn conceal(
     Path(Id { id }): Path<Id>,
     Body(Text { text }): Body<Text, MAX_MIB>,
 ) -> Reply<Text> {
-    Ok(Json(Text { text: server.tenant_of(&caller, &id).await?.conceal(&text) }))
+    Ok(Json(Text { text: server.gateway_session_of(&caller, &id).await?.conceal(&text) }))
 }
 
 async fn settle(
     State(server): App,
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
-) -> Reply<Standing> {
-    let tenant = server.tenant_of(&caller, &id).await?;
-    tenant.drain(Tenant::DRAIN_PATIENCE).await;
-    Ok(standing(tenant.standing()))
+) -> Reply<RunStatus> {
+    let gateway_session = server.gateway_session_of(&caller, &id).await?;
+    gateway_session.drain(GatewaySession::DRAIN_PATIENCE).await;
+    Ok(run_status(gateway_session.run_status()))
 }
 
-fn standing(standing: checkrein_gateway::Standing) -> Json<Standing> {
-    let checkrein_gateway::Standing { answer, stop, failure, replies } = standing;
-    Json(Standing { answer, stop: stop.map(denied), failure, replies })
+fn run_status(run_status: checkrein_gateway::RunStatus) -> Json<RunStatus> {
+    let checkrein_gateway::RunStatus { answer, stop, failure, replies } = run_status;
+    Json(RunStatus { answer, stop: stop.map(denied), failure, replies })
 }
 
-pub fn split<T>(admission: Result<T, Objection>) -> (Option<T>, Option<Answer>) {
+pub fn split<T>(admission: Result<T, Objection>) -> (Option<T>, Option<DecisionResponse>) {
     admission.map_or_else(|denial| (None, Some(denied(denial))), |admitted| (Some(admitted), None))
 }
 
-fn denied(objection: Objection) -> Answer {
-    Answer::objecting(Decision::Deny, objection)
+fn denied(objection: Objection) -> DecisionResponse {
+    DecisionResponse::objecting(Decision::Deny, objection)
 }

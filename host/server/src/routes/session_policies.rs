@@ -4,7 +4,7 @@ use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
 use checkrein_api::{NewPolicy, Policy};
-use checkrein_engine::Draft;
+use checkrein_engine::DraftPolicy;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -45,7 +45,7 @@ struct Which {
 /// A rule in plain words.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Wish {
+struct RuleRequest {
     #[schemars(length(min = 1, max = 2000))]
     text: String,
 }
@@ -54,10 +54,10 @@ async fn draft(
     State(server): App,
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
-    Body(Wish { text }): Body<Wish>,
-) -> Reply<Draft> {
-    let tenant = server.tenant_of(&caller, &id).await?;
-    tenant
+    Body(RuleRequest { text }): Body<RuleRequest>,
+) -> Reply<DraftPolicy> {
+    let gateway_session = server.gateway_session_of(&caller, &id).await?;
+    gateway_session
         .session()
         .draft(&text)
         .await
@@ -120,8 +120,8 @@ async fn remove(
 }
 
 async fn apply(server: &Server, caller: &Caller, session: &str, edit: Edit) -> Reply<Policy> {
-    let tenant = server.tenant_of(caller, session).await?;
-    let session = tenant.session();
+    let gateway_session = server.gateway_session_of(caller, session).await?;
+    let session = gateway_session.session();
     session
         .edit_policies(|records| edit.apply(records, 0, caller, Some(session.id())))
         .await

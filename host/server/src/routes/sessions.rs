@@ -62,7 +62,9 @@ async fn create(
         return Err(ApiError::forbidden(remedy).at("policies"));
     }
     let parent = match parent {
-        Some(id) => Some(server.tenant_of(&caller, &id).await.map_err(|error| error.at("parent"))?),
+        Some(id) => Some(
+            server.gateway_session_of(&caller, &id).await.map_err(|error| error.at("parent"))?,
+        ),
         None => None,
     };
     let parent = parent.map(|parent| Arc::clone(parent.session()));
@@ -91,7 +93,7 @@ async fn create(
             policies,
         })
         .await;
-    let tenant = opened.map_err(|error| match error {
+    let gateway_session = opened.map_err(|error| match error {
         OpenError::Policies(ChangeError::Invalid { index, problems }) => {
             ApiError::problems(&["policies", &index.to_string()], &problems)
         }
@@ -100,7 +102,7 @@ async fn create(
         }
         other => other.into(),
     })?;
-    let (record, token) = (tenant.session().record().clone(), Secret::token());
+    let (record, token) = (gateway_session.session().record().clone(), Secret::token());
     let session = Some(record.id.clone());
     let issued = TokenRecord {
         session,
@@ -145,8 +147,8 @@ async fn end(
     let session = record.id;
     let change = AuditRecord::change(&caller.user, Some(&session), "session.ended", json!({}));
     for ended in server.engine.end(&session, change.clone()).await? {
-        server.tenants.forget(&ended);
-        server.desk.withdraw_all(ended).await?;
+        server.session_cache.forget(&ended);
+        server.approval_queue.withdraw_all(ended).await?;
     }
     // Under its owner's name, since a listener hears only what is their own.
     server.notices.post_decision(&AuditRecord { user: record.user, ..change });

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 
 use crate::Server;
 use crate::rest::{Admin, ApiError, App, Body, Id, List, Paged, Person, Reply, Routes};
-use crate::rulebook::Edited;
+use crate::rules::Edited;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -78,7 +78,7 @@ async fn agent(
     _: Admin,
     Path(Which { name }): Path<Which>,
 ) -> Reply<AgentDetails> {
-    let (file, edited) = (server.rulebook.configured(), server.rulebook.blueprint());
+    let (file, edited) = (server.rules.configured(), server.rules.rule_spec());
     let (configured, plan) = file
         .agents
         .get(&name)
@@ -86,7 +86,7 @@ async fn agent(
         .ok_or_else(|| ApiError::not_found("agent"))?;
     let manifest =
         plan.adapter.sample_manifest(&plan.settings).await.map_err(|error| error.to_string());
-    let edits = server.rulebook.edits(Edited::Agent(&name));
+    let edits = server.rules.edits(Edited::Agent(&name));
     Ok(Json(AgentDetails {
         layers: Layers {
             name,
@@ -108,7 +108,7 @@ async fn agent_edits(
     Path(Which { name }): Path<Which>,
 ) -> Reply<Edits> {
     server.catch_up().await?;
-    if !server.rulebook.blueprint().agents.contains_key(&name) {
+    if !server.rules.rule_spec().agents.contains_key(&name) {
         return Err(ApiError::not_found("agent"));
     }
     Ok(edits(&server, Edited::Agent(&name)))
@@ -128,7 +128,7 @@ async fn providers(State(server): App, _: Admin, Paged(_, paging): Paged) -> Rep
     let layers = |(id, configured): (&str, Pacing)| Layers {
         name: id.into(),
         configured: json!(configured),
-        edits: server.rulebook.edits(Edited::Provider(id)),
+        edits: server.rules.edits(Edited::Provider(id)),
         schema: Schema::of::<Pacing>().source().clone(),
     };
     Ok(Json(paging.cut(server.providers().pacings().map(layers).collect(), |it| it.name.clone())?))
@@ -145,5 +145,5 @@ async fn edit_provider(
 }
 
 fn edits(server: &Server, of: Edited<'_>) -> Json<Edits> {
-    Json(server.rulebook.edits(of).as_object().cloned().unwrap_or_default())
+    Json(server.rules.edits(of).as_object().cloned().unwrap_or_default())
 }

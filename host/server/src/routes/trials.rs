@@ -20,7 +20,7 @@ use super::policy_entry::new_record;
 use crate::Server;
 use crate::accounts::Caller;
 use crate::rest::{Admin, ApiError, App, Query, Reply, Routes, Wasm, check_count};
-use crate::rulebook::{unaddable, unfit};
+use crate::rules::{unaddable, unfit};
 
 const MAX_SESSIONS: u32 = 200;
 /// A longer backtest is for `checkrein replay`, where it takes nothing from a server.

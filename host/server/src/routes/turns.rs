@@ -31,7 +31,7 @@ async fn start(
     Path(Id { id }): Path<Id>,
     Body(start): Body<TurnStart>,
 ) -> Reply<Turn> {
-    let (_, denial) = split(server.tenant_of(&caller, &id).await?.start_turn(start).await);
+    let (_, denial) = split(server.gateway_session_of(&caller, &id).await?.start_turn(start).await);
     Ok(Json(Turn { denial, answer: None, prompt: None }))
 }
 
@@ -41,8 +41,10 @@ async fn end(
     Path(Id { id }): Path<Id>,
     Body(end): Body<TurnEnd, MAX_MIB>,
 ) -> Reply<Turn> {
-    let (sequel, denial) = split(server.tenant_of(&caller, &id).await?.end_turn(end).await);
-    let (answer, prompt) = sequel.map(|sequel| (sequel.answer, sequel.prompt)).unzip();
+    let (turn_result, denial) =
+        split(server.gateway_session_of(&caller, &id).await?.end_turn(end).await);
+    let (answer, prompt) =
+        turn_result.map(|turn_result| (turn_result.answer, turn_result.prompt)).unzip();
     Ok(Json(Turn { denial, answer, prompt: prompt.flatten() }))
 }
 
@@ -53,5 +55,7 @@ async fn permit(
     Body(Call { name, arguments }): Body<Call, MAX_MIB>,
 ) -> Reply<Permit> {
     let call = ToolCall::new(&name, arguments);
-    Ok(Json(Permit { permitted: server.tenant_of(&caller, &id).await?.spend_permit(&call).await? }))
+    Ok(Json(Permit {
+        permitted: server.gateway_session_of(&caller, &id).await?.spend_permit(&call).await?,
+    }))
 }

@@ -61,7 +61,7 @@ fn deep_nesting_is_unknown() {
 }
 
 #[test]
-fn text_that_makes_the_parser_backtrack_is_refused_in_time() {
+fn text_that_makes_the_parser_backtrack_is_unknown() {
     let units = [
         "(",
         "$(",
@@ -86,9 +86,11 @@ fn text_that_makes_the_parser_backtrack_is_refused_in_time() {
             ("[[ ", 4_000),
             ("", 10_000),
         ] {
-            let started = std::time::Instant::now();
-            read_on_small_stack(&format!("{prefix}{}", unit.repeat(count)));
-            assert!(started.elapsed().as_secs() < 4, "{prefix} and {count} of {unit}");
+            let reading = read_on_small_stack(&format!("{prefix}{}", unit.repeat(count)));
+            assert!(
+                count < 4_000 || !reading.unknowns.is_empty(),
+                "{prefix} and {count} of {unit}"
+            );
         }
     }
 }

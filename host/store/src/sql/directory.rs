@@ -4,7 +4,7 @@ use checkrein_model::{Digest, SessionId, Timestamp};
 
 use super::cell::{Row, cells, unreadable};
 use super::db::{Access, newest_first};
-use super::{SqlStore, journal, revisions, rulebook};
+use super::{SqlStore, journal, revisions, rules};
 use crate::{
     AuditRecord, Directory, Page, PolicyRecord, Result, Role, SessionRecord, Subject, TokenRecord,
 };
@@ -23,7 +23,7 @@ impl Directory for SqlStore {
                        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO NOTHING";
             let created = db.execute(sql, cells![id, parent, user, agent, workspace, at, alias, own_loop]).await? == 1;
             if created {
-                rulebook::insert(&db, Some(&id), &policies).await?;
+                rules::insert(&db, Some(&id), &policies).await?;
             }
             Ok(created)
         });

@@ -14,7 +14,7 @@ mod modules;
 mod postgres;
 mod prune;
 mod revisions;
-mod rulebook;
+mod rules;
 mod slots;
 mod spend;
 mod sqlite;

@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::cell::{Row, cells, unreadable};
 use super::db::Access;
-use super::{SqlStore, rulebook};
-use crate::{Amendment, ModuleRecord, Modules, Result, StoreError, Subject};
+use super::{SqlStore, rules};
+use crate::{ModuleRecord, Modules, Result, RuleChange, StoreError, Subject};
 
 /// Bytes go in and out a part at a time, so that decisions get the database in between.
 const PART_BYTES: usize = 1 << 20;
@@ -20,9 +20,9 @@ impl Modules for SqlStore {
         .await
     }
 
-    async fn set_modules(&self, modules: Vec<ModuleRecord>, amendment: Amendment) -> Result<()> {
+    async fn set_modules(&self, modules: Vec<ModuleRecord>, amendment: RuleChange) -> Result<()> {
         self.run_synced(async move |db| {
-            rulebook::amend(&db, Subject::Rules, &amendment).await?;
+            rules::amend(&db, Subject::Rules, &amendment).await?;
             db.run("DELETE FROM modules", &[]).await?;
             for (position, ModuleRecord { digest, size, handlers, active, created_by, at }) in
                 (0_i64..).zip(&modules)

@@ -4,7 +4,7 @@ use checkrein_model::{Masked, Secret};
 
 use super::cell::{Row, cells, unreadable};
 use super::db::Db;
-use crate::{DataKey, Holder, Loaded, Result, Selection, StateKey, Stored, Subject};
+use crate::{DataKey, Loaded, Result, Selection, StateKey, StateOwner, Stored, Subject};
 
 pub async fn read(db: &Db, key: &DataKey, at: &StateKey) -> Result<Option<Stored>> {
     let sql = "SELECT value AS bytes, sealed AS number, version AS detail FROM state
@@ -31,7 +31,7 @@ fn stored(row: &dyn Row, key: &DataKey) -> Result<Stored> {
 /// | `original` | | | tag | kind | sealed value | |
 pub struct Loader {
     pub subjects: Vec<(String, Subject)>,
-    pub holders: Vec<(String, Holder)>,
+    pub holders: Vec<(String, StateOwner)>,
     loaded: Loaded,
 }
 
@@ -39,8 +39,8 @@ impl Loader {
     pub fn new(selection: &Selection) -> Self {
         let sessions = selection.lineage.iter().cloned();
         let counted =
-            selection.shared.iter().cloned().chain([Holder::Tree(selection.root().clone())]);
-        let holders = counted.clone().chain(sessions.clone().map(Holder::Session));
+            selection.shared.iter().cloned().chain([StateOwner::Tree(selection.root().clone())]);
+        let holders = counted.clone().chain(sessions.clone().map(StateOwner::Session));
         let subjects = counted.map(Subject::State).chain(sessions.map(Subject::Session));
         Self {
             subjects: subjects.chain([Subject::Rules]).map(|it| (it.to_string(), it)).collect(),

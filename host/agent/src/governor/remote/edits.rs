@@ -1,7 +1,7 @@
 //! What a server's admin has edited in the agent's settings. It is the last layer of a run's own.
 
 use checkrein_api::{Client, ClientError, Policy, SESSIONS};
-use checkrein_config::{AgentSettings, Fault, LoopGate};
+use checkrein_config::{AgentSettings, CommandError, LoopGate};
 use futures_util::TryStreamExt;
 use reqwest::StatusCode;
 use serde_json::{Value, json};
@@ -26,7 +26,7 @@ impl Edits {
         client: &Client,
         agent: &str,
         local: AgentSettings,
-    ) -> Result<(Self, AgentSettings), Fault> {
+    ) -> Result<(Self, AgentSettings), CommandError> {
         let mut edits =
             Self { client: client.clone(), agent: agent.into(), local, applied: json!({}).into() };
         let current = edits.current().await?;

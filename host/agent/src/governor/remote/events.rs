@@ -7,14 +7,14 @@ use std::time::Duration;
 use checkrein_api::{
     APPROVALS, AUDIT, Approval, Client, ClientError, Events, Notice, Record, short,
 };
-use checkrein_engine::Reply;
+use checkrein_engine::Answer;
 use checkrein_model::{Action, Decision, Event, Objection, ToolMap};
 use futures_util::future::{AbortHandle, abortable};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::{Method, StatusCode};
 
-use crate::Clock;
+use crate::RunTimer;
 
 /// A server that is stopping may still take a connection, and end it at once.
 const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
@@ -39,24 +39,24 @@ pub trait Reporter: Send + Sync {
         action: Option<&Action>,
         asks: &[Objection],
         session_scope: Option<&str>,
-    ) -> Option<Reply>;
+    ) -> Option<Answer>;
 }
 
 /// Follows one session's events.
-pub struct Audience {
+pub struct EventFollower {
     /// The server.
     pub client: Client,
     /// Where they are shown.
-    pub narrator: Arc<dyn Reporter>,
+    pub reporter: Arc<dyn Reporter>,
     /// The run's timer, which stands still while a question waits.
-    pub clock: Arc<Clock>,
+    pub timer: Arc<RunTimer>,
     /// What the agent's tools do.
     pub tools: ToolMap,
     /// The folder that it works in.
     pub workspace: String,
 }
 
-impl Audience {
+impl EventFollower {
     pub(super) async fn listen(&self, session: &str) -> Result<Events, ClientError> {
         self.client
             .events(self.client.request(Method::GET, "/v1/events", &[("session", session)]))
@@ -92,7 +92,7 @@ impl Audience {
                 Ok(Notice { name, .. }) if name != "lagged" => continue,
                 lagged_or_lost => {
                     if lagged_or_lost.is_err() {
-                        self.narrator
+                        self.reporter
                             .aside("the server has gone. Waiting a minute for it to come back.");
                         tokio::time::sleep(RECONNECT_PAUSE).await;
                         events = self.listen(session).await?;
@@ -119,7 +119,7 @@ impl Audience {
                 if !approval.is_pending() {
                     if let Some(question) = open.remove(&approval.id) {
                         question.abort();
-                        self.narrator.aside(&approval.state());
+                        self.reporter.aside(&approval.state());
                     }
                 } else if !open.contains_key(&approval.id) {
                     let (id, event) = (approval.id.clone(), self.client.event(&approval.event)?);
@@ -138,24 +138,24 @@ impl Audience {
     fn tell(&self, record: &Record) {
         if let Some(event) = record.event() {
             let action = self.action(&event);
-            self.narrator.report(record.decision, &event, action.as_ref(), &record.objections());
+            self.reporter.report(record.decision, &event, action.as_ref(), &record.objections());
         }
     }
 
     /// Keeps the clock still until it is dropped, which is when the server says that the question
     /// is resolved, here or elsewhere.
     async fn attend(&self, approval: Approval, event: Event) {
-        let _pause = self.clock.pause();
+        let _pause = self.timer.pause();
         let (id, event, asks) = (&approval.id, &event, approval.objections());
         let action = self.action(event);
         let reply =
-            self.narrator.put(event, action.as_ref(), &asks, approval.session_scope.as_deref());
+            self.reporter.put(event, action.as_ref(), &asks, approval.session_scope.as_deref());
         let elsewhere = format!("waiting for `checkrein approvals accept {}`", short(id));
         match reply.await {
-            None => self.narrator.aside(&format!("{elsewhere} ({})", approval.state())),
+            None => self.reporter.aside(&format!("{elsewhere} ({})", approval.state())),
             Some(reply) => match self.client.answer(id, reply).await {
                 Err(error) if !error.is(StatusCode::CONFLICT) => {
-                    self.narrator.aside(&format!("{error} Now {elsewhere}"));
+                    self.reporter.aside(&format!("{error} Now {elsewhere}"));
                 }
                 _ => {}
             },

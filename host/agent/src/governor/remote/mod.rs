@@ -14,8 +14,8 @@ use checkrein_api::run::{
     Call, Connected, Connection, NewRun, Permit, Prompted, Run, Start, Started, Text, Turn,
 };
 use checkrein_api::{Client, ClientError, SESSIONS, Session, run};
-use checkrein_config::Fault;
-use checkrein_gateway::{Route, Sequel, Standing};
+use checkrein_config::CommandError;
+use checkrein_gateway::{Route, RunStatus, TurnResult};
 use checkrein_model::{
     Destination, Event, ModelFacts, Objection, Secret, SessionId, ToolCall, TurnEnd, TurnStart,
     Usage,
@@ -27,10 +27,10 @@ use serde_json::json;
 use tokio::sync::watch;
 
 pub use self::edits::Edits;
-pub use self::events::{Audience, Reporter};
+pub use self::events::{EventFollower, Reporter};
 pub use self::levels::{Level, left_to_the_server, refuse_the_unsendable, session_levels};
 pub use self::sessions::Sessions;
-use crate::{Admission, Governor, RunError};
+use crate::{Governor, Judged, RunError};
 
 /// For a call that waits for no person. The server answers a wait within 15 seconds.
 const PATIENCE: Duration = Duration::from_secs(45);
@@ -56,24 +56,24 @@ impl RemoteGovernor {
         sessions: Sessions,
         id: &str,
         session_token: &Secret,
-        wish: &NewRun,
-        audience: Audience,
-    ) -> Result<(Self, Vec<String>), Fault> {
+        request: &NewRun,
+        follower: EventFollower,
+    ) -> Result<(Self, Vec<String>), CommandError> {
         let client = &sessions.client;
-        let granted = client.post(&format!("{SESSIONS}/{id}/run"), wish).await;
+        let granted = client.post(&format!("{SESSIONS}/{id}/run"), request).await;
         let Run { provider, model, wire, scripted, context_window, max_output_tokens, policies } =
             granted.map_err(|error| match error.is(StatusCode::BAD_REQUEST) {
-                true => Fault::usage(format!("the server refused the {error}")),
+                true => CommandError::usage(format!("the server refused the {error}")),
                 false => error.into(),
             })?;
         let facts = ModelFacts { context_window, max_output_tokens, ..ModelFacts::default() };
         let token = Secret::token();
         let gateway = forward::router(client.with_token(session_token)?, &token);
 
-        let (events, session) = (audience.listen(id).await?, id.to_owned());
+        let (events, session) = (follower.listen(id).await?, id.to_owned());
         let (silenced, silence) = watch::channel(None);
         tokio::spawn(async move {
-            silenced.send_replace(Some(match audience.follow(&session, events).await {
+            silenced.send_replace(Some(match follower.follow(&session, events).await {
                 Ok(()) => "the session was ended at the server".into(),
                 Err(error) => error.to_string(),
             }));
@@ -121,10 +121,10 @@ impl RemoteGovernor {
         self.call(self.request(Method::POST, tail, &[]).json(&body)).await
     }
 
-    async fn stands(&self, query: &[(&str, &str)]) -> Result<Standing, RunError> {
-        let run::Standing { answer, stop, failure, replies } =
+    async fn stands(&self, query: &[(&str, &str)]) -> Result<RunStatus, RunError> {
+        let run::RunStatus { answer, stop, failure, replies } =
             self.call(self.request(Method::GET, "/run", query).timeout(PATIENCE)).await?;
-        Ok(Standing { answer, stop: stop.map(Into::into), failure, replies })
+        Ok(RunStatus { answer, stop: stop.map(Into::into), failure, replies })
     }
 
     fn text(&self, text: Option<String>) -> Result<String, RunError> {
@@ -150,7 +150,7 @@ impl Governor for RemoteGovernor {
         &self.token
     }
 
-    async fn start(&self, event: Event) -> Result<Admission<Vec<Arc<Event>>>, RunError> {
+    async fn start(&self, event: Event) -> Result<Judged<Vec<Arc<Event>>>, RunError> {
         let Started { denial, versions } =
             self.judge("/run/start", Start { event: event.to_json() }).await?;
         let versions = versions.iter().map(|it| self.client().event(it).map(Arc::new));
@@ -159,14 +159,14 @@ impl Governor for RemoteGovernor {
         Ok(denial.map_or(Ok(versions), |denial| Err(denial.into())))
     }
 
-    async fn prompt(&self, text: &str) -> Result<Admission<String>, RunError> {
+    async fn prompt(&self, text: &str) -> Result<Judged<String>, RunError> {
         match self.judge("/run/prompt", Text { text: text.into() }).await? {
             Prompted { denial: Some(denial), .. } => Ok(Err(denial.into())),
             Prompted { text, .. } => self.text(text).map(Ok),
         }
     }
 
-    async fn connect(&self, to: Destination) -> Result<Admission<()>, RunError> {
+    async fn connect(&self, to: Destination) -> Result<Judged<()>, RunError> {
         let Destination { host, port, listed } = to;
         let Connected { allowed, denial } =
             self.judge("/run/network", Connection { host, port, listed }).await?;
@@ -174,7 +174,7 @@ impl Governor for RemoteGovernor {
         Ok(allowed.then_some(()).ok_or(denial))
     }
 
-    async fn standing(&self) -> Result<Standing, RunError> {
+    async fn run_status(&self) -> Result<RunStatus, RunError> {
         self.stands(&[]).await
     }
 
@@ -184,7 +184,7 @@ impl Governor for RemoteGovernor {
         Ok(())
     }
 
-    async fn start_turn(&self, start: TurnStart) -> Result<Admission<()>, RunError> {
+    async fn start_turn(&self, start: TurnStart) -> Result<Judged<()>, RunError> {
         if let Some(((id, edits), session)) = self.looping.as_ref().zip(self.sessions.first()) {
             self.attempt(edits.renew_gates(session, id)).await?;
         }
@@ -192,10 +192,12 @@ impl Governor for RemoteGovernor {
         Ok(denial.map_or(Ok(()), |denial| Err(denial.into())))
     }
 
-    async fn end_turn(&self, end: TurnEnd) -> Result<Admission<Sequel>, RunError> {
+    async fn end_turn(&self, end: TurnEnd) -> Result<Judged<TurnResult>, RunError> {
         match self.judge("/run/turn/end", end).await? {
             Turn { denial: Some(denial), .. } => Ok(Err(denial.into())),
-            Turn { answer, prompt, .. } => Ok(Ok(Sequel { answer: self.text(answer)?, prompt })),
+            Turn { answer, prompt, .. } => {
+                Ok(Ok(TurnResult { answer: self.text(answer)?, prompt }))
+            }
         }
     }
 
@@ -216,7 +218,7 @@ impl Governor for RemoteGovernor {
     }
 
     async fn settle(&self) -> Result<(Option<String>, Usage), RunError> {
-        let run::Standing { answer, .. } = self.post("/run/settle", json!({})).await?;
+        let run::RunStatus { answer, .. } = self.post("/run/settle", json!({})).await?;
         let session: Session =
             self.call(self.request(Method::GET, "", &[]).timeout(PATIENCE)).await?;
         Ok((answer, session.spent()))

@@ -3,28 +3,28 @@
 use std::sync::Arc;
 
 use checkrein_api::{Client, ClientError, NewSession, SESSIONS, Session};
-use checkrein_config::{Fault, folders};
+use checkrein_config::{CommandError, folders};
 use checkrein_model::Secret;
 use reqwest::StatusCode;
 
 use super::levels::Level;
-use crate::session_locks::{Note, Notes};
+use crate::session_locks::{SessionLock, SessionLocks};
 
 /// The sessions that a run has opened, each the parent of the next.
 #[derive(Clone)]
 pub struct Sessions {
     pub(super) client: Client,
     ids: Vec<String>,
-    notes: Option<Notes>,
+    notes: Option<SessionLocks>,
     /// Of the first, whose end is the end of them all.
-    note: Option<Arc<Note>>,
+    note: Option<Arc<SessionLock>>,
 }
 
 impl Sessions {
     /// None is open yet. Those that killed runs have left open at this server are ended first.
     pub async fn new(client: &Client) -> Self {
-        let notes = folders::cache().map(|it| Notes::remote(&it, client.address()));
-        for note in notes.iter().flat_map(Notes::of_killed_runs) {
+        let notes = folders::cache().map(|it| SessionLocks::remote(&it, client.address()));
+        for note in notes.iter().flat_map(SessionLocks::of_killed_runs) {
             let ended = client.delete::<Session>(&format!("{SESSIONS}/{}", note.session)).await;
             if ended.is_ok() || ended.is_err_and(|error| error.is(StatusCode::NOT_FOUND)) {
                 note.remove();
@@ -51,7 +51,7 @@ impl Sessions {
         workspace: &str,
         levels: &[Level],
         own_loop: bool,
-    ) -> Result<(String, Secret), Fault> {
+    ) -> Result<(String, Secret), CommandError> {
         let (last, earlier) = levels.split_last().unzip();
         for level in earlier.unwrap_or_default() {
             self.open_one(agent, workspace, level, own_loop).await?;
@@ -68,7 +68,7 @@ impl Sessions {
         workspace: &str,
         level: &Level,
         own_loop: bool,
-    ) -> Result<Session, Fault> {
+    ) -> Result<Session, CommandError> {
         let new = NewSession {
             agent: Some(agent.into()),
             workspace: Some(workspace.into()),
@@ -97,7 +97,7 @@ impl Sessions {
 }
 
 /// A refusal of one policy becomes a mistake at that policy's line.
-fn blame(error: ClientError, level: &Level) -> Fault {
+fn blame(error: ClientError, level: &Level) -> CommandError {
     let place = || {
         let ClientError::Refused { field: Some(field), .. } = &error else { return None };
         let index: usize = field.strip_prefix("policies.")?.split('.').next()?.parse().ok()?;
@@ -105,5 +105,5 @@ fn blame(error: ClientError, level: &Level) -> Fault {
     };
     let Some(place) = place() else { return error.into() };
     let message = format!("the server cannot attach this as a session policy: {error}");
-    Fault::Config(place.mistake(message).into())
+    CommandError::Config(place.mistake(message).into())
 }

@@ -11,7 +11,7 @@ use axum::Router;
 use axum::serve::ListenerExt;
 use checkrein_config::Mistakes;
 use checkrein_engine::Session;
-use checkrein_engine::testing::{Person, Rig};
+use checkrein_engine::testing::{Person, TestEngine};
 use checkrein_model::{Account, Usage};
 pub use serde_json::{Value, json};
 use tokio::net::TcpListener;
@@ -22,7 +22,7 @@ pub use self::case::{
     CASES, CHAT_STREAM, Call, Case, MESSAGES_STREAM, RESPONSES_STREAM, STREAMS, Turn, call, shell,
 };
 pub use self::provider::Provider;
-use crate::{Gateway, Providers, Tenant};
+use crate::{Gateway, GatewaySession, Providers};
 
 /// A test cannot safely set a variable, so the providers' key is one that Cargo sets.
 pub const KEY: &str = env!("CARGO_PKG_NAME");
@@ -46,11 +46,11 @@ pub struct Bench {
     pub case: Case,
     pub provider: Provider,
     pub person: Arc<Person>,
-    pub tenant: Arc<Tenant>,
+    pub gateway_session: Arc<GatewaySession>,
     pub origin: String,
     pub client: reqwest::Client,
     pub gateway: Arc<Gateway>,
-    pub rig: Rig,
+    pub test_engine: TestEngine,
     pub session: Arc<Session>,
 }
 
@@ -90,25 +90,35 @@ impl Bench {
     /// `config` gets the provider's origin.
     pub async fn with_config(case: Case, config: impl FnOnce(&str) -> String) -> Self {
         let provider = Provider::start().await;
-        let rig = Rig::new(&config(&provider.origin)).await;
+        let test_engine = TestEngine::new(&config(&provider.origin)).await;
         let mut mistakes = Mistakes::default();
-        let providers = Providers::new(&rig.config.llm, &mut mistakes);
+        let providers = Providers::new(&test_engine.config.llm, &mut mistakes);
         mistakes.check().unwrap();
         let route = providers.route("m", &[case.wire]).unwrap();
-        let gateway = Gateway::new(providers, rig.config.gateway);
+        let gateway = Gateway::new(providers, test_engine.config.gateway);
         let person = Person::new();
-        let session = rig.session(Arc::clone(&person)).await;
-        let tenant = gateway.admit(Arc::clone(&session), route);
+        let session = test_engine.session(Arc::clone(&person)).await;
+        let gateway_session = gateway.admit(Arc::clone(&session), route);
         let origin = serve(gateway.router()).await;
         let client = crate::provider::client(&origin.parse().unwrap()).unwrap();
-        Self { case, provider, person, tenant, origin, client, gateway, rig, session }
+        Self {
+            case,
+            provider,
+            person,
+            gateway_session,
+            origin,
+            client,
+            gateway,
+            test_engine,
+            session,
+        }
     }
 
     /// Forgets all that the gateway holds in memory about the session.
     pub fn readmit(&mut self) {
-        self.tenant = self
+        self.gateway_session = self
             .gateway
-            .admit(Arc::clone(&self.session), self.tenant.route.get().cloned().unwrap());
+            .admit(Arc::clone(&self.session), self.gateway_session.route.get().cloned().unwrap());
     }
 
     /// Queues the provider's next reply.
@@ -117,12 +127,16 @@ impl Bench {
     }
 
     pub fn post(&self, body: impl ToString) -> reqwest::RequestBuilder {
-        self.post_as(&self.tenant, body)
+        self.post_as(&self.gateway_session, body)
     }
 
-    pub fn post_as(&self, tenant: &Tenant, body: impl ToString) -> reqwest::RequestBuilder {
+    pub fn post_as(
+        &self,
+        gateway_session: &GatewaySession,
+        body: impl ToString,
+    ) -> reqwest::RequestBuilder {
         let url = format!("{}{}", self.origin, self.case.wire.path());
-        self.client.post(url).bearer_auth(tenant.token().expose()).body(body.to_string())
+        self.client.post(url).bearer_auth(gateway_session.token().expose()).body(body.to_string())
     }
 
     pub async fn listen(&self, body: impl ToString) -> Listening {
@@ -148,7 +162,7 @@ impl Bench {
 
     /// The audited events of one phase, or of all if it is empty.
     pub async fn events(&self, phase: &str) -> Vec<Value> {
-        let records = self.rig.audit(&self.session).await.into_iter();
+        let records = self.test_engine.audit(&self.session).await.into_iter();
         records
             .filter(|r| phase.is_empty() || r.phase.name() == phase)
             .map(|r| serde_json::json!(r.event))
@@ -156,7 +170,7 @@ impl Bench {
     }
 
     pub async fn spent(&self) -> Usage {
-        self.tenant.drain(std::time::Duration::from_secs(60)).await;
+        self.gateway_session.drain(std::time::Duration::from_secs(60)).await;
         self.session.spent(Account::Session).await.unwrap()
     }
 }

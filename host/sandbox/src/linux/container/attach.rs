@@ -14,21 +14,22 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 use tokio::net::unix::pipe::Sender;
 
-use super::blueprint::Blueprint;
+use super::spec::ContainerSpec;
 use super::sweep::remove;
 use crate::Process;
 use crate::engine::causes;
 use crate::linux::helper::{KILLED, SETUP_FAILED};
-use crate::process::FarEnds;
+use crate::process::ChildEnds;
 
 /// Starts a container whose helper gets `arguments`, and then `orders` on its input.
 pub(super) fn start(
-    blueprint: &Arc<Blueprint>,
+    container_spec: &Arc<ContainerSpec>,
     arguments: Vec<String>,
     orders: Vec<u8>,
 ) -> io::Result<Process> {
-    let (client, body) = (blueprint.image.engine.client.clone(), blueprint.body(arguments));
-    Process::supervise(Arc::clone(blueprint) as _, move |ends| {
+    let (client, body) =
+        (container_spec.image.engine.client.clone(), container_spec.body(arguments));
+    Process::supervise(Arc::clone(container_spec) as _, move |ends| {
         // With a runtime of its own, it can clear up while the caller's is blocked in a drop.
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         runtime.block_on(run(&client, body, &orders, ends))
@@ -39,7 +40,7 @@ async fn run(
     client: &Docker,
     body: ContainerCreateBody,
     orders: &[u8],
-    ends: FarEnds,
+    ends: ChildEnds,
 ) -> io::Result<i32> {
     ends.lifeline.set_nonblocking(true)?;
     let mut lifeline = UnixStream::from_std(ends.lifeline)?;

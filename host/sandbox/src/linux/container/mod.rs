@@ -2,8 +2,8 @@
 
 mod attach;
 mod binds;
-mod blueprint;
 mod kit;
+mod spec;
 mod sweep;
 
 use std::io;
@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use tokio::io::AsyncReadExt;
 
-use self::blueprint::Blueprint;
+use self::spec::ContainerSpec;
 use super::helper::{FIND_ARG, Role, Setup};
 use super::plan::{PORTS, Plan, System};
 use crate::engine::Image;
@@ -31,14 +31,15 @@ pub async fn container(
     let own_shell = spec.env.iter().find(|(name, _)| name == "SHELL").map(|(_, it)| it.clone());
     let draw = tokio::task::spawn_blocking(move || {
         let plan = Plan::new(&spec, &host, System::Image(&image.env))?;
-        Blueprint::new(plan, image, limits)
+        ContainerSpec::new(plan, image, limits)
     });
-    let blueprint = Arc::new(draw.await.map_err(|error| Error::Start(io::Error::other(error)))??);
+    let container_spec =
+        Arc::new(draw.await.map_err(|error| Error::Start(io::Error::other(error)))??);
 
     // This is also the trial, so that an engine that cannot start the container says so now.
     let wanted: Vec<_> = [Path::new(BASH)].into_iter().chain(program.as_deref()).collect();
-    let found = find(&blueprint, &wanted).await?;
-    let Blueprint { image, plan, .. } = &*blueprint;
+    let found = find(&container_spec, &wanted).await?;
+    let ContainerSpec { image, plan, .. } = &*container_spec;
     let agent = found.get(1).cloned().flatten();
     if let (Some(program), None) = (program, &agent) {
         return Err(Error::NotInImage { program, image: image.name.clone() });
@@ -51,7 +52,7 @@ pub async fn container(
         gaps,
         hidden: plan.hidden(),
     };
-    Ok(Box::new(Container { blueprint, isolation, shell, agent }))
+    Ok(Box::new(Container { container_spec, isolation, shell, agent }))
 }
 
 impl Image {
@@ -65,17 +66,20 @@ impl Image {
         let empty = tempfile::tempdir().map_err(Error::RunFolder)?;
         let spec = Spec { workspace: empty.path().into(), helper, ..Spec::default() };
         let plan = Plan::new(&spec, &Host::current(), System::Image(&self.env))?;
-        find(&Arc::new(Blueprint::new(plan, self, limits)?), names).await
+        find(&Arc::new(ContainerSpec::new(plan, self, limits)?), names).await
     }
 }
 
 const BASH: &str = "/bin/bash";
 
-async fn find(blueprint: &Arc<Blueprint>, names: &[&Path]) -> Result<Vec<Option<PathBuf>>, Error> {
+async fn find(
+    container_spec: &Arc<ContainerSpec>,
+    names: &[&Path],
+) -> Result<Vec<Option<PathBuf>>, Error> {
     let names = names.iter().map(|name| name.to_string_lossy().into_owned());
     let arguments = [FIND_ARG.into()].into_iter().chain(names).collect();
     let Process { mut stdout, mut stderr, mut tree } =
-        attach::start(blueprint, arguments, Vec::new()).map_err(Error::Start)?;
+        attach::start(container_spec, arguments, Vec::new()).map_err(Error::Start)?;
     let (mut found, mut said) = (String::new(), String::new());
     let (code, ..) = tokio::try_join!(
         tree.wait(),
@@ -84,13 +88,13 @@ async fn find(blueprint: &Arc<Blueprint>, names: &[&Path]) -> Result<Vec<Option<
     )
     .map_err(Error::Start)?;
     serde_json::from_str(&found).map_err(|_| Error::Container {
-        image: blueprint.image.name.clone(),
+        image: container_spec.image.name.clone(),
         cause: format!("status {code}: {}", said.trim()),
     })
 }
 
 struct Container {
-    blueprint: Arc<Blueprint>,
+    container_spec: Arc<ContainerSpec>,
     isolation: Isolation,
     shell: String,
     /// Where the agent is in the image.
@@ -103,15 +107,15 @@ impl Sandbox for Container {
     }
 
     fn home(&self) -> &Path {
-        &self.blueprint.plan.folder.home
+        &self.container_spec.plan.folder.home
     }
 
     fn gateway_socket(&self) -> &Path {
-        &self.blueprint.plan.folder.socket
+        &self.container_spec.plan.folder.socket
     }
 
     fn proxy_socket(&self) -> &Path {
-        &self.blueprint.plan.folder.proxy_socket
+        &self.container_spec.plan.folder.proxy_socket
     }
 
     fn gateway_url(&self) -> String {
@@ -123,7 +127,7 @@ impl Sandbox for Container {
             return Err(Error::EmptyCommand);
         }
         command.env.insert(0, ("SHELL".into(), self.shell.clone()));
-        let plan = &self.blueprint.plan;
+        let plan = &self.container_spec.plan;
         let mut orders = plan.orders(
             &command,
             Role::Init { forwards: plan.forwards(PORTS), setup: Setup::Done },
@@ -133,6 +137,6 @@ impl Sandbox for Container {
             commands.agent = self.agent.clone().map(Into::into);
         }
         let orders = orders.encode(&command.stdin).map_err(Error::Start)?;
-        attach::start(&self.blueprint, Vec::new(), orders).map_err(Error::Start)
+        attach::start(&self.container_spec, Vec::new(), orders).map_err(Error::Start)
     }
 }

@@ -1,14 +1,12 @@
 //! The private folder of one run.
 
-use std::fs::{File, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::fs::File;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::private_folder::private;
-
 use crate::Host;
-use crate::private_folder::private_folder;
+use crate::private_folder::{private, private_folder};
 
 /// Leaves room in a socket address, of 108 bytes, for the gateway's socket and for the agent's.
 const LONGEST_PARENT: usize = 48;

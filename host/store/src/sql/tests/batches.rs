@@ -14,7 +14,7 @@ on_both!(
 const AWKWARD: &str = "'; DROP TABLE audit; --\0\u{1}\u{2}?1";
 
 fn tree() -> Subject {
-    Subject::State(Holder::Tree("s".into()))
+    Subject::State(StateOwner::Tree("s".into()))
 }
 
 /// Writes `text` as a value, a memo and a record, if these revisions hold.
@@ -31,14 +31,14 @@ fn write(text: &str, revisions: &[(Subject, i64)]) -> Batch {
         records: vec![AuditRecord { reason: Some(text.into()), ..call(1) }.into()],
         ..batch()
     };
-    batch.selection.shared.push(Holder::Server);
+    batch.selection.shared.push(StateOwner::Server);
     batch
 }
 
 async fn a_batch_that_was_built_on_anything_old_changes_nothing_and_learns_the_new(place: Place) {
     let (one, other) = (place.open().await, place.open().await);
     let (server, usage) =
-        (Subject::State(Holder::Server), Usage { cost: Money(5), ..Usage::default() });
+        (Subject::State(StateOwner::Server), Usage { cost: Money(5), ..Usage::default() });
     let charge = Some(Charge { accounts: vec!["a".into()], day: 1, usage, hold: None });
     let first = Batch { charge, ..write(AWKWARD, &[(tree(), 0), (server.clone(), 0)]) };
     assert!(matches!(one.put(first).await, Committed::Whole));
@@ -53,7 +53,7 @@ async fn a_batch_that_was_built_on_anything_old_changes_nothing_and_learns_the_n
         let reads = stale.spend.len();
         let Committed::Stale(loaded) = other.put(stale).await else { panic!("it was committed") };
         assert_eq!((loaded.revisions[&tree()], loaded.revisions[&server]), (1, 1));
-        assert_eq!(loaded.values[&Holder::Server]["p"]["n"], plain(AWKWARD));
+        assert_eq!(loaded.values[&StateOwner::Server]["p"]["n"], plain(AWKWARD));
         assert_eq!(loaded.memos, [(Digest::of("m"), AWKWARD.into())]);
         assert_eq!(loaded.spend, vec![usage; reads]);
     }
@@ -82,7 +82,7 @@ async fn batches_that_come_together_are_each_checked_and_fail_alone(place: Place
     let refuses = "ALTER TABLE memos ADD COLUMN refusal INTEGER CHECK (value != 'bad')";
     store.tamper(refuses).await;
     let commit = async |number: usize| {
-        let subject = Subject::State(Holder::User((number % 20).to_string().into()));
+        let subject = Subject::State(StateOwner::User((number % 20).to_string().into()));
         let batch = if number == 40 { write("bad", &[]) } else { write("good", &[(subject, 0)]) };
         store.commit(batch.into()).await.ok().map(|it| matches!(it, Committed::Whole))
     };

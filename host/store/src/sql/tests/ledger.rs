@@ -24,7 +24,7 @@ impl SqlStore {
 
     /// Under a cap of 100. Gives what is spent and what is held if it does not fit.
     async fn hold(&self, id: &str, amount: u64) -> Option<(u64, u64)> {
-        let caps = vec![Ceiling { account: "a".into(), since_day: 0, limit: Money(100) }];
+        let caps = vec![CapCheck { account: "a".into(), since_day: 0, limit: Money(100) }];
         let (accounts, amount) = (vec!["a".into()], Money(amount));
         let hold = Some(HoldRequest { id: id.into(), accounts, day: today(), amount, caps });
         match self.put(Batch { hold, ..batch() }).await {

@@ -135,7 +135,7 @@ async fn records(store: &SqlStore, session: &str) -> Vec<AuditRecord> {
 }
 
 fn key() -> StateKey {
-    StateKey { owner: "p".into(), holder: Holder::Server, key: "n".into() }
+    StateKey { owner: "p".into(), holder: StateOwner::Server, key: "n".into() }
 }
 
 fn plain(text: &str) -> Stored {

@@ -48,7 +48,7 @@ async fn ending_a_session_ends_its_tree_with_its_policies_and_tokens(place: Plac
 }
 
 async fn a_change_that_was_built_on_an_old_revision_is_refused(place: Place) {
-    let (store, on) = (place.open().await, |seen| Amendment { seen, change: change() });
+    let (store, on) = (place.open().await, |seen| RuleChange { seen, change: change() });
     let policies = vec![PolicyRecord::new("p", json!({}), "admin")];
     store.set_policies(None, policies.clone(), on(0)).await.unwrap();
     assert!(matches!(
@@ -78,8 +78,13 @@ async fn a_change_that_was_built_on_an_old_revision_is_refused(place: Place) {
 
 async fn an_approval_is_answered_once_and_ended_by_one_process(place: Place) {
     let (asker, other) = (place.open().await, place.open().await);
-    let shown =
-        Shown { event: Json::of("e"), asks: Vec::new(), can_last: true, scope: None, held: true };
+    let shown = ShownQuestion {
+        event: Json::of("e"),
+        asks: Vec::new(),
+        can_last: true,
+        scope: None,
+        held: true,
+    };
     let record = ApprovalRecord {
         id: "a".into(),
         session: "s".into(),

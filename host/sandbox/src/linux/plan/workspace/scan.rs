@@ -7,7 +7,7 @@ use std::{fs, io};
 use super::redact::Redaction;
 use crate::Error;
 use crate::linux::plan::view::{Access, View};
-use crate::patterns::{Patterns, Sight};
+use crate::patterns::{Patterns, Visibility};
 
 const MOST_ENTRIES: usize = 500_000;
 /// Each is a mount.
@@ -30,7 +30,8 @@ pub(super) fn scan(
     patterns: &Patterns,
     view: &View,
 ) -> Result<Found, Error> {
-    let sight = |path: &Path| patterns.sight(path.strip_prefix(workspace).unwrap_or(path));
+    let visibility =
+        |path: &Path| patterns.visibility(path.strip_prefix(workspace).unwrap_or(path));
     let (mut found, mut seen) = (Found::default(), 0);
     let is_named =
         |path: &Path| path.strip_prefix(workspace).is_ok_and(|it| patterns.reach_into(it));
@@ -57,36 +58,42 @@ pub(super) fn scan(
                 found.repositories.extend((!is_shallow).then(|| folder.clone()));
                 continue;
             }
-            match sight(&path) {
+            match visibility(&path) {
                 _ if workspace.starts_with(&path) => folders.push((path, false)),
                 // A virtual environment is often called `.env`.
-                Sight::Secret if path.ends_with(".env") && path.join("pyvenv.cfg").exists() => {}
-                Sight::Hidden | Sight::Instructions | Sight::Secret | Sight::Unlisted
-                    if kind.is_symlink() && may_lead_elsewhere(&path, &sight(&path)) =>
+                Visibility::Secret
+                    if path.ends_with(".env") && path.join("pyvenv.cfg").exists() => {}
+                Visibility::Hidden
+                | Visibility::Instructions
+                | Visibility::Secret
+                | Visibility::Unlisted
+                    if kind.is_symlink() && may_lead_elsewhere(&path, &visibility(&path)) =>
                 {
                     return Err(Error::LinkThroughProc(path));
                 }
-                Sight::Hidden => found.mask(&path, Redaction::Whole, root, workspace)?,
-                Sight::Instructions => found.mask(&path, Redaction::Settings, root, workspace)?,
-                Sight::Secret => {
+                Visibility::Hidden => found.mask(&path, Redaction::Whole, root, workspace)?,
+                Visibility::Instructions => {
+                    found.mask(&path, Redaction::Settings, root, workspace)?
+                }
+                Visibility::Secret => {
                     if let Some(redaction) = Redaction::of(&path) {
                         found.mask(&path, redaction, root, workspace)?;
                     }
                 }
-                Sight::Visible => {}
-                Sight::Unlisted if is_shallow => {}
-                Sight::Unlisted if kind.is_dir() => {
+                Visibility::Visible => {}
+                Visibility::Unlisted if is_shallow => {}
+                Visibility::Unlisted if kind.is_dir() => {
                     if view.access(&path) != Access::Hidden {
                         let is_shallow = is_installed(&path) && !is_named(&path);
                         folders.push((path, is_shallow));
                     }
                 }
-                Sight::Unlisted if kind.is_symlink() => {
+                Visibility::Unlisted if kind.is_symlink() => {
                     if path.canonicalize().is_ok_and(|it| it.is_dir() && it.starts_with(root)) {
                         folders.push((path, true));
                     }
                 }
-                Sight::Unlisted => {}
+                Visibility::Unlisted => {}
             }
         }
     }
@@ -128,14 +135,14 @@ impl Found {
 
 /// Whether a link that may hold secrets or settings goes through `/proc`, where it leads to one
 /// place here and to another in the sandbox.
-fn may_lead_elsewhere(link: &Path, sight: &Sight) -> bool {
+fn may_lead_elsewhere(link: &Path, visibility: &Visibility) -> bool {
     let is_dotted = link.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     let mut way = View::default();
     let dangles = way.resolve(link).is_none();
     let passes = |(at, text): (&PathBuf, &PathBuf)| {
         at.starts_with("/proc") || dangles && text.iter().any(|part| part == "proc")
     };
-    (is_dotted || !matches!(sight, Sight::Visible | Sight::Unlisted))
+    (is_dotted || !matches!(visibility, Visibility::Visible | Visibility::Unlisted))
         && way.links.iter().any(passes)
 }
 

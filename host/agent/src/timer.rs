@@ -1,0 +1,110 @@
+//! The run's clock, which stands still while a person is being asked.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_engine::{Answer, Approver, ChainDecision, Question};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout};
+
+/// Wraps an approver to learn when questions are open.
+pub struct RunTimer {
+    approver: Arc<dyn Approver>,
+    open_questions: watch::Sender<usize>,
+    /// How long it had stood still at some moment, and that moment.
+    stood: Mutex<(Duration, Instant)>,
+}
+
+impl RunTimer {
+    /// A clock that stands still while `approver` is asked through it.
+    pub fn new(approver: Arc<dyn Approver>) -> Arc<Self> {
+        Arc::new(Self {
+            approver,
+            open_questions: watch::Sender::new(0),
+            stood: Mutex::new((Duration::ZERO, Instant::now())),
+        })
+    }
+
+    /// Waits until the clock has run for this long.
+    pub(crate) async fn run_for(&self, mut left: Duration) {
+        let mut open = self.open_questions.subscribe();
+        loop {
+            _ = open.wait_for(|open| *open == 0).await;
+            let resumed = Instant::now();
+            if timeout(left, open.wait_for(|open| *open > 0)).await.is_err() {
+                return;
+            }
+            left = left.saturating_sub(resumed.elapsed());
+        }
+    }
+
+    /// Stops the clock for a question that is asked elsewhere.
+    pub fn pause(&self) -> Pause<'_> {
+        self.count_question(|open| open + 1);
+        Pause(self)
+    }
+
+    /// How long it has stood still.
+    pub fn waited(&self) -> Duration {
+        self.count_question(|open| open);
+        self.stood.lock().0
+    }
+
+    fn count_question(&self, change: impl FnOnce(usize) -> usize) {
+        self.open_questions.send_modify(|open| {
+            let (total, since) = &mut *self.stood.lock();
+            *total += if *open > 0 { since.elapsed() } else { Duration::ZERO };
+            (*open, *since) = (change(*open), Instant::now());
+        });
+    }
+}
+
+/// Keeps the clock still until it is dropped.
+pub struct Pause<'a>(&'a RunTimer);
+
+impl Drop for Pause<'_> {
+    fn drop(&mut self) {
+        self.0.count_question(|open| open - 1);
+    }
+}
+
+#[async_trait::async_trait]
+impl Approver for RunTimer {
+    async fn ask(&self, question: &Question) -> Answer {
+        let _pause = self.pause();
+        self.approver.ask(question).await
+    }
+
+    fn concluded(&self, question: &str, reply: Answer, chain_decision: &ChainDecision) {
+        self.approver.concluded(question, reply, chain_decision);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::time::sleep;
+
+    use super::*;
+
+    struct Absent;
+
+    #[async_trait::async_trait]
+    impl Approver for Absent {
+        async fn ask(&self, _: &Question) -> Answer {
+            Answer::Unattended
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_wait_for_a_person_is_not_counted() {
+        let (timer, started) = (RunTimer::new(Arc::new(Absent)), Instant::now());
+        let question = async {
+            sleep(Duration::from_secs(4)).await;
+            let _pause = timer.pause();
+            sleep(Duration::from_secs(100)).await;
+        };
+        tokio::join!(timer.run_for(Duration::from_secs(10)), question);
+        assert_eq!((started.elapsed().as_secs(), timer.waited().as_secs()), (110, 100));
+    }
+}

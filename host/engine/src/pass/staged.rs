@@ -1,0 +1,283 @@
+//! What a finished pass amounts to: a ruling or a question, and what to commit.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_model::{
+    Decision, Digest, Directives, EventData, FinalDecision, Json, Objection, Origin, Phase, Scope,
+    Usage, Verdict, random_hex,
+};
+use checkrein_runtime::StateWrite;
+use checkrein_store::{AuditRecord, StateKey, Step, StoreError, Stored};
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Pass, PolicyEvaluation};
+use crate::approval::{Ask, Consent, EXACT_SCOPE};
+use crate::{ChainDecision, Question};
+
+const DEFAULT_ASK_TIMEOUT: Duration = Duration::from_secs(86_400);
+
+/// A pass's result, not yet committed.
+pub struct StagedDecision {
+    pub chain_decision: ChainDecision,
+    pub record: AuditRecord,
+    /// In order. None is a deletion.
+    pub writes: Vec<(StateKey, Option<Stored>)>,
+}
+
+/// The asks of one pass, by what covers them.
+#[derive(Default)]
+struct Asks {
+    open: Vec<OpenAsk>,
+    /// Where to note those that a person has just approved for the session.
+    to_remember: Vec<StateKey>,
+    /// Each link whose ask an earlier approval for the session covers, with that approval's scope.
+    standing: Vec<(usize, String)>,
+}
+
+/// An ask that nothing covers yet.
+struct OpenAsk {
+    link: usize,
+    reason: String,
+    scope: String,
+    ask: Ask,
+}
+
+/// The `context` of a recorded event.
+#[derive(Serialize)]
+struct RecordedContext<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    turn_final: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    charged: Option<Charged>,
+}
+
+#[derive(Serialize)]
+struct Charged {
+    cost_usd: f64,
+    assumed_usd: f64,
+    unpriced_tokens: u64,
+}
+
+impl Pass {
+    pub async fn outcome(mut self, consent: &Consent) -> Result<StagedDecision, StoreError> {
+        let mut steps = std::mem::take(&mut self.steps);
+        let Asks { open, to_remember, standing } =
+            if self.denial.is_some() { Asks::default() } else { self.asks(consent).await? };
+        let asked = |link| {
+            self.evaluations.iter().any(|evaluation| evaluation.link == link && evaluation.asked)
+        };
+        let counts = |evaluation: &&PolicyEvaluation| {
+            open.is_empty() && (self.denial.is_none() || !asked(evaluation.link))
+        };
+        let effective: Vec<&PolicyEvaluation> = self.evaluations.iter().filter(counts).collect();
+
+        let links = &self.snapshot.chain.links;
+        let (mut writes, mut labels) = (Vec::new(), Vec::new());
+        for (_, migration) in self.snapshot.migrations.lock().drain() {
+            writes.extend(migration.writes);
+        }
+        let write = |at, bytes: Option<Vec<u8>>, version: Option<&String>| {
+            (at, bytes.map(|bytes| Stored { bytes, version: version.cloned(), sealed: false }))
+        };
+        for evaluation in &effective {
+            let link = &links[evaluation.link];
+            for StateWrite { scope, key, value } in &evaluation.answer.writes {
+                let at = self.snapshot.key(&link.owner, *scope, key);
+                writes.push(write(at, value.clone(), Some(&link.policy.description().version)));
+            }
+            labels.extend(evaluation.answer.effects.labels.iter().cloned());
+        }
+        if !labels.is_empty() {
+            let (at, labels) = self.snapshot.label_write(labels).await?;
+            writes.push(write(at, labels, None));
+        }
+
+        if let (EventData::TurnStart(turn), Origin::User) = (&self.event.data, self.event.origin) {
+            let hidden =
+                (!turn.hidden.is_empty()).then(|| json!(turn.hidden).to_string().into_bytes());
+            writes.push(write(self.snapshot.hidden_key(), hidden, None));
+        }
+        writes.extend(to_remember.into_iter().map(|at| write(at, Some(Vec::new()), None)));
+
+        let chain_decision = if open.is_empty() {
+            ChainDecision::Final(self.decided(&effective).into())
+        } else {
+            ChainDecision::Asked(self.question(open, consent).into())
+        };
+        for (link, scope) in &standing {
+            let policy = &links[*link].policy;
+            let is_own =
+                |step: &&mut Step| step.policy == policy.name && step.level == policy.level;
+            steps
+                .iter_mut()
+                .filter(is_own)
+                .for_each(|step| step.standing_approval = Some(scope.clone()));
+        }
+        let record = self.record(
+            &chain_decision,
+            steps,
+            !standing.is_empty() || consent.is_for(&self.event),
+        );
+        let vault = self.snapshot.session.vault();
+        for value in writes.iter_mut().filter_map(|(_, value)| value.as_mut()) {
+            value.sealed |= vault.is_exposed_by(&value.bytes);
+        }
+        Ok(StagedDecision { chain_decision, record, writes })
+    }
+
+    async fn asks(&self, consent: &Consent) -> Result<Asks, StoreError> {
+        let mut asks = Asks::default();
+        for evaluation in &self.evaluations {
+            let Verdict::Ask(reason) = &evaluation.answer.verdict else { continue };
+            let link = &self.snapshot.chain.links[evaluation.link];
+            let stated = evaluation.answer.effects.approval_scope.as_deref();
+            let scope = stated.unwrap_or(EXACT_SCOPE).to_owned();
+            let ask = (
+                link.owner.to_string(),
+                stated.map_or(reason.clone(), |it| json!([reason, it]).to_string()),
+            );
+            let covered = match stated {
+                Some(words) => Digest::of_parts(&["scope", &link.owner, words]),
+                None => Digest::of_parts(&["action", &link.owner, reason, &self.identity().hex()]),
+            };
+            let standing = self.snapshot.key(&"approved".into(), Scope::Session, &covered.hex());
+            if consent.covers(&self.event, &ask) {
+                asks.to_remember
+                    .extend((link.policy.can_last && consent.lasts(&ask)).then_some(standing));
+            } else if link.policy.can_last && self.snapshot.read(standing).await?.is_some() {
+                asks.standing.push((evaluation.link, scope));
+            } else if asks.open.iter().all(|open| open.ask != ask) {
+                asks.open.push(OpenAsk {
+                    link: evaluation.link,
+                    reason: reason.clone(),
+                    scope,
+                    ask,
+                });
+            }
+        }
+        Ok(asks)
+    }
+
+    /// Names the action as it would go ahead.
+    fn identity(&self) -> Digest {
+        let vault = self.snapshot.session.vault();
+        match self.action.as_ref().filter(|_| self.event.phase() == Phase::ToolCall) {
+            Some(action) => action.identity(vault),
+            None => vault.concealed(&self.event).digest(),
+        }
+    }
+
+    fn question(&self, open: Vec<OpenAsk>, consent: &Consent) -> Question {
+        let (chain, record) = (&self.snapshot.chain, &self.snapshot.session.record);
+        let policies = || open.iter().map(|ask| &chain.links[ask.link].policy);
+        let scopes: BTreeSet<_> = open.iter().map(|ask| ask.scope.as_str()).collect();
+        let timeout = policies().filter_map(|policy| policy.ask_timeout).min();
+        Question {
+            id: random_hex::<16>(),
+            session: record.id.clone(),
+            user: record.user.clone(),
+            event: Arc::clone(&self.event),
+            rewritten: !self.versions.is_empty(),
+            action: self.action.clone(),
+            asks: policies()
+                .zip(&open)
+                .map(|(policy, ask)| policy.objection(&ask.reason))
+                .collect(),
+            timeout: timeout.or(chain.agent.ask_timeout).unwrap_or(DEFAULT_ASK_TIMEOUT),
+            session_scope: policies()
+                .all(|policy| policy.can_last)
+                .then(|| Vec::from_iter(scopes).join(", and ")),
+            consent: consent.with(&self.event, open.iter().map(|open| open.ask.clone()).collect()),
+        }
+    }
+
+    fn decided(&self, effective: &[&PolicyEvaluation]) -> FinalDecision {
+        let policy = |link: usize| &self.snapshot.chain.links[link].policy;
+        let mut directives = Directives::default();
+        for evaluation in effective {
+            let effects = &evaluation.answer.effects;
+            for reminder in &effects.reminders {
+                if !directives.reminders.contains(reminder) {
+                    directives.reminders.push(reminder.clone());
+                }
+            }
+            if evaluation.revision == self.versions.len() {
+                let session = &self.snapshot.session;
+                let bind = |cap| session.bind(&self.snapshot.chain.links[evaluation.link], cap);
+                directives.caps.extend(effects.caps.iter().map(bind));
+                directives.permit |= effects.permit && self.denial.is_none();
+            }
+            directives.another_turn =
+                directives.another_turn.or_else(|| effects.another_turn.clone());
+            directives.stop = directives
+                .stop
+                .or_else(|| Some(policy(evaluation.link).objection(effects.stop.as_ref()?)));
+        }
+        FinalDecision {
+            event: Arc::clone(&self.event),
+            rewritten: !self.versions.is_empty(),
+            versions: self.versions.clone(),
+            action: self.action.clone(),
+            denial: self.denial.clone(),
+            allowed_by: self
+                .settled_by
+                .filter(|_| self.denial.is_none())
+                .map(|link| policy(link).identity()),
+            directives,
+        }
+    }
+
+    fn record(
+        &self,
+        chain_decision: &ChainDecision,
+        mut steps: Vec<Step>,
+        approved: bool,
+    ) -> AuditRecord {
+        let objecting = |decision, Objection { policy, reason }| (decision, policy, Some(reason));
+        let (decision, policy, reason) = match chain_decision {
+            ChainDecision::Asked(question) => objecting(Decision::Ask, question.summary()),
+            ChainDecision::Final(decided) => match decided.denial.clone() {
+                Some(denial) => objecting(Decision::Deny, denial),
+                None => (Decision::Allow, decided.allowed_by.clone(), None),
+            },
+        };
+        let context = &self.snapshot.context;
+        let mut blank = self.snapshot.session.blank_record(&self.event, context.now);
+        // For a replay. These are no part of the action, and so not of the digest.
+        let model = context.model.as_ref().filter(|_| self.event.model().is_none());
+        let model = model.map(|model| self.snapshot.session.vault().conceal(model));
+        let charged =
+            self.snapshot.charged.map(|Usage { cost, assumed, unpriced_tokens, .. }| Charged {
+                cost_usd: cost.usd(),
+                assumed_usd: assumed.usd(),
+                unpriced_tokens,
+            });
+        if model.is_some() || charged.is_some() {
+            let turn_final = match self.event.data {
+                EventData::Response { turn_final, .. } => turn_final,
+                _ => None,
+            };
+            let context =
+                Json::of(&RecordedContext { turn_final, model: model.as_deref(), charged });
+            blank.event = blank.event.with(&[("context", Some(context))]);
+        }
+        // A gauge counts the event's writes, which have yet to land.
+        steps.iter_mut().filter(|_| decision == Decision::Ask).for_each(|step| step.gauges.clear());
+        AuditRecord {
+            user: context.user.clone(),
+            agent: context.agent.clone(),
+            decision,
+            policy: policy.map(|(name, _)| name),
+            reason,
+            approved,
+            micros: self.started.elapsed().as_micros() as u64,
+            steps,
+            ..blank
+        }
+    }
+}

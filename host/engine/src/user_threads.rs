@@ -1,0 +1,171 @@
+//! Where work runs that would hold up the threads that decide.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
+
+use tokio::sync::{Notify, Semaphore};
+use tokio::task::{JoinError, JoinHandle};
+
+/// One user's share of the machine for heavy work: a quarter of the cores, or one. The work runs on
+/// threads of its own, among which the system divides the time, and takes turns whenever it yields.
+#[derive(Clone)]
+pub struct UserThreads(Arc<Semaphore>);
+
+impl Default for UserThreads {
+    fn default() -> Self {
+        static THREADS: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
+            std::thread::available_parallelism().map_or(1, |cores| (cores.get() / 4).max(1))
+        });
+        Self(Semaphore::new(*THREADS).into())
+    }
+}
+
+impl UserThreads {
+    /// Runs all of `work` here. Dropping the future cancels it.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> T {
+        // In a task, since work in the lane may itself wait for other work in it.
+        let mut task =
+            AbortOnDrop(tokio::spawn(poll_on_threads(Arc::clone(&self.0), Box::pin(work))));
+        output((&mut task.0).await).await
+    }
+
+    /// Begins `work` on this thread, unless the lane is full, and moves it here once it yields. A
+    /// guest yields within one tick of its clock.
+    pub fn run_if_slow<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> impl Future<Output = T> {
+        // It is boxed at once, or every future around this one would be as large as it, and be copied.
+        let mut work = Box::pin(work);
+        async move {
+            if self.0.available_permits() > 0
+                && let Poll::Ready(output) =
+                    std::future::poll_fn(|cx| Poll::Ready(work.as_mut().poll(cx))).await
+            {
+                return output;
+            }
+            self.run(work).await
+        }
+    }
+}
+
+#[derive(Default)]
+struct Woken(Notify);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.notify_one();
+    }
+}
+
+async fn poll_on_threads<F: Future<Output: Send> + Send + 'static>(
+    turns: Arc<Semaphore>,
+    mut work: Pin<Box<F>>,
+) -> F::Output {
+    let woken = Arc::<Woken>::default();
+    loop {
+        let (turn, waker) =
+            (Arc::clone(&turns).acquire_owned().await, Waker::from(Arc::clone(&woken)));
+        let polling = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            (work.as_mut().poll(&mut Context::from_waker(&waker)), work)
+        });
+        work = match output(polling.await).await {
+            (Poll::Ready(output), _) => return output,
+            (Poll::Pending, work) => work,
+        };
+        woken.0.notified().await;
+    }
+}
+
+/// A task's panic becomes the caller's. One that was cancelled ends with its runtime, as the caller will.
+async fn output<T>(joined: Result<T, JoinError>) -> T {
+    match joined.map_err(JoinError::try_into_panic) {
+        Ok(output) => output,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        Err(Err(_)) => std::future::pending().await,
+    }
+}
+
+struct AbortOnDrop<T>(JoinHandle<T>);
+
+impl<T> Drop for AbortOnDrop<T> {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}
+
+/// Runs `work` in place. If the future is dropped first, the work goes on to its end in a task.
+pub fn finish_anyway<F: Future<Output: Send> + Send + 'static>(
+    work: F,
+) -> impl Future<Output = F::Output> {
+    struct Unfinished<F: Future<Output: Send> + Send + 'static>(Option<Pin<Box<F>>>);
+
+    impl<F: Future<Output: Send> + Send + 'static> Drop for Unfinished<F> {
+        fn drop(&mut self) {
+            if let (Some(work), Ok(runtime)) =
+                (self.0.take(), tokio::runtime::Handle::try_current())
+            {
+                runtime.spawn(work);
+            }
+        }
+    }
+
+    let mut unfinished = Unfinished(Some(Box::pin(work)));
+    std::future::poll_fn(move |cx| {
+        // It is taken out while it runs, so that work which has panicked is not run again.
+        let slot = &mut unfinished;
+        let Some(mut work) = slot.0.take() else { return Poll::Pending };
+        let poll = work.as_mut().poll(cx);
+        slot.0 = poll.is_pending().then_some(work);
+        poll
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use futures_util::FutureExt;
+    use tokio::sync::oneshot;
+
+    use super::*;
+
+    /// This runtime has one thread, which the second half of the work would block for good.
+    #[tokio::test]
+    async fn work_that_yields_leaves_the_deciding_thread() {
+        let (user_threads, (release, released)) = (UserThreads::default(), mpsc::channel());
+        let (began, beginning) = oneshot::channel();
+        let heavy = user_threads.run_if_slow(async move {
+            tokio::task::yield_now().await;
+            began.send(()).unwrap();
+            released.recv().unwrap()
+        });
+        let light = async {
+            beginning.await.unwrap();
+            release.send(UserThreads::default().run(async { 7 }).await).unwrap();
+        };
+        assert_eq!(tokio::join!(heavy, light).0, 7);
+    }
+
+    #[tokio::test]
+    async fn work_in_a_user_threads_can_wait_for_other_work_in_it() {
+        let user_threads = UserThreads(Semaphore::new(1).into());
+        let inner = user_threads.clone();
+        assert_eq!(user_threads.run(async move { inner.run_if_slow(async { 7 }).await }).await, 7);
+    }
+
+    #[tokio::test]
+    async fn work_whose_caller_has_gone_is_finished() {
+        let ((go, waiting), (end, ended)) = (oneshot::channel(), oneshot::channel());
+        assert!(
+            finish_anyway(async move { end.send(waiting.await.unwrap()) }).now_or_never().is_none()
+        );
+        go.send(7).unwrap();
+        assert_eq!(ended.await, Ok(7));
+    }
+}

@@ -1,0 +1,170 @@
+//! Charging for each attempt exactly once, however it ends.
+
+use std::sync::Arc;
+
+use checkrein_engine::{Hold, ModelCall, PendingCharge, Session, add_usage};
+use checkrein_model::{ModelFacts, Money, Price, Tokens, Usage};
+use checkrein_wire::Meter;
+use tokio::sync::watch;
+
+use crate::Route;
+use crate::error::ExchangeError;
+
+const BYTES_PER_TOKEN: usize = 4;
+
+pub struct Billing {
+    pub meter: Meter,
+    /// The price of the model that the agent asked for, if a policy chose another.
+    pub baseline: Option<Price>,
+    /// What the attempts that have ended cost together.
+    pub charged: Usage,
+    session: Arc<Session>,
+    pending: Option<PendingCharge>,
+    /// Present from when the request is sent until it is charged.
+    owed: Option<Owed>,
+    /// Whether what is owed has a hold.
+    held: watch::Sender<bool>,
+}
+
+/// How an attempt ended. Only a finished one says what it cost.
+#[derive(Clone, Copy, PartialEq)]
+pub enum AttemptEnd {
+    Finished,
+    /// The provider fell silent or broke off. It seldom bills for that, but it may.
+    Failed,
+    /// Nobody is reading any more, and the provider may go on to the end.
+    Abandoned,
+}
+
+struct Owed {
+    facts: ModelFacts,
+    request_bytes: usize,
+    hold: Option<Hold>,
+    waived: bool,
+    call: ModelCall,
+    /// A script's zeros are meant.
+    is_scripted: bool,
+}
+
+impl Billing {
+    pub fn new(session: &Arc<Session>) -> Self {
+        let (session, held) = (Arc::clone(session), watch::Sender::default());
+        Self {
+            meter: Meter::default(),
+            baseline: None,
+            charged: Usage::default(),
+            pending: None,
+            session,
+            owed: None,
+            held,
+        }
+    }
+
+    /// Resolves at a moment when no request with a hold is at the provider.
+    pub fn until_unheld(&self) -> impl Future<Output = ()> + use<> {
+        let mut held = self.held.subscribe();
+        async move { _ = held.wait_for(|held| !held).await }
+    }
+
+    /// The request is about to be sent.
+    pub fn incur(&mut self, route: &Route, request_bytes: usize, hold: Option<Hold>, retry: bool) {
+        self.meter = Meter::default();
+        self.held.send_replace(hold.is_some());
+        let call = ModelCall {
+            provider: route.provider.clone(),
+            model: route.model.clone(),
+            priced: route.facts.known_price().is_some(),
+            retry,
+            ..ModelCall::default()
+        };
+        self.owed = Some(Owed {
+            facts: route.facts,
+            request_bytes,
+            hold,
+            waived: false,
+            call,
+            is_scripted: route.scripted,
+        });
+    }
+
+    /// The provider did not take the request.
+    pub fn waive(&mut self) {
+        self.owed.iter_mut().for_each(|owed| owed.waived = true);
+    }
+
+    /// Ends the attempt that is under way, if one is. Gives what it cost, and the charge for that, which
+    /// [`Self::settle`] makes unless a transaction has by then.
+    pub fn close(&mut self, ending: AttemptEnd) -> (Usage, Option<PendingCharge>) {
+        self.held.send_replace(false);
+        let Some(owed) = self.owed.take() else { return (Usage::default(), None) };
+        let usage = self.usage(&owed, ending);
+        let model = format!("{}/{}", owed.call.provider, owed.call.model);
+        self.session.report(&ModelCall {
+            failed: owed.waived || ending == AttemptEnd::Failed,
+            usage,
+            ..owed.call
+        });
+        self.charged = add_usage(self.charged, usage);
+        self.pending = (!owed.waived || owed.hold.is_some())
+            .then(|| self.session.owe(usage, &model, owed.hold));
+        (usage, self.pending.clone())
+    }
+
+    /// Ends the attempt, and charges what is owed.
+    pub async fn settle(&mut self, ending: AttemptEnd) -> Result<(), ExchangeError> {
+        self.close(ending);
+        match self.pending.take() {
+            Some(charge) => Ok(charge.post().await?),
+            None => Ok(()),
+        }
+    }
+
+    fn usage(&self, owed: &Owed, ending: AttemptEnd) -> Usage {
+        if owed.waived {
+            return Usage::default();
+        }
+        // Some servers report running totals, so a count is final only if the reply is.
+        let complete = self.meter.complete && ending == AttemptEnd::Finished;
+        let tokens = owed.tokens(Meter { complete, ..self.meter });
+        let mut usage = Usage::priced(tokens, owed.facts.price());
+        let unexplained = Money(
+            owed.hold.as_ref().map_or(0, |hold| hold.amount().0.saturating_sub(usage.cost.0)),
+        );
+        match ending {
+            AttemptEnd::Finished => {}
+            AttemptEnd::Failed => usage.doubtful = unexplained,
+            AttemptEnd::Abandoned => usage.cost.0 += unexplained.0,
+        }
+        if owed.facts.is_assumed {
+            usage.assumed = usage.cost;
+        } else {
+            usage.saved =
+                Money(Usage::priced(tokens, self.baseline).cost.0.saturating_sub(usage.cost.0));
+        }
+        usage
+    }
+}
+
+/// A call that is cancelled after it was sent is paid for all the same.
+impl Drop for Billing {
+    fn drop(&mut self) {
+        self.close(AttemptEnd::Abandoned);
+    }
+}
+
+impl Owed {
+    /// The provider's counts, with estimates for what it did not report.
+    fn tokens(&self, meter: Meter) -> Tokens {
+        let estimate = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN) as u64;
+        let mut tokens = meter.reported.unwrap_or_default();
+        // Servers that do not count report zeros.
+        if !meter.complete || (tokens.total() == 0 && meter.output_bytes > 0 && !self.is_scripted) {
+            tokens.output = tokens.output.max(estimate(meter.output_bytes));
+            if tokens.all_input() == 0 {
+                let most = self.facts.context_window.unwrap_or(u64::MAX);
+                tokens.input = estimate(self.request_bytes).min(most);
+            }
+        }
+        tokens
+    }
+}

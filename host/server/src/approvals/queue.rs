@@ -1,0 +1,181 @@
+//! Where questions are stored, answered and waited for.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_api::DecisionResponse;
+use checkrein_engine::Question;
+use checkrein_model::{Json, SessionId, Timestamp};
+use checkrein_store::{
+    ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Page,
+    ShownQuestion, Store, StoreError,
+};
+use parking_lot::Mutex;
+use tokio::sync::{broadcast, watch};
+use tokio::time::{Instant, timeout_at};
+
+use crate::metrics::Metrics;
+use crate::notices::Notices;
+
+/// So that an agent in a loop cannot bury the questions that matter.
+const MAX_PENDING: u32 = 1000;
+const MAX_PENDING_BYTES: u64 = 64 << 20;
+/// Another process on the same store gives no notice of its answers.
+const POLL: Duration = Duration::from_millis(500);
+
+/// The approver of every session of a server.
+#[derive(Clone)]
+pub struct ApprovalQueue {
+    pub(super) store: Arc<dyn Store>,
+    pub(super) notices: Notices,
+    pub(super) metrics: Arc<Metrics>,
+    pub(super) stopping: watch::Receiver<bool>,
+    /// The id of each approval that changes.
+    changed: broadcast::Sender<String>,
+    /// The approvals that some task of this process will bring to their end.
+    claimed: Arc<Mutex<HashSet<String>>>,
+}
+
+impl ApprovalQueue {
+    pub fn new(
+        store: Arc<dyn Store>,
+        notices: Notices,
+        metrics: Arc<Metrics>,
+        stopping: watch::Receiver<bool>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            store,
+            notices,
+            metrics,
+            stopping,
+            changed: broadcast::Sender::new(1024),
+            claimed: Arc::default(),
+        })
+    }
+
+    /// Stores a concealed question, with its case unless a connection waits for it. Returns false
+    /// if its session has too many already.
+    pub async fn file(
+        &self,
+        question: &Question,
+        pending: Option<Vec<u8>>,
+    ) -> Result<bool, StoreError> {
+        let backlog = self.store.approval_backlog(Some(question.session.clone())).await?;
+        if backlog.count >= MAX_PENDING || backlog.bytes >= MAX_PENDING_BYTES {
+            return Ok(false);
+        }
+        let at = self.store.clock().now();
+        let record = ApprovalRecord {
+            id: question.id.clone(),
+            session: question.session.clone(),
+            user: question.user.clone(),
+            shown: ShownQuestion {
+                event: question.event.to_json(),
+                asks: question.asks.clone(),
+                can_last: question.session_scope.is_some(),
+                scope: question.session_scope.clone(),
+                held: pending.is_none(),
+            },
+            private: pending,
+            at,
+            expires: at.saturating_add(question.timeout).unwrap_or(Timestamp::MAX),
+            answer: None,
+            outcome: None,
+        };
+        self.notices.note_question(&record.id);
+        self.store.add_approval(record.clone()).await?;
+        let record = ApprovalRecord { private: None, ..record };
+        self.notices.questions.post(|| record.clone());
+        self.notices.approvals.post(|| record);
+        Ok(true)
+    }
+
+    /// Returns false if the question already has an answer.
+    pub async fn answer(
+        &self,
+        id: &str,
+        answer: ApprovalAnswer,
+        change: Option<AuditRecord>,
+    ) -> Result<bool, StoreError> {
+        let status = answer.status;
+        let answered = self.store.answer_approval(id.into(), answer, change).await?;
+        if answered {
+            self.metrics.resolved(status);
+        }
+        _ = self.changed.send(id.into());
+        Ok(answered)
+    }
+
+    /// Closes a question that no person has answered.
+    pub async fn lapse(&self, id: &str, status: ApprovalStatus) -> Result<(), StoreError> {
+        self.answer(
+            id,
+            ApprovalAnswer { status, by: None, lasting: false, at: self.store.clock().now() },
+            None,
+        )
+        .await
+        .map(drop)
+    }
+
+    pub async fn withdraw_all(&self, session: SessionId) -> Result<(), StoreError> {
+        let filter = ApprovalFilter { session: Some(session), pending: Some(true), user: None };
+        loop {
+            let first = Page { after: None, limit: MAX_PENDING };
+            let page = self.store.approvals(filter.clone(), first).await?;
+            for record in page.records {
+                self.lapse(&record.id, ApprovalStatus::Withdrawn).await?;
+            }
+            if !page.has_more {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Records the final decision, whose data must be concealed.
+    pub async fn close(&self, id: &str, outcome: &DecisionResponse) -> Result<(), StoreError> {
+        self.notices.announced.lock().questions.remove(id);
+        self.store.conclude_approval(id.into(), Json::of(outcome)).await?;
+        _ = self.changed.send(id.into());
+        if let Some(record) = self.store.approval(id.into()).await? {
+            self.notices.approvals.post(|| record);
+        }
+        Ok(())
+    }
+
+    /// An approval as soon as it `is_ready`, or as it stands when `patience` runs out.
+    pub async fn watch(
+        &self,
+        id: &str,
+        patience: Option<Duration>,
+        is_ready: impl Fn(&ApprovalRecord) -> bool,
+    ) -> Result<Option<ApprovalRecord>, StoreError> {
+        let (end, mut changed) =
+            (patience.map(|patience| Instant::now() + patience), self.changed.subscribe());
+        loop {
+            let record = self.store.approval(id.into()).await?;
+            if record.as_ref().is_none_or(&is_ready) || end.is_some_and(|end| end <= Instant::now())
+            {
+                return Ok(record);
+            }
+            let next_look = end.into_iter().fold(Instant::now() + POLL, Instant::min);
+            while matches!(timeout_at(next_look, changed.recv()).await, Ok(Ok(other)) if other != id)
+            {
+            }
+        }
+    }
+
+    /// Takes on the job of concluding an approval, unless another task has it.
+    pub fn claim(&self, id: &str) -> bool {
+        self.claimed.lock().insert(id.into())
+    }
+
+    pub fn release(&self, id: &str) {
+        self.claimed.lock().remove(id);
+    }
+
+    /// Whether every approval that this process took on has been brought to its end.
+    pub fn is_clear(&self) -> bool {
+        self.claimed.lock().is_empty()
+    }
+}

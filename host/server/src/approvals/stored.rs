@@ -1,0 +1,162 @@
+//! Deciding events for which no connection waits, and ending approvals that nobody is waiting on.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein_api::DecisionResponse;
+use checkrein_engine::{Answer, Answered, ChainDecision, Consent, EventContext, OpenError, joined};
+use checkrein_gateway::GatewaySession;
+use checkrein_model::{Decision, Event, Json, Objection};
+use checkrein_store::{ApprovalRecord, ApprovalStatus, StoreError};
+use serde::{Deserialize, Serialize};
+
+use super::approver::reply;
+use crate::Server;
+
+const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
+
+/// An event, with all that is needed to hear it again.
+pub struct PendingEvent {
+    pub event: Arc<Event>,
+    pub model: Option<String>,
+    /// The question that has been asked about it, if one has.
+    pub answered: Option<Answered>,
+}
+
+/// A case as it is stored.
+#[derive(Serialize, Deserialize)]
+struct StoredEvent {
+    event: Json,
+    model: Option<String>,
+    consent: Consent,
+}
+
+impl Server {
+    /// Answers at once. A question is stored before its id is given out. It fails if the token with
+    /// this id has been revoked.
+    pub(crate) async fn decide_event(
+        &self,
+        gateway_session: &GatewaySession,
+        token: Option<String>,
+        pending: PendingEvent,
+    ) -> Result<DecisionResponse, StoreError> {
+        let (session, event) = (gateway_session.session(), pending.event);
+        let catalog = Some(self.gateway.catalog());
+        let event_context =
+            EventContext { model: pending.model, catalog, ..EventContext::default() };
+        let chain_decision = match gateway_session
+            .decide(token, &event, &event_context, pending.answered.as_ref())
+            .await
+        {
+            Ok(chain_decision) => chain_decision,
+            Err(error @ (StoreError::Revoked | StoreError::Ended)) => return Err(error),
+            Err(error) => {
+                return Ok(DecisionResponse::objecting(
+                    Decision::Deny,
+                    session.unrecorded(&event, &error),
+                ));
+            }
+        };
+        if let ChainDecision::Asked(question) = &chain_decision {
+            let pending = StoredEvent {
+                event: event.to_json(),
+                model: event_context.model,
+                consent: question.consent.clone(),
+            };
+            let pending = Json::of(&pending).as_str().into();
+            if !Box::pin(
+                self.approval_queue.file(&session.conceal_question(question), Some(pending)),
+            )
+            .await?
+            {
+                let refusal = question.refusal(Answer::Crowded.refusal().unwrap_or_default());
+                return Ok(DecisionResponse::from(
+                    &Box::pin(session.refuse(&question.event, refusal)).await,
+                ));
+            }
+        }
+        Ok((&chain_decision).into())
+    }
+
+    /// Gives an answered or lapsed approval its final decision, unless another task or process is
+    /// doing so.
+    pub(crate) async fn conclude(&self, id: &str) -> Result<(), StoreError> {
+        if !self.approval_queue.claim(id) {
+            return Ok(());
+        }
+        let concluded = async {
+            if !self.store.claim_approval(id.into()).await? {
+                return Ok(());
+            }
+            self.approval_queue.lapse(id, ApprovalStatus::Expired).await?;
+            match self.store.approval(id.into()).await?.filter(|record| record.outcome.is_none()) {
+                Some(record) => self.approval_queue.close(id, &self.decide(&record).await?).await,
+                None => Ok(()),
+            }
+        };
+        let concluded = concluded.await;
+        self.approval_queue.release(id);
+        concluded
+    }
+
+    async fn decide(&self, record: &ApprovalRecord) -> Result<DecisionResponse, StoreError> {
+        let gateway_session = match self.gateway_session(&record.session).await {
+            Ok(gateway_session) => gateway_session,
+            Err(OpenError::Store(error @ StoreError::Database(_))) => return Err(error),
+            Err(error) => {
+                return Ok(DecisionResponse::objecting(
+                    Decision::Deny,
+                    Objection::by_host(format!("{error}.")),
+                ));
+            }
+        };
+        let asked = joined(&record.shown.asks);
+        let mut reply = record.answer.as_ref().map_or(Answer::Expired, reply);
+        let stored = record
+            .private
+            .as_deref()
+            .and_then(|bytes| serde_json::from_slice::<StoredEvent>(bytes).ok());
+        let stored = stored.and_then(|it| {
+            Some((Arc::new(Event::from_json(&it.event).ok()?), it.model, it.consent))
+        });
+        if stored.is_none() && reply.refusal().is_none() {
+            // The connection that waited for this yes ended with an earlier process.
+            reply = Answer::Withdrawn;
+        }
+        let Ok(shown) = Event::from_json(&record.shown.event).map(Arc::new) else {
+            return Ok(DecisionResponse::objecting(
+                Decision::Deny,
+                asked.because("its event cannot be read"),
+            ));
+        };
+        let (event, model, consent) =
+            stored.unwrap_or_else(|| (Arc::clone(&shown), None, Consent::default()));
+        let answered = Some(Answered { event: shown, asked, consent, reply });
+        let mut answer = match self
+            .decide_event(&gateway_session, None, PendingEvent { event, model, answered })
+            .await
+        {
+            Err(ended @ StoreError::Ended) => {
+                DecisionResponse::objecting(Decision::Deny, Objection::by_host(format!("{ended}.")))
+            }
+            heard => heard?,
+        };
+        answer
+            .data
+            .iter_mut()
+            .for_each(|data| gateway_session.session().vault().conceal_json(data));
+        Ok(answer)
+    }
+}
+
+/// Ends approvals that lapse, and those that an earlier process left half answered.
+pub async fn sweep(server: Arc<Server>) {
+    loop {
+        for id in server.store.due_approvals(server.store.clock().now()).await.unwrap_or_default() {
+            if let Err(error) = server.conclude(&id).await {
+                tracing::error!("an approval could not be ended: {error}");
+            }
+        }
+        tokio::time::sleep(SWEEP_INTERVAL).await;
+    }
+}

@@ -1,0 +1,108 @@
+//! The settings of agents and providers that an admin edits, as a layer over the configuration's.
+
+use std::collections::BTreeMap;
+
+use checkrein_config::Mistakes;
+use checkrein_gateway::Providers;
+use checkrein_setup::RuleSpec;
+use checkrein_store::AuditRecord;
+use serde_json::{Value, json};
+
+use super::{Base, LiveRules, RulesError};
+use crate::Server;
+use crate::rest::ApiError;
+
+/// Whose settings are meant.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    Agent(&'a str),
+    Provider(&'a str),
+}
+
+impl Subject<'_> {
+    fn key(self) -> String {
+        match self {
+            Self::Agent(name) => format!("agent:{name}"),
+            Self::Provider(id) => format!("provider:{id}"),
+        }
+    }
+}
+
+/// Every edit. One whose agent or provider has gone waits for it to come back.
+#[derive(Clone)]
+pub(super) struct Settings(pub BTreeMap<String, Value>);
+
+impl Settings {
+    pub fn over(&self, file: &RuleSpec) -> Result<RuleSpec, Mistakes> {
+        let mut rule_spec = file.clone();
+        for (name, plan) in &mut rule_spec.agents {
+            if let Some(edits) = self.0.get(&Subject::Agent(name).key()) {
+                (plan.settings, plan.configured) = (plan.settings.edited(edits)?, true);
+            }
+        }
+        let defaults = self.0.get(&Subject::Agent(file.agent.agent()).key());
+        rule_spec.unnamed = defaults.map(|edits| file.agent.edited(edits)).transpose()?;
+        Ok(rule_spec)
+    }
+}
+
+impl LiveRules {
+    /// The keys that have been edited, with their values.
+    pub fn edits(&self, subject: Subject<'_>) -> Value {
+        self.base().settings.0.get(&subject.key()).cloned().unwrap_or(json!({}))
+    }
+
+    pub fn tune(&self, providers: &Providers) {
+        for (id, configured) in providers.pacings() {
+            // Edits are checked before they are stored, and each key stands alone.
+            providers.tune(
+                id,
+                configured.with(&self.edits(Subject::Provider(id))).unwrap_or(configured),
+            );
+        }
+    }
+}
+
+impl Server {
+    /// Replaces all of a subject's edits.
+    pub(crate) async fn edit_settings(
+        &self,
+        subject: Subject<'_>,
+        edits: Value,
+        by: &str,
+    ) -> Result<(), ApiError> {
+        let editing = self.editing().await?;
+        let (old, registry) = (self.rules.base(), self.engine.rules().registry.clone());
+        let refusal = |mistakes: Mistakes| ApiError::problems(&[], &mistakes.problems());
+        match subject {
+            Subject::Agent(name) => {
+                let plan = old.file.agents.get(name).ok_or_else(|| ApiError::not_found("agent"))?;
+                let (edited, mut mistakes) =
+                    (plan.settings.edited(&edits).map_err(refusal)?, Mistakes::default());
+                registry.check_loops(&edited, &mut mistakes).await;
+                mistakes.check().map_err(refusal)?;
+            }
+            Subject::Provider(id) => {
+                let configured =
+                    self.providers().pacings().find(|(known, _)| *known == id).map(|(_, it)| it);
+                let configured = configured.ok_or_else(|| ApiError::not_found("provider"))?;
+                configured.with(&edits).map_err(|problems| ApiError::problems(&[], &problems))?;
+            }
+        }
+        let (key, mut settings) = (subject.key(), old.settings.clone());
+        let change =
+            AuditRecord::change(by, None, "settings.changed", json!({"of": key, "edits": edits}));
+        settings.0.insert(key.clone(), edits.clone());
+        settings.0.retain(|_, edits| *edits != json!({}));
+        let value = settings.0.get(&key).cloned();
+        let swapping = async {
+            let base = Base::new(old.file.clone(), settings, registry).await?;
+            self.rebase(base, editing.store(change, |it| self.store.set_setting(key, value, it)))
+                .await
+        };
+        swapping.await.map_err(|error| match error {
+            RulesError::Store(error) => error.into(),
+            other => ApiError::conflict(other),
+        })
+    }
+}

@@ -1,0 +1,58 @@
+//! Which sessions a caller can reach by id.
+
+use std::sync::Arc;
+
+use checkrein_gateway::GatewaySession;
+use checkrein_model::SessionId;
+use checkrein_store::SessionRecord;
+
+use crate::Server;
+use crate::accounts::Caller;
+use crate::rest::ApiError;
+
+impl Server {
+    /// A session that the caller may see, open or ended.
+    pub(crate) async fn record_of(
+        &self,
+        caller: &Caller,
+        id: &str,
+    ) -> Result<SessionRecord, ApiError> {
+        let record = self.store.session(id.into()).await?;
+        record
+            .filter(|record| caller.may_see(&record.user))
+            .ok_or_else(|| ApiError::not_found("session"))
+    }
+
+    /// An open session that the caller may act in, with all that other processes have changed so far.
+    pub(crate) async fn gateway_session_of(
+        &self,
+        caller: &Caller,
+        id: &str,
+    ) -> Result<Arc<GatewaySession>, ApiError> {
+        let gateway_session = self.known_gateway_session_of(caller, id).await?;
+        Ok(self.refresh(&gateway_session).await.map(|()| gateway_session)?)
+    }
+
+    /// The same as this process last knew it, for a route whose commit finds out if that is behind.
+    pub(crate) async fn known_gateway_session_of(
+        &self,
+        caller: &Caller,
+        id: &str,
+    ) -> Result<Arc<GatewaySession>, ApiError> {
+        let id = match &caller.session {
+            Some(own) if own.as_str() == id => SessionId::clone(own),
+            Some(_) => {
+                return Err(ApiError::forbidden("a session token reaches only its own session."));
+            }
+            None => match self.session_cache.cached(&id.into()) {
+                Some(gateway_session)
+                    if caller.may_see(&gateway_session.session().record().user) =>
+                {
+                    return Ok(gateway_session);
+                }
+                _ => self.record_of(caller, id).await?.id,
+            },
+        };
+        Ok(self.known_gateway_session(&id).await?)
+    }
+}

@@ -1,0 +1,166 @@
+//! The sessions that are in memory. The store holds all that is needed to bring one back.
+
+use std::collections::HashMap;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Weak};
+
+use axum::http::HeaderMap;
+use checkrein_engine::{OpenError, Session, SessionSpec};
+use checkrein_gateway::GatewaySession;
+use checkrein_model::SessionId;
+use lru::LruCache;
+use parking_lot::Mutex;
+
+use crate::Server;
+use crate::rest::ApiError;
+
+const MAX_IDLE: NonZeroUsize = NonZeroUsize::new(16_384).expect("not zero");
+
+pub struct SessionCache(Mutex<CachedSessions>);
+
+struct CachedSessions {
+    recent: LruCache<SessionId, Arc<GatewaySession>>,
+    /// Those that were pushed out, and that a request may still hold.
+    leaving: HashMap<SessionId, Weak<GatewaySession>>,
+    /// By user, and by the name that they used.
+    named: LruCache<(String, String), SessionId>,
+}
+
+impl Default for SessionCache {
+    fn default() -> Self {
+        Self(Mutex::new(CachedSessions {
+            recent: LruCache::sparse(MAX_IDLE),
+            leaving: HashMap::new(),
+            named: LruCache::sparse(MAX_IDLE),
+        }))
+    }
+}
+
+impl SessionCache {
+    /// Returns the session's one tenant, which is `new` only if there was none.
+    fn keep(&self, new: Arc<GatewaySession>) -> Arc<GatewaySession> {
+        let CachedSessions { recent, leaving, .. } = &mut *self.0.lock();
+        let id = new.session().id().clone();
+        let known = recent.pop(&id).or_else(|| leaving.remove(&id)?.upgrade());
+        let gateway_session = known.unwrap_or(new);
+        if let Some((id, oldest)) = recent.push(id, Arc::clone(&gateway_session)) {
+            leaving.retain(|_, gateway_session| gateway_session.strong_count() > 0);
+            leaving.insert(id, Arc::downgrade(&oldest));
+        }
+        gateway_session
+    }
+
+    /// A session's tenant, if that is in memory and has not ended.
+    pub fn cached(&self, id: &SessionId) -> Option<Arc<GatewaySession>> {
+        self.0
+            .lock()
+            .recent
+            .get(id)
+            .filter(|gateway_session| !gateway_session.session().has_ended())
+            .cloned()
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.lock().recent.len()
+    }
+
+    /// Every tenant that a request may be using.
+    pub fn all(&self) -> Vec<Arc<GatewaySession>> {
+        let CachedSessions { recent, leaving, .. } = &*self.0.lock();
+        let recent = recent.iter().map(|(_, gateway_session)| Arc::clone(gateway_session));
+        recent.chain(leaving.values().filter_map(Weak::upgrade)).collect()
+    }
+
+    pub fn forget(&self, id: &SessionId) {
+        let CachedSessions { recent, leaving, .. } = &mut *self.0.lock();
+        leaving.retain(|_, gateway_session| gateway_session.strong_count() > 0);
+        leaving.extend(
+            recent.pop(id).map(|gateway_session| (id.clone(), Arc::downgrade(&gateway_session))),
+        );
+    }
+}
+
+impl Server {
+    pub(crate) async fn open(&self, spec: SessionSpec) -> Result<Arc<GatewaySession>, OpenError> {
+        self.catch_up().await?;
+        Ok(self.cache_session(self.engine.open(spec, self.approval_queue.clone()).await?))
+    }
+
+    /// An open session, whoever's it is, with all that other processes have changed so far.
+    pub(crate) async fn gateway_session(
+        &self,
+        id: &SessionId,
+    ) -> Result<Arc<GatewaySession>, OpenError> {
+        let gateway_session = self.known_gateway_session(id).await?;
+        self.refresh(&gateway_session).await.map(|()| gateway_session)
+    }
+
+    /// An open session as this process last knew it. A commit finds out if that is behind.
+    pub(crate) async fn known_gateway_session(
+        &self,
+        id: &SessionId,
+    ) -> Result<Arc<GatewaySession>, OpenError> {
+        if let Some(gateway_session) = self.session_cache.cached(id) {
+            return Ok(gateway_session);
+        }
+        Box::pin(async {
+            self.catch_up().await?;
+            Ok(self.cache_session(self.engine.resume(id, self.approval_queue.clone()).await?))
+        })
+        .await
+    }
+
+    pub(crate) async fn refresh(&self, gateway_session: &GatewaySession) -> Result<(), OpenError> {
+        Box::pin(gateway_session.session().refresh()).await?;
+        gateway_session.recall_route(&self.providers());
+        if gateway_session.session().has_ended() { Err(OpenError::Ended) } else { Ok(()) }
+    }
+
+    /// The session that `spec.user` calls `name`: one of theirs with that id or that alias, or else
+    /// a new one. Another user's id is only an alias. The name of an ended session opens no new one,
+    /// or an agent that was stopped would carry on without its session's policies.
+    pub(crate) async fn gateway_session_named(
+        &self,
+        headers: &HeaderMap,
+        name: &str,
+        spec: SessionSpec,
+    ) -> Result<Arc<GatewaySession>, ApiError> {
+        let key = (spec.user.clone(), name.to_owned());
+        let known = self.session_cache.0.lock().named.get(&key).cloned();
+        if let Some(gateway_session) = known.and_then(|id| self.session_cache.cached(&id)) {
+            return Ok(gateway_session);
+        }
+        let gateway_session = Box::pin(self.find_or_open(headers, name, spec)).await?;
+        self.session_cache.0.lock().named.put(key, gateway_session.session().id().clone());
+        Ok(gateway_session)
+    }
+
+    async fn find_or_open(
+        &self,
+        headers: &HeaderMap,
+        name: &str,
+        spec: SessionSpec,
+    ) -> Result<Arc<GatewaySession>, ApiError> {
+        let spec = SessionSpec { alias: Some(name.into()), ..spec };
+        let by_id = self.store.session(name.into()).await?;
+        if let Some(own) = by_id.filter(|found| found.user == spec.user) {
+            return Ok(self.known_gateway_session(&own.id).await?);
+        }
+        loop {
+            if let Some(id) = self.store.session_named(spec.user.clone(), name.into()).await? {
+                return Ok(self.known_gateway_session(&id).await?);
+            }
+            // Opening a session is no commit that would check the token.
+            self.caller(headers).await?;
+            self.count_session(&spec.user).await?;
+            match self.open(spec.clone()).await {
+                Err(OpenError::AliasTaken) => {}
+                opened => return Ok(opened?),
+            }
+        }
+    }
+
+    fn cache_session(&self, session: Arc<Session>) -> Arc<GatewaySession> {
+        self.session_cache.keep(GatewaySession::new(session, None).into())
+    }
+}

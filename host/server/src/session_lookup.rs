@@ -1,0 +1,100 @@
+//! The way in to the gateway: from a token and some headers to a session.
+
+use std::sync::Arc;
+
+use axum::RequestExt;
+use axum::extract::{Request, State};
+use axum::http::HeaderMap;
+use axum::middleware::Next;
+use axum::response::Response;
+use checkrein_engine::SessionSpec;
+use checkrein_gateway::{CallerSession, Gateway, GatewaySession};
+
+use crate::accounts::Caller;
+use crate::rest::{ApiError, check_name};
+use crate::{Server, admission};
+
+pub const SESSION: &str = "x-checkrein-session";
+pub const AGENT: &str = "x-checkrein-agent";
+
+/// The headers in which many agents name their own sessions. A pack can name another.
+const USUAL_SESSION_HEADERS: [&str; 4] =
+    ["x-session-id", "session-id", "session_id", "x-session-affinity"];
+
+/// The session of a key's requests that name none. Each agent has its own, `default-AGENT`.
+const DEFAULT_SESSION: &str = "default";
+
+/// Hands the gateway the request's tenant. Errors take the form of the client's wire.
+pub async fn admit(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
+    let (uri, own) = (request.uri().clone(), Arc::clone(&server));
+    let serve = move |mut request: Request| async move {
+        let caller: Caller = request.extract_parts().await?;
+        let gateway_session =
+            own.gateway_session_for(&caller, request.headers(), SessionSpec::default()).await?;
+        if !Gateway::calls_models_at(request.uri().path()) {
+            own.refresh(&gateway_session).await?;
+        }
+        request.extensions_mut().insert(CallerSession { gateway_session, token: caller.token });
+        Ok(next.run(request).await)
+    };
+    admission::enter(&server, request, serve).await.unwrap_or_else(
+        |ApiError { status, code, message, .. }| Gateway::refusal(&uri, status, code, message),
+    )
+}
+
+impl Server {
+    /// A session token has its own session. With a key, the headers name one, which is opened from
+    /// `spec` if it is new.
+    pub(crate) async fn gateway_session_for(
+        &self,
+        caller: &Caller,
+        headers: &HeaderMap,
+        spec: SessionSpec,
+    ) -> Result<Arc<GatewaySession>, ApiError> {
+        if let Some(session) = &caller.session {
+            return Ok(self.known_gateway_session(session).await?);
+        }
+        let header = |name: &str| {
+            let value = headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()));
+            let value = value.filter(|value| !value.is_empty());
+            value.map(|value| check_name(name, &value).map(|()| value.into_owned())).transpose()
+        };
+        let rules = self.engine.rules();
+        let of_packs = rules.agents.values().filter_map(|agent| agent.session_header.as_deref());
+        let own = of_packs.chain(USUAL_SESSION_HEADERS).find(|name| headers.contains_key(*name));
+        let name = match (header(SESSION)?, own) {
+            (None, Some(own)) => header(own)?,
+            (name, _) => name,
+        };
+        let named = header(AGENT)?;
+        named.iter().try_for_each(|agent| self.check_agent(AGENT, agent))?;
+        let agent = named.or(spec.agent).or_else(|| self.recognise(headers));
+        let name =
+            name.or_else(|| agent.as_ref().map(|agent| format!("{DEFAULT_SESSION}-{agent}")));
+        let spec = SessionSpec { user: caller.user.clone(), agent, ..spec };
+        self.gateway_session_named(headers, name.as_deref().unwrap_or(DEFAULT_SESSION), spec).await
+    }
+
+    /// The agent whose pack says that it sends one of these headers.
+    fn recognise(&self, headers: &HeaderMap) -> Option<String> {
+        let is_sent = |(name, start): &(String, String)| {
+            headers.get(name).is_some_and(|value| value.as_bytes().starts_with(start.as_bytes()))
+        };
+        let rules = self.engine.rules();
+        rules
+            .agents
+            .iter()
+            .find(|(_, agent)| agent.recognised_by.iter().any(is_sent))
+            .map(|(name, _)| name.clone())
+    }
+
+    /// A misspelt name would otherwise run without the policies of the agent that was meant.
+    pub(crate) fn check_agent(&self, field: &str, name: &str) -> Result<(), ApiError> {
+        let rules = self.engine.rules();
+        if rules.agents.contains_key(name) {
+            return Ok(());
+        }
+        let hint = checkrein_model::hint(name, rules.agents.keys().map(String::as_str));
+        Err(ApiError::invalid(field, format!("there is no agent `{name}`. {hint}")))
+    }
+}

@@ -1,0 +1,6 @@
+//! Reading and checking configuration.
+
+mod check;
+mod defaults;
+mod layers;
+mod omnigent;

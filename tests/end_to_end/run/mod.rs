@@ -1,0 +1,12 @@
+//! `checkrein run`.
+
+mod basics;
+mod containers;
+mod isolation;
+mod loops;
+mod missions;
+mod network;
+mod permits;
+mod remote;
+mod start;
+mod terminal;

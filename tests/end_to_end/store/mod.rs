@@ -1,0 +1,8 @@
+//! The store: its audit trail, its formats, its replicas and their failures.
+
+mod audit;
+mod audit_hash;
+mod data_folder;
+mod faults;
+pub mod released;
+mod replicas;
