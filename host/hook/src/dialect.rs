@@ -48,7 +48,7 @@ pub enum Field {
     Arguments,
     Result,
     ResultText,
-    DecisionResponse,
+    Answer,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]

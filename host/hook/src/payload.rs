@@ -111,7 +111,7 @@ impl Sent<'_> {
     fn answer(&self) -> String {
         let answer = match &self.event.dialect.answer_log {
             Some(log) => transcript::answer(log, self.json),
-            None => self.optional(Field::DecisionResponse).as_str().map(String::from),
+            None => self.optional(Field::Answer).as_str().map(String::from),
         };
         answer.unwrap_or_default()
     }
