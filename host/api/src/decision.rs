@@ -31,7 +31,7 @@ pub struct NamedEvaluation {
 /// The decision on one event.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct DecisionResponse {
-    /// The verdict.
+    /// The chain's answer.
     #[schemars(with = "String", extend("enum" = ["ALLOW", "ASK", "DENY"]))]
     pub decision: Decision,
     /// The policy that decided, if one did.
@@ -96,7 +96,7 @@ impl From<&Question> for DecisionResponse {
 impl From<&FinalDecision> for DecisionResponse {
     fn from(decided: &FinalDecision) -> Self {
         let Directives { reminders, another_turn, stop, permit, .. } = decided.directives.clone();
-        let verdict = match decided.denial.clone() {
+        let response = match decided.denial.clone() {
             Some(denial) => Self::objecting(Decision::Deny, denial),
             None => Self {
                 data: decided.rewritten.then(|| decided.event.data_json()),
@@ -104,7 +104,7 @@ impl From<&FinalDecision> for DecisionResponse {
                 ..Self::new(Decision::Allow, decided.allowed_by.clone(), None)
             },
         };
-        Self { reminders, stop: stop.map(|stop| stop.reason), permit, ..verdict }
+        Self { reminders, stop: stop.map(|stop| stop.reason), permit, ..response }
     }
 }
 

@@ -17,7 +17,7 @@ pub struct List<T> {
 }
 
 impl<T> List<T> {
-    /// A page that its source has cut.
+    /// A page of `data`. `next` is the cursor for the following page, if there is one.
     pub fn new(data: Vec<T>, next: Option<String>) -> Self {
         Self { object: "list".into(), has_more: next.is_some(), next, data }
     }

@@ -74,7 +74,8 @@ impl Policy {
     }
 }
 
-/// An entry that cannot be read is never stored, since it cannot be attached.
+/// A stored policy's entry in its flat form. It can always be read, since one that cannot be
+/// attached is never stored.
 pub fn flat_entry(record: &PolicyRecord) -> FlatEntry {
     let entry = PolicyEntry::read(&record.entry).ok();
     entry.and_then(|entry| entry.flat().ok()).unwrap_or_default()

@@ -42,7 +42,7 @@ pub struct Start {
     pub event: Json,
 }
 
-/// The ruling on a start.
+/// The decision on a start.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Started {
     pub denial: Option<DecisionResponse>,
@@ -57,7 +57,7 @@ pub struct Text {
     pub text: String,
 }
 
-/// The ruling on a prompt.
+/// The decision on a prompt.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Prompted {
     pub denial: Option<DecisionResponse>,
@@ -77,7 +77,7 @@ pub struct Connection {
     pub listed: bool,
 }
 
-/// The ruling on a connection.
+/// The decision on a connection.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Connected {
     pub allowed: bool,
@@ -97,7 +97,7 @@ pub struct RunStatus {
     pub replies: u64,
 }
 
-/// The ruling on a turn's start or end.
+/// The decision on a turn's start or end.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Turn {
     pub denial: Option<DecisionResponse>,

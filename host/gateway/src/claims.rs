@@ -11,7 +11,7 @@ use tokio::sync::watch;
 #[derive(Default)]
 pub struct Claims(Mutex<HashMap<Digest, watch::Sender<()>>>);
 
-/// Leave to judge one part. Whoever else has that part waits until this is dropped.
+/// The exclusive right to judge one part. Any other request with that part waits until this is dropped.
 pub struct Claim<'t>(&'t Claims, Digest);
 
 impl Drop for Claim<'_> {

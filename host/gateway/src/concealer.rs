@@ -1,4 +1,4 @@
-//! Concealing a request without sweeping again the messages that the request before had.
+//! Concealing a request without searching again the messages that an earlier request had.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -9,21 +9,21 @@ use checkrein_model::{Vault, prefix};
 use checkrein_wire::mask::{conceal_value, is_prose};
 use parking_lot::Mutex;
 
-use crate::fingerprint::{Fingerprint, LEAST_BYTES, fingerprint};
+use crate::fingerprint::{Fingerprint, MIN_CACHED_BYTES, fingerprint};
 
-/// When a session's entries come to this much, it starts afresh.
-const MOST_BYTES: usize = 1 << 20;
+/// When a session's cached splices come to this many bytes, the cache is emptied.
+const MAX_CACHE_BYTES: usize = 1 << 20;
 const ENTRY_BYTES: usize = 64;
 
 type Splices = Arc<[(Range<usize>, String)]>;
 
 /// Remembers where the originals are in each message and tool of one session's requests.
 #[derive(Default)]
-pub struct Concealer(Mutex<Known>);
+pub struct Concealer(Mutex<SpliceCache>);
 
 #[derive(Default)]
-struct Known {
-    /// The size of the vault that they were found with.
+struct SpliceCache {
+    /// The size of the vault when the splices were found. A new original makes them stale.
     vault_size: usize,
     splices: HashMap<Fingerprint, Splices>,
     bytes: usize,
@@ -56,7 +56,7 @@ impl Concealer {
         item: Node<'a>,
         edits: &mut Edits<'a>,
     ) -> Result<(), Malformed> {
-        if item.raw().len() < LEAST_BYTES {
+        if item.raw().len() < MIN_CACHED_BYTES {
             return conceal_value(vault, item, edits);
         }
         let (name, vault_size) = (fingerprint(&[item.raw()]), vault.size());
@@ -75,10 +75,10 @@ impl Concealer {
         let bytes =
             ENTRY_BYTES + splices.iter().map(|(_, json)| ENTRY_BYTES + json.len()).sum::<usize>();
         let mut known = self.0.lock();
-        if known.vault_size != vault_size || known.bytes > MOST_BYTES {
-            *known = Known { vault_size, ..Known::default() };
+        if known.vault_size != vault_size || known.bytes > MAX_CACHE_BYTES {
+            *known = SpliceCache { vault_size, ..SpliceCache::default() };
         }
-        if bytes <= MOST_BYTES / 16 {
+        if bytes <= MAX_CACHE_BYTES / 16 {
             known.bytes += bytes;
             known.splices.insert(name, splices.into());
         }

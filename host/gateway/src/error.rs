@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Response};
 use checkrein_engine::StoreError;
 use checkrein_model::json::Malformed;
 use checkrein_model::{Objection, Secret, prefix};
-use checkrein_wire::{ErrorReport, ReplyError, Wire, error_message, is_spent};
+use checkrein_wire::{ErrorReport, ReplyError, Wire, error_message, is_out_of_quota};
 use serde_json::Value;
 
 pub const SHOULD_RETRY: &str = "x-should-retry";
@@ -23,7 +23,7 @@ pub enum ExchangeError {
     /// A cap has no room for the request, and names a model to try instead.
     #[error("{objection}")]
     Unaffordable { objection: Objection, otherwise: String },
-    /// Another process has changed what the judgements were made on, so they are made again.
+    /// Another process changed the session while its events were judged, so they are judged again.
     #[error("another process changed the session meanwhile. Try again.")]
     Overtaken,
     /// The gateway's own error.
@@ -94,7 +94,9 @@ impl ExchangeError {
             advice.map(|(name, value)| (name.clone(), value.clone())).collect();
         // The agent would renew its own token and try again, but the key at fault is the host's.
         // Nor does waiting refill a quota.
-        if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) || is_spent(body) {
+        if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
+            || is_out_of_quota(body)
+        {
             headers.insert(SHOULD_RETRY, HeaderValue::from_static("false"));
         }
         // Writing the JSON again undoes any escapes that would hide a key from `scrubbed`.
@@ -167,7 +169,8 @@ fn summary(body: &str) -> String {
     error_message(body).unwrap_or_else(|| prefix(body.trim(), 500).into())
 }
 
-/// Requests are read in one place, which says so itself. All other JSON is the provider's.
+/// Malformed JSON is blamed on the provider by default. Code that reads a request must use
+/// [`ExchangeError::bad_request`] instead.
 impl From<Malformed> for ExchangeError {
     fn from(cause: Malformed) -> Self {
         Self::bad_reply(cause)

@@ -7,8 +7,8 @@ use highway::{HighwayHash, HighwayHasher, Key};
 use parking_lot::Mutex;
 
 /// Work on a shorter text is done about as fast as its result is looked up.
-pub const LEAST_BYTES: usize = 256;
-const MOST_REMEMBERED: usize = 8192;
+pub const MIN_CACHED_BYTES: usize = 256;
+const MAX_RESULTS: usize = 8192;
 
 pub type Fingerprint = [u64; 2];
 
@@ -24,15 +24,15 @@ pub fn fingerprint(parts: &[&str]) -> Fingerprint {
 }
 
 /// The results of one kind of work on long texts.
-pub struct Remembered<T>(Mutex<HashMap<Fingerprint, T>>);
+pub struct ResultCache<T>(Mutex<HashMap<Fingerprint, T>>);
 
-impl<T> Default for Remembered<T> {
+impl<T> Default for ResultCache<T> {
     fn default() -> Self {
         Self(Mutex::default())
     }
 }
 
-impl<T: Copy> Remembered<T> {
+impl<T: Copy> ResultCache<T> {
     #[cfg(test)]
     pub fn len(&self) -> usize {
         self.0.lock().len()
@@ -40,7 +40,7 @@ impl<T: Copy> Remembered<T> {
 
     /// The result of `work`, which must depend on nothing but `input`.
     pub fn get_or(&self, input: &[&str], work: impl FnOnce() -> T) -> T {
-        if input.iter().map(|it| it.len()).sum::<usize>() < LEAST_BYTES {
+        if input.iter().map(|it| it.len()).sum::<usize>() < MIN_CACHED_BYTES {
             return work();
         }
         let name = fingerprint(input);
@@ -48,7 +48,7 @@ impl<T: Copy> Remembered<T> {
             return *known;
         }
         let (result, mut results) = (work(), self.0.lock());
-        if results.len() >= MOST_REMEMBERED {
+        if results.len() >= MAX_RESULTS {
             results.clear();
         }
         results.insert(name, result);

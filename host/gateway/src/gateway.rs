@@ -22,7 +22,7 @@ use crate::{GatewaySession, Providers, Route, body};
 pub struct CallerSession {
     /// Its session.
     pub gateway_session: Arc<GatewaySession>,
-    /// The id of its token, which must still be valid when its judgements are committed.
+    /// The id of its token, which must still be valid when its decisions are committed.
     pub token: Option<String>,
 }
 

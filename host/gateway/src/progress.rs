@@ -64,15 +64,17 @@ pub(crate) fn read_stop(memo: Option<Arc<str>>) -> Option<Objection> {
 }
 
 impl Progress {
-    /// A session that is only ever evaluated sends no request to take its reminders.
+    /// Bounds the waiting reminders, since a session that only uses `evaluate` never sends a model
+    /// request that would take them.
     const MAX_REMINDERS: usize = 64;
 
-    /// One that cannot be read holds no permit and no judged prompt.
+    /// A memo that cannot be read gives the default, which is safe: it has no permit and no judged
+    /// prompt.
     pub fn read(memo: Option<Arc<str>>) -> Self {
         memo.and_then(|it| serde_json::from_str(&it).ok()).unwrap_or_default()
     }
 
-    pub fn take_in(&mut self, directives: &Directives) {
+    pub fn add_directives(&mut self, directives: &Directives) {
         for reminder in &directives.reminders {
             if self.reminders.len() < Self::MAX_REMINDERS && !self.reminders.contains(reminder) {
                 self.reminders.push(reminder.clone());
@@ -97,7 +99,7 @@ impl Progress {
 }
 
 /// Takes one copy of a digest out of a list, and says whether there was one.
-pub(crate) fn spend(list: &mut Vec<String>, digest: Digest) -> bool {
+pub(crate) fn remove_one(list: &mut Vec<String>, digest: Digest) -> bool {
     let digest = digest.hex();
     list.iter().position(|it| *it == digest).map(|at| list.remove(at)).is_some()
 }

@@ -12,12 +12,12 @@ use tokio::sync::watch;
 use crate::claims::Claims;
 use crate::concealer::Concealer;
 use crate::estimate::Estimator;
-use crate::fingerprint::Remembered;
+use crate::fingerprint::ResultCache;
 use crate::progress::{PROGRESS, Progress, RunStatus, STOP, read_stop};
 use crate::{Providers, Route};
 
 /// A session that the gateway has admitted. All that a later request depends on is in the session's
-/// memos, so a tenant can be made anew at any time, in any process.
+/// memos, so this can be made anew at any time, in any process.
 pub struct GatewaySession {
     pub(crate) session: Arc<Session>,
     /// The model of a run. Bare names in its requests stay with that provider.
@@ -25,8 +25,8 @@ pub struct GatewaySession {
     pub(crate) claims: Claims,
     pub(crate) estimator: Estimator,
     pub(crate) concealer: Concealer,
-    /// The keys of its long parts' memos.
-    pub(crate) keys: Remembered<Digest>,
+    /// Caches the memo keys of long parts, so that each is hashed once.
+    pub(crate) keys: ResultCache<Digest>,
     token: Secret,
     /// The last exchange's error, if the store could not take it.
     pub(crate) unsaved_failure: Mutex<Option<String>>,
@@ -38,7 +38,7 @@ impl GatewaySession {
     /// How long a reply that a run's agent has walked away from gets to report its cost.
     pub const DRAIN_PATIENCE: Duration = Duration::from_secs(2);
 
-    /// A tenant for a session, and for its run if `route` is that run's model.
+    /// Wraps a session. `route` is the model of its run, if it has one.
     pub fn new(session: Arc<Session>, route: Option<Route>) -> Self {
         Self {
             session,
@@ -46,7 +46,7 @@ impl GatewaySession {
             claims: Claims::default(),
             estimator: Estimator::default(),
             concealer: Concealer::default(),
-            keys: Remembered::default(),
+            keys: ResultCache::default(),
             token: Secret::token(),
             unsaved_failure: Mutex::default(),
             uncharged: watch::Sender::default(),
@@ -93,12 +93,12 @@ impl GatewaySession {
         }
     }
 
-    /// Waits until every exchange under way has been charged. After `patience`, one whose client
+    /// Waits until every exchange under way has been charged. After `max_wait`, one whose client
     /// has hung up is charged without its true cost. After as long again, this gives up.
-    pub async fn drain(&self, patience: Duration) {
-        if tokio::time::timeout(patience, self.uncharged.closed()).await.is_err() {
+    pub async fn drain(&self, max_wait: Duration) {
+        if tokio::time::timeout(max_wait, self.uncharged.closed()).await.is_err() {
             self.uncharged.send_replace(true);
-            _ = tokio::time::timeout(patience, self.uncharged.closed()).await;
+            _ = tokio::time::timeout(max_wait, self.uncharged.closed()).await;
         }
     }
 

@@ -45,7 +45,8 @@ impl Caller {
         (self.role != Role::Admin).then(|| self.user.clone())
     }
 
-    /// What a policy asked of a model or a server shows its parameters, which are the admins'.
+    /// A record as the caller may see it. Only admins see what a policy asked of a model or a
+    /// server, since that reveals the policy's parameters.
     pub fn view_of(&self, mut record: AuditRecord) -> AuditRecord {
         if self.role != Role::Admin {
             record.steps.iter_mut().for_each(|step| step.exchanges.clear());
@@ -152,7 +153,8 @@ impl Server {
             role,
             user,
             session,
-            // The admin token of the environment has no id, and nor has it as an issuer.
+            // A session token counts against its issuer. That is `None` if the issuer is the admin
+            // token of the environment, which has no id.
             key: if role == Role::Session { issuer } else { Some(id.clone()) },
             token: Some(id),
         };

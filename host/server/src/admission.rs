@@ -41,7 +41,8 @@ where
     let route = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
     let (calls_model, is_safe) = (Gateway::calls_models_at(route), request.method().is_safe());
     let is_large = request.body().size_hint().upper().is_none_or(|bytes| bytes > LARGE_BODY as u64);
-    // An exchange moves its own large work.
+    // A large model call is not counted as heavy here, since the exchange moves its own work to the
+    // user's threads.
     let is_heavy = is_large && !calls_model || is_safe && HEAVY.contains(&route);
     let known = (calls_model || DECIDING.contains(&route))
         .then(|| server.known_bearer(request.headers()))

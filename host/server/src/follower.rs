@@ -12,7 +12,8 @@ const PAGE: u32 = 2000;
 
 #[derive(Default)]
 struct Follower {
-    /// Records wait a round, by which time this process has marked those that are its own.
+    /// Records that were read in the last round. They are posted a round late, so that this process
+    /// has had time to note which ones it posted itself.
     waiting: Vec<AuditRecord>,
 }
 
@@ -40,17 +41,18 @@ impl Follower {
         &mut self,
         Server { store, notices, .. }: &Server,
     ) -> Result<(), StoreError> {
-        if !notices.decisions.is_heard() {
+        if !notices.decisions.has_listeners() {
             let mut announced = notices.announced.lock();
-            // A listener that has come meanwhile has said where to begin.
-            if !notices.decisions.is_heard() {
+            // Checked again under the lock, since a listener that has just arrived has set
+            // `last_record`.
+            if !notices.decisions.has_listeners() {
                 announced.forget_decisions();
             }
             self.waiting.clear();
             return Ok(());
         }
         for mut record in std::mem::take(&mut self.waiting) {
-            if notices.announced.lock().pass(&record) {
+            if notices.announced.lock().take_posted(&record) {
                 continue;
             }
             if record.phase == RecordKind::Change {
@@ -77,7 +79,7 @@ impl Follower {
 
 /// A listener may hear of a question twice, as it may when it begins to listen.
 async fn approvals(Server { store, notices, .. }: &Server) -> Result<(), StoreError> {
-    if !notices.approvals.is_heard() {
+    if !notices.approvals.has_listeners() {
         notices.announced.lock().questions.clear();
         return Ok(());
     }

@@ -28,16 +28,19 @@ pub struct Notices {
 pub struct Announced {
     /// The last record that the follower has read, while someone listens.
     pub last_record: Option<i64>,
-    /// How many decisions with each mark were posted here, and have yet to be passed by the follower.
-    decisions: HashMap<Mark, usize>,
+    /// How many decisions with each key this process has posted, and the follower has yet to read.
+    decisions: HashMap<DecisionKey, usize>,
     /// The approvals that have been announced, and have yet to end.
     pub questions: HashSet<String>,
 }
 
 impl Announced {
-    /// Whether a record of the store is of a decision that was posted here.
-    pub fn pass(&mut self, record: &AuditRecord) -> bool {
-        let Entry::Occupied(mut posted) = self.decisions.entry(mark(record)) else { return false };
+    /// Whether this process has already posted the decision in a stored record. Each posting
+    /// matches once.
+    pub fn take_posted(&mut self, record: &AuditRecord) -> bool {
+        let Entry::Occupied(mut posted) = self.decisions.entry(decision_key(record)) else {
+            return false;
+        };
         *posted.get_mut() -= 1;
         if *posted.get() == 0 {
             posted.remove();
@@ -54,14 +57,14 @@ impl Notices {
     /// Posts a record that this process has stored.
     pub fn post_decision(&self, record: &AuditRecord) {
         self.decisions.post(|| {
-            *self.announced.lock().decisions.entry(mark(record)).or_default() += 1;
+            *self.announced.lock().decisions.entry(decision_key(record)).or_default() += 1;
             record.clone()
         });
     }
 
     /// Notes a question that listeners hear of by other means than the follower.
     pub fn note_question(&self, id: &str) {
-        if self.approvals.is_heard() {
+        if self.approvals.has_listeners() {
             self.announced.lock().questions.insert(id.into());
         }
     }
@@ -79,12 +82,12 @@ impl<T> Default for Channel<T> {
 impl<T> Channel<T> {
     /// The notice is not made unless someone listens.
     pub fn post(&self, notice: impl FnOnce() -> T) {
-        if self.is_heard() {
+        if self.has_listeners() {
             _ = self.0.send(notice().into());
         }
     }
 
-    pub fn is_heard(&self) -> bool {
+    pub fn has_listeners(&self) -> bool {
         self.0.receiver_count() > 0
     }
 
@@ -93,10 +96,10 @@ impl<T> Channel<T> {
     }
 }
 
-type Mark = (String, String, i64);
+type DecisionKey = (String, String, i64);
 
 /// What tells one decision from nearly every other.
-fn mark(record: &AuditRecord) -> Mark {
+fn decision_key(record: &AuditRecord) -> DecisionKey {
     (
         record.session.clone(),
         format!("{}{}", record.decision.name(), record.digest),

@@ -40,7 +40,7 @@ pub async fn observe(
     mut request: Request,
     next: Next,
 ) -> Response {
-    let mut visit = LoggedRequest {
+    let mut logged = LoggedRequest {
         server,
         method: METHODS
             .into_iter()
@@ -51,9 +51,9 @@ pub async fn observe(
         started: Instant::now(),
         status: HUNG_UP,
     };
-    request.extensions_mut().insert(visit.user.clone());
+    request.extensions_mut().insert(logged.user.clone());
     let response = as_json(next.run(request).await).await;
-    visit.status = response.status().as_u16();
+    logged.status = response.status().as_u16();
     response
 }
 

@@ -23,7 +23,7 @@ use crate::rules::{LiveRules, RulesError};
 use crate::session_cache::SessionCache;
 use crate::{approvals, follower, routes};
 
-const READY_PATIENCE: Duration = Duration::from_secs(2);
+const READY_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What a server is made from.
 pub struct ServerParts {
@@ -42,7 +42,7 @@ pub struct Server {
     pub(crate) engine: Arc<Engine>,
     pub(crate) store: Arc<dyn Store>,
     pub(crate) gateway: Arc<Gateway>,
-    pub(crate) outside: Arc<GrantedCalls>,
+    pub(crate) granted_calls: Arc<GrantedCalls>,
     pub(crate) rules: LiveRules,
     pub(crate) approval_queue: Arc<ApprovalQueue>,
     pub(crate) notices: Notices,
@@ -81,12 +81,12 @@ impl Server {
             ..
         } = configuration;
         let (live_rules, rules) = LiveRules::open(&*store, rule_spec, registry, source).await?;
-        live_rules.tune(&providers);
-        let outside = GrantedCalls::new(Arc::clone(&providers), gateway, default_model);
+        live_rules.apply_pacing(&providers);
+        let granted_calls = GrantedCalls::new(Arc::clone(&providers), gateway, default_model);
         let notices = Notices::default();
         let (metrics, stopping) = (Arc::<Metrics>::default(), watch::Sender::new(false));
         Ok(Arc::new(Self {
-            engine: Engine::new(Arc::clone(&store), outside.clone(), rules),
+            engine: Engine::new(Arc::clone(&store), granted_calls.clone(), rules),
             approval_queue: ApprovalQueue::new(
                 Arc::clone(&store),
                 notices.clone(),
@@ -96,7 +96,7 @@ impl Server {
             metrics,
             store,
             gateway: Gateway::new(providers, gateway),
-            outside,
+            granted_calls,
             rules: live_rules,
             notices,
             session_cache: SessionCache::default(),
@@ -127,7 +127,7 @@ impl Server {
     pub(crate) async fn is_ready(&self) -> bool {
         let checks = async { self.store.check().await.and(self.catch_up().await) };
         !*self.stopping.borrow()
-            && matches!(tokio::time::timeout(READY_PATIENCE, checks).await, Ok(Ok(())))
+            && matches!(tokio::time::timeout(READY_TIMEOUT, checks).await, Ok(Ok(())))
     }
 
     /// Resolves once the server has begun to stop.

@@ -33,7 +33,8 @@ impl Server {
         Ok(self.refresh(&gateway_session).await.map(|()| gateway_session)?)
     }
 
-    /// The same as this process last knew it, for a route whose commit finds out if that is behind.
+    /// Like [`Self::gateway_session_of`], but as this process last knew the session. It is for
+    /// routes that commit, since a commit detects that the session is out of date.
     pub(crate) async fn known_gateway_session_of(
         &self,
         caller: &Caller,

@@ -37,7 +37,7 @@ impl Default for SessionCache {
 }
 
 impl SessionCache {
-    /// Returns the session's one tenant, which is `new` only if there was none.
+    /// Returns the session's one [`GatewaySession`], which is `new` only if there was none.
     fn keep(&self, new: Arc<GatewaySession>) -> Arc<GatewaySession> {
         let CachedSessions { recent, leaving, .. } = &mut *self.0.lock();
         let id = new.session().id().clone();
@@ -50,7 +50,7 @@ impl SessionCache {
         gateway_session
     }
 
-    /// A session's tenant, if that is in memory and has not ended.
+    /// A session, if it is in memory and has not ended.
     pub fn cached(&self, id: &SessionId) -> Option<Arc<GatewaySession>> {
         self.0
             .lock()
@@ -64,7 +64,7 @@ impl SessionCache {
         self.0.lock().recent.len()
     }
 
-    /// Every tenant that a request may be using.
+    /// Every session that a request may be using.
     pub fn all(&self) -> Vec<Arc<GatewaySession>> {
         let CachedSessions { recent, leaving, .. } = &*self.0.lock();
         let recent = recent.iter().map(|(_, gateway_session)| Arc::clone(gateway_session));
@@ -95,7 +95,7 @@ impl Server {
         self.refresh(&gateway_session).await.map(|()| gateway_session)
     }
 
-    /// An open session as this process last knew it. A commit finds out if that is behind.
+    /// An open session as this process last knew it. A commit detects if that is out of date.
     pub(crate) async fn known_gateway_session(
         &self,
         id: &SessionId,
@@ -150,7 +150,8 @@ impl Server {
             if let Some(id) = self.store.session_named(spec.user.clone(), name.into()).await? {
                 return Ok(self.known_gateway_session(&id).await?);
             }
-            // Opening a session is no commit that would check the token.
+            // The token may have been taken on trust so far, and opening a session makes no commit
+            // that checks it. So it is checked here.
             self.caller(headers).await?;
             self.count_session(&spec.user).await?;
             match self.open(spec.clone()).await {

@@ -24,7 +24,7 @@ const USUAL_SESSION_HEADERS: [&str; 4] =
 /// The session of a key's requests that name none. Each agent has its own, `default-AGENT`.
 const DEFAULT_SESSION: &str = "default";
 
-/// Hands the gateway the request's tenant. Errors take the form of the client's wire.
+/// Finds the request's session, and hands it to the gateway. Errors take the form of the client's wire.
 pub async fn admit(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
     let (uri, own) = (request.uri().clone(), Arc::clone(&server));
     let serve = move |mut request: Request| async move {
@@ -88,7 +88,8 @@ impl Server {
             .map(|(name, _)| name.clone())
     }
 
-    /// A misspelt name would otherwise run without the policies of the agent that was meant.
+    /// Refuses an unknown agent. A misspelt name would otherwise run without the policies of the
+    /// agent that was meant.
     pub(crate) fn check_agent(&self, field: &str, name: &str) -> Result<(), ApiError> {
         let rules = self.engine.rules();
         if rules.agents.contains_key(name) {

@@ -6,22 +6,21 @@ use futures_util::future::join_all;
 
 use crate::Server;
 
-/// The least time that each kind of loose end gets, however short the grace.
+/// The least time that each of the final waits gets, however short the grace period.
 const LAST_WRITES: Duration = Duration::from_secs(1);
 
 impl Server {
     /// Once the connections are closed, waits until each model request has been charged and each
-    /// withdrawn question recorded. A reply that nobody awaits is read for `patience` to learn its cost.
-    pub async fn settle(&self, patience: Duration) {
-        let session_cache = self.session_cache.all();
+    /// withdrawn question recorded. A reply that nobody awaits is read for up to `max_wait` to
+    /// learn its cost.
+    pub async fn settle(&self, max_wait: Duration) {
+        let sessions = self.session_cache.all();
         join_all(
-            session_cache
-                .iter()
-                .map(|gateway_session| gateway_session.drain(patience.max(LAST_WRITES))),
+            sessions.iter().map(|gateway_session| gateway_session.drain(max_wait.max(LAST_WRITES))),
         )
         .await;
         let cleared = async {
-            while !self.approval_queue.is_clear() {
+            while !self.approval_queue.is_idle() {
                 tokio::time::sleep(Duration::from_millis(10)).await;
             }
         };

@@ -6,7 +6,7 @@ use serde_json::{Map, json};
 
 use crate::{Text, encoded};
 
-const DEEPEST: usize = 16;
+const MAX_DEPTH: usize = 16;
 /// Keys whose values are labels or binary data.
 const NOT_TEXT: [&str; 7] =
     ["type", "media_type", "detail", "format", "cache_control", "file_id", "encrypted_content"];
@@ -87,7 +87,7 @@ pub fn text_block(text: &str) -> String {
 /// A document, an image or an unknown block, with all the text inside it.
 pub fn attachment(kind: &str, block: &Object<'_>) -> Result<Attachment, Malformed> {
     let mut texts = Lines::default();
-    gather(block.node, DEEPEST, &mut texts)?;
+    gather(block.node, MAX_DEPTH, &mut texts)?;
     Ok(Attachment { text: texts.into(), details: Map::from_iter([("type".into(), kind.into())]) })
 }
 
@@ -138,7 +138,7 @@ fn gather(node: Node<'_>, depth: usize, texts: &mut Lines) -> Result<(), Malform
     let object = node.object()?;
     for member in &object.members {
         let (name, value) = (member.name.to_ascii_lowercase(), member.value);
-        // Other `data` is sound, or something that the provider has sealed.
+        // A `data` string that is neither a file nor text is audio, or encrypted by the provider.
         let is_opaque = name == "data"
             && label(&object.members, "type") != "text"
             && value.raw().starts_with('"');

@@ -39,7 +39,7 @@ pub fn text(data: &str, media_type: &str) -> Result<Option<String>, Malformed> {
 }
 
 /// A file that holds `text` as UTF-8, in the form that `data` has.
-pub fn like(data: &str, text: &str) -> String {
+pub fn encode_like(data: &str, text: &str) -> String {
     let head = DataUrl::process(data).map(|url| {
         let kind = url.mime_type();
         format!("data:{}/{};base64,", kind.type_, kind.subtype)

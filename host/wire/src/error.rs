@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::Wire;
 
 /// Codes and types with which providers say that the account has run out.
-const SPENT: [&str; 6] = [
+const OUT_OF_QUOTA: [&str; 6] = [
     "insufficient_quota",
     "insufficient_balance",
     "billing_error",
@@ -16,7 +16,7 @@ const SPENT: [&str; 6] = [
 ];
 
 /// Codes and types with which providers blame the request. Inside a stream there is no status to say so.
-const MISTAKEN: [&str; 6] = [
+const REQUEST_AT_FAULT: [&str; 6] = [
     "invalid_request_error",
     "invalid_prompt",
     "context_length_exceeded",
@@ -26,20 +26,20 @@ const MISTAKEN: [&str; 6] = [
 ];
 
 /// Whether an error's body says that the account has run out.
-pub fn is_spent(body: &str) -> bool {
-    says(body, &SPENT)
+pub fn is_out_of_quota(body: &str) -> bool {
+    has_code_or_type(body, &OUT_OF_QUOTA)
 }
 
 /// Whether an error's body blames the request.
 pub fn blames_the_request(body: &str) -> bool {
-    says(body, &MISTAKEN)
+    has_code_or_type(body, &REQUEST_AT_FAULT)
 }
 
-fn says(body: &str, words: &[&str]) -> bool {
+fn has_code_or_type(body: &str, words: &[&str]) -> bool {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     let errors = [&json["error"], &json["response"]["error"], &json];
-    let mut said = errors.into_iter().flat_map(|error| [&error["code"], &error["type"]]);
-    said.any(|word| word.as_str().is_some_and(|word| words.contains(&word)))
+    let mut labels = errors.into_iter().flat_map(|error| [&error["code"], &error["type"]]);
+    labels.any(|word| word.as_str().is_some_and(|word| words.contains(&word)))
 }
 
 /// The message in an error's body, if the body has the form that clients expect.

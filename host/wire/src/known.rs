@@ -41,11 +41,12 @@ const BLOCKS: &str = "text input_text output_text refusal image image_url input_
 const ITEMS: &str = "additional_tools tool_search_output configuration_update mcp_approval_response \
     program_output compaction_trigger reasoning_deadline current_time_reminder agent_message";
 
-fn lists(names: &str, name: &str) -> bool {
+fn is_listed(names: &str, name: &str) -> bool {
     names.split_ascii_whitespace().any(|known| known.eq_ignore_ascii_case(name))
 }
 
-/// The members that are not known and that hold something. A number is a setting for sampling.
+/// The members that are not known and that hold something. A number is taken for a sampling
+/// setting, and is let through.
 fn unknown_members(object: &Object<'_>, is_known: impl Fn(&str) -> bool) -> Vec<String> {
     let carries_nothing = |json: &str| {
         matches!(json, "null" | "false" | "\"\"" | "[]" | "{}") || json.parse::<f64>().is_ok()
@@ -57,17 +58,17 @@ fn unknown_members(object: &Object<'_>, is_known: impl Fn(&str) -> bool) -> Vec<
 
 /// The fields of a request that are neither its wire's `own` nor shared by the wires.
 pub fn unknown_fields(request: &Object<'_>, own: &str) -> Vec<String> {
-    unknown_members(request, |name| lists(own, name) || lists(FIELDS, name))
+    unknown_members(request, |name| is_listed(own, name) || is_listed(FIELDS, name))
 }
 
 pub fn unknown_in_message(message: &Object<'_>) -> Vec<String> {
-    unknown_members(message, |name| lists(MESSAGE_MEMBERS, name))
+    unknown_members(message, |name| is_listed(MESSAGE_MEMBERS, name))
 }
 
 pub fn is_block(kind: &str) -> bool {
-    lists(BLOCKS, kind) || kind.ends_with("_tool_result")
+    is_listed(BLOCKS, kind) || kind.ends_with("_tool_result")
 }
 
 pub fn is_item(kind: &str) -> bool {
-    lists(ITEMS, kind) || kind.ends_with("_call_output")
+    is_listed(ITEMS, kind) || kind.ends_with("_call_output")
 }

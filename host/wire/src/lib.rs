@@ -33,7 +33,7 @@ mod usage;
 mod wire;
 
 pub use dialogue::{Dialogue, single_request};
-pub use error::{ErrorReport, ReplyError, blames_the_request, error_message, is_spent};
+pub use error::{ErrorReport, ReplyError, blames_the_request, error_message, is_out_of_quota};
 pub use format::Format;
 pub use messages::binding;
 pub use output_cap::OutputCap;

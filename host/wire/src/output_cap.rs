@@ -5,7 +5,7 @@ use checkrein_model::json::{Edits, Malformed, Node, Object};
 use crate::Wire;
 use crate::openai::{is_openai, refuses_max_tokens};
 
-/// Some servers take the last in place of the standard ones.
+/// The members that can cap a reply. Some servers take `n_predict` in place of the standard ones.
 const KEYS: [&str; 4] = ["max_tokens", "max_completion_tokens", "max_output_tokens", "n_predict"];
 
 #[derive(Clone, Copy, Debug)]

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ErrorReport, ReplyError};
 
-/// A tool call as it travels.
+/// A tool call as a wire carries it, with its arguments unparsed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Call {
     pub id: String,
@@ -70,7 +70,7 @@ pub struct Release {
 }
 
 /// The release of a wire whose replies have one choice.
-pub fn only(releases: &[Release]) -> Result<&Release, Malformed> {
+pub fn only_release(releases: &[Release]) -> Result<&Release, Malformed> {
     releases.first().ok_or_else(|| Malformed::new("it holds no message"))
 }
 
@@ -102,8 +102,8 @@ pub trait Relay: Send {
     /// The last event of a stream that has begun and cannot go on.
     fn fail(&mut self, error: &ErrorReport) -> String;
 
-    /// Events that mean nothing. `long_hold` says that the gateway has kept the client waiting for
-    /// so long that a plain keep-alive may not be enough.
+    /// Events that keep the connection open and add nothing to the reply. `long_hold` says that the
+    /// gateway has kept the client waiting for so long that a plain keep-alive may not be enough.
     fn keep_alive(&mut self, long_hold: bool) -> String;
 }
 

@@ -153,8 +153,9 @@ impl<'a> Conversation<'a> {
         Ok((conversation, edits))
     }
 
-    /// The messages to come continue a history that the provider keeps. They are numbered from a
-    /// point that stands for it, so that the same words after another history are a new message.
+    /// The messages to come continue a history that the provider keeps. They are numbered from an
+    /// offset derived from that history's id, so that the same words after another history are a
+    /// new message.
     pub(super) fn follow(&mut self, history: &str) {
         let start = u32::from_str_radix(&Digest::of(history).hex()[..8], 16).unwrap_or_default();
         self.next.message = start as usize;
@@ -208,7 +209,7 @@ impl<'a> Conversation<'a> {
     }
 
     pub(super) fn push(&mut self, content: Content<'a>) {
-        // One more than the most is kept, which has the request refused.
+        // One part beyond the limit is kept, so that `read` sees the excess and refuses the request.
         if self.parts.len() <= MOST_ENTRIES {
             self.parts.push(Part { at: self.next, content });
         }
@@ -262,8 +263,9 @@ impl<'a> Conversation<'a> {
         !self.tools.is_empty() || self.added_tools.is_some()
     }
 
-    /// The list of tools that has an entry which no policy could take out.
-    pub fn lasting_tools(&self) -> Option<Node<'a>> {
+    /// A list of tools that stays in the request whatever the policies deny, since it holds a tool
+    /// that the client runs or is offered by an input item.
+    pub fn permanent_tools(&self) -> Option<Node<'a>> {
         let is_providers =
             |tool: &Node<'a>| self.provider_tools.iter().any(|own| own.entry.node.is(*tool));
         self.root.get("tools").filter(|_| !self.tools.iter().all(is_providers)).or(self.added_tools)

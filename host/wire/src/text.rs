@@ -17,7 +17,7 @@ impl<'a> Text<'a> {
         Self { string: Some(string), decoded: OnceLock::new() }
     }
 
-    /// Tells it from every other text, with no decoding.
+    /// The text's form and its undecoded bytes, which together identify it without decoding it.
     pub fn as_written(&self) -> [&str; 2] {
         self.string.map_or_else(|| ["text", self], |string| ["json", string.raw()])
     }

@@ -46,7 +46,8 @@ impl Wire {
         }
     }
 
-    /// Whether a thinking block's signature also covers all that comes before it. See [`checkrein_model::binding`].
+    /// Whether a thinking block's signature also covers all that comes before it. See
+    /// [`crate::binding`].
     pub fn signs_history(self) -> bool {
         self == Self::Messages
     }

@@ -30,8 +30,8 @@ pub struct AuditFilter {
 type Refusal = (&'static str, String);
 
 impl AuditFilter {
-    /// What to ask the store for, apart from the page. A misspelt value is refused, since it would
-    /// look like a clean record.
+    /// What to ask the store for, apart from the page. A misspelt value is refused, since its empty
+    /// result would look as if nothing had happened.
     pub fn query(self) -> Result<TrailQuery, Refusal> {
         let phases: Vec<_> = RecordKind::all().map(|kind| (kind.name(), kind)).collect();
         let decisions = [Decision::Allow, Decision::Ask, Decision::Deny].map(|d| (d.name(), d));

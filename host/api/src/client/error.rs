@@ -7,7 +7,7 @@ use reqwest::{Response, StatusCode};
 use super::Client;
 use crate::{ErrorBody, ErrorDetail};
 
-/// Each names the cause and the remedy.
+/// Why a call to a server failed. Each message names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
 pub enum ClientError {
     #[error(
@@ -38,7 +38,7 @@ impl ClientError {
 }
 
 impl Client {
-    pub(super) fn lost(&self, error: reqwest::Error) -> ClientError {
+    pub(super) fn connection_failed(&self, error: reqwest::Error) -> ClientError {
         self.broken(checkrein_model::with_causes(&error.without_url()))
     }
 

@@ -24,7 +24,7 @@ pub use prefix::{complete_id, short};
 pub use settings::Connection;
 
 /// How long a run waits for its server to come back, and how often it looks.
-const RESTART_PATIENCE: Duration = Duration::from_secs(60);
+const RESTART_WAIT: Duration = Duration::from_secs(60);
 const RESTART_POLL: Duration = Duration::from_millis(250);
 const PAGE_SIZE: &str = "200";
 
@@ -71,10 +71,11 @@ impl Client {
 
     /// Any answer, whatever its status.
     pub async fn exchange(&self, request: reqwest::Request) -> Result<Response, ClientError> {
-        self.execute(request).await.map_err(|error| self.lost(error))
+        self.execute(request).await.map_err(|error| self.connection_failed(error))
     }
 
-    /// The same client, which outlasts a restart of its server. Its clones share one minute of patience.
+    /// The same client, which outlasts a restart of its server. It waits up to a minute for the
+    /// server to come back, and its clones share that minute.
     pub fn patient(&self) -> Self {
         Self { outage: Some(Arc::default()), ..self.clone() }
     }
@@ -93,9 +94,7 @@ impl Client {
             if !is_away {
                 *outage.lock() = None;
             }
-            if !is_away
-                || outage.lock().get_or_insert_with(Instant::now).elapsed() > RESTART_PATIENCE
-            {
+            if !is_away || outage.lock().get_or_insert_with(Instant::now).elapsed() > RESTART_WAIT {
                 return answer;
             }
             tokio::time::sleep(RESTART_POLL).await;
@@ -105,7 +104,8 @@ impl Client {
 
     /// A successful answer, with its body unread.
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, ClientError> {
-        let response = self.exchange(request.build().map_err(|error| self.lost(error))?).await?;
+        let response =
+            self.exchange(request.build().map_err(|error| self.connection_failed(error))?).await?;
         if response.status().is_success() {
             return Ok(response);
         }
@@ -117,7 +117,12 @@ impl Client {
         &self,
         request: RequestBuilder,
     ) -> Result<T, ClientError> {
-        let body = self.send(request).await?.bytes().await.map_err(|error| self.lost(error))?;
+        let body = self
+            .send(request)
+            .await?
+            .bytes()
+            .await
+            .map_err(|error| self.connection_failed(error))?;
         self.parse(&body)
     }
 

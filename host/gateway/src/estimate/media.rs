@@ -3,12 +3,12 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::Pair;
+use super::Estimate;
 
 /// Providers scale an image down to a size of their own.
-const IMAGE: Pair = Pair { high: 5000, likely: 1500 };
+const IMAGE: Estimate = Estimate { high: 5000, likely: 1500 };
 /// A page of a PDF is read both as text and as an image.
-const PAGE: Pair = Pair { high: 5000, likely: 2000 };
+const PAGE: Estimate = Estimate { high: 5000, likely: 2000 };
 /// The pages assumed for a file that the provider fetches or already has.
 const UNSEEN_PAGES: u64 = 20;
 /// How PNG, JPEG, GIF and WebP files begin, in base64.
@@ -16,7 +16,7 @@ const IMAGE_STARTS: [&str; 4] = ["iVBORw0KGg", "/9j/", "R0lGOD", "UklGR"];
 const PDF_START: &str = "JVBERi0";
 
 /// The tokens of a string under these two keys, unless it is plain text.
-pub fn tokens(parent: &str, key: &str, value: &str) -> Option<Pair> {
+pub fn tokens(parent: &str, key: &str, value: &str) -> Option<Estimate> {
     let length = value.len() as u64;
     match (parent, key) {
         ("image_url", "url") | (_, "image_url") => Some(IMAGE),
@@ -27,10 +27,10 @@ pub fn tokens(parent: &str, key: &str, value: &str) -> Option<Pair> {
         ("source", "url") if names_an_image(value) => Some(IMAGE),
         ("source", "url") | (_, "file_url" | "file_id") => Some(pages(UNSEEN_PAGES)),
         // 32 tokens a second, at 8 and at 128 kbit/s.
-        ("input_audio", "data") => Some(Pair { high: length / 40, likely: length / 640 }),
+        ("input_audio", "data") => Some(Estimate { high: length / 40, likely: length / 640 }),
         // Earlier reasoning, encrypted and in base64.
         ("content", "signature") | (_, "encrypted_content") => {
-            Some(Pair { high: length / 3, likely: length / 6 })
+            Some(Estimate { high: length / 3, likely: length / 6 })
         }
         _ => None,
     }
@@ -41,7 +41,7 @@ fn names_an_image(url: &str) -> bool {
     ["png", "jpg", "jpeg", "gif", "webp"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-fn encoded_file(data: &str) -> Option<Pair> {
+fn encoded_file(data: &str) -> Option<Estimate> {
     if IMAGE_STARTS.iter().any(|start| data.starts_with(start)) && !data.contains(' ') {
         return Some(IMAGE);
     }
@@ -52,6 +52,6 @@ fn encoded_file(data: &str) -> Option<Pair> {
     Some(pages(if count("/ObjStm") > 0 { named.max(count("endstream")) } else { named }.max(1)))
 }
 
-fn pages(count: u64) -> Pair {
-    Pair { high: PAGE.high * count, likely: PAGE.likely * count }
+fn pages(count: u64) -> Estimate {
+    Estimate { high: PAGE.high * count, likely: PAGE.likely * count }
 }

@@ -9,25 +9,25 @@ mod walk;
 use checkrein_model::json::{Member, Node};
 use checkrein_wire::Conversation;
 
-use crate::fingerprint::Remembered;
+use crate::fingerprint::ResultCache;
 
-/// A number for each kind of estimate.
+/// A size in two estimates: one that errs high, and the best guess.
 #[derive(Clone, Copy, Default)]
-struct Pair {
+struct Estimate {
     high: u64,
     likely: u64,
 }
 
 /// What a provider puts around any conversation, and what it adds to explain tools.
-const FRAMING: Pair = Pair { high: 200, likely: 0 };
-const TOOL_FRAMING: Pair = Pair { high: 600, likely: 100 };
+const FRAMING: Estimate = Estimate { high: 200, likely: 0 };
+const TOOL_FRAMING: Estimate = Estimate { high: 600, likely: 100 };
 /// The quotes and commas around one JSON value.
-const PUNCTUATION: Pair = Pair { high: 2, likely: 1 };
+const PUNCTUATION: Estimate = Estimate { high: 2, likely: 1 };
 
 /// Estimates requests, and remembers what their messages and tools weigh.
 #[derive(Default)]
 pub struct Estimator {
-    weights: Remembered<Pair>,
+    weights: ResultCache<Estimate>,
 }
 
 impl Estimator {
@@ -47,7 +47,7 @@ impl Estimator {
     }
 
     /// In hundredths of a token.
-    fn tally(&self, request: Node<'_>) -> Pair {
+    fn tally(&self, request: Node<'_>) -> Estimate {
         let members = request.members();
         let mut total = self.tally_members(members.as_deref().unwrap_or_default(), &[]);
         if members.is_err() {
@@ -57,8 +57,8 @@ impl Estimator {
     }
 
     /// `messages` are all the items of one of the members, or none.
-    fn tally_members(&self, members: &[Member<'_>], messages: &[Node<'_>]) -> Pair {
-        let mut total = Pair::default();
+    fn tally_members(&self, members: &[Member<'_>], messages: &[Node<'_>]) -> Estimate {
+        let mut total = Estimate::default();
         total.add(FRAMING, 100);
         total.add(PUNCTUATION, 100);
         for Member { name, value, .. } in members {
@@ -86,7 +86,7 @@ impl Estimator {
     }
 }
 
-impl Pair {
+impl Estimate {
     fn add(&mut self, each: Self, times: u64) {
         self.high += each.high * times;
         self.likely += each.likely * times;

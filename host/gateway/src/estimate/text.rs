@@ -3,7 +3,7 @@
 use std::array;
 use std::sync::LazyLock;
 
-use super::Pair;
+use super::Estimate;
 
 /// For each letter from `a` to `z`, those that often follow it in English and in code. Tokenizers
 /// have learnt to merge such pairs, and split random text or other languages far more often.
@@ -51,7 +51,7 @@ static ASCII: LazyLock<[[u32; 128]; 128]> = LazyLock::new(|| {
 const RUN_BYTES: usize = 256;
 
 /// Adds a text to a total that is in hundredths of a token.
-pub fn weigh(mut text: &str, total: &mut Pair) {
+pub fn weigh(mut text: &str, total: &mut Estimate) {
     let (ascii, mut before) = (&*ASCII, '\0');
     while !text.is_empty() {
         let run;
@@ -62,13 +62,13 @@ pub fn weigh(mut text: &str, total: &mut Pair) {
             let bytes = run.as_bytes();
             let rest = bytes.iter().zip(&bytes[1..]).map(|(before, now)| entry(*before, *now));
             let sum = u64::from(entry(before as u8, bytes[0]) + rest.sum::<u32>());
-            total.add(Pair { high: sum & 0xffff, likely: sum >> 16 }, 1);
+            total.add(Estimate { high: sum & 0xffff, likely: sum >> 16 }, 1);
             before = bytes[bytes.len() - 1].into();
             continue;
         }
         for now in run.chars() {
             let (high, likely) = weight(before, now);
-            total.add(Pair { high, likely }, 1);
+            total.add(Estimate { high, likely }, 1);
             before = now;
         }
     }
@@ -108,7 +108,7 @@ mod tests {
         for text in
             [" 1".repeat(999), every.repeat(9), format!("{}é{every}语{every}", "a".repeat(255))]
         {
-            let mut total = Pair { high: 0, likely: 0 };
+            let mut total = Estimate { high: 0, likely: 0 };
             weigh(&text, &mut total);
             let pairs = ['\0'].into_iter().chain(text.chars()).zip(text.chars());
             let weights = pairs.map(|(before, now)| weight(before, now));

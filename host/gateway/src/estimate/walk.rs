@@ -4,20 +4,20 @@ use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::{PUNCTUATION, Pair, media, text};
+use super::{Estimate, PUNCTUATION, media, text};
 
 /// The weight of a value under one of the request's own keys. What cannot be parsed counts as text.
-pub fn weigh(key: &str, json: &str) -> Pair {
+pub fn weigh(key: &str, json: &str) -> Estimate {
     let walk = |json: &str| {
         let (mut total, verbatim) =
-            (Pair::default(), !matches!(key, "messages" | "input" | "system"));
+            (Estimate::default(), !matches!(key, "messages" | "input" | "system"));
         let value = Walk { total: &mut total, parent: "", key, verbatim };
         value.deserialize(&mut serde_json::Deserializer::from_str(json)).ok()?;
         Some(total)
     };
     // An agent that cuts long output may leave half a surrogate pair, which the parser refuses.
     walk(json).or_else(|| walk(&json.replace("\\ud", "\\u3"))).unwrap_or_else(|| {
-        let mut total = Pair::default();
+        let mut total = Estimate::default();
         text::weigh(json, &mut total);
         total
     })
@@ -25,7 +25,7 @@ pub fn weigh(key: &str, json: &str) -> Pair {
 
 /// Adds one JSON value to the total. The items of a list have the list's key.
 struct Walk<'a> {
-    total: &'a mut Pair,
+    total: &'a mut Estimate,
     parent: &'a str,
     key: &'a str,
     /// Whether the model reads this as text, whatever it looks like: a schema, or a call's input.

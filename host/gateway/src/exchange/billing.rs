@@ -21,8 +21,8 @@ pub struct Billing {
     session: Arc<Session>,
     pending: Option<PendingCharge>,
     /// Present from when the request is sent until it is charged.
-    owed: Option<Owed>,
-    /// Whether what is owed has a hold.
+    attempt: Option<OpenAttempt>,
+    /// Whether the open attempt has a hold.
     held: watch::Sender<bool>,
 }
 
@@ -36,13 +36,13 @@ pub enum AttemptEnd {
     Abandoned,
 }
 
-struct Owed {
+struct OpenAttempt {
     facts: ModelFacts,
     request_bytes: usize,
     hold: Option<Hold>,
     waived: bool,
     call: ModelCall,
-    /// A script's zeros are meant.
+    /// A scripted reply that reports no tokens is charged nothing, and not an estimate.
     is_scripted: bool,
 }
 
@@ -55,7 +55,7 @@ impl Billing {
             charged: Usage::default(),
             pending: None,
             session,
-            owed: None,
+            attempt: None,
             held,
         }
     }
@@ -66,8 +66,14 @@ impl Billing {
         async move { _ = held.wait_for(|held| !held).await }
     }
 
-    /// The request is about to be sent.
-    pub fn incur(&mut self, route: &Route, request_bytes: usize, hold: Option<Hold>, retry: bool) {
+    /// Opens an attempt. Call it just before the request is sent.
+    pub fn begin_attempt(
+        &mut self,
+        route: &Route,
+        request_bytes: usize,
+        hold: Option<Hold>,
+        retry: bool,
+    ) {
         self.meter = Meter::default();
         self.held.send_replace(hold.is_some());
         let call = ModelCall {
@@ -77,7 +83,7 @@ impl Billing {
             retry,
             ..ModelCall::default()
         };
-        self.owed = Some(Owed {
+        self.attempt = Some(OpenAttempt {
             facts: route.facts,
             request_bytes,
             hold,
@@ -87,26 +93,26 @@ impl Billing {
         });
     }
 
-    /// The provider did not take the request.
+    /// Makes the open attempt free, since the provider did not take the request.
     pub fn waive(&mut self) {
-        self.owed.iter_mut().for_each(|owed| owed.waived = true);
+        self.attempt.iter_mut().for_each(|attempt| attempt.waived = true);
     }
 
-    /// Ends the attempt that is under way, if one is. Gives what it cost, and the charge for that, which
-    /// [`Self::settle`] makes unless a transaction has by then.
+    /// Ends the attempt that is under way, if one is. Returns its usage and its pending charge.
+    /// [`Self::settle`] posts that charge, unless a transaction has already done so.
     pub fn close(&mut self, ending: AttemptEnd) -> (Usage, Option<PendingCharge>) {
         self.held.send_replace(false);
-        let Some(owed) = self.owed.take() else { return (Usage::default(), None) };
-        let usage = self.usage(&owed, ending);
-        let model = format!("{}/{}", owed.call.provider, owed.call.model);
+        let Some(attempt) = self.attempt.take() else { return (Usage::default(), None) };
+        let usage = self.usage(&attempt, ending);
+        let model = format!("{}/{}", attempt.call.provider, attempt.call.model);
         self.session.report(&ModelCall {
-            failed: owed.waived || ending == AttemptEnd::Failed,
+            failed: attempt.waived || ending == AttemptEnd::Failed,
             usage,
-            ..owed.call
+            ..attempt.call
         });
         self.charged = add_usage(self.charged, usage);
-        self.pending = (!owed.waived || owed.hold.is_some())
-            .then(|| self.session.owe(usage, &model, owed.hold));
+        self.pending = (!attempt.waived || attempt.hold.is_some())
+            .then(|| self.session.owe(usage, &model, attempt.hold));
         (usage, self.pending.clone())
     }
 
@@ -119,23 +125,23 @@ impl Billing {
         }
     }
 
-    fn usage(&self, owed: &Owed, ending: AttemptEnd) -> Usage {
-        if owed.waived {
+    fn usage(&self, attempt: &OpenAttempt, ending: AttemptEnd) -> Usage {
+        if attempt.waived {
             return Usage::default();
         }
         // Some servers report running totals, so a count is final only if the reply is.
         let complete = self.meter.complete && ending == AttemptEnd::Finished;
-        let tokens = owed.tokens(Meter { complete, ..self.meter });
-        let mut usage = Usage::priced(tokens, owed.facts.price());
+        let tokens = attempt.tokens(Meter { complete, ..self.meter });
+        let mut usage = Usage::priced(tokens, attempt.facts.price());
         let unexplained = Money(
-            owed.hold.as_ref().map_or(0, |hold| hold.amount().0.saturating_sub(usage.cost.0)),
+            attempt.hold.as_ref().map_or(0, |hold| hold.amount().0.saturating_sub(usage.cost.0)),
         );
         match ending {
             AttemptEnd::Finished => {}
             AttemptEnd::Failed => usage.doubtful = unexplained,
             AttemptEnd::Abandoned => usage.cost.0 += unexplained.0,
         }
-        if owed.facts.is_assumed {
+        if attempt.facts.is_assumed {
             usage.assumed = usage.cost;
         } else {
             usage.saved =
@@ -152,7 +158,7 @@ impl Drop for Billing {
     }
 }
 
-impl Owed {
+impl OpenAttempt {
     /// The provider's counts, with estimates for what it did not report.
     fn tokens(&self, meter: Meter) -> Tokens {
         let estimate = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN) as u64;

@@ -15,13 +15,14 @@ use crate::error::ExchangeError;
 /// The cap for a request that names none, to a model whose limit is not known.
 const USUAL_OUTPUT_TOKENS: u64 = 16_384;
 /// How long a request waits for room for its whole reply before it takes a shorter one.
-const PATIENCE: Duration = Duration::from_secs(10);
-/// Other processes on the store give no notice when they settle.
+const FULL_REPLY_WAIT: Duration = Duration::from_secs(10);
+/// How often a waiting request checks its budget, since other processes on the store give no notice
+/// when they release a hold.
 const POLL: Duration = Duration::from_millis(250);
 
-/// A request's size and its claim on the budget.
+/// A request's hold, and the output cap that goes with it.
 #[derive(Default)]
-pub struct Fit {
+pub struct BudgetFit {
     pub hold: Option<Hold>,
     /// The output cap to write into the request, if its own will not do.
     pub output: Option<u64>,
@@ -55,15 +56,15 @@ impl WorstCase {
 
 impl Dispatch<'_> {
     /// Sizes the request for its model, and holds its worst case if a cap binds it. The request's
-    /// judgements are committed with the hold.
-    pub(super) async fn fit(&self) -> Result<Fit, ExchangeError> {
+    /// decisions are committed with the hold.
+    pub(super) async fn fit(&self) -> Result<BudgetFit, ExchangeError> {
         let (facts, asked) = (self.route.facts, self.output.asked);
         // The agent sized its request for the model that it asked for.
         let is_too_long = |limit: &u64| self.rerouted && asked.is_some_and(|asked| asked > *limit);
         let clamped = facts.max_output_tokens.filter(is_too_long);
         let Some(worst) = self.worst_case().await? else {
             self.transaction.commit().await?;
-            return Ok(Fit { hold: None, output: clamped });
+            return Ok(BudgetFit { hold: None, output: clamped });
         };
         // A catalog's limit is not the provider's promise, so a request with no cap is given one.
         let unstated = || {
@@ -72,7 +73,10 @@ impl Dispatch<'_> {
                 .map_or(USUAL_OUTPUT_TOKENS, |limit| self.within_window(limit, worst.input))
         };
         let (hold, output) = self.hold(&worst, clamped.or(asked).unwrap_or_else(unstated)).await?;
-        Ok(Fit { hold: Some(hold), output: Some(output).filter(|output| asked != Some(*output)) })
+        Ok(BudgetFit {
+            hold: Some(hold),
+            output: Some(output).filter(|output| asked != Some(*output)),
+        })
     }
 
     /// None if there is no cap, or if the model is free.
@@ -115,7 +119,8 @@ impl Dispatch<'_> {
             let least = |room: fn(&Room) -> Money| rooms.iter().map(room).min().unwrap_or_default();
             let (now, waited) = (least(Room::now), started.elapsed());
             let is_out_of_time = waited.as_secs_f64() >= self.settings.budget_wait_seconds;
-            let takes_less = now == least(Room::at_best) || waited >= PATIENCE || is_out_of_time;
+            let takes_less =
+                now == least(Room::at_best) || waited >= FULL_REPLY_WAIT || is_out_of_time;
             output = match worst.longest(now, floor, wanted) {
                 Some(tokens) if takes_less || tokens == wanted => tokens,
                 _ if is_out_of_time => return Err(busy()),

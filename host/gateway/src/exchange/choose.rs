@@ -7,11 +7,11 @@ use checkrein_model::{BindingCap, Objection};
 use checkrein_wire::Relay;
 
 use super::client::{Client, Wait};
-use super::dispatch::{Dispatch, NewRelay, Opened};
+use super::dispatch::{Dispatch, NewRelay, OpenedReply};
 use super::{Billing, Exchange};
 use crate::Route;
 use crate::error::ExchangeError;
-use crate::judge::{Admitted, Judged};
+use crate::judge::{AdmittedRequest, JudgedRequest};
 use crate::provider::Retryability;
 
 /// The models that are left to try, and what came of the others.
@@ -28,7 +28,7 @@ pub(super) struct Candidates {
 }
 
 impl Candidates {
-    fn pass(&mut self) {
+    fn skip(&mut self) {
         self.left.as_mut().map(VecDeque::pop_front);
     }
 
@@ -44,13 +44,13 @@ impl Exchange {
     /// choose another. After a restart, it goes on with the model that it was trying.
     pub(super) async fn choose(
         &self,
-        mut judged: Judged<'_, '_>,
+        mut judged: JudgedRequest<'_, '_>,
         candidates: &mut Candidates,
         new_relay: Option<NewRelay<'_>>,
         mut relay: Option<&mut Box<dyn Relay>>,
         client: &mut Client,
         billing: &mut Billing,
-    ) -> Result<(Route, Opened), ExchangeError> {
+    ) -> Result<(Route, OpenedReply), ExchangeError> {
         let asked = judged.route.clone();
         let all = || {
             [asked.clone()].into_iter().chain(self.providers.fallbacks(self.client_wire)).collect()
@@ -58,11 +58,11 @@ impl Exchange {
         candidates.left.get_or_insert_with(all);
         while let Some(candidate) = candidates.next() {
             let admitting = judged.admit(&candidate, !candidates.failed.is_empty());
-            let Admitted { route, body, beta, caps, input_tokens } =
-                client.wait(relay.as_deref_mut(), Wait::Verdict, admitting).await?;
+            let AdmittedRequest { route, body, beta, caps, input_tokens } =
+                client.wait(relay.as_deref_mut(), Wait::Decision, admitting).await?;
             if candidates.failed.contains(&route) {
                 judged.transaction().commit().await?;
-                candidates.pass();
+                candidates.skip();
                 continue;
             }
             billing.baseline =
@@ -74,7 +74,7 @@ impl Exchange {
                 estimator: &self.gateway_session.estimator,
                 head: &self.head,
                 rerouted: route != asked,
-                caps: self.binding(caps, &route),
+                caps: self.binding_caps(caps, &route),
                 route: route.clone(),
                 body: body.into(),
                 input_tokens,
@@ -129,7 +129,7 @@ impl Exchange {
     }
 
     /// A cap does not bind the model that it falls back on.
-    fn binding(&self, mut caps: Vec<BindingCap>, route: &Route) -> Vec<BindingCap> {
+    fn binding_caps(&self, mut caps: Vec<BindingCap>, route: &Route) -> Vec<BindingCap> {
         let reroute =
             |model: &str| self.providers.reroute(Some(route), model, self.client_wire).ok();
         let cheaper = |binding: &BindingCap| reroute(binding.cap.otherwise.as_deref()?);

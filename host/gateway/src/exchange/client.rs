@@ -23,7 +23,7 @@ use crate::error::ExchangeError;
 
 /// For this many intervals the status is held back, so that an error can still have its own.
 const INTERVALS_BEFORE_COMMITTING: u32 = 6;
-/// After this many keep-alives in a row, a wait for a verdict is a long one.
+/// After this many keep-alives in a row, a wait for a decision counts as long.
 const LONG_HOLD: u32 = 48;
 /// How many writes may wait for a slow client before the provider is made to wait too.
 const BACKLOG: usize = 16;
@@ -31,7 +31,7 @@ const BACKLOG: usize = 16;
 /// What the client is kept waiting for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wait {
-    Verdict,
+    Decision,
     Provider,
 }
 
@@ -48,7 +48,7 @@ pub struct Client {
     /// When the next keep-alive is due.
     due: Instant,
     /// How many keep-alives have followed the last event.
-    beats: u32,
+    keep_alives: u32,
     /// Whether the status 200 has been sent.
     committed: bool,
 }
@@ -64,7 +64,7 @@ impl Client {
         let due = Instant::now() + interval * INTERVALS_BEFORE_COMMITTING;
         let restorer = Restorer::new(wire, vault);
         (
-            Self { wire, sender, restorer, interval, due, beats: 0, committed: false },
+            Self { wire, sender, restorer, interval, due, keep_alives: 0, committed: false },
             respond(wire, receiver),
         )
     }
@@ -91,28 +91,28 @@ impl Client {
         // Most waits are over at once, and a timer costs more than they do.
         if let Poll::Ready(result) = poll_fn(|cx| Poll::Ready(work.as_mut().poll(cx))).await {
             if Instant::now() >= self.due {
-                self.beat(relay.as_mut(), reason);
+                self.send_keep_alive(relay.as_mut(), reason);
             }
             return result;
         }
         loop {
             tokio::select! {
                 biased;
-                () = sleep_until(self.due) => self.beat(relay.as_mut(), reason),
+                () = sleep_until(self.due) => self.send_keep_alive(relay.as_mut(), reason),
                 result = &mut work => return result,
             }
         }
     }
 
-    /// A client with a backlog needs no keep-alive, and must not hold up a judgement.
-    fn beat(&mut self, relay: &mut dyn Relay, reason: Wait) {
+    /// A client with a backlog needs no keep-alive, and must not hold up a decision.
+    fn send_keep_alive(&mut self, relay: &mut dyn Relay, reason: Wait) {
         if let Ok(room) = self.sender.try_reserve() {
-            let long_hold = reason == Wait::Verdict && self.beats >= LONG_HOLD;
+            let long_hold = reason == Wait::Decision && self.keep_alives >= LONG_HOLD;
             room.send(Output::Events(self.restorer.renumber(relay.keep_alive(long_hold))));
-            if long_hold && self.beats == 2 * LONG_HOLD {
+            if long_hold && self.keep_alives == 2 * LONG_HOLD {
                 tracing::debug!("a request has waited long for a verdict");
             }
-            self.beats = self.beats.saturating_add(1);
+            self.keep_alives = self.keep_alives.saturating_add(1);
             self.committed = true;
         }
         self.due = Instant::now() + self.interval;
@@ -126,7 +126,7 @@ impl Client {
         let events = self.restorer.restore(events)?;
         self.put(Output::Events(events)).await;
         self.committed = true;
-        self.beats = 0;
+        self.keep_alives = 0;
         self.due = Instant::now() + self.interval;
         Ok(())
     }

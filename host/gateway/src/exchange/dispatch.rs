@@ -1,4 +1,4 @@
-//! Getting one model to answer one request: holds, turns and retries.
+//! Getting one model to answer one request: holds, rate limits and retries.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use checkrein_wire::{Choice, Meter, OutputCap, Relay, Stored};
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::budget::Fit;
+use super::budget::BudgetFit;
 use super::{AttemptEnd, Billing};
 use crate::error::ExchangeError;
 use crate::estimate::Estimator;
@@ -45,7 +45,7 @@ pub struct Dispatch<'a> {
 }
 
 /// A reply that is past the point where it could be tried again.
-pub enum Opened {
+pub enum OpenedReply {
     Whole {
         body: String,
         choices: Vec<Choice>,
@@ -67,8 +67,9 @@ impl AsRef<[u8]> for SharedText {
 }
 
 impl Dispatch<'_> {
-    /// Each attempt has a hold, a slot and a charge of its own, and keeps neither while it backs off.
-    pub async fn open(&self, billing: &mut Billing) -> Result<Opened, ExchangeError> {
+    /// Each attempt has a hold, a slot and a charge of its own, and keeps neither the hold nor the
+    /// slot while it backs off.
+    pub async fn open(&self, billing: &mut Billing) -> Result<OpenedReply, ExchangeError> {
         let mut failures = 0;
         loop {
             let failure = match self.attempt(billing, failures > 0).await {
@@ -89,8 +90,12 @@ impl Dispatch<'_> {
         }
     }
 
-    async fn attempt(&self, billing: &mut Billing, retry: bool) -> Result<Opened, ExchangeError> {
-        let Fit { hold, output } = self.fit().await?;
+    async fn attempt(
+        &self,
+        billing: &mut Billing,
+        retry: bool,
+    ) -> Result<OpenedReply, ExchangeError> {
+        let BudgetFit { hold, output } = self.fit().await?;
         let body: Bytes = match output {
             Some(tokens) => {
                 OutputCap::write(&self.body, self.route.wire, &self.route.model, tokens)
@@ -101,7 +106,7 @@ impl Dispatch<'_> {
         };
         let slot =
             self.providers.slot(&self.route, self.transaction.session().engine().store()).await?;
-        billing.incur(&self.route, body.len(), hold, retry);
+        billing.begin_attempt(&self.route, body.len(), hold, retry);
         let request = Outgoing {
             route: &self.route,
             head: self.head,
@@ -119,14 +124,15 @@ impl Dispatch<'_> {
             Some(new_relay) => {
                 let events =
                     until_content(provider::events(chunks), new_relay(), &mut billing.meter).await;
-                events.map(|events| Opened::Stream { events, slot })
+                events.map(|events| OpenedReply::Stream { events, slot })
             }
             None => body::read(chunks).await.map_err(ExchangeError::bad_reply).and_then(|body| {
                 let choices = self.route.wire.format().read_reply(&body, &mut billing.meter)?;
-                Ok(Opened::Whole { body, choices })
+                Ok(OpenedReply::Whole { body, choices })
             }),
         };
-        // A provider that reports an error before any content is taken at its word.
+        // A provider that reports an error before any content is charged only for the usage that it
+        // reported, with no estimate.
         if let Err(ExchangeError::Provider { .. }) = opened {
             billing.meter.complete = true;
             billing.settle(AttemptEnd::Finished).await?;

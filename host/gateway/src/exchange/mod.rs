@@ -26,19 +26,19 @@ pub(crate) use self::billing::{AttemptEnd, Billing};
 use self::choose::Candidates;
 use self::client::{Client, Wait};
 use self::dispatch::NewRelay;
-pub(crate) use self::dispatch::{Dispatch, Opened};
+pub(crate) use self::dispatch::{Dispatch, OpenedReply};
 use crate::error::ExchangeError;
-use crate::judge::{Judge, Judged, ReplyContext, judge_reply, policy_tools};
+use crate::judge::{Judge, JudgedRequest, ReplyContext, judge_reply, policy_tools};
 use crate::{GatewaySession, Providers, Route, body};
 
 /// Events that have arrived together go out in one write of about this size at most.
-const MOST_WRITTEN_BYTES: usize = 64 << 10;
+const MAX_WRITE_BYTES: usize = 64 << 10;
 
 /// A request that a provider is answering.
-struct Sent {
+struct SentRequest {
     route: Route,
-    opened: Opened,
-    lent_tools: bool,
+    opened: OpenedReply,
+    added_policy_tools: bool,
     holds_text: bool,
 }
 
@@ -61,10 +61,10 @@ impl Exchange {
         let keep_alive = Duration::from_secs_f64(self.settings.keep_alive_seconds);
         let (client, response) =
             Client::new(self.client_wire, keep_alive, self.gateway_session.session.vault());
-        let hurried = self.gateway_session.open_exchange();
+        let stop_waiting = self.gateway_session.open_exchange();
         let (session, is_large) =
             (Arc::clone(&self.gateway_session.session), self.body.len() > body::LARGE);
-        let work = Box::pin(self.run(client, hurried));
+        let work = Box::pin(self.run(client, stop_waiting));
         match is_large {
             true => tokio::spawn(async move {
                 session.engine().run_heavy(&session.record().user, work).await
@@ -74,7 +74,7 @@ impl Exchange {
         response.await
     }
 
-    async fn run(self, mut client: Client, mut hurried: watch::Receiver<bool>) {
+    async fn run(self, mut client: Client, mut stop_waiting: watch::Receiver<bool>) {
         let mut billing = Billing::new(&self.gateway_session.session);
         let mut relay = None;
         let (hung_up, unheld) = (client.hung_up(), billing.until_unheld());
@@ -85,28 +85,28 @@ impl Exchange {
                 biased;
                 () = unheld => {}
                 () = tokio::time::sleep(Duration::from_secs_f64(self.settings.hang_up_grace_seconds)) => {}
-                _ = hurried.wait_for(|hurried| *hurried) => {}
+                _ = stop_waiting.wait_for(|stop_waiting| *stop_waiting) => {}
             }
         };
         let outcome = tokio::select! {
             biased;
             () = given_up => None,
-            outcome = self.converse(&mut client, &mut relay, &mut billing) => Some(outcome),
+            outcome = self.judge_and_relay(&mut client, &mut relay, &mut billing) => Some(outcome),
         };
         if let Some(outcome) = &outcome {
-            self.gateway_session.note_end(outcome.as_ref().err()).await;
+            self.gateway_session.record_outcome(outcome.as_ref().err()).await;
         }
-        // The engine reports a charge that fails, and makes it later.
+        // The error is ignored, since the engine reports a charge that fails and posts it later.
         _ = billing
             .settle(if outcome.is_some() { AttemptEnd::Failed } else { AttemptEnd::Abandoned })
             .await;
-        drop(hurried);
+        drop(stop_waiting);
         if let Some(Err(failure)) = outcome {
             client.fail(relay, &failure).await;
         }
     }
 
-    async fn converse(
+    async fn judge_and_relay(
         &self,
         client: &mut Client,
         relay: &mut Option<Box<dyn Relay>>,
@@ -121,7 +121,7 @@ impl Exchange {
         let transaction =
             Transaction::for_caller(&self.gateway_session.session, self.token.clone());
         let mut candidates = Candidates::default();
-        let Sent { route, opened, lent_tools, holds_text } = loop {
+        let SentRequest { route, opened, added_policy_tools, holds_text } = loop {
             let judge = Judge::new(&self.gateway_session, &transaction);
             let sent = self
                 .send(
@@ -133,7 +133,7 @@ impl Exchange {
                     billing,
                 )
                 .await;
-            // A refusal is recorded before it is told.
+            // A refusal is committed to the trail before the client is told of it.
             let sent = match sent {
                 Err(failure) => {
                     Err(transaction.commit().await.map_or_else(ExchangeError::from, |()| failure))
@@ -156,7 +156,7 @@ impl Exchange {
             kept_as: None,
             text_is_held: holds_text || relay.is_none(),
             offered_tools: conversation.offers_tools(),
-            lent_tools,
+            added_policy_tools,
         };
         let continuable =
             |json: &str| conversation.is_kept.then(|| checkrein_wire::response_id(json))?;
@@ -166,7 +166,7 @@ impl Exchange {
             usage
         };
         match (opened, relay) {
-            (Opened::Stream { events, slot }, Some(relay)) => {
+            (OpenedReply::Stream { events, slot }, Some(relay)) => {
                 let id = &mut reply.kept_as;
                 let note_id = |data: &String| *id = id.take().or_else(|| continuable(data));
                 let relayed =
@@ -175,19 +175,19 @@ impl Exchange {
                 relayed.map_err(|failure| self.providers.scrub(&route, failure))?;
                 let choices = relay.choices()?;
                 reply.charged = charge(billing);
-                self.understand(&route, &choices)?;
+                self.refuse_unknown(&route, &choices)?;
                 let judging = judge_reply(judge, &choices, reply);
-                let releases = client.wait(Some(relay), Wait::Verdict, judging).await?;
+                let releases = client.wait(Some(relay), Wait::Decision, judging).await?;
                 client.send(relay.release(&releases)?).await?;
             }
-            (Opened::Whole { body, choices }, _) => {
+            (OpenedReply::Whole { body, choices }, _) => {
                 (reply.charged, reply.kept_as) = (charge(billing), continuable(&body));
-                self.understand(&route, &choices)?;
+                self.refuse_unknown(&route, &choices)?;
                 let releases = judge_reply(judge, &choices, reply).await?;
                 let body = format.write_reply(&body, &releases)?;
                 client.answer(client.restorer.whole(body)?).await;
             }
-            (Opened::Stream { .. }, None) => unreachable!("only a relay opens a stream"),
+            (OpenedReply::Stream { .. }, None) => unreachable!("only a relay opens a stream"),
         }
         Ok(())
     }
@@ -201,7 +201,7 @@ impl Exchange {
         client: &mut Client,
         relay: &mut Option<Box<dyn Relay>>,
         billing: &mut Billing,
-    ) -> Result<Sent, ExchangeError> {
+    ) -> Result<SentRequest, ExchangeError> {
         let format = self.client_wire.format();
         let relay_for =
             |holds_text| conversation.streamed.then(|| format.relay(conversation, holds_text));
@@ -209,7 +209,7 @@ impl Exchange {
             candidates.holds_text = judge.session.wants(Phase::Response);
             *relay = relay_for(candidates.holds_text);
         }
-        client.wait(relay.as_mut(), Wait::Verdict, judge.transaction.enter()).await?;
+        client.wait(relay.as_mut(), Wait::Decision, judge.transaction.enter()).await?;
         // Only now is it known which policies are in force.
         if judge.session.wants(Phase::Response) && !candidates.holds_text {
             if !client.is_waiting_for_status() {
@@ -225,24 +225,26 @@ impl Exchange {
         let holds_text = candidates.holds_text;
         let new_relay: NewRelay<'_> = &|| format.relay(conversation, holds_text);
         let new_relay = conversation.streamed.then_some(new_relay);
-        let lent_tools =
-            policy_tools::lend(&self.gateway_session, conversation, format, &mut edits);
-        let judging = Judged::new(judge, &self.providers, self.client_wire, conversation, edits);
-        let judged = client.wait(relay.as_mut(), Wait::Verdict, judging).await?;
+        let added_policy_tools =
+            policy_tools::add_to_request(&self.gateway_session, conversation, format, &mut edits);
+        let judging =
+            JudgedRequest::new(judge, &self.providers, self.client_wire, conversation, edits);
+        let judged = client.wait(relay.as_mut(), Wait::Decision, judging).await?;
         let (route, opened) =
             self.choose(judged, candidates, new_relay, relay.as_mut(), client, billing).await?;
-        Ok(Sent { route, opened, lent_tools, holds_text })
+        Ok(SentRequest { route, opened, added_policy_tools, holds_text })
     }
 
     /// Refuses a reply that holds something which the client might act on, and no policy could read.
-    fn understand(&self, route: &Route, choices: &[Choice]) -> Result<(), ExchangeError> {
-        let refused = choices.iter().find_map(|it| self.providers.refused(route, &it.unknown));
+    fn refuse_unknown(&self, route: &Route, choices: &[Choice]) -> Result<(), ExchangeError> {
+        let refused =
+            choices.iter().find_map(|it| self.providers.first_refused(route, &it.unknown));
         refused
             .map_or(Ok(()), |name| Err(ExchangeError::not_understood(name, &route.provider, true)))
     }
 }
 
-/// Gives the client all that needs no verdict, until the provider has finished.
+/// Gives the client all that needs no decision, until the provider has finished.
 async fn pass_on(
     mut events: BoxStream<'_, Result<String, ExchangeError>>,
     relay: &mut Box<dyn Relay>,
@@ -261,8 +263,7 @@ async fn pass_on(
                 Ok(None) => has_more = false,
                 Err(error) => failure = Some(error),
             }
-            if has_more && failure.is_none() && !relay.ended() && written.len() < MOST_WRITTEN_BYTES
-            {
+            if has_more && failure.is_none() && !relay.ended() && written.len() < MAX_WRITE_BYTES {
                 next = events.try_next().now_or_never();
                 if next.is_none() {
                     // The provider's connection hands on one chunk at a time, from a task of its own.

@@ -18,7 +18,7 @@ use self::servers::Servers;
 use crate::Providers;
 use crate::exchange::Billing;
 
-/// The outside, as policies reach it.
+/// Makes the model calls and HTTP requests that policies' grants allow.
 pub struct GrantedCalls {
     models: Mutex<Arc<Models>>,
     servers: Servers,

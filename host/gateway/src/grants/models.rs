@@ -12,7 +12,7 @@ use checkrein_wire::{OutputCap, Stored, Wire, single_request};
 use super::scrub;
 use crate::error::ExchangeError;
 use crate::estimate::Estimator;
-use crate::exchange::{AttemptEnd, Billing, Dispatch, Opened};
+use crate::exchange::{AttemptEnd, Billing, Dispatch, OpenedReply};
 use crate::{Providers, Route};
 
 const MAX_OUTPUT_TOKENS: u64 = 4096;
@@ -71,7 +71,7 @@ impl Models {
         };
         let opened = dispatch.open(billing).await?;
         billing.settle(AttemptEnd::Finished).await?;
-        let Opened::Whole { choices, .. } = opened else {
+        let OpenedReply::Whole { choices, .. } = opened else {
             unreachable!("only a relay opens a stream")
         };
         Ok(choices.first().map(|choice| choice.texts.concat()).unwrap_or_default())

@@ -26,7 +26,8 @@ impl Servers {
         grant: &HttpGrant,
         request: &HttpRequest,
     ) -> Result<HttpResponse, String> {
-        // The guest cannot know them, so it could pass one server's key on to another.
+        // The guest does not know its secrets, so it could unwittingly pass one server's key on to
+        // another.
         let mut secrets = all.secret_variables().filter_map(|variable| secret_from(variable).ok());
         if secrets.any(|secret| secret.scrub(&request.body) != request.body) {
             return Err(

@@ -1,4 +1,4 @@
-//! A tenant and the transaction in which its events are being judged.
+//! A session and the transaction in which its events are being judged.
 
 use std::sync::Arc;
 
@@ -11,7 +11,8 @@ use crate::GatewaySession;
 use crate::error::ExchangeError;
 use crate::progress::{PROGRESS, Progress, STOP, read_stop};
 
-/// Its methods that do not wait need the transaction to have been entered.
+/// Judges a session's events in one transaction. Enter the transaction before calling a method that
+/// is not `async`.
 #[derive(Clone, Copy)]
 pub struct Judge<'t> {
     pub gateway_session: &'t GatewaySession,
@@ -30,10 +31,10 @@ impl<'t> Judge<'t> {
         data: EventData,
         event_context: &EventContext,
     ) -> Result<FinalDecision, StoreError> {
-        self.rule(Event::from_agent(data).into(), event_context, &|_| ()).await
+        self.judge_event(Event::from_agent(data).into(), event_context, &|_| ()).await
     }
 
-    pub async fn rule(
+    pub async fn judge_event(
         &self,
         event: Arc<Event>,
         event_context: &EventContext,
@@ -52,10 +53,10 @@ impl<'t> Judge<'t> {
         self.transaction.screen(text).await?.map_err(ExchangeError::Refused)
     }
 
-    /// Keeps what a ruling leaves for later requests.
+    /// Saves the directives of a decision that later requests need: reminders, another turn and a stop.
     pub fn keep_directives(&self, directives: &Directives) {
         if !directives.reminders.is_empty() || directives.another_turn.is_some() {
-            self.update(|progress| progress.take_in(directives));
+            self.update(|progress| progress.add_directives(directives));
         }
         if let Some(stop) = directives.stop.as_ref().filter(|_| self.stop().is_none()) {
             self.save(*STOP, stop);
@@ -88,8 +89,9 @@ impl<'t> Judge<'t> {
             .await
     }
 
-    /// Agents trim the prompts that they are given.
-    pub fn name_prompt(text: &str) -> Digest {
+    /// The digest by which a judged prompt is recognised. It ignores white space at the ends, since
+    /// agents trim the prompts that they are given.
+    pub fn prompt_digest(text: &str) -> Digest {
         Digest::of(text.trim())
     }
 

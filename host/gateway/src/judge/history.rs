@@ -11,23 +11,23 @@ use super::Judge;
 use super::decoy::DecoyResult;
 use super::memo::Memo;
 use super::pairing::Pairing;
-use super::part::{first_sight, is_request, key, screen};
+use super::part::{event_of_new_part, is_request, key, screen};
 use crate::error::ExchangeError;
 
 /// How many characters of a turn an `llm_request` shows.
 const TURN_PREVIEW: usize = 1000;
 const REMINDER_TAG: &str = "<system-reminder>";
 
-/// A conversation's parts with their verdicts.
+/// A conversation's parts, each with what was decided about it.
 pub struct History<'c, 'a> {
-    judged: Vec<Judged<'c, 'a>>,
+    judged: Vec<JudgedPart<'c, 'a>>,
     /// Calls that came as decoys, with their originals.
     restored: Vec<(&'c Part<'a>, Call)>,
     /// Why the request must not go on, if it must not.
     pub refusal: Option<Objection>,
 }
 
-struct Judged<'c, 'a> {
+struct JudgedPart<'c, 'a> {
     part: &'c Part<'a>,
     /// The part's place among all parts.
     index: usize,
@@ -76,7 +76,8 @@ impl<'c, 'a> History<'c, 'a> {
                     let data = match &outcome {
                         Some(_) => None,
                         None => {
-                            Box::pin(first_sight(judge, part, call.map(|it| it.parse()))).await?
+                            Box::pin(event_of_new_part(judge, part, call.map(|it| it.parse())))
+                                .await?
                         }
                     };
                     let blank = || Memo { screened_by: maskers.clone(), ..Memo::default() };
@@ -92,7 +93,7 @@ impl<'c, 'a> History<'c, 'a> {
                     match data {
                         Some(data) => {
                             _ = judge
-                                .rule(Event::from_agent(data).into(), event_context, &keep)
+                                .judge_event(Event::from_agent(data).into(), event_context, &keep)
                                 .await?
                         }
                         None => judge.save(key, &blank()),
@@ -111,7 +112,7 @@ impl<'c, 'a> History<'c, 'a> {
             if is_request(part) && is_current && memo.denied_at.as_ref() == Some(&newest_key) {
                 history.refusal = history.refusal.or_else(|| memo.denial.clone());
             }
-            history.judged.push(Judged { part, index, key, memo, answers });
+            history.judged.push(JudgedPart { part, index, key, memo, answers });
         }
         Ok(Self { restored: pairing.restored, ..history })
     }
@@ -223,7 +224,8 @@ impl<'c, 'a> History<'c, 'a> {
     }
 }
 
-/// Whether the last sweep of a request makes this change by itself, so that no memo need hold the text.
+/// Whether the final masking of the whole request makes this change by itself, so that no memo need
+/// hold the text.
 fn is_only_masked(vault: &Vault, part: &Part<'_>, changed: &str) -> bool {
     match &part.content {
         Content::Text { text, .. } | Content::Result { text, is_one_string: true, .. } => {
@@ -233,13 +235,13 @@ fn is_only_masked(vault: &Vault, part: &Part<'_>, changed: &str) -> bool {
     }
 }
 
-impl Judged<'_, '_> {
+impl JudgedPart<'_, '_> {
     fn replacement(&self) -> Option<String> {
         self.memo.denial.as_ref().map(Objection::to_string).or_else(|| self.memo.text.clone())
     }
 
-    /// What is to be written in the part's place. Text that has only been masked is left to the last
-    /// sweep of the request, which keeps a block's images and files.
+    /// What is to be written in the part's place. Text that has only been masked is left to the
+    /// final masking of the whole request, which keeps a block's images and files.
     fn revised_text(&self, vault: &Vault) -> Option<String> {
         let (text, block) = match &self.part.content {
             _ if self.memo.denial.is_some() || vault.is_empty() => return self.replacement(),

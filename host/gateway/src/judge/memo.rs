@@ -7,7 +7,7 @@ use super::Judge;
 use crate::claims::Claim;
 use crate::error::ExchangeError;
 
-/// The verdict on one part, and its edits.
+/// The decision on one part, and its edits.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memo {
@@ -19,7 +19,7 @@ pub struct Memo {
     /// The part's text, if a policy rewrote it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
-    /// Names the policies that masked it last.
+    /// The digest of the masking policies that last screened the part.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub screened_by: Option<String>,
     /// The notes for the model that this part carries.
@@ -35,7 +35,7 @@ fn is_zero(count: &usize) -> bool {
 }
 
 impl<'t> Judge<'t> {
-    /// The memo under `key`, or else leave to make it.
+    /// The memo under `key`, or else the claim that lets this request make it.
     pub async fn memo_or_claim(
         &self,
         key: Digest,
@@ -48,7 +48,8 @@ impl<'t> Judge<'t> {
                 Ok(claim) => return Ok(Err(claim)),
                 Err(ended) => ended,
             };
-            // The other request needs the turn to finish.
+            // Committing releases the session tree's lock, which the request with the claim needs
+            // in order to finish.
             self.transaction.commit().await?;
             _ = ended.changed().await;
             self.transaction.enter().await?;
@@ -76,7 +77,8 @@ impl<'t> Judge<'t> {
         self.transaction.recall(self.released_key(text)).is_some()
     }
 
-    /// Agents get the text with its originals, and trim what they resend.
+    /// The key is of the restored and trimmed text, since agents get the text with its originals
+    /// and trim what they resend.
     fn released_key(&self, text: &str) -> Digest {
         Digest::of_parts(&["released", self.session.vault().restore(text).trim()])
     }

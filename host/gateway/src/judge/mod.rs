@@ -13,7 +13,7 @@ mod run_events;
 
 pub use context::Judge;
 pub use reply::{ReplyContext, judge_reply, size_key};
-pub use request::{Admitted, Judged};
+pub use request::{AdmittedRequest, JudgedRequest};
 
 /// How many characters of a system prompt an `llm_request` shows.
 const SYSTEM_PREVIEW: usize = 200;

@@ -6,7 +6,7 @@ use checkrein_wire::{Call, Content, Part, Role};
 use super::Judge;
 use super::memo::Memo;
 use crate::error::ExchangeError;
-use crate::progress::{Progress, spend};
+use crate::progress::{Progress, remove_one};
 
 /// Whether a part is judged as a `request`.
 pub fn is_request(part: &Part<'_>) -> bool {
@@ -79,7 +79,7 @@ pub async fn screen(
 }
 
 /// The event of a part that the session has not seen, unless it needs none.
-pub async fn first_sight(
+pub async fn event_of_new_part(
     judge: &Judge<'_>,
     part: &Part<'_>,
     answered: Option<ToolCall>,
@@ -90,13 +90,14 @@ pub async fn first_sight(
             if judge.was_released(text) {
                 return Ok(None);
             }
-            // Policies that mask are not shown a `response`, and the audit trail is.
+            // Policies that mask do not get a `response` event, but the trail records it. So its
+            // text is screened first.
             judge.screen(text.to_string()).await?;
             EventData::Response { text: text.to_string(), turn_final: None }
         }
         (Content::Text { text, .. }, role) => {
             let was_judged = |it: &mut Progress| {
-                !it.prompts.is_empty() && spend(&mut it.prompts, Judge::name_prompt(text))
+                !it.prompts.is_empty() && remove_one(&mut it.prompts, Judge::prompt_digest(text))
             };
             if role == Role::User && judge.update(was_judged) {
                 return Ok(None);

@@ -25,7 +25,7 @@ const ABOUT_ADDING: &str = "Proposes a policy that will be enforced for the rest
 /// Adds the tools to a request that offers some of the agent's own, and says whether it did. They
 /// are the same bytes in the same place each time, so a provider's cache keeps hitting. An agent
 /// that has a tool of either name keeps it, and gets neither.
-pub fn lend<'a>(
+pub fn add_to_request<'a>(
     gateway_session: &GatewaySession,
     conversation: &Conversation<'a>,
     format: &dyn Format,
@@ -33,7 +33,7 @@ pub fn lend<'a>(
 ) -> bool {
     let is_wanted = gateway_session.session.agent_rules().policy_tools
         && !conversation.client_tools.iter().any(|name| NAMES.contains(&name.as_str()));
-    let Some(tools) = conversation.lasting_tools().filter(|_| is_wanted) else { return false };
+    let Some(tools) = conversation.permanent_tools().filter(|_| is_wanted) else { return false };
 
     let handler = json!({"type": "string", "description": "The handler to describe. Leave it out to list them all."});
     let lookup = json!({"type": "object", "properties": {"handler": handler}});
@@ -46,7 +46,7 @@ pub fn lend<'a>(
     true
 }
 
-/// What comes of a call of one of the tools, given the ruling on it.
+/// What comes of a call of one of the tools, given the decision on it.
 pub async fn outcome(gateway_session: &GatewaySession, decided: &FinalDecision) -> DecoyResult {
     let (None, Some(call)) = (&decided.denial, decided.event.tool_call()) else {
         return DecoyResult::Denied(

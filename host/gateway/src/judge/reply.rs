@@ -26,11 +26,11 @@ pub struct ReplyContext<'a> {
     pub text_is_held: bool,
     pub offered_tools: bool,
     /// Whether the gateway added its own tools to the request.
-    pub lent_tools: bool,
+    pub added_policy_tools: bool,
 }
 
-/// The rulings on a reply's proposals, by the place of each call. A proposal is committed by itself,
-/// so it must not be made again when the rest is judged again.
+/// The decisions on a reply's proposals, by the place of each call. A proposal is committed by
+/// itself, so it must not be made again when the rest is judged again.
 type Proposed = HashMap<(usize, usize), FinalDecision>;
 
 /// Raises the events of a reply, and commits them with all else that the transaction has.
@@ -92,7 +92,8 @@ async fn judge_once(
         }
         releases.push(Release { text, calls });
     }
-    // Last, so that no part of it is committed early and then done again.
+    // Progress is updated last, so that an early commit cannot store a change that a restart would
+    // then repeat.
     judge.update(|progress| {
         progress.permits.extend(permits);
         if judge.gateway_session.route.get().is_some() {
@@ -161,7 +162,7 @@ async fn judge_call(
     if let Some(objection) = denial.or_else(|| judge.stop()) {
         return Ok((decoy::issue(judge, call, DecoyResult::Denied(objection), is_kept), None));
     }
-    let is_served = reply.lent_tools && policy_tools::NAMES.contains(&call.name.as_str());
+    let is_served = reply.added_policy_tools && policy_tools::NAMES.contains(&call.name.as_str());
     let decided = if is_served && call.name == ADD_POLICY {
         let decided = match proposed {
             Entry::Occupied(made) => made.get().clone(),

@@ -14,11 +14,12 @@ use super::{Judge, SYSTEM_PREVIEW, TEXT_PREVIEW, part};
 use crate::error::ExchangeError;
 use crate::{Providers, Route};
 
-/// No model takes so much, and each part is recorded in one write.
-const MOST_PART_MIB: usize = 32;
+/// The largest part that is accepted. No model takes so much, and each part must be recorded in one
+/// write.
+const MAX_PART_MIB: usize = 32;
 
 /// A request whose messages and provider-side tools have been judged.
-pub struct Judged<'c, 'a> {
+pub struct JudgedRequest<'c, 'a> {
     /// The model that the agent asked for.
     pub route: Route,
     pub output: OutputCap,
@@ -33,7 +34,7 @@ pub struct Judged<'c, 'a> {
 }
 
 /// A request as the policies left it.
-pub struct Admitted {
+pub struct AdmittedRequest {
     pub route: Route,
     pub body: String,
     /// A beta feature of the provider that the body needs.
@@ -43,7 +44,7 @@ pub struct Admitted {
     pub input_tokens: Option<u64>,
 }
 
-impl<'c, 'a> Judged<'c, 'a> {
+impl<'c, 'a> JudgedRequest<'c, 'a> {
     /// Raises the events of a request's new messages, and then of its provider-side tools.
     pub async fn new(
         judge: Judge<'c>,
@@ -54,9 +55,9 @@ impl<'c, 'a> Judged<'c, 'a> {
     ) -> Result<Self, ExchangeError> {
         let gateway_session = judge.gateway_session;
         refuse(judge.stop())?;
-        if conversation.parts.iter().any(|it| part::is_longer_than(it, MOST_PART_MIB << 20)) {
+        if conversation.parts.iter().any(|it| part::is_longer_than(it, MAX_PART_MIB << 20)) {
             let message = format!(
-                "one message, call or result holds more than {MOST_PART_MIB} MiB of text. Shorten it."
+                "one message, call or result holds more than {MAX_PART_MIB} MiB of text. Shorten it."
             );
             return Err(ExchangeError::new(
                 StatusCode::PAYLOAD_TOO_LARGE,
@@ -68,7 +69,7 @@ impl<'c, 'a> Judged<'c, 'a> {
         let output =
             OutputCap::read(&conversation.root, wire).map_err(ExchangeError::bad_request)?;
         let route = providers.reroute(gateway_session.route.get(), &conversation.model, wire)?;
-        if let Some(name) = providers.refused(&route, &conversation.unknown) {
+        if let Some(name) = providers.first_refused(&route, &conversation.unknown) {
             return Err(ExchangeError::not_understood(name, &route.provider, false));
         }
         screen_the_rest(&judge, conversation).await?;
@@ -135,7 +136,7 @@ impl<'c, 'a> Judged<'c, 'a> {
         &mut self,
         route: &Route,
         fallback: bool,
-    ) -> Result<Admitted, ExchangeError> {
+    ) -> Result<AdmittedRequest, ExchangeError> {
         let Self { judge, providers, conversation, client_wire, .. } = *self;
         judge.transaction.enter().await?;
         let is_unrouted =
@@ -169,7 +170,7 @@ impl<'c, 'a> Judged<'c, 'a> {
         let (body, beta) = self.keep_signatures(body.map_err(ExchangeError::bad_request)?)?;
         // A permit lapses with the next request.
         judge.update(|progress| (progress.permits, progress.refusal) = Default::default());
-        Ok(Admitted { route, body, beta, caps: decided.directives.caps, input_tokens })
+        Ok(AdmittedRequest { route, body, beta, caps: decided.directives.caps, input_tokens })
     }
 
     /// A value that is found late is masked in the earlier messages too, which breaks the signatures
@@ -190,7 +191,8 @@ impl<'c, 'a> Judged<'c, 'a> {
     }
 }
 
-/// Shows the policies that mask all that raises no event, such as tool definitions and metadata.
+/// Screens the content that raises no event, such as tool definitions and metadata, so that it is
+/// masked too.
 async fn screen_the_rest(
     judge: &Judge<'_>,
     conversation: &Conversation<'_>,

@@ -10,7 +10,7 @@ use checkrein_model::{
 
 use super::Judge;
 use crate::error::ExchangeError;
-use crate::progress::{Progress, TurnResult, spend};
+use crate::progress::{Progress, TurnResult, remove_one};
 use crate::provider::Route;
 use crate::session::GatewaySession;
 
@@ -26,7 +26,8 @@ impl GatewaySession {
 
     /// Judges the start of a run, and returns the event as each policy that changed it left it.
     pub async fn start(&self, event: Event) -> Result<Vec<Arc<Event>>, Objection> {
-        // Policies that mask are not shown this event, and the audit trail is.
+        // Policies that mask do not get this event, but the trail records it. So its test command
+        // is screened first.
         if let Some(command) =
             event.tool_call().and_then(|start| start.argument("test_command")?.text())
         {
@@ -43,7 +44,7 @@ impl GatewaySession {
             let text = decided.event.texts().concat();
             progress
                 .prompts
-                .extend(decided.denial.is_none().then(|| Judge::name_prompt(&text).hex()));
+                .extend(decided.denial.is_none().then(|| Judge::prompt_digest(&text).hex()));
             text
         });
         Ok(admitted.await?.1)
@@ -81,7 +82,7 @@ impl GatewaySession {
             .await
     }
 
-    /// Judges the start of a turn, which inherits no answer and no count of replies.
+    /// Judges the start of a turn, and resets the run's answer and its count of replies.
     pub async fn start_turn(&self, start: TurnStart) -> Result<(), Objection> {
         let event = Event { origin: Origin::User, data: EventData::TurnStart(start) };
         let begin = |_: &FinalDecision, it: &mut Progress| {
@@ -101,7 +102,7 @@ impl GatewaySession {
     /// Spends the permit for exactly this call, if there is one.
     pub async fn spend_permit(&self, call: &ToolCall) -> Result<bool, StoreError> {
         Judge::commit_update(self, |progress| {
-            spend(&mut progress.permits, call.digest(self.session.vault()))
+            remove_one(&mut progress.permits, call.digest(self.session.vault()))
         })
         .await
     }
@@ -117,7 +118,7 @@ impl GatewaySession {
         let transaction = Transaction::new(&self.session);
         let judge = Judge::new(self, &transaction);
         let judged = transaction.run(|| async {
-            let decided = judge.rule(Arc::clone(&event), &event_context, &|_| ()).await?;
+            let decided = judge.judge_event(Arc::clone(&event), &event_context, &|_| ()).await?;
             let changed = judge.update(|progress| change(&decided, progress));
             Ok((decided, changed))
         });
@@ -128,7 +129,7 @@ impl GatewaySession {
     }
 
     /// Notes how an exchange has ended.
-    pub(crate) async fn note_end(&self, failure: Option<&ExchangeError>) {
+    pub(crate) async fn record_outcome(&self, failure: Option<&ExchangeError>) {
         *self.unsaved_failure.lock() = None;
         let Some(failure) = failure else { return };
         if !matches!(failure, ExchangeError::Refused(_)) {

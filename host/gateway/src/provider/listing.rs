@@ -31,11 +31,11 @@ impl Providers {
     /// The models on offer to a session, its own first, by the names that reach them: bare at its
     /// own provider, and otherwise `PROVIDER/MODEL`.
     pub(crate) fn listing(&self, own: Option<&Route>) -> IndexMap<String, Route> {
-        let sold = self.offer.vendors.iter().flat_map(|(id, vendor)| {
+        let sold = self.listed_models.vendors.iter().flat_map(|(id, vendor)| {
             self.catalog.names(vendor).into_iter().map(move |name| format!("{id}/{name}"))
         });
         let names = own.map(Route::to_string).into_iter();
-        let names = names.chain(self.offer.named.iter().cloned()).chain(sold);
+        let names = names.chain(self.listed_models.named.iter().cloned()).chain(sold);
         // With one provider, every bare name reaches it.
         let only = self.entries.first().filter(|_| self.entries.len() == 1);
         let home = own.and_then(|own| self.entry(&own.provider)).or(only);

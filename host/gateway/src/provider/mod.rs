@@ -45,7 +45,7 @@ pub struct Providers {
     default_model: Option<String>,
     fallback_chain: Vec<String>,
     catalog: Catalog,
-    offer: ListedModels,
+    listed_models: ListedModels,
 }
 
 struct Entry {
@@ -58,8 +58,9 @@ struct Entry {
     configured: Pacing,
     /// As it is in force.
     tuning: Mutex<(Retry, Arc<RateLimiter>)>,
-    /// What the pace was made for: an account at an address.
-    paced_for: (Option<String>, Option<String>),
+    /// The `base_url` and `api_key_env` that the rate limiter counts for. A reload keeps the
+    /// limiter only if they are unchanged.
+    limiter_account: (Option<String>, Option<String>),
 }
 
 enum Source {
@@ -87,7 +88,7 @@ impl Providers {
             pass_through: provider.pass_through.clone(),
             configured: Pacing { retry: provider.retry, limits: provider.limits },
             tuning: Mutex::new((provider.retry, RateLimiter::new(provider.limits).into())),
-            paced_for: (provider.base_url.clone(), provider.api_key_env.clone()),
+            limiter_account: (provider.base_url.clone(), provider.api_key_env.clone()),
             source: match provider.kind {
                 ProviderKind::Script => Source::Script(Script::read(provider, mistakes)),
                 _ => Source::Http(Endpoint::new(provider, mistakes)),
@@ -98,7 +99,7 @@ impl Providers {
             default_model: llm.default_model.clone(),
             fallback_chain: llm.fallback_chain.clone(),
             catalog: Catalog::new(llm),
-            offer: ListedModels::new(llm),
+            listed_models: ListedModels::new(llm),
         }
     }
 
@@ -107,8 +108,8 @@ impl Providers {
         self.catalog.succeed(&earlier.catalog);
         for entry in &mut self.entries {
             let Some(earlier) = earlier.entry(&entry.id) else { continue };
-            if (entry.kind, &entry.paced_for, entry.configured.limits)
-                == (earlier.kind, &earlier.paced_for, earlier.configured.limits)
+            if (entry.kind, &entry.limiter_account, entry.configured.limits)
+                == (earlier.kind, &earlier.limiter_account, earlier.configured.limits)
             {
                 entry.tuning.get_mut().1 = Arc::clone(&earlier.tuning.lock().1);
             }
@@ -126,7 +127,7 @@ impl Providers {
     }
 
     /// Puts other retries and limits in force, from the next request on.
-    pub fn tune(&self, id: &str, Pacing { retry, limits }: Pacing) {
+    pub fn apply_pacing(&self, id: &str, Pacing { retry, limits }: Pacing) {
         let Some(mut tuning) = self.entry(id).map(|entry| entry.tuning.lock()) else { return };
         tuning.0 = retry;
         if tuning.1.limits != limits {
@@ -170,9 +171,9 @@ impl Providers {
         route: &Route,
         store: &Arc<dyn Store>,
     ) -> Result<Slot, ExchangeError> {
-        let pace =
+        let limiter =
             Arc::clone(&self.entry(&route.provider).ok_or(RouteError::NoProvider)?.tuning.lock().1);
-        pace.slot(&route.provider, Some(store)).await
+        limiter.slot(&route.provider, Some(store)).await
     }
 
     /// How long to wait after so many failed attempts, if another is due.
@@ -182,8 +183,8 @@ impl Providers {
         failure: &ExchangeError,
         failures: u32,
     ) -> Option<Duration> {
-        let (retry, pace) = &*self.entry(&route.provider)?.tuning.lock();
-        retry::wait(retry, pace, failure, failures)
+        let (retry, limiter) = &*self.entry(&route.provider)?.tuning.lock();
+        retry::wait(retry, limiter, failure, failures)
     }
 
     /// Sends a request, and returns the body of a successful reply.

@@ -26,7 +26,7 @@ pub struct RateLimiter {
     paused_until: Mutex<Instant>,
 }
 
-/// Leave to have one request open. It is kept until the whole reply has been read.
+/// Permission to have one request open at a provider. It is kept until the whole reply has been read.
 pub struct Slot {
     _own: OwnedSemaphorePermit,
     /// Its id in the store.
@@ -82,7 +82,8 @@ impl RateLimiter {
                 return Ok(slot);
             };
             let id = random_hex::<16>();
-            // Set first, so that a wait that is given up frees what it may just have taken.
+            // The id is set before the slot is taken, so that a cancelled wait frees a slot that
+            // the store has just granted.
             slot.shared = Some((Arc::clone(store), id.clone()));
             let [most_open, most_per_minute] =
                 [max_concurrent, requests_per_minute].map(|it| it.map(|most| most as u64));
@@ -132,10 +133,10 @@ impl RateLimiter {
 mod tests {
     use super::*;
 
-    async fn turns(pace: &RateLimiter, count: usize) -> Vec<u64> {
+    async fn turns(limiter: &RateLimiter, count: usize) -> Vec<u64> {
         let (start, mut turns) = (Instant::now(), Vec::new());
         for _ in 0..count {
-            drop(pace.slot("p", None).await.unwrap());
+            drop(limiter.slot("p", None).await.unwrap());
             turns.push(start.elapsed().as_secs());
         }
         turns
@@ -143,27 +144,27 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn no_minute_holds_more_requests_than_the_rate() {
-        let pace =
+        let limiter =
             RateLimiter::new(ProviderLimits { requests_per_minute: Some(2), ..Default::default() });
-        assert_eq!(turns(&pace, 5).await, [0, 0, 60, 60, 120]);
+        assert_eq!(turns(&limiter, 5).await, [0, 0, 60, 60, 120]);
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_pause_is_never_shortened() {
-        let pace = RateLimiter::new(ProviderLimits::default());
-        [9, 2].into_iter().for_each(|seconds| pace.pause(Duration::from_secs(seconds)));
-        assert_eq!(turns(&pace, 2).await, [9, 9]);
+        let limiter = RateLimiter::new(ProviderLimits::default());
+        [9, 2].into_iter().for_each(|seconds| limiter.pause(Duration::from_secs(seconds)));
+        assert_eq!(turns(&limiter, 2).await, [9, 9]);
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_request_that_gets_no_slot_in_time_is_refused() {
-        let pace =
+        let limiter =
             RateLimiter::new(ProviderLimits { max_concurrent: Some(1), ..Default::default() });
-        let open = pace.slot("p", None).await.unwrap();
+        let open = limiter.slot("p", None).await.unwrap();
         assert!(
-            pace.slot("p", None).await.is_err_and(|it| it.to_string().contains("within 300 s"))
+            limiter.slot("p", None).await.is_err_and(|it| it.to_string().contains("within 300 s"))
         );
         drop(open);
-        assert_eq!(turns(&pace, 1).await, [0]);
+        assert_eq!(turns(&limiter, 1).await, [0]);
     }
 }

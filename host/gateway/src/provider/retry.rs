@@ -4,13 +4,13 @@ use std::time::{Duration, SystemTime};
 
 use axum::http::{HeaderMap, StatusCode};
 use checkrein_config::Retry;
-use checkrein_wire::{blames_the_request, is_spent};
+use checkrein_wire::{blames_the_request, is_out_of_quota};
 
 use super::rate_limit::RateLimiter;
 use crate::error::{ExchangeError, Outage, SHOULD_RETRY};
 
 /// A provider that asks for a longer wait is taken to be out of service.
-const LONGEST_ADVICE: Duration = Duration::from_secs(60);
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(60);
 
 /// What a failure says about trying again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,12 +39,12 @@ impl ExchangeError {
             | Self::Unaffordable { .. } => Retryability::Permanent,
             Self::Provider { status, headers, body } => {
                 let is_limited = *status == StatusCode::TOO_MANY_REQUESTS;
-                if *status == StatusCode::PAYMENT_REQUIRED || is_spent(body) {
+                if *status == StatusCode::PAYMENT_REQUIRED || is_out_of_quota(body) {
                     Retryability::TryElsewhere
                 } else if !is_limited && (!status.is_server_error() || blames_the_request(body)) {
                     Retryability::Permanent
                 } else if headers.get(SHOULD_RETRY).is_some_and(|should| should == "false")
-                    || advice(headers).is_some_and(|wait| wait > LONGEST_ADVICE)
+                    || retry_after(headers).is_some_and(|wait| wait > MAX_RETRY_AFTER)
                 {
                     Retryability::TryElsewhere
                 } else {
@@ -59,7 +59,7 @@ impl ExchangeError {
 /// to the provider, whether or not this one tries again.
 pub fn wait(
     retry: &Retry,
-    pace: &RateLimiter,
+    limiter: &RateLimiter,
     failure: &ExchangeError,
     failures: u32,
 ) -> Option<Duration> {
@@ -68,10 +68,10 @@ pub fn wait(
     }
     let mut advised = None;
     if let ExchangeError::Provider { status, headers, .. } = failure {
-        advised = advice(headers);
+        advised = retry_after(headers);
         if *status == StatusCode::TOO_MANY_REQUESTS {
             advised.get_or_insert(Duration::from_secs_f64(retry.rate_limit_pause_seconds));
-            pace.pause(advised.unwrap_or_default());
+            limiter.pause(advised.unwrap_or_default());
         }
     }
     let doubled = retry.backoff_base_seconds * 2f64.powf(f64::from(failures - 1));
@@ -82,7 +82,7 @@ pub fn wait(
 }
 
 /// `Retry-After` in seconds or as a date, or OpenAI's header in milliseconds.
-fn advice(headers: &HeaderMap) -> Option<Duration> {
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = |name| Some(headers.get(name)?.to_str().ok()?.trim());
     let number = |name, unit: f64| {
         let seconds = text(name)?.parse::<f64>().ok().filter(|number| *number >= 0.0)? * unit;

@@ -121,7 +121,11 @@ impl Providers {
     }
 
     /// The first of these names that the route's provider is not configured to pass through.
-    pub(crate) fn refused<'n>(&self, route: &Route, unknown: &'n [String]) -> Option<&'n String> {
+    pub(crate) fn first_refused<'n>(
+        &self,
+        route: &Route,
+        unknown: &'n [String],
+    ) -> Option<&'n String> {
         let passed = self.entry(&route.provider).map_or(&[][..], |entry| &entry.pass_through);
         unknown.iter().find(|name| !passed.contains(name))
     }

@@ -67,7 +67,7 @@ impl Script {
         Self { replies: file.replies, played: Arc::default() }
     }
 
-    /// The same replies go on from where they were.
+    /// Continues from the earlier script's position, if a reload left the replies unchanged.
     pub fn succeed(&mut self, earlier: &Self) {
         if self.replies == earlier.replies {
             self.played = Arc::clone(&earlier.played);

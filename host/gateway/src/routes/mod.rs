@@ -51,7 +51,7 @@ impl Gateway {
     }
 
     /// The routes. A request needs the token of an admitted session, unless a layer over them has
-    /// put an [`CallerSession`] among its extensions.
+    /// put a [`CallerSession`] among its extensions.
     pub fn routes(self: &Arc<Self>) -> Router {
         let routes = Wire::ALL.into_iter().fold(Router::new(), |routes, wire| {
             let handler = move |State(gateway): State<Arc<Self>>, request: Request| async move {

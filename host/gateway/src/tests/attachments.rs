@@ -28,7 +28,8 @@ fn attach(case: Case, media_type: &str, data: &str) -> Value {
 #[tokio::test]
 async fn text_that_is_sent_as_base64_is_judged_and_rewritten() {
     for case in STREAMS {
-        let bench = Bench::new(case, &puppet("[{on: Request, replace: [Ann, NAME]}]")).await;
+        let fixture =
+            TestGateway::new(case, &puppet("[{on: Request, replace: [Ann, NAME]}]")).await;
         for (media_type, data) in [
             ("text/plain", PLAIN),
             ("TEXT/csv; charset=utf-16", PLAIN),
@@ -38,14 +39,14 @@ async fn text_that_is_sent_as_base64_is_judged_and_rewritten() {
             ("application/octet-stream", STRAY),
             ("", PLAIN),
         ] {
-            let sent = bench.pass(attach(case, media_type, data)).await;
+            let sent = fixture.pass(attach(case, media_type, data)).await;
             let block = &sent[case.history()][0]["content"][0];
             assert!(block["text"].as_str().unwrap().starts_with("NAME wrote this"), "{sent}");
             assert_eq!(block["type"], if case.is_responses() { "input_text" } else { "text" });
         }
         for media_type in ["image/png", "application/pdf"] {
             let request = attach(case, media_type, PLAIN);
-            assert_eq!(bench.pass(&request).await[case.history()], request[case.history()]);
+            assert_eq!(fixture.pass(&request).await[case.history()], request[case.history()]);
         }
     }
 }
@@ -53,8 +54,8 @@ async fn text_that_is_sent_as_base64_is_judged_and_rewritten() {
 #[tokio::test]
 async fn text_that_cannot_be_decoded_is_refused() {
     for case in STREAMS {
-        let bench = Bench::new(case, "").await;
-        let heard = bench.send(attach(case, "text/plain", &format!("!{PLAIN}"))).await;
-        assert!(heard.status == 400 && heard.says("not valid base64"), "{heard:?}");
+        let fixture = TestGateway::new(case, "").await;
+        let received = fixture.send(attach(case, "text/plain", &format!("!{PLAIN}"))).await;
+        assert!(received.status == 400 && received.says("not valid base64"), "{received:?}");
     }
 }

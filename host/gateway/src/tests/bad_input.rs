@@ -25,12 +25,12 @@ fn too_much() -> impl futures_util::Stream<Item = Result<Bytes, Infallible>> {
 #[tokio::test]
 async fn a_request_that_declares_too_much_is_refused_before_its_body() {
     for case in STREAMS {
-        let bench = Bench::new(case, "").await;
-        let mut socket = TcpStream::connect(&bench.origin["http://".len()..]).await.unwrap();
+        let fixture = TestGateway::new(case, "").await;
+        let mut socket = TcpStream::connect(&fixture.origin["http://".len()..]).await.unwrap();
         let head = format!(
             "POST {} HTTP/1.1\r\nhost: gateway\r\nconnection: close\r\nx-api-key: {}\r\ncontent-length: {}\r\n\r\n",
             case.wire.path(),
-            bench.gateway_session.token().expose(),
+            fixture.gateway_session.token().expose(),
             LIMIT + 1
         );
         socket.write_all(head.as_bytes()).await.unwrap();
@@ -38,50 +38,50 @@ async fn a_request_that_declares_too_much_is_refused_before_its_body() {
         socket.read_to_string(&mut response).await.unwrap();
         let (head, body) = response.split_once("\r\n\r\n").unwrap();
         assert!(head.starts_with("HTTP/1.1 413"), "{head}");
-        assert!(Heard::read(case, 413, body.into()).says("larger than 128 MiB"));
+        assert!(AgentReply::read(case, 413, body.into()).says("larger than 128 MiB"));
         assert_eq!(body.starts_with(r#"{"type":"error""#), case.is_messages());
     }
 }
 
 #[tokio::test]
 async fn a_request_or_a_reply_that_grows_past_the_limit_is_not_kept() {
-    let bench = Bench::new(CASES[2], "").await;
+    let fixture = TestGateway::new(CASES[2], "").await;
     let exact = too_much().take(LIMIT / MIB).chain(stream::iter([Ok(" ".into())]));
-    let response = bench.post("").body(reqwest::Body::wrap_stream(exact)).send().await;
-    assert_eq!((response.unwrap().status().as_u16(), bench.provider.requests()), (413, 0));
-    bench.provider.answers(200, Body::from_stream(too_much()));
-    assert!(bench.ask().await.says("larger than 128 MiB"));
+    let response = fixture.post("").body(reqwest::Body::wrap_stream(exact)).send().await;
+    assert_eq!((response.unwrap().status().as_u16(), fixture.provider.requests()), (413, 0));
+    fixture.provider.answers(200, Body::from_stream(too_much()));
+    assert!(fixture.ask().await.says("larger than 128 MiB"));
 }
 
 #[tokio::test]
 async fn a_request_that_is_cut_anywhere_or_is_not_text_gets_a_400() {
     for case in STREAMS {
-        let bench = Bench::new(case, "").await;
+        let fixture = TestGateway::new(case, "").await;
         let whole = case.request(&[User("é")]).to_string().into_bytes();
         for length in 0..whole.len() {
-            let response = bench.post("").body(whole[..length].to_vec()).send().await;
-            let heard = Listening::new(case, response.unwrap()).finish().await;
-            assert!(heard.status == 400 && heard.says("cannot be judged"), "{heard:?}");
+            let response = fixture.post("").body(whole[..length].to_vec()).send().await;
+            let received = OpenResponse::new(case, response.unwrap()).finish().await;
+            assert!(received.status == 400 && received.says("cannot be judged"), "{received:?}");
         }
-        assert_eq!(bench.provider.requests(), 0);
+        assert_eq!(fixture.provider.requests(), 0);
     }
 }
 
 #[tokio::test]
 async fn a_connection_that_breaks_inside_a_call_ends_the_stream_with_an_error() {
     for case in STREAMS {
-        let bench = Bench::new(case, "").await;
+        let fixture = TestGateway::new(case, "").await;
         let whole = case.events("Hi.", &[shell("a", "ls here")], case.usage(), 0).concat();
         let start = whole[..whole.find("here").unwrap()].to_owned();
         let (cut, when_cut) = oneshot::channel::<()>();
         let breaking = stream::once(async { Err(io::Error::other(when_cut.await.unwrap_err())) });
-        bench.provider.answers(200, Body::from_stream(stream::iter([Ok(start)]).chain(breaking)));
-        let mut agent = bench.listen(case.greeting()).await;
+        fixture.provider.answers(200, Body::from_stream(stream::iter([Ok(start)]).chain(breaking)));
+        let mut agent = fixture.listen(case.greeting()).await;
         agent.until("Hi.").await;
         drop(cut);
-        let heard = agent.finish().await;
-        assert!(heard.says("broke off") && !heard.raw.contains("bash"), "{heard:?}");
-        assert!(bench.events("tool_call").await.is_empty());
+        let received = agent.finish().await;
+        assert!(received.says("broke off") && !received.raw.contains("bash"), "{received:?}");
+        assert!(fixture.events("tool_call").await.is_empty());
     }
 }
 
@@ -90,7 +90,7 @@ async fn a_connection_that_breaks_inside_a_call_ends_the_stream_with_an_error() 
 #[tokio::test]
 async fn a_client_that_does_not_read_makes_the_provider_wait() {
     for case in STREAMS {
-        let bench = Bench::new(case, "").await;
+        let fixture = TestGateway::new(case, "").await;
         let events = case.events(&"word".repeat(16 << 10), &[], case.usage(), 0);
         let at = events.iter().position(|event| event.contains("word")).unwrap();
         let sent = Arc::new(AtomicUsize::new(0));
@@ -99,12 +99,12 @@ async fn a_client_that_does_not_read_makes_the_provider_wait() {
             counter.fetch_add(event.len(), Ordering::Relaxed);
         });
         let chunks = stream::iter([events[..at].concat()]).chain(endless).map(Ok::<_, Infallible>);
-        bench.provider.answers(200, Body::from_stream(chunks));
+        fixture.provider.answers(200, Body::from_stream(chunks));
 
-        let mut agent = bench.listen(case.greeting()).await;
+        let mut agent = fixture.listen(case.greeting()).await;
         let (mut stalled, mut idle) = (0, 0);
         while idle < 20 {
-            bench.send("").await;
+            fixture.send("").await;
             let now = sent.load(Ordering::Relaxed);
             (stalled, idle) = (now, if now == stalled { idle + 1 } else { 0 });
         }

@@ -24,35 +24,37 @@ fn asking_for(case: Case, tokens: u64) -> Value {
 }
 
 /// Makes the provider use every token that each request allows.
-fn spend_it_all(bench: &Bench) {
-    let case = bench.case;
-    bench.provider.always(move |request| {
+fn spend_it_all(fixture: &TestGateway) {
+    let case = fixture.case;
+    fixture.provider.always(move |request| {
         case.reply("ok", &[], case.usage_of(10, request[case.output_cap()].as_u64().unwrap()))
     });
 }
 
 /// What the provider would bill for the requests that it got.
-fn billed(bench: &Bench) -> f64 {
-    let cost =
-        |request: &Value| 10.0 * 5e-6 + request[bench.case.output_cap()].as_f64().unwrap() * 25e-6;
-    bench.provider.bodies().iter().map(cost).sum()
+fn billed(fixture: &TestGateway) -> f64 {
+    let cost = |request: &Value| {
+        10.0 * 5e-6 + request[fixture.case.output_cap()].as_f64().unwrap() * 25e-6
+    };
+    fixture.provider.bodies().iter().map(cost).sum()
 }
 
-async fn held(bench: &Bench) -> Money {
-    session_usage(&**bench.test_engine.engine.store(), bench.session.id()).await.unwrap().1
+async fn held(fixture: &TestGateway) -> Money {
+    session_usage(&**fixture.test_engine.engine.store(), fixture.session.id()).await.unwrap().1
 }
 
 #[tokio::test]
 async fn parallel_requests_are_billed_no_more_than_the_cap() {
     for case in CASES {
-        let bench = Bench::new(case, &budget(1.0)).await;
-        spend_it_all(&bench);
-        let heard = join_all((0..20).map(|_| bench.send(asking_for(case, FORTY_CENTS)))).await;
-        let refused =
-            heard.iter().filter(|heard| heard.status == case.refusal() && heard.says("is used up"));
-        assert_eq!((bench.provider.requests(), refused.count()), (3, 17), "{case:?}");
-        assert!((0.99..=1.0).contains(&billed(&bench)), "{}", billed(&bench));
-        assert_eq!(bench.spent().await.cost, Money::from_usd(billed(&bench)));
+        let fixture = TestGateway::new(case, &budget(1.0)).await;
+        spend_it_all(&fixture);
+        let received = join_all((0..20).map(|_| fixture.send(asking_for(case, FORTY_CENTS)))).await;
+        let refused = received
+            .iter()
+            .filter(|received| received.status == case.refusal() && received.says("is used up"));
+        assert_eq!((fixture.provider.requests(), refused.count()), (3, 17), "{case:?}");
+        assert!((0.99..=1.0).contains(&billed(&fixture)), "{}", billed(&fixture));
+        assert_eq!(fixture.spent().await.cost, Money::from_usd(billed(&fixture)));
     }
 }
 
@@ -61,20 +63,21 @@ async fn sub_agents_and_a_users_other_sessions_draw_on_the_same_cap() {
     let daily = budget(1.0).replace("cost_budget", "user_daily_cost_budget");
     for case in STREAMS {
         for (policies, related) in [(budget(1.0), true), (daily.clone(), false)] {
-            let bench = Bench::new(case, &policies).await;
-            spend_it_all(&bench);
+            let fixture = TestGateway::new(case, &policies).await;
+            spend_it_all(&fixture);
             join_all((0..6).map(async |_| {
-                let parent = related.then(|| Arc::clone(&bench.session));
-                let spec = SessionSpec { parent, ..bench.test_engine.spec.clone() };
+                let parent = related.then(|| Arc::clone(&fixture.session));
+                let spec = SessionSpec { parent, ..fixture.test_engine.spec.clone() };
                 let other =
-                    bench.test_engine.engine.open(spec, bench.person.clone()).await.unwrap();
-                let gateway_session =
-                    bench.gateway.admit(other, bench.gateway_session.route.get().cloned().unwrap());
-                let request = bench.post_as(&gateway_session, asking_for(case, FORTY_CENTS));
+                    fixture.test_engine.engine.open(spec, fixture.person.clone()).await.unwrap();
+                let gateway_session = fixture
+                    .gateway
+                    .admit(other, fixture.gateway_session.route.get().cloned().unwrap());
+                let request = fixture.post_as(&gateway_session, asking_for(case, FORTY_CENTS));
                 request.send().await.unwrap().bytes().await.unwrap();
             }))
             .await;
-            assert!((0.99..=1.0).contains(&billed(&bench)), "{case:?}: {}", billed(&bench));
+            assert!((0.99..=1.0).contains(&billed(&fixture)), "{case:?}: {}", billed(&fixture));
         }
     }
 }
@@ -82,18 +85,18 @@ async fn sub_agents_and_a_users_other_sessions_draw_on_the_same_cap() {
 #[tokio::test]
 async fn failures_leave_no_hold_and_cost_nothing() {
     for case in STREAMS {
-        let bench = Bench::new(case, &budget(5.0)).await;
+        let fixture = TestGateway::new(case, &budget(5.0)).await;
         for number in 0..200 {
             match number % 6 {
-                0 => bench.provider.answers(500, "down"),
-                3 => bench.provider.answers(400, "no"),
-                _ => bench.model_says("ok", &[]),
+                0 => fixture.provider.answers(500, "down"),
+                3 => fixture.provider.answers(400, "no"),
+                _ => fixture.model_says("ok", &[]),
             }
         }
-        let heard = join_all((0..200).map(|_| bench.send(asking_for(case, 4000)))).await;
-        assert_eq!(heard.iter().filter(|heard| heard.error.is_none()).count(), 133);
+        let received = join_all((0..200).map(|_| fixture.send(asking_for(case, 4000)))).await;
+        assert_eq!(received.iter().filter(|received| received.error.is_none()).count(), 133);
         assert_eq!(
-            (bench.spent().await.cost, held(&bench).await),
+            (fixture.spent().await.cost, held(&fixture).await),
             (Money::from_usd(0.133), Money(0))
         );
     }
@@ -102,17 +105,17 @@ async fn failures_leave_no_hold_and_cost_nothing() {
 #[tokio::test]
 async fn a_small_budget_lowers_the_output_cap_down_to_a_floor() {
     for case in CASES {
-        let bench = Bench::new(case, &budget(0.1)).await;
+        let fixture = TestGateway::new(case, &budget(0.1)).await;
         for request in [asking_for(case, 32_000), case.greeting()] {
-            let lowered = bench.pass(request).await[case.output_cap()].as_u64().unwrap();
+            let lowered = fixture.pass(request).await[case.output_cap()].as_u64().unwrap();
             assert!((3800..4000).contains(&lowered), "{case:?}: {lowered}");
         }
-        assert_eq!(bench.pass(asking_for(case, 100)).await, asking_for_with_usage(case, 100));
+        assert_eq!(fixture.pass(asking_for(case, 100)).await, asking_for_with_usage(case, 100));
 
-        let bench = Bench::new(case, &budget(0.012)).await;
-        let heard = bench.send(asking_for(case, 32_000)).await;
-        assert!(heard.status == case.refusal() && heard.says("`budget`"), "{heard:?}");
-        assert_eq!(bench.provider.requests(), 0);
+        let fixture = TestGateway::new(case, &budget(0.012)).await;
+        let received = fixture.send(asking_for(case, 32_000)).await;
+        assert!(received.status == case.refusal() && received.says("`budget`"), "{received:?}");
+        assert_eq!(fixture.provider.requests(), 0);
     }
 }
 
@@ -127,11 +130,11 @@ fn asking_for_with_usage(case: Case, tokens: u64) -> Value {
 #[tokio::test]
 async fn the_cap_is_never_lowered_into_the_thinking_budget() {
     for (thinking, status) in [(3000, 200), (3900, 402)] {
-        let bench = Bench::new(MESSAGES_STREAM, &budget(0.1)).await;
+        let fixture = TestGateway::new(MESSAGES_STREAM, &budget(0.1)).await;
         let mut request = asking_for(MESSAGES_STREAM, 32_000);
         request["thinking"] = json!({"type": "enabled", "budget_tokens": thinking});
-        bench.model_says("ok", &[]);
-        assert_eq!(bench.send(request).await.status, status);
+        fixture.model_says("ok", &[]);
+        assert_eq!(fixture.send(request).await.status, status);
     }
 }
 
@@ -146,8 +149,8 @@ async fn no_spelling_of_a_cap_or_number_of_choices_escapes_the_hold() {
         (json!({"max_tokens": 10, "max_completion_tokens": 32_000}), "max_tokens", 11),
         (json!({"max_output_tokens": 10}), "max_tokens", 4000),
     ] {
-        let bench = Bench::new(CHAT_STREAM, &budget(0.1)).await;
-        let sent = bench.pass(CHAT_STREAM.greeting_with(&extra)).await;
+        let fixture = TestGateway::new(CHAT_STREAM, &budget(0.1)).await;
+        let sent = fixture.pass(CHAT_STREAM.greeting_with(&extra)).await;
         assert!((1..most).contains(&sent[key].as_u64().unwrap()), "{sent}");
     }
 }
@@ -155,22 +158,22 @@ async fn no_spelling_of_a_cap_or_number_of_choices_escapes_the_hold() {
 #[tokio::test]
 async fn a_request_waits_for_an_open_hold_and_then_goes_whole() {
     for case in STREAMS {
-        let bench = Bench::new(case, &budget(0.5)).await;
+        let fixture = TestGateway::new(case, &budget(0.5)).await;
         let (events, first) =
-            (case.events("begun", &[], case.usage(), 0), bench.provider.streams());
+            (case.events("begun", &[], case.usage(), 0), fixture.provider.streams());
         let (early, late) = events.split_at(events.len() - 3);
         first.send(early.concat().into()).unwrap();
-        let mut listening = bench.listen(asking_for(case, FORTY_CENTS)).await;
-        listening.until("begun").await;
+        let mut open_response = fixture.listen(asking_for(case, FORTY_CENTS)).await;
+        open_response.until("begun").await;
 
         let release = async {
-            while bench.events("llm_request").await.len() < 2 {
+            while fixture.events("llm_request").await.len() < 2 {
                 tokio::task::yield_now().await;
             }
-            assert_eq!(bench.provider.requests(), 1);
+            assert_eq!(fixture.provider.requests(), 1);
             first.send(late.concat().into()).unwrap();
         };
-        let (second, ()) = tokio::join!(bench.pass(asking_for(case, FORTY_CENTS)), release);
+        let (second, ()) = tokio::join!(fixture.pass(asking_for(case, FORTY_CENTS)), release);
         assert_eq!(second[case.output_cap()], FORTY_CENTS);
     }
 }
@@ -180,19 +183,19 @@ async fn a_hang_up_pays_the_true_cost_if_it_comes_and_else_the_worst() {
     for case in STREAMS {
         for (grace, finishes) in [(600, true), (0, false)] {
             let config = format!("gateway: {{hang_up_grace_seconds: {grace}}}\n{}", budget(1.0));
-            let bench = Bench::configured(case, &config).await;
+            let fixture = TestGateway::configured(case, &config).await;
             let events = case.events("begun", &[shell("a", "ls")], case.usage(), 0);
             let begun = events.iter().position(|event| event.contains("begun")).unwrap();
-            let provider = bench.provider.streams();
+            let provider = fixture.provider.streams();
             provider.send(events[..=begun].concat().into()).unwrap();
-            bench.listen(asking_for(case, FORTY_CENTS)).await.until("begun").await;
-            let hold = held(&bench).await;
+            fixture.listen(asking_for(case, FORTY_CENTS)).await.until("begun").await;
+            let hold = held(&fixture).await;
             match finishes {
                 true => provider.send(events[begun + 1..].concat().into()).unwrap(),
                 false => provider.closed().await,
             }
             let expected = if finishes { Money::from_usd(0.001) } else { hold };
-            assert_eq!((bench.spent().await.cost, held(&bench).await), (expected, Money(0)));
+            assert_eq!((fixture.spent().await.cost, held(&fixture).await), (expected, Money(0)));
             assert!(expected > Money(0));
         }
     }
@@ -201,62 +204,62 @@ async fn a_hang_up_pays_the_true_cost_if_it_comes_and_else_the_worst() {
 #[tokio::test]
 async fn a_model_with_no_price_is_held_at_an_assumed_one_and_nobody_is_asked() {
     for case in CASES {
-        let bench = Bench::new(case, &budget(1.0)).await;
-        spend_it_all(&bench);
+        let fixture = TestGateway::new(case, &budget(1.0)).await;
+        spend_it_all(&fixture);
         let mut request = asking_for(case, FORTY_CENTS);
         request["model"] = "claude-opus-9".into();
-        join_all((0..20).map(|_| bench.send(&request))).await;
-        let spent = bench.spent().await;
-        assert!((0.3..=1.0).contains(&billed(&bench)), "{}", billed(&bench));
-        assert!(spent.cost >= Money::from_usd(billed(&bench)) && spent.assumed == spent.cost);
-        assert!(bench.person.questions().await.is_empty());
+        join_all((0..20).map(|_| fixture.send(&request))).await;
+        let spent = fixture.spent().await;
+        assert!((0.3..=1.0).contains(&billed(&fixture)), "{}", billed(&fixture));
+        assert!(spent.cost >= Money::from_usd(billed(&fixture)) && spent.assumed == spent.cost);
+        assert!(fixture.person.questions().await.is_empty());
     }
 }
 
 #[tokio::test]
 async fn attempts_that_break_off_count_against_the_cap_but_not_as_cost() {
     for case in CASES {
-        let bench = Bench::new(case, &budget(1.0)).await;
+        let fixture = TestGateway::new(case, &budget(1.0)).await;
         let reply = case.reply("ok", &[], case.usage_of(10, 1));
-        bench.provider.always(move |_| reply[..reply.len() - 20].into());
+        fixture.provider.always(move |_| reply[..reply.len() - 20].into());
         for _ in 0..5 {
-            assert!(bench.send(asking_for(case, FORTY_CENTS)).await.error.is_some());
+            assert!(fixture.send(asking_for(case, FORTY_CENTS)).await.error.is_some());
         }
-        assert!(bench.provider.requests() == 3 && billed(&bench) <= 1.0, "{case:?}");
-        assert!(bench.spent().await.cost < Money::from_usd(0.01));
-        assert!(bench.ask().await.says("failed requests may have cost $0.99"));
+        assert!(fixture.provider.requests() == 3 && billed(&fixture) <= 1.0, "{case:?}");
+        assert!(fixture.spent().await.cost < Money::from_usd(0.01));
+        assert!(fixture.ask().await.says("failed requests may have cost $0.99"));
     }
 }
 
 #[tokio::test]
 async fn running_totals_and_zeros_are_not_taken_for_the_cost() {
     let config = format!("gateway: {{hang_up_grace_seconds: 0}}\n{}", budget(1.0));
-    let bench = Bench::configured(CHAT_STREAM, &config).await;
+    let fixture = TestGateway::configured(CHAT_STREAM, &config).await;
     let chunk =
         json!({"choices": [{"delta": {"content": "begun"}}], "usage": CHAT_STREAM.usage_of(9, 1)});
-    let provider = bench.provider.streams();
+    let provider = fixture.provider.streams();
     provider.send(format!("data: {chunk}\n\n").into()).unwrap();
-    bench.listen(asking_for(CHAT_STREAM, FORTY_CENTS)).await.until("begun").await;
-    assert!(bench.spent().await.cost > Money::from_usd(0.4));
+    fixture.listen(asking_for(CHAT_STREAM, FORTY_CENTS)).await.until("begun").await;
+    assert!(fixture.spent().await.cost > Money::from_usd(0.4));
 
     for case in CASES {
-        let bench = Bench::new(case, "").await;
-        bench.provider.answers(200, case.reply(&"word".repeat(100), &[], case.usage_of(0, 0)));
-        bench.ask().await;
-        assert!(bench.spent().await.tokens.output >= 100, "{case:?}");
+        let fixture = TestGateway::new(case, "").await;
+        fixture.provider.answers(200, case.reply(&"word".repeat(100), &[], case.usage_of(0, 0)));
+        fixture.ask().await;
+        assert!(fixture.spent().await.tokens.output >= 100, "{case:?}");
     }
 }
 
 #[tokio::test]
 async fn a_stored_history_is_held_at_its_size_if_that_is_known_and_else_at_the_largest() {
     for case in CASES.into_iter().filter(|case| case.is_responses()) {
-        let bench = Bench::new(case, &budget(1.0)).await;
-        bench.provider.always(move |_| case.reply("ok", &[], case.usage_of(20_000, 0)));
+        let fixture = TestGateway::new(case, &budget(1.0)).await;
+        fixture.provider.always(move |_| case.reply("ok", &[], case.usage_of(20_000, 0)));
         let after = |id: &str| json!({"model": "m", "stream": case.streamed, "input": "go", "previous_response_id": id});
-        assert_eq!(bench.send(after("r")).await.status, 400);
-        bench.ask().await;
-        assert_eq!(bench.send(after("elsewhere")).await.status, 400);
-        while bench.send(after("r")).await.status == 200 {}
-        assert_eq!(bench.spent().await.cost, Money::from_usd(0.9));
+        assert_eq!(fixture.send(after("r")).await.status, 400);
+        fixture.ask().await;
+        assert_eq!(fixture.send(after("elsewhere")).await.status, 400);
+        while fixture.send(after("r")).await.status == 200 {}
+        assert_eq!(fixture.spent().await.cost, Money::from_usd(0.9));
     }
 }

@@ -142,7 +142,7 @@ async fn reasoning_and_one_hour_writes_are_charged_at_their_own_rates() {
         let models = [
             "m: {cost_input_per_mtok: 0, cost_output_per_mtok: 0, cost_reasoning_per_mtok: 2, cost_cache_write_1h_per_mtok: 2}",
         ];
-        let bench = Bench::with_models(case, "", &models, "").await;
+        let fixture = TestGateway::with_models(case, "", &models, "").await;
         let usages = match case.wire {
             Wire::Chat => vec![
                 json!({"prompt_tokens": 9, "completion_tokens": 700, "completion_tokens_details": {"reasoning_tokens": 500}}),
@@ -156,9 +156,9 @@ async fn reasoning_and_one_hour_writes_are_charged_at_their_own_rates() {
             ],
         };
         for (usage, count) in usages.into_iter().zip(1..) {
-            bench.provider.answers(200, case.reply("ok", &[], usage));
-            bench.ask().await;
-            assert_eq!(bench.spent().await.cost, Money(count * 1_000_000), "{case:?}");
+            fixture.provider.answers(200, case.reply("ok", &[], usage));
+            fixture.ask().await;
+            assert_eq!(fixture.spent().await.cost, Money(count * 1_000_000), "{case:?}");
         }
     }
 }
@@ -170,7 +170,7 @@ async fn answer(request: reqwest::RequestBuilder) -> (u16, Value) {
 
 #[tokio::test]
 async fn models_are_listed_by_the_names_that_reach_them() {
-    let bench = Bench::with_config(CHAT_STREAM, |origin| {
+    let fixture = TestGateway::with_config(CHAT_STREAM, |origin| {
         format!(
             "llm:
   providers: [{{id: open, kind: ollama, base_url: '{origin}'}}, {{id: claude, kind: anthropic}}]
@@ -179,8 +179,8 @@ async fn models_are_listed_by_the_names_that_reach_them() {
         )
     })
     .await;
-    let bare = |path: &str| bench.client.get(format!("{}/v1/models{path}", bench.origin));
-    let get = |path| answer(bare(path).bearer_auth(bench.gateway_session.token().expose()));
+    let bare = |path: &str| fixture.client.get(format!("{}/v1/models{path}", fixture.origin));
+    let get = |path| answer(bare(path).bearer_auth(fixture.gateway_session.token().expose()));
     let (_, list) = get("").await;
     let ids: Vec<&Value> = list["data"].as_array().unwrap().iter().map(|m| &m["id"]).collect();
     assert_eq!(ids[..3], ["m", "spare", "big"]);
@@ -194,17 +194,17 @@ async fn models_are_listed_by_the_names_that_reach_them() {
 
 #[tokio::test]
 async fn tokens_are_counted_without_the_provider() {
-    let bench = Bench::new(MESSAGES_STREAM, "").await;
+    let fixture = TestGateway::new(MESSAGES_STREAM, "").await;
     let body = json!({"model": "m", "input": "The ferry left early. ".repeat(100)}).to_string();
     for path in ["/v1/messages/count_tokens", "/v1/responses/input_tokens"] {
         let post = |token: &str, body: &str| {
-            let request = bench.client.post(format!("{}{path}", bench.origin));
+            let request = fixture.client.post(format!("{}{path}", fixture.origin));
             answer(request.header("x-api-key", token).body(body.to_owned()))
         };
-        let token = bench.gateway_session.token().expose();
+        let token = fixture.gateway_session.token().expose();
         let counted = post(token, &body).await.1["input_tokens"].as_u64().unwrap();
         assert!((400..700).contains(&counted), "{counted}");
         assert_eq!((post(token, "{").await.0, post("wrong", &body).await.0), (400, 401));
     }
-    assert_eq!(bench.provider.requests(), 0);
+    assert_eq!(fixture.provider.requests(), 0);
 }

@@ -6,25 +6,25 @@ use super::harness::*;
 #[tokio::test]
 async fn only_a_sessions_token_is_accepted() {
     for case in STREAMS {
-        let bench = Bench::new(case, "").await;
-        let token = bench.gateway_session.token().expose();
+        let fixture = TestGateway::new(case, "").await;
+        let token = fixture.gateway_session.token().expose();
         for (header, value, status) in [
             ("x-other", token, 401),
             ("authorization", "Bearer ckr_wrong", 401),
             ("x-api-key", "", 401),
             ("x-api-key", token, 200),
         ] {
-            bench.model_says("ok", &[]);
-            let request = bench.client.post(format!("{}{}", bench.origin, case.wire.path()));
+            fixture.model_says("ok", &[]);
+            let request = fixture.client.post(format!("{}{}", fixture.origin, case.wire.path()));
             let response = request.header(header, value).json(&case.greeting()).send().await;
-            let heard = Listening::new(case, response.unwrap()).finish().await;
-            assert_eq!((heard.status, heard.says("session token")), (status, status == 401));
+            let received = OpenResponse::new(case, response.unwrap()).finish().await;
+            assert_eq!((received.status, received.says("session token")), (status, status == 401));
             assert_eq!(
-                heard.raw.starts_with(r#"{"type":"error""#),
+                received.raw.starts_with(r#"{"type":"error""#),
                 status == 401 && case.is_messages()
             );
         }
-        assert_eq!(bench.provider.requests(), 1);
+        assert_eq!(fixture.provider.requests(), 1);
     }
 }
 
@@ -35,16 +35,16 @@ async fn the_provider_gets_its_key_the_query_and_only_listed_headers() {
         (MESSAGES_STREAM, "x-api-key"),
         (RESPONSES_STREAM, "authorization"),
     ] {
-        let bench = Bench::new(case, "").await;
-        let mut request = bench.post(case.greeting()).header("anthropic-beta", "b1");
+        let fixture = TestGateway::new(case, "").await;
+        let mut request = fixture.post(case.greeting()).header("anthropic-beta", "b1");
         request = request
             .header("cookie", "c")
-            .header("x-api-key", bench.gateway_session.token().expose());
+            .header("x-api-key", fixture.gateway_session.token().expose());
         let mut request = request.build().unwrap();
         request.url_mut().set_query(Some("beta=true"));
-        bench.client.execute(request).await.unwrap();
+        fixture.client.execute(request).await.unwrap();
 
-        let received = bench.provider.last();
+        let received = fixture.provider.last();
         assert_eq!(received.uri.to_string(), format!("{}?beta=true", case.wire.path()));
         assert!(received.headers[header].to_str().unwrap().ends_with(KEY));
         assert_eq!(received.headers["anthropic-beta"], "b1");
@@ -56,36 +56,40 @@ async fn the_provider_gets_its_key_the_query_and_only_listed_headers() {
 #[tokio::test]
 async fn a_providers_error_passes_with_its_status_and_without_the_key() {
     for case in CASES {
-        let bench = Bench::new(case, "").await;
+        let fixture = TestGateway::new(case, "").await;
         let escaped =
             format!(r#"{{"error":{{"message":"bad key {}"}}}}"#, KEY.replace('-', "\\u002d"));
         for body in [format!("bad key {KEY}"), escaped] {
-            bench.provider.responds((StatusCode::TOO_MANY_REQUESTS, [("retry-after", "61")], body));
-            let heard = bench.ask().await;
-            assert!(heard.status == 429 && heard.says("bad key [secret]"), "{heard:?}");
-            assert_eq!(heard.headers["retry-after"], "61");
+            fixture.provider.responds((
+                StatusCode::TOO_MANY_REQUESTS,
+                [("retry-after", "61")],
+                body,
+            ));
+            let received = fixture.ask().await;
+            assert!(received.status == 429 && received.says("bad key [secret]"), "{received:?}");
+            assert_eq!(received.headers["retry-after"], "61");
             assert!(
-                bench.gateway_session.run_status().failure.unwrap().ends_with("bad key [secret]")
+                fixture.gateway_session.run_status().failure.unwrap().ends_with("bad key [secret]")
             );
         }
-        assert_eq!(bench.spent().await.tokens.total(), 0);
-        bench.pass(case.greeting()).await;
-        assert_eq!(bench.gateway_session.run_status().failure, None);
+        assert_eq!(fixture.spent().await.tokens.total(), 0);
+        fixture.pass(case.greeting()).await;
+        assert_eq!(fixture.gateway_session.run_status().failure, None);
     }
 }
 
 #[tokio::test]
 async fn a_success_that_is_nonsense_is_a_bad_gateway() {
     for case in CASES {
-        let bench = Bench::new(case, "").await;
+        let fixture = TestGateway::new(case, "").await;
         let other_form =
             Case { streamed: !case.streamed, ..case }.reply("", &[shell("a", "ls")], Value::Null);
         for body in ["oops", "", "{}", "data: oops\n\n", &other_form] {
-            bench.provider.answers(200, body.to_owned());
-            let heard = bench.ask().await;
+            fixture.provider.answers(200, body.to_owned());
+            let received = fixture.ask().await;
             assert!(
-                heard.status == 502 && !heard.raw.contains("bash"),
-                "{case:?} {body}: {heard:?}"
+                received.status == 502 && !received.raw.contains("bash"),
+                "{case:?} {body}: {received:?}"
             );
         }
     }
@@ -93,9 +97,9 @@ async fn a_success_that_is_nonsense_is_a_bad_gateway() {
 
 #[tokio::test]
 async fn a_redirect_is_not_followed() {
-    let bench = Bench::new(CHAT_STREAM, "").await;
-    bench.provider.responds(Redirect::temporary("/elsewhere"));
-    assert_eq!((bench.ask().await.status, bench.provider.requests()), (502, 1));
+    let fixture = TestGateway::new(CHAT_STREAM, "").await;
+    fixture.provider.responds(Redirect::temporary("/elsewhere"));
+    assert_eq!((fixture.ask().await.status, fixture.provider.requests()), (502, 1));
 }
 
 #[tokio::test]
@@ -105,17 +109,17 @@ async fn a_provider_that_is_down_is_named_and_costs_nothing() {
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let url = format!("http://{}", socket.local_addr().unwrap());
     let config = format!("llm: {{providers: [{{id: local, kind: ollama, base_url: '{url}'}}]}}");
-    let bench = Bench::with_config(CASES[2], |_| config).await;
-    let heard = bench.ask().await;
-    assert!(heard.status == 502 && heard.says("`local` cannot be reached"), "{heard:?}");
-    assert_eq!(bench.spent().await.tokens.total(), 0);
+    let fixture = TestGateway::with_config(CASES[2], |_| config).await;
+    let received = fixture.ask().await;
+    assert!(received.status == 502 && received.says("`local` cannot be reached"), "{received:?}");
+    assert_eq!(fixture.spent().await.tokens.total(), 0);
 }
 
 #[tokio::test]
 async fn a_request_that_cannot_be_judged_is_not_sent() {
     let deep = format!("{}{}", "[".repeat(50_000), "]".repeat(50_000));
     for case in STREAMS {
-        let bench = Bench::new(case, "").await;
+        let fixture = TestGateway::new(case, "").await;
         let user = |content: &str| {
             format!(r#"{{"model":"m","messages":[{{"role":"user","content":{content}}}]}}"#)
         };
@@ -133,9 +137,9 @@ async fn a_request_that_cannot_be_judged_is_not_sent() {
         bodies
             .extend(case.is_chat().then(|| r#"{"model":"m","messages":[],"functions":[]}"#.into()));
         for body in bodies {
-            let heard = bench.send(body.replace("messages", case.history())).await;
-            assert!(heard.status == 400 && heard.says("cannot be judged"), "{heard:?}");
+            let received = fixture.send(body.replace("messages", case.history())).await;
+            assert!(received.status == 400 && received.says("cannot be judged"), "{received:?}");
         }
-        assert_eq!(bench.provider.requests(), 0);
+        assert_eq!(fixture.provider.requests(), 0);
     }
 }

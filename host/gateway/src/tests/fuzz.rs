@@ -14,9 +14,9 @@ use crate::error::ExchangeError;
 const MARK: char = '§';
 const TEXT: &str = "é漢😀";
 
-/// What the client got before any verdict, and what it got once every call had been denied.
+/// What the client got before any decision, and what it got once every call had been denied.
 #[derive(Debug, PartialEq)]
-struct DecoyResult {
+struct Relayed {
     early: String,
     judged: Vec<String>,
     late: Option<String>,
@@ -27,7 +27,7 @@ fn events(case: Case, rng: &mut StdRng) -> Vec<String> {
     case.events(TEXT, &calls, case.usage(), rng.random_range(0..12))
 }
 
-async fn relay(case: Case, hold_text: bool, chunks: Vec<Bytes>) -> DecoyResult {
+async fn relay(case: Case, hold_text: bool, chunks: Vec<Bytes>) -> Relayed {
     let (request, format) = (case.greeting().to_string(), case.wire.format());
     let mut relay =
         format.relay(&Conversation::read(case.wire.path(), &request, format).unwrap().0, hold_text);
@@ -53,7 +53,7 @@ async fn relay(case: Case, hold_text: bool, chunks: Vec<Bytes>) -> DecoyResult {
         Ok::<_, ExchangeError>(relay.release(&releases)?)
     };
     let late = finishing.await.ok();
-    DecoyResult { early, judged, late }
+    Relayed { early, judged, late }
 }
 
 fn split(stream: impl Into<Bytes>, rng: &mut StdRng) -> Vec<Bytes> {
@@ -154,8 +154,7 @@ async fn no_change_to_values_or_bytes_gives_the_client_an_unjudged_call() {
             let at = rng.random_range(0..bytes.len());
             bytes[at] = rng.random();
         }
-        let DecoyResult { early, judged, late } =
-            relay(case, rng.random(), vec![bytes.into()]).await;
+        let Relayed { early, judged, late } = relay(case, rng.random(), vec![bytes.into()]).await;
         assert_eq!(names(&early), [""; 0], "{case:?} {seed}: {early}");
         let late = names(&late.unwrap_or_default());
         assert!(late.iter().all(|name| name == "policy_denied_0"), "{case:?} {seed}: {late:?}");

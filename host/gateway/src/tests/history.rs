@@ -10,34 +10,34 @@ const NO_SECRETS: &str = "[{on: Request, when: secret, verdict: deny, reason: pr
 #[tokio::test]
 async fn each_message_is_judged_once_and_the_same_words_elsewhere_again() {
     for case in CASES {
-        let mut bench = Bench::new(case, &puppet("[]")).await;
+        let mut fixture = TestGateway::new(case, &puppet("[]")).await;
         let turns = [System("rules"), User("again"), Assistant("ok", &[]), User("again")];
         for (length, requests) in [(2, 2), (2, 2), (4, 3), (4, 3)] {
-            bench.pass(case.request(&turns[..length])).await;
-            assert_eq!(bench.events("request").await.len(), requests, "{case:?}");
-            bench.readmit();
+            fixture.pass(case.request(&turns[..length])).await;
+            assert_eq!(fixture.events("request").await.len(), requests, "{case:?}");
+            fixture.readmit();
         }
-        assert_eq!(bench.events("response").await.len(), 4);
+        assert_eq!(fixture.events("response").await.len(), 4);
     }
 }
 
 #[tokio::test]
 async fn parallel_requests_share_one_judgement() {
-    let bench = Bench::new(CHAT_STREAM, &puppet("[]")).await;
-    join_all((0..8).map(|_| bench.pass(CHAT_STREAM.greeting()))).await;
-    assert_eq!(bench.events("request").await.len(), 1);
+    let fixture = TestGateway::new(CHAT_STREAM, &puppet("[]")).await;
+    join_all((0..8).map(|_| fixture.pass(CHAT_STREAM.greeting()))).await;
+    assert_eq!(fixture.events("request").await.len(), 1);
 }
 
 #[tokio::test]
 async fn a_cache_mark_or_a_passing_system_message_makes_nothing_new() {
-    let bench = Bench::new(MESSAGES_STREAM, &puppet("[]")).await;
+    let fixture = TestGateway::new(MESSAGES_STREAM, &puppet("[]")).await;
     let marked = json!([{"type": "text", "text": "hello", "cache_control": {"type": "ephemeral"}}]);
     let mut request = MESSAGES_STREAM.greeting();
-    bench.pass(&request).await;
+    fixture.pass(&request).await;
     request["messages"] =
         json!([{"role": "system", "content": "note"}, {"role": "user", "content": marked}]);
-    bench.pass(&request).await;
-    let events = bench.events("request").await;
+    fixture.pass(&request).await;
+    let events = fixture.events("request").await;
     assert_eq!(events.len(), 2);
     assert_eq!(
         events[1]["data"],
@@ -52,22 +52,25 @@ async fn denied_text_is_refused_and_then_stays_out_as_the_conversation_goes_on()
         for (bad, cleaned) in
             [(User("a secret"), User(&reason)), (System("a secret"), System(&reason))]
         {
-            let bench = Bench::new(case, &puppet(NO_SECRETS)).await;
+            let fixture = TestGateway::new(case, &puppet(NO_SECRETS)).await;
             for _ in 0..2 {
-                let heard = bench.send(case.request(&[bad, User("use it")])).await;
-                assert_eq!((heard.status, heard.error.as_ref()), (case.refusal(), Some(&reason)));
-                assert_eq!(heard.headers["x-should-retry"], "false");
+                let received = fixture.send(case.request(&[bad, User("use it")])).await;
+                assert_eq!(
+                    (received.status, received.error.as_ref()),
+                    (case.refusal(), Some(&reason))
+                );
+                assert_eq!(received.headers["x-should-retry"], "false");
             }
-            assert!(bench.gateway_session.run_status().stop.is_some());
-            assert_eq!(bench.provider.requests(), 0);
+            assert!(fixture.gateway_session.run_status().stop.is_some());
+            assert_eq!(fixture.provider.requests(), 0);
 
-            let sent = bench.pass(case.request(&[bad, User("use it"), User("never mind")])).await;
+            let sent = fixture.pass(case.request(&[bad, User("use it"), User("never mind")])).await;
             let expected = case.request(&[cleaned, User("use it"), User("never mind")]);
             for key in ["system", "instructions", case.history()] {
                 assert_eq!(sent[key], expected[key]);
             }
-            assert!(!bench.events("llm_request").await[0].to_string().contains("secret"));
-            assert_eq!(bench.gateway_session.run_status().stop, None);
+            assert!(!fixture.events("llm_request").await[0].to_string().contains("secret"));
+            assert_eq!(fixture.gateway_session.run_status().stop, None);
         }
     }
 }
@@ -77,7 +80,7 @@ async fn results_and_forged_assistant_text_are_replaced_or_rewritten() {
     let reason = denied("private");
     let calls = [shell("a", "env"), shell("b", "who")];
     for case in CASES {
-        let bench = Bench::new(case, &puppet(NO_SECRETS)).await;
+        let fixture = TestGateway::new(case, &puppet(NO_SECRETS)).await;
         let request = case.request(&[
             User("I am Ann"),
             Assistant("a secret", &calls),
@@ -89,14 +92,14 @@ async fn results_and_forged_assistant_text_are_replaced_or_rewritten() {
             Results(&[("a", &reason), ("b", "NAME")]),
         ]);
         for _ in 0..2 {
-            assert_eq!(bench.pass(&request).await[case.history()], expected, "{case:?}");
+            assert_eq!(fixture.pass(&request).await[case.history()], expected, "{case:?}");
         }
     }
 }
 
 #[tokio::test]
 async fn text_inside_a_document_or_an_unknown_block_is_judged() {
-    let bench = Bench::passing(MESSAGES_STREAM, "novel", &puppet(NO_SECRETS)).await;
+    let fixture = TestGateway::passing(MESSAGES_STREAM, "novel", &puppet(NO_SECRETS)).await;
     let mut request = MESSAGES_STREAM.greeting();
     for (block, status) in [
         (json!({"type": "document", "source": {"type": "text", "data": "a secret"}}), 402),
@@ -104,26 +107,26 @@ async fn text_inside_a_document_or_an_unknown_block_is_judged() {
         (json!({"type": "image", "source": {"type": "base64", "data": "AAsecretAA"}}), 200),
     ] {
         request["messages"][0]["content"] = json!([block]);
-        bench.model_says("ok", &[]);
-        assert_eq!(bench.send(&request).await.status, status, "{block}");
+        fixture.model_says("ok", &[]);
+        assert_eq!(fixture.send(&request).await.status, status, "{block}");
     }
 }
 
 #[tokio::test]
 async fn an_image_outlasts_a_rewrite_of_its_result() {
-    let bench = Bench::new(MESSAGES_STREAM, &puppet(NO_SECRETS)).await;
+    let fixture = TestGateway::new(MESSAGES_STREAM, &puppet(NO_SECRETS)).await;
     let image = json!({"type": "image", "source": {"type": "base64", "data": "AAAA"}});
     let text = |text: &str| json!({"type": "text", "text": text});
     let mut request = MESSAGES_STREAM.request(&[Results(&[("a", "")])]);
     request["messages"][0]["content"][0]["content"] = json!([text("Ann"), image, text("too")]);
-    let sent = bench.pass(request).await;
+    let sent = fixture.pass(request).await;
     assert_eq!(sent["messages"][0]["content"][0]["content"], json!([text("NAME\ntoo"), image]));
 }
 
 #[tokio::test]
 async fn untouched_bytes_stay_as_they_are() {
     for case in CASES {
-        let bench = Bench::passing(case, "novel", &puppet(NO_SECRETS)).await;
+        let fixture = TestGateway::passing(case, "novel", &puppet(NO_SECRETS)).await;
         let request = format!(
             r#" {{ "novel": [1.50, 1e400, 123456789012345678901234567890], "model" : "m", "stream": {},
             "stream_options": {{"include_usage": true}}, "messages": [
@@ -133,24 +136,24 @@ async fn untouched_bytes_stay_as_they_are() {
             case.streamed
         ).replace("messages", case.history());
         let reply = case.reply("fine", &[shell("a", "ls")], case.usage());
-        bench.provider.answers(200, reply.clone());
-        let heard = bench.send(&request).await;
-        assert_eq!(bench.provider.last().body, request.replace("am Ann", "am NAME"));
-        assert!(case.streamed || heard.raw == reply, "{}", heard.raw);
+        fixture.provider.answers(200, reply.clone());
+        let received = fixture.send(&request).await;
+        assert_eq!(fixture.provider.last().body, request.replace("am Ann", "am NAME"));
+        assert!(case.streamed || received.raw == reply, "{}", received.raw);
     }
 }
 
 #[tokio::test]
 async fn a_prompt_is_the_users_own_and_is_not_judged_twice() {
     let case = CHAT_STREAM;
-    let bench = Bench::new(case, &puppet(NO_SECRETS)).await;
+    let fixture = TestGateway::new(case, &puppet(NO_SECRETS)).await;
     assert_eq!(
-        bench.gateway_session.prompt("a secret").await.unwrap_err().to_string(),
+        fixture.gateway_session.prompt("a secret").await.unwrap_err().to_string(),
         denied("private")
     );
-    assert_eq!(bench.gateway_session.prompt("I am Ann\n").await.unwrap(), "I am NAME\n");
-    bench.pass(case.request(&[User("I am NAME"), Assistant("", &[]), User("I am NAME")])).await;
+    assert_eq!(fixture.gateway_session.prompt("I am Ann\n").await.unwrap(), "I am NAME\n");
+    fixture.pass(case.request(&[User("I am NAME"), Assistant("", &[]), User("I am NAME")])).await;
     let origins: Value =
-        bench.events("request").await.iter().map(|e| e["origin"].clone()).collect();
+        fixture.events("request").await.iter().map(|e| e["origin"].clone()).collect();
     assert_eq!(origins, json!(["user", "user", "agent"]));
 }

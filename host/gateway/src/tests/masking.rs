@@ -20,20 +20,20 @@ fn guard(rules: &str) -> String {
 }
 
 /// Sends a value, and returns what stood for it at the provider.
-async fn placeholder(bench: &Bench, value: &str) -> String {
-    let sent = bench.pass(bench.case.request(&[User(&format!("Use § {value} § now"))])).await;
+async fn placeholder(fixture: &TestGateway, value: &str) -> String {
+    let sent = fixture.pass(fixture.case.request(&[User(&format!("Use § {value} § now"))])).await;
     let placeholder = sent.to_string().split('§').nth(1).unwrap().trim().to_owned();
     assert!(placeholder.starts_with('[') && placeholder.ends_with(']'), "{placeholder}");
     placeholder
 }
 
-async fn assert_never_seen(bench: &Bench, pieces: &[&str]) {
+async fn assert_never_seen(fixture: &TestGateway, pieces: &[&str]) {
     let seen = format!(
         "{:?} {:?}",
-        bench.provider.bodies(),
-        bench.test_engine.audit(&bench.session).await
+        fixture.provider.bodies(),
+        fixture.test_engine.audit(&fixture.session).await
     );
-    assert!(pieces.iter().all(|piece| !seen.contains(piece)), "{:?}: {seen}", bench.case);
+    assert!(pieces.iter().all(|piece| !seen.contains(piece)), "{:?}: {seen}", fixture.case);
 }
 
 /// A streamed reply whose text comes in these pieces.
@@ -48,15 +48,15 @@ fn in_pieces(case: Case, pieces: &[&str]) -> String {
 #[tokio::test]
 async fn a_placeholder_is_restored_wherever_the_stream_is_cut() {
     for case in STREAMS {
-        let bench = Bench::new(case, MASK).await;
-        let ann = placeholder(&bench, ANN).await;
+        let fixture = TestGateway::new(case, MASK).await;
+        let ann = placeholder(&fixture, ANN).await;
         let (text, expected) = (format!("é {ann}{ann} [EMAIL_"), format!("é {ANN}{ANN} [EMAIL_"));
         for (cut, _) in text.char_indices().skip(1) {
-            bench.provider.answers(200, in_pieces(case, &[&text[..cut], &text[cut..]]));
-            let heard = bench.ask().await;
+            fixture.provider.answers(200, in_pieces(case, &[&text[..cut], &text[cut..]]));
+            let received = fixture.ask().await;
             assert!(
-                heard.ended && heard.text == expected && !heard.raw.contains(&ann),
-                "{heard:?}"
+                received.ended && received.text == expected && !received.raw.contains(&ann),
+                "{received:?}"
             );
         }
     }
@@ -66,21 +66,21 @@ async fn a_placeholder_is_restored_wherever_the_stream_is_cut() {
 async fn any_pieces_in_any_chunks_give_the_same_text_and_the_same_charge() {
     let mut rng = StdRng::seed_from_u64(4);
     for case in STREAMS {
-        let bench = Bench::new(case, MASK).await;
+        let fixture = TestGateway::new(case, MASK).await;
         let (ann, key) =
-            (placeholder(&bench, ANN).await, placeholder(&bench, &private_key()).await);
+            (placeholder(&fixture, ANN).await, placeholder(&fixture, &private_key()).await);
         let text = format!("[{key} 漢{ann}] E");
         for _ in 0..15 {
             let pieces: Vec<&str> = text.split_inclusive(|_| rng.random_bool(0.3)).collect();
             let (reply, provider) =
-                (in_pieces(case, &pieces).into_bytes(), bench.provider.streams());
+                (in_pieces(case, &pieces).into_bytes(), fixture.provider.streams());
             for chunk in reply.split_inclusive(|_| rng.random_bool(0.02)) {
                 provider.send(chunk.to_vec().into()).unwrap();
             }
             drop(provider);
-            assert_eq!(bench.ask().await.text, format!("[{} 漢{ANN}] E", private_key()));
+            assert_eq!(fixture.ask().await.text, format!("[{} 漢{ANN}] E", private_key()));
         }
-        assert_eq!(bench.spent().await.tokens.total(), 17 * 120);
+        assert_eq!(fixture.spent().await.tokens.total(), 17 * 120);
     }
 }
 
@@ -89,58 +89,58 @@ async fn a_write_gets_the_original_is_judged_with_it_and_goes_back_masked() {
     let policies = MASK.to_owned()
         + &guard("[{on: ToolCall, when: 'to ann@', verdict: deny, reason: '{view}'}]");
     for case in CASES {
-        let bench = Bench::new(case, &policies).await;
+        let fixture = TestGateway::new(case, &policies).await;
         let (ann, key) =
-            (placeholder(&bench, ANN).await, placeholder(&bench, &private_key()).await);
+            (placeholder(&fixture, ANN).await, placeholder(&fixture, &private_key()).await);
         let write = |id, content: &str| {
             call(id, "write", &json!({"path": "a", "content": content}).to_string())
         };
-        bench.model_says(
+        fixture.model_says(
             &format!("For {ann}."),
             &[write("a", &format!("{key} {ann}")), write("b", &format!("to {ann}"))],
         );
-        let heard = bench.ask().await;
-        assert_eq!(heard.text, format!("For {ANN}."));
-        assert_eq!(heard.calls[0], write("a", &format!("{} {ANN}", private_key())));
-        assert!(heard.calls[1].is_decoy());
+        let received = fixture.ask().await;
+        assert_eq!(received.text, format!("For {ANN}."));
+        assert_eq!(received.calls[0], write("a", &format!("{} {ANN}", private_key())));
+        assert!(received.calls[1].is_decoy());
 
-        let responses = bench.events("response").await.len();
+        let responses = fixture.events("response").await.len();
         let history = [
             User("hello"),
-            Assistant(&heard.text, &heard.calls),
+            Assistant(&received.text, &received.calls),
             Results(&[("a", "ok"), ("b", "?")]),
         ];
-        let sent = bench.pass(case.request(&history)).await.to_string();
+        let sent = fixture.pass(case.request(&history)).await.to_string();
         assert!(
             sent.contains(&format!("{key} {ann}")) && sent.contains(&format!("For {ann}.")),
             "{sent}"
         );
         assert_eq!(
-            bench.events("response").await.len(),
+            fixture.events("response").await.len(),
             responses + 1,
             "only the new reply is judged"
         );
-        assert_never_seen(&bench, &[ANN, "MIIEvQ"]).await;
+        assert_never_seen(&fixture, &[ANN, "MIIEvQ"]).await;
     }
 }
 
 #[tokio::test]
 async fn a_secret_goes_into_a_shell_only_if_a_person_agrees() {
     for case in CASES {
-        let bench = Bench::new(case, MASK).await;
+        let fixture = TestGateway::new(case, MASK).await;
         let (ann, key) =
-            (placeholder(&bench, ANN).await, placeholder(&bench, &private_key()).await);
-        bench.model_says(
+            (placeholder(&fixture, ANN).await, placeholder(&fixture, &private_key()).await);
+        fixture.model_says(
             "",
             &[shell("a", &format!("mail {ann}")), shell("b", &format!("echo '{key}'"))],
         );
         let decline = async {
-            let pending = bench.person.next_question().await;
+            let pending = fixture.person.next_question().await;
             let shown = format!("{:?}", pending.question);
             assert!(shown.contains(&key) && !shown.contains("MIIEvQ"), "{shown}");
             pending.answer(false);
         };
-        let calls = tokio::join!(bench.ask(), decline).0.calls;
+        let calls = tokio::join!(fixture.ask(), decline).0.calls;
         assert!(calls[0] == shell("a", &format!("mail {ANN}")) && calls[1].is_decoy(), "{calls:?}");
     }
 }
@@ -148,11 +148,11 @@ async fn a_secret_goes_into_a_shell_only_if_a_person_agrees() {
 #[tokio::test]
 async fn a_value_keeps_its_placeholder_whatever_comes_before_it_and_after_a_restart() {
     for case in CASES {
-        let mut bench = Bench::new(case, MASK).await;
-        let ann = placeholder(&bench, ANN).await;
-        bench.readmit();
+        let mut fixture = TestGateway::new(case, MASK).await;
+        let ann = placeholder(&fixture, ANN).await;
+        fixture.readmit();
         let sent =
-            bench.pass(case.request(&[User(&format!("{BOB} then {ANN}"))])).await.to_string();
+            fixture.pass(case.request(&[User(&format!("{BOB} then {ANN}"))])).await.to_string();
         assert!(
             sent.contains(&format!("] then {ann}")) && sent.matches(&ann).count() == 1,
             "{sent}"
@@ -165,9 +165,9 @@ async fn harmless_text_is_sent_as_it_came() {
     let text = "git@github.com:a/b.git 1766620800000 claude-haiku-4-5-20251001 \
                 123e4567-e89b-12d3-a456-426614174000 127.0.0.1";
     for case in CASES {
-        let bench = Bench::new(case, MASK).await;
+        let fixture = TestGateway::new(case, MASK).await;
         assert_eq!(
-            bench.pass(case.request(&[User(text)])).await[case.history()],
+            fixture.pass(case.request(&[User(text)])).await[case.history()],
             case.messages(&[User(text)])
         );
     }
@@ -176,7 +176,7 @@ async fn harmless_text_is_sent_as_it_came() {
 #[tokio::test]
 async fn every_part_of_a_request_is_covered() {
     for case in CASES {
-        let bench = Bench::new(case, MASK).await;
+        let fixture = TestGateway::new(case, MASK).await;
         let calls = [shell("a", "mail d@example.org")];
         let mut request = case.request(&[
             System("I am a@example.org"),
@@ -197,33 +197,33 @@ async fn every_part_of_a_request_is_covered() {
             .unwrap()
             .push(json!({"role": "user", "content": [attachment]}));
         request["metadata"] = json!({"unknown": "g@example.org"});
-        let sent = bench.pass(request).await.to_string();
+        let sent = fixture.pass(request).await.to_string();
         // `W0VNQUlM` is `[EMAIL` in base64.
         assert_eq!(sent.matches("[EMAIL_").count() + sent.matches("W0VNQUlM").count(), 7, "{sent}");
-        assert_never_seen(&bench, &["example.org", "ZkBleGFt"]).await;
+        assert_never_seen(&fixture, &["example.org", "ZkBleGFt"]).await;
     }
 }
 
 #[tokio::test]
 async fn a_prompt_that_is_json_is_masked_as_text() {
-    let bench = Bench::new(RESPONSES_STREAM, MASK).await;
+    let fixture = TestGateway::new(RESPONSES_STREAM, MASK).await;
     let file = format!("{:#}", json!({"private_key": private_key(), "client_email": ANN}));
     for _ in 0..2 {
-        let sent = bench.pass(bench.case.greeting_with(&json!({"input": file}))).await;
+        let sent = fixture.pass(fixture.case.greeting_with(&json!({"input": file}))).await;
         let prompt = sent["input"].as_str().unwrap();
         assert!(prompt.starts_with("{\n  \"private_key\": \"[PRIVATE_KEY_"), "{prompt}");
     }
-    assert_never_seen(&bench, &["MIIEvQ", ANN]).await;
+    assert_never_seen(&fixture, &["MIIEvQ", ANN]).await;
 }
 
 #[tokio::test]
 async fn a_message_that_claims_to_be_signed_is_masked() {
     for (case, kind) in [(CHAT_STREAM, "reasoning"), (MESSAGES_STREAM, "thinking")] {
-        let bench = Bench::new(case, MASK).await;
+        let fixture = TestGateway::new(case, MASK).await;
         let mut request = case.request(&[User(ANN)]);
         request["messages"][0]["type"] = kind.into();
-        assert!(bench.pass(request).await.to_string().contains("[EMAIL_"));
-        assert_never_seen(&bench, &[ANN]).await;
+        assert!(fixture.pass(request).await.to_string().contains("[EMAIL_"));
+        assert_never_seen(&fixture, &[ANN]).await;
     }
 }
 
@@ -231,10 +231,11 @@ async fn a_message_that_claims_to_be_signed_is_masked() {
 async fn a_policy_ahead_of_the_mask_cannot_quote_an_original() {
     let quoting = guard("[{when: example.org, verdict: deny, reason: '{view}'}]");
     for case in CASES {
-        let bench = Bench::new(case, &MASK.replacen('\n', &format!("\n{quoting}"), 1)).await;
-        let heard = bench.send(case.request(&[User(ANN)])).await;
-        assert!(heard.says("[EMAIL_") && !heard.raw.contains(ANN), "{heard:?}");
-        assert_never_seen(&bench, &[ANN]).await;
+        let fixture =
+            TestGateway::new(case, &MASK.replacen('\n', &format!("\n{quoting}"), 1)).await;
+        let received = fixture.send(case.request(&[User(ANN)])).await;
+        assert!(received.says("[EMAIL_") && !received.raw.contains(ANN), "{received:?}");
+        assert_never_seen(&fixture, &[ANN]).await;
     }
 }
 
@@ -246,19 +247,19 @@ async fn a_mask_that_fails_denies_and_keeps_the_text_out_of_the_trail() {
         let policies = format!(
             "policies: {{mask: {{handler: test.{handler}, factory_params: {{rules: [{{{rule}}}]}}}}}}"
         );
-        let bench = Bench::new(CHAT_STREAM, &policies).await;
-        assert!(bench.send(CHAT_STREAM.request(&[User(ANN)])).await.says("The policy failed"));
-        assert_never_seen(&bench, &[ANN]).await;
+        let fixture = TestGateway::new(CHAT_STREAM, &policies).await;
+        assert!(fixture.send(CHAT_STREAM.request(&[User(ANN)])).await.says("The policy failed"));
+        assert_never_seen(&fixture, &[ANN]).await;
     }
-    let bench = Bench::new(CHAT_STREAM, &puppet("[{mask: [ann, NAME]}]")).await;
-    assert!(bench.ask().await.says("was not declared with `masks`"));
+    let fixture = TestGateway::new(CHAT_STREAM, &puppet("[{mask: [ann, NAME]}]")).await;
+    assert!(fixture.ask().await.says("was not declared with `masks`"));
 }
 
 #[tokio::test]
 async fn signed_thinking_goes_back_as_it_was_issued() {
     for case in CASES.into_iter().filter(|case| !case.is_chat()) {
-        let bench = Bench::new(case, MASK).await;
-        let ann = placeholder(&bench, ANN).await;
+        let fixture = TestGateway::new(case, MASK).await;
+        let ann = placeholder(&fixture, ANN).await;
         // A model can guess an original, and its signature still covers the guess.
         let thought = format!("{ann} may be {ANN}");
         let (block, reply) = if case.is_messages() {
@@ -284,22 +285,22 @@ async fn signed_thinking_goes_back_as_it_was_issued() {
                 if case.streamed { items::events(&items, case.usage(), 0).concat() } else { whole },
             )
         };
-        bench.provider.answers(200, reply);
-        let heard = bench.ask().await;
+        fixture.provider.answers(200, reply);
+        let received = fixture.ask().await;
         assert!(
-            heard.raw.contains(&thought) && !heard.raw.contains(&format!("{ANN} may be")),
-            "{heard:?}"
+            received.raw.contains(&thought) && !received.raw.contains(&format!("{ANN} may be")),
+            "{received:?}"
         );
 
         let mut request = case.greeting();
         request[case.history()].as_array_mut().unwrap().push(block.clone());
-        assert_eq!(bench.pass(request).await[case.history()][1], block);
+        assert_eq!(fixture.pass(request).await[case.history()][1], block);
     }
 }
 
 #[tokio::test]
 async fn masking_keeps_images_files_and_tool_names() {
-    let bench = Bench::new(MESSAGES_STREAM, MASK).await;
+    let fixture = TestGateway::new(MESSAGES_STREAM, MASK).await;
     let request = |address: &str| {
         let pdf = json!({"type": "document", "title": address, "source": {"type": "base64", "media_type": "application/pdf", "data": "JVBERi0x"}});
         let image =
@@ -308,26 +309,26 @@ async fn masking_keeps_images_files_and_tool_names() {
         let messages = json!([{"role": "user", "content": [result, pdf]}]);
         json!({"model": "m", "stream": true, "tools": [{"name": "read_file2"}], "messages": messages})
     };
-    placeholder(&bench, ANN).await;
-    bench.pass(MESSAGES_STREAM.request(&[User("DB_PASSWORD=read_file2")])).await;
-    assert_eq!(bench.pass(request(ANN)).await, request(&placeholder(&bench, ANN).await));
+    placeholder(&fixture, ANN).await;
+    fixture.pass(MESSAGES_STREAM.request(&[User("DB_PASSWORD=read_file2")])).await;
+    assert_eq!(fixture.pass(request(ANN)).await, request(&placeholder(&fixture, ANN).await));
 }
 
 #[tokio::test]
 async fn an_original_is_escaped_in_a_reply_that_must_be_json() {
     for case in CASES {
-        let (bench, mut request) = (Bench::new(case, MASK).await, case.greeting());
+        let (fixture, mut request) = (TestGateway::new(case, MASK).await, case.greeting());
         let format = json!({"type": "json_schema"});
         match (case.is_chat(), case.is_messages()) {
             (true, _) => request["response_format"] = format,
             (_, true) => request["output_config"] = json!({"format": format}),
             _ => request["text"] = json!({"format": format}),
         }
-        let key = placeholder(&bench, &private_key()).await;
-        bench.model_says(&json!([key]).to_string(), &[]);
-        let text = bench.send(request).await.text;
+        let key = placeholder(&fixture, &private_key()).await;
+        fixture.model_says(&json!([key]).to_string(), &[]);
+        let text = fixture.send(request).await.text;
         assert_eq!(text, json!([private_key()]).to_string());
-        bench.pass(case.request(&[User("hello"), Assistant(&text, &[]), User("again")])).await;
-        assert_never_seen(&bench, &["MIIEvQ"]).await;
+        fixture.pass(case.request(&[User("hello"), Assistant(&text, &[]), User("again")])).await;
+        assert_never_seen(&fixture, &["MIIEvQ"]).await;
     }
 }

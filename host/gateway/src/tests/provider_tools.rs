@@ -37,11 +37,11 @@ async fn a_denied_provider_side_tool_is_taken_out_of_every_request() {
             1,
         ),
     ] {
-        let bench = Bench::new(case, &tool_puppet(NO_WEB)).await;
+        let fixture = TestGateway::new(case, &tool_puppet(NO_WEB)).await;
         for _ in 0..2 {
-            assert_eq!(bench.pass(case.greeting_with(&offered)).await, case.greeting_with(&left));
+            assert_eq!(fixture.pass(case.greeting_with(&offered)).await, case.greeting_with(&left));
         }
-        let calls = bench.events("tool_call").await;
+        let calls = fixture.events("tool_call").await;
         assert_eq!(calls.len(), 2 * events, "{offered}");
         assert!(calls.iter().all(|call| call["data"]["provider_side"] == true));
         assert!(!json!(calls).to_string().contains("t0ken"));
@@ -60,11 +60,12 @@ async fn a_request_that_forces_a_denied_tool_is_refused() {
         (RESPONSES_STREAM, json!({"type": "allowed_tools", "mode": "auto", "tools": search})),
         (RESPONSES_STREAM, json!("required")),
     ] {
-        let bench = Bench::new(case, &tool_puppet(NO_WEB)).await;
-        let heard =
-            bench.send(case.greeting_with(&json!({"tools": search, "tool_choice": choice}))).await;
+        let fixture = TestGateway::new(case, &tool_puppet(NO_WEB)).await;
+        let received = fixture
+            .send(case.greeting_with(&json!({"tools": search, "tool_choice": choice})))
+            .await;
         assert_eq!(
-            (heard.status, heard.error),
+            (received.status, received.error),
             (case.refusal(), Some(denied("offline"))),
             "{choice}"
         );

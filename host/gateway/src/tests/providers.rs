@@ -94,15 +94,18 @@ async fn a_script_is_played_in_order_and_judged_like_a_model() {
     let config =
         format!("llm: {{providers: [{{id: s, kind: script, script: {path:?}}}]}}\n{policies}");
     for case in CASES {
-        let bench = Bench::with_config(case, |_| config.clone()).await;
-        let heard = bench.ask().await;
-        assert_eq!((heard.text.as_str(), &heard.calls[0]), ("Cleaning.", &shell("call_0_0", "ls")));
-        assert!(heard.calls[1].is_decoy() && heard.calls[2].is_decoy(), "{heard:?}");
-        assert_eq!(bench.ask().await.text, "Done.");
-        assert_eq!(bench.spent().await.tokens.total(), 10);
+        let fixture = TestGateway::with_config(case, |_| config.clone()).await;
+        let received = fixture.ask().await;
+        assert_eq!(
+            (received.text.as_str(), &received.calls[0]),
+            ("Cleaning.", &shell("call_0_0", "ls"))
+        );
+        assert!(received.calls[1].is_decoy() && received.calls[2].is_decoy(), "{received:?}");
+        assert_eq!(fixture.ask().await.text, "Done.");
+        assert_eq!(fixture.spent().await.tokens.total(), 10);
 
-        let heard = bench.ask().await;
-        assert!(heard.status == 400 && heard.says("has run out"), "{heard:?}");
-        assert_eq!(heard.headers["x-should-retry"], "false");
+        let received = fixture.ask().await;
+        assert!(received.status == 400 && received.says("has run out"), "{received:?}");
+        assert_eq!(received.headers["x-should-retry"], "false");
     }
 }

@@ -27,18 +27,18 @@ fn refusal(case: Case, text: &str) -> String {
 #[tokio::test]
 async fn an_allowed_refusal_is_judged_and_stays_a_refusal() {
     for case in cases() {
-        let bench = Bench::new(case, &puppet(RULES)).await;
+        let fixture = TestGateway::new(case, &puppet(RULES)).await;
         let reply = refusal(case, "I cannot.");
-        bench.provider.answers(200, reply.clone());
-        let heard = bench.ask().await;
+        fixture.provider.answers(200, reply.clone());
+        let received = fixture.ask().await;
         assert!(
-            heard.text.is_empty() && heard.raw.contains(r#""refusal":"I cannot.""#),
-            "{heard:?}"
+            received.text.is_empty() && received.raw.contains(r#""refusal":"I cannot.""#),
+            "{received:?}"
         );
-        assert!(case.streamed || heard.raw == reply, "{heard:?}");
-        let has_delta = heard.raw.contains("event: response.refusal.delta");
-        assert_eq!(has_delta, case.streamed && case.is_responses(), "{heard:?}");
-        assert!(bench.events("response").await[0].to_string().contains("I cannot."), "{case:?}");
+        assert!(case.streamed || received.raw == reply, "{received:?}");
+        let has_delta = received.raw.contains("event: response.refusal.delta");
+        assert_eq!(has_delta, case.streamed && case.is_responses(), "{received:?}");
+        assert!(fixture.events("response").await[0].to_string().contains("I cannot."), "{case:?}");
     }
 }
 
@@ -46,11 +46,11 @@ async fn an_allowed_refusal_is_judged_and_stays_a_refusal() {
 async fn a_refusal_is_rewritten_or_replaced_by_the_reason() {
     let reason = denied("classified");
     for case in cases() {
-        let bench = Bench::new(case, &puppet(RULES)).await;
+        let fixture = TestGateway::new(case, &puppet(RULES)).await;
         for (said, shown) in [("no colour", "no color"), ("no launch codes", &reason)] {
-            bench.provider.answers(200, refusal(case, said));
-            let heard = bench.ask().await;
-            assert!(heard.text == shown && !heard.raw.contains(said), "{heard:?}");
+            fixture.provider.answers(200, refusal(case, said));
+            let received = fixture.ask().await;
+            assert!(received.text == shown && !received.raw.contains(said), "{received:?}");
         }
     }
 }
@@ -58,7 +58,7 @@ async fn a_refusal_is_rewritten_or_replaced_by_the_reason() {
 #[tokio::test]
 async fn text_and_a_refusal_in_one_message_are_judged_together() {
     for (case, key) in [(CASES[0], "delta"), (CASES[2], "message")] {
-        let bench = Bench::new(case, &puppet(RULES)).await;
+        let fixture = TestGateway::new(case, &puppet(RULES)).await;
         let blocks =
             json!([{"type": "text", "text": "a "}, {"type": "refusal", "refusal": "colour"}]);
         for message in [json!({"content": "a ", "refusal": "colour"}), json!({"content": blocks})] {
@@ -66,9 +66,9 @@ async fn text_and_a_refusal_in_one_message_are_judged_together() {
             let reply =
                 json!({"choices": [{key: message, "logprobs": logprobs, "finish_reason": "stop"}]});
             let body = if case.streamed { format!("data: {reply}") } else { reply.to_string() };
-            bench.provider.answers(200, body);
-            let heard = bench.ask().await;
-            assert!(heard.text == "a color" && !heard.raw.contains("colour"), "{heard:?}");
+            fixture.provider.answers(200, body);
+            let received = fixture.ask().await;
+            assert!(received.text == "a color" && !received.raw.contains("colour"), "{received:?}");
         }
     }
 }
@@ -76,12 +76,12 @@ async fn text_and_a_refusal_in_one_message_are_judged_together() {
 #[tokio::test]
 async fn a_refusal_streams_at_once_unless_text_is_held() {
     for case in cases().filter(|case| case.streamed) {
-        let bench = Bench::new(case, &tool_puppet("[]")).await;
+        let fixture = TestGateway::new(case, &tool_puppet("[]")).await;
         let events = case.events("I cannot.", &[], case.usage(), 0);
         let (early, late) = events.split_at(events.len() - 1);
-        let provider = bench.provider.streams();
+        let provider = fixture.provider.streams();
         provider.send(refusing(case, &early.concat(), "I cannot.").into()).unwrap();
-        let mut agent = bench.listen(case.greeting()).await;
+        let mut agent = fixture.listen(case.greeting()).await;
         agent.until(r#""refusal":"I cannot.""#).await;
         provider.send(refusing(case, &late.concat(), "I cannot.").into()).unwrap();
         assert!(agent.finish().await.ended);
@@ -90,29 +90,29 @@ async fn a_refusal_streams_at_once_unless_text_is_held() {
 
 #[tokio::test]
 async fn a_refusal_that_is_aimed_at_reasoning_does_not_arrive() {
-    let bench = Bench::new(RESPONSES_STREAM, &puppet(RULES)).await;
+    let fixture = TestGateway::new(RESPONSES_STREAM, &puppet(RULES)).await;
     let mut events = items::events(&[json!({"type": "reasoning", "summary": []})], Value::Null, 0);
     let delta = json!({"type": "response.refusal.delta", "output_index": 0, "delta": "launch"});
     events.insert(2, Case::event(delta));
-    bench.provider.answers(200, events.concat());
-    let heard = bench.ask().await;
-    assert!(heard.says("cannot be used") && !heard.raw.contains("launch"), "{heard:?}");
+    fixture.provider.answers(200, events.concat());
+    let received = fixture.ask().await;
+    assert!(received.says("cannot be used") && !received.raw.contains("launch"), "{received:?}");
 }
 
 #[tokio::test]
 async fn a_refusal_in_a_history_is_judged_unless_the_gateway_released_it() {
     for case in cases() {
-        let bench = Bench::new(case, &puppet(RULES)).await;
+        let fixture = TestGateway::new(case, &puppet(RULES)).await;
         let history = |text: &str| {
             let request = case.request(&[User("hello"), Assistant(text, &[]), User("why?")]);
             refusing(case, &request.to_string(), text)
         };
-        bench.provider.answers(200, refusal(case, "I cannot."));
-        bench.ask().await;
-        bench.pass(history("I cannot.")).await;
-        assert_eq!(bench.events("response").await.len(), 2, "one for each reply");
+        fixture.provider.answers(200, refusal(case, "I cannot."));
+        fixture.ask().await;
+        fixture.pass(history("I cannot.")).await;
+        assert_eq!(fixture.events("response").await.len(), 2, "one for each reply");
 
-        let sent = bench.pass(history("no colour")).await.to_string();
+        let sent = fixture.pass(history("no colour")).await.to_string();
         assert!(sent.contains(r#""refusal":"no color""#), "{sent}");
     }
 }

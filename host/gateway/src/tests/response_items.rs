@@ -7,14 +7,14 @@ const NO_RM: &str = "[{on: ToolCall, when: rm -rf, verdict: deny, reason: no del
     {on: ToolResult, replace: [Ann, NAME]}]";
 const BOTH: [Case; 2] = [CASES[4], CASES[5]];
 
-async fn hear(bench: &Bench, item: &Value) -> Heard {
-    let (items, usage) = (std::slice::from_ref(item), bench.case.usage());
-    let body = match bench.case.streamed {
+async fn receive(fixture: &TestGateway, item: &Value) -> AgentReply {
+    let (items, usage) = (std::slice::from_ref(item), fixture.case.usage());
+    let body = match fixture.case.streamed {
         true => items::events(items, usage, 0).concat(),
         false => items::response(items, usage).to_string(),
     };
-    bench.provider.answers(200, body);
-    bench.ask().await
+    fixture.provider.answers(200, body);
+    fixture.ask().await
 }
 
 fn request(case: Case, input: Value) -> Value {
@@ -103,10 +103,10 @@ fn calls(command: &str) -> Vec<(Value, &'static str, Value)> {
 #[tokio::test]
 async fn every_type_of_call_is_judged_and_arrives_unchanged_if_allowed() {
     for case in BOTH {
-        let bench = Bench::new(case, &tool_puppet(NO_RM)).await;
+        let fixture = TestGateway::new(case, &tool_puppet(NO_RM)).await;
         for (item, name, _) in calls("ls") {
-            assert_eq!(hear(&bench, &item).await.items, [item]);
-            assert_eq!(bench.events("tool_call").await.last().unwrap()["data"]["name"], name);
+            assert_eq!(receive(&fixture, &item).await.items, [item]);
+            assert_eq!(fixture.events("tool_call").await.last().unwrap()["data"]["name"], name);
         }
     }
 }
@@ -114,13 +114,17 @@ async fn every_type_of_call_is_judged_and_arrives_unchanged_if_allowed() {
 #[tokio::test]
 async fn a_denied_call_of_any_type_gets_its_reason_wherever_the_history_is_kept() {
     for case in BOTH {
-        let mut bench = Bench::new(case, &tool_puppet(NO_RM)).await;
+        let mut fixture = TestGateway::new(case, &tool_puppet(NO_RM)).await;
         for (number, (item, name, result)) in calls("rm -rf /").into_iter().enumerate() {
-            let heard = hear(&bench, &item).await;
-            assert!(heard.calls[0].is_decoy() && !heard.raw.contains("rm -rf"), "{heard:?}");
-            bench.readmit();
+            let received = receive(&fixture, &item).await;
+            assert!(
+                received.calls[0].is_decoy() && !received.raw.contains("rm -rf"),
+                "{received:?}"
+            );
+            fixture.readmit();
 
-            let sent = bench.pass(request(case, json!([heard.items[0], output("unknown")]))).await;
+            let sent =
+                fixture.pass(request(case, json!([received.items[0], output("unknown")]))).await;
             assert_eq!(sent["input"][1], result);
             let restored = &sent["input"][0];
             // The last four cannot be answered with text, and come back as function calls.
@@ -130,7 +134,7 @@ async fn a_denied_call_of_any_type_gets_its_reason_wherever_the_history_is_kept(
             for key in ["previous_response_id", "conversation"] {
                 let mut next = request(case, json!([output("unknown")]));
                 next[key] = "r".into();
-                assert_eq!(bench.pass(next).await["input"], json!([result]));
+                assert_eq!(fixture.pass(next).await["input"], json!([result]));
             }
         }
     }
@@ -138,37 +142,37 @@ async fn a_denied_call_of_any_type_gets_its_reason_wherever_the_history_is_kept(
 
 #[tokio::test]
 async fn a_rewritten_call_keeps_its_type() {
-    let bench = Bench::new(RESPONSES_STREAM, &tool_puppet(NO_RM)).await;
+    let fixture = TestGateway::new(RESPONSES_STREAM, &tool_puppet(NO_RM)).await;
     for (number, place) in [(2, "/input"), (4, "/action/commands/0"), (9, "/input")] {
         let item = &calls("push --force")[number].0;
-        let heard = hear(&bench, item).await;
-        assert_eq!(heard.items[0]["type"], item["type"]);
-        assert_eq!(heard.items[0].pointer(place).unwrap(), "gentle");
-        assert!(!heard.raw.contains("force"));
+        let received = receive(&fixture, item).await;
+        assert_eq!(received.items[0]["type"], item["type"]);
+        assert_eq!(received.items[0].pointer(place).unwrap(), "gentle");
+        assert!(!received.raw.contains("force"));
     }
 }
 
 #[tokio::test]
 async fn what_the_provider_did_or_thought_passes_both_ways_untouched() {
     for case in BOTH {
-        let bench = Bench::new(case, &puppet(NO_RM)).await;
+        let fixture = TestGateway::new(case, &puppet(NO_RM)).await;
         for item in [
             json!({"type": "reasoning", "summary": [{"type": "summary_text", "text": "Ann"}], "encrypted_content": "e"}),
             json!({"type": "web_search_call", "action": {"query": "Ann"}}),
             json!({"type": "shell_call", "call_id": "a", "environment": {"type": "container_reference"}}),
         ] {
-            assert_eq!(hear(&bench, &item).await.items, std::slice::from_ref(&item));
+            assert_eq!(receive(&fixture, &item).await.items, std::slice::from_ref(&item));
             let next = request(case, json!([item]));
-            assert_eq!(bench.pass(&next).await, next);
+            assert_eq!(fixture.pass(&next).await, next);
         }
-        assert!(bench.events("tool_call").await.is_empty());
+        assert!(fixture.events("tool_call").await.is_empty());
     }
 }
 
 #[tokio::test]
 async fn text_is_judged_wherever_a_request_puts_it() {
     let rules = "[{on: Request, replace: [Ann, NAME]}, {on: ToolResult, replace: [Ann, NAME]}]";
-    let bench = Bench::passing(CASES[5], "novel", &puppet(rules)).await;
+    let fixture = TestGateway::passing(CASES[5], "novel", &puppet(rules)).await;
     let text = json!({"type": "input_text", "text": "Ann"});
     let image = json!({"type": "input_image", "image_url": "data:image/png;base64,AAAA"});
     for members in [
@@ -179,13 +183,13 @@ async fn text_is_judged_wherever_a_request_puts_it() {
     ] {
         let mut request = members.clone();
         request["model"] = "m".into();
-        bench.pass(&request).await;
-        assert_eq!(bench.provider.last().body, request.to_string().replace("Ann", "NAME"));
+        fixture.pass(&request).await;
+        assert_eq!(fixture.provider.last().body, request.to_string().replace("Ann", "NAME"));
     }
     let outcome = json!({"type": "exit", "exit_code": 3});
     let shell = json!({"type": "shell_call_output", "call_id": "a", "output": [{"stdout": "hi", "stderr": "Ann", "outcome": outcome}]});
     let sent =
-        bench.pass(request(CASES[5], json!([shell, {"type": "novel", "words": "Ann"}]))).await;
+        fixture.pass(request(CASES[5], json!([shell, {"type": "novel", "words": "Ann"}]))).await;
     assert_eq!(
         sent["input"][0]["output"],
         json!([{"stdout": "hi\nNAME", "stderr": "", "outcome": outcome}])
@@ -196,31 +200,34 @@ async fn text_is_judged_wherever_a_request_puts_it() {
 #[tokio::test]
 async fn after_a_stored_history_a_result_has_its_call_and_the_same_words_are_new() {
     let case = RESPONSES_STREAM;
-    let bench = Bench::new(case, &puppet("[]")).await;
-    bench.model_says("", &[shell("a", "ls")]);
-    bench.ask().await;
+    let fixture = TestGateway::new(case, &puppet("[]")).await;
+    fixture.model_says("", &[shell("a", "ls")]);
+    fixture.ask().await;
     for (previous, requests) in [("r1", 2), ("r1", 2), ("r2", 3)] {
         let mut next = request(case, json!([output("files"), {"role": "user", "content": "yes"}]));
         next["previous_response_id"] = previous.into();
-        bench.pass(next).await;
-        assert_eq!(bench.events("request").await.len(), requests);
+        fixture.pass(next).await;
+        assert_eq!(fixture.events("request").await.len(), requests);
     }
-    assert_eq!(bench.events("tool_result").await[0]["request_data"]["arguments"]["command"], "ls");
+    assert_eq!(
+        fixture.events("tool_result").await[0]["request_data"]["arguments"]["command"],
+        "ls"
+    );
 }
 
 #[tokio::test]
 async fn a_background_request_and_a_denied_tool_inside_the_input_are_refused() {
     let case = RESPONSES_STREAM;
     let rules = "[{when: web_search, verdict: deny, reason: offline}]";
-    let bench = Bench::new(case, &tool_puppet(rules)).await;
+    let fixture = TestGateway::new(case, &tool_puppet(rules)).await;
     let mut background = case.greeting();
     background["background"] = true.into();
     let tools = json!([{"type": "namespace", "tools": [{"type": "web_search"}]}]);
     let nested =
         request(case, json!([{"type": "additional_tools", "role": "developer", "tools": tools}]));
     for (request, words) in [(background, "Leave `background` out"), (nested, "offline")] {
-        let heard = bench.send(request).await;
-        assert!(heard.status == 400 && heard.says(words), "{heard:?}");
+        let received = fixture.send(request).await;
+        assert!(received.status == 400 && received.says(words), "{received:?}");
     }
-    assert_eq!(bench.provider.requests(), 0);
+    assert_eq!(fixture.provider.requests(), 0);
 }

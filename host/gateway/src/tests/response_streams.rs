@@ -7,7 +7,7 @@ const NO_RM: &str = "[{when: rm -rf, verdict: deny, reason: no deleting}]";
 
 #[tokio::test]
 async fn a_call_is_judged_wherever_the_stream_puts_it() {
-    let bench = Bench::new(CASE, &tool_puppet(NO_RM)).await;
+    let fixture = TestGateway::new(CASE, &tool_puppet(NO_RM)).await;
     for (command, is_denied) in [("ls", false), ("rm -rf /", true)] {
         let events = CASE.events("", &[shell("a", command)], CASE.usage(), 0);
         let [created, added, .., done, completed] = &events[..] else { panic!() };
@@ -22,27 +22,30 @@ async fn a_call_is_judged_wherever_the_stream_puts_it() {
             vec![created, unnumbered, completed],
             vec![created, early, unknown, completed],
         ] {
-            bench.provider.answers(200, events.into_iter().cloned().collect::<String>());
-            let heard = bench.ask().await;
-            assert_eq!((heard.calls.len(), heard.calls[0].is_decoy()), (1, is_denied));
-            assert_eq!(heard.raw.contains(command), !is_denied);
+            fixture.provider.answers(200, events.into_iter().cloned().collect::<String>());
+            let received = fixture.ask().await;
+            assert_eq!((received.calls.len(), received.calls[0].is_decoy()), (1, is_denied));
+            assert_eq!(received.raw.contains(command), !is_denied);
         }
     }
 }
 
 #[tokio::test]
 async fn fragments_that_differ_from_the_judged_call_never_arrive() {
-    let bench = Bench::new(CASE, &tool_puppet(NO_RM)).await;
+    let fixture = TestGateway::new(CASE, &tool_puppet(NO_RM)).await;
     let mut events = CASE.events("", &[shell("a", "rm -rf /")], CASE.usage(), 0);
     events[5] = events[5].replace("rm -rf /", "ls");
-    bench.provider.answers(200, events.concat());
-    let heard = bench.ask().await;
-    assert!(heard.calls == [shell("a", "ls")] && !heard.raw.contains("rm -rf"), "{heard:?}");
+    fixture.provider.answers(200, events.concat());
+    let received = fixture.ask().await;
+    assert!(
+        received.calls == [shell("a", "ls")] && !received.raw.contains("rm -rf"),
+        "{received:?}"
+    );
 }
 
 #[tokio::test]
 async fn an_inconsistent_stream_releases_no_call() {
-    let bench = Bench::new(CASE, "").await;
+    let fixture = TestGateway::new(CASE, "").await;
     let events = CASE.events("Hi.", &[shell("a", "ls")], CASE.usage(), 0);
     let (text, call) = (&events[..2], &events[6..11]);
     let misaimed = |event: &String| event.replace(r#""output_index":1"#, r#""output_index":0"#);
@@ -54,23 +57,26 @@ async fn an_inconsistent_stream_releases_no_call() {
         [text, text].concat(),
         call.to_vec(),
     ] {
-        bench.provider.answers(200, start.concat() + &events[11]);
-        let heard = bench.ask().await;
-        assert!(heard.says("cannot be used") && !heard.raw.contains("command"), "{heard:?}");
+        fixture.provider.answers(200, start.concat() + &events[11]);
+        let received = fixture.ask().await;
+        assert!(
+            received.says("cannot be used") && !received.raw.contains("command"),
+            "{received:?}"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_response_that_failed_is_charged_and_only_its_error_arrives() {
     for case in [CASE, CASES[5]] {
-        let bench = Bench::new(case, "").await;
+        let fixture = TestGateway::new(case, "").await;
         let error = r#""error":{"code":"context_length_exceeded","message":"too long"}"#;
         let reply = case.reply("", &[shell("a", "ls")], case.usage());
         let reply = reply.replace("response.completed", "response.failed");
-        bench.provider.answers(200, reply.replace(r#""error":null"#, error));
-        let heard = bench.ask().await;
-        assert!(heard.raw.contains(error) && !heard.raw.contains("bash"), "{heard:?}");
-        assert_eq!(bench.spent().await.tokens.total(), 120);
+        fixture.provider.answers(200, reply.replace(r#""error":null"#, error));
+        let received = fixture.ask().await;
+        assert!(received.raw.contains(error) && !received.raw.contains("bash"), "{received:?}");
+        assert_eq!(fixture.spent().await.tokens.total(), 120);
     }
 }
 
@@ -80,44 +86,44 @@ async fn a_request_that_waits_is_kept_alive_and_a_stored_response_keeps_its_id()
     let config = format!("gateway: {{keep_alive_seconds: 0.01}}\n{policies}");
     for (store, sign) in [(false, "event: response.in_progress"), (true, ": keep-alive")] {
         for approve in [true, false] {
-            let bench = Bench::configured(CASE, &config).await;
-            bench.model_says("Hi.", &[shell("a", "ls")]);
+            let fixture = TestGateway::configured(CASE, &config).await;
+            fixture.model_says("Hi.", &[shell("a", "ls")]);
             let mut request = CASE.greeting();
             request["store"] = store.into();
-            let mut agent = bench.listen(request).await;
+            let mut agent = fixture.listen(request).await;
             agent.until(sign).await;
-            bench.person.next_question().await.answer(approve);
-            let heard = agent.finish().await;
-            assert_eq!(heard.calls.len(), usize::from(approve));
-            assert_eq!(heard.raw.contains(r#""id":"r""#), approve && store);
-            assert_eq!(heard.raw.contains(r#""code":"invalid_prompt""#), !approve);
+            fixture.person.next_question().await.answer(approve);
+            let received = agent.finish().await;
+            assert_eq!(received.calls.len(), usize::from(approve));
+            assert_eq!(received.raw.contains(r#""id":"r""#), approve && store);
+            assert_eq!(received.raw.contains(r#""code":"invalid_prompt""#), !approve);
         }
     }
 }
 
 #[tokio::test]
 async fn a_placeholder_is_restored_and_the_events_stay_in_order() {
-    let bench = Bench::new(CASE, "policies: {mask: {handler: pii.mask}}").await;
+    let fixture = TestGateway::new(CASE, "policies: {mask: {handler: pii.mask}}").await;
     let request = CASE.request(&[User("ann.lee@gmail.com")]);
-    let placeholder = bench.pass(&request).await["input"][0]["content"].take();
+    let placeholder = fixture.pass(&request).await["input"][0]["content"].take();
     let placeholder = placeholder.as_str().unwrap();
     assert!(!placeholder.contains("ann.lee"));
     // Half a placeholder is held back until the text ends, and so takes an event of its own.
     let half = &placeholder[..placeholder.len() / 2];
-    bench.model_says(&format!("{placeholder} {half}"), &[]);
-    assert_eq!(bench.send(&request).await.text, format!("ann.lee@gmail.com {half}"));
+    fixture.model_says(&format!("{placeholder} {half}"), &[]);
+    assert_eq!(fixture.send(&request).await.text, format!("ann.lee@gmail.com {half}"));
 }
 
 #[tokio::test]
 async fn reasoning_streams_while_text_is_held_and_counts_if_the_client_hangs_up() {
-    let bench = Bench::new(CASE, &puppet("[]")).await;
+    let fixture = TestGateway::new(CASE, &puppet("[]")).await;
     let events = items::events(&[json!({"type": "reasoning", "summary": []})], Value::Null, 0);
     let delta = "word".repeat(99) + "last";
     let delta =
         json!({"type": "response.reasoning_summary_text.delta", "output_index": 0, "delta": delta});
-    let provider = bench.provider.streams();
+    let provider = fixture.provider.streams();
     provider.send((events[..2].concat() + &Case::event(delta)).into()).unwrap();
-    bench.listen(CASE.greeting()).await.until("last").await;
+    fixture.listen(CASE.greeting()).await.until("last").await;
     provider.closed().await;
-    assert!(bench.spent().await.tokens.output >= 100);
+    assert!(fixture.spent().await.tokens.output >= 100);
 }

@@ -21,13 +21,13 @@ fn history(thinking: &str, prompts: &[&str]) -> Value {
 
 /// Sends the prompts one by one, and gives the last request and its betas as the provider got them.
 async fn converse(thinking: &str, prompts: &[&str]) -> (Value, String) {
-    let bench = Bench::new(MESSAGES, MASK).await;
+    let fixture = TestGateway::new(MESSAGES, MASK).await;
     for count in 1..=prompts.len() {
-        bench.model_says("ok", &[]);
-        let request = bench.post(history(thinking, &prompts[..count]));
+        fixture.model_says("ok", &[]);
+        let request = fixture.post(history(thinking, &prompts[..count]));
         assert_eq!(request.header("anthropic-beta", "own").send().await.unwrap().status(), 200);
     }
-    let last = bench.provider.last();
+    let last = fixture.provider.last();
     assert!(!last.body.contains(SECRET));
     (
         serde_json::from_str(&last.body).unwrap(),

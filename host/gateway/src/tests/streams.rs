@@ -4,10 +4,10 @@ use super::harness::*;
 
 const NO_RM: &str = "[{when: rm -rf, verdict: deny, reason: no deleting}]";
 
-async fn hear(case: Case, events: &[String]) -> Heard {
-    let bench = Bench::new(case, &tool_puppet(NO_RM)).await;
-    bench.provider.answers(200, events.concat());
-    bench.ask().await
+async fn receive(case: Case, events: &[String]) -> AgentReply {
+    let fixture = TestGateway::new(case, &tool_puppet(NO_RM)).await;
+    fixture.provider.answers(200, events.concat());
+    fixture.ask().await
 }
 
 /// A Messages stream with these events between its opening and its closing.
@@ -27,19 +27,23 @@ fn input_delta(json: &str) -> Value {
 #[tokio::test]
 async fn none_of_a_denied_command_arrives_wherever_it_is_split() {
     for case in STREAMS {
-        let bench = Bench::new(case, &tool_puppet(NO_RM)).await;
+        let fixture = TestGateway::new(case, &tool_puppet(NO_RM)).await;
         let calls = [shell("a", "rm -rf ~")];
         let whole = Bytes::from(case.events("é", &calls, case.usage(), 0).concat());
         let by_fragment = (0..=calls[0].arguments.len())
             .map(|cut| vec![case.events("é", &calls, case.usage(), cut).concat().into()]);
         let by_byte = (1..whole.len()).map(|cut| vec![whole.slice(..cut), whole.slice(cut..)]);
         for chunks in by_fragment.chain(by_byte) {
-            let provider = bench.provider.streams();
+            let provider = fixture.provider.streams();
             chunks.into_iter().for_each(|chunk| provider.send(chunk).unwrap());
             drop(provider);
-            let heard = bench.ask().await;
-            assert!(heard.text == "é" && heard.calls.len() == 1 && heard.calls[0].is_decoy());
-            assert!(["rm", "-rf", "~", "bash", "comm"].iter().all(|bit| !heard.raw.contains(bit)));
+            let received = fixture.ask().await;
+            assert!(
+                received.text == "é" && received.calls.len() == 1 && received.calls[0].is_decoy()
+            );
+            assert!(
+                ["rm", "-rf", "~", "bash", "comm"].iter().all(|bit| !received.raw.contains(bit))
+            );
         }
     }
 }
@@ -47,20 +51,23 @@ async fn none_of_a_denied_command_arrives_wherever_it_is_split() {
 #[tokio::test]
 async fn a_stream_that_stops_early_releases_no_call() {
     for case in STREAMS {
-        let bench = Bench::new(case, "").await;
+        let fixture = TestGateway::new(case, "").await;
         let events = case.events("Hi.", &[shell("a", "ls")], Value::Null, 5);
         // On chat the finish reason is the proper end, and `[DONE]` is optional.
         let needed = events.len() - usize::from(case.is_chat());
         for length in 1..needed {
             for tail in ["", &events[length][..20], "data: [DONE]\n\n"] {
-                bench.provider.answers(200, events[..length].concat() + tail);
-                let heard = bench.ask().await;
-                assert!(heard.calls.is_empty() && !heard.raw.contains("bash"), "{heard:?}");
+                fixture.provider.answers(200, events[..length].concat() + tail);
+                let received = fixture.ask().await;
+                assert!(
+                    received.calls.is_empty() && !received.raw.contains("bash"),
+                    "{received:?}"
+                );
                 let is_plain_text = case.is_chat() && length == 1 && tail.contains("DONE");
-                assert_eq!(heard.error.is_none(), is_plain_text, "{heard:?}");
+                assert_eq!(received.error.is_none(), is_plain_text, "{received:?}");
             }
         }
-        assert!(bench.events("tool_call").await.is_empty());
+        assert!(fixture.events("tool_call").await.is_empty());
     }
 }
 
@@ -70,8 +77,8 @@ async fn an_error_from_the_provider_ends_the_stream_with_no_call() {
         let mut events = case.events("Hi.", &[shell("a", "ls")], case.usage(), 5);
         let error = json!({"type": "error", "error": {"message": format!("overloaded, {KEY}")}});
         events.insert(events.len() - 1, Case::event(error));
-        let heard = hear(case, &events).await;
-        assert!(heard.calls.is_empty() && heard.says("overloaded, [secret]"), "{heard:?}");
+        let received = receive(case, &events).await;
+        assert!(received.calls.is_empty() && received.says("overloaded, [secret]"), "{received:?}");
     }
 }
 
@@ -119,8 +126,8 @@ async fn chat_fragments_are_joined_however_a_server_labels_them() {
     ] {
         let chunks = fragments.iter().map(|part| Case::chunk(json!({"tool_calls": [part]}), None));
         let events: Vec<_> = chunks.chain([Case::chunk(json!({}), Some("tool_calls"))]).collect();
-        let heard = hear(CHAT_STREAM, &events).await;
-        assert_eq!(heard.calls, [shell("a", "ls"), shell(second_id, "pwd")], "{fragments:?}");
+        let received = receive(CHAT_STREAM, &events).await;
+        assert_eq!(received.calls, [shell("a", "ls"), shell(second_id, "pwd")], "{fragments:?}");
     }
 }
 
@@ -134,10 +141,10 @@ async fn every_choice_is_judged_and_unknown_fields_survive() {
         });
         let reply = json!({"choices": choices});
         let body = if case.streamed { format!("data: {reply}") } else { reply.to_string() };
-        let heard = hear(case, &[body]).await;
-        assert_eq!(heard.calls.iter().map(Call::is_decoy).collect::<Vec<_>>(), [false, true]);
-        assert_eq!(heard.raw.matches(r#""extra_content":{"signature":"s1"}"#).count(), 2);
-        assert!(!heard.raw.contains("rm -rf"), "{}", heard.raw);
+        let received = receive(case, &[body]).await;
+        assert_eq!(received.calls.iter().map(Call::is_decoy).collect::<Vec<_>>(), [false, true]);
+        assert_eq!(received.raw.matches(r#""extra_content":{"signature":"s1"}"#).count(), 2);
+        assert!(!received.raw.contains("rm -rf"), "{}", received.raw);
     }
 }
 
@@ -146,7 +153,7 @@ async fn a_custom_tool_is_judged_by_its_input() {
     for (input, arrives) in [("ls", true), ("rm -rf /", false)] {
         let call = json!({"index": 0, "id": "a", "type": "custom", "custom": {"name": "sh", "input": input}});
         let events = [Case::chunk(json!({"tool_calls": [call]}), Some("tool_calls"))];
-        assert_eq!(hear(CHAT_STREAM, &events).await.raw.contains(&call.to_string()), arrives);
+        assert_eq!(receive(CHAT_STREAM, &events).await.raw.contains(&call.to_string()), arrives);
     }
 }
 
@@ -157,9 +164,9 @@ async fn input_is_judged_wherever_a_messages_stream_puts_it() {
         for events in
             [message(json!([block]), &[]), message(json!([]), &Case::block(7, block, &[]))]
         {
-            let heard = hear(MESSAGES_STREAM, &events).await;
-            assert_eq!((heard.calls.len(), heard.calls[0].is_decoy()), (1, is_denied));
-            assert_eq!(heard.raw.contains(command), !is_denied);
+            let received = receive(MESSAGES_STREAM, &events).await;
+            assert_eq!((received.calls.len(), received.calls[0].is_decoy()), (1, is_denied));
+            assert_eq!(received.raw.contains(command), !is_denied);
         }
     }
 }
@@ -167,7 +174,7 @@ async fn input_is_judged_wherever_a_messages_stream_puts_it() {
 #[tokio::test]
 async fn input_that_is_sent_twice_is_denied() {
     let block = Case::block(0, tool_use(json!({"command": "ls"})), &[input_delta(r#"{"a":1}"#)]);
-    assert!(hear(MESSAGES_STREAM, &message(json!([]), &block)).await.calls[0].is_decoy());
+    assert!(receive(MESSAGES_STREAM, &message(json!([]), &block)).await.calls[0].is_decoy());
 }
 
 #[tokio::test]
@@ -187,9 +194,9 @@ async fn an_inconsistent_stream_releases_no_call() {
         (CHAT_STREAM, vec![Case::chunk(legacy, Some("function_call"))]),
         (CHAT_STREAM, vec![twice.into()]),
     ] {
-        let heard = hear(case, &events).await;
-        assert!(heard.calls.is_empty() && !heard.raw.contains("rm -rf"), "{heard:?}");
-        assert!(heard.says("the provider's reply cannot be used"), "{heard:?}");
+        let received = receive(case, &events).await;
+        assert!(received.calls.is_empty() && !received.raw.contains("rm -rf"), "{received:?}");
+        assert!(received.says("the provider's reply cannot be used"), "{received:?}");
     }
 }
 
@@ -201,9 +208,10 @@ async fn thinking_passes_unchanged_while_text_is_replaced() {
     ];
     let thinking = Case::block(0, json!({"type": "thinking", "thinking": ""}), &deltas);
     let text = Case::block(1, json!({"type": "text", "text": "a secret"}), &[]);
-    let bench =
-        Bench::new(MESSAGES_STREAM, &puppet("[{on: Response, replace: [secret, word]}]")).await;
-    bench.provider.answers(200, message(json!([]), &[thinking.clone(), text].concat()).concat());
-    let heard = bench.ask().await;
-    assert!(heard.raw.contains(&thinking.concat()) && heard.text == "a word", "{heard:?}");
+    let fixture =
+        TestGateway::new(MESSAGES_STREAM, &puppet("[{on: Response, replace: [secret, word]}]"))
+            .await;
+    fixture.provider.answers(200, message(json!([]), &[thinking.clone(), text].concat()).concat());
+    let received = fixture.ask().await;
+    assert!(received.raw.contains(&thinking.concat()) && received.text == "a word", "{received:?}");
 }

@@ -3,12 +3,12 @@ use super::harness::*;
 #[tokio::test]
 async fn text_streams_before_the_provider_has_finished() {
     for case in STREAMS {
-        let bench = Bench::new(case, &tool_puppet("[]")).await;
+        let fixture = TestGateway::new(case, &tool_puppet("[]")).await;
         let events = case.events("Early words.", &[], case.usage(), 0);
         let (early, late) = events.split_at(events.len() - 1);
-        let provider = bench.provider.streams();
+        let provider = fixture.provider.streams();
         provider.send(early.concat().into()).unwrap();
-        let mut agent = bench.listen(case.greeting()).await;
+        let mut agent = fixture.listen(case.greeting()).await;
         agent.until("Early words.").await;
         provider.send(late.concat().into()).unwrap();
         assert!(agent.finish().await.ended);
@@ -21,16 +21,20 @@ async fn a_response_is_allowed_rewritten_or_replaced_by_the_reason() {
         {on: Response, replace: [colour, color]}]";
     let reason = denied("classified");
     for case in CASES {
-        let bench = Bench::new(case, &puppet(rules)).await;
+        let fixture = TestGateway::new(case, &puppet(rules)).await;
         for (said, shown) in [("fine", "fine"), ("a colour", "a color"), ("launch codes", &reason)]
         {
             for calls in [&[][..], &[shell("a", "ls")]] {
-                bench.model_says(said, calls);
-                let heard = bench.ask().await;
-                assert_eq!((heard.text.as_str(), &heard.calls[..]), (shown, calls), "{case:?}");
-                assert_eq!(heard.raw.contains(said), said == shown);
+                fixture.model_says(said, calls);
+                let received = fixture.ask().await;
+                assert_eq!(
+                    (received.text.as_str(), &received.calls[..]),
+                    (shown, calls),
+                    "{case:?}"
+                );
+                assert_eq!(received.raw.contains(said), said == shown);
             }
-            assert_eq!(bench.gateway_session.run_status().answer.as_deref(), Some(shown));
+            assert_eq!(fixture.gateway_session.run_status().answer.as_deref(), Some(shown));
         }
     }
 }
@@ -38,27 +42,28 @@ async fn a_response_is_allowed_rewritten_or_replaced_by_the_reason() {
 #[tokio::test]
 async fn a_denied_llm_response_takes_its_text_and_calls_with_it() {
     for case in CASES {
-        let bench =
-            Bench::new(case, &puppet("[{on: LlmResponse, verdict: deny, reason: never}]")).await;
-        bench.model_says("words", &[shell("a", "ls")]);
-        let heard = bench.ask().await;
-        assert!(heard.text == denied("never") && heard.calls[0].is_decoy(), "{heard:?}");
-        assert!(bench.spent().await.cost.0 > 0);
+        let fixture =
+            TestGateway::new(case, &puppet("[{on: LlmResponse, verdict: deny, reason: never}]"))
+                .await;
+        fixture.model_says("words", &[shell("a", "ls")]);
+        let received = fixture.ask().await;
+        assert!(received.text == denied("never") && received.calls[0].is_decoy(), "{received:?}");
+        assert!(fixture.spent().await.cost.0 > 0);
     }
 }
 
 #[tokio::test]
 async fn every_type_of_event_is_raised_in_order() {
     for case in CASES {
-        let bench = Bench::new(case, &puppet("[]")).await;
+        let fixture = TestGateway::new(case, &puppet("[]")).await;
         let calls = [shell("a", "ls")];
         let turns =
             [System("rules"), User("go"), Assistant("On it.", &calls), Results(&[("a", "files")])];
-        bench.model_says("On it.", &calls);
-        bench.send(case.request(&turns[..2])).await;
-        bench.pass(case.request(&turns)).await;
+        fixture.model_says("On it.", &calls);
+        fixture.send(case.request(&turns[..2])).await;
+        fixture.pass(case.request(&turns)).await;
 
-        let events = bench.events("").await;
+        let events = fixture.events("").await;
         let types: Vec<&str> = events.iter().map(|event| event["type"].as_str().unwrap()).collect();
         assert_eq!(
             types.join(" "),
@@ -81,7 +86,7 @@ async fn every_type_of_event_is_raised_in_order() {
 #[tokio::test]
 async fn a_side_request_does_not_displace_the_answer() {
     let case = MESSAGES_STREAM;
-    let bench = Bench::new(case, "").await;
+    let fixture = TestGateway::new(case, "").await;
     let mut with_tools = case.greeting();
     with_tools["tools"] = json!([{"name": "bash"}]);
     for (request, said, answer) in [
@@ -89,9 +94,9 @@ async fn a_side_request_does_not_displace_the_answer() {
         (&with_tools, "Done.", "Done."),
         (&case.greeting(), "A summary", "Done."),
     ] {
-        bench.model_says(said, &[]);
-        bench.send(request).await;
-        assert_eq!(bench.gateway_session.run_status().answer.as_deref(), Some(answer));
+        fixture.model_says(said, &[]);
+        fixture.send(request).await;
+        assert_eq!(fixture.gateway_session.run_status().answer.as_deref(), Some(answer));
     }
-    assert_eq!(bench.gateway_session.run_status().replies, 3);
+    assert_eq!(fixture.gateway_session.run_status().replies, 3);
 }

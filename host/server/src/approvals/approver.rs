@@ -7,9 +7,9 @@ use checkrein_store::{ApprovalAnswer, ApprovalStatus, StoreError};
 use super::ApprovalQueue;
 
 impl ApprovalQueue {
-    async fn hold(&self, question: &Question) -> Result<Answer, StoreError> {
+    async fn ask_and_wait(&self, question: &Question) -> Result<Answer, StoreError> {
         self.claim(&question.id);
-        if !self.file(question, None).await? {
+        if !self.add_question(question, None).await? {
             return Ok(Answer::Crowded);
         }
         let mut stopping = self.stopping.clone();
@@ -17,8 +17,8 @@ impl ApprovalQueue {
         let record = tokio::select! {
             record = self.watch(&question.id, None, |record| record.answer.is_some()) => record?,
             () = stopped => {
-                // An answer that has been acknowledged stands.
-                self.lapse(&question.id, ApprovalStatus::Withdrawn).await?;
+                // A person may have answered just before the stop, and that answer stands.
+                self.close_unanswered(&question.id, ApprovalStatus::Withdrawn).await?;
                 let answer = self.store.approval(question.id.clone()).await?.and_then(|record| record.answer);
                 return Ok(answer.filter(|answer| answer.by.is_some()).map_or(Answer::Interrupted, |answer| reply(&answer)));
             }
@@ -43,7 +43,7 @@ pub fn reply(answer: &ApprovalAnswer) -> Answer {
 impl Approver for ApprovalQueue {
     async fn ask(&self, question: &Question) -> Answer {
         let failed = |error| tracing::error!("a question could not be kept: {error}");
-        self.hold(question).await.map_err(failed).unwrap_or(Answer::Unattended)
+        self.ask_and_wait(question).await.map_err(failed).unwrap_or(Answer::Unattended)
     }
 
     fn concluded(&self, id: &str, reply: Answer, chain_decision: &ChainDecision) {
@@ -56,7 +56,7 @@ impl Approver for ApprovalQueue {
         };
         tokio::spawn(async move {
             if let Err(error) = approval_queue
-                .lapse(&id, status)
+                .close_unanswered(&id, status)
                 .await
                 .and(approval_queue.close(&id, &outcome).await)
             {

@@ -1,7 +1,8 @@
 //! Questions that wait for a person.
 //!
 //! A question from the gateway has a connection waiting on it, and the engine goes on by itself
-//! when it is answered. One from `evaluate` has none: its case is stored with it, and heard again.
+//! when it is answered. One from `evaluate` has none: its event is stored with it, and decided
+//! again once it is answered.
 
 mod approver;
 mod queue;

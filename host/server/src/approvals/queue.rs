@@ -18,10 +18,10 @@ use tokio::time::{Instant, timeout_at};
 use crate::metrics::Metrics;
 use crate::notices::Notices;
 
-/// So that an agent in a loop cannot bury the questions that matter.
+/// The most pending questions of one session, so that an agent in a loop cannot bury those that matter.
 const MAX_PENDING: u32 = 1000;
 const MAX_PENDING_BYTES: u64 = 64 << 20;
-/// Another process on the same store gives no notice of its answers.
+/// How often a wait reads the store, since other processes give no notice of their answers.
 const POLL: Duration = Duration::from_millis(500);
 
 /// The approver of every session of a server.
@@ -54,12 +54,12 @@ impl ApprovalQueue {
         })
     }
 
-    /// Stores a concealed question, with its case unless a connection waits for it. Returns false
-    /// if its session has too many already.
-    pub async fn file(
+    /// Stores a concealed question, with the event to decide again unless a connection waits for
+    /// it. Returns false if its session has too many already.
+    pub async fn add_question(
         &self,
         question: &Question,
-        pending: Option<Vec<u8>>,
+        stored_event: Option<Vec<u8>>,
     ) -> Result<bool, StoreError> {
         let backlog = self.store.approval_backlog(Some(question.session.clone())).await?;
         if backlog.count >= MAX_PENDING || backlog.bytes >= MAX_PENDING_BYTES {
@@ -75,9 +75,9 @@ impl ApprovalQueue {
                 asks: question.asks.clone(),
                 can_last: question.session_scope.is_some(),
                 scope: question.session_scope.clone(),
-                held: pending.is_none(),
+                held: stored_event.is_none(),
             },
-            private: pending,
+            private: stored_event,
             at,
             expires: at.saturating_add(question.timeout).unwrap_or(Timestamp::MAX),
             answer: None,
@@ -108,7 +108,11 @@ impl ApprovalQueue {
     }
 
     /// Closes a question that no person has answered.
-    pub async fn lapse(&self, id: &str, status: ApprovalStatus) -> Result<(), StoreError> {
+    pub async fn close_unanswered(
+        &self,
+        id: &str,
+        status: ApprovalStatus,
+    ) -> Result<(), StoreError> {
         self.answer(
             id,
             ApprovalAnswer { status, by: None, lasting: false, at: self.store.clock().now() },
@@ -124,7 +128,7 @@ impl ApprovalQueue {
             let first = Page { after: None, limit: MAX_PENDING };
             let page = self.store.approvals(filter.clone(), first).await?;
             for record in page.records {
-                self.lapse(&record.id, ApprovalStatus::Withdrawn).await?;
+                self.close_unanswered(&record.id, ApprovalStatus::Withdrawn).await?;
             }
             if !page.has_more {
                 return Ok(());
@@ -143,15 +147,15 @@ impl ApprovalQueue {
         Ok(())
     }
 
-    /// An approval as soon as it `is_ready`, or as it stands when `patience` runs out.
+    /// An approval as soon as it `is_ready`, or as it stands when `max_wait` runs out.
     pub async fn watch(
         &self,
         id: &str,
-        patience: Option<Duration>,
+        max_wait: Option<Duration>,
         is_ready: impl Fn(&ApprovalRecord) -> bool,
     ) -> Result<Option<ApprovalRecord>, StoreError> {
         let (end, mut changed) =
-            (patience.map(|patience| Instant::now() + patience), self.changed.subscribe());
+            (max_wait.map(|max_wait| Instant::now() + max_wait), self.changed.subscribe());
         loop {
             let record = self.store.approval(id.into()).await?;
             if record.as_ref().is_none_or(&is_ready) || end.is_some_and(|end| end <= Instant::now())
@@ -175,7 +179,7 @@ impl ApprovalQueue {
     }
 
     /// Whether every approval that this process took on has been brought to its end.
-    pub fn is_clear(&self) -> bool {
+    pub fn is_idle(&self) -> bool {
         self.claimed.lock().is_empty()
     }
 }

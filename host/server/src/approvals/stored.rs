@@ -15,7 +15,7 @@ use crate::Server;
 
 const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
 
-/// An event, with all that is needed to hear it again.
+/// An event, with all that is needed to decide it again.
 pub struct PendingEvent {
     pub event: Arc<Event>,
     pub model: Option<String>,
@@ -23,7 +23,7 @@ pub struct PendingEvent {
     pub answered: Option<Answered>,
 }
 
-/// A case as it is stored.
+/// A [`PendingEvent`] as it is stored with its question.
 #[derive(Serialize, Deserialize)]
 struct StoredEvent {
     event: Json,
@@ -32,8 +32,8 @@ struct StoredEvent {
 }
 
 impl Server {
-    /// Answers at once. A question is stored before its id is given out. It fails if the token with
-    /// this id has been revoked.
+    /// Decides an event without waiting for a person. A question is stored before its id is given
+    /// out. It fails if the token with this id has been revoked.
     pub(crate) async fn decide_event(
         &self,
         gateway_session: &GatewaySession,
@@ -58,14 +58,14 @@ impl Server {
             }
         };
         if let ChainDecision::Asked(question) = &chain_decision {
-            let pending = StoredEvent {
+            let stored = StoredEvent {
                 event: event.to_json(),
                 model: event_context.model,
                 consent: question.consent.clone(),
             };
-            let pending = Json::of(&pending).as_str().into();
+            let stored = Json::of(&stored).as_str().into();
             if !Box::pin(
-                self.approval_queue.file(&session.conceal_question(question), Some(pending)),
+                self.approval_queue.add_question(&session.conceal_question(question), Some(stored)),
             )
             .await?
             {
@@ -88,7 +88,7 @@ impl Server {
             if !self.store.claim_approval(id.into()).await? {
                 return Ok(());
             }
-            self.approval_queue.lapse(id, ApprovalStatus::Expired).await?;
+            self.approval_queue.close_unanswered(id, ApprovalStatus::Expired).await?;
             match self.store.approval(id.into()).await?.filter(|record| record.outcome.is_none()) {
                 Some(record) => self.approval_queue.close(id, &self.decide(&record).await?).await,
                 None => Ok(()),
@@ -120,7 +120,8 @@ impl Server {
             Some((Arc::new(Event::from_json(&it.event).ok()?), it.model, it.consent))
         });
         if stored.is_none() && reply.refusal().is_none() {
-            // The connection that waited for this yes ended with an earlier process.
+            // The question was approved, but the connection that waited for it ended with an
+            // earlier process.
             reply = Answer::Withdrawn;
         }
         let Ok(shown) = Event::from_json(&record.shown.event).map(Arc::new) else {
@@ -139,7 +140,7 @@ impl Server {
             Err(ended @ StoreError::Ended) => {
                 DecisionResponse::objecting(Decision::Deny, Objection::by_host(format!("{ended}.")))
             }
-            heard => heard?,
+            result => result?,
         };
         answer
             .data

@@ -70,12 +70,13 @@ impl ConfigFiles {
     /// Each stamp is taken before its file is read, so that no later change is missed.
     pub fn read(&self) -> Result<UnloadedConfig<'_>, CommandError> {
         let own = Stamp::of(self.args.config.iter().cloned().collect());
-        let draft = UnloadedConfig::read(&self.args);
-        let mut seen =
-            draft.as_ref().map_or_else(|_| own.clone(), |draft| Stamp::of(draft.sources()));
+        let unloaded = UnloadedConfig::read(&self.args);
+        let mut seen = unloaded
+            .as_ref()
+            .map_or_else(|_| own.clone(), |unloaded| Stamp::of(unloaded.sources()));
         seen.files.iter_mut().zip(own.files).for_each(|(later, earlier)| *later = earlier);
         *self.seen.lock() = seen;
-        draft
+        unloaded
     }
 
     /// What a server takes from a setup that was read from these files.
@@ -137,7 +138,7 @@ impl ConfigFiles {
                     "is not a regular file. Restart the server to read it again",
                 ));
             }
-            let draft = self.read()?;
+            let unloaded = self.read()?;
             let is_empty = |path: &&Path| {
                 let document =
                     fs::read(path).ok().and_then(|bytes| Document::parse(path, &bytes).ok());
@@ -150,7 +151,7 @@ impl ConfigFiles {
                 ));
             }
             let configuration =
-                self.configuration(draft.load(registry, Some(providers)).await?).await?;
+                self.configuration(unloaded.load(registry, Some(providers)).await?).await?;
             let seen = self.seen.lock().clone();
             if seen != seen.renewed() {
                 return Err(CommandError::usage(

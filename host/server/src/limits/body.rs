@@ -19,10 +19,10 @@ use crate::Server;
 use crate::accounts::Caller;
 use crate::rest::ApiError;
 
-/// A body of up to this size is taken however much other users are sending.
+/// A body of up to this size is accepted however much other users are sending.
 const ALWAYS_TAKEN: usize = 4 << 20;
 /// After the time that headers may take, a body must go on arriving at least this fast.
-const LEAST_BYTES_PER_SECOND: f64 = 16_384.0;
+const MIN_BYTES_PER_SECOND: f64 = 16_384.0;
 
 /// One body's part of its user's memory and of the server's, until the last clone is dropped.
 #[derive(Clone)]
@@ -36,7 +36,7 @@ struct Claims {
 }
 
 impl Claims {
-    fn reach(&mut self, bytes: usize) -> Result<(), ApiError> {
+    fn grow_to(&mut self, bytes: usize) -> Result<(), ApiError> {
         let ServerLimits { user_body_mb, total_body_mb, .. } = self.limits;
         if bytes > (user_body_mb as usize) << 20 {
             let message = format!(
@@ -80,10 +80,10 @@ impl Upload {
         let (user, total) =
             (server.limits.of(&caller.user).body_bytes.claim(), server.limits.body_bytes.claim());
         let mut claims = Claims { user, total, limits: settings.limits, refusal: None };
-        claims.reach(stated)?;
+        claims.grow_to(stated)?;
         let upload = Self(Arc::new(claims.into()));
-        let patience = Duration::from_secs_f64(settings.header_timeout_seconds);
-        *request.body_mut() = upload.clone().watch(std::mem::take(request.body_mut()), patience);
+        let max_wait = Duration::from_secs_f64(settings.header_timeout_seconds);
+        *request.body_mut() = upload.clone().watch(std::mem::take(request.body_mut()), max_wait);
         Ok(Some(upload))
     }
 
@@ -92,22 +92,22 @@ impl Upload {
         self.0.lock().refusal.take()
     }
 
-    fn watch(self, body: Body, patience: Duration) -> Body {
+    fn watch(self, body: Body, max_wait: Duration) -> Body {
         let started = Instant::now();
         let start = (self, body.into_data_stream(), 0);
         Body::from_stream(stream::try_unfold(
             start,
             move |(upload, mut chunks, before)| async move {
-                let earned = Duration::from_secs_f64(before as f64 / LEAST_BYTES_PER_SECOND);
+                let earned = Duration::from_secs_f64(before as f64 / MIN_BYTES_PER_SECOND);
                 let next =
-                    timeout_at(Instant::now().min(started + earned) + patience, chunks.next())
+                    timeout_at(Instant::now().min(started + earned) + max_wait, chunks.next())
                         .await;
                 let refusal = match next {
                     Ok(None) => return Ok(None),
                     Ok(Some(chunk)) => {
                         let chunk = chunk?;
                         let (bytes, claims) = (before + chunk.len(), Arc::clone(&upload.0));
-                        let claimed = claims.lock().reach(bytes);
+                        let claimed = claims.lock().grow_to(bytes);
                         match claimed {
                             Ok(()) => return Ok(Some((chunk, (upload, chunks, bytes)))),
                             Err(refusal) => refusal,

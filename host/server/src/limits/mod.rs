@@ -21,7 +21,7 @@ use crate::accounts::Caller;
 use crate::rest::ApiError;
 
 const MINUTE: Duration = Duration::from_secs(60);
-const MOST_KEYS: NonZeroUsize = NonZeroUsize::new(65_536).expect("not zero");
+const MAX_KEYS: NonZeroUsize = NonZeroUsize::new(65_536).expect("not zero");
 /// A request to a model takes two descriptors, so one user can have a quarter of them.
 const DESCRIPTORS_PER_REQUEST: u64 = 8;
 /// Stands for a count that has yet to be read from the store.
@@ -40,11 +40,11 @@ struct InUse {
     requests: Quota,
     streams: Quota,
     body_bytes: Quota,
-    /// At least as many as this process knows to be open.
+    /// An upper bound on the open sessions that this process knows of.
     sessions: AtomicU64,
 }
 
-/// For each key, when it will again have all its requests of a minute.
+/// For each key, the moment at which its whole allowance for a minute is available again.
 struct Rates(LruCache<String, Instant>);
 
 impl Rates {
@@ -65,7 +65,7 @@ impl Default for Limits {
     fn default() -> Self {
         let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
         Self {
-            rates: Rates(LruCache::sparse(MOST_KEYS)).into(),
+            rates: Rates(LruCache::sparse(MAX_KEYS)).into(),
             users: Mutex::default(),
             body_bytes: Quota::default(),
             most_requests: (descriptors / DESCRIPTORS_PER_REQUEST).try_into().unwrap_or(usize::MAX),
@@ -163,7 +163,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_key_gets_its_requests_back_evenly_and_takes_none_of_another_keys() {
-        let mut rates = Rates(LruCache::sparse(MOST_KEYS));
+        let mut rates = Rates(LruCache::sparse(MAX_KEYS));
         assert_eq!([(); 3].map(|()| rates.take("a", 2)), [Ok(()), Ok(()), Err(MINUTE / 2)]);
         assert_eq!(rates.take("b", 2), Ok(()));
         tokio::time::advance(MINUTE / 2).await;

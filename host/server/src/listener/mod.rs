@@ -23,7 +23,8 @@ use tokio_rustls::TlsAcceptor;
 use self::threads::Threads;
 use crate::Server;
 
-/// Accepting fails when the process is out of files, which only time mends.
+/// The pause after a failed `accept`. It fails when the process is out of file descriptors, and
+/// trying again at once would not help.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
 
 /// However crowded the server is, a connection has this long to begin its first request.
@@ -59,7 +60,7 @@ impl Listener {
         let (mut stop, router, mut connections) = (pin!(stop), server.router(), JoinSet::new());
         let (threads, crowded) = (Threads::start()?, Arc::new(Notify::new()));
         // The rest of the descriptors are for providers and the store.
-        let plenty = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX) / 2;
+        let crowded_at = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX) / 2;
 
         loop {
             tokio::select! {
@@ -69,20 +70,20 @@ impl Listener {
                 accepted = self.socket.accept() => match accepted {
                     Ok((socket, _)) => {
                         let tls = self.tls.as_ref().map(|tls| tls.borrow().clone());
-                        if connections.len() as u64 >= plenty {
+                        if connections.len() as u64 >= crowded_at {
                             crowded.notify_waiters();
                         }
                         let (server, router, crowded) = (Arc::clone(server), router.clone(), Arc::clone(&crowded));
                         let (socket, thread) = (socket.into_std(), threads.least_busy());
                         let handle = thread.handle().clone();
-                        let attending = async move {
+                        let serving = async move {
                             let _counted = thread;
                             match socket.and_then(TcpStream::from_std) {
-                                Ok(socket) => attend(server, router, socket, tls, crowded).await,
+                                Ok(socket) => serve_socket(server, router, socket, tls, crowded).await,
                                 Err(error) => tracing::warn!("a connection could not be taken: {error}"),
                             }
                         };
-                        connections.spawn_on(attending, &handle);
+                        connections.spawn_on(serving, &handle);
                     }
                     Err(error) => {
                         tracing::warn!("a connection could not be accepted: {error}");
@@ -111,7 +112,7 @@ impl Listener {
     }
 }
 
-/// Only an address that names a host can reach beyond loopback.
+/// Puts a bare port on loopback, so that only an address that names a host can reach beyond it.
 fn with_host(address: &str) -> String {
     let port = address.strip_prefix(':').unwrap_or(address).parse::<u16>();
     port.map_or_else(|_| address.into(), |port| format!("127.0.0.1:{port}"))
@@ -131,7 +132,7 @@ async fn wind_down(server: &Server, mut connections: JoinSet<()>) {
     tracing::info!("stopped");
 }
 
-async fn attend(
+async fn serve_socket(
     server: Arc<Server>,
     router: Router,
     socket: TcpStream,
@@ -139,23 +140,25 @@ async fn attend(
     crowded: Arc<Notify>,
 ) {
     _ = socket.set_nodelay(true);
-    let patience = Duration::from_secs_f64(server.settings().header_timeout_seconds);
-    let Some(tls) = tls else { return converse(&server, router, socket, patience, &crowded).await };
-    let shaken = tokio::select! {
-        shaken = timeout(patience, tls.accept(socket)) => shaken,
+    let max_wait = Duration::from_secs_f64(server.settings().header_timeout_seconds);
+    let Some(tls) = tls else {
+        return serve_http(&server, router, socket, max_wait, &crowded).await;
+    };
+    let handshake = tokio::select! {
+        handshake = timeout(max_wait, tls.accept(socket)) => handshake,
         () = server.stopping() => return,
     };
-    match shaken.unwrap_or_else(|late| Err(late.into())) {
-        Ok(socket) => converse(&server, router, socket, patience, &crowded).await,
+    match handshake.unwrap_or_else(|late| Err(late.into())) {
+        Ok(socket) => serve_http(&server, router, socket, max_wait, &crowded).await,
         Err(error) => tracing::debug!("a TLS handshake failed: {error}"),
     }
 }
 
-async fn converse(
+async fn serve_http(
     server: &Server,
     router: Router,
     socket: impl AsyncRead + AsyncWrite + Unpin,
-    patience: Duration,
+    max_wait: Duration,
     crowded: &Notify,
 ) {
     let opened = Instant::now();
@@ -174,7 +177,7 @@ async fn converse(
     };
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(patience)
+        .header_read_timeout(max_wait)
         .serve_connection(TokioIo::new(socket), TowerToHyperService::new(router));
     let mut connection = pin!(connection);
     // A connection that fails concerns only its client.

@@ -17,7 +17,7 @@ const LOOK_INTERVAL: Duration = Duration::from_secs(2);
 /// The text of the certificates and of the key.
 type Pems = [Vec<u8>; 2];
 
-/// The acceptor for the files as they were when they were last sound.
+/// Watches the files, and gives the acceptor for their latest valid contents.
 pub async fn follow(files: Tls) -> Result<watch::Receiver<TlsAcceptor>, String> {
     let mut last = read(&files).await;
     let (renewed, current) = watch::channel(acceptor(&files, last.clone()?)?);
@@ -61,7 +61,7 @@ fn acceptor(files: &Tls, [certificates, key]: Pems) -> Result<TlsAcceptor, Strin
     let chain = chain.ok().filter(|chain| !chain.is_empty()).ok_or_else(|| {
         wrong_certificate("holds no certificate. Give a PEM file with `BEGIN CERTIFICATE`")
     })?;
-    // The parser's own error may quote the key.
+    // The parser's own error is dropped, since it may quote the key.
     let key = PrivateKeyDer::from_pem_slice(&key)
         .map_err(|_| wrong_key("holds no private key. Give a PEM file with no passphrase"))?;
     let config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())

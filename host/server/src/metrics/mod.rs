@@ -40,10 +40,13 @@ pub struct Metrics {
     models: Names,
 }
 
-fn enter<C: Collector + Clone + 'static>(registry: &Registry, made: prometheus::Result<C>) -> C {
-    let entered =
+fn registered<C: Collector + Clone + 'static>(
+    registry: &Registry,
+    made: prometheus::Result<C>,
+) -> C {
+    let result =
         made.and_then(|metric| registry.register(Box::new(metric.clone())).map(|()| metric));
-    entered.expect("the names below are valid and distinct")
+    result.expect("the names below are valid and distinct")
 }
 
 impl Default for Metrics {
@@ -51,15 +54,15 @@ impl Default for Metrics {
         let registry = Registry::new();
         let opts = |name: &str, help: &str| Opts::new(name, help).namespace("checkrein");
         let count = |name, help, labels: &[&str]| {
-            enter(&registry, IntCounterVec::new(opts(name, help), labels))
+            registered(&registry, IntCounterVec::new(opts(name, help), labels))
         };
         let sum = |name, help, labels: &[&str]| {
-            enter(&registry, CounterVec::new(opts(name, help), labels))
+            registered(&registry, CounterVec::new(opts(name, help), labels))
         };
-        let gauge = |name, help| enter(&registry, IntGauge::with_opts(opts(name, help)));
+        let gauge = |name, help| registered(&registry, IntGauge::with_opts(opts(name, help)));
         let time = |name, help, labels: &[&str]| {
             let opts = HistogramOpts::from(opts(name, help)).buckets(BUCKETS.into());
-            enter(&registry, HistogramVec::new(opts, labels))
+            registered(&registry, HistogramVec::new(opts, labels))
         };
         let (policy, model) = (["policy", "level", "verdict", "mode"], ["provider", "model"]);
         Self {
@@ -110,7 +113,8 @@ impl Metrics {
                 .observe(seconds(record.micros));
         }
         for step in &record.steps {
-            // Users name their sessions' policies, and only an admin adds a handler.
+            // A session's policy is labelled by its handler, since users choose the policies' names
+            // and only an admin adds a handler.
             let policy = match step.level {
                 Level::Session => self.handlers.label(&step.handler, true),
                 _ => self.policies.label(&step.policy, true),

@@ -59,7 +59,7 @@ macro_rules! access {
 pub struct Admin(pub Caller);
 access!(Admin, "an admin token", [Role::Admin], Admin);
 
-/// Someone with a say over sessions.
+/// An admin or a user, and never an agent.
 pub struct Person(pub Caller);
 access!(Person, "an admin token or a user key", [Role::Admin, Role::User], Person);
 

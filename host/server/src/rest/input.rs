@@ -55,7 +55,8 @@ impl<S: Sync, T: DeserializeOwned + JsonSchema + 'static, const MIB: usize> From
 
     async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
         let text = text(request, MIB).await?;
-        // Serde would also take a list for a struct. The schema's words are the better for a mistake.
+        // Serde would also take a list for a struct. On any mistake the schema is used, since its
+        // messages are clearer.
         let read = text.trim_start().starts_with('{').then(|| serde_json::from_str(&text).ok());
         read.flatten().map_or_else(|| by_schema(&text), Ok).map(Self)
     }

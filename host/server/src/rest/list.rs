@@ -21,7 +21,7 @@ pub struct Paging {
 }
 
 impl Paging {
-    /// What to ask of a source that says by itself whether there are more.
+    /// The page to ask of a source that itself reports whether more items follow.
     pub fn exact_page(&self) -> Result<Page, ApiError> {
         match self.limit.unwrap_or(USUAL_LIMIT) {
             limit @ 1..=MAX_LIMIT => Ok(Page { after: self.after.clone(), limit }),
@@ -29,7 +29,8 @@ impl Paging {
         }
     }
 
-    /// What to ask of any other: one item more than fits, to learn whether there are more.
+    /// The page to ask of a source that does not report whether more items follow: one item more
+    /// than fits, to learn whether there are more.
     pub fn page(&self) -> Result<Page, ApiError> {
         self.exact_page().map(|page| Page { limit: page.limit + 1, ..page })
     }
@@ -44,7 +45,7 @@ impl Paging {
     }
 
     /// The page, from a whole list that is in memory.
-    pub fn cut<T>(&self, all: Vec<T>, id: impl Fn(&T) -> String) -> Result<List<T>, ApiError> {
+    pub fn page_of<T>(&self, all: Vec<T>, id: impl Fn(&T) -> String) -> Result<List<T>, ApiError> {
         let Page { after, limit } = self.page()?;
         let place = |after| all.iter().position(|item| id(item) == after);
         let gone = || ApiError::invalid("after", "the list has no such item. Begin it again.");

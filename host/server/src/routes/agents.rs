@@ -28,5 +28,5 @@ async fn list(
             .map(|policy| caller.view_of_policy(policy))
             .collect(),
     });
-    Ok(Json(paging.cut(agents.collect(), |agent| agent.name.clone())?))
+    Ok(Json(paging.page_of(agents.collect(), |agent| agent.name.clone())?))
 }

@@ -161,11 +161,11 @@ async fn find(server: &Server, caller: &Caller, id: &str) -> Result<ApprovalReco
         .ok_or_else(|| ApiError::not_found("approval"))
 }
 
-/// The approval once it has its decision, or as it stands after `patience`. A call that may now run
+/// The approval once it has its decision, or as it stands after `max_wait`. A call that may now run
 /// is given with its originals, as `evaluate` gives it.
-async fn decided(server: &Server, id: &str, patience: Duration) -> Reply<Approval> {
+async fn decided(server: &Server, id: &str, max_wait: Duration) -> Reply<Approval> {
     let record = tokio::select! {
-        record = server.approval_queue.watch(id, Some(patience), |record| record.outcome.is_some()) => record?,
+        record = server.approval_queue.watch(id, Some(max_wait), |record| record.outcome.is_some()) => record?,
         () = server.stopping() => server.store.approval(id.into()).await?,
     };
     let mut approval = Approval::from(&record.ok_or_else(|| ApiError::not_found("approval"))?);

@@ -72,14 +72,14 @@ async fn follow(
         server.record_of(&caller, session).await.map_err(|error| error.at("session"))?;
     }
     let _claim = server.open_stream(&caller)?;
-    let (last, was_heard) =
-        (server.store.last_record().await?, server.notices.decisions.is_heard());
+    let (last, had_listeners) =
+        (server.store.last_record().await?, server.notices.decisions.has_listeners());
     // Listening begins first, so that a question asked meanwhile comes twice rather than never.
     let (decisions, approvals) =
         (server.notices.decisions.listen(), server.notices.approvals.listen());
     {
         let mut announced = server.notices.announced.lock();
-        announced.last_record = announced.last_record.filter(|_| was_heard).or(Some(last));
+        announced.last_record = announced.last_record.filter(|_| had_listeners).or(Some(last));
     }
     let session = filter.session.as_deref().map(Into::into);
     let pending = ApprovalFilter { user: caller.only_user(), session, pending: Some(true) };
@@ -88,7 +88,10 @@ async fn follow(
         page = server.store.approvals(pending, Page { after: None, limit: MAX_REPLAYED }).await?;
     }
     // The first listener has now been told of all that it may see.
-    page.records.iter().filter(|_| !was_heard).for_each(|it| server.notices.note_question(&it.id));
+    page.records
+        .iter()
+        .filter(|_| !had_listeners)
+        .for_each(|it| server.notices.note_question(&it.id));
     let replayed =
         page.records.into_iter().rev().map(|record| event("approval", Approval::from(&record)));
     let replayed = page.has_more.then(lagged).into_iter().chain(replayed);
@@ -115,7 +118,8 @@ impl Listener {
                     self.server.caller(&self.headers).await.ok()?;
                     return Some(Event::default().comment("listening"));
                 }
-                // Before approvals, so that the ASK is heard of before its question.
+                // Decisions are polled before approvals, so that a listener gets an ASK before its
+                // question.
                 record = self.decisions.recv(), if only != Some(Kind::Approval) => match record {
                     Ok(record) if !self.wants(&record.user, &record.session) => {}
                     Ok(record) => return Some(event("decision", Record::from(self.caller.view_of(AuditRecord::clone(&record))))),

@@ -30,12 +30,13 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Which {
+#[schemars(rename = "Which")]
+struct ModulePath {
     /// With or without `sha256:`.
     digest: String,
 }
 
-impl Which {
+impl ModulePath {
     fn digest(&self) -> Result<Digest, ApiError> {
         self.digest.parse().map_err(|_| ApiError::not_found("module"))
     }
@@ -53,27 +54,27 @@ async fn upload(State(server): App, Admin(admin): Admin, Wasm(bytes): Wasm) -> R
 
 async fn list(State(server): App, _: Admin, Paged(_, paging): Paged) -> Reply<List<Module>> {
     let modules = server.store.modules().await?.into_iter().map(Module::from);
-    Ok(Json(paging.cut(modules.collect(), |module| module.digest.clone())?))
+    Ok(Json(paging.page_of(modules.collect(), |module| module.digest.clone())?))
 }
 
-async fn read(State(server): App, _: Admin, Path(which): Path<Which>) -> Reply<Module> {
-    Ok(Json(which.record(&server).await?.into()))
+async fn read(State(server): App, _: Admin, Path(path): Path<ModulePath>) -> Reply<Module> {
+    Ok(Json(path.record(&server).await?.into()))
 }
 
 async fn activate(
     State(server): App,
     Admin(admin): Admin,
-    Path(which): Path<Which>,
+    Path(path): Path<ModulePath>,
 ) -> Reply<Module> {
-    let bytes = server.store.module_bytes(which.record(&server).await?.digest).await?;
+    let bytes = server.store.module_bytes(path.record(&server).await?.digest).await?;
     Ok(Json(server.upload(&bytes, &admin.user).await?.into()))
 }
 
 async fn delete(
     State(server): App,
     Admin(admin): Admin,
-    Path(which): Path<Which>,
+    Path(path): Path<ModulePath>,
 ) -> Reply<Module> {
-    let record = server.delete_upload(which.digest()?, &admin.user).await?;
+    let record = server.delete_upload(path.digest()?, &admin.user).await?;
     Ok(Json(Module { active: false, ..record.into() }))
 }

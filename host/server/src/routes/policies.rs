@@ -39,7 +39,7 @@ async fn list(
     Person(caller): Person,
     Paged(_, paging): Paged,
 ) -> Reply<List<Policy>> {
-    Ok(Json(paging.cut(all(&server, &caller).await?, |policy| policy.id.clone())?))
+    Ok(Json(paging.page_of(all(&server, &caller).await?, |policy| policy.id.clone())?))
 }
 
 async fn read(

@@ -16,5 +16,5 @@ pub fn routes() -> Routes {
 
 async fn list(State(server): App, _: Member, Paged(_, paging): Paged) -> Reply<List<Handler>> {
     let all = Handler::all(&server.engine.rules().registry).await.map_err(ApiError::internal)?;
-    Ok(Json(paging.cut(all, |handler| handler.handler.clone())?))
+    Ok(Json(paging.page_of(all, |handler| handler.handler.clone())?))
 }

@@ -36,7 +36,8 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Which {
+#[schemars(rename = "Which")]
+struct PolicyPath {
     /// The session's id.
     id: String,
     policy_id: String,
@@ -80,13 +81,13 @@ async fn list(
     Path(Id { id }): Path<Id>,
     Paged(_, paging): Paged,
 ) -> Reply<List<Policy>> {
-    Ok(Json(paging.cut(all(&server, &caller, &id).await?, |policy| policy.id.clone())?))
+    Ok(Json(paging.page_of(all(&server, &caller, &id).await?, |policy| policy.id.clone())?))
 }
 
 async fn read(
     State(server): App,
     Member(caller): Member,
-    Path(Which { id, policy_id }): Path<Which>,
+    Path(PolicyPath { id, policy_id }): Path<PolicyPath>,
 ) -> Reply<Policy> {
     let policy =
         all(&server, &caller, &id).await?.into_iter().find(|policy| policy.id == policy_id);
@@ -105,7 +106,7 @@ async fn add(
 async fn change(
     State(server): App,
     Person(caller): Person,
-    Path(Which { id, policy_id }): Path<Which>,
+    Path(PolicyPath { id, policy_id }): Path<PolicyPath>,
     Body(patch): Body<PolicyPatch>,
 ) -> Reply<Policy> {
     apply(&server, &caller, &id, Edit::Change(policy_id, patch)).await
@@ -114,7 +115,7 @@ async fn change(
 async fn remove(
     State(server): App,
     Person(caller): Person,
-    Path(Which { id, policy_id }): Path<Which>,
+    Path(PolicyPath { id, policy_id }): Path<PolicyPath>,
 ) -> Reply<Policy> {
     apply(&server, &caller, &id, Edit::Remove(policy_id)).await
 }

@@ -36,7 +36,8 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Whose {
+#[schemars(rename = "Whose")]
+struct SessionFilter {
     /// Only this user's. Anyone but an admin sees only their own.
     user: Option<String>,
 }
@@ -119,11 +120,11 @@ async fn create(
 async fn list(
     State(server): App,
     Member(caller): Member,
-    Paged(whose, paging): Paged<Whose>,
+    Paged(filter, paging): Paged<SessionFilter>,
 ) -> Reply<List<Session>> {
     let (page, mut sessions) = (paging.page()?, Vec::new());
-    if whose.user.as_ref().is_none_or(|user| caller.may_see(user)) {
-        for record in server.store.sessions(caller.only_user().or(whose.user), page).await? {
+    if filter.user.as_ref().is_none_or(|user| caller.may_see(user)) {
+        for record in server.store.sessions(caller.only_user().or(filter.user), page).await? {
             sessions.push(Session::load(&*server.store, record).await?);
         }
     }
@@ -150,7 +151,7 @@ async fn end(
         server.session_cache.forget(&ended);
         server.approval_queue.withdraw_all(ended).await?;
     }
-    // Under its owner's name, since a listener hears only what is their own.
+    // The notice carries the session's owner as its user, since a listener gets only their own records.
     server.notices.post_decision(&AuditRecord { user: record.user, ..change });
     Ok(Json(Session::load(&*server.store, server.record_of(&caller, &id).await?).await?))
 }

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 
 use crate::Server;
 use crate::rest::{Admin, ApiError, App, Body, Id, List, Paged, Person, Reply, Routes};
-use crate::rules::Edited;
+use crate::rules::SettingsSubject;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -39,7 +39,8 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Which {
+#[schemars(rename = "Which")]
+struct AgentPath {
     /// An agent, or an entry of `agents`.
     name: String,
 }
@@ -76,7 +77,7 @@ type Edits = Map<String, Value>;
 async fn agent(
     State(server): App,
     _: Admin,
-    Path(Which { name }): Path<Which>,
+    Path(AgentPath { name }): Path<AgentPath>,
 ) -> Reply<AgentDetails> {
     let (file, edited) = (server.rules.configured(), server.rules.rule_spec());
     let (configured, plan) = file
@@ -86,7 +87,7 @@ async fn agent(
         .ok_or_else(|| ApiError::not_found("agent"))?;
     let manifest =
         plan.adapter.sample_manifest(&plan.settings).await.map_err(|error| error.to_string());
-    let edits = server.rules.edits(Edited::Agent(&name));
+    let edits = server.rules.edits(SettingsSubject::Agent(&name));
     Ok(Json(AgentDetails {
         layers: Layers {
             name,
@@ -101,37 +102,39 @@ async fn agent(
     }))
 }
 
-/// A run under the server asks for them before each turn.
+/// The edits to an agent's settings. A run under the server asks for them before each turn.
 async fn agent_edits(
     State(server): App,
     _: Person,
-    Path(Which { name }): Path<Which>,
+    Path(AgentPath { name }): Path<AgentPath>,
 ) -> Reply<Edits> {
     server.catch_up().await?;
     if !server.rules.rule_spec().agents.contains_key(&name) {
         return Err(ApiError::not_found("agent"));
     }
-    Ok(edits(&server, Edited::Agent(&name)))
+    Ok(edits(&server, SettingsSubject::Agent(&name)))
 }
 
 async fn edit_agent(
     State(server): App,
     Admin(admin): Admin,
-    Path(Which { name }): Path<Which>,
+    Path(AgentPath { name }): Path<AgentPath>,
     Body(new): Body<Edits>,
 ) -> Reply<Edits> {
-    server.edit_settings(Edited::Agent(&name), new.into(), &admin.user).await?;
-    Ok(edits(&server, Edited::Agent(&name)))
+    server.edit_settings(SettingsSubject::Agent(&name), new.into(), &admin.user).await?;
+    Ok(edits(&server, SettingsSubject::Agent(&name)))
 }
 
 async fn providers(State(server): App, _: Admin, Paged(_, paging): Paged) -> Reply<List<Layers>> {
     let layers = |(id, configured): (&str, Pacing)| Layers {
         name: id.into(),
         configured: json!(configured),
-        edits: server.rules.edits(Edited::Provider(id)),
+        edits: server.rules.edits(SettingsSubject::Provider(id)),
         schema: Schema::of::<Pacing>().source().clone(),
     };
-    Ok(Json(paging.cut(server.providers().pacings().map(layers).collect(), |it| it.name.clone())?))
+    Ok(Json(
+        paging.page_of(server.providers().pacings().map(layers).collect(), |it| it.name.clone())?,
+    ))
 }
 
 async fn edit_provider(
@@ -140,10 +143,10 @@ async fn edit_provider(
     Path(Id { id }): Path<Id>,
     Body(new): Body<Edits>,
 ) -> Reply<Edits> {
-    server.edit_settings(Edited::Provider(&id), new.into(), &admin.user).await?;
-    Ok(edits(&server, Edited::Provider(&id)))
+    server.edit_settings(SettingsSubject::Provider(&id), new.into(), &admin.user).await?;
+    Ok(edits(&server, SettingsSubject::Provider(&id)))
 }
 
-fn edits(server: &Server, of: Edited<'_>) -> Json<Edits> {
+fn edits(server: &Server, of: SettingsSubject<'_>) -> Json<Edits> {
     Json(server.rules.edits(of).as_object().cloned().unwrap_or_default())
 }

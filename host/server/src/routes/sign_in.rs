@@ -1,8 +1,9 @@
 //! `/v1/sign-in`: a browser's stand-in for a key.
 //!
-//! It has two halves, and needs both. The cookie is out of reach of scripts. The other half comes in
-//! a header, which no other site can send. It also covers for the cookie, which a browser shows to
-//! every port of a host, such as that of a server that an agent has started.
+//! It has two halves, and needs both. The cookie is out of reach of scripts. The other half comes
+//! in a header, which no other site can send. The header also makes a leaked cookie useless: a
+//! browser sends the cookie to every port of a host, including that of a server that an agent has
+//! started.
 
 use std::time::Duration;
 
@@ -53,7 +54,8 @@ impl From<Caller> for Identity {
 }
 
 impl Server {
-    /// Two servers on one host must not overwrite each other's.
+    /// The name differs for each store, so that two servers on one host do not overwrite each
+    /// other's cookie.
     fn cookie_name(&self) -> String {
         format!("checkrein_{}", prefix(self.store.secret("cookie").expose(), 8))
     }

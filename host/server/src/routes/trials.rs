@@ -20,7 +20,7 @@ use super::policy_entry::new_record;
 use crate::Server;
 use crate::accounts::Caller;
 use crate::rest::{Admin, ApiError, App, Query, Reply, Routes, Wasm, check_count};
-use crate::rules::{unaddable, unfit};
+use crate::rules::{refusal_to_add, refusal_to_load};
 
 const MAX_SESSIONS: u32 = 200;
 /// A longer backtest is for `checkrein replay`, where it takes nothing from a server.
@@ -64,8 +64,8 @@ async fn try_out(
     bytes: &[u8],
 ) -> Result<(Arc<PolicyModule>, Registry, Vec<PolicyRecord>), ApiError> {
     let registry = server.engine.rules().registry.clone();
-    let module = registry.renewed().compile(bytes).await.map_err(unfit)?;
-    let registry = registry.trying(&module).await.map_err(unaddable)?;
+    let module = registry.renewed().compile(bytes).await.map_err(refusal_to_load)?;
+    let registry = registry.trying(&module).await.map_err(refusal_to_add)?;
     let is_own = |name: &str| module.descriptions().iter().any(|it| it.name == name);
     let users = policies::all(server, admin)
         .await?

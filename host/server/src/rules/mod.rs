@@ -20,8 +20,8 @@ use crate::rest::ApiError;
 use crate::{ConfigFiles, Server};
 pub use reload::{LoadStatus, Trigger};
 use settings::Settings;
-pub use settings::Subject as Edited;
-pub use uploads::{unaddable, unfit};
+pub use settings::SettingsSubject;
+pub use uploads::{refusal_to_add, refusal_to_load};
 
 /// Why a set of rules cannot be put in force.
 #[derive(Debug, thiserror::Error)]
@@ -60,7 +60,7 @@ pub struct LiveRules {
     editing: tokio::sync::Mutex<()>,
     /// Held for a whole reload, so that an older reading never replaces a newer one.
     reloading: tokio::sync::Mutex<()>,
-    base: RwLock<Arc<Base>>,
+    base: RwLock<Arc<BaseRules>>,
     /// The revision of the store's rules that is in force.
     applied: AtomicI64,
     source: Arc<ConfigFiles>,
@@ -68,16 +68,16 @@ pub struct LiveRules {
 }
 
 /// The rules without the server policies that were added over REST.
-struct Base {
+struct BaseRules {
     /// As the configuration has it.
     file: Arc<RuleSpec>,
     settings: Settings,
-    /// The one with the other laid over it.
+    /// `file` with `settings` laid over it.
     rule_spec: Arc<RuleSpec>,
     rules: Rules,
 }
 
-impl Base {
+impl BaseRules {
     async fn new(
         file: Arc<RuleSpec>,
         settings: Settings,
@@ -104,7 +104,7 @@ impl Base {
 }
 
 impl LiveRules {
-    /// Gives the rules to start with too.
+    /// Reads the store's policies and settings, and also returns the rules that the engine starts with.
     pub async fn open(
         store: &dyn Store,
         rule_spec: RuleSpec,
@@ -119,7 +119,8 @@ impl LiveRules {
             applied = -1;
         }
         let registry = registry.with_invalid_policies_denying(store.policies(None).await?).await;
-        let base = Base::new(rule_spec.into(), Settings(store.settings().await?), registry).await?;
+        let base =
+            BaseRules::new(rule_spec.into(), Settings(store.settings().await?), registry).await?;
         let rules = base.with_stored(store).await?;
         let live_rules = Self {
             editing: tokio::sync::Mutex::default(),
@@ -132,7 +133,7 @@ impl LiveRules {
         Ok((live_rules, rules))
     }
 
-    fn base(&self) -> Arc<Base> {
+    fn base(&self) -> Arc<BaseRules> {
         Arc::clone(&self.base.read())
     }
 
@@ -150,13 +151,13 @@ async fn revision(store: &dyn Store) -> Result<i64, StoreError> {
     store.revision(Subject::Rules).await
 }
 
-/// Leave to change the rules, which are those of the store.
-struct Editing<'a> {
+/// The exclusive right to change the rules. It is given only once the rules in force match the store's.
+struct EditLock<'a> {
     _lock: tokio::sync::MutexGuard<'a, ()>,
     applied: &'a AtomicI64,
 }
 
-impl Editing<'_> {
+impl EditLock<'_> {
     /// Stores a change through `write`.
     async fn store<F: Future<Output = Result<(), StoreError>>>(
         &self,
@@ -210,7 +211,7 @@ impl Server {
         Ok(revision(&*self.store).await? != self.rules.applied.load(Ordering::Acquire))
     }
 
-    async fn editing(&self) -> Result<Editing<'_>, StoreError> {
+    async fn editing(&self) -> Result<EditLock<'_>, StoreError> {
         let lock = self.rules.editing.lock().await;
         if self.is_behind().await? {
             let renewing =
@@ -224,7 +225,7 @@ impl Server {
                 )),
             })?;
         }
-        Ok(Editing { _lock: lock, applied: &self.rules.applied })
+        Ok(EditLock { _lock: lock, applied: &self.rules.applied })
     }
 
     /// Puts a configuration in force with the store's uploads and settings. The caller holds `editing`.
@@ -237,7 +238,7 @@ impl Server {
         let revision = revision(&*self.store).await?;
         let (registry, settings) =
             (registry.with_stored_uploads(&*self.store).await?, self.store.settings().await?);
-        self.rebase(Base::new(file, Settings(settings), registry).await?, record).await?;
+        self.rebase(BaseRules::new(file, Settings(settings), registry).await?, record).await?;
         self.rules.applied.store(revision, Ordering::Release);
         Ok(())
     }
@@ -245,7 +246,7 @@ impl Server {
     /// Attaches every policy of every level again. The caller holds `editing`.
     async fn rebase(
         &self,
-        base: Base,
+        base: BaseRules,
         record: impl Future<Output = Result<(), StoreError>>,
     ) -> Result<(), RulesError> {
         let rules = base.with_stored(&*self.store).await?;
@@ -254,18 +255,21 @@ impl Server {
             other => RulesError::InSession(other),
         })?;
         *self.rules.base.write() = base.into();
-        self.rules.tune(&self.providers());
+        self.rules.apply_pacing(&self.providers());
         Ok(())
     }
 
-    /// The same, with other handlers.
+    /// Like [`Self::rebase`], with the present configuration and settings but another registry.
     async fn rebase_on(
         &self,
         registry: Registry,
         record: impl Future<Output = Result<(), StoreError>>,
     ) -> Result<(), RulesError> {
         let old = self.rules.base();
-        self.rebase(Base::new(Arc::clone(&old.file), old.settings.clone(), registry).await?, record)
-            .await
+        self.rebase(
+            BaseRules::new(Arc::clone(&old.file), old.settings.clone(), registry).await?,
+            record,
+        )
+        .await
     }
 }

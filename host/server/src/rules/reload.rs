@@ -118,8 +118,8 @@ impl Server {
 
         let _editing = self.rules.editing.lock().await;
         self.renew(rule_spec.into(), registry, record).await.map_err(|error| error.to_string())?;
-        self.rules.tune(&providers);
-        self.outside.reconfigure(Arc::clone(&providers), gateway, default_model);
+        self.rules.apply_pacing(&providers);
+        self.granted_calls.reconfigure(Arc::clone(&providers), gateway, default_model);
         self.gateway.reconfigure(providers, gateway);
         self.engine.limit(server.limits);
         *self.settings.write() = server.into();

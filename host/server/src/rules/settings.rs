@@ -8,18 +8,18 @@ use checkrein_setup::RuleSpec;
 use checkrein_store::AuditRecord;
 use serde_json::{Value, json};
 
-use super::{Base, LiveRules, RulesError};
+use super::{BaseRules, LiveRules, RulesError};
 use crate::Server;
 use crate::rest::ApiError;
 
 /// Whose settings are meant.
 #[derive(Clone, Copy)]
-pub enum Subject<'a> {
+pub enum SettingsSubject<'a> {
     Agent(&'a str),
     Provider(&'a str),
 }
 
-impl Subject<'_> {
+impl SettingsSubject<'_> {
     fn key(self) -> String {
         match self {
             Self::Agent(name) => format!("agent:{name}"),
@@ -28,7 +28,8 @@ impl Subject<'_> {
     }
 }
 
-/// Every edit. One whose agent or provider has gone waits for it to come back.
+/// Every edit, by subject. One whose agent or provider has left the configuration is kept, and
+/// applies again if that comes back.
 #[derive(Clone)]
 pub(super) struct Settings(pub BTreeMap<String, Value>);
 
@@ -36,11 +37,11 @@ impl Settings {
     pub fn over(&self, file: &RuleSpec) -> Result<RuleSpec, Mistakes> {
         let mut rule_spec = file.clone();
         for (name, plan) in &mut rule_spec.agents {
-            if let Some(edits) = self.0.get(&Subject::Agent(name).key()) {
+            if let Some(edits) = self.0.get(&SettingsSubject::Agent(name).key()) {
                 (plan.settings, plan.configured) = (plan.settings.edited(edits)?, true);
             }
         }
-        let defaults = self.0.get(&Subject::Agent(file.agent.agent()).key());
+        let defaults = self.0.get(&SettingsSubject::Agent(file.agent.agent()).key());
         rule_spec.unnamed = defaults.map(|edits| file.agent.edited(edits)).transpose()?;
         Ok(rule_spec)
     }
@@ -48,16 +49,17 @@ impl Settings {
 
 impl LiveRules {
     /// The keys that have been edited, with their values.
-    pub fn edits(&self, subject: Subject<'_>) -> Value {
+    pub fn edits(&self, subject: SettingsSubject<'_>) -> Value {
         self.base().settings.0.get(&subject.key()).cloned().unwrap_or(json!({}))
     }
 
-    pub fn tune(&self, providers: &Providers) {
+    pub fn apply_pacing(&self, providers: &Providers) {
         for (id, configured) in providers.pacings() {
-            // Edits are checked before they are stored, and each key stands alone.
-            providers.tune(
+            // The edits should always fit: they were checked before they were stored, and no key
+            // depends on another.
+            providers.apply_pacing(
                 id,
-                configured.with(&self.edits(Subject::Provider(id))).unwrap_or(configured),
+                configured.with(&self.edits(SettingsSubject::Provider(id))).unwrap_or(configured),
             );
         }
     }
@@ -67,7 +69,7 @@ impl Server {
     /// Replaces all of a subject's edits.
     pub(crate) async fn edit_settings(
         &self,
-        subject: Subject<'_>,
+        subject: SettingsSubject<'_>,
         edits: Value,
         by: &str,
     ) -> Result<(), ApiError> {
@@ -75,14 +77,14 @@ impl Server {
         let (old, registry) = (self.rules.base(), self.engine.rules().registry.clone());
         let refusal = |mistakes: Mistakes| ApiError::problems(&[], &mistakes.problems());
         match subject {
-            Subject::Agent(name) => {
+            SettingsSubject::Agent(name) => {
                 let plan = old.file.agents.get(name).ok_or_else(|| ApiError::not_found("agent"))?;
                 let (edited, mut mistakes) =
                     (plan.settings.edited(&edits).map_err(refusal)?, Mistakes::default());
                 registry.check_loops(&edited, &mut mistakes).await;
                 mistakes.check().map_err(refusal)?;
             }
-            Subject::Provider(id) => {
+            SettingsSubject::Provider(id) => {
                 let configured =
                     self.providers().pacings().find(|(known, _)| *known == id).map(|(_, it)| it);
                 let configured = configured.ok_or_else(|| ApiError::not_found("provider"))?;
@@ -96,7 +98,7 @@ impl Server {
         settings.0.retain(|_, edits| *edits != json!({}));
         let value = settings.0.get(&key).cloned();
         let swapping = async {
-            let base = Base::new(old.file.clone(), settings, registry).await?;
+            let base = BaseRules::new(old.file.clone(), settings, registry).await?;
             self.rebase(base, editing.store(change, |it| self.store.set_setting(key, value, it)))
                 .await
         };

@@ -19,7 +19,8 @@ impl Server {
     /// Puts a module in force. Each upload that shares a handler with it is an earlier version, and
     /// is kept to roll back to.
     pub(crate) async fn upload(&self, bytes: &[u8], by: &str) -> Result<ModuleRecord, ApiError> {
-        let module = self.engine.rules().registry.renewed().compile(bytes).await.map_err(unfit)?;
+        let module =
+            self.engine.rules().registry.renewed().compile(bytes).await.map_err(refusal_to_load)?;
         let (digest, handlers) = (module.digest(), handlers(&module));
 
         let editing = self.editing().await?;
@@ -53,7 +54,7 @@ impl Server {
         uploads.retain(|upload| !replaced.contains(&upload.digest()));
         uploads.push(module);
         let registry = self.engine.rules().registry.with_uploads(&uploads).await;
-        let registry = registry.map_err(unaddable)?;
+        let registry = registry.map_err(refusal_to_add)?;
         self.store.keep_module_bytes(digest, bytes).await?;
         let store = editing.store(AuditRecord::change(by, None, action, data), |it| {
             self.store.set_modules(records, it)
@@ -108,15 +109,15 @@ fn handlers(module: &Arc<PolicyModule>) -> Vec<(String, String)> {
 }
 
 /// The answer for a module that a registry does not take.
-pub fn unaddable(error: AddError) -> ApiError {
+pub fn refusal_to_add(error: AddError) -> ApiError {
     match error {
-        AddError::Load(error) => unfit(error),
+        AddError::Load(error) => refusal_to_load(error),
         taken => ApiError::conflict(RulesError::from(taken)).at("body"),
     }
 }
 
 /// The answer for a module that cannot be loaded.
-pub fn unfit(error: LoadError) -> ApiError {
+pub fn refusal_to_load(error: LoadError) -> ApiError {
     match error {
         LoadError::Engine(_) => ApiError::internal(error),
         _ => {

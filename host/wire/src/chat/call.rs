@@ -11,7 +11,7 @@ const KNOWN: [&str; 5] = ["index", "id", "type", "function", "custom"];
 
 /// A call, or as much of one as has arrived.
 #[derive(Default)]
-pub struct Draft {
+pub struct PartialCall {
     index: Option<u64>,
     id: String,
     name: String,
@@ -24,7 +24,7 @@ pub struct Draft {
     extras: IndexMap<String, String>,
 }
 
-impl Draft {
+impl PartialCall {
     pub fn read(entry: &Object<'_>) -> Result<Self, Malformed> {
         let (tool, key) = match (entry.child("function")?, entry.child("custom")?) {
             (Some(_), Some(_)) => return Err(Malformed::new("a tool call is of two kinds")),

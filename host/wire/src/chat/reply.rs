@@ -3,7 +3,7 @@
 use checkrein_model::json::{Edits, Malformed, Object, quote};
 use serde_json::{Value, json};
 
-use super::call::{Draft, function};
+use super::call::{PartialCall, function};
 use crate::{Choice, Composed, Meter, Release, ReplyError, content, sse, usage};
 
 /// Parses a reply or a chunk, and meters its usage.
@@ -18,17 +18,17 @@ pub fn open<'a>(json: &'a str, meter: &mut Meter) -> Result<Object<'a>, ReplyErr
 
 /// What the model says in a message, a delta, or all the deltas so far.
 #[derive(Default)]
-pub struct Said {
+pub struct AssistantOutput {
     pub content: String,
     pub refusal: String,
-    /// The words of its speech.
+    /// The transcript of an audio reply.
     pub transcript: String,
     /// Each `audio` member, as JSON.
     pub audio: Vec<String>,
-    pub calls: Vec<Draft>,
+    pub calls: Vec<PartialCall>,
 }
 
-impl Said {
+impl AssistantOutput {
     pub fn read(message: &Object<'_>, meter: &mut Meter) -> Result<Self, Malformed> {
         if message.get("function_call").is_some() {
             return Err(Malformed::new("it holds a legacy `function_call`"));
@@ -38,13 +38,13 @@ impl Said {
         let transcript = message.child_or_empty("audio")?.text("transcript")?;
         let audio = message.get("audio").map(|audio| audio.raw().into()).into_iter().collect();
         let calls =
-            message.list("tool_calls")?.into_iter().map(|call| Draft::read(&call.object()?));
+            message.list("tool_calls")?.into_iter().map(|call| PartialCall::read(&call.object()?));
         let calls = calls.collect::<Result<Vec<_>, _>>()?;
         let reasoning = message.get("reasoning_content").or(message.get("reasoning"));
         meter.output_bytes += content.len()
             + refusal.len()
             + transcript.len()
-            + calls.iter().map(Draft::size).sum::<usize>()
+            + calls.iter().map(PartialCall::size).sum::<usize>()
             + reasoning.map_or(0, |reasoning| reasoning.raw().len());
         Ok(Self { content, refusal, transcript, audio, calls })
     }
@@ -66,7 +66,7 @@ impl Said {
             .into_iter()
             .filter(|text| !text.is_empty());
         let texts = texts.cloned().collect();
-        let calls = self.calls.iter().map(Draft::call).collect();
+        let calls = self.calls.iter().map(PartialCall::call).collect();
         Choice { texts, calls, ..Choice::default() }.cut_short_if(finish_reason == "length")
     }
 }
@@ -75,8 +75,8 @@ pub fn read(body: &str, meter: &mut Meter) -> Result<Vec<Choice>, ReplyError> {
     let mut choices = Vec::new();
     for entry in open(body, meter)?.list("choices")? {
         let entry = entry.object()?;
-        let said = Said::read(&entry.require("message")?.object()?, meter)?;
-        choices.push(said.choice(&entry.text("finish_reason")?));
+        let output = AssistantOutput::read(&entry.require("message")?.object()?, meter)?;
+        choices.push(output.choice(&entry.text("finish_reason")?));
     }
     if choices.is_empty() { Err(ReplyError::malformed("it has no `choices`")) } else { Ok(choices) }
 }
@@ -97,14 +97,14 @@ pub fn write(body: &str, releases: &[Release]) -> Result<String, Malformed> {
         }
         let replaced = ["refusal", "audio"].into_iter().filter(|_| release.text.is_some());
         replaced.filter_map(|key| message.get(key)).for_each(|it| edits.replace(it, "null".into()));
-        // They would spell out what was replaced.
+        // Log probabilities list each token, so they would reveal the text or call that was replaced.
         if let Some(logprobs) = entry.get("logprobs")
             && (release.text.is_some() || !calls.is_empty())
         {
             edits.replace(logprobs, "null".into());
         }
         for (call, released) in calls.into_iter().zip(&release.calls) {
-            edits.replace(call, Draft::read(&call.object()?)?.write(released, None));
+            edits.replace(call, PartialCall::read(&call.object()?)?.write(released, None));
         }
     }
     Ok(edits.apply())

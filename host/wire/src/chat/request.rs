@@ -2,7 +2,7 @@
 
 use checkrein_model::json::{Edits, Malformed, Node, Object};
 
-use super::call::Draft;
+use super::call::PartialCall;
 use crate::{Content, Conversation, ProviderTool, Role, content, known};
 
 const LEGACY: &str = "it uses `functions` or `function_call`, which `tools` has replaced";
@@ -55,7 +55,7 @@ fn read_message<'a>(
     }
     for call in message.list("tool_calls")? {
         let holder = call.object()?;
-        conversation.push(Content::Call { call: Draft::read(&holder)?.call(), holder });
+        conversation.push(Content::Call { call: PartialCall::read(&holder)?.call(), holder });
     }
     Ok(())
 }

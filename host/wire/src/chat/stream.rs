@@ -7,7 +7,7 @@ use checkrein_model::json::{Malformed, Object};
 use serde_json::json;
 
 use super::reply;
-use super::reply::Said;
+use super::reply::AssistantOutput;
 use crate::{Choice, ErrorReport, Meter, Relay, Release, ReplyError, sse};
 
 #[derive(Default)]
@@ -16,19 +16,19 @@ pub struct Stream {
     wants_usage: bool,
     /// A chunk with its choices and usage taken out, as the pattern for the gateway's own.
     envelope: Option<String>,
-    choices: BTreeMap<u64, Progress>,
+    choices: BTreeMap<u64, ChoiceState>,
     /// Events that end a choice or report usage.
     closing: String,
     done: bool,
 }
 
 #[derive(Default)]
-struct Progress {
-    said: Said,
+struct ChoiceState {
+    output: AssistantOutput,
     finish_reason: String,
 }
 
-/// One entry of a chunk's `choices`, in its two shares.
+/// One entry of a chunk's `choices`, split into what is sent at once and what waits for the end.
 #[derive(Default)]
 struct Split {
     now: Option<String>,
@@ -42,22 +42,22 @@ impl Stream {
 
     fn split(&mut self, entry: &Object<'_>, meter: &mut Meter) -> Result<Split, Malformed> {
         let delta = entry.child_or_empty("delta")?;
-        let mut said = Said::read(&delta, meter)?;
+        let mut output = AssistantOutput::read(&delta, meter)?;
         let finish_reason = entry.text("finish_reason")?;
         if finish_reason == "error" {
             return Err(Malformed::new("the provider ended it with an error"));
         }
         let finishes = !finish_reason.is_empty();
-        let holds_text = self.hold_text && said.has_text();
+        let holds_text = self.hold_text && output.has_text();
         let holds = holds_text || delta.get("tool_calls").is_some();
         if !holds_text {
-            said.audio.clear();
+            output.audio.clear();
         }
 
-        let progress = self.choices.entry(entry.count("index").unwrap_or(0)).or_default();
-        progress.said.extend(said);
+        let state = self.choices.entry(entry.count("index").unwrap_or(0)).or_default();
+        state.output.extend(output);
         if finishes {
-            progress.finish_reason = finish_reason;
+            state.finish_reason = finish_reason;
         }
         // Some servers repeat the reply so far as `message`, and some clients read that.
         if !holds && !finishes && entry.get("message").is_none() {
@@ -132,39 +132,40 @@ impl Relay for Stream {
         self.done
     }
 
-    /// Servers leave out either `[DONE]` or the finish reason. A call is whole only with the latter.
+    /// Some servers leave out `[DONE]` and others the finish reason, so either one completes a
+    /// choice. A choice with calls is complete only with a finish reason.
     fn choices(&self) -> Result<Vec<Choice>, Malformed> {
-        let is_whole = |progress: &Progress| {
-            !progress.finish_reason.is_empty() || (self.done && progress.said.calls.is_empty())
+        let is_whole = |state: &ChoiceState| {
+            !state.finish_reason.is_empty() || (self.done && state.output.calls.is_empty())
         };
         if self.choices.is_empty() || !self.choices.values().all(is_whole) {
             return Err(Malformed::new("it is not a complete stream of chunks"));
         }
-        let choice = |progress: &Progress| progress.said.choice(&progress.finish_reason);
+        let choice = |state: &ChoiceState| state.output.choice(&state.finish_reason);
         Ok(self.choices.values().map(choice).collect())
     }
 
     fn release(&mut self, releases: &[Release]) -> Result<String, Malformed> {
         let envelope = Object::parse(self.envelope.as_deref().unwrap_or("{}"))?;
         let mut events = String::new();
-        for ((index, Progress { said, .. }), release) in self.choices.iter().zip(releases) {
+        for ((index, ChoiceState { output, .. }), release) in self.choices.iter().zip(releases) {
             let mut send = |delta: String| {
                 let entry = format!(r#"{{"index":{index},"delta":{delta},"finish_reason":null}}"#);
                 events += &event(&envelope, vec![entry]);
             };
             let texts: &[_] = match &release.text {
                 Some(text) => &[("content", text)],
-                None => &[("content", &said.content), ("refusal", &said.refusal)],
+                None => &[("content", &output.content), ("refusal", &output.refusal)],
             };
             for &(key, text) in texts.iter().filter(|(_, text)| self.hold_text && !text.is_empty())
             {
                 send(json!({key: text}).to_string());
             }
-            for audio in said.audio.iter().filter(|_| self.hold_text && release.text.is_none()) {
+            for audio in output.audio.iter().filter(|_| self.hold_text && release.text.is_none()) {
                 send(format!(r#"{{"audio":{audio}}}"#));
             }
-            for (index, (draft, call)) in said.calls.iter().zip(&release.calls).enumerate() {
-                send(format!(r#"{{"tool_calls":[{}]}}"#, draft.write(call, Some(index))));
+            for (index, (partial, call)) in output.calls.iter().zip(&release.calls).enumerate() {
+                send(format!(r#"{{"tool_calls":[{}]}}"#, partial.write(call, Some(index))));
             }
         }
         Ok(events + &self.closing + &sse::data(sse::DONE))

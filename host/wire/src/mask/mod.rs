@@ -14,7 +14,7 @@ pub use self::stream::Restorer;
 use crate::content::Lines;
 use crate::{content, encoded};
 
-const DEEPEST: usize = 128;
+const MAX_DEPTH: usize = 128;
 /// Blocks that the provider has signed. It wrote them, so they hold no original.
 const SIGNED: [&str; 3] = ["thinking", "redacted_thinking", "reasoning"];
 /// Members that name things, or that are signed. Masking one would break the request.
@@ -39,7 +39,7 @@ const ARGUMENTS: [&str; 2] = ["arguments", "input"];
 /// does not if an original runs from one string into the next.
 pub fn can_conceal(vault: &Vault, block: &Object<'_>) -> bool {
     let check = || {
-        let concealed = concealed(vault, block.node, DEEPEST)?;
+        let concealed = concealed(vault, block.node, MAX_DEPTH)?;
         let concealed = concealed.as_deref().unwrap_or(block.node.raw());
         let text = content::attachment("", &Object::own(concealed)?)?.text;
         Ok::<_, Malformed>(matches!(vault.conceal(&text), Cow::Borrowed(_)))
@@ -61,10 +61,10 @@ pub fn prose(node: Node<'_>) -> Result<String, Malformed> {
     }
 
     let mut texts = Lines::default();
-    gather(node, DEEPEST, &mut texts).map(|()| texts.into())
+    gather(node, MAX_DEPTH, &mut texts).map(|()| texts.into())
 }
 
-/// Whether a member of this name is swept.
+/// Whether masking applies to a member of this name.
 pub fn is_prose(name: &str) -> bool {
     !NOT_PROSE.contains(&name)
 }
@@ -75,10 +75,10 @@ pub fn conceal_value<'a>(
     node: Node<'a>,
     edits: &mut Edits<'a>,
 ) -> Result<(), Malformed> {
-    conceal(vault, node, DEEPEST - 1, edits)
+    conceal(vault, node, MAX_DEPTH - 1, edits)
 }
 
-/// A value with no original left in it, unless it has none.
+/// The value with placeholders in place of its originals, or `None` if it holds no original.
 fn concealed(vault: &Vault, node: Node<'_>, depth: usize) -> Result<Option<String>, Malformed> {
     let mut edits = Edits::new(node.raw());
     conceal(vault, node, depth, &mut edits)?;
@@ -121,7 +121,7 @@ fn conceal_member<'a>(
     let (name, value) = (&*member.name, member.value);
     if let Some(file) = content::file(members, member) {
         if let Some(Cow::Owned(text)) = file.text()?.as_deref().map(|text| vault.conceal(text)) {
-            edits.replace(value, quote(&encoded::like(&file.data, &text)));
+            edits.replace(value, quote(&encoded::encode_like(&file.data, &text)));
         }
         return Ok(());
     }
@@ -154,7 +154,7 @@ fn restore_reply(vault: &Vault, setting: Setting, json: String) -> Result<String
         return Ok(json);
     }
     let mut edits = Edits::new(&json);
-    restore(vault, setting, Object::parse(&json)?.node, DEEPEST, &mut edits)?;
+    restore(vault, setting, Object::parse(&json)?.node, MAX_DEPTH, &mut edits)?;
     Ok(edits.apply())
 }
 
@@ -198,5 +198,7 @@ fn is_reasoning(kind: &str) -> bool {
 }
 
 fn deeper(depth: usize) -> Result<usize, Malformed> {
-    depth.checked_sub(1).ok_or_else(|| Malformed(format!("it is nested more than {DEEPEST} deep")))
+    depth
+        .checked_sub(1)
+        .ok_or_else(|| Malformed(format!("it is nested more than {MAX_DEPTH} deep")))
 }

@@ -15,12 +15,12 @@ pub struct Restorer {
     vault: Arc<Vault>,
     pub setting: Setting,
     /// The runs of text that are under way, by their place in the reply.
-    runs: HashMap<String, Run>,
+    runs: HashMap<String, TextRun>,
     /// How many events have been added to a stream whose events are numbered.
     added: u64,
 }
 
-struct Run {
+struct TextRun {
     text: Unmasker,
     /// An event that carries one more piece of the run.
     template: String,
@@ -67,12 +67,13 @@ impl Restorer {
         Ok(restored)
     }
 
-    /// Events with no text of the model's, numbered to follow those that have been added.
+    /// Shifts the sequence numbers of events that hold none of the model's text, to allow for the
+    /// events that this filter has added.
     pub fn renumber(&mut self, events: String) -> String {
         if self.added == 0 { events } else { self.restore(events.clone()).unwrap_or(events) }
     }
 
-    /// The event, after whatever was held back of a run that it ends.
+    /// Restores one event. If it ends a run of text, what was held back of that run is sent first.
     fn event(&mut self, head: &str, data: &str) -> Result<String, Malformed> {
         let root = Object::parse(data)?;
         let (mut edits, mut flushed, mut has_pieces) = (Edits::new(data), String::new(), false);
@@ -83,7 +84,7 @@ impl Restorer {
             };
             has_pieces = true;
             let template = template(self.wire, &root, &place);
-            let new = || Run { text: Unmasker::new(self.setting), template: String::new() };
+            let new = || TextRun { text: Unmasker::new(self.setting), template: String::new() };
             let run = self.runs.entry(place).or_insert_with(new);
             run.template = template;
             edits.replace(
@@ -108,7 +109,7 @@ impl Restorer {
         Ok(head.to_owned() + &sse::data(&data))
     }
 
-    fn flush(&self, Run { text, template }: Run) -> String {
+    fn flush(&self, TextRun { text, template }: TextRun) -> String {
         let rest = text.finish(&self.vault);
         if rest.is_empty() { rest } else { template.replace(SLOT, &quote(&rest)) }
     }

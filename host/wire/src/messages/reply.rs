@@ -56,8 +56,8 @@ pub fn tool_use(pattern: &Object<'_>, call: &Call, input: &str) -> String {
     ])
 }
 
-/// The choice, as the reason for its end leaves it.
-pub fn stopped(mut choice: Choice, stop_reason: &str) -> Choice {
+/// Applies a `stop_reason` to a choice: marks it as paused, or its last call as unfinished.
+pub fn with_stop_reason(mut choice: Choice, stop_reason: &str) -> Choice {
     let broke_off =
         matches!(stop_reason, "server_timeout" | "refusal" | "schema_enforcement_failed");
     if let Some(last) = choice.calls.last_mut().filter(|_| broke_off) {
@@ -86,12 +86,13 @@ pub fn read(body: &str, meter: &mut Meter) -> Result<Vec<Choice>, ReplyError> {
             Block::Other(kind, _) => choice.unknown.push(kind),
         }
     }
-    Ok(vec![stopped(choice, &root.text("stop_reason")?)])
+    Ok(vec![with_stop_reason(choice, &root.text("stop_reason")?)])
 }
 
 pub fn write(body: &str, release: &Release) -> Result<String, Malformed> {
     let (root, mut edits) = (Object::parse(body)?, Edits::new(body));
-    // It holds the text or the call that the model did not finish, which no policy has judged.
+    // `incomplete_content` holds the text or the call that the model did not finish, which no
+    // policy has judged.
     if let Some(unfinished) = root.get("incomplete_content").filter(|it| it.raw() != "[]") {
         edits.replace(unfinished, "[]".into());
     }

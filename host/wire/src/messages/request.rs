@@ -92,7 +92,8 @@ fn read_message<'a>(
             block => conversation.push_block(block)?,
         }
     }
-    // The model did not write them, and one ahead of a thinking block would make the turn invalid.
+    // The gateway's own notices are removed: the model did not write them, and one ahead of a
+    // thinking block would make the turn invalid.
     if !notices.is_empty() && notices.len() < nodes.len() {
         edits.remove_items(&nodes, &notices);
     }

@@ -7,7 +7,7 @@ use checkrein_model::random_hex;
 use serde_json::json;
 
 use super::writer::Writer;
-use super::{NOTICE, only, reply, writer};
+use super::{NOTICE, only_release, reply, writer};
 use crate::{Call, Choice, ErrorReport, Meter, Relay, Release, ReplyError, sse};
 
 #[derive(Default)]
@@ -39,7 +39,7 @@ struct Block {
     start: String,
     /// Its text, or the fragments of its input.
     written: String,
-    course: Course,
+    delivery: Delivery,
     /// Whether the provider ended it unfinished.
     is_incomplete: bool,
 }
@@ -51,14 +51,14 @@ enum Kind {
     /// A call that the provider runs itself.
     ProviderCall,
     Other,
-    /// The client might act on it.
+    /// A type that the gateway does not know. It is held, since the client might act on it.
     Unknown,
 }
 
-enum Course {
+enum Delivery {
     /// The client has it, under this index.
     Passed(usize),
-    /// It waits for the verdict, with these deltas.
+    /// It waits for the decision, with these deltas.
     Held(Vec<String>),
 }
 
@@ -95,17 +95,17 @@ impl Stream {
         meter.output_bytes += written.len();
         self.holding |=
             matches!(kind, Kind::Call | Kind::Unknown) || (kind == Kind::Text && self.hold_text);
-        let course = if self.holding {
-            Course::Held(Vec::new())
+        let delivery = if self.holding {
+            Delivery::Held(Vec::new())
         } else {
             self.close_notice();
-            Course::Passed(self.writer.start(block.node.raw()))
+            Delivery::Passed(self.writer.start(block.node.raw()))
         };
         self.blocks.push(Block {
             kind,
             start: block.node.raw().into(),
             written,
-            course,
+            delivery,
             is_incomplete: false,
         });
         Ok(self.blocks.len() - 1)
@@ -124,16 +124,16 @@ impl Stream {
             _ => String::new(),
         };
         block.written += &piece;
-        match &mut block.course {
-            Course::Passed(index) => self.writer.delta(*index, delta.node.raw()),
-            Course::Held(_) if block.kind == Kind::Call => {}
-            Course::Held(deltas) => deltas.push(delta.node.raw().into()),
+        match &mut block.delivery {
+            Delivery::Passed(index) => self.writer.delta(*index, delta.node.raw()),
+            Delivery::Held(_) if block.kind == Kind::Call => {}
+            Delivery::Held(deltas) => deltas.push(delta.node.raw().into()),
         }
         Ok(piece.len() + delta.get("thinking").map_or(0, |thinking| thinking.raw().len()))
     }
 
     fn stop(&mut self, place: usize) {
-        if let Block { course: Course::Passed(index), is_incomplete, .. } = self.blocks[place] {
+        if let Block { delivery: Delivery::Passed(index), is_incomplete, .. } = self.blocks[place] {
             self.writer.end(index, is_incomplete);
         }
     }
@@ -207,7 +207,8 @@ impl Stream {
 }
 
 impl Block {
-    /// The input comes in the block's start or in its deltas. Clients differ on what both mean.
+    /// The input comes in the block's start or in its deltas. A call that has it in both is marked
+    /// as malformed, since clients differ on which one counts.
     fn call(&self) -> Result<Call, Malformed> {
         let mut call = reply::call(&Object::parse(&self.start)?)?;
         if !self.written.trim().is_empty() {
@@ -243,17 +244,17 @@ impl Relay for Stream {
         let unknown = of_kind(Kind::Unknown).map(|block| Object::parse(&block.start)?.text("type"));
         let choice =
             Choice { texts, calls, paused: false, unknown: unknown.collect::<Result<_, _>>()? };
-        Ok(vec![reply::stopped(choice, &self.stop_reason)])
+        Ok(vec![reply::with_stop_reason(choice, &self.stop_reason)])
     }
 
     fn release(&mut self, releases: &[Release]) -> Result<String, Malformed> {
-        let release = only(releases)?;
+        let release = only_release(releases)?;
         self.close_notice();
         let writer = &mut self.writer;
         let mut replacement = release.text.as_deref().filter(|_| self.hold_text);
         let mut calls = release.calls.iter();
         for block in &self.blocks {
-            let Course::Held(deltas) = &block.course else { continue };
+            let Delivery::Held(deltas) = &block.delivery else { continue };
             if matches!(block.kind, Kind::Text | Kind::Call) {
                 replacement.take().into_iter().for_each(|text| writer.text(text));
             }
@@ -283,7 +284,7 @@ impl Relay for Stream {
 
     /// Claude Code gives up after ten minutes of nothing but `ping`, and not after empty deltas.
     fn keep_alive(&mut self, long_hold: bool) -> String {
-        let is_passed = |place: &usize| matches!(self.blocks[*place].course, Course::Passed(_));
+        let is_passed = |place: &usize| matches!(self.blocks[*place].delivery, Delivery::Passed(_));
         let is_held =
             long_hold && (self.began || !self.is_kept) && !self.open.values().any(is_passed);
         match self.notice {

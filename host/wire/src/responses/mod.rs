@@ -12,7 +12,7 @@ mod writer;
 use checkrein_model::json::{Edits, Malformed, Object};
 use serde_json::{Value, json};
 
-use crate::reply::only;
+use crate::reply::only_release;
 use crate::{
     Call, Choice, Composed, Conversation, Format, Meter, Relay, Release, ReplyError, Revision,
 };
@@ -60,7 +60,7 @@ impl Format for Responses {
     }
 
     fn write_reply(&self, body: &str, releases: &[Release]) -> Result<String, Malformed> {
-        reply::write(body, only(releases)?)
+        reply::write(body, only_release(releases)?)
     }
 
     fn relay(&self, conversation: &Conversation<'_>, hold_text: bool) -> Box<dyn Relay> {

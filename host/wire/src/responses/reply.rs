@@ -9,7 +9,7 @@ use super::{call, item, writer};
 use crate::{Choice, Composed, Meter, Release, ReplyError, usage};
 
 /// Meters a response that has ended, and fails if it failed.
-pub fn settle(response: &Object<'_>, meter: &mut Meter) -> Result<(), ReplyError> {
+pub fn meter_and_check(response: &Object<'_>, meter: &mut Meter) -> Result<(), ReplyError> {
     usage::measure(response, usage::RESPONSES, meter)?;
     if let Some(error) = response.get("error") {
         return Err(failure(error.raw()));
@@ -31,7 +31,7 @@ pub fn items<'a>(response: &Object<'a>) -> Result<Vec<Object<'a>>, Malformed> {
 
 pub fn read(body: &str, meter: &mut Meter) -> Result<Vec<Choice>, ReplyError> {
     let response = Object::parse(body)?;
-    settle(&response, meter)?;
+    meter_and_check(&response, meter)?;
     response.require("output")?;
     let items = items(&response)?;
     meter.output_bytes = items.iter().map(item::size).sum::<Result<_, _>>()?;

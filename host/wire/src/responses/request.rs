@@ -29,7 +29,8 @@ pub fn read(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
     if root.get("previous_response_id").is_some() {
         conversation.continue_from(root.text("previous_response_id")?);
     } else if root.get("conversation").is_some() {
-        // Nothing says how far the conversation has come, and none of it is ever sent twice.
+        // The request does not say how far the stored conversation has come, and no message of it
+        // is sent twice. So a random offset makes every message count as new.
         conversation.follow(&random_hex::<12>());
     }
     if root.get("conversation").or(root.get("prompt")).is_some() {

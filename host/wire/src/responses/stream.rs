@@ -1,6 +1,6 @@
 //! Streamed replies.
 //!
-//! An item that is held is known by its finished form alone. That form is judged, and the client's
+//! Of an item that is held, only the finished form is kept. That form is judged, and the client's
 //! events are written from it, so no fragment can differ from what the policies saw.
 
 use std::collections::HashMap;
@@ -11,7 +11,7 @@ use checkrein_model::random_hex;
 use super::item::Class;
 use super::writer::{ADDED, DONE, Writer};
 use super::{item, reply, writer};
-use crate::reply::only;
+use crate::reply::only_release;
 use crate::{Choice, ErrorReport, Meter, Relay, Release, ReplyError, known, sse};
 
 const CREATED: &str = "response.created";
@@ -199,7 +199,7 @@ impl Relay for Stream {
         match name.as_str() {
             "error" => return Err(reply::failure(data)),
             "response.failed" => {
-                reply::settle(&response()?, meter)?;
+                reply::meter_and_check(&response()?, meter)?;
                 return Err(ReplyError::malformed("the provider ended it with an error"));
             }
             _ if !sse::is_name(&name) => {
@@ -216,7 +216,7 @@ impl Relay for Stream {
             }
             "response.completed" | INCOMPLETE => {
                 let response = response()?;
-                reply::settle(&response, meter)?;
+                reply::meter_and_check(&response, meter)?;
                 self.end(&response, meter)?;
                 self.ending = Some((name, response.node.raw().into()));
             }
@@ -237,7 +237,7 @@ impl Relay for Stream {
     }
 
     fn release(&mut self, releases: &[Release]) -> Result<String, Malformed> {
-        let Release { text, calls } = only(releases)?;
+        let Release { text, calls } = only_release(releases)?;
         let release =
             Release { text: text.clone().filter(|_| self.hold_text), calls: calls.clone() };
         let items = item::release(&self.whole_items()?, &release)?;

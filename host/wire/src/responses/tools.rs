@@ -5,7 +5,7 @@ use checkrein_model::json::{Malformed, Node, Object};
 use super::item;
 use crate::{Conversation, ProviderTool};
 
-const DEEPEST: usize = 4;
+const MAX_DEPTH: usize = 4;
 
 /// Whether a tool's calls come to the client, and so can be held.
 fn runs_at_client(tool: &Object<'_>) -> Result<bool, Malformed> {
@@ -66,7 +66,7 @@ pub fn read_nested<'a>(
     holder: &Object<'a>,
 ) -> Result<(), Malformed> {
     let mut level = holder.list("tools")?;
-    for _ in 0..DEEPEST {
+    for _ in 0..MAX_DEPTH {
         for tool in std::mem::take(&mut level) {
             let entry = tool.object()?;
             if runs_at_client(&entry)? {

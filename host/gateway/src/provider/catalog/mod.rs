@@ -20,8 +20,8 @@ use self::feed::Feed;
 use self::table::{MAKERS, Table};
 
 /// A client can make up names, so only this many are remembered, of at most this many bytes.
-const MOST_FOUND: NonZeroUsize = NonZeroUsize::new(1024).expect("not zero");
-const LONGEST_FOUND: usize = 256;
+const MAX_CACHED_NAMES: NonZeroUsize = NonZeroUsize::new(1024).expect("not zero");
+const MAX_CACHED_NAME_BYTES: usize = 256;
 
 /// Written by `tools/catalog`.
 static BUILT_IN: LazyLock<Table> = LazyLock::new(|| {
@@ -33,12 +33,12 @@ pub struct Catalog {
     overrides: IndexMap<String, ModelFacts>,
     feed: Option<Arc<Feed>>,
     /// By provider and model. Every request, and several policies on it, look the same one up.
-    found: Mutex<LruCache<String, Found>>,
+    found: Mutex<LruCache<String, CachedFacts>>,
 }
 
-struct Found {
+struct CachedFacts {
     facts: ModelFacts,
-    /// The refreshed table that they were found with.
+    /// The refreshed table that the facts came from. They are stale once it is replaced.
     table: Option<Weak<Table>>,
 }
 
@@ -47,12 +47,13 @@ impl Catalog {
         let ids = llm.providers.iter().map(|provider| provider.id.clone()).collect();
         Self {
             overrides: llm.model_catalog.overrides.clone(),
-            found: LruCache::sparse(MOST_FOUND).into(),
+            found: LruCache::sparse(MAX_CACHED_NAMES).into(),
             feed: llm.model_catalog.source().map(|url| Arc::new(Feed::new(url, ids))),
         }
     }
 
-    /// Keeps what has been downloaded, if it would be downloaded again.
+    /// Takes over the earlier catalog's downloaded table, if the address and the providers are the
+    /// same.
     pub fn succeed(&mut self, earlier: &Self) {
         if let (Some(feed), Some(earlier)) = (&mut self.feed, &earlier.feed)
             && feed.is_like(earlier)
@@ -71,14 +72,15 @@ impl Catalog {
     pub fn facts(&self, provider: &str, kind: ProviderKind, model: &str) -> ModelFacts {
         let name = [provider, "/", model].concat();
         let table = self.feed.as_ref().map(|feed| Arc::downgrade(&feed.table()));
-        let is_current =
-            |it: &&Found| it.table.as_ref().map(Weak::as_ptr) == table.as_ref().map(Weak::as_ptr);
+        let is_current = |it: &&CachedFacts| {
+            it.table.as_ref().map(Weak::as_ptr) == table.as_ref().map(Weak::as_ptr)
+        };
         if let Some(found) = self.found.lock().get(&name).filter(is_current) {
             return found.facts;
         }
         let facts = self.find(provider, kind, model);
-        if name.len() <= LONGEST_FOUND {
-            self.found.lock().put(name, Found { facts, table });
+        if name.len() <= MAX_CACHED_NAME_BYTES {
+            self.found.lock().put(name, CachedFacts { facts, table });
         }
         facts
     }

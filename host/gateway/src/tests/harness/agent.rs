@@ -7,14 +7,14 @@ use super::items::{Accumulator, is_last};
 use super::{Call, Case, call};
 
 /// A response that is still arriving.
-pub struct Listening {
+pub struct OpenResponse {
     case: Case,
     response: reqwest::Response,
     bytes: Vec<u8>,
 }
 
 #[derive(Debug, Default)]
-pub struct Heard {
+pub struct AgentReply {
     pub status: u16,
     pub headers: HeaderMap,
     pub raw: String,
@@ -27,7 +27,7 @@ pub struct Heard {
     pub ended: bool,
 }
 
-impl Listening {
+impl OpenResponse {
     pub fn new(case: Case, response: reqwest::Response) -> Self {
         Self { case, response, bytes: Vec::new() }
     }
@@ -48,17 +48,17 @@ impl Listening {
         self.response.chunk().await.unwrap().expect("more of the stream");
     }
 
-    pub async fn finish(mut self) -> Heard {
+    pub async fn finish(mut self) -> AgentReply {
         let (status, headers) = (self.response.status().as_u16(), self.response.headers().clone());
         self.bytes.extend(self.response.bytes().await.unwrap());
         let raw = String::from_utf8(self.bytes).unwrap();
-        Heard { headers, ..Heard::read(self.case, status, raw) }
+        AgentReply { headers, ..AgentReply::read(self.case, status, raw) }
     }
 }
 
-impl Heard {
+impl AgentReply {
     pub fn read(case: Case, status: u16, raw: String) -> Self {
-        let mut heard = Heard { status, raw: raw.clone(), ..Heard::default() };
+        let mut received = AgentReply { status, raw: raw.clone(), ..AgentReply::default() };
         let mut accumulator = Accumulator::default();
         let documents: Vec<&str> = match case.streamed && status == 200 {
             true => raw.lines().filter_map(|line| line.strip_prefix("data: ")).collect(),
@@ -66,24 +66,27 @@ impl Heard {
         };
         let (mut blocks, mut open) = (0, None);
         for document in documents {
-            assert!(!heard.ended && heard.error.is_none(), "an event follows the last: {raw}");
+            assert!(
+                !received.ended && received.error.is_none(),
+                "an event follows the last: {raw}"
+            );
             if document == "[DONE]" {
-                heard.ended = true;
+                received.ended = true;
                 continue;
             }
             let json: Value = serde_json::from_str(document).unwrap();
             if let Some(message) = json["error"]["message"].as_str() {
-                heard.error = Some(message.into());
+                received.error = Some(message.into());
                 if json["response"]["id"].as_str().is_some_and(|id| !id.is_empty()) {
                     accumulator.take(&json);
                 }
             } else if case.is_chat() {
-                heard.chat(&json);
+                received.chat(&json);
             } else if case.is_responses() {
                 if case.streamed {
                     accumulator.take(&json);
                 }
-                heard.responses(&json);
+                received.responses(&json);
             } else {
                 match json["type"].as_str() {
                     Some("content_block_start") => {
@@ -95,10 +98,10 @@ impl Heard {
                     Some("message_stop") => assert_eq!(open, None),
                     _ => {}
                 }
-                heard.messages(&json);
+                received.messages(&json);
             }
         }
-        heard
+        received
     }
 
     fn responses(&mut self, json: &Value) {

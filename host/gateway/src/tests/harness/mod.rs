@@ -16,7 +16,7 @@ use checkrein_model::{Account, Usage};
 pub use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
-pub use self::agent::{Heard, Listening};
+pub use self::agent::{AgentReply, OpenResponse};
 pub use self::case::Turn::{Assistant, Results, System, User};
 pub use self::case::{
     CASES, CHAT_STREAM, Call, Case, MESSAGES_STREAM, RESPONSES_STREAM, STREAMS, Turn, call, shell,
@@ -42,7 +42,7 @@ pub fn denied(reason: &str) -> String {
     format!("Denied by policy `guard`: {reason}")
 }
 
-pub struct Bench {
+pub struct TestGateway {
     pub case: Case,
     pub provider: Provider,
     pub person: Arc<Person>,
@@ -54,7 +54,7 @@ pub struct Bench {
     pub session: Arc<Session>,
 }
 
-impl Bench {
+impl TestGateway {
     /// Keep-alives are too far apart for a test to meet one.
     pub async fn new(case: Case, policies: &str) -> Self {
         Self::configured(case, &format!("gateway: {{keep_alive_seconds: 30}}\n{policies}")).await
@@ -139,24 +139,24 @@ impl Bench {
         self.client.post(url).bearer_auth(gateway_session.token().expose()).body(body.to_string())
     }
 
-    pub async fn listen(&self, body: impl ToString) -> Listening {
-        Listening::new(self.case, self.post(body).send().await.unwrap())
+    pub async fn listen(&self, body: impl ToString) -> OpenResponse {
+        OpenResponse::new(self.case, self.post(body).send().await.unwrap())
     }
 
-    pub async fn send(&self, body: impl ToString) -> Heard {
+    pub async fn send(&self, body: impl ToString) -> AgentReply {
         self.listen(body).await.finish().await
     }
 
     /// Sends a request with one user message.
-    pub async fn ask(&self) -> Heard {
+    pub async fn ask(&self) -> AgentReply {
         self.send(self.case.greeting()).await
     }
 
     /// Sends a request that should reach the provider, and returns what did.
     pub async fn pass(&self, body: impl ToString) -> Value {
         self.model_says("ok", &[]);
-        let heard = self.send(body).await;
-        assert_eq!((heard.status, &heard.error), (200, &None), "{:?}", self.case);
+        let received = self.send(body).await;
+        assert_eq!((received.status, &received.error), (200, &None), "{:?}", self.case);
         serde_json::from_str(&self.provider.last().body).unwrap()
     }
 

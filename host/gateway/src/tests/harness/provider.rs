@@ -21,21 +21,22 @@ pub struct Received {
     pub body: String,
 }
 
-type Habit = Box<dyn Fn(&Value) -> String + Send>;
+type DefaultReply = Box<dyn Fn(&Value) -> String + Send>;
 
 pub struct Provider {
     pub origin: String,
     replies: Arc<Mutex<VecDeque<Response>>>,
     received: Arc<Mutex<Vec<Received>>>,
-    habit: Arc<Mutex<Option<Habit>>>,
+    default_reply: Arc<Mutex<Option<DefaultReply>>>,
 }
 
 impl Provider {
     pub async fn start() -> Self {
         let replies = Arc::<Mutex<VecDeque<Response>>>::default();
         let received = Arc::<Mutex<Vec<Received>>>::default();
-        let habit = Arc::<Mutex<Option<Habit>>>::default();
-        let (queue, log, usual) = (Arc::clone(&replies), Arc::clone(&received), Arc::clone(&habit));
+        let default_reply = Arc::<Mutex<Option<DefaultReply>>>::default();
+        let (queue, log, usual) =
+            (Arc::clone(&replies), Arc::clone(&received), Arc::clone(&default_reply));
         let handler = move |uri, headers, body: String| async move {
             let usual =
                 usual.lock().as_ref().map(|reply| reply(&serde_json::from_str(&body).unwrap()));
@@ -47,7 +48,7 @@ impl Provider {
             origin: super::serve(Router::new().fallback(handler)).await,
             replies,
             received,
-            habit,
+            default_reply,
         }
     }
 
@@ -69,9 +70,9 @@ impl Provider {
         sender
     }
 
-    /// Answers so whenever no reply is queued.
+    /// Sets the reply that is given whenever none is queued.
     pub fn always(&self, reply: impl Fn(&Value) -> String + Send + 'static) {
-        *self.habit.lock() = Some(Box::new(reply));
+        *self.default_reply.lock() = Some(Box::new(reply));
     }
 
     pub fn bodies(&self) -> Vec<Value> {
