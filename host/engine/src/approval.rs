@@ -7,7 +7,7 @@ use checkrein_model::{Action, Event, Objection, SessionId};
 use serde::{Deserialize, Serialize};
 
 use crate::ChainDecision;
-use crate::nested::Allowed;
+use crate::nested::AllowedCalls;
 
 /// Whoever answers a session's questions.
 #[async_trait::async_trait]
@@ -15,7 +15,8 @@ pub trait Approver: Send + Sync {
     /// Puts a question to a person. The future is dropped if the question is withdrawn.
     async fn ask(&self, question: &Question) -> Answer;
 
-    /// Is told once what came of each question that it was asked. The decision holds originals.
+    /// Called once for each question that it was asked, with the answer and the decision that followed.
+    /// That decision is not concealed, so it may hold the originals of masked values.
     fn concluded(&self, _question: &str, _reply: Answer, _chain_decision: &ChainDecision) {}
 }
 
@@ -41,7 +42,7 @@ pub struct Question {
     /// What an approval for the rest of the session would cover, in words. None if a policy that
     /// asks forbids one.
     pub session_scope: Option<String>,
-    /// What a yes amounts to.
+    /// What an approval would cover.
     pub consent: Consent,
 }
 
@@ -56,7 +57,7 @@ impl Question {
         joined(&self.asks)
     }
 
-    /// The question with its reply, with which to decide its event again.
+    /// The question with its answer, with which to decide its event again.
     pub fn answered(&self, reply: Answer) -> Answered {
         Answered {
             event: Arc::clone(&self.event),
@@ -72,15 +73,15 @@ impl Question {
     }
 }
 
-/// A question that has had its reply.
+/// A question that has been answered.
 pub struct Answered {
     /// The action as it was shown.
     pub event: Arc<Event>,
     /// All the asks as one.
     pub asked: Objection,
-    /// What a yes amounts to.
+    /// What an approval would cover.
     pub consent: Consent,
-    /// The reply.
+    /// The answer.
     pub reply: Answer,
 }
 
@@ -130,7 +131,7 @@ pub enum Answer {
 }
 
 impl Answer {
-    /// Why the action is denied, if this reply denies it.
+    /// Why the action is denied, if this answer denies it.
     pub fn refusal(self) -> Option<&'static str> {
         match self {
             Self::Approved | Self::ApprovedForSession => None,
@@ -155,7 +156,7 @@ pub struct Consent {
     pub(crate) questions: usize,
     /// For a call that holds code: what has come of the nested calls before the one in question.
     #[serde(default)]
-    pub(crate) earlier: Allowed,
+    pub(crate) earlier: AllowedCalls,
 }
 
 /// The scope of an approval for the session, where no policy states a wider one.
@@ -170,7 +171,8 @@ impl Consent {
         Self { lasting: self.asks.clone(), ..self }
     }
 
-    /// What a yes to these further asks would amount to.
+    /// The consent that approving these further asks would give. Earlier asks count only if the action
+    /// is the same.
     pub(crate) fn with(&self, action: &Event, asks: Vec<Ask>) -> Self {
         let mut consent = if self.is_for(action) { self.clone() } else { Self::default() };
         consent.asks.extend(asks);

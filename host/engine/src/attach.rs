@@ -125,7 +125,8 @@ impl Registry {
         }
     }
 
-    /// A misspelt provider would pass for the start of a model's name, and fail only when it is needed.
+    /// Refuses a `PROVIDER/MODEL` whose provider is unknown. Otherwise a misspelt provider would be
+    /// read as part of the model's name, and fail only when the model is called.
     fn check_model(&self, model: &str) -> Result<(), String> {
         match self.providers.as_ref().zip(model.split_once('/')) {
             Some((ids, (id, _))) if !ids.iter().any(|known| known == id) => Err(format!(

@@ -16,7 +16,7 @@ macro_rules! builtin {
     };
 }
 
-/// A `const` would put a copy of every component wherever it is used.
+/// This is a `static`, since a `const` would put a copy of every component wherever it is used.
 pub static BUILTINS: &[Builtin] = &[
     builtin!("access": "access", "approval", "risk_score"),
     builtin!("cel": "cel"),

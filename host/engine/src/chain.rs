@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::{AgentRules, Policies, Policy, Rules, Session};
 
-/// The tier of a gate, which it shares with nothing that could settle it.
+/// The tier of a gate. No other policy is in it, so no ALLOW can skip the gate.
 const GATE_TIER: usize = usize::MAX;
 
 /// A session's policies at one moment.
@@ -21,7 +21,7 @@ pub struct Chain {
     pub agent: Arc<AgentRules>,
     /// Whether a policy may call a model or a server.
     pub calls_out: bool,
-    /// Names the policies that mask, with their parameters, if there are any.
+    /// A digest of the policies that mask, with their parameters, if there are any.
     pub maskers: Option<Digest>,
 }
 
@@ -40,24 +40,25 @@ impl Chain {
     /// The sessions' own tiers from the root down, the gates, their agents' tiers, and then the server's. An agent
     /// level that an ancestor already brings runs only once.
     pub fn build(session: &Session, rules: &Rules) -> Self {
-        let mut family: Vec<&Session> = session.family().collect();
+        let mut sessions: Vec<&Session> = session.self_and_ancestors().collect();
         let agent = |session: &Session| Arc::clone(rules.agent(session.record.agent.as_deref()));
         let mut labels = Labels::new();
-        family.iter().for_each(|session| labels.extend(agent(session).labels.clone()));
+        sessions.iter().for_each(|session| labels.extend(agent(session).labels.clone()));
         labels.extend(rules.labels.clone());
 
-        family.reverse();
-        let mut tiers: Vec<(String, Policies)> = family
+        sessions.reverse();
+        let mut tiers: Vec<(String, Policies)> = sessions
             .iter()
-            .map(|session| (session.id().to_string(), session.own.lock().clone()))
+            .map(|session| (session.id().to_string(), session.own_policies.lock().clone()))
             .collect();
         let gates = agent(session).gates.clone();
-        if !gates.0.is_empty() && !family.iter().any(|session| session.record.own_loop) {
+        if !gates.0.is_empty() && !sessions.iter().any(|session| session.record.own_loop) {
             tiers.push(("loop".into(), gates));
         }
-        for session in &family {
+        for session in &sessions {
             let policies = agent(session).policies.clone();
-            if !tiers[family.len()..].iter().any(|(_, known)| Arc::ptr_eq(&known.0, &policies.0)) {
+            if !tiers[sessions.len()..].iter().any(|(_, known)| Arc::ptr_eq(&known.0, &policies.0))
+            {
                 tiers.push((session.record.agent.clone().unwrap_or_default(), policies));
             }
         }
@@ -84,7 +85,7 @@ impl Chain {
     }
 
     /// The chain with one more policy at its end, if there is one.
-    pub fn gated(mut self: Arc<Self>, gate: Option<&Arc<Policy>>) -> Arc<Self> {
+    pub fn with_gate(mut self: Arc<Self>, gate: Option<&Arc<Policy>>) -> Arc<Self> {
         if let Some(gate) = gate {
             Arc::make_mut(&mut self).links.push(Link::new(gate, GATE_TIER, "gate"));
         }
@@ -92,7 +93,7 @@ impl Chain {
     }
 
     /// Whether both hold the very same policies, gates aside.
-    pub fn is_like(&self, other: &Self) -> bool {
+    pub fn has_same_policies(&self, other: &Self) -> bool {
         self.serials().eq(other.serials())
     }
 

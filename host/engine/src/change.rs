@@ -128,7 +128,7 @@ impl Session {
             .set_policies(id, records, RuleChange { seen, change })
             .await
             .map_err(ChangeError::from)?;
-        engine.change(|_| *self.own.lock() = policies);
+        engine.change(|_| *self.own_policies.lock() = policies);
         self.policies_revision.store(seen + 1, Ordering::Release);
         Ok(result)
     }

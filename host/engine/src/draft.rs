@@ -25,8 +25,8 @@ pub struct DraftPolicy {
 
 impl Session {
     /// Has the default model choose a handler and its parameters, at the session's cost.
-    pub async fn draft(self: &Arc<Self>, wish: &str) -> Result<DraftPolicy, String> {
-        self.screen(wish).await.map_err(|objection| objection.to_string())?;
+    pub async fn draft(self: &Arc<Self>, sentence: &str) -> Result<DraftPolicy, String> {
+        self.screen(sentence).await.map_err(|objection| objection.to_string())?;
         let handlers = self.proposable(|all| {
             let about = all.iter().map(|it| {
                 (
@@ -40,23 +40,24 @@ impl Session {
         let handlers = handlers.await?;
         let list: String =
             handlers.iter().map(|(name, headline, _)| format!("\n{name}: {headline}")).collect();
-        let chosen = self.consult_model(format!("{CHOOSING}{list}"), wish).await?.handler;
+        let chosen = self.consult_model(format!("{CHOOSING}{list}"), sentence).await?.handler;
         let (handler, _, manual) = handlers
             .into_iter()
             .find(|(name, ..)| Some(name) == chosen.as_ref())
             .ok_or("no handler does that. Say it another way, or choose one from the list.")?;
-        let filled = self.consult_model(format!("{FILLING}\n\n{manual}"), wish).await?;
+        let filled = self.consult_model(format!("{FILLING}\n\n{manual}"), sentence).await?;
         Ok(DraftPolicy { handler: Some(handler), ..filled })
     }
 
     async fn consult_model(
         self: &Arc<Self>,
         system: String,
-        wish: &str,
+        sentence: &str,
     ) -> Result<DraftPolicy, String> {
-        let request = Completion { system, user: self.vault().conceal(wish).into(), schema: None };
+        let request =
+            Completion { system, user: self.vault().conceal(sentence).into(), schema: None };
         let answer =
-            self.engine.outside.complete(self, None, &request, &mut Default::default()).await;
+            self.engine.services.complete(self, None, &request, &mut Default::default()).await;
         let answer = answer.map_err(|cause| {
             format!(
                 "the model cannot be asked: {}. Choose a handler from the list.",

@@ -11,10 +11,10 @@ use parking_lot::{Mutex, RwLock};
 
 use crate::instances::Instances;
 use crate::observer::{Observer, Unobserved};
-use crate::shared::Shared;
+use crate::shared::SharedCache;
 use crate::{ChangeError, GrantedServices, Rules, Session, UserThreads};
 
-/// Whoever keeps an engine's rules level with those in its store.
+/// Keeps an engine's rules up to date with those in its store.
 #[async_trait::async_trait]
 pub trait RulesSource: Send + Sync {
     /// The revision of the store's rules that is in force.
@@ -27,13 +27,13 @@ pub trait RulesSource: Send + Sync {
 /// The store, the rules and the live instances.
 pub struct Engine {
     pub(crate) store: Arc<dyn Store>,
-    pub(crate) outside: Arc<dyn GrantedServices>,
+    pub(crate) services: Arc<dyn GrantedServices>,
     pub(crate) instances: Instances,
-    pub(crate) shared: Shared,
+    pub(crate) shared: SharedCache,
     source: OnceLock<Weak<dyn RulesSource>>,
     observer: OnceLock<Arc<dyn Observer>>,
     /// Wakes the requests that wait for room under a cap.
-    pub(crate) settled: tokio::sync::Notify,
+    pub(crate) hold_settled: tokio::sync::Notify,
     /// The sessions that someone holds, so that no session is ever in memory twice.
     pub(crate) live: Mutex<HashMap<SessionId, Weak<Session>>>,
     /// Read while a session's policies are attached, and written while the handlers change.
@@ -48,17 +48,17 @@ impl Engine {
     /// An engine whose sessions all obey `rules`.
     pub fn new(
         store: Arc<dyn Store>,
-        outside: Arc<dyn GrantedServices>,
+        services: Arc<dyn GrantedServices>,
         rules: Rules,
     ) -> Arc<Self> {
         Arc::new(Self {
             store,
-            outside,
+            services,
             instances: Instances::default(),
-            shared: Shared::default(),
+            shared: SharedCache::default(),
             source: OnceLock::new(),
             observer: OnceLock::new(),
-            settled: tokio::sync::Notify::new(),
+            hold_settled: tokio::sync::Notify::new(),
             live: Mutex::default(),
             attaching: tokio::sync::RwLock::default(),
             rules: RwLock::new(rules.into()),
@@ -120,7 +120,8 @@ impl Engine {
             for (session, policy) in self.store.session_policies().await? {
                 let policy = [policy];
                 let attached = rules.registry.attach_records(Level::Session, &policy).await;
-                // One that does not work now either belongs to another process on the same store.
+                // A policy that fails under the present rules too does not block the change. It belongs
+                // to another process on the same store.
                 if let Err(error) = attached
                     && self.rules().registry.attach_records(Level::Session, &policy).await.is_ok()
                 {
@@ -129,7 +130,7 @@ impl Engine {
             }
             let live: Vec<_> = self.live.lock().values().filter_map(Weak::upgrade).collect();
             for session in live {
-                if session.own.lock().0.is_empty() {
+                if session.own_policies.lock().0.is_empty() {
                     continue;
                 }
                 let records = self.store.policies(Some(session.id().clone())).await?;
@@ -144,7 +145,7 @@ impl Engine {
             *current = rules.into();
             reattached
                 .iter()
-                .for_each(|(policies, session)| *session.own.lock() = policies.clone());
+                .for_each(|(policies, session)| *session.own_policies.lock() = policies.clone());
         });
         Ok(())
     }
@@ -162,21 +163,22 @@ impl Engine {
 
     pub(crate) fn note_charge(&self, charge: &Charge) {
         self.shared.note_charge(charge);
-        self.settled.notify_waiters();
+        self.hold_settled.notify_waiters();
     }
 
     pub(crate) fn generation(&self) -> u64 {
         self.generation.load(Ordering::Acquire)
     }
 
-    /// Makes a change that chains are built from. None is built meanwhile.
+    /// Changes the rules or a session's policies. No chain is built meanwhile, and each is rebuilt on
+    /// its next use.
     pub(crate) fn change(&self, change: impl FnOnce(&mut Arc<Rules>)) {
         let mut rules = self.rules.write();
         change(&mut rules);
         self.generation.fetch_add(1, Ordering::Release);
     }
 
-    /// Reads what chains are built from. Nothing changes meanwhile.
+    /// Runs `read` while neither the rules nor any session's policies can change.
     pub(crate) fn with_rules_locked<T>(&self, read: impl FnOnce(&Rules) -> T) -> T {
         read(&self.rules.read())
     }

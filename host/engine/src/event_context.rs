@@ -1,4 +1,4 @@
-//! The circumstances of one event.
+//! What is known about an event besides its own content.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -52,23 +52,23 @@ pub struct ContextOverrides {
     pub subtree_usage: Option<Usage>,
     /// The user's spend, each amount with a moment in its day.
     pub user_days: Option<Vec<(Timestamp, Money)>>,
-    /// Answers every call to the outside, so that none is made.
+    /// Answers every call to a model or a server, so that none is made.
     pub recording: Option<Arc<Recording>>,
     /// Whether the decision is only worked out, and nothing is committed.
     pub is_dry: bool,
-    /// Listens to the guests.
+    /// Collects the guests' logs and memory use.
     pub probe: Option<Arc<Probe>>,
 }
 
-/// What the outside answered when an event was first decided.
+/// What models and servers answered to policies when an event was first decided.
 #[derive(Debug, Default)]
 pub struct Recording {
-    /// As the steps of its audit record hold them.
+    /// The requests and their answers, as the steps of the event's audit record hold them.
     pub exchanges: Vec<Value>,
     /// Set once a policy has made a request that is not among them.
     pub has_missed: AtomicBool,
     /// The policies that have been consulted.
-    pub judges: Mutex<BTreeSet<String>>,
+    pub consulted: Mutex<BTreeSet<String>>,
 }
 
 impl Recording {

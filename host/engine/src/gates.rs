@@ -39,7 +39,8 @@ impl Registry {
     pub async fn check_loops(&self, settings: &AgentSettings, mistakes: &mut Mistakes) {
         settings.check_loops(mistakes);
         for (id, own) in &settings.loops {
-            // One that is off is looked up too, or a misspelt name would leave its gate on.
+            // A gate that is switched off is looked up too. Otherwise a misspelt name would go
+            // unnoticed, and the gate that was meant would stay on.
             let mut all = own.clone();
             all.gates
                 .values_mut()

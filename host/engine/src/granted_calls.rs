@@ -16,10 +16,11 @@ use crate::view::{View, unavailable};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// For one policy on one pass.
+/// The most calls that one policy may make on one pass.
 const MAX_CALLS: u32 = 8;
 
-/// For all policies and all passes over one event, in case a request differs on each.
+/// The most calls that all policies may make in all passes over one event. A request that differs on
+/// each pass would otherwise be repeated without end.
 const MAX_CALLS_FOR_EVENT: usize = 64;
 
 /// Carries out granted calls. An error is text for the policy, and holds no secret.
@@ -34,7 +35,7 @@ pub trait GrantedServices: Send + Sync {
         charged: &mut Usage,
     ) -> Result<String, String>;
 
-    /// Sends a request that is within the grant's origin, unless it holds a secret of `all`.
+    /// Sends a request that is within the grant's origin, unless it holds a secret of any grant in `all`.
     async fn send(
         &self,
         all: &Grants,
@@ -45,7 +46,7 @@ pub trait GrantedServices: Send + Sync {
 
 impl View {
     /// The longest that the policy's calls can take together.
-    pub fn patience(&self) -> Duration {
+    pub fn max_call_time(&self) -> Duration {
         if self.policy.calls_out() { CALL_TIMEOUT * MAX_CALLS } else { Duration::ZERO }
     }
 
@@ -61,7 +62,7 @@ impl View {
         texts.for_each(|text| session.vault().conceal_text(text));
         let mut charged = Usage::default();
         let completing =
-            session.engine.outside.complete(session, grants.model(), &request, &mut charged);
+            session.engine.services.complete(session, grants.model(), &request, &mut charged);
         let answer = self.call(json!({"llm": request}), completing).await;
         self.snapshot.note_own_charge(charged);
         answer
@@ -83,7 +84,7 @@ impl View {
             .ok_or_else(|| GuestError::Ungranted("`http` on that origin".into()))?;
         self.call(
             json!({"http": request}),
-            self.snapshot.session.engine.outside.send(&self.policy.grants, grant, &request),
+            self.snapshot.session.engine.services.send(&self.policy.grants, grant, &request),
         )
         .await
     }
@@ -106,10 +107,10 @@ impl View {
         let headers = vec![("content-type".into(), "application/json".into())];
         let request = HttpRequest { method: "POST".into(), url, headers, body: post.body.clone() };
         let sending = async {
-            let sending = session.engine.outside.send(&self.policy.grants, grant, &request);
+            let sending = session.engine.services.send(&self.policy.grants, grant, &request);
             let late = |_| Err(format!("no answer came within {} ms", post.timeout_ms));
-            let patience = Duration::from_millis(post.timeout_ms.into());
-            tokio::time::timeout(patience, sending).await.unwrap_or_else(late)
+            let timeout = Duration::from_millis(post.timeout_ms.into());
+            tokio::time::timeout(timeout, sending).await.unwrap_or_else(late)
         };
         self.call(json!({"post": post}), sending).await
     }
@@ -134,7 +135,7 @@ impl View {
         let answer = match known {
             Some(answer) => answer,
             None => {
-                // So that a slow call holds up no other decision.
+                // The tree's lock is released first, so that a slow call holds up no other decision.
                 staging.pause().await.map_err(unavailable)?;
                 let late = |_| Err(format!("no answer came within {} s", CALL_TIMEOUT.as_secs()));
                 let answer =

@@ -54,7 +54,7 @@ impl Idle {
         Some(instance)
     }
 
-    /// Gives those that had to make room.
+    /// Keeps an instance, and returns those that were evicted to make room.
     fn put(&mut self, key: Key, instance: PolicyInstance) -> Vec<PolicyInstance> {
         (self.count, self.bytes) = (self.count + 1, self.bytes + instance.own_memory());
         self.by_key.get_or_insert_mut(key, Vec::new).push(instance);
@@ -75,7 +75,7 @@ impl Idle {
 }
 
 impl Instances {
-    /// The same for as long as anyone holds it.
+    /// A user's share. Every call returns the same one, for as long as anyone holds it.
     pub fn share(&self, user: &str) -> Arc<UserShare> {
         let mut shares = self.shares.lock();
         shares.get(user).and_then(Weak::upgrade).unwrap_or_else(|| {
@@ -110,12 +110,12 @@ impl Instances {
             };
             instance.evaluate(input, memory).await
         });
-        let (answer, instance) = call.await?;
+        let (output, instance) = call.await?;
         if instance.growth() <= MAX_GROWTH {
-            // Named, so that they are torn down after the lock is released.
+            // Bound to a name, so that the evicted instances are dropped after the lock is released.
             let _evicted = self.idle.lock().put(key, instance);
         }
-        Ok(answer)
+        Ok(output)
     }
 
     /// Frees the instances of sessions that have ended.

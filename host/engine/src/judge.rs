@@ -1,4 +1,4 @@
-//! From an event to its ruling: pass, stage, ask, and pass again.
+//! From an event to its final decision: run the chain, stage the result, ask a person, and run it again.
 
 use std::sync::Arc;
 
@@ -14,19 +14,19 @@ use crate::{Answer, Answered, Consent, EventContext, Question, Session, Transact
 /// A policy whose reason never stays the same would otherwise ask for ever.
 const MAX_QUESTIONS: usize = 8;
 
-/// What one pass comes to.
+/// The result of one pass of the chain over an event.
 pub enum ChainDecision {
-    /// The final word.
+    /// The event is allowed or denied.
     Final(Box<FinalDecision>),
     /// A person must approve.
     Asked(Box<Question>),
 }
 
-/// Stages what the caller keeps of a ruling, so that the two are committed together.
+/// A callback that stages the caller's own writes for a final decision, so that both are committed together.
 pub type Keep<'a> = &'a (dyn Fn(&FinalDecision) + Send + Sync);
 
 impl Session {
-    /// Gives the final word on an event, asking a person if a policy wants that. The ruling is
+    /// Gives the final decision on an event, asking a person if a policy wants that. The decision is
     /// committed before it is returned. Any failure is a denial.
     ///
     /// Dropping the future withdraws its question, and records a denial.
@@ -90,7 +90,7 @@ impl Session {
         objection
     }
 
-    /// The record of an event that was allowed, with no policy's word on it.
+    /// The record of an event that was allowed, with no policy's verdict in it.
     pub(crate) fn blank_record(&self, event: &Event, at: Timestamp) -> AuditRecord {
         let mut json = event.to_json();
         self.vault().conceal_json(&mut json);
@@ -125,8 +125,8 @@ impl Session {
 }
 
 impl Transaction {
-    /// Stages the final word on an event, asking a person if a policy wants that. `keep` is not
-    /// called for a ruling that was committed before a restart.
+    /// Stages the final decision on an event, asking a person if a policy wants that. `keep` is not
+    /// called for a decision that was committed before a restart.
     ///
     /// Dropping the future withdraws its question, and records a denial.
     pub async fn judge(
@@ -146,18 +146,18 @@ impl Transaction {
         keep: Keep<'_>,
     ) -> Result<FinalDecision, StoreError> {
         self.enter().await?;
-        if let Some(decided) = self.settled(event, false) {
+        if let Some(decided) = self.logged_decision(event, false) {
             return Ok(decided);
         }
-        let settle = |chain_decision: ChainDecision| {
+        let log_if_final = |chain_decision: ChainDecision| {
             if let ChainDecision::Final(decided) = &chain_decision {
                 keep(decided);
-                self.settle(event, decided, false);
+                self.log_decision(event, decided, false);
             }
             chain_decision
         };
         let mut question =
-            match settle(self.decide_as(decision_state, event, event_context, None).await?) {
+            match log_if_final(self.decide_as(decision_state, event, event_context, None).await?) {
                 ChainDecision::Final(decided) => {
                     return self.commit_if_large().await.map(|()| *decided);
                 }
@@ -166,7 +166,7 @@ impl Transaction {
         self.commit().await?;
         let (session, approver) = (self.session(), &self.session().approver);
         loop {
-            let mut waiting = Waiting { session, question: Some(&question) };
+            let mut waiting = WithdrawOnDrop { session, question: Some(&question) };
             let shown = session.conceal_question(&question);
             let reply = tokio::time::timeout(question.timeout, approver.ask(&shown)).await;
             let reply = reply.unwrap_or(Answer::Expired);
@@ -175,7 +175,7 @@ impl Transaction {
             let step = || async {
                 self.decide_as(decision_state, event, event_context, Some(&answered))
                     .await
-                    .map(settle)
+                    .map(log_if_final)
             };
             let found = Box::pin(self.run(step)).await;
             waiting.question = None;
@@ -196,9 +196,9 @@ impl Transaction {
         }
     }
 
-    /// Stages one step towards the final decision on an event. If the step ends in a question, the
-    /// next is taken with its reply. [`Self::judge`] takes these steps and waits for each reply. A
-    /// caller that stores its questions takes them itself, perhaps after a restart.
+    /// Stages one step towards the final decision on an event. If the step ends in a question, the next
+    /// is taken with its answer. [`Self::judge`] takes these steps and waits for each answer. A caller
+    /// that stores its questions takes them itself, perhaps after a restart.
     pub async fn decide(
         &self,
         event: &Arc<Event>,
@@ -252,7 +252,7 @@ impl Transaction {
         }
     }
 
-    /// Runs the chain, and stages what it comes to unless the occasion is dry.
+    /// Runs the chain, and stages the result unless this is a dry run.
     pub(crate) async fn decide_one(
         &self,
         event: &Arc<Event>,
@@ -267,17 +267,17 @@ impl Transaction {
                 break pass;
             }
         };
-        let outcome = pass.outcome(consent).await?;
+        let staged = pass.into_staged(consent).await?;
         if event_context.overrides.is_dry {
-            return Ok(outcome.chain_decision);
+            return Ok(staged.chain_decision);
         }
-        let decided = if let ChainDecision::Final(decided) = &outcome.chain_decision {
+        let decided = if let ChainDecision::Final(decided) = &staged.chain_decision {
             Some(&**decided)
         } else {
             None
         };
-        self.stage(outcome.record, outcome.writes, decided);
-        Ok(match outcome.chain_decision {
+        self.stage(staged.record, staged.writes, decided);
+        Ok(match staged.chain_decision {
             ChainDecision::Asked(question) if question.consent.questions > MAX_QUESTIONS => {
                 ChainDecision::Final(
                     self.refuse(&question.event, question.refusal("the question kept changing"))
@@ -289,13 +289,13 @@ impl Transaction {
     }
 }
 
-/// A question that is out. If the wait is dropped, the audit trail gets the denial.
-struct Waiting<'a> {
+/// Guards the wait for an answer. If the wait is dropped, the audit trail gets the denial.
+struct WithdrawOnDrop<'a> {
     session: &'a Arc<Session>,
     question: Option<&'a Question>,
 }
 
-impl Drop for Waiting<'_> {
+impl Drop for WithdrawOnDrop<'_> {
     fn drop(&mut self) {
         if let (Some(question), Ok(runtime)) =
             (self.question, tokio::runtime::Handle::try_current())

@@ -27,7 +27,7 @@ impl Hold {
         self.amount
     }
 
-    /// For a hold that the store is known not to have.
+    /// Drops the hold without freeing it in the store. It is for a hold that the store is known not to have.
     pub(crate) fn forget(mut self) {
         self.open = None;
     }
@@ -44,9 +44,9 @@ impl Drop for Hold {
 /// Usage that is charged exactly once: with a transaction that is given it, or by [`Self::post`], or
 /// else when its last clone is dropped.
 #[derive(Clone)]
-pub struct PendingCharge(Arc<Owed>);
+pub struct PendingCharge(Arc<ChargeState>);
 
-struct Owed {
+struct ChargeState {
     session: Arc<Session>,
     usage: Usage,
     day: i64,
@@ -58,8 +58,8 @@ impl PendingCharge {
     /// Makes the charge, unless it has been made. After an error, it is made as soon as the store works again.
     pub fn post(self) -> impl Future<Output = Result<(), StoreError>> {
         finish_anyway(async move {
-            let mut owed = self.lock().await;
-            let Some(charge) = owed.take() else { return Ok(()) };
+            let mut unposted = self.lock().await;
+            let Some(charge) = unposted.take() else { return Ok(()) };
             self.0.session.post(charge).await
         })
     }
@@ -74,7 +74,7 @@ impl PendingCharge {
     }
 }
 
-impl Drop for Owed {
+impl Drop for ChargeState {
     fn drop(&mut self) {
         if let (Some(charge), Ok(runtime)) =
             (self.charge.get_mut().take(), tokio::runtime::Handle::try_current())
@@ -109,12 +109,12 @@ impl Session {
     }
 
     pub(crate) fn hold_request(&self, amount: Money, caps: &[BindingCap]) -> HoldRequest {
-        let ceiling = |BindingCap { cap, attached_to, .. }: &BindingCap| CapCheck {
-            account: self.ledger_name(attached_to, cap.account),
+        let to_check = |BindingCap { cap, attached_to, .. }: &BindingCap| CapCheck {
+            account: self.account_key(attached_to, cap.account),
             since_day: first_day(cap.account),
             limit: cap.limit,
         };
-        let caps = caps.iter().map(ceiling).collect();
+        let caps = caps.iter().map(to_check).collect();
         HoldRequest {
             id: random_hex::<16>(),
             accounts: self.accounts(),
@@ -126,13 +126,13 @@ impl Session {
 
     /// Resolves when this process next settles a hold, counting from this call.
     pub fn next_settlement(&self) -> impl Future<Output = ()> {
-        self.engine.settled.notified()
+        self.engine.hold_settled.notified()
     }
 
     /// Usage to charge to the session, to each of its ancestors and to its user, in place of `hold`.
     pub fn owe(self: &Arc<Self>, usage: Usage, model: &str, hold: Option<Hold>) -> PendingCharge {
         let mut accounts = self.accounts();
-        // A model that did not answer may be one that a client made up.
+        // A model gets an account only if it used tokens, since a client may have made its name up.
         accounts.extend(
             (usage.tokens.total() > 0).then(|| AccountKey::model(&self.record.user, model)),
         );
@@ -147,7 +147,7 @@ impl Session {
     ) -> PendingCharge {
         let day = day(self.now());
         let charge = Some(Charge { accounts, day, usage, hold }).into();
-        PendingCharge(Arc::new(Owed { session: Arc::clone(self), usage, day, charge }))
+        PendingCharge(Arc::new(ChargeState { session: Arc::clone(self), usage, day, charge }))
     }
 
     /// Charges usage of an earlier day, for a replay.
@@ -183,16 +183,16 @@ impl Session {
 
     /// What an account has used, as the store has it.
     pub async fn spent(&self, account: Account) -> Result<Usage, StoreError> {
-        self.engine.store.spent(self.ledger_name(self.id(), account), first_day(account)).await
+        self.engine.store.spent(self.account_key(self.id(), account), first_day(account)).await
     }
 
     fn accounts(&self) -> Vec<AccountKey> {
         let own = [Account::Session, Account::UserSince(Timestamp::UNIX_EPOCH)]
-            .map(|account| self.ledger_name(self.id(), account));
+            .map(|account| self.account_key(self.id(), account));
         self.lineage.iter().map(AccountKey::subtree).chain(own).collect()
     }
 
-    pub(crate) fn ledger_name(&self, attached_to: &SessionId, account: Account) -> AccountKey {
+    pub(crate) fn account_key(&self, attached_to: &SessionId, account: Account) -> AccountKey {
         match account {
             Account::Session => AccountKey::session(self.id()),
             Account::Subtree => AccountKey::subtree(self.id()),

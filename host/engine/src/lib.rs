@@ -1,8 +1,8 @@
 //! Decides events: the three levels, the chain, approvals and the commit. No HTTP, and no policy's
 //! logic.
 //!
-//! A [`Registry`] turns configuration into [`Policies`], an [`Engine`] opens [`Session`]s under
-//! them, and [`Session::judge`] gives the final word on one event.
+//! A [`Registry`] turns configuration into [`Policies`], an [`Engine`] opens [`Session`]s under them,
+//! and [`Session::judge`] gives the final decision on one event.
 
 mod approval;
 mod attach;

@@ -21,7 +21,7 @@ impl Transaction {
         let event = Arc::new(Event::from_agent(EventData::Request(request)));
         let mut pass =
             Pass::new(Snapshot::new(self, &EventContext::default(), &Arc::default()), &event);
-        let screened = Box::pin(pass.scout()).await;
+        let screened = Box::pin(pass.run_maskers()).await;
         self.enter().await.map(|()| screened)
     }
 }
@@ -32,8 +32,8 @@ impl Session {
         &self.tree.vault
     }
 
-    /// Names the policies that mask, with their parameters, if there are any. Text that was
-    /// screened under another name must be screened again.
+    /// A digest of the policies that mask, with their parameters, if there are any. Text that was
+    /// screened under another digest must be screened again.
     pub fn maskers(&self) -> Option<Digest> {
         self.chain().maskers
     }
@@ -46,7 +46,8 @@ impl Session {
             .map_err(|error| Objection::by_host(format!("The text cannot be masked: {error}.")))?
     }
 
-    /// The values are stored with the tree's next batch, and so no later than any placeholder for them.
+    /// Adds masked values to the vault. They are stored with the tree's next batch, and so no later
+    /// than any placeholder for them.
     pub(crate) async fn keep_originals(&self, values: Vec<Masked>) -> Result<(), GuestError> {
         let new = self.vault().unknown(values).map_err(GuestError::Host)?;
         if !new.is_empty() {
@@ -57,7 +58,7 @@ impl Session {
     }
 
     /// Conceals all that a policy says to people, to the model and to other policies.
-    pub(crate) fn conceal_answer(&self, PolicyOutput { verdict, effects, .. }: &mut PolicyOutput) {
+    pub(crate) fn conceal_output(&self, PolicyOutput { verdict, effects, .. }: &mut PolicyOutput) {
         let reason = match verdict {
             Verdict::Ask(reason) | Verdict::Deny(reason) => Some(reason),
             Verdict::Abstain | Verdict::Allow => None,
@@ -76,7 +77,7 @@ impl Session {
         }
     }
 
-    /// Tells the observer of a ruling.
+    /// Tells the observer of a final decision.
     pub(crate) fn announce(&self, decided: &FinalDecision) {
         if !self.engine.observer().wants_decisions() {
             return;

@@ -1,25 +1,30 @@
 //! Handing a stored value from one version of a handler to another, when that one first reads it.
 //!
-//! Beside the value there is a note for each version that it has left. If the value was converted,
-//! the note holds it as that version had it. If it was kept, the note names the version that kept
-//! it. The version that has the value has no note, so following the names always ends.
+//! When a value passes from one version to another, a note is stored under the old version's name, so
+//! that a rollback can find its data. If the value was converted, the note holds the old form. If it
+//! was taken over unchanged, the note names the version that took it. The note of the value's present
+//! version is deleted, so a search from note to note always ends.
 
 use checkrein_model::Scope;
 use checkrein_runtime::GuestError;
-use checkrein_store::{StateKey, Stored};
+use checkrein_store::{StateKey, StoredValue};
 
 use crate::view::{View, unavailable};
 
-/// One value's passage to the running version. Nothing of it is stored unless the policy then
-/// answers, or a version that cannot read the value would be taken for its author.
+/// One value's migration to the running version. Its writes are committed only if the policy then gives
+/// a verdict. Otherwise a version that cannot read the value would be recorded as its author.
 pub struct Migration {
     pub bytes: Vec<u8>,
-    pub writes: Vec<(StateKey, Option<Stored>)>,
+    pub writes: Vec<(StateKey, Option<StoredValue>)>,
 }
 
 impl View {
     /// A value in the form of the running version.
-    pub async fn current(&self, scope: Scope, key: &str) -> Result<Option<Vec<u8>>, GuestError> {
+    pub async fn current_value(
+        &self,
+        scope: Scope,
+        key: &str,
+    ) -> Result<Option<Vec<u8>>, GuestError> {
         let at = self.snapshot.key(&self.owner, scope, key);
         if let Some(migration) = self.migrations.lock().get(&at) {
             return Ok(Some(migration.bytes.clone()));
@@ -37,19 +42,20 @@ impl View {
         Ok(Some(bytes))
     }
 
-    /// The policy's own conversion comes first, then the value that this version left behind, and
-    /// then the value as it is.
+    /// Uses the first of these that there is: the policy's own conversion, the value that this version
+    /// left behind when it last ran, and the value as it is.
     async fn migrate(
         &self,
         at: &StateKey,
-        stored: Stored,
+        stored: StoredValue,
         from: &str,
     ) -> Result<Migration, GuestError> {
         let own = &self.policy.description().version;
-        let kept_by_own = || Some(Stored { version: Some(own.clone()), ..Stored::default() });
+        let kept_by_own =
+            || Some(StoredValue { version: Some(own.clone()), ..StoredValue::default() });
         let mut writes = Vec::new();
         let converted = match self.policy.migrate(from, &at.key, &stored.bytes).await {
-            Ok(Some(bytes)) => Some(Stored { bytes, ..stored.clone() }),
+            Ok(Some(bytes)) => Some(StoredValue { bytes, ..stored.clone() }),
             unconverted => match self.left_behind(at, own).await? {
                 Some((note, earlier)) => {
                     writes.push((note, kept_by_own()));
@@ -63,7 +69,7 @@ impl View {
             },
         };
         let left = if converted.is_some() { Some(stored.clone()) } else { kept_by_own() };
-        let value = Stored { version: Some(own.clone()), ..converted.unwrap_or(stored) };
+        let value = StoredValue { version: Some(own.clone()), ..converted.unwrap_or(stored) };
         let bytes = value.bytes.clone();
         writes.extend([(note(at, from), left), (note(at, own), None), (at.clone(), Some(value))]);
         Ok(Migration { bytes, writes })
@@ -74,7 +80,7 @@ impl View {
         &self,
         at: &StateKey,
         version: &str,
-    ) -> Result<Option<(StateKey, Stored)>, GuestError> {
+    ) -> Result<Option<(StateKey, StoredValue)>, GuestError> {
         // Notes are read one by one, so another decision's commit could make them seem to loop.
         let mut passed = vec![version.to_owned()];
         let mut note_at = note(at, version);
@@ -92,7 +98,8 @@ impl View {
     }
 }
 
-/// Under another owner, so that no guest can read it and it is outside the state limit.
+/// The key of a version's note. It has another owner than the value, so that no guest can read it and
+/// it is outside the state limit.
 fn note(at: &StateKey, version: &str) -> StateKey {
     StateKey { owner: format!("{}@{version}", at.owner).into(), ..at.clone() }
 }

@@ -13,7 +13,7 @@ use crate::{ChainDecision, Consent, ContextOverrides, EventContext, Transaction}
 
 /// The nested calls that have been allowed so far. Each is committed with the question, so none is judged again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Allowed {
+pub struct AllowedCalls {
     /// The arguments of each, if policies changed them.
     arguments: Vec<Option<Json>>,
     reminders: Vec<String>,
@@ -39,13 +39,13 @@ impl Transaction {
             let next = allowed.arguments.len();
             let is_rest = next == nested.len();
             let judged = nested.get(next).unwrap_or(&outer);
-            let mut chain_decision = match self.settled(judged, true).filter(|_| !is_rest) {
+            let mut chain_decision = match self.logged_decision(judged, true).filter(|_| !is_rest) {
                 Some(decided) => ChainDecision::Final(decided.into()),
                 None => {
                     let chain_decision =
                         self.decide_one(judged, event_context, decision_state, &consent).await?;
                     if let (ChainDecision::Final(decided), false) = (&chain_decision, is_rest) {
-                        self.settle(judged, decided, true);
+                        self.log_decision(judged, decided, true);
                     }
                     chain_decision
                 }
@@ -108,7 +108,7 @@ impl Transaction {
         event_context: &EventContext,
         decision_state: &Arc<DecisionState>,
     ) -> Result<Option<ChainDecision>, StoreError> {
-        let is_denial = |chain_decision: &ChainDecision| matches!(chain_decision, ChainDecision::Final(it) if it.denial.is_some());
+        let is_denial = |result: &ChainDecision| matches!(result, ChainDecision::Final(it) if it.denial.is_some());
         let overrides = ContextOverrides { is_dry: true, ..event_context.overrides.clone() };
         let (dry, none) = (EventContext { overrides, ..event_context.clone() }, Consent::default());
         for part in parts {

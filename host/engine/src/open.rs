@@ -146,7 +146,7 @@ impl Engine {
         self.resume(id, approver).boxed()
     }
 
-    /// If another caller has brought the session to life meanwhile, theirs is the one.
+    /// Puts a session in memory. If another caller has done that meanwhile, this returns their session.
     fn activate(
         self: &Arc<Self>,
         record: SessionRecord,
@@ -170,7 +170,7 @@ impl Engine {
             record,
             parent,
             memory: memory.into(),
-            own: own.into(),
+            own_policies: own.into(),
             editing: tokio::sync::Mutex::default(),
             chain: Mutex::new(Arc::new(Chain { generation: u64::MAX, ..Chain::default() })),
             ended: AtomicBool::new(false),

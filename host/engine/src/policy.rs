@@ -33,7 +33,7 @@ pub struct Policy {
     /// Whether an admin attached it to a session whose user may attach others.
     pub(crate) locked: bool,
     /// Whether its question may be approved for the rest of a session.
-    pub(crate) can_last: bool,
+    pub(crate) allow_for_session: bool,
     pub(crate) can_rewrite: bool,
     pub(crate) set_labels: Option<Vec<String>>,
     pub(crate) ask_timeout: Option<Duration>,
@@ -68,7 +68,7 @@ impl Policy {
             endpoints: BTreeMap::new(),
             id: None,
             locked: false,
-            can_last: entry.allow_for_session.unwrap_or(true),
+            allow_for_session: entry.allow_for_session.unwrap_or(true),
             can_rewrite: entry.rewrite.unwrap_or(true),
             set_labels: entry.set_labels.clone(),
             ask_timeout: entry.ask_timeout.map(Duration::from_secs),
@@ -105,7 +105,7 @@ impl Policy {
         self.is_final && self.mode == Mode::Enforce && !self.description().objects_only
     }
 
-    /// Whether what it masks is really masked.
+    /// Whether it masks text. In shadow mode it does not.
     pub(crate) fn masks(&self) -> bool {
         self.description().masks && self.mode == Mode::Enforce
     }

@@ -18,7 +18,7 @@ use crate::{AuditRecord, ChangeError, EventContext, Policy, PolicyRecord, Sessio
 /// The tool whose calls are proposals.
 pub const ADD_POLICY: &str = "sys_add_policy";
 
-/// A person must be able to read all of it.
+/// The longest proposal. A person must be able to read all of it.
 const MAX_BYTES: usize = 8192;
 
 /// The arguments of a call of [`ADD_POLICY`].
@@ -42,7 +42,8 @@ impl Proposal {
         &SCHEMA
     }
 
-    /// Its ALLOW settles nothing, and it can touch nothing that another policy reads.
+    /// The entry of the proposed policy. Its ALLOW settles nothing, and it can change nothing that
+    /// another policy reads.
     fn entry(&self) -> Value {
         json!({
             "handler": self.handler,
@@ -76,8 +77,8 @@ impl Session {
         Ok(read(&handlers))
     }
 
-    /// Judges a call of [`ADD_POLICY`]. Unless the ruling is a denial, a person has approved the
-    /// call in it, and that policy is attached. A proposal that cannot work asks nobody.
+    /// Judges a call of [`ADD_POLICY`]. Unless the decision is a denial, a person has approved the call
+    /// in it, and that policy is attached. A proposal that cannot work asks nobody.
     pub async fn propose(
         self: &Arc<Self>,
         call: ToolCall,
@@ -86,7 +87,7 @@ impl Session {
         let call = ToolCall { name: ADD_POLICY.into(), ..call };
         let event = Arc::new(Event::from_agent(EventData::ToolCall(call)));
         let refusal = |why| Objection::by_host(format!("The policy was not added: {why}"));
-        let gate = async { self.vet(&event).await.and(self.gate().await) };
+        let gate = async { self.check_proposal(&event).await.and(self.gate().await) };
         let gate = match gate.await {
             Ok(gate) => gate,
             Err(why) => return self.refuse(&event, refusal(why)).await,
@@ -102,7 +103,8 @@ impl Session {
             return decided;
         }
         // The person saw the call as the policies left it.
-        match async { self.adopt(self.vet(&decided.event).await?).await }.await {
+        match async { self.attach_proposal(self.check_proposal(&decided.event).await?).await }.await
+        {
             Ok(()) => decided,
             Err(why) => FinalDecision {
                 directives: decided.directives,
@@ -111,7 +113,8 @@ impl Session {
         }
     }
 
-    /// It belongs to no level that can be configured, so nothing can remove, shadow or skip it.
+    /// The policy that asks a person about a proposal. It belongs to no level that can be configured,
+    /// so nothing can remove, shadow or skip it.
     async fn gate(&self) -> Result<Arc<Policy>, String> {
         self.try_entry(Level::Server, GATE, &DEFAULTS.proposal_gate).await.map(Arc::new)
     }
@@ -121,7 +124,7 @@ impl Session {
         self.engine.rules().registry.attach(level, name, &entry).await.map_err(sentences)
     }
 
-    async fn vet(&self, event: &Event) -> Result<Proposal, String> {
+    async fn check_proposal(&self, event: &Event) -> Result<Proposal, String> {
         let call = event.tool_call().ok_or("it is not a tool call.")?;
         if let Some(flaw) = &call.flaw {
             return Err(format!("{flaw}. Send the call again, well formed."));
@@ -130,7 +133,8 @@ impl Session {
         if text.len() > MAX_BYTES {
             return Err(format!("the call is longer than {MAX_BYTES} bytes. Shorten it."));
         }
-        // The person would be shown a placeholder, and the original would be stored in the clear.
+        // A masked value is refused, since the person would be shown a placeholder, and the original
+        // would be stored in the clear.
         let mut concealed = call.arguments.clone();
         self.vault().conceal_json(&mut concealed);
         let shown = concealed.to_string();
@@ -156,7 +160,7 @@ impl Session {
         Ok(proposal)
     }
 
-    async fn adopt(self: &Arc<Self>, proposal: Proposal) -> Result<(), String> {
+    async fn attach_proposal(self: &Arc<Self>, proposal: Proposal) -> Result<(), String> {
         let session = Arc::clone(self);
         let attaching = tokio::spawn(async move {
             let user = &session.record.user;

@@ -23,12 +23,13 @@ type Handlers = BTreeMap<String, Handle>;
 #[derive(Clone)]
 pub struct Registry {
     runtime: Runtime,
-    /// Compiles all but the builtins, which a session may be waiting for.
+    /// Compiles added and uploaded modules, perhaps in the background. Builtins use `runtime`, since a
+    /// session may be waiting for one.
     compiler: Runtime,
     builtins: Arc<[OnceCell<Arc<PolicyModule>>]>,
     added: Handlers,
     uploaded: Handlers,
-    /// A module on trial, which stands in for any other but a builtin.
+    /// The handlers of a module that is being tried out. They replace any of the same names, but not builtins.
     candidate: Handlers,
     /// Where a policy is tried out when it is attached, if that is slow.
     pub(crate) user_threads: UserThreads,

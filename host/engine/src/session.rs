@@ -26,11 +26,11 @@ pub struct Session {
     pub(crate) memory: Mutex<SessionMemory>,
     pub(crate) share: Arc<UserShare>,
     /// The session level. It changes only inside [`Engine::change`].
-    pub(crate) own: Mutex<Policies>,
+    pub(crate) own_policies: Mutex<Policies>,
     pub(crate) editing: tokio::sync::Mutex<()>,
     pub(crate) chain: Mutex<Arc<Chain>>,
     pub(crate) ended: AtomicBool,
-    /// The store's revision of `own` and `ended`.
+    /// The store's revision of `own_policies` and `ended`.
     pub(crate) policies_revision: AtomicI64,
 }
 
@@ -113,18 +113,19 @@ impl Session {
         Arc::clone(&chain)
     }
 
-    /// The tiers of the session level come first, one for each session of the lineage.
-    pub(crate) fn attacher(&self, link: &Link) -> &SessionId {
+    /// The session that attached a link's policy, or this one if it is of another level. A chain's
+    /// first tiers are those of the lineage, one for each session.
+    pub(crate) fn attaching_session(&self, link: &Link) -> &SessionId {
         self.lineage.get(link.tier).unwrap_or(self.id())
     }
 
     pub(crate) fn bind(&self, link: &Link, cap: &SpendCap) -> BindingCap {
-        let attached_to = self.attacher(link).clone();
+        let attached_to = self.attaching_session(link).clone();
         BindingCap { cap: cap.clone(), policy: link.policy.identity(), attached_to }
     }
 
     /// This session first, and the root last.
-    pub(crate) fn family(&self) -> impl Iterator<Item = &Self> {
+    pub(crate) fn self_and_ancestors(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |session| session.parent.as_deref())
     }
 

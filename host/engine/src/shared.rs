@@ -8,19 +8,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_model::Usage;
-use checkrein_store::{AccountKey, Charge, Loaded, StateOwner, Subject, Values, add_usage};
+use checkrein_store::{
+    AccountKey, Charge, LoadedState, StateOwner, StateValues, Subject, add_usage,
+};
 use lru::LruCache;
 use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
 
-const MOST_HOLDERS: NonZeroUsize = NonZeroUsize::new(4096).expect("not zero");
-const MOST_ACCOUNTS: NonZeroUsize = NonZeroUsize::new(65_536).expect("not zero");
-/// How many first days are kept for one account.
-const MOST_PERIODS: usize = 8;
-/// The turn only spares passes from being repeated, so a slow decision is not waited for.
-const PATIENCE: Duration = Duration::from_millis(100);
+const MAX_HOLDERS: NonZeroUsize = NonZeroUsize::new(4096).expect("not zero");
+const MAX_ACCOUNTS: NonZeroUsize = NonZeroUsize::new(65_536).expect("not zero");
+/// How many sums are kept for one account, each counted from a different day.
+const MAX_PERIODS: usize = 8;
+/// How long to wait for the lock on shared values. The lock only saves passes from being repeated, so a
+/// writer goes on without it rather than wait for a slow decision.
+const LOCK_TIMEOUT: Duration = Duration::from_millis(100);
 
-pub struct Shared {
+pub struct SharedCache {
     holders: Mutex<LruCache<StateOwner, Arc<SharedValues>>>,
     /// What each account has used from each of some days on.
     spend: Mutex<LruCache<AccountKey, Vec<(i64, Usage)>>>,
@@ -29,41 +32,41 @@ pub struct Shared {
 /// One user's values, or the server's.
 pub struct SharedValues {
     pub holder: StateOwner,
-    turn: Arc<tokio::sync::Mutex<()>>,
+    write_lock: Arc<tokio::sync::Mutex<()>>,
     /// With their revision, once they have been loaded.
-    pub loaded: Mutex<Option<(i64, Values)>>,
+    pub loaded: Mutex<Option<(i64, StateValues)>>,
 }
 
 impl SharedValues {
-    pub async fn take_turn(&self) -> Option<OwnedMutexGuard<()>> {
-        tokio::time::timeout(PATIENCE, Arc::clone(&self.turn).lock_owned()).await.ok()
+    pub async fn lock_for_writing(&self) -> Option<OwnedMutexGuard<()>> {
+        tokio::time::timeout(LOCK_TIMEOUT, Arc::clone(&self.write_lock).lock_owned()).await.ok()
     }
 
     pub fn revision(&self) -> Option<i64> {
         self.loaded.lock().as_ref().map(|(revision, _)| *revision)
     }
 
-    pub fn take_from(&self, loaded: &mut Loaded) {
+    pub fn take_from(&self, loaded: &mut LoadedState) {
         let revision = loaded.revisions.get(&Subject::State(self.holder.clone())).copied();
         *self.loaded.lock() = revision.zip(loaded.values.remove(&self.holder));
     }
 }
 
-impl Default for Shared {
+impl Default for SharedCache {
     fn default() -> Self {
         Self {
-            holders: LruCache::sparse(MOST_HOLDERS).into(),
-            spend: LruCache::sparse(MOST_ACCOUNTS).into(),
+            holders: LruCache::sparse(MAX_HOLDERS).into(),
+            spend: LruCache::sparse(MAX_ACCOUNTS).into(),
         }
     }
 }
 
-impl Shared {
+impl SharedCache {
     pub fn values(&self, holder: &StateOwner) -> Arc<SharedValues> {
         let new = || {
             Arc::new(SharedValues {
                 holder: holder.clone(),
-                turn: Arc::default(),
+                write_lock: Arc::default(),
                 loaded: Mutex::default(),
             })
         };
@@ -84,7 +87,7 @@ impl Shared {
         let periods = spend.get_or_insert_mut_ref(account, Vec::new);
         periods.retain(|(day, _)| *day != since_day);
         periods.insert(0, (since_day, usage));
-        periods.truncate(MOST_PERIODS);
+        periods.truncate(MAX_PERIODS);
     }
 
     pub fn note_charge(&self, charge: &Charge) {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use checkrein_model::{Account, Action, Event, Scope, SessionId, Usage};
 use checkrein_runtime::Context;
 use checkrein_store::{
-    AccountKey, AuditRecord, StateKey, StateOwner, StoreError, Stored, add_usage,
+    AccountKey, AuditRecord, StateKey, StateOwner, StoreError, StoredValue, add_usage,
 };
 use parking_lot::Mutex;
 
@@ -22,7 +22,7 @@ use crate::{Catalog, ContextOverrides, EventContext, Policy, Session, Transactio
 pub struct DecisionState {
     /// A policy that judges this event after the whole chain.
     pub gate: Option<Arc<Policy>>,
-    /// How many calls to the outside it has made.
+    /// How many calls to models and servers its policies have made.
     pub calls: AtomicUsize,
 }
 
@@ -42,16 +42,17 @@ pub struct Snapshot {
     pub charged: Option<Usage>,
     pub decision_state: Arc<DecisionState>,
     pub catalog: Option<Catalog>,
-    /// Kept only if a policy can call out, since the pass then lets go of the turn.
+    /// Kept only if a policy can call out, since the pass then releases the tree's lock and must check
+    /// its reads afterwards.
     reads: Option<Mutex<Reads>>,
-    /// Those of the policies that have answered. They commit with the decision, whatever it is.
+    /// The migrations of the policies that have given a verdict. They commit with the decision, whatever it is.
     pub migrations: Mutex<HashMap<StateKey, Migration>>,
 }
 
 /// What a pass has read. What it reads twice is the same both times.
 #[derive(Default)]
 struct Reads {
-    values: HashMap<StateKey, Option<Stored>>,
+    values: HashMap<StateKey, Option<StoredValue>>,
     spend: HashMap<(AccountKey, i64), Usage>,
     /// The session's last tool call, if the pass has asked for those.
     last_call: Option<Option<Arc<AuditRecord>>>,
@@ -74,7 +75,7 @@ impl Snapshot {
             workspace: overrides.workspace.clone().or_else(|| record.workspace.clone()),
             now: overrides.at.unwrap_or_else(|| session.now()),
         };
-        let chain = session.chain().gated(decision_state.gate.as_ref());
+        let chain = session.chain().with_gate(decision_state.gate.as_ref());
         Arc::new(Self {
             session: Arc::clone(session),
             staging: Arc::clone(&transaction.0),
@@ -111,7 +112,7 @@ impl Snapshot {
         Ok(self.stored(&key).await?.map(|stored| stored.bytes))
     }
 
-    pub async fn stored(&self, key: &StateKey) -> Result<Option<Stored>, StoreError> {
+    pub async fn stored(&self, key: &StateKey) -> Result<Option<StoredValue>, StoreError> {
         if let Some(value) = self.reads.as_ref().and_then(|it| it.lock().values.get(key).cloned()) {
             return Ok(value);
         }
@@ -129,7 +130,7 @@ impl Snapshot {
         if let Some(usage) = self.overrides.spent(account) {
             return Ok(usage);
         }
-        let key = (self.session.ledger_name(attached_to, account), first_day(account));
+        let key = (self.session.account_key(attached_to, account), first_day(account));
         if let Some(usage) = self.reads.as_ref().and_then(|it| it.lock().spend.get(&key).copied()) {
             return Ok(usage);
         }
@@ -140,7 +141,8 @@ impl Snapshot {
         Ok(usage)
     }
 
-    /// The pass comes before what its own calls to a model cost, so those do not overtake it.
+    /// Adds the cost of the pass's own model call to the spend that it has read, so that this charge
+    /// does not make the pass look stale.
     pub fn note_own_charge(&self, charged: Usage) {
         if let Some(reads) = &self.reads {
             reads.lock().spend.values_mut().for_each(|usage| *usage = add_usage(*usage, charged));
@@ -155,13 +157,14 @@ impl Snapshot {
         Ok(calls)
     }
 
-    /// Takes the turn back if the pass let go of it, and says whether all that it read still holds.
+    /// Takes the tree's lock again if the pass released it, and says whether all that it read still holds.
     pub async fn still_holds(&self) -> Result<bool, StoreError> {
-        let had_turn = self.staging.has_turn();
+        let had_tree_lock = self.staging.has_tree_lock();
         self.staging.enter().await?;
-        let Some(reads) = self.reads.as_ref().filter(|_| !had_turn) else { return Ok(true) };
+        let Some(reads) = self.reads.as_ref().filter(|_| !had_tree_lock) else { return Ok(true) };
         let Reads { values, spend, last_call } = std::mem::take(&mut *reads.lock());
-        let mut holds = self.chain.is_like(&self.session.chain()) && !self.session.has_ended();
+        let mut holds =
+            self.chain.has_same_policies(&self.session.chain()) && !self.session.has_ended();
         for (key, value) in values {
             holds &= self.staging.stored(&key).await? == value;
         }

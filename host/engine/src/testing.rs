@@ -1,6 +1,6 @@
 //! A real engine with real guests and a scripted person, for tests.
 
-#![allow(clippy::unwrap_used, reason = "a rig that cannot be built should fail its test")]
+#![allow(clippy::unwrap_used, reason = "a test engine that cannot be built should fail its test")]
 
 use std::path::Path;
 use std::sync::Arc;
@@ -62,12 +62,12 @@ pub struct TestEngine {
 }
 
 impl TestEngine {
-    /// A rig on a store in memory.
+    /// An engine on a store in memory.
     pub async fn new(yaml: &str) -> Self {
         Self::on(Arc::new(SqlStore::in_memory().unwrap()), yaml).await
     }
 
-    /// A rig on the given store.
+    /// An engine on the given store.
     pub async fn on(store: Arc<dyn Store>, yaml: &str) -> Self {
         let (config, server) = attach(Level::Server, yaml).await.unwrap();
         let mut mistakes = Mistakes::default();

@@ -1,7 +1,7 @@
 //! The owner of a session tree's state: what the store has of it, kept in memory.
 //!
-//! Decisions read only this. It changes under the tree's turn, when a batch has been committed or
-//! when the store has turned out to be ahead.
+//! Decisions read only this. It changes under the tree's lock, when a batch has been committed or when
+//! the store has turned out to be ahead.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -9,8 +9,8 @@ use std::sync::atomic::Ordering;
 
 use checkrein_model::{Decision, Digest, Level, Masked, Phase, Vault};
 use checkrein_store::{
-    AuditRecord, Batch, Loaded, RecordKind, Selection, StateKey, StateOwner, StoreError, Stored,
-    Subject, Values,
+    AuditRecord, Batch, LoadedState, RecordKind, StateKey, StateOwner, StateSelection, StateValues,
+    StoreError, StoredValue, Subject,
 };
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -18,14 +18,15 @@ use tokio::sync::Notify;
 use crate::{ChangeError, Session};
 
 /// A session's latest calls are kept only while they are no larger than this together.
-const MOST_RECENT_BYTES: usize = 4 << 20;
+const MAX_RECENT_BYTES: usize = 4 << 20;
 /// Up to this many values are added to a vault in less time than a change of threads takes.
 const FEW_ORIGINALS: usize = 8;
 
 /// What the sessions of one tree share.
 pub struct Tree {
-    /// The sessions take turns, since they share state. Nobody waits for a person with it held.
-    pub turn: Arc<tokio::sync::Mutex<()>>,
+    /// Lets one decision of the tree run at a time, since its sessions share state. Nobody waits for a
+    /// person with it held.
+    pub decision_lock: Arc<tokio::sync::Mutex<()>>,
     pub vault: Arc<Vault>,
     pub memory: Mutex<TreeMemory>,
     changed: Notify,
@@ -37,7 +38,7 @@ pub struct TreeMemory {
     pub revision: i64,
     /// Rises whenever the store may have changes that were not made through this memory.
     epoch: u64,
-    values: Values,
+    values: StateValues,
     /// Masked values that are in the vault, and go into the store with the tree's next batch.
     pub unsaved: HashMap<String, Masked>,
 }
@@ -49,7 +50,7 @@ pub struct SessionMemory {
     epoch: Option<u64>,
     /// The tree's revision up to which it has the memos.
     since: i64,
-    values: Values,
+    values: StateValues,
     memos: HashMap<Digest, Arc<str>>,
     /// Absent until a policy asks for them.
     recent: Option<Recent>,
@@ -63,14 +64,14 @@ struct Recent {
 
 impl Recent {
     fn is_small(&self) -> bool {
-        self.calls.iter().map(|it| it.event.as_str().len()).sum::<usize>() <= MOST_RECENT_BYTES
+        self.calls.iter().map(|it| it.event.as_str().len()).sum::<usize>() <= MAX_RECENT_BYTES
     }
 }
 
 impl Tree {
     pub fn new(vault: Vault) -> Arc<Self> {
         Arc::new(Self {
-            turn: Arc::default(),
+            decision_lock: Arc::default(),
             vault: vault.into(),
             memory: Mutex::default(),
             changed: Notify::new(),
@@ -78,7 +79,7 @@ impl Tree {
     }
 
     /// After this, each session is loaded before it next decides.
-    pub fn doubt(&self) {
+    pub fn invalidate(&self) {
         self.memory.lock().epoch += 1;
     }
 
@@ -114,7 +115,7 @@ pub fn is_settled_call(record: &AuditRecord) -> bool {
     record.phase == RecordKind::Event(Phase::ToolCall) && record.decision != Decision::Ask
 }
 
-pub fn write(values: &mut Values, at: &StateKey, value: Option<&Stored>) {
+pub fn write(values: &mut StateValues, at: &StateKey, value: Option<&StoredValue>) {
     let owned = values.entry(Arc::clone(&at.owner)).or_default();
     match (value, owned.get_mut(&at.key)) {
         (Some(new), Some(old)) => old.clone_from(new),
@@ -134,9 +135,9 @@ impl Session {
         self.tree.changed.notified()
     }
 
-    /// Takes on all that other processes have done to the session and to the rules.
+    /// Loads all that other processes have done to the session and to the rules.
     pub async fn refresh(&self) -> Result<(), StoreError> {
-        let _turn = self.tree.turn.lock().await;
+        let _guard = self.tree.decision_lock.lock().await;
         self.load().await
     }
 
@@ -146,30 +147,38 @@ impl Session {
         self.memory.lock().epoch == Some(epoch)
     }
 
-    pub(crate) fn selection(&self, shared: Vec<StateOwner>) -> Selection {
-        Selection { lineage: Arc::clone(&self.lineage), shared, since: self.memory.lock().since }
+    pub(crate) fn selection(&self, shared: Vec<StateOwner>) -> StateSelection {
+        StateSelection {
+            lineage: Arc::clone(&self.lineage),
+            shared,
+            since: self.memory.lock().since,
+        }
     }
 
-    /// The caller has the tree's turn.
+    /// The caller holds the tree's lock.
     pub(crate) async fn load(&self) -> Result<(), StoreError> {
-        self.take_on(self.engine.store.load(self.selection(Vec::new())).await?).await
+        self.apply_loaded(self.engine.store.load(self.selection(Vec::new())).await?).await
     }
 
     /// Reads the values of the tree, or of a session of the lineage.
     pub(crate) fn with_values<T>(
         &self,
         holder: &StateOwner,
-        read: impl FnOnce(&mut Values) -> T,
+        read: impl FnOnce(&mut StateValues) -> T,
     ) -> T {
-        match self.family().find(|it| matches!(holder, StateOwner::Session(id) if id == it.id())) {
+        match self
+            .self_and_ancestors()
+            .find(|it| matches!(holder, StateOwner::Session(id) if id == it.id()))
+        {
             Some(session) => read(&mut session.memory.lock().values),
             None => read(&mut self.tree.memory.lock().values),
         }
     }
 
-    /// Replaces the memory with what the store has. The caller has the tree's turn.
-    pub(crate) async fn take_on(&self, mut loaded: Loaded) -> Result<(), StoreError> {
-        // First, since a memo vouches for a text only together with the values that were found in it.
+    /// Replaces the memory with what the store has. The caller holds the tree's lock.
+    pub(crate) async fn apply_loaded(&self, mut loaded: LoadedState) -> Result<(), StoreError> {
+        // The originals are added first. A memo says that a text has been screened, which is safe to
+        // rely on only once the values that were found in it are in the vault.
         self.tree.add_to_vault(std::mem::take(&mut loaded.originals)).await;
         let tree = StateOwner::Tree(self.root().clone());
         let revision = loaded.revisions[&Subject::State(tree.clone())];
@@ -180,7 +189,7 @@ impl Session {
                 (revision, loaded.values.remove(&tree).unwrap_or_default());
             memory.epoch
         };
-        for session in self.family() {
+        for session in self.self_and_ancestors() {
             let values = loaded.values.remove(&StateOwner::Session(session.id().clone()));
             session.memory.lock().values = values.unwrap_or_default();
         }
@@ -199,7 +208,7 @@ impl Session {
         }
         self.tree.changed.notify_waiters();
         self.engine.catch_up_to(loaded.revisions[&Subject::Rules]).await?;
-        for session in self.family().collect::<Vec<_>>() {
+        for session in self.self_and_ancestors().collect::<Vec<_>>() {
             let revision = loaded.revisions[&session.subject()];
             if session.policies_revision.load(Ordering::Acquire) != revision {
                 Box::pin(session.reload_policies()).await.map_err(|error| match error {
@@ -213,7 +222,7 @@ impl Session {
         Ok(())
     }
 
-    /// Brings the memory level with a batch of its own that has been committed.
+    /// Updates the memory with one of the session's own batches, which has been committed.
     pub(crate) fn apply(&self, batch: &Batch) {
         for (at, value) in &batch.writes {
             if matches!(at.holder, StateOwner::Session(_) | StateOwner::Tree(_)) {
@@ -238,11 +247,11 @@ impl Session {
         self.tree.changed.notify_waiters();
     }
 
-    /// The last committed tool calls, oldest first. They are kept only if the caller `has_turn`.
+    /// The last committed tool calls, oldest first. They are cached only if the caller holds the tree's lock.
     pub(crate) async fn recent_calls(
         &self,
         limit: usize,
-        has_turn: bool,
+        has_tree_lock: bool,
     ) -> Result<Vec<Arc<AuditRecord>>, StoreError> {
         if let Some(Recent { calls, .. }) =
             self.memory.lock().recent.as_ref().filter(|it| it.limit >= limit)
@@ -251,7 +260,7 @@ impl Session {
         }
         let stored = self.engine.store.recent_calls(self.id().clone(), limit as u32).await?;
         let calls: Vec<_> = stored.into_iter().map(Arc::new).collect();
-        if has_turn {
+        if has_tree_lock {
             self.memory.lock().recent =
                 Some(Recent { limit, calls: calls.clone().into() }).filter(Recent::is_small);
         }
@@ -272,7 +281,7 @@ impl Session {
             self.note_end();
         }
         let policies = engine.rules().registry.attach_records(Level::Session, &records).await?;
-        engine.change(|_| *self.own.lock() = policies);
+        engine.change(|_| *self.own_policies.lock() = policies);
         self.policies_revision.store(revision, Ordering::Release);
         Ok(())
     }

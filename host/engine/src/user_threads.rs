@@ -27,14 +27,14 @@ impl UserThreads {
         &self,
         work: impl Future<Output = T> + Send + 'static,
     ) -> T {
-        // In a task, since work in the lane may itself wait for other work in it.
+        // In a task, since work on these threads may itself wait for other work on them.
         let mut task =
             AbortOnDrop(tokio::spawn(poll_on_threads(Arc::clone(&self.0), Box::pin(work))));
         output((&mut task.0).await).await
     }
 
-    /// Begins `work` on this thread, unless the lane is full, and moves it here once it yields. A
-    /// guest yields within one tick of its clock.
+    /// Begins `work` on this thread, unless all the user's threads are busy, and moves it here once it
+    /// yields. A guest yields within one tick of its clock.
     pub fn run_if_slow<T: Send + 'static>(
         &self,
         work: impl Future<Output = T> + Send + 'static,
@@ -54,35 +54,36 @@ impl UserThreads {
 }
 
 #[derive(Default)]
-struct Woken(Notify);
+struct WakeSignal(Notify);
 
-impl Wake for Woken {
+impl Wake for WakeSignal {
     fn wake(self: Arc<Self>) {
         self.0.notify_one();
     }
 }
 
 async fn poll_on_threads<F: Future<Output: Send> + Send + 'static>(
-    turns: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
     mut work: Pin<Box<F>>,
 ) -> F::Output {
-    let woken = Arc::<Woken>::default();
+    let wake_signal = Arc::<WakeSignal>::default();
     loop {
-        let (turn, waker) =
-            (Arc::clone(&turns).acquire_owned().await, Waker::from(Arc::clone(&woken)));
+        let (permit, waker) =
+            (Arc::clone(&permits).acquire_owned().await, Waker::from(Arc::clone(&wake_signal)));
         let polling = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
+            let _permit = permit;
             (work.as_mut().poll(&mut Context::from_waker(&waker)), work)
         });
         work = match output(polling.await).await {
             (Poll::Ready(output), _) => return output,
             (Poll::Pending, work) => work,
         };
-        woken.0.notified().await;
+        wake_signal.0.notified().await;
     }
 }
 
-/// A task's panic becomes the caller's. One that was cancelled ends with its runtime, as the caller will.
+/// A task's output, or its panic in the caller. If the task was cancelled, this never returns: the
+/// runtime is shutting down, and will drop the caller too.
 async fn output<T>(joined: Result<T, JoinError>) -> T {
     match joined.map_err(JoinError::try_into_panic) {
         Ok(output) => output,
@@ -153,7 +154,7 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn work_in_a_user_threads_can_wait_for_other_work_in_it() {
+    async fn work_on_a_users_threads_can_wait_for_other_work_on_them() {
         let user_threads = UserThreads(Semaphore::new(1).into());
         let inner = user_threads.clone();
         assert_eq!(user_threads.run(async move { inner.run_if_slow(async { 7 }).await }).await, 7);

@@ -8,7 +8,7 @@ use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
 use checkrein_model::{
     Account, Action, Decision, Event, EventData, ModelFacts, Scope, SessionId, Usage,
 };
-use checkrein_runtime::{GuestError, Records};
+use checkrein_runtime::{GuestError, PolicyHost};
 use checkrein_store::{StateKey, StoreError};
 use parking_lot::Mutex;
 
@@ -22,7 +22,7 @@ pub struct View {
     pub owner: Arc<str>,
     pub attached_to: SessionId,
     pub policy: Arc<Policy>,
-    /// Each request that it has made of the outside, with the answer.
+    /// Each request that it has made of a model or a server, with the answer.
     pub exchanges: Arc<Mutex<Vec<serde_json::Value>>>,
     /// The values that it has taken over from another version.
     pub migrations: Arc<Mutex<HashMap<StateKey, Migration>>>,
@@ -33,9 +33,9 @@ pub fn unavailable(error: StoreError) -> GuestError {
 }
 
 #[async_trait::async_trait]
-impl Records for View {
+impl PolicyHost for View {
     async fn state(&self, scope: Scope, key: &str) -> Result<Option<Vec<u8>>, GuestError> {
-        self.current(scope, key).await
+        self.current_value(scope, key).await
     }
 
     async fn state_bytes(&self, scope: Scope) -> Result<u64, GuestError> {

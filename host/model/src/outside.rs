@@ -1,4 +1,4 @@
-//! What a policy may ask of the world, if its entry grants it.
+//! What a policy may ask of models and servers, if its entry grants it.
 
 use serde::{Deserialize, Serialize};
 

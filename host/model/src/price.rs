@@ -36,7 +36,7 @@ pub struct Price {
 impl Price {
     /// What these tokens cost, rounded up.
     pub fn of(&self, tokens: Tokens) -> Money {
-        let rates = self.reached(tokens.all_input()).last().unwrap_or(self.base);
+        let rates = self.tiers_reached(tokens.all_input()).last().unwrap_or(self.base);
         let reasoning = tokens.reasoning.min(tokens.output);
         let long = tokens.cache_write_long.min(tokens.cache_write);
         total([
@@ -62,7 +62,7 @@ impl Price {
                 (output_tokens, rates.output.max(rates.reasoning)),
             ])
         };
-        self.reached(input_tokens).map(dearest).fold(dearest(self.base), Money::max)
+        self.tiers_reached(input_tokens).map(dearest).fold(dearest(self.base), Money::max)
     }
 
     /// Whether no call costs anything.
@@ -70,7 +70,7 @@ impl Price {
         self.worst(u32::MAX.into(), u32::MAX.into(), Caching::Long) == Money(0)
     }
 
-    fn reached(&self, input: u64) -> impl Iterator<Item = Rates> {
+    fn tiers_reached(&self, input: u64) -> impl Iterator<Item = Rates> {
         let tiers = self.tiers.into_iter().flatten();
         tiers.filter_map(move |(above, rates)| (input > above).then_some(rates))
     }

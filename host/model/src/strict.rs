@@ -8,17 +8,18 @@ use std::fmt;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Number, Value};
 
-/// A tree takes at least 72 bytes for each value, however short its text.
-pub(crate) const MOST_VALUES: usize = 100_000;
+/// The most values that are parsed into a tree, which takes at least 72 bytes for each value, however
+/// short its text.
+pub(crate) const MAX_VALUES: usize = 100_000;
 
 pub(crate) fn has_too_many_values(json: &str) -> bool {
-    json.len() > MOST_VALUES && crate::json::count_values(json) > MOST_VALUES
+    json.len() > MAX_VALUES && crate::json::count_values(json) > MAX_VALUES
 }
 
 /// Parses one JSON value that holds at most 100,000 others, nested at most 128 deep.
 pub fn json(text: &str) -> serde_json::Result<Value> {
     if has_too_many_values(text) {
-        return Err(Error::custom(format!("it holds more than {MOST_VALUES} values")));
+        return Err(Error::custom(format!("it holds more than {MAX_VALUES} values")));
     }
     let mut deserializer = serde_json::Deserializer::from_str(text);
     let value = Strict.deserialize(&mut deserializer)?;

@@ -1,6 +1,6 @@
 //! Remedies for a name that is not known.
 
-const MOST_LISTED: usize = 16;
+const MAX_LISTED: usize = 16;
 
 /// A sentence that offers the nearest valid name, or lists them when none is near.
 pub fn hint<'a>(unknown: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
@@ -29,8 +29,8 @@ pub fn nearest<'a>(unknown: &str, valid: impl IntoIterator<Item = &'a str>) -> O
 /// "`a`, `b` or `c`".
 pub fn choices<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let mut names: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
-    if names.len() > MOST_LISTED {
-        let more = names.split_off(MOST_LISTED).len();
+    if names.len() > MAX_LISTED {
+        let more = names.split_off(MAX_LISTED).len();
         names.push(format!("{more} more"));
     }
     match names.pop() {

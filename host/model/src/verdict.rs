@@ -162,7 +162,7 @@ pub struct Directives {
     pub stop: Option<Objection>,
 }
 
-/// The final word on one event, already committed.
+/// The final decision on one event, already committed.
 #[derive(Clone, Debug)]
 pub struct FinalDecision {
     /// The event as the policies left it.

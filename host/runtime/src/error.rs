@@ -41,7 +41,7 @@ pub enum LoadError {
         "it is a component of another world, which exports {0}. Start a policy with `checkrein policy new`"
     )]
     ForeignWorld(String),
-    /// It is the one, where the other is wanted.
+    /// It is a policy where an adapter is wanted, or the reverse.
     #[error("it is a component of the world `{}`. Policies go under `policy_modules`, and adapters under `adapters`", .0.name())]
     OtherWorld(crate::World),
     /// The imports or exports are not those of the world.

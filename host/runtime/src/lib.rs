@@ -15,7 +15,7 @@ pub use binary::{Outline, SigningKey, World, with_pack};
 pub use error::{GuestError, LoadError};
 pub use guest::{Probe, SharedMemory};
 pub use policy::{
-    Context, Description, Effects, PolicyInput, PolicyInstance, PolicyModule, PolicyOutput,
-    Records, StateWrite,
+    Context, Description, Effects, PolicyHost, PolicyInput, PolicyInstance, PolicyModule,
+    PolicyOutput, StateWrite,
 };
 pub use runtime::Runtime;

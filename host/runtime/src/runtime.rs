@@ -94,7 +94,7 @@ impl Runtime {
             return Ok((digest, component));
         }
         let compile = || Component::from_binary(&self.engine, bytes);
-        let component = if self.in_background { sparingly(compile)? } else { compile() }
+        let component = if self.in_background { on_half_the_cores(compile)? } else { compile() }
             .map_err(|error| LoadError::Invalid(error.root_cause().to_string()))?;
         if let Some(Err(error)) = self.cache.as_ref().map(|cache| cache.put(digest, &component)) {
             tracing::warn!("could not cache the compiled component {digest}: {error}");
@@ -103,10 +103,11 @@ impl Runtime {
     }
 }
 
-/// Wasmtime spreads its work over the threads of the pool that it is called in.
-fn sparingly<T: Send>(compile: impl FnOnce() -> T + Send) -> Result<T, LoadError> {
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+/// Compiles one component at a time, in a pool of half the cores. Wasmtime spreads its work over the
+/// threads of the pool that it is called in.
+fn on_half_the_cores<T: Send>(compile: impl FnOnce() -> T + Send) -> Result<T, LoadError> {
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _guard = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
     let threads = thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).max(1));
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     Ok(pool.map_err(|error| LoadError::Engine(error.to_string()))?.install(compile))

@@ -1,4 +1,4 @@
-//! The one write of a session tree, and what its owner reads to make it.
+//! The batch in which a session tree's changes are written, and the state that is loaded to build one.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -45,7 +45,7 @@ pub struct StateKey {
 
 /// One stored value.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Stored {
+pub struct StoredValue {
     /// Its content.
     pub bytes: Vec<u8>,
     /// The version of the handler whose form it has, unless it is the host's own.
@@ -55,11 +55,11 @@ pub struct Stored {
 }
 
 /// All the values of one holder, by owner and then by key.
-pub type Values = HashMap<Arc<str>, HashMap<String, Stored>>;
+pub type StateValues = HashMap<Arc<str>, HashMap<String, StoredValue>>;
 
 /// What to load for one session.
 #[derive(Clone, Debug)]
-pub struct Selection {
+pub struct StateSelection {
     /// The root first, and the session last. Each one's values are loaded, and the tree's.
     pub lineage: Arc<[SessionId]>,
     /// The holders beyond the tree whose values are loaded too.
@@ -68,7 +68,7 @@ pub struct Selection {
     pub since: i64,
 }
 
-impl Selection {
+impl StateSelection {
     /// The root of the tree.
     pub fn root(&self) -> &SessionId {
         &self.lineage[0]
@@ -80,13 +80,13 @@ impl Selection {
     }
 }
 
-/// A [`Selection`] as the store had it at one moment.
+/// A [`StateSelection`] as the store had it at one moment.
 #[derive(Debug, Default)]
-pub struct Loaded {
-    /// Those of the rules, of each session's policies, of the tree and of each shared holder.
+pub struct LoadedState {
+    /// The revisions of the rules, of each session's policies, of the tree and of each shared holder.
     pub revisions: HashMap<Subject, i64>,
     /// The values of every holder.
-    pub values: HashMap<StateOwner, Values>,
+    pub values: HashMap<StateOwner, StateValues>,
     /// The session's newer memos.
     pub memos: Vec<(Digest, Arc<str>)>,
     /// The tree's newer masked values, by tag.
@@ -97,7 +97,7 @@ pub struct Loaded {
 
 /// A revision that a batch was built on.
 #[derive(Clone, Debug)]
-pub struct Check {
+pub struct RevisionCheck {
     /// Of what.
     pub subject: Subject,
     /// Its number.
@@ -121,15 +121,16 @@ pub struct SpendRead {
 #[derive(Clone, Debug)]
 pub struct Batch {
     /// Whose batch it is, and what is loaded if it proves stale.
-    pub selection: Selection,
-    /// The revisions that must not have changed. Memos and masked values need the tree's raised.
-    pub checks: Vec<Check>,
+    pub selection: StateSelection,
+    /// The revisions that must not have changed. A batch with memos or masked values must raise the
+    /// tree's revision.
+    pub checks: Vec<RevisionCheck>,
     /// The id of the token that must not have been revoked.
     pub token: Option<String>,
     /// The spend that must not have changed, apart from this batch's own charge.
     pub spend: Vec<SpendRead>,
     /// New values, or none for a deletion.
-    pub writes: HashMap<StateKey, Option<Stored>>,
+    pub writes: HashMap<StateKey, Option<StoredValue>>,
     /// The session's new memos.
     pub memos: HashMap<Digest, Arc<str>>,
     /// The tree's new masked values, by tag. They are stored encrypted.
@@ -146,7 +147,7 @@ impl Batch {
     /// A batch that checks and changes nothing.
     pub fn new(lineage: Arc<[SessionId]>) -> Self {
         Self {
-            selection: Selection { lineage, shared: Vec::new(), since: -1 },
+            selection: StateSelection { lineage, shared: Vec::new(), since: -1 },
             checks: Vec::new(),
             token: None,
             spend: Vec::new(),
@@ -161,7 +162,8 @@ impl Batch {
 
     /// The revision that the tree has once the batch is in.
     pub(crate) fn next_revision(&self) -> i64 {
-        let is_tree = |check: &&Check| matches!(check.subject, Subject::State(StateOwner::Tree(_)));
+        let is_tree =
+            |check: &&RevisionCheck| matches!(check.subject, Subject::State(StateOwner::Tree(_)));
         self.checks.iter().find(is_tree).map_or(0, |check| check.seen + 1)
     }
 }
@@ -174,5 +176,5 @@ pub enum Committed {
     /// All took effect but the hold, which does not fit. This is the room under each of its caps.
     WithoutHold(Vec<Room>),
     /// Nothing took effect, since something that it was built on has changed. This is how things stand.
-    Stale(Box<Loaded>),
+    Stale(Box<LoadedState>),
 }

@@ -74,7 +74,7 @@ pub fn open(
 pub fn key(folder: &Path, settings: &StoreSettings) -> Result<DataKey, CommandError> {
     let given = settings.key_env.as_deref().map(key_from).transpose()?;
     let file = folder.join("checkrein.key");
-    // In this order, since another process that is starting makes the key before the store.
+    // The store is looked for before the key, since another process that is starting makes the key first.
     let has_store = folder.join(STORE_FILE).metadata().is_ok_and(|it| it.len() > 0);
     if given.is_none() && has_store && !file.exists() {
         return Err(CommandError::usage(format!(

@@ -26,7 +26,8 @@ pub use approvals::{
     Backlog, ShownQuestion,
 };
 pub use batch::{
-    Batch, Check, Committed, Loaded, Selection, SpendRead, StateKey, StateOwner, Stored, Values,
+    Batch, Committed, LoadedState, RevisionCheck, SpendRead, StateKey, StateOwner, StateSelection,
+    StateValues, StoredValue,
 };
 pub use directory::{Directory, Role, SessionRecord, TokenRecord};
 pub use kinds::{RecordKind, StepVerdict};
@@ -97,10 +98,10 @@ pub trait Store: Directory + Modules + RuleStore + Approvals + Trail {
     async fn revision(&self, subject: Subject) -> Result<i64>;
 
     /// Reads one stored value.
-    async fn read(&self, key: StateKey) -> Result<Option<Stored>>;
+    async fn read(&self, key: StateKey) -> Result<Option<StoredValue>>;
 
-    /// All that one session decides by, in one round trip.
-    async fn load(&self, selection: Selection) -> Result<Loaded>;
+    /// Loads all the state that one session's decisions read, in one round trip.
+    async fn load(&self, selection: StateSelection) -> Result<LoadedState>;
 
     /// Commits a batch in one round trip. A hold whose process has died is charged in full.
     async fn commit(&self, batch: Arc<Batch>) -> Result<Committed>;

@@ -28,7 +28,7 @@ pub trait Modules: Send + Sync {
     async fn modules(&self) -> Result<Vec<ModuleRecord>>;
 
     /// Replaces the list, and drops all bytes that it does not name.
-    async fn set_modules(&self, modules: Vec<ModuleRecord>, amendment: RuleChange) -> Result<()>;
+    async fn set_modules(&self, modules: Vec<ModuleRecord>, rule_change: RuleChange) -> Result<()>;
 
     /// Keeps a module's bytes, for the next [`Self::set_modules`] to name.
     async fn keep_module_bytes(&self, digest: Digest, bytes: &[u8]) -> Result<()>;

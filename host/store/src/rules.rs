@@ -88,7 +88,7 @@ pub trait RuleStore: Send + Sync {
         &self,
         session: Option<SessionId>,
         policies: Vec<PolicyRecord>,
-        amendment: RuleChange,
+        rule_change: RuleChange,
     ) -> Result<()>;
 
     /// Each distinct entry of the open sessions, with one session that has it.
@@ -102,6 +102,6 @@ pub trait RuleStore: Send + Sync {
         &self,
         name: String,
         value: Option<Value>,
-        amendment: RuleChange,
+        rule_change: RuleChange,
     ) -> Result<()>;
 }

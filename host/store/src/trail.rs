@@ -83,7 +83,7 @@ pub struct TrailPage {
     pub next: Option<i64>,
 }
 
-/// What a walk along the chain found.
+/// The result of verifying the hash chain.
 #[derive(Clone, Debug, Default)]
 pub struct Verification {
     /// How many records were sound, up to any break.

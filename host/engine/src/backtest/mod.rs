@@ -30,8 +30,8 @@ impl OpenQuestions {
     }
 }
 
-/// The policies' word on an action. One that was approved for the session was still asked about.
-fn verdict(record: &AuditRecord) -> Decision {
+/// What the policies decided in a record. An ALLOW that rests on a person's approval counts as ASK.
+fn recorded_decision(record: &AuditRecord) -> Decision {
     match record.decision {
         Decision::Allow if record.approved => Decision::Ask,
         decision => decision,

@@ -10,21 +10,21 @@ use checkrein_model::{Decision, Event, EventData, Level, Money, Usage, has_place
 use checkrein_store::{AuditRecord, RecordKind, Step, StepVerdict, Store};
 
 use super::report::Tally;
-use super::{OpenQuestions, Report, verdict};
+use super::{OpenQuestions, Report, recorded_decision};
 use crate::proposal::GATE;
 use crate::{
     ADD_POLICY, Answer, Approver, Catalog, ChainDecision, ContextOverrides, Engine, EventContext,
     GrantedServices, OpenError, Question, Recording, Rules, Session, SessionSpec,
 };
 
-/// The rules on trial.
+/// The rules whose effect a replay reports.
 pub struct Candidate {
     /// The agent and server levels that decide anew.
     pub rules: Rules,
-    /// Whether the rules take the place of a recorded step's policy. Any other step stands as it was
-    /// recorded, as do all of the session level.
+    /// Whether the rules take the place of a recorded step's policy. Any other step is kept as it was
+    /// recorded, as are all of the session level.
     pub replaces: Box<dyn Fn(&Step) -> bool + Send + Sync>,
-    /// Whether the rules run ahead of the server policies whose steps stand, or else after them.
+    /// Whether the rules run before the server policies whose recorded steps are kept, or else after them.
     pub runs_first: bool,
     /// The facts of models.
     pub catalog: Catalog,
@@ -44,7 +44,7 @@ pub struct Replay {
 
 /// A decision, who made it, and why.
 #[derive(Clone)]
-struct Word {
+struct AttributedDecision {
     decision: Decision,
     policy: String,
     reason: String,
@@ -52,9 +52,9 @@ struct Word {
 
 /// What the candidate made of one event.
 struct Rerun {
-    word: Word,
+    attributed: AttributedDecision,
     /// The names of the policies that ran.
-    judges: BTreeSet<String>,
+    consulted: BTreeSet<String>,
     /// Whether it depends on something that was not recorded, such as an answer from outside.
     is_unknown: bool,
     /// Whether a server policy's ALLOW settled that level.
@@ -66,7 +66,7 @@ impl Replay {
     pub fn new(candidate: Candidate, scratch: Arc<dyn Store>, examples: usize) -> Self {
         let Candidate { rules, replaces, runs_first, catalog } = candidate;
         Self {
-            engine: Engine::new(scratch, Arc::new(Nobody), rules),
+            engine: Engine::new(scratch, Arc::new(Offline), rules),
             replaces,
             runs_first,
             catalog,
@@ -84,7 +84,7 @@ impl Replay {
         spec: SessionSpec,
     ) -> Result<(), OpenError> {
         let parent = parent.and_then(|parent| self.sessions.get(parent)).cloned();
-        let session = self.engine.open(SessionSpec { parent, ..spec }, Arc::new(Nobody)).await?;
+        let session = self.engine.open(SessionSpec { parent, ..spec }, Arc::new(Offline)).await?;
         self.sessions.insert(id.into(), session);
         Ok(())
     }
@@ -110,12 +110,13 @@ impl Replay {
             |step: &Step| step.level == Level::Session || is_proposal && step.policy == GATE;
         let (replaced, kept): (Vec<_>, Vec<_>) =
             record.steps.iter().partition(|step| !is_sessions(step) && (self.replaces)(step));
-        let standing = strictest(record, &kept);
-        let is_servers =
-            kept.iter().any(|step| step.level == Level::Server && step.policy == standing.policy);
+        let kept_decision = strictest(record, &kept);
+        let is_servers = kept
+            .iter()
+            .any(|step| step.level == Level::Server && step.policy == kept_decision.policy);
         let is_ahead = !replaced.is_empty()
-            || self.runs_first && (is_servers || standing.decision != Decision::Deny);
-        let mut rerun = match is_ahead || !self.is_cut_short(record, &kept, &standing) {
+            || self.runs_first && (is_servers || kept_decision.decision != Decision::Deny);
+        let mut rerun = match is_ahead || !self.is_cut_short(record, &kept, &kept_decision) {
             true => Some(self.rerun(&session, event, record).await),
             false => None,
         };
@@ -127,7 +128,7 @@ impl Replay {
                 && !replaced.iter().any(|step| step.verdict == StepVerdict::Allow)
         });
         if !is_outcome {
-            self.compare(record, standing, rerun);
+            self.compare(record, kept_decision, rerun);
         }
         Ok(())
     }
@@ -137,18 +138,25 @@ impl Replay {
         self.tally.finish()
     }
 
-    /// Whether a step that stands ends the chain before a policy at its end.
-    fn is_cut_short(&self, record: &AuditRecord, kept: &[&Step], standing: &Word) -> bool {
+    /// Whether a kept step would end the chain before it reached a policy that was added at its end.
+    fn is_cut_short(
+        &self,
+        record: &AuditRecord,
+        kept: &[&Step],
+        kept_decision: &AttributedDecision,
+    ) -> bool {
         let settles = |step: &&Step| {
             step.level == Level::Server
                 && step.verdict == StepVerdict::Allow
                 && record.policy.as_ref() == Some(&step.policy)
         };
         let always_runs = || self.engine.rules().server.iter().any(|it| it.description().always);
-        standing.decision == Decision::Deny || kept.iter().any(settles) && !always_runs()
+        kept_decision.decision == Decision::Deny || kept.iter().any(settles) && !always_runs()
     }
 
-    /// An action that waited leaves no state until its outcome. One that went ahead is approved.
+    /// Decides a recorded event under the candidate's rules. The record of an ASK is a dry run, since
+    /// its action changes no state until it has its outcome. If the record is an ALLOW, any new
+    /// question is approved.
     async fn rerun(&self, session: &Arc<Session>, event: Event, record: &AuditRecord) -> Rerun {
         let exchanges = record.steps.iter().flat_map(|step| step.exchanges.clone()).collect();
         let recording = Arc::new(Recording { exchanges, ..Recording::default() });
@@ -168,8 +176,11 @@ impl Replay {
         };
         let event = Arc::new(event);
         let mut chain_decision = session.decide(&event, &event_context, None).await;
-        let word = Word::of(&chain_decision);
-        let has_settled = matches!(&chain_decision, ChainDecision::Final(it) if matches!(it.allowed_by, Some((_, Level::Server))));
+        let attributed = AttributedDecision::of(&chain_decision);
+        let has_settled = matches!(
+            &chain_decision,
+            ChainDecision::Final(it) if matches!(it.allowed_by, Some((_, Level::Server)))
+        );
         while let (ChainDecision::Asked(question), Decision::Allow) =
             (&chain_decision, record.decision)
         {
@@ -177,38 +188,43 @@ impl Replay {
                 .decide(&event, &event_context, Some(&question.answered(Answer::Approved)))
                 .await;
         }
-        let judges = std::mem::take(&mut *recording.judges.lock());
+        let consulted = std::mem::take(&mut *recording.consulted.lock());
         Rerun {
-            word,
-            judges,
+            attributed,
+            consulted,
             has_settled,
             is_unknown: recording.has_missed.load(Ordering::Relaxed),
         }
     }
 
-    fn compare(&mut self, record: &AuditRecord, standing: Word, rerun: Option<Rerun>) {
-        let (was, mut now) = (verdict(record), standing);
-        if let Some(Rerun { word, judges, is_unknown, .. }) = rerun {
-            now = if word.decision > now.decision { word } else { now };
+    fn compare(
+        &mut self,
+        record: &AuditRecord,
+        kept_decision: AttributedDecision,
+        rerun: Option<Rerun>,
+    ) {
+        let (was, mut now) = (recorded_decision(record), kept_decision);
+        if let Some(Rerun { attributed, consulted, is_unknown, .. }) = rerun {
+            now = if attributed.decision > now.decision { attributed } else { now };
             // The policy that objected saw the original, which a placeholder now stands for.
-            let is_blind = now.decision < was && has_placeholder(record.event.as_str());
-            if is_unknown || is_blind {
+            let lacks_original = now.decision < was && has_placeholder(record.event.as_str());
+            if is_unknown || lacks_original {
                 self.tally.report.not_comparable += 1;
                 return;
             }
-            judges.iter().for_each(|policy| self.tally.judged_by(policy));
+            consulted.iter().for_each(|policy| self.tally.judged_by(policy));
         }
         self.tally.compared(record);
         if now.decision != was {
             let recorded = || strictest(record, &record.steps.iter().collect::<Vec<_>>());
-            let Word { policy, reason, .. } =
+            let AttributedDecision { policy, reason, .. } =
                 if now.decision > was { now.clone() } else { recorded() };
             self.tally.changed(record, now.decision, &policy, &reason);
         }
     }
 }
 
-impl Word {
+impl AttributedDecision {
     const ALLOW: Self =
         Self { decision: Decision::Allow, policy: String::new(), reason: String::new() };
 
@@ -225,21 +241,23 @@ impl Word {
     }
 }
 
-/// The strictest word among some of a record's steps.
-fn strictest(record: &AuditRecord, steps: &[&Step]) -> Word {
+/// The strictest decision that follows from some of a record's steps.
+fn strictest(record: &AuditRecord, steps: &[&Step]) -> AttributedDecision {
     let denier = record.policy.as_ref().filter(|_| record.decision == Decision::Deny);
     let denies = |step: &&&Step| {
         denier == Some(&step.policy)
             && [StepVerdict::Deny, StepVerdict::Error].contains(&step.verdict)
     };
     let asks = |step: &&&Step| step.verdict == StepVerdict::Ask && !step.shadow;
-    let word = |decision, step: &Step| Word {
+    let attributed = |decision, step: &Step| AttributedDecision {
         decision,
         policy: step.policy.clone(),
         reason: step.reason.clone().unwrap_or_default(),
     };
-    let denial = steps.iter().find(denies).map(|step| word(Decision::Deny, step));
-    denial.or(steps.iter().find(asks).map(|step| word(Decision::Ask, step))).unwrap_or(Word::ALLOW)
+    let denial = steps.iter().find(denies).map(|step| attributed(Decision::Deny, step));
+    denial
+        .or(steps.iter().find(asks).map(|step| attributed(Decision::Ask, step)))
+        .unwrap_or(AttributedDecision::ALLOW)
 }
 
 /// What the gateway charged for the reply that a record is of.
@@ -253,18 +271,19 @@ fn charged(record: &AuditRecord, event: &Event) -> Option<Usage> {
     })
 }
 
-/// Never reached: the recording answers every call, and no question is put.
-struct Nobody;
+/// Stands in for the approver and the granted services. It is never called, since the recording answers
+/// every call and a replay asks nobody.
+struct Offline;
 
 #[async_trait::async_trait]
-impl Approver for Nobody {
+impl Approver for Offline {
     async fn ask(&self, _: &Question) -> Answer {
         Answer::Unattended
     }
 }
 
 #[async_trait::async_trait]
-impl GrantedServices for Nobody {
+impl GrantedServices for Offline {
     async fn complete(
         &self,
         _: &Arc<Session>,

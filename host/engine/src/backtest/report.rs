@@ -55,7 +55,7 @@ pub struct Example {
     pub reason: String,
 }
 
-/// A report in the making.
+/// Builds a report, record by record.
 pub(super) struct Tally {
     pub report: Report,
     sessions: HashSet<String>,
@@ -77,7 +77,7 @@ impl Tally {
     }
 
     pub fn changed(&mut self, record: &AuditRecord, to: Decision, policy: &str, reason: &str) {
-        let (changes, from) = (&mut self.report.changes, super::verdict(record));
+        let (changes, from) = (&mut self.report.changes, super::recorded_decision(record));
         let known =
             changes.iter().position(|it| (&*it.policy, it.from, it.to) == (policy, from, to));
         let at = known.unwrap_or_else(|| {

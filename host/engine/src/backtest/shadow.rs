@@ -6,8 +6,8 @@ use checkrein_model::Decision;
 use checkrein_store::{AuditRecord, Step, StepVerdict};
 
 use super::report::Tally;
-use super::{OpenQuestions, Report, verdict};
-use crate::pass::failed;
+use super::{OpenQuestions, Report, recorded_decision};
+use crate::pass::failure_reason;
 
 /// Takes a trail's records in order, and reports on its shadow policies.
 pub struct Shadows {
@@ -23,7 +23,7 @@ impl Shadows {
 
     /// Takes the next record.
     pub fn take(&mut self, record: &AuditRecord) {
-        // A policy that saw two versions of an event is taken at its last word.
+        // If a policy judged two versions of an event, its last verdict counts.
         let shadows = record.steps.iter().filter(|step| step.shadow);
         let last: BTreeMap<&str, &Step> = shadows.map(|step| (&*step.policy, step)).collect();
         if self.questions.is_outcome(record) || last.is_empty() {
@@ -36,10 +36,10 @@ impl Shadows {
             let (decision, reason) = match step.verdict {
                 StepVerdict::Ask => (Decision::Ask, reason),
                 StepVerdict::Deny => (Decision::Deny, reason),
-                StepVerdict::Error => (Decision::Deny, failed(&reason)),
+                StepVerdict::Error => (Decision::Deny, failure_reason(&reason)),
                 _ => continue,
             };
-            if decision > verdict(record) {
+            if decision > recorded_decision(record) {
                 self.tally.changed(record, decision, policy, &reason);
             }
         }

@@ -1,4 +1,4 @@
-//! Puts the event to one policy, and applies its entry's settings to the answer.
+//! Puts the event to one policy, and applies its entry's settings to its verdict and effects.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,12 +8,12 @@ use checkrein_model::{Gauge, Phase, Verdict};
 use checkrein_runtime::{Effects, GuestError, PolicyInput, PolicyOutput};
 use checkrein_store::{Step, StepVerdict};
 
-use super::{Pass, PolicyEvaluation, Walk};
+use super::{Pass, PolicyEvaluation, Traversal};
 use crate::Policy;
 use crate::chain::Link;
 use crate::view::{View, unavailable};
 
-/// What one policy answered, or why it failed, with every original concealed.
+/// One policy's output, or why it failed, with every original concealed.
 pub(super) struct PolicyResult {
     pub result: Result<PolicyOutput, String>,
     pub step: Step,
@@ -21,64 +21,69 @@ pub(super) struct PolicyResult {
 
 impl Pass {
     /// Returns the verdict that the chain is to obey.
-    pub(super) async fn consult(&mut self, index: usize, link: &Link, walk: Walk) -> Verdict {
+    pub(super) async fn consult(
+        &mut self,
+        index: usize,
+        link: &Link,
+        traversal: Traversal,
+    ) -> Verdict {
         let policy = &*link.policy;
-        let scouted = self.scouted.iter().position(|(scouted, _)| *scouted == index);
-        let PolicyResult { result, step } = match scouted.filter(|_| self.versions.is_empty()) {
-            Some(at) => self.scouted.swap_remove(at).1,
-            None => self.run_policy(link, walk).await,
+        let ran_early = self.masker_results.iter().position(|(at, _)| *at == index);
+        let PolicyResult { result, step } = match ran_early.filter(|_| self.versions.is_empty()) {
+            Some(at) => self.masker_results.swap_remove(at).1,
+            None => self.run_policy(link, traversal).await,
         };
         self.steps.push(step);
         if let Some(recording) = &self.snapshot.overrides.recording {
-            recording.judges.lock().insert(policy.name.clone());
+            recording.consulted.lock().insert(policy.name.clone());
         }
 
-        let mut answer = result.unwrap_or_else(|cause| PolicyOutput {
+        let mut output = result.unwrap_or_else(|cause| PolicyOutput {
             verdict: match policy.on_error {
-                OnError::Deny => Verdict::Deny(failed(&cause)),
+                OnError::Deny => Verdict::Deny(failure_reason(&cause)),
                 OnError::Abstain => Verdict::Abstain,
             },
             effects: Effects::default(),
             writes: Vec::new(),
         });
-        let asked = matches!(answer.verdict, Verdict::Ask(_));
+        let asked = matches!(output.verdict, Verdict::Ask(_));
         if policy.mode == Mode::Shadow {
             // Its own state is kept, or a shadow limit could never be seen to fill up.
-            (answer.verdict, answer.effects) = (Verdict::Abstain, Effects::default());
+            (output.verdict, output.effects) = (Verdict::Abstain, Effects::default());
         }
-        if answer.verdict == Verdict::Allow && !policy.can_settle() {
-            answer.verdict = Verdict::Abstain;
+        if output.verdict == Verdict::Allow && !policy.can_settle() {
+            output.verdict = Verdict::Abstain;
         }
         let (vault, mut rewritten) =
-            (self.snapshot.session.vault(), answer.effects.rewritten.take().map(|it| *it));
+            (self.snapshot.session.vault(), output.effects.rewritten.take().map(|it| *it));
         if policy.masks() && Phase::MASKED.contains(&self.event.phase()) && !vault.is_empty() {
             rewritten = Some(vault.concealed(rewritten.as_ref().unwrap_or(&self.event)));
         }
         if let Some(event) = rewritten.filter(|event| *event != *self.event) {
             self.revise(event);
         }
-        let verdict = answer.verdict.clone();
+        let verdict = output.verdict.clone();
         self.evaluations.push(PolicyEvaluation {
             link: index,
             revision: self.versions.len(),
             asked,
-            answer,
+            output,
         });
         verdict
     }
 
-    pub(super) async fn run_policy(&self, link: &Link, walk: Walk) -> PolicyResult {
+    pub(super) async fn run_policy(&self, link: &Link, traversal: Traversal) -> PolicyResult {
         let (session, started) = (&self.snapshot.session, Instant::now());
         let view = View {
             snapshot: Arc::clone(&self.snapshot),
             owner: link.owner.clone(),
-            attached_to: session.attacher(link).clone(),
+            attached_to: session.attaching_session(link).clone(),
             policy: Arc::clone(&link.policy),
             exchanges: Arc::default(),
             migrations: Arc::default(),
         };
         let (exchanges, migrations) = (Arc::clone(&view.exchanges), Arc::clone(&view.migrations));
-        let result = self.answer(link, view, walk).await;
+        let result = self.evaluate(link, view, traversal).await;
         if result.is_ok() {
             self.snapshot.migrations.lock().extend(migrations.lock().drain());
         }
@@ -87,11 +92,11 @@ impl Pass {
         PolicyResult { step: Step { exchanges, ..step(&link.policy, &result, started) }, result }
     }
 
-    async fn answer(
+    async fn evaluate(
         &self,
         link: &Link,
         view: View,
-        walk: Walk,
+        traversal: Traversal,
     ) -> Result<PolicyOutput, GuestError> {
         let (snapshot, session) = (&self.snapshot, &self.snapshot.session);
         let input = PolicyInput {
@@ -102,13 +107,13 @@ impl Pass {
             context: Arc::clone(&snapshot.context),
             is_allowed: self.is_settled(link),
             probe: snapshot.overrides.probe.clone(),
-            patience: view.patience(),
+            extra_time: view.max_call_time(),
             attached_to: view.attached_to.clone(),
-            records: Box::new(view),
+            host: Box::new(view),
         };
-        let mut answer =
+        let mut output =
             session.engine.instances.evaluate(&link.policy, &session.share, input).await?;
-        let masked = std::mem::take(&mut answer.effects.masked);
+        let masked = std::mem::take(&mut output.effects.masked);
         if !masked.is_empty() && !link.policy.description().masks {
             return Err(GuestError::Malformed(
                 "it used `mask`, and was not declared with `masks`".into(),
@@ -117,29 +122,31 @@ impl Pass {
         if link.policy.masks() {
             session.keep_originals(masked).await?;
         }
-        session.conceal_answer(&mut answer);
-        let effects = &mut answer.effects;
+        session.conceal_output(&mut output);
+        let effects = &mut output.effects;
         snapshot.admit_labels(link, &mut effects.labels).await?;
 
-        // A policy that would change the event again is not obeyed, or the pass might never end. The
-        // later choice of model stands, but letting a call through would undo a guard's change.
+        // A policy that would change the event again is not obeyed, or the pass might never end. For a
+        // model request, the later policy's choice of model stands. A tool call is denied, since
+        // letting it through would undo this policy's change.
         effects.rewritten.take_if(|event| **event == *self.event);
-        if walk == Walk::Final
+        if traversal == Traversal::Final
             && effects.rewritten.take().is_some()
             && self.event.phase() == Phase::ToolCall
         {
-            answer.verdict = Verdict::Deny(
+            output.verdict = Verdict::Deny(
                 "A later policy changed this call, and this one would change it again.".into(),
             );
         }
-        // A first choice of model undoes nothing, and every other policy judges it.
+        // Even a policy with `rewrite: false` may be the first to choose a model. That undoes no other
+        // policy's change, and every other policy judges the choice.
         let is_first_choice = self.event.phase() == Phase::LlmRequest && self.versions.is_empty();
         if !link.policy.can_rewrite && !is_first_choice && effects.rewritten.take().is_some() {
-            answer.verdict =
+            output.verdict =
                 Verdict::Deny("It would change this action, and has `rewrite: false`.".into());
         }
         for cap in effects.caps.iter().filter(|cap| cap.otherwise.is_none()) {
-            let spent = snapshot.spent(session.attacher(link), cap.account).await;
+            let spent = snapshot.spent(session.attaching_session(link), cap.account).await;
             let spent = spent.map_err(unavailable)?.cost;
             effects.gauges.push(Gauge {
                 name: "spend".into(),
@@ -149,25 +156,25 @@ impl Pass {
             });
             if spent >= cap.limit
                 && !snapshot.is_free(&self.event)
-                && !matches!(answer.verdict, Verdict::Deny(_))
+                && !matches!(output.verdict, Verdict::Deny(_))
             {
-                answer.verdict = Verdict::Deny(format!(
+                output.verdict = Verdict::Deny(format!(
                     "The spend cap of {} is reached ({spent} spent).",
                     cap.limit
                 ));
             }
         }
-        Ok(answer)
+        Ok(output)
     }
 }
 
 /// The reason for the denial that a failure means.
-pub(crate) fn failed(cause: &str) -> String {
+pub(crate) fn failure_reason(cause: &str) -> String {
     format!("The policy failed: {}.", cause.trim_end_matches('.'))
 }
 
 fn step(policy: &Policy, result: &Result<PolicyOutput, String>, started: Instant) -> Step {
-    let (verdict, reason) = match result.as_ref().map(|answer| &answer.verdict) {
+    let (verdict, reason) = match result.as_ref().map(|output| &output.verdict) {
         Ok(Verdict::Abstain) => (StepVerdict::Abstain, None),
         Ok(Verdict::Allow) => (StepVerdict::Allow, None),
         Ok(Verdict::Ask(reason)) => (StepVerdict::Ask, Some(reason.clone())),
@@ -179,7 +186,7 @@ fn step(policy: &Policy, result: &Result<PolicyOutput, String>, started: Instant
         verdict,
         reason,
         exchanges: Vec::new(),
-        gauges: result.as_ref().map(|answer| answer.effects.gauges.clone()).unwrap_or_default(),
+        gauges: result.as_ref().map(|output| output.effects.gauges.clone()).unwrap_or_default(),
         standing_approval: None,
         shadow: policy.mode == Mode::Shadow,
         micros: started.elapsed().as_micros() as u64,

@@ -1,7 +1,7 @@
 //! One run of the chain over one event. Nothing here changes the store.
 
-mod ahead;
 mod consult;
+mod maskers_and_caps;
 mod staged;
 
 use std::sync::Arc;
@@ -12,21 +12,21 @@ use checkrein_runtime::PolicyOutput;
 use checkrein_store::Step;
 
 use self::consult::PolicyResult;
-pub(crate) use self::consult::failed;
+pub(crate) use self::consult::failure_reason;
 use crate::chain::Link;
 use crate::snapshot::Snapshot;
 
-/// What one policy said on one look at the event, after its entry's settings were applied.
+/// One policy's output for one version of the event, after its entry's settings were applied.
 struct PolicyEvaluation {
     link: usize,
     /// The version of the event that it left behind.
     revision: usize,
     /// Whether it asked, even in shadow mode.
     asked: bool,
-    answer: PolicyOutput,
+    output: PolicyOutput,
 }
 
-/// The chain's findings so far.
+/// One run of the chain, with the verdicts so far.
 pub struct Pass {
     snapshot: Arc<Snapshot>,
     event: Arc<Event>,
@@ -35,8 +35,8 @@ pub struct Pass {
     versions: Vec<Arc<Event>>,
     /// The placeholders that were restored in the call, with their kinds.
     restored: Arc<[(String, String)]>,
-    /// The answers that were taken ahead of the chain, by link.
-    scouted: Vec<(usize, PolicyResult)>,
+    /// The results of the policies that mask, which ran ahead of the chain, by link.
+    masker_results: Vec<(usize, PolicyResult)>,
     evaluations: Vec<PolicyEvaluation>,
     steps: Vec<Step>,
     denial: Option<Objection>,
@@ -53,7 +53,7 @@ impl Pass {
             event: Arc::clone(event),
             versions: Vec::new(),
             restored: Arc::default(),
-            scouted: Vec::new(),
+            masker_results: Vec::new(),
             evaluations: Vec::new(),
             steps: Vec::new(),
             denial: None,
@@ -78,12 +78,12 @@ impl Pass {
         if self.snapshot.session.has_ended() {
             return Err(Objection::by_host("The session has ended. Start a new one."));
         }
-        self.scout().await?;
-        self.walk(Walk::First).await?;
+        self.run_maskers().await?;
+        self.traverse(Traversal::First).await?;
         if matches!(self.event.phase(), Phase::ToolCall | Phase::LlmRequest)
             && !self.versions.is_empty()
         {
-            self.walk(Walk::Final).await?;
+            self.traverse(Traversal::Final).await?;
         }
         Ok(())
     }
@@ -109,9 +109,9 @@ impl Pass {
         })
     }
 
-    /// Goes down the chain until a policy denies. A policy that has already seen the event as it
-    /// now is, is not consulted again.
-    async fn walk(&mut self, walk: Walk) -> Result<(), Objection> {
+    /// Goes down the chain until a policy denies. A policy is not consulted twice on the same version
+    /// of the event.
+    async fn traverse(&mut self, traversal: Traversal) -> Result<(), Objection> {
         let chain = Arc::clone(&self.snapshot.chain);
         self.settled_by = None;
         for (index, link) in chain.links.iter().enumerate() {
@@ -125,8 +125,8 @@ impl Pass {
                 evaluation.link == index && evaluation.revision == self.versions.len()
             });
             let verdict = match seen {
-                Some(evaluation) => evaluation.answer.verdict.clone(),
-                None => self.consult(index, link, walk).await,
+                Some(evaluation) => evaluation.output.verdict.clone(),
+                None => self.consult(index, link, traversal).await,
             };
             match verdict {
                 Verdict::Deny(reason) => return Err(policy.objection(&reason)),
@@ -139,7 +139,7 @@ impl Pass {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Walk {
+enum Traversal {
     /// Policies may change the event.
     First,
     /// A tool call or the model was changed, and those who have not seen the result judge it.

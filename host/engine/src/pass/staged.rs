@@ -1,4 +1,4 @@
-//! What a finished pass amounts to: a ruling or a question, and what to commit.
+//! What a finished pass amounts to: a final decision or a question, and what to commit.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use checkrein_model::{
     Usage, Verdict, random_hex,
 };
 use checkrein_runtime::StateWrite;
-use checkrein_store::{AuditRecord, StateKey, Step, StoreError, Stored};
+use checkrein_store::{AuditRecord, StateKey, Step, StoreError, StoredValue};
 use serde::Serialize;
 use serde_json::json;
 
@@ -24,7 +24,7 @@ pub struct StagedDecision {
     pub chain_decision: ChainDecision,
     pub record: AuditRecord,
     /// In order. None is a deletion.
-    pub writes: Vec<(StateKey, Option<Stored>)>,
+    pub writes: Vec<(StateKey, Option<StoredValue>)>,
 }
 
 /// The asks of one pass, by what covers them.
@@ -64,7 +64,7 @@ struct Charged {
 }
 
 impl Pass {
-    pub async fn outcome(mut self, consent: &Consent) -> Result<StagedDecision, StoreError> {
+    pub async fn into_staged(mut self, consent: &Consent) -> Result<StagedDecision, StoreError> {
         let mut steps = std::mem::take(&mut self.steps);
         let Asks { open, to_remember, standing } =
             if self.denial.is_some() { Asks::default() } else { self.asks(consent).await? };
@@ -82,15 +82,15 @@ impl Pass {
             writes.extend(migration.writes);
         }
         let write = |at, bytes: Option<Vec<u8>>, version: Option<&String>| {
-            (at, bytes.map(|bytes| Stored { bytes, version: version.cloned(), sealed: false }))
+            (at, bytes.map(|bytes| StoredValue { bytes, version: version.cloned(), sealed: false }))
         };
         for evaluation in &effective {
             let link = &links[evaluation.link];
-            for StateWrite { scope, key, value } in &evaluation.answer.writes {
+            for StateWrite { scope, key, value } in &evaluation.output.writes {
                 let at = self.snapshot.key(&link.owner, *scope, key);
                 writes.push(write(at, value.clone(), Some(&link.policy.description().version)));
             }
-            labels.extend(evaluation.answer.effects.labels.iter().cloned());
+            labels.extend(evaluation.output.effects.labels.iter().cloned());
         }
         if !labels.is_empty() {
             let (at, labels) = self.snapshot.label_write(labels).await?;
@@ -105,7 +105,7 @@ impl Pass {
         writes.extend(to_remember.into_iter().map(|at| write(at, Some(Vec::new()), None)));
 
         let chain_decision = if open.is_empty() {
-            ChainDecision::Final(self.decided(&effective).into())
+            ChainDecision::Final(self.final_decision(&effective).into())
         } else {
             ChainDecision::Asked(self.question(open, consent).into())
         };
@@ -133,9 +133,9 @@ impl Pass {
     async fn asks(&self, consent: &Consent) -> Result<Asks, StoreError> {
         let mut asks = Asks::default();
         for evaluation in &self.evaluations {
-            let Verdict::Ask(reason) = &evaluation.answer.verdict else { continue };
+            let Verdict::Ask(reason) = &evaluation.output.verdict else { continue };
             let link = &self.snapshot.chain.links[evaluation.link];
-            let stated = evaluation.answer.effects.approval_scope.as_deref();
+            let stated = evaluation.output.effects.approval_scope.as_deref();
             let scope = stated.unwrap_or(EXACT_SCOPE).to_owned();
             let ask = (
                 link.owner.to_string(),
@@ -147,9 +147,11 @@ impl Pass {
             };
             let standing = self.snapshot.key(&"approved".into(), Scope::Session, &covered.hex());
             if consent.covers(&self.event, &ask) {
-                asks.to_remember
-                    .extend((link.policy.can_last && consent.lasts(&ask)).then_some(standing));
-            } else if link.policy.can_last && self.snapshot.read(standing).await?.is_some() {
+                asks.to_remember.extend(
+                    (link.policy.allow_for_session && consent.lasts(&ask)).then_some(standing),
+                );
+            } else if link.policy.allow_for_session && self.snapshot.read(standing).await?.is_some()
+            {
                 asks.standing.push((evaluation.link, scope));
             } else if asks.open.iter().all(|open| open.ask != ask) {
                 asks.open.push(OpenAsk {
@@ -190,17 +192,17 @@ impl Pass {
                 .collect(),
             timeout: timeout.or(chain.agent.ask_timeout).unwrap_or(DEFAULT_ASK_TIMEOUT),
             session_scope: policies()
-                .all(|policy| policy.can_last)
+                .all(|policy| policy.allow_for_session)
                 .then(|| Vec::from_iter(scopes).join(", and ")),
             consent: consent.with(&self.event, open.iter().map(|open| open.ask.clone()).collect()),
         }
     }
 
-    fn decided(&self, effective: &[&PolicyEvaluation]) -> FinalDecision {
+    fn final_decision(&self, effective: &[&PolicyEvaluation]) -> FinalDecision {
         let policy = |link: usize| &self.snapshot.chain.links[link].policy;
         let mut directives = Directives::default();
         for evaluation in effective {
-            let effects = &evaluation.answer.effects;
+            let effects = &evaluation.output.effects;
             for reminder in &effects.reminders {
                 if !directives.reminders.contains(reminder) {
                     directives.reminders.push(reminder.clone());
@@ -248,7 +250,8 @@ impl Pass {
         };
         let context = &self.snapshot.context;
         let mut blank = self.snapshot.session.blank_record(&self.event, context.now);
-        // For a replay. These are no part of the action, and so not of the digest.
+        // The model and the charge are recorded for replays. They are no part of the action, and so not
+        // of the digest.
         let model = context.model.as_ref().filter(|_| self.event.model().is_none());
         let model = model.map(|model| self.snapshot.session.vault().conceal(model));
         let charged =
@@ -266,7 +269,7 @@ impl Pass {
                 Json::of(&RecordedContext { turn_final, model: model.as_deref(), charged });
             blank.event = blank.event.with(&[("context", Some(context))]);
         }
-        // A gauge counts the event's writes, which have yet to land.
+        // An ASK's record has no gauges, since they count writes that are not committed until it is approved.
         steps.iter_mut().filter(|_| decision == Decision::Ask).for_each(|step| step.gauges.clear());
         AuditRecord {
             user: context.user.clone(),

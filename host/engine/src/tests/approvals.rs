@@ -15,7 +15,7 @@ async fn attended(entries: &[(&str, &str, &str)]) -> (TestEngine, Arc<Session>, 
 
 fn risky(session: &Arc<Session>) -> JoinHandle<String> {
     let session = Arc::clone(session);
-    tokio::spawn(async move { verdict(&session, shell("risky")).await })
+    tokio::spawn(async move { decision(&session, shell("risky")).await })
 }
 
 #[tokio::test]
@@ -49,11 +49,11 @@ async fn one_question_carries_every_reason_and_its_approval_is_used_once() {
 
 #[tokio::test]
 async fn a_limit_reached_during_the_wait_still_denies() {
-    let (_rig, session, person) =
+    let (_engine, session, person) =
         attended(&[ASKER, ("calls", "{count: session, limit: 1}", "")]).await;
     let call = risky(&session);
     let question = person.next_question().await;
-    assert_eq!(verdict(&session, shell("ls")).await, "ALLOW");
+    assert_eq!(decision(&session, shell("ls")).await, "ALLOW");
     question.answer(true);
     assert_eq!(call.await.unwrap(), "calls: over the limit");
 }
@@ -61,7 +61,7 @@ async fn a_limit_reached_during_the_wait_still_denies() {
 #[tokio::test]
 async fn an_ask_that_was_not_shown_is_not_covered() {
     let late = ("late", "{verdict: ask, reason: tainted}", "condition: {tainted: true}");
-    let (_rig, session, person) =
+    let (_engine, session, person) =
         attended(&[ASKER, ("taint", "{when: fetch, label: [tainted, 'true']}", ""), late]).await;
     let call = risky(&session);
     let first = person.next_question().await;
@@ -77,7 +77,7 @@ async fn an_ask_that_was_not_shown_is_not_covered() {
 #[tokio::test]
 async fn an_approval_does_not_cover_an_action_that_has_changed_since() {
     let rewriter = ("rewriter", "{replace: [risky, very risky]}", "condition: {tainted: true}");
-    let (_rig, session, person) =
+    let (_engine, session, person) =
         attended(&[("taint", "{when: fetch, label: [tainted, 'true']}", ""), rewriter, ASKER])
             .await;
     let call = risky(&session);
@@ -93,7 +93,7 @@ async fn an_approval_does_not_cover_an_action_that_has_changed_since() {
 
 #[tokio::test]
 async fn a_question_that_nobody_answers_denies() {
-    let (_rig, session, person) = attended(&[(ASKER.0, ASKER.1, "ask_timeout: 60")]).await;
+    let (_engine, session, person) = attended(&[(ASKER.0, ASKER.1, "ask_timeout: 60")]).await;
     let call = risky(&session);
     let question = person.next_question().await;
     assert_eq!(question.question.timeout.as_secs(), 60);
@@ -117,7 +117,7 @@ async fn a_wait_that_is_killed_commits_nothing_and_is_recorded_as_a_denial() {
         (record.decision, record.reason.as_deref()),
         (Decision::Deny, Some("sure (the agent stopped waiting)"))
     );
-    assert_eq!(verdict(&session, shell("ls")).await, "ALLOW");
+    assert_eq!(decision(&session, shell("ls")).await, "ALLOW");
 }
 
 #[tokio::test]
@@ -125,8 +125,9 @@ async fn reasons_that_differ_only_after_the_cut_are_different_questions() {
     let start = "x".repeat(4000);
     let rules =
         ["one", "two"].map(|end| format!("{{when: {end}, verdict: ask, reason: {start}{end}}}"));
-    let (_rig, session) = session_under(&puppets(&[("long", &rules.join(", "), "")])).await;
-    let (one, two) = (verdict(&session, shell("one")).await, verdict(&session, shell("two")).await);
+    let (_engine, session) = session_under(&puppets(&[("long", &rules.join(", "), "")])).await;
+    let (one, two) =
+        (decision(&session, shell("one")).await, decision(&session, shell("two")).await);
     assert!(one.contains(&format!("{start}… (reason ")) && !one.contains("xone"), "{one}");
     assert_ne!(one, two);
 }

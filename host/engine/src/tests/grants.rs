@@ -19,7 +19,7 @@ async fn a_call_that_is_not_granted_denies_and_is_never_made() {
     ] {
         let (test_engine, session) = session_under(&puppets(&[("p", &rule, more)])).await;
         assert!(
-            verdict(&session, shell("ls")).await.contains("which its entry does not grant"),
+            decision(&session, shell("ls")).await.contains("which its entry does not grant"),
             "{rule}"
         );
         assert_eq!(*test_engine.model.calls.borrow(), 0);
@@ -61,13 +61,13 @@ async fn a_slow_call_holds_up_no_other_decision_and_passes_no_limit() {
         session_under(&puppets(&[counter, ("p", "{when: think, llm: slow}", LLM)])).await;
     let slow = tokio::spawn({
         let session = Arc::clone(&session);
-        async move { verdict(&session, shell("think")).await }
+        async move { decision(&session, shell("think")).await }
     });
     test_engine.model.calls.subscribe().wait_for(|calls| *calls == 1).await.unwrap();
 
     let child = open(&test_engine, Some(&session), "", Person::always(false)).await;
     for other in [&session, &child, &test_engine.session(Person::always(false)).await] {
-        assert_eq!(verdict(other, shell("ls")).await, "ALLOW");
+        assert_eq!(decision(other, shell("ls")).await, "ALLOW");
     }
     test_engine.model.released.send_replace(true);
     assert_eq!(slow.await.unwrap(), "calls: over the limit");
@@ -79,7 +79,7 @@ async fn a_call_is_recorded_and_is_not_repeated_after_an_approval() {
         TestEngine::new(&puppets(&[("p", "{llm: hello, verdict: ask, reason: '{answer}'}", LLM)]))
             .await;
     let session = test_engine.session(Person::always(true)).await;
-    assert_eq!(verdict(&session, shell("ls")).await, "ALLOW");
+    assert_eq!(decision(&session, shell("ls")).await, "ALLOW");
 
     assert_eq!(*test_engine.model.calls.borrow(), 1);
     let exchange = json!({"request": {"llm": {"system": "Be brief.", "user": "hello", "schema": null}}, "answer": {"Ok": "hello"}});
@@ -95,7 +95,7 @@ async fn a_call_is_recorded_and_is_not_repeated_after_an_approval() {
 #[tokio::test]
 async fn a_call_that_never_ends_denies() {
     let (test_engine, session) = session_under(&puppets(&[("p", "{llm: slow}", LLM)])).await;
-    let call = tokio::spawn(async move { verdict(&session, shell("ls")).await });
+    let call = tokio::spawn(async move { decision(&session, shell("ls")).await });
     test_engine.model.calls.subscribe().wait_for(|calls| *calls == 1).await.unwrap();
     tokio::time::pause();
     assert_eq!(call.await.unwrap(), "p: The policy failed: no answer came within 60 s.");

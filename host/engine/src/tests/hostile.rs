@@ -6,7 +6,7 @@ const HOSTILE: &str = "policies: {bad: {handler: test.hostile, limits: {memory_m
 
 #[tokio::test]
 async fn each_offence_is_a_denial_that_names_its_cause_and_the_session_goes_on() {
-    let (_rig, session) = session_under(HOSTILE).await;
+    let (_engine, session) = session_under(HOSTILE).await;
     for (offence, cause) in [
         ("spin", "it passed its time limit of 1000 ms"),
         ("eat_memory", "it passed its memory limit of 16 MiB"),
@@ -24,32 +24,32 @@ async fn each_offence_is_a_denial_that_names_its_cause_and_the_session_goes_on()
         ("wrong_effect", "`set-model` cannot be used on a `tool_call` event"),
         ("bad_arguments", "its arguments are not valid JSON"),
     ] {
-        let said = verdict(&session, call(offence, json!({}))).await;
+        let said = decision(&session, call(offence, json!({}))).await;
         assert!(
             said.starts_with("bad: The policy failed: ") && said.contains(cause),
             "{offence}: {said}"
         );
-        assert_eq!(verdict(&session, call("behave", json!({}))).await, "ALLOW");
+        assert_eq!(decision(&session, call("behave", json!({}))).await, "ALLOW");
     }
 }
 
 #[tokio::test]
 async fn a_guest_that_sleeps_runs_out_of_time() {
-    let (_rig, session) = session_under(HOSTILE).await;
+    let (_engine, session) = session_under(HOSTILE).await;
     tokio::time::pause();
-    assert!(verdict(&session, call("sleep", json!({}))).await.contains("time limit"));
+    assert!(decision(&session, call("sleep", json!({}))).await.contains("time limit"));
 }
 
 #[tokio::test]
 async fn a_guest_has_no_environment() {
-    let (_rig, session) = session_under(HOSTILE).await;
-    assert_eq!(verdict(&session, call("read_environment", json!({}))).await, "bad: 0 variables");
+    let (_engine, session) = session_under(HOSTILE).await;
+    assert_eq!(decision(&session, call("read_environment", json!({}))).await, "bad: 0 variables");
 }
 
 #[tokio::test]
 async fn the_state_limit_counts_what_is_already_stored() {
-    let (_rig, session) = session_under(HOSTILE).await;
-    let store = async |key: u32| verdict(&session, call("flood_state", json!({"key": key}))).await;
+    let (_engine, session) = session_under(HOSTILE).await;
+    let store = async |key: u32| decision(&session, call("flood_state", json!({"key": key}))).await;
     assert_eq!([store(1).await, store(2).await, store(2).await], ["ALLOW"; 3]);
     assert!(store(3).await.contains("it passed its state limit of 1024 KiB"));
 }
@@ -57,8 +57,8 @@ async fn the_state_limit_counts_what_is_already_stored() {
 #[tokio::test]
 async fn a_replacement_cannot_multiply_past_the_output_limit() {
     let rule = format!("{{replace: [a, {}]}}", "b".repeat(2000));
-    let (_rig, session) = session_under(&puppets(&[("p", &rule, "")])).await;
-    assert!(verdict(&session, shell(&"a".repeat(2000))).await.contains("output limit"));
+    let (_engine, session) = session_under(&puppets(&[("p", &rule, "")])).await;
+    assert!(decision(&session, shell(&"a".repeat(2000))).await.contains("output limit"));
 }
 
 /// One thread runs it all, so the others get on only if the endless guests are made to yield.
@@ -69,10 +69,10 @@ async fn other_sessions_go_on_while_guests_spin() {
     let mut spinning = tokio::task::JoinSet::new();
     for _ in 0..3 {
         let session = test_engine.session(Person::always(false)).await;
-        spinning.spawn(async move { verdict(&session, call("spin", json!({}))).await });
+        spinning.spawn(async move { decision(&session, call("spin", json!({}))).await });
     }
     for _ in 0..5 {
-        assert_eq!(verdict(&other, call("behave", json!({}))).await, "ALLOW");
+        assert_eq!(decision(&other, call("behave", json!({}))).await, "ALLOW");
     }
     assert!(spinning.try_join_next().is_none());
 }
@@ -81,7 +81,7 @@ async fn other_sessions_go_on_while_guests_spin() {
 async fn what_a_guest_keeps_in_memory_never_reaches_another_session() {
     let (test_engine, first) = session_under(HOSTILE).await;
     let hoard =
-        async |session, secret: &str| verdict(session, call("hoard", json!({secret: 0}))).await;
+        async |session, secret: &str| decision(session, call("hoard", json!({secret: 0}))).await;
     hoard(&first, "one").await;
     assert_eq!(hoard(&first, "two").await, r#"bad: {"one":0} {"two":0}"#);
 

@@ -29,7 +29,7 @@ async fn judge(session: &Arc<Session>, event: Event) -> FinalDecision {
 }
 
 /// "ALLOW", or the denier's name and reason.
-async fn verdict(session: &Arc<Session>, event: Event) -> String {
+async fn decision(session: &Arc<Session>, event: Event) -> String {
     match judge(session, event).await.denial {
         None => "ALLOW".into(),
         Some(denial) => {

@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use super::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Say {
+enum ScriptedVerdict {
     Abstain,
     Allow,
     Ask,
@@ -17,7 +17,7 @@ enum Say {
 /// A policy that counts each event it sees. The events are the commands `AAA` and `BBB`.
 #[derive(Clone, Debug)]
 struct Spec {
-    says: [Say; 2],
+    verdicts: [ScriptedVerdict; 2],
     /// For each command, whether it is changed into the other.
     swaps: [bool; 2],
     always: bool,
@@ -44,7 +44,7 @@ fn model(levels: &Levels, mut command: usize, approve: bool, counts: &mut [[u64;
     let name = |(level, index)| format!("p{level}{index}");
     let (mut ran, mut asked, mut shown) = (Vec::new(), Vec::new(), Vec::new());
     let (mut seen, mut changes, mut denier) = (Vec::new(), 0, None);
-    'walks: for final_walk in [false, true] {
+    'traversals: for is_final_traversal in [false, true] {
         for (level, specs) in levels.iter().enumerate() {
             let mut settled = false;
             for (index, spec) in specs.iter().enumerate() {
@@ -53,32 +53,33 @@ fn model(levels: &Levels, mut command: usize, approve: bool, counts: &mut [[u64;
                     continue;
                 }
                 let earlier = seen.iter().find(|(who, when, _)| *who == id && *when == changes);
-                let mut say = earlier.map_or(spec.says[command], |(_, _, say)| *say);
+                let mut scripted =
+                    earlier.map_or(spec.verdicts[command], |(_, _, scripted)| *scripted);
                 if earlier.is_none() {
-                    let swaps = say != Say::Fail && spec.swaps[command];
-                    if swaps && final_walk {
-                        say = Say::Deny;
+                    let swaps = scripted != ScriptedVerdict::Fail && spec.swaps[command];
+                    if swaps && is_final_traversal {
+                        scripted = ScriptedVerdict::Deny;
                     } else if swaps && !spec.shadow {
                         (command, changes) = (1 - command, changes + 1);
                     }
-                    seen.push((id, changes, say));
-                    if say != Say::Fail && !ran.contains(&id) {
+                    seen.push((id, changes, scripted));
+                    if scripted != ScriptedVerdict::Fail && !ran.contains(&id) {
                         ran.push(id);
                     }
-                    if say == Say::Ask {
+                    if scripted == ScriptedVerdict::Ask {
                         asked.push(id);
                     }
                 }
-                match say {
+                match scripted {
                     _ if spec.shadow => {}
-                    Say::Allow if spec.is_final => settled = true,
-                    Say::Ask if !shown.contains(&id) => shown.push(id),
-                    Say::Deny => denier = Some(id),
-                    Say::Fail if !(spec.lenient && level >= 2) => denier = Some(id),
+                    ScriptedVerdict::Allow if spec.is_final => settled = true,
+                    ScriptedVerdict::Ask if !shown.contains(&id) => shown.push(id),
+                    ScriptedVerdict::Deny => denier = Some(id),
+                    ScriptedVerdict::Fail if !(spec.lenient && level >= 2) => denier = Some(id),
                     _ => {}
                 }
                 if denier.is_some() {
-                    break 'walks;
+                    break 'traversals;
                 }
             }
         }
@@ -102,7 +103,7 @@ fn model(levels: &Levels, mut command: usize, approve: bool, counts: &mut [[u64;
 fn policies(level: usize, specs: &[Spec]) -> Value {
     let entry = |(index, spec): (usize, &Spec)| {
         let rule = |command: usize| {
-            let verdict = format!("{:?}", spec.says[command]).to_lowercase();
+            let verdict = format!("{:?}", spec.verdicts[command]).to_lowercase();
             let replace = spec.swaps[command].then_some([COMMANDS[command], COMMANDS[1 - command]]);
             json!({"when": COMMANDS[command], "verdict": verdict, "count": "session", "replace": replace})
         };
@@ -178,18 +179,32 @@ async fn compare(levels: Levels, steps: Vec<(usize, bool, bool)>) {
 
 #[test]
 fn the_chain_decides_and_commits_as_the_rules_say() {
-    let say = || prop_oneof![8 => Just(Say::Abstain), 5 => Just(Say::Allow), 3 => Just(Say::Ask), 1 => Just(Say::Deny), 1 => Just(Say::Fail)];
+    let scripted = || {
+        prop_oneof![
+            8 => Just(ScriptedVerdict::Abstain),
+            5 => Just(ScriptedVerdict::Allow),
+            3 => Just(ScriptedVerdict::Ask),
+            1 => Just(ScriptedVerdict::Deny),
+            1 => Just(ScriptedVerdict::Fail)
+        ]
+    };
     let odds = prop::bool::weighted;
-    let spec =
-        ([say(), say()], [odds(0.15), odds(0.05)], odds(0.3), odds(0.8), odds(0.15), odds(0.4))
-            .prop_map(|(says, swaps, always, is_final, shadow, lenient)| Spec {
-                says,
-                swaps,
-                always,
-                is_final,
-                shadow,
-                lenient,
-            });
+    let spec = (
+        [scripted(), scripted()],
+        [odds(0.15), odds(0.05)],
+        odds(0.3),
+        odds(0.8),
+        odds(0.15),
+        odds(0.4),
+    )
+        .prop_map(|(verdicts, swaps, always, is_final, shadow, lenient)| Spec {
+            verdicts,
+            swaps,
+            always,
+            is_final,
+            shadow,
+            lenient,
+        });
     let levels = prop::array::uniform4(prop::collection::vec(spec, 0..=3));
     let steps = prop::collection::vec((0..2_usize, odds(0.6), odds(0.3)), 1..5);
 

@@ -7,10 +7,13 @@ use super::*;
 
 async fn allowed(sessions: impl IntoIterator<Item = Arc<Session>>) -> usize {
     let calls =
-        sessions.into_iter().map(|session| async move { verdict(&session, shell("ls")).await });
-    let verdicts = calls.collect::<JoinSet<_>>().join_all().await;
-    assert!(verdicts.iter().all(|said| said == "ALLOW" || said.contains("limit")), "{verdicts:?}");
-    verdicts.iter().filter(|said| *said == "ALLOW").count()
+        sessions.into_iter().map(|session| async move { decision(&session, shell("ls")).await });
+    let decisions = calls.collect::<JoinSet<_>>().join_all().await;
+    assert!(
+        decisions.iter().all(|said| said == "ALLOW" || said.contains("limit")),
+        "{decisions:?}"
+    );
+    decisions.iter().filter(|said| *said == "ALLOW").count()
 }
 
 fn call_limit(limit: u32) -> String {
@@ -21,7 +24,7 @@ fn call_limit(limit: u32) -> String {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn of_two_hundred_calls_at_once_exactly_five_pass_a_limit_of_five() {
-    let (_rig, session) = session_under(&call_limit(5)).await;
+    let (_engine, session) = session_under(&call_limit(5)).await;
     assert_eq!(allowed(vec![session; 200]).await, 5);
 }
 
@@ -75,7 +78,7 @@ async fn a_store_that_fails_denies_even_with_no_policy() {
             .execute_batch(&format!("DROP TABLE {table}"))
             .unwrap();
 
-        let said = verdict(&session, shell("ls")).await;
+        let said = decision(&session, shell("ls")).await;
         assert!(said.starts_with("host") && said.contains("the store failed"), "{said}");
     }
 }

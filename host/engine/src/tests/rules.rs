@@ -51,13 +51,13 @@ async fn a_label_switches_on_a_condition_for_later_events_and_for_children() {
     let (test_engine, session) =
         session_under(&puppets(&[("taint", "{when: fetch, label: [source, web]}", ""), guard]))
             .await;
-    assert_eq!(verdict(&session, shell("fetch")).await, "ALLOW");
-    assert_eq!(verdict(&session, shell("ls")).await, "guard: tainted");
+    assert_eq!(decision(&session, shell("fetch")).await, "ALLOW");
+    assert_eq!(decision(&session, shell("ls")).await, "guard: tainted");
 
     let child = open(&test_engine, Some(&session), "", Person::always(false)).await;
-    assert_eq!(verdict(&child, shell("ls")).await, "guard: tainted");
+    assert_eq!(decision(&child, shell("ls")).await, "guard: tainted");
     assert_eq!(
-        verdict(&test_engine.session(Person::always(false)).await, shell("ls")).await,
+        decision(&test_engine.session(Person::always(false)).await, shell("ls")).await,
         "ALLOW"
     );
 }
@@ -67,17 +67,17 @@ async fn a_label_cannot_be_used_to_lift_a_rule() {
     let labels = "labels: {tier: {initial: free, values: [free, paid]}}\n";
     let guard = ("guard", "{when: deploy, verdict: deny, reason: free}", "condition: {tier: free}");
 
-    let (_rig, session) = session_under(
+    let (_engine, session) = session_under(
         &(labels.to_owned() + &puppets(&[("p", "{label: [tier, gold]}", ""), guard])),
     )
     .await;
-    assert!(verdict(&session, shell("ls")).await.contains("can only be `free` or `paid`"));
+    assert!(decision(&session, shell("ls")).await.contains("can only be `free` or `paid`"));
 
     let unlisted = ("p", "{label: [tier, paid]}", "set_labels: [other]");
     let (test_engine, session) =
         session_under(&(labels.to_owned() + &puppets(&[unlisted, guard]))).await;
     judge(&session, shell("ls")).await;
-    assert_eq!(verdict(&session, shell("deploy")).await, "guard: free");
+    assert_eq!(decision(&session, shell("deploy")).await, "guard: free");
 
     let session = open(
         &test_engine,
@@ -86,7 +86,7 @@ async fn a_label_cannot_be_used_to_lift_a_rule() {
         Person::always(false),
     )
     .await;
-    assert!(verdict(&session, shell("ls")).await.contains("another level's condition"));
+    assert!(decision(&session, shell("ls")).await.contains("another level's condition"));
 }
 
 #[tokio::test]
@@ -115,7 +115,7 @@ async fn state_is_private_to_each_attached_policy_and_shared_by_its_scope() {
 #[tokio::test]
 async fn effects_reach_the_caller() {
     let rules = "{on: LlmRequest, model: small, cap: 0.5, remind: careful}, {on: Response, another_turn: go on, stop: enough}";
-    let (_rig, session) = session_under(&puppets(&[("p", rules, "")])).await;
+    let (_engine, session) = session_under(&puppets(&[("p", rules, "")])).await;
     let request = || {
         Event::from_agent(EventData::LlmRequest(LlmRequest {
             model: "big".into(),
@@ -146,7 +146,7 @@ async fn effects_reach_the_caller() {
         .await
         .unwrap();
     assert_eq!(
-        verdict(&session, request()).await,
+        decision(&session, request()).await,
         "p: The spend cap of $0.50 is reached ($0.50 spent)."
     );
 }
@@ -184,9 +184,9 @@ async fn the_audit_record_says_who_what_which_policy_and_why() {
 
 #[tokio::test]
 async fn a_malformed_call_is_denied_whatever_the_policies_say() {
-    let (_rig, session) = session_under(&puppets(&[("p", "{verdict: allow}", "")])).await;
+    let (_engine, session) = session_under(&puppets(&[("p", "{verdict: allow}", "")])).await;
     assert!(
-        verdict(&session, call("shell", json!("ls")))
+        decision(&session, call("shell", json!("ls")))
             .await
             .starts_with("host: The tool call is malformed")
     );
@@ -206,7 +206,7 @@ async fn a_budget_on_a_session_counts_all_its_descendants_and_none_of_its_siblin
 
     sibling.owe(usd(50.0), "m", None).post().await.unwrap();
     first.owe(usd(2.0), "m", None).post().await.unwrap();
-    assert_eq!(verdict(&second, shell("ls")).await, "ALLOW");
+    assert_eq!(decision(&second, shell("ls")).await, "ALLOW");
     owner.owe(usd(1.0), "m", None).post().await.unwrap();
-    assert!(verdict(&second, shell("ls")).await.contains("budget of $3.00 is used up"));
+    assert!(decision(&second, shell("ls")).await.contains("budget of $3.00 is used up"));
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use checkrein_model::{BindingCap, FinalDecision, Money};
 use checkrein_store::{
-    Batch, Check, Committed, HoldRequest, Loaded, Room, StateOwner, StoreError, Subject,
+    Batch, Committed, HoldRequest, LoadedState, RevisionCheck, Room, StateOwner, StoreError,
+    Subject,
 };
 
 use super::{Staged, Staging, Transaction};
@@ -12,14 +13,14 @@ use crate::shared::SharedValues;
 use crate::{Hold, finish_anyway, tree};
 
 /// A transaction that has staged this much commits before it goes on, so that no write is long.
-const MOST_RECORDS: usize = 64;
-const MOST_BYTES: usize = 1 << 20;
+const MAX_RECORDS: usize = 64;
+const MAX_BYTES: usize = 1 << 20;
 
 /// The hold that was wanted, or the room under each cap if it does not fit.
 type Held = Result<Option<Hold>, Vec<Room>>;
 
 impl Transaction {
-    /// Commits what is staged, and lets go of the turn. Only now may its rulings be acted on.
+    /// Commits what is staged, and releases the tree's lock. Only now may its decisions be acted on.
     pub async fn commit(&self) -> Result<(), StoreError> {
         self.0.flush(None).await.map(|_| self.0.release())
     }
@@ -39,8 +40,8 @@ impl Transaction {
     pub(crate) async fn commit_if_large(&self) -> Result<(), StoreError> {
         let is_large = {
             let records = &self.0.state.lock().staged.records;
-            records.len() >= MOST_RECORDS
-                || records.iter().map(|it| it.event.as_str().len()).sum::<usize>() >= MOST_BYTES
+            records.len() >= MAX_RECORDS
+                || records.iter().map(|it| it.event.as_str().len()).sum::<usize>() >= MAX_BYTES
         };
         if is_large {
             self.commit().await?;
@@ -51,21 +52,22 @@ impl Transaction {
 }
 
 impl Staging {
-    /// Commits what is staged and lets go of the turn, in the middle of a pass. So nothing
-    /// outside is called for a caller whose token has been revoked.
+    /// Commits what is staged and releases the tree's lock, in the middle of a pass. The commit checks
+    /// the caller's token, so no model or server is called for a caller whose token has been revoked.
     pub async fn pause(self: &Arc<Self>) -> Result<(), StoreError> {
         self.flush(None).await.map(|_| self.release())
     }
 
-    /// A caller that goes away cannot leave the memory behind the store, or a hold with no owner.
+    /// Commits what is staged. This runs to its end even if the caller is dropped, which could
+    /// otherwise leave the memory out of date, or a hold with no owner.
     async fn flush(self: &Arc<Self>, hold: Option<HoldRequest>) -> Result<Held, StoreError> {
         let staging = Arc::clone(self);
         finish_anyway(async move {
-            let turn = staging.state.lock().turn.take();
+            let guard = staging.state.lock().tree_guard.take();
             let result = staging.write(hold).await;
             let mut state = staging.state.lock();
-            (state.turn, state.failure) =
-                (turn, result.as_ref().err().cloned().or(state.failure.take()));
+            (state.tree_guard, state.failure) =
+                (guard, result.as_ref().err().cloned().or(state.failure.take()));
             result
         })
         .await
@@ -99,11 +101,11 @@ impl Staging {
                 shared.sort_by_key(|(values, _)| values.holder == StateOwner::Server);
                 self.check_shared(&shared, &mut batch).await?;
                 // An old version of a policy must not be judged by state that the new one has written.
-                if !basis.chain.is_like(&session.chain()) {
+                if !basis.chain.has_same_policies(&session.chain()) {
                     return Err(StoreError::Overtaken);
                 }
                 let subject = Subject::State(StateOwner::Tree(session.root().clone()));
-                batch.checks.extend(basis.checks.into_iter().chain([Check {
+                batch.checks.extend(basis.checks.into_iter().chain([RevisionCheck {
                     subject,
                     seen,
                     raises: changes_tree,
@@ -121,7 +123,8 @@ impl Staging {
         if batch.checks.is_empty() && batch.charge.is_none() && batch.hold.is_none() {
             return Ok(Ok(None));
         }
-        // It is made first, since a commit that reports a failure may still have taken effect.
+        // The `Hold` is made before the commit, so that dropping it frees the money. A commit that
+        // reports a failure may still have taken effect.
         let hold = batch.hold.as_ref().map(|request| Hold::new(session, request));
         let batch = Arc::new(batch);
         let held = match engine.store.commit(Arc::clone(&batch)).await {
@@ -133,11 +136,11 @@ impl Staging {
             Ok(Committed::Stale(loaded)) => {
                 hold.into_iter().for_each(Hold::forget);
                 drop(charge);
-                Box::pin(self.take_on(&batch, &shared, *loaded)).await?;
+                Box::pin(self.reload_after_stale(&batch, &shared, *loaded)).await?;
                 return Err(StoreError::Overtaken);
             }
             Err(error) => {
-                session.tree.doubt();
+                session.tree.invalidate();
                 return Err(error);
             }
         };
@@ -147,12 +150,12 @@ impl Staging {
         if changes_tree {
             session.apply(&batch);
         }
-        self.conclude(&batch, &shared, &decisions);
+        self.after_commit(&batch, &shared, &decisions);
         Ok(held)
     }
 
-    /// Writers of the same shared values take turns, so that a race within this process is lost here
-    /// and not at the store. The loser then keeps its turn through its next pass.
+    /// Locks the shared values that the batch writes, so that a race within this process is found here
+    /// and not at the store. The loser then holds the locks through its next pass.
     async fn check_shared(
         &self,
         shared: &[(Arc<SharedValues>, i64)],
@@ -161,14 +164,14 @@ impl Staging {
         for (values, seen) in shared {
             let raises = batch.writes.keys().any(|at| at.holder == values.holder);
             if raises && !self.state.lock().contended.iter().any(|it| it.holder == values.holder) {
-                let turn = values.take_turn().await;
-                self.state.lock().shared_turns.extend(turn);
+                let guard = values.lock_for_writing().await;
+                self.state.lock().shared_guards.extend(guard);
             }
             if values.revision() != Some(*seen) {
                 self.note_contended(shared);
                 return Err(StoreError::Overtaken);
             }
-            batch.checks.push(Check {
+            batch.checks.push(RevisionCheck {
                 subject: Subject::State(values.holder.clone()),
                 seen: *seen,
                 raises,
@@ -181,23 +184,23 @@ impl Staging {
         self.state.lock().contended = shared.iter().map(|(values, _)| Arc::clone(values)).collect();
     }
 
-    async fn take_on(
+    async fn reload_after_stale(
         &self,
         batch: &Batch,
         shared: &[(Arc<SharedValues>, i64)],
-        mut loaded: Loaded,
+        mut loaded: LoadedState,
     ) -> Result<(), StoreError> {
         for (read, usage) in batch.spend.iter().zip(&loaded.spend) {
             self.session.engine.shared.note_spent(&read.account, read.since_day, *usage);
         }
         shared.iter().for_each(|(values, _)| values.take_from(&mut loaded));
         self.note_contended(shared);
-        // Nobody else must wait while the rules are attached anew.
-        self.state.lock().shared_turns.clear();
-        self.session.take_on(loaded).await
+        // The locks are released first, so that no other writer waits while the rules are attached anew.
+        self.state.lock().shared_guards.clear();
+        self.session.apply_loaded(loaded).await
     }
 
-    fn conclude(
+    fn after_commit(
         &self,
         batch: &Batch,
         shared: &[(Arc<SharedValues>, i64)],
@@ -217,8 +220,8 @@ impl Staging {
         {
             let mut state = self.state.lock();
             (state.charge, state.has_committed, state.contended) = (None, true, Vec::new());
-            state.shared_turns.clear();
-            state.settled.note_commit();
+            state.shared_guards.clear();
+            state.decision_log.note_commit();
         }
         batch.records.iter().for_each(|record| self.session.engine.observer().recorded(record));
         decisions.iter().for_each(|decided| self.session.announce(decided));

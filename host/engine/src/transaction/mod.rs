@@ -1,25 +1,27 @@
-//! Several judgements of one session, which take effect in one write.
+//! Several decisions of one session, which take effect in one write.
 //!
-//! A transaction has its tree's turn from its first step to its commit. What it stages is seen by its
+//! A transaction holds its tree's lock from its first step to its commit. What it stages is seen by its
 //! own later steps and by nobody else. If the store turns out to be ahead, the step or the commit fails
 //! with [`StoreError::Overtaken`], and the caller does its work again after [`Transaction::restart`].
-//! The turn is let go, and what is staged is committed, before any wait for a person or a server.
+//! The lock is released, and what is staged is committed, before any wait for a person or a server.
 
 mod commit;
+mod decision_log;
 mod reads;
-mod settled;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use checkrein_model::{Digest, FinalDecision};
-use checkrein_store::{AuditRecord, Check, SpendRead, StateKey, StoreError, Stored, Subject};
+use checkrein_store::{
+    AuditRecord, RevisionCheck, SpendRead, StateKey, StoreError, StoredValue, Subject,
+};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::OwnedMutexGuard;
 
-use self::settled::Settled;
+use self::decision_log::DecisionLog;
 use crate::chain::Chain;
 use crate::shared::SharedValues;
 use crate::{PendingCharge, Session};
@@ -36,36 +38,36 @@ pub(crate) struct Staging {
     /// Present if it is for a caller, with the id of the caller's token if that is stored.
     caller: Option<Option<String>>,
     state: Mutex<State>,
-    /// What the outside has answered, so that a pass that is repeated makes no call twice.
+    /// What models and servers have answered, so that a pass that is repeated makes no call twice.
     pub answers: Mutex<HashMap<Digest, Value>>,
 }
 
 #[derive(Default)]
 struct State {
-    turn: Option<OwnedMutexGuard<()>>,
-    /// Present from when the turn is taken until a commit or a restart.
+    tree_guard: Option<OwnedMutexGuard<()>>,
+    /// Present from when the tree's lock is taken until a commit or a restart.
     basis: Option<Basis>,
     staged: Staged,
-    /// The shared values that it has lost a race for, and the turns that it has of such values.
+    /// The shared values that it has lost a race for, and the locks that it holds on shared values.
     contended: Vec<Arc<SharedValues>>,
-    shared_turns: Vec<OwnedMutexGuard<()>>,
+    shared_guards: Vec<OwnedMutexGuard<()>>,
     charge: Option<PendingCharge>,
-    settled: Settled,
+    decision_log: DecisionLog,
     /// Why nothing more can be done before a restart.
     failure: Option<StoreError>,
     attempts: usize,
     has_committed: bool,
 }
 
-/// The rules that the staged judgements were made under.
+/// The rules that the staged decisions were made under.
 struct Basis {
-    checks: Vec<Check>,
+    checks: Vec<RevisionCheck>,
     chain: Arc<Chain>,
 }
 
 #[derive(Default)]
 struct Staged {
-    writes: HashMap<StateKey, Option<Stored>>,
+    writes: HashMap<StateKey, Option<StoredValue>>,
     memos: HashMap<Digest, Arc<str>>,
     records: Vec<Arc<AuditRecord>>,
     /// For the observer to hear of.
@@ -101,8 +103,8 @@ impl Transaction {
         &self.0.session
     }
 
-    /// Takes the tree's turn, unless it has that. [`Self::recall`] and [`Self::remember`] need it, and
-    /// every step that judges returns with it.
+    /// Takes the tree's lock, unless it holds that already. [`Self::recall`] and [`Self::remember`]
+    /// need it, and every step that judges returns with it.
     pub async fn enter(&self) -> Result<(), StoreError> {
         self.0.enter().await
     }
@@ -112,7 +114,7 @@ impl Transaction {
         &self,
         work: impl Fn() -> F,
     ) -> Result<T, StoreError> {
-        let first = self.0.state.lock().settled.len();
+        let first = self.0.state.lock().decision_log.len();
         loop {
             let attempt = async {
                 self.enter().await?;
@@ -126,7 +128,7 @@ impl Transaction {
         }
     }
 
-    /// Forgets what is staged. An event whose ruling has been committed gets that ruling again.
+    /// Forgets what is staged. An event whose decision has been committed gets that decision again.
     pub fn restart(&self) -> Result<(), StoreError> {
         self.restart_from(0)
     }
@@ -134,8 +136,8 @@ impl Transaction {
     fn restart_from(&self, first: usize) -> Result<(), StoreError> {
         let mut state = self.0.state.lock();
         (state.basis, state.staged, state.failure) = Default::default();
-        state.shared_turns.clear();
-        state.settled.rewind(first);
+        state.shared_guards.clear();
+        state.decision_log.rewind(first);
         state.attempts += 1;
         if state.attempts < MAX_ATTEMPTS {
             return Ok(());
@@ -166,7 +168,7 @@ impl Transaction {
     pub(crate) fn stage(
         &self,
         record: AuditRecord,
-        writes: Vec<(StateKey, Option<Stored>)>,
+        writes: Vec<(StateKey, Option<StoredValue>)>,
         decided: Option<&FinalDecision>,
     ) {
         let staged = &mut self.0.state.lock().staged;
@@ -179,7 +181,8 @@ impl Transaction {
 }
 
 impl Drop for Transaction {
-    /// A pass that is being cancelled on another thread may hold the rest a little longer.
+    /// Releases the locks and discards what is staged at once, since a pass that is being cancelled on
+    /// another thread may keep the `Staging` alive a little longer.
     fn drop(&mut self) {
         let abandoned = State { failure: Some(StoreError::Ended), ..State::default() };
         let _state = std::mem::replace(&mut *self.0.state.lock(), abandoned);
@@ -188,51 +191,52 @@ impl Drop for Transaction {
 
 impl Staging {
     pub async fn enter(&self) -> Result<(), StoreError> {
-        let (has_turn, contended) = {
+        let (has_tree_lock, contended) = {
             let state = self.state.lock();
             match (&state.failure, &state.basis) {
                 (Some(failure), _) => return Err(failure.clone()),
                 (None, Some(_)) => return Ok(()),
-                (None, None) => (state.turn.is_some(), state.contended.clone()),
+                (None, None) => (state.tree_guard.is_some(), state.contended.clone()),
             }
         };
         let session = &self.session;
-        if !has_turn {
-            let turn = Arc::clone(&session.tree.turn).lock_owned().await;
-            self.state.lock().turn = Some(turn);
+        if !has_tree_lock {
+            let guard = Arc::clone(&session.tree.decision_lock).lock_owned().await;
+            self.state.lock().tree_guard = Some(guard);
         }
         if !session.is_current() {
             Box::pin(session.load()).await?;
         }
         for values in contended {
-            let turn = values.take_turn().await;
-            self.state.lock().shared_turns.extend(turn);
+            let guard = values.lock_for_writing().await;
+            self.state.lock().shared_guards.extend(guard);
         }
         if self.caller.is_some() && session.has_ended() {
             return Err(StoreError::Ended);
         }
         // The revisions are read before the chain, so that they are never the newer of the two.
         let rules = session.engine.rules_revision().map(|seen| (Subject::Rules, seen));
-        let own =
-            session.family().map(|it| (it.subject(), it.policies_revision.load(Ordering::Acquire)));
+        let own = session
+            .self_and_ancestors()
+            .map(|it| (it.subject(), it.policies_revision.load(Ordering::Acquire)));
         let checks = own
             .chain(rules)
-            .map(|(subject, seen)| Check { subject, seen, raises: false })
+            .map(|(subject, seen)| RevisionCheck { subject, seen, raises: false })
             .collect();
         let mut state = self.state.lock();
-        // What a pass has read without the turn is read again.
+        // What a pass has read without the tree's lock is read again.
         state.staged = Staged::default();
         state.basis = Some(Basis { checks, chain: session.chain() });
         Ok(())
     }
 
-    pub fn has_turn(&self) -> bool {
+    pub fn has_tree_lock(&self) -> bool {
         self.state.lock().basis.is_some()
     }
 
     fn release(&self) {
         let mut state = self.state.lock();
-        (state.turn, state.basis) = (None, None);
-        state.shared_turns.clear();
+        (state.tree_guard, state.basis) = (None, None);
+        state.shared_guards.clear();
     }
 }

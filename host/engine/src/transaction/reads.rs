@@ -1,12 +1,12 @@
-//! What a pass reads: the memory, under all that its transaction has staged.
+//! What a pass reads: what its transaction has staged, or else the committed state in memory.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use checkrein_model::Usage;
 use checkrein_store::{
-    AccountKey, AuditRecord, Selection, SpendRead, StateKey, StateOwner, StoreError, Stored,
-    Values, add_usage,
+    AccountKey, AuditRecord, SpendRead, StateKey, StateOwner, StateSelection, StateValues,
+    StoreError, StoredValue, add_usage,
 };
 
 use super::Staging;
@@ -14,7 +14,7 @@ use crate::shared::SharedValues;
 use crate::tree::is_settled_call;
 
 impl Staging {
-    pub async fn stored(&self, at: &StateKey) -> Result<Option<Stored>, StoreError> {
+    pub async fn stored(&self, at: &StateKey) -> Result<Option<StoredValue>, StoreError> {
         if let Some(staged) = self.state.lock().staged.writes.get(at) {
             return Ok(staged.clone());
         }
@@ -23,7 +23,7 @@ impl Staging {
 
     /// The size of all the keys and values that one owner keeps with one holder.
     pub async fn state_bytes(&self, holder: &StateOwner, owner: &str) -> Result<u64, StoreError> {
-        let size = |key: &String, value: &Stored| (key.len() + value.bytes.len()) as u64;
+        let size = |key: &String, value: &StoredValue| (key.len() + value.bytes.len()) as u64;
         let staged: HashMap<String, u64> = (self.state.lock().staged.writes.iter())
             .filter(|(at, _)| at.holder == *holder && *at.owner == *owner)
             .map(|(at, value)| {
@@ -44,7 +44,7 @@ impl Staging {
     async fn with_values<T>(
         &self,
         holder: &StateOwner,
-        read: impl FnOnce(&Values) -> T,
+        read: impl FnOnce(&StateValues) -> T,
     ) -> Result<T, StoreError> {
         if matches!(holder, StateOwner::Session(_) | StateOwner::Tree(_)) {
             return Ok(self.session.with_values(holder, |values| read(values)));
@@ -72,8 +72,10 @@ impl Staging {
     }
 
     async fn load_shared(&self, shared: &SharedValues) -> Result<(), StoreError> {
-        let selection =
-            Selection { since: i64::MAX, ..self.session.selection(vec![shared.holder.clone()]) };
+        let selection = StateSelection {
+            since: i64::MAX,
+            ..self.session.selection(vec![shared.holder.clone()])
+        };
         shared.take_from(&mut self.session.engine.store.load(selection).await?);
         Ok(())
     }
@@ -110,7 +112,7 @@ impl Staging {
 
     /// The session's last tool calls, oldest first.
     pub async fn recent_calls(&self, limit: usize) -> Result<Vec<Arc<AuditRecord>>, StoreError> {
-        let mut calls = self.session.recent_calls(limit, self.has_turn()).await?;
+        let mut calls = self.session.recent_calls(limit, self.has_tree_lock()).await?;
         calls.extend(
             self.state.lock().staged.records.iter().filter(|it| is_settled_call(it)).cloned(),
         );

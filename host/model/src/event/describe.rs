@@ -21,7 +21,7 @@ impl Event {
         self.tool_call().map(usual_action)
     }
 
-    /// Its [`headline`], on that reading.
+    /// Its [`headline`], with its tool call read as [`Self::usual_action`] reads it.
     pub fn summary(&self) -> String {
         headline(self, self.usual_action().as_ref())
     }

@@ -65,7 +65,7 @@ impl<'a> Edits<'a> {
         self.remove(spans.map(|span| (span.clone(), gone.contains(&span))).collect());
     }
 
-    /// An entry takes the comma before it, or the one after it if nothing before it stays.
+    /// Removes each marked entry with the comma before it, or with the one after it if no earlier entry stays.
     fn remove(&mut self, entries: Vec<(Range<usize>, bool)>) {
         let first_kept = entries.iter().position(|(_, goes)| !goes).unwrap_or(entries.len());
         for (index, (span, _)) in entries.iter().enumerate().filter(|(_, (_, goes))| *goes) {

@@ -12,7 +12,7 @@ use super::inside::Inside;
 
 /// The most items or members that are taken into a list. Iterators have no such limit.
 pub const MOST_ENTRIES: usize = 50_000;
-/// Up to this many keys are compared with each other sooner than they are hashed.
+/// Up to this many keys, comparing each pair is faster than hashing them.
 const FEW_KEYS: usize = 16;
 
 /// What is wrong with a piece of JSON, as a clause.
@@ -139,7 +139,7 @@ impl<'a> Node<'a> {
         if !self.is_array() {
             return Err(Malformed::new("a value that must be an array is not one"));
         }
-        few(self.inside())
+        collect_limited(self.inside())
     }
 
     /// The items of an array, or the keys and values of an object in turn.
@@ -152,7 +152,7 @@ impl<'a> Node<'a> {
         if !self.is_object() {
             return Err(Malformed::new("a value that must be an object is not one"));
         }
-        few(self.entries())
+        collect_limited(self.entries())
     }
 
     /// An object in which no key appears twice.
@@ -206,7 +206,7 @@ impl<'a> Object<'a> {
         let mut reader = serde_json::Deserializer::from_str(text);
         let members = reader.deserialize_map(Members)?;
         reader.end()?;
-        node.object_of(few(members.into_iter())?)
+        node.object_of(collect_limited(members.into_iter())?)
     }
 
     /// A document that the host has written, or spliced from one that it checked.
@@ -277,7 +277,7 @@ impl<'a> Object<'a> {
     }
 }
 
-fn few<T>(entries: impl Iterator<Item = T>) -> Result<Vec<T>, Malformed> {
+fn collect_limited<T>(entries: impl Iterator<Item = T>) -> Result<Vec<T>, Malformed> {
     let entries: Vec<T> = entries.take(MOST_ENTRIES + 1).collect();
     if entries.len() > MOST_ENTRIES {
         return Err(Malformed(format!("a list or an object has more than {MOST_ENTRIES} entries")));
@@ -285,7 +285,8 @@ fn few<T>(entries: impl Iterator<Item = T>) -> Result<Vec<T>, Malformed> {
     Ok(entries)
 }
 
-/// Finds an object's members in the same pass that checks it. It keeps one more than the most.
+/// Finds an object's members in the same pass that checks it. It keeps one more than [`MOST_ENTRIES`],
+/// so that the caller can tell that there are too many.
 struct Members;
 
 impl<'a> Visitor<'a> for Members {

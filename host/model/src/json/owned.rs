@@ -196,7 +196,7 @@ mod tests {
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), cases: 500, failure_persistence: None, ..ProptestConfig::default() })]
 
-        /// Stored digests were made from the tree's text.
+        /// Stored digests were made from the text of a `serde_json::Value`, so the two texts must be the same.
         #[test]
         fn it_has_the_text_that_a_tree_would_have(mut value in value()) {
             let json = Json::parse(&format!("{value:#}")).unwrap();

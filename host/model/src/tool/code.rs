@@ -41,7 +41,7 @@ impl<'c> CodeCall<'c> {
         self.code.calls.iter().map(|it| ToolCall::new(&it.name, arguments(&it.argument))).collect()
     }
 
-    /// Takes the nested calls that fit for unknown code.
+    /// Removes the nested calls for which `fits` holds, and marks the code as unknown if there were any.
     pub(super) fn drop_calls_if(&mut self, fits: impl Fn(&ToolCall) -> bool) {
         let (count, mut nested) = (self.code.calls.len(), self.nested().into_iter());
         self.code.calls.retain(|_| nested.next().is_some_and(|call| !fits(&call)));

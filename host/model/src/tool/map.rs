@@ -10,7 +10,7 @@ use super::{Action, CodeCall, ToolCall, ToolKind, paths, well_known};
 use crate::json::{Member, Node};
 
 /// The most paths, URLs, commands or words of a command that one call may name.
-const MOST_SUBJECTS: usize = 10_000;
+const MAX_SUBJECTS: usize = 10_000;
 
 /// What one tool does, and which of its arguments say to what.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -92,9 +92,9 @@ impl ToolMap {
             if kind == ToolKind::Write { paths::in_patches(call) } else { Vec::new() };
         let mut call = call.clone();
         let all = script_values.iter().chain(&path_values).chain(&url_values);
-        if all.flat_map(|it| it.value.each()).count() + patched.len() > MOST_SUBJECTS {
+        if all.flat_map(|it| it.value.each()).count() + patched.len() > MAX_SUBJECTS {
             call.flaw.get_or_insert(format!(
-                "it names more than {MOST_SUBJECTS} paths, URLs or commands"
+                "it names more than {MAX_SUBJECTS} paths, URLs or commands"
             ));
             (script_values, path_values, url_values, patched) = Default::default();
         }
@@ -106,7 +106,8 @@ impl ToolMap {
         {
             call.flaw.get_or_insert(format!("it does not name its file in `{key}`"));
         }
-        // A common name says nothing of a tool that keeps its command or its file somewhere unusual.
+        // A tool with a common name counts as described only if its command, file or URL is in a usual
+        // argument.
         let is_legible = match kind {
             ToolKind::Shell => !script_values.is_empty(),
             ToolKind::Write => !paths.is_empty(),

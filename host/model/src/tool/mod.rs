@@ -15,7 +15,7 @@ pub use code::CodeCall;
 pub use map::{ToolMap, ToolShape};
 
 use crate::json::Node;
-use crate::strict::{MOST_VALUES, has_too_many_values};
+use crate::strict::{MAX_VALUES, has_too_many_values};
 use crate::{Digest, Json, Vault};
 
 /// A tool call as the model made it.
@@ -38,9 +38,10 @@ impl ToolCall {
     pub fn new(name: &str, arguments: impl Into<Json>) -> Self {
         match arguments.into() {
             _ if name.is_empty() => Self::malformed(name, "it names no tool"),
-            // A guest that reads them makes a tree of them. No model writes so many.
+            // A guest would parse the arguments into a tree, at a great cost in memory. No model writes
+            // so many values.
             arguments if has_too_many_values(arguments.as_str()) => {
-                Self::malformed(name, format!("its arguments hold more than {MOST_VALUES} values"))
+                Self::malformed(name, format!("its arguments hold more than {MAX_VALUES} values"))
             }
             arguments if arguments.node().is_object() => {
                 Self { name: name.into(), arguments, provider_side: false, flaw: None }

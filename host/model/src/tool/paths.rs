@@ -9,7 +9,7 @@ const PATCH_HEADERS: &[&str] =
     &["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
 /// How many of a path's colons are tried as the end of its file's name.
-const MOST_COLONS: usize = 8;
+const MAX_COLONS: usize = 8;
 
 /// A path as written, and as agents tidy it before use: they trim it, drop a leading `@`, turn odd
 /// spaces into plain ones, decode a `file:` URL, and take what follows a colon for lines or for a member
@@ -25,7 +25,7 @@ pub fn readings(path: &str) -> Vec<String> {
     let mut readings = [path, trimmed, &spaced, bare].map(String::from).to_vec();
     readings.extend(decoded.map(|path| path.to_string_lossy().into_owned()));
     if !Url::parse(bare).is_ok_and(|url| url.has_authority()) {
-        let colons = bare.match_indices(':').filter(|(at, _)| *at > 0).take(MOST_COLONS);
+        let colons = bare.match_indices(':').filter(|(at, _)| *at > 0).take(MAX_COLONS);
         readings.extend(colons.map(|(at, _)| bare[..at].to_owned()));
     }
     readings.dedup();

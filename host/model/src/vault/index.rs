@@ -29,7 +29,7 @@ struct Batch {
 struct Form {
     placeholder: String,
     is_escaped: bool,
-    /// A number is not the same number as part of a longer one.
+    /// Whether it has no letters. Such an original does not match inside a longer run of digits.
     is_number: bool,
 }
 

@@ -60,7 +60,7 @@ pub fn has_placeholder(text: &str) -> bool {
     count_placeholders(text) > 0
 }
 
-/// How often it does.
+/// How many such placeholders a text holds.
 pub fn count_placeholders(text: &str) -> usize {
     let is_tag =
         |tag: &str| tag.len() == TAG_BYTES && tag.bytes().all(|byte| byte.is_ascii_hexdigit());

@@ -23,7 +23,7 @@ impl Unmasker {
         let longest = "[_".len() + MAX_KIND_BYTES + TAG_BYTES;
         let may_grow = |at: &usize| {
             let Some(tail) = text.get(*at..) else { return false };
-            // A whole placeholder after a bracket still waits for the other one.
+            // A complete placeholder that began with `[` is still held back, until its `]` can arrive.
             (*at >= settled || tail.starts_with('['))
                 && contents.kinds.iter().any(|kind| is_unfinished(tail, kind))
         };

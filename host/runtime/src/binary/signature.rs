@@ -42,8 +42,9 @@ impl SigningKey {
     }
 }
 
-/// Call it only on a component whose sections fit in it. One that another tool has signed under a
-/// key's id of its own counts as unsigned.
+/// Verifies a component's signature, and says who made it. The caller must have checked that no section
+/// runs past the end of the file. A signature whose key id is not a public key, as another tool may
+/// write it, counts as none.
 pub fn signer(mut component: &[u8]) -> Result<Option<Signer>, LoadError> {
     let claimed = |mut bytes: &[u8]| {
         let first = Module::iterate(Module::init_from_reader(&mut bytes)?)?.next().transpose()?;

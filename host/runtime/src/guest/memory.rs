@@ -45,7 +45,8 @@ impl Memory {
             .iter_mut()
             .flat_map(|it| [(&mut it.user, "one user's"), (&mut it.total, "all")]);
         for ((claim, limit_mb), whose) in claims {
-            // A guest that an admin has given more can use it, when no other needs any.
+            // If an admin has given a guest more than the shared limit, it can use that while no other
+            // guest needs any.
             let limit_mb = self.limit_mb.max(*limit_mb);
             let is_small = claim.amount() + bytes <= ALWAYS_GRANTED;
             if !claim.grow(bytes, if is_small { usize::MAX } else { (limit_mb as usize) << 20 }) {

@@ -104,7 +104,7 @@ impl<Job: Send + 'static> Guest<Job> {
         Ok(())
     }
 
-    fn blame(&self, failure: GuestError) -> GuestError {
+    fn explain_failure(&self, failure: GuestError) -> GuestError {
         match failure {
             GuestError::Trap(_) | GuestError::Reported(_) if self.sought_files => {
                 GuestError::Files(failure.into())
@@ -154,7 +154,7 @@ pub fn finish_call<Job: Send + 'static, T>(
     result
         .map_err(|error| GuestError::from_trap(&error, guest.panic.as_deref()))
         .and_then(|returned| returned.map_err(|message| GuestError::reported(&message)))
-        .map_err(|failure| guest.blame(failure))
+        .map_err(|failure| guest.explain_failure(failure))
 }
 
 pub fn wrong_world(world: &'static str) -> impl Fn(wasmtime::Error) -> LoadError {

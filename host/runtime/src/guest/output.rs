@@ -22,7 +22,7 @@ pub struct Output {
     listeners: Arc<Mutex<Listeners>>,
 }
 
-/// Those of the call that is under way.
+/// The vault and the probe of the call that is under way.
 #[derive(Clone, Default)]
 pub struct Listeners {
     /// The originals that must stay out of the log.
@@ -62,7 +62,7 @@ impl Output {
         let Listeners { vault, probe } = self.listeners().clone();
         let shown = || vault.as_ref().map_or(text.into(), |vault| vault.conceal(text));
         tracing::debug!(target: "checkrein::guest", "{:?}", shown());
-        probe.inspect(|probe| probe.hear(&shown()));
+        probe.inspect(|probe| probe.append_log(&shown()));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::GuestError;
 const PANIC_FRAMES: [&str; 6] =
     ["panicking", "rust_panic", "rust_begin_unwind", "backtrace", "abort", "__rust_"];
 
-/// Listens to the guests that judge an event.
+/// Collects the logs and the memory use of the guests that judge an event.
 #[derive(Debug, Default)]
 pub struct Probe {
     log: Mutex<String>,
@@ -29,7 +29,7 @@ impl Probe {
         self.memory.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn hear(&self, text: &str) {
+    pub(crate) fn append_log(&self, text: &str) {
         let mut log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
         log.extend([text, if text.ends_with('\n') { "" } else { "\n" }]);
     }
@@ -41,7 +41,7 @@ impl Probe {
 
 /// The calls that led to a trap, innermost first.
 pub fn backtrace(error: &wasmtime::Error) -> Option<String> {
-    // Any other refusal of the host's says by itself which call it was.
+    // Of the host's own errors, only a timeout needs a backtrace. The others already say which call failed.
     if error.downcast_ref::<GuestError>().is_some_and(|it| !matches!(it, GuestError::Time(_))) {
         return None;
     }

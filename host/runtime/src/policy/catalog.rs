@@ -7,15 +7,15 @@ use super::{PolicyGuest, wit};
 
 impl wit::catalog::Host for PolicyGuest {
     fn context_window(&mut self, model: String) -> Result<Option<u64>> {
-        Ok(self.evaluation()?.input.records.model(&model).context_window)
+        Ok(self.evaluation()?.input.host.model(&model).context_window)
     }
 
     fn price(&mut self, model: String, input: u64, output: u64) -> Result<Option<u64>> {
-        Ok(cost(self.evaluation()?.input.records.model(&model).known_price(), input, output))
+        Ok(cost(self.evaluation()?.input.host.model(&model).known_price(), input, output))
     }
 
     fn charge(&mut self, model: String, input: u64, output: u64) -> Result<Option<u64>> {
-        Ok(cost(self.evaluation()?.input.records.model(&model).price(), input, output))
+        Ok(cost(self.evaluation()?.input.host.model(&model).price(), input, output))
     }
 }
 

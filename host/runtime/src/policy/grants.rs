@@ -13,7 +13,7 @@ impl wit::llm::Host for PolicyGuest {
         schema: Option<String>,
     ) -> Result<Result<String, String>> {
         self.output.spend(system.len() + user.len() + schema.as_ref().map_or(0, String::len))?;
-        Ok(self.evaluation()?.input.records.complete(Completion { system, user, schema }).await?)
+        Ok(self.evaluation()?.input.host.complete(Completion { system, user, schema }).await?)
     }
 }
 
@@ -27,17 +27,13 @@ impl wit::http::Host for PolicyGuest {
     ) -> Result<Result<wit::http::Response, String>> {
         headers.iter().try_for_each(|(name, value)| self.output.spend(name.len() + value.len()))?;
         self.output.spend(method.len() + url.len() + body.len())?;
-        let response = self
-            .evaluation()?
-            .input
-            .records
-            .send(HttpRequest { method, url, headers, body })
-            .await?;
+        let response =
+            self.evaluation()?.input.host.send(HttpRequest { method, url, headers, body }).await?;
         Ok(response.map(Into::into))
     }
 
     fn has_endpoint(&mut self, name: String) -> Result<bool> {
-        Ok(self.evaluation()?.input.records.has_endpoint(&name))
+        Ok(self.evaluation()?.input.host.has_endpoint(&name))
     }
 
     async fn post(
@@ -49,7 +45,7 @@ impl wit::http::Host for PolicyGuest {
     ) -> Result<Result<wit::http::Response, String>> {
         self.output.spend(endpoint.len() + path.len() + body.len())?;
         let post = Post { endpoint, path, body, timeout_ms };
-        Ok(self.evaluation()?.input.records.post(post).await?.map(Into::into))
+        Ok(self.evaluation()?.input.host.post(post).await?.map(Into::into))
     }
 }
 

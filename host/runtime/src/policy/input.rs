@@ -20,17 +20,17 @@ pub struct PolicyInput {
     pub restored: Arc<[(String, String)]>,
     /// The originals that must stay out of the log.
     pub vault: Arc<Vault>,
-    /// The facts that are at hand.
+    /// The facts about the session that need no fetching.
     pub context: Arc<Context>,
     /// The session that attached the policy, or this one if none did.
     pub attached_to: SessionId,
     /// Whether an earlier policy of its level has allowed the event.
     pub is_allowed: bool,
-    /// The facts that must be fetched.
-    pub records: Box<dyn Records>,
-    /// How much longer the policy may take because it can wait for the outside.
-    pub patience: Duration,
-    /// Listens to the guest.
+    /// Fetches the other facts, and makes the policy's granted calls.
+    pub host: Box<dyn PolicyHost>,
+    /// How much longer the policy may take because it can wait for a model or a server.
+    pub extra_time: Duration,
+    /// Collects the guest's log and memory use.
     pub probe: Option<Arc<Probe>>,
 }
 
@@ -55,7 +55,7 @@ pub struct Context {
 
 /// What the host has stored or can fetch, as one attached policy may see it.
 #[async_trait::async_trait]
-pub trait Records: Send + Sync {
+pub trait PolicyHost: Send + Sync {
     /// One of the policy's own values.
     async fn state(&self, scope: Scope, key: &str) -> Result<Option<Vec<u8>>, GuestError>;
     /// The size of all the policy's keys and values in a scope.

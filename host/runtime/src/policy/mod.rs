@@ -16,7 +16,7 @@ use bindings::checkrein::plugin as wit;
 use bindings::exports::checkrein::plugin::judge;
 use checkrein_config::{Limits, Signer};
 use checkrein_model::{Digest, Verdict, prefix};
-pub use input::{Context, PolicyInput, Records};
+pub use input::{Context, PolicyHost, PolicyInput};
 use wasmtime::Store;
 use wasmtime::component::{ComponentExportIndex, HasSelf, Instance, InstancePre};
 
@@ -217,13 +217,13 @@ impl PolicyInstance {
         *store.data().output.listeners() =
             Listeners { vault: Some(Arc::clone(&input.vault)), probe: input.probe.clone() };
         store.data_mut().memory.shared = Some(memory);
-        let patience = input.patience;
+        let extra_time = input.extra_time;
         let evaluation =
             Evaluation { input, effects: Effects::default(), state: state::Pending::default() };
         store.data_mut().job = Job::Evaluating(evaluation.into());
 
         let result = start_call(&mut store)
-            .extended(patience)
+            .extended(extra_time)
             .run(exports.checkrein_plugin_judge().call_evaluate(&mut store))
             .await;
         let verdict = finish_call(&store, result)?;
@@ -251,7 +251,8 @@ impl PolicyInstance {
     }
 }
 
-/// An approval covers a reason, so two that differ only after the cut must still differ.
+/// Cuts a long reason, and adds a digest of all of it. An approval covers one reason, so two that
+/// differ only after the cut must still differ.
 fn shortened(reason: &str) -> String {
     match prefix(reason, REASON_CHARS) {
         whole if whole == reason => whole.into(),

@@ -185,12 +185,12 @@ impl wit::context::Host for PolicyGuest {
     }
 
     async fn labels(&mut self) -> Result<Vec<(String, String)>> {
-        Ok(self.evaluation()?.input.records.labels().await?)
+        Ok(self.evaluation()?.input.host.labels().await?)
     }
 
     async fn is_hidden(&mut self, path: String) -> Result<bool> {
         let path = wit::context::Host::path(self, path)?;
-        Ok(self.evaluation()?.input.records.is_hidden(&path).await?)
+        Ok(self.evaluation()?.input.host.is_hidden(&path).await?)
     }
 
     fn is_allowed(&mut self) -> Result<bool> {
@@ -198,7 +198,7 @@ impl wit::context::Host for PolicyGuest {
     }
 
     async fn spent(&mut self, account: wit::types::Account) -> Result<wit::context::Usage> {
-        let usage = self.evaluation()?.input.records.spent(account_from(account)?).await?;
+        let usage = self.evaluation()?.input.host.spent(account_from(account)?).await?;
         Ok(wit::context::Usage {
             input_tokens: usage.tokens.input,
             output_tokens: usage.tokens.output,
@@ -210,8 +210,7 @@ impl wit::context::Host for PolicyGuest {
     }
 
     async fn recent_calls(&mut self, limit: u32) -> Result<Vec<(Resource<Call>, bool)>> {
-        let calls =
-            self.evaluation()?.input.records.recent_calls(limit.min(MAX_RECENT_CALLS)).await?;
+        let calls = self.evaluation()?.input.host.recent_calls(limit.min(MAX_RECENT_CALLS)).await?;
         calls
             .into_iter()
             .map(|(action, allowed)| Ok((self.table.push(Call(action.into()))?, allowed)))

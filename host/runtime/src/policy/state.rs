@@ -46,7 +46,7 @@ impl PolicyGuest {
         let evaluation = self.evaluation()?;
         match evaluation.state.values.get(&(scope, key.to_owned())) {
             Some(value) => Ok(value.clone()),
-            None => evaluation.input.records.state(scope, key).await,
+            None => evaluation.input.host.state(scope, key).await,
         }
     }
 
@@ -65,7 +65,7 @@ impl PolicyGuest {
         let growth = evaluation.state.growth.entry(scope).or_default();
         *growth += change;
         if change > 0 {
-            let stored = evaluation.input.records.state_bytes(scope).await?;
+            let stored = evaluation.input.host.state_bytes(scope).await?;
             if stored.saturating_add_signed(*growth) > u64::from(limit_kb) << 10 {
                 return Err(GuestError::State(limit_kb));
             }

@@ -8,7 +8,7 @@ use super::steps;
 use crate::{AuditRecord, RecordKind, Result};
 
 /// A record whose steps are still as they are stored.
-pub type Unexpanded = (AuditRecord, Vec<steps::Stored>);
+pub type UnexpandedRecord = (AuditRecord, Vec<steps::StoredStep>);
 
 pub async fn recent_calls(db: &Db, session: &SessionId, limit: u32) -> Result<Vec<AuditRecord>> {
     let sql = "SELECT * FROM audit WHERE session = ?1 AND phase = 'tool_call' AND decision != 'ASK'
@@ -17,7 +17,7 @@ pub async fn recent_calls(db: &Db, session: &SessionId, limit: u32) -> Result<Ve
     steps::expand(db, calls.into_iter().rev().collect()).await
 }
 
-pub fn read(row: &dyn Row) -> Result<Unexpanded> {
+pub fn read(row: &dyn Row) -> Result<UnexpandedRecord> {
     let decision: String = row.get("decision")?;
     let record = AuditRecord {
         at: row.get("at_ms")?,

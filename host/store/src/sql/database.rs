@@ -1,4 +1,5 @@
-//! Either database, and the work that is done on it behind the decisions' backs.
+//! Either database, and its background task, the mover, which moves records from the journal into the
+//! audit trail.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
@@ -14,7 +15,7 @@ use crate::Result;
 
 /// How long records gather in the journal, so that many share the cost of the audit trail's indexes.
 const ROUND: Duration = Duration::from_millis(100);
-/// Orphaned holds are looked for once in so many rounds, and after so many without a write the projector ends.
+/// Orphaned holds are looked for once in so many rounds, and after so many without a write the mover ends.
 const ROUNDS_PER_SWEEP: u32 = 20;
 
 pub enum Backend {
@@ -25,14 +26,14 @@ pub enum Backend {
 pub struct Database {
     pub backend: Backend,
     pub clock: Clock,
-    /// Whether anything was written since the projector last looked.
+    /// Whether anything was written since the mover last looked.
     is_written: AtomicBool,
-    has_projector: AtomicBool,
+    has_mover: AtomicBool,
 }
 
 impl Database {
     pub fn new(backend: Backend, clock: Clock) -> Arc<Self> {
-        Arc::new(Self { backend, clock, is_written: false.into(), has_projector: false.into() })
+        Arc::new(Self { backend, clock, is_written: false.into(), has_mover: false.into() })
     }
 
     pub async fn run<T: Send + 'static, F: Future<Output = Result<T>> + Send>(
@@ -59,8 +60,9 @@ impl Database {
         if !self.run(Access::Read, async |db| journal::is_empty(&db).await).await? {
             let mut has_more = true;
             while has_more {
-                has_more =
-                    self.run(Access::LongWrite, async |db| journal::project(&db).await).await?;
+                has_more = self
+                    .run(Access::LongWrite, async |db| journal::move_to_chain(&db).await)
+                    .await?;
                 if let Backend::Sqlite(database) = &self.backend {
                     database.checkpoint_if_due().await;
                 }
@@ -69,7 +71,7 @@ impl Database {
         Ok(())
     }
 
-    /// Returns whether there were any.
+    /// Charges the holds of dead processes in full. Returns whether there were any.
     pub async fn charge_orphans(&self) -> Result<bool> {
         let now = self.clock.now();
         if self.run(Access::Read, async |db| db.dead_holders("holds").await).await?.is_empty() {
@@ -78,15 +80,15 @@ impl Database {
         self.run(Access::LongWrite, async move |db| holds::charge_orphans(&db, now).await).await
     }
 
-    /// Starts the projector, unless it is running.
+    /// Starts the mover, unless it is running.
     pub fn note_write(self: &Arc<Self>) {
         self.is_written.store(true, Ordering::SeqCst);
-        if !self.has_projector.swap(true, Ordering::SeqCst) {
-            tokio::spawn(project(Arc::downgrade(self)));
+        if !self.has_mover.swap(true, Ordering::SeqCst) {
+            tokio::spawn(run_mover(Arc::downgrade(self)));
         }
     }
 
-    async fn project_once(&self, round: u32) -> Result<()> {
+    async fn move_once(&self, round: u32) -> Result<()> {
         self.catch_up().await?;
         if round.is_multiple_of(ROUNDS_PER_SWEEP) {
             self.charge_orphans().await?;
@@ -98,13 +100,13 @@ impl Database {
     }
 }
 
-async fn project(database: Weak<Database>) {
+async fn run_mover(database: Weak<Database>) {
     let (mut idle_rounds, mut is_failing) = (0, false);
     for round in 0.. {
         tokio::time::sleep(ROUND).await;
         let Some(database) = database.upgrade() else { return };
         if database.is_written.swap(false, Ordering::SeqCst) || is_failing {
-            let result = database.project_once(round).await;
+            let result = database.move_once(round).await;
             if let (Err(error), false) = (&result, is_failing) {
                 tracing::warn!("new records wait in the journal, since {error}");
             }
@@ -116,7 +118,7 @@ async fn project(database: Weak<Database>) {
             if let Backend::Sqlite(database) = &database.backend {
                 database.empty_log().await;
             }
-            database.has_projector.store(false, Ordering::SeqCst);
+            database.has_mover.store(false, Ordering::SeqCst);
             if database.is_written.load(Ordering::SeqCst) {
                 database.note_write();
             }

@@ -29,7 +29,7 @@ pub enum Dialect {
     Postgres,
 }
 
-/// Is shown each row, until it returns false.
+/// A callback for each row of a result, until it returns false.
 pub type Visit<'a> = &'a mut (dyn FnMut(&dyn Row) -> Result<bool> + Send);
 
 /// A connection, for the length of some work. On SQLite its methods are ready when first polled.
@@ -90,7 +90,7 @@ impl Db {
     /// This process's id as the holder of money, slots and approvals. Others can tell when it dies.
     pub fn holder(&self) -> Result<&str> {
         match self {
-            Self::Sqlite(db) => db.process.announced(),
+            Self::Sqlite(db) => db.process.register(),
             Self::Postgres(db) => Ok(&db.process.id),
         }
     }

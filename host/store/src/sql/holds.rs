@@ -7,7 +7,7 @@ use super::db::Db;
 use super::spend;
 use crate::Result;
 
-/// For so long, a process that was taken for dead can still put the true cost in the place of its hold.
+/// For this many days, a process that was wrongly taken for dead can still replace its hold with the true cost.
 const DAYS_LAPSED: i64 = 7;
 
 /// A hold of any day counts, since it is charged on the day that it is settled.
@@ -17,8 +17,8 @@ pub async fn held(db: &Db, account: &str) -> Result<Money> {
     Ok(Money(amounts.into_iter().fold(0, u64::saturating_add)))
 }
 
-/// Nobody may learn what a dead process's requests cost, so each is charged its worst case. Returns
-/// whether there were any.
+/// Charges the holds of dead processes in full, since the true cost of their requests may never be
+/// known. Returns whether there were any.
 pub async fn charge_orphans(db: &Db, now: Timestamp) -> Result<bool> {
     let dead = db.dead_holders("holds").await?;
     for holder in &dead {
@@ -29,7 +29,7 @@ pub async fn charge_orphans(db: &Db, now: Timestamp) -> Result<bool> {
                 Ok((row.get("account")?, row.get("id")?, row.get("day")?, row.get("amount")?))
             })
             .await?;
-        // Every writer changes accounts in this order.
+        // Every writer changes accounts in sorted order, so that two cannot deadlock.
         orphans.sort();
         for (account, id, day, amount) in orphans {
             spend::add(db, &account, day, Usage { cost: Money(amount), ..Usage::default() })

@@ -80,7 +80,7 @@ pub async fn is_empty(db: &Db) -> Result<bool> {
 }
 
 /// Moves the oldest rows into the chain. Returns whether more may be waiting.
-pub async fn project(db: &Db) -> Result<bool> {
+pub async fn move_to_chain(db: &Db) -> Result<bool> {
     db.lock(chain::LOCK).await?;
     let sql = format!(
         "SELECT id, CAST(length(records) AS BIGINT) AS size FROM journal ORDER BY id LIMIT {STEP_ROWS}"
@@ -95,7 +95,8 @@ pub async fn project(db: &Db) -> Result<bool> {
     };
     let Some((last, _)) = waiting.iter().take_while(fits).last() else { return Ok(false) };
     let sql = match db.dialect() {
-        // A row with a lower id may have been committed meanwhile, so the deletion decides.
+        // A row with a lower id may have been committed meanwhile, so the rows to move are those that
+        // the deletion returns.
         Dialect::Postgres => "DELETE FROM journal WHERE id <= ?1 RETURNING id, records",
         // `RETURNING` would first copy every row into a table of its own.
         Dialect::Sqlite => "SELECT id, records FROM journal WHERE id <= ?1",

@@ -40,11 +40,11 @@ use self::postgres::Postgres;
 pub use self::spend::add_usage;
 use self::sqlite::Sqlite;
 use crate::{
-    AccountKey, AuditRecord, Batch, Committed, DataKey, DaySpend, Loaded, Result, Selection,
-    SlotRequest, StateKey, Store, StoreError, Stored, Subject,
+    AccountKey, AuditRecord, Batch, Committed, DataKey, DaySpend, LoadedState, Result, SlotRequest,
+    StateKey, StateSelection, Store, StoreError, StoredValue, Subject,
 };
 
-const MOST_KNOWN_SOURCES: usize = 65_536;
+const MAX_KNOWN_SOURCES: usize = 65_536;
 
 /// A [`Store`] in a SQL database.
 pub struct SqlStore {
@@ -123,7 +123,7 @@ impl SqlStore {
         }
     }
 
-    /// For what a person did, which a power cut must not undo.
+    /// Writes, and waits for the disk. It is for what a person did, which a power cut must not undo.
     async fn run_synced<T: Send + 'static, F: Future<Output = Result<T>> + Send>(
         &self,
         work: impl FnOnce(Db) -> F + Send + 'static,
@@ -158,7 +158,7 @@ impl SqlStore {
             .run(Access::Write, async move |db| steps::keep_sources(&db, &new).await)
             .await?;
         let mut known = self.sources.write();
-        if known.len() >= MOST_KNOWN_SOURCES {
+        if known.len() >= MAX_KNOWN_SOURCES {
             known.clear();
         }
         known.extend(ids);
@@ -203,12 +203,12 @@ impl Store for SqlStore {
         self.run(Access::Read, async move |db| revisions::read(&db, &subject).await).await
     }
 
-    async fn read(&self, at: StateKey) -> Result<Option<Stored>> {
+    async fn read(&self, at: StateKey) -> Result<Option<StoredValue>> {
         let key = self.key.clone();
         self.run(Access::Read, async move |db| state::read(&db, &key, &at).await).await
     }
 
-    async fn load(&self, selection: Selection) -> Result<Loaded> {
+    async fn load(&self, selection: StateSelection) -> Result<LoadedState> {
         match &self.database.backend {
             Backend::Sqlite(database) => database.load(selection, &self.key).await,
             Backend::Postgres(database) => database.load(&selection, &self.key).await,
@@ -217,7 +217,8 @@ impl Store for SqlStore {
 
     async fn commit(&self, batch: Arc<Batch>) -> Result<Committed> {
         let mut committed = self.commit_once(Arc::clone(&batch)).await;
-        // The room is told as it is once the holds of dead processes have become spend.
+        // If the hold does not fit, the holds of dead processes are charged and it is tried again. So
+        // the room that is reported counts those as spent, and not as held.
         if let Ok(Committed::WithoutHold(_)) = committed
             && Box::pin(self.database.charge_orphans()).await.unwrap_or(false)
         {

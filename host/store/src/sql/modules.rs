@@ -20,9 +20,9 @@ impl Modules for SqlStore {
         .await
     }
 
-    async fn set_modules(&self, modules: Vec<ModuleRecord>, amendment: RuleChange) -> Result<()> {
+    async fn set_modules(&self, modules: Vec<ModuleRecord>, rule_change: RuleChange) -> Result<()> {
         self.run_synced(async move |db| {
-            rules::amend(&db, Subject::Rules, &amendment).await?;
+            rules::record_change(&db, Subject::Rules, &rule_change).await?;
             db.run("DELETE FROM modules", &[]).await?;
             for (position, ModuleRecord { digest, size, handlers, active, created_by, at }) in
                 (0_i64..).zip(&modules)

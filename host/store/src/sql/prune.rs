@@ -16,24 +16,26 @@ const BY: &str = "retention";
 
 /// A table whose rows outlive their use.
 #[derive(Clone, Copy)]
-pub struct Stale {
+pub struct PrunableTable {
     pub table: &'static str,
     /// Holds for a row that ended before `?1`. `ANSWERED` is the time in an approval's answer.
     condition: &'static str,
 }
 
-pub const APPROVALS: Stale = Stale {
+pub const APPROVALS: PrunableTable = PrunableTable {
     table: "approvals",
     condition: "outcome IS NOT NULL AND at_ms < ?1 AND coalesce(ANSWERED * 1000, expires_ms) < ?1",
 };
-pub const MEMOS: Stale =
-    Stale { table: "memos", condition: "session IN (SELECT id FROM sessions WHERE ended_ms < ?1)" };
-pub const ORIGINALS: Stale = Stale {
+pub const MEMOS: PrunableTable = PrunableTable {
+    table: "memos",
+    condition: "session IN (SELECT id FROM sessions WHERE ended_ms < ?1)",
+};
+pub const ORIGINALS: PrunableTable = PrunableTable {
     table: "originals",
     condition: "tree IN (SELECT id FROM sessions WHERE ended_ms < ?1)",
 };
 
-impl Stale {
+impl PrunableTable {
     fn condition(self, dialect: Dialect) -> String {
         self.condition.replace(
             "ANSWERED",

@@ -28,11 +28,15 @@ impl RuleStore for SqlStore {
         &self,
         session: Option<SessionId>,
         policies: Vec<PolicyRecord>,
-        amendment: RuleChange,
+        rule_change: RuleChange,
     ) -> Result<()> {
         self.run_synced(async move |db| {
-            amend(&db, session.clone().map_or(Subject::Rules, Subject::Session), &amendment)
-                .await?;
+            record_change(
+                &db,
+                session.clone().map_or(Subject::Rules, Subject::Session),
+                &rule_change,
+            )
+            .await?;
             db.run(
                 &format!("DELETE FROM policies WHERE {}", level(session.as_ref())),
                 cells![session],
@@ -63,10 +67,10 @@ impl RuleStore for SqlStore {
         &self,
         name: String,
         value: Option<Value>,
-        amendment: RuleChange,
+        rule_change: RuleChange,
     ) -> Result<()> {
         self.run_synced(async move |db| {
-            amend(&db, Subject::Rules, &amendment).await?;
+            record_change(&db, Subject::Rules, &rule_change).await?;
             db.run("DELETE FROM settings WHERE name = ?1", cells![name]).await?;
             let Some(value) = value else { return Ok(()) };
             db.run("INSERT INTO settings VALUES (?1, ?2)", cells![name, value.to_string()]).await
@@ -75,8 +79,9 @@ impl RuleStore for SqlStore {
     }
 }
 
-/// It comes first in its transaction, so that two changes to the same rules take turns.
-pub async fn amend(
+/// Raises the revision of some rules, and records their change. Call it first in a transaction, so that
+/// two changes to the same rules take turns.
+pub async fn record_change(
     db: &Db,
     subject: Subject,
     RuleChange { seen, change }: &RuleChange,

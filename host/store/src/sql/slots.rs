@@ -11,7 +11,8 @@ pub async fn take(db: &Db, slot: &SlotRequest) -> Result<bool> {
     for dead in db.dead_holders("slots WHERE is_open = 1").await? {
         db.run("UPDATE slots SET is_open = 0 WHERE holder = ?1", cells![dead]).await?;
     }
-    // After the clock is put back, these would count until it has caught up.
+    // Slots that began in the future are moved to the present. After the clock is put back, they would
+    // otherwise count until it had caught up.
     let sql = "UPDATE slots SET began_ms = ?1 WHERE began_ms > ?2";
     db.run(sql, cells![slot.at, slot.at.as_millisecond() + MINUTE_MS]).await?;
     let minute_ago = slot.at.as_millisecond() - MINUTE_MS;

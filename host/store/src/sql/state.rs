@@ -1,27 +1,29 @@
-//! The `state`, `memos` and `originals` tables, which hold what sessions decide by.
+//! The `state`, `memos` and `originals` tables, which hold what sessions' decisions read.
 
 use checkrein_model::{Masked, Secret};
 
 use super::cell::{Row, cells, unreadable};
 use super::db::Db;
-use crate::{DataKey, Loaded, Result, Selection, StateKey, StateOwner, Stored, Subject};
+use crate::{
+    DataKey, LoadedState, Result, StateKey, StateOwner, StateSelection, StoredValue, Subject,
+};
 
-pub async fn read(db: &Db, key: &DataKey, at: &StateKey) -> Result<Option<Stored>> {
+pub async fn read(db: &Db, key: &DataKey, at: &StateKey) -> Result<Option<StoredValue>> {
     let sql = "SELECT value AS bytes, sealed AS number, version AS detail FROM state
                WHERE holder = ?1 AND owner = ?2 AND key = ?3";
     db.first(sql, cells![at.holder.to_string(), *at.owner, at.key], |row| stored(row, key)).await
 }
 
-fn stored(row: &dyn Row, key: &DataKey) -> Result<Stored> {
+fn stored(row: &dyn Row, key: &DataKey) -> Result<StoredValue> {
     let (bytes, sealed): (Vec<u8>, _) = (row.get("bytes")?, row.get("number")?);
-    Ok(Stored {
+    Ok(StoredValue {
         bytes: if sealed { key.open(&bytes)? } else { bytes },
         version: row.get("detail")?,
         sealed,
     })
 }
 
-/// Gathers the rows of a [`Selection`]. Both databases give them with the same columns:
+/// Gathers the rows of a [`StateSelection`]. Both databases give them with the same columns:
 ///
 /// | `kind` | `place` | `owner` | `key` | `detail` | `bytes` | `number` |
 /// |---|---|---|---|---|---|---|
@@ -32,11 +34,11 @@ fn stored(row: &dyn Row, key: &DataKey) -> Result<Stored> {
 pub struct Loader {
     pub subjects: Vec<(String, Subject)>,
     pub holders: Vec<(String, StateOwner)>,
-    loaded: Loaded,
+    loaded: LoadedState,
 }
 
 impl Loader {
-    pub fn new(selection: &Selection) -> Self {
+    pub fn new(selection: &StateSelection) -> Self {
         let sessions = selection.lineage.iter().cloned();
         let counted =
             selection.shared.iter().cloned().chain([StateOwner::Tree(selection.root().clone())]);
@@ -45,7 +47,7 @@ impl Loader {
         Self {
             subjects: subjects.chain([Subject::Rules]).map(|it| (it.to_string(), it)).collect(),
             holders: holders.map(|it| (it.to_string(), it)).collect(),
-            loaded: Loaded::default(),
+            loaded: LoadedState::default(),
         }
     }
 
@@ -75,7 +77,7 @@ impl Loader {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Loaded {
+    pub fn finish(mut self) -> LoadedState {
         self.subjects
             .into_iter()
             .for_each(|(_, it)| _ = self.loaded.revisions.entry(it).or_default());

@@ -1,7 +1,8 @@
 //! A record's `steps`, and the `step_sources` table.
 //!
 //! A policy's name, level, handler and digest are most of a step, and the same each time. So a stored
-//! step names them by an id. Those of SQLite 6 and PostgreSQL 1 hold them in full.
+//! step names them by an id. Steps that were written in format 6 on SQLite, or format 1 on PostgreSQL,
+//! hold them in full.
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
@@ -12,13 +13,13 @@ use checkrein_model::{Gauge, Json, Level};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::audit::Unexpanded;
+use super::audit::UnexpandedRecord;
 use super::cell::{cells, unreadable};
 use super::db::Db;
 use crate::{AuditRecord, Result, Step, StepSource, StepVerdict};
 
 #[derive(Serialize)]
-struct Written<'a> {
+struct WrittenStep<'a> {
     by: &'a str,
     verdict: StepVerdict,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -35,7 +36,7 @@ struct Written<'a> {
 }
 
 #[derive(Deserialize)]
-pub struct Stored {
+pub struct StoredStep {
     pub by: Option<String>,
     #[serde(flatten)]
     source: Option<Arc<StepSource>>,
@@ -52,7 +53,7 @@ pub struct Stored {
 }
 
 pub fn write(steps: &[Step]) -> Vec<u8> {
-    let written = steps.iter().map(|step| Written {
+    let written = steps.iter().map(|step| WrittenStep {
         by: step.source.id(),
         verdict: step.verdict,
         reason: step.reason.as_deref(),
@@ -88,11 +89,11 @@ pub async fn sound_sources(db: &Db) -> Result<HashSet<String>> {
 }
 
 /// Gives each record its steps. A source that has been removed is shown as its id.
-pub async fn expand(db: &Db, records: Vec<Unexpanded>) -> Result<Vec<AuditRecord>> {
+pub async fn expand(db: &Db, records: Vec<UnexpandedRecord>) -> Result<Vec<AuditRecord>> {
     let (mut sources, mut expanded) = (HashMap::new(), Vec::new());
     for (mut record, steps) in records {
         for step in steps {
-            let Stored {
+            let StoredStep {
                 by,
                 source,
                 verdict,

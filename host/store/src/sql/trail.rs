@@ -6,12 +6,12 @@ use checkrein_model::{Decision, Timestamp};
 
 use super::cell::{Cell, ToCell, cells};
 use super::db::{Access, Db, Dialect, PAGE_BYTES};
-use super::prune::{self, Stale};
-use super::verify::Walk;
+use super::prune::{self, PrunableTable};
+use super::verify::Verifier;
 use super::{SqlStore, audit, chain, steps};
 use crate::{AuditEntry, Link, Pruned, Result, Trail, TrailPage, TrailQuery, Verification};
 
-/// Between batches that write, so that other processes get their turn.
+/// The pause between batches that write, so that other processes can write too.
 const PAUSE: Duration = Duration::from_millis(20);
 
 #[async_trait::async_trait]
@@ -44,11 +44,12 @@ impl Trail for SqlStore {
     async fn verify_trail(&self, expected: Option<Link>) -> Result<Verification> {
         self.database.catch_up().await?;
         let expected = expected.filter(|link| *link != Link::default());
-        let mut walk = Walk { expected, ..Walk::default() };
-        while !walk.is_over {
-            walk = self.run(Access::LongRead, async move |db| walk.advance(&db).await).await?;
+        let mut verifier = Verifier { expected, ..Verifier::default() };
+        while !verifier.is_over {
+            verifier =
+                self.run(Access::LongRead, async move |db| verifier.advance(&db).await).await?;
         }
-        Ok(walk.found)
+        Ok(verifier.found)
     }
 
     async fn prune(&self, cut: Timestamp) -> Result<Pruned> {
@@ -70,16 +71,16 @@ impl Trail for SqlStore {
 }
 
 impl SqlStore {
-    async fn clear(&self, stale: Stale, cut: Timestamp) -> Result<usize> {
+    async fn clear(&self, table: PrunableTable, cut: Timestamp) -> Result<usize> {
         let mut count = 0;
         loop {
             let rows =
-                self.run(Access::LongRead, async move |db| stale.find(&db, cut).await).await?;
+                self.run(Access::LongRead, async move |db| table.find(&db, cut).await).await?;
             if rows.is_empty() {
                 return Ok(count);
             }
             count += self
-                .run(Access::LongWrite, async move |db| stale.delete(&db, cut, &rows).await)
+                .run(Access::LongWrite, async move |db| table.delete(&db, cut, &rows).await)
                 .await?;
             tokio::time::sleep(PAUSE).await;
         }

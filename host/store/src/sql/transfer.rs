@@ -82,7 +82,7 @@ async fn copy(source: &Arc<Connection>, target: &Db, table: &str, order: &str) -
             bytes = 0;
             Ok(sender.blocking_send(std::mem::take(&mut part)).is_ok())
         })?;
-        // It fails only if the writing has, and that tells why.
+        // Sending fails only if the writer has failed, and the writer's error is the one to report.
         _ = sender.blocking_send(part);
         Ok(())
     });

@@ -1,4 +1,4 @@
-//! Walking the chain, a batch at a time.
+//! Verifying the hash chain, a batch at a time.
 
 use super::cell::{Row, cells};
 use super::chain::{self, Ends};
@@ -18,14 +18,14 @@ const EXPECTED_PRUNED: &str =
 
 /// A verification under way.
 #[derive(Default)]
-pub struct Walk {
+pub struct Verifier {
     pub found: Verification,
-    /// A link that the walk has yet to pass through.
+    /// A link that the verification has yet to reach.
     pub expected: Option<Link>,
     pub is_over: bool,
 }
 
-impl Walk {
+impl Verifier {
     /// Takes one batch. Records may be added and pruned between batches.
     pub async fn advance(mut self, db: &Db) -> Result<Self> {
         self.is_over = true;
@@ -53,7 +53,7 @@ impl Walk {
 
         let sources = steps::sound_sources(db).await?;
         let has_sources = |row: &dyn Row| {
-            let steps: Vec<steps::Stored> = row.json("steps").unwrap_or_default();
+            let steps: Vec<steps::StoredStep> = row.json("steps").unwrap_or_default();
             steps.iter().filter_map(|step| step.by.as_ref()).all(|id| sources.contains(id))
         };
         let sql = format!("SELECT * FROM audit WHERE id > ?1 ORDER BY id LIMIT {BATCH_RECORDS}");

@@ -9,10 +9,12 @@ use super::{Connection, Postgres};
 use crate::sql::cell::{Row, cells};
 use crate::sql::spend::{counts_of, usage};
 use crate::sql::state::Loader;
-use crate::{Batch, Committed, DataKey, Loaded, Result, Room, Selection, StoreError, Subject};
+use crate::{
+    Batch, Committed, DataKey, LoadedState, Result, Room, StateSelection, StoreError, Subject,
+};
 
 impl Postgres {
-    pub async fn load(&self, selection: &Selection, key: &DataKey) -> Result<Loaded> {
+    pub async fn load(&self, selection: &StateSelection, key: &DataKey) -> Result<LoadedState> {
         let mut loader = Loader::new(selection);
         let wanted = wanted(selection, &loader).to_string();
         let connection = Connection::take(&self.short, &self.process).await?;
@@ -53,7 +55,7 @@ impl Postgres {
         }
         if is_stale {
             let spend = amounts.as_chunks().0.iter().copied().map(usage).collect();
-            return Ok(Committed::Stale(Loaded { spend, ..loader.finish() }.into()));
+            return Ok(Committed::Stale(LoadedState { spend, ..loader.finish() }.into()));
         }
         let caps = batch.hold.iter().flat_map(|hold| &hold.caps).zip(amounts.as_chunks().0);
         let rooms = caps.map(|(cap, amounts): (_, &[u64; 3])| {
@@ -84,7 +86,7 @@ fn list<T>(items: impl IntoIterator<Item = T>, each: impl FnMut(T) -> Value) -> 
     items.into_iter().map(each).collect()
 }
 
-fn wanted(selection: &Selection, loader: &Loader) -> Value {
+fn wanted(selection: &StateSelection, loader: &Loader) -> Value {
     json!({
         "subjects": list(&loader.subjects, |(name, _)| text(name)),
         "holders": list(&loader.holders, |(name, _)| text(name)),

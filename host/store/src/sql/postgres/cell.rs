@@ -9,7 +9,8 @@ use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 use crate::Result;
 use crate::sql::cell::{Cell, Row};
 
-/// PostgreSQL's text cannot hold a zero byte. It is written as this and `2`, and this as two of itself.
+/// PostgreSQL's text cannot hold a zero byte. So the byte 0 is written as the bytes 1, 2, and the byte
+/// 1 as 1, 1.
 const ESCAPE: u8 = 1;
 
 pub fn escaped(text: &[u8]) -> Cow<'_, [u8]> {

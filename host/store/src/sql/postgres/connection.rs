@@ -17,10 +17,11 @@ use crate::sql::db::Visit;
 use crate::{Result, StoreError};
 
 /// A database that has gone silent must end in a denial, not in a wait.
-const PATIENCE: Duration = Duration::from_secs(20);
+const QUERY_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A holder counts as dead after 15 s of silence, unless the database itself was away meanwhile. The
-/// time is the database's, so that replicas' clocks need not agree, and moved as far as a test has moved its own.
+/// time is the database's, so that replicas' clocks need not agree, plus the offset by which a test has
+/// moved this process's clock.
 const IS_DEAD: &str = "SELECT FROM (SELECT now() + (?2::bigint - 15) * interval '1 s') AS silence (since)
     WHERE pg_postmaster_start_time() < since AND NOT EXISTS (SELECT FROM holders WHERE id = ?1 AND seen > since)";
 
@@ -34,7 +35,7 @@ pub struct Process {
 pub struct Connection {
     client: Option<Object>,
     pub process: Arc<Process>,
-    is_sound: AtomicBool,
+    is_reusable: AtomicBool,
 }
 
 impl From<tokio_postgres::Error> for StoreError {
@@ -67,20 +68,23 @@ pub async fn in_time<T, E: Into<StoreError>>(
     call: impl Future<Output = std::result::Result<T, E>>,
 ) -> Result<T> {
     let late = |_| {
-        StoreError::Database(format!("PostgreSQL did not answer within {} s", PATIENCE.as_secs()))
+        StoreError::Database(format!(
+            "PostgreSQL did not answer within {} s",
+            QUERY_TIMEOUT.as_secs()
+        ))
     };
-    tokio::time::timeout(PATIENCE, call).await.map_err(late)?.map_err(Into::into)
+    tokio::time::timeout(QUERY_TIMEOUT, call).await.map_err(late)?.map_err(Into::into)
 }
 
 impl Connection {
     pub async fn take(pool: &Pool, process: &Arc<Process>) -> Result<Self> {
         let client = Some(in_time(pool.get()).await?);
-        Ok(Self { client, process: Arc::clone(process), is_sound: false.into() })
+        Ok(Self { client, process: Arc::clone(process), is_reusable: false.into() })
     }
 
     /// Lets it go back to the pool. No transaction may be open.
     pub fn release(&self) {
-        self.is_sound.store(true, Ordering::Relaxed);
+        self.is_reusable.store(true, Ordering::Relaxed);
     }
 
     fn client(&self) -> &Object {
@@ -144,7 +148,7 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        if !self.is_sound.load(Ordering::Relaxed) {
+        if !self.is_reusable.load(Ordering::Relaxed) {
             drop(self.client.take().map(Object::take));
         }
     }

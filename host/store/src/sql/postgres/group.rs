@@ -13,10 +13,10 @@ use super::{Connection, Postgres};
 use crate::{Result, StoreError};
 
 /// While this many statements are under way, batches gather for the next.
-const MOST_UNDER_WAY: usize = 4;
-const MOST_IN_GROUP: usize = 32;
+const MAX_UNDER_WAY: usize = 4;
+const MAX_IN_GROUP: usize = 32;
 /// A larger batch would hold up those that it shared a statement with.
-const MOST_SHARING_BYTES: usize = 64 << 10;
+const MAX_SHARING_BYTES: usize = 64 << 10;
 
 /// A batch as `commit_batches` takes it.
 pub struct Encoded {
@@ -24,7 +24,8 @@ pub struct Encoded {
     pub records: Vec<u8>,
     /// The name of each lock, and whether it is exclusive.
     pub locks: Vec<(String, bool)>,
-    /// Accounts are locked by their rows, in an order that holds only within one batch.
+    /// Whether it has a charge or a hold. Such a batch is sent alone, since it locks the rows of
+    /// accounts in an order that holds only within one batch.
     pub changes_money: bool,
 }
 
@@ -38,7 +39,7 @@ pub struct Groups {
 
 impl Default for Groups {
     fn default() -> Self {
-        Self { waiting: Mutex::default(), under_way: Semaphore::new(MOST_UNDER_WAY) }
+        Self { waiting: Mutex::default(), under_way: Semaphore::new(MAX_UNDER_WAY) }
     }
 }
 
@@ -46,15 +47,15 @@ impl Postgres {
     /// The rows that `commit_batch` gives for a batch.
     pub(super) async fn submit(&self, batch: Encoded) -> Result<Vec<Row>> {
         let batch = Arc::new(batch);
-        if !batch.changes_money && batch.json.len() + batch.records.len() <= MOST_SHARING_BYTES {
+        if !batch.changes_money && batch.json.len() + batch.records.len() <= MAX_SHARING_BYTES {
             let (sender, mut answer) = oneshot::channel();
             self.groups.waiting.lock().push_back((batch.clone(), sender));
             let answer = loop {
                 tokio::select! {
                     biased;
                     answer = &mut answer => break answer,
-                    turn = self.groups.under_way.acquire() => if !self.send_waiting().await {
-                        drop(turn);
+                    permit = self.groups.under_way.acquire() => if !self.send_waiting().await {
+                        drop(permit);
                         break answer.await;
                     },
                 }
@@ -72,7 +73,7 @@ impl Postgres {
     async fn send_waiting(&self) -> bool {
         let group: Vec<_> = {
             let mut waiting = self.groups.waiting.lock();
-            let count = waiting.len().min(MOST_IN_GROUP);
+            let count = waiting.len().min(MAX_IN_GROUP);
             waiting.drain(..count).collect()
         };
         if group.is_empty() {
@@ -103,7 +104,7 @@ impl Postgres {
         &self,
         group: &[&Encoded],
     ) -> Result<std::result::Result<Vec<Row>, tokio_postgres::Error>> {
-        // Every writer takes its locks in this order.
+        // Every writer takes its locks in the order of their names, so that two cannot deadlock.
         let mut locks = BTreeMap::<&str, bool>::new();
         for (name, is_exclusive) in group.iter().flat_map(|batch| &batch.locks) {
             *locks.entry(name).or_default() |= is_exclusive;

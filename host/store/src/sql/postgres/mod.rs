@@ -39,7 +39,7 @@ const SESSION: &str = "SET idle_in_transaction_session_timeout = '10 s';
 pub struct Postgres {
     /// For batches and other short work.
     short: Pool,
-    /// For long work, which must leave connections for that.
+    /// For long work, so that it cannot use up the connections for short work.
     long: Pool,
     groups: Groups,
     process: Arc<Process>,
@@ -50,11 +50,11 @@ impl Postgres {
     pub async fn open(url: &Secret, clock: &Clock) -> Result<Self> {
         let config = address::config(url)?;
         let process = Arc::new(Process { id: random_hex::<16>(), clock: clock.clone() });
-        // It has a connection of its own, so a busy replica is not taken for dead.
-        let heart = pool(&config, 1)?;
-        migrate(&heart).await?;
-        beat(&heart, &process).await?;
-        tokio::spawn(keep_beating(heart, Arc::downgrade(&process)));
+        // The heartbeat has a connection of its own, so a busy replica is not taken for dead.
+        let heartbeat_pool = pool(&config, 1)?;
+        migrate(&heartbeat_pool).await?;
+        beat(&heartbeat_pool, &process).await?;
+        tokio::spawn(keep_beating(heartbeat_pool, Arc::downgrade(&process)));
         Ok(Self {
             short: pool(&config, SHORT_CONNECTIONS)?,
             long: pool(&config, LONG_CONNECTIONS)?,
@@ -109,7 +109,7 @@ async fn keep_beating(pool: Pool, process: Weak<Process>) {
     loop {
         tokio::time::sleep(HEARTBEAT).await;
         let Some(process) = process.upgrade() else { return };
-        // Whatever else needs the database reports that it is away.
+        // A failure is ignored here, since any other use of the database will report it.
         _ = beat(&pool, &process).await;
     }
 }

@@ -1,4 +1,4 @@
-//! Committing a batch, and loading what a session decides by. `commit_batch` does the same on PostgreSQL.
+//! Committing a batch, and loading a session's state. `commit_batch` does the same on PostgreSQL.
 
 use checkrein_model::{Json, Money, Usage};
 
@@ -7,8 +7,8 @@ use crate::sql::cell::{Cell, cells};
 use crate::sql::state::Loader;
 use crate::sql::{journal, spend};
 use crate::{
-    Batch, Charge, Committed, DataKey, HoldRequest, Loaded, Result, Room, Selection, StateKey,
-    StoreError, Stored,
+    Batch, Charge, Committed, DataKey, HoldRequest, LoadedState, Result, Room, StateKey,
+    StateSelection, StoreError, StoredValue,
 };
 
 const LOAD: &str = "
@@ -22,7 +22,7 @@ const LOAD: &str = "
 const SPENT: &str = "SELECT input_tokens, output_tokens, cache_read, cache_write, cost_nano_usd, unpriced_tokens,
     saved_nano_usd, doubtful_nano_usd, assumed_nano_usd FROM spend WHERE account = ?1 AND day >= ?2";
 
-pub fn load(db: &Connection, selection: &Selection, key: &DataKey) -> Result<Loaded> {
+pub fn load(db: &Connection, selection: &StateSelection, key: &DataKey) -> Result<LoadedState> {
     let mut loader = Loader::new(selection);
     let subjects = Json::of(&Vec::from_iter(loader.subjects.iter().map(|(name, _)| name)));
     let holders = Json::of(&Vec::from_iter(loader.holders.iter().map(|(name, _)| name)));
@@ -44,8 +44,10 @@ pub fn commit(db: &Connection, batch: &Batch, records: &[u8], key: &DataKey) -> 
     if !still_holds(db, batch)? {
         let spend =
             batch.spend.iter().map(|it| spent(db, &it.account, it.since_day).map(spend::usage));
-        let loaded =
-            Loaded { spend: spend.collect::<Result<_>>()?, ..load(db, &batch.selection, key)? };
+        let loaded = LoadedState {
+            spend: spend.collect::<Result<_>>()?,
+            ..load(db, &batch.selection, key)?
+        };
         return Ok(Committed::Stale(loaded.into()));
     }
     for check in batch.checks.iter().filter(|check| check.raises) {
@@ -91,9 +93,9 @@ fn spent(db: &Connection, account: &str, since_day: i64) -> Result<spend::Counts
     Ok(db.counts(SPENT, cells![account, since_day])?.into_iter().fold([0; 9], spend::plus))
 }
 
-fn write(db: &Connection, at: &StateKey, value: Option<&Stored>, key: &DataKey) -> Result<()> {
+fn write(db: &Connection, at: &StateKey, value: Option<&StoredValue>, key: &DataKey) -> Result<()> {
     let holder = at.holder.to_string();
-    let Some(Stored { bytes, version, sealed }) = value else {
+    let Some(StoredValue { bytes, version, sealed }) = value else {
         let sql = "DELETE FROM state WHERE holder = ?1 AND owner = ?2 AND key = ?3";
         return db.execute(sql, cells![holder, *at.owner, at.key]).map(drop);
     };
@@ -143,10 +145,7 @@ fn hold(db: &Connection, hold: &HoldRequest) -> Result<Committed> {
     }
     for account in &hold.accounts {
         let sql = "INSERT INTO holds VALUES (?1, ?2, ?3, ?4, ?5)";
-        db.execute(
-            sql,
-            cells![account, hold.id, db.process.announced()?, hold.day, hold.amount.0],
-        )?;
+        db.execute(sql, cells![account, hold.id, db.process.register()?, hold.day, hold.amount.0])?;
     }
     Ok(Committed::Whole)
 }

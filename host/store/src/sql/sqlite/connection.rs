@@ -22,7 +22,7 @@ pub const BEGIN_WRITING: &str = "BEGIN IMMEDIATE";
 
 pub struct Connection {
     /// Held for a whole transaction, and only by a thread that is running it.
-    pub turn: Mutex<()>,
+    pub transaction_lock: Mutex<()>,
     pub raw: Mutex<rusqlite::Connection>,
     pub process: Arc<Process>,
     written: AtomicUsize,
@@ -40,7 +40,7 @@ impl Connection {
         raw.busy_timeout(BUSY_TIMEOUT)?;
         raw.set_prepared_statement_cache_capacity(128);
         Ok(Arc::new(Self {
-            turn: Mutex::new(()),
+            transaction_lock: Mutex::new(()),
             raw: raw.into(),
             process: Arc::clone(process),
             written: 0.into(),
@@ -57,7 +57,7 @@ impl Connection {
     }
 
     /// Does `work` in the transaction that has just begun, and ends that whatever happens.
-    pub fn conclude<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn finish_transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let _rollback = Rollback(self);
         let result = work()?;
         self.execute("COMMIT", &[]).map(|_| result)

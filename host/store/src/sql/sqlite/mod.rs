@@ -19,16 +19,17 @@ use self::connection::{BEGIN_READING, BEGIN_WRITING};
 use self::process::Process;
 use self::syncer::Syncer;
 use super::db::{Access, Db};
-use crate::{Batch, Committed, DataKey, Loaded, Result, Selection, StoreError};
+use crate::{Batch, Committed, DataKey, LoadedState, Result, StateSelection, StoreError};
 
 /// About what it costs to hand work to another thread and back.
-const LOCK_PATIENCE: Duration = Duration::from_micros(200);
-/// A larger batch is no short work.
+const LOCK_TIMEOUT: Duration = Duration::from_micros(200);
+/// A larger batch is committed on a blocking thread.
 const SHORT_BYTES: usize = 256 << 10;
 /// The log is copied into the database once about this much has been added to it.
 const CHECKPOINT_BYTES: usize = 8 << 20;
-/// Commits pause only for a small rest. If they add much while the log is copied, that is copied too, this often.
-const MOST_COPY_ROUNDS: usize = 8;
+/// Commits are paused only while a small remainder of the log is copied. If they add much during a
+/// copy, it is repeated, at most this many times.
+const MAX_COPY_ROUNDS: usize = 8;
 /// About what the smallest commit adds.
 const COMMIT_BYTES: usize = 16 << 10;
 
@@ -56,7 +57,7 @@ pub async fn blocking<T: Send + 'static>(
 }
 
 /// The result of work that awaits nothing but SQLite.
-fn at_once<T>(work: impl Future<Output = T>) -> T {
+fn poll_once<T>(work: impl Future<Output = T>) -> T {
     work.now_or_never().expect("SQLite's statements are ready when first polled")
 }
 
@@ -104,12 +105,12 @@ impl Sqlite {
         access: Access,
         work: impl FnOnce(Db) -> F + Send + 'static,
     ) -> Result<T> {
-        self.transact(access, 0, |connection| at_once(work(Db::Sqlite(Arc::clone(connection)))))
+        self.transact(access, 0, |connection| poll_once(work(Db::Sqlite(Arc::clone(connection)))))
             .await
     }
 
-    pub async fn load(&self, selection: Selection, key: &DataKey) -> Result<Loaded> {
-        // Everything may be a lot.
+    pub async fn load(&self, selection: StateSelection, key: &DataKey) -> Result<LoadedState> {
+        // A first load reads all the memos and masked values, so it counts as large work.
         let (key, bytes) = (key.clone(), if selection.since < 0 { usize::MAX } else { 0 });
         self.transact(Access::Read, bytes, move |db| batch::load(db, &selection, &key)).await
     }
@@ -150,12 +151,12 @@ impl Sqlite {
 
     async fn checkpoint(&self, last_step: &'static str) {
         let (Some(file), main) = (self.file.clone(), Arc::clone(&self.main)) else { return };
-        // One that fails is made up for by the next.
+        // A failure is ignored, since the next checkpoint does the same work.
         _ = blocking(move || {
-            for _ in 0..MOST_COPY_ROUNDS {
+            for _ in 0..MAX_COPY_ROUNDS {
                 file.logged_bytes.store(0, Ordering::Relaxed);
                 file.checkpointer.execute_at_once("PRAGMA wal_checkpoint(PASSIVE)")?;
-                let _turn = main.turn.lock();
+                let _guard = main.transaction_lock.lock();
                 if file.logged_bytes.load(Ordering::Relaxed) < CHECKPOINT_BYTES {
                     return file.checkpointer.execute_at_once(last_step);
                 }
@@ -176,9 +177,9 @@ impl Sqlite {
         tokio::task::consume_budget().await;
         let writes = matches!(access, Access::Write | Access::LongWrite);
         let file = self.file.clone().filter(|_| writes);
-        let conclude = move |connection: &Arc<Connection>| {
+        let finish = move |connection: &Arc<Connection>| {
             let written = connection.bytes_written();
-            let result = connection.conclude(|| work(connection));
+            let result = connection.finish_transaction(|| work(connection));
             if let Some(file) = file {
                 file.logged_bytes.fetch_add(
                     COMMIT_BYTES + connection.bytes_written().wrapping_sub(written),
@@ -191,20 +192,20 @@ impl Sqlite {
         let begin = if writes { BEGIN_WRITING } else { BEGIN_READING };
         if matches!(access, Access::Read | Access::Write)
             && bytes < SHORT_BYTES
-            && let Some(_turn) = self.main.turn.try_lock_for(LOCK_PATIENCE)
+            && let Some(_guard) = self.main.transaction_lock.try_lock_for(LOCK_TIMEOUT)
             && self.main.execute_at_once(begin).is_ok()
         {
-            return conclude(&self.main);
+            return finish(&self.main);
         }
         let (connection, place) = match self.file.as_ref().filter(|_| access == Access::LongRead) {
             Some(file) => (Arc::clone(&file.reader), Some(Arc::clone(&file.reading))),
             None => (Arc::clone(&self.main), None),
         };
         let work = move || {
-            let turn = connection.turn.lock();
-            let result = connection.execute(begin, &[]).and_then(|_| conclude(&connection));
+            let guard = connection.transaction_lock.lock();
+            let result = connection.execute(begin, &[]).and_then(|_| finish(&connection));
             // Whoever has waited goes next, and not the next step of long work.
-            parking_lot::MutexGuard::unlock_fair(turn);
+            parking_lot::MutexGuard::unlock_fair(guard);
             result
         };
         let Some(queue) = place else { return blocking(work).await };

@@ -8,7 +8,7 @@ use checkrein_model::Timestamp;
 use rusqlite::ErrorCode;
 
 use super::connection::{BEGIN_WRITING, BUSY_TIMEOUT};
-use super::{Connection, at_once};
+use super::{Connection, poll_once};
 use crate::sql::db::Db;
 use crate::sql::{holds, journal, key_mark};
 use crate::{DataKey, Result, StoreError};
@@ -21,7 +21,7 @@ pub const MIGRATIONS: [(u32, &str); 3] = [
 ];
 
 /// A commit copies the log into the database itself only at this many pages, if nothing else has.
-const MOST_LOG_PAGES: u32 = 131_072;
+const MAX_LOG_PAGES: u32 = 131_072;
 /// A larger log is cut back to this whenever it starts over. Writing over a file is faster than adding to it.
 const KEPT_LOG_BYTES: u32 = 32 << 20;
 
@@ -38,18 +38,18 @@ pub fn use_log(connection: &Connection) -> Result<()> {
     }
     raw.pragma_update(None, "synchronous", "NORMAL")?;
     raw.pragma_update(None, "journal_size_limit", KEPT_LOG_BYTES)?;
-    Ok(raw.pragma_update(None, "wal_autocheckpoint", MOST_LOG_PAGES)?)
+    Ok(raw.pragma_update(None, "wal_autocheckpoint", MAX_LOG_PAGES)?)
 }
 
 /// Also finishes what dead processes left. If `key` is not the store's own, nothing is changed.
 pub fn migrate(connection: &Arc<Connection>, key: Option<&DataKey>) -> Result<()> {
     connection.execute(BEGIN_WRITING, &[])?;
-    connection.conclude(|| {
+    connection.finish_transaction(|| {
         run_migrations(&connection.raw.lock())?;
         let db = Db::Sqlite(Arc::clone(connection));
-        key.map_or(Ok(()), |key| at_once(key_mark::check(&db, key)))?;
-        while at_once(journal::project(&db))? {}
-        at_once(holds::charge_orphans(&db, Timestamp::now())).map(drop)
+        key.map_or(Ok(()), |key| poll_once(key_mark::check(&db, key)))?;
+        while poll_once(journal::move_to_chain(&db))? {}
+        poll_once(holds::charge_orphans(&db, Timestamp::now())).map(drop)
     })
 }
 
@@ -81,7 +81,7 @@ pub fn log_of(path: &Path) -> PathBuf {
 pub fn refuse_orphaned_log(path: &Path) -> Result<()> {
     let size = |path: &Path| path.metadata().map_or(0, |it| it.len());
     let log = log_of(path);
-    // In this order, since another process that is making the store fills the file first.
+    // The log is measured before the file, since another process that is making the store fills the file first.
     if size(&log) > 0 && size(path) == 0 {
         return Err(StoreError::Database(format!(
             "{path:?} is empty or missing, and its log {log:?} is not. Put the file back from a backup. \

@@ -20,8 +20,8 @@ impl Process {
         Self { id: random_hex::<16>(), folder, lock: OnceLock::new() }
     }
 
-    /// Its id, once its file is locked.
-    pub fn announced(&self) -> Result<&str> {
+    /// Locks this process's file, unless that is done already, and returns its id.
+    pub fn register(&self) -> Result<&str> {
         if let Some(folder) = self.folder.as_ref().filter(|_| self.lock.get().is_none()) {
             let locked = fs::create_dir_all(folder)
                 .and_then(|()| File::create(folder.join(&self.id)))

@@ -19,7 +19,7 @@ fn tree() -> Subject {
 
 /// Writes `text` as a value, a memo and a record, if these revisions hold.
 fn write(text: &str, revisions: &[(Subject, i64)]) -> Batch {
-    let check = |(subject, seen): &(Subject, i64)| Check {
+    let check = |(subject, seen): &(Subject, i64)| RevisionCheck {
         subject: subject.clone(),
         seen: *seen,
         raises: matches!(subject, Subject::State(_)),
@@ -35,8 +35,10 @@ fn write(text: &str, revisions: &[(Subject, i64)]) -> Batch {
     batch
 }
 
-async fn a_batch_that_was_built_on_anything_old_changes_nothing_and_learns_the_new(place: Place) {
-    let (one, other) = (place.open().await, place.open().await);
+async fn a_batch_that_was_built_on_anything_old_changes_nothing_and_learns_the_new(
+    database: TestDatabase,
+) {
+    let (one, other) = (database.open().await, database.open().await);
     let (server, usage) =
         (Subject::State(StateOwner::Server), Usage { cost: Money(5), ..Usage::default() });
     let charge = Some(Charge { accounts: vec!["a".into()], day: 1, usage, hold: None });
@@ -58,27 +60,27 @@ async fn a_batch_that_was_built_on_anything_old_changes_nothing_and_learns_the_n
         assert_eq!(loaded.spend, vec![usage; reads]);
     }
     assert_eq!(records(&other, "s").await, [AuditRecord::clone(&write(AWKWARD, &[]).records[0])]);
-    let known = Selection { since: 1, ..batch().selection };
+    let known = StateSelection { since: 1, ..batch().selection };
     assert_eq!(other.load(known).await.unwrap().memos, []);
 }
 
-async fn a_batch_of_a_revoked_token_is_refused(place: Place) {
-    let store = place.open().await;
+async fn a_batch_of_a_revoked_token_is_refused(database: TestDatabase) {
+    let store = database.open().await;
     store.add_token(Digest::of("t"), token("t", None), None).await.unwrap();
     let batch = || Arc::new(Batch { token: Some("t".into()), ..write("1", &[]) });
     assert!(matches!(store.commit(batch()).await, Ok(Committed::Whole)));
-    place.open().await.revoke_token("t".into(), call(2)).await.unwrap();
+    database.open().await.revoke_token("t".into(), call(2)).await.unwrap();
     assert!(matches!(store.commit(batch()).await, Err(StoreError::Revoked)));
 }
 
-async fn records_that_a_dead_process_left_in_the_journal_reach_the_trail(place: Place) {
-    drop(filled(&place, 300).await);
-    let found = place.open().await.verify_trail(None).await.unwrap();
+async fn records_that_a_dead_process_left_in_the_journal_reach_the_trail(database: TestDatabase) {
+    drop(filled(&database, 300).await);
+    let found = database.open().await.verify_trail(None).await.unwrap();
     assert_eq!((found.records, found.broken), (300, None));
 }
 
-async fn batches_that_come_together_are_each_checked_and_fail_alone(place: Place) {
-    let store = place.open().await;
+async fn batches_that_come_together_are_each_checked_and_fail_alone(database: TestDatabase) {
+    let store = database.open().await;
     let refuses = "ALTER TABLE memos ADD COLUMN refusal INTEGER CHECK (value != 'bad')";
     store.tamper(refuses).await;
     let commit = async |number: usize| {
@@ -92,9 +94,9 @@ async fn batches_that_come_together_are_each_checked_and_fail_alone(place: Place
     assert_eq!(records(&store, "s").await.len(), 20);
 }
 
-async fn sealed_values_need_the_key(place: Place) {
-    let sealed = Some(Stored { sealed: true, ..plain("ann@example.org") });
-    let store = place.open().await;
+async fn sealed_values_need_the_key(database: TestDatabase) {
+    let sealed = Some(StoredValue { sealed: true, ..plain("ann@example.org") });
+    let store = database.open().await;
     let (writes, originals) = ([(key(), sealed.clone())].into(), original("ann@example.org"));
     store.put(Batch { writes, originals, ..batch() }).await;
     let sql = "SELECT value FROM state UNION ALL SELECT sealed FROM originals";
@@ -102,17 +104,17 @@ async fn sealed_values_need_the_key(place: Place) {
     let bytes = store.run(Access::Read, read).await.unwrap().concat();
     store.check_key().await.unwrap();
     assert!(!String::from_utf8_lossy(&bytes).contains("example.org"));
-    let store = place.open().await;
+    let store = database.open().await;
     let loaded = store.load(batch().selection).await.unwrap();
     assert_eq!(loaded.originals["t"].original.expose(), "ann@example.org");
     assert_eq!(store.read(key()).await.unwrap(), sealed);
 
-    std::fs::remove_file(place.path("key")).unwrap();
-    assert!(matches!(place.open().await.load(batch().selection).await, Err(StoreError::Key(_))));
-    assert!(matches!(place.open().await.check_key().await, Err(StoreError::Key(_))));
+    std::fs::remove_file(database.path("key")).unwrap();
+    assert!(matches!(database.open().await.load(batch().selection).await, Err(StoreError::Key(_))));
+    assert!(matches!(database.open().await.check_key().await, Err(StoreError::Key(_))));
 }
 
-async fn a_steps_policy_is_stored_once_and_an_edit_to_it_is_found(place: Place) {
+async fn a_steps_policy_is_stored_once_and_an_edit_to_it_is_found(database: TestDatabase) {
     let step = Step {
         source: StepSource::new("limit", Level::Server, "safety.rate_limit", "sha256:0".into()),
         verdict: crate::StepVerdict::Abstain,
@@ -123,9 +125,10 @@ async fn a_steps_policy_is_stored_once_and_an_edit_to_it_is_found(place: Place) 
         shadow: true,
         micros: 7,
     };
-    let (store, record) = (filled(&place, 1).await, AuditRecord { steps: vec![step], ..call(2) });
+    let (store, record) =
+        (filled(&database, 1).await, AuditRecord { steps: vec![step], ..call(2) });
     add(&store, record.clone()).await;
-    add(&place.open().await, record.clone()).await;
+    add(&database.open().await, record.clone()).await;
     assert_eq!(records(&store, "s").await, [call(1), record.clone(), record]);
     assert_eq!(ids(&store, TrailQuery { shadowed: true, ..TrailQuery::default() }).await, [2, 3]);
     assert_eq!(store.texts("SELECT id AS text FROM step_sources".into()).await.len(), 1);

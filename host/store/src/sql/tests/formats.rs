@@ -16,8 +16,8 @@ fn a_store_from_a_later_release_is_refused() {
 /// Stored trails depend on the encoding, so one hash is pinned.
 #[tokio::test]
 async fn a_store_of_the_first_released_format_opens_whole() {
-    let place = Place::sqlite();
-    let old = Connection::open(place.path("db")).unwrap();
+    let database = TestDatabase::sqlite();
+    let old = Connection::open(database.path("db")).unwrap();
     old.execute_batch(include_str!("../sqlite/migrations/6.sql")).unwrap();
     old.execute_batch(
         "PRAGMA user_version = 6;
@@ -29,7 +29,7 @@ async fn a_store_of_the_first_released_format_opens_whole() {
     )
     .unwrap();
 
-    let store = place.open().await;
+    let store = database.open().await;
     add(&store, call(3)).await;
     assert_eq!(store.read(key()).await.unwrap(), Some(plain("1")));
     assert_eq!(store.spent("a".into(), 0).await.unwrap().cost, Money(7));
@@ -39,12 +39,12 @@ async fn a_store_of_the_first_released_format_opens_whole() {
 
 #[tokio::test(start_paused = true)]
 async fn the_log_is_given_back_once_the_store_is_idle() {
-    let place = Place::sqlite();
-    let store = place.open().await;
+    let database = TestDatabase::sqlite();
+    let store = database.open().await;
     for _ in 0..40 {
         add(&store, AuditRecord { reason: Some("x".repeat(100_000)), ..call(1) }).await;
     }
-    let log_bytes = || place.path("db-wal").metadata().unwrap().len();
+    let log_bytes = || database.path("db-wal").metadata().unwrap().len();
     assert!(log_bytes() > 4_000_000);
     // The clock is paused, so this takes only as long as the work that is due.
     tokio::time::sleep(std::time::Duration::from_secs(10)).await;

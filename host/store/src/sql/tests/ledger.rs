@@ -44,8 +44,8 @@ fn slot(id: &str, second: i64) -> SlotRequest {
     }
 }
 
-async fn spend_is_summed_by_day_and_never_wraps(place: Place) {
-    let store = place.open().await;
+async fn spend_is_summed_by_day_and_never_wraps(database: TestDatabase) {
+    let store = database.open().await;
     for (day, cost) in [(1, u64::MAX), (1, 5), (2, 20), (2, 300)] {
         store.charge(charge(day, cost, None)).await;
     }
@@ -62,8 +62,8 @@ async fn spend_is_summed_by_day_and_never_wraps(place: Place) {
     );
 }
 
-async fn a_hold_counts_until_it_is_settled_or_its_process_is_gone(place: Place) {
-    let (one, other) = (place.open().await, place.open().await);
+async fn a_hold_counts_until_it_is_settled_or_its_process_is_gone(database: TestDatabase) {
+    let (one, other) = (database.open().await, database.open().await);
     assert_eq!(one.hold("x", 60).await, None);
     assert_eq!(other.hold("y", 41).await, Some((0, 60)));
     for _repeated in 0..2 {
@@ -71,16 +71,18 @@ async fn a_hold_counts_until_it_is_settled_or_its_process_is_gone(place: Place) 
     }
     assert_eq!(one.hold("z", 50).await, None);
     assert_eq!(other.hold("y", 41).await, Some((10, 50)));
-    place.kill(one, &other);
+    database.kill(one, &other);
     assert_eq!(other.hold("y", 41).await, Some((60, 0)));
     assert_eq!(other.hold("y", 40).await, None);
 }
 
-async fn a_process_that_was_taken_for_dead_pays_its_usage_and_not_its_hold_as_well(place: Place) {
-    let (paused, other) = (place.open().await, place.open().await);
+async fn a_process_that_was_taken_for_dead_pays_its_usage_and_not_its_hold_as_well(
+    database: TestDatabase,
+) {
+    let (paused, other) = (database.open().await, database.open().await);
     assert_eq!(paused.hold("x", 60).await, None);
     other.clock().advance(17);
-    _ = std::fs::remove_dir_all(place.path("db.holders"));
+    _ = std::fs::remove_dir_all(database.path("db.holders"));
     assert_eq!(other.hold("y", 41).await, Some((60, 0)));
     for _repeated in 0..2 {
         paused.charge(charge(today(), 10, Some("x"))).await;
@@ -88,22 +90,22 @@ async fn a_process_that_was_taken_for_dead_pays_its_usage_and_not_its_hold_as_we
     assert_eq!(other.spent("a".into(), 0).await.unwrap().cost, Money(10));
 }
 
-async fn slots_are_counted_across_processes_and_freed_by_death(place: Place) {
-    let (one, other) = (place.open().await, place.open().await);
+async fn slots_are_counted_across_processes_and_freed_by_death(database: TestDatabase) {
+    let (one, other) = (database.open().await, database.open().await);
     assert!(
         one.take_slot(slot("a", 0)).await.unwrap() && !other.take_slot(slot("b", 1)).await.unwrap()
     );
     one.free_slot("a".into()).await.unwrap();
     assert!(one.take_slot(slot("b", 2)).await.unwrap());
-    place.kill(one, &other);
+    database.kill(one, &other);
     assert!(
         !other.take_slot(slot("c", 59)).await.unwrap()
             && other.take_slot(slot("c", 60)).await.unwrap()
     );
 }
 
-async fn slots_open_again_a_minute_after_the_clock_is_put_back(place: Place) {
-    let store = place.open().await;
+async fn slots_open_again_a_minute_after_the_clock_is_put_back(database: TestDatabase) {
+    let store = database.open().await;
     let mut taken = Vec::new();
     for (id, second) in [("a", 9000), ("b", 9000), ("c", 0), ("d", 60)] {
         taken.push(

@@ -12,20 +12,20 @@ use tempfile::TempDir;
 use super::*;
 use crate::*;
 
-/// Runs each of these functions of a [`Place`] as two tests.
+/// Runs each of these functions of a [`TestDatabase`] as two tests.
 macro_rules! on_both {
     ($($test:ident),* $(,)?) => {
         mod sqlite {$(
             #[tokio::test(flavor = "multi_thread")]
             async fn $test() {
-                super::$test(super::Place::sqlite()).await;
+                super::$test(super::TestDatabase::sqlite()).await;
             }
         )*}
         mod postgres {$(
             #[tokio::test(flavor = "multi_thread")]
             #[ignore = "needs PostgreSQL, from .ci/engines"]
             async fn $test() {
-                super::$test(super::Place::postgres().await).await;
+                super::$test(super::TestDatabase::postgres().await).await;
             }
         )*}
     };
@@ -33,12 +33,12 @@ macro_rules! on_both {
 use on_both;
 
 /// An empty database, which several stores can open.
-struct Place {
+struct TestDatabase {
     folder: TempDir,
     url: Option<Secret>,
 }
 
-impl Place {
+impl TestDatabase {
     fn sqlite() -> Self {
         Self { folder: tempfile::tempdir().unwrap(), url: None }
     }
@@ -138,13 +138,13 @@ fn key() -> StateKey {
     StateKey { owner: "p".into(), holder: StateOwner::Server, key: "n".into() }
 }
 
-fn plain(text: &str) -> Stored {
-    Stored { bytes: text.into(), ..Stored::default() }
+fn plain(text: &str) -> StoredValue {
+    StoredValue { bytes: text.into(), ..StoredValue::default() }
 }
 
 /// A store whose record `n` was made at millisecond `n`.
-async fn filled(place: &Place, records: i64) -> SqlStore {
-    let store = place.open().await;
+async fn filled(database: &TestDatabase, records: i64) -> SqlStore {
+    let store = database.open().await;
     store.put(Batch { records: (1..=records).map(|n| call(n).into()).collect(), ..batch() }).await;
     store
 }

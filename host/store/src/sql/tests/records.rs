@@ -17,9 +17,9 @@ fn page(after: Option<&str>) -> Page {
     Page { after: after.map(String::from), limit: 1 }
 }
 
-async fn ending_a_session_ends_its_tree_with_its_policies_and_tokens(place: Place) {
+async fn ending_a_session_ends_its_tree_with_its_policies_and_tokens(database: TestDatabase) {
     let (store, policy) =
-        (place.open().await, PolicyRecord::new("p", json!({"handler": "h"}), "ann"));
+        (database.open().await, PolicyRecord::new("p", json!({"handler": "h"}), "ann"));
     let named = |id| SessionRecord { alias: Some("work".into()), ..session(id, None, "ann") };
     assert!(store.create_session(named("root"), Vec::new()).await.unwrap());
     assert!(!store.create_session(named("twin"), Vec::new()).await.unwrap());
@@ -47,8 +47,8 @@ async fn ending_a_session_ends_its_tree_with_its_policies_and_tokens(place: Plac
     );
 }
 
-async fn a_change_that_was_built_on_an_old_revision_is_refused(place: Place) {
-    let (store, on) = (place.open().await, |seen| RuleChange { seen, change: change() });
+async fn a_change_that_was_built_on_an_old_revision_is_refused(database: TestDatabase) {
+    let (store, on) = (database.open().await, |seen| RuleChange { seen, change: change() });
     let policies = vec![PolicyRecord::new("p", json!({}), "admin")];
     store.set_policies(None, policies.clone(), on(0)).await.unwrap();
     assert!(matches!(
@@ -76,8 +76,8 @@ async fn a_change_that_was_built_on_an_old_revision_is_refused(place: Place) {
     assert!(store.module_bytes(store.modules().await.unwrap()[0].digest).await.unwrap() == bytes);
 }
 
-async fn an_approval_is_answered_once_and_ended_by_one_process(place: Place) {
-    let (asker, other) = (place.open().await, place.open().await);
+async fn an_approval_is_answered_once_and_ended_by_one_process(database: TestDatabase) {
+    let (asker, other) = (database.open().await, database.open().await);
     let shown = ShownQuestion {
         event: Json::of("e"),
         asks: Vec::new(),
@@ -124,15 +124,15 @@ async fn an_approval_is_answered_once_and_ended_by_one_process(place: Place) {
         asker.claim_approval("a".into()).await.unwrap()
             && !other.claim_approval("a".into()).await.unwrap()
     );
-    place.kill(asker, &other);
+    database.kill(asker, &other);
     assert!(other.claim_approval("a".into()).await.unwrap());
     assert_eq!(other.approval("a".into()).await.unwrap().unwrap().private, Some(b"case".into()));
     other.conclude_approval("a".into(), Json::of("done")).await.unwrap();
     assert_eq!(other.approval("a".into()).await.unwrap().unwrap().private, None);
 }
 
-async fn a_sign_in_lasts_until_it_expires_or_is_ended(place: Place) {
-    let (store, [old, new, key]) = (place.open().await, ["old", "new", "key"].map(Digest::of));
+async fn a_sign_in_lasts_until_it_expires_or_is_ended(database: TestDatabase) {
+    let (store, [old, new, key]) = (database.open().await, ["old", "new", "key"].map(Digest::of));
     store.sign_in(new, key, Timestamp::from_second(1 << 33).unwrap()).await.unwrap();
     store.sign_in(old, key, at(0)).await.unwrap();
     assert_eq!(

@@ -12,9 +12,9 @@ on_both!(
     a_page_of_large_records_ends_early
 );
 
-async fn an_edit_to_any_column_is_found(place: Place) {
-    let store = filled(&place, 3).await;
-    let columns = Place::sqlite()
+async fn an_edit_to_any_column_is_found(database: TestDatabase) {
+    let store = filled(&database, 3).await;
+    let columns = TestDatabase::sqlite()
         .open()
         .await
         .texts(
@@ -33,7 +33,7 @@ async fn an_edit_to_any_column_is_found(place: Place) {
     }
 }
 
-async fn a_removed_inserted_or_reordered_record_is_found_and_stays_found(place: Place) {
+async fn a_removed_inserted_or_reordered_record_is_found_and_stays_found(database: TestDatabase) {
     let copy = |id| {
         format!(
             "CREATE TABLE t AS SELECT * FROM audit WHERE id = 5; UPDATE t SET id = {id};
@@ -55,8 +55,8 @@ async fn a_removed_inserted_or_reordered_record_is_found_and_stays_found(place: 
         ),
     ];
     for (edit, id) in cases {
-        let place = place.another().await;
-        let store = filled(&place, 5).await;
+        let database = database.another().await;
+        let store = filled(&database, 5).await;
         store.tamper(edit).await;
         assert_eq!(break_in(&store, None).await, Some(id), "{edit}");
         add(&store, call(9)).await;
@@ -64,10 +64,10 @@ async fn a_removed_inserted_or_reordered_record_is_found_and_stays_found(place: 
     }
 }
 
-async fn a_kept_head_exposes_a_trail_whose_hashes_were_recomputed(place: Place) {
+async fn a_kept_head_exposes_a_trail_whose_hashes_were_recomputed(database: TestDatabase) {
     for edit in ["UPDATE audit SET agent = 'bob' WHERE id = 2", "DELETE FROM audit WHERE id = 5"] {
-        let place = place.another().await;
-        let store = filled(&place, 5).await;
+        let database = database.another().await;
+        let store = filled(&database, 5).await;
         let head = store.verify_trail(None).await.unwrap().head;
         assert_eq!(break_in(&store, Some(&head.to_string().parse().unwrap())).await, None);
         store.tamper(edit).await;
@@ -79,15 +79,18 @@ async fn a_kept_head_exposes_a_trail_whose_hashes_were_recomputed(place: Place) 
     }
 }
 
-async fn several_connections_extend_one_chain_while_it_is_pruned_and_verified(place: Place) {
-    let store = filled(&place, 4500).await;
-    let writers = [place.open().await, place.open().await, place.open().await].map(|store| {
-        tokio::spawn(async move {
-            for _ in 0..50 {
-                add(&store, call(9000)).await;
-            }
-        })
-    });
+async fn several_connections_extend_one_chain_while_it_is_pruned_and_verified(
+    database: TestDatabase,
+) {
+    let store = filled(&database, 4500).await;
+    let writers =
+        [database.open().await, database.open().await, database.open().await].map(|store| {
+            tokio::spawn(async move {
+                for _ in 0..50 {
+                    add(&store, call(9000)).await;
+                }
+            })
+        });
     let (pruned, broken) = tokio::join!(store.prune(at(2201)), break_in(&store, None));
     assert_eq!((pruned.unwrap().records, broken), (2200, None));
     for writer in writers {
@@ -99,8 +102,8 @@ async fn several_connections_extend_one_chain_while_it_is_pruned_and_verified(pl
     assert_eq!(found.anchor.unwrap().id, 2200);
 }
 
-async fn pruning_keeps_what_is_in_use_and_notes_a_break_that_it_removes(place: Place) {
-    let store = filled(&place, 5).await;
+async fn pruning_keeps_what_is_in_use_and_notes_a_break_that_it_removes(database: TestDatabase) {
+    let store = filled(&database, 5).await;
     store
         .tamper(
             r#"UPDATE audit SET agent = 'bob' WHERE id = 2;
@@ -134,8 +137,8 @@ async fn pruning_keeps_what_is_in_use_and_notes_a_break_that_it_removes(place: P
     assert_eq!(break_in(&store, None).await, None);
 }
 
-async fn each_filter_pages_through_its_records_by_an_index(place: Place) {
-    let store = filled(&place, 3).await;
+async fn each_filter_pages_through_its_records_by_an_index(database: TestDatabase) {
+    let store = filled(&database, 3).await;
     let id = SessionId::from("t");
     store.create_session(session("t", None, "bob"), Vec::new()).await.unwrap();
     add(&store, AuditRecord { decision: Decision::Deny, policy: Some("p".into()), ..call(1) })
@@ -165,7 +168,7 @@ async fn each_filter_pages_through_its_records_by_an_index(place: Place) {
     ];
     for (query, expected) in cases {
         let (sql, values) = crate::sql::trail::statement(&query, db::Dialect::Sqlite);
-        if place.url.is_none() {
+        if database.url.is_none() {
             let (explain, values) = (
                 format!("EXPLAIN QUERY PLAN {sql}"),
                 Vec::from_iter(values.into_iter().map(cell::Cell::into_owned)),
@@ -184,8 +187,8 @@ async fn each_filter_pages_through_its_records_by_an_index(place: Place) {
     assert_eq!(store.denials(some("bob"), at(0)).await.unwrap(), []);
 }
 
-async fn a_page_of_large_records_ends_early(place: Place) {
-    let store = filled(&place, 0).await;
+async fn a_page_of_large_records_ends_early(database: TestDatabase) {
+    let store = filled(&database, 0).await;
     for _ in 0..3 {
         add(&store, AuditRecord { reason: Some("x".repeat(9 << 20)), ..call(1) }).await;
     }

@@ -1,20 +1,20 @@
-//! Policies that are consulted out of turn: those that mask, and those that cap spend.
+//! Policies that are run outside the chain's order: those that mask, and those that cap spend.
 
 use std::sync::Arc;
 
 use checkrein_config::{Mode, OnError};
 use checkrein_model::{BindingCap, Event, EventData, LlmRequest, Objection, Phase};
 
-use super::consult::failed;
-use super::{Pass, Walk};
+use super::consult::failure_reason;
+use super::{Pass, Traversal};
 use crate::snapshot::Snapshot;
 use crate::{EventContext, Session, Transaction};
 
 const WITHHELD: &str = "[withheld, since it could not be masked]";
 
 impl Pass {
-    /// Turns a tool call's placeholders back, so that policies judge the call that will run. A tool
-    /// that the provider runs is on its way out, and keeps them.
+    /// Turns a tool call's placeholders back, so that policies judge the call that will run. A call
+    /// that the provider runs keeps its placeholders, since it leaves the host.
     pub(super) fn restore(&mut self) {
         let vault = self.snapshot.session.vault();
         let EventData::ToolCall(call) = &self.event.data else { return };
@@ -28,9 +28,9 @@ impl Pass {
         }
     }
 
-    /// Lets the vault learn the event's originals before any other policy can quote them, or deny
-    /// and so put them in the audit trail.
-    pub async fn scout(&mut self) -> Result<(), Objection> {
+    /// Runs the policies that mask, so that the vault learns the event's originals before any other
+    /// policy can quote them, or deny and so put them in the audit trail.
+    pub async fn run_maskers(&mut self) -> Result<(), Objection> {
         let (chain, phase) = (Arc::clone(&self.snapshot.chain), self.event.phase());
         if !Phase::MASKED.contains(&phase) {
             return Ok(());
@@ -39,16 +39,16 @@ impl Pass {
             if !link.policy.masks() || !self.applies(link).await? {
                 continue;
             }
-            let hearing = self.run_policy(link, Walk::First).await;
-            if let (Err(cause), OnError::Deny) = (&hearing.result, link.policy.on_error) {
-                let objection = link.policy.objection(&failed(cause));
+            let evaluated = self.run_policy(link, Traversal::First).await;
+            if let (Err(cause), OnError::Deny) = (&evaluated.result, link.policy.on_error) {
+                let objection = link.policy.objection(&failure_reason(cause));
                 let mut withheld = Event::clone(&self.event);
                 withheld.change_texts(|_| Some(WITHHELD.into()));
                 self.event = withheld.into();
-                self.steps.push(hearing.step);
+                self.steps.push(evaluated.step);
                 return Err(objection);
             }
-            self.scouted.push((index, hearing));
+            self.masker_results.push((index, evaluated));
         }
         Ok(())
     }
@@ -64,23 +64,24 @@ impl Session {
         let model = event_context.model.clone().unwrap_or_default();
         let request = LlmRequest { model, fallback: true, ..LlmRequest::default() };
         let event = Arc::new(Event::from_agent(EventData::LlmRequest(request)));
-        // It is never entered, since the pass whose policy is calling may be waiting for the turn.
+        // This transaction never takes the tree's lock, since the pass whose policy is calling may be
+        // waiting for it.
         let transaction = Transaction::new(self);
         let pass = Pass::new(Snapshot::new(&transaction, event_context, &Arc::default()), &event);
         let mut caps = Vec::new();
         for link in &pass.snapshot.chain.links {
             let policy = &link.policy;
-            // One that calls out would be asked again on its own call, without end.
+            // A policy that calls out is skipped, or its own call would run it again, without end.
             let is_budget = policy.description().always && !policy.calls_out();
             if !is_budget || policy.mode == Mode::Shadow || !pass.applies(link).await? {
                 continue;
             }
-            match pass.run_policy(link, Walk::First).await.result {
-                Ok(answer) => {
-                    caps.extend(answer.effects.caps.iter().map(|cap| self.bind(link, cap)))
+            match pass.run_policy(link, Traversal::First).await.result {
+                Ok(output) => {
+                    caps.extend(output.effects.caps.iter().map(|cap| self.bind(link, cap)))
                 }
                 Err(cause) if policy.on_error == OnError::Deny => {
-                    return Err(policy.objection(&failed(&cause)));
+                    return Err(policy.objection(&failure_reason(&cause)));
                 }
                 Err(_) => {}
             }
