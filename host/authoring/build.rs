@@ -13,7 +13,7 @@ const FOLDERS: [&str; 6] = [
 ];
 
 /// What tools leave beside the sources.
-const LITTER: [&str; 4] = ["__pycache__", "node_modules", "target", "Cargo.lock"];
+const IGNORED: [&str; 4] = ["__pycache__", "node_modules", "target", "Cargo.lock"];
 
 fn main() -> io::Result<()> {
     let variable = |name| PathBuf::from(env::var_os(name).unwrap_or_default());
@@ -22,7 +22,7 @@ fn main() -> io::Result<()> {
         println!("cargo::rerun-if-changed=../../{folder}");
         list(&root, folder, &mut table)?;
     }
-    fs::write(variable("OUT_DIR").join("kit.rs"), format!("&[{table}]"))
+    fs::write(variable("OUT_DIR").join("embedded_files.rs"), format!("&[{table}]"))
 }
 
 fn list(root: &Path, path: &str, table: &mut String) -> io::Result<()> {
@@ -36,7 +36,7 @@ fn list(root: &Path, path: &str, table: &mut String) -> io::Result<()> {
     let mut names = entries
         .map(|it| Ok(it?.file_name().to_string_lossy().into_owned()))
         .collect::<io::Result<Vec<_>>>()?;
-    names.retain(|name| !name.starts_with('.') && !LITTER.contains(&name.as_str()));
+    names.retain(|name| !name.starts_with('.') && !IGNORED.contains(&name.as_str()));
     names.sort();
     names.iter().try_for_each(|name| list(root, &format!("{path}/{name}"), table))
 }

@@ -1,4 +1,4 @@
-//! Embeds each pack's `hook.yaml` as JSON, which a hook reads sooner, together with the scripts that it names.
+//! Embeds each pack's `hook.yaml` as JSON, which a hook parses faster, together with the scripts that it names.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};

@@ -9,7 +9,7 @@ use checkrein_runtime::{Adapter, Launch, ManifestEntry, ResolvedRun, Runtime};
 use checkrein_wire::Wire;
 
 use crate::RunError;
-use crate::adapter::{CliAgent, Features, PACKS, name_of, renderer, sample_run, unrouted};
+use crate::adapter::{CliAgent, Features, PACKS, name_of, renderer, sample_route, sample_run};
 
 const BUILTIN: &str = "builtin";
 /// One call to the model, with no tools and so no sandbox.
@@ -48,20 +48,20 @@ impl Agent {
         if let Some(index) = adapters.iter().rposition(|path| name_of(path) == name) {
             return Self::third_party(runtime, &adapters[index], &adapters[..index]).await;
         }
-        Self::one_of_own(runtime, name, &mut None).await
+        Self::load_bundled(runtime, name, &mut None).await
     }
 
     /// Loads every agent that comes with Checkrein.
-    pub async fn own(runtime: &Runtime) -> Result<Vec<Self>, RunError> {
+    pub async fn all_bundled(runtime: &Runtime) -> Result<Vec<Self>, RunError> {
         let (mut shared, mut agents) = (None, Vec::new());
         for name in Self::names(&[]) {
-            agents.push(Self::one_of_own(runtime, name, &mut shared).await?);
+            agents.push(Self::load_bundled(runtime, name, &mut shared).await?);
         }
         Ok(agents)
     }
 
     /// The renderer is compiled into `shared` by the first pack that needs it.
-    async fn one_of_own(
+    async fn load_bundled(
         runtime: &Runtime,
         name: &str,
         shared: &mut Option<Adapter>,
@@ -118,7 +118,7 @@ impl Agent {
         &self,
         settings: &AgentSettings,
     ) -> Result<BTreeMap<String, ManifestEntry>, RunError> {
-        let run = sample_run(&unrouted("model", self.wires()[0]));
+        let run = sample_run(&sample_route("model", self.wires()[0]));
         Ok(self.render(settings, run).await?.unwrap_or_default().manifest)
     }
 
@@ -142,7 +142,7 @@ impl Agent {
         self.cli.as_ref().map(|cli| cli.find_program(command)).transpose()
     }
 
-    /// What its tools do, beyond those that every agent is known to have.
+    /// What its pack says that its tools do, in addition to the tools that the host knows for every agent.
     pub fn tools(&self) -> ToolMap {
         self.description().map(|it| it.tools.clone()).unwrap_or_default()
     }

@@ -31,14 +31,15 @@ pub struct Assignment {
     /// The folder to work in, with no links in its path.
     pub workspace: PathBuf,
     /// The loop.
-    pub rules: Loop,
+    pub run_loop: Loop,
     /// The mission, if the loop is one.
     pub mission: Option<(Mission, MissionFile)>,
 }
 
 impl Assignment {
-    /// Also gives the settings the loop's approval mode, if it has one. `read_prompt` is not called for a
-    /// mission that is resumed, and `mission_store` is called only for a mission.
+    /// Works out the assignment, and writes the loop's approval mode, if it has one, into `settings`.
+    /// `read_prompt` is not called for a mission that is resumed, and `mission_store` is called only
+    /// for a mission.
     pub fn new(
         read_prompt: impl FnOnce() -> Result<String, CommandError>,
         dir: Option<&Path>,
@@ -54,25 +55,28 @@ impl Assignment {
             Some((mission, _)) => (Some(mission.loop_id.clone()), mission.task.clone()),
             None => slash_command(read_prompt()?, settings)?,
         };
-        let mut rules = flags.choose(implied, settings)?;
+        let mut run_loop = flags.choose(implied, settings)?;
         if let Some((mission, _)) = &mission {
-            rules.test_command = mission.test_command.clone().or(rules.test_command);
-            rules.max_rounds = mission.max_rounds;
+            run_loop.test_command = mission.test_command.clone().or(run_loop.test_command);
+            run_loop.max_rounds = mission.max_rounds;
         }
-        flags.apply(&mut rules)?;
-        if rules.driver == Driver::Mission && mission.is_none() {
-            let stories = flags.stories.as_deref().map(|file| stories(file, &rules)).transpose()?;
-            let new = Mission::new(&prompt, workspace.clone(), &rules, stories.unwrap_or_default());
-            mission = Some(mission_store()?.claim(&new.id).map(|journal| (new, journal))?);
+        flags.apply(&mut run_loop)?;
+        if run_loop.driver == Driver::Mission && mission.is_none() {
+            let stories =
+                flags.stories.as_deref().map(|file| stories(file, &run_loop)).transpose()?;
+            let new =
+                Mission::new(&prompt, workspace.clone(), &run_loop, stories.unwrap_or_default());
+            mission =
+                Some(mission_store()?.claim(&new.id).map(|mission_file| (new, mission_file))?);
         }
         if let Some((mode, source)) =
-            settings.written.get(&format!("loops.{}.approval_mode", rules.id))
+            settings.written.get(&format!("loops.{}.approval_mode", run_loop.id))
         {
             settings
                 .set("approval_mode", mode.clone(), source.clone())
                 .map_err(CommandError::Usage)?;
         }
-        Ok(Self { prompt, workspace, rules, mission })
+        Ok(Self { prompt, workspace, run_loop, mission })
     }
 }
 
@@ -99,17 +103,17 @@ impl LoopOptions {
         .map_err(CommandError::Usage)
     }
 
-    fn apply(&self, rules: &mut Loop) -> Result<(), CommandError> {
-        rules.test_command = self.test_command.clone().or(rules.test_command.take());
-        rules.max_rounds = self.max_rounds.unwrap_or(rules.max_rounds);
-        let refusal = match rules.driver {
+    fn apply(&self, run_loop: &mut Loop) -> Result<(), CommandError> {
+        run_loop.test_command = self.test_command.clone().or(run_loop.test_command.take());
+        run_loop.max_rounds = self.max_rounds.unwrap_or(run_loop.max_rounds);
+        let refusal = match run_loop.driver {
             Driver::Gates if self.test_command.is_some() => {
                 "only a goal or a mission runs a test command. Give --loop goal."
             }
             Driver::Gates | Driver::Goal if self.stories.is_some() || self.resume.is_some() => {
                 "only a mission has stories. Give --loop mission."
             }
-            _ if !rules.verifier && rules.test_command.is_none() => {
+            _ if !run_loop.verifier && run_loop.test_command.is_none() => {
                 "this loop has no verifier, so nothing would check the work. Give --test-command."
             }
             _ => return Ok(()),
@@ -136,16 +140,16 @@ fn slash_command(
     }
 }
 
-fn stories(file: &Path, rules: &Loop) -> Result<Vec<Story>, CommandError> {
+fn stories(file: &Path, run_loop: &Loop) -> Result<Vec<Story>, CommandError> {
     let mut mistakes = Mistakes::default();
     let Stories { stories } = read_document(file)?.read(&mut mistakes);
     mistakes.check()?;
-    if !(1..=rules.max_rounds as usize).contains(&stories.len()) {
+    if !(1..=run_loop.max_rounds as usize).contains(&stories.len()) {
         return Err(CommandError::usage(format!(
             "{} has {} stories, and each needs one of the {} rounds. Change the file, or --max-rounds.",
             file.display(),
             stories.len(),
-            rules.max_rounds
+            run_loop.max_rounds
         )));
     }
     Ok(stories)

@@ -22,7 +22,8 @@ impl Cancellation {
         self.0.borrow().clone()
     }
 
-    /// For work that starts no process, and so can be dropped.
+    /// Runs `work`, and drops it on cancellation. It is only for work that starts no process, and so
+    /// can be dropped.
     pub async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Result<T, EarlyEnd> {
         tokio::select! {
             done = work => Ok(done),

@@ -60,7 +60,7 @@ pub enum RunError {
     Shell(PathBuf),
     /// A mission's record could not be written.
     #[error("the mission cannot be saved: {0}. Check the data folder")]
-    Journal(io::Error),
+    SaveMission(io::Error),
     /// The sandbox failed.
     #[error(transparent)]
     Sandbox(#[from] checkrein_sandbox::Error),

@@ -1,6 +1,8 @@
-//! Notes of the sessions that runs have open, by which the next start ends those of a run that was killed.
+//! Lock files for the sessions that runs have open, so that the next start can end the sessions of a
+//! run that was killed.
 //!
-//! A note is an empty file named after its session. Its run keeps it locked, and the kernel unlocks it.
+//! Each is an empty file named after its session. The run keeps it locked, and the kernel unlocks it
+//! when the process dies.
 
 use std::fs::{self, DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
@@ -10,7 +12,7 @@ use checkrein_model::Digest;
 use checkrein_store::{AuditRecord, Store, StoreError};
 use serde_json::json;
 
-/// The notes for one store or server.
+/// The lock files for one store or server.
 #[derive(Clone)]
 pub struct SessionLocks(PathBuf);
 
@@ -23,17 +25,17 @@ pub struct SessionLock {
 }
 
 impl SessionLocks {
-    /// Those for the store in a data folder.
+    /// The locks for the store in a data folder.
     pub fn local(data_folder: &Path) -> Self {
         Self(data_folder.join("runs"))
     }
 
-    /// Those for the server at an address.
+    /// The locks for the server at an address.
     pub fn remote(folder: &Path, server: &str) -> Self {
         Self(folder.join("runs").join(&Digest::of(server).hex()[..16]))
     }
 
-    /// A run goes on without a note if none can be written.
+    /// Creates and locks the file for a session. If that fails, the run goes on without one.
     pub fn write(&self, session: &str) -> Option<SessionLock> {
         DirBuilder::new()
             .recursive(true)
@@ -47,7 +49,7 @@ impl SessionLocks {
         Some(SessionLock { session: session.into(), _lock: file.persist(&path).ok()?, path })
     }
 
-    /// Those whose runs are gone, each locked anew.
+    /// The lock files whose runs are gone. This process now holds each lock.
     pub fn of_killed_runs(&self) -> Vec<SessionLock> {
         let take = |entry: fs::DirEntry| {
             let session = entry.file_name().into_string().ok().filter(|it| is_id(it))?;
@@ -57,23 +59,24 @@ impl SessionLocks {
         fs::read_dir(&self.0).into_iter().flatten().flatten().filter_map(take).collect()
     }
 
-    /// Ends the sessions of killed runs in the store that these notes are for.
+    /// Ends the sessions of killed runs in the store that these locks are for.
     pub async fn end_killed_runs(&self, store: &dyn Store) -> Result<(), StoreError> {
-        for note in self.of_killed_runs() {
-            if let Some(session) = store.session(note.session.as_str().into()).await? {
+        for session_lock in self.of_killed_runs() {
+            if let Some(session) = store.session(session_lock.session.as_str().into()).await? {
                 let data = json!({"cause": "its run was killed"});
                 let change =
                     AuditRecord::change(&session.user, Some(&session.id), "session.ended", data);
                 store.end_session(session.id, change).await?;
             }
-            note.remove();
+            session_lock.remove();
         }
         Ok(())
     }
 }
 
 impl SessionLock {
-    /// Call it once the session has ended. One that stays only has its session ended again.
+    /// Removes the file. Call it once the session has ended. A file that is left behind does no harm:
+    /// the next start ends its session again.
     pub fn remove(&self) {
         _ = fs::remove_file(&self.path);
     }

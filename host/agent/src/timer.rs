@@ -12,8 +12,8 @@ use tokio::time::{Instant, timeout};
 pub struct RunTimer {
     approver: Arc<dyn Approver>,
     open_questions: watch::Sender<usize>,
-    /// How long it had stood still at some moment, and that moment.
-    stood: Mutex<(Duration, Instant)>,
+    /// The total time paused so far, and the instant at which that was last brought up to date.
+    paused: Mutex<(Duration, Instant)>,
 }
 
 impl RunTimer {
@@ -22,7 +22,7 @@ impl RunTimer {
         Arc::new(Self {
             approver,
             open_questions: watch::Sender::new(0),
-            stood: Mutex::new((Duration::ZERO, Instant::now())),
+            paused: Mutex::new((Duration::ZERO, Instant::now())),
         })
     }
 
@@ -48,12 +48,12 @@ impl RunTimer {
     /// How long it has stood still.
     pub fn waited(&self) -> Duration {
         self.count_question(|open| open);
-        self.stood.lock().0
+        self.paused.lock().0
     }
 
     fn count_question(&self, change: impl FnOnce(usize) -> usize) {
         self.open_questions.send_modify(|open| {
-            let (total, since) = &mut *self.stood.lock();
+            let (total, since) = &mut *self.paused.lock();
             *total += if *open > 0 { since.elapsed() } else { Duration::ZERO };
             (*open, *since) = (change(*open), Instant::now());
         });
@@ -87,10 +87,10 @@ mod tests {
 
     use super::*;
 
-    struct Absent;
+    struct NoPerson;
 
     #[async_trait::async_trait]
-    impl Approver for Absent {
+    impl Approver for NoPerson {
         async fn ask(&self, _: &Question) -> Answer {
             Answer::Unattended
         }
@@ -98,7 +98,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_wait_for_a_person_is_not_counted() {
-        let (timer, started) = (RunTimer::new(Arc::new(Absent)), Instant::now());
+        let (timer, started) = (RunTimer::new(Arc::new(NoPerson)), Instant::now());
         let question = async {
             sleep(Duration::from_secs(4)).await;
             let _pause = timer.pause();

@@ -8,7 +8,8 @@ use checkrein_config::{CommandError, oci_reference, read_bounded};
 use checkrein_engine::Registry;
 use checkrein_runtime::{Outline, PolicyModule, Runtime, World};
 
-/// A component that is whole, of a known world, and as it was signed. It has not been run.
+/// A component that is well formed, of a known world, and unchanged since it was signed, if it was. It
+/// has not been run.
 pub struct Component {
     /// Its path, or the entry that pins it in a registry.
     pub source: String,
@@ -33,36 +34,37 @@ impl Component {
                 path.display()
             ))
         })?;
-        Self::of(near(path).display().to_string(), bytes)
+        Self::of(relative_to_cwd(path).display().to_string(), bytes)
     }
 
     /// Checks bytes that came from `source`.
     pub fn of(source: String, bytes: Vec<u8>) -> Result<Self, CommandError> {
         let read = Outline::read(&bytes).and_then(|outline| Ok((outline.world()?, outline)));
-        let (world, outline) = read.map_err(|error| refusal(&source, error))?;
+        let (world, outline) = read.map_err(|error| load_error(&source, error))?;
         Ok(Self { source, bytes, outline, world })
     }
 
-    /// Compiles it as a module of policies, and returns `registry` with it on trial.
+    /// Compiles it as a module of policies, and also returns `registry` with the module in the place of
+    /// any other version of it.
     pub async fn try_in(
         &self,
         registry: &Registry,
     ) -> Result<(Arc<PolicyModule>, Registry), CommandError> {
         let module =
-            registry.compile(&self.bytes).await.map_err(|error| refusal(&self.source, error))?;
+            registry.compile(&self.bytes).await.map_err(|error| load_error(&self.source, error))?;
         let registry =
-            registry.trying(&module).await.map_err(|error| refusal(&self.source, error))?;
+            registry.trying(&module).await.map_err(|error| load_error(&self.source, error))?;
         Ok((module, registry))
     }
 }
 
-/// The fault of a component that no host would load.
-pub fn refusal(source: &str, cause: impl fmt::Display) -> CommandError {
+/// The error for a component that no host would load.
+pub fn load_error(source: &str, cause: impl fmt::Display) -> CommandError {
     CommandError::usage(format!("{source} cannot be loaded: {cause}."))
 }
 
 /// A path as seen from the current folder, if it is under that.
-pub fn near(path: &Path) -> PathBuf {
+pub fn relative_to_cwd(path: &Path) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
     path.strip_prefix(here).unwrap_or(path).into()
 }

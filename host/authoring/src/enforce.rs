@@ -5,8 +5,8 @@ use std::path::Path;
 use checkrein_config::{CommandError, Document, Mode, read_document, replace_file};
 use serde_json::{Value, json};
 
-/// Changes one word, so that comments and layout stay. It is the word whose change gives exactly
-/// the configuration that is wanted.
+/// Sets a policy's mode to `enforce` by changing one word, so that comments and layout stay. Each
+/// `shadow` in the file is tried, until the result parses to exactly the configuration that is wanted.
 pub fn enforce_in_file(path: &Path, name: &str) -> Result<(), CommandError> {
     let mut wanted = read_document(path)?.value().clone();
     let file = path.display();

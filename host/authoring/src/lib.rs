@@ -11,7 +11,7 @@ pub mod replay;
 mod scenario;
 mod signing;
 
-pub use component::{Component, near, refusal};
+pub use component::{Component, load_error, relative_to_cwd};
 pub use enforce::enforce_in_file;
 pub use entry::EntryOptions;
 pub use event_view::event_as_seen;

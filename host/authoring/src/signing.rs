@@ -9,7 +9,7 @@ use checkrein_config::{CommandError, Signer, read_bounded};
 use checkrein_model::decode;
 use checkrein_runtime::SigningKey;
 
-use crate::component::{Component, refusal};
+use crate::component::{Component, load_error};
 
 const MAX_KEY_BYTES: usize = 4096;
 
@@ -29,7 +29,7 @@ impl Component {
         let key = key.ok_or_else(|| {
             CommandError::usage("the file that --key names is not an Ed25519 private key in PEM. Make one with `checkrein policy keygen`.")
         })?;
-        let signed = key.sign(&self.bytes).map_err(|error| refusal(&self.source, error))?;
+        let signed = key.sign(&self.bytes).map_err(|error| load_error(&self.source, error))?;
         Self::of(self.source, signed)
     }
 }

@@ -10,7 +10,7 @@ use checkrein_store::{AuditEntry, Link, Pruned, Trail, Verification, data_folder
 use serde_json::json;
 
 use crate::exit::Exit;
-use crate::terminal::{escape_line, offer};
+use crate::terminal::{escape_line, try_print};
 
 const PAGE: u32 = 1000;
 
@@ -88,7 +88,7 @@ pub async fn audit(command: AuditCommand) -> Result<Exit, CommandError> {
             print(&if shared.json {
                 json!(ChainReport::from(found)).to_string()
             } else {
-                verdict(&found)
+                verification_text(&found)
             })?;
             Ok(exit)
         }
@@ -160,7 +160,7 @@ fn row(AuditEntry { link, record }: &AuditEntry) -> String {
     escape_line(line.trim_end())
 }
 
-fn verdict(Verification { records, anchor, head, broken }: &Verification) -> String {
+fn verification_text(Verification { records, anchor, head, broken }: &Verification) -> String {
     let pruned = anchor.as_ref().map(|anchor| format!(", after those pruned up to {}", anchor.id));
     let (pruned, head) = (pruned.unwrap_or_default(), escape_line(&head.to_string()));
     match broken {
@@ -173,5 +173,5 @@ fn verdict(Verification { records, anchor, head, broken }: &Verification) -> Str
 }
 
 fn print(line: &str) -> io::Result<bool> {
-    offer(&format!("{line}\n"))
+    try_print(&format!("{line}\n"))
 }

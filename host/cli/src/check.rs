@@ -29,14 +29,14 @@ pub async fn check(mut args: ConfigOptions) -> Result<Exit, CommandError> {
         lines.extend(level(Level::Agent, &named.agent_policies).into_iter().skip(1));
     }
     lines.extend(
-        doubts(&setup).into_iter().flat_map(|doubt| [String::new(), format!("note: {doubt}")]),
+        notes(&setup).into_iter().flat_map(|note| [String::new(), format!("note: {note}")]),
     );
     let mut out = std::io::stdout().lock();
     lines.iter().try_for_each(|line| writeln!(out, "{}", escape_line(line)))?;
     Ok(Exit::Completed)
 }
 
-/// Each value that holds, and where it came from.
+/// Each setting that is in force, and where it came from.
 fn settings(agent: &AgentSettings) -> Vec<String> {
     // A credential's variable is left out, in case a secret was pasted in its place.
     let is_unshown = |key: &str| {
@@ -57,12 +57,12 @@ fn settings(agent: &AgentSettings) -> Vec<String> {
     lines
 }
 
-/// What may be a slip, but can also be meant.
-fn doubts(setup: &Setup) -> Vec<String> {
+/// Notes on settings that may be mistakes, but can also be intended.
+fn notes(setup: &Setup) -> Vec<String> {
     let Setup { config, agent, .. } = setup;
-    let mut doubts = Vec::new();
+    let mut notes = Vec::new();
     if config.preset.is_none() {
-        doubts.push(
+        notes.push(
             "The preset `balanced` is off, because this configuration has policies of its own. Add \
              `preset: balanced` to have both, or `preset: none` if that is meant."
                 .into(),
@@ -72,13 +72,13 @@ fn doubts(setup: &Setup) -> Vec<String> {
         setup.agent_policies.with_skippers().chain(setup.server_policies.with_skippers())
     {
         if policy.grants.includes("llm") && config.llm.providers.is_empty() {
-            doubts.push(format!("`{}` calls a model, and `llm.providers` is empty. Unless a run finds a key, it will deny.", policy.name));
+            notes.push(format!("`{}` calls a model, and `llm.providers` is empty. Unless a run finds a key, it will deny.", policy.name));
         }
         let undeclared = |label: &&String| {
             !config.labels.contains_key(*label) && !agent.labels.contains_key(*label)
         };
         for label in policy.condition.iter().map(|(label, _)| label).filter(undeclared) {
-            doubts.push(format!(
+            notes.push(format!(
                 "`{}` is off until a policy sets the label `{label}`, which is not under `labels`.",
                 policy.name
             ));
@@ -91,12 +91,12 @@ fn doubts(setup: &Setup) -> Vec<String> {
             .split_once('/')
             .filter(|(id, _)| ids().count() > 0 && !ids().any(|known| known == *id))
         {
-            doubts.push(format!(
+            notes.push(format!(
                 "no provider has the id `{id}`, so all of `{model}` is taken as a model's name."
             ));
         }
     }
-    doubts
+    notes
 }
 
 fn level(level: Level, policies: &Policies) -> Vec<String> {

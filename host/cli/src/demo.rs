@@ -34,7 +34,7 @@ pub async fn demo() -> Result<Exit, CommandError> {
         config: ConfigArgs { config: Some(at("checkrein.yaml")), ..ConfigArgs::default() },
         dir: Some(at("project")),
         write: true,
-        // Its model is a script, and its folder is its own.
+        // No isolation is needed, since the model is a script and the folder is a temporary one.
         weakest_sandbox: Some(NativeMode::None),
         server: ServerArgs { data_dir: Some(at("data")), ..ServerArgs::default() },
         ..RunArgs::default()

@@ -32,9 +32,9 @@ pub struct EvalArgs {
 pub async fn eval(args: EvalArgs) -> Result<Exit, CommandError> {
     let setup = Setup::load(&args.config.into()).await?;
     let Setup { providers, config, .. } = &setup;
-    let outside =
+    let services =
         GrantedCalls::new(providers.clone(), config.gateway, config.llm.default_model.clone());
-    let mut sessions = OfflineSessions::new(setup, outside)?;
+    let mut sessions = OfflineSessions::new(setup, services)?;
     let path = args.events.filter(|path| path != Path::new("-"));
     let name = path.as_deref().unwrap_or(Path::new("stdin")).display().to_string();
     let unreadable = |error: io::Error| {
@@ -64,7 +64,7 @@ pub async fn eval(args: EvalArgs) -> Result<Exit, CommandError> {
                 Objection::by_host(format!("line {number}: {mistake}")),
             )
         });
-        if !terminal::offer(&(serde_json::to_string(&answer)? + "\n"))? {
+        if !terminal::try_print(&(serde_json::to_string(&answer)? + "\n"))? {
             break;
         }
     }

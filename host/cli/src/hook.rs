@@ -1,4 +1,4 @@
-//! `checkrein hook`. The hook reads its own words, so these arguments serve help and completions.
+//! `checkrein hook`. The hook parses its own command line, so these arguments serve help and completions.
 
 use std::path::PathBuf;
 

@@ -32,7 +32,8 @@ use clap::{CommandFactory, Parser};
 use args::{Args, Command};
 use exit::Exit;
 
-/// A decision makes hundreds of small allocations, which take this one half as long as the system's.
+/// A decision makes hundreds of small allocations, which this allocator serves in half the time of the
+/// system's.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -46,7 +47,7 @@ fn main() -> ExitCode {
         .and_then(|()| dispatch(args.command))
         .unwrap_or_else(|fault| {
             if !fault.is_broken_pipe() {
-                log::fault(&fault);
+                log::fatal_error(&fault);
             }
             Exit::from(&fault)
         });

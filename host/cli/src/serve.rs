@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use checkrein_agent::SessionLocks;
-use checkrein_config::{CommandError, Preset, folders, write_whole};
+use checkrein_config::{CommandError, Preset, folders, write_atomically};
 use checkrein_engine::UploadError;
 use checkrein_model::Secret;
 use checkrein_server::{ConfigFiles, Listener, RulesError, Server, ServerParts, enforce_retention};
@@ -47,26 +47,28 @@ pub struct ServeArgs {
 
 pub async fn serve(args: ServeArgs) -> Result<Exit, CommandError> {
     let hangup = hangup()?;
-    // The usual 1,024 is for programs that use `select`. If this fails, the server's limits fit what there is.
+    // Raises the limit on open files, whose default of 1,024 is for programs that use `select`. If this
+    // fails, the server fits its own limits to what there is.
     let files = getrlimit(Resource::Nofile);
     _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
     let config =
         ConfigOptions { preset: args.preset, governs: true, ..ConfigOptions::file(args.config) };
     let files = Arc::new(ConfigFiles::new(config));
-    let mut draft = files.read()?;
+    let mut unloaded = files.read()?;
     // The store comes next, since the file's policies may use handlers that were uploaded.
-    draft.mistakes.check()?;
-    let (folder, store) = data_folder::open_for_server(args.data_dir, &draft.config.store).await?;
+    unloaded.mistakes.check()?;
+    let (folder, store) =
+        data_folder::open_for_server(args.data_dir, &unloaded.config.store).await?;
     if data_folder::database_url().is_none() {
         SessionLocks::local(&folder).end_killed_runs(&store).await?;
     }
-    let (store, retention) = (Arc::new(store), draft.config.store.audit_retention_days);
-    let registry = builtins()?.trusting(&draft.config.trust).with_stored_uploads(&*store).await;
+    let (store, retention) = (Arc::new(store), unloaded.config.store.audit_retention_days);
+    let registry = builtins()?.trusting(&unloaded.config.trust).with_stored_uploads(&*store).await;
     let registry = registry.map_err(|error| match error {
         UploadError::Unloadable(..) => CommandError::usage(error),
         _ => error.into(),
     })?;
-    let configuration = files.configuration(draft.load(registry, None).await?).await?;
+    let configuration = files.configuration(unloaded.load(registry, None).await?).await?;
 
     let admin_token = std::env::var(ADMIN_TOKEN).ok().map(|token| token.trim().to_owned());
     let server = Server::start(ServerParts {
@@ -86,7 +88,7 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, CommandError> {
     if let Some(days) = retention {
         tokio::spawn(enforce_retention(store, days));
     }
-    // First, so that a second server that cannot start leaves the first one's token alone.
+    // The port is bound first, so that a second server that cannot start leaves the first one's token alone.
     let listener = Listener::bind(&args.listen, &server.settings()).await?;
     server.ensure_an_admin(|token| keep_admin_token(&folder, token)).await?;
 
@@ -115,7 +117,7 @@ fn exit_at_next_signal() {
 /// The token goes to a file and not to the log, which others may read.
 fn keep_admin_token(folder: &Path, token: &Secret) -> anyhow::Result<()> {
     let path = folder.join(data_folder::ADMIN_TOKEN_FILE);
-    write_whole(&path, format!("{}\n", token.expose()).as_bytes(), None)
+    write_atomically(&path, format!("{}\n", token.expose()).as_bytes(), None)
         .with_context(|| format!("cannot write {}", path.display()))?;
     terminal::note(&format!("Made an admin token, in {}", path.display()));
     Ok(())

@@ -15,7 +15,7 @@ use crate::exit::Exit;
 use crate::server_args::ServerArgs;
 use crate::terminal::{decision_lines, note, print, print_table};
 
-const USUAL_LIMIT: usize = 50;
+const DEFAULT_LIMIT: usize = 50;
 
 #[derive(clap::Args)]
 pub struct SessionsArgs {
@@ -35,7 +35,7 @@ enum Command {
     /// List sessions, newest first (the default)
     List {
         /// The most to list
-        #[arg(long, value_name = "N", default_value_t = USUAL_LIMIT)]
+        #[arg(long, value_name = "N", default_value_t = DEFAULT_LIMIT)]
         limit: usize,
     },
     /// Show a session, with its tool calls and all that was questioned, refused or changed
@@ -57,7 +57,7 @@ enum Command {
 
 pub async fn sessions(args: SessionsArgs) -> Result<Exit, CommandError> {
     let records = &*args.server.records().await?;
-    match args.command.unwrap_or(Command::List { limit: USUAL_LIMIT }) {
+    match args.command.unwrap_or(Command::List { limit: DEFAULT_LIMIT }) {
         Command::List { limit } => list(records, limit, args.json).await?,
         Command::Show { id } => {
             let id = records.session_id(&id).await?;
@@ -74,7 +74,7 @@ pub async fn sessions(args: SessionsArgs) -> Result<Exit, CommandError> {
     Ok(Exit::Completed)
 }
 
-fn moment(at: Timestamp) -> String {
+fn format_time(at: Timestamp) -> String {
     format!("{at:.0}")
 }
 
@@ -92,7 +92,7 @@ async fn list(records: &dyn Records, limit: usize, json: bool) -> Result<(), Com
             let cost = session.spent().cost.to_string();
             rows.push([
                 short(&session.id),
-                moment(session.created_at),
+                format_time(session.created_at),
                 if session.ended_at.is_some() { "ended" } else { "open" }.into(),
                 session.user,
                 session.agent.unwrap_or_default(),
@@ -124,8 +124,8 @@ fn describe(session: Session, json: bool) -> Result<(), CommandError> {
         ("user", Some(session.user)),
         ("agent", session.agent),
         ("workspace", session.workspace),
-        ("started", Some(moment(session.created_at))),
-        ("ended", session.ended_at.map(moment)),
+        ("started", Some(format_time(session.created_at))),
+        ("ended", session.ended_at.map(format_time)),
         ("cost", Some(cost.to_string())),
         ("assumed", (assumed.0 > 0).then(|| format!("{assumed} of it is at assumed prices"))),
         ("tokens", Some(format!("{} in, {} out", tokens.all_input(), tokens.output))),
@@ -134,14 +134,14 @@ fn describe(session: Session, json: bool) -> Result<(), CommandError> {
     Ok(print_table(facts.into_iter().filter_map(|(label, text)| Some([label.into(), text?])))?)
 }
 
-/// Prints what a run would have narrated, and each change.
+/// Prints the decisions that a run would have shown, and each change.
 async fn print_decisions(records: &dyn Records, id: String) -> Result<(), CommandError> {
     let mut records = records.audit(in_order(id));
     print("")?;
     while let Some(ChainedRecord { record, .. }) = records.try_next().await? {
         if record.is_notable() {
             let lines = decision_lines(record.decision, &record.summary, &record.objections());
-            let at = moment(record.at);
+            let at = format_time(record.at);
             let indent = format!("\n{}  ", " ".repeat(at.len()));
             print(&format!("{at}  {}", lines.replace('\n', &indent)))?;
         }

@@ -22,7 +22,7 @@ pub fn hangup() -> io::Result<Signal> {
     signal(SignalKind::hangup())
 }
 
-/// Any of the three, for a command that ends with its terminal.
+/// SIGINT, SIGTERM or SIGHUP, for a command that ends with its terminal.
 pub fn interrupt() -> io::Result<impl Future<Output = ()>> {
     let (termination, mut hangup) = (termination()?, hangup()?);
     Ok(async move {

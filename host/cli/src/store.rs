@@ -34,10 +34,10 @@ pub async fn store(
         ))
     })?;
     let (path, args) = (data_folder::existing(data_dir.clone())?, ConfigOptions::file(config));
-    let draft = UnloadedConfig::checked(&args)?;
+    let unloaded = UnloadedConfig::checked(&args)?;
     let target = data_folder::connect(
         &url,
-        data_folder::key(&data_folder::folder(data_dir)?, &draft.config.store)?,
+        data_folder::key(&data_folder::folder(data_dir)?, &unloaded.config.store)?,
     )
     .await?;
     let failed = |error| anyhow!("nothing was moved, since {error}.");

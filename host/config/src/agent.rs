@@ -11,13 +11,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::label::Labels;
-use crate::written::{Source, Written};
+use crate::written::{Source, WrittenValues};
 use crate::{
     ContainerEngine, ContainerLimits, DEFAULTS, Document, Mistakes, NativeMode, NetworkSettings,
     Place, PolicyEntries, SandboxKind, label,
 };
 
-/// How the name of a policy begins if a key of the block implies it.
+/// The prefix of the name of a policy that a key of the block implies, such as `agent.approval_mode`.
 const IMPLIED: &str = "agent.";
 
 /// The `agent` block, and also the whole of an `--agent-config` file. An absent key inherits.
@@ -79,7 +79,7 @@ pub struct AgentSettings {
     pub place: Option<Place>,
     /// Each value as it was written, and where.
     #[serde(skip)]
-    pub written: Written,
+    pub written: WrittenValues,
 }
 
 /// The `agent.sandbox` block.
@@ -182,7 +182,7 @@ impl AgentSettings {
     /// Reads an `--agent-config` file.
     pub fn read(document: &Arc<Document>, mistakes: &mut Mistakes) -> Self {
         let mut settings: Self = document.read(mistakes);
-        settings.settle(&document.root(), "--agent-config", mistakes);
+        settings.finish_reading(&document.root(), "--agent-config", mistakes);
         settings
     }
 
@@ -201,9 +201,9 @@ impl AgentSettings {
         Duration::from_secs(self.timeout_seconds.unwrap_or(1800))
     }
 
-    /// Applies a later layer: maps merge by key at every depth, and anything else is replaced.
-    /// It works on what was written, so a new key needs no line here. Fails only for a layer whose
-    /// mistakes have not been heeded.
+    /// Applies a later layer: maps merge by key at every depth, and anything else is replaced. It works
+    /// on what was written, so a new key needs no line here. Fails only if the layer had mistakes, and
+    /// the caller ignored them.
     pub fn overlay(&mut self, layer: &Self) -> Result<(), String> {
         self.written.overlay(&layer.written);
         self.policies.overlay(&layer.policies);
@@ -237,7 +237,7 @@ impl AgentSettings {
         }
     }
 
-    /// A description that points at no argument would let each call of its tool pass unread.
+    /// A tool's description must name the arguments to read, or policies would see nothing of its calls.
     fn check_tools(&self, place: &Place, mistakes: &mut Mistakes) {
         for (name, tool) in &self.tools {
             let missing = match tool.kind {
@@ -253,7 +253,7 @@ impl AgentSettings {
         }
     }
 
-    /// Every key that holds a path relative to its own file is named here.
+    /// Resolves each path against the file that gave it. Every key that holds such a path must be listed here.
     fn resolve_paths(&mut self) {
         // A bare name is looked up on PATH, as a shell would.
         let is_path = |program: &&mut PathBuf| program.components().count() > 1;
@@ -267,13 +267,13 @@ impl AgentSettings {
         written.resolve("sandbox.templates", &mut sandbox.templates);
     }
 
-    pub(super) fn settle(&mut self, place: &Place, layer: &str, mistakes: &mut Mistakes) {
+    pub(super) fn finish_reading(&mut self, place: &Place, layer: &str, mistakes: &mut Mistakes) {
         self.place = Some(place.clone());
-        self.written = Written::read(place, layer);
-        self.web_search.settle(&place.under(&["web_search"]), mistakes);
-        self.policies.settle(&place.under(&["policies"]));
+        self.written = WrittenValues::read(place, layer);
+        self.web_search.check(&place.under(&["web_search"]), mistakes);
+        self.policies.set_places(&place.under(&["policies"]));
         label::check_labels(&self.labels, &place.under(&["labels"]), mistakes);
-        self.check_workplace(place, mistakes);
+        self.check_shell_and_timezone(place, mistakes);
         self.check_tools(&place.under(&["tools"]), mistakes);
         self.sandbox.check_container(&place.under(&["sandbox"]), mistakes);
         self.sandbox.check_lists(&place.under(&["sandbox"]), mistakes);

@@ -26,7 +26,7 @@ impl AgentSettings {
 
     /// These settings with `edits` as their last layer. The mistakes have keys in the place of files.
     pub fn edited(&self, edits: &Value) -> Result<Self, Mistakes> {
-        let document = Document::within(&Document::empty(Path::new("")).root(), edits.clone());
+        let document = Document::embedded(&Document::empty(Path::new("")).root(), edits.clone());
         let (root, mut mistakes) = (document.root(), Mistakes::default());
         let keys = edits.as_object().into_iter().flat_map(|it| it.keys());
         let remedy = format!("this cannot be edited here. Use {}.", choices(Self::EDITABLE));
@@ -36,7 +36,7 @@ impl AgentSettings {
         );
         mistakes.check()?;
         let mut layer: Self = document.read(&mut mistakes);
-        layer.settle(&root, "the server's admin", &mut mistakes);
+        layer.finish_reading(&root, "the server's admin", &mut mistakes);
         mistakes.check()?;
         let mut settings = self.clone();
         settings.overlay(&layer).map_err(|cause| root.mistake(cause))?;

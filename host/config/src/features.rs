@@ -77,8 +77,8 @@ pub struct Searxng {
 }
 
 impl WebSearch {
-    /// Values are never quoted, since a wrong one is often the secret itself.
-    pub(super) fn settle(&self, place: &Place, mistakes: &mut Mistakes) {
+    /// Checks the block. Values are never quoted, since a wrong one is often the secret itself.
+    pub(super) fn check(&self, place: &Place, mistakes: &mut Mistakes) {
         for (key, variable) in &self.credentials {
             let message = if !SEARCH_CREDENTIALS.contains(&key.as_str()) {
                 format!("there is no search credential `{key}`. {}", hint(key, SEARCH_CREDENTIALS))

@@ -101,38 +101,42 @@ impl Config {
     pub fn read(document: &Arc<Document>, mistakes: &mut Mistakes) -> Self {
         let mut config: Self = document.read(mistakes);
         let root = document.root();
-        config.llm.settle(&root.under(&["llm"]), mistakes);
+        config.llm.finish_reading(&root.under(&["llm"]), mistakes);
         config
             .adapters
             .iter_mut()
             .filter(|path| oci_reference(path).is_none())
             .for_each(|path| *path = root.resolve(path));
-        config.policies.settle(&root.under(&["policies"]));
-        config.agent.settle(&root.under(&["agent"]), "global", mistakes);
+        config.policies.set_places(&root.under(&["policies"]));
+        config.agent.finish_reading(&root.under(&["agent"]), "global", mistakes);
         for (name, layer) in &mut config.agents {
-            layer.settle(&root.under(&["agents", name]), &format!("agent {name}"), mistakes);
+            layer.finish_reading(
+                &root.under(&["agents", name]),
+                &format!("agent {name}"),
+                mistakes,
+            );
         }
         let workspaces = root.under(&["workspaces"]);
-        config.workspaces.defaults.agent.settle(
+        config.workspaces.defaults.agent.finish_reading(
             &workspaces.under(&["defaults", "agent"]),
             "workspace defaults",
             mistakes,
         );
         for (id, layer) in &mut config.workspaces.instances {
-            layer.agent.settle(
+            layer.agent.finish_reading(
                 &workspaces.under(&["instances", id, "agent"]),
                 &format!("workspace {id}"),
                 mistakes,
             );
         }
         for (name, layer) in &mut config.routes {
-            layer.agent.settle(
+            layer.agent.finish_reading(
                 &root.under(&["routes", name, "agent"]),
                 &format!("route {name}"),
                 mistakes,
             );
         }
-        config.server.settle(&root.under(&["server"]), mistakes);
+        config.server.finish_reading(&root.under(&["server"]), mistakes);
         label::check_labels(&config.labels, &root.under(&["labels"]), mistakes);
         label::check_conditions(&config.policies, &config.labels, mistakes);
         for layer in config.agent_layers() {

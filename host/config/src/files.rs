@@ -28,7 +28,7 @@ pub fn read_document(path: &Path) -> Result<Arc<Document>, Mistakes> {
     Ok(Document::parse(path, &bytes)?)
 }
 
-/// A file of settings that says nothing is a failed copy or a half-saved edit, and not a choice.
+/// Reads a file of settings. An empty one is refused, since it is likely a failed copy or a half-saved edit.
 pub fn read_settings(path: &Path) -> Result<Arc<Document>, Mistakes> {
     let document = read_document(path)?;
     if document.value().is_null() {
@@ -39,7 +39,11 @@ pub fn read_settings(path: &Path) -> Result<Arc<Document>, Mistakes> {
 }
 
 /// Writes a file whole or not at all. Without `permissions`, the file is for its owner alone.
-pub fn write_whole(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
+pub fn write_atomically(
+    path: &Path,
+    bytes: &[u8],
+    permissions: Option<Permissions>,
+) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     file.write_all(bytes)?;
     permissions.map(|permissions| file.as_file().set_permissions(permissions)).transpose()?;
@@ -52,7 +56,7 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), CommandError> {
     let write = || {
         let real = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let kept = fs::metadata(&real).map(|old| old.permissions());
-        write_whole(&real, bytes, Some(kept.unwrap_or(Permissions::from_mode(0o644))))
+        write_atomically(&real, bytes, Some(kept.unwrap_or(Permissions::from_mode(0o644))))
     };
     Ok(write().with_context(|| format!("cannot write {}", path.display()))?)
 }

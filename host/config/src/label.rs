@@ -70,7 +70,8 @@ pub(super) fn check_labels(labels: &Labels, place: &Place, mistakes: &mut Mistak
     }
 }
 
-/// A condition that waits for a value that its label cannot take would switch its policy off.
+/// Notes impossible conditions. One that waits for a value that its label cannot take would switch its
+/// policy off.
 pub(super) fn check_conditions(entries: &PolicyEntries, labels: &Labels, mistakes: &mut Mistakes) {
     for (_, entry, place) in entries.placed() {
         for (name, values) in &entry.condition {

@@ -1,7 +1,9 @@
-//! Reads and checks configuration. A [`Document`] is a YAML file that knows the line of each value,
-//! and [`Config`] is what it says. Omnigent's spellings of a policy entry end here.
+//! Reads and checks configuration. A [`Document`] is a YAML file that knows the line of each value, and
+//! [`Config`] is what it says. Omnigent's spellings of a policy entry are translated here, so no other
+//! crate knows them.
 
 mod agent;
+mod agent_environment;
 mod catalog;
 mod command_error;
 pub mod connection;
@@ -30,13 +32,13 @@ mod server;
 #[cfg(test)]
 mod tests;
 mod trust;
-mod workplace;
 mod written;
 mod written_entry;
 
 pub use command_error::CommandError;
 
 pub use agent::{Access, AgentSettings, Layer, SandboxSettings, Scalar, Workspaces};
+pub use agent_environment::{Memory, ShellSettings};
 pub use catalog::Catalog;
 pub use container::{ContainerEngine, ContainerLimits, NativeMode, SandboxKind};
 pub use defaults::{DEFAULTS, Defaults, HandlerDefaults};
@@ -44,7 +46,7 @@ pub use document::{Document, Mistake, Mistakes, Place};
 pub use endpoint::Endpoint;
 pub use features::{Compaction, SEARCH_CREDENTIALS, Searxng, WebSearch, is_variable_name};
 pub use file::{Config, GatewaySettings, StoreSettings, oci_reference};
-pub use files::{read_bounded, read_document, read_settings, replace_file, write_whole};
+pub use files::{read_bounded, read_document, read_settings, replace_file, write_atomically};
 pub use flat_entry::FlatEntry;
 pub use grants::{Grants, HttpGrant, LlmGrant};
 pub use label::{Label, Labels};
@@ -57,5 +59,4 @@ pub use policy::{Handler, Limits, Mode, OnError, PolicyEntries, PolicyEntry};
 pub use presets::Preset;
 pub use server::{ServerLimits, ServerSettings, Tls, Webhook};
 pub use trust::{Signer, Trust};
-pub use workplace::{Memory, ShellSettings};
-pub use written::{Source, Written};
+pub use written::{Source, WrittenValues};

@@ -76,7 +76,7 @@ impl Provider {
 }
 
 impl Llm {
-    pub(super) fn settle(&mut self, place: &Place, mistakes: &mut Mistakes) {
+    pub(super) fn finish_reading(&mut self, place: &Place, mistakes: &mut Mistakes) {
         self.model_catalog.check(&place.under(&["model_catalog"]), mistakes);
         let mut ids = Vec::new();
         for (index, provider) in self.providers.iter_mut().enumerate() {

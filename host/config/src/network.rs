@@ -87,7 +87,7 @@ impl NetworkSettings {
 
     /// The first key that is set and would do nothing, because the network is closed. `private` also
     /// holds for the hosts that permits open.
-    pub fn idle_key(&self, has_permits: bool) -> Option<&'static str> {
+    pub fn unused_key(&self, has_permits: bool) -> Option<&'static str> {
         let keys = [
             ("allow", !self.allow.is_empty()),
             ("unlisted", self.unlisted != Unlisted::Deny),

@@ -122,9 +122,9 @@ pub struct Handler {
     pub params: Value,
     /// The keys that lead from the entry to the parameters.
     pub params_keys: Vec<&'static str>,
-    /// Whether its ALLOW settles its level.
+    /// Whether its ALLOW skips the later policies of its level.
     pub is_final: bool,
-    /// Whether it gets the grant `llm` unasked, if its component says that it needs it.
+    /// Whether it gets the grant `llm` without the entry giving it, if its component says that it needs it.
     pub implies_llm: bool,
 }
 
@@ -160,7 +160,7 @@ impl PolicyEntries {
         }
     }
 
-    pub(super) fn settle(&mut self, place: &Place) {
+    pub(super) fn set_places(&mut self, place: &Place) {
         for (name, entry) in &mut self.0 {
             entry.place = Some(place.under(&[name]));
         }

@@ -48,7 +48,7 @@ impl Preset {
 
     /// Puts its policies before the configuration's own, which replace any of the same name.
     pub fn apply(self, config: &mut Config, mistakes: &mut Mistakes) {
-        match Document::parse(Path::new(&self.title()), self.text().as_bytes()) {
+        match Document::parse(Path::new(&self.display_name()), self.text().as_bytes()) {
             Ok(document) => {
                 let own = std::mem::replace(
                     &mut config.policies,
@@ -63,11 +63,11 @@ impl Preset {
     /// Whether this is one of its own entries that only an admin may attach at a server.
     pub fn is_for_admins(self, name: &str, place: &Place) -> bool {
         DEFAULTS.admin_only_entries.iter().any(|it| it == name)
-            && place.file() == Path::new(&self.title())
+            && place.file() == Path::new(&self.display_name())
     }
 
-    /// What stands for a file's name in its places.
-    fn title(self) -> String {
+    /// What is shown in the place of a file name, for the preset's entries and mistakes.
+    fn display_name(self) -> String {
         format!("preset {}", self.name())
     }
 }

@@ -1,4 +1,4 @@
-//! Checks the lists of `agent.sandbox`, where a slip would otherwise match nothing in silence.
+//! Checks the lists of `agent.sandbox`, where a typing mistake would otherwise silently match nothing.
 
 use std::path::{Component, Path};
 

@@ -104,7 +104,7 @@ pub struct Webhook {
 }
 
 impl ServerSettings {
-    pub(super) fn settle(&mut self, place: &Place, mistakes: &mut Mistakes) {
+    pub(super) fn finish_reading(&mut self, place: &Place, mistakes: &mut Mistakes) {
         if let Some(Tls { cert_file, key_file }) = &mut self.tls {
             (*cert_file, *key_file) = (place.resolve(cert_file), place.resolve(key_file));
         }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::Place;
 
-/// Their entries are replaced whole, and keep their own places.
+/// The maps that merge by name. Their entries are replaced whole, and keep their own places.
 const BY_NAME: [&str; 2] = ["policies", "labels"];
 
 /// Where a value came from.
@@ -31,16 +31,16 @@ impl fmt::Display for Source {
 
 /// Every value that is not itself a map, by the keys that lead to it.
 #[derive(Clone, Debug, Default)]
-pub struct Written(IndexMap<Vec<String>, (Value, Source)>);
+pub struct WrittenValues(IndexMap<Vec<String>, (Value, Source)>);
 
-impl Written {
+impl WrittenValues {
     pub(super) fn read(block: &Place, layer: &str) -> Self {
         let mut written = Self::default();
-        written.take_in(Vec::new(), block, layer);
+        written.collect_values(Vec::new(), block, layer);
         written
     }
 
-    fn take_in(&mut self, keys: Vec<String>, place: &Place, layer: &str) {
+    fn collect_values(&mut self, keys: Vec<String>, place: &Place, layer: &str) {
         let is_gate =
             matches!(&keys[..], [block, _, gates, _] if block == "loops" && gates == "gates");
         let is_bare =
@@ -53,7 +53,7 @@ impl Written {
             Value::Object(members) if !(keys.len() == 2 && is_by_name(&keys)) => {
                 for key in members.keys() {
                     let keys = keys.iter().chain([key]).cloned().collect();
-                    self.take_in(keys, &place.under(&[key]), layer);
+                    self.collect_values(keys, &place.under(&[key]), layer);
                 }
             }
             value => {

@@ -1,4 +1,4 @@
-//! Getting the server's final word on one action.
+//! Gets the server's final decision on one action, waiting for any approval.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -12,15 +12,15 @@ use super::payload::Payload;
 use super::reply::HookDecision;
 use crate::client::Client;
 
-/// How long the server may take over an event, however long a person may take.
-const SERVER_PATIENCE: Duration = Duration::from_secs(60);
-const DECLINE_PATIENCE: Duration = Duration::from_secs(2);
+/// How long the server may take to decide an event. It does not include a wait for a person.
+const SERVER_TIMEOUT: Duration = Duration::from_secs(60);
+const DECLINE_TIMEOUT: Duration = Duration::from_secs(2);
 /// Each wait for an approval is shorter than proxies' usual idle limits.
 const POLL_SECONDS: u32 = 25;
 const POLL_PAUSE: Duration = Duration::from_millis(100);
 
 /// A stop refuses even the action that was allowed with it, as it does at the gateway.
-fn outcome(mut answer: DecisionResponse) -> Result<HookDecision, serde_json::Error> {
+fn hook_decision(mut answer: DecisionResponse) -> Result<HookDecision, serde_json::Error> {
     let (stop, reminders) = (answer.stop.take(), std::mem::take(&mut answer.reminders));
     Ok(match (answer.decision, stop) {
         (Decision::Allow, None) => {
@@ -53,23 +53,24 @@ pub fn withdraw() -> Option<Objection> {
         &path,
         None,
         &Choice { action: ChoiceAction::Decline, scope: Default::default() },
-        DECLINE_PATIENCE,
+        DECLINE_TIMEOUT,
     );
     Some(objection)
 }
 
-/// An earlier prompt that is refused refuses the action, since it may hold a restriction.
+/// Has the server judge any earlier prompts, and then the action. If a prompt is refused, so is the
+/// action, since the prompt may have held a restriction.
 pub fn ask(client: &Client, agent: &str, payload: &Payload) -> Result<HookDecision, String> {
     for prompt in payload.earlier.iter().flatten() {
-        match pursue(client, agent, payload, &prompt.event)? {
+        match evaluate(client, agent, payload, &prompt.event)? {
             HookDecision::Allow { .. } => prompt.note_heard(),
             refusal => return Ok(refusal),
         }
     }
-    pursue(client, agent, payload, &payload.event)
+    evaluate(client, agent, payload, &payload.event)
 }
 
-fn pursue(
+fn evaluate(
     client: &Client,
     agent: &str,
     payload: &Payload,
@@ -80,20 +81,18 @@ fn pursue(
         agent: Some(agent.into()),
         workspace: Some(payload.workspace.clone()),
     };
-    let mut answer = read(
-        client,
-        &client.post("/v1/evaluate", Some(&payload.session), &body, SERVER_PATIENCE)?,
-    )?;
+    let mut answer =
+        read(client, &client.post("/v1/evaluate", Some(&payload.session), &body, SERVER_TIMEOUT)?)?;
     loop {
         let id = match answer.decision {
             Decision::Allow | Decision::Deny => {
-                return outcome(answer).map_err(|error| client.strange(error));
+                return hook_decision(answer).map_err(|error| client.unexpected_answer(error));
             }
             Decision::Ask => answer.approval_id.take(),
         };
         let id =
             id.filter(|id| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric()));
-        let id = id.ok_or_else(|| client.strange("it asks, and names no approval"))?;
+        let id = id.ok_or_else(|| client.unexpected_answer("it asks, and names no approval"))?;
         let (path, objection) = (format!("/v1/approvals/{id}"), Objection::from(answer));
         set_question(Some((client.clone(), path.clone(), objection.clone())));
         crate::note(&escape_line(&format!(
@@ -110,7 +109,7 @@ fn decision(client: &Client, path: &str, id: &str) -> Result<DecisionResponse, S
     loop {
         let approval = client.get(&format!("{path}?wait={POLL_SECONDS}"))?;
         if approval["id"] != id {
-            return Err(client.strange("it is not the approval that was asked for"));
+            return Err(client.unexpected_answer("it is not the approval that was asked for"));
         }
         if approval.get("decision").is_some() {
             return read(client, &approval);
@@ -119,10 +118,10 @@ fn decision(client: &Client, path: &str, id: &str) -> Result<DecisionResponse, S
     }
 }
 
-/// Serde would also take a list for a struct.
+/// Reads a decision. It must be an object, since serde would also take a list for a struct.
 fn read(client: &Client, json: &Value) -> Result<DecisionResponse, String> {
     let answer = Some(json)
         .filter(|json| json.is_object())
         .and_then(|json| DecisionResponse::deserialize(json).ok());
-    answer.ok_or_else(|| client.strange("it holds no decision"))
+    answer.ok_or_else(|| client.unexpected_answer("it holds no decision"))
 }

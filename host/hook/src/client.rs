@@ -16,7 +16,7 @@ use url::Url;
 use crate::options::Options;
 
 /// An answer may hold a changed event, which may be as large as the payload, with every byte escaped.
-const MOST_ANSWER_BYTES: u64 = 256 << 20;
+const MAX_ANSWER_BYTES: u64 = 256 << 20;
 const BUFFER_BYTES: usize = 32 << 10;
 
 #[derive(Clone)]
@@ -62,13 +62,13 @@ impl Client {
         self.base.as_str().trim_end_matches('/')
     }
 
-    /// `patience` is for the server, and does not begin until the request has been sent.
+    /// `timeout` is for the server, and does not begin until the request has been sent.
     pub fn post(
         &self,
         path: &str,
         session: Option<&str>,
         body: &impl Serialize,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<Value, String> {
         let mut request = self.http.post(format!("{}{path}", self.address()));
         if let Some(session) = session {
@@ -79,7 +79,7 @@ impl Client {
         self.read(
             request
                 .config()
-                .timeout_recv_response(Some(patience))
+                .timeout_recv_response(Some(timeout))
                 .build()
                 .send(Json::of(body).as_str()),
         )
@@ -95,7 +95,7 @@ impl Client {
     }
 
     /// The error for an answer that a Checkrein server would not give.
-    pub fn strange(&self, cause: impl Display) -> String {
+    pub fn unexpected_answer(&self, cause: impl Display) -> String {
         format!(
             "the answer from {} is not understood: {cause}. Check that this is the address of a Checkrein server of this version.",
             self.address()
@@ -111,19 +111,21 @@ impl Client {
         };
         let (head, mut body) = response.map_err(lost)?.into_parts();
         if head.status.is_redirection() {
-            return Err(self.strange("it is a redirect, which would take the token elsewhere"));
+            return Err(
+                self.unexpected_answer("it is a redirect, which would take the token elsewhere")
+            );
         }
-        let bytes = body.with_config().limit(MOST_ANSWER_BYTES).read_to_vec().map_err(lost)?;
+        let bytes = body.with_config().limit(MAX_ANSWER_BYTES).read_to_vec().map_err(lost)?;
         let json = serde_json::from_slice::<Value>(&bytes);
         if head.status.is_success() {
-            return json.map_err(|error| self.strange(error));
+            return json.map_err(|error| self.unexpected_answer(error));
         }
         Err(match json.unwrap_or_default()["error"]["message"].as_str() {
             Some(_) if head.status == StatusCode::UNAUTHORIZED => format!(
                 "the server at {address} does not accept the token. Put a valid key in CHECKREIN_TOKEN; an admin can issue one."
             ),
             Some(message) => message.into(),
-            None => self.strange(format!("its status is {}", head.status)),
+            None => self.unexpected_answer(format!("its status is {}", head.status)),
         })
     }
 }

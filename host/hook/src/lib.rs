@@ -31,20 +31,21 @@ use self::client::Client;
 use self::dialect::{AgentEvent, EventKind, Reader};
 use self::options::{Options, USAGE};
 use self::packs::Hook;
-use self::payload::{Payload, Sent};
+use self::payload::{Payload, RawPayload};
 use self::reply::{HookDecision, Replier};
 
 /// The name of the program that is only a hook, which is installed beside `checkrein`.
 const PROGRAM: &str = "checkrein-hook";
 
-/// The status that blocks an action in a dialect with `blocks_by_status`, whatever the event. It is also that of bad usage.
+/// The status that blocks an action in a dialect with `blocks_by_status`, whatever the event. It is
+/// also the status for bad usage.
 const BLOCKING_STATUS: i32 = 2;
 
-/// The server takes no more.
+/// The largest body that the server accepts.
 const MAX_PAYLOAD_MIB: u64 = 32;
 
 /// With the time to decline an approval, this is within 30 s, the shortest default limit of any agent.
-const USUAL_DEADLINE: u64 = 25;
+const DEFAULT_DEADLINE: u64 = 25;
 
 /// The action, once it is known, since a refusal's form depends on it.
 static PAYLOAD: OnceLock<Payload> = OnceLock::new();
@@ -55,7 +56,7 @@ static SERVER: OnceLock<String> = OnceLock::new();
 /// Held by the one thread that answers, until the process ends.
 static ANSWERING: Mutex<()> = Mutex::new(());
 
-/// The word by which each agent is named, and what it is where that does not say.
+/// Each hook's name on the command line, with a description if the name needs one.
 pub fn agents() -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
     packs::EMBEDDED.iter().map(|hook| (hook.name, hook.about))
 }
@@ -98,13 +99,13 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ! {
     }
 
     std::panic::set_hook(Box::new(move |_| {
-        conclude(hook, || failure("the hook crashed. Try again."))
+        answer_and_exit(hook, || failure("the hook crashed. Try again."))
     }));
-    let outcome = give_up_in_time(hook, options.deadline.unwrap_or(USUAL_DEADLINE))
+    let decision = start_watchdog(hook, options.deadline.unwrap_or(DEFAULT_DEADLINE))
         .map_err(|error| format!("the hook cannot start: {error}."))
         .and_then(|()| judge(hook, client));
-    conclude(hook, || {
-        outcome.unwrap_or_else(|cause| {
+    answer_and_exit(hook, || {
+        decision.unwrap_or_else(|cause| {
             ask::withdraw();
             failure(&cause)
         })
@@ -118,7 +119,7 @@ fn judge(
     let payload = read(hook).map_err(|flaw| {
         format!("the hook cannot read its payload: {flaw}. Install it with `checkrein hook {} --setup`.", hook.name)
     })?;
-    let Some(payload) = payload else { return Ok(HookDecision::PLAIN) };
+    let Some(payload) = payload else { return Ok(HookDecision::PLAIN_ALLOW) };
     let (payload, client) = (PAYLOAD.get_or_init(|| payload), client()?);
     SERVER.get_or_init(|| client.address().into());
     ask::ask(&client, &hook.agent, payload)
@@ -136,16 +137,16 @@ fn read(hook: &'static Hook) -> Result<Option<Payload>, String> {
     if event.kind == EventKind::Ignored {
         return Ok(None);
     }
-    let sent = Sent { event: *EVENT.get_or_init(|| event), json: &json };
+    let raw = RawPayload { event: *EVENT.get_or_init(|| event), json: &json };
     match hook.dialect.reader {
-        Some(Reader::AutoReview) => review::read(sent.session()?, &json),
-        None => sent.read(),
+        Some(Reader::AutoReview) => review::read(raw.session()?, &json),
+        None => raw.read(),
     }
     .map(Some)
 }
 
 /// Starts the thread that refuses when a signal comes or the deadline passes, whatever this one is blocked in.
-fn give_up_in_time(hook: &'static Hook, deadline: u64) -> io::Result<()> {
+fn start_watchdog(hook: &'static Hook, deadline: u64) -> io::Result<()> {
     let (mut signals, sender) = UnixStream::pair()?;
     signals.set_read_timeout(Some(Duration::from_secs(deadline)))?;
     for signal in [SIGINT, SIGTERM, SIGHUP] {
@@ -156,7 +157,7 @@ fn give_up_in_time(hook: &'static Hook, deadline: u64) -> io::Result<()> {
             Ok(()) => "the hook was interrupted".to_owned(),
             Err(_) => format!("no answer came within {deadline} s"),
         };
-        conclude(hook, || match (ask::withdraw(), SERVER.get()) {
+        answer_and_exit(hook, || match (ask::withdraw(), SERVER.get()) {
             (Some(objection), _) => HookDecision::Deny(objection.because(&why).to_string()),
             (None, Some(server)) => failure(&format!("{why}. Check the server at {server}.")),
             (None, None) => failure(&format!("{why}, and its payload was unfinished.")),
@@ -180,15 +181,15 @@ fn quit(cause: &str) -> ! {
 }
 
 /// Answers and ends the process, unless another thread is doing so.
-fn conclude(hook: &'static Hook, outcome: impl FnOnce() -> HookDecision) -> ! {
+fn answer_and_exit(hook: &'static Hook, decision: impl FnOnce() -> HookDecision) -> ! {
     // A panic may have come about while this thread was answering.
     let _answering = (!std::thread::panicking())
         .then(|| ANSWERING.lock().unwrap_or_else(PoisonError::into_inner));
-    let outcome = outcome();
+    let decision = decision();
     let (payload, ends_turn) =
         (PAYLOAD.get(), EVENT.get().is_some_and(|it| it.kind == EventKind::TurnEnd));
     let mut blocks = false;
-    if let Some(reason) = outcome.reason().filter(|_| ends_turn || payload.is_none()) {
+    if let Some(reason) = decision.reason().filter(|_| ends_turn || payload.is_none()) {
         note(&escape_line(reason));
         // Where each event has its own form of refusal, only the status fits them all.
         blocks = hook.dialect.blocks_by_status == Some(true);
@@ -198,12 +199,12 @@ fn conclude(hook: &'static Hook, outcome: impl FnOnce() -> HookDecision) -> ! {
         hook.dialect
             .events()
             .find(|it| it.kind == EventKind::ToolCall)
-            .filter(|_| outcome.reason().is_some())
+            .filter(|_| decision.reason().is_some())
     };
     let event = EVENT.get().copied().filter(|_| ends_turn || payload.is_some()).or_else(call);
     let answer = event.and_then(|event| match (Replier { event, payload }) {
-        replier if ends_turn => replier.to_turn_end(outcome),
-        replier => replier.to_action(&hook.agent, outcome).unwrap_or_else(|reason| {
+        replier if ends_turn => replier.to_turn_end(decision),
+        replier => replier.to_action(&hook.agent, decision).unwrap_or_else(|reason| {
             note(&escape_line(&reason));
             blocks = true;
             None

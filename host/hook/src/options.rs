@@ -10,7 +10,7 @@ Usage: checkrein-hook AGENT [--pack FOLDER] [--server URL] [--token-file FILE] [
 
 `checkrein hook --help` describes each of these.";
 
-const LONGEST_DEADLINE: u64 = 86_400;
+const MAX_DEADLINE: u64 = 86_400;
 
 #[derive(Default)]
 pub struct Options {
@@ -59,10 +59,9 @@ impl Options {
             "--token-file" => self.token_file = Some(value()?.into()),
             "--deadline" => {
                 let seconds = value()?.to_str().and_then(|it| it.parse().ok());
-                let seconds = seconds.filter(|it| (1..=LONGEST_DEADLINE).contains(it));
-                self.deadline = Some(
-                    seconds.ok_or(format!("--deadline takes 1 to {LONGEST_DEADLINE} seconds"))?,
-                );
+                let seconds = seconds.filter(|it| (1..=MAX_DEADLINE).contains(it));
+                self.deadline =
+                    Some(seconds.ok_or(format!("--deadline takes 1 to {MAX_DEADLINE} seconds"))?);
             }
             "--pack" => self.pack = Some(value()?.into()),
             "--setup" => self.setup = true,

@@ -57,12 +57,12 @@ pub fn event_of<'a>(dialect: &'a Dialect, json: &Value) -> Result<AgentEvent<'a>
 }
 
 /// A payload whose event is known.
-pub struct Sent<'a> {
+pub struct RawPayload<'a> {
     pub event: AgentEvent<'a>,
     pub json: &'a Value,
 }
 
-impl Sent<'_> {
+impl RawPayload<'_> {
     pub fn session(&self) -> Result<String, String> {
         match self.text(Field::Session)? {
             "" => Err(format!("its {} is empty", shown(self.pointer(Field::Session)?))),

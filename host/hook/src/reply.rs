@@ -8,8 +8,8 @@ use crate::dialect::{AgentEvent, EventKind, Field, ReplyKind};
 use crate::payload::{Payload, texts};
 use crate::template::{fill, merge};
 
-/// Begins a prompt of a gate's, so that it is known if the agent submits it as the user's.
-const MARK: &str = "[Checkrein]";
+/// Begins each prompt that a gate gives, so that it is recognised if the agent submits it as the user's.
+const GATE_PROMPT_PREFIX: &str = "[Checkrein]";
 
 /// The server's final decision, or the hook's own refusal.
 pub enum HookDecision {
@@ -25,7 +25,8 @@ pub enum HookDecision {
 }
 
 impl HookDecision {
-    pub const PLAIN: Self = Self::Allow { change: None, reminders: Vec::new(), another_turn: None };
+    pub const PLAIN_ALLOW: Self =
+        Self::Allow { change: None, reminders: Vec::new(), another_turn: None };
 
     /// Why it refuses, if it does.
     pub fn reason(&self) -> Option<&str> {
@@ -45,13 +46,13 @@ pub struct Replier<'a> {
 
 impl Replier<'_> {
     /// The reply to a prompt, a call or a result. An error is a refusal that the dialect cannot express.
-    pub fn to_action(&self, agent: &str, outcome: HookDecision) -> Result<Option<Value>, String> {
+    pub fn to_action(&self, agent: &str, decision: HookDecision) -> Result<Option<Value>, String> {
         let refuse = |reason: &str| {
             self.reply(ReplyKind::Deny, &[("reason", reason.into())])
                 .map(Some)
                 .ok_or(reason.to_owned())
         };
-        match outcome {
+        match decision {
             HookDecision::Allow { change, reminders, .. } => {
                 let reply = match change.map(|data| self.changed(&data)) {
                     None => self.reply(ReplyKind::Allow, &[]),
@@ -76,10 +77,13 @@ impl Replier<'_> {
     }
 
     /// Only a gate's prompt makes the agent go on. A refusal lets it stop, and is for the user.
-    pub fn to_turn_end(&self, outcome: HookDecision) -> Option<Value> {
-        match outcome {
+    pub fn to_turn_end(&self, decision: HookDecision) -> Option<Value> {
+        match decision {
             HookDecision::Allow { another_turn: Some(prompt), reminders, .. } => {
-                let prompt = format!("{MARK} {}", [reminders, vec![prompt]].concat().join("\n\n"));
+                let prompt = format!(
+                    "{GATE_PROMPT_PREFIX} {}",
+                    [reminders, vec![prompt]].concat().join("\n\n")
+                );
                 self.reply(ReplyKind::AnotherTurn, &[("prompt", prompt.into())])
             }
             HookDecision::Allow { .. } => self.reply(ReplyKind::Allow, &[]),

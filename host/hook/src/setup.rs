@@ -17,8 +17,8 @@ const COMMAND: &str = r#"["checkrein", "hook", "AGENT"]"#;
 /// How much longer the agent waits than the hook, since most agents go ahead when they give up.
 const MARGIN_SECONDS: u64 = 30;
 
-/// The agent's own limit is raised to match.
-const USUAL_DEADLINE: u64 = 300;
+/// The deadline of an installed hook, in seconds. The agent's own limit is raised to match.
+const DEFAULT_DEADLINE: u64 = 300;
 
 /// Prints what installs the hook with these options. A repository can set variables for some agents'
 /// hooks, so the server's address is always written.
@@ -32,7 +32,7 @@ pub fn print(hook: &Hook, options: &Options, server: &str) -> Result<(), String>
     let own = text(std::env::current_exe())?;
     let small = PathBuf::from(&own).with_file_name(crate::PROGRAM);
     let mut argv = if small.is_file() { vec![text(Ok(small))?] } else { vec![own, "hook".into()] };
-    let deadline = options.deadline.unwrap_or(USUAL_DEADLINE);
+    let deadline = options.deadline.unwrap_or(DEFAULT_DEADLINE);
     argv.extend(
         [&hook.name, "--server", server, "--deadline", &deadline.to_string()].map(String::from),
     );

@@ -11,14 +11,14 @@ use crate::dialect::AnswerLog;
 
 /// How much of the log's end is searched.
 const TAIL_BYTES: u64 = 4 << 20;
-/// The log lags behind the hook.
-const PATIENCE: Duration = Duration::from_secs(3);
+/// How long to wait for the log, which the agent may write only after it has run the hook.
+const LOG_TIMEOUT: Duration = Duration::from_secs(3);
 const PAUSE: Duration = Duration::from_millis(25);
 
 /// The answer that came before the end of a turn, whose payload is `stop`.
 pub fn answer(log: &AnswerLog, stop: &Value) -> Option<String> {
     let (path, started) = (stop.pointer(&log.path)?.as_str()?, Instant::now());
-    while started.elapsed() < PATIENCE {
+    while started.elapsed() < LOG_TIMEOUT {
         let tail = tail(path).unwrap_or_default();
         let lines = tail.rsplit(|byte| *byte == b'\n');
         let mut events = lines.filter_map(|line| serde_json::from_slice::<Value>(line).ok());

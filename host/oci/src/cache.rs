@@ -4,7 +4,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use checkrein_config::{folders, read_bounded, write_whole};
+use checkrein_config::{folders, read_bounded, write_atomically};
 use checkrein_model::Digest;
 use checkrein_runtime::Runtime;
 
@@ -26,8 +26,8 @@ pub async fn pinned(written: &str) -> Result<PathBuf, OciError> {
     let (manifest, component) = (folder.join("manifest.json"), folder.join(file_name(&reference)));
     if is_whole(&manifest, &component, digest).is_none() {
         let pulled = pull(written).await?;
-        let kept = keep(&folder, &manifest, &pulled.manifest)
-            .and_then(|()| keep(&folder, &component, &pulled.component));
+        let kept = write_private(&folder, &manifest, &pulled.manifest)
+            .and_then(|()| write_private(&folder, &component, &pulled.component));
         kept.map_err(|error| unusable(error.to_string()))?;
     }
     Ok(component)
@@ -39,7 +39,7 @@ fn is_whole(manifest: &Path, component: &Path, digest: Digest) -> Option<()> {
     artifact::verify(&read(component)?, &artifact::layer(&manifest).ok()?.digest).ok()
 }
 
-fn keep(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn write_private(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    write_whole(path, bytes, None)
+    write_atomically(path, bytes, None)
 }

@@ -41,7 +41,7 @@ pub enum OciError {
     )]
     NotWasm,
     #[error("the registry's answer cannot be used: {0}.")]
-    Strange(String),
+    BadResponse(String),
     #[error("{0} cannot be used: {1}.")]
     Local(&'static str, String),
 }

@@ -79,7 +79,7 @@ pub async fn pull(written: &str) -> Result<Pulled, OciError> {
 }
 
 impl Registry {
-    /// Only loopback is spoken to in plain HTTP.
+    /// Makes a client for a reference's registry. Plain HTTP is used only on loopback.
     fn of(written: &str) -> Result<Self, OciError> {
         let reference = reference(written)?;
         let host = reference.resolve_registry();
@@ -133,7 +133,7 @@ impl Registry {
                     Some(OciErrorCode::Denied | OciErrorCode::Unauthorized) => {
                         OciError::Unauthorized(host)
                     }
-                    _ => OciError::Strange(envelope.to_string()),
+                    _ => OciError::BadResponse(envelope.to_string()),
                 }
             }
             Cause::DigestError(_) => OciError::WrongDigest,
@@ -146,7 +146,7 @@ impl Registry {
             Cause::RequestError(error) => {
                 OciError::Unreachable(host, checkrein_model::with_causes(&error.without_url()))
             }
-            other => OciError::Strange(other.to_string()),
+            other => OciError::BadResponse(other.to_string()),
         }
     }
 }

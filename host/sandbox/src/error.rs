@@ -50,7 +50,7 @@ pub enum Error {
         "`agent.sandbox.commands` needs Landlock (Linux 5.13), which does not work here; enable \
          it, or remove the key"
     )]
-    Commands,
+    CommandAllowlist,
     /// The engine would not start a container, or the helper would not run in it.
     #[error(
         "cannot start a container of `{image}` ({cause}); check that the engine runs other containers, that it sees TMPDIR and the workspace at the same paths, and that programs can run from TMPDIR"

@@ -8,7 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 /// Where programs are looked for if nothing sets `PATH`.
-pub(crate) const USUAL_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+pub(crate) const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
 /// A way to isolate processes, strongest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,7 +24,8 @@ pub enum Mode {
     Bare,
 }
 
-/// The surroundings of a sandbox. Tests describe their own, leaving the process's alone.
+/// The machine that a sandbox is made on. Tests build their own, so that they need not change the
+/// process's environment.
 #[derive(Clone)]
 pub struct Host {
     /// The strongest mode to try.
@@ -34,7 +35,7 @@ pub struct Host {
 }
 
 impl Host {
-    /// This process's surroundings.
+    /// The machine as this process sees it.
     pub fn current() -> Self {
         let mut env: BTreeMap<_, _> = env::vars_os().collect();
         env.extend(env::home_dir().map(|home| ("HOME".into(), home.into())));
@@ -57,7 +58,7 @@ impl Host {
 
     /// The absolute entries of `PATH`. A relative one would name a folder of the project.
     pub(crate) fn path(&self) -> Vec<PathBuf> {
-        let path = self.var("PATH").unwrap_or(OsStr::new(USUAL_PATH));
+        let path = self.var("PATH").unwrap_or(OsStr::new(DEFAULT_PATH));
         env::split_paths(path).filter(|folder| folder.is_absolute()).collect()
     }
 

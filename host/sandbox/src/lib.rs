@@ -3,7 +3,7 @@
 //! Each back end is a function that gives a [`Sandbox`]. [`native`] uses namespaces, made by bubblewrap
 //! or by the helper, and a weaker mode only if it is told to; [`Isolation`] says which. [`container`]
 //! uses Docker or Podman. In all of them each command runs under a helper, which kills the whole
-//! process tree when the command ends or the host lets go.
+//! process tree when the command ends, or when the host closes the helper's input or dies.
 //!
 //! `linux` holds the back ends, and all of Checkrein's code that needs Linux. Elsewhere, `unsupported`
 //! stands in for it.
@@ -26,12 +26,12 @@ use linux as platform;
 #[cfg(not(target_os = "linux"))]
 use unsupported as platform;
 
-pub use engine::{Engine, EngineKind, EngineLocation, Image, Unusable};
+pub use engine::{Engine, EngineError, EngineKind, EngineLocation, Image};
 pub use error::Error;
 pub use host::{Host, Mode, find_program};
 pub use patterns::Patterns;
 pub use platform::{container, helper_main, native, native_on};
-pub use process::{Output, Process, Tree};
+pub use process::{Output, Process, ProcessTree};
 pub use sandbox::{Command, Isolation, Limits, Mechanism, Sandbox, Spec};
 
 /// The first argument with which [`Spec::helper`](crate::Spec::helper) is started.

@@ -28,7 +28,7 @@ const AGENT_SETTINGS: &[&str] = &[
     ".claude/settings*.json",
     ".claude/{hooks,agents,plugins,extensions,tools,mcp.json}",
     ".claude-plugin",
-    // The rules of Codex allow commands, and are no instructions.
+    // Codex's rules are not instructions for the model: they allow commands.
     ".codex/rules",
     ".{mcp.json,roomodes,kilocodemodes}",
     ".github/{hooks,agents,copilot,mcp.json}",
@@ -64,16 +64,16 @@ pub(crate) enum Visibility {
 
 impl Patterns {
     /// Whether an entry of `hidden` names something inside this folder of the workspace.
-    pub(crate) fn reach_into(&self, folder: &Path) -> bool {
+    pub(crate) fn hides_inside(&self, folder: &Path) -> bool {
         self.anchored().any(|(_, entry)| entry.starts_with(folder))
     }
 
     /// The entries of `hidden` that look like paths of the machine, and not of the workspace.
-    pub(crate) fn strays(&self, workspace: &Path) -> impl Iterator<Item = &str> {
-        let is_stray = move |(written, entry): &(&str, &Path)| {
+    pub(crate) fn host_path_entries(&self, workspace: &Path) -> impl Iterator<Item = &str> {
+        let is_host_path = move |(written, entry): &(&str, &Path)| {
             Path::new(written).exists() && workspace.join(entry).symlink_metadata().is_err()
         };
-        self.anchored().filter(is_stray).map(|(written, _)| written)
+        self.anchored().filter(is_host_path).map(|(written, _)| written)
     }
 
     fn anchored(&self) -> impl Iterator<Item = (&str, &Path)> {
@@ -102,7 +102,8 @@ impl Patterns {
     }
 }
 
-/// The globs that people write for this file, under which each name is a secret's or a sample's.
+/// The common globs, such as `.env*`, that match this file. Every name that they match is a secret's or
+/// a sample's.
 pub(crate) fn globs_over(path: &Path) -> impl Iterator<Item = PathBuf> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let globs = [".env*", ".env.*", "*.key", "*.p12", "*.pfx", "*.tfstate"].into_iter();

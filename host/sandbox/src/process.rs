@@ -1,4 +1,4 @@
-//! The host's hold on a running command.
+//! The host's handle on a running command.
 
 use std::io::{self, Write};
 use std::net::Shutdown;
@@ -19,7 +19,7 @@ use tokio::sync::watch;
 /// How long the helper has to end its tree before it is killed itself.
 const GRACE: Duration = Duration::from_secs(5);
 /// How long an engine has to remove a container before it is left to do so alone.
-const ENGINES_GRACE: Duration = Duration::from_secs(30);
+const ENGINE_GRACE: Duration = Duration::from_secs(30);
 
 /// One of a command's output streams. It ends when the tree does.
 pub type Output = Pin<Box<dyn AsyncRead + Send>>;
@@ -31,19 +31,19 @@ pub struct Process {
     /// Its standard error.
     pub stderr: Output,
     /// The command and all that it starts.
-    pub tree: Tree,
+    pub tree: ProcessTree,
 }
 
 /// A command and its descendants. They die when this is dropped, or when the host dies.
 ///
 /// Dropping a live tree blocks until they are gone.
-pub struct Tree {
+pub struct ProcessTree {
     /// Absent where an engine runs the helper.
     helper: Option<Pid>,
     lifeline: Arc<UnixStream>,
     status: watch::Receiver<Option<i32>>,
     parent: JoinHandle<()>,
-    _needs: Arc<dyn Send + Sync>,
+    _resources: Arc<dyn Send + Sync>,
 }
 
 /// The helper's ends of its lifeline and of the command's output.
@@ -54,22 +54,22 @@ pub(crate) struct ChildEnds {
 }
 
 impl Process {
-    /// Starts a helper and sends it `orders`. `needs` is kept until the tree is gone.
+    /// Starts a helper and sends it `request`. `resources` is kept until the tree is gone.
     pub(crate) fn start(
         mut helper: process::Command,
-        orders: Vec<u8>,
-        needs: Arc<dyn Send + Sync>,
+        request: Vec<u8>,
+        resources: Arc<dyn Send + Sync>,
     ) -> io::Result<Self> {
         let (started, start) = mpsc::channel();
-        let mut process = Self::on_thread(needs, move |ends, mut line| {
-            // The helper's own environment can be read from inside.
+        let mut process = Self::on_thread(resources, move |ends, mut line| {
+            // The helper gets no environment, since it could be read from inside the sandbox.
             helper.env_clear().stdin(OwnedFd::from(ends.lifeline));
             let child = helper.stdout(ends.stdout).stderr(ends.stderr).spawn();
             drop(helper);
             let mut child = child.map_err(|error| started.send(Err(error))).ok()?;
             let _ = started.send(Ok(Pid::from_child(&child)));
-            // A helper that does not take its orders has ended, and its status says why.
-            let _ = line.write_all(&orders);
+            // If this fails, the helper has already ended, and its exit status says why.
+            let _ = line.write_all(&request);
             child.wait().ok().map(exit_code)
         })?;
         process.tree.helper = Some(start.recv().map_err(io::Error::other)??);
@@ -79,14 +79,14 @@ impl Process {
     /// Has `run` stand in for a helper that is not our child. It gives the exit code once the
     /// tree is gone, and must end the tree when the lifeline closes.
     pub(crate) fn supervise(
-        needs: Arc<dyn Send + Sync>,
+        resources: Arc<dyn Send + Sync>,
         run: impl FnOnce(ChildEnds) -> io::Result<i32> + Send + 'static,
     ) -> io::Result<Self> {
-        Self::on_thread(needs, |ends, _| run(ends).ok())
+        Self::on_thread(resources, |ends, _| run(ends).ok())
     }
 
     fn on_thread(
-        needs: Arc<dyn Send + Sync>,
+        resources: Arc<dyn Send + Sync>,
         run: impl FnOnce(ChildEnds, &UnixStream) -> Option<i32> + Send + 'static,
     ) -> io::Result<Self> {
         let (lifeline, far_end) = UnixStream::pair()?;
@@ -101,12 +101,12 @@ impl Process {
         let parent = thread::Builder::new().name("sandbox".into()).spawn(move || {
             let _ = ended.send(run(ends, &line));
         })?;
-        let tree = Tree { helper: None, lifeline, status, parent, _needs: needs };
+        let tree = ProcessTree { helper: None, lifeline, status, parent, _resources: resources };
         Ok(Self { stdout, stderr, tree })
     }
 }
 
-impl Tree {
+impl ProcessTree {
     /// Waits for the command to exit, at which the rest of the tree is killed.
     ///
     /// Gives its exit code, or 128 plus the signal that ended it. Cancel-safe, and repeatable.
@@ -126,7 +126,7 @@ impl Tree {
 
     fn cut_lifeline(&self) {
         let _ = self.lifeline.shutdown(Shutdown::Both);
-        // Where nothing scopes signals, the command may have stopped its helper.
+        // Where the kernel does not restrict signals, the command may have stopped its helper.
         self.signal(Signal::CONT);
     }
 
@@ -137,11 +137,11 @@ impl Tree {
     }
 }
 
-impl Drop for Tree {
+impl Drop for ProcessTree {
     fn drop(&mut self) {
         self.cut_lifeline();
-        // A process that outlived the removal of the run's folder could write to it again.
-        let deadline = Instant::now() + if self.helper.is_some() { GRACE } else { ENGINES_GRACE };
+        // This waits, since a process that outlived the removal of the run's folder could write to it again.
+        let deadline = Instant::now() + if self.helper.is_some() { GRACE } else { ENGINE_GRACE };
         while !self.parent.is_finished() && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(1));
         }

@@ -27,7 +27,7 @@ pub struct Spec {
     /// Whether to show the repository of which the workspace is a subfolder or a linked worktree.
     pub repository: bool,
     /// Folders to show read-only, each with the place under `HOME` at which it is found.
-    pub lent: Vec<(PathBuf, PathBuf)>,
+    pub linked_folders: Vec<(PathBuf, PathBuf)>,
     /// If given, the only programs that can be executed besides the agent and the shell: names on
     /// `PATH`, and absolute paths.
     pub commands: Option<Vec<PathBuf>>,
@@ -46,7 +46,7 @@ pub struct Spec {
     pub helper: PathBuf,
 }
 
-/// How well a sandbox holds.
+/// What a sandbox enforces, and what it does not.
 #[derive(Clone, Debug)]
 pub struct Isolation {
     /// What enforces it.
@@ -129,7 +129,7 @@ impl Mechanism {
     /// `docker`, `podman`, `bubblewrap`, `namespaces`, `landlock` or `none`.
     pub fn name(self) -> &'static str {
         match self {
-            Self::Container(brand) => brand.name(),
+            Self::Container(kind) => kind.name(),
             Self::Native(Mode::Bubblewrap) => "bubblewrap",
             Self::Native(Mode::Namespaces) => "namespaces",
             Self::Native(Mode::Landlock) => "landlock",

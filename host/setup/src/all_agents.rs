@@ -18,7 +18,7 @@ fn named(agent: Agent) -> (String, Agent) {
 
 /// The agents that come with Checkrein.
 pub async fn own_agents(runtime: &Runtime) -> Result<Agents, CommandError> {
-    Ok(Agent::own(runtime).await?.into_iter().map(named).collect())
+    Ok(Agent::all_bundled(runtime).await?.into_iter().map(named).collect())
 }
 
 impl Setup {

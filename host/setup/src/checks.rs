@@ -39,20 +39,20 @@ pub async fn merged(
     for settings in &all {
         registry.check_loops(settings, mistakes).await;
     }
-    idle_network(&all, mistakes);
+    check_unused_network_keys(&all, mistakes);
     Ok(())
 }
 
 /// A layer may list hosts for another that opens the network, so a list is a mistake only if it is
 /// never in force.
-pub fn idle_network(all: &[&AgentSettings], mistakes: &mut Mistakes) {
+pub fn check_unused_network_keys(all: &[&AgentSettings], mistakes: &mut Mistakes) {
     let place =
         |settings: &AgentSettings, key| settings.written.place_of(&["sandbox", "network", key]);
     let message = "this does nothing while the network is closed. Add `mode: governed` beside it, or remove it.";
     let mut seen = Vec::new();
     for settings in all {
         let sandbox = &settings.sandbox;
-        let Some(key) = sandbox.network.idle_key(sandbox.permits == Some(true)) else { continue };
+        let Some(key) = sandbox.network.unused_key(sandbox.permits == Some(true)) else { continue };
         let mistake = |settings| place(settings, key).map(|place| place.mistake(message));
         let Some(own) = mistake(settings) else { continue };
         let mut open = all.iter().filter(|it| it.sandbox.network.is_open());
@@ -83,8 +83,9 @@ pub fn layer(layer: &AgentSettings, adapters: &[PathBuf], mistakes: &mut Mistake
     if let Some(folder) = layer.working_dir.as_ref().filter(|folder| !folder.is_dir()) {
         mistakes.push(place.under(&["working_dir"]).mistake(no_folder(folder)));
     }
-    let lent = [("skills", &layer.sandbox.skills), ("templates", &layer.sandbox.templates)];
-    for (key, folder) in lent {
+    let linked_folders =
+        [("skills", &layer.sandbox.skills), ("templates", &layer.sandbox.templates)];
+    for (key, folder) in linked_folders {
         if let Some(folder) = folder.as_ref().filter(|folder| !folder.is_dir()) {
             mistakes.push(place.under(&["sandbox", key]).mistake(no_folder(folder)));
         }

@@ -1,4 +1,4 @@
-//! Lays the configuration's layers, the repository's wish and the flags over one another.
+//! Lays the configuration's layers, the repository's choice of agent and the flags over one another.
 
 use checkrein_agent::Agent;
 use checkrein_config::{AgentSettings, CommandError, Config, Source};
@@ -36,8 +36,9 @@ pub fn agent_settings(
     };
     let asked = asked.filter(|_| is_agent).map(|(name, source)| (name.into(), source));
     let agent = written(named, "default").or(asked).or(written(Some(&usual), "default"));
-    // A command that was set beside another agent's name is that agent's. Only a flag can say
-    // whose it is when it stands alone.
+    // A `command` that was set together with another agent's name belongs to that agent, and is not
+    // inherited. One that was set with no name also applies to an agent that a flag chooses, but not to
+    // one that a repository chooses.
     let is_free = usual.default.is_none() && choice.is_none();
     let is_usual = agent.as_ref().is_none_or(|(agent, _)| agent == usual.agent());
     let inherited = written(Some(&usual), "command").filter(|_| is_free || is_usual);
@@ -64,8 +65,8 @@ pub fn layered(
     Ok(settings)
 }
 
-/// Whether any policy of the configuration's own holds. At a server, which has no repository, only
-/// those count that hold for every agent.
+/// Whether the configuration has any policy of its own in force. At a server, which has no repository,
+/// only those count that apply to every agent.
 pub fn has_policies(config: &Config, args: &ConfigOptions, file: Option<&AgentSettings>) -> bool {
     let settings = match args.repository {
         Some(_) => agent_settings(config, args, file),
@@ -74,7 +75,7 @@ pub fn has_policies(config: &Config, args: &ConfigOptions, file: Option<&AgentSe
     config.policies.placed().next().is_some() || settings.is_ok_and(|it| it.has_own_policies())
 }
 
-/// The repository's wish, unless a flag has chosen the agent. Its mistakes count either way.
+/// The repository's choice of agent, unless a flag has chosen the agent. Its mistakes count either way.
 fn choice(
     config: &Config,
     args: &ConfigOptions,

@@ -12,7 +12,7 @@ mod repository;
 mod rule_spec;
 
 pub use all_agents::{Agents, own_agents};
-pub use checks::idle_network;
+pub use checks::check_unused_network_keys;
 pub use layers::agent_settings;
 pub use load::{Setup, UnloadedConfig, builtins};
 pub use modules::module_files;

@@ -66,11 +66,12 @@ impl<'a> UnloadedConfig<'a> {
         Self::of(args, args.config.as_deref().map(read_settings).transpose()?)
     }
 
-    /// For a command that never calls [`Self::load`], which would report the mistakes.
+    /// Like [`Self::read`], but fails on any mistake. It is for a command that never calls
+    /// [`Self::load`], which would report them.
     pub fn checked(args: &'a ConfigOptions) -> Result<Self, CommandError> {
-        let mut draft = Self::read(args)?;
-        draft.mistakes.check()?;
-        Ok(draft)
+        let mut unloaded = Self::read(args)?;
+        unloaded.mistakes.check()?;
+        Ok(unloaded)
     }
 
     /// With this document in the place of the file that `args` names.

@@ -8,7 +8,7 @@ use checkrein_config::{CommandError, Llm, Mistakes, Provider, folders};
 use checkrein_gateway::{Providers, Route};
 use checkrein_wire::ProviderKind;
 
-/// Refuses now whatever would fail at the agent's first request.
+/// Chooses the model, and refuses now whatever would fail at the agent's first request.
 pub async fn choose(
     mut llm: Llm,
     providers: Arc<Providers>,

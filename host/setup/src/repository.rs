@@ -1,4 +1,4 @@
-//! A project's own `.checkrein.yaml`. Whoever wrote the project wrote it, so it may choose the
+//! A project's own `.checkrein.yaml`. It is no more trusted than the project, so it may choose the
 //! agent's program and nothing that would change what that program may do.
 
 use std::path::{Path, PathBuf};
@@ -52,10 +52,10 @@ impl RepositoryChoice {
 
     /// Entries of `agents` apply by the agent's name, so a change of agent must not gain or shed one.
     pub fn check(&self, config: &Config, usual: &str) -> Result<(), Mistakes> {
-        let has_terms =
+        let has_settings =
             |entry: &AgentSettings| entry.written.iter().any(|(key, ..)| key != "command");
         let mut names = [usual, &self.agent].into_iter().filter(|_| usual != self.agent);
-        match names.find(|name| config.agents.get(*name).is_some_and(has_terms)) {
+        match names.find(|name| config.agents.get(*name).is_some_and(has_settings)) {
             None => Ok(()),
             Some(name) => Err(Mistakes::from(self.place.mistake(format!(
                 "a repository cannot choose `{}`, since that would change whether `agents.{name}` \

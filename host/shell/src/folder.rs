@@ -6,7 +6,7 @@ use crate::reader::{Reader, Scope};
 /// Longer than any path that the system accepts.
 const PATH_BYTES: usize = 4_096;
 
-/// The folder after one of two things has happened.
+/// The folder after either of two branches, which is known only if both agree.
 pub fn either(one: &Option<String>, other: &Option<String>) -> Option<String> {
     one.clone().filter(|_| one == other)
 }

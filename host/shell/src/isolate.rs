@@ -5,16 +5,16 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError, mpsc};
 use std::thread::{self, JoinHandle};
 
-use crate::limits::{PATIENCE, Unreadable};
+use crate::limits::{TIMEOUT, Unreadable};
 
-/// Address space: only the pages that are used cost memory.
+/// This only reserves address space: just the pages that are used cost memory.
 const STACK_BYTES: usize = 256 << 20;
 const LATE_WORKERS: usize = 2;
 
 thread_local!(static QUIET: Cell<bool> = const { Cell::new(false) });
 
 /// Calls the parser. If it panics, nothing is printed and the text counts as not parsing.
-pub fn quietly<T>(parse: impl FnOnce() -> T) -> Result<T, Unreadable> {
+pub fn catch_parser_panic<T>(parse: impl FnOnce() -> T) -> Result<T, Unreadable> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let report = panic::take_hook();
@@ -32,8 +32,9 @@ pub fn quietly<T>(parse: impl FnOnce() -> T) -> Result<T, Unreadable> {
 
 /// Runs `work` on a thread of its own, and waits a limited time.
 ///
-/// The tokenizer takes quadratic time on some text that cannot be recognised without it. Such a
-/// worker is left to finish, and no more are started while too many are late.
+/// The tokenizer takes quadratic time on some text, and that text cannot be recognised without
+/// tokenizing it. A worker that runs out of time is left to finish, and no more are started while too
+/// many are late.
 pub fn on_large_stack<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Unreadable> {
@@ -46,7 +47,7 @@ pub fn on_large_stack<T: Send + 'static>(
         .stack_size(STACK_BYTES)
         .spawn(move || _ = sender.send(work()))
         .map_err(|_| Unreadable::Work)?;
-    receiver.recv_timeout(PATIENCE).map_err(|_| {
+    receiver.recv_timeout(TIMEOUT).map_err(|_| {
         late_workers().push(worker);
         Unreadable::Work
     })

@@ -21,21 +21,21 @@ mod words;
 pub use path::normalise;
 pub use reading::{Command, Reading, Word};
 
-use limits::{Budget, Room, Unreadable};
+use limits::{Budget, Limits, Unreadable};
 
 /// Reads `script` as if it started in `directory`. It never fails: what cannot be read is unknown.
 pub fn read(script: &str, directory: &str) -> Reading {
     if script.len() > limits::TEXT_BYTES {
         return Unreadable::Size.into();
     }
-    let mut budget = Budget::new(Room::CALLER);
+    let mut budget = Budget::new(Limits::CALLER);
     let reading = reader::read(script, directory, &mut budget);
     if !budget.exceeded() {
         return reading;
     }
     let (script, directory) = (script.to_owned(), directory.to_owned());
     isolate::on_large_stack(move || {
-        reader::read(&script, &directory, &mut Budget::new(Room::WORKER))
+        reader::read(&script, &directory, &mut Budget::new(Limits::WORKER))
     })
     .unwrap_or_else(Reading::from)
 }

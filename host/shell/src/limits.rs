@@ -11,7 +11,7 @@ pub const UNKNOWNS: usize = 32;
 /// The words that one word's braces may give.
 pub const BRACE_WORDS: usize = 1_024;
 /// The longest that a caller waits.
-pub const PATIENCE: Duration = Duration::from_secs(5);
+pub const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Why some text was not read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,9 +41,9 @@ impl From<Unreadable> for Reading {
     }
 }
 
-/// What a thread can afford.
+/// How much reading one thread may do.
 #[derive(Clone, Copy)]
-pub struct Room {
+pub struct Limits {
     /// Levels of compound commands, substitutions, wrappers and shells, taken together.
     depth: usize,
     /// Occurrences of `$(`, `${` and `$[` in one text. The tokenizer may recurse at each.
@@ -52,25 +52,25 @@ pub struct Room {
     work: usize,
 }
 
-impl Room {
+impl Limits {
     /// Enough for most commands, on a small stack and at once.
     pub const CALLER: Self = Self { depth: 5, expansions: 16, work: 64 << 10 };
     /// The stated limits, which need a large stack.
     pub const WORKER: Self = Self { depth: 32, expansions: 10_000, work: 8 << 20 };
 }
 
-/// What is left of a [`Room`].
+/// What is left of a [`Limits`].
 pub struct Budget {
-    left: Room,
+    left: Limits,
     exceeded: bool,
 }
 
 impl Budget {
-    pub fn new(room: Room) -> Self {
-        Self { left: room, exceeded: false }
+    pub fn new(limits: Limits) -> Self {
+        Self { left: limits, exceeded: false }
     }
 
-    /// Whether anything was refused for want of room.
+    /// Whether anything was refused because a limit was reached.
     pub fn exceeded(&self) -> bool {
         self.exceeded
     }

@@ -6,19 +6,19 @@ use crate::{Command, Reading, Word, normalise, syntax};
 /// Reads a whole script. A loop or a function can run early text late, so the script is read again
 /// if it turns out to do something that bears on the text before it.
 pub fn read(script: &str, directory: &str, budget: &mut Budget) -> Reading {
-    let mut pass = |facts: Facts| {
+    let mut pass = |facts: ScriptFacts| {
         let mut reader = Reader { reading: Reading::default(), facts, budget };
         let directory = (!facts.moves_later).then(|| normalise(directory, None));
         reader.script(script, &mut Scope { directory, ..Scope::default() });
         (reader.reading, reader.facts)
     };
-    let (reading, facts) = pass(Facts::default());
-    if facts.bear_on_earlier_text() { pass(facts).0 } else { reading }
+    let (reading, facts) = pass(ScriptFacts::default());
+    if facts.affect_earlier_text() { pass(facts).0 } else { reading }
 }
 
-/// What a script does somewhere.
+/// What the script does at any point in its text.
 #[derive(Clone, Copy, Default)]
-pub struct Facts {
+pub struct ScriptFacts {
     pub sets_home: bool,
     pub sets_pwd: bool,
     pub sets_cdpath: bool,
@@ -30,14 +30,14 @@ pub struct Facts {
     pub moves_later: bool,
 }
 
-impl Facts {
+impl ScriptFacts {
     pub fn note_variable(&mut self, name: &str) {
         self.sets_home |= name == "HOME";
         self.sets_pwd |= name == "PWD";
         self.sets_cdpath |= name == "CDPATH";
     }
 
-    fn bear_on_earlier_text(self) -> bool {
+    fn affect_earlier_text(self) -> bool {
         self.sets_home || self.sets_pwd || self.sets_cdpath || (self.moves > 0 && self.defers)
     }
 }
@@ -65,7 +65,7 @@ impl Scope {
 
 pub struct Reader<'a> {
     pub reading: Reading,
-    pub facts: Facts,
+    pub facts: ScriptFacts,
     pub budget: &'a mut Budget,
 }
 
@@ -81,7 +81,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Goes one level deeper, if there is room.
+    /// Goes one level deeper, if the budget allows.
     pub fn nested(&mut self, read: impl FnOnce(&mut Self)) {
         match self.budget.descend() {
             Ok(()) => {
@@ -92,15 +92,15 @@ impl Reader<'_> {
         }
     }
 
-    /// Pays for `work`, or records that it is left undone.
-    pub fn afford(&mut self, work: usize) -> bool {
+    /// Takes `work` from the budget. If too little is left, it records an unknown and returns false.
+    pub fn try_spend(&mut self, work: usize) -> bool {
         self.budget.spend(work).map_err(|why| self.unknown(why)).is_ok()
     }
 
     pub fn emit(&mut self, command: Command) {
         if self.reading.commands.len() >= limits::COMMANDS {
             self.unknown(Unreadable::Commands);
-        } else if self.afford(command.size()) {
+        } else if self.try_spend(command.size()) {
             self.reading.commands.push(command);
         }
     }

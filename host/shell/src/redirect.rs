@@ -82,7 +82,7 @@ impl Reader<'_> {
         for word in words {
             let is_descriptor = word.text.chars().all(|c| c.is_ascii_digit() || c == '-');
             let path = locate(word, command);
-            if NOT_FILES.contains(&path.text.as_str()) || !self.afford(path.text.len()) {
+            if NOT_FILES.contains(&path.text.as_str()) || !self.try_spend(path.text.len()) {
                 continue;
             }
             match kind {

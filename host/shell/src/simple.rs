@@ -9,7 +9,7 @@ use crate::reader::{Reader, Scope};
 impl Reader<'_> {
     pub fn simple(&mut self, simple: &ast::SimpleCommand, scope: &mut Scope) {
         let mut launch = Launch::new(scope);
-        if !self.afford(launch.command.size()) {
+        if !self.try_spend(launch.command.size()) {
             return;
         }
         let first = self.reading.commands.len();

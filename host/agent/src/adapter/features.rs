@@ -1,4 +1,4 @@
-//! The settings that an adapter is shown, and the secrets that it is not.
+//! The settings that are passed to an adapter, and the search secrets, which are kept from it.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 /// A run's settings with their defaults filled in.
 #[derive(Clone)]
 pub struct Features {
-    /// What `run.settings` gives.
+    /// The settings as the adapter reads them from `run.settings`.
     pub shown: Value,
     /// The host's variable for each search credential in the configuration.
     pub configured: BTreeMap<String, String>,
-    /// The values of the granted ones by their secret's name, once they have been read.
+    /// The values of the granted credentials by their secret's name, once they have been read.
     pub secrets: BTreeMap<String, Secret>,
 }
 
@@ -64,7 +64,7 @@ impl Features {
         Self { shown, configured, secrets: BTreeMap::new() }
     }
 
-    /// Reads the granted secrets from the environment, and withdraws each that is not there.
+    /// Reads the granted secrets from the environment, and withdraws the grant of each that is not set.
     pub fn with_secrets(mut self) -> Self {
         for (key, variable) in &self.configured {
             let grant = &mut self.shown["web_search"]["credentials"][key];

@@ -1,4 +1,4 @@
-//! Gives every setting that has a value its line in the manifest.
+//! Completes a launch's manifest, which says how each setting reaches the agent.
 
 use std::collections::BTreeMap;
 use std::iter::successors;
@@ -10,16 +10,17 @@ use super::features::{Features, secret_name};
 
 const CREDENTIALS: &str = "web_search.credentials";
 
-/// Replaces the adapter's entries with one for each setting, and warns of each setting that asks
-/// for something and does not get it. With search off, its other keys ask for nothing.
+/// Replaces the adapter's entries with one for each setting, and warns of each setting that differs
+/// from its default and has no effect on this agent. With search off, the other search keys get no
+/// warning.
 pub fn complete(launch: &mut Launch, agent: &str, features: &Features) {
-    let (said, usual) = (std::mem::take(&mut launch.manifest), fields(&Features::default()));
+    let (declared, defaults) = (std::mem::take(&mut launch.manifest), fields(&Features::default()));
     let mut entries = Vec::new();
     for (field, value) in fields(features) {
         let mut keys = successors(Some(&*field), |key| Some(key.rsplit_once('.')?.0));
-        let entry = keys.find_map(|key| said.get(key)).cloned();
-        let is_chosen = usual.get(&field) != Some(&value);
-        entries.push((field, entry.unwrap_or(unusable("it has no such setting")), is_chosen));
+        let entry = keys.find_map(|key| declared.get(key)).cloned();
+        let is_chosen = defaults.get(&field) != Some(&value);
+        entries.push((field, entry.unwrap_or(not_applicable("it has no such setting")), is_chosen));
     }
     for key in features.configured.keys() {
         entries.push((format!("{CREDENTIALS}.{key}"), credential(launch, key, features), true));
@@ -27,7 +28,7 @@ pub fn complete(launch: &mut Launch, agent: &str, features: &Features) {
     for (field, mut entry, is_chosen) in entries {
         let is_detail = field.starts_with("web_search.") && field != "web_search.enabled";
         if is_detail && !features.is_searching() {
-            entry = unusable("search is off");
+            entry = not_applicable("search is off");
         } else if is_chosen && entry.delivery == Delivery::NotApplicable {
             let note = &entry.note;
             launch.warnings.push(format!("`agent.{field}` has no effect on {agent}: {note}."));
@@ -36,21 +37,22 @@ pub fn complete(launch: &mut Launch, agent: &str, features: &Features) {
     }
 }
 
-/// Goes by what the launch does with the secret, whatever the adapter says.
+/// The entry for one search credential. It goes by whether the launch really puts the secret in the
+/// environment, and not by what the adapter's manifest claims.
 fn credential(launch: &Launch, key: &str, features: &Features) -> ManifestEntry {
     let secret = secret_name(key);
     if !features.granted().any(|granted| granted == secret) {
-        // Its name is left out, in case that is the secret itself.
-        return unusable("the environment variable that it names is not set");
+        // The variable's name is left out, in case the secret itself was pasted in its place.
+        return not_applicable("the environment variable that it names is not set");
     }
     let wanted = EnvValue::Secret { secret };
     match launch.env.iter().find(|(_, value)| **value == wanted) {
         Some((name, _)) => ManifestEntry { delivery: Delivery::Injected, note: name.clone() },
-        None => unusable("it does not search with that provider"),
+        None => not_applicable("it does not search with that provider"),
     }
 }
 
-fn unusable(note: &str) -> ManifestEntry {
+fn not_applicable(note: &str) -> ManifestEntry {
     ManifestEntry { delivery: Delivery::NotApplicable, note: note.into() }
 }
 

@@ -54,7 +54,7 @@ pub struct CliAgent {
     pub session_header: Option<String>,
 }
 
-/// The adapter behind every pack.
+/// Loads the renderer: the one adapter that interprets every pack.
 pub async fn renderer(runtime: &Runtime) -> Result<Adapter, RunError> {
     Adapter::load(&runtime.trusting(&Trust::default()), RENDERER)
         .await
@@ -68,7 +68,7 @@ pub fn pack_component(folder: &Path) -> Result<Vec<u8>, String> {
 }
 
 /// A model that no provider serves, with limits that every pack accepts.
-pub fn unrouted(model: &str, wire: Wire) -> Route {
+pub fn sample_route(model: &str, wire: Wire) -> Route {
     let (context_window, max_output_tokens) = (Some(200_000), Some(8_000));
     let facts = ModelFacts { context_window, max_output_tokens, ..ModelFacts::default() };
     Route { provider: String::new(), model: model.into(), wire, facts, scripted: false }
@@ -112,13 +112,13 @@ impl CliAgent {
         };
         let agent = Self::new(adapter, name_of(path), pack).await?;
         for wire in &agent.description.wires {
-            agent.checked(sample_run(&unrouted("model", *wire))).await?;
+            agent.checked(sample_run(&sample_route("model", *wire))).await?;
         }
         Ok(agent)
     }
 
     async fn new(adapter: Adapter, name: &str, pack: String) -> Result<Self, String> {
-        // This key is the host's own, so no adapter is shown it.
+        // Only the host uses `session_header`, so it is removed before an adapter sees the pack.
         let mut pack: Value = serde_json::from_str(&pack).map_err(|error| error.to_string())?;
         let session_header =
             pack.as_object_mut().and_then(|keys| keys.shift_remove("session_header"));
@@ -179,9 +179,9 @@ impl CliAgent {
         self.features.secrets.values().fold(text.into(), |text, secret| secret.scrub(&text))
     }
 
-    /// The gateway, which no search credential reaches.
-    pub fn guard(&self, gateway: Router) -> Router {
-        scrub::behind(gateway, self.features.secrets.values())
+    /// Wraps the gateway so that search credentials are removed from each request first.
+    pub fn with_scrubbing(&self, gateway: Router) -> Router {
+        scrub::with_scrubbing(gateway, self.features.secrets.values())
     }
 }
 

@@ -15,16 +15,17 @@ use checkrein_gateway::BODY_LIMIT;
 use checkrein_model::Secret;
 use serde_json::Value;
 
-/// A shorter value, such as a user's name, may as well be a word of the request itself.
-const SHORTEST: usize = 12;
+/// Shorter secrets, such as a user name, are not scrubbed, since they could also be ordinary words of
+/// the request.
+const MIN_SECRET_BYTES: usize = 12;
 
-pub fn behind<'a>(gateway: Router, secrets: impl Iterator<Item = &'a Secret>) -> Router {
+pub fn with_scrubbing<'a>(gateway: Router, secrets: impl Iterator<Item = &'a Secret>) -> Router {
     let in_json = |secret: &Secret| {
         let quoted = Value::from(secret.expose()).to_string();
         Secret::new(&quoted[1..quoted.len() - 1])
     };
     let secrets: Arc<[Secret]> =
-        secrets.filter(|secret| secret.expose().len() >= SHORTEST).map(in_json).collect();
+        secrets.filter(|secret| secret.expose().len() >= MIN_SECRET_BYTES).map(in_json).collect();
     if secrets.is_empty() {
         return gateway;
     }

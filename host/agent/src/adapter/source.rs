@@ -18,7 +18,7 @@ pub fn name(path: &Path) -> &str {
 
 /// A folder's `pack.yaml`, with each file that its `templates` names moved into `files`.
 pub fn pack(folder: &Path) -> Result<Value, String> {
-    let mut pack = structure(folder, "pack.yaml")?;
+    let mut pack = read_structured(folder, "pack.yaml")?;
     let members = pack.as_object_mut().ok_or("pack.yaml must hold a map")?;
     let Some(templates) = members.remove("templates") else { return Ok(pack) };
     let misshapen = || {
@@ -30,8 +30,8 @@ pub fn pack(folder: &Path) -> Result<Value, String> {
     for (path, file) in templates.ok_or_else(misshapen)? {
         let file = file.as_str().ok_or_else(misshapen)?;
         let template = match file.rsplit_once('.') {
-            Some((_, "json" | "yaml" | "yml")) => structure(folder, file)?,
-            _ => decode(&inside(folder, file)?)
+            Some((_, "json" | "yaml" | "yml")) => read_structured(folder, file)?,
+            _ => decode(&read_inside(folder, file)?)
                 .map_err(|line| format!("line {line} of `{file}` is not UTF-8 text"))?
                 .into(),
         };
@@ -42,13 +42,13 @@ pub fn pack(folder: &Path) -> Result<Value, String> {
     Ok(pack)
 }
 
-fn structure(folder: &Path, file: &str) -> Result<Value, String> {
-    let document = Document::parse(&folder.join(file), &inside(folder, file)?);
+fn read_structured(folder: &Path, file: &str) -> Result<Value, String> {
+    let document = Document::parse(&folder.join(file), &read_inside(folder, file)?);
     Ok(document.map_err(|mistake| mistake.to_string())?.value().clone())
 }
 
-/// A file that is still in the folder once every link has been followed.
-fn inside(folder: &Path, file: &str) -> Result<Vec<u8>, String> {
+/// Reads a file, provided that it is still in the folder once every link has been followed.
+fn read_inside(folder: &Path, file: &str) -> Result<Vec<u8>, String> {
     let real = |path: &Path| {
         path.canonicalize().map_err(|error| format!("`{file}` cannot be read: {error}"))
     };

@@ -30,7 +30,7 @@ async fn pack(name: &str, settings: Value) -> CliAgent {
 }
 
 fn usual_run(agent: &CliAgent) -> ResolvedRun {
-    sample_run(&unrouted("m", agent.description.wires[0]))
+    sample_run(&sample_route("m", agent.description.wires[0]))
 }
 
 async fn launch(name: &str, settings: Value) -> Launch {
@@ -87,7 +87,7 @@ async fn in_every_pack_an_awkward_value_changes_nothing_but_its_own_place() {
                 let run = ResolvedRun {
                     prompt: text.into(),
                     workspace: format!("/{text}"),
-                    ..sample_run(&unrouted(text, wire))
+                    ..sample_run(&sample_route(text, wire))
                 };
                 parsed(&agent.render(run).await.unwrap())
             };

@@ -3,8 +3,8 @@
 use checkrein_config::ShellSettings;
 use serde_json::{Map, Value, json};
 
-use super::permit::{BEYOND, Rights};
-use super::tools::USUAL_SECONDS;
+use super::permit::{BEYOND_SANDBOX, Rights};
+use super::tools::DEFAULT_SECONDS;
 
 /// A tool's name, description and parameter schema.
 pub type Definition = (&'static str, &'static str, Value);
@@ -16,7 +16,7 @@ pub fn definitions(shell: &ShellSettings, permits: bool, has_ast_grep: bool) -> 
         json!({"type": "object", "properties": properties, "required": names})
     };
     let mut command = strings(&["command"]);
-    let usual = format!("The default is {}.", shell.timeout_seconds.unwrap_or(USUAL_SECONDS));
+    let usual = format!("The default is {}.", shell.timeout_seconds.unwrap_or(DEFAULT_SECONDS));
     command["properties"]["timeout_seconds"] = json!({"type": "integer", "description": usual});
     for (name, schema) in Rights::parameters().into_iter().filter(|_| permits) {
         command["properties"][name] = schema;
@@ -42,7 +42,8 @@ pub fn definitions(shell: &ShellSettings, permits: bool, has_ast_grep: bool) -> 
     }));
     for (.., schema) in tools.iter_mut().skip(1).filter(|_| permits) {
         let description = "True only if the sandbox does not give this path. It is reviewed first.";
-        schema["properties"][BEYOND] = json!({"type": "boolean", "description": description});
+        schema["properties"][BEYOND_SANDBOX] =
+            json!({"type": "boolean", "description": description});
     }
     tools
 }

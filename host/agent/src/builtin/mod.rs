@@ -16,7 +16,7 @@ use serde_json::Value;
 use tower::ServiceExt;
 
 use crate::context::RunContext;
-use crate::instructions::{Instructions, standing_notes};
+use crate::instructions::{Instructions, notes_from_settings};
 use crate::sandbox::{RunSandbox, SandboxAccess};
 use crate::{Governor, RunError};
 use definitions::{Definition, definitions};
@@ -62,8 +62,10 @@ impl Builtin {
         settings: &AgentSettings,
         prompt: &str,
     ) -> Result<(), String> {
-        let system =
-            format!("Answer from the prompt alone. You have no tools.{}", standing_notes(settings));
+        let system = format!(
+            "Answer from the prompt alone. You have no tools.{}",
+            notes_from_settings(settings)
+        );
         let mut conversation = dialogue(governor.route(), system, Vec::new()).without_tools();
         conversation.user(prompt);
         let mut caller = Self::of(governor, conversation);

@@ -12,9 +12,9 @@ use crate::RunError;
 use crate::context::RunContext;
 use crate::sandbox::{RunSandbox, SandboxAccess, SandboxFactory};
 
-const MOST_OF_EACH: usize = 8;
+const MAX_OF_EACH: usize = 8;
 /// The parameter by which a file tool asks for its own path.
-pub const BEYOND: &str = "beyond_sandbox";
+pub const BEYOND_SANDBOX: &str = "beyond_sandbox";
 const KERNEL_FOLDERS: [&str; 3] = ["/dev", "/proc", "/sys"];
 
 /// What a shell call asks for.
@@ -33,7 +33,7 @@ impl Rights {
             let description = format!(
                 "Only if the sandbox lacks them: {what} for this one call. It is reviewed first."
             );
-            json!({"type": "array", "items": {"type": "string"}, "maxItems": MOST_OF_EACH, "description": description})
+            json!({"type": "array", "items": {"type": "string"}, "maxItems": MAX_OF_EACH, "description": description})
         };
         [
             ("read_roots", list("absolute paths to read")),
@@ -47,29 +47,34 @@ impl Rights {
     }
 }
 
-/// The permit is spent before anything runs. If the wider sandbox cannot be made, the run fails.
+/// Runs a tool call, in a wider sandbox if it asks for more rights and has a permit. The permit is
+/// spent before anything runs. If the wider sandbox cannot be made, the run fails.
 pub async fn run(
     call: &ToolCall,
     tool: Tool,
     context: RunContext<'_>,
-    usual: &RunSandbox,
+    run_sandbox: &RunSandbox,
 ) -> Result<ToolResult, RunError> {
     let RunContext { sandboxes, governor, .. } = context;
-    let wanted = usual.access.permits.then(|| wanted(&tool, &usual.access, &sandboxes.workspace));
+    let wanted = run_sandbox
+        .access
+        .permits
+        .then(|| wanted(&tool, &run_sandbox.access, &sandboxes.workspace));
     let Some(rights) = wanted.filter(|rights| *rights != Rights::default()) else {
-        return tool.run(&*usual.sandbox, context).await;
+        return tool.run(&*run_sandbox.sandbox, context).await;
     };
     if !governor.spend_permit(call).await? {
         if matches!(tool, Tool::Shell { .. })
-            || call.argument(BEYOND).is_some_and(|it| it.raw() == "true")
+            || call.argument(BEYOND_SANDBOX).is_some_and(|it| it.raw() == "true")
         {
             return Ok(Err("no policy approved those rights, so nothing was run".into()));
         }
-        // The sandbox shows more than it promises, such as the system's files and its own `/tmp`.
-        return tool.run(&*usual.sandbox, context).await;
+        // The call may still work without a permit, since the sandbox also shows paths that
+        // `SandboxAccess` does not list, such as the system's files and its own `/tmp`.
+        return tool.run(&*run_sandbox.sandbox, context).await;
     }
     let access = match widened(
-        usual.access.clone(),
+        run_sandbox.access.clone(),
         rights,
         matches!(tool, Tool::Write { .. }),
         sandboxes,
@@ -81,7 +86,7 @@ pub async fn run(
     wider.with_network(governor, tool.run(&*wider.sandbox, context)).await
 }
 
-/// A file tool asks for its own path, if that lies beyond the terms.
+/// The rights that a call needs. A file tool needs its own path, if that lies outside `access`.
 fn wanted(tool: &Tool, access: &SandboxAccess, workspace: &Path) -> Rights {
     let writable = || access.write_paths.iter().chain(&access.memory).map(PathBuf::as_path);
     let beyond = |path: &String, roots: Vec<&Path>| {
@@ -108,8 +113,8 @@ fn widened(
     sandboxes: &SandboxFactory,
 ) -> Result<SandboxAccess, String> {
     let Rights { read_roots, writable_roots, network_hosts } = rights;
-    if [&read_roots, &writable_roots, &network_hosts].iter().any(|list| list.len() > MOST_OF_EACH) {
-        return Err(format!("each list of rights can have {MOST_OF_EACH} entries"));
+    if [&read_roots, &writable_roots, &network_hosts].iter().any(|list| list.len() > MAX_OF_EACH) {
+        return Err(format!("each list of rights can have {MAX_OF_EACH} entries"));
     }
     if !network_hosts.is_empty() {
         access.network.permit(network_hosts)?;
@@ -123,7 +128,8 @@ fn widened(
         if path.iter().any(|part| part == ".git") {
             return Err(format!("{written} is git's own, and no permit covers it"));
         }
-        // Only what exists can be mounted, and its folder would be more than was approved.
+        // Only what exists can be mounted, and mounting its folder would grant more than was approved.
+        // So the file is created first.
         if creates && path.symlink_metadata().is_err() {
             existing(path.parent().unwrap_or(&path).into())?;
             File::create_new(&path)
@@ -160,7 +166,8 @@ fn grantable(written: &str, sandboxes: &SandboxFactory) -> Result<PathBuf, Strin
     Err(format!("{written} {refusal}"))
 }
 
-/// A link would lead to something other than what was approved.
+/// Checks that the path exists and has no link in it, since a link would lead to something other than
+/// what was approved.
 fn existing(path: PathBuf) -> Result<PathBuf, String> {
     match path.canonicalize() {
         Ok(real) if real == path => Ok(path),

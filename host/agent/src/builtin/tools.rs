@@ -17,18 +17,19 @@ use crate::context::RunContext;
 use crate::script::{script, shell_command};
 use crate::{RunError, capture};
 
-pub const USUAL_SECONDS: u64 = 60;
-const MOST_SECONDS: u64 = 86_400;
+pub const DEFAULT_SECONDS: u64 = 60;
+const MAX_SECONDS: u64 = 86_400;
 const SHOWN_BYTES: usize = 64 << 10;
 const EDITABLE_BYTES: usize = 16 << 20;
 
 const READ: &str = r#"cat < "$1""#;
 const WRITE: &str = r#"mkdir -p -- "$(dirname -- "$1")" && cat > "$1""#;
-/// A project's own configuration could name a library to load. Status 1 is also for no match.
+/// The project's ast-grep configuration is ignored, since it could name a library to load. Status 1
+/// counts as success, since it also means that nothing matched.
 const AST_SEARCH: &str = r#"test -e "$3" || { echo "there is no $3"; exit 2; }
 ast-grep run --config=/dev/null --color=never --heading=never "--pattern=$1" "--lang=$2" -- "$3" 2>&1 || test $? = 1"#;
 
-/// What the model is told. An error is the tool's, not the run's.
+/// What the model is told of a call. An error means that the tool failed, and the run goes on.
 pub type ToolResult = Result<String, String>;
 
 #[derive(Deserialize)]
@@ -78,7 +79,7 @@ impl Tool {
     ) -> Result<ToolResult, RunError> {
         let settings = &context.sandboxes.settings.shell;
         let mut shell =
-            Shell { sandbox, cancellation: context.cancellation, seconds: USUAL_SECONDS };
+            Shell { sandbox, cancellation: context.cancellation, seconds: DEFAULT_SECONDS };
         let shown = |output: Result<Excerpt, String>, nothing: &str| {
             output
                 .map(Excerpt::text)
@@ -86,8 +87,9 @@ impl Tool {
         };
         match self {
             Self::Shell { command, timeout_seconds, .. } => {
-                let seconds = timeout_seconds.or(settings.timeout_seconds).unwrap_or(USUAL_SECONDS);
-                shell.seconds = seconds.clamp(1, MOST_SECONDS);
+                let seconds =
+                    timeout_seconds.or(settings.timeout_seconds).unwrap_or(DEFAULT_SECONDS);
+                shell.seconds = seconds.clamp(1, MAX_SECONDS);
                 Ok(shown(
                     shell.run(shell_command(settings, command), SHOWN_BYTES).await?,
                     "(no output)",

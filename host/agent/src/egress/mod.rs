@@ -25,12 +25,12 @@ use tokio::time::{sleep, timeout};
 use self::request::Request;
 use crate::{Judged, RunError};
 
-/// More wait their turn.
-const MOST_CONNECTIONS: usize = 128;
-const MOST_HEAD_BYTES: usize = 32 << 10;
-const MOST_ADDRESSES: usize = 8;
-/// For a request's head, for a lookup, and for connecting to each address.
-const PATIENCE: Duration = Duration::from_secs(15);
+/// Further connections are not accepted until one of these has closed.
+const MAX_CONNECTIONS: usize = 128;
+const MAX_HEAD_BYTES: usize = 32 << 10;
+const MAX_ADDRESSES: usize = 8;
+/// The time allowed for each of these: reading a request's head, a lookup, and connecting to one address.
+const STEP_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long to let descriptors free up after a failed accept.
 const BACK_OFF: Duration = Duration::from_millis(50);
 
@@ -88,8 +88,8 @@ where
         let mut open = FuturesUnordered::new();
         loop {
             tokio::select! {
-                accepted = listener.accept(), if open.len() < MOST_CONNECTIONS => match accepted {
-                    Ok((client, _)) => open.push(self.attend(client)),
+                accepted = listener.accept(), if open.len() < MAX_CONNECTIONS => match accepted {
+                    Ok((client, _)) => open.push(self.serve_client(client)),
                     Err(_) => sleep(BACK_OFF).await,
                 },
                 Some(()) = open.next() => {}
@@ -97,14 +97,14 @@ where
         }
     }
 
-    async fn attend(&self, mut client: UnixStream) {
+    async fn serve_client(&self, mut client: UnixStream) {
         let mut received = Vec::new();
-        let head = timeout(PATIENCE, read_head(&mut client, &mut received)).await;
+        let head = timeout(STEP_TIMEOUT, read_head(&mut client, &mut received)).await;
         let opened = match head.unwrap_or(Err(Refusal::Overlong)) {
             Ok(request) => tokio::select! {
                 server = self.open(&request.to) => server.map(|server| (request, server)),
                 // Dropping the judgement withdraws its question.
-                () = hang_up(&mut client, &mut received) => return,
+                () = until_hang_up(&mut client, &mut received) => return,
             },
             Err(refusal) => Err(refusal),
         };
@@ -121,7 +121,7 @@ where
                 if matches!(refusal, Refusal::Unlisted(_) | Refusal::Private(_)) {
                     tracing::warn!("{refusal}");
                 }
-                _ = timeout(PATIENCE, client.write_all(refusal.response().as_bytes())).await;
+                _ = timeout(STEP_TIMEOUT, client.write_all(refusal.response().as_bytes())).await;
             }
         }
     }
@@ -136,11 +136,11 @@ where
         let admission = judged.await.map_err(|_| Refusal::Unjudged)?;
         admission.map_err(Refusal::Denied)?;
 
-        let found = timeout(PATIENCE, lookup_host((to.host.as_str(), to.port))).await;
+        let found = timeout(STEP_TIMEOUT, lookup_host((to.host.as_str(), to.port))).await;
         let found = found.map_err(io::Error::from)??;
         let mut refusal = Refusal::Private(to.host.clone());
-        for address in found.filter(|it| may_reach(self.settings, *it)).take(MOST_ADDRESSES) {
-            let attempt = timeout(PATIENCE, TcpStream::connect(address)).await;
+        for address in found.filter(|it| may_reach(self.settings, *it)).take(MAX_ADDRESSES) {
+            let attempt = timeout(STEP_TIMEOUT, TcpStream::connect(address)).await;
             match attempt.unwrap_or_else(|elapsed| Err(elapsed.into())) {
                 Ok(server) => return Ok(server.set_nodelay(true).map(|()| server)?),
                 Err(error) => refusal = error.into(),
@@ -156,7 +156,7 @@ fn may_reach(settings: &NetworkSettings, address: SocketAddr) -> bool {
 }
 
 async fn read_head(client: &mut UnixStream, received: &mut Vec<u8>) -> Result<Request, Refusal> {
-    while received.len() < MOST_HEAD_BYTES {
+    while received.len() < MAX_HEAD_BYTES {
         if !read_more(client, received).await {
             return Err(Refusal::Malformed);
         }
@@ -168,8 +168,8 @@ async fn read_head(client: &mut UnixStream, received: &mut Vec<u8>) -> Result<Re
 }
 
 /// Returns once the client has gone. What it sends meanwhile is kept, while there is room.
-async fn hang_up(client: &mut UnixStream, received: &mut Vec<u8>) {
-    while received.len() < MOST_HEAD_BYTES {
+async fn until_hang_up(client: &mut UnixStream, received: &mut Vec<u8>) {
+    while received.len() < MAX_HEAD_BYTES {
         if !read_more(client, received).await {
             return;
         }
@@ -179,6 +179,6 @@ async fn hang_up(client: &mut UnixStream, received: &mut Vec<u8>) {
 
 /// Says whether the client is still there. Cancel-safe.
 async fn read_more(client: &mut UnixStream, received: &mut Vec<u8>) -> bool {
-    let room = MOST_HEAD_BYTES - received.len();
+    let room = MAX_HEAD_BYTES - received.len();
     client.take(room as u64).read_buf(received).await.is_ok_and(|length| length > 0)
 }

@@ -7,7 +7,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, split};
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
-pub const LONGEST_SILENCE: Duration = Duration::from_secs(300);
+pub const IDLE_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// `first` goes to the server before anything that the client sends.
 pub async fn relay(
@@ -21,7 +21,7 @@ pub async fn relay(
         let out = carry(first.chain(from_client), to_server, &moved);
         tokio::try_join!(out, carry(from_server, to_client, &moved))
     };
-    let silence = async { while timeout(LONGEST_SILENCE, moved.notified()).await.is_ok() {} };
+    let silence = async { while timeout(IDLE_TIMEOUT, moved.notified()).await.is_ok() {} };
     tokio::select! {
         _ = both_ways => {}
         () = silence => {}

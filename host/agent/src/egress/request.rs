@@ -5,8 +5,8 @@ use url::{Position, Url};
 
 use super::Refusal;
 
-const MOST_HEADERS: usize = 128;
-/// Meant for the proxy, or written anew by it.
+const MAX_HEADERS: usize = 128;
+/// The headers that are not passed on, because they are meant for the proxy or it writes them itself.
 const DROPPED: [&str; 5] =
     ["connection", "host", "keep-alive", "proxy-authorization", "proxy-connection"];
 
@@ -21,7 +21,7 @@ pub struct Request {
 impl Request {
     /// Gives none while the head is incomplete.
     pub fn parse(bytes: &[u8]) -> Result<Option<Self>, Refusal> {
-        let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
+        let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
         let mut request = httparse::Request::new(&mut headers);
         let status = request.parse(bytes).map_err(|_| Refusal::Malformed)?;
         let (httparse::Status::Complete(length), Some(method), Some(target)) =
@@ -40,7 +40,7 @@ impl Request {
         let path = &url[Position::BeforePath..Position::AfterQuery];
         let host = &url[Position::BeforeHost..Position::AfterPort];
         let version = request.version.unwrap_or(1);
-        // A client would use an open connection for its next request, whatever that one's host.
+        // `Connection: close` keeps the client from reusing the connection for a request to another host.
         let mut head =
             format!("{method} {path} HTTP/1.{version}\r\nHost: {host}\r\nConnection: close\r\n")
                 .into_bytes();

@@ -85,7 +85,7 @@ async fn exchange(block: Value, allowed: bool, request: &str) -> (String, Vec<St
         String::from_utf8(answer).unwrap()
     };
     let egress = Egress { settings: &settings, judge };
-    let ((), answer) = tokio::join!(egress.attend(far_end), ask);
+    let ((), answer) = tokio::join!(egress.serve_client(far_end), ask);
     (answer, judged.lock().unwrap().clone())
 }
 
@@ -137,7 +137,7 @@ async fn a_plain_request_goes_on_under_the_host_that_was_judged() {
 
 #[tokio::test(start_paused = true)]
 async fn a_head_that_is_malformed_endless_or_unfinished_is_refused_unjudged() {
-    let endless = format!("GET http://a.example/{}", "a".repeat(MOST_HEAD_BYTES));
+    let endless = format!("GET http://a.example/{}", "a".repeat(MAX_HEAD_BYTES));
     for (request, words) in [
         ("GET / HTTP/1.1\r\n\r\n", "This is a proxy"),
         ("GET ftp://a.example/ HTTP/1.1\r\n\r\n", "This is a proxy"),
@@ -157,7 +157,7 @@ async fn a_hang_up_withdraws_the_question() {
     let (mut client, far_end) = UnixStream::pair().unwrap();
     client.write_all(b"CONNECT a.example:443 HTTP/1.1\r\n\r\n").await.unwrap();
     client.shutdown().await.unwrap();
-    Egress { settings: &settings, judge: |_| std::future::pending() }.attend(far_end).await;
+    Egress { settings: &settings, judge: |_| std::future::pending() }.serve_client(far_end).await;
     assert_eq!(client.read(&mut [0]).await.unwrap(), 0);
 }
 
@@ -166,5 +166,5 @@ async fn a_silent_connection_is_closed() {
     let ((_client, near), (far, _server)) = (tokio::io::duplex(8), tokio::io::duplex(8));
     let started = tokio::time::Instant::now();
     relay::relay(near, far, b"").await;
-    assert_eq!(started.elapsed(), relay::LONGEST_SILENCE);
+    assert_eq!(started.elapsed(), relay::IDLE_TIMEOUT);
 }

@@ -15,7 +15,7 @@ pub use local::LocalGovernor;
 
 use crate::RunError;
 
-/// Something as the policies left it, or why they refused it.
+/// A value with any changes that the policies made to it, or their objection if they refused it.
 pub type Judged<T> = Result<T, Objection>;
 
 /// One open session, as a run uses it. Any error fails the run.
@@ -33,7 +33,7 @@ pub trait Governor: Send + Sync {
     /// What the agent sends to [`Self::gateway`] in place of a provider's key.
     fn token(&self) -> &Secret;
 
-    /// Judges the start of the run, and gives the event as each policy that changed it left it.
+    /// Judges the start of the run, and gives each version of the event that a policy's change produced.
     async fn start(&self, event: Event) -> Result<Judged<Vec<Arc<Event>>>, RunError>;
 
     /// Judges the user's prompt.
@@ -61,7 +61,7 @@ pub trait Governor: Send + Sync {
     async fn conceal(&self, text: &str) -> Result<String, RunError>;
 
     /// Returns only if the run can no longer be governed.
-    async fn lost(&self) -> RunError {
+    async fn until_lost(&self) -> RunError {
         std::future::pending().await
     }
 

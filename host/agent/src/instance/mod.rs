@@ -41,7 +41,9 @@ impl AgentInstance {
             None => Worker::Builtin(Builtin::new(context, &run_sandbox.access, &instructions)),
             Some((agent, program)) => {
                 let socket = UnixListener::bind(sandbox.gateway_socket())?;
-                listener.spawn(axum::serve(socket, agent.guard(governor.gateway())).into_future());
+                listener.spawn(
+                    axum::serve(socket, agent.with_scrubbing(governor.gateway())).into_future(),
+                );
                 let run = ResolvedRun {
                     prompt: String::new(),
                     gateway_url: sandbox.gateway_url(),
@@ -59,8 +61,8 @@ impl AgentInstance {
         Ok(Self { worker, run_sandbox, _listener: listener })
     }
 
-    /// A program reads the project's settings whenever it starts. So once a turn has made a file that
-    /// would be hidden, the next one needs a new sandbox.
+    /// A program reads the project's settings whenever it starts. So if a turn has made a file that
+    /// should be hidden, this replaces the sandbox before the next turn.
     pub async fn renew(&mut self, context: RunContext<'_>) -> Result<(), RunError> {
         let Worker::Cli(old) = &self.worker else { return Ok(()) };
         if old.task.is_none() {

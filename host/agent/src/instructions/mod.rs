@@ -1,4 +1,5 @@
-//! What the settings have an agent told, and what they need of its sandbox.
+//! The instructions that the settings add to an agent's prompt, and checks that the sandbox has what
+//! those settings need.
 
 mod project;
 
@@ -10,7 +11,7 @@ use crate::sandbox::{RunSandbox, SandboxFactory};
 use crate::script::script;
 use crate::{RunError, capture};
 
-/// How much of the memory's first file an agent is given.
+/// How much of `MEMORY.md` an agent is given.
 const MEMORY_BYTES: usize = 16 << 10;
 
 pub struct Instructions {
@@ -21,7 +22,8 @@ pub struct Instructions {
 }
 
 impl Instructions {
-    /// It looks from inside the sandbox, where no link that an agent has left leads anywhere new.
+    /// Collects the instructions. Files are read from inside the sandbox, so that a link that an agent
+    /// has left cannot expose a file of the host.
     pub async fn gather(
         sandboxes: &SandboxFactory,
         run_sandbox: &RunSandbox,
@@ -45,15 +47,15 @@ impl Instructions {
         {
             return Err(RunError::Shell(program.clone()));
         }
-        let mut notes = standing_notes(settings);
+        let mut notes = notes_from_settings(settings);
         let sandbox = &*run_sandbox.sandbox;
-        let printing = sandboxes
+        let print_command = sandboxes
             .cli
             .is_none()
-            .then(|| project::printing(&sandboxes.workspace, sandbox.home()));
-        if let Some(command) = printing.flatten() {
+            .then(|| project::print_command(&sandboxes.workspace, sandbox.home()));
+        if let Some(command) = print_command.flatten() {
             let printed =
-                capture::run(sandbox, command, project::MOST_BYTES, cancellation.wait()).await?;
+                capture::run(sandbox, command, project::MAX_BYTES, cancellation.wait()).await?;
             notes += &printed.stdout.in_whole_words().text();
         }
         if let Some(folder) = &run_sandbox.access.memory {
@@ -78,7 +80,7 @@ impl Instructions {
 }
 
 /// The notes that need no sandbox.
-pub fn standing_notes(settings: &AgentSettings) -> String {
+pub fn notes_from_settings(settings: &AgentSettings) -> String {
     let date = settings.date_at(Timestamp::now());
     let notes = [
         settings.language.as_ref().map(|it| format!("Write to the user in this language: {it}.")),

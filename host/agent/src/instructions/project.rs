@@ -8,8 +8,8 @@ use checkrein_sandbox::Command;
 use crate::script::script;
 
 /// How much of all this the agent is given.
-pub const MOST_BYTES: usize = 64 << 10;
-const MOST_LISTED: usize = 200;
+pub const MAX_BYTES: usize = 64 << 10;
+const MAX_LISTED: usize = 200;
 
 /// Of these, the first that a folder has counts.
 const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
@@ -30,9 +30,10 @@ const PRINT: &str = r#"while [ $# -gt 0 ]; do
   shift 2
 done"#;
 
-/// A command that prints them as paragraphs, unless there are none. Only names are looked at from
-/// here, since a link in the project must be followed inside the sandbox.
-pub fn printing(workspace: &Path, home: &Path) -> Option<Command> {
+/// A command that prints the project's instructions, commands and skills as paragraphs, unless there
+/// are none. The host only looks at file names, since a link in the project must be followed inside the
+/// sandbox.
+pub fn print_command(workspace: &Path, home: &Path) -> Option<Command> {
     let depth = workspace.ancestors().position(|it| it.join(".git").exists()).unwrap_or(0);
     let folders: Vec<_> = workspace.ancestors().take(depth + 1).collect();
     let first_in =
@@ -43,7 +44,7 @@ pub fn printing(workspace: &Path, home: &Path) -> Option<Command> {
     let skills = skill_folders.flat_map(entries).map(|skill| ("skill", skill.join("SKILL.md")));
     let commands =
         folders.iter().flat_map(|it| entries(it.join(COMMANDS))).map(|it| ("command", it));
-    let found = instructions.chain(skills.chain(commands).take(MOST_LISTED));
+    let found = instructions.chain(skills.chain(commands).take(MAX_LISTED));
     let found: Vec<_> =
         found.flat_map(|(kind, path)| [kind.into(), path.to_string_lossy().into_owned()]).collect();
     (!found.is_empty())

@@ -9,18 +9,18 @@ use crate::outcome::EarlyEnd;
 
 /// What the work must satisfy.
 pub struct Requirements<'a> {
-    pub rules: &'a Loop,
+    pub run_loop: &'a Loop,
     pub task: &'a str,
     pub story: Option<&'a Story>,
     /// Until the last story, the tests may fail for the sake of later ones.
     pub tests_must_pass: bool,
 }
 
-/// What a round came to. The text is for the worker.
+/// The result of a round. The text is the worker's next prompt.
 pub enum Attempt {
     Passed,
     Failed(String),
-    /// A gate asked for another turn, so nothing was judged.
+    /// A gate asked for another turn, so the work neither passed nor failed.
     SentBack(String),
 }
 
@@ -30,10 +30,10 @@ pub async fn attempt(
     prompt: &str,
     requirements: &Requirements<'_>,
 ) -> Result<Attempt, EarlyEnd> {
-    let (rules, answer) = (requirements.rules, turns.turn(worker, prompt).await?);
+    let (run_loop, answer) = (requirements.run_loop, turns.turn(worker, prompt).await?);
     let mut tests: Option<TestRun> = None;
-    if let Some(command) = &rules.test_command {
-        let run = tests.insert(turns.test(command, rules.test_timeout).await?);
+    if let Some(command) = &run_loop.test_command {
+        let run = tests.insert(turns.test(command, run_loop.test_timeout).await?);
         let last = run.output.trim_end().lines().next_back().filter(|_| !run.passed());
         let said = last.map(|line| format!(": {}", prefix(line, 200))).unwrap_or_default();
         turns.note(&format!("the test command {}{said}", run.status_text()));
@@ -41,18 +41,18 @@ pub async fn attempt(
     if let Some(next) = turns.end_turn(answer, tests.as_ref().map(TestRun::passed)).await? {
         return Ok(Attempt::SentBack(next));
     }
-    let is_decisive = requirements.tests_must_pass || !rules.verifier;
+    let is_decisive = requirements.tests_must_pass || !run_loop.verifier;
     if let Some(failed) = tests.as_ref().filter(|run| is_decisive && !run.passed()) {
         return Ok(Attempt::Failed(prompts::after_failed_tests(failed)));
     }
-    if !rules.verifier {
+    if !run_loop.verifier {
         return Ok(Attempt::Passed);
     }
-    // It is not shown the worker's own account, which could only mislead it.
+    // The verifier is not shown the worker's answer, which could only mislead it.
     let mut verifier = turns.start_agent(Role::Verifier).await?;
-    let findings =
+    let review =
         turns.turn(&mut verifier, &prompts::verifier(requirements, tests.as_ref())).await?;
-    let passed = is_pass(&findings);
+    let passed = is_pass(&review);
     turns.note(if passed {
         "the verifier passed the work"
     } else {
@@ -61,13 +61,13 @@ pub async fn attempt(
     Ok(if passed {
         Attempt::Passed
     } else {
-        Attempt::Failed(prompts::after_verifier(&turns.conceal(&findings).await?))
+        Attempt::Failed(prompts::after_verifier(&turns.conceal(&review).await?))
     })
 }
 
 /// Why work that has passed is believed to be done.
-pub fn evidence(rules: &Loop) -> &'static str {
-    match (rules.test_command.is_some(), rules.verifier) {
+pub fn evidence(run_loop: &Loop) -> &'static str {
+    match (run_loop.test_command.is_some(), run_loop.verifier) {
         (true, true) => "the test command and the verifier passed",
         (true, false) => "the test command passed",
         (false, _) => "the verifier passed it, and there is no test command",
@@ -81,8 +81,8 @@ pub fn last_line(text: &str) -> String {
     lines.rfind(|line| !line.is_empty()).unwrap_or_default()
 }
 
-fn is_pass(findings: &str) -> bool {
-    last_line(findings).trim_end_matches('.').split_whitespace().eq(["VERDICT:", "PASS"])
+fn is_pass(review: &str) -> bool {
+    last_line(review).trim_end_matches('.').split_whitespace().eq(["VERDICT:", "PASS"])
 }
 
 #[cfg(test)]
@@ -91,12 +91,12 @@ mod tests {
 
     #[test]
     fn only_a_last_line_that_says_just_so_is_a_pass() {
-        for findings in
+        for review in
             ["VERDICT: PASS", "Fine.\r\n\r\n**Verdict: pass**\r\n", "```\nVERDICT: PASS.\n```"]
         {
-            assert!(is_pass(findings), "{findings}");
+            assert!(is_pass(review), "{review}");
         }
-        for findings in [
+        for review in [
             "",
             "VERDICT: PARTIAL",
             "VERDICT: PASS\nVERDICT: FAIL",
@@ -104,7 +104,7 @@ mod tests {
             "VERDICT: PASS or FAIL",
             "VERDICT: PASS, mostly",
         ] {
-            assert!(!is_pass(findings), "{findings}");
+            assert!(!is_pass(review), "{review}");
         }
     }
 }

@@ -7,22 +7,23 @@ use super::prompts;
 use super::turns::{Role, TurnRunner};
 use crate::outcome::EarlyEnd;
 
-/// One claim to be blocked is often only a first obstacle.
+/// The run stops once the worker has said that it is blocked in this many rounds in a row. A single
+/// such claim is often only a first obstacle.
 const BLOCKED_ROUNDS: u32 = 3;
 
 pub async fn work(
     turns: &mut TurnRunner<'_>,
-    rules: &Loop,
+    run_loop: &Loop,
     task: &str,
 ) -> Result<String, EarlyEnd> {
-    let requirements = Requirements { rules, task, story: None, tests_must_pass: true };
+    let requirements = Requirements { run_loop, task, story: None, tests_must_pass: true };
     let mut worker = turns.start_agent(Role::Worker).await?;
-    let (mut prompt, mut blocked) = (prompts::goal(task, rules), 0);
+    let (mut prompt, mut blocked) = (prompts::goal(task, run_loop), 0);
     loop {
-        let round = turns.begin_round(rules, "the goal is not met")?;
-        turns.note(&format!("round {round} of {}", rules.max_rounds));
+        let round = turns.begin_round(run_loop, "the goal is not met")?;
+        turns.note(&format!("round {round} of {}", run_loop.max_rounds));
         match attempt(turns, &mut worker, &prompt, &requirements).await? {
-            Attempt::Passed => return Ok(format!("The goal is met: {}.", evidence(rules))),
+            Attempt::Passed => return Ok(format!("The goal is met: {}.", evidence(run_loop))),
             Attempt::Failed(next) | Attempt::SentBack(next) => prompt = next,
         }
         let says_blocked = last_line(turns.answer()).starts_with("BLOCKED");

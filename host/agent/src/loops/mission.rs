@@ -10,20 +10,21 @@ use crate::RunError;
 use crate::mission::{Mission, MissionFile};
 use crate::outcome::EarlyEnd;
 
-/// `task` is the mission's as the policies left it.
+/// `task` is the mission's task, with any changes that the policies made to it.
 pub async fn work(
     turns: &mut TurnRunner<'_>,
-    rules: &Loop,
+    run_loop: &Loop,
     task: &str,
     mut mission: Mission,
-    journal: &MissionFile,
+    mission_file: &MissionFile,
 ) -> Result<String, EarlyEnd> {
-    let save = |mission: &Mission| journal.save(mission).map_err(RunError::Journal);
-    (mission.test_command, mission.max_rounds) = (rules.test_command.clone(), rules.max_rounds);
+    let save = |mission: &Mission| mission_file.save(mission).map_err(RunError::SaveMission);
+    (mission.test_command, mission.max_rounds) =
+        (run_loop.test_command.clone(), run_loop.max_rounds);
     turns.totals.rounds = mission.rounds;
     save(&mission)?;
     if mission.stories.is_empty() {
-        mission.stories = plan(turns, rules, task).await?.into_iter().map(Into::into).collect();
+        mission.stories = plan(turns, run_loop, task).await?.into_iter().map(Into::into).collect();
         save(&mission)?;
     }
     let count = mission.stories.len();
@@ -31,23 +32,23 @@ pub async fn work(
         let (story, place) =
             (mission.stories[at].story.clone(), format!("story {} of {count}", at + 1));
         let requirements =
-            Requirements { rules, task, story: Some(&story), tests_must_pass: at + 1 == count };
+            Requirements { run_loop, task, story: Some(&story), tests_must_pass: at + 1 == count };
         let mut worker = turns.start_agent(Role::Worker).await?;
-        let mut prompt = prompts::story(task, &mission.stories, at, rules);
+        let mut prompt = prompts::story(task, &mission.stories, at, run_loop);
         while !mission.stories[at].passed {
             let failures = mission.stories[at].failures;
-            if failures > rules.max_retries_per_story {
+            if failures > run_loop.max_retries_per_story {
                 return Err(EarlyEnd::stopped(format!(
                     "The mission is not done: {place} failed {failures} times, and `max_retries_per_story` is {}.",
-                    rules.max_retries_per_story
+                    run_loop.max_retries_per_story
                 )));
             }
-            // Counted before the work, so that no crash can win a round.
-            mission.rounds = turns.begin_round(rules, &format!("{place} is not done"))?;
+            // Counted before the work, so that a crash cannot give the mission an extra round.
+            mission.rounds = turns.begin_round(run_loop, &format!("{place} is not done"))?;
             save(&mission)?;
             turns.note(&format!(
                 "round {} of {}, {place}: {}",
-                mission.rounds, rules.max_rounds, story.title
+                mission.rounds, run_loop.max_rounds, story.title
             ));
             let progress = &mut mission.stories[at];
             match attempt(turns, &mut worker, &prompt, &requirements).await? {
@@ -61,5 +62,5 @@ pub async fn work(
             save(&mission)?;
         }
     }
-    Ok(format!("Every story is done: {}.", evidence(rules)))
+    Ok(format!("Every story is done: {}.", evidence(run_loop)))
 }

@@ -1,4 +1,4 @@
-//! The rounds of a run. Only what the host itself has seen ends one as completed.
+//! The rounds of a run. A run counts as completed by what the host has checked, and never by the agent's claim.
 
 mod attempt;
 mod goal;
@@ -17,29 +17,29 @@ use crate::{Mission, MissionFile};
 /// Works on the task until it is done. Gives why that is believed, if anything checked it.
 pub async fn work(
     turns: &mut TurnRunner<'_>,
-    rules: &Loop,
+    run_loop: &Loop,
     task: String,
     mission: Option<(Mission, MissionFile)>,
 ) -> Result<Option<String>, EarlyEnd> {
     match mission {
-        Some((mission, journal)) => {
-            mission::work(turns, rules, &task, mission, &journal).await.map(Some)
+        Some((mission, mission_file)) => {
+            mission::work(turns, run_loop, &task, mission, &mission_file).await.map(Some)
         }
-        None if rules.driver == Driver::Gates => {
-            take_turns(turns, rules, task).await.map(|()| None)
+        None if run_loop.driver == Driver::Gates => {
+            take_turns(turns, run_loop, task).await.map(|()| None)
         }
-        None => goal::work(turns, rules, &task).await.map(Some),
+        None => goal::work(turns, run_loop, &task).await.map(Some),
     }
 }
 
 async fn take_turns(
     turns: &mut TurnRunner<'_>,
-    rules: &Loop,
+    run_loop: &Loop,
     mut prompt: String,
 ) -> Result<(), EarlyEnd> {
     let mut worker = turns.start_agent(Role::Worker).await?;
     loop {
-        turns.begin_round(rules, "policies still ask for more")?;
+        turns.begin_round(run_loop, "policies still ask for more")?;
         let answer = turns.turn(&mut worker, &prompt).await?;
         match turns.end_turn(answer, None).await? {
             Some(next) => prompt = next,

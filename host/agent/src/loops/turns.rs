@@ -111,10 +111,11 @@ impl<'a> TurnRunner<'a> {
         Ok(self.context.governor.conceal(text).await?)
     }
 
-    /// Counts a round and gives its number. Past the limit, the run is stopped with what is `undone`.
-    pub fn begin_round(&mut self, rules: &Loop, undone: &str) -> Result<u32, EarlyEnd> {
-        if self.totals.rounds >= rules.max_rounds {
-            let limit = rules.max_rounds;
+    /// Counts a round and gives its number. Past the limit, the run is stopped, and its reason says
+    /// what is `undone`.
+    pub fn begin_round(&mut self, run_loop: &Loop, undone: &str) -> Result<u32, EarlyEnd> {
+        if self.totals.rounds >= run_loop.max_rounds {
+            let limit = run_loop.max_rounds;
             return Err(EarlyEnd::stopped(format!(
                 "The limit of {limit} rounds is reached, and {undone}."
             )));
@@ -196,7 +197,8 @@ impl<'a> TurnRunner<'a> {
     }
 }
 
-/// Exit codes say little: some agents exit 0 after a refusal. The gateway knows.
+/// A turn's answer, or why the run ends. The gateway's status counts before the agent's exit code,
+/// since some agents exit 0 after a refusal.
 pub async fn answer_of(
     turn: Result<(), String>,
     governor: &dyn Governor,

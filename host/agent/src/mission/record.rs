@@ -1,4 +1,4 @@
-//! A mission's record. It is the host's, so no agent can mark its own work as done.
+//! A mission's record. Only the host can write it, so no agent can mark its own work as done.
 
 use std::path::PathBuf;
 
@@ -25,7 +25,7 @@ pub struct Mission {
     pub max_rounds: u32,
     /// The rounds that have been begun, in all its runs.
     pub rounds: u32,
-    /// None until it is planned.
+    /// Empty until the mission is planned.
     pub stories: Vec<Progress>,
 }
 
@@ -45,15 +45,15 @@ pub struct Progress {
 
 impl Mission {
     /// A mission that has not begun. Without stories, it will be planned.
-    pub fn new(task: &str, workspace: PathBuf, rules: &Loop, stories: Vec<Story>) -> Self {
+    pub fn new(task: &str, workspace: PathBuf, run_loop: &Loop, stories: Vec<Story>) -> Self {
         Self {
             id: random_hex::<6>(),
             started: Timestamp::now(),
             task: task.into(),
             workspace,
-            loop_id: rules.id.clone(),
-            test_command: rules.test_command.clone(),
-            max_rounds: rules.max_rounds,
+            loop_id: run_loop.id.clone(),
+            test_command: run_loop.test_command.clone(),
+            max_rounds: run_loop.max_rounds,
             rounds: 0,
             stories: stories.into_iter().map(Into::into).collect(),
         }

@@ -7,7 +7,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use checkrein_config::{CommandError, StoreSettings, write_whole};
+use checkrein_config::{CommandError, StoreSettings, write_atomically};
 use checkrein_store::{DataKey, data_folder};
 
 use crate::Mission;
@@ -29,13 +29,13 @@ pub struct MissionFile {
 }
 
 impl MissionStore {
-    /// Those of the folder that is given, or else of the usual one.
+    /// Opens the missions of the given data folder, or else of the default one.
     pub fn open(given: Option<PathBuf>, store: &StoreSettings) -> Result<Self, CommandError> {
         let folder = data_folder::folder(given)?;
         Ok(Self { key: data_folder::key(&folder, store)?, folder: folder.join("missions") })
     }
 
-    /// Those that can be read, newest first.
+    /// The missions that can be read, newest first.
     pub fn all(&self) -> Vec<Mission> {
         let unread = |fault: CommandError| tracing::warn!("{}", fault.cause());
         let mut missions: Vec<_> =
@@ -44,7 +44,7 @@ impl MissionStore {
         missions
     }
 
-    /// The mission whose id begins so.
+    /// The mission whose id begins with `start`.
     pub fn find(&self, start: &str) -> Result<Mission, CommandError> {
         match self.ids().filter(|id| id.starts_with(start)).collect::<Vec<_>>().as_slice() {
             [id] => self.read(id),
@@ -74,9 +74,9 @@ impl MissionStore {
             _ => self.find(start)?,
         };
         // It is read again, since its last run may have ended only just now.
-        let (journal, mission) = (self.claim(&found.id)?, self.read(&found.id)?);
+        let (mission_file, mission) = (self.claim(&found.id)?, self.read(&found.id)?);
         match () {
-            () if is_open(&mission) => Ok((mission, journal)),
+            () if is_open(&mission) => Ok((mission, mission_file)),
             () if mission.is_complete() => {
                 Err(CommandError::usage("that mission is complete. Start a new one."))
             }
@@ -126,14 +126,14 @@ impl MissionFile {
     /// Replaces the record as a whole, so that it survives a crash.
     pub(crate) fn save(&self, mission: &Mission) -> io::Result<()> {
         let record = [&[FORMAT], &self.key.seal(&serde_json::to_vec(mission)?)[..]].concat();
-        write_whole(&self.folder.join(RECORD), &record, None)?;
+        write_atomically(&self.folder.join(RECORD), &record, None)?;
         self.lock.sync_all()
     }
 }
 
 impl Drop for MissionFile {
     fn drop(&mut self) {
-        // It is empty only if the mission never began.
+        // This removes only an empty folder, which is that of a mission that was never saved.
         _ = fs::remove_dir(&self.folder);
     }
 }

@@ -40,14 +40,14 @@ pub struct RunPlan {
     /// The program that starts commands inside the sandbox.
     pub helper: PathBuf,
     /// The loop. Its gates must be among the session's policies.
-    pub rules: Loop,
+    pub run_loop: Loop,
     /// The record, if the loop is a mission, and where it is kept.
     pub mission: Option<(Mission, MissionFile)>,
     /// The folder of the agent's notes, with no links in its path.
     pub memory: Option<PathBuf>,
 }
 
-/// What a run came to.
+/// The result of a run.
 #[derive(Debug)]
 pub struct Report {
     /// Its session.
@@ -58,7 +58,7 @@ pub struct Report {
     pub reason: Option<String>,
     /// The model's last answer.
     pub answer: Option<String>,
-    /// What it used, unless the record was out of reach.
+    /// The tokens and money that it used, unless the store or the server could not be reached.
     pub usage: Option<Usage>,
     /// How many turns the worker began, those of a mission's earlier runs included.
     pub rounds: u32,
@@ -81,7 +81,7 @@ impl Run {
             hidden,
             protected,
             helper,
-            rules,
+            run_loop,
             mission,
             memory,
         } = plan;
@@ -114,7 +114,15 @@ impl Run {
         };
         Ok(Self {
             timeout,
-            task: Task { agent: name, prompt, access, sandboxes, manifest: None, rules, mission },
+            task: Task {
+                agent: name,
+                prompt,
+                access,
+                sandboxes,
+                manifest: None,
+                run_loop,
+                mission,
+            },
         })
     }
 
@@ -146,7 +154,7 @@ impl Run {
                 stop = stop_ignored(governor, timer) => {
                     stop.map_or_else(failed, |objection| (RunOutcome::Stopped, objection.to_string()))
                 }
-                error = governor.lost() => failed(error),
+                error = governor.until_lost() => failed(error),
                 _ = interrupt => (RunOutcome::Failed, "interrupted".to_owned()),
             }
         };
@@ -193,8 +201,8 @@ async fn time_up(governor: &dyn Governor, timer: &RunTimer, timeout: Option<Dura
     format!("the run passed agent.timeout_seconds ({seconds}){}", failing.unwrap_or_default())
 }
 
-/// Returns once a policy's stop has stood for the whole grace. A refused side request is soon
-/// followed by one that is admitted, and that does not end the run.
+/// Returns once a policy's stop has been in force for all of `STOP_GRACE`. A stop that is lifted sooner
+/// does not end the run: that happens when a side request is refused and the next request is admitted.
 async fn stop_ignored(governor: &dyn Governor, timer: &RunTimer) -> Result<Objection, RunError> {
     loop {
         governor.until_stopped_is(true).await?;

@@ -20,7 +20,7 @@ pub struct Task {
     pub sandboxes: SandboxFactory,
     /// How each setting reaches the agent. It is recorded with the start.
     pub manifest: Option<Value>,
-    pub rules: Loop,
+    pub run_loop: Loop,
     pub mission: Option<(Mission, MissionFile)>,
 }
 
@@ -34,7 +34,7 @@ impl Task {
         totals: &mut RunTotals,
     ) -> Result<Option<String>, EarlyEnd> {
         let (access, prompt) = cancellation.unless_cancelled(self.admit(governor)).await??;
-        let Self { agent, sandboxes, rules, mission, .. } = self;
+        let Self { agent, sandboxes, run_loop, mission, .. } = self;
         if agent == NATIVE_LLM {
             let turn = cancellation
                 .unless_cancelled(Builtin::ask_once(governor, &sandboxes.settings, &prompt))
@@ -45,18 +45,19 @@ impl Task {
         let context = RunContext { sandboxes: &sandboxes, governor, cancellation };
         loops::work(
             &mut TurnRunner::new(context, &access, observer, totals),
-            &rules,
+            &run_loop,
             prompt,
             mission,
         )
         .await
     }
 
-    /// The terms and the prompt as the policies left them.
+    /// Puts the start and the prompt to the policies. Gives the sandbox's access and the prompt, with
+    /// the policies' changes.
     async fn admit(&self, governor: &dyn Governor) -> Result<(SandboxAccess, String), EarlyEnd> {
         let mut event = self.access.event(&self.agent);
         if let EventData::AgentStart(call) = &mut event.data {
-            let test_command = self.rules.test_command.clone().map(Value::from);
+            let test_command = self.run_loop.test_command.clone().map(Value::from);
             let more = [("manifest", self.manifest.clone()), ("test_command", test_command)];
             call.arguments = call.arguments.with(&more.map(|(key, it)| (key, it.map(Into::into))));
         }

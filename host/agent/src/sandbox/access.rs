@@ -1,4 +1,4 @@
-//! The sandbox's terms, which policies may tighten as a run starts and can never loosen.
+//! A sandbox's access, which policies may tighten as a run starts and can never loosen.
 
 use std::path::{Path, PathBuf};
 
@@ -16,7 +16,7 @@ use crate::RunError;
 pub struct SandboxAccess {
     /// The engine that makes it, unless it is native.
     pub engine: Option<EngineKind>,
-    /// Why that one, in a few words.
+    /// Why that back end was chosen, in a few words.
     pub why: String,
     /// The parts of the workspace that can be changed.
     pub write_paths: Vec<PathBuf>,
@@ -34,7 +34,8 @@ pub struct SandboxAccess {
     pub permits: bool,
 }
 
-/// The `sandbox` argument as policies left it. Its other keys could only loosen.
+/// The `sandbox` argument as policies left it. Its other keys are ignored, since they could only widen
+/// the access.
 #[derive(Deserialize)]
 struct Asked {
     #[serde(rename = "type")]
@@ -70,7 +71,7 @@ impl SandboxAccess {
             real.filter(|real| real.starts_with(workspace)).ok_or(RunError::WritePath(part))
         };
         Ok(Self {
-            engine: backend.image.as_ref().map(|image| image.engine.brand),
+            engine: backend.image.as_ref().map(|image| image.engine.kind),
             why: backend.why.clone(),
             write_paths: parts
                 .into_iter()
@@ -116,7 +117,7 @@ impl SandboxAccess {
         Event { origin: Origin::User, data: EventData::AgentStart(call) }
     }
 
-    /// What both these terms and the rewritten event allow.
+    /// What both this access and the rewritten event allow.
     pub(crate) fn tightened(self, event: &Event, workspace: &Path) -> Result<Self, String> {
         let asked = event.tool_call().and_then(|call| call.argument("sandbox"));
         let asked = asked
@@ -136,7 +137,7 @@ impl SandboxAccess {
                 ));
             }
         };
-        // There are no private copies, so such a path stays read-only.
+        // Copy-on-write is not supported, so a path that asks for it stays read-only.
         let write_paths = asked.write_paths.map(|paths| {
             let direct = paths.into_iter().filter_map(|path| match path {
                 WritePath::Plain(path) | WritePath::Full { path, copy_on_write: false } => {
@@ -168,7 +169,8 @@ impl SandboxAccess {
     }
 }
 
-/// Links are resolved first, so that none leads out of what was allowed.
+/// The paths that are both allowed and asked for. Links are resolved first, so that none leads out of
+/// what was allowed.
 fn overlap(allowed: Vec<PathBuf>, asked: Option<Vec<PathBuf>>, workspace: &Path) -> Vec<PathBuf> {
     let Some(asked) = asked else { return allowed };
     let asked = asked.iter().filter_map(|path| workspace.join(path).canonicalize().ok());

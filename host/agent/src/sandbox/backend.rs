@@ -20,7 +20,7 @@ pub struct Backend {
     pub image: Option<Image>,
     /// What bounds a container.
     pub limits: Limits,
-    /// Why this one, in a few words.
+    /// Why this back end was chosen, in a few words.
     pub why: String,
 }
 
@@ -70,13 +70,14 @@ impl Backend {
         settings: &SandboxSettings,
         host: &Host,
     ) -> Vec<(&'static str, EngineLocation)> {
-        let brands: &[EngineKind] = match (settings.kind, settings.engine) {
+        let engine_kinds: &[EngineKind] = match (settings.kind, settings.engine) {
             (Some(SandboxKind::Native | SandboxKind::K8sPod | SandboxKind::Firecracker), _) => &[],
             (Some(SandboxKind::DockerSocket), engine) => {
                 let is_podman = engine == Some(ContainerEngine::Podman);
-                let brand = if is_podman { EngineKind::Podman } else { EngineKind::Docker };
+                let engine_kind = if is_podman { EngineKind::Podman } else { EngineKind::Docker };
                 let socket = settings.socket.clone().map(EngineLocation::Socket);
-                let named = brand.is_named_in(host).then_some(EngineLocation::Usual(brand));
+                let named =
+                    engine_kind.is_named_in(host).then_some(EngineLocation::Usual(engine_kind));
                 let place =
                     socket.or(named).unwrap_or(EngineLocation::Socket(MOUNTED_SOCKET.into()));
                 return vec![("docker_socket", place)];
@@ -88,7 +89,10 @@ impl Backend {
             (Some(SandboxKind::Docker), _) => &[EngineKind::Docker],
             (None, _) => &[EngineKind::Docker, EngineKind::Podman],
         };
-        brands.iter().map(|brand| (brand.name(), EngineLocation::Usual(*brand))).collect()
+        engine_kinds
+            .iter()
+            .map(|engine_kind| (engine_kind.name(), EngineLocation::Usual(*engine_kind)))
+            .collect()
     }
 
     /// The weakest mode that these settings accept.

@@ -42,9 +42,11 @@ impl SandboxFactory {
         program: Option<&Path>,
     ) -> Result<RunSandbox, RunError> {
         let AgentSettings { sandbox: settings, shell, timezone, .. } = &self.settings;
-        let lent =
+        let linked_folders =
             [(&settings.skills, ".agents/skills"), (&settings.templates, ".agents/templates")];
-        let lent = lent.into_iter().filter_map(|(folder, at)| Some((folder.clone()?, at.into())));
+        let linked_folders = linked_folders
+            .into_iter()
+            .filter_map(|(folder, at)| Some((folder.clone()?, at.into())));
         let tools = self.tool_programs.iter().filter(|_| program.is_none()).cloned();
         let own_programs = tools.chain(shell.program.clone());
         let (write_paths, mut outside_write_paths): (Vec<_>, Vec<_>) =
@@ -72,7 +74,7 @@ impl SandboxFactory {
                 visible: settings.visible.clone(),
             },
             repository: settings.repository.unwrap_or(true),
-            lent: lent.collect(),
+            linked_folders: linked_folders.collect(),
             commands: settings
                 .commands
                 .clone()

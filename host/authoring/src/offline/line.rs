@@ -16,7 +16,7 @@ pub struct Line {
     pub parent: Option<String>,
     /// The session level, as a configuration's `policies` block.
     pub policies: Option<Value>,
-    /// Whether a question about it gets a yes.
+    /// Whether a question about it is approved.
     pub approve: bool,
     /// The event.
     pub event: Event,
@@ -61,7 +61,7 @@ impl Line {
         };
         let context = &event["context"];
         let overrides = ContextOverrides {
-            at: field::<String>(line, "at")?.map(|at| moment("at", &at)).transpose()?,
+            at: field::<String>(line, "at")?.map(|at| parse_time("at", &at)).transpose()?,
             user: field(&context["actor"], "run_as")?,
             agent: field(context, "harness")?,
             workspace: field(context, "workspace")?,
@@ -94,7 +94,7 @@ fn field<T: DeserializeOwned>(object: &Value, key: &str) -> Result<Option<T>, St
         .map_err(|error| format!("`{key}` has the wrong shape: {error}."))
 }
 
-pub fn moment(key: &str, text: &str) -> Result<Timestamp, String> {
+pub fn parse_time(key: &str, text: &str) -> Result<Timestamp, String> {
     text.parse().map_err(|_| {
         format!("`{key}` is {text:?}, which is not a time. Write it like 2026-03-10T12:00:00Z.")
     })
@@ -106,7 +106,7 @@ fn label((name, value): (String, Value)) -> (String, String) {
 
 fn day(given: &GivenDay) -> Result<(Timestamp, Money), String> {
     Ok((
-        moment("day_utc", &format!("{}T00:00:00Z", given.day_utc))?,
+        parse_time("day_utc", &format!("{}T00:00:00Z", given.day_utc))?,
         Money::from_usd(given.cost_usd),
     ))
 }

@@ -4,5 +4,5 @@ mod line;
 mod sessions;
 
 pub use line::Line;
-pub(crate) use line::moment;
+pub(crate) use line::parse_time;
 pub use sessions::OfflineSessions;

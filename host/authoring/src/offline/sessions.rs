@@ -19,17 +19,17 @@ use super::Line;
 pub struct OfflineSessions {
     setup: Setup,
     engine: Arc<Engine>,
-    person: Arc<Scripted>,
+    approver: Arc<ScriptedApprover>,
     /// Each session by the name that the lines use, with its parent's.
     open: HashMap<String, (Arc<Session>, Option<String>)>,
 }
 
 /// Answers as the present line says, and keeps the first question that it raised.
 #[derive(Default)]
-struct Scripted(Mutex<(bool, Option<Question>)>);
+struct ScriptedApprover(Mutex<(bool, Option<Question>)>);
 
 #[async_trait::async_trait]
-impl Approver for Scripted {
+impl Approver for ScriptedApprover {
     async fn ask(&self, question: &Question) -> Answer {
         let (approve, first) = &mut *self.0.lock();
         first.get_or_insert_with(|| question.clone());
@@ -38,20 +38,23 @@ impl Approver for Scripted {
 }
 
 impl OfflineSessions {
-    /// `outside` answers the policies' calls to models and servers.
-    pub fn new(setup: Setup, outside: Arc<dyn GrantedServices>) -> Result<Self, StoreError> {
-        let engine =
-            Engine::new(Arc::new(SqlStore::in_memory()?), outside, setup.rules(ToolMap::default()));
-        Ok(Self { setup, engine, person: Arc::default(), open: HashMap::new() })
+    /// `services` answers the policies' calls to models and servers.
+    pub fn new(setup: Setup, services: Arc<dyn GrantedServices>) -> Result<Self, StoreError> {
+        let engine = Engine::new(
+            Arc::new(SqlStore::in_memory()?),
+            services,
+            setup.rules(ToolMap::default()),
+        );
+        Ok(Self { setup, engine, approver: Arc::default(), open: HashMap::new() })
     }
 
     /// The decision on a line. An ASK is reported as one, even if the line approves it.
     pub async fn decide(&mut self, mut line: Line) -> Result<DecisionResponse, String> {
         let session = self.session(&line).await?;
-        *self.person.0.lock() = (line.approve, None);
+        *self.approver.0.lock() = (line.approve, None);
         line.event_context.catalog = Some(self.setup.providers.catalog_for(None));
         let decided = session.judge(line.event, &line.event_context).await;
-        let question = self.person.0.lock().1.take();
+        let question = self.approver.0.lock().1.take();
         Ok(question
             .as_ref()
             .map_or_else(|| DecisionResponse::from(&decided), DecisionResponse::from))
@@ -99,8 +102,11 @@ impl OfflineSessions {
             policies,
             ..SessionSpec::default()
         };
-        let session =
-            self.engine.open(spec, self.person.clone()).await.map_err(|error| error.to_string())?;
+        let session = self
+            .engine
+            .open(spec, self.approver.clone())
+            .await
+            .map_err(|error| error.to_string())?;
         self.open.insert(name.into(), (Arc::clone(&session), parent));
         Ok(session)
     }

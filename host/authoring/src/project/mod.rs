@@ -1,6 +1,6 @@
 //! An author's project: making one, finding it, and building its component.
 
-mod kit;
+mod embedded;
 mod toolchain;
 
 use std::path::{Path, PathBuf};
@@ -58,8 +58,8 @@ impl Project {
                 folder.display()
             )));
         }
-        let written = kit::write_template(language, folder, &name)
-            .and_then(|()| kit::write_sdk(language, folder));
+        let written = embedded::write_template(language, folder, &name)
+            .and_then(|()| embedded::write_sdk(language, folder));
         Ok(written.with_context(|| format!("cannot write to {}", folder.display()))?)
     }
 
@@ -86,7 +86,7 @@ impl Project {
                 continue;
             };
             let is_python = language == Language::Python && folder.join("policy.py").is_file();
-            if !is_python && !text.contains(kit::SDK) {
+            if !is_python && !text.contains(embedded::SDK) {
                 continue;
             }
             let manifest: Result<Value, String> = match language {
@@ -107,7 +107,7 @@ impl Project {
                 .pointer(key)
                 .and_then(Value::as_str)
                 .and_then(|name| name.rsplit('/').next());
-            let has_own_sdk = is_python || text.contains(&format!("{}/", kit::SDK));
+            let has_own_sdk = is_python || text.contains(&format!("{}/", embedded::SDK));
             if let Some(name) = name {
                 return Ok(Some(Self {
                     folder: folder.into(),
@@ -127,9 +127,9 @@ impl Project {
 
     /// Builds the component, and returns its path. A failed build leaves the last one as it was.
     pub fn build(&self, renew_sdk: bool) -> Result<PathBuf, CommandError> {
-        if self.has_own_sdk && (renew_sdk || !self.folder.join(kit::SDK).exists()) {
-            kit::write_sdk(self.language, &self.folder)
-                .with_context(|| format!("cannot write {}", kit::SDK))?;
+        if self.has_own_sdk && (renew_sdk || !self.folder.join(embedded::SDK).exists()) {
+            embedded::write_sdk(self.language, &self.folder)
+                .with_context(|| format!("cannot write {}", embedded::SDK))?;
         }
         let component = match self.language {
             Language::Rust => toolchain::rust(&self.folder),

@@ -45,7 +45,7 @@ pub fn rust(project: &Path) -> Result<Vec<u8>, CommandError> {
         .rfind(|it| it.extension().is_some_and(|end| end == "wasm"));
     let module = fs::read(module.context("cargo made no `.wasm` file")?)?;
     let component =
-        ComponentEncoder::default().validate(true).module(&module).and_then(|it| it.encode());
+        ComponentEncoder::default().validate(true).module(&module).and_then(|mut it| it.encode());
     Ok(component
         .context("the module cannot be made a component. It may import only what the SDK does")?)
 }

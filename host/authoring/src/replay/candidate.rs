@@ -36,8 +36,8 @@ pub async fn load_candidate(
     history: &History,
 ) -> Result<(Candidate, Vec<String>), CommandError> {
     let has_config = args.config.config.is_some() || args.config.preset.is_some();
-    let draft = UnloadedConfig::read(&args.config)?;
-    let mut registry = builtins()?.trusting(&draft.config.trust);
+    let unloaded = UnloadedConfig::read(&args.config)?;
+    let mut registry = builtins()?.trusting(&unloaded.config.trust);
     if let Some(store) = args.store.as_deref().filter(|_| has_config) {
         registry = registry.with_stored_uploads(store).await.map_err(CommandError::usage)?;
     }
@@ -51,7 +51,7 @@ pub async fn load_candidate(
             "--handler, --params and --grants are for a module. Give --module.",
         ));
     }
-    let setup = draft.load(registry, None).await?;
+    let setup = unloaded.load(registry, None).await?;
     let rule_spec = setup.rule_spec(own_agents(&setup.runtime).await?, &args.config)?;
     let mut rules = rule_spec.rules(setup.registry.clone()).await?;
 
@@ -78,24 +78,25 @@ pub async fn load_candidate(
         );
     }
 
-    let (mut added, mut standing) = (Vec::new(), Vec::new());
+    let (mut added, mut not_run) = (Vec::new(), Vec::new());
     for (name, mut entry) in entries {
-        // Only an admin is shown a policy's parameters, and a server keeps its uploads to itself.
+        // A policy may be impossible to run here: only an admin is shown its parameters, and a server
+        // does not hand out uploaded modules.
         let is_whole = entry.get("factory_params").is_none_or(|params| !params.is_null());
         let is_on_trial = is_tried(&entry);
         entry["mode"] = if is_on_trial { json!(Mode::Enforce) } else { entry["mode"].take() };
         match attach(&setup.registry, &name, &entry).await {
             Ok(policy) if is_whole => added.push(policy),
             Err(fault) if is_on_trial => return Err(fault),
-            _ => standing.push(name),
+            _ => not_run.push(name),
         }
     }
     let tried: Vec<String> = added.iter().map(|policy| policy.name.clone()).collect();
     rules.server = rules.server.followed_by(&added.into_iter().collect());
-    let unrunnable = standing.clone();
+    let unrunnable = not_run.clone();
     let replaces = move |step: &Step| match step.level {
         Level::Server => {
-            tried.contains(&step.policy) || has_config && !standing.contains(&step.policy)
+            tried.contains(&step.policy) || has_config && !not_run.contains(&step.policy)
         }
         Level::Agent | Level::Session => has_config,
     };

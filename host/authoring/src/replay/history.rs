@@ -13,7 +13,7 @@ use super::exported;
 use super::selection::{Selection, in_order};
 
 /// No record comes later than this after the end of its session.
-const SLACK: Duration = Duration::from_secs(60);
+const END_MARGIN: Duration = Duration::from_secs(60);
 
 /// Recorded sessions.
 pub struct History {
@@ -47,7 +47,7 @@ impl History {
         let first = sessions.iter().map(|session| session.created_at).min();
         let first = first.ok_or_else(|| CommandError::usage("there is no session to replay. Run an agent first, or give --server or --data-dir."))?;
         let ends: Option<Vec<_>> = sessions.iter().map(|session| session.ended_at).collect();
-        let last = ends.and_then(|ends| ends.into_iter().max()?.checked_add(SLACK).ok());
+        let last = ends.and_then(|ends| ends.into_iter().max()?.checked_add(END_MARGIN).ok());
         let filter = AuditFilter {
             session: (sessions.len() == 1).then(|| sessions[0].id.clone()),
             since: Some(first.to_string()),

@@ -56,7 +56,8 @@ impl Selection {
     }
 }
 
-/// Sessions that began in the same millisecond cannot be ordered by time, so it goes by depth.
+/// Sessions that began in the same millisecond cannot be ordered by time, so they are sorted by depth,
+/// which puts each parent before its children.
 pub fn in_order(mut sessions: Vec<Session>) -> Vec<Session> {
     let parents = Parents::of(&sessions);
     sessions.sort_by_cached_key(|session| parents.lineage(&session.id).count());

@@ -1,4 +1,4 @@
-//! The outside, as a scenario gives it. No request leaves the process.
+//! A scenario's canned replies to the policies' model and HTTP calls. No request leaves the process.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

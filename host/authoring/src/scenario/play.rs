@@ -28,7 +28,7 @@ pub struct ScenarioRunner {
 /// What came of a scenario.
 #[derive(Default)]
 pub struct ScenarioResult {
-    /// It stops at the first, since later steps build on it.
+    /// The first failure. The scenario stops there, since later steps build on it.
     pub failure: Option<ScenarioFailure>,
     /// How long each session's first decision took, which starts the guest.
     pub first: Vec<Duration>,
@@ -44,7 +44,7 @@ pub struct ScenarioFailure {
     pub place: Place,
     /// What was being done.
     pub doing: String,
-    /// At least one.
+    /// How the result differed from what was expected. There is at least one.
     pub differences: Vec<Difference>,
     /// What the guests logged meanwhile, with any backtrace.
     pub log: String,
@@ -120,7 +120,7 @@ impl ScenarioRunner {
         }
         let args = ConfigOptions::default();
         let loading = async {
-            UnloadedConfig::of(&args, Some(Document::within(place, config)))?
+            UnloadedConfig::of(&args, Some(Document::embedded(place, config)))?
                 .load(self.registry.clone(), None)
                 .await
         };
@@ -151,8 +151,8 @@ async fn steps(
     let (mut played, mut now, probe) = (ScenarioResult::default(), START, Arc::<Probe>::default());
     for (index, step) in scenario.steps.iter().enumerate() {
         let place = place.under(&["steps"]).under(&[index]);
-        let misfit = |cause: String| Mistakes::from(place.mistake(cause));
-        let mut line = step.line(now).map_err(misfit)?;
+        let to_mistake = |cause: String| Mistakes::from(place.mistake(cause));
+        let mut line = step.line(now).map_err(to_mistake)?;
         now = line.event_context.overrides.at.unwrap_or(now);
         line.event_context.overrides.probe = Some(Arc::clone(&probe));
         let (name, event, event_context) =
@@ -161,7 +161,7 @@ async fn steps(
         let times =
             if sessions.get(&name).is_some() { &mut played.later } else { &mut played.first };
         let started = Instant::now();
-        let answer = sessions.decide(line).await.map_err(misfit)?;
+        let answer = sessions.decide(line).await.map_err(to_mistake)?;
         times.push(started.elapsed());
 
         let (mut differences, log) =

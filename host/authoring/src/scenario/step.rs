@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::offline::{Line, moment};
+use crate::offline::{Line, parse_time};
 
 const WORKSPACE: &str = "/work";
 const FAILED: &str = "The policy failed";
@@ -115,7 +115,7 @@ impl Step {
 
     /// Its event, given the time of the step before.
     pub fn line(&self, before: Timestamp) -> Result<Line, String> {
-        let at = self.at.as_deref().map_or(Ok(before), |at| moment("at", at))?;
+        let at = self.at.as_deref().map_or(Ok(before), |at| parse_time("at", at))?;
         let at = at.checked_add(Duration::from_secs_f64(self.wait.unwrap_or(0.0)));
         let at = at.map_err(|_| "`wait` leads past the year 9999. Shorten it.")?;
         let arguments =

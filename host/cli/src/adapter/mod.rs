@@ -1,6 +1,6 @@
 //! `checkrein adapter`.
 
-mod ship;
+mod publish;
 mod table;
 
 use std::io;
@@ -26,9 +26,9 @@ pub enum AdapterCommand {
     /// Print as JSON how an agent would be started, without starting it
     Render(RenderArgs),
     /// Make a pack's folder one `.wasm` file, which can be signed
-    Build(ship::BuildArgs),
+    Build(publish::BuildArgs),
     /// Push a pack's folder or an adapter component to an OCI registry
-    Push(ship::PushArgs),
+    Push(publish::PushArgs),
 }
 
 #[derive(clap::Args)]
@@ -64,8 +64,8 @@ pub async fn adapter(command: AdapterCommand) -> Result<Exit, CommandError> {
     match command {
         AdapterCommand::List(args) => list(args).await?,
         AdapterCommand::Render(args) => render(args).await?,
-        AdapterCommand::Build(args) => ship::build(args).await?,
-        AdapterCommand::Push(args) => ship::push(args).await?,
+        AdapterCommand::Build(args) => publish::build(args).await?,
+        AdapterCommand::Push(args) => publish::push(args).await?,
     }
     Ok(Exit::Completed)
 }
@@ -73,7 +73,7 @@ pub async fn adapter(command: AdapterCommand) -> Result<Exit, CommandError> {
 async fn list(args: ListArgs) -> Result<(), CommandError> {
     let setup = Setup::load(&ConfigOptions::file(args.config)).await?;
     let mut rows = Vec::new();
-    for agent in Agent::own(&setup.runtime).await?.iter().chain(&setup.adapters) {
+    for agent in Agent::all_bundled(&setup.runtime).await?.iter().chain(&setup.adapters) {
         rows.extend(table::Row::of(agent).await?);
     }
     if args.json {

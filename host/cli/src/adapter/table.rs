@@ -1,4 +1,4 @@
-//! Agents against features, found by asking each adapter to deliver them all.
+//! The table of which agent supports which feature, found by rendering each adapter with every feature set.
 
 use std::collections::BTreeMap;
 
@@ -40,7 +40,7 @@ impl Row {
     pub async fn of(agent: &Agent) -> Result<Option<Self>, CommandError> {
         let Some(description) = agent.description() else { return Ok(None) };
         let (mut features, mut search_credentials) = (BTreeMap::new(), Vec::new());
-        // One at a time, since an agent may take only its first provider's.
+        // The credentials are tried one at a time, since an agent may take only that of its first provider.
         for key in SEARCH_CREDENTIALS {
             features = agent.sample_manifest(&everything(key)?).await?;
             let entry = features.remove(&format!("web_search.credentials.{key}"));

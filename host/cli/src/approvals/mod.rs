@@ -70,7 +70,8 @@ pub async fn approvals(args: ApprovalsArgs) -> Result<Exit, CommandError> {
         Command::Accept { id, for_session: true } => (id, Some(Answer::ApprovedForSession)),
         Command::Decline { id } => (id, Some(Answer::Declined)),
     };
-    // Resolved ones count too, so that the start of a lapsed id cannot come to mean a newer one.
+    // Resolved approvals are searched too, so that the prefix of an expired one cannot come to match a
+    // newer one.
     let all = client.list::<Approval>(APPROVALS, &[("status", "all")]);
     let id = complete_id("approval", all.map_ok(|it| it.id), &id).await?;
     let approval = match reply {

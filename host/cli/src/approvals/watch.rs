@@ -57,7 +57,7 @@ async fn follow(client: &Client, mut events: Events, queue: &Queue) -> Result<Ex
     let mut seen = HashSet::new();
     loop {
         let Notice { name, data } = client.next_event(&mut events).await?;
-        let news: Vec<Approval> = if name == "approval" {
+        let approvals: Vec<Approval> = if name == "approval" {
             vec![client.parse(data.as_bytes())?]
         } else {
             let pending: Vec<Approval> = client.list(APPROVALS, &[]).try_collect().await?;
@@ -65,7 +65,7 @@ async fn follow(client: &Client, mut events: Events, queue: &Queue) -> Result<Ex
             queue.send_modify(|queue| queue.retain(still_waits));
             pending
         };
-        for approval in news {
+        for approval in approvals {
             if !approval.is_pending() {
                 seen.remove(&approval.id);
                 queue.send_modify(|queue| queue.retain(|waiting| waiting.id != approval.id));
@@ -80,16 +80,16 @@ async fn follow(client: &Client, mut events: Events, queue: &Queue) -> Result<Ex
 async fn ask(client: &Client, mut keyboard: Keyboard, queue: &Queue) -> Result<Exit, CommandError> {
     let mut changes = queue.subscribe();
     loop {
-        let (id, can_last, screen) = {
+        let (id, has_session_scope, screen) = {
             let oldest = &changes.wait_for(|queue| !queue.is_empty()).await?[0];
-            let can_last = oldest.session_scope.is_some();
+            let has_session_scope = oldest.session_scope.is_some();
             let skip = "       Type l to leave it for someone else.";
             let screen = format!(
                 "\n{}\n{skip}\n{}",
                 text::in_full(client, oldest)?,
                 choices(oldest.session_scope.as_deref())
             );
-            (oldest.id.clone(), can_last, screen)
+            (oldest.id.clone(), has_session_scope, screen)
         };
         let is_gone = |queue: &Vec<Approval>| queue.iter().all(|waiting| waiting.id != id);
         let typed = tokio::select! {
@@ -100,7 +100,7 @@ async fn ask(client: &Client, mut keyboard: Keyboard, queue: &Queue) -> Result<E
         let given = match typed.as_ref().map(Option::as_deref) {
             Some(None) => return Ok(Exit::Completed),
             Some(Some("l")) => continue,
-            Some(Some(typed)) => client.answer(&id, reply(typed, can_last)).await,
+            Some(Some(typed)) => client.answer(&id, reply(typed, has_session_scope)).await,
             None => client.get(&format!("{APPROVALS}/{id}"), &[]).await,
         };
         let said = match given {

@@ -10,14 +10,14 @@ use checkrein_setup::Setup;
 
 use super::Check;
 
-/// Also gives the agent that would run.
+/// Checks each agent's program, and also gives the agent that would run.
 pub async fn examine(
     setup: &mut Setup,
     backend: Option<Backend>,
 ) -> Result<(Vec<Check>, Option<Agent>), CommandError> {
     let is_usual = |name: &str| name == setup.agent.agent();
     let check = |name: &str, found| Check::new("agent", name, found).needed(is_usual(name));
-    let mut agents = Agent::own(&setup.runtime).await?;
+    let mut agents = Agent::all_bundled(&setup.runtime).await?;
     agents.append(&mut setup.adapters);
     let mut checks = Vec::new();
     let command = |agent: &Agent| setup.agent.command.as_deref().filter(|_| is_usual(agent.name()));

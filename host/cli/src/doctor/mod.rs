@@ -75,8 +75,9 @@ pub async fn doctor(args: DoctorArgs) -> Result<Exit, CommandError> {
         writeln!(out, "{}", json!({"ready": ready, "findings": checks}))?;
     } else {
         checks.iter().try_for_each(|check| writeln!(out, "{}", check.line()))?;
-        let verdict = if ready { "A run can start." } else { "A run needs what is marked MEND." };
-        writeln!(out, "\n{verdict} No provider was contacted.")?;
+        let conclusion =
+            if ready { "A run can start." } else { "A run needs what is marked MEND." };
+        writeln!(out, "\n{conclusion} No provider was contacted.")?;
     }
     Ok(if ready { Exit::Completed } else { Exit::Failed })
 }

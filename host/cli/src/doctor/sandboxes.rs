@@ -8,7 +8,7 @@ use checkrein_sandbox::{Engine, Host, Isolation, Spec};
 
 use super::Check;
 
-/// Also gives the back end, if one can be had.
+/// Checks the engines and the native sandbox, and also gives the back end that a run would use, if any works.
 pub async fn examine(
     settings: &SandboxSettings,
     needed: bool,
@@ -22,8 +22,9 @@ pub async fn examine(
             Err(cause) => checks.push(Check::new("engine", name, Err(format!("{cause}.")))),
             Ok(engine) => {
                 let rootless = if engine.rootless { "rootless " } else { "" };
-                let Engine { brand, version, socket, gaps, .. } = &*engine;
-                let found = format!("{rootless}{} {version} at {}", brand.name(), socket.display());
+                let Engine { kind: engine_kind, version, socket, gaps, .. } = &*engine;
+                let found =
+                    format!("{rootless}{} {version} at {}", engine_kind.name(), socket.display());
                 checks.push(Check::new("engine", name, Ok(found)));
                 checks.extend(gaps.iter().map(|gap| Check::new("engine", name, Err(gap.clone()))));
                 let image = engine.image(settings.image()).await;

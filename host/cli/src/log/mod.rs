@@ -23,7 +23,7 @@ const NOTE: &str = "checkrein::note";
 /// Set if the command is `serve`.
 static SERVER_LOG: OnceLock<Queue> = OnceLock::new();
 
-/// Libraries' own logs stay off at every level, since they may hold headers and bodies.
+/// Starts the log. Libraries' own logs stay off at every level, since they may hold headers and bodies.
 /// Only a server has a `format`.
 pub fn start(format: Option<Format>, verbose: bool) -> Result<(), CommandError> {
     let usual = if format.is_some() { LevelFilter::INFO } else { LevelFilter::WARN };
@@ -48,12 +48,12 @@ pub fn start(format: Option<Format>, verbose: bool) -> Result<(), CommandError> 
 }
 
 /// Puts a line in the server's log. Returns false if this is no server.
-pub fn takes_note(line: &str) -> bool {
+pub fn try_log_note(line: &str) -> bool {
     SERVER_LOG.get().inspect(|_| tracing::info!(target: NOTE, "{line}")).is_some()
 }
 
 /// Says why the command ends.
-pub fn fault(fault: &CommandError) {
+pub fn fatal_error(fault: &CommandError) {
     if SERVER_LOG.get().is_some_and(|log| log.format == Format::Json) {
         return tracing::error!(target: NOTE, "{fault}");
     }

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::component::size;
 use super::scenario_args::ScenarioArgs;
-use super::test::account;
+use super::test::failure_text;
 use crate::terminal::{escape_line, note, print, print_table};
 
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ pub async fn bench(args: BenchArgs) -> Result<(), CommandError> {
             let ScenarioResult { failure, first, later, memory } =
                 runner.play(scenario, place).await?;
             if let Some(failure) = failure {
-                note(&format!("FAIL  {}\n{}", escape_line(&scenario.name), account(&failure)));
+                note(&format!("FAIL  {}\n{}", escape_line(&scenario.name), failure_text(&failure)));
                 return Err(
                     anyhow!("a scenario fails, so nothing was measured. Mend it first.").into()
                 );
@@ -63,15 +63,15 @@ pub async fn bench(args: BenchArgs) -> Result<(), CommandError> {
     }
 
     let bytes = runner.module.map(|(component, _)| component.bytes.len());
-    let [first, later] = [all.first, all.later].map(Spread::of);
+    let [first, later] = [all.first, all.later].map(Percentiles::of);
     if args.json {
         return Ok(print(
             &json!({"first": first, "later": later, "memory": all.memory, "size": bytes})
                 .to_string(),
         )?);
     }
-    let row = |(name, spread): (&str, Option<Spread>)| {
-        let Spread { count, p50, p99, max } = spread?;
+    let row = |(name, percentiles): (&str, Option<Percentiles>)| {
+        let Percentiles { count, p50, p99, max } = percentiles?;
         let [p50, p99, max] =
             [p50, p99, max].map(|micros| format!("{:.2?}", Duration::from_micros(micros)));
         Some([name.into(), count.to_string(), p50, p99, max])
@@ -86,14 +86,14 @@ pub async fn bench(args: BenchArgs) -> Result<(), CommandError> {
 }
 
 #[derive(serde::Serialize)]
-struct Spread {
+struct Percentiles {
     count: usize,
     p50: u64,
     p99: u64,
     max: u64,
 }
 
-impl Spread {
+impl Percentiles {
     fn of(mut times: Vec<Duration>) -> Option<Self> {
         times.sort();
         let last = times.len().checked_sub(1)?;

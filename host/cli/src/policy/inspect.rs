@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use checkrein_authoring::{Component, refusal};
+use checkrein_authoring::{Component, load_error};
 use checkrein_config::CommandError;
 use checkrein_model::Digest;
 use checkrein_runtime::{Description, World};
@@ -29,12 +29,12 @@ pub struct InspectArgs {
 
 pub async fn inspect(args: InspectArgs) -> Result<(), CommandError> {
     let config = ConfigOptions::file(args.config);
-    let draft = UnloadedConfig::checked(&config)?;
+    let unloaded = UnloadedConfig::checked(&config)?;
     let (trust, component) =
-        (draft.config.trust, super::component::open(args.file.as_deref()).await?);
+        (unloaded.config.trust, super::component::open(args.file.as_deref()).await?);
     let Component { source, bytes, outline, world } = &component;
     let signer = outline.signer.as_ref();
-    trust.admit(signer).map_err(|why| refusal(source, why))?;
+    trust.admit(signer).map_err(|why| load_error(source, why))?;
     let module = match world {
         World::Policy => Some(component.try_in(&builtins()?).await?.0),
         World::Adapter => None,
@@ -48,7 +48,7 @@ pub async fn inspect(args: InspectArgs) -> Result<(), CommandError> {
             "source": source, "world": world.name(), "digest": digest, "size": bytes.len(), "signer": signer,
             "trusted_as": trusted_as, "capabilities": capabilities, "imports": outline.imports, "handlers": handlers,
         });
-        return Ok(super::page(&format!("{facts}\n"))?);
+        return Ok(super::print_text(&format!("{facts}\n"))?);
     }
     let signer = match (signer, trusted_as) {
         (None, _) => "none".into(),

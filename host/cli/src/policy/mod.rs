@@ -26,7 +26,7 @@ use self::component::size;
 pub use self::entry::EntryArgs;
 use crate::config_args;
 use crate::exit::Exit;
-use crate::terminal::{escape_block, escape_line, offer, print};
+use crate::terminal::{escape_block, escape_line, print, try_print};
 
 #[derive(clap::Subcommand)]
 pub enum PolicyCommand {
@@ -110,16 +110,16 @@ pub async fn policy(command: PolicyCommand) -> Result<Exit, CommandError> {
         PolicyCommand::Pull(args) => pull::pull(args).await?,
         PolicyCommand::Shadow(args) => shadow::shadow(args).await?,
         PolicyCommand::Enforce(args) => enforce::enforce(args).await?,
-        PolicyCommand::List(args) => page(&list::list(args).await?)?,
-        PolicyCommand::Preset { name } => page(name.text())?,
+        PolicyCommand::List(args) => print_text(&list::list(args).await?)?,
+        PolicyCommand::Preset { name } => print_text(name.text())?,
         PolicyCommand::Event => event::event()?,
     }
     Ok(Exit::Completed)
 }
 
-/// A reader that stops early is no failure.
-fn page(text: &str) -> io::Result<()> {
-    offer(text).map(drop)
+/// Prints text. It is no failure if the reader stops early, as `head` does.
+fn print_text(text: &str) -> io::Result<()> {
+    try_print(text).map(drop)
 }
 
 fn new(folder: PathBuf, language: Language) -> Result<(), CommandError> {

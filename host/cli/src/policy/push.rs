@@ -69,7 +69,8 @@ pub async fn push(args: PushArgs) -> Result<(), CommandError> {
     to_server(&client, &component, is_attached.then_some(&entry), mode).await
 }
 
-/// All is checked before the upload, since that is in force at once wherever its handlers are used.
+/// Everything is checked before the upload, since an uploaded module is in force at once wherever its
+/// handlers are used.
 async fn to_server(
     client: &Client,
     component: &Component,
@@ -125,10 +126,10 @@ async fn to_server(
             "No server policy uses it yet. Push with --attach, or with --shadow to watch it first.",
         );
     }
-    Ok(policies.iter().try_for_each(|policy| print(&escape_line(&standing(policy))))?)
+    Ok(policies.iter().try_for_each(|policy| print(&escape_line(&status_line(policy))))?)
 }
 
-fn standing(Policy { name, entry, enabled, .. }: &Policy) -> String {
+fn status_line(Policy { name, entry, enabled, .. }: &Policy) -> String {
     match entry.mode {
         _ if !enabled => format!("`{name}` uses it, and is switched off."),
         Mode::Enforce => format!("`{name}` is in force on it."),

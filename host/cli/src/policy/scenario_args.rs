@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use checkrein_authoring::{Project, Scenario, ScenarioRunner, near, read_scenarios};
+use checkrein_authoring::{Project, Scenario, ScenarioRunner, read_scenarios, relative_to_cwd};
 use checkrein_config::{CommandError, Place};
 
 use super::component::built;
@@ -26,7 +26,8 @@ impl ScenarioArgs {
     pub async fn open(&self) -> Result<(ScenarioRunner, Vec<(Scenario, Place)>), CommandError> {
         let is_complete = self.module.is_some() && !self.paths.is_empty();
         let project = if is_complete { None } else { Project::around_here()? };
-        let usual = project.as_ref().map(|project| near(&project.folder.join("scenarios")));
+        let usual =
+            project.as_ref().map(|project| relative_to_cwd(&project.folder.join("scenarios")));
         let usual = usual.filter(|folder| self.paths.is_empty() && folder.is_dir());
         let scenarios =
             read_scenarios(&[&self.paths, usual.as_slice()].concat(), self.filter.as_deref())?;

@@ -30,7 +30,7 @@ pub async fn shadow(args: ShadowArgs) -> Result<(), CommandError> {
     let query = ShadowQuery { since: args.since, examples: Some(args.examples) };
     let report = args.server.records().await?.shadow_report(query).await?;
     if args.json {
-        return Ok(super::page(&format!("{}\n", json!(report)))?);
+        return Ok(super::print_text(&format!("{}\n", json!(report)))?);
     }
     if report.judged.is_empty() {
         return Ok(print(

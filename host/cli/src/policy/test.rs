@@ -31,7 +31,7 @@ pub async fn test(args: TestArgs) -> Result<Exit, CommandError> {
                 print(&format!(
                     "{}  {name}\n{}",
                     coloured(Colour::Red, "FAIL"),
-                    account(&failure)
+                    failure_text(&failure)
                 ))?;
             }
         }
@@ -41,7 +41,9 @@ pub async fn test(args: TestArgs) -> Result<Exit, CommandError> {
 }
 
 /// A failure in escaped and indented lines.
-pub fn account(ScenarioFailure { place, doing, differences, log }: &ScenarioFailure) -> String {
+pub fn failure_text(
+    ScenarioFailure { place, doing, differences, log }: &ScenarioFailure,
+) -> String {
     let mut lines = vec![escape_line(&format!("{}: {doing}", place.position()))];
     for Difference { what, expected, actual } in differences {
         lines.push(escape_line(&format!("{what} (- expected, + actual)")));

@@ -72,7 +72,7 @@ pub struct LoopArgs {
     resume: Option<String>,
 }
 
-/// A blank one would pass.
+/// Checks a test command. A blank one is refused, since it would always pass.
 fn command(text: &str) -> Result<String, &'static str> {
     let is_sound = !text.trim().is_empty() && text.chars().count() <= 2000;
     is_sound.then(|| text.into()).ok_or("give a command of up to 2,000 characters")

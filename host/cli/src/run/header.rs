@@ -9,7 +9,7 @@ use checkrein_sandbox::Isolation;
 
 use crate::terminal::{escape_line, note};
 
-const MOST_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 
 pub type Lines = Vec<(&'static str, String)>;
 
@@ -51,15 +51,15 @@ pub fn opening(agent: &str, route: &Route, preset: Option<Preset>, policies: &[S
     lines
 }
 
-pub fn looping(
-    Assignment { rules, mission, .. }: &Assignment,
+pub fn loop_lines(
+    Assignment { run_loop, mission, .. }: &Assignment,
     agent: &Agent,
     settings: &AgentSettings,
 ) -> Lines {
-    let is_checked = rules.driver != Driver::Gates;
-    let gates: Vec<_> = rules.gates.iter().map(|gate| gate.key.as_str()).collect();
+    let is_checked = run_loop.driver != Driver::Gates;
+    let gates: Vec<_> = run_loop.gates.iter().map(|gate| gate.key.as_str()).collect();
     let rounds = if is_checked {
-        format!(", for at most {} rounds", rules.max_rounds)
+        format!(", for at most {} rounds", run_loop.max_rounds)
     } else {
         String::new()
     };
@@ -68,11 +68,11 @@ pub fn looping(
     let lines = [
         (
             "loop",
-            (!rules.id.is_empty())
-                .then(|| format!("{}{rounds} (gates: {})", rules.name, gates.join(", "))),
+            (!run_loop.id.is_empty())
+                .then(|| format!("{}{rounds} (gates: {})", run_loop.name, gates.join(", "))),
         ),
         ("mission", mission.as_ref().map(|(mission, _)| mission.id.clone())),
-        ("test", rules.test_command.clone()),
+        ("test", run_loop.test_command.clone()),
         (
             "warning",
             (is_checked && is_read_only)
@@ -87,7 +87,7 @@ pub fn looping(
     lines.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
 
-pub fn confinement(workspace: &Path, access: &SandboxAccess, isolation: &Isolation) -> Lines {
+pub fn sandbox_lines(workspace: &Path, access: &SandboxAccess, isolation: &Isolation) -> Lines {
     let parts: Vec<_> = access
         .write_paths
         .iter()
@@ -115,7 +115,7 @@ pub fn confinement(workspace: &Path, access: &SandboxAccess, isolation: &Isolati
             .map(|path| path.strip_prefix(workspace).unwrap_or(path).to_string_lossy());
         let names: Vec<_> = names.collect();
         tracing::debug!("hidden: {names:?}");
-        let (listed, more) = names.split_at(names.len().min(MOST_LISTED));
+        let (listed, more) = names.split_at(names.len().min(MAX_LISTED));
         let more = if more.is_empty() {
             String::new()
         } else {

@@ -25,7 +25,8 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
     setup.agent.policy_tools.get_or_insert(is_unconfigured);
     let assignment = assignment(&mut args, &mut setup.agent, &setup.config.store)?;
     if setup.agent.approval_mode.is_some() {
-        // The loop may have changed it.
+        // The loop may have changed the approval mode, which stands for a policy, so the level is
+        // attached again.
         let mut mistakes = Mistakes::default();
         let attaching =
             setup.registry.attach_all(Level::Agent, &setup.agent.policies, &mut mistakes);
@@ -33,33 +34,33 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
         mistakes.check()?;
     }
     let gate = |gate: &LoopGate| PolicyRecord::new(&gate.handler, gate.entry.clone(), "local");
-    let gates: Vec<_> = assignment.rules.gates.iter().map(gate).collect();
+    let gates: Vec<_> = assignment.run_loop.gates.iter().map(gate).collect();
     let (agent, settings) =
         agent(&args, setup.agent.clone(), &setup.runtime, &setup.config.adapters).await?;
     let rules = setup.rules(agent.tools());
     let Setup { config, providers, server_policies, agent_policies, sources, .. } = setup;
     let (providers, route) =
         providers::choose(config.llm, providers, args.model.take(), &agent).await?;
-    let ready = PreparedRun::new(&args, agent, settings, assignment, sources).await?;
+    let prepared = PreparedRun::new(&args, agent, settings, assignment, sources).await?;
 
     let (folder, store) = data_folder::open(args.server.data_dir, &config.store)?;
-    let notes = SessionLocks::local(&folder);
-    notes.end_killed_runs(&store).await?;
-    let outside =
+    let locks = SessionLocks::local(&folder);
+    locks.end_killed_runs(&store).await?;
+    let services =
         GrantedCalls::new(Arc::clone(&providers), config.gateway, Some(route.to_string()));
-    let engine = Engine::new(Arc::new(store), outside, rules);
+    let engine = Engine::new(Arc::new(store), services, rules);
     let gateway = Gateway::new(providers, config.gateway);
 
     let levels = [&agent_policies, &server_policies].into_iter();
     let policies = levels.flat_map(|level| level.with_skippers());
     let names = gates.iter().map(|gate| &gate.name).chain(policies.map(|(policy, _)| &policy.name));
     let policies: Vec<String> = names.cloned().collect();
-    let opening = opening(&ready.agent, &route, config.preset, &policies);
+    let opening = opening(&prepared.agent, &route, config.preset, &policies);
     let user = ["USER", "LOGNAME"].into_iter().find_map(|name| env::var(name).ok());
     let spec = SessionSpec {
         user: user.unwrap_or("local".into()),
-        agent: Some(ready.agent.clone()),
-        workspace: Some(ready.workspace.to_string_lossy().into_owned()),
+        agent: Some(prepared.agent.clone()),
+        workspace: Some(prepared.workspace.to_string_lossy().into_owned()),
         policies: gates,
         ..SessionSpec::default()
     };
@@ -69,11 +70,13 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
     engine.set_observer(printer.clone());
     let timer = RunTimer::new(printer.clone());
     let governor = LocalGovernor::open(&engine, gateway, spec, route, timer.clone()).await?;
-    let note = notes.write(governor.session().as_str());
-    let exit = ready.perform(&opening, &governor, &timer, &printer, interrupt).await;
+    let session_lock = locks.write(governor.session().as_str());
+    let exit = prepared.execute(&opening, &governor, &timer, &printer, interrupt).await;
     let session = engine.store().session(governor.session().clone()).await;
-    if let (Some(note), Ok(Some(SessionRecord { ended: Some(_), .. }))) = (note, session) {
-        note.remove();
+    if let (Some(session_lock), Ok(Some(SessionRecord { ended: Some(_), .. }))) =
+        (session_lock, session)
+    {
+        session_lock.remove();
     }
     // The next start does whatever this leaves undone.
     _ = engine.store().flush().await;

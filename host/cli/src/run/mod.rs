@@ -26,7 +26,7 @@ use serde_json::json;
 
 use crate::exit::Exit;
 pub use args::RunArgs;
-use header::{Lines, confinement, show};
+use header::{Lines, sandbox_lines, show};
 
 pub async fn run(args: RunArgs) -> Result<Exit, CommandError> {
     match args.server.named() {
@@ -56,7 +56,7 @@ async fn agent(
         settings.sandbox.workspace = Some(Access::ReadWrite);
     }
     settings.sandbox.weakest = args.weakest_sandbox.or(settings.sandbox.weakest);
-    Ok((Agent::load(runtime, settings.agent(), adapters).await.map_err(fault)?, settings))
+    Ok((Agent::load(runtime, settings.agent(), adapters).await.map_err(command_error)?, settings))
 }
 
 /// A run that lacks only its session.
@@ -71,11 +71,11 @@ struct PreparedRun {
 }
 
 /// Shows a run's sandbox and rounds.
-struct Screen<'a>(&'a Path);
+struct HeaderPrinter<'a>(&'a Path);
 
-impl RunObserver for Screen<'_> {
+impl RunObserver for HeaderPrinter<'_> {
     fn sandbox_ready(&self, access: &SandboxAccess, isolation: &Isolation) {
-        show(&confinement(self.0, access, isolation));
+        show(&sandbox_lines(self.0, access, isolation));
     }
 
     fn note(&self, text: &str) {
@@ -92,9 +92,9 @@ impl PreparedRun {
         protected: Vec<PathBuf>,
     ) -> Result<Self, CommandError> {
         let (name, looping) =
-            (agent.name().to_owned(), header::looping(&assignment, &agent, &settings));
-        let Assignment { prompt, workspace, rules, mission } = assignment;
-        let loop_id = Some(rules.id.clone()).filter(|id| !id.is_empty());
+            (agent.name().to_owned(), header::loop_lines(&assignment, &agent, &settings));
+        let Assignment { prompt, workspace, run_loop, mission } = assignment;
+        let loop_id = Some(run_loop.id.clone()).filter(|id| !id.is_empty());
         let mission_id = mission.as_ref().map(|(mission, _)| mission.id.clone());
         let server = args.server.clone();
         let memory = (settings.memory == Some(Memory::Files)).then(|| {
@@ -112,15 +112,15 @@ impl PreparedRun {
             hidden: hidden.into_iter().flatten().collect(),
             protected,
             helper: env::current_exe()?,
-            rules,
+            run_loop,
             mission,
             memory: memory.transpose()?,
         };
-        let run = Run::prepare(plan).await.map_err(fault)?;
+        let run = Run::prepare(plan).await.map_err(command_error)?;
         Ok(Self { run, agent: name, workspace, looping, loop_id, mission: mission_id })
     }
 
-    async fn perform(
+    async fn execute(
         mut self,
         opening: &Lines,
         governor: &dyn Governor,
@@ -131,7 +131,7 @@ impl PreparedRun {
         let launch = match self.run.dry_run(governor.route()).await {
             Ok(launch) => launch.unwrap_or_default(),
             Err(error) => {
-                // The first fault is the one to tell of.
+                // A failure to end the session is ignored, so that the original error is reported.
                 _ = governor.end().await;
                 return Err(CommandError::usage(error));
             }
@@ -146,14 +146,15 @@ impl PreparedRun {
             interrupt.await;
             interrupted = true;
         };
-        let report = self.run.execute(governor, timer, &Screen(&self.workspace), interrupt).await;
+        let report =
+            self.run.execute(governor, timer, &HeaderPrinter(&self.workspace), interrupt).await;
         let more = json!({
             "waited_seconds": timer.waited().as_secs_f64(),
             "manifest": manifest,
             "loop": self.loop_id,
             "mission": self.mission,
         });
-        printer.conclude(&report, more)?;
+        printer.print_result(&report, more)?;
         if let Some(id) = self.mission.filter(|_| report.outcome != RunOutcome::Completed) {
             let raised = if report.outcome == RunOutcome::Stopped {
                 ", once that limit is raised"
@@ -175,7 +176,7 @@ impl PreparedRun {
     }
 }
 
-fn fault(error: RunError) -> CommandError {
+fn command_error(error: RunError) -> CommandError {
     match error {
         RunError::UnknownAgent { .. }
         | RunError::BadAdapter { .. }

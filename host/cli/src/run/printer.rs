@@ -24,7 +24,7 @@ pub struct RunPrinter {
     keyboard: Option<tokio::sync::Mutex<Keyboard>>,
     counts: Mutex<Counts>,
     /// Lines kept back while a question is on the screen, so that none can push it out of sight.
-    kept_back: Mutex<Option<Vec<String>>>,
+    deferred: Mutex<Option<Vec<String>>>,
 }
 
 /// Every question asked, and the final decision on every event.
@@ -38,11 +38,11 @@ struct Counts {
 impl RunPrinter {
     pub fn new(json: bool) -> Self {
         let keyboard = Keyboard::open().map(tokio::sync::Mutex::new);
-        Self { json, keyboard, counts: Mutex::default(), kept_back: Mutex::default() }
+        Self { json, keyboard, counts: Mutex::default(), deferred: Mutex::default() }
     }
 
-    /// Prints the answer, and what the run came to. JSON also gets the members of `more`.
-    pub fn conclude(&self, report: &Report, more: Value) -> io::Result<()> {
+    /// Prints the answer, and the run's result. JSON also gets the members of `more`.
+    pub fn print_result(&self, report: &Report, more: Value) -> io::Result<()> {
         let Report { session, outcome, reason, answer, usage, rounds } = report;
         let counts = *self.counts.lock();
         let mut out = io::stdout().lock();
@@ -88,7 +88,7 @@ impl RunPrinter {
     }
 
     fn say(&self, line: String) {
-        match &mut *self.kept_back.lock() {
+        match &mut *self.deferred.lock() {
             Some(kept) => kept.push(line),
             None => terminal::note(&line),
         }
@@ -113,11 +113,11 @@ fn spent(Usage { tokens, cost, unpriced_tokens, saved, doubtful, assumed }: &Usa
 }
 
 /// Keeps other lines off the screen until it is dropped.
-struct Quiet<'a>(&'a RunPrinter);
+struct DeferOutput<'a>(&'a RunPrinter);
 
-impl Drop for Quiet<'_> {
+impl Drop for DeferOutput<'_> {
     fn drop(&mut self) {
-        self.0.kept_back.lock().take().into_iter().flatten().for_each(|line| terminal::note(&line));
+        self.0.deferred.lock().take().into_iter().flatten().for_each(|line| terminal::note(&line));
     }
 }
 
@@ -127,7 +127,7 @@ impl Approver for RunPrinter {
         let (event, action) = (&*question.event, question.action.as_deref());
         let asks = question.distinct_asks();
         self.report(Decision::Ask, event, action, &asks);
-        self.put(event, action, &asks, question.session_scope.as_deref())
+        self.ask_person(event, action, &asks, question.session_scope.as_deref())
             .await
             .unwrap_or(Answer::Unattended)
     }
@@ -135,7 +135,7 @@ impl Approver for RunPrinter {
 
 #[async_trait::async_trait]
 impl Reporter for RunPrinter {
-    async fn put(
+    async fn ask_person(
         &self,
         event: &Event,
         action: Option<&Action>,
@@ -145,10 +145,10 @@ impl Reporter for RunPrinter {
         let keyboard = self.keyboard.as_ref()?;
         let has_waited = keyboard.try_lock().is_err();
         let mut keyboard = keyboard.lock().await;
-        *self.kept_back.lock() = Some(Vec::new());
-        let _quiet = Quiet(self);
+        *self.deferred.lock() = Some(Vec::new());
+        let _deferring = DeferOutput(self);
         let mut screen = Vec::new();
-        // In these cases its report is not the last thing on the screen.
+        // The question is repeated here, since in these cases its report is not the last thing on the screen.
         if has_waited || self.json || !io::stderr().is_terminal() {
             screen.push(decision_lines(Decision::Ask, &headline(event, action), asks));
         }
@@ -159,7 +159,7 @@ impl Reporter for RunPrinter {
         Some(terminal::reply(&typed.unwrap_or_default(), session_scope.is_some()))
     }
 
-    fn aside(&self, text: &str) {
+    fn report_note(&self, text: &str) {
         self.say(format!("       {}", escape_line(text)));
     }
 

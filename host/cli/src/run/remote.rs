@@ -11,7 +11,7 @@ use checkrein_api::Client;
 use checkrein_api::run::NewRun;
 use checkrein_config::{CommandError, Document, folders};
 use checkrein_runtime::Runtime;
-use checkrein_setup::{ConfigOptions, UnloadedConfig, agent_settings, idle_network};
+use checkrein_setup::{ConfigOptions, UnloadedConfig, agent_settings, check_unused_network_keys};
 use futures_util::TryStreamExt;
 
 use super::header::opening;
@@ -20,7 +20,7 @@ use super::{PreparedRun, RunArgs, agent, assignment};
 use crate::exit::Exit;
 use crate::signals::interrupt;
 
-/// The server's entry for a name that is not an agent's own, if it has one.
+/// The server's entry of `agents` for this name, if it has one and the name is not that of a known agent.
 async fn named_agent(
     client: &Client,
     name: Option<&str>,
@@ -36,31 +36,33 @@ async fn named_agent(
 pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
     let client = args.server.client()?;
     let options = ConfigOptions::from(args.config.clone());
-    let mut draft = UnloadedConfig::checked(&options)?;
-    draft.fetch().await?;
-    let named = named_agent(&client, args.config.agent.as_deref(), &draft.config.adapters).await?;
+    let mut unloaded = UnloadedConfig::checked(&options)?;
+    unloaded.fetch().await?;
+    let named =
+        named_agent(&client, args.config.agent.as_deref(), &unloaded.config.adapters).await?;
     let mut choice = options.clone();
-    if let Some(named) = named.as_ref().filter(|it| !draft.config.agents.contains_key(&it.name)) {
+    if let Some(named) = named.as_ref().filter(|it| !unloaded.config.agents.contains_key(&it.name))
+    {
         choice.agent = Some(named.agent.clone());
     }
-    let local = agent_settings(&draft.config, &choice, draft.agent_file.as_ref())?;
+    let local = agent_settings(&unloaded.config, &choice, unloaded.agent_file.as_ref())?;
     let name = named.map_or(local.agent().into(), |named| named.name);
     let (edits, mut settings) = Edits::fetch(&client, &name, local).await?;
-    settings.check_loops(&mut draft.mistakes);
-    idle_network(&[&settings], &mut draft.mistakes);
-    let root = draft.document.as_ref().map(Document::root);
-    remote::refuse_the_unsendable(
-        &draft.config,
+    settings.check_loops(&mut unloaded.mistakes);
+    check_unused_network_keys(&[&settings], &mut unloaded.mistakes);
+    let root = unloaded.document.as_ref().map(Document::root);
+    remote::check_sendable(
+        &unloaded.config,
         root,
-        draft.agent_file.as_ref(),
+        unloaded.agent_file.as_ref(),
         &settings,
-        &mut draft.mistakes,
+        &mut unloaded.mistakes,
     );
-    draft.mistakes.check()?;
-    let (sources, config) = (draft.sources(), draft.config);
+    unloaded.mistakes.check()?;
+    let (sources, config) = (unloaded.sources(), unloaded.config);
     let left = remote::left_to_the_server(&config).map(String::from);
     let assignment = assignment(&mut args, &mut settings, &config.store)?;
-    let levels = remote::session_levels(&config, &settings, &assignment.rules);
+    let levels = remote::session_levels(&config, &settings, &assignment.run_loop);
     let runtime = Runtime::new(folders::cache().as_deref())?.trusting(&config.trust);
     let (agent, settings) = agent(&args, settings, &runtime, &config.adapters).await?;
     let tools = agent.tools();
@@ -68,12 +70,12 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
         model: args.model.take().or(config.llm.default_model),
         wires: agent.wires().into(),
     };
-    let ready = PreparedRun::new(&args, agent, settings, assignment, sources).await?;
+    let prepared = PreparedRun::new(&args, agent, settings, assignment, sources).await?;
 
     let mut sessions = Sessions::new(&client).await;
     let printer = Arc::new(RunPrinter::new(args.json));
     let timer = RunTimer::new(printer.clone());
-    let workspace = ready.workspace.to_string_lossy().into_owned();
+    let workspace = prepared.workspace.to_string_lossy().into_owned();
     let follower = EventFollower {
         client: sessions.client().clone(),
         reporter: printer.clone(),
@@ -84,7 +86,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
     let mut interrupt = pin!(interrupt()?);
     let joining = async {
         let (id, token) =
-            sessions.open(&name, &workspace, &levels, ready.loop_id.is_some()).await?;
+            sessions.open(&name, &workspace, &levels, prepared.loop_id.is_some()).await?;
         RemoteGovernor::join(sessions.clone(), &id, &token, &request, follower).await
     };
     let joined = tokio::select! {
@@ -94,14 +96,14 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
     let (mut governor, policies) = match joined {
         Ok(joined) => joined,
         Err(fault) => {
-            // The first fault is the one to tell of.
+            // A failure to end the session is ignored, so that the original error is reported.
             _ = sessions.end().await;
             return Err(fault);
         }
     };
 
-    governor.looping = ready.loop_id.clone().map(|id| (id, edits));
-    let mut opening = opening(&ready.agent, governor.route(), config.preset, &policies);
+    governor.looping = prepared.loop_id.clone().map(|id| (id, edits));
+    let mut opening = opening(&prepared.agent, governor.route(), config.preset, &policies);
     opening.insert(0, ("server", client.address().into()));
     if !config.llm.providers.is_empty() {
         opening.push(("warning", "`llm.providers` is not used: the server has its own.".into()));
@@ -111,5 +113,5 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
             format!("the preset's `{name}` is not used: only the server's own policies can mask.");
         opening.push(("warning", note));
     }
-    ready.perform(&opening, &governor, &timer, &printer, interrupt).await
+    prepared.execute(&opening, &governor, &timer, &printer, interrupt).await
 }

@@ -11,7 +11,7 @@ use tokio::net::unix::pipe::Receiver;
 
 const TERMINAL: &str = "/dev/tty";
 
-/// The terminal itself, since standard input may have carried the prompt.
+/// The controlling terminal. It is used since standard input may have carried the prompt.
 pub struct Keyboard {
     /// Read without blocking, so that a question can be withdrawn.
     input: Receiver,

@@ -16,7 +16,7 @@ pub use table::print_table;
 
 /// Writes a line to stderr. A terminal that has gone away must not end a run with a panic.
 pub fn note(line: &str) {
-    if !crate::log::takes_note(line) {
+    if !crate::log::try_log_note(line) {
         _ = writeln!(io::stderr(), "{line}");
     }
 }
@@ -34,7 +34,7 @@ pub fn print(lines: &str) -> io::Result<()> {
 }
 
 /// Writes text to stdout as it is. Returns false if the reader has gone, as `head` does.
-pub fn offer(text: &str) -> io::Result<bool> {
+pub fn try_print(text: &str) -> io::Result<bool> {
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
         written => written.map(|()| true),

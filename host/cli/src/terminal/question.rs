@@ -15,7 +15,8 @@ pub fn decision_lines(decision: Decision, headline: &str, objections: &[Objectio
     lines
 }
 
-/// All that would be approved, behind a bar that no line of it can leave.
+/// The whole action to be approved. Each line begins with a bar, so that none can pass for Checkrein's
+/// own output.
 pub fn action_lines(event: &Event, action: Option<&Action>) -> Vec<String> {
     in_full(event, action).iter().map(|line| format!("     ┃ {}", escape_line(line))).collect()
 }
@@ -34,10 +35,10 @@ pub fn choices(session_scope: Option<&str>) -> &'static str {
 }
 
 /// Anything but a choice that was offered declines.
-pub fn reply(typed: &str, can_last: bool) -> Answer {
+pub fn reply(typed: &str, has_session_scope: bool) -> Answer {
     match typed {
         "y" | "yes" => Answer::Approved,
-        "s" | "session" if can_last => Answer::ApprovedForSession,
+        "s" | "session" if has_session_scope => Answer::ApprovedForSession,
         _ => Answer::Declined,
     }
 }
@@ -48,14 +49,14 @@ mod tests {
 
     #[test]
     fn only_a_choice_that_was_offered_approves() {
-        for (typed, can_last, expected) in [
+        for (typed, has_session_scope, expected) in [
             ("y", true, Answer::Approved),
             ("s", true, Answer::ApprovedForSession),
             ("s", false, Answer::Declined),
             ("", true, Answer::Declined),
             ("stop", true, Answer::Declined),
         ] {
-            assert_eq!(reply(typed, can_last), expected, "{typed:?}");
+            assert_eq!(reply(typed, has_session_scope), expected, "{typed:?}");
         }
     }
 }

@@ -29,7 +29,7 @@ pub struct Mistakes(Vec<Mistake>);
 
 impl Mistakes {
     /// Finding a line reads the file again, so a file of nothing but mistakes is cut short.
-    const MOST: usize = 50;
+    const MAX: usize = 50;
 
     /// Notes a mistake.
     pub fn push(&mut self, mistake: Mistake) {
@@ -38,7 +38,7 @@ impl Mistakes {
 
     /// Notes several mistakes.
     pub fn extend(&mut self, mistakes: impl IntoIterator<Item = Mistake>) {
-        let room = Self::MOST - self.0.len();
+        let room = Self::MAX - self.0.len();
         self.0.extend(mistakes.into_iter().take(room));
     }
 

@@ -59,11 +59,11 @@ impl Document {
 
     /// A document that was never a file of its own. Its paths are relative to this place's file, and a
     /// mistake in it has the dotted path of its key in the place of a file.
-    pub fn within(place: &Place, value: Value) -> Arc<Self> {
+    pub fn embedded(place: &Place, value: Value) -> Arc<Self> {
         Arc::new(Self { path: place.document.path.clone(), text: String::new(), value })
     }
 
-    fn is_within(&self) -> bool {
+    fn is_embedded(&self) -> bool {
         self.text.is_empty() && !self.value.is_null()
     }
 
@@ -124,14 +124,15 @@ impl Place {
         self.path.iter().fold(self.document.value(), |value, key| &value[key])
     }
 
-    /// The spot of these keys from the root, which need not be written, unless the document is a file.
+    /// For an embedded document, the place of these keys from the root, whether or not they are
+    /// written. A file has none.
     pub(crate) fn unwritten(&self, keys: &[&str]) -> Option<Self> {
-        self.document.is_within().then(|| self.document.root().under(keys))
+        self.document.is_embedded().then(|| self.document.root().under(keys))
     }
 
     /// A mistake on this spot's line.
     pub fn mistake(&self, message: impl Into<String>) -> Mistake {
-        if self.document.is_within() {
+        if self.document.is_embedded() {
             return Mistake {
                 file: self.path.join(".").into(),
                 line: None,

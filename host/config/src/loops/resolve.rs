@@ -14,8 +14,8 @@ use crate::{AgentSettings, DEFAULTS, Mistakes};
 
 const BUILT_IN: [(&str, Template); 3] =
     [("standard", Template::Standard), ("goal", Template::Goal), ("mission", Template::Mission)];
-const MOST_CUSTOM: usize = 20;
-const MOST_GATES: usize = 20;
+const MAX_CUSTOM: usize = 20;
+const MAX_GATES: usize = 20;
 
 const WRITTEN_TEMPLATES: &str = include_str!("../../../../presets/loops.yaml");
 
@@ -61,7 +61,7 @@ pub struct LoopGate {
 }
 
 impl Loop {
-    /// That of a run with no loop, in which other policies may still ask for turns.
+    /// The loop of a run that has chosen none. It has no gates, but other policies may still ask for turns.
     pub fn none() -> Self {
         Self::new("", &LoopSettings::default())
     }
@@ -124,7 +124,7 @@ impl Loop {
                 "test_command",
                 "a blank command would pass. Give one.",
             ),
-            (self.gates.len() > MOST_GATES, "gates", "a loop can have 20 gates. Remove some."),
+            (self.gates.len() > MAX_GATES, "gates", "a loop can have 20 gates. Remove some."),
             (clash.is_some(), "gates", clash_message.as_deref().unwrap_or_default()),
             (unchecked && own.test_command.is_some(), "test_command", checking),
             (unchecked && own.test_timeout_seconds.is_some(), "test_timeout_seconds", checking),
@@ -223,11 +223,11 @@ impl AgentSettings {
             }
             let is_custom = |id: &&String| BUILT_IN.iter().all(|(name, _)| name != id);
             if is_custom(&id)
-                && self.loops.keys().take(index).filter(is_custom).count() == MOST_CUSTOM
+                && self.loops.keys().take(index).filter(is_custom).count() == MAX_CUSTOM
             {
                 note(
                     &["loops", id],
-                    format!("there can be {MOST_CUSTOM} custom loops. Remove some."),
+                    format!("there can be {MAX_CUSTOM} custom loops. Remove some."),
                 );
             }
         }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tokio::net::UnixStream;
 
-use super::Unusable;
+use super::EngineError;
 use super::service::{Service, serve};
 use crate::Host;
 
@@ -47,13 +47,13 @@ impl EngineKind {
         }
     }
 
-    fn named_socket(self, host: &Host) -> Option<Result<PathBuf, Unusable>> {
+    fn named_socket(self, host: &Host) -> Option<Result<PathBuf, EngineError>> {
         let address = host.var(self.variable())?.to_string_lossy();
         let socket = address.strip_prefix("unix://").map(PathBuf::from);
-        Some(socket.ok_or(Unusable::Remote(self.variable())))
+        Some(socket.ok_or(EngineError::Remote(self.variable())))
     }
 
-    /// Best first.
+    /// The default places of its socket, best first.
     fn usual_sockets(self, host: &Host) -> Vec<PathBuf> {
         let under = |variable, name| host.folder(variable).map(|folder| folder.join(name));
         match self {
@@ -62,20 +62,23 @@ impl EngineKind {
                 .chain(under("HOME", ".docker/desktop/docker.sock"))
                 .collect(),
             Self::Podman => {
-                vec![under("XDG_RUNTIME_DIR", "podman/podman.sock").unwrap_or(ROOTS_PODMAN.into())]
+                vec![
+                    under("XDG_RUNTIME_DIR", "podman/podman.sock")
+                        .unwrap_or(ROOT_PODMAN_SOCKET.into()),
+                ]
             }
         }
     }
 }
 
-const ROOTS_PODMAN: &str = "/run/podman/podman.sock";
+const ROOT_PODMAN_SOCKET: &str = "/run/podman/podman.sock";
 
-/// Every place where an engine may listen. Whoever reaches one is out of the sandbox.
+/// Every place where an engine may listen. A process that can reach one can escape the sandbox.
 pub(crate) fn sockets(host: &Host) -> impl Iterator<Item = PathBuf> {
-    let own = [EngineKind::Docker, EngineKind::Podman].into_iter().flat_map(|brand| {
-        brand.usual_sockets(host).into_iter().chain(brand.named_socket(host).and_then(Result::ok))
+    let own = [EngineKind::Docker, EngineKind::Podman].into_iter().flat_map(|kind| {
+        kind.usual_sockets(host).into_iter().chain(kind.named_socket(host).and_then(Result::ok))
     });
-    own.chain([ROOTS_PODMAN, "/run/containerd", "/run/docker"].map(PathBuf::from))
+    own.chain([ROOT_PODMAN_SOCKET, "/run/containerd", "/run/docker"].map(PathBuf::from))
 }
 
 impl EngineLocation {
@@ -83,23 +86,23 @@ impl EngineLocation {
         &self,
         host: &Host,
         workspace: &Path,
-    ) -> Result<(PathBuf, Option<Service>), Unusable> {
-        let brand = match self {
+    ) -> Result<(PathBuf, Option<Service>), EngineError> {
+        let kind = match self {
             Self::Socket(socket) => return Ok((socket.clone(), None)),
-            Self::Usual(brand) => *brand,
+            Self::Usual(kind) => *kind,
         };
-        if let Some(socket) = brand.named_socket(host) {
+        if let Some(socket) = kind.named_socket(host) {
             return Ok((socket?, None));
         }
-        let mut refusal = Unusable::Absent { name: brand.name(), variable: brand.variable() };
-        for socket in brand.usual_sockets(host).into_iter().filter(|socket| socket.exists()) {
+        let mut refusal = EngineError::NotFound { name: kind.name(), variable: kind.variable() };
+        for socket in kind.usual_sockets(host).into_iter().filter(|socket| socket.exists()) {
             match UnixStream::connect(&socket).await {
                 Ok(_) => return Ok((socket, None)),
-                Err(error) => refusal = Unusable::Silent { socket, cause: error.to_string() },
+                Err(error) => refusal = EngineError::NoAnswer { socket, cause: error.to_string() },
             }
         }
-        match host.trusted_program("podman", workspace).filter(|_| brand == EngineKind::Podman) {
-            Some(podman) => serve(&podman, host).await.map_err(Unusable::Service),
+        match host.trusted_program("podman", workspace).filter(|_| kind == EngineKind::Podman) {
+            Some(podman) => serve(&podman, host).await.map_err(EngineError::Service),
             None => Err(refusal),
         }
     }

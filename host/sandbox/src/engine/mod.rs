@@ -14,20 +14,20 @@ use tokio::task::JoinSet;
 
 pub(crate) use self::locate::sockets as engine_sockets;
 pub use self::locate::{EngineKind, EngineLocation};
-use self::service::{Service, keep_awake};
+use self::service::{Service, keep_alive};
 use crate::Host;
 
-/// How long an engine has to introduce itself.
-const GREETING: Duration = Duration::from_secs(20);
+/// How long an engine has to accept a connection and say what it is.
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long it has to begin its answer to any later request.
-const PATIENCE_SECONDS: u64 = 120;
+const REQUEST_TIMEOUT_SECONDS: u64 = 120;
 
 /// Why an engine or an image cannot be used, and the remedy.
 #[derive(Debug, thiserror::Error)]
-pub enum Unusable {
+pub enum EngineError {
     /// Nothing is in the usual places.
     #[error("no {name} engine was found. Install and start it, or set {variable} to its socket")]
-    Absent {
+    NotFound {
         /// The engine.
         name: &'static str,
         /// The variable that names its socket.
@@ -38,15 +38,15 @@ pub enum Unusable {
     Remote(&'static str),
     /// The socket is missing, forbidden or not an engine's.
     #[error("no engine answers at {} ({cause}). Start it, and check that you may use the socket", socket.display())]
-    Silent {
+    NoAnswer {
         /// The socket.
         socket: PathBuf,
         /// What went wrong.
         cause: String,
     },
     /// It took too long.
-    #[error("the engine did not answer in {} seconds. Restart it", GREETING.as_secs())]
-    Slow,
+    #[error("the engine did not answer in {} seconds. Restart it", HANDSHAKE_TIMEOUT.as_secs())]
+    TimedOut,
     /// Podman is installed, and would not serve.
     #[error("`podman system service` failed ({0}). Check that `podman info` works")]
     Service(String),
@@ -63,13 +63,13 @@ pub enum Unusable {
     },
 }
 
-impl Unusable {
+impl EngineError {
     /// The cause alone, to follow the engine's name.
     pub fn in_short(&self) -> String {
         match self {
-            Self::Absent { .. } => "was not found".into(),
+            Self::NotFound { .. } => "was not found".into(),
             Self::Remote(_) => "is not on this machine".into(),
-            Self::Silent { .. } | Self::Slow | Self::Service(_) => "does not answer".into(),
+            Self::NoAnswer { .. } | Self::TimedOut | Self::Service(_) => "does not answer".into(),
             Self::NoImage { image, .. } => format!("lacks {image}"),
         }
     }
@@ -77,8 +77,8 @@ impl Unusable {
 
 /// A container engine that has answered.
 pub struct Engine {
-    /// What it says that it is.
-    pub brand: EngineKind,
+    /// Which engine it reports itself to be.
+    pub kind: EngineKind,
     /// Its release.
     pub version: String,
     /// Where it listens.
@@ -98,9 +98,9 @@ pub struct Image {
     pub engine: Arc<Engine>,
     /// The name that it was asked for by.
     pub name: String,
-    /// Holds for the whole run, even if the name moves on.
+    /// The image's id. The whole run uses it, even if the name is meanwhile given to another image.
     pub(crate) id: String,
-    /// Its `NAME=value` lines.
+    /// Its environment, as `NAME=value` lines.
     pub(crate) env: Vec<String>,
 }
 
@@ -110,19 +110,21 @@ impl Engine {
         place: &EngineLocation,
         host: &Host,
         workspace: &Path,
-    ) -> Result<Arc<Self>, Unusable> {
+    ) -> Result<Arc<Self>, EngineError> {
         let connect = async {
             let (socket, service) = place.socket(host, workspace).await?;
-            let engine = Self::greet(socket.clone(), service).await;
-            engine.map(Arc::new).map_err(|error| Unusable::Silent { socket, cause: causes(&error) })
+            let engine = Self::handshake(socket.clone(), service).await;
+            engine
+                .map(Arc::new)
+                .map_err(|error| EngineError::NoAnswer { socket, cause: causes(&error) })
         };
-        tokio::time::timeout(GREETING, connect).await.map_err(|_| Unusable::Slow)?
+        tokio::time::timeout(HANDSHAKE_TIMEOUT, connect).await.map_err(|_| EngineError::TimedOut)?
     }
 
-    async fn greet(socket: PathBuf, service: Option<Service>) -> Result<Self, ApiError> {
+    async fn handshake(socket: PathBuf, service: Option<Service>) -> Result<Self, ApiError> {
         let client = Docker::connect_with_unix(
             &socket.to_string_lossy(),
-            PATIENCE_SECONDS,
+            REQUEST_TIMEOUT_SECONDS,
             API_DEFAULT_VERSION,
         )?
         .negotiate_version()
@@ -130,23 +132,23 @@ impl Engine {
         let (version, info) = tokio::try_join!(client.version(), client.info())?;
         let is_podman = version.components.iter().flatten().any(|it| it.name.contains("Podman"));
         Ok(Self {
-            brand: if is_podman { EngineKind::Podman } else { EngineKind::Docker },
+            kind: if is_podman { EngineKind::Podman } else { EngineKind::Docker },
             version: version.version.unwrap_or_default(),
             socket,
             rootless: info.security_options.iter().flatten().any(|it| it == "name=rootless"),
             gaps: gaps(&info),
-            _service: service.map(|service| (service, keep_awake(client.clone()))),
+            _service: service.map(|service| (service, keep_alive(client.clone()))),
             client,
         })
     }
 
     /// Looks an image up. It is never pulled.
-    pub async fn image(self: &Arc<Self>, name: &str) -> Result<Image, Unusable> {
+    pub async fn image(self: &Arc<Self>, name: &str) -> Result<Image, EngineError> {
         let found = self.client.inspect_image(name).await.map_err(|error| match error {
             ApiError::DockerResponseServerError { status_code: 404, .. } => {
-                Unusable::NoImage { engine: self.brand.name(), image: name.into() }
+                EngineError::NoImage { engine: self.kind.name(), image: name.into() }
             }
-            other => Unusable::Silent { socket: self.socket.clone(), cause: causes(&other) },
+            other => EngineError::NoAnswer { socket: self.socket.clone(), cause: causes(&other) },
         })?;
         Ok(Image {
             engine: Arc::clone(self),
@@ -157,7 +159,8 @@ impl Engine {
     }
 }
 
-/// An engine drops a limit that the kernel does not offer it, and starts the container anyway.
+/// The limits that the engine cannot enforce. An engine drops a limit that the kernel does not offer
+/// it, and starts the container anyway.
 fn gaps(info: &SystemInfo) -> Vec<String> {
     [("memory", info.memory_limit), ("CPU", info.cpu_cfs_quota), ("processes", info.pids_limit)]
         .into_iter()
@@ -170,7 +173,7 @@ fn gaps(info: &SystemInfo) -> Vec<String> {
         .collect()
 }
 
-/// The library's own message often says only that a request failed.
+/// The innermost cause of an error, since the library's own message often says only that a request failed.
 pub(crate) fn causes(error: &ApiError) -> String {
     let chain = std::iter::successors(Some(error as &dyn std::error::Error), |it| it.source());
     chain.last().map(ToString::to_string).unwrap_or_default()

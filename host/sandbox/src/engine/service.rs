@@ -35,7 +35,7 @@ pub(super) async fn serve(
     let mut command = std::process::Command::new(podman);
     command.args(["system", "service", "--time", &IDLE.as_secs().to_string()]);
     command.arg(format!("unix://{}", socket.display())).env_clear().envs(&host.env);
-    // In a group of its own it misses Ctrl-C, and is still there to remove the container.
+    // In a process group of its own it does not get Ctrl-C, and so is still there to remove the container.
     command.process_group(0).current_dir("/").stdin(Stdio::null()).stdout(Stdio::null());
     let log = folder.path().join("log");
     command.stderr(std::fs::File::create(&log).map_err(|error| error.to_string())?);
@@ -55,7 +55,7 @@ pub(super) async fn serve(
 }
 
 /// Keeps the service from going idle, until the result is dropped.
-pub(super) fn keep_awake(client: Docker) -> JoinSet<()> {
+pub(super) fn keep_alive(client: Docker) -> JoinSet<()> {
     let mut task = JoinSet::new();
     task.spawn(async move {
         loop {

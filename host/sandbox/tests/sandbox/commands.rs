@@ -37,5 +37,5 @@ async fn a_list_that_cannot_be_enforced_fails() {
     let mut machine = Machine::new(Mode::Bare);
     machine.spec.commands = Some(Vec::new());
     let refused = machine.try_sandbox().await.err();
-    assert!(matches!(refused, Some(Error::Commands)), "{refused:?}");
+    assert!(matches!(refused, Some(Error::CommandAllowlist)), "{refused:?}");
 }

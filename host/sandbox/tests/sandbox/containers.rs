@@ -4,7 +4,9 @@ use std::fs;
 use std::os::unix::net::UnixListener;
 use std::path::Path;
 
-use checkrein_sandbox::{Command, Engine, EngineKind, EngineLocation, Error, Unusable, container};
+use checkrein_sandbox::{
+    Command, Engine, EngineError, EngineKind, EngineLocation, Error, container,
+};
 use tokio::io::AsyncReadExt;
 
 use crate::machine::{IMAGE, Machine, Mode, argv, engines, run, script, sh};
@@ -113,8 +115,8 @@ async fn the_agent_is_looked_up_in_the_image(mode: Mode) {
 
 async fn a_missing_image_is_not_pulled(mode: Mode) {
     let engine = Machine::new(mode).engine().await;
-    assert_eq!(engine.brand.name(), mode.name());
-    assert!(matches!(engine.image("localhost/absent").await, Err(Unusable::NoImage { .. })));
+    assert_eq!(engine.kind.name(), mode.name());
+    assert!(matches!(engine.image("localhost/absent").await, Err(EngineError::NoImage { .. })));
 }
 
 async fn a_name_that_an_engine_could_misread_is_hidden_or_refused(mode: Mode) {

@@ -1,4 +1,4 @@
-//! What is hidden in a project, and what is lent to it.
+//! What is hidden in a project, and the folders that are linked into its home.
 
 use checkrein_sandbox::Error;
 
@@ -7,7 +7,7 @@ use crate::machine::{Machine, Mode, sh};
 in_modes!([docker, podman, bubblewrap, namespaces, landlock]:
     secrets_and_agent_settings_are_hidden_at_any_depth,
     a_link_does_not_bring_settings_into_view,
-    lent_folders_are_read_only_for_a_child_of_a_child,
+    linked_folders_are_read_only_for_a_child_of_a_child,
 );
 in_modes!([docker, podman, bubblewrap, namespaces]:
     settings_planted_by_one_run_are_hidden_from_the_next,
@@ -100,11 +100,11 @@ async fn a_project_with_too_much_to_hide_is_refused_unless_it_is_visible() {
 }
 
 /// An agent starts its MCP servers as children, with little more of its environment than `HOME`.
-async fn lent_folders_are_read_only_for_a_child_of_a_child(mode: Mode) {
+async fn linked_folders_are_read_only_for_a_child_of_a_child(mode: Mode) {
     let mut machine = Machine::new(mode);
     machine.write("home/skills/a.md", "skill");
     let diary = machine.write("home/diary", "text");
-    machine.spec.lent = vec![(machine.path("home/skills"), ".agents/skills".into())];
+    machine.spec.linked_folders = vec![(machine.path("home/skills"), ".agents/skills".into())];
     let sandbox = machine.sandbox().await;
     for (step, allowed) in [
         ("test $(cat ~/.agents/skills/a.md) = skill", true),

@@ -7,8 +7,8 @@ use oxc_ast::ast::{
 };
 use serde_json::{Map, Value};
 
-/// Values are later written and dropped on a small stack.
-const DEEPEST: usize = 64;
+/// The nesting is limited, since values are later written and dropped on a small stack.
+const MAX_DEPTH: usize = 64;
 
 /// The names in scope, innermost last, each with its text if it is a constant string.
 pub type Names = Vec<(String, Option<String>)>;
@@ -16,12 +16,12 @@ pub type Names = Vec<(String, Option<String>)>;
 pub struct Literals<'v> {
     pub names: &'v Names,
     /// How many more bytes may be copied out of constants, which could otherwise double on each line.
-    pub room: &'v Cell<usize>,
+    pub bytes_left: &'v Cell<usize>,
 }
 
 impl Literals<'_> {
     pub fn value(&self, expression: &Expression<'_>) -> Option<Value> {
-        self.nested(expression, DEEPEST)
+        self.nested(expression, MAX_DEPTH)
     }
 
     fn nested(&self, expression: &Expression<'_>, depth: usize) -> Option<Value> {
@@ -66,7 +66,7 @@ impl Literals<'_> {
             Expression::Identifier(it) => {
                 let text =
                     self.names.iter().rfind(|(name, _)| name == it.name.as_str())?.1.as_ref()?;
-                self.room.set(self.room.get().checked_sub(text.len())?);
+                self.bytes_left.set(self.bytes_left.get().checked_sub(text.len())?);
                 Some(text.clone())
             }
             _ => None,

@@ -16,9 +16,9 @@ use serde_json::Value;
 use self::visitor::Visitor;
 
 /// `docs/shell.md` states these limits.
-const MOST_BYTES: usize = 256 << 10;
-const MOST_BRACKETS: usize = 256;
-const MOST_CALLS: usize = 100;
+const MAX_BYTES: usize = 256 << 10;
+const MAX_BRACKETS: usize = 256;
+const MAX_CALLS: usize = 100;
 
 /// The parser recurses, at worst once for each byte. Only the pages that are used cost memory.
 const STACK_PER_BYTE: usize = 8 << 10;
@@ -47,10 +47,10 @@ pub struct NestedCall {
 pub fn read(code: &str) -> Code {
     /// One at a time, so that deep code cannot fill many stacks.
     static PARSING: Mutex<()> = Mutex::new(());
-    if code.len() > MOST_BYTES {
-        return unknown(format!("code of more than {MOST_BYTES} bytes"));
+    if code.len() > MAX_BYTES {
+        return unknown(format!("code of more than {MAX_BYTES} bytes"));
     }
-    if bracket_depth(code) > MOST_BRACKETS {
+    if bracket_depth(code) > MAX_BRACKETS {
         return unknown("code that is nested too deeply");
     }
     let _parsing = PARSING.lock().unwrap_or_else(PoisonError::into_inner);
@@ -73,8 +73,8 @@ fn parse(code: &str) -> Code {
     let mut visitor = Visitor::new(code);
     visitor.visit_program(&parsed.program);
     match visitor.found {
-        found if found.calls.len() > MOST_CALLS => {
-            unknown(format!("more than {MOST_CALLS} calls of tools"))
+        found if found.calls.len() > MAX_CALLS => {
+            unknown(format!("more than {MAX_CALLS} calls of tools"))
         }
         found => found,
     }

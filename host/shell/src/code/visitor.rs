@@ -17,7 +17,7 @@ use oxc_syntax::scope::{ScopeFlags, ScopeId};
 use serde_json::Value;
 
 use super::literal::{Literals, Names};
-use super::{Code, MOST_BYTES, NestedCall};
+use super::{Code, MAX_BYTES, NestedCall};
 
 const TOOLS: &str = "tools";
 
@@ -26,7 +26,7 @@ const GLOBALS: &str = "text image audio generatedImage notify exit store load yi
     console JSON Promise Math String Number Boolean Array Date Error Map Set parseInt parseFloat undefined";
 const OBJECT_FUNCTIONS: [&str; 3] = ["keys", "values", "entries"];
 
-const MOST_NAMES: usize = 1000;
+const MAX_NAMES: usize = 1000;
 const SHOWN_CHARS: usize = 60;
 
 pub struct Visitor<'s> {
@@ -35,26 +35,26 @@ pub struct Visitor<'s> {
     names: Names,
     /// How many names there were as each open scope began.
     scopes: Vec<usize>,
-    room: Cell<usize>,
+    bytes_left: Cell<usize>,
     /// How many loops and functions are open. A call in one may be made any number of times.
     repeating: usize,
 }
 
 impl<'s> Visitor<'s> {
     pub fn new(source: &'s str) -> Self {
-        let room = Cell::new(4 * MOST_BYTES);
+        let bytes_left = Cell::new(4 * MAX_BYTES);
         Self {
             source,
             found: Code::default(),
             names: Names::new(),
             scopes: Vec::new(),
-            room,
+            bytes_left,
             repeating: 0,
         }
     }
 
     fn literals(&self) -> Literals<'_> {
-        Literals { names: &self.names, room: &self.room }
+        Literals { names: &self.names, bytes_left: &self.bytes_left }
     }
 
     fn is_declared(&self, name: &str) -> bool {
@@ -89,7 +89,7 @@ impl<'s> Visitor<'s> {
             IdentifierReference(it) => is_global(&it.name) || self.is_declared(&it.name),
             BindingIdentifier(it) => {
                 ![TOOLS, "String", "Object"].contains(&it.name.as_str())
-                    && self.names.len() < MOST_NAMES
+                    && self.names.len() < MAX_NAMES
             }
             StaticMemberExpression(it) => is_plain_property(&it.property.name),
             ComputedMemberExpression(it) => match &it.expression {
@@ -164,7 +164,7 @@ impl<'a> Visit<'a> for Visitor<'_> {
             self.note_unknown(node.span());
         }
         if let AstKind::BindingIdentifier(it) = node
-            && self.names.len() < MOST_NAMES
+            && self.names.len() < MAX_NAMES
         {
             self.names.push((it.name.to_string(), None));
         }

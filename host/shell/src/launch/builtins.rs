@@ -13,7 +13,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Lists a command that stands for itself.
+    /// Lists a command that is neither a wrapper nor a shell, and notes its effects on the shell.
     pub(super) fn plain(&mut self, launch: Launch, scope: &mut Scope) {
         let command = &launch.command;
         let mut later = Vec::new();

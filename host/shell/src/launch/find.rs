@@ -27,7 +27,7 @@ impl Reader<'_> {
             };
             let end = (1..words.len()).find(ends).unwrap_or(words.len());
             rest = &words[end..];
-            if !self.afford(launch.command.size()) {
+            if !self.try_spend(launch.command.size()) {
                 return;
             }
             let (mut inner, mut words) = (launch.clone(), words[..end].to_vec());

@@ -76,7 +76,7 @@ impl Reader<'_> {
 
     /// Goes on to the command behind a wrapper.
     fn relaunch(&mut self, launch: Launch, scope: &mut Scope) {
-        if self.afford(launch.command.size()) {
+        if self.try_spend(launch.command.size()) {
             self.nested(|reader| reader.launch(launch, scope));
         }
     }

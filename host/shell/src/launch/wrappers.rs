@@ -113,7 +113,7 @@ impl Reader<'_> {
         mut launch: Launch,
         scope: &mut Scope,
     ) {
-        // Its escapes and comments are not the shell's.
+        // `env -S` has its own rules for escapes and comments, which are not the shell's.
         if !text.known || text.text.contains(['\\', '#']) {
             self.unknown(format!("env is given {}", text.text));
         }

@@ -5,7 +5,7 @@ mod repair;
 
 use brush_parser::{ParserOptions, Token, TokenizerError, ast};
 
-use crate::isolate::quietly;
+use crate::isolate::catch_parser_panic;
 use crate::limits::{Budget, Unreadable};
 
 pub fn parse(text: &str, budget: &mut Budget) -> Result<ast::Program, Unreadable> {
@@ -22,7 +22,7 @@ pub fn parse(text: &str, budget: &mut Budget) -> Result<ast::Program, Unreadable
         }
     };
     nesting::check(&tokens, budget)?;
-    quietly(|| brush_parser::parse_tokens(&tokens, &ParserOptions::default()))?
+    catch_parser_panic(|| brush_parser::parse_tokens(&tokens, &ParserOptions::default()))?
         .map_err(|_| Unreadable::Syntax)
 }
 
@@ -68,7 +68,7 @@ fn tokenize(
     budget.allow_expansions(count_expansions(text))?;
     // The tokenizer never returns if the text ends on the line of a here-document with an empty tag.
     let text = format!("{text}\n\n");
-    quietly(|| {
+    catch_parser_panic(|| {
         brush_parser::uncached_tokenize_str(&text, &ParserOptions::default().tokenizer_options())
     })
 }

@@ -26,7 +26,8 @@ pub fn repair(tokens: Vec<Token>, text: &str) -> Result<Vec<Token>, Unreadable> 
             // `( (a) )` would be taken for arithmetic, and `esac)` for a pattern.
             ("(", "(") | (")", ")") if !touches => repaired.extend([token.clone(), operator("\n")]),
             ("esac", ")") => repaired.extend([token.clone(), operator("\n")]),
-            // Spaced, a shift matches no rule but arithmetic, so it cannot pass for a here-document.
+            // With spaces around it, a shift matches only the parser's rule for arithmetic, so it
+            // cannot pass for a here-document.
             ("<<" | "<<-", _) if !starts_document(&tokens[at..]) => repaired.push(operator(" << ")),
             (";;", _) if in_loop_header => repaired.extend([operator(";"), operator(";")]),
             ("select", _) if ahead(2) == "in" && repaired.last().is_none_or(ends_command) => {
@@ -71,8 +72,8 @@ fn names_descriptor(text: &str) -> bool {
     text.strip_prefix('{').and_then(|text| text.strip_suffix('}')).is_some_and(is_name)
 }
 
-/// Gives words with expansions the text that was written. The tokenizer rebuilds it with losses,
-/// and after a here-document's tag it lets the inner tokens spill out in front of the word.
+/// Restores the original text of each word that has an expansion. The tokenizer rebuilds that text with
+/// losses, and after a here-document's tag it lets the inner tokens spill out in front of the word.
 fn restore_expansions(tokens: &[Token], text: &str) -> Result<Vec<Token>, Unreadable> {
     let source: Vec<char> = text.chars().collect();
     let mut restored: Vec<Token> = Vec::with_capacity(tokens.len());

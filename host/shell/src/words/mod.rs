@@ -26,7 +26,7 @@ impl Reader<'_> {
             return vec![self.assemble(&pieces, scope)];
         }
         match braces::expand(&pieces, written.len()) {
-            Some(words) if self.afford(words.len() * (written.len() + 8)) => words
+            Some(words) if self.try_spend(words.len() * (written.len() + 8)) => words
                 .iter()
                 .filter(|word| !word.is_empty())
                 .map(|word| self.assemble(word, scope))

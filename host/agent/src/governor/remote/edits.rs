@@ -1,4 +1,5 @@
-//! What a server's admin has edited in the agent's settings. It is the last layer of a run's own.
+//! What a server's admin has edited in the agent's settings. The edits are applied over all of the
+//! run's local layers.
 
 use checkrein_api::{Client, ClientError, Policy, SESSIONS};
 use checkrein_config::{AgentSettings, CommandError, LoopGate};
@@ -7,21 +8,21 @@ use reqwest::StatusCode;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
-/// The server applies these itself, at its agent level.
-const THE_SERVERS_OWN: [&str; 3] = ["approval_mode", "auto_title", "policy_tools"];
+/// The edited keys that the run ignores, because the server applies them itself at its agent level.
+const APPLIED_BY_SERVER: [&str; 3] = ["approval_mode", "auto_title", "policy_tools"];
 
 /// The edits to one agent's settings, which are fetched again before each turn.
 pub struct Edits {
     client: Client,
     agent: String,
-    /// The settings without them.
+    /// The local settings, without the edits.
     local: AgentSettings,
-    /// As they were last put in force.
+    /// The edits as they were last applied.
     applied: Mutex<Value>,
 }
 
 impl Edits {
-    /// Also gives the settings with the edits over them.
+    /// Fetches the edits, and also gives the local settings with the edits applied.
     pub async fn fetch(
         client: &Client,
         agent: &str,
@@ -41,14 +42,15 @@ impl Edits {
             .get::<Value>(&format!("/v1/agents/{}/edits", self.agent), &[])
             .await
         {
-            // Opening the session says what to do about an agent that the server does not know.
+            // An agent that the server does not know is reported later, with a remedy, when the session
+            // is opened.
             Err(error) if error.is(StatusCode::NOT_FOUND) => json!({}),
             other => other?,
         };
         edits
             .as_object_mut()
             .into_iter()
-            .for_each(|it| it.retain(|key, _| !THE_SERVERS_OWN.contains(&key.as_str())));
+            .for_each(|it| it.retain(|key, _| !APPLIED_BY_SERVER.contains(&key.as_str())));
         Ok(edits)
     }
 
@@ -57,8 +59,8 @@ impl Edits {
         Some(self.local.edited(edits).ok()?.find_loop(loop_id).ok()?.gates)
     }
 
-    /// Gives the session that holds a loop's gates those of the latest edits. A gate that stays
-    /// keeps its counts.
+    /// Brings a loop's gates, which are policies of `session`, up to date with the latest edits. A gate
+    /// that stays keeps its counts.
     pub async fn renew_gates(&self, session: &str, loop_id: &str) -> Result<(), ClientError> {
         let (mut applied, current) = (self.applied.lock().await, self.current().await?);
         let changed = self

@@ -1,4 +1,4 @@
-//! Narrates a session from its server's events, and brings its questions to the terminal.
+//! Reports a session's decisions from its server's events, and brings its questions to the terminal.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -30,10 +30,10 @@ pub trait Reporter: Send + Sync {
         action: Option<&Action>,
         objections: &[Objection],
     );
-    /// Says something under the last decision.
-    fn aside(&self, text: &str);
+    /// Shows a note under the last decision.
+    fn report_note(&self, text: &str);
     /// Puts a question that has just been reported to the person, if there is one.
-    async fn put(
+    async fn ask_person(
         &self,
         event: &Event,
         action: Option<&Action>,
@@ -63,26 +63,28 @@ impl EventFollower {
             .await
     }
 
-    /// Follows until the session has ended, by when all of its decisions have been told. What it
+    /// Follows until the session has ended, by when all of its decisions have been reported. What it
     /// misses, as while the server restarts, it reads from the audit trail.
     pub(super) async fn follow(self, session: &str, mut events: Events) -> Result<(), ClientError> {
         let mut questions = FuturesUnordered::new();
         let mut open: HashMap<String, AbortHandle> = HashMap::new();
-        // A decision that comes both from the stream and from the trail is told once.
-        let (mut heard, mut read) = (HashSet::new(), HashSet::new());
+        // A decision that comes both from the stream and from the trail is reported once.
+        let (mut from_stream, mut from_trail) = (HashSet::new(), HashSet::new());
         loop {
             let notice = tokio::select! {
-                // So that a question is on the screen, or off it, before the next line is told.
+                // So that a question is on the screen, or off it, before the next line is reported.
                 biased;
                 Some(_) = questions.next() => continue,
                 notice = self.client.next_event(&mut events) => notice,
             };
-            let (records, news): (Vec<Record>, Vec<Approval>) = match notice {
+            let (records, approvals): (Vec<Record>, Vec<Approval>) = match notice {
                 Ok(Notice { name, data }) if name == "decision" => {
                     let record: Record = self.client.parse(data.as_bytes())?;
-                    heard.insert(record.fingerprint());
+                    from_stream.insert(record.fingerprint());
                     (
-                        Vec::from_iter((!read.contains(&record.fingerprint())).then_some(record)),
+                        Vec::from_iter(
+                            (!from_trail.contains(&record.fingerprint())).then_some(record),
+                        ),
                         Vec::new(),
                     )
                 }
@@ -92,8 +94,9 @@ impl EventFollower {
                 Ok(Notice { name, .. }) if name != "lagged" => continue,
                 lagged_or_lost => {
                     if lagged_or_lost.is_err() {
-                        self.reporter
-                            .aside("the server has gone. Waiting a minute for it to come back.");
+                        self.reporter.report_note(
+                            "the server has gone. Waiting a minute for it to come back.",
+                        );
                         tokio::time::sleep(RECONNECT_PAUSE).await;
                         events = self.listen(session).await?;
                     }
@@ -101,10 +104,10 @@ impl EventFollower {
                         self.client.list(AUDIT, &[("session", session)]).try_collect().await?;
                     records.sort_by_key(|record| record.at);
                     records.retain(|record| {
-                        !heard.contains(&record.fingerprint())
-                            && !read.contains(&record.fingerprint())
+                        !from_stream.contains(&record.fingerprint())
+                            && !from_trail.contains(&record.fingerprint())
                     });
-                    read.extend(records.iter().map(Record::fingerprint));
+                    from_trail.extend(records.iter().map(Record::fingerprint));
                     let query = [("session", session), ("status", "all")];
                     (records, self.client.list(APPROVALS, &query).try_collect().await?)
                 }
@@ -113,17 +116,17 @@ impl EventFollower {
                 if record.change().is_some_and(|it| it == "session.ended") {
                     return Ok(());
                 }
-                self.tell(&record);
+                self.report_record(&record);
             }
-            for approval in news {
+            for approval in approvals {
                 if !approval.is_pending() {
                     if let Some(question) = open.remove(&approval.id) {
                         question.abort();
-                        self.reporter.aside(&approval.state());
+                        self.reporter.report_note(&approval.state());
                     }
                 } else if !open.contains_key(&approval.id) {
                     let (id, event) = (approval.id.clone(), self.client.event(&approval.event)?);
-                    let (question, handle) = abortable(self.attend(approval, event));
+                    let (question, handle) = abortable(self.handle_question(approval, event));
                     questions.push(question);
                     open.insert(id, handle);
                 }
@@ -135,27 +138,32 @@ impl EventFollower {
         event.tool_call().map(|call| self.tools.action(call, Some(&self.workspace)))
     }
 
-    fn tell(&self, record: &Record) {
+    fn report_record(&self, record: &Record) {
         if let Some(event) = record.event() {
             let action = self.action(&event);
             self.reporter.report(record.decision, &event, action.as_ref(), &record.objections());
         }
     }
 
-    /// Keeps the clock still until it is dropped, which is when the server says that the question
-    /// is resolved, here or elsewhere.
-    async fn attend(&self, approval: Approval, event: Event) {
+    /// Asks the person, and sends their answer. It never returns: the run's timer stays paused until
+    /// this future is dropped, which is when the server says that the question is resolved, here or
+    /// elsewhere.
+    async fn handle_question(&self, approval: Approval, event: Event) {
         let _pause = self.timer.pause();
         let (id, event, asks) = (&approval.id, &event, approval.objections());
         let action = self.action(event);
-        let reply =
-            self.reporter.put(event, action.as_ref(), &asks, approval.session_scope.as_deref());
+        let reply = self.reporter.ask_person(
+            event,
+            action.as_ref(),
+            &asks,
+            approval.session_scope.as_deref(),
+        );
         let elsewhere = format!("waiting for `checkrein approvals accept {}`", short(id));
         match reply.await {
-            None => self.reporter.aside(&format!("{elsewhere} ({})", approval.state())),
+            None => self.reporter.report_note(&format!("{elsewhere} ({})", approval.state())),
             Some(reply) => match self.client.answer(id, reply).await {
                 Err(error) if !error.is(StatusCode::CONFLICT) => {
-                    self.reporter.aside(&format!("{error} Now {elsewhere}"));
+                    self.reporter.report_note(&format!("{error} Now {elsewhere}"));
                 }
                 _ => {}
             },

@@ -10,7 +10,7 @@ use checkrein_gateway::{BODY_LIMIT, Gateway, offered_tokens};
 use checkrein_model::{Digest, Secret};
 
 /// The headers that belong to one connection or name a caller, and so are not passed on.
-const KEPT_BACK: [&str; 12] = [
+const DROPPED_HEADERS: [&str; 12] = [
     "authorization",
     "connection",
     "cookie",
@@ -71,7 +71,7 @@ async fn pass_on(session: Client, token: Digest, request: Request) -> Response {
 
 fn passed(headers: &HeaderMap) -> HeaderMap {
     let passed = headers.iter().filter(|(name, _)| {
-        !KEPT_BACK.contains(&name.as_str()) && !name.as_str().starts_with("x-checkrein-")
+        !DROPPED_HEADERS.contains(&name.as_str()) && !name.as_str().starts_with("x-checkrein-")
     });
     passed.map(|(name, value)| (name.clone(), value.clone())).collect()
 }

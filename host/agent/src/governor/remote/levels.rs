@@ -5,7 +5,7 @@ use checkrein_config::{AgentSettings, Config, Loop, Mistakes, Place, PolicyEntri
 use serde_json::{Value, json};
 
 /// One level's entries as a server takes them, each with its place in a file if it has one.
-pub type Level = Vec<(NewPolicy, Option<Place>)>;
+pub type LevelPolicies = Vec<(NewPolicy, Option<Place>)>;
 
 /// Only an admin may attach a policy that masks, so a preset's is left to the server.
 fn is_left_to_the_server(config: &Config, name: &str, place: &Place) -> bool {
@@ -20,8 +20,9 @@ pub fn left_to_the_server(config: &Config) -> Option<&str> {
         .map(|(name, ..)| name)
 }
 
-/// What a session cannot carry is a mistake, so that no rule is ever dropped in silence.
-pub fn refuse_the_unsendable(
+/// Notes a mistake for each key that cannot be sent to a server with a session, so that no rule is
+/// silently dropped.
+pub fn check_sendable(
     config: &Config,
     root: Option<Place>,
     agent_file: Option<&AgentSettings>,
@@ -55,14 +56,18 @@ pub fn refuse_the_unsendable(
     }
 }
 
-/// The levels that have policies, in the order that they run. The loop's gates lead the agent's.
-pub fn session_levels(config: &Config, settings: &AgentSettings, rules: &Loop) -> Vec<Level> {
+/// The levels that have policies, in the order that they run. The loop's gates come first in the agent level.
+pub fn session_levels(
+    config: &Config,
+    settings: &AgentSettings,
+    run_loop: &Loop,
+) -> Vec<LevelPolicies> {
     let named = |mut entry: Value, name: &str, timeout: Option<u64>| {
         entry["ask_timeout"] = json!(timeout.or(settings.ask_timeout));
         NewPolicy::named(name, entry)
     };
-    let level = |entries: &PolicyEntries| -> Level {
-        // Titles call a model, so they are the server's to give.
+    let level = |entries: &PolicyEntries| -> LevelPolicies {
+        // Making a title calls a model, so only the server can switch that on.
         let entries = entries.placed().filter(|(name, _, place)| {
             *name != "agent.auto_title" && !is_left_to_the_server(config, name, place)
         });
@@ -72,11 +77,11 @@ pub fn session_levels(config: &Config, settings: &AgentSettings, rules: &Loop) -
         });
         sent.collect()
     };
-    let gates = rules.gates.iter().map(|gate| {
-        let place = settings.written.place_of(&["loops", &rules.id, "gates", &gate.key]);
+    let gates = run_loop.gates.iter().map(|gate| {
+        let place = settings.written.place_of(&["loops", &run_loop.id, "gates", &gate.key]);
         (
             named(gate.entry.clone(), &gate.handler, None),
-            place.filter(|_| settings.loops.contains_key(&rules.id)),
+            place.filter(|_| settings.loops.contains_key(&run_loop.id)),
         )
     });
     let levels = [gates.chain(level(&settings.policies)).collect(), level(&config.policies)];

@@ -28,14 +28,14 @@ use tokio::sync::watch;
 
 pub use self::edits::Edits;
 pub use self::events::{EventFollower, Reporter};
-pub use self::levels::{Level, left_to_the_server, refuse_the_unsendable, session_levels};
+pub use self::levels::{LevelPolicies, check_sendable, left_to_the_server, session_levels};
 pub use self::sessions::Sessions;
 use crate::{Governor, Judged, RunError};
 
-/// For a call that waits for no person. The server answers a wait within 15 seconds.
-const PATIENCE: Duration = Duration::from_secs(45);
+/// The time limit of a call that waits for no person. The server answers a long poll within 15 seconds.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(45);
 /// How long the last decisions get to arrive once the session has ended.
-const LAST_WORDS: Duration = Duration::from_secs(5);
+const LAST_EVENTS_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A session at a server.
 pub struct RemoteGovernor {
@@ -47,7 +47,7 @@ pub struct RemoteGovernor {
     token: Secret,
     gateway: Router,
     /// Why the session's events have stopped, once they have.
-    silence: watch::Receiver<Option<String>>,
+    stop_cause: watch::Receiver<Option<String>>,
 }
 
 impl RemoteGovernor {
@@ -71,16 +71,16 @@ impl RemoteGovernor {
         let gateway = forward::router(client.with_token(session_token)?, &token);
 
         let (events, session) = (follower.listen(id).await?, id.to_owned());
-        let (silenced, silence) = watch::channel(None);
+        let (stop_sender, stop_cause) = watch::channel(None);
         tokio::spawn(async move {
-            silenced.send_replace(Some(match follower.follow(&session, events).await {
+            stop_sender.send_replace(Some(match follower.follow(&session, events).await {
                 Ok(()) => "the session was ended at the server".into(),
                 Err(error) => error.to_string(),
             }));
         });
         let route = Route { provider, model, wire, facts, scripted };
         Ok((
-            Self { route, looping: None, sessions, id: id.into(), token, gateway, silence },
+            Self { route, looping: None, sessions, id: id.into(), token, gateway, stop_cause },
             policies,
         ))
     }
@@ -109,10 +109,10 @@ impl RemoteGovernor {
         tail: &str,
         body: impl Serialize,
     ) -> Result<T, RunError> {
-        self.call(self.request(Method::POST, tail, &[]).json(&body).timeout(PATIENCE)).await
+        self.call(self.request(Method::POST, tail, &[]).json(&body).timeout(REQUEST_TIMEOUT)).await
     }
 
-    /// It has no time limit, since a person may be asked.
+    /// Posts an event to be judged. There is no time limit, since a person may be asked.
     async fn judge<T: DeserializeOwned>(
         &self,
         tail: &str,
@@ -121,9 +121,9 @@ impl RemoteGovernor {
         self.call(self.request(Method::POST, tail, &[]).json(&body)).await
     }
 
-    async fn stands(&self, query: &[(&str, &str)]) -> Result<RunStatus, RunError> {
+    async fn fetch_status(&self, query: &[(&str, &str)]) -> Result<RunStatus, RunError> {
         let run::RunStatus { answer, stop, failure, replies } =
-            self.call(self.request(Method::GET, "/run", query).timeout(PATIENCE)).await?;
+            self.call(self.request(Method::GET, "/run", query).timeout(REQUEST_TIMEOUT)).await?;
         Ok(RunStatus { answer, stop: stop.map(Into::into), failure, replies })
     }
 
@@ -175,12 +175,12 @@ impl Governor for RemoteGovernor {
     }
 
     async fn run_status(&self) -> Result<RunStatus, RunError> {
-        self.stands(&[]).await
+        self.fetch_status(&[]).await
     }
 
     async fn until_stopped_is(&self, stopped: bool) -> Result<(), RunError> {
         let wanted = stopped.to_string();
-        while self.stands(&[("stopped", &wanted)]).await?.stop.is_some() != stopped {}
+        while self.fetch_status(&[("stopped", &wanted)]).await?.stop.is_some() != stopped {}
         Ok(())
     }
 
@@ -211,22 +211,22 @@ impl Governor for RemoteGovernor {
         Ok(self.post::<Text>("/run/conceal", body).await?.text)
     }
 
-    async fn lost(&self) -> RunError {
-        let mut silence = self.silence.clone();
-        let cause = silence.wait_for(Option::is_some).await.ok().and_then(|cause| cause.clone());
+    async fn until_lost(&self) -> RunError {
+        let mut stop_cause = self.stop_cause.clone();
+        let cause = stop_cause.wait_for(Option::is_some).await.ok().and_then(|cause| cause.clone());
         RunError::Server(cause.unwrap_or("the server's events are no longer followed".into()))
     }
 
     async fn settle(&self) -> Result<(Option<String>, Usage), RunError> {
         let run::RunStatus { answer, .. } = self.post("/run/settle", json!({})).await?;
         let session: Session =
-            self.call(self.request(Method::GET, "", &[]).timeout(PATIENCE)).await?;
+            self.call(self.request(Method::GET, "", &[]).timeout(REQUEST_TIMEOUT)).await?;
         Ok((answer, session.spent()))
     }
 
     async fn end(&self) -> Result<(), RunError> {
         self.attempt(self.sessions.end()).await?;
-        _ = tokio::time::timeout(LAST_WORDS, self.lost()).await;
+        _ = tokio::time::timeout(LAST_EVENTS_TIMEOUT, self.until_lost()).await;
         Ok(())
     }
 }

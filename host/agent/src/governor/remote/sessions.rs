@@ -7,7 +7,7 @@ use checkrein_config::{CommandError, folders};
 use checkrein_model::Secret;
 use reqwest::StatusCode;
 
-use super::levels::Level;
+use super::levels::LevelPolicies;
 use crate::session_locks::{SessionLock, SessionLocks};
 
 /// The sessions that a run has opened, each the parent of the next.
@@ -15,22 +15,23 @@ use crate::session_locks::{SessionLock, SessionLocks};
 pub struct Sessions {
     pub(super) client: Client,
     ids: Vec<String>,
-    notes: Option<SessionLocks>,
-    /// Of the first, whose end is the end of them all.
-    note: Option<Arc<SessionLock>>,
+    locks: Option<SessionLocks>,
+    /// The lock of the first session. One is enough, since ending that session ends its descendants.
+    session_lock: Option<Arc<SessionLock>>,
 }
 
 impl Sessions {
-    /// None is open yet. Those that killed runs have left open at this server are ended first.
+    /// Starts with no session open, after ending those that killed runs have left open at this server.
     pub async fn new(client: &Client) -> Self {
-        let notes = folders::cache().map(|it| SessionLocks::remote(&it, client.address()));
-        for note in notes.iter().flat_map(SessionLocks::of_killed_runs) {
-            let ended = client.delete::<Session>(&format!("{SESSIONS}/{}", note.session)).await;
+        let locks = folders::cache().map(|it| SessionLocks::remote(&it, client.address()));
+        for session_lock in locks.iter().flat_map(SessionLocks::of_killed_runs) {
+            let ended =
+                client.delete::<Session>(&format!("{SESSIONS}/{}", session_lock.session)).await;
             if ended.is_ok() || ended.is_err_and(|error| error.is(StatusCode::NOT_FOUND)) {
-                note.remove();
+                session_lock.remove();
             }
         }
-        Self { client: client.patient(), ids: Vec::new(), notes, note: None }
+        Self { client: client.patient(), ids: Vec::new(), locks, session_lock: None }
     }
 
     /// The client, which outlasts a restart of the server.
@@ -38,7 +39,7 @@ impl Sessions {
         &self.client
     }
 
-    /// The one that holds the loop's gates.
+    /// The first session, which holds the loop's gates.
     pub fn first(&self) -> Option<&str> {
         self.ids.first().map(String::as_str)
     }
@@ -49,15 +50,16 @@ impl Sessions {
         &mut self,
         agent: &str,
         workspace: &str,
-        levels: &[Level],
+        levels: &[LevelPolicies],
         own_loop: bool,
     ) -> Result<(String, Secret), CommandError> {
         let (last, earlier) = levels.split_last().unzip();
         for level in earlier.unwrap_or_default() {
             self.open_one(agent, workspace, level, own_loop).await?;
         }
-        let session =
-            self.open_one(agent, workspace, last.unwrap_or(&Level::new()), own_loop).await?;
+        let session = self
+            .open_one(agent, workspace, last.unwrap_or(&LevelPolicies::new()), own_loop)
+            .await?;
         let token = session.token.ok_or_else(|| self.client.strange("it has no token"))?;
         Ok((session.id, Secret::new(token)))
     }
@@ -66,7 +68,7 @@ impl Sessions {
         &mut self,
         agent: &str,
         workspace: &str,
-        level: &Level,
+        level: &LevelPolicies,
         own_loop: bool,
     ) -> Result<Session, CommandError> {
         let new = NewSession {
@@ -78,26 +80,27 @@ impl Sessions {
             ..NewSession::default()
         };
         let session: Session =
-            self.client.post(SESSIONS, &new).await.map_err(|error| blame(error, level))?;
+            self.client.post(SESSIONS, &new).await.map_err(|error| locate_refusal(error, level))?;
         if self.ids.is_empty() {
-            self.note = self.notes.as_ref().and_then(|it| it.write(&session.id)).map(Arc::new);
+            self.session_lock =
+                self.locks.as_ref().and_then(|it| it.write(&session.id)).map(Arc::new);
         }
         self.ids.push(session.id.clone());
         Ok(session)
     }
 
-    /// The run's own comes first, so that its listener hears of the end.
+    /// Ends the sessions. The innermost goes first, so that the follower of its events hears of the end.
     pub async fn end(&self) -> Result<(), ClientError> {
         for id in self.ids.iter().rev() {
             self.client.delete::<Session>(&format!("{SESSIONS}/{id}")).await?;
         }
-        self.note.iter().for_each(|note| note.remove());
+        self.session_lock.iter().for_each(|session_lock| session_lock.remove());
         Ok(())
     }
 }
 
 /// A refusal of one policy becomes a mistake at that policy's line.
-fn blame(error: ClientError, level: &Level) -> CommandError {
+fn locate_refusal(error: ClientError, level: &LevelPolicies) -> CommandError {
     let place = || {
         let ClientError::Refused { field: Some(field), .. } = &error else { return None };
         let index: usize = field.strip_prefix("policies.")?.split('.').next()?.parse().ok()?;

@@ -1,4 +1,4 @@
-//! Runs one container, and stands between it and the ends of a [`Process`].
+//! Runs one container, and relays its output and its exit to a [`Process`].
 
 use std::io;
 use std::pin::pin;
@@ -21,25 +21,26 @@ use crate::engine::causes;
 use crate::linux::helper::{KILLED, SETUP_FAILED};
 use crate::process::ChildEnds;
 
-/// Starts a container whose helper gets `arguments`, and then `orders` on its input.
+/// Starts a container whose helper gets `arguments`, and then `request` on its input.
 pub(super) fn start(
     container_spec: &Arc<ContainerSpec>,
     arguments: Vec<String>,
-    orders: Vec<u8>,
+    request: Vec<u8>,
 ) -> io::Result<Process> {
     let (client, body) =
         (container_spec.image.engine.client.clone(), container_spec.body(arguments));
     Process::supervise(Arc::clone(container_spec) as _, move |ends| {
-        // With a runtime of its own, it can clear up while the caller's is blocked in a drop.
+        // With a runtime of its own, this thread can remove the container while the caller's runtime is
+        // blocked in a drop.
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(run(&client, body, &orders, ends))
+        runtime.block_on(run(&client, body, &request, ends))
     })
 }
 
 async fn run(
     client: &Docker,
     body: ContainerCreateBody,
-    orders: &[u8],
+    request: &[u8],
     ends: ChildEnds,
 ) -> io::Result<i32> {
     ends.lifeline.set_nonblocking(true)?;
@@ -49,7 +50,7 @@ async fn run(
     let ended = async {
         let id = client.create_container(None, body).await?.id;
         let ended = tokio::select! {
-            ended = converse(client, &id, orders, &mut stdout, &mut stderr) => ended,
+            ended = relay_streams(client, &id, request, &mut stdout, &mut stderr) => ended,
             _ = lifeline.read_u8() => Ok(KILLED),
         };
         remove(client, &id).await;
@@ -66,10 +67,10 @@ async fn run(
 }
 
 /// Gives the exit code, once all the output has been passed on.
-async fn converse(
+async fn relay_streams(
     client: &Docker,
     id: &str,
-    orders: &[u8],
+    request: &[u8],
     stdout: &mut Sender,
     stderr: &mut Sender,
 ) -> Result<i32, ApiError> {
@@ -87,8 +88,8 @@ async fn converse(
             client.attach_container(id, Some(options)).await?;
         client.start_container(id, None).await?;
         let feed = async {
-            // A helper that does not take its orders has ended, and its status says why.
-            let _ = input.write_all(orders).await;
+            // If this fails, the helper has already ended, and its exit status says why.
+            let _ = input.write_all(request).await;
             std::future::pending().await
         };
         let drain = async {
@@ -104,7 +105,7 @@ async fn converse(
         }
         Ok(())
     };
-    // It is asked for first, since the engine removes the container as soon as it has exited.
+    // The exit code is asked for first, since the engine removes the container as soon as it has exited.
     let (code, ()) = tokio::try_join!(biased; exit_code(client, id), streams)?;
     Ok(code)
 }

@@ -38,7 +38,8 @@ pub(super) fn binds(plan: &Plan, mounts: &Mounts) -> io::Result<Binds> {
             }
             // The engine makes these.
             Mount::Proc | Mount::Dev => continue,
-            // Elsewhere a link would have to be written into the image.
+            // A link can be made only in a folder of the run's own. Elsewhere it would have to be
+            // written into the image.
             Mount::Link(text) => {
                 stand_in.map_or(Ok(()), |link| symlink(text, link))?;
                 continue;

@@ -2,7 +2,7 @@
 
 mod attach;
 mod binds;
-mod kit;
+mod helper_bundle;
 mod spec;
 mod sweep;
 
@@ -13,7 +13,7 @@ use std::sync::Arc;
 use tokio::io::AsyncReadExt;
 
 use self::spec::ContainerSpec;
-use super::helper::{FIND_ARG, Role, Setup};
+use super::helper::{FIND_ARG, NamespaceSetup, Role};
 use super::plan::{PORTS, Plan, System};
 use crate::engine::Image;
 use crate::{Command, Error, Host, Isolation, Limits, Mechanism, Process, Sandbox, Spec};
@@ -29,14 +29,14 @@ pub async fn container(
     spec.hidden.push(image.engine.socket.clone());
     let program = spec.program.clone();
     let own_shell = spec.env.iter().find(|(name, _)| name == "SHELL").map(|(_, it)| it.clone());
-    let draw = tokio::task::spawn_blocking(move || {
+    let planning = tokio::task::spawn_blocking(move || {
         let plan = Plan::new(&spec, &host, System::Image(&image.env))?;
         ContainerSpec::new(plan, image, limits)
     });
     let container_spec =
-        Arc::new(draw.await.map_err(|error| Error::Start(io::Error::other(error)))??);
+        Arc::new(planning.await.map_err(|error| Error::Start(io::Error::other(error)))??);
 
-    // This is also the trial, so that an engine that cannot start the container says so now.
+    // This also tries the container out, so that an engine that cannot start it says so now.
     let wanted: Vec<_> = [Path::new(BASH)].into_iter().chain(program.as_deref()).collect();
     let found = find(&container_spec, &wanted).await?;
     let ContainerSpec { image, plan, .. } = &*container_spec;
@@ -48,7 +48,7 @@ pub async fn container(
     let shell = own_shell.unwrap_or(shell.into());
     let gaps = [image.engine.gaps.clone(), plan.gaps.clone()].concat();
     let isolation = Isolation {
-        mechanism: Mechanism::Container(image.engine.brand),
+        mechanism: Mechanism::Container(image.engine.kind),
         gaps,
         hidden: plan.hidden(),
     };
@@ -128,15 +128,15 @@ impl Sandbox for Container {
         }
         command.env.insert(0, ("SHELL".into(), self.shell.clone()));
         let plan = &self.container_spec.plan;
-        let mut orders = plan.orders(
+        let mut request = plan.helper_request(
             &command,
-            Role::Init { forwards: plan.forwards(PORTS), setup: Setup::Done },
+            Role::Init { forwards: plan.forwards(PORTS), setup: NamespaceSetup::Done },
             PORTS,
         );
-        if let Some(commands) = &mut orders.commands {
+        if let Some(commands) = &mut request.commands {
             commands.agent = self.agent.clone().map(Into::into);
         }
-        let orders = orders.encode(&command.stdin).map_err(Error::Start)?;
-        attach::start(&self.container_spec, Vec::new(), orders).map_err(Error::Start)
+        let request = request.encode(&command.stdin).map_err(Error::Start)?;
+        attach::start(&self.container_spec, Vec::new(), request).map_err(Error::Start)
     }
 }

@@ -9,7 +9,7 @@ use bollard::models::{
 use rustix::process::{getgid, getuid};
 
 use super::binds::{Bind, Binds, binds};
-use super::{kit, sweep};
+use super::{helper_bundle, sweep};
 use crate::engine::{EngineKind, Image};
 use crate::linux::plan::{Mount, PORTS, Plan, mounts};
 use crate::{Error, Limits};
@@ -26,14 +26,15 @@ pub(super) struct ContainerSpec {
 
 impl ContainerSpec {
     pub fn new(plan: Plan, image: Image, limits: Limits) -> Result<Self, Error> {
-        let kit = plan.folder.root.join("kit");
-        let entrypoint = kit::pack(&plan.helper, &kit).map_err(Error::RunFolder)?;
+        let helper_bundle = plan.folder.root.join("kit");
+        let entrypoint =
+            helper_bundle::create(&plan.helper, &helper_bundle).map_err(Error::RunFolder)?;
         let mut mounts = mounts(&plan).map_err(Error::RunFolder)?;
         plan.do_without_link_mounts().map_err(Error::RunFolder)?;
-        mounts.insert(kit::INSIDE.into(), Mount::Read(kit));
+        mounts.insert(helper_bundle::INSIDE.into(), Mount::Read(helper_bundle));
         mounts.extend(sockets(&plan).map(|socket| (socket.clone(), Mount::Read(socket))));
         let binds = binds(&plan, &mounts).map_err(Error::RunFolder)?;
-        let is_podman = image.engine.brand == EngineKind::Podman;
+        let is_podman = image.engine.kind == EngineKind::Podman;
         for path in binds.iter().flat_map(|(target, bind)| [target, &bind.source]) {
             // Podman splits a bind at colons, and would mount something else.
             if path.to_str().is_none_or(|text| is_podman && text.contains(':')) {
@@ -46,7 +47,7 @@ impl ContainerSpec {
     /// A container in which the helper gets these further arguments.
     pub fn body(&self, arguments: Vec<String>) -> ContainerCreateBody {
         let engine = &self.image.engine;
-        let user = match (engine.brand, engine.rootless) {
+        let user = match (engine.kind, engine.rootless) {
             // There the caller is the container's root.
             (EngineKind::Docker, true) => "0:0".into(),
             _ => format!("{}:{}", getuid().as_raw(), getgid().as_raw()),
@@ -63,7 +64,8 @@ impl ContainerSpec {
             attach_stdout: Some(true),
             attach_stderr: Some(true),
             open_stdin: Some(true),
-            // The engine closes the helper's lifeline when our connection goes, however that is.
+            // The engine then closes the helper's input, which ends the process tree, whenever our
+            // connection closes.
             stdin_once: Some(true),
             host_config: Some(self.with_binds(self.confinement())),
             ..<_>::default()
@@ -79,9 +81,9 @@ impl ContainerSpec {
             ipc_mode: Some("private".into()),
             readonly_rootfs: Some(true),
             cap_drop: Some(vec!["ALL".into()]),
-            // Under SELinux the other choice is to relabel the user's files.
+            // Labels are disabled since, under SELinux, the alternative is to relabel the user's files.
             security_opt: Some(vec!["no-new-privileges".into(), "label=disable".into()]),
-            userns_mode: (engine.brand == EngineKind::Podman && engine.rootless)
+            userns_mode: (engine.kind == EngineKind::Podman && engine.rootless)
                 .then(|| "keep-id".into()),
             // The helper must be the first process, which no command can signal.
             init: Some(false),
@@ -101,7 +103,7 @@ impl ContainerSpec {
         // A socket that nobody has bound is left out.
         let is_unbound = |path: &Path| sockets(&self.plan).any(|it| it == path) && !path.exists();
         let binds = self.binds.iter().filter(|(_, bind)| !is_unbound(&bind.source));
-        match self.image.engine.brand {
+        match self.image.engine.kind {
             EngineKind::Docker => {
                 let mounts =
                     binds.map(|(target, Bind { source, writable })| bollard::models::Mount {
@@ -117,7 +119,8 @@ impl ContainerSpec {
                     });
                 HostConfig { mounts: Some(mounts.collect()), ..config }
             }
-            // It reads the other form as text too, split at commas and at equals signs.
+            // Podman gets `binds`, since it would also read `mounts` as text, split at commas and at
+            // equals signs.
             EngineKind::Podman => {
                 let binds = binds.map(|(target, Bind { source, writable })| {
                     let options = if *writable { "rw,rbind" } else { "ro,bind" };

@@ -1,4 +1,4 @@
-//! Removes containers, those included that a killed host made and never started.
+//! Removes containers, including those that a killed host created and never started.
 
 use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
@@ -13,7 +13,8 @@ use rustix::process::{Pid, test_kill_process};
 
 use crate::engine::Engine;
 
-/// Its value is the host's namespace of process ids, a colon, and its id there.
+/// The label that names a container's owner. Its value is the host's namespace of process ids, a colon,
+/// and its id there.
 const OWNER: &str = "checkrein.owner";
 /// A container that does not run at this age is stale, whoever made it.
 const STALE: Duration = Duration::from_secs(3600);
@@ -41,7 +42,7 @@ pub(super) async fn remove(client: &Docker, id: &str) {
     let _ = tokio::time::timeout(REMOVAL, insist).await;
 }
 
-/// What cannot be removed now is left for the next run.
+/// Removes stale containers. What cannot be removed now is left for the next run.
 pub(super) async fn sweep(engine: &Engine) {
     let listed = list(&engine.client).await;
     for id in listed.into_iter().filter(is_stale).filter_map(|container| container.id) {
@@ -49,7 +50,8 @@ pub(super) async fn sweep(engine: &Engine) {
     }
 }
 
-/// While one of its containers is ending, Podman may fail or name a state that Docker lacks.
+/// Lists our containers, with retries: while one of its containers is ending, Podman may fail or name a
+/// state that Docker lacks.
 async fn list(client: &Docker) -> Vec<ContainerSummary> {
     let filters = Some([("label".into(), vec![OWNER.into()])].into());
     let options = ListContainersOptions { all: true, filters, ..<_>::default() };

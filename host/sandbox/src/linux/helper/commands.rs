@@ -21,14 +21,14 @@ const LOADERS: [&str; 2] = ["/lib", "/lib64"];
 
 /// The only programs that a command and its descendants can execute.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Commands {
+pub(crate) struct CommandAllowlist {
     /// Names on `PATH`, and paths of programs or of folders of them.
     pub listed: Vec<OsString>,
     pub agent: Option<OsString>,
 }
 
-impl Commands {
-    /// Binds this thread and all that it starts. `path` is the command's `PATH`.
+impl CommandAllowlist {
+    /// Restricts this thread and all that it starts. `path` is the command's `PATH`.
     pub(super) fn enforce(&self, path: &OsString, workspace: &Path) -> io::Result<()> {
         let allowed = self.files(path, workspace);
         let restrict = || {
@@ -41,13 +41,13 @@ impl Commands {
                 .restrict_self()
         };
         match restrict().map_err(io::Error::other)?.ruleset {
-            RulesetStatus::NotEnforced => Err(io::Error::other(crate::Error::Commands)),
+            RulesetStatus::NotEnforced => Err(io::Error::other(crate::Error::CommandAllowlist)),
             _ => Ok(()),
         }
     }
 
     fn files(&self, path: &OsString, workspace: &Path) -> BTreeSet<PathBuf> {
-        // In the workspace, a command could give any program a listed name.
+        // Folders in the workspace are skipped, since there a command could give any program a listed name.
         let folders: Vec<_> = env::split_paths(path)
             .filter(|it| it.canonicalize().is_ok_and(|it| !it.starts_with(workspace)))
             .collect();
@@ -55,7 +55,8 @@ impl Commands {
         let mut wanted: Vec<_> = listed.chain(SHELLS.map(PathBuf::from)).collect();
         let mut files = BTreeSet::new();
         while let Some(name) = wanted.pop() {
-            // The first of a name may be a wrapper, which runs the next.
+            // Every program of this name on `PATH` is allowed, since the first may be a wrapper that
+            // runs the next.
             let found = match name.is_absolute() {
                 true => vec![name],
                 false => {
@@ -83,7 +84,8 @@ fn interpreters(script: &Path) -> Vec<PathBuf> {
     named.into_iter().chain([first]).collect()
 }
 
-/// An agent from npm starts a binary of its own package, or of one that is named after it.
+/// The npm packages whose programs are allowed too. An agent from npm starts a binary of its own
+/// package, or of one that is named after it.
 fn packages(agent: &Path) -> Vec<PathBuf> {
     let real = agent.canonicalize().unwrap_or_default();
     let package = real.ancestors().find_map(|folder| {

@@ -1,6 +1,6 @@
 //! Confinement without namespaces: Landlock, seccomp and no privileges.
 //!
-//! All three bind a thread and what it starts, so they are applied on a thread made for the
+//! All three restrict a thread and what it starts, so they are applied on a thread made for the
 //! purpose, and the rest of the process stays free.
 
 use std::ffi::OsString;
@@ -20,13 +20,13 @@ const NEWEST: ABI = ABI::V9;
 
 /// What the running kernel enforces.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(crate) struct Kernel {
+pub(crate) struct KernelSupport {
     /// The version of Landlock, or 0.
     pub landlock: u8,
     pub seccomp: bool,
 }
 
-impl Kernel {
+impl KernelSupport {
     /// Finds out by trying, since a container may refuse what its kernel has.
     pub fn probe() -> Self {
         let trial = on_own_thread(|| {
@@ -64,7 +64,7 @@ impl Kernel {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Confinement {
     /// What the user was told is enforced. Failing to apply it is an error.
-    pub kernel: Kernel,
+    pub kernel: KernelSupport,
     /// Folders in which only the names can be read.
     pub list: Vec<OsString>,
     pub read: Vec<OsString>,
@@ -74,7 +74,7 @@ pub(crate) struct Confinement {
 }
 
 impl Confinement {
-    /// Binds this thread and all that it starts.
+    /// Restricts this thread and all that it starts.
     pub(super) fn apply(&self) -> io::Result<()> {
         if self.kernel.limits_files()
             && self.landlock().map_err(io::Error::other)?.ruleset == RulesetStatus::NotEnforced

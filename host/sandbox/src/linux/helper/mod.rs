@@ -1,15 +1,15 @@
 //! The parent of every sandboxed command.
 //!
-//! It reads its orders from stdin, which then stays open as a lifeline: however the host lets
-//! go of it, `kill -9` included, the helper ends the tree.
+//! It reads its request from stdin, which then stays open as a "lifeline": when the host's end closes
+//! for any reason, `kill -9` included, the helper kills the process tree.
 
 mod commands;
 mod confine;
 mod find;
 mod mounting;
 mod namespaces;
-mod orders;
 mod reaper;
+mod request;
 mod sockets;
 
 use std::io::Write;
@@ -25,12 +25,12 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 
 use super::forward::forward;
-pub(crate) use commands::Commands;
-pub(crate) use confine::{Confinement, Kernel};
+pub(crate) use commands::CommandAllowlist;
+pub(crate) use confine::{Confinement, KernelSupport};
 pub(crate) use find::FIND_ARG;
-pub(crate) use mounting::Step;
-pub(crate) use namespaces::Setup;
-pub(crate) use orders::{Orders, Role};
+pub(crate) use mounting::MountStep;
+pub(crate) use namespaces::NamespaceSetup;
+pub(crate) use request::{HelperRequest, Role};
 
 pub(crate) const SETUP_FAILED: i32 = 125;
 const CANNOT_RUN: i32 = 126;
@@ -43,7 +43,7 @@ pub fn helper_main() -> ExitCode {
         return code;
     }
     let code = set_up_and_run().unwrap_or_else(|error| {
-        complain(format_args!("cannot set up the sandbox: {error}"));
+        print_error(format_args!("cannot set up the sandbox: {error}"));
         SETUP_FAILED
     });
     ExitCode::from(u8::try_from(code).unwrap_or(u8::MAX))
@@ -52,41 +52,45 @@ pub fn helper_main() -> ExitCode {
 fn set_up_and_run() -> io::Result<i32> {
     // Whatever Checkrein's caller left open would lead out of the sandbox.
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
-    let (orders, stdin) = Orders::read(io::stdin().lock())?;
-    if let Role::Init { setup, .. } = &orders.role
+    let (request, stdin) = HelperRequest::read(io::stdin().lock())?;
+    if let Role::Init { setup, .. } = &request.role
         && let Some(code) = setup.enter()?
     {
         return Ok(code);
     }
     // Keeps the command from tracing the helper or opening the lifeline through /proc.
     process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(run(orders, stdin))
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(run(request, stdin))
 }
 
-async fn run(orders: Orders, stdin: Vec<u8>) -> io::Result<i32> {
+async fn run(request: HelperRequest, stdin: Vec<u8>) -> io::Result<i32> {
     let (end, mut ends) = mpsc::unbounded_channel();
-    prepare(&orders.role, &end).await?;
+    prepare(&request.role, &end).await?;
     let cut = end.clone();
     thread::Builder::new().spawn(move || {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         let _ = cut.send(KILLED);
     })?;
 
-    let Some(program) = orders.argv.first() else { return Ok(0) };
+    let Some(program) = request.argv.first() else { return Ok(0) };
     let (input, mut feed) = io::pipe()?;
     thread::Builder::new().spawn(move || feed.write_all(&stdin))?;
-    let child = match start(&orders, input.into())? {
+    let child = match start(&request, input.into())? {
         Ok(child) => Pid::from_child(&child),
         Err(error) => {
-            complain(format_args!("cannot run {program}: {error}"));
+            print_error(format_args!("cannot run {program}: {error}"));
             let missing = error.kind() == io::ErrorKind::NotFound;
             return Ok(if missing { NOT_FOUND } else { CANNOT_RUN });
         }
     };
     let reaper = thread::Builder::new().spawn(move || reaper::reap(child, &end));
     let code = if reaper.is_ok() { ends.recv().await } else { None };
-    // When the first process of a namespace exits, the kernel does this.
-    if matches!(orders.role, Role::Subreaper(_)) {
+    // Only a subreaper must kill its descendants. The kernel does that when the first process of a
+    // namespace exits.
+    if matches!(request.role, Role::Subreaper(_)) {
         reaper::kill_descendants(|| reaper.as_ref().map_or(true, |it| it.is_finished()));
     }
     reaper.map(|_| code.unwrap_or(KILLED))
@@ -114,18 +118,18 @@ async fn prepare(role: &Role, end: &mpsc::UnboundedSender<i32>) -> io::Result<()
 }
 
 /// The outer error is a failure to confine the command, and the inner one a failure to run it.
-fn start(orders: &Orders, stdin: Stdio) -> io::Result<io::Result<Child>> {
-    let mut command = Command::new(&orders.argv[0]);
-    command.args(&orders.argv[1..]).env_clear().envs(orders.env.iter().cloned());
+fn start(request: &HelperRequest, stdin: Stdio) -> io::Result<io::Result<Child>> {
+    let mut command = Command::new(&request.argv[0]);
+    command.args(&request.argv[1..]).env_clear().envs(request.env.iter().cloned());
     // In a group of its own, a script's `kill 0` spares the helper.
-    command.current_dir(&orders.workspace).stdin(stdin).process_group(0);
+    command.current_dir(&request.workspace).stdin(stdin).process_group(0);
     confine::on_own_thread(|| {
-        if let Some(commands) = &orders.commands {
-            let path = orders.env.iter().rfind(|(name, _)| name == "PATH");
+        if let Some(commands) = &request.commands {
+            let path = request.env.iter().rfind(|(name, _)| name == "PATH");
             let path = path.map(|(_, path)| path.clone()).unwrap_or_default();
-            commands.enforce(&path, orders.workspace.as_ref())?;
+            commands.enforce(&path, request.workspace.as_ref())?;
         }
-        if let Role::Subreaper(confinement) = &orders.role {
+        if let Role::Subreaper(confinement) = &request.role {
             confinement.apply()?;
         }
         Ok(command.spawn())
@@ -133,6 +137,6 @@ fn start(orders: &Orders, stdin: Stdio) -> io::Result<io::Result<Child>> {
 }
 
 /// Unlike `eprintln!`, does not panic when the host has closed the pipe.
-fn complain(message: std::fmt::Arguments) {
+fn print_error(message: std::fmt::Arguments) {
     let _ = writeln!(io::stderr(), "checkrein: {message}");
 }

@@ -23,12 +23,13 @@ const DEVICE_LINKS: [(&str, &str); 5] = [
     ("stdout", "/proc/self/fd/1"),
 ];
 
-/// Root needs no capability to change the kernel through these.
+/// These entries of `/proc` are made read-only, since root needs no capability to change the kernel
+/// through them.
 const KERNEL_SETTINGS: [&str; 4] = ["bus", "irq", "sys", "sysrq-trigger"];
 
 /// What to put at one path. A source that is a link is mounted as that link.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) enum Step {
+pub(crate) enum MountStep {
     Read(OsString),
     /// The same, if the source is there.
     ReadIfThere(OsString),
@@ -41,7 +42,7 @@ pub(crate) enum Step {
 }
 
 /// Takes the steps in order, with their paths under `root`.
-pub(super) fn apply(root: &Path, steps: &[(OsString, Step)]) -> io::Result<()> {
+pub(super) fn apply(root: &Path, steps: &[(OsString, MountStep)]) -> io::Result<()> {
     let under =
         |path: &OsString| root.join(Path::new(path).strip_prefix("/").unwrap_or(path.as_ref()));
     for (path, step) in steps {
@@ -49,19 +50,21 @@ pub(super) fn apply(root: &Path, steps: &[(OsString, Step)]) -> io::Result<()> {
             |error: io::Error| io::Error::new(error.kind(), format!("mounting {path:?}: {error}"));
         take(&under(path), step).map_err(failed)?;
     }
-    let mut empty = steps.iter().filter(|(_, step)| matches!(step, Step::Empty));
+    let mut empty = steps.iter().filter(|(_, step)| matches!(step, MountStep::Empty));
     empty.try_for_each(|(path, _)| make_read_only(&under(path)))
 }
 
-fn take(place: &Path, step: &Step) -> io::Result<()> {
+fn take(place: &Path, step: &MountStep) -> io::Result<()> {
     place.parent().map_or(Ok(()), fs::create_dir_all)?;
     match step {
-        Step::ReadIfThere(source) if !Path::new(source).exists() => Ok(()),
-        Step::Read(source) | Step::ReadIfThere(source) => bind(source.as_ref(), place, READ_ONLY),
-        Step::Write(source) => bind(source.as_ref(), place, PLAIN),
-        Step::Link(text) => symlink(text, place),
-        Step::Empty => empty_folder(place),
-        Step::Proc => {
+        MountStep::ReadIfThere(source) if !Path::new(source).exists() => Ok(()),
+        MountStep::Read(source) | MountStep::ReadIfThere(source) => {
+            bind(source.as_ref(), place, READ_ONLY)
+        }
+        MountStep::Write(source) => bind(source.as_ref(), place, PLAIN),
+        MountStep::Link(text) => symlink(text, place),
+        MountStep::Empty => empty_folder(place),
+        MountStep::Proc => {
             fs::create_dir_all(place)?;
             mount(
                 "proc",
@@ -73,7 +76,7 @@ fn take(place: &Path, step: &Step) -> io::Result<()> {
             let settings = KERNEL_SETTINGS.map(|name| place.join(name));
             settings.iter().filter(|it| it.exists()).try_for_each(|it| bind(it, it, READ_ONLY))
         }
-        Step::Dev => {
+        MountStep::Dev => {
             empty_folder(place)?;
             for name in DEVICES {
                 bind(&Path::new("/dev").join(name), &place.join(name), libc::MOUNT_ATTR_NOSUID)?;
@@ -97,7 +100,7 @@ pub(super) fn empty_folder(place: &Path) -> io::Result<()> {
     Ok(mount("tmpfs", place, "tmpfs", MountFlags::NOSUID | MountFlags::NODEV, c"mode=0755")?)
 }
 
-/// The mounts inside it stay as they are.
+/// Makes one mount read-only. The mounts inside it stay as they are.
 pub(super) fn make_read_only(place: &Path) -> io::Result<()> {
     let mount = rustix::fs::open(place, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
     restrict(mount.as_fd(), READ_ONLY, 0)

@@ -14,23 +14,24 @@ use rustix::thread::{CapabilitySet, UnshareFlags, remove_capability_from_boundin
 use serde::{Deserialize, Serialize};
 
 use super::confine::drop_privileges;
-use super::mounting::{self, Step};
+use super::mounting::{self, MountStep};
 use crate::process::exit_code;
 
 /// What a helper must still do before it is the first process of a finished sandbox.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) enum Setup {
+pub(crate) enum NamespaceSetup {
     /// Nothing.
     Done,
     /// Mount these in the namespaces that it is in, where it has the capability to.
-    Finish(Vec<(OsString, Step)>),
+    Finish(Vec<(OsString, MountStep)>),
     /// Make the namespaces, and a file system of these on the empty folder `root`.
-    Whole { root: OsString, steps: Vec<(OsString, Step)> },
+    Whole { root: OsString, steps: Vec<(OsString, MountStep)> },
 }
 
-impl Setup {
-    /// Call it while the process has one thread. It returns twice if it makes the namespaces: with
-    /// none inside them, and outside with the exit code, once all inside has ended.
+impl NamespaceSetup {
+    /// Call it while the process has one thread. If it makes the namespaces it forks, and so returns
+    /// twice: with `None` in the child inside them, and with the exit code in the parent, once
+    /// everything inside has ended.
     pub(super) fn enter(&self) -> io::Result<Option<i32>> {
         match self {
             Self::Done => return Ok(None),
@@ -73,7 +74,7 @@ fn unshare_all() -> io::Result<()> {
     fs::write("/proc/self/gid_map", format!("{group} {group} 1"))
 }
 
-fn build_root(root: &Path, steps: &[(OsString, Step)]) -> io::Result<()> {
+fn build_root(root: &Path, steps: &[(OsString, MountStep)]) -> io::Result<()> {
     mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
     mounting::empty_folder(root)?;
     // Otherwise a mount of a folder above it would bring a copy of the new root along.
@@ -90,7 +91,7 @@ fn build_root(root: &Path, steps: &[(OsString, Step)]) -> io::Result<()> {
 
 #[allow(unsafe_code, reason = "no safe call makes namespaces")]
 fn unshare(flags: UnshareFlags) -> io::Result<()> {
-    // SAFETY: only sharing the table of descriptors is unsafe to end, and that flag is never given.
+    // SAFETY: unsharing is unsafe only for the table of file descriptors, and that flag is never given.
     Ok(unsafe { rustix::thread::unshare_unsafe(flags) }?)
 }
 

@@ -25,7 +25,7 @@ pub(super) fn reap(main: Pid, end: &UnboundedSender<i32>) {
     }
 }
 
-/// Sweeps until `gone`, since a process can fork between being listed and being killed.
+/// Kills repeatedly until `gone`, since a process can fork between being listed and being killed.
 pub(super) fn kill_descendants(gone: impl Fn() -> bool) {
     loop {
         let mut children = children_by_parent();

@@ -53,7 +53,7 @@ fn refusals(tcp: bool, unix: bool) -> Result<BTreeMap<i64, Vec<SeccompRule>>, Ba
         (libc::SYS_sendto, 44, fast_open(3)?),
         (libc::SYS_sendmsg, 518, fast_open(2)?),
         (libc::SYS_sendmmsg, 538, fast_open(3)?),
-        // A ring makes sockets without passing this filter.
+        // An io_uring can make sockets without passing this filter.
         (libc::SYS_io_uring_setup, 425, Vec::new()),
     ];
     let both_abis =

@@ -8,7 +8,7 @@ use rustix::process::getuid;
 
 use super::steps;
 use crate::HELPER_ARG;
-use crate::linux::helper::Setup;
+use crate::linux::helper::NamespaceSetup;
 use crate::linux::plan::{Mount, Mounts, PORTS, Plan};
 
 const ISOLATE: &[&str] =
@@ -20,17 +20,17 @@ const HELPERS_CAPABILITIES: &[&str] = &["--cap-add", "CAP_SYS_ADMIN", "--cap-add
 pub(super) struct Bubblewrap {
     program: PathBuf,
     mounts: Mounts,
-    pub setup: Setup,
+    pub setup: NamespaceSetup,
 }
 
 impl Bubblewrap {
     /// Bubblewrap makes every mount.
     pub fn alone(program: &Path, mut mounts: Mounts) -> Self {
         if getuid().is_root() {
-            // Root needs no capability to change most of the kernel's settings.
+            // This is made read-only, since root needs no capability to change most of the kernel's settings.
             mounts.insert("/proc/sys".into(), Mount::Read("/proc/sys".into()));
         }
-        Self { program: program.into(), mounts, setup: Setup::Done }
+        Self { program: program.into(), mounts, setup: NamespaceSetup::Done }
     }
 
     /// The helper makes the mounts inside the project. Bubblewrap cannot mount a link, and its time
@@ -43,14 +43,14 @@ impl Bubblewrap {
         };
         let (late, mut early): (Mounts, Mounts) = mounts.into_iter().partition(is_late);
         early.insert(plan.folder.stand_ins.clone(), Mount::Read(plan.folder.stand_ins.clone()));
-        Self { setup: Setup::Finish(steps(&late)), ..Self::alone(program, early) }
+        Self { setup: NamespaceSetup::Finish(steps(&late)), ..Self::alone(program, early) }
     }
 
     pub fn command(&self, plan: &Plan) -> Command {
         let mut command = Command::new(&self.program);
-        // In a group of its own it misses Ctrl-C, and the host decides what happens.
+        // In a process group of its own it does not get Ctrl-C, so the host decides what happens.
         command.process_group(0).args(ISOLATE).args(["--hostname", "sandbox"]);
-        if matches!(self.setup, Setup::Finish(_)) {
+        if matches!(self.setup, NamespaceSetup::Finish(_)) {
             command.args(HELPERS_CAPABILITIES);
         }
         for (path, mount) in &self.mounts {

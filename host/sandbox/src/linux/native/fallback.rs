@@ -3,14 +3,14 @@
 use std::fs;
 use std::path::Path;
 
-use crate::linux::helper::{Confinement, Kernel};
+use crate::linux::helper::{Confinement, KernelSupport};
 use crate::linux::plan::{Access, Plan, Ports, View};
 
-/// What namespaces would have made afresh.
+/// The system paths that namespaces would have replaced with private copies. Here the host's own are allowed.
 const READ: &[&str] = &["/proc", "/etc/group", "/etc/hosts", "/etc/nsswitch.conf", "/etc/passwd"];
 const DEVICES: &[&str] = &["/dev/full", "/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"];
 
-pub(super) fn confinement(plan: &Plan, kernel: Kernel, ports: Ports) -> Confinement {
+pub(super) fn confinement(plan: &Plan, kernel: KernelSupport, ports: Ports) -> Confinement {
     let mut confinement = Confinement {
         kernel,
         list: Vec::new(),
@@ -41,7 +41,7 @@ fn allow_reading(confinement: &mut Confinement, view: &View, path: &Path) {
     }
 }
 
-pub(super) fn gaps(plan: &Plan, kernel: Kernel) -> Vec<String> {
+pub(super) fn gaps(plan: &Plan, kernel: KernelSupport) -> Vec<String> {
     let files = kernel.limits_files();
     let tcp = plan.gateway || plan.proxy;
     let gaps = [
@@ -87,7 +87,7 @@ pub(super) fn gaps(plan: &Plan, kernel: Kernel) -> Vec<String> {
 
 /// Names what lies in a writable folder and should not be writable.
 fn exceptions(view: &View) -> Option<String> {
-    let inside = view.rules.iter().filter(|(path, _)| view.around(path) == Access::Write);
+    let inside = view.rules.iter().filter(|(path, _)| view.inherited_access(path) == Access::Write);
     let paths: Vec<_> = inside.map(|(path, _)| path.display().to_string()).collect();
     (!paths.is_empty()).then(|| {
         format!(

@@ -19,7 +19,7 @@ use tokio::task::JoinSet;
 
 use self::bubblewrap::Bubblewrap;
 use super::forward::forward;
-use super::helper::{Confinement, Kernel, Role, Setup, Step};
+use super::helper::{Confinement, KernelSupport, MountStep, NamespaceSetup, Role};
 use super::plan::{Access, Mount, Mounts, PORTS, Plan, Ports, System, mounts, with_link_mounts};
 use crate::{Command, Error, HELPER_ARG, Host, Isolation, Mechanism, Mode, Process, Sandbox, Spec};
 
@@ -35,20 +35,23 @@ pub async fn native(spec: Spec) -> Result<Box<dyn Sandbox>, Error> {
     native_on(spec, Host::current()).await
 }
 
-/// Like [`native`], in the given surroundings.
+/// Like [`native`], on the given host.
 pub async fn native_on(spec: Spec, host: Host) -> Result<Box<dyn Sandbox>, Error> {
-    if spec.commands.is_some() && (host.mode == Mode::Bare || !Kernel::probe().limits_files()) {
-        return Err(Error::Commands);
+    if spec.commands.is_some()
+        && (host.mode == Mode::Bare || !KernelSupport::probe().limits_files())
+    {
+        return Err(Error::CommandAllowlist);
     }
-    let (surroundings, weakest) = (host.clone(), spec.weakest);
+    let (plan_host, weakest) = (host.clone(), spec.weakest);
     let plan =
-        tokio::task::spawn_blocking(move || Plan::new(&spec, &surroundings, System::Host)).await;
+        tokio::task::spawn_blocking(move || Plan::new(&spec, &plan_host, System::Host)).await;
     let plan = Arc::new(plan.map_err(|error| Error::Start(io::Error::other(error)))??);
     let cause = match Native::with_namespaces(&plan, &host).await? {
         Ok(sandbox) => return Ok(Box::new(sandbox)),
         Err(cause) => cause,
     };
-    let kernel = if host.mode == Mode::Bare { Kernel::default() } else { Kernel::probe() };
+    let kernel =
+        if host.mode == Mode::Bare { KernelSupport::default() } else { KernelSupport::probe() };
     let mode = if kernel.limits_files() { Mode::Landlock } else { Mode::Bare };
     if mode > weakest {
         return Err(Error::NoIsolation {
@@ -61,16 +64,16 @@ pub async fn native_on(spec: Spec, host: Host) -> Result<Box<dyn Sandbox>, Error
 }
 
 /// Mounts, as a helper makes them.
-fn steps(mounts: &Mounts) -> Vec<(OsString, Step)> {
+fn steps(mounts: &Mounts) -> Vec<(OsString, MountStep)> {
     let step = |(path, mount): (&PathBuf, &Mount)| {
         let step = match mount {
-            Mount::Read(source) => Step::Read(source.into()),
-            Mount::Write(source) => Step::Write(source.into()),
-            Mount::Pin => Step::Write(path.into()),
-            Mount::Link(text) => Step::Link(text.into()),
-            Mount::Empty => Step::Empty,
-            Mount::Proc => Step::Proc,
-            Mount::Dev => Step::Dev,
+            Mount::Read(source) => MountStep::Read(source.into()),
+            Mount::Write(source) => MountStep::Write(source.into()),
+            Mount::Pin => MountStep::Write(path.into()),
+            Mount::Link(text) => MountStep::Link(text.into()),
+            Mount::Empty => MountStep::Empty,
+            Mount::Proc => MountStep::Proc,
+            Mount::Dev => MountStep::Dev,
         };
         (path.into(), step)
     };
@@ -79,7 +82,7 @@ fn steps(mounts: &Mounts) -> Vec<(OsString, Step)> {
 
 enum Enforcer {
     Bubblewrap(Bubblewrap),
-    Helper(Setup),
+    Helper(NamespaceSetup),
     /// The commands share the host's network, so one forwarder here serves them all.
     Kernel {
         confinement: Confinement,
@@ -95,7 +98,7 @@ struct Native {
 }
 
 impl Native {
-    /// The inner error says why neither bubblewrap nor the helper can make them.
+    /// The inner error says why neither bubblewrap nor the helper can make namespaces.
     async fn with_namespaces(plan: &Arc<Plan>, host: &Host) -> Result<Result<Self, String>, Error> {
         if host.mode > Mode::Namespaces {
             return Ok(Err("Namespaces were not asked for.".into()));
@@ -109,11 +112,11 @@ impl Native {
         if let Some(program) = bwrap {
             let enforcer =
                 Enforcer::Bubblewrap(Bubblewrap::with_helper(&program, plan, linked.clone()));
-            if let Ok(sandbox) = Self::tried(plan, enforcer, Mode::Bubblewrap).await {
+            if let Ok(sandbox) = Self::after_trial(plan, enforcer, Mode::Bubblewrap).await {
                 return Ok(Ok(sandbox));
             }
-            // Some systems let bubblewrap mount, and nothing that it starts.
-            match Self::tried(
+            // Some systems let bubblewrap mount, but not the programs that it starts.
+            match Self::after_trial(
                 plan,
                 Enforcer::Bubblewrap(Bubblewrap::alone(&program, plain)),
                 Mode::Bubblewrap,
@@ -129,18 +132,22 @@ impl Native {
                 Err(cause) => causes.push(format!("Bubblewrap does not work ({cause}).")),
             }
         }
-        let sockets =
-            plan.forwards(PORTS).into_iter().map(|(_, it)| (it.clone(), Step::ReadIfThere(it)));
+        let sockets = plan
+            .forwards(PORTS)
+            .into_iter()
+            .map(|(_, it)| (it.clone(), MountStep::ReadIfThere(it)));
         let steps = steps(&linked).into_iter().chain(sockets).collect();
-        let setup = Setup::Whole { root: plan.folder.new_root.clone().into(), steps };
-        Ok(Self::tried(plan, Enforcer::Helper(setup), Mode::Namespaces).await.map_err(|cause| {
-            causes.push(format!("The kernel gives no namespaces ({cause})."));
-            causes.join(" ")
-        }))
+        let setup = NamespaceSetup::Whole { root: plan.folder.new_root.clone().into(), steps };
+        Ok(Self::after_trial(plan, Enforcer::Helper(setup), Mode::Namespaces).await.map_err(
+            |cause| {
+                causes.push(format!("The kernel gives no namespaces ({cause})."));
+                causes.join(" ")
+            },
+        ))
     }
 
     /// Builds the whole sandbox once, since a system may refuse any step of it.
-    async fn tried(plan: &Arc<Plan>, enforcer: Enforcer, mode: Mode) -> Result<Self, String> {
+    async fn after_trial(plan: &Arc<Plan>, enforcer: Enforcer, mode: Mode) -> Result<Self, String> {
         let isolation = Isolation {
             mechanism: Mechanism::Native(mode),
             gaps: plan.gaps.clone(),
@@ -163,7 +170,7 @@ impl Native {
 
     async fn fallback(
         plan: Arc<Plan>,
-        kernel: Kernel,
+        kernel: KernelSupport,
         mode: Mode,
         why: String,
     ) -> Result<Self, Error> {
@@ -178,7 +185,7 @@ impl Native {
         let mut hidden = plan.hidden();
         hidden.retain(|path| {
             let real = path.canonicalize().unwrap_or_default();
-            kernel.limits_files() && plan.view.around(&real) != Access::Write
+            kernel.limits_files() && plan.view.inherited_access(&real) != Access::Write
         });
         let gaps = [vec![why], fallback::gaps(&plan, kernel), plan.gaps.clone()].concat();
         let isolation = Isolation { mechanism: Mechanism::Native(mode), gaps, hidden };
@@ -189,7 +196,7 @@ impl Native {
 
     fn start(&self, command: Command) -> io::Result<Process> {
         let plan = &self.plan;
-        let init = |setup: &Setup| Role::Init {
+        let init = |setup: &NamespaceSetup| Role::Init {
             forwards: plan.forwards(self.ports),
             setup: setup.clone(),
         };
@@ -201,14 +208,14 @@ impl Native {
                 init(&bubblewrap.setup)
             }
             Enforcer::Helper(setup) => {
-                // In a group of its own it misses Ctrl-C, and the host decides what happens.
+                // In a process group of its own it does not get Ctrl-C, so the host decides what happens.
                 helper.process_group(0);
                 init(setup)
             }
             Enforcer::Kernel { confinement, .. } => Role::Subreaper(confinement.clone()),
         };
-        let orders = plan.orders(&command, role, self.ports);
-        Process::start(helper, orders.encode(&command.stdin)?, Arc::clone(plan) as _)
+        let request = plan.helper_request(&command, role, self.ports);
+        Process::start(helper, request.encode(&command.stdin)?, Arc::clone(plan) as _)
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-/// The kernel's settings that refuse them: each with the value that does, and one that does not.
+/// The kernel settings that can forbid user namespaces: each with the value that forbids them, and one
+/// that allows them.
 const SETTINGS: [(&str, &str, &str); 3] = [
     ("user.max_user_namespaces", "0", "15000"),
     ("kernel.unprivileged_userns_clone", "0", "1"),

@@ -8,7 +8,8 @@ use std::{fs, io};
 use crate::Host;
 use crate::private_folder::{private, private_folder};
 
-/// Leaves room in a socket address, of 108 bytes, for the gateway's socket and for the agent's.
+/// The longest path of a parent folder. It leaves room in a socket address, of 108 bytes, for the
+/// gateway's socket and for the agent's.
 const LONGEST_PARENT: usize = 48;
 
 const PREFIX: &str = "checkrein-";
@@ -83,7 +84,7 @@ impl Drop for RunFolder {
 
 fn remove(root: &Path) {
     if fs::remove_dir_all(root).is_err() {
-        unlock(root);
+        restore_permissions(root);
         let _ = fs::remove_dir_all(root);
     }
 }
@@ -103,8 +104,8 @@ fn remove_abandoned(parent: &Path) {
     }
 }
 
-/// Gives the owner back every folder under `root`. Links are not followed.
-fn unlock(root: &Path) {
+/// Restores the owner's permissions on every folder under `root`. Links are not followed.
+fn restore_permissions(root: &Path) {
     let mut folders = vec![root.to_owned()];
     while let Some(folder) = folders.pop() {
         let _ = fs::set_permissions(&folder, private());

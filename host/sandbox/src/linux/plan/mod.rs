@@ -18,9 +18,9 @@ use self::folder::RunFolder;
 pub(crate) use self::mounts::{Mount, Mounts, PORTS, mounts, with_link_mounts};
 use self::toolchains::Toolchains;
 pub(crate) use self::view::{Access, View};
-use self::workspace::{Project, Sweep};
-use super::helper::{Commands, Orders, Role};
-use crate::host::USUAL_PATH;
+use self::workspace::{GitSweep, Project};
+use super::helper::{CommandAllowlist, HelperRequest, Role};
+use crate::host::DEFAULT_PATH;
 use crate::{Command, Error, Host, Spec};
 
 pub(crate) struct Plan {
@@ -29,7 +29,7 @@ pub(crate) struct Plan {
     pub helper: PathBuf,
     pub gateway: bool,
     pub proxy: bool,
-    pub commands: Option<Commands>,
+    pub commands: Option<CommandAllowlist>,
     pub user: String,
     pub view: View,
     pub env: Vec<(OsString, OsString)>,
@@ -43,9 +43,9 @@ pub(crate) struct Plan {
 impl Drop for Plan {
     fn drop(&mut self) {
         let Some(since) = self.made else { return };
-        self.project.conclude();
-        let sweep = Sweep { view: &self.view, since };
-        let is_top = |path: &PathBuf| self.view.around(path) != Access::Write;
+        self.project.finish();
+        let sweep = GitSweep { view: &self.view, since };
+        let is_top = |path: &PathBuf| self.view.inherited_access(path) != Access::Write;
         let writable = self.view.rules.iter().filter(|(_, access)| **access == Access::Write);
         let roots = writable.map(|(path, _)| path).filter(|it| !it.starts_with(&self.folder.root));
         roots.filter(|path| is_top(path)).for_each(|root| sweep.run(root));
@@ -77,7 +77,7 @@ impl Plan {
             workspace,
             gateway: spec.gateway,
             proxy: spec.proxy,
-            commands: spec.commands.as_ref().map(|listed| Commands {
+            commands: spec.commands.as_ref().map(|listed| CommandAllowlist {
                 listed: listed.iter().map(Into::into).collect(),
                 agent: spec.program.clone().map(Into::into),
             }),
@@ -96,7 +96,7 @@ impl Plan {
             }
             System::Image(lines) => {
                 let variables = lines.iter().filter_map(|line| line.split_once('='));
-                let variables = [("PATH", USUAL_PATH)].into_iter().chain(variables);
+                let variables = [("PATH", DEFAULT_PATH)].into_iter().chain(variables);
                 plan.env.extend(variables.map(|(name, value)| (name.into(), value.into())));
             }
         }
@@ -104,7 +104,7 @@ impl Plan {
         plan.env.extend(spec.env.iter().map(|(name, value)| (name.into(), value.into())));
         plan.view.simplify();
         plan.env.extend(plan.project.user.variables.clone());
-        plan.project.cover(&mut plan.view, &plan.folder).map_err(Error::RunFolder)?;
+        plan.project.write_stand_ins(&mut plan.view, &plan.folder).map_err(Error::RunFolder)?;
         plan.wrap_git();
         plan.made = Some(plan.folder.root.metadata().map_err(Error::RunFolder)?.ctime());
         Ok(plan)
@@ -128,10 +128,10 @@ impl Plan {
     }
 
     /// What a helper needs to run `command`.
-    pub fn orders(&self, command: &Command, role: Role, ports: Ports) -> Orders {
+    pub fn helper_request(&self, command: &Command, role: Role, ports: Ports) -> HelperRequest {
         let proxy = if self.proxy { variables::for_proxy(ports.proxy) } else { Vec::new() };
         let own = command.env.iter().map(|(name, value)| (name.into(), value.into()));
-        Orders {
+        HelperRequest {
             argv: command.argv.clone(),
             env: self.env.iter().cloned().chain(proxy).chain(own).collect(),
             workspace: self.workspace.clone().into(),
@@ -164,7 +164,9 @@ impl Plan {
         self.project =
             Project::lay_out(&mut self.view, spec, host, &self.workspace, home.as_deref())?;
         self.gaps.append(&mut self.project.gaps);
-        spec.lent.iter().try_for_each(|(folder, place)| self.lend(folder, place))?;
+        spec.linked_folders
+            .iter()
+            .try_for_each(|(folder, place)| self.link_into_home(folder, place))?;
         self.view.set(&self.folder.home, Access::Write);
         self.view.set(&self.folder.tmp, Access::Write);
         // Each spawn runs the helper afresh, so no command may replace it.
@@ -200,7 +202,7 @@ impl Plan {
         Ok(path)
     }
 
-    fn lend(&mut self, folder: &Path, place: &Path) -> Result<(), Error> {
+    fn link_into_home(&mut self, folder: &Path, place: &Path) -> Result<(), Error> {
         let (real, link) = (canonical(folder, "a lent folder")?, self.folder.home.join(place));
         link.parent().map_or(Ok(()), fs::create_dir_all).map_err(Error::RunFolder)?;
         symlink(&real, link).map_err(Error::RunFolder)?;

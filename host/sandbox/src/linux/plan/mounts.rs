@@ -10,7 +10,7 @@ use rustix::process::{getgid, getuid};
 
 use super::{Access, Plan, Ports};
 
-/// Each command has a network of its own, so these are always free.
+/// Each command has a network of its own, so these ports are always free.
 pub(crate) const PORTS: Ports = Ports { gateway: 18417, proxy: 18418 };
 
 #[derive(Clone)]
@@ -29,7 +29,7 @@ pub(crate) enum Mount {
 /// Keyed by the path inside, so that a folder is mounted before what it holds.
 pub(crate) type Mounts = BTreeMap<PathBuf, Mount>;
 
-/// Also writes the files that they need into the run's folder, so call it once.
+/// The plan's mounts. It also writes the files that they need into the run's folder, so call it once.
 pub(crate) fn mounts(plan: &Plan) -> io::Result<Mounts> {
     let mut mounts = Mounts::from([("/tmp".into(), Mount::Write(plan.folder.tmp.clone()))]);
     for (path, access) in &plan.view.rules {

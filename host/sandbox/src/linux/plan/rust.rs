@@ -8,7 +8,7 @@ use std::{fs, io};
 use super::view::{Access, View};
 use crate::Host;
 
-/// Cargo only reads these, and unpacks from them into the run's own home.
+/// Cargo's download folders. It only reads these, and unpacks from them into the run's own home.
 const DOWNLOADS: [&str; 3] = ["registry/index", "registry/cache", "git/db"];
 
 /// Lets `cargo` work, offline unless it is `online`, and gives the variables that it needs.
@@ -34,16 +34,16 @@ pub(super) fn provide(
         env.push(("RUSTUP_HOME".into(), rustup.into()));
     }
     if let Some(cargo) = cargo {
-        lend_downloads(view, &cargo, &home.join(".cargo"), online)?;
+        share_downloads(view, &cargo, &home.join(".cargo"), online)?;
     }
     Ok(env)
 }
 
-fn lend_downloads(view: &mut View, theirs: &Path, ours: &Path, online: bool) -> io::Result<()> {
+fn share_downloads(view: &mut View, theirs: &Path, ours: &Path, online: bool) -> io::Result<()> {
     for folder in ["registry", "git"] {
         fs::create_dir_all(ours.join(folder))?;
     }
-    // Online, Cargo must be able to add to these.
+    // Online, the host's downloads are not shared, since Cargo must be able to add to these folders.
     for name in DOWNLOADS.iter().filter(|name| !online && theirs.join(name).is_dir()) {
         view.show(&theirs.join(name));
         symlink(theirs.join(name), ours.join(name))?;

@@ -28,7 +28,7 @@ pub(super) struct Toolchains<'a> {
     view: &'a mut View,
     workspace: &'a Path,
     home: Option<PathBuf>,
-    /// Neither these nor the folders above them are ever shown on a guess.
+    /// Neither these nor the folders above them are ever shown merely because a program might need them.
     private: Vec<PathBuf>,
     seen: HashSet<PathBuf>,
 }
@@ -75,7 +75,7 @@ impl<'a> Toolchains<'a> {
             && head(&real).starts_with(b"\x7fELF")
             && let Some(folder) = real.parent()
         {
-            self.guess(folder);
+            self.show_unless_private(folder);
         }
     }
 
@@ -109,7 +109,7 @@ impl<'a> Toolchains<'a> {
     /// A package may load any other, up to the outermost `node_modules`.
     fn node_modules(&mut self, path: &Path) {
         if let Some(outermost) = path.ancestors().filter(|it| it.ends_with("node_modules")).last() {
-            self.guess(outermost);
+            self.show_unless_private(outermost);
         }
     }
 
@@ -120,12 +120,14 @@ impl<'a> Toolchains<'a> {
         } else if self.home.as_deref() != Some(prefix) {
             // A sibling that is a link could lead anywhere.
             let siblings = SIBLINGS.iter().filter_map(|name| prefix.join(name).canonicalize().ok());
-            siblings.filter(|real| real.starts_with(prefix)).for_each(|real| self.guess(&real));
+            siblings
+                .filter(|real| real.starts_with(prefix))
+                .for_each(|real| self.show_unless_private(&real));
             self.view.resolve(&prefix.join("lib64"));
         }
     }
 
-    fn guess(&mut self, real: &Path) {
+    fn show_unless_private(&mut self, real: &Path) {
         if !self.is_private(real) {
             self.view.show(real);
         }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-/// As in the kernel.
-const MOST_LINKS: usize = 40;
+/// The most links that are followed in one path, as in the kernel.
+const MAX_LINKS: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
@@ -37,7 +37,7 @@ impl View {
     }
 
     /// The access that `path` would have without a rule of its own.
-    pub fn around(&self, path: &Path) -> Access {
+    pub fn inherited_access(&self, path: &Path) -> Access {
         path.parent().map_or(Access::Hidden, |parent| self.access(parent))
     }
 
@@ -71,7 +71,7 @@ impl View {
             real.push(component);
             if !self.rules.contains_key(&real) && real.symlink_metadata().ok()?.is_symlink() {
                 *hops += 1;
-                let text = fs::read_link(&real).ok().filter(|_| *hops <= MOST_LINKS)?;
+                let text = fs::read_link(&real).ok().filter(|_| *hops <= MAX_LINKS)?;
                 self.links.insert(real.clone(), text.clone());
                 real.pop();
                 real = self.walk(real, &text, hops)?;

@@ -9,7 +9,7 @@ use super::git_config;
 use crate::linux::plan::view::{Access, View};
 
 /// The most that is read of one of git's own files.
-const MOST_BYTES: u64 = 1 << 20;
+const MAX_BYTES: u64 = 1 << 20;
 
 pub(super) struct Repository {
     /// The top of the working tree.
@@ -59,8 +59,8 @@ impl Repository {
         Some(Self { top: top.into(), own, common })
     }
 
-    /// Git runs what these files name, outside the sandbox, the next time that the user calls it.
-    /// Gives those that cannot be kept read-only.
+    /// Makes the hooks and the configuration read-only, since git runs what these files name, outside
+    /// the sandbox, the next time that the user calls it. Gives those that cannot be kept read-only.
     pub fn protect(&self, view: &mut View) -> Vec<PathBuf> {
         let (hooks, config) = (self.common.join("hooks"), self.common.join("config"));
         if view.access(&self.common) != Access::Write {
@@ -109,11 +109,11 @@ pub(super) fn is_git_folder(folder: &Path) -> bool {
 pub(super) fn read(file: &Path) -> Option<String> {
     let mut text = String::new();
     let file = file.symlink_metadata().ok()?.is_file().then(|| File::open(file))?.ok()?;
-    let length = file.take(MOST_BYTES).read_to_string(&mut text).ok()?;
-    ((length as u64) < MOST_BYTES).then_some(text)
+    let length = file.take(MAX_BYTES).read_to_string(&mut text).ok()?;
+    ((length as u64) < MAX_BYTES).then_some(text)
 }
 
 /// Whether no link is on the way to `path`, so that a command cannot have made it lead elsewhere.
-pub(super) fn is_in_place(path: &Path) -> bool {
+pub(super) fn has_no_links(path: &Path) -> bool {
     path.canonicalize().is_ok_and(|real| real == path)
 }

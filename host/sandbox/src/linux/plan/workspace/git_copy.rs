@@ -1,14 +1,14 @@
 //! A repository's configuration, as a copy that commands can change.
 //!
 //! Git replaces that file whenever it records a branch's upstream. So the sandbox shows a link to a
-//! copy, which the user's own git never reads. Of the changes, only upstreams are taken over.
+//! copy, which the user's own git never reads. Of the changes, only upstreams are copied back.
 
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::git;
-use super::git_user::{Setting, UsersGit};
+use super::git_user::{HostGit, Setting};
 
 pub(super) struct ConfigCopy {
     real: PathBuf,
@@ -30,11 +30,12 @@ impl ConfigCopy {
         self.real.parent().unwrap_or(&self.real)
     }
 
-    /// Call it once no command is left.
-    pub fn take_over(&self, git: &UsersGit) {
+    /// Copies the changed upstreams to the real configuration, and warns of other changes. Call it once
+    /// no command is left.
+    pub fn copy_back_upstreams(&self, git: &HostGit) {
         // A command may have left a link on the way to the copy.
-        let is_in_place = git::is_in_place(&self.copy);
-        let Some(last) = git::read(&self.copy).filter(|last| is_in_place && *last != self.first)
+        let has_no_links = git::has_no_links(&self.copy);
+        let Some(last) = git::read(&self.copy).filter(|last| has_no_links && *last != self.first)
         else {
             return;
         };

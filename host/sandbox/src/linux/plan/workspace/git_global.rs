@@ -4,17 +4,18 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::git;
-use super::git::{Repository, is_in_place};
-use super::git_user::{Tracked, UsersGit};
+use super::git::{Repository, has_no_links};
+use super::git_user::{HostGit, Tracked};
 use crate::linux::plan::{Access, View};
 
 const FILTER: &str =
     "[filter \"checkrein\"]\nclean = git cat-file blob :0:%f\nsmudge = cat\nrequired = true\n";
 
-/// A stand-in has a file's size and time, but not its inode.
+/// Has git compare files by size and time alone, since a stand-in has those of the real file, but not
+/// its inode.
 const BY_SIZE_AND_TIME: &str = "checkStat = minimal\ntrustctime = false\n";
 
-/// For a back end in which git cannot record an upstream, and would fail in trying. The host does that later.
+/// For a back end in which git cannot record an upstream, and would fail in trying. The host records it later.
 pub(super) const NO_UPSTREAMS: &str = "[branch]\nautoSetupMerge = false\n";
 
 /// What is hidden in one repository.
@@ -49,7 +50,7 @@ impl HiddenFiles<'_> {
 }
 
 /// Writes the configuration into `folder`.
-pub(super) fn write(folder: &Path, user: &UsersGit, hidden: &[HiddenFiles<'_>]) -> io::Result<()> {
+pub(super) fn write(folder: &Path, user: &HostGit, hidden: &[HiddenFiles<'_>]) -> io::Result<()> {
     let mut config = String::new();
     for (name, value) in &user.settings {
         let (section, key) = name.split_once('.').unwrap_or_default();
@@ -79,7 +80,7 @@ pub(super) fn write(folder: &Path, user: &UsersGit, hidden: &[HiddenFiles<'_>]) 
 
 /// A repository's own attributes win over the global ones, and its filter would commit a stand-in. So
 /// the sandbox's are added to `info/attributes`, which wins over all.
-pub(super) fn cover_attributes(
+pub(super) fn replace_attributes(
     files: &HiddenFiles<'_>,
     view: &mut View,
     stand_in: PathBuf,
@@ -91,12 +92,12 @@ pub(super) fn cover_attributes(
     }
     // Only what exists can be mounted on.
     _ = fs::create_dir(&info);
-    if is_in_place(&info) {
+    if has_no_links(&info) {
         _ = fs::File::create_new(&file);
     }
     // Worktrees share the file.
     let shown = view.stand_ins.get(&file).unwrap_or(&file);
-    let Some(own) = git::read(shown).filter(|_| is_in_place(&file)) else { return Ok(()) };
+    let Some(own) = git::read(shown).filter(|_| has_no_links(&file)) else { return Ok(()) };
     fs::write(&stand_in, format!("{own}\n{}", files.attributes()))?;
     view.protect(&file);
     view.stand_ins.insert(file, stand_in);

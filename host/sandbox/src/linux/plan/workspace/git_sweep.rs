@@ -11,13 +11,13 @@ use super::git::{is_git_folder, read};
 use super::git_config;
 use crate::linux::plan::view::{Access, View};
 
-pub(crate) struct Sweep<'a> {
+pub(crate) struct GitSweep<'a> {
     pub view: &'a View,
     /// When the sandbox was made, by the file system's clock, in seconds.
     pub since: i64,
 }
 
-impl Sweep<'_> {
+impl GitSweep<'_> {
     /// Searches all of `root`, following no link. Call it once no command is left.
     pub fn run(&self, root: &Path) {
         let mut folders = vec![root.to_owned()];

@@ -7,10 +7,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::git;
-use super::git_user::UsersGit;
+use super::git_user::HostGit;
 
 const LOGS: &str = "logs/refs/heads";
-const MOST_ENTRIES: usize = 100_000;
+const MAX_ENTRIES: usize = 100_000;
 
 /// A repository's branches, as they were before any command ran.
 pub(super) struct Branches {
@@ -24,7 +24,7 @@ impl Branches {
     }
 
     /// Gives each new branch that was made from a remote one that upstream. Call it once no command is left.
-    pub fn record_upstreams(&self, git: &UsersGit) {
+    pub fn record_upstreams(&self, git: &HostGit) {
         let (config, last) = (self.common.join("config"), logged(&self.common));
         if last.is_subset(&self.first) {
             return;
@@ -62,7 +62,7 @@ fn start_of(log: &str) -> Option<(&str, &str)> {
 fn logged(common: &Path) -> BTreeSet<PathBuf> {
     let top = common.join(LOGS);
     let (mut names, mut folders) = (BTreeSet::new(), vec![top.clone()]);
-    while let Some(folder) = folders.pop().filter(|_| names.len() < MOST_ENTRIES) {
+    while let Some(folder) = folders.pop().filter(|_| names.len() < MAX_ENTRIES) {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             match entry.file_type().is_ok_and(|it| it.is_dir()) {
                 true => folders.push(entry.path()),

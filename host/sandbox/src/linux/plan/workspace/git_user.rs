@@ -11,8 +11,8 @@ use std::time::Duration;
 use super::git;
 use crate::Host;
 
-/// The settings that come along into the sandbox. None names a program or holds a secret.
-const BROUGHT: &str = "user.name user.email author.name author.email committer.name committer.email \
+/// The settings that are copied into the sandbox. None names a program or holds a secret.
+const COPIED_SETTINGS: &str = "user.name user.email author.name author.email committer.name committer.email \
     init.defaultbranch core.autocrlf core.eol core.quotepath pull.rebase pull.ff merge.ff \
     merge.conflictstyle rebase.autostash rebase.autosquash push.default branch.autosetupmerge";
 
@@ -20,11 +20,11 @@ const IDENTITY: [&str; 5] =
     ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "EMAIL"];
 
 /// The variables by which git finds the user's settings.
-const LOCATING: [&str; 5] =
+const CONFIG_VARIABLES: [&str; 5] =
     ["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
 
-/// An earlier run may have left a pipe where git expects a file.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// How long git may take. An earlier run may have left a pipe where git expects a file.
+const GIT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A setting's full name and its value.
 pub(super) type Setting = (String, String);
@@ -37,18 +37,18 @@ pub(super) struct Entry {
     pub mode: String,
     /// The id of its content.
     pub id: String,
-    pub seen: Option<Seen>,
+    pub stat: Option<FileStat>,
 }
 
 /// The size and time by which git knows that a file is unchanged.
 #[derive(Clone, Copy)]
-pub(super) struct Seen {
+pub(super) struct FileStat {
     pub size: u64,
     pub seconds: i64,
     pub nanoseconds: i64,
 }
 
-impl Seen {
+impl FileStat {
     /// A size of zero means that git will compare the content.
     fn read(lines: &str) -> Option<Self> {
         let value = |key| lines.split_once(key)?.1.split_whitespace().next();
@@ -59,11 +59,11 @@ impl Seen {
 }
 
 #[derive(Default)]
-pub(crate) struct UsersGit {
+pub(crate) struct HostGit {
     /// Absent if git is not installed.
     program: Option<PathBuf>,
-    locating: Vec<(OsString, OsString)>,
-    /// Those of the user's settings that come along, as they hold in the workspace.
+    config_variables: Vec<(OsString, OsString)>,
+    /// The user's settings that are copied into the sandbox, with the values that they have in the workspace.
     pub(super) settings: Vec<Setting>,
     /// What the user has git ignore in every repository.
     pub(super) ignored: String,
@@ -71,7 +71,7 @@ pub(crate) struct UsersGit {
     pub variables: Vec<(OsString, OsString)>,
 }
 
-impl UsersGit {
+impl HostGit {
     pub(super) fn new(host: &Host, workspace: &Path) -> Self {
         let set = |names: [&str; 5]| {
             names
@@ -80,8 +80,12 @@ impl UsersGit {
                 .collect()
         };
         let program = host.trusted_program("git", workspace);
-        let mut git =
-            Self { program, locating: set(LOCATING), variables: set(IDENTITY), ..Self::default() };
+        let mut git = Self {
+            program,
+            config_variables: set(CONFIG_VARIABLES),
+            variables: set(IDENTITY),
+            ..Self::default()
+        };
         let listed =
             git.run(workspace, ["config", "--list", "--show-scope", "-z"], "").unwrap_or_default();
         let fields: Vec<_> = listed.split(|byte| *byte == 0).collect();
@@ -94,7 +98,7 @@ impl UsersGit {
                 let in_home =
                     value.strip_prefix("~/").and_then(|rest| Some(host.folder("HOME")?.join(rest)));
                 excludes = in_home.or(Some(value.into()));
-            } else if BROUGHT.split_ascii_whitespace().any(|brought| brought == name) {
+            } else if COPIED_SETTINGS.split_ascii_whitespace().any(|copied| copied == name) {
                 git.settings.push((name, value));
             }
         }
@@ -114,10 +118,10 @@ impl UsersGit {
             let mut head = rest[..end].splitn(2, |byte| *byte == b'\t');
             let (stage, name) = head.next().zip(head.next()).unwrap_or_default();
             let lines = rest[end + 1..].split_inclusive(|byte| *byte == b'\n').take(5);
-            let (seen, after) = rest[end + 1..].split_at(lines.map(<[u8]>::len).sum());
+            let (stat, after) = rest[end + 1..].split_at(lines.map(<[u8]>::len).sum());
             let mut words = str::from_utf8(stage).unwrap_or_default().split(' ').map(String::from);
             let (mode, id) = words.next().zip(words.next()).unwrap_or_default();
-            let entry = Entry { mode, id, seen: Seen::read(&String::from_utf8_lossy(seen)) };
+            let entry = Entry { mode, id, stat: FileStat::read(&String::from_utf8_lossy(stat)) };
             tracked.insert(top.join(OsStr::from_bytes(name)), entry);
             rest = after;
         }
@@ -186,7 +190,7 @@ impl UsersGit {
 
     fn command(&self, folder: &Path) -> Option<Command> {
         let mut git = Command::new(self.program.as_ref()?);
-        git.current_dir(folder).env_clear().envs(self.locating.iter().cloned());
+        git.current_dir(folder).env_clear().envs(self.config_variables.iter().cloned());
         Some(git)
     }
 
@@ -200,7 +204,7 @@ impl UsersGit {
             let mut bytes = Vec::new();
             sender.send(stdout.read_to_end(&mut bytes).map(|_| bytes))
         });
-        let output = receiver.recv_timeout(PATIENCE).inspect_err(|_| _ = child.kill());
+        let output = receiver.recv_timeout(GIT_TIMEOUT).inspect_err(|_| _ = child.kill());
         child.wait().ok().filter(|status| status.success()).and(output.ok()?.ok())
     }
 }

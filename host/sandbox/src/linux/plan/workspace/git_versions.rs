@@ -8,17 +8,17 @@ use std::collections::btree_map::Entry;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::git::{Repository, is_in_place};
-use super::git_user::{Tracked, UsersGit};
+use super::git::{Repository, has_no_links};
+use super::git_user::{HostGit, Tracked};
 
 /// How many of the newest branches and tags are looked at, and how many of the latest commits.
-const MOST_COMMITS: usize = 200;
+const MAX_COMMITS: usize = 200;
 /// The most versions that are looked for, and the most bytes of them that are kept.
-const MOST_LOOKUPS: usize = 5000;
-const MOST_BYTES: usize = 16 << 20;
+const MAX_LOOKUPS: usize = 5000;
+const MAX_BYTES: usize = 16 << 20;
 
 /// The tracked hidden files of one repository, as they were at the start.
-pub(super) struct Versions {
+pub(super) struct HiddenFileVersions {
     top: PathBuf,
     index: PathBuf,
     tracked: Tracked,
@@ -26,9 +26,9 @@ pub(super) struct Versions {
     contents: BTreeMap<(PathBuf, String), Vec<u8>>,
 }
 
-impl Versions {
+impl HiddenFileVersions {
     pub fn read(
-        user: &UsersGit,
+        user: &HostGit,
         Repository { top, own, .. }: &Repository,
         tracked: Tracked,
     ) -> Self {
@@ -37,14 +37,13 @@ impl Versions {
     }
 
     fn contents(
-        user: &UsersGit,
+        user: &HostGit,
         top: &Path,
         tracked: &Tracked,
     ) -> Option<BTreeMap<(PathBuf, String), Vec<u8>>> {
-        let count = format!("--count={MOST_COMMITS}");
+        let count = format!("--count={MAX_COMMITS}");
         let words = ["for-each-ref", &count, "--sort=-creatordate", "--format=%(objectname)"];
-        let latest =
-            user.run(top, ["rev-list", &format!("--max-count={MOST_COMMITS}"), "HEAD"], "");
+        let latest = user.run(top, ["rev-list", &format!("--max-count={MAX_COMMITS}"), "HEAD"], "");
         let commits = [user.run(top, words, "")?, latest.unwrap_or_default()].concat();
         let commits = String::from_utf8(commits).ok()?;
         let names = tracked.keys().filter_map(|path| {
@@ -53,21 +52,21 @@ impl Versions {
         });
         let wanted = commits.lines().flat_map(|commit| names.clone().map(move |it| (commit, it)));
         let (paths, lookups): (Vec<_>, String) = wanted
-            .take(MOST_LOOKUPS)
+            .take(MAX_LOOKUPS)
             .map(|(commit, (path, name))| (path, format!("{commit}:{name}\n")))
             .unzip();
         let found = user.run(top, ["cat-file", "--batch-check"], &lookups)?;
-        let (mut contents, mut room) = (BTreeMap::new(), MOST_BYTES);
+        let (mut contents, mut bytes_left) = (BTreeMap::new(), MAX_BYTES);
         for (path, line) in paths.into_iter().zip(String::from_utf8(found).ok()?.lines()) {
             let [id, "blob", size] = line.split(' ').collect::<Vec<_>>()[..] else { continue };
             let (first, size) = (tracked[path].id.as_str(), size.parse::<usize>().ok()?);
-            if id == first || size > room {
+            if id == first || size > bytes_left {
                 continue;
             }
             for id in [id, first] {
                 if let Entry::Vacant(new) = contents.entry((path.clone(), id.to_owned())) {
                     let content = user.run(top, ["cat-file", "blob", id], "")?;
-                    room = room.saturating_sub(content.len());
+                    bytes_left = bytes_left.saturating_sub(content.len());
                     new.insert(content);
                 }
             }
@@ -75,8 +74,9 @@ impl Versions {
         Some(contents)
     }
 
-    /// Call it once no command is left. A file that the user has changed stays as it is.
-    pub fn update_files(&self, user: &UsersGit) {
+    /// Writes the version that git has moved to into each hidden file. Call it once no command is left.
+    /// A file that the user has changed stays as it is.
+    pub fn update_files(&self, user: &HostGit) {
         let names: Vec<_> =
             self.tracked.keys().filter_map(|it| it.strip_prefix(&self.top).ok()).collect();
         for (path, now) in user.tracked(&self.top, &names) {
@@ -84,7 +84,7 @@ impl Versions {
                 continue;
             };
             let content = |id: &String| self.contents.get(&(path.clone(), id.clone()));
-            let present = (is_in_place(&path) && path.is_file()).then(|| fs::read(&path).ok());
+            let present = (has_no_links(&path) && path.is_file()).then(|| fs::read(&path).ok());
             let is_updated = match (present.flatten(), content(&first.id), content(&now.id)) {
                 (Some(present), Some(old), Some(new)) => {
                     present == *new || (present == *old && fs::write(&path, new).is_ok())

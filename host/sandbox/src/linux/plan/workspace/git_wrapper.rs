@@ -1,4 +1,4 @@
-//! The script that stands before git on the sandbox's `PATH`.
+//! The wrapper script that comes before git on the sandbox's `PATH`.
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;

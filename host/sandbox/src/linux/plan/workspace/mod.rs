@@ -1,4 +1,4 @@
-//! What holds inside the project in every back end: what is hidden, and what git may change.
+//! The rules inside the project for every back end: what is hidden, and what git may change.
 
 mod git;
 mod git_config;
@@ -20,36 +20,36 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{fs, io};
 
-use self::git::{Repository, is_in_place};
+use self::git::{Repository, has_no_links};
 use self::git_copy::ConfigCopy;
 use self::git_global::HiddenFiles;
 use self::git_upstreams::Branches;
-use self::git_user::{Tracked, UsersGit};
-use self::git_versions::Versions;
+use self::git_user::{HostGit, Tracked};
+use self::git_versions::HiddenFileVersions;
 use self::redact::Redaction;
 use super::folder::RunFolder;
 use super::view::{Access, View};
 use crate::{Error, Host, Spec};
-pub(crate) use git_sweep::Sweep;
+pub(crate) use git_sweep::GitSweep;
 
 /// Where the run's git finds its global configuration, under its home.
 const GIT_FOLDER: &str = ".config/git";
 
-/// A project whose rules are in a view.
+/// A project whose access rules have been added to a [`View`].
 #[derive(Default)]
 pub(crate) struct Project {
     masked: BTreeMap<PathBuf, Redaction>,
     /// The links that lead to what is masked, with their text.
     links: BTreeMap<PathBuf, PathBuf>,
     repositories: Vec<Repository>,
-    versions: Vec<Versions>,
+    versions: Vec<HiddenFileVersions>,
     /// The folder to put first on `PATH`, if git needs its wrapper.
     pub git_wrapper: Option<PathBuf>,
     copies: Vec<ConfigCopy>,
     /// Set if the back end mounts no link. Then a command can remove those links, and git cannot write
     /// to the copies.
     without_link_mounts: OnceLock<Vec<Branches>>,
-    pub user: UsersGit,
+    pub user: HostGit,
     /// What could not be protected.
     pub gaps: Vec<String>,
 }
@@ -106,16 +106,16 @@ impl Project {
                 file.display()
             )
         };
-        let strays = spec.patterns.strays(workspace).map(|entry| {
+        let host_path_entries = spec.patterns.host_path_entries(workspace).map(|entry| {
             format!("{entry:?} of `agent.sandbox.hidden` hides nothing. Its `/` stands for the workspace.")
         });
-        let gaps = exposed.iter().map(gap).chain(strays).collect();
-        let (masked, links, user) = (found.masked, found.links, UsersGit::new(host, workspace));
+        let gaps = exposed.iter().map(gap).chain(host_path_entries).collect();
+        let (masked, links, user) = (found.masked, found.links, HostGit::new(host, workspace));
         Ok(Self { masked, links, repositories, user, gaps, ..Self::default() })
     }
 
     /// Makes the stand-ins, and tells git of them. Call it once the view is complete.
-    pub fn cover(&mut self, view: &mut View, folder: &RunFolder) -> io::Result<()> {
+    pub fn write_stand_ins(&mut self, view: &mut View, folder: &RunFolder) -> io::Result<()> {
         let mut hidden = Vec::new();
         for repository in &self.repositories {
             let paths: Vec<_> =
@@ -126,7 +126,11 @@ impl Project {
             };
             let can_move = view.access(&repository.own.join("index")) == Access::Write;
             if can_move && !tracked.is_empty() {
-                self.versions.push(Versions::read(&self.user, repository, tracked.clone()));
+                self.versions.push(HiddenFileVersions::read(
+                    &self.user,
+                    repository,
+                    tracked.clone(),
+                ));
             }
             let is_wrapped =
                 can_move && (!tracked.is_empty() || repository.has_read_only_files(view));
@@ -158,17 +162,18 @@ impl Project {
         fs::create_dir_all(&global)?;
         git_global::write(&global, &self.user, &hidden)?;
         for (number, files) in hidden.iter().enumerate() {
-            git_global::cover_attributes(
+            git_global::replace_attributes(
                 files,
                 view,
                 folder.stand_ins.join(format!("attributes-{number}")),
             )?;
         }
-        (0..self.repositories.len()).try_for_each(|number| self.cover_config(number, view, folder))
+        (0..self.repositories.len())
+            .try_for_each(|number| self.replace_config(number, view, folder))
     }
 
     /// Shows a repository's configuration without its logins, and as a copy if git may write there.
-    fn cover_config(
+    fn replace_config(
         &mut self,
         number: usize,
         view: &mut View,
@@ -184,7 +189,7 @@ impl Project {
             fs::write(folder.stand_ins.join(&name), cleaned)?;
             view.stand_ins.insert(config.clone(), folder.stand_ins.join(&name));
         }
-        if view.around(&config) == Access::Write {
+        if view.inherited_access(&config) == Access::Write {
             let (copy, link) =
                 (folder.home.join(GIT_FOLDER).join(&name), folder.stand_ins.join(name + "-link"));
             self.copies.push(ConfigCopy::new(&config, cleaned.unwrap_or(text), copy, &link)?);
@@ -211,15 +216,15 @@ impl Project {
         global.write_all(git_global::NO_UPSTREAMS.as_bytes())
     }
 
-    /// Takes over what git recorded, and puts back the links that are gone. Call it once no command is left.
-    pub fn conclude(&self) {
-        self.copies.iter().for_each(|copy| copy.take_over(&self.user));
+    /// Copies back what git recorded, and puts back the links that are gone. Call it once no command is left.
+    pub fn finish(&self) {
+        self.copies.iter().for_each(|copy| copy.copy_back_upstreams(&self.user));
         self.versions.iter().for_each(|versions| versions.update_files(&self.user));
         let Some(branches) = self.without_link_mounts.get() else { return };
         branches.iter().for_each(|branches| branches.record_upstreams(&self.user));
         for (link, text) in &self.links {
             if fs::read_link(link).is_ok_and(|it| it == *text)
-                || !link.parent().is_some_and(is_in_place)
+                || !link.parent().is_some_and(has_no_links)
             {
                 continue;
             }

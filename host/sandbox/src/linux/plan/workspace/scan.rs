@@ -9,12 +9,12 @@ use crate::Error;
 use crate::linux::plan::view::{Access, View};
 use crate::patterns::{Patterns, Visibility};
 
-const MOST_ENTRIES: usize = 500_000;
-/// Each is a mount.
-const MOST_MASKS: usize = 500;
+const MAX_ENTRIES: usize = 500_000;
+/// The most paths that can be hidden. Each takes a mount.
+const MAX_MASKS: usize = 500;
 
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct ScanResult {
     /// Canonical paths, none of them inside another, each with how much of it is hidden.
     pub masked: BTreeMap<PathBuf, Redaction>,
     /// The project's links by which those were found, with their text.
@@ -29,12 +29,12 @@ pub(super) fn scan(
     workspace: &Path,
     patterns: &Patterns,
     view: &View,
-) -> Result<Found, Error> {
+) -> Result<ScanResult, Error> {
     let visibility =
         |path: &Path| patterns.visibility(path.strip_prefix(workspace).unwrap_or(path));
-    let (mut found, mut seen) = (Found::default(), 0);
+    let (mut found, mut seen) = (ScanResult::default(), 0);
     let is_named =
-        |path: &Path| path.strip_prefix(workspace).is_ok_and(|it| patterns.reach_into(it));
+        |path: &Path| path.strip_prefix(workspace).is_ok_and(|it| patterns.hides_inside(it));
     // The flag marks a folder of which only the entries are looked at: an installed one, or a link,
     // which gives those entries a second name.
     let mut folders = vec![(root.to_owned(), false)];
@@ -42,7 +42,7 @@ pub(super) fn scan(
         let entries = match fs::read_dir(&folder) {
             Ok(entries) => entries,
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-            // A command could open up a folder that could not be searched.
+            // A folder that cannot be searched is hidden whole, since a command could make it readable.
             Err(_) => {
                 found.mask(&folder, Redaction::Whole, root, workspace)?;
                 continue;
@@ -50,8 +50,8 @@ pub(super) fn scan(
         };
         for entry in entries.flatten() {
             seen += 1;
-            if seen > MOST_ENTRIES {
-                return Err(Error::TooLarge { most: MOST_ENTRIES, what: "files to search" });
+            if seen > MAX_ENTRIES {
+                return Err(Error::TooLarge { most: MAX_ENTRIES, what: "files to search" });
             }
             let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
             if entry.file_name() == ".git" {
@@ -102,7 +102,7 @@ pub(super) fn scan(
     Ok(found)
 }
 
-impl Found {
+impl ScanResult {
     /// A link cannot be masked, so what it leads to is.
     fn mask(
         &mut self,
@@ -126,8 +126,8 @@ impl Found {
         if *known != redaction {
             *known = Redaction::Whole;
         }
-        match self.masked.len() > MOST_MASKS {
-            true => Err(Error::TooLarge { most: MOST_MASKS, what: "files to hide" }),
+        match self.masked.len() > MAX_MASKS {
+            true => Err(Error::TooLarge { most: MAX_MASKS, what: "files to hide" }),
             false => Ok(()),
         }
     }

@@ -1,7 +1,8 @@
 //! What is shown in place of a hidden file or folder, made so that git sees no change.
 //!
-//! A tracked file's stand-in has the size and time that the index holds, so git takes it for unchanged and never rewrites
-//! it. Where git does compare the content, a filter takes that from the index.
+//! A tracked file's stand-in has the size and time that the index holds, so git takes it to be
+//! unchanged and never rewrites it. Where git does compare the content, a filter takes that from the
+//! index.
 
 use std::fs::{self, Metadata, Permissions};
 use std::io;
@@ -10,11 +11,11 @@ use std::path::Path;
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, utimensat};
 
-use super::git_user::{Entry, Seen, Tracked};
+use super::git_user::{Entry, FileStat, Tracked};
 use super::redact::Redaction;
 
 /// A larger file's stand-in is blank up to here, and then has a hole.
-const MOST_BYTES: u64 = 1 << 20;
+const MAX_BYTES: u64 = 1 << 20;
 
 /// Makes the stand-in for `hidden` at `path`.
 pub(super) fn make(
@@ -40,7 +41,7 @@ pub(super) fn make(
             fs::create_dir_all(&place)?;
         } else if facts.is_symlink() {
             symlink("x".repeat(facts.len() as usize), &place)?;
-            set_time(seen(entry, &facts), &place)?;
+            set_time(stat(entry, &facts), &place)?;
         } else {
             file(real, &facts, None, Some(entry), &place)?;
         }
@@ -57,28 +58,28 @@ fn file(
 ) -> io::Result<()> {
     let is_json = hidden.extension().is_some_and(|it| it == "json" || it == "jsonc");
     let mut bytes = shown.unwrap_or_else(|| if is_json { "{}" } else { "" }.into()).into_bytes();
-    let seen = entry.map(|entry| seen(entry, facts));
-    if let Some(seen) = seen {
-        bytes.resize(seen.size.min(MOST_BYTES) as usize, b'\n');
+    let stat = entry.map(|entry| stat(entry, facts));
+    if let Some(stat) = stat {
+        bytes.resize(stat.size.min(MAX_BYTES) as usize, b'\n');
     }
     fs::write(path, bytes)?;
-    if let Some(seen) = seen {
-        fs::File::options().write(true).open(path)?.set_len(seen.size)?;
-        set_time(seen, path)?;
+    if let Some(stat) = stat {
+        fs::File::options().write(true).open(path)?.set_len(stat.size)?;
+        set_time(stat, path)?;
     }
     fs::set_permissions(path, Permissions::from_mode(facts.permissions().mode() & 0o111 | 0o444))
 }
 
-fn seen(entry: &Entry, facts: &Metadata) -> Seen {
-    entry.seen.unwrap_or(Seen {
+fn stat(entry: &Entry, facts: &Metadata) -> FileStat {
+    entry.stat.unwrap_or(FileStat {
         size: facts.len(),
         seconds: facts.mtime(),
         nanoseconds: facts.mtime_nsec(),
     })
 }
 
-fn set_time(seen: Seen, path: &Path) -> io::Result<()> {
-    let time = Timespec { tv_sec: seen.seconds, tv_nsec: seen.nanoseconds };
+fn set_time(stat: FileStat, path: &Path) -> io::Result<()> {
+    let time = Timespec { tv_sec: stat.seconds, tv_nsec: stat.nanoseconds };
     let times = Timestamps { last_access: time, last_modification: time };
     Ok(utimensat(CWD, path, &times, AtFlags::SYMLINK_NOFOLLOW)?)
 }

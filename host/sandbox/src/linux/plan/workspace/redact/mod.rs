@@ -13,7 +13,7 @@ use self::variables::without_values;
 use crate::patterns::PACKAGE_SETTINGS;
 
 /// A larger file is hidden whole.
-const MOST_BYTES: u64 = 1 << 20;
+const MAX_BYTES: u64 = 1 << 20;
 
 const STAND_IN: &str = "********";
 
@@ -51,9 +51,9 @@ impl Redaction {
 }
 
 fn read(path: &Path) -> Option<String> {
-    path.metadata().ok().filter(|it| it.is_file() && it.len() <= MOST_BYTES)?;
+    path.metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_BYTES)?;
     let mut bytes = Vec::new();
-    File::open(path).ok()?.take(MOST_BYTES).read_to_end(&mut bytes).ok()?;
+    File::open(path).ok()?.take(MAX_BYTES).read_to_end(&mut bytes).ok()?;
     Some(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
 }
 

@@ -2,7 +2,8 @@
 
 use super::{STAND_IN, lists};
 
-/// A variable is a secret if a word of its name ends with one of these, and its last word is no measure.
+/// A variable is a secret if a word of its name ends with one of these, and its last word is not one of
+/// `MEASURES`.
 const SECRET_WORDS: &str =
     "auth cvc cvv code key otp pass passphrase passwd password pw pwd salt secret seed token";
 const SECRET_WHOLE_WORDS: &str = "pin credentials";
@@ -45,7 +46,8 @@ fn closes(text: &str, end: &str) -> bool {
     text.replace("\\\\", "").replace(&format!("\\{end}"), "").contains(end)
 }
 
-/// The last line of some base64 also has a word and then `=`.
+/// Whether a line sets a variable. The last line of some base64 looks like one, since it has a word and
+/// then `=`.
 fn is_variable(name: &str, value: &str) -> bool {
     let name = name.trim().strip_prefix("export ").unwrap_or(name).trim();
     let is_padding = value.trim().trim_matches('=').is_empty()

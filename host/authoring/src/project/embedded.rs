@@ -7,7 +7,7 @@ use std::path::Path;
 use super::Language;
 
 /// Each file's path in Checkrein's own tree, and its text.
-static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/kit.rs"));
+static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/embedded_files.rs"));
 
 /// The folder of a project that holds its SDK.
 pub const SDK: &str = "checkrein-sdk";

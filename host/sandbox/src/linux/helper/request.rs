@@ -5,28 +5,28 @@ use std::io::{self, BufRead};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Commands, Confinement, Setup};
+use super::{CommandAllowlist, Confinement, NamespaceSetup};
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Orders {
+pub(crate) struct HelperRequest {
     /// Empty in a trial, which sets everything up and runs nothing.
     pub argv: Vec<String>,
     /// Of two values for one name, the later holds.
     pub env: Vec<(OsString, OsString)>,
     pub workspace: OsString,
-    pub commands: Option<Commands>,
+    pub commands: Option<CommandAllowlist>,
     pub role: Role,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Role {
     /// The first process of new namespaces, with each loopback port and the socket that it leads to.
-    Init { forwards: Vec<(u16, OsString)>, setup: Setup },
+    Init { forwards: Vec<(u16, OsString)>, setup: NamespaceSetup },
     /// An ordinary process of the host, which must confine the command itself.
     Subreaper(Confinement),
 }
 
-impl Orders {
+impl HelperRequest {
     pub fn encode(&self, stdin: &[u8]) -> io::Result<Vec<u8>> {
         let mut bytes = serde_json::to_vec(&(self, stdin.len()))?;
         bytes.push(b'\n');
@@ -37,9 +37,9 @@ impl Orders {
     pub fn read(mut from: impl BufRead) -> io::Result<(Self, Vec<u8>)> {
         let mut line = String::new();
         from.read_line(&mut line)?;
-        let (orders, length): (Self, usize) = serde_json::from_str(&line)?;
+        let (request, length): (Self, usize) = serde_json::from_str(&line)?;
         let mut stdin = vec![0; length];
         from.read_exact(&mut stdin)?;
-        Ok((orders, stdin))
+        Ok((request, stdin))
     }
 }

@@ -1,17 +1,17 @@
 //! The helper, with the loader and the libraries that it was linked against.
 //!
-//! An image may have another C library, or none. The kit lies in the run's folder, which an
-//! engine outside our own container can see too.
+//! An image may have another C library, or none. This bundle lies in the run's folder, which an engine
+//! outside our own container can see too.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fs, io};
 
-/// Where the kit is inside a container.
+/// Where the bundle is inside a container.
 pub(super) const INSIDE: &str = "/.checkrein";
 
 /// Fills `folder`, and gives the words that start the helper inside.
-pub(super) fn pack(helper: &Path, folder: &Path) -> io::Result<Vec<String>> {
+pub(super) fn create(helper: &Path, folder: &Path) -> io::Result<Vec<String>> {
     fs::create_dir(folder)?;
     let add = |file: &Path, name: &str| {
         let (file, copy) = (file.canonicalize()?, folder.join(name));

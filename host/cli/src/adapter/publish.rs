@@ -41,7 +41,8 @@ pub struct PushArgs {
 }
 
 impl Source {
-    /// It is first loaded as a host would load it, so that a broken one is never shipped.
+    /// The source as a component, signed if a key is given. It is first loaded as a host would load it,
+    /// so that a broken one is never shipped.
     async fn component(&self) -> Result<(Agent, Component), CommandError> {
         let path =
             self.path.canonicalize().ok().filter(|path| path.is_dir()).unwrap_or(self.path.clone());

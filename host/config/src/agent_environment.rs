@@ -37,7 +37,7 @@ impl AgentSettings {
         Some(moment.in_tz(self.timezone.as_deref()?).ok()?.date().to_string())
     }
 
-    pub(super) fn check_workplace(&self, place: &Place, mistakes: &mut Mistakes) {
+    pub(super) fn check_shell_and_timezone(&self, place: &Place, mistakes: &mut Mistakes) {
         if self.shell.program.as_ref().is_some_and(|program| program.is_relative()) {
             let remedy = "give the shell's absolute path, such as `/bin/bash`.";
             mistakes.push(place.under(&["shell", "program"]).mistake(remedy));
