@@ -174,6 +174,6 @@ impl Client {
 
     /// Reads an event that the server sent.
     pub fn event(&self, json: &Json) -> Result<Event, ClientError> {
-        Event::from_json(json).map_err(|cause| self.strange(cause))
+        Event::from_json(json).map_err(|cause| self.unexpected_response(cause))
     }
 }

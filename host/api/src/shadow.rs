@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use checkrein_engine::{Report, Shadows};
+use checkrein_engine::{Report, ShadowReporter};
 use checkrein_model::Timestamp;
 use checkrein_store::{Store, StoreError, TrailQuery};
 use schemars::JsonSchema;
@@ -32,7 +32,7 @@ impl ShadowQuery {
         let since = since.or(store.clock().now().checked_sub(USUAL_SPAN).ok());
         let query = TrailQuery { since, shadowed: true, limit: PAGE, ..TrailQuery::default() };
         let mut pages = Pages::new(store, query);
-        let mut shadows = Shadows::new(self.examples.unwrap_or(USUAL_EXAMPLES).into());
+        let mut shadows = ShadowReporter::new(self.examples.unwrap_or(USUAL_EXAMPLES).into());
         while let Some(entries) = pages.next().await? {
             entries.iter().for_each(|entry| shadows.take(&entry.record));
         }

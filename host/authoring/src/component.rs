@@ -52,8 +52,10 @@ impl Component {
     ) -> Result<(Arc<PolicyModule>, Registry), CommandError> {
         let module =
             registry.compile(&self.bytes).await.map_err(|error| load_error(&self.source, error))?;
-        let registry =
-            registry.trying(&module).await.map_err(|error| load_error(&self.source, error))?;
+        let registry = registry
+            .with_candidate(&module)
+            .await
+            .map_err(|error| load_error(&self.source, error))?;
         Ok((module, registry))
     }
 }

@@ -8,7 +8,7 @@ use checkrein_model::{has_login, http_url, is_loopback};
 use url::Url;
 
 /// Where a server is unless another is named.
-pub const USUAL_SERVER: &str = "http://127.0.0.1:6767";
+pub const DEFAULT_SERVER: &str = "http://127.0.0.1:6767";
 /// The variable that names a file of certificate authorities.
 pub const CA_FILE: &str = "CHECKREIN_CA_FILE";
 /// How long making a connection may take.
@@ -20,7 +20,7 @@ pub const CALL_TIMEOUT: Duration = Duration::from_secs(120);
 /// Reads a server's address. What was written is never shown, since it may hold a password.
 pub fn address(written: &str) -> Result<Url, String> {
     let url = http_url(written).ok_or_else(|| {
-        format!("the server's address is not valid. Write it like {USUAL_SERVER}.")
+        format!("the server's address is not valid. Write it like {DEFAULT_SERVER}.")
     })?;
     if has_login(&url) || url.query().is_some() || url.fragment().is_some() {
         return Err("the server's address holds a login, a query or a fragment. Remove it, and put the key in CHECKREIN_TOKEN.".into());

@@ -125,7 +125,7 @@ pub enum Answer {
     /// The server is stopping, and cannot wait.
     Interrupted,
     /// The session has too many questions waiting, so this one was not put.
-    Crowded,
+    TooManyPending,
     /// There is no person.
     Unattended,
 }
@@ -139,7 +139,7 @@ impl Answer {
             Self::Expired => Some("nobody answered in time"),
             Self::Withdrawn => Some("the agent stopped waiting"),
             Self::Interrupted => Some("the server stopped before anyone answered"),
-            Self::Crowded => Some("too many questions are already waiting"),
+            Self::TooManyPending => Some("too many questions are already waiting"),
             Self::Unattended => Some("nobody is there to approve it"),
         }
     }

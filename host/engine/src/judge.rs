@@ -23,7 +23,7 @@ pub enum ChainDecision {
 }
 
 /// A callback that stages the caller's own writes for a final decision, so that both are committed together.
-pub type Keep<'a> = &'a (dyn Fn(&FinalDecision) + Send + Sync);
+pub type OnDecision<'a> = &'a (dyn Fn(&FinalDecision) + Send + Sync);
 
 impl Session {
     /// Gives the final decision on an event, asking a person if a policy wants that. The decision is
@@ -48,7 +48,7 @@ impl Session {
         let judged = transaction
             .run(|| transaction.judge_as(&decision_state, &event, event_context, &|_| ()))
             .await;
-        judged.unwrap_or_else(|error| self.denial(&event, self.unrecorded(&event, &error)))
+        judged.unwrap_or_else(|error| self.denial(&event, self.deny_unrecorded(&event, &error)))
     }
 
     /// [`Transaction::decide`], committed. Any failure is a denial.
@@ -61,7 +61,7 @@ impl Session {
         let transaction = Transaction::new(self);
         let found = transaction.run(|| transaction.decide(event, event_context, answered)).await;
         found.unwrap_or_else(|error| {
-            ChainDecision::Final(self.denial(event, self.unrecorded(event, &error)).into())
+            ChainDecision::Final(self.denial(event, self.deny_unrecorded(event, &error)).into())
         })
     }
 
@@ -83,7 +83,7 @@ impl Session {
     }
 
     /// Tells the log and the observer of a decision that could not be committed, and gives its denial.
-    pub fn unrecorded(&self, event: &Arc<Event>, error: &StoreError) -> Objection {
+    pub fn deny_unrecorded(&self, event: &Arc<Event>, error: &StoreError) -> Objection {
         tracing::error!("denying a {} event: {error}", event.phase().name());
         let objection = Objection::by_host(format!("The decision cannot be recorded: {error}."));
         self.announce(&self.denial(event, objection.clone()));
@@ -133,7 +133,7 @@ impl Transaction {
         &self,
         event: impl Into<Arc<Event>>,
         event_context: &EventContext,
-        keep: Keep<'_>,
+        keep: OnDecision<'_>,
     ) -> Result<FinalDecision, StoreError> {
         self.judge_as(&Arc::default(), &event.into(), event_context, keep).await
     }
@@ -143,7 +143,7 @@ impl Transaction {
         decision_state: &Arc<DecisionState>,
         event: &Arc<Event>,
         event_context: &EventContext,
-        keep: Keep<'_>,
+        keep: OnDecision<'_>,
     ) -> Result<FinalDecision, StoreError> {
         self.enter().await?;
         if let Some(decided) = self.logged_decision(event, false) {
@@ -181,7 +181,7 @@ impl Transaction {
             waiting.question = None;
             drop(waiting);
             let chain_decision = found.inspect_err(|error| {
-                let objection = session.unrecorded(event, error);
+                let objection = session.deny_unrecorded(event, error);
                 approver.concluded(
                     &question.id,
                     reply,

@@ -11,7 +11,7 @@ use crate::{Session, finish_anyway};
 
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Money that is set aside until it is given to [`Session::owe`]. Dropping it frees the money.
+/// Money that is set aside until it is given to [`Session::pending_charge`]. Dropping it frees the money.
 pub struct Hold {
     amount: Money,
     open: Option<(Arc<Session>, String)>,
@@ -130,7 +130,12 @@ impl Session {
     }
 
     /// Usage to charge to the session, to each of its ancestors and to its user, in place of `hold`.
-    pub fn owe(self: &Arc<Self>, usage: Usage, model: &str, hold: Option<Hold>) -> PendingCharge {
+    pub fn pending_charge(
+        self: &Arc<Self>,
+        usage: Usage,
+        model: &str,
+        hold: Option<Hold>,
+    ) -> PendingCharge {
         let mut accounts = self.accounts();
         // A model gets an account only if it used tokens, since a client may have made its name up.
         accounts.extend(

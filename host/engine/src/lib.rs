@@ -51,11 +51,11 @@ pub use granted_calls::GrantedServices;
 pub use user_threads::{UserThreads, finish_anyway};
 
 pub use approval::{Answer, Answered, Approver, Consent, EXACT_SCOPE, Question, distinct, joined};
-pub use backtest::{Candidate, Change, Example, Replay, Report, Shadows};
+pub use backtest::{Candidate, Change, Example, Replay, Report, ShadowReporter};
 pub use change::ChangeError;
 pub use draft::DraftPolicy;
 pub use engine::{Engine, RulesSource};
-pub use judge::{ChainDecision, Keep};
+pub use judge::{ChainDecision, OnDecision};
 pub use labels::session_labels;
 pub use ledger::{Hold, ModelCall, PendingCharge};
 pub use observer::Observer;

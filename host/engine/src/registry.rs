@@ -103,7 +103,7 @@ impl Registry {
     }
 
     /// The same registry, in which this module's handlers take the place of any of their names.
-    pub async fn trying(&self, module: &Arc<PolicyModule>) -> Result<Self, AddError> {
+    pub async fn with_candidate(&self, module: &Arc<PolicyModule>) -> Result<Self, AddError> {
         let builtins = Self { added: Handlers::new(), uploaded: Handlers::new(), ..self.clone() };
         Ok(Self { candidate: builtins.handlers_of(module).await?, ..self.clone() })
     }

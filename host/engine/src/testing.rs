@@ -140,7 +140,7 @@ impl GrantedServices for Model {
         _: &HttpGrant,
         _: &HttpRequest,
     ) -> Result<HttpResponse, String> {
-        Err("the rig has no servers".into())
+        Err("the test engine has no servers".into())
     }
 }
 

@@ -36,7 +36,7 @@ pub struct GatewaySession {
 
 impl GatewaySession {
     /// How long a reply that a run's agent has walked away from gets to report its cost.
-    pub const DRAIN_PATIENCE: Duration = Duration::from_secs(2);
+    pub const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
 
     /// Wraps a session. `route` is the model of its run, if it has one.
     pub fn new(session: Arc<Session>, route: Option<Route>) -> Self {
@@ -83,7 +83,7 @@ impl GatewaySession {
     }
 
     /// Waits until this process knows that [`RunStatus::stop`] is set, or that it is not.
-    pub async fn until_stopped_is(&self, stopped: bool) {
+    pub async fn wait_for_stop_state(&self, stopped: bool) {
         loop {
             let change = self.session.next_change();
             if self.stop().or_else(|| self.progress().refusal).is_some() == stopped {

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use checkrein_config::connection;
-use checkrein_config::connection::{CA_FILE, CONNECT_TIMEOUT, USUAL_SERVER};
+use checkrein_config::connection::{CA_FILE, CONNECT_TIMEOUT, DEFAULT_SERVER};
 use checkrein_model::{Json, is_loopback};
 use serde::Serialize;
 use serde_json::Value;
@@ -31,7 +31,7 @@ impl Client {
     pub fn new(options: &Options) -> Result<Self, String> {
         let named = options.server.clone().or_else(|| std::env::var("CHECKREIN_SERVER").ok());
         let base = connection::address(
-            named.as_deref().filter(|it| !it.is_empty()).unwrap_or(USUAL_SERVER),
+            named.as_deref().filter(|it| !it.is_empty()).unwrap_or(DEFAULT_SERVER),
         )?;
         let token = match &options.token_file {
             Some(path) => connection::read("--token-file", path)?,

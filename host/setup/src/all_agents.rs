@@ -17,12 +17,12 @@ fn named(agent: Agent) -> (String, Agent) {
 }
 
 /// The agents that come with Checkrein.
-pub async fn own_agents(runtime: &Runtime) -> Result<Agents, CommandError> {
+pub async fn bundled_agents(runtime: &Runtime) -> Result<Agents, CommandError> {
     Ok(Agent::all_bundled(runtime).await?.into_iter().map(named).collect())
 }
 
 impl Setup {
-    /// `known` is from [`own_agents`]. The layers that `args` chooses apply to every agent.
+    /// `known` is from [`bundled_agents`]. The layers that `args` chooses apply to every agent.
     pub fn rule_spec(
         &self,
         mut known: Agents,

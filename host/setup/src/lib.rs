@@ -11,7 +11,7 @@ pub mod providers;
 mod repository;
 mod rule_spec;
 
-pub use all_agents::{Agents, own_agents};
+pub use all_agents::{Agents, bundled_agents};
 pub use checks::check_unused_network_keys;
 pub use layers::agent_settings;
 pub use load::{Setup, UnloadedConfig, builtins};

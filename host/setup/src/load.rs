@@ -163,7 +163,7 @@ impl<'a> UnloadedConfig<'a> {
             ))
         })?;
         let mut providers = Providers::new(&config.llm, &mut mistakes);
-        earlier.into_iter().for_each(|earlier| providers.succeed(earlier));
+        earlier.into_iter().for_each(|earlier| providers.carry_over_from(earlier));
         let mut adapters = Vec::new();
         if let Some(root) = document.as_ref().map(Document::root) {
             for (index, path) in config.adapters.iter().enumerate() {

@@ -85,11 +85,11 @@ pub struct Room {
 impl Room {
     /// What can be held at once.
     pub fn now(&self) -> Money {
-        Money(self.at_best().0.saturating_sub(self.held.0))
+        Money(self.without_holds().0.saturating_sub(self.held.0))
     }
 
     /// What could be held if the requests under way cost nothing.
-    pub fn at_best(&self) -> Money {
+    pub fn without_holds(&self) -> Money {
         Money(self.limit.0.saturating_sub(self.spent.0).saturating_sub(self.doubtful.0))
     }
 }

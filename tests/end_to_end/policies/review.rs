@@ -296,3 +296,13 @@ fn settings_replace_the_variables_and_a_bad_address_is_refused_at_load() {
     finish(check().env("LLM_BASE_URL", "http://a.example/v1"), "")
         .refused("`LLM_BASE_URL` must be");
 }
+
+#[test]
+fn a_configuration_can_give_a_handler_its_endpoints() {
+    let config = format!(
+        "{POLICY}\nhandlers: {{review.tiered: {{endpoints: {{llm: {{url: <URL>, secret_env: LLM_API_KEY}}}}}}}}"
+    );
+    let heard =
+        hear_under(&config, &[], vec![allows()], &[start(), prompt("Write it."), beyond(1)]);
+    assert_eq!(heard.tiers, ["llm"]);
+}

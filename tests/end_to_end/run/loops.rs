@@ -162,7 +162,7 @@ fn a_bad_loop_is_refused_at_load_on_its_line() {
         ("mine: {name: Mine}", "has no gate"),
         ("Mine: {template: safe}", "small letters"),
         ("mine: {template: safe, slash_command: goal}", "slash command of `goal`"),
-        ("mine: {template: safe, gates: {completion_rubric: true}}", "both rubrics"),
+        ("mine: {template: safe, gates: {completion_rubric: true}}", "cannot be on together"),
         ("standard: {test_command: make}", "only a loop of the kind"),
         ("goal: {test_command: ' '}", "blank command"),
         ("goal: {gates: {doomloop: false}}", "loop.doom_loop"),

@@ -68,8 +68,8 @@ impl Governor for LocalGovernor {
         Ok(self.gateway_session.run_status())
     }
 
-    async fn until_stopped_is(&self, stopped: bool) -> Result<(), RunError> {
-        self.gateway_session.until_stopped_is(stopped).await;
+    async fn wait_for_stop_state(&self, stopped: bool) -> Result<(), RunError> {
+        self.gateway_session.wait_for_stop_state(stopped).await;
         Ok(())
     }
 
@@ -90,7 +90,7 @@ impl Governor for LocalGovernor {
     }
 
     async fn settle(&self) -> Result<(Option<String>, Usage), RunError> {
-        self.gateway_session.drain(GatewaySession::DRAIN_PATIENCE).await;
+        self.gateway_session.drain(GatewaySession::DRAIN_TIMEOUT).await;
         Ok((
             self.gateway_session.run_status().answer,
             self.gateway_session.session().spent(Account::Subtree).await?,

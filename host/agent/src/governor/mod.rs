@@ -46,7 +46,7 @@ pub trait Governor: Send + Sync {
     async fn run_status(&self) -> Result<RunStatus, RunError>;
 
     /// Waits until [`RunStatus::stop`] is set, or until it is not.
-    async fn until_stopped_is(&self, stopped: bool) -> Result<(), RunError>;
+    async fn wait_for_stop_state(&self, stopped: bool) -> Result<(), RunError>;
 
     /// Judges the start of a turn. From then on, [`Self::run_status`] is of that turn.
     async fn start_turn(&self, start: TurnStart) -> Result<Judged<()>, RunError>;

@@ -205,10 +205,10 @@ async fn time_up(governor: &dyn Governor, timer: &RunTimer, timeout: Option<Dura
 /// does not end the run: that happens when a side request is refused and the next request is admitted.
 async fn stop_ignored(governor: &dyn Governor, timer: &RunTimer) -> Result<Objection, RunError> {
     loop {
-        governor.until_stopped_is(true).await?;
+        governor.wait_for_stop_state(true).await?;
         tokio::select! {
             () = timer.run_for(STOP_GRACE) => {}
-            lifted = governor.until_stopped_is(false) => {
+            lifted = governor.wait_for_stop_state(false) => {
                 lifted?;
                 continue;
             }

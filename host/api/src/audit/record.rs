@@ -36,6 +36,7 @@ pub struct Record {
     /// Whether a person had approved the action.
     pub approved: bool,
     /// If that was earlier, for the session: what each such approval covers.
+    #[serde(default)]
     pub standing_approvals: Vec<String>,
     /// How long the chain took.
     pub micros: u64,

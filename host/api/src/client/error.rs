@@ -48,14 +48,15 @@ impl Client {
     }
 
     /// The error for an answer that a Checkrein server would not give.
-    pub fn strange(&self, cause: impl Display) -> ClientError {
+    pub fn unexpected_response(&self, cause: impl Display) -> ClientError {
         ClientError::Strange { address: self.address().into(), cause: cause.to_string() }
     }
 
     pub(super) async fn refusal(&self, response: Response) -> ClientError {
         let status = response.status();
         if status.is_redirection() {
-            return self.strange("it is a redirect, which would take the token elsewhere");
+            return self
+                .unexpected_response("it is a redirect, which would take the token elsewhere");
         }
         match response.json().await {
             Ok(_) if status == StatusCode::UNAUTHORIZED => {
@@ -64,7 +65,7 @@ impl Client {
             Ok(ErrorBody { error: ErrorDetail { code, message, field, .. } }) => {
                 ClientError::Refused { status, code, message, field }
             }
-            Err(_) => self.strange(format!("its status is {status}")),
+            Err(_) => self.unexpected_response(format!("its status is {status}")),
         }
     }
 }

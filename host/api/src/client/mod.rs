@@ -76,7 +76,7 @@ impl Client {
 
     /// The same client, which outlasts a restart of its server. It waits up to a minute for the
     /// server to come back, and its clones share that minute.
-    pub fn patient(&self) -> Self {
+    pub fn waiting_for_restart(&self) -> Self {
         Self { outage: Some(Arc::default()), ..self.clone() }
     }
 
@@ -128,7 +128,7 @@ impl Client {
 
     /// Reads JSON that the server sent.
     pub fn parse<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T, ClientError> {
-        serde_json::from_slice(json).map_err(|error| self.strange(error))
+        serde_json::from_slice(json).map_err(|error| self.unexpected_response(error))
     }
 
     pub async fn get<T: DeserializeOwned>(
@@ -213,7 +213,7 @@ mod tests {
 
             outage: None,
         };
-        let (client, started) = (client.patient(), Instant::now());
+        let (client, started) = (client.waiting_for_restart(), Instant::now());
         let error = client.send(client.request(Method::POST, "/", &[])).await.unwrap_err();
         assert!(error.to_string().contains("cannot be reached"), "{error}");
         assert_eq!(started.elapsed().as_secs(), 60);

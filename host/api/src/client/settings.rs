@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use checkrein_config::connection::{CA_FILE, CONNECT_TIMEOUT, USUAL_SERVER, ca_file};
+use checkrein_config::connection::{CA_FILE, CONNECT_TIMEOUT, DEFAULT_SERVER, ca_file};
 use checkrein_config::{CommandError, connection};
 use checkrein_model::{Secret, is_loopback};
 use checkrein_store::data_folder;
@@ -51,7 +51,7 @@ impl Connection<'_> {
 impl Client {
     /// Nothing is sent yet.
     pub fn new(connection: Connection<'_>) -> Result<Self, CommandError> {
-        let base = connection::address(connection.server.unwrap_or(USUAL_SERVER))
+        let base = connection::address(connection.server.unwrap_or(DEFAULT_SERVER))
             .map_err(CommandError::usage)?;
         let authorization = bearer(&connection.token(&base)?)?;
         Ok(Self { http: http(&base)?, base, authorization, outage: None })

@@ -8,7 +8,7 @@ use checkrein_config::schema::Problem;
 use checkrein_config::{CommandError, Mode, PolicyEntry};
 use checkrein_engine::{Candidate, Policies, Policy, Registry, Step, Store};
 use checkrein_model::Level;
-use checkrein_setup::{ConfigOptions, UnloadedConfig, builtins, own_agents};
+use checkrein_setup::{ConfigOptions, UnloadedConfig, builtins, bundled_agents};
 use serde_json::{Value, json};
 
 use super::History;
@@ -52,7 +52,7 @@ pub async fn load_candidate(
         ));
     }
     let setup = unloaded.load(registry, None).await?;
-    let rule_spec = setup.rule_spec(own_agents(&setup.runtime).await?, &args.config)?;
+    let rule_spec = setup.rule_spec(bundled_agents(&setup.runtime).await?, &args.config)?;
     let mut rules = rule_spec.rules(setup.registry.clone()).await?;
 
     let mut known = history.policies().await?;

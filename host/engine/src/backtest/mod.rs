@@ -11,7 +11,7 @@ use checkrein_store::AuditRecord;
 
 pub use replay::{Candidate, Replay};
 pub use report::{Change, Example, Report};
-pub use shadow::Shadows;
+pub use shadow::ShadowReporter;
 
 /// The questions of a trail that have not yet had their outcome, by session and digest.
 #[derive(Default)]

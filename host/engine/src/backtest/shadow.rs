@@ -10,12 +10,12 @@ use super::{OpenQuestions, Report, recorded_decision};
 use crate::pass::failure_reason;
 
 /// Takes a trail's records in order, and reports on its shadow policies.
-pub struct Shadows {
+pub struct ShadowReporter {
     questions: OpenQuestions,
     tally: Tally,
 }
 
-impl Shadows {
+impl ShadowReporter {
     /// Each change will have at most this many examples.
     pub fn new(examples: usize) -> Self {
         Self { questions: OpenQuestions::default(), tally: Tally::new(examples) }

@@ -17,7 +17,7 @@ async fn a_policy_sees_the_normalised_call_and_its_context() {
     let child = open(&test_engine, Some(&session), "", Person::always(false)).await;
     for (spender, cost) in [(&session, 1), (&child, 20), (&parent, 300), (&stranger, 4000)] {
         spender
-            .owe(Usage { cost: Money(cost), ..Usage::default() }, "m", None)
+            .pending_charge(Usage { cost: Money(cost), ..Usage::default() }, "m", None)
             .post()
             .await
             .unwrap();
@@ -141,7 +141,7 @@ async fn effects_reach_the_caller() {
     );
 
     session
-        .owe(Usage { cost: Money::from_usd(0.5), ..Usage::default() }, "m", None)
+        .pending_charge(Usage { cost: Money::from_usd(0.5), ..Usage::default() }, "m", None)
         .post()
         .await
         .unwrap();
@@ -204,9 +204,9 @@ async fn a_budget_on_a_session_counts_all_its_descendants_and_none_of_its_siblin
     let (first, second) = (child(&owner, "").await, child(&owner, "").await);
     let usd = |dollars| Usage { cost: Money::from_usd(dollars), ..Usage::default() };
 
-    sibling.owe(usd(50.0), "m", None).post().await.unwrap();
-    first.owe(usd(2.0), "m", None).post().await.unwrap();
+    sibling.pending_charge(usd(50.0), "m", None).post().await.unwrap();
+    first.pending_charge(usd(2.0), "m", None).post().await.unwrap();
     assert_eq!(decision(&second, shell("ls")).await, "ALLOW");
-    owner.owe(usd(1.0), "m", None).post().await.unwrap();
+    owner.pending_charge(usd(1.0), "m", None).post().await.unwrap();
     assert!(decision(&second, shell("ls")).await.contains("budget of $3.00 is used up"));
 }

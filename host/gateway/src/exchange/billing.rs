@@ -112,7 +112,7 @@ impl Billing {
         });
         self.charged = add_usage(self.charged, usage);
         self.pending = (!attempt.waived || attempt.hold.is_some())
-            .then(|| self.session.owe(usage, &model, attempt.hold));
+            .then(|| self.session.pending_charge(usage, &model, attempt.hold));
         (usage, self.pending.clone())
     }
 

@@ -109,8 +109,11 @@ impl Dispatch<'_> {
                 Ok(hold) => return Ok((hold, output)),
                 Err(rooms) => rooms,
             };
-            let mut spent =
-                self.caps.iter().zip(&rooms).filter(|(_, room)| room.at_best() < worst.of(floor));
+            let mut spent = self
+                .caps
+                .iter()
+                .zip(&rooms)
+                .filter(|(_, room)| room.without_holds() < worst.of(floor));
             if let Some((cap, room)) =
                 spent.clone().find(|(cap, _)| cap.cap.otherwise.is_some()).or(spent.next())
             {
@@ -120,7 +123,7 @@ impl Dispatch<'_> {
             let (now, waited) = (least(Room::now), started.elapsed());
             let is_out_of_time = waited.as_secs_f64() >= self.settings.budget_wait_seconds;
             let takes_less =
-                now == least(Room::at_best) || waited >= FULL_REPLY_WAIT || is_out_of_time;
+                now == least(Room::without_holds) || waited >= FULL_REPLY_WAIT || is_out_of_time;
             output = match worst.longest(now, floor, wanted) {
                 Some(tokens) if takes_less || tokens == wanted => tokens,
                 _ if is_out_of_time => return Err(busy()),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use checkrein_engine::{EventContext, Keep, Session, StoreError, Transaction};
+use checkrein_engine::{EventContext, OnDecision, Session, StoreError, Transaction};
 use checkrein_model::{Digest, Directives, Event, EventData, FinalDecision, Json, Objection};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -38,7 +38,7 @@ impl<'t> Judge<'t> {
         &self,
         event: Arc<Event>,
         event_context: &EventContext,
-        keep: Keep<'_>,
+        keep: OnDecision<'_>,
     ) -> Result<FinalDecision, StoreError> {
         let keep = |decided: &FinalDecision| {
             self.keep_directives(&decided.directives);

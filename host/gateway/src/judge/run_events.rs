@@ -124,7 +124,7 @@ impl GatewaySession {
         });
         match Box::pin(judged).await {
             Ok(judged) => judged.0.denial.clone().or_else(|| self.stop()).map_or(Ok(judged), Err),
-            Err(error) => Err(self.session.unrecorded(&event, &error)),
+            Err(error) => Err(self.session.deny_unrecorded(&event, &error)),
         }
     }
 

@@ -104,8 +104,8 @@ impl Providers {
     }
 
     /// Carries on from the providers that these replace, wherever the settings are the same.
-    pub fn succeed(&mut self, earlier: &Self) {
-        self.catalog.succeed(&earlier.catalog);
+    pub fn carry_over_from(&mut self, earlier: &Self) {
+        self.catalog.carry_over_from(&earlier.catalog);
         for entry in &mut self.entries {
             let Some(earlier) = earlier.entry(&entry.id) else { continue };
             if (entry.kind, &entry.limiter_account, entry.configured.limits)
@@ -116,7 +116,7 @@ impl Providers {
             if let (Source::Script(script), Source::Script(earlier)) =
                 (&mut entry.source, &earlier.source)
             {
-                script.succeed(earlier);
+                script.carry_over_from(earlier);
             }
         }
     }

@@ -68,7 +68,7 @@ impl Script {
     }
 
     /// Continues from the earlier script's position, if a reload left the replies unchanged.
-    pub fn succeed(&mut self, earlier: &Self) {
+    pub fn carry_over_from(&mut self, earlier: &Self) {
         if self.replies == earlier.replies {
             self.played = Arc::clone(&earlier.played);
         }

@@ -10,7 +10,7 @@ impl ApprovalQueue {
     async fn ask_and_wait(&self, question: &Question) -> Result<Answer, StoreError> {
         self.claim(&question.id);
         if !self.add_question(question, None).await? {
-            return Ok(Answer::Crowded);
+            return Ok(Answer::TooManyPending);
         }
         let mut stopping = self.stopping.clone();
         let stopped = async { _ = stopping.wait_for(|stopping| *stopping).await };

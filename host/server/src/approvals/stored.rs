@@ -53,7 +53,7 @@ impl Server {
             Err(error) => {
                 return Ok(DecisionResponse::objecting(
                     Decision::Deny,
-                    session.unrecorded(&event, &error),
+                    session.deny_unrecorded(&event, &error),
                 ));
             }
         };
@@ -69,7 +69,8 @@ impl Server {
             )
             .await?
             {
-                let refusal = question.refusal(Answer::Crowded.refusal().unwrap_or_default());
+                let refusal =
+                    question.refusal(Answer::TooManyPending.refusal().unwrap_or_default());
                 return Ok(DecisionResponse::from(
                     &Box::pin(session.refuse(&question.event, refusal)).await,
                 ));

@@ -13,7 +13,7 @@ use std::time::Duration;
 use checkrein_config::{CommandError, Config, Document, GatewaySettings, ServerSettings, folders};
 use checkrein_engine::Registry;
 use checkrein_gateway::Providers;
-use checkrein_setup::{Agents, ConfigOptions, RuleSpec, Setup, UnloadedConfig, own_agents};
+use checkrein_setup::{Agents, ConfigOptions, RuleSpec, Setup, UnloadedConfig, bundled_agents};
 use parking_lot::Mutex;
 use tokio::signal::unix::Signal;
 use tokio::sync::OnceCell;
@@ -81,7 +81,7 @@ impl ConfigFiles {
 
     /// What a server takes from a setup that was read from these files.
     pub async fn configuration(&self, setup: Setup) -> Result<Configuration, CommandError> {
-        let agents = self.agents.get_or_try_init(|| own_agents(&setup.runtime)).await?;
+        let agents = self.agents.get_or_try_init(|| bundled_agents(&setup.runtime)).await?;
         let rule_spec = setup.rule_spec(agents.clone(), &self.args)?;
         let Setup { config, registry, providers, .. } = setup;
         config.server.webhook.as_ref().map(signing_key).transpose().map_err(CommandError::Usage)?;

@@ -30,7 +30,6 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[schemars(rename = "Which")]
 struct ModulePath {
     /// With or without `sha256:`.
     digest: String,

@@ -140,7 +140,7 @@ async fn read(
         };
         tokio::select! {
             () = following => {}
-            _ = tokio::time::timeout(LONGEST_WAIT, gateway_session.until_stopped_is(stopped)) => {}
+            _ = tokio::time::timeout(LONGEST_WAIT, gateway_session.wait_for_stop_state(stopped)) => {}
             () = server.stopping() => {}
         }
     }
@@ -162,7 +162,7 @@ async fn settle(
     Path(Id { id }): Path<Id>,
 ) -> Reply<RunStatus> {
     let gateway_session = server.gateway_session_of(&caller, &id).await?;
-    gateway_session.drain(GatewaySession::DRAIN_PATIENCE).await;
+    gateway_session.drain(GatewaySession::DRAIN_TIMEOUT).await;
     Ok(run_status(gateway_session.run_status()))
 }
 

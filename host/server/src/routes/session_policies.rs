@@ -36,7 +36,6 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[schemars(rename = "Which")]
 struct PolicyPath {
     /// The session's id.
     id: String,

@@ -36,7 +36,6 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[schemars(rename = "Whose")]
 struct SessionFilter {
     /// Only this user's. Anyone but an admin sees only their own.
     user: Option<String>,

@@ -39,7 +39,6 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[schemars(rename = "Which")]
 struct AgentPath {
     /// An agent, or an entry of `agents`.
     name: String,

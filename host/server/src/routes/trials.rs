@@ -65,7 +65,7 @@ async fn try_out(
 ) -> Result<(Arc<PolicyModule>, Registry, Vec<PolicyRecord>), ApiError> {
     let registry = server.engine.rules().registry.clone();
     let module = registry.renewed().compile(bytes).await.map_err(refusal_to_load)?;
-    let registry = registry.trying(&module).await.map_err(refusal_to_add)?;
+    let registry = registry.with_candidate(&module).await.map_err(refusal_to_add)?;
     let is_own = |name: &str| module.descriptions().iter().any(|it| it.name == name);
     let users = policies::all(server, admin)
         .await?

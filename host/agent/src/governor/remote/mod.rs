@@ -128,7 +128,9 @@ impl RemoteGovernor {
     }
 
     fn text(&self, text: Option<String>) -> Result<String, RunError> {
-        text.ok_or_else(|| RunError::Server(self.client().strange("it has no text").to_string()))
+        text.ok_or_else(|| {
+            RunError::Server(self.client().unexpected_response("it has no text").to_string())
+        })
     }
 }
 
@@ -178,7 +180,7 @@ impl Governor for RemoteGovernor {
         self.fetch_status(&[]).await
     }
 
-    async fn until_stopped_is(&self, stopped: bool) -> Result<(), RunError> {
+    async fn wait_for_stop_state(&self, stopped: bool) -> Result<(), RunError> {
         let wanted = stopped.to_string();
         while self.fetch_status(&[("stopped", &wanted)]).await?.stop.is_some() != stopped {}
         Ok(())

@@ -31,7 +31,7 @@ impl Sessions {
                 session_lock.remove();
             }
         }
-        Self { client: client.patient(), ids: Vec::new(), locks, session_lock: None }
+        Self { client: client.waiting_for_restart(), ids: Vec::new(), locks, session_lock: None }
     }
 
     /// The client, which outlasts a restart of the server.
@@ -60,7 +60,8 @@ impl Sessions {
         let session = self
             .open_one(agent, workspace, last.unwrap_or(&LevelPolicies::new()), own_loop)
             .await?;
-        let token = session.token.ok_or_else(|| self.client.strange("it has no token"))?;
+        let token =
+            session.token.ok_or_else(|| self.client.unexpected_response("it has no token"))?;
         Ok((session.id, Secret::new(token)))
     }
 

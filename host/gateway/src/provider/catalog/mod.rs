@@ -54,7 +54,7 @@ impl Catalog {
 
     /// Takes over the earlier catalog's downloaded table, if the address and the providers are the
     /// same.
-    pub fn succeed(&mut self, earlier: &Self) {
+    pub fn carry_over_from(&mut self, earlier: &Self) {
         if let (Some(feed), Some(earlier)) = (&mut self.feed, &earlier.feed)
             && feed.is_like(earlier)
         {

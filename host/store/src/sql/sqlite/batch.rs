@@ -58,7 +58,7 @@ pub fn commit(db: &Connection, batch: &Batch, records: &[u8], key: &DataKey) -> 
     batch.writes.iter().try_for_each(|(at, value)| write(db, at, value.as_ref(), key))?;
     let (selection, revision) = (&batch.selection, batch.next_revision());
     for (name, value) in &batch.memos {
-        let sql = "INSERT INTO memos VALUES (?1, ?2, ?3, ?4) ON CONFLICT (session, key) DO UPDATE SET value = ?3, revision = ?4";
+        let sql = "INSERT INTO memos (session, key, value, revision) VALUES (?1, ?2, ?3, ?4) ON CONFLICT (session, key) DO UPDATE SET value = ?3, revision = ?4";
         db.execute(sql, cells![selection.session(), name.hex(), **value, revision])?;
     }
     for (tag, value) in &batch.originals {
