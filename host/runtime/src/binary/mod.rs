@@ -69,7 +69,7 @@ impl Outline {
             match payload {
                 Payload::ModuleSection { unchecked_range: inner, .. }
                 | Payload::ComponentSection { unchecked_range: inner, .. } => {
-                    consumed += (inner.end - inner.start) as usize;
+                    consumed += inner.len();
                 }
                 Payload::ComponentImportSection(imports) => {
                     for import in imports {
