@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::support::builtin_agent::{builtin, shell};
 use crate::support::events::{call, event};
-use crate::support::harness::{Site, assert_in_order, json_lines, repository};
+use crate::support::harness::{Site, assert_in_order, finish, json_lines, repository};
 use crate::support::pages::blocks;
 
 const REFERENCE: &str = "docs/builtins.md";
@@ -26,8 +26,8 @@ fn assert_loads(site: &Site, example: &str) {
     assert_eq!(ran.status, Some(0), "{example}\n{}", ran.stderr);
 }
 
-/// A YAML block is a configuration, unless it is headed `# replies.yaml` or `# scenarios/`. Two JSON blocks in a row
-/// that start with an event are `eval`'s input and output under the page's last configuration.
+/// A YAML block is a configuration, unless it is headed `# replies.yaml`, `# hook.yaml` or `# scenarios/`. Two JSON
+/// blocks in a row that start with an event are `eval`'s input and output under the page's last configuration.
 #[test]
 fn every_example_in_the_manual_works() {
     let pages = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -40,6 +40,12 @@ fn every_example_in_the_manual_works() {
             if block.starts_with("# scenarios/") {
                 site.write("work/s.yaml", block);
                 site.policy(&["test", "s.yaml"]).said("0 failed");
+            } else if block.starts_with("# hook.yaml") {
+                site.write("work/pack/hook.yaml", block);
+                site.write("work/pack/plugin.js", "// The script.");
+                let mut setup =
+                    site.checkrein(&["hook", "acme-opencode", "--pack", "pack", "--setup"]);
+                finish(setup.env("CHECKREIN_TOKEN", "made-up"), "").said("The script.");
             } else if *language == "yaml" {
                 if block.starts_with("# replies.yaml") {
                     site.write("replies.yaml", block);
