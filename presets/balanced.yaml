@@ -165,4 +165,5 @@ policies:
 
   budget:
     handler: cost.cost_budget
+    paid_only: true # What a subscription covers costs nothing more.
     factory_params: {ask_thresholds_usd: [10, 25], max_cost_usd: 50}

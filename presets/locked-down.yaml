@@ -60,7 +60,7 @@ policies:
       expression: >-
         event.type == "tool_call" && event.kind == "other" && event.data.name.startsWith("mcp__")
           ? {"result": "ASK"} : {}
-      reason: What this MCP tool does is not known. Get approval, or leave this step to the user.
+      reason: What this MCP tool does is not known.
 
   # No other policy can judge a tool that nothing describes, so its first use in a session asks.
   unknown_tools:

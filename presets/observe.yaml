@@ -174,5 +174,6 @@ policies:
 
   budget:
     handler: cost.cost_budget
+    paid_only: true
     mode: shadow
     factory_params: {ask_thresholds_usd: [10, 25], max_cost_usd: 50}

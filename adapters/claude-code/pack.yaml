@@ -10,6 +10,7 @@ ends_with_output: true
 
 args:
   - --print
+  - "{{ '--continue' if continuing else none }}"
   - --output-format=text
   - --model={{ model }}
   # Its own prompts would have nobody to ask. This mode still refuses writes to its own settings,
@@ -45,7 +46,8 @@ env:
   API_TIMEOUT_MS: "86400000"
   CLAUDE_STREAM_IDLE_TIMEOUT_MS: "86400000"
 secret_env:
-  ANTHROPIC_API_KEY: gateway-token
+  ANTHROPIC_API_KEY: "{{ none if subscription else 'gateway-token' }}"
+  CLAUDE_CODE_OAUTH_TOKEN: "{{ 'gateway-token' if subscription else none }}"
 
 files:
   # It does not look in `.agents/skills`, but it loads the `skills` folder of a plugin.
@@ -53,6 +55,67 @@ files:
   .claude/enforced.json: {disableAllHooks: true, disableSkillShellExecution: true}
   # The check would go straight to Anthropic.
   .claude/settings.json: {skipWebFetchPreflight: true}
+
+conversations: [.claude/projects, .claude/file-history, .claude/plans]
+
+interactive:
+  vars:
+    # It then has smaller models of its own for side jobs, and knows their limits.
+    is_claude: "{{ 'claude' in model or model in ['opus', 'sonnet', 'haiku', 'opusplan', 'default'] }}"
+  args:
+    - "{{ '--continue' if continuing else none }}"
+    - "{{ '--model=' ~ model if model_is_chosen or not vars.is_claude else none }}"
+    - "--permission-mode={{ 'bypassPermissions' if auto_approve else 'default' }}"
+    - "--disallowedTools={{ '' if web_search.enabled else 'WebSearch,WebFetch,' }}Workflow,EnterWorktree"
+    - --setting-sources=user,project,local
+    - --settings={{ home }}/.claude/enforced.json
+    - --strict-mcp-config
+    - --plugin-dir={{ home }}/.agents
+    - "{{ '--append-system-prompt=' ~ prompt if prompt else none }}"
+  env:
+    ANTHROPIC_DEFAULT_HAIKU_MODEL: "{{ none if vars.is_claude else model }}"
+    CLAUDE_CODE_SUBAGENT_MODEL: "{{ none if vars.is_claude else model }}"
+    CLAUDE_CODE_MAX_OUTPUT_TOKENS: "{{ [max_output_tokens, 32000] | min if max_output_tokens and not vars.is_claude else none }}"
+    CLAUDE_CODE_IDE_SKIP_AUTO_INSTALL: "1"
+    DISABLE_INSTALLATION_CHECKS: "1"
+    # Without this, it refuses to skip its prompts for the root user.
+    IS_SANDBOX: "1"
+  secret_env:
+    # It would ask whether to use an API key.
+    ANTHROPIC_API_KEY: null
+    ANTHROPIC_AUTH_TOKEN: "{{ none if subscription else 'gateway-token' }}"
+  files:
+    .claude/enforced.json: {skipDangerousModePermissionPrompt: true}
+    .claude/.claude.json:
+      hasCompletedOnboarding: true
+      projects:
+        "{{ workspace }}": {hasTrustDialogAccepted: true}
+
+personal:
+  - folder: .claude
+    variable: CLAUDE_CONFIG_DIR
+    files: [CLAUDE.md, keybindings.json, rules, commands, agents, output-styles, themes, skills]
+    settings:
+      settings.json:
+        [model, effortLevel, alwaysThinkingEnabled, outputStyle, language, theme, editorMode, tui, verbose,
+         attribution, includeCoAuthoredBy, cleanupPeriodDays, spinnerTipsEnabled, prefersReducedMotion]
+  - folder: ""
+    variable: CLAUDE_CONFIG_DIR
+    copied_to: .claude
+    settings:
+      .claude.json: [theme, editorMode, verbose, preferredNotifChannel, lastReleaseNotesSeen]
+
+login:
+  provider: anthropic
+  token_variable: CLAUDE_CODE_OAUTH_TOKEN
+  folder: .claude
+  variable: CLAUDE_CONFIG_DIR
+  file: .credentials.json
+  token: /claudeAiOauth/accessToken
+  expires: /claudeAiOauth/expiresAt
+  renewal: >-
+    Run `claude -p hi` once outside Checkrein, which renews it, and try again. For one that lasts, run
+    `claude setup-token` and set CLAUDE_CODE_OAUTH_TOKEN.
 
 tools:
   Bash: {kind: shell, scripts: [command]}
@@ -82,6 +145,7 @@ tools:
   ExitWorktree: {kind: other}
   ListAgents: {kind: other}
   ListMcpResourcesTool: {kind: other}
+  McpTaskCheck: {kind: other}
   ReportFindings: {kind: other}
   ScheduleWakeup: {kind: other}
   SendMessage: {kind: other}

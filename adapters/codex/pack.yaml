@@ -8,11 +8,13 @@ recognised_by: {originator: codex}
 args:
   - exec
   - --skip-git-repo-check
-  - --ephemeral
   - --ignore-rules
   - --config=model_catalog_json="{{ home }}/.codex/models.json"
   # It never asks in this mode. What it may do unasked is set by its own sandbox.
   - "--sandbox={{ 'danger-full-access' if auto_approve else 'read-only' }}"
+  - "{{ 'resume' if continuing else none }}"
+  - "{{ '--last' if continuing else none }}"
+  - "{{ '-' if continuing else none }}"
 stdin: "{{ prompt }}"
 
 env:
@@ -26,7 +28,12 @@ captured_files:
     args: [debug, models, --bundled]
     replace: {'"tool_mode":"code_mode_only"': '"tool_mode":"direct"'}
 
+vars:
+  # A token with no signature, which expires in 2100. It makes Codex act as it does with a login.
+  stand_in: eyJhbGciOiJub25lIn0.eyJleHAiOjQxMDI0NDQ4MDB9.none
+
 files:
+  .codex/auth.json: "{{ {'auth_mode': 'chatgpt', 'last_refresh': '2099-01-01T00:00:00Z', 'tokens': {'id_token': vars.stand_in, 'access_token': vars.stand_in, 'refresh_token': 'none', 'account_id': 'stand-in'} } if subscription else none }}"
   .codex/config.toml:
     model: "{{ model }}"
     model_provider: gw
@@ -41,13 +48,52 @@ files:
       gw:
         name: gw
         base_url: "{{ gateway_url }}/v1"
-        env_key: CHECKREIN_TOKEN
+        env_key: "{{ none if subscription else 'CHECKREIN_TOKEN' }}"
+        requires_openai_auth: "{{ subscription }}"
+        env_http_headers: "{{ {'x-checkrein-key': 'CHECKREIN_TOKEN'} if subscription else none }}"
         wire_api: responses
         # The gateway retries, and a refusal must end the run.
         request_max_retries: 0
         stream_max_retries: 0
         # A stream is held while a person decides.
         stream_idle_timeout_ms: 86400000
+
+conversations: [.codex/sessions]
+
+interactive:
+  args:
+    - --no-daemon
+    - "{{ 'resume' if continuing else none }}"
+    - "{{ '--last' if continuing else none }}"
+  files:
+    .codex/config.toml:
+      model: "{{ model if model_is_chosen or model is not startingwith('gpt-') else none }}"
+      model_context_window: "{{ context_window if model_is_chosen else none }}"
+      model_catalog_json: "{{ home }}/.codex/models.json"
+      developer_instructions: "{{ prompt or none }}"
+      sandbox_mode: "{{ 'danger-full-access' if auto_approve else 'read-only' }}"
+      notice: {hide_full_access_warning: true}
+      projects:
+        "{{ workspace }}": {trust_level: trusted}
+
+personal:
+  - folder: .codex
+    variable: CODEX_HOME
+    files: [AGENTS.md, AGENTS.override.md, prompts, agents, themes, skills]
+    settings:
+      config.toml:
+        [model, model_reasoning_effort, model_reasoning_summary, model_verbosity, personality, service_tier, tui,
+         notice, file_opener, hide_agent_reasoning, project_doc_fallback_filenames]
+  - {folder: .agents, files: [skills]}
+
+login:
+  provider: openai_compatible
+  folder: .codex
+  variable: CODEX_HOME
+  file: auth.json
+  token: /tokens/access_token
+  headers: {chatgpt-account-id: /tokens/account_id}
+  renewal: Run `codex exec hi` once outside Checkrein, which renews it, or `codex login`, and try again.
 
 tools:
   exec: {kind: shell, code: input}

@@ -8,6 +8,7 @@ recognised_by: {x-initiator: ""}
 # Without --trust-folder, a repository's own hooks and MCP servers stay unread.
 args:
   - --no-ask-user
+  - "{{ '--continue' if continuing else none }}"
   - --disable-builtin-mcps
   - "{{ '--allow-all-tools' if auto_approve else none }}"
   - "{{ '--allow-all-paths' if auto_approve else none }}"
@@ -33,6 +34,27 @@ env:
   COPILOT_PROVIDER_MAX_PROMPT_TOKENS: "{{ vars.window }}"
 secret_env:
   COPILOT_PROVIDER_API_KEY: gateway-token
+
+conversations: [.copilot/session-state]
+
+interactive:
+  args:
+    - "{{ '--continue' if continuing else none }}"
+    - --disable-builtin-mcps
+    - "{{ '--allow-all' if auto_approve else none }}"
+    - "{{ none if web_search.enabled else '--excluded-tools=web_search,web_fetch' }}"
+  env:
+    COPILOT_ALLOW_ALL: "{{ 'true' if auto_approve else none }}"
+  files:
+    .copilot/instructions/checkrein.instructions.md: "{{ prompt or none }}"
+
+personal:
+  - folder: .copilot
+    variable: COPILOT_HOME
+    files: [copilot-instructions.md, instructions, agents, skills]
+    settings:
+      settings.json: [theme, banner, screenReader, mouse, effortLevel]
+  - {folder: .agents, files: [skills]}
 
 tools:
   bash: {kind: shell, scripts: [command]}

@@ -11,11 +11,12 @@ vars:
   window: "{{ context_window * (context_compaction.threshold_percent or 100) // 100 if context_window and context_compaction.auto else context_window }}"
   changes: "{{ none if auto_approve else 'ask' }}"
 
-args: [run, "{{ '--auto' if auto_approve else none }}", "--model=gw/{{ model }}"]
+args: [run, "{{ '--continue' if continuing else none }}", "{{ '--auto' if auto_approve else none }}", "--model=gw/{{ model }}"]
 stdin: "{{ prompt }}"
 
 env:
   KILO_CONFIG: "{{ home }}/kilo.json"
+  KILO_DB: "{{ home }}/.conversations/kilo.db"
   KILO_DISABLE_AUTOUPDATE: "1"
   KILO_DISABLE_MODELS_FETCH: "1"
   KILO_DISABLE_LSP_DOWNLOAD: "1"
@@ -58,6 +59,26 @@ files:
       websearch: "{{ 'allow' if vars.search else 'deny' }}"
       webfetch: "{{ 'allow' if web_search.enabled else 'deny' }}"
 
+conversations: [.conversations]
+
+interactive:
+  args: ["{{ '--continue' if continuing else none }}", "{{ '--auto' if auto_approve else none }}", "--model=gw/{{ model }}"]
+  files:
+    notes.md: "{{ prompt or none }}"
+    kilo.json:
+      instructions: "{{ [home ~ '/notes.md'] if prompt else none }}"
+
+personal:
+  - folder: .config/kilo
+    files: [AGENTS.md, tui.json, tui.jsonc, agent, agents, command, commands, themes, skill, skills]
+    settings:
+      kilo.json: [theme, keybinds, tui, command, default_agent, username]
+      kilo.jsonc: [theme, keybinds, tui, command, default_agent, username]
+    model: {kilo.json: [/model], kilo.jsonc: [/model]}
+  - folder: .local/state/kilo
+    files: [kv.json]
+  - {folder: .agents, files: [skills]}
+
 tools:
   bash: {kind: shell, scripts: [command], paths: [workdir]}
   background_process: {kind: shell, scripts: [command], paths: [workdir]}
@@ -79,6 +100,7 @@ tools:
   question: {kind: other}
   schedule_wakeup: {kind: other}
   skill: {kind: other}
+  suggest: {kind: other}
   todowrite: {kind: other}
 
 manifest:

@@ -8,7 +8,7 @@ recognised_by: {user-agent: omp/}
 
 args:
   - --print
-  - --no-session
+  - "{{ '--continue' if continuing else none }}"
   - --no-title
   - --no-extensions
   - --no-lsp
@@ -93,6 +93,30 @@ files:
       engines: "{{ web_search.searxng.engines }}"
       language: "{{ web_search.searxng.language }}"
       safesearch: "{{ web_search.searxng.safesearch }}"
+
+conversations: [.omp/agent/sessions]
+
+interactive:
+  args:
+    - "{{ '--continue' if continuing else none }}"
+    - --no-extensions
+    - --no-lsp
+    - --model=gw/{{ model }}
+    - "--approval-mode={{ 'yolo' if auto_approve else 'always-ask' }}"
+    - --config={{ home }}/.omp/agent/config.yml
+    - "--tools=read,bash,write,edit,glob,grep,todo{{ ',web_search' if web_search.enabled else '' }}"
+    - "{{ '--append-system-prompt=' ~ prompt if prompt else none }}"
+  env:
+    OMP_SKIP_SETUP: "1"
+
+personal:
+  - folder: .omp/agent
+    variable: PI_CODING_AGENT_DIR
+    files: [AGENTS.md, SYSTEM.md, keybindings.json, keybindings.yml, rules, commands, prompts, agents, themes, skills]
+    settings:
+      config.yml: [theme, symbolPreset, statusLine, display, defaultThinkingLevel, hideThinkingBlock]
+    model: {config.yml: [/modelRoles/default]}
+  - {folder: .agents, files: [skills]}
 
 tools:
   bash: {kind: shell, scripts: [command], paths: [cwd]}

@@ -11,12 +11,13 @@ vars:
   window: "{{ context_window * (context_compaction.threshold_percent or 100) // 100 if context_window and context_compaction.auto else context_window }}"
   changes: "{{ none if auto_approve else 'ask' }}"
 
-args: [run, "{{ '--auto' if auto_approve else none }}", "--model=gw/{{ model }}", --title=task]
+args: [run, "{{ '--continue' if continuing else none }}", "{{ '--auto' if auto_approve else none }}", "--model=gw/{{ model }}", --title=task]
 stdin: "{{ prompt }}"
 
 # It reads the project's instructions and skills. The sandbox hides its settings and plugins.
 env:
   OPENCODE_CONFIG: "{{ home }}/opencode.json"
+  OPENCODE_DB: "{{ home }}/.conversations/opencode.db"
   OPENCODE_DISABLE_AUTOUPDATE: "1"
   OPENCODE_DISABLE_MODELS_FETCH: "1"
   OPENCODE_DISABLE_LSP_DOWNLOAD: "1"
@@ -60,6 +61,26 @@ files:
       edit: "{{ vars.changes }}"
       websearch: "{{ 'allow' if vars.search else 'deny' }}"
       webfetch: "{{ 'allow' if web_search.enabled else 'deny' }}"
+
+conversations: [.conversations]
+
+interactive:
+  args: ["{{ '--continue' if continuing else none }}", "{{ '--auto' if auto_approve else none }}", "--model=gw/{{ model }}"]
+  files:
+    notes.md: "{{ prompt or none }}"
+    opencode.json:
+      instructions: "{{ [home ~ '/notes.md'] if prompt else none }}"
+
+personal:
+  - folder: .config/opencode
+    files: [AGENTS.md, tui.json, tui.jsonc, agent, agents, command, commands, themes, skill, skills]
+    settings:
+      opencode.json: [theme, keybinds, tui, command, default_agent, username]
+      opencode.jsonc: [theme, keybinds, tui, command, default_agent, username]
+    model: {opencode.json: [/model], opencode.jsonc: [/model]}
+  - folder: .local/state/opencode
+    files: [kv.json]
+  - {folder: .agents, files: [skills]}
 
 tools:
   bash: {kind: shell, scripts: [command], paths: [workdir]}

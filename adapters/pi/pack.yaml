@@ -7,7 +7,7 @@ recognised_by: {user-agent: pi/}
 needs_model_limits: true
 
 # --approve gives it the project's skills and prompts. The sandbox hides the project's settings.
-args: [--print, --no-session, --approve, --no-extensions, --model, "gw/{{ model }}"]
+args: [--print, "{{ '--continue' if continuing else none }}", --approve, --no-extensions, --model, "gw/{{ model }}"]
 stdin: "{{ prompt }}"
 
 env:
@@ -24,6 +24,8 @@ files:
         baseUrl: "{{ gateway_url if wire == 'messages' else gateway_url ~ '/v1' }}"
         api: "{{ {'chat': 'openai-completions', 'messages': 'anthropic-messages', 'responses': 'openai-responses'}[wire] }}"
         apiKey: $CHECKREIN_TOKEN
+        # It then names its conversation in each request.
+        compat: {sendSessionAffinityHeaders: true}
         models:
           - {id: "{{ model }}", contextWindow: "{{ context_window }}", maxTokens: "{{ max_output_tokens }}"}
   .pi/settings.json:
@@ -33,6 +35,28 @@ files:
       enabled: "{{ context_compaction.auto }}"
       # It compacts when less than this is free.
       reserveTokens: "{{ context_window * (100 - context_compaction.threshold_percent) // 100 if context_compaction.threshold_percent else none }}"
+
+conversations: [.pi/sessions]
+
+interactive:
+  args:
+    - "{{ '--continue' if continuing else none }}"
+    - --approve
+    - --no-extensions
+    - --model
+    - gw/{{ model }}
+    - "{{ '--append-system-prompt' if prompt else none }}"
+    - "{{ prompt or none }}"
+
+personal:
+  - folder: .pi/agent
+    variable: PI_CODING_AGENT_DIR
+    copied_to: .pi
+    files: [AGENTS.md, SYSTEM.md, APPEND_SYSTEM.md, keybindings.json, prompts, themes, skills]
+    settings:
+      settings.json: [theme, defaultThinkingLevel, hideThinkingBlock, quietStartup, tuiMode, steeringMode, followUpMode]
+    model: {settings.json: [/defaultProvider, /defaultModel]}
+  - {folder: .agents, files: [skills]}
 
 tools:
   bash: {kind: shell, scripts: [command]}

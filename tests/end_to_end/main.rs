@@ -7,6 +7,7 @@ mod authoring;
 mod commands;
 mod config;
 mod hooks;
+mod interactive;
 mod policies;
 mod run;
 mod serve;

@@ -4,12 +4,16 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use checkrein_config::AgentSettings;
+use checkrein_gateway::Route;
 use checkrein_model::{ToolMap, hint};
 use checkrein_runtime::{Adapter, Launch, ManifestEntry, ResolvedRun, Runtime};
 use checkrein_wire::Wire;
 
 use crate::RunError;
-use crate::adapter::{CliAgent, Features, PACKS, name_of, renderer, sample_route, sample_run};
+use crate::adapter::{
+    CliAgent, Features, PACKS, SavedLogin, bundled_programs, check_login, name_of, renderer,
+    sample_route, sample_run,
+};
 
 const BUILTIN: &str = "builtin";
 /// One call to the model, with no tools and so no sandbox.
@@ -36,6 +40,17 @@ impl Agent {
             return Ok(());
         }
         Err(RunError::UnknownAgent { name: name.into(), hint: hint(name, Self::names(adapters)) })
+    }
+
+    /// The agents that come with Checkrein and are installed on this machine, each with its program.
+    pub fn installed() -> impl Iterator<Item = (&'static str, &'static str)> {
+        bundled_programs()
+            .filter(|(_, program)| checkrein_sandbox::find_program(Path::new(program)).is_some())
+    }
+
+    /// The agents that come with Checkrein as packs, each with its program.
+    pub fn programs() -> impl Iterator<Item = (&'static str, &'static str)> {
+        bundled_programs()
     }
 
     /// Loads an agent by name.
@@ -124,7 +139,22 @@ impl Agent {
 
     /// The request header in which it names its session, if its pack gives one.
     pub fn session_header(&self) -> Option<&str> {
-        self.cli.as_ref()?.session_header.as_deref()
+        self.cli.as_ref()?.host_keys.session_header.as_deref()
+    }
+
+    /// Where it saves the user's login, if it is a vendor's own CLI.
+    pub fn login(&self) -> Option<&SavedLogin> {
+        self.cli.as_ref()?.host_keys.login.as_ref()
+    }
+
+    /// If the route's provider takes a login, checks that it has one to give.
+    pub fn check_login(&self, route: &Route) -> Result<(), RunError> {
+        check_login(self.cli.as_ref(), route)
+    }
+
+    /// The model in the user's own settings for it, as `PROVIDER/MODEL`.
+    pub fn users_model(&self) -> Option<String> {
+        self.cli.as_ref()?.host_keys.personal.iter().find_map(|it| it.model())
     }
 
     /// Its name.

@@ -37,6 +37,16 @@ pub struct Assignment {
 }
 
 impl Assignment {
+    /// That of an agent that a person uses: it has only a folder.
+    pub fn interactive(dir: Option<&Path>) -> Result<Self, CommandError> {
+        Ok(Self {
+            prompt: String::new(),
+            workspace: workspace(dir.unwrap_or(Path::new(".")))?,
+            run_loop: Loop::none(),
+            mission: None,
+        })
+    }
+
     /// Works out the assignment, and writes the loop's approval mode, if it has one, into `settings`.
     /// `read_prompt` is not called for a mission that is resumed, and `mission_store` is called only
     /// for a mission.

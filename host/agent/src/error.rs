@@ -32,6 +32,17 @@ pub enum RunError {
         /// What went wrong.
         cause: String,
     },
+    /// The agent has no interface of its own that its pack describes.
+    #[error(
+        "{0} cannot be used at a terminal, since it has no pack with `interactive`. Give it a task with `checkrein run --agent {0}`"
+    )]
+    NotInteractive(String),
+    /// The provider takes a login, and there is none to give.
+    #[error("{0}")]
+    Login(String),
+    /// There is no run to continue.
+    #[error("{0} has no earlier run in this folder to continue. Leave out --continue")]
+    NothingToContinue(String),
     /// An entry of `write_paths` cannot be made writable.
     #[error(
         "{0:?} of `agent.sandbox.write_paths` is missing or leads out of the workspace. Create it, or remove the entry"

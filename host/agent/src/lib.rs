@@ -1,7 +1,8 @@
 //! One governed run: an agent in a sandbox, behind the gateway, until it ends or is ended.
 //!
 //! A [`Run`] hands its task to a loop (`loops`), which gives turns to agents (`instance`), each in a
-//! sandbox of its own (`sandbox`). A [`Governor`] judges it all, in this process or at a server.
+//! sandbox of its own (`sandbox`). A [`Governor`] judges it all, in this process or at a server. A person
+//! can use the agent in a loop's place (`interactive`), and a [`Project`] keeps what lasts between runs.
 
 mod adapter;
 mod agent;
@@ -15,9 +16,11 @@ mod error;
 mod governor;
 mod instance;
 mod instructions;
+mod interactive;
 mod loops;
 mod mission;
 mod outcome;
+mod project;
 mod run;
 mod sandbox;
 mod script;
@@ -26,14 +29,16 @@ mod timer;
 
 pub use timer::{Pause, RunTimer};
 
-pub use adapter::{pack_component, sample_run};
+pub use adapter::{SavedLogin, pack_component, sample_run};
 pub use agent::{Agent, NATIVE_LLM};
 pub use assignment::{Assignment, LoopOptions};
 pub use error::RunError;
-pub use governor::{Governor, Judged, LocalGovernor, remote};
+pub use governor::{Governor, Governors, Judged, LocalGovernors, SessionChain, remote};
+pub use interactive::Interactive;
 pub use loops::RunObserver;
 pub use mission::{Mission, MissionFile, MissionStore, Progress};
 pub use outcome::RunOutcome;
+pub use project::Project;
 pub use run::{Report, Run, RunPlan};
-pub use sandbox::{Backend, SandboxAccess};
+pub use sandbox::{BackendChoice, SandboxAccess};
 pub use session_locks::{SessionLock, SessionLocks};

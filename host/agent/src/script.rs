@@ -18,5 +18,5 @@ pub fn script(text: &str, arguments: &[&str], stdin: String) -> Command {
         .into_iter()
         .chain(arguments.iter().copied())
         .map(String::from);
-    Command { argv: argv.collect(), env: Vec::new(), stdin: stdin.into_bytes() }
+    Command { argv: argv.collect(), stdin: stdin.into_bytes(), ..Command::default() }
 }

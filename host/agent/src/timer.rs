@@ -76,7 +76,7 @@ impl Approver for RunTimer {
         self.approver.ask(question).await
     }
 
-    fn concluded(&self, question: &str, reply: Answer, chain_decision: &ChainDecision) {
+    fn concluded(&self, question: &str, reply: &Answer, chain_decision: &ChainDecision) {
         self.approver.concluded(question, reply, chain_decision);
     }
 }

@@ -28,6 +28,9 @@ pub struct Approval {
     pub allow_for_session: bool,
     /// What that would cover, in words. Show them to the person before they answer.
     pub session_scope: Option<String>,
+    /// Whether it may be accepted with `"scope": "always"`, which covers the same in any session in its workspace.
+    #[serde(default)]
+    pub allow_always: bool,
     #[schemars(with = "String")]
     pub created_at: Timestamp,
     #[schemars(with = "String")]
@@ -66,6 +69,7 @@ impl From<&ApprovalRecord> for Approval {
                 .shown
                 .can_last
                 .then(|| record.shown.scope.clone().unwrap_or(EXACT_SCOPE.into())),
+            allow_always: record.shown.allows_always,
             created_at: record.at,
             expires_at: record.expires,
             answered_by: answer.and_then(|answer| answer.by.clone()),
@@ -143,6 +147,10 @@ pub struct Choice {
     pub action: ChoiceAction,
     #[serde(default)]
     pub scope: ChoiceScope,
+    /// With `decline`: what to tell the model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = Answer::MAX_MESSAGE_CHARS))]
+    pub message: Option<String>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -152,13 +160,15 @@ pub enum ChoiceAction {
     Decline,
 }
 
-/// `session` also accepts the same policies' same questions for the rest of the session.
+/// `session` also accepts the same policies' same questions for the rest of the session, and `always` for good in
+/// its workspace.
 #[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ChoiceScope {
     #[default]
     Once,
     Session,
+    Always,
 }
 
 impl Client {
@@ -167,9 +177,11 @@ impl Client {
         let (action, scope) = match reply {
             Answer::Approved => (ChoiceAction::Accept, ChoiceScope::Once),
             Answer::ApprovedForSession => (ChoiceAction::Accept, ChoiceScope::Session),
+            Answer::ApprovedAlways => (ChoiceAction::Accept, ChoiceScope::Always),
             _ => (ChoiceAction::Decline, ChoiceScope::Once),
         };
-        self.post(&format!("{APPROVALS}/{id}"), &Choice { action, scope }).await
+        let message = if let Answer::Declined(message) = reply { message } else { None };
+        self.post(&format!("{APPROVALS}/{id}"), &Choice { action, scope, message }).await
     }
 
     /// Reads an event that the server sent.

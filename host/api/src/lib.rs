@@ -6,6 +6,7 @@
     reason = "a field's name is the API's own, and has a comment where that says too little"
 )]
 
+mod always;
 mod approval;
 mod audit;
 mod client;
@@ -19,6 +20,7 @@ pub mod run;
 mod session;
 mod shadow;
 
+pub use always::{ALWAYS, AlwaysApproval};
 pub use approval::{APPROVALS, Approval, ApprovalState, Choice, ChoiceAction, ChoiceScope};
 pub use audit::{AUDIT, AuditFilter, ChainReport, ChainedRecord, Pages, Record, moment};
 pub use client::{Client, ClientError, Connection, Events, Notice, complete_id, short};

@@ -4,18 +4,19 @@ use std::sync::Arc;
 
 use anyhow::anyhow;
 use checkrein_config::CommandError;
-use checkrein_engine::Report;
+use checkrein_config::folders::local_user;
+use checkrein_engine::{Report, always_approvals, revoke_always_approval};
 use checkrein_store::{
     ApprovalAnswer, ApprovalFilter, ApprovalStatus, AuditRecord, Page, Store, TrailQuery,
 };
-use futures_util::stream::{self, BoxStream};
-use futures_util::{StreamExt, TryStreamExt};
+use futures_util::stream::BoxStream;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    AUDIT, AuditFilter, ChainedRecord, Client, POLICIES, Pages, Policy, SESSIONS, Session,
-    ShadowQuery, complete_id, moment,
+    ALWAYS, AUDIT, AlwaysApproval, AuditFilter, ChainedRecord, Client, POLICIES, Pages, Policy,
+    SESSIONS, Session, ShadowQuery, complete_id, moment,
 };
 
 const PAGE: u32 = 200;
@@ -26,6 +27,12 @@ const ADMIN: &str = "admin";
 /// What has been recorded. Each stream fetches a page when the one before is used up.
 #[async_trait::async_trait]
 pub trait Records: Send + Sync {
+    /// The caller's approvals that last for good.
+    async fn always_approvals(&self) -> Result<Vec<AlwaysApproval>, CommandError>;
+
+    /// Takes one of those back.
+    async fn revoke_always(&self, id: &str) -> Result<AlwaysApproval, CommandError>;
+
     /// Every session, newest first.
     fn sessions(&self) -> BoxStream<'_, Result<Session, CommandError>>;
     async fn session(&self, id: &str) -> Result<Session, CommandError>;
@@ -44,6 +51,14 @@ pub trait Records: Send + Sync {
 
 #[async_trait::async_trait]
 impl Records for Client {
+    async fn always_approvals(&self) -> Result<Vec<AlwaysApproval>, CommandError> {
+        Ok(self.list(ALWAYS, &[]).try_collect().await?)
+    }
+
+    async fn revoke_always(&self, id: &str) -> Result<AlwaysApproval, CommandError> {
+        Ok(self.delete(&format!("{ALWAYS}/{id}")).await?)
+    }
+
     fn sessions(&self) -> BoxStream<'_, Result<Session, CommandError>> {
         self.list(SESSIONS, &[]).err_into().boxed()
     }
@@ -83,6 +98,15 @@ pub struct StoredRecords(pub Arc<dyn Store>);
 
 #[async_trait::async_trait]
 impl Records for StoredRecords {
+    async fn always_approvals(&self) -> Result<Vec<AlwaysApproval>, CommandError> {
+        Ok(always_approvals(&*self.0, &local_user()).await?.into_iter().map(Into::into).collect())
+    }
+
+    async fn revoke_always(&self, id: &str) -> Result<AlwaysApproval, CommandError> {
+        let revoked = revoke_always_approval(&*self.0, &local_user(), id, &local_user()).await?;
+        Ok(revoked.ok_or_else(|| anyhow!("there is no such approval. Check its id."))?.into())
+    }
+
     fn sessions(&self) -> BoxStream<'_, Result<Session, CommandError>> {
         let pages = stream::try_unfold(None, move |after| async move {
             let page = self.0.sessions(None, Page { after, limit: PAGE }).await?;
@@ -108,7 +132,7 @@ impl Records for StoredRecords {
             let first = || self.0.approvals(pending.clone(), Page { after: None, limit: 1 });
             while let Some(question) = first().await?.records.pop() {
                 let (status, at) = (ApprovalStatus::Withdrawn, self.0.clock().now());
-                let answer = ApprovalAnswer { status, by: None, lasting: false, at };
+                let answer = ApprovalAnswer::by_nobody(status, at);
                 self.0.answer_approval(question.id, answer, None).await?;
             }
         }

@@ -27,6 +27,9 @@ pub struct Run {
     pub wire: Wire,
     /// Whether replies are played from a file.
     pub scripted: bool,
+    /// Whether the provider takes the user's own login, which each request must then bring.
+    #[serde(default)]
+    pub subscription: bool,
     pub context_window: Option<u64>,
     pub max_output_tokens: Option<u64>,
     /// The names of the policies in force, in the order that they run.
@@ -120,4 +123,13 @@ pub struct Call {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Permit {
     pub permitted: bool,
+}
+
+/// A line that the user has typed at a run's terminal.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Typed {
+    /// The digest of its words. The next new user message with those words is judged as the user's own.
+    #[schemars(length(max = 64))]
+    pub digest: String,
 }

@@ -11,7 +11,7 @@ use crate::NewPolicy;
 pub const SESSIONS: &str = "/v1/sessions";
 
 /// A session to open.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewSession {
     /// Whose it is. Only an admin may name someone else.
@@ -28,6 +28,10 @@ pub struct NewSession {
     pub own_loop: Option<bool>,
     /// The session level, in order.
     pub policies: Option<Vec<NewPolicy>>,
+    /// The id of an ended session to open again, with its state, spend and masked values. Give the `user`, `parent`
+    /// and `workspace` that it had. One that had a `name` cannot be opened again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resume: Option<String>,
 }
 
 /// A session.
@@ -62,6 +66,9 @@ pub struct Usage {
     /// The part of the cost that is charged at assumed prices, for models whose own are not known.
     #[serde(default)]
     pub assumed_usd: f64,
+    /// The part of the cost that is only a list price, since a subscription covers it.
+    #[serde(default)]
+    pub covered_usd: f64,
     /// How much less it cost than on the models that were asked for.
     pub saved_usd: f64,
     /// Input that was neither read from a cache nor written to one.
@@ -97,6 +104,7 @@ impl Session {
                 held_usd: held.usd(),
                 doubtful_usd: usage.doubtful.usd(),
                 assumed_usd: usage.assumed.usd(),
+                covered_usd: usage.covered.usd(),
                 saved_usd: usage.saved.usd(),
                 input_tokens: tokens.input,
                 output_tokens: tokens.output,
@@ -129,6 +137,7 @@ impl Session {
             saved,
             doubtful,
             assumed,
+            covered: Money::from_usd(usage.covered_usd),
         }
     }
 }

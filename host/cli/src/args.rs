@@ -12,7 +12,14 @@ use crate::sessions::SessionsArgs;
 
 /// Runs AI coding agents in a sandbox, under WebAssembly policies.
 #[derive(Parser)]
-#[command(name = "checkrein", version)]
+#[command(
+    name = "checkrein",
+    version,
+    override_usage = "checkrein PROGRAM [OPTIONS] [-- ITS ARGUMENTS]\n       checkrein COMMAND"
+)]
+#[command(
+    after_help = "A PROGRAM is an agent with its own interface: claude, codex, pi, opencode, kilo, copilot, omp, or one of your packs."
+)]
 pub struct Args {
     #[command(subcommand)]
     pub command: Command,
@@ -40,12 +47,12 @@ pub enum Command {
     /// List the missions in the data folder, or show one
     Missions(crate::missions::MissionsArgs),
     /// Decide JSON Lines events offline
-    #[command(mut_arg("config", |arg| arg.required_unless_present("preset")))]
+    #[command(mut_arg("config", needed_without_own_file))]
     Eval(EvalArgs),
     /// Decide recorded sessions again, and report what a configuration or a module would change
     Replay(crate::replay::ReplayArgs),
     /// Load a configuration, report every mistake, and print the policies in force
-    #[command(mut_arg("config", |arg| arg.required_unless_present("preset")))]
+    #[command(mut_arg("config", needed_without_own_file))]
     Check(ConfigArgs),
     /// Report the engines, isolation, agents and providers found, and how to mend what is missing
     Doctor(crate::doctor::DoctorArgs),
@@ -68,11 +75,22 @@ pub enum Command {
     },
     /// Show an allow, an ask, a deny and a budget stop, with a scripted model and no key
     Demo,
+    /// Write a configuration to start from, in ~/.config/checkrein/config.yaml
+    Init,
+    #[command(external_subcommand)]
+    Program(Vec<String>),
 }
 
 impl Command {
     /// How the log is written, if the command is a server.
     pub fn log_format(&self) -> Option<Format> {
         if let Self::Serve(serve) = self { Some(serve.log_format) } else { None }
+    }
+}
+
+fn needed_without_own_file(config: clap::Arg) -> clap::Arg {
+    match checkrein_setup::ConfigOptions::file(None).config {
+        Some(_) => config,
+        None => config.required_unless_present("preset"),
     }
 }

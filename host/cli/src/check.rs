@@ -12,7 +12,7 @@ use crate::exit::Exit;
 use crate::terminal::escape_line;
 
 pub async fn check(mut args: ConfigOptions) -> Result<Exit, CommandError> {
-    (args.repository, args.governs) = (Some(PathBuf::new()), true);
+    (args.repository, args.governs, args.finds_agent) = (Some(PathBuf::new()), true, true);
     let setup = Setup::load(&args).await?;
     let mut lines = vec![format!(
         "No mistakes found. The agent is {}. These policies run, in order:",

@@ -8,7 +8,7 @@ use checkrein_setup::ConfigOptions;
 
 #[derive(Clone, Default, clap::Args)]
 pub struct ConfigArgs {
-    /// The configuration file
+    /// The configuration file [default: ~/.config/checkrein/config.yaml, if there is one]
     #[arg(short, long, value_name = "FILE")]
     pub config: Option<PathBuf>,
 
@@ -42,6 +42,6 @@ impl From<ConfigArgs> for ConfigOptions {
     fn from(
         ConfigArgs { config, preset, agent_config, agent, workspace, route }: ConfigArgs,
     ) -> Self {
-        Self { config, preset, agent_config, agent, workspace, route, ..Self::default() }
+        Self { preset, agent_config, agent, workspace, route, ..Self::file(config) }
     }
 }

@@ -11,6 +11,7 @@ mod doctor;
 mod eval;
 mod exit;
 mod hook;
+mod init;
 mod log;
 mod missions;
 mod policy;
@@ -39,8 +40,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     hook::answer_if_called();
-    if std::env::args_os().nth(1).is_some_and(|arg| arg == checkrein_sandbox::HELPER_ARG) {
-        return checkrein_sandbox::helper_main();
+    match std::env::args_os().nth(1).as_ref().and_then(|arg| arg.to_str()) {
+        Some(checkrein_sandbox::HELPER_ARG) => return checkrein_sandbox::helper_main(),
+        Some(checkrein_terminal::GUARD_ARG) => return checkrein_terminal::guard_main(),
+        _ => {}
     }
     let args = Args::parse();
     let exit = log::start(args.command.log_format(), args.verbose)
@@ -52,7 +55,7 @@ fn main() -> ExitCode {
             Exit::from(&fault)
         });
     log::flush();
-    ExitCode::from(exit as u8)
+    ExitCode::from(exit.code())
 }
 
 #[tokio::main]
@@ -77,6 +80,8 @@ async fn dispatch(command: Command) -> Result<Exit, CommandError> {
             clap_complete::generate(shell, &mut Args::command(), "checkrein", &mut script);
             Ok(std::io::stdout().write_all(&script).map(|()| Exit::Completed)?)
         }
+        Command::Init => init::init().await,
+        Command::Program(words) => run::interactive(words).await,
         Command::Demo => demo::demo().await,
     }
 }

@@ -24,7 +24,7 @@ const CATALOG_INTERVAL: Duration = Duration::from_secs(3600);
 
 #[derive(clap::Args)]
 pub struct ServeArgs {
-    /// The configuration file
+    /// The configuration file [default: ~/.config/checkrein/config.yaml, if there is one]
     #[arg(short, long, value_name = "FILE")]
     pub config: Option<PathBuf>,
 
@@ -109,7 +109,7 @@ fn exit_at_next_signal() {
         tokio::spawn(async move {
             signal.await;
             crate::log::flush();
-            std::process::exit(Exit::Interrupted as i32);
+            std::process::exit(Exit::Interrupted.code().into());
         });
     }
 }

@@ -23,6 +23,8 @@ pub struct FlatEntry {
     #[serde(rename = "final")]
     is_final: Option<bool>,
     allow_for_session: Option<bool>,
+    allow_always: Option<bool>,
+    paid_only: Option<bool>,
     rewrite: Option<bool>,
     on_error: Option<OnError>,
     grants: Option<Grants>,
@@ -42,6 +44,8 @@ impl PolicyEntry {
             ask_timeout: self.ask_timeout,
             is_final: self.is_final,
             allow_for_session: self.allow_for_session,
+            allow_always: self.allow_always,
+            paid_only: self.paid_only,
             rewrite: self.rewrite,
             on_error: self.on_error,
             grants: self.grants.clone(),

@@ -17,3 +17,13 @@ fn own(variable: &str, under_home: &str) -> Option<PathBuf> {
     let base = env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
     Some(base.or_else(|| Some(env::home_dir()?.join(under_home)))?.join("checkrein"))
 }
+
+/// The configuration that is read when a command names none. It may not exist.
+pub fn config_file() -> Option<PathBuf> {
+    Some(own("XDG_CONFIG_HOME", ".config")?.join("config.yaml"))
+}
+
+/// The user whose sessions this process opens when no server does.
+pub fn local_user() -> String {
+    ["USER", "LOGNAME"].into_iter().find_map(|name| env::var(name).ok()).unwrap_or("local".into())
+}

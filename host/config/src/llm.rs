@@ -34,6 +34,9 @@ pub struct Provider {
     pub base_url: Option<String>,
     /// The environment variable that holds its key.
     pub api_key_env: Option<String>,
+    /// Whether it has no key, and takes each user's own login to the vendor's CLI.
+    #[serde(default)]
+    pub subscription: bool,
     /// The wires that it serves, if fewer than its kind's.
     pub wires: Option<Vec<Wire>>,
     /// Fields, blocks and items that the gateway does not understand, and is to pass on all the same.
@@ -60,6 +63,7 @@ impl Provider {
             kind,
             base_url: None,
             api_key_env: None,
+            subscription: false,
             wires: None,
             pass_through: Vec::new(),
             script: None,
@@ -71,7 +75,11 @@ impl Provider {
 
     /// Whether a request in this wire can be sent to it.
     pub fn speaks(&self, wire: Wire) -> bool {
-        self.kind.speaks(wire) && self.wires.as_ref().is_none_or(|wires| wires.contains(&wire))
+        let takes_it =
+            !self.subscription || self.kind.subscription().is_some_and(|(own, _)| own == wire);
+        takes_it
+            && self.kind.speaks(wire)
+            && self.wires.as_ref().is_none_or(|wires| wires.contains(&wire))
     }
 }
 
@@ -117,6 +125,18 @@ impl Llm {
             // The value is not shown: a key pasted here by mistake must not reach a log.
             if !provider.api_key_env.iter().all(|name| is_variable_name(name)) {
                 note("api_key_env", "`api_key_env` takes the name of an environment variable, not a key. Put the key in a variable and name it here.".into());
+            }
+            if provider.subscription && provider.kind.subscription().is_none() {
+                note(
+                    "subscription",
+                    "only the kinds `anthropic` and `openai_compatible` take a login. Remove it."
+                        .into(),
+                );
+            } else if provider.subscription && provider.api_key_env.is_some() {
+                note(
+                    "subscription",
+                    "a provider takes either logins or a key. Make them two providers.".into(),
+                );
             }
             if provider.retry.backoff_cap_seconds < provider.retry.backoff_base_seconds {
                 note(

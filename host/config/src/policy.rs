@@ -37,6 +37,11 @@ pub struct PolicyEntry {
     pub mode: Option<Mode>,
     /// Whether a person may approve its question for the rest of a session. They may by default.
     pub allow_for_session: Option<bool>,
+    /// Whether a person may approve its question for good, in one workspace. They may, unless they may not for a session.
+    pub allow_always: Option<bool>,
+    /// Whether it is skipped while the model is one that a subscription covers.
+    pub paid_only: Option<bool>,
+
     /// What its failure means.
     pub on_error: Option<OnError>,
     /// What it may reach.

@@ -39,6 +39,11 @@ pub struct WrittenEntry {
     mode: Option<Mode>,
     /// Whether a person may approve its question for the rest of a session. They may by default.
     allow_for_session: Option<bool>,
+    /// Whether a person may approve its question for good, in one workspace. They may, unless they may not for a session.
+    allow_always: Option<bool>,
+    /// Whether it is skipped while the model is one that a subscription covers.
+    paid_only: Option<bool>,
+
     /// What its failure means.
     on_error: Option<OnError>,
     /// What it may reach.
@@ -79,6 +84,8 @@ impl From<WrittenEntry> for PolicyEntry {
             is_final,
             mode,
             allow_for_session,
+            allow_always,
+            paid_only,
             on_error,
             grants,
             limits,
@@ -102,6 +109,8 @@ impl From<WrittenEntry> for PolicyEntry {
             is_final,
             mode,
             allow_for_session,
+            allow_always,
+            paid_only,
             on_error,
             grants,
             limits,

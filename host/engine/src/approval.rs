@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_model::{Action, Event, Objection, SessionId};
+use checkrein_model::{Action, Answer, Event, Objection, SessionId};
 use serde::{Deserialize, Serialize};
 
 use crate::ChainDecision;
@@ -15,9 +15,14 @@ pub trait Approver: Send + Sync {
     /// Puts a question to a person. The future is dropped if the question is withdrawn.
     async fn ask(&self, question: &Question) -> Answer;
 
+    /// Whether a repeat of a request that was just declined is denied without a question. A script wants each one put.
+    fn is_spared_repeats(&self) -> bool {
+        true
+    }
+
     /// Called once for each question that it was asked, with the answer and the decision that followed.
     /// That decision is not concealed, so it may hold the originals of masked values.
-    fn concluded(&self, _question: &str, _reply: Answer, _chain_decision: &ChainDecision) {}
+    fn concluded(&self, _question: &str, _reply: &Answer, _chain_decision: &ChainDecision) {}
 }
 
 /// An action that waits for approval, with every reason at once.
@@ -42,6 +47,8 @@ pub struct Question {
     /// What an approval for the rest of the session would cover, in words. None if a policy that
     /// asks forbids one.
     pub session_scope: Option<String>,
+    /// Whether the same may be approved for good, in the session's workspace.
+    pub allows_always: bool,
     /// What an approval would cover.
     pub consent: Consent,
 }
@@ -109,42 +116,6 @@ pub fn joined(asks: &[Objection]) -> Objection {
     }
 }
 
-/// The answer to a question.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Answer {
-    /// A person said yes.
-    Approved,
-    /// A person said yes, also to all within the question's scope later in the session.
-    ApprovedForSession,
-    /// A person said no.
-    Declined,
-    /// The question lapsed.
-    Expired,
-    /// The agent stopped waiting.
-    Withdrawn,
-    /// The server is stopping, and cannot wait.
-    Interrupted,
-    /// The session has too many questions waiting, so this one was not put.
-    TooManyPending,
-    /// There is no person.
-    Unattended,
-}
-
-impl Answer {
-    /// Why the action is denied, if this answer denies it.
-    pub fn refusal(self) -> Option<&'static str> {
-        match self {
-            Self::Approved | Self::ApprovedForSession => None,
-            Self::Declined => Some("a person declined"),
-            Self::Expired => Some("nobody answered in time"),
-            Self::Withdrawn => Some("the agent stopped waiting"),
-            Self::Interrupted => Some("the server stopped before anyone answered"),
-            Self::TooManyPending => Some("too many questions are already waiting"),
-            Self::Unattended => Some("nobody is there to approve it"),
-        }
-    }
-}
-
 /// What a person has agreed to, for one exact action.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Consent {
@@ -152,6 +123,9 @@ pub struct Consent {
     asks: Vec<Ask>,
     /// Those of the asks that are approved for the rest of the session.
     lasting: Vec<Ask>,
+    /// Those of the asks that are approved for good.
+    #[serde(default)]
+    always: Vec<Ask>,
     /// How many questions have led to it.
     pub(crate) questions: usize,
     /// For a call that holds code: what has come of the nested calls before the one in question.
@@ -171,6 +145,11 @@ impl Consent {
         Self { lasting: self.asks.clone(), ..self }
     }
 
+    /// The same, for good too, where a policy permits that.
+    pub(crate) fn always(self) -> Self {
+        Self { always: self.asks.clone(), ..self }
+    }
+
     /// The consent that approving these further asks would give. Earlier asks count only if the action
     /// is the same.
     pub(crate) fn with(&self, action: &Event, asks: Vec<Ask>) -> Self {
@@ -185,6 +164,10 @@ impl Consent {
 
     pub(crate) fn covers(&self, action: &Event, ask: &Ask) -> bool {
         self.is_for(action) && self.asks.contains(ask)
+    }
+
+    pub(crate) fn is_always(&self, ask: &Ask) -> bool {
+        self.always.contains(ask)
     }
 
     pub(crate) fn lasts(&self, ask: &Ask) -> bool {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use checkrein_model::outside::Completion;
+use checkrein_model::granted_calls::Completion;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

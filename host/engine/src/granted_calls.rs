@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_config::{Grants, HttpGrant};
-use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
+use checkrein_model::granted_calls::{Completion, HttpRequest, HttpResponse, Post};
 use checkrein_model::{Digest, Usage};
 use checkrein_runtime::GuestError;
 use serde::Serialize;

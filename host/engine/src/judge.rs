@@ -168,9 +168,10 @@ impl Transaction {
         loop {
             let mut waiting = WithdrawOnDrop { session, question: Some(&question) };
             let shown = session.conceal_question(&question);
+            self.0.question_listener.get().inspect(|listener| _ = listener.send(shown.clone()));
             let reply = tokio::time::timeout(question.timeout, approver.ask(&shown)).await;
             let reply = reply.unwrap_or(Answer::Expired);
-            let answered = question.answered(reply);
+            let answered = question.answered(reply.clone());
             // A person's answer is committed at once, since nobody can be asked for it again.
             let step = || async {
                 self.decide_as(decision_state, event, event_context, Some(&answered))
@@ -184,11 +185,11 @@ impl Transaction {
                 let objection = session.deny_unrecorded(event, error);
                 approver.concluded(
                     &question.id,
-                    reply,
+                    &reply,
                     &ChainDecision::Final(session.denial(event, objection).into()),
                 );
             })?;
-            approver.concluded(&question.id, reply, &chain_decision);
+            approver.concluded(&question.id, &reply, &chain_decision);
             question = match chain_decision {
                 ChainDecision::Final(decided) => return self.enter().await.map(|()| *decided),
                 ChainDecision::Asked(question) => question,
@@ -232,14 +233,15 @@ impl Transaction {
         self.enter().await?;
         let consent = &match answered {
             None => Consent::default(),
-            Some(Answered { event: shown, asked, consent, reply }) => match reply.refusal() {
-                Some(why) => {
+            Some(answered) => match (&answered.reply, answered.reply.refusal()) {
+                (_, Some(why)) => {
                     return Ok(ChainDecision::Final(
-                        self.refuse(shown, asked.clone().because(why)).into(),
+                        Box::pin(self.refuse_answered(answered, why)).await?.into(),
                     ));
                 }
-                None if *reply == Answer::ApprovedForSession => consent.clone().lasting(),
-                None => consent.clone(),
+                (Answer::ApprovedForSession, _) => answered.consent.clone().lasting(),
+                (Answer::ApprovedAlways, _) => answered.consent.clone().always(),
+                _ => answered.consent.clone(),
             },
         };
         let call = event.tool_call().filter(|_| event.phase() == Phase::ToolCall);
@@ -250,6 +252,25 @@ impl Transaction {
             }
             None => Box::pin(self.decide_one(event, event_context, decision_state, consent)).await,
         }
+    }
+
+    /// Stages the denial of an action whose question got no yes.
+    async fn refuse_answered(
+        &self,
+        Answered { event, asked, reply, .. }: &Answered,
+        mut why: String,
+    ) -> Result<FinalDecision, StoreError> {
+        // A person's message goes to the trail and to the model, so it is masked like any other.
+        if let Answer::Declined(Some(message)) = reply {
+            why = match self.screen(message.clone()).await? {
+                Ok(()) => self.session().vault().conceal(&why).into_owned(),
+                Err(_) => Answer::Declined(None).refusal().unwrap_or_default(),
+            };
+        }
+        if matches!(reply, Answer::Declined(_)) {
+            self.note_declined(event, asked);
+        }
+        Ok(self.refuse(event, asked.clone().because(&why)))
     }
 
     /// Runs the chain, and stages the result unless this is a dry run.
@@ -270,6 +291,12 @@ impl Transaction {
         let staged = pass.into_staged(consent).await?;
         if event_context.overrides.is_dry {
             return Ok(staged.chain_decision);
+        }
+        if let ChainDecision::Asked(question) = &staged.chain_decision
+            && self.was_just_declined(&question.event, &question.summary())
+        {
+            let refusal = question.refusal("a person declined it a moment ago");
+            return Ok(ChainDecision::Final(self.refuse(&question.event, refusal).into()));
         }
         let decided = if let ChainDecision::Final(decided) = &staged.chain_decision {
             Some(&**decided)
@@ -302,11 +329,11 @@ impl Drop for WithdrawOnDrop<'_> {
         {
             let (session, question) = (Arc::clone(self.session), question.clone());
             runtime.spawn(async move {
-                let objection = question.refusal(Answer::Withdrawn.refusal().unwrap_or_default());
+                let objection = question.refusal(&Answer::Withdrawn.refusal().unwrap_or_default());
                 let decided = session.refuse(&question.event, objection).await;
                 session.approver.concluded(
                     &question.id,
-                    Answer::Withdrawn,
+                    &Answer::Withdrawn,
                     &ChainDecision::Final(decided.into()),
                 );
             });

@@ -137,6 +137,8 @@ impl Session {
         hold: Option<Hold>,
     ) -> PendingCharge {
         let mut accounts = self.accounts();
+        accounts
+            .extend(self.lineage.iter().filter(|_| usage.covered.0 > 0).map(AccountKey::covered));
         // A model gets an account only if it used tokens, since a client may have made its name up.
         accounts.extend(
             (usage.tokens.total() > 0).then(|| AccountKey::model(&self.record.user, model)),

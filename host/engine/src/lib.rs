@@ -4,12 +4,14 @@
 //! A [`Registry`] turns configuration into [`Policies`], an [`Engine`] opens [`Session`]s under them,
 //! and [`Session::judge`] gives the final decision on one event.
 
+mod always;
 mod approval;
 mod attach;
 mod backtest;
 mod builtins;
 mod chain;
 mod change;
+mod declined;
 mod draft;
 mod engine;
 mod event_context;
@@ -50,9 +52,11 @@ pub use event_context::{Catalog, ContextOverrides, EventContext, Recording};
 pub use granted_calls::GrantedServices;
 pub use user_threads::{UserThreads, finish_anyway};
 
-pub use approval::{Answer, Answered, Approver, Consent, EXACT_SCOPE, Question, distinct, joined};
+pub use always::{AlwaysApproval, always_approvals, revoke_always_approval};
+pub use approval::{Answered, Approver, Consent, EXACT_SCOPE, Question, distinct, joined};
 pub use backtest::{Candidate, Change, Example, Replay, Report, ShadowReporter};
 pub use change::ChangeError;
+pub use checkrein_model::Answer;
 pub use draft::DraftPolicy;
 pub use engine::{Engine, RulesSource};
 pub use judge::{ChainDecision, OnDecision};

@@ -32,6 +32,9 @@ pub struct SessionSpec {
     pub own_loop: bool,
     /// The session level.
     pub policies: Vec<PolicyRecord>,
+    /// An ended session to open again, with its state, spend and masked values. It must have been opened with the
+    /// same user, parent and workspace, and with no alias.
+    pub resume: Option<SessionId>,
 }
 
 /// Why a session could not be opened.
@@ -49,6 +52,9 @@ pub enum OpenError {
     /// It has been ended.
     #[error("the session has ended")]
     Ended,
+    /// It cannot be opened again, since it has not ended.
+    #[error("the session is still open")]
+    StillOpen,
     /// Its policies cannot be attached.
     #[error(transparent)]
     Policies(#[from] ChangeError),
@@ -64,12 +70,13 @@ impl Engine {
         spec: SessionSpec,
         approver: Arc<dyn Approver>,
     ) -> Result<Arc<Session>, OpenError> {
-        let SessionSpec { parent, user, alias, agent, workspace, own_loop, policies } = spec;
+        let SessionSpec { parent, user, alias, agent, workspace, own_loop, policies, resume } =
+            spec;
         if parent.as_ref().is_some_and(|parent| parent.lineage.len() > MAX_DEPTH) {
             return Err(OpenError::TooDeep);
         }
         let record = SessionRecord {
-            id: SessionId::random(),
+            id: resume.clone().unwrap_or_else(SessionId::random),
             parent: parent.as_ref().map(|parent| parent.id().clone()),
             user: parent.as_ref().map_or(user, |parent| parent.record.user.clone()),
             alias,
@@ -79,8 +86,13 @@ impl Engine {
             at: self.store.clock().now(),
             ended: None,
         };
-        let _attaching = self.attaching.read().await;
+        let attaching = self.attaching.read().await;
         let own = self.rules().registry.attach_records(Level::Session, &policies).await?;
+        if let Some(id) = resume {
+            self.reopen(record, policies).await?;
+            drop(attaching);
+            return self.resume(&id, approver).await;
+        }
         if !self.store.create_session(record.clone(), policies).await? {
             return Err(OpenError::AliasTaken);
         }
@@ -97,7 +109,8 @@ impl Engine {
         approver: Arc<dyn Approver>,
     ) -> Result<Arc<Session>, OpenError> {
         let live = self.live.lock().get(id).and_then(Weak::upgrade);
-        if let Some(session) = live {
+        // One that has ended here may have been opened again since, which only the store knows.
+        if let Some(session) = live.filter(|session| !session.has_ended()) {
             if !session.is_current() {
                 session.refresh().await?;
             }
@@ -138,6 +151,31 @@ impl Engine {
         Ok(ended)
     }
 
+    async fn reopen(
+        &self,
+        record: SessionRecord,
+        policies: Vec<PolicyRecord>,
+    ) -> Result<(), OpenError> {
+        let origin = |it: &SessionRecord| {
+            (it.user.clone(), it.parent.clone(), it.workspace.clone(), it.alias.clone())
+        };
+        let stored = self.store.session(record.id.clone()).await?;
+        stored
+            .filter(|it| it.alias.is_none() && origin(it) == origin(&record))
+            .ok_or(OpenError::Unknown)?;
+        let change = AuditRecord::change(
+            &record.user,
+            Some(&record.id),
+            "session.resumed",
+            serde_json::json!({}),
+        );
+        self.store
+            .reopen_session(record, policies, change)
+            .await?
+            .then_some(())
+            .ok_or(OpenError::StillOpen)
+    }
+
     fn resume_boxed<'a>(
         self: &'a Arc<Self>,
         id: &'a SessionId,
@@ -156,7 +194,9 @@ impl Engine {
         approver: Arc<dyn Approver>,
     ) -> Arc<Session> {
         let mut live = self.live.lock();
-        if let Some(session) = live.get(&record.id).and_then(Weak::upgrade) {
+        if let Some(session) =
+            live.get(&record.id).and_then(Weak::upgrade).filter(|it| !it.has_ended())
+        {
             return session;
         }
         let ancestors = parent.iter().flat_map(|parent| &*parent.lineage);

@@ -34,6 +34,10 @@ pub struct Policy {
     pub(crate) locked: bool,
     /// Whether its question may be approved for the rest of a session.
     pub(crate) allow_for_session: bool,
+    /// Whether its question may be approved for good.
+    pub(crate) allow_always: bool,
+    /// Whether it is skipped while a subscription covers the model.
+    pub(crate) paid_only: bool,
     pub(crate) can_rewrite: bool,
     pub(crate) set_labels: Option<Vec<String>>,
     pub(crate) ask_timeout: Option<Duration>,
@@ -69,6 +73,9 @@ impl Policy {
             id: None,
             locked: false,
             allow_for_session: entry.allow_for_session.unwrap_or(true),
+            allow_always: entry.allow_for_session != Some(false)
+                && entry.allow_always != Some(false),
+            paid_only: entry.paid_only == Some(true),
             can_rewrite: entry.rewrite.unwrap_or(true),
             set_labels: entry.set_labels.clone(),
             ask_timeout: entry.ask_timeout.map(Duration::from_secs),

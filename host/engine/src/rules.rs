@@ -35,6 +35,8 @@ pub struct AgentRules {
     pub recognised_by: Vec<(String, String)>,
     /// The request header in which it names its session, if that is not a usual one.
     pub session_header: Option<String>,
+    /// Whether it is a vendor's own CLI, with which a user's login to that vendor may be used.
+    pub takes_login: bool,
     /// Its labels. The server's declarations win over them.
     pub labels: Labels,
     /// Its tools.

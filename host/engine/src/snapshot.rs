@@ -184,6 +184,12 @@ impl Snapshot {
         self.chain.agent.action(event, self.context.workspace.as_deref())
     }
 
+    /// Whether a subscription covers the model that the event is about, or else the one that is at work.
+    pub fn is_covered(&self, event: &Event) -> bool {
+        let model = event.model().or(self.context.model.as_deref());
+        self.catalog.as_ref().zip(model).is_some_and(|(catalog, model)| catalog(model).is_covered)
+    }
+
     /// Whether the event is a request to a model that costs nothing.
     pub fn is_free(&self, event: &Event) -> bool {
         let facts = self.catalog.as_ref().zip(event.model()).map(|(catalog, model)| catalog(model));

@@ -12,7 +12,14 @@ pub async fn session_usage(
 ) -> Result<(Usage, Money), StoreError> {
     // In this order, a request that settles meanwhile is counted twice rather than not at all.
     let held = store.held(AccountKey::subtree(id)).await?;
-    Ok((store.spent(AccountKey::subtree(id), i64::MIN).await?, held))
+    let usage = store.spent(AccountKey::subtree(id), i64::MIN).await?;
+    Ok((
+        Usage {
+            covered: store.spent(AccountKey::covered(id), i64::MIN).await?.cost.min(usage.cost),
+            ..usage
+        },
+        held,
+    ))
 }
 
 /// What one user spent on one day, in all or on one model.

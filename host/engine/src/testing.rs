@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use checkrein_config::{Config, Document, Grants, HttpGrant, Mistakes};
-use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
+use checkrein_model::granted_calls::{Completion, HttpRequest, HttpResponse};
 use checkrein_model::{Level, ToolMap, Usage};
 use checkrein_runtime::Runtime;
 use checkrein_store::{SqlStore, Store, TrailQuery};
@@ -203,7 +203,7 @@ impl Approver for Person {
     async fn ask(&self, question: &Question) -> Answer {
         let (reply, replied) = oneshot::channel();
         _ = self.outbox.send(Pending { question: question.clone(), reply });
-        match self.always {
+        match self.always.clone() {
             Some(reply) => reply,
             None => replied.await.unwrap_or(Answer::Unattended),
         }
@@ -211,5 +211,5 @@ impl Approver for Person {
 }
 
 fn reply(approve: bool) -> Answer {
-    if approve { Answer::Approved } else { Answer::Declined }
+    if approve { Answer::Approved } else { Answer::Declined(None) }
 }

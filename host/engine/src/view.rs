@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
+use checkrein_model::granted_calls::{Completion, HttpRequest, HttpResponse, Post};
 use checkrein_model::{
     Account, Action, Decision, Event, EventData, ModelFacts, Scope, SessionId, Usage,
 };

@@ -26,6 +26,24 @@ pub struct CallerSession {
     pub token: Option<String>,
 }
 
+/// The header for a Checkrein key or token, in a request whose `Authorization` holds the user's own login.
+pub const KEY_HEADER: &str = "x-checkrein-key";
+
+/// The user's own login to a vendor, as an extension of one request. Only that request can spend it, and only at a
+/// provider that is a `subscription`.
+#[derive(Clone)]
+pub struct Login(pub checkrein_model::Secret);
+
+impl Login {
+    /// The login that a request brings beside its Checkrein key.
+    pub fn beside_key(headers: &HeaderMap) -> Option<Self> {
+        let key = headers.get(KEY_HEADER)?;
+        bearer(headers)
+            .filter(|token| key != token)
+            .map(|token| Self(checkrein_model::Secret::new(token)))
+    }
+}
+
 /// Serves model requests for the sessions that it has admitted.
 pub struct Gateway {
     pub(crate) configured: RwLock<(Arc<Providers>, GatewaySettings)>,
@@ -82,12 +100,15 @@ impl Gateway {
 
 /// The tokens in a request. Some clients send both headers, with a placeholder in one.
 pub fn offered_tokens(headers: &HeaderMap) -> impl Iterator<Item = &str> {
-    let header = |name: &str| headers.get(name)?.to_str().ok();
-    let bearer = header(AUTHORIZATION.as_str())
-        .and_then(|value| value.split_once(' '))
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .map(|(_, token)| token);
-    bearer.into_iter().chain(header("x-api-key")).map(str::trim)
+    let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
+    let offered = header(KEY_HEADER)
+        .map_or_else(|| [bearer(headers), header("x-api-key")], |key| [Some(key), None]);
+    offered.into_iter().flatten()
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
 pub(crate) async fn read_body(headers: &HeaderMap, content: Body) -> Result<String, ExchangeError> {
@@ -103,5 +124,16 @@ pub(crate) async fn read_body(headers: &HeaderMap, content: Body) -> Result<Stri
             format!("the request cannot be judged: {error}. Shorten the conversation."),
         ),
         _ => ExchangeError::bad_request(error),
+    })
+}
+
+/// The headers in which many agents name their own sessions. A pack can name another.
+pub const USUAL_SESSION_HEADERS: [&str; 4] =
+    ["x-session-id", "session-id", "session_id", "x-session-affinity"];
+
+/// Whether a request has one of these headers, with a value that begins so.
+pub fn has_any(headers: &HeaderMap, wanted: &[(String, String)]) -> bool {
+    wanted.iter().any(|(name, start)| {
+        headers.get(name).is_some_and(|value| value.as_bytes().starts_with(start.as_bytes()))
     })
 }

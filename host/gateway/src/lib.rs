@@ -24,7 +24,9 @@ mod tests;
 pub use session::GatewaySession;
 
 pub use body::{LARGE as LARGE_BODY, LIMIT as BODY_LIMIT};
-pub use gateway::{CallerSession, Gateway, offered_tokens};
+pub use gateway::{
+    CallerSession, Gateway, KEY_HEADER, Login, USUAL_SESSION_HEADERS, has_any, offered_tokens,
+};
 pub use grants::GrantedCalls;
 pub use progress::{RunStatus, TurnResult};
 pub use provider::{Providers, Route, RouteError, causes, client, secret_from};

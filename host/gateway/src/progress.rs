@@ -37,6 +37,9 @@ pub(crate) struct Progress {
     pub run: Option<(String, String)>,
     /// The digests of prompts that were judged before the agent got them.
     pub prompts: Vec<String>,
+    /// The digests of the last lines that the user has typed at the terminal, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub typed: Vec<String>,
     pub reminders: Vec<String>,
     pub another_turn: Option<String>,
     pub agent_has_tools: bool,
@@ -57,10 +60,8 @@ pub(crate) static STOP: LazyLock<Digest> = LazyLock::new(|| Digest::of("stop"));
 
 /// A stop whose reason cannot be read still holds.
 pub(crate) fn read_stop(memo: Option<Arc<str>>) -> Option<Objection> {
-    Some(
-        serde_json::from_str(&memo?)
-            .unwrap_or_else(|_| Objection::by_host("The session was stopped.")),
-    )
+    serde_json::from_str(&memo?)
+        .unwrap_or_else(|_| Some(Objection::by_host("The session was stopped.")))
 }
 
 impl Progress {
@@ -88,6 +89,22 @@ impl Progress {
         self.agent_has_tools |= offers_tools;
         let is_side_request = self.agent_has_tools && !offers_tools;
         if is_side_request { Vec::new() } else { std::mem::take(&mut self.reminders) }
+    }
+
+    pub fn note_typed(&mut self, digest: &str) {
+        const MAX_TYPED: usize = 8;
+        self.typed.push(digest.into());
+        self.typed.drain(..self.typed.len().saturating_sub(MAX_TYPED));
+    }
+
+    /// Whether the user typed this text. It counts once, and what they typed before it, such as in a menu, never will.
+    pub fn take_typed(&mut self, text: &str) -> bool {
+        let digest = (!self.typed.is_empty()).then(|| crate::GatewaySession::typed_digest(text));
+        self.typed
+            .iter()
+            .position(|it| Some(it) == digest.as_ref())
+            .map(|at| self.typed.drain(..=at))
+            .is_some()
     }
 
     pub fn note_reply(&mut self, answer: Option<String>, offered_tools: bool) {

@@ -52,7 +52,7 @@ pub fn withdraw() -> Option<Objection> {
     _ = client.post(
         &path,
         None,
-        &Choice { action: ChoiceAction::Decline, scope: Default::default() },
+        &Choice { action: ChoiceAction::Decline, scope: Default::default(), message: None },
         DECLINE_TIMEOUT,
     );
     Some(objection)

@@ -3,14 +3,15 @@
 //! Nothing here does I/O.
 
 mod address;
+mod answer;
 mod clock;
 mod escape;
 mod event;
+pub mod granted_calls;
 mod id;
 pub mod json;
 mod model_facts;
 mod money;
-pub mod outside;
 mod price;
 mod quota;
 mod secret;
@@ -22,6 +23,7 @@ mod vault;
 mod verdict;
 
 pub use address::{has_login, http_url, is_loopback, is_private_in_transit};
+pub use answer::Answer;
 pub use clock::Clock;
 pub use escape::{escape_block, escape_line};
 pub use event::{

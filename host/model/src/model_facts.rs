@@ -40,6 +40,9 @@ pub struct ModelFacts {
     /// Whether no source prices the model, so that the prices are another model's.
     #[serde(skip)]
     pub is_assumed: bool,
+    /// Whether the user's subscription pays for the model, so that its prices are only list prices.
+    #[serde(skip)]
+    pub is_covered: bool,
 }
 
 /// The prices of a whole call whose input, cached or not, is above a size. A cache price that is
@@ -115,6 +118,7 @@ impl ModelFacts {
                 .or(finer.cost_cache_write_1h_per_mtok),
             tiers: self.tiers.or(finer.tiers),
             is_assumed: self.is_assumed,
+            is_covered: self.is_covered,
         }
     }
 

@@ -79,6 +79,8 @@ pub struct Usage {
     pub cost: Money,
     /// The part of `cost` that is charged at assumed prices.
     pub assumed: Money,
+    /// The part of `cost` that a subscription covers. It is kept in accounts of its own, so only a report has it.
+    pub covered: Money,
     /// How many tokens were reported with no cost, and so are missing from `cost`.
     pub unpriced_tokens: u64,
     /// How much more the tokens would have cost on the models that the agent asked for.

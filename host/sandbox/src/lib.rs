@@ -9,7 +9,7 @@
 //! stands in for it.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only the back ends use it"))]
 
-mod engine;
+mod container_engine;
 mod error;
 mod host;
 #[cfg(target_os = "linux")]
@@ -18,6 +18,7 @@ mod patterns;
 mod private_folder;
 mod process;
 mod sandbox;
+mod terminal;
 #[cfg(not(target_os = "linux"))]
 mod unsupported;
 
@@ -26,13 +27,14 @@ use linux as platform;
 #[cfg(not(target_os = "linux"))]
 use unsupported as platform;
 
-pub use engine::{Engine, EngineError, EngineKind, EngineLocation, Image};
+pub use container_engine::{Engine, EngineError, EngineKind, EngineLocation, Image};
 pub use error::Error;
 pub use host::{Host, Mode, find_program};
 pub use patterns::Patterns;
 pub use platform::{container, helper_main, native, native_on};
 pub use process::{Output, Process, ProcessTree};
 pub use sandbox::{Command, Isolation, Limits, Mechanism, Sandbox, Spec};
+pub use terminal::{TerminalInput, TerminalOutput, TerminalReader};
 
 /// The first argument with which [`Spec::helper`](crate::Spec::helper) is started.
 pub const HELPER_ARG: &str = "__sandbox-helper";

@@ -63,6 +63,15 @@ pub(crate) enum Visibility {
 }
 
 impl Patterns {
+    /// Whether a path is, or lies in, one of the usual places of a secret.
+    pub fn names_a_secret(path: &Path) -> bool {
+        let any = |patterns: &[&str], path: &Path| {
+            patterns.iter().any(|it| matches(it, &path.to_string_lossy()))
+        };
+        path.ancestors()
+            .any(|it| any(SECRETS, it) && !any(SAMPLES, it) || any(&PACKAGE_SETTINGS, it))
+    }
+
     /// Whether an entry of `hidden` names something inside this folder of the workspace.
     pub(crate) fn hides_inside(&self, folder: &Path) -> bool {
         self.anchored().any(|(_, entry)| entry.starts_with(folder))

@@ -107,6 +107,14 @@ impl Process {
 }
 
 impl ProcessTree {
+    /// Both directions of the terminal of a command that has one. `stdout` is that of its [`Process`].
+    pub fn terminal(
+        &self,
+        stdout: Output,
+    ) -> (mpsc::Sender<crate::TerminalInput>, crate::TerminalReader) {
+        crate::TerminalReader::new(stdout, Arc::clone(&self.lifeline))
+    }
+
     /// Waits for the command to exit, at which the rest of the tree is killed.
     ///
     /// Gives its exit code, or 128 plus the signal that ended it. Cancel-safe, and repeatable.

@@ -14,6 +14,10 @@ pub struct Spec {
     pub write_paths: Vec<PathBuf>,
     /// Files and folders outside the workspace that may be changed. Each exists, and has no link in it.
     pub outside_write_paths: Vec<PathBuf>,
+    /// Writable folders that only sandboxes use, and that outlast this one. Each exists, and has no link in its path.
+    pub kept_folders: Vec<PathBuf>,
+    /// The one of those in which Cargo gets its home. That path must not change, or Cargo builds everything again.
+    pub cache: Option<PathBuf>,
     /// The agent, as [`find_program`](crate::find_program) found it, or as an image knows it.
     pub program: Option<PathBuf>,
     /// More files and folders to show read-only. Each must exist.
@@ -74,6 +78,9 @@ pub struct Command {
     pub env: Vec<(String, String)>,
     /// The whole of the program's input, which is then closed.
     pub stdin: Vec<u8>,
+    /// With these rows and columns, it gets a terminal of its own in the place of all three streams. See
+    /// [`ProcessTree::terminal`](crate::ProcessTree::terminal).
+    pub terminal: Option<(u16, u16)>,
 }
 
 /// The place where one run's commands execute.
@@ -96,6 +103,10 @@ pub trait Sandbox: Send + Sync {
 
     /// The gateway's address as seen inside, with no trailing slash.
     fn gateway_url(&self) -> String;
+
+    /// Where the host must listen for the connections that it asks for with [`TerminalInput::Connect`](crate::TerminalInput::Connect).
+    /// Commands can connect to it too.
+    fn inbound_socket(&self) -> &Path;
 
     /// Starts a command. Call it on a Tokio runtime, any number of times, also concurrently:
     /// the commands share `HOME` and the temporary folder.

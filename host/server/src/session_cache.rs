@@ -42,7 +42,7 @@ impl SessionCache {
         let CachedSessions { recent, leaving, .. } = &mut *self.0.lock();
         let id = new.session().id().clone();
         let known = recent.pop(&id).or_else(|| leaving.remove(&id)?.upgrade());
-        let gateway_session = known.unwrap_or(new);
+        let gateway_session = known.filter(|it| !it.session().has_ended()).unwrap_or(new);
         if let Some((id, oldest)) = recent.push(id, Arc::clone(&gateway_session)) {
             leaving.retain(|_, gateway_session| gateway_session.strong_count() > 0);
             leaving.insert(id, Arc::downgrade(&oldest));

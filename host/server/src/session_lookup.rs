@@ -8,7 +8,9 @@ use axum::http::HeaderMap;
 use axum::middleware::Next;
 use axum::response::Response;
 use checkrein_engine::SessionSpec;
-use checkrein_gateway::{CallerSession, Gateway, GatewaySession};
+use checkrein_gateway::{
+    CallerSession, Gateway, GatewaySession, Login, USUAL_SESSION_HEADERS, has_any,
+};
 
 use crate::accounts::Caller;
 use crate::rest::{ApiError, check_name};
@@ -16,10 +18,6 @@ use crate::{Server, admission};
 
 pub const SESSION: &str = "x-checkrein-session";
 pub const AGENT: &str = "x-checkrein-agent";
-
-/// The headers in which many agents name their own sessions. A pack can name another.
-const USUAL_SESSION_HEADERS: [&str; 4] =
-    ["x-session-id", "session-id", "session_id", "x-session-affinity"];
 
 /// The session of a key's requests that name none. Each agent has its own, `default-AGENT`.
 const DEFAULT_SESSION: &str = "default";
@@ -33,6 +31,11 @@ pub async fn admit(State(server): State<Arc<Server>>, request: Request, next: Ne
             own.gateway_session_for(&caller, request.headers(), SessionSpec::default()).await?;
         if !Gateway::calls_models_at(request.uri().path()) {
             own.refresh(&gateway_session).await?;
+        }
+        if let Some(login) =
+            Login::beside_key(request.headers()).filter(|_| own.is_vendors_cli(request.headers()))
+        {
+            request.extensions_mut().insert(login);
         }
         request.extensions_mut().insert(CallerSession { gateway_session, token: caller.token });
         Ok(next.run(request).await)
@@ -77,15 +80,21 @@ impl Server {
 
     /// The agent whose pack says that it sends one of these headers.
     fn recognise(&self, headers: &HeaderMap) -> Option<String> {
-        let is_sent = |(name, start): &(String, String)| {
-            headers.get(name).is_some_and(|value| value.as_bytes().starts_with(start.as_bytes()))
-        };
         let rules = self.engine.rules();
         rules
             .agents
             .iter()
-            .find(|(_, agent)| agent.recognised_by.iter().any(is_sent))
+            .find(|(_, agent)| has_any(headers, &agent.recognised_by))
             .map(|(name, _)| name.clone())
+    }
+
+    /// Whether a request is from an agent with which a user's login may be used.
+    fn is_vendors_cli(&self, headers: &HeaderMap) -> bool {
+        self.engine
+            .rules()
+            .agents
+            .values()
+            .any(|agent| agent.takes_login && has_any(headers, &agent.recognised_by))
     }
 
     /// Refuses an unknown agent. A misspelt name would otherwise run without the policies of the

@@ -1,7 +1,7 @@
 //! Lays the configuration's layers, the repository's choice of agent and the flags over one another.
 
 use checkrein_agent::Agent;
-use checkrein_config::{AgentSettings, CommandError, Config, Source};
+use checkrein_config::{AgentSettings, CommandError, Config, SandboxKind, Source};
 use checkrein_model::hint;
 use serde_json::Value;
 
@@ -21,6 +21,13 @@ pub fn agent_settings(
     let asked = args.agent.as_deref().map(|name| (name, flag.clone()));
     let asked = asked.or(choice.as_ref().map(|choice| (choice.agent.as_str(), choice.source())));
 
+    let found = || {
+        Some((
+            only_installed(&usual)?,
+            Source { layer: "the only one installed".into(), place: None },
+        ))
+    };
+    let asked = asked.or_else(|| args.finds_agent.then(found).flatten());
     let name = asked.as_ref().map_or(usual.agent(), |(name, _)| name);
     let (is_agent, named) =
         (Agent::check_name(name, &config.adapters).is_ok(), config.agents.get(name));
@@ -90,4 +97,13 @@ fn choice(
     let mut later = route.map(|route| &route.agent).into_iter().chain(file);
     let is_chosen = args.agent.is_some() || later.any(|layer| layer.default.is_some());
     Ok(RepositoryChoice::read(folder, &given, &config.adapters)?.filter(|_| !is_chosen))
+}
+
+/// The one agent on this machine, if the settings name neither an agent nor a container to look for it in.
+fn only_installed(usual: &AgentSettings) -> Option<&'static str> {
+    let is_native = usual.sandbox.image.is_none()
+        && usual.sandbox.kind.is_none_or(|it| it == SandboxKind::Native);
+    let is_open = is_native && usual.default.is_none() && usual.command.is_none();
+    let mut installed = Agent::installed().take_while(|_| is_open).map(|(name, _)| name);
+    installed.next().filter(|first| *first != usual.agent() && installed.next().is_none())
 }

@@ -7,9 +7,11 @@ mod layers;
 mod load;
 mod modules;
 mod options;
+mod program;
 pub mod providers;
 mod repository;
 mod rule_spec;
+mod starter;
 
 pub use all_agents::{Agents, bundled_agents};
 pub use checks::check_unused_network_keys;
@@ -17,4 +19,6 @@ pub use layers::agent_settings;
 pub use load::{Setup, UnloadedConfig, builtins};
 pub use modules::module_files;
 pub use options::ConfigOptions;
+pub use program::agent_of_program;
 pub use rule_spec::{AgentSpec, RuleSpec};
+pub use starter::starter_config;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use checkrein_config::Preset;
+use checkrein_config::{Preset, folders};
 
 /// Which files to read, and which of their layers to apply.
 #[derive(Clone, Default)]
@@ -23,11 +23,15 @@ pub struct ConfigOptions {
     pub repository: Option<PathBuf>,
     /// Whether the command governs agents itself, and so is never left without policies by default.
     pub governs: bool,
+    /// Whether the one agent that is installed takes the place of the usual one, if that is missing and none is named.
+    pub finds_agent: bool,
 }
 
 impl ConfigOptions {
-    /// This file, if any, and nothing else.
+    /// This file, or else the user's own if they have one, and nothing else.
     pub fn file(config: Option<PathBuf>) -> Self {
-        Self { config, ..Self::default() }
+        // A link that leads nowhere is reported, and not taken for a wish to have no configuration.
+        let own = || folders::config_file().filter(|path| path.symlink_metadata().is_ok());
+        Self { config: config.or_else(own), ..Self::default() }
     }
 }

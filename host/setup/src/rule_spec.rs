@@ -66,6 +66,7 @@ impl RuleSpec {
                 AgentRules {
                     recognised_by: recognised_by.clone(),
                     session_header: adapter.session_header().map(String::from),
+                    takes_login: adapter.login().is_some(),
                     ..rules
                 }
                 .into(),

@@ -23,6 +23,11 @@ impl AccountKey {
         Self(format!("subtree:{id}"))
     }
 
+    /// The part of [`Self::subtree`] that subscriptions cover.
+    pub fn covered(id: &SessionId) -> Self {
+        Self(format!("covered:{id}"))
+    }
+
     /// All of a user's sessions.
     pub fn user(user: &str) -> Self {
         Self(format!("{USERS}{user}"))

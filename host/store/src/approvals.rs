@@ -40,6 +40,9 @@ pub struct ShownQuestion {
     /// What that would cover, in words. Without any, it covers exactly this action.
     #[serde(default)]
     pub scope: Option<String>,
+    /// Whether it may be approved for good, in its workspace.
+    #[serde(default)]
+    pub allows_always: bool,
     /// Whether an agent's connection waits for it.
     pub held: bool,
 }
@@ -53,6 +56,12 @@ pub struct ApprovalAnswer {
     pub by: Option<String>,
     /// Whether the approval is for the rest of the session.
     pub lasting: bool,
+    /// Whether the approval is for good, in the session's workspace.
+    #[serde(default)]
+    pub always: bool,
+    /// What the person who declined tells the model. It holds no masked original.
+    #[serde(default)]
+    pub message: Option<String>,
     /// When.
     pub at: Timestamp,
 }
@@ -132,4 +141,11 @@ pub trait Approvals: Send + Sync {
 
     /// Records the final decision, unless there is one, and forgets the private part.
     async fn conclude_approval(&self, id: String, outcome: Json) -> Result<()>;
+}
+
+impl ApprovalAnswer {
+    /// The end of a question that no person answered.
+    pub fn by_nobody(status: ApprovalStatus, at: Timestamp) -> Self {
+        Self { status, by: None, lasting: false, always: false, message: None, at }
+    }
 }

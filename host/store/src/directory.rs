@@ -90,6 +90,14 @@ pub trait Directory: Send + Sync {
         policies: Vec<crate::PolicyRecord>,
     ) -> Result<bool>;
 
+    /// Opens an ended session again, with these policies. Returns false if it is open, or is not there.
+    async fn reopen_session(
+        &self,
+        session: SessionRecord,
+        policies: Vec<crate::PolicyRecord>,
+        change: AuditRecord,
+    ) -> Result<bool>;
+
     /// One session, open or ended.
     async fn session(&self, id: SessionId) -> Result<Option<SessionRecord>>;
 

@@ -17,6 +17,7 @@ mod format;
 mod known;
 pub mod mask;
 mod messages;
+pub mod notice;
 mod openai;
 mod output_cap;
 mod provider_kind;

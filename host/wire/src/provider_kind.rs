@@ -56,6 +56,17 @@ impl ProviderKind {
         }
     }
 
+    /// The wire and the usual address at which its vendor takes a user's login, if it has subscriptions.
+    pub fn subscription(self) -> Option<(Wire, &'static str)> {
+        match self {
+            Self::Anthropic => Some((Wire::Messages, self.usual_address())),
+            Self::OpenaiCompatible => {
+                Some((Wire::Responses, "https://chatgpt.com/backend-api/codex"))
+            }
+            Self::Ollama | Self::GoogleAiStudio | Self::Script => None,
+        }
+    }
+
     /// Says what is wrong with the path of a `base_url`, if anything is.
     pub fn check_address_path(self, path: &str) -> Result<(), &'static str> {
         if self == Self::Anthropic && path.trim_end_matches('/').ends_with("/v1") {

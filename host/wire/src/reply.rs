@@ -105,6 +105,10 @@ pub trait Relay: Send {
     /// Events that keep the connection open and add nothing to the reply. `long_hold` says that the
     /// gateway has kept the client waiting for so long that a plain keep-alive may not be enough.
     fn keep_alive(&mut self, long_hold: bool) -> String;
+
+    /// Events that show a [notice](crate::notice) as the model's text. Call it only before the provider's first event
+    /// or after its last. Where the client needs an id that only the provider can give, it is a keep-alive.
+    fn notice(&mut self, text: &str) -> String;
 }
 
 /// A reply that no model wrote.

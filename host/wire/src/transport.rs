@@ -14,7 +14,35 @@ const BETAS: &str = "anthropic-beta";
 /// The only headers of the agent's that reach a provider.
 const PASSED_ON: [&str; 4] = [BETAS, "anthropic-version", "openai-beta", "user-agent"];
 
+/// With a login, a vendor expects all of its own CLI's headers. Those that begin so belong to the way here.
+const KEPT_FROM_VENDOR: [&str; 19] = [
+    "accept-encoding",
+    "authorization",
+    "cf-",
+    "connection",
+    "content-",
+    "cookie",
+    "expect",
+    "forwarded",
+    "host",
+    "keep-alive",
+    "proxy-",
+    "te",
+    "trailer",
+    "transfer-",
+    "upgrade",
+    "x-api-key",
+    "x-checkrein-",
+    "x-forwarded-",
+    "x-real-ip",
+];
+
 impl Wire {
+    /// Whether a request that a subscription covers may limit its reply. ChatGPT's service refuses that.
+    pub fn limits_covered_replies(self) -> bool {
+        self != Self::Responses
+    }
+
     /// The wire that a path of the gateway belongs to. Any other path gets errors in the commonest form.
     pub fn of_path(path: &str) -> Self {
         Self::ALL.into_iter().find(|wire| path.starts_with(wire.path())).unwrap_or(Self::Chat)
@@ -43,8 +71,13 @@ impl Wire {
         self,
         client: &HeaderMap,
         beta: Option<&str>,
+        has_login: bool,
     ) -> Result<HeaderMap, Malformed> {
-        let passed = client.iter().filter(|(name, _)| PASSED_ON.contains(&name.as_str()));
+        let is_passed = |name: &str| match has_login {
+            true => !KEPT_FROM_VENDOR.iter().any(|start| name.starts_with(start)),
+            false => PASSED_ON.contains(&name),
+        };
+        let passed = client.iter().filter(|(name, _)| is_passed(name.as_str()));
         let mut headers: HeaderMap =
             passed.map(|(name, value)| (name.clone(), value.clone())).collect();
         if self == Self::Messages {

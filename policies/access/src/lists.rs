@@ -107,15 +107,12 @@ impl<P> Lists<'_, P> {
             questions.push("So does more of this call.".into());
         }
         match questions.join(" ") {
-            why if !why.is_empty() => {
-                let reason = format!("{why} {}", self.advice);
-                match subjects {
-                    [only] if whole && let Some(scope) = only.scope() => {
-                        Verdict::ask_within(reason, &scope)
-                    }
-                    _ => Verdict::ask(reason),
+            why if !why.is_empty() => match subjects {
+                [only] if whole && let Some(scope) = only.scope() => {
+                    Verdict::ask_within(why, &scope)
                 }
-            }
+                _ => Verdict::ask(why),
+            },
             _ if allowed => Verdict::Allow,
             _ => Verdict::Abstain,
         }

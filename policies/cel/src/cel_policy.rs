@@ -58,7 +58,7 @@ use crate::{session_state, view};
 ///     && (event.commands.exists(c, c.program == "terraform" && ("apply" in c.args || !c.known))
 ///       || size(event.unknowns) > 0)
 ///   ? {"result": "ASK"} : {}
-/// reason: This may change infrastructure. Run `terraform plan`, or get approval.
+/// reason: This may change infrastructure.
 /// ```
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -30,7 +30,5 @@ pub fn prefaced(verdict: Verdict, deny_reason: Option<&str>) -> Verdict {
 
 /// The question about a command whose effect is only decided when it runs.
 pub fn unsure(what: &str) -> Verdict {
-    Verdict::ask(format!(
-        "It cannot be known {what}. Write the command out in full, or get approval."
-    ))
+    Verdict::ask(format!("It cannot be known {what}."))
 }

@@ -165,7 +165,7 @@ impl BlockWorkingDirChanges {
     fn violation(&self, what: &str, advice: &str) -> Verdict {
         match self.action {
             Action::Deny => Verdict::deny(format!("{what} is not allowed. {advice}")),
-            Action::Ask => Verdict::ask(format!("{what} needs approval. {advice}")),
+            Action::Ask => Verdict::ask(format!("{what} needs approval.")),
         }
     }
 }

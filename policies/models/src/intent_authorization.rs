@@ -57,8 +57,7 @@ impl Policy for IntentAuthorization {
             return Ok(Verdict::Abstain);
         }
         Ok(Verdict::ask(format!(
-            "This call of {} does not seem to serve the task that the user gave. \
-             Keep to that task, or get approval.",
+            "This call of {} does not seem to serve the task that the user gave.",
             call.quote(&tool)
         )))
     }

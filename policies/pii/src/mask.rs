@@ -193,7 +193,7 @@ impl Mask {
         let finding = format!("This call could send away a masked secret: {named}.");
         let remedy = "Have the program read it from a file or the environment";
         match self.on_secret_use {
-            SecretUse::Ask => Verdict::ask(format!("{finding} {remedy}, or get approval.")),
+            SecretUse::Ask => Verdict::ask(format!("{finding} That needs approval.")),
             SecretUse::Deny => Verdict::deny(format!("{finding} {remedy} instead.")),
             SecretUse::Allow => Verdict::Abstain,
         }

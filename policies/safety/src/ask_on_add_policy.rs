@@ -34,8 +34,7 @@ impl Policy for AskOnAddPolicy {
         };
         Ok(Verdict::ask(format!(
             "Adding a policy needs approval \
-             (name: {name}, handler: {handler}, parameters: {parameters}). \
-             Without it, go on under the present policies."
+             (name: {name}, handler: {handler}, parameters: {parameters})."
         )))
     }
 }

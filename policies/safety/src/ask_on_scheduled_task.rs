@@ -24,8 +24,6 @@ impl Policy for AskOnScheduledTask {
             "sys_scheduled_task_update" => "Changing",
             _ => return Ok(Verdict::Abstain),
         };
-        Ok(Verdict::ask(format!(
-            "{change} a scheduled task needs approval. Without it, describe the task to the user."
-        )))
+        Ok(Verdict::ask(format!("{change} a scheduled task needs approval.")))
     }
 }

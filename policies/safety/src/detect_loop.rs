@@ -74,7 +74,7 @@ impl Policy for DetectLoop {
         }
         Ok(Verdict::ask(format!(
             "This looks like a loop: the same call of {} makes up {threshold} or more of the last \
-             {window} calls. Try another approach, or get approval to repeat it.",
+             {window} calls.",
             call.quote(&call.name())
         )))
     }

@@ -80,7 +80,7 @@ impl Policy for DenyPii {
         }
         let finding = format!("The text for the model seems to hold {}.", found.join(" and "));
         Ok(match self.action.as_str() {
-            "ASK" => Verdict::ask(format!("{finding} Remove that, or get approval to send it.")),
+            "ASK" => Verdict::ask(format!("{finding} Sending it needs approval.")),
             _ => Verdict::deny(format!("{finding} Remove that and send the text again.")),
         })
     }

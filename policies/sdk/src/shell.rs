@@ -32,9 +32,7 @@ impl Call {
     /// The question that a guard should put if part of the call cannot be known.
     pub fn ask_about_unknowns(&self) -> Option<Verdict> {
         let unknown = self.quote_first(&self.unknowns())?;
-        Some(Verdict::ask(format!(
-            "It cannot be known what this runs ({unknown}). Write the commands out, or get approval."
-        )))
+        Some(Verdict::ask(format!("It cannot be known what this runs ({unknown}).")))
     }
 }
 

@@ -118,5 +118,5 @@ class Call:
         if len(self.unknowns) > 1:
             shown += f", and {len(self.unknowns) - 1} more"
         return Ask(
-            f"It cannot be known what this runs ({shown}). Write the commands out, or get approval."
+            f"It cannot be known what this runs ({shown})."
         )

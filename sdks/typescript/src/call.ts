@@ -42,7 +42,7 @@ export function askAboutUnknowns(call: Call): Verdict | undefined {
   if (unknown === undefined) return undefined;
   const others = call.unknowns.length - 1;
   const shown = preview(unknown) + (others > 0 ? `, and ${others} more` : "");
-  return ask(`It cannot be known what this runs (${shown}). Write the commands out, or get approval.`);
+  return ask(`It cannot be known what this runs (${shown}).`);
 }
 
 /** The arguments by which the built-in agent, and others, ask for rights. */

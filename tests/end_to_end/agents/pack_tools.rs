@@ -2,27 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::harness::{KEY, Site, finish, repository, text};
+use crate::support::clis::assert_described;
+use crate::support::harness::{KEY, Site, finish, text};
 use crate::support::own_agent::own_agent;
 use crate::support::provider::{Provider, offered};
 
 /// For a CLI that lists only what its pack names. Such a CLI chooses its tools by a model's family.
 const FAMILIES: [&str; 4] = ["claude-opus-5-6", "gpt-6.3-astra", "gpt-4.1", "gemini-2.5-pro"];
-
-fn assert_described(agent: &str, tools: BTreeSet<String>) {
-    let pack = std::fs::read(repository(&format!("adapters/{agent}/pack.yaml"))).unwrap();
-    let pack: Value = serde_yaml::from_slice(&pack).unwrap();
-    let is_described = |tool: &&String| {
-        let fits = |name: &String| {
-            name.strip_suffix('*').map_or(name == *tool, |start| tool.starts_with(start))
-        };
-        pack["tools"].as_object().unwrap().keys().any(fits)
-    };
-    let others = Vec::from_iter(tools.iter().filter(|tool| !is_described(tool)));
-    assert!(tools.len() > 3 && others.is_empty(), "{agent} offers {others:?} among {tools:?}");
-}
 
 /// What the agent offers these models under `run`, with every setting on that adds a tool.
 fn offered_in_runs(agent: &str, models: &[impl AsRef<str>]) -> BTreeSet<String> {

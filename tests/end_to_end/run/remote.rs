@@ -35,7 +35,7 @@ fn the_policies_the_key_and_the_record_are_the_servers() {
         let sent = json!(team.provider.requests()).to_string();
         assert!(sent.contains("Greet X.") && sent.contains("PATH="), "{sent}");
         assert!(!sent.contains(&team.key) && !sent.contains(KEY), "{sent}");
-        assert!(!team.laptop.path("home/.local/share/checkrein").exists());
+        assert!(!team.laptop.path("home/.local/share/checkrein/checkrein.db").exists());
 
         let path = format!("/v1/audit?order=asc&session={}", text(&summary["session"]));
         let records = team.server.get(&path)["data"].as_array().unwrap().clone();

@@ -47,6 +47,8 @@ const ROUTES: &[(&str, &[&str])] = &[
     ("GET /v1/approvals", MEMBERS),
     ("GET /v1/approvals/{id}", MEMBERS),
     ("POST /v1/approvals/{id}", MEMBERS),
+    ("GET /v1/standing-approvals", PEOPLE),
+    ("DELETE /v1/standing-approvals/{id}", PEOPLE),
     ("GET /v1/audit", PEOPLE),
     ("GET /v1/audit/verify", ADMINS),
     ("GET /v1/config", ADMINS),
@@ -84,6 +86,7 @@ const ROUTES: &[(&str, &[&str])] = &[
     ("POST /v1/sessions/{id}/run/network", PEOPLE),
     ("POST /v1/sessions/{id}/run/permit", PEOPLE),
     ("POST /v1/sessions/{id}/run/prompt", PEOPLE),
+    ("POST /v1/sessions/{id}/run/typed", PEOPLE),
     ("POST /v1/sessions/{id}/run/settle", PEOPLE),
     ("POST /v1/sessions/{id}/run/start", PEOPLE),
     ("POST /v1/sessions/{id}/run/turn/end", PEOPLE),
@@ -98,6 +101,7 @@ fn is_on_belongings(route: &str) -> bool {
 fn body(route: &str) -> Value {
     match route {
         "POST /v1/approvals/{id}" => json!({"action": "decline"}),
+        "POST /v1/sessions/{id}/run/typed" => json!({"digest": "00"}),
         "POST /v1/sessions/{id}/evaluate" => json!({"event": {"type": "request", "data": "hello"}}),
         "POST /v1/sessions/{id}/policies" => {
             json!({"name": "more", "handler": "safety.ask_on_os_tools"})

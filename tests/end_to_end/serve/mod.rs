@@ -17,3 +17,4 @@ mod reload;
 mod sdks;
 mod stop;
 mod swaps;
+mod waiting;

@@ -1,6 +1,10 @@
 //! The real agent CLIs, and how each one's model calls its tools.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
+
+use super::harness::repository;
 
 /// The call with which this agent runs a command.
 pub fn shell(name: &str, command: &str) -> (&'static str, Value) {
@@ -19,4 +23,18 @@ pub fn write_tool(name: &str) -> (&'static str, &'static str) {
         "pi" => ("write", "path"),
         _ => ("write", "filePath"),
     }
+}
+
+/// Checks that an agent's pack describes each of these tools.
+pub fn assert_described(agent: &str, tools: BTreeSet<String>) {
+    let pack = std::fs::read(repository(&format!("adapters/{agent}/pack.yaml"))).unwrap();
+    let pack: Value = serde_yaml::from_slice(&pack).unwrap();
+    let is_described = |tool: &&String| {
+        let fits = |name: &String| {
+            name.strip_suffix('*').map_or(name == *tool, |start| tool.starts_with(start))
+        };
+        pack["tools"].as_object().unwrap().keys().any(fits)
+    };
+    let others = Vec::from_iter(tools.iter().filter(|tool| !is_described(tool)));
+    assert!(tools.len() > 3 && others.is_empty(), "{agent} offers {others:?} among {tools:?}");
 }

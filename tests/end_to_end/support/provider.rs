@@ -29,7 +29,7 @@ pub type Call = (&'static str, Value);
 /// call stands for the last placeholder of that kind in the request.
 pub struct Provider {
     pub url: String,
-    requests: Arc<Mutex<Vec<Value>>>,
+    requests: Arc<Mutex<Vec<(HeaderMap, Value)>>>,
     _runtime: Runtime,
 }
 
@@ -40,6 +40,14 @@ impl Provider {
 
     /// One whose every reply is billed for this many output tokens.
     pub fn with_output(calls: Vec<Call>, output: u64) -> Self {
+        Self::scripted(move |request| {
+            Some(Turn { tokens: (1000, output), ..Turn::next_of(&calls, request) })
+        })
+    }
+
+    /// One that does what `script` makes of each request. If that is nothing, it never replies.
+    pub fn scripted(script: impl Fn(&Value) -> Option<Turn> + Send + Sync + 'static) -> Self {
+        let script = Arc::new(script);
         let requests = Arc::new(Mutex::new(Vec::new()));
         let seen = Arc::clone(&requests);
         let answer = async move |uri: Uri, headers: HeaderMap, body: String| {
@@ -48,7 +56,7 @@ impl Provider {
                     .into_response();
             }
             let request: Value = serde_json::from_str(&body).unwrap();
-            seen.lock().unwrap().push(request.clone());
+            seen.lock().unwrap().push((headers, request.clone()));
             let model = request["model"].as_str().unwrap_or_default();
             if model.starts_with("slow") {
                 tokio::time::sleep(Duration::from_millis(200)).await;
@@ -57,7 +65,10 @@ impl Provider {
                 let error = r#"{"error": {"message": "out of order"}}"#;
                 return (StatusCode::UNPROCESSABLE_ENTITY, error).into_response();
             }
-            reply(uri.path(), &request, &with_placeholders(&calls, &body), output)
+            match script(&request) {
+                Some(turn) => reply(uri.path(), &request, turn),
+                None => std::future::pending().await,
+            }
         };
         let (url, runtime) = serve(Router::new().fallback(answer));
         Self { url, requests, _runtime: runtime }
@@ -90,12 +101,40 @@ impl Provider {
     }
 
     pub fn requests(&self) -> Vec<Value> {
-        self.requests.lock().unwrap().clone()
+        self.requests.lock().unwrap().iter().map(|(_, body)| body.clone()).collect()
+    }
+
+    pub fn headers(&self) -> Vec<HeaderMap> {
+        self.requests.lock().unwrap().iter().map(|(headers, _)| headers.clone()).collect()
     }
 
     /// The tool results in the fullest request, each as JSON text.
     pub fn results(&self) -> Vec<String> {
         self.requests().iter().map(results).max_by_key(Vec::len).unwrap()
+    }
+}
+
+/// One reply: a call, or else [`ANSWER`].
+pub struct Turn {
+    /// It is a part of the reply's ids.
+    pub step: usize,
+    pub call: Option<Call>,
+    /// In and out.
+    pub tokens: (u64, u64),
+}
+
+impl Turn {
+    /// The first of these calls that the request has no result for.
+    pub fn next_of(calls: &[Call], request: &Value) -> Self {
+        // A response's id ends with the number of results that came before it.
+        let previous =
+            request["previous_response_id"].as_str().and_then(|id| id.strip_prefix("resp_"));
+        let step = results(request).len() + previous.map_or(0, |step| step.parse().unwrap());
+        let call = with_placeholders(calls, &request.to_string())
+            .into_iter()
+            .nth(step)
+            .filter(|_| !offered(request).is_empty());
+        Self { step, call, tokens: (1000, 100) }
     }
 }
 
@@ -139,15 +178,11 @@ fn results(request: &Value) -> Vec<String> {
         .collect()
 }
 
-fn reply(path: &str, request: &Value, calls: &[Call], output: u64) -> Response {
-    // A response's id ends with the number of results that came before it.
-    let previous = request["previous_response_id"].as_str().and_then(|id| id.strip_prefix("resp_"));
-    let step = results(request).len() + previous.map_or(0, |step| step.parse().unwrap());
-    let call = calls.get(step).filter(|_| !offered(request).is_empty());
+fn reply(path: &str, request: &Value, Turn { step, call, tokens }: Turn) -> Response {
     let (whole, events) = match path {
-        "/v1/messages" => messages(step, call, output),
-        "/v1/chat/completions" => chat(step, call, output),
-        "/v1/responses" => responses(step, call, output),
+        "/v1/messages" => messages(step, call.as_ref(), tokens),
+        "/v1/chat/completions" => chat(step, call.as_ref(), tokens),
+        "/v1/responses" => responses(step, call.as_ref(), tokens),
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
     if request["stream"] == true {
@@ -160,7 +195,7 @@ fn fragments(arguments: &Value) -> Vec<String> {
     arguments.to_string().chars().collect::<Vec<_>>().chunks(7).map(String::from_iter).collect()
 }
 
-fn chat(step: usize, call: Option<&Call>, output: u64) -> (Value, String) {
+fn chat(step: usize, call: Option<&Call>, (used, output): (u64, u64)) -> (Value, String) {
     let calling = |name, arguments| json!([{"index": 0, "id": format!("call_{step}"), "type": "function", "function": {"name": name, "arguments": arguments}}]);
     let (message, deltas, finish) = match call {
         None => (
@@ -178,7 +213,7 @@ fn chat(step: usize, call: Option<&Call>, output: u64) -> (Value, String) {
         }
     };
     let usage =
-        json!({"prompt_tokens": 1000, "completion_tokens": output, "total_tokens": 1000 + output});
+        json!({"prompt_tokens": used, "completion_tokens": output, "total_tokens": used + output});
     let body = |object, choices, usage| json!({"id": format!("c{step}"), "object": object, "created": 1, "model": "m1", "choices": choices, "usage": usage});
     let chunk = |delta, finish| {
         body(
@@ -205,7 +240,7 @@ fn chat(step: usize, call: Option<&Call>, output: u64) -> (Value, String) {
     )
 }
 
-fn messages(step: usize, call: Option<&Call>, output: u64) -> (Value, String) {
+fn messages(step: usize, call: Option<&Call>, (used, output): (u64, u64)) -> (Value, String) {
     let using = |name, input| json!({"type": "tool_use", "id": format!("toolu_{step}"), "name": name, "input": input});
     let (block, opening, deltas, stop) = match call {
         None => (
@@ -222,7 +257,7 @@ fn messages(step: usize, call: Option<&Call>, output: u64) -> (Value, String) {
         }
     };
     let message = |content, stop, output| {
-        let usage = json!({"input_tokens": 1000, "output_tokens": output});
+        let usage = json!({"input_tokens": used, "output_tokens": output});
         json!({"id": format!("msg_{step}"), "type": "message", "role": "assistant", "model": "m1", "content": content, "stop_reason": stop, "usage": usage})
     };
     let mut events = vec![
@@ -242,7 +277,7 @@ fn messages(step: usize, call: Option<&Call>, output: u64) -> (Value, String) {
     (message(json!([block]), Some(stop), output), named(&events))
 }
 
-fn responses(step: usize, call: Option<&Call>, output: u64) -> (Value, String) {
+fn responses(step: usize, call: Option<&Call>, (used, output): (u64, u64)) -> (Value, String) {
     let id = format!("item_{step}");
     let (item, emptied, middle) = match call {
         None => {
@@ -270,7 +305,7 @@ fn responses(step: usize, call: Option<&Call>, output: u64) -> (Value, String) {
     };
     let response = |status, output, usage| json!({"id": format!("resp_{step}"), "object": "response", "created_at": 1, "model": "m1", "status": status, "output": output, "usage": usage});
     let usage =
-        json!({"input_tokens": 1000, "output_tokens": output, "total_tokens": 1000 + output});
+        json!({"input_tokens": used, "output_tokens": output, "total_tokens": used + output});
     let whole = response("completed", json!([item]), usage);
     let mut events = vec![
         json!({"type": "response.created", "response": response("in_progress", json!([]), Value::Null)}),

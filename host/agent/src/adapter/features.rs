@@ -59,6 +59,9 @@ impl Features {
             },
             "shell": {"program": settings.shell.program, "timeout_seconds": settings.shell.timeout_seconds},
             "network": settings.sandbox.network.is_open(),
+            "continuing": false,
+            "model_is_chosen": true,
+            "subscription": false,
         });
         let configured = search.credentials.clone().into_iter().collect();
         Self { shown, configured, secrets: BTreeMap::new() }
@@ -74,6 +77,21 @@ impl Features {
             }
         }
         self
+    }
+
+    /// Tells the adapter whether the agent is to go on with its last conversation.
+    pub fn set_continuing(&mut self, is_continuing: bool) {
+        self.shown["continuing"] = is_continuing.into();
+    }
+
+    /// Tells the adapter whether the run's model was named, or the agent is to make its own choice.
+    pub fn set_model_is_chosen(&mut self, is_chosen: bool) {
+        self.shown["model_is_chosen"] = is_chosen.into();
+    }
+
+    /// Tells the adapter whether the provider takes the user's login.
+    pub fn set_subscription(&mut self, is_covered: bool) {
+        self.shown["subscription"] = is_covered.into();
     }
 
     pub fn is_searching(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Checks what an adapter asks for, and carries it out.
 
-use std::path::{Component, Path};
+use std::path::Path;
 use std::{fs, io};
 
 use checkrein_config::is_variable_name;
@@ -9,6 +9,7 @@ use checkrein_runtime::{EnvValue, Launch};
 use checkrein_sandbox::Command;
 
 use super::Features;
+use super::host_keys::is_plain;
 
 /// Linux starts no program that has a longer argument or variable.
 const MAX_WORD_BYTES: usize = (128 << 10) - 1;
@@ -17,9 +18,7 @@ const GATEWAY_TOKEN: &str = "gateway-token";
 
 pub fn check(launch: &Launch, features: &Features) -> Result<(), String> {
     for path in launch.files.keys().chain(launch.captured_files.keys()) {
-        let stays_inside =
-            Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-        if !stays_inside || path.is_empty() || path.contains('\0') {
+        if !is_plain(Path::new(path)) || path.contains('\0') {
             return Err(format!("the file {path:?} is not a relative path inside the run's home"));
         }
     }
@@ -59,6 +58,13 @@ fn check_word(what: &str, text: &str) -> Result<(), String> {
 pub fn write_files(launch: &Launch, home: &Path) -> io::Result<Vec<fs::File>> {
     let create = |path: &String| {
         let path = home.join(path);
+        // A folder that the configuration lends is a link to the user's real one.
+        if path.ancestors().take_while(|it| *it != home).any(Path::is_symlink) {
+            return Err(io::Error::other(format!(
+                "the pack's file {} lies in a folder that is linked",
+                path.display()
+            )));
+        }
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         fs::File::create(path)
     };
@@ -80,5 +86,6 @@ pub fn command(launch: Launch, program: &Path, token: &Secret, features: &Featur
         argv: [program.to_string_lossy().into_owned()].into_iter().chain(launch.args).collect(),
         env: launch.env.into_iter().map(|(name, setting)| (name, value(setting))).collect(),
         stdin: launch.stdin.into_bytes(),
+        terminal: None,
     }
 }

@@ -1,15 +1,18 @@
 //! Agents that are programs, prepared by an adapter component.
 
 mod features;
+mod host_keys;
 mod launch;
+mod login;
 mod manifest;
+mod personal;
 mod scrub;
+mod settings_file;
 mod source;
 
 use std::path::{Path, PathBuf};
 
 use axum::Router;
-use axum::http::HeaderName;
 use checkrein_config::{Document, Trust};
 use checkrein_gateway::Route;
 use checkrein_model::ModelFacts;
@@ -19,7 +22,9 @@ use serde_json::Value;
 
 use crate::RunError;
 pub use features::Features;
+use host_keys::HostKeys;
 pub use launch::{command, write_files};
+pub use login::{SavedLogin, check_login};
 pub use source::name as name_of;
 
 static RENDERER: &[u8] = include_bytes!("../../../../components/renderer.wasm");
@@ -50,8 +55,7 @@ pub struct CliAgent {
     pack: String,
     features: Features,
     pub description: Launch,
-    /// The request header in which it names its session, if that is not a usual one.
-    pub session_header: Option<String>,
+    pub host_keys: HostKeys,
 }
 
 /// Loads the renderer: the one adapter that interprets every pack.
@@ -110,36 +114,47 @@ impl CliAgent {
         } else {
             return Err("it is neither a folder that holds a pack.yaml nor a `.wasm` file".into());
         };
-        let agent = Self::new(adapter, name_of(path), pack).await?;
+        let mut agent = Self::new(adapter, name_of(path), pack).await?;
+        agent.host_keys =
+            agent.host_keys.of_third_party([&agent.name, &agent.description.program])?;
+        let interactive = agent.clone().interactive().ok();
         for wire in &agent.description.wires {
-            agent.checked(sample_run(&sample_route("model", *wire))).await?;
+            for form in interactive.iter().chain([&agent]) {
+                form.checked(sample_run(&sample_route("model", *wire))).await?;
+            }
         }
         Ok(agent)
     }
 
     async fn new(adapter: Adapter, name: &str, pack: String) -> Result<Self, String> {
-        // Only the host uses `session_header`, so it is removed before an adapter sees the pack.
         let mut pack: Value = serde_json::from_str(&pack).map_err(|error| error.to_string())?;
-        let session_header =
-            pack.as_object_mut().and_then(|keys| keys.shift_remove("session_header"));
-        let session_header = session_header.map(|it| {
-            it.as_str()
-                .and_then(|name| HeaderName::try_from(name).ok())
-                .ok_or("`session_header` must be the name of a header")
-        });
-        let (pack, session_header) =
-            (pack.to_string(), session_header.transpose()?.map(|name| name.to_string()));
+        let host_keys = HostKeys::take_from(&mut pack)?;
+        let pack = pack.to_string();
         let features = Features::default();
         let description = adapter.describe(&pack, &features.shown.to_string()).await;
         let description = description.map_err(|error| error.to_string())?;
         if description.program.is_empty() || description.wires.is_empty() {
             return Err("it must name a program, and a wire: chat, messages or responses".into());
         }
-        Ok(Self { name: name.into(), adapter, pack, features, description, session_header })
+        Ok(Self { name: name.into(), adapter, pack, features, description, host_keys })
     }
 
     pub fn with(self, features: Features) -> Self {
         Self { features, ..self }
+    }
+
+    /// The same agent with its own interface.
+    pub fn interactive(self) -> Result<Self, RunError> {
+        let pack = self
+            .host_keys
+            .interactive
+            .clone()
+            .ok_or_else(|| RunError::NotInteractive(self.name.clone()))?;
+        Ok(Self { pack, ..self })
+    }
+
+    pub fn features_mut(&mut self) -> &mut Features {
+        &mut self.features
     }
 
     pub fn features(&self) -> &Features {
@@ -179,8 +194,13 @@ impl CliAgent {
         self.features.secrets.values().fold(text.into(), |text, secret| secret.scrub(&text))
     }
 
-    /// Wraps the gateway so that search credentials are removed from each request first.
-    pub fn with_scrubbing(&self, gateway: Router) -> Router {
+    /// The gateway as this agent gets it: without search credentials in any request, and with the user's login if
+    /// the run's provider takes that.
+    pub fn wrap_gateway(&self, gateway: Router, route: &Route) -> Router {
+        let gateway = match self.host_keys.login.as_ref().filter(|_| route.facts.is_covered) {
+            Some(login) => login.add_to(gateway, &self.description.recognised_by),
+            None => gateway,
+        };
         scrub::with_scrubbing(gateway, self.features.secrets.values())
     }
 }
@@ -191,3 +211,13 @@ fn failed(agent: &str, cause: impl ToString) -> RunError {
 
 #[cfg(test)]
 mod tests;
+
+/// Each agent that comes with Checkrein as a pack, with its program. No adapter is loaded for this.
+pub fn bundled_programs() -> impl Iterator<Item = (&'static str, &'static str)> {
+    PACKS.iter().filter_map(|(name, pack)| {
+        Some((
+            *name,
+            str::from_utf8(pack).ok()?.lines().find_map(|line| line.strip_prefix("program: "))?,
+        ))
+    })
+}

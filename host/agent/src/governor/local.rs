@@ -3,41 +3,81 @@
 use std::sync::Arc;
 
 use axum::Router;
-use checkrein_engine::{Approver, AuditRecord, Engine, SessionSpec};
+use checkrein_config::CommandError;
+use checkrein_engine::{Approver, AuditRecord, Engine, SessionSpec, session_usage};
 use checkrein_gateway::{Gateway, GatewaySession, Route, RunStatus, TurnResult};
-use checkrein_model::{
-    Account, Destination, Event, Secret, SessionId, ToolCall, TurnEnd, TurnStart, Usage,
-};
+use checkrein_model::{Destination, Event, Secret, SessionId, ToolCall, TurnEnd, TurnStart, Usage};
 use serde_json::json;
 
-use super::{Governor, Judged};
-use crate::RunError;
+use super::{Governor, Governors, Judged, SessionChain};
+use crate::{RunError, SessionLock, SessionLocks};
 
-/// A session of an engine and a gateway in this process.
-pub struct LocalGovernor {
+/// An engine and a gateway in this process.
+pub struct LocalGovernors {
+    /// The engine.
+    pub engine: Arc<Engine>,
+    /// The gateway.
+    pub gateway: Arc<Gateway>,
+    /// What each session is opened with.
+    pub spec: SessionSpec,
+    /// The run's model.
+    pub route: Route,
+    /// Who is asked.
+    pub approver: Arc<dyn Approver>,
+    /// The locks of the engine's data folder.
+    pub locks: SessionLocks,
+    /// The names of the policies in force, in order.
+    pub policies: Vec<String>,
+}
+
+struct LocalGovernor {
     gateway: Arc<Gateway>,
     gateway_session: Arc<GatewaySession>,
     route: Route,
+    policies: Vec<String>,
+    session_lock: Option<SessionLock>,
 }
 
-impl LocalGovernor {
-    /// Opens the session.
-    pub async fn open(
-        engine: &Arc<Engine>,
-        gateway: Arc<Gateway>,
-        spec: SessionSpec,
-        route: Route,
-        approver: Arc<dyn Approver>,
-    ) -> Result<Self, RunError> {
-        let gateway_session = gateway.admit(engine.open(spec, approver).await?, route.clone());
-        Ok(Self { gateway, gateway_session, route })
+#[async_trait::async_trait]
+impl Governors for LocalGovernors {
+    async fn open(
+        &self,
+        earlier: Option<&SessionChain>,
+    ) -> Result<Arc<dyn Governor>, CommandError> {
+        let resume =
+            earlier.map(|it| it.ids_at(None)).transpose()?.map(|ids| ids[0].as_str().into());
+        let session = self
+            .engine
+            .open(SessionSpec { resume, ..self.spec.clone() }, Arc::clone(&self.approver))
+            .await?;
+        let session_lock = self.locks.write(session.id().as_str());
+        let (gateway, route) = (Arc::clone(&self.gateway), self.route.clone());
+        let gateway_session = gateway.admit(session, route.clone());
+        if earlier.is_some() {
+            gateway_session.forget_run().await?;
+        }
+        Ok(Arc::new(LocalGovernor {
+            gateway,
+            gateway_session,
+            route,
+            policies: self.policies.clone(),
+            session_lock,
+        }))
     }
 }
 
 #[async_trait::async_trait]
 impl Governor for LocalGovernor {
-    fn session(&self) -> &SessionId {
-        self.gateway_session.session().id()
+    fn session(&self) -> SessionId {
+        self.gateway_session.session().id().clone()
+    }
+
+    fn sessions(&self) -> SessionChain {
+        SessionChain { server: None, ids: vec![self.session().to_string()] }
+    }
+
+    fn policies(&self) -> Vec<String> {
+        self.policies.clone()
     }
 
     fn route(&self) -> &Route {
@@ -58,6 +98,10 @@ impl Governor for LocalGovernor {
 
     async fn prompt(&self, text: &str) -> Result<Judged<String>, RunError> {
         Ok(self.gateway_session.prompt(text).await)
+    }
+
+    async fn note_typed(&self, digest: String) -> Result<(), RunError> {
+        Ok(self.gateway_session.note_typed(&digest).await?)
     }
 
     async fn connect(&self, to: Destination) -> Result<Judged<()>, RunError> {
@@ -91,17 +135,17 @@ impl Governor for LocalGovernor {
 
     async fn settle(&self) -> Result<(Option<String>, Usage), RunError> {
         self.gateway_session.drain(GatewaySession::DRAIN_TIMEOUT).await;
-        Ok((
-            self.gateway_session.run_status().answer,
-            self.gateway_session.session().spent(Account::Subtree).await?,
-        ))
+        let session = self.gateway_session.session();
+        let (usage, _) = session_usage(&**session.engine().store(), session.id()).await?;
+        Ok((self.gateway_session.run_status().answer, usage))
     }
 
     async fn end(&self) -> Result<(), RunError> {
-        let (session, id) = (self.gateway_session.session(), self.session());
+        let (session, id) = (self.gateway_session.session(), &self.session());
         let change =
             AuditRecord::change(&session.record().user, Some(id), "session.ended", json!({}));
         session.engine().end(id, change).await?;
+        self.session_lock.iter().for_each(SessionLock::remove);
         Ok(())
     }
 }

@@ -2,27 +2,53 @@
 
 mod local;
 pub mod remote;
+mod switching;
 
 use std::sync::Arc;
 
 use axum::Router;
+use checkrein_config::CommandError;
 use checkrein_gateway::{Route, RunStatus, TurnResult};
 use checkrein_model::{
     Destination, Event, Objection, Secret, SessionId, ToolCall, TurnEnd, TurnStart, Usage,
 };
-
-pub use local::LocalGovernor;
+use serde::{Deserialize, Serialize};
 
 use crate::RunError;
+pub use local::LocalGovernors;
+pub(crate) use switching::Switching;
 
 /// A value with any changes that the policies made to it, or their objection if they refused it.
 pub type Judged<T> = Result<T, Objection>;
+
+/// The sessions of a run, each the parent of the next.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct SessionChain {
+    /// The address of their server, unless they are in the data folder.
+    pub server: Option<String>,
+    /// Their ids.
+    pub ids: Vec<String>,
+}
+
+/// Opens the sessions that a run can have.
+#[async_trait::async_trait]
+pub trait Governors: Send + Sync {
+    /// Opens a new session, or else the `earlier` one again, with its state, spend and masked values.
+    async fn open(&self, earlier: Option<&SessionChain>)
+    -> Result<Arc<dyn Governor>, CommandError>;
+}
 
 /// One open session, as a run uses it. Any error fails the run.
 #[async_trait::async_trait]
 pub trait Governor: Send + Sync {
     /// The session's id.
-    fn session(&self) -> &SessionId;
+    fn session(&self) -> SessionId;
+
+    /// What it takes to open the session again.
+    fn sessions(&self) -> SessionChain;
+
+    /// The names of the policies in force, in order.
+    fn policies(&self) -> Vec<String>;
 
     /// The model.
     fn route(&self) -> &Route;
@@ -38,6 +64,9 @@ pub trait Governor: Send + Sync {
 
     /// Judges the user's prompt.
     async fn prompt(&self, text: &str) -> Result<Judged<String>, RunError>;
+
+    /// Notes the [digest](checkrein_gateway::GatewaySession::typed_digest) of a line that the user has typed.
+    async fn note_typed(&self, digest: String) -> Result<(), RunError>;
 
     /// Judges a connection that the agent wants to make.
     async fn connect(&self, to: Destination) -> Result<Judged<()>, RunError>;
@@ -70,4 +99,22 @@ pub trait Governor: Send + Sync {
 
     /// Ends the session.
     async fn end(&self) -> Result<(), RunError>;
+}
+
+impl SessionChain {
+    /// Its ids, if it is at this server, or with none in the data folder.
+    fn ids_at(&self, server: Option<&str>) -> Result<&[String], CommandError> {
+        let place = self.server.as_deref().unwrap_or("this machine");
+        let ids =
+            Some(&self.ids[..]).filter(|ids| !ids.is_empty() && self.server.as_deref() == server);
+        ids.ok_or_else(|| CommandError::usage(format!("it was governed by {place}")))
+    }
+}
+
+/// The warning for a conversation whose session cannot be opened again.
+pub(crate) fn not_resumed(fault: &CommandError) -> String {
+    format!(
+        "This goes on in a new session, without the earlier state, spend and masked values: {}.",
+        fault.cause().trim_end_matches('.')
+    )
 }

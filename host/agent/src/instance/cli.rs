@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use checkrein_model::prefix;
 use checkrein_runtime::{Launch, ResolvedRun};
-use checkrein_sandbox::Sandbox;
+use checkrein_sandbox::{Command, Sandbox};
 
 use crate::adapter::CliAgent;
 use crate::context::RunContext;
-use crate::{RunError, adapter, capture};
+use crate::project::{CACHES, link_into};
+use crate::{Interactive, RunError, adapter, capture};
 
 /// How much of a failed program's output is quoted.
 const QUOTED_BYTES: usize = 2000;
@@ -30,6 +31,10 @@ pub struct CliWorker {
     pub answer: String,
     /// Whether its files are in the sandbox's home.
     pub is_installed: bool,
+    /// Whether its conversation is the run's, and not a planner's or a verifier's.
+    pub is_worker: bool,
+    /// The build caches that its sandbox can write to.
+    pub cache: Option<PathBuf>,
 }
 
 impl CliWorker {
@@ -37,9 +42,10 @@ impl CliWorker {
     pub async fn turn(
         &mut self,
         prompt: &str,
-        RunContext { governor, cancellation, .. }: RunContext<'_>,
+        context: RunContext<'_>,
         sandbox: &dyn Sandbox,
     ) -> Result<Result<(), String>, RunError> {
+        let RunContext { sandboxes, governor, cancellation } = context;
         // A program starts afresh on each turn, so it is told the task again.
         let prompt = match &self.task {
             Some(task) => format!(
@@ -48,45 +54,30 @@ impl CliWorker {
             ),
             None => format!("{prompt}{}", self.notes),
         };
+        let (last_run, folders) = (&sandboxes.last_run, self.agent.host_keys.conversations.clone());
         let launch =
             self.agent.render(ResolvedRun { prompt: prompt.clone(), ..self.run.clone() }).await?;
-        let command = |launch| {
-            adapter::command(launch, &self.program, governor.token(), self.agent.features())
-        };
         if !self.is_installed {
-            let files = adapter::write_files(&launch, sandbox.home())?;
-            for (mut file, (path, capture)) in files.into_iter().zip(&launch.captured_files) {
-                let asking =
-                    Launch { args: capture.args.clone(), stdin: String::new(), ..launch.clone() };
-                let printed =
-                    capture::run(sandbox, command(asking), CAPTURED_BYTES, cancellation.wait())
-                        .await?;
-                if printed.status != Some(0) || printed.stdout.is_cut() {
-                    let said = governor
-                        .conceal(&self.agent.scrub(prefix(&printed.stderr.text(), QUOTED_BYTES)))
-                        .await?;
-                    return Ok(Err(format!(
-                        "the agent did not give its {path}. Check its version: {said}"
-                    )));
-                }
-                let replace =
-                    |text: String, (find, new): &(String, String)| text.replace(find, new);
-                file.write_all(
-                    capture.replacements.iter().fold(printed.stdout.text(), replace).as_bytes(),
-                )?;
+            if self.is_worker && sandboxes.continuing {
+                last_run.lock().restore_files(sandbox.home(), &folders)?;
             }
-            self.is_installed = true;
+            if let Err(failure) = self.install(&launch, context, sandbox).await? {
+                return Ok(Err(failure));
+            }
         }
         self.task.get_or_insert(prompt);
         let linger = launch.ends_with_output.then_some(EXIT_GRACE);
         let finished = capture::run_until_output(
             sandbox,
-            command(launch),
+            self.command(launch, context),
             QUOTED_BYTES,
             cancellation.wait(),
             linger,
         )
         .await?;
+        if self.is_worker {
+            last_run.lock().save_files(sandbox.home(), &folders);
+        }
         let output =
             [finished.stderr, finished.stdout].map(|it| it.in_whole_words().text()).concat();
         let output = governor.conceal(self.agent.scrub(&output).trim()).await?;
@@ -98,5 +89,73 @@ impl CliWorker {
             Some(0) | None => Ok(()),
             Some(status) => Err(format!("the agent exited with status {status}: {output}")),
         })
+    }
+
+    /// Gives the program to a person, with their own settings and the project's conversations, until it ends.
+    pub async fn converse(
+        &mut self,
+        interactive: &Interactive,
+        context: RunContext<'_>,
+        sandbox: &dyn Sandbox,
+    ) -> Result<Result<Option<i32>, String>, RunError> {
+        let (home, keys) = (sandbox.home(), &self.agent.host_keys);
+        let mut launch = self
+            .agent
+            .render(ResolvedRun { prompt: self.notes.trim().into(), ..self.run.clone() })
+            .await?;
+        for personal in &keys.personal {
+            personal.copy_files(home, &context.sandboxes.workspace)?;
+            personal.add_settings(&mut launch.files);
+        }
+        if let Err(failure) = self.install(&launch, context, sandbox).await? {
+            return Ok(Err(failure));
+        }
+        interactive.converse(self.command(launch, context), context, sandbox).await.map(Ok)
+    }
+
+    /// Writes the program's files, and links the folders that last.
+    async fn install(
+        &mut self,
+        launch: &Launch,
+        context: RunContext<'_>,
+        sandbox: &dyn Sandbox,
+    ) -> Result<Result<(), String>, RunError> {
+        let files = adapter::write_files(launch, sandbox.home())?;
+        self.cache.iter().try_for_each(|cache| link_into(sandbox.home(), cache, CACHES))?;
+        let folders = &self.agent.host_keys.conversations;
+        match &context.sandboxes.conversations {
+            Some(kept) => link_into(sandbox.home(), kept, folders)?,
+            None => folders
+                .iter()
+                .try_for_each(|it| std::fs::create_dir_all(sandbox.home().join(it)))?,
+        }
+        for (mut file, (path, capture)) in files.into_iter().zip(&launch.captured_files) {
+            let asking =
+                Launch { args: capture.args.clone(), stdin: String::new(), ..launch.clone() };
+            let printed = capture::run(
+                sandbox,
+                self.command(asking, context),
+                CAPTURED_BYTES,
+                context.cancellation.wait(),
+            )
+            .await?;
+            if printed.status != Some(0) || printed.stdout.is_cut() {
+                let said = self.agent.scrub(prefix(&printed.stderr.text(), QUOTED_BYTES));
+                let said = context.governor.conceal(&said).await?;
+                return Ok(Err(format!(
+                    "the agent did not give its {path}. Check its version: {said}"
+                )));
+            }
+            let replace = |text: String, (find, new): &(String, String)| text.replace(find, new);
+            file.write_all(
+                capture.replacements.iter().fold(printed.stdout.text(), replace).as_bytes(),
+            )?;
+        }
+        self.is_installed = true;
+        Ok(Ok(()))
+    }
+
+    fn command(&self, launch: Launch, context: RunContext<'_>) -> Command {
+        adapter::command(launch, &self.program, context.governor.token(), self.agent.features())
     }
 }

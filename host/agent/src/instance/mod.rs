@@ -10,12 +10,12 @@ use tokio::net::UnixListener;
 use tokio::task::JoinSet;
 
 use self::cli::CliWorker;
-use crate::RunError;
 use crate::adapter::sample_run;
 use crate::builtin::Builtin;
 use crate::context::RunContext;
 use crate::instructions::Instructions;
 use crate::sandbox::{RunSandbox, SandboxAccess};
+use crate::{Interactive, RunError};
 
 /// An agent in its sandbox.
 pub struct AgentInstance {
@@ -39,10 +39,13 @@ impl AgentInstance {
         let (sandbox, mut listener) = (&run_sandbox.sandbox, JoinSet::new());
         let worker = match sandboxes.cli.clone() {
             None => Worker::Builtin(Builtin::new(context, &run_sandbox.access, &instructions)),
-            Some((agent, program)) => {
+            Some((mut agent, program)) => {
+                let is_worker = run_sandbox.access.is_workers;
+                agent.features_mut().set_continuing(is_worker && sandboxes.continuing);
                 let socket = UnixListener::bind(sandbox.gateway_socket())?;
                 listener.spawn(
-                    axum::serve(socket, agent.with_scrubbing(governor.gateway())).into_future(),
+                    axum::serve(socket, agent.wrap_gateway(governor.gateway(), governor.route()))
+                        .into_future(),
                 );
                 let run = ResolvedRun {
                     prompt: String::new(),
@@ -53,8 +56,18 @@ impl AgentInstance {
                 };
                 let (notes, task, answer) = (instructions.notes, None, String::new());
                 Worker::Cli(
-                    CliWorker { agent, program, run, notes, task, answer, is_installed: false }
-                        .into(),
+                    CliWorker {
+                        agent,
+                        program,
+                        run,
+                        notes,
+                        task,
+                        answer,
+                        is_installed: false,
+                        is_worker,
+                        cache: run_sandbox.cache.clone(),
+                    }
+                    .into(),
                 )
             }
         };
@@ -96,6 +109,23 @@ impl AgentInstance {
             }
         };
         run_sandbox.with_network(context.governor, turn).await
+    }
+
+    /// Gives the agent to a person. The inner result is its exit status, or else its own failure to start.
+    pub async fn converse(
+        &mut self,
+        interactive: &Interactive,
+        context: RunContext<'_>,
+    ) -> Result<Result<Option<i32>, String>, RunError> {
+        let Self { worker: Worker::Cli(cli), run_sandbox, .. } = self else {
+            return Err(RunError::NotInteractive("this agent".into()));
+        };
+        run_sandbox
+            .with_network(
+                context.governor,
+                cli.converse(interactive, context, &*run_sandbox.sandbox),
+            )
+            .await
     }
 
     /// A program starts afresh on each turn, so it has to be told what it said.

@@ -22,6 +22,7 @@ pub async fn work(
     (mission.test_command, mission.max_rounds) =
         (run_loop.test_command.clone(), run_loop.max_rounds);
     turns.totals.rounds = mission.rounds;
+    mission.sessions = Some(turns.sessions());
     save(&mission)?;
     if mission.stories.is_empty() {
         mission.stories = plan(turns, run_loop, task).await?.into_iter().map(Into::into).collect();

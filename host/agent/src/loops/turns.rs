@@ -11,7 +11,7 @@ use crate::instance::AgentInstance;
 use crate::outcome::EarlyEnd;
 use crate::sandbox::SandboxAccess;
 use crate::script::shell_command;
-use crate::{Governor, capture};
+use crate::{Governor, Interactive, SessionChain, capture};
 
 /// How much of the test command's output the agents are shown.
 const TEST_OUTPUT_BYTES: usize = 8 << 10;
@@ -30,6 +30,8 @@ pub struct RunTotals {
     pub rounds: u32,
     /// The worker's last answer.
     pub answer: Option<String>,
+    /// How an agent that a person used has exited.
+    pub exit_status: Option<i32>,
 }
 
 /// Only a worker can change anything, or has memory or permits.
@@ -126,6 +128,29 @@ impl<'a> TurnRunner<'a> {
 
     /// Has an agent work on a prompt, and gives its answer.
     pub async fn turn(&self, agent: &mut AgentInRole, prompt: &str) -> Result<String, EarlyEnd> {
+        self.start_turn(agent).await?;
+        let turn = agent.instance.turn(prompt, self.context).await?;
+        self.check_not_cancelled()?;
+        let answer = answer_of(turn, self.context.governor).await?;
+        agent.instance.note_answer(&answer);
+        Ok(answer)
+    }
+
+    /// Gives the worker to a person. To the policies, all that they do with it is one turn.
+    pub async fn converse(&mut self, interactive: &Interactive) -> Result<(), EarlyEnd> {
+        let mut worker = self.start_agent(Role::Worker).await?;
+        self.totals.rounds = 1;
+        self.start_turn(&mut worker).await?;
+        self.totals.exit_status =
+            worker.instance.converse(interactive, self.context).await?.map_err(EarlyEnd::failed)?;
+        self.totals.exit_status.map(drop).ok_or(EarlyEnd::Cancelled)
+    }
+
+    pub fn sessions(&self) -> SessionChain {
+        self.context.governor.sessions()
+    }
+
+    async fn start_turn(&self, agent: &mut AgentInRole) -> Result<(), EarlyEnd> {
         let AgentInRole { instance, role, conversation } = agent;
         let role = match role {
             Role::Worker => "worker",
@@ -149,12 +174,7 @@ impl<'a> TurnRunner<'a> {
             .unless_cancelled(self.context.governor.start_turn(start))
             .await??;
         admission.map_err(EarlyEnd::stopped)?;
-        self.check_not_cancelled()?;
-        let turn = instance.turn(prompt, self.context).await?;
-        self.check_not_cancelled()?;
-        let answer = answer_of(turn, self.context.governor).await?;
-        instance.note_answer(&answer);
-        Ok(answer)
+        self.check_not_cancelled()
     }
 
     /// Puts the end of a worker's turn to the policies, and gives the prompt if they want another.
@@ -177,8 +197,9 @@ impl<'a> TurnRunner<'a> {
     /// Runs a command with the worker's rights, in a sandbox where the worker has left nothing.
     pub async fn test(&self, command: &str, limit: Duration) -> Result<TestRun, EarlyEnd> {
         let RunContext { sandboxes, governor, cancellation } = self.context;
-        let run_sandbox =
-            sandboxes.make(SandboxAccess { memory: None, ..self.access.clone() }, None).await?;
+        let run_sandbox = sandboxes
+            .make(SandboxAccess { memory: None, is_workers: false, ..self.access.clone() }, None)
+            .await?;
         let running = capture::run(
             &*run_sandbox.sandbox,
             shell_command(&sandboxes.settings.shell, command.into()),

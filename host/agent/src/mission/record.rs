@@ -6,6 +6,8 @@ use checkrein_config::{Loop, Story};
 use checkrein_model::{Timestamp, random_hex};
 use serde::{Deserialize, Serialize};
 
+use crate::SessionChain;
+
 /// All that is needed to resume a mission.
 #[derive(Deserialize, Serialize)]
 pub struct Mission {
@@ -27,6 +29,9 @@ pub struct Mission {
     pub rounds: u32,
     /// Empty until the mission is planned.
     pub stories: Vec<Progress>,
+    /// The sessions that hold its budget.
+    #[serde(default)]
+    pub sessions: Option<SessionChain>,
 }
 
 /// A story, and how far it has come.
@@ -55,6 +60,7 @@ impl Mission {
             test_command: run_loop.test_command.clone(),
             max_rounds: run_loop.max_rounds,
             rounds: 0,
+            sessions: None,
             stories: stories.into_iter().map(Into::into).collect(),
         }
     }

@@ -1,5 +1,6 @@
 //! A run from its plan to its report.
 
+mod sessions;
 mod task;
 
 use std::path::PathBuf;
@@ -11,13 +12,17 @@ use checkrein_gateway::Route;
 use checkrein_model::{Objection, SessionId, Usage};
 use checkrein_runtime::{Launch, ResolvedRun};
 
-use crate::adapter::{Features, sample_run};
+use crate::adapter::{Features, SavedLogin, check_login, sample_run};
 use crate::agent::NATIVE_LLM;
 use crate::cancellation::Cancellation;
 use crate::loops::{RunObserver, RunTotals};
 use crate::outcome::{EarlyEnd, RunOutcome};
-use crate::sandbox::{Backend, SandboxAccess, SandboxFactory};
-use crate::{Agent, Governor, Mission, MissionFile, RunError, RunTimer, builtin};
+use crate::project::LastRun;
+use crate::sandbox::{BackendChoice, SandboxAccess, SandboxFactory};
+use crate::{
+    Agent, Governor, Interactive, Mission, MissionFile, Project, RunError, RunTimer, SessionChain,
+    builtin,
+};
 use task::Task;
 
 /// How long an agent has to end by itself once a policy has stopped it.
@@ -45,6 +50,12 @@ pub struct RunPlan {
     pub mission: Option<(Mission, MissionFile)>,
     /// The folder of the agent's notes, with no links in its path.
     pub memory: Option<PathBuf>,
+    /// What lasts between runs, if there is anywhere to keep it.
+    pub project: Option<Project>,
+    /// Whether to go on with the last conversation.
+    pub continuing: bool,
+    /// How a person uses the agent, if one does. There is then no prompt, and no loop.
+    pub interactive: Option<Interactive>,
 }
 
 /// The result of a run.
@@ -62,12 +73,17 @@ pub struct Report {
     pub usage: Option<Usage>,
     /// How many turns the worker began, those of a mission's earlier runs included.
     pub rounds: u32,
+    /// How an agent that a person used has exited.
+    pub exit_status: Option<i32>,
 }
 
 /// A run that is ready to start.
 pub struct Run {
     timeout: Option<Duration>,
     task: Task,
+    project: Option<Project>,
+    /// The sessions to open again.
+    earlier: Option<SessionChain>,
 }
 
 impl Run {
@@ -78,29 +94,52 @@ impl Run {
             mut settings,
             prompt,
             workspace,
-            hidden,
+            mut hidden,
             protected,
             helper,
             run_loop,
             mission,
             memory,
+            project,
+            continuing,
+            interactive,
         } = plan;
+        hidden.extend(agent.login().and_then(SavedLogin::path));
         if agent.name == NATIVE_LLM {
             // It makes no sandbox, so it needs no engine.
             settings.sandbox.kind = Some(SandboxKind::Native);
         }
-        let backend = Backend::choose(&settings.sandbox, &workspace).await?;
+        let backend = BackendChoice::choose(&settings.sandbox, &workspace).await?;
         let program = match backend.image {
             // The image is searched as the sandbox is made.
             Some(_) => agent.program(settings.command.as_deref()).map(PathBuf::from),
             None => agent.find_program(settings.command.as_deref())?,
         };
         let Agent { name, cli } = agent;
-        let cli = cli.map(|cli| cli.with(Features::new(&settings).with_secrets()));
+        let mut cli = cli.map(|cli| cli.with(Features::new(&settings).with_secrets()));
+        if let Some(Interactive { model_is_chosen, .. }) = &interactive {
+            let program = cli.take().ok_or_else(|| RunError::NotInteractive(name.clone()))?;
+            cli.insert(program.interactive()?).features_mut().set_model_is_chosen(*model_is_chosen);
+        }
+        let continued = project.as_ref().filter(|_| continuing);
+        let (last_run, earlier) = match &interactive {
+            Some(_) => (LastRun::default(), continued.and_then(|it| it.sessions_of(None))),
+            None if continuing => {
+                let last_run = continued
+                    .and_then(Project::last_run)
+                    .ok_or_else(|| RunError::NothingToContinue(name.clone()))?;
+                let sessions = last_run.sessions.clone();
+                (last_run, Some(sessions))
+            }
+            None => (
+                LastRun::default(),
+                mission.as_ref().and_then(|(mission, _)| mission.sessions.clone()),
+            ),
+        };
         // Only the built-in agent's tools are run by the host.
         settings.sandbox.permits.take_if(|_| cli.is_some());
         let access = SandboxAccess::configured(&settings.sandbox, &workspace, &backend, memory)?;
-        let timeout = (name != NATIVE_LLM).then(|| settings.timeout());
+        let timeout = (name != NATIVE_LLM && interactive.is_none()).then(|| settings.timeout());
         let sandboxes = SandboxFactory {
             backend,
             cli: cli.zip(program),
@@ -111,10 +150,21 @@ impl Run {
             tool_programs: builtin::programs(&settings).collect(),
             settings,
             first_hidden: Default::default(),
+            cache: project.as_ref().and_then(Project::cache).map(Into::into),
+            conversations: project
+                .as_ref()
+                .filter(|_| interactive.is_some())
+                .map(Project::conversations)
+                .transpose()?,
+            continuing: continuing && (interactive.is_some() || last_run.has_files()),
+            last_run: last_run.into(),
         };
         Ok(Self {
             timeout,
+            project,
+            earlier,
             task: Task {
+                interactive,
                 agent: name,
                 prompt,
                 access,
@@ -129,7 +179,9 @@ impl Run {
     /// Asks the adapter, if there is one, how it would start the agent. That gives the manifest
     /// and the warnings, and finds what it would refuse, before anything starts.
     pub async fn dry_run(&mut self, route: &Route) -> Result<Option<Launch>, RunError> {
-        let Some((cli, _)) = &self.task.sandboxes.cli else { return Ok(None) };
+        check_login(self.task.sandboxes.cli.as_ref().map(|(cli, _)| cli), route)?;
+        let Some((cli, _)) = &mut self.task.sandboxes.cli else { return Ok(None) };
+        cli.features_mut().set_subscription(route.facts.is_covered);
         let run = ResolvedRun { prompt: self.task.prompt.clone(), ..sample_run(route) };
         let launch = cli.render(run).await?;
         self.task.manifest = Some(serde_json::json!(launch.manifest));
@@ -145,13 +197,15 @@ impl Run {
         observer: &dyn RunObserver,
         interrupt: impl Future,
     ) -> Report {
-        let Self { timeout, task } = self;
+        let Self { timeout, mut task, project, .. } = self;
+        // A person may well want to read on, or to leave in their own time.
+        let ends_when_stopped = task.interactive.is_none();
         let (cancellation, failed) =
             (Cancellation::default(), |error: RunError| (RunOutcome::Failed, error.to_string()));
         let cut_short = async {
             tokio::select! {
                 reason = time_up(governor, timer, timeout) => (RunOutcome::TimedOut, reason),
-                stop = stop_ignored(governor, timer) => {
+                stop = stop_ignored(governor, timer), if ends_when_stopped => {
                     stop.map_or_else(failed, |objection| (RunOutcome::Stopped, objection.to_string()))
                 }
                 error = governor.until_lost() => failed(error),
@@ -180,11 +234,19 @@ impl Run {
             tracing::warn!("the session is still open: {:?}", error.to_string());
         }
         let ((outcome, reason), (answer, usage)) = (end.unzip(), settled.ok().unzip());
+        let answer = totals.answer.or(answer.flatten());
+        if let Some(project) = project.filter(|_| {
+            task.interactive.is_none()
+                && (answer.is_some() || usage.is_some_and(|it| it.tokens.output > 0))
+        }) {
+            task.save(&project, governor, answer.as_deref().unwrap_or_default());
+        }
         Report {
-            session: governor.session().clone(),
+            exit_status: totals.exit_status,
+            session: governor.session(),
             outcome: outcome.unwrap_or(RunOutcome::Completed),
             reason: reason.or(evidence),
-            answer: totals.answer.or(answer.flatten()),
+            answer,
             usage,
             rounds: totals.rounds,
         }

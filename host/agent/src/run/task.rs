@@ -11,7 +11,7 @@ use crate::context::RunContext;
 use crate::loops::{RunObserver, RunTotals, TurnRunner, answer_of};
 use crate::outcome::EarlyEnd;
 use crate::sandbox::{SandboxAccess, SandboxFactory};
-use crate::{Governor, Mission, MissionFile, loops};
+use crate::{Governor, Interactive, Mission, MissionFile, loops};
 
 pub struct Task {
     pub agent: String,
@@ -22,19 +22,25 @@ pub struct Task {
     pub manifest: Option<Value>,
     pub run_loop: Loop,
     pub mission: Option<(Mission, MissionFile)>,
+    pub interactive: Option<Interactive>,
 }
 
 impl Task {
     /// Gives why the work is believed to be done, if anything checked it.
     pub async fn work(
-        self,
+        &mut self,
         governor: &dyn Governor,
         observer: &dyn RunObserver,
         cancellation: &Cancellation,
         totals: &mut RunTotals,
     ) -> Result<Option<String>, EarlyEnd> {
         let (access, prompt) = cancellation.unless_cancelled(self.admit(governor)).await??;
-        let Self { agent, sandboxes, run_loop, mission, .. } = self;
+        let Self { agent, sandboxes, run_loop, mission, interactive, .. } = self;
+        let prompt = if sandboxes.continuing {
+            prompt
+        } else {
+            sandboxes.last_run.lock().with_recap(prompt)
+        };
         if agent == NATIVE_LLM {
             let turn = cancellation
                 .unless_cancelled(Builtin::ask_once(governor, &sandboxes.settings, &prompt))
@@ -42,14 +48,16 @@ impl Task {
             totals.answer = Some(answer_of(turn, governor).await?);
             return Ok(None);
         }
-        let context = RunContext { sandboxes: &sandboxes, governor, cancellation };
-        loops::work(
-            &mut TurnRunner::new(context, &access, observer, totals),
-            &run_loop,
-            prompt,
-            mission,
-        )
-        .await
+        let mut turns = TurnRunner::new(
+            RunContext { sandboxes, governor, cancellation },
+            &access,
+            observer,
+            totals,
+        );
+        match interactive {
+            Some(interactive) => turns.converse(interactive).await.map(|()| None),
+            None => loops::work(&mut turns, run_loop, prompt, mission.take()).await,
+        }
     }
 
     /// Puts the start and the prompt to the policies. Gives the sandbox's access and the prompt, with
@@ -67,6 +75,9 @@ impl Task {
             |access: SandboxAccess, version| access.tightened(version, &self.sandboxes.workspace);
         let access = versions.iter().map(AsRef::as_ref).try_fold(self.access.clone(), tighten);
         let access = access.map_err(EarlyEnd::stopped)?;
+        if self.interactive.is_some() {
+            return Ok((access, String::new()));
+        }
         Ok((access, governor.prompt(&self.prompt).await?.map_err(EarlyEnd::stopped)?))
     }
 }

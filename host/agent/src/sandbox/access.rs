@@ -8,7 +8,7 @@ use checkrein_sandbox::EngineKind;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Backend;
+use super::BackendChoice;
 use crate::RunError;
 
 /// What a run's sandbox allows.
@@ -32,6 +32,8 @@ pub struct SandboxAccess {
     pub memory: Option<PathBuf>,
     /// Whether a policy's permit can widen these for one call.
     pub permits: bool,
+    /// Whether it is the worker's, which alone gets what lasts between runs.
+    pub is_workers: bool,
 }
 
 /// The `sandbox` argument as policies left it. Its other keys are ignored, since they could only widen
@@ -61,7 +63,7 @@ impl SandboxAccess {
     pub(crate) fn configured(
         settings: &SandboxSettings,
         workspace: &Path,
-        backend: &Backend,
+        backend: &BackendChoice,
         memory: Option<PathBuf>,
     ) -> Result<Self, RunError> {
         let writable = settings.workspace == Some(Access::ReadWrite);
@@ -89,6 +91,7 @@ impl SandboxAccess {
             needs_bubblewrap: false,
             memory,
             permits: settings.permits == Some(true),
+            is_workers: true,
         })
     }
 
@@ -99,7 +102,13 @@ impl SandboxAccess {
 
     /// The same, with nothing that can be changed.
     pub(crate) fn read_only(&self) -> Self {
-        Self { write_paths: Vec::new(), memory: None, permits: false, ..self.clone() }
+        Self {
+            write_paths: Vec::new(),
+            memory: None,
+            permits: false,
+            is_workers: false,
+            ..self.clone()
+        }
     }
 
     pub(crate) fn event(&self, agent: &str) -> Event {

@@ -15,7 +15,7 @@ use crate::RunError;
 const MOUNTED_SOCKET: &str = "/var/run/docker.sock";
 
 /// What a sandbox is made with, and why.
-pub struct Backend {
+pub struct BackendChoice {
     /// The image, unless the sandbox is native.
     pub image: Option<Image>,
     /// What bounds a container.
@@ -24,7 +24,7 @@ pub struct Backend {
     pub why: String,
 }
 
-impl Backend {
+impl BackendChoice {
     /// Takes the first engine that answers and has the image. Without one, the sandbox is native
     /// only if no kind is named.
     pub async fn choose(settings: &SandboxSettings, workspace: &Path) -> Result<Self, RunError> {

@@ -5,16 +5,18 @@ use std::sync::OnceLock;
 
 use checkrein_config::AgentSettings;
 use checkrein_sandbox::{Patterns, Sandbox, Spec};
+use parking_lot::Mutex;
 use tokio::net::UnixListener;
 
-use super::{Backend, SandboxAccess};
+use super::{BackendChoice, SandboxAccess};
 use crate::adapter::CliAgent;
 use crate::egress::Egress;
+use crate::project::{CACHES, LastRun, link_into};
 use crate::{Governor, RunError};
 
 /// What every sandbox of a run is made from.
 pub struct SandboxFactory {
-    pub backend: Backend,
+    pub backend: BackendChoice,
     /// The adapter and the program, unless the agent is the built-in one.
     pub cli: Option<(CliAgent, PathBuf)>,
     pub workspace: PathBuf,
@@ -26,11 +28,21 @@ pub struct SandboxFactory {
     pub settings: AgentSettings,
     /// What the run's first sandbox hid. It stays hidden, whatever becomes of the links to it.
     pub first_hidden: OnceLock<Vec<PathBuf>>,
+    /// The project's build caches.
+    pub cache: Option<PathBuf>,
+    /// Where the agent keeps its conversations, if a person uses it.
+    pub conversations: Option<PathBuf>,
+    /// Whether the worker goes on with its own last conversation.
+    pub continuing: bool,
+    /// The conversation so far, unless a person has it.
+    pub last_run: Mutex<LastRun>,
 }
 
 pub struct RunSandbox {
     pub sandbox: Box<dyn Sandbox>,
     pub access: SandboxAccess,
+    /// The build caches that it can write to.
+    pub cache: Option<PathBuf>,
     proxy: Option<UnixListener>,
 }
 
@@ -54,7 +66,12 @@ impl SandboxFactory {
         outside_write_paths.extend(access.memory.clone());
         let shell = shell.program.as_ref().map(|it| it.display().to_string());
         let env = [("TZ", timezone.clone()), ("SHELL", shell)].into_iter();
+        // An agent that may change nothing must leave nothing for a later one to run.
+        let cache =
+            self.cache.clone().filter(|_| access.is_workers && !access.write_paths.is_empty());
         let spec = Spec {
+            kept_folders: cache.iter().chain(&self.conversations).cloned().collect(),
+            cache: cache.clone(),
             workspace: self.workspace.clone(),
             write_paths,
             outside_write_paths,
@@ -80,19 +97,24 @@ impl SandboxFactory {
                 .clone()
                 .map(|it| it.into_iter().chain(own_programs).collect()),
             proxy: access.network.is_open(),
-            weakest: Backend::weakest(settings),
+            weakest: BackendChoice::weakest(settings),
             show_home: settings.show_home == Some(true),
             env: (settings.env.iter().map(|(name, value)| (name.clone(), value.to_string())))
                 .chain(env.filter_map(|(name, value)| Some((name.into(), value?))))
                 .collect(),
         };
         let sandbox = self.backend.make(spec).await?;
+        // A program's own files must be written first.
+        cache
+            .iter()
+            .filter(|_| program.is_none())
+            .try_for_each(|cache| link_into(sandbox.home(), cache, CACHES))?;
         self.first_hidden.get_or_init(|| sandbox.isolation().hidden.clone());
         if access.needs_bubblewrap && !sandbox.isolation().mechanism.is_native_namespaces() {
             return Err(RunError::NeedsBubblewrap);
         }
         let proxy = access.network.is_open().then(|| UnixListener::bind(sandbox.proxy_socket()));
-        Ok(RunSandbox { proxy: proxy.transpose()?, sandbox, access })
+        Ok(RunSandbox { proxy: proxy.transpose()?, sandbox, access, cache })
     }
 }
 

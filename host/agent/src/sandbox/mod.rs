@@ -5,5 +5,5 @@ mod backend;
 mod factory;
 
 pub use access::SandboxAccess;
-pub use backend::Backend;
+pub use backend::BackendChoice;
 pub use factory::{RunSandbox, SandboxFactory};

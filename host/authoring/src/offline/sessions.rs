@@ -33,7 +33,11 @@ impl Approver for ScriptedApprover {
     async fn ask(&self, question: &Question) -> Answer {
         let (approve, first) = &mut *self.0.lock();
         first.get_or_insert_with(|| question.clone());
-        if *approve { Answer::Approved } else { Answer::Declined }
+        if *approve { Answer::Approved } else { Answer::Declined(None) }
+    }
+
+    fn is_spared_repeats(&self) -> bool {
+        false
     }
 }
 

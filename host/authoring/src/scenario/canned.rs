@@ -6,7 +6,7 @@ use std::sync::Arc;
 use checkrein_config::{Grants, HttpGrant};
 use checkrein_engine::{GrantedServices, Session};
 use checkrein_model::Usage;
-use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
+use checkrein_model::granted_calls::{Completion, HttpRequest, HttpResponse};
 use parking_lot::Mutex;
 use reqwest::Url;
 use schemars::JsonSchema;

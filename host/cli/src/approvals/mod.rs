@@ -1,5 +1,6 @@
 //! `checkrein approvals`.
 
+mod always;
 mod text;
 mod watch;
 
@@ -50,10 +51,23 @@ enum Command {
         /// Also accept, for the rest of its session, all that `show` says such an approval covers
         #[arg(long)]
         for_session: bool,
+        /// Accept that for good, in its workspace
+        #[arg(long, conflicts_with = "for_session")]
+        always: bool,
     },
     /// Refuse an action
     Decline {
         /// The approval's id, or enough of its start
+        id: String,
+        /// What to tell the model
+        #[arg(long, value_name = "TEXT")]
+        message: Option<String>,
+    },
+    /// List what you have approved for good, in the data folder or at the server that is named
+    Always,
+    /// Take one of those back
+    Revoke {
+        /// Its id, or enough of its start
         id: String,
     },
     /// Ask each waiting approval at this terminal, until interrupted; with --json, only print them
@@ -61,20 +75,26 @@ enum Command {
 }
 
 pub async fn approvals(args: ApprovalsArgs) -> Result<Exit, CommandError> {
-    let (client, json) = (args.server.client()?, args.json);
+    let (client, json) = (|| args.server.client(), args.json);
     let (id, reply) = match args.command.unwrap_or(Command::List { all: false }) {
-        Command::List { all } => return list(&client, all, json).await,
-        Command::Watch => return watch::watch(&client, json).await,
+        Command::List { all } => return list(&client()?, all, json).await,
+        Command::Watch => return watch::watch(&client()?, json).await,
         Command::Show { id } => (id, None),
-        Command::Accept { id, for_session: false } => (id, Some(Answer::Approved)),
-        Command::Accept { id, for_session: true } => (id, Some(Answer::ApprovedForSession)),
-        Command::Decline { id } => (id, Some(Answer::Declined)),
+        Command::Always => return always::list(&*args.server.records().await?, json).await,
+        Command::Revoke { id } => return always::revoke(&*args.server.records().await?, &id).await,
+        Command::Accept { id, always: true, .. } => (id, Some(Answer::ApprovedAlways)),
+        Command::Accept { id, for_session: true, .. } => (id, Some(Answer::ApprovedForSession)),
+        Command::Accept { id, .. } => (id, Some(Answer::Approved)),
+        Command::Decline { id, message } => {
+            (id, Some(Answer::declined(&message.unwrap_or_default())))
+        }
     };
+    let client = client()?;
     // Resolved approvals are searched too, so that the prefix of an expired one cannot come to match a
     // newer one.
     let all = client.list::<Approval>(APPROVALS, &[("status", "all")]);
     let id = complete_id("approval", all.map_ok(|it| it.id), &id).await?;
-    let approval = match reply {
+    let approval = match reply.clone() {
         Some(reply) => client.answer(&id, reply).await?,
         None => client.get(&format!("{APPROVALS}/{id}"), &[]).await?,
     };

@@ -13,7 +13,7 @@ use tokio::sync::watch;
 use super::text;
 use crate::exit::Exit;
 use crate::signals::interrupt;
-use crate::terminal::{Keyboard, choices, escape_line, note, reply};
+use crate::terminal::{Keyboard, Offer, escape_line, note};
 
 /// The pending approvals that have not been put to the person yet, or are on the screen.
 type Queue = watch::Sender<Vec<Approval>>;
@@ -80,16 +80,13 @@ async fn follow(client: &Client, mut events: Events, queue: &Queue) -> Result<Ex
 async fn ask(client: &Client, mut keyboard: Keyboard, queue: &Queue) -> Result<Exit, CommandError> {
     let mut changes = queue.subscribe();
     loop {
-        let (id, has_session_scope, screen) = {
+        let (id, offer, screen) = {
             let oldest = &changes.wait_for(|queue| !queue.is_empty()).await?[0];
-            let has_session_scope = oldest.session_scope.is_some();
+            let offer =
+                Offer { for_session: oldest.session_scope.is_some(), always: oldest.allow_always };
             let skip = "       Type l to leave it for someone else.";
-            let screen = format!(
-                "\n{}\n{skip}\n{}",
-                text::in_full(client, oldest)?,
-                choices(oldest.session_scope.as_deref())
-            );
-            (oldest.id.clone(), has_session_scope, screen)
+            let screen = format!("\n{}\n{skip}\n{}", text::in_full(client, oldest)?, offer.line());
+            (oldest.id.clone(), offer, screen)
         };
         let is_gone = |queue: &Vec<Approval>| queue.iter().all(|waiting| waiting.id != id);
         let typed = tokio::select! {
@@ -99,8 +96,8 @@ async fn ask(client: &Client, mut keyboard: Keyboard, queue: &Queue) -> Result<E
         queue.send_modify(|queue| queue.retain(|waiting| waiting.id != id));
         let given = match typed.as_ref().map(Option::as_deref) {
             Some(None) => return Ok(Exit::Completed),
-            Some(Some("l")) => continue,
-            Some(Some(typed)) => client.answer(&id, reply(typed, has_session_scope)).await,
+            Some(Some("l" | "L")) => continue,
+            Some(Some(typed)) => client.answer(&id, offer.reply(typed)).await,
             None => client.get(&format!("{APPROVALS}/{id}"), &[]).await,
         };
         let said = match given {

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use checkrein_agent::{Agent, Backend};
+use checkrein_agent::{Agent, BackendChoice};
 use checkrein_config::CommandError;
 use checkrein_sandbox::Error;
 use checkrein_setup::Setup;
@@ -13,7 +13,7 @@ use super::Check;
 /// Checks each agent's program, and also gives the agent that would run.
 pub async fn examine(
     setup: &mut Setup,
-    backend: Option<Backend>,
+    backend: Option<BackendChoice>,
 ) -> Result<(Vec<Check>, Option<Agent>), CommandError> {
     let is_usual = |name: &str| name == setup.agent.agent();
     let check = |name: &str, found| Check::new("agent", name, found).needed(is_usual(name));

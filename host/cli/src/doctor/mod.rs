@@ -60,7 +60,8 @@ impl Check {
 }
 
 pub async fn doctor(args: DoctorArgs) -> Result<Exit, CommandError> {
-    let options = ConfigOptions { repository: Some(PathBuf::new()), ..args.config.into() };
+    let options =
+        ConfigOptions { repository: Some(PathBuf::new()), finds_agent: true, ..args.config.into() };
     let mut setup = Setup::load(&options).await?;
     // That agent makes no sandbox.
     let needs_sandbox = setup.agent.agent() != NATIVE_LLM;

@@ -10,7 +10,7 @@ use super::Check;
 pub async fn examine(setup: Setup, agent: Option<&Agent>) -> Vec<Check> {
     let mut llm = setup.config.llm;
     let asked = llm.default_model.take();
-    let providers = match complete(&mut llm, setup.providers, asked.as_deref()) {
+    let providers = match complete(&mut llm, setup.providers, asked.as_deref(), agent) {
         Ok(providers) => providers,
         Err(fault) => {
             let cause = fault.cause();
@@ -22,6 +22,7 @@ pub async fn examine(setup: Setup, agent: Option<&Agent>) -> Vec<Check> {
         let key = route.map_err(|error| error.to_string()).and_then(|it| providers.check_key(&it));
         let found = key.map(|()| match &provider.api_key_env {
             Some(variable) => format!("its key is in {variable}"),
+            None if provider.subscription => "it takes your own login".into(),
             None => "it takes no key".into(),
         });
         Check::new("provider", &provider.id, found)
@@ -30,6 +31,7 @@ pub async fn examine(setup: Setup, agent: Option<&Agent>) -> Vec<Check> {
     if let Some(agent) = agent {
         let chosen = async {
             let route = providers.choose(asked.as_deref(), agent.name(), agent.wires())?;
+            agent.check_login(&route).map_err(|error| error.to_string())?;
             // Some adapters refuse a model, as when its limits are not known.
             let launch = agent.render(&setup.agent, sample_run(&route)).await;
             launch.map(|_| route.to_string()).map_err(|error| error.to_string())

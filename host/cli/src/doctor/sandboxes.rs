@@ -2,7 +2,7 @@
 
 use std::env;
 
-use checkrein_agent::Backend;
+use checkrein_agent::BackendChoice;
 use checkrein_config::{CommandError, SandboxKind, SandboxSettings};
 use checkrein_sandbox::{Engine, Host, Isolation, Spec};
 
@@ -12,12 +12,14 @@ use super::Check;
 pub async fn examine(
     settings: &SandboxSettings,
     needed: bool,
-) -> Result<(Vec<Check>, Option<Backend>), CommandError> {
+) -> Result<(Vec<Check>, Option<BackendChoice>), CommandError> {
     let (host, here) = (Host::current(), env::current_dir()?);
     // Under `kind: native`, it still says what could be had.
     let kind = settings.kind.filter(|kind| *kind != SandboxKind::Native);
     let mut checks = Vec::new();
-    for (name, place) in Backend::candidates(&SandboxSettings { kind, ..settings.clone() }, &host) {
+    for (name, place) in
+        BackendChoice::candidates(&SandboxSettings { kind, ..settings.clone() }, &host)
+    {
         match Engine::connect(&place, &host, &here).await {
             Err(cause) => checks.push(Check::new("engine", name, Err(format!("{cause}.")))),
             Ok(engine) => {
@@ -38,7 +40,7 @@ pub async fn examine(
     let spec = Spec {
         workspace: empty.path().into(),
         helper: env::current_exe()?,
-        weakest: Backend::weakest(settings),
+        weakest: BackendChoice::weakest(settings),
         ..Spec::default()
     };
     let native = checkrein_sandbox::native(spec.clone()).await.map_err(|error| error.to_string());
@@ -52,7 +54,7 @@ pub async fn examine(
 
     // The sandbox is made once, since an engine that answers may yet be unable to start one.
     let tried = async {
-        let backend = Backend::choose(settings, &here).await?;
+        let backend = BackendChoice::choose(settings, &here).await?;
         let isolation = backend.make(spec).await?.isolation().mechanism.name();
         Ok::<_, checkrein_agent::RunError>((format!("{isolation} ({})", backend.why), backend))
     };

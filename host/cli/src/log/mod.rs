@@ -38,7 +38,8 @@ pub fn start(format: Option<Format>, verbose: bool) -> Result<(), CommandError> 
         registry.with(SERVER_LOG.get_or_init(|| Queue::start(format))).init();
         std::panic::set_hook(Box::new(|panic| tracing::error!(target: NOTE, "{panic}")));
     } else {
-        let log = tracing_subscriber::fmt::layer().with_writer(io::stderr);
+        let log =
+            tracing_subscriber::fmt::layer().with_writer(|| checkrein_terminal::held_log::Stderr);
         registry.with(log.without_time().with_target(false)).init();
     }
     let unknown = |_| {

@@ -36,6 +36,12 @@ pub struct RunArgs {
     #[command(flatten)]
     pub server: ServerArgs,
 
+    /// Go on with the last conversation in that folder, with its policy state, spend and masked values
+    #[arg(long = "continue", conflicts_with = "resume")]
+    pub continuing: bool,
+    /// The program's own arguments, if a person uses it.
+    #[arg(skip)]
+    pub interactive: Option<Vec<String>>,
     /// Print decisions and the result as JSON Lines
     #[arg(long)]
     pub json: bool,

@@ -19,14 +19,25 @@ pub fn show(lines: &Lines) {
         .for_each(|(label, text)| note(format!("{label:<10} {}", escape_line(text)).trim_end()));
 }
 
-pub fn opening(agent: &str, route: &Route, preset: Option<Preset>, policies: &[String]) -> Lines {
-    let scripted = if route.scripted {
-        " (scripted: its replies come from a file, and no model is called)"
+pub fn opening(
+    agent: &str,
+    route: &Route,
+    has_own_model: bool,
+    preset: Option<Preset>,
+    policies: &[String],
+) -> Lines {
+    let model = if has_own_model {
+        format!("the agent's own choice, at {}", route.provider)
     } else {
-        ""
+        route.to_string()
     };
-    let mut lines = vec![("agent", agent.to_owned()), ("model", format!("{route}{scripted}"))];
-    if route.facts.is_assumed && !route.scripted {
+    let source = match () {
+        () if route.scripted => " (scripted: its replies come from a file, and no model is called)",
+        () if route.facts.is_covered => " (on your subscription)",
+        () => "",
+    };
+    let mut lines = vec![("agent", agent.to_owned()), ("model", format!("{model}{source}"))];
+    if route.facts.is_assumed && !route.scripted && !has_own_model {
         let [input, output] = [route.facts.cost_input_per_mtok, route.facts.cost_output_per_mtok]
             .map(Option::unwrap_or_default);
         let remedy = "Set its own under `llm.model_catalog.overrides`.";

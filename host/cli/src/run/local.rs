@@ -1,28 +1,29 @@
 //! A run that this process governs.
 
-use std::env;
 use std::sync::Arc;
 
-use checkrein_agent::{Governor, LocalGovernor, RunTimer, SessionLocks};
-use checkrein_config::{CommandError, LoopGate, Mistakes};
+use checkrein_agent::{LocalGovernors, RunTimer, SessionLocks};
+use checkrein_config::{CommandError, LoopGate, Mistakes, folders};
 use checkrein_engine::{Engine, PolicyRecord, SessionSpec};
 use checkrein_gateway::{Gateway, GrantedCalls};
 use checkrein_model::Level;
 use checkrein_setup::{ConfigOptions, Setup, providers};
-use checkrein_store::{SessionRecord, data_folder};
+use checkrein_store::data_folder;
 
-use super::header::opening;
-use super::printer::RunPrinter;
 use super::{PreparedRun, RunArgs, agent, assignment};
 use crate::exit::Exit;
-use crate::signals::interrupt;
 
 pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
     let is_unconfigured = args.config.config.is_none() && args.config.agent_config.is_none();
     let repository = Some(args.dir.clone().unwrap_or_default());
-    let options = ConfigOptions { repository, governs: true, ..args.config.clone().into() };
+    let options = ConfigOptions {
+        repository,
+        governs: true,
+        finds_agent: true,
+        ..args.config.clone().into()
+    };
     let mut setup = Setup::load(&options).await?;
-    setup.agent.policy_tools.get_or_insert(is_unconfigured);
+    setup.agent.policy_tools.get_or_insert(is_unconfigured && args.interactive.is_none());
     let assignment = assignment(&mut args, &mut setup.agent, &setup.config.store)?;
     if setup.agent.approval_mode.is_some() {
         // The loop may have changed the approval mode, which stands for a policy, so the level is
@@ -39,9 +40,14 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
         agent(&args, setup.agent.clone(), &setup.runtime, &setup.config.adapters).await?;
     let rules = setup.rules(agent.tools());
     let Setup { config, providers, server_policies, agent_policies, sources, .. } = setup;
-    let (providers, route) =
-        providers::choose(config.llm, providers, args.model.take(), &agent).await?;
-    let prepared = PreparedRun::new(&args, agent, settings, assignment, sources).await?;
+    let users_model =
+        || args.interactive.as_ref().and_then(|_| providers::users_model(&config.llm, &agent));
+    let model = args.model.clone().or(config.llm.default_model.clone()).or_else(users_model);
+    let is_chosen = model.is_some();
+    let (providers, route) = providers::choose(config.llm, providers, model, &agent).await?;
+    let prepared =
+        PreparedRun::new(&args, agent, settings, assignment, sources, &config.store, is_chosen)
+            .await?;
 
     let (folder, store) = data_folder::open(args.server.data_dir, &config.store)?;
     let locks = SessionLocks::local(&folder);
@@ -55,29 +61,26 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
     let policies = levels.flat_map(|level| level.with_skippers());
     let names = gates.iter().map(|gate| &gate.name).chain(policies.map(|(policy, _)| &policy.name));
     let policies: Vec<String> = names.cloned().collect();
-    let opening = opening(&prepared.agent, &route, config.preset, &policies);
-    let user = ["USER", "LOGNAME"].into_iter().find_map(|name| env::var(name).ok());
     let spec = SessionSpec {
-        user: user.unwrap_or("local".into()),
+        user: folders::local_user(),
         agent: Some(prepared.agent.clone()),
         workspace: Some(prepared.workspace.to_string_lossy().into_owned()),
         policies: gates,
         ..SessionSpec::default()
     };
 
-    let interrupt = interrupt()?;
-    let printer = Arc::new(RunPrinter::new(args.json));
-    engine.set_observer(printer.clone());
-    let timer = RunTimer::new(printer.clone());
-    let governor = LocalGovernor::open(&engine, gateway, spec, route, timer.clone()).await?;
-    let session_lock = locks.write(governor.session().as_str());
-    let exit = prepared.execute(&opening, &governor, &timer, &printer, interrupt).await;
-    let session = engine.store().session(governor.session().clone()).await;
-    if let (Some(session_lock), Ok(Some(SessionRecord { ended: Some(_), .. }))) =
-        (session_lock, session)
-    {
-        session_lock.remove();
-    }
+    engine.set_observer(prepared.printer.clone());
+    let timer = RunTimer::new(prepared.printer.clone());
+    let governors = LocalGovernors {
+        engine: Arc::clone(&engine),
+        gateway,
+        spec,
+        route,
+        approver: timer.clone(),
+        locks,
+        policies,
+    };
+    let exit = prepared.execute(governors, config.preset, |_| Vec::new(), &timer).await;
     // The next start does whatever this leaves undone.
     _ = engine.store().flush().await;
     exit

@@ -2,31 +2,40 @@
 
 mod args;
 mod header;
+mod interactive;
 mod local;
 
 mod printer;
 
 mod prompt;
 mod remote;
+mod screen;
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::pin::pin;
+use std::sync::Arc;
 
 use checkrein_agent::{
-    Agent, Assignment, Governor, MissionStore, Run, RunError, RunObserver, RunOutcome, RunPlan,
-    RunTimer, SandboxAccess,
+    Agent, Assignment, Governors, Interactive, MissionStore, Project, Run, RunError, RunObserver,
+    RunOutcome, RunPlan, RunTimer, SandboxAccess,
 };
-use checkrein_config::{Access, AgentSettings, CommandError, Memory, StoreSettings, folders};
+use checkrein_config::{
+    Access, AgentSettings, CommandError, Memory, Preset, StoreSettings, folders,
+};
 use checkrein_model::Digest;
 use checkrein_runtime::Runtime;
 use checkrein_sandbox::Isolation;
 use checkrein_store::data_folder;
-use printer::RunPrinter;
+use checkrein_terminal::{Terminal, held_log};
 use serde_json::json;
 
 use crate::exit::Exit;
+use crate::signals::interrupt;
 pub use args::RunArgs;
 use header::{Lines, sandbox_lines, show};
+pub use interactive::interactive;
+use printer::RunPrinter;
 
 pub async fn run(args: RunArgs) -> Result<Exit, CommandError> {
     match args.server.named() {
@@ -40,6 +49,9 @@ fn assignment(
     settings: &mut AgentSettings,
     store: &StoreSettings,
 ) -> Result<Assignment, CommandError> {
+    if args.interactive.is_some() {
+        return Assignment::interactive(args.dir.as_deref());
+    }
     let (given, options) = (args.prompt.take(), std::mem::take(&mut args.looping).into());
     let missions = || MissionStore::open(args.server.data_dir.clone(), store);
     Assignment::new(|| prompt::read(given), args.dir.as_deref(), &options, settings, missions)
@@ -54,6 +66,8 @@ async fn agent(
 ) -> Result<(Agent, AgentSettings), CommandError> {
     if args.write {
         settings.sandbox.workspace = Some(Access::ReadWrite);
+    } else if args.interactive.is_some() {
+        settings.sandbox.workspace.get_or_insert(Access::ReadWrite);
     }
     settings.sandbox.weakest = args.weakest_sandbox.or(settings.sandbox.weakest);
     Ok((Agent::load(runtime, settings.agent(), adapters).await.map_err(command_error)?, settings))
@@ -68,14 +82,26 @@ struct PreparedRun {
     looping: Lines,
     loop_id: Option<String>,
     mission: Option<String>,
+    printer: Arc<RunPrinter>,
+    /// Whether the agent may use another model than the run's, by its own settings.
+    has_own_model: bool,
 }
 
 /// Shows a run's sandbox and rounds.
-struct HeaderPrinter<'a>(&'a Path);
+struct HeaderPrinter<'a>(&'a Path, &'a RunPrinter);
 
 impl RunObserver for HeaderPrinter<'_> {
     fn sandbox_ready(&self, access: &SandboxAccess, isolation: &Isolation) {
+        if let Some(screen) = &self.1.screen {
+            show(&vec![(
+                "questions",
+                format!("carry the code {}, which the agent cannot learn", screen.terminal.mark()),
+            )]);
+        }
         show(&sandbox_lines(self.0, access, isolation));
+        if self.1.screen.is_some() {
+            held_log::hold();
+        }
     }
 
     fn note(&self, text: &str) {
@@ -90,6 +116,8 @@ impl PreparedRun {
         settings: AgentSettings,
         assignment: Assignment,
         protected: Vec<PathBuf>,
+        store: &StoreSettings,
+        model_is_chosen: bool,
     ) -> Result<Self, CommandError> {
         let (name, looping) =
             (agent.name().to_owned(), header::loop_lines(&assignment, &agent, &settings));
@@ -103,6 +131,21 @@ impl PreparedRun {
                 &data_folder::folder(server.data_dir.clone())?.join("memory").join(&name[..16]),
             )
         });
+        // Only a run that goes on from another cannot do without the data folder.
+        let project = match Project::open(server.data_dir.clone(), store, &workspace, &name) {
+            Err(fault) if args.continuing => return Err(fault),
+            opened => opened.ok(),
+        };
+        let screen =
+            args.interactive.as_ref().map(|_| Terminal::open()).transpose().map_err(|error| {
+                CommandError::usage(format!("the terminal cannot be opened: {error}."))
+            })?;
+        let interactive = screen
+            .clone()
+            .zip(args.interactive.clone())
+            .map(|(terminal, args)| Interactive { terminal, args, model_is_chosen });
+        let has_own_model = screen.is_some() && !model_is_chosen && agent.login().is_some();
+        let printer = Arc::new(RunPrinter::new(args.json, screen));
         let hidden = [server.data_dir, server.token_file, folders::data(), folders::cache()];
         let plan = RunPlan {
             agent,
@@ -115,19 +158,37 @@ impl PreparedRun {
             run_loop,
             mission,
             memory: memory.transpose()?,
+            project,
+            continuing: args.continuing,
+            interactive,
         };
         let run = Run::prepare(plan).await.map_err(command_error)?;
-        Ok(Self { run, agent: name, workspace, looping, loop_id, mission: mission_id })
+        Ok(Self {
+            run,
+            agent: name,
+            workspace,
+            looping,
+            loop_id,
+            mission: mission_id,
+            printer,
+            has_own_model,
+        })
     }
 
+    /// Opens the session, and runs the agent in it. `more` gives further lines for the header.
     async fn execute(
         mut self,
-        opening: &Lines,
-        governor: &dyn Governor,
+        governors: impl Governors + 'static,
+        preset: Option<Preset>,
+        more: impl FnOnce(&[String]) -> Lines,
         timer: &RunTimer,
-        printer: &RunPrinter,
-        interrupt: impl Future,
     ) -> Result<Exit, CommandError> {
+        let mut interrupt = pin!(interrupt()?);
+        let (governor, warning) = tokio::select! {
+            opened = self.run.open(Arc::new(governors)) => opened?,
+            () = &mut interrupt => return Ok(Exit::Interrupted),
+        };
+        let (governor, printer) = (&*governor, &*self.printer);
         let launch = match self.run.dry_run(governor.route()).await {
             Ok(launch) => launch.unwrap_or_default(),
             Err(error) => {
@@ -136,9 +197,23 @@ impl PreparedRun {
                 return Err(CommandError::usage(error));
             }
         };
-        show(opening);
+        show(&header::opening(
+            &self.agent,
+            governor.route(),
+            self.has_own_model,
+            preset,
+            &governor.policies(),
+        ));
+        show(&more(&governor.policies()));
         show(&self.looping);
-        show(&launch.warnings.into_iter().map(|warning| ("warning", warning)).collect());
+        show(
+            &launch
+                .warnings
+                .into_iter()
+                .chain(warning)
+                .map(|warning| ("warning", warning))
+                .collect(),
+        );
         let manifest = json!(launch.manifest);
         tracing::debug!("manifest: {manifest}");
         let mut interrupted = false;
@@ -146,8 +221,14 @@ impl PreparedRun {
             interrupt.await;
             interrupted = true;
         };
-        let report =
-            self.run.execute(governor, timer, &HeaderPrinter(&self.workspace), interrupt).await;
+        let report = self
+            .run
+            .execute(governor, timer, &HeaderPrinter(&self.workspace, printer), interrupt)
+            .await;
+        if let Some(screen) = &printer.screen {
+            screen.terminal.close().await;
+            held_log::release();
+        }
         let more = json!({
             "waited_seconds": timer.waited().as_secs_f64(),
             "manifest": manifest,
@@ -168,7 +249,9 @@ impl PreparedRun {
         }
         Ok(match report.outcome {
             _ if interrupted => Exit::Interrupted,
-            RunOutcome::Completed => Exit::Completed,
+            RunOutcome::Completed => {
+                report.exit_status.map_or(Exit::Completed, |it| Exit::AsAgent(it as u8))
+            }
             RunOutcome::Failed => Exit::Failed,
             RunOutcome::Stopped => Exit::Stopped,
             RunOutcome::TimedOut => Exit::TimedOut,
@@ -180,8 +263,17 @@ fn command_error(error: RunError) -> CommandError {
     match error {
         RunError::UnknownAgent { .. }
         | RunError::BadAdapter { .. }
-        | RunError::MissingProgram { .. }
+        | RunError::NotInteractive(_)
+        | RunError::NothingToContinue(_)
         | RunError::WritePath(_) => CommandError::usage(error),
+        RunError::MissingProgram { .. } => {
+            let installed = Vec::from_iter(Agent::installed().map(|(name, _)| name)).join(", ");
+            CommandError::usage(if installed.is_empty() {
+                error.to_string()
+            } else {
+                format!("{error}\nThese agents are installed: {installed}.")
+            })
+        }
         other => other.into(),
     }
 }

@@ -7,27 +7,31 @@ use checkrein_agent::remote::Reporter;
 use checkrein_agent::{Report, RunOutcome};
 use checkrein_engine::{Answer, Approver, Observer, Question};
 use checkrein_model::{Action, Decision, Event, EventData, FinalDecision, Objection, Phase, Usage};
+use checkrein_terminal::Terminal;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::screen::AgentScreen;
 use crate::terminal;
 use crate::terminal::{
-    Keyboard, action_lines, choices, decision_lines, escape_block, escape_line, headline,
-    scope_line,
+    Keyboard, Offer, action_lines, decision_lines, escape_block, escape_line, headline, scope_line,
 };
 
 /// The approver of a run at a terminal. Its lines go to stderr, and JSON to stdout.
 pub struct RunPrinter {
     json: bool,
+    /// The terminal, if an agent has it. Questions are then drawn over the agent, and no line is printed.
+    pub screen: Option<AgentScreen>,
     /// One question has the keyboard at a time.
     keyboard: Option<tokio::sync::Mutex<Keyboard>>,
-    counts: Mutex<Counts>,
+    /// Every event's, and those of tool calls and connections alone.
+    counts: Mutex<(Counts, Counts)>,
     /// Lines kept back while a question is on the screen, so that none can push it out of sight.
     deferred: Mutex<Option<Vec<String>>>,
 }
 
-/// Every question asked, and the final decision on every event.
+/// Questions that were asked, and final decisions.
 #[derive(Clone, Copy, Default, Serialize)]
 struct Counts {
     allow: u64,
@@ -36,15 +40,21 @@ struct Counts {
 }
 
 impl RunPrinter {
-    pub fn new(json: bool) -> Self {
+    pub fn new(json: bool, screen: Option<Terminal>) -> Self {
         let keyboard = Keyboard::open().map(tokio::sync::Mutex::new);
-        Self { json, keyboard, counts: Mutex::default(), deferred: Mutex::default() }
+        Self {
+            json,
+            screen: screen.map(AgentScreen::new),
+            keyboard,
+            counts: Mutex::default(),
+            deferred: Mutex::default(),
+        }
     }
 
     /// Prints the answer, and the run's result. JSON also gets the members of `more`.
     pub fn print_result(&self, report: &Report, more: Value) -> io::Result<()> {
-        let Report { session, outcome, reason, answer, usage, rounds } = report;
-        let counts = *self.counts.lock();
+        let Report { session, outcome, reason, answer, usage, rounds, .. } = report;
+        let (counts, actions) = *self.counts.lock();
         let mut out = io::stdout().lock();
         if self.json {
             let mut summary = json!({
@@ -55,7 +65,9 @@ impl RunPrinter {
                 "cost_usd": usage.map(|usage| usage.cost.usd()),
                 "assumed_usd": usage.map(|usage| usage.assumed.usd()),
                 "saved_usd": usage.map(|usage| usage.saved.usd()),
+                "covered_usd": usage.map(|usage| usage.covered.usd()),
                 "decisions": counts,
+                "actions": actions,
                 "rounds": rounds,
                 "tokens": usage.map(|usage| usage.tokens),
                 "unpriced_tokens": usage.map(|usage| usage.unpriced_tokens),
@@ -63,7 +75,7 @@ impl RunPrinter {
             more.as_object().into_iter().flatten().for_each(|(key, it)| summary[key] = it.clone());
             return writeln!(out, "{summary}");
         }
-        if let Some(answer) = answer {
+        if let Some(answer) = answer.as_ref().filter(|_| self.screen.is_none()) {
             terminal::note("");
             writeln!(
                 out,
@@ -71,20 +83,37 @@ impl RunPrinter {
                 if out.is_terminal() { escape_block(answer) } else { answer.clone() }
             )?;
         }
-        let outcome = match outcome {
-            RunOutcome::Completed => "Completed",
-            RunOutcome::Failed => "Failed",
-            RunOutcome::Stopped => "Stopped",
-            RunOutcome::TimedOut => "Timed out",
+        let ending = match outcome {
+            RunOutcome::Completed if self.screen.is_some() => "",
+            RunOutcome::Completed => "\nCompleted.",
+            RunOutcome::Failed => "\nFailed.",
+            RunOutcome::Stopped => "\nStopped.",
+            RunOutcome::TimedOut => "\nTimed out.",
         };
         let reason = reason.as_deref().map(escape_block).unwrap_or_default();
         let spent = usage.as_ref().map_or("cost       not known".into(), spent);
-        let Counts { allow, ask, deny } = counts;
-        terminal::note(format!("\n{outcome}. {reason}").trim_end());
+        // A prompt or a model call that is allowed is no news, but one that is refused is.
+        let (allow, Counts { ask, deny, .. }) = (actions.allow, counts);
+        terminal::note(format!("{ending} {reason}").trim_end());
         terminal::note(&format!(
             "{spent}\ndecisions  {allow} allowed, {ask} asked, {deny} denied\nsession    {session}"
         ));
         Ok(())
+    }
+
+    fn count(&self, decision: Decision, phase: Phase) {
+        let (all, actions) = &mut *self.counts.lock();
+        for counts in
+            [Some(all), matches!(phase, Phase::ToolCall | Phase::Network).then_some(actions)]
+                .into_iter()
+                .flatten()
+        {
+            *match decision {
+                Decision::Allow => &mut counts.allow,
+                Decision::Ask => &mut counts.ask,
+                Decision::Deny => &mut counts.deny,
+            } += 1;
+        }
     }
 
     fn say(&self, line: String) {
@@ -95,8 +124,14 @@ impl RunPrinter {
     }
 }
 
-fn spent(Usage { tokens, cost, unpriced_tokens, saved, doubtful, assumed }: &Usage) -> String {
+fn spent(
+    Usage { tokens, cost, unpriced_tokens, saved, doubtful, assumed, covered }: &Usage,
+) -> String {
     let mut lines = format!("cost       {cost}");
+    if covered.0 > 0 {
+        let part = if covered == cost { String::new() } else { format!("{covered} of it ") };
+        lines += &format!(" at list prices, {part}covered by your subscription");
+    }
     if assumed.0 > 0 {
         lines += &format!(" ({assumed} at assumed prices)");
     }
@@ -127,9 +162,15 @@ impl Approver for RunPrinter {
         let (event, action) = (&*question.event, question.action.as_deref());
         let asks = question.distinct_asks();
         self.report(Decision::Ask, event, action, &asks);
-        self.ask_person(event, action, &asks, question.session_scope.as_deref())
-            .await
-            .unwrap_or(Answer::Unattended)
+        self.ask_person(
+            event,
+            action,
+            &asks,
+            question.session_scope.as_deref(),
+            question.allows_always,
+        )
+        .await
+        .unwrap_or(Answer::Unattended)
     }
 }
 
@@ -141,7 +182,12 @@ impl Reporter for RunPrinter {
         action: Option<&Action>,
         asks: &[Objection],
         session_scope: Option<&str>,
+        allows_always: bool,
     ) -> Option<Answer> {
+        if let Some(screen) = &self.screen {
+            return screen.ask(event, action, asks, session_scope, allows_always).await;
+        }
+        let offer = Offer { for_session: session_scope.is_some(), always: allows_always };
         let keyboard = self.keyboard.as_ref()?;
         let has_waited = keyboard.try_lock().is_err();
         let mut keyboard = keyboard.lock().await;
@@ -154,13 +200,16 @@ impl Reporter for RunPrinter {
         }
         screen.extend(action_lines(event, action));
         screen.extend(session_scope.map(scope_line));
-        screen.push(choices(session_scope).into());
+        screen.push(offer.line());
         let typed = keyboard.ask(&screen.join("\n")).await.ok()?;
-        Some(terminal::reply(&typed.unwrap_or_default(), session_scope.is_some()))
+        Some(offer.reply(&typed.unwrap_or_default()))
     }
 
     fn report_note(&self, text: &str) {
-        self.say(format!("       {}", escape_line(text)));
+        match &self.screen {
+            Some(screen) => screen.terminal.notify(text.into()),
+            None => self.say(format!("       {}", escape_line(text))),
+        }
     }
 
     fn report(
@@ -170,14 +219,10 @@ impl Reporter for RunPrinter {
         action: Option<&Action>,
         objections: &[Objection],
     ) {
-        let mut counts = self.counts.lock();
-        *match decision {
-            Decision::Allow => &mut counts.allow,
-            Decision::Ask => &mut counts.ask,
-            Decision::Deny => &mut counts.deny,
-        } += 1;
-        drop(counts);
-
+        self.count(decision, event.phase());
+        if let Some(screen) = &self.screen {
+            return screen.report(decision, event, action, objections);
+        }
         let headline = headline(event, action);
         if self.json {
             let objections: Vec<_> = (objections.iter())

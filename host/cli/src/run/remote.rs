@@ -1,11 +1,10 @@
 //! A run that a server governs. Only the sandbox is here.
 
 use std::path::PathBuf;
-use std::pin::pin;
 use std::sync::Arc;
 
-use checkrein_agent::remote::{Edits, EventFollower, RemoteGovernor, Sessions};
-use checkrein_agent::{Agent, Governor, RunTimer, remote};
+use checkrein_agent::remote::{Edits, EventFollower, RemoteGovernors, Sessions};
+use checkrein_agent::{Agent, RunTimer, remote};
 use checkrein_api as api;
 use checkrein_api::Client;
 use checkrein_api::run::NewRun;
@@ -14,11 +13,8 @@ use checkrein_runtime::Runtime;
 use checkrein_setup::{ConfigOptions, UnloadedConfig, agent_settings, check_unused_network_keys};
 use futures_util::TryStreamExt;
 
-use super::header::opening;
-use super::printer::RunPrinter;
 use super::{PreparedRun, RunArgs, agent, assignment};
 use crate::exit::Exit;
-use crate::signals::interrupt;
 
 /// The server's entry of `agents` for this name, if it has one and the name is not that of a known agent.
 async fn named_agent(
@@ -35,7 +31,7 @@ async fn named_agent(
 
 pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
     let client = args.server.client()?;
-    let options = ConfigOptions::from(args.config.clone());
+    let options = ConfigOptions { finds_agent: true, ..args.config.clone().into() };
     let mut unloaded = UnloadedConfig::checked(&options)?;
     unloaded.fetch().await?;
     let named =
@@ -70,48 +66,36 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
         model: args.model.take().or(config.llm.default_model),
         wires: agent.wires().into(),
     };
-    let prepared = PreparedRun::new(&args, agent, settings, assignment, sources).await?;
+    let prepared = PreparedRun::new(
+        &args,
+        agent,
+        settings,
+        assignment,
+        sources,
+        &config.store,
+        request.model.is_some(),
+    )
+    .await?;
 
-    let mut sessions = Sessions::new(&client).await;
-    let printer = Arc::new(RunPrinter::new(args.json));
-    let timer = RunTimer::new(printer.clone());
-    let workspace = prepared.workspace.to_string_lossy().into_owned();
+    let sessions = Sessions::new(&client).await;
+    let timer = RunTimer::new(prepared.printer.clone());
     let follower = EventFollower {
         client: sessions.client().clone(),
-        reporter: printer.clone(),
+        reporter: prepared.printer.clone(),
         timer: Arc::clone(&timer),
         tools,
-        workspace: workspace.clone(),
+        workspace: prepared.workspace.to_string_lossy().into_owned(),
     };
-    let mut interrupt = pin!(interrupt()?);
-    let joining = async {
-        let (id, token) =
-            sessions.open(&name, &workspace, &levels, prepared.loop_id.is_some()).await?;
-        RemoteGovernor::join(sessions.clone(), &id, &token, &request, follower).await
+    let looping = prepared.loop_id.clone().map(|id| (id, Arc::new(edits)));
+    let governors = RemoteGovernors { sessions, agent: name, levels, request, follower, looping };
+    let more = |policies: &[String]| {
+        let unused = (!config.llm.providers.is_empty())
+            .then(|| "`llm.providers` is not used: the server has its own.".into());
+        let left = left.filter(|name| !policies.contains(name)).map(|name| {
+            format!("the preset's `{name}` is not used: only the server's own policies can mask.")
+        });
+        let warnings = unused.into_iter().chain(left).map(|text| ("warning", text));
+        [("server", client.address().into())].into_iter().chain(warnings).collect()
     };
-    let joined = tokio::select! {
-        joined = joining => joined,
-        () = &mut interrupt => return Ok(Exit::Interrupted),
-    };
-    let (mut governor, policies) = match joined {
-        Ok(joined) => joined,
-        Err(fault) => {
-            // A failure to end the session is ignored, so that the original error is reported.
-            _ = sessions.end().await;
-            return Err(fault);
-        }
-    };
-
-    governor.looping = prepared.loop_id.clone().map(|id| (id, edits));
-    let mut opening = opening(&prepared.agent, governor.route(), config.preset, &policies);
-    opening.insert(0, ("server", client.address().into()));
-    if !config.llm.providers.is_empty() {
-        opening.push(("warning", "`llm.providers` is not used: the server has its own.".into()));
-    }
-    if let Some(name) = left.filter(|name| !policies.contains(name)) {
-        let note =
-            format!("the preset's `{name}` is not used: only the server's own policies can mask.");
-        opening.push(("warning", note));
-    }
-    prepared.execute(&opening, &governor, &timer, &printer, interrupt).await
+    prepared.execute(governors, config.preset, more, &timer).await
 }

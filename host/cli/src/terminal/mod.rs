@@ -1,6 +1,5 @@
 //! What a person at a terminal sees and types.
 
-mod keyboard;
 mod question;
 mod table;
 
@@ -10,8 +9,8 @@ use checkrein_model::Decision;
 
 pub use checkrein_model::{escape_block, escape_line};
 pub use checkrein_model::{headline, in_full};
-pub use keyboard::Keyboard;
-pub use question::{action_lines, choices, decision_lines, reply, scope_line};
+pub use checkrein_terminal::{Keyboard, Offer};
+pub use question::{action_lines, decision_lines, objection_line, scope_line};
 pub use table::print_table;
 
 /// Writes a line to stderr. A terminal that has gone away must not end a run with a panic.

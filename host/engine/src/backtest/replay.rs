@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use checkrein_config::{Grants, HttpGrant};
-use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
+use checkrein_model::granted_calls::{Completion, HttpRequest, HttpResponse};
 use checkrein_model::{Decision, Event, EventData, Level, Money, Usage, has_placeholder};
 use checkrein_store::{AuditRecord, RecordKind, Step, StepVerdict, Store};
 

@@ -100,7 +100,9 @@ impl Pass {
 
     /// Whether a policy wants this event, and its condition holds.
     async fn applies(&self, Link { policy, .. }: &Link) -> Result<bool, Objection> {
-        if !policy.wants(self.event.phase()) {
+        if !policy.wants(self.event.phase())
+            || policy.paid_only && self.snapshot.is_covered(&self.event)
+        {
             return Ok(false);
         }
         let holds = self.snapshot.condition_holds(policy).await;

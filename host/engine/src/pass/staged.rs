@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use checkrein_model::{
     Decision, Digest, Directives, EventData, FinalDecision, Json, Objection, Origin, Phase, Scope,
-    Usage, Verdict, random_hex,
+    Usage, Verdict, headline, random_hex,
 };
 use checkrein_runtime::StateWrite;
 use checkrein_store::{AuditRecord, StateKey, Step, StoreError, StoredValue};
@@ -15,7 +15,7 @@ use serde_json::json;
 
 use super::{Pass, PolicyEvaluation};
 use crate::approval::{Ask, Consent, EXACT_SCOPE};
-use crate::{ChainDecision, Question};
+use crate::{AlwaysApproval, ChainDecision, Policy, Question, always};
 
 const DEFAULT_ASK_TIMEOUT: Duration = Duration::from_secs(86_400);
 
@@ -33,6 +33,8 @@ struct Asks {
     open: Vec<OpenAsk>,
     /// Where to note those that a person has just approved for the session.
     to_remember: Vec<StateKey>,
+    /// All of the user's approvals that last for good, if a person has just added to them.
+    always: Option<Vec<AlwaysApproval>>,
     /// Each link whose ask an earlier approval for the session covers, with that approval's scope.
     standing: Vec<(usize, String)>,
 }
@@ -66,7 +68,7 @@ struct Charged {
 impl Pass {
     pub async fn into_staged(mut self, consent: &Consent) -> Result<StagedDecision, StoreError> {
         let mut steps = std::mem::take(&mut self.steps);
-        let Asks { open, to_remember, standing } =
+        let Asks { open, to_remember, always, standing } =
             if self.denial.is_some() { Asks::default() } else { self.asks(consent).await? };
         let asked = |link| {
             self.evaluations.iter().any(|evaluation| evaluation.link == link && evaluation.asked)
@@ -104,6 +106,10 @@ impl Pass {
         }
         writes.extend(to_remember.into_iter().map(|at| write(at, Some(Vec::new()), None)));
 
+        writes.extend(
+            always
+                .map(|all| (always::key(&self.snapshot.context.user), Some(always::encode(&all)))),
+        );
         let chain_decision = if open.is_empty() {
             ChainDecision::Final(self.final_decision(&effective).into())
         } else {
@@ -146,13 +152,27 @@ impl Pass {
                 None => Digest::of_parts(&["action", &link.owner, reason, &self.identity().hex()]),
             };
             let standing = self.snapshot.key(&"approved".into(), Scope::Session, &covered.hex());
+            let always = self.always_approval(&link.policy, stated, reason);
             if consent.covers(&self.event, &ask) {
+                if let Some(new) = always.filter(|_| consent.is_always(&ask)) {
+                    let mut all = match asks.always.take() {
+                        Some(all) => all,
+                        None => self.always_approvals().await?,
+                    };
+                    all.retain(|it| it.id != new.id);
+                    all.push(new);
+                    asks.always = Some(all);
+                }
                 asks.to_remember.extend(
                     (link.policy.allow_for_session && consent.lasts(&ask)).then_some(standing),
                 );
             } else if link.policy.allow_for_session && self.snapshot.read(standing).await?.is_some()
             {
                 asks.standing.push((evaluation.link, scope));
+            } else if let Some(wanted) = always
+                && self.always_approvals().await?.iter().any(|it| it.id == wanted.id)
+            {
+                asks.standing.push((evaluation.link, format!("{scope}, always in this project")));
             } else if asks.open.iter().all(|open| open.ask != ask) {
                 asks.open.push(OpenAsk {
                     link: evaluation.link,
@@ -172,6 +192,43 @@ impl Pass {
             Some(action) => action.identity(vault),
             None => vault.concealed(&self.event).digest(),
         }
+    }
+
+    /// The workspace in which a policy's question may be approved for good, if it may. Only actions recur.
+    fn workspace_for_always(&self, policy: &Policy) -> Option<&str> {
+        let is_action = matches!(self.event.phase(), Phase::ToolCall | Phase::Network);
+        self.snapshot.context.workspace.as_deref().filter(|_| is_action && policy.allow_always)
+    }
+
+    /// What approving a policy's question for good would store. `stated` is the scope that it gives, if any.
+    fn always_approval(
+        &self,
+        policy: &Policy,
+        stated: Option<&str>,
+        reason: &str,
+    ) -> Option<AlwaysApproval> {
+        let (workspace, session) = (self.workspace_for_always(policy)?, &self.snapshot.session);
+        let covered =
+            stated.map_or_else(|| json!([reason, self.identity().hex()]), |words| json!([words]));
+        let id =
+            Digest::of_parts(&[workspace, policy.level.name(), &policy.name, &covered.to_string()])
+                .hex();
+        let exactly = || {
+            let event = session.vault().concealed(&self.event);
+            format!("exactly {}", headline(&event, self.snapshot.action(&event).as_ref()))
+        };
+        let covers = stated.map_or_else(exactly, String::from);
+        Some(AlwaysApproval {
+            id,
+            workspace: workspace.into(),
+            policy: policy.name.clone(),
+            covers,
+            at: session.now(),
+        })
+    }
+
+    async fn always_approvals(&self) -> Result<Vec<AlwaysApproval>, StoreError> {
+        Ok(always::parse(self.snapshot.stored(&always::key(&self.snapshot.context.user)).await?))
     }
 
     fn question(&self, open: Vec<OpenAsk>, consent: &Consent) -> Question {
@@ -194,6 +251,7 @@ impl Pass {
             session_scope: policies()
                 .all(|policy| policy.allow_for_session)
                 .then(|| Vec::from_iter(scopes).join(", and ")),
+            allows_always: policies().all(|policy| self.workspace_for_always(policy).is_some()),
             consent: consent.with(&self.event, open.iter().map(|open| open.ask.clone()).collect()),
         }
     }

@@ -40,6 +40,7 @@ pub(crate) struct Staging {
     state: Mutex<State>,
     /// What models and servers have answered, so that a pass that is repeated makes no call twice.
     pub answers: Mutex<HashMap<Digest, Value>>,
+    pub question_listener: std::sync::OnceLock<tokio::sync::mpsc::UnboundedSender<crate::Question>>,
 }
 
 #[derive(Default)]
@@ -95,7 +96,13 @@ impl Transaction {
             caller,
             state: Mutex::default(),
             answers: Mutex::default(),
+            question_listener: Default::default(),
         }))
+    }
+
+    /// From now on, `listener` gets each question that it waits for, as a person may be shown it.
+    pub fn report_questions(&self, listener: tokio::sync::mpsc::UnboundedSender<crate::Question>) {
+        _ = self.0.question_listener.set(listener);
     }
 
     /// Its session.

@@ -141,6 +141,9 @@ impl Billing {
             AttemptEnd::Failed => usage.doubtful = unexplained,
             AttemptEnd::Abandoned => usage.cost.0 += unexplained.0,
         }
+        if attempt.facts.is_covered {
+            usage.covered = usage.cost;
+        }
         if attempt.facts.is_assumed {
             usage.assumed = usage.cost;
         } else {

@@ -8,13 +8,14 @@ use std::task::Poll;
 use std::time::Duration;
 
 use axum::body::Body;
-use axum::http::StatusCode;
-use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, HOST};
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use checkrein_model::Vault;
+use checkrein_engine::Question;
 use checkrein_model::json::Malformed;
+use checkrein_model::{Vault, headline};
 use checkrein_wire::mask::Restorer;
-use checkrein_wire::{Relay, Wire};
+use checkrein_wire::{Relay, Wire, notice};
 use futures_util::{StreamExt, stream};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
@@ -27,6 +28,8 @@ const INTERVALS_BEFORE_COMMITTING: u32 = 6;
 const LONG_HOLD: u32 = 48;
 /// How many writes may wait for a slow client before the provider is made to wait too.
 const BACKLOG: usize = 16;
+/// A question that is answered sooner than this, as by a program, gets no notice.
+const NOTICE_DELAY: Duration = Duration::from_secs(2);
 
 /// What the client is kept waiting for.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +54,8 @@ pub struct Client {
     keep_alives: u32,
     /// Whether the status 200 has been sent.
     committed: bool,
+    /// The questions to tell the client's user about, and the server's name as they know it.
+    questions: Option<(mpsc::UnboundedReceiver<Question>, String)>,
 }
 
 impl Client {
@@ -64,7 +69,16 @@ impl Client {
         let due = Instant::now() + interval * INTERVALS_BEFORE_COMMITTING;
         let restorer = Restorer::new(wire, vault);
         (
-            Self { wire, sender, restorer, interval, due, keep_alives: 0, committed: false },
+            Self {
+                wire,
+                sender,
+                restorer,
+                interval,
+                due,
+                keep_alives: 0,
+                committed: false,
+                questions: None,
+            },
             respond(wire, receiver),
         )
     }
@@ -72,6 +86,14 @@ impl Client {
     /// Whether nothing has been sent yet.
     pub fn is_waiting_for_status(&self) -> bool {
         !self.committed
+    }
+
+    /// Each question that is sent to the result is told in the stream, unless it is answered at once.
+    pub fn announce_questions(&mut self, headers: &HeaderMap) -> mpsc::UnboundedSender<Question> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        let host = headers.get(HOST).and_then(|it| it.to_str().ok()).unwrap_or("your server");
+        self.questions = Some((receiver, host.into()));
+        sender
     }
 
     pub fn hung_up(&self) -> impl Future<Output = ()> + use<> {
@@ -95,11 +117,20 @@ impl Client {
             }
             return result;
         }
+        let mut pending: Option<(String, Instant)> = None;
         loop {
             tokio::select! {
-                biased;
-                () = sleep_until(self.due) => self.send_keep_alive(relay.as_mut(), reason),
-                result = &mut work => return result,
+                            biased;
+                            () = sleep_until(self.due) => self.send_keep_alive(relay.as_mut(), reason),
+                            result = &mut work => return result,
+            text = next_notice(&mut self.questions) => pending = Some((text, Instant::now() + NOTICE_DELAY)),
+            () = sleep_until(pending.as_ref().map_or(self.due, |(_, due)| *due)), if pending.is_some() => {
+            if let (Some((text, _)), Ok(room)) = (pending.take(), self.sender.try_reserve()) {
+            room.send(Output::Events(self.restorer.renumber(relay.notice(&text))));
+                        tracing::debug!("the client was told that a question waits");
+            self.committed = true;
+            }
+            }
             }
         }
     }
@@ -150,6 +181,23 @@ impl Client {
         // It fails only after a hang-up, which `hung_up` reports.
         let _ = self.sender.send(output).await;
     }
+}
+
+/// What waits, and where to answer it.
+async fn next_notice(
+    questions: &mut Option<(mpsc::UnboundedReceiver<Question>, String)>,
+) -> String {
+    let Some((questions, host)) = questions else { return std::future::pending().await };
+    let Some(question) = questions.recv().await else { return std::future::pending().await };
+    let (what, id) = (
+        headline(&question.event, question.action.as_deref()),
+        checkrein_model::prefix(&question.id, 8),
+    );
+    let why = question.summary().reason;
+    notice::write(&format!(
+        "{what}. {} Answer in the console at {host}, or run `checkrein approvals accept {id}` or `decline {id}`.",
+        checkrein_model::prefix(&why, 500)
+    ))
 }
 
 async fn respond(wire: Wire, mut receiver: mpsc::Receiver<Output>) -> Response {

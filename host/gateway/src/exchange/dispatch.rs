@@ -74,7 +74,7 @@ impl Dispatch<'_> {
         loop {
             let failure = match self.attempt(billing, failures > 0).await {
                 Ok(opened) => return Ok(opened),
-                Err(failure) => self.providers.scrub(&self.route, failure),
+                Err(failure) => self.providers.scrub(&self.route, self.head, failure),
             };
             billing.settle(AttemptEnd::Failed).await?;
             failures += 1;
@@ -96,7 +96,8 @@ impl Dispatch<'_> {
         retry: bool,
     ) -> Result<OpenedReply, ExchangeError> {
         let BudgetFit { hold, output } = self.fit().await?;
-        let body: Bytes = match output {
+        let takes_limit = !self.route.facts.is_covered || self.route.wire.limits_covered_replies();
+        let body: Bytes = match output.filter(|_| takes_limit) {
             Some(tokens) => {
                 OutputCap::write(&self.body, self.route.wire, &self.route.model, tokens)
                     .map_err(ExchangeError::bad_request)?

@@ -120,6 +120,12 @@ impl Exchange {
 
         let transaction =
             Transaction::for_caller(&self.gateway_session.session, self.token.clone());
+        // A run shows its own questions, and a program that reads the text could not make sense of a notice.
+        let is_for_a_person =
+            conversation.streamed && conversation.offers_tools() && !conversation.asks_for_json();
+        let listener = (is_for_a_person && self.gateway_session.route.get().is_none())
+            .then(|| client.announce_questions(&self.head.headers));
+        listener.iter().for_each(|it| transaction.report_questions(it.clone()));
         let mut candidates = Candidates::default();
         let SentRequest { route, opened, added_policy_tools, holds_text } = loop {
             let judge = Judge::new(&self.gateway_session, &transaction);
@@ -147,6 +153,7 @@ impl Exchange {
         };
 
         let transaction = Transaction::new(&self.gateway_session.session);
+        listener.into_iter().for_each(|it| transaction.report_questions(it));
         let judge = Judge::new(&self.gateway_session, &transaction);
         let mut reply = ReplyContext {
             model: &route.model,
@@ -172,7 +179,7 @@ impl Exchange {
                 let relayed =
                     pass_on(events.inspect_ok(note_id).boxed(), relay, client, billing).await;
                 drop(slot);
-                relayed.map_err(|failure| self.providers.scrub(&route, failure))?;
+                relayed.map_err(|failure| self.providers.scrub(&route, &self.head, failure))?;
                 let choices = relay.choices()?;
                 reply.charged = charge(billing);
                 self.refuse_unknown(&route, &choices)?;
@@ -227,8 +234,15 @@ impl Exchange {
         let new_relay = conversation.streamed.then_some(new_relay);
         let added_policy_tools =
             policy_tools::add_to_request(&self.gateway_session, conversation, format, &mut edits);
-        let judging =
-            JudgedRequest::new(judge, &self.providers, self.client_wire, conversation, edits);
+        let has_login = self.head.extensions.get::<crate::Login>().is_some();
+        let judging = JudgedRequest::new(
+            judge,
+            &self.providers,
+            self.client_wire,
+            has_login,
+            conversation,
+            edits,
+        );
         let judged = client.wait(relay.as_mut(), Wait::Decision, judging).await?;
         let (route, opened) =
             self.choose(judged, candidates, new_relay, relay.as_mut(), client, billing).await?;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use checkrein_config::{GatewaySettings, Grants, HttpGrant};
 use checkrein_engine::{GrantedServices, Session};
-use checkrein_model::outside::{Completion, HttpRequest, HttpResponse};
+use checkrein_model::granted_calls::{Completion, HttpRequest, HttpResponse};
 use checkrein_model::{Secret, Usage};
 use parking_lot::Mutex;
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use axum::http::Request;
 use checkrein_config::GatewaySettings;
 use checkrein_engine::{Session, Transaction};
+use checkrein_model::granted_calls::Completion;
 use checkrein_model::json::Object;
-use checkrein_model::outside::Completion;
 use checkrein_wire::{OutputCap, Stored, Wire, single_request};
 
 use super::scrub;

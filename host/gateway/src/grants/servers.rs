@@ -4,7 +4,7 @@ use axum::http::header::{AUTHORIZATION, CONNECTION, CONTENT_LENGTH, HOST, TRANSF
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method};
 use checkrein_config::{Grants, HttpGrant};
 use checkrein_model::Secret;
-use checkrein_model::outside::{HttpRequest, HttpResponse};
+use checkrein_model::granted_calls::{HttpRequest, HttpResponse};
 use parking_lot::Mutex;
 use reqwest::{Client, Url};
 

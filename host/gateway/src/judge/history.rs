@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use checkrein_engine::EventContext;
 use checkrein_model::json::Edits;
-use checkrein_model::{Digest, Event, FinalDecision, Objection, Turn, Vault, prefix};
+use checkrein_model::{Digest, FinalDecision, Objection, Turn, Vault, prefix};
 use checkrein_wire::{Call, Content, Format, Part, Revision, Role, mask};
 
 use super::Judge;
@@ -92,11 +92,12 @@ impl<'c, 'a> History<'c, 'a> {
                     };
                     match data {
                         Some(data) => {
-                            _ = judge
-                                .judge_event(Event::from_agent(data).into(), event_context, &keep)
-                                .await?
+                            _ = judge.judge_event(data.into(), event_context, &keep).await?
                         }
-                        None => judge.save(key, &blank()),
+                        None => judge.save(
+                            key,
+                            &Memo { text: super::part::without_notices(part), ..blank() },
+                        ),
                     }
                     judge.load(key)?.ok_or(ExchangeError::Overtaken)?
                 }

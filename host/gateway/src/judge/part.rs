@@ -1,7 +1,7 @@
 //! One part of a history: its name, and the event that it raises.
 
-use checkrein_model::{Digest, EventData, Request, ToolCall};
-use checkrein_wire::{Call, Content, Part, Role};
+use checkrein_model::{Digest, Event, EventData, Origin, Request, ToolCall};
+use checkrein_wire::{Call, Content, Part, Role, notice};
 
 use super::Judge;
 use super::memo::Memo;
@@ -83,11 +83,15 @@ pub async fn event_of_new_part(
     judge: &Judge<'_>,
     part: &Part<'_>,
     answered: Option<ToolCall>,
-) -> Result<Option<EventData>, ExchangeError> {
+) -> Result<Option<Event>, ExchangeError> {
     let request = Request { system: part.at.role == Role::System, ..Request::default() };
-    Ok(Some(match (&part.content, part.at.role) {
+    let mut origin = Origin::Agent;
+    let data = match (&part.content, part.at.role) {
         (Content::Text { text, .. }, Role::Assistant) => {
-            if judge.was_released(text) {
+            if judge.was_released(text)
+                || notice::strip(text)
+                    .is_some_and(|rest| rest.is_empty() || judge.was_released(&rest))
+            {
                 return Ok(None);
             }
             // Policies that mask do not get a `response` event, but the trail records it. So its
@@ -97,6 +101,9 @@ pub async fn event_of_new_part(
         }
         (Content::Text { text, .. }, role) => {
             let was_judged = |it: &mut Progress| {
+                if it.take_typed(text) {
+                    origin = Origin::User;
+                }
                 !it.prompts.is_empty() && remove_one(&mut it.prompts, Judge::prompt_digest(text))
             };
             if role == Role::User && judge.update(was_judged) {
@@ -111,7 +118,8 @@ pub async fn event_of_new_part(
             EventData::ToolResult { result: text.to_string(), call: answered }
         }
         (Content::Call { .. }, _) => return Ok(None),
-    }))
+    };
+    Ok(Some(Event { origin, data }))
 }
 
 /// Whether a part holds more text than this.
@@ -121,4 +129,13 @@ pub fn is_longer_than(part: &Part<'_>, bytes: usize) -> bool {
         Content::Attachment { attachment, .. } => attachment.text.len() > bytes,
         Content::Call { call, .. } => call.arguments.len() > bytes,
     }
+}
+
+/// What the model is to read of its own text, if the gateway put a notice in that.
+pub fn without_notices(part: &Part<'_>) -> Option<String> {
+    let (Content::Text { text, .. }, Role::Assistant) = (&part.content, part.at.role) else {
+        return None;
+    };
+    // Providers refuse an empty text.
+    notice::strip(text).map(|rest| if rest.is_empty() { notice::BARE.into() } else { rest })
 }

@@ -50,6 +50,7 @@ impl<'c, 'a> JudgedRequest<'c, 'a> {
         judge: Judge<'c>,
         providers: &'c Arc<Providers>,
         wire: Wire,
+        has_login: bool,
         conversation: &'c Conversation<'a>,
         mut edits: Edits<'a>,
     ) -> Result<Self, ExchangeError> {
@@ -68,7 +69,10 @@ impl<'c, 'a> JudgedRequest<'c, 'a> {
         gateway_session.recall_route(providers);
         let output =
             OutputCap::read(&conversation.root, wire).map_err(ExchangeError::bad_request)?;
-        let route = providers.reroute(gateway_session.route.get(), &conversation.model, wire)?;
+        let route = match gateway_session.route.get() {
+            None if has_login => providers.route_with_login(&conversation.model, wire)?,
+            usual => providers.reroute(usual, &conversation.model, wire)?,
+        };
         if let Some(name) = providers.first_refused(&route, &conversation.unknown) {
             return Err(ExchangeError::not_understood(name, &route.provider, false));
         }

@@ -50,6 +50,30 @@ impl GatewaySession {
         Ok(admitted.await?.1)
     }
 
+    /// Names a line that the user typed, in whatever way an agent changes its white space.
+    pub fn typed_digest(text: &str) -> String {
+        checkrein_model::Digest::of_parts(&Vec::from_iter(text.split_whitespace())).hex()
+    }
+
+    /// The next new user message with this [digest](Self::typed_digest) is judged as the user's own.
+    pub async fn note_typed(&self, digest: &str) -> Result<(), StoreError> {
+        Judge::commit_update(self, |progress| progress.note_typed(digest)).await
+    }
+
+    /// Forgets the last run of a session that has been opened again. If a policy stopped that run, the policies
+    /// decide afresh from their state.
+    pub async fn forget_run(&self) -> Result<(), StoreError> {
+        let transaction = Transaction::new(&self.session);
+        let judge = Judge::new(self, &transaction);
+        transaction
+            .run(|| async {
+                judge.save(*crate::progress::STOP, &None::<Objection>);
+                judge.update(|progress| *progress = Progress::default());
+                Ok(())
+            })
+            .await
+    }
+
     /// Judges a connection that the agent wants to make.
     pub async fn connect(&self, to: Destination) -> Result<(), Objection> {
         self.admit(Event::from_agent(EventData::Network(to)), |_, _| ()).await.map(drop)

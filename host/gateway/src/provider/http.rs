@@ -12,9 +12,9 @@ use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 
 use super::{Chunks, Outgoing, mistake};
-use crate::body;
 use crate::body::BodyError;
 use crate::error::{ExchangeError, Outage};
+use crate::{Login, body};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -23,6 +23,7 @@ pub struct Endpoint {
     /// Absent if the configured one was a mistake.
     base: Option<Url>,
     key_variable: Option<String>,
+    is_subscription: bool,
     idle_timeout: Duration,
     client: OnceLock<Result<Client, String>>,
 }
@@ -35,6 +36,7 @@ impl Endpoint {
             id: provider.id.clone(),
             base: base.ok(),
             key_variable: provider.api_key_env.clone(),
+            is_subscription: provider.subscription,
             idle_timeout: Duration::from_secs_f64(provider.limits.idle_timeout_seconds),
             client: OnceLock::new(),
         }
@@ -61,6 +63,9 @@ impl Endpoint {
         let chunks = reply.bytes_stream().map_err(|error| BodyError::Broken(causes(error)));
         if status.is_success() {
             Ok(chunks.boxed())
+        } else if status == StatusCode::UNAUTHORIZED && self.is_subscription {
+            let message = "the vendor refused your login, which may have expired. Start the agent once outside Checkrein, where it renews its login, and try again.";
+            Err(ExchangeError::new(StatusCode::BAD_REQUEST, "login_refused", message))
         } else if status.is_redirection() {
             Err(self.unreachable("it answered with a redirect, which would take the key elsewhere"))
         } else {
@@ -82,21 +87,28 @@ impl Endpoint {
     fn headers(&self, request: &Outgoing<'_>) -> Result<HeaderMap, ExchangeError> {
         let wire = request.route.wire;
         let mut headers = wire
-            .provider_headers(&request.head.headers, request.beta)
+            .provider_headers(&request.head.headers, request.beta, self.is_subscription)
             .map_err(ExchangeError::bad_request)?;
         let accepted = if request.streamed { "text/event-stream" } else { "application/json" };
         headers.insert(ACCEPT, HeaderValue::from_static(accepted));
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        let (name, scheme) = wire.key_header();
+        let (name, scheme) =
+            if self.is_subscription { ("authorization", "Bearer ") } else { wire.key_header() };
         let no_key =
             |message| ExchangeError::new(StatusCode::UNAUTHORIZED, "no_provider_key", message);
-        if let Some(key) = self.key().map_err(no_key)? {
+        let key = if self.is_subscription { self.login(request).map(Some) } else { self.key() };
+        if let Some(key) = key.map_err(no_key)? {
             let mut value = HeaderValue::try_from(format!("{scheme}{}", key.expose()))
                 .map_err(|error| no_key(error.to_string()))?;
             value.set_sensitive(true);
             headers.insert(name, value);
         }
         Ok(headers)
+    }
+
+    fn login(&self, request: &Outgoing<'_>) -> Result<Secret, String> {
+        request.head.extensions.get().map(|Login(token)| token.clone()).ok_or_else(|| format!(
+"the provider `{}` takes only a user's own login, sent by its vendor's own CLI. Use that, or name a model of another provider.", self.id))
     }
 
     fn silent(&self, cause: &str) -> ExchangeError {
@@ -129,8 +141,11 @@ pub fn secret_from(variable: &str) -> Result<Secret, &'static str> {
 
 /// The address is never shown, since it may hold a password.
 fn base_url(provider: &Provider) -> Result<Url, &'static str> {
-    let url = http_url(provider.base_url.as_deref().unwrap_or(provider.kind.usual_address()))
-        .ok_or("`base_url` is not an HTTP address. Begin it with `http://` or `https://`.")?;
+    let vendors =
+        provider.kind.subscription().filter(|_| provider.subscription).map(|(_, address)| address);
+    let url =
+        http_url(provider.base_url.as_deref().or(vendors).unwrap_or(provider.kind.usual_address()))
+            .ok_or("`base_url` is not an HTTP address. Begin it with `http://` or `https://`.")?;
     if has_login(&url) {
         return Err("`base_url` holds a user name or password. Use `api_key_env` instead.");
     }

@@ -53,6 +53,7 @@ struct Entry {
     kind: ProviderKind,
     wires: Vec<Wire>,
     pass_through: Vec<String>,
+    is_subscription: bool,
     source: Source,
     /// As the configuration has it.
     configured: Pacing,
@@ -86,6 +87,7 @@ impl Providers {
             kind: provider.kind,
             wires: Wire::ALL.into_iter().filter(|wire| provider.speaks(*wire)).collect(),
             pass_through: provider.pass_through.clone(),
+            is_subscription: provider.subscription,
             configured: Pacing { retry: provider.retry, limits: provider.limits },
             tuning: Mutex::new((provider.retry, RateLimiter::new(provider.limits).into())),
             limiter_account: (provider.base_url.clone(), provider.api_key_env.clone()),
@@ -158,11 +160,14 @@ impl Providers {
     }
 
     /// The same failure without the key that the provider may have echoed.
-    pub(crate) fn scrub(&self, route: &Route, failure: ExchangeError) -> ExchangeError {
-        match self.key(route) {
-            Ok(Some(key)) => failure.scrubbed(&key),
-            _ => failure,
-        }
+    pub(crate) fn scrub(
+        &self,
+        route: &Route,
+        head: &Parts,
+        failure: ExchangeError,
+    ) -> ExchangeError {
+        let login = head.extensions.get().map(|crate::Login(token)| token.clone());
+        self.key(route).ok().flatten().iter().chain(&login).fold(failure, ExchangeError::scrubbed)
     }
 
     /// Waits for a request's turn at its provider.

@@ -97,6 +97,13 @@ impl Providers {
         self.route_preferring(usual.and_then(|usual| self.entry(&usual.provider)), model, &[wire])
     }
 
+    /// Like [`Self::reroute`], for a request that brings its user's own login.
+    pub(crate) fn route_with_login(&self, model: &str, wire: Wire) -> Result<Route, RouteError> {
+        let subscription =
+            self.entries.iter().find(|entry| entry.is_subscription && entry.wires.contains(&wire));
+        self.route_preferring(subscription, model, &[wire])
+    }
+
     /// The models of `llm.fallback_chain` that can take a request in this wire.
     pub(crate) fn fallbacks(&self, wire: Wire) -> impl Iterator<Item = Route> {
         self.fallback_chain.iter().filter_map(move |model| self.route(model, &[wire]).ok())
@@ -161,7 +168,10 @@ impl Providers {
             provider: entry.id.clone(),
             model: model.into(),
             wire,
-            facts: self.catalog.facts(&entry.id, entry.kind, model),
+            facts: ModelFacts {
+                is_covered: entry.is_subscription,
+                ..self.catalog.facts(&entry.id, entry.kind, model)
+            },
             scripted: entry.kind == ProviderKind::Script,
         })
     }
@@ -172,7 +182,10 @@ impl Providers {
         preferred: Option<&'a Entry>,
         wires: &[Wire],
     ) -> Option<&'a Entry> {
-        let mut entries = preferred.into_iter().chain(&self.entries);
+        // A subscription serves only a request that brings a login, so it comes last unless it is preferred.
+        let of_kind =
+            |wanted| self.entries.iter().filter(move |entry| entry.is_subscription == wanted);
+        let mut entries = preferred.into_iter().chain(of_kind(false)).chain(of_kind(true));
         entries.find(|entry| entry.shared_wire(wires).is_some()).or(self.entries.first())
     }
 }

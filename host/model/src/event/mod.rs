@@ -1,7 +1,7 @@
 //! The actions that policies judge.
 
 mod describe;
-mod host;
+mod hostname;
 mod json;
 mod phase;
 mod turn;

@@ -1,6 +1,6 @@
 //! The `llm` and `http` interfaces. The engine decides whether a call is granted.
 
-use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
+use checkrein_model::granted_calls::{Completion, HttpRequest, HttpResponse, Post};
 use wasmtime::Result;
 
 use super::{PolicyGuest, wit};

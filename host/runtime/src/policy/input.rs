@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_model::outside::{Completion, HttpRequest, HttpResponse, Post};
+use checkrein_model::granted_calls::{Completion, HttpRequest, HttpResponse, Post};
 use checkrein_model::{
     Account, Action, Event, ModelFacts, Scope, SessionId, Timestamp, Usage, Vault,
 };

@@ -31,9 +31,10 @@ impl ApprovalQueue {
 
 pub fn reply(answer: &ApprovalAnswer) -> Answer {
     match answer.status {
+        ApprovalStatus::Accepted if answer.always => Answer::ApprovedAlways,
         ApprovalStatus::Accepted if answer.lasting => Answer::ApprovedForSession,
         ApprovalStatus::Accepted => Answer::Approved,
-        ApprovalStatus::Declined => Answer::Declined,
+        ApprovalStatus::Declined => Answer::Declined(answer.message.clone()),
         ApprovalStatus::Expired => Answer::Expired,
         ApprovalStatus::Withdrawn => Answer::Withdrawn,
     }
@@ -46,10 +47,10 @@ impl Approver for ApprovalQueue {
         self.ask_and_wait(question).await.map_err(failed).unwrap_or(Answer::Unattended)
     }
 
-    fn concluded(&self, id: &str, reply: Answer, chain_decision: &ChainDecision) {
+    fn concluded(&self, id: &str, reply: &Answer, chain_decision: &ChainDecision) {
         let (approval_queue, id, outcome) =
             (self.clone(), id.to_owned(), DecisionResponse { data: None, ..chain_decision.into() });
-        let status = if reply == Answer::Expired {
+        let status = if *reply == Answer::Expired {
             ApprovalStatus::Expired
         } else {
             ApprovalStatus::Withdrawn

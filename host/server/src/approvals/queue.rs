@@ -75,6 +75,7 @@ impl ApprovalQueue {
                 asks: question.asks.clone(),
                 can_last: question.session_scope.is_some(),
                 scope: question.session_scope.clone(),
+                allows_always: question.allows_always,
                 held: stored_event.is_none(),
             },
             private: stored_event,
@@ -113,13 +114,9 @@ impl ApprovalQueue {
         id: &str,
         status: ApprovalStatus,
     ) -> Result<(), StoreError> {
-        self.answer(
-            id,
-            ApprovalAnswer { status, by: None, lasting: false, at: self.store.clock().now() },
-            None,
-        )
-        .await
-        .map(drop)
+        self.answer(id, ApprovalAnswer::by_nobody(status, self.store.clock().now()), None)
+            .await
+            .map(drop)
     }
 
     pub async fn withdraw_all(&self, session: SessionId) -> Result<(), StoreError> {

@@ -70,7 +70,7 @@ impl Server {
             .await?
             {
                 let refusal =
-                    question.refusal(Answer::TooManyPending.refusal().unwrap_or_default());
+                    question.refusal(&Answer::TooManyPending.refusal().unwrap_or_default());
                 return Ok(DecisionResponse::from(
                     &Box::pin(session.refuse(&question.event, refusal)).await,
                 ));

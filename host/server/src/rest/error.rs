@@ -119,6 +119,7 @@ impl From<OpenError> for ApiError {
         match error {
             OpenError::TooDeep => Self::invalid("parent", format!("{error}.")),
             OpenError::AliasTaken => Self::conflict(format!("{error}. Choose another.")).at("name"),
+            OpenError::StillOpen => Self::conflict(format!("{error}. End it first.")).at("resume"),
             OpenError::Unknown => Self::not_found("session"),
             OpenError::Ended => Self {
                 code: "session_ended",

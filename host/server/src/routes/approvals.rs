@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use checkrein_api::{Approval, Choice, ChoiceAction, ChoiceScope};
 use checkrein_model as model;
-use checkrein_model::{Event, Timestamp, in_full};
+use checkrein_model::{Answer, Event, Timestamp, in_full};
 use checkrein_store::{
     ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Role,
 };
@@ -118,7 +118,7 @@ async fn answer(
     State(server): App,
     Member(caller): Member,
     Path(Id { id }): Path<Id>,
-    Body(Choice { action, scope }): Body<Choice>,
+    Body(Choice { action, scope, message }): Body<Choice>,
 ) -> Reply<Approval> {
     let record = find(&server, &caller, &id).await?;
     let (accepts, lasting) = (action == ChoiceAction::Accept, scope == ChoiceScope::Session);
@@ -126,25 +126,45 @@ async fn answer(
         return Err(ApiError::forbidden("an agent key can only decline. Accept with a user key.")
             .at("action"));
     }
-    if lasting && !accepts {
-        return Err(ApiError::invalid(
-            "scope",
-            "only an acceptance can last for the session. Leave it out.",
-        ));
+    let always = scope == ChoiceScope::Always;
+    if (lasting || always) && !accepts {
+        return Err(ApiError::invalid("scope", "only an acceptance can last. Leave it out."));
     }
     if lasting && !record.shown.can_last {
         let message =
             "a policy that asks has `allow_for_session: false`. Accept this action alone.";
         return Err(ApiError::forbidden(message).at("scope"));
     }
+    if always && !record.shown.allows_always {
+        let message = "this cannot be approved for good: a policy that asks forbids that, or it is no action in a workspace. Accept it alone.";
+        return Err(ApiError::forbidden(message).at("scope"));
+    }
+    let message = match message {
+        // The model would read an agent's words as a person's.
+        Some(_) if accepts || caller.role == Role::Agent => {
+            return Err(ApiError::invalid(
+                "message",
+                "only a person's refusal takes one. Leave it out.",
+            ));
+        }
+        Some(text) if text.chars().count() > Answer::MAX_MESSAGE_CHARS => {
+            return Err(ApiError::invalid(
+                "message",
+                format!("use at most {} characters.", Answer::MAX_MESSAGE_CHARS),
+            ));
+        }
+        Some(text) => concealed(&server, &record, &text).await,
+        None => None,
+    };
     let (now, status) = (
         Timestamp::now(),
         if accepts { ApprovalStatus::Accepted } else { ApprovalStatus::Declined },
     );
-    let data = json!({"id": id, "status": status, "for_session": lasting});
+    let data = json!({"id": id, "status": status, "for_session": lasting, "always": always});
     let change =
         AuditRecord::change(&caller.user, Some(&record.session), "approval.answered", data);
-    let answer = ApprovalAnswer { status, by: Some(caller.user), lasting, at: now };
+    let answer =
+        ApprovalAnswer { status, by: Some(caller.user), lasting, always, message, at: now };
     if record.expires <= now || !server.approval_queue.answer(&id, answer, Some(change)).await? {
         return Err(ApiError::conflict(
             "this approval is no longer pending. Read it to see what came of it.",
@@ -152,6 +172,13 @@ async fn answer(
     }
     server.conclude(&id).await?;
     decided(&server, &id, DECISION_WAIT).await
+}
+
+/// A person's message as it may be stored. None if it is blank, or cannot be masked.
+async fn concealed(server: &Server, record: &ApprovalRecord, text: &str) -> Option<String> {
+    let gateway_session = server.gateway_session(&record.session).await.ok()?;
+    gateway_session.session().screen(text).await.ok()?;
+    Some(gateway_session.conceal(text.trim())).filter(|text| !text.is_empty())
 }
 
 async fn find(server: &Server, caller: &Caller, id: &str) -> Result<ApprovalRecord, ApiError> {

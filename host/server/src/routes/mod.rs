@@ -6,7 +6,7 @@ mod audit;
 mod chart;
 mod config;
 mod evaluate;
-mod events;
+mod event_stream;
 mod keys;
 mod metrics;
 mod modules;
@@ -22,6 +22,7 @@ mod sessions;
 mod settings;
 mod shadow;
 mod sign_in;
+mod standing_approvals;
 mod trials;
 mod turns;
 
@@ -45,7 +46,7 @@ pub fn router(server: &Arc<Server>) -> Router {
         chart::routes(),
         config::routes(),
         evaluate::routes(),
-        events::routes(),
+        event_stream::routes(),
         keys::routes(),
         metrics::routes(),
         modules::routes(),
@@ -59,6 +60,7 @@ pub fn router(server: &Arc<Server>) -> Router {
         settings::routes(),
         shadow::routes(),
         sign_in::routes(),
+        standing_approvals::routes(),
         trials::routes(),
     ];
     let rest = openapi::documented(resources.into_iter().fold(Routes::new(), Routes::merge))

@@ -9,7 +9,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use checkrein_api::DecisionResponse;
 use checkrein_api::run::{
-    Connected, Connection, NewRun, Prompted, Run, RunStatus, Start, Started, Text,
+    Connected, Connection, NewRun, Prompted, Run, RunStatus, Start, Started, Text, Typed,
 };
 use checkrein_gateway::GatewaySession;
 use checkrein_model::{Decision, Destination, Event, EventData, Objection};
@@ -39,6 +39,12 @@ pub fn routes() -> Routes {
         .api_route(
             "/v1/sessions/{id}/run/prompt",
             post_with(prompt, |op| op.summary("Judge a run's prompt, waiting for any approval")),
+        )
+        .api_route(
+            "/v1/sessions/{id}/run/typed",
+            post_with(typed, |op| {
+                op.summary("Note a line that the user typed at a run's terminal")
+            }),
         )
         .api_route(
             "/v1/sessions/{id}/run/network",
@@ -79,6 +85,7 @@ async fn begin(
         model: route.model,
         wire: route.wire,
         scripted: route.scripted,
+        subscription: route.facts.is_covered,
         context_window: route.facts.context_window,
         max_output_tokens: route.facts.max_output_tokens,
         policies: gateway_session.session().policy_names(),
@@ -109,6 +116,19 @@ async fn prompt(
 ) -> Reply<Prompted> {
     let (text, denial) = split(server.gateway_session_of(&caller, &id).await?.prompt(&text).await);
     Ok(Json(Prompted { denial, text }))
+}
+
+async fn typed(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+    Body(typed): Body<Typed>,
+) -> Reply<Typed> {
+    if typed.digest.len() > 64 {
+        return Err(ApiError::invalid("digest", "use at most 64 characters."));
+    }
+    server.gateway_session_of(&caller, &id).await?.note_typed(&typed.digest).await?;
+    Ok(Json(typed))
 }
 
 async fn network(

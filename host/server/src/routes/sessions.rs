@@ -46,7 +46,14 @@ async fn create(
     Member(caller): Member,
     Body(new): Body<NewSession>,
 ) -> Reply<Session> {
-    let NewSession { user, parent, name, agent, workspace, own_loop, policies } = new;
+    let NewSession { user, parent, name, agent, workspace, own_loop, policies, resume } = new;
+    resume.iter().try_for_each(|id| check_name("resume", id))?;
+    if caller.role == Role::Agent && resume.is_some() {
+        return Err(ApiError::forbidden(
+            "an agent key cannot open a session again. Use the user's key.",
+        )
+        .at("resume"));
+    }
     user.iter().try_for_each(|user| check_name("user", user))?;
     name.iter().try_for_each(|name| check_name("name", name))?;
     agent.iter().try_for_each(|agent| server.check_agent("agent", agent))?;
@@ -91,6 +98,7 @@ async fn create(
             workspace,
             own_loop: own_loop == Some(true),
             policies,
+            resume: resume.as_deref().map(Into::into),
         })
         .await;
     let gateway_session = opened.map_err(|error| match error {
@@ -102,6 +110,9 @@ async fn create(
         }
         other => other.into(),
     })?;
+    if resume.is_some() {
+        gateway_session.forget_run().await?;
+    }
     let (record, token) = (gateway_session.session().record().clone(), Secret::token());
     let session = Some(record.id.clone());
     let issued = TokenRecord {

@@ -30,6 +30,27 @@ impl Directory for SqlStore {
         self.synced_if(has_policies, created.await).await
     }
 
+    async fn reopen_session(
+        &self,
+        session: SessionRecord,
+        policies: Vec<PolicyRecord>,
+        change: AuditRecord,
+    ) -> Result<bool> {
+        let SessionRecord { id, own_loop, .. } = session;
+        let sql = "UPDATE sessions SET ended_ms = NULL, own_loop = ?2 WHERE id = ?1 AND ended_ms IS NOT NULL";
+        self.run_synced(async move |db| {
+            db.lock("endings").await?;
+            let reopened = db.execute(sql, cells![id, own_loop]).await? == 1;
+            if reopened {
+                revisions::raise(&db, &Subject::Session(id.clone())).await?;
+                rules::insert(&db, Some(&id), &policies).await?;
+                journal::append(&db, &change).await?;
+            }
+            Ok(reopened)
+        })
+        .await
+    }
+
     async fn session(&self, id: SessionId) -> Result<Option<SessionRecord>> {
         self.run(Access::Read, async move |db| {
             db.first("SELECT * FROM sessions WHERE id = ?1", cells![id], session).await

@@ -60,7 +60,7 @@ pub async fn by_day(db: &Db, prefix: &str, since_day: i64) -> Result<Vec<DaySpen
 
 /// In the order of the table's columns.
 pub fn counts_of(usage: Usage) -> Counts {
-    let Usage { tokens, cost, unpriced_tokens, saved, doubtful, assumed } = usage;
+    let Usage { tokens, cost, unpriced_tokens, saved, doubtful, assumed, .. } = usage;
     let Tokens { input, output, cache_read, cache_write, .. } = tokens;
     plus(
         [
@@ -102,6 +102,7 @@ pub fn usage(
         saved: Money(saved),
         doubtful: Money(doubtful),
         assumed: Money(assumed),
+        covered: Money(0),
     }
 }
 

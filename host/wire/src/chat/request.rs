@@ -3,7 +3,8 @@
 use checkrein_model::json::{Edits, Malformed, Node, Object};
 
 use super::call::PartialCall;
-use crate::{Content, Conversation, ProviderTool, Role, content, known};
+use crate::content::Block;
+use crate::{Content, Conversation, ProviderTool, Role, content, known, notice};
 
 const LEGACY: &str = "it uses `functions` or `function_call`, which `tools` has replaced";
 
@@ -22,7 +23,7 @@ pub fn read<'a>(
     }
     conversation.messages = root.require("messages").and(root.list("messages"))?;
     for message in conversation.messages.clone() {
-        read_message(conversation, message.object()?)?;
+        read_message(conversation, message.object()?, edits)?;
     }
     read_tools(conversation)
 }
@@ -34,6 +35,7 @@ pub fn asks_for_usage(root: &Object<'_>) -> Result<bool, Malformed> {
 fn read_message<'a>(
     conversation: &mut Conversation<'a>,
     message: Object<'a>,
+    edits: &mut Edits<'a>,
 ) -> Result<(), Malformed> {
     let role = message.text("role")?;
     if role == "function" || message.get("function_call").is_some() {
@@ -49,7 +51,16 @@ fn read_message<'a>(
     }
     let refusal = message.get("refusal").filter(|_| role == "assistant");
     for texts in [message.get("content"), refusal] {
-        for block in content::blocks(texts)? {
+        let blocks = content::blocks(texts)?;
+        if role == "assistant"
+            && refusal.is_none()
+            && message.get("tool_calls").is_some()
+            && matches!(&blocks[..], [Block::Text(text, _)] if notice::is_all(text))
+        {
+            edits.set(&message, "content", "null".into());
+            continue;
+        }
+        for block in blocks {
             conversation.push_block(block)?;
         }
     }

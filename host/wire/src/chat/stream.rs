@@ -175,6 +175,14 @@ impl Relay for Stream {
         sse::data(&error.body)
     }
 
+    fn notice(&mut self, text: &str) -> String {
+        let own = r#"{"id":"chatcmpl-checkrein","object":"chat.completion.chunk","created":0,"model":""}"#;
+        let entry = json!({"index": 0, "delta": {"content": format!("\n\n{text}\n\n")}, "finish_reason": null});
+        Object::parse(self.envelope.as_deref().unwrap_or(own))
+            .map(|chunk| event(&chunk, vec![entry.to_string()]))
+            .unwrap_or_default()
+    }
+
     fn keep_alive(&mut self, _: bool) -> String {
         sse::KEEP_ALIVE.into()
     }

@@ -15,9 +15,6 @@ use crate::{
     result,
 };
 
-/// The text of the block that keeps a long wait alive.
-const NOTICE: &str = "Waiting for approval.";
-
 pub struct Messages;
 
 impl Format for Messages {

@@ -2,9 +2,10 @@
 
 use checkrein_model::json::{Edits, Malformed, Node, Object};
 
-use super::{NOTICE, binding, reply};
+use super::{binding, reply};
 use crate::content::Block;
-use crate::{Content, Conversation, ProviderTool, Role, Text, content, known};
+use crate::notice;
+use crate::{Content, Conversation, ProviderTool, Role, content, known};
 
 /// Anthropic defines these tools, but the client runs them, so their calls can be held.
 const RUN_BY_CLIENT: [&str; 5] = ["bash_", "text_editor_", "computer_", "memory_", "wait_"];
@@ -45,11 +46,6 @@ fn read_thread(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
     Ok(())
 }
 
-/// An escape makes a character at most six times as long, so a longer text need not be decoded.
-fn is_notice(text: &Text<'_>) -> bool {
-    text.as_written()[1].len() <= 6 * NOTICE.len() + 2 && **text == *NOTICE
-}
-
 /// Returns whether the message holds signed thinking.
 fn read_message<'a>(
     conversation: &mut Conversation<'a>,
@@ -63,7 +59,11 @@ fn read_message<'a>(
     let (mut notices, mut is_signed) = (Vec::new(), false);
     for node in &nodes {
         match Block::read(*node)? {
-            Block::Text(text, _) if role == Role::Assistant && is_notice(&text) => {
+            Block::Text(text, _)
+                if role == Role::Assistant
+                    && notices.len() + 1 < nodes.len()
+                    && notice::is_all(&text) =>
+            {
                 notices.push(*node);
             }
             Block::Other(kind, holder) if kind == "tool_use" => {
@@ -94,7 +94,7 @@ fn read_message<'a>(
     }
     // The gateway's own notices are removed: the model did not write them, and one ahead of a
     // thinking block would make the turn invalid.
-    if !notices.is_empty() && notices.len() < nodes.len() {
+    if !notices.is_empty() {
         edits.remove_items(&nodes, &notices);
     }
     Ok(is_signed)

@@ -7,7 +7,7 @@ use checkrein_model::random_hex;
 use serde_json::json;
 
 use super::writer::Writer;
-use super::{NOTICE, only_release, reply, writer};
+use super::{only_release, reply, writer};
 use crate::{Call, Choice, ErrorReport, Meter, Relay, Release, ReplyError, sse};
 
 #[derive(Default)]
@@ -196,13 +196,13 @@ impl Stream {
         }
     }
 
-    fn open_notice(&mut self) {
+    fn open_notice(&mut self, text: &str) {
         if !self.began && !self.began_early {
             self.began_early = true;
             let id = format!("msg_{}", random_hex::<12>());
             self.writer.begin(&writer::empty_message(&id, &self.model));
         }
-        self.notice = Some(self.writer.start_text(NOTICE));
+        self.notice = Some(self.writer.start_text(text));
     }
 }
 
@@ -277,6 +277,16 @@ impl Relay for Stream {
         Ok(writer.flush())
     }
 
+    fn notice(&mut self, text: &str) -> String {
+        if self.is_kept && !self.began {
+            return self.keep_alive(false);
+        }
+        self.close_notice();
+        self.open_notice(text);
+        self.close_notice();
+        self.writer.flush()
+    }
+
     fn fail(&mut self, error: &ErrorReport) -> String {
         self.writer.event("error", &error.body);
         self.writer.flush()
@@ -289,7 +299,7 @@ impl Relay for Stream {
             long_hold && (self.began || !self.is_kept) && !self.open.values().any(is_passed);
         match self.notice {
             Some(index) => self.writer.text_delta(index, ""),
-            None if is_held => self.open_notice(),
+            None if is_held => self.open_notice(crate::notice::BARE),
             None => self.writer.event("ping", r#"{"type":"ping"}"#),
         }
         self.writer.flush()

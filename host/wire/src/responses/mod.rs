@@ -23,9 +23,9 @@ impl Format for Responses {
     fn read_request<'a>(
         &self,
         conversation: &mut Conversation<'a>,
-        _: &mut Edits<'a>,
+        edits: &mut Edits<'a>,
     ) -> Result<(), Malformed> {
-        request::read(conversation)
+        request::read(conversation, edits)
     }
 
     fn text_block(&self, text: &str) -> String {

@@ -1,17 +1,20 @@
 //! Reading a request.
 
-use checkrein_model::json::{Malformed, Object};
+use checkrein_model::json::{Edits, Malformed, Object};
 use checkrein_model::random_hex;
 
 use super::item::Class;
 use super::{call, result, tools};
 use crate::content::Block;
-use crate::{Content, Conversation, Role, Stored, content, known};
+use crate::{Content, Conversation, Role, Stored, content, known, notice};
 
 const BACKGROUND: &str = "it sets `background`, and a reply that is fetched later would pass no \
                           policy. Leave `background` out";
 
-pub fn read(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
+pub fn read<'a>(
+    conversation: &mut Conversation<'a>,
+    edits: &mut Edits<'a>,
+) -> Result<(), Malformed> {
     let root = conversation.root.clone();
     if root.flag("background")? {
         return Err(Malformed::new(BACKGROUND));
@@ -40,15 +43,28 @@ pub fn read(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
         root.require("input")?;
     }
     conversation.messages = content::nodes(root.get("input"))?;
+    let mut notices = Vec::new();
     for node in conversation.messages.clone() {
         if node.is_object() {
-            read_item(conversation, node.object()?)?;
+            let item = node.object()?;
+            match is_notice(&item)? {
+                true => notices.push(node),
+                false => read_item(conversation, item)?,
+            }
         } else {
             conversation.begin_message(Role::User);
             conversation.push_block(Block::read(node)?)?;
         }
     }
+    if !notices.is_empty() {
+        edits.remove_items(&conversation.messages, &notices);
+    }
     tools::read(conversation)
+}
+
+fn is_notice(item: &Object<'_>) -> Result<bool, Malformed> {
+    Ok(item.get("role").is_some_and(|role| role.raw() == r#""assistant""#)
+        && matches!(&content::blocks(item.get("content"))?[..], [Block::Text(text, _)] if notice::is_all(text)))
 }
 
 fn read_item<'a>(conversation: &mut Conversation<'a>, item: Object<'a>) -> Result<(), Malformed> {

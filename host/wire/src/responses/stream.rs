@@ -35,6 +35,8 @@ pub struct Stream {
     passed: usize,
     /// The name and the response of the last event.
     ending: Option<(String, String)>,
+    /// The gateway's own items, each with the client's index for it.
+    notices: Vec<(usize, String)>,
 }
 
 struct Item {
@@ -102,7 +104,7 @@ impl Stream {
         known.whole = Some(item.node.raw().into());
         self.measure(place, item::size(item)?, meter);
         match (place < self.passed, was_open) {
-            (true, true) => self.writer.close(place, item.node.raw()),
+            (true, true) => self.writer.close(place + self.notices.len(), item.node.raw()),
             (true, false) => self.writer.item(item.node.raw())?,
             (false, _) => {}
         }
@@ -143,7 +145,7 @@ impl Stream {
             if name == ADDED {
                 self.writer.next_item();
             }
-            self.writer.pass(name, event, place);
+            self.writer.pass(name, event, place + self.notices.len());
         }
         Ok(())
     }
@@ -240,12 +242,28 @@ impl Relay for Stream {
         let Release { text, calls } = only_release(releases)?;
         let release =
             Release { text: text.clone().filter(|_| self.hold_text), calls: calls.clone() };
-        let items = item::release(&self.whole_items()?, &release)?;
+        let mut items = item::release(&self.whole_items()?, &release)?;
         items.iter().skip(self.passed).try_for_each(|item| self.writer.item(item))?;
+        self.notices
+            .iter()
+            .for_each(|(index, item)| items.insert(items.len().min(*index), item.clone()));
         if let Some((name, response)) = self.ending.clone() {
             self.announce(&name, &response, items)?;
         }
         Ok(self.writer.flush())
+    }
+
+    fn notice(&mut self, text: &str) -> String {
+        let opening = self.keep_alive(false);
+        let content = serde_json::json!([{"type": "output_text", "text": text, "annotations": []}]);
+        let id = format!("msg_{}", random_hex::<12>());
+        let item = format!(
+            r#"{{"type":"message","id":"{id}","role":"assistant","status":"completed","content":{content}}}"#
+        );
+        if self.id.is_some() && self.writer.item(&item).is_ok() {
+            self.notices.push((self.passed + self.notices.len(), item));
+        }
+        opening + &self.writer.flush()
     }
 
     fn fail(&mut self, error: &ErrorReport) -> String {

@@ -202,11 +202,15 @@ impl RiskScore {
     fn escalate(&self, what: &str) -> Verdict {
         let opening = self.reason.as_ref().map(|reason| format!("{reason} ")).unwrap_or_default();
         let reason = format!(
-            "{opening}This call {what}, and the session's risk score reaches its threshold of {}. \
-             Go on with safer work, or leave this step to the user.",
+            "{opening}This call {what}, and the session's risk score reaches its threshold of {}.",
             self.threshold
         );
-        if self.denies() { Verdict::deny(reason) } else { Verdict::ask(reason) }
+        match self.denies() {
+            true => Verdict::deny(format!(
+                "{reason} Go on with safer work, or leave this step to the user."
+            )),
+            false => Verdict::ask(reason),
+        }
     }
 }
 

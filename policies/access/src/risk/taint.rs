@@ -178,7 +178,6 @@ fn is_listed(call: &Call, tools: &[String]) -> bool {
 
 fn question(content: &str, channel: &str) -> Verdict {
     Verdict::ask(format!(
-        "This session has read {content} content, and {channel} could send data out. \
-         Get approval, or finish the work locally and let the user send it."
+        "This session has read {content} content, and {channel} could send data out."
     ))
 }

@@ -116,8 +116,7 @@ impl Policy for Drive {
         if objection.is_none() && self.writes_down(access, &files)? {
             if self.write_down_is("ASK") {
                 return Ok(Verdict::ask(format!(
-                    "A confidential file has been read, and {} could carry its content elsewhere. \
-                     Write only to confidential files, or get approval.",
+                    "A confidential file has been read, and {} could carry its content elsewhere.",
                     tool.name
                 )));
             }

@@ -39,10 +39,12 @@ pub trait Reporter: Send + Sync {
         action: Option<&Action>,
         asks: &[Objection],
         session_scope: Option<&str>,
+        allows_always: bool,
     ) -> Option<Answer>;
 }
 
 /// Follows one session's events.
+#[derive(Clone)]
 pub struct EventFollower {
     /// The server.
     pub client: Client,
@@ -157,6 +159,7 @@ impl EventFollower {
             action.as_ref(),
             &asks,
             approval.session_scope.as_deref(),
+            approval.allow_always,
         );
         let elsewhere = format!("waiting for `checkrein approvals accept {}`", short(id));
         match reply.await {

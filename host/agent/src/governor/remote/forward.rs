@@ -3,10 +3,11 @@
 use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::extract::Request;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::header::AUTHORIZATION;
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
 use checkrein_api::Client;
-use checkrein_gateway::{BODY_LIMIT, Gateway, offered_tokens};
+use checkrein_gateway::{BODY_LIMIT, Gateway, KEY_HEADER, Login, offered_tokens};
 use checkrein_model::{Digest, Secret};
 
 /// The headers that belong to one connection or name a caller, and so are not passed on.
@@ -25,13 +26,19 @@ const DROPPED_HEADERS: [&str; 12] = [
     "x-api-key",
 ];
 
-/// `session` bears the session's token. The agent holds only `token`, which no server knows.
-pub fn router(session: Client, token: &Secret) -> Router {
-    let token = Digest::of(token.expose());
-    Router::new().fallback(move |request| pass_on(session.clone(), token, request))
+/// `session` bears `session_token`. The agent holds only `token`, which no server knows.
+pub fn router(session: Client, session_token: &Secret, token: &Secret) -> Router {
+    let (session_token, token) = (session_token.clone(), Digest::of(token.expose()));
+    Router::new()
+        .fallback(move |request| pass_on(session.clone(), session_token.clone(), token, request))
 }
 
-async fn pass_on(session: Client, token: Digest, request: Request) -> Response {
+async fn pass_on(
+    session: Client,
+    session_token: Secret,
+    token: Digest,
+    request: Request,
+) -> Response {
     let (head, body) = request.into_parts();
     let refuse = |status, code, message| Gateway::refusal(&head.uri, status, code, message);
     if !Gateway::serves(head.uri.path()) {
@@ -52,7 +59,22 @@ async fn pass_on(session: Client, token: Digest, request: Request) -> Response {
     };
     let sending = async {
         let request = session.request(head.method.clone(), head.uri.path(), &[]);
-        let request = request.headers(passed(&head.headers));
+        let mut headers = passed(&head.headers);
+        if let Some(Login(login)) = head.extensions.get() {
+            let secret = |text: String| {
+                HeaderValue::try_from(text).ok().map(|mut value| {
+                    value.set_sensitive(true);
+                    value
+                })
+            };
+            headers
+                .extend(secret(format!("Bearer {}", login.expose())).map(|it| (AUTHORIZATION, it)));
+            headers.extend(
+                secret(session_token.expose().into())
+                    .map(|it| (HeaderName::from_static(KEY_HEADER), it)),
+            );
+        }
+        let request = request.headers(headers);
         let mut request = request.build().map_err(|error| session.broken(error))?;
         request.url_mut().set_query(head.uri.query());
         *request.body_mut() = Some(body.into());
@@ -96,7 +118,7 @@ mod tests {
         let connection =
             Connection { server: Some(&address), token_file: Some(key.path()), data_dir: None };
         let server = Client::new(connection).unwrap().with_token(&Secret::new("session")).unwrap();
-        let gateway = router(server, &Secret::new("local"));
+        let gateway = router(server, &Secret::new("session"), &Secret::new("local"));
         for (path, token, status) in [
             ("/v1/messages?beta=true", "local", 200),
             ("/v1/models/main%2Fm-1.5", "local", 200),

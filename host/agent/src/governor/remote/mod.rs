@@ -11,9 +11,9 @@ use std::time::Duration;
 
 use axum::Router;
 use checkrein_api::run::{
-    Call, Connected, Connection, NewRun, Permit, Prompted, Run, Start, Started, Text, Turn,
+    Call, Connected, Connection, NewRun, Permit, Prompted, Run, Start, Started, Text, Turn, Typed,
 };
-use checkrein_api::{Client, ClientError, SESSIONS, Session, run};
+use checkrein_api::{Client, ClientError, NewSession, SESSIONS, Session, run};
 use checkrein_config::CommandError;
 use checkrein_gateway::{Route, RunStatus, TurnResult};
 use checkrein_model::{
@@ -30,18 +30,62 @@ pub use self::edits::Edits;
 pub use self::events::{EventFollower, Reporter};
 pub use self::levels::{LevelPolicies, check_sendable, left_to_the_server, session_levels};
 pub use self::sessions::Sessions;
-use crate::{Governor, Judged, RunError};
+use crate::{Governor, Governors, Judged, RunError, SessionChain};
 
 /// The time limit of a call that waits for no person. The server answers a long poll within 15 seconds.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(45);
 /// How long the last decisions get to arrive once the session has ended.
 const LAST_EVENTS_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// A session at a server.
-pub struct RemoteGovernor {
-    route: Route,
+/// A server, and what each of a run's sessions there is opened with.
+pub struct RemoteGovernors {
+    /// None of them is open.
+    pub sessions: Sessions,
+    /// The agent's name at the server.
+    pub agent: String,
+    /// The policies of local files.
+    pub levels: Vec<LevelPolicies>,
+    /// The model that is asked for.
+    pub request: NewRun,
+    /// Who hears of its events.
+    pub follower: EventFollower,
     /// The run's loop, if it has one, and the edits that its gates follow.
-    pub looping: Option<(String, Edits)>,
+    pub looping: Option<(String, Arc<Edits>)>,
+}
+
+#[async_trait::async_trait]
+impl Governors for RemoteGovernors {
+    async fn open(
+        &self,
+        earlier: Option<&SessionChain>,
+    ) -> Result<Arc<dyn Governor>, CommandError> {
+        let mut sessions = self.sessions.clone();
+        let earlier =
+            earlier.map(|it| it.ids_at(Some(self.sessions.client.address()))).transpose()?;
+        let each = NewSession {
+            agent: Some(self.agent.clone()),
+            workspace: Some(self.follower.workspace.clone()),
+            own_loop: Some(self.looping.is_some()),
+            ..NewSession::default()
+        };
+        let joining = async {
+            let (id, token) = sessions.open(&each, &self.levels, earlier).await?;
+            RemoteGovernor::join(self, sessions.clone(), &id, &token).await
+        };
+        let joined = joining.await;
+        if joined.is_err() {
+            // A failure to end the session is ignored, so that the original error is reported.
+            _ = sessions.end().await;
+        }
+        Ok(Arc::new(joined?))
+    }
+}
+
+/// A session at a server.
+struct RemoteGovernor {
+    route: Route,
+    looping: Option<(String, Arc<Edits>)>,
+    policies: Vec<String>,
     sessions: Sessions,
     id: SessionId,
     token: Secret,
@@ -51,24 +95,37 @@ pub struct RemoteGovernor {
 }
 
 impl RemoteGovernor {
-    /// Begins a run in an open session. Also gives the names of the policies in force.
-    pub async fn join(
+    /// Begins a run in an open session.
+    async fn join(
+        RemoteGovernors { request, follower, looping, .. }: &RemoteGovernors,
         sessions: Sessions,
         id: &str,
         session_token: &Secret,
-        request: &NewRun,
-        follower: EventFollower,
-    ) -> Result<(Self, Vec<String>), CommandError> {
+    ) -> Result<Self, CommandError> {
+        let (follower, looping) = (follower.clone(), looping.clone());
         let client = &sessions.client;
         let granted = client.post(&format!("{SESSIONS}/{id}/run"), request).await;
-        let Run { provider, model, wire, scripted, context_window, max_output_tokens, policies } =
-            granted.map_err(|error| match error.is(StatusCode::BAD_REQUEST) {
-                true => CommandError::usage(format!("the server refused the {error}")),
-                false => error.into(),
-            })?;
-        let facts = ModelFacts { context_window, max_output_tokens, ..ModelFacts::default() };
+        let Run {
+            provider,
+            model,
+            wire,
+            scripted,
+            subscription,
+            context_window,
+            max_output_tokens,
+            policies,
+        } = granted.map_err(|error| match error.is(StatusCode::BAD_REQUEST) {
+            true => CommandError::usage(format!("the server refused the {error}")),
+            false => error.into(),
+        })?;
+        let facts = ModelFacts {
+            is_covered: subscription,
+            context_window,
+            max_output_tokens,
+            ..ModelFacts::default()
+        };
         let token = Secret::token();
-        let gateway = forward::router(client.with_token(session_token)?, &token);
+        let gateway = forward::router(client.with_token(session_token)?, session_token, &token);
 
         let (events, session) = (follower.listen(id).await?, id.to_owned());
         let (stop_sender, stop_cause) = watch::channel(None);
@@ -79,10 +136,7 @@ impl RemoteGovernor {
             }));
         });
         let route = Route { provider, model, wire, facts, scripted };
-        Ok((
-            Self { route, looping: None, sessions, id: id.into(), token, gateway, stop_cause },
-            policies,
-        ))
+        Ok(Self { route, looping, policies, sessions, id: id.into(), token, gateway, stop_cause })
     }
 
     fn client(&self) -> &Client {
@@ -136,8 +190,19 @@ impl RemoteGovernor {
 
 #[async_trait::async_trait]
 impl Governor for RemoteGovernor {
-    fn session(&self) -> &SessionId {
-        &self.id
+    fn session(&self) -> SessionId {
+        self.id.clone()
+    }
+
+    fn sessions(&self) -> SessionChain {
+        SessionChain {
+            server: Some(self.client().address().into()),
+            ids: self.sessions.ids.clone(),
+        }
+    }
+
+    fn policies(&self) -> Vec<String> {
+        self.policies.clone()
     }
 
     fn route(&self) -> &Route {
@@ -166,6 +231,10 @@ impl Governor for RemoteGovernor {
             Prompted { denial: Some(denial), .. } => Ok(Err(denial.into())),
             Prompted { text, .. } => self.text(text).map(Ok),
         }
+    }
+
+    async fn note_typed(&self, digest: String) -> Result<(), RunError> {
+        self.post::<Typed>("/run/typed", Typed { digest }).await.map(drop)
     }
 
     async fn connect(&self, to: Destination) -> Result<Judged<()>, RunError> {

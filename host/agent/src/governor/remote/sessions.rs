@@ -14,7 +14,7 @@ use crate::session_locks::{SessionLock, SessionLocks};
 #[derive(Clone)]
 pub struct Sessions {
     pub(super) client: Client,
-    ids: Vec<String>,
+    pub(super) ids: Vec<String>,
     locks: Option<SessionLocks>,
     /// The lock of the first session. One is enough, since ending that session ends its descendants.
     session_lock: Option<Arc<SessionLock>>,
@@ -46,40 +46,40 @@ impl Sessions {
 
     /// Gives the id and the token of the session to run in. Each level has a session of its own,
     /// so that an ALLOW in one cannot skip the policies of the other.
-    pub async fn open(
+    pub(super) async fn open(
         &mut self,
-        agent: &str,
-        workspace: &str,
+        each: &NewSession,
         levels: &[LevelPolicies],
-        own_loop: bool,
+        earlier: Option<&[String]>,
     ) -> Result<(String, Secret), CommandError> {
-        let (last, earlier) = levels.split_last().unzip();
-        for level in earlier.unwrap_or_default() {
-            self.open_one(agent, workspace, level, own_loop).await?;
+        let (none, count) = (LevelPolicies::new(), earlier.map_or(levels.len().max(1), <[_]>::len));
+        if count < levels.len() {
+            return Err(CommandError::usage(
+                "the configuration has gained a level of policies since",
+            ));
         }
-        let session = self
-            .open_one(agent, workspace, last.unwrap_or(&LevelPolicies::new()), own_loop)
-            .await?;
-        let token =
-            session.token.ok_or_else(|| self.client.unexpected_response("it has no token"))?;
-        Ok((session.id, Secret::new(token)))
+        let mut last = None;
+        for at in 0..count {
+            let resume = earlier.map(|ids| ids[at].clone());
+            last = Some(
+                self.open_one(
+                    NewSession { resume, ..each.clone() },
+                    levels.get(at).unwrap_or(&none),
+                )
+                .await?,
+            );
+        }
+        let opened = last.and_then(|session| Some((session.id, Secret::new(session.token?))));
+        Ok(opened.ok_or_else(|| self.client.unexpected_response("it has no token"))?)
     }
 
     async fn open_one(
         &mut self,
-        agent: &str,
-        workspace: &str,
+        new: NewSession,
         level: &LevelPolicies,
-        own_loop: bool,
     ) -> Result<Session, CommandError> {
-        let new = NewSession {
-            agent: Some(agent.into()),
-            workspace: Some(workspace.into()),
-            parent: self.ids.last().cloned(),
-            policies: Some(level.iter().map(|(policy, _)| policy.clone()).collect()),
-            own_loop: Some(own_loop),
-            ..NewSession::default()
-        };
+        let policies = Some(level.iter().map(|(policy, _)| policy.clone()).collect());
+        let new = NewSession { parent: self.ids.last().cloned(), policies, ..new };
         let session: Session =
             self.client.post(SESSIONS, &new).await.map_err(|error| locate_refusal(error, level))?;
         if self.ids.is_empty() {

@@ -17,7 +17,7 @@ use tokio::net::unix::pipe::Sender;
 use super::spec::ContainerSpec;
 use super::sweep::remove;
 use crate::Process;
-use crate::engine::causes;
+use crate::container_engine::causes;
 use crate::linux::helper::{KILLED, SETUP_FAILED};
 use crate::process::ChildEnds;
 
@@ -49,9 +49,18 @@ async fn run(
     let mut stderr = Sender::from_owned_fd(ends.stderr.into())?;
     let ended = async {
         let id = client.create_container(None, body).await?.id;
+        // The lifeline is read apart from the container's input, so that its end is noticed while that is stuck.
+        let (input, received) = tokio::sync::mpsc::unbounded_channel();
+        _ = input.send(request.to_vec());
+        let read_lifeline = async {
+            let mut buffer = vec![0; 16 << 10];
+            while let Ok(count @ 1..) = lifeline.read(&mut buffer).await {
+                _ = input.send(buffer[..count].to_vec());
+            }
+        };
         let ended = tokio::select! {
-            ended = relay_streams(client, &id, request, &mut stdout, &mut stderr) => ended,
-            _ = lifeline.read_u8() => Ok(KILLED),
+        ended = relay_streams(client, &id, received, &mut stdout, &mut stderr) => ended,
+        () = read_lifeline => Ok(KILLED),
         };
         remove(client, &id).await;
         ended
@@ -70,7 +79,7 @@ async fn run(
 async fn relay_streams(
     client: &Docker,
     id: &str,
-    request: &[u8],
+    mut to_helper: tokio::sync::mpsc::UnboundedReceiver<Vec<u8>>,
     stdout: &mut Sender,
     stderr: &mut Sender,
 ) -> Result<i32, ApiError> {
@@ -89,7 +98,9 @@ async fn relay_streams(
         client.start_container(id, None).await?;
         let feed = async {
             // If this fails, the helper has already ended, and its exit status says why.
-            let _ = input.write_all(request).await;
+            while let Some(bytes) = to_helper.recv().await {
+                let _ = input.write_all(&bytes).await;
+            }
             std::future::pending().await
         };
         let drain = async {

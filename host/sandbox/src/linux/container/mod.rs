@@ -15,7 +15,7 @@ use tokio::io::AsyncReadExt;
 use self::spec::ContainerSpec;
 use super::helper::{FIND_ARG, NamespaceSetup, Role};
 use super::plan::{PORTS, Plan, System};
-use crate::engine::Image;
+use crate::container_engine::Image;
 use crate::{Command, Error, Host, Isolation, Limits, Mechanism, Process, Sandbox, Spec};
 
 /// Makes a sandbox of an image. [`Spec::program`] is looked up in the image.
@@ -116,6 +116,10 @@ impl Sandbox for Container {
 
     fn proxy_socket(&self) -> &Path {
         &self.container_spec.plan.folder.proxy_socket
+    }
+
+    fn inbound_socket(&self) -> &Path {
+        &self.container_spec.plan.folder.inbound_socket
     }
 
     fn gateway_url(&self) -> String {

@@ -10,7 +10,7 @@ use rustix::process::{getgid, getuid};
 
 use super::binds::{Bind, Binds, binds};
 use super::{helper_bundle, sweep};
-use crate::engine::{EngineKind, Image};
+use crate::container_engine::{EngineKind, Image};
 use crate::linux::plan::{Mount, PORTS, Plan, mounts};
 use crate::{Error, Limits};
 

@@ -11,7 +11,7 @@ use bollard::query_parameters::{ListContainersOptions, RemoveContainerOptions};
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 
-use crate::engine::Engine;
+use crate::container_engine::Engine;
 
 /// The label that names a container's owner. Its value is the host's namespace of process ids, a colon,
 /// and its id there.

@@ -10,7 +10,9 @@ mod mounting;
 mod namespaces;
 mod reaper;
 mod request;
+mod servers;
 mod sockets;
+mod terminal;
 
 use std::io::Write;
 use std::net::Ipv4Addr;
@@ -24,6 +26,7 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 
+use self::terminal::Terminal;
 use super::forward::forward;
 pub(crate) use commands::CommandAllowlist;
 pub(crate) use confine::{Confinement, KernelSupport};
@@ -66,19 +69,39 @@ fn set_up_and_run() -> io::Result<i32> {
         .block_on(run(request, stdin))
 }
 
-async fn run(request: HelperRequest, stdin: Vec<u8>) -> io::Result<i32> {
+async fn run(mut request: HelperRequest, stdin: Vec<u8>) -> io::Result<i32> {
     let (end, mut ends) = mpsc::unbounded_channel();
     prepare(&request.role, &end).await?;
-    let cut = end.clone();
+    let terminal = request.terminal.map(Terminal::open).transpose()?;
+    let (cut, obeying, socket, runtime) = (
+        end.clone(),
+        terminal.clone(),
+        request.inbound_socket.clone(),
+        tokio::runtime::Handle::current(),
+    );
     thread::Builder::new().spawn(move || {
-        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        let _ = match obeying {
+            Some(terminal) => terminal.obey(io::stdin().lock(), &socket, &runtime),
+            None => io::copy(&mut io::stdin(), &mut io::sink()).map(drop),
+        };
         let _ = cut.send(KILLED);
     })?;
 
+    match (&terminal, &mut request.role) {
+        (Some(terminal), Role::Subreaper(confinement)) => {
+            confinement.write.extend(terminal.paths()?)
+        }
+        (Some(terminal), Role::Init { forwards, .. }) => {
+            let terminal = terminal.clone();
+            let own: Vec<_> = forwards.iter().map(|(port, _)| *port).collect();
+            thread::Builder::new().spawn(move || servers::watch(&own, &terminal))?;
+        }
+        (None, _) => {}
+    }
     let Some(program) = request.argv.first() else { return Ok(0) };
     let (input, mut feed) = io::pipe()?;
     thread::Builder::new().spawn(move || feed.write_all(&stdin))?;
-    let child = match start(&request, input.into())? {
+    let child = match start(&request, input.into(), terminal.as_ref())? {
         Ok(child) => Pid::from_child(&child),
         Err(error) => {
             print_error(format_args!("cannot run {program}: {error}"));
@@ -86,12 +109,21 @@ async fn run(request: HelperRequest, stdin: Vec<u8>) -> io::Result<i32> {
             return Ok(if missing { NOT_FOUND } else { CANNOT_RUN });
         }
     };
-    let reaper = thread::Builder::new().spawn(move || reaper::reap(child, &end));
-    let code = if reaper.is_ok() { ends.recv().await } else { None };
+    terminal.iter().for_each(|terminal| terminal.give_to(child));
+    let output = terminal.as_ref().map(Terminal::forward_output).transpose();
+    let reaper = thread::Builder::new().spawn(move || {
+        reaper::reap(child, &end, || terminal.iter().for_each(Terminal::report_suspended))
+    });
+    let code = if reaper.is_ok() && output.is_ok() { ends.recv().await } else { None };
     // Only a subreaper must kill its descendants. The kernel does that when the first process of a
     // namespace exits.
     if matches!(request.role, Role::Subreaper(_)) {
         reaper::kill_descendants(|| reaper.as_ref().map_or(true, |it| it.is_finished()));
+    }
+    // A host that has let go reads no more, so the last output could block for ever.
+    if let Some((end, forwarder)) = output?.filter(|_| code != Some(KILLED)) {
+        drop(end);
+        _ = forwarder.join();
     }
     reaper.map(|_| code.unwrap_or(KILLED))
 }
@@ -118,11 +150,18 @@ async fn prepare(role: &Role, end: &mpsc::UnboundedSender<i32>) -> io::Result<()
 }
 
 /// The outer error is a failure to confine the command, and the inner one a failure to run it.
-fn start(request: &HelperRequest, stdin: Stdio) -> io::Result<io::Result<Child>> {
+fn start(
+    request: &HelperRequest,
+    stdin: Stdio,
+    terminal: Option<&Terminal>,
+) -> io::Result<io::Result<Child>> {
     let mut command = Command::new(&request.argv[0]);
     command.args(&request.argv[1..]).env_clear().envs(request.env.iter().cloned());
     // In a group of its own, a script's `kill 0` spares the helper.
     command.current_dir(&request.workspace).stdin(stdin).process_group(0);
+    if let Some(Terminal { slave, .. }) = terminal {
+        command.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave.try_clone()?);
+    }
     confine::on_own_thread(|| {
         if let Some(commands) = &request.commands {
             let path = request.env.iter().rfind(|(name, _)| name == "PATH");

@@ -12,10 +12,11 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use crate::process::exit_code;
 
-/// Reaps until no child is left, and reports the exit code of `main`.
-pub(super) fn reap(main: Pid, end: &UnboundedSender<i32>) {
+/// Reaps until no child is left, and reports the exit code of `main`, and each time that it is suspended.
+pub(super) fn reap(main: Pid, end: &UnboundedSender<i32>, suspended: impl Fn()) {
     loop {
-        match process::wait(WaitOptions::empty()) {
+        match process::wait(WaitOptions::UNTRACED) {
+            Ok(Some((pid, status))) if pid == main && status.stopped() => suspended(),
             Ok(Some((pid, status))) if pid == main => {
                 let _ = end.send(exit_code(ExitStatus::from_raw(status.as_raw())));
             }

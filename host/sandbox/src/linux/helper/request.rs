@@ -16,6 +16,9 @@ pub(crate) struct HelperRequest {
     pub workspace: OsString,
     pub commands: Option<CommandAllowlist>,
     pub role: Role,
+    /// The rows and columns of the command's terminal, if it is to have one.
+    pub terminal: Option<(u16, u16)>,
+    pub inbound_socket: OsString,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -246,6 +246,10 @@ impl Sandbox for Native {
         &self.plan.folder.proxy_socket
     }
 
+    fn inbound_socket(&self) -> &Path {
+        &self.plan.folder.inbound_socket
+    }
+
     fn gateway_url(&self) -> String {
         format!("http://127.0.0.1:{}", self.ports.gateway)
     }

@@ -35,6 +35,8 @@ pub(crate) struct RunFolder {
     pub new_root: PathBuf,
     pub socket: PathBuf,
     pub proxy_socket: PathBuf,
+    /// It lies in `tmp`, so that it needs no mount of its own.
+    pub inbound_socket: PathBuf,
     /// Locked for as long as the run lives, however it ends.
     _lock: File,
 }
@@ -62,6 +64,7 @@ impl RunFolder {
             new_root: root.join("root"),
             socket: root.join("gateway.sock"),
             proxy_socket: root.join("proxy.sock"),
+            inbound_socket: root.join("tmp/.inbound.sock"),
             root,
         };
         for path in XDG.map(|(_, name)| folder.home.join(name)).iter().chain([

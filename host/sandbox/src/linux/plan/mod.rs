@@ -36,6 +36,7 @@ pub(crate) struct Plan {
     /// What no mode can enforce for this spec.
     pub gaps: Vec<String>,
     project: Project,
+    kept_folders: Vec<PathBuf>,
     /// When it was completed, by the file system's clock, in seconds.
     made: Option<i64>,
 }
@@ -47,7 +48,9 @@ impl Drop for Plan {
         let sweep = GitSweep { view: &self.view, since };
         let is_top = |path: &PathBuf| self.view.inherited_access(path) != Access::Write;
         let writable = self.view.rules.iter().filter(|(_, access)| **access == Access::Write);
-        let roots = writable.map(|(path, _)| path).filter(|it| !it.starts_with(&self.folder.root));
+        let roots = writable
+            .map(|(path, _)| path)
+            .filter(|it| !it.starts_with(&self.folder.root) && !self.kept_folders.contains(it));
         roots.filter(|path| is_top(path)).for_each(|root| sweep.run(root));
     }
 }
@@ -86,6 +89,7 @@ impl Plan {
             env: Vec::new(),
             gaps: Vec::new(),
             project: Project::default(),
+            kept_folders: spec.kept_folders.clone(),
             made: None,
         };
         plan.lay_out(spec, host, system)?;
@@ -136,6 +140,8 @@ impl Plan {
             env: self.env.iter().cloned().chain(proxy).chain(own).collect(),
             workspace: self.workspace.clone().into(),
             commands: self.commands.clone(),
+            terminal: command.terminal,
+            inbound_socket: self.folder.inbound_socket.clone().into(),
             role,
         }
     }
@@ -155,11 +161,14 @@ impl Plan {
             self.view.set(canonical(path, "an entry of read_paths")?, Access::Read);
             self.view.resolve(&self.workspace.join(path));
         }
-        let sockets: Vec<_> = crate::engine::engine_sockets(host).collect();
+        let sockets: Vec<_> = crate::container_engine::engine_sockets(host).collect();
         for path in spec.hidden.iter().chain(&sockets).filter_map(|path| path.canonicalize().ok()) {
             self.view.set(path, Access::Hidden);
         }
-        spec.outside_write_paths.iter().for_each(|path| self.view.set(path, Access::Write));
+        spec.outside_write_paths
+            .iter()
+            .chain(&spec.kept_folders)
+            .for_each(|path| self.view.set(path, Access::Write));
         self.view.set(&self.folder.root, Access::Hidden);
         self.project =
             Project::lay_out(&mut self.view, spec, host, &self.workspace, home.as_deref())?;
@@ -197,7 +206,12 @@ impl Plan {
             canonical(program, "the agent")?;
             toolchains.agent(program);
         }
-        let rust = rust::provide(&mut self.view, host, &self.folder.home, spec.proxy);
+        let rust = rust::provide(
+            &mut self.view,
+            host,
+            spec.cache.as_ref().unwrap_or(&self.folder.home),
+            spec.proxy,
+        );
         self.env.extend(rust.map_err(Error::RunFolder)?);
         Ok(path)
     }

@@ -1,21 +1,26 @@
 //! Rust keeps its toolchains and downloads under home, away from the programs on `PATH`.
 
 use std::ffi::OsString;
-use std::os::unix::fs::symlink;
+use std::fs::File;
+use std::io::Write;
+use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::{fs, io};
+
+use rustix::fs::{AtFlags, Mode, OFlags, mkdirat, openat, symlinkat, unlinkat};
+use rustix::io::Errno;
 
 use super::view::{Access, View};
 use crate::Host;
 
 /// Cargo's download folders. It only reads these, and unpacks from them into the run's own home.
-const DOWNLOADS: [&str; 3] = ["registry/index", "registry/cache", "git/db"];
+const DOWNLOADS: [(&str, &str); 3] = [("registry", "index"), ("registry", "cache"), ("git", "db")];
 
-/// Lets `cargo` work, offline unless it is `online`, and gives the variables that it needs.
+/// Lets `cargo` work, offline unless it is `online`, and gives the variables that it needs. Its home is made in `parent`.
 pub(super) fn provide(
     view: &mut View,
     host: &Host,
-    home: &Path,
+    parent: &Path,
     online: bool,
 ) -> io::Result<Vec<(OsString, OsString)>> {
     let mut env = Vec::new();
@@ -33,25 +38,49 @@ pub(super) fn provide(
         view.show(&rustup);
         env.push(("RUSTUP_HOME".into(), rustup.into()));
     }
+    // Offline, some of its folders are links to the host's. So the two kinds of run cannot share one home.
+    let name = if online { ".cargo-online" } else { ".cargo" };
+    env.push(("CARGO_HOME".into(), parent.join(name).into()));
     if let Some(cargo) = cargo {
-        share_downloads(view, &cargo, &home.join(".cargo"), online)?;
+        share_downloads(view, &cargo, &subfolder(&File::open(parent)?.into(), name)?, online)?;
     }
     Ok(env)
 }
 
-fn share_downloads(view: &mut View, theirs: &Path, ours: &Path, online: bool) -> io::Result<()> {
-    for folder in ["registry", "git"] {
-        fs::create_dir_all(ours.join(folder))?;
-    }
+fn share_downloads(view: &mut View, theirs: &Path, ours: &OwnedFd, online: bool) -> io::Result<()> {
     // Online, the host's downloads are not shared, since Cargo must be able to add to these folders.
-    for name in DOWNLOADS.iter().filter(|name| !online && theirs.join(name).is_dir()) {
-        view.show(&theirs.join(name));
-        symlink(theirs.join(name), ours.join(name))?;
+    for (folder, name) in DOWNLOADS {
+        let (source, inside) = (theirs.join(folder).join(name), subfolder(ours, folder)?);
+        if !online && source.is_dir() {
+            view.show(&source);
+            // An earlier run may have left the link, or a folder of its own downloads.
+            _ = symlinkat(&source, &inside, name);
+        }
     }
-    match fs::read_to_string(theirs.join("config.toml")) {
-        Ok(config) => fs::write(ours.join("config.toml"), mirrors(&config)),
-        Err(_) => Ok(()),
+    _ = unlinkat(ours, "config.toml", AtFlags::empty());
+    let Ok(config) = fs::read_to_string(theirs.join("config.toml")) else { return Ok(()) };
+    match openat(
+        ours,
+        "config.toml",
+        OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC,
+        Mode::RUSR | Mode::WUSR,
+    ) {
+        // Another run of the project has just made it.
+        Err(Errno::EXIST) => Ok(()),
+        file => File::from(file?).write_all(mirrors(&config).as_bytes()),
     }
+}
+
+/// Opens a folder, and makes it if need be. Earlier runs could write here, so a link in its place is removed, and never followed.
+fn subfolder(parent: &OwnedFd, name: &str) -> io::Result<OwnedFd> {
+    _ = unlinkat(parent, name, AtFlags::empty());
+    _ = mkdirat(parent, name, Mode::RWXU);
+    Ok(openat(
+        parent,
+        name,
+        OFlags::PATH | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC,
+        Mode::empty(),
+    )?)
 }
 
 /// The lines of Cargo's configuration that name registries, by which its downloads are filed.

@@ -83,6 +83,7 @@ async fn an_approval_is_answered_once_and_ended_by_one_process(database: TestDat
         asks: Vec::new(),
         can_last: true,
         scope: None,
+        allows_always: false,
         held: true,
     };
     let record = ApprovalRecord {
@@ -114,6 +115,8 @@ async fn an_approval_is_answered_once_and_ended_by_one_process(database: TestDat
                 status: ApprovalStatus::Accepted,
                 by: None,
                 lasting: false,
+                always: false,
+                message: None,
                 at: at(1),
             },
             None,

@@ -1,4 +1,4 @@
-//! Asks a question at the controlling terminal.
+//! Asks a question at the controlling terminal, and reads a line.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, IsTerminal, Write};
@@ -33,7 +33,7 @@ impl Keyboard {
         Some(Self { input: Receiver::from_file_unchecked(input).ok()?, screen })
     }
 
-    /// The line that is typed after the question is shown, trimmed and in lower case. None if the
+    /// The line that is typed after the question is shown, trimmed. None if the
     /// input ends first.
     pub async fn ask(&mut self, question: &str) -> io::Result<Option<String>> {
         tcflush(&self.input, QueueSelector::IFlush)?;
@@ -47,7 +47,7 @@ impl Keyboard {
             }
         }
         unanswered.0 = None;
-        Ok(Some(String::from_utf8_lossy(line.trim_ascii()).to_ascii_lowercase()))
+        Ok(Some(String::from_utf8_lossy(line.trim_ascii()).into_owned()))
     }
 }
 
