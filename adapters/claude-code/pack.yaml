@@ -94,7 +94,7 @@ interactive:
 personal:
   - folder: .claude
     variable: CLAUDE_CONFIG_DIR
-    files: [CLAUDE.md, keybindings.json, rules, commands, agents, output-styles, themes, skills]
+    files: ["*.md", keybindings.json, rules, commands, agents, output-styles, themes, skills]
     settings:
       settings.json:
         [model, effortLevel, alwaysThinkingEnabled, outputStyle, language, theme, editorMode, tui, verbose,

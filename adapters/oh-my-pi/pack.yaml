@@ -5,6 +5,7 @@ verified_with: 18.2.3
 wires: [chat, messages, responses]
 needs_model_limits: true
 recognised_by: {user-agent: omp/}
+session_header: x-claude-code-session-id
 
 args:
   - --print

@@ -8,6 +8,7 @@ mod check;
 mod config_args;
 mod demo;
 mod doctor;
+mod entry_args;
 mod eval;
 mod exit;
 mod hook;

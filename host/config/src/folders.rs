@@ -1,7 +1,7 @@
 //! Where Checkrein keeps its own files.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Compiled components.
 pub fn cache() -> Option<PathBuf> {
@@ -26,4 +26,14 @@ pub fn config_file() -> Option<PathBuf> {
 /// The user whose sessions this process opens when no server does.
 pub fn local_user() -> String {
     ["USER", "LOGNAME"].into_iter().find_map(|name| env::var(name).ok()).unwrap_or("local".into())
+}
+
+/// The folder of [`config_file`], which no agent may write to. It is made if it would lie in `workspace`, since only
+/// what exists can be kept read-only.
+pub fn config_to_protect(workspace: &Path) -> Option<PathBuf> {
+    let folder = own("XDG_CONFIG_HOME", ".config")?;
+    if folder.ancestors().find_map(|it| it.canonicalize().ok())?.starts_with(workspace) {
+        _ = std::fs::create_dir_all(&folder);
+    }
+    Some(folder)
 }

@@ -78,3 +78,9 @@ pub(crate) fn write_line(mut to: impl Write, message: &impl Serialize) -> io::Re
     line.push(b'\n');
     to.write_all(&line)
 }
+
+/// Sends the host a message. Only a helper calls this.
+#[cfg(target_os = "linux")]
+pub(crate) fn report(output: &TerminalOutput) -> io::Result<()> {
+    write_line(io::stdout().lock(), output)
+}

@@ -111,7 +111,7 @@ impl Terminal {
         answered.await.ok()
     }
 
-    /// Shows some text over the top of the agent's screen, for a few seconds or until the next key.
+    /// Shows some text over the top of the agent's screen, for a few seconds or until a key such as Enter.
     pub fn notify(&self, text: String) {
         _ = self.requests.send(Request::Notify(text));
     }

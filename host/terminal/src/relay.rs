@@ -184,7 +184,10 @@ impl Relay {
                     continue;
                 }
                 self.last_key = Some((key, Instant::now()));
-                if self.notices_end.take().is_some() {
+                // Someone who is typing must still get to read a notice.
+                if matches!(key, Key::Enter | Key::Escape | Key::Control(_))
+                    && self.notices_end.take().is_some()
+                {
                     self.notices.clear();
                     must_draw = true;
                 }

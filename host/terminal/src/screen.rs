@@ -16,6 +16,8 @@ const MOST_HELD_BYTES: usize = 4 << 20;
 
 /// The copy is no larger than this in either direction.
 const MOST_CELLS: u16 = 1000;
+/// The mode in which a terminal marks pasted text.
+const PASTE: u16 = 2004;
 
 pub struct Screen {
     filter: OutputFilter,
@@ -67,7 +69,8 @@ impl Screen {
     /// Draws rows at the bottom, under the last of the agent's text. That is dimmed, so that the agent cannot
     /// make it look like a part of the panel.
     pub fn question(&mut self, panel: &[String], size: Size) -> String {
-        let mut text = self.cover();
+        // Only with this mode on can pasted text be told from keys.
+        let mut text = self.cover() + &private(PASTE, true);
         let mut behind: Vec<_> = self.copy.screen().rows(0, size.columns).collect();
         behind.truncate(
             behind.iter().rposition(|row| !row.trim().is_empty()).map_or(0, |last| last + 1),
@@ -86,6 +89,7 @@ impl Screen {
     pub fn notice(&mut self, panel: &[String]) -> String {
         let mut text = self.cover();
         let screen = self.copy.screen();
+        text += &private(PASTE, screen.bracketed_paste());
         let painted = self.cover.as_mut().and_then(|cover| cover.painted.replace(screen.clone()));
         text += &painted
             .map_or_else(|| screen.contents_formatted(), |earlier| screen.contents_diff(&earlier));
@@ -123,7 +127,8 @@ impl Screen {
                 format!("{}{leave}{}", modes.region, private(25, !self.copy.screen().hide_cursor()))
             }
         };
-        let reset = format!("{leave}\x1b[?25h{}", modes.reset());
+        let undo = undo + &private(PASTE, self.copy.screen().bracketed_paste());
+        let reset = format!("{leave}\x1b[?25h{}{}", private(PASTE, false), modes.reset());
         self.cover = Some(Cover { undo, reset, held: String::new(), painted: None });
         format!("{enter}{PLAIN}\x1b[r")
     }

@@ -27,6 +27,7 @@ fn the_users_settings_come_along_without_credentials_and_cannot_be_changed() {
         (".sh/skills/a/.env", "hunter2"),
         ("dotfiles/b/SKILL.md", "b"),
         ("diary", "hunter2"),
+        (".sh/skills/auth.json", "hunter2"),
     ] {
         site.write(&format!("home/{file}"), text);
     }
@@ -75,6 +76,14 @@ fn a_conversation_gets_its_own_session_back_but_only_at_the_start() {
     );
     let third = run(&site, &[], "sh say d three; sh say e two");
     assert!(third != second && third != first);
+    assert_eq!(run(&site, &[], "sh say f two"), third);
+
+    // A second terminal cannot have the session, and does not take the conversation from it.
+    let open = Screen::start(&site, &["sh", "--", "-c", "sh say g one; read line"]);
+    open.until("replied to g");
+    assert_ne!(run(&site, &[], "sh say h one"), first);
+    open.press("\r");
+    assert!(open.end().1 == first && run(&site, &[], "sh say i one") == first);
     assert!(site.query("SELECT id FROM sessions WHERE ended_ms IS NULL").is_empty());
 }
 
@@ -127,4 +136,31 @@ fn a_resumed_mission_keeps_its_budget() {
     assert_says(&second, "2 rounds");
     assert_eq!((&second["session"], site.read("work/made").unwrap().len()), (&first["session"], 1));
     assert!(second["cost_usd"].as_f64() > first["cost_usd"].as_f64());
+}
+
+#[test]
+#[ignore = "needs setsid and bubblewrap"]
+fn a_link_that_an_agent_left_in_a_linked_folder_is_not_followed() {
+    let (_provider, site) = shell_agent("");
+    for file in ["home/dotfiles/skills/a/SKILL.md", "home/papers/will", "home/.sh/settings.json"] {
+        site.write(file, "{}");
+    }
+    symlink(site.path("home/dotfiles/skills"), site.path("home/.sh/skills")).unwrap();
+    symlink(site.path("home/papers"), site.path("home/dotfiles/skills/planted")).unwrap();
+    run(&site, &[], "test \"$(ls ~/.sh/skills)\" = a");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn an_agent_cannot_write_the_users_configuration() {
+    let (_provider, site) = builtin(
+        vec![shell("touch other; mkdir -p checkrein; echo 'preset: none' > checkrein/config.yaml")],
+        "preset: none",
+    );
+    site.write("home/.config/file", "");
+    site.run(&["--write", "--dir", "../home/.config"]).ended(0, "completed");
+    assert!(
+        site.path("home/.config/other").exists()
+            && !site.path("home/.config/checkrein/config.yaml").exists()
+    );
 }

@@ -32,7 +32,7 @@ fn only_the_person_answers_and_the_screen_comes_back() {
         question.contains(&format!("Checkrein asks · {code}")) && question.contains("os: "),
         "{question}"
     );
-    assert!(screen.written().contains('\x07'));
+    assert!(["\x07", "\x1b[?2004h"].iter().all(|it| screen.written().contains(it)));
     screen.press("Use the staging target.\r");
     assert!(
         trail(&screen, &site, "first")
@@ -98,12 +98,12 @@ fn a_prompt_is_the_users_only_if_they_typed_it() {
 
 #[test]
 #[ignore = "needs setsid and curl"]
-fn a_denial_is_explained_over_the_screen_until_the_next_key() {
+fn a_denial_is_explained_over_the_screen() {
     let (_provider, site) =
         shell_agent(&puppet("{on: ToolCall, when: deploy, verdict: deny, reason: Not today.}"));
     let screen = Screen::start(&site, &["sh"]);
     say(&screen, "hello");
     assert!(screen.until("Denied: shell make deploy").contains("p: Not today."));
-    screen.press(" ");
+    screen.press("\r");
     assert!(screen.until_gone("Denied").starts_with("agent      plain"));
 }

@@ -63,6 +63,7 @@ const COPILOT: Cli = Cli {
     agent: "copilot-cli",
     ready: "commands",
     instructions: ".copilot/copilot-instructions.md",
+    resume: &["--", "--continue"],
     ..CLAUDE
 };
 const OMP: Cli = Cli {
@@ -231,12 +232,17 @@ fn goes_on_after_compacting(cli: Cli) {
     assert!(site.query("SELECT phase FROM audit WHERE decision IN ('ASK', 'DENY')").is_empty());
 }
 
-fn starts_and_answers(cli: Cli) {
+fn answers_and_resumes(cli: Cli) {
     let (provider, site) = (Provider::start(vec![]), cli.site(""));
     let screen = cli.start(&site, &provider, &[]);
     assert!(prompt(&screen, &provider, "Say hello now").contains("Call me Captain."));
     screen.until(ANSWER);
     has_no_surprises(cli, &screen, &provider);
+    let session = leave(screen);
+    let screen = cli.start(&site, &provider, cli.resume);
+    screen.until(ANSWER);
+    assert!(prompt(&screen, &provider, "Go on now").contains("Say hello"));
+    assert_eq!(leave(screen), session);
 }
 
 macro_rules! tests {
@@ -258,9 +264,9 @@ tests! {
     pi_compacts: goes_on_after_compacting(PI) "needs pi, setsid, git and bubblewrap",
     opencode_compacts: goes_on_after_compacting(OPENCODE) "needs opencode, setsid, git and bubblewrap",
     codex_compacts: goes_on_after_compacting(CODEX) "needs codex, setsid, git and bubblewrap",
-    kilo: starts_and_answers(KILO) "needs kilo, setsid, git and bubblewrap",
-    copilot: starts_and_answers(COPILOT) "needs copilot, setsid, git and bubblewrap",
-    omp: starts_and_answers(OMP) "needs oh-my-pi, setsid, git and bubblewrap",
+    kilo: answers_and_resumes(KILO) "needs kilo, setsid, git and bubblewrap",
+    copilot: answers_and_resumes(COPILOT) "needs copilot, setsid, git and bubblewrap",
+    omp: answers_and_resumes(OMP) "needs oh-my-pi, setsid, git and bubblewrap",
 }
 
 #[test]

@@ -1,13 +1,15 @@
 //! The keys of a pack that only the host reads. They are removed before an adapter sees the pack.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 
 use axum::http::HeaderName;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::launch::is_plain;
 use super::login::SavedLogin;
 use super::personal::Personal;
+use super::settings_file::lay_over;
 
 #[derive(Clone, Default)]
 pub struct HostKeys {
@@ -58,30 +60,10 @@ impl HostKeys {
     }
 }
 
-/// Whether a path leads down from a folder, and nowhere else.
-pub fn is_plain(path: &Path) -> bool {
-    path.file_name().is_some() && path.components().all(|part| matches!(part, Component::Normal(_)))
-}
-
 fn take<T: DeserializeOwned>(pack: &mut Value, key: &str) -> Result<Option<T>, String> {
     let value = pack.as_object_mut().and_then(|keys| keys.shift_remove(key));
     value
         .map(serde_json::from_value)
         .transpose()
         .map_err(|error| format!("`{key}` is not valid: {error}"))
-}
-
-/// Maps are merged, null removes a key, and any other value replaces the one below.
-pub fn lay_over(below: &mut Value, above: Value) {
-    match (below, above) {
-        (Value::Object(below), Value::Object(above)) => {
-            for (key, value) in above {
-                match value {
-                    Value::Null => _ = below.shift_remove(&key),
-                    value => lay_over(below.entry(key).or_insert(Value::Null), value),
-                }
-            }
-        }
-        (below, above) => *below = above,
-    }
 }

@@ -1,6 +1,6 @@
 //! Checks what an adapter asks for, and carries it out.
 
-use std::path::Path;
+use std::path::{Component, Path};
 use std::{fs, io};
 
 use checkrein_config::is_variable_name;
@@ -9,7 +9,6 @@ use checkrein_runtime::{EnvValue, Launch};
 use checkrein_sandbox::Command;
 
 use super::Features;
-use super::host_keys::is_plain;
 
 /// Linux starts no program that has a longer argument or variable.
 const MAX_WORD_BYTES: usize = (128 << 10) - 1;
@@ -88,4 +87,9 @@ pub fn command(launch: Launch, program: &Path, token: &Secret, features: &Featur
         stdin: launch.stdin.into_bytes(),
         terminal: None,
     }
+}
+
+/// Whether a path leads down from a folder, and nowhere else.
+pub fn is_plain(path: &Path) -> bool {
+    path.file_name().is_some() && path.components().all(|part| matches!(part, Component::Normal(_)))
 }

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use checkrein_sandbox::Patterns;
+use fast_glob::glob_match;
 use serde::Deserialize;
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
-use super::host_keys::{is_plain, lay_over};
+use super::launch::is_plain;
 use super::settings_file;
+use super::settings_file::lay_over;
 
 const MAX_FILES: usize = 2000;
 const MAX_BYTES: u64 = 32 << 20;
@@ -26,7 +28,7 @@ pub struct Personal {
     variable: Option<String>,
     /// Where it is under the sandbox's home, if not at the same place.
     copied_to: Option<PathBuf>,
-    /// The files and folders in it that are copied whole.
+    /// The files and folders in it that are copied whole. A name with `*` matches at its top.
     #[serde(default)]
     files: Vec<PathBuf>,
     /// The files in it of which only these keys are copied.
@@ -78,7 +80,9 @@ impl Personal {
     /// The model that the user has chosen, as `PROVIDER/MODEL`.
     pub fn model(&self) -> Option<String> {
         self.model.iter().find_map(|(file, pointers)| {
-            let settings = settings_file::read(&self.source()?.join(file)).ok()?;
+            let settings =
+                settings_file::read(&Some(self.source()?.join(file)).filter(|it| !is_secret(it))?)
+                    .ok()?;
             let parts: Option<Vec<_>> =
                 pointers.iter().map(|it| settings.pointer(it)?.as_str()).collect();
             Some(parts?.join("/"))
@@ -88,7 +92,8 @@ impl Personal {
     /// Adds the user's keys to the files that a pack writes. The pack's own keys win.
     pub fn add_settings(&self, files: &mut BTreeMap<String, String>) {
         for (file, keys) in &self.settings {
-            let Some(source) = self.source().map(|it| it.join(file)).filter(|it| it.is_file())
+            let Some(source) =
+                self.source().map(|it| it.join(file)).filter(|it| it.is_file() && !is_secret(it))
             else {
                 continue;
             };
@@ -113,17 +118,34 @@ impl Personal {
     pub fn copy_files(&self, home: &Path, workspace: &Path) -> io::Result<()> {
         let Some(source) = self.source() else { return Ok(()) };
         let (mut count, mut bytes) = (0, 0);
-        for name in &self.files {
+        let is_wanted = |entry: &DirEntry| {
+            entry.file_name() != ".git"
+                && !is_secret(entry.path())
+                && (!entry.path().is_symlink() || is_trusted_link(entry, workspace))
+        };
+        let present: Vec<_> = fs::read_dir(&source)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|it| PathBuf::from(it.file_name()))
+            .collect();
+        let named = |pattern: &'_ PathBuf| match pattern.to_str().filter(|it| it.contains('*')) {
+            Some(glob) => present
+                .iter()
+                .filter(|it| glob_match(glob, it.as_os_str().as_encoded_bytes()))
+                .cloned()
+                .collect(),
+            None => vec![pattern.clone()],
+        };
+        for name in &Vec::from_iter(self.files.iter().flat_map(named)) {
             let target = home.join(self.destination()).join(name);
             // A folder that the configuration lends is a link to the real one.
             if target.ancestors().take_while(|it| *it != home).any(Path::is_symlink) {
                 continue;
             }
             let walk = WalkDir::new(source.join(name)).follow_links(true).into_iter();
-            for entry in walk
-                .filter_entry(|it| is_wanted(it, &source, workspace))
-                .flatten()
-                .filter(|it| it.file_type().is_file())
+            for entry in
+                walk.filter_entry(is_wanted).flatten().filter(|it| it.file_type().is_file())
             {
                 (count, bytes) = (count + 1, bytes + entry.metadata()?.len());
                 if count > MAX_FILES || bytes > MAX_BYTES {
@@ -156,26 +178,29 @@ impl Personal {
     }
 }
 
-/// People link their settings, and single skills, from a repository of their own. A link deeper down, or one in the
-/// workspace, may be an agent's, and is not followed.
-fn is_wanted(entry: &DirEntry, source: &Path, workspace: &Path) -> bool {
-    let path = entry.path();
-    let is_trusted_link = || {
-        entry.depth() <= 1
-            && !is_link_in(path, workspace)
-            && fs::read_link(path).is_ok_and(|to| !is_link_in(&path.with_file_name(to), workspace))
-            && path.canonicalize().is_ok_and(|real| !Patterns::names_a_secret(&real))
-    };
-    entry.file_name() != ".git"
-        && !Patterns::names_a_secret(path.strip_prefix(source).unwrap_or(path))
-        && (!path.is_symlink() || is_trusted_link())
+/// Whether a file may hold a credential. Agents keep their logins in `auth.json`.
+fn is_secret(path: &Path) -> bool {
+    let names_one = |path: &Path| Patterns::names_a_secret(path) || path.ends_with("auth.json");
+    names_one(path) || path.is_symlink() && path.canonicalize().is_ok_and(|real| names_one(&real))
 }
 
-fn is_link_in(path: &Path, workspace: &Path) -> bool {
-    let lies_inside = |link: &Path| {
-        link.parent()
-            .and_then(|it| it.canonicalize().ok())
-            .is_none_or(|it| it.starts_with(workspace))
+/// Whether a link is to be followed. People link their settings, and single skills, from a repository of their own.
+/// But an agent may have worked in that repository, so a link inside it may lead only to instructions or a skill.
+fn is_trusted_link(entry: &DirEntry, workspace: &Path) -> bool {
+    let path = entry.path();
+    let home = env::home_dir().unwrap_or_default();
+    let is_in_a_linked_folder =
+        path.ancestors().skip(1).take_while(|it| *it != home).any(Path::is_symlink);
+    let is_for_a_model = |real: PathBuf| {
+        real.extension().is_some_and(|it| it == "md") || real.join("SKILL.md").is_file()
     };
-    path.ancestors().any(|it| it.is_symlink() && lies_inside(it))
+    let leads_straight = fs::read_link(path).is_ok_and(|to| !path.with_file_name(to).is_symlink());
+    let is_outside = path
+        .parent()
+        .and_then(|it| it.canonicalize().ok())
+        .is_some_and(|it| !it.starts_with(workspace));
+    entry.depth() <= 1
+        && is_outside
+        && (leads_straight && !is_in_a_linked_folder
+            || path.canonicalize().is_ok_and(is_for_a_model))
 }

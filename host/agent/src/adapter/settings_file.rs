@@ -35,3 +35,18 @@ pub fn text(path: &Path, value: &Value) -> Option<String> {
         false => Some(value.to_string()),
     }
 }
+
+/// Maps are merged, null removes a key, and any other value replaces the one below.
+pub fn lay_over(below: &mut Value, above: Value) {
+    match (below, above) {
+        (Value::Object(below), Value::Object(above)) => {
+            for (key, value) in above {
+                match value {
+                    Value::Null => _ = below.shift_remove(&key),
+                    value => lay_over(below.entry(key).or_insert(Value::Null), value),
+                }
+            }
+        }
+        (below, above) => *below = above,
+    }
+}

@@ -3,7 +3,7 @@
 use checkrein_config::ShellSettings;
 use serde_json::{Map, Value, json};
 
-use super::permit::{BEYOND_SANDBOX, Rights};
+use super::rights::{BEYOND_SANDBOX, Rights};
 use super::tools::DEFAULT_SECONDS;
 
 /// A tool's name, description and parameter schema.

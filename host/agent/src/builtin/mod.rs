@@ -3,6 +3,7 @@
 
 mod definitions;
 mod permit;
+mod rights;
 mod tools;
 
 use axum::Router;

@@ -4,48 +4,14 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use checkrein_model::ToolCall;
-use serde::Deserialize;
-use serde_json::{Value, json};
 
+use super::rights::{BEYOND_SANDBOX, MAX_OF_EACH, Rights};
 use super::tools::{Tool, ToolResult};
 use crate::RunError;
 use crate::context::RunContext;
 use crate::sandbox::{RunSandbox, SandboxAccess, SandboxFactory};
 
-const MAX_OF_EACH: usize = 8;
-/// The parameter by which a file tool asks for its own path.
-pub const BEYOND_SANDBOX: &str = "beyond_sandbox";
 const KERNEL_FOLDERS: [&str; 3] = ["/dev", "/proc", "/sys"];
-
-/// What a shell call asks for.
-#[derive(Clone, Default, Deserialize, PartialEq)]
-#[serde(default)]
-pub struct Rights {
-    read_roots: Vec<String>,
-    writable_roots: Vec<String>,
-    network_hosts: Vec<String>,
-}
-
-impl Rights {
-    /// The parameters by which a model asks.
-    pub fn parameters() -> [(&'static str, Value); 4] {
-        let list = |what: &str| {
-            let description = format!(
-                "Only if the sandbox lacks them: {what} for this one call. It is reviewed first."
-            );
-            json!({"type": "array", "items": {"type": "string"}, "maxItems": MAX_OF_EACH, "description": description})
-        };
-        [
-            ("read_roots", list("absolute paths to read")),
-            ("writable_roots", list("absolute paths, which exist, to change")),
-            ("network_hosts", list("hosts, as NAME or NAME:PORT, to reach")),
-            (
-                "justification",
-                json!({"type": "string", "description": "Why the task needs those rights."}),
-            ),
-        ]
-    }
-}
 
 /// Runs a tool call, in a wider sandbox if it asks for more rights and has a permit. The permit is
 /// spent before anything runs. If the wider sandbox cannot be made, the run fails.

@@ -10,7 +10,7 @@ use checkrein_sandbox::{Command, Sandbox};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::permit::Rights;
+use super::rights::Rights;
 use crate::cancellation::Cancellation;
 use crate::capture::{Excerpt, Finished};
 use crate::context::RunContext;

@@ -4,12 +4,16 @@
 //! and may then move to another, once. Later requests cannot move it, since by then a model may have sent them.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
 
 use axum::Router;
 use axum::extract::Request;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::Response;
+use checkrein_api::ClientError;
+use checkrein_config::CommandError;
+use checkrein_engine::OpenError;
 use checkrein_gateway::{
     Gateway, KEY_HEADER, Route, RunStatus, TurnResult, USUAL_SESSION_HEADERS, offered_tokens,
 };
@@ -40,6 +44,9 @@ struct Shared {
     terminal: Terminal,
     opening: Mutex<Opening>,
     conversations: tokio::sync::Mutex<HashSet<Option<String>>>,
+    /// The sessions that could not be had because another run has them. Their conversations stay theirs.
+    in_use: OnceLock<SessionChain>,
+    started: SystemTime,
 }
 
 /// What the first session was told, and a second must be told too.
@@ -60,7 +67,7 @@ impl Switching {
     ) -> Self {
         let (route, token, current) =
             (first.route().clone(), Secret::token(), watch::Sender::new(first));
-        let (opening, conversations) = Default::default();
+        let ((opening, conversations, in_use), started) = (Default::default(), SystemTime::now());
         Self(Arc::new(Shared {
             governors,
             current,
@@ -71,6 +78,8 @@ impl Switching {
             terminal,
             opening,
             conversations,
+            in_use,
+            started,
         }))
     }
 
@@ -95,7 +104,7 @@ impl Switching {
             let id =
                 names.find_map(|name| request.headers().get(name)?.to_str().ok()).map(String::from);
             // On a task of its own, since an agent that hangs up must not leave a move half made.
-            _ = tokio::spawn(self.clone().note_conversation(id)).await;
+            _ = tokio::spawn(self.clone().note_request(id)).await;
         }
         let current = self.current();
         request.headers_mut().extend(
@@ -107,20 +116,31 @@ impl Switching {
         response
     }
 
-    async fn note_conversation(self, id: Option<String>) {
-        let (project, mut seen) = (&self.0.project, self.0.conversations.lock().await);
+    async fn note_request(self, id: Option<String>) {
+        let mut seen = self.0.conversations.lock().await;
         let is_first = seen.is_empty();
         if seen.len() >= MAX_CONVERSATIONS || !seen.insert(id.clone()) {
             return;
         }
-        let known = id.as_deref().and_then(|id| project.sessions_of(Some(id)));
-        match known {
-            Some(earlier) if is_first && earlier != self.sessions() => self.move_to(&earlier).await,
-            Some(_) if !is_first => return,
-            _ => {}
+        let ids =
+            id.map_or_else(|| self.0.project.conversations_since(self.0.started), |id| vec![id]);
+        let known: Vec<_> =
+            ids.iter().filter_map(|id| self.0.project.sessions_of(Some(id))).collect();
+        if let Some(earlier) =
+            known.first().filter(|_| is_first && !known.contains(&self.sessions()))
+        {
+            self.move_to(earlier).await;
         }
-        for conversation in [id.as_deref(), None] {
-            if let Err(error) = project.set_sessions_of(conversation, &self.sessions()) {
+        self.record(&ids);
+    }
+
+    /// Notes that these conversations, and the latest one, are now the current session's.
+    fn record(&self, ids: &[String]) {
+        let (project, in_use) = (&self.0.project, self.0.in_use.get());
+        for id in ids.iter().take(MAX_CONVERSATIONS).map(|id| Some(id.as_str())).chain([None]) {
+            if (in_use.is_none() || project.sessions_of(id).as_ref() != in_use)
+                && let Err(error) = project.set_sessions_of(id, &self.sessions())
+            {
                 tracing::warn!("this conversation's session cannot be noted for later: {error}");
             }
         }
@@ -129,7 +149,12 @@ impl Switching {
     async fn move_to(&self, earlier: &SessionChain) {
         let next = match self.0.governors.open(Some(earlier)).await {
             Ok(next) => next,
-            Err(fault) => return self.0.terminal.notify(not_resumed(&fault)),
+            Err(fault) => {
+                if is_still_open(&fault) {
+                    _ = self.0.in_use.set(earlier.clone());
+                }
+                return self.0.terminal.notify(not_resumed(&fault));
+            }
         };
         let Opening { start, turn, typed } = self.0.opening.lock().clone();
         // The sandbox is made by now, so an objection cannot undo the start. It is shown, and the state that caused it
@@ -231,10 +256,20 @@ impl Governor for Switching {
     }
 
     async fn settle(&self) -> Result<(Option<String>, Usage), RunError> {
+        let seen = self.0.conversations.lock().await;
+        if seen.len() == 1 && seen.contains(&None) {
+            self.record(&self.0.project.conversations_since(self.0.started));
+        }
         self.current().settle().await
     }
 
     async fn end(&self) -> Result<(), RunError> {
         self.current().end().await
     }
+}
+
+fn is_still_open(fault: &CommandError) -> bool {
+    let CommandError::Failed(error) = fault else { return false };
+    matches!(error.downcast_ref(), Some(OpenError::StillOpen))
+        || error.downcast_ref::<ClientError>().is_some_and(|it| it.is(StatusCode::CONFLICT))
 }

@@ -1,20 +1,12 @@
 //! One round of a goal or a story: the worker's turn, the test command, and the verifier.
 
-use checkrein_config::{Loop, Story};
+use checkrein_config::Loop;
 use checkrein_model::prefix;
 
 use super::prompts;
+use super::prompts::Requirements;
 use super::turns::{AgentInRole, Role, TestRun, TurnRunner};
 use crate::outcome::EarlyEnd;
-
-/// What the work must satisfy.
-pub struct Requirements<'a> {
-    pub run_loop: &'a Loop,
-    pub task: &'a str,
-    pub story: Option<&'a Story>,
-    /// Until the last story, the tests may fail for the sake of later ones.
-    pub tests_must_pass: bool,
-}
 
 /// The result of a round. The text is the worker's next prompt.
 pub enum Attempt {

@@ -2,8 +2,9 @@
 
 use checkrein_config::Loop;
 
-use super::attempt::{Attempt, Requirements, attempt, evidence, last_line};
+use super::attempt::{Attempt, attempt, evidence, last_line};
 use super::prompts;
+use super::prompts::Requirements;
 use super::turns::{Role, TurnRunner};
 use crate::outcome::EarlyEnd;
 

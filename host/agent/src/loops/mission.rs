@@ -2,9 +2,10 @@
 
 use checkrein_config::Loop;
 
-use super::attempt::{Attempt, Requirements, attempt, evidence};
+use super::attempt::{Attempt, attempt, evidence};
 use super::planning::plan;
 use super::prompts;
+use super::prompts::Requirements;
 use super::turns::{Role, TurnRunner};
 use crate::RunError;
 use crate::mission::{Mission, MissionFile};

@@ -3,7 +3,6 @@
 use checkrein_config::{Loop, Story};
 use checkrein_model::prefix;
 
-use super::attempt::Requirements;
 use super::turns::TestRun;
 use crate::mission::Progress;
 
@@ -96,4 +95,13 @@ fn report(tests: &TestRun) -> String {
 /// Marks each line, so that none of it can pass for the prompt's own words.
 fn quoted(text: &str) -> String {
     text.trim_end().lines().map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n")
+}
+
+/// What the work must satisfy.
+pub struct Requirements<'a> {
+    pub run_loop: &'a Loop,
+    pub task: &'a str,
+    pub story: Option<&'a Story>,
+    /// Until the last story, the tests may fail for the sake of later ones.
+    pub tests_must_pass: bool,
 }

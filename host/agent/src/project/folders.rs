@@ -1,7 +1,8 @@
 //! The folders that are kept for a workspace, and how a sandbox's home leads to them.
 
+use std::fs::Permissions;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io, thread};
@@ -9,6 +10,7 @@ use std::{fs, io, thread};
 use checkrein_config::CommandError;
 use checkrein_model::Digest;
 use checkrein_store::data_folder;
+use walkdir::WalkDir;
 
 /// Where build tools keep their downloads and products, under `HOME`. Cargo's home is given by a variable.
 pub const CACHES: [&str; 10] = [
@@ -53,6 +55,10 @@ fn is_orphan(folder: &Path, age: Duration) -> Option<bool> {
 
 /// The marker goes last, so that the next start finishes a removal that was cut short.
 fn remove(folder: &Path) -> io::Result<()> {
+    // Go makes its folders read-only. No link is followed.
+    for entry in WalkDir::new(folder).into_iter().flatten().filter(|it| it.file_type().is_dir()) {
+        _ = fs::set_permissions(entry.path(), Permissions::from_mode(0o700));
+    }
     let inside = fs::read_dir(folder)?.flatten().filter(|entry| entry.file_name() != MARKER);
     inside.map(|entry| entry.path()).try_for_each(fs::remove_dir_all)?;
     fs::remove_dir_all(folder)

@@ -4,12 +4,13 @@ mod folders;
 mod last_run;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use checkrein_config::{CommandError, StoreSettings, write_atomically};
 use checkrein_model::Digest;
 use checkrein_store::{DataKey, data_folder};
+use walkdir::{DirEntry, WalkDir};
 
 pub use self::folders::{CACHES, link_into};
 pub use self::last_run::LastRun;
@@ -57,6 +58,18 @@ impl Project {
     pub(crate) fn conversations(&self) -> io::Result<PathBuf> {
         let folder = self.data.join("conversations");
         fs::create_dir_all(&folder).map(|()| folder)
+    }
+
+    /// The files of conversations that have been written since then. They stand for the ids that an agent does not send.
+    pub(crate) fn conversations_since(&self, start: SystemTime) -> Vec<String> {
+        let files = WalkDir::new(self.data.join("conversations"))
+            .into_iter()
+            .flatten()
+            .filter(|it| it.file_type().is_file());
+        let is_new = |file: &DirEntry| {
+            file.metadata().ok().and_then(|it| it.modified().ok()).is_some_and(|at| at >= start)
+        };
+        files.filter(is_new).map(|file| file.path().to_string_lossy().into_owned()).collect()
     }
 
     /// The sessions of the conversation with this id, or with none of the latest conversation.

@@ -3,7 +3,7 @@
 mod bench;
 pub mod component;
 mod enforce;
-mod entry;
+
 mod event;
 mod inspect;
 mod keys;
@@ -23,7 +23,6 @@ use checkrein_config::{CommandError, Preset};
 use checkrein_setup::builtins;
 
 use self::component::size;
-pub use self::entry::EntryArgs;
 use crate::config_args;
 use crate::exit::Exit;
 use crate::terminal::{escape_block, escape_line, print, try_print};

@@ -12,7 +12,7 @@ use reqwest::Method;
 use reqwest::header::CONTENT_TYPE;
 use serde_json::json;
 
-use super::EntryArgs;
+use crate::entry_args::EntryArgs;
 use crate::server_args::ServerArgs;
 use crate::terminal::{escape_line, note, print};
 

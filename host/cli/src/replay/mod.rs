@@ -14,8 +14,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 pub use self::report::{changes, counted};
 use crate::config_args::ConfigArgs;
+use crate::entry_args::EntryArgs;
 use crate::exit::Exit;
-use crate::policy::EntryArgs;
 use crate::server_args::ServerArgs;
 use crate::terminal::{escape_line, note, print};
 

@@ -60,7 +60,8 @@ fn split(command: &Command, words: Vec<String>) -> (Vec<String>, Vec<String>) {
         };
         // To agents, `-c` means to continue, or sets a key.
         let is_a_file = |value: &str| {
-            Path::new(value).is_file() || value.ends_with(".yaml") || value.ends_with(".yml")
+            Path::new(value).is_file()
+                || !value.contains(' ') && (value.ends_with(".yaml") || value.ends_with(".yml"))
         };
         let names_a_file = joined.or(words.peek().map(String::as_str)).is_some_and(is_a_file);
         let option = command.get_arguments().filter(|arg| !arg.is_hide_set()).find(is_named);

@@ -115,7 +115,7 @@ impl PreparedRun {
         agent: Agent,
         settings: AgentSettings,
         assignment: Assignment,
-        protected: Vec<PathBuf>,
+        mut protected: Vec<PathBuf>,
         store: &StoreSettings,
         model_is_chosen: bool,
     ) -> Result<Self, CommandError> {
@@ -146,6 +146,7 @@ impl PreparedRun {
             .map(|(terminal, args)| Interactive { terminal, args, model_is_chosen });
         let has_own_model = screen.is_some() && !model_is_chosen && agent.login().is_some();
         let printer = Arc::new(RunPrinter::new(args.json, screen));
+        protected.extend(folders::config_to_protect(&workspace));
         let hidden = [server.data_dir, server.token_file, folders::data(), folders::cache()];
         let plan = RunPlan {
             agent,

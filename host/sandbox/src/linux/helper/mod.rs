@@ -94,7 +94,8 @@ async fn run(mut request: HelperRequest, stdin: Vec<u8>) -> io::Result<i32> {
         (Some(terminal), Role::Init { forwards, .. }) => {
             let terminal = terminal.clone();
             let own: Vec<_> = forwards.iter().map(|(port, _)| *port).collect();
-            thread::Builder::new().spawn(move || servers::watch(&own, &terminal))?;
+            thread::Builder::new()
+                .spawn(move || servers::watch(&own, || terminal.process_group()))?;
         }
         (None, _) => {}
     }

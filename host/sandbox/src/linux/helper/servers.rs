@@ -11,8 +11,8 @@ use rustix::process::{Pid, getpgid};
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpStream, UnixStream};
 
-use super::terminal::{Terminal, report};
 use crate::TerminalOutput;
+use crate::terminal::report;
 
 const INTERVAL: Duration = Duration::from_millis(500);
 
@@ -20,8 +20,8 @@ const INTERVAL: Duration = Duration::from_millis(500);
 const FIRST_CHOSEN_PORT: u16 = 32768;
 const CHOSEN_PORT_AGE: Duration = Duration::from_secs(3);
 
-/// Reports each change in the ports that are listened on, but for the helper's `own` and those of the `agent`.
-pub(super) fn watch(own: &[u16], agent: &Terminal) -> io::Result<()> {
+/// Reports each change in the ports that are listened on, but for the helper's `own` and those of the `agent`'s process group.
+pub(super) fn watch(own: &[u16], agent: impl Fn() -> Option<Pid>) -> io::Result<()> {
     // By port and socket: when it was first seen, and whether it is for the user, once that has been decided.
     let mut known: BTreeMap<(u16, u64), (Instant, Option<bool>)> = BTreeMap::new();
     let mut reported = Vec::new();
@@ -39,8 +39,9 @@ pub(super) fn watch(own: &[u16], agent: &Terminal) -> io::Result<()> {
         {
             *is_wanted = match *port < FIRST_CHOSEN_PORT {
                 true => Some(true),
-                false => (since.elapsed() >= CHOSEN_PORT_AGE)
-                    .then(|| is_held_outside(agent.process_group(), *inode)),
+                false => {
+                    (since.elapsed() >= CHOSEN_PORT_AGE).then(|| is_held_outside(agent(), *inode))
+                }
             };
         }
         let mut ports: Vec<u16> = known

@@ -2,20 +2,22 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{self, BufRead, PipeWriter, Read, Write};
+use std::io::{BufRead, PipeWriter, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::sync::{Arc, OnceLock, mpsc};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
+use std::{io, thread};
 
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::process::{self, Pid, Signal};
+use rustix::process;
+use rustix::process::{Pid, Signal};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, ptsname, unlockpt};
 use rustix::termios::{
     InputModes, OptionalActions, Winsize, tcgetattr, tcsetattr, tcsetpgrp, tcsetwinsize,
 };
 
 use super::servers;
-use crate::terminal::{TerminalInput, TerminalOutput, write_line};
+use crate::terminal::{TerminalInput, TerminalOutput, report};
 
 /// Once the command has ended, what it left running cannot keep the helper reading for longer than this.
 const MAX_LAST_READS: usize = 64;
@@ -125,8 +127,4 @@ impl Terminal {
     fn resume(&self) {
         self.command.get().inspect(|group| _ = process::kill_process_group(**group, Signal::CONT));
     }
-}
-
-pub(super) fn report(output: &TerminalOutput) -> io::Result<()> {
-    write_line(io::stdout().lock(), output)
 }
