@@ -1,6 +1,7 @@
 //! The sessions that `eval`'s lines name. They live in memory, and end with the command.
 
 use std::collections::HashMap;
+use std::pin::Pin;
 use std::sync::Arc;
 
 use checkrein_api::DecisionResponse;
@@ -53,7 +54,16 @@ impl OfflineSessions {
     }
 
     /// The decision on a line. An ASK is reported as one, even if the line approves it.
-    pub async fn decide(&mut self, mut line: Line) -> Result<DecisionResponse, String> {
+    ///
+    /// The future is boxed so that it is compiled here, for speed, and not in the command's crate, for size.
+    pub fn decide(
+        &mut self,
+        line: Line,
+    ) -> Pin<Box<dyn Future<Output = Result<DecisionResponse, String>> + '_>> {
+        Box::pin(self.decide_line(line))
+    }
+
+    async fn decide_line(&mut self, mut line: Line) -> Result<DecisionResponse, String> {
         let session = self.session(&line).await?;
         *self.approver.0.lock() = (line.approve, None);
         line.event_context.catalog = Some(self.setup.providers.catalog_for(None));
