@@ -94,7 +94,7 @@ const ROUTES: &[(&str, &[&str])] = &[
 ];
 
 fn is_on_belongings(route: &str) -> bool {
-    route.contains("sessions/{id}") || route.contains("approvals/{id}")
+    route.contains("sessions/{id}") || route.contains("/approvals/{id}")
 }
 
 /// A body that is sound, for the routes that take a user's ids.
@@ -223,4 +223,28 @@ fn no_list_shows_a_user_what_is_another_users() {
         assert_eq!(showing(&ann, query), lists);
         assert_eq!(showing(&bob, query), [""; 0]);
     }
+}
+
+#[test]
+fn a_standing_approval_is_listed_and_revoked_only_by_its_user_or_an_admin() {
+    let site = Site::new("policies:\n  ask: {handler: safety.ask_on_os_tools}\n");
+    let server = Server::start(&site);
+    let [ann, bob] = ["ann", "bob"].map(|user| server.key(user, "user"));
+    let session = text(&server.ok(&ann, "POST /v1/sessions", json!({"workspace": "/work"}))["id"]);
+    let question = text(&server.shell(&session, "ls")["approval_id"]);
+    let for_good = json!({"action": "accept", "scope": "always"});
+    server.ok(&ann, &format!("POST /v1/approvals/{question}"), for_good);
+
+    let status = |key: &str, route: &str| server.call(key, route, Value::Null).0;
+    let listed =
+        |key: &str| server.ok(key, "GET /v1/standing-approvals", Value::Null)["data"].take();
+    let revoke = format!("DELETE /v1/standing-approvals/{}", text(&listed(&ann)[0]["id"]));
+    assert_eq!(listed(&bob), json!([]));
+    assert_eq!(status(&bob, "GET /v1/standing-approvals?user=ann"), 403);
+    assert_eq!(status(&bob, &revoke), 404);
+    assert_eq!(status(&bob, &format!("{revoke}?user=ann")), 403);
+    assert_eq!(listed(&ann)[0]["workspace"], "/work");
+
+    assert_eq!(status(ADMIN, &format!("{revoke}?user=ann")), 200);
+    assert_eq!(listed(&ann), json!([]));
 }

@@ -27,7 +27,7 @@ impl Belongings {
     pub fn fill(&self, route: &str) -> String {
         let route = route
             .replace("sessions/{id}", &format!("sessions/{}", self.session))
-            .replace("approvals/{id}", &format!("approvals/{}", self.approval))
+            .replace("/approvals/{id}", &format!("/approvals/{}", self.approval))
             .replace("{policy_id}", &self.policy);
         route.replace(['{', '}'], "")
     }
