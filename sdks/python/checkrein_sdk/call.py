@@ -117,6 +117,4 @@ class Call:
         shown = preview(self.unknowns[0])
         if len(self.unknowns) > 1:
             shown += f", and {len(self.unknowns) - 1} more"
-        return Ask(
-            f"It cannot be known what this runs ({shown})."
-        )
+        return Ask(f"It cannot be known what this runs ({shown}).")
