@@ -12,6 +12,7 @@
 mod container_engine;
 mod error;
 mod host;
+mod jobs;
 #[cfg(target_os = "linux")]
 mod linux;
 mod patterns;
@@ -30,8 +31,9 @@ use unsupported as platform;
 pub use container_engine::{Engine, EngineError, EngineKind, EngineLocation, Image};
 pub use error::Error;
 pub use host::{Host, Mode, find_program};
+pub use jobs::Jobs;
 pub use patterns::Patterns;
-pub use platform::{container, helper_main, native, native_on};
+pub use platform::{FolderWatcher, UsersGit, container, helper_main, native, native_on};
 pub use process::{Output, Process, ProcessTree};
 pub use sandbox::{Command, Isolation, Limits, Mechanism, Sandbox, Spec};
 pub use terminal::{TerminalInput, TerminalOutput, TerminalReader};

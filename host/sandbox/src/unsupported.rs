@@ -1,5 +1,7 @@
 //! What stands in for the back ends on a system that has none. Each says why it cannot work.
 
+use std::convert::Infallible;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -34,5 +36,40 @@ impl Image {
         _: Limits,
     ) -> Result<Vec<Option<PathBuf>>, Error> {
         Err(Error::Unsupported)
+    }
+}
+
+/// It cannot be made, so every checkpoint looks at every file.
+pub struct FolderWatcher(Infallible);
+
+impl FolderWatcher {
+    /// Fails.
+    pub fn new() -> io::Result<Self> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Is never called.
+    pub fn watch(&self, _: &Path) -> io::Result<i32> {
+        match self.0 {}
+    }
+
+    /// Is never called.
+    pub fn reports(&self) -> Option<Vec<(i32, Vec<u8>)>> {
+        match self.0 {}
+    }
+}
+
+/// Only a run asks git anything.
+pub struct UsersGit;
+
+impl UsersGit {
+    /// Finds nothing.
+    pub fn at(_: &Path) -> Self {
+        Self
+    }
+
+    /// Fails.
+    pub fn run(&self, _: &[&str], _: &str) -> Option<Vec<u8>> {
+        None
     }
 }

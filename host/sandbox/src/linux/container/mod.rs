@@ -141,6 +141,8 @@ impl Sandbox for Container {
             commands.agent = self.agent.clone().map(Into::into);
         }
         let request = request.encode(&command.stdin).map_err(Error::Start)?;
-        attach::start(&self.container_spec, Vec::new(), request).map_err(Error::Start)
+        // `Jobs` finds the helper by this argument.
+        attach::start(&self.container_spec, vec![self.home().to_string_lossy().into()], request)
+            .map_err(Error::Start)
     }
 }

@@ -214,6 +214,8 @@ impl Native {
             }
             Enforcer::Kernel { confinement, .. } => Role::Subreaper(confinement.clone()),
         };
+        // `Jobs` finds the helper by this argument.
+        helper.arg(&plan.folder.home);
         let request = plan.helper_request(&command, role, self.ports);
         Process::start(helper, request.encode(&command.stdin)?, Arc::clone(plan) as _)
     }

@@ -18,6 +18,7 @@ use self::folder::RunFolder;
 pub(crate) use self::mounts::{Mount, Mounts, PORTS, mounts, with_link_mounts};
 use self::toolchains::Toolchains;
 pub(crate) use self::view::{Access, View};
+pub use self::workspace::UsersGit;
 use self::workspace::{GitSweep, Project};
 use super::helper::{CommandAllowlist, HelperRequest, Role};
 use crate::host::DEFAULT_PATH;

@@ -72,7 +72,8 @@ pub(crate) struct HostGit {
 }
 
 impl HostGit {
-    pub(super) fn new(host: &Host, workspace: &Path) -> Self {
+    /// The program alone. No setting is read.
+    fn find(host: &Host, workspace: &Path) -> Self {
         let set = |names: [&str; 5]| {
             names
                 .into_iter()
@@ -80,12 +81,16 @@ impl HostGit {
                 .collect()
         };
         let program = host.trusted_program("git", workspace);
-        let mut git = Self {
+        Self {
             program,
             config_variables: set(CONFIG_VARIABLES),
             variables: set(IDENTITY),
             ..Self::default()
-        };
+        }
+    }
+
+    pub(super) fn new(host: &Host, workspace: &Path) -> Self {
+        let mut git = Self::find(host, workspace);
         let listed =
             git.run(workspace, ["config", "--list", "--show-scope", "-z"], "").unwrap_or_default();
         let fields: Vec<_> = listed.split(|byte| *byte == 0).collect();
@@ -213,4 +218,25 @@ fn setting(listed: &[u8]) -> Setting {
     let listed = String::from_utf8_lossy(listed);
     let (name, value) = listed.split_once('\n').unwrap_or((&listed, "true"));
     (name.into(), value.into())
+}
+
+/// The user's own git, for reading a workspace's history.
+pub struct UsersGit {
+    git: HostGit,
+    workspace: PathBuf,
+}
+
+impl UsersGit {
+    /// It is looked for on `PATH`, outside the workspace.
+    pub fn at(workspace: &Path) -> Self {
+        Self { git: HostGit::find(&Host::current(), workspace), workspace: workspace.into() }
+    }
+
+    /// Gives what git prints, if it succeeds. It fetches nothing, and does not believe `refs/replace`, which an agent
+    /// can write.
+    pub fn run(&self, words: &[&str], input: &str) -> Option<Vec<u8>> {
+        let options =
+            ["--no-replace-objects", "-c", "protocol.allow=never", "-c", "core.fsmonitor=false"];
+        self.git.run(&self.workspace, options.iter().chain(words), input)
+    }
 }

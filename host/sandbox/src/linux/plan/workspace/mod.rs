@@ -31,6 +31,7 @@ use super::folder::RunFolder;
 use super::view::{Access, View};
 use crate::{Error, Host, Spec};
 pub(crate) use git_sweep::GitSweep;
+pub use git_user::UsersGit;
 
 /// Where the run's git finds its global configuration, under its home.
 const GIT_FOLDER: &str = ".config/git";
