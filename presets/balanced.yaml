@@ -1,9 +1,10 @@
 # balanced: everyday coding raises no prompt. Destructive commands, pushes, secrets and runaway
 # spend ask or are denied. Copy this file to start a configuration of your own.
 #
-# Limits: the lists name the usual spellings, and what a script or a program does by itself is not
-# seen. `git reset $x` raises no prompt, even if the variable holds `--hard`. Nor does `cat "$f"`,
-# unless the same line sets it to a listed path. `find -exec rm -r` asks, whatever it finds.
+# Limits: the lists name the usual spellings, and of what a script does by itself only its changes
+# to the workspace are seen. `git reset $x` raises no prompt, even if the variable holds `--hard`.
+# Nor does `cat "$f"`, unless the same line sets it to a listed path. `find -exec rm -r` asks,
+# whatever it finds.
 policies:
   # Denies what cannot be undone: removing system folders, forced pushes, resets to a remote.
   # Asks about shell text that cannot be known, such as `curl ... | sh`.
@@ -130,6 +131,11 @@ policies:
       ask_about_unknown_paths: false
       deny: ["~/.{ssh,aws,gnupg}", "/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,mapper}*"]
       ask: ["**/.git/{hooks,config}", "~/.{bashrc,bash_profile,zshrc,profile}"]
+
+  # What a call has really done: mass removal, a secret where git would commit it, or a file that
+  # runs by itself later, such as an agent's settings or a CI workflow.
+  file_changes:
+    handler: access.changes
 
   # No other policy can judge a tool that nothing describes, so its first use in a session asks.
   unknown_tools:

@@ -62,6 +62,11 @@ policies:
           ? {"result": "ASK"} : {}
       reason: What this MCP tool does is not known.
 
+  # What a call has really done: mass removal, a secret where git would commit it, or a file that
+  # runs by itself later, such as an agent's settings or a CI workflow.
+  file_changes:
+    handler: access.changes
+
   # No other policy can judge a tool that nothing describes, so its first use in a session asks.
   unknown_tools:
     handler: safety.ask_on_unknown_tools

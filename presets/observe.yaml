@@ -134,6 +134,12 @@ policies:
       deny: ["~/.{ssh,aws,gnupg}", "/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,mapper}*"]
       ask: ["**/.git/{hooks,config}", "~/.{bashrc,bash_profile,zshrc,profile}"]
 
+  # What a call has really done: mass removal, a secret where git would commit it, or a file that
+  # runs by itself later, such as an agent's settings or a CI workflow.
+  file_changes:
+    handler: access.changes
+    mode: shadow
+
   # No other policy can judge a tool that nothing describes, so its first use in a session asks.
   unknown_tools:
     handler: safety.ask_on_unknown_tools

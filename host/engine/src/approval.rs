@@ -131,6 +131,9 @@ pub struct Consent {
     /// For a call that holds code: what has come of the nested calls before the one in question.
     #[serde(default)]
     pub(crate) earlier: AllowedCalls,
+    /// For a `file_change`: the paths that a refusal puts back. With none, it puts back all.
+    #[serde(default)]
+    pub(crate) files: Vec<String>,
 }
 
 /// The scope of an approval for the session, where no policy states a wider one.
@@ -156,6 +159,10 @@ impl Consent {
         let mut consent = if self.is_for(action) { self.clone() } else { Self::default() };
         consent.asks.extend(asks);
         Self { action: action.digest().hex(), questions: self.questions + 1, ..consent }
+    }
+
+    pub(crate) fn about(self, files: Vec<String>) -> Self {
+        Self { files, ..self }
     }
 
     pub(crate) fn is_for(&self, action: &Event) -> bool {

@@ -257,7 +257,7 @@ impl Transaction {
     /// Stages the denial of an action whose question got no yes.
     async fn refuse_answered(
         &self,
-        Answered { event, asked, reply, .. }: &Answered,
+        Answered { event, asked, reply, consent }: &Answered,
         mut why: String,
     ) -> Result<FinalDecision, StoreError> {
         // A person's message goes to the trail and to the model, so it is masked like any other.
@@ -270,7 +270,9 @@ impl Transaction {
         if matches!(reply, Answer::Declined(_)) {
             self.note_declined(event, asked);
         }
-        Ok(self.refuse(event, asked.clone().because(&why)))
+        let mut decided = self.refuse(event, asked.clone().because(&why));
+        decided.directives.refused_files.clone_from(&consent.files);
+        Ok(decided)
     }
 
     /// Runs the chain, and stages the result unless this is a dry run.

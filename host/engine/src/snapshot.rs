@@ -103,6 +103,11 @@ impl Snapshot {
         StateKey { holder: self.holder(scope), owner: Arc::clone(owner), key: key.into() }
     }
 
+    /// Where the paths are kept that checkpoints leave out.
+    pub fn unsaved_key(&self) -> StateKey {
+        self.key(&"sandbox".into(), Scope::Session, "unsaved")
+    }
+
     /// Where the paths are kept that the sandbox of the present turn hides.
     pub fn hidden_key(&self) -> StateKey {
         self.key(&"sandbox".into(), Scope::Session, "hidden")

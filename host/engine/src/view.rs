@@ -57,6 +57,17 @@ impl PolicyHost for View {
         Ok(hidden.iter().any(|hidden| Path::new(path).starts_with(hidden)))
     }
 
+    async fn can_restore(&self, path: &str) -> Result<bool, GuestError> {
+        let stored = self.snapshot.read(self.snapshot.unsaved_key()).await.map_err(unavailable)?;
+        let (path, workspace) = (Path::new(path), self.snapshot.context.workspace.as_ref());
+        let unsaved: Option<Vec<PathBuf>> = stored.and_then(|it| serde_json::from_slice(&it).ok());
+        Ok(workspace.is_some_and(|it| path.starts_with(it))
+            && path.iter().all(|part| part != ".git")
+            && unsaved.is_some_and(|all| {
+                !all.iter().any(|it| path.starts_with(it) || it.starts_with(path))
+            }))
+    }
+
     async fn spent(&self, account: Account) -> Result<Usage, GuestError> {
         self.snapshot.spent(&self.attached_to, account).await.map_err(unavailable)
     }

@@ -27,8 +27,8 @@ pub use answer::Answer;
 pub use clock::Clock;
 pub use escape::{escape_block, escape_line};
 pub use event::{
-    Attachment, Destination, Event, EventData, LlmRequest, LlmResponse, Origin, Phase, Request,
-    Turn, TurnEnd, TurnStart, headline, in_full,
+    Attachment, ChangeKind, ChangedFile, Destination, Event, EventData, FileChange, LlmRequest,
+    LlmResponse, Origin, Phase, RefusedFiles, Request, Turn, TurnEnd, TurnStart, headline, in_full,
 };
 pub use id::{Digest, SessionId, random_hex};
 pub use jiff::Timestamp;

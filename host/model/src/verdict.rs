@@ -160,6 +160,10 @@ pub struct Directives {
     pub permit: bool,
     /// Why the run must end.
     pub stop: Option<Objection>,
+    /// Whether a person's approval let the action go ahead.
+    pub approved: bool,
+    /// The paths that the denial of a `file_change` is about. With none, it is about all.
+    pub refused_files: Vec<String>,
 }
 
 /// The final decision on one event, already committed.

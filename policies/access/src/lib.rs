@@ -10,6 +10,7 @@ mod risk;
 
 checkrein_sdk::export_policies!(
     file::Paths,
+    file::Changes,
     command::Commands,
     network::Hosts,
     risk::Taint,

@@ -68,7 +68,7 @@ pub struct Lists<'a, P> {
 }
 
 /// An approval covers the whole call, so a question lists what is in it, up to this many things.
-const MAX_QUESTIONS: usize = 5;
+pub const MAX_QUESTIONS: usize = 5;
 
 impl<P> Lists<'_, P> {
     /// Refuses lists that could never decide anything, or that hold a pattern which fails `check`.

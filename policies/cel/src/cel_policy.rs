@@ -22,7 +22,8 @@ use crate::{session_state, view};
 /// The one variable is `event`:
 ///
 /// - `type`: `request`, `response`, `tool_call`, `tool_result`, `llm_request`, `llm_response`,
-///   `network`, `agent_start`, `turn_start` or `turn_end`.
+///   `network`, `agent_start`, `turn_start`, `turn_end` or `file_change`. The last is judged only by an
+///   expression that spells out `file_change` or `changes`.
 /// - `origin`: `user`, or `agent` for whatever the agent could have forged.
 /// - `target`: the tool's name, or null.
 /// - `data`: as `checkrein eval` reads it, except that a request's is its text. A request also has
@@ -34,6 +35,9 @@ use crate::{session_state, view};
 ///   A command has `program` (without its folder), `args`, `wrappers`, `reads`, `writes`, and
 ///   `known`, which is false if one of its words is only decided when it runs. `unknowns` lists
 ///   what else the call may run: a rule on commands should ask when it is not empty.
+/// - `changes`: the files of a `file_change`, each with `path`, `kind`, `from`, `target`, `size`,
+///   `made_executable`, `tracked`, `ignored`, `restorable`, `approved`, `known` and `diff`. Any
+///   other event has none. A refusal puts them all back.
 /// - `session_state`: what this entry has stored in this session.
 /// - `context`: `actor.run_as`, `model`, `harness`, `labels`, `conversation_id`, `turn_final`,
 ///   `workspace`, `depth`, `now` (milliseconds since 1970), `hour_utc`, `weekday_utc` (0 is
@@ -98,6 +102,12 @@ impl Policy for CelPolicy {
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
+        // A rule on a tool's calls would otherwise ask or count twice for each.
+        if event.phase() == Phase::FileChange
+            && !["file_change", "changes"].iter().any(|it| self.expression.contains(it))
+        {
+            return Ok(Verdict::Abstain);
+        }
         let value = self.program()?.run(view::of(event, &self.expression)?)?;
         let Some(outcome) = Outcome::read(value)? else {
             return Ok(Verdict::Abstain);

@@ -21,17 +21,21 @@ const PLAIN: Shape = Fields("", &[]);
 const TOKENS: &str = "input_tokens output_tokens total_tokens cache_read_input_tokens \
     cache_creation_input_tokens unpriced_tokens total_cost_usd";
 
+const CHANGES: Shape = List(&Fields(
+    "path kind from target size made_executable tracked ignored restorable approved known diff",
+    &[],
+));
 const DATA: Shape = Fields(
     "name provider_side malformed result model messages_count tools_count system_prompt_preview \
      last_user_message input_tokens max_output_tokens fallback text_preview tool_calls_count host port \
-     listed role conversation round hidden answer tests_passed",
+     listed role conversation round hidden unsaved answer tests_passed",
     &[
         ("arguments", Open),
         ("turn", Fields("id text length attachments", &[])),
         ("usage", Fields(TOKENS, &[])),
+        ("changes", CHANGES),
     ],
 );
-
 const CONTEXT: Shape = Fields(
     "model harness conversation_id conversation_title turn_final workspace depth now hour_utc weekday_utc",
     &[
@@ -48,6 +52,7 @@ const EVENT: Shape = Fields(
     &[
         ("data", DATA),
         ("context", CONTEXT),
+        ("changes", CHANGES),
         ("attachments", Open),
         ("session_state", Open),
         ("request_data", Fields("name", &[("arguments", Open)])),

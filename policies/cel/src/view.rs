@@ -42,17 +42,28 @@ pub fn of(event: &Event, expression: &str) -> Result<Value> {
     if let Some(call) = event.tool_call() {
         add_call(&mut view, &call, event.phase())?;
     }
+    view.offer("changes", || changes(event, expression))?;
     view.offer("texts", || Ok(event.texts().into()))?;
     view.offer("session_state", || Ok(session_state::STORED.get()?.into()))?;
     view.offer("context", || session(event, expression))?;
     Ok(view.object)
 }
 
+fn changes(event: &Event, expression: &str) -> Result<Value> {
+    let mut data =
+        if event.phase() == Phase::FileChange { event.data()? } else { json!({"changes": []}) };
+    let files = data["changes"].as_array_mut().into_iter().flatten().zip(event.changes()?);
+    for (shown, file) in files.filter(|_| expression.contains("diff")) {
+        shown["diff"] = file.diff().unwrap_or_default().into();
+    }
+    Ok(data["changes"].take())
+}
+
 fn add_call(view: &mut View, call: &Call, phase: Phase) -> Result<()> {
     view.put("target", call.name());
     view.put("kind", call.kind().name());
     view.offer("described", || Ok(call.is_described().into()))?;
-    if phase == Phase::ToolResult {
+    if matches!(phase, Phase::ToolResult | Phase::FileChange) {
         view.offer("request_data", || {
             let arguments: Value = call.arguments_as()?;
             Ok(json!({"name": call.name(), "arguments": arguments}))

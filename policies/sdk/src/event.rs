@@ -32,6 +32,8 @@ pub enum Phase {
     TurnStart,
     /// The agent has finished a turn, and would now stop.
     TurnEnd,
+    /// Files in the workspace have changed, and the model has not yet had the result.
+    FileChange,
 }
 
 impl Phase {
@@ -47,6 +49,7 @@ impl Phase {
         Self::AgentStart,
         Self::TurnStart,
         Self::TurnEnd,
+        Self::FileChange,
     ];
 
     /// The name in JSON and in the WIT, such as `tool_call`.
@@ -62,6 +65,7 @@ impl Phase {
             Self::AgentStart => "agent_start",
             Self::TurnStart => "turn_start",
             Self::TurnEnd => "turn_end",
+            Self::FileChange => "file_change",
         }
     }
 }
@@ -135,7 +139,7 @@ impl Event {
         event::texts()
     }
 
-    /// The call being made, or the one that a tool result answers.
+    /// The call being made, the one that a tool result answers, or the one that changed files.
     pub fn tool_call(&self) -> Option<Call> {
         event::tool_call()
     }

@@ -37,6 +37,7 @@
 //! ```
 
 mod call;
+mod change;
 mod event;
 #[doc(hidden)]
 pub mod export;
@@ -76,6 +77,7 @@ pub use bindings::checkrein::plugin::event::Source as Origin;
 pub use bindings::checkrein::plugin::state::Scope;
 pub use bindings::checkrein::plugin::types::{Account, ToolKind};
 pub use bindings::exports::checkrein::plugin::judge::Verdict;
+pub use change::{ChangeKind, ChangedFile};
 pub use event::{Event, ModelCall, Phase, Turn};
 pub use host::tools::Call;
 pub use host::{catalog, context, effects, http, llm, log};

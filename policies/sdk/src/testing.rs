@@ -39,6 +39,8 @@ pub struct World {
     pub labels: BTreeMap<String, String>,
     /// The absolute paths that the sandbox hides.
     pub hidden: Vec<String>,
+    /// The absolute paths at and beneath which a change can be undone.
+    pub restorable: Vec<String>,
     /// The same for every account.
     pub spent: Usage,
     /// Whether a person approves each ASK, so that the writes beside it land.
@@ -68,6 +70,7 @@ pub struct Effects {
     pub another_turn: Option<String>,
     pub permit: bool,
     pub approval_scope: Option<String>,
+    pub refused_files: Vec<String>,
     pub stop: Option<String>,
     pub gauges: Vec<(String, f64, Option<f64>)>,
     /// Each message to a model, and each `METHOD URL BODY` to a server.
@@ -102,6 +105,7 @@ impl<P: Policy> Trial<P> {
             is_allowed: false,
             labels: BTreeMap::new(),
             hidden: Vec::new(),
+            restorable: Vec::new(),
             spent: Usage {
                 input_tokens: 0,
                 output_tokens: 0,

@@ -6,6 +6,7 @@ and its fields are its parameters. `checkrein_sdk.testing` runs one without WebA
 
 from . import catalog, context, effects, http, llm, log
 from .call import Call, ToolKind
+from .change import ChangedFile, ChangeKind
 from .event import Event, ModelCall, Origin, Phase, Turn
 from .money import Account, Usage, Usd, UserSince
 from .policy import Policy
@@ -19,6 +20,8 @@ __all__ = [
     "Allow",
     "Ask",
     "Call",
+    "ChangeKind",
+    "ChangedFile",
     "Command",
     "Deny",
     "Event",

@@ -70,6 +70,11 @@ def is_hidden(path: str) -> bool:
     return current().context.is_hidden(_checked.text(path))
 
 
+def can_restore(path: str) -> bool:
+    """Whether a change to this file, or to all in this folder, can be undone."""
+    return current().context.can_restore(_checked.text(path))
+
+
 def is_allowed() -> bool:
     """Whether an earlier policy of this level has allowed the event."""
     return current().context.is_allowed()

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 from ._host import RawEvent
 from .call import Call
+from .change import ChangedFile
 from .codec import decode
 
 T = TypeVar("T")
@@ -36,6 +37,8 @@ class Phase(StrEnum):
     """A turn of a run is about to begin."""
     TURN_END = "turn_end"
     """The agent has finished a turn, and would now stop."""
+    FILE_CHANGE = "file_change"
+    """Files in the workspace have changed, and the model has not yet had the result."""
 
 
 class Origin(StrEnum):
@@ -109,9 +112,15 @@ class Event:
 
     @cached_property
     def call(self) -> Call | None:
-        """The call being made, or the one that a tool result answers."""
+        """The call being made, or the one behind a tool result or a change to files."""
         raw = self._raw.tool_call()
         return None if raw is None else Call(raw)
+
+    @cached_property
+    def changes(self) -> list[ChangedFile]:
+        """The files of a `file_change`, in the order of their paths. Any other event has none."""
+        entries = self.data["changes"] if self.phase is Phase.FILE_CHANGE else []
+        return [ChangedFile.read(entry) for entry in entries]
 
     @cached_property
     def is_system_prompt(self) -> bool:

@@ -93,6 +93,16 @@ def test_a_model_call_is_typed_and_names_the_model_in_use() -> None:
     assert seen == [(ModelCall(model="m", input_tokens=7), "m")]
 
 
+def test_a_changed_file_has_its_facts_and_its_texts() -> None:
+    host, seen = watching(
+        lambda event: [(it.kind, it.renamed_from, it.before(), it.after()) for it in event.changes]
+    )
+    change = {"path": "/work/b", "kind": "renamed", "from": "/work/a", "after": "text"}
+    host.event(Phase.FILE_CHANGE, {"changes": [change]})
+    host.request("hi")
+    assert seen == [[("renamed", "/work/a", None, "text")], []]
+
+
 def test_a_malformed_event_fails_with_the_hosts_message() -> None:
     with pytest.raises(ValueError, match="wrong shape"):
         watching(id)[0].event(Phase.NETWORK, {"host": "example.com"})

@@ -48,6 +48,8 @@ export interface Context {
   isAllowed(): boolean;
   /** Whether the session's sandbox hides the secrets of this file, so that reading it shows none. */
   isHidden(path: string): boolean;
+  /** Whether a change to this file, or to all in this folder, can be undone. */
+  canRestore(path: string): boolean;
   /** What an account has used so far. */
   spent(account: Account): Usage;
   /** The session's last tool calls, oldest first, and at most 1,000. */
@@ -77,6 +79,7 @@ export const context: Context = {
   labels: () => host().context.labels(),
   isAllowed: () => host().context.isAllowed(),
   isHidden: (path) => host().context.isHidden(path),
+  canRestore: (path) => host().context.canRestore(path),
   spent: (account) => host().context.spent(account),
   recentCalls: (limit) => host().context.recentCalls(Math.max(0, Math.min(limit, 1000))),
 };

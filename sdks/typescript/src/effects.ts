@@ -30,6 +30,8 @@ export interface Effects {
    * answers each of this policy's questions that comes with the same words, so never shorten them.
    */
   approvalScope(words: string): void;
+  /** Beside an `ask` or a `deny` of a `file_change`, names a path that it is about. Only those are put back. */
+  refuseFile(path: string): void;
   /** Ends the run: no further model request is sent. */
   stop(reason: string): void;
   /** Reports a figure, such as a score, for the console to chart against its limit. */
@@ -52,6 +54,7 @@ export const effects: Effects = {
   anotherTurn: (prompt) => host().effects.anotherTurn(prompt),
   permit: () => host().effects.permit(),
   approvalScope: (words) => host().effects.approvalScope(words),
+  refuseFile: (path) => host().effects.refuseFile(path),
   stop: (reason) => host().effects.stop(reason),
   gauge: (name, value, limit) => host().effects.gauge(name, value, limit),
 };

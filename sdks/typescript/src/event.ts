@@ -1,4 +1,5 @@
 import type { Call } from "./call.ts";
+import type { ChangedFile, FileFacts } from "./change.ts";
 import type { Json, JsonObject } from "./json.ts";
 
 /** The `data` of each kind of event. */
@@ -36,6 +37,8 @@ export interface EventData {
   turn_start: { role: "worker" | "planner" | "verifier"; conversation: number; round: number };
   /** The agent has finished a turn, and would now stop. */
   turn_end: { answer: string; round: number; tests_passed?: boolean };
+  /** Files in the workspace have changed, and the model has not yet had the result. */
+  file_change: { changes: FileFacts[] };
 }
 
 /** The kinds of event. */
@@ -51,8 +54,10 @@ export interface EventOf<P extends Phase> {
   readonly data: EventData[P];
   /** Every text in the event, such as a message, a tool's result or each string in a call's arguments. */
   readonly texts: readonly string[];
-  /** The call being made, or the one that a `tool_result` answers, if that is known. */
+  /** The call being made, or the one behind a `tool_result` or a `file_change`, if that is known. */
   readonly call: P extends "tool_call" | "agent_start" ? Call : Call | undefined;
+  /** The files of a `file_change`, in the order of their paths. Any other event has none. */
+  readonly changes: readonly ChangedFile[];
   /** Whether a `request` is part of a system prompt. */
   readonly isSystemPrompt: boolean;
   /** Whether it is a message from outside the sandbox. Only that should grant authority or reset a count. */

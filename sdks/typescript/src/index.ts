@@ -2,6 +2,7 @@
 
 export { askAboutUnknowns, asksForRights, pin } from "./call.ts";
 export type { Call, ToolKind } from "./call.ts";
+export type { ChangedFile, FileFacts } from "./change.ts";
 export { catalog, context } from "./context.ts";
 export type { Account, Usage } from "./context.ts";
 export { effects } from "./effects.ts";

@@ -118,6 +118,17 @@ test("each phase has its own parts", () => {
   );
 });
 
+test("a changed file has its facts and its texts", () => {
+  const changes = [{ path: "/work/b", kind: "renamed", from: "/work/a", after: "text" }];
+  assert.deepEqual(
+    seen(
+      (event) => event.changes.map((file) => [file.kind, file.from, file.before(), file.after()]),
+      (session) => session.event({ type: "file_change", data: { changes } }),
+    ),
+    [["renamed", "/work/a", undefined, "text"]],
+  );
+});
+
 test("a bad event and a missing program each say what is wrong", (t) => {
   const session = sessionOf(() => {});
   assert.throws(() => session.event({ type: "network", data: 3 }), /policy event` failed \(2\): .*data/);

@@ -69,7 +69,9 @@ def show_command(command: Command) -> Deny:
 class Mirror(Policy, name="python.mirror", on=Phase):
     """Denies with one part of what the host shows."""
 
-    part: Literal["event", "call", "command", "context", "history", "spend", "model", "doubts"]
+    part: Literal[
+        "event", "call", "command", "context", "history", "spend", "model", "doubts", "files"
+    ]
 
     def evaluate(self, event: Event) -> Verdict | None:
         call = event.call
@@ -84,6 +86,14 @@ class Mirror(Policy, name="python.mirror", on=Phase):
                     final=event.turn_final,
                     destination=event.destination,
                     restored=event.restored,
+                )
+            case "files":
+                (file,) = event.changes
+                file.refuse()
+                return show(
+                    kind=file.kind,
+                    texts=[file.before(), file.after(), file.diff()],
+                    restorable=context.can_restore(file.path),
                 )
             case "call" if call:
                 return show_call(call)

@@ -2,7 +2,7 @@
 
 use checkrein_sdk::prelude::*;
 
-/// Keeps the agent's file tools from changing the listed files.
+/// Keeps the agent from changing the listed files, with its file tools or through any program.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ProtectedFiles {
@@ -12,20 +12,32 @@ struct ProtectedFiles {
 
 impl Policy for ProtectedFiles {
     const NAME: &str = "example.protected_files";
-    const PHASES: &[Phase] = &[Phase::ToolCall];
+    const PHASES: &[Phase] = &[Phase::ToolCall, Phase::FileChange];
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let Some(call) = event.tool_call().filter(|call| call.kind() == ToolKind::Write) else {
-            return Ok(Verdict::Abstain);
-        };
-        for path in call.paths() {
-            let name = path.rsplit('/').next().unwrap_or_default();
-            if self.names.iter().any(|protected| protected == name) {
-                return Ok(Verdict::deny(format!("{name} is protected. Change another file.")));
+        let mut paths = Vec::new();
+        if event.phase() == Phase::ToolCall {
+            let call = event.require_tool_call()?;
+            paths.extend(call.paths().into_iter().filter(|_| call.kind() == ToolKind::Write));
+        }
+        for file in event.changes()? {
+            if let Some(path) = file.paths().find(|path| self.protected_name(path).is_some()) {
+                // Only the files that are refused are put back.
+                file.refuse();
+                paths.push(path.into());
             }
         }
-        Ok(Verdict::Abstain)
+        Ok(match paths.iter().find_map(|path| self.protected_name(path)) {
+            Some(name) => Verdict::deny(format!("{name} is protected. Change another file.")),
+            None => Verdict::Abstain,
+        })
+    }
+}
+
+impl ProtectedFiles {
+    fn protected_name(&self, path: &str) -> Option<&String> {
+        self.names.iter().find(|name| path.rsplit('/').next() == Some(name))
     }
 }
 

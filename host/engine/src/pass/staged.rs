@@ -103,6 +103,8 @@ impl Pass {
             let hidden =
                 (!turn.hidden.is_empty()).then(|| json!(turn.hidden).to_string().into_bytes());
             writes.push(write(self.snapshot.hidden_key(), hidden, None));
+            let unsaved = turn.unsaved.as_ref().map(|it| json!(it).to_string().into_bytes());
+            writes.push(write(self.snapshot.unsaved_key(), unsaved, None));
         }
         writes.extend(to_remember.into_iter().map(|at| write(at, Some(Vec::new()), None)));
 
@@ -110,8 +112,9 @@ impl Pass {
             always
                 .map(|all| (always::key(&self.snapshot.context.user), Some(always::encode(&all)))),
         );
+        let approved = !standing.is_empty() || consent.is_for(&self.event);
         let chain_decision = if open.is_empty() {
-            ChainDecision::Final(self.final_decision(&effective).into())
+            ChainDecision::Final(self.final_decision(&effective, approved).into())
         } else {
             ChainDecision::Asked(self.question(open, consent).into())
         };
@@ -124,11 +127,7 @@ impl Pass {
                 .filter(is_own)
                 .for_each(|step| step.standing_approval = Some(scope.clone()));
         }
-        let record = self.record(
-            &chain_decision,
-            steps,
-            !standing.is_empty() || consent.is_for(&self.event),
-        );
+        let record = self.record(&chain_decision, steps, approved);
         let vault = self.snapshot.session.vault();
         for value in writes.iter_mut().filter_map(|(_, value)| value.as_mut()) {
             value.sealed |= vault.is_exposed_by(&value.bytes);
@@ -252,13 +251,33 @@ impl Pass {
                 .all(|policy| policy.allow_for_session)
                 .then(|| Vec::from_iter(scopes).join(", and ")),
             allows_always: policies().all(|policy| self.workspace_for_always(policy).is_some()),
-            consent: consent.with(&self.event, open.iter().map(|open| open.ask.clone()).collect()),
+            consent: consent
+                .with(&self.event, open.iter().map(|open| open.ask.clone()).collect())
+                .about(self.files_named_by(|it| open.iter().any(|ask| ask.link == it.link))),
         }
     }
 
-    fn final_decision(&self, effective: &[&PolicyEvaluation]) -> FinalDecision {
+    /// The changed files that these policies' verdicts are about. There are none if one of them is about all.
+    fn files_named_by(&self, objects: impl Fn(&PolicyEvaluation) -> bool) -> Vec<String> {
+        let named: Vec<_> = self
+            .evaluations
+            .iter()
+            .filter(|it| objects(it))
+            .map(|it| &it.output.effects.refused_files)
+            .collect();
+        let all: BTreeSet<_> = named
+            .iter()
+            .copied()
+            .flatten()
+            .filter(|_| named.iter().all(|it| !it.is_empty()))
+            .collect();
+        all.into_iter().cloned().collect()
+    }
+
+    fn final_decision(&self, effective: &[&PolicyEvaluation], approved: bool) -> FinalDecision {
         let policy = |link: usize| &self.snapshot.chain.links[link].policy;
-        let mut directives = Directives::default();
+        let refused_files = self.files_named_by(|it| matches!(it.output.verdict, Verdict::Deny(_)));
+        let mut directives = Directives { approved, refused_files, ..Directives::default() };
         for evaluation in effective {
             let effects = &evaluation.output.effects;
             for reminder in &effects.reminders {

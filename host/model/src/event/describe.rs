@@ -46,6 +46,14 @@ pub fn headline(event: &Event, action: Option<&Action>) -> String {
         (EventData::AgentStart(_), _) => "the start of the agent".into(),
         (EventData::TurnStart(start), _) => format!("a turn of the {}", start.role),
         (EventData::TurnEnd(_), _) => "the end of the turn".into(),
+        (EventData::FileChange(change), _) => {
+            let what = match &change.changes[..] {
+                [only] => only.line(change.common_folder()),
+                all => format!("changed {} files", all.len()),
+            };
+            let action = action.map(call).or_else(|| event.usual_action().as_ref().map(call));
+            format!("{what}, by {}", action.as_deref().unwrap_or("a job in the background"))
+        }
         (EventData::Network(to), _) => format!("a connection to {}:{}", to.host, to.port),
     };
     let shown = prefix(&line, HEADLINE_CHARS);
@@ -68,6 +76,20 @@ pub fn in_full(event: &Event, action: Option<&Action>) -> Vec<String> {
     match (&event.data, action) {
         (EventData::ToolCall(call), Some(action)) => arguments(call.arguments.node(), action),
         (EventData::ToolCall(call), None) => arguments(call.arguments.node(), &usual_action(call)),
+        (EventData::FileChange(change), _) => {
+            let folder = change.common_folder();
+            let list = change.changes.iter().map(|file| {
+                file.line(folder) + if file.restorable { "" } else { " (cannot be put back)" }
+            });
+            let diffs = change
+                .changes
+                .iter()
+                .filter_map(|file| Some((file, file.diff.as_deref().filter(|it| !it.is_empty())?)));
+            let diffs = diffs.flat_map(|(file, diff)| {
+                [String::new(), format!("In {}:", file.path)].into_iter().chain(marked("", diff))
+            });
+            list.chain(diffs).collect()
+        }
         _ => event
             .texts()
             .iter()

@@ -5,7 +5,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Event, EventData, Origin, Phase, Request};
+use super::{Event, EventData, FileChange, Origin, Phase, Request};
 use crate::json::Node;
 use crate::{Json, ToolCall, hint};
 
@@ -21,6 +21,7 @@ impl Serialize for EventData {
             Self::Network(destination) => destination.serialize(out),
             Self::TurnStart(start) => start.serialize(out),
             Self::TurnEnd(end) => end.serialize(out),
+            Self::FileChange(change) => change.serialize(out),
         }
     }
 }
@@ -35,6 +36,11 @@ impl Serialize for Event {
         match &self.data {
             EventData::ToolResult { call: Some(call), .. } => {
                 event.serialize_entry("request_data", call)?;
+            }
+            EventData::FileChange(FileChange { changes, call }) => {
+                call.iter().try_for_each(|call| event.serialize_entry("request_data", call))?;
+                event
+                    .serialize_entry("diffs", &Vec::from_iter(changes.iter().map(|it| &it.diff)))?;
             }
             EventData::Response { turn_final: Some(known), .. } => {
                 event.serialize_entry("context", &json!({"turn_final": known}))?;
@@ -54,6 +60,13 @@ impl Event {
     /// The whole event, in a form that [`Event::from_json`] reads back.
     pub fn to_json(&self) -> Json {
         Json::of(self)
+    }
+
+    /// The same with the texts of changed files, which are too large to record.
+    pub fn to_json_with_texts(&self) -> Json {
+        let EventData::FileChange(change) = &self.data else { return self.to_json() };
+        let texts = Vec::from_iter(change.changes.iter().map(|it| (&it.before, &it.after)));
+        self.to_json().with(&[("texts", Some(Json::of(&texts)))])
     }
 
     /// Reads an event. One that names no origin is the user's if it is a request, and the agent's
@@ -92,6 +105,7 @@ impl Event {
             Phase::Network => EventData::Network(read("data", data)?),
             Phase::TurnStart => EventData::TurnStart(read("data", data)?),
             Phase::TurnEnd => EventData::TurnEnd(read("data", data)?),
+            Phase::FileChange => EventData::FileChange(file_change(event.node(), data)?),
         };
         let usual = if phase == Phase::Request { Origin::User } else { Origin::Agent };
         Ok(Self { origin: member("origin").map_or(Ok(usual), |it| read("origin", it))?, data })
@@ -141,6 +155,29 @@ fn call(data: Node<'_>) -> ToolCall {
         flaw: data.field("malformed").and_then(Node::string).or(call.flaw),
         ..call
     }
+}
+
+/// `diffs` and `texts` have an entry for each change, in order. A change may also hold its own.
+fn file_change(event: Node<'_>, data: Node<'_>) -> Result<FileChange, String> {
+    fn parsed<T: DeserializeOwned + Default>(
+        key: &str,
+        value: Option<Node<'_>>,
+    ) -> Result<T, String> {
+        let read =
+            value.filter(|it| !it.is_null()).map(|it| serde_json::from_str(it.raw())).transpose();
+        read.map(Option::unwrap_or_default)
+            .map_err(|error| format!("the event's `{key}` has the wrong shape: {error}."))
+    }
+    let FileChange { mut changes, .. } = parsed("data", Some(data))?;
+    changes
+        .iter_mut()
+        .zip(parsed::<Vec<_>>("diffs", event.field("diffs"))?)
+        .for_each(|(file, diff)| file.diff = diff);
+    changes
+        .iter_mut()
+        .zip(parsed::<Vec<_>>("texts", event.field("texts"))?)
+        .for_each(|(file, texts)| (file.before, file.after) = texts);
+    Ok(FileChange::new(changes, event.field("request_data").filter(|it| !it.is_null()).map(call)))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! The actions that policies judge.
 
 mod describe;
+mod file_change;
 mod hostname;
 mod json;
 mod phase;
@@ -13,6 +14,7 @@ use serde_json::{Map, Value};
 
 use crate::{Digest, Tokens, ToolCall};
 pub use describe::{headline, in_full};
+pub use file_change::{ChangeKind, ChangedFile, FileChange, RefusedFiles};
 pub use phase::Phase;
 pub use turn::{TurnEnd, TurnStart};
 
@@ -68,6 +70,8 @@ pub enum EventData {
     TurnStart(TurnStart),
     /// See [`Phase::TurnEnd`].
     TurnEnd(TurnEnd),
+    /// See [`Phase::FileChange`].
+    FileChange(FileChange),
 }
 
 /// A user or system message.
@@ -182,14 +186,17 @@ impl Event {
             EventData::AgentStart(_) => Phase::AgentStart,
             EventData::TurnStart(_) => Phase::TurnStart,
             EventData::TurnEnd(_) => Phase::TurnEnd,
+            EventData::FileChange(_) => Phase::FileChange,
         }
     }
 
-    /// The call being made, or the one being answered.
+    /// The call being made, or the one being answered, or the one that changed files.
     pub fn tool_call(&self) -> Option<&ToolCall> {
         match &self.data {
             EventData::ToolCall(call) | EventData::AgentStart(call) => Some(call),
-            EventData::ToolResult { call, .. } => call.as_ref(),
+            EventData::ToolResult { call, .. } | EventData::FileChange(FileChange { call, .. }) => {
+                call.as_ref()
+            }
             _ => None,
         }
     }
@@ -222,6 +229,9 @@ impl Event {
             | EventData::TurnEnd(TurnEnd { answer: text, .. })
             | EventData::LlmResponse(LlmResponse { text_preview: text, .. }) => vec![text.into()],
             EventData::ToolCall(call) => call.arguments.strings().collect(),
+            EventData::FileChange(it) => {
+                it.changes.iter().flat_map(|file| &file.diff).map(Cow::from).collect()
+            }
             EventData::LlmRequest(request) => {
                 vec![(&request.system_prompt_preview).into(), (&request.last_user_message).into()]
             }
@@ -244,6 +254,9 @@ impl Event {
             | EventData::TurnEnd(TurnEnd { answer: text, .. })
             | EventData::LlmResponse(LlmResponse { text_preview: text, .. }) => vec![text],
             EventData::ToolCall(call) => return call.arguments.change_strings(change),
+            EventData::FileChange(it) => {
+                it.changes.iter_mut().flat_map(|file| &mut file.diff).collect()
+            }
             EventData::LlmRequest(request) => {
                 vec![&mut request.system_prompt_preview, &mut request.last_user_message]
             }

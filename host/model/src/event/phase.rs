@@ -23,11 +23,13 @@ pub enum Phase {
     TurnStart,
     /// The agent has finished a turn, and would now stop.
     TurnEnd,
+    /// Files in the workspace have changed, and the model has not yet had the result.
+    FileChange,
 }
 
 impl Phase {
     /// Every phase.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Request,
         Self::Response,
         Self::ToolCall,
@@ -38,6 +40,7 @@ impl Phase {
         Self::AgentStart,
         Self::TurnStart,
         Self::TurnEnd,
+        Self::FileChange,
     ];
 
     /// The phases that bring text in from the agent's side, where values can be masked.
@@ -56,6 +59,7 @@ impl Phase {
             Self::AgentStart => "agent_start",
             Self::TurnStart => "turn_start",
             Self::TurnEnd => "turn_end",
+            Self::FileChange => "file_change",
         }
     }
 

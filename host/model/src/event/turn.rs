@@ -16,6 +16,9 @@ pub struct TurnStart {
     /// The absolute paths of the files and folders whose secrets its sandbox hides.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub hidden: Vec<String>,
+    /// If checkpoints are taken: the absolute paths of the files and folders that they leave out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unsaved: Option<Vec<String>>,
 }
 
 /// A turn that a worker has finished.

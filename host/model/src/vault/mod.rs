@@ -183,6 +183,17 @@ impl Vault {
                 self.conceal_json(&mut call.arguments);
             }
             EventData::Network(destination) => self.conceal_text(&mut destination.host),
+            EventData::FileChange(change) => {
+                change.call.iter_mut().for_each(|call| self.conceal_json(&mut call.arguments));
+                for file in &mut change.changes {
+                    (file.before, file.after) = (None, None);
+                    file.from
+                        .iter_mut()
+                        .chain(&mut file.target)
+                        .chain([&mut file.path])
+                        .for_each(|it| self.conceal_text(it));
+                }
+            }
             _ => {}
         }
         event

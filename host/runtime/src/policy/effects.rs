@@ -1,5 +1,7 @@
 //! The `effects` interface.
 
+use std::collections::BTreeSet;
+
 use checkrein_model::{Event, EventData, Gauge, Masked, Money, Phase, SpendCap, ToolCall};
 use wasmtime::Result;
 
@@ -30,6 +32,8 @@ pub struct Effects {
     pub stop: Option<String>,
     /// Figures to chart.
     pub gauges: Vec<Gauge>,
+    /// The paths of a `file_change` that the verdict is about, if not all.
+    pub refused_files: BTreeSet<String>,
 }
 
 const MAX_SCOPE_BYTES: usize = 1024;
@@ -183,6 +187,17 @@ impl wit::effects::Host for PolicyGuest {
         }
         let bytes = words.len();
         self.effects("approval-scope", bytes, &Phase::ALL)?.approval_scope = Some(words);
+        Ok(())
+    }
+
+    fn refuse_file(&mut self, path: String) -> Result<()> {
+        if self.changed_file(&path)?.is_none() {
+            return Err(
+                GuestError::malformed("`refuse-file` takes a path of the `file_change`").into()
+            );
+        }
+        // It is charged nothing, since the event bounds how many there can be.
+        self.effects("refuse-file", 0, &[Phase::FileChange])?.refused_files.insert(path);
         Ok(())
     }
 

@@ -64,6 +64,8 @@ pub trait PolicyHost: Send + Sync {
     async fn labels(&self) -> Result<Vec<(String, String)>, GuestError>;
     /// Whether the sandbox hides the secrets at this absolute path.
     async fn is_hidden(&self, path: &str) -> Result<bool, GuestError>;
+    /// Whether a change at this absolute path can be undone.
+    async fn can_restore(&self, path: &str) -> Result<bool, GuestError>;
     /// What an account has used.
     async fn spent(&self, account: Account) -> Result<Usage, GuestError>;
     /// The session's last tool calls, oldest first, each with whether it was allowed.

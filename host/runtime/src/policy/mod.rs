@@ -36,6 +36,7 @@ mod bindings {
             "checkrein:plugin/state": async | trappable,
             "checkrein:plugin/context.labels": async | trappable,
             "checkrein:plugin/context.is-hidden": async | trappable,
+            "checkrein:plugin/context.can-restore": async | trappable,
             "checkrein:plugin/context.spent": async | trappable,
             "checkrein:plugin/context.recent-calls": async | trappable,
             "checkrein:plugin/llm": async | trappable,

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use checkrein_model::{Account, Action, Event, EventData, Origin, Timestamp, ToolKind};
+use checkrein_model::{
+    Account, Action, ChangedFile, Event, EventData, Origin, Timestamp, ToolKind,
+};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
-use super::shell::{self, Command};
-use super::{Context, PolicyGuest, wit};
+use super::shell::Command;
+use super::{Context, PolicyGuest, shell, wit};
 
 const MAX_RECENT_CALLS: u32 = 1000;
 
@@ -17,6 +19,13 @@ pub struct Call(Arc<Action>);
 impl PolicyGuest {
     fn event(&mut self) -> Result<&Event> {
         Ok(&self.evaluation()?.input.event)
+    }
+
+    pub(super) fn changed_file(&mut self, path: &str) -> Result<Option<&ChangedFile>> {
+        Ok(match &self.event()?.data {
+            EventData::FileChange(change) => change.file(path),
+            _ => None,
+        })
     }
 
     fn context(&mut self) -> Result<&Context> {
@@ -69,6 +78,18 @@ impl wit::event::Host for PolicyGuest {
             EventData::Network(destination) => Some((destination.host.clone(), destination.port)),
             _ => None,
         })
+    }
+
+    fn file_before(&mut self, path: String) -> Result<Option<String>> {
+        Ok(self.changed_file(&path)?.and_then(|it| it.before.clone()))
+    }
+
+    fn file_after(&mut self, path: String) -> Result<Option<String>> {
+        Ok(self.changed_file(&path)?.and_then(|it| it.after.clone()))
+    }
+
+    fn file_diff(&mut self, path: String) -> Result<Option<String>> {
+        Ok(self.changed_file(&path)?.and_then(|it| it.diff.clone()))
     }
 
     fn restored(&mut self) -> Result<Vec<(String, String)>> {
@@ -191,6 +212,11 @@ impl wit::context::Host for PolicyGuest {
     async fn is_hidden(&mut self, path: String) -> Result<bool> {
         let path = wit::context::Host::path(self, path)?;
         Ok(self.evaluation()?.input.host.is_hidden(&path).await?)
+    }
+
+    async fn can_restore(&mut self, path: String) -> Result<bool> {
+        let path = wit::context::Host::path(self, path)?;
+        Ok(self.evaluation()?.input.host.can_restore(&path).await?)
     }
 
     fn is_allowed(&mut self) -> Result<bool> {

@@ -1,8 +1,9 @@
+use checkrein_sdk::ChangedFile;
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::text::preview;
 
 use super::{Operation, PathPattern, Reach, Touch, Workspace};
-use crate::lists::{Lists, Match, Otherwise, Subject};
+use crate::lists::{Lists, MAX_QUESTIONS, Match, Otherwise, Subject};
 
 /// Allows, asks about or denies the use of files by list.
 ///
@@ -26,9 +27,13 @@ use crate::lists::{Lists, Match, Otherwise, Subject};
 ///   gives to its variables, or echoes into `xargs` or `read`. A path that is put together from
 ///   pieces, set by an earlier call or printed by another program is not worked out.
 ///
-/// Paths are compared as text, with no look at the disk. Links are not followed, a search of the
-/// whole workspace passes, a lone `*` or a folder is not taken to hold a name that can be at any
-/// depth, and what a program opens by itself is not seen: the sandbox contains those.
+/// - In a run, the rules for `write` also hold for each file that has changed in the workspace,
+///   whatever program changed it. One that was approved with its call, or that only returns to an
+///   earlier version, is not asked about.
+///
+/// A call's paths are compared as text, with no look at the disk. Links are not followed, a search of
+/// the whole workspace passes, a lone `*` or a folder is not taken to hold a name that can be at any
+/// depth, and what a program reads by itself is not seen: the sandbox contains those.
 ///
 /// ```yaml
 /// allow: ["**"]
@@ -76,6 +81,34 @@ impl Paths {
         Lists { allow, ask, deny, otherwise: *otherwise, advice }
     }
 
+    /// A denial is about the files that are denied, and a question about those that need approval.
+    fn judge_changes(&self, event: &Event) -> Result<Verdict> {
+        if !self.operations.contains(&Operation::Write) {
+            return Ok(Verdict::Abstain);
+        }
+        let (workspace, files) = (&Workspace::current(), event.changes()?);
+        let uses = |file: &ChangedFile| {
+            Vec::from_iter(file.paths().map(|path| Use {
+                touch: Touch::made(path),
+                workspace,
+                doubtful: false,
+            }))
+        };
+        let (mut denied, mut asked) = (Vec::new(), Vec::new());
+        for file in &files {
+            match self.lists().judge(&uses(file), None, false) {
+                Verdict::Deny(_) => denied.push(file),
+                Verdict::Ask(_) if !file.approved && !file.known => asked.push(file),
+                _ => {}
+            }
+        }
+        let refused = if denied.is_empty() { asked } else { denied };
+        refused.iter().for_each(|file| file.refuse());
+        // One file's question has the scope of a call's, so that an approval of either covers both.
+        let uses: Vec<_> = refused.into_iter().take(MAX_QUESTIONS + 1).flat_map(uses).collect();
+        Ok(self.lists().judge(&uses, None, true))
+    }
+
     fn judges(&self, touch: &Touch) -> bool {
         self.operations.contains(&touch.operation)
             || touch.changes() && self.operations.contains(&Operation::Write)
@@ -84,7 +117,7 @@ impl Paths {
 
 impl Policy for Paths {
     const NAME: &str = "access.paths";
-    const PHASES: &[Phase] = &[Phase::ToolCall];
+    const PHASES: &[Phase] = &[Phase::ToolCall, Phase::FileChange];
     const REUSABLE: bool = true;
     const LISTS: &[&str] = &["allow", "ask", "deny"];
     const ALWAYS: bool = true;
@@ -94,6 +127,9 @@ impl Policy for Paths {
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
+        if event.phase() == Phase::FileChange {
+            return self.judge_changes(event);
+        }
         let call = event.require_tool_call()?;
         let workspace = &Workspace::current();
         let uses: Vec<Use> = (Touch::all_in(&call).into_iter())

@@ -86,6 +86,11 @@ impl Touch {
         touches
     }
 
+    /// A change that has been made to exactly this path.
+    pub fn made(path: &str) -> Self {
+        Self::new(Word::literal(path), Operation::Write)
+    }
+
     pub fn changes(&self) -> bool {
         matches!(self.operation, Operation::Write | Operation::RemoveTree)
     }

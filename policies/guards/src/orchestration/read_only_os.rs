@@ -10,8 +10,8 @@ use crate::verdict::{prefaced, strictest};
 /// usual programs that change files (`tee`, `sed -i`, `rm`, `mv`, `cp`, `touch` and the like), or
 /// have git change the work tree, the index or the commits. Shell text that cannot be known asks.
 ///
-/// What other programs write, such as a compiler or a script, is not seen. Only the sandbox can
-/// stop that.
+/// In a run, what any other program changes in the workspace is put back, except in the build and
+/// dependency folders that checkpoints leave out. Elsewhere only the sandbox can stop that.
 ///
 /// ```yaml
 /// deny_reason: Reviewers do not edit.
@@ -25,11 +25,15 @@ pub struct ReadOnlyOs {
 
 impl Policy for ReadOnlyOs {
     const NAME: &str = "orchestration.read_only_os";
-    const PHASES: &[Phase] = &[Phase::ToolCall];
+    const PHASES: &[Phase] = &[Phase::ToolCall, Phase::FileChange];
     const REUSABLE: bool = true;
     const OBJECTS_ONLY: bool = true;
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
+        if event.phase() == Phase::FileChange {
+            let first = event.changes()?.first().map_or(Verdict::Abstain, |it| refuse(&it.path));
+            return Ok(prefaced(first, self.deny_reason.as_deref()));
+        }
         let call = event.require_tool_call()?;
         let verdict = if call.kind() == ToolKind::Write {
             refuse(call.paths().first().map_or("files", String::as_str))

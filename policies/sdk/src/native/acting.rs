@@ -60,6 +60,10 @@ pub mod effects {
         with(|it| it.effects.approval_scope = Some(words.into()));
     }
 
+    pub fn refuse_file(path: &str) {
+        with(|it| it.effects.refused_files.push(path.into()));
+    }
+
     pub fn permit() {
         with(|it| it.effects.permit = true);
     }

@@ -16,6 +16,8 @@ pub struct Presented {
     pub call: Option<tools::Call>,
     #[serde(default)]
     turn_final: Option<bool>,
+    #[serde(default)]
+    files: Value,
 }
 
 /// A method that gives a copy of each field.
@@ -62,6 +64,22 @@ pub mod event {
         with(|it| {
             Some((it.event.data["host"].as_str()?.into(), it.event.data["port"].as_u64()? as u16))
         })
+    }
+
+    pub fn file_before(path: &str) -> Option<String> {
+        file_text(path, "before")
+    }
+
+    pub fn file_after(path: &str) -> Option<String> {
+        file_text(path, "after")
+    }
+
+    pub fn file_diff(path: &str) -> Option<String> {
+        file_text(path, "diff")
+    }
+
+    fn file_text(path: &str, which: &str) -> Option<String> {
+        with(|it| it.event.files[path][which].as_str().map(Into::into))
     }
 
     pub fn restored() -> Vec<(String, String)> {
@@ -123,6 +141,11 @@ pub mod context {
     pub fn is_hidden(text: &str) -> bool {
         let path = std::path::PathBuf::from(path(text));
         with(|it| it.world.hidden.iter().any(|hidden| path.starts_with(hidden)))
+    }
+
+    pub fn can_restore(text: &str) -> bool {
+        let path = std::path::PathBuf::from(path(text));
+        with(|it| it.world.restorable.iter().any(|saved| path.starts_with(saved)))
     }
 
     pub fn path(text: &str) -> String {

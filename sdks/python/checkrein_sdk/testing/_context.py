@@ -56,6 +56,10 @@ class FakeContext:
         whole = self.path(path) + "/"
         return any(whole.startswith(hidden + "/") for hidden in self.host.hidden)
 
+    def can_restore(self, path: str) -> bool:
+        whole = self.path(path) + "/"
+        return any(whole.startswith(saved + "/") for saved in self.host.restorable)
+
     def is_allowed(self) -> bool:
         return self.host.is_allowed
 

@@ -37,6 +37,7 @@ class Effects:
     another_turn: str | None = None
     permit: bool = False
     approval_scope: str | None = None
+    refused_files: list[str] = field(default_factory=list)
     stop: str | None = None
     gauges: dict[str, tuple[float, float | None]] = field(default_factory=dict)
     """Each name, with its value and its limit."""
@@ -95,6 +96,10 @@ class Recorder:
 
     def approval_scope(self, words: str) -> None:
         self.effects.approval_scope = words
+
+    def refuse_file(self, path: str) -> None:
+        self._only_on("refuse_file", Phase.FILE_CHANGE)
+        self.effects.refused_files.append(path)
 
     def permit(self) -> None:
         self._only_on("permit", Phase.TOOL_CALL)

@@ -140,3 +140,16 @@ class ReadEvent:
 
     def restored(self) -> list[tuple[str, str]]:
         return list(self.placeholders.items())
+
+    def file_before(self, path: str) -> str | None:
+        return self._file_text(path, "before")
+
+    def file_after(self, path: str) -> str | None:
+        return self._file_text(path, "after")
+
+    def file_diff(self, path: str) -> str | None:
+        return self._file_text(path, "diff")
+
+    def _file_text(self, path: str, which: str) -> str | None:
+        text = self.parts["files"].get(path, {}).get(which)
+        return None if text is None else str(text)

@@ -69,6 +69,8 @@ class FakeHost:
     is_allowed: bool = False
     hidden: list[str] = field(default_factory=list)
     """The absolute paths that the sandbox hides."""
+    restorable: list[str] = field(default_factory=list)
+    """The absolute paths at and beneath which a change can be undone."""
     labels: dict[str, str] = field(default_factory=dict)
     """One set, whatever the session. The policy's own labels are added to it."""
     spend: dict[Account | type[UserSince], Usage] = field(default_factory=dict)

@@ -3,6 +3,7 @@
 import * as event from "checkrein:plugin/event@1.1.0";
 
 import type { Call, ToolKind } from "../call.ts";
+import { type FileFacts, withTexts } from "../change.ts";
 import type { Event, EventOf, Phase } from "../event.ts";
 import type { Command, Word } from "../shell.ts";
 import { own } from "./handles.ts";
@@ -51,6 +52,11 @@ export function currentEvent(): Event {
     call() {
       const handle = event.toolCall();
       return handle && callOf(handle);
+    },
+    changes() {
+      const all: FileFacts[] = event.phase() === "file_change" ? JSON.parse(event.data()).changes : [];
+      const fetchers = { before: event.fileBefore, after: event.fileAfter, diff: event.fileDiff };
+      return all.map((file) => withTexts(file, (which) => fetchers[which](file.path)));
     },
     isSystemPrompt: () => event.isSystemPrompt(),
     isUserPrompt: () => event.phase() === "request" && event.origin() === "user" && !event.isSystemPrompt(),

@@ -13,6 +13,7 @@ const FITS: { [Name in keyof Effects]?: Phase[] } = {
   capSpend: ["llm_request"],
   anotherTurn: ["response", "turn_end"],
   permit: ["tool_call"],
+  refuseFile: ["file_change"],
 };
 
 /** Effects that are recorded, and refused where the host refuses them. */
@@ -55,6 +56,7 @@ export function recordedEffects(
     anotherTurn: (prompt) => add("anotherTurn", prompt),
     permit: () => add("permit"),
     approvalScope: (words) => add("approvalScope", words),
+    refuseFile: (path) => add("refuseFile", path),
     stop: (reason) => add("stop", reason),
     gauge: (...figure) => add("gauge", ...figure),
   };

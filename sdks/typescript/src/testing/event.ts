@@ -3,6 +3,7 @@
 import { spawnSync } from "node:child_process";
 
 import type { Call } from "../call.ts";
+import { type FileFacts, type FileText, withTexts } from "../change.ts";
 import type { Event, EventOf, Origin, Phase } from "../event.ts";
 import type { Json, JsonObject } from "../json.ts";
 import type { Command } from "../shell.ts";
@@ -13,7 +14,7 @@ export interface EventInput {
   readonly type: Phase;
   readonly data: Json;
   readonly origin?: Origin;
-  /** The call that a `tool_result` answers. */
+  /** The call that a `tool_result` answers, or that made a `file_change`. */
   readonly request_data?: { name: string; arguments: JsonObject };
   readonly context?: { turn_final?: boolean };
 }
@@ -24,14 +25,19 @@ type PrintedCall = Omit<Call, "commands" | "providerSide" | "isDescribed"> & {
   provider_side: boolean;
   is_described: boolean;
 };
-type Printed = Pick<EventOf<Phase>, "phase" | "origin" | "data" | "texts"> & { call: PrintedCall | null };
+type Printed = Pick<EventOf<Phase>, "phase" | "origin" | "data" | "texts"> & {
+  call: PrintedCall | null;
+  files: Record<string, Record<FileText, string | null>>;
+};
 
 export function readEvent(input: EventInput, workspace: string | undefined, restored: Event["restored"]): Event {
-  const { call, ...printed } = askHost({ ...input, context: { ...input.context, workspace } });
+  const { call, files, ...printed } = askHost({ ...input, context: { ...input.context, workspace } });
   const data = Object(printed.data);
   const isSystemPrompt = printed.phase === "request" && data.system === true;
+  const changes: FileFacts[] = printed.phase === "file_change" ? data.changes : [];
   return {
     ...printed,
+    changes: changes.map((file) => withTexts(file, (which) => files[file.path]?.[which] ?? undefined)),
     call: call ? callOf(call) : undefined,
     isSystemPrompt,
     isUserPrompt: printed.phase === "request" && printed.origin === "user" && !isSystemPrompt,

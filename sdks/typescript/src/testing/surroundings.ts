@@ -23,6 +23,8 @@ export class Surroundings {
   isAllowed = false;
   /** The absolute paths that the sandbox hides. */
   hidden: string[] = [];
+  /** The absolute paths at and beneath which a change can be undone. */
+  restorable: string[] = [];
   /** What each account has used. `user` answers every `userSince`. */
   spent: { [Name in Extract<Account, string> | "user"]?: Partial<Usage> } = {};
   /** The catalog. A model's prices are for one token. */
@@ -59,6 +61,9 @@ export function contextOf(given: Surroundings, event: Event, calls: { call: Call
     isAllowed: () => given.isAllowed,
     isHidden(path) {
       return given.hidden.some((hidden) => `${this.path(path)}/`.startsWith(`${hidden}/`));
+    },
+    canRestore(path) {
+      return given.restorable.some((saved) => `${this.path(path)}/`.startsWith(`${saved}/`));
     },
     spent: (account) => ({ ...UNUSED, ...given.spent[typeof account === "string" ? account : "user"] }),
     recentCalls: (limit) => calls.slice(Math.max(0, calls.length - limit)),

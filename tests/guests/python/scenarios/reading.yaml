@@ -76,3 +76,11 @@
   steps:
     - {shell: ls, expect: DENY, reason: 'described=True hidden=False charged=True'}
     - {tool: run_snippet, expect: DENY, reason: 'described=False'}
+
+- name: a changed file is shown
+  handler: python.mirror
+  params: {part: files}
+  steps:
+    - changes: [{path: a, kind: created, after: "new\n"}]
+      expect: DENY
+      reason: kind=created texts=[None, 'new\n', '@@ -0,0 +1 @@\n+new\n'] restorable=False

@@ -89,3 +89,11 @@
   steps:
     - {shell: ls, expect: DENY, reason: '[true,false,"bigint"]'}
     - {tool: run_snippet, expect: DENY, reason: '[false,'}
+
+- name: a changed file is read
+  handler: guest.read
+  params: {part: files}
+  steps:
+    - changes: [{path: a, kind: created, after: "new\n"}]
+      expect: DENY
+      reason: '[["created",null,"new\n","@@ -0,0 +1 @@\n+new\n",false]]'

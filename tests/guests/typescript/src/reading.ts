@@ -50,6 +50,11 @@ const parts = {
     effects.approvalScope("every doubt");
     return [call?.isDescribed, context.isHidden(".env"), typeof catalog.charge("unheard-of", 10, 1)];
   },
+  files: ({ changes }: Event) =>
+    changes.map((file) => {
+      file.refuse();
+      return [file.kind, file.before(), file.after(), file.diff(), context.canRestore(file.path)];
+    }),
   catalog: () =>
     ["gpt-4o", "unheard-of"].map((model) => [typeof catalog.contextWindow(model), typeof catalog.price(model, 10, 1)]),
   engine: () => [Date.now() === context.now(), new URL("https://EXAMPLE.com/a/../b").href],
@@ -68,6 +73,7 @@ export const read = definePolicy({
     "network",
     "agent_start",
     "turn_end",
+    "file_change",
   ],
   params: { part: z.enum(Object.keys(parts) as (keyof typeof parts)[]) },
   evaluate: ({ part }, event) => deny(JSON.stringify(parts[part](event) ?? null)),
