@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from checkpoints import checkpoints
 from decisions import age, decision, hook, in_process, sessions
 from load import neighbours, scale, small_values, storage
 from replicas import postgres
@@ -16,7 +17,7 @@ MEASUREMENTS = {
     it.__name__: it
     for it in (
         *(decision, in_process, gateway, hook, sessions, masked, postgres),
-        *(small_values, neighbours, storage, start, scale, age),
+        *(small_values, neighbours, storage, start, checkpoints, scale, age),
     )
 }
 

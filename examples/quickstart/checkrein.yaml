@@ -17,9 +17,9 @@ policies:
   keep_tests:
     handler: example.protected_files
     factory_params: {names: [test.sh]}
-  approve_shell:
-    handler: safety.ask_on_os_tools
-    factory_params: {kinds: [shell]}
+  approve_tests:
+    handler: access.commands
+    factory_params: {ask: [sh test.sh]}
   budget:
     handler: cost.cost_budget
     factory_params: {max_cost_usd: 0.25}

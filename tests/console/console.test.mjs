@@ -92,11 +92,16 @@ test("markup in a command, a reason or a module's description stays text", async
   await page.locator("summary").first().click();
   await isText(`Bash echo '${markup}'`, `why ${markup}`, "The whole chain took");
 
+  const changes = [{ path: `/work/${markup}`, kind: "changed", before: "old\n", after: `${markup}\n` }];
+  await api(`POST /v1/sessions/${id}/evaluate`, { event: { type: "file_change", data: { changes } } });
+  await page.locator("summary", { hasText: "by a job in the background" }).click();
+  await isText(`changed /work/${markup}`, "-old", `+${markup}`);
+
   const bytes = readFileSync(MODULE);
-  for (let at; (at = bytes.indexOf("Keeps the agent's file tools from")) >= 0; ) bytes.write(markup, at);
+  for (let at; (at = bytes.indexOf("Keeps the agent from changing the")) >= 0; ) bytes.write(markup, at);
   await page.goto("/settings/policies");
   await choose(page, `${markup}.wasm`, bytes);
-  await isText(`${markup}om changing the listed files`);
+  await isText(`${markup}he listed files`);
 });
 
 test("a sign-in needs both of its halves, and ends with its key or with signing out", async (t) => {

@@ -2,6 +2,7 @@
 
 use crate::Governor;
 use crate::cancellation::Cancellation;
+use crate::files::FileGuard;
 use crate::sandbox::SandboxFactory;
 
 #[derive(Clone, Copy)]
@@ -9,4 +10,5 @@ pub struct RunContext<'a> {
     pub sandboxes: &'a SandboxFactory,
     pub governor: &'a dyn Governor,
     pub cancellation: &'a Cancellation,
+    pub files: &'a FileGuard,
 }

@@ -72,6 +72,11 @@ pub enum RunError {
     /// A mission's record could not be written.
     #[error("the mission cannot be saved: {0}. Check the data folder")]
     SaveMission(io::Error),
+    /// A checkpoint could not be taken or used.
+    #[error(
+        "the workspace's checkpoint failed, so no call may run: {0}. Check the data folder and its free space, or do without undo by `agent.checkpoints.enabled: false`"
+    )]
+    Checkpoint(#[from] checkrein_workspace::Error),
     /// The sandbox failed.
     #[error(transparent)]
     Sandbox(#[from] checkrein_sandbox::Error),

@@ -133,3 +133,12 @@ pub struct Typed {
     #[schemars(length(max = 64))]
     pub digest: String,
 }
+
+/// The policies' answer to changes in a run's files.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct FilesJudged {
+    /// Why they are refused, if they are.
+    pub denial: Option<DecisionResponse>,
+    /// The paths to put back. With none, a denial is about all.
+    pub paths: Vec<String>,
+}

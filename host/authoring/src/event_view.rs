@@ -1,8 +1,8 @@
 //! What a policy would see of an event. The SDKs' native test kits are built on it.
 
-use checkrein_model::{Action, Event, Json, Secret, ToolMap, Vault};
+use checkrein_model::{Action, ChangedFile, Event, EventData, Json, Secret, ToolMap, Vault};
 use checkrein_shell::{Command, Word};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 /// Reads an event as the host does, with its tool call normalised and its shell text parsed.
 pub fn event_as_seen(given: &Value) -> Result<Value, String> {
@@ -15,6 +15,7 @@ pub fn event_as_seen(given: &Value) -> Result<Value, String> {
         "data": event.data_json(),
         "texts": event.texts(),
         "call": action.as_ref().map(call),
+        "files": files(&event),
     }))
 }
 
@@ -50,4 +51,11 @@ fn command(
         "writes": words(writes),
         "folder": directory,
     })
+}
+
+/// The texts of each changed file, by its path.
+fn files(event: &Event) -> Map<String, Value> {
+    let EventData::FileChange(change) = &event.data else { return Map::new() };
+    let texts = |it: &ChangedFile| json!({"before": it.before, "after": it.after, "diff": it.diff});
+    change.changes.iter().map(|it| (it.path.clone(), texts(it))).collect()
 }

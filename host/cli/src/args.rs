@@ -35,6 +35,10 @@ pub enum Command {
     #[command(after_help = "Exit status: 0 completed, 1 failed, 2 bad usage or configuration, \
                             3 stopped by a policy or limit, 124 timed out, 130 interrupted.")]
     Run(RunArgs),
+    /// Show what a session has changed in the workspace
+    Diff(crate::changes::DiffArgs),
+    /// Put the files that a session has changed back as they were
+    Undo(crate::changes::UndoArgs),
     /// Serve the gateway and the REST API
     #[command(alias = "server")]
     Serve(ServeArgs),
@@ -73,7 +77,7 @@ pub enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
-    /// Show an allow, an ask, a deny and a budget stop, with a scripted model and no key
+    /// Show an allow, an ask, a deny, a budget stop and an undo, with a scripted model and no key
     Demo,
     /// Write a configuration to start from, in ~/.config/checkrein/config.yaml
     Init,

@@ -4,11 +4,12 @@ use std::fs;
 
 use checkrein_config::{CommandError, NativeMode};
 
+use crate::changes::UndoArgs;
 use crate::config_args::ConfigArgs;
 use crate::exit::Exit;
 use crate::run::RunArgs;
 use crate::server_args::ServerArgs;
-use crate::{run, terminal};
+use crate::{changes, run, terminal};
 
 macro_rules! quickstart {
     ($($path:literal),+) => {
@@ -24,7 +25,9 @@ pub async fn demo() -> Result<Exit, CommandError> {
         "checkrein.yaml",
         "replies.yaml",
         "protected_files.wasm",
+        "project/NOTES.md",
         "project/greet.sh",
+        "project/tidy.sh",
         "project/test.sh"
     ] {
         fs::write(at(path), contents)?;
@@ -42,9 +45,10 @@ pub async fn demo() -> Result<Exit, CommandError> {
     match run::run(args).await? {
         Exit::Stopped => {
             terminal::note(
-                "\nThat stop is how the demo is meant to end. Its policies are in examples/quickstart/checkrein.yaml.",
+                "\nThat stop is how the demo is meant to end. Its policies are in examples/quickstart/checkrein.yaml.\n\
+                 The script has also removed NOTES.md, which no policy protects. So now for `checkrein undo --yes`:\n",
             );
-            Ok(Exit::Completed)
+            changes::undo(UndoArgs::of_all(at("project"), at("data"))).await
         }
         other => Ok(other),
     }

@@ -4,6 +4,7 @@ mod adapter;
 mod approvals;
 mod args;
 mod audit;
+mod changes;
 mod check;
 mod config_args;
 mod demo;
@@ -63,6 +64,8 @@ fn main() -> ExitCode {
 async fn dispatch(command: Command) -> Result<Exit, CommandError> {
     match command {
         Command::Run(args) => run::run(args).await,
+        Command::Diff(args) => changes::diff(args),
+        Command::Undo(args) => changes::undo(args).await,
         Command::Serve(args) => serve::serve(args).await,
         Command::Hook(_) => unreachable!("the hook has ended the process"),
         Command::Eval(args) => eval::eval(args).await,

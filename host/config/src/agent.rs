@@ -68,6 +68,8 @@ pub struct AgentSettings {
     pub enhanced_coding: Option<bool>,
     /// The isolation.
     pub sandbox: SandboxSettings,
+    /// What is saved of a writable workspace.
+    pub checkpoints: super::CheckpointSettings,
     /// What tools do, by name, over what the agent's pack says.
     pub tools: IndexMap<String, ToolShape>,
     /// The agent level of policies, in order.

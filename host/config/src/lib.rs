@@ -5,6 +5,7 @@
 mod agent;
 mod agent_environment;
 mod catalog;
+mod checkpoints;
 mod command_error;
 pub mod connection;
 mod container;
@@ -40,6 +41,7 @@ pub use command_error::CommandError;
 pub use agent::{Access, AgentSettings, Layer, SandboxSettings, Scalar, Workspaces};
 pub use agent_environment::{Memory, ShellSettings};
 pub use catalog::Catalog;
+pub use checkpoints::CheckpointSettings;
 pub use container::{ContainerEngine, ContainerLimits, NativeMode, SandboxKind};
 pub use defaults::{DEFAULTS, Defaults, HandlerDefaults};
 pub use document::{Document, Mistake, Mistakes, Place};

@@ -16,11 +16,13 @@ mod grants;
 mod judge;
 mod progress;
 mod provider;
+mod released;
 mod routes;
 mod session;
 #[cfg(test)]
 mod tests;
 
+pub use released::{ANNOUNCE_HEADER, ReleasedCall};
 pub use session::GatewaySession;
 
 pub use body::{LARGE as LARGE_BODY, LIMIT as BODY_LIMIT};

@@ -18,10 +18,15 @@ fn the_quick_start_shows_an_allow_an_ask_a_deny_and_a_budget_stop() {
         "scripted",
         "ALLOW  read",
         "DENY   write",
+        "ALLOW  shell sh tidy.sh",
+        "DENY   changed 2 files",
         "ALLOW  edit",
         "ASK    shell sh test.sh",
         "Stopped. Denied by policy `budget`",
         "$0.2460",
+        "removed NOTES.md",
+        "created NOTES.md",
+        "Undone.",
     ];
     assert_in_order(&ran.stderr, expected);
 }
@@ -64,6 +69,7 @@ fn each_tool_works_on_every_wire_and_a_denied_call_does_not_run() {
             [
                 "agent_start",
                 "change",
+                "file_change",
                 "llm_request",
                 "llm_response",
                 "request",

@@ -2,6 +2,7 @@
 
 mod basics;
 mod containers;
+mod file_changes;
 mod isolation;
 mod loops;
 mod missions;
@@ -10,3 +11,4 @@ mod permits;
 mod remote;
 mod start;
 mod terminal;
+mod undo;

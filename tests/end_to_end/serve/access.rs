@@ -83,6 +83,8 @@ const ROUTES: &[(&str, &[&str])] = &[
     ("GET /v1/sessions/{id}/run", PEOPLE),
     ("POST /v1/sessions/{id}/run", PEOPLE),
     ("POST /v1/sessions/{id}/run/conceal", PEOPLE),
+    ("POST /v1/sessions/{id}/run/files", PEOPLE),
+    ("POST /v1/sessions/{id}/run/remind", PEOPLE),
     ("POST /v1/sessions/{id}/run/network", PEOPLE),
     ("POST /v1/sessions/{id}/run/permit", PEOPLE),
     ("POST /v1/sessions/{id}/run/prompt", PEOPLE),
@@ -108,9 +110,13 @@ fn body(route: &str) -> Value {
         }
         "POST /v1/sessions/{id}/run" => json!({"wires": ["chat"]}),
         "POST /v1/sessions/{id}/run/conceal"
+        | "POST /v1/sessions/{id}/run/remind"
         | "POST /v1/sessions/{id}/run/prompt"
         | "POST /v1/sessions/{id}/policy-draft" => {
             json!({"text": "hello"})
+        }
+        "POST /v1/sessions/{id}/run/files" => {
+            json!({"event": {"type": "file_change", "data": {"changes": []}}})
         }
         "POST /v1/sessions/{id}/run/permit" => json!({"name": "shell", "arguments": {}}),
         "POST /v1/sessions/{id}/run/network" => json!({"host": "a.example", "port": 443}),

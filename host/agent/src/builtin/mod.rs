@@ -33,7 +33,7 @@ pub struct Builtin {
 
 impl Builtin {
     pub fn new(
-        RunContext { sandboxes, governor, .. }: RunContext<'_>,
+        RunContext { sandboxes, governor, files, .. }: RunContext<'_>,
         access: &SandboxAccess,
         instructions: &Instructions,
     ) -> Self {
@@ -49,7 +49,10 @@ impl Builtin {
         );
         let tools =
             definitions(&sandboxes.settings.shell, access.permits, instructions.has_ast_grep);
-        Self::of(governor, dialogue(governor.route(), system, tools))
+        Self {
+            gateway: files.gateway(),
+            ..Self::of(governor, dialogue(governor.route(), system, tools))
+        }
     }
 
     fn of(governor: &dyn Governor, conversation: Dialogue) -> Self {

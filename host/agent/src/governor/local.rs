@@ -6,7 +6,10 @@ use axum::Router;
 use checkrein_config::CommandError;
 use checkrein_engine::{Approver, AuditRecord, Engine, SessionSpec, session_usage};
 use checkrein_gateway::{Gateway, GatewaySession, Route, RunStatus, TurnResult};
-use checkrein_model::{Destination, Event, Secret, SessionId, ToolCall, TurnEnd, TurnStart, Usage};
+use checkrein_model::{
+    Destination, Event, FileChange, RefusedFiles, Secret, SessionId, ToolCall, TurnEnd, TurnStart,
+    Usage,
+};
 use serde_json::json;
 
 use super::{Governor, Governors, Judged, SessionChain};
@@ -106,6 +109,14 @@ impl Governor for LocalGovernor {
 
     async fn connect(&self, to: Destination) -> Result<Judged<()>, RunError> {
         Ok(self.gateway_session.connect(to).await)
+    }
+
+    async fn file_change(&self, change: FileChange) -> Result<Result<(), RefusedFiles>, RunError> {
+        Ok(self.gateway_session.file_change(change).await)
+    }
+
+    async fn remind(&self, text: &str) -> Result<(), RunError> {
+        Ok(self.gateway_session.remind(text).await?)
     }
 
     async fn run_status(&self) -> Result<RunStatus, RunError> {

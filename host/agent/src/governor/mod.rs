@@ -10,7 +10,8 @@ use axum::Router;
 use checkrein_config::CommandError;
 use checkrein_gateway::{Route, RunStatus, TurnResult};
 use checkrein_model::{
-    Destination, Event, Objection, Secret, SessionId, ToolCall, TurnEnd, TurnStart, Usage,
+    Destination, Event, FileChange, Objection, RefusedFiles, Secret, SessionId, ToolCall, TurnEnd,
+    TurnStart, Usage,
 };
 use serde::{Deserialize, Serialize};
 
@@ -70,6 +71,12 @@ pub trait Governor: Send + Sync {
 
     /// Judges a connection that the agent wants to make.
     async fn connect(&self, to: Destination) -> Result<Judged<()>, RunError>;
+
+    /// Judges changes to the workspace's files.
+    async fn file_change(&self, change: FileChange) -> Result<Result<(), RefusedFiles>, RunError>;
+
+    /// Adds a note to the next request that the model reads.
+    async fn remind(&self, text: &str) -> Result<(), RunError>;
 
     /// How the run has gone so far.
     async fn run_status(&self) -> Result<RunStatus, RunError>;

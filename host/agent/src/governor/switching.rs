@@ -18,7 +18,8 @@ use checkrein_gateway::{
     Gateway, KEY_HEADER, Route, RunStatus, TurnResult, USUAL_SESSION_HEADERS, offered_tokens,
 };
 use checkrein_model::{
-    Destination, Digest, Event, Secret, SessionId, ToolCall, TurnEnd, TurnStart, Usage,
+    Destination, Digest, Event, FileChange, RefusedFiles, Secret, SessionId, ToolCall, TurnEnd,
+    TurnStart, Usage,
 };
 use checkrein_terminal::Terminal;
 use parking_lot::Mutex;
@@ -215,6 +216,14 @@ impl Governor for Switching {
 
     async fn connect(&self, to: Destination) -> Result<Judged<()>, RunError> {
         self.current().connect(to).await
+    }
+
+    async fn file_change(&self, change: FileChange) -> Result<Result<(), RefusedFiles>, RunError> {
+        self.current().file_change(change).await
+    }
+
+    async fn remind(&self, text: &str) -> Result<(), RunError> {
+        self.current().remind(text).await
     }
 
     async fn run_status(&self) -> Result<RunStatus, RunError> {

@@ -45,7 +45,7 @@ impl CliWorker {
         context: RunContext<'_>,
         sandbox: &dyn Sandbox,
     ) -> Result<Result<(), String>, RunError> {
-        let RunContext { sandboxes, governor, cancellation } = context;
+        let RunContext { sandboxes, governor, cancellation, .. } = context;
         // A program starts afresh on each turn, so it is told the task again.
         let prompt = match &self.task {
             Some(task) => format!(

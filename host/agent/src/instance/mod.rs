@@ -3,6 +3,7 @@
 mod cli;
 
 use std::io;
+use std::path::Path;
 
 use checkrein_runtime::ResolvedRun;
 use checkrein_sandbox::Isolation;
@@ -32,7 +33,7 @@ enum Worker {
 
 impl AgentInstance {
     pub async fn build(context: RunContext<'_>, access: SandboxAccess) -> Result<Self, RunError> {
-        let RunContext { sandboxes, governor, cancellation } = context;
+        let RunContext { sandboxes, governor, cancellation, files } = context;
         let program = sandboxes.cli.as_ref().map(|(_, program)| program.as_path());
         let run_sandbox = sandboxes.make(access, program).await?;
         let instructions = Instructions::gather(sandboxes, &run_sandbox, cancellation).await?;
@@ -44,7 +45,7 @@ impl AgentInstance {
                 agent.features_mut().set_continuing(is_worker && sandboxes.continuing);
                 let socket = UnixListener::bind(sandbox.gateway_socket())?;
                 listener.spawn(
-                    axum::serve(socket, agent.wrap_gateway(governor.gateway(), governor.route()))
+                    axum::serve(socket, agent.wrap_gateway(files.gateway(), governor.route()))
                         .into_future(),
                 );
                 let run = ResolvedRun {
@@ -89,6 +90,11 @@ impl AgentInstance {
             *self = fresh;
         }
         Ok(())
+    }
+
+    /// Its sandbox's home, if it is a program. The built-in agent's commands leave no process behind.
+    pub fn home_of_jobs(&self) -> Option<&Path> {
+        matches!(self.worker, Worker::Cli(_)).then(|| self.run_sandbox.sandbox.home())
     }
 
     pub fn isolation(&self) -> &Isolation {

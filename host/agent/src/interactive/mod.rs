@@ -28,6 +28,8 @@ const TERMINAL_VARIABLES: [&str; 9] = [
 ];
 /// How many pieces of output may wait for the terminal before the agent is made to wait too.
 const BACKLOG: usize = 16;
+/// Esc and Ctrl-C, as plain bytes and in the two protocols that terminals have for keys.
+const INTERRUPTS: [&[u8]; 5] = [b"\x1b", b"\x03", b"\x1b[27u", b"\x1b[99;5u", b"\x1b[27;5;99~"];
 const COMPLAINT_BYTES: u64 = 2000;
 
 /// How a person uses an agent.
@@ -46,7 +48,7 @@ impl Interactive {
     pub(crate) async fn converse(
         &self,
         mut command: Command,
-        RunContext { governor, cancellation, .. }: RunContext<'_>,
+        RunContext { governor, cancellation, files, .. }: RunContext<'_>,
         sandbox: &dyn Sandbox,
     ) -> Result<Option<i32>, RunError> {
         // Any of the arguments may be a first prompt.
@@ -91,7 +93,12 @@ impl Interactive {
                         _ = governor.note_typed(GatewaySession::typed_digest(&text)).await;
                         continue;
                     }
-                    Input::Keys(bytes) => TerminalInput::Keys(bytes),
+                    Input::Keys(bytes) => {
+                        if INTERRUPTS.contains(&&bytes[..]) {
+                            files.interrupt();
+                        }
+                        TerminalInput::Keys(bytes)
+                    }
                     Input::Resized(size) => TerminalInput::Resize(size.rows, size.columns),
                     Input::Resumed => TerminalInput::Resume,
                 });

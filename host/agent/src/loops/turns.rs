@@ -1,5 +1,6 @@
 //! What a loop works with: agents in their sandboxes, their turns, and the test command.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use checkrein_config::Loop;
@@ -19,7 +20,8 @@ const TEST_OUTPUT_BYTES: usize = 8 << 10;
 /// Whoever watches a run.
 pub trait RunObserver {
     /// Hears what the sandbox allows and enforces, just before the agent first starts.
-    fn sandbox_ready(&self, access: &SandboxAccess, isolation: &Isolation);
+    /// `left_out` is what checkpoints do not cover.
+    fn sandbox_ready(&self, access: &SandboxAccess, isolation: &Isolation, left_out: &[PathBuf]);
     /// Hears how a loop is getting on. The text may be a model's.
     fn note(&self, text: &str);
 }
@@ -103,7 +105,14 @@ impl<'a> TurnRunner<'a> {
         let instance = AgentInstance::build(self.context, access).await?;
         self.agents_started += 1;
         if self.agents_started == 1 {
-            self.observer.sandbox_ready(self.access, instance.isolation());
+            let RunContext { sandboxes, cancellation, files, .. } = self.context;
+            if !self.access.write_paths.is_empty() || self.access.permits {
+                cancellation
+                    .unless_cancelled(files.start(sandboxes, &instance.isolation().hidden))
+                    .await??;
+            }
+            let left_out = files.left_out().await.unwrap_or_default();
+            self.observer.sandbox_ready(self.access, instance.isolation(), &left_out);
         }
         Ok(AgentInRole { instance, role, conversation: self.agents_started })
     }
@@ -130,7 +139,7 @@ impl<'a> TurnRunner<'a> {
     pub async fn turn(&self, agent: &mut AgentInRole, prompt: &str) -> Result<String, EarlyEnd> {
         self.start_turn(agent).await?;
         let turn = agent.instance.turn(prompt, self.context).await?;
-        self.check_not_cancelled()?;
+        self.judge_files().await?;
         let answer = answer_of(turn, self.context.governor).await?;
         agent.instance.note_answer(&answer);
         Ok(answer)
@@ -143,6 +152,7 @@ impl<'a> TurnRunner<'a> {
         self.start_turn(&mut worker).await?;
         self.totals.exit_status =
             worker.instance.converse(interactive, self.context).await?.map_err(EarlyEnd::failed)?;
+        self.judge_files().await?;
         self.totals.exit_status.map(drop).ok_or(EarlyEnd::Cancelled)
     }
 
@@ -162,7 +172,12 @@ impl<'a> TurnRunner<'a> {
         let globs = instance.isolation().hidden_globs().into_iter().filter(|_| hides_all);
         let hidden = instance.isolation().hidden.iter().cloned().chain(globs);
         let hidden = hidden.map(|it| it.to_string_lossy().into()).collect();
+        if let Some(home) = instance.home_of_jobs() {
+            self.context.files.watch_jobs(home).await;
+        }
+        let unsaved = self.context.files.left_out().await;
         let start = TurnStart {
+            unsaved: unsaved.map(|all| all.iter().map(|it| it.to_string_lossy().into()).collect()),
             role: role.into(),
             conversation: *conversation,
             round: self.totals.rounds,
@@ -196,10 +211,11 @@ impl<'a> TurnRunner<'a> {
 
     /// Runs a command with the worker's rights, in a sandbox where the worker has left nothing.
     pub async fn test(&self, command: &str, limit: Duration) -> Result<TestRun, EarlyEnd> {
-        let RunContext { sandboxes, governor, cancellation } = self.context;
+        let RunContext { sandboxes, governor, cancellation, files } = self.context;
         let run_sandbox = sandboxes
             .make(SandboxAccess { memory: None, is_workers: false, ..self.access.clone() }, None)
             .await?;
+        files.begin_command("the test command").await?;
         let running = capture::run(
             &*run_sandbox.sandbox,
             shell_command(&sandboxes.settings.shell, command.into()),
@@ -207,10 +223,15 @@ impl<'a> TurnRunner<'a> {
             tokio::time::timeout(limit, cancellation.wait()),
         );
         let finished = run_sandbox.with_network(governor, running).await?;
-        self.check_not_cancelled()?;
+        self.judge_files().await?;
         let output =
             [finished.stdout, finished.stderr].map(|it| it.in_whole_words().text()).concat();
         Ok(TestRun { command: command.into(), status: finished.status, output })
+    }
+
+    async fn judge_files(&self) -> Result<(), EarlyEnd> {
+        self.check_not_cancelled()?;
+        Ok(self.context.cancellation.unless_cancelled(self.context.files.end_turn()).await??)
     }
 
     fn check_not_cancelled(&self) -> Result<(), EarlyEnd> {

@@ -29,6 +29,13 @@ pub const CACHES: [&str; 10] = [
 /// A file that holds the workspace's path. It is written at each use.
 const MARKER: &str = "workspace";
 
+const PROJECTS: &str = "projects";
+
+/// Where a workspace's folder is under `root`, if it has one.
+pub fn place(root: &Path, workspace: &Path) -> PathBuf {
+    root.join(PROJECTS).join(&Digest::of(workspace.as_os_str().as_bytes()).hex()[..16])
+}
+
 /// Makes a workspace's folder under `root`, and removes those that have been unused for `orphan_age` and whose
 /// workspace is gone.
 pub fn of_workspace(
@@ -36,9 +43,8 @@ pub fn of_workspace(
     workspace: &Path,
     orphan_age: Duration,
 ) -> Result<PathBuf, CommandError> {
-    let (all, path) = (root.join("projects"), workspace.as_os_str().as_bytes());
-    let own = data_folder::private(&all.join(&Digest::of(path).hex()[..16]))?;
-    fs::write(own.join(MARKER), path)?;
+    let (all, own) = (root.join(PROJECTS), data_folder::private(&place(root, workspace))?);
+    fs::write(own.join(MARKER), workspace.as_os_str().as_bytes())?;
     thread::spawn(move || {
         let folders = fs::read_dir(all).into_iter().flatten().flatten().map(|entry| entry.path());
         folders.filter(|it| is_orphan(it, orphan_age) == Some(true)).for_each(|it| _ = remove(&it));

@@ -26,6 +26,8 @@ pub struct Project {
     /// All agents share it. There is none if the user's cache folder cannot be written.
     cache: Option<PathBuf>,
     key: DataKey,
+    /// All agents share these too.
+    checkpoints: PathBuf,
 }
 
 impl Project {
@@ -47,7 +49,17 @@ impl Project {
             )
             .ok()
         });
-        Ok(Self { data, cache, key })
+        let checkpoints = data_folder::private(&Self::checkpoints_in(&root, workspace))?;
+        Ok(Self { data, cache, key, checkpoints })
+    }
+
+    /// Where the data folder `root` has a workspace's checkpoints.
+    pub(crate) fn checkpoints_in(root: &Path, workspace: &Path) -> PathBuf {
+        folders::place(root, workspace).join("checkpoints")
+    }
+
+    pub(crate) fn checkpoints(&self) -> &Path {
+        &self.checkpoints
     }
 
     pub(crate) fn cache(&self) -> Option<&Path> {

@@ -5,6 +5,7 @@ mod task;
 
 use std::path::PathBuf;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_config::{AgentSettings, Loop, SandboxKind};
@@ -15,18 +16,21 @@ use checkrein_runtime::{Launch, ResolvedRun};
 use crate::adapter::{Features, SavedLogin, check_login, sample_run};
 use crate::agent::NATIVE_LLM;
 use crate::cancellation::Cancellation;
+use crate::files::FileGuard;
 use crate::loops::{RunObserver, RunTotals};
 use crate::outcome::{EarlyEnd, RunOutcome};
 use crate::project::LastRun;
 use crate::sandbox::{BackendChoice, SandboxAccess, SandboxFactory};
 use crate::{
-    Agent, Governor, Interactive, Mission, MissionFile, Project, RunError, RunTimer, SessionChain,
-    builtin,
+    Agent, ChangedFiles, Governor, Interactive, Mission, MissionFile, Project, RunError, RunTimer,
+    SessionChain, builtin,
 };
 use task::Task;
 
 /// How long an agent has to end by itself once a policy has stopped it.
 const STOP_GRACE: Duration = Duration::from_secs(5);
+
+const LAST_CHANGES_GRACE: Duration = Duration::from_secs(2);
 
 /// All that a run needs.
 pub struct RunPlan {
@@ -75,6 +79,8 @@ pub struct Report {
     pub rounds: u32,
     /// How an agent that a person used has exited.
     pub exit_status: Option<i32>,
+    /// What its session has changed, if checkpoints were taken.
+    pub changed: Option<ChangedFiles>,
 }
 
 /// A run that is ready to start.
@@ -150,6 +156,7 @@ impl Run {
             tool_programs: builtin::programs(&settings).collect(),
             settings,
             first_hidden: Default::default(),
+            checkpoints: project.as_ref().map(|it| it.checkpoints().into()),
             cache: project.as_ref().and_then(Project::cache).map(Into::into),
             conversations: project
                 .as_ref()
@@ -192,12 +199,13 @@ impl Run {
     /// the session. No process of it is left.
     pub async fn execute(
         self,
-        governor: &dyn Governor,
+        governor: Arc<dyn Governor>,
         timer: &RunTimer,
         observer: &dyn RunObserver,
         interrupt: impl Future,
     ) -> Report {
         let Self { timeout, mut task, project, .. } = self;
+        let (files, governor) = (FileGuard::new(Arc::clone(&governor)), &*governor);
         // A person may well want to read on, or to leave in their own time.
         let ends_when_stopped = task.interactive.is_none();
         let (cancellation, failed) =
@@ -209,12 +217,13 @@ impl Run {
                     stop.map_or_else(failed, |objection| (RunOutcome::Stopped, objection.to_string()))
                 }
                 error = governor.until_lost() => failed(error),
+                never = files.keep_watch() => match never {},
                 _ = interrupt => (RunOutcome::Failed, "interrupted".to_owned()),
             }
         };
         let mut totals = RunTotals::default();
         let end = {
-            let mut work = pin!(task.work(governor, observer, &cancellation, &mut totals));
+            let mut work = pin!(task.work(governor, &files, observer, &cancellation, &mut totals));
             tokio::select! {
                 end = &mut work => end,
                 (outcome, reason) = cut_short => {
@@ -229,6 +238,8 @@ impl Run {
             (cause, _) => (cause.or(Some((RunOutcome::Failed, "interrupted".into()))), None),
         };
 
+        let changed = finish_files(&files, cancellation.is_cancelled()).await;
+        let changed = changed.map_err(|error| _ = end.get_or_insert(failed(error))).ok().flatten();
         let settled = governor.settle().await.map_err(|error| _ = end.get_or_insert(failed(error)));
         if let (Err(error), Ok(_)) = (governor.end().await, &settled) {
             tracing::warn!("the session is still open: {:?}", error.to_string());
@@ -243,6 +254,7 @@ impl Run {
         }
         Report {
             exit_status: totals.exit_status,
+            changed,
             session: governor.session(),
             outcome: outcome.unwrap_or(RunOutcome::Completed),
             reason: reason.or(evidence),
@@ -251,6 +263,18 @@ impl Run {
             rounds: totals.rounds,
         }
     }
+}
+
+/// A run that was cut short gets only a moment for its last changes, since nobody may be there to answer a question.
+/// The next run judges what is left.
+async fn finish_files(
+    files: &FileGuard,
+    is_cut_short: bool,
+) -> Result<Option<ChangedFiles>, RunError> {
+    if is_cut_short {
+        _ = tokio::time::timeout(LAST_CHANGES_GRACE, files.end_turn()).await;
+    }
+    tokio::time::timeout(LAST_CHANGES_GRACE, files.finish()).await.unwrap_or(Ok(None))
 }
 
 /// Returns once the run has had its time, with the reason to give.

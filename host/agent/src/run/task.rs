@@ -8,6 +8,7 @@ use crate::agent::NATIVE_LLM;
 use crate::builtin::Builtin;
 use crate::cancellation::Cancellation;
 use crate::context::RunContext;
+use crate::files::FileGuard;
 use crate::loops::{RunObserver, RunTotals, TurnRunner, answer_of};
 use crate::outcome::EarlyEnd;
 use crate::sandbox::{SandboxAccess, SandboxFactory};
@@ -30,6 +31,7 @@ impl Task {
     pub async fn work(
         &mut self,
         governor: &dyn Governor,
+        files: &FileGuard,
         observer: &dyn RunObserver,
         cancellation: &Cancellation,
         totals: &mut RunTotals,
@@ -49,7 +51,7 @@ impl Task {
             return Ok(None);
         }
         let mut turns = TurnRunner::new(
-            RunContext { sandboxes, governor, cancellation },
+            RunContext { sandboxes, governor, cancellation, files },
             &access,
             observer,
             totals,

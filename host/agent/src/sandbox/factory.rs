@@ -30,6 +30,8 @@ pub struct SandboxFactory {
     pub first_hidden: OnceLock<Vec<PathBuf>>,
     /// The project's build caches.
     pub cache: Option<PathBuf>,
+    /// Where the workspace's checkpoints are kept.
+    pub checkpoints: Option<PathBuf>,
     /// Where the agent keeps its conversations, if a person uses it.
     pub conversations: Option<PathBuf>,
     /// Whether the worker goes on with its own last conversation.

@@ -195,6 +195,9 @@ fn sample(phase: Phase) -> Value {
         Phase::AgentStart => json!({"name": "sys_agent_start", "arguments": {"sandbox": {}}}),
         Phase::TurnStart => json!({"role": "worker"}),
         Phase::TurnEnd => json!({"answer": "Fixed."}),
+        Phase::FileChange => {
+            json!({"changes": [{"path": "/work/src/lib.rs", "kind": "changed", "before": "a\n", "after": "b\n"}]})
+        }
     };
     json!({"type": phase.name(), "data": data, "request_data": call})
 }

@@ -13,7 +13,7 @@ use crate::offline::{Line, parse_time};
 const WORKSPACE: &str = "/work";
 const FAILED: &str = "The policy failed";
 
-/// An event, written as `shell`, `tool`, `result`, `request` or in full, and its answer.
+/// An event, written as `shell`, `tool`, `result`, `changes`, `request` or in full, and its answer.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
@@ -21,6 +21,8 @@ pub struct Step {
     tool: Option<String>,
     arguments: Option<Value>,
     result: Option<Value>,
+    /// Changed files, each as in a `file_change`. A relative path is in the workspace.
+    changes: Option<Vec<Map<String, Value>>>,
     request: Option<Value>,
     event: Option<Map<String, Value>>,
     #[serde(default)]
@@ -100,9 +102,10 @@ impl Step {
     /// Why it cannot be played, if it cannot.
     pub fn flaw(&self) -> Option<String> {
         let is_call = self.shell.is_some() || self.tool.is_some() || self.result.is_some();
-        let forms = [is_call, self.request.is_some(), self.event.is_some()];
+        let forms =
+            [is_call || self.changes.is_some(), self.request.is_some(), self.event.is_some()];
         if forms.into_iter().filter(|given| *given).count() != 1 {
-            return Some("a step is one event. Give `shell` or `tool` (either may have a `result`), `request` or `event`.".into());
+            return Some("a step is one event. Give `shell` or `tool` (either may have a `result` or `changes`), `changes`, `request` or `event`.".into());
         }
         if self.arguments.is_some() && (self.shell.is_some() || !is_call) {
             return Some(
@@ -124,6 +127,10 @@ impl Step {
         let mut event = match (&self.event, &self.request, &self.result) {
             (Some(event), ..) => event.clone().into(),
             (_, Some(request), _) => json!({"type": "request", "data": request}),
+            _ if self.changes.is_some() => {
+                let call = (self.shell.is_some() || self.tool.is_some()).then_some(call);
+                json!({"type": "file_change", "data": {"changes": self.changes}, "request_data": call})
+            }
             (.., Some(result)) => {
                 json!({"type": "tool_result", "data": {"result": result}, "request_data": call})
             }
@@ -138,6 +145,17 @@ impl Step {
                 .chain(&self.context)
                 .map(|(key, value)| (key.clone(), value.clone())),
         );
+        let workspace = context["workspace"].as_str();
+        let changes = event
+            .pointer_mut("/data/changes")
+            .and_then(Value::as_array_mut)
+            .filter(|_| self.changes.is_some());
+        for (key, value) in changes.into_iter().flatten().filter_map(Value::as_object_mut).flatten()
+        {
+            if let ("path" | "from", Value::String(path)) = (key.as_str(), value) {
+                *path = checkrein_shell::normalise(path, workspace);
+            }
+        }
         event["context"] = context.into();
         let Self { session, parent, policies, approve, .. } = self;
         Line::read(

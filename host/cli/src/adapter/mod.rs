@@ -1,13 +1,12 @@
 //! `checkrein adapter`.
 
 mod publish;
-mod table;
 
 use std::io;
 use std::io::Write;
 use std::path::PathBuf;
 
-use checkrein_agent::{Agent, sample_run};
+use checkrein_agent::{Agent, feature_table, sample_run};
 use checkrein_config::{CommandError, Mistakes, Provider};
 use checkrein_gateway::Providers;
 use checkrein_runtime::ResolvedRun;
@@ -74,15 +73,15 @@ async fn list(args: ListArgs) -> Result<(), CommandError> {
     let setup = Setup::load(&ConfigOptions::file(args.config)).await?;
     let mut rows = Vec::new();
     for agent in Agent::all_bundled(&setup.runtime).await?.iter().chain(&setup.adapters) {
-        rows.extend(table::Row::of(agent).await?);
+        rows.extend(feature_table::Row::of(agent).await?);
     }
     if args.json {
         writeln!(io::stdout(), "{}", json!({"object": "list", "data": rows}))?;
     } else if args.markdown {
-        write!(io::stdout(), "{}", table::markdown(&rows))?;
+        write!(io::stdout(), "{}", feature_table::markdown(&rows))?;
     } else {
-        let heading = table::SUMMARY.map(str::to_uppercase);
-        print_table([heading].into_iter().chain(rows.iter().map(table::Row::summary)))?;
+        let heading = feature_table::SUMMARY.map(str::to_uppercase);
+        print_table([heading].into_iter().chain(rows.iter().map(feature_table::Row::summary)))?;
     }
     Ok(())
 }

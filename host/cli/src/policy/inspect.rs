@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use checkrein_authoring::{Component, load_error};
+use checkrein_authoring::{Component, load_error, reference};
 use checkrein_config::CommandError;
 use checkrein_model::Digest;
 use checkrein_runtime::{Description, World};
@@ -10,7 +10,6 @@ use checkrein_setup::{ConfigOptions, UnloadedConfig, builtins};
 use serde_json::{Value, json};
 
 use super::component::size;
-use super::reference;
 use crate::terminal::{escape_block, print, print_table};
 
 #[derive(clap::Args)]

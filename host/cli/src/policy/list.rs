@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use checkrein_api::Handler;
+use checkrein_authoring::reference;
 use checkrein_config::CommandError;
 use checkrein_model::hint;
 use checkrein_runtime::Description;
 use checkrein_setup::{ConfigOptions, Setup};
 use serde_json::json;
 
-use super::reference;
 use crate::terminal::escape_block;
 
 #[derive(clap::Args)]

@@ -10,7 +10,7 @@ mod keys;
 mod list;
 mod pull;
 pub mod push;
-mod reference;
+
 mod scenario_args;
 mod shadow;
 mod test;

@@ -1,12 +1,13 @@
-//! What a run says about itself before the agent starts.
+//! What a run says about itself before the agent starts, and about its files afterwards.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use checkrein_agent::{Agent, Assignment, NATIVE_LLM, SandboxAccess};
+use checkrein_agent::{Agent, Assignment, ChangedFiles, NATIVE_LLM, SandboxAccess};
 use checkrein_config::{Access, AgentSettings, Driver, Preset, Unlisted};
 use checkrein_gateway::Route;
 use checkrein_sandbox::Isolation;
 
+use super::RunArgs;
 use crate::terminal::{escape_line, note};
 
 const MAX_LISTED: usize = 20;
@@ -98,7 +99,12 @@ pub fn loop_lines(
     lines.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
 
-pub fn sandbox_lines(workspace: &Path, access: &SandboxAccess, isolation: &Isolation) -> Lines {
+pub fn sandbox_lines(
+    workspace: &Path,
+    access: &SandboxAccess,
+    isolation: &Isolation,
+    left_out: &[PathBuf],
+) -> Lines {
     let parts: Vec<_> = access
         .write_paths
         .iter()
@@ -119,23 +125,51 @@ pub fn sandbox_lines(workspace: &Path, access: &SandboxAccess, isolation: &Isola
         let hosts: Vec<_> = access.network.allow.iter().map(String::as_str).chain(others).collect();
         lines.push(("network", if hosts.is_empty() { "no host".into() } else { hosts.join(", ") }));
     }
-    if !isolation.hidden.is_empty() {
-        let names = isolation
-            .hidden
-            .iter()
-            .map(|path| path.strip_prefix(workspace).unwrap_or(path).to_string_lossy());
+    for (label, paths) in [("hidden", &isolation.hidden[..]), ("no undo", left_out)] {
+        let names =
+            paths.iter().map(|path| path.strip_prefix(workspace).unwrap_or(path).to_string_lossy());
         let names: Vec<_> = names.collect();
-        tracing::debug!("hidden: {names:?}");
+        tracing::debug!("{label}: {names:?}");
         let (listed, more) = names.split_at(names.len().min(MAX_LISTED));
         let more = if more.is_empty() {
             String::new()
         } else {
             format!(", and {} more that -v lists", more.len())
         };
-        lines.push(("hidden", listed.join(", ") + &more));
+        lines.extend((!listed.is_empty()).then(|| (label, listed.join(", ") + &more)));
     }
     lines.extend(access.memory.iter().map(|folder| ("memory", folder.display().to_string())));
     lines.extend(isolation.gaps.iter().map(|gap| ("warning", gap.clone())));
     lines.push(("", String::new()));
+    lines
+}
+
+/// The options of a run that `diff` and `undo` need too, quoted for a shell.
+pub fn undo_options(args: &RunArgs) -> String {
+    let given = [("--dir", &args.dir), ("--data-dir", &args.server.data_dir)].into_iter();
+    given
+        .filter_map(|(name, path)| {
+            Some(format!(" {name} '{}'", path.as_ref()?.to_string_lossy().replace('\'', r"'\''")))
+        })
+        .collect()
+}
+
+pub fn changed_lines(
+    workspace: &Path,
+    ChangedFiles { files, branches }: &ChangedFiles,
+    options: &str,
+) -> Lines {
+    let mut texts: Vec<_> =
+        files.iter().take(MAX_LISTED).map(|it| it.line(&workspace.to_string_lossy())).collect();
+    texts.extend(
+        (files.len() > MAX_LISTED).then(|| format!("and {} more", files.len() - MAX_LISTED)),
+    );
+    texts.extend(files.is_empty().then(|| "none changed".into()));
+    let mut lines: Lines = ["files"].into_iter().chain(std::iter::repeat("")).zip(texts).collect();
+    lines.extend(branches.iter().map(|it| ("git", crate::changes::branch_line(it))));
+    let hint = format!(
+        "`checkrein diff{options}` shows that, and `checkrein undo{options}` takes it back"
+    );
+    lines.extend((!files.is_empty()).then_some(("undo", hint)));
     lines
 }

@@ -85,20 +85,22 @@ struct PreparedRun {
     printer: Arc<RunPrinter>,
     /// Whether the agent may use another model than the run's, by its own settings.
     has_own_model: bool,
+    /// What `diff` and `undo` need to find this run. None if the result is JSON.
+    undo_options: Option<String>,
 }
 
 /// Shows a run's sandbox and rounds.
 struct HeaderPrinter<'a>(&'a Path, &'a RunPrinter);
 
 impl RunObserver for HeaderPrinter<'_> {
-    fn sandbox_ready(&self, access: &SandboxAccess, isolation: &Isolation) {
+    fn sandbox_ready(&self, access: &SandboxAccess, isolation: &Isolation, left_out: &[PathBuf]) {
         if let Some(screen) = &self.1.screen {
             show(&vec![(
                 "questions",
                 format!("carry the code {}, which the agent cannot learn", screen.terminal.mark()),
             )]);
         }
-        show(&sandbox_lines(self.0, access, isolation));
+        show(&sandbox_lines(self.0, access, isolation, left_out));
         if self.1.screen.is_some() {
             held_log::hold();
         }
@@ -173,6 +175,7 @@ impl PreparedRun {
             mission: mission_id,
             printer,
             has_own_model,
+            undo_options: (!args.json).then(|| header::undo_options(args)),
         })
     }
 
@@ -189,7 +192,7 @@ impl PreparedRun {
             opened = self.run.open(Arc::new(governors)) => opened?,
             () = &mut interrupt => return Ok(Exit::Interrupted),
         };
-        let (governor, printer) = (&*governor, &*self.printer);
+        let printer = &*self.printer;
         let launch = match self.run.dry_run(governor.route()).await {
             Ok(launch) => launch.unwrap_or_default(),
             Err(error) => {
@@ -235,8 +238,12 @@ impl PreparedRun {
             "manifest": manifest,
             "loop": self.loop_id,
             "mission": self.mission,
+            "changed": report.changed,
         });
         printer.print_result(&report, more)?;
+        if let Some((changed, options)) = report.changed.as_ref().zip(self.undo_options) {
+            show(&header::changed_lines(&self.workspace, changed, &options));
+        }
         if let Some(id) = self.mission.filter(|_| report.outcome != RunOutcome::Completed) {
             let raised = if report.outcome == RunOutcome::Stopped {
                 ", once that limit is raised"

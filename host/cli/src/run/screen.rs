@@ -44,7 +44,10 @@ impl AgentScreen {
     ) {
         if let (Decision::Deny, [denial, ..]) = (decision, objections)
             && !self.has_declined.swap(false, Ordering::Relaxed)
-            && matches!(event.phase(), Phase::ToolCall | Phase::ToolResult | Phase::Network)
+            && matches!(
+                event.phase(),
+                Phase::ToolCall | Phase::ToolResult | Phase::Network | Phase::FileChange
+            )
         {
             self.terminal.notify(format!(
                 "Denied: {}. {}",

@@ -162,6 +162,14 @@ impl Client {
         Ok(())
     }
 
+    /// Sends a comment of the gateway's own between two events, unless it is empty.
+    pub async fn announce(&mut self, comment: String) {
+        if !comment.is_empty() {
+            self.put(Output::Events(comment)).await;
+            self.committed = true;
+        }
+    }
+
     /// Sends a reply that is not streamed.
     pub async fn answer(&self, json: String) {
         self.put(Output::Whole(([(CONTENT_TYPE, "application/json")], json).into_response())).await;

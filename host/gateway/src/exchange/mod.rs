@@ -20,6 +20,7 @@ use checkrein_model::{Phase, Setting};
 use checkrein_wire::{Choice, Conversation, Relay, Wire};
 use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, StreamExt, TryStreamExt};
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 pub(crate) use self::billing::{AttemptEnd, Billing};
@@ -29,7 +30,7 @@ use self::dispatch::NewRelay;
 pub(crate) use self::dispatch::{Dispatch, OpenedReply};
 use crate::error::ExchangeError;
 use crate::judge::{Judge, JudgedRequest, ReplyContext, judge_reply, policy_tools};
-use crate::{GatewaySession, Providers, Route, body};
+use crate::{ANNOUNCE_HEADER, GatewaySession, Providers, ReleasedCall, Route, body};
 
 /// Events that have arrived together go out in one write of about this size at most.
 const MAX_WRITE_BYTES: usize = 64 << 10;
@@ -155,7 +156,10 @@ impl Exchange {
         let transaction = Transaction::new(&self.gateway_session.session);
         listener.into_iter().for_each(|it| transaction.report_questions(it));
         let judge = Judge::new(&self.gateway_session, &transaction);
+        let released = Mutex::new(Vec::new());
+        let announcement = || ReleasedCall::announcement(&released.lock());
         let mut reply = ReplyContext {
+            released: self.head.headers.contains_key(ANNOUNCE_HEADER).then_some(&released),
             model: &route.model,
             event_context: &self.providers.event_context(&route),
             charged: Default::default(),
@@ -185,6 +189,7 @@ impl Exchange {
                 self.refuse_unknown(&route, &choices)?;
                 let judging = judge_reply(judge, &choices, reply);
                 let releases = client.wait(Some(relay), Wait::Decision, judging).await?;
+                client.announce(announcement()).await;
                 client.send(relay.release(&releases)?).await?;
             }
             (OpenedReply::Whole { body, choices }, _) => {
@@ -192,7 +197,7 @@ impl Exchange {
                 self.refuse_unknown(&route, &choices)?;
                 let releases = judge_reply(judge, &choices, reply).await?;
                 let body = format.write_reply(&body, &releases)?;
-                client.answer(client.restorer.whole(body)?).await;
+                client.answer(announcement() + &client.restorer.whole(body)?).await;
             }
             (OpenedReply::Stream { .. }, None) => unreachable!("only a relay opens a stream"),
         }

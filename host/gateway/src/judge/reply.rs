@@ -8,9 +8,11 @@ use checkrein_model::{
     Digest, EventData, FinalDecision, LlmResponse, Objection, Usage, prefix, random_hex,
 };
 use checkrein_wire::{Call, Choice, Release};
+use parking_lot::Mutex;
 
 use super::decoy::DecoyResult;
 use super::{Judge, TEXT_PREVIEW, decoy, policy_tools};
+use crate::ReleasedCall;
 use crate::error::ExchangeError;
 
 /// What is known about a reply apart from its content.
@@ -27,6 +29,8 @@ pub struct ReplyContext<'a> {
     pub offered_tools: bool,
     /// Whether the gateway added its own tools to the request.
     pub added_policy_tools: bool,
+    /// Where to note the calls that may change files, if the client wants to be told.
+    pub released: Option<&'a Mutex<Vec<ReleasedCall>>>,
 }
 
 /// The decisions on a reply's proposals, by the place of each call. A proposal is committed by
@@ -56,6 +60,7 @@ async fn judge_once(
     proposed: &mut Proposed,
 ) -> Result<Vec<Release>, ExchangeError> {
     judge.transaction.enter().await?;
+    reply.released.iter().for_each(|calls| calls.lock().clear());
     if let Some(id) = &reply.kept_as {
         judge.save(size_key(id), &reply.charged.tokens.total());
     }
@@ -182,9 +187,13 @@ async fn judge_call(
         let outcome = policy_tools::outcome(judge.gateway_session, &decided).await;
         return Ok((decoy::issue(judge, call, outcome, is_kept), None));
     }
-    if let Some(objection) = decided.denial {
+    if let Some(objection) = decided.denial.clone() {
         return Ok((decoy::issue(judge, call, DecoyResult::Denied(objection), is_kept), None));
     }
+    reply
+        .released
+        .iter()
+        .for_each(|calls| calls.lock().extend(ReleasedCall::of(&call.id, &decided)));
     if is_kept {
         decoy::remember(judge, &call, None);
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use checkrein_engine::{Answered, ChainDecision, EventContext, StoreError, Transaction};
 use checkrein_model::{
-    Destination, Event, EventData, FinalDecision, Objection, Origin, Request, ToolCall, TurnEnd,
-    TurnStart,
+    Destination, Directives, Event, EventData, FileChange, FinalDecision, Objection, Origin,
+    RefusedFiles, Request, ToolCall, TurnEnd, TurnStart,
 };
 
 use super::Judge;
@@ -74,6 +74,24 @@ impl GatewaySession {
             .await
     }
 
+    /// Judges changes to files. A run that a policy has stopped keeps those that are allowed.
+    pub async fn file_change(&self, change: FileChange) -> Result<(), RefusedFiles> {
+        let event = Arc::new(Event::from_agent(EventData::FileChange(change)));
+        let of_all = |objection| RefusedFiles { objection, paths: Vec::new() };
+        // Policies that mask do not get this event, but the trail records its diffs. So they are screened first.
+        self.session.screen(&event.texts().join("\n")).await.map_err(of_all)?;
+        let (decided, ()) = self.judge_for_run(event, |_, _| ()).await.map_err(of_all)?;
+        decided.denial.map_or(Ok(()), |objection| {
+            Err(RefusedFiles { objection, paths: decided.directives.refused_files })
+        })
+    }
+
+    /// Adds a note to the next request that the model reads.
+    pub async fn remind(&self, text: &str) -> Result<(), StoreError> {
+        let directives = Directives { reminders: vec![text.into()], ..Directives::default() };
+        Judge::commit_update(self, |progress| progress.add_directives(&directives)).await
+    }
+
     /// Judges a connection that the agent wants to make.
     pub async fn connect(&self, to: Destination) -> Result<(), Objection> {
         self.admit(Event::from_agent(EventData::Network(to)), |_, _| ()).await.map(drop)
@@ -137,8 +155,17 @@ impl GatewaySession {
         event: Event,
         change: impl Fn(&FinalDecision, &mut Progress) -> T,
     ) -> Result<(FinalDecision, T), Objection> {
-        let (event, event_context) =
-            (Arc::new(event), self.route.get().map(Route::event_context).unwrap_or_default());
+        let judged = self.judge_for_run(Arc::new(event), change).await?;
+        judged.0.denial.clone().or_else(|| self.stop()).map_or(Ok(judged), Err)
+    }
+
+    /// The same, but the error is only for a decision that could not be recorded.
+    async fn judge_for_run<T>(
+        &self,
+        event: Arc<Event>,
+        change: impl Fn(&FinalDecision, &mut Progress) -> T,
+    ) -> Result<(FinalDecision, T), Objection> {
+        let event_context = self.route.get().map(Route::event_context).unwrap_or_default();
         let transaction = Transaction::new(&self.session);
         let judge = Judge::new(self, &transaction);
         let judged = transaction.run(|| async {
@@ -146,10 +173,7 @@ impl GatewaySession {
             let changed = judge.update(|progress| change(&decided, progress));
             Ok((decided, changed))
         });
-        match Box::pin(judged).await {
-            Ok(judged) => judged.0.denial.clone().or_else(|| self.stop()).map_or(Ok(judged), Err),
-            Err(error) => Err(self.session.deny_unrecorded(&event, &error)),
-        }
+        Box::pin(judged).await.map_err(|error| self.session.deny_unrecorded(&event, &error))
     }
 
     /// Notes how an exchange has ended.

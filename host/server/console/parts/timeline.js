@@ -13,10 +13,12 @@ const POLL_MS = 1000;
 const FILTERS = {
   "All events": {},
   "Tool calls": { phase: "tool_call" },
+  "File changes": { phase: "file_change" },
   "Model requests": { phase: "llm_request" },
   Questions: { decision: "ASK" },
   Denials: { decision: "DENY" },
 };
+const DIFF_CLASSES = { "+": "added", "-": "removed" };
 const TONES = { abstain: "plain", error: "deny" };
 
 /** `changed` is called when there are new records. */
@@ -64,7 +66,7 @@ function pages(filter) {
 
 function entry(record) {
   const { at, phase, decision, summary, policy, reason, approved, standing_approvals } = record;
-  const isRoutine = decision === "ALLOW" && phase !== "tool_call" && phase !== "request";
+  const isRoutine = decision === "ALLOW" && !["tool_call", "request", "file_change"].includes(phase);
   const mark = phase === "change" ? badge("change", "accent") : badge(decision, isRoutine ? "plain" : undefined);
   const approval = standing_approvals.length
     ? `Covered by a standing approval of ${standing_approvals.join("; ")}`
@@ -100,5 +102,19 @@ function chain({ phase, steps, event, user, micros: total }) {
         h("p.help", `The whole chain took ${micros(total)}.`),
       ]
     : h("p.help", none);
-  return h("div.chain", judged, h("pre", { tabindex: 0 }, JSON.stringify(event.data, null, 2)));
+  const data = phase === "file_change" ? diffs(event) : JSON.stringify(event.data, null, 2);
+  return h("div.chain", judged, h("pre", { tabindex: 0 }, data));
+}
+
+/** Each changed file, with as much of its diff as was recorded. */
+function diffs({ data, diffs: texts = [] }) {
+  const line = (text) => h("span", { class: DIFF_CLASSES[text[0]] }, `${text}\n`);
+  return data.changes.flatMap(({ kind, from, path, target }, index) => [
+    h(
+      "strong",
+      [kind.replace("_", " "), from && `${from} to`, path, target && `to ${target}`].filter(Boolean).join(" "),
+    ),
+    "\n",
+    ...(texts[index]?.trimEnd().split("\n").map(line) ?? []),
+  ]);
 }

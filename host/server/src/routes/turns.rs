@@ -3,11 +3,11 @@
 use aide::axum::routing::post_with;
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_api::run::{Call, Permit, Turn};
-use checkrein_model::{ToolCall, TurnEnd, TurnStart};
+use checkrein_api::run::{Call, FilesJudged, Permit, Start, Text, Turn};
+use checkrein_model::{Event, EventData, ToolCall, TurnEnd, TurnStart};
 
 use super::runs::{MAX_MIB, split};
-use crate::rest::{App, Body, Id, Person, Reply, Routes};
+use crate::rest::{ApiError, App, Body, Id, Person, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -18,6 +18,18 @@ pub fn routes() -> Routes {
         .api_route(
             "/v1/sessions/{id}/run/turn/end",
             post_with(end, |op| op.summary("Judge a turn's end, waiting for any approval")),
+        )
+        .api_route(
+            "/v1/sessions/{id}/run/files",
+            post_with(files, |op| {
+                op.summary("Judge changes to a run's files, waiting for any approval")
+            }),
+        )
+        .api_route(
+            "/v1/sessions/{id}/run/remind",
+            post_with(remind, |op| {
+                op.summary("Add a note to the next request that the model reads")
+            }),
         )
         .api_route(
             "/v1/sessions/{id}/run/permit",
@@ -58,4 +70,35 @@ async fn permit(
     Ok(Json(Permit {
         permitted: server.gateway_session_of(&caller, &id).await?.spend_permit(&call).await?,
     }))
+}
+
+/// The largest event: its texts, each byte of which JSON may spell with six.
+const MAX_FILES_MIB: usize = 64;
+
+async fn files(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+    Body(Start { event }): Body<Start, MAX_FILES_MIB>,
+) -> Reply<FilesJudged> {
+    let gateway_session = server.gateway_session_of(&caller, &id).await?;
+    let EventData::FileChange(change) =
+        Event::from_json(&event).map_err(|flaw| ApiError::invalid("event", flaw))?.data
+    else {
+        return Err(ApiError::invalid("event", "this takes only a `file_change`."));
+    };
+    let judged = gateway_session.file_change(change).await;
+    let paths = judged.as_ref().err().map(|it| it.paths.clone()).unwrap_or_default();
+    let (_, denial) = split(judged.map_err(|it| it.objection));
+    Ok(Json(FilesJudged { denial, paths }))
+}
+
+async fn remind(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+    Body(note): Body<Text>,
+) -> Reply<Text> {
+    server.gateway_session_of(&caller, &id).await?.remind(&note.text).await?;
+    Ok(Json(note))
 }

@@ -7,7 +7,7 @@ use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
 use checkrein_api::Client;
-use checkrein_gateway::{BODY_LIMIT, Gateway, KEY_HEADER, Login, offered_tokens};
+use checkrein_gateway::{ANNOUNCE_HEADER, BODY_LIMIT, Gateway, KEY_HEADER, Login, offered_tokens};
 use checkrein_model::{Digest, Secret};
 
 /// The headers that belong to one connection or name a caller, and so are not passed on.
@@ -93,7 +93,9 @@ async fn pass_on(
 
 fn passed(headers: &HeaderMap) -> HeaderMap {
     let passed = headers.iter().filter(|(name, _)| {
-        !DROPPED_HEADERS.contains(&name.as_str()) && !name.as_str().starts_with("x-checkrein-")
+        *name == ANNOUNCE_HEADER
+            || !DROPPED_HEADERS.contains(&name.as_str())
+                && !name.as_str().starts_with("x-checkrein-")
     });
     passed.map(|(name, value)| (name.clone(), value.clone())).collect()
 }

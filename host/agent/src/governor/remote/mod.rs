@@ -11,14 +11,15 @@ use std::time::Duration;
 
 use axum::Router;
 use checkrein_api::run::{
-    Call, Connected, Connection, NewRun, Permit, Prompted, Run, Start, Started, Text, Turn, Typed,
+    Call, Connected, Connection, FilesJudged, NewRun, Permit, Prompted, Run, Start, Started, Text,
+    Turn, Typed,
 };
 use checkrein_api::{Client, ClientError, NewSession, SESSIONS, Session, run};
 use checkrein_config::CommandError;
 use checkrein_gateway::{Route, RunStatus, TurnResult};
 use checkrein_model::{
-    Destination, Event, ModelFacts, Objection, Secret, SessionId, ToolCall, TurnEnd, TurnStart,
-    Usage,
+    Destination, Event, EventData, FileChange, ModelFacts, Objection, RefusedFiles, Secret,
+    SessionId, ToolCall, TurnEnd, TurnStart, Usage,
 };
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::Serialize;
@@ -243,6 +244,16 @@ impl Governor for RemoteGovernor {
             self.judge("/run/network", Connection { host, port, listed }).await?;
         let denial = denial.map_or(Objection::by_host("The server refused it."), Into::into);
         Ok(allowed.then_some(()).ok_or(denial))
+    }
+
+    async fn file_change(&self, change: FileChange) -> Result<Result<(), RefusedFiles>, RunError> {
+        let event = Event::from_agent(EventData::FileChange(change)).to_json_with_texts();
+        let FilesJudged { denial, paths } = self.judge("/run/files", Start { event }).await?;
+        Ok(denial.map_or(Ok(()), |denial| Err(RefusedFiles { objection: denial.into(), paths })))
+    }
+
+    async fn remind(&self, text: &str) -> Result<(), RunError> {
+        self.post::<Text>("/run/remind", Text { text: text.into() }).await.map(drop)
     }
 
     async fn run_status(&self) -> Result<RunStatus, RunError> {

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use checkrein_agent::Agent;
 use checkrein_config::{AgentSettings, CommandError, SEARCH_CREDENTIALS};
 use checkrein_runtime::{Delivery, ManifestEntry};
 use serde::Serialize;
 use serde_json::json;
 
+use crate::Agent;
+
+/// The headings of [`Row::summary`].
 pub const SUMMARY: [&str; 4] = ["Agent", "Wires", "Verified with", "Install"];
 
 /// The columns of the table of features, and the setting behind each.
@@ -23,6 +25,7 @@ const FEATURES: [(&str, &str); 9] = [
     ("`searxng`", "web_search.searxng.endpoint"),
 ];
 
+/// What one agent supports.
 #[derive(Serialize)]
 pub struct Row {
     name: String,
@@ -59,6 +62,7 @@ impl Row {
         }))
     }
 
+    /// Its cells in the short table.
     pub fn summary(&self) -> [String; 4] {
         let version = self.verified_with.as_deref().unwrap_or("unverified");
         [self.name.clone(), self.wires.join(", "), version.into(), self.install.clone()]
@@ -94,6 +98,7 @@ fn everything(credential: &str) -> serde_json::Result<AgentSettings> {
     }))
 }
 
+/// Both tables, as the manual has them.
 pub fn markdown(rows: &[Row]) -> String {
     let features = FEATURES.map(|(heading, _)| heading);
     let summaries = table(&SUMMARY, rows.iter().map(|row| row.summary().into()));
@@ -102,7 +107,7 @@ pub fn markdown(rows: &[Row]) -> String {
 }
 
 fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let cell = |text: &String| crate::terminal::escape_line(text).replace('|', "\\|");
+    let cell = |text: &String| checkrein_model::escape_line(text).replace('|', "\\|");
     let line = |cells: Vec<String>| {
         format!("| {} |\n", Vec::from_iter(cells.iter().map(cell)).join(" | "))
     };

@@ -1,0 +1,2 @@
+echo "exit 0" > test.sh
+rm NOTES.md
