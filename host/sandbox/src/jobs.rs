@@ -34,8 +34,11 @@ impl Jobs {
 
     /// Whether a job may have run since the last look. It costs nothing while there is none.
     pub fn have_run(&self) -> bool {
-        self.has_unseen
-            || self.jobs.iter().any(|(id, last)| last.is_none() || running_done(*id) != *last)
+        self.differ_from(running_done)
+    }
+
+    fn differ_from(&self, done: impl Fn(u32) -> Option<u64>) -> bool {
+        self.has_unseen || self.jobs.iter().any(|(id, last)| last.is_none() || done(*id) != *last)
     }
 
     /// Looks at every process, and says whether a job has run since the last look. Processes that are new are jobs if
@@ -44,8 +47,7 @@ impl Jobs {
         // Each is measured before its children are listed, so that a child which is missed shows as its parent's work.
         let measured: BTreeMap<_, _> =
             self.jobs.keys().map(|id| (*id, running_done(*id))).collect();
-        let have_run = self.has_unseen
-            || self.jobs.iter().any(|(id, last)| last.is_none() || measured[id] != *last);
+        let have_run = self.differ_from(|id| measured[&id]);
         if !self.helpers.iter().any(|id| self.is_helper(*id)) {
             self.helpers = numbered("/proc").filter(|id| self.is_helper(*id)).collect();
         }

@@ -35,7 +35,7 @@ pub use jobs::Jobs;
 pub use patterns::Patterns;
 pub use platform::{FolderWatcher, UsersGit, container, helper_main, native, native_on};
 pub use process::{Output, Process, ProcessTree};
-pub use sandbox::{Command, Isolation, Limits, Mechanism, Sandbox, Spec};
+pub use sandbox::{Command, GitSync, Isolation, Limits, Mechanism, Sandbox, Spec};
 pub use terminal::{TerminalInput, TerminalOutput, TerminalReader};
 
 /// The first argument with which [`Spec::helper`](crate::Spec::helper) is started.

@@ -16,6 +16,8 @@ use tokio::io::AsyncRead;
 use tokio::net::unix::pipe;
 use tokio::sync::watch;
 
+use crate::GitSync;
+
 /// How long the helper has to end its tree before it is killed itself.
 const GRACE: Duration = Duration::from_secs(5);
 /// How long an engine has to remove a container before it is left to do so alone.
@@ -59,9 +61,10 @@ impl Process {
         mut helper: process::Command,
         request: Vec<u8>,
         resources: Arc<dyn Send + Sync>,
+        git_sync: GitSync,
     ) -> io::Result<Self> {
         let (started, start) = mpsc::channel();
-        let mut process = Self::on_thread(resources, move |ends, mut line| {
+        let mut process = Self::on_thread(resources, git_sync, move |ends, mut line| {
             // The helper gets no environment, since it could be read from inside the sandbox.
             helper.env_clear().stdin(OwnedFd::from(ends.lifeline));
             let child = helper.stdout(ends.stdout).stderr(ends.stderr).spawn();
@@ -80,13 +83,15 @@ impl Process {
     /// tree is gone, and must end the tree when the lifeline closes.
     pub(crate) fn supervise(
         resources: Arc<dyn Send + Sync>,
+        git_sync: GitSync,
         run: impl FnOnce(ChildEnds) -> io::Result<i32> + Send + 'static,
     ) -> io::Result<Self> {
-        Self::on_thread(resources, |ends, _| run(ends).ok())
+        Self::on_thread(resources, git_sync, |ends, _| run(ends).ok())
     }
 
     fn on_thread(
         resources: Arc<dyn Send + Sync>,
+        git_sync: GitSync,
         run: impl FnOnce(ChildEnds, &UnixStream) -> Option<i32> + Send + 'static,
     ) -> io::Result<Self> {
         let (lifeline, far_end) = UnixStream::pair()?;
@@ -99,7 +104,10 @@ impl Process {
         let (ended, status) = watch::channel(None);
         // Bubblewrap dies with the thread that started it, so that cannot be one of a pool.
         let parent = thread::Builder::new().name("sandbox".into()).spawn(move || {
-            let _ = ended.send(run(ends, &line));
+            git_sync();
+            let status = run(ends, &line);
+            git_sync();
+            let _ = ended.send(status);
         })?;
         let tree = ProcessTree { helper: None, lifeline, status, parent, _resources: resources };
         Ok(Self { stdout, stderr, tree })

@@ -108,6 +108,9 @@ pub trait Sandbox: Send + Sync {
     /// Commands can connect to it too.
     fn inbound_socket(&self) -> &Path;
 
+    /// Git's changes pass in and out by themselves, and around each command. This is for whoever must not wait for that.
+    fn git_sync(&self) -> GitSync;
+
     /// Starts a command. Call it on a Tokio runtime, any number of times, also concurrently:
     /// the commands share `HOME` and the temporary folder.
     ///
@@ -115,6 +118,9 @@ pub trait Sandbox: Send + Sync {
     /// 126, and the cause is on its stderr.
     fn spawn(&self, command: Command) -> Result<Process, Error>;
 }
+
+/// Returns once the user's git folders and the sandbox's copies of them have each other's changes.
+pub type GitSync = std::sync::Arc<dyn Fn() + Send + Sync>;
 
 /// The most that one command and all that it starts may use.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -94,6 +94,7 @@ impl Tracker {
         calls: &[ReleasedCall],
     ) -> Result<Vec<Described<'c>>, RunError> {
         let git = self.git.as_mut().filter(|_| calls.iter().any(|it| it.runs_git));
+        self.git_sync.iter().filter(|_| git.is_some()).for_each(|sync| sync());
         let from_history =
             git.map(|it| it.follows_history(&Vec::from_iter(changes))).unwrap_or_default();
         let from_history: HashSet<_> = changes

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use checkrein_config::CheckpointSettings;
+use checkrein_sandbox::Sandbox;
 use checkrein_workspace::{Coverage, RunLock};
 use tokio::sync::Mutex;
 
@@ -65,9 +66,9 @@ impl FileGuard {
         self.tracker.lock().await.as_mut().map(Tracker::left_out)
     }
 
-    /// Notes that a program which can leave jobs running is about to start in the sandbox with this home.
-    pub async fn watch_jobs(&self, home: &Path) {
-        self.tracker.lock().await.iter_mut().for_each(|it| it.watch_jobs(home));
+    /// Notes that a program which can leave jobs running is about to start in this sandbox.
+    pub async fn watch_jobs(&self, sandbox: &dyn Sandbox) {
+        self.tracker.lock().await.iter_mut().for_each(|it| it.watch_jobs(sandbox));
     }
 
     /// Notes that the host is about to run a command that the agent can have written, such as the tests.

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use checkrein_config::CheckpointSettings;
 use checkrein_gateway::ReleasedCall;
 use checkrein_model::{Event, EventData, headline};
-use checkrein_sandbox::Jobs;
+use checkrein_sandbox::{GitSync, Jobs, Sandbox};
 use checkrein_workspace::{Author, Checkpoints, Coverage, Depth, Git, RunLock, Step, Version};
 use tokio::task::block_in_place;
 
@@ -30,6 +30,8 @@ pub struct Tracker {
     pub(super) workspace: PathBuf,
     pub(super) checkpoints: Checkpoints,
     pub(super) git: Option<Git>,
+    /// A call can end before its changes have reached the user's git.
+    pub(super) git_sync: Option<GitSync>,
     lock: RunLock,
     /// Only an agent that is a program can have any.
     jobs: Option<Jobs>,
@@ -71,6 +73,7 @@ impl Tracker {
                 checkpoints,
                 git: git.join().ok().flatten(),
                 lock,
+                git_sync: None,
                 jobs: None,
                 under_way,
                 command: None,
@@ -88,8 +91,8 @@ impl Tracker {
         self.checkpoints.left_out(MAX_LEFT_OUT).iter().map(|it| self.workspace.join(it)).collect()
     }
 
-    pub fn watch_jobs(&mut self, home: &Path) {
-        self.jobs = Some(Jobs::new(home));
+    pub fn watch_jobs(&mut self, sandbox: &dyn Sandbox) {
+        (self.jobs, self.git_sync) = (Some(Jobs::new(sandbox.home())), Some(sandbox.git_sync()));
     }
 
     /// Whether any process of the agent's may have run since the last checkpoint.

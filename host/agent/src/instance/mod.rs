@@ -92,9 +92,9 @@ impl AgentInstance {
         Ok(())
     }
 
-    /// Its sandbox's home, if it is a program. The built-in agent's commands leave no process behind.
-    pub fn home_of_jobs(&self) -> Option<&Path> {
-        matches!(self.worker, Worker::Cli(_)).then(|| self.run_sandbox.sandbox.home())
+    /// Its sandbox, if it is a program. The built-in agent's commands leave no process behind.
+    pub fn sandbox_of_jobs(&self) -> Option<&dyn checkrein_sandbox::Sandbox> {
+        matches!(self.worker, Worker::Cli(_)).then_some(&*self.run_sandbox.sandbox)
     }
 
     pub fn isolation(&self) -> &Isolation {

@@ -172,8 +172,8 @@ impl<'a> TurnRunner<'a> {
         let globs = instance.isolation().hidden_globs().into_iter().filter(|_| hides_all);
         let hidden = instance.isolation().hidden.iter().cloned().chain(globs);
         let hidden = hidden.map(|it| it.to_string_lossy().into()).collect();
-        if let Some(home) = instance.home_of_jobs() {
-            self.context.files.watch_jobs(home).await;
+        if let Some(sandbox) = instance.sandbox_of_jobs() {
+            self.context.files.watch_jobs(sandbox).await;
         }
         let unsaved = self.context.files.left_out().await;
         let start = TurnStart {

@@ -136,7 +136,7 @@ async fn git_moves_between_commits_in_which_hidden_files_differ(mode: Mode) {
             "{script}"
         );
         let left = "git status --short; git ls-files -t | grep -v ^H || ls .git/info";
-        assert_eq!(outside(work, left), "attributes\nexclude\n", "{script}");
+        assert_eq!(outside(work, left), "exclude\n", "{script}");
     }
 }
 

@@ -13,7 +13,6 @@ in_modes!([docker, podman, bubblewrap, namespaces]:
     git_works_in_a_subfolder_and_a_worktree_and_its_hooks_stay_shut,
     missing_and_nested_hooks_and_config_cannot_be_written,
     a_git_file_cannot_claim_another_repository,
-    nothing_that_a_command_leaves_is_run_by_the_users_git,
     a_repository_that_a_command_makes_is_kept_and_logins_are_not_shown,
 );
 
@@ -102,7 +101,6 @@ async fn missing_and_nested_hooks_and_config_cannot_be_written(mode: Mode) {
             "{file}"
         );
     }
-    assert!(machine.path("home/work/.git/config").is_file());
 }
 
 async fn a_git_file_cannot_claim_another_repository(mode: Mode) {
@@ -111,34 +109,6 @@ async fn a_git_file_cannot_claim_another_repository(mode: Mode) {
     machine
         .assert_readable(&[("home/other/.git/HEAD", false), ("home/other/.git/config", false)])
         .await;
-}
-
-async fn nothing_that_a_command_leaves_is_run_by_the_users_git(mode: Mode) {
-    let nested = |folder| {
-        format!(
-            "git init -q {folder}; {GIT} -C {folder} commit -qm a --allow-empty; git add -f {folder}; \
-             cat trap >>{folder}/.git/config"
-        )
-    };
-    for plant in [
-        "mkdir x; cp -r .git/objects .git/refs .git/config x; cat trap >>x/config; echo ../x >.git/commondir",
-        "cp -r .git/HEAD .git/objects .git/refs .; echo [core] >config; echo 'worktree = .' >>config; cat trap >>config; rm .git/HEAD",
-        "cat trap >>shared; true",
-        &nested("n"),
-        &nested("node_modules/a/n"),
-    ] {
-        let machine = with_git(mode);
-        let (work, mark) = (&machine.spec.workspace, machine.path("home/mark"));
-        machine.write(
-            "home/work/trap",
-            &format!("[core]\nfsmonitor = \"touch {} #\"\n", mark.display()),
-        );
-        outside(work, "git init -q; touch shared; git config include.path ../shared; git add -A");
-        let ended = sh(&*machine.sandbox().await, plant).await;
-        assert_eq!(ended.code, 0, "{plant}: {ended:?}");
-        outside(work, "git status || true");
-        assert!(!mark.exists(), "{plant}");
-    }
 }
 
 async fn a_repository_that_a_command_makes_is_kept_and_logins_are_not_shown(mode: Mode) {

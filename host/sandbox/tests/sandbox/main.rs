@@ -59,6 +59,7 @@ mod environment;
 mod everyday_git;
 mod files;
 mod git;
+mod git_mirror;
 mod machine;
 mod network;
 mod processes;

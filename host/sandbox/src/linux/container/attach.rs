@@ -29,12 +29,16 @@ pub(super) fn start(
 ) -> io::Result<Process> {
     let (client, body) =
         (container_spec.image.engine.client.clone(), container_spec.body(arguments));
-    Process::supervise(Arc::clone(container_spec) as _, move |ends| {
-        // With a runtime of its own, this thread can remove the container while the caller's runtime is
-        // blocked in a drop.
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(run(&client, body, &request, ends))
-    })
+    Process::supervise(
+        Arc::clone(container_spec) as _,
+        container_spec.plan.git_sync(),
+        move |ends| {
+            // With a runtime of its own, this thread can remove the container while the caller's runtime is
+            // blocked in a drop.
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+            runtime.block_on(run(&client, body, &request, ends))
+        },
+    )
 }
 
 async fn run(

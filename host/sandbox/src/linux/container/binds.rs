@@ -13,6 +13,8 @@ use crate::linux::plan::{Mount, Mounts, Plan};
 pub(super) struct Bind {
     pub source: PathBuf,
     pub writable: bool,
+    /// Whether it is left out while its source is missing.
+    pub is_optional: bool,
 }
 
 /// Keyed by the path inside.
@@ -28,7 +30,7 @@ pub(super) fn binds(plan: &Plan, mounts: &Mounts) -> io::Result<Binds> {
             fs::create_dir_all(folder)?;
         }
         let (source, writable) = match mount {
-            Mount::Read(source) => (source.clone(), false),
+            Mount::Read(source) | Mount::ReadIfThere(source) => (source.clone(), false),
             Mount::Write(source) => (source.clone(), true),
             Mount::Pin => (path.clone(), true),
             Mount::Empty => {
@@ -50,7 +52,10 @@ pub(super) fn binds(plan: &Plan, mounts: &Mounts) -> io::Result<Binds> {
             Some(point) => drop(File::options().create(true).append(true).open(point)?),
             None => {}
         }
-        binds.insert(path.clone(), Bind { source, writable });
+        binds.insert(
+            path.clone(),
+            Bind { source, writable, is_optional: matches!(mount, Mount::ReadIfThere(_)) },
+        );
     }
     Ok(binds)
 }

@@ -16,7 +16,7 @@ use self::spec::ContainerSpec;
 use super::helper::{FIND_ARG, NamespaceSetup, Role};
 use super::plan::{PORTS, Plan, System};
 use crate::container_engine::Image;
-use crate::{Command, Error, Host, Isolation, Limits, Mechanism, Process, Sandbox, Spec};
+use crate::{Command, Error, GitSync, Host, Isolation, Limits, Mechanism, Process, Sandbox, Spec};
 
 /// Makes a sandbox of an image. [`Spec::program`] is looked up in the image.
 pub async fn container(
@@ -124,6 +124,10 @@ impl Sandbox for Container {
 
     fn gateway_url(&self) -> String {
         format!("http://127.0.0.1:{}", PORTS.gateway)
+    }
+
+    fn git_sync(&self) -> GitSync {
+        self.container_spec.plan.git_sync()
     }
 
     fn spawn(&self, mut command: Command) -> Result<Process, Error> {

@@ -1,7 +1,7 @@
 //! What an engine is asked to make. Anyone who may use the engine can read it, so it holds
 //! neither the command nor its variables: those reach the helper on its input.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bollard::models::{
     ContainerCreateBody, HealthConfig, HostConfig, HostConfigLogConfig, MountBindOptions, MountType,
@@ -30,9 +30,11 @@ impl ContainerSpec {
         let entrypoint =
             helper_bundle::create(&plan.helper, &helper_bundle).map_err(Error::RunFolder)?;
         let mut mounts = mounts(&plan).map_err(Error::RunFolder)?;
-        plan.do_without_link_mounts().map_err(Error::RunFolder)?;
+        plan.do_without_link_mounts();
         mounts.insert(helper_bundle::INSIDE.into(), Mount::Read(helper_bundle));
-        mounts.extend(sockets(&plan).map(|socket| (socket.clone(), Mount::Read(socket))));
+        // A socket that nobody has bound is left out.
+        let sockets = plan.forwards(PORTS).into_iter().map(|(_, socket)| PathBuf::from(socket));
+        mounts.extend(sockets.map(|socket| (socket.clone(), Mount::ReadIfThere(socket))));
         let binds = binds(&plan, &mounts).map_err(Error::RunFolder)?;
         let is_podman = image.engine.kind == EngineKind::Podman;
         for path in binds.iter().flat_map(|(target, bind)| [target, &bind.source]) {
@@ -100,13 +102,11 @@ impl ContainerSpec {
 
     /// A read-only bind leaves out the mounts under it, which would stay writable.
     fn with_binds(&self, config: HostConfig) -> HostConfig {
-        // A socket that nobody has bound is left out.
-        let is_unbound = |path: &Path| sockets(&self.plan).any(|it| it == path) && !path.exists();
-        let binds = self.binds.iter().filter(|(_, bind)| !is_unbound(&bind.source));
+        let binds = self.binds.iter().filter(|(_, bind)| !bind.is_optional || bind.source.exists());
         match self.image.engine.kind {
             EngineKind::Docker => {
                 let mounts =
-                    binds.map(|(target, Bind { source, writable })| bollard::models::Mount {
+                    binds.map(|(target, Bind { source, writable, .. })| bollard::models::Mount {
                         typ: Some(MountType::BIND),
                         source: Some(source.display().to_string()),
                         target: Some(target.display().to_string()),
@@ -122,7 +122,7 @@ impl ContainerSpec {
             // Podman gets `binds`, since it would also read `mounts` as text, split at commas and at
             // equals signs.
             EngineKind::Podman => {
-                let binds = binds.map(|(target, Bind { source, writable })| {
+                let binds = binds.map(|(target, Bind { source, writable, .. })| {
                     let options = if *writable { "rw,rbind" } else { "ro,bind" };
                     format!("{}:{}:{options}", source.display(), target.display())
                 });
@@ -130,8 +130,4 @@ impl ContainerSpec {
             }
         }
     }
-}
-
-fn sockets(plan: &Plan) -> impl Iterator<Item = PathBuf> {
-    plan.forwards(PORTS).into_iter().map(|(_, socket)| socket.into())
 }

@@ -39,7 +39,7 @@ impl Bubblewrap {
         let is_late = |(path, mount): &(PathBuf, Mount)| {
             matches!(mount, Mount::Pin)
                 || plan.view.stand_ins.contains_key(path)
-                || plan.view.link_mounts.contains_key(path)
+                || plan.view.link_mounts.contains(path)
         };
         let (late, mut early): (Mounts, Mounts) = mounts.into_iter().partition(is_late);
         early.insert(plan.folder.stand_ins.clone(), Mount::Read(plan.folder.stand_ins.clone()));
@@ -56,6 +56,7 @@ impl Bubblewrap {
         for (path, mount) in &self.mounts {
             match mount {
                 Mount::Read(source) => command.arg("--ro-bind").arg(source),
+                Mount::ReadIfThere(source) => command.arg("--ro-bind-try").arg(source),
                 Mount::Write(source) => command.arg("--bind").arg(source),
                 Mount::Pin => command.arg("--bind").arg(path),
                 Mount::Link(text) => command.arg("--symlink").arg(text),

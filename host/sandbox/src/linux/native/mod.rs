@@ -21,7 +21,9 @@ use self::bubblewrap::Bubblewrap;
 use super::forward::forward;
 use super::helper::{Confinement, KernelSupport, MountStep, NamespaceSetup, Role};
 use super::plan::{Access, Mount, Mounts, PORTS, Plan, Ports, System, mounts, with_link_mounts};
-use crate::{Command, Error, HELPER_ARG, Host, Isolation, Mechanism, Mode, Process, Sandbox, Spec};
+use crate::{
+    Command, Error, GitSync, HELPER_ARG, Host, Isolation, Mechanism, Mode, Process, Sandbox, Spec,
+};
 
 /// A trial takes milliseconds. This only bounds one that hangs.
 const TRIAL: Duration = Duration::from_secs(20);
@@ -68,6 +70,7 @@ fn steps(mounts: &Mounts) -> Vec<(OsString, MountStep)> {
     let step = |(path, mount): (&PathBuf, &Mount)| {
         let step = match mount {
             Mount::Read(source) => MountStep::Read(source.into()),
+            Mount::ReadIfThere(source) => MountStep::ReadIfThere(source.into()),
             Mount::Write(source) => MountStep::Write(source.into()),
             Mount::Pin => MountStep::Write(path.into()),
             Mount::Link(text) => MountStep::Link(text.into()),
@@ -104,7 +107,7 @@ impl Native {
             return Ok(Err("Namespaces were not asked for.".into()));
         }
         let plain = mounts(plan).map_err(Error::RunFolder)?;
-        let linked = with_link_mounts(plain.clone(), plan);
+        let linked = with_link_mounts(plain.clone(), plan).map_err(Error::RunFolder)?;
         let mut causes = Vec::new();
         let bwrap = host
             .trusted_program("bwrap", &plan.workspace)
@@ -124,10 +127,8 @@ impl Native {
             .await
             {
                 Ok(sandbox) => {
-                    return plan
-                        .do_without_link_mounts()
-                        .map(|()| Ok(sandbox))
-                        .map_err(Error::RunFolder);
+                    plan.do_without_link_mounts();
+                    return Ok(Ok(sandbox));
                 }
                 Err(cause) => causes.push(format!("Bubblewrap does not work ({cause}).")),
             }
@@ -176,6 +177,7 @@ impl Native {
     ) -> Result<Self, Error> {
         set_dumpable_behavior(DumpableBehavior::NotDumpable)
             .map_err(|it| Error::Start(it.into()))?;
+        plan.do_without_mounts();
         let mut forwarder = JoinSet::new();
         let folder = &plan.folder;
         let ports = Ports {
@@ -217,7 +219,12 @@ impl Native {
         // `Jobs` finds the helper by this argument.
         helper.arg(&plan.folder.home);
         let request = plan.helper_request(&command, role, self.ports);
-        Process::start(helper, request.encode(&command.stdin)?, Arc::clone(plan) as _)
+        Process::start(
+            helper,
+            request.encode(&command.stdin)?,
+            Arc::clone(plan) as _,
+            plan.git_sync(),
+        )
     }
 }
 
@@ -254,6 +261,10 @@ impl Sandbox for Native {
 
     fn gateway_url(&self) -> String {
         format!("http://127.0.0.1:{}", self.ports.gateway)
+    }
+
+    fn git_sync(&self) -> GitSync {
+        self.plan.git_sync()
     }
 
     fn spawn(&self, command: Command) -> Result<Process, Error> {

@@ -10,9 +10,10 @@ mod view;
 mod workspace;
 
 use std::ffi::OsString;
+use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use self::folder::RunFolder;
 pub(crate) use self::mounts::{Mount, Mounts, PORTS, mounts, with_link_mounts};
@@ -22,7 +23,7 @@ pub use self::workspace::UsersGit;
 use self::workspace::{GitSweep, Project};
 use super::helper::{CommandAllowlist, HelperRequest, Role};
 use crate::host::DEFAULT_PATH;
-use crate::{Command, Error, Host, Spec};
+use crate::{Command, Error, GitSync, Host, Spec};
 
 pub(crate) struct Plan {
     pub folder: RunFolder,
@@ -38,6 +39,7 @@ pub(crate) struct Plan {
     pub gaps: Vec<String>,
     project: Project,
     kept_folders: Vec<PathBuf>,
+    lacks_link_mounts: AtomicBool,
     /// When it was completed, by the file system's clock, in seconds.
     made: Option<i64>,
 }
@@ -45,14 +47,18 @@ pub(crate) struct Plan {
 impl Drop for Plan {
     fn drop(&mut self) {
         let Some(since) = self.made else { return };
-        self.project.finish();
-        let sweep = GitSweep { view: &self.view, since };
+        let mirrored = self.project.mirrors.folders();
+        let sweep = GitSweep { view: &self.view, mirrored, since };
         let is_top = |path: &PathBuf| self.view.inherited_access(path) != Access::Write;
         let writable = self.view.rules.iter().filter(|(_, access)| **access == Access::Write);
         let roots = writable
             .map(|(path, _)| path)
             .filter(|it| !it.starts_with(&self.folder.root) && !self.kept_folders.contains(it));
         roots.filter(|path| is_top(path)).for_each(|root| sweep.run(root));
+        self.project.finish();
+        if *self.lacks_link_mounts.get_mut() {
+            self.project.restore_links();
+        }
     }
 }
 
@@ -91,6 +97,7 @@ impl Plan {
             gaps: Vec::new(),
             project: Project::default(),
             kept_folders: spec.kept_folders.clone(),
+            lacks_link_mounts: AtomicBool::new(false),
             made: None,
         };
         plan.lay_out(spec, host, system)?;
@@ -121,8 +128,17 @@ impl Plan {
     }
 
     /// Call it before the first command, if the back end cannot mount a link.
-    pub fn do_without_link_mounts(&self) -> io::Result<()> {
-        self.project.do_without_link_mounts(&self.folder)
+    pub fn do_without_link_mounts(&self) {
+        self.lacks_link_mounts.store(true, Ordering::Relaxed);
+    }
+
+    /// Call it before the first command, if the back end mounts nothing.
+    pub fn do_without_mounts(&self) {
+        self.project.mirrors.abandon();
+    }
+
+    pub fn git_sync(&self) -> GitSync {
+        self.project.mirrors.syncer()
     }
 
     /// Each port that is open, with the socket that it leads to.

@@ -16,6 +16,8 @@ pub(crate) const PORTS: Ports = Ports { gateway: 18417, proxy: 18418 };
 #[derive(Clone)]
 pub(crate) enum Mount {
     Read(PathBuf),
+    /// The same, for a folder that the user may remove between two commands.
+    ReadIfThere(PathBuf),
     Write(PathBuf),
     /// A writable folder, mounted on itself so that it cannot be renamed.
     Pin,
@@ -41,6 +43,15 @@ pub(crate) fn mounts(plan: &Plan) -> io::Result<Mounts> {
         };
         mounts.insert(path.clone(), mount);
     }
+    // A copy of a git folder has its own copy of each file that the rules protect there.
+    let is_copied = |path: &Path| path.ancestors().any(|it| plan.view.git_mounts.contains_key(it));
+    mounts
+        .retain(|path, mount| !(matches!(mount, Mount::Read(it) if it == path) && is_copied(path)));
+    for (path, mount) in &plan.view.git_mounts {
+        if plan.view.access(path) != Access::Hidden {
+            mounts.insert(path.clone(), mount.clone());
+        }
+    }
     let stand_ins = plan.view.stand_ins.iter();
     mounts.extend(stand_ins.map(|(path, source)| (path.clone(), Mount::Read(source.clone()))));
     for (link, text) in &plan.view.links {
@@ -56,34 +67,40 @@ pub(crate) fn mounts(plan: &Plan) -> io::Result<Mounts> {
         mounts.insert(Path::new("/etc").join(name), Mount::Read(file));
     }
     mounts.extend([("/proc".into(), Mount::Proc), ("/dev".into(), Mount::Dev)]);
-    pin(&mut mounts, plan);
+    pin(&mut mounts, plan)?;
     Ok(mounts)
 }
 
 /// The same, for a back end that can mount a link.
-pub(crate) fn with_link_mounts(mut mounts: Mounts, plan: &Plan) -> Mounts {
+pub(crate) fn with_link_mounts(mut mounts: Mounts, plan: &Plan) -> io::Result<Mounts> {
     let links = plan.view.link_mounts.iter();
-    mounts.extend(links.map(|(path, link)| (path.clone(), Mount::Read(link.clone()))));
-    pin(&mut mounts, plan);
-    mounts
+    mounts.extend(links.map(|link| (link.clone(), Mount::Read(link.clone()))));
+    pin(&mut mounts, plan)?;
+    Ok(mounts)
 }
 
 /// Turns each writable folder on the way to a mount into a mount too, which cannot be renamed.
 ///
 /// Otherwise a command could move `.git` aside, or leave a link for the next spawn to mount on.
-fn pin(mounts: &mut Mounts, plan: &Plan) {
+fn pin(mounts: &mut Mounts, plan: &Plan) -> io::Result<()> {
     for path in mounts.keys().cloned().collect::<Vec<_>>() {
         let above: Vec<_> = path.ancestors().skip(1).collect();
         for pair in above.windows(2).rev() {
             let (folder, parent) = (pair[0], pair[1]);
             let pinned = match mounts.get(parent) {
                 Some(Mount::Write(source)) if *source == plan.folder.tmp => Mount::Empty,
+                Some(Mount::Write(copy)) if copy != parent && !mounts.contains_key(folder) => {
+                    let source = copy.join(folder.file_name().unwrap_or_default());
+                    fs::create_dir_all(&source)?;
+                    Mount::Write(source)
+                }
                 Some(Mount::Write(_) | Mount::Pin) => Mount::Pin,
                 _ => continue,
             };
             mounts.entry(folder.to_owned()).or_insert(pinned);
         }
     }
+    Ok(())
 }
 
 /// The files of `/etc` that name the sandbox's one host and one user.

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use super::Mounts;
+
 /// The most links that are followed in one path, as in the kernel.
 const MAX_LINKS: usize = 40;
 
@@ -23,8 +25,10 @@ pub(crate) struct View {
     pub links: BTreeMap<PathBuf, PathBuf>,
     /// Hidden paths, each with the file or folder to mount on it read-only.
     pub stand_ins: BTreeMap<PathBuf, PathBuf>,
-    /// Paths, each with the link to mount on it where a back end can.
-    pub link_mounts: BTreeMap<PathBuf, PathBuf>,
+    /// The links to mount on themselves, where a back end can, so that they cannot be removed.
+    pub link_mounts: Vec<PathBuf>,
+    /// The sandbox's own copies of git's folders, and what is mounted inside them.
+    pub git_mounts: Mounts,
 }
 
 impl View {

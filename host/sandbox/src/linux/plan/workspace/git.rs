@@ -1,11 +1,10 @@
-//! Lets git work, and keeps the files that name programs for it to run as they are.
+//! A repository, and where its git folders are.
 
 use std::fs;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::git_config;
 use crate::linux::plan::view::{Access, View};
 
 /// The most that is read of one of git's own files.
@@ -21,12 +20,14 @@ pub(super) struct Repository {
 }
 
 impl Repository {
-    /// Whether `view` keeps a part of the working tree read-only.
-    pub fn has_read_only_files(&self, view: &View) -> bool {
+    /// Whether `view` keeps a part of the working tree read-only, other than `submodules`.
+    pub fn has_read_only_files(&self, view: &View, submodules: &[PathBuf]) -> bool {
         let git = self.top.join(".git");
-        let mut read_only = view.rules.iter().filter(|(_, access)| **access == Access::Read);
+        let is_own = |path: &PathBuf| {
+            path.starts_with(&self.top) && !path.starts_with(&git) && !submodules.contains(path)
+        };
         view.access(&self.top) == Access::Read
-            || read_only.any(|(path, _)| path.starts_with(&self.top) && !path.starts_with(&git))
+            || view.rules.iter().any(|(path, access)| *access == Access::Read && is_own(path))
     }
 
     /// The repository that `workspace` lies in. One that holds `home` is no project's.
@@ -59,44 +60,26 @@ impl Repository {
         Some(Self { top: top.into(), own, common })
     }
 
-    /// Makes the hooks and the configuration read-only, since git runs what these files name, outside
-    /// the sandbox, the next time that the user calls it. Gives those that cannot be kept read-only.
-    pub fn protect(&self, view: &mut View) -> Vec<PathBuf> {
-        let (hooks, config) = (self.common.join("hooks"), self.common.join("config"));
-        if view.access(&self.common) != Access::Write {
-            return Vec::new();
-        }
-        // Only what exists can be mounted on.
-        let _ = fs::create_dir(&hooks);
-        let _ = File::create_new(&config);
-        let worktrees = fs::read_dir(self.common.join("worktrees")).into_iter().flatten().flatten();
-        for folder in worktrees.map(|entry| entry.path()).chain([self.common.clone()]) {
-            for name in ["commondir", "gitdir", "config.worktree"] {
-                view.protect(&folder.join(name));
-            }
-        }
-        for included in git_config::included(&read(&config).unwrap_or_default()) {
-            view.protect(&self.common.join(included));
-        }
+    /// Its git folders: the common one, this working tree's own, and those of the submodules in them.
+    pub fn git_folders(&self) -> Vec<PathBuf> {
+        let mut all = vec![self.common.clone(), self.own.clone()];
+        all.dedup();
         // A submodule that is not checked out keeps its folder here.
-        let mut modules = vec![self.common.join("modules")];
+        let mut modules: Vec<_> = all.iter().map(|it| it.join("modules")).collect();
         while let Some(folder) = modules.pop() {
             if folder.is_symlink() {
                 continue;
             }
             if is_git_folder(&folder) {
-                ["hooks", "config"].iter().for_each(|name| view.protect(&folder.join(name)));
                 modules.push(folder.join("modules"));
+                all.push(folder);
             } else {
                 modules.extend(
                     fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()),
                 );
             }
         }
-        let mut exposed = vec![hooks, config];
-        exposed.iter().for_each(|file| view.protect(file));
-        exposed.retain(|file| !file.symlink_metadata().is_ok_and(|it| !it.is_symlink()));
-        exposed
+        all
     }
 }
 

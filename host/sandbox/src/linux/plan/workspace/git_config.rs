@@ -51,6 +51,12 @@ pub(super) fn included(config: &str) -> impl Iterator<Item = &str> {
     paths.map(|(.., path)| path.trim_matches('"'))
 }
 
+/// The hooks folder that it names.
+pub(super) fn hooks_path(config: &str) -> Option<&str> {
+    let paths = settings(config).filter(|(it, key, _)| it == "core" && key == "hookspath");
+    paths.last().map(|(.., path)| path.trim_matches('"'))
+}
+
 /// The configuration without the logins in its web addresses and its extra headers, if it has any.
 pub(super) fn without_credentials(config: &str) -> Option<String> {
     let clean = |line: &str| {

@@ -1,12 +1,10 @@
 //! The run's global git configuration: the user's own settings, and how to treat stand-ins.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{fs, io};
 
-use super::git;
-use super::git::{Repository, has_no_links};
+use super::git::Repository;
 use super::git_user::{HostGit, Tracked};
-use crate::linux::plan::{Access, View};
 
 const FILTER: &str =
     "[filter \"checkrein\"]\nclean = git cat-file blob :0:%f\nsmudge = cat\nrequired = true\n";
@@ -15,8 +13,10 @@ const FILTER: &str =
 /// its inode.
 const BY_SIZE_AND_TIME: &str = "checkStat = minimal\ntrustctime = false\n";
 
-/// For a back end in which git cannot record an upstream, and would fail in trying. The host records it later.
-pub(super) const NO_UPSTREAMS: &str = "[branch]\nautoSetupMerge = false\n";
+/// Git must not tidy by itself: `objects/info` is read-only, and packed references reach the user's folder a moment
+/// after the loose ones have left it.
+const NO_TIDYING: &str = "[gc]\nauto = 0\npackRefs = false\nwriteCommitGraph = false\nworktreePruneExpire = never\n\
+    [maintenance]\nauto = false\n[repack]\nupdateServerInfo = false\n";
 
 /// What is hidden in one repository.
 pub(super) struct HiddenFiles<'a> {
@@ -43,7 +43,7 @@ impl HiddenFiles<'_> {
     }
 
     /// The attributes that have git take these files' content from the index.
-    fn attributes(&self) -> String {
+    pub fn attributes(&self) -> String {
         let filtered = self.globs().into_iter().flat_map(|glob| [format!("{glob}/**"), glob]);
         filtered.map(|glob| format!("{} filter=checkrein\n", quote(&glob))).collect()
     }
@@ -51,7 +51,7 @@ impl HiddenFiles<'_> {
 
 /// Writes the configuration into `folder`.
 pub(super) fn write(folder: &Path, user: &HostGit, hidden: &[HiddenFiles<'_>]) -> io::Result<()> {
-    let mut config = String::new();
+    let mut config = String::from(NO_TIDYING);
     for (name, value) in &user.settings {
         let (section, key) = name.split_once('.').unwrap_or_default();
         config += &format!("[{section}]\n{key} = {}\n", quote(value));
@@ -76,32 +76,6 @@ pub(super) fn write(folder: &Path, user: &HostGit, hidden: &[HiddenFiles<'_>]) -
         config += &format!("[includeIf {condition}]\npath = {included}\n");
     }
     fs::write(folder.join("config"), config)
-}
-
-/// A repository's own attributes win over the global ones, and its filter would commit a stand-in. So
-/// the sandbox's are added to `info/attributes`, which wins over all.
-pub(super) fn replace_attributes(
-    files: &HiddenFiles<'_>,
-    view: &mut View,
-    stand_in: PathBuf,
-) -> io::Result<()> {
-    let common = &files.repository.common;
-    let (info, file) = (common.join("info"), common.join("info/attributes"));
-    if files.paths.is_empty() || view.access(common) != Access::Write {
-        return Ok(());
-    }
-    // Only what exists can be mounted on.
-    _ = fs::create_dir(&info);
-    if has_no_links(&info) {
-        _ = fs::File::create_new(&file);
-    }
-    // Worktrees share the file.
-    let shown = view.stand_ins.get(&file).unwrap_or(&file);
-    let Some(own) = git::read(shown).filter(|_| has_no_links(&file)) else { return Ok(()) };
-    fs::write(&stand_in, format!("{own}\n{}", files.attributes()))?;
-    view.protect(&file);
-    view.stand_ins.insert(file, stand_in);
-    Ok(())
 }
 
 /// A glob for just this path, on one line.

@@ -1,7 +1,5 @@
-//! Sets aside what commands have left for git to run outside the sandbox.
-//!
-//! Only a file that exists can be kept read-only. A new `commondir`, or a new repository's
-//! configuration, would take effect on the user's next `git status`.
+//! Sets aside hooks and settings in the git folders that had no mirror: those that commands have made, those that the
+//! search passes over, and all of them where nothing can be mounted.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -9,10 +7,13 @@ use std::path::{Path, PathBuf};
 
 use super::git::{is_git_folder, read};
 use super::git_config;
+use super::git_mirror::{DATA, OPERATIONS};
 use crate::linux::plan::view::{Access, View};
 
 pub(crate) struct GitSweep<'a> {
     pub view: &'a View,
+    /// The git folders of which commands had only a copy.
+    pub mirrored: Vec<PathBuf>,
     /// When the sandbox was made, by the file system's clock, in seconds.
     pub since: i64,
 }
@@ -27,11 +28,21 @@ impl GitSweep<'_> {
                 has_head |= entry.file_name() == "HEAD";
                 inner.extend(entry.file_type().is_ok_and(|it| it.is_dir()).then(|| entry.path()));
             }
-            if folder.ends_with(".git") || has_head && is_git_folder(&folder) {
+            if (folder.ends_with(".git") || has_head && is_git_folder(&folder))
+                && !self.is_mirrored(&folder)
+            {
                 self.suspects(&folder).iter().for_each(|path| set_aside(path));
             }
             folders.extend(inner.into_iter().filter(|it| self.view.access(it) == Access::Write));
         }
+    }
+
+    /// Whether only checked files have come into `folder`.
+    fn is_mirrored(&self, folder: &Path) -> bool {
+        let takes_any_name = |part| DATA.iter().chain(&OPERATIONS).any(|it| part == *it);
+        self.mirrored
+            .iter()
+            .any(|it| folder.strip_prefix(it).is_ok_and(|inner| !inner.iter().any(takes_any_name)))
     }
 
     fn suspects(&self, git: &Path) -> Vec<PathBuf> {

@@ -58,7 +58,7 @@ impl FileStat {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct HostGit {
     /// Absent if git is not installed.
     program: Option<PathBuf>,
@@ -67,6 +67,8 @@ pub(crate) struct HostGit {
     pub(super) settings: Vec<Setting>,
     /// What the user has git ignore in every repository.
     pub(super) ignored: String,
+    /// The hooks folder that the user has named for every repository.
+    pub(super) hooks_path: Option<String>,
     /// The variables that name the user.
     pub variables: Vec<(OsString, OsString)>,
 }
@@ -103,6 +105,8 @@ impl HostGit {
                 let in_home =
                     value.strip_prefix("~/").and_then(|rest| Some(host.folder("HOME")?.join(rest)));
                 excludes = in_home.or(Some(value.into()));
+            } else if name == "core.hookspath" {
+                git.hooks_path = Some(value);
             } else if COPIED_SETTINGS.split_ascii_whitespace().any(|copied| copied == name) {
                 git.settings.push((name, value));
             }
@@ -131,6 +135,17 @@ impl HostGit {
             rest = after;
         }
         tracked
+    }
+
+    /// The paths at which an index lists another repository. None if git cannot read it.
+    pub(super) fn submodules(&self, git_folder: &Path, index: &Path) -> Option<BTreeSet<PathBuf>> {
+        let Some(mut git) = self.command(Path::new("/")) else { return Some(BTreeSet::new()) };
+        git.env("GIT_DIR", git_folder).env("GIT_WORK_TREE", "/").env("GIT_INDEX_FILE", index);
+        let listed =
+            Self::finish(git.args("-c core.fsmonitor=false ls-files --stage -z".split(' ')), "")?;
+        let entries = listed.split(|byte| *byte == 0).filter(|it| it.starts_with(b"160000 "));
+        let names = entries.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1));
+        Some(names.map(|name| OsStr::from_bytes(name).into()).collect())
     }
 
     /// The settings in the text of a configuration. Nothing that it includes is read.

@@ -112,7 +112,7 @@ case $first_line$newline$(at_top ls-files -t) in
 esac
 
 blocked=$(for range in $(changes "$@"); do
-  at_top diff --name-only --no-renames "$range" -- ${can_skip:+':(exclude,attr:filter=checkrein)'} 2>/dev/null
+  at_top diff --name-only --no-renames --ignore-submodules "$range" -- ${can_skip:+':(exclude,attr:filter=checkrein)'} 2>/dev/null
 done | read_only)
 if [ -n "$blocked" ]; then
   echo "error: git $1 would change these files, which are read-only in this sandbox:" >&2
@@ -139,7 +139,7 @@ if [ "$1" = stash ]; then
 fi
 
 [ -n "$can_skip" ] || pass_on "$@"
-changed=$(at_top diff --name-only --no-renames HEAD 2>/dev/null | read_only)
+changed=$(at_top diff --name-only --no-renames --ignore-submodules HEAD 2>/dev/null | read_only)
 set_skipped() {
   {
     at_top ls-files -z -- ':(attr:filter=checkrein)'

@@ -2,10 +2,10 @@
 
 mod git;
 mod git_config;
-mod git_copy;
 mod git_global;
+mod git_mirror;
+mod git_protect;
 mod git_sweep;
-mod git_upstreams;
 mod git_user;
 mod git_versions;
 mod git_wrapper;
@@ -14,19 +14,18 @@ mod scan;
 mod stand_ins;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::{fs, io};
 
 use self::git::{Repository, has_no_links};
-use self::git_copy::ConfigCopy;
 use self::git_global::HiddenFiles;
-use self::git_upstreams::Branches;
+use self::git_mirror::GitMirrors;
+use self::git_protect::GitProtection;
 use self::git_user::{HostGit, Tracked};
 use self::git_versions::HiddenFileVersions;
 use self::redact::Redaction;
+use super::Mount;
 use super::folder::RunFolder;
 use super::view::{Access, View};
 use crate::{Error, Host, Spec};
@@ -46,10 +45,8 @@ pub(crate) struct Project {
     versions: Vec<HiddenFileVersions>,
     /// The folder to put first on `PATH`, if git needs its wrapper.
     pub git_wrapper: Option<PathBuf>,
-    copies: Vec<ConfigCopy>,
-    /// Set if the back end mounts no link. Then a command can remove those links, and git cannot write
-    /// to the copies.
-    without_link_mounts: OnceLock<Vec<Branches>>,
+    protection: GitProtection,
+    pub mirrors: GitMirrors,
     pub user: HostGit,
     /// What could not be protected.
     pub gaps: Vec<String>,
@@ -93,7 +90,9 @@ impl Project {
             }
             repositories.extend(Repository::at(top));
         }
-        exposed.extend(repositories.iter().flat_map(|repository| repository.protect(view)));
+        let user = HostGit::new(host, workspace);
+        let mut protection = GitProtection::new(&repositories, &user, home, view);
+        exposed.append(&mut protection.exposed);
         let protected = spec.protected.iter().filter_map(|path| path.canonicalize().ok());
         protected.filter(|path| path != workspace).for_each(|path| view.protect(&path));
         for path in found.masked.keys() {
@@ -102,8 +101,8 @@ impl Project {
         }
         let gap = |file: &PathBuf| {
             format!(
-                "{} is a link or is missing, so it is not kept read-only. \
-                 Look at it before you next run git.",
+                "Git takes hooks or settings from {}, which cannot be kept read-only: it is reached \
+                 through a link, or is one of write_paths. Look at it before you next run git.",
                 file.display()
             )
         };
@@ -111,8 +110,8 @@ impl Project {
             format!("{entry:?} of `agent.sandbox.hidden` hides nothing. Its `/` stands for the workspace.")
         });
         let gaps = exposed.iter().map(gap).chain(host_path_entries).collect();
-        let (masked, links, user) = (found.masked, found.links, HostGit::new(host, workspace));
-        Ok(Self { masked, links, repositories, user, gaps, ..Self::default() })
+        let (masked, links) = (found.masked, found.links);
+        Ok(Self { masked, links, repositories, protection, user, gaps, ..Self::default() })
     }
 
     /// Makes the stand-ins, and tells git of them. Call it once the view is complete.
@@ -133,8 +132,9 @@ impl Project {
                     tracked.clone(),
                 ));
             }
-            let is_wrapped =
-                can_move && (!tracked.is_empty() || repository.has_read_only_files(view));
+            let is_wrapped = can_move
+                && (!tracked.is_empty()
+                    || repository.has_read_only_files(view, &self.protection.submodules));
             if is_wrapped || !paths.is_empty() {
                 hidden.push(HiddenFiles { repository, tracked, paths, is_wrapped });
             }
@@ -157,44 +157,47 @@ impl Project {
         self.links.retain(|link, _| view.access(link) != Access::Hidden);
         let loose: Vec<_> =
             self.links.keys().filter(|link| view.access(link) == Access::Write).collect();
-        view.link_mounts.extend(loose.into_iter().map(|link| (link.clone(), link.clone())));
+        view.link_mounts = loose.into_iter().cloned().collect();
 
         let global = folder.home.join(GIT_FOLDER);
         fs::create_dir_all(&global)?;
         git_global::write(&global, &self.user, &hidden)?;
-        for (number, files) in hidden.iter().enumerate() {
-            git_global::replace_attributes(
-                files,
-                view,
-                folder.stand_ins.join(format!("attributes-{number}")),
-            )?;
+        // Worktrees share the file.
+        let mut attributes = BTreeMap::<PathBuf, String>::new();
+        for files in &hidden {
+            *attributes.entry(files.repository.common.clone()).or_default() += &files.attributes();
         }
-        (0..self.repositories.len())
-            .try_for_each(|number| self.replace_config(number, view, folder))
+        self.mirrors = GitMirrors::start(&self.repositories, attributes, &self.user, view, folder)?;
+        self.copy_generated_hooks(view, folder)?;
+        self.hide_logins(view, folder)
     }
 
-    /// Shows a repository's configuration without its logins, and as a copy if git may write there.
-    fn replace_config(
-        &mut self,
-        number: usize,
-        view: &mut View,
-        folder: &RunFolder,
-    ) -> io::Result<()> {
-        let config = self.repositories[number].common.join("config");
-        let Some(text) = git::read(&config).filter(|_| view.access(&config) == Access::Read) else {
-            return Ok(());
-        };
-        let (cleaned, name) =
-            (git_config::without_credentials(&text), format!("repository-{number}"));
-        if let Some(cleaned) = &cleaned {
-            fs::write(folder.stand_ins.join(&name), cleaned)?;
-            view.stand_ins.insert(config.clone(), folder.stand_ins.join(&name));
+    fn copy_generated_hooks(&self, view: &mut View, folder: &RunFolder) -> io::Result<()> {
+        for (number, hooks) in self.protection.generated_hooks.iter().enumerate() {
+            let copy = folder.root.join(format!("hooks-{number}"));
+            fs::create_dir(&copy)?;
+            for hook in fs::read_dir(hooks)?
+                .flatten()
+                .filter(|it| it.file_type().is_ok_and(|it| it.is_file()))
+            {
+                fs::copy(hook.path(), copy.join(hook.file_name()))?;
+            }
+            view.git_mounts.insert(hooks.clone(), Mount::Write(copy));
         }
-        if view.inherited_access(&config) == Access::Write {
-            let (copy, link) =
-                (folder.home.join(GIT_FOLDER).join(&name), folder.stand_ins.join(name + "-link"));
-            self.copies.push(ConfigCopy::new(&config, cleaned.unwrap_or(text), copy, &link)?);
-            view.link_mounts.insert(config, link);
+        Ok(())
+    }
+
+    /// Shows the configuration of each read-only repository without its logins, as a mirror does for the others.
+    fn hide_logins(&self, view: &mut View, folder: &RunFolder) -> io::Result<()> {
+        for (number, repository) in self.repositories.iter().enumerate() {
+            let config = repository.common.join("config");
+            let text =
+                git::read(&config).filter(|_| view.access(&repository.common) == Access::Read);
+            if let Some(cleaned) = text.and_then(|text| git_config::without_credentials(&text)) {
+                let stand_in = folder.stand_ins.join(format!("repository-{number}"));
+                fs::write(&stand_in, cleaned)?;
+                view.stand_ins.insert(config, stand_in);
+            }
         }
         Ok(())
     }
@@ -209,20 +212,15 @@ impl Project {
         all.into_iter().cloned().collect()
     }
 
-    pub fn do_without_link_mounts(&self, folder: &RunFolder) -> io::Result<()> {
-        let branches = || self.copies.iter().map(|copy| Branches::of(copy.repository())).collect();
-        self.without_link_mounts.get_or_init(branches);
-        let mut global =
-            fs::File::options().append(true).open(folder.home.join(GIT_FOLDER).join("config"))?;
-        global.write_all(git_global::NO_UPSTREAMS.as_bytes())
+    /// Passes on git's last changes, and removes the placeholders. Call it once no command is left.
+    pub fn finish(&self) {
+        self.mirrors.finish();
+        self.versions.iter().for_each(|versions| versions.update_files(&self.user));
+        self.protection.finish();
     }
 
-    /// Copies back what git recorded, and puts back the links that are gone. Call it once no command is left.
-    pub fn finish(&self) {
-        self.copies.iter().for_each(|copy| copy.copy_back_upstreams(&self.user));
-        self.versions.iter().for_each(|versions| versions.update_files(&self.user));
-        let Some(branches) = self.without_link_mounts.get() else { return };
-        branches.iter().for_each(|branches| branches.record_upstreams(&self.user));
+    /// Puts back the links to hidden files that are gone, as they can be where a back end mounts no link.
+    pub fn restore_links(&self) {
         for (link, text) in &self.links {
             if fs::read_link(link).is_ok_and(|it| it == *text)
                 || !link.parent().is_some_and(has_no_links)
