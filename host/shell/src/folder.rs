@@ -33,11 +33,15 @@ impl Reader<'_> {
     /// Reads what may run any number of times.
     pub fn repeated(&mut self, scope: &mut Scope, read: impl Fn(&mut Self, &mut Scope)) {
         let (before, listed) = (scope.directory.clone(), self.reading.commands.len());
+        let (variables, named) = (scope.variables.clone(), self.names_set.len());
         read(self, scope);
+        scope.variables = variables.clone();
         if before.is_some() && scope.directory != before {
             self.reading.commands.truncate(listed);
+            self.names_set.truncate(named);
             scope.directory = None;
             read(self, scope);
+            scope.variables = variables;
         }
         scope.directory = either(&before, &scope.directory);
     }
@@ -46,7 +50,7 @@ impl Reader<'_> {
     pub fn deferred(&mut self, scope: &Scope, read: impl FnOnce(&mut Self, &mut Scope)) {
         let moves = self.facts.moves;
         let before = scope.directory.clone().filter(|_| moves == 0);
-        let mut scope = Scope { directory: before.clone(), ..scope.clone() };
+        let mut scope = Scope { directory: before.clone(), fed_by: None, ..scope.clone() };
         read(self, &mut scope);
         self.facts.moves_later |=
             self.facts.moves > moves && (before.is_none() || scope.directory != before);

@@ -1,7 +1,8 @@
 //! Finds the commands in shell text, so that no policy has to.
 //!
 //! `syntax` guards the parser, `walk` and `simple` follow its tree, `words` removes quoting, and
-//! `launch` looks through the programs that run other programs. [`code`] reads the JavaScript from
+//! `launch` looks through the programs that run other programs. `folder`, `variables` and `queries` follow
+//! what the text itself decides. [`code`] reads the JavaScript from
 //! which some agents call their tools.
 
 pub mod code;
@@ -9,12 +10,15 @@ mod folder;
 mod isolate;
 mod launch;
 mod limits;
+mod loops;
 mod path;
+mod queries;
 mod reader;
 mod reading;
 mod redirect;
 mod simple;
 mod syntax;
+mod variables;
 mod walk;
 mod words;
 

@@ -1,24 +1,33 @@
 //! The state of one reading.
 
 use crate::limits::{self, Budget, Unreadable};
+use crate::variables::{Assumptions, NameFacts, Variables};
 use crate::{Command, Reading, Word, normalise, syntax};
 
 /// Reads a whole script. A loop or a function can run early text late, so the script is read again
 /// if it turns out to do something that bears on the text before it.
 pub fn read(script: &str, directory: &str, budget: &mut Budget) -> Reading {
-    let mut pass = |facts: ScriptFacts| {
-        let mut reader = Reader { reading: Reading::default(), facts, budget };
-        let directory = (!facts.moves_later).then(|| normalise(directory, None));
+    let mut facts = ScriptFacts::default();
+    for pass in 0.. {
+        let (reading, names_set, assumed) = Default::default();
+        let mut reader = Reader { reading, facts, names_set, assumed, budget };
+        let directory = (!reader.facts.moves_later).then(|| normalise(directory, None));
         reader.script(script, &mut Scope { directory, ..Scope::default() });
-        (reader.reading, reader.facts)
-    };
-    let (reading, facts) = pass(ScriptFacts::default());
-    if facts.affect_earlier_text() { pass(facts).0 } else { reading }
+        facts = reader.facts;
+        facts.names.add(&reader.names_set);
+        if facts.names.bear_out(&reader.assumed) && (pass > 0 || !facts.affect_earlier_text()) {
+            return reader.reading;
+        }
+        // This makes the third reading the last, since it then assumes nothing.
+        facts.names.sets_any |= pass > 0;
+    }
+    Unreadable::Work.into()
 }
 
 /// What the script does at any point in its text.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct ScriptFacts {
+    pub names: NameFacts,
     pub sets_home: bool,
     pub sets_pwd: bool,
     pub sets_cdpath: bool,
@@ -37,7 +46,7 @@ impl ScriptFacts {
         self.sets_cdpath |= name == "CDPATH";
     }
 
-    fn affect_earlier_text(self) -> bool {
+    fn affect_earlier_text(&self) -> bool {
         self.sets_home || self.sets_pwd || self.sets_cdpath || (self.moves > 0 && self.defers)
     }
 }
@@ -48,6 +57,11 @@ pub struct Scope {
     pub directory: Option<String>,
     pub wrappers: std::rc::Rc<[String]>,
     pub assignments: std::rc::Rc<[(String, Word)]>,
+    pub variables: Variables,
+    /// The listed commands whose output is the input here, if all of them are simple.
+    pub fed_by: Option<std::ops::Range<usize>>,
+    /// The text in whose place `xargs` or its like puts a name.
+    pub placeholder: Option<std::rc::Rc<str>>,
 }
 
 impl Scope {
@@ -66,6 +80,9 @@ impl Scope {
 pub struct Reader<'a> {
     pub reading: Reading,
     pub facts: ScriptFacts,
+    /// One entry for each place that has set a name.
+    pub names_set: Vec<String>,
+    pub assumed: Assumptions,
     pub budget: &'a mut Budget,
 }
 

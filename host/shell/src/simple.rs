@@ -3,7 +3,7 @@
 use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item};
 
 use crate::Word;
-use crate::launch::Launch;
+use crate::launch::{Launch, declares};
 use crate::reader::{Reader, Scope};
 
 impl Reader<'_> {
@@ -14,20 +14,39 @@ impl Reader<'_> {
         }
         let first = self.reading.commands.len();
         let mut words = Vec::new();
+        let name = simple.word_or_name.as_ref().map(|name| name.value.as_str());
+        // Each assignment sees those before it.
+        let mut assigned = scope.clone();
         for item in simple.prefix.iter().flat_map(|prefix| &prefix.0) {
             match item {
                 Item::AssignmentWord(assignment, _) => {
-                    let assignment = self.assignment(assignment, scope);
-                    launch.command.assignments.push(assignment);
+                    let (variable, value) = self.assignment(assignment, &assigned);
+                    if (variable.as_str(), name) != ("IFS", Some("read")) {
+                        self.note_variable(&variable);
+                    }
+                    if is_whole_value(assignment) {
+                        self.bind(&variable, &value, &mut assigned);
+                    }
+                    launch.command.assignments.push((variable, value));
                 }
                 item => words.extend(self.item(item, &mut launch, scope)),
             }
         }
-        if let Some(name) = &simple.word_or_name {
-            words.extend(self.words(&name.value, scope));
-        }
+        words.extend(name.into_iter().flat_map(|name| self.words(name, scope)));
         for item in simple.suffix.iter().flat_map(|suffix| &suffix.0) {
-            words.extend(self.item(item, &mut launch, scope));
+            match item {
+                // These commands' assignments are not split into words.
+                Item::AssignmentWord(assignment, _)
+                    if is_whole_value(assignment) && name.is_some_and(declares) =>
+                {
+                    let (variable, value) = self.assignment(assignment, scope);
+                    words.push(value.part(&format!("{variable}={}", value.text)));
+                }
+                item => words.extend(self.item(item, &mut launch, scope)),
+            }
+        }
+        if name.is_none() && words.is_empty() {
+            scope.variables = assigned.variables;
         }
         let substituted = self.reading.commands.len() - first;
         launch.set_words(words);
@@ -79,7 +98,17 @@ impl Reader<'_> {
             }
         };
         value.known &= !assignment.append;
-        self.facts.note_variable(name);
+        // It can have taken a glob from the variable of a loop.
+        value.glob = value.known
+            && assignment.value.to_string().contains('$')
+            && value.text.contains(['*', '?', '[']);
         (name.clone(), value)
     }
+}
+
+/// Whether it gives a variable all of its value, as one text.
+fn is_whole_value(assignment: &ast::Assignment) -> bool {
+    !assignment.append
+        && matches!(assignment.name, ast::AssignmentName::VariableName(_))
+        && matches!(assignment.value, ast::AssignmentValue::Scalar(_))
 }

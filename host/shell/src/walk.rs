@@ -23,14 +23,23 @@ impl Reader<'_> {
         let mut succeeded = scope.directory.clone();
         let mut failed = either(&before, &succeeded);
         let mut finally = succeeded.clone();
+        // A later pipeline may not run, so what it sets holds only for those that need it to have.
+        let variables = scope.variables.clone();
         for link in &chain.additional {
             let (pipeline, start) = match link {
                 ast::AndOr::And(pipeline) => (pipeline, succeeded.clone()),
                 ast::AndOr::Or(pipeline) => (pipeline, failed.clone()),
             };
             scope.directory = start.clone();
-            let moves = self.facts.moves;
+            let (moves, is_or, so_far) =
+                (self.facts.moves, matches!(link, ast::AndOr::Or(_)), scope.variables.clone());
+            if is_or {
+                scope.variables = variables.clone();
+            }
             self.pipeline(pipeline, scope);
+            if is_or {
+                scope.variables = if exits(pipeline) { so_far } else { variables.clone() };
+            }
             let end = &scope.directory;
             if self.facts.moves > moves || *end != start {
                 finally = either(&finally, end);
@@ -43,6 +52,9 @@ impl Reader<'_> {
             }
         }
         scope.directory = finally;
+        if !matches!(chain.additional.last(), Some(ast::AndOr::Or(last)) if exits(last)) {
+            scope.variables = variables;
+        }
     }
 
     fn pipeline(&mut self, pipeline: &ast::Pipeline, scope: &mut Scope) {
@@ -50,7 +62,15 @@ impl Reader<'_> {
         match pipeline.seq.as_slice() {
             [command] => self.command(command, scope),
             commands => {
-                commands.iter().for_each(|command| self.command(command, &mut scope.clone()))
+                let (first, mut are_simple) = (self.reading.commands.len(), true);
+                for (place, command) in commands.iter().enumerate() {
+                    let mut own = scope.clone();
+                    if place > 0 {
+                        own.fed_by = are_simple.then_some(first..self.reading.commands.len());
+                    }
+                    self.command(command, &mut own);
+                    are_simple &= matches!(command, ast::Command::Simple(_));
+                }
             }
         }
         if pipeline.bang {
@@ -63,10 +83,16 @@ impl Reader<'_> {
         match command {
             ast::Command::Simple(simple) => self.simple(simple, scope),
             ast::Command::Compound(compound, redirects) => {
+                scope.fed_by.take_if(|_| redirects.is_some());
                 self.nested(|reader| reader.compound(compound, scope));
+                if redirects.is_some() {
+                    // A redirection that fails keeps all of it from running.
+                    scope.variables = before.variables.clone();
+                }
                 self.redirect_compound(redirects.as_ref(), &before);
             }
             ast::Command::Function(function) => self.deferred(scope, |reader, scope| {
+                reader.note_function(&function.fname.value);
                 let before = scope.clone();
                 reader.nested(|reader| reader.compound(&function.body.0, scope));
                 reader.redirect_compound(function.body.1.as_ref(), &before);
@@ -81,7 +107,7 @@ impl Reader<'_> {
     fn compound(&mut self, compound: &CompoundCommand, scope: &mut Scope) {
         match compound {
             CompoundCommand::Arithmetic(arithmetic) => {
-                _ = self.document(&arithmetic.expr.value, scope)
+                self.arithmetic(&arithmetic.expr.value, scope)
             }
             CompoundCommand::BraceGroup(group) => self.list(&group.list, scope),
             CompoundCommand::Subshell(subshell) => self.list(&subshell.list, &mut scope.clone()),
@@ -90,38 +116,30 @@ impl Reader<'_> {
             }
             CompoundCommand::IfClause(clause) => self.conditional(clause, scope),
             CompoundCommand::CaseClause(clause) => self.case(clause, scope),
-            CompoundCommand::ForClause(clause) => {
-                self.facts.note_variable(&clause.variable_name);
-                // Listed as assignments, so that a guard can tell what the variable may hold.
-                let values = clause
-                    .values
-                    .iter()
-                    .flatten()
-                    .flat_map(|value| self.words(&value.value, scope));
-                let assignments: Vec<_> =
-                    values.map(|value| (clause.variable_name.clone(), value)).collect();
-                if !assignments.is_empty() {
-                    self.emit(crate::Command { assignments, ..scope.command() });
-                }
-                self.repeated(scope, |reader, scope| reader.list(&clause.body.list, scope));
-            }
+            CompoundCommand::ForClause(clause) => self.for_loop(clause, scope),
             CompoundCommand::ArithmeticForClause(clause) => {
                 self.repeated(scope, |reader, scope| {
                     let header = [&clause.initializer, &clause.condition, &clause.updater];
                     header
                         .into_iter()
                         .flatten()
-                        .for_each(|part| _ = reader.document(&part.value, scope));
+                        .for_each(|part| reader.arithmetic(&part.value, scope));
                     reader.list(&clause.body.list, scope);
                 })
             }
-            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
+            CompoundCommand::WhileClause(clause) => self.while_loop(clause, scope),
+            CompoundCommand::UntilClause(clause) => {
                 self.repeated(scope, |reader, scope| {
                     reader.list(&clause.0, scope);
                     reader.list(&clause.1.list, scope);
                 });
             }
         }
+    }
+
+    fn arithmetic(&mut self, text: &str, scope: &Scope) {
+        self.note_arithmetic(text);
+        self.document(text, scope);
     }
 
     fn conditional(&mut self, clause: &ast::IfClauseCommand, scope: &mut Scope) {

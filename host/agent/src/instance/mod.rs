@@ -3,7 +3,6 @@
 mod cli;
 
 use std::io;
-use std::path::Path;
 
 use checkrein_runtime::ResolvedRun;
 use checkrein_sandbox::Isolation;

@@ -2,15 +2,21 @@
 
 use super::Launch;
 use crate::reader::{Reader, Scope};
+use crate::words::is_name;
 use crate::{Command, Word};
 
 impl Reader<'_> {
     pub(super) fn eval(&mut self, launch: Launch, scope: &mut Scope) {
-        let (script, in_shell) = (Word::join(operands(&launch.command)), launch.in_shell);
-        let directory = self.run_text(&script, launch);
-        if in_shell {
-            scope.directory = directory;
+        let script = Word::join(operands(&launch.command));
+        if self.only_sets_up(&script) {
+            return self.emit(launch.command);
         }
+        let mut inner = Scope { variables: scope.variables.clone(), ..launch.inner_scope() };
+        self.script_word(&script, &mut inner);
+        if launch.in_shell {
+            scope.directory = inner.directory;
+        }
+        self.emit_redirections(launch.command);
     }
 
     /// Lists a command that is neither a wrapper nor a shell, and notes its effects on the shell.
@@ -25,6 +31,9 @@ impl Reader<'_> {
                 later.push(action.clone())
             }
             ("alias", definitions) => {
+                definitions.iter().for_each(|it| {
+                    self.note_function(it.text.split('=').next().unwrap_or_default())
+                });
                 later.extend(
                     definitions
                         .iter()
@@ -33,14 +42,22 @@ impl Reader<'_> {
             }
             ("printf", [option, name, ..]) if option.text == "-v" => self.note_name(name),
             ("test" | "[", words) => words.iter().for_each(|word| self.check_subscript(word)),
-            (
-                "declare" | "export" | "getopts" | "let" | "local" | "mapfile" | "read"
-                | "readarray" | "readonly" | "typeset" | "unset",
+            ("let", words) => words.iter().for_each(|word| {
+                self.note_arithmetic(&word.text);
+                self.check_subscript(word);
+            }),
+            (name, words) if declares(name) => self.declare(
                 words,
-            ) => words.iter().for_each(|word| self.note_name(word)),
+                launch.in_shell && command.writes.is_empty() && command.reads.is_empty(),
+                scope,
+            ),
+            ("getopts" | "mapfile" | "read" | "readarray" | "unset", words) => {
+                words.iter().for_each(|word| self.note_name(word))
+            }
             _ => {}
         }
-        let inner = (!later.is_empty()).then(|| launch.inner_scope());
+        let inner = (!later.is_empty())
+            .then(|| Scope { variables: scope.variables.clone(), ..launch.inner_scope() });
         self.emit(launch.command);
         if let Some(inner) = inner {
             for script in later {
@@ -49,9 +66,34 @@ impl Reader<'_> {
         }
     }
 
-    /// Notes `NAME` or `NAME=value`. The value of a name reference is a name too.
+    fn declare(&mut self, words: &[Word], lasts: bool, scope: &mut Scope) {
+        // Other options change a value as it is assigned, or make a name stand for another.
+        let is_plain = |word: &Word| {
+            word.text
+                .strip_prefix(['-', '+'])
+                .is_none_or(|it| it.chars().all(|c| "aAfFgprx".contains(c)))
+        };
+        let are_plain = words.iter().all(is_plain);
+        self.facts.names.sets_any |= !are_plain;
+        for word in words {
+            self.note_name(word);
+            match word.text.split_once('=').filter(|(name, _)| is_name(name)) {
+                Some((_, target)) if !are_plain => self.facts.note_variable(target),
+                Some((name, value))
+                    if lasts && !value.starts_with('(') && !words[0].text.starts_with('-') =>
+                {
+                    self.bind(name, &word.part(value), scope)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Notes `NAME` or `NAME=value`.
     fn note_name(&mut self, word: &Word) {
-        word.text.split(['=', '+']).take(2).for_each(|name| self.facts.note_variable(name));
+        let name = word.text.split(['=', '+', '[']).next().unwrap_or_default();
+        self.facts.names.sets_any |= !word.known && !is_name(name) && !name.contains(' ');
+        self.note_variable(name);
         self.check_subscript(word);
     }
 }
@@ -62,4 +104,9 @@ pub fn operands(command: &Command) -> &[Word] {
         [first, rest @ ..] if first.text == "--" => rest,
         all => all,
     }
+}
+
+/// Whether a command's arguments are assignments.
+pub fn declares(program: &str) -> bool {
+    matches!(program, "declare" | "export" | "local" | "readonly" | "typeset")
 }

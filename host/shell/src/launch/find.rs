@@ -1,39 +1,46 @@
-//! The commands that `find` runs.
+//! The commands that `find` runs. `-delete` is listed as the `rm` that it amounts to.
 
 use super::Launch;
-use super::wrappers::mark_replaced;
+use super::found::{Search, command_length, runs_a_command};
+use crate::Word;
 use crate::reader::{Reader, Scope};
 
 impl Reader<'_> {
     pub(super) fn find(&mut self, mut launch: Launch, scope: &mut Scope) {
         self.emit(launch.command.clone());
         let args = std::mem::take(&mut launch.command.args);
-        launch.command.reads.clear();
-        launch.command.writes.clear();
+        launch.detach();
         launch.input = None;
-        launch.in_shell = false;
 
-        let is_action = |text: &str| matches!(text, "-exec" | "-execdir" | "-ok" | "-okdir");
+        let search = Search::of(&args);
         let mut rest = args.as_slice();
-        while let Some(at) = rest.iter().position(|arg| is_action(&arg.text)) {
-            let (action, words) = (&rest[at], &rest[at + 1..]);
-            rest = words;
-            // As in `-name -exec`, this one is another option's value.
-            if words.first().is_none_or(|word| word.text.starts_with('-')) {
-                continue;
-            }
-            let ends = |at: &usize| {
-                words[*at].text == ";" || (words[*at].text == "+" && words[at - 1].text == "{}")
+        while let Some(at) =
+            rest.iter().position(|arg| runs_a_command(&arg.text) || arg.text == "-delete")
+        {
+            let (from_action, action, after) =
+                (&rest[at..], rest[at].text.as_str(), &rest[at + 1..]);
+            rest = after;
+            let words = match action {
+                "-delete" => vec![Word::literal("rm"), Word::literal("--"), Word::literal("{}")],
+                // As in `-name -exec`, this one is another option's value.
+                _ if after.first().is_none_or(|word| word.text.starts_with('-')) => continue,
+                _ => rest.split_off(..command_length(after)).unwrap_or_default().to_vec(),
             };
-            let end = (1..words.len()).find(ends).unwrap_or(words.len());
-            rest = &words[end..];
             if !self.try_spend(launch.command.size()) {
                 return;
             }
-            let (mut inner, mut words) = (launch.clone(), words[..end].to_vec());
-            mark_replaced(&mut words, "{}");
-            inner.command.directory.take_if(|_| action.text.ends_with("dir"));
+            let names = search.as_ref().and_then(|search| {
+                let (_, names) =
+                    search.actions.iter().find(|(it, _)| it.len() == from_action.len())?;
+                search.paths(names, words[0].text == "rm")
+            });
+            if action == "-delete" && names.as_ref().is_some_and(Vec::is_empty) {
+                continue;
+            }
+            let mut inner = launch.clone();
+            inner.command.directory.take_if(|_| action.ends_with("dir") && names.is_none());
             inner.look_through(words);
+            inner.put_names("{}", names, true);
             self.relaunch(inner, scope);
         }
     }

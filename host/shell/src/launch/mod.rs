@@ -1,13 +1,20 @@
 //! Decides what a command runs: itself, another command, or more shell text.
 
 mod builtins;
+mod carriers;
+mod each_name;
 mod find;
+mod found;
+mod interpreters;
 mod options;
 mod runners;
 mod shells;
+mod snippet;
 mod table;
 mod wrappers;
 
+pub use self::builtins::declares;
+use self::snippet::Language;
 use crate::reader::{Reader, Scope};
 use crate::{Command, Word};
 
@@ -19,11 +26,18 @@ pub struct Launch {
     pub input: Option<Word>,
     /// Whether the shell runs it itself, so that a change of folder lasts.
     in_shell: bool,
+    /// The text in whose place a name is put, in the shell text that it runs.
+    placeholder: Option<std::rc::Rc<str>>,
 }
 
 impl Launch {
     pub fn new(scope: &Scope) -> Self {
-        Self { command: scope.command(), input: None, in_shell: true }
+        Self {
+            command: scope.command(),
+            input: None,
+            in_shell: true,
+            placeholder: scope.placeholder.clone(),
+        }
     }
 
     pub fn set_words(&mut self, words: Vec<Word>) {
@@ -38,6 +52,13 @@ impl Launch {
         self.set_words(words);
     }
 
+    /// Leaves the redirections to the program, which is listed itself, and runs what follows in another process.
+    fn detach(&mut self) {
+        self.command.reads.clear();
+        self.command.writes.clear();
+        self.in_shell = false;
+    }
+
     /// The scope of shell text that the program runs.
     fn inner_scope(&self) -> Scope {
         let command = &self.command;
@@ -45,21 +66,32 @@ impl Launch {
             directory: command.directory.clone(),
             wrappers: command.wrappers.iter().chain([&command.program.text]).cloned().collect(),
             assignments: command.assignments.as_slice().into(),
+            placeholder: self.placeholder.clone(),
+            ..Scope::default()
         }
     }
 }
 
 impl Reader<'_> {
-    pub fn launch(&mut self, launch: Launch, scope: &mut Scope) {
-        let command = &launch.command;
-        let program = &command.program;
-        // An option in this place means that the words before it were misread.
-        if !program.known || program.glob || program.text.starts_with('-') {
-            self.unknown(&program.text);
+    pub fn launch(&mut self, mut launch: Launch, scope: &mut Scope) {
+        let program = &mut launch.command.program;
+        let name =
+            (!program.known).then(|| self.program_name(&program.text).map(String::from)).flatten();
+        match name {
+            Some(name) if program.text.ends_with([')', '`']) => *program = Word::literal(name),
+            Some(_) if !program.glob => {}
+            // An option in this place means that the words before it were misread.
+            _ if !program.known || program.glob || program.text.starts_with('-') => {
+                self.unknown(&program.text)
+            }
+            _ => {}
         }
-        match command.name() {
-            "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "rbash" | "csh" | "tcsh" => {
-                self.shell(launch)
+        match launch.command.name() {
+            name if shells::is_shell(name) => self.shell(launch),
+            "parallel" => self.parallel(launch, scope),
+            "script" => self.script_program(launch, scope),
+            "fd" | "fdfind" | "git" | "hyperfine" | "nix" | "nix-shell" | "tmux" => {
+                self.carrier(launch, scope)
             }
             "fish" => self.fish(launch),
             "su" | "runuser" => self.switch_user(launch, scope),
@@ -69,7 +101,10 @@ impl Reader<'_> {
             name => match (table::wrapper(name), table::runner(name)) {
                 (Some(wrapper), _) => self.wrapper(wrapper, launch, scope),
                 (_, Some(runner)) => self.runner(runner, launch, scope),
-                (None, None) => self.plain(launch, scope),
+                (None, None) => match Language::of(name) {
+                    Some(language) => self.interpreter(language, launch, scope),
+                    None => self.plain(launch, scope),
+                },
             },
         }
     }

@@ -3,11 +3,13 @@
 use super::table::Wrapper;
 use crate::Word;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     /// Each option by its letter, with its value.
     given: Vec<(char, Option<Word>)>,
     pub operands: Vec<Word>,
+    /// Whether the first operand follows an option that is not in the table, and so may be its value.
+    pub may_start_with_value: bool,
 }
 
 impl Options {
@@ -38,12 +40,15 @@ impl Options {
     pub fn pass_subcommand(&mut self, wrapper: &Wrapper) {
         let later = Self::leading(self.operands.get(1..).unwrap_or_default(), wrapper);
         self.given.extend(later.given);
-        self.operands = later.operands;
+        (self.operands, self.may_start_with_value) = (later.operands, later.may_start_with_value);
     }
 
     fn split(args: &[Word], wrapper: &Wrapper, stop_at_operand: bool) -> Self {
         let (mut options, mut args) = (Self::default(), args.iter());
         while let Some(arg) = args.next() {
+            if arg.text.starts_with('-') {
+                options.may_start_with_value = wrapper.may_take_value(&arg.text);
+            }
             if arg.text == "--" {
                 break;
             } else if let Some(long) = arg.text.strip_prefix("--") {

@@ -21,21 +21,42 @@ impl Reader<'_> {
                 let (first, rest) = words.split_once(' ').unwrap_or((words, ""));
                 (first == subcommand.text).then_some(rest)
             };
-            wanted = wanted.into_iter().filter_map(rest).collect();
-            if wanted.is_empty() {
-                return;
+            let next: Vec<_> = wanted.iter().copied().filter_map(rest).collect();
+            match next.is_empty() {
+                true if options.may_start_with_value => {}
+                true => return,
+                false => wanted = next,
             }
             options.pass_subcommand(&runner.options);
         }
-        launch.command.reads.clear();
-        launch.command.writes.clear();
-        launch.in_shell = false;
+        launch.detach();
         launch.command.directory.take_if(|_| options.has("C"));
         if let Some(text) = options.value('c') {
-            self.run_text(text, launch);
-        } else if options.operands.first().is_some_and(|word| !word.text.starts_with('-')) {
-            launch.look_through(options.operands);
-            self.relaunch(launch, scope);
+            return drop(self.run_text(text, launch));
+        }
+        // As in `mise exec node@22 -- COMMAND`.
+        if let Some(at) = options
+            .operands
+            .iter()
+            .position(|it| it.text == "--")
+            .filter(|_| runner.options.operands > 0)
+        {
+            options.operands.drain(..=at);
+        }
+        let mut is_first = true;
+        while let Some(program) =
+            options.operands.first().filter(|word| !word.text.starts_with('-'))
+        {
+            if is_first || program.known && !program.glob {
+                let mut inner = launch.clone();
+                inner.look_through(options.operands.clone());
+                self.relaunch(inner, scope);
+            }
+            if !options.may_start_with_value || !self.try_spend(launch.command.size()) {
+                return;
+            }
+            options.pass_subcommand(&runner.options);
+            is_first = false;
         }
     }
 }

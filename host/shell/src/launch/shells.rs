@@ -143,3 +143,11 @@ fn shell_source(args: &[Word]) -> Source {
         _ => Source::Input,
     }
 }
+
+/// Whether a program reads its text as bash does, or nearly.
+pub fn is_shell(name: &str) -> bool {
+    matches!(
+        name,
+        "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "rbash" | "csh" | "tcsh"
+    )
+}

@@ -14,9 +14,25 @@ pub struct Wrapper {
     pub operands: usize,
 }
 
+/// Options that take no value in any package manager.
+const USUAL_FLAGS: &str = "-m -q -r -s -v -y --active --all-extras --all-groups --all-packages --bun --dev --exact --frozen \
+    --if-present --isolated --live-stream --locked --module --offline --parallel --prefer-offline --quiet --recursive \
+    --refresh --script --silent --verbose --workspaces --yes";
+
 impl Wrapper {
     const fn new(name: &'static str, valued: &'static str, long: &'static str) -> Self {
         Self { name, valued, optionally_valued: "", long, inert: "", operands: 0 }
+    }
+
+    /// Whether an option that is not in the table may take the next word as its value.
+    pub fn may_take_value(&self, option: &str) -> bool {
+        let is_listed = match option.strip_prefix("--") {
+            Some(long) => long.is_empty() || long.starts_with("no-") || self.letter(long).is_some(),
+            None => option.len() > 2 || option.contains(|c| self.valued.contains(c)),
+        };
+        !is_listed
+            && !option.contains('=')
+            && !USUAL_FLAGS.split_ascii_whitespace().any(|it| it == option)
     }
 
     /// The letter for a long option, which may be abbreviated.
@@ -44,6 +60,25 @@ pub const FISH: Wrapper = Wrapper::new(
     profile-startup=_ help=h version=v",
 );
 
+pub const SCRIPT: Wrapper = Wrapper {
+    inert: "hV",
+    ..Wrapper::new(
+        "script",
+        "cBEImoOT",
+        "command=c log-io=B echo=E log-in=I logging-format=m output-limit=o log-out=O log-timing=T help=h version=V",
+    )
+};
+
+pub const PARALLEL: Wrapper = Wrapper {
+    inert: "hV",
+    ..Wrapper::new(
+        "parallel",
+        "aCdEIjLnNPSs_",
+        "arg-file=a colsep=C delimiter=d jobs=j max-args=n max-procs=P sshlogin=S block=_ delay=_ env=_ halt=_ joblog=_
+         load=_ memfree=_ results=_ retries=_ tagstring=_ timeout=_ tmpdir=_ workdir=_ tag=t help=h version=V citation=V",
+    )
+};
+
 const WRAPPERS: &[Wrapper] = &[
     // The parser takes these for programs when they follow `time`.
     Wrapper::new("!", "", ""),
@@ -67,6 +102,15 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper::new("noglob", "", ""),
     Wrapper::new("nohup", "", ""),
     Wrapper::new("setsid", "", ""),
+    Wrapper::new("chronic", "", ""),
+    Wrapper::new("cross-env", "", ""),
+    Wrapper::new("fakeroot", "is", ""),
+    Wrapper { operands: 1, ..Wrapper::new("gtimeout", "ks", "kill-after=k signal=s") },
+    Wrapper::new("pkexec", "_", "user=_"),
+    Wrapper::new("proxychains", "f", ""),
+    Wrapper::new("sshpass", "dfpP", ""),
+    Wrapper::new("unbuffer", "", ""),
+    Wrapper::new("xvfb-run", "efnpsw", "error-file=e auth-file=f server-num=n server-args=s wait=w"),
     Wrapper::new("stdbuf", "eio", "error=e input=i output=o"),
     Wrapper {
         inert: "eKlvV",
@@ -102,6 +146,7 @@ pub fn runner(name: &str) -> Option<&'static Runner> {
     RUNNERS.iter().find(|runner| runner.options.name == name)
 }
 
+const CONDA_OPTIONS: &str = "cwd=C name=n prefix=p";
 const NPM_OPTIONS: &str = "call=c package=p workspace=w prefix=C registry=_";
 const UV_OPTIONS: &str =
     "allow-insecure-host=_ cache-dir=_ color=_ config-file=_ directory=C env-file=_ extra=_ from=_
@@ -109,6 +154,23 @@ const UV_OPTIONS: &str =
 
 const RUNNERS: &[Runner] = &[
     Runner { options: Wrapper::new("bundle", "", ""), subcommands: &["exec"] },
+    Runner { options: Wrapper::new("asdf", "", ""), subcommands: &["exec"] },
+    Runner { options: Wrapper::new("bun", "p", "package=p"), subcommands: &["x"] },
+    Runner { options: Wrapper::new("conda", "Cnp", CONDA_OPTIONS), subcommands: &["run"] },
+    Runner { options: Wrapper::new("direnv", "", ""), subcommands: &["exec ."] },
+    Runner { options: Wrapper::new("dotenv", "efv", "file=f"), subcommands: &[] },
+    Runner { options: Wrapper::new("hatch", "e", "env=e"), subcommands: &["run"] },
+    Runner { options: Wrapper::new("ltrace", "eopsu", ""), subcommands: &[] },
+    Runner { options: Wrapper::new("micromamba", "Cnp", CONDA_OPTIONS), subcommands: &["run"] },
+    Runner {
+        options: Wrapper { operands: 1, ..Wrapper::new("mise", "cC", "command=c cd=C") },
+        subcommands: &["exec", "x"],
+    },
+    Runner { options: Wrapper::new("pdm", "p", "project=p"), subcommands: &["run"] },
+    Runner { options: Wrapper::new("pixi", "e", "environment=e"), subcommands: &["run"] },
+    Runner { options: Wrapper::new("pyenv", "", ""), subcommands: &["exec"] },
+    Runner { options: Wrapper::new("rbenv", "", ""), subcommands: &["exec"] },
+    Runner { options: Wrapper::new("strace", "aeEIoOpPsSuX", "output=o"), subcommands: &[] },
     Runner { options: Wrapper::new("bunx", "p", "package=p"), subcommands: &[] },
     Runner { options: Wrapper::new("npm", "cCpw_", NPM_OPTIONS), subcommands: &["exec", "x"] },
     Runner { options: Wrapper::new("npx", "cCpw_", NPM_OPTIONS), subcommands: &[] },

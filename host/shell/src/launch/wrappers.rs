@@ -51,17 +51,10 @@ impl Reader<'_> {
                 self.run_text(&Word::join(&words), launch);
                 return;
             }
-            "xargs" if !words.is_empty() => {
-                launch.input = None;
-                match "IJi".chars().find_map(|letter| options.value(letter)) {
-                    Some(placeholder) => mark_replaced(&mut words, &placeholder.text),
-                    None if options.has("i") => mark_replaced(&mut words, "{}"),
-                    None => words.push(Word::unknown("{}")),
-                }
-            }
+            "xargs" if !words.is_empty() => return self.xargs(&options, launch, scope),
             _ => {}
         }
-        if matches!(name, "!" | "env" | "sudo" | "time") {
+        if matches!(name, "!" | "cross-env" | "env" | "sudo" | "time") {
             self.take_assignments(&mut words, &mut launch.command);
         }
         if !words.is_empty() {
@@ -100,7 +93,7 @@ impl Reader<'_> {
             Some((name.to_owned(), word.part(value)))
         };
         let assignments: Vec<_> = words.iter().map_while(assignment).collect();
-        assignments.iter().for_each(|(name, _)| self.facts.note_variable(name));
+        assignments.iter().for_each(|(name, _)| self.note_variable(name));
         words.drain(..assignments.len());
         command.assignments.extend(assignments);
     }
@@ -131,9 +124,4 @@ impl Reader<'_> {
             }
         }
     }
-}
-
-/// Marks the words into which `xargs` or `find` puts a name.
-pub fn mark_replaced(words: &mut [Word], placeholder: &str) {
-    words.iter_mut().for_each(|word| word.known &= !word.text.contains(placeholder));
 }

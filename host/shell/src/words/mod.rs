@@ -23,16 +23,20 @@ impl Reader<'_> {
     pub fn words(&mut self, written: &str, scope: &Scope) -> Vec<Word> {
         let pieces = self.pieces(written, Context::Word, scope);
         if !pieces.contains(&Piece::Bare('{')) {
-            return vec![self.assemble(&pieces, scope)];
+            return self.fields(&pieces, scope);
         }
         match braces::expand(&pieces, written.len()) {
-            Some(words) if self.try_spend(words.len() * (written.len() + 8)) => words
-                .iter()
-                .filter(|word| !word.is_empty())
-                .map(|word| self.assemble(word, scope))
-                .collect(),
+            Some(words) if self.try_spend(words.iter().map(|it| size(it)).sum()) => {
+                words.iter().flat_map(|word| self.fields(word, scope)).collect()
+            }
             _ => vec![Word { known: false, ..self.assemble(&pieces, scope) }],
         }
+    }
+
+    fn fields(&mut self, pieces: &[Piece], scope: &Scope) -> Vec<Word> {
+        let fields =
+            pieces.split(|piece| matches!(piece, Piece::Gap(_))).filter(|it| !it.is_empty());
+        fields.map(|field| self.assemble(field, scope)).collect()
     }
 
     /// A word in which braces and globs mean nothing, such as the value of an assignment.
@@ -63,7 +67,29 @@ impl Reader<'_> {
         }
     }
 
-    fn assemble(&self, pieces: &[Piece], scope: &Scope) -> Word {
+    fn assemble(&mut self, pieces: &[Piece], scope: &Scope) -> Word {
+        let mut word =
+            self.in_temporary_folder(pieces, scope).unwrap_or_else(|| self.join(pieces, scope));
+        word.known &= scope.placeholder.as_ref().is_none_or(|it| !word.text.contains(&**it));
+        word
+    }
+
+    /// The path, if the word starts with `$TMPDIR`, which is taken to be `/tmp`.
+    fn in_temporary_folder(&mut self, pieces: &[Piece], scope: &Scope) -> Option<Word> {
+        let start = pieces
+            .iter()
+            .position(|piece| !matches!(piece, Piece::Quoted(text) if text.is_empty()))?;
+        let [Piece::Expansion(variable), rest @ ..] = &pieces[start..] else { return None };
+        let rest = variable.contains("TMPDIR").then(|| self.join(rest, scope))?;
+        let text = match variable.as_str() {
+            "$TMPDIR" | "${TMPDIR}" => crate::queries::under_temporary_folder(&rest.text)?,
+            "${TMPDIR:-/tmp}" | "${TMPDIR-/tmp}" | "${TMPDIR:?}" => format!("/tmp{}", rest.text),
+            _ => return None,
+        };
+        self.is_inherited("TMPDIR").then_some(Word { text, ..rest })
+    }
+
+    fn join(&self, pieces: &[Piece], scope: &Scope) -> Word {
         let mut word = Word::literal("");
         let pieces = self.expand_tilde(pieces, &mut word, scope);
         for piece in pieces {
@@ -72,6 +98,7 @@ impl Reader<'_> {
                     word.glob |= matches!(c, '*' | '?' | '[' | '(');
                     word.text.push(*c);
                 }
+                Piece::Gap(c) => word.text.push(*c),
                 Piece::Quoted(text) => word.text.push_str(text),
                 Piece::Expansion(written) => self.expand(written, &mut word, scope),
             }
@@ -112,4 +139,13 @@ impl Reader<'_> {
         word.text.push_str(text);
         word.known &= known;
     }
+}
+
+/// Roughly the bytes of the word that these make.
+fn size(pieces: &[Piece]) -> usize {
+    let bytes = |piece: &Piece| match piece {
+        Piece::Quoted(text) | Piece::Expansion(text) => text.len(),
+        Piece::Bare(_) | Piece::Gap(_) => 1,
+    };
+    pieces.iter().map(bytes).sum::<usize>() + 8
 }

@@ -6,7 +6,7 @@
 use super::{escapes, is_name_char};
 use crate::limits::Unreadable;
 use crate::reader::{Reader, Scope};
-use crate::syntax;
+use crate::{Word, syntax};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Piece {
@@ -15,6 +15,8 @@ pub enum Piece {
     Quoted(String),
     /// A variable or substitution, as it was written.
     Expansion(String),
+    /// White space in the value of a variable outside quotes, which parts words.
+    Gap(char),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -102,8 +104,8 @@ impl<'a> Scan<'a> {
                 '`' => {
                     let script = self.until('`')?;
                     let script = escapes::in_backquotes(script, context == Context::DoubleQuotes);
-                    reader.nested(|reader| reader.script(&script, &mut self.scope.clone()));
-                    self.expansion(start);
+                    let printed = self.read(&script, reader);
+                    self.expanded(start, printed.as_ref(), quoted);
                 }
                 '<' | '>' if !quoted && self.rest.starts_with('(') => {
                     self.substitution(reader)?;
@@ -134,7 +136,11 @@ impl<'a> Scan<'a> {
         while self.eat("\\\n") {}
         let quoted = context.is_quoted();
         match self.rest.chars().next() {
-            Some('(') => self.substitution(reader)?,
+            Some('(') => {
+                let printed = self.substitution(reader)?;
+                self.expanded(start, printed.as_ref(), quoted);
+                return Ok(());
+            }
             Some('{') => self.parameter(quoted, reader)?,
             Some('[') => {}
             Some('0'..='9' | '@' | '*' | '#' | '?' | '-' | '$' | '!') => _ = self.next(),
@@ -151,17 +157,47 @@ impl<'a> Scan<'a> {
                 return Ok(());
             }
         }
-        self.expansion(start);
+        let name = &start[1..start.len() - self.rest.len()];
+        let name = name.strip_prefix('{').and_then(|it| it.strip_suffix('}')).unwrap_or(name);
+        // `${NAME:?}` is the value too, or the end of the script.
+        let value = reader.value_of(name.split(":?").next().unwrap_or(name), self.scope);
+        self.expanded(start, value, quoted);
         Ok(())
     }
 
-    fn substitution(&mut self, reader: &mut Reader) -> Result<(), Unreadable> {
+    /// Reads a substitution's commands, and gives what they print if that is known.
+    fn read(&self, script: &str, reader: &mut Reader) -> Option<Word> {
+        let listed = reader.reading.commands.len();
+        reader.nested(|reader| reader.script(script, &mut self.scope.clone()));
+        let [command] = &reader.reading.commands[listed..] else { return None };
+        let command = matches!(command.name(), "mktemp" | "pwd").then(|| command.clone())?;
+        reader.printed_by(script, &command)
+    }
+
+    /// Adds the expansion that began at `start`, as its value if that is known.
+    fn expanded(&mut self, start: &str, value: Option<&Word>, quoted: bool) {
+        let Some(value) = value else { return self.expansion(start) };
+        if !value.known {
+            return self.pieces.push(Piece::Expansion(value.text.clone()));
+        }
+        let in_home =
+            value.text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
+        self.pieces.extend(in_home.map(|_| Piece::Expansion("$HOME".into())));
+        for c in in_home.unwrap_or(&value.text).chars() {
+            match c {
+                ' ' | '\t' | '\n' if !quoted => self.pieces.push(Piece::Gap(c)),
+                '*' | '?' | '[' if !quoted || value.glob => self.pieces.push(Piece::Bare(c)),
+                c => self.quoted().push(c),
+            }
+        }
+    }
+
+    fn substitution(&mut self, reader: &mut Reader) -> Result<Option<Word>, Unreadable> {
         let whole = syntax::parenthesised(self.rest, reader.budget)?;
         self.rest = &self.rest[whole.len()..];
         // The parser tells `((1 + 2))` from `((a); b)`.
         let script = if whole.starts_with("((") { whole } else { &whole[1..whole.len() - 1] };
-        reader.nested(|reader| reader.script(script, &mut self.scope.clone()));
-        Ok(())
+        Ok(self.read(script, reader))
     }
 
     fn parameter(&mut self, quoted: bool, reader: &mut Reader) -> Result<(), Unreadable> {
@@ -173,6 +209,10 @@ impl<'a> Scan<'a> {
         reader.budget.ascend();
         scanned?;
         let body = self.consumed_by(inner.rest);
+        let (name, operator) = body.split_at(body.find(|c| !is_name_char(c)).unwrap_or(0));
+        if operator.trim_start_matches(':').starts_with('=') {
+            reader.note_variable(name);
+        }
         // Bash strips quoting here before it expands, so that `"${x:-"$\(a)"}"` runs `a`.
         if quoted
             && body.contains('"')

@@ -1,0 +1,193 @@
+//! Expansions whose result is known well enough: temporary folders, and the questions that people put to their tools.
+
+use crate::reader::Reader;
+use crate::{Command, Word};
+
+/// What stands for the name that `mktemp` picks.
+const TEMPLATE: &str = "tmp.XXXXXXXXXX";
+
+/// If `$TMPDIR` is not set, a path under it starts at the root, where these are.
+const TOP_FOLDERS: &str = ". .. Applications Library System Users Volumes bin boot dev etc home lib lib64 media mnt nix opt \
+    private proc root run sbin srv sys tmp usr var";
+
+/// The commands that print one folder.
+const FOLDER_QUERIES: &str = "brew --prefix, composer config, conda info, dirname, gem env, git rev-parse, go env, npm bin, \
+    npm prefix, npm root, pg_config, pipenv --venv, pnpm bin, poetry env, pwd, pyenv prefix, pyenv root, rbenv root, \
+    realpath, rustc --print, xcode-select -p, yarn bin, /usr/libexec/java_home";
+
+/// The commands that print shell text which only sets a tool up.
+const SET_UP: &str = "anyenv init, brew shellenv, conda shell.*, devbox shellenv, dircolors, direnv export, direnv hook, \
+    fnm env, frum init, goenv init, jenv init, luarocks path, mamba shell, micromamba shell, minikube docker-env, \
+    mise activate, mise env, mise hook-env, nodenv init, opam env, opam config env, phpenv init, pixi shell-hook, plenv init, \
+    poetry env activate, proto activate, pyenv init, pyenv virtualenv-init, rbenv init, rtx activate, rtx env, ssh-agent -s, \
+    starship init, swiftenv init, vfox activate, zoxide init";
+
+/// The words of `$(...)` or of backquotes, if that is all of `text` and holds one plain command.
+fn substituted(text: &str) -> Option<Vec<&str>> {
+    let inner = text
+        .strip_prefix("$(")
+        .and_then(|it| it.strip_suffix(')'))
+        .or_else(|| text.strip_prefix('`')?.strip_suffix('`'))?;
+    let words = Vec::from_iter(
+        inner
+            .split([' ', '\t'])
+            .filter(|word| !matches!(*word, "" | "2>/dev/null"))
+            .map(|word| word.trim_matches(['"', '\''])),
+    );
+    (!words.is_empty()
+        && !words
+            .iter()
+            .any(|word| word.contains([';', '&', '|', '<', '>', '(', ')', '`', '\n', '\\'])))
+    .then_some(words)
+}
+
+fn is_listed(list: &str, words: &[&str]) -> bool {
+    list.split(", ").any(|entry| {
+        let mut given = words.iter().enumerate().map(|(at, word)| {
+            if at == 0 && !entry.starts_with('/') {
+                word.rsplit('/').next().unwrap_or(word)
+            } else {
+                word
+            }
+        });
+        entry.split(' ').all(|wanted| {
+            given.next().is_some_and(|word| {
+                wanted.strip_suffix('*').map_or(word == wanted, |start| word.starts_with(start))
+            })
+        })
+    })
+}
+
+/// The program that `$(which NAME)` or `$(command -v NAME)` finds.
+fn looked_up(text: &str) -> Option<&str> {
+    match substituted(text)?[..] {
+        ["which", name] | ["command", "-v", name] | ["type", "-p" | "-P", name] => {
+            Some(name).filter(|it| is_plain_name(it))
+        }
+        _ => None,
+    }
+}
+
+/// Whether `text` starts with a substitution that gives one path.
+pub fn is_query(text: &str) -> bool {
+    let (query, rest) = text.split_at(text.find(')').map_or(text.len(), |at| at + 1));
+    !rest.contains(char::is_whitespace)
+        && (looked_up(query).is_some()
+            || substituted(query).is_some_and(|it| is_listed(FOLDER_QUERIES, &it)))
+}
+
+fn is_plain_name(name: &str) -> bool {
+    !name.is_empty()
+        && !name.starts_with('-')
+        && name.chars().all(|c| c.is_alphanumeric() || "._-+".contains(c))
+}
+
+impl Reader<'_> {
+    /// The name of a program that is not written out, if only its folder is in doubt.
+    pub fn program_name<'t>(&mut self, text: &'t str) -> Option<&'t str> {
+        if let Some(name) = looked_up(text) {
+            return ["which", "command", "type"]
+                .iter()
+                .all(|it| self.is_program(it))
+                .then_some(name);
+        }
+        let (start, name) = text.rsplit_once('/').filter(|(_, name)| is_plain_name(name))?;
+        let (query, folder) = start.split_at(start.find(')').map_or(0, |at| at + 1));
+        let is_sure = match substituted(query) {
+            Some(words) => {
+                is_listed(FOLDER_QUERIES, &words)
+                    && self.is_program(words[0])
+                    && self.expands_only_environment(&words.join("/").replace("$0", ""))
+            }
+            None => query.is_empty() && folder.contains('$'),
+        };
+        (is_sure && self.expands_only_environment(folder)).then_some(name)
+    }
+
+    /// Whether all that is not known of `text` comes from variables that the script does not set.
+    fn expands_only_environment(&mut self, text: &str) -> bool {
+        !text.contains(|c: char| c.is_whitespace() || "`()*?[".contains(c))
+            && text.split('$').skip(1).all(|rest| {
+                let name = rest
+                    .trim_start_matches('{')
+                    .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                    .next()
+                    .unwrap_or_default();
+                name.starts_with(|c: char| c.is_ascii_uppercase())
+                    && !name.starts_with("BASH")
+                    && name != "REPLY"
+                    && self.is_inherited(name)
+            })
+    }
+
+    /// Whether `eval` of this word only sets a tool up, as `eval "$(pyenv init -)"` does.
+    pub fn only_sets_up(&mut self, script: &Word) -> bool {
+        substituted(&script.text).filter(|_| !script.known).is_some_and(|words| {
+            let is_set_up = is_listed(SET_UP, &words) || words == ["ssh-agent"];
+            is_set_up
+                && !words[0].contains('/') | words[0].starts_with(['/', '~', '$'])
+                && self.is_program(words[0])
+        })
+    }
+
+    /// What a substitution gives, if its one command is `mktemp` or `pwd`.
+    pub fn printed_by(&mut self, script: &str, command: &Command) -> Option<Word> {
+        let is_alone =
+            !script.replace("2>/dev/null", "").contains([';', '&', '|', '<', '>', '\n', '!']);
+        let name = command.name();
+        if !(is_alone
+            && matches!(name, "mktemp" | "pwd")
+            && command.wrappers.is_empty()
+            && command.assignments.is_empty()
+            && self.is_program(name))
+        {
+            return None;
+        }
+        match name {
+            "pwd" => command
+                .directory
+                .clone()
+                .filter(|it| command.args.is_empty() && it.starts_with(['/', '~'])),
+            _ => temporary_path(&command.args).filter(|_| self.is_inherited("TMPDIR")),
+        }
+        .map(Word::literal)
+    }
+}
+
+/// None if `mktemp` may fail, and so print nothing.
+fn temporary_path(args: &[Word]) -> Option<String> {
+    let (mut template, mut folder, mut suffix, mut args) = (None, None, "", args.iter());
+    let known = |word: &Word| match word.text.as_str() {
+        "$TMPDIR" | "${TMPDIR}" => Some("/tmp".to_owned()),
+        text => word.known.then(|| text.into()),
+    };
+    while let Some(arg) = args.next() {
+        match arg.text.split_once('=').filter(|_| arg.known) {
+            Some(("--tmpdir", value)) => folder = Some(value.into()),
+            Some(("--suffix", value)) => suffix = value,
+            _ => match arg.text.as_str() {
+                "-d" | "--directory" | "-q" | "-u" => {}
+                "-t" | "-dt" | "--tmpdir" => folder = folder.or(Some("/tmp".into())),
+                "-p" | "-dp" => folder = Some(known(args.next()?)?),
+                "--suffix" => suffix = &args.next().filter(|it| it.known)?.text,
+                text if text.starts_with('-') || template.is_some() => return None,
+                _ => template = Some(known(arg)?),
+            },
+        }
+    }
+    let path = match (folder, template) {
+        (folder, None) => format!("{}/{TEMPLATE}", folder.as_deref().unwrap_or("/tmp")),
+        (Some(folder), Some(template)) => format!("{folder}/{template}"),
+        (None, Some(template)) => template,
+    };
+    let (parent, name) = path.rsplit_once('/').unwrap_or((".", &path));
+    let exists = matches!(parent, "." | "~" | "/tmp" | "/var/tmp" | "/dev/shm");
+    (exists && name.contains("XXX") && !suffix.contains('/')).then(|| format!("{path}{suffix}"))
+}
+
+/// What a word that starts with `$TMPDIR` stands for, if it would be harmless with that variable unset too.
+pub fn under_temporary_folder(rest: &str) -> Option<String> {
+    let first = rest.trim_start_matches('/').split('/').next().filter(|it| is_plain_name(it))?;
+    (rest.starts_with('/') && !TOP_FOLDERS.split_ascii_whitespace().any(|it| it == first))
+        .then(|| format!("/tmp{rest}"))
+}
