@@ -13,6 +13,8 @@ in_modes!([docker, podman, bubblewrap, namespaces]:
     a_rebase_that_stops_inside_goes_on_outside_without_its_commands,
     worktrees_and_submodules_that_a_command_adds_arrive,
     a_change_waits_for_the_users_lock_and_is_saved_if_that_stays,
+    what_both_stage_at_once_is_merged,
+    packed_references_are_kept_while_the_users_git_has_the_lock,
     links_in_the_copy_bring_nothing_in_or_out,
     husky_installs_its_hooks_for_the_sandbox_alone,
 );
@@ -67,6 +69,16 @@ async fn at_no_moment_does_the_users_git_run_what_a_command_wrote(mode: Mode) {
         ("git config include.path own", "", "cp trap .git/own"),
         ("git config core.hooksPath checks", "", "mkdir -p checks; cp run checks/pre-commit"),
         ("cp /bin/true check; ln -s ../../check .git/hooks/pre-commit", "", "cat run >check"),
+        (
+            r"printf '[core] hooksPath = checks # Ren\351\n' >>.git/config",
+            "",
+            "mkdir -p checks; cp run checks/pre-commit",
+        ),
+        (
+            r"printf '[include] ; team\r\npath = ../shared ; x\r\n' >>.git/config",
+            "",
+            "cp trap shared",
+        ),
         ("rm -r .git/hooks", "", "mkdir -p .git/hooks; cp run .git/hooks/pre-commit"),
         (
             "git worktree add -q w",
@@ -240,4 +252,33 @@ async fn husky_installs_its_hooks_for_the_sandbox_alone(mode: Mode) {
         outside(work, "git commit -qm three --allow-empty 2>&1; cat .husky/pre-commit"),
         "checked\ntrue\n"
     );
+}
+
+async fn what_both_stage_at_once_is_merged(mode: Mode) {
+    for (agents, staged) in
+        [("touch code; git status", ""), ("touch a; git add a; git rm -q trap", "A  a\nD  trap\n")]
+    {
+        let machine = project(mode);
+        let (work, sandbox) = (&machine.spec.workspace, machine.sandbox().await);
+        // As `git commit -a` does while its editor is open.
+        outside(
+            work,
+            "echo 2 >code; cp .git/index .git/index.lock; GIT_INDEX_FILE=.git/index.lock git add code",
+        );
+        inside(&*sandbox, agents).await;
+        outside(
+            work,
+            "GIT_INDEX_FILE=.git/index.lock git commit -qm mine; mv .git/index.lock .git/index",
+        );
+        assert_eq!(inside(&*sandbox, "git status -s").await, staged);
+        assert_eq!(outside(work, "git status -s"), staged);
+    }
+}
+
+async fn packed_references_are_kept_while_the_users_git_has_the_lock(mode: Mode) {
+    let machine = project(mode);
+    let (work, sandbox) = (&machine.spec.workspace, machine.sandbox().await);
+    outside(work, "git branch a/b; touch .git/packed-refs.lock");
+    inside(&*sandbox, "git pack-refs --all").await;
+    assert_eq!(outside(work, "git branch; rm .git/packed-refs.lock"), "  a/b\n* main\n");
 }

@@ -90,10 +90,10 @@ pub(super) fn is_git_folder(folder: &Path) -> bool {
 }
 
 pub(super) fn read(file: &Path) -> Option<String> {
-    let mut text = String::new();
+    let mut bytes = Vec::new();
     let file = file.symlink_metadata().ok()?.is_file().then(|| File::open(file))?.ok()?;
-    let length = file.take(MAX_BYTES).read_to_string(&mut text).ok()?;
-    ((length as u64) < MAX_BYTES).then_some(text)
+    let length = file.take(MAX_BYTES).read_to_end(&mut bytes).ok()?;
+    ((length as u64) < MAX_BYTES).then(|| String::from_utf8_lossy(&bytes).into())
 }
 
 /// Whether no link is on the way to `path`, so that a command cannot have made it lead elsewhere.

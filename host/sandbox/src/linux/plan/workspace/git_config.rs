@@ -45,18 +45,6 @@ pub(super) fn runs_nothing(config: &str) -> bool {
     })
 }
 
-/// The paths of the files that it includes.
-pub(super) fn included(config: &str) -> impl Iterator<Item = &str> {
-    let paths = settings(config).filter(|(it, key, _)| it.starts_with("include") && key == "path");
-    paths.map(|(.., path)| path.trim_matches('"'))
-}
-
-/// The hooks folder that it names.
-pub(super) fn hooks_path(config: &str) -> Option<&str> {
-    let paths = settings(config).filter(|(it, key, _)| it == "core" && key == "hookspath");
-    paths.last().map(|(.., path)| path.trim_matches('"'))
-}
-
 /// The configuration without the logins in its web addresses and its extra headers, if it has any.
 pub(super) fn without_credentials(config: &str) -> Option<String> {
     let clean = |line: &str| {

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::git::{Repository, has_no_links, read};
-use super::git_config;
 use super::git_user::HostGit;
 use crate::linux::plan::{Access, View};
 
@@ -96,13 +95,26 @@ impl GitProtection {
             Vec::from_iter(git.hooks_path.as_ref().map(|it| locate(&repository.top, it)));
         for _ in 0..MAX_CONFIG_FILES {
             let Some(file) = files.pop() else { break };
-            let config = file.canonicalize().ok().and_then(|it| read(&it)).unwrap_or_default();
-            hooks.extend(git_config::hooks_path(&config).map(|it| locate(&repository.top, it)));
-            for included in
-                git_config::included(&config).map(|it| locate(file.parent().unwrap_or(&file), it))
-            {
-                self.protect(&included, false, view);
-                files.push(included);
+            let Some(real) = file.canonicalize().ok().filter(|it| it.is_file()) else { continue };
+            let names_a_path = |text: &String| {
+                ["hookspath", "include"].iter().any(|it| text.to_lowercase().contains(it))
+            };
+            let settings = read(&real).map(|text| {
+                if names_a_path(&text) { git.parse(&text) } else { Some(Default::default()) }
+            });
+            let Some(settings) = settings.flatten() else {
+                self.exposed
+                    .extend((view.access(&repository.top) == Access::Write).then_some(file));
+                continue;
+            };
+            for (name, value) in settings {
+                if name == "core.hookspath" {
+                    hooks.push(locate(&repository.top, &value));
+                } else if name.starts_with("include") && name.ends_with(".path") {
+                    let included = locate(file.parent().unwrap_or(&file), &value);
+                    self.protect(&included, false, view);
+                    files.push(included);
+                }
             }
         }
         for folder in hooks {

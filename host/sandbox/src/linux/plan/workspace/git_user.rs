@@ -139,13 +139,30 @@ impl HostGit {
 
     /// The paths at which an index lists another repository. None if git cannot read it.
     pub(super) fn submodules(&self, git_folder: &Path, index: &Path) -> Option<BTreeSet<PathBuf>> {
-        let Some(mut git) = self.command(Path::new("/")) else { return Some(BTreeSet::new()) };
-        git.env("GIT_DIR", git_folder).env("GIT_WORK_TREE", "/").env("GIT_INDEX_FILE", index);
-        let listed =
-            Self::finish(git.args("-c core.fsmonitor=false ls-files --stage -z".split(' ')), "")?;
+        if self.program.is_none() {
+            return Some(BTreeSet::new());
+        }
+        let listed = self.on_index(git_folder, index, "ls-files --stage -z", b"")?;
         let entries = listed.split(|byte| *byte == 0).filter(|it| it.starts_with(b"160000 "));
         let names = entries.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1));
         Some(names.map(|name| OsStr::from_bytes(name).into()).collect())
+    }
+
+    /// Runs a command that needs only an index, and no working tree or hook.
+    pub(super) fn on_index(
+        &self,
+        git_folder: &Path,
+        index: &Path,
+        words: &str,
+        input: &[u8],
+    ) -> Option<Vec<u8>> {
+        let mut git = self.command(Path::new("/"))?;
+        git.env("GIT_DIR", git_folder).env("GIT_WORK_TREE", "/").env("GIT_INDEX_FILE", index);
+        Self::finish(
+            git.args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"])
+                .args(words.split(' ')),
+            input,
+        )
     }
 
     /// The settings in the text of a configuration. Nothing that it includes is read.
@@ -214,9 +231,9 @@ impl HostGit {
         Some(git)
     }
 
-    fn finish(git: &mut Command, input: &str) -> Option<Vec<u8>> {
+    fn finish(git: &mut Command, input: impl AsRef<[u8]>) -> Option<Vec<u8>> {
         let mut stdin = tempfile::tempfile().ok()?;
-        stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).ok()?;
+        stdin.write_all(input.as_ref()).and_then(|()| stdin.rewind()).ok()?;
         let mut child =
             git.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
         let (mut stdout, (sender, receiver)) = (child.stdout.take()?, std::sync::mpsc::channel());

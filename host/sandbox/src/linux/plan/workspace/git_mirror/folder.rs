@@ -73,6 +73,13 @@ impl Folder {
         Ok(Some(Version::File { inode: metadata.ino(), size: metadata.len(), modified, small }))
     }
 
+    /// The file, if it still is that version.
+    pub fn open_version(&self, path: &Path, version: &Option<Version>) -> Option<std::fs::File> {
+        let (file, metadata) = self.open_file(path).ok()?;
+        matches!(version, Some(Version::File { inode, .. }) if *inode == metadata.ino())
+            .then_some(file)
+    }
+
     pub fn read_text(&self, path: &Path) -> io::Result<String> {
         text_of(self.open_file(path)?.0)
     }

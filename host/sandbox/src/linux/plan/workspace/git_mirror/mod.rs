@@ -6,7 +6,9 @@
 
 mod entries;
 mod folder;
+mod index;
 mod mirror;
+mod references;
 mod upstreams;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,14 +1,14 @@
 //! Keeps one git folder and the sandbox's copy of it alike.
 
+mod special_files;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::super::git_user::HostGit;
 use super::entries::{Export, OPERATIONS, export_filter, export_of, import_filter};
 use super::folder::{Folder, Version};
-use super::upstreams;
 
 /// Added to the name under which the sandbox's version of a file is saved, if it cannot take the user's place.
 const SAVED: &str = "from-sandbox";
@@ -29,6 +29,8 @@ pub(super) struct Mirror {
     agreed: BTreeMap<PathBuf, Versions>,
     /// The sandbox's changes that have not passed, with the reason.
     held: BTreeMap<PathBuf, (Option<Version>, io::Error)>,
+    /// The indexes and `packed-refs` as they last passed. Git replaces these files, so an open one stays as it was.
+    bases: BTreeMap<PathBuf, fs::File>,
     /// What the copy's `config` was last given.
     config: String,
     /// Added to the copy's `info/attributes`.
@@ -44,7 +46,7 @@ impl Mirror {
         nested: BTreeSet<PathBuf>,
         run: &str,
     ) -> Self {
-        let (agreed, held, config, attributes) = Default::default();
+        let (agreed, held, bases, config, attributes) = Default::default();
         Self {
             real,
             copy,
@@ -53,6 +55,7 @@ impl Mirror {
             unfinished: format!("{run}.lock").into(),
             agreed,
             held,
+            bases,
             config,
             attributes,
         }
@@ -63,8 +66,13 @@ impl Mirror {
         self.keep_recognisable();
         let (real, copy) = (Folder::open(&self.real)?, Folder::open(&self.copy)?);
         let (users, agents) = (real.list(&self.left_out)?, copy.list(&self.left_out)?);
-        let paths: BTreeSet<_> =
-            users.keys().chain(agents.keys()).chain(self.agreed.keys()).cloned().collect();
+        let paths: BTreeSet<_> = users
+            .keys()
+            .chain(agents.keys())
+            .chain(self.agreed.keys())
+            .chain(self.held.keys())
+            .cloned()
+            .collect();
         // An index comes after the files that it refers to, and a folder goes after what it held.
         let (gone, mut paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| {
             self.agreed.contains_key(path)
@@ -96,7 +104,7 @@ impl Mirror {
 
     fn sync_entry(
         &mut self,
-        sides @ (real, copy): (&Folder, &Folder),
+        sides @ (real, _): (&Folder, &Folder),
         git: &HostGit,
         path: PathBuf,
         now: Versions,
@@ -112,27 +120,39 @@ impl Mirror {
             Some(Export::Never) | None => false,
         };
         let (is_users, is_agents) = (*users != before.0, may_export && *agents != before.1);
-        // Editors rewrite the index unasked, to refresh its times. Of any other file, the user's version wins.
-        let passed = if is_agents && (!is_users || path.ends_with("index")) {
+        let is_index = path.ends_with("index") && users.is_some() && agents.is_some();
+        let passed = if is_agents && (!is_users || is_index) {
             let is_refused = |(version, why): &(_, _)| version == agents && !is_passing(why);
             if !is_last && self.held.get(&path).is_some_and(is_refused) {
                 return;
             }
-            let exported = self.export(sides, git, &path, &now, is_last);
-            exported
-                .map(|users| (users, agents.clone()))
-                .map_err(|why| self.held.insert(path.clone(), (agents.clone(), why)))
-                .ok()
+            let exported = match is_users {
+                true => self.merge_index(sides, git, &path, &now, is_last),
+                false => self
+                    .export(sides, git, &path, &now, is_last)
+                    .map(|users| (users, agents.clone())),
+            };
+            if exported.is_err()
+                && self.held.get(&path).is_none_or(|(version, _)| version != agents)
+            {
+                self.keep_packed(sides, &path);
+            }
+            exported.map_err(|why| self.held.insert(path.clone(), (agents.clone(), why))).ok()
         } else if is_users {
-            if is_agents && path.ends_with("packed-refs") {
-                self.save(sides, &path, &io::Error::other("your git changed it at the same time"));
+            // Where both have changed a file, the user's version wins.
+            if is_agents {
+                self.keep_packed(sides, &path);
             }
             // A failure is tried again at the next call.
-            self.import((real, copy), git, &path, &now).ok().map(|agents| (users.clone(), agents))
+            self.import(sides, git, &path, &now).ok().map(|agents| (users.clone(), agents))
         } else {
             Some(before)
         };
         let Some(versions) = passed else { return };
+        if (is_users || is_agents) && (path.ends_with("index") || path.ends_with("packed-refs")) {
+            self.bases
+                .extend(real.open_version(&path, &versions.0).map(|file| (path.clone(), file)));
+        }
         self.held.remove(&path);
         match versions {
             (None, None) => self.agreed.remove(&path),
@@ -151,10 +171,7 @@ impl Mirror {
     ) -> io::Result<Option<Version>> {
         self.pass(real, path, (agents, users), || {
             copy.copy(path, export_filter(path), real, &self.unfinished)?;
-            match path == Path::new("index") {
-                true => self.check_index(git, is_last),
-                false => Ok(()),
-            }
+            self.check_index(git, path, is_last)
         })
     }
 
@@ -207,58 +224,6 @@ impl Mirror {
                 write()?;
                 let version = target.version(&self.unfinished)?;
                 target.replace(path, old.as_ref(), Some(&self.unfinished)).map(|()| version)
-            }
-        }
-    }
-
-    /// `git status` enters every repository that the index lists, and obeys its settings. So an index that lists one
-    /// of the agent's waits until the sweep has been through it.
-    fn check_index(&self, git: &HostGit, is_last: bool) -> io::Result<()> {
-        let listed = |name: &Path| git.submodules(&self.real, &self.real.join(name));
-        let mut new =
-            listed(&self.unfinished).ok_or_else(|| io::Error::other("git cannot read it"))?;
-        new.retain(|path| !is_last && !self.nested.contains(path));
-        if new.is_empty() || listed(Path::new("index")).is_some_and(|known| new.is_subset(&known)) {
-            return Ok(());
-        }
-        Err(io::Error::other("it lists a new repository"))
-    }
-
-    /// A repository's own attributes win over the global ones, and its filter would commit a stand-in. So the
-    /// sandbox's are added to `info/attributes`, which wins over all.
-    pub fn add_attributes(&self) -> io::Result<()> {
-        if self.attributes.is_empty() {
-            return Ok(());
-        }
-        let (copy, file) = (Folder::open(&self.copy)?, Path::new("info/attributes"));
-        let text = format!("{}\n{}", copy.read_text(file).unwrap_or_default(), self.attributes);
-        _ = copy.0.remove_file(&self.unfinished);
-        let mut options = cap_std::fs::OpenOptions::new();
-        io::Write::write_all(
-            &mut copy.0.open_with(&self.unfinished, options.write(true).create_new(true))?,
-            text.as_bytes(),
-        )?;
-        copy.0.create_dir_all("info")?;
-        copy.0.rename(&self.unfinished, &copy.0, file)
-    }
-
-    fn keep_upstreams(&mut self, copy: &Folder, git: &HostGit) {
-        if let Ok(last) = copy.read_text(Path::new("config")) {
-            upstreams::copy_back(git, &self.real.join("config"), &self.config, &last);
-            self.config = last;
-        }
-    }
-
-    /// Git passes over a folder whose `objects` or `refs` it cannot enter, and the agent can change their modes.
-    fn keep_recognisable(&self) {
-        for folder in ["objects", "refs"].map(|name| self.real.join(name)) {
-            if let Some(mode) = folder
-                .metadata()
-                .ok()
-                .map(|it| it.permissions().mode())
-                .filter(|it| it & 0o100 == 0)
-            {
-                _ = fs::set_permissions(folder, fs::Permissions::from_mode(mode | 0o700));
             }
         }
     }
