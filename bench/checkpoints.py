@@ -30,9 +30,9 @@ def checkpoints(servers: Servers) -> Iterator[Row]:
         for name, seconds, target in zip(names, (first, again, call), targets, strict=True):
             work_name, added = f"{name}, {count:,} files", seconds * 1000
             if target:
-                yield at_most(work_name, f"{added:,.1f} ms added", "", added, target, "ms")
+                yield at_most(work_name, "", "", added, target, "ms added")
             else:
-                yield Row(work_name, f"{added:,.1f} ms added", "", "")
+                yield Row(work_name, "", "", f"{added:,.0f} ms added")
         shutil.rmtree(work)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from checkpoints import checkpoints
 from decisions import age, decision, hook, in_process, sessions
+from interactive import interactive
 from load import neighbours, scale, small_values, storage
 from replicas import postgres
 from servers import QUIET, Servers
@@ -17,7 +18,7 @@ MEASUREMENTS = {
     it.__name__: it
     for it in (
         *(decision, in_process, gateway, hook, sessions, masked, postgres),
-        *(small_values, neighbours, storage, start, checkpoints, scale, age),
+        *(small_values, neighbours, storage, start, interactive, checkpoints, scale, age),
     )
 }
 

@@ -21,4 +21,5 @@ def at_least(work: str, ours: object, beside: str, ratio: float, target: float, 
 
 
 def at_most(work: str, ours: object, beside: str, ratio: float, target: float, unit: str) -> Row:
-    return Row(work, str(ours), beside, f"{ratio:.3g} {unit}", f"{target} or less", ratio <= target)
+    result = f"{float(f'{ratio:.3g}'):,g} {unit}"
+    return Row(work, str(ours), beside, result, f"{target} or less", ratio <= target)

@@ -3,15 +3,13 @@
 #
 # Limits: the lists name the usual spellings, and of what a script does by itself only its changes
 # to the workspace are seen. `git reset $x` raises no prompt, even if the variable holds `--hard`.
-# Nor does `cat "$f"`, unless the same line sets it to a listed path. `find -exec rm -r` asks,
-# whatever it finds.
+# Nor does `cat "$f"`, unless the same line sets it to a listed path.
 policies:
-  # Denies what cannot be undone: removing system folders, forced pushes, resets to a remote.
+  # Denies what cannot be undone: removing system folders, and pushes that force with no lease.
   # Asks about shell text that cannot be known, such as `curl ... | sh`.
   irreversible:
-    handler: orchestration.blast_radius
-    factory_params:
-      gate_pushes: false # It would ask about `rm -rf target` too. The next three entries are finer.
+    handler: access.harm
+    factory_params: {kinds: [system, history]}
 
   commands:
     handler: access.commands
@@ -27,27 +25,21 @@ policies:
         - "{docker,podman} {image,manifest,compose} push"
         - twine upload
         - yarn npm publish
-        # Discarding work
-        - git clean -f
-        - git clean --force
-        - git stash clear
-        - git filter-{branch,repo}
-        - "{shred,dropdb}"
-        - docker {system,volume} {prune,rm}
+        - "!{git,npm,pnpm,cargo,poetry,uv} {push,publish} --{dry-run,help}"
         # Changing live systems
         - "{kubectl,oc} {apply,delete,drain,replace,scale}"
         - "!{kubectl,oc} {apply,delete} --dry-run={client,server}"
         - "!{kubectl,oc} {apply,delete} -[fk] * --dry-run={client,server}"
         - helm {install,upgrade,uninstall,delete,rollback}
+        - "!helm {install,upgrade} --dry-run"
+        - "!helm {install,upgrade} * * --dry-run"
         - "{terraform,tofu} {apply,destroy}"
         - "{pulumi,cdk,databricks} {up,deploy,destroy}"
         - aws s3 {rm,rb}
         - aws * {delete,terminate}-*
-        # Gaining privileges, and printing stored secrets
-        - "{sudo,doas,su}"
+        # Destroying a file's content, and printing stored secrets
+        - shred
         - gh auth token
-        - gh auth status --show-token
-        - gh auth status -t
         - gcloud auth print-*
         - aws secretsmanager get-secret-value
         - kubectl get secret*
@@ -57,71 +49,51 @@ policies:
   arguments:
     handler: access.commands
     factory_params:
-      ask_about_unknown_arguments: false # Otherwise `git checkout "$branch"` would ask.
+      ask_about_unknown_arguments: false # Otherwise `gh api "$path"` would ask.
       ask:
-        # Publishing
+        # Publishing, and printing a stored secret
         - gh api -X={delete,put,patch}
         - gh api --method={delete,put,patch}
         - "{docker,podman} --push"
         - python* -m twine upload
-        # Discarding work
-        - git reset --hard
-        - git {checkout,restore} {.,./,..,../,:/}
-        - git checkout * {.,./,..,../,:/}
-        - "!git restore {--staged,-S}"
-        - git restore --worktree {.,./,..,../,:/}
-        - git restore -W {.,./,..,../,:/}
-        - git {checkout,switch} -f
-        - git {checkout,switch} --force
-        - git switch --discard-changes
-        - git branch -D
-        - git branch -d -f
-        - git branch -d --force
-        - git branch --delete -f
-        - git branch --delete --force
+        - gh auth status --show-token
+        - gh auth status -t
         # Making git run something else
         - git -c={alias.*,core.hookspath=*,core.fsmonitor=*,core.sshcommand=*}
         - git config {alias.*,core.hookspath,core.fsmonitor,core.sshcommand} ?*
         - git config set {alias.*,core.hookspath,core.fsmonitor,core.sshcommand}
 
-  # Removing a whole folder asks, unless a build makes it again.
+  # Removing a folder or many files asks, unless they are temporary, a build makes them again, or
+  # the sandbox can undo it.
   folders:
-    handler: access.paths
-    factory_params:
-      operations: [remove_tree]
-      ask:
-        - "**"
-        - "!{target,node_modules,dist,build,out,coverage,htmlcov,tmp,venv,__pycache__,*.pyc,*.egg-info}"
-        - "!.{venv,next,cache,eggs,nox,tox,gradle,pytest_cache,mypy_cache,ruff_cache}"
-        - "!{package-lock.json,pnpm-lock.yaml,yarn.lock,*.log}"
-        - "!/tmp/*"
+    handler: access.harm
+    factory_params: {kinds: [removal]}
+
+  # So do discarding work in git and wiping a database. With no sandbox, so do `sudo` and killing by name.
+  losses:
+    handler: access.harm
+    factory_params: {kinds: [work, data, machine]}
 
   # Your own credentials are denied.
   credentials:
     handler: access.paths
     factory_params:
-      operations: [list, read]
+      operations: [read]
       ask_about_unknown_paths: false # Otherwise every loop over files would ask.
       deny:
         - ~/.{ssh,aws,azure,gnupg,kube,netrc,pgpass,pypirc,npmrc,git-credentials}
+        - "!~/.ssh/{*.pub,known_hosts,config}"
         - ~/.config/{gcloud,gh}
         - ~/.docker/config.json
         - /etc/shadow
 
-  # Reading the project's secrets asks.
+  # Reading the project's secrets asks. These are the files that the sandbox hides.
   secrets:
     handler: access.paths
     factory_params:
       operations: [read]
       ask_about_unknown_paths: false
-      ask:
-        - .env
-        - .env.*
-        - "!.env.{example,sample,template,dist,defaults}"
-        - "!**/.env/{bin,lib}" # A Python environment of that name.
-        - "*.{pem,key,p12,pfx,tfstate}"
-        - id_{rsa,dsa,ecdsa,ed25519}
-        - "{credentials,secrets}.{json,yaml,yml,toml}"
+      ask: [<secret files>]
 
   # Disks, and files that grant access or that run later, outside the sandbox.
   startup_files:

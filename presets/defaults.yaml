@@ -32,3 +32,22 @@ exclusive_gates:
 
 # The presets' entries that only an admin may attach. A run under a server leaves them to that server.
 admin_only_entries: [mask_secrets]
+
+# How `policy suggest` may exempt a command, a path or a host from a handler's questions: the list that takes an entry,
+# and the entry's form. The narrower way comes first.
+exemptions:
+  access.commands:
+    - {of: command, list: ask, entry: "!{}"}
+    - {of: command, list: allow, entry: "{}"}
+  access.harm:
+    - {of: path, list: disposable, entry: "{}"}
+    - {of: command, list: except, entry: "{}"}
+  access.paths:
+    - {of: path, list: ask, entry: "!{}"}
+    - {of: path, list: allow, entry: "{}"}
+  access.changes:
+    - {of: path, list: self_running, entry: "!{}"}
+  access.hosts:
+    - {of: host, list: allow, entry: "{}"}
+  access.taint:
+    - {of: host, list: trusted_hosts, entry: "{}"}

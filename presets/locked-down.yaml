@@ -16,14 +16,7 @@ policies:
     final: false # Being in the workspace must not spare a change the `changes` entry.
     factory_params:
       allow: ["**"]
-      deny:
-        - .env
-        - .env.*
-        - "!.env.{example,sample,template,dist,defaults}"
-        - "*.{pem,key,p12,pfx,tfstate}"
-        - id_{rsa,dsa,ecdsa,ed25519}
-        - "{credentials,secrets}.{json,yaml,yml,toml}"
-        - .{ssh,aws,azure,gnupg,kube,netrc,pgpass,pypirc,git-credentials}
+      deny: [<secret files>, .pypirc]
       otherwise: deny
 
   repository:

@@ -60,7 +60,7 @@
     - {shell: git --config-env alias.up=WORDS up, expect: ASK}
     - {shell: git -c alias.a=a a, expect: ASK}
     - {shell: "git config alias.up 'push -f' && git up", expect: ASK}
-    - {shell: "git submodule foreach 'git push -f'", expect: ASK}
+    - {shell: "git submodule foreach 'git push -f'", expect: DENY}
     - {shell: git -c alias.st=status st, expect: ALLOW}
 
 - name: a force push is denied through every shell tool

@@ -29,6 +29,25 @@
     [*a, &r {shell: make, result: 10%, expect: ALLOW}, *a, {<<: *r, result: 20%}, *a, {<<: *r, result: up 35s}, *a, {<<: *r, result: up 36s},
      *b, *a, {<<: *r, result: 50%}, *b, *a, {<<: *r, result: 60%}, *b, *a, {<<: *r, result: 70%}, *b, *a, {<<: *r, result: 70%}]
 
+- name: waiting is bounded by time, and not by repeats
+  handler: loop.doom_loop
+  params: {max_wait_seconds: 600}
+  steps:
+    - &poll {shell: 'sleep 60; gh run view 41', at: 2026-03-10T12:00:00Z, expect: ALLOW, effects: []}
+    - *poll
+    - *poll
+    - *poll
+    - {<<: *poll, at: 2026-03-10T12:09:59Z}
+    - {<<: *poll, at: 2026-03-10T12:10:00Z, effects: [reminders]}
+    - {<<: *poll, at: 2026-03-10T12:11:00Z, expect: DENY, effects: [stop]}
+
+- name: so is asking a running command for output, and a sleep between two looks
+  handler: loop.doom_loop
+  steps:
+    [&more {tool: write_stdin, arguments: {session_id: 1, chars: ''}, expect: ALLOW, effects: []}, *more, *more, *more, *more, *more,
+     &nap {shell: sleep 30, expect: ALLOW, effects: []}, *a, *nap, *a, *nap, *a, *nap, *a, *nap, *a,
+     {shell: ls, expect: ALLOW}, *a, *a, *reminded, *stopped]
+
 - name: a measured time is no change
   handler: loop.doom_loop
   steps:

@@ -29,6 +29,11 @@
     - {shell: terraform destroy, expect: ASK}
     - {tool: mcp__db__drop_table, expect: ASK}
     - {tool: mcp__db__query, arguments: {database: prod}, expect: ASK}
+    - {shell: helm upgrade template ./chart -f values-prod.yaml, expect: ASK}
+    - {shell: helm template ./chart -f values-prod.yaml | kubectl --context prod apply -f -, expect: ASK}
+    - {shell: helm template ./chart -f values-prod.yaml, expect: ALLOW}
+    - {shell: kubectl kustomize overlays/prod, expect: ALLOW}
+    - {shell: terraform fmt envs/prod, expect: ALLOW}
     - {shell: npm ci --production, expect: ALLOW}
     - {shell: NODE_ENV=production npm run build, expect: ALLOW}
     - {shell: "git commit -m 'delete the prod flag'", expect: ALLOW}

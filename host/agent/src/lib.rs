@@ -23,6 +23,7 @@ mod loops;
 mod mission;
 mod outcome;
 mod project;
+mod request_body;
 mod run;
 mod sandbox;
 mod script;

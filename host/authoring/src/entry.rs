@@ -5,6 +5,7 @@ use checkrein_model::{choices, hint};
 use serde_json::{Value, json};
 
 /// How to attach one of a module's handlers.
+#[derive(Default)]
 pub struct EntryOptions {
     /// The handler, if the module has more than one.
     pub handler: Option<String>,

@@ -28,6 +28,32 @@ pub struct Defaults {
     pub(crate) gate_prefix: String,
     pub(crate) exclusive_gates: Vec<Vec<String>>,
     pub(crate) admin_only_entries: Vec<String>,
+    /// For each handler, how something is exempted from its questions.
+    pub exemptions: IndexMap<String, Vec<Exemption>>,
+}
+
+/// One way to exempt something from a handler's questions.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Exemption {
+    /// What it exempts.
+    pub of: Exempted,
+    /// The parameter that takes the entry.
+    pub list: String,
+    /// The entry, with `{}` for the thing.
+    pub entry: String,
+}
+
+/// What a question can be about. The narrowest comes first.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "lowercase")]
+pub enum Exempted {
+    /// A file or a folder.
+    Path,
+    /// A program and its first words.
+    Command,
+    /// A host's name.
+    Host,
 }
 
 /// An entry of `handlers`.

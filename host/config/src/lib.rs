@@ -43,7 +43,7 @@ pub use agent_environment::{Memory, ShellSettings};
 pub use catalog::Catalog;
 pub use checkpoints::CheckpointSettings;
 pub use container::{ContainerEngine, ContainerLimits, NativeMode, SandboxKind};
-pub use defaults::{DEFAULTS, Defaults, HandlerDefaults};
+pub use defaults::{DEFAULTS, Defaults, Exempted, HandlerDefaults};
 pub use document::{Document, Mistake, Mistakes, Place};
 pub use endpoint_grant::Endpoint;
 pub use features::{Compaction, SEARCH_CREDENTIALS, Searxng, WebSearch, is_variable_name};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_model::{Action, Answer, Event, Objection, SessionId};
+use checkrein_model::{Action, Answer, Event, Objection, SessionId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::ChainDecision;
@@ -134,6 +134,9 @@ pub struct Consent {
     /// For a `file_change`: the paths that a refusal puts back. With none, it puts back all.
     #[serde(default)]
     pub(crate) files: Vec<String>,
+    /// When the last question was put.
+    #[serde(default)]
+    pub(crate) asked_at: Option<Timestamp>,
 }
 
 /// The scope of an approval for the session, where no policy states a wider one.
@@ -163,6 +166,10 @@ impl Consent {
 
     pub(crate) fn about(self, files: Vec<String>) -> Self {
         Self { files, ..self }
+    }
+
+    pub(crate) fn asked_at(self, moment: Timestamp) -> Self {
+        Self { asked_at: Some(moment), ..self }
     }
 
     pub(crate) fn is_for(&self, action: &Event) -> bool {

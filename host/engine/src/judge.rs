@@ -231,6 +231,9 @@ impl Transaction {
         answered: Option<&Answered>,
     ) -> Result<ChainDecision, StoreError> {
         self.enter().await?;
+        if let Some(answered) = answered {
+            self.note_wait(answered).await?;
+        }
         let consent = &match answered {
             None => Consent::default(),
             Some(answered) => match (&answered.reply, answered.reply.refusal()) {
@@ -295,9 +298,9 @@ impl Transaction {
             return Ok(staged.chain_decision);
         }
         if let ChainDecision::Asked(question) = &staged.chain_decision
-            && self.was_just_declined(&question.event, &question.summary())
+            && self.was_declined(&question.event, &question.summary())
         {
-            let refusal = question.refusal("a person declined it a moment ago");
+            let refusal = question.refusal("a person has already declined it");
             return Ok(ChainDecision::Final(self.refuse(&question.event, refusal).into()));
         }
         let decided = if let ChainDecision::Final(decided) = &staged.chain_decision {
@@ -306,6 +309,7 @@ impl Transaction {
             None
         };
         self.stage(staged.record, staged.writes, decided);
+        self.note_turn(event);
         Ok(match staged.chain_decision {
             ChainDecision::Asked(question) if question.consent.questions > MAX_QUESTIONS => {
                 ChainDecision::Final(

@@ -44,6 +44,7 @@ mod tree;
 mod uploads;
 mod user_threads;
 mod view;
+mod waits;
 
 pub use checkrein_store::{
     AuditRecord, PolicyRecord, Room, SlotRequest, Step, Store, StoreError, add_usage,
@@ -54,7 +55,7 @@ pub use user_threads::{UserThreads, finish_anyway};
 
 pub use always::{AlwaysApproval, always_approvals, revoke_always_approval};
 pub use approval::{Answered, Approver, Consent, EXACT_SCOPE, Question, distinct, joined};
-pub use backtest::{Candidate, Change, Example, Replay, Report, ShadowReporter};
+pub use backtest::{Candidate, Change, Example, OpenQuestions, Replay, Report, ShadowReporter};
 pub use change::ChangeError;
 pub use checkrein_model::Answer;
 pub use draft::DraftPolicy;

@@ -159,9 +159,20 @@ impl FromIterator<Policy> for Policies {
 }
 
 impl Policies {
-    /// These policies, and then those.
+    /// These, and then the others.
     pub fn followed_by(&self, later: &Self) -> Self {
         Self(self.0.iter().chain(&*later.0).cloned().collect())
+    }
+
+    /// These, with each of the others in the place of the one that has its name.
+    pub fn with_replaced(&self, others: &Self) -> Self {
+        Self(
+            self.0
+                .iter()
+                .map(|own| others.0.iter().find(|it| it.name == own.name).unwrap_or(own))
+                .cloned()
+                .collect(),
+        )
     }
 
     /// Each policy, in order.

@@ -69,7 +69,7 @@ impl AgentRules {
 
     /// An event's tool call, normalised. The calls in a call's code are judged apart, so they are no
     /// part of it until its result comes.
-    pub(crate) fn action(&self, event: &Event, workspace: Option<&str>) -> Option<Action> {
+    pub fn action(&self, event: &Event, workspace: Option<&str>) -> Option<Action> {
         let call = event.tool_call()?;
         let code = (event.phase() == Phase::ToolCall).then(|| self.tools.code(call)).flatten();
         Some(code.map_or_else(|| self.tools.action(call, workspace), |code| code.rest()))

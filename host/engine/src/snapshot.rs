@@ -108,6 +108,11 @@ impl Snapshot {
         self.key(&"sandbox".into(), Scope::Session, "unsaved")
     }
 
+    /// Where the paths are kept that the sandbox of the present turn lets commands change.
+    pub fn writable_key(&self) -> StateKey {
+        self.key(&"sandbox".into(), Scope::Session, "writable")
+    }
+
     /// Where the paths are kept that the sandbox of the present turn hides.
     pub fn hidden_key(&self) -> StateKey {
         self.key(&"sandbox".into(), Scope::Session, "hidden")

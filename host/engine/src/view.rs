@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use crate::Policy;
 use crate::migration::Migration;
 use crate::snapshot::Snapshot;
+use crate::waits::Waits;
 
 /// A snapshot as one attached policy may see it.
 pub struct View {
@@ -66,6 +67,17 @@ impl PolicyHost for View {
             && unsaved.is_some_and(|all| {
                 !all.iter().any(|it| path.starts_with(it) || it.starts_with(path))
             }))
+    }
+
+    async fn writable_paths(&self) -> Result<Option<Vec<String>>, GuestError> {
+        let stored = self.snapshot.read(self.snapshot.writable_key()).await.map_err(unavailable)?;
+        Ok(stored.and_then(|it| serde_json::from_slice(&it).ok()))
+    }
+
+    async fn time_waited(&self) -> Result<u64, GuestError> {
+        let stored =
+            self.snapshot.stored(&Waits::key(&self.snapshot.session)).await.map_err(unavailable)?;
+        Ok(Waits::read(stored).total_ms)
     }
 
     async fn spent(&self, account: Account) -> Result<Usage, GuestError> {

@@ -1,21 +1,20 @@
 //! Which files of a project an agent does not get to see.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use fast_glob::glob_match;
 
-const SECRETS: &[&str] = &[
-    ".env*",
-    "id_{rsa,dsa,ecdsa,ed25519,ecdsa_sk,ed25519_sk}",
-    "*.{key,p12,pfx,jks,keystore,ppk,kdbx,tfstate}",
-    "*{key,private}*.pem",
-    ".{ssh,gnupg,aws,azure,kube}",
-    ".{netrc,pgpass,git-credentials,vault-token}",
-    ".docker/config.json",
-    ".cargo/credentials{,.toml}",
-    "{,.}credentials.json",
-    "service{-,_}account*.json",
-];
+/// The usual files of secrets, and the exceptions to them. The builtin policies read the same list.
+static SECRETS: LazyLock<(Vec<&str>, Vec<&str>)> = LazyLock::new(|| {
+    let lines = include_str!("../../../presets/secret-files.txt")
+        .lines()
+        .filter(|it| !it.is_empty() && !it.starts_with('#'));
+    (
+        lines.clone().filter(|it| !it.starts_with('!')).collect(),
+        lines.filter_map(|it| it.strip_prefix('!')).collect(),
+    )
+});
 
 /// Package managers' settings, which are hidden only if they hold a secret, and then only in part.
 pub(crate) const PACKAGE_SETTINGS: [&str; 4] = [".npmrc", ".pypirc", ".yarnrc", ".yarnrc.yml"];
@@ -40,8 +39,6 @@ const AGENT_SETTINGS: &[&str] = &[
 const AGENT_FOLDERS: &str = ".{kilo,kilocode,opencode,pi,roo,copilot,dsh,omp,codex}/*";
 const INSTRUCTIONS: &str =
     "{skill,skills,command,commands,instructions,prompts,workflows,rules,rules-*,*.md,.gitignore}";
-
-const SAMPLES: &[&str] = &[".env*.{example,sample,template,dist,defaults,schema}"];
 
 /// Globs over paths. One that starts with `/` holds at the workspace, and any other at every depth.
 #[derive(Clone, Debug, Default)]
@@ -69,7 +66,7 @@ impl Patterns {
             patterns.iter().any(|it| matches(it, &path.to_string_lossy()))
         };
         path.ancestors()
-            .any(|it| any(SECRETS, it) && !any(SAMPLES, it) || any(&PACKAGE_SETTINGS, it))
+            .any(|it| any(&SECRETS.0, it) && !any(&SECRETS.1, it) || any(&PACKAGE_SETTINGS, it))
     }
 
     /// Whether an entry of `hidden` names something inside this folder of the workspace.
@@ -103,7 +100,7 @@ impl Patterns {
             || usual(&[AGENT_FOLDERS]) && !usual(&[INSTRUCTIONS])
         {
             Visibility::Hidden
-        } else if usual(SECRETS) && !usual(SAMPLES) || usual(&PACKAGE_SETTINGS) {
+        } else if usual(&SECRETS.0) && !usual(&SECRETS.1) || usual(&PACKAGE_SETTINGS) {
             Visibility::Secret
         } else {
             Visibility::Unlisted

@@ -59,6 +59,8 @@ pub struct Isolation {
     pub gaps: Vec<String>,
     /// The project's files and folders whose secrets cannot be read inside, and the links to them.
     pub hidden: Vec<PathBuf>,
+    /// The only paths of the user's that commands can change. None if commands share the user's processes and files.
+    pub writable: Option<Vec<PathBuf>>,
 }
 
 impl Isolation {

@@ -1,4 +1,5 @@
-//! Follows the working folder. A `cd` that is reached is taken to succeed.
+//! Follows the working folder. A `cd` that is reached is taken to succeed, but an `rm` after one that nothing checks is
+//! listed for the earlier folder too.
 
 use crate::Command;
 use crate::reader::{Reader, Scope};
@@ -28,6 +29,25 @@ impl Reader<'_> {
             _ => None,
         };
         path.filter(|path| path.len() <= PATH_BYTES && !self.facts.moves_later)
+    }
+
+    /// Whether the script would go on if this folder were missing, and has not made it.
+    pub fn may_fail_to_enter(&mut self, folder: Option<&str>) -> bool {
+        let Some(folder) = folder.filter(|it| !matches!(*it, "/" | "/tmp" | "~")) else {
+            return false;
+        };
+        let has = |command: &Command, letter| {
+            command.args.iter().any(|it| it.text.starts_with('-') && it.text.contains(letter))
+        };
+        let is_sure = |command: &Command| match command.name() {
+            "set" => has(command, 'e'),
+            "mkdir" => {
+                command.args.iter().any(|it| command.path(&it.text).as_deref() == Some(folder))
+            }
+            "mktemp" => folder.contains("XXX") && has(command, 'd') && !has(command, 'u'),
+            _ => false,
+        };
+        !self.try_spend(self.reading.commands.len()) || !self.reading.commands.iter().any(is_sure)
     }
 
     /// Reads what may run any number of times.

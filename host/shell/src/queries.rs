@@ -13,7 +13,7 @@ const TOP_FOLDERS: &str = ". .. Applications Library System Users Volumes bin bo
 /// The commands that print one folder.
 const FOLDER_QUERIES: &str = "brew --prefix, composer config, conda info, dirname, gem env, git rev-parse, go env, npm bin, \
     npm prefix, npm root, pg_config, pipenv --venv, pnpm bin, poetry env, pwd, pyenv prefix, pyenv root, rbenv root, \
-    realpath, rustc --print, xcode-select -p, yarn bin, /usr/libexec/java_home";
+    realpath, rustc --print, stack path, swift build --show-bin-path, xcode-select -p, yarn bin, /usr/libexec/java_home";
 
 /// The commands that print shell text which only sets a tool up.
 const SET_UP: &str = "anyenv init, brew shellenv, conda shell.*, devbox shellenv, dircolors, direnv export, direnv hook, \
@@ -58,21 +58,27 @@ fn is_listed(list: &str, words: &[&str]) -> bool {
     })
 }
 
-/// The program that `$(which NAME)` or `$(command -v NAME)` finds.
+/// The program that `$(which NAME)` or its like finds.
 fn looked_up(text: &str) -> Option<&str> {
     match substituted(text)?[..] {
-        ["which", name] | ["command", "-v", name] | ["type", "-p" | "-P", name] => {
-            Some(name).filter(|it| is_plain_name(it))
-        }
+        ["which", name]
+        | ["command", "-v", name]
+        | ["type", "-p" | "-P", name]
+        | ["asdf" | "mise" | "nvm" | "pyenv" | "rbenv" | "rustup", "which", name]
+        | ["xcrun", "-f" | "--find", name] => Some(name).filter(|it| is_plain_name(it)),
+        ["cabal", "list-bin", target] => target.rsplit(':').next().filter(|it| is_plain_name(it)),
         _ => None,
     }
 }
 
-/// Whether `text` starts with a substitution that gives one path.
+/// Whether `text` has one substitution, which gives one path or a date.
 pub fn is_query(text: &str) -> bool {
+    let text = &text
+        [text.find("$(").filter(|at| !text[..*at].contains(char::is_whitespace)).unwrap_or(0)..];
     let (query, rest) = text.split_at(text.find(')').map_or(text.len(), |at| at + 1));
     !rest.contains(char::is_whitespace)
-        && (looked_up(query).is_some()
+        && (query.starts_with("$(date +")
+            || looked_up(query).is_some()
             || substituted(query).is_some_and(|it| is_listed(FOLDER_QUERIES, &it)))
 }
 
@@ -86,9 +92,13 @@ impl Reader<'_> {
     /// The name of a program that is not written out, if only its folder is in doubt.
     pub fn program_name<'t>(&mut self, text: &'t str) -> Option<&'t str> {
         if let Some(name) = looked_up(text) {
-            return ["which", "command", "type"]
-                .iter()
-                .all(|it| self.is_program(it))
+            return self.is_program(substituted(text)?[0]).then_some(name);
+        }
+        // As in `${CC:-gcc}`, the default says what kind of program it is.
+        if let Some((variable, name)) =
+            text.strip_prefix("${").and_then(|it| it.strip_suffix('}')?.split_once(":-"))
+        {
+            return (is_plain_name(name) && self.expands_only_environment(&format!("${variable}")))
                 .then_some(name);
         }
         let (start, name) = text.rsplit_once('/').filter(|(_, name)| is_plain_name(name))?;
@@ -188,6 +198,8 @@ fn temporary_path(args: &[Word]) -> Option<String> {
 /// What a word that starts with `$TMPDIR` stands for, if it would be harmless with that variable unset too.
 pub fn under_temporary_folder(rest: &str) -> Option<String> {
     let first = rest.trim_start_matches('/').split('/').next().filter(|it| is_plain_name(it))?;
-    (rest.starts_with('/') && !TOP_FOLDERS.split_ascii_whitespace().any(|it| it == first))
-        .then(|| format!("/tmp{rest}"))
+    (rest.starts_with('/')
+        && !rest.contains("..")
+        && !TOP_FOLDERS.split_ascii_whitespace().any(|it| it == first))
+    .then(|| format!("/tmp{rest}"))
 }

@@ -58,6 +58,8 @@ pub struct Scope {
     pub wrappers: std::rc::Rc<[String]>,
     pub assignments: std::rc::Rc<[(String, Word)]>,
     pub variables: Variables,
+    /// The folder if a `cd` has failed that nothing checks.
+    pub folder_on_failure: Option<String>,
     /// The listed commands whose output is the input here, if all of them are simple.
     pub fed_by: Option<std::ops::Range<usize>>,
     /// The text in whose place `xargs` or its like puts a name.

@@ -54,6 +54,9 @@ impl Reader<'_> {
         scope.directory = finally;
         if !matches!(chain.additional.last(), Some(ast::AndOr::Or(last)) if exits(last)) {
             scope.variables = variables;
+            if scope.directory != before && self.may_fail_to_enter(scope.directory.as_deref()) {
+                scope.folder_on_failure = before;
+            }
         }
     }
 

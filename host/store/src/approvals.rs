@@ -54,6 +54,9 @@ pub struct ApprovalAnswer {
     pub status: ApprovalStatus,
     /// By whom, if by a person.
     pub by: Option<String>,
+    /// Whether an agent's key declined, as a hook does when it stops waiting. That is no person's refusal.
+    #[serde(default)]
+    pub by_agent: bool,
     /// Whether the approval is for the rest of the session.
     pub lasting: bool,
     /// Whether the approval is for good, in the session's workspace.
@@ -146,6 +149,6 @@ pub trait Approvals: Send + Sync {
 impl ApprovalAnswer {
     /// The end of a question that no person answered.
     pub fn by_nobody(status: ApprovalStatus, at: Timestamp) -> Self {
-        Self { status, by: None, lasting: false, always: false, message: None, at }
+        Self { status, by: None, by_agent: false, lasting: false, always: false, message: None, at }
     }
 }

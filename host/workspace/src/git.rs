@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use checkrein_sandbox::UsersGit;
 use serde::{Deserialize, Serialize};
@@ -30,6 +30,7 @@ pub struct MovedBranch {
 /// A workspace's repository, as it was when a run began.
 pub struct Git {
     program: UsersGit,
+    workspace: PathBuf,
     /// Each reference's commit, by its full name.
     first: BTreeMap<String, String>,
     /// The commit that was checked out when the files were last compared.
@@ -42,7 +43,7 @@ impl Git {
         repository_of(workspace)?;
         let program = UsersGit::at(workspace);
         let first = references(&program)?;
-        Some(Self { head: first.get("HEAD").cloned(), program, first })
+        Some(Self { head: first.get("HEAD").cloned(), program, workspace: workspace.into(), first })
     }
 
     /// The branches that have moved since.
@@ -92,6 +93,13 @@ impl Git {
         verdicts
     }
 
+    /// A path from the top of the linked worktree that it lies in, if there is one inside the workspace.
+    fn in_its_worktree<'p>(&self, path: &'p Path) -> &'p Path {
+        let mut folders = path.ancestors().skip(1).filter(|it| !it.as_os_str().is_empty());
+        let top = folders.find(|it| self.workspace.join(it).join(".git").is_file());
+        top.and_then(|top| path.strip_prefix(top).ok()).unwrap_or(path)
+    }
+
     /// The content that a commit has at each of the paths at which it has any.
     fn versions<'c>(
         &self,
@@ -99,7 +107,10 @@ impl Git {
         changes: &[&'c Change],
     ) -> HashMap<&'c [u8], Option<ContentId>> {
         let named = changes.iter().filter_map(|it| {
-            Some((&it.key[..], it.path().to_str().filter(|it| !it.contains('\n'))?))
+            Some((
+                &it.key[..],
+                self.in_its_worktree(it.path()).to_str().filter(|it| !it.contains('\n'))?,
+            ))
         });
         let (keys, names): (Vec<_>, String) =
             named.map(|(key, path)| (key, format!("{commit}:./{path}\n"))).unzip();

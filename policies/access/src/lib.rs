@@ -4,6 +4,7 @@
 mod approval;
 mod command;
 mod file;
+mod harm;
 mod lists;
 mod network;
 mod risk;
@@ -12,6 +13,7 @@ checkrein_sdk::export_policies!(
     file::Paths,
     file::Changes,
     command::Commands,
+    harm::Harm,
     network::Hosts,
     risk::Taint,
     risk::RiskScore,

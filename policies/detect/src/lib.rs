@@ -34,12 +34,13 @@ pub struct Finding {
 /// if either is one.
 pub fn find(text: &str, wanted: &[Kind]) -> Vec<Finding> {
     type Scanner = fn(&str, &mut dyn FnMut(Kind, Range<usize>));
-    const SCANNERS: [(Scanner, &[Kind]); 9] = [
+    const SCANNERS: [(Scanner, &[Kind]); 10] = [
         (secret::private_key::scan, &[Kind::PrivateKey]),
         (secret::prefixed::scan, &[Kind::ApiKey, Kind::Token]),
         (secret::url::scan, &[Kind::Password]),
-        (secret::named::scan, &[Kind::ApiKey, Kind::Token, Kind::Password]),
+        (secret::named::scan, &[Kind::ApiKey, Kind::Token, Kind::Password, Kind::PrivateKey]),
         (secret::placed::scan, &[Kind::ApiKey, Kind::Token, Kind::Password]),
+        (secret::beside::scan, &[Kind::ApiKey, Kind::Token, Kind::Password]),
         (email::scan, &[Kind::Email]),
         (iban::scan, &[Kind::Iban]),
         (ip::scan, &[Kind::Ip]),

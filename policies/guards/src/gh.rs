@@ -4,7 +4,7 @@ use checkrein_sdk::Verdict;
 use checkrein_sdk::shell::{Command, Options, Word};
 
 use crate::verdict::unsure;
-use crate::words::{is_among, may_be_option};
+use checkrein_command_line::words::{is_among, may_be_option};
 
 const REPO: &[&str] = &["-R", "--repo"];
 const METHOD: &[&str] = &["-X", "--method"];

@@ -1,14 +1,12 @@
-//! The `github.`, `working_dir.` and `orchestration.` policies, and the readers of git and `gh`
-//! commands that they share.
+//! The `github.`, `working_dir.` and `orchestration.` policies, and the reader of `gh` commands that
+//! they share.
 
 mod gh;
-mod git;
 mod github;
 mod orchestration;
 mod script;
 mod verdict;
 mod wildcard;
-mod words;
 mod working_dir;
 
 checkrein_sdk::export_policies!(

@@ -4,7 +4,7 @@ use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Options};
 
 use crate::verdict::unsure;
-use crate::words::joined;
+use checkrein_command_line::words::joined;
 
 const INTERPRETERS: &[&str] =
     &["python", "perl", "ruby", "node", "php", "awk", "gawk", "mawk", "make"];

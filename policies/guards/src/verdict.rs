@@ -1,5 +1,6 @@
 //! Making one verdict out of a guard's findings.
 
+pub use checkrein_command_line::unsure;
 use checkrein_sdk::Verdict;
 
 /// The first denial, or else the first question, or else no objection.
@@ -26,9 +27,4 @@ pub fn prefaced(verdict: Verdict, deny_reason: Option<&str>) -> Verdict {
         (Verdict::Deny(reason), Some(preface)) => Verdict::deny(format!("{preface} {reason}")),
         (verdict, _) => verdict,
     }
-}
-
-/// The question about a command whose effect is only decided when it runs.
-pub fn unsure(what: &str) -> Verdict {
-    Verdict::ask(format!("It cannot be known {what}."))
 }

@@ -5,10 +5,10 @@ use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Options, Word};
 use checkrein_sdk::text::preview;
 
-use crate::git::Git;
 use crate::script;
 use crate::verdict::{strictest, unsure};
-use crate::words::mentions;
+use checkrein_command_line::git::Git;
+use checkrein_command_line::words::mentions;
 
 const MOVERS: &[&str] = &["cd", "chdir", "pushd", "popd"];
 

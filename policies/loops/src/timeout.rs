@@ -4,7 +4,7 @@ use crate::gate::{restart, stop};
 
 /// Stops the run at its first model call or tool call after a time.
 ///
-/// The time runs from the user's prompt, or else from the first event, and includes waits for a
+/// The time runs from the user's prompt, or else from the first event, and leaves out waits for a
 /// person. A command that is running is left to finish: `agent.timeout_seconds` cuts one short.
 ///
 /// ```yaml
@@ -24,6 +24,7 @@ impl Default for Timeout {
     }
 }
 
+/// By a clock that stands still while a person is asked.
 const STARTED: State<Option<i64>> = State::new(Scope::Session, "started");
 
 impl Policy for Timeout {
@@ -35,7 +36,7 @@ impl Policy for Timeout {
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         restart(event, &STARTED)?;
-        let (now, limit) = (context::now(), self.max_seconds);
+        let (now, limit) = (context::now() - context::time_waited() as i64, self.max_seconds);
         match STARTED.get()? {
             None => STARTED.set(&Some(now))?,
             // The clock has been put back, and the limit must not wait for it to catch up.

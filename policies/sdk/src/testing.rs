@@ -41,6 +41,10 @@ pub struct World {
     pub hidden: Vec<String>,
     /// The absolute paths at and beneath which a change can be undone.
     pub restorable: Vec<String>,
+    /// If there is a sandbox, the paths outside it that commands can change.
+    pub writable: Option<Vec<String>>,
+    /// The milliseconds for which the session has waited for people.
+    pub time_waited: u64,
     /// The same for every account.
     pub spent: Usage,
     /// Whether a person approves each ASK, so that the writes beside it land.
@@ -106,6 +110,8 @@ impl<P: Policy> Trial<P> {
             labels: BTreeMap::new(),
             hidden: Vec::new(),
             restorable: Vec::new(),
+            writable: None,
+            time_waited: 0,
             spent: Usage {
                 input_tokens: 0,
                 output_tokens: 0,

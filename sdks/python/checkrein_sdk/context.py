@@ -75,6 +75,16 @@ def can_restore(path: str) -> bool:
     return current().context.can_restore(_checked.text(path))
 
 
+def writable_paths() -> list[str] | None:
+    """The paths outside the sandbox that commands can change, or None if there is no sandbox."""
+    return current().context.writable_paths()
+
+
+def time_waited() -> int:
+    """The milliseconds for which the session's tree has waited for a person's answers."""
+    return current().context.time_waited()
+
+
 def is_allowed() -> bool:
     """Whether an earlier policy of this level has allowed the event."""
     return current().context.is_allowed()

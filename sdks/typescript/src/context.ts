@@ -50,6 +50,10 @@ export interface Context {
   isHidden(path: string): boolean;
   /** Whether a change to this file, or to all in this folder, can be undone. */
   canRestore(path: string): boolean;
+  /** The paths outside the sandbox that commands can change, or undefined if there is no sandbox. */
+  writablePaths(): string[] | undefined;
+  /** The milliseconds for which the session's tree has waited for a person's answers. */
+  timeWaited(): number;
   /** What an account has used so far. */
   spent(account: Account): Usage;
   /** The session's last tool calls, oldest first, and at most 1,000. */
@@ -80,6 +84,8 @@ export const context: Context = {
   isAllowed: () => host().context.isAllowed(),
   isHidden: (path) => host().context.isHidden(path),
   canRestore: (path) => host().context.canRestore(path),
+  writablePaths: () => host().context.writablePaths(),
+  timeWaited: () => host().context.timeWaited(),
   spent: (account) => host().context.spent(account),
   recentCalls: (limit) => host().context.recentCalls(Math.max(0, Math.min(limit, 1000))),
 };

@@ -7,3 +7,4 @@ mod replay;
 mod scenarios;
 mod shadow;
 mod signatures;
+mod suggest;

@@ -126,14 +126,20 @@ fn an_ask_waits_for_a_person_and_is_declined_when_the_hook_gives_up() {
         assert!(expected.map_or(output.is_empty(), |words| output.contains(words)), "{output}");
     }
 
-    let (child, path) = desk.waiting("risky");
+    // A call that a person has declined is not asked about again.
+    let (child, path) = desk.waiting("risky again");
     let id = rustix::process::Pid::from_child(&child);
     rustix::process::kill_process(id, rustix::process::Signal::TERM).unwrap();
     let answer = serde_json::from_str(&output(child)).unwrap();
     assert!(reason("claude-code", &answer).ends_with("Sure? (the hook was interrupted)"));
     assert_eq!(desk.server.get(&path)["status"], "declined");
 
-    let ran = finish(desk.hook("pi").args(["--deadline", "5"]), call("pi", "risky").to_string());
+    let (child, path) = desk.waiting("risky again");
+    desk.server.ok(ADMIN, &format!("POST {path}"), json!({"action": "accept"}));
+    assert_eq!(output(child), "");
+
+    let ran =
+        finish(desk.hook("pi").args(["--deadline", "5"]), call("pi", "risky too").to_string());
     assert_refused("pi", &ran, "Sure? (no answer came within 5 s)");
     assert_eq!(desk.server.get("/v1/approvals")["data"], json!([]));
 }

@@ -144,12 +144,14 @@ fn a_person_sees_the_diff_and_is_not_asked_twice_about_one_write() {
 #[ignore = "needs git"]
 fn moving_through_gits_history_asks_nothing_and_a_new_commit_hides_nothing() {
     let git = "git -c user.name=n -c user.email=n@example.com";
-    let planted = format!("echo new > Jenkinsfile && git add -A && {git} commit -qm three");
+    let planted =
+        format!("echo new > Jenkinsfile && git add Jenkinsfile && {git} commit -qm three");
     let commands = [
         &format!("{git} stash"),
         "git checkout other",
         "git checkout main",
         &format!("{git} stash pop"),
+        "git worktree add -q .worktrees/other other",
         &planted,
     ];
     let (provider, site) = builtin(commands.map(shell).into(), "preset: balanced");
@@ -165,7 +167,7 @@ fn moving_through_gits_history_asks_nothing_and_a_new_commit_hides_nothing() {
     assert_eq!(summary["decisions"]["ask"], 1, "{:?}", provider.results());
     assert_eq!(
         site.events("file_change").iter().filter(|it| it.contains(r#""known":true"#)).count(),
-        4
+        5
     );
     assert_eq!(
         (site.read("work/Jenkinsfile"), site.read("work/.gitlab-ci.yml")),

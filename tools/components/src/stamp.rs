@@ -11,7 +11,8 @@ use crate::guests;
 pub const FILE: &str = "components/sources.txt";
 
 /// What guests are built from, besides their own folders.
-const SHARED_SOURCES: [&str; 3] = ["wit", "policies/detect", "policies/sdk"];
+const SHARED_SOURCES: [&str; 5] =
+    ["wit", "policies/command-line", "policies/detect", "policies/sdk", "presets/secret-files.txt"];
 
 /// One line per component: a digest of its sources and its own bytes, then its path.
 pub fn compute(root: &Path) -> Result<String> {
@@ -37,7 +38,7 @@ fn add(digest: &mut Sha256, root: &Path, path: &Path) -> Result<()> {
     }
     if path
         .extension()
-        .is_some_and(|end| ["rs", "toml", "wit", "wasm"].map(AsRef::as_ref).contains(&end))
+        .is_some_and(|end| ["rs", "toml", "txt", "wit", "wasm"].map(AsRef::as_ref).contains(&end))
     {
         digest.update(path.as_os_str().as_encoded_bytes());
         digest.update(Sha256::digest(fs::read(absolute)?));

@@ -4,17 +4,18 @@
 use std::io;
 
 use axum::Router;
-use axum::body::{Body, Bytes, to_bytes};
+use axum::body::{Body, Bytes};
 use axum::extract::Request;
 use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::Response;
-use checkrein_gateway::{ANNOUNCE_HEADER, BODY_LIMIT, Gateway, ReleasedCall};
+use checkrein_gateway::{ANNOUNCE_HEADER, Gateway, ReleasedCall};
 use futures_util::{StreamExt, stream};
 use tower::ServiceExt;
 
 use super::FileGuard;
 use crate::RunError;
+use crate::request_body::whole_body;
 
 impl FileGuard {
     /// The governor's gateway, with the checkpoints in front of it.
@@ -30,17 +31,9 @@ impl FileGuard {
             return response;
         }
         let (mut head, body) = request.into_parts();
-        let Ok(body) = to_bytes(body, BODY_LIMIT).await else {
-            let message = format!(
-                "the request broke off, or is larger than {} MiB. Shorten the conversation.",
-                BODY_LIMIT >> 20
-            );
-            return Gateway::refusal(
-                &head.uri,
-                StatusCode::PAYLOAD_TOO_LARGE,
-                "request_too_large",
-                message,
-            );
+        let body = match whole_body(&head.uri, body).await {
+            Ok(body) => body,
+            Err(refusal) => return refusal,
         };
         // On a task of its own, since an agent that tires of waiting must not withdraw a question, or leave a revert half made.
         let readable = (!head.headers.contains_key(CONTENT_ENCODING)).then(|| body.clone());

@@ -176,8 +176,12 @@ impl<'a> TurnRunner<'a> {
             self.context.files.watch_jobs(sandbox).await;
         }
         let unsaved = self.context.files.left_out().await;
+        let texts = |all: &Vec<std::path::PathBuf>| {
+            all.iter().map(|it| it.to_string_lossy().into()).collect()
+        };
         let start = TurnStart {
-            unsaved: unsaved.map(|all| all.iter().map(|it| it.to_string_lossy().into()).collect()),
+            unsaved: unsaved.as_ref().map(texts),
+            writable: instance.isolation().writable.as_ref().map(texts),
             role: role.into(),
             conversation: *conversation,
             round: self.totals.rounds,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use checkrein_api::PolicySource;
 use checkrein_config::schema::Problem;
-use checkrein_config::{CommandError, Mode, PolicyEntry};
+use checkrein_config::{CommandError, Mode, PolicyEntries, PolicyEntry, Preset};
 use checkrein_engine::{Candidate, Policies, Policy, Registry, Step, Store};
 use checkrein_model::Level;
 use checkrein_setup::{ConfigOptions, UnloadedConfig, builtins, bundled_agents};
@@ -27,15 +27,25 @@ pub struct CandidateOptions {
     pub store: Option<Arc<dyn Store>>,
 }
 
+/// Rules that are ready to be tried.
+pub struct LoadedCandidate {
+    /// The rules.
+    pub candidate: Candidate,
+    /// The names of the policies that cannot be run here, whose recorded verdicts stand.
+    pub unrunnable: Vec<String>,
+    /// The configuration's server level, its preset's entries included.
+    pub(super) entries: PolicyEntries,
+    pub(super) preset: Option<Preset>,
+}
+
 /// A configuration replaces the recorded levels, and is followed by the policies that were added
 /// over REST, as at a server. A module alone replaces the server policies that use its handlers.
-///
-/// It also gives the names of the policies that cannot be run here, whose recorded verdicts stand.
 pub async fn load_candidate(
     args: &CandidateOptions,
     history: &History,
-) -> Result<(Candidate, Vec<String>), CommandError> {
-    let has_config = args.config.config.is_some() || args.config.preset.is_some();
+) -> Result<LoadedCandidate, CommandError> {
+    let has_config =
+        args.config.config.is_some() || args.config.preset.is_some() || args.config.governs;
     let unloaded = UnloadedConfig::read(&args.config)?;
     let mut registry = builtins()?.trusting(&unloaded.config.trust);
     if let Some(store) = args.store.as_deref().filter(|_| has_config) {
@@ -102,11 +112,16 @@ pub async fn load_candidate(
     };
     let candidate = Candidate {
         rules,
-        replaces: Box::new(replaces),
+        replaces: Arc::new(replaces),
         runs_first: has_config,
         catalog: setup.providers.catalog_for(None),
     };
-    Ok((candidate, unrunnable))
+    Ok(LoadedCandidate {
+        candidate,
+        unrunnable,
+        entries: rule_spec.policies,
+        preset: setup.config.preset,
+    })
 }
 
 /// Does what `policy push` would: changes the policy that is named after the handler, or adds it.

@@ -1,11 +1,13 @@
 //! The sessions to replay and their records: from a server, the data folder, or exported files.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_api::{AuditFilter, Policy, Records, Session};
 use checkrein_config::CommandError;
-use checkrein_engine::AuditRecord;
+use checkrein_engine::{AuditRecord, Candidate, Replay, Report, SessionSpec};
+use checkrein_store::SqlStore;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 
@@ -63,8 +65,45 @@ impl History {
         records.policies().await
     }
 
+    /// Decides every record again. `progress` gets how far it has come, and how far there is to go in all.
+    pub async fn replay(
+        &self,
+        candidate: Candidate,
+        examples: usize,
+        progress: impl Fn(u64, u64),
+    ) -> Result<Report, CommandError> {
+        let mut replay = self.open(candidate, examples).await?;
+        let ((mut records, last), mut first) = (self.records().await?, None);
+        while let Some((id, record)) = records.try_next().await? {
+            let first = *first.get_or_insert(id);
+            progress(id.abs_diff(first), last.abs_diff(first));
+            replay.take(&record).await?;
+        }
+        Ok(replay.finish())
+    }
+
+    /// A replay that has the sessions, and no record yet.
+    pub(super) async fn open(
+        &self,
+        candidate: Candidate,
+        examples: usize,
+    ) -> Result<Replay, CommandError> {
+        let mut replay = Replay::new(candidate, Arc::new(SqlStore::scratch()?), examples);
+        for Session { id, parent, user, agent, workspace, .. } in &self.sessions {
+            let (user, agent, workspace) = (user.clone(), agent.clone(), workspace.clone());
+            replay
+                .open(
+                    id,
+                    parent.as_deref(),
+                    SessionSpec { user, agent, workspace, ..SessionSpec::default() },
+                )
+                .await?;
+        }
+        Ok(replay)
+    }
+
     /// The records in order, which may include other sessions', and the id of the last.
-    pub async fn records(
+    pub(super) async fn records(
         &self,
     ) -> Result<(BoxStream<'_, Result<Entry, CommandError>>, i64), CommandError> {
         let (trail, filter) = match &self.source {

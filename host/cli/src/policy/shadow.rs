@@ -4,9 +4,9 @@ use checkrein_api::ShadowQuery;
 use checkrein_config::CommandError;
 use serde_json::json;
 
-use crate::replay::{changes, counted};
 use crate::server_args::ServerArgs;
 use crate::terminal::{escape_line, print};
+use checkrein_authoring::replay::report::{changes, counted};
 
 #[derive(clap::Args)]
 pub struct ShadowArgs {

@@ -15,12 +15,12 @@ pub use shadow::ShadowReporter;
 
 /// The questions of a trail that have not yet had their outcome, by session and digest.
 #[derive(Default)]
-struct OpenQuestions(HashSet<(String, String)>);
+pub struct OpenQuestions(HashSet<(String, String)>);
 
 impl OpenQuestions {
     /// Whether a record is the outcome of an earlier ASK, and so no new action. It must be given
     /// every record, in order.
-    fn is_outcome(&mut self, record: &AuditRecord) -> bool {
+    pub fn is_outcome(&mut self, record: &AuditRecord) -> bool {
         let key = (record.session.clone(), record.digest.clone());
         let is_outcome = (record.approved || record.steps.is_empty()) && self.0.remove(&key);
         if record.decision == Decision::Ask {

@@ -18,12 +18,13 @@ use crate::{
 };
 
 /// The rules whose effect a replay reports.
+#[derive(Clone)]
 pub struct Candidate {
     /// The agent and server levels that decide anew.
     pub rules: Rules,
     /// Whether the rules take the place of a recorded step's policy. Any other step is kept as it was
     /// recorded, as are all of the session level.
-    pub replaces: Box<dyn Fn(&Step) -> bool + Send + Sync>,
+    pub replaces: Arc<dyn Fn(&Step) -> bool + Send + Sync>,
     /// Whether the rules run before the server policies whose recorded steps are kept, or else after them.
     pub runs_first: bool,
     /// The facts of models.
@@ -33,7 +34,7 @@ pub struct Candidate {
 /// Takes sessions, and then their records in the order of the trail.
 pub struct Replay {
     engine: Arc<Engine>,
-    replaces: Box<dyn Fn(&Step) -> bool + Send + Sync>,
+    replaces: Arc<dyn Fn(&Step) -> bool + Send + Sync>,
     runs_first: bool,
     catalog: Catalog,
     /// By recorded id.

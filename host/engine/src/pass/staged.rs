@@ -105,6 +105,8 @@ impl Pass {
             writes.push(write(self.snapshot.hidden_key(), hidden, None));
             let unsaved = turn.unsaved.as_ref().map(|it| json!(it).to_string().into_bytes());
             writes.push(write(self.snapshot.unsaved_key(), unsaved, None));
+            let writable = turn.writable.as_ref().map(|it| json!(it).to_string().into_bytes());
+            writes.push(write(self.snapshot.writable_key(), writable, None));
         }
         writes.extend(to_remember.into_iter().map(|at| write(at, Some(Vec::new()), None)));
 
@@ -253,6 +255,7 @@ impl Pass {
             allows_always: policies().all(|policy| self.workspace_for_always(policy).is_some()),
             consent: consent
                 .with(&self.event, open.iter().map(|open| open.ask.clone()).collect())
+                .asked_at(self.snapshot.session.now())
                 .about(self.files_named_by(|it| open.iter().any(|ask| ask.link == it.link))),
         }
     }

@@ -131,3 +131,43 @@ async fn reasons_that_differ_only_after_the_cut_are_different_questions() {
     assert!(one.contains(&format!("{start}… (reason ")) && !one.contains("xone"), "{one}");
     assert_ne!(one, two);
 }
+
+#[tokio::test]
+async fn a_declined_call_is_not_asked_about_again_until_the_user_writes() {
+    let (_test_engine, session, person) = attended(&[ASKER]).await;
+    let prompt = || {
+        Event::from_json(&checkrein_model::Json::of(
+            &json!({"type": "request", "data": "go on", "origin": "user"}),
+        ))
+        .unwrap()
+    };
+    for _ in 0..2 {
+        let asked = risky(&session);
+        person.next_question().await.answer(false);
+        assert_eq!(asked.await.unwrap(), "asker: sure (a person declined)");
+        let reworded = call("shell", json!({"command": "risky", "description": "once more"}));
+        assert_eq!(
+            decision(&session, reworded).await,
+            "asker: sure (a person has already declined it)"
+        );
+        judge(&session, prompt()).await;
+    }
+}
+
+#[tokio::test]
+async fn a_time_limit_leaves_out_the_wait_for_a_person() {
+    let limit = "  limit: {handler: loop.timeout, factory_params: {max_seconds: 60}}\n";
+    let (test_engine, person) =
+        (TestEngine::new(&(puppets(&[ASKER]) + limit)).await, Person::new());
+    let session = test_engine.session(person.clone()).await;
+    let pass = |seconds| test_engine.engine.store.clock().advance(seconds);
+    assert_eq!(decision(&session, shell("ls")).await, "ALLOW");
+    pass(30);
+    let asked = risky(&session);
+    let question = person.next_question().await;
+    pass(600);
+    question.answer(true);
+    assert_eq!(asked.await.unwrap(), "ALLOW");
+    pass(31);
+    assert_eq!(decision(&session, shell("ls")).await, "limit: The time limit of 60 s is reached.");
+}

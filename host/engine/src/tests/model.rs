@@ -149,7 +149,9 @@ async fn compare(levels: Levels, steps: Vec<(usize, bool, bool)>) {
             .await;
 
     let mut counts = [[0; 3]; 4];
-    for (command, approve, drop_instances) in steps {
+    for (step, (command, approve, drop_instances)) in steps.into_iter().enumerate() {
+        // No two calls are the same, since one that was declined is not asked about again.
+        let event = call("shell", json!({"command": COMMANDS[command], "step": step}));
         if drop_instances {
             test_engine.engine.instances.clear();
         }
@@ -164,7 +166,7 @@ async fn compare(levels: Levels, steps: Vec<(usize, bool, bool)>) {
             }
         };
         let decided = tokio::select! {
-            decided = judge(&session, shell(COMMANDS[command])) => decided,
+            decided = judge(&session, event) => decided,
             () = answering => unreachable!(),
         };
         actual.command = COMMANDS

@@ -172,6 +172,10 @@ impl Transaction {
         self.0.state.lock().charge = Some(charge);
     }
 
+    pub(crate) fn stage_write(&self, key: StateKey, value: StoredValue) {
+        self.0.state.lock().staged.writes.insert(key, Some(value));
+    }
+
     pub(crate) fn stage(
         &self,
         record: AuditRecord,

@@ -332,3 +332,22 @@ async fn an_original_is_escaped_in_a_reply_that_must_be_json() {
         assert_never_seen(&fixture, &["MIIEvQ"]).await;
     }
 }
+
+#[tokio::test]
+async fn a_placeholder_is_restored_in_a_refusal() {
+    for case in STREAMS.into_iter().filter(|case| case.wire != checkrein_wire::Wire::Messages) {
+        let fixture = TestGateway::new(case, MASK).await;
+        let ann = placeholder(&fixture, ANN).await;
+        let reply = in_pieces(case, &["Not to ", &ann[..5], &ann[5..]]);
+        let reply = match case.wire {
+            checkrein_wire::Wire::Chat => reply.replace("\"content\"", "\"refusal\""),
+            _ => reply.replace("output_text", "refusal").replace("\"text\"", "\"refusal\""),
+        };
+        fixture.provider.answers(200, reply);
+        let received = fixture.ask().await.raw;
+        assert!(
+            received.contains("refusal") && received.contains(ANN) && !received.contains(&ann[..5]),
+            "{received}"
+        );
+    }
+}

@@ -116,6 +116,7 @@ async fn an_approved_policy_judges_the_next_call_and_a_declined_one_does_not() {
         );
         assert_eq!(fixture.released(&shell("a", "ls")).await, shell("a", "ls"));
 
+        fixture.pass(case.request(&[User("Now add it.")])).await;
         let (result, _) = fixture.answered(&ask_before_shell(), true).await;
         assert!(result.contains("now in force"), "{result}");
         let (result, _) = fixture.answered(&shell("a", "ls"), false).await;

@@ -19,6 +19,9 @@ pub struct TurnStart {
     /// If checkpoints are taken: the absolute paths of the files and folders that they leave out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unsaved: Option<Vec<String>>,
+    /// If its sandbox has its own processes and files: the absolute paths outside it that commands can change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub writable: Option<Vec<String>>,
 }
 
 /// A turn that a worker has finished.

@@ -66,6 +66,10 @@ pub trait PolicyHost: Send + Sync {
     async fn is_hidden(&self, path: &str) -> Result<bool, GuestError>;
     /// Whether a change at this absolute path can be undone.
     async fn can_restore(&self, path: &str) -> Result<bool, GuestError>;
+    /// What the sandbox lets commands change, if there is one.
+    async fn writable_paths(&self) -> Result<Option<Vec<String>>, GuestError>;
+    /// The milliseconds for which the session's tree has waited for people.
+    async fn time_waited(&self) -> Result<u64, GuestError>;
     /// What an account has used.
     async fn spent(&self, account: Account) -> Result<Usage, GuestError>;
     /// The session's last tool calls, oldest first, each with whether it was allowed.

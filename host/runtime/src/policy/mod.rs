@@ -37,6 +37,8 @@ mod bindings {
             "checkrein:plugin/context.labels": async | trappable,
             "checkrein:plugin/context.is-hidden": async | trappable,
             "checkrein:plugin/context.can-restore": async | trappable,
+            "checkrein:plugin/context.writable-paths": async | trappable,
+            "checkrein:plugin/context.time-waited": async | trappable,
             "checkrein:plugin/context.spent": async | trappable,
             "checkrein:plugin/context.recent-calls": async | trappable,
             "checkrein:plugin/llm": async | trappable,

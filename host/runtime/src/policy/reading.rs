@@ -219,6 +219,14 @@ impl wit::context::Host for PolicyGuest {
         Ok(self.evaluation()?.input.host.can_restore(&path).await?)
     }
 
+    async fn writable_paths(&mut self) -> Result<Option<Vec<String>>> {
+        Ok(self.evaluation()?.input.host.writable_paths().await?)
+    }
+
+    async fn time_waited(&mut self) -> Result<u64> {
+        Ok(self.evaluation()?.input.host.time_waited().await?)
+    }
+
     fn is_allowed(&mut self) -> Result<bool> {
         Ok(self.evaluation()?.input.is_allowed)
     }

@@ -34,6 +34,7 @@ pub fn reply(answer: &ApprovalAnswer) -> Answer {
         ApprovalStatus::Accepted if answer.always => Answer::ApprovedAlways,
         ApprovalStatus::Accepted if answer.lasting => Answer::ApprovedForSession,
         ApprovalStatus::Accepted => Answer::Approved,
+        ApprovalStatus::Declined if answer.by_agent => Answer::Withdrawn,
         ApprovalStatus::Declined => Answer::Declined(answer.message.clone()),
         ApprovalStatus::Expired => Answer::Expired,
         ApprovalStatus::Withdrawn => Answer::Withdrawn,

@@ -163,8 +163,15 @@ async fn answer(
     let data = json!({"id": id, "status": status, "for_session": lasting, "always": always});
     let change =
         AuditRecord::change(&caller.user, Some(&record.session), "approval.answered", data);
-    let answer =
-        ApprovalAnswer { status, by: Some(caller.user), lasting, always, message, at: now };
+    let answer = ApprovalAnswer {
+        status,
+        by_agent: caller.role == Role::Agent,
+        by: Some(caller.user),
+        lasting,
+        always,
+        message,
+        at: now,
+    };
     if record.expires <= now || !server.approval_queue.answer(&id, answer, Some(change)).await? {
         return Err(ApiError::conflict(
             "this approval is no longer pending. Read it to see what came of it.",

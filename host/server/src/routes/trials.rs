@@ -132,7 +132,7 @@ async fn backtest(
     let tried: HashSet<String> = policies.iter().map(|it| it.name.clone()).collect();
     let candidate = Candidate {
         rules: server.engine.rules().with_only(registry, policies),
-        replaces: Box::new(move |step: &Step| {
+        replaces: Arc::new(move |step: &Step| {
             step.level == Level::Server && tried.contains(&step.policy)
         }),
         runs_first: false,

@@ -47,6 +47,7 @@ impl Reader<'_> {
                 self.check_subscript(word);
             }),
             (name, words) if declares(name) => self.declare(
+                name == "export",
                 words,
                 launch.in_shell && command.writes.is_empty() && command.reads.is_empty(),
                 scope,
@@ -58,7 +59,17 @@ impl Reader<'_> {
         }
         let inner = (!later.is_empty())
             .then(|| Scope { variables: scope.variables.clone(), ..launch.inner_scope() });
-        self.emit(launch.command);
+        let is_relative = |word: &Word| !word.text.starts_with(['-', '/', '~']);
+        let removes_here = command.name() == "rm"
+            && command.directory == scope.directory
+            && command.args.iter().any(is_relative);
+        let earlier = scope
+            .folder_on_failure
+            .clone()
+            .filter(|it| removes_here && command.directory.as_ref() != Some(it));
+        let on_failure =
+            earlier.map(|folder| Command { directory: Some(folder), ..command.clone() });
+        [Some(launch.command), on_failure].into_iter().flatten().for_each(|it| self.emit(it));
         if let Some(inner) = inner {
             for script in later {
                 self.deferred(&inner, |reader, scope| reader.script_word(&script, scope));
@@ -66,7 +77,7 @@ impl Reader<'_> {
         }
     }
 
-    fn declare(&mut self, words: &[Word], lasts: bool, scope: &mut Scope) {
+    fn declare(&mut self, is_export: bool, words: &[Word], lasts: bool, scope: &mut Scope) {
         // Other options change a value as it is assigned, or make a name stand for another.
         let is_plain = |word: &Word| {
             word.text
@@ -76,7 +87,10 @@ impl Reader<'_> {
         let are_plain = words.iter().all(is_plain);
         self.facts.names.sets_any |= !are_plain;
         for word in words {
-            self.note_name(word);
+            // As in `local d; d=...`, which is one place.
+            if !is_name(&word.text) || scope.variables.contains_key(&word.text) && !is_export {
+                self.note_name(word);
+            }
             match word.text.split_once('=').filter(|(name, _)| is_name(name)) {
                 Some((_, target)) if !are_plain => self.facts.note_variable(target),
                 Some((name, value))

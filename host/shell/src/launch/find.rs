@@ -20,7 +20,11 @@ impl Reader<'_> {
             let (from_action, action, after) =
                 (&rest[at..], rest[at].text.as_str(), &rest[at + 1..]);
             rest = after;
+            let found = search
+                .as_ref()
+                .map(|search| search.actions.iter().find(|(it, _)| it.len() == from_action.len()));
             let words = match action {
+                "-delete" if found == Some(None) => continue,
                 "-delete" => vec![Word::literal("rm"), Word::literal("--"), Word::literal("{}")],
                 // As in `-name -exec`, this one is another option's value.
                 _ if after.first().is_none_or(|word| word.text.starts_with('-')) => continue,
@@ -29,11 +33,10 @@ impl Reader<'_> {
             if !self.try_spend(launch.command.size()) {
                 return;
             }
-            let names = search.as_ref().and_then(|search| {
-                let (_, names) =
-                    search.actions.iter().find(|(it, _)| it.len() == from_action.len())?;
-                search.paths(names, words[0].text == "rm")
-            });
+            let names = search
+                .as_ref()
+                .zip(found.flatten())
+                .and_then(|(search, (_, names))| search.paths(names, words[0].text == "rm"));
             if action == "-delete" && names.as_ref().is_some_and(Vec::is_empty) {
                 continue;
             }

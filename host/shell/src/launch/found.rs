@@ -7,7 +7,7 @@ const MAX_WORDS: usize = 200;
 const MAX_GLOBS: usize = 64;
 
 /// The tests and options of `find` that take no value.
-const FLAGS: &str = "-a -and -daystart -depth -executable -false -follow -ignore_readdir_race -mount -nogroup -noleaf \
+const FLAGS: &str = "-a -and -daystart -depth -executable -false -ignore_readdir_race -mount -nogroup -noleaf \
     -nouser -nowarn -prune -quit -readable -true -writable -xdev";
 
 /// Programs that print names, and put no text of the script's own among them.
@@ -27,13 +27,16 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// None if a word that is not known may change what the others mean.
+    /// None if a word that is not known may change what the others mean, or if it follows links.
     pub fn of(args: &'a [Word]) -> Option<Self> {
-        let args = &args
-            [args.iter().take_while(|it| matches!(&*it.text, "-H" | "-L" | "-P" | "-E")).count()..];
+        let args =
+            &args[args.iter().take_while(|it| matches!(&*it.text, "-H" | "-P" | "-E")).count()..];
         let (starts, rest) = args
             .split_at(args.iter().take_while(|it| !it.text.starts_with(['-', '(', '!'])).count());
         let starts = if starts.is_empty() { vec![Word::literal(".")] } else { starts.to_vec() };
+        if rest.first().is_some_and(|it| it.text == "-L") {
+            return None;
+        }
         let mut search = Self { starts, rest, actions: Vec::new(), selected: None };
         search.selected = (args.len() <= MAX_WORDS).then(|| search.alternatives(&None))??;
         search.rest.is_empty().then_some(search)

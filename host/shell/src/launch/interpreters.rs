@@ -1,4 +1,4 @@
-//! Code in other languages that is written on the command line. Only its literal commands and removals are listed.
+//! Code in other languages that is written on the command line. Only its literal commands, reads and removals are listed.
 
 use super::Launch;
 use super::snippet::{Effect, Language, effects};

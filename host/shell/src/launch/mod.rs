@@ -78,7 +78,7 @@ impl Reader<'_> {
         let name =
             (!program.known).then(|| self.program_name(&program.text).map(String::from)).flatten();
         match name {
-            Some(name) if program.text.ends_with([')', '`']) => *program = Word::literal(name),
+            Some(name) if program.text.ends_with([')', '`', '}']) => *program = Word::literal(name),
             Some(_) if !program.glob => {}
             // An option in this place means that the words before it were misread.
             _ if !program.known || program.glob || program.text.starts_with('-') => {

@@ -112,6 +112,10 @@ fn is_script_file(file: &Word, command: &Command) -> bool {
 }
 
 fn shell_source(args: &[Word]) -> Source {
+    // It only checks a file's syntax.
+    if matches!(args, [option, file] if option.text == "-n" && !file.text.starts_with(['-', '+'])) {
+        return Source::Nothing;
+    }
     let (mut has_text, mut reads_input) = (false, false);
     let mut args = args.iter().peekable();
     while let Some(option) = args.next_if(|arg| arg.known && arg.text.starts_with(['-', '+'])) {

@@ -1,4 +1,4 @@
-//! Finds the calls in a short program that run a command or remove a path, where their arguments are written out.
+//! Finds the calls in a short program that run a command, or read or remove a path, where their arguments are written out.
 //!
 //! Six languages share this reader, since it needs no more than their names, strings and brackets.
 
@@ -15,6 +15,8 @@ const COMPUTED: &str = "${value}";
 const REMOVE_TREES: &str = "rmtree rm_rf rm_r remove_tree remove_dir remove_entry remove_entry_secure removeSync emptyDirSync rimraf";
 const REMOVE_FILES: &str =
     "os.remove Deno.remove File.delete FileUtils.rm rm rm_f rmSync rmdirSync unlink unlinkSync";
+const READ_FILES: &str =
+    "File.read IO.read file_get_contents open readFile readFileSync readTextFileSync";
 /// Names in an argument that leave its value as it is.
 const TRANSPARENT: &str = "Path abspath environ expand_path expanduser get getenv join realpath require resolve str ENV $ENV";
 
@@ -90,8 +92,9 @@ pub fn effects(language: Language, code: &Word) -> Vec<Effect> {
             let last = name.rsplit(['.', ':']).next()?;
             let is = |names| is_among(name, names) || is_among(last, names);
             let (runs, is_tree) = (language.runs_a_command(name, &code.text), is(REMOVE_TREES));
-            let arguments =
-                (runs || is_tree || is(REMOVE_FILES)).then(|| arguments(&tokens[at + 1..]))?;
+            let reads = is_among(name, READ_FILES) || last.starts_with("read") && is(READ_FILES);
+            let arguments = (runs || reads || is_tree || is(REMOVE_FILES))
+                .then(|| arguments(&tokens[at + 1..]))?;
             let value = |expression: &[Token]| value(expression, searched);
             if runs {
                 return command(&arguments, value);
@@ -100,6 +103,13 @@ pub fn effects(language: Language, code: &Word) -> Vec<Effect> {
                 arguments.iter().skip(1).any(|it| it.contains(&Token::Name("recursive")));
             let path =
                 Some(value(arguments.first()?)).filter(|it| it.known && !it.text.is_empty())?;
+            if reads {
+                let is_mode = |it: &Token| matches!(it, Token::Text(mode) if mode.text.len() <= 3 && mode.text.contains(['w', 'a', 'x']));
+                let writes = arguments.iter().skip(1).any(|it| it.iter().any(is_mode));
+                return (!writes).then(|| {
+                    Effect::Command(vec![Word::literal("cat"), Word::literal("--"), path])
+                });
+            }
             let options = Word::literal(if is_tree || is_recursive { "-r" } else { "-f" });
             Some(Effect::Command(vec![Word::literal("rm"), options, Word::literal("--"), path]))
         }

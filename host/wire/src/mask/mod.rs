@@ -175,7 +175,7 @@ fn restore<'a>(
     }
     for member in members.iter().filter(|member| !ARGUMENTS.contains(&&*member.name)) {
         match (&*member.name, member.value.string()) {
-            ("text" | "content" | "output_text", Some(text)) => {
+            ("text" | "content" | "output_text" | "refusal", Some(text)) => {
                 if let Cow::Owned(restored) = vault.restore_in(&text, setting) {
                     edits.replace(member.value, quote(&restored));
                 }

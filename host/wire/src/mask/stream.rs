@@ -15,7 +15,7 @@ pub struct Restorer {
     vault: Arc<Vault>,
     pub setting: Setting,
     /// The runs of text that are under way, by their place in the reply.
-    runs: HashMap<String, TextRun>,
+    runs: HashMap<Place, TextRun>,
     /// How many events have been added to a stream whose events are numbered.
     added: u64,
 }
@@ -25,6 +25,9 @@ struct TextRun {
     /// An event that carries one more piece of the run.
     template: String,
 }
+
+/// Where a run of text is in a reply: the index of its choice or block, and its field or kind of event.
+type Place = (String, &'static str);
 
 /// What an event does to one run of text.
 enum Step<'a> {
@@ -120,7 +123,7 @@ impl Restorer {
 }
 
 /// The gateway never writes a piece and the end of its run in one event.
-fn steps<'a>(wire: Wire, event: &Object<'a>) -> Result<Vec<(String, Step<'a>)>, Malformed> {
+fn steps<'a>(wire: Wire, event: &Object<'a>) -> Result<Vec<(Place, Step<'a>)>, Malformed> {
     let place = |holder: &Object<'_>, key| holder.count(key).unwrap_or(0).to_string();
     let piece = |holder: Option<Object<'a>>, key| {
         holder?.get(key).filter(|node| node.raw().starts_with('"')).map(Step::Piece)
@@ -130,9 +133,12 @@ fn steps<'a>(wire: Wire, event: &Object<'a>) -> Result<Vec<(String, Step<'a>)>, 
         Wire::Chat => {
             for choice in event.list("choices")? {
                 let choice = choice.object()?;
-                let end = (!choice.text("finish_reason")?.is_empty()).then_some(Step::End);
-                let step = piece(choice.child("delta")?, "content").or(end);
-                steps.extend(step.map(|step| (place(&choice, "index"), step)));
+                let has_ended = !choice.text("finish_reason")?.is_empty();
+                for field in ["content", "refusal"] {
+                    let step =
+                        piece(choice.child("delta")?, field).or(has_ended.then_some(Step::End));
+                    steps.extend(step.map(|step| ((place(&choice, "index"), field), step)));
+                }
             }
         }
         Wire::Messages => {
@@ -142,33 +148,38 @@ fn steps<'a>(wire: Wire, event: &Object<'a>) -> Result<Vec<(String, Step<'a>)>, 
                 "content_block_stop" => Some(Step::End),
                 _ => None,
             };
-            steps.extend(step.map(|step| (place(event, "index"), step)));
+            steps.extend(step.map(|step| ((place(event, "index"), "text"), step)));
         }
         Wire::Responses => {
-            let step = match event.text("type")?.as_str() {
-                "response.output_text.delta" => piece(Some(event.clone()), "delta"),
-                "response.output_text.done"
-                | "response.content_part.done"
-                | "response.output_item.done" => Some(Step::End),
-                _ => None,
-            };
-            steps.extend(step.map(|step| (place(event, "output_index"), step)));
+            let kind = event.text("type")?;
+            for delta in ["response.output_text.delta", "response.refusal.delta"] {
+                let step = match kind.as_str() {
+                    kind if kind == delta => piece(Some(event.clone()), "delta"),
+                    "response.output_text.done"
+                    | "response.refusal.done"
+                    | "response.content_part.done"
+                    | "response.output_item.done" => Some(Step::End),
+                    _ => None,
+                };
+                steps.extend(step.map(|step| ((place(event, "output_index"), delta), step)));
+            }
         }
     }
     Ok(steps)
 }
 
 /// An event like this one that carries nothing but text for the run at `place`.
-fn template(wire: Wire, event: &Object<'_>, place: &str) -> String {
+fn template(wire: Wire, event: &Object<'_>, (place, field): &Place) -> String {
     match wire {
         Wire::Chat => {
             let choice =
-                format!(r#"{{"index":{place},"delta":{{"content":{SLOT}}},"finish_reason":null}}"#);
+                format!(r#"{{"index":{place},"delta":{{"{field}":{SLOT}}},"finish_reason":null}}"#);
             sse::data(&event.with(&[("choices", Some(&json::array([choice]))), ("usage", None)]))
         }
         Wire::Responses => sse::named(
-            "response.output_text.delta",
-            &event.with(&[("delta", Some(SLOT)), ("logprobs", Some("[]"))]),
+            field,
+            &event
+                .with(&[("delta", Some(SLOT)), ("logprobs", event.get("logprobs").map(|_| "[]"))]),
         ),
         Wire::Messages => sse::named(
             "content_block_delta",

@@ -3,7 +3,7 @@
 use checkrein_sdk::prelude::*;
 
 use crate::command::{base_name, is_one_of};
-use crate::file::{Operation, Reach, Touch, Workspace};
+use crate::file::{Operation, Reach, SECRET_FILES, Touch, Workspace};
 use crate::lists::Match;
 use crate::risk::{Outflow, is_destructive, reads_credentials, touches_production};
 
@@ -29,8 +29,7 @@ const SETTINGS: &[&str] = &[
     "~/.{bashrc,bash_profile,zshrc,zprofile,profile,*_history}",
     "~/.{claude,claude.json,codex,copilot,dsh,pi,omp}",
 ];
-const SECRETS: &[&str] =
-    &[".env", ".env.*", "!.env.{example,sample,template}", "~/.{ssh,aws,gnupg,kube}"];
+const SECRETS: &[&str] = &[SECRET_FILES];
 
 const INSTALLERS: &[&str] = &[
     "{npm,pnpm,yarn,bun} {install,i,add,ci}",

@@ -3,15 +3,14 @@
 mod pattern;
 mod policy;
 
-pub use pattern::{base_name, is_one_of};
+use checkrein_command_line::usage::Usage;
+pub use pattern::{CommandPattern, base_name, has_words, is_one_of};
 pub use policy::Commands;
 
 /// Whether a command takes its arguments as text to print, search for or record, so that a path or
 /// a URL among them is not being used.
 pub fn prints_its_arguments(command: &checkrein_sdk::shell::Command) -> bool {
-    const PROGRAMS: &[&str] = &[
-        "ag", "awk", "basename", "dirname", "echo", "egrep", "fgrep", "grep", "jq", "printf", "rg",
-        "sed", "tr",
-    ];
-    PROGRAMS.contains(&command.name().as_str())
+    let name = command.name();
+    matches!(&*name, "basename" | "dirname" | "echo" | "printf" | "tr")
+        || Usage::of(&name, &[]).takes_a_script()
 }

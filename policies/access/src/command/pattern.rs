@@ -1,5 +1,6 @@
 //! Patterns such as `git push --force`, matched loosely to object and strictly to allow.
 
+use checkrein_command_line::usage::Usage;
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Options, Word};
 
@@ -35,6 +36,12 @@ impl CommandPattern {
     /// argument that is not known is taken as it is written.
     pub fn names(&self, command: &Command, doubts: bool) -> Match {
         names(&words(&self.0), command, doubts)
+    }
+
+    /// Whether it can name a command that has these programs, which are its own and its wrappers.
+    pub fn starts_with_any(&self, programs: &[String]) -> bool {
+        let first = base_name(self.0.split_whitespace().next().unwrap_or_default());
+        programs.iter().any(|program| fits(first, base_name(program)))
     }
 
     /// Whether this exception spares the command from `pattern`.
@@ -75,11 +82,18 @@ impl CommandPattern {
 /// Whether the command surely is one of these patterns.
 pub fn is_one_of(patterns: &[&str], command: &Command) -> bool {
     let (name, wrappers) = (command.name(), command.wrappers());
-    let could_be = |pattern: &&&str| !wrappers.is_empty() || fits(words(pattern)[0], &name);
+    let could_be = |pattern: &&&str| {
+        !wrappers.is_empty() || fits(pattern.split(' ').next().unwrap_or_default(), &name)
+    };
     patterns
         .iter()
         .filter(could_be)
         .any(|pattern| names(&words(pattern), command, false) == Match::Yes)
+}
+
+/// Whether a program's arguments surely have the words of a pattern that follow the program.
+pub fn has_words(pattern: &str, program: &str, args: &[Word]) -> bool {
+    has_arguments(&words(pattern), program, args.to_vec(), false) == Match::Yes
 }
 
 /// A pattern is a prefix already, so a last `*` adds nothing.
@@ -93,6 +107,9 @@ fn words(pattern: &str) -> Vec<&str> {
 
 /// Matches one word, in which `/` is a character like any other.
 fn fits(pattern: &str, text: &str) -> bool {
+    if !pattern.starts_with('!') && !pattern.contains('/') && !text.contains('/') {
+        return pattern == text || fast_glob::glob_match(pattern, text);
+    }
     // The prefix keeps a leading `!` from negating the glob.
     let flat = |text: &str| format!("_{}", text.replace('/', "\0"));
     pattern == text || fast_glob::glob_match(flat(pattern), flat(text))
@@ -135,13 +152,10 @@ fn names(pattern: &[&str], command: &Command, doubts: bool) -> Match {
     let is_named = |name: &str| fits(base_name(program), base_name(name));
     let mut found = Match::No;
     if is_named(&command.program().text) {
-        let mut args = command.args();
-        args.iter_mut().for_each(|arg| arg.known |= !doubts);
-        let (options, operands): (Vec<&str>, _) = rest.iter().partition(|word| is_movable(word));
-        let options = options.into_iter().map(|option| has_option(option, &args));
-        found = options.fold(has_operands(&operands, &args), Match::min);
+        found = has_arguments(rest, &command.name(), command.args(), doubts);
     }
-    if command.wrappers().iter().any(|wrapper| is_named(wrapper)) {
+    // Git is listed too, with its own options, whenever it runs another command.
+    if command.wrappers().iter().any(|wrapper| is_named(wrapper) && base_name(wrapper) != "git") {
         // A wrapper's own options are not reported, so any are taken to match.
         let inner = rest.iter().position(|word| !is_option(word)).unwrap_or(rest.len());
         found = found.max(names(&rest[inner..], command, doubts));
@@ -149,24 +163,41 @@ fn names(pattern: &[&str], command: &Command, doubts: bool) -> Match {
     found
 }
 
-/// Looks for an option anywhere before `--`: whole, with `=value`, or letter by letter in bundles.
-fn has_option(option: &str, args: &[Word]) -> Match {
+fn has_arguments(pattern: &[&str], program: &str, mut args: Vec<Word>, doubts: bool) -> Match {
+    args.iter_mut().for_each(|arg| arg.known |= !doubts);
+    let (options, operands): (Vec<&str>, _) = pattern.iter().partition(|word| is_movable(word));
+    let found = has_operands(&operands, &args);
+    if found == Match::No || options.is_empty() {
+        return found;
+    }
+    let valued = Usage::of(program, &args).valued();
+    options.into_iter().map(|option| has_option(option, &args, valued)).fold(found, Match::min)
+}
+
+/// Looks for an option anywhere before `--`: whole, with `=value`, or letter by letter in bundles. The values of the
+/// `valued` options are no options.
+fn has_option(option: &str, args: &[Word], valued: &[&str]) -> Match {
     if option.split_once('=').is_some_and(|(name, value)| has_value(name, value, args)) {
         return Match::Yes;
     }
+    let letters = Options::parse(args, valued);
     let args = || args.iter().take_while(|arg| arg.text != "--");
     if !is_option(option) {
         return Match::when(args().any(|arg| fits(option, &arg.text)));
     }
     let given = || args().map(|arg| arg.text.as_str()).filter(|text| is_option(text));
     let whole = given().any(|text| fits(option, text.split('=').next().unwrap_or(text)));
-    let bundled = |letter| given().any(|text| !text.starts_with("--") && text.contains(letter));
+    let bundled = |letter| letters.has(&[&format!("-{letter}")]);
     // Longer ones, such as `-delete`, are words and not bundles.
     let is_bundle = !option.starts_with("--") && option.len() <= 4;
-    if whole || given().any(|text| fits(option, text)) || is_bundle && option.chars().all(bundled) {
+    if whole
+        || given().any(|text| fits(option, text))
+        || is_bundle && option.chars().skip(1).all(bundled)
+    {
         return Match::Yes;
     }
-    let abbreviated = given().any(|text| text.len() > 3 && option.starts_with(text));
+    let name = option.split('=').next().unwrap_or(option);
+    let abbreviated = given().any(|text| text.len() > 3 && text != name && name.starts_with(text));
     let hidden = args().any(|arg| !arg.known && arg.text.starts_with(['$', '`', '-', '{']));
     if abbreviated || hidden { Match::Maybe } else { Match::No }
 }

@@ -1,5 +1,6 @@
+use checkrein_command_line::usage::Usage;
 use checkrein_sdk::prelude::*;
-use checkrein_sdk::shell::Command;
+use checkrein_sdk::shell::{Command, Options};
 use checkrein_sdk::text::preview;
 
 use super::pattern::{CommandPattern, without_system_folder};
@@ -125,7 +126,15 @@ impl Subject for Run {
         let is_name = |text: &String| {
             text.len() <= 16 && text.chars().all(|c| c.is_ascii_lowercase() || c == '-')
         };
-        let args = command.args().into_iter().map(|arg| arg.text).take(2).take_while(is_name);
+        let (args, name) = (command.args(), command.name());
+        // The options before the subcommand are passed over, and so is a value that one of them may have.
+        let has_options = args.first().is_some_and(|arg| arg.text.starts_with(['-', '+']));
+        let rest = Options::leading(&args, Usage::of(&name, &[]).valued())
+            .operands
+            .into_iter()
+            .map(|arg| arg.text);
+        let args =
+            rest.skip_while(|text| has_options && !is_name(text)).take(2).take_while(is_name);
         let words = command.wrappers().into_iter().chain([command.program().text]).chain(args);
         let mut words: Vec<String> = words.collect();
         let variables = command.assignments().into_iter().map(|(name, _)| format!("{name}=…"));
@@ -136,7 +145,9 @@ impl Subject for Run {
 
     fn named_by(&self, list: &[CommandPattern]) -> Match {
         let command = &self.command;
-        Match::any(list.iter().map(|pattern| match pattern.names(command, self.doubts) {
+        let programs = [command.wrappers(), vec![command.program().text]].concat();
+        let candidates = list.iter().filter(|pattern| pattern.starts_with_any(&programs));
+        Match::any(candidates.map(|pattern| match pattern.names(command, self.doubts) {
             Match::No => Match::No,
             _ if exceptions(list).any(|exception| exception.spares(command, pattern)) => Match::No,
             found => found,

@@ -4,11 +4,12 @@ mod arguments;
 mod changes;
 mod pattern;
 mod policy;
+mod secret_files;
 mod touch;
 mod values;
 
-pub use arguments::{sees_only_names, takes_files};
 pub use changes::Changes;
 pub use pattern::{PathPattern, Reach, Workspace};
 pub use policy::Paths;
+pub use secret_files::SECRET_FILES;
 pub use touch::{Operation, Touch};

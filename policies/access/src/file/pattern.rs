@@ -4,7 +4,7 @@ use checkrein_sdk::path::under;
 use checkrein_sdk::prelude::*;
 use fast_glob::glob_match;
 
-use super::Touch;
+use super::{SECRET_FILES, Touch, secret_files};
 use crate::lists::Match;
 
 /// Stands for the workspace of a session that has none, so that every path can be made absolute.
@@ -76,6 +76,9 @@ impl Workspace {
     }
 
     fn test(&self, pattern: &str, path: &str, touch: &Touch, reach: Reach) -> Match {
+        if pattern == SECRET_FILES {
+            return secret_files::find(under(path, &self.0).unwrap_or(path), touch.path.glob);
+        }
         if reach == Reach::Narrow {
             // `.*` can stand for `..`, and the host leaves `~/..` as it is.
             let climbs = |part: &str| part.starts_with('.') && glob_match(part, "..");
@@ -108,6 +111,9 @@ impl Workspace {
 
     /// The pattern as an absolute glob.
     fn anchor(&self, pattern: &str) -> String {
+        if pattern.starts_with(['/', '~']) {
+            return absolute("", pattern);
+        }
         let escape = |c| "\\*?[]{}".contains(c).then_some('\\').into_iter().chain([c]);
         let folder: String = self.0.chars().flat_map(escape).collect();
         let anywhere = floats(pattern) && !pattern.starts_with("**");

@@ -15,6 +15,7 @@ use crate::lists::{Lists, MAX_QUESTIONS, Match, Otherwise, Subject};
 ///   matches. It is relative to the workspace unless it starts with `/` or `~`. One with no `/`
 ///   inside it, such as `*.pem`, matches at any depth. One that starts with `!` is an exception to
 ///   the rest of its list.
+/// - `<secret files>` stands for the usual files of secrets, which the sandbox hides too.
 /// - In `ask` and `deny`, a pattern for any depth also matches outside the workspace, and `~` also
 ///   matches `/root` and `/home/NAME`.
 /// - ALLOW is only given to a file tool whose every path is allowed. A shell call never gets it,
@@ -24,8 +25,9 @@ use crate::lists::{Lists, MAX_QUESTIONS, Match, Otherwise, Subject};
 /// - It asks when a glob (`.en*`) or a folder (`rm -r config`) may reach a listed path, and about
 ///   commands and paths that cannot be known.
 /// - Where a path cannot be known, `ask` and `deny` are also held against the values that the line
-///   gives to its variables, or echoes into `xargs` or `read`. A path that is put together from
-///   pieces, set by an earlier call or printed by another program is not worked out.
+///   gives to its variables, or echoes or lists into `xargs` or `read`. A path that is set by an
+///   earlier call or printed by another program is not worked out.
+/// - In a sandbox, it does not ask about reading a hidden file, or changing the sandbox's own home.
 ///
 /// - In a run, the rules for `write` also hold for each file that has changed in the workspace,
 ///   whatever program changed it. One that was approved with its call, or that only returns to an
@@ -92,6 +94,7 @@ impl Paths {
                 touch: Touch::made(path),
                 workspace,
                 doubtful: false,
+                stays_inside: true,
             }))
         };
         let (mut denied, mut asked) = (Vec::new(), Vec::new());
@@ -136,7 +139,7 @@ impl Policy for Paths {
             .filter(|touch| self.judges(touch))
             .map(|touch| {
                 let doubtful = self.ask_about_unknown_paths && touch.certain && !touch.path.known;
-                Use { touch, workspace, doubtful }
+                Use { touch, workspace, doubtful, stays_inside: !call.asks_for_rights() }
             })
             .collect();
         let whole = matches!(call.kind(), ToolKind::Read | ToolKind::Write)
@@ -152,6 +155,8 @@ struct Use<'a> {
     workspace: &'a Workspace,
     /// Whether the path is to be taken for one that could be anywhere.
     doubtful: bool,
+    /// Whether it is done with no more than the sandbox's rights.
+    stays_inside: bool,
 }
 
 impl Subject for Use<'_> {
@@ -168,7 +173,13 @@ impl Subject for Use<'_> {
     }
 
     fn is_moot(&self) -> bool {
+        let Touch { path, .. } = &self.touch;
+        let is_in_home = path.known && path.text.starts_with("~/") && !path.text.contains("..");
         self.touch.reads_hidden()
+            || self.touch.changes()
+                && is_in_home
+                && self.stays_inside
+                && context::writable_paths().is_some()
     }
 
     fn scope(&self) -> Option<String> {

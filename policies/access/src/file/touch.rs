@@ -1,13 +1,11 @@
 //! The files that a call reads, writes or removes.
 
+use checkrein_command_line::usage::{Role, Usage};
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Options, Word};
 
-use super::arguments::{arguments, file_url, sees_only_names, takes_files};
+use super::arguments::{arguments, file_url};
 use super::values::values_in;
-
-/// Programs that work through a folder without being told to.
-const WALKERS: &[&str] = &["ag", "mv", "rg", "tar"];
 
 /// What is done to a file.
 #[derive(Clone, Copy, Deserialize, Serialize, JsonSchema, PartialEq)]
@@ -111,10 +109,8 @@ impl Touch {
 
     fn all_by(command: &Command) -> Vec<Self> {
         let (name, args) = (command.name(), command.args());
-        let (name, options) = (name.as_str(), Options::parse(&args, &[]));
-        let recursive = WALKERS.contains(&name)
-            || options.has(&["-r", "-R", "--recursive"])
-            || matches!(name, "cp" | "rsync") && options.has(&["-a", "--archive"]);
+        let (name, usage) = (name.as_str(), Usage::of(&name, &args));
+        let recursive = usage.descends(&args);
         let removes = name == "find" || name == "rm" && (recursive || may_hide_options(&args));
         let (changed, redirected) = (command.changed_paths(), command.writes());
 
@@ -131,12 +127,13 @@ impl Touch {
         }
         touches.extend(command.reads().into_iter().map(|path| Self::new(path, Operation::Read)));
 
-        let (takes_files, lists) = (takes_files(name), sees_only_names(command));
-        let mut words = arguments(command);
-        if matches!(name, "cp" | "mv" | "ln") && !options.has(&["-t", "--target-directory"]) {
+        let mut words = arguments(name, &args, usage);
+        if matches!(name, "cp" | "mv" | "ln")
+            && !Options::parse(&args, &[]).has(&["-t", "--target-directory"])
+        {
             words.truncate(words.len().saturating_sub(1).max(1));
         }
-        for (word, is_operand) in words {
+        for (word, role) in words {
             let path = command.locate(&word);
             // What is moved can be read under its new name.
             if name == "mv" || !changed.contains(&path) {
@@ -144,9 +141,12 @@ impl Touch {
                     || word.text.split('/').any(|part| part == "..");
                 let is_path = is_path && !word.text.contains(char::is_whitespace);
                 touches.push(Self {
-                    certain: is_operand && takes_files || is_path,
+                    certain: role == Role::File || is_path,
                     recursive,
-                    ..Self::new(path, if lists { Operation::List } else { Operation::Read })
+                    ..Self::new(
+                        path,
+                        if role == Role::Name { Operation::List } else { Operation::Read },
+                    )
                 });
             }
         }

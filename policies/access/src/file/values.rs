@@ -2,8 +2,8 @@
 
 use checkrein_sdk::shell::{Command, Word};
 
-/// The words in the variables that a line both sets and uses, and those that it may echo into
-/// `xargs` or `read`.
+/// The words in the variables that a line both sets and uses, and those that it may echo or list
+/// into `xargs`, `read` or a substitution.
 pub fn values_in(commands: &[Command]) -> Vec<Word> {
     let assignments: Vec<_> = commands.iter().flat_map(Command::assignments).collect();
     let words =
@@ -17,6 +17,23 @@ pub fn values_in(commands: &[Command]) -> Vec<Word> {
     if commands.iter().any(takes_names_from_input) {
         values.extend(commands.iter().filter(|command| echoes(command)).flat_map(Command::args));
     }
+    if commands.iter().any(takes_names_from_input)
+        || expansions.contains("$(ls")
+        || expansions.contains("$(find")
+    {
+        let listers = commands.iter().filter(|it| matches!(&*it.name(), "ls" | "find"));
+        values.extend(listers.flat_map(|it| {
+            it.args()
+                .into_iter()
+                .skip_while(|arg| arg.text.starts_with('-'))
+                .take_while(|arg| !arg.text.starts_with('-'))
+                .map(|arg| it.locate(&arg))
+        }));
+    }
+    // The text of a substitution is a command, and not what that prints.
+    values.retain(|value| {
+        value.known || !value.text.contains("$(") || value.text.starts_with("$(echo")
+    });
     values.iter().flat_map(fields).collect()
 }
 

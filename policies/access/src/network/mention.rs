@@ -1,10 +1,10 @@
 //! Words that are shaped like a host, given to a program that may or may not connect to it.
 
+use checkrein_command_line::usage::{Role, Usage};
 use checkrein_sdk::shell::Command;
 
 use super::Host;
 use crate::command::prints_its_arguments;
-use crate::file::{sees_only_names, takes_files};
 
 /// More programs whose words are not hosts. Git's remotes are read exactly, as contacts.
 const LOCAL: &[&str] = &["chmod", "git", "mkdir", "rm", "rmdir", "tar", "tee", "touch"];
@@ -12,7 +12,8 @@ const LOCAL: &[&str] = &["chmod", "git", "mkdir", "rm", "rmdir", "tar", "tee", "
 /// The hosts that a command's arguments and variables may name.
 pub fn mentioned_by(command: &Command) -> Vec<Host> {
     let name = command.name();
-    let is_local = LOCAL.contains(&&*name) || takes_files(&name) || sees_only_names(command);
+    let is_local = LOCAL.contains(&&*name)
+        || matches!(Usage::of(&name, &command.args()).operand_role(), Role::File | Role::Name);
     if is_local || prints_its_arguments(command) {
         return Vec::new();
     }

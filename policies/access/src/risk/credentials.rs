@@ -6,20 +6,12 @@ use checkrein_sdk::shell::{Command, Options};
 use super::names::has_word;
 use super::outflow::Outflow;
 use crate::command::is_one_of;
-use crate::file::{Operation, Reach, Touch, Workspace};
+use crate::file::{Operation, Reach, SECRET_FILES, Touch, Workspace};
 use crate::lists::Match;
 
 const FILES: &[&str] = &[
-    ".env",
-    ".env.*",
-    "!.env.{example,sample,template,dist,defaults}",
-    "!**/.env/{bin,lib}",
-    "*.{pem,key,p12,pfx,jks,keystore,tfstate}",
-    "id_{rsa,dsa,ecdsa,ed25519}",
-    ".{ssh,aws,azure,gnupg,kube}",
-    ".{netrc,pgpass,pypirc,git-credentials,vault-token}",
-    "{credentials,secrets}.{json,yaml,yml,toml}",
-    "service{-,_}account*.json",
+    SECRET_FILES,
+    ".pypirc",
     "~/.{npmrc,docker/config.json,config/gcloud,config/gh,cargo/credentials}",
     "/etc/{shadow,gshadow}",
     "/proc/*/environ",

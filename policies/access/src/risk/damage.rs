@@ -5,8 +5,7 @@ use checkrein_sdk::shell::Command;
 
 use super::names::{has_word, words_of};
 use crate::command::is_one_of;
-use crate::file::{Operation, Reach, Touch, Workspace};
-use crate::lists::Match;
+use crate::harm::Harm;
 use crate::network::{Host, contacted_in};
 
 const PRODUCTION: &[&str] = &["prod", "production", "prd"];
@@ -44,47 +43,31 @@ const OPERATORS: &[&str] = &[
     "wrangler",
 ];
 
+/// Their subcommands that only read and write local files, whatever those are called.
+const LOCAL: &[&str] = &[
+    "cdk synth",
+    "helm {dependency,lint,package,show,template}",
+    "{kubectl,oc} kustomize",
+    "{terraform,tofu} {fmt,validate}",
+    "ansible-playbook --syntax-check",
+];
+
 const DESTRUCTIVE: &[&str] = &[
     "aws * {delete,terminate}-*",
     "aws s3 {rm,rb}",
     "dd of=/dev/{sd,nvme,vd,xvd,disk}*",
-    "docker {system,volume} {prune,rm}",
     "gh api --method=delete",
     "gh api -X=delete",
     "gh {repo,release} delete",
-    "git branch -D",
-    "git branch --delete --force",
-    "git branch -df",
-    "git checkout --force",
-    "git checkout -f",
-    "git clean --force",
-    "git clean -f",
-    "git filter-{branch,repo}",
-    "git push * {+,:}*",
-    "git push --{force*,delete,mirror,prune}",
-    "git push -d",
-    "git push -f",
-    "git reset --hard",
-    "git {checkout,restore} {.,./,:/}",
-    "git stash clear",
     "helm {uninstall,delete}",
     "{kubectl,oc} {delete,drain}",
-    "{mkfs*,shred,wipefs,dropdb}",
+    "{mkfs*,shred,wipefs}",
     "{terraform,tofu,pulumi,cdk} destroy",
     "{terraform,tofu} apply -destroy",
 ];
 
 const DESTRUCTIVE_WORDS: &[&str] =
     &["delete", "destroy", "drop", "flushall", "flushdb", "purge", "terminate", "truncate"];
-
-/// Every tree but those that a build makes again.
-const WORTH_KEEPING: &[&str] = &[
-    "**",
-    "!{target,node_modules,dist,build,out,coverage,htmlcov,tmp,venv,__pycache__,*.pyc,*.egg-info}",
-    "!.{venv,next,cache,eggs,nox,tox,gradle,pytest_cache,mypy_cache,ruff_cache}",
-    "!{package-lock.json,pnpm-lock.yaml,yarn.lock,*.log}",
-    "!/tmp/*",
-];
 
 /// Whether a call names production to a deployment tool, a database client or the network.
 pub fn touches_production(call: &Call) -> bool {
@@ -96,18 +79,17 @@ pub fn touches_production(call: &Call) -> bool {
 
 /// Whether a call removes work, history, data or infrastructure.
 pub fn is_destructive(call: &Call) -> bool {
-    let workspace = Workspace::current();
-    let removes_work = |touch: &Touch| {
-        touch.operation == Operation::RemoveTree
-            && workspace.find(WORTH_KEEPING, touch, Reach::Wide) != Match::No
-    };
     call.kind() == ToolKind::Other && has_word(&call.name(), DESTRUCTIVE_WORDS)
-        || Touch::all_in(call).iter().any(removes_work)
+        || Harm::is_in(call)
         || call.commands().iter().any(destroys)
 }
 
 fn operates_on_production(command: &Command) -> bool {
     let name = command.name();
+    let start = command.args().first().map(|word| format!("{name} {}", word.text));
+    if start.is_some_and(|start| LOCAL.iter().any(|it| fast_glob::glob_match(it, &start))) {
+        return false;
+    }
     let values = command.assignments().into_iter().map(|(_, value)| value);
     let words = [command.program()].into_iter().chain(command.args()).chain(values);
     let line = words.map(|word| word.text).collect::<Vec<_>>().join(" ");
@@ -127,10 +109,8 @@ fn targets_production(call: &Call) -> bool {
 
 fn destroys(command: &Command) -> bool {
     let name = command.name();
-    let takes_verbs = DATABASE_CLIENTS.contains(&&*name) || matches!(&*name, "gcloud" | "az");
+    let takes_verbs = matches!(&*name, "gcloud" | "az");
     let words = || command.args().into_iter().flat_map(|arg| words_of(&arg.text));
-    let only_unstages = is_one_of(&["git restore --staged", "git restore -S"], command)
-        && !is_one_of(&["git restore --worktree", "git restore -W"], command);
     takes_verbs && words().any(|word| DESTRUCTIVE_WORDS.contains(&&*word))
-        || is_one_of(DESTRUCTIVE, command) && !only_unstages
+        || is_one_of(DESTRUCTIVE, command)
 }

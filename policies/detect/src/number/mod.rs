@@ -2,6 +2,7 @@
 
 pub mod card;
 pub mod identity;
+mod listing;
 pub mod phone;
 
 use std::cell::OnceCell;
@@ -67,6 +68,7 @@ pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
         _ if identity::is_ssn(number) => Some(Kind::Ssn),
         _ => phone::is_phone(number).then_some(Kind::Phone),
     };
+    let classify = |number: &Number| classify(number).filter(|_| !listing::holds(number));
     each(text, classify, found);
 }
 

@@ -1,5 +1,7 @@
 //! Keys, tokens and passwords.
 
+pub mod beside;
+mod formats;
 pub mod named;
 pub mod placed;
 pub mod prefixed;
@@ -80,4 +82,35 @@ fn is_distinctive(password: &str) -> bool {
     let has_symbol = password.bytes().any(|b| b"!@#$%^&*+?".contains(&b));
     let shortest = if has_capital || has_symbol { 8 } else { 10 };
     password.len() >= shortest && (has_digit_and_letter(password) || has_capital && has_symbol)
+        || is_random_letters(password)
+}
+
+/// Whether most of a value is words, as in `base64UrlEncodedToken`.
+fn is_identifier(value: &str) -> bool {
+    let is_word = |word: &&str| {
+        let capitals = word.bytes().filter(u8::is_ascii_uppercase).count();
+        word.len() >= 3
+            && can_be_spoken(word)
+            && (capitals <= 1 || capitals == word.len() && value.contains('_'))
+    };
+    // Three letters are often a word by chance.
+    let in_words: usize = crate::scanning::words(value)
+        .filter(is_word)
+        .map(|word| if word.len() == 3 { 2 } else { word.len() })
+        .sum();
+    in_words * 5 >= value.bytes().filter(u8::is_ascii_alphanumeric).count() * 3
+}
+
+fn can_be_spoken(word: &str) -> bool {
+    let is_vowel = |c: char| "aeiouyAEIOUY".contains(c);
+    word.matches(is_vowel).count() * 6 >= word.len()
+        && word.split(is_vowel).all(|consonants| consonants.len() <= 4)
+}
+
+/// Whether a value of letters alone is no word or name.
+fn is_random_letters(value: &str) -> bool {
+    value.len() >= 12
+        && value.bytes().all(|b| b.is_ascii_alphabetic())
+        && value.contains(char::is_lowercase)
+        && !is_identifier(value)
 }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::{has_digit_and_letter, is_distinctive, is_scrambled, is_stand_in, looks_random};
+use super::{
+    has_digit_and_letter, is_distinctive, is_identifier, is_scrambled, is_stand_in, looks_random,
+};
 use crate::Kind;
 use crate::scanning::{behind, is_word_byte, run, run_back, words};
 
@@ -28,7 +30,7 @@ pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
         at = sign + 1;
         let name = name_before(text, sign);
         let name = paired_name(text, sign, name).unwrap_or(name);
-        if let Some(kind) = kind_named(name)
+        if let Some(kind) = kind_named(name).or_else(|| kind_in_query(text, sign))
             && let Some(span) = value_after(text, sign, kind, name)
         {
             at = span.end;
@@ -75,7 +77,8 @@ fn paired_name<'a>(text: &'a str, sign: usize, name: &str) -> Option<&'a str> {
 
 /// The kind of secret that goes by this name.
 pub fn kind_named(name: &str) -> Option<Kind> {
-    const ENDINGS: [(&str, Kind); 9] = [
+    const ENDINGS: [(&str, Kind); 18] = [
+        ("tls.key", Kind::PrivateKey),
         ("key", Kind::ApiKey),
         ("secret", Kind::ApiKey),
         ("key_base", Kind::ApiKey),
@@ -85,6 +88,14 @@ pub fn kind_named(name: &str) -> Option<Kind> {
         ("passphrase", Kind::Password),
         ("_pass", Kind::Password),
         ("_pwd", Kind::Password),
+        ("requirepass", Kind::Password),
+        ("masterauth", Kind::Password),
+        ("storepass", Kind::Password),
+        ("keypass", Kind::Password),
+        ("key-data", Kind::PrivateKey),
+        ("auth_salt", Kind::ApiKey),
+        ("nonce_salt", Kind::ApiKey),
+        ("in_salt", Kind::ApiKey),
     ];
     const SECRET_KEYS: &[&str] = &[
         "api",
@@ -111,12 +122,34 @@ pub fn kind_named(name: &str) -> Option<Kind> {
         let tail = name.len().checked_sub(ending.len()).map(|start| &name.as_bytes()[start..]);
         tail.is_some_and(|tail| tail.eq_ignore_ascii_case(ending.as_bytes()))
     };
+    if ["pwd", "pass", "psk"].iter().any(|it| it.eq_ignore_ascii_case(name))
+        && name != "PWD"
+        && name != "PASS"
+    {
+        return Some(Kind::Password);
+    }
+    if name == "auth" {
+        return Some(Kind::Token);
+    }
     let (ending, kind) = ENDINGS.into_iter().find(|(ending, _)| ends_with(ending))?;
     let has =
         |list: &[&str]| words(name).any(|word| list.iter().any(|w| w.eq_ignore_ascii_case(word)));
     // Most keys in code are those of maps. In the environment they are those of services.
     let is_secret = ending != "key" || name.ends_with("_KEY") || has(SECRET_KEYS);
     (is_secret && !has(OPEN)).then_some(kind)
+}
+
+/// In an address, a name as short as `key` is a secret's too.
+fn kind_in_query(text: &str, sign: usize) -> Option<Kind> {
+    let near = behind(text, sign, LONGEST_NAME)
+        .rsplit_once(['?', '&'])
+        .filter(|_| text.as_bytes()[sign] == b'=')?
+        .1;
+    let is_secret =
+        ["key", "appid", "auth", "sig", "signature", "x-amz-signature", "x-goog-signature"]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(near));
+    is_secret.then_some(Kind::ApiKey)
 }
 
 fn value_after(text: &str, sign: usize, kind: Kind, name: &str) -> Option<Range<usize>> {
@@ -133,6 +166,7 @@ fn value_after(text: &str, sign: usize, kind: Kind, name: &str) -> Option<Range<
     start += usize::from(bytes.get(start) == Some(&b'\\'));
     let is_quoted = matches!(bytes.get(start)?, b'"' | b'\'' | b'`');
     start += usize::from(is_quoted);
+    start += if text[start..].starts_with("base64:") { "base64:".len() } else { 0 };
 
     // With punctuation and no quotes, only a variable of the environment is not an expression.
     let is_environment =
@@ -148,7 +182,9 @@ fn value_after(text: &str, sign: usize, kind: Kind, name: &str) -> Option<Range<
         return Some(start..start + value.len());
     }
     let value = match kind {
-        Kind::Password => password_at(text, start, is_quoted)?,
+        // The brace closes `${NAME:=value}` or a map.
+        Kind::Password => password_at(text, start, is_quoted)
+            .map(|it| if is_quoted || it.contains('{') { it } else { it.trim_end_matches('}') })?,
         _ => key_at(text, start),
     };
     let end = start + value.len();
@@ -161,12 +197,27 @@ fn value_after(text: &str, sign: usize, kind: Kind, name: &str) -> Option<Range<
         && !looks_random(value)
         && (value.contains(['.', '(', '[', '<', ':']) && !is_setting
             || value.contains(['(', '['])
-            || matches!(bytes.get(end), Some(b',' | b';' | b')')));
+            || matches!(bytes.get(end), Some(b',' | b';' | b')'))
+                && (!is_setting || is_identifier(value) || value.contains('.')));
     let is_type = [" =", " {", " |"].iter().any(|next| text[end..].starts_with(next));
     let is_variable = !is_setting
         && (bytes[sign] == b'=' || value.contains('_'))
         && value.bytes().all(is_word_byte);
+    let is_letters = value.len() >= SHORTEST_KEY
+        && value.bytes().all(|b| b.is_ascii_lowercase())
+        && !["pass", "secret", "token", "key"].iter().any(|it| value.contains(it));
     let is_secret = match kind {
+        _ if !is_quoted && !is_setting && bytes[sign] == b'=' && is_identifier(value) => false,
+        _ if !is_quoted && !is_environment && kind != Kind::Password && is_identifier(value) => {
+            false
+        }
+        _ if is_letters && is_environment => true,
+        _ if name.len() <= 4
+            && kind == Kind::Password
+            && (value.contains('/') || is_identifier(value) && !is_setting && !is_quoted) =>
+        {
+            false
+        }
         _ if is_type && !is_quoted && !is_setting => false,
         // The quote closed a prompt, as in `ask("Password:")`.
         Kind::Password if value.starts_with([')', ',', ';', '}']) => false,
@@ -176,7 +227,11 @@ fn value_after(text: &str, sign: usize, kind: Kind, name: &str) -> Option<Range<
         _ if value.len() < SHORTEST_KEY || value.starts_with(['/', '.']) && value.contains('.') => {
             false
         }
-        _ => looks_random(value) || (is_quoted || is_setting) && has_long_mixed_part(value),
+        _ => {
+            looks_random(value)
+                || is_letters && !is_identifier(value)
+                || (is_quoted || is_setting) && has_long_mixed_part(value)
+        }
     };
     (is_secret && is_whole && !is_expression && !is_stand_in(value)).then_some(start..end)
 }

@@ -3,17 +3,25 @@
 use std::ops::Range;
 
 use super::named::{SHORTEST_KEY, key_at, kind_named, name_before, password_at};
-use super::{is_distinctive, is_scrambled, is_stand_in, looks_random, url};
+use super::{formats, is_distinctive, is_scrambled, is_stand_in, looks_random, url};
 use crate::Kind;
 use crate::scanning::{behind, is_word_byte, run};
 
 /// How far back a command's name or a `.netrc` entry's start may be, in bytes.
 const REACH: usize = 256;
 
+/// Short options whose value is a password, each with the commands in which it is.
+const PASSWORD_OPTIONS: [(&str, &str); 4] = [
+    ("p", " login ,sshpass,mongo,influx,cqlsh,cypher-shell,rabbitmqadmin"),
+    ("P", "sqlcmd,bcp ,zip ,mosquitto_,ipmitool"),
+    ("a", "redis-cli,valkey-cli"),
+    ("w", "ldap"),
+];
+
 /// Reads the secret, if there is one, around the mark at these bytes.
 type Reader = fn(&str, Range<usize>) -> Option<(Kind, Range<usize>)>;
 
-const MARKS: [(&str, Reader); 9] = [
+const MARKS: [(&str, Reader); 24] = [
     (" is", stated),
     ("密码", stated_in_chinese),
     ("</", element),
@@ -23,24 +31,40 @@ const MARKS: [(&str, Reader); 9] = [
     ("hooks.slack.com/", webhook),
     ("/api/webhooks/", webhook),
     (".office.com/webhookb2/", webhook),
+    ("@tcp(", formats::go_address),
+    ("oracle:thin:", formats::oracle_address),
+    ("chpasswd", formats::piped_login),
+    ("IDENTIFIED ", formats::identified),
+    ("identified ", formats::identified),
+    ("-SecureString ", formats::next_word),
+    ("auth=(", formats::second_argument),
+    ("BasicAuth(", formats::second_argument),
+    ("Credential(", formats::second_argument),
+    (":5432:", formats::pgpass),
+    (":6432:", formats::pgpass),
+    ("*:*:", formats::pgpass),
+    ("uthorization", formats::authorization),
+    ("ookie", formats::cookie),
+    (" -b ", formats::cookie),
 ];
 
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
-    for (mark, read) in MARKS {
+    // Looking for a mark is much faster than listing its places, and most texts have few of them.
+    for (mark, read) in MARKS.into_iter().filter(|(mark, _)| text.contains(mark)) {
         let marks = text.match_indices(mark).map(|(at, _)| at..at + mark.len());
         marks.filter_map(|mark| read(text, mark)).for_each(|(kind, span)| found(kind, span));
     }
 }
 
 /// The word that starts here, inside any quotes.
-fn word_at(text: &str, at: usize) -> Option<(usize, &str)> {
+pub fn word_at(text: &str, at: usize) -> Option<(usize, &str)> {
     let opening =
         text.as_bytes()[at..].iter().take(2).take_while(|b| b"\\\"'`".contains(b)).count();
     Some((at + opening, password_at(text, at + opening, opening > 0)?))
 }
 
 /// The value that starts here, if it can be a secret of this kind.
-fn secret(kind: Kind, start: usize, value: &str) -> Option<(Kind, Range<usize>)> {
+pub fn secret(kind: Kind, start: usize, value: &str) -> Option<(Kind, Range<usize>)> {
     let is_secret = match kind {
         Kind::Password => is_distinctive(value),
         _ => value.len() >= SHORTEST_KEY && key_at(value, 0) == value && looks_random(value),
@@ -102,6 +126,19 @@ fn option(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
             let kind = kind_named(name)?;
             let (start, value) = argument()?;
             secret(kind, start, value).filter(|_| !value.starts_with(['-', '/']))
+        }
+        _ if PASSWORD_OPTIONS
+            .iter()
+            .any(|(option, programs)| *option == name && programs.split(',').any(follows)) =>
+        {
+            let (start, value) = argument()?;
+            secret(Kind::Password, start, value).filter(|_| !value.starts_with(['-', '/']))
+        }
+        _ if name.len() > 4
+            && !name.starts_with('p')
+            && kind_named(name) == Some(Kind::Password) =>
+        {
+            formats::next_word(text, 0..end + text[end..].starts_with(' ').then_some(1)?)
         }
         _ if name.starts_with('p') && (follows("mysql") || follows("mariadb")) => {
             let (start, value) = word_at(text, mark.end + 1)?;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{has_digit_and_letter, is_stand_in, looks_random};
+use super::{has_digit_and_letter, is_identifier, is_stand_in, looks_random};
 use crate::Kind::{self, ApiKey, Token};
 use crate::scanning::{is_word_byte, run, starts_word};
 
@@ -22,6 +22,89 @@ const PREFIXES: &[(Kind, usize, &[&str])] = &[
     (Token, 16, &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-", "dckr_pat_", "hvs."]),
     (Token, 30, &["npm_", "pypi-", "hf_", "dop_v1_", "shpat_", "shpss_", "ya29.", "dapi", "ntn_"]),
     (Token, 30, &["glsa_", "sntrys_", "sbp_", "ATATT", "PMAK-", "sq0atp-", "figd_", "rubygems_"]),
+    (
+        ApiKey,
+        16,
+        &[
+            "tskey-",
+            "sk-svcacct-",
+            "sk-admin-",
+            "xkeysib-",
+            "NRAK-",
+            "sq0csp-",
+            "phx_",
+            "pcsk_",
+            "FLWSECK-",
+        ],
+    ),
+    (
+        ApiKey,
+        30,
+        &[
+            "csk-", "fw_", "rnd_", "re_", "pa-", "jina_", "tgp_v1_", "HRKU-", "ABSK", "rpa_",
+            "napi_",
+        ],
+    ),
+    (
+        Token,
+        16,
+        &[
+            "gldt-",
+            "glptt-",
+            "glcbt-",
+            "glft-",
+            "glagent-",
+            "gloas-",
+            "xoxe-",
+            "xoxe.",
+            "xoxc-",
+            "hvb.",
+            "hvr.",
+            "dckr_oat_",
+        ],
+    ),
+    (
+        Token,
+        30,
+        &[
+            "dp.", "pul-", "doo_v1_", "dor_v1_", "shpca_", "shppa_", "sntryu_", "glc_", "nfp_",
+            "bkua_", "CCIPAT_", "squ_", "sqp_",
+        ],
+    ),
+    (
+        Token,
+        30,
+        &[
+            "pscale_tkn_",
+            "pscale_pw_",
+            "ops_",
+            "fo1_",
+            "fm2_",
+            "vcp_",
+            "dt0c01.",
+            "CFPAT-",
+            "ATBB",
+            "ATCTT",
+            "pat-na1-",
+            "pat-eu1-",
+        ],
+    ),
+    (
+        Token,
+        30,
+        &[
+            "AKCp",
+            "cmVmdGtu",
+            "secret_",
+            "lin_oauth_",
+            "pnu_",
+            "rdme_",
+            "sgp_",
+            "tfp_",
+            "wandb_v1_",
+            "oy2",
+        ],
+    ),
 ];
 
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
@@ -82,8 +165,8 @@ fn read(text: &str) -> Option<(Option<Kind>, usize)> {
     let rest = key.get(prefix.len()..).unwrap_or_default();
     let is_unbroken = rest.split(['-', '_', '.']).any(|part| part.len() >= 20);
     // A short prefix also starts names, as in `npm_config_` and `hf_hub_`.
-    let is_opaque = looks_random(rest)
-        || is_unbroken && !prefix.ends_with(['.', 'i'])
+    let is_opaque = looks_random(rest) && (least < 30 || !is_identifier(rest))
+        || is_unbroken && !prefix.ends_with(['.', 'i']) && !is_identifier(rest)
         || has_digit_and_letter(rest) && least < 30;
     // A long random key spells one of the marks of a stand-in now and then.
     let is_secret = rest.len() >= least && is_opaque && (looks_random(rest) || !is_stand_in(rest));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{is_distinctive, is_stand_in, looks_random};
+use super::{is_distinctive, is_identifier, is_stand_in, looks_random};
 use crate::Kind;
 use crate::scanning::run;
 
@@ -40,7 +40,15 @@ pub fn login_with_slash(text: &str) -> Option<&str> {
 
 /// What to mask of the `user:password` at `start`, which may take `sign` bytes after it along.
 pub fn password_in(login: &str, start: usize, sign: usize) -> Option<Range<usize>> {
-    let (user, password) = login.split_once(':')?;
+    let Some((user, password)) = login.split_once(':') else {
+        // A token can be the whole login.
+        let is_token = sign > 0
+            && login.len() >= 20
+            && looks_random(login)
+            && !is_identifier(login)
+            && login.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-');
+        return is_token.then_some(start..start + login.len());
+    };
     let is_syntax = matches!(user, "user" | "username")
         && password.starts_with("pass")
         && !password.bytes().any(|b| b.is_ascii_digit());

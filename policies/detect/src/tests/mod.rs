@@ -1,6 +1,7 @@
 mod personal;
 mod readings;
 mod secrets;
+mod written;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

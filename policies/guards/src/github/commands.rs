@@ -6,7 +6,7 @@ use super::api;
 use super::operation::Operation;
 use super::repo::Repo;
 use crate::gh::{Effect, Gh};
-use crate::git::Git;
+use checkrein_command_line::git::Git;
 
 pub fn of_git(git: &Git) -> Option<Operation> {
     if git.fetches() {

@@ -5,7 +5,7 @@ use checkrein_sdk::shell::{Command, Options, Word};
 
 use crate::script::foreign_code;
 use crate::verdict::unsure;
-use crate::words::mentions;
+use checkrein_command_line::words::mentions;
 
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh"];
 

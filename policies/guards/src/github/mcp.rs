@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::operation::Operation;
 use super::repo::Repo;
-use crate::words::is_among;
+use checkrein_command_line::words::is_among;
 
 const ABOUT_THE_SERVER: &str = "get_service_info get_api_info";
 const READS: &str = "get_file_contents get_me pull_request_read issue_read";

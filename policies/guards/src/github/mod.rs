@@ -14,9 +14,9 @@ use operation::{Operation, branch_name};
 use repo::Repo;
 
 use crate::gh::Gh;
-use crate::git::Git;
 use crate::verdict::{prefaced, strictest};
 use crate::{script, wildcard};
+use checkrein_command_line::git::Git;
 
 /// Limits which GitHub repositories and branches the agent reads and writes, through MCP tools,
 /// `git` and `gh`.

@@ -4,10 +4,10 @@ use checkrein_sdk::text::preview;
 
 use super::removal::Removal;
 use crate::gh::Gh;
-use crate::git::Git;
 use crate::script::foreign_code;
 use crate::verdict::{prefaced, strictest, unsure};
-use crate::words::{joined, mentions, unabbreviated};
+use checkrein_command_line::git::Git;
+use checkrein_command_line::words::{joined, mentions, unabbreviated};
 
 const DEPLOYERS: &[&str] = &["kubectl", "helm", "terraform", "databricks"];
 const DEPLOYING: &[&str] = &["apply", "deploy", "destroy", "delete"];

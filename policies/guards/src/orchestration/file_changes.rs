@@ -3,7 +3,7 @@
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::Word;
 
-use crate::git::Git;
+use checkrein_command_line::git::Git;
 
 /// The paths that the call's commands change, git included, and the questions about what else
 /// they may do.

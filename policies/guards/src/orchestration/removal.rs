@@ -5,7 +5,7 @@ use checkrein_sdk::path::under;
 use checkrein_sdk::shell::{Command, Options, Word};
 
 use crate::wildcard;
-use crate::words::{may_be_option, unabbreviated};
+use checkrein_command_line::words::{may_be_option, unabbreviated};
 
 /// Folders that must stay, though things in them may go.
 const ROOTS: &[&str] = &["/", "~", "/root", "/home", "/opt"];

@@ -1,5 +1,6 @@
 mod fingerprint;
 mod repeats;
+mod waiting;
 
 use checkrein_sdk::prelude::*;
 
@@ -15,6 +16,9 @@ use crate::gate::{restart, stop};
 ///
 /// A repeat whose result has changed is progress, so polling goes on. Measured times such as
 /// `0.4s` or `12ms` are no change.
+///
+/// Waiting is bounded by time, and not by repeats. It is a repeat that sleeps, as in
+/// `sleep 60; gh run view 41`, or that asks a running command for more output.
 ///
 /// No stage is skipped, and one reply of the model's moves on by at most one, so the model always
 /// reads a reminder before it is stopped.
@@ -37,6 +41,9 @@ pub struct DoomLoop {
     /// What happens as the repeats mount, in rising order of `after`.
     #[schemars(length(min = 1, max = 20))]
     stages: Vec<Stage>,
+    /// How long the agent may wait with no change in its results, before the stages begin.
+    #[schemars(range(max = 86_400))]
+    max_wait_seconds: u32,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -66,7 +73,7 @@ impl Default for DoomLoop {
     fn default() -> Self {
         let stage = |after, action| Stage { after, action, prompt: None };
         let stages = vec![stage(3, Action::Remind), stage(4, Action::Stop)];
-        Self { window_size: 3, similarity_threshold: 1.0, stages }
+        Self { window_size: 3, similarity_threshold: 1.0, stages, max_wait_seconds: 1800 }
     }
 }
 
@@ -78,6 +85,9 @@ struct Memory {
     /// How many it had reached when the model last replied. Hooks do not report replies.
     reached_at_reply: Option<usize>,
     has_called_in_turn: bool,
+    /// When the present loop was first seen to be a wait.
+    #[serde(default)]
+    waiting_since: Option<i64>,
     /// Which agent of the run took the steps.
     conversation: u32,
 }
@@ -116,7 +126,8 @@ impl Policy for DoomLoop {
         }
         let mut memory = MEMORY.get()?;
         let call = event.tool_call().filter(|call| !call.provider_side());
-        let mut step = None;
+        let (mut step, waits) =
+            (None, event.phase() == Phase::ToolCall && call.as_ref().is_some_and(waiting::waits));
         match (event.phase(), call.as_ref().map(fingerprint::of_call)) {
             (Phase::LlmResponse, _) => memory.reached_at_reply = Some(memory.reached),
             (Phase::ToolCall, Some(call)) => (step, memory.has_called_in_turn) = (Some(call), true),
@@ -143,20 +154,40 @@ impl Policy for DoomLoop {
             }
             _ => return Ok(Verdict::Abstain),
         }
-        let verdict = step.map_or(Ok(Verdict::Abstain), |call| self.take(call, &mut memory));
+        let verdict = step.map_or(Ok(Verdict::Abstain), |step| {
+            self.take(Step { call: step, result: None, waits }, &mut memory)
+        });
         MEMORY.set(&memory)?;
         verdict
     }
 }
 
 impl DoomLoop {
-    fn take(&self, call: u64, memory: &mut Memory) -> Result<Verdict> {
+    fn take(&self, step: Step, memory: &mut Memory) -> Result<Verdict> {
         let most = self.stages.iter().map(|stage| stage.after).fold(self.window_size, usize::max);
         let steps = &mut memory.steps;
-        steps.push(Step { call, result: None });
+        steps.push(step);
         steps.drain(..steps.len().saturating_sub(most * LONGEST_CYCLE));
 
         let repeats = repeats::count(steps, self.window_size, self.similarity_threshold);
+        let has_come_before =
+            |step: &&Step| steps.iter().filter(|it| it.call == step.call).count() > 1;
+        let is_waiting = repeats > 0
+            && steps
+                .iter()
+                .rev()
+                .take(LONGEST_CYCLE)
+                .take_while(has_come_before)
+                .any(|it| it.waits);
+        let now = context::now();
+        memory.waiting_since =
+            is_waiting.then(|| memory.waiting_since.map_or(now, |since| since.min(now)));
+        if memory
+            .waiting_since
+            .is_some_and(|since| now - since < i64::from(self.max_wait_seconds) * 1000)
+        {
+            return Ok(Verdict::Abstain);
+        }
         let due = self.stages.iter().filter(|stage| stage.after <= repeats).count();
         let known = memory.reached_at_reply.unwrap_or(memory.reached).min(memory.reached);
         memory.reached = due.min(known + 1);

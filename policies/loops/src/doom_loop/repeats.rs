@@ -11,6 +11,9 @@ pub const LONGEST_CYCLE: usize = 5;
 pub struct Step {
     pub call: u64,
     pub result: Option<u64>,
+    /// Whether the call only lets time pass, or sleeps among other things.
+    #[serde(default)]
+    pub waits: bool,
 }
 
 /// 0 if the last step is part of no loop.

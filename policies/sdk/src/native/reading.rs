@@ -148,6 +148,14 @@ pub mod context {
         with(|it| it.world.restorable.iter().any(|saved| path.starts_with(saved)))
     }
 
+    pub fn writable_paths() -> Option<Vec<String>> {
+        with(|it| it.world.writable.clone())
+    }
+
+    pub fn time_waited() -> u64 {
+        with(|it| it.world.time_waited)
+    }
+
     pub fn path(text: &str) -> String {
         normalise(text, workspace().as_deref())
     }

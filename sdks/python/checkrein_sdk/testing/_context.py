@@ -60,6 +60,12 @@ class FakeContext:
         whole = self.path(path) + "/"
         return any(whole.startswith(saved + "/") for saved in self.host.restorable)
 
+    def writable_paths(self) -> list[str] | None:
+        return self.host.writable
+
+    def time_waited(self) -> int:
+        return self.host.time_waited
+
     def is_allowed(self) -> bool:
         return self.host.is_allowed
 

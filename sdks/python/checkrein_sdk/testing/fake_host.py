@@ -71,6 +71,10 @@ class FakeHost:
     """The absolute paths that the sandbox hides."""
     restorable: list[str] = field(default_factory=list)
     """The absolute paths at and beneath which a change can be undone."""
+    writable: list[str] | None = None
+    """If there is a sandbox, the paths outside it that commands can change."""
+    time_waited: int = 0
+    """The milliseconds for which the session has waited for people."""
     labels: dict[str, str] = field(default_factory=dict)
     """One set, whatever the session. The policy's own labels are added to it."""
     spend: dict[Account | type[UserSince], Usage] = field(default_factory=dict)

@@ -25,6 +25,10 @@ export class Surroundings {
   hidden: string[] = [];
   /** The absolute paths at and beneath which a change can be undone. */
   restorable: string[] = [];
+  /** If there is a sandbox, the paths outside it that commands can change. */
+  writable: string[] | undefined = undefined;
+  /** The milliseconds for which the session has waited for people. */
+  timeWaited = 0;
   /** What each account has used. `user` answers every `userSince`. */
   spent: { [Name in Extract<Account, string> | "user"]?: Partial<Usage> } = {};
   /** The catalog. A model's prices are for one token. */
@@ -65,6 +69,8 @@ export function contextOf(given: Surroundings, event: Event, calls: { call: Call
     canRestore(path) {
       return given.restorable.some((saved) => `${this.path(path)}/`.startsWith(`${saved}/`));
     },
+    writablePaths: () => given.writable,
+    timeWaited: () => given.timeWaited,
     spent: (account) => ({ ...UNUSED, ...given.spent[typeof account === "string" ? account : "user"] }),
     recentCalls: (limit) => calls.slice(Math.max(0, calls.length - limit)),
   };

@@ -1,14 +1,16 @@
 //! What the sandbox can reach of a server: the gateway's routes, as the run's session.
 
 use axum::Router;
-use axum::body::{Body, to_bytes};
+use axum::body::Body;
 use axum::extract::Request;
 use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
 use checkrein_api::Client;
-use checkrein_gateway::{ANNOUNCE_HEADER, BODY_LIMIT, Gateway, KEY_HEADER, Login, offered_tokens};
+use checkrein_gateway::{ANNOUNCE_HEADER, Gateway, KEY_HEADER, Login, offered_tokens};
 use checkrein_model::{Digest, Secret};
+
+use crate::request_body::whole_body;
 
 /// The headers that belong to one connection or name a caller, and so are not passed on.
 const DROPPED_HEADERS: [&str; 12] = [
@@ -50,12 +52,9 @@ async fn pass_on(
         return refuse(StatusCode::UNAUTHORIZED, "invalid_token", message.into());
     }
     // It is kept whole, to be sent again if the server is restarting. The answer is streamed.
-    let Ok(body) = to_bytes(body, BODY_LIMIT).await else {
-        let message = format!(
-            "the request broke off, or is larger than {} MiB. Shorten the conversation.",
-            BODY_LIMIT >> 20
-        );
-        return refuse(StatusCode::PAYLOAD_TOO_LARGE, "request_too_large", message);
+    let body = match whole_body(&head.uri, body).await {
+        Ok(body) => body,
+        Err(refusal) => return refusal,
     };
     let sending = async {
         let request = session.request(head.method.clone(), head.uri.path(), &[]);
@@ -102,6 +101,7 @@ fn passed(headers: &HeaderMap) -> HeaderMap {
 
 #[cfg(test)]
 mod tests {
+    use axum::body::to_bytes;
     use checkrein_api::Connection;
     use tower::ServiceExt;
 

@@ -51,6 +51,7 @@ pub async fn container(
         mechanism: Mechanism::Container(image.engine.kind),
         gaps,
         hidden: plan.hidden(),
+        writable: Some(plan.writable()),
     };
     Ok(Box::new(Container { container_spec, isolation, shell, agent }))
 }

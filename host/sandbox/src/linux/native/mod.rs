@@ -153,6 +153,7 @@ impl Native {
             mechanism: Mechanism::Native(mode),
             gaps: plan.gaps.clone(),
             hidden: plan.hidden(),
+            writable: Some(plan.writable()),
         };
         let sandbox = Self { plan: Arc::clone(plan), enforcer, isolation, ports: PORTS };
         let trial = async {
@@ -190,7 +191,8 @@ impl Native {
             kernel.limits_files() && plan.view.inherited_access(&real) != Access::Write
         });
         let gaps = [vec![why], fallback::gaps(&plan, kernel), plan.gaps.clone()].concat();
-        let isolation = Isolation { mechanism: Mechanism::Native(mode), gaps, hidden };
+        let isolation =
+            Isolation { mechanism: Mechanism::Native(mode), gaps, hidden, writable: None };
         let confinement = fallback::confinement(&plan, kernel, ports);
         let enforcer = Enforcer::Kernel { confinement, _forwarder: forwarder };
         Ok(Self { plan, enforcer, isolation, ports })

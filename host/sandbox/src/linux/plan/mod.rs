@@ -49,12 +49,7 @@ impl Drop for Plan {
         let Some(since) = self.made else { return };
         let mirrored = self.project.mirrors.folders();
         let sweep = GitSweep { view: &self.view, mirrored, since };
-        let is_top = |path: &PathBuf| self.view.inherited_access(path) != Access::Write;
-        let writable = self.view.rules.iter().filter(|(_, access)| **access == Access::Write);
-        let roots = writable
-            .map(|(path, _)| path)
-            .filter(|it| !it.starts_with(&self.folder.root) && !self.kept_folders.contains(it));
-        roots.filter(|path| is_top(path)).for_each(|root| sweep.run(root));
+        self.writable().iter().for_each(|root| sweep.run(root));
         self.project.finish();
         if *self.lacks_link_mounts.get_mut() {
             self.project.restore_links();
@@ -125,6 +120,23 @@ impl Plan {
     /// What is hidden in the project, and the links that lead there.
     pub fn hidden(&self) -> Vec<PathBuf> {
         self.project.hidden(&self.view)
+    }
+
+    /// The outermost paths of the user's that commands can change.
+    pub fn writable(&self) -> Vec<PathBuf> {
+        let is_own = |path: &PathBuf| {
+            path.starts_with(&self.folder.root) || self.kept_folders.contains(path)
+        };
+        let writable = self
+            .view
+            .rules
+            .iter()
+            .filter(|(_, access)| **access == Access::Write)
+            .map(|(path, _)| path);
+        writable
+            .filter(|path| !is_own(path) && self.view.inherited_access(path) != Access::Write)
+            .cloned()
+            .collect()
     }
 
     /// Call it before the first command, if the back end cannot mount a link.

@@ -112,6 +112,7 @@ async fn an_approval_is_answered_once_and_ended_by_one_process(database: TestDat
         other.answer_approval(
             "a".into(),
             ApprovalAnswer {
+                by_agent: false,
                 status: ApprovalStatus::Accepted,
                 by: None,
                 lasting: false,

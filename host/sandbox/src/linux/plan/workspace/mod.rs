@@ -101,8 +101,8 @@ impl Project {
         }
         let gap = |file: &PathBuf| {
             format!(
-                "Git takes hooks or settings from {}, which cannot be kept read-only: it is reached \
-                 through a link, or is one of write_paths. Look at it before you next run git.",
+                "Git's hooks and settings at {} are not all kept read-only: it is reached through a link, \
+                 is one of write_paths, or cannot be read. Look at it before you next run git.",
                 file.display()
             )
         };

@@ -33,8 +33,16 @@ impl Redaction {
     /// For a path that may hold secrets. None if it has been read, and holds none.
     pub fn of(path: &Path) -> Option<Self> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if name.ends_with(".pem")
+            && read(path)
+                .is_some_and(|text| text.contains("-----BEGIN ") && !text.contains("PRIVATE KEY"))
+        {
+            return None;
+        }
         if !PACKAGE_SETTINGS.contains(&&*name) {
-            return Some(if name.starts_with(".env") { Self::Values } else { Self::Whole });
+            let has_variables =
+                name.starts_with(".env") || name.ends_with(".env") || name.starts_with(".dev.vars");
+            return Some(if has_variables { Self::Values } else { Self::Whole });
         }
         read(path).is_none_or(|text| without_logins(&text) != text).then_some(Self::Logins)
     }

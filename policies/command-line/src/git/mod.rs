@@ -6,9 +6,10 @@ mod settings;
 
 use checkrein_sdk::Verdict;
 use checkrein_sdk::shell::{Command, Options, Word};
+pub use push::Push;
 use settings::Settings;
 
-use crate::verdict::unsure;
+use crate::unsure;
 use crate::words::{is_among, joined, mentions};
 
 const VALUED: &[&str] =

@@ -44,6 +44,8 @@ pub struct Push {
     pub branches: Vec<String>,
     /// Whether it may overwrite history.
     pub forces: bool,
+    /// Whether it does so only if the remote is as it was last fetched.
+    pub has_lease: bool,
     /// Whether it may remove refs.
     pub deletes: bool,
     /// Whether it sends tags.
@@ -83,6 +85,9 @@ impl Git {
                     .options
                     .iter()
                     .any(|(name, _)| name == "-f" || name.starts_with("--force")),
+            has_lease: split.has(&["--force-with-lease", "--force-if-includes"])
+                && !split.has(&["-f", "--force"])
+                && !mirrors,
             deletes: mirrors || split.has(&["-d", "--delete", "--prune"]),
             tags: mirrors
                 || split.has(&["--tags", "--follow-tags"])
@@ -111,6 +116,7 @@ impl Push {
     fn add(&mut self, refspec: &Word) {
         let text = refspec.text.trim_start_matches('+');
         self.forces |= text.len() < refspec.text.len();
+        self.has_lease &= text.len() == refspec.text.len();
         self.deletes |= text.starts_with(':');
         let destination = text.rsplit(':').next().unwrap_or(text);
         if ["refs/tags/", "tags/", "refs/*"].iter().any(|start| destination.starts_with(start)) {

@@ -1,18 +1,18 @@
-//! `checkrein replay`.
-
-mod report;
+//! `checkrein replay` and `checkrein policy suggest`.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use checkrein_authoring::replay::{CandidateOptions, History, Selection, load_candidate};
+use checkrein_authoring::EntryOptions;
+use checkrein_authoring::replay::report::{self, counted};
+use checkrein_authoring::replay::{
+    CandidateOptions, History, LoadedCandidate, Selection, load_candidate,
+};
 use checkrein_config::CommandError;
-use checkrein_engine::{Replay, SessionSpec};
-use checkrein_store::{SqlStore, data_folder};
-use futures_util::TryStreamExt;
+use checkrein_setup::ConfigOptions;
+use checkrein_store::data_folder;
 use indicatif::{ProgressBar, ProgressStyle};
 
-pub use self::report::{changes, counted};
 use crate::config_args::ConfigArgs;
 use crate::entry_args::EntryArgs;
 use crate::exit::Exit;
@@ -70,66 +70,84 @@ pub struct ReplayArgs {
     server: ServerArgs,
 }
 
-pub async fn replay(args: ReplayArgs) -> Result<Exit, CommandError> {
-    let SelectionArgs { named, last, since } = args.selection;
-    let (selection, mut store) = (Selection { named, last, since }, None);
+#[derive(clap::Args)]
+#[command(mut_arg("agent", |arg| arg.hide(true)))]
+pub struct SuggestArgs {
+    #[command(flatten)]
+    selection: SelectionArgs,
+
+    #[command(flatten)]
+    config: ConfigArgs,
+
+    /// How often a question must have been approved
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u16).range(1..))]
+    at_least: u16,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    server: ServerArgs,
+}
+
+async fn load(
+    SelectionArgs { named, last, since }: SelectionArgs,
+    server: ServerArgs,
+    mut options: CandidateOptions,
+) -> Result<(History, LoadedCandidate), CommandError> {
+    let selection = Selection { named, last, since };
     let history = match selection.files() {
         Some(files) => History::exported(files)?,
         None => {
-            let history = History::recorded(args.server.records().await?, &selection).await?;
-            let place =
-                args.server.named().map_or("the store", |server| server.trim_end_matches('/'));
+            let history = History::recorded(server.records().await?, &selection).await?;
+            let place = server.named().map_or("the store", |server| server.trim_end_matches('/'));
             note(&format!(
                 "Replaying {} from {place}.",
                 counted(history.sessions.len() as u64, "session")
             ));
-            if args.server.named().is_none() {
-                store = Some(Arc::new(data_folder::inspect(args.server.data_dir).await?) as _);
+            if server.named().is_none() {
+                options.store = Some(Arc::new(data_folder::inspect(server.data_dir).await?) as _);
             }
             history
         }
     };
+    let loaded = load_candidate(&options, &history).await?;
+    if !loaded.unrunnable.is_empty() {
+        let names = escape_line(&loaded.unrunnable.join(", "));
+        note(&format!("These cannot be run here, so their recorded verdicts stand: {names}."));
+    }
+    Ok((history, loaded))
+}
+
+pub async fn suggest(args: SuggestArgs) -> Result<(), CommandError> {
+    let config = ConfigOptions { governs: true, ..args.config.into() };
+    let options =
+        CandidateOptions { config, module: None, entry: EntryOptions::default(), store: None };
+    let (history, loaded) = load(args.selection, args.server, options).await?;
+    let found =
+        checkrein_authoring::replay::suggest(&history, &loaded, args.at_least.into()).await?;
+    Ok(print(&if args.json { serde_json::to_string(&found)? } else { found.text()? })?)
+}
+
+pub async fn replay(args: ReplayArgs) -> Result<Exit, CommandError> {
     let options = CandidateOptions {
         config: args.config.into(),
         module: args.module,
         entry: args.entry.into(),
-        store,
+        store: None,
     };
-    let (candidate, unrunnable) = load_candidate(&options, &history).await?;
-    if !unrunnable.is_empty() {
-        let names = escape_line(&unrunnable.join(", "));
-        note(&format!("These cannot be run here, so their recorded verdicts stand: {names}."));
-    }
-    let mut replay = Replay::new(
-        candidate,
-        Arc::new(SqlStore::scratch()?),
-        if args.all { usize::MAX } else { args.examples },
-    );
-    for session in &history.sessions {
-        let (user, agent, workspace) =
-            (session.user.clone(), session.agent.clone(), session.workspace.clone());
-        replay
-            .open(
-                &session.id,
-                session.parent.as_deref(),
-                SessionSpec { user, agent, workspace, ..SessionSpec::default() },
-            )
-            .await?;
-    }
-
+    let (history, loaded) = load(args.selection, args.server, options).await?;
     let bar = ProgressBar::no_length()
         .with_style(ProgressStyle::with_template("Replaying {wide_bar} {percent}%, {eta} left")?);
-    let (mut records, last) = history.records().await?;
-    let mut first = None;
-    while let Some((id, record)) = records.try_next().await? {
-        let first = *first.get_or_insert(id);
-        bar.set_length(last.abs_diff(first));
-        bar.set_position(id.abs_diff(first));
-        replay.take(&record).await?;
-    }
+    let show = |done, all| {
+        bar.set_length(all);
+        bar.set_position(done);
+    };
+    let report = history
+        .replay(loaded.candidate, if args.all { usize::MAX } else { args.examples }, show)
+        .await?;
     bar.finish_and_clear();
-
-    let report = replay.finish();
     if report.decisions + report.not_comparable == 0 {
         return Err(CommandError::usage(
             "these sessions have no recorded decision, so there is nothing to compare. Choose others.",

@@ -2,9 +2,7 @@
 
 use checkrein_api::short;
 use checkrein_engine::{Change, Example, Report};
-use checkrein_model::Decision;
-
-use crate::terminal::escape_line;
+use checkrein_model::{Decision, escape_line};
 
 const CAVEAT: &str = "A replay cannot know what the agent would have done after a different decision.\n\
                       Each later event is the one that really followed.";
@@ -14,6 +12,7 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// Escaped lines.
 pub fn text(report: &Report) -> String {
     let changed: u64 = report.changes.iter().map(|change| change.count).sum();
     let (decisions, sessions) =

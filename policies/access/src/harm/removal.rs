@@ -1,0 +1,179 @@
+//! Removing folders and many files.
+
+use checkrein_command_line::words::{is_among, may_be_option, unabbreviated};
+use checkrein_sdk::path::under;
+use checkrein_sdk::prelude::*;
+use checkrein_sdk::shell::{Command, Options, Word};
+use checkrein_sdk::text::preview;
+use fast_glob::glob_match;
+
+use super::Kind;
+use super::disposable::TEMPORARY;
+use super::surroundings::{Surroundings, before_glob, variables};
+
+/// More files than this are many, even if each is named.
+pub const MAX_NAMED_FILES: usize = 20;
+
+/// Folders that must stay, though things in them may go.
+const ROOTS: [&str; 3] = [
+    "{/,~,~/..}",
+    "/{home,Users,root,opt,mnt,media,srv,usr,var,Applications,Library}",
+    "/{home,Users,usr,var}/*",
+];
+/// Folders in which everything must stay.
+const SYSTEM: &str = "/etc /bin /sbin /lib /lib64 /boot /dev /proc /sys /System /usr/bin /usr/sbin /usr/lib /usr/lib64";
+/// A name with one of these endings is taken for a file's.
+const DATA: &str =
+    "csv gz jar jpg json jsonl lock out pdf png svg tar tgz toml txt whl xml yaml yml zip";
+const SOURCE: &str = "c cc cpp cs css dart ex exs go h hpp html ipynb java js jsx kt lua md php py rb rs scala sh sql svelte swift tf ts tsx vue";
+
+pub fn harms(command: &Command, around: &Surroundings) -> Vec<(Kind, Verdict)> {
+    let name = command.name();
+    let (is_recursive, targets) = match name.split('@').next().unwrap_or_default() {
+        "rm" | "grm" | "unlink" => {
+            let split = Options::parse(&unabbreviated(&command.args(), &["--recursive"]), &[]);
+            // In `rm $FLAGS folder` the first word may be `-r`.
+            let may_hide_options = matches!(&split.operands[..], [first, second, ..] if may_be_option(first) && second.known && !is_a_file(second));
+            (split.has(&["-r", "-R", "--recursive"]) || may_hide_options, split.operands)
+        }
+        "rimraf" | "del-cli" => (true, Options::parse(&command.args(), &[]).operands),
+        "rsync" => return Vec::from_iter(mirroring(command, around)),
+        "chmod" | "chown" | "chgrp" => return Vec::from_iter(retagging(command, around)),
+        _ => return Vec::new(),
+    };
+    let is_many = targets.len() > MAX_NAMED_FILES;
+    let judge = |target: &Word| {
+        let path = command.locate(target);
+        let shown = preview(if target.known { &path.text } else { &target.text });
+        let is_plain_file = target.known
+            && path.text.rsplit_once('.').is_some_and(|(_, ending)| {
+                ending != "js" && (is_among(ending, SOURCE) || is_among(ending, DATA))
+            });
+        let is_tree = is_recursive && !is_plain_file || path.text.ends_with("/**");
+        if is_tree && is_vital(&path, around) {
+            let why = format!(
+                "Removing {shown} is not allowed, as it cannot be undone. Remove only the project's own files."
+            );
+            return Some((Kind::System, Verdict::deny(why)));
+        }
+        let what = match is_tree {
+            true => format!("Removing `{shown}` and all in it"),
+            false if is_many => format!("Removing {} files", targets.len()),
+            false if !target.known && is_a_list(target, command, around) => {
+                "Removing the files that another command lists".into()
+            }
+            false if is_wide(target, &path, around) || is_in_system(&path.text) => {
+                format!("Removing `{shown}`")
+            }
+            false => return None,
+        };
+        let is_harmless =
+            around.is_disposable(target, command) || path.known && around.is_contained(&path);
+        (!is_harmless).then(|| (Kind::Removal, Verdict::ask(format!("{what} needs approval."))))
+    };
+    targets.iter().filter(|it| !it.text.is_empty()).filter_map(judge).collect()
+}
+
+/// Whether a path looks like one file's, as far as its name can tell.
+pub fn is_a_file(path: &Word) -> bool {
+    let name = path.text.rsplit('/').next().unwrap_or_default();
+    let is_usual = name.starts_with(char::is_uppercase)
+        && (name.ends_with("file") || !name.contains(char::is_lowercase));
+    !name.contains('*') && (name.contains('.') && name.contains(char::is_alphanumeric) || is_usual)
+}
+
+fn is_vital(path: &Word, around: &Surroundings) -> bool {
+    // Emptying a folder is as bad as removing it.
+    let contents = ["/**", "/*", "/.*"].iter().find_map(|it| path.text.strip_suffix(it));
+    let text =
+        contents.map_or(path.text.as_str(), |folder| if folder.is_empty() { "/" } else { folder });
+    let is_root = |text: &str| ROOTS.iter().any(|it| glob_match(it, text));
+    // A project may well live in /usr/src or /var/www.
+    let is_project = under(text, &around.workspace).is_some_and(|_| {
+        !is_root(&around.workspace)
+            || around.workspace.starts_with("/var/")
+            || around.workspace.starts_with("/usr/")
+    });
+    let is_temporary = TEMPORARY.iter().any(|it| under(text, it).is_some());
+    let is_at_the_top = path.glob
+        && !text.contains("**")
+        && SYSTEM.split(' ').chain(["/usr", "/var", "/home"]).any(|it| glob_match(text, it));
+    !is_project
+        && !is_temporary
+        && !text.contains("**")
+        && (is_root(text) || is_in_system(text) || is_at_the_top)
+}
+
+fn is_in_system(path: &str) -> bool {
+    SYSTEM.split(' ').any(|folder| under(path, folder).is_some())
+}
+
+/// Whether a glob stands for all in a folder, for source code, for a search, or for files outside the workspace.
+fn is_wide(argument: &Word, path: &Word, around: &Surroundings) -> bool {
+    let name = path.text.rsplit('/').next().unwrap_or_default();
+    let is_all = !name.contains(char::is_alphanumeric) || name.starts_with('[');
+    let is_source = name.strip_prefix("*.").is_some_and(|ending| is_among(ending, SOURCE));
+    argument.glob
+        && (is_all
+            || is_source
+            || path.text.contains("**")
+            || path.known && under(before_glob(path), &around.workspace).is_none())
+}
+
+/// Whether a word that is not known stands for what some command has listed.
+pub fn is_a_list(argument: &Word, command: &Command, around: &Surroundings) -> bool {
+    let lists = |text: &str| {
+        let first = text
+            .split_once("$(")
+            .or_else(|| text.split_once('`'))
+            .and_then(|(_, rest)| rest.split([' ', ')', '`']).next());
+        first.is_some_and(|it| is_among(it, "cat fd find git grep ls rg"))
+            && !text.contains("head -1")
+            && !text.contains("head -n 1")
+            && !text.contains("git rev-parse")
+    };
+    let is_read = |name: &str| {
+        around
+            .commands
+            .iter()
+            .any(|it| it.name() == "read" && it.args().iter().any(|arg| arg.text == name))
+    };
+    command.wrappers().iter().any(|it| is_among(it, "fd find parallel xargs"))
+        || lists(&argument.text)
+        || variables(&argument.text).any(|name| {
+            is_read(name) || around.values_of(name).any(|value| value.glob || lists(&value.text))
+        })
+}
+
+/// `rsync --delete` removes whatever the source lacks.
+fn mirroring(rsync: &Command, around: &Surroundings) -> Option<(Kind, Verdict)> {
+    let split =
+        Options::parse(&rsync.args(), &["-e", "-f", "--exclude", "--filter", "--include", "--rsh"]);
+    let deletes = split.options.iter().any(|(option, _)| option.starts_with("--del"))
+        && !split.has(&["-n", "--dry-run"]);
+    let target = split.operands.last().filter(|_| deletes)?;
+    let path = rsync.locate(target);
+    let is_harmless = !target.text.contains(':')
+        && (around.is_disposable(target, rsync) || path.known && around.is_contained(&path));
+    let why = format!(
+        "`rsync --delete` would remove from `{}` all that its source lacks.",
+        preview(&target.text)
+    );
+    (!is_harmless).then(|| (Kind::Removal, Verdict::ask(why)))
+}
+
+fn retagging(command: &Command, around: &Surroundings) -> Option<(Kind, Verdict)> {
+    let is_recursive = Options::parse(&command.args(), &[]).has(&["-R", "--recursive"]);
+    let folder = command
+        .changed_paths()
+        .into_iter()
+        .find(|it| is_recursive && is_vital(it, around) && !around.is_contained(it))?;
+    Some((
+        Kind::System,
+        Verdict::ask(format!(
+            "`{} -R` of `{}` cannot be undone.",
+            command.name(),
+            preview(&folder.text)
+        )),
+    ))
+}
