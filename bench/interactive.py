@@ -33,7 +33,9 @@ def interactive(servers: Servers) -> Iterator[Row]:
     def until_ready(command: list[str]) -> float:
         (ours, theirs), shown, started = pty.openpty(), b"", time.monotonic()
         on_terminal = ["setsid", "--ctty", *command]
-        with subprocess.Popen(on_terminal, env=env, cwd=work, stdin=theirs, stdout=theirs, stderr=theirs):
+        with subprocess.Popen(
+            on_terminal, env=env, cwd=work, stdin=theirs, stdout=theirs, stderr=theirs
+        ):
             os.close(theirs)
             try:
                 while READY not in shown:
@@ -50,4 +52,6 @@ def interactive(servers: Servers) -> Iterator[Row]:
     }
     times = interleaved(works, rounds=30, turn=1)
     added, alone = (times["ours"].p50 - times["alone"].p50) * 1000, f"Alone: {times['alone']}"
-    yield at_most("Added to the start of `checkrein claude`", times["ours"], alone, added, 200, "ms")
+    yield at_most(
+        "Added to the start of `checkrein claude`", times["ours"], alone, added, 200, "ms"
+    )

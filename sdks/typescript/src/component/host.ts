@@ -32,6 +32,7 @@ export const componentHost: Host = {
   context: {
     ...context,
     now: () => Number(context.now()),
+    timeWaited: () => Number(context.timeWaited()),
     labels: () => new Map(context.labels()),
     spent(account) {
       const usage = context.spent(variant(account));
