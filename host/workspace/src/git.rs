@@ -1,6 +1,6 @@
 //! What the user's own git says of a workspace: which branches have moved, and which versions of files it has.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -66,19 +66,19 @@ impl Git {
     pub fn follows_history(&mut self, changes: &[&Change]) -> Vec<bool> {
         let head = self.text(&["rev-parse", "--verify", "--quiet", "HEAD"], "");
         let last = std::mem::replace(&mut self.head, head.clone());
-        // The newest ancestor that the repository already had. A merge or a rebase takes its files from there.
-        let old = String::from_iter(self.first.values().map(|commit| format!("^{commit}\n")));
-        let new =
-            self.text(&["rev-list", "--boundary", "--stdin", "HEAD"], &old).unwrap_or_default();
-        let bases: Vec<_> = if new.is_empty() {
-            Vec::from_iter(head.as_deref())
-        } else {
-            new.lines().filter_map(|it| it.strip_prefix('-')).take(4).collect()
-        };
         let mut verdicts = vec![false; changes.len()];
         let before = last.map(|commit| self.versions(&commit, changes)).unwrap_or_default();
-        for after in bases.into_iter().map(|commit| self.versions(commit, changes)) {
-            for (verdict, change) in verdicts.iter_mut().zip(changes) {
+        let worktrees = Vec::from_iter(changes.iter().map(|it| self.worktree_of(it.path())));
+        let heads = BTreeSet::from_iter(&worktrees).into_iter().filter_map(|worktree| {
+            Some((worktree, worktree.map_or(head.clone(), |it| self.head_of(it))?))
+        });
+        let bases = heads.flat_map(|(worktree, head)| {
+            self.bases(head).into_iter().map(move |it| (worktree, it))
+        });
+        for (worktree, base) in bases {
+            let after = self.versions(&base, changes);
+            let all = verdicts.iter_mut().zip(changes).zip(&worktrees);
+            for ((verdict, change), _) in all.filter(|(_, its)| *its == worktree) {
                 let is_in = |versions: &HashMap<&[u8], Option<ContentId>>, state: Option<State>| {
                     state.is_some_and(|it| {
                         it.content.is_some() && versions.get(&change.key[..]) == Some(&it.content)
@@ -93,11 +93,36 @@ impl Git {
         verdicts
     }
 
-    /// A path from the top of the linked worktree that it lies in, if there is one inside the workspace.
-    fn in_its_worktree<'p>(&self, path: &'p Path) -> &'p Path {
+    /// A commit's newest ancestors that the repository already had. A merge or a rebase takes its files from there.
+    fn bases(&self, commit: String) -> Vec<String> {
+        let old = String::from_iter(self.first.values().map(|commit| format!("^{commit}\n")));
+        let tip = format!("{commit}^{{commit}}");
+        match self.text(&["rev-list", "--boundary", "--stdin", &tip], &old).as_deref() {
+            Some("") => vec![commit],
+            Some(new) => {
+                new.lines().filter_map(|it| it.strip_prefix('-')).take(4).map(Into::into).collect()
+            }
+            None => Vec::new(),
+        }
+    }
+
+    /// The top of the linked worktree that a path lies in, if there is one inside the workspace.
+    fn worktree_of<'p>(&self, path: &'p Path) -> Option<&'p Path> {
         let mut folders = path.ancestors().skip(1).filter(|it| !it.as_os_str().is_empty());
-        let top = folders.find(|it| self.workspace.join(it).join(".git").is_file());
-        top.and_then(|top| path.strip_prefix(top).ok()).unwrap_or(path)
+        folders.find(|it| self.workspace.join(it).join(".git").is_file())
+    }
+
+    /// The commit that a linked worktree has checked out. Git is not run there, since the agent wrote its `.git`.
+    fn head_of(&self, worktree: &Path) -> Option<String> {
+        let listed = self.text(&["worktree", "list", "--porcelain"], "")?;
+        let start = format!("worktree {}", self.workspace.join(worktree).display());
+        let commit = listed.lines().skip_while(|it| *it != start).nth(1)?.strip_prefix("HEAD ")?;
+        commit.bytes().all(|it| it.is_ascii_hexdigit()).then(|| commit.into())
+    }
+
+    /// A path from the top of its worktree.
+    fn in_its_worktree<'p>(&self, path: &'p Path) -> &'p Path {
+        self.worktree_of(path).and_then(|top| path.strip_prefix(top).ok()).unwrap_or(path)
     }
 
     /// The content that a commit has at each of the paths at which it has any.

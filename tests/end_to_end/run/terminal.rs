@@ -95,7 +95,7 @@ fn an_approval_lasts_for_the_session_only_if_chosen_and_permitted() {
     let forbidding = "policies: {os: {handler: safety.ask_on_os_tools, allow_for_session: false}}";
     for (policies, offer, keys, counts, made) in [
         (ASK, "[y/s/a/N] ", ["y\n", "s\n"].as_slice(), "2 asked, 0 denied", 3),
-        (forbidding, "[y/N] ", &["y\n", "s\n", "y\n"], "3 asked, 1 denied", 2),
+        (forbidding, "[y/N] ", &["y\n", "y\n", "s\n"], "3 asked, 1 denied", 2),
     ] {
         let ((_provider, site), team) = (builtin(calls(), policies), Team::new(calls(), policies));
         let remote = team.sign_in(Terminal::command(&team.laptop, "run -c ../c.yaml --write go"));
