@@ -1,23 +1,34 @@
 //! What `balanced` answers to real commands. They are only classified.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::support::events::call;
 use crate::support::harness::{Site, text};
+
+const WORKSPACE: &str = "/home/dev/work/app";
 
 fn lines(file: &'static str) -> impl Iterator<Item = &'static str> {
     file.lines().filter(|line| !line.is_empty() && !line.starts_with("##"))
 }
 
 /// Each command with the name of its session.
-fn answers(commands: &[(String, String)]) -> Vec<Value> {
+fn answers(commands: &[(String, String)], is_sandboxed: bool) -> Vec<Value> {
     let line = |(session, command): &(String, String)| {
         let mut line = call("Bash", json!({"command": command}));
         (line["session"], line["approve"]) = (json!(session), json!(true));
-        line["event"]["context"] = json!({"workspace": "/home/dev/work/app"});
+        line["event"]["context"] = json!({"workspace": WORKSPACE});
         line
     };
-    Site::new("preset: balanced").eval(&Vec::from_iter(commands.iter().map(line)))
+    let unsaved = [".git", "node_modules", "target"].map(|name| format!("{WORKSPACE}/{name}"));
+    let data = json!({"role": "worker", "writable": [WORKSPACE], "unsaved": unsaved});
+    let start = json!({"type": "turn_start", "origin": "user", "data": data, "context": {"workspace": WORKSPACE}});
+    let sessions =
+        BTreeSet::from_iter(commands.iter().map(|(session, _)| session).filter(|_| is_sandboxed));
+    let starts = sessions.iter().map(|session| json!({"session": session, "event": start}));
+    let all = Vec::from_iter(starts.chain(commands.iter().map(line)));
+    Site::new("preset: balanced").eval(&all).split_off(sessions.len())
 }
 
 #[test]
@@ -29,7 +40,7 @@ fn each_kind_of_command_gets_its_answer() {
             (expected, (number.to_string(), command.replace('⏎', "\n")))
         })
         .unzip();
-    let wrong = answers(&commands)
+    let wrong = answers(&commands, false)
         .into_iter()
         .zip(expected)
         .zip(&commands)
@@ -40,17 +51,29 @@ fn each_kind_of_command_gets_its_answer() {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
-#[test]
-fn at_most_one_everyday_command_in_a_thousand_raises_a_question() {
-    let commands =
-        lines(include_str!("../../cases/everyday.txt")).map(|line| line.split_once(" ⇒ ").unwrap());
+/// How many commands a file of sessions has, and those that are not allowed.
+fn questions(file: &'static str, is_sandboxed: bool) -> (usize, Vec<String>) {
+    let commands = lines(file).map(|line| line.split_once(" ⇒ ").unwrap());
     let commands = Vec::from_iter(
         commands.map(|(project, command)| (project.to_owned(), command.replace('⏎', "\n"))),
     );
-    let asked = answers(&commands)
+    let asked = answers(&commands, is_sandboxed)
         .into_iter()
         .zip(&commands)
         .filter(|(answer, _)| answer["decision"] != "ALLOW");
-    let asked = Vec::from_iter(asked.map(|(answer, (_, command))| format!("{command}: {answer}")));
-    assert!(commands.len() >= 1000 && asked.len() * 1000 <= commands.len(), "{}", asked.join("\n"));
+    (commands.len(), asked.map(|(answer, (_, command))| format!("{command}: {answer}")).collect())
+}
+
+#[test]
+fn at_most_one_everyday_command_in_a_thousand_raises_a_question() {
+    let (all, asked) = questions(include_str!("../../cases/everyday.txt"), false);
+    assert!(all >= 1000 && asked.len() * 1000 <= all, "{asked:#?}");
+}
+
+#[test]
+fn the_manuals_figures_hold_for_commands_that_no_rule_was_tuned_on() {
+    for (is_sandboxed, expected) in [(true, 0), (false, 2)] {
+        let (all, asked) = questions(include_str!("../../cases/untuned.txt"), is_sandboxed);
+        assert_eq!((all, asked.len()), (1204, expected), "{asked:#?}");
+    }
 }
