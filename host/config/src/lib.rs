@@ -4,6 +4,7 @@
 
 mod agent;
 mod agent_environment;
+pub mod authorities;
 mod catalog;
 mod checkpoints;
 mod command_error;

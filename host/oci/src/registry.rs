@@ -1,5 +1,6 @@
 //! Pushing and pulling.
 
+use checkrein_config::authorities;
 use checkrein_config::connection::{CA_FILE, CALL_TIMEOUT, CONNECT_TIMEOUT, ca_file};
 use checkrein_model::{Digest, is_loopback};
 use checkrein_runtime::Outline;
@@ -88,13 +89,18 @@ impl Registry {
             |cause: String| OciError::Local(CA_FILE, format!("{cause}. Give a PEM file"));
         let authority = ca_file().map(std::fs::read);
         let authority = authority.transpose().map_err(|error| unusable(error.to_string()))?;
+        let authority =
+            authority.map(|data| Certificate { encoding: CertificateEncoding::Pem, data });
+        let named = (authorities::named().into_iter())
+            .map(|it| Certificate { encoding: CertificateEncoding::Der, data: it.to_vec() });
         let config = ClientConfig {
             protocol: ClientProtocol::HttpsExcept(
                 is_local.then(|| host.into()).into_iter().collect(),
             ),
-            extra_root_certificates: Vec::from_iter(
-                authority.map(|data| Certificate { encoding: CertificateEncoding::Pem, data }),
-            ),
+            extra_root_certificates: named.chain(authority).collect(),
+            // The library heeds the environment's proxies unless it is given one, so it gets one that no host uses.
+            http_proxy: is_local.then(|| format!("http://{host}")),
+            no_proxy: is_local.then(|| "*, 0.0.0.0/0, ::/0".into()),
             use_monolithic_push: true,
             connect_timeout: Some(CONNECT_TIMEOUT),
             read_timeout: Some(CALL_TIMEOUT),

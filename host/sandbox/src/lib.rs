@@ -7,7 +7,10 @@
 //!
 //! `linux` holds the back ends, and all of Checkrein's code that needs Linux. Elsewhere, `unsupported`
 //! stands in for it.
-#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only the back ends use it"))]
+#![cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, unused_imports, reason = "only the back ends use them")
+)]
 
 mod container_engine;
 mod error;

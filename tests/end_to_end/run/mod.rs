@@ -1,6 +1,7 @@
 //! `checkrein run`.
 
 mod basics;
+mod company_proxy;
 mod containers;
 mod file_changes;
 mod isolation;

@@ -1,4 +1,4 @@
-//! Self-signed certificates for 127.0.0.1.
+//! Self-signed certificates.
 
 use reqwest::Certificate;
 use reqwest::blocking::Client;
@@ -7,9 +7,13 @@ use super::harness::{Site, finish};
 
 /// Makes `NAME.crt` and `NAME.key` beside the configuration, and a client that trusts only them.
 pub fn certify(site: &Site, name: &str) -> Client {
+    certify_for(site, name, "127.0.0.1")
+}
+
+pub fn certify_for(site: &Site, name: &str, address: &str) -> Client {
     let args = format!(
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} \
-         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE \
+         -addext subjectAltName=IP:{address} -addext basicConstraints=critical,CA:FALSE \
          -keyout ../{name}.key -out ../{name}.crt"
     );
     assert_eq!(finish(site.program("openssl").args(args.split(' ')), "").status, Some(0));

@@ -1,13 +1,15 @@
 //! The egress proxy: a sandbox's only way to any host but the gateway.
 //!
 //! A name can itself carry data to whoever serves its domain, so it is looked up only once the
-//! connection has been allowed. The addresses that are then checked are the ones connected to.
+//! connection has been allowed. The addresses that are then checked are the ones connected to,
+//! unless the connection goes through another proxy.
 
 mod address;
 mod relay;
 mod request;
 #[cfg(test)]
 mod tests;
+mod upstream;
 
 use std::convert::Infallible;
 use std::io;
@@ -18,11 +20,13 @@ use checkrein_config::{NetworkSettings, Unlisted};
 use checkrein_model::{Destination, Objection};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use hyper_util::client::proxy::matcher::Matcher;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpStream, UnixListener, UnixStream, lookup_host};
 use tokio::time::{sleep, timeout};
 
 use self::request::Request;
+use self::upstream::Upstream;
 use crate::{Judged, RunError};
 
 /// Further connections are not accepted until one of these has closed.
@@ -31,6 +35,8 @@ const MAX_HEAD_BYTES: usize = 32 << 10;
 const MAX_ADDRESSES: usize = 8;
 /// The time allowed for each of these: reading a request's head, a lookup, and connecting to one address.
 const STEP_TIMEOUT: Duration = Duration::from_secs(15);
+/// Behind a proxy, a lookup often gets no answer, and every connection would wait for it.
+const PROXIED_LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long to let descriptors free up after a failed accept.
 const BACK_OFF: Duration = Duration::from_millis(50);
 
@@ -53,13 +59,15 @@ enum Refusal {
     Unjudged,
     #[error("The host cannot be reached: {0}.")]
     Unreachable(#[from] io::Error),
+    #[error("The proxy that Checkrein was given in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY {0}.")]
+    Upstream(String),
 }
 
 impl Refusal {
     fn response(&self) -> String {
         let status = match self {
             Self::Malformed | Self::Overlong => "400 Bad Request",
-            Self::Unreachable(_) => "502 Bad Gateway",
+            Self::Unreachable(_) | Self::Upstream(_) => "502 Bad Gateway",
             _ => "403 Forbidden",
         };
         let text = format!("{self}\n");
@@ -74,6 +82,8 @@ impl Refusal {
 /// The proxy of one run.
 pub struct Egress<'a, J> {
     pub settings: &'a NetworkSettings,
+    /// The proxies that connections go on through.
+    pub proxies: Matcher,
     /// Raises the `network` event.
     pub judge: J,
 }
@@ -102,7 +112,7 @@ where
         let head = timeout(STEP_TIMEOUT, read_head(&mut client, &mut received)).await;
         let opened = match head.unwrap_or(Err(Refusal::Overlong)) {
             Ok(request) => tokio::select! {
-                server = self.open(&request.to) => server.map(|server| (request, server)),
+                server = self.open(&request.to, request.head.is_none()) => server.map(|server| (request, server)),
                 // Dropping the judgement withdraws its question.
                 () = until_hang_up(&mut client, &mut received) => return,
             },
@@ -118,7 +128,10 @@ where
             }
             Err(refusal) => {
                 // The policies' own denials are in the audit trail.
-                if matches!(refusal, Refusal::Unlisted(_) | Refusal::Private(_)) {
+                if matches!(
+                    refusal,
+                    Refusal::Unlisted(_) | Refusal::Private(_) | Refusal::Upstream(_)
+                ) {
                     tracing::warn!("{refusal}");
                 }
                 _ = timeout(STEP_TIMEOUT, client.write_all(refusal.response().as_bytes())).await;
@@ -126,7 +139,7 @@ where
         }
     }
 
-    async fn open(&self, to: &Destination) -> Result<TcpStream, Refusal> {
+    async fn open(&self, to: &Destination, is_tunnel: bool) -> Result<TcpStream, Refusal> {
         // Nobody is asked about a connection that would be refused anyway.
         let listed = self.settings.lists(to);
         if self.settings.unlisted == Unlisted::Deny && !listed {
@@ -135,7 +148,31 @@ where
         let judged = (self.judge)(Destination { listed, ..to.clone() });
         let admission = judged.await.map_err(|_| Refusal::Unjudged)?;
         admission.map_err(Refusal::Denied)?;
+        match Upstream::of(&self.proxies, to, is_tunnel) {
+            Some(upstream) => self.connect_through(&upstream, to).await,
+            None => self.connect(to).await,
+        }
+    }
 
+    /// The proxy picks the address, so all must pass. A name that is not found here is left to it.
+    async fn connect_through(
+        &self,
+        upstream: &Upstream,
+        to: &Destination,
+    ) -> Result<TcpStream, Refusal> {
+        let found = timeout(PROXIED_LOOKUP_TIMEOUT, lookup_host((to.host.as_str(), to.port))).await;
+        let found = Vec::from_iter(found.into_iter().flatten().flatten());
+        if !found.iter().all(|it| may_reach(self.settings, *it)) {
+            return Err(Refusal::Private(to.host.clone()));
+        }
+        if found.iter().any(|it| it.ip().to_canonical().is_loopback()) {
+            return self.connect(to).await;
+        }
+        let late = |_| Refusal::Upstream("did not answer in 15 seconds".into());
+        timeout(STEP_TIMEOUT, upstream.tunnel(to)).await.map_err(late)?
+    }
+
+    async fn connect(&self, to: &Destination) -> Result<TcpStream, Refusal> {
         let found = timeout(STEP_TIMEOUT, lookup_host((to.host.as_str(), to.port))).await;
         let found = found.map_err(io::Error::from)??;
         let mut refusal = Refusal::Private(to.host.clone());

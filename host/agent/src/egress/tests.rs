@@ -72,6 +72,15 @@ fn allow_covers_whole_names_and_their_ports() {
 
 /// What a client that sends `request` reads, and the hosts that were judged.
 async fn exchange(block: Value, allowed: bool, request: &str) -> (String, Vec<String>) {
+    exchange_behind(Matcher::builder().build(), block, allowed, request).await
+}
+
+async fn exchange_behind(
+    proxies: Matcher,
+    block: Value,
+    allowed: bool,
+    request: &str,
+) -> (String, Vec<String>) {
     let (settings, judged) = (settings(block), Mutex::new(Vec::new()));
     let judge = |to: Destination| {
         judged.lock().unwrap().push(to.host);
@@ -84,7 +93,7 @@ async fn exchange(block: Value, allowed: bool, request: &str) -> (String, Vec<St
         _ = client.read_to_end(&mut answer).await;
         String::from_utf8(answer).unwrap()
     };
-    let egress = Egress { settings: &settings, judge };
+    let egress = Egress { settings: &settings, proxies, judge };
     let ((), answer) = tokio::join!(egress.serve_client(far_end), ask);
     (answer, judged.lock().unwrap().clone())
 }
@@ -157,7 +166,13 @@ async fn a_hang_up_withdraws_the_question() {
     let (mut client, far_end) = UnixStream::pair().unwrap();
     client.write_all(b"CONNECT a.example:443 HTTP/1.1\r\n\r\n").await.unwrap();
     client.shutdown().await.unwrap();
-    Egress { settings: &settings, judge: |_| std::future::pending() }.serve_client(far_end).await;
+    Egress {
+        settings: &settings,
+        proxies: Matcher::builder().build(),
+        judge: |_| std::future::pending(),
+    }
+    .serve_client(far_end)
+    .await;
     assert_eq!(client.read(&mut [0]).await.unwrap(), 0);
 }
 
@@ -167,4 +182,50 @@ async fn a_silent_connection_is_closed() {
     let started = tokio::time::Instant::now();
     relay::relay(near, far, b"").await;
     assert_eq!(started.elapsed(), relay::IDLE_TIMEOUT);
+}
+
+#[test]
+fn the_environments_proxy_is_used_but_for_loopback_and_what_no_proxy_names() {
+    let proxies =
+        Matcher::builder().https("p.example:3128").no(".inner.example, 10.0.0.0/8").build();
+    for (host, is_proxied) in [
+        ("a.example", true),
+        ("[2001:db8::1]", true),
+        ("notlocalhost", true),
+        ("git.inner.example", false),
+        ("10.1.2.3", false),
+        ("localhost", false),
+        ("app.localhost", false),
+        ("127.0.0.2", false),
+        ("[::1]", false),
+    ] {
+        let to = target(&format!("{host}:443")).unwrap();
+        assert_eq!(Upstream::of(&proxies, &to, true).is_some(), is_proxied, "{host}");
+        assert!(Upstream::of(&proxies, &to, false).is_none(), "{host}");
+    }
+}
+
+#[tokio::test]
+async fn that_proxy_is_asked_only_for_what_is_allowed_and_its_words_stay_outside() {
+    let (listed, unlisted) = (json!({"allow": ["203.0.113.9"]}), json!({"unlisted": "policies"}));
+    for (block, allowed, answer, words) in [
+        (&listed, true, "HTTP/1.0 200 Fine\r\nA: hunter2\r\n\r\nhello", "200 OK\r\n\r\nhello"),
+        (&listed, true, "HTTP/1.1 407 hunter2\r\n\r\nhunter2", "wants another login"),
+        (&listed, true, "HTTP/1.1 403 hunter2\r\n\r\nhunter2", "answered 403 for 203.0.113.9:443"),
+        (&listed, true, "hunter2\r\n\r\n", "is not HTTP"),
+        (&listed, false, "HTTP/1.1 200 OK\r\n\r\n", "not there"),
+        (&unlisted, true, "HTTP/1.1 200 OK\r\n\r\n", "network.private"),
+    ] {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://dev:hunter2@{}", listener.local_addr().unwrap());
+        tokio::spawn(async move {
+            let (mut client, _) = listener.accept().await.unwrap();
+            assert!(client.read(&mut [0; 1024]).await.unwrap() > 0);
+            client.write_all(answer.as_bytes()).await.unwrap();
+        });
+        let (proxies, request) =
+            (Matcher::builder().all(url).build(), "CONNECT 203.0.113.9:443 HTTP/1.1\r\n\r\n");
+        let (read, _) = exchange_behind(proxies, block.clone(), allowed, request).await;
+        assert!(read.contains(words) && !read.contains("hunter2"), "{read}");
+    }
 }

@@ -5,9 +5,11 @@ use std::sync::OnceLock;
 
 use checkrein_config::AgentSettings;
 use checkrein_sandbox::{Patterns, Sandbox, Spec};
+use hyper_util::client::proxy::matcher::Matcher;
 use parking_lot::Mutex;
 use tokio::net::UnixListener;
 
+use super::authorities::Authorities;
 use super::{BackendChoice, SandboxAccess};
 use crate::adapter::CliAgent;
 use crate::egress::Egress;
@@ -46,6 +48,7 @@ pub struct RunSandbox {
     /// The build caches that it can write to.
     pub cache: Option<PathBuf>,
     proxy: Option<UnixListener>,
+    _authorities: Option<Authorities>,
 }
 
 impl SandboxFactory {
@@ -71,6 +74,7 @@ impl SandboxFactory {
         // An agent that may change nothing must leave nothing for a later one to run.
         let cache =
             self.cache.clone().filter(|_| access.is_workers && !access.write_paths.is_empty());
+        let authorities = if access.network.is_open() { Authorities::write()? } else { None };
         let spec = Spec {
             kept_folders: cache.iter().chain(&self.conversations).cloned().collect(),
             cache: cache.clone(),
@@ -78,7 +82,9 @@ impl SandboxFactory {
             write_paths,
             outside_write_paths,
             program: program.map(Into::into),
-            read_paths: access.read_paths.clone(),
+            read_paths: (access.read_paths.iter().chain(authorities.as_ref().map(|it| &it.path)))
+                .cloned()
+                .collect(),
             hidden: self
                 .hidden
                 .iter()
@@ -101,7 +107,9 @@ impl SandboxFactory {
             proxy: access.network.is_open(),
             weakest: BackendChoice::weakest(settings),
             show_home: settings.show_home == Some(true),
-            env: (settings.env.iter().map(|(name, value)| (name.clone(), value.to_string())))
+            env: (authorities.iter().flat_map(Authorities::variables))
+                .filter(|(name, _)| !settings.env.contains_key(name))
+                .chain(settings.env.iter().map(|(name, value)| (name.clone(), value.to_string())))
                 .chain(env.filter_map(|(name, value)| Some((name.into(), value?))))
                 .collect(),
         };
@@ -116,7 +124,13 @@ impl SandboxFactory {
             return Err(RunError::NeedsBubblewrap);
         }
         let proxy = access.network.is_open().then(|| UnixListener::bind(sandbox.proxy_socket()));
-        Ok(RunSandbox { proxy: proxy.transpose()?, sandbox, access, cache })
+        Ok(RunSandbox {
+            proxy: proxy.transpose()?,
+            sandbox,
+            access,
+            cache,
+            _authorities: authorities,
+        })
     }
 }
 
@@ -128,7 +142,11 @@ impl RunSandbox {
         work: impl Future<Output = T>,
     ) -> T {
         let Some(listener) = &self.proxy else { return work.await };
-        let egress = Egress { settings: &self.access.network, judge: |to| governor.connect(to) };
+        let egress = Egress {
+            settings: &self.access.network,
+            proxies: Matcher::from_env(),
+            judge: |to| governor.connect(to),
+        };
         tokio::select! {
             end = work => end,
             never = egress.serve(listener) => match never {},

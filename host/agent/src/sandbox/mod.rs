@@ -1,6 +1,7 @@
 //! A run's sandboxes: what they are made with, what they allow, and making them.
 
 mod access;
+mod authorities;
 mod backend;
 mod factory;
 

@@ -89,6 +89,9 @@ fn http(base: &Url) -> Result<reqwest::Client, CommandError> {
         let roots = roots.ok().filter(|roots| !roots.is_empty());
         let roots = roots.ok_or_else(|| CommandError::usage(connection::no_certificates()))?;
         builder = builder.tls_certs_only(roots);
+    } else {
+        let named = checkrein_config::authorities::named();
+        builder = builder.tls_certs_merge(named.iter().flat_map(|it| Certificate::from_der(it)));
     }
     Ok(builder.build()?)
 }

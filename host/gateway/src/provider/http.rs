@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
-use checkrein_config::{Mistakes, Provider, ProviderLimits};
-use checkrein_model::{Secret, has_login, http_url};
+use checkrein_config::{Mistakes, Provider, ProviderLimits, authorities};
+use checkrein_model::{Secret, has_login, http_url, is_loopback};
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::redirect::Policy;
-use reqwest::{Client, Url};
+use reqwest::{Certificate, Client, Url};
 
 use super::{Chunks, Outgoing, mistake};
 use crate::body::BodyError;
@@ -163,12 +163,15 @@ fn client_with(url: &Url, idle_timeout: Duration) -> Result<Client, String> {
         .redirect(Policy::none())
         .connect_timeout(CONNECT_TIMEOUT)
         .read_timeout(idle_timeout);
-    if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+    if is_loopback(url) {
         builder = builder.no_proxy();
-        if url.scheme() == "http" {
-            // A local model needs no root certificates, and the system may have none.
-            builder = builder.tls_certs_only([]);
-        }
+    }
+    if is_loopback(url) && url.scheme() == "http" {
+        // A local model needs no root certificates, and the system may have none.
+        builder = builder.tls_certs_only([]);
+    } else {
+        builder = builder
+            .tls_certs_merge(authorities::named().iter().flat_map(|it| Certificate::from_der(it)));
     }
     builder.build().map_err(causes)
 }
