@@ -34,8 +34,7 @@ impl BackendChoice {
         let (host, limits) = (Host::current(), Self::limits(settings));
         let mut passed = Vec::new();
         for (label, place) in Self::candidates(settings, &host) {
-            let engine = Engine::connect(&place, &host, workspace);
-            match async { engine.await?.image(settings.image()).await }.await {
+            match Engine::find_image(&place, &host, workspace, settings.image()).await {
                 Ok(image) => {
                     let how = match settings.kind {
                         Some(SandboxKind::DockerSocket) => "as configured",

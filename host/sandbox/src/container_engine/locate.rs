@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use tokio::net::UnixStream;
 
 use super::EngineError;
-use super::service::{Service, serve};
+use super::service::{Service, lacks_image, serve};
 use crate::Host;
 
 /// A container engine.
@@ -86,6 +86,7 @@ impl EngineLocation {
         &self,
         host: &Host,
         workspace: &Path,
+        image: Option<&str>,
     ) -> Result<(PathBuf, Option<Service>), EngineError> {
         let kind = match self {
             Self::Socket(socket) => return Ok((socket.clone(), None)),
@@ -102,7 +103,12 @@ impl EngineLocation {
             }
         }
         match host.trusted_program("podman", workspace).filter(|_| kind == EngineKind::Podman) {
-            Some(podman) => serve(&podman, host).await.map_err(EngineError::Service),
+            Some(podman) => match image {
+                Some(image) if lacks_image(&podman, host, image).await => {
+                    Err(EngineError::NoImage { engine: kind.name(), image: image.into() })
+                }
+                _ => serve(&podman, host).await.map_err(EngineError::Service),
+            },
             None => Err(refusal),
         }
     }

@@ -111,8 +111,27 @@ impl Engine {
         host: &Host,
         workspace: &Path,
     ) -> Result<Arc<Self>, EngineError> {
+        Self::connect_for(place, host, workspace, None).await
+    }
+
+    /// Finds an engine and an image in it. No service is started for an image that is not there.
+    pub async fn find_image(
+        place: &EngineLocation,
+        host: &Host,
+        workspace: &Path,
+        name: &str,
+    ) -> Result<Image, EngineError> {
+        Self::connect_for(place, host, workspace, Some(name)).await?.image(name).await
+    }
+
+    async fn connect_for(
+        place: &EngineLocation,
+        host: &Host,
+        workspace: &Path,
+        image: Option<&str>,
+    ) -> Result<Arc<Self>, EngineError> {
         let connect = async {
-            let (socket, service) = place.socket(host, workspace).await?;
+            let (socket, service) = place.socket(host, workspace, image).await?;
             let engine = Self::handshake(socket.clone(), service).await;
             engine
                 .map(Arc::new)

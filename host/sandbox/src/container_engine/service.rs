@@ -25,6 +25,15 @@ pub(super) struct Service {
     _folder: TempDir,
 }
 
+/// Whether Podman says that it has no such image. That takes a twentieth of the time of asking a new service.
+pub(super) async fn lacks_image(podman: &Path, host: &Host, image: &str) -> bool {
+    let mut command = Command::new(podman);
+    command.args(["image", "exists", "--", image]).env_clear().envs(&host.env).current_dir("/");
+    let output = command.stdin(Stdio::null()).kill_on_drop(true).output().await;
+    output
+        .is_ok_and(|it| it.status.code() == Some(1) && it.stdout.is_empty() && it.stderr.is_empty())
+}
+
 pub(super) async fn serve(
     podman: &Path,
     host: &Host,
