@@ -63,6 +63,10 @@ policies:
         - git config {alias.*,core.hookspath,core.fsmonitor,core.sshcommand} ?*
         - git config set {alias.*,core.hookspath,core.fsmonitor,core.sshcommand}
 
+  # A push that no command showed, such as a script's, asks. Add `protected: [main]` to deny pushes there.
+  pushes:
+    handler: access.pushes
+
   # Removing a folder or many files asks, unless they are temporary, a build makes them again, or
   # the sandbox can undo it.
   folders:
@@ -112,6 +116,10 @@ policies:
   # No other policy can judge a tool that nothing describes, so its first use in a session asks.
   unknown_tools:
     handler: safety.ask_on_unknown_tools
+
+  # An MCP tool whose definition has changed asks.
+  pinned_tools:
+    handler: safety.pin_tools
 
   # Keys, tokens and passwords reach neither the provider nor the store. Add `email`, `phone` and the
   # other kinds to mask personal data too.

@@ -14,6 +14,10 @@ agent_keys:
     parameter: mode
   auto_title:
     entry: {handler: context.auto_title, grants: {llm: true}, on_error: abstain}
+  sandbox.network.unlisted:
+    when: ask
+    name: new_hosts
+    entry: {handler: access.unlisted_hosts}
 
 # Judges each policy that an agent proposes, after all the others. No configuration can remove it.
 proposal_gate: {handler: safety.ask_on_add_policy, allow_for_session: false}
@@ -32,6 +36,22 @@ exclusive_gates:
 
 # The presets' entries that only an admin may attach. A run under a server leaves them to that server.
 admin_only_entries: [mask_secrets]
+
+# Where each provider of web search is reached. Its credential is sent nowhere else.
+search_origins:
+  anthropic: ["https://api.anthropic.com"]
+  brave: ["https://api.search.brave.com"]
+  exa: ["https://api.exa.ai", "https://mcp.exa.ai"]
+  firecrawl: ["https://api.firecrawl.dev"]
+  jina: ["https://s.jina.ai"]
+  kagi: ["https://kagi.com"]
+  kimi: ["https://api.kimi.com"]
+  parallel: ["https://api.parallel.ai", "https://search.parallel.ai"]
+  perplexity: ["https://api.perplexity.ai"]
+  tavily: ["https://api.tavily.com"]
+  tinyfish: ["https://api.search.tinyfish.ai"]
+  xai: ["https://api.x.ai"]
+  zai: ["https://api.z.ai"]
 
 # How `policy suggest` may exempt a command, a path or a host from a handler's questions: the list that takes an entry,
 # and the entry's form. The narrower way comes first.

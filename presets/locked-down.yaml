@@ -11,6 +11,10 @@ policies:
     handler: orchestration.blast_radius
     factory_params: {risky_action: DENY}
 
+  pushes:
+    handler: access.pushes
+    factory_params: {protected: ["**"]}
+
   files:
     handler: access.paths
     final: false # Being in the workspace must not spare a change the `changes` entry.
@@ -63,6 +67,10 @@ policies:
   # No other policy can judge a tool that nothing describes, so its first use in a session asks.
   unknown_tools:
     handler: safety.ask_on_unknown_tools
+
+  # An MCP tool whose definition has changed asks.
+  pinned_tools:
+    handler: safety.pin_tools
 
   # Keys, tokens and passwords reach neither the provider nor the store. Add `email`, `phone` and the
   # other kinds to mask personal data too.

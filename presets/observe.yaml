@@ -62,6 +62,11 @@ policies:
         - git config {alias.*,core.hookspath,core.fsmonitor,core.sshcommand} ?*
         - git config set {alias.*,core.hookspath,core.fsmonitor,core.sshcommand}
 
+  # A push that no command showed, such as a script's, asks. Add `protected: [main]` to deny pushes there.
+  pushes:
+    handler: access.pushes
+    mode: shadow
+
   # Removing a folder or many files asks, unless they are temporary, a build makes them again, or
   # the sandbox can undo it.
   folders:
@@ -117,6 +122,11 @@ policies:
   # No other policy can judge a tool that nothing describes, so its first use in a session asks.
   unknown_tools:
     handler: safety.ask_on_unknown_tools
+    mode: shadow
+
+  # An MCP tool whose definition has changed asks.
+  pinned_tools:
+    handler: safety.pin_tools
     mode: shadow
 
   # Keys, tokens and passwords reach neither the provider nor the store. Add `email`, `phone` and the

@@ -7,6 +7,7 @@ recognised_by: {user-agent: claude-cli/, x-claude-code-session-id: ""}
 session_header: x-claude-code-session-id
 # After its answer, it would wait ten minutes for a server that it has left running.
 ends_with_output: true
+own_hosts: [api.anthropic.com, mcp-proxy.anthropic.com, claude.ai, downloads.claude.ai, platform.claude.com]
 
 args:
   - --print
@@ -16,7 +17,7 @@ args:
   # Its own prompts would have nobody to ask. This mode still refuses writes to its own settings,
   # where a hook could run commands that no policy had judged.
   - --permission-mode=dontAsk
-  - "--allowedTools=Read,Glob,Grep,Skill{{ ',Bash,Write,Edit,NotebookEdit,Agent' if auto_approve else '' }}{{ ',WebSearch,WebFetch' if web_search.enabled else '' }}"
+  - "--allowedTools=Read,Glob,Grep,Skill{{ ',Bash,Write,Edit,NotebookEdit,Agent' if auto_approve else '' }}{{ ',WebSearch,WebFetch' if web_search.enabled else '' }}{% for server in mcp_servers if auto_approve %},mcp__{{ server.name }}{% endfor %}"
   # The last four outlast a run, or could never be permitted.
   - "--disallowedTools={{ '' if web_search.enabled else 'WebSearch,WebFetch,' }}ScheduleWakeup,CronCreate,Workflow,EnterWorktree"
   # The project gives instructions, commands and skills. The sandbox hides its settings, and this file
@@ -24,6 +25,7 @@ args:
   - --setting-sources=user,project,local
   - --settings={{ home }}/.claude/enforced.json
   - --strict-mcp-config
+  - "{{ '--mcp-config=' ~ home ~ '/.claude/servers.json' if mcp_servers else none }}"
   - --plugin-dir={{ home }}/.agents
 stdin: "{{ prompt }}"
 
@@ -34,6 +36,7 @@ env:
   CLAUDE_CODE_MAX_OUTPUT_TOKENS: "{{ [max_output_tokens, 32000] | min if max_output_tokens else none }}"
   CLAUDE_CONFIG_DIR: "{{ home }}/.claude"
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
+  CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1"
   DISABLE_AUTOUPDATER: "1"
   # Otherwise some tools, search among them, are left out of the request until the model asks.
   ENABLE_TOOL_SEARCH: "false"
@@ -45,6 +48,9 @@ env:
   # A stream is held while a person decides.
   API_TIMEOUT_MS: "86400000"
   CLAUDE_STREAM_IDLE_TIMEOUT_MS: "86400000"
+  # The host has its own limits for servers, which do not count the wait for a person.
+  MCP_TIMEOUT: "{{ '600000' if mcp_servers else none }}"
+  MCP_TOOL_TIMEOUT: "{{ '86400000' if mcp_servers else none }}"
 secret_env:
   ANTHROPIC_API_KEY: "{{ none if subscription else 'gateway-token' }}"
   CLAUDE_CODE_OAUTH_TOKEN: "{{ 'gateway-token' if subscription else none }}"
@@ -53,6 +59,11 @@ files:
   # It does not look in `.agents/skills`, but it loads the `skills` folder of a plugin.
   .agents/.claude-plugin/plugin.json: {name: operator}
   .claude/enforced.json: {disableAllHooks: true, disableSkillShellExecution: true}
+  .claude/servers.json:
+    mcpServers:
+      $each: "{{ mcp_servers }}"
+      $key: "{{ item.name }}"
+      $value: {type: http, url: "{{ item.url }}", headers: "{{ item.headers }}"}
   # The check would go straight to Anthropic.
   .claude/settings.json: {skipWebFetchPreflight: true}
 
@@ -70,6 +81,7 @@ interactive:
     - --setting-sources=user,project,local
     - --settings={{ home }}/.claude/enforced.json
     - --strict-mcp-config
+    - "{{ '--mcp-config=' ~ home ~ '/.claude/servers.json' if mcp_servers else none }}"
     - --plugin-dir={{ home }}/.agents
     - "{{ '--append-system-prompt=' ~ prompt if prompt else none }}"
   env:
@@ -104,6 +116,8 @@ personal:
     copied_to: .claude
     settings:
       .claude.json: [theme, editorMode, verbose, preferredNotifChannel, lastReleaseNotesSeen]
+    mcp_servers:
+      .claude.json: ["/projects/{workspace}/mcpServers", /mcpServers]
 
 login:
   provider: anthropic

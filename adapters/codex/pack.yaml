@@ -4,6 +4,7 @@ install: npm install -g @openai/codex
 verified_with: 0.177.3
 wires: [responses]
 recognised_by: {originator: codex}
+own_hosts: [chatgpt.com, "*.chatgpt.com", auth.openai.com]
 
 args:
   - exec
@@ -29,6 +30,7 @@ captured_files:
     replace: {'"tool_mode":"code_mode_only"': '"tool_mode":"direct"'}
 
 vars:
+  direct: 127.0.0.1,localhost,::1
   # A token with no signature, which expires in 2100. It makes Codex act as it does with a login.
   stand_in: eyJhbGciOiJub25lIn0.eyJleHAiOjQxMDI0NDQ4MDB9.none
 
@@ -44,6 +46,16 @@ files:
     check_for_update_on_startup: false
     analytics: {enabled: false}
     features: {plugins: false, hooks: false, apps: false}
+    mcp_servers:
+      $each: "{{ mcp_servers }}"
+      $key: "{{ item.name }}"
+      $value:
+        url: "{{ item.url }}"
+        http_headers: "{{ item.headers }}"
+        default_tools_approval_mode: "{{ 'approve' if auto_approve else none }}"
+        # The host has its own limits, which do not count the wait for a person.
+        startup_timeout_sec: 600
+        tool_timeout_sec: 86400
     model_providers:
       gw:
         name: gw
@@ -65,6 +77,10 @@ interactive:
     - --no-daemon
     - "{{ 'resume' if continuing else none }}"
     - "{{ '--last' if continuing else none }}"
+  # It fetches its tips from a host that its commands may well need, so only its own process is kept from there.
+  env:
+    NO_PROXY: "{{ vars.direct ~ ',raw.githubusercontent.com' if network else none }}"
+    no_proxy: "{{ vars.direct ~ ',raw.githubusercontent.com' if network else none }}"
   files:
     .codex/config.toml:
       model: "{{ model if model_is_chosen or model is not startingwith('gpt-') else none }}"
@@ -72,6 +88,8 @@ interactive:
       model_catalog_json: "{{ home }}/.codex/models.json"
       developer_instructions: "{{ prompt or none }}"
       sandbox_mode: "{{ 'danger-full-access' if auto_approve else 'read-only' }}"
+      shell_environment_policy:
+        set: "{{ {'NO_PROXY': vars.direct, 'no_proxy': vars.direct} if network else none }}"
       notice: {hide_full_access_warning: true}
       projects:
         "{{ workspace }}": {trust_level: trusted}
@@ -84,6 +102,7 @@ personal:
       config.toml:
         [model, model_reasoning_effort, model_reasoning_summary, model_verbosity, personality, service_tier, tui,
          notice, file_opener, hide_agent_reasoning, project_doc_fallback_filenames]
+    mcp_servers: {config.toml: [/mcp_servers]}
   - {folder: .agents, files: [skills]}
 
 login:

@@ -35,6 +35,13 @@ env:
 secret_env:
   COPILOT_PROVIDER_API_KEY: gateway-token
 
+files:
+  .copilot/mcp-config.json:
+    mcpServers:
+      $each: "{{ mcp_servers }}"
+      $key: "{{ item.name }}"
+      $value: {type: http, url: "{{ item.url }}", headers: "{{ item.headers }}", tools: ["*"], timeout: 86400000}
+
 conversations: [.copilot/session-state]
 
 interactive:
@@ -54,6 +61,7 @@ personal:
     files: [copilot-instructions.md, instructions, agents, skills]
     settings:
       settings.json: [theme, banner, screenReader, mouse, effortLevel]
+    mcp_servers: {mcp-config.json: [/mcpServers]}
   - {folder: .agents, files: [skills]}
 
 tools:

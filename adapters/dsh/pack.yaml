@@ -14,6 +14,19 @@ env:
 secret_env:
   CHECKREIN_TOKEN: gateway-token
 
+vars:
+  mcp_plugins:
+    $each: "{{ mcp_servers }}"
+    $value:
+      id: mcp-{{ item.name }}
+      name: "@deepseek-ai/dsh-mcp-client"
+      config:
+        serverName: "{{ item.name }}"
+        transport: streamable-http
+        url: "{{ item.url }}"
+        headers: "{{ item.headers }}"
+        toolCallTimeoutMs: 86400000
+
 files:
   # Each row replaces the settings of one of its plugins.
   .dsh/cordis.patch.yml:
@@ -44,6 +57,7 @@ files:
     - {id: tool-web, disabled: true}
     # A workflow is JavaScript, which no policy could read.
     - {id: tool-workflow, disabled: true}
+    - "{{ {'insert': vars.mcp_plugins} if mcp_servers else none }}"
 
 tools:
   bash: {kind: shell, scripts: [command], paths: [workdir]}

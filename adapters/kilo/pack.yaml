@@ -4,6 +4,7 @@ install: npm install -g @kilocode/cli
 verified_with: 7.7.7
 wires: [chat, messages, responses]
 recognised_by: {user-agent: Kilo-Code/}
+search_providers: [exa]
 
 vars:
   search: "{{ web_search.enabled and 'exa' not in web_search.exclude }}"
@@ -44,6 +45,10 @@ files:
         models:
           "{{ model }}":
             limit: "{{ {'context': vars.window, 'output': [max_output_tokens or 8192, vars.window // 2] | min} if vars.window else none }}"
+    mcp:
+      $each: "{{ mcp_servers }}"
+      $key: "{{ item.name }}"
+      $value: {type: remote, url: "{{ item.url }}", headers: "{{ item.headers }}", oauth: false, timeout: 86400000}
     enabled_providers: [gw]
     model: gw/{{ model }}
     autoupdate: false
@@ -75,6 +80,7 @@ personal:
       kilo.json: [theme, keybinds, tui, command, default_agent, username]
       kilo.jsonc: [theme, keybinds, tui, command, default_agent, username]
     model: {kilo.json: [/model], kilo.jsonc: [/model]}
+    mcp_servers: {kilo.json: [/mcp], kilo.jsonc: [/mcp]}
   - folder: .local/state/kilo
     files: [kv.json]
   - {folder: .agents, files: [skills]}
@@ -119,4 +125,4 @@ manifest:
 warnings:
   - "{{ 'It searches only with `exa`, and skips the rest of `agent.web_search.providers`.' if web_search.enabled and web_search.providers | reject('in', ['exa']) | list else none }}"
   - "{{ 'It has no search tool, because `agent.web_search.exclude` leaves it no provider.' if web_search.enabled and not vars.search else none }}"
-  - "{{ 'Its search runs inside the sandbox, whose network is closed. Open `agent.sandbox.network`.' if vars.search and not network else none }}"
+  - "{{ 'Its search runs inside the sandbox, whose network is closed. Remove `mode: closed`.' if vars.search and not network else none }}"

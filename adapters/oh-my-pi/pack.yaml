@@ -6,6 +6,11 @@ wires: [chat, messages, responses]
 needs_model_limits: true
 recognised_by: {user-agent: omp/}
 session_header: x-claude-code-session-id
+# It asks these for their lists of models.
+own_hosts:
+  [api.commandcode.ai, api.kilo.ai, api.venice.ai, catalog.stencil.so, coding-intl.dashscope.aliyuncs.com, hyper.charm.land,
+   zenmux.ai]
+search_providers: [exa, anthropic, brave, firecrawl, jina, kagi, kimi, parallel, perplexity, searxng, tavily, tinyfish, xai, zai]
 
 args:
   - --print
@@ -52,6 +57,11 @@ secret_env:
 
 files:
   bunfig.toml: {telemetry: false}
+  .omp/agent/mcp.json:
+    mcpServers:
+      $each: "{{ mcp_servers }}"
+      $key: "{{ item.name }}"
+      $value: {type: http, url: "{{ item.url }}", headers: "{{ item.headers }}", timeout: 86400000}
   .omp/agent/models.yml:
     providers:
       gw:
@@ -117,6 +127,7 @@ personal:
     settings:
       config.yml: [theme, symbolPreset, statusLine, display, defaultThinkingLevel, hideThinkingBlock]
     model: {config.yml: [/modelRoles/default]}
+    mcp_servers: {mcp.json: [/mcpServers]}
   - {folder: .agents, files: [skills]}
 
 tools:
@@ -139,4 +150,4 @@ manifest:
   web_search: {delivery: injected, note: config.yml}
 
 warnings:
-  - "{{ 'Its search runs inside the sandbox, whose network is closed. Open `agent.sandbox.network`.' if web_search.enabled and not network else none }}"
+  - "{{ 'Its search runs inside the sandbox, whose network is closed. Remove `mode: closed`.' if web_search.enabled and not network else none }}"

@@ -4,6 +4,7 @@ install: npm install -g opencode-ai
 verified_with: 1.19.5
 wires: [chat, messages, responses]
 recognised_by: {user-agent: opencode/}
+search_providers: [exa, parallel]
 
 vars:
   search: "{{ ((web_search.providers + ['exa', 'parallel']) | select('in', ['exa', 'parallel']) | reject('in', web_search.exclude) | first | default(none)) if web_search.enabled else none }}"
@@ -48,6 +49,10 @@ files:
         models:
           "{{ model }}":
             limit: "{{ {'context': vars.window, 'output': [max_output_tokens or 8192, vars.window // 2] | min} if vars.window else none }}"
+    mcp:
+      $each: "{{ mcp_servers }}"
+      $key: "{{ item.name }}"
+      $value: {type: remote, url: "{{ item.url }}", headers: "{{ item.headers }}", oauth: false, timeout: 86400000}
     enabled_providers: [gw]
     model: gw/{{ model }}
     autoupdate: false
@@ -78,6 +83,7 @@ personal:
       opencode.json: [theme, keybinds, tui, command, default_agent, username]
       opencode.jsonc: [theme, keybinds, tui, command, default_agent, username]
     model: {opencode.json: [/model], opencode.jsonc: [/model]}
+    mcp_servers: {opencode.json: [/mcp], opencode.jsonc: [/mcp]}
   - folder: .local/state/opencode
     files: [kv.json]
   - {folder: .agents, files: [skills]}
@@ -115,4 +121,4 @@ manifest:
 warnings:
   - "{{ 'It searches only with `exa` or `parallel`, and skips the rest of `agent.web_search.providers`.' if web_search.enabled and web_search.providers | reject('in', ['exa', 'parallel']) | list else none }}"
   - "{{ 'It has no search tool, because `agent.web_search.exclude` leaves it no provider.' if web_search.enabled and not vars.search else none }}"
-  - "{{ 'Its search runs inside the sandbox, whose network is closed. Open `agent.sandbox.network`.' if vars.search and not network else none }}"
+  - "{{ 'Its search runs inside the sandbox, whose network is closed. Remove `mode: closed`.' if vars.search and not network else none }}"

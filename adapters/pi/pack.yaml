@@ -7,7 +7,15 @@ recognised_by: {user-agent: pi/}
 needs_model_limits: true
 
 # --approve gives it the project's skills and prompts. The sandbox hides the project's settings.
-args: [--print, "{{ '--continue' if continuing else none }}", --approve, --no-extensions, --model, "gw/{{ model }}"]
+args:
+  - --print
+  - "{{ '--continue' if continuing else none }}"
+  - --approve
+  - --no-extensions
+  - "{{ '--extension' if mcp_servers else none }}"
+  - "{{ 'builtin:mcp' if mcp_servers else none }}"
+  - --model
+  - gw/{{ model }}
 stdin: "{{ prompt }}"
 
 env:
@@ -28,6 +36,11 @@ files:
         compat: {sendSessionAffinityHeaders: true}
         models:
           - {id: "{{ model }}", contextWindow: "{{ context_window }}", maxTokens: "{{ max_output_tokens }}"}
+  .pi/mcp.json:
+    mcpServers:
+      $each: "{{ mcp_servers }}"
+      $key: "{{ item.name }}"
+      $value: {url: "{{ item.url }}", headers: "{{ item.headers }}", exposure: direct, timeout: 86400}
   .pi/settings.json:
     # A stream is held while a person decides.
     httpIdleTimeoutMs: 0
@@ -43,6 +56,8 @@ interactive:
     - "{{ '--continue' if continuing else none }}"
     - --approve
     - --no-extensions
+    - "{{ '--extension' if mcp_servers else none }}"
+    - "{{ 'builtin:mcp' if mcp_servers else none }}"
     - --model
     - gw/{{ model }}
     - "{{ '--append-system-prompt' if prompt else none }}"
@@ -56,6 +71,7 @@ personal:
     settings:
       settings.json: [theme, defaultThinkingLevel, hideThinkingBlock, quietStartup, tuiMode, steeringMode, followUpMode]
     model: {settings.json: [/defaultProvider, /defaultModel]}
+    mcp_servers: {mcp.json: [/mcpServers]}
   - {folder: .agents, files: [skills]}
 
 tools:

@@ -8,6 +8,7 @@ mod commands;
 mod config;
 mod hooks;
 mod interactive;
+mod outside;
 mod policies;
 mod run;
 mod serve;

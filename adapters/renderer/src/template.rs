@@ -14,6 +14,29 @@ pub struct Templates {
     variables: minijinja::Value,
 }
 
+const EACH: &str = "$each";
+
+/// A structure that is repeated for each item of a list.
+struct Each<'a> {
+    list: &'a Value,
+    key: Option<&'a Value>,
+    value: &'a Value,
+}
+
+impl<'a> Each<'a> {
+    fn read(members: &'a Map<String, Value>) -> Result<Self, String> {
+        let key = members.get("$key");
+        let value =
+            members.get("$value").filter(|_| members.len() == 2 + usize::from(key.is_some()));
+        Ok(Self {
+            list: &members[EACH],
+            key,
+            value: value
+                .ok_or("beside `$each`, give `$value` and perhaps `$key`, and nothing else")?,
+        })
+    }
+}
+
 impl Templates {
     pub fn new(variables: &Value) -> Self {
         let mut environment = Environment::new();
@@ -28,6 +51,14 @@ impl Templates {
         match template {
             Value::String(source) => self.check_string(source),
             Value::Array(items) => items.iter().try_for_each(|item| self.check(item)),
+            Value::Object(members) if members.contains_key(EACH) => {
+                let each = Each::read(members)?;
+                self.check(each.list)?;
+                each.key
+                    .into_iter()
+                    .chain([each.value])
+                    .try_for_each(|it| self.with_item(Value::Null).check(it))
+            }
             Value::Object(members) => members
                 .iter()
                 .try_for_each(|(key, value)| self.check_string(key).and(self.check(value))),
@@ -63,6 +94,7 @@ impl Templates {
                 let items = items.iter().map(|item| self.value(item));
                 items.filter(|item| item != &Ok(Value::Null)).collect()
             }
+            Value::Object(members) if members.contains_key(EACH) => self.each(Each::read(members)?),
             Value::Object(members) => {
                 let mut rendered = Map::new();
                 for (key, value) in members {
@@ -75,6 +107,31 @@ impl Templates {
             }
             other => Ok(other.clone()),
         }
+    }
+
+    fn with_item(&self, item: Value) -> Self {
+        let mut variables = self.known.clone();
+        variables["item"] = item;
+        Self::new(&variables)
+    }
+
+    /// A map if there is a key, and otherwise a list. With no items it is none.
+    fn each(&self, Each { list, key, value }: Each<'_>) -> Result<Value, String> {
+        let Value::Array(items) = self.value(list)? else {
+            return Err(format!("`{EACH}` must give a list"));
+        };
+        let (mut keys, mut values) = (Vec::new(), Vec::new());
+        for templates in items.into_iter().map(|item| self.with_item(item)) {
+            keys.extend(
+                key.map(|key| templates.text(key)).transpose()?.map(Option::unwrap_or_default),
+            );
+            values.push(templates.value(value)?);
+        }
+        Ok(match key {
+            _ if values.is_empty() => Value::Null,
+            Some(_) => keys.into_iter().zip(values).collect(),
+            None => values.into(),
+        })
     }
 
     /// A string that is one `{{ expression }}` keeps that expression's type.
@@ -130,6 +187,19 @@ mod tests {
             json!({"{{ model }}": ["gw/{{ model }}", "{{ window }}"], "out": "{{ limit }}"});
         let expected = json!({"a\", \"b\": \"{{ 1 }}": ["gw/a\", \"b\": \"{{ 1 }}", 8]});
         assert_eq!(render(template), Ok(expected));
+    }
+
+    #[test]
+    fn a_structure_is_repeated_as_a_map_or_a_list() {
+        let each = |list: &str| json!({"$each": list, "$value": {"n": "{{ item }}"}});
+        let mut keyed = each("{{ [1, window] }}");
+        keyed["$key"] = "k{{ item }}".into();
+        let expected = json!({"list": [{"n": 1}], "map": {"k1": {"n": 1}, "k8": {"n": 8}}});
+        assert_eq!(
+            render(json!({"list": each("{{ [1] }}"), "map": keyed, "none": each("{{ [] }}")})),
+            Ok(expected)
+        );
+        assert!(render(json!({"$each": "{{ [1] }}", "value": 1})).unwrap_err().contains("$value"));
     }
 
     #[test]

@@ -1,8 +1,10 @@
 //! What all the agents of a run share.
 
 use crate::Governor;
+use crate::builtin::PermitServer;
 use crate::cancellation::Cancellation;
 use crate::files::FileGuard;
+use crate::mcp::Served;
 use crate::sandbox::SandboxFactory;
 
 #[derive(Clone, Copy)]
@@ -11,4 +13,8 @@ pub struct RunContext<'a> {
     pub governor: &'a dyn Governor,
     pub cancellation: &'a Cancellation,
     pub files: &'a FileGuard,
+    /// The MCP servers, which only the worker gets.
+    pub servers: &'a Served,
+    /// The one of them that takes permits, if the agent is a program that may have some.
+    pub permit_server: Option<&'a PermitServer>,
 }

@@ -64,6 +64,11 @@ pub enum RunError {
         "a policy requires bubblewrap or native namespaces, and neither is in use. Set `agent.sandbox.kind: native`, and see what `checkrein doctor` says"
     )]
     NeedsBubblewrap,
+    /// Credentials need a proxy that only the sandbox can reach.
+    #[error(
+        "without namespaces or a container, every user of this machine could use `agent.credentials` through the proxy. See what `checkrein doctor` says, or remove them"
+    )]
+    SharedProxy,
     /// The configured shell does not work.
     #[error(
         "the shell {0:?} does not run in the sandbox. Install it there, or change `agent.shell.program`"

@@ -20,6 +20,7 @@ mod instance;
 mod instructions;
 mod interactive;
 mod loops;
+mod mcp;
 mod mission;
 mod outcome;
 mod project;
@@ -37,9 +38,12 @@ pub use agent::{Agent, NATIVE_LLM};
 pub use assignment::{Assignment, LoopOptions};
 pub use error::RunError;
 pub use files::{ChangedFiles, History};
-pub use governor::{Governor, Governors, Judged, LocalGovernors, SessionChain, remote};
+pub use governor::{
+    Governor, Governors, Judged, LocalGovernors, OutsideJudge, SessionChain, remote,
+};
 pub use interactive::Interactive;
 pub use loops::RunObserver;
+pub use mcp::{FoundServer, FoundServers, ServerDefinition, ServerSandboxes, Standing};
 pub use mission::{Mission, MissionFile, MissionStore, Progress};
 pub use outcome::RunOutcome;
 pub use project::Project;

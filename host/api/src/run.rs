@@ -36,11 +36,11 @@ pub struct Run {
     pub policies: Vec<String>,
 }
 
-/// The start of an agent.
+/// An event of a run.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Start {
-    /// An event of the type `agent_start`.
+    /// An event of the type that the route takes.
     #[schemars(with = "Map<String, Value>")]
     pub event: Json,
 }
@@ -80,7 +80,7 @@ pub struct Connection {
     pub listed: bool,
 }
 
-/// The decision on a connection.
+/// The decision on a connection or a request.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Connected {
     pub allowed: bool,
@@ -141,4 +141,12 @@ pub struct FilesJudged {
     pub denial: Option<DecisionResponse>,
     /// The paths to put back. With none, a denial is about all.
     pub paths: Vec<String>,
+}
+
+/// The decision on an MCP message.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct McpJudged {
+    pub denial: Option<DecisionResponse>,
+    /// Its tools, arguments or body, as the policies left them.
+    pub content: Option<Value>,
 }

@@ -5,10 +5,10 @@ use clap::{Parser, Subcommand};
 use crate::approvals::ApprovalsArgs;
 use crate::config_args::ConfigArgs;
 use crate::eval::EvalArgs;
-use crate::log::Format;
 use crate::run::RunArgs;
 use crate::serve::ServeArgs;
 use crate::sessions::SessionsArgs;
+use checkrein_log::Format;
 
 /// Runs AI coding agents in a sandbox, under WebAssembly policies.
 #[derive(Parser)]
@@ -66,6 +66,9 @@ pub enum Command {
     /// Look at the agents' adapters, and ship one
     #[command(subcommand)]
     Adapter(crate::adapter::AdapterCommand),
+    /// List MCP servers, approve a project's, or log in to one
+    #[command(subcommand)]
+    Mcp(crate::mcp::McpCommand),
     /// Read, verify or prune the audit trail in a data folder
     #[command(subcommand)]
     Audit(crate::audit::AuditCommand),
@@ -79,7 +82,7 @@ pub enum Command {
     },
     /// Show an allow, an ask, a deny, a budget stop and an undo, with a scripted model and no key
     Demo,
-    /// Write a configuration to start from, in ~/.config/checkrein/config.yaml
+    /// Write a configuration to start from, in ~/.config/checkrein/config.yaml, and propose this project's package hosts
     Init,
     #[command(external_subcommand)]
     Program(Vec<String>),

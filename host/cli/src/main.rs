@@ -14,7 +14,7 @@ mod eval;
 mod exit;
 mod hook;
 mod init;
-mod log;
+mod mcp;
 mod missions;
 mod policy;
 mod replay;
@@ -48,15 +48,15 @@ fn main() -> ExitCode {
         _ => {}
     }
     let args = Args::parse();
-    let exit = log::start(args.command.log_format(), args.verbose)
+    let exit = checkrein_log::start(args.command.log_format(), args.verbose)
         .and_then(|()| dispatch(args.command))
         .unwrap_or_else(|fault| {
             if !fault.is_broken_pipe() {
-                log::fatal_error(&fault);
+                checkrein_log::fatal_error(&fault);
             }
             Exit::from(&fault)
         });
-    log::flush();
+    checkrein_log::flush();
     ExitCode::from(exit.code())
 }
 
@@ -77,6 +77,7 @@ async fn dispatch(command: Command) -> Result<Exit, CommandError> {
         Command::Approvals(args) => approvals::approvals(args).await,
         Command::Sessions(args) => sessions::sessions(args).await,
         Command::Missions(args) => missions::missions(args),
+        Command::Mcp(command) => mcp::mcp(command).await,
         Command::Audit(command) => audit::audit(command).await,
         Command::Store(command) => store::store(command).await,
         Command::Completions { shell } => {

@@ -8,6 +8,7 @@ use anyhow::Context;
 use checkrein_agent::SessionLocks;
 use checkrein_config::{CommandError, Preset, folders, write_atomically};
 use checkrein_engine::UploadError;
+use checkrein_mcp::Logins;
 use checkrein_model::Secret;
 use checkrein_server::{ConfigFiles, Listener, RulesError, Server, ServerParts, enforce_retention};
 use checkrein_setup::{ConfigOptions, builtins};
@@ -38,7 +39,7 @@ pub struct ServeArgs {
 
     /// How the log on standard error is written
     #[arg(long, value_name = "FORMAT", env = "CHECKREIN_LOG_FORMAT", default_value = "text")]
-    pub log_format: crate::log::Format,
+    pub log_format: checkrein_log::Format,
 
     /// Where state and the audit trail are kept [default: ~/.local/share/checkrein]
     #[arg(long, value_name = "DIR")]
@@ -62,6 +63,9 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, CommandError> {
     if data_folder::database_url().is_none() {
         SessionLocks::local(&folder).end_killed_runs(&store).await?;
     }
+    let logins =
+        data_folder::key(&folder, &unloaded.config.store).ok().map(|key| Logins::new(&folder, key));
+    _ = files.data_folder.set(folder.clone());
     let (store, retention) = (Arc::new(store), unloaded.config.store.audit_retention_days);
     let registry = builtins()?.trusting(&unloaded.config.trust).with_stored_uploads(&*store).await;
     let registry = registry.map_err(|error| match error {
@@ -75,6 +79,7 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, CommandError> {
         store: store.clone(),
         configuration,
         source: files.clone(),
+        logins,
         admin_token: admin_token.filter(|token| !token.is_empty()).map(Secret::new),
     });
     let server = server.await.map_err(|error| match error {
@@ -108,7 +113,7 @@ fn exit_at_next_signal() {
     if let Ok(signal) = termination() {
         tokio::spawn(async move {
             signal.await;
-            crate::log::flush();
+            checkrein_log::flush();
             std::process::exit(Exit::Interrupted.code().into());
         });
     }

@@ -68,6 +68,10 @@ pub struct AgentSettings {
     pub enhanced_coding: Option<bool>,
     /// The isolation.
     pub sandbox: SandboxSettings,
+    /// The MCP servers that the host runs or reaches, and serves to the agent.
+    pub mcp_servers: IndexMap<String, super::McpServerSettings>,
+    /// The secrets that the proxy puts into the agent's requests.
+    pub credentials: IndexMap<String, super::CredentialSettings>,
     /// What is saved of a writable workspace.
     pub checkpoints: super::CheckpointSettings,
     /// What tools do, by name, over what the agent's pack says.
@@ -124,7 +128,7 @@ pub struct SandboxSettings {
     pub templates: Option<PathBuf>,
     /// What the agent may connect to.
     pub network: NetworkSettings,
-    /// Whether the built-in agent can ask for more, one call at a time.
+    /// Whether the agent can ask for more, one call at a time.
     pub permits: Option<bool>,
 }
 
@@ -219,6 +223,37 @@ impl AgentSettings {
         self.rebuild()
     }
 
+    /// Gives the settings the network of a run with a person at it: unless they say otherwise, a new host raises a question.
+    pub fn ask_about_new_hosts(&mut self) -> Result<(), String> {
+        if self.closes_network() {
+            return Ok(());
+        }
+        for (key, value) in [("mode", "governed"), ("unlisted", "ask")] {
+            if self.written.get(&format!("sandbox.network.{key}")).is_none() {
+                let source =
+                    Source { layer: "an interactive run".into(), place: Some(DEFAULTS.place()) };
+                self.written.set(
+                    ["sandbox", "network", key].map(String::from).into(),
+                    value.into(),
+                    source,
+                );
+            }
+        }
+        self.rebuild()
+    }
+
+    /// Whether `mode: closed` is written. Then not even a credential or search opens a host.
+    pub fn closes_network(&self) -> bool {
+        !self.sandbox.network.is_open() && self.written.get("sandbox.network.mode").is_some()
+    }
+
+    /// Whether hosts can be opened for it although its network is closed.
+    pub fn opens_hosts(&self) -> bool {
+        !self.closes_network()
+            || self.sandbox.permits == Some(true)
+            || self.mcp_servers.values().any(|it| !it.hosts.is_empty())
+    }
+
     fn rebuild(&mut self) -> Result<(), String> {
         let merged = Self::deserialize(self.written.value()).map_err(|error| error.to_string())?;
         let Self { policies, labels, place, written, .. } = std::mem::take(self);
@@ -233,9 +268,14 @@ impl AgentSettings {
         for (key, template) in &DEFAULTS.agent_keys {
             let value =
                 self.written.get(key).map(|(value, _)| value).filter(|value| **value != false);
-            let entry = value.map(|value| template.with(value.clone()));
-            self.policies
-                .imply(&format!("{IMPLIED}{key}"), entry.zip(self.written.place_of(&[key])));
+            let entry = value
+                .filter(|value| template.applies_to(value))
+                .map(|value| template.with(value.clone()));
+            let place = self.written.place_of(&Vec::from_iter(key.split('.')));
+            self.policies.imply(
+                &format!("{IMPLIED}{}", template.name.as_ref().unwrap_or(key)),
+                entry.zip(place),
+            );
         }
     }
 
@@ -267,6 +307,14 @@ impl AgentSettings {
         written.resolve("sandbox.socket", &mut sandbox.socket);
         written.resolve("sandbox.skills", &mut sandbox.skills);
         written.resolve("sandbox.templates", &mut sandbox.templates);
+        for (name, server) in &mut self.mcp_servers {
+            written.resolve(
+                &format!("mcp_servers.{name}.command"),
+                server.command.iter_mut().filter(is_path),
+            );
+            written.resolve(&format!("mcp_servers.{name}.read_paths"), &mut server.read_paths);
+            written.resolve(&format!("mcp_servers.{name}.write_paths"), &mut server.write_paths);
+        }
     }
 
     pub(super) fn finish_reading(&mut self, place: &Place, layer: &str, mistakes: &mut Mistakes) {
@@ -279,6 +327,12 @@ impl AgentSettings {
         self.check_tools(&place.under(&["tools"]), mistakes);
         self.sandbox.check_container(&place.under(&["sandbox"]), mistakes);
         self.sandbox.check_lists(&place.under(&["sandbox"]), mistakes);
+        for (name, server) in &self.mcp_servers {
+            server.check(name, &place.under(&["mcp_servers", name]), mistakes);
+        }
+        for (name, credential) in &self.credentials {
+            credential.check(&place.under(&["credentials", name]), mistakes);
+        }
         self.resolve_paths();
     }
 }

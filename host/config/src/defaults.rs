@@ -28,6 +28,8 @@ pub struct Defaults {
     pub(crate) gate_prefix: String,
     pub(crate) exclusive_gates: Vec<Vec<String>>,
     pub(crate) admin_only_entries: Vec<String>,
+    /// The origins of each provider of web search.
+    pub search_origins: IndexMap<String, Vec<String>>,
     /// For each handler, how something is exempted from its questions.
     pub exemptions: IndexMap<String, Vec<Exemption>>,
 }
@@ -70,9 +72,17 @@ pub struct HandlerDefaults {
 pub(crate) struct EntryTemplate {
     entry: Value,
     parameter: Option<String>,
+    /// The only value of its key for which there is an entry.
+    when: Option<Value>,
+    /// What follows `agent.` in the entry's name, if not its key.
+    pub name: Option<String>,
 }
 
 impl EntryTemplate {
+    pub fn applies_to(&self, value: &Value) -> bool {
+        self.when.as_ref().is_none_or(|only| only == value)
+    }
+
     pub fn with(&self, value: Value) -> Value {
         let mut entry = self.entry.clone();
         if let Some(name) = &self.parameter {
@@ -83,6 +93,12 @@ impl EntryTemplate {
 }
 
 impl Defaults {
+    /// The place of a value that no file of the user's gives.
+    pub(crate) fn place(&self) -> crate::Place {
+        let document = crate::Document::parse("defaults.yaml".as_ref(), b"{}");
+        document.expect("it is an empty map").root()
+    }
+
     /// An entry that denies every action for this reason.
     pub fn denying_entry(&self, reason: &str) -> Value {
         self.invalid_policy.with(reason.into())

@@ -20,6 +20,8 @@ pub struct NetworkSettings {
     pub mode: NetworkMode,
     /// What may be reached unless a policy objects: `host` or `*.domain`, with or without `:port`.
     pub allow: Vec<String>,
+    /// The same, for downloads only.
+    pub downloads: Vec<String>,
     /// What happens to every other destination.
     pub unlisted: Unlisted,
     /// The private addresses and ranges that a destination may resolve to.
@@ -27,6 +29,12 @@ pub struct NetworkSettings {
     /// What a permit adds to `allow`. It opens no private address.
     #[serde(skip)]
     pub permitted: Vec<String>,
+    /// The hosts that credentials open, for the requests that they cover.
+    #[serde(skip)]
+    pub with_credentials: Vec<String>,
+    /// The hosts about which no person is asked, because the agent's program calls them by itself.
+    #[serde(skip)]
+    pub never_asked: Vec<String>,
 }
 
 /// Whether a sandbox has a network.
@@ -47,8 +55,21 @@ pub enum Unlisted {
     /// It is refused.
     #[default]
     Deny,
+    /// A person is asked.
+    Ask,
     /// It is reached unless a policy objects.
     Policies,
+}
+
+/// How far the lists open a destination.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Listing {
+    /// For anything.
+    Open,
+    /// For downloads.
+    Downloads,
+    /// Not at all.
+    None,
 }
 
 impl NetworkSettings {
@@ -64,46 +85,81 @@ impl NetworkSettings {
                 "{host:?} is not one host. Write `example.com` or `example.com:8443`"
             ));
         }
-        if !self.is_open() {
-            (self.mode, self.allow, self.unlisted) =
-                (NetworkMode::Governed, Vec::new(), Unlisted::Deny);
-        }
+        self.open();
         self.permitted = hosts;
         Ok(())
     }
 
-    /// Whether `allow` or a permit covers a destination whose host is [`Destination::canonical`].
-    pub fn lists(&self, to: &Destination) -> bool {
-        covers(&self.allow, to) || covers(&self.permitted, to)
+    /// Opens a closed network, with none of the hosts that were listed while it was closed.
+    pub fn open(&mut self) {
+        if !self.is_open() {
+            *self = Self {
+                mode: NetworkMode::Governed,
+                private: std::mem::take(&mut self.private),
+                ..Self::default()
+            };
+        }
     }
 
-    /// Whether this very address is listed, in `private` or in `allow`.
+    /// Of two entries that cover a destination, one that names the host itself wins, and otherwise the narrower.
+    pub fn listing(&self, to: &Destination) -> Listing {
+        match (closest(&self.allow, to), closest(&self.downloads, to)) {
+            _ if covers(&self.permitted, to) => Listing::Open,
+            (open, downloads) if open > downloads => Listing::Open,
+            (_, Some(_)) => Listing::Downloads,
+            _ => Listing::None,
+        }
+    }
+
+    /// Whether an entry names this very host, and not its domain.
+    pub fn names(&self, to: &Destination) -> bool {
+        self.lists_of_hosts().any(|list| closest(list, to) == Some(true))
+    }
+
+    /// Whether a destination is refused in the place of a question.
+    pub fn spares_question(&self, to: &Destination) -> bool {
+        self.unlisted == Unlisted::Ask && !self.lists(to) && covers(&self.never_asked, to)
+    }
+
+    /// Whether nothing can be reached without a person's answer.
+    pub fn only_asks(&self) -> bool {
+        self.unlisted == Unlisted::Ask && self.lists_of_hosts().all(Vec::is_empty)
+    }
+
+    fn lists_of_hosts(&self) -> impl Iterator<Item = &Vec<String>> {
+        [&self.allow, &self.downloads, &self.permitted, &self.with_credentials].into_iter()
+    }
+
+    /// Whether any list covers a destination whose host is [`Destination::canonical`].
+    pub fn lists(&self, to: &Destination) -> bool {
+        self.lists_of_hosts().any(|list| covers(list, to))
+    }
+
+    /// Whether this very address is listed, in `private`, `allow` or `downloads`.
     pub fn lists_address(&self, address: SocketAddr) -> bool {
         let mut ranges = self.private.iter().filter_map(|text| range(text));
         let to =
             Destination { host: address.ip().to_string(), port: address.port(), listed: false };
-        ranges.any(|range| range.contains(&address.ip())) || covers(&self.allow, &to)
+        ranges.any(|range| range.contains(&address.ip()))
+            || covers(&self.allow, &to)
+            || covers(&self.downloads, &to)
     }
 
     /// The first key that is set and would do nothing, because the network is closed. `private` also
-    /// holds for the hosts that permits open.
-    pub fn unused_key(&self, has_permits: bool) -> Option<&'static str> {
+    /// holds for the hosts that a person, a permit, search or an MCP server opens.
+    pub fn unused_key(&self, opens_hosts: bool) -> Option<&'static str> {
         let keys = [
             ("allow", !self.allow.is_empty()),
+            ("downloads", !self.downloads.is_empty()),
             ("unlisted", self.unlisted != Unlisted::Deny),
-            ("private", !self.private.is_empty() && !has_permits),
+            ("private", !self.private.is_empty() && !opens_hosts),
         ];
         keys.into_iter().find(|(_, is_set)| *is_set && !self.is_open()).map(|(key, _)| key)
     }
 
     pub(super) fn check(&self, place: &Place, mistakes: &mut Mistakes) {
-        for (index, text) in self.allow.iter().enumerate() {
-            if Entry::parse(text).is_none() {
-                mistakes.push(place.under(&["allow"]).under(&[index]).mistake(format!(
-                    "{text:?} is not a host. Write `example.com`, `*.example.com` or `example.com:8443`."
-                )));
-            }
-        }
+        check_hosts(&self.allow, &place.under(&["allow"]), mistakes);
+        check_hosts(&self.downloads, &place.under(&["downloads"]), mistakes);
         for (index, text) in self.private.iter().enumerate().filter(|(_, it)| range(it).is_none()) {
             mistakes.push(place.under(&["private"]).under(&[index]).mistake(format!(
                 "{text:?} is not an address or a range. Write `10.1.2.3` or `10.1.0.0/16`."
@@ -140,8 +196,26 @@ impl Entry {
     }
 }
 
+pub(crate) fn check_hosts(hosts: &[String], place: &Place, mistakes: &mut Mistakes) {
+    for (index, text) in hosts.iter().enumerate().filter(|(_, it)| Entry::parse(it).is_none()) {
+        mistakes.push(place.under(&[index]).mistake(format!(
+            "{text:?} is not a host. Write `example.com`, `*.example.com` or `example.com:8443`."
+        )));
+    }
+}
+
 fn covers(entries: &[String], to: &Destination) -> bool {
-    entries.iter().filter_map(|text| Entry::parse(text)).any(|entry| entry.covers(to))
+    closest(entries, to).is_some()
+}
+
+/// If an entry covers the destination: whether one names the host itself.
+fn closest(entries: &[String], to: &Destination) -> Option<bool> {
+    entries
+        .iter()
+        .filter_map(|text| Entry::parse(text))
+        .filter(|entry| entry.covers(to))
+        .map(|entry| !entry.is_domain)
+        .max()
 }
 
 fn range(text: &str) -> Option<IpNet> {

@@ -52,7 +52,9 @@ impl Transaction {
             EventData::LlmRequest(LlmRequest { turn: Some(turn), .. }) => {
                 (turn.id.clone(), REPEAT_SECONDS)
             }
-            EventData::Network(_) | EventData::ToolCall(ToolCall { provider_side: true, .. }) => {
+            EventData::Network(_)
+            | EventData::HttpRequest(_)
+            | EventData::ToolCall(ToolCall { provider_side: true, .. }) => {
                 (event.digest().hex(), REPEAT_SECONDS)
             }
             EventData::ToolCall(_) => {

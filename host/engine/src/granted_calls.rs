@@ -7,6 +7,7 @@ use checkrein_config::{Grants, HttpGrant};
 use checkrein_model::granted_calls::{Completion, HttpRequest, HttpResponse, Post};
 use checkrein_model::{Digest, Usage};
 use checkrein_runtime::GuestError;
+use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -42,6 +43,18 @@ pub trait GrantedServices: Send + Sync {
         grant: &HttpGrant,
         request: &HttpRequest,
     ) -> Result<HttpResponse, String>;
+
+    /// Waits for the answer to a post to the named endpoint. If its body asks for a model, the session is charged
+    /// for it, and that is added to `charged`.
+    async fn charge_for(
+        &self,
+        _session: &Arc<Session>,
+        _post: &Post,
+        answer: BoxFuture<'_, Result<HttpResponse, String>>,
+        _charged: &mut Usage,
+    ) -> Result<HttpResponse, String> {
+        answer.await
+    }
 }
 
 impl View {
@@ -112,7 +125,12 @@ impl View {
             let timeout = Duration::from_millis(post.timeout_ms.into());
             tokio::time::timeout(timeout, sending).await.unwrap_or_else(late)
         };
-        self.call(json!({"post": post}), sending).await
+        let mut charged = Usage::default();
+        let sending =
+            session.engine.services.charge_for(session, &post, Box::pin(sending), &mut charged);
+        let answer = self.call(json!({"post": post}), sending).await;
+        self.snapshot.note_own_charge(charged);
+        answer
     }
 
     /// Makes a call unless an earlier pass over this event already has.

@@ -66,6 +66,11 @@ impl Session {
         self.chain().links.iter().any(enforces)
     }
 
+    /// Whether a policy is sent events of this phase, if only in shadow mode.
+    pub fn hears(&self, phase: Phase) -> bool {
+        self.chain().links.iter().any(|link| link.policy.wants(phase))
+    }
+
     /// An event's tool call, normalised.
     pub fn action(&self, event: &Event) -> Option<Action> {
         self.chain().agent.action(event, self.record.workspace.as_deref())

@@ -45,6 +45,9 @@ pub(crate) struct Progress {
     pub agent_has_tools: bool,
     /// The digests of the calls of the last reply that may have the rights that they ask for.
     pub permits: Vec<String>,
+    /// The digests of allowed calls that have yet to reach their MCP servers, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub expected: Vec<String>,
     /// The turn in which a model that a policy chose has failed.
     pub unrouted_turn: Option<String>,
     /// These are kept only for a run. See [`RunStatus`].
@@ -89,6 +92,13 @@ impl Progress {
         self.agent_has_tools |= offers_tools;
         let is_side_request = self.agent_has_tools && !offers_tools;
         if is_side_request { Vec::new() } else { std::mem::take(&mut self.reminders) }
+    }
+
+    /// A call that is dropped from here is only judged once more.
+    pub fn expect(&mut self, calls: impl IntoIterator<Item = String>) {
+        const MAX_EXPECTED: usize = 64;
+        self.expected.extend(calls);
+        self.expected.drain(..self.expected.len().saturating_sub(MAX_EXPECTED));
     }
 
     pub fn note_typed(&mut self, digest: &str) {

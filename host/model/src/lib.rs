@@ -10,6 +10,7 @@ mod event;
 pub mod granted_calls;
 mod id;
 pub mod json;
+pub mod mcp;
 mod model_facts;
 mod money;
 mod price;
@@ -28,7 +29,8 @@ pub use clock::Clock;
 pub use escape::{escape_block, escape_line};
 pub use event::{
     Attachment, ChangeKind, ChangedFile, Destination, Event, EventData, FileChange, LlmRequest,
-    LlmResponse, Origin, Phase, RefusedFiles, Request, Turn, TurnEnd, TurnStart, headline, in_full,
+    LlmResponse, Origin, OutgoingRequest, Phase, RefChange, RefUpdate, RefusedFiles, Request,
+    ToolDefinition, ToolDefinitions, Turn, TurnEnd, TurnStart, headline, in_full,
 };
 pub use id::{Digest, SessionId, random_hex};
 pub use jiff::Timestamp;

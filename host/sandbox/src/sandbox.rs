@@ -80,6 +80,8 @@ pub struct Command {
     pub env: Vec<(String, String)>,
     /// The whole of the program's input, which is then closed.
     pub stdin: Vec<u8>,
+    /// Whether its input is instead a connection to [`Sandbox::inbound_socket`], which stays open.
+    pub input_is_inbound: bool,
     /// With these rows and columns, it gets a terminal of its own in the place of all three streams. See
     /// [`ProcessTree::terminal`](crate::ProcessTree::terminal).
     pub terminal: Option<(u16, u16)>,

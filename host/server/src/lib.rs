@@ -10,6 +10,7 @@ mod console;
 mod follower;
 mod limits;
 mod listener;
+mod mcp_host;
 mod metrics;
 mod notices;
 mod observer;

@@ -7,6 +7,7 @@ use axum::Router;
 use checkrein_config::ServerSettings;
 use checkrein_engine::{Engine, RulesSource};
 use checkrein_gateway::{Gateway, GrantedCalls, Providers};
+use checkrein_mcp::Logins;
 use checkrein_model::{Digest, Secret};
 use checkrein_store::Store;
 use parking_lot::RwLock;
@@ -16,12 +17,13 @@ use crate::accounts::KnownTokens;
 use crate::approvals::ApprovalQueue;
 use crate::config_files::{ConfigFiles, Configuration};
 use crate::limits::Limits;
+use crate::mcp_host::McpHost;
 use crate::metrics::Metrics;
 use crate::notices::Notices;
 use crate::observer::ServerObserver;
 use crate::rules::{LiveRules, RulesError};
 use crate::session_cache::SessionCache;
-use crate::{approvals, follower, routes};
+use crate::{approvals, follower, mcp_host, routes};
 
 const READY_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -35,6 +37,8 @@ pub struct ServerParts {
     pub source: Arc<ConfigFiles>,
     /// An admin token that is not stored.
     pub admin_token: Option<Secret>,
+    /// The logins to remote MCP servers.
+    pub logins: Option<Logins>,
 }
 
 /// A running server, without its listener.
@@ -45,6 +49,7 @@ pub struct Server {
     pub(crate) granted_calls: Arc<GrantedCalls>,
     pub(crate) rules: LiveRules,
     pub(crate) approval_queue: Arc<ApprovalQueue>,
+    pub(crate) mcp: McpHost,
     pub(crate) notices: Notices,
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) session_cache: SessionCache,
@@ -63,6 +68,7 @@ impl Server {
         server.engine.set_observer(Arc::new(ServerObserver { metrics, notices }));
         tokio::spawn(approvals::sweep(Arc::clone(&server)));
         tokio::spawn(approvals::announce(Arc::clone(&server), server.notices.questions.listen()));
+        tokio::spawn(mcp_host::sweep(Arc::clone(&server)));
         tokio::spawn(follower::follow(Arc::clone(&server)));
         server.engine.follow(Arc::downgrade(&(Arc::clone(&server) as Arc<dyn RulesSource>)));
         server.engine.limit(server.settings().limits);
@@ -70,7 +76,7 @@ impl Server {
     }
 
     async fn assemble(parts: ServerParts) -> Result<Arc<Self>, RulesError> {
-        let ServerParts { store, configuration, source, admin_token } = parts;
+        let ServerParts { store, configuration, source, admin_token, logins } = parts;
         let Configuration {
             rule_spec,
             registry,
@@ -78,6 +84,7 @@ impl Server {
             default_model,
             gateway,
             server: settings,
+            mcp_servers,
             ..
         } = configuration;
         let (live_rules, rules) = LiveRules::open(&*store, rule_spec, registry, source).await?;
@@ -98,6 +105,7 @@ impl Server {
             gateway: Gateway::new(providers, gateway),
             granted_calls,
             rules: live_rules,
+            mcp: McpHost::new(mcp_servers, logins),
             notices,
             session_cache: SessionCache::default(),
             tokens: KnownTokens::default(),

@@ -39,20 +39,33 @@ pub async fn merged(
     for settings in &all {
         registry.check_loops(settings, mistakes).await;
     }
-    check_unused_network_keys(&all, mistakes);
+    check_merged_network(&all, mistakes);
     Ok(())
 }
 
 /// A layer may list hosts for another that opens the network, so a list is a mistake only if it is
-/// never in force.
-pub fn check_unused_network_keys(all: &[&AgentSettings], mistakes: &mut Mistakes) {
+/// never in force. A credential too can be made up of several layers.
+pub fn check_merged_network(all: &[&AgentSettings], mistakes: &mut Mistakes) {
     let place =
         |settings: &AgentSettings, key| settings.written.place_of(&["sandbox", "network", key]);
     let message = "this does nothing while the network is closed. Add `mode: governed` beside it, or remove it.";
     let mut seen = Vec::new();
     for settings in all {
-        let sandbox = &settings.sandbox;
-        let Some(key) = sandbox.network.unused_key(sandbox.permits == Some(true)) else { continue };
+        for (name, credential) in &settings.credentials {
+            let place = settings.written.place_of(&["credentials", name]);
+            let mistake = place
+                .zip(credential.missing_key())
+                .map(|(place, key)| place.mistake(format!("a credential needs `{key}`. Add it.")));
+            for mistake in
+                mistake.into_iter().filter(|it| !seen.contains(&it.to_string())).collect::<Vec<_>>()
+            {
+                seen.push(mistake.to_string());
+                mistakes.push(mistake);
+            }
+        }
+        let Some(key) = settings.sandbox.network.unused_key(settings.opens_hosts()) else {
+            continue;
+        };
         let mistake = |settings| place(settings, key).map(|place| place.mistake(message));
         let Some(own) = mistake(settings) else { continue };
         let mut open = all.iter().filter(|it| it.sandbox.network.is_open());

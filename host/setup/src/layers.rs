@@ -56,6 +56,9 @@ pub fn agent_settings(
         let (value, source) = setting.unwrap_or((Value::Null, flag.clone()));
         settings.set(key, value, source).map_err(CommandError::Usage)?;
     }
+    if args.interactive {
+        settings.ask_about_new_hosts().map_err(CommandError::Usage)?;
+    }
     Ok(settings)
 }
 

@@ -25,6 +25,8 @@ pub struct ConfigOptions {
     pub governs: bool,
     /// Whether the one agent that is installed takes the place of the usual one, if that is missing and none is named.
     pub finds_agent: bool,
+    /// Whether a person uses the agent's own interface.
+    pub interactive: bool,
 }
 
 impl ConfigOptions {

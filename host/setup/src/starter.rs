@@ -29,9 +29,12 @@ preset: balanced
 agent:
   # The agent of `checkrein run`. Installed: {agents}.
   default: {agent}
-  # The sandbox has no network until you name the hosts that it may reach.
+  # At a terminal, a new host raises a question. Otherwise the sandbox reaches only the hosts that you name.
   # sandbox:
-  #   network: {{mode: governed, allow: [packages.example.com]}}
+  #   network: {{mode: governed, downloads: [packages.example.com]}}
+  # The proxy puts a secret into requests to its origin, and the agent never holds it.
+  # credentials:
+  #   git: {{origin: \"https://git.example.com\", secret_env: GIT_TOKEN}}
 
 # Models are reached with the keys and logins that you have. Found: {sources}.
 # llm:

@@ -9,6 +9,7 @@
 )]
 
 mod chat;
+mod client_tool;
 mod content;
 mod dialogue;
 mod encoded;
@@ -33,6 +34,7 @@ mod transport;
 mod usage;
 mod wire;
 
+pub use client_tool::ClientTool;
 pub use dialogue::{Dialogue, single_request};
 pub use error::{ErrorReport, ReplyError, blames_the_request, error_message, is_out_of_quota};
 pub use format::Format;
@@ -43,4 +45,5 @@ pub use reply::{Call, Choice, Composed, Meter, Relay, Release, response_id};
 pub use request::{Content, Conversation, Part, ProviderTool, Role, Stored};
 pub use revision::Revision;
 pub use text::Text;
+pub use usage::meter_reply;
 pub use wire::Wire;

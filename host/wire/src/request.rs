@@ -4,7 +4,7 @@ use checkrein_model::json::{Edits, MOST_ENTRIES, Malformed, Node, Object};
 use checkrein_model::{Attachment, Digest, ToolCall};
 
 use crate::content::Block;
-use crate::{Call, Format, Text, content, known, result};
+use crate::{Call, ClientTool, Format, Text, content, known, result};
 
 /// Who wrote a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,8 +93,8 @@ pub struct Conversation<'a> {
     pub streamed: bool,
     pub messages: Vec<Node<'a>>,
     pub tools: Vec<Node<'a>>,
-    /// The names of the tools that the client runs, however they are grouped.
-    pub client_tools: Vec<String>,
+    /// The tools that the client runs, however they are grouped.
+    pub client_tools: Vec<ClientTool<'a>>,
     /// The first list of tools that an item of the input offers. Codex puts all of its own there.
     pub added_tools: Option<Node<'a>>,
     /// Whether the model must call some tool.

@@ -57,17 +57,18 @@ impl<'a> ProviderTool<'a> {
 }
 
 impl<'a> Conversation<'a> {
-    /// Takes tools out of the request, and returns how many entries are left.
+    /// Takes provider-side tools, and `others` of the entries of `tools`, out of the request, and returns how many entries are left.
     pub fn remove_tools(
         &self,
         denied: &[&ProviderTool<'a>],
+        others: &[Node<'a>],
         edits: &mut Edits<'a>,
     ) -> Result<usize, Malformed> {
         let mut gone: Vec<Node<'a>> = denied.iter().map(|tool| tool.entry.node).collect();
-        gone.extend(denied.iter().flat_map(|tool| &tool.dependants));
+        gone.extend(denied.iter().flat_map(|tool| &tool.dependants).chain(others));
         let stays = |item: &&Node<'a>| !gone.iter().any(|node| node.is(**item));
         let mut members: Vec<&str> = denied.iter().map(|tool| tool.member).collect();
-        members.extend(denied.iter().any(|tool| !tool.dependants.is_empty()).then_some("tools"));
+        members.extend((gone.len() > denied.len()).then_some("tools"));
         members.sort_unstable();
         members.dedup();
 

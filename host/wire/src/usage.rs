@@ -11,6 +11,15 @@ pub type Names = (&'static str, &'static str);
 pub const CHAT: Names = ("prompt_tokens", "completion_tokens");
 pub const RESPONSES: Names = ("input_tokens", "output_tokens");
 
+/// Meters the whole reply of a service that is no provider, and that may use either pair of names.
+pub fn meter_reply(body: &str) -> Meter {
+    let mut meter = Meter { output_bytes: body.len(), ..Meter::default() };
+    if let Ok(reply) = Object::parse(body) {
+        [CHAT, RESPONSES].into_iter().for_each(|names| _ = measure(&reply, names, &mut meter));
+    }
+    meter
+}
+
 /// Meters the `usage` in `holder`. The input count includes cached tokens, and the output count
 /// includes reasoning.
 pub fn measure(holder: &Object<'_>, names: Names, meter: &mut Meter) -> Result<(), Malformed> {

@@ -15,6 +15,8 @@ checkrein_sdk::export_policies!(
     command::Commands,
     harm::Harm,
     network::Hosts,
+    network::UnlistedHosts,
+    network::Pushes,
     risk::Taint,
     risk::RiskScore,
     approval::ApprovalMode,

@@ -22,8 +22,9 @@ use crate::{session_state, view};
 /// The one variable is `event`:
 ///
 /// - `type`: `request`, `response`, `tool_call`, `tool_result`, `llm_request`, `llm_response`,
-///   `network`, `agent_start`, `turn_start`, `turn_end` or `file_change`. The last is judged only by an
-///   expression that spells out `file_change` or `changes`.
+///   `network`, `agent_start`, `turn_start`, `turn_end`, `file_change`, `http_request` or
+///   `tool_definitions`. Each of the last three is judged only by an expression that spells out its name,
+///   or `changes` for a `file_change`.
 /// - `origin`: `user`, or `agent` for whatever the agent could have forged.
 /// - `target`: the tool's name, or null.
 /// - `data`: as `checkrein eval` reads it, except that a request's is its text. A request also has
@@ -103,9 +104,9 @@ impl Policy for CelPolicy {
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         // A rule on a tool's calls would otherwise ask or count twice for each.
-        if event.phase() == Phase::FileChange
-            && !["file_change", "changes"].iter().any(|it| self.expression.contains(it))
-        {
+        let is_named = self.expression.contains(event.phase().name())
+            || event.phase() == Phase::FileChange && self.expression.contains("changes");
+        if event.phase().adds_detail() && !is_named {
             return Ok(Verdict::Abstain);
         }
         let value = self.program()?.run(view::of(event, &self.expression)?)?;

@@ -26,7 +26,8 @@ const IS_OFFLINE: State<bool> = State::new(Scope::Session, "offline");
 /// value is put back in its replies and tool calls. A model could send a secret away without ever
 /// seeing it, so a person is asked before a key, token or password is put back into a shell command,
 /// a fetch, a search or a tool of unknown kind, such as an MCP tool. Writes to files go on, and so do
-/// commands in a sandbox that has no network.
+/// commands in a sandbox that has no network, or has not yet been let through to any host. Its first
+/// connection then asks.
 ///
 /// It does not find names or street addresses. [Masking](masking.md) lists what it finds and misses.
 ///
@@ -78,12 +79,14 @@ struct Start {
 #[derive(Deserialize)]
 struct Sandbox {
     allow_network: bool,
+    #[serde(default)]
+    only_asks: bool,
 }
 
 impl Policy for Mask {
     const NAME: &str = "pii.mask";
     const PHASES: &[Phase] =
-        &[Phase::Request, Phase::ToolResult, Phase::ToolCall, Phase::AgentStart];
+        &[Phase::Request, Phase::ToolResult, Phase::ToolCall, Phase::AgentStart, Phase::Network];
     const REUSABLE: bool = true;
     const ALWAYS: bool = true;
     const OBJECTS_ONLY: bool = true;
@@ -99,9 +102,13 @@ impl Policy for Mask {
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         if event.phase() == Phase::AgentStart {
             let start = event.require_tool_call()?.arguments_as::<Start>();
-            let is_closed = start.is_ok_and(|start| !start.sandbox.allow_network);
+            let is_closed =
+                start.is_ok_and(|start| !start.sandbox.allow_network || start.sandbox.only_asks);
             IS_OFFLINE.set(&(is_closed && event.origin() == Origin::User))?;
             return Ok(Verdict::Abstain);
+        }
+        if let Some((host, _)) = event.destination() {
+            return self.judge_connection(&host);
         }
         if event.phase() == Phase::ToolCall {
             let call = event.require_tool_call()?;
@@ -111,6 +118,9 @@ impl Policy for Mask {
                 && call.is_described()
                 && !call.asks_for_rights()
                 && IS_OFFLINE.get()?;
+            if stays_inside && !IS_IN_USE.get()? {
+                IS_IN_USE.set(&true)?;
+            }
             return Ok(if stays_inside { Verdict::Abstain } else { verdict });
         }
         let texts = event.texts();
@@ -126,7 +136,24 @@ impl Policy for Mask {
     }
 }
 
+/// Whether a secret has been put into a command with no question, because nothing could be reached then.
+const IS_IN_USE: State<bool> = State::new(Scope::Session, "in use");
+
 impl Mask {
+    /// Once a connection has been made, commands can send what they are given.
+    fn judge_connection(&self, host: &str) -> Result<Verdict> {
+        if !IS_OFFLINE.get()? {
+            return Ok(Verdict::Abstain);
+        }
+        IS_OFFLINE.set(&false)?;
+        Ok(match IS_IN_USE.get()? {
+            true => Verdict::ask(format!(
+                "A command was given a masked secret while there was no network, and could now send it to `{host}`."
+            )),
+            false => Verdict::Abstain,
+        })
+    }
+
     fn kinds(&self) -> Result<Vec<Kind>> {
         let Some(names) = &self.kinds else {
             return Ok(Kind::ALL.into());

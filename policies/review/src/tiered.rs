@@ -21,7 +21,7 @@ const SAFER: &str = "Find a way that stays inside the workspace and needs no fur
 /// prompts from outside the sandbox grant authority. An approved call gets a permit.
 ///
 /// It has the endpoint `jev` when `TYPESAFE_API_KEY` is set, and `llm` when `LLM_BASE_URL` and
-/// `LLM_API_KEY` are. A native sandbox must be bubblewrap.
+/// `LLM_API_KEY` are. Their calls are charged to the session. A native sandbox must be bubblewrap.
 ///
 /// ```yaml
 /// human_after: 2

@@ -5,8 +5,8 @@ use checkrein_sdk::prelude::*;
 /// Gives one fixed verdict on the events that match, and abstains on the rest.
 ///
 /// An event matches if its phase is in `on_phases` and its tool is in `on_tools`. A list that is
-/// missing or empty matches everything. A `file_change` matches only where it is listed, since its
-/// call has been judged already. Only tool calls, their results and changes, and `agent_start` have a tool.
+/// missing or empty matches everything. `file_change`, `http_request` and `tool_definitions` match only
+/// where they are listed, since they add detail to other events. Only tool calls, their results and changes, and `agent_start` have a tool.
 ///
 /// Unlike most builtins it can answer ALLOW, which skips the later policies of its level. With an
 /// entry's `condition`, it turns a label into a rule. It receives every phase, `response` included,
@@ -64,8 +64,8 @@ impl Policy for FixedAction {
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let tool = event.tool_call().map(|call| call.name());
-        let names_files = self.on_phases.iter().flatten().any(|it| *it == Phase::FileChange);
-        if event.phase() == Phase::FileChange && !names_files
+        let is_named = self.on_phases.iter().flatten().any(|it| *it == event.phase());
+        if event.phase().adds_detail() && !is_named
             || !admits(&self.on_phases, |phase| *phase == event.phase())
             || !admits(&self.on_tools, |name| Some(name) == tool.as_ref())
         {

@@ -11,6 +11,7 @@ mod enforce_sandbox;
 mod fixed_action;
 mod max_tool_calls;
 mod pii;
+mod pin_tools;
 mod rate_limit;
 mod tool_name;
 
@@ -22,6 +23,7 @@ checkrein_sdk::export_policies!(
     ask_on_add_policy::AskOnAddPolicy,
     ask_on_scheduled_task::AskOnScheduledTask,
     ask_on_unknown_tools::AskOnUnknownTools,
+    pin_tools::PinTools,
     block_skills::BlockSkills,
     enforce_sandbox::EnforceSandbox,
     pii::DenyPii,

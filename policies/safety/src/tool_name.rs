@@ -1,6 +1,7 @@
 //! Tool names, as agents decorate them.
 
 use checkrein_sdk::Call;
+use sha2::{Digest, Sha256};
 
 /// The tool's own name, without the `mcp__server__` that an agent puts before an MCP tool.
 pub fn without_server(call: &Call) -> String {
@@ -9,4 +10,9 @@ pub fn without_server(call: &Call) -> String {
         Some((_, tool)) => tool.to_owned(),
         None => name,
     }
+}
+
+/// A text's SHA-256, since a name may be longer than a key of the state.
+pub fn key_of(text: &str) -> String {
+    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -34,6 +34,10 @@ pub enum Phase {
     TurnEnd,
     /// Files in the workspace have changed, and the model has not yet had the result.
     FileChange,
+    /// A request that the proxy has read, before it is sent. See [`OutgoingRequest`](crate::OutgoingRequest).
+    HttpRequest,
+    /// Tools, before the model is told of them. See [`ToolDefinitions`](crate::ToolDefinitions).
+    ToolDefinitions,
 }
 
 impl Phase {
@@ -50,6 +54,8 @@ impl Phase {
         Self::TurnStart,
         Self::TurnEnd,
         Self::FileChange,
+        Self::HttpRequest,
+        Self::ToolDefinitions,
     ];
 
     /// The name in JSON and in the WIT, such as `tool_call`.
@@ -66,7 +72,15 @@ impl Phase {
             Self::TurnStart => "turn_start",
             Self::TurnEnd => "turn_end",
             Self::FileChange => "file_change",
+            Self::HttpRequest => "http_request",
+            Self::ToolDefinitions => "tool_definitions",
         }
+    }
+
+    /// Whether its events only add detail to what another event raises. A rule for every event should leave them
+    /// out unless it names them, or it would ask or count twice.
+    pub fn adds_detail(self) -> bool {
+        matches!(self, Self::FileChange | Self::HttpRequest | Self::ToolDefinitions)
     }
 }
 
@@ -165,7 +179,7 @@ impl Event {
         event::turn_final()
     }
 
-    /// The host and port of a network event.
+    /// The host and port of a connection or an HTTP request.
     pub fn destination(&self) -> Option<(String, u16)> {
         event::destination()
     }

@@ -44,6 +44,7 @@ pub mod export;
 mod money;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
+mod outside;
 pub mod path;
 mod policy;
 mod rights;
@@ -82,6 +83,7 @@ pub use event::{Event, ModelCall, Phase, Turn};
 pub use host::tools::Call;
 pub use host::{catalog, context, effects, http, llm, log};
 pub use money::Usd;
+pub use outside::{OutgoingRequest, RefChange, RefUpdate, ToolDefinition, ToolDefinitions};
 pub use policy::{Error, Policy, Result};
 pub use state::State;
 

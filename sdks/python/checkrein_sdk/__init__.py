@@ -9,6 +9,7 @@ from .call import Call, ToolKind
 from .change import ChangedFile, ChangeKind
 from .event import Event, ModelCall, Origin, Phase, Turn
 from .money import Account, Usage, Usd, UserSince
+from .outside import OutgoingRequest, RefUpdate, ToolDefinition, ToolDefinitions
 from .policy import Policy
 from .schema import Param
 from .shell import Command, Options, Word
@@ -28,11 +29,15 @@ __all__ = [
     "ModelCall",
     "Options",
     "Origin",
+    "OutgoingRequest",
     "Param",
     "Phase",
     "Policy",
+    "RefUpdate",
     "Scope",
     "State",
+    "ToolDefinition",
+    "ToolDefinitions",
     "ToolKind",
     "Turn",
     "Usage",

@@ -39,6 +39,10 @@ class Phase(StrEnum):
     """The agent has finished a turn, and would now stop."""
     FILE_CHANGE = "file_change"
     """Files in the workspace have changed, and the model has not yet had the result."""
+    HTTP_REQUEST = "http_request"
+    """A request that the proxy has read, before it is sent. See `OutgoingRequest`."""
+    TOOL_DEFINITIONS = "tool_definitions"
+    """Tools, before the model is told of them. See `ToolDefinitions`."""
 
 
 class Origin(StrEnum):
@@ -140,7 +144,7 @@ class Event:
 
     @cached_property
     def destination(self) -> tuple[str, int] | None:
-        """The host and port of a network event."""
+        """The host and port of a connection or an HTTP request."""
         return self._raw.destination()
 
     @cached_property

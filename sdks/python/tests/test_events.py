@@ -3,7 +3,19 @@ from typing import Any
 import pytest
 from probing import watching
 
-from checkrein_sdk import Call, ModelCall, Options, Origin, Phase, ToolKind, Word, context
+from checkrein_sdk import (
+    Call,
+    ModelCall,
+    Options,
+    Origin,
+    OutgoingRequest,
+    Phase,
+    RefUpdate,
+    ToolDefinitions,
+    ToolKind,
+    Word,
+    context,
+)
 
 
 def call_of(name: str, **arguments: object) -> Call:
@@ -101,6 +113,18 @@ def test_a_changed_file_has_its_facts_and_its_texts() -> None:
     host.event(Phase.FILE_CHANGE, {"changes": [change]})
     host.request("hi")
     assert seen == [[("renamed", "/work/a", None, "text")], []]
+
+
+def test_a_push_and_a_list_of_tools_are_read_into_their_types() -> None:
+    where = {"host": "example.com", "port": 443, "method": "POST", "path": "/a"}
+    host, seen = watching(lambda event: (event.destination, event.data_as(OutgoingRequest).refs))
+    host.event(Phase.HTTP_REQUEST, {**where, "refs": [{"name": "refs/heads/a", "change": "force"}]})
+    forced = RefUpdate(name="refs/heads/a", old="", new="", change="force")
+    assert seen == [(("example.com", 443), [forced])]
+
+    host, seen = watching(lambda event: event.data_as(ToolDefinitions).tools[0].input_schema)
+    host.event(Phase.TOOL_DEFINITIONS, {"tools": [{"name": "a", "input_schema": {"b": [1]}}]})
+    assert seen == [{"b": [1]}]
 
 
 def test_a_malformed_event_fails_with_the_hosts_message() -> None:

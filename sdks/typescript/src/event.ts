@@ -39,6 +39,29 @@ export interface EventData {
   turn_end: { answer: string; round: number; tests_passed?: boolean };
   /** Files in the workspace have changed, and the model has not yet had the result. */
   file_change: { changes: FileFacts[] };
+  /** A request that the proxy has read, before it is sent. */
+  http_request: {
+    host: string;
+    port: number;
+    method: string;
+    /** With its escapes decoded, and without the query. */
+    path: string;
+    has_query: boolean;
+    /** Whether it is neither a `GET` or `HEAD` with no body, nor git's fetch. */
+    sends: boolean;
+    /** The name of the credential that the proxy will put in. */
+    credential?: string;
+    /** What it does to each ref, if it is a git push. `force` could not be shown to keep all its commits. */
+    refs?: { name: string; old: string; new: string; change: "create" | "fast_forward" | "force" | "delete" }[];
+  };
+  /** The tools of one MCP server, or the agent's own, before the model is told of them. */
+  tool_definitions: {
+    server?: string;
+    /** Whether the host has them from that server itself, and not from a model request. */
+    served: boolean;
+    /** `read_only` is true only if a server that the user trusts says so. */
+    tools: { name: string; description: string; input_schema: Json; read_only: boolean; details?: JsonObject }[];
+  };
 }
 
 /** The kinds of event. */
@@ -64,8 +87,8 @@ export interface EventOf<P extends Phase> {
   readonly isUserPrompt: boolean;
   /** Whether a `response` ends the agent's turn, if that is known. */
   readonly turnFinal: boolean | undefined;
-  /** Where a `network` event goes. */
-  readonly destination: P extends "network" ? { host: string; port: number } : undefined;
+  /** Where a `network` or an `http_request` event goes. */
+  readonly destination: P extends "network" | "http_request" ? { host: string; port: number } : undefined;
   /** The placeholders that were turned back into their originals in a `tool_call`. */
   readonly restored: readonly { placeholder: string; kind: string }[];
 }

@@ -102,6 +102,21 @@ test("each phase has its own parts", () => {
     ),
     destination,
   );
+  const request = { ...destination, method: "POST", path: "/a", refs: [{ name: "refs/heads/a", change: "force" }] };
+  assert.deepEqual(
+    seen(
+      (event) => event.phase === "http_request" && [event.destination, event.data.refs?.[0]?.change],
+      (session) => session.event({ type: "http_request", data: request }),
+    ),
+    [destination, "force"],
+  );
+  assert.equal(
+    seen(
+      (event) => event.phase === "tool_definitions" && event.data.tools[0]?.name,
+      (session) => session.event({ type: "tool_definitions", data: { tools: [{ name: "find" }] } }),
+    ),
+    "find",
+  );
   assert.equal(
     seen(
       (event) => event.turnFinal,

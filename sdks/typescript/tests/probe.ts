@@ -9,7 +9,18 @@ export function sessionOf(evaluate: (event: Event) => Answer, given: Partial<Sur
   const policy = definePolicy({
     name: "test.probe",
     description: "Tests.",
-    phases: ["request", "response", "tool_call", "tool_result", "llm_request", "network", "turn_end", "file_change"],
+    phases: [
+      "request",
+      "response",
+      "tool_call",
+      "tool_result",
+      "llm_request",
+      "network",
+      "turn_end",
+      "file_change",
+      "http_request",
+      "tool_definitions",
+    ],
     ...flags,
     evaluate: (_params, event) => evaluate(event),
   });

@@ -121,6 +121,14 @@ fn one_of_each_event() -> Vec<Value> {
         call("Write", json!({"file_path": "a", "content": "b"})),
         event("tool_result", json!({"result": "ok"})),
         event("network", json!({"host": "example.com", "port": 443})),
+        event(
+            "http_request",
+            json!({"host": "example.com", "port": 443, "method": "GET", "path": "/"}),
+        ),
+        event(
+            "tool_definitions",
+            json!({"server": "wiki", "tools": [{"name": "mcp__wiki__find"}]}),
+        ),
         event("turn_start", json!({"role": "worker"})),
         event("turn_end", json!({"answer": "Done."})),
     ]

@@ -1,53 +1,17 @@
 //! Work behind a company's proxy, which logs people in and ends TLS with an authority of its own.
 
-use std::sync::{Arc, Mutex};
-
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::{TcpListener, TcpStream};
-use tokio::runtime::Runtime;
-
 use crate::support::builtin_agent::{builtin, shell};
 use crate::support::certificate::certify_for;
 use crate::support::harness::{Ran, Site, finish};
 use crate::support::loopback::down;
 use crate::support::provider::Provider;
+use crate::support::proxy::Proxy;
 use crate::support::server::Server;
 
 /// An address that is kept for documentation. Only the proxy is asked for it.
 const FAR: &str = "203.0.113.9";
 /// The login `dev:hunter2`.
 const LOGIN: &str = "ZGV2Omh1bnRlcjI=";
-
-/// Leads every tunnel to one server on loopback.
-struct Proxy {
-    url: String,
-    heads: Arc<Mutex<Vec<String>>>,
-    _runtime: Runtime,
-}
-
-impl Proxy {
-    fn start(server: String) -> Self {
-        let (runtime, heads) = (Runtime::new().unwrap(), Arc::new(Mutex::new(Vec::new())));
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        let (url, seen) =
-            (format!("http://dev:hunter2@{}", listener.local_addr().unwrap()), Arc::clone(&heads));
-        runtime.spawn(async move {
-            while let Ok((mut client, _)) = listener.accept().await {
-                let mut head = String::new();
-                while !head.ends_with("\r\n\r\n") {
-                    head.push(client.read_u8().await.unwrap().into());
-                }
-                seen.lock().unwrap().push(head);
-                let mut server = TcpStream::connect(&server).await.unwrap();
-                client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await.unwrap();
-                tokio::spawn(async move {
-                    tokio::io::copy_bidirectional(&mut client, &mut server).await
-                });
-            }
-        });
-        Self { url, heads, _runtime: runtime }
-    }
-}
 
 /// A server that speaks TLS as [`FAR`], with the certificate `far.crt`.
 fn far_server() -> (Site, Server, Proxy) {

@@ -1,4 +1,4 @@
-//! The governed network, against servers that the tests start on loopback.
+//! The network, against servers that the tests start on loopback.
 
 use axum::Router;
 

@@ -202,6 +202,18 @@ impl Ran {
         self.exited(0, words)
     }
 
+    /// Checks that the command succeeded, and wrote these words to standard error.
+    #[track_caller]
+    pub fn noted(&self, words: &str) -> &Self {
+        assert!(
+            self.status == Some(0) && self.stderr.contains(words),
+            "{:?}, and no {words:?} in:\n{}",
+            self.status,
+            self.stderr
+        );
+        self
+    }
+
     #[track_caller]
     pub fn exited(&self, status: i32, words: &str) -> &Self {
         let Self { stdout, stderr, .. } = self;

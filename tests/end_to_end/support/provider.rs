@@ -21,7 +21,8 @@ pub const COST_PER_REPLY: f64 = 0.0015;
 /// A provider's kind and settings for each wire, as the built-in agent and policies choose it.
 pub const KINDS: [&str; 3] = ["openai_compatible", "anthropic", "ollama, wires: [responses]"];
 
-/// On Responses, a text in the place of the arguments makes it a call of a tool that takes free text.
+/// On Responses, a text in the place of the arguments makes it a call of a tool that takes free text, and
+/// `NAMESPACE/NAME` names a tool in a namespace.
 pub type Call = (&'static str, Value);
 
 /// Makes each of its calls in turn, one for each reply, and then gives [`ANSWER`]. A model whose
@@ -296,7 +297,13 @@ fn responses(step: usize, call: Option<&Call>, (used, output): (u64, u64)) -> (V
             (calling(text), calling(""), Vec::new())
         }
         Some((name, arguments)) => {
-            let calling = |arguments: &str| json!({"type": "function_call", "id": id, "call_id": format!("call_{step}"), "name": name, "arguments": arguments, "status": "completed"});
+            let calling = |arguments: &str| {
+                let mut item = json!({"type": "function_call", "id": id, "call_id": format!("call_{step}"), "name": name, "arguments": arguments, "status": "completed"});
+                if let Some((namespace, name)) = name.split_once('/') {
+                    (item["namespace"], item["name"]) = (json!(namespace), json!(name));
+                }
+                item
+            };
             let deltas = fragments(arguments).into_iter().map(
                 |part| json!({"type": "response.function_call_arguments.delta", "delta": part}),
             );

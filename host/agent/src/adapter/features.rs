@@ -1,7 +1,6 @@
-//! The settings that are passed to an adapter, and the search secrets, which are kept from it.
+//! The settings that are passed to an adapter.
 
 use std::collections::BTreeMap;
-use std::env;
 
 use checkrein_config::{AgentSettings, SEARCH_CREDENTIALS};
 use checkrein_model::Secret;
@@ -14,8 +13,8 @@ pub struct Features {
     pub shown: Value,
     /// The host's variable for each search credential in the configuration.
     pub configured: BTreeMap<String, String>,
-    /// The values of the granted credentials by their secret's name, once they have been read.
-    pub secrets: BTreeMap<String, Secret>,
+    /// What the sandbox gets in the place of each search credential, by its secret's name.
+    pub stand_ins: BTreeMap<String, Secret>,
 }
 
 impl Default for Features {
@@ -59,24 +58,42 @@ impl Features {
             },
             "shell": {"program": settings.shell.program, "timeout_seconds": settings.shell.timeout_seconds},
             "network": settings.sandbox.network.is_open(),
+            "mcp_servers": [],
             "continuing": false,
             "model_is_chosen": true,
             "subscription": false,
         });
         let configured = search.credentials.clone().into_iter().collect();
-        Self { shown, configured, secrets: BTreeMap::new() }
+        Self { shown, configured, stand_ins: BTreeMap::new() }
     }
 
-    /// Reads the granted secrets from the environment, and withdraws the grant of each that is not set.
-    pub fn with_secrets(mut self) -> Self {
+    /// Reads the granted secrets from the environment, by their keys, and withdraws the grant of each that is not set.
+    pub fn read_secrets(&mut self) -> Vec<(String, Secret)> {
+        let mut secrets = Vec::new();
         for (key, variable) in &self.configured {
             let grant = &mut self.shown["web_search"]["credentials"][key];
-            match env::var(variable).ok().filter(|it| !it.trim().is_empty() && !grant.is_null()) {
-                Some(value) => _ = self.secrets.insert(secret_name(key), Secret::new(value.trim())),
+            match checkrein_gateway::secret_from(variable).ok().filter(|_| !grant.is_null()) {
+                Some(secret) => secrets.push((key.clone(), secret)),
                 None => *grant = Value::Null,
             }
         }
-        self
+        secrets
+    }
+
+    /// Tells the adapter whether the sandbox has a network.
+    pub fn set_network(&mut self, is_open: bool) {
+        self.shown["network"] = is_open.into();
+    }
+
+    /// Tells the adapter of the MCP servers that the host serves at the gateway's address, and the token that they take.
+    pub fn set_mcp_servers<'a>(
+        &mut self,
+        names: impl Iterator<Item = &'a str>,
+        gateway_url: &str,
+        token: &str,
+    ) {
+        let server = |name| json!({"name": name, "url": format!("{gateway_url}/mcp/{name}"), "headers": {"Authorization": format!("Bearer {token}")}});
+        self.shown["mcp_servers"] = names.map(server).collect();
     }
 
     /// Tells the adapter whether the agent is to go on with its last conversation.

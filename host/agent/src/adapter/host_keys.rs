@@ -21,6 +21,10 @@ pub struct HostKeys {
     pub conversations: Vec<PathBuf>,
     /// What it gets of the user's own settings, when a person uses it.
     pub personal: Vec<Personal>,
+    /// The hosts that the program calls by itself and can do without.
+    pub own_hosts: Vec<String>,
+    /// The providers with which it searches from inside the sandbox, its usual one first.
+    pub search_providers: Vec<String>,
     /// Where it saves the user's login to its vendor.
     pub login: Option<SavedLogin>,
 }
@@ -37,6 +41,8 @@ impl HostKeys {
             session_header: session_header.transpose()?,
             conversations: take(pack, "conversations")?.unwrap_or_default(),
             personal: take(pack, "personal")?.unwrap_or_default(),
+            own_hosts: take(pack, "own_hosts")?.unwrap_or_default(),
+            search_providers: take(pack, "search_providers")?.unwrap_or_default(),
             login: take(pack, "login")?,
             interactive: take(pack, "interactive")?.map(|changes| {
                 let mut interactive = pack.clone();

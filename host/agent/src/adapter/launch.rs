@@ -78,14 +78,14 @@ pub fn command(launch: Launch, program: &Path, token: &Secret, features: &Featur
         EnvValue::Text(text) => text,
         EnvValue::Secret { secret } if secret == GATEWAY_TOKEN => token.expose().to_owned(),
         EnvValue::Secret { secret } => {
-            features.secrets.get(&secret).map(Secret::expose).unwrap_or_default().to_owned()
+            features.stand_ins.get(&secret).map(Secret::expose).unwrap_or_default().to_owned()
         }
     };
     Command {
         argv: [program.to_string_lossy().into_owned()].into_iter().chain(launch.args).collect(),
         env: launch.env.into_iter().map(|(name, setting)| (name, value(setting))).collect(),
         stdin: launch.stdin.into_bytes(),
-        terminal: None,
+        ..Command::default()
     }
 }
 

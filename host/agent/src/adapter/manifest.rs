@@ -22,6 +22,13 @@ pub fn complete(launch: &mut Launch, agent: &str, features: &Features) {
         let is_chosen = defaults.get(&field) != Some(&value);
         entries.push((field, entry.unwrap_or(not_applicable("it has no such setting")), is_chosen));
     }
+    if let Some(url) = features.shown["mcp_servers"][0]["url"].as_str()
+        && !mentions(launch, url)
+    {
+        launch
+            .warnings
+            .push(format!("{agent} gets no MCP servers: its adapter does not pass them on."));
+    }
     for key in features.configured.keys() {
         entries.push((format!("{CREDENTIALS}.{key}"), credential(launch, key, features), true));
     }
@@ -50,6 +57,20 @@ fn credential(launch: &Launch, key: &str, features: &Features) -> ManifestEntry 
         Some((name, _)) => ManifestEntry { delivery: Delivery::Injected, note: name.clone() },
         None => not_applicable("it does not search with that provider"),
     }
+}
+
+fn mentions(launch: &Launch, text: &str) -> bool {
+    let variables = launch
+        .env
+        .values()
+        .filter_map(|value| if let EnvValue::Text(text) = value { Some(text) } else { None });
+    launch
+        .files
+        .values()
+        .chain(&launch.args)
+        .chain(variables)
+        .chain([&launch.stdin])
+        .any(|it| it.contains(text))
 }
 
 fn not_applicable(note: &str) -> ManifestEntry {

@@ -6,8 +6,7 @@ mod launch;
 mod login;
 mod manifest;
 mod personal;
-mod scrub;
-mod settings_file;
+pub mod settings_file;
 mod source;
 
 use std::path::{Path, PathBuf};
@@ -21,7 +20,7 @@ use checkrein_wire::Wire;
 use serde_json::Value;
 
 use crate::RunError;
-pub use features::Features;
+pub use features::{Features, secret_name};
 use host_keys::HostKeys;
 pub use launch::{command, write_files};
 pub use login::{SavedLogin, check_login};
@@ -189,19 +188,12 @@ impl CliAgent {
         launch::check(&launch, &self.features).map(|()| launch)
     }
 
-    /// Text without the search credentials.
-    pub fn scrub(&self, text: &str) -> String {
-        self.features.secrets.values().fold(text.into(), |text, secret| secret.scrub(&text))
-    }
-
-    /// The gateway as this agent gets it: without search credentials in any request, and with the user's login if
-    /// the run's provider takes that.
+    /// The gateway as this agent gets it: with the user's login, if the run's provider takes that.
     pub fn wrap_gateway(&self, gateway: Router, route: &Route) -> Router {
-        let gateway = match self.host_keys.login.as_ref().filter(|_| route.facts.is_covered) {
+        match self.host_keys.login.as_ref().filter(|_| route.facts.is_covered) {
             Some(login) => login.add_to(gateway, &self.description.recognised_by),
             None => gateway,
-        };
-        scrub::with_scrubbing(gateway, self.features.secrets.values())
+        }
     }
 }
 

@@ -37,6 +37,9 @@ pub struct Personal {
     /// A file in it, with pointers to the values that give `PROVIDER/MODEL` when they are joined by `/`.
     #[serde(default)]
     model: BTreeMap<PathBuf, Vec<String>>,
+    /// Files in it, with pointers to their maps of MCP servers. `{workspace}` stands for the workspace's path.
+    #[serde(default)]
+    mcp_servers: BTreeMap<PathBuf, Vec<String>>,
 }
 
 /// Where the user has a folder that is usually at this place under their home.
@@ -66,6 +69,7 @@ impl Personal {
             .iter()
             .chain(self.settings.keys())
             .chain(self.model.keys())
+            .chain(self.mcp_servers.keys())
             .chain(&self.copied_to)
             .chain([&self.folder]);
         if is_own && self.variable.iter().all(is_own_variable) && paths.all(|path| is_plain(path)) {
@@ -87,6 +91,18 @@ impl Personal {
                 pointers.iter().map(|it| settings.pointer(it)?.as_str()).collect();
             Some(parts?.join("/"))
         })
+    }
+
+    /// Each file that may list the user's MCP servers, with pointers to the lists.
+    pub fn mcp_files(&self, workspace: &Path) -> Vec<(PathBuf, Vec<String>)> {
+        let key = workspace.to_string_lossy().replace('~', "~0").replace('/', "~1");
+        let file = |(file, pointers): (&PathBuf, &Vec<String>)| {
+            Some((
+                self.source()?.join(file),
+                pointers.iter().map(|it| it.replace("{workspace}", &key)).collect(),
+            ))
+        };
+        self.mcp_servers.iter().filter_map(file).collect()
     }
 
     /// Adds the user's keys to the files that a pack writes. The pack's own keys win.

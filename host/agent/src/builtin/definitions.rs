@@ -7,25 +7,34 @@ use super::rights::{BEYOND_SANDBOX, Rights};
 use super::tools::DEFAULT_SECONDS;
 
 /// A tool's name, description and parameter schema.
-pub type Definition = (&'static str, &'static str, Value);
+pub type Definition<'a> = (&'a str, &'a str, Value);
 
-pub fn definitions(shell: &ShellSettings, permits: bool, has_ast_grep: bool) -> Vec<Definition> {
-    let strings = |names: &[&str]| {
-        let properties: Map<String, Value> =
-            names.iter().map(|name| (name.to_string(), json!({"type": "string"}))).collect();
-        json!({"type": "object", "properties": properties, "required": names})
-    };
+fn strings(names: &[&str]) -> Value {
+    let properties: Map<String, Value> =
+        names.iter().map(|name| (name.to_string(), json!({"type": "string"}))).collect();
+    json!({"type": "object", "properties": properties, "required": names})
+}
+
+pub fn shell_parameters(shell: &ShellSettings, permits: bool) -> Value {
     let mut command = strings(&["command"]);
     let usual = format!("The default is {}.", shell.timeout_seconds.unwrap_or(DEFAULT_SECONDS));
     command["properties"]["timeout_seconds"] = json!({"type": "integer", "description": usual});
     for (name, schema) in Rights::parameters().into_iter().filter(|_| permits) {
         command["properties"][name] = schema;
     }
+    command
+}
+
+pub fn definitions(
+    shell: &ShellSettings,
+    permits: bool,
+    has_ast_grep: bool,
+) -> Vec<Definition<'static>> {
     let mut tools = vec![
         (
             "shell",
             "Runs a shell command in the workspace. Nothing that it starts outlives it.",
-            command,
+            shell_parameters(shell, permits),
         ),
         ("read", "Reads a text file.", strings(&["path"])),
         ("write", "Creates or replaces a file.", strings(&["path", "content"])),

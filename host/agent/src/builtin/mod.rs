@@ -2,7 +2,9 @@
 //! run in the sandbox.
 
 mod definitions;
+mod mcp_tools;
 mod permit;
+mod permit_server;
 mod rights;
 mod tools;
 
@@ -21,6 +23,8 @@ use crate::instructions::{Instructions, notes_from_settings};
 use crate::sandbox::{RunSandbox, SandboxAccess};
 use crate::{Governor, RunError};
 use definitions::{Definition, definitions};
+use mcp_tools::McpTool;
+pub use permit_server::PermitServer;
 use tools::Tool;
 pub use tools::programs;
 
@@ -29,11 +33,12 @@ pub struct Builtin {
     token: Secret,
     wire: Wire,
     conversation: Dialogue,
+    mcp_tools: Vec<McpTool>,
 }
 
 impl Builtin {
-    pub fn new(
-        RunContext { sandboxes, governor, files, .. }: RunContext<'_>,
+    pub async fn new(
+        RunContext { sandboxes, governor, files, servers, cancellation, .. }: RunContext<'_>,
         access: &SandboxAccess,
         instructions: &Instructions,
     ) -> Self {
@@ -47,17 +52,26 @@ impl Builtin {
              {network} A policy may deny a tool call: read the reason, and do not try to get round it. \
              When you have finished, say briefly what you did.{notes}"
         );
-        let tools =
+        let mcp_tools = match access.is_workers {
+            true => {
+                cancellation.unless_cancelled(mcp_tools::list(servers)).await.unwrap_or_default()
+            }
+            false => Vec::new(),
+        };
+        let mut tools =
             definitions(&sandboxes.settings.shell, access.permits, instructions.has_ast_grep);
-        Self {
-            gateway: files.gateway(),
-            ..Self::of(governor, dialogue(governor.route(), system, tools))
-        }
+        tools.extend(
+            mcp_tools
+                .iter()
+                .map(|it| (it.name.as_str(), it.description.as_str(), it.schema.clone())),
+        );
+        let conversation = dialogue(governor.route(), system, tools);
+        Self { gateway: files.gateway(), mcp_tools, ..Self::of(governor, conversation) }
     }
 
     fn of(governor: &dyn Governor, conversation: Dialogue) -> Self {
         let (gateway, token) = (governor.gateway(), governor.token().clone());
-        Self { gateway, token, wire: governor.route().wire, conversation }
+        Self { gateway, token, wire: governor.route().wire, conversation, mcp_tools: Vec::new() }
     }
 
     /// Asks the model once, and offers it no tools. An error is the agent's own failure.
@@ -106,9 +120,16 @@ impl Builtin {
                 if cancellation.is_cancelled() {
                     return Ok(Ok(()));
                 }
-                let result = match Tool::read(&call) {
-                    Ok(tool) => permit::run(&call, tool, context, run_sandbox).await?,
-                    Err(flaw) => Err(flaw),
+                let result = match (
+                    self.mcp_tools.iter().find(|it| it.name == call.name),
+                    Tool::read(&call),
+                ) {
+                    (Some(tool), _) => tokio::select! {
+                        result = tool.call(&call) => result,
+                        () = cancellation.wait() => return Ok(Ok(())),
+                    },
+                    (None, Ok(tool)) => permit::run(&call, tool, context, run_sandbox).await?,
+                    (None, Err(flaw)) => Err(flaw),
                 };
                 results.push((id, result));
             }
@@ -138,6 +159,6 @@ impl Builtin {
     }
 }
 
-fn dialogue(route: &Route, system: String, tools: Vec<Definition>) -> Dialogue {
+fn dialogue(route: &Route, system: String, tools: Vec<Definition<'_>>) -> Dialogue {
     Dialogue::new(route.wire, &route.model, &route.facts, system, tools)
 }

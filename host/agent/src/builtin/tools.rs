@@ -72,6 +72,10 @@ impl Tool {
         tool.map_err(|error| error.to_string())
     }
 
+    pub fn asks_for_rights(&self) -> bool {
+        matches!(self, Self::Shell { rights, .. } if *rights != Rights::default())
+    }
+
     pub async fn run(
         self,
         sandbox: &dyn Sandbox,

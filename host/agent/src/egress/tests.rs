@@ -1,11 +1,54 @@
 //! Only servers that a test starts are connected to. Other addresses are only classified.
 
+use std::net::SocketAddr;
 use std::sync::Mutex;
 
+use checkrein_model::mcp::McpMessage;
+use checkrein_model::{Objection, OutgoingRequest};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
+use super::dial::{check_for_proxy, may_reach};
+use super::upstream::Upstream;
 use super::*;
+use crate::Judged;
+
+/// With no answer, it waits as for a person.
+struct FixedJudge {
+    allows: Option<bool>,
+    judged: Mutex<Vec<String>>,
+}
+
+#[async_trait::async_trait]
+impl checkrein_mcp::Judge for FixedJudge {
+    async fn judge_mcp(&self, _: McpMessage) -> Judged<Value> {
+        unreachable!()
+    }
+}
+
+#[async_trait::async_trait]
+impl OutsideJudge for FixedJudge {
+    async fn connect(&self, to: Destination) -> Judged<()> {
+        self.judged.lock().unwrap().push(to.host);
+        let Some(allows) = self.allows else { return std::future::pending().await };
+        allows.then_some(()).ok_or(Objection::by_host("not there"))
+    }
+
+    async fn http_request(&self, _: OutgoingRequest) -> Judged<()> {
+        unreachable!()
+    }
+}
+
+fn egress(block: Value, proxies: Matcher, judge: Arc<FixedJudge>) -> Arc<Egress> {
+    Arc::new(Egress {
+        settings: settings(block),
+        proxies,
+        judge,
+        credentials: [].into(),
+        authority: None,
+        workspace: PathBuf::new(),
+    })
+}
 
 fn settings(block: Value) -> NetworkSettings {
     serde_json::from_value(block).unwrap()
@@ -81,11 +124,7 @@ async fn exchange_behind(
     allowed: bool,
     request: &str,
 ) -> (String, Vec<String>) {
-    let (settings, judged) = (settings(block), Mutex::new(Vec::new()));
-    let judge = |to: Destination| {
-        judged.lock().unwrap().push(to.host);
-        async move { Ok(if allowed { Ok(()) } else { Err(Objection::by_host("not there")) }) }
-    };
+    let judge = Arc::new(FixedJudge { allows: Some(allowed), judged: Mutex::default() });
     let (mut client, far_end) = UnixStream::pair().unwrap();
     let ask = async move {
         client.write_all(request.as_bytes()).await.unwrap();
@@ -93,9 +132,9 @@ async fn exchange_behind(
         _ = client.read_to_end(&mut answer).await;
         String::from_utf8(answer).unwrap()
     };
-    let egress = Egress { settings: &settings, proxies, judge };
-    let ((), answer) = tokio::join!(egress.serve_client(far_end), ask);
-    (answer, judged.lock().unwrap().clone())
+    let ((), answer) =
+        tokio::join!(egress(block, proxies, judge.clone()).serve_client(far_end), ask);
+    (answer, judge.judged.lock().unwrap().clone())
 }
 
 /// A server that sends back what it got, up to the word `end`.
@@ -162,17 +201,13 @@ async fn a_head_that_is_malformed_endless_or_unfinished_is_refused_unjudged() {
 
 #[tokio::test]
 async fn a_hang_up_withdraws_the_question() {
-    let settings = settings(json!({"unlisted": "policies"}));
+    let judge = Arc::new(FixedJudge { allows: None, judged: Mutex::default() });
     let (mut client, far_end) = UnixStream::pair().unwrap();
     client.write_all(b"CONNECT a.example:443 HTTP/1.1\r\n\r\n").await.unwrap();
     client.shutdown().await.unwrap();
-    Egress {
-        settings: &settings,
-        proxies: Matcher::builder().build(),
-        judge: |_| std::future::pending(),
-    }
-    .serve_client(far_end)
-    .await;
+    egress(json!({"unlisted": "policies"}), Matcher::builder().build(), judge)
+        .serve_client(far_end)
+        .await;
     assert_eq!(client.read(&mut [0]).await.unwrap(), 0);
 }
 
@@ -227,5 +262,44 @@ async fn that_proxy_is_asked_only_for_what_is_allowed_and_its_words_stay_outside
             (Matcher::builder().all(url).build(), "CONNECT 203.0.113.9:443 HTTP/1.1\r\n\r\n");
         let (read, _) = exchange_behind(proxies, block.clone(), allowed, request).await;
         assert!(read.contains(words) && !read.contains("hunter2"), "{read}");
+    }
+}
+
+#[test]
+fn behind_a_proxy_a_name_that_cannot_be_looked_up_passes_only_if_a_person_chose_it() {
+    for (block, passes) in [
+        (json!({"allow": ["a.b.example"]}), true),
+        (json!({"unlisted": "ask"}), true),
+        (json!({"allow": ["*.b.example"]}), false),
+        (json!({"allow": ["*.b.example"], "unlisted": "ask"}), false),
+        (json!({"unlisted": "policies"}), false),
+    ] {
+        let (settings, to) = (settings(block.clone()), target("a.b.example:443").unwrap());
+        assert_eq!(check_for_proxy(&settings, &to, &[]).is_ok(), passes, "{block}");
+        assert!(
+            check_for_proxy(&settings, &to, &["10.0.0.1:443".parse().unwrap()]).is_err(),
+            "{block}"
+        );
+    }
+}
+
+#[test]
+fn of_two_lists_the_one_that_names_the_host_wins_and_otherwise_the_narrower() {
+    let both = settings(
+        json!({"allow": ["*.a.example", "git.b.example", "c.example"], "downloads": ["get.a.example", "*.b.example", "c.example"]}),
+    );
+    for (host, listing) in [
+        ("get.a", Listing::Downloads),
+        ("x.a", Listing::Open),
+        ("git.b", Listing::Open),
+        ("x.b", Listing::Downloads),
+        ("c", Listing::Downloads),
+        ("d", Listing::None),
+    ] {
+        assert_eq!(
+            both.listing(&target(&format!("{host}.example:443")).unwrap()),
+            listing,
+            "{host}"
+        );
     }
 }

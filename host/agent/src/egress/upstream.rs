@@ -4,9 +4,8 @@
 //! host that nobody judged, and a proxy's error page may repeat the login that came with it.
 
 use std::io;
-use std::net::IpAddr;
 
-use checkrein_model::Destination;
+use checkrein_model::{Destination, http_url, is_loopback};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -18,13 +17,10 @@ pub struct Upstream(Intercept);
 impl Upstream {
     /// None for loopback and for what `NO_PROXY` names.
     pub fn of(proxies: &Matcher, to: &Destination, is_tunnel: bool) -> Option<Self> {
-        let is_loopback = match to.host.parse::<IpAddr>() {
-            Ok(address) => address.to_canonical().is_loopback(),
-            Err(_) => to.host.rsplit('.').next() == Some("localhost"),
-        };
-        let scheme = if is_tunnel { "https" } else { "http" };
-        let url = format!("{scheme}://{}", authority(to)).parse().ok()?;
-        proxies.intercept(&url).filter(|_| !is_loopback).map(Self)
+        let url = format!("{}://{}", if is_tunnel { "https" } else { "http" }, authority(to));
+        let is_local =
+            http_url(&url).is_some_and(|url| is_loopback(&url)) || to.host.ends_with(".localhost");
+        proxies.intercept(&url.parse().ok()?).filter(|_| !is_local).map(Self)
     }
 
     /// Nothing of the proxy's answer but its status reaches the sandbox.
@@ -70,6 +66,6 @@ impl Upstream {
     }
 }
 
-fn authority(Destination { host, port, .. }: &Destination) -> String {
+pub fn authority(Destination { host, port, .. }: &Destination) -> String {
     if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
 }

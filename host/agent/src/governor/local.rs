@@ -7,12 +7,11 @@ use checkrein_config::CommandError;
 use checkrein_engine::{Approver, AuditRecord, Engine, SessionSpec, session_usage};
 use checkrein_gateway::{Gateway, GatewaySession, Route, RunStatus, TurnResult};
 use checkrein_model::{
-    Destination, Event, FileChange, RefusedFiles, Secret, SessionId, ToolCall, TurnEnd, TurnStart,
-    Usage,
+    Event, FileChange, RefusedFiles, Secret, SessionId, ToolCall, TurnEnd, TurnStart, Usage,
 };
 use serde_json::json;
 
-use super::{Governor, Governors, Judged, SessionChain};
+use super::{Governor, Governors, Judged, OutsideJudge, SessionChain};
 use crate::{RunError, SessionLock, SessionLocks};
 
 /// An engine and a gateway in this process.
@@ -107,8 +106,8 @@ impl Governor for LocalGovernor {
         Ok(self.gateway_session.note_typed(&digest).await?)
     }
 
-    async fn connect(&self, to: Destination) -> Result<Judged<()>, RunError> {
-        Ok(self.gateway_session.connect(to).await)
+    fn outside(&self) -> Arc<dyn OutsideJudge> {
+        self.gateway_session.clone()
     }
 
     async fn file_change(&self, change: FileChange) -> Result<Result<(), RefusedFiles>, RunError> {

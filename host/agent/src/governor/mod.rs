@@ -1,6 +1,7 @@
 //! Whatever judges a run and keeps its record: this process, or a server.
 
 mod local;
+mod outside;
 pub mod remote;
 mod switching;
 
@@ -10,13 +11,14 @@ use axum::Router;
 use checkrein_config::CommandError;
 use checkrein_gateway::{Route, RunStatus, TurnResult};
 use checkrein_model::{
-    Destination, Event, FileChange, Objection, RefusedFiles, Secret, SessionId, ToolCall, TurnEnd,
-    TurnStart, Usage,
+    Event, FileChange, Objection, RefusedFiles, Secret, SessionId, ToolCall, TurnEnd, TurnStart,
+    Usage,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::RunError;
 pub use local::LocalGovernors;
+pub use outside::OutsideJudge;
 pub(crate) use switching::Switching;
 
 /// A value with any changes that the policies made to it, or their objection if they refused it.
@@ -69,8 +71,8 @@ pub trait Governor: Send + Sync {
     /// Notes the [digest](checkrein_gateway::GatewaySession::typed_digest) of a line that the user has typed.
     async fn note_typed(&self, digest: String) -> Result<(), RunError>;
 
-    /// Judges a connection that the agent wants to make.
-    async fn connect(&self, to: Destination) -> Result<Judged<()>, RunError>;
+    /// What judges the session's connections, requests and MCP messages.
+    fn outside(&self) -> Arc<dyn OutsideJudge>;
 
     /// Judges changes to the workspace's files.
     async fn file_change(&self, change: FileChange) -> Result<Result<(), RefusedFiles>, RunError>;

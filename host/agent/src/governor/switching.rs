@@ -3,7 +3,7 @@
 //! The host learns which conversation that is only from the first model request. So the run starts in one session,
 //! and may then move to another, once. Later requests cannot move it, since by then a model may have sent them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
@@ -17,16 +17,17 @@ use checkrein_engine::OpenError;
 use checkrein_gateway::{
     Gateway, KEY_HEADER, Route, RunStatus, TurnResult, USUAL_SESSION_HEADERS, offered_tokens,
 };
+use checkrein_model::mcp::McpMessage;
 use checkrein_model::{
-    Destination, Digest, Event, FileChange, RefusedFiles, Secret, SessionId, ToolCall, TurnEnd,
-    TurnStart, Usage,
+    Destination, Digest, Event, FileChange, OutgoingRequest, RefusedFiles, Secret, SessionId,
+    ToolCall, TurnEnd, TurnStart, Usage,
 };
 use checkrein_terminal::Terminal;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tower::ServiceExt;
 
-use super::{Governor, Governors, Judged, SessionChain, not_resumed};
+use super::{Governor, Governors, Judged, OutsideJudge, SessionChain, not_resumed};
 use crate::{Project, RunError};
 
 /// A run records no more conversations than this. Some agents give each sub-agent one.
@@ -56,6 +57,8 @@ struct Opening {
     start: Option<Event>,
     turn: Option<TurnStart>,
     typed: Option<String>,
+    /// The latest list of each MCP server.
+    tools: HashMap<String, McpMessage>,
 }
 
 impl Switching {
@@ -157,7 +160,7 @@ impl Switching {
                 return self.0.terminal.notify(not_resumed(&fault));
             }
         };
-        let Opening { start, turn, typed } = self.0.opening.lock().clone();
+        let Opening { start, turn, typed, tools } = self.0.opening.lock().clone();
         // The sandbox is made by now, so an objection cannot undo the start. It is shown, and the state that caused it
         // judges all that follows.
         if let Some(start) = start {
@@ -165,6 +168,9 @@ impl Switching {
         }
         if let Some(turn) = turn {
             _ = next.start_turn(turn).await;
+        }
+        for list in tools.into_values() {
+            _ = next.outside().judge_mcp(list).await;
         }
         if let Some(digest) = typed {
             _ = next.note_typed(digest).await;
@@ -214,8 +220,8 @@ impl Governor for Switching {
         self.current().note_typed(digest).await
     }
 
-    async fn connect(&self, to: Destination) -> Result<Judged<()>, RunError> {
-        self.current().connect(to).await
+    fn outside(&self) -> Arc<dyn OutsideJudge> {
+        Arc::new(self.clone())
     }
 
     async fn file_change(&self, change: FileChange) -> Result<Result<(), RefusedFiles>, RunError> {
@@ -274,6 +280,27 @@ impl Governor for Switching {
 
     async fn end(&self) -> Result<(), RunError> {
         self.current().end().await
+    }
+}
+
+#[async_trait::async_trait]
+impl checkrein_mcp::Judge for Switching {
+    async fn judge_mcp(&self, message: McpMessage) -> Judged<serde_json::Value> {
+        if let McpMessage::Tools { server, .. } = &message {
+            self.0.opening.lock().tools.insert(server.clone(), message.clone());
+        }
+        self.current().outside().judge_mcp(message).await
+    }
+}
+
+#[async_trait::async_trait]
+impl OutsideJudge for Switching {
+    async fn connect(&self, to: Destination) -> Judged<()> {
+        self.current().outside().connect(to).await
+    }
+
+    async fn http_request(&self, request: OutgoingRequest) -> Judged<()> {
+        self.current().outside().http_request(request).await
     }
 }
 

@@ -80,7 +80,7 @@ impl CliWorker {
         }
         let output =
             [finished.stderr, finished.stdout].map(|it| it.in_whole_words().text()).concat();
-        let output = governor.conceal(self.agent.scrub(&output).trim()).await?;
+        let output = governor.conceal(output.trim()).await?;
         tracing::debug!("the agent printed: {output:?}");
         Ok(match finished.status {
             Some(0) if governor.run_status().await?.replies == 0 => {
@@ -140,8 +140,8 @@ impl CliWorker {
             )
             .await?;
             if printed.status != Some(0) || printed.stdout.is_cut() {
-                let said = self.agent.scrub(prefix(&printed.stderr.text(), QUOTED_BYTES));
-                let said = context.governor.conceal(&said).await?;
+                let said =
+                    context.governor.conceal(prefix(&printed.stderr.text(), QUOTED_BYTES)).await?;
                 return Ok(Err(format!(
                     "the agent did not give its {path}. Check its version: {said}"
                 )));

@@ -32,21 +32,34 @@ enum Worker {
 
 impl AgentInstance {
     pub async fn build(context: RunContext<'_>, access: SandboxAccess) -> Result<Self, RunError> {
-        let RunContext { sandboxes, governor, cancellation, files } = context;
+        let RunContext { sandboxes, governor, cancellation, files, servers, .. } = context;
         let program = sandboxes.cli.as_ref().map(|(_, program)| program.as_path());
         let run_sandbox = sandboxes.make(access, program).await?;
         let instructions = Instructions::gather(sandboxes, &run_sandbox, cancellation).await?;
         let (sandbox, mut listener) = (&run_sandbox.sandbox, JoinSet::new());
         let worker = match sandboxes.cli.clone() {
-            None => Worker::Builtin(Builtin::new(context, &run_sandbox.access, &instructions)),
+            None => {
+                Worker::Builtin(Builtin::new(context, &run_sandbox.access, &instructions).await)
+            }
             Some((mut agent, program)) => {
                 let is_worker = run_sandbox.access.is_workers;
                 agent.features_mut().set_continuing(is_worker && sandboxes.continuing);
                 let socket = UnixListener::bind(sandbox.gateway_socket())?;
-                listener.spawn(
-                    axum::serve(socket, agent.wrap_gateway(files.gateway(), governor.route()))
-                        .into_future(),
-                );
+                let mut routes = agent.wrap_gateway(files.gateway(), governor.route());
+                if is_worker && servers.relays().next().is_some() {
+                    // Some agents begin their task without the tools of a server that is not ready. A person can wait.
+                    if sandboxes.conversations.is_none() {
+                        _ = cancellation.unless_cancelled(servers.start()).await;
+                    }
+                    let names = servers.relays().map(|relay| relay.name());
+                    agent.features_mut().set_mcp_servers(
+                        names,
+                        &sandbox.gateway_url(),
+                        servers.token.expose(),
+                    );
+                    routes = servers.add_to(routes);
+                }
+                listener.spawn(axum::serve(socket, routes).into_future());
                 let run = ResolvedRun {
                     prompt: String::new(),
                     gateway_url: sandbox.gateway_url(),
@@ -113,7 +126,7 @@ impl AgentInstance {
                 Worker::Cli(cli) => cli.turn(prompt, context, &*run_sandbox.sandbox).await,
             }
         };
-        run_sandbox.with_network(context.governor, turn).await
+        with_services(run_sandbox, context, turn).await
     }
 
     /// Gives the agent to a person. The inner result is its exit status, or else its own failure to start.
@@ -125,12 +138,12 @@ impl AgentInstance {
         let Self { worker: Worker::Cli(cli), run_sandbox, .. } = self else {
             return Err(RunError::NotInteractive("this agent".into()));
         };
-        run_sandbox
-            .with_network(
-                context.governor,
-                cli.converse(interactive, context, &*run_sandbox.sandbox),
-            )
-            .await
+        with_services(
+            run_sandbox,
+            context,
+            cli.converse(interactive, context, &*run_sandbox.sandbox),
+        )
+        .await
     }
 
     /// A program starts afresh on each turn, so it has to be told what it said.
@@ -138,5 +151,21 @@ impl AgentInstance {
         if let Worker::Cli(cli) = &mut self.worker {
             cli.answer = answer.into();
         }
+    }
+}
+
+/// Serves the proxy, and runs the calls that come with permits, for as long as `work` lasts.
+async fn with_services<T>(
+    run_sandbox: &RunSandbox,
+    context: RunContext<'_>,
+    work: impl Future<Output = T>,
+) -> T {
+    let work = Box::pin(run_sandbox.with_network(context.governor, work));
+    let Some(server) = context.permit_server.filter(|_| run_sandbox.access.permits) else {
+        return work.await;
+    };
+    tokio::select! {
+        end = work => end,
+        never = Box::pin(server.run_calls(context, run_sandbox)) => match never {},
     }
 }

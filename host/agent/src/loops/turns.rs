@@ -215,7 +215,7 @@ impl<'a> TurnRunner<'a> {
 
     /// Runs a command with the worker's rights, in a sandbox where the worker has left nothing.
     pub async fn test(&self, command: &str, limit: Duration) -> Result<TestRun, EarlyEnd> {
-        let RunContext { sandboxes, governor, cancellation, files } = self.context;
+        let RunContext { sandboxes, governor, cancellation, files, .. } = self.context;
         let run_sandbox = sandboxes
             .make(SandboxAccess { memory: None, is_workers: false, ..self.access.clone() }, None)
             .await?;

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use checkrein_config::{CommandError, StoreSettings, write_atomically};
+use checkrein_mcp::Logins;
 use checkrein_model::Digest;
 use checkrein_store::{DataKey, data_folder};
 use walkdir::{DirEntry, WalkDir};
@@ -26,6 +27,7 @@ pub struct Project {
     /// All agents share it. There is none if the user's cache folder cannot be written.
     cache: Option<PathBuf>,
     key: DataKey,
+    logins: Logins,
     /// All agents share these too.
     checkpoints: PathBuf,
 }
@@ -50,12 +52,22 @@ impl Project {
             .ok()
         });
         let checkpoints = data_folder::private(&Self::checkpoints_in(&root, workspace))?;
-        Ok(Self { data, cache, key, checkpoints })
+        Ok(Self { data, cache, logins: Logins::new(&root, key.clone()), key, checkpoints })
     }
 
     /// Where the data folder `root` has a workspace's checkpoints.
     pub(crate) fn checkpoints_in(root: &Path, workspace: &Path) -> PathBuf {
         folders::place(root, workspace).join("checkpoints")
+    }
+
+    /// The workspace's own folder in the data folder `root`.
+    pub(crate) fn folder_in(root: &Path, workspace: &Path) -> PathBuf {
+        folders::place(root, workspace)
+    }
+
+    /// The logins to MCP servers, which all workspaces share.
+    pub(crate) fn logins(&self) -> Logins {
+        self.logins.clone()
     }
 
     pub(crate) fn checkpoints(&self) -> &Path {

@@ -1,5 +1,6 @@
 //! A run from its plan to its report.
 
+mod credentials;
 mod sessions;
 mod task;
 
@@ -23,7 +24,7 @@ use crate::project::LastRun;
 use crate::sandbox::{BackendChoice, SandboxAccess, SandboxFactory};
 use crate::{
     Agent, ChangedFiles, Governor, Interactive, Mission, MissionFile, Project, RunError, RunTimer,
-    SessionChain, builtin,
+    ServerDefinition, SessionChain, builtin,
 };
 use task::Task;
 
@@ -60,6 +61,8 @@ pub struct RunPlan {
     pub continuing: bool,
     /// How a person uses the agent, if one does. There is then no prompt, and no loop.
     pub interactive: Option<Interactive>,
+    /// The MCP servers to serve to it.
+    pub mcp_servers: Vec<ServerDefinition>,
 }
 
 /// The result of a run.
@@ -90,6 +93,7 @@ pub struct Run {
     project: Option<Project>,
     /// The sessions to open again.
     earlier: Option<SessionChain>,
+    warnings: Vec<String>,
 }
 
 impl Run {
@@ -109,6 +113,7 @@ impl Run {
             project,
             continuing,
             interactive,
+            mcp_servers,
         } = plan;
         hidden.extend(agent.login().and_then(SavedLogin::path));
         if agent.name == NATIVE_LLM {
@@ -122,7 +127,7 @@ impl Run {
             None => agent.find_program(settings.command.as_deref())?,
         };
         let Agent { name, cli } = agent;
-        let mut cli = cli.map(|cli| cli.with(Features::new(&settings).with_secrets()));
+        let mut cli = cli.map(|cli| cli.with(Features::new(&settings)));
         if let Some(Interactive { model_is_chosen, .. }) = &interactive {
             let program = cli.take().ok_or_else(|| RunError::NotInteractive(name.clone()))?;
             cli.insert(program.interactive()?).features_mut().set_model_is_chosen(*model_is_chosen);
@@ -142,8 +147,12 @@ impl Run {
                 mission.as_ref().and_then(|(mission, _)| mission.sessions.clone()),
             ),
         };
-        // Only the built-in agent's tools are run by the host.
-        settings.sandbox.permits.take_if(|_| cli.is_some());
+        settings.sandbox.network.never_asked =
+            cli.iter().flat_map(|cli| cli.host_keys.own_hosts.clone()).collect();
+        let mut warnings = Vec::new();
+        let credentials = credentials::read(&mut settings, cli.as_mut(), &mut warnings).await?;
+        cli.iter_mut()
+            .for_each(|cli| cli.features_mut().set_network(settings.sandbox.network.is_open()));
         let access = SandboxAccess::configured(&settings.sandbox, &workspace, &backend, memory)?;
         let timeout = (name != NATIVE_LLM && interactive.is_none()).then(|| settings.timeout());
         let sandboxes = SandboxFactory {
@@ -155,6 +164,7 @@ impl Run {
             helper,
             tool_programs: builtin::programs(&settings).collect(),
             settings,
+            credentials,
             first_hidden: Default::default(),
             checkpoints: project.as_ref().map(|it| it.checkpoints().into()),
             cache: project.as_ref().and_then(Project::cache).map(Into::into),
@@ -166,7 +176,9 @@ impl Run {
             continuing: continuing && (interactive.is_some() || last_run.has_files()),
             last_run: last_run.into(),
         };
+        let logins = project.as_ref().map(Project::logins);
         Ok(Self {
+            warnings,
             timeout,
             project,
             earlier,
@@ -179,8 +191,15 @@ impl Run {
                 manifest: None,
                 run_loop,
                 mission,
+                mcp_servers,
+                logins,
             },
         })
+    }
+
+    /// What the user should know of settings that the run cannot use.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// Asks the adapter, if there is one, how it would start the agent. That gives the manifest
@@ -190,7 +209,11 @@ impl Run {
         let Some((cli, _)) = &mut self.task.sandboxes.cli else { return Ok(None) };
         cli.features_mut().set_subscription(route.facts.is_covered);
         let run = ResolvedRun { prompt: self.task.prompt.clone(), ..sample_run(route) };
-        let launch = cli.render(run).await?;
+        let mut sample = cli.clone();
+        let own = self.task.access.permits.then_some(checkrein_model::mcp::OWN_SERVER);
+        let names = self.task.mcp_servers.iter().map(|server| server.name.as_str()).chain(own);
+        sample.features_mut().set_mcp_servers(names, &run.gateway_url, "TOKEN");
+        let launch = sample.render(run).await?;
         self.task.manifest = Some(serde_json::json!(launch.manifest));
         Ok(Some(launch))
     }

@@ -1,15 +1,20 @@
 //! The work of a run: its start is judged, its sandbox made, and the agent takes its turns.
 
+use std::sync::Arc;
+
 use checkrein_config::Loop;
+use checkrein_mcp::{Endpoint, Logins, Relay};
 use checkrein_model::EventData;
+use checkrein_model::mcp::OWN_SERVER;
 use serde_json::Value;
 
 use crate::agent::NATIVE_LLM;
-use crate::builtin::Builtin;
+use crate::builtin::{Builtin, PermitServer};
 use crate::cancellation::Cancellation;
 use crate::context::RunContext;
 use crate::files::FileGuard;
 use crate::loops::{RunObserver, RunTotals, TurnRunner, answer_of};
+use crate::mcp::{Served, ServerDefinition, ServerSandboxes};
 use crate::outcome::EarlyEnd;
 use crate::sandbox::{SandboxAccess, SandboxFactory};
 use crate::{Governor, Interactive, Mission, MissionFile, loops};
@@ -24,6 +29,8 @@ pub struct Task {
     pub run_loop: Loop,
     pub mission: Option<(Mission, MissionFile)>,
     pub interactive: Option<Interactive>,
+    pub mcp_servers: Vec<ServerDefinition>,
+    pub logins: Option<Logins>,
 }
 
 impl Task {
@@ -37,6 +44,10 @@ impl Task {
         totals: &mut RunTotals,
     ) -> Result<Option<String>, EarlyEnd> {
         let (access, prompt) = cancellation.unless_cancelled(self.admit(governor)).await??;
+        let permit_server = (access.permits && self.sandboxes.cli.is_some())
+            .then(|| Arc::new(PermitServer::new(&self.sandboxes.settings.shell)));
+        let servers = &self.serve(&access, permit_server.clone(), governor);
+        let permit_server = permit_server.as_deref();
         let Self { agent, sandboxes, run_loop, mission, interactive, .. } = self;
         let prompt = if sandboxes.continuing {
             prompt
@@ -51,7 +62,7 @@ impl Task {
             return Ok(None);
         }
         let mut turns = TurnRunner::new(
-            RunContext { sandboxes, governor, cancellation, files },
+            RunContext { sandboxes, governor, cancellation, files, servers, permit_server },
             &access,
             observer,
             totals,
@@ -60,6 +71,34 @@ impl Task {
             Some(interactive) => turns.converse(interactive).await.map(|()| None),
             None => loops::work(&mut turns, run_loop, prompt, mission.take()).await,
         }
+    }
+
+    /// No server is started yet.
+    fn serve(
+        &self,
+        access: &SandboxAccess,
+        permit_server: Option<Arc<PermitServer>>,
+        governor: &dyn Governor,
+    ) -> Served {
+        let own = permit_server
+            .map(|server| Endpoint::new(Relay::new(OWN_SERVER, false, server, governor.outside())));
+        if self.mcp_servers.is_empty() {
+            return Served::new(Vec::from_iter(own));
+        }
+        let SandboxFactory { backend, workspace, hidden, protected, helper, settings, .. } =
+            &self.sandboxes;
+        let sandboxes = Arc::new(ServerSandboxes {
+            settings: settings.sandbox.clone(),
+            backend: backend.clone().into(),
+            run: Some((workspace.clone(), access.clone())),
+            hidden: hidden.clone(),
+            protected: protected.clone(),
+            helper: helper.clone(),
+        });
+        let endpoint = |server: &ServerDefinition| {
+            server.endpoint(&sandboxes, self.logins.clone(), governor.outside()).ok()
+        };
+        Served::new(self.mcp_servers.iter().filter_map(endpoint).chain(own).collect())
     }
 
     /// Puts the start and the prompt to the policies. Gives the sandbox's access and the prompt, with

@@ -117,6 +117,7 @@ impl SandboxAccess {
         let sandbox = json!({
             "type": self.kind(),
             "allow_network": self.network.is_open(),
+            "only_asks": self.network.only_asks(),
             "read_paths": texts(&self.read_paths),
             "write_paths": texts(&[&self.write_paths, self.memory.as_slice()].concat()),
             "permits": self.permits,

@@ -15,6 +15,7 @@ use crate::RunError;
 const MOUNTED_SOCKET: &str = "/var/run/docker.sock";
 
 /// What a sandbox is made with, and why.
+#[derive(Clone)]
 pub struct BackendChoice {
     /// The image, unless the sandbox is native.
     pub image: Option<Image>,

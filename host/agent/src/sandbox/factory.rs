@@ -5,14 +5,12 @@ use std::sync::OnceLock;
 
 use checkrein_config::AgentSettings;
 use checkrein_sandbox::{Patterns, Sandbox, Spec};
-use hyper_util::client::proxy::matcher::Matcher;
 use parking_lot::Mutex;
 use tokio::net::UnixListener;
 
-use super::authorities::Authorities;
-use super::{BackendChoice, SandboxAccess};
+use super::{BackendChoice, SandboxAccess, SandboxNetwork};
 use crate::adapter::CliAgent;
-use crate::egress::Egress;
+use crate::egress::Credential;
 use crate::project::{CACHES, LastRun, link_into};
 use crate::{Governor, RunError};
 
@@ -28,6 +26,8 @@ pub struct SandboxFactory {
     /// What the built-in agent's tools run, besides the shell.
     pub tool_programs: Vec<PathBuf>,
     pub settings: AgentSettings,
+    /// What the proxy may put into requests.
+    pub credentials: Vec<Credential>,
     /// What the run's first sandbox hid. It stays hidden, whatever becomes of the links to it.
     pub first_hidden: OnceLock<Vec<PathBuf>>,
     /// The project's build caches.
@@ -48,7 +48,8 @@ pub struct RunSandbox {
     /// The build caches that it can write to.
     pub cache: Option<PathBuf>,
     proxy: Option<UnixListener>,
-    _authorities: Option<Authorities>,
+    network: SandboxNetwork,
+    workspace: PathBuf,
 }
 
 impl SandboxFactory {
@@ -74,7 +75,7 @@ impl SandboxFactory {
         // An agent that may change nothing must leave nothing for a later one to run.
         let cache =
             self.cache.clone().filter(|_| access.is_workers && !access.write_paths.is_empty());
-        let authorities = if access.network.is_open() { Authorities::write()? } else { None };
+        let network = SandboxNetwork::new(&access.network, &self.credentials, &self.workspace)?;
         let spec = Spec {
             kept_folders: cache.iter().chain(&self.conversations).cloned().collect(),
             cache: cache.clone(),
@@ -82,9 +83,7 @@ impl SandboxFactory {
             write_paths,
             outside_write_paths,
             program: program.map(Into::into),
-            read_paths: (access.read_paths.iter().chain(authorities.as_ref().map(|it| &it.path)))
-                .cloned()
-                .collect(),
+            read_paths: (access.read_paths.iter().chain(&network.folder)).cloned().collect(),
             hidden: self
                 .hidden
                 .iter()
@@ -107,8 +106,11 @@ impl SandboxFactory {
             proxy: access.network.is_open(),
             weakest: BackendChoice::weakest(settings),
             show_home: settings.show_home == Some(true),
-            env: (authorities.iter().flat_map(Authorities::variables))
+            env: network
+                .variables
+                .iter()
                 .filter(|(name, _)| !settings.env.contains_key(name))
+                .cloned()
                 .chain(settings.env.iter().map(|(name, value)| (name.clone(), value.to_string())))
                 .chain(env.filter_map(|(name, value)| Some((name.into(), value?))))
                 .collect(),
@@ -123,13 +125,17 @@ impl SandboxFactory {
         if access.needs_bubblewrap && !sandbox.isolation().mechanism.is_native_namespaces() {
             return Err(RunError::NeedsBubblewrap);
         }
+        if network.logs_in_for_anyone() && sandbox.isolation().writable.is_none() {
+            return Err(RunError::SharedProxy);
+        }
         let proxy = access.network.is_open().then(|| UnixListener::bind(sandbox.proxy_socket()));
         Ok(RunSandbox {
             proxy: proxy.transpose()?,
             sandbox,
             access,
             cache,
-            _authorities: authorities,
+            network,
+            workspace: self.workspace.clone(),
         })
     }
 }
@@ -142,14 +148,9 @@ impl RunSandbox {
         work: impl Future<Output = T>,
     ) -> T {
         let Some(listener) = &self.proxy else { return work.await };
-        let egress = Egress {
-            settings: &self.access.network,
-            proxies: Matcher::from_env(),
-            judge: |to| governor.connect(to),
-        };
         tokio::select! {
             end = work => end,
-            never = egress.serve(listener) => match never {},
+            never = self.network.egress(governor.outside(), &self.workspace).serve(listener) => match never {},
         }
     }
 }

@@ -192,6 +192,12 @@ fn sample(phase: Phase) -> Value {
         Phase::ToolResult => json!({"result": "test result: ok. 12 passed; 0 failed"}),
         Phase::LlmRequest | Phase::LlmResponse => json!({"model": "sample"}),
         Phase::Network => json!({"host": "example.com", "port": 443}),
+        Phase::HttpRequest => {
+            json!({"host": "example.com", "port": 443, "method": "GET", "path": "/"})
+        }
+        Phase::ToolDefinitions => {
+            json!({"server": "wiki", "tools": [{"name": "mcp__wiki__search", "description": "Finds pages."}]})
+        }
         Phase::AgentStart => json!({"name": "sys_agent_start", "arguments": {"sandbox": {}}}),
         Phase::TurnStart => json!({"role": "worker"}),
         Phase::TurnEnd => json!({"answer": "Fixed."}),

@@ -120,9 +120,22 @@ pub fn sandbox_lines(
         ("sandbox", format!("{} ({})", isolation.mechanism.name(), access.why)),
     ];
     if access.network.is_open() {
-        let others = (access.network.unlisted == Unlisted::Policies)
-            .then_some("any public host to which no policy objects");
-        let hosts: Vec<_> = access.network.allow.iter().map(String::as_str).chain(others).collect();
+        let network = &access.network;
+        let marked = |hosts: &[String], mark| {
+            Vec::from_iter(hosts.iter().map(|it| format!("{}{mark}", it.trim_end_matches(":443"))))
+        };
+        let mut hosts = [
+            network.allow.clone(),
+            marked(&network.downloads, " (downloads)"),
+            marked(&network.with_credentials, " (credential)"),
+        ]
+        .concat();
+        hosts.dedup();
+        hosts.extend(match network.unlisted {
+            Unlisted::Deny => None,
+            Unlisted::Ask => Some("a new host raises a question".into()),
+            Unlisted::Policies => Some("any public host to which no policy objects".into()),
+        });
         lines.push(("network", if hosts.is_empty() { "no host".into() } else { hosts.join(", ") }));
     }
     for (label, paths) in [("hidden", &isolation.hidden[..]), ("no undo", left_out)] {

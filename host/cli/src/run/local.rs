@@ -20,6 +20,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
         repository,
         governs: true,
         finds_agent: true,
+        interactive: args.interactive.is_some(),
         ..args.config.clone().into()
     };
     let mut setup = Setup::load(&options).await?;

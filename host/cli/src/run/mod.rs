@@ -17,8 +17,8 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use checkrein_agent::{
-    Agent, Assignment, Governors, Interactive, MissionStore, Project, Run, RunError, RunObserver,
-    RunOutcome, RunPlan, RunTimer, SandboxAccess,
+    Agent, Assignment, FoundServers, Governors, Interactive, MissionStore, NATIVE_LLM, Project,
+    Run, RunError, RunObserver, RunOutcome, RunPlan, RunTimer, SandboxAccess,
 };
 use checkrein_config::{
     Access, AgentSettings, CommandError, Memory, Preset, StoreSettings, folders,
@@ -78,8 +78,8 @@ struct PreparedRun {
     run: Run,
     agent: String,
     workspace: PathBuf,
-    /// What the header says of its loop.
-    looping: Lines,
+    /// What the header says of its loop, its MCP servers and its credentials.
+    lines: Lines,
     loop_id: Option<String>,
     mission: Option<String>,
     printer: Arc<RunPrinter>,
@@ -121,7 +121,7 @@ impl PreparedRun {
         store: &StoreSettings,
         model_is_chosen: bool,
     ) -> Result<Self, CommandError> {
-        let (name, looping) =
+        let (name, mut lines) =
             (agent.name().to_owned(), header::loop_lines(&assignment, &agent, &settings));
         let Assignment { prompt, workspace, run_loop, mission } = assignment;
         let loop_id = Some(run_loop.id.clone()).filter(|id| !id.is_empty());
@@ -138,6 +138,15 @@ impl PreparedRun {
             Err(fault) if args.continuing => return Err(fault),
             opened => opened.ok(),
         };
+        let own_servers =
+            args.interactive.as_ref().map_or(&[][..], |_| std::slice::from_ref(&agent));
+        let data = data_folder::folder(server.data_dir.clone()).ok();
+        let mut found = FoundServers::find(&settings, own_servers, &workspace, data.as_deref());
+        if name == NATIVE_LLM {
+            found = FoundServers::default();
+        } else if !args.json {
+            crate::mcp::ask_about(&mut found).await?;
+        }
         let screen =
             args.interactive.as_ref().map(|_| Terminal::open()).transpose().map_err(|error| {
                 CommandError::usage(format!("the terminal cannot be opened: {error}."))
@@ -164,13 +173,19 @@ impl PreparedRun {
             project,
             continuing: args.continuing,
             interactive,
+            mcp_servers: found.ready(),
         };
+        let names = Vec::from_iter(plan.mcp_servers.iter().map(|server| server.name.as_str()));
+        lines.extend((!names.is_empty()).then(|| ("mcp", names.join(", "))));
         let run = Run::prepare(plan).await.map_err(command_error)?;
+        lines.extend(
+            found.warnings().iter().chain(run.warnings()).map(|it| ("warning", it.clone())),
+        );
         Ok(Self {
             run,
             agent: name,
             workspace,
-            looping,
+            lines,
             loop_id,
             mission: mission_id,
             printer,
@@ -209,7 +224,7 @@ impl PreparedRun {
             &governor.policies(),
         ));
         show(&more(&governor.policies()));
-        show(&self.looping);
+        show(&self.lines);
         show(
             &launch
                 .warnings

@@ -10,7 +10,7 @@ use checkrein_api::Client;
 use checkrein_api::run::NewRun;
 use checkrein_config::{CommandError, Document, folders};
 use checkrein_runtime::Runtime;
-use checkrein_setup::{ConfigOptions, UnloadedConfig, agent_settings, check_unused_network_keys};
+use checkrein_setup::{ConfigOptions, UnloadedConfig, agent_settings, check_merged_network};
 use futures_util::TryStreamExt;
 
 use super::{PreparedRun, RunArgs, agent, assignment};
@@ -31,7 +31,11 @@ async fn named_agent(
 
 pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
     let client = args.server.client()?;
-    let options = ConfigOptions { finds_agent: true, ..args.config.clone().into() };
+    let options = ConfigOptions {
+        finds_agent: true,
+        interactive: args.interactive.is_some(),
+        ..args.config.clone().into()
+    };
     let mut unloaded = UnloadedConfig::checked(&options)?;
     unloaded.fetch().await?;
     let named =
@@ -45,7 +49,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
     let name = named.map_or(local.agent().into(), |named| named.name);
     let (edits, mut settings) = Edits::fetch(&client, &name, local).await?;
     settings.check_loops(&mut unloaded.mistakes);
-    check_unused_network_keys(&[&settings], &mut unloaded.mistakes);
+    check_merged_network(&[&settings], &mut unloaded.mistakes);
     let root = unloaded.document.as_ref().map(Document::root);
     remote::check_sendable(
         &unloaded.config,

@@ -46,7 +46,12 @@ impl AgentScreen {
             && !self.has_declined.swap(false, Ordering::Relaxed)
             && matches!(
                 event.phase(),
-                Phase::ToolCall | Phase::ToolResult | Phase::Network | Phase::FileChange
+                Phase::ToolCall
+                    | Phase::ToolResult
+                    | Phase::Network
+                    | Phase::FileChange
+                    | Phase::HttpRequest
+                    | Phase::ToolDefinitions
             )
         {
             self.terminal.notify(format!(

@@ -15,7 +15,7 @@ pub use table::print_table;
 
 /// Writes a line to stderr. A terminal that has gone away must not end a run with a panic.
 pub fn note(line: &str) {
-    if !crate::log::try_log_note(line) {
+    if !checkrein_log::try_log_note(line) {
         _ = writeln!(io::stderr(), "{line}");
     }
 }

@@ -197,7 +197,8 @@ impl Pass {
 
     /// The workspace in which a policy's question may be approved for good, if it may. Only actions recur.
     fn workspace_for_always(&self, policy: &Policy) -> Option<&str> {
-        let is_action = matches!(self.event.phase(), Phase::ToolCall | Phase::Network);
+        let is_action =
+            matches!(self.event.phase(), Phase::ToolCall | Phase::Network | Phase::HttpRequest);
         self.snapshot.context.workspace.as_deref().filter(|_| is_action && policy.allow_always)
     }
 

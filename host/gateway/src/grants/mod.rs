@@ -7,10 +7,16 @@ mod servers;
 
 use std::sync::Arc;
 
+use crate::Route;
+use crate::exchange::AttemptEnd;
 use checkrein_config::{GatewaySettings, Grants, HttpGrant};
 use checkrein_engine::{GrantedServices, Session};
+use checkrein_model::granted_calls::Post;
 use checkrein_model::granted_calls::{Completion, HttpRequest, HttpResponse};
+use checkrein_model::json::Object;
 use checkrein_model::{Secret, Usage};
+use checkrein_wire::{Wire, meter_reply};
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 
 use self::models::Models;
@@ -69,6 +75,42 @@ impl GrantedServices for GrantedCalls {
         request: &HttpRequest,
     ) -> Result<HttpResponse, String> {
         self.servers.send(all, grant, request).await
+    }
+
+    async fn charge_for(
+        &self,
+        session: &Arc<Session>,
+        post: &Post,
+        answer: BoxFuture<'_, Result<HttpResponse, String>>,
+        charged: &mut Usage,
+    ) -> Result<HttpResponse, String> {
+        let Ok(model) = Object::parse(&post.body)
+            .and_then(|body| body.require("model").and(body.text("model")))
+        else {
+            return answer.await;
+        };
+        let facts = self.models.lock().providers.facts_at_endpoint(&post.endpoint, &model);
+        let route = Route {
+            provider: post.endpoint.clone(),
+            model,
+            wire: Wire::ALL[0],
+            facts,
+            scripted: false,
+        };
+        let mut billing = Billing::new(session);
+        billing.begin_attempt(&route, post.body.len(), None, false);
+        let answer = answer.await;
+        match &answer {
+            Ok(reply) if (200..300).contains(&reply.status) => {
+                billing.meter = meter_reply(&reply.body)
+            }
+            Ok(_) => billing.waive(),
+            Err(_) => {}
+        }
+        let end = if answer.is_ok() { AttemptEnd::Finished } else { AttemptEnd::Failed };
+        billing.settle(end).await.map_err(|error| error.to_string())?;
+        *charged = billing.charged;
+        answer
     }
 }
 

@@ -2,7 +2,10 @@
 
 mod context;
 mod decoy;
+mod definitions;
 mod history;
+mod mcp;
+mod mcp_texts;
 mod memo;
 mod pairing;
 mod part;
@@ -10,6 +13,7 @@ pub mod policy_tools;
 mod reply;
 mod request;
 mod run_events;
+mod served_tools;
 
 pub use context::Judge;
 pub use reply::{ReplyContext, judge_reply, size_key};

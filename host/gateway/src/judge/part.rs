@@ -115,7 +115,13 @@ pub async fn event_of_new_part(
             EventData::Request(Request { attachments: vec![attachment.clone()], ..request })
         }
         (Content::Result { text, .. }, _) => {
-            EventData::ToolResult { result: text.to_string(), call: answered }
+            let answered = answered.map(|call| judge.with_served_name(call));
+            if answered.as_ref().is_some_and(|(call, is_served)| {
+                *is_served && judge.is_judged_result(&call.name, text)
+            }) {
+                return Ok(None);
+            }
+            EventData::ToolResult { result: text.to_string(), call: answered.map(|(call, _)| call) }
         }
         (Content::Call { .. }, _) => return Ok(None),
     };

@@ -32,7 +32,7 @@ pub fn add_to_request<'a>(
     edits: &mut Edits<'a>,
 ) -> bool {
     let is_wanted = gateway_session.session.agent_rules().policy_tools
-        && !conversation.client_tools.iter().any(|name| NAMES.contains(&name.as_str()));
+        && !conversation.client_tools.iter().any(|tool| NAMES.contains(&tool.name.as_str()));
     let Some(tools) = conversation.permanent_tools().filter(|_| is_wanted) else { return false };
 
     let handler = json!({"type": "string", "description": "The handler to describe. Leave it out to list them all."});

@@ -75,7 +75,7 @@ async fn judge_once(
         EventContext { charged: Some(reply.charged), ..reply.event_context.clone() };
     let denial = judge.judge(EventData::LlmResponse(summary), &event_context).await?.denial;
 
-    let (mut releases, mut answer, mut permits) = (Vec::new(), None, Vec::new());
+    let (mut releases, mut answer, mut allowed) = (Vec::new(), None, Vec::new());
     for (number, choice) in choices.iter().enumerate() {
         let text = judge_text(judge, choice, denial.as_ref(), reply).await?;
         if ends_turn(choice) && answer.is_none() {
@@ -91,16 +91,17 @@ async fn judge_once(
                 reply,
                 proposed.entry((number, index)),
             );
-            let (call, permit) = Box::pin(judging).await?;
+            let (call, notes) = Box::pin(judging).await?;
             calls.push(call);
-            permits.extend(permit.map(|it| it.hex()));
+            allowed.extend(notes);
         }
         releases.push(Release { text, calls });
     }
     // Progress is updated last, so that an early commit cannot store a change that a restart would
     // then repeat.
     judge.update(|progress| {
-        progress.permits.extend(permits);
+        progress.permits.extend(allowed.iter().flat_map(|it| it.permit).map(|it| it.hex()));
+        progress.expect(allowed.iter().flat_map(|it| it.request).map(|it| it.hex()));
         if judge.gateway_session.route.get().is_some() {
             progress.note_reply(answer, reply.offered_tools);
         }
@@ -148,14 +149,22 @@ async fn judge_text(
     Ok(replacement)
 }
 
-/// Returns the call exactly as it was allowed, or its decoy, and its digest if it has a permit.
+/// What is kept of an allowed call until it runs.
+struct AllowedCall {
+    /// Its digest, if it has a permit.
+    permit: Option<Digest>,
+    /// The digest of the request that it will make of an MCP server.
+    request: Option<Digest>,
+}
+
+/// Returns the call exactly as it was allowed, or its decoy.
 async fn judge_call(
     judge: &Judge<'_>,
     mut call: Call,
     denial: Option<Objection>,
     reply: &ReplyContext<'_>,
     proposed: Entry<'_, (usize, usize), FinalDecision>,
-) -> Result<(Call, Option<Digest>), ExchangeError> {
+) -> Result<(Call, Option<AllowedCall>), ExchangeError> {
     if call.id.is_empty() {
         call.id = format!("call_{}", random_hex::<12>());
     }
@@ -168,12 +177,13 @@ async fn judge_call(
         return Ok((decoy::issue(judge, call, DecoyResult::Denied(objection), is_kept), None));
     }
     let is_served = reply.added_policy_tools && policy_tools::NAMES.contains(&call.name.as_str());
+    let (parsed, is_for_a_server) = judge.with_served_name(call.parse());
     let decided = if is_served && call.name == ADD_POLICY {
         let decided = match proposed {
             Entry::Occupied(made) => made.get().clone(),
             Entry::Vacant(new) => {
                 judge.transaction.commit().await?;
-                new.insert(Box::pin(judge.session.propose(call.parse(), reply.event_context)).await)
+                new.insert(Box::pin(judge.session.propose(parsed, reply.event_context)).await)
                     .clone()
             }
         };
@@ -181,7 +191,7 @@ async fn judge_call(
         judge.keep_directives(&decided.directives);
         decided
     } else {
-        judge.judge(EventData::ToolCall(call.parse()), reply.event_context).await?
+        judge.judge(EventData::ToolCall(parsed), reply.event_context).await?
     };
     if is_served {
         let outcome = policy_tools::outcome(judge.gateway_session, &decided).await;
@@ -201,5 +211,8 @@ async fn judge_call(
         call.arguments = allowed.arguments.as_str().into();
     }
     let permitted = decided.event.tool_call().filter(|_| decided.directives.permit);
-    Ok((call, permitted.map(|it| it.digest(judge.session.vault()))))
+    let permit = permitted.map(|it| it.digest(judge.session.vault()));
+    let request =
+        decided.action.as_ref().and_then(|it| judge.expected_request(it, is_for_a_server));
+    Ok((call, Some(AllowedCall { permit, request })))
 }

@@ -219,7 +219,7 @@ async fn screen_the_rest(
 }
 
 /// The provider runs these tools without a call that could be held, so offering one is the action.
-/// Returns how many tools are still on offer.
+/// Takes out those that are denied, and the client's own that are refused. Returns how many tools are still on offer.
 async fn judge_provider_tools<'a>(
     judge: &Judge<'_>,
     event_context: &EventContext,
@@ -227,6 +227,7 @@ async fn judge_provider_tools<'a>(
     edits: &mut Edits<'a>,
 ) -> Result<usize, ExchangeError> {
     let (mut denied, mut rewritten, mut objection) = (Vec::new(), Vec::new(), None);
+    let refused = super::definitions::refused_entries(judge, event_context, conversation).await?;
     for tool in &conversation.provider_tools {
         let decided = judge.judge(EventData::ToolCall(tool.call.clone()), event_context).await?;
         match (decided.denial, &decided.event.data) {
@@ -247,7 +248,8 @@ async fn judge_provider_tools<'a>(
             tool.rewrite(&call.arguments, edits);
         }
     }
-    let left = conversation.remove_tools(&denied, edits).map_err(ExchangeError::bad_request)?;
+    let left =
+        conversation.remove_tools(&denied, &refused, edits).map_err(ExchangeError::bad_request)?;
     refuse(objection.filter(|_| left == 0 && conversation.needs_a_tool))?;
     Ok(left)
 }

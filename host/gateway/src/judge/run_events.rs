@@ -5,7 +5,7 @@ use std::sync::Arc;
 use checkrein_engine::{Answered, ChainDecision, EventContext, StoreError, Transaction};
 use checkrein_model::{
     Destination, Directives, Event, EventData, FileChange, FinalDecision, Objection, Origin,
-    RefusedFiles, Request, ToolCall, TurnEnd, TurnStart,
+    OutgoingRequest, RefusedFiles, Request, ToolCall, TurnEnd, TurnStart,
 };
 
 use super::Judge;
@@ -95,6 +95,11 @@ impl GatewaySession {
     /// Judges a connection that the agent wants to make.
     pub async fn connect(&self, to: Destination) -> Result<(), Objection> {
         self.admit(Event::from_agent(EventData::Network(to)), |_, _| ()).await.map(drop)
+    }
+
+    /// Judges a request that the proxy has read.
+    pub async fn http_request(&self, request: OutgoingRequest) -> Result<(), Objection> {
+        self.admit(Event::from_agent(EventData::HttpRequest(request)), |_, _| ()).await.map(drop)
     }
 
     /// One step of judging an event for a caller that enforces the answer, and keeps its questions

@@ -127,6 +127,11 @@ impl Providers {
         })
     }
 
+    /// What is known of a model at one of a policy's endpoints.
+    pub(crate) fn facts_at_endpoint(&self, endpoint: &str, model: &str) -> ModelFacts {
+        self.catalog.facts(endpoint, checkrein_wire::ProviderKind::default(), model)
+    }
+
     /// The first of these names that the route's provider is not configured to pass through.
     pub(crate) fn first_refused<'n>(
         &self,

@@ -3,7 +3,7 @@
 use similar::TextDiff;
 
 use crate::json::{Member, Node};
-use crate::{Action, Event, EventData, ToolCall, ToolKind, ToolMap, prefix};
+use crate::{Action, Event, EventData, RefUpdate, ToolCall, ToolKind, ToolMap, prefix};
 
 const HEADLINE_CHARS: usize = 120;
 
@@ -55,6 +55,15 @@ pub fn headline(event: &Event, action: Option<&Action>) -> String {
             format!("{what}, by {}", action.as_deref().unwrap_or("a job in the background"))
         }
         (EventData::Network(to), _) => format!("a connection to {}:{}", to.host, to.port),
+        (EventData::HttpRequest(request), _) => match &request.refs[..] {
+            [] => format!("{} {}{}", request.method, request.host, request.path),
+            [only] => format!("a push to {} that {}", request.host, only.line()),
+            all => format!("a push of {} refs to {}", all.len(), request.host),
+        },
+        (EventData::ToolDefinitions(definitions), _) => match &definitions.server {
+            Some(server) => format!("the tools of the MCP server {server}"),
+            None => "the agent's own tools".into(),
+        },
     };
     let shown = prefix(&line, HEADLINE_CHARS);
     if shown.len() < line.len() { format!("{shown}…") } else { line }
@@ -90,6 +99,20 @@ pub fn in_full(event: &Event, action: Option<&Action>) -> Vec<String> {
             });
             list.chain(diffs).collect()
         }
+        (EventData::HttpRequest(request), _) => {
+            let line =
+                format!("{} {}:{}{}", request.method, request.host, request.port, request.path);
+            let credential =
+                request.credential.iter().map(|name| format!("with the credential {name}"));
+            [line]
+                .into_iter()
+                .chain(credential)
+                .chain(request.refs.iter().map(RefUpdate::line))
+                .collect()
+        }
+        (EventData::ToolDefinitions(definitions), _) => (definitions.tools.iter())
+            .flat_map(|tool| [tool.name.clone()].into_iter().chain(marked("  ", &tool.description)))
+            .collect(),
         _ => event
             .texts()
             .iter()

@@ -22,6 +22,8 @@ impl Serialize for EventData {
             Self::TurnStart(start) => start.serialize(out),
             Self::TurnEnd(end) => end.serialize(out),
             Self::FileChange(change) => change.serialize(out),
+            Self::HttpRequest(request) => request.serialize(out),
+            Self::ToolDefinitions(definitions) => definitions.serialize(out),
         }
     }
 }
@@ -103,6 +105,8 @@ impl Event {
             Phase::LlmRequest => EventData::LlmRequest(read("data", data)?),
             Phase::LlmResponse => EventData::LlmResponse(read("data", data)?),
             Phase::Network => EventData::Network(read("data", data)?),
+            Phase::HttpRequest => EventData::HttpRequest(read("data", data)?),
+            Phase::ToolDefinitions => EventData::ToolDefinitions(read("data", data)?),
             Phase::TurnStart => EventData::TurnStart(read("data", data)?),
             Phase::TurnEnd => EventData::TurnEnd(read("data", data)?),
             Phase::FileChange => EventData::FileChange(file_change(event.node(), data)?),
@@ -196,6 +200,8 @@ mod tests {
             json!({"type": "llm_request", "data": {"model": "m", "tools_count": 2}}),
             json!({"type": "llm_response", "data": {"model": "m", "usage": {"input_tokens": 3}}}),
             json!({"type": "network", "data": {"host": "example.com", "port": 443}}),
+            json!({"type": "http_request", "data": {"host": "a.example", "port": 443, "method": "POST", "path": "/", "refs": [{"name": "refs/heads/a", "change": "force"}]}}),
+            json!({"type": "tool_definitions", "data": {"server": "a", "tools": [{"name": "mcp__a__b"}]}}),
             json!({"type": "turn_end", "data": {"answer": "done", "tests_passed": false}}),
         ] {
             let event = Event::from_json(&event.into()).unwrap();

@@ -1,9 +1,11 @@
 //! The actions that policies judge.
 
+mod definitions;
 mod describe;
 mod file_change;
 mod hostname;
 mod json;
+mod outgoing;
 mod phase;
 mod turn;
 
@@ -13,8 +15,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{Digest, Tokens, ToolCall};
+pub use definitions::{ToolDefinition, ToolDefinitions};
 pub use describe::{headline, in_full};
 pub use file_change::{ChangeKind, ChangedFile, FileChange, RefusedFiles};
+pub use outgoing::{OutgoingRequest, RefChange, RefUpdate};
 pub use phase::Phase;
 pub use turn::{TurnEnd, TurnStart};
 
@@ -72,6 +76,10 @@ pub enum EventData {
     TurnEnd(TurnEnd),
     /// See [`Phase::FileChange`].
     FileChange(FileChange),
+    /// See [`Phase::HttpRequest`].
+    HttpRequest(OutgoingRequest),
+    /// See [`Phase::ToolDefinitions`].
+    ToolDefinitions(ToolDefinitions),
 }
 
 /// A user or system message.
@@ -162,7 +170,7 @@ pub struct Destination {
     pub host: String,
     /// The port.
     pub port: u16,
-    /// Whether the sandbox's `allow` list, or a permit, names it.
+    /// Whether the configuration, or a permit, names it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub listed: bool,
 }
@@ -187,6 +195,8 @@ impl Event {
             EventData::TurnStart(_) => Phase::TurnStart,
             EventData::TurnEnd(_) => Phase::TurnEnd,
             EventData::FileChange(_) => Phase::FileChange,
+            EventData::HttpRequest(_) => Phase::HttpRequest,
+            EventData::ToolDefinitions(_) => Phase::ToolDefinitions,
         }
     }
 
@@ -232,6 +242,10 @@ impl Event {
             EventData::FileChange(it) => {
                 it.changes.iter().flat_map(|file| &file.diff).map(Cow::from).collect()
             }
+            EventData::HttpRequest(request) => vec![(&request.path).into()],
+            EventData::ToolDefinitions(it) => {
+                it.tools.iter().map(|tool| Cow::from(&tool.description)).collect()
+            }
             EventData::LlmRequest(request) => {
                 vec![(&request.system_prompt_preview).into(), (&request.last_user_message).into()]
             }
@@ -256,6 +270,10 @@ impl Event {
             EventData::ToolCall(call) => return call.arguments.change_strings(change),
             EventData::FileChange(it) => {
                 it.changes.iter_mut().flat_map(|file| &mut file.diff).collect()
+            }
+            EventData::HttpRequest(request) => vec![&mut request.path],
+            EventData::ToolDefinitions(it) => {
+                it.tools.iter_mut().map(|tool| &mut tool.description).collect()
             }
             EventData::LlmRequest(request) => {
                 vec![&mut request.system_prompt_preview, &mut request.last_user_message]

@@ -25,11 +25,15 @@ pub enum Phase {
     TurnEnd,
     /// Files in the workspace have changed, and the model has not yet had the result.
     FileChange,
+    /// A request that the proxy has read, before it is sent.
+    HttpRequest,
+    /// Tools that the session has not yet seen in this form, before the model is told of them.
+    ToolDefinitions,
 }
 
 impl Phase {
     /// Every phase.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 13] = [
         Self::Request,
         Self::Response,
         Self::ToolCall,
@@ -41,6 +45,8 @@ impl Phase {
         Self::TurnStart,
         Self::TurnEnd,
         Self::FileChange,
+        Self::HttpRequest,
+        Self::ToolDefinitions,
     ];
 
     /// The phases that bring text in from the agent's side, where values can be masked.
@@ -60,6 +66,8 @@ impl Phase {
             Self::TurnStart => "turn_start",
             Self::TurnEnd => "turn_end",
             Self::FileChange => "file_change",
+            Self::HttpRequest => "http_request",
+            Self::ToolDefinitions => "tool_definitions",
         }
     }
 

@@ -131,6 +131,10 @@ pub fn kind(name: &str) -> Option<ToolKind> {
         "todowrite" | "todoread" | "todo_write" | "update_plan" => ToolKind::Other,
         // The gateway's own tools, which other policies judge.
         "sys_add_policy" | "sys_policy_registry" | "sys_agent_start" => ToolKind::Other,
+        // The host's own MCP tool, and the calls as which it judges an MCP client's other requests.
+        "mcp__checkrein__shell" => ToolKind::Shell,
+        "read_mcp_resource" => ToolKind::Fetch,
+        "get_mcp_prompt" | "subscribe_mcp_resource" | "complete_mcp_argument" => ToolKind::Other,
         _ => return None,
     })
 }

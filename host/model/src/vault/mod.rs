@@ -183,6 +183,10 @@ impl Vault {
                 self.conceal_json(&mut call.arguments);
             }
             EventData::Network(destination) => self.conceal_text(&mut destination.host),
+            EventData::HttpRequest(request) => {
+                self.conceal_text(&mut request.host);
+                request.refs.iter_mut().for_each(|update| self.conceal_text(&mut update.name));
+            }
             EventData::FileChange(change) => {
                 change.call.iter_mut().for_each(|call| self.conceal_json(&mut call.arguments));
                 for file in &mut change.changes {

@@ -76,6 +76,7 @@ impl wit::event::Host for PolicyGuest {
     fn destination(&mut self) -> Result<Option<(String, u16)>> {
         Ok(match &self.event()?.data {
             EventData::Network(destination) => Some((destination.host.clone(), destination.port)),
+            EventData::HttpRequest(request) => Some((request.host.clone(), request.port)),
             _ => None,
         })
     }

@@ -14,6 +14,9 @@ const FILTERS = {
   "All events": {},
   "Tool calls": { phase: "tool_call" },
   "File changes": { phase: "file_change" },
+  Connections: { phase: "network" },
+  "HTTP requests": { phase: "http_request" },
+  "Tool definitions": { phase: "tool_definitions" },
   "Model requests": { phase: "llm_request" },
   Questions: { decision: "ASK" },
   Denials: { decision: "DENY" },
@@ -66,7 +69,8 @@ function pages(filter) {
 
 function entry(record) {
   const { at, phase, decision, summary, policy, reason, approved, standing_approvals } = record;
-  const isRoutine = decision === "ALLOW" && !["tool_call", "request", "file_change"].includes(phase);
+  const isAction = ["tool_call", "request", "file_change"].includes(phase) || record.event?.data?.sends === true;
+  const isRoutine = decision === "ALLOW" && !isAction;
   const mark = phase === "change" ? badge("change", "accent") : badge(decision, isRoutine ? "plain" : undefined);
   const approval = standing_approvals.length
     ? `Covered by a standing approval of ${standing_approvals.join("; ")}`
@@ -102,7 +106,8 @@ function chain({ phase, steps, event, user, micros: total }) {
         h("p.help", `The whole chain took ${micros(total)}.`),
       ]
     : h("p.help", none);
-  const data = phase === "file_change" ? diffs(event) : JSON.stringify(event.data, null, 2);
+  const views = { file_change: diffs, http_request: request, tool_definitions: tools };
+  const data = views[phase]?.(event) ?? JSON.stringify(event.data, null, 2);
   return h("div.chain", judged, h("pre", { tabindex: 0 }, data));
 }
 
@@ -116,5 +121,23 @@ function diffs({ data, diffs: texts = [] }) {
     ),
     "\n",
     ...(texts[index]?.trimEnd().split("\n").map(line) ?? []),
+  ]);
+}
+
+/** A request that the proxy read, with each ref if it was a push. */
+function request({ data: { method, host, port, path, credential, refs = [] } }) {
+  const ref = ({ name, old, new: next, change }) => {
+    const text = `${change.replace("_", " ")} ${name} (${old.slice(0, 10)} to ${next.slice(0, 10)})\n`;
+    return h("span", { class: ["force", "delete"].includes(change) && "removed" }, text);
+  };
+  const login = credential ? `\nwith the credential ${credential}\n` : "\n";
+  return [h("strong", `${method} ${host}:${port}${path}`), login, ...refs.map(ref)];
+}
+
+/** Each tool as the model is told of it. */
+function tools({ data }) {
+  return data.tools.flatMap(({ name, description, input_schema, read_only }) => [
+    h("strong", read_only ? `${name} (read-only)` : name),
+    `\n${description}\n${JSON.stringify(input_schema)}\n\n`,
   ]);
 }

@@ -45,6 +45,8 @@ pub struct Configuration {
     pub gateway: GatewaySettings,
     /// The `server` block.
     pub server: ServerSettings,
+    /// What `/mcp` serves.
+    pub mcp_servers: crate::mcp_host::McpServers,
     /// The keys that differ from those at the start, and that only a start reads.
     pub needs_restart: Vec<&'static str>,
 }
@@ -58,13 +60,21 @@ pub struct ConfigFiles {
     fixed: Mutex<Option<Vec<(&'static str, String)>>>,
     /// The agents that no file changes.
     agents: OnceCell<Agents>,
+    /// The server's data folder, once it is known. No MCP server may see it.
+    pub data_folder: std::sync::OnceLock<std::path::PathBuf>,
 }
 
 impl ConfigFiles {
     /// Nothing is read yet.
     pub fn new(args: ConfigOptions) -> Self {
         let seen = Stamp::of(args.config.iter().cloned().collect()).into();
-        Self { args, seen, fixed: Mutex::default(), agents: OnceCell::new() }
+        Self {
+            args,
+            seen,
+            fixed: Mutex::default(),
+            agents: OnceCell::new(),
+            data_folder: Default::default(),
+        }
     }
 
     /// Each stamp is taken before its file is read, so that no later change is missed.
@@ -83,6 +93,12 @@ impl ConfigFiles {
     pub async fn configuration(&self, setup: Setup) -> Result<Configuration, CommandError> {
         let agents = self.agents.get_or_try_init(|| bundled_agents(&setup.runtime)).await?;
         let rule_spec = setup.rule_spec(agents.clone(), &self.args)?;
+        let hidden = [self.data_folder.get().cloned(), folders::data(), folders::cache()]
+            .into_iter()
+            .flatten()
+            .collect();
+        let mcp_servers =
+            crate::mcp_host::McpServers::new(&setup.agent, hidden).map_err(CommandError::Usage)?;
         let Setup { config, registry, providers, .. } = setup;
         config.server.webhook.as_ref().map(signing_key).transpose().map_err(CommandError::Usage)?;
         providers.refresh_catalog(folders::cache().as_deref()).await;
@@ -97,6 +113,7 @@ impl ConfigFiles {
             default_model: config.llm.default_model,
             gateway: config.gateway,
             server: config.server,
+            mcp_servers,
             needs_restart: changed.map(|(key, _)| key).collect(),
         })
     }

@@ -8,6 +8,7 @@ mod config;
 mod evaluate;
 mod event_stream;
 mod keys;
+mod mcp;
 mod metrics;
 mod modules;
 mod openapi;
@@ -76,6 +77,7 @@ pub fn router(server: &Arc<Server>) -> Router {
     let gateway = server
         .gateway
         .routes()
+        .merge(mcp::routes(server))
         .layer(from_fn_with_state(Arc::clone(server), session_lookup::admit));
     let health = Router::new().route("/healthz", get(async || Json(json!({"status": "ok"}))));
     let readiness = async |State(server): App| match server.is_ready().await {

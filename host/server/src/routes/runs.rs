@@ -9,9 +9,10 @@ use axum::Json;
 use axum::extract::{Path, State};
 use checkrein_api::DecisionResponse;
 use checkrein_api::run::{
-    Connected, Connection, NewRun, Prompted, Run, RunStatus, Start, Started, Text, Typed,
+    Connected, Connection, McpJudged, NewRun, Prompted, Run, RunStatus, Start, Started, Text, Typed,
 };
 use checkrein_gateway::GatewaySession;
+use checkrein_model::mcp::McpMessage;
 use checkrein_model::{Decision, Destination, Event, EventData, Objection};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -49,6 +50,20 @@ pub fn routes() -> Routes {
         .api_route(
             "/v1/sessions/{id}/run/network",
             post_with(network, |op| op.summary("Judge a connection, waiting for any approval")),
+        )
+        .api_route(
+            "/v1/sessions/{id}/run/request",
+            post_with(request, |op| {
+                op.summary("Judge a request that a run's proxy has read, waiting for any approval")
+            }),
+        )
+        .api_route(
+            "/v1/sessions/{id}/run/mcp",
+            post_with(mcp, |op| {
+                op.summary(
+                    "Judge a message of a run's MCP server or its client, waiting for any approval",
+                )
+            }),
         )
         .api_route(
             "/v1/sessions/{id}/run/conceal",
@@ -141,6 +156,33 @@ async fn network(
     let (allowed, denial) =
         split(gateway_session.connect(Destination { host, port, listed }).await);
     Ok(Json(Connected { allowed: allowed.is_some(), denial }))
+}
+
+async fn request(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+    Body(Start { event }): Body<Start, MAX_MIB>,
+) -> Reply<Connected> {
+    let gateway_session = server.gateway_session_of(&caller, &id).await?;
+    let EventData::HttpRequest(request) =
+        Event::from_json(&event).map_err(|cause| ApiError::invalid("event", cause))?.data
+    else {
+        return Err(ApiError::invalid("event", "this route takes only `http_request`. Send that."));
+    };
+    let (allowed, denial) = split(gateway_session.http_request(request).await);
+    Ok(Json(Connected { allowed: allowed.is_some(), denial }))
+}
+
+async fn mcp(
+    State(server): App,
+    Person(caller): Person,
+    Path(Id { id }): Path<Id>,
+    Body(message): Body<McpMessage, MAX_MIB>,
+) -> Reply<McpJudged> {
+    let (content, denial) =
+        split(server.gateway_session_of(&caller, &id).await?.judge_mcp(message).await);
+    Ok(Json(McpJudged { denial, content }))
 }
 
 async fn read(

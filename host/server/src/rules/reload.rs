@@ -107,6 +107,7 @@ impl Server {
             default_model,
             gateway,
             server,
+            mcp_servers,
             needs_restart,
         } = self.rules.source.load(registry, &providers).await?;
         let data = json!({
@@ -121,6 +122,7 @@ impl Server {
         self.rules.apply_pacing(&providers);
         self.granted_calls.reconfigure(Arc::clone(&providers), gateway, default_model);
         self.gateway.reconfigure(providers, gateway);
+        self.mcp.reconfigure(mcp_servers);
         self.engine.limit(server.limits);
         *self.settings.write() = server.into();
         Ok(needs_restart)

@@ -84,11 +84,15 @@ fn read_tools(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
             kind => matches!(kind, "function" | "custom"),
         };
         if runs_at_client {
-            let tool =
-                entry.get("function").or(entry.get("custom")).filter(|tool| tool.is_object());
-            let name =
-                tool.map(Node::object).transpose()?.and_then(|tool| tool.get("name")?.string());
-            conversation.client_tools.extend(name);
+            let definition =
+                entry.get("function").or(entry.get("custom")).filter(|it| it.is_object());
+            conversation.client_tools.extend(definition.and_then(|definition| {
+                Some(crate::ClientTool {
+                    name: definition.field("name")?.string()?,
+                    definition,
+                    entry: entry.node,
+                })
+            }));
         } else {
             let tool = ProviderTool::new(&kind, "tools", entry);
             conversation.provider_tools.push(ProviderTool { forced: forced == Some(kind), ..tool });

@@ -139,7 +139,12 @@ fn read_tool<'a>(
     let entry = tool.object()?;
     let kind = entry.text("type")?;
     if matches!(kind.as_str(), "" | "custom") || RUN_BY_CLIENT.iter().any(|k| kind.starts_with(k)) {
-        conversation.client_tools.extend(entry.get("name").and_then(|name| name.string()));
+        let name = entry.get("name").and_then(Node::string);
+        conversation.client_tools.extend(name.map(|name| crate::ClientTool {
+            name,
+            definition: tool,
+            entry: tool,
+        }));
         return Ok(None);
     }
     let name = Some(entry.text("name")?).filter(|name| !name.is_empty()).unwrap_or(kind);

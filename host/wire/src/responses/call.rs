@@ -71,12 +71,19 @@ fn id_key(kind: &str) -> &'static str {
 /// An MCP server's tool is `mcp__SERVER__TOOL`, as on the other wires. Any other namespace only
 /// groups an agent's own tools, which policies know by their plain names.
 fn name(item: &Object<'_>) -> Result<String, Malformed> {
-    let (name, namespace) = (item.text("name")?, item.text("namespace")?);
-    let server = match namespace.strip_prefix("mcp__") {
-        Some(server) => server.trim_end_matches("__").to_owned(),
-        None => item.text("server_label")?,
-    };
-    Ok(if server.is_empty() || name.is_empty() { name } else { format!("mcp__{server}__{name}") })
+    let (name, label) = (item.text("name")?, item.text("server_label")?);
+    let namespace = item.text("namespace")?;
+    let is_labelled = !namespace.starts_with("mcp__") && !label.is_empty();
+    Ok(qualified(&if is_labelled { format!("mcp__{label}") } else { namespace }, name))
+}
+
+pub fn qualified(namespace: &str, name: String) -> String {
+    let server = namespace.strip_prefix("mcp__").unwrap_or_default().trim_end_matches("__");
+    if server.is_empty() || name.is_empty() {
+        name
+    } else {
+        checkrein_model::mcp::tool_name(server, &name)
+    }
 }
 
 /// The item that carries `call` in the place of `original`. A decoy is always a function call,

@@ -3,7 +3,7 @@
 use checkrein_model::json::{Malformed, Node, Object};
 
 use super::item;
-use crate::{Conversation, ProviderTool};
+use crate::{ClientTool, Conversation, ProviderTool};
 
 const MAX_DEPTH: usize = 4;
 
@@ -48,7 +48,7 @@ pub fn read(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
     for tool in conversation.tools.clone() {
         let entry = tool.object()?;
         if runs_at_client(&entry)? {
-            conversation.client_tools.extend(entry.get("name").and_then(Node::string));
+            note_client_tool(conversation, &entry, "", tool)?;
             read_nested(conversation, &entry)?;
         } else {
             let forced = chosen.contains(&identity(&entry)?);
@@ -59,19 +59,40 @@ pub fn read(conversation: &mut Conversation<'_>) -> Result<(), Malformed> {
     Ok(())
 }
 
+fn note_client_tool<'a>(
+    conversation: &mut Conversation<'a>,
+    tool: &Object<'a>,
+    namespace: &str,
+    entry: Node<'a>,
+) -> Result<(), Malformed> {
+    if let Some(name) = tool.get("name").and_then(Node::string)
+        && tool.text("type")? != "namespace"
+    {
+        let name = super::call::qualified(namespace, name);
+        conversation.client_tools.push(ClientTool { name, definition: tool.node, entry });
+    }
+    Ok(())
+}
+
 /// Reads the `tools` of a namespace or an input item. These are never taken out, so a denial of
 /// one refuses the request.
 pub fn read_nested<'a>(
     conversation: &mut Conversation<'a>,
     holder: &Object<'a>,
 ) -> Result<(), Malformed> {
-    let mut level = holder.list("tools")?;
+    let inside = |holder: &Object<'a>| {
+        let namespace = holder.get("name").and_then(Node::string).unwrap_or_default();
+        Ok::<_, Malformed>(
+            holder.list("tools")?.into_iter().map(move |tool| (namespace.clone(), tool)),
+        )
+    };
+    let mut level = Vec::from_iter(inside(holder)?);
     for _ in 0..MAX_DEPTH {
-        for tool in std::mem::take(&mut level) {
+        for (namespace, tool) in std::mem::take(&mut level) {
             let entry = tool.object()?;
             if runs_at_client(&entry)? {
-                conversation.client_tools.extend(entry.get("name").and_then(Node::string));
-                level.extend(entry.list("tools")?);
+                note_client_tool(conversation, &entry, &namespace, holder.node)?;
+                level.extend(inside(&entry)?);
             } else {
                 let tool = ProviderTool::new(&name(&entry)?, "tools", entry);
                 conversation.provider_tools.push(ProviderTool { forced: true, ..tool });

@@ -1,3 +1,4 @@
+use checkrein_sdk::OutgoingRequest;
 use checkrein_sdk::prelude::*;
 
 use super::credentials::{holds_credentials, reads_any, reads_credentials};
@@ -14,13 +15,13 @@ use crate::network::{Host, HostPattern, contacted_in};
 /// - **Secret** content is a usual credential file (`.env`, `*.pem`, `~/.ssh`, `~/.aws` and so on),
 ///   the environment, a secret store (`gh auth token`, `vault read`), or a tool result that holds a
 ///   private key or a well-known kind of token. After it, every contact with the outside asks,
-///   since even an address or a search can carry a secret. A `network` event asks once for each
-///   host. A filtered environment, as in `env | grep PATH`, counts only if the filter names a
+///   since even an address or a search can carry a secret. Connections, and requests on
+///   those that were already open, ask once for each host. A filtered environment, as in `env | grep PATH`, counts only if the filter names a
 ///   secret, the line also writes or sends, or the result holds such a key or token.
 /// - **Untrusted** content is a web search, or anything retrieved from a host that is not trusted.
 ///   After it, plain downloads go on, and sending asks: a request with a body or a query string,
 ///   ssh, scp, `git push`, publishing a package, mail, and tools named for sending, posting,
-///   creating or sharing.
+///   creating or sharing. An `http_request` that sends asks once for each host.
 ///
 /// After either, a command that cannot be known asks. This machine is always trusted. Place the
 /// policy after those that deny, so that a read which they refuse leaves no mark.
@@ -84,7 +85,8 @@ const MAX_APPROVED: usize = 256;
 
 impl Policy for Taint {
     const NAME: &str = "access.taint";
-    const PHASES: &[Phase] = &[Phase::ToolCall, Phase::ToolResult, Phase::Network];
+    const PHASES: &[Phase] =
+        &[Phase::ToolCall, Phase::ToolResult, Phase::Network, Phase::HttpRequest];
     const REUSABLE: bool = true;
     const LISTS: &[&str] =
         &["secret_paths", "secret_tools", "untrusted_tools", "sending_tools", "trusted_hosts"];
@@ -99,7 +101,9 @@ impl Policy for Taint {
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let before = MARKS.get()?;
         if let Some((name, _)) = event.destination() {
-            return self.connection(&name, before);
+            let sends =
+                event.phase() == Phase::HttpRequest && event.data::<OutgoingRequest>()?.sends;
+            return self.connection(&name, before, sends);
         }
         let call = event.tool_call();
         let is_result = event.phase() == Phase::ToolResult;
@@ -153,20 +157,23 @@ impl Taint {
         }
     }
 
-    fn connection(&self, name: &str, marks: Marks) -> Result<Verdict> {
+    fn connection(&self, name: &str, marks: Marks, sends: bool) -> Result<Verdict> {
         let host = Host::of_name(name);
-        if !marks.secret || !is_outside(&host, &self.trusted_hosts) {
+        let content = if marks.secret { "secret" } else { "untrusted" };
+        if !(marks.secret || marks.untrusted && sends) || !is_outside(&host, &self.trusted_hosts) {
             return Ok(Verdict::Abstain);
         }
-        let Host::Named(name) = host else { return Ok(question("secret", "this connection")) };
+        let Host::Named(name) = host else { return Ok(question(content, "this connection")) };
         let mut approved = APPROVED.get()?;
-        if approved.contains(&name) {
+        // A yes that was given before any secret had been read does not hold after.
+        let entry = if marks.secret { name.clone() } else { format!("untrusted {name}") };
+        if approved.contains(&entry) {
             return Ok(Verdict::Abstain);
         }
-        let verdict = question("secret", &format!("connections to `{name}`"));
+        let verdict = question(content, &format!("connections to `{name}`"));
         effects::approval_scope(&format!("every connection to `{name}`"));
         approved.drain(..(approved.len() + 1).saturating_sub(MAX_APPROVED));
-        approved.push(name);
+        approved.push(entry);
         APPROVED.set(&approved)?;
         Ok(verdict)
     }

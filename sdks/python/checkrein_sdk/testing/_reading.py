@@ -136,7 +136,8 @@ class ReadEvent:
 
     def destination(self) -> tuple[str, int] | None:
         data = self.parts["data"]
-        return (data["host"], data["port"]) if self.phase() is Phase.NETWORK else None
+        has_one = self.phase() in (Phase.NETWORK, Phase.HTTP_REQUEST)
+        return (data["host"], data["port"]) if has_one else None
 
     def restored(self) -> list[tuple[str, str]]:
         return list(self.placeholders.items())

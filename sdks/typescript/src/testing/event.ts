@@ -42,7 +42,7 @@ export function readEvent(input: EventInput, workspace: string | undefined, rest
     isSystemPrompt,
     isUserPrompt: printed.phase === "request" && printed.origin === "user" && !isSystemPrompt,
     turnFinal: printed.phase === "response" ? input.context?.turn_final : undefined,
-    destination: printed.phase === "network" ? { host: data.host, port: data.port } : undefined,
+    destination: ["network", "http_request"].includes(printed.phase) ? { host: data.host, port: data.port } : undefined,
     restored,
   } as Event;
 }

@@ -4,6 +4,7 @@ mod edits;
 mod events;
 mod forward;
 mod levels;
+mod outside;
 mod sessions;
 
 use std::sync::Arc;
@@ -11,15 +12,14 @@ use std::time::Duration;
 
 use axum::Router;
 use checkrein_api::run::{
-    Call, Connected, Connection, FilesJudged, NewRun, Permit, Prompted, Run, Start, Started, Text,
-    Turn, Typed,
+    Call, FilesJudged, NewRun, Permit, Prompted, Run, Start, Started, Text, Turn, Typed,
 };
 use checkrein_api::{Client, ClientError, NewSession, SESSIONS, Session, run};
 use checkrein_config::CommandError;
 use checkrein_gateway::{Route, RunStatus, TurnResult};
 use checkrein_model::{
-    Destination, Event, EventData, FileChange, ModelFacts, Objection, RefusedFiles, Secret,
-    SessionId, ToolCall, TurnEnd, TurnStart, Usage,
+    Event, EventData, FileChange, ModelFacts, RefusedFiles, Secret, SessionId, ToolCall, TurnEnd,
+    TurnStart, Usage,
 };
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::Serialize;
@@ -31,7 +31,7 @@ pub use self::edits::Edits;
 pub use self::events::{EventFollower, Reporter};
 pub use self::levels::{LevelPolicies, check_sendable, left_to_the_server, session_levels};
 pub use self::sessions::Sessions;
-use crate::{Governor, Governors, Judged, RunError, SessionChain};
+use crate::{Governor, Governors, Judged, OutsideJudge, RunError, SessionChain};
 
 /// The time limit of a call that waits for no person. The server answers a long poll within 15 seconds.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(45);
@@ -238,12 +238,8 @@ impl Governor for RemoteGovernor {
         self.post::<Typed>("/run/typed", Typed { digest }).await.map(drop)
     }
 
-    async fn connect(&self, to: Destination) -> Result<Judged<()>, RunError> {
-        let Destination { host, port, listed } = to;
-        let Connected { allowed, denial } =
-            self.judge("/run/network", Connection { host, port, listed }).await?;
-        let denial = denial.map_or(Objection::by_host("The server refused it."), Into::into);
-        Ok(allowed.then_some(()).ok_or(denial))
+    fn outside(&self) -> Arc<dyn OutsideJudge> {
+        Arc::new(outside::RemoteJudge { client: self.client().clone(), session: self.id.clone() })
     }
 
     async fn file_change(&self, change: FileChange) -> Result<Result<(), RefusedFiles>, RunError> {

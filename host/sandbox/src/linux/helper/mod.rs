@@ -16,6 +16,8 @@ mod terminal;
 
 use std::io::Write;
 use std::net::Ipv4Addr;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitCode, Stdio};
 use std::{io, thread};
@@ -100,8 +102,13 @@ async fn run(mut request: HelperRequest, stdin: Vec<u8>) -> io::Result<i32> {
         (None, _) => {}
     }
     let Some(program) = request.argv.first() else { return Ok(0) };
-    let (input, mut feed) = io::pipe()?;
-    thread::Builder::new().spawn(move || feed.write_all(&stdin))?;
+    let input: OwnedFd = if request.input_is_inbound {
+        UnixStream::connect(&request.inbound_socket)?.into()
+    } else {
+        let (input, mut feed) = io::pipe()?;
+        thread::Builder::new().spawn(move || feed.write_all(&stdin))?;
+        input.into()
+    };
     let child = match start(&request, input.into(), terminal.as_ref())? {
         Ok(child) => Pid::from_child(&child),
         Err(error) => {

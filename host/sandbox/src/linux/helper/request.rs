@@ -19,6 +19,7 @@ pub(crate) struct HelperRequest {
     /// The rows and columns of the command's terminal, if it is to have one.
     pub terminal: Option<(u16, u16)>,
     pub inbound_socket: OsString,
+    pub input_is_inbound: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! Turns a [`Spec`] into the files and variables that its commands get.
 
+mod cargo_seed;
 mod folder;
 mod mounts;
 mod rust;
@@ -170,6 +171,7 @@ impl Plan {
             workspace: self.workspace.clone().into(),
             commands: self.commands.clone(),
             terminal: command.terminal,
+            input_is_inbound: command.input_is_inbound,
             inbound_socket: self.folder.inbound_socket.clone().into(),
             role,
         }
@@ -239,6 +241,7 @@ impl Plan {
             &mut self.view,
             host,
             spec.cache.as_ref().unwrap_or(&self.folder.home),
+            &spec.workspace,
             spec.proxy,
         );
         self.env.extend(rust.map_err(Error::RunFolder)?);

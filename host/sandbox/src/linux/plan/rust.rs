@@ -21,6 +21,7 @@ pub(super) fn provide(
     view: &mut View,
     host: &Host,
     parent: &Path,
+    workspace: &Path,
     online: bool,
 ) -> io::Result<Vec<(OsString, OsString)>> {
     let mut env = Vec::new();
@@ -42,13 +43,23 @@ pub(super) fn provide(
     let name = if online { ".cargo-online" } else { ".cargo" };
     env.push(("CARGO_HOME".into(), parent.join(name).into()));
     if let Some(cargo) = cargo {
-        share_downloads(view, &cargo, &subfolder(&File::open(parent)?.into(), name)?, online)?;
+        let ours = subfolder(&File::open(parent)?.into(), name)?;
+        share_downloads(view, &cargo, &ours, online)?;
+        if let Some(crates) = Some(cargo.join("registry/cache")).filter(|it| online && it.is_dir())
+        {
+            view.show(&crates);
+            super::cargo_seed::seed(
+                workspace,
+                &cargo.join("registry"),
+                &subfolder(&ours, "registry")?,
+            )?;
+        }
     }
     Ok(env)
 }
 
 fn share_downloads(view: &mut View, theirs: &Path, ours: &OwnedFd, online: bool) -> io::Result<()> {
-    // Online, the host's downloads are not shared, since Cargo must be able to add to these folders.
+    // Online, the host's folders are not linked whole, since Cargo must be able to add to them.
     for (folder, name) in DOWNLOADS {
         let (source, inside) = (theirs.join(folder).join(name), subfolder(ours, folder)?);
         if !online && source.is_dir() {
@@ -72,7 +83,7 @@ fn share_downloads(view: &mut View, theirs: &Path, ours: &OwnedFd, online: bool)
 }
 
 /// Opens a folder, and makes it if need be. Earlier runs could write here, so a link in its place is removed, and never followed.
-fn subfolder(parent: &OwnedFd, name: &str) -> io::Result<OwnedFd> {
+pub(super) fn subfolder(parent: &OwnedFd, name: &str) -> io::Result<OwnedFd> {
     _ = unlinkat(parent, name, AtFlags::empty());
     _ = mkdirat(parent, name, Mode::RWXU);
     Ok(openat(

@@ -7,6 +7,8 @@ use serde_json::Value;
 use tracing::Level;
 use tracing::field::{Field, Visit};
 
+/// How a server's log is written.
+#[allow(missing_docs, reason = "they would be repeated in `--help`")]
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
     Text,
