@@ -94,3 +94,16 @@
   steps:
     - {event: {type: http_request, data: {host: a.example, port: 443, method: GET, path: /app.git/git-receive-pack}}, expect: ALLOW}
     - {event: {type: http_request, data: {host: a.example, port: 443, method: DELETE, path: /app.git/git-receive-pack}}, expect: DENY}
+
+- name: an expression can read a push's refs and a tool's definition
+  handler: cel.cel_policy
+  params:
+    expression: >
+      event.type == "http_request" && event.data.refs.exists(r, r.change == "delete")
+        || event.type == "tool_definitions" && event.data.served && event.data.tools.exists(t, !t.read_only)
+      ? {"result": "DENY"} : {}
+  steps:
+    - {event: {type: http_request, data: {host: a.example, port: 443, method: POST, path: /, refs: [{name: refs/heads/a, change: create}]}}, expect: ALLOW}
+    - {event: {type: http_request, data: {host: a.example, port: 443, method: POST, path: /, refs: [{name: refs/heads/a, change: delete}]}}, expect: DENY}
+    - {event: {type: tool_definitions, data: {server: wiki, served: true, tools: [{name: mcp__wiki__find, read_only: true}]}}, expect: ALLOW}
+    - {event: {type: tool_definitions, data: {server: wiki, served: true, tools: [{name: mcp__wiki__edit}]}}, expect: DENY}

@@ -28,12 +28,21 @@ const CHANGES: Shape = List(&Fields(
 const DATA: Shape = Fields(
     "name provider_side malformed result model messages_count tools_count system_prompt_preview \
      last_user_message input_tokens max_output_tokens fallback text_preview tool_calls_count host port \
-     listed role conversation round hidden unsaved writable answer tests_passed",
+     listed role conversation round hidden unsaved writable answer tests_passed method path has_query sends \
+     credential server served",
     &[
         ("arguments", Open),
         ("turn", Fields("id text length attachments", &[])),
         ("usage", Fields(TOKENS, &[])),
         ("changes", CHANGES),
+        ("refs", List(&Fields("name old new change", &[]))),
+        (
+            "tools",
+            List(&Fields(
+                "name description read_only",
+                &[("input_schema", Open), ("details", Open)],
+            )),
+        ),
     ],
 );
 const CONTEXT: Shape = Fields(

@@ -84,7 +84,9 @@ const ROUTES: &[(&str, &[&str])] = &[
     ("POST /v1/sessions/{id}/run", PEOPLE),
     ("POST /v1/sessions/{id}/run/conceal", PEOPLE),
     ("POST /v1/sessions/{id}/run/files", PEOPLE),
+    ("POST /v1/sessions/{id}/run/mcp", PEOPLE),
     ("POST /v1/sessions/{id}/run/remind", PEOPLE),
+    ("POST /v1/sessions/{id}/run/request", PEOPLE),
     ("POST /v1/sessions/{id}/run/network", PEOPLE),
     ("POST /v1/sessions/{id}/run/permit", PEOPLE),
     ("POST /v1/sessions/{id}/run/prompt", PEOPLE),
@@ -117,6 +119,10 @@ fn body(route: &str) -> Value {
         }
         "POST /v1/sessions/{id}/run/files" => {
             json!({"event": {"type": "file_change", "data": {"changes": []}}})
+        }
+        "POST /v1/sessions/{id}/run/mcp" => json!({"type": "notice", "body": {}}),
+        "POST /v1/sessions/{id}/run/request" => {
+            json!({"event": {"type": "http_request", "data": {"host": "a.example", "port": 443, "method": "GET", "path": "/"}}})
         }
         "POST /v1/sessions/{id}/run/permit" => json!({"name": "shell", "arguments": {}}),
         "POST /v1/sessions/{id}/run/network" => json!({"host": "a.example", "port": 443}),
