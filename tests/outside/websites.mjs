@@ -22,7 +22,7 @@ writeFileSync("pad-1.0.dist-info/RECORD", "");
 execFileSync("python3", ["-m", "zipfile", "-c", "pad.whl", "pad-1.0.dist-info"]);
 
 const json = (value, status = 200) => [status, { "content-type": "application/json" }, JSON.stringify(value)];
-const basic = (header) => /^Basic /.test(header) && Buffer.from(header.slice(6), "base64").toString();
+const basic = (header) => header?.startsWith("Basic ") && Buffer.from(header.slice(6), "base64").toString();
 
 /** Each service takes a login only in the form that the real one does. */
 function isLoggedIn(path, header) {
