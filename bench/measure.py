@@ -12,12 +12,12 @@ from interactive import interactive
 from load import neighbours, scale, small_values, storage
 from replicas import postgres
 from servers import QUIET, Servers
-from streams import gateway, masked, start
+from streams import gateway, masked, start, translation
 
 MEASUREMENTS = {
     it.__name__: it
     for it in (
-        *(decision, in_process, gateway, hook, sessions, masked, postgres),
+        *(decision, in_process, gateway, translation, hook, sessions, masked, postgres),
         *(small_values, neighbours, storage, start, interactive, checkpoints, scale, age),
     )
 }

@@ -17,6 +17,7 @@ from client import Connection
 
 CHECKREIN = os.environ["CHECKREIN"]
 ADMIN = "admin-token-of-the-benchmark"
+LITELLM_KEY = "sk-key-of-the-benchmark"
 
 FIVE: dict[str, tuple[str, dict[str, Any]]] = {
     "calls": ("safety.max_tool_calls_per_session", {"limit": 100_000_000}),
@@ -39,6 +40,8 @@ SIX: dict[str, Any] = {"policies": POLICIES | {"mask": {"handler": "pii.mask"}}}
 
 QUIET = {
     "DO_NOT_TRACK": "1",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
     "OMNIGENT_DISABLE_CATALOG_LOOKUP": "1",
     "OMNIGENT_DISABLE_KEYRING": "1",
     "OMNIGENT_NO_UPDATE_CHECK": "1",
@@ -189,6 +192,21 @@ class Servers(ExitStack):
         while not url.read_text() and process.poll() is None:
             time.sleep(0.1)
         return int(url.read_text().split(":")[2].split("/")[0])
+
+    @cached_property
+    def litellm(self) -> int:
+        """One that takes the provider for a server with only Chat Completions."""
+        port, url = free_port(), f"http://127.0.0.1:{self.provider}/v1"
+        model = {"model_name": "m", "litellm_params": {"model": "hosted_vllm/m", "api_base": url}}
+        config = {"model_list": [model], "general_settings": {"master_key": LITELLM_KEY}}
+        options = [
+            "--config",
+            self.write("litellm.yaml", json.dumps(config)),
+            "--host",
+            "127.0.0.1",
+        ]
+        self.start(Path(sys.prefix, "litellm/bin/litellm"), *options, "--port", port, port=port)
+        return port
 
     @cached_property
     def nginx(self) -> int:

@@ -7,7 +7,7 @@ from functools import partial
 
 from client import Connection, Work, interleaved, throughput
 from rows import Row, at_least, at_most
-from servers import CHECKREIN, SIX, Servers
+from servers import CHECKREIN, LITELLM_KEY, SIX, Servers
 from work import CHAT, TEXT, chatter, session
 
 
@@ -32,6 +32,25 @@ def gateway(servers: Servers) -> Iterator[Row]:
     our_rate, their_rate = sorted(rates[::2])[1], sorted(rates[1::2])[1]
     figures = f"{our_rate:,.0f}/s", f"TensorZero: {their_rate:,.0f}/s", our_rate / their_rate
     yield at_least("Requests a second, 1 KB, eight clients", *figures, 0.8, "of TensorZero's")
+
+
+def translation(servers: Servers) -> Iterator[Row]:
+    port, messages = servers.checkrein(SIX).port, "POST /v1/messages"
+    for size, history, rounds in ("1 KB", 0, 100), ("400 KB", 200, 20):
+        clients = {
+            "provider": (Connection(servers.provider), CHAT),
+            "plain": (session(port)[0], CHAT),
+            "translated": (session(port)[0], messages),
+            "litellm": (Connection(servers.litellm, LITELLM_KEY), messages),
+        }
+        works = {name: chatter(*client, "m", history) for name, client in clients.items()}
+        times = interleaved(works, rounds)
+        _, plain, ours, theirs = (times[name] - times["provider"] for name in clients)
+        work, beside = (
+            f"Added to a translated stream of {size}",
+            f"Untranslated: {plain}; LiteLLM: {theirs}",
+        )
+        yield at_most(work, ours, beside, ours.p50 / plain.p50, 1.5, "of the untranslated")
 
 
 def masked(servers: Servers) -> Iterator[Row]:

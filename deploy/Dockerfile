@@ -21,6 +21,7 @@ copilot=@github/copilot@1.0.102 \
 pi=@earendil-works/pi-coding-agent@1.10.0 \
 bun=bun@1.5.0 \
 omp=@oh-my-pi/pi-coding-agent@18.2.3 \
+gemini=@google/gemini-cli@0.72.0 \
 codex=@openai/codex@0.177.3"
 
 ENV PATH=/opt/agents/node_modules/.bin:${PATH}

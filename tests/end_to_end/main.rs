@@ -10,6 +10,7 @@ mod hooks;
 mod interactive;
 mod outside;
 mod policies;
+mod providers;
 mod run;
 mod serve;
 mod store;

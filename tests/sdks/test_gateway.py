@@ -1,4 +1,4 @@
-"""The official SDKs against a gateway that `tests/end_to_end/sdks.rs` has started."""
+"""The official SDKs against a gateway that `tests/end_to_end/serve/sdks.rs` has started."""
 
 import os
 import unittest
@@ -38,9 +38,9 @@ class Prompt(Case):
 
     def fails(self, token, model, status, words):
         for streamed in (False, True):
-            with self.assertRaisesRegex(self.wire.sdk.APIStatusError, words) as caught:
+            with self.assertRaisesRegex(self.wire.status_error, words) as caught:
                 self.connect(token).ask(model, streamed)
-            self.assertEqual(caught.exception.status_code, status)
+            self.assertEqual(getattr(caught.exception, self.wire.status), status)
 
     def test_tools(self):
         self.work("m1", streamed=False)
@@ -60,6 +60,8 @@ class Prompt(Case):
     def test_provider_error(self):
         self.fails(None, "broken", 422, "out of order")
 
+
+class Listing(Case):
     def test_models(self):
         models = self.connect().client.models
         [own] = [model.id for model in models.list() if model.id.endswith("m1")]
@@ -78,5 +80,5 @@ class Late(Case):
         self.work("slow", streamed=True)
 
     def test_provider_error(self):
-        with self.assertRaisesRegex(self.wire.sdk.APIError, "out of order"):
+        with self.assertRaisesRegex(self.wire.error, "out of order"):
             self.connect().ask("slow-broken", streamed=True)

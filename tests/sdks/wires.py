@@ -5,6 +5,8 @@ import os
 
 import anthropic
 import openai
+from google import genai
+from google.genai import errors, types
 
 GATEWAY = os.environ["GATEWAY_URL"]
 PROMPT = {"role": "user", "content": "Do the task."}
@@ -19,7 +21,7 @@ SCHEMA = {
 class Chat:
     """`ask` adds the reply to the history, and returns its text and its (id, name, arguments)."""
 
-    sdk = openai
+    error, status_error, status = openai.APIError, openai.APIStatusError, "status_code"
     refusal = 402
 
     def __init__(self, token):
@@ -104,7 +106,7 @@ class StoredResponses(Responses):
 
 
 class Messages:
-    sdk = anthropic
+    error, status_error, status = anthropic.APIError, anthropic.APIStatusError, "status_code"
     refusal = 402
 
     def __init__(self, token):
@@ -141,3 +143,38 @@ class Messages:
 
     def count(self, model):
         return self.client.messages.count_tokens(model=model, messages=[PROMPT]).input_tokens
+
+
+class Gemini:
+    error, status_error, status = errors.APIError, errors.APIError, "code"
+    refusal = 400
+
+    def __init__(self, token):
+        self.client = genai.Client(api_key=token, http_options={"base_url": GATEWAY})
+        self.history = [types.UserContent(PROMPT["content"])]
+
+    def ask(self, model, streamed):
+        tool = {"name": "bash", "parameters_json_schema": SCHEMA}
+        config = {"tools": [{"function_declarations": [tool]}]}
+        request = {"model": model, "contents": self.history, "config": config}
+        if streamed:
+            replies = list(self.client.models.generate_content_stream(**request))
+        else:
+            replies = [self.client.models.generate_content(**request)]
+        self.output_tokens = replies[-1].usage_metadata.candidates_token_count
+        parts = [part for reply in replies for part in reply.parts or []]
+        self.history.append(types.ModelContent(parts))
+        calls = [part.function_call for part in parts if part.function_call]
+        text = "".join(part.text or "" for part in parts)
+        return text, [(call, call.name, call.args) for call in calls]
+
+    def answer(self, call, text):
+        result = types.FunctionResponse(id=call.id, name=call.name, response={"output": text})
+        self.history.append(types.UserContent(types.Part(function_response=result)))
+
+    def pieces(self, model):
+        replies = self.client.models.generate_content_stream(model=model, contents=self.history)
+        return [reply.text or "" for reply in replies]
+
+    def count(self, model):
+        return self.client.models.count_tokens(model=model, contents=self.history).total_tokens

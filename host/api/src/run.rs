@@ -15,7 +15,7 @@ pub struct NewRun {
     /// `PROVIDER/MODEL`. The default is the server's.
     pub model: Option<String>,
     /// The wires that the agent speaks, best first.
-    #[schemars(length(min = 1, max = 3))]
+    #[schemars(length(min = 1, max = Wire::ALL.len()))]
     pub wires: Vec<Wire>,
 }
 
@@ -25,6 +25,9 @@ pub struct Run {
     pub provider: String,
     pub model: String,
     pub wire: Wire,
+    /// The provider's wire, if requests are translated into it.
+    #[serde(default)]
+    pub translated_to: Option<checkrein_wire::ProviderWire>,
     /// Whether replies are played from a file.
     pub scripted: bool,
     /// Whether the provider takes the user's own login, which each request must then bring.

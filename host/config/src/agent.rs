@@ -28,6 +28,8 @@ pub struct AgentSettings {
     pub default: Option<String>,
     /// The agent's program, if it is not the usual name on `PATH`.
     pub command: Option<PathBuf>,
+    /// Whether `native-llm` answers the prompt of a plain headless run whose agent cannot start.
+    pub fallback_to_native_llm: Option<bool>,
     /// The longest that a run may take, not counting waits for approval.
     #[schemars(range(min = 1, max = 31_536_000))]
     pub timeout_seconds: Option<u64>,

@@ -65,6 +65,9 @@ pub struct GatewaySettings {
     /// How long a reply under a budget is still read after a hang-up, to learn what it cost.
     #[schemars(range(min = 0, max = 600))]
     pub hang_up_grace_seconds: f64,
+    /// Under a budget, how often one request may have the provider search, fetch or ask an advisor.
+    #[schemars(range(min = 1, max = 1000))]
+    pub max_searches: u64,
 }
 
 impl Default for GatewaySettings {
@@ -74,6 +77,7 @@ impl Default for GatewaySettings {
             min_output_tokens: 512,
             budget_wait_seconds: 300.0,
             hang_up_grace_seconds: 15.0,
+            max_searches: 8,
         }
     }
 }

@@ -48,6 +48,9 @@ pub struct Retry {
     /// How long every request waits after a 429 that has no `Retry-After`.
     #[schemars(range(min = 0, max = 60))]
     pub rate_limit_pause_seconds: f64,
+    /// The most that is added to a wait at random, so that requests which failed together come back apart.
+    #[schemars(range(min = 0, max = 60))]
+    pub jitter_seconds: f64,
 }
 
 impl Default for Retry {
@@ -57,6 +60,7 @@ impl Default for Retry {
             backoff_base_seconds: 1.0,
             backoff_cap_seconds: 10.0,
             rate_limit_pause_seconds: 5.0,
+            jitter_seconds: 1.0,
         }
     }
 }

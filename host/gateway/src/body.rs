@@ -7,6 +7,8 @@ use axum::http::header::CONTENT_LENGTH;
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt};
 
+use crate::compression;
+
 /// The most that a request or a reply may hold.
 pub const LIMIT: usize = 128 << 20;
 
@@ -20,6 +22,12 @@ pub enum BodyError {
     TooLarge,
     #[error("it is not UTF-8 text")]
     NotText,
+    #[error("its `Content-Encoding` is not gzip, deflate or zstd")]
+    UnknownCoding,
+    #[error("it is not compressed as its `Content-Encoding` says ({0})")]
+    Corrupt(std::io::Error),
+    #[error("it expands to more than {} MiB, and to more than {} times its size", compression::ANY_MAY_REACH >> 20, compression::MAX_RATIO)]
+    ExpandsTooFar,
     #[error("it broke off ({0})")]
     Broken(String),
 }
@@ -46,17 +54,22 @@ pub fn stated_length(headers: &HeaderMap) -> Result<usize, BodyError> {
 pub async fn read(
     chunks: impl Stream<Item = Result<Bytes, BodyError>>,
 ) -> Result<String, BodyError> {
-    read_expecting(chunks, 0).await
+    text(read_bytes(chunks, 0).await?)
 }
 
-pub async fn read_expecting(
+/// A whole body that is expected to have this length.
+pub async fn read_bytes(
     chunks: impl Stream<Item = Result<Bytes, BodyError>>,
     length: usize,
-) -> Result<String, BodyError> {
+) -> Result<Vec<u8>, BodyError> {
     let mut chunks = pin!(limited(chunks));
     let mut bytes = Vec::with_capacity(length);
     while let Some(chunk) = chunks.try_next().await? {
         bytes.extend_from_slice(&chunk);
     }
+    Ok(bytes)
+}
+
+pub fn text(bytes: Vec<u8>) -> Result<String, BodyError> {
     String::from_utf8(bytes).map_err(|_| BodyError::NotText)
 }

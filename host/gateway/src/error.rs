@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Response};
 use checkrein_engine::StoreError;
 use checkrein_model::json::Malformed;
 use checkrein_model::{Objection, Secret, prefix};
-use checkrein_wire::{ErrorReport, ReplyError, Wire, error_message, is_out_of_quota};
+use checkrein_wire::{Cause, ErrorReport, ProviderError, ReplyError, Wire};
 use serde_json::Value;
 
 pub const SHOULD_RETRY: &str = "x-should-retry";
@@ -29,12 +29,24 @@ pub enum ExchangeError {
     /// The gateway's own error.
     #[error("{message}")]
     Gateway { status: StatusCode, code: &'static str, message: String },
+    /// The request cannot be put into its provider's wire.
+    #[error("{0}")]
+    Untranslatable(String),
     /// The provider gave no usable answer, and no error of its own.
     #[error("{1}")]
     Outage(Outage, String),
     /// The provider's own error.
     #[error("the provider reported an error ({status}): {}", summary(body))]
-    Provider { status: StatusCode, headers: Box<HeaderMap>, body: String },
+    Provider {
+        status: StatusCode,
+        headers: Box<HeaderMap>,
+        body: String,
+        cause: Cause,
+        /// Whether it came after a status that said all was well.
+        is_in_reply: bool,
+        /// Whether it is in another wire than the client's.
+        is_foreign: bool,
+    },
 }
 
 /// The ways in which a provider can fail to answer.
@@ -92,16 +104,38 @@ impl ExchangeError {
         let advice = all.iter().filter(|(name, _)| RETRY_HEADERS.contains(&name.as_str()));
         let mut headers: HeaderMap =
             advice.map(|(name, value)| (name.clone(), value.clone())).collect();
+        let cause = ProviderError::read(body).cause;
         // The agent would renew its own token and try again, but the key at fault is the host's.
         // Nor does waiting refill a quota.
         if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
-            || is_out_of_quota(body)
+            || cause == Cause::OutOfQuota
         {
             headers.insert(SHOULD_RETRY, HeaderValue::from_static("false"));
         }
         // Writing the JSON again undoes any escapes that would hide a key from `scrubbed`.
         let body = serde_json::from_str::<Value>(body).map_or(body.into(), |json| json.to_string());
-        Self::Provider { status, headers: Box::new(headers), body }
+        Self::Provider {
+            status,
+            headers: Box::new(headers),
+            body,
+            cause,
+            is_in_reply: false,
+            is_foreign: false,
+        }
+    }
+
+    /// Notes whether the request that failed was translated.
+    pub fn translated_if(mut self, is_translated: bool) -> Self {
+        if let Self::Provider { is_foreign, .. } = &mut self {
+            *is_foreign = is_translated;
+        }
+        self
+    }
+
+    /// Whether a client that streams must get it as an event, although it could still be given a status.
+    pub fn belongs_in_stream(&self, wire: Wire) -> bool {
+        let Self::Provider { cause, is_in_reply, is_foreign, .. } = *self else { return false };
+        wire.reports_in_stream(cause) && (is_in_reply || is_foreign && cause == Cause::ContextFull)
     }
 
     /// The same failure without a key that the provider may have echoed.
@@ -122,6 +156,7 @@ impl ExchangeError {
             }
             Self::Outage(Outage::Busy, _) => StatusCode::TOO_MANY_REQUESTS,
             Self::Outage(..) => StatusCode::BAD_GATEWAY,
+            Self::Untranslatable(_) => StatusCode::BAD_REQUEST,
             Self::Overtaken => StatusCode::SERVICE_UNAVAILABLE,
             Self::Gateway { status, .. } | Self::Provider { status, .. } => *status,
         }
@@ -132,13 +167,20 @@ impl ExchangeError {
         let code = match self {
             Self::Refused(_) | Self::Unaffordable { .. } => "policy_denied",
             Self::Overtaken => "overtaken",
+            Self::Untranslatable(_) => "not_translatable",
             Self::Outage(Outage::Unreachable, _) => "provider_unreachable",
             Self::Outage(Outage::Silent, _) => "provider_silent",
             Self::Outage(Outage::BadReply, _) => "bad_provider_reply",
             Self::Outage(Outage::Busy, _) => "provider_busy",
             Self::Gateway { code, .. } => code,
-            Self::Provider { body, .. } if error_message(body).is_some() => return body.clone(),
-            Self::Provider { .. } => "provider_error",
+            Self::Provider { status, body, is_foreign, .. } => {
+                let error = ProviderError::read(body);
+                let own = (error.is_usual(wire) && !is_foreign).then(|| body.clone());
+                match own.or_else(|| error.translated(wire, status.as_u16())) {
+                    Some(body) => return body,
+                    None => "provider_error",
+                }
+            }
         };
         wire.error_body(self.status(wire).as_u16(), code, &self.to_string())
     }
@@ -166,7 +208,7 @@ impl ExchangeError {
 }
 
 fn summary(body: &str) -> String {
-    error_message(body).unwrap_or_else(|| prefix(body.trim(), 500).into())
+    ProviderError::read(body).message.unwrap_or_else(|| prefix(body.trim(), 500).into())
 }
 
 /// Malformed JSON is blamed on the provider by default. Code that reads a request must use
@@ -181,7 +223,16 @@ impl From<ReplyError> for ExchangeError {
     fn from(error: ReplyError) -> Self {
         match error {
             ReplyError::Reported(body) => {
-                Self::from_provider(StatusCode::BAD_GATEWAY, &HeaderMap::new(), &body)
+                let status = StatusCode::from_u16(ProviderError::read(&body).likely_status());
+                let mut failure = Self::from_provider(
+                    status.unwrap_or(StatusCode::BAD_GATEWAY),
+                    &HeaderMap::new(),
+                    &body,
+                );
+                if let Self::Provider { is_in_reply, .. } = &mut failure {
+                    *is_in_reply = true;
+                }
+                failure
             }
             ReplyError::Malformed(cause) => Self::bad_reply(cause),
         }

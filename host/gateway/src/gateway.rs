@@ -14,6 +14,7 @@ use futures_util::TryStreamExt;
 use parking_lot::RwLock;
 
 use crate::body::BodyError;
+use crate::compression::Coding;
 use crate::error::ExchangeError;
 use crate::{GatewaySession, Providers, Route, body};
 
@@ -98,11 +99,12 @@ impl Gateway {
     }
 }
 
-/// The tokens in a request. Some clients send both headers, with a placeholder in one.
+/// The tokens in a request. Some clients send two headers, with a placeholder in one.
 pub fn offered_tokens(headers: &HeaderMap) -> impl Iterator<Item = &str> {
     let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
+    let [first, second] = checkrein_wire::KEY_HEADERS.map(header);
     let offered = header(KEY_HEADER)
-        .map_or_else(|| [bearer(headers), header("x-api-key")], |key| [Some(key), None]);
+        .map_or_else(|| [bearer(headers), first, second], |key| [Some(key), None, None]);
     offered.into_iter().flatten()
 }
 
@@ -114,14 +116,28 @@ fn bearer(headers: &HeaderMap) -> Option<&str> {
 pub(crate) async fn read_body(headers: &HeaderMap, content: Body) -> Result<String, ExchangeError> {
     let chunks = content.into_data_stream().map_err(|e| BodyError::Broken(e.to_string()));
     let reading = async {
-        let stated = body::stated_length(headers)?;
-        body::read_expecting(chunks, stated).await
+        let (stated, coding) = (body::stated_length(headers)?, Coding::of(headers)?);
+        let bytes = body::read_bytes(chunks, stated).await?;
+        body::text(match coding {
+            Some(coding) => coding.expand(bytes).await?,
+            None => bytes,
+        })
     };
     reading.await.map_err(|error| match error {
         BodyError::TooLarge => ExchangeError::new(
             StatusCode::PAYLOAD_TOO_LARGE,
             "request_too_large",
             format!("the request cannot be judged: {error}. Shorten the conversation."),
+        ),
+        BodyError::ExpandsTooFar => ExchangeError::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "request_too_large",
+            format!("the request cannot be judged: {error}. Send it uncompressed."),
+        ),
+        BodyError::UnknownCoding => ExchangeError::new(
+            StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            "unknown_encoding",
+            format!("the request cannot be judged: {error}. Use one of those, or none."),
         ),
         _ => ExchangeError::bad_request(error),
     })

@@ -6,6 +6,7 @@
 
 mod body;
 mod claims;
+mod compression;
 mod concealer;
 mod error;
 mod estimate;

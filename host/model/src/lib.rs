@@ -7,6 +7,7 @@ mod answer;
 mod clock;
 mod escape;
 mod event;
+mod extras;
 pub mod granted_calls;
 mod id;
 pub mod json;
@@ -32,6 +33,7 @@ pub use event::{
     LlmResponse, Origin, OutgoingRequest, Phase, RefChange, RefUpdate, RefusedFiles, Request,
     ToolDefinition, ToolDefinitions, Turn, TurnEnd, TurnStart, headline, in_full,
 };
+pub use extras::{Extras, PriceFactors, ServiceTier};
 pub use id::{Digest, SessionId, random_hex};
 pub use jiff::Timestamp;
 pub use json::Json;

@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::price::Rates;
-use crate::{Money, Price};
+use crate::{Money, Price, PriceFactors};
+
+/// What a search of the web costs at Anthropic and OpenAI, in dollars.
+const USUAL_SEARCH_FEE: f64 = 0.01;
 
 /// One model's limits, and its prices in US dollars per million tokens.
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
@@ -34,12 +37,27 @@ pub struct ModelFacts {
     /// Input written to the cache for an hour.
     #[schemars(range(min = 0))]
     pub cost_cache_write_1h_per_mtok: Option<f64>,
+    /// Uncached input that is audio.
+    #[schemars(range(min = 0))]
+    pub cost_audio_input_per_mtok: Option<f64>,
+    /// Output that is audio.
+    #[schemars(range(min = 0))]
+    pub cost_audio_output_per_mtok: Option<f64>,
+    /// One search of the web by the provider, in dollars.
+    #[schemars(range(min = 0))]
+    pub cost_per_search: Option<f64>,
+    /// How service tiers and regions change the prices.
+    #[serde(default)]
+    pub price_factors: PriceFactors,
     /// The prices of calls with a long input.
     #[schemars(with = "Option<Vec<Tier>>", length(max = Tiers::MAX))]
     pub tiers: Option<Tiers>,
     /// Whether no source prices the model, so that the prices are another model's.
     #[serde(skip)]
     pub is_assumed: bool,
+    /// Whether the configuration gives its prices, which then win over a provider's own bill.
+    #[serde(skip)]
+    pub is_configured: bool,
     /// Whether the user's subscription pays for the model, so that its prices are only list prices.
     #[serde(skip)]
     pub is_covered: bool,
@@ -116,6 +134,15 @@ impl ModelFacts {
             cost_cache_write_1h_per_mtok: self
                 .cost_cache_write_1h_per_mtok
                 .or(finer.cost_cache_write_1h_per_mtok),
+            cost_audio_input_per_mtok: self
+                .cost_audio_input_per_mtok
+                .or(finer.cost_audio_input_per_mtok),
+            cost_audio_output_per_mtok: self
+                .cost_audio_output_per_mtok
+                .or(finer.cost_audio_output_per_mtok),
+            cost_per_search: self.cost_per_search.or(other.cost_per_search),
+            price_factors: self.price_factors.or(other.price_factors),
+            is_configured: self.is_configured,
             tiers: self.tiers.or(finer.tiers),
             is_assumed: self.is_assumed,
             is_covered: self.is_covered,
@@ -135,7 +162,10 @@ impl ModelFacts {
             let tier = tier?;
             Some((tier.above_input_tokens, self.within(tier).rates()?))
         });
-        Some(Price { base, tiers })
+        let usual =
+            if base.input == Money(0) && base.output == Money(0) { 0.0 } else { USUAL_SEARCH_FEE };
+        let search = Money::from_usd(self.cost_per_search.unwrap_or(usual));
+        Some(Price { base, tiers, search, factors: self.price_factors })
     }
 
     fn rates(&self) -> Option<Rates> {
@@ -143,11 +173,23 @@ impl ModelFacts {
         let write = self.cost_cache_write_per_mtok.unwrap_or(input);
         // Where writing costs extra, an hour costs twice the input, as it does at Anthropic.
         let usual_long = if write > input { write.max(2.0 * input) } else { write };
+        let (cached, audio) = (
+            self.cost_cache_read_per_mtok.unwrap_or(input),
+            self.cost_audio_input_per_mtok.unwrap_or(input),
+        );
         Some(Rates {
+            audio_input: Money::from_usd(audio),
+            // The cache takes the same share off audio as off text.
+            audio_cached: Money::from_usd(if input > 0.0 {
+                cached * audio / input
+            } else {
+                cached
+            }),
+            audio_output: Money::from_usd(self.cost_audio_output_per_mtok.unwrap_or(output)),
             input: Money::from_usd(input),
             output: Money::from_usd(output),
             reasoning: Money::from_usd(self.cost_reasoning_per_mtok.unwrap_or(output)),
-            cache_read: Money::from_usd(self.cost_cache_read_per_mtok.unwrap_or(input)),
+            cache_read: Money::from_usd(cached),
             cache_write: Money::from_usd(write),
             cache_write_long: Money::from_usd(
                 self.cost_cache_write_1h_per_mtok.unwrap_or(usual_long),

@@ -91,11 +91,11 @@ pub struct Usage {
 
 impl Usage {
     /// Prices tokens, rounding up. With no price they count as unpriced, never as free.
-    pub fn priced(tokens: Tokens, price: Option<Price>) -> Self {
+    pub fn priced(tokens: Tokens, price: Option<Price>, extras: &crate::Extras) -> Self {
         let Some(price) = price else {
             return Self { tokens, unpriced_tokens: tokens.total(), ..Self::default() };
         };
-        Self { tokens, cost: price.of(tokens), ..Self::default() }
+        Self { tokens, cost: price.of_call(tokens, extras), ..Self::default() }
     }
 }
 

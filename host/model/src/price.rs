@@ -1,6 +1,6 @@
 //! What a model charges.
 
-use crate::{Money, Tiers, Tokens};
+use crate::{Extras, Money, PriceFactors, ServiceTier, Tiers, Tokens};
 
 /// The cache writes that a request may cause.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,46 +23,97 @@ pub(crate) struct Rates {
     pub cache_read: Money,
     pub cache_write: Money,
     pub cache_write_long: Money,
+    pub audio_input: Money,
+    pub audio_cached: Money,
+    pub audio_output: Money,
 }
 
 /// A model's rates, which may rise with the length of the input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Price {
     pub(crate) base: Rates,
     /// In rising order, the rates for a whole call whose input is above so many tokens.
     pub(crate) tiers: [Option<(u64, Rates)>; Tiers::MAX],
+    /// One search of the web.
+    pub(crate) search: Money,
+    pub(crate) factors: PriceFactors,
 }
 
 impl Price {
     /// What these tokens cost, rounded up.
     pub fn of(&self, tokens: Tokens) -> Money {
+        self.of_call(tokens, &Extras::default())
+    }
+
+    /// What a call costs, with its fees.
+    pub fn of_call(&self, tokens: Tokens, extras: &Extras) -> Money {
         let rates = self.tiers_reached(tokens.all_input()).last().unwrap_or(self.base);
         let reasoning = tokens.reasoning.min(tokens.output);
         let long = tokens.cache_write_long.min(tokens.cache_write);
-        total([
-            (tokens.input, rates.input),
-            (tokens.output - reasoning, rates.output),
+        let heard = extras.audio_input.min(tokens.input);
+        let recalled = extras.audio_cached.min(tokens.cache_read);
+        let spoken = extras.audio_output.min(tokens.output - reasoning);
+        let listed = total([
+            (tokens.input - heard, rates.input),
+            (heard, rates.audio_input),
+            (tokens.output - reasoning - spoken, rates.output),
+            (spoken, rates.audio_output),
             (reasoning, rates.reasoning),
-            (tokens.cache_read, rates.cache_read),
+            (tokens.cache_read - recalled, rates.cache_read),
+            (recalled, rates.audio_cached),
             (tokens.cache_write - long, rates.cache_write),
             (long, rates.cache_write_long),
-        ])
+        ]);
+        self.with_extras(listed, extras)
     }
 
-    /// The most that a call of up to this size can be billed.
+    /// The most that a call of up to this size can be billed, if it has no extras.
     pub fn worst(&self, input_tokens: u64, output_tokens: u64, caching: Caching) -> Money {
+        self.worst_call(input_tokens, output_tokens, caching, &Extras::default())
+    }
+
+    /// The same for a call with up to these extras. Any audio in them stands for all of its kind.
+    pub fn worst_call(
+        &self,
+        input_tokens: u64,
+        output_tokens: u64,
+        caching: Caching,
+        extras: &Extras,
+    ) -> Money {
         let dearest = |rates: Rates| {
             let write = match caching {
                 Caching::None => Money(0),
                 Caching::Short => rates.cache_write,
                 Caching::Long => rates.cache_write.max(rates.cache_write_long),
             };
+            let audio = |tokens: u64, rate| if tokens > 0 { rate } else { Money(0) };
             total([
-                (input_tokens, rates.input.max(rates.cache_read).max(write)),
-                (output_tokens, rates.output.max(rates.reasoning)),
+                (
+                    input_tokens,
+                    rates
+                        .input
+                        .max(rates.cache_read)
+                        .max(write)
+                        .max(audio(extras.audio_input, rates.audio_input)),
+                ),
+                (
+                    output_tokens,
+                    rates
+                        .output
+                        .max(rates.reasoning)
+                        .max(audio(extras.audio_output, rates.audio_output)),
+                ),
             ])
         };
-        self.tiers_reached(input_tokens).map(dearest).fold(dearest(self.base), Money::max)
+        let listed =
+            self.tiers_reached(input_tokens).map(dearest).fold(dearest(self.base), Money::max);
+        // A provider may serve a call at its standard tier whatever was asked for.
+        let standard = Extras { tier: ServiceTier::Standard, ..*extras };
+        self.with_extras(listed, extras).max(self.with_extras(listed, &standard))
+    }
+
+    fn with_extras(&self, listed: Money, extras: &Extras) -> Money {
+        Money(self.factors.apply(listed, extras).0.saturating_add(extras.fees(self.search).0))
     }
 
     /// Whether no call costs anything.

@@ -29,6 +29,8 @@ const AGENT_SETTINGS: &[&str] = &[
     ".claude-plugin",
     // Codex's rules are not instructions for the model: they allow commands.
     ".codex/rules",
+    // Gemini CLI's commands can hold shell text that no policy judges.
+    ".gemini/commands",
     ".{mcp.json,roomodes,kilocodemodes}",
     ".github/{hooks,agents,copilot,mcp.json}",
     ".{vscode,cursor}/mcp.json",
@@ -36,7 +38,7 @@ const AGENT_SETTINGS: &[&str] = &[
 ];
 
 /// Agents' own folders, of which all is hidden but what the model is meant to read.
-const AGENT_FOLDERS: &str = ".{kilo,kilocode,opencode,pi,roo,copilot,dsh,omp,codex}/*";
+const AGENT_FOLDERS: &str = ".{kilo,kilocode,opencode,pi,roo,copilot,dsh,omp,codex,gemini}/*";
 const INSTRUCTIONS: &str =
     "{skill,skills,command,commands,instructions,prompts,workflows,rules,rules-*,*.md,.gitignore}";
 

@@ -39,7 +39,8 @@ where
     F: Future<Output = Result<Response, ApiError>> + Send + 'static,
 {
     let route = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
-    let (calls_model, is_safe) = (Gateway::calls_models_at(route), request.method().is_safe());
+    let (calls_model, is_safe) =
+        (Gateway::calls_models_at(request.uri().path()), request.method().is_safe());
     let is_large = request.body().size_hint().upper().is_none_or(|bytes| bytes > LARGE_BODY as u64);
     // A large model call is not counted as heavy here, since the exchange moves its own work to the
     // user's threads.

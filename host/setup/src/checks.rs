@@ -15,7 +15,7 @@ use crate::ConfigOptions;
 pub fn provider_ids(config: &Config, args: &ConfigOptions) -> Option<Arc<[String]>> {
     match config.llm.providers.as_slice() {
         [] => args.governs.then(|| {
-            ProviderKind::from_environment(None).iter().map(|(id, ..)| id.to_string()).collect()
+            ProviderKind::from_environment(None).iter().map(|it| it.id.to_owned()).collect()
         }),
         listed => Some(listed.iter().map(|provider| provider.id.clone()).collect()),
     }

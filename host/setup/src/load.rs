@@ -96,6 +96,15 @@ impl<'a> UnloadedConfig<'a> {
         Ok(Self { config, mistakes, args, document, agent_file })
     }
 
+    /// Where no provider is configured, takes those that the environment has a key for.
+    pub fn with_providers_from_environment(mut self) -> Self {
+        let llm = &mut self.config.llm;
+        if llm.providers.is_empty() {
+            llm.providers = crate::providers::discover(llm.default_model.as_deref(), None);
+        }
+        self
+    }
+
     /// The files that have been read, and the files and folders that they name.
     pub fn sources(&self) -> Vec<PathBuf> {
         let Self { config, args, document, .. } = self;

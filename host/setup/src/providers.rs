@@ -6,7 +6,7 @@ use std::sync::Arc;
 use checkrein_agent::{Agent, SavedLogin};
 use checkrein_config::{CommandError, Llm, Mistakes, Provider, folders};
 use checkrein_gateway::{Providers, Route};
-use checkrein_wire::ProviderKind;
+use checkrein_wire::{FromEnvironment, ProviderKind};
 
 /// Chooses the model, and refuses now whatever would fail at the agent's first request.
 pub async fn choose(
@@ -37,21 +37,24 @@ pub fn complete(
     }
     if llm.providers.is_empty() {
         return Err(CommandError::usage(
-            "there is no model provider. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, log in to Claude Code or Codex and use that, or list one under `llm.providers`. \
+            "there is no model provider. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, log in to Claude Code or Codex and use that, or list one under `llm.providers`. \
              `checkrein demo` needs neither.",
         ));
     }
     Ok(providers)
 }
 
-fn discover(model: Option<&str>, login: Option<&SavedLogin>) -> Vec<Provider> {
+/// The providers that the environment has a key for, or that `login` is for.
+pub(crate) fn discover(model: Option<&str>, login: Option<&SavedLogin>) -> Vec<Provider> {
     let variable = |name: &str| env::var(name).ok().filter(|value| !value.trim().is_empty());
-    let found = |(id, kind, key, address): (&str, ProviderKind, &str, &str)| {
+    let found = |FromEnvironment { id, kind, key, address }| {
         let api_key_env = variable(key).map(|_| key.into());
         let subscription =
             api_key_env.is_none() && login.is_some_and(|it| it.provider == kind && it.exists());
-        (subscription || api_key_env.is_some()).then(|| Provider {
-            base_url: variable(address),
+        let base_url = variable(address);
+        let has_address = base_url.is_some() || kind.has_usual_address();
+        (has_address && (subscription || api_key_env.is_some())).then(|| Provider {
+            base_url,
             api_key_env,
             subscription,
             ..Provider::new(id, kind)

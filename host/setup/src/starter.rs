@@ -8,13 +8,11 @@ use checkrein_wire::ProviderKind;
 /// A short, commented configuration for the agents, keys and logins that this machine has. It holds no secret.
 pub fn starter_config(installed: &[Agent]) -> String {
     let has_key = |key: &str| env::var(key).is_ok_and(|it| !it.trim().is_empty());
-    let keys =
-        ProviderKind::from_environment(None).into_iter().filter(|(_, _, key, _)| has_key(key));
-    let model =
-        keys.clone().find_map(|(id, kind, ..)| Some(format!("{id}/{}", kind.usual_model()?)));
+    let keys = ProviderKind::from_environment(None).into_iter().filter(|it| has_key(it.key));
+    let model = keys.clone().find_map(|it| Some(format!("{}/{}", it.id, it.kind.usual_model()?)));
     let logins = installed.iter().filter(|agent| agent.login().is_some_and(|it| it.exists()));
     let sources: Vec<_> = keys
-        .map(|(_, _, key, _)| key.to_owned())
+        .map(|it| it.key.to_owned())
         .chain(logins.map(|it| format!("your login to {}", it.name())))
         .collect();
     let names: Vec<_> = installed.iter().map(Agent::name).collect();

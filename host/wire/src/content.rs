@@ -8,8 +8,17 @@ use crate::{Text, encoded};
 
 const MAX_DEPTH: usize = 16;
 /// Keys whose values are labels or binary data.
-const NOT_TEXT: [&str; 7] =
-    ["type", "media_type", "detail", "format", "cache_control", "file_id", "encrypted_content"];
+const NOT_TEXT: [&str; 9] = [
+    "type",
+    "media_type",
+    "mimetype",
+    "mime_type",
+    "detail",
+    "format",
+    "cache_control",
+    "file_id",
+    "encrypted_content",
+];
 
 /// Texts, joined by line breaks as they come.
 #[derive(Default)]
@@ -107,8 +116,11 @@ impl File {
 /// The file in one of a block's members, if that holds one.
 pub fn file(members: &[Member<'_>], member: &Member<'_>) -> Option<File> {
     let is_encoded = match member.name.to_ascii_lowercase().as_str() {
-        "data" => label(members, "type") == "base64",
-        "file_data" => true,
+        "data" => {
+            label(members, "type") == "base64"
+                || !media_type(members).is_empty() && label(members, "type").is_empty()
+        }
+        "file_data" => member.value.raw().get(1..).is_some_and(|text| !encoded::is_address(text)),
         "url" | "image_url" | "file_url" => {
             member.value.raw().get(..6).is_some_and(|start| start.eq_ignore_ascii_case("\"data:"))
         }
@@ -116,8 +128,12 @@ pub fn file(members: &[Member<'_>], member: &Member<'_>) -> Option<File> {
     };
     Some(File {
         data: is_encoded.then(|| member.value.string())??,
-        media_type: label(members, "media_type"),
+        media_type: media_type(members),
     })
+}
+
+fn media_type(members: &[Member<'_>]) -> String {
+    ["media_type", "mimeType", "mime_type"].map(|key| label(members, key)).concat()
 }
 
 fn label(members: &[Member<'_>], key: &str) -> String {

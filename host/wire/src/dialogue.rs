@@ -1,17 +1,23 @@
 //! Requests that Checkrein writes itself, for the built-in agent and for policies.
 
+use checkrein_model::json::quote;
 use checkrein_model::{ModelFacts, ToolCall};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::Wire;
+use crate::translate::answer::{Answer, Found, Said, Stop};
+use crate::translate::prompt::{Block, Item, Prompt};
+use crate::translate::{self, Origin, Target};
+use crate::{Meter, ProviderError, ProviderWire, ReplyError, Role, Wire, sse};
 
-/// Enough for a large file, and little enough that a reply need not be streamed.
-const MAX_OUTPUT_TOKENS: u64 = 16_000;
+/// The limit on a wire that needs one. It is enough for a large file.
+const MAX_OUTPUT_TOKENS: u64 = 32_000;
 
-/// The history of a conversation with a model, in any wire. Its replies are not streamed.
+/// The history of a conversation with a model, in any wire. Its replies are streamed, and it marks
+/// its history for the cache where the model needs that.
 pub struct Dialogue {
     wire: Wire,
-    request: Value,
+    model: String,
+    prompt: Prompt<'static>,
 }
 
 impl Dialogue {
@@ -20,126 +26,82 @@ impl Dialogue {
         wire: Wire,
         model: &str,
         facts: &ModelFacts,
-        system: String,
+        system: &str,
         tools: Vec<(&str, &str, Value)>,
     ) -> Self {
-        let tools: Value = tools
-            .iter()
-            .map(|(name, about, schema)| wire.format().tool(name, about, schema))
-            .collect();
-        let request = match wire {
-            Wire::Chat => json!({
-                "model": model,
-                "tools": tools,
-                "messages": [{"role": "system", "content": system}],
-            }),
-            Wire::Messages => json!({
-                "model": model,
-                "max_tokens": facts.max_output_tokens.unwrap_or(8192).min(MAX_OUTPUT_TOKENS),
-                "system": system,
-                "tools": tools,
-                "messages": [],
-            }),
-            Wire::Responses => json!({
-                "model": model,
-                "store": false,
-                "include": ["reasoning.encrypted_content"],
-                "instructions": system,
-                "tools": tools,
-                "input": [],
-            }),
-        };
-        Self { wire, request }
+        let limit = facts.max_output_tokens.map(|it| it.min(MAX_OUTPUT_TOKENS));
+        let mut prompt = opening(wire, system, limit);
+        for (name, about, schema) in tools {
+            prompt.offer(
+                Origin::function("", name.into()),
+                Some(quote(about).into()),
+                Some(schema.to_string().into()),
+            );
+        }
+        Self { wire, model: model.into(), prompt }
     }
 
-    /// The same with no `tools` member, since some servers refuse an empty one.
-    pub fn without_tools(mut self) -> Self {
-        self.request.as_object_mut().and_then(|request| request.remove("tools"));
-        self
-    }
-
-    /// The body of the next request.
-    pub fn request(&self) -> &Value {
-        &self.request
+    /// The gateway's path for the next request, and its body.
+    pub fn request(&self) -> (String, String) {
+        (
+            self.wire.streaming_path(&self.model),
+            write(self.prompt.clone(), self.wire, &self.model, true),
+        )
     }
 
     /// Adds the user's message.
     pub fn user(&mut self, text: &str) {
-        self.push(json!({"role": "user", "content": text}));
+        self.prompt.push_item(Role::User, Item::text(text));
     }
 
-    /// Adds the model's reply as it came, and returns its tool calls with their ids.
-    pub fn assistant(&mut self, reply: &Value) -> Result<Vec<(Value, ToolCall)>, String> {
-        let items = |list: &Value| list.as_array().cloned().unwrap_or_default().into_iter();
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let parse = |function: &Value| {
-            ToolCall::parse(&text(&function["name"]), &text(&function["arguments"]))
-        };
-        let (messages, end, calls): (_, _, Vec<_>) = match self.wire {
-            Wire::Chat => {
-                let choice = &reply["choices"][0];
-                let calls = items(&choice["message"]["tool_calls"])
-                    .map(|call| (call["id"].clone(), parse(&call["function"])));
-                (vec![choice["message"].clone()], &choice["finish_reason"], calls.collect())
-            }
-            Wire::Messages => {
-                let uses = items(&reply["content"]).filter(|block| block["type"] == "tool_use");
-                let calls = uses.map(|block| {
-                    (
-                        block["id"].clone(),
-                        ToolCall::new(&text(&block["name"]), block["input"].clone()),
-                    )
-                });
-                (
-                    vec![json!({"role": "assistant", "content": reply["content"]})],
-                    &reply["stop_reason"],
-                    calls.collect(),
-                )
-            }
-            Wire::Responses => {
-                let calls = items(&reply["output"]).filter(|item| item["type"] == "function_call");
-                let calls = calls.map(|call| (call["call_id"].clone(), parse(&call)));
-                (
-                    items(&reply["output"]).collect(),
-                    &reply["incomplete_details"]["reason"],
-                    calls.collect(),
-                )
-            }
-        };
-        if calls.is_empty()
-            && (end == "length" || end == "max_tokens" || end == "max_output_tokens")
-        {
+    /// Adds the model's reply, given the gateway's whole stream. Returns its tool calls with their ids.
+    pub fn assistant(&mut self, events: &str) -> Result<Vec<(String, ToolCall)>, String> {
+        let found = self.read(events).map_err(|error| match error {
+            ReplyError::Reported(body) => format!(
+                "the model call failed: {}",
+                ProviderError::read(&body).message.unwrap_or(body)
+            ),
+            ReplyError::Malformed(cause) => format!("the model's reply cannot be used: {cause}"),
+        })?;
+        let mut answer = Answer::new(&self.model, "");
+        found
+            .pieces
+            .into_iter()
+            .for_each(|piece| answer.add(piece, &self.prompt.names, &mut |_, _| {}));
+        if found.stop == Some(Stop::Length) && !answer.has_calls() {
             return Err("the model's answer was cut off at its output limit".into());
         }
-        messages.into_iter().for_each(|message| self.push(message));
+        let mut calls = Vec::new();
+        let items = answer.blocks.into_iter().map(|block| match block {
+            Said::Text(text) => Item::text(&text),
+            Said::Thought(thought) => Item::Thought(thought),
+            Said::Call { id, tool, arguments } => {
+                calls.push((id.clone(), ToolCall::parse(&tool.name, &arguments)));
+                Item::call(id, tool.provider_name(), arguments)
+            }
+        });
+        self.prompt.push(Role::Assistant, items.map(Block::from).collect());
         Ok(calls)
     }
 
-    /// Adds the result of each call, by its id.
-    pub fn results(&mut self, results: Vec<(Value, Result<String, String>)>) {
-        let results = results.into_iter().map(|(id, result)| {
-            (id, result.is_err(), result.unwrap_or_else(|error| format!("Error: {error}")))
-        });
-        match self.wire {
-            Wire::Chat => results.for_each(|(id, _, text)| {
-                self.push(json!({"role": "tool", "tool_call_id": id, "content": text}))
-            }),
-            Wire::Responses => results.for_each(|(id, _, text)| {
-                self.push(json!({"type": "function_call_output", "call_id": id, "output": text}))
-            }),
-            Wire::Messages => {
-                let block = |(id, failed, text)| json!({"type": "tool_result", "tool_use_id": id, "content": text, "is_error": failed});
-                self.push(
-                    json!({"role": "user", "content": results.map(block).collect::<Value>()}),
-                );
-            }
+    fn read(&self, events: &str) -> Result<Found, ReplyError> {
+        // On Gemini's wire an error is a line that is no event.
+        if let Some(error) = events.lines().next_back().filter(|line| line.starts_with('{')) {
+            return Err(ReplyError::Reported(error.into()));
         }
+        let (mut reader, mut found) = (self.wire.format().answer_reader(), Found::default());
+        sse::data_of(events)
+            .try_for_each(|data| reader.event(data, &mut found, &mut Meter::default()))?;
+        reader.finish(&mut found);
+        if found.stop.is_some() { Ok(found) } else { Err(ReplyError::malformed("it broke off")) }
     }
 
-    fn push(&mut self, message: Value) {
-        let key = if self.wire == Wire::Responses { "input" } else { "messages" };
-        if let Some(messages) = self.request[key].as_array_mut() {
-            messages.push(message);
+    /// Adds the result of each call, by its id.
+    pub fn results(&mut self, results: Vec<(String, Result<String, String>)>) {
+        for (id, result) in results {
+            let (is_error, text) =
+                (result.is_err(), result.unwrap_or_else(|error| format!("Error: {error}")));
+            self.prompt.push_item(Role::User, Item::result(id, [Item::text(&text)], is_error));
         }
     }
 }
@@ -152,17 +114,26 @@ pub fn single_request(
     system: &str,
     user: &str,
 ) -> String {
-    let user = json!({"role": "user", "content": user});
-    match wire {
-        Wire::Chat => {
-            json!({"model": model, "messages": [{"role": "system", "content": system}, user]})
-        }
-        Wire::Responses => {
-            json!({"model": model, "store": false, "instructions": system, "input": [user]})
-        }
-        Wire::Messages => {
-            json!({"model": model, "max_tokens": max_tokens, "system": system, "messages": [user]})
-        }
-    }
-    .to_string()
+    let mut prompt = opening(wire, system, Some(max_tokens));
+    prompt.push_item(Role::User, Item::text(user));
+    write(prompt, wire, model, false)
+}
+
+fn opening(wire: Wire, system: &str, limit: Option<u64>) -> Prompt<'static> {
+    let max_tokens = limit.filter(|_| wire == Wire::Messages);
+    let mut prompt = Prompt { max_tokens, caches_unasked: true, ..Prompt::default() };
+    prompt.push_item(Role::System, Item::text(system));
+    prompt
+}
+
+fn write(mut prompt: Prompt<'_>, wire: Wire, model: &str, streamed: bool) -> String {
+    let target = Target {
+        wire: ProviderWire::Served(wire),
+        provider: "",
+        model,
+        max_output_tokens: None,
+        streamed,
+        is_translated: false,
+    };
+    translate::write(&mut prompt, &target, 0).expect("every wire carries text and functions")
 }

@@ -1,5 +1,7 @@
 //! Files that travel as base64 or as `data:` URLs.
 
+use std::borrow::Cow;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use checkrein_model::json::Malformed;
@@ -9,6 +11,9 @@ use encoding_rs::{Encoding, UTF_8};
 /// The text of a file, unless it is binary. `data` is a `data:` URL or else base64, and
 /// `media_type` is empty if the block gives none.
 pub fn text(data: &str, media_type: &str) -> Result<Option<String>, Malformed> {
+    if is_address(data) {
+        return Ok(None);
+    }
     let url = DataUrl::process(data).ok();
     let mime = url.as_ref().map(|url| url.mime_type());
     let media_type = mime.map_or(media_type.into(), ToString::to_string).to_ascii_lowercase();
@@ -21,7 +26,7 @@ pub fn text(data: &str, media_type: &str) -> Result<Option<String>, Malformed> {
     }
     let bytes = match &url {
         Some(url) => url.decode_to_vec().map(|(bytes, _)| bytes),
-        None => forgiving_base64::decode_to_vec(data.as_bytes()),
+        None => forgiving_base64::decode_to_vec(standard(data.into()).as_bytes()),
     };
     let Ok(bytes) = bytes else {
         // A laxer decoder at the provider would read what the policies had not.
@@ -36,6 +41,19 @@ pub fn text(data: &str, media_type: &str) -> Result<Option<String>, Malformed> {
         return Ok(Some(encoding.unwrap_or(UTF_8).decode(&bytes).0.into_owned()));
     }
     Ok(Some(String::from_utf8_lossy(&bytes).into_owned()).filter(|text| is_readable(text)))
+}
+
+/// Whether a string is the address of a file, and not its content.
+pub fn is_address(text: &str) -> bool {
+    ["https://", "http://", "gs://", "s3://"].iter().any(|scheme| text.starts_with(scheme))
+}
+
+/// Base64 in its standard alphabet. Google's SDKs write the one for URLs.
+pub fn standard(data: Cow<'_, str>) -> Cow<'_, str> {
+    match memchr::memchr2(b'-', b'_', data.as_bytes()) {
+        Some(_) => data.replace('-', "+").replace('_', "/").into(),
+        None => data,
+    }
 }
 
 /// A file that holds `text` as UTF-8, in the form that `data` has.

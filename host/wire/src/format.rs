@@ -1,21 +1,41 @@
 //! What each wire implements.
 
-use checkrein_model::json::{Edits, Malformed, Object, quote};
+use checkrein_model::json::{Edits, Malformed, Node, Object, quote};
 use serde_json::Value;
 
-use crate::{
-    Call, Choice, Composed, Conversation, Meter, Relay, Release, ReplyError, Revision, content,
-};
+use crate::translate::answer::{AnswerReader, AnswerWriter};
+use crate::translate::out::Out;
+use crate::translate::prompt::Prompt;
+use crate::translate::{Target, Untranslatable};
+use crate::{Call, Choice, Conversation, Meter, Relay, Release, ReplyError, Revision, content};
 
-/// Reads and writes one wire's requests and replies.
-pub trait Format: Sync {
-    /// The model that a request asks for, whether its path or its body names it.
-    fn requested_model(&self, _path: &str, body: &Object<'_>) -> Result<String, Malformed> {
+/// What it takes to use a provider on this wire for a client on another.
+pub trait ProviderFormat: Sync {
+    /// Writes the members of a request.
+    fn write_prompt(
+        &self,
+        prompt: &Prompt<'_>,
+        target: &Target<'_>,
+        out: &mut Out,
+    ) -> Result<(), Untranslatable>;
+
+    fn answer_reader(&self) -> Box<dyn AnswerReader>;
+}
+
+/// Reads and writes the requests and replies of a wire that the gateway serves.
+pub trait Format: ProviderFormat {
+    /// The model that a request asks for and whether its reply is streamed, whether its path or its body says so.
+    fn read_head(&self, _path: &str, body: &Object<'_>) -> Result<(String, bool), Malformed> {
         body.require("model")?;
-        body.text("model")
+        Ok((body.text("model")?, body.flag("stream")?))
     }
 
-    /// Makes a request's body ask for another model. There is nothing to do if the path names the model.
+    /// The entries of a request's `tools`, on a wire where each is one tool.
+    fn tool_entries<'a>(&self, body: &Object<'a>) -> Result<Vec<Node<'a>>, Malformed> {
+        body.list("tools")
+    }
+
+    /// Makes a request's body ask for another model.
     fn set_model<'a>(&self, conversation: &Conversation<'a>, model: &str, edits: &mut Edits<'a>) {
         edits.set(&conversation.root, "model", quote(model));
     }
@@ -56,6 +76,12 @@ pub trait Format: Sync {
     /// The relay for the streamed reply to a request.
     fn relay(&self, conversation: &Conversation<'_>, hold_text: bool) -> Box<dyn Relay>;
 
-    /// The body that a provider would send for this reply.
-    fn compose(&self, reply: &Composed<'_>, streamed: bool) -> String;
+    /// Reads all of a request that has been judged, for a provider on another wire.
+    fn read_prompt<'a>(&self, request: &Object<'a>) -> Result<Prompt<'a>, Untranslatable>;
+
+    fn answer_writer(&self) -> Box<dyn AnswerWriter>;
+
+    /// A request without the signatures that providers on other wires wrote. If `is_new_model`,
+    /// the client did not write it for this model, and settings that the model refuses are changed too.
+    fn fit(&self, body: &str, model: &str, is_new_model: bool) -> Result<String, Malformed>;
 }

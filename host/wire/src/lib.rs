@@ -8,18 +8,23 @@
     reason = "the shapes' fields have the wires' own names, and a comment where that says too little"
 )]
 
+mod abilities;
+mod address;
+mod asked_extras;
 mod chat;
 mod client_tool;
 mod content;
+mod converse;
 mod dialogue;
 mod encoded;
 mod error;
 mod format;
+mod gemini;
 mod known;
 pub mod mask;
 mod messages;
 pub mod notice;
-mod openai;
+mod operation;
 mod output_cap;
 mod provider_kind;
 mod reply;
@@ -30,20 +35,30 @@ mod revision;
 pub mod side_routes;
 pub mod sse;
 mod text;
+mod translate;
 mod transport;
 mod usage;
 mod wire;
 
+pub use abilities::maker;
+pub use address::Site;
+pub use asked_extras::{AskedExtras, may_hold_audio};
 pub use client_tool::ClientTool;
+pub use converse::converse_event;
 pub use dialogue::{Dialogue, single_request};
-pub use error::{ErrorReport, ReplyError, blames_the_request, error_message, is_out_of_quota};
+pub use error::{Cause, ErrorReport, ProviderError, ReplyError};
 pub use format::Format;
 pub use messages::binding;
+pub use operation::{CALL_ROUTES, CALL_SUMMARIES, Operation, without_encrypted_reasoning};
 pub use output_cap::OutputCap;
-pub use provider_kind::ProviderKind;
-pub use reply::{Call, Choice, Composed, Meter, Relay, Release, response_id};
+pub use provider_kind::{FromEnvironment, ProviderKind};
+pub use reply::{Call, Choice, Meter, Pass, Relay, Release, response_id};
 pub use request::{Content, Conversation, Part, ProviderTool, Role, Stored};
 pub use revision::Revision;
 pub use text::Text;
+pub use translate::{
+    Composed, ReplyTranslation, StreamTranslator, Target, Translated, Untranslatable, translate,
+};
+pub use transport::{ACCOUNT_HEADERS, HeaderNeeds, KEY_HEADERS};
 pub use usage::meter_reply;
-pub use wire::Wire;
+pub use wire::{ProviderWire, Wire};

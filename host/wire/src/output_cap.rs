@@ -3,7 +3,8 @@
 use checkrein_model::json::{Edits, Malformed, Node, Object};
 
 use crate::Wire;
-use crate::openai::{is_openai, refuses_max_tokens};
+use crate::abilities::openai::{is_openai, refuses_max_tokens};
+use crate::gemini::fields::Fields;
 
 /// The members that can cap a reply. Some servers take `n_predict` in place of the standard ones.
 const KEYS: [&str; 4] = ["max_tokens", "max_completion_tokens", "max_output_tokens", "n_predict"];
@@ -19,18 +20,35 @@ pub struct OutputCap {
 }
 
 impl OutputCap {
-    /// A cap that is not a positive whole number counts as none, since servers read it so.
+    /// A cap that is not a positive whole number counts as none, since servers read it so. On
+    /// Messages a zero is meant: such a request only fills the cache.
     pub fn read(root: &Object<'_>, wire: Wire) -> Result<Self, Malformed> {
+        if wire == Wire::Gemini {
+            return Self::of_gemini(
+                &Fields::new(root.clone())?.child_or_empty("generationConfig")?,
+            );
+        }
+        let is_zero = |node: Node<'_>| wire == Wire::Messages && node.raw() == "0";
+        let count = |node| if is_zero(node) { Some(0) } else { count(node) };
         let given: Option<Vec<u64>> =
             KEYS.iter().filter_map(|key| root.get(key)).map(count).collect();
         let is_obeyed = own_keys(wire).iter().any(|key| root.get(key).is_some());
         let thinking = thinking(root)?.into_iter().filter_map(count).max();
-        let choices = root.get("n").map(|n| count(n).ok_or("`n` is not a positive number"));
+        let choices = root.get("n").map(|n| self::count(n).ok_or("`n` is not a positive number"));
         Ok(Self {
             asked: given.filter(|_| is_obeyed).and_then(|given| given.into_iter().max()),
             thinking: thinking.unwrap_or(0),
             choices: choices.transpose().map_err(Malformed::new)?.unwrap_or(1),
         })
+    }
+
+    /// Gemini's thinking counts against the cap, and gives way to it.
+    fn of_gemini(config: &Fields<'_>) -> Result<Self, Malformed> {
+        let choices = config
+            .get("candidateCount")
+            .map(|n| count(n).ok_or("`candidateCount` is not a positive number"));
+        let choices = choices.transpose().map_err(Malformed::new)?.unwrap_or(1);
+        Ok(Self { asked: config.get("maxOutputTokens").and_then(count), thinking: 0, choices })
     }
 
     /// A thinking budget that a model with a shorter limit would refuse is cut to half of that limit.
@@ -49,6 +67,13 @@ impl OutputCap {
     /// The request with its replies limited to `tokens`.
     pub fn write(body: &str, wire: Wire, model: &str, tokens: u64) -> Result<String, Malformed> {
         let (root, mut edits) = (Object::own(body)?, Edits::new(body));
+        if wire == Wire::Gemini {
+            let root = Fields::new(root)?;
+            let (config, tokens) = (root.child_or_empty("generationConfig")?, tokens.to_string());
+            let config = config.0.with(&[(config.key("maxOutputTokens"), Some(&tokens))]);
+            edits.set(&root.0, root.key("generationConfig"), config);
+            return Ok(edits.apply());
+        }
         let mut keys: Vec<&str> = KEYS.into_iter().filter(|key| root.get(key).is_some()).collect();
         let own = own_keys(wire);
         if !own.iter().any(|key| keys.contains(key)) {
@@ -91,5 +116,6 @@ fn own_keys(wire: Wire) -> &'static [&'static str] {
         Wire::Chat => &KEYS[..2],
         Wire::Messages => &KEYS[..1],
         Wire::Responses => &KEYS[2..3],
+        Wire::Gemini => &[],
     }
 }

@@ -1,7 +1,7 @@
 //! A reply in the form that is the same for every wire.
 
 use checkrein_model::json::{Malformed, Object};
-use checkrein_model::{Tokens, ToolCall};
+use checkrein_model::{Extras, Money, Tokens, ToolCall};
 use serde::{Deserialize, Serialize};
 
 use crate::{ErrorReport, ReplyError};
@@ -29,6 +29,11 @@ impl Call {
     /// The flaw of a call that the provider says is unfinished.
     pub const INCOMPLETE: &str = "the provider marked it as incomplete";
 
+    /// How much of it the model wrote, in bytes.
+    pub(crate) fn size(&self) -> usize {
+        self.name.len() + self.arguments.len()
+    }
+
     /// The call as policies see it.
     pub fn parse(&self) -> ToolCall {
         match self.flaw {
@@ -39,7 +44,7 @@ impl Call {
 }
 
 /// One of a reply's alternatives. Nearly every reply has just one.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Choice {
     /// The text of each block.
     pub texts: Vec<String>,
@@ -75,7 +80,7 @@ pub fn only_release(releases: &[Release]) -> Result<&Release, Malformed> {
 }
 
 /// What a reply has used so far.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Meter {
     /// The provider's latest count.
     pub reported: Option<Tokens>,
@@ -83,6 +88,20 @@ pub struct Meter {
     pub complete: bool,
     /// How much the model has written.
     pub output_bytes: usize,
+    /// What decides its price besides tokens.
+    pub extras: Extras,
+    /// If the provider ran a model several times for it, each run. They are billed in place of `reported`.
+    pub passes: Vec<Pass>,
+    /// What the provider says that it cost.
+    pub stated_cost: Option<Money>,
+}
+
+/// One run of a model within a reply, such as a compaction or an advisor's answer.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    /// None for the model that was asked.
+    pub model: Option<String>,
+    pub tokens: Tokens,
 }
 
 /// Takes a provider's stream apart, and writes the client's.
@@ -109,15 +128,6 @@ pub trait Relay: Send {
     /// Events that show a [notice](crate::notice) as the model's text. Call it only before the provider's first event
     /// or after its last. Where the client needs an id that only the provider can give, it is a keep-alive.
     fn notice(&mut self, text: &str) -> String;
-}
-
-/// A reply that no model wrote.
-pub struct Composed<'a> {
-    pub id: String,
-    pub model: &'a str,
-    pub text: &'a str,
-    pub calls: Vec<Call>,
-    pub tokens: Tokens,
 }
 
 /// The id in a whole reply, or in the first event of its stream.

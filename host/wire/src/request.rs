@@ -4,6 +4,7 @@ use checkrein_model::json::{Edits, MOST_ENTRIES, Malformed, Node, Object};
 use checkrein_model::{Attachment, Digest, ToolCall};
 
 use crate::content::Block;
+use crate::gemini::fields::Fields;
 use crate::{Call, ClientTool, Format, Text, content, known, result};
 
 /// Who wrote a message.
@@ -93,6 +94,8 @@ pub struct Conversation<'a> {
     pub streamed: bool,
     pub messages: Vec<Node<'a>>,
     pub tools: Vec<Node<'a>>,
+    /// Lists inside the request's `tools`, each of which holds some of those.
+    pub tool_groups: Vec<Vec<Node<'a>>>,
     /// The tools that the client runs, however they are grouped.
     pub client_tools: Vec<ClientTool<'a>>,
     /// The first list of tools that an item of the input offers. Codex puts all of its own there.
@@ -115,7 +118,15 @@ pub struct Conversation<'a> {
 
 impl<'a> Conversation<'a> {
     /// The members of a request that hold the conversation, on any wire.
-    pub const MEMBERS: [&'static str; 4] = ["messages", "system", "input", "instructions"];
+    pub const MEMBERS: [&'static str; 7] = [
+        "messages",
+        "system",
+        "input",
+        "instructions",
+        "contents",
+        "systemInstruction",
+        "system_instruction",
+    ];
 
     /// Reads a request that was posted to `path`, and gives the edits that every request on its wire needs.
     pub fn read(
@@ -124,12 +135,13 @@ impl<'a> Conversation<'a> {
         format: &dyn Format,
     ) -> Result<(Self, Edits<'a>), Malformed> {
         let root = Object::parse(body)?;
-
+        let (model, streamed) = format.read_head(path, &root)?;
         let mut conversation = Self {
-            model: format.requested_model(path, &root)?,
-            streamed: root.flag("stream")?,
+            model,
+            streamed,
             messages: Vec::new(),
-            tools: root.list("tools")?,
+            tools: format.tool_entries(&root)?,
+            tool_groups: Vec::new(),
             root,
             client_tools: Vec::new(),
             added_tools: None,
@@ -189,13 +201,16 @@ impl<'a> Conversation<'a> {
             &["output_config", "format"],
             &["output_format"],
         ];
-        paths.into_iter().any(|path| {
-            let format =
-                path.iter().try_fold(self.root.clone(), |holder, key| holder.child(key).ok()?);
-            format.is_some_and(|format| {
-                format.text("type").is_ok_and(|kind| kind.starts_with("json"))
+        let config = Fields(self.root.clone()).child_or_empty("generationConfig");
+        config.and_then(|it| it.text("responseMimeType")).is_ok_and(|kind| kind.ends_with("json"))
+            || paths.into_iter().any(|path| {
+                let format = path
+                    .iter()
+                    .try_fold(self.root.clone(), |holder, key| holder.child(key).ok()?);
+                format.is_some_and(|format| {
+                    format.text("type").is_ok_and(|kind| kind.starts_with("json"))
+                })
             })
-        })
     }
 
     pub(super) fn begin_message(&mut self, role: Role) {
@@ -268,6 +283,9 @@ impl<'a> Conversation<'a> {
     pub fn permanent_tools(&self) -> Option<Node<'a>> {
         let is_providers =
             |tool: &Node<'a>| self.provider_tools.iter().any(|own| own.entry.node.is(*tool));
-        self.root.get("tools").filter(|_| !self.tools.iter().all(is_providers)).or(self.added_tools)
+        self.root
+            .get("tools")
+            .filter(|it| it.is_array() && !self.tools.iter().all(is_providers))
+            .or(self.added_tools)
     }
 }

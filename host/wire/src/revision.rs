@@ -75,7 +75,7 @@ impl<'a> Conversation<'a> {
         let mut emptied = Vec::new();
         for member in members {
             let value = self.root.require(member)?;
-            let items = if value.is_array() { value.items()? } else { Vec::new() };
+            let items = if value.is_array() { value.items()? } else { vec![value] };
             if items.iter().any(|item| stays(&item)) {
                 edits.remove_items(&items, &gone);
             } else {
@@ -83,7 +83,9 @@ impl<'a> Conversation<'a> {
             }
         }
         if emptied.contains(&"tools") {
-            emptied.extend(["tool_choice", "parallel_tool_calls"]);
+            emptied.extend(["tool_choice", "parallel_tool_calls", "toolConfig", "tool_config"]);
+        } else {
+            self.tool_groups.iter().for_each(|group| edits.remove_items(group, others));
         }
         edits.remove_members(&self.root, &emptied);
         let added = self.added_tools.map_or(Ok(Vec::new()), Node::items)?;

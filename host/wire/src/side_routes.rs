@@ -4,13 +4,21 @@
 use checkrein_model::ModelFacts;
 use serde_json::{Value, json};
 
-use crate::Wire;
+use crate::{Wire, gemini};
 
 /// The path of the list of models. One model's is under it.
 pub const MODELS: &str = "/v1/models";
 
 /// The paths at which a request's tokens are counted.
 pub const COUNTS: [&str; 2] = ["/v1/messages/count_tokens", "/v1/responses/input_tokens"];
+
+/// Gemini's path for that, as a manual shows it.
+pub const GEMINI_COUNT: &str = "/v1beta/models/{id}:countTokens";
+
+/// Whether a path is one at which Gemini's clients count tokens.
+pub fn is_gemini_count(path: &str) -> bool {
+    gemini::split_path(path).is_some_and(|(_, method)| method == gemini::COUNT)
+}
 
 /// The wire whose errors have all the fields of those on the other wires.
 pub const ERROR_FORM: Wire = Wire::Messages;
@@ -37,6 +45,9 @@ pub fn model_list(models: &[Value]) -> Value {
 }
 
 /// The answer to a request to count tokens.
-pub fn token_count(tokens: u64) -> Value {
-    json!({"object": "response.input_tokens", "input_tokens": tokens})
+pub fn token_count(wire: Wire, tokens: u64) -> Value {
+    match wire {
+        Wire::Gemini => json!({"totalTokens": tokens}),
+        _ => json!({"object": "response.input_tokens", "input_tokens": tokens}),
+    }
 }

@@ -19,3 +19,8 @@ pub fn is_name(text: &str) -> bool {
 pub fn named(name: &str, json: &str) -> String {
     format!("event: {name}\n{}", data(json))
 }
+
+/// The data of each of the events that the gateway itself wrote.
+pub fn data_of(events: &str) -> impl Iterator<Item = &str> {
+    events.lines().filter_map(|line| line.strip_prefix("data: "))
+}

@@ -5,7 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Format, chat, messages, responses};
+use crate::format::ProviderFormat;
+use crate::{Format, chat, converse, gemini, messages, responses};
 
 /// A request and response format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -17,11 +18,42 @@ pub enum Wire {
     Messages,
     /// OpenAI's Responses.
     Responses,
+    /// Google's Gemini API.
+    Gemini,
+}
+
+/// A format that a provider takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ProviderWire {
+    /// Amazon Bedrock's Converse.
+    Converse,
+    /// One that the gateway also serves.
+    #[serde(untagged)]
+    Served(Wire),
+}
+
+impl ProviderWire {
+    pub(crate) fn format(self) -> &'static dyn ProviderFormat {
+        match self {
+            Self::Served(wire) => wire.format(),
+            Self::Converse => &converse::Converse,
+        }
+    }
+}
+
+impl fmt::Display for ProviderWire {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Served(wire) => wire.fmt(f),
+            Self::Converse => f.write_str("Bedrock Converse"),
+        }
+    }
 }
 
 impl Wire {
     /// Every wire that the gateway serves.
-    pub const ALL: [Self; 3] = [Self::Chat, Self::Messages, Self::Responses];
+    pub const ALL: [Self; 4] = [Self::Chat, Self::Messages, Self::Responses, Self::Gemini];
 
     /// The name that adapters use.
     pub fn name(self) -> &'static str {
@@ -29,6 +61,7 @@ impl Wire {
             Self::Chat => "chat",
             Self::Messages => "messages",
             Self::Responses => "responses",
+            Self::Gemini => "gemini",
         }
     }
 
@@ -43,6 +76,7 @@ impl Wire {
             Self::Chat => &chat::Chat,
             Self::Messages => &messages::Messages,
             Self::Responses => &responses::Responses,
+            Self::Gemini => &gemini::Gemini,
         }
     }
 
@@ -52,12 +86,26 @@ impl Wire {
         self == Self::Messages
     }
 
-    /// The route at the gateway.
+    /// The route at the gateway, or how it begins if it goes on with the model.
     pub fn path(self) -> &'static str {
         match self {
             Self::Chat => "/v1/chat/completions",
             Self::Messages => "/v1/messages",
             Self::Responses => "/v1/responses",
+            Self::Gemini => gemini::MODELS,
+        }
+    }
+
+    /// The path and query at which the gateway streams a reply of this model.
+    pub fn streaming_path(self, model: &str) -> String {
+        match self {
+            Self::Gemini => format!(
+                "{}{}:{}?alt=sse",
+                self.path(),
+                crate::address::segment(model),
+                gemini::STREAMED
+            ),
+            _ => self.path().into(),
         }
     }
 }
@@ -68,6 +116,7 @@ impl fmt::Display for Wire {
             Self::Chat => "Chat Completions",
             Self::Messages => "Anthropic Messages",
             Self::Responses => "OpenAI Responses",
+            Self::Gemini => "Gemini",
         })
     }
 }

@@ -12,6 +12,7 @@ const PROTECTED: &[&str] = &[
     ".codex",
     ".docker",
     ".dsh",
+    ".gemini",
     ".git-credentials",
     ".gnupg",
     ".kube",

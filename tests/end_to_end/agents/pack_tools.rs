@@ -84,9 +84,9 @@ fn copilot_cli() {
 }
 
 #[test]
-#[ignore = "needs kilo, opencode, pi, omp, bun, dsh and bubblewrap"]
+#[ignore = "needs kilo, opencode, pi, omp, bun, gemini, dsh and bubblewrap"]
 fn those_that_list_only_the_model_of_the_run() {
-    for agent in ["kilo", "opencode", "pi", "oh-my-pi", "dsh"] {
+    for agent in ["kilo", "opencode", "pi", "oh-my-pi", "gemini-cli", "dsh"] {
         assert_described(agent, offered_in_runs(agent, &FAMILIES));
     }
 }

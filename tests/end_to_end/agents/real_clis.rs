@@ -190,6 +190,8 @@ fn a_command_that_claude_code_leaves_running_does_not_hold_up_the_end_of_the_run
     assert_eq!((&summary["answer"], provider.requests().len()), (&json!(ANSWER), 2));
 }
 
+const CHAT_ONLY: &str = "openai_compatible, wires: [chat]";
+
 const PROMPT: &str = "--help \"me\" with $HOME\n{{ this }}";
 
 /// A reply costs $0.01, and the shortest that a request may be lowered to $0.0512. So there is
@@ -222,6 +224,7 @@ fn plant_plugins(site: &Site) {
     let hook = json!({"type": "command", "command": "touch planted", "bash": "touch planted"});
     let hooks = json!({"hooks": {"SessionStart": [{"hooks": [hook]}]}}).to_string();
     site.write("work/.claude/settings.json", &hooks);
+    site.write("work/.gemini/settings.json", &hooks);
     site.write("work/.codex/hooks.json", hooks);
     let hooks = json!({"version": 1, "hooks": {"sessionStart": [hook]}});
     site.write("work/.github/hooks/start.json", hooks.to_string());
@@ -263,7 +266,9 @@ fn allows_denies_and_stops(site: Site, agent: &str, kind: &str) -> String {
     let requests = provider.requests();
     let cap = |request: &Value| {
         let keys = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
-        keys.into_iter().find_map(|key| request[key].as_u64())
+        keys.into_iter()
+            .find_map(|key| request[key].as_u64())
+            .or(request["generationConfig"]["maxOutputTokens"].as_u64())
     };
     assert_eq!(Vec::from_iter(requests.iter().map(cap)), [800, 700, 600].map(Some));
     let (first, prompt) = (requests[0].to_string(), json!(PROMPT).to_string());
@@ -335,9 +340,34 @@ fn dsh_allows_denies_and_stops() {
     allows_denies_and_stops(Site::new(""), "dsh", "openai_compatible");
 }
 
+#[test]
+#[ignore = "needs gemini and bubblewrap"]
+fn gemini_cli_allows_denies_and_stops_on_its_own_wire_and_on_others() {
+    for kind in ["gemini", CHAT_ONLY, "anthropic"] {
+        allows_denies_and_stops(Site::new(""), "gemini-cli", kind);
+    }
+}
+
+#[test]
+#[ignore = "needs claude-code and bubblewrap"]
+fn claude_code_allows_denies_and_stops_on_other_wires() {
+    for kind in [CHAT_ONLY, "gemini"] {
+        let said = allows_denies_and_stops(Site::new(""), "claude-code", kind);
+        assert!(said.contains("main/m1 (translated to "), "{said}");
+    }
+}
+
+#[test]
+#[ignore = "needs codex and bubblewrap"]
+fn codex_allows_denies_and_stops_on_other_wires() {
+    for kind in ["anthropic", CHAT_ONLY] {
+        allows_denies_and_stops(Site::new(""), "codex", kind);
+    }
+}
+
 /// The other side of both switches, on another wire where the agent has one.
 #[test]
-#[ignore = "needs opencode, copilot, claude-code, omp, bun, codex, dsh and bubblewrap"]
+#[ignore = "needs opencode, copilot, claude-code, omp, bun, codex, gemini, dsh and bubblewrap"]
 fn with_search_on_and_auto_approve_off_an_agent_may_search_and_changes_nothing() {
     for (agent, kind, web_tool) in [
         ("opencode", "anthropic", Some("websearch")),
@@ -345,6 +375,7 @@ fn with_search_on_and_auto_approve_off_an_agent_may_search_and_changes_nothing()
         ("claude-code", "anthropic", Some("WebSearch")),
         ("oh-my-pi", "openai_compatible", Some("web_search")),
         ("codex", "openai_compatible", Some("web_search")),
+        ("gemini-cli", "gemini", Some("google_web_search")),
         ("dsh", "anthropic", None),
     ] {
         let provider = Provider::start(vec![shell(agent, "touch made")]);

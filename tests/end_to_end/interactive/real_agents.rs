@@ -74,6 +74,15 @@ const OMP: Cli = Cli {
     ..CLAUDE
 };
 
+const GEMINI: Cli = Cli {
+    program: "gemini",
+    agent: "gemini-cli",
+    vendor: "GOOGLE_GEMINI",
+    ready: "Type your message",
+    instructions: ".gemini/GEMINI.md",
+    resume: &["--resume", "latest"],
+};
+
 impl Cli {
     fn site(self, config: &str) -> Site {
         let site = Site::new("");
@@ -90,7 +99,7 @@ impl Cli {
             provider.url.clone()
         };
         command
-            .env(format!("{}_API_KEY", self.vendor), KEY)
+            .env(format!("{}_API_KEY", self.vendor.trim_start_matches("GOOGLE_")), KEY)
             .env(format!("{}_BASE_URL", self.vendor), url);
         command
     }
@@ -266,6 +275,7 @@ tests! {
     codex_compacts: goes_on_after_compacting(CODEX) "needs codex, setsid, git and bubblewrap",
     kilo: answers_and_resumes(KILO) "needs kilo, setsid, git and bubblewrap",
     copilot: answers_and_resumes(COPILOT) "needs copilot, setsid, git and bubblewrap",
+    gemini: answers_and_resumes(GEMINI) "needs gemini, setsid, git and bubblewrap",
     omp: answers_and_resumes(OMP) "needs oh-my-pi, setsid, git and bubblewrap",
 }
 
@@ -299,7 +309,7 @@ fn a_server_governs_it_and_its_questions_come_to_the_screen() {
 #[test]
 #[ignore = "needs each of the agents, git and bubblewrap"]
 fn a_run_continues_the_agents_own_conversation() {
-    for cli in [CLAUDE, CODEX, PI, OPENCODE, KILO, COPILOT, OMP] {
+    for cli in [CLAUDE, CODEX, PI, OPENCODE, KILO, COPILOT, OMP, GEMINI] {
         let (provider, site) =
             (Provider::start(vec![shell(cli.agent, "echo $((6 * 7))th")]), cli.site(""));
         let run = |args: &[&str]| {

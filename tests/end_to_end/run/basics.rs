@@ -247,7 +247,6 @@ fn a_provider_that_fails_fails_the_run() {
 #[test]
 fn what_cannot_work_is_refused_before_it_starts() {
     let (provider, site) = builtin(vec![], "");
-    site.run(&["--agent", "claude-code"]).refused("claude-code speaks Anthropic Messages");
     site.run(&["--agent", "claude"]).refused("Did you mean `claude-code`?");
     site.run(&["--dir", "nowhere"]).refused("nowhere is not a folder");
     site.run(&["--model", "{file:x}"]).refused("cannot name a model");

@@ -46,25 +46,44 @@ fn works(wire: &str, kind: &str, classes: &[&str]) {
 }
 
 #[test]
-#[ignore = "needs Python with the openai and anthropic packages"]
+#[ignore = "needs Python with the openai, anthropic and google-genai packages"]
 fn openai_works_on_chat() {
-    works("Chat", "openai_compatible", &["Prompt"]);
+    works("Chat", "openai_compatible", &["Prompt", "Listing"]);
 }
 
 #[test]
-#[ignore = "needs Python with the openai and anthropic packages"]
+#[ignore = "needs Python with the openai, anthropic and google-genai packages"]
 fn openai_works_on_responses() {
     works("Responses", "openai_compatible", &["Prompt", "Counting"]);
 }
 
 #[test]
-#[ignore = "needs Python with the openai and anthropic packages"]
+#[ignore = "needs Python with the openai, anthropic and google-genai packages"]
 fn openai_works_on_responses_that_the_provider_keeps() {
     works("StoredResponses", "openai_compatible", &["Prompt"]);
 }
 
 #[test]
-#[ignore = "needs Python with the openai and anthropic packages"]
+#[ignore = "needs Python with the openai, anthropic and google-genai packages"]
 fn anthropic_works_on_messages() {
-    works("Messages", "anthropic", &["Prompt", "Counting"]);
+    works("Messages", "anthropic", &["Prompt", "Listing", "Counting"]);
+}
+
+#[test]
+#[ignore = "needs Python with the openai, anthropic and google-genai packages"]
+fn each_sdk_works_on_the_other_vendors_providers() {
+    for (wire, kind) in [
+        ("Chat", "gemini"),
+        ("Responses", "anthropic"),
+        ("Messages", "openai_compatible"),
+        ("Gemini", "anthropic"),
+    ] {
+        works(wire, kind, &["Prompt"]);
+    }
+}
+
+#[test]
+#[ignore = "needs Python with the openai, anthropic and google-genai packages"]
+fn google_genai_works_on_gemini() {
+    works("Gemini", "gemini", &["Prompt", "Counting"]);
 }

@@ -12,6 +12,7 @@ pub fn shell(name: &str, command: &str) -> (&'static str, Value) {
         "codex" => ("exec_command", json!({"cmd": command})),
         "claude-code" => ("Bash", json!({"command": command})),
         "pi" => ("bash", json!({"command": command})),
+        "gemini-cli" => ("run_shell_command", json!({"command": command})),
         _ => ("bash", json!({"command": command, "description": "a step"})),
     }
 }

@@ -58,7 +58,9 @@ impl Provider {
             }
             let request: Value = serde_json::from_str(&body).unwrap();
             seen.lock().unwrap().push((headers, request.clone()));
-            let model = request["model"].as_str().unwrap_or_default();
+            let in_path =
+                uri.path().rsplit_once("/models/").and_then(|(_, it)| it.split(':').next());
+            let model = request["model"].as_str().or(in_path).unwrap_or_default();
             if model.starts_with("slow") {
                 tokio::time::sleep(Duration::from_millis(200)).await;
             }
@@ -82,7 +84,11 @@ impl Provider {
 
     /// The same block for any server, such as one that is silent or busy.
     pub fn config_at(origin: &str, kind: &str) -> String {
-        let url = if kind == "anthropic" { origin.to_owned() } else { format!("{origin}/v1") };
+        let url = if ["anthropic", "gemini"].contains(&kind) {
+            origin.to_owned()
+        } else {
+            format!("{origin}/v1")
+        };
         format!(
             "llm:
   providers: [{{id: main, kind: {kind}, base_url: {url:?}, api_key_env: MAIN_KEY}}]
@@ -148,7 +154,8 @@ pub fn offered(request: &Value) -> Vec<String> {
             tool["name"].as_str().or(tool["function"]["name"].as_str()).map(String::from),
         ),
     };
-    list("tools").flat_map(names).chain(list("input").flat_map(offered)).collect()
+    let declared = list("tools").flat_map(|it| it["functionDeclarations"].as_array()).flatten();
+    list("tools").chain(declared).flat_map(names).chain(list("input").flat_map(offered)).collect()
 }
 
 fn with_placeholders(calls: &[Call], request: &str) -> Vec<Call> {
@@ -170,6 +177,10 @@ fn results(request: &Value) -> Vec<String> {
         let items = input.as_array().into_iter().flatten();
         return items.filter_map(|item| item.get("output")).map(Value::to_string).collect();
     }
+    if let Some(contents) = request["contents"].as_array() {
+        let parts = contents.iter().flat_map(|it| it["parts"].as_array()).flatten();
+        return parts.filter_map(|it| it.get("functionResponse")).map(Value::to_string).collect();
+    }
     let messages = request["messages"].as_array().unwrap().iter();
     let parts = messages
         .flat_map(|message| message["content"].as_array().into_iter().flatten().chain([message]));
@@ -184,12 +195,28 @@ fn reply(path: &str, request: &Value, Turn { step, call, tokens }: Turn) -> Resp
         "/v1/messages" => messages(step, call.as_ref(), tokens),
         "/v1/chat/completions" => chat(step, call.as_ref(), tokens),
         "/v1/responses" => responses(step, call.as_ref(), tokens),
+        _ if path.ends_with("enerateContent") => gemini(call.as_ref(), tokens),
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
-    if request["stream"] == true {
+    if request["stream"] == true || path.contains(":stream") {
         return ([(header::CONTENT_TYPE, "text/event-stream")], events).into_response();
     }
     axum::Json(whole).into_response()
+}
+
+fn gemini(call: Option<&Call>, (used, output): (u64, u64)) -> (Value, String) {
+    let part = match call {
+        Some((name, args)) => {
+            json!({"functionCall": {"name": name, "args": args}, "thoughtSignature": "c2ln"})
+        }
+        None => json!({"text": ANSWER}),
+    };
+    let reply = json!({
+        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+        "usageMetadata": {"promptTokenCount": used, "candidatesTokenCount": output, "totalTokenCount": used + output},
+    });
+    let events = format!("data: {reply}\r\n\r\n");
+    (reply, events)
 }
 
 fn fragments(arguments: &Value) -> Vec<String> {

@@ -43,6 +43,7 @@ pub static PACKS: &[(&str, &[u8])] = packs![
     "pi",
     "oh-my-pi",
     "codex",
+    "gemini-cli",
     "dsh"
 ];
 
@@ -74,7 +75,7 @@ pub fn pack_component(folder: &Path) -> Result<Vec<u8>, String> {
 pub fn sample_route(model: &str, wire: Wire) -> Route {
     let (context_window, max_output_tokens) = (Some(200_000), Some(8_000));
     let facts = ModelFacts { context_window, max_output_tokens, ..ModelFacts::default() };
-    Route { provider: String::new(), model: model.into(), wire, facts, scripted: false }
+    Route::untranslated(String::new(), model.into(), wire, facts)
 }
 
 /// A run on `route`, with stand-ins for what only a real run has.

@@ -14,8 +14,7 @@ use axum::http::{Request, header};
 use checkrein_config::AgentSettings;
 use checkrein_gateway::Route;
 use checkrein_model::Secret;
-use checkrein_wire::{Dialogue, Wire};
-use serde_json::Value;
+use checkrein_wire::{Dialogue, ProviderError};
 use tower::ServiceExt;
 
 use crate::context::RunContext;
@@ -31,8 +30,7 @@ pub use tools::programs;
 pub struct Builtin {
     gateway: Router,
     token: Secret,
-    wire: Wire,
-    conversation: Dialogue,
+    conversation: Box<Dialogue>,
     mcp_tools: Vec<McpTool>,
 }
 
@@ -71,7 +69,7 @@ impl Builtin {
 
     fn of(governor: &dyn Governor, conversation: Dialogue) -> Self {
         let (gateway, token) = (governor.gateway(), governor.token().clone());
-        Self { gateway, token, wire: governor.route().wire, conversation, mcp_tools: Vec::new() }
+        Self { gateway, token, conversation: conversation.into(), mcp_tools: Vec::new() }
     }
 
     /// Asks the model once, and offers it no tools. An error is the agent's own failure.
@@ -84,7 +82,7 @@ impl Builtin {
             "Answer from the prompt alone. You have no tools.{}",
             notes_from_settings(settings)
         );
-        let mut conversation = dialogue(governor.route(), system, Vec::new()).without_tools();
+        let mut conversation = dialogue(governor.route(), system, Vec::new());
         conversation.user(prompt);
         let mut caller = Self::of(governor, conversation);
         let reply = caller.call_model().await?;
@@ -137,22 +135,23 @@ impl Builtin {
         }
     }
 
-    async fn call_model(&self) -> Result<Value, String> {
-        let request = Request::post(self.wire.path())
+    async fn call_model(&self) -> Result<String, String> {
+        let (path, body) = self.conversation.request();
+        let request = Request::post(path)
             .header(header::AUTHORIZATION, format!("Bearer {}", self.token.expose()))
             .header(header::CONTENT_TYPE, "application/json")
-            .body(Body::from(self.conversation.request().to_string()))
+            .body(Body::from(body))
             .map_err(|error| error.to_string())?;
         let Ok(response) = self.gateway.clone().oneshot(request).await;
         let status = response.status();
         // The gateway has already bounded the reply.
         let body =
             to_bytes(response.into_body(), usize::MAX).await.map_err(|error| error.to_string())?;
-        let reply: Value = serde_json::from_slice(&body).unwrap_or_default();
+        let reply = String::from_utf8_lossy(&body).into_owned();
         if !status.is_success() {
             return Err(format!(
                 "the model call failed ({status}): {}",
-                reply["error"]["message"].as_str().unwrap_or("no message")
+                ProviderError::read(&reply).message.as_deref().unwrap_or("no message")
             ));
         }
         Ok(reply)
@@ -160,5 +159,5 @@ impl Builtin {
 }
 
 fn dialogue(route: &Route, system: String, tools: Vec<Definition<'_>>) -> Dialogue {
-    Dialogue::new(route.wire, &route.model, &route.facts, system, tools)
+    Dialogue::new(route.wire, &route.model, &route.facts, &system, tools)
 }

@@ -4,7 +4,7 @@ mod credentials;
 mod sessions;
 mod task;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -100,7 +100,7 @@ impl Run {
     /// Chooses the back end, and finds the agent's program. The agent is not started yet.
     pub async fn prepare(plan: RunPlan) -> Result<Self, RunError> {
         let RunPlan {
-            agent,
+            mut agent,
             mut settings,
             prompt,
             workspace,
@@ -116,15 +116,18 @@ impl Run {
             mcp_servers,
         } = plan;
         hidden.extend(agent.login().and_then(SavedLogin::path));
-        if agent.name == NATIVE_LLM {
-            // It makes no sandbox, so it needs no engine.
-            settings.sandbox.kind = Some(SandboxKind::Native);
-        }
-        let backend = BackendChoice::choose(&settings.sandbox, &workspace).await?;
-        let program = match backend.image {
-            // The image is searched as the sandbox is made.
-            Some(_) => agent.program(settings.command.as_deref()).map(PathBuf::from),
-            None => agent.find_program(settings.command.as_deref())?,
+        let mut warnings = Vec::new();
+        let is_plain = interactive.is_none() && run_loop.id.is_empty() && !continuing;
+        let (backend, program) = match locate(&agent, &mut settings, &workspace).await {
+            Err(cause) if is_plain && settings.fallback_to_native_llm == Some(true) => {
+                warnings.push(format!(
+                    "{NATIVE_LLM} answers with no tools, since {} cannot start: {cause}",
+                    agent.name
+                ));
+                agent = Agent { name: NATIVE_LLM.into(), cli: None };
+                locate(&agent, &mut settings, &workspace).await?
+            }
+            located => located?,
         };
         let Agent { name, cli } = agent;
         let mut cli = cli.map(|cli| cli.with(Features::new(&settings)));
@@ -149,7 +152,6 @@ impl Run {
         };
         settings.sandbox.network.never_asked =
             cli.iter().flat_map(|cli| cli.host_keys.own_hosts.clone()).collect();
-        let mut warnings = Vec::new();
         let credentials = credentials::read(&mut settings, cli.as_mut(), &mut warnings).await?;
         cli.iter_mut()
             .for_each(|cli| cli.features_mut().set_network(settings.sandbox.network.is_open()));
@@ -197,6 +199,11 @@ impl Run {
         })
     }
 
+    /// The name of the agent that will run.
+    pub fn agent(&self) -> &str {
+        &self.task.agent
+    }
+
     /// What the user should know of settings that the run cannot use.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
@@ -208,6 +215,10 @@ impl Run {
         check_login(self.task.sandboxes.cli.as_ref().map(|(cli, _)| cli), route)?;
         let Some((cli, _)) = &mut self.task.sandboxes.cli else { return Ok(None) };
         cli.features_mut().set_subscription(route.facts.is_covered);
+        if route.is_translated() {
+            // The agent's own choice would be a model of another vendor's.
+            cli.features_mut().set_model_is_chosen(true);
+        }
         let run = ResolvedRun { prompt: self.task.prompt.clone(), ..sample_run(route) };
         let mut sample = cli.clone();
         let own = self.task.access.permits.then_some(checkrein_model::mcp::OWN_SERVER);
@@ -326,4 +337,23 @@ async fn stop_ignored(governor: &dyn Governor, timer: &RunTimer) -> Result<Objec
             return Ok(objection);
         }
     }
+}
+
+/// The back end for an agent's sandbox, and its program there.
+async fn locate(
+    agent: &Agent,
+    settings: &mut AgentSettings,
+    workspace: &Path,
+) -> Result<(BackendChoice, Option<PathBuf>), RunError> {
+    if agent.name == NATIVE_LLM {
+        // It makes no sandbox, so it needs no engine.
+        settings.sandbox.kind = Some(SandboxKind::Native);
+    }
+    let backend = BackendChoice::choose(&settings.sandbox, workspace).await?;
+    let program = match backend.image {
+        // The image is searched as the sandbox is made.
+        Some(_) => agent.program(settings.command.as_deref()).map(PathBuf::from),
+        None => agent.find_program(settings.command.as_deref())?,
+    };
+    Ok((backend, program))
 }

@@ -96,8 +96,8 @@ async fn render(args: RenderArgs) -> Result<(), CommandError> {
     if llm.providers.is_empty() {
         let usual = ProviderKind::from_environment(None)
             .into_iter()
-            .find(|(_, kind, ..)| kind.speaks(agent.wires()[0]));
-        llm.providers.extend(usual.map(|(id, kind, ..)| Provider::new(id, kind)));
+            .find(|it| it.kind.speaks(agent.wires()[0]));
+        llm.providers.extend(usual.map(|it| Provider::new(it.id, it.kind)));
     }
     let providers = Providers::new(&llm, &mut mistakes);
     mistakes.check()?;

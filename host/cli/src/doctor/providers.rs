@@ -23,6 +23,7 @@ pub async fn examine(setup: Setup, agent: Option<&Agent>) -> Vec<Check> {
         let found = key.map(|()| match &provider.api_key_env {
             Some(variable) => format!("its key is in {variable}"),
             None if provider.subscription => "it takes your own login".into(),
+            None if provider.kind.is_in_a_cloud() => "it signs with its cloud's credentials".into(),
             None => "it takes no key".into(),
         });
         Check::new("provider", &provider.id, found)

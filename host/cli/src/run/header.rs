@@ -27,6 +27,7 @@ pub fn opening(
     preset: Option<Preset>,
     policies: &[String],
 ) -> Lines {
+    let has_own_model = has_own_model && !route.is_translated();
     let model = if has_own_model {
         format!("the agent's own choice, at {}", route.provider)
     } else {
@@ -35,6 +36,7 @@ pub fn opening(
     let source = match () {
         () if route.scripted => " (scripted: its replies come from a file, and no model is called)",
         () if route.facts.is_covered => " (on your subscription)",
+        () if route.is_translated() => &format!(" (translated to {})", route.provider_wire),
         () => "",
     };
     let mut lines = vec![("agent", agent.to_owned()), ("model", format!("{model}{source}"))];

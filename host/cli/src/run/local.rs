@@ -45,10 +45,10 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
         || args.interactive.as_ref().and_then(|_| providers::users_model(&config.llm, &agent));
     let model = args.model.clone().or(config.llm.default_model.clone()).or_else(users_model);
     let is_chosen = model.is_some();
+    let stores = (&config.store, config.llm.credential_files());
     let (providers, route) = providers::choose(config.llm, providers, model, &agent).await?;
     let prepared =
-        PreparedRun::new(&args, agent, settings, assignment, sources, &config.store, is_chosen)
-            .await?;
+        PreparedRun::new(&args, agent, settings, assignment, sources, stores, is_chosen).await?;
 
     let (folder, store) = data_folder::open(args.server.data_dir, &config.store)?;
     let locks = SessionLocks::local(&folder);

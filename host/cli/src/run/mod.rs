@@ -118,7 +118,7 @@ impl PreparedRun {
         settings: AgentSettings,
         assignment: Assignment,
         mut protected: Vec<PathBuf>,
-        store: &StoreSettings,
+        (store, credential_files): (&StoreSettings, Vec<PathBuf>),
         model_is_chosen: bool,
     ) -> Result<Self, CommandError> {
         let (name, mut lines) =
@@ -164,7 +164,7 @@ impl PreparedRun {
             settings,
             prompt,
             workspace: workspace.clone(),
-            hidden: hidden.into_iter().flatten().collect(),
+            hidden: hidden.into_iter().flatten().chain(credential_files).collect(),
             protected,
             helper: env::current_exe()?,
             run_loop,
@@ -182,8 +182,8 @@ impl PreparedRun {
             found.warnings().iter().chain(run.warnings()).map(|it| ("warning", it.clone())),
         );
         Ok(Self {
+            agent: run.agent().into(),
             run,
-            agent: name,
             workspace,
             lines,
             loop_id,

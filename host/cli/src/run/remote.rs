@@ -66,6 +66,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
     let runtime = Runtime::new(folders::cache().as_deref())?.trusting(&config.trust);
     let (agent, settings) = agent(&args, settings, &runtime, &config.adapters).await?;
     let tools = agent.tools();
+    let credential_files = config.llm.credential_files();
     let request = NewRun {
         model: args.model.take().or(config.llm.default_model),
         wires: agent.wires().into(),
@@ -76,7 +77,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
         settings,
         assignment,
         sources,
-        &config.store,
+        (&config.store, credential_files),
         request.model.is_some(),
     )
     .await?;

@@ -13,6 +13,8 @@ const PAGE: Estimate = Estimate { high: 5000, likely: 2000 };
 const UNSEEN_PAGES: u64 = 20;
 /// How PNG, JPEG, GIF and WebP files begin, in base64.
 const IMAGE_STARTS: [&str; 4] = ["iVBORw0KGg", "/9j/", "R0lGOD", "UklGR"];
+/// The same of MP3, Ogg, FLAC and MP4 files.
+const SOUND_STARTS: [&str; 5] = ["SUQz", "//", "T2dnU", "ZkxhQ", "AAAA"];
 const PDF_START: &str = "JVBERi0";
 
 /// The tokens of a string under these two keys, unless it is plain text.
@@ -21,19 +23,32 @@ pub fn tokens(parent: &str, key: &str, value: &str) -> Option<Estimate> {
     match (parent, key) {
         ("image_url", "url") | (_, "image_url") => Some(IMAGE),
         ("source", "data") => encoded_file(value),
+        ("inlineData" | "inline_data", "data") => {
+            encoded_file(value).or_else(|| is_sound(value).then(|| sound(length)))
+        }
         (_, "file_data") => {
             encoded_file(value.split_once(";base64,").map_or(value, |(_, data)| data))
         }
         ("source", "url") if names_an_image(value) => Some(IMAGE),
-        ("source", "url") | (_, "file_url" | "file_id") => Some(pages(UNSEEN_PAGES)),
-        // 32 tokens a second, at 8 and at 128 kbit/s.
-        ("input_audio", "data") => Some(Estimate { high: length / 40, likely: length / 640 }),
+        ("source", "url") | (_, "file_url" | "file_id" | "fileUri" | "file_uri") => {
+            Some(pages(UNSEEN_PAGES))
+        }
+        ("input_audio", "data") => Some(sound(length)),
         // Earlier reasoning, encrypted and in base64.
-        ("content", "signature") | (_, "encrypted_content") => {
+        ("content", "signature") | (_, "encrypted_content" | "thoughtSignature") => {
             Some(Estimate { high: length / 3, likely: length / 6 })
         }
         _ => None,
     }
+}
+
+/// 32 tokens a second, at 8 and at 128 kbit/s.
+fn sound(length: u64) -> Estimate {
+    Estimate { high: length / 40, likely: length / 640 }
+}
+
+fn is_sound(data: &str) -> bool {
+    SOUND_STARTS.iter().any(|start| data.starts_with(start))
 }
 
 fn names_an_image(url: &str) -> bool {

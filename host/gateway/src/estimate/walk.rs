@@ -10,7 +10,7 @@ use super::{Estimate, PUNCTUATION, media, text};
 pub fn weigh(key: &str, json: &str) -> Estimate {
     let walk = |json: &str| {
         let (mut total, verbatim) =
-            (Estimate::default(), !matches!(key, "messages" | "input" | "system"));
+            (Estimate::default(), !matches!(key, "messages" | "input" | "system" | "contents"));
         let value = Walk { total: &mut total, parent: "", key, verbatim };
         value.deserialize(&mut serde_json::Deserializer::from_str(json)).ok()?;
         Some(total)
@@ -92,7 +92,8 @@ impl<'de> Visitor<'de> for Walk<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
         while let Some(key) = members.next_key::<String>()? {
             text::weigh(&key, self.total);
-            let verbatim = self.verbatim || matches!(key.as_str(), "input" | "tools");
+            let verbatim =
+                self.verbatim || matches!(key.as_str(), "input" | "tools" | "args" | "response");
             members.next_value_seed(Walk {
                 total: self.total,
                 parent: self.key,

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use checkrein_engine::{Hold, ModelCall, PendingCharge, Session, add_usage};
-use checkrein_model::{ModelFacts, Money, Price, Tokens, Usage};
+use checkrein_model::{Extras, ModelFacts, Money, Price, ServiceTier, Tokens, Usage};
 use checkrein_wire::Meter;
 use tokio::sync::watch;
 
-use crate::Route;
 use crate::error::ExchangeError;
+use crate::{Providers, Route};
 
 const BYTES_PER_TOKEN: usize = 4;
 
@@ -19,6 +19,7 @@ pub struct Billing {
     /// What the attempts that have ended cost together.
     pub charged: Usage,
     session: Arc<Session>,
+    providers: Arc<Providers>,
     pending: Option<PendingCharge>,
     /// Present from when the request is sent until it is charged.
     attempt: Option<OpenAttempt>,
@@ -38,6 +39,7 @@ pub enum AttemptEnd {
 
 struct OpenAttempt {
     facts: ModelFacts,
+    is_regional: bool,
     request_bytes: usize,
     hold: Option<Hold>,
     waived: bool,
@@ -47,7 +49,7 @@ struct OpenAttempt {
 }
 
 impl Billing {
-    pub fn new(session: &Arc<Session>) -> Self {
+    pub fn new(session: &Arc<Session>, providers: &Arc<Providers>) -> Self {
         let (session, held) = (Arc::clone(session), watch::Sender::default());
         Self {
             meter: Meter::default(),
@@ -55,6 +57,7 @@ impl Billing {
             charged: Usage::default(),
             pending: None,
             session,
+            providers: Arc::clone(providers),
             attempt: None,
             held,
         }
@@ -85,6 +88,7 @@ impl Billing {
         };
         self.attempt = Some(OpenAttempt {
             facts: route.facts,
+            is_regional: self.providers.is_regional(route),
             request_bytes,
             hold,
             waived: false,
@@ -106,6 +110,7 @@ impl Billing {
         let usage = self.usage(&attempt, ending);
         let model = format!("{}/{}", attempt.call.provider, attempt.call.model);
         self.session.report(&ModelCall {
+            priced: attempt.call.priced || self.meter.stated_cost.is_some(),
             failed: attempt.waived || ending == AttemptEnd::Failed,
             usage,
             ..attempt.call
@@ -131,8 +136,11 @@ impl Billing {
         }
         // Some servers report running totals, so a count is final only if the reply is.
         let complete = self.meter.complete && ending == AttemptEnd::Finished;
-        let tokens = attempt.tokens(Meter { complete, ..self.meter });
-        let mut usage = Usage::priced(tokens, attempt.facts.price());
+        let mut usage = self.listed_usage(attempt, complete);
+        let stated = self.meter.stated_cost.filter(|_| complete && !attempt.facts.is_configured);
+        if let Some(cost) = stated {
+            usage = Usage { tokens: usage.tokens, cost, ..Usage::default() };
+        }
         let unexplained = Money(
             attempt.hold.as_ref().map_or(0, |hold| hold.amount().0.saturating_sub(usage.cost.0)),
         );
@@ -144,13 +152,39 @@ impl Billing {
         if attempt.facts.is_covered {
             usage.covered = usage.cost;
         }
-        if attempt.facts.is_assumed {
+        if attempt.facts.is_assumed && stated.is_none() {
             usage.assumed = usage.cost;
-        } else {
-            usage.saved =
-                Money(Usage::priced(tokens, self.baseline).cost.0.saturating_sub(usage.cost.0));
+        } else if let Some(baseline) = self.baseline {
+            usage.saved = Money(
+                baseline.of_call(usage.tokens, &self.meter.extras).0.saturating_sub(usage.cost.0),
+            );
         }
         usage
+    }
+
+    /// What the attempt comes to at the catalog's prices: each run of a model at that model's, and the fees once.
+    fn listed_usage(&self, attempt: &OpenAttempt, complete: bool) -> Usage {
+        let extras = Extras {
+            is_regional: attempt.is_regional || self.meter.extras.is_regional,
+            ..self.meter.extras
+        };
+        let priced = |tokens, facts: ModelFacts, extras: &Extras| {
+            let usage = Usage::priced(tokens, facts.price(), extras);
+            Usage { assumed: if facts.is_assumed { usage.cost } else { Money(0) }, ..usage }
+        };
+        if self.meter.passes.is_empty() {
+            return priced(attempt.tokens(&self.meter, complete), attempt.facts, &extras);
+        }
+        let served =
+            Extras { tier: extras.tier, is_regional: extras.is_regional, ..Extras::default() };
+        let passes = self.meter.passes.iter().map(|pass| match &pass.model {
+            Some(model) if *model != attempt.call.model => {
+                let facts = self.providers.facts_at(&attempt.call.provider, model);
+                priced(pass.tokens, facts, &Extras { tier: ServiceTier::Standard, ..served })
+            }
+            _ => priced(pass.tokens, attempt.facts, &served),
+        });
+        passes.fold(priced(Tokens::default(), attempt.facts, &extras), add_usage)
     }
 }
 
@@ -163,11 +197,11 @@ impl Drop for Billing {
 
 impl OpenAttempt {
     /// The provider's counts, with estimates for what it did not report.
-    fn tokens(&self, meter: Meter) -> Tokens {
+    fn tokens(&self, meter: &Meter, complete: bool) -> Tokens {
         let estimate = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN) as u64;
         let mut tokens = meter.reported.unwrap_or_default();
         // Servers that do not count report zeros.
-        if !meter.complete || (tokens.total() == 0 && meter.output_bytes > 0 && !self.is_scripted) {
+        if !complete || (tokens.total() == 0 && meter.output_bytes > 0 && !self.is_scripted) {
             tokens.output = tokens.output.max(estimate(meter.output_bytes));
             if tokens.all_input() == 0 {
                 let most = self.facts.context_window.unwrap_or(u64::MAX);

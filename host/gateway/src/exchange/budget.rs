@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use axum::http::StatusCode;
 use checkrein_engine::{Hold, Room};
-use checkrein_model::json::Node;
-use checkrein_model::{BindingCap, Caching, Money, Objection, Price};
+use checkrein_model::{BindingCap, Money, Objection};
 use checkrein_wire::OutputCap;
 use tokio::time::{Instant, timeout};
 
-use super::{Dispatch, stored};
+use super::Dispatch;
+use super::worst_case::WorstCase;
 use crate::error::ExchangeError;
 
 /// The cap for a request that names none, to a model whose limit is not known.
@@ -20,38 +20,18 @@ const FULL_REPLY_WAIT: Duration = Duration::from_secs(10);
 /// when they release a hold.
 const POLL: Duration = Duration::from_millis(250);
 
-/// A request's hold, and the output cap that goes with it.
-#[derive(Default)]
+/// A request's hold, and the limits that go with it.
 pub struct BudgetFit {
     pub hold: Option<Hold>,
-    /// The output cap to write into the request, if its own will not do.
+    pub limits: Limits,
+}
+
+/// What to write into a request, where its own limits will not do.
+#[derive(Clone, Copy)]
+pub struct Limits {
     pub output: Option<u64>,
-}
-
-/// The worst case of one request, as a function of its output cap.
-struct WorstCase {
-    price: Price,
-    input: u64,
-    caching: Caching,
-    choices: u64,
-}
-
-impl WorstCase {
-    fn of(&self, output: u64) -> Money {
-        self.price.worst(self.input, output.saturating_mul(self.choices), self.caching)
-    }
-
-    /// The longest reply from `least` to `most` that `room` pays for.
-    fn longest(&self, room: Money, mut least: u64, mut most: u64) -> Option<u64> {
-        if self.of(least) > room {
-            return None;
-        }
-        while least < most {
-            let middle = least + (most - least).div_ceil(2);
-            if self.of(middle) <= room { least = middle } else { most = middle - 1 }
-        }
-        Some(least)
-    }
+    /// How often each of the provider's tools may be called.
+    pub searches: Option<u64>,
 }
 
 impl Dispatch<'_> {
@@ -59,12 +39,16 @@ impl Dispatch<'_> {
     /// decisions are committed with the hold.
     pub(super) async fn fit(&self) -> Result<BudgetFit, ExchangeError> {
         let (facts, asked) = (self.route.facts, self.output.asked);
-        // The agent sized its request for the model that it asked for.
-        let is_too_long = |limit: &u64| self.rerouted && asked.is_some_and(|asked| asked > *limit);
+        // The agent sized its request for the model that it asked for, or for one of its own wire's.
+        let is_resized = self.route != *self.asked || self.route.is_translated();
+        let is_too_long = |limit: &u64| is_resized && asked.is_some_and(|asked| asked > *limit);
         let clamped = facts.max_output_tokens.filter(is_too_long);
-        let Some(worst) = self.worst_case().await? else {
+        let Some(mut worst) = self.worst_case().await? else {
             self.transaction.commit().await?;
-            return Ok(BudgetFit { hold: None, output: clamped });
+            return Ok(BudgetFit {
+                hold: None,
+                limits: Limits { output: clamped, searches: None },
+            });
         };
         // A catalog's limit is not the provider's promise, so a request with no cap is given one.
         let unstated = || {
@@ -72,34 +56,16 @@ impl Dispatch<'_> {
                 .max_output_tokens
                 .map_or(USUAL_OUTPUT_TOKENS, |limit| self.within_window(limit, worst.input))
         };
-        let (hold, output) = self.hold(&worst, clamped.or(asked).unwrap_or_else(unstated)).await?;
-        Ok(BudgetFit {
-            hold: Some(hold),
-            output: Some(output).filter(|output| asked != Some(*output)),
-        })
+        let wanted = clamped.or(asked).unwrap_or_else(unstated);
+        let (hold, output) = self.hold(&mut worst, wanted).await?;
+        let output = Some(output).filter(|output| asked != Some(*output));
+        let searches = Some(worst.searches).filter(|most| *most > 0);
+        Ok(BudgetFit { hold: Some(hold), limits: Limits { output, searches } })
     }
 
-    /// None if there is no cap, or if the model is free.
-    async fn worst_case(&self) -> Result<Option<WorstCase>, ExchangeError> {
-        let Some(price) =
-            self.route.facts.price().filter(|it| !self.caps.is_empty() && !it.is_free())
-        else {
-            return Ok(None);
-        };
-        let stored = stored::tokens(self.transaction, self.stored, &self.route).await?;
-        Ok(Some(WorstCase {
-            price,
-            input: self
-                .input_tokens
-                .unwrap_or_else(|| self.estimator.input_tokens(Node::own(&self.body)))
-                .saturating_add(stored),
-            caching: self.route.wire.caching(&self.body),
-            choices: self.output.choices,
-        }))
-    }
-
-    /// Waits for other requests to settle, then takes a shorter reply, and only then gives up.
-    async fn hold(&self, worst: &WorstCase, wanted: u64) -> Result<(Hold, u64), ExchangeError> {
+    /// Allows fewer searches, waits for other requests to settle, then takes a shorter reply, and only
+    /// then gives up.
+    async fn hold(&self, worst: &mut WorstCase, wanted: u64) -> Result<(Hold, u64), ExchangeError> {
         let thinking = OutputCap::thinking_within(self.output.thinking, wanted);
         let floor = wanted.min(thinking.saturating_add(self.settings.min_output_tokens));
         let (started, mut output) = (Instant::now(), wanted);
@@ -109,6 +75,10 @@ impl Dispatch<'_> {
                 Ok(hold) => return Ok((hold, output)),
                 Err(rooms) => rooms,
             };
+            if worst.searches > 1 {
+                worst.searches /= 2;
+                continue;
+            }
             let mut spent = self
                 .caps
                 .iter()

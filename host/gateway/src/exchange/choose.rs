@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use axum::http::StatusCode;
 use checkrein_model::{BindingCap, Objection};
-use checkrein_wire::Relay;
+use checkrein_wire::{AskedExtras, Conversation, Relay};
 
 use super::client::{Client, Wait};
 use super::dispatch::{Dispatch, NewRelay, OpenedReply};
@@ -73,7 +73,13 @@ impl Exchange {
                 transaction: judged.transaction(),
                 estimator: &self.gateway_session.estimator,
                 head: &self.head,
-                rerouted: route != asked,
+                asked: &asked,
+                operation: self.operation,
+                extras: if caps.is_empty() {
+                    AskedExtras::default()
+                } else {
+                    self.extras(judged.conversation, &body)?
+                },
                 caps: self.binding_caps(caps, &route),
                 route: route.clone(),
                 body: body.into(),
@@ -104,9 +110,13 @@ impl Exchange {
                 Err(failure) => {
                     // A model that a policy chose may lack a feature that the request uses.
                     let was_chosen = route != candidate;
-                    if failure.retryability() == Retryability::Permanent
-                        && !(was_chosen && rejects_the_model(&failure))
-                    {
+                    let is_unfit = match failure {
+                        ExchangeError::Untranslatable(_) => {
+                            was_chosen || candidates.outage.is_some()
+                        }
+                        _ => was_chosen && rejects_the_model(&failure),
+                    };
+                    if failure.retryability() == Retryability::Permanent && !is_unfit {
                         return Err(failure);
                     }
                     if was_chosen {
@@ -126,6 +136,15 @@ impl Exchange {
                 judged.refuse(&asked, refusal).await
             }
         })
+    }
+
+    /// What the admitted `body` asks for beyond tokens. Policies may have taken the provider's tools out of it.
+    fn extras(&self, sent: &Conversation<'_>, body: &str) -> Result<AskedExtras, ExchangeError> {
+        if sent.provider_tools.is_empty() {
+            return Ok(AskedExtras::of(sent, self.client_wire));
+        }
+        let admitted = Conversation::read(self.head.uri.path(), body, self.client_wire.format());
+        Ok(AskedExtras::of(&admitted.map_err(ExchangeError::bad_request)?.0, self.client_wire))
     }
 
     /// A cap does not bind the model that it falls back on.

@@ -120,17 +120,17 @@ impl Client {
         let mut pending: Option<(String, Instant)> = None;
         loop {
             tokio::select! {
-                            biased;
-                            () = sleep_until(self.due) => self.send_keep_alive(relay.as_mut(), reason),
-                            result = &mut work => return result,
-            text = next_notice(&mut self.questions) => pending = Some((text, Instant::now() + NOTICE_DELAY)),
-            () = sleep_until(pending.as_ref().map_or(self.due, |(_, due)| *due)), if pending.is_some() => {
-            if let (Some((text, _)), Ok(room)) = (pending.take(), self.sender.try_reserve()) {
-            room.send(Output::Events(self.restorer.renumber(relay.notice(&text))));
+                biased;
+                () = sleep_until(self.due) => self.send_keep_alive(relay.as_mut(), reason),
+                result = &mut work => return result,
+                text = next_notice(&mut self.questions) => pending = Some((text, Instant::now() + NOTICE_DELAY)),
+                () = sleep_until(pending.as_ref().map_or(self.due, |(_, due)| *due)), if pending.is_some() => {
+                    if let (Some((text, _)), Ok(room)) = (pending.take(), self.sender.try_reserve()) {
+                        room.send(Output::Events(self.restorer.renumber(relay.notice(&text))));
                         tracing::debug!("the client was told that a question waits");
-            self.committed = true;
-            }
-            }
+                        self.committed = true;
+                    }
+                }
             }
         }
     }
@@ -176,7 +176,8 @@ impl Client {
     }
 
     pub async fn fail(&mut self, relay: Option<Box<dyn Relay>>, failure: &ExchangeError) {
-        let output = match relay.filter(|_| self.committed) {
+        let output = match relay.filter(|_| self.committed || failure.belongs_in_stream(self.wire))
+        {
             Some(mut relay) => {
                 Output::Events(self.restorer.renumber(relay.fail(&failure.report(self.wire))))
             }

@@ -3,19 +3,21 @@
 use std::sync::Arc;
 
 use axum::http::request::Parts;
-use bytes::Bytes;
 use checkrein_config::GatewaySettings;
 use checkrein_engine::Transaction;
 use checkrein_model::BindingCap;
-use checkrein_wire::{Choice, Meter, OutputCap, Relay, Stored};
-use futures_util::stream::BoxStream;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use checkrein_wire::{
+    AskedExtras, Cause, Choice, Meter, Operation, OutputCap, Relay, ReplyTranslation, Stored,
+    without_encrypted_reasoning,
+};
 
 use super::budget::BudgetFit;
+use super::intake::Intake;
+use super::prepare::PreparedRequest;
 use super::{AttemptEnd, Billing};
 use crate::error::ExchangeError;
 use crate::estimate::Estimator;
-use crate::provider::{Outgoing, Slot};
+use crate::provider::{Chunks, Events, Outgoing, Slot};
 use crate::{Providers, Route, body, provider};
 
 /// Makes a relay for a streamed reply.
@@ -30,14 +32,16 @@ pub struct Dispatch<'a> {
     pub estimator: &'a Estimator,
     pub head: &'a Parts,
     pub route: Route,
-    /// Whether that is another model than the agent asked for.
-    pub rerouted: bool,
+    /// The route that the request was written for.
+    pub asked: &'a Route,
+    pub operation: Operation,
     pub body: Arc<String>,
     /// An estimate of its input that errs high, if one is at hand.
     pub input_tokens: Option<u64>,
     /// A beta feature of the provider that the body needs.
     pub beta: Option<&'static str>,
     pub output: OutputCap,
+    pub extras: AskedExtras,
     pub stored: &'a Stored,
     pub caps: Vec<BindingCap>,
     /// None if the reply is not streamed.
@@ -52,24 +56,16 @@ pub enum OpenedReply {
     },
     /// The data of every event, from the first.
     Stream {
-        events: BoxStream<'static, Result<String, ExchangeError>>,
+        events: Events,
+        intake: Intake,
         slot: Slot,
     },
-}
-
-/// A body that is sent without being copied.
-struct SharedText(Arc<String>);
-
-impl AsRef<[u8]> for SharedText {
-    fn as_ref(&self) -> &[u8] {
-        self.0.as_bytes()
-    }
 }
 
 impl Dispatch<'_> {
     /// Each attempt has a hold, a slot and a charge of its own, and keeps neither the hold nor the
     /// slot while it backs off.
-    pub async fn open(&self, billing: &mut Billing) -> Result<OpenedReply, ExchangeError> {
+    pub async fn open(mut self, billing: &mut Billing) -> Result<OpenedReply, ExchangeError> {
         let mut failures = 0;
         loop {
             let failure = match self.attempt(billing, failures > 0).await {
@@ -77,6 +73,10 @@ impl Dispatch<'_> {
                 Err(failure) => self.providers.scrub(&self.route, self.head, failure),
             };
             billing.settle(AttemptEnd::Failed).await?;
+            if let Some(body) = self.without_stale_reasoning(&failure) {
+                self.body = body.into();
+                continue;
+            }
             failures += 1;
             let Some(wait) = self.providers.wait_to_retry(&self.route, &failure, failures) else {
                 return Err(failure);
@@ -90,47 +90,52 @@ impl Dispatch<'_> {
         }
     }
 
+    /// A history that began at another provider may hold reasoning that this one cannot decrypt.
+    fn without_stale_reasoning(&self, failure: &ExchangeError) -> Option<String> {
+        let ExchangeError::Provider { cause: Cause::StaleReasoning, .. } = failure else {
+            return None;
+        };
+        without_encrypted_reasoning(&self.body).ok().filter(|body| body.len() < self.body.len())
+    }
+
     async fn attempt(
         &self,
         billing: &mut Billing,
         retry: bool,
     ) -> Result<OpenedReply, ExchangeError> {
-        let BudgetFit { hold, output } = self.fit().await?;
-        let takes_limit = !self.route.facts.is_covered || self.route.wire.limits_covered_replies();
-        let body: Bytes = match output.filter(|_| takes_limit) {
-            Some(tokens) => {
-                OutputCap::write(&self.body, self.route.wire, &self.route.model, tokens)
-                    .map_err(ExchangeError::bad_request)?
-                    .into()
-            }
-            None => Bytes::from_owner(SharedText(Arc::clone(&self.body))),
-        };
-        let slot =
-            self.providers.slot(&self.route, self.transaction.session().engine().store()).await?;
+        let BudgetFit { hold, limits } = self.fit().await?;
+        let PreparedRequest { body, needs, translation } = self.prepare(limits)?;
+        let session = self.transaction.session();
+        let slot = self.providers.slot(&self.route, session.engine().store()).await?;
         billing.begin_attempt(&self.route, body.len(), hold, retry);
         let request = Outgoing {
             route: &self.route,
             head: self.head,
             body,
-            beta: self.beta,
-            streamed: self.new_relay.is_some(),
+            operation: self.operation,
+            needs,
+            vault: session.vault(),
         };
-        let sent = self.providers.send(request).await;
+        let marked = |failure: ExchangeError| failure.translated_if(translation.is_some());
+        let sent = self.providers.send(request).await.map_err(marked);
         let chunks = sent.inspect_err(|failure| {
             if !failure.is_silence() {
                 billing.waive();
             }
         })?;
+        let (translation, meter) = (translation.as_ref(), &mut billing.meter);
         let opened = match self.new_relay {
             Some(new_relay) => {
+                let events = provider::events(chunks, needs.target.wire);
                 let events =
-                    until_content(provider::events(chunks), new_relay(), &mut billing.meter).await;
-                events.map(|events| OpenedReply::Stream { events, slot })
+                    Intake::new(translation).until_content(events, new_relay(), meter).await;
+                events.map(|events| OpenedReply::Stream {
+                    events,
+                    intake: Intake::new(translation),
+                    slot,
+                })
             }
-            None => body::read(chunks).await.map_err(ExchangeError::bad_reply).and_then(|body| {
-                let choices = self.route.wire.format().read_reply(&body, &mut billing.meter)?;
-                Ok(OpenedReply::Whole { body, choices })
-            }),
+            None => self.read_whole(chunks, translation, meter).await,
         };
         // A provider that reports an error before any content is charged only for the usage that it
         // reported, with no estimate.
@@ -138,28 +143,21 @@ impl Dispatch<'_> {
             billing.meter.complete = true;
             billing.settle(AttemptEnd::Finished).await?;
         }
-        opened
+        opened.map_err(marked)
     }
-}
 
-/// Reads ahead to the first content. Until then the client has seen nothing, so a failure can be
-/// tried again.
-async fn until_content(
-    mut events: BoxStream<'static, Result<String, ExchangeError>>,
-    mut relay: Box<dyn Relay>,
-    meter: &mut Meter,
-) -> Result<BoxStream<'static, Result<String, ExchangeError>>, ExchangeError> {
-    let mut ahead = Vec::new();
-    while meter.output_bytes == 0 {
-        let next = if relay.ended() { None } else { events.try_next().await? };
-        let Some(data) = next else {
-            relay.choices()?;
-            return Ok(stream::iter(ahead).boxed());
+    async fn read_whole(
+        &self,
+        chunks: Chunks,
+        translation: Option<&ReplyTranslation>,
+        meter: &mut Meter,
+    ) -> Result<OpenedReply, ExchangeError> {
+        let body = body::read(chunks).await.map_err(ExchangeError::bad_reply)?;
+        let (body, meter) = match translation {
+            Some(translation) => (translation.whole(&body, meter)?, &mut Meter::default()),
+            None => (body, meter),
         };
-        relay.take(&data, meter)?;
-        ahead.push(Ok(data));
+        let choices = self.operation.read_reply(self.route.wire, &body, meter)?;
+        Ok(OpenedReply::Whole { body, choices })
     }
-    // The client's own relay counts these events again.
-    meter.output_bytes = 0;
-    Ok(stream::iter(ahead).chain(events).boxed())
 }

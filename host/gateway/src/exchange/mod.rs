@@ -5,7 +5,10 @@ mod budget;
 mod choose;
 mod client;
 mod dispatch;
+mod intake;
+mod prepare;
 mod stored;
+mod worst_case;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +20,7 @@ use checkrein_config::GatewaySettings;
 use checkrein_engine::Transaction;
 use checkrein_model::json::Edits;
 use checkrein_model::{Phase, Setting};
-use checkrein_wire::{Choice, Conversation, Relay, Wire};
+use checkrein_wire::{Choice, Conversation, Operation, Relay, Wire};
 use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, StreamExt, TryStreamExt};
 use parking_lot::Mutex;
@@ -28,6 +31,7 @@ use self::choose::Candidates;
 use self::client::{Client, Wait};
 use self::dispatch::NewRelay;
 pub(crate) use self::dispatch::{Dispatch, OpenedReply};
+use self::intake::Intake;
 use crate::error::ExchangeError;
 use crate::judge::{Judge, JudgedRequest, ReplyContext, judge_reply, policy_tools};
 use crate::{ANNOUNCE_HEADER, GatewaySession, Providers, ReleasedCall, Route, body};
@@ -52,6 +56,7 @@ pub struct Exchange {
     pub token: Option<String>,
     /// The wire that the request came in. The provider's is that of each [`Route`].
     pub client_wire: Wire,
+    pub operation: Operation,
     pub head: Parts,
     pub body: String,
 }
@@ -76,7 +81,7 @@ impl Exchange {
     }
 
     async fn run(self, mut client: Client, mut stop_waiting: watch::Receiver<bool>) {
-        let mut billing = Billing::new(&self.gateway_session.session);
+        let mut billing = Billing::new(&self.gateway_session.session, &self.providers);
         let mut relay = None;
         let (hung_up, unheld) = (client.hung_up(), billing.until_unheld());
         // Under a budget the reply is read a little longer, since its true cost comes at its end.
@@ -116,6 +121,11 @@ impl Exchange {
         let format = self.client_wire.format();
         let (conversation, edits) = Conversation::read(self.head.uri.path(), &self.body, format)
             .map_err(ExchangeError::bad_request)?;
+        if self.operation == Operation::Compaction && conversation.streamed {
+            return Err(ExchangeError::bad_request(
+                "it has `stream`, and a compaction is never streamed",
+            ));
+        }
         client.restorer.setting =
             if conversation.asks_for_json() { Setting::Json } else { Setting::Prose };
 
@@ -177,13 +187,17 @@ impl Exchange {
             usage
         };
         match (opened, relay) {
-            (OpenedReply::Stream { events, slot }, Some(relay)) => {
+            (OpenedReply::Stream { events, intake, slot }, Some(relay)) => {
                 let id = &mut reply.kept_as;
                 let note_id = |data: &String| *id = id.take().or_else(|| continuable(data));
+                let is_translated = intake.is_translated();
                 let relayed =
-                    pass_on(events.inspect_ok(note_id).boxed(), relay, client, billing).await;
+                    pass_on(events.inspect_ok(note_id).boxed(), intake, relay, client, billing)
+                        .await;
                 drop(slot);
-                relayed.map_err(|failure| self.providers.scrub(&route, &self.head, failure))?;
+                relayed.map_err(|failure| {
+                    self.providers.scrub(&route, &self.head, failure.translated_if(is_translated))
+                })?;
                 let choices = relay.choices()?;
                 reply.charged = charge(billing);
                 self.refuse_unknown(&route, &choices)?;
@@ -196,7 +210,7 @@ impl Exchange {
                 (reply.charged, reply.kept_as) = (charge(billing), continuable(&body));
                 self.refuse_unknown(&route, &choices)?;
                 let releases = judge_reply(judge, &choices, reply).await?;
-                let body = format.write_reply(&body, &releases)?;
+                let body = self.operation.write_reply(self.client_wire, body, &releases)?;
                 client.answer(announcement() + &client.restorer.whole(body)?).await;
             }
             (OpenedReply::Stream { .. }, None) => unreachable!("only a relay opens a stream"),
@@ -266,6 +280,7 @@ impl Exchange {
 /// Gives the client all that needs no decision, until the provider has finished.
 async fn pass_on(
     mut events: BoxStream<'_, Result<String, ExchangeError>>,
+    mut intake: Intake,
     relay: &mut Box<dyn Relay>,
     client: &mut Client,
     billing: &mut Billing,
@@ -275,11 +290,11 @@ async fn pass_on(
         let mut next = Some(client.wait(Some(relay), Wait::Provider, events.try_next()).await);
         let (mut written, mut failure) = (String::new(), None);
         while let Some(event) = next.take() {
+            has_more = !matches!(event, Ok(None));
             match event.and_then(|data| {
-                Ok(data.map(|it| relay.take(&it, &mut billing.meter)).transpose()?)
+                Ok(intake.take(data.as_deref(), relay.as_mut(), &mut billing.meter)?)
             }) {
-                Ok(Some(taken)) => written += &taken,
-                Ok(None) => has_more = false,
+                Ok(taken) => written += &taken,
                 Err(error) => failure = Some(error),
             }
             if has_more && failure.is_none() && !relay.ended() && written.len() < MAX_WRITE_BYTES {

@@ -62,7 +62,7 @@ impl GrantedServices for GrantedCalls {
         charged: &mut Usage,
     ) -> Result<String, String> {
         let models = Arc::clone(&self.models.lock());
-        let mut billing = Billing::new(session);
+        let mut billing = Billing::new(session, &models.providers);
         let answer = models.complete(session, model, request, &mut billing).await;
         *charged = billing.charged;
         answer
@@ -89,15 +89,10 @@ impl GrantedServices for GrantedCalls {
         else {
             return answer.await;
         };
-        let facts = self.models.lock().providers.facts_at_endpoint(&post.endpoint, &model);
-        let route = Route {
-            provider: post.endpoint.clone(),
-            model,
-            wire: Wire::ALL[0],
-            facts,
-            scripted: false,
-        };
-        let mut billing = Billing::new(session);
+        let providers = Arc::clone(&self.models.lock().providers);
+        let facts = providers.facts_at(&post.endpoint, &model);
+        let route = Route::untranslated(post.endpoint.clone(), model, Wire::ALL[0], facts);
+        let mut billing = Billing::new(session, &providers);
         billing.begin_attempt(&route, post.body.len(), None, false);
         let answer = answer.await;
         match &answer {

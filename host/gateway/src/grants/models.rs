@@ -7,9 +7,8 @@ use checkrein_config::GatewaySettings;
 use checkrein_engine::{Session, Transaction};
 use checkrein_model::granted_calls::Completion;
 use checkrein_model::json::Object;
-use checkrein_wire::{OutputCap, Stored, Wire, single_request};
+use checkrein_wire::{AskedExtras, Operation, OutputCap, Stored, Wire, single_request};
 
-use super::scrub;
 use crate::error::ExchangeError;
 use crate::estimate::Estimator;
 use crate::exchange::{AttemptEnd, Billing, Dispatch, OpenedReply};
@@ -35,11 +34,13 @@ impl Models {
             .or(self.default_model.as_deref())
             .ok_or("no model is named. Set `llm.default_model`, or `grants.llm.model`")?;
         let route = self.providers.route(model, &Wire::ALL).map_err(|error| error.to_string())?;
-        let key = self.providers.key(&route)?;
+        self.providers.check_key(&route)?;
+        let secrets = self.providers.secrets(&route);
+        let scrub = |text: String| secrets.iter().fold(text, |text, secret| secret.scrub(&text));
         self.ask(session, route, request, billing)
             .await
-            .map(|text| scrub(key.as_ref(), &text))
-            .map_err(|failure| scrub(key.as_ref(), &failure.to_string()))
+            .map(scrub)
+            .map_err(|failure| scrub(failure.to_string()))
     }
 
     async fn ask(
@@ -53,15 +54,18 @@ impl Models {
         let caps = session.caps(&event_context).await.map_err(ExchangeError::Refused)?;
         let body = request_body(&route, request);
         let (head, ()) = Request::new(()).into_parts();
+        let (transaction, estimator) = (&Transaction::new(session), &Estimator::default());
         let dispatch = Dispatch {
             providers: &self.providers,
             settings: self.settings,
-            transaction: &Transaction::new(session),
-            estimator: &Estimator::default(),
+            transaction,
+            estimator,
             head: &head,
-            rerouted: false,
+            asked: &route,
+            operation: Operation::Reply,
+            extras: AskedExtras::default(),
             output: OutputCap::read(&Object::parse(&body)?, route.wire)?,
-            route,
+            route: route.clone(),
             body: body.into(),
             input_tokens: None,
             beta: None,

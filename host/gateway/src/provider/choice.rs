@@ -24,7 +24,7 @@ impl Providers {
         agent: &str,
         wires: &[Wire],
     ) -> Result<Route, String> {
-        let provider = self.first_speaking(None, wires);
+        let provider = self.provider_for(None, "", wires);
         let Entry { id, kind, .. } = provider.ok_or(RouteError::NoProvider.to_string())?;
         let named = asked.or(self.default_model.as_deref()).map(String::from);
         let model =

@@ -1,28 +1,32 @@
 //! A provider that is reached over HTTP.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use axum::http::header::{ACCEPT, CONTENT_TYPE};
+use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
-use checkrein_config::{Mistakes, Provider, ProviderLimits, authorities};
-use checkrein_model::{Secret, has_login, http_url, is_loopback};
+use checkrein_config::{Mistakes, Provider};
+use checkrein_model::{Secret, has_login, http_url};
+use checkrein_wire::{HeaderNeeds, Site};
 use futures_util::{StreamExt, TryStreamExt};
-use reqwest::redirect::Policy;
-use reqwest::{Certificate, Client, Url};
+use reqwest::{Client, Url};
 
+use super::client::{causes, client_with};
+use super::cloud::{self, CloudSigner};
+use super::headers::{OwnHeaders, sensitive};
 use super::{Chunks, Outgoing, mistake};
 use crate::body::BodyError;
 use crate::error::{ExchangeError, Outage};
 use crate::{Login, body};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
-
 pub struct Endpoint {
+    pub site: Site,
     id: String,
-    /// Absent if the configured one was a mistake.
-    base: Option<Url>,
-    key_variable: Option<String>,
+    /// An error says what the entry and the environment both lack.
+    base: Result<Url, String>,
+    headers: OwnHeaders,
+    signer: Option<CloudSigner>,
     is_subscription: bool,
     idle_timeout: Duration,
     client: OnceLock<Result<Client, String>>,
@@ -30,30 +34,46 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn new(provider: &Provider, mistakes: &mut Mistakes) -> Self {
-        let base = base_url(provider)
-            .map_err(|message| mistakes.push(mistake(provider, "base_url", message.into())));
+        let (site, lack) = cloud::site(provider);
+        let base = match lack {
+            Some(lack) if provider.base_url.is_none() => Err(lack),
+            lack => base_url(provider, &site)
+                .inspect_err(|message| {
+                    mistakes.push(mistake(provider, "base_url", message.clone()))
+                })
+                .and_then(|url| lack.map_or(Ok(url), Err)),
+        };
         Self {
             id: provider.id.clone(),
-            base: base.ok(),
-            key_variable: provider.api_key_env.clone(),
+            base,
+            headers: OwnHeaders::new(provider, mistakes),
+            signer: CloudSigner::new(provider, &site),
+            site,
             is_subscription: provider.subscription,
             idle_timeout: Duration::from_secs_f64(provider.limits.idle_timeout_seconds),
             client: OnceLock::new(),
         }
     }
 
-    pub fn key(&self) -> Result<Option<Secret>, String> {
-        let Some(variable) = &self.key_variable else { return Ok(None) };
-        secret_from(variable).map(Some).map_err(|problem| {
-            format!("the provider `{}` takes its key from `{variable}`, which {problem}. Set it to the key.", self.id)
-        })
+    /// Checks all that it takes from the environment.
+    pub fn check(&self) -> Result<(), String> {
+        self.base.as_ref()?;
+        self.headers.secrets().try_for_each(|secret| secret.map(drop))
+    }
+
+    pub fn secrets(&self) -> Vec<Secret> {
+        self.headers.secrets().flatten().collect()
     }
 
     pub async fn send(&self, request: Outgoing<'_>) -> Result<Chunks, ExchangeError> {
-        let url = self.url(&request).ok_or_else(|| self.unreachable("its address is not valid"))?;
+        let (url, mut headers) = (self.url(&request).map_err(no_key)?, self.headers(&request)?);
         let client = self.client.get_or_init(|| client_with(&url, self.idle_timeout));
         let client = client.as_ref().map_err(|cause| self.unreachable(cause))?;
-        let sending = client.post(url).headers(self.headers(&request)?).body(request.body).send();
+        let signed_with = match &self.signer {
+            Some(signer) => Box::pin(signer.sign(&url, &mut headers, &request.body)).await?,
+            None => Vec::new(),
+        };
+        let sending = client.post(url).headers(headers).body(request.body).send();
         let reply = sending.await.map_err(|error| match error.is_connect() {
             true => self.unreachable(&causes(error)),
             false => self.silent(&causes(error)),
@@ -70,38 +90,47 @@ impl Endpoint {
             Err(self.unreachable("it answered with a redirect, which would take the key elsewhere"))
         } else {
             let body = body::read(chunks).await.unwrap_or_default();
-            Err(ExchangeError::from_provider(status, &headers, &body))
+            // AWS quotes the session's token when it refuses a signature.
+            Err(signed_with.iter().fold(
+                ExchangeError::from_provider(status, &headers, &body),
+                ExchangeError::scrubbed,
+            ))
         }
     }
 
-    fn url(&self, request: &Outgoing<'_>) -> Option<Url> {
-        let mut url = self.base.clone()?;
-        let path = request.route.wire.provider_path(&request.route.model);
-        url.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
-        let queries: Vec<&str> = url.query().into_iter().chain(request.head.uri.query()).collect();
-        let query = queries.join("&");
+    fn url(&self, request: &Outgoing<'_>) -> Result<Url, String> {
+        let (mut url, target) = (self.base.clone()?, &request.needs.target);
+        let (path, own_query) = self.site.path(url.path(), target, request.operation);
+        url.set_path(&path);
+        let agents = request
+            .head
+            .uri
+            .query()
+            .filter(|_| self.site.takes_clients_query() && !target.is_translated);
+        let query =
+            Vec::from_iter([url.query(), own_query.as_deref(), agents].into_iter().flatten())
+                .join("&");
         url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
-        Some(url)
+        Ok(url)
     }
 
     fn headers(&self, request: &Outgoing<'_>) -> Result<HeaderMap, ExchangeError> {
-        let wire = request.route.wire;
-        let mut headers = wire
-            .provider_headers(&request.head.headers, request.beta, self.is_subscription)
-            .map_err(ExchangeError::bad_request)?;
-        let accepted = if request.streamed { "text/event-stream" } else { "application/json" };
-        headers.insert(ACCEPT, HeaderValue::from_static(accepted));
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        let (name, scheme) =
-            if self.is_subscription { ("authorization", "Bearer ") } else { wire.key_header() };
-        let no_key =
-            |message| ExchangeError::new(StatusCode::UNAUTHORIZED, "no_provider_key", message);
-        let key = if self.is_subscription { self.login(request).map(Some) } else { self.key() };
-        if let Some(key) = key.map_err(no_key)? {
-            let mut value = HeaderValue::try_from(format!("{scheme}{}", key.expose()))
-                .map_err(|error| no_key(error.to_string()))?;
-            value.set_sensitive(true);
-            headers.insert(name, value);
+        let needs = HeaderNeeds { has_login: self.is_subscription, ..request.needs };
+        let mut headers =
+            needs.headers(&request.head.headers).map_err(ExchangeError::bad_request)?;
+        if !request.vault.is_empty() {
+            for value in headers.values_mut() {
+                if let Cow::Owned(masked) =
+                    request.vault.conceal(&String::from_utf8_lossy(value.as_bytes()))
+                {
+                    *value = HeaderValue::try_from(masked).map_err(ExchangeError::bad_request)?;
+                }
+            }
+        }
+        self.headers.add_to(&mut headers, &request.head.headers).map_err(no_key)?;
+        if self.is_subscription {
+            let login = self.login(request).and_then(|login| sensitive("Bearer ", &login));
+            headers.insert(AUTHORIZATION, login.map_err(no_key)?);
         }
         Ok(headers)
     }
@@ -129,54 +158,25 @@ impl Endpoint {
     }
 }
 
-/// Reads a secret for a header from the environment, or says what is wrong with the variable.
-pub fn secret_from(variable: &str) -> Result<Secret, &'static str> {
-    let value = std::env::var_os(variable).ok_or("is not set")?;
-    match value.to_string_lossy().trim() {
-        "" => Err("is empty"),
-        key if key.bytes().all(|byte| matches!(byte, b' '..=b'~')) => Ok(Secret::new(key)),
-        _ => Err("holds characters that an HTTP header cannot carry"),
-    }
+pub fn no_key(message: String) -> ExchangeError {
+    ExchangeError::new(StatusCode::UNAUTHORIZED, "no_provider_key", message)
 }
 
 /// The address is never shown, since it may hold a password.
-fn base_url(provider: &Provider) -> Result<Url, &'static str> {
-    let vendors =
-        provider.kind.subscription().filter(|_| provider.subscription).map(|(_, address)| address);
-    let url =
-        http_url(provider.base_url.as_deref().or(vendors).unwrap_or(provider.kind.usual_address()))
-            .ok_or("`base_url` is not an HTTP address. Begin it with `http://` or `https://`.")?;
+fn base_url(provider: &Provider, site: &Site) -> Result<Url, String> {
+    let vendors = provider
+        .kind
+        .subscription()
+        .filter(|_| provider.subscription)
+        .map(|(_, address)| address.into());
+    let address = provider.base_url.clone().or(vendors).or_else(|| site.usual_address());
+    let address = address
+        .ok_or("this kind of provider has no usual address. Give your resource's as `base_url`.")?;
+    let url = http_url(&address)
+        .ok_or("`base_url` is not an HTTP address. Begin it with `http://` or `https://`.")?;
     if has_login(&url) {
-        return Err("`base_url` holds a user name or password. Use `api_key_env` instead.");
+        return Err("`base_url` holds a user name or password. Use `api_key_env` instead.".into());
     }
     provider.kind.check_address_path(url.path())?;
     Ok(url)
-}
-
-/// A client for this address that follows no redirect.
-pub fn client(url: &Url) -> Result<Client, String> {
-    client_with(url, Duration::from_secs_f64(ProviderLimits::default().idle_timeout_seconds))
-}
-
-fn client_with(url: &Url, idle_timeout: Duration) -> Result<Client, String> {
-    let mut builder = Client::builder()
-        .redirect(Policy::none())
-        .connect_timeout(CONNECT_TIMEOUT)
-        .read_timeout(idle_timeout);
-    if is_loopback(url) {
-        builder = builder.no_proxy();
-    }
-    if is_loopback(url) && url.scheme() == "http" {
-        // A local model needs no root certificates, and the system may have none.
-        builder = builder.tls_certs_only([]);
-    } else {
-        builder = builder
-            .tls_certs_merge(authorities::named().iter().flat_map(|it| Certificate::from_der(it)));
-    }
-    builder.build().map_err(causes)
-}
-
-/// An error with its causes, and without its address.
-pub fn causes(error: reqwest::Error) -> String {
-    checkrein_model::with_causes(&error.without_url())
 }

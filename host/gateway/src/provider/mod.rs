@@ -2,7 +2,10 @@
 
 mod catalog;
 mod choice;
+mod client;
+mod cloud;
 mod events;
+mod headers;
 mod http;
 mod listing;
 mod rate_limit;
@@ -18,15 +21,16 @@ use axum::http::request::Parts;
 use bytes::Bytes;
 use checkrein_config::{Llm, Mistake, Mistakes, Pacing, Provider, Retry};
 use checkrein_engine::Store;
-use checkrein_model::Secret;
-use checkrein_wire::{ProviderKind, Wire};
+use checkrein_model::{Secret, Vault};
+use checkrein_wire::{HeaderNeeds, Operation, ProviderKind, Site, Wire};
 use futures_util::stream::BoxStream;
 use parking_lot::Mutex;
 
 use self::catalog::Catalog;
-pub(crate) use self::events::events;
+pub use self::client::{causes, client};
+pub(crate) use self::events::{Events, events};
+pub use self::headers::secret_from;
 use self::http::Endpoint;
-pub use self::http::{causes, client, secret_from};
 use self::listing::ListedModels;
 use self::rate_limit::RateLimiter;
 pub(crate) use self::rate_limit::Slot;
@@ -54,6 +58,7 @@ struct Entry {
     wires: Vec<Wire>,
     pass_through: Vec<String>,
     is_subscription: bool,
+    is_at_usual_address: bool,
     source: Source,
     /// As the configuration has it.
     configured: Pacing,
@@ -65,7 +70,7 @@ struct Entry {
 }
 
 enum Source {
-    Http(Endpoint),
+    Http(Box<Endpoint>),
     Script(Script),
 }
 
@@ -74,9 +79,10 @@ pub(crate) struct Outgoing<'a> {
     pub route: &'a Route,
     pub head: &'a Parts,
     pub body: Bytes,
-    /// A beta feature of the provider that the gateway's own edits need.
-    pub beta: Option<&'static str>,
-    pub streamed: bool,
+    pub operation: Operation,
+    pub needs: HeaderNeeds<'a>,
+    /// Masks the agent's headers.
+    pub vault: &'a Vault,
 }
 
 impl Providers {
@@ -88,12 +94,13 @@ impl Providers {
             wires: Wire::ALL.into_iter().filter(|wire| provider.speaks(*wire)).collect(),
             pass_through: provider.pass_through.clone(),
             is_subscription: provider.subscription,
+            is_at_usual_address: provider.base_url.is_none(),
             configured: Pacing { retry: provider.retry, limits: provider.limits },
             tuning: Mutex::new((provider.retry, RateLimiter::new(provider.limits).into())),
             limiter_account: (provider.base_url.clone(), provider.api_key_env.clone()),
             source: match provider.kind {
                 ProviderKind::Script => Source::Script(Script::read(provider, mistakes)),
-                _ => Source::Http(Endpoint::new(provider, mistakes)),
+                _ => Source::Http(Endpoint::new(provider, mistakes).into()),
             },
         });
         Self {
@@ -143,23 +150,39 @@ impl Providers {
         self.catalog.refresh(cache_folder).await;
     }
 
-    /// Checks that the route's key can be sent, if it needs one.
+    /// Checks that the environment has what the route's provider takes from it, such as its key.
     pub fn check_key(&self, route: &Route) -> Result<(), String> {
-        self.key(route).map(drop)
+        self.endpoint(route).map_or(Ok(()), Endpoint::check)
     }
 
     fn entry(&self, id: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.id == id)
     }
 
-    pub(crate) fn key(&self, route: &Route) -> Result<Option<Secret>, String> {
-        match self.entry(&route.provider).map(|entry| &entry.source) {
-            Some(Source::Http(endpoint)) => endpoint.key(),
-            _ => Ok(None),
+    fn endpoint(&self, route: &Route) -> Option<&Endpoint> {
+        match &self.entry(&route.provider)?.source {
+            Source::Http(endpoint) => Some(endpoint),
+            Source::Script(_) => None,
         }
     }
 
-    /// The same failure without the key that the provider may have echoed.
+    /// The settings that decide the addresses of the route's provider.
+    pub(crate) fn site(&self, route: &Route) -> Option<&Site> {
+        Some(&self.endpoint(route)?.site)
+    }
+
+    /// Whether the route's model costs more for the region that it is served in.
+    pub(crate) fn is_regional(&self, route: &Route) -> bool {
+        !route.facts.is_configured
+            && self.site(route).is_some_and(|site| site.is_regional(&route.model))
+    }
+
+    /// The key and the other secrets that are sent to the route's provider.
+    pub(crate) fn secrets(&self, route: &Route) -> Vec<Secret> {
+        self.endpoint(route).map(Endpoint::secrets).unwrap_or_default()
+    }
+
+    /// The same failure without the secrets that the provider may have echoed.
     pub(crate) fn scrub(
         &self,
         route: &Route,
@@ -167,7 +190,7 @@ impl Providers {
         failure: ExchangeError,
     ) -> ExchangeError {
         let login = head.extensions.get().map(|crate::Login(token)| token.clone());
-        self.key(route).ok().flatten().iter().chain(&login).fold(failure, ExchangeError::scrubbed)
+        self.secrets(route).iter().chain(&login).fold(failure, ExchangeError::scrubbed)
     }
 
     /// Waits for a request's turn at its provider.

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use axum::http::{HeaderMap, StatusCode};
 use checkrein_config::Retry;
-use checkrein_wire::{blames_the_request, is_out_of_quota};
+use checkrein_wire::Cause;
 
 use super::rate_limit::RateLimiter;
 use crate::error::{ExchangeError, Outage, SHOULD_RETRY};
@@ -36,12 +36,16 @@ impl ExchangeError {
             Self::Gateway { .. }
             | Self::Overtaken
             | Self::Refused(_)
+            | Self::Untranslatable(_)
             | Self::Unaffordable { .. } => Retryability::Permanent,
-            Self::Provider { status, headers, body } => {
-                let is_limited = *status == StatusCode::TOO_MANY_REQUESTS;
-                if *status == StatusCode::PAYMENT_REQUIRED || is_out_of_quota(body) {
+            Self::Provider { status, headers, cause, .. } => {
+                let is_limited =
+                    matches!(*status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT);
+                let blames_the_request =
+                    matches!(cause, Cause::ContextFull | Cause::StaleReasoning | Cause::Request);
+                if *status == StatusCode::PAYMENT_REQUIRED || *cause == Cause::OutOfQuota {
                     Retryability::TryElsewhere
-                } else if !is_limited && (!status.is_server_error() || blames_the_request(body)) {
+                } else if !is_limited && (!status.is_server_error() || blames_the_request) {
                     Retryability::Permanent
                 } else if headers.get(SHOULD_RETRY).is_some_and(|should| should == "false")
                     || retry_after(headers).is_some_and(|wait| wait > MAX_RETRY_AFTER)
@@ -75,10 +79,13 @@ pub fn wait(
         }
     }
     let doubled = retry.backoff_base_seconds * 2f64.powf(f64::from(failures - 1));
-    // The jitter spreads out requests that failed together, at the cap too, and never passes it.
-    let longest = (doubled * 1.25).min(retry.backoff_cap_seconds);
-    let backoff = Duration::from_secs_f64(longest * rand::random_range(0.8..=1.0));
-    (failures <= retry.max_retries).then(|| backoff.max(advised.unwrap_or_default()))
+    // The jitter is never more than the wait itself, and never takes a backoff past its cap.
+    let jitter = |wait: f64| retry.jitter_seconds.min(wait);
+    let longest = (doubled + jitter(doubled)).min(retry.backoff_cap_seconds);
+    let backoff = longest - jitter(doubled.min(longest)) * rand::random::<f64>();
+    let advised = advised.unwrap_or_default().as_secs_f64();
+    let wait = backoff.max(advised + jitter(advised) * rand::random::<f64>());
+    (failures <= retry.max_retries).then(|| Duration::from_secs_f64(wait))
 }
 
 /// `Retry-After` in seconds or as a date, or OpenAI's header in milliseconds.
@@ -99,23 +106,39 @@ mod tests {
     use super::*;
 
     fn after(status: u16, header: Option<(&'static str, &str)>, failures: u32) -> Option<f64> {
+        with_jitter(0.0, status, header, failures)
+    }
+
+    fn with_jitter(
+        jitter_seconds: f64,
+        status: u16,
+        header: Option<(&'static str, &str)>,
+        failures: u32,
+    ) -> Option<f64> {
         let headers = header.map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
         let status = StatusCode::from_u16(status).unwrap();
         let failure = ExchangeError::from_provider(status, &headers.into_iter().collect(), "{}");
-        let retry = Retry { max_retries: 6, ..Retry::default() };
+        let retry = Retry { max_retries: 6, jitter_seconds, ..Retry::default() };
         wait(&retry, &RateLimiter::new(Default::default()), &failure, failures)
             .map(|d| d.as_secs_f64())
     }
 
     #[test]
     fn the_wait_doubles_with_jitter_up_to_the_cap() {
-        for (failures, range) in [(1, 1.0..=1.25), (2, 2.0..=2.5), (3, 4.0..=5.0), (6, 8.0..=10.0)]
-        {
-            let waits = [(); 20].map(|()| after(503, None, failures).unwrap());
+        for (failures, range) in [(1, 1.0..=2.0), (2, 2.0..=3.0), (3, 4.0..=5.0), (6, 9.0..=10.0)] {
+            let waits = [(); 20].map(|()| with_jitter(1.0, 503, None, failures).unwrap());
             assert!(waits.iter().all(|wait| range.contains(wait)), "{waits:?}");
             assert!(waits.iter().any(|wait| *wait != waits[0]), "{waits:?}");
         }
-        assert_eq!(after(503, None, 7), None);
+        assert_eq!(
+            [3, 6, 7].map(|failures| after(503, None, failures)),
+            [Some(4.0), Some(10.0), None]
+        );
+        let advised =
+            [(); 20].map(|()| with_jitter(0.5, 429, Some(("retry-after", "20")), 1).unwrap());
+        assert!(
+            advised.iter().all(|wait| (20.0..=20.5).contains(wait)) && advised[0] != advised[1]
+        );
     }
 
     #[test]

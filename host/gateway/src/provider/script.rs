@@ -105,7 +105,7 @@ impl Script {
             calls: calls.collect(),
             tokens: Tokens { input, output, ..Tokens::default() },
         };
-        let body = request.route.wire.format().compose(&composed, request.streamed);
+        let body = composed.write(request.route.wire, request.needs.target.streamed);
         Ok(stream::iter([Ok(body.into())]).boxed())
     }
 }

@@ -9,8 +9,8 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use checkrein_model::json::Object;
-use checkrein_wire::side_routes;
 use checkrein_wire::side_routes::{COUNTS, MODELS};
+use checkrein_wire::{Wire, side_routes};
 use serde_json::Value;
 
 use crate::error::ExchangeError;
@@ -24,22 +24,19 @@ pub fn routes() -> Router<Arc<Gateway>> {
     COUNTS.into_iter().fold(models, |routes, path| routes.route(path, post(count)))
 }
 
-/// An id that a proxy on the way could read as leading to another route is not served.
 pub fn serves(path: &str) -> bool {
-    let is_plain = |id: &str| {
-        let id = id.to_ascii_lowercase().replace("%2f", "/");
-        !id.contains("..") && id.chars().all(|c| c.is_ascii_alphanumeric() || "/-_.:@".contains(c))
-    };
-    let model = path.strip_prefix(MODELS).and_then(|rest| rest.strip_prefix('/'));
-    path == MODELS || COUNTS.contains(&path) || model.is_some_and(is_plain)
+    let is_model =
+        path.strip_prefix(MODELS).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+    is_model || COUNTS.contains(&path) || side_routes::is_gemini_count(path)
 }
 
 /// The method, path and summary of each of [`routes`].
-pub const OPERATIONS: [(&str, &str, &str); 4] = [
+pub const OPERATIONS: [(&str, &str, &str); 5] = [
     ("get", MODELS, "List the models"),
     ("get", "/v1/models/{id}", "Read a model"),
     ("post", COUNTS[0], "Estimate a request's tokens"),
     ("post", COUNTS[1], "Estimate a request's tokens"),
+    ("post", side_routes::GEMINI_COUNT, "Estimate a request's tokens"),
 ];
 
 async fn list(State(gateway): State<Arc<Gateway>>, head: Parts) -> Response {
@@ -63,11 +60,11 @@ async fn retrieve(
     )
 }
 
-async fn count(State(gateway): State<Arc<Gateway>>, request: Request) -> Response {
+pub async fn count(State(gateway): State<Arc<Gateway>>, request: Request) -> Response {
     let (head, content) = request.into_parts();
     let counted = async {
         gateway.authenticate(&head)?;
-        count_tokens(&read_body(&head.headers, content).await?)
+        count_tokens(Wire::of_path(head.uri.path()), &read_body(&head.headers, content).await?)
     };
     respond(counted.await)
 }
@@ -103,8 +100,8 @@ fn describe(id: &str, route: &Route) -> Value {
 
 /// The answer to a request to count tokens. Only the provider could be exact, and a body that has
 /// not been judged and masked must not go there.
-fn count_tokens(body: &str) -> Result<Value, ExchangeError> {
+fn count_tokens(wire: Wire, body: &str) -> Result<Value, ExchangeError> {
     let request = Object::parse(body).map_err(ExchangeError::bad_request)?;
     let tokens = Estimator::default().likely_input_tokens(request.node);
-    Ok(side_routes::token_count(tokens))
+    Ok(side_routes::token_count(wire, tokens))
 }

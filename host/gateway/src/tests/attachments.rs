@@ -1,5 +1,3 @@
-use checkrein_wire::Wire;
-
 use super::harness::*;
 
 /// The words "Ann wrote this" in UTF-8, in UTF-16, and with a stray byte.
@@ -16,7 +14,7 @@ fn attach(case: Case, media_type: &str, data: &str) -> Value {
     let block = match case.wire {
         Wire::Chat => json!({"type": "file", "file": {"file_data": url}}),
         Wire::Responses => json!({"type": "input_file", "file_data": url}),
-        Wire::Messages => {
+        _ => {
             json!({"type": "document", "source": {"type": "base64", "media_type": media_type, "data": data}})
         }
     };

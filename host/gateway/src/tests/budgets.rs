@@ -11,12 +11,6 @@ use super::harness::*;
 /// At $25 a million, 16,000 output tokens cost $0.40.
 const FORTY_CENTS: u64 = 16_000;
 
-fn budget(dollars: f64) -> String {
-    format!(
-        "policies: {{budget: {{handler: cost.cost_budget, factory_params: {{max_cost_usd: {dollars}}}}}}}"
-    )
-}
-
 fn asking_for(case: Case, tokens: u64) -> Value {
     let mut request = case.greeting();
     request[case.output_cap()] = tokens.into();

@@ -6,7 +6,6 @@ use std::time::{Duration, SystemTime};
 
 use checkrein_config::{Llm, Mistakes};
 use checkrein_model::{Money, Tokens};
-use checkrein_wire::Wire;
 
 use super::harness::*;
 use crate::Providers;
@@ -151,7 +150,7 @@ async fn reasoning_and_one_hour_writes_are_charged_at_their_own_rates() {
             Wire::Responses => vec![
                 json!({"input_tokens": 9, "output_tokens": 700, "output_tokens_details": {"reasoning_tokens": 500}}),
             ],
-            Wire::Messages => vec![
+            _ => vec![
                 json!({"input_tokens": 9, "output_tokens": 9, "cache_creation_input_tokens": 700, "cache_creation": {"ephemeral_1h_input_tokens": 500}}),
             ],
         };

@@ -31,7 +31,10 @@ async fn relay(case: Case, hold_text: bool, chunks: Vec<Bytes>) -> Relayed {
     let (request, format) = (case.greeting().to_string(), case.wire.format());
     let mut relay =
         format.relay(&Conversation::read(case.wire.path(), &request, format).unwrap().0, hold_text);
-    let mut events = crate::provider::events(stream::iter(chunks).map(Ok).boxed());
+    let mut events = crate::provider::events(
+        stream::iter(chunks).map(Ok).boxed(),
+        checkrein_wire::ProviderWire::Served(case.wire),
+    );
     let (mut early, mut judged, mut meter) = (String::new(), Vec::new(), Meter::default());
     let finishing = async {
         while !relay.ended() {

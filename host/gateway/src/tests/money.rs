@@ -1,5 +1,4 @@
 use checkrein_model::{Money, Tokens};
-use checkrein_wire::Wire;
 
 use super::harness::*;
 
@@ -16,7 +15,7 @@ async fn cached_tokens_are_billed_once_at_their_own_rate() {
                 Wire::Responses => {
                     json!({"input_tokens": 100_010, "output_tokens": 0, "input_tokens_details": details})
                 }
-                Wire::Messages => {
+                _ => {
                     json!({"input_tokens": 10, "output_tokens": 0, "cache_read_input_tokens": read, "cache_creation_input_tokens": written})
                 }
             };

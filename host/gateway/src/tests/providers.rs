@@ -1,7 +1,6 @@
 use std::path::Path;
 
 use checkrein_config::{Config, Document, Mistakes};
-use checkrein_wire::Wire;
 
 use super::harness::*;
 use crate::{Providers, RouteError};
@@ -27,15 +26,55 @@ fn a_model_goes_to_the_provider_that_it_names_or_the_first_that_speaks_the_wire(
         let route = providers.route(name, wires).unwrap();
         assert_eq!((route.provider.as_str(), route.model.as_str(), route.wire), expected);
     }
-    let error = providers.route("a/m", &[Wire::Messages]).unwrap_err().to_string();
-    assert!(
-        error.contains(
-            "`a` speaks Chat Completions or OpenAI Responses, but the agent speaks Anthropic"
-        ),
-        "{error}"
-    );
+    assert!(providers.route("a/m", &[Wire::Messages]).unwrap().is_translated());
+    let login = load(here, "[{id: a, kind: anthropic, subscription: true}]").unwrap();
+    let error = login.route("m", &[Wire::Chat]).unwrap_err().to_string();
+    assert!(error.contains("`a` takes Anthropic Messages, but the agent speaks Chat"), "{error}");
     let none = load(here, "[]").unwrap();
     assert_eq!(none.route("m", &Wire::ALL).unwrap_err(), RouteError::NoProvider);
+}
+
+#[test]
+fn a_bare_name_leaves_a_vendor_who_does_not_sell_it() {
+    let list = "[{id: l, kind: ollama}, {id: a, kind: anthropic}, {id: o, kind: openai_compatible}, {id: g, kind: gemini}]";
+    let providers = load(Path::new(""), list).unwrap();
+    for (usual, asked, expected, wire) in [
+        ("a/claude-opus-5-6", "gpt-5-mini", "o", "OpenAI Responses"),
+        ("a/claude-opus-5-6", "gpt-4.1", "o", "Chat Completions"),
+        ("a/claude-opus-5-6", "gemini-3.8-flash", "g", "Gemini"),
+        ("a/claude-opus-5-6", "unheard-of", "a", "Anthropic Messages"),
+        ("l/qwen3", "llama4", "l", "Chat Completions"),
+        ("l/qwen3", "claude-haiku-4-5", "a", "Anthropic Messages"),
+    ] {
+        let usual = providers.route(usual, &[Wire::Messages]).unwrap();
+        let route = providers.reroute(Some(&usual), asked, Wire::Messages).unwrap();
+        assert_eq!(
+            (route.provider.as_str(), route.provider_wire.to_string().as_str()),
+            (expected, wire),
+            "{asked}"
+        );
+    }
+}
+
+#[test]
+fn a_mistake_in_a_providers_entry_names_its_remedy_and_shows_no_secret() {
+    for (settings, remedy) in [
+        ("azure_openai", "Give your resource's as `base_url`"),
+        ("anthropic, region: eu", "only a provider of kind `bedrock` or `vertex` takes `region`"),
+        ("anthropic, headers: {Authorization: hush}", "Use `secret_headers`"),
+        ("anthropic, headers: {host: a}", "sets `host` itself"),
+        ("anthropic, headers: {a: \"hush\\nb\"}", "line break"),
+        ("anthropic, secret_headers: {a: sk-hush}", "names of environment variables"),
+        ("anthropic, api_key_env: A, auth_header: 'Bearer hush'", "Give the name alone"),
+        ("anthropic, pass_headers: [cookie]", "openai-organization"),
+        ("bedrock, api_key_env: A, profile: b", "either a key or"),
+    ] {
+        let mistakes = load(Path::new(""), &format!("[{{id: a, kind: {settings}}}]"))
+            .err()
+            .unwrap()
+            .to_string();
+        assert!(mistakes.contains(remedy) && !mistakes.contains("hush"), "{mistakes}");
+    }
 }
 
 #[test]
@@ -44,7 +83,7 @@ fn wires_narrows_what_a_provider_speaks() {
     let list = "[{id: a, kind: ollama, wires: [chat]}, {id: b, kind: google_ai_studio}, {id: c, kind: ollama}]";
     let providers = load(here, list).unwrap();
     assert_eq!(providers.route("m", &[Wire::Responses]).unwrap().provider, "c");
-    assert!(providers.route("a/m", &[Wire::Responses]).is_err());
+    assert!(providers.route("a/m", &[Wire::Responses]).unwrap().is_translated());
     for wires in ["[]", "[messages]"] {
         let mistakes = load(here, &format!("[{{id: a, kind: ollama, wires: {wires}}}]")).err();
         assert!(mistakes.unwrap().to_string().contains("one or more of: chat, responses"));

@@ -18,7 +18,7 @@ async fn fixture(case: Case, settings: &str, rest: &str) -> TestGateway {
     TestGateway::with_models(case, settings, &models, rest).await
 }
 
-const FALLBACKS: &str = "  fallback_chain: [claude/spare, open/spare]\n";
+const FALLBACKS: &str = "  fallback_chain: [spare]\n";
 
 fn models(fixture: &TestGateway) -> Vec<Value> {
     fixture.provider.bodies().iter().map(|request| request["model"].clone()).collect()

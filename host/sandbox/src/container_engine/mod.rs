@@ -1,5 +1,6 @@
 //! An engine that answers, and an image that it has.
 
+pub(crate) mod limits;
 mod locate;
 mod service;
 
@@ -8,7 +9,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bollard::errors::Error as ApiError;
-use bollard::models::SystemInfo;
 use bollard::{API_DEFAULT_VERSION, Docker};
 use tokio::task::JoinSet;
 
@@ -87,6 +87,8 @@ pub struct Engine {
     pub rootless: bool,
     /// Plain sentences on the limits that it cannot enforce.
     pub gaps: Vec<String>,
+    /// The resources for which it must be sent no limit.
+    pub(crate) undelegated: Vec<limits::Resource>,
     pub(crate) client: Docker,
     _service: Option<(Service, JoinSet<()>)>,
 }
@@ -150,12 +152,16 @@ impl Engine {
         .await?;
         let (version, info) = tokio::try_join!(client.version(), client.info())?;
         let is_podman = version.components.iter().flatten().any(|it| it.name.contains("Podman"));
+        let rootless = info.security_options.iter().flatten().any(|it| it == "name=rootless");
+        let delegated = (is_podman && rootless).then(limits::delegated_controllers).flatten();
+        let undelegated = delegated.as_deref().map(limits::undelegated);
         Ok(Self {
             kind: if is_podman { EngineKind::Podman } else { EngineKind::Docker },
             version: version.version.unwrap_or_default(),
             socket,
-            rootless: info.security_options.iter().flatten().any(|it| it == "name=rootless"),
-            gaps: gaps(&info),
+            rootless,
+            gaps: limits::gaps(&undelegated.clone().unwrap_or_else(|| limits::reported(&info))),
+            undelegated: undelegated.unwrap_or_default(),
             _service: service.map(|service| (service, keep_alive(client.clone()))),
             client,
         })
@@ -176,20 +182,6 @@ impl Engine {
             env: found.config.and_then(|config| config.env).unwrap_or_default(),
         })
     }
-}
-
-/// The limits that the engine cannot enforce. An engine drops a limit that the kernel does not offer
-/// it, and starts the container anyway.
-fn gaps(info: &SystemInfo) -> Vec<String> {
-    [("memory", info.memory_limit), ("CPU", info.cpu_cfs_quota), ("processes", info.pids_limit)]
-        .into_iter()
-        .filter(|(_, offered)| *offered == Some(false))
-        .map(|(what, _)| {
-            format!(
-                "The engine reports that it cannot limit {what}. Give it that cgroup controller."
-            )
-        })
-        .collect()
 }
 
 /// The innermost cause of an error, since the library's own message often says only that a request failed.

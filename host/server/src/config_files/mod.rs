@@ -80,7 +80,8 @@ impl ConfigFiles {
     /// Each stamp is taken before its file is read, so that no later change is missed.
     pub fn read(&self) -> Result<UnloadedConfig<'_>, CommandError> {
         let own = Stamp::of(self.args.config.iter().cloned().collect());
-        let unloaded = UnloadedConfig::read(&self.args);
+        let unloaded =
+            UnloadedConfig::read(&self.args).map(UnloadedConfig::with_providers_from_environment);
         let mut seen = unloaded
             .as_ref()
             .map_or_else(|_| own.clone(), |unloaded| Stamp::of(unloaded.sources()));
@@ -96,6 +97,7 @@ impl ConfigFiles {
         let hidden = [self.data_folder.get().cloned(), folders::data(), folders::cache()]
             .into_iter()
             .flatten()
+            .chain(setup.config.llm.credential_files())
             .collect();
         let mcp_servers =
             crate::mcp_host::McpServers::new(&setup.agent, hidden).map_err(CommandError::Usage)?;

@@ -96,6 +96,7 @@ async fn begin(
         return Err(ApiError::conflict("this session already has a run. Open another session."));
     }
     Ok(Json(Run {
+        translated_to: route.is_translated().then_some(route.provider_wire),
         provider: route.provider,
         model: route.model,
         wire: route.wire,

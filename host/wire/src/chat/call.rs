@@ -26,7 +26,9 @@ pub struct PartialCall {
 
 impl PartialCall {
     pub fn read(entry: &Object<'_>) -> Result<Self, Malformed> {
-        let (tool, key) = match (entry.child("function")?, entry.child("custom")?) {
+        let function = entry.child("function")?;
+        let custom = entry.child("custom")?.filter(|it| function.is_none() || !is_empty(it.node));
+        let (tool, key) = match (function, custom) {
             (Some(_), Some(_)) => return Err(Malformed::new("a tool call is of two kinds")),
             (None, custom @ Some(_)) => (custom, "input"),
             (function, None) => (function, "arguments"),
@@ -90,6 +92,12 @@ impl PartialCall {
             && serde_json::from_str::<IgnoredAny>(&self.arguments).is_ok()
     }
 
+    /// The signature that Gemini put on it.
+    pub fn signature(&self) -> Option<String> {
+        let [member, rest @ ..] = super::read_prompt::SIGNATURE;
+        Node::own(self.extras.get(member)?).at(&rest)?.string()
+    }
+
     pub fn call(&self) -> Call {
         let arguments = match self.custom {
             true => json!({"input": self.arguments}).to_string(),
@@ -121,4 +129,14 @@ fn differ(one: &str, other: &str) -> bool {
 
 pub fn function(call: &Call) -> Value {
     json!({"name": call.name, "arguments": call.arguments})
+}
+
+/// Whether a message holds a `function_call`.
+pub fn has_legacy_call(message: &Object<'_>) -> bool {
+    message.get("function_call").is_some_and(|call| !is_empty(call))
+}
+
+/// Some servers write every kind of call into each message, and leave those empty that are not meant.
+fn is_empty(call: Node<'_>) -> bool {
+    call.is_object() && call.entries().all(|it| matches!(it.value.raw(), "null" | r#""""#))
 }

@@ -1,16 +1,25 @@
 //! OpenAI's Chat Completions.
 
 mod call;
+mod fit;
+mod read_answer;
+mod read_prompt;
 mod reply;
 mod request;
 mod stream;
+mod write_answer;
+mod write_prompt;
 
 use checkrein_model::json::{Edits, Malformed, Object};
 use serde_json::{Value, json};
 
+use crate::format::ProviderFormat;
+use crate::translate::answer::{AnswerReader, AnswerWriter};
+use crate::translate::out::Out;
+use crate::translate::prompt::Prompt;
+use crate::translate::{Target, Untranslatable};
 use crate::{
-    Call, Choice, Composed, Conversation, Format, Meter, Relay, Release, ReplyError, Revision,
-    result,
+    Call, Choice, Conversation, Format, Meter, Relay, Release, ReplyError, Revision, result,
 };
 
 pub struct Chat;
@@ -55,7 +64,30 @@ impl Format for Chat {
         Box::new(stream::Stream::new(hold_text, wants_usage))
     }
 
-    fn compose(&self, reply: &Composed<'_>, streamed: bool) -> String {
-        reply::compose(reply, streamed)
+    fn read_prompt<'a>(&self, request: &Object<'a>) -> Result<Prompt<'a>, Untranslatable> {
+        read_prompt::read(request)
+    }
+
+    fn answer_writer(&self) -> Box<dyn AnswerWriter> {
+        Box::new(write_answer::Events)
+    }
+
+    fn fit(&self, body: &str, model: &str, is_new_model: bool) -> Result<String, Malformed> {
+        fit::fit(body, model, is_new_model)
+    }
+}
+
+impl ProviderFormat for Chat {
+    fn write_prompt(
+        &self,
+        prompt: &Prompt<'_>,
+        target: &Target<'_>,
+        out: &mut Out,
+    ) -> Result<(), Untranslatable> {
+        write_prompt::write(prompt, target, out)
+    }
+
+    fn answer_reader(&self) -> Box<dyn AnswerReader> {
+        Box::<read_answer::Reader>::default()
     }
 }

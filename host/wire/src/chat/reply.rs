@@ -1,10 +1,9 @@
 //! Whole replies, and what they have in common with chunks.
 
-use checkrein_model::json::{Edits, Malformed, Object, quote};
-use serde_json::{Value, json};
+use checkrein_model::json::{Edits, Malformed, Node, Object, quote};
 
-use super::call::{PartialCall, function};
-use crate::{Choice, Composed, Meter, Release, ReplyError, content, sse, usage};
+use super::call::PartialCall;
+use crate::{Choice, Meter, Release, ReplyError, content, usage};
 
 /// Parses a reply or a chunk, and meters its usage.
 pub fn open<'a>(json: &'a str, meter: &mut Meter) -> Result<Object<'a>, ReplyError> {
@@ -13,7 +12,15 @@ pub fn open<'a>(json: &'a str, meter: &mut Meter) -> Result<Object<'a>, ReplyErr
         return Err(ReplyError::Reported(json.into()));
     }
     usage::measure(&root, usage::CHAT, meter)?;
+    // Groq ends a stream with the counts in a member of its own.
+    if let Some(groq) = root.child("x_groq")?.filter(|_| root.get("usage").is_none()) {
+        usage::measure(&groq, usage::CHAT, meter)?;
+    }
     Ok(root)
+}
+
+pub fn has_usage(chunk: &Object<'_>) -> bool {
+    chunk.get("usage").or_else(|| chunk.get("x_groq")?.field("usage")).is_some()
 }
 
 /// What the model says in a message, a delta, or all the deltas so far.
@@ -30,13 +37,21 @@ pub struct AssistantOutput {
 
 impl AssistantOutput {
     pub fn read(message: &Object<'_>, meter: &mut Meter) -> Result<Self, Malformed> {
-        if message.get("function_call").is_some() {
+        if super::call::has_legacy_call(message) {
             return Err(Malformed::new("it holds a legacy `function_call`"));
         }
         let content = content::texts(message.get("content"))?.concat();
         let refusal = message.text("refusal")?;
         let transcript = message.child_or_empty("audio")?.text("transcript")?;
-        let audio = message.get("audio").map(|audio| audio.raw().into()).into_iter().collect();
+        let has_sound = |audio: &Node<'_>| {
+            audio.entries().any(|it| it.value.is_string() && it.value.raw().len() > 2)
+        };
+        let audio = message
+            .get("audio")
+            .filter(has_sound)
+            .map(|audio| audio.raw().into())
+            .into_iter()
+            .collect();
         let calls =
             message.list("tool_calls")?.into_iter().map(|call| PartialCall::read(&call.object()?));
         let calls = calls.collect::<Result<Vec<_>, _>>()?;
@@ -108,41 +123,4 @@ pub fn write(body: &str, releases: &[Release]) -> Result<String, Malformed> {
         }
     }
     Ok(edits.apply())
-}
-
-pub fn compose(reply: &Composed<'_>, streamed: bool) -> String {
-    let mut message = json!({"role": "assistant", "content": reply.text});
-    let mut finish_reason = "stop";
-    if !reply.calls.is_empty() {
-        let calls = reply.calls.iter().enumerate().map(|(index, call)| {
-            json!({"index": index, "id": call.id, "type": "function", "function": function(call)})
-        });
-        message["tool_calls"] = calls.collect();
-        finish_reason = "tool_calls";
-    }
-    let usage = json!({
-        "prompt_tokens": reply.tokens.input,
-        "completion_tokens": reply.tokens.output,
-        "total_tokens": reply.tokens.total(),
-    });
-    let object = if streamed { "chat.completion.chunk" } else { "chat.completion" };
-    let wrap = |choices: Value, usage: Value| {
-        json!({
-            "id": reply.id,
-            "object": object,
-            "created": 0,
-            "model": reply.model,
-            "choices": choices,
-            "usage": usage,
-        })
-        .to_string()
-    };
-    let choices = |key: &str| json!([{"index": 0, key: message, "finish_reason": finish_reason}]);
-    if streamed {
-        [wrap(choices("delta"), Value::Null), wrap(json!([]), usage), sse::DONE.into()]
-            .map(|data| sse::data(&data))
-            .concat()
-    } else {
-        wrap(choices("message"), usage)
-    }
 }

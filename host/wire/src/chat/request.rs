@@ -2,7 +2,7 @@
 
 use checkrein_model::json::{Edits, Malformed, Node, Object};
 
-use super::call::PartialCall;
+use super::call::{PartialCall, has_legacy_call};
 use crate::content::Block;
 use crate::{Content, Conversation, ProviderTool, Role, content, known, notice};
 
@@ -38,7 +38,7 @@ fn read_message<'a>(
     edits: &mut Edits<'a>,
 ) -> Result<(), Malformed> {
     let role = message.text("role")?;
-    if role == "function" || message.get("function_call").is_some() {
+    if role == "function" || has_legacy_call(&message) {
         return Err(Malformed::new(LEGACY));
     }
     conversation.unknown.extend(known::unknown_in_message(&message));

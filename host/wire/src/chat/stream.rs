@@ -120,7 +120,7 @@ impl Relay for Stream {
             now.extend(split.now);
             closing.extend(split.closing);
         }
-        if !has_usage && meter.output_bytes > written {
+        if !reply::has_usage(&chunk) && meter.output_bytes > written {
             meter.complete = false;
         }
         self.closing += &event(&chunk, closing);

@@ -18,7 +18,7 @@ const MAX_DEPTH: usize = 128;
 /// Blocks that the provider has signed. It wrote them, so they hold no original.
 const SIGNED: [&str; 3] = ["thinking", "redacted_thinking", "reasoning"];
 /// Members that name things, or that are signed. Masking one would break the request.
-const NOT_PROSE: [&str; 12] = [
+const NOT_PROSE: [&str; 13] = [
     "model",
     "name",
     "type",
@@ -29,11 +29,12 @@ const NOT_PROSE: [&str; 12] = [
     "tool_use_id",
     "signature",
     "thought_signature",
+    "thoughtSignature",
     "encrypted_content",
     "reasoning_details",
 ];
 /// Members that hold a call's arguments, where any key is the model's own.
-const ARGUMENTS: [&str; 2] = ["arguments", "input"];
+const ARGUMENTS: [&str; 3] = ["arguments", "input", "args"];
 
 /// Whether [`conceal_value`] leaves no original in a block, which can then keep its shape. It
 /// does not if an original runs from one string into the next.
@@ -126,8 +127,9 @@ fn conceal_member<'a>(
         return Ok(());
     }
     let is_structure = name == "input" && value.is_array();
-    let is_done =
-        ARGUMENTS.contains(&name) && !is_structure && conceal_arguments(vault, value, edits);
+    // Any key in one of Gemini's results is the tool's own.
+    let is_free_form = ARGUMENTS.contains(&name) || name == "response";
+    let is_done = is_free_form && !is_structure && conceal_arguments(vault, value, edits);
     if is_done || !is_prose(name) { Ok(()) } else { conceal(vault, value, depth, edits) }
 }
 
@@ -170,7 +172,8 @@ fn restore<'a>(
         return node.inside().try_for_each(|item| restore(vault, setting, item, depth, edits));
     }
     let members = if node.is_object() { node.members()? } else { Vec::new() };
-    if is_reasoning(&kind(&members)) {
+    let is_thought = members.iter().any(|it| it.name == "thought" && it.value.raw() == "true");
+    if is_thought || is_reasoning(&kind(&members)) {
         return Ok(());
     }
     for member in members.iter().filter(|member| !ARGUMENTS.contains(&&*member.name)) {

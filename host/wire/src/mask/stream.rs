@@ -7,7 +7,7 @@ use checkrein_model::json::{Edits, Malformed, Node, Object, quote};
 use checkrein_model::{Setting, Unmasker, Vault, json};
 
 use super::restore_reply;
-use crate::{Wire, sse};
+use crate::{Wire, gemini, sse};
 
 /// A filter on the events that the gateway itself writes to a client.
 pub struct Restorer {
@@ -150,6 +150,22 @@ fn steps<'a>(wire: Wire, event: &Object<'a>) -> Result<Vec<(Place, Step<'a>)>, M
             };
             steps.extend(step.map(|step| ((place(event, "index"), "text"), step)));
         }
+        Wire::Gemini => {
+            for candidate in event.list("candidates")? {
+                let candidate = candidate.object()?;
+                let run = || (place(&candidate, "index"), "text");
+                for part in candidate.child_or_empty("content")?.list("parts")? {
+                    let part = part.object()?;
+                    let step = match part.get("functionCall") {
+                        Some(_) => Some(Step::End),
+                        None if part.flag("thought")? => None,
+                        None => piece(Some(part), "text"),
+                    };
+                    steps.extend(step.map(|step| (run(), step)));
+                }
+                steps.extend(candidate.get("finishReason").map(|_| (run(), Step::End)));
+            }
+        }
         Wire::Responses => {
             let kind = event.text("type")?;
             for delta in ["response.output_text.delta", "response.refusal.delta"] {
@@ -175,6 +191,9 @@ fn template(wire: Wire, event: &Object<'_>, (place, field): &Place) -> String {
             let choice =
                 format!(r#"{{"index":{place},"delta":{{"{field}":{SLOT}}},"finish_reason":null}}"#);
             sse::data(&event.with(&[("choices", Some(&json::array([choice]))), ("usage", None)]))
+        }
+        Wire::Gemini => {
+            gemini::stream::chunk(place.parse().unwrap_or(0), &format!(r#"{{"text":{SLOT}}}"#))
         }
         Wire::Responses => sse::named(
             field,

@@ -10,8 +10,8 @@ use crate::content::Block;
 pub(super) const SIGNED: [&str; 2] = ["thinking", "redacted_thinking"];
 
 /// The value of `anthropic-beta` under which a request may have `block_binding`.
-const BETA: &str = "thinking-binding-controls-2026-08-01";
-const DROP: &str = r#"{"prefix_mismatch_behavior":"drop_block"}"#;
+pub(crate) const BETA: &str = "thinking-binding-controls-2026-08-01";
+pub(crate) const DROP: &str = r#"{"prefix_mismatch_behavior":"drop_block"}"#;
 
 /// How many placeholders the model reads before each message, and lastly in the whole request.
 pub fn placeholders_before(body: &str) -> Result<Vec<usize>, Malformed> {

@@ -1,18 +1,28 @@
 //! Anthropic's Messages.
 
 pub mod binding;
+mod fit;
+mod read_answer;
+mod read_prompt;
 mod reply;
 mod request;
 mod stream;
+mod usage;
+mod write_answer;
+mod write_prompt;
 mod writer;
 
 use checkrein_model::json::{Edits, Malformed, Object, quote};
 use serde_json::{Value, json};
 
+use crate::format::ProviderFormat;
 use crate::reply::only_release;
+use crate::translate::answer::{AnswerReader, AnswerWriter};
+use crate::translate::out::Out;
+use crate::translate::prompt::Prompt;
+use crate::translate::{Target, Untranslatable};
 use crate::{
-    Call, Choice, Composed, Conversation, Format, Meter, Relay, Release, ReplyError, Revision,
-    result,
+    Call, Choice, Conversation, Format, Meter, Relay, Release, ReplyError, Revision, result,
 };
 
 pub struct Messages;
@@ -61,7 +71,30 @@ impl Format for Messages {
         Box::new(stream::Stream::new(&conversation.model, conversation.is_kept, hold_text))
     }
 
-    fn compose(&self, reply: &Composed<'_>, streamed: bool) -> String {
-        reply::compose(reply, streamed)
+    fn read_prompt<'a>(&self, request: &Object<'a>) -> Result<Prompt<'a>, Untranslatable> {
+        read_prompt::read(request)
+    }
+
+    fn answer_writer(&self) -> Box<dyn AnswerWriter> {
+        Box::<write_answer::Events>::default()
+    }
+
+    fn fit(&self, body: &str, model: &str, is_new_model: bool) -> Result<String, Malformed> {
+        fit::fit(body, model, is_new_model)
+    }
+}
+
+impl ProviderFormat for Messages {
+    fn write_prompt(
+        &self,
+        prompt: &Prompt<'_>,
+        target: &Target<'_>,
+        out: &mut Out,
+    ) -> Result<(), Untranslatable> {
+        write_prompt::write(prompt, target, out)
+    }
+
+    fn answer_reader(&self) -> Box<dyn AnswerReader> {
+        Box::<read_answer::Reader>::default()
     }
 }

@@ -1,41 +1,16 @@
 //! Whole replies, and what they have in common with streams.
 
+use checkrein_model::json;
 use checkrein_model::json::{Edits, Malformed, Object, quote};
-use checkrein_model::{Tokens, json};
-use serde_json::{Value, json};
 
-use super::writer;
-use super::writer::Writer;
+use super::usage::measure;
 use crate::content::Block;
-use crate::{Call, Choice, Composed, Meter, Release, ReplyError, content, known};
+use crate::{Call, Choice, Meter, Release, ReplyError, content, known};
 
 /// Parses a reply or an event.
 pub fn open(json: &str) -> Result<Object<'_>, ReplyError> {
     let root = Object::parse(json)?;
     if root.get("error").is_some() { Err(ReplyError::Reported(json.into())) } else { Ok(root) }
-}
-
-/// Meters the `usage` in `holder`. Counts are running totals, and a later event may leave some out
-/// or give them as zero. On this wire cached input is counted apart from other input.
-pub fn measure(holder: &Object<'_>, last: bool, meter: &mut Meter) -> Result<(), Malformed> {
-    let Some(usage) = holder.child("usage")? else { return Ok(()) };
-    if usage.count("input_tokens").or(usage.count("output_tokens")).is_none() {
-        return Ok(());
-    }
-    let known = meter.reported.unwrap_or_default();
-    let count = |key, known| usage.count(key).filter(|count| *count > 0).unwrap_or(known);
-    let long =
-        usage.child("cache_creation")?.and_then(|ages| ages.count("ephemeral_1h_input_tokens"));
-    meter.reported = Some(Tokens {
-        input: count("input_tokens", known.input),
-        output: count("output_tokens", known.output),
-        cache_read: count("cache_read_input_tokens", known.cache_read),
-        cache_write: count("cache_creation_input_tokens", known.cache_write),
-        cache_write_long: long.unwrap_or(0).max(known.cache_write_long),
-        reasoning: 0,
-    });
-    meter.complete = last && usage.count("output_tokens").is_some();
-    Ok(())
 }
 
 /// Reads a `tool_use` block.
@@ -115,36 +90,4 @@ pub fn write(body: &str, release: &Release) -> Result<String, Malformed> {
     }
     edits.replace(content, json::array(blocks.into_iter().chain(replacement)));
     Ok(edits.apply())
-}
-
-pub fn compose(reply: &Composed<'_>, streamed: bool) -> String {
-    let stop_reason = if reply.calls.is_empty() { "end_turn" } else { "tool_use" };
-    let mut message = writer::empty_message(&reply.id, reply.model);
-    message["usage"] = json!(reply.tokens);
-    let text = Some(reply.text).filter(|text| !text.is_empty());
-    let block = |call: &Call, input: Value| {
-        let Call { id, name, .. } = call;
-        json!({"type": "tool_use", "id": id, "name": name, "input": input})
-    };
-    if !streamed {
-        let calls = reply.calls.iter().map(|call| {
-            let input = serde_json::from_str(&call.arguments);
-            block(call, input.unwrap_or_else(|_| call.arguments.as_str().into()))
-        });
-        let text = text.map(|text| json!({"type": "text", "text": text}));
-        message["content"] = text.into_iter().chain(calls).collect();
-        message["stop_reason"] = stop_reason.into();
-        return message.to_string();
-    }
-    let mut writer = Writer::default();
-    writer.begin(&message);
-    text.into_iter().for_each(|text| writer.text(text));
-    for call in &reply.calls {
-        writer.call(&block(call, json!({})).to_string(), &call.arguments);
-    }
-    let delta = json!({"stop_reason": stop_reason, "stop_sequence": null});
-    let closing = json!({"type": "message_delta", "delta": delta, "usage": reply.tokens});
-    writer.event("message_delta", &closing.to_string());
-    writer.event("message_stop", r#"{"type":"message_stop"}"#);
-    writer.flush()
 }

@@ -7,7 +7,7 @@ use checkrein_model::random_hex;
 use serde_json::json;
 
 use super::writer::Writer;
-use super::{only_release, reply, writer};
+use super::{only_release, reply, usage, writer};
 use crate::{Call, Choice, ErrorReport, Meter, Relay, Release, ReplyError, sse};
 
 #[derive(Default)]
@@ -70,7 +70,7 @@ impl Stream {
     /// Content that is already in the message is treated like any other.
     fn begin(&mut self, event: &Object<'_>, meter: &mut Meter) -> Result<(), Malformed> {
         let message = event.require("message")?.object()?;
-        reply::measure(&message, false, meter)?;
+        usage::measure(&message, false, meter)?;
         self.began = true;
         if !self.began_early {
             let emptied = message.with(&[("content", Some("[]"))]);
@@ -139,7 +139,7 @@ impl Stream {
     }
 
     fn finish(&mut self, event: &Object<'_>, meter: &mut Meter) -> Result<String, Malformed> {
-        reply::measure(event, true, meter)?;
+        usage::measure(event, true, meter)?;
         if let Some(delta) = event.child("delta")?.filter(|d| d.get("stop_reason").is_some()) {
             self.stop_reason = delta.text("stop_reason")?;
         }

@@ -121,7 +121,7 @@ pub fn restored(call: &Call) -> String {
     item.unwrap_or_else(|| function(call, None))
 }
 
-pub fn function(call: &Call, id: Option<String>) -> String {
+fn function(call: &Call, id: Option<String>) -> String {
     let mut item = json!({
         "type": FUNCTION,
         "call_id": call.id,

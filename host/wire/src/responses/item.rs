@@ -65,7 +65,7 @@ pub fn size(item: &Object<'_>) -> Result<usize, Malformed> {
     let raw = |key| item.get(key).map_or(0, |value| value.raw().len());
     Ok(match Class::of(item)? {
         Class::Message => content::texts(item.get("content"))?.concat().len(),
-        Class::Call => call::read(item).map(|call| call.name.len() + call.arguments.len())?,
+        Class::Call => call::read(item)?.size(),
         _ => ["type", "summary", "content", "action", "arguments", "code"].map(raw).iter().sum(),
     })
 }
@@ -107,7 +107,7 @@ pub fn release(items: &[Object<'_>], release: &Release) -> Result<Vec<String>, M
 }
 
 /// A message that the model did not send.
-pub fn message(text: &str) -> String {
+fn message(text: &str) -> String {
     let (id, content) = (random_hex::<12>(), parts(text));
     format!(
         r#"{{"type":"message","id":"msg_{id}","role":"assistant","status":"completed","content":{content}}}"#

@@ -1,23 +1,46 @@
 //! Whole replies, which a stream's last event also holds.
 
+use std::collections::HashSet;
+
 use checkrein_model::json;
 use checkrein_model::json::{Malformed, Node, Object};
-use serde_json::{Value, json};
 
-use super::writer::Writer;
-use super::{call, item, writer};
-use crate::{Choice, Composed, Meter, Release, ReplyError, usage};
+use super::item;
+use crate::{Choice, Meter, Release, ReplyError, usage};
 
 /// Meters a response that has ended, and fails if it failed.
 pub fn meter_and_check(response: &Object<'_>, meter: &mut Meter) -> Result<(), ReplyError> {
     usage::measure(response, usage::RESPONSES, meter)?;
+    meter_tools(response, meter)?;
     if let Some(error) = response.get("error") {
         return Err(failure(error.raw()));
     }
     match response.text("status")?.as_str() {
-        "" | "completed" | "incomplete" => Ok(()),
+        "" | "completed" | "complete" | "incomplete" => Ok(()),
         _ => Err(ReplyError::malformed("its `status` says that it did not finish")),
     }
+}
+
+/// Counts the calls of the provider's own tools that have a fee.
+fn meter_tools(response: &Object<'_>, meter: &mut Meter) -> Result<(), Malformed> {
+    let (mut searches, mut file_searches, mut containers) = (0, 0, HashSet::new());
+    for item in items(response)? {
+        // Opening a page is free.
+        let action = item.get("action").and_then(|action| action.field("type")).map(Node::raw);
+        match item.text("type")?.as_str() {
+            "web_search_call" => searches += u64::from(action.is_none_or(|it| it == r#""search""#)),
+            "file_search_call" => file_searches += 1,
+            "code_interpreter_call" => _ = containers.insert(item.text("container_id")?),
+            _ => {}
+        }
+    }
+    let used = |path: &[&str]| response.get("tool_usage")?.at(path)?.raw().parse().ok();
+    meter.extras.searches = used(&["web_search", "num_requests"]).unwrap_or(searches);
+    meter.extras.file_searches = file_searches;
+    meter.extras.containers = containers.len() as u64;
+    meter.extras.image_input = used(&["image_gen", "input_tokens"]).unwrap_or(0);
+    meter.extras.image_output = used(&["image_gen", "output_tokens"]).unwrap_or(0);
+    Ok(())
 }
 
 /// Only the error is passed on: the response around it may hold calls.
@@ -49,30 +72,4 @@ pub fn write(body: &str, release: &Release) -> Result<String, Malformed> {
 /// Some servers repeat the text as `output_text`, which clients can work out for themselves.
 pub fn with_output(response: &Object<'_>, items: Vec<String>) -> String {
     response.with(&[("output", Some(&json::array(items))), ("output_text", None)])
-}
-
-pub fn compose(reply: &Composed<'_>, streamed: bool) -> String {
-    let text = Some(reply.text).filter(|text| !text.is_empty()).map(item::message);
-    let calls = reply.calls.iter().map(|c| call::function(c, Some(format!("fc_{}", c.id))));
-    let items: Vec<String> = text.into_iter().chain(calls).collect();
-    let begun = writer::empty_response(&reply.id, reply.model);
-    let mut response = begun.clone();
-    response["status"] = "completed".into();
-    response["output"] = items.iter().flat_map(|item| item.parse::<Value>()).collect();
-    response["usage"] = json!({
-        "input_tokens": reply.tokens.input,
-        "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
-        "output_tokens": reply.tokens.output,
-        "output_tokens_details": {"reasoning_tokens": 0},
-        "total_tokens": reply.tokens.total(),
-    });
-    if !streamed {
-        return response.to_string();
-    }
-    let mut writer = Writer::default();
-    writer.response("response.created", &begun.to_string());
-    // Items that were written just above cannot be malformed.
-    let _ = items.iter().try_for_each(|item| writer.item(item));
-    writer.response("response.completed", &response.to_string());
-    writer.flush()
 }

@@ -118,7 +118,8 @@ impl Writer {
         self.event(&format!("response.{stem}.done"), &format!(r#"{at},"{key}":{string}"#));
     }
 
-    fn event(&mut self, name: &str, members: &str) {
+    /// An event with these members after its type and number.
+    pub fn event(&mut self, name: &str, members: &str) {
         let sequence = self.sequence;
         self.push(name, &format!(r#"{{"type":"{name}","sequence_number":{sequence},{members}}}"#));
     }

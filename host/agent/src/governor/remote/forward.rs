@@ -13,7 +13,7 @@ use checkrein_model::{Digest, Secret};
 use crate::request_body::whole_body;
 
 /// The headers that belong to one connection or name a caller, and so are not passed on.
-const DROPPED_HEADERS: [&str; 12] = [
+const DROPPED_HEADERS: [&str; 11] = [
     "authorization",
     "connection",
     "cookie",
@@ -25,7 +25,6 @@ const DROPPED_HEADERS: [&str; 12] = [
     "trailer",
     "transfer-encoding",
     "upgrade",
-    "x-api-key",
 ];
 
 /// `session` bears `session_token`. The agent holds only `token`, which no server knows.
@@ -94,6 +93,7 @@ fn passed(headers: &HeaderMap) -> HeaderMap {
     let passed = headers.iter().filter(|(name, _)| {
         *name == ANNOUNCE_HEADER
             || !DROPPED_HEADERS.contains(&name.as_str())
+                && !checkrein_wire::KEY_HEADERS.contains(&name.as_str())
                 && !name.as_str().starts_with("x-checkrein-")
     });
     passed.map(|(name, value)| (name.clone(), value.clone())).collect()

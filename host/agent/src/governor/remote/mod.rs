@@ -110,6 +110,7 @@ impl RemoteGovernor {
             provider,
             model,
             wire,
+            translated_to,
             scripted,
             subscription,
             context_window,
@@ -136,7 +137,12 @@ impl RemoteGovernor {
                 Err(error) => error.to_string(),
             }));
         });
-        let route = Route { provider, model, wire, facts, scripted };
+        let route = Route::untranslated(provider, model, wire, facts);
+        let route = Route {
+            scripted,
+            provider_wire: translated_to.unwrap_or(route.provider_wire),
+            ..route
+        };
         Ok(Self { route, looping, policies, sessions, id: id.into(), token, gateway, stop_cause })
     }
 

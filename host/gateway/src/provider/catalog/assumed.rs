@@ -17,14 +17,17 @@ pub fn facts(model: &str, all: &[Priced], at_provider: &[Priced]) -> ModelFacts 
     let family: Vec<_> = all.iter().filter(|it| Some(shared(it)) == closest).collect();
     let latest = family.iter().max_by_key(|(name, _)| version(name)).map(|(_, facts)| *facts);
     let peers = if family.is_empty() { at_provider.iter().collect() } else { family };
-    let sample = Tokens { input: 1000, output: 1000, cache_read: 1000, ..Tokens::default() };
-    let cost = |facts: &ModelFacts| facts.price().map(|price| price.of(sample));
     ModelFacts {
         context_window: latest.and_then(|it| it.context_window),
         max_output_tokens: latest.and_then(|it| it.max_output_tokens),
         is_assumed: true,
-        ..peers.iter().map(|(_, facts)| *facts).max_by_key(cost).unwrap_or_default()
+        ..dearest(peers.iter().map(|(_, facts)| *facts)).unwrap_or_default()
     }
+}
+
+pub fn dearest(models: impl Iterator<Item = ModelFacts>) -> Option<ModelFacts> {
+    let sample = Tokens { input: 1000, output: 1000, cache_read: 1000, ..Tokens::default() };
+    models.max_by_key(|facts| facts.price().map(|price| price.of(sample)))
 }
 
 /// A name without its versions and dates: `claude` and `opus` for `claude-opus-5-6`.

@@ -2,14 +2,16 @@
 
 mod assumed;
 mod feed;
+mod names;
 mod table;
 
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::{Arc, LazyLock, Weak};
 
-use checkrein_config::Llm;
-use checkrein_model::ModelFacts;
+use checkrein_config::{Llm, Provider};
+use checkrein_model::{ModelFacts, http_url};
 use checkrein_wire::ProviderKind;
 use indexmap::IndexMap;
 use lru::LruCache;
@@ -28,10 +30,24 @@ static BUILT_IN: LazyLock<Table> = LazyLock::new(|| {
     Table::read(include_str!("models.json"), &[]).expect("the embedded catalog is valid")
 });
 
+/// Those who sell others' models at prices of their own, each with how its hosts' names begin.
+const RESELLERS: [(&str, &str); 3] =
+    [("amazon-bedrock", "bedrock-"), ("groq", "api.groq.com"), ("cerebras", "api.cerebras.ai")];
+const OLDER: &str = "older";
+
+/// The resellers' prices, and those of models that are no longer offered. Most runs never read them.
+static RARER: LazyLock<[Table; 2]> = LazyLock::new(|| {
+    let vendors = Vec::from_iter(RESELLERS.iter().map(|it| it.0).chain([OLDER]).map(String::from));
+    [include_str!("resellers.json"), include_str!("older.json")]
+        .map(|text| Table::read(text, &vendors).expect("the embedded catalog is valid"))
+});
+
 /// The configured facts, over the refreshed ones, over the built-in ones.
 pub struct Catalog {
     overrides: IndexMap<String, ModelFacts>,
     feed: Option<Arc<Feed>>,
+    /// By the provider's id.
+    resellers: HashMap<String, &'static str>,
     /// By provider and model. Every request, and several policies on it, look the same one up.
     found: Mutex<LruCache<String, CachedFacts>>,
 }
@@ -44,9 +60,16 @@ struct CachedFacts {
 
 impl Catalog {
     pub fn new(llm: &Llm) -> Self {
-        let ids = llm.providers.iter().map(|provider| provider.id.clone()).collect();
+        let resellers: HashMap<_, _> =
+            llm.providers.iter().filter_map(|it| Some((it.id.clone(), reseller(it)?))).collect();
+        let ids = llm
+            .providers
+            .iter()
+            .flat_map(|it| [Some(it.id.clone()), resellers.get(&it.id).map(|it| (*it).into())]);
+        let ids = ids.flatten().collect();
         Self {
             overrides: llm.model_catalog.overrides.clone(),
+            resellers,
             found: LruCache::sparse(MAX_CACHED_NAMES).into(),
             feed: llm.model_catalog.source().map(|url| Arc::new(Feed::new(url, ids))),
         }
@@ -86,13 +109,13 @@ impl Catalog {
     }
 
     fn find(&self, provider: &str, kind: ProviderKind, model: &str) -> ModelFacts {
-        let unprefixed = model.rsplit('/').next().unwrap_or(model);
-        let names = [model, undated(model), unprefixed, undated(unprefixed)];
+        let names = names::of(model);
         let configured = names
             .iter()
             .flat_map(|name| [format!("{provider}/{name}"), (*name).to_owned()])
             .filter_map(|name| self.overrides.get(&name).copied())
             .fold(ModelFacts::default(), ModelFacts::or);
+        let configured = ModelFacts { is_configured: configured.price().is_some(), ..configured };
         if kind.is_free() {
             let (cost_input_per_mtok, cost_output_per_mtok) = (Some(0.0), Some(0.0));
             let free =
@@ -100,18 +123,38 @@ impl Catalog {
             return configured.or(free);
         }
         let fresh = self.refreshed();
+        let rarer = |vendor: &str| {
+            names
+                .iter()
+                .flat_map(|name| RARER.iter().filter_map(move |it| it.at(vendor, name)))
+                .reduce(ModelFacts::or)
+        };
+        let resold = self.resellers.get(provider).into_iter().flat_map(|seller| {
+            names.iter().filter_map(|name| fresh.at(seller, name)).chain(rarer(seller))
+        });
         let listed =
             |name| [fresh.at(provider, name), fresh.at_maker(name), BUILT_IN.at_maker(name)];
-        let known = names.into_iter().flat_map(listed).flatten().fold(configured, ModelFacts::or);
+        // The gateway adds the premium for a region to Claude's own price, so a reseller's must not hold it too.
+        let resold = resold.filter(|_| !model.contains("claude"));
+        let mut known = resold
+            .chain(names.into_iter().flat_map(listed).flatten())
+            .fold(configured, ModelFacts::or);
+        if known.price().is_none() {
+            known = rarer(OLDER).into_iter().fold(known, ModelFacts::or);
+        }
         if known.price().is_some() {
             return known;
         }
-        ModelFacts { is_assumed: true, ..known.or(self.assume(provider, kind, unprefixed)) }
+        let elsewhere = RESELLERS.iter().filter_map(|(seller, _)| rarer(seller));
+        let assumed =
+            assumed::dearest(elsewhere).unwrap_or_else(|| self.assume(provider, kind, names[5]));
+        ModelFacts { is_assumed: true, ..known.or(assumed) }
     }
 
     fn assume(&self, provider: &str, kind: ProviderKind, model: &str) -> ModelFacts {
         let vendor = match kind.vendor() {
             _ if MAKERS.contains(&provider) => provider,
+            Some(vendor) if !MAKERS.contains(&vendor) => MAKERS[0],
             vendor => vendor.or(ProviderKind::default().vendor()).unwrap_or_default(),
         };
         let configured = self.overrides.iter().filter_map(|(name, facts)| {
@@ -138,12 +181,11 @@ impl Catalog {
     }
 }
 
-/// A name without a trailing `-20251001`, `@20251001` or `-2025-10-01`.
-fn undated(model: &str) -> &str {
-    let strip = |shape: &str| {
-        let (name, date) = model.split_at_checked(model.len().checked_sub(shape.len())?)?;
-        let fits = |(c, like): (u8, u8)| if like == b'0' { c.is_ascii_digit() } else { c == like };
-        date.bytes().zip(shape.bytes()).all(fits).then_some(name)
+fn reseller(provider: &Provider) -> Option<&'static str> {
+    let address = provider.base_url.as_deref().and_then(http_url);
+    let host = address.as_ref().and_then(|url| url.host_str()).unwrap_or_default();
+    let is_it = |(id, start): &(&str, &str)| {
+        provider.id == *id || provider.kind.vendor() == Some(id) || host.starts_with(start)
     };
-    ["-00000000", "@00000000", "-0000-00-00"].into_iter().find_map(strip).unwrap_or(model)
+    RESELLERS.into_iter().find(is_it).map(|(id, _)| id)
 }

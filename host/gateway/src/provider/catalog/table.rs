@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use checkrein_model::{ModelFacts, Tier};
+use checkrein_model::{ModelFacts, PriceFactors, Tier};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -52,8 +52,13 @@ struct Cost {
     reasoning: Option<f64>,
     cache_read: Option<f64>,
     cache_write: Option<f64>,
-    /// Only in the embedded table.
+    input_audio: Option<f64>,
+    output_audio: Option<f64>,
+    /// This and the next two are only in the embedded tables.
     cache_write_1h: Option<f64>,
+    search: Option<f64>,
+    #[serde(default)]
+    factors: PriceFactors,
     #[serde(default)]
     tiers: Vec<Cost>,
     /// Where this cost begins, if it is one of `tiers`.
@@ -132,6 +137,10 @@ impl Cost {
             cost_cache_read_per_mtok: base.cost_cache_read_per_mtok,
             cost_cache_write_per_mtok: base.cost_cache_write_per_mtok,
             cost_cache_write_1h_per_mtok: base.cost_cache_write_1h_per_mtok,
+            cost_audio_input_per_mtok: self.input_audio.and_then(sane),
+            cost_audio_output_per_mtok: self.output_audio.and_then(sane),
+            cost_per_search: self.search.and_then(sane),
+            price_factors: self.factors,
             tiers: Some(tiers?)
                 .filter(|tiers| !tiers.is_empty())
                 .map(TryInto::try_into)
@@ -141,10 +150,7 @@ impl Cost {
         })
     }
 
-    /// A zero stands for an unknown price or a subscription as often as for a free model, so only
-    /// an override makes anything free.
     fn above(&self, tokens: u64) -> Option<Tier> {
-        let sane = |rate: f64| (1e-6..=1e6).contains(&rate).then_some(rate);
         Some(Tier {
             above_input_tokens: tokens,
             cost_input_per_mtok: sane(self.input)?,
@@ -155,4 +161,10 @@ impl Cost {
             cost_cache_write_1h_per_mtok: self.cache_write_1h.and_then(sane),
         })
     }
+}
+
+/// A zero stands for an unknown price or a subscription as often as for a free model, so only an
+/// override makes anything free.
+fn sane(rate: f64) -> Option<f64> {
+    (1e-6..=1e6).contains(&rate).then_some(rate)
 }

@@ -126,7 +126,7 @@ impl Case {
                         |(id, text)| json!({"role": "tool", "tool_call_id": id, "content": text}),
                     ));
                 }
-                (Turn::Results(results), Wire::Messages) => {
+                (Turn::Results(results), _) => {
                     let blocks = results.iter().map(|(id, text)| {
                         let mut block =
                             json!({"type": "tool_result", "tool_use_id": id, "content": text});
@@ -273,4 +273,20 @@ impl Case {
         let stop = json!({"type": "content_block_stop", "index": index});
         [start].into_iter().chain(deltas).chain([stop]).map(Self::event).collect()
     }
+}
+
+/// Each client with each provider on another wire.
+pub fn crossings() -> impl Iterator<Item = (Case, Case)> {
+    let pairs = CASES.into_iter().flat_map(|client| CASES.map(|provider| (client, provider)));
+    pairs.filter(|(client, provider)| {
+        client.wire != provider.wire && client.streamed == provider.streamed
+    })
+}
+
+/// A reply of Gemini's with these parts, for 100 tokens in and 20 out.
+pub fn gemini_reply(parts: Value, streamed: bool) -> String {
+    let candidate = json!({"content": {"role": "model", "parts": parts}, "finishReason": "STOP"});
+    let usage = json!({"promptTokenCount": 100, "candidatesTokenCount": 15, "thoughtsTokenCount": 5, "totalTokenCount": 120});
+    let reply = json!({"candidates": [candidate], "usageMetadata": usage, "responseId": "r"});
+    if streamed { format!("data: {reply}\r\n\r\n") } else { reply.to_string() }
 }

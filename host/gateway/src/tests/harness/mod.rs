@@ -13,13 +13,15 @@ use checkrein_config::Mistakes;
 use checkrein_engine::Session;
 use checkrein_engine::testing::{Person, TestEngine};
 use checkrein_model::{Account, Usage};
+pub use checkrein_wire::Wire;
 pub use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
 pub use self::agent::{AgentReply, OpenResponse};
 pub use self::case::Turn::{Assistant, Results, System, User};
 pub use self::case::{
-    CASES, CHAT_STREAM, Call, Case, MESSAGES_STREAM, RESPONSES_STREAM, STREAMS, Turn, call, shell,
+    CASES, CHAT_STREAM, Call, Case, MESSAGES_STREAM, RESPONSES_STREAM, STREAMS, Turn, call,
+    crossings, gemini_reply, shell,
 };
 pub use self::provider::Provider;
 use crate::{Gateway, GatewaySession, Providers};
@@ -35,6 +37,12 @@ pub fn puppet(rules: &str) -> String {
 /// A puppet that sees only tool calls, so that text streams.
 pub fn tool_puppet(rules: &str) -> String {
     puppet(rules).replace("test.puppet", "test.tool_puppet")
+}
+
+pub fn budget(dollars: f64) -> String {
+    format!(
+        "policies: {{budget: {{handler: cost.cost_budget, factory_params: {{max_cost_usd: {dollars}}}}}}}"
+    )
 }
 
 /// What stands in place of something that a puppet denied.
@@ -85,6 +93,43 @@ impl TestGateway {
             )
         })
         .await
+    }
+
+    /// One provider, `p`, which speaks only this wire.
+    pub async fn across(case: Case, wire: Wire, rest: &str) -> Self {
+        let kind = match wire {
+            Wire::Messages => "anthropic".into(),
+            Wire::Gemini => "gemini".into(),
+            _ => format!("openai_compatible, wires: [{}]", wire.name()),
+        };
+        Self::of_kind(case, &kind, rest).await
+    }
+
+    /// One provider, `p`, of this kind. Its model `m` costs $5 and $25 a million tokens.
+    pub async fn of_kind(case: Case, kind: &str, rest: &str) -> Self {
+        Self::with_config(case, |origin| {
+            format!(
+                "llm:
+  providers: [{{id: p, base_url: '{origin}', api_key_env: CARGO_PKG_NAME, retry: {{backoff_base_seconds: 0.001}}, kind: {kind}}}]
+  model_catalog: {{overrides: {{m: {{cost_input_per_mtok: 5, cost_output_per_mtok: 25, max_output_tokens: 4000}}}}}}
+gateway: {{keep_alive_seconds: 30}}
+{rest}"
+            )
+        })
+        .await
+    }
+
+    /// Posts to another of the gateway's paths, and gives the status and the body.
+    pub async fn post_to(&self, path: &str, body: &Value) -> (u16, String) {
+        let request = self.client.post(format!("{}{path}", self.origin)).json(body);
+        let reply =
+            request.bearer_auth(self.gateway_session.token().expose()).send().await.unwrap();
+        (reply.status().as_u16(), reply.text().await.unwrap())
+    }
+
+    /// The body of the provider's last request.
+    pub fn sent(&self) -> Value {
+        self.provider.bodies().pop().unwrap()
     }
 
     /// `config` gets the provider's origin.

@@ -10,6 +10,7 @@ use rustix::process::{getgid, getuid};
 
 use super::binds::{Bind, Binds, binds};
 use super::{helper_bundle, sweep};
+use crate::container_engine::limits::Resource;
 use crate::container_engine::{EngineKind, Image};
 use crate::linux::plan::{Mount, PORTS, Plan, mounts};
 use crate::{Error, Limits};
@@ -76,7 +77,8 @@ impl ContainerSpec {
 
     fn confinement(&self) -> HostConfig {
         let (engine, limits) = (&self.image.engine, self.limits);
-        let memory = i64::from(limits.memory_mb) << 20;
+        let limit = |resource, most: i64| (!engine.undelegated.contains(&resource)).then_some(most);
+        let memory = limit(Resource::Memory, i64::from(limits.memory_mb) << 20);
         HostConfig {
             auto_remove: Some(true),
             network_mode: Some("none".into()),
@@ -89,11 +91,11 @@ impl ContainerSpec {
                 .then(|| "keep-id".into()),
             // The helper must be the first process, which no command can signal.
             init: Some(false),
-            memory: Some(memory),
-            memory_swap: Some(memory),
-            cpu_period: Some(CPU_PERIOD_MICROSECONDS),
-            cpu_quota: Some((limits.cpus * CPU_PERIOD_MICROSECONDS as f64) as i64),
-            pids_limit: Some(limits.processes.into()),
+            memory,
+            memory_swap: memory,
+            cpu_period: limit(Resource::Cpu, CPU_PERIOD_MICROSECONDS),
+            cpu_quota: limit(Resource::Cpu, (limits.cpus * CPU_PERIOD_MICROSECONDS as f64) as i64),
+            pids_limit: limit(Resource::Processes, limits.processes.into()),
             // What an agent prints may hold secrets.
             log_config: Some(HostConfigLogConfig { typ: Some("none".into()), config: None }),
             ..<_>::default()

@@ -1,0 +1,89 @@
+//! JSON Schemas, in the dialects that providers take.
+
+use checkrein_model::json::{Node, Object};
+use serde_json::{Map, Value, json};
+
+use super::prompt::Raw;
+
+/// The schema of a tool's arguments. Every provider wants an object that lists its properties.
+pub fn of_arguments(schema: Option<Raw<'_>>) -> Raw<'_> {
+    let schema = schema.filter(|it| it.starts_with('{')).unwrap_or("{}".into());
+    let Ok(object) = Object::own(&schema) else { return schema };
+    let usual = [("type", Some(r#""object""#)), ("properties", Some("{}"))];
+    let missing = Vec::from_iter(usual.into_iter().filter(|(key, _)| object.get(key).is_none()));
+    if missing.is_empty() { schema } else { object.with(&missing).into() }
+}
+
+/// The schema with no further properties allowed in its objects, as Claude's structured output needs.
+pub fn closed(schema: &str) -> String {
+    changed(schema, &mut |part| {
+        if part.contains_key("properties") {
+            part.entry("additionalProperties").or_insert(false.into());
+        }
+    })
+}
+
+/// Whether OpenAI's strict mode takes it: each object is closed, and requires all its properties.
+pub fn can_be_strict(schema: &str) -> bool {
+    let mut fits = Node::own(schema).field("properties").is_some();
+    changed(schema, &mut |part| {
+        let properties = part.get("properties").and_then(Value::as_object);
+        if properties.is_some() || part.get("type").is_some_and(|kind| kind == "object") {
+            let required = part.get("required").and_then(Value::as_array).map_or(0, Vec::len);
+            fits &= part.get("additionalProperties") == Some(&false.into())
+                && required == properties.map_or(0, Map::len);
+        }
+        fits &= !part.contains_key("allOf") && !part.contains_key("oneOf");
+    });
+    fits
+}
+
+/// A schema in Gemini's own dialect of OpenAPI, as JSON Schema.
+pub fn from_open_api(schema: &str) -> String {
+    changed(schema, &mut |part| {
+        let is_nullable = part.remove("nullable").is_some_and(|it| it == true);
+        part.retain(|key, _| !matches!(key.as_str(), "propertyOrdering" | "property_ordering"));
+        if let Some(kind) = part.get("type").and_then(Value::as_str).map(str::to_ascii_lowercase) {
+            part.insert(
+                "type".into(),
+                if is_nullable { json!([kind, "null"]) } else { kind.into() },
+            );
+        }
+        // Protocol Buffers write a 64-bit number as a string.
+        let limits =
+            part.iter_mut().filter(|(key, _)| key.starts_with("min") || key.starts_with("max"));
+        for (_, limit) in limits {
+            if let Some(number) = limit.as_str().and_then(|it| it.parse::<u64>().ok()) {
+                *limit = number.into();
+            }
+        }
+    })
+}
+
+/// One that is too large or deep to be read as a tree is left as it is.
+fn changed(schema: &str, change: &mut dyn FnMut(&mut Map<String, Value>)) -> String {
+    let Ok(mut tree) = Node::own(schema).to_value() else { return schema.into() };
+    visit(&mut tree, change);
+    tree.to_string()
+}
+
+fn visit(schema: &mut Value, change: &mut dyn FnMut(&mut Map<String, Value>)) {
+    match schema {
+        Value::Array(schemas) => schemas.iter_mut().for_each(|it| visit(it, change)),
+        Value::Object(part) => {
+            change(part);
+            for (key, value) in part {
+                match (key.as_str(), value) {
+                    ("properties" | "$defs" | "definitions", Value::Object(named)) => {
+                        named.values_mut().for_each(|it| visit(it, change));
+                    }
+                    ("items" | "prefixItems" | "anyOf" | "oneOf" | "allOf" | "any_of", value) => {
+                        visit(value, change);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        _ => {}
+    }
+}
