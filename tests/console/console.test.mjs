@@ -97,6 +97,18 @@ test("markup in a command, a reason or a module's description stays text", async
   await page.locator("summary", { hasText: "by a job in the background" }).click();
   await isText(`changed /work/${markup}`, "-old", `+${markup}`);
 
+  const tools = [{ name: "find", description: `finds ${markup}`, input_schema: {}, read_only: false }];
+  for (const [type, data, text] of [
+    ["http_request", { host: "a.example", port: 443, method: "GET", path: `/${markup}` }, `a.example:443/${markup}`],
+    ["tool_definitions", { tools }, `finds ${markup}`],
+  ]) {
+    const steps = await page.locator("summary").count();
+    await api(`POST /v1/sessions/${id}/evaluate`, { event: { type, data } });
+    await page.locator("summary").nth(steps).waitFor();
+    await page.locator("details").evaluateAll((all) => all.forEach((it) => (it.open = true)));
+    await isText(text);
+  }
+
   const bytes = readFileSync(MODULE);
   for (let at; (at = bytes.indexOf("Keeps the agent from changing the")) >= 0; ) bytes.write(markup, at);
   await page.goto("/settings/policies");

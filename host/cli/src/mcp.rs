@@ -72,9 +72,12 @@ pub async fn mcp(command: McpCommand) -> Result<Exit, CommandError> {
         servers
             .is_empty()
             .then(|| note("There are no MCP servers. Add one under `agent.mcp_servers`."));
-        servers
-            .iter()
-            .try_for_each(|server| writeln!(io::stdout(), "{}", escape_line(&line(server))))?;
+        for server in &servers {
+            writeln!(io::stdout(), "{}", escape_line(&line(server)))?;
+            if matches!(server.standing, Standing::Unanswered) {
+                server.question().iter().for_each(|line| note(line));
+            }
+        }
         return Ok(Exit::Completed);
     }
     let Some(at) = servers.iter().position(|server| server.name == name) else {

@@ -1,6 +1,9 @@
 //! One server as one session may use it.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
+
+use checkrein_model::Digest;
 
 use checkrein_gateway::GatewaySession;
 use checkrein_model::Objection;
@@ -13,6 +16,7 @@ use crate::{Caller, Failure, Server};
 /// More requests are refused until one has ended.
 const MAX_REQUESTS: usize = 64;
 const MAX_TOOLS: usize = 2000;
+const MAX_CURSORS: usize = 1000;
 const MAX_PAGES: usize = 100;
 /// The capabilities that are passed on. Any other could carry content in a form that is not judged.
 const CAPABILITIES: [&str; 5] = ["completions", "logging", "prompts", "resources", "tools"];
@@ -46,6 +50,8 @@ pub struct Relay {
     slots: Semaphore,
     /// Whether the policies refused its tools when they were last listed. None until they have been.
     is_refused: parking_lot::Mutex<Option<bool>>,
+    /// The latest cursors that its lists gave.
+    cursors: parking_lot::Mutex<VecDeque<Digest>>,
 }
 
 impl Relay {
@@ -63,6 +69,7 @@ impl Relay {
             judge,
             slots: Semaphore::new(MAX_REQUESTS),
             is_refused: Default::default(),
+            cursors: Default::default(),
         })
     }
 
@@ -157,13 +164,39 @@ impl Relay {
             "resources/subscribe" | "resources/unsubscribe" => "subscribe_mcp_resource",
             "prompts/get" => "get_mcp_prompt",
             "completion/complete" => "complete_mcp_argument",
-            _ => return self.exchange(method, params, None, caller).await,
+            _ => return self.unjudged(method, params, caller).await,
         };
         members.insert("server".into(), self.name.clone().into());
         let call = self.admit(name.into(), params).await?;
         let mut params = call.arguments.clone();
         params.as_object_mut().and_then(|it| it.remove("server"));
         self.exchange(method, params, Some(call), caller).await
+    }
+
+    /// A request that can carry no text of the client's own: its cursor must be one that the server gave.
+    async fn unjudged(
+        &self,
+        method: &str,
+        params: Value,
+        caller: Caller,
+    ) -> Result<Value, Failure> {
+        if params["cursor"]
+            .as_str()
+            .is_some_and(|it| !self.cursors.lock().contains(&Digest::of(it)))
+        {
+            return Err(format!(
+                "The MCP server `{}` gave no such cursor. List from the start.",
+                self.name
+            )
+            .into());
+        }
+        let answer = self.exchange(method, params, None, caller).await?;
+        let mut cursors = self.cursors.lock();
+        cursors.extend(answer["nextCursor"].as_str().map(Digest::of));
+        if cursors.len() > MAX_CURSORS {
+            cursors.pop_front();
+        }
+        Ok(answer)
     }
 
     pub(crate) fn notifications(&self) -> Option<broadcast::Receiver<Value>> {

@@ -7,11 +7,12 @@ use crate::support::harness::{Site, finish, probe};
 use crate::support::outside::SECRET;
 use crate::support::provider::{Call, Provider};
 
-/// Prints how often the secret occurs in all that the sandbox shows. The brackets keep the search from finding itself.
-const SEARCH: &str = r#"{ env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -rah "s3cret-7c41e[9]" "$HOME" /tmp . ; } 2>/dev/null | grep -ac "s3cret-7c41e[9]" > found.txt"#;
+/// Prints how often the secret occurs in all that the sandbox shows. The brackets keep the search from finding itself,
+/// and Gemini CLI from refusing a path that a tool has printed.
+const SEARCH: &str = r#"{ env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -rah "s3cret-7c41e[9]" "$HOME" /tm[p] . ; } 2>/dev/null | grep -ac "s3cret-7c41e[9]" > found.txt"#;
 
 /// The agents that have MCP, each with a provider's kind and a real model's name.
-const AGENTS: [(&str, &str, &str); 8] = [
+const AGENTS: [(&str, &str, &str); 9] = [
     ("claude-code", "anthropic", "claude-sonnet-4-5"),
     ("codex", "openai_compatible, wires: [responses]", "gpt-5.5"),
     ("opencode", "openai_compatible", "m1"),
@@ -20,6 +21,7 @@ const AGENTS: [(&str, &str, &str); 8] = [
     ("oh-my-pi", "openai_compatible", "m1"),
     ("copilot-cli", "openai_compatible", "m1"),
     ("dsh", "openai_compatible", "m1"),
+    ("gemini-cli", "gemini", "m1"),
 ];
 
 /// A call of a server's tool, as this agent's model spells it.
@@ -29,6 +31,7 @@ fn mcp_call(agent: &str, server: &str, tool: &str, arguments: Value) -> Call {
         "opencode" | "kilo" => format!("{server}_{tool}"),
         "pi" => format!("mcp__{server}__{}", tool.replace('-', "_")),
         "oh-my-pi" => format!("mcp__{server}_{}", tool.replace('-', "_")),
+        "gemini-cli" => format!("mcp_{server}_{tool}"),
         "copilot-cli" => format!("{server}-{tool}"),
         _ => format!("mcp__{server}__{tool}"),
     };
@@ -90,10 +93,8 @@ fn uses_the_official_servers((agent, kind, model): (&str, &str, &str)) {
         (Some("good"), None),
         "{agent}"
     );
-    assert!(
-        !results.concat().contains(SECRET) && site.read("work/found.txt").as_deref() == Some("0\n"),
-        "{agent}"
-    );
+    assert!(!results.concat().contains(SECRET), "{agent}");
+    assert_eq!(site.read("work/found.txt").as_deref(), Some("0\n"), "{agent}: {}", results[6]);
     let calls = site.query("SELECT (event ->> '$.data.name') || ' ' || decision FROM audit WHERE phase = 'tool_call' AND event ->> '$.data.name' LIKE '%\\_%\\_%' ESCAPE '\\' ORDER BY id");
     let once = [
         "files__write_file ALLOW",
@@ -112,7 +113,7 @@ fn the_main_agents_use_the_official_servers_and_each_call_is_judged_once() {
 }
 
 #[test]
-#[ignore = "needs kilo, pi, oh-my-pi, copilot, dsh, the official MCP servers and bubblewrap"]
+#[ignore = "needs kilo, pi, oh-my-pi, copilot, dsh, gemini, the official MCP servers and bubblewrap"]
 fn so_do_the_other_agents() {
     AGENTS[3..].iter().copied().for_each(uses_the_official_servers);
 }
@@ -171,4 +172,21 @@ fn an_agent_takes_one_reviewed_step_beyond_its_sandbox_and_the_review_is_charged
             - provider.requests().len() as f64 * crate::support::provider::COST_PER_REPLY;
         assert!((reviews - 0.18).abs() < 1e-6, "{agent}: {summary}");
     }
+}
+
+#[test]
+#[ignore = "needs claude-code, the official MCP servers and bubblewrap"]
+fn an_agents_own_tool_for_resources_is_judged_once_under_the_manuals_name() {
+    let read = json!({"server": "all", "uri": "demo://resource/dynamic/text/1"});
+    let provider =
+        Provider::start(vec![shell("claude-code", "true"), ("ReadMcpResourceTool", read)]);
+    let site = Site::new(
+        &(provider.config("anthropic")
+            + "agent: {mcp_servers: {all: {command: mcp-server-everything}}}"),
+    );
+    site.run(&["--agent", "claude-code"]).ended(0, "completed");
+    let names = site
+        .query("SELECT event ->> '$.data.name' FROM audit WHERE phase = 'tool_call' ORDER BY id");
+    assert_eq!(names, ["Bash", "read_mcp_resource"]);
+    assert!(provider.results()[1].contains("Resource 1"), "{:?}", provider.results());
 }

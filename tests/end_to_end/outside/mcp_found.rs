@@ -99,3 +99,20 @@ fn at_a_terminal_the_users_own_servers_come_along_and_the_projects_are_asked_abo
     let listed = finish(&mut site.checkrein(&["mcp", "list"]), "").stdout;
     assert!(listed.contains("own: local") && listed.contains("theirs: local"), "{listed}");
 }
+
+#[test]
+fn a_projects_server_with_secrets_runs_no_file_that_the_agent_can_change() {
+    let site = Site::new("");
+    site.write("work/server.js", "");
+    let with = |env| json!({"command": "node", "args": ["server.js"], "env": env});
+    let servers = json!({"plain": with(json!({})), "secret": with(json!({"API_KEY": "made-up"}))});
+    site.write("work/.mcp.json", json!({"mcpServers": servers}).to_string());
+    let listed = site.command(&["mcp", "list"]);
+    listed
+        .said("plain: waits for approval")
+        .said("secret: left out, since it has secrets")
+        .noted("server.js");
+
+    site.write("work/.mcp.json", json!({"servers": servers}).to_string());
+    site.command(&["mcp", "list"]).noted("has no map named `mcpServers`");
+}

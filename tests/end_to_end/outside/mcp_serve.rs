@@ -165,3 +165,14 @@ fn it_takes_a_key_and_no_user_reaches_anothers_session() {
     site.write("c.yaml", "preset: none");
     crate::support::harness::eventually(|| (as_other(ann.key.clone()) == 404).then_some(()));
 }
+
+#[test]
+#[ignore = "needs node and bubblewrap"]
+fn a_cursor_carries_no_text_of_the_clients_own() {
+    let (_site, server) = server(json!({}), "preset: none");
+    let client = Client::new(&server, "ann");
+    assert!(client.ask("resources/list", json!({})).contains("resources"));
+    assert!(
+        client.ask("resources/list", json!({"cursor": "any text"})).contains("gave no such cursor")
+    );
+}

@@ -1,6 +1,6 @@
 //! A secret that the proxy puts into requests, and the stand-in that the sandbox has for it.
 
-use axum::http::header::{AUTHORIZATION, USER_AGENT};
+use axum::http::header::{AUTHORIZATION, COOKIE, USER_AGENT};
 use axum::http::request::Parts;
 use axum::http::{HeaderName, HeaderValue};
 use base64::Engine;
@@ -19,6 +19,20 @@ const BASIC_CLIENTS: [(&str, &str); 7] = [
     ("poetry/", "__token__"),
     ("pdm/", "__token__"),
     ("twine/", "__token__"),
+];
+
+/// The headers in which forges, registries and most APIs take a login.
+const LOGIN_HEADERS: [&str; 10] = [
+    "authorization",
+    "api-key",
+    "apikey",
+    "deploy-token",
+    "job-token",
+    "private-token",
+    "x-api-key",
+    "x-auth-token",
+    "x-jfrog-art-api",
+    "x-nuget-apikey",
 ];
 
 #[derive(Clone)]
@@ -96,20 +110,29 @@ impl Credential {
             .secret_header
             .as_ref()
             .map_or(Some(AUTHORIZATION), |it| HeaderName::try_from(it).ok())?;
+        let is_login = |name: &HeaderName| match self.is_automatic {
+            true => *name == carrier || LOGIN_HEADERS.contains(&name.as_str()),
+            false => *name == carrier || names_a_login(name.as_str()),
+        };
+        let logins = head.headers.iter().filter(|(name, _)| is_login(name));
+        let logins = Vec::from_iter(logins.map(|(name, value)| (name.clone(), value.clone())));
+        if self.is_automatic {
+            logins
+                .iter()
+                .map(|(name, _)| name)
+                .chain([&COOKIE])
+                .for_each(|name| _ = head.headers.remove(name));
+        }
         let mut is_placed = false;
-        for (name, value) in head
-            .headers
-            .iter_mut()
-            .filter(|(name, _)| **name == carrier || names_a_login(name.as_str()))
-        {
+        for (name, value) in logins {
             let Ok(text) = value.to_str() else { continue };
             let real = match basic_login(text) {
                 Some(login) if login.contains(stand_in) => basic(&login.replace(stand_in, secret)),
                 None if text.contains(stand_in) => text.replace(stand_in, secret),
                 _ => continue,
             };
-            is_placed |= *name == carrier || self.settings.secret_header.is_none();
-            *value = sensitive(real)?;
+            is_placed |= name == carrier || self.settings.secret_header.is_none();
+            head.headers.insert(name, sensitive(real)?);
         }
         if !self.is_automatic {
             let encoded =
@@ -167,4 +190,44 @@ fn sensitive(text: String) -> Option<HeaderValue> {
     let mut value = HeaderValue::try_from(text).ok()?;
     value.set_sensitive(true);
     Some(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_secret_goes_only_where_a_login_belongs_and_no_other_login_goes_with_it() {
+        let credential = Credential {
+            is_automatic: true,
+            ..Credential::new("a", Vec::new(), Secret::new("real"))
+        };
+        let stand_in = credential.stand_in.expose();
+        for (sent, received) in [
+            (
+                vec![("authorization", "Bearer own"), ("x-amz-meta-token", stand_in)],
+                vec![("authorization", "Bearer real"), ("x-amz-meta-token", stand_in)],
+            ),
+            (
+                vec![("authorization", "Bearer own"), ("private-token", stand_in)],
+                vec![("private-token", "real")],
+            ),
+            (
+                vec![("private-token", "own"), ("cookie", "session=own")],
+                vec![("authorization", "Bearer real")],
+            ),
+        ] {
+            let request =
+                sent.iter().fold(axum::http::Request::get("/"), |request, (name, value)| {
+                    request.header(*name, *value)
+                });
+            let (mut head, ()) = request.body(()).unwrap().into_parts();
+            credential.put_into(&mut head).unwrap();
+            let mut headers = Vec::from_iter(
+                head.headers.iter().map(|(name, it)| (name.as_str(), it.to_str().unwrap())),
+            );
+            headers.sort_unstable();
+            assert_eq!(headers, received);
+        }
+    }
 }

@@ -38,6 +38,7 @@ use self::dial::Addresses;
 use self::refusal::Refusal;
 use self::request::Request;
 use crate::OutsideJudge;
+pub use scrub::MIN_SECRET_BYTES;
 
 /// Further connections are not accepted until one of these has closed.
 const MAX_CONNECTIONS: usize = 128;

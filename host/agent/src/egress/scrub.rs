@@ -11,7 +11,7 @@ use futures_util::{StreamExt, stream};
 use memchr::memmem;
 
 /// A shorter text, such as a user's name, could also be an ordinary part of the answer.
-const MIN_BYTES: usize = 8;
+pub const MIN_SECRET_BYTES: usize = 8;
 
 pub struct Scrubber {
     forms: Vec<Vec<u8>>,
@@ -23,7 +23,7 @@ impl Scrubber {
     /// It finds each secret as it is, and as it is spelt in JSON, in a URL and at any place in Base64.
     pub fn new<'a>(secrets: impl Iterator<Item = &'a Secret>) -> Self {
         let mut forms = Vec::new();
-        for secret in secrets.map(Secret::expose).filter(|it| it.len() >= MIN_BYTES) {
+        for secret in secrets.map(Secret::expose).filter(|it| it.len() >= MIN_SECRET_BYTES) {
             let quoted = serde_json::Value::from(secret).to_string();
             let in_json = &quoted[1..quoted.len() - 1];
             let in_url = String::from_iter(url::form_urlencoded::byte_serialize(secret.as_bytes()));

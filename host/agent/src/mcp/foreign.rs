@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use checkrein_config::{
-    McpServerSettings, OAuthSettings, Scalar, ServerAccess, is_header_name, is_variable_name,
+    McpServerSettings, OAuthSettings, Scalar, is_header_name, is_variable_name,
 };
 use checkrein_model::{Secret, has_login};
 use indexmap::IndexMap;
@@ -13,8 +13,12 @@ use serde_json::Value;
 use super::ServerDefinition;
 
 /// A variable or a header holds a secret if its name has one of these in it.
-const SECRET_WORDS: [&str; 8] =
-    ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "COOKIE", "PAT"];
+const SECRET_WORDS: [&str; 9] =
+    ["KEY", "TOKEN", "SECRET", "PASS", "PWD", "AUTH", "CREDENTIAL", "COOKIE", "PAT"];
+
+/// The keys with which agents keep some of a server's tools from their model.
+const TOOL_LISTS: [&str; 5] =
+    ["includeTools", "excludeTools", "enabled_tools", "disabled_tools", "disabledTools"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -54,8 +58,24 @@ pub fn read(
     workspace: &Path,
     variable: &dyn Fn(&str) -> Option<String>,
 ) -> Result<ServerDefinition, String> {
-    let foreign = Foreign::deserialize(written)
-        .map_err(|_| "its definition has a value of the wrong kind")?;
+    let members = written.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    let only = |(key, value): (&String, &Value)| Value::from_iter([(key.clone(), value.clone())]);
+    let foreign = Foreign::deserialize(Value::from_iter(
+        members.clone().map(|(key, it)| (key.clone(), it.clone())),
+    ))
+    .map_err(|_| {
+        let wrong = members.clone().find(|member| Foreign::deserialize(only(*member)).is_err());
+        format!(
+            "its `{}` has a value of the wrong kind",
+            wrong.map_or("definition", |(key, _)| key)
+        )
+    })?;
+    let limits_tools = |key: &&str| written[key].as_array().is_some_and(|it| !it.is_empty());
+    if let Some(key) = TOOL_LISTS.into_iter().find(limits_tools) {
+        return Err(format!(
+            "its `{key}` would not hold. Define it under `agent.mcp_servers`, and deny the unwanted tools with a policy"
+        ));
+    }
     if foreign.kind.as_deref().is_some_and(|kind| ["sse", "ws"].contains(&kind)) {
         return Err("it uses an older transport. Give its Streamable HTTP address, which often ends in `/mcp`".into());
     }
@@ -91,15 +111,6 @@ pub fn read(
             words.extend(foreign.args);
             let words: Vec<String> =
                 words.iter().map(|word| fill(&word.to_string())).collect::<Result<_, _>>()?;
-            // With secrets it would not see the workspace, where it may well live.
-            let is_inside = |word: &String| {
-                !word.starts_with('-')
-                    && workspace.join(word).canonicalize().is_ok_and(|it| it.starts_with(workspace))
-            };
-            settings.workspace = words
-                .iter()
-                .any(|word| word.contains(['.', '/']) && is_inside(word))
-                .then_some(ServerAccess::ReadWrite);
             let program = PathBuf::from(&words[0]);
             settings.command =
                 Some(if words[0].contains('/') { workspace.join(program) } else { program });
@@ -128,32 +139,48 @@ pub fn read(
     }
     let args = Vec::from_iter(settings.args.iter().map(Scalar::to_string));
     for (at, word) in args.iter().enumerate() {
-        let (name, value) = word
+        let option = at.checked_sub(1).map(|it| args[it].as_str()).filter(|it| it.starts_with('-'));
+        let is_name =
+            |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        let pair = word
             .split_once('=')
-            .filter(|_| word.starts_with('-'))
-            .unwrap_or((at.checked_sub(1).map_or("", |it| &args[it]), word));
+            .or_else(|| word.split_once(": "))
+            .filter(|(name, _)| is_name(name));
+        let readings = pair.into_iter().chain([(option.unwrap_or_default(), word.as_str())]);
         expanded.extend(
-            is_secret(if name.starts_with('-') { name } else { "" }, value)
-                .then(|| Secret::new(value)),
+            readings
+                .filter(|(name, value)| is_secret(name, value))
+                .take(1)
+                .map(|(_, value)| Secret::new(value)),
         );
     }
     Ok(definition)
 }
 
 fn is_secret(name: &str, value: &str) -> bool {
-    let name = name.to_ascii_uppercase().replace("PATH", "");
+    let name = name.to_ascii_uppercase();
+    let is_in_a_folder =
+        || Path::new(value).ancestors().any(|it| it.parent().is_some() && it.exists());
+    let is_a_file = value.starts_with('/')
+        && (["PATH", "FILE", "DIR"].iter().any(|it| name.ends_with(it)) || is_in_a_folder());
+    let name = name.replace("PATH", "");
     let names_one = SECRET_WORDS.iter().any(|word| name.contains(word))
         && !value.is_empty()
-        && !value.starts_with(['/', '-']);
-    names_one || url::Url::parse(value).is_ok_and(|url| has_login(&url) && url.password().is_some())
+        && !value.starts_with('-');
+    names_one && !is_a_file
+        || value.contains("Bearer ")
+        || url::Url::parse(value).is_ok_and(|url| has_login(&url) && url.password().is_some())
 }
 
-/// Fills in `${NAME}`, `${NAME:-DEFAULT}`, `${env:NAME}` and `{env:NAME}`, and notes the values that are secret.
+/// Fills in a lone `$NAME`, `${NAME}`, `${NAME:-DEFAULT}`, `${env:NAME}` and `{env:NAME}`, and notes the values that are secret.
 fn expand(
     text: &str,
     variable: &dyn Fn(&str) -> Option<String>,
     secrets: &mut Vec<Secret>,
 ) -> Result<String, String> {
+    let whole =
+        text.strip_prefix('$').filter(|name| is_variable_name(name) && variable(name).is_some());
+    let text = whole.map_or(text.into(), |name| format!("${{{name}}}"));
     let text = text.replace("${env:", "${").replace("{env:", "${");
     let (mut filled, mut rest) = (String::new(), text.as_str());
     while let Some((before, (inside, after))) =
@@ -220,6 +247,10 @@ mod tests {
                 "db postgres://a:b@c/d --token abc WIKI_TOKEN:t0ken-value <postgres://a:b@c/d> <abc>",
             ),
             (
+                json!({"command": "a", "args": ["-H", "Authorization: x y", "-e", "API_KEY=k"], "env": {"DB_PWD": "/u9/z", "H": "Bearer b", "T": "$WIKI_TOKEN"}, "headers": null}),
+                "a -H Authorization: x y -e API_KEY=k T=t0ken-value DB_PWD:/u9/z H:Bearer b <t0ken-value> <x y> <k>",
+            ),
+            (
                 json!({"url": "https://a.example/mcp", "bearer_token_env_var": "T", "http_headers": {"X-Team": "b"}}),
                 "https://a.example/mcp X-Team=b Authorization:$T",
             ),
@@ -235,7 +266,8 @@ mod tests {
             (json!({"url": "http://a.example/mcp"}), "https"),
             (json!({"command": "a", "env": {"A": "${ABSENT}"}}), "`ABSENT` is not set"),
             (json!({"command": []}), "either"),
-            (json!({"command": "a", "args": "b"}), "wrong kind"),
+            (json!({"command": "a", "args": "b"}), "`args` has a value of the wrong kind"),
+            (json!({"command": "a", "excludeTools": ["wipe"]}), "`excludeTools` would not hold"),
         ] {
             assert!(summary(written).unwrap_err().contains(words), "{words}");
         }

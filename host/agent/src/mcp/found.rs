@@ -131,6 +131,9 @@ impl FoundServers {
             // An agent could have written a file that lies in the workspace, whoever it belongs to.
             let is_projects = file.starts_with(workspace)
                 || file.canonicalize().is_ok_and(|it| it.starts_with(workspace));
+            if file.ends_with(PROJECT_FILE) && !contents["mcpServers"].is_object() {
+                found.unreadable.push(format!("{} has no map named `mcpServers`", file.display()));
+            }
             let listed = pointers
                 .iter()
                 .filter_map(|pointer| contents.pointer(pointer)?.as_object())
@@ -228,6 +231,22 @@ fn define(
             (entry.workspace.or(own.workspace), entry.oauth.or(own.oauth));
         definition.settings =
             McpServerSettings { command: own.command, args: own.args, url: own.url, ..entry };
+    }
+    let ServerDefinition { settings, given, expanded, .. } = &definition;
+    let has_secrets = !(given.is_empty() && expanded.is_empty() && settings.secret_env.is_empty());
+    let words = settings
+        .command
+        .clone()
+        .into_iter()
+        .chain(settings.args.iter().map(|it| it.to_string().into()));
+    let is_inside = |word: PathBuf| {
+        workspace
+            .join(word)
+            .canonicalize()
+            .is_ok_and(|it| it.starts_with(workspace) && it.is_file())
+    };
+    if has_secrets && settings.workspace.is_none() && words.into_iter().any(is_inside) {
+        return Err("it has secrets and uses a file that the agent can change. If you accept that, give it `workspace` under `agent.mcp_servers`".into());
     }
     definition.check().map(|()| definition)
 }

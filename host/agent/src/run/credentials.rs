@@ -9,6 +9,7 @@ use url::Url;
 use crate::RunError;
 use crate::adapter::{CliAgent, sample_route, sample_run, secret_name};
 use crate::egress::Credential;
+use crate::egress::MIN_SECRET_BYTES;
 
 /// GitHub serves git, its API and uploads from three hosts, and one token is for them all.
 const GITHUB: [&str; 3] =
@@ -51,6 +52,11 @@ fn configured(name: &str, entry: &CredentialSettings) -> Result<Credential, Stri
     let (origin, variable) =
         entry.url().zip(entry.secret_env.as_ref()).ok_or("it needs `origin` and `secret_env`")?;
     let secret = secret_from(variable).map_err(|problem| format!("`{variable}` {problem}"))?;
+    if secret.expose().len() < MIN_SECRET_BYTES {
+        return Err(format!(
+            "`{variable}` is too short to be kept out of answers. Use a secret of {MIN_SECRET_BYTES} characters or more"
+        ));
+    }
     let origins = if origin.as_str() == GITHUB[0] {
         GITHUB.iter().filter_map(|it| http_url(it)).collect()
     } else {

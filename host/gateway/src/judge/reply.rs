@@ -212,7 +212,7 @@ async fn judge_call(
     }
     let permitted = decided.event.tool_call().filter(|_| decided.directives.permit);
     let permit = permitted.map(|it| it.digest(judge.session.vault()));
-    let request =
-        decided.action.as_ref().and_then(|it| judge.expected_request(it, is_for_a_server));
+    let for_a_server = decided.action.as_ref().filter(|_| is_for_a_server);
+    let request = for_a_server.map(|it| it.call.digest(judge.session.vault()));
     Ok((call, Some(AllowedCall { permit, request })))
 }

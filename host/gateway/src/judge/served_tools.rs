@@ -3,7 +3,7 @@
 //! Each agent joins the names of a server and its tool in its own way. Policies get one spelling, and a call that was
 //! allowed in a reply is not judged again when it reaches the server.
 
-use checkrein_model::{Action, Digest, Event, EventData, ToolCall, ToolKind, mcp};
+use checkrein_model::{Digest, Event, EventData, ToolCall, ToolKind, mcp};
 
 use super::Judge;
 
@@ -31,32 +31,27 @@ impl Judge<'_> {
 
     /// The name that policies know a tool by, if the host serves it.
     pub(super) fn served_name(&self, name: &str) -> Option<String> {
-        self.transaction
-            .recall(key(name))
-            .filter(|known| !known.is_empty())
-            .map(|known| known.to_string())
+        let spellings = [Some(name), name.strip_prefix("mcp_")];
+        let known = spellings.into_iter().flatten().find_map(|it| self.transaction.recall(key(it)));
+        known.filter(|known| !known.is_empty()).map(|known| known.to_string())
     }
 
     /// The call under that name, and whether it has one. No server can take the name of one of the agent's own tools.
     pub(super) fn with_served_name(&self, call: ToolCall) -> (ToolCall, bool) {
-        let is_agents = || {
-            let event = Event::from_agent(EventData::ToolCall(call.clone()));
-            !call.name.starts_with("mcp__")
-                && self.session.action(&event).is_some_and(|it| it.is_described)
+        let action = || self.session.action(&Event::from_agent(EventData::ToolCall(call.clone())));
+        let is_agents =
+            || !call.name.starts_with("mcp__") && action().is_some_and(|it| it.is_described);
+        let reads_a_resource = || {
+            ["server", "uri"].iter().all(|key| call.argument(key).is_some())
+                && action().is_some_and(|it| it.kind == ToolKind::Fetch)
         };
         match self.served_name(&call.name).filter(|_| !is_agents()) {
             Some(name) => (ToolCall { name, ..call }, true),
+            None if reads_a_resource() => {
+                (ToolCall { name: mcp::READ_RESOURCE.into(), ..call }, true)
+            }
             None => (call, false),
         }
-    }
-
-    /// Names the request that an allowed call will make of a server, if it makes one.
-    pub(super) fn expected_request(&self, action: &Action, is_served: bool) -> Option<Digest> {
-        let (call, vault) = (&action.call, self.session.vault());
-        if action.kind == ToolKind::Fetch && !is_served && call.argument("server").is_some() {
-            return Some(ToolCall::new(mcp::READ_RESOURCE, call.arguments.clone()).digest(vault));
-        }
-        is_served.then(|| call.digest(vault))
     }
 
     /// Notes the text of a result that was judged on its way from a server.

@@ -87,3 +87,37 @@ fn copy(from: &Path, to: &OwnedFd, path: &[&str]) -> io::Result<()> {
         Err(_) => Ok(()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_locked_crates_are_given_and_no_link_in_the_home_is_followed() {
+        let root = tempfile::tempdir().unwrap();
+        let at = |path: &str| root.path().join(path);
+        let lock = "[[package]]\nname = \"serde\"\nversion = \"1.0.0\"\n[[package]]\nname = \"../x\"\nversion = \"1\"\n";
+        for (path, text) in [
+            ("work/Cargo.lock", lock),
+            ("theirs/cache/r/serde-1.0.0.crate", "locked"),
+            ("theirs/cache/r/private-1.0.0.crate", "not locked"),
+            ("theirs/index/r/.cache/se/rd/serde", "entry"),
+            ("ours/kept", ""),
+            ("planted/index/kept", ""),
+            ("outside/kept", ""),
+        ] {
+            fs::create_dir_all(at(path).parent().unwrap()).unwrap();
+            fs::write(at(path), text).unwrap();
+        }
+        let seed_into =
+            |home| seed(&at("work"), &at("theirs"), &File::open(at(home)).unwrap().into());
+        seed_into("ours").unwrap();
+        assert_eq!(fs::read_dir(at("ours/cache/r")).unwrap().count(), 1);
+        assert_eq!(fs::read_to_string(at("ours/cache/r/serde-1.0.0.crate")).unwrap(), "locked");
+        assert_eq!(fs::read_to_string(at("ours/index/r/.cache/se/rd/serde")).unwrap(), "entry");
+
+        std::os::unix::fs::symlink(at("outside"), at("planted/index/r")).unwrap();
+        _ = seed_into("planted");
+        assert_eq!(fs::read_dir(at("outside")).unwrap().count(), 1);
+    }
+}
