@@ -7,7 +7,7 @@ recognised_by: {user-agent: GeminiCLI}
 own_hosts: [play.googleapis.com, cloudcode-pa.googleapis.com]
 
 args:
-  - --model={{ model }}
+  - --model={{ vars.exact }}
   - "--approval-mode={{ 'yolo' if auto_approve else 'default' }}"
   - "{{ '--resume=latest' if continuing else none }}"
   - "--allowed-mcp-server-names={{ mcp_servers | map(attribute='name') | join(',') or 'none' }}"
@@ -16,6 +16,8 @@ stdin: "{{ prompt }}"
 vars:
   # It then has smaller models of its own for side jobs, such as a summary or a mended edit.
   is_gemini: "{{ model is startingwith('gemini-') }}"
+  # Under these names it would call a newer model in their place.
+  exact: "{{ 'models/' ~ model if model in ['gemini-3-flash', 'gemini-3.5-flash', 'gemini-3.1-flash-lite'] else model }}"
   side_jobs:
     [base, chat-compression-3-pro, chat-compression-3-flash, chat-compression-3.1-flash-lite, chat-compression-2.5-pro,
      chat-compression-2.5-flash, chat-compression-2.5-flash-lite, chat-compression-default, agent-history-provider-summarizer]
@@ -59,6 +61,8 @@ files:
       # A stream is held while a person decides.
       requestTimeoutMs: 86400000
       compressionThreshold: "{{ (context_window or vars.own_window) * (context_compaction.threshold_percent or 70) / 100 / vars.own_window if context_compaction.auto else 1000 }}"
+    agents:
+      overrides: "{{ none if vars.is_gemini else {'cli_help': {'modelConfig': {'model': model} } } }}"
     modelConfigs:
       customOverrides:
         $each: "{{ [] if vars.is_gemini else vars.side_jobs }}"
@@ -72,7 +76,7 @@ conversations: [.gemini/tmp]
 
 interactive:
   args:
-    - "{{ '--model=' ~ model if model_is_chosen or not vars.is_gemini else none }}"
+    - "{{ '--model=' ~ vars.exact if model_is_chosen or not vars.is_gemini else none }}"
     - "--approval-mode={{ 'yolo' if auto_approve else 'default' }}"
     - "{{ '--resume=latest' if continuing else none }}"
     - "--allowed-mcp-server-names={{ mcp_servers | map(attribute='name') | join(',') or 'none' }}"

@@ -39,6 +39,8 @@ pub struct Extras {
     pub audio_cached: u64,
     /// The same of its output.
     pub audio_output: u64,
+    /// The part of its output that is pictures, in tokens.
+    pub drawn_output: u64,
     /// Searches of the web.
     pub searches: u64,
     /// Searches of stored files.

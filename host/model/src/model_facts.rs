@@ -43,6 +43,9 @@ pub struct ModelFacts {
     /// Output that is audio.
     #[schemars(range(min = 0))]
     pub cost_audio_output_per_mtok: Option<f64>,
+    /// Output that is pictures.
+    #[schemars(range(min = 0))]
+    pub cost_image_output_per_mtok: Option<f64>,
     /// One search of the web by the provider, in dollars.
     #[schemars(range(min = 0))]
     pub cost_per_search: Option<f64>,
@@ -140,6 +143,9 @@ impl ModelFacts {
             cost_audio_output_per_mtok: self
                 .cost_audio_output_per_mtok
                 .or(finer.cost_audio_output_per_mtok),
+            cost_image_output_per_mtok: self
+                .cost_image_output_per_mtok
+                .or(finer.cost_image_output_per_mtok),
             cost_per_search: self.cost_per_search.or(other.cost_per_search),
             price_factors: self.price_factors.or(other.price_factors),
             is_configured: self.is_configured,
@@ -186,6 +192,7 @@ impl ModelFacts {
                 cached
             }),
             audio_output: Money::from_usd(self.cost_audio_output_per_mtok.unwrap_or(output)),
+            drawn_output: Money::from_usd(self.cost_image_output_per_mtok.unwrap_or(output)),
             input: Money::from_usd(input),
             output: Money::from_usd(output),
             reasoning: Money::from_usd(self.cost_reasoning_per_mtok.unwrap_or(output)),

@@ -26,6 +26,7 @@ pub(crate) struct Rates {
     pub audio_input: Money,
     pub audio_cached: Money,
     pub audio_output: Money,
+    pub drawn_output: Money,
 }
 
 /// A model's rates, which may rise with the length of the input.
@@ -53,10 +54,12 @@ impl Price {
         let heard = extras.audio_input.min(tokens.input);
         let recalled = extras.audio_cached.min(tokens.cache_read);
         let spoken = extras.audio_output.min(tokens.output - reasoning);
+        let drawn = extras.drawn_output.min(tokens.output - reasoning - spoken);
         let listed = total([
             (tokens.input - heard, rates.input),
             (heard, rates.audio_input),
-            (tokens.output - reasoning - spoken, rates.output),
+            (tokens.output - reasoning - spoken - drawn, rates.output),
+            (drawn, rates.drawn_output),
             (spoken, rates.audio_output),
             (reasoning, rates.reasoning),
             (tokens.cache_read - recalled, rates.cache_read),
@@ -101,6 +104,7 @@ impl Price {
                     rates
                         .output
                         .max(rates.reasoning)
+                        .max(rates.drawn_output)
                         .max(audio(extras.audio_output, rates.audio_output)),
                 ),
             ])

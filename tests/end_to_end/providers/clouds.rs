@@ -114,7 +114,7 @@ fn a_named_profile_wins_over_the_environment() {
     let cloud = Cloud::start();
     cloud.site.write(
         "home/.aws/credentials",
-        "[work]\naws_access_key_id = WORKKEY\naws_secret_access_key = s\n",
+        "\u{feff}[work]\r\naws_access_key_id = WORKKEY\r\naws_secret_access_key = s\r\n",
     );
     cloud.call(
         "bedrock, region: us-east-1, profile: work",
@@ -162,10 +162,13 @@ fn vertex_gets_a_token_for_a_service_accounts_signed_claim() {
     let openssl = |args: &str| finish(cloud.site.program("openssl").args(args.split(' ')), "");
     openssl("genrsa -out ../key.pem 2048").said("");
     let account = json!({"type": "service_account", "client_email": "robot@example.com", "private_key": cloud.site.read("key.pem"), "token_uri": format!("{}/token", cloud.url)});
-    cloud.site.write("account.json", account.to_string());
-    cloud
-        .call("vertex, project: a, credentials_file: account.json", GEMINI, &[])
-        .ended(1, "failed");
+    let settings = "vertex, project: a, credentials_file: account.json";
+    assert_says(
+        &cloud.call(settings, GEMINI, &[]).ended(1, "failed"),
+        "account.json cannot be read",
+    );
+    cloud.site.write("account.json", format!("\u{feff}{account}"));
+    cloud.call(settings, GEMINI, &[]).ended(1, "failed");
     assert_eq!(cloud.authorization(), "Bearer google-token");
 
     let form = text(&cloud.requests()[0]["body"]);

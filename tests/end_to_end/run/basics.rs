@@ -257,7 +257,7 @@ fn what_cannot_work_is_refused_before_it_starts() {
         .refused("npm install -g @earendil-works/pi-coding-agent");
     finish(run().env_remove("MAIN_KEY"), "").refused("MAIN_KEY");
     site.command(&["run", "--agent", "builtin", "hi"])
-        .refused("Set ANTHROPIC_API_KEY or OPENAI_API_KEY");
+        .refused("Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY");
     assert!(provider.requests().is_empty());
 }
 

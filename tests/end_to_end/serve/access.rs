@@ -198,6 +198,7 @@ fn every_route_admits_the_roles_of_its_class_and_no_other_token() {
                 // The scripted model's answer names no handler.
                 _ if route.ends_with("policy-draft") => &[409],
                 _ if is_on_belongings(route) => &[200],
+                _ if route.ends_with(":countTokens") => &[200],
                 // The id is made up, or the body is empty.
                 _ if route.contains('{') => &[400, 404],
                 _ if route.starts_with("POST") => &[200, 400],

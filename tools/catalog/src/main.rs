@@ -35,7 +35,8 @@ const RESELLERS: [(&str, &[&str]); 3] = [
 ];
 
 /// Each rate in the table and at LiteLLM.
-const RATES: [(&str, &str); 8] = [
+const RATES: [(&str, &str); 9] = [
+    ("output_image", "output_cost_per_image_token"),
     ("input_audio", "input_cost_per_audio_token"),
     ("output_audio", "output_cost_per_audio_token"),
     ("input", "input_cost_per_token"),
@@ -89,7 +90,7 @@ fn write(path: &Path, source: &str, vendors: &[(&str, Models<'_>)]) -> Result<()
 fn listed<'a>(file: &'a PriceFile, vendor: &'a str) -> impl Iterator<Item = (&'a str, Value)> {
     file.iter().filter_map(move |(key, entry)| {
         let is_wanted = entry["litellm_provider"] == vendor
-            && matches!(entry["mode"].as_str(), Some("chat" | "responses"));
+            && matches!(entry["mode"].as_str(), Some("chat" | "responses" | "image_generation"));
         let cost = cost(entry).filter(|_| is_wanted)?;
         let limit =
             json!({"context": entry["max_input_tokens"], "output": entry["max_output_tokens"]});

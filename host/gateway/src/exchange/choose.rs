@@ -75,7 +75,8 @@ impl Exchange {
                 head: &self.head,
                 asked: &asked,
                 operation: self.operation,
-                extras: if caps.is_empty() {
+                // Translation carries no tier, and none of the provider's tools.
+                extras: if caps.is_empty() || route.is_translated() {
                     AskedExtras::default()
                 } else {
                     self.extras(judged.conversation, &body)?

@@ -129,3 +129,24 @@ async fn a_request_that_only_fills_the_cache_keeps_its_zero() {
         0
     );
 }
+
+#[tokio::test]
+async fn a_picture_that_gemini_draws_has_its_own_rate() {
+    let fixture =
+        TestGateway::across(Case { wire: Wire::Gemini, streamed: false }, Wire::Gemini, "").await;
+    let mut reply: Value = gemini_reply(json!([{"text": "Here."}]), false).parse().unwrap();
+    let details = json!([{"modality": "IMAGE", "tokenCount": 1000}]);
+    reply["usageMetadata"] = json!({"promptTokenCount": 0, "candidatesTokenCount": 1100, "candidatesTokensDetails": details});
+    fixture.provider.answers(200, reply.to_string());
+    let request = json!({"contents": [{"parts": [{"text": "Draw."}]}]});
+    fixture.post_to("/v1beta/models/gemini-2.5-flash-image:generateContent", &request).await;
+    assert_eq!(fixture.spent().await.cost, Money::from_usd(0.03025));
+}
+
+#[tokio::test]
+async fn a_search_that_translation_drops_is_not_held_for() {
+    let fixture = TestGateway::across(RESPONSES_STREAM, Wire::Messages, &budget(0.05)).await;
+    let tools = json!({"tools": [{"type": "web_search"}, {"type": "function", "name": "find"}]});
+    fixture.send(RESPONSES_STREAM.greeting_with(&tools)).await;
+    assert_eq!(fixture.provider.requests(), 1);
+}

@@ -127,3 +127,27 @@ async fn its_other_requests_get_answers_in_its_own_form() {
     }
     assert_eq!(fixture.provider.requests(), 0);
 }
+
+#[tokio::test]
+async fn a_secret_in_a_structured_result_is_known_by_its_key() {
+    let fixture =
+        TestGateway::across(CASE, Wire::Gemini, "policies: {mask: {handler: pii.mask}}").await;
+    let response = json!({"rows": [{"user": "ann", "password": "Zx9!kq2LmP7w"}], "count": 1});
+    let request = json!({"contents": [
+        {"role": "model", "parts": [{"functionCall": {"name": "look", "args": {}}}]},
+        {"role": "user", "parts": [{"functionResponse": {"name": "look", "response": response}}]},
+    ]});
+    fixture.post_to(path(false), &request).await;
+    let sent = fixture.provider.last().body;
+    assert!(sent.contains("ann") && !sent.contains("Zx9"), "{sent}");
+}
+
+#[tokio::test]
+async fn a_name_that_the_agent_would_trim_is_denied() {
+    let fixture = TestGateway::across(CASE, Wire::Gemini, "").await;
+    fixture.provider.answers(
+        200,
+        gemini_reply(json!([{"functionCall": {"name": "bash ", "args": {}}}]), false),
+    );
+    assert!(fixture.post_to(path(false), &greeting()).await.1.contains("policy_denied_"));
+}

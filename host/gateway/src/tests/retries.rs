@@ -121,9 +121,11 @@ async fn the_fallback_chain_follows_the_retries_and_is_priced_as_itself() {
             request["thinking"] = json!({"budget_tokens": 16_000});
             (0..attempts).for_each(|_| fixture.provider.answers(status, body));
             let sent = fixture.pass(request).await;
+            // Anthropic takes no budget below 1,024.
+            let thinking = json!((!case.is_messages()).then_some(450));
             assert_eq!(
                 (&sent[case.output_cap()], &sent["thinking"]["budget_tokens"]),
-                (&json!(900), &json!(450))
+                (&json!(900), &thinking)
             );
             assert_eq!(models(&fixture), [vec!["m"; attempts], vec!["spare"]].concat());
             let spent = fixture.spent().await;

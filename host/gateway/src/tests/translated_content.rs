@@ -27,6 +27,7 @@ async fn images_documents_tools_choices_and_formats_reach_every_provider() {
         |media_type, data| json!({"type": "base64", "media_type": media_type, "data": data});
     let content = json!([{"type": "image", "source": source("image/png", PNG)}, {"type": "document", "source": source("application/pdf", PDF)}, {"type": "text", "text": "Read."}]);
     let request = json!({
+        "model": "amazon.nova-pro-v1:0",
         "messages": [{"role": "user", "content": content}],
         "tools": [{"name": "find", "input_schema": schema}],
         "tool_choice": {"type": "tool", "name": "find"},
@@ -163,4 +164,32 @@ async fn a_reply_that_ran_out_or_was_refused_says_so_in_the_clients_words() {
         let raw = fixture.ask().await.raw;
         assert!(raw.contains(&format!(r#""stop_reason":"{expected}""#)), "{raw}");
     }
+}
+
+#[tokio::test]
+async fn what_claude_refuses_in_a_schema_moves_to_its_description() {
+    let either = json!({"anyOf": [{"properties": {"a": {"type": "string"}}}, {"properties": {"b": {"type": "string"}}}]});
+    let limited = json!({"type": "object", "properties": {"n": {"type": "integer", "minimum": 1}}});
+    let request = |schema| {
+        json!({
+            "model": "claude-opus-5-6",
+            "tools": [{"type": "function", "function": {"name": "find", "parameters": either}}],
+            "response_format": {"type": "json_schema", "json_schema": {"schema": schema}},
+        })
+    };
+    let sent = translated(Wire::Chat, "anthropic", request(limited)).await.unwrap();
+    let (tool, format) =
+        (&sent["tools"][0]["input_schema"], &sent["output_config"]["format"]["schema"]);
+    assert_eq!((tool.get("anyOf"), tool["properties"].as_object().unwrap().len()), (None, 2));
+    assert_eq!(
+        format["properties"]["n"],
+        json!({"type": "integer", "description": r#"It must also fit {"minimum":1}"#})
+    );
+
+    let sent =
+        translated(Wire::Chat, "anthropic", request(json!({"type": "object"}))).await.unwrap();
+    assert!(
+        sent.get("output_config").is_none() && sent["system"].to_string().contains("JSON Schema"),
+        "{sent}"
+    );
 }

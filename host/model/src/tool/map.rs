@@ -171,7 +171,7 @@ mod tests {
             ("move_file", json!({"source": "a", "destination": "b"}), Write, "/w/a|/w/b"),
             ("write", json!({"path": "@a"}), Write, "/w/@a|/w/a"),
             ("write", json!({"path": "/a "}), Write, "/a |/a"),
-            ("write", json!({"path": "file:///%61"}), Write, "/w/file:/%61|/a"),
+            ("write", json!({"path": "file:///%61"}), Write, "/w/file:/%61|/a|/w/file:/a"),
             ("read", json!({"path": ".env:5-9"}), Read, "/w/.env:5-9|/w/.env"),
             ("write", json!({"path": "a.zip:b"}), Write, "/w/a.zip:b|/w/a.zip"),
             ("WebFetch", json!({"url": "https://example.com"}), Fetch, "https://example.com"),

@@ -38,6 +38,10 @@ impl ToolCall {
     pub fn new(name: &str, arguments: impl Into<Json>) -> Self {
         match arguments.into() {
             _ if name.is_empty() => Self::malformed(name, "it names no tool"),
+            // Some agents trim a name, and would run a tool that policies did not recognise.
+            _ if name.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}') != name => {
+                Self::malformed(name, "its tool's name begins or ends with white space")
+            }
             // A guest would parse the arguments into a tree, at a great cost in memory. No model writes
             // so many values.
             arguments if has_too_many_values(arguments.as_str()) => {

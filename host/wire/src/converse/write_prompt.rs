@@ -41,7 +41,7 @@ pub fn write(
             .as_ref()
             .and_then(|it| it.schema.as_deref())
             .filter(|_| !is_nova)
-            .map(schema::closed);
+            .and_then(schema::closed);
         instructions = Vec::from_iter(demand_for_json(prompt).filter(|_| schema.is_none()));
         instructions.extend(demand_for_a_call(&prompt.tool_choice).filter(|_| !is_nova));
         choice = if is_nova || prompt.tool_choice == ToolChoice::None {

@@ -96,7 +96,7 @@ fn read_message<'a>(
     Ok(())
 }
 
-/// A response that is more than one string is judged as its JSON would read, without the escapes.
+/// A response that is more than one string is judged as lines of keys and values.
 fn read_result(id: String, result: Fields<'_>) -> Result<Content<'_>, Malformed> {
     let (response, files) = (result.get("response"), result.list("parts")?);
     if let Some(string) = response.and_then(part::only_string).filter(|_| files.is_empty()) {
@@ -109,10 +109,7 @@ fn read_result(id: String, result: Fields<'_>) -> Result<Content<'_>, Malformed>
     }
     let mut texts = Vec::new();
     if let Some(response) = response {
-        Json::parse(response.raw())?.change_all(|text| {
-            texts.push(text.to_owned());
-            None
-        });
+        lines("", Json::parse(response.raw())?.node(), &mut texts);
     }
     for file in files {
         texts.extend(Some(content::attachment("", &file.0)?.text).filter(|text| !text.is_empty()));
@@ -123,6 +120,18 @@ fn read_result(id: String, result: Fields<'_>) -> Result<Content<'_>, Malformed>
         is_one_string: false,
         holder: result.0,
     })
+}
+
+/// Each value stands beside its key, by which a secret is known. Parsing has bounded the depth.
+fn lines(key: &str, value: Node<'_>, texts: &mut Vec<String>) {
+    if value.is_object() {
+        texts.extend((!key.is_empty()).then(|| format!("{key}:")));
+        value.entries().for_each(|member| lines(&member.name, member.value, texts));
+    } else if value.is_array() {
+        value.inside().for_each(|item| lines(key, item, texts));
+    } else {
+        texts.push(format!("{key}: {}", value.string_or_raw()));
+    }
 }
 
 pub fn revise_result<'a>(

@@ -41,6 +41,7 @@ pub fn measure(chunk: &Fields<'_>, meter: &mut Meter) -> Result<(), Malformed> {
     extras.audio_input =
         of_kind("promptTokensDetails", "AUDIO").saturating_sub(extras.audio_cached);
     extras.audio_output = of_kind("candidatesTokensDetails", "AUDIO");
+    extras.drawn_output = of_kind("candidatesTokensDetails", "IMAGE");
     extras.tier =
         usage::service_tier(&(counts.text("trafficType")? + &counts.text("serviceTier")?));
     Ok(())

@@ -59,17 +59,21 @@ pub fn write(
         if let Some(demand) = for_openai::demand_for_json(prompt) {
             out.item(|out| _ = out.text("role", "system").raw("content", demand));
         }
-        prompt.turns.iter().try_for_each(|it| turn(it, out))
+        prompt.turns.iter().try_for_each(|it| turn(it, target.model, out))
     })
 }
 
-fn turn(turn: &Turn<'_>, out: &mut Out) -> Result<(), Untranslatable> {
+fn turn(turn: &Turn<'_>, model: &str, out: &mut Out) -> Result<(), Untranslatable> {
+    // Newer models take an unmarked remark before a call for a final answer, and learn to stop early.
+    let has_calls = turn.blocks.iter().any(|it| matches!(it.item, Item::Call { .. }));
+    let phase = if has_calls { r#""commentary""# } else { r#""final_answer""# };
+    let phase = openai::has_newer_tools(model).then_some(phase);
     let mut said = Vec::new();
     for block in &turn.blocks {
         match &block.item {
-            Item::Text(text) if turn.role == Role::Assistant => {
-                out.item(|out| _ = out.text("role", "assistant").raw("content", text))
-            }
+            Item::Text(text) if turn.role == Role::Assistant => out.item(|out| {
+                _ = out.text("role", "assistant").raw("content", text).some("phase", phase)
+            }),
             item @ (Item::Text(_) | Item::File(_)) => said.push(item),
             Item::Thought(it) => thought(it, out),
             Item::Call { id, name, arguments } => out.item(|out| {

@@ -51,7 +51,7 @@ impl<'a> ClaudeSettings<'a> {
             }
         }
         let schema = prompt.format.as_ref().and_then(|format| format.schema.as_deref());
-        let schema = schema.filter(|_| claude.takes_output_format()).map(schema::closed);
+        let schema = schema.filter(|_| claude.takes_output_format()).and_then(schema::closed);
         instructions.extend(demand_for_json(prompt).filter(|_| schema.is_none()));
         let takes_sampling = claude.takes_sampling() && !thinking.is_on();
         // Claude's scale ends at 1, and it takes only one of the two settings.

@@ -5,22 +5,71 @@ use serde_json::{Map, Value, json};
 
 use super::prompt::Raw;
 
-/// The schema of a tool's arguments. Every provider wants an object that lists its properties.
+/// The keywords that no provider takes at the top of a tool's arguments.
+const COMBINATIONS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
+/// The limits that Claude's structured output refuses.
+const LIMITS: [&str; 10] = [
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "uniqueItems",
+];
+
+/// The schema of a tool's arguments. Every provider wants one object that lists its properties.
 pub fn of_arguments(schema: Option<Raw<'_>>) -> Raw<'_> {
     let schema = schema.filter(|it| it.starts_with('{')).unwrap_or("{}".into());
     let Ok(object) = Object::own(&schema) else { return schema };
+    if COMBINATIONS.iter().any(|key| object.get(key).is_some())
+        && let Ok(Value::Object(top)) = object.node.to_value()
+    {
+        return of_arguments(Some(Value::from(merged(top)).to_string().into()));
+    }
     let usual = [("type", Some(r#""object""#)), ("properties", Some("{}"))];
     let missing = Vec::from_iter(usual.into_iter().filter(|(key, _)| object.get(key).is_none()));
     if missing.is_empty() { schema } else { object.with(&missing).into() }
 }
 
-/// The schema with no further properties allowed in its objects, as Claude's structured output needs.
-pub fn closed(schema: &str) -> String {
-    changed(schema, &mut |part| {
-        if part.contains_key("properties") {
-            part.entry("additionalProperties").or_insert(false.into());
+/// An object with the properties of all its alternatives.
+fn merged(mut top: Map<String, Value>) -> Map<String, Value> {
+    let alternatives = COMBINATIONS.iter().filter_map(|key| top.get(*key)?.as_array()).flatten();
+    let holders = alternatives.map(|it| &it["properties"]).chain(top.get("properties"));
+    let properties = Map::from_iter(holders.filter_map(Value::as_object).flat_map(Map::clone));
+    top.insert("properties".into(), properties.into());
+    describe_instead(&mut top, &COMBINATIONS);
+    top
+}
+
+/// Takes these keywords out, and tells the model of them in the description.
+fn describe_instead(part: &mut Map<String, Value>, keys: &[&str]) {
+    let taken = Map::from_iter(keys.iter().filter_map(|key| part.shift_remove_entry(*key)));
+    if !taken.is_empty() {
+        let own = part.get("description").and_then(Value::as_str).unwrap_or_default();
+        let description = format!("{own} It must also fit {}", Value::from(taken));
+        part.insert("description".into(), description.trim_start().into());
+    }
+}
+
+/// The schema as Claude's structured output takes it, with every object closed. None if one must stay open.
+pub fn closed(schema: &str) -> Option<String> {
+    let mut is_open = false;
+    let closed = changed(schema, &mut |part| {
+        describe_instead(part, &LIMITS);
+        if let Some(alternatives) = part.shift_remove("oneOf") {
+            part.insert("anyOf".into(), alternatives);
         }
-    })
+        if part.contains_key("properties") {
+            is_open |= *part.entry("additionalProperties").or_insert(false.into()) != false;
+        } else {
+            is_open |= part.get("type").is_some_and(|kind| kind == "object");
+        }
+    });
+    (!is_open).then_some(closed)
 }
 
 /// Whether OpenAI's strict mode takes it: each object is closed, and requires all its properties.

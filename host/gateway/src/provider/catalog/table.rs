@@ -54,8 +54,9 @@ struct Cost {
     cache_write: Option<f64>,
     input_audio: Option<f64>,
     output_audio: Option<f64>,
-    /// This and the next two are only in the embedded tables.
+    /// This and the next three are only in the embedded tables.
     cache_write_1h: Option<f64>,
+    output_image: Option<f64>,
     search: Option<f64>,
     #[serde(default)]
     factors: PriceFactors,
@@ -139,6 +140,7 @@ impl Cost {
             cost_cache_write_1h_per_mtok: base.cost_cache_write_1h_per_mtok,
             cost_audio_input_per_mtok: self.input_audio.and_then(sane),
             cost_audio_output_per_mtok: self.output_audio.and_then(sane),
+            cost_image_output_per_mtok: self.output_image.and_then(sane),
             cost_per_search: self.search.and_then(sane),
             price_factors: self.factors,
             tiers: Some(tiers?)

@@ -9,7 +9,7 @@ use checkrein_config::Provider;
 use checkrein_model::{Digest, Secret, with_causes};
 use checkrein_wire::{ProviderKind, Site};
 use reqsign_aws_v4::{self as aws, PayloadHash, PercentEncodingMode};
-use reqsign_core::{Context, ProvideCredential, ProvideCredentialChain, Signer};
+use reqsign_core::{Context, ProvideCredential, Signer};
 use reqsign_google as google;
 use reqwest::Url;
 
@@ -132,22 +132,29 @@ fn aws_signer(provider: &Provider, region: &str) -> Signer<aws::Credential> {
 }
 
 fn google_signer(provider: &Provider) -> Signer<google::Credential> {
-    let (sources, usual) =
-        (ProvideCredentialChain::new(), google::DefaultCredentialProvider::builder());
-    let sources = match &provider.credentials_file {
-        Some(file) => sources.push(google::FileCredentialProvider::new(file.to_string_lossy())),
-        None if provider.metadata_service => sources.push(usual.build()),
-        None => sources.push(usual.no_vm_metadata().build()),
-    };
+    let (context, usual) = (
+        services::context(provider.metadata_service),
+        google::DefaultCredentialProvider::builder(),
+    );
     let signing = google::RequestSigner::new("aiplatform").with_scope(GOOGLE_SCOPE);
-    Signer::new(services::context(provider.metadata_service), GoogleTokens(sources), signing)
+    match &provider.credentials_file {
+        Some(file) => Signer::new(
+            context,
+            GoogleTokens(google::FileCredentialProvider::new(file.to_string_lossy())),
+            signing,
+        ),
+        None if provider.metadata_service => {
+            Signer::new(context, GoogleTokens(usual.build()), signing)
+        }
+        None => Signer::new(context, GoogleTokens(usual.no_vm_metadata().build()), signing),
+    }
 }
 
 /// Exchanges a service account's key at the address that its file gives, as Google's own libraries do.
 #[derive(Debug)]
-struct GoogleTokens(ProvideCredentialChain<google::Credential>);
+struct GoogleTokens<P>(P);
 
-impl ProvideCredential for GoogleTokens {
+impl<P: ProvideCredential<Credential = google::Credential>> ProvideCredential for GoogleTokens<P> {
     type Credential = google::Credential;
 
     async fn provide_credential(

@@ -1,16 +1,17 @@
 //! The files, programs, network and cryptography that the signing library works with.
 
+use std::path::Path;
 use std::time::Duration;
 
 use aws_lc_rs::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
 use aws_lc_rs::{digest, hmac, rand};
 use axum::http::{Request, Response};
 use bytes::Bytes;
-use checkrein_model::is_loopback;
+use checkrein_config::read_bounded;
+use checkrein_model::{decode, is_loopback};
 use reqsign_command_execute_tokio::TokioCommandExecute;
 use reqsign_core::crypto::CryptoProvider;
-use reqsign_core::{Context, Error, HttpSend, OsEnv, Result, Sleep};
-use reqsign_file_read_tokio::TokioFileRead;
+use reqsign_core::{Context, Error, FileRead, HttpSend, OsEnv, Result, Sleep};
 use reqwest::Client;
 use reqwest::redirect::Policy;
 use rustls_pki_types::PrivateKeyDer;
@@ -18,16 +19,30 @@ use rustls_pki_types::pem::PemObject;
 
 use crate::provider::{causes, client};
 
+const MAX_FILE_BYTES: usize = 4 << 20;
 const TOKEN_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub fn context(may_ask_metadata: bool) -> Context {
     Context::new()
         .with_env(OsEnv)
-        .with_file_read(TokioFileRead)
+        .with_file_read(TextFiles)
         .with_command_execute(TokioCommandExecute)
         .with_http_send(Network { may_ask_metadata })
         .with_sleep(Timer)
         .with_crypto(Crypto)
+}
+
+/// Reads a file as UTF-8, however it was saved.
+#[derive(Debug)]
+struct TextFiles;
+
+impl FileRead for TextFiles {
+    async fn file_read(&self, path: &str) -> Result<Vec<u8>> {
+        let unreadable = || Error::config_invalid(format!("{path} cannot be read as text"));
+        let bytes = read_bounded(Path::new(path), MAX_FILE_BYTES)
+            .map_err(|error| unreadable().with_source(error))?;
+        decode(&bytes).map(String::into_bytes).map_err(|_| unreadable())
+    }
 }
 
 #[derive(Debug)]
