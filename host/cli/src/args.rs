@@ -72,7 +72,7 @@ pub enum Command {
     /// Read, verify or prune the audit trail in a data folder
     #[command(subcommand)]
     Audit(crate::audit::AuditCommand),
-    /// Move a SQLite store to PostgreSQL
+    /// Back the store up, restore it, or move it to PostgreSQL
     #[command(subcommand)]
     Store(crate::store::StoreCommand),
     /// Print a shell's completion script

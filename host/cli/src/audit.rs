@@ -160,10 +160,13 @@ fn row(AuditEntry { link, record }: &AuditEntry) -> String {
     escape_line(line.trim_end())
 }
 
-fn verification_text(Verification { records, anchor, head, broken }: &Verification) -> String {
+pub fn verification_text(Verification { records, anchor, head, broken }: &Verification) -> String {
     let pruned = anchor.as_ref().map(|anchor| format!(", after those pruned up to {}", anchor.id));
     let (pruned, head) = (pruned.unwrap_or_default(), escape_line(&head.to_string()));
     match broken {
+        None if *records == 0 && anchor.is_none() => {
+            "The trail is empty: it has no records.".into()
+        }
         None => format!("The trail is whole: {records} records{pruned}.\nHead: {head}"),
         Some(broken) => format!(
             "The trail breaks at record {}: {}.\nSound before it: {records} records{pruned}.",

@@ -12,7 +12,8 @@ use crate::{DataKey, SqlStore, StoreError};
 
 /// Where the first start of a server leaves the admin token.
 pub const ADMIN_TOKEN_FILE: &str = "admin.token";
-const STORE_FILE: &str = "checkrein.db";
+pub(crate) const STORE_FILE: &str = "checkrein.db";
+pub(crate) const KEY_FILE: &str = "checkrein.key";
 
 /// No option takes the URL, since it holds a password and other users can read a command line.
 pub const DATABASE_URL: &str = "CHECKREIN_DATABASE_URL";
@@ -73,7 +74,7 @@ pub fn open(
 /// The key of what is kept encrypted in a data folder.
 pub fn key(folder: &Path, settings: &StoreSettings) -> Result<DataKey, CommandError> {
     let given = settings.key_env.as_deref().map(key_from).transpose()?;
-    let file = folder.join("checkrein.key");
+    let file = folder.join(KEY_FILE);
     // The store is looked for before the key, since another process that is starting makes the key first.
     let has_store = folder.join(STORE_FILE).metadata().is_ok_and(|it| it.len() > 0);
     if given.is_none() && has_store && !file.exists() {

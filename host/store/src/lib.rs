@@ -3,6 +3,7 @@
 
 mod account;
 mod approvals;
+pub mod backup;
 mod batch;
 pub mod data_folder;
 mod directory;

@@ -2,6 +2,7 @@
 
 mod audit;
 mod audit_hash;
+mod backups;
 mod data_folder;
 mod faults;
 pub mod released;

@@ -16,6 +16,7 @@ mod prune;
 mod revisions;
 mod rules;
 mod slots;
+mod snapshot;
 mod spend;
 mod sqlite;
 mod state;
@@ -37,6 +38,7 @@ use parking_lot::RwLock;
 use self::database::{Backend, Database};
 use self::db::{Access, Db};
 use self::postgres::Postgres;
+pub(crate) use self::snapshot::copy_file;
 pub use self::spend::add_usage;
 use self::sqlite::Sqlite;
 use crate::{

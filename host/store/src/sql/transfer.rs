@@ -16,7 +16,7 @@ const PART_ROWS: usize = 1000;
 const PART_BYTES: usize = 4 << 20;
 
 /// Each table that outlives its processes, with the order of its rows.
-const TABLES: [(&str, &str); 16] = [
+pub(super) const TABLES: [(&str, &str); 16] = [
     ("sessions", "rowid"),
     ("tokens", "rowid"),
     ("sign_ins", "rowid"),
