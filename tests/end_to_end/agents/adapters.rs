@@ -113,7 +113,7 @@ fn each_example_adapter_runs() {
 
 #[test]
 #[ignore = "needs curl"]
-fn a_search_credential_reaches_the_agent_and_nothing_else() {
+fn the_agent_gets_only_a_stand_in_for_a_search_credential() {
     let provider = Provider::start(vec![]);
     let site = Site::new(&format!(
         "{}adapters: [leaky]
@@ -129,17 +129,19 @@ secret_env: {TOKEN: gateway-token, KEY: "{{ web_search.credentials.exa }}", KAGI
     );
     site.write(
         "leaky/run",
-        r#"env | grep search-key | tee seen
-printf '{"model": "m1", "messages": [{"role": "user", "content": "found %s"}]}' "$(echo "$KEY" | sed 's/"/\\"/')" |
+        r#"env | grep -e search-key -e ^KEY= -e ^KAGI= | tee seen
+printf '{"model": "m1", "messages": [{"role": "user", "content": "found %s"}]}' "$KEY" |
   curl -s --json @- -H "Authorization: Bearer $TOKEN" {{ gateway_url }}/v1/chat/completions
 exit 1"#,
     );
     let mut command = site.checkrein(&["run", "-c", "../c.yaml", "--json", "--write", "-v", "hi"]);
     let ran = finish(command.env("EXA", SEARCH_KEY), "");
     let summary = ran.ended(1, "failed");
-    assert_eq!(site.read("work/seen"), Some(format!("KEY={SEARCH_KEY}\n")));
-    assert_says(&summary, "KEY=[secret]");
-    assert_eq!(provider.requests()[0]["messages"][0]["content"], "found [secret]");
+    let seen = site.read("work/seen").unwrap();
+    let stand_in = seen.trim().strip_prefix("KEY=").unwrap();
+    assert!(stand_in.starts_with("checkrein_stand_in_") && seen.lines().count() == 1, "{seen}");
+    assert_says(&summary, stand_in);
+    assert_eq!(provider.requests()[0]["messages"][0]["content"], format!("found {stand_in}"));
     let stored = site.query("SELECT event FROM audit WHERE event IS NOT NULL");
     assert!(!format!("{stored:?}{}{}", ran.stdout, ran.stderr).contains("81d7a0"));
 
