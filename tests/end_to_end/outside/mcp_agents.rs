@@ -95,7 +95,7 @@ fn uses_the_official_servers((agent, kind, model): (&str, &str, &str)) {
     );
     assert!(!results.concat().contains(SECRET), "{agent}");
     assert_eq!(site.read("work/found.txt").as_deref(), Some("0\n"), "{agent}: {}", results[6]);
-    let calls = site.query("SELECT (event ->> '$.data.name') || ' ' || decision FROM audit WHERE phase = 'tool_call' AND event ->> '$.data.name' LIKE '%\\_%\\_%' ESCAPE '\\' ORDER BY id");
+    let calls = site.query("SELECT (event ->> '$.data.name') || ' ' || decision FROM audit WHERE phase = 'tool_call' AND event ->> '$.data.name' LIKE '%\\_%\\_%' ESCAPE '\\' AND event ->> '$.data.name' != 'run_shell_command' ORDER BY id");
     let once = [
         "files__write_file ALLOW",
         "files__write_file DENY",
