@@ -1,6 +1,9 @@
 //! The OpenAPI document, and the server under requests that are generated from it.
 
 use std::collections::HashSet;
+use std::time::Duration;
+
+use serde_json::{Value, json};
 
 use crate::support::belongings::Belongings;
 use crate::support::harness::{Site, finish, text};
@@ -55,24 +58,41 @@ parameters = {{ "path.id" = "{approval}" }}
     site.write("work/hooks.py", format!("import schemathesis\n{alias}\n"));
     // With its decision made, a long poll for it returns at once.
     server.answer(ADMIN, &approval, "decline");
-    run(
-        "schemathesis",
-        &[
-            "run",
-            "openapi.json",
-            &format!("--url={}", server.url),
-            &format!("--header=Authorization: Bearer {ADMIN}"),
-            "--checks=not_a_server_error,content_type_conformance,response_schema_conformance",
-            "--phases=coverage,fuzzing",
-            "--seed=1",
-            "--max-examples=20",
-            "--generation-database=none",
-            "--suppress-health-check=all",
-            "--request-timeout=120",
-            // It never ends.
-            "--exclude-path=/v1/events",
-        ],
-    );
+    // Some routes wait for a person, so each question that they raise is declined.
+    let decline_all = || {
+        let (_, listed) = server.call(ADMIN, "GET /v1/approvals", Value::Null);
+        for question in listed["data"].as_array().into_iter().flatten() {
+            let route = format!("POST /v1/approvals/{}", text(&question["id"]));
+            server.call(ADMIN, &route, json!({"action": "decline"}));
+        }
+    };
+    let fuzz = || {
+        run(
+            "schemathesis",
+            &[
+                "run",
+                "openapi.json",
+                &format!("--url={}", server.url),
+                &format!("--header=Authorization: Bearer {ADMIN}"),
+                "--checks=not_a_server_error,content_type_conformance,response_schema_conformance",
+                "--phases=coverage,fuzzing",
+                "--seed=1",
+                "--max-examples=20",
+                "--generation-database=none",
+                "--suppress-health-check=all",
+                "--request-timeout=120",
+                // It never ends.
+                "--exclude-path=/v1/events",
+            ],
+        )
+    };
+    std::thread::scope(|scope| {
+        let fuzzing = scope.spawn(fuzz);
+        while !fuzzing.is_finished() {
+            decline_all();
+            std::thread::sleep(Duration::from_millis(300));
+        }
+    });
     assert_eq!(server.get("/v1/audit/verify")["whole"], true);
     assert!(!server.log().contains(" ERROR "), "{}", server.log());
 }
