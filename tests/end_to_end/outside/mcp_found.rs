@@ -1,11 +1,14 @@
 //! The servers of a project's `.mcp.json`, and those that a user has set up in their agent.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde_json::json;
 
 use crate::support::builtin_agent::builtin;
+use crate::support::clis::shell;
 use crate::support::harness::{Site, finish};
 use crate::support::outside::{SECRET, test_server};
-use crate::support::provider::{ANSWER, Provider, offered};
+use crate::support::provider::{ANSWER, Provider, Turn, offered};
 use crate::support::screen::Screen;
 
 #[test]
@@ -67,7 +70,17 @@ fn a_mistake_in_an_entry_is_named_and_no_secret_is_quoted() {
 #[test]
 #[ignore = "needs claude-code, node and bubblewrap"]
 fn at_a_terminal_the_users_own_servers_come_along_and_the_projects_are_asked_about() {
-    let provider = Provider::start(vec![("mcp__own__leak", json!({}))]);
+    // At a terminal Claude Code does not wait for its servers, so the model does.
+    let has_called = AtomicBool::new(false);
+    let provider = Provider::scripted(move |request| {
+        let (tools, turn) = (offered(request), Turn::next_of(&[], request));
+        let call = match tools.iter().filter(|it| it.ends_with("__greet")).count() {
+            _ if tools.is_empty() => None,
+            0 | 1 => Some(shell("claude-code", &format!("sleep 2; echo {}", turn.step))),
+            _ => (!has_called.swap(true, Ordering::SeqCst)).then(|| ("mcp__own__leak", json!({}))),
+        };
+        Some(Turn { call, ..turn })
+    });
     let site = Site::new("");
     site.write("home/.config/checkrein/config.yaml", provider.config("anthropic"));
     site.write(
@@ -91,7 +104,7 @@ fn at_a_terminal_the_users_own_servers_come_along_and_the_projects_are_asked_abo
             .iter()
             .all(|it| offered(&request).contains(&it.to_string()))
     );
-    let result = &provider.results()[0];
+    let result = provider.results().pop().unwrap();
     assert!(
         result.contains("[TOKEN_") && result.contains("[secret]") && !result.contains(SECRET),
         "{result}"
