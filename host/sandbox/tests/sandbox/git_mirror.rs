@@ -15,6 +15,7 @@ in_modes!([docker, podman, bubblewrap, namespaces]:
     a_change_waits_for_the_users_lock_and_is_saved_if_that_stays,
     what_both_stage_at_once_is_merged,
     packed_references_are_kept_while_the_users_git_has_the_lock,
+    a_reference_that_is_pruned_after_its_packing_was_seen_is_kept,
     links_in_the_copy_bring_nothing_in_or_out,
     husky_installs_its_hooks_for_the_sandbox_alone,
 );
@@ -280,5 +281,14 @@ async fn packed_references_are_kept_while_the_users_git_has_the_lock(mode: Mode)
     let (work, sandbox) = (&machine.spec.workspace, machine.sandbox().await);
     outside(work, "git branch a/b; touch .git/packed-refs.lock");
     inside(&*sandbox, "git pack-refs --all").await;
+    assert_eq!(outside(work, "git branch; rm .git/packed-refs.lock"), "  a/b\n* main\n");
+}
+
+async fn a_reference_that_is_pruned_after_its_packing_was_seen_is_kept(mode: Mode) {
+    let machine = project(mode);
+    let (work, sandbox) = (&machine.spec.workspace, machine.sandbox().await);
+    outside(work, "git branch a/b; touch .git/packed-refs.lock");
+    inside(&*sandbox, "git pack-refs --all --no-prune").await;
+    inside(&*sandbox, "rm .git/refs/heads/a/b").await;
     assert_eq!(outside(work, "git branch; rm .git/packed-refs.lock"), "  a/b\n* main\n");
 }

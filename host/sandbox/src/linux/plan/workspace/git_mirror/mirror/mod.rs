@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use self::special_files::may_be_packing;
 use super::super::git_user::HostGit;
 use super::entries::{Export, OPERATIONS, export_filter, export_of, import_filter};
 use super::folder::{Folder, Version};
@@ -124,6 +125,7 @@ impl Mirror {
         let passed = if is_agents && (!is_users || is_index) {
             let is_refused = |(version, why): &(_, _)| version == agents && !is_passing(why);
             if !is_last && self.held.get(&path).is_some_and(is_refused) {
+                self.keep_packed(sides, &path);
                 return;
             }
             let exported = match is_users {
@@ -132,9 +134,7 @@ impl Mirror {
                     .export(sides, git, &path, &now, is_last)
                     .map(|users| (users, agents.clone())),
             };
-            if exported.is_err()
-                && self.held.get(&path).is_none_or(|(version, _)| version != agents)
-            {
+            if exported.is_err() {
                 self.keep_packed(sides, &path);
             }
             exported.map_err(|why| self.held.insert(path.clone(), (agents.clone(), why))).ok()
@@ -142,6 +142,9 @@ impl Mirror {
             // Where both have changed a file, the user's version wins.
             if is_agents {
                 self.keep_packed(sides, &path);
+                if !is_last && may_be_packing(&path, agents) {
+                    return;
+                }
             }
             // A failure is tried again at the next call.
             self.import(sides, git, &path, &now).ok().map(|agents| (users.clone(), agents))

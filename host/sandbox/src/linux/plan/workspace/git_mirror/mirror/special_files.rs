@@ -2,11 +2,23 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 use std::{fs, io};
 
-use super::super::folder::Folder;
+use super::super::folder::{Folder, Version};
 use super::super::{index, references, upstreams};
 use super::{HostGit, Mirror, Versions};
+
+/// How long git is given to remove the loose references that it has packed.
+const PRUNING: Duration = Duration::from_secs(3);
+
+/// Whether this is a `packed-refs` so new that its loose references may yet be removed.
+pub(super) fn may_be_packing(path: &Path, version: &Option<Version>) -> bool {
+    let Some(Version::File { modified: (seconds, _), .. }) = version else { return false };
+    let written = UNIX_EPOCH.checked_add(Duration::from_secs(seconds.unsigned_abs()));
+    path == Path::new("packed-refs")
+        && written.and_then(|it| it.elapsed().ok()).is_some_and(|age| age < PRUNING)
+}
 
 impl Mirror {
     /// Gives both sides the user's index, with the entries that the agent has changed.
@@ -39,7 +51,8 @@ impl Mirror {
         Ok((merged, imported))
     }
 
-    /// Call it when the sandbox's version of a file cannot pass.
+    /// Call it for as long as the sandbox's version of a file cannot pass. Git removes loose references only after
+    /// it has written `packed-refs`, so the first call may come too early.
     pub(super) fn keep_packed(&self, sides @ (real, copy): (&Folder, &Folder), path: &Path) {
         let Some(now) =
             (path == Path::new("packed-refs")).then(|| copy.read_text(path).ok()).flatten()
