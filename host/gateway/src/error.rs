@@ -101,6 +101,10 @@ impl ExchangeError {
 
     /// A provider's error status, with the headers that tell a client when to try again.
     pub fn from_provider(status: StatusCode, all: &HeaderMap, body: &str) -> Self {
+        Self::provider(status, all, body, false)
+    }
+
+    fn provider(status: StatusCode, all: &HeaderMap, body: &str, is_in_reply: bool) -> Self {
         let advice = all.iter().filter(|(name, _)| RETRY_HEADERS.contains(&name.as_str()));
         let mut headers: HeaderMap =
             advice.map(|(name, value)| (name.clone(), value.clone())).collect();
@@ -119,7 +123,7 @@ impl ExchangeError {
             headers: Box::new(headers),
             body,
             cause,
-            is_in_reply: false,
+            is_in_reply,
             is_foreign: false,
         }
     }
@@ -224,15 +228,8 @@ impl From<ReplyError> for ExchangeError {
         match error {
             ReplyError::Reported(body) => {
                 let status = StatusCode::from_u16(ProviderError::read(&body).likely_status());
-                let mut failure = Self::from_provider(
-                    status.unwrap_or(StatusCode::BAD_GATEWAY),
-                    &HeaderMap::new(),
-                    &body,
-                );
-                if let Self::Provider { is_in_reply, .. } = &mut failure {
-                    *is_in_reply = true;
-                }
-                failure
+                let status = status.unwrap_or(StatusCode::BAD_GATEWAY);
+                Self::provider(status, &HeaderMap::new(), &body, true)
             }
             ReplyError::Malformed(cause) => Self::bad_reply(cause),
         }

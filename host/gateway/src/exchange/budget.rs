@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use checkrein_engine::{Hold, Room};
 use checkrein_model::{BindingCap, Money, Objection};
-use checkrein_wire::OutputCap;
+use checkrein_wire::{Operation, OutputCap};
 use tokio::time::{Instant, timeout};
 
 use super::Dispatch;
@@ -40,7 +40,7 @@ impl Dispatch<'_> {
     pub(super) async fn fit(&self) -> Result<BudgetFit, ExchangeError> {
         let (facts, asked) = (self.route.facts, self.output.asked);
         // The agent sized its request for the model that it asked for, or for one of its own wire's.
-        let is_resized = self.route != *self.asked || self.route.is_translated();
+        let is_resized = self.route != *self.asked || self.is_translated;
         let is_too_long = |limit: &u64| is_resized && asked.is_some_and(|asked| asked > *limit);
         let clamped = facts.max_output_tokens.filter(is_too_long);
         let Some(mut worst) = self.worst_case().await? else {
@@ -56,8 +56,16 @@ impl Dispatch<'_> {
                 .max_output_tokens
                 .map_or(USUAL_OUTPUT_TOKENS, |limit| self.within_window(limit, worst.input))
         };
-        let wanted = clamped.or(asked).unwrap_or_else(unstated);
-        let (hold, output) = self.hold(&mut worst, wanted).await?;
+        let (wanted, floor) = match self.operation {
+            // It takes no output cap, so only the model's own limit bounds it.
+            Operation::Compaction => (unstated(), unstated()),
+            Operation::Reply => {
+                let wanted = clamped.or(asked).unwrap_or_else(unstated);
+                let thinking = OutputCap::thinking_within(self.output.thinking, wanted);
+                (wanted, wanted.min(thinking.saturating_add(self.settings.min_output_tokens)))
+            }
+        };
+        let (hold, output) = self.hold(&mut worst, floor, wanted).await?;
         let output = Some(output).filter(|output| asked != Some(*output));
         let searches = Some(worst.searches).filter(|most| *most > 0);
         Ok(BudgetFit { hold: Some(hold), limits: Limits { output, searches } })
@@ -65,9 +73,12 @@ impl Dispatch<'_> {
 
     /// Allows fewer searches, waits for other requests to settle, then takes a shorter reply, and only
     /// then gives up.
-    async fn hold(&self, worst: &mut WorstCase, wanted: u64) -> Result<(Hold, u64), ExchangeError> {
-        let thinking = OutputCap::thinking_within(self.output.thinking, wanted);
-        let floor = wanted.min(thinking.saturating_add(self.settings.min_output_tokens));
+    async fn hold(
+        &self,
+        worst: &mut WorstCase,
+        floor: u64,
+        wanted: u64,
+    ) -> Result<(Hold, u64), ExchangeError> {
         let (started, mut output) = (Instant::now(), wanted);
         loop {
             let settlement = self.transaction.session().next_settlement();

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use axum::http::StatusCode;
 use checkrein_model::{BindingCap, Objection};
-use checkrein_wire::{AskedExtras, Conversation, Relay};
+use checkrein_wire::{AskedExtras, Conversation, ProviderWire, Relay};
 
 use super::client::{Client, Wait};
 use super::dispatch::{Dispatch, NewRelay, OpenedReply};
@@ -67,6 +67,7 @@ impl Exchange {
             }
             billing.baseline =
                 asked.facts.known_price().filter(|_| route != asked && candidates.outage.is_none());
+            let (provider_wire, is_translated) = self.delivery(&route, &asked, &body);
             let dispatch = Dispatch {
                 providers: &self.providers,
                 settings: self.settings,
@@ -74,9 +75,11 @@ impl Exchange {
                 estimator: &self.gateway_session.estimator,
                 head: &self.head,
                 asked: &asked,
+                provider_wire,
+                is_translated,
                 operation: self.operation,
                 // Translation carries no tier, and none of the provider's tools.
-                extras: if caps.is_empty() || route.is_translated() {
+                extras: if caps.is_empty() || is_translated {
                     AskedExtras::default()
                 } else {
                     self.extras(judged.conversation, &body)?
@@ -137,6 +140,18 @@ impl Exchange {
                 judged.refuse(&asked, refusal).await
             }
         })
+    }
+
+    /// The wire on which `body` goes to the route's provider, and whether it must be translated for that.
+    fn delivery(&self, route: &Route, asked: &Route, body: &str) -> (ProviderWire, bool) {
+        if route.model == asked.model || route.scripted {
+            return (route.provider_wire, route.is_translated());
+        }
+        let wire = self.providers.wire_for_new_model(route);
+        let is_translated = route.is_translated()
+            || wire != route.provider_wire
+            || route.wire.must_be_rewritten(body, &route.model);
+        (wire, is_translated)
     }
 
     /// What the admitted `body` asks for beyond tokens. Policies may have taken the provider's tools out of it.

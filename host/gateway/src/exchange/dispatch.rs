@@ -7,8 +7,8 @@ use checkrein_config::GatewaySettings;
 use checkrein_engine::Transaction;
 use checkrein_model::BindingCap;
 use checkrein_wire::{
-    AskedExtras, Cause, Choice, Meter, Operation, OutputCap, Relay, ReplyTranslation, Stored,
-    without_encrypted_reasoning,
+    AskedExtras, Cause, Choice, Meter, Operation, OutputCap, ProviderWire, Relay, ReplyTranslation,
+    Stored, without_encrypted_reasoning,
 };
 
 use super::budget::BudgetFit;
@@ -34,6 +34,9 @@ pub struct Dispatch<'a> {
     pub route: Route,
     /// The route that the request was written for.
     pub asked: &'a Route,
+    /// The wire that the request is sent on. A model other than the asked one may need another than its route's.
+    pub provider_wire: ProviderWire,
+    pub is_translated: bool,
     pub operation: Operation,
     pub body: Arc<String>,
     /// An estimate of its input that errs high, if one is at hand.

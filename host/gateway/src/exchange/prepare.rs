@@ -34,20 +34,14 @@ impl Dispatch<'_> {
     pub(super) fn prepare(&self, limits: Limits) -> Result<PreparedRequest<'_>, ExchangeError> {
         let (route, is_new_model) = (&self.route, self.route.model != self.asked.model);
         let mut body = self.limited(limits).map_err(ExchangeError::bad_request)?;
-        let wire = if is_new_model {
-            self.providers.wire_for_new_model(route)
-        } else {
-            route.provider_wire
-        };
-        let is_rewritten =
-            || is_new_model && !route.scripted && route.wire.must_be_rewritten(&body, &route.model);
+        let wire = self.provider_wire;
         let target = Target {
             wire,
             provider: &route.provider,
             model: &route.model,
             max_output_tokens: route.facts.max_output_tokens,
             streamed: self.new_relay.is_some(),
-            is_translated: route.is_translated() || wire != route.provider_wire || is_rewritten(),
+            is_translated: self.is_translated,
         };
         let mut needs = HeaderNeeds { target, is_new_model, has_login: false, beta: self.beta };
         let mut translation = None;

@@ -168,9 +168,7 @@ impl Providers {
         let needed = wires
             .iter()
             .find(|wire| wire.is_required_by(&route.model) && !route.model.contains('/'));
-        needed
-            .filter(|_| !route.scripted)
-            .map_or(route.provider_wire, |wire| ProviderWire::Served(*wire))
+        needed.map_or(route.provider_wire, |wire| ProviderWire::Served(*wire))
     }
 
     /// The first of these names that the route's provider is not configured to pass through.

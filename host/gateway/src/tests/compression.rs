@@ -59,3 +59,18 @@ async fn a_compaction_is_judged_and_charged_and_never_translated() {
     let fixture = TestGateway::across(case, Wire::Messages, "").await;
     assert!(fixture.post_to(path, &request("hello")).await.1.contains("not_translatable"));
 }
+
+#[tokio::test]
+async fn a_compaction_needs_room_for_its_models_longest_reply() {
+    let (path, case) = ("/v1/responses/compact", Case { streamed: false, ..RESPONSES_STREAM });
+    let request = json!({"model": "m", "input": [{"role": "user", "content": "hello"}]});
+    // The model's 4,000 tokens cost $0.10.
+    for (cap, status, sent) in [(0.05, case.refusal(), 0), (0.11, 200, 1)] {
+        let fixture = TestGateway::new(case, &budget(cap)).await;
+        let compacted =
+            json!({"object": "response.compaction", "output": [], "usage": case.usage()});
+        fixture.provider.answers(200, compacted.to_string());
+        let answer = fixture.post_to(path, &request).await;
+        assert_eq!((answer.0, fixture.provider.requests()), (status, sent), "{}", answer.1);
+    }
+}
