@@ -8,7 +8,6 @@ args:
   - --output-format=stream-json
   - --stdin-prompt-stream
   - --exit-on-error
-  - --ephemeral
   - --oneshot
   - --workspace={{ workspace }}
   - --provider=anthropic
@@ -26,6 +25,11 @@ files:
   .roo/settings.json:
     autoCondenseContext: "{{ context_compaction.auto }}"
     autoCondenseContextPercent: "{{ context_compaction.threshold_percent }}"
+  .vscode-mock/global-storage/settings/mcp_settings.json:
+    mcpServers:
+      $each: "{{ mcp_servers }}"
+      $key: "{{ item.name }}"
+      $value: {type: streamable-http, url: "{{ item.url }}", headers: "{{ item.headers }}", timeout: 3600}
 
 tools:
   execute_command: {kind: shell, scripts: [command], paths: [cwd]}
@@ -38,6 +42,7 @@ tools:
   # Its files are read from the patch. Naming an argument makes a patch with none malformed.
   apply_patch: {kind: write, paths: [path]}
   fetch_web_content: {kind: fetch, urls: [url]}
+  access_mcp_resource: {kind: fetch, urls: [uri]}
   new_task: {kind: spawn}
 
 manifest:

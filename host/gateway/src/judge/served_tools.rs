@@ -31,7 +31,7 @@ impl Judge<'_> {
 
     /// The name that policies know a tool by, if the host serves it.
     pub(super) fn served_name(&self, name: &str) -> Option<String> {
-        let spellings = [Some(name), name.strip_prefix("mcp_")];
+        let spellings = [Some(name), name.strip_prefix("mcp_"), name.strip_prefix("mcp--")];
         let known = spellings.into_iter().flatten().find_map(|it| self.transaction.recall(key(it)));
         known.filter(|known| !known.is_empty()).map(|known| known.to_string())
     }
