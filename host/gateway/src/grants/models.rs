@@ -62,6 +62,8 @@ impl Models {
             estimator,
             head: &head,
             asked: &route,
+            provider_wire: route.provider_wire,
+            is_translated: route.is_translated(),
             operation: Operation::Reply,
             extras: AskedExtras::default(),
             output: OutputCap::read(&Object::parse(&body)?, route.wire)?,

@@ -64,8 +64,8 @@ async fn a_compaction_is_judged_and_charged_and_never_translated() {
 async fn a_compaction_needs_room_for_its_models_longest_reply() {
     let (path, case) = ("/v1/responses/compact", Case { streamed: false, ..RESPONSES_STREAM });
     let request = json!({"model": "m", "input": [{"role": "user", "content": "hello"}]});
-    // The model's 4,000 tokens cost $0.10.
-    for (cap, status, sent) in [(0.05, case.refusal(), 0), (0.11, 200, 1)] {
+    // A model with no known limit is taken to give 16,384 tokens, which cost $0.41.
+    for (cap, status, sent) in [(0.40, case.refusal(), 0), (0.42, 200, 1)] {
         let fixture = TestGateway::new(case, &budget(cap)).await;
         let compacted =
             json!({"object": "response.compaction", "output": [], "usage": case.usage()});
