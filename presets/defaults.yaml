@@ -19,6 +19,11 @@ agent_keys:
     name: new_hosts
     entry: {handler: access.unlisted_hosts}
 
+# What a team's `models` is short for.
+team_models:
+  entry: {handler: models.allow_only}
+  parameter: models
+
 # Judges each policy that an agent proposes, after all the others. No configuration can remove it.
 proposal_gate: {handler: safety.ask_on_add_policy, allow_for_session: false}
 

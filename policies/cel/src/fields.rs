@@ -48,7 +48,7 @@ const DATA: Shape = Fields(
 const CONTEXT: Shape = Fields(
     "model harness conversation_id conversation_title turn_final workspace depth now hour_utc weekday_utc",
     &[
-        ("actor", Fields("run_as", &[])),
+        ("actor", Fields("run_as teams team", &[])),
         ("labels", Open),
         ("usage", Fields(TOKENS, &[])),
         ("subtree_usage", Fields(TOKENS, &[])),

@@ -95,7 +95,7 @@ fn session(event: &Event, expression: &str) -> Result<Value> {
     let now = context::now();
     let utc = Offset::UTC.to_datetime(Timestamp::from_millisecond(now)?);
     let object = json!({
-        "actor": {"run_as": context::user()},
+        "actor": {"run_as": context::user(), "teams": context::teams(), "team": context::team()},
         "model": context::model(),
         "harness": context::agent(),
         "conversation_id": context::session(),

@@ -5,6 +5,7 @@ mod cost_budget;
 mod ladder;
 mod period;
 mod subagent_budget;
+mod team_period_budget;
 mod user_daily_budget;
 mod user_period_budget;
 
@@ -12,5 +13,6 @@ checkrein_sdk::export_policies!(
     cost_budget::CostBudget,
     user_daily_budget::UserDailyBudget,
     user_period_budget::UserPeriodBudget,
+    team_period_budget::TeamPeriodBudget,
     subagent_budget::SubagentBudget,
 );

@@ -1,4 +1,4 @@
-//! Periods of the UTC calendar, and a user's spend within one.
+//! Periods of the UTC calendar, and a user's or a team's spend within one.
 
 use checkrein_sdk::prelude::*;
 use time::{Date, Duration, Month, UtcDateTime};
@@ -18,15 +18,29 @@ pub enum Period {
 impl Period {
     /// Where the session's user stands in the present period.
     pub fn standing(self) -> Result<Standing<'static>> {
+        self.standing_of("user", Account::UserSince, Scope::User)
+    }
+
+    /// Where the team that it is billed to stands.
+    pub fn team_standing(self) -> Result<Standing<'static>> {
+        self.standing_of("team", Account::TeamSince, Scope::Team)
+    }
+
+    fn standing_of(
+        self,
+        spender: &'static str,
+        since: fn(i64) -> Account,
+        scope: Scope,
+    ) -> Result<Standing<'static>> {
         let term = self.holding(context::now()).ok_or("the time is outside the calendar")?;
-        let account = Account::UserSince(term.start);
+        let account = since(term.start);
         Ok(Standing {
-            spender: "user",
+            spender,
             account,
             spent: Usd(context::spent(account).cost),
             term: Some(term),
-            mark: State::new(Scope::User, "approved"),
-            // The question belongs to the session that used the model, not to the user's others.
+            mark: State::new(scope, "approved"),
+            // The question belongs to the session that used the model, not to the spender's others.
             unpriced: context::spent(Account::Tree).unpriced_tokens > 0,
             unpriced_approved: State::new(Scope::Tree, "unpriced"),
         })

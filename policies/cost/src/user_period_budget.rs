@@ -22,9 +22,10 @@ use crate::period::Period;
 /// ```
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 pub struct UserPeriodBudget {
     /// The period, by the UTC calendar. A week starts on Monday.
-    period: Period,
+    pub period: Period,
     /// The cap for one period, in US dollars.
     max_cost_usd: Usd,
     /// Amounts below the cap at which a person must approve going on.
@@ -55,7 +56,7 @@ impl Policy for UserPeriodBudget {
 }
 
 impl UserPeriodBudget {
-    fn ladder(&self) -> Ladder<'_> {
+    pub fn ladder(&self) -> Ladder<'_> {
         Ladder::new(Some(self.max_cost_usd), &self.ask_thresholds_usd, &self.expensive_models)
             .with_downgrade(&self.downgrade_to)
     }

@@ -1,6 +1,7 @@
-//! The `github.`, `working_dir.` and `orchestration.` policies, and the reader of `gh` commands that
-//! they share.
+//! The `github.`, `working_dir.`, `orchestration.` and `models.` policies, and the reader of `gh`
+//! commands that they share.
 
+mod allowed_models;
 mod gh;
 mod github;
 mod orchestration;
@@ -17,4 +18,5 @@ checkrein_sdk::export_policies!(
     orchestration::PurposeGuard,
     orchestration::WorktreeGuard,
     orchestration::ReadOnlyOs,
+    allowed_models::AllowedModels,
 );

@@ -75,17 +75,16 @@ pub mod bindings {
 }
 
 pub use bindings::checkrein::plugin::event::Source as Origin;
-pub use bindings::checkrein::plugin::state::Scope;
-pub use bindings::checkrein::plugin::types::{Account, ToolKind};
+pub use bindings::checkrein::plugin::types::ToolKind;
 pub use bindings::exports::checkrein::plugin::judge::Verdict;
 pub use change::{ChangeKind, ChangedFile};
 pub use event::{Event, ModelCall, Phase, Turn};
 pub use host::tools::Call;
 pub use host::{catalog, context, effects, http, llm, log};
-pub use money::Usd;
+pub use money::{Account, Usd};
 pub use outside::{OutgoingRequest, RefChange, RefUpdate, ToolDefinition, ToolDefinitions};
 pub use policy::{Error, Policy, Result};
-pub use state::State;
+pub use state::{Scope, State};
 
 /// All that a typical policy uses.
 pub mod prelude {

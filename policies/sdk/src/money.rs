@@ -1,4 +1,4 @@
-//! Dollars in parameters and reasons.
+//! Dollars in parameters and reasons, and whose they are.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -7,6 +7,23 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer};
 
 const NANOS_PER_DOLLAR: u64 = 1_000_000_000;
+
+/// Whose model usage is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Account {
+    /// This session alone.
+    Session,
+    /// This session and its descendants.
+    Subtree,
+    /// The session that attached the policy, and its descendants.
+    Attached,
+    /// The root session and all its descendants.
+    Tree,
+    /// Every session of this user, from the start of the UTC day that holds this moment.
+    UserSince(i64),
+    /// Every session that is billed to the same team, from the same.
+    TeamSince(i64),
+}
 
 /// Billionths of a US dollar, as the host counts money. As a parameter it is written in dollars
 /// and must be positive.

@@ -5,8 +5,23 @@ use std::marker::PhantomData;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::Result;
 use crate::host::state;
-use crate::{Result, Scope};
+
+/// Who shares a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    /// This session.
+    Session,
+    /// The root session and all its descendants.
+    Tree,
+    /// Every session of this user.
+    User,
+    /// The team whose policy this is, or else the one that the session is billed to.
+    Team,
+    /// Every session.
+    Server,
+}
 
 /// One value that outlives the instance, stored as JSON.
 ///

@@ -30,6 +30,8 @@ pub struct Trial<P> {
 pub struct World {
     pub session: String,
     pub user: String,
+    /// The session is billed to the first.
+    pub teams: Vec<String>,
     pub agent: Option<String>,
     pub model: Option<String>,
     pub workspace: Option<String>,
@@ -87,6 +89,7 @@ impl World {
             Scope::Session => format!("session {} {key}", self.session),
             Scope::Tree => format!("tree {} {key}", self.session),
             Scope::User => format!("user {} {key}", self.user),
+            Scope::Team => format!("team {} {key}", self.teams.first().unwrap_or(&self.user)),
             Scope::Server => format!("server {key}"),
         }
     }
@@ -101,6 +104,7 @@ impl<P: Policy> Trial<P> {
         let world = World {
             session: "test".into(),
             user: "local".into(),
+            teams: Vec::new(),
             agent: None,
             model: None,
             workspace: Some("/work".into()),

@@ -1,10 +1,71 @@
-//! In Wasm, the host's interfaces are the generated ones, apart from a call's commands. Those are
-//! fetched at once, since each call of the host costs more than reading a word.
+//! In Wasm, the host's interfaces are the generated ones, with two exceptions. A call's commands are
+//! fetched at once, since each call of the host costs more than reading a word. And a team has
+//! functions of its own in the WIT, whose published enums cannot gain a case.
 
 #![allow(missing_docs, reason = "these mirror the WIT")]
 
+use crate::Account;
 use crate::bindings::checkrein::plugin as generated;
-pub use generated::{catalog, effects, http, llm, log, state};
+pub use generated::{catalog, http, llm, log};
+
+/// The account as the WIT has it, or else the moment from which the team's spend counts.
+fn account_of(account: Account) -> Result<generated::types::Account, i64> {
+    use generated::types::Account as Generated;
+    Ok(match account {
+        Account::Session => Generated::Session,
+        Account::Subtree => Generated::Subtree,
+        Account::Attached => Generated::Attached,
+        Account::Tree => Generated::Tree,
+        Account::UserSince(moment) => Generated::UserSince(moment),
+        Account::TeamSince(moment) => return Err(moment),
+    })
+}
+
+pub mod state {
+    use super::generated::state as generated;
+    use crate::Scope;
+
+    /// None for the team's.
+    fn scope_of(scope: Scope) -> Option<generated::Scope> {
+        Some(match scope {
+            Scope::Session => generated::Scope::Session,
+            Scope::Tree => generated::Scope::Tree,
+            Scope::User => generated::Scope::User,
+            Scope::Server => generated::Scope::Server,
+            Scope::Team => return None,
+        })
+    }
+
+    pub fn get(scope: Scope, key: &str) -> Option<Vec<u8>> {
+        scope_of(scope).map_or_else(|| generated::team_get(key), |scope| generated::get(scope, key))
+    }
+
+    pub fn set(scope: Scope, key: &str, value: &[u8]) {
+        match scope_of(scope) {
+            Some(scope) => generated::set(scope, key, value),
+            None => generated::team_set(key, Some(value)),
+        }
+    }
+
+    pub fn delete(scope: Scope, key: &str) {
+        match scope_of(scope) {
+            Some(scope) => generated::delete(scope, key),
+            None => generated::team_set(key, None),
+        }
+    }
+}
+
+pub mod effects {
+    pub use super::generated::effects::*;
+
+    /// On an `llm_request`, keeps what the account spends within `limit`.
+    pub fn cap_spend(account: crate::Account, limit: u64, otherwise: Option<&str>) {
+        match super::account_of(account) {
+            Ok(account) => super::generated::effects::cap_spend(account, limit, otherwise),
+            Err(since) => cap_team_spend(since, limit, otherwise),
+        }
+    }
+}
 
 pub mod tools {
     use std::sync::OnceLock;
@@ -55,6 +116,11 @@ pub mod event {
 pub mod context {
     pub use super::generated::context::*;
     pub use super::tools::Call;
+
+    /// What an account has used so far.
+    pub fn spent(account: crate::Account) -> Usage {
+        super::account_of(account).map_or_else(team_spent, super::generated::context::spent)
+    }
 
     /// The session's last tool calls, oldest first, each with whether it was allowed.
     pub fn recent_calls(limit: u32) -> Vec<(Call, bool)> {

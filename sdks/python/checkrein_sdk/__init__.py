@@ -8,7 +8,7 @@ from . import catalog, context, effects, http, llm, log
 from .call import Call, ToolKind
 from .change import ChangedFile, ChangeKind
 from .event import Event, ModelCall, Origin, Phase, Turn
-from .money import Account, Usage, Usd, UserSince
+from .money import Account, TeamSince, Usage, Usd, UserSince
 from .outside import OutgoingRequest, RefUpdate, ToolDefinition, ToolDefinitions
 from .policy import Policy
 from .schema import Param
@@ -36,6 +36,7 @@ __all__ = [
     "RefUpdate",
     "Scope",
     "State",
+    "TeamSince",
     "ToolDefinition",
     "ToolDefinitions",
     "ToolKind",

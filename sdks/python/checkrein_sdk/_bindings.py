@@ -11,7 +11,8 @@ from ._host import Headers, Host, Reply
 from .context import EPOCH
 from .http import HttpError
 from .llm import LlmError
-from .money import Account, Usage, Usd, UserSince
+from .money import Account, Since, TeamSince, Usage, Usd
+from .state import Scope
 
 _ACCOUNTS: dict[Account, types.Account] = {
     Account.SESSION: types.Account_Session(),
@@ -21,26 +22,41 @@ _ACCOUNTS: dict[Account, types.Account] = {
 }
 
 
-def _account(account: Account | UserSince) -> types.Account:
-    if isinstance(account, UserSince):
-        return types.Account_UserSince((account.moment - EPOCH) // timedelta(milliseconds=1))
+def _milliseconds(account: Since) -> int:
+    return (account.moment - EPOCH) // timedelta(milliseconds=1)
+
+
+def _account(account: Account | Since) -> types.Account:
+    if isinstance(account, Since):
+        return types.Account_UserSince(_milliseconds(account))
     return _ACCOUNTS[account]
 
 
 class _Store:
     def get(self, scope: Enum, key: str) -> bytes | None:
+        if scope is Scope.TEAM:
+            return state.team_get(key)
         return state.get(state.Scope[scope.name], key)
 
     def set(self, scope: Enum, key: str, value: bytes) -> None:
-        state.set(state.Scope[scope.name], key, value)
+        if scope is Scope.TEAM:
+            state.team_set(key, value)
+        else:
+            state.set(state.Scope[scope.name], key, value)
 
     def delete(self, scope: Enum, key: str) -> None:
-        state.delete(state.Scope[scope.name], key)
+        if scope is Scope.TEAM:
+            state.team_set(key, None)
+        else:
+            state.delete(state.Scope[scope.name], key)
 
 
 class _Accounts:
-    def spent(self, account: Account | UserSince) -> Usage:
-        usage = context.spent(_account(account))
+    def spent(self, account: Account | Since) -> Usage:
+        if isinstance(account, TeamSince):
+            usage = context.team_spent(_milliseconds(account))
+        else:
+            usage = context.spent(_account(account))
         return Usage(
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
@@ -50,8 +66,11 @@ class _Accounts:
             unpriced_tokens=usage.unpriced_tokens,
         )
 
-    def cap(self, account: Account | UserSince, nanos: int, otherwise: str | None) -> None:
-        effects.cap_spend(_account(account), nanos, otherwise)
+    def cap(self, account: Account | Since, nanos: int, otherwise: str | None) -> None:
+        if isinstance(account, TeamSince):
+            effects.cap_team_spend(_milliseconds(account), nanos, otherwise)
+        else:
+            effects.cap_spend(_account(account), nanos, otherwise)
 
 
 def _reply(request: Callable[[], http.Response]) -> Reply:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from . import _checked
 from ._host import current
 from .call import Call
-from .money import Account, Usage, UserSince
+from .money import Account, Since, Usage
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -28,6 +28,16 @@ def depth() -> int:
 def user() -> str:
     """Whose session it is."""
     return current().context.user()
+
+
+def teams() -> list[str]:
+    """The teams that the user is in."""
+    return current().context.teams()
+
+
+def team() -> str | None:
+    """The one of them that the session is billed to."""
+    return current().context.team()
 
 
 def agent() -> str | None:
@@ -90,7 +100,7 @@ def is_allowed() -> bool:
     return current().context.is_allowed()
 
 
-def spent(account: Account | UserSince) -> Usage:
+def spent(account: Account | Since) -> Usage:
     """What an account has used so far."""
     return current().accounts.spent(account)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ._checked import text, unsigned
 from ._host import current
 from .codec import dumps
-from .money import Account, Usd, UserSince
+from .money import Account, Since, Usd
 
 
 def set_label(key: str, value: str) -> None:
@@ -40,7 +40,7 @@ def set_model(model: str) -> None:
     current().effects.set_model(text(model))
 
 
-def cap_spend(account: Account | UserSince, limit: Usd, otherwise: str | None = None) -> None:
+def cap_spend(account: Account | Since, limit: Usd, otherwise: str | None = None) -> None:
     """On an `llm_request`, keeps what the account spends within `limit`.
 
     A request that cannot fit is refused, or is judged again for the model `otherwise`.

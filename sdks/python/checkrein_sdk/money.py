@@ -40,7 +40,7 @@ class Usd:
 
 
 class Account(Enum):
-    """Whose model usage is meant. `UserSince` is one more account."""
+    """Whose model usage is meant. `UserSince` and `TeamSince` are accounts too."""
 
     SESSION = "session"
     """This session alone."""
@@ -53,14 +53,22 @@ class Account(Enum):
 
 
 @dataclass(frozen=True)
-class UserSince:
-    """Every session of this user, from the start of the UTC day that holds `moment`."""
+class Since:
+    """An account that counts from the start of the UTC day that holds `moment`."""
 
     moment: datetime
 
     def __post_init__(self) -> None:
         if self.moment.utcoffset() is None:
             raise ValueError("the moment has no time zone. Give it one, or use context.now().")
+
+
+class UserSince(Since):
+    """Every session of this user."""
+
+
+class TeamSince(Since):
+    """Every session that is billed to the same team. A user in no team is a team of one."""
 
 
 @dataclass(frozen=True, kw_only=True)

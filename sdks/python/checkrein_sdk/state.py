@@ -19,6 +19,8 @@ class Scope(StrEnum):
     TREE = "tree"
     """The root session and all its descendants."""
     USER = "user"
+    TEAM = "team"
+    """The team whose policy this is, or else the one that the session is billed to."""
     SERVER = "server"
 
 

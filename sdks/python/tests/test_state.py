@@ -47,6 +47,7 @@ def test_a_failure_commits_nothing() -> None:
         (Scope.SESSION, [0, 0, 0]),
         (Scope.TREE, [1, 0, 0]),
         (Scope.USER, [1, 1, 0]),
+        (Scope.TEAM, [1, 1, 0]),
         (Scope.SERVER, [1, 1, 1]),
     ],
 )

@@ -4,10 +4,16 @@ import type { Money } from "./money.ts";
 
 /**
  * Whose model usage is meant: this session's; with its descendants'; that of the session which
- * attached the policy, with its descendants'; the whole tree's; or this user's, from the start of
- * the UTC day that holds a moment (in milliseconds).
+ * attached the policy, with its descendants'; the whole tree's; or this user's or the billed
+ * team's, from the start of the UTC day that holds a moment (in milliseconds).
  */
-export type Account = "session" | "subtree" | "attached" | "tree" | { readonly userSince: number };
+export type Account =
+  | "session"
+  | "subtree"
+  | "attached"
+  | "tree"
+  | { readonly userSince: number }
+  | { readonly teamSince: number };
 
 /** Tokens used and money spent. */
 export interface Usage {
@@ -32,6 +38,10 @@ export interface Context {
   depth(): number;
   /** Whose session it is. */
   user(): string;
+  /** The teams that the user is in. */
+  teams(): string[];
+  /** The one of them that the session is billed to. */
+  team(): string | undefined;
   /** The agent's name, such as `claude-code`. */
   agent(): string | undefined;
   /** The model in use, without its provider. */
@@ -75,6 +85,8 @@ export const context: Context = {
   attachedTo: () => host().context.attachedTo(),
   depth: () => host().context.depth(),
   user: () => host().context.user(),
+  teams: () => host().context.teams(),
+  team: () => host().context.team(),
   agent: () => host().context.agent(),
   model: () => host().context.model(),
   workspace: () => host().context.workspace(),

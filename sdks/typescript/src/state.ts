@@ -3,8 +3,8 @@ import type * as z from "zod";
 import { host } from "./host.ts";
 import { accepted } from "./json.ts";
 
-/** Who shares a value: this session, its whole tree, every session of this user, or every session. */
-export type Scope = "session" | "tree" | "user" | "server";
+/** Who shares a value: this session, its whole tree, every session of this user or of a team, or every session. */
+export type Scope = "session" | "tree" | "user" | "team" | "server";
 
 /**
  * One value that outlives the instance, stored by the host as compact JSON.

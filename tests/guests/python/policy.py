@@ -20,6 +20,7 @@ from checkrein_sdk import (
     Policy,
     Scope,
     State,
+    TeamSince,
     Usd,
     UserSince,
     Verdict,
@@ -160,6 +161,20 @@ class Act(Policy, name="python.act", on=Phase, objects_only=True):
                 effects.stop("It went online.")
                 return show(**context.labels())
         return Allow()
+
+
+class Team(Policy, name="python.team", on=[Phase.REQUEST, Phase.LLM_REQUEST]):
+    """Caps a team's spend, and denies each prompt with the count of the team's."""
+
+    def evaluate(self, event: Event) -> Verdict | None:
+        today, count = TeamSince(context.now()), State("count", int, scope=Scope.TEAM)
+        if event.phase is Phase.LLM_REQUEST:
+            effects.cap_spend(today, Usd.of(5))
+            count.clear()
+            return None
+        count.set(count.get() + 1)
+        teams, tokens = " and ".join(context.teams()), context.spent(today).input_tokens
+        return Deny(f"{count.get()} for {context.team()} of {teams}, {tokens} tokens")
 
 
 class Mask(Policy, name="python.mask", on=[Phase.REQUEST, Phase.TOOL_CALL], masks=True):

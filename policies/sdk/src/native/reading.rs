@@ -134,6 +134,12 @@ pub mod context {
     of_the_world!(session: String, user: String, agent: Option<String>, model: Option<String>);
     of_the_world!(workspace: Option<String>, now: i64, depth: u32, is_allowed: bool);
 
+    of_the_world!(teams: Vec<String>);
+
+    pub fn team() -> Option<String> {
+        teams().into_iter().next()
+    }
+
     pub fn attached_to() -> String {
         session()
     }

@@ -32,6 +32,12 @@ class FakeContext:
     def user(self) -> str:
         return self.host.user
 
+    def teams(self) -> list[str]:
+        return list(self.host.teams)
+
+    def team(self) -> str | None:
+        return next(iter(self.host.teams), None)
+
     def agent(self) -> str | None:
         return self.host.agent
 

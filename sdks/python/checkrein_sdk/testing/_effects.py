@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..event import Phase
-from ..money import Account, Usage, Usd, UserSince
+from ..money import Account, Since, Usage, Usd
 
 _MAX_MASKED_BYTES = 16_384
 _MASKED = (Phase.REQUEST, Phase.TOOL_RESULT)
@@ -17,7 +17,7 @@ _MASKED = (Phase.REQUEST, Phase.TOOL_RESULT)
 class SpendCap:
     """The arguments of `effects.cap_spend`."""
 
-    account: Account | UserSince
+    account: Account | Since
     limit: Usd
     otherwise: str | None = None
 
@@ -47,7 +47,7 @@ class Effects:
 class Recorder:
     phase: Phase
     may_mask: bool
-    spend: Mapping[Account | type[UserSince], Usage]
+    spend: Mapping[Account | type[Since], Usage]
     effects: Effects = field(default_factory=Effects)
 
     def _only_on(self, name: str, *phases: Phase) -> None:
@@ -111,9 +111,9 @@ class Recorder:
     def gauge(self, name: str, value: float, limit: float | None) -> None:
         self.effects.gauges[name] = (value, limit)
 
-    def spent(self, account: Account | UserSince) -> Usage:
-        return self.spend.get(UserSince if isinstance(account, UserSince) else account, Usage())
+    def spent(self, account: Account | Since) -> Usage:
+        return self.spend.get(type(account) if isinstance(account, Since) else account, Usage())
 
-    def cap(self, account: Account | UserSince, nanos: int, otherwise: str | None) -> None:
+    def cap(self, account: Account | Since, nanos: int, otherwise: str | None) -> None:
         self._only_on("cap_spend", Phase.LLM_REQUEST)
         self.effects.caps.append(SpendCap(account, Usd(nanos=nanos), otherwise))

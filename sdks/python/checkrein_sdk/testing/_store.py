@@ -25,6 +25,7 @@ class Transaction:
             Scope.SESSION: self.host.session,
             Scope.TREE: [*self.host.ancestors, self.host.session][0],
             Scope.USER: self.host.user,
+            Scope.TEAM: next(iter(self.host.teams), self.host.user),
             Scope.SERVER: "",
         }
         return scope, owners[scope], key

@@ -11,7 +11,7 @@ from ..codec import dumps
 from ..event import Origin, Phase
 from ..http import HttpError, Response
 from ..llm import LlmError
-from ..money import Account, Usage, UserSince
+from ..money import Account, Since, Usage
 from ..policy import Policy, configure, convert, judge
 from ..schema import schema_of
 from ..state import State
@@ -63,6 +63,8 @@ class FakeHost:
     """The session's ancestors, the root first."""
     attached_to: str | None = None
     user: str = "user"
+    teams: list[str] = field(default_factory=list)
+    """The session is billed to the first."""
     agent: str | None = None
     model: str | None = None
     workspace: str | None = "/work"
@@ -77,8 +79,8 @@ class FakeHost:
     """The milliseconds for which the session has waited for people."""
     labels: dict[str, str] = field(default_factory=dict)
     """One set, whatever the session. The policy's own labels are added to it."""
-    spend: dict[Account | type[UserSince], Usage] = field(default_factory=dict)
-    """The class `UserSince` is the key for every account of that kind."""
+    spend: dict[Account | type[Since], Usage] = field(default_factory=dict)
+    """The classes `UserSince` and `TeamSince` are the keys for every account of their kind."""
     models: dict[str, ModelInfo] = field(default_factory=dict)
     llm_replies: list[str | LlmError] = field(default_factory=list)
     """Each is used once, in order."""

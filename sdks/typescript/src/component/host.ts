@@ -14,7 +14,11 @@ import { type CallHandle, callOf } from "./event.ts";
 
 const LONGEST_WAIT_MS = 60_000;
 
-function variant(account: Account) {
+type TeamAccount = Extract<Account, { teamSince: number }>;
+
+const isTeams = (account: Account): account is TeamAccount => typeof account !== "string" && "teamSince" in account;
+
+function variant(account: Exclude<Account, TeamAccount>) {
   if (typeof account === "string") return { tag: account };
   return { tag: "user-since" as const, val: BigInt(account.userSince) };
 }
@@ -35,7 +39,7 @@ export const componentHost: Host = {
     timeWaited: () => Number(context.timeWaited()),
     labels: () => new Map(context.labels()),
     spent(account) {
-      const usage = context.spent(variant(account));
+      const usage = isTeams(account) ? context.teamSpent(BigInt(account.teamSince)) : context.spent(variant(account));
       return {
         inputTokens: Number(usage.inputTokens),
         outputTokens: Number(usage.outputTokens),
@@ -61,7 +65,10 @@ export const componentHost: Host = {
   effects: {
     ...effects,
     setArguments: (replacement) => effects.setArguments(JSON.stringify(replacement)),
-    capSpend: (account, limit, otherwise) => effects.capSpend(variant(account), limit, otherwise),
+    capSpend: (account, limit, otherwise) =>
+      isTeams(account)
+        ? effects.capTeamSpend(BigInt(account.teamSince), limit, otherwise)
+        : effects.capSpend(variant(account), limit, otherwise),
   },
 
   http: {
@@ -74,11 +81,14 @@ export const componentHost: Host = {
 
   state: {
     get(scope, key) {
-      const bytes = state.get(scope, key);
+      const bytes = scope === "team" ? state.teamGet(key) : state.get(scope, key);
       return bytes && new TextDecoder().decode(bytes);
     },
-    set: (scope, key, json) => state.set(scope, key, new TextEncoder().encode(json)),
-    delete: (scope, key) => state.delete(scope, key),
+    set(scope, key, json) {
+      const bytes = new TextEncoder().encode(json);
+      return scope === "team" ? state.teamSet(key, bytes) : state.set(scope, key, bytes);
+    },
+    delete: (scope, key) => (scope === "team" ? state.teamSet(key, undefined) : state.delete(scope, key)),
   },
 
   complete: (system, user, schema) => outside(() => llm.complete(system, user, schema)),

@@ -111,7 +111,8 @@ export class TestSession<Input> extends Surroundings {
 
   /** Changing `session` or `user` shows another's values. Every session is of one tree. */
   #slot(scope: Scope, key: string): string {
-    const owner = { session: this.session, tree: "", user: this.user, server: "" }[scope];
+    const team = this.teams[0] ?? this.user;
+    const owner = { session: this.session, tree: "", user: this.user, team, server: "" }[scope];
     return JSON.stringify([scope, owner, key]);
   }
 

@@ -14,6 +14,8 @@ export class Surroundings {
   attachedTo: string | undefined;
   depth = 0;
   user = "local";
+  /** The session is billed to the first. */
+  teams: string[] = [];
   agent: string | undefined;
   /** The model in use. An event that names a model has that one. */
   model: string | undefined;
@@ -29,8 +31,8 @@ export class Surroundings {
   writable: string[] | undefined = undefined;
   /** The milliseconds for which the session has waited for people. */
   timeWaited = 0;
-  /** What each account has used. `user` answers every `userSince`. */
-  spent: { [Name in Extract<Account, string> | "user"]?: Partial<Usage> } = {};
+  /** What each account has used. `user` answers every `userSince`, and `team` every `teamSince`. */
+  spent: { [Name in Extract<Account, string> | "user" | "team"]?: Partial<Usage> } = {};
   /** The catalog. A model's prices are for one token. */
   models: Record<string, { contextWindow?: number; price?: { input: Money; output: Money } }> = {};
   /** The model's next texts, in order. An `Error` makes that call fail. */
@@ -56,6 +58,8 @@ export function contextOf(given: Surroundings, event: Event, calls: { call: Call
     attachedTo: () => given.attachedTo ?? given.session,
     depth: () => given.depth,
     user: () => given.user,
+    teams: () => [...given.teams],
+    team: () => given.teams[0],
     agent: () => given.agent,
     model: () => (event.phase === "llm_request" || event.phase === "llm_response" ? event.data.model : given.model),
     workspace: () => given.workspace,
@@ -71,7 +75,10 @@ export function contextOf(given: Surroundings, event: Event, calls: { call: Call
     },
     writablePaths: () => given.writable,
     timeWaited: () => given.timeWaited,
-    spent: (account) => ({ ...UNUSED, ...given.spent[typeof account === "string" ? account : "user"] }),
+    spent(account) {
+      const name = typeof account === "string" ? account : "teamSince" in account ? "team" : "user";
+      return { ...UNUSED, ...given.spent[name] };
+    },
     recentCalls: (limit) => calls.slice(Math.max(0, calls.length - limit)),
   };
 }

@@ -61,3 +61,17 @@
     - {request: phase, expect: DENY, reason: cannot be used on a `request` event}
     - {request: verdict, expect: DENY, reason: is no verdict}
     - {request: none, expect: ALLOW}
+
+- name: a team's members share its state
+  handler: python.team
+  steps:
+    - request: a
+      context: {actor: {run_as: ann, teams: [apps, search]}}
+      expect: DENY
+      reason: 1 for apps of apps and search, 0 tokens
+    - {request: b, session: two, context: {actor: {run_as: bob, teams: [apps]}}, expect: DENY, team_state: {count: 2}}
+    - {request: c, session: three, context: {actor: {run_as: cy, teams: [search]}}, expect: DENY, reason: 1 for search}
+    - event: {type: llm_request, data: {model: m}}
+      context: {actor: {teams: [apps]}}
+      expect: ALLOW
+      team_state: {count: null}

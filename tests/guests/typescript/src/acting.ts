@@ -31,6 +31,22 @@ export const act = definePolicy({
   },
 });
 
+export const team = definePolicy({
+  name: "guest.team",
+  description: "Caps a team's spend, and denies each prompt with the count of the team's.",
+  phases: ["request", "llm_request"],
+  evaluate(_params, { phase }) {
+    const [today, count] = [{ teamSince: context.now() }, new State("team", "count", z.int(), 0)];
+    if (phase === "llm_request") {
+      effects.capSpend(today, 5_000_000_000n);
+      return count.clear();
+    }
+    count.set(count.get() + 1);
+    const [teams, tokens] = [context.teams().join(" and "), context.spent(today).inputTokens];
+    return deny(`${count.get()} for ${context.team()} of ${teams}, ${tokens} tokens`);
+  },
+});
+
 export const hide = definePolicy({
   name: "guest.hide",
   description: "Masks one word, and denies a call in which it was restored.",
