@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::anyhow;
+use checkrein_api::ChainReport;
 use checkrein_config::{CommandError, StoreSettings};
+use checkrein_log::output::{print, print_table};
 use checkrein_setup::{ConfigOptions, UnloadedConfig};
 use checkrein_store::data_folder::DATABASE_URL;
 use checkrein_store::{Trail, backup, data_folder};
 
-use crate::audit::verification_text;
-use crate::exit::Exit;
-use crate::terminal::{print, print_table};
+use crate::Ending;
 
 #[derive(clap::Subcommand)]
 pub enum StoreCommand {
@@ -43,7 +43,7 @@ pub struct Place {
     data_dir: Option<PathBuf>,
 }
 
-pub async fn store(command: StoreCommand) -> Result<Exit, CommandError> {
+pub async fn store(command: StoreCommand) -> Result<Ending, CommandError> {
     use StoreCommand::*;
     let (Backup { place, .. } | Restore { place, .. } | Move(place)) = &command;
     let (options, data_dir) = (ConfigOptions::file(place.config.clone()), place.data_dir.clone());
@@ -61,14 +61,15 @@ pub async fn store(command: StoreCommand) -> Result<Exit, CommandError> {
         }
         Move(_) => return move_to_database(data_dir, &settings).await,
     };
-    print(&format!("{done}\n{}", verification_text(&found)))?;
-    Ok(if found.broken.is_none() { Exit::Completed } else { Exit::Failed })
+    let found = ChainReport::from(found);
+    print(&format!("{done}\n{}", found.in_words()))?;
+    Ok(Ending::from(&found))
 }
 
 async fn move_to_database(
     data_dir: Option<PathBuf>,
     settings: &StoreSettings,
-) -> Result<Exit, CommandError> {
+) -> Result<Ending, CommandError> {
     let url = data_folder::database_url().ok_or_else(|| {
         CommandError::usage(format!(
             "there is no database to move to. Put its URL in {DATABASE_URL}."
@@ -94,5 +95,5 @@ async fn move_to_database(
     print(&format!(
         "Start each replica with {DATABASE_URL} and the same data key. The SQLite file is unchanged."
     ))?;
-    Ok(Exit::Completed)
+    Ok(Ending::Sound)
 }

@@ -17,6 +17,8 @@ pub struct Approval {
     pub id: String,
     pub session: String,
     pub user: String,
+    /// The team that it is billed to.
+    pub team: Option<String>,
     /// `pending`, `accepted`, `declined`, `expired` or `withdrawn`.
     #[schemars(with = "String")]
     pub status: ApprovalState,
@@ -31,6 +33,11 @@ pub struct Approval {
     /// Whether it may be accepted with `"scope": "always"`, which covers the same in any session in its workspace.
     #[serde(default)]
     pub allow_always: bool,
+    /// Who must accept it, in words, if that is not simply its user.
+    pub approvers: Option<String>,
+    /// Whether the caller may accept it.
+    #[serde(default)]
+    pub can_accept: bool,
     #[schemars(with = "String")]
     pub created_at: Timestamp,
     #[schemars(with = "String")]
@@ -38,6 +45,8 @@ pub struct Approval {
     pub answered_by: Option<String>,
     #[schemars(with = "Option<String>")]
     pub answered_at: Option<Timestamp>,
+    /// What they told the model.
+    pub message: Option<String>,
     #[serde(flatten)]
     pub outcome: Option<DecisionResponse>,
 }
@@ -61,6 +70,10 @@ impl From<&ApprovalRecord> for Approval {
             id: record.id.clone(),
             session: record.session.to_string(),
             user: record.user.clone(),
+            team: record.team.clone(),
+            approvers: record.shown.answer_rule.in_words(),
+            can_accept: false,
+            message: answer.and_then(|answer| answer.message.clone()),
             status: answer.map(|answer| answer.status).into(),
             event: record.shown.event.clone(),
             asks: record.shown.asks.iter().map(ask).collect(),
@@ -147,7 +160,7 @@ pub struct Choice {
     pub action: ChoiceAction,
     #[serde(default)]
     pub scope: ChoiceScope,
-    /// With `decline`: what to tell the model.
+    /// The reason for the answer, which the model reads.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = Answer::MAX_MESSAGE_CHARS))]
     pub message: Option<String>,
@@ -174,13 +187,23 @@ pub enum ChoiceScope {
 impl Client {
     /// Sends a person's reply, and gives the approval as it then stands.
     pub async fn answer(&self, id: &str, reply: Answer) -> Result<Approval, ClientError> {
+        let message = if let Answer::Declined(message) = &reply { message.clone() } else { None };
+        self.answer_with(id, reply, message).await
+    }
+
+    /// The same, with this message for the model.
+    pub async fn answer_with(
+        &self,
+        id: &str,
+        reply: Answer,
+        message: Option<String>,
+    ) -> Result<Approval, ClientError> {
         let (action, scope) = match reply {
             Answer::Approved => (ChoiceAction::Accept, ChoiceScope::Once),
             Answer::ApprovedForSession => (ChoiceAction::Accept, ChoiceScope::Session),
             Answer::ApprovedAlways => (ChoiceAction::Accept, ChoiceScope::Always),
             _ => (ChoiceAction::Decline, ChoiceScope::Once),
         };
-        let message = if let Answer::Declined(message) = reply { message } else { None };
         self.post(&format!("{APPROVALS}/{id}"), &Choice { action, scope, message }).await
     }
 

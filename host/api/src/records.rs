@@ -7,16 +7,18 @@ use checkrein_config::CommandError;
 use checkrein_config::folders::local_user;
 use checkrein_engine::{Report, always_approvals, revoke_always_approval};
 use checkrein_store::{
-    ApprovalAnswer, ApprovalFilter, ApprovalStatus, AuditRecord, Page, Store, TrailQuery,
+    ApprovalAnswer, ApprovalFilter, ApprovalStatus, AuditRecord, Link, Page, Store, TrailQuery,
 };
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use reqwest::Method;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::report::{self, REPORT, ReportQuery};
 use crate::{
-    ALWAYS, AUDIT, AlwaysApproval, AuditFilter, ChainedRecord, Client, POLICIES, Pages, Policy,
-    SESSIONS, Session, ShadowQuery, complete_id, moment,
+    ALWAYS, AUDIT, AlwaysApproval, AuditFilter, ChainReport, ChainedRecord, Client, POLICIES,
+    Pages, Policy, SESSIONS, Session, ShadowQuery, complete_id, moment,
 };
 
 const PAGE: u32 = 200;
@@ -42,6 +44,10 @@ pub trait Records: Send + Sync {
     /// The server level. A store has only the policies that were added over REST.
     async fn policies(&self) -> Result<Vec<Policy>, CommandError>;
     async fn shadow_report(&self, query: ShadowQuery) -> Result<Report, CommandError>;
+
+    async fn report(&self, query: ReportQuery) -> Result<report::Report, CommandError>;
+    /// Recomputes the audit trail's hashes. The chain must pass through `expected`.
+    async fn verify(&self, expected: Option<Link>) -> Result<ChainReport, CommandError>;
 
     /// The id of the one session that begins with `start`.
     async fn session_id(&self, start: &str) -> Result<String, CommandError> {
@@ -82,6 +88,18 @@ impl Records for Client {
     async fn shadow_report(&self, query: ShadowQuery) -> Result<Report, CommandError> {
         Ok(self.get("/v1/shadow-report", &borrowed(&pairs(&query))).await?)
     }
+
+    async fn report(&self, query: ReportQuery) -> Result<report::Report, CommandError> {
+        Ok(self.get(REPORT, &borrowed(&pairs(&query))).await?)
+    }
+
+    async fn verify(&self, expected: Option<Link>) -> Result<ChainReport, CommandError> {
+        let query = Vec::from_iter(expected.map(|link| ("expect".to_owned(), link.to_string())));
+        // A long trail takes longer than other calls may.
+        Ok(self
+            .json(self.request(Method::GET, &format!("{AUDIT}/verify"), &borrowed(&query)))
+            .await?)
+    }
 }
 
 fn pairs(query: &impl Serialize) -> Vec<(String, String)> {
@@ -109,7 +127,7 @@ impl Records for StoredRecords {
 
     fn sessions(&self) -> BoxStream<'_, Result<Session, CommandError>> {
         let pages = stream::try_unfold(None, move |after| async move {
-            let page = self.0.sessions(None, Page { after, limit: PAGE }).await?;
+            let page = self.0.sessions(None, None, Page { after, limit: PAGE }).await?;
             let last = page.last().map(|last| last.id.to_string());
             Ok::<_, checkrein_store::StoreError>(
                 last.map(|last| (stream::iter(page).map(Ok), Some(last))),
@@ -128,7 +146,8 @@ impl Records for StoredRecords {
         self.session(id).await?;
         let change = AuditRecord::change(ADMIN, Some(&id.into()), "session.ended", json!({}));
         for ended in self.0.end_session(id.into(), change).await? {
-            let pending = ApprovalFilter { session: Some(ended), pending: Some(true), user: None };
+            let pending =
+                ApprovalFilter { session: Some(ended), pending: Some(true), viewer: None };
             let first = || self.0.approvals(pending.clone(), Page { after: None, limit: 1 });
             while let Some(question) = first().await?.records.pop() {
                 let (status, at) = (ApprovalStatus::Withdrawn, self.0.clock().now());
@@ -160,6 +179,14 @@ impl Records for StoredRecords {
     async fn shadow_report(&self, query: ShadowQuery) -> Result<Report, CommandError> {
         let since = moment("since", query.since.clone()).map_err(bad_option)?;
         Ok(query.report(&*self.0, since).await?)
+    }
+
+    async fn report(&self, query: ReportQuery) -> Result<report::Report, CommandError> {
+        Ok(query.plan(self.0.clock().now()).map_err(bad_option)?.report(&*self.0, None).await?)
+    }
+
+    async fn verify(&self, expected: Option<Link>) -> Result<ChainReport, CommandError> {
+        Ok(self.0.verify_trail(expected).await?.into())
     }
 }
 

@@ -20,6 +20,9 @@ pub struct NewSession {
     pub parent: Option<String>,
     /// A name by which `x-checkrein-session` can reach it.
     pub name: Option<String>,
+    /// The user's team that it is billed to. The default is that of `x-checkrein-team`, or else their first by name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
     /// An agent or an entry of `agents`, which chooses the agent level.
     pub agent: Option<String>,
     /// The absolute path of the folder that the agent works in.
@@ -39,6 +42,8 @@ pub struct NewSession {
 pub struct Session {
     pub id: String,
     pub user: String,
+    /// The team that it was opened for.
+    pub team: Option<String>,
     pub parent: Option<String>,
     pub name: Option<String>,
     /// Its label `title`, which `agent.auto_title` sets.
@@ -92,6 +97,7 @@ impl Session {
         Ok(Self {
             id: record.id.to_string(),
             user: record.user,
+            team: record.team,
             parent: record.parent.map(|parent| parent.to_string()),
             name: record.alias,
             title,

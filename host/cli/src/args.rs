@@ -69,12 +69,8 @@ pub enum Command {
     /// List MCP servers, approve a project's, or log in to one
     #[command(subcommand)]
     Mcp(crate::mcp::McpCommand),
-    /// Read, verify or prune the audit trail in a data folder
-    #[command(subcommand)]
-    Audit(crate::audit::AuditCommand),
-    /// Back the store up, restore it, or move it to PostgreSQL
-    #[command(subcommand)]
-    Store(crate::store::StoreCommand),
+    #[command(flatten)]
+    Admin(checkrein_admin::Command),
     /// Print a shell's completion script
     Completions {
         /// The shell

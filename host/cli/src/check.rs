@@ -28,6 +28,10 @@ pub async fn check(mut args: ConfigOptions) -> Result<Exit, CommandError> {
         lines.extend([String::new(), format!("With the agent `{name}`, which runs {agent}:")]);
         lines.extend(level(Level::Agent, &named.agent_policies).into_iter().skip(1));
     }
+    for (name, policies) in &setup.team_policies {
+        lines.extend([String::new(), format!("On a server, for the members of `{name}`:")]);
+        lines.extend(level(Level::Team, policies).into_iter().skip(1));
+    }
     lines.extend(
         notes(&setup).into_iter().flat_map(|note| [String::new(), format!("note: {note}")]),
     );

@@ -8,8 +8,8 @@ use crate::changes::UndoArgs;
 use crate::config_args::ConfigArgs;
 use crate::exit::Exit;
 use crate::run::RunArgs;
-use crate::server_args::ServerArgs;
 use crate::{changes, run, terminal};
+use checkrein_admin::ServerArgs;
 
 macro_rules! quickstart {
     ($($path:literal),+) => {

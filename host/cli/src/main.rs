@@ -3,7 +3,6 @@
 mod adapter;
 mod approvals;
 mod args;
-mod audit;
 mod changes;
 mod check;
 mod config_args;
@@ -20,15 +19,14 @@ mod policy;
 mod replay;
 mod run;
 mod serve;
-mod server_args;
 mod sessions;
 mod signals;
-mod store;
 mod terminal;
 
 use std::io::Write;
 use std::process::ExitCode;
 
+use checkrein_admin::Ending;
 use checkrein_config::CommandError;
 use clap::{CommandFactory, Parser};
 
@@ -78,8 +76,10 @@ async fn dispatch(command: Command) -> Result<Exit, CommandError> {
         Command::Sessions(args) => sessions::sessions(args).await,
         Command::Missions(args) => missions::missions(args),
         Command::Mcp(command) => mcp::mcp(command).await,
-        Command::Audit(command) => audit::audit(command).await,
-        Command::Store(command) => store::store(command).await,
+        Command::Admin(command) => Ok(match command.run().await? {
+            Ending::Sound => Exit::Completed,
+            Ending::BrokenTrail => Exit::Failed,
+        }),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Args::command(), "checkrein", &mut script);

@@ -16,8 +16,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::config_args::ConfigArgs;
 use crate::entry_args::EntryArgs;
 use crate::exit::Exit;
-use crate::server_args::ServerArgs;
 use crate::terminal::{escape_line, note, print};
+use checkrein_admin::ServerArgs;
 
 #[derive(clap::Args)]
 struct SelectionArgs {
@@ -101,12 +101,13 @@ async fn load(
         Some(files) => History::exported(files)?,
         None => {
             let history = History::recorded(server.records().await?, &selection).await?;
-            let place = server.named().map_or("the store", |server| server.trim_end_matches('/'));
+            let named = server.named()?;
+            let place = named.as_deref().map_or("the store", |server| server.trim_end_matches('/'));
             note(&format!(
                 "Replaying {} from {place}.",
                 counted(history.sessions.len() as u64, "session")
             ));
-            if server.named().is_none() {
+            if named.is_none() {
                 options.store = Some(Arc::new(data_folder::inspect(server.data_dir).await?) as _);
             }
             history

@@ -12,8 +12,8 @@ use futures_util::{StreamExt, TryStreamExt};
 use serde::Serialize;
 
 use crate::exit::Exit;
-use crate::server_args::ServerArgs;
-use crate::terminal::{decision_lines, note, print, print_table};
+use crate::terminal::{decision_lines, escape_line, note, print, print_table};
+use checkrein_admin::ServerArgs;
 
 const DEFAULT_LIMIT: usize = 50;
 
@@ -122,6 +122,7 @@ fn describe(session: Session, json: bool) -> Result<(), CommandError> {
         ("title", session.title),
         ("parent", session.parent),
         ("user", Some(session.user)),
+        ("team", session.team),
         ("agent", session.agent),
         ("workspace", session.workspace),
         ("started", Some(format_time(session.created_at))),
@@ -140,7 +141,13 @@ async fn print_decisions(records: &dyn Records, id: String) -> Result<(), Comman
     print("")?;
     while let Some(ChainedRecord { record, .. }) = records.try_next().await? {
         if record.is_notable() {
-            let lines = decision_lines(record.decision, &record.summary, &record.objections());
+            let lines = match record.change() {
+                Some(_) => {
+                    let words = record.reason.as_ref().unwrap_or(&record.summary);
+                    escape_line(&format!("{:<6} {words}", record.outcome()))
+                }
+                None => decision_lines(record.decision, &record.summary, &record.objections()),
+            };
             let at = format_time(record.at);
             let indent = format!("\n{}  ", " ".repeat(at.len()));
             print(&format!("{at}  {}", lines.replace('\n', &indent)))?;

@@ -24,6 +24,7 @@ pub struct Defaults {
     pub(crate) agent_keys: IndexMap<String, EntryTemplate>,
     /// The entry that judges each policy that an agent proposes.
     pub proposal_gate: Value,
+    pub(crate) team_models: EntryTemplate,
     invalid_policy: EntryTemplate,
     pub(crate) gate_prefix: String,
     pub(crate) exclusive_gates: Vec<Vec<String>>,

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use crate::{
     AgentSettings, Document, HandlerDefaults, Labels, Layer, Llm, Mistakes, PolicyEntries, Preset,
-    ServerSettings, Trust, Workspaces, label,
+    ServerSettings, TeamSettings, Trust, Workspaces, label, team,
 };
 
 /// A whole configuration. Every block is optional.
@@ -39,6 +39,8 @@ pub struct Config {
     pub preset: Option<Preset>,
     /// The server level of policies, in order.
     pub policies: PolicyEntries,
+    /// The teams of a server, by name.
+    pub teams: IndexMap<String, TeamSettings>,
     /// The labels that every session starts with.
     pub labels: Labels,
     /// The gateway's waits and floors.
@@ -141,6 +143,10 @@ impl Config {
             );
         }
         config.server.finish_reading(&root.under(&["server"]), mistakes);
+        team::finish_reading(&mut config.teams, &root.under(&["teams"]), mistakes);
+        for team in config.teams.values() {
+            label::check_conditions(&team.policies, &config.labels, mistakes);
+        }
         label::check_labels(&config.labels, &root.under(&["labels"]), mistakes);
         label::check_conditions(&config.policies, &config.labels, mistakes);
         for layer in config.agent_layers() {

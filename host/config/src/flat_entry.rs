@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::schema::Problem;
-use crate::{Grants, Limits, Mode, OnError, PolicyEntry};
+use crate::{Approvers, Grants, Limits, Mode, OnError, PolicyEntry};
 
 /// An entry with every key. As JSON it reads back as an entry of the same meaning.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +24,8 @@ pub struct FlatEntry {
     is_final: Option<bool>,
     allow_for_session: Option<bool>,
     allow_always: Option<bool>,
+    approvers: Option<Approvers>,
+    allow_self_approval: Option<bool>,
     paid_only: Option<bool>,
     rewrite: Option<bool>,
     on_error: Option<OnError>,
@@ -45,6 +47,8 @@ impl PolicyEntry {
             is_final: self.is_final,
             allow_for_session: self.allow_for_session,
             allow_always: self.allow_always,
+            approvers: self.approvers.clone(),
+            allow_self_approval: self.allow_self_approval,
             paid_only: self.paid_only,
             rewrite: self.rewrite,
             on_error: self.on_error,

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::schema::{Problem, Schema};
 use crate::written_entry::WrittenEntry;
-use crate::{Grants, Place};
+use crate::{AnswerRule, Approvers, Grants, Place};
 
 /// One level's policies by name, in the order that they run.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -39,6 +39,10 @@ pub struct PolicyEntry {
     pub allow_for_session: Option<bool>,
     /// Whether a person may approve its question for good, in one workspace. They may, unless they may not for a session.
     pub allow_always: Option<bool>,
+    /// Who may accept its questions, besides the server's admins. Without it, the session's user may.
+    pub approvers: Option<Approvers>,
+    /// Whether the session's user may accept its questions. They may by default, unless it has `approvers`.
+    pub allow_self_approval: Option<bool>,
     /// Whether it is skipped while the model is one that a subscription covers.
     pub paid_only: Option<bool>,
 
@@ -138,6 +142,12 @@ impl PolicyEntry {
     pub fn read(entry: &Value) -> Result<Self, Vec<Problem>> {
         static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::of::<PolicyEntry>);
         SCHEMA.read(entry)
+    }
+
+    /// Who may accept its questions.
+    pub fn answer_rule(&self) -> AnswerRule {
+        let allows_own = self.allow_self_approval.unwrap_or(self.approvers.is_none());
+        AnswerRule { approvers: self.approvers.clone(), forbids_own: !allows_own }
     }
 }
 

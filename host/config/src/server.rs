@@ -2,18 +2,30 @@
 
 use std::path::PathBuf;
 
-use checkrein_model::http_url;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Mistakes, Place};
+use crate::outgoing::check_address;
+use crate::{Mistakes, Oidc, Otlp, Place, Webhook};
 
 /// What only `serve` reads.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ServerSettings {
-    /// Where to say that an approval is waiting.
+    /// The address at which people reach it, for links.
+    pub public_url: Option<String>,
+    /// The identity provider through which people sign in.
+    pub oidc: Option<Oidc>,
+    /// How long a sign-in to the console lasts, and a key from `checkrein login`.
+    #[schemars(range(min = 0.1, max = 720))]
+    pub login_hours: f64,
+    /// Where to say that an approval is waiting, or that a budget is running out.
     pub webhook: Option<Webhook>,
+    /// The shares of a user's or a team's budget at which to alert.
+    #[schemars(length(max = 20), inner(range(min = 0.01, max = 1)))]
+    pub budget_alerts: Vec<f64>,
+    /// Where to send traces and audit records.
+    pub otlp: Option<Otlp>,
     /// The certificate with which to serve HTTPS.
     pub tls: Option<Tls>,
     /// How long a connection may take over a handshake, or to send the headers of its next request.
@@ -74,7 +86,12 @@ impl Default for ServerLimits {
 impl Default for ServerSettings {
     fn default() -> Self {
         Self {
+            public_url: None,
+            oidc: None,
+            login_hours: 12.0,
             webhook: None,
+            budget_alerts: vec![0.8, 0.95],
+            otlp: None,
             tls: None,
             header_timeout_seconds: 30.0,
             stop_grace_seconds: 25.0,
@@ -93,24 +110,21 @@ pub struct Tls {
     pub key_file: PathBuf,
 }
 
-/// An address that is told of each approval that waits.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Webhook {
-    /// The address.
-    pub url: String,
-    /// The environment variable that holds the secret with which messages are signed.
-    pub secret_env: String,
-}
-
 impl ServerSettings {
     pub(super) fn finish_reading(&mut self, place: &Place, mistakes: &mut Mistakes) {
         if let Some(Tls { cert_file, key_file }) = &mut self.tls {
             (*cert_file, *key_file) = (place.resolve(cert_file), place.resolve(key_file));
         }
-        if self.webhook.as_ref().is_some_and(|webhook| http_url(&webhook.url).is_none()) {
-            let message = "`url` is not an HTTP address. Begin it with `https://` or `http://`.";
-            mistakes.push(place.under(&["webhook", "url"]).mistake(message));
+        self.public_url.iter().for_each(|url| check_address("public_url", url, place, mistakes));
+        if let Some(webhook) = &self.webhook {
+            webhook.check(self.public_url.is_some(), &place.under(&["webhook"]), mistakes);
         }
+        self.oidc.iter().for_each(|oidc| oidc.check(&place.under(&["oidc"]), mistakes));
+        self.otlp.iter().for_each(|otlp| otlp.check(&place.under(&["otlp"]), mistakes));
+    }
+
+    /// The address of one of the console's pages, if the server's own is known.
+    pub fn link(&self, path: &str) -> Option<String> {
+        Some(format!("{}{path}", self.public_url.as_ref()?.trim_end_matches('/')))
     }
 }

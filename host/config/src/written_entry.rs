@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use crate::label::Scalar;
 use crate::omnigent::{self, PROMPT_HANDLER};
 use crate::schema::Problem;
-use crate::{FlatEntry, Grants, Handler, Limits, Mode, OnError, PolicyEntry};
+use crate::{Approvers, FlatEntry, Grants, Handler, Limits, Mode, OnError, PolicyEntry};
 
 /// One attached policy.
 #[derive(Deserialize, JsonSchema)]
@@ -41,6 +41,10 @@ pub struct WrittenEntry {
     allow_for_session: Option<bool>,
     /// Whether a person may approve its question for good, in one workspace. They may, unless they may not for a session.
     allow_always: Option<bool>,
+    /// Who may accept its questions, besides the server's admins. Without it, the session's user may.
+    approvers: Option<Approvers>,
+    /// Whether the session's user may accept its questions. They may by default, unless it has `approvers`.
+    allow_self_approval: Option<bool>,
     /// Whether it is skipped while the model is one that a subscription covers.
     paid_only: Option<bool>,
 
@@ -85,6 +89,8 @@ impl From<WrittenEntry> for PolicyEntry {
             mode,
             allow_for_session,
             allow_always,
+            approvers,
+            allow_self_approval,
             paid_only,
             on_error,
             grants,
@@ -110,6 +116,8 @@ impl From<WrittenEntry> for PolicyEntry {
             mode,
             allow_for_session,
             allow_always,
+            approvers,
+            allow_self_approval,
             paid_only,
             on_error,
             grants,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use checkrein_config::AnswerRule;
 use checkrein_model::{Action, Answer, Event, Objection, SessionId, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,11 @@ use crate::nested::AllowedCalls;
 pub trait Approver: Send + Sync {
     /// Puts a question to a person. The future is dropped if the question is withdrawn.
     async fn ask(&self, question: &Question) -> Answer;
+
+    /// What the person who accepted a question tells the model.
+    async fn note_with(&self, _question: &str) -> Option<String> {
+        None
+    }
 
     /// Whether a repeat of a request that was just declined is denied without a question. A script wants each one put.
     fn is_spared_repeats(&self) -> bool {
@@ -34,6 +40,12 @@ pub struct Question {
     pub session: SessionId,
     /// Whose session that is.
     pub user: String,
+    /// The team that it is billed to.
+    pub team: Option<String>,
+    /// The model that is at work.
+    pub model: Option<String>,
+    /// Who may accept it.
+    pub answer_rule: AnswerRule,
     /// The action, exactly as it would go ahead.
     pub event: Arc<Event>,
     /// Whether policies changed it.
@@ -137,6 +149,9 @@ pub struct Consent {
     /// When the last question was put.
     #[serde(default)]
     pub(crate) asked_at: Option<Timestamp>,
+    /// What those who accepted tell the model.
+    #[serde(default)]
+    pub(crate) notes: Vec<String>,
 }
 
 /// The scope of an approval for the session, where no policy states a wider one.
@@ -146,6 +161,11 @@ pub const EXACT_SCOPE: &str = "exactly this action";
 pub type Ask = (String, String);
 
 impl Consent {
+    /// Adds what a person said as they accepted.
+    pub fn add_note(&mut self, message: &str) {
+        self.notes.push(format!("A person approved your last action, and said: {message}"));
+    }
+
     /// The same, for the rest of the session too, where a policy permits that.
     pub(crate) fn lasting(self) -> Self {
         Self { lasting: self.asks.clone(), ..self }

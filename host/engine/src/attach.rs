@@ -38,6 +38,17 @@ impl Registry {
         name: &str,
         entry: &PolicyEntry,
     ) -> Result<Policy, Vec<Problem>> {
+        self.attach_by(level != Level::Session, level, name, entry).await
+    }
+
+    /// The same. Only an entry that `may_reach_out` can have grants, or choose its limits and what its failure means.
+    pub(crate) async fn attach_by(
+        &self,
+        may_reach_out: bool,
+        level: Level,
+        name: &str,
+        entry: &PolicyEntry,
+    ) -> Result<Policy, Vec<Problem>> {
         let problem = |keys: &[&str], message: &str| {
             Problem::new(keys, format!("policy `{name}`: {message}"))
         };
@@ -79,7 +90,7 @@ impl Registry {
         let granted = grants.model().and_then(|model| self.check_model(model).err());
         problems.extend(granted.map(|why| problem(&["grants", "llm", "model"], &why)));
         problems.extend(grants.problems().map(|inner| within(&["grants"], &inner)));
-        if level == Level::Session {
+        if !may_reach_out {
             grants = Grants::default();
             let admins = [
                 ("grants", entry.grants.is_some()),
@@ -103,7 +114,7 @@ impl Registry {
         }
         for need in description.needs.iter().filter(|need| !grants.includes(need)) {
             let remedy = match need.as_str() {
-                _ if level == Level::Session => "Only an admin can attach it.",
+                _ if !may_reach_out => "Only an admin can attach it.",
                 "llm" => "Add `grants: {llm: true}`.",
                 "http" => "List its servers under `grants.http`.",
                 _ => "This release has no such grant.",

@@ -22,7 +22,7 @@ pub static BUILTINS: &[Builtin] = &[
     builtin!("cel": "cel"),
     builtin!("cost": "cost"),
     builtin!("google": "google"),
-    builtin!("guards": "github", "orchestration", "working_dir"),
+    builtin!("guards": "github", "models", "orchestration", "working_dir"),
     builtin!("loops": "loop"),
     builtin!("models": "context", "prompt", "routing"),
     builtin!("pii": "pii"),

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use checkrein_config::Labels;
-use checkrein_model::Digest;
+use checkrein_config::{AnswerRule, Approvers, Labels};
+use checkrein_model::{Account, Digest, Level};
 use serde_json::json;
 
 use crate::{AgentRules, Policies, Policy, Rules, Session};
@@ -19,6 +19,10 @@ pub struct Chain {
     pub links: Vec<Link>,
     pub labels: Labels,
     pub agent: Arc<AgentRules>,
+    /// The teams of the session's user.
+    pub teams: Arc<[String]>,
+    /// The one that is billed.
+    pub team: Option<Arc<str>>,
     /// Whether a policy may call a model or a server.
     pub calls_out: bool,
     /// A digest of the policies that mask, with their parameters, if there are any.
@@ -34,11 +38,13 @@ pub struct Link {
     /// Names the policy's private state. It is the same after a restart, and after a change of
     /// parameters or of the handler's version.
     pub owner: Arc<str>,
+    /// The team whose policy it is.
+    pub team: Option<Arc<str>>,
 }
 
 impl Chain {
-    /// The sessions' own tiers from the root down, the gates, their agents' tiers, and then the server's. An agent
-    /// level that an ancestor already brings runs only once.
+    /// The sessions' own tiers from the root down, the gates, their agents' tiers, the user's teams' and then the
+    /// server's. An agent level that an ancestor already brings runs only once.
     pub fn build(session: &Session, rules: &Rules) -> Self {
         let mut sessions: Vec<&Session> = session.self_and_ancestors().collect();
         let agent = |session: &Session| Arc::clone(rules.agent(session.record.agent.as_deref()));
@@ -62,6 +68,10 @@ impl Chain {
                 tiers.push((session.record.agent.clone().unwrap_or_default(), policies));
             }
         }
+        let membership = rules.teams.of(&session.record.user);
+        let levels =
+            membership.teams.iter().filter_map(|team| rules.teams.levels.get_key_value(team));
+        tiers.extend(levels.map(|(team, policies)| (team.clone(), policies.clone())));
         tiers.push((String::new(), rules.server.clone()));
 
         let links = tiers.iter().enumerate().flat_map(|(tier, (attached_by, policies))| {
@@ -81,6 +91,8 @@ impl Chain {
             links,
             labels,
             agent: agent(session),
+            teams: membership.teams.as_slice().into(),
+            team: membership.billed(session.record.team.as_deref()),
         }
     }
 
@@ -90,6 +102,11 @@ impl Chain {
             Arc::make_mut(&mut self).links.push(Link::new(gate, GATE_TIER, "gate"));
         }
         self
+    }
+
+    /// Whether the session spends from this account, as a policy of `team` means it.
+    pub fn spends_from(&self, account: Account, team: Option<&Arc<str>>) -> bool {
+        !matches!(account, Account::TeamSince(_)) || team.is_none() || team == self.team.as_ref()
     }
 
     /// Whether both hold the very same policies, gates aside.
@@ -106,6 +123,19 @@ impl Link {
     fn new(policy: &Arc<Policy>, tier: usize, attached_by: &str) -> Self {
         let name = policy.id.as_ref().unwrap_or(&policy.name);
         let owner = json!([policy.level, attached_by, name, policy.description().name]).to_string();
-        Self { policy: Arc::clone(policy), tier, owner: owner.into() }
+        let team = (policy.level == Level::Team).then(|| attached_by.into());
+        Self { policy: Arc::clone(policy), tier, owner: owner.into(), team }
+    }
+
+    /// Who may accept its questions. What a team's policy keeps from the user goes to that team's own admins.
+    pub fn answer_rule(&self) -> AnswerRule {
+        let mut rule = self.policy.answer_rule.clone();
+        if let Some(team) = self.team.as_deref().filter(|_| rule.forbids_own) {
+            rule.approvers.get_or_insert_with(|| Approvers {
+                team_admins: vec![team.into()],
+                ..Approvers::default()
+            });
+        }
+        rule
     }
 }

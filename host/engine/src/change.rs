@@ -95,9 +95,17 @@ impl Registry {
             }
             let invalid = |problems| ChangeError::Invalid { index, problems };
             let entry = self.entry_of(record).map_err(invalid)?;
-            let mut policy = self.attach(level, &record.name, &entry).await.map_err(invalid)?;
+            let is_users = matches!(level, Level::Session | Level::Team) && !record.locked;
+            let attached =
+                self.attach_by(level != Level::Session && !is_users, level, &record.name, &entry);
+            let mut policy = attached.await.map_err(invalid)?;
+            // A user could otherwise fill anyone's list of questions.
+            if level == Level::Session && is_users && entry.approvers.is_some() {
+                let remedy = "only an admin can name a session policy's `approvers`. Remove them.";
+                return Err(invalid(vec![Problem::new(&["approvers"], remedy)]));
+            }
             // Maskers run ahead of the chain, so one could hide a command from a higher level.
-            if level == Level::Session && !record.locked && policy.description().masks {
+            if is_users && policy.description().masks {
                 let remedy = "only an admin can add a policy that masks, since it changes what the other policies see. Ask one to add it.";
                 return Err(invalid(vec![Problem::new(&["handler"], remedy)]));
             }

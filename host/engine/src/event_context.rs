@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use checkrein_model::{Account, ModelFacts, Money, Timestamp, Usage};
+use checkrein_model::{Account, ModelFacts, Money, Timestamp, TraceParent, Usage};
 use checkrein_runtime::Probe;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -21,6 +21,8 @@ pub struct EventContext {
     pub catalog: Option<Catalog>,
     /// What the reply that is being judged was charged.
     pub charged: Option<Usage>,
+    /// The caller's span.
+    pub trace: Option<TraceParent>,
     /// Facts that replace the host's own.
     pub overrides: ContextOverrides,
 }
@@ -40,6 +42,8 @@ pub struct ContextOverrides {
     pub at: Option<Timestamp>,
     /// The user.
     pub user: Option<String>,
+    /// Their teams, of which the first is billed.
+    pub teams: Option<Arc<[String]>>,
     /// The agent's name.
     pub agent: Option<String>,
     /// The folder that the agent works in.
@@ -50,7 +54,7 @@ pub struct ContextOverrides {
     pub tree_usage: Option<Usage>,
     /// The usage of the session and its descendants.
     pub subtree_usage: Option<Usage>,
-    /// The user's spend, each amount with a moment in its day.
+    /// The user's spend, which is their team's too, each amount with a moment in its day.
     pub user_days: Option<Vec<(Timestamp, Money)>>,
     /// Answers every call to a model or a server, so that none is made.
     pub recording: Option<Arc<Recording>>,
@@ -89,7 +93,7 @@ impl ContextOverrides {
         match account {
             Account::Tree => self.tree_usage,
             Account::Session | Account::Subtree | Account::Attached => self.subtree_usage,
-            Account::UserSince(since) => {
+            Account::UserSince(since) | Account::TeamSince(since) => {
                 let days = self
                     .user_days
                     .as_ref()?

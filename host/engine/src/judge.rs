@@ -98,6 +98,7 @@ impl Session {
             at,
             session: self.id().as_str().into(),
             user: self.record.user.clone(),
+            team: self.team().as_deref().map(String::from),
             agent: self.record.agent.clone(),
             phase: RecordKind::Event(event.phase()),
             digest: Digest::of(json.as_str()).to_string(),
@@ -171,7 +172,10 @@ impl Transaction {
             self.0.question_listener.get().inspect(|listener| _ = listener.send(shown.clone()));
             let reply = tokio::time::timeout(question.timeout, approver.ask(&shown)).await;
             let reply = reply.unwrap_or(Answer::Expired);
-            let answered = question.answered(reply.clone());
+            let mut answered = question.answered(reply.clone());
+            if reply.refusal().is_none() {
+                approver.note_with(&question.id).await.inspect(|it| answered.consent.add_note(it));
+            }
             // A person's answer is committed at once, since nobody can be asked for it again.
             let step = || async {
                 self.decide_as(decision_state, event, event_context, Some(&answered))

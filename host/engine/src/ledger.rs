@@ -1,10 +1,13 @@
 //! A session's money: what it has spent, and what is set aside for its requests.
 
+use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_model::{Account, BindingCap, Money, SessionId, Timestamp, Usage, random_hex};
-use checkrein_store::{AccountKey, Batch, CapCheck, Charge, HoldRequest, StoreError};
+use checkrein_model::{
+    Account, BindingCap, Money, SessionId, Timestamp, TraceParent, Usage, random_hex,
+};
+use checkrein_store::{AccountKey, Batch, CapCheck, Charge, HoldRequest, SpendLine, StoreError};
 
 use crate::event_context::day;
 use crate::{Session, finish_anyway};
@@ -15,11 +18,63 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 pub struct Hold {
     amount: Money,
     open: Option<(Arc<Session>, String)>,
+    /// The charge goes to these too, even if the session's team has changed meanwhile.
+    accounts: Vec<AccountKey>,
+    terms: HoldTerms,
+}
+
+/// What a hold is for.
+#[derive(Default)]
+pub(crate) struct HoldTerms {
+    line: SpendLine,
+    caps: Vec<PeriodCap>,
+}
+
+/// A cap on what a user or a team spends from some day on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PeriodCap {
+    /// The policy that set it.
+    pub policy: String,
+    /// Whose spend.
+    pub spender: Spender,
+    /// The first day that counts, from 1970.
+    pub since_day: i64,
+    /// The limit, in billionths of a dollar.
+    pub limit: u64,
+}
+
+/// A user or a team.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Spender {
+    /// The user with this name.
+    User(String),
+    /// The team with this name.
+    Team(String),
+}
+
+impl Spender {
+    /// Their account.
+    pub fn account(&self) -> AccountKey {
+        match self {
+            Self::User(name) => AccountKey::user(name),
+            Self::Team(name) => AccountKey::team(name),
+        }
+    }
 }
 
 impl Hold {
     pub(crate) fn new(session: &Arc<Session>, request: &HoldRequest) -> Self {
-        Self { amount: request.amount, open: Some((Arc::clone(session), request.id.clone())) }
+        Self {
+            amount: request.amount,
+            open: Some((Arc::clone(session), request.id.clone())),
+            accounts: request.accounts.clone(),
+            terms: HoldTerms::default(),
+        }
+    }
+
+    pub(crate) fn with(mut self, terms: HoldTerms) -> Self {
+        self.terms = terms;
+        self
     }
 
     /// How much is set aside.
@@ -36,7 +91,7 @@ impl Hold {
 impl Drop for Hold {
     fn drop(&mut self) {
         if let Some((session, id)) = self.open.take() {
-            drop(session.pending(session.accounts(), Usage::default(), Some(id)));
+            drop(session.pending(take(&mut self.accounts), Usage::default(), Some(id)));
         }
     }
 }
@@ -90,6 +145,8 @@ impl Drop for ChargeState {
 pub struct ModelCall {
     /// The provider's id.
     pub provider: String,
+    /// Its kind, as OpenTelemetry names it.
+    pub vendor: Option<&'static str>,
     /// The model's name, which a client may have made up.
     pub model: String,
     /// Whether the catalog has a price for the model.
@@ -100,28 +157,42 @@ pub struct ModelCall {
     pub failed: bool,
     /// What it was charged.
     pub usage: Usage,
+    /// When it was sent.
+    pub began: Timestamp,
+    /// The span of the agent's request.
+    pub trace: Option<TraceParent>,
 }
 
 impl Session {
     /// Tells the observer of a request that has ended.
     pub fn report(&self, call: &ModelCall) {
-        self.engine.observer().called(call);
+        self.engine.observer().called(self, call);
     }
 
-    pub(crate) fn hold_request(&self, amount: Money, caps: &[BindingCap]) -> HoldRequest {
+    pub(crate) fn hold_request(
+        &self,
+        amount: Money,
+        caps: &[BindingCap],
+        model: &str,
+    ) -> (HoldRequest, HoldTerms) {
         let to_check = |BindingCap { cap, attached_to, .. }: &BindingCap| CapCheck {
             account: self.account_key(attached_to, cap.account),
             since_day: first_day(cap.account),
             limit: cap.limit,
         };
-        let caps = caps.iter().map(to_check).collect();
-        HoldRequest {
+        let of_period = |BindingCap { cap, policy: (policy, _), .. }: &BindingCap| {
+            let (spender, since_day) = (self.spender(cap.account)?, first_day(cap.account));
+            Some(PeriodCap { policy: policy.clone(), spender, since_day, limit: cap.limit.0 })
+        };
+        let (accounts, line) = self.accounts_for(model);
+        let request = HoldRequest {
             id: random_hex::<16>(),
-            accounts: self.accounts(),
+            accounts,
             day: day(self.now()),
             amount,
-            caps,
-        }
+            caps: caps.iter().map(to_check).collect(),
+        };
+        (request, HoldTerms { line, caps: caps.iter().filter_map(of_period).collect() })
     }
 
     /// Resolves when this process next settles a hold, counting from this call.
@@ -129,20 +200,24 @@ impl Session {
         self.engine.hold_settled.notified()
     }
 
-    /// Usage to charge to the session, to each of its ancestors and to its user, in place of `hold`.
+    /// Usage to charge to the session, to each of its ancestors, to its user and to their team, in place of `hold`.
     pub fn pending_charge(
         self: &Arc<Self>,
         usage: Usage,
         model: &str,
-        hold: Option<Hold>,
+        mut hold: Option<Hold>,
     ) -> PendingCharge {
-        let mut accounts = self.accounts();
-        accounts
-            .extend(self.lineage.iter().filter(|_| usage.covered.0 > 0).map(AccountKey::covered));
-        // A model gets an account only if it used tokens, since a client may have made its name up.
-        accounts.extend(
-            (usage.tokens.total() > 0).then(|| AccountKey::model(&self.record.user, model)),
-        );
+        let (mut accounts, line) = match &mut hold {
+            Some(Hold { accounts, terms, .. }) => {
+                terms.caps.iter().for_each(|cap| self.engine.observer().charging(cap));
+                (take(accounts), take(&mut terms.line))
+            }
+            None => self.accounts_for(model),
+        };
+        if usage.covered.0 > 0 {
+            accounts.extend(self.lineage.iter().map(AccountKey::covered));
+            accounts.push(AccountKey::covered_line(&line));
+        }
         self.pending(accounts, usage, hold.and_then(|mut hold| hold.open.take()).map(|(_, id)| id))
     }
 
@@ -163,7 +238,13 @@ impl Session {
         usage: Usage,
         at: Timestamp,
     ) -> Result<(), StoreError> {
-        self.post(Charge { accounts: self.accounts(), day: day(at), usage, hold: None }).await
+        self.post(Charge {
+            accounts: self.accounts(self.team().as_deref()),
+            day: day(at),
+            usage,
+            hold: None,
+        })
+        .await
     }
 
     async fn post(self: &Arc<Self>, charge: Charge) -> Result<(), StoreError> {
@@ -193,10 +274,42 @@ impl Session {
         self.engine.store.spent(self.account_key(self.id(), account), first_day(account)).await
     }
 
-    fn accounts(&self) -> Vec<AccountKey> {
-        let own = [Account::Session, Account::UserSince(Timestamp::UNIX_EPOCH)]
-            .map(|account| self.account_key(self.id(), account));
-        self.lineage.iter().map(AccountKey::subtree).chain(own).collect()
+    /// The accounts that a cap can be on.
+    fn accounts(&self, team: Option<&str>) -> Vec<AccountKey> {
+        let own = [AccountKey::session(self.id()), AccountKey::user(&self.record.user)];
+        self.lineage
+            .iter()
+            .map(AccountKey::subtree)
+            .chain(own)
+            .chain(team.map(AccountKey::team))
+            .collect()
+    }
+
+    /// Every account that a request to this model is charged to, and its line of a report.
+    fn accounts_for(&self, model: &str) -> (Vec<AccountKey>, SpendLine) {
+        let line = SpendLine {
+            user: self.record.user.clone(),
+            model: Some(model.into()),
+            team: self.team().as_deref().map(String::from),
+            agent: self.record.agent.clone(),
+            project: self.record.workspace.clone(),
+        };
+        let (mut accounts, line) = (self.accounts(line.team.as_deref()), line.shortened());
+        accounts.push(AccountKey::line(&line));
+        (accounts, line)
+    }
+
+    /// Whose spend an account is, unless it is a session's.
+    fn spender(&self, account: Account) -> Option<Spender> {
+        let team = match account {
+            Account::TeamSince(_) => self.team(),
+            Account::UserSince(_) => None,
+            _ => return None,
+        };
+        Some(team.map_or_else(
+            || Spender::User(self.record.user.clone()),
+            |it| Spender::Team(it.to_string()),
+        ))
     }
 
     pub(crate) fn account_key(&self, attached_to: &SessionId, account: Account) -> AccountKey {
@@ -206,6 +319,10 @@ impl Session {
             Account::Attached => AccountKey::subtree(attached_to),
             Account::Tree => AccountKey::subtree(self.root()),
             Account::UserSince(_) => AccountKey::user(&self.record.user),
+            Account::TeamSince(_) => self.team().map_or_else(
+                || AccountKey::user(&self.record.user),
+                |team| AccountKey::team(&team),
+            ),
         }
     }
 }
@@ -216,5 +333,9 @@ pub fn own_accounts(session: &SessionId) -> impl Iterator<Item = AccountKey> + u
 }
 
 pub fn first_day(account: Account) -> i64 {
-    if let Account::UserSince(moment) = account { day(moment) } else { i64::MIN }
+    if let Account::UserSince(moment) | Account::TeamSince(moment) = account {
+        day(moment)
+    } else {
+        i64::MIN
+    }
 }

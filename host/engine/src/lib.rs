@@ -1,4 +1,4 @@
-//! Decides events: the three levels, the chain, approvals and the commit. No HTTP, and no policy's
+//! Decides events: the levels, the chain, approvals and the commit. No HTTP, and no policy's
 //! logic.
 //!
 //! A [`Registry`] turns configuration into [`Policies`], an [`Engine`] opens [`Session`]s under them,
@@ -35,6 +35,7 @@ mod session;
 mod shared;
 mod snapshot;
 mod spending;
+mod teams;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 #[cfg(test)]
@@ -49,7 +50,7 @@ mod waits;
 pub use checkrein_store::{
     AuditRecord, PolicyRecord, Room, SlotRequest, Step, Store, StoreError, add_usage,
 };
-pub use event_context::{Catalog, ContextOverrides, EventContext, Recording};
+pub use event_context::{Catalog, ContextOverrides, EventContext, Recording, day};
 pub use granted_calls::GrantedServices;
 pub use user_threads::{UserThreads, finish_anyway};
 
@@ -62,7 +63,7 @@ pub use draft::DraftPolicy;
 pub use engine::{Engine, RulesSource};
 pub use judge::{ChainDecision, OnDecision};
 pub use labels::session_labels;
-pub use ledger::{Hold, ModelCall, PendingCharge};
+pub use ledger::{Hold, ModelCall, PendingCharge, PeriodCap, Spender};
 pub use observer::Observer;
 pub use open::{OpenError, SessionSpec};
 pub use policy::{Policies, Policy};
@@ -71,5 +72,6 @@ pub use registry::{AddError, Registry};
 pub use rules::{AgentRules, Rules};
 pub use session::Session;
 pub use spending::{Spending, session_usage, spending};
+pub use teams::{Membership, Teams};
 pub use transaction::Transaction;
 pub use uploads::UploadError;

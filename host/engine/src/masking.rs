@@ -102,6 +102,7 @@ impl Session {
         }
         let event = self.vault().concealed(&question.event);
         Question {
+            model: question.model.as_deref().map(|model| self.vault().conceal(model).into_owned()),
             action: self.action(&event).map(Arc::new),
             event: event.into(),
             ..question.clone()

@@ -25,7 +25,7 @@ impl View {
         scope: Scope,
         key: &str,
     ) -> Result<Option<Vec<u8>>, GuestError> {
-        let at = self.snapshot.key(&self.owner, scope, key);
+        let at = self.snapshot.policy_key(&self.owner, self.team.as_ref(), scope, key);
         if let Some(migration) = self.migrations.lock().get(&at) {
             return Ok(Some(migration.bytes.clone()));
         }

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 
 use checkrein_model::{Level, SessionId, Vault};
-use checkrein_store::{AuditRecord, PolicyRecord, SessionRecord, StoreError, Subject};
+use checkrein_store::{AuditRecord, PolicyRecord, Removal, SessionRecord, StoreError, Subject};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 
@@ -24,6 +24,8 @@ pub struct SessionSpec {
     pub user: String,
     /// The user's own name for it.
     pub alias: Option<String>,
+    /// The user's team that it is billed to. The default is their first, and a child's is its parent's.
+    pub team: Option<String>,
     /// The agent's name, which chooses the agent level.
     pub agent: Option<String>,
     /// The folder that the agent works in.
@@ -70,15 +72,20 @@ impl Engine {
         spec: SessionSpec,
         approver: Arc<dyn Approver>,
     ) -> Result<Arc<Session>, OpenError> {
-        let SessionSpec { parent, user, alias, agent, workspace, own_loop, policies, resume } =
+        let SessionSpec { parent, user, alias, team, agent, workspace, own_loop, policies, resume } =
             spec;
         if parent.as_ref().is_some_and(|parent| parent.lineage.len() > MAX_DEPTH) {
             return Err(OpenError::TooDeep);
         }
+        let (user, team) = match &parent {
+            Some(parent) => (parent.record.user.clone(), parent.record.team.clone()),
+            None => (user, team),
+        };
         let record = SessionRecord {
+            team: self.rules().teams.of(&user).billed(team.as_deref()).as_deref().map(String::from),
             id: resume.clone().unwrap_or_else(SessionId::random),
             parent: parent.as_ref().map(|parent| parent.id().clone()),
-            user: parent.as_ref().map_or(user, |parent| parent.record.user.clone()),
+            user,
             alias,
             agent,
             workspace,
@@ -144,11 +151,25 @@ impl Engine {
     ) -> Result<Vec<SessionId>, StoreError> {
         let _attaching = self.attaching.write().await;
         let ended = self.store.end_session(id.clone(), change).await?;
+        self.forget(&ended);
+        Ok(ended)
+    }
+
+    /// Ends all that a user has, and lets them have no new key.
+    pub async fn remove_user(
+        &self,
+        name: &str,
+        change: AuditRecord,
+    ) -> Result<Removal, StoreError> {
+        let _attaching = self.attaching.write().await;
+        self.store.remove_user(name.into(), change).await.inspect(|it| self.forget(&it.sessions))
+    }
+
+    fn forget(&self, ended: &[SessionId]) {
         let live = |id| self.live.lock().get(id).and_then(Weak::upgrade);
         ended.iter().filter_map(live).for_each(|session| session.note_end());
-        self.instances.forget(&ended);
+        self.instances.forget(ended);
         self.shared.forget_spend(ended.iter().flat_map(own_accounts));
-        Ok(ended)
     }
 
     async fn reopen(

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use checkrein_config::{Grants, Handler, HttpGrant, Limits, Mode, OnError, PolicyEntry};
+use checkrein_config::{
+    AnswerRule, Grants, Handler, HttpGrant, Limits, Mode, OnError, PolicyEntry,
+};
 use checkrein_model::{Digest, Level, Objection, Phase};
 use checkrein_runtime::{Description, GuestError, PolicyInstance, PolicyModule};
 use checkrein_store::StepSource;
@@ -36,6 +38,7 @@ pub struct Policy {
     pub(crate) allow_for_session: bool,
     /// Whether its question may be approved for good.
     pub(crate) allow_always: bool,
+    pub(crate) answer_rule: AnswerRule,
     /// Whether it is skipped while a subscription covers the model.
     pub(crate) paid_only: bool,
     pub(crate) can_rewrite: bool,
@@ -75,6 +78,7 @@ impl Policy {
             allow_for_session: entry.allow_for_session.unwrap_or(true),
             allow_always: entry.allow_for_session != Some(false)
                 && entry.allow_always != Some(false),
+            answer_rule: entry.answer_rule(),
             paid_only: entry.paid_only == Some(true),
             can_rewrite: entry.rewrite.unwrap_or(true),
             set_labels: entry.set_labels.clone(),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use checkrein_config::{AgentSettings, Labels};
 use checkrein_model::{Action, Event, Phase, ToolMap};
 
-use crate::{Policies, Registry};
+use crate::{Policies, Registry, Teams};
 
 /// The handlers, and the levels that do not belong to one session.
 #[derive(Clone)]
@@ -16,6 +16,8 @@ pub struct Rules {
     pub registry: Registry,
     /// The server level.
     pub server: Policies,
+    /// The teams, with their levels.
+    pub teams: Arc<Teams>,
     /// The labels that every session starts with.
     pub labels: Labels,
     /// For a session whose agent is not in `agents`.
@@ -90,6 +92,7 @@ impl Rules {
         Self {
             registry,
             server,
+            teams: self.teams.without_policies().into(),
             labels: self.labels.clone(),
             default_agent: bare(&self.default_agent),
             agents,

@@ -50,6 +50,11 @@ impl Session {
         &self.engine
     }
 
+    /// The team that it is billed to now.
+    pub fn team(&self) -> Option<Arc<str>> {
+        self.chain().team.clone()
+    }
+
     /// What holds for its agent.
     pub fn agent_rules(&self) -> Arc<AgentRules> {
         Arc::clone(&self.chain().agent)
@@ -92,7 +97,7 @@ impl Session {
         transaction.enter().await?;
         let snapshot = Snapshot::new(&transaction, event_context, &Arc::default());
         let Some(link) = snapshot.chain.links.first() else { return Ok(None) };
-        snapshot.read(snapshot.key(&link.owner, scope, key)).await
+        snapshot.read(snapshot.policy_key(&link.owner, link.team.as_ref(), scope, key)).await
     }
 
     /// The present, by its store's clock.

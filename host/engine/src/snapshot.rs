@@ -66,7 +66,14 @@ impl Snapshot {
     ) -> Arc<Self> {
         let session = transaction.session();
         let (record, overrides) = (&session.record, event_context.overrides.clone());
+        let chain = session.chain().with_gate(decision_state.gate.as_ref());
+        let (teams, team) = match &overrides.teams {
+            Some(teams) => (Arc::clone(teams), teams.first().map(|team| team.as_str().into())),
+            None => (Arc::clone(&chain.teams), chain.team.clone()),
+        };
         let context = Context {
+            teams,
+            team,
             session: record.id.clone(),
             depth: session.lineage.len() as u32 - 1,
             user: overrides.user.clone().unwrap_or_else(|| record.user.clone()),
@@ -75,7 +82,6 @@ impl Snapshot {
             workspace: overrides.workspace.clone().or_else(|| record.workspace.clone()),
             now: overrides.at.unwrap_or_else(|| session.now()),
         };
-        let chain = session.chain().with_gate(decision_state.gate.as_ref());
         Arc::new(Self {
             session: Arc::clone(session),
             staging: Arc::clone(&transaction.0),
@@ -90,17 +96,36 @@ impl Snapshot {
         })
     }
 
-    pub fn holder(&self, scope: Scope) -> StateOwner {
+    /// Who shares the values of a scope, for a policy of `team` or of none.
+    pub fn holder(&self, scope: Scope, team: Option<&Arc<str>>) -> StateOwner {
         match scope {
             Scope::Session => StateOwner::Session(self.context.session.clone()),
             Scope::Tree => StateOwner::Tree(self.session.root().clone()),
             Scope::User => StateOwner::User(self.context.user.as_str().into()),
+            Scope::Team => {
+                // No team's name has a slash.
+                let of_one = || format!("/{}", self.context.user).into();
+                StateOwner::Team(
+                    team.or(self.context.team.as_ref()).map_or_else(of_one, Arc::clone),
+                )
+            }
             Scope::Server => StateOwner::Server,
         }
     }
 
+    /// Where one of the host's own values is kept.
     pub fn key(&self, owner: &Arc<str>, scope: Scope, key: &str) -> StateKey {
-        StateKey { holder: self.holder(scope), owner: Arc::clone(owner), key: key.into() }
+        self.policy_key(owner, None, scope, key)
+    }
+
+    pub fn policy_key(
+        &self,
+        owner: &Arc<str>,
+        team: Option<&Arc<str>>,
+        scope: Scope,
+        key: &str,
+    ) -> StateKey {
+        StateKey { holder: self.holder(scope, team), owner: Arc::clone(owner), key: key.into() }
     }
 
     /// Where the paths are kept that checkpoints leave out.

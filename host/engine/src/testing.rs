@@ -81,6 +81,7 @@ impl TestEngine {
         };
         let model = Arc::new(Model::default());
         let rules = Rules {
+            teams: Default::default(),
             registry: registry().await.clone(),
             server,
             labels: config.labels.clone(),

@@ -21,6 +21,8 @@ use crate::waits::Waits;
 pub struct View {
     pub snapshot: Arc<Snapshot>,
     pub owner: Arc<str>,
+    /// The team whose policy it is.
+    pub team: Option<Arc<str>>,
     pub attached_to: SessionId,
     pub policy: Arc<Policy>,
     /// Each request that it has made of a model or a server, with the answer.
@@ -42,7 +44,7 @@ impl PolicyHost for View {
     async fn state_bytes(&self, scope: Scope) -> Result<u64, GuestError> {
         self.snapshot
             .staging
-            .state_bytes(&self.snapshot.holder(scope), &self.owner)
+            .state_bytes(&self.snapshot.holder(scope, self.team.as_ref()), &self.owner)
             .await
             .map_err(unavailable)
     }
@@ -81,6 +83,9 @@ impl PolicyHost for View {
     }
 
     async fn spent(&self, account: Account) -> Result<Usage, GuestError> {
+        if !self.snapshot.chain.spends_from(account, self.team.as_ref()) {
+            return Ok(Usage::default());
+        }
         self.snapshot.spent(&self.attached_to, account).await.map_err(unavailable)
     }
 

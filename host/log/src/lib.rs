@@ -1,6 +1,7 @@
-//! The log on standard error.
+//! The log on standard error, and a command's own output.
 
 mod line;
+pub mod output;
 mod queue;
 
 use std::io;
@@ -49,7 +50,7 @@ pub fn start(format: Option<Format>, verbose: bool) -> Result<(), CommandError> 
 }
 
 /// Puts a line in the server's log. Returns false if this is no server.
-pub fn try_log_note(line: &str) -> bool {
+fn try_log_note(line: &str) -> bool {
     SERVER_LOG.get().inspect(|_| tracing::info!(target: NOTE, "{line}")).is_some()
 }
 

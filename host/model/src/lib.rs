@@ -14,6 +14,7 @@ pub mod json;
 pub mod mcp;
 mod model_facts;
 mod money;
+mod names;
 mod price;
 mod quota;
 mod secret;
@@ -21,6 +22,7 @@ pub mod strict;
 mod suggest;
 mod text;
 mod tool;
+mod trace;
 mod vault;
 mod verdict;
 
@@ -39,12 +41,14 @@ pub use jiff::Timestamp;
 pub use json::Json;
 pub use model_facts::{ModelFacts, Tier, Tiers};
 pub use money::{Account, Money, Tokens, Usage};
+pub use names::{check_team_name, folded};
 pub use price::{Caching, Price};
 pub use quota::{Claim, Quota};
 pub use secret::Secret;
 pub use suggest::{choices, hint, nearest};
 pub use text::{decode, prefix, with_causes};
 pub use tool::{Action, CodeCall, ToolCall, ToolKind, ToolMap, ToolShape};
+pub use trace::{TRACE_HEADER, TraceParent};
 pub use vault::{Masked, Setting, Unmasker, Vault, count_placeholders, has_placeholder};
 pub use verdict::{
     BindingCap, Decision, Directives, FinalDecision, Gauge, Level, Objection, Scope, SpendCap,

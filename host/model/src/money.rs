@@ -112,4 +112,6 @@ pub enum Account {
     Tree,
     /// The session's user, from the start of the UTC day that holds this moment.
     UserSince(Timestamp),
+    /// The team that the session is billed to, or else its user, from the same.
+    TeamSince(Timestamp),
 }

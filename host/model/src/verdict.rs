@@ -51,16 +51,19 @@ pub enum Level {
     Session,
     /// The developer, for one agent.
     Agent,
+    /// A team, for its members.
+    Team,
     /// The admin, for everyone.
     Server,
 }
 
 impl Level {
-    /// `session`, `agent` or `server`.
+    /// `session`, `agent`, `team` or `server`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Session => "session",
             Self::Agent => "agent",
+            Self::Team => "team",
             Self::Server => "server",
         }
     }
@@ -89,6 +92,8 @@ pub enum Scope {
     Tree,
     /// One user's sessions.
     User,
+    /// One team's sessions.
+    Team,
     /// All sessions.
     Server,
 }

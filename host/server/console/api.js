@@ -1,6 +1,8 @@
 // The REST API, with the browser's sign-in.
 
 const CSRF = "checkrein-csrf";
+const SIGN_IN = "checkrein-sign-in";
+const RETURN_PAGE = "/signed-in";
 
 /** A refusal. Each of its `problems` has a message, and the dotted path of its field if the server named one. */
 export class Refusal extends Error {
@@ -53,6 +55,41 @@ export async function identity() {
 export async function signIn(key) {
   const { csrf } = await (await send("POST", "/sign-in", { key })).json();
   localStorage.setItem(CSRF, csrf);
+}
+
+/** The host of the identity provider, if the server has one. */
+export const provider = () =>
+  get("/oidc").then(
+    ({ host }) => host,
+    () => null,
+  );
+
+/** Sends the browser to the identity provider. It comes back to the page that it is on. */
+export async function beginSignIn() {
+  const { url, secret } = await post("/oidc");
+  const page = location.pathname === RETURN_PAGE ? "/" : location.pathname;
+  sessionStorage.setItem(SIGN_IN, JSON.stringify({ secret, page }));
+  location.assign(url);
+}
+
+/** Finishes that sign-in, if the provider has just sent the browser back. */
+export async function finishSignIn() {
+  if (location.pathname !== RETURN_PAGE) return;
+  const given = Object.fromEntries(new URLSearchParams(location.search));
+  const { secret, page = "/" } = JSON.parse(sessionStorage.getItem(SIGN_IN) ?? "{}");
+  sessionStorage.removeItem(SIGN_IN);
+  history.replaceState(null, "", page);
+  if (!secret) throw new Refusal({ message: "This sign-in was begun in another browser or tab. Begin again." });
+  if (!given.code) throw new Refusal({ message: `The provider refused: ${given.error_description ?? given.error}` });
+  const { csrf } = await post("/oidc/finish", { secret, state: given.state ?? "", code: given.code });
+  localStorage.setItem(CSRF, csrf);
+}
+
+/** Saves what a route answers as a file. */
+export async function download(path, name) {
+  const href = URL.createObjectURL(await (await send("GET", path)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 export async function signOut() {

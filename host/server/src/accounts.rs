@@ -1,11 +1,12 @@
 //! Tokens: issuing them, and telling who bears one.
 
 use std::num::NonZeroUsize;
+use std::time::Duration;
 
 use axum::http::HeaderMap;
-use checkrein_api::Policy;
+use checkrein_api::{Key, Policy};
 use checkrein_gateway::offered_tokens;
-use checkrein_model::{Digest, Secret, SessionId, random_hex};
+use checkrein_model::{Digest, Secret, SessionId, Timestamp, folded, random_hex};
 use checkrein_store::{AuditRecord, Page, Role, StoreError, TokenRecord};
 use lru::LruCache;
 use parking_lot::Mutex;
@@ -16,6 +17,13 @@ use crate::rest::ApiError;
 
 /// The user that admin tokens act as, unless their key names another.
 pub const ADMIN: &str = "admin";
+/// Who a change is recorded for that the server makes by itself.
+pub const SYSTEM: &str = "system";
+
+/// Whether the audit trail keeps this name for the admin token or the server.
+pub fn is_reserved(user: &str) -> bool {
+    [ADMIN, SYSTEM, "retention"].contains(&folded(user).as_str())
+}
 
 /// The bearer of a valid token.
 #[derive(Clone, Debug)]
@@ -28,6 +36,8 @@ pub struct Caller {
     pub token: Option<String>,
     /// The id of the key whose rate it counts against: its own, or that of the key that issued it.
     pub key: Option<String>,
+    /// When the token stops working.
+    pub expires: Option<Timestamp>,
 }
 
 /// The tokens that were valid when they were last looked up, by digest.
@@ -40,27 +50,28 @@ impl Default for KnownTokens {
 }
 
 impl Caller {
-    /// The only user whose things the caller may see, if there is such a limit.
-    pub fn only_user(&self) -> Option<String> {
-        (self.role != Role::Admin).then(|| self.user.clone())
+    /// Whether the caller reads everything.
+    pub fn reads_all(&self) -> bool {
+        matches!(self.role, Role::Admin | Role::Auditor)
     }
 
-    /// A record as the caller may see it. Only admins see what a policy asked of a model or a
+    /// A record as the caller may see it. Only admins and auditors see what a policy asked of a model or a
     /// server, since that reveals the policy's parameters.
     pub fn view_of(&self, mut record: AuditRecord) -> AuditRecord {
-        if self.role != Role::Admin {
+        if !self.reads_all() {
             record.steps.iter_mut().for_each(|step| step.exchanges.clear());
         }
         record
     }
 
-    /// The details of a policy of the server or agent level are the admins' alone.
+    /// The details of a policy of the server or agent level are the admins' and auditors' alone.
     pub fn view_of_policy(&self, policy: Policy) -> Policy {
-        if self.role == Role::Admin { policy } else { policy.outline() }
+        if self.reads_all() { policy } else { policy.outline() }
     }
 
-    pub fn may_see(&self, user: &str) -> bool {
-        self.role == Role::Admin || self.user == user
+    /// Whether the caller may do what this user may in their sessions.
+    pub fn acts_for(&self, user: &str) -> bool {
+        self.role == Role::Admin || self.user == user && self.role != Role::Auditor
     }
 }
 
@@ -75,6 +86,8 @@ pub fn new_token(role: Role, user: &str) -> TokenRecord {
         name: None,
         at: checkrein_store::now(),
         revoked: None,
+        expires: None,
+        used: None,
     }
 }
 
@@ -86,7 +99,8 @@ impl Server {
         keep: impl FnOnce(&Secret) -> Result<(), E>,
     ) -> Result<(), E> {
         let keys = self.store.keys(Page { after: None, limit: u32::MAX }).await?;
-        let is_admin = |key: &TokenRecord| key.role == Role::Admin && key.revoked.is_none();
+        let is_admin =
+            |key: &TokenRecord| key.role == Role::Admin && Key::from(key.clone()).is_in_force();
         if self.admin_token.is_none() && !keys.iter().any(is_admin) {
             let record =
                 TokenRecord { name: Some("made at start".into()), ..new_token(Role::Admin, ADMIN) };
@@ -104,25 +118,41 @@ impl Server {
         record: TokenRecord,
         by: &str,
     ) -> Result<(), StoreError> {
-        let data = json!({"id": record.id, "role": record.role.name(), "user": record.user});
+        let data = json!({"id": record.id, "role": record.role.name(), "user": record.user, "expires_at": record.expires});
         let change =
             record.session.is_none().then(|| AuditRecord::change(by, None, "key.issued", data));
         self.store.add_token(Digest::of(token.expose()), record, change).await
     }
 
+    /// The end of a login that begins now.
+    pub(crate) fn end_of_login(&self) -> Timestamp {
+        self.store.clock().now() + Duration::from_secs_f64(self.settings().login_hours * 3600.0)
+    }
+
     pub(crate) async fn caller(&self, headers: &HeaderMap) -> Result<Caller, ApiError> {
-        if let Some((_, caller)) = self.bearer(headers).await? {
-            return Ok(caller);
+        Ok(self.key_and_caller(headers).await?.1)
+    }
+
+    /// The digest of the key that a request bears, or that its sign-in stands for, and who holds that.
+    pub(crate) async fn key_and_caller(
+        &self,
+        headers: &HeaderMap,
+    ) -> Result<(Digest, Caller), ApiError> {
+        if let Some(found) = self.bearer(headers).await? {
+            return Ok(found);
         }
         let signed_in = self.browser(headers).ok_or_else(ApiError::unauthorized)?;
         let key = self.store.signed_in(signed_in).await?.ok_or_else(ApiError::unauthorized)?;
-        self.holder_of(key).await?.ok_or_else(ApiError::unauthorized)
+        Ok((key, self.holder_of(key).await?.ok_or_else(ApiError::unauthorized)?))
     }
 
     /// The bearer of a token that was valid when it was last looked up, and may have been revoked since.
     pub(crate) fn known_bearer(&self, headers: &HeaderMap) -> Option<(Digest, Caller)> {
         let known = |digest| Some((digest, self.tokens.0.lock().get(&digest)?.clone()));
-        offered_tokens(headers).map(Digest::of).find_map(known)
+        let is_in_time = |(_, caller): &(_, Caller)| {
+            caller.expires.is_none_or(|end| end > self.store.clock().now())
+        };
+        offered_tokens(headers).map(Digest::of).find_map(known).filter(is_in_time)
     }
 
     /// The digest of the valid token that the headers offer, and who holds it.
@@ -147,9 +177,11 @@ impl Server {
                 session: None,
                 token: None,
                 key: None,
+                expires: None,
             }));
         }
-        let caller = |TokenRecord { id, role, user, session, issuer, .. }| Caller {
+        let caller = |TokenRecord { id, role, user, session, issuer, expires, .. }| Caller {
+            expires,
             role,
             user,
             session,

@@ -2,9 +2,12 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::HttpBody;
 use axum::extract::{MatchedPath, Request};
+use axum::http::StatusCode;
+use axum::middleware::Next;
 use axum::response::Response;
 use checkrein_engine::finish_anyway;
 use checkrein_gateway::{Gateway, LARGE_BODY};
@@ -19,7 +22,9 @@ use crate::{Server, request_log};
 const DECIDING: [&str; 2] = ["/v1/evaluate", "/v1/sessions/{id}/evaluate"];
 
 /// The routes that may read many large events.
-const HEAVY: [&str; 6] = [
+const HEAVY: [&str; 8] = [
+    "/v1/report",
+    "/v1/report.csv",
     "/v1/audit",
     "/v1/approvals",
     "/v1/approvals/{id}",
@@ -27,6 +32,22 @@ const HEAVY: [&str; 6] = [
     "/v1/sessions/{id}/chart",
     "/v1/shadow-report",
 ];
+
+/// What a caller with no token may send, and for how long they may keep a request open.
+const STRANGERS_BYTES: u64 = 16 << 10;
+const STRANGERS_TIME: Duration = Duration::from_secs(45);
+
+/// Answers a request to a route that takes no token, and so has no user whose limits it could count against.
+pub async fn enter_without_token(request: Request, next: Next) -> Result<Response, ApiError> {
+    if request.body().size_hint().upper().is_none_or(|bytes| bytes > STRANGERS_BYTES) {
+        let message = "this route takes 16 KiB at most. Send less, with a `Content-Length`.";
+        return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message).at("body"));
+    }
+    let late = |_| {
+        ApiError::new(StatusCode::REQUEST_TIMEOUT, "too_slow", "this took too long. Try again.")
+    };
+    tokio::time::timeout(STRANGERS_TIME, finish_anyway(next.run(request))).await.map_err(late)
+}
 
 /// Has `serve` answer a request, which by then has its `Caller` among its extensions. A change is
 /// finished even if its caller hangs up.
@@ -53,6 +74,7 @@ where
         None => (None, server.caller(request.headers()).await?),
     };
     request_log::note_caller(&request, &caller);
+    caller.key.iter().for_each(|key| server.key_uses.note(key));
     let (open, upload) =
         (server.open_request(&caller)?, Upload::begin(server, &caller, &mut request)?);
     let heavy = is_heavy.then(|| (Arc::clone(&server.engine), caller.user.clone()));

@@ -13,8 +13,15 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
 
 /// The pages below `/`.
-const PAGES: [&str; 7] = [
+const PAGES: [&str; 14] = [
     "/approvals",
+    "/approvals/{id}",
+    "/login",
+    "/reports",
+    "/signed-in",
+    "/settings/teams",
+    "/settings/teams/{name}",
+    "/settings/users",
     "/sessions",
     "/sessions/{id}",
     "/settings/policies",
@@ -45,11 +52,16 @@ static FILES: &[(&str, &str)] = files![
     "pages/agents.js",
     "pages/approvals.js",
     "pages/keys.js",
+    "pages/login.js",
     "pages/overview.js",
     "pages/policies.js",
+    "pages/reports.js",
     "pages/session.js",
     "pages/sessions.js",
     "pages/sign-in.js",
+    "pages/team.js",
+    "pages/teams.js",
+    "pages/users.js",
     "parts/loop-fields.js",
     "parts/loops.js",
     "parts/module-review.js",
@@ -58,6 +70,7 @@ static FILES: &[(&str, &str)] = files![
     "parts/policy-list.js",
     "parts/report.js",
     "parts/snippets.js",
+    "parts/team-form.js",
     "parts/timeline.js",
     "style.css",
     "theme.js",

@@ -4,10 +4,14 @@
 
 mod accounts;
 mod admission;
+mod alerts;
 mod approvals;
 mod config_files;
 mod console;
+mod export;
 mod follower;
+mod identity_provider;
+mod key_uses;
 mod limits;
 mod listener;
 mod mcp_host;
@@ -24,6 +28,8 @@ mod session_access;
 mod session_cache;
 mod session_lookup;
 mod stop;
+mod visibility;
+mod webhook;
 
 pub use rules::RulesError;
 

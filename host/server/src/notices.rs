@@ -18,8 +18,6 @@ pub struct Notices {
     pub decisions: Channel<AuditRecord>,
     /// Each question when it is asked, and again when it has its final decision.
     pub approvals: Channel<ApprovalRecord>,
-    /// Each question that this process asks, and no other replica's.
-    pub questions: Channel<ApprovalRecord>,
     pub announced: Arc<Mutex<Announced>>,
 }
 

@@ -16,6 +16,9 @@ use tokio::sync::watch;
 use crate::accounts::KnownTokens;
 use crate::approvals::ApprovalQueue;
 use crate::config_files::{ConfigFiles, Configuration};
+use crate::export::SpanQueue;
+use crate::identity_provider::IdentityProvider;
+use crate::key_uses::KeyUses;
 use crate::limits::Limits;
 use crate::mcp_host::McpHost;
 use crate::metrics::Metrics;
@@ -23,9 +26,12 @@ use crate::notices::Notices;
 use crate::observer::ServerObserver;
 use crate::rules::{LiveRules, RulesError};
 use crate::session_cache::SessionCache;
-use crate::{approvals, follower, mcp_host, routes};
+use crate::{alerts, approvals, export, follower, key_uses, mcp_host, routes, webhook};
 
 const READY_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// The `server` block in force.
+pub type SharedSettings = Arc<RwLock<Arc<ServerSettings>>>;
 
 /// What a server is made from.
 pub struct ServerParts {
@@ -56,7 +62,10 @@ pub struct Server {
     pub(crate) tokens: KnownTokens,
     pub(crate) limits: Limits,
     pub(crate) admin_token: Option<Digest>,
-    pub(crate) settings: RwLock<Arc<ServerSettings>>,
+    pub(crate) settings: SharedSettings,
+    pub(crate) key_uses: KeyUses,
+    pub(crate) identity_provider: IdentityProvider,
+    pub(crate) spans: Arc<SpanQueue>,
     stopping: watch::Sender<bool>,
 }
 
@@ -65,9 +74,16 @@ impl Server {
     pub async fn start(parts: ServerParts) -> Result<Arc<Self>, RulesError> {
         let server = Self::assemble(parts).await?;
         let (metrics, notices) = (Arc::clone(&server.metrics), server.notices.clone());
-        server.engine.set_observer(Arc::new(ServerObserver { metrics, notices }));
+        let (spans, charged) = (Arc::clone(&server.spans), Arc::default());
+        let observer = ServerObserver { metrics, notices, spans, charged: Arc::clone(&charged) };
+        server.engine.set_observer(Arc::new(observer));
+        server.spans.configure(server.settings().otlp.as_ref());
+        tokio::spawn(alerts::watch(Arc::clone(&server), charged));
+        tokio::spawn(export::keep_sending_spans(Arc::clone(&server)));
+        tokio::spawn(export::keep_sending_records(Arc::clone(&server)));
+        tokio::spawn(key_uses::keep_saving(Arc::clone(&server)));
         tokio::spawn(approvals::sweep(Arc::clone(&server)));
-        tokio::spawn(approvals::announce(Arc::clone(&server), server.notices.questions.listen()));
+        tokio::spawn(webhook::deliver_all(Arc::clone(&server)));
         tokio::spawn(mcp_host::sweep(Arc::clone(&server)));
         tokio::spawn(follower::follow(Arc::clone(&server)));
         server.engine.follow(Arc::downgrade(&(Arc::clone(&server) as Arc<dyn RulesSource>)));
@@ -90,7 +106,8 @@ impl Server {
         let (live_rules, rules) = LiveRules::open(&*store, rule_spec, registry, source).await?;
         live_rules.apply_pacing(&providers);
         let granted_calls = GrantedCalls::new(Arc::clone(&providers), gateway, default_model);
-        let notices = Notices::default();
+        store.adopt_users().await?;
+        let (notices, settings) = (Notices::default(), Arc::new(RwLock::new(settings.into())));
         let (metrics, stopping) = (Arc::<Metrics>::default(), watch::Sender::new(false));
         Ok(Arc::new(Self {
             engine: Engine::new(Arc::clone(&store), granted_calls.clone(), rules),
@@ -99,6 +116,7 @@ impl Server {
                 notices.clone(),
                 Arc::clone(&metrics),
                 stopping.subscribe(),
+                Arc::clone(&settings),
             ),
             metrics,
             store,
@@ -111,7 +129,10 @@ impl Server {
             tokens: KnownTokens::default(),
             limits: Limits::default(),
             admin_token: admin_token.map(|token| Digest::of(token.expose())),
-            settings: RwLock::new(settings.into()),
+            settings,
+            key_uses: KeyUses::default(),
+            identity_provider: IdentityProvider::default(),
+            spans: Arc::default(),
             stopping,
         }))
     }

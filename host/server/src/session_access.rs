@@ -17,9 +17,9 @@ impl Server {
         caller: &Caller,
         id: &str,
     ) -> Result<SessionRecord, ApiError> {
-        let record = self.store.session(id.into()).await?;
+        let (record, viewer) = (self.store.session(id.into()).await?, self.viewer(caller).await?);
         record
-            .filter(|record| caller.may_see(&record.user))
+            .filter(|it| viewer.is_none_or(|viewer| viewer.sees(&it.user, it.team.as_deref())))
             .ok_or_else(|| ApiError::not_found("session"))
     }
 
@@ -47,11 +47,18 @@ impl Server {
             }
             None => match self.session_cache.cached(&id.into()) {
                 Some(gateway_session)
-                    if caller.may_see(&gateway_session.session().record().user) =>
+                    if caller.acts_for(&gateway_session.session().record().user) =>
                 {
                     return Ok(gateway_session);
                 }
-                _ => self.record_of(caller, id).await?.id,
+                _ => match self.record_of(caller, id).await? {
+                    record if caller.acts_for(&record.user) => record.id,
+                    _ => {
+                        return Err(ApiError::forbidden(
+                            "only its user or an admin acts in a session.",
+                        ));
+                    }
+                },
             },
         };
         Ok(self.known_gateway_session(&id).await?)

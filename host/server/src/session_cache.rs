@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Weak};
 
 use axum::http::HeaderMap;
+use checkrein_api::TEAM_HEADER;
 use checkrein_engine::{OpenError, Session, SessionSpec};
 use checkrein_gateway::GatewaySession;
 use checkrein_model::SessionId;
@@ -141,7 +142,7 @@ impl Server {
         name: &str,
         spec: SessionSpec,
     ) -> Result<Arc<GatewaySession>, ApiError> {
-        let spec = SessionSpec { alias: Some(name.into()), ..spec };
+        let mut spec = SessionSpec { alias: Some(name.into()), ..spec };
         let by_id = self.store.session(name.into()).await?;
         if let Some(own) = by_id.filter(|found| found.user == spec.user) {
             return Ok(self.known_gateway_session(&own.id).await?);
@@ -154,6 +155,9 @@ impl Server {
             // that checks it. So it is checked here.
             self.caller(headers).await?;
             self.count_session(&spec.user).await?;
+            if let Some(team) = &spec.team {
+                spec.team = Some(self.team_of(&spec.user, TEAM_HEADER, team).await?);
+            }
             match self.open(spec.clone()).await {
                 Err(OpenError::AliasTaken) => {}
                 opened => return Ok(opened?),

@@ -7,6 +7,7 @@ use axum::extract::{Request, State};
 use axum::http::HeaderMap;
 use axum::middleware::Next;
 use axum::response::Response;
+use checkrein_api::TEAM_HEADER;
 use checkrein_engine::SessionSpec;
 use checkrein_gateway::{
     CallerSession, Gateway, GatewaySession, Login, USUAL_SESSION_HEADERS, has_any,
@@ -74,7 +75,8 @@ impl Server {
         let agent = named.or(spec.agent).or_else(|| self.recognise(headers));
         let name =
             name.or_else(|| agent.as_ref().map(|agent| format!("{DEFAULT_SESSION}-{agent}")));
-        let spec = SessionSpec { user: caller.user.clone(), agent, ..spec };
+        let spec =
+            SessionSpec { user: caller.user.clone(), team: header(TEAM_HEADER)?, agent, ..spec };
         self.gateway_session_named(headers, name.as_deref().unwrap_or(DEFAULT_SESSION), spec).await
     }
 

@@ -26,6 +26,8 @@ impl Server {
         };
         // The next start ends whatever is left.
         _ = tokio::time::timeout(LAST_WRITES, cleared).await;
+        let rest = async { tokio::join!(self.save_key_uses(), crate::export::send_spans(self)) };
+        _ = tokio::time::timeout(LAST_WRITES, rest).await;
         _ = tokio::time::timeout(LAST_WRITES, self.store.flush()).await;
     }
 }

@@ -51,6 +51,7 @@ impl Setup {
         let agent = layered(config, None, args, agent_file.as_ref())?;
         Ok(RuleSpec {
             policies: config.policies.clone(),
+            teams: config.teams.clone().into_iter().collect(),
             labels: config.labels.clone(),
             agent,
             unnamed: None,

@@ -36,6 +36,8 @@ pub struct Setup {
     pub providers: Arc<Providers>,
     /// The server level.
     pub server_policies: Policies,
+    /// Each team's level, which only a server runs.
+    pub team_policies: Vec<(String, Policies)>,
     /// The agent level.
     pub agent_policies: Policies,
     /// Every file and folder that was read.
@@ -202,6 +204,11 @@ impl<'a> UnloadedConfig<'a> {
 
         let server_policies =
             registry.attach_all(Level::Server, &config.policies, &mut mistakes).await;
+        let mut team_policies = Vec::new();
+        for (name, team) in &config.teams {
+            let policies = registry.attach_all(Level::Team, &team.policies, &mut mistakes).await;
+            team_policies.push((name.clone(), policies));
+        }
         for layer in config.agent_layers().chain(&agent_file).collect::<Vec<_>>() {
             registry.attach_all(Level::Agent, &layer.policies, &mut mistakes).await;
             checks::layer(layer, &config.adapters, &mut mistakes);
@@ -222,6 +229,7 @@ impl<'a> UnloadedConfig<'a> {
             registry,
             providers: providers.into(),
             server_policies,
+            team_policies,
             agent_policies,
             sources,
         })
@@ -239,6 +247,7 @@ impl Setup {
         Rules {
             registry: self.registry.clone(),
             server: self.server_policies.clone(),
+            teams: Default::default(),
             labels: self.config.labels.clone(),
             default_agent: AgentRules::new(&self.agent, self.agent_policies.clone(), tools).into(),
             agents: Default::default(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use checkrein_agent::Agent;
-use checkrein_config::{AgentSettings, Labels, Mistakes, PolicyEntries};
+use checkrein_config::{AgentSettings, Labels, Mistakes, PolicyEntries, TeamSettings};
 use checkrein_engine::{AgentRules, Registry, Rules};
 use checkrein_model::{Level, ToolMap};
 
@@ -13,6 +13,8 @@ use checkrein_model::{Level, ToolMap};
 pub struct RuleSpec {
     /// The server level.
     pub policies: PolicyEntries,
+    /// The teams, which only a server attaches.
+    pub teams: BTreeMap<String, TeamSettings>,
     /// The labels that every session starts with.
     pub labels: Labels,
     /// What every agent starts from.
@@ -76,6 +78,13 @@ impl RuleSpec {
         let default_agent =
             rules_of(unnamed, self.unnamed.is_some(), ToolMap::default()).await.into();
         mistakes.check()?;
-        Ok(Rules { registry, server, labels: self.labels.clone(), default_agent, agents })
+        Ok(Rules {
+            registry,
+            server,
+            teams: Default::default(),
+            labels: self.labels.clone(),
+            default_agent,
+            agents,
+        })
     }
 }

@@ -2,11 +2,13 @@
 
 use std::ops::Deref;
 
-use checkrein_model::SessionId;
+use checkrein_model::{Digest, Json, SessionId, prefix};
 use serde_json::json;
 
 const USERS: &str = "user:";
-const MODELS: &str = "model:";
+const TEAMS: &str = "team:";
+const LINES: &str = "model:";
+const COVERED_LINES: &str = "covered-model:";
 
 /// One account of the ledger.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,24 +35,77 @@ impl AccountKey {
         Self(format!("{USERS}{user}"))
     }
 
-    /// What a user spends on one model.
-    pub fn model(user: &str, model: &str) -> Self {
-        Self(format!("{MODELS}{}", json!([user, model])))
+    /// All the sessions that are billed to a team.
+    pub fn team(team: &str) -> Self {
+        Self(format!("{TEAMS}{team}"))
     }
 
-    /// How the keys of [`Self::user`] and of [`Self::model`] begin, for one user or for all.
-    pub fn user_prefixes(only: Option<&str>) -> [String; 2] {
-        let models = only.map(|user| format!("[{},", json!(user))).unwrap_or_default();
-        [format!("{USERS}{}", only.unwrap_or_default()), format!("{MODELS}{models}")]
+    /// One line of a report.
+    pub fn line(line: &SpendLine) -> Self {
+        Self(format!("{LINES}{}", line.key()))
     }
 
-    /// The user, and the model if there is one, of a key of either of those two kinds.
-    pub fn user_and_model(&self) -> Option<(String, Option<String>)> {
-        match self.0.strip_prefix(MODELS) {
-            Some(pair) => serde_json::from_str(pair).ok(),
-            None => Some((self.0.strip_prefix(USERS)?.to_owned(), None)),
+    /// The part of that line that subscriptions cover.
+    pub fn covered_line(line: &SpendLine) -> Self {
+        Self(format!("{COVERED_LINES}{}", line.key()))
+    }
+
+    /// How the keys of [`Self::user`], [`Self::line`] and [`Self::covered_line`] begin, for one user or for all.
+    pub fn report_prefixes(only: Option<&str>) -> [String; 3] {
+        let user = only.map(|user| format!("[{},", json!(user))).unwrap_or_default();
+        [
+            format!("{USERS}{}", only.unwrap_or_default()),
+            format!("{LINES}{user}"),
+            format!("{COVERED_LINES}{user}"),
+        ]
+    }
+
+    /// What a key of one of those three kinds is for. A user's has nothing but the user.
+    pub fn spend_line(&self) -> Option<SpendLine> {
+        if let Some(user) = self.0.strip_prefix(USERS) {
+            return Some(SpendLine { user: user.into(), ..SpendLine::default() });
         }
+        let parts = self.0.strip_prefix(LINES).or_else(|| self.0.strip_prefix(COVERED_LINES))?;
+        // The released format's lines end after the model.
+        let mut parts = serde_json::from_str::<Vec<Option<String>>>(parts).ok()?.into_iter();
+        let [user, model, team, agent, project] = std::array::from_fn(|_| parts.next().flatten());
+        Some(SpendLine { user: user?, model, team, agent, project })
     }
+}
+
+/// What spend, denials and approvals are counted by.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SpendLine {
+    /// Whose session it was.
+    pub user: String,
+    /// The model. Spend has it as `PROVIDER/MODEL`, and the rest without the provider.
+    pub model: Option<String>,
+    /// The team that was billed.
+    pub team: Option<String>,
+    /// The agent's name.
+    pub agent: Option<String>,
+    /// The folder that the agent worked in.
+    pub project: Option<String>,
+}
+
+impl SpendLine {
+    /// The same, with the names that a client chooses cut to what an index can hold.
+    pub fn shortened(self) -> Self {
+        let [model, agent] = [self.model, self.agent].map(|name| name.map(|it| within(it, 300)));
+        Self { model, agent, project: self.project.map(|it| within(it, 600)), ..self }
+    }
+
+    fn key(&self) -> Json {
+        Json::of(&(&self.user, &self.model, &self.team, &self.agent, &self.project))
+    }
+}
+
+/// A name that takes at most `bytes` as JSON. One that is cut ends with a digest, and so stays apart from others.
+fn within(name: String, bytes: usize) -> String {
+    if name.len() * 6 <= bytes || json!(name).to_string().len() <= bytes {
+        return name;
+    }
+    format!("{}…{}", prefix(&name, bytes / 7), &Digest::of(&name).hex()[..16])
 }
 
 impl Deref for AccountKey {

@@ -1,9 +1,10 @@
 //! Questions that outlive the process that asked them.
 
+use checkrein_config::AnswerRule;
 use checkrein_model::{Json, Objection, SessionId, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::{Page, Result};
+use crate::{AuditRecord, Delivery, Page, Result, Viewer};
 
 /// One question, and what came of it.
 #[derive(Clone, Debug)]
@@ -14,6 +15,10 @@ pub struct ApprovalRecord {
     pub session: SessionId,
     /// Whose session that is.
     pub user: String,
+    /// The team that it is billed to.
+    pub team: Option<String>,
+    /// The model that is at work.
+    pub model: Option<String>,
     /// What a person is shown.
     pub shown: ShownQuestion,
     /// What is needed to go on, which may hold masked originals. It is stored encrypted.
@@ -43,6 +48,9 @@ pub struct ShownQuestion {
     /// Whether it may be approved for good, in its workspace.
     #[serde(default)]
     pub allows_always: bool,
+    /// Who may accept it.
+    #[serde(default)]
+    pub answer_rule: AnswerRule,
     /// Whether an agent's connection waits for it.
     pub held: bool,
 }
@@ -62,7 +70,7 @@ pub struct ApprovalAnswer {
     /// Whether the approval is for good, in the session's workspace.
     #[serde(default)]
     pub always: bool,
-    /// What the person who declined tells the model. It holds no masked original.
+    /// What the person tells the model. It holds no masked original.
     #[serde(default)]
     pub message: Option<String>,
     /// When.
@@ -86,8 +94,8 @@ pub enum ApprovalStatus {
 /// Which approvals to list.
 #[derive(Clone, Debug, Default)]
 pub struct ApprovalFilter {
-    /// Only this user's.
-    pub user: Option<String>,
+    /// Only those that they see.
+    pub viewer: Option<Viewer>,
     /// Only this session's.
     pub session: Option<SessionId>,
     /// Only those with no answer, or only those with one.
@@ -115,8 +123,12 @@ pub struct Backlog {
 /// The part of a [`Store`](crate::Store) that keeps approvals.
 #[async_trait::async_trait]
 pub trait Approvals: Send + Sync {
-    /// Records a new question.
-    async fn add_approval(&self, approval: ApprovalRecord) -> Result<()>;
+    /// Records a new question, and the webhook's message about it.
+    async fn add_approval(
+        &self,
+        approval: ApprovalRecord,
+        delivery: Option<Delivery>,
+    ) -> Result<()>;
 
     /// One approval, with its private part for as long as it has no outcome.
     async fn approval(&self, id: String) -> Result<Option<ApprovalRecord>>;
@@ -135,15 +147,20 @@ pub trait Approvals: Send + Sync {
         &self,
         id: String,
         answer: ApprovalAnswer,
-        change: Option<crate::AuditRecord>,
+        change: Option<AuditRecord>,
     ) -> Result<bool>;
 
     /// Makes this process the one that ends an approval, unless another that is alive is. One that a
     /// connection waits for belongs to the process that asked it.
     async fn claim_approval(&self, id: String) -> Result<bool>;
 
-    /// Records the final decision, unless there is one, and forgets the private part.
-    async fn conclude_approval(&self, id: String, outcome: Json) -> Result<()>;
+    /// Records the final decision with `change`, unless there is one, and forgets the private part.
+    async fn conclude_approval(
+        &self,
+        id: String,
+        outcome: Json,
+        change: Option<AuditRecord>,
+    ) -> Result<()>;
 }
 
 impl ApprovalAnswer {

@@ -17,6 +17,8 @@ pub enum StateOwner {
     Tree(SessionId),
     /// One user's sessions.
     User(Arc<str>),
+    /// One team's sessions.
+    Team(Arc<str>),
     /// All sessions.
     Server,
 }
@@ -27,6 +29,7 @@ impl fmt::Display for StateOwner {
             Self::Session(id) => write!(f, "session:{id}"),
             Self::Tree(id) => write!(f, "tree:{id}"),
             Self::User(name) => write!(f, "user:{name}"),
+            Self::Team(name) => write!(f, "team:{name}"),
             Self::Server => f.write_str("server"),
         }
     }

@@ -2,7 +2,7 @@
 
 use checkrein_model::{Digest, SessionId, Timestamp};
 
-use crate::{AuditRecord, Page, Result};
+use crate::{AuditRecord, Page, Result, Viewer};
 
 /// A session as it was opened.
 #[derive(Clone, Debug)]
@@ -15,6 +15,8 @@ pub struct SessionRecord {
     pub user: String,
     /// Its user's own name for it, which none of their other open sessions has.
     pub alias: Option<String>,
+    /// The team that it is billed to, for as long as its user is a member.
+    pub team: Option<String>,
     /// The agent's name.
     pub agent: Option<String>,
     /// The folder that the agent works in.
@@ -40,11 +42,14 @@ pub enum Role {
     Session,
     /// Read the metrics, and nothing else.
     Metrics,
+    /// Read everything, and change nothing.
+    Auditor,
 }
 
 impl Role {
     /// Every role.
-    pub const ALL: [Self; 5] = [Self::Admin, Self::User, Self::Agent, Self::Session, Self::Metrics];
+    pub const ALL: [Self; 6] =
+        [Self::Admin, Self::User, Self::Agent, Self::Session, Self::Metrics, Self::Auditor];
 
     /// Its name in the store and in the API.
     pub fn name(self) -> &'static str {
@@ -54,6 +59,7 @@ impl Role {
             Self::Agent => "agent",
             Self::Session => "session",
             Self::Metrics => "metrics",
+            Self::Auditor => "auditor",
         }
     }
 }
@@ -69,7 +75,7 @@ pub struct TokenRecord {
     pub user: String,
     /// The one session that a session token reaches.
     pub session: Option<SessionId>,
-    /// The id of the key with which a session token was made. Revoking that revokes this.
+    /// The id of the key with which it was made. Revoking that revokes this.
     pub issuer: Option<String>,
     /// A note on what it is for.
     pub name: Option<String>,
@@ -77,6 +83,10 @@ pub struct TokenRecord {
     pub at: Timestamp,
     /// When it was revoked.
     pub revoked: Option<Timestamp>,
+    /// When it stops working.
+    pub expires: Option<Timestamp>,
+    /// About when it was last used.
+    pub used: Option<Timestamp>,
 }
 
 /// The part of a [`Store`](crate::Store) that says who is who. A method that takes a `change`
@@ -104,8 +114,13 @@ pub trait Directory: Send + Sync {
     /// The latest session that a user has called by this name, open or ended.
     async fn session_named(&self, user: String, alias: String) -> Result<Option<SessionId>>;
 
-    /// One user's sessions, or everyone's, newest first.
-    async fn sessions(&self, user: Option<String>, page: Page) -> Result<Vec<SessionRecord>>;
+    /// The sessions of one user or of all, that a viewer or an admin sees, newest first.
+    async fn sessions(
+        &self,
+        viewer: Option<Viewer>,
+        user: Option<String>,
+        page: Page,
+    ) -> Result<Vec<SessionRecord>>;
 
     /// How many of a user's sessions have not been ended.
     async fn open_sessions(&self, user: String) -> Result<u64>;
@@ -113,7 +128,7 @@ pub trait Directory: Send + Sync {
     /// Ends a session and its descendants, with their policies and tokens. Returns their ids.
     async fn end_session(&self, id: SessionId, change: AuditRecord) -> Result<Vec<SessionId>>;
 
-    /// Records a token by its digest.
+    /// Records a token by its digest, and its user if they are new. It fails if that user has been removed.
     async fn add_token(
         &self,
         digest: Digest,
@@ -121,11 +136,14 @@ pub trait Directory: Send + Sync {
         change: Option<AuditRecord>,
     ) -> Result<()>;
 
-    /// The token with this digest, unless it is revoked.
+    /// The token with this digest, unless it is revoked or has expired.
     async fn token(&self, digest: Digest) -> Result<Option<TokenRecord>>;
 
     /// The tokens that are not a session's, revoked or not, newest first.
     async fn keys(&self, page: Page) -> Result<Vec<TokenRecord>>;
+
+    /// Notes when the keys with these ids were last used.
+    async fn note_uses(&self, uses: Vec<(String, Timestamp)>) -> Result<()>;
 
     /// Revokes a token, and those that were issued with it. Returns it, if there is one.
     async fn revoke_token(&self, id: String, change: AuditRecord) -> Result<Option<TokenRecord>>;
@@ -136,6 +154,6 @@ pub trait Directory: Send + Sync {
     /// The key that a browser's secret stands for.
     async fn signed_in(&self, digest: Digest) -> Result<Option<Digest>>;
 
-    /// Forgets a browser's secret.
-    async fn sign_out(&self, digest: Digest) -> Result<()>;
+    /// Forgets a browser's secret. Returns false if it was not known.
+    async fn sign_out(&self, digest: Digest) -> Result<bool>;
 }

@@ -10,18 +10,22 @@ mod directory;
 mod kinds;
 mod modules;
 mod money;
+mod outbox;
 mod record;
 mod rules;
 mod seal;
 mod sql;
 mod trail;
+mod users;
+mod viewer;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use checkrein_model::{Clock, Money, Secret, SessionId, Timestamp, Usage};
 pub use rules::{PolicyRecord, RuleChange, RuleStore, Subject};
 
-pub use account::AccountKey;
+pub use account::{AccountKey, SpendLine};
 pub use approvals::{
     ApprovalAnswer, ApprovalFilter, ApprovalPage, ApprovalRecord, ApprovalStatus, Approvals,
     Backlog, ShownQuestion,
@@ -34,10 +38,15 @@ pub use directory::{Directory, Role, SessionRecord, TokenRecord};
 pub use kinds::{RecordKind, StepVerdict};
 pub use modules::{ModuleRecord, Modules};
 pub use money::{CapCheck, Charge, DaySpend, HoldRequest, Room, SlotRequest};
+pub use outbox::{Delivery, Outbox};
 pub use record::{AuditRecord, Page, Step, StepSource};
 pub use seal::DataKey;
 pub use sql::{SqlStore, add_usage};
-pub use trail::{AuditEntry, Break, Link, Pruned, Trail, TrailPage, TrailQuery, Verification};
+pub use trail::{
+    AuditEntry, Break, Link, Outcomes, Pruned, Trail, TrailPage, TrailQuery, Verification,
+};
+pub use users::{Removal, UserRecord, Users};
+pub use viewer::Viewer;
 
 /// Why the store could not do as asked. A decision that meets one denies.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -85,7 +94,7 @@ pub fn now() -> Timestamp {
 /// A database. Whatever a method has returned `Ok` for survives `kill -9`. What a person did is
 /// on the disk by then, and the rest is within 100 ms.
 #[async_trait::async_trait]
-pub trait Store: Directory + Modules + RuleStore + Approvals + Trail {
+pub trait Store: Directory + Users + Modules + RuleStore + Approvals + Trail + Outbox {
     /// The clock of all who use this store.
     fn clock(&self) -> &Clock;
 
@@ -128,6 +137,6 @@ pub trait Store: Directory + Modules + RuleStore + Approvals + Trail {
     /// What an account has used from a day on.
     async fn spent(&self, account: AccountKey, since_day: i64) -> Result<Usage>;
 
-    /// What each account whose name has this start has used, on each day from one on.
-    async fn spend_by_day(&self, prefix: String, since_day: i64) -> Result<Vec<DaySpend>>;
+    /// What each account whose name has this start has used, on each of some days.
+    async fn spend_by_day(&self, prefix: String, days: Range<i64>) -> Result<Vec<DaySpend>>;
 }

@@ -26,6 +26,8 @@ pub struct AuditRecord {
     pub session: String,
     /// Whose session it is.
     pub user: String,
+    /// The team that it was billed to, or that a change is to.
+    pub team: Option<String>,
     /// The agent's name.
     pub agent: Option<String>,
     /// The kind of event.
@@ -80,6 +82,7 @@ impl AuditRecord {
             at: Timestamp::now(),
             session: session.map(ToString::to_string).unwrap_or_default(),
             user: by.into(),
+            team: None,
             agent: None,
             phase: RecordKind::Change,
             digest: Digest::of(event.as_str()).to_string(),

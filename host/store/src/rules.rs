@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use checkrein_model::{SessionId, Timestamp, random_hex};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{AuditRecord, Result, StateOwner};
@@ -40,7 +41,7 @@ pub struct RuleChange {
 }
 
 /// One attached policy.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PolicyRecord {
     /// Its id, which also names its state.
     pub id: String,

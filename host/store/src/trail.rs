@@ -1,11 +1,13 @@
 //! Reading, verifying and pruning the audit trail.
 
+use std::collections::HashMap;
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use checkrein_model::{Decision, Timestamp};
 
-use crate::{AuditRecord, RecordKind, Result};
+use crate::{AuditRecord, RecordKind, Result, SpendLine, Viewer};
 
 /// A record with its place in the chain.
 #[derive(Clone, Debug)]
@@ -46,8 +48,10 @@ impl FromStr for Link {
 /// Which records are wanted. Every condition that is given must hold.
 #[derive(Clone, Debug, Default)]
 pub struct TrailQuery {
-    /// Only the records of this user's sessions, whoever caused them.
-    pub owner: Option<String>,
+    /// Only the records of the sessions that they see, whoever caused them.
+    pub viewer: Option<Viewer>,
+    /// Only those that were billed to this team.
+    pub team: Option<String>,
     /// Only this session's.
     pub session: Option<String>,
     /// Only this user's decisions, and the changes that they made.
@@ -105,6 +109,19 @@ pub struct Break {
     pub cause: &'static str,
 }
 
+/// How many actions met an objection, and what people answered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Outcomes {
+    /// Those that were denied, by a policy or for want of a yes.
+    pub denials: u64,
+    /// Those that raised a question.
+    pub questions: u64,
+    /// The questions that a person accepted at a server.
+    pub approved: u64,
+    /// Those that a person declined there.
+    pub declined: u64,
+}
+
 /// How much a pruning removed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pruned {
@@ -126,12 +143,21 @@ pub trait Trail: Send + Sync {
     /// The id of the last record.
     async fn last_record(&self) -> Result<i64>;
 
-    /// How many denials each policy, or the host, has made in one user's sessions or in all.
+    /// How many denials each policy, or the host, has made in the sessions that a viewer sees, or in all.
     async fn denials(
         &self,
-        owner: Option<String>,
+        viewer: Option<Viewer>,
         since: Timestamp,
     ) -> Result<Vec<(Option<String>, u64)>>;
+
+    /// What came of the actions of some days, counted from 1970, on each day and line. The lines have their
+    /// model only `with_models`, since that takes reading each event.
+    async fn outcomes(
+        &self,
+        viewer: Option<Viewer>,
+        days: Range<i64>,
+        with_models: bool,
+    ) -> Result<HashMap<(i64, SpendLine), Outcomes>>;
 
     /// Recomputes every hash. The chain must also pass through `expected`, a head from earlier.
     async fn verify_trail(&self, expected: Option<Link>) -> Result<Verification>;

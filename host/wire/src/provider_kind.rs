@@ -31,6 +31,21 @@ pub enum ProviderKind {
     Script,
 }
 
+impl ProviderKind {
+    /// Its name in OpenTelemetry's conventions for generative AI, if they have one.
+    pub fn telemetry_name(self) -> Option<&'static str> {
+        Some(match self {
+            Self::OpenaiCompatible => "openai",
+            Self::Anthropic => "anthropic",
+            Self::GoogleAiStudio | Self::Gemini => "gcp.gemini",
+            Self::Vertex => "gcp.vertex_ai",
+            Self::Bedrock => "aws.bedrock",
+            Self::AzureOpenai => "azure.ai.openai",
+            Self::Ollama | Self::Script => return None,
+        })
+    }
+}
+
 /// A provider that a key in the environment is enough for.
 #[derive(Clone, Copy)]
 pub struct FromEnvironment {

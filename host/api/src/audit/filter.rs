@@ -18,6 +18,8 @@ pub struct AuditFilter {
     pub policy: Option<String>,
     /// Only this user's decisions, and the changes that they made.
     pub user: Option<String>,
+    /// Only what was billed to this team, and the changes to it.
+    pub team: Option<String>,
     /// From this RFC 3339 time on, or from the start of this day in UTC.
     pub since: Option<String>,
     /// Before this time or day.
@@ -39,6 +41,7 @@ impl AuditFilter {
         Ok(TrailQuery {
             session: self.session,
             user: self.user,
+            team: self.team,
             policy: self.policy,
             phase: choice("phase", self.phase, &phases)?,
             decision: choice("decision", self.decision, &decisions)?,

@@ -18,6 +18,8 @@ pub struct Record {
     pub session: Option<String>,
     /// Whose session it is, or who made the change.
     pub user: String,
+    /// The team that it was billed to, or that a change is to.
+    pub team: Option<String>,
     pub agent: Option<String>,
     /// The event's type, or `change`.
     #[schemars(with = "String")]
@@ -55,6 +57,7 @@ impl From<AuditRecord> for Record {
             at: record.at,
             session: Some(record.session).filter(|session| !session.is_empty()),
             user: record.user,
+            team: record.team,
             agent: record.agent,
             phase: record.phase,
             event: record.event,
@@ -75,6 +78,7 @@ impl From<Record> for AuditRecord {
             at,
             session,
             user,
+            team,
             agent,
             phase,
             event,
@@ -92,6 +96,7 @@ impl From<Record> for AuditRecord {
             at,
             session,
             user,
+            team,
             agent,
             phase,
             event,
@@ -115,6 +120,18 @@ impl Record {
     /// The name of the change, if this is the record of one.
     pub fn change(&self) -> Option<Cow<'_, str>> {
         self.event.node().field("action")?.text().filter(|_| self.phase == RecordKind::Change)
+    }
+
+    /// What came of it, in one word. A change is no decision, so it has a word of its own.
+    pub fn outcome(&self) -> &'static str {
+        let status = self.event.node().at(&["data", "status"]).and_then(|it| it.text());
+        match (self.change().as_deref(), status.as_deref()) {
+            (None, _) => self.decision.name(),
+            (Some("approval.answered"), Some("accepted")) => "APPROVE",
+            (Some("approval.answered"), _) => "DECLINE",
+            (Some("approval.concluded"), _) => self.decision.name(),
+            _ => "CHANGE",
+        }
     }
 
     /// What tells it from nearly every other record of its session.
@@ -170,10 +187,10 @@ impl From<AuditEntry> for ChainedRecord {
 }
 
 /// What a verification found.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ChainReport {
     /// Whether every record is as it was stored.
-    whole: bool,
+    pub whole: bool,
     /// How many records were sound, up to any break.
     records: u64,
     /// The last sound record, as `ID:HASH`. Keep it elsewhere, and send it later as `expect`.
@@ -183,12 +200,33 @@ pub struct ChainReport {
     /// The id of the first record that cannot be trusted, or that is missing.
     broken_at: Option<i64>,
     /// What is wrong with it.
-    cause: Option<&'static str>,
+    cause: Option<String>,
+}
+
+impl ChainReport {
+    /// What was found, for a person.
+    pub fn in_words(&self) -> String {
+        let Self { records, head, anchor, broken_at, cause, .. } = self;
+        let last_pruned = anchor.as_ref().and_then(|anchor| anchor.split(':').next());
+        let pruned =
+            last_pruned.map(|id| format!(", after those pruned up to {id}")).unwrap_or_default();
+        checkrein_model::escape_block(&match broken_at.zip(cause.as_ref()) {
+            None if *records == 0 && anchor.is_none() => {
+                "The trail is empty: it has no records.".into()
+            }
+            None => format!("The trail is whole: {records} records{pruned}.\nHead: {head}"),
+            Some((id, cause)) => {
+                format!(
+                    "The trail breaks at record {id}: {cause}.\nSound before it: {records} records{pruned}."
+                )
+            }
+        })
+    }
 }
 
 impl From<Verification> for ChainReport {
     fn from(Verification { records, anchor, head, broken }: Verification) -> Self {
-        let (broken_at, cause) = broken.map(|broken| (broken.id, broken.cause)).unzip();
+        let (broken_at, cause) = broken.map(|broken| (broken.id, broken.cause.to_owned())).unzip();
         let anchor = anchor.map(|anchor| anchor.to_string());
         Self { whole: cause.is_none(), records, head: head.to_string(), anchor, broken_at, cause }
     }

@@ -16,8 +16,8 @@ pub enum ClientError {
     )]
     Unreachable { address: String, cause: String },
     #[error(
-        "the server at {address} does not accept the token. Put a valid key in CHECKREIN_TOKEN; \
-         an admin can issue one."
+        "the server at {address} does not accept the token. Run `checkrein login {address}`, or put \
+         a valid key in CHECKREIN_TOKEN; an admin can issue one."
     )]
     BadToken { address: String },
     /// The server's own message, which has its remedy.

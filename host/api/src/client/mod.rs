@@ -1,6 +1,7 @@
 //! The client of the REST API, for every command that talks to a server.
 
 mod error;
+mod login;
 mod prefix;
 mod settings;
 
@@ -20,6 +21,7 @@ use tokio::time::Instant;
 
 use crate::List;
 pub use error::ClientError;
+pub use login::SavedLogin;
 pub use prefix::{complete_id, short};
 pub use settings::Connection;
 
@@ -153,6 +155,14 @@ impl Client {
         body: &impl Serialize,
     ) -> Result<T, ClientError> {
         self.json(self.request(Method::PATCH, path, &[]).json(body).timeout(CALL_TIMEOUT)).await
+    }
+
+    /// The path of an item of a list, whatever characters its name has.
+    pub fn item(list: &str, name: &str) -> String {
+        format!(
+            "{list}/{}",
+            percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC)
+        )
     }
 
     pub async fn delete<T: DeserializeOwned>(&self, path: &str) -> Result<T, ClientError> {

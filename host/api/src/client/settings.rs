@@ -5,15 +5,17 @@ use std::path::Path;
 
 use checkrein_config::connection::{CA_FILE, CONNECT_TIMEOUT, DEFAULT_SERVER, ca_file};
 use checkrein_config::{CommandError, connection};
-use checkrein_model::{Secret, is_loopback};
+use checkrein_model::{Secret, Timestamp, is_loopback};
 use checkrein_store::data_folder;
-use reqwest::header::HeaderValue;
+use reqwest::header::{HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
 use reqwest::{Certificate, Url};
 
-use super::Client;
+use super::{Client, SavedLogin};
+use crate::TEAM_HEADER;
 
 const TOKEN_VARIABLES: [&str; 2] = ["CHECKREIN_TOKEN", "CHECKREIN_ADMIN_TOKEN"];
+const TEAM_VARIABLE: &str = "CHECKREIN_TEAM";
 
 /// Where a server is, and where its token may be found.
 #[derive(Clone, Copy)]
@@ -24,16 +26,27 @@ pub struct Connection<'a> {
     pub token_file: Option<&'a Path>,
     /// The data folder in which a local server has left its admin token.
     pub data_dir: Option<&'a Path>,
+    /// What `checkrein login` has saved.
+    pub login: Option<&'a SavedLogin>,
 }
 
 impl Connection<'_> {
-    fn token(&self, base: &Url) -> Result<Secret, CommandError> {
+    fn token(&self, base: &Url, login: Option<&SavedLogin>) -> Result<Secret, CommandError> {
         let set = |name| std::env::var(name).ok().filter(|token| !token.trim().is_empty());
         if let Some(token) = TOKEN_VARIABLES.into_iter().find_map(set) {
             return Ok(Secret::new(token));
         }
         if let Some(path) = self.token_file {
             return read("--token-file", path).map(Secret::new);
+        }
+        match login {
+            Some(SavedLogin { expires_at: Some(end), server, .. }) if *end <= Timestamp::now() => {
+                return Err(CommandError::usage(format!(
+                    "your login has expired. Run `checkrein login {server}`."
+                )));
+            }
+            Some(login) => return Ok(Secret::new(&login.token)),
+            None => {}
         }
         // This machine's admin token is for this machine's server alone.
         let folder =
@@ -42,7 +55,7 @@ impl Connection<'_> {
             folder.and_then(|dir| fs::read_to_string(dir.join(data_folder::ADMIN_TOKEN_FILE)).ok());
         kept.map(Secret::new).ok_or_else(|| {
             CommandError::usage(format!(
-                "there is no token for {base}. Put a key in CHECKREIN_TOKEN, or give --token-file."
+                "there is no token for {base}. Run `checkrein login {base}`, put a key in CHECKREIN_TOKEN, or give --token-file."
             ))
         })
     }
@@ -53,8 +66,19 @@ impl Client {
     pub fn new(connection: Connection<'_>) -> Result<Self, CommandError> {
         let base = connection::address(connection.server.unwrap_or(DEFAULT_SERVER))
             .map_err(CommandError::usage)?;
-        let authorization = bearer(&connection.token(&base)?)?;
-        Ok(Self { http: http(&base)?, base, authorization, outage: None })
+        // A login's key goes to its own server alone.
+        let login =
+            connection.login.filter(|it| connection::address(&it.server).as_ref() == Ok(&base));
+        let authorization = bearer(&connection.token(&base, login)?)?;
+        let team = std::env::var(TEAM_VARIABLE).ok().filter(|team| !team.is_empty());
+        let team = team.or_else(|| login?.team.clone());
+        Ok(Self { http: http(&base, team)?, base, authorization, outage: None })
+    }
+
+    /// A client of this server with this token, whatever the environment says.
+    pub fn at(server: &str, token: &Secret) -> Result<Self, CommandError> {
+        let base = connection::address(server).map_err(CommandError::usage)?;
+        Ok(Self { http: http(&base, None)?, base, authorization: bearer(token)?, outage: None })
     }
 
     /// What to tell the user, if others could read what is sent.
@@ -75,9 +99,17 @@ fn bearer(token: &Secret) -> Result<HeaderValue, CommandError> {
     Ok(value)
 }
 
-fn http(base: &Url) -> Result<reqwest::Client, CommandError> {
+fn http(base: &Url, team: Option<String>) -> Result<reqwest::Client, CommandError> {
     let mut builder =
         reqwest::Client::builder().redirect(Policy::none()).connect_timeout(CONNECT_TIMEOUT);
+    if let Some(team) = team {
+        let unfit = |_| {
+            CommandError::usage(format!("{TEAM_VARIABLE} is not one line. Give a team's name."))
+        };
+        let header =
+            (HeaderName::from_static(TEAM_HEADER), HeaderValue::try_from(team).map_err(unfit)?);
+        builder = builder.default_headers([header].into_iter().collect());
+    }
     if is_loopback(base) {
         builder = builder.no_proxy();
     }

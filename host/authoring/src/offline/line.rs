@@ -63,6 +63,7 @@ impl Line {
         let overrides = ContextOverrides {
             at: field::<String>(line, "at")?.map(|at| parse_time("at", &at)).transpose()?,
             user: field(&context["actor"], "run_as")?,
+            teams: field::<Vec<String>>(&context["actor"], "teams")?.map(Into::into),
             agent: field(context, "harness")?,
             workspace: field(context, "workspace")?,
             labels: field::<BTreeMap<String, Value>>(context, "labels")?

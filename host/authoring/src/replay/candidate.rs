@@ -109,6 +109,8 @@ pub async fn load_candidate(
             tried.contains(&step.policy) || has_config && !not_run.contains(&step.policy)
         }
         Level::Agent | Level::Session => has_config,
+        // A replay attaches no team's policies, so their recorded verdicts stand.
+        Level::Team => false,
     };
     let candidate = Candidate {
         rules,

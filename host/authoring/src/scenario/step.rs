@@ -53,6 +53,8 @@ pub struct Step {
     #[serde(default)]
     user_state: Map<String, Value>,
     #[serde(default)]
+    team_state: Map<String, Value>,
+    #[serde(default)]
     server_state: Map<String, Value>,
 }
 
@@ -169,6 +171,7 @@ impl Step {
             ("state", Scope::Session, &self.state),
             ("tree_state", Scope::Tree, &self.tree_state),
             ("user_state", Scope::User, &self.user_state),
+            ("team_state", Scope::Team, &self.team_state),
             ("server_state", Scope::Server, &self.server_state),
         ];
         scopes.into_iter().flat_map(|(name, scope, values)| {

@@ -15,8 +15,8 @@ use clap::Subcommand;
 use futures_util::TryStreamExt;
 
 use crate::exit::Exit;
-use crate::server_args::ServerArgs;
 use crate::terminal::{note, print, print_table};
+use checkrein_admin::ServerArgs;
 
 #[derive(clap::Args)]
 pub struct ApprovalsArgs {
@@ -54,6 +54,9 @@ enum Command {
         /// Accept that for good, in its workspace
         #[arg(long, conflicts_with = "for_session")]
         always: bool,
+        /// What to tell the model
+        #[arg(long, value_name = "TEXT")]
+        message: Option<String>,
     },
     /// Refuse an action
     Decline {
@@ -76,6 +79,10 @@ enum Command {
 
 pub async fn approvals(args: ApprovalsArgs) -> Result<Exit, CommandError> {
     let (client, json) = (|| args.server.client(), args.json);
+    let message = match &args.command {
+        Some(Command::Accept { message, .. } | Command::Decline { message, .. }) => message.clone(),
+        _ => None,
+    };
     let (id, reply) = match args.command.unwrap_or(Command::List { all: false }) {
         Command::List { all } => return list(&client()?, all, json).await,
         Command::Watch => return watch::watch(&client()?, json).await,
@@ -85,9 +92,7 @@ pub async fn approvals(args: ApprovalsArgs) -> Result<Exit, CommandError> {
         Command::Accept { id, always: true, .. } => (id, Some(Answer::ApprovedAlways)),
         Command::Accept { id, for_session: true, .. } => (id, Some(Answer::ApprovedForSession)),
         Command::Accept { id, .. } => (id, Some(Answer::Approved)),
-        Command::Decline { id, message } => {
-            (id, Some(Answer::declined(&message.unwrap_or_default())))
-        }
+        Command::Decline { id, .. } => (id, Some(Answer::Declined(None))),
     };
     let client = client()?;
     // Resolved approvals are searched too, so that the prefix of an expired one cannot come to match a
@@ -95,7 +100,7 @@ pub async fn approvals(args: ApprovalsArgs) -> Result<Exit, CommandError> {
     let all = client.list::<Approval>(APPROVALS, &[("status", "all")]);
     let id = complete_id("approval", all.map_ok(|it| it.id), &id).await?;
     let approval = match reply.clone() {
-        Some(reply) => client.answer(&id, reply).await?,
+        Some(reply) => client.answer_with(&id, reply, message).await?,
         None => client.get(&format!("{APPROVALS}/{id}"), &[]).await?,
     };
     print(&if json {

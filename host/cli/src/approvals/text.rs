@@ -24,6 +24,7 @@ pub fn in_full(client: &Client, approval: &Approval) -> Result<String, ClientErr
         [("approval", id), ("user", user), ("session", session), ("status", &outcome(approval))];
     let mut lines =
         facts.map(|(label, text)| format!("{label:<10} {}", escape_line(text))).to_vec();
+    lines.extend(approval.approvers.iter().map(|it| format!("approvers  {}", escape_line(it))));
     lines.push(decision_lines(Decision::Ask, &event.summary(), &approval.objections()));
     lines.extend(action_lines(event, event.usual_action().as_ref()));
     lines.extend(approval.session_scope.as_deref().map(scope_line));

@@ -69,7 +69,9 @@ async fn follow(client: &Client, mut events: Events, queue: &Queue) -> Result<Ex
             if !approval.is_pending() {
                 seen.remove(&approval.id);
                 queue.send_modify(|queue| queue.retain(|waiting| waiting.id != approval.id));
-            } else if seen.insert(approval.id.clone()) {
+            } else if (approval.can_accept || approval.approvers.is_none())
+                && seen.insert(approval.id.clone())
+            {
                 queue.send_modify(|queue| queue.push(approval));
             }
         }

@@ -9,8 +9,8 @@ use checkrein_model::hint;
 use futures_util::TryStreamExt;
 use serde_json::json;
 
-use crate::server_args::ServerArgs;
 use crate::terminal::{escape_line, print};
+use checkrein_admin::ServerArgs;
 
 #[derive(clap::Args)]
 pub struct EnforceArgs {

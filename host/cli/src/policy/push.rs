@@ -13,8 +13,8 @@ use reqwest::header::CONTENT_TYPE;
 use serde_json::json;
 
 use crate::entry_args::EntryArgs;
-use crate::server_args::ServerArgs;
 use crate::terminal::{escape_line, note, print};
+use checkrein_admin::ServerArgs;
 
 const PREVIEW: &str = "/v1/module-preview";
 

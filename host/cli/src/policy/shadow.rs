@@ -4,8 +4,8 @@ use checkrein_api::ShadowQuery;
 use checkrein_config::CommandError;
 use serde_json::json;
 
-use crate::server_args::ServerArgs;
 use crate::terminal::{escape_line, print};
+use checkrein_admin::ServerArgs;
 use checkrein_authoring::replay::report::{changes, counted};
 
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use checkrein_config::NativeMode;
 use checkrein_model::hint;
 
 use crate::config_args::ConfigArgs;
-use crate::server_args::ServerArgs;
+use checkrein_admin::ServerArgs;
 
 #[derive(Default, clap::Args)]
 pub struct RunArgs {

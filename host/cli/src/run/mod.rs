@@ -38,7 +38,7 @@ pub use interactive::interactive;
 use printer::RunPrinter;
 
 pub async fn run(args: RunArgs) -> Result<Exit, CommandError> {
-    match args.server.named() {
+    match args.server.named()? {
         Some(_) => remote::run(args).await,
         None => local::run(args).await,
     }

@@ -162,6 +162,10 @@ impl Approver for RunPrinter {
         let (event, action) = (&*question.event, question.action.as_deref());
         let asks = question.distinct_asks();
         self.report(Decision::Ask, event, action, &asks);
+        if let Some(approvers) = question.answer_rule.in_words() {
+            self.report_note(&format!("only a server can put this to {approvers}"));
+            return Answer::Unattended;
+        }
         self.ask_person(
             event,
             action,

@@ -168,6 +168,7 @@ impl Replay {
                 .map(String::from),
             catalog: Some(Arc::clone(&self.catalog)),
             charged: None,
+            trace: None,
             overrides: ContextOverrides {
                 at: Some(record.at),
                 recording: Some(Arc::clone(&recording)),

@@ -77,6 +77,7 @@ impl Pass {
         let view = View {
             snapshot: Arc::clone(&self.snapshot),
             owner: link.owner.clone(),
+            team: link.team.clone(),
             attached_to: session.attaching_session(link).clone(),
             policy: Arc::clone(&link.policy),
             exchanges: Arc::default(),
@@ -145,6 +146,7 @@ impl Pass {
             output.verdict =
                 Verdict::Deny("It would change this action, and has `rewrite: false`.".into());
         }
+        effects.caps.retain(|cap| snapshot.chain.spends_from(cap.account, link.team.as_ref()));
         for cap in effects.caps.iter().filter(|cap| cap.otherwise.is_none()) {
             let spent = snapshot.spent(session.attaching_session(link), cap.account).await;
             let spent = spent.map_err(unavailable)?.cost;

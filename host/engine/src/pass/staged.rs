@@ -15,6 +15,7 @@ use serde_json::json;
 
 use super::{Pass, PolicyEvaluation};
 use crate::approval::{Ask, Consent, EXACT_SCOPE};
+use crate::chain::Link;
 use crate::{AlwaysApproval, ChainDecision, Policy, Question, always};
 
 const DEFAULT_ASK_TIMEOUT: Duration = Duration::from_secs(86_400);
@@ -65,6 +66,14 @@ struct Charged {
     unpriced_tokens: u64,
 }
 
+/// Names a policy with those who answer it, so that no approval outlasts a change of them.
+fn asker(link: &Link) -> String {
+    match &link.policy.answer_rule {
+        rule if rule.is_usual() => link.owner.to_string(),
+        rule => json!([link.owner, rule]).to_string(),
+    }
+}
+
 impl Pass {
     pub async fn into_staged(mut self, consent: &Consent) -> Result<StagedDecision, StoreError> {
         let mut steps = std::mem::take(&mut self.steps);
@@ -89,7 +98,7 @@ impl Pass {
         for evaluation in &effective {
             let link = &links[evaluation.link];
             for StateWrite { scope, key, value } in &evaluation.output.writes {
-                let at = self.snapshot.key(&link.owner, *scope, key);
+                let at = self.snapshot.policy_key(&link.owner, link.team.as_ref(), *scope, key);
                 writes.push(write(at, value.clone(), Some(&link.policy.description().version)));
             }
             labels.extend(evaluation.output.effects.labels.iter().cloned());
@@ -116,7 +125,7 @@ impl Pass {
         );
         let approved = !standing.is_empty() || consent.is_for(&self.event);
         let chain_decision = if open.is_empty() {
-            ChainDecision::Final(self.final_decision(&effective, approved).into())
+            ChainDecision::Final(self.final_decision(&effective, approved, consent).into())
         } else {
             ChainDecision::Asked(self.question(open, consent).into())
         };
@@ -144,16 +153,17 @@ impl Pass {
             let link = &self.snapshot.chain.links[evaluation.link];
             let stated = evaluation.output.effects.approval_scope.as_deref();
             let scope = stated.unwrap_or(EXACT_SCOPE).to_owned();
+            let asker = asker(link);
             let ask = (
-                link.owner.to_string(),
+                asker.clone(),
                 stated.map_or(reason.clone(), |it| json!([reason, it]).to_string()),
             );
             let covered = match stated {
-                Some(words) => Digest::of_parts(&["scope", &link.owner, words]),
-                None => Digest::of_parts(&["action", &link.owner, reason, &self.identity().hex()]),
+                Some(words) => Digest::of_parts(&["scope", &asker, words]),
+                None => Digest::of_parts(&["action", &asker, reason, &self.identity().hex()]),
             };
             let standing = self.snapshot.key(&"approved".into(), Scope::Session, &covered.hex());
-            let always = self.always_approval(&link.policy, stated, reason);
+            let always = self.always_approval(link, stated, reason);
             if consent.covers(&self.event, &ask) {
                 if let Some(new) = always.filter(|_| consent.is_always(&ask)) {
                     let mut all = match asks.always.take() {
@@ -205,16 +215,18 @@ impl Pass {
     /// What approving a policy's question for good would store. `stated` is the scope that it gives, if any.
     fn always_approval(
         &self,
-        policy: &Policy,
+        link: &Link,
         stated: Option<&str>,
         reason: &str,
     ) -> Option<AlwaysApproval> {
+        let policy = &link.policy;
         let (workspace, session) = (self.workspace_for_always(policy)?, &self.snapshot.session);
         let covered =
             stated.map_or_else(|| json!([reason, self.identity().hex()]), |words| json!([words]));
+        let is_plain = link.team.is_none() && policy.answer_rule.is_usual();
+        let name = if is_plain { policy.name.clone() } else { asker(link) };
         let id =
-            Digest::of_parts(&[workspace, policy.level.name(), &policy.name, &covered.to_string()])
-                .hex();
+            Digest::of_parts(&[workspace, policy.level.name(), &name, &covered.to_string()]).hex();
         let exactly = || {
             let event = session.vault().concealed(&self.event);
             format!("exactly {}", headline(&event, self.snapshot.action(&event).as_ref()))
@@ -233,8 +245,11 @@ impl Pass {
         Ok(always::parse(self.snapshot.stored(&always::key(&self.snapshot.context.user)).await?))
     }
 
-    fn question(&self, open: Vec<OpenAsk>, consent: &Consent) -> Question {
+    /// The question for those who answer the first of the asks. Any others are asked once they have accepted.
+    fn question(&self, mut open: Vec<OpenAsk>, consent: &Consent) -> Question {
         let (chain, record) = (&self.snapshot.chain, &self.snapshot.session.record);
+        let answer_rule = chain.links[open[0].link].answer_rule();
+        open.retain(|ask| chain.links[ask.link].answer_rule() == answer_rule);
         let policies = || open.iter().map(|ask| &chain.links[ask.link].policy);
         let scopes: BTreeSet<_> = open.iter().map(|ask| ask.scope.as_str()).collect();
         let timeout = policies().filter_map(|policy| policy.ask_timeout).min();
@@ -242,6 +257,9 @@ impl Pass {
             id: random_hex::<16>(),
             session: record.id.clone(),
             user: record.user.clone(),
+            team: chain.team.as_deref().map(String::from),
+            model: self.event.model().map(String::from).or(self.snapshot.context.model.clone()),
+            answer_rule,
             event: Arc::clone(&self.event),
             rewritten: !self.versions.is_empty(),
             action: self.action.clone(),
@@ -278,10 +296,18 @@ impl Pass {
         all.into_iter().cloned().collect()
     }
 
-    fn final_decision(&self, effective: &[&PolicyEvaluation], approved: bool) -> FinalDecision {
+    fn final_decision(
+        &self,
+        effective: &[&PolicyEvaluation],
+        approved: bool,
+        consent: &Consent,
+    ) -> FinalDecision {
         let policy = |link: usize| &self.snapshot.chain.links[link].policy;
         let refused_files = self.files_named_by(|it| matches!(it.output.verdict, Verdict::Deny(_)));
         let mut directives = Directives { approved, refused_files, ..Directives::default() };
+        if self.denial.is_none() && consent.is_for(&self.event) {
+            directives.reminders.clone_from(&consent.notes);
+        }
         for evaluation in effective {
             let effects = &evaluation.output.effects;
             for reminder in &effects.reminders {

@@ -31,10 +31,12 @@ impl Transaction {
         &self,
         amount: Money,
         caps: &[BindingCap],
+        model: &str,
     ) -> Result<Result<Hold, Vec<Room>>, StoreError> {
-        let held = self.0.flush(Some(self.session().hold_request(amount, caps))).await?;
+        let (request, terms) = self.session().hold_request(amount, caps, model);
+        let held = self.0.flush(Some(request)).await?;
         self.0.release();
-        Ok(held.and_then(|hold| hold.ok_or_else(Vec::new)))
+        Ok(held.and_then(|hold| hold.ok_or_else(Vec::new)).map(|hold| hold.with(terms)))
     }
 
     pub(crate) async fn commit_if_large(&self) -> Result<(), StoreError> {
@@ -98,7 +100,9 @@ impl Staging {
             changes_tree =
                 !(batch.records.is_empty() && batch.memos.is_empty() && batch.originals.is_empty());
             if changes_tree || !has_committed {
-                shared.sort_by_key(|(values, _)| values.holder == StateOwner::Server);
+                shared.sort_by_key(|(it, _)| {
+                    (it.holder == StateOwner::Server, matches!(it.holder, StateOwner::Team(_)))
+                });
                 self.check_shared(&shared, &mut batch).await?;
                 // An old version of a policy must not be judged by state that the new one has written.
                 if !basis.chain.has_same_policies(&session.chain()) {
@@ -223,7 +227,10 @@ impl Staging {
             state.shared_guards.clear();
             state.decision_log.note_commit();
         }
-        batch.records.iter().for_each(|record| self.session.engine.observer().recorded(record));
+        batch
+            .records
+            .iter()
+            .for_each(|record| self.session.engine.observer().recorded(record, self.trace));
         decisions.iter().for_each(|decided| self.session.announce(decided));
     }
 }

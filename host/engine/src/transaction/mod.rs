@@ -13,7 +13,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use checkrein_model::{Digest, FinalDecision};
+use checkrein_model::{Digest, FinalDecision, TraceParent};
 use checkrein_store::{
     AuditRecord, RevisionCheck, SpendRead, StateKey, StoreError, StoredValue, Subject,
 };
@@ -37,6 +37,7 @@ pub(crate) struct Staging {
     pub session: Arc<Session>,
     /// Present if it is for a caller, with the id of the caller's token if that is stored.
     caller: Option<Option<String>>,
+    trace: Option<TraceParent>,
     state: Mutex<State>,
     /// What models and servers have answered, so that a pass that is repeated makes no call twice.
     pub answers: Mutex<HashMap<Digest, Value>>,
@@ -81,19 +82,28 @@ struct Staged {
 impl Transaction {
     /// A transaction of the host's own.
     pub fn new(session: &Arc<Session>) -> Self {
-        Self::with(session, None)
+        Self::with(session, None, None)
     }
 
     /// One that fails if the session has ended, or if the token with this id has been revoked.
-    pub fn for_caller(session: &Arc<Session>, token: Option<String>) -> Self {
-        Self::with(session, Some(token))
+    pub fn for_caller(
+        session: &Arc<Session>,
+        token: Option<String>,
+        trace: Option<TraceParent>,
+    ) -> Self {
+        Self::with(session, Some(token), trace)
     }
 
-    fn with(session: &Arc<Session>, caller: Option<Option<String>>) -> Self {
+    fn with(
+        session: &Arc<Session>,
+        caller: Option<Option<String>>,
+        trace: Option<TraceParent>,
+    ) -> Self {
         let session = Arc::clone(session);
         Self(Arc::new(Staging {
             session,
             caller,
+            trace,
             state: Mutex::default(),
             answers: Mutex::default(),
             question_listener: Default::default(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use checkrein_engine::{Hold, ModelCall, PendingCharge, Session, add_usage};
-use checkrein_model::{Extras, ModelFacts, Money, Price, ServiceTier, Tokens, Usage};
+use checkrein_model::{Extras, ModelFacts, Money, Price, ServiceTier, Tokens, TraceParent, Usage};
 use checkrein_wire::Meter;
 use tokio::sync::watch;
 
@@ -18,6 +18,8 @@ pub struct Billing {
     pub baseline: Option<Price>,
     /// What the attempts that have ended cost together.
     pub charged: Usage,
+    /// The span of the agent's request.
+    pub trace: Option<TraceParent>,
     session: Arc<Session>,
     providers: Arc<Providers>,
     pending: Option<PendingCharge>,
@@ -55,6 +57,7 @@ impl Billing {
             meter: Meter::default(),
             baseline: None,
             charged: Usage::default(),
+            trace: None,
             pending: None,
             session,
             providers: Arc::clone(providers),
@@ -81,9 +84,12 @@ impl Billing {
         self.held.send_replace(hold.is_some());
         let call = ModelCall {
             provider: route.provider.clone(),
+            vendor: self.providers.telemetry_name(&route.provider),
             model: route.model.clone(),
             priced: route.facts.known_price().is_some(),
             retry,
+            began: self.session.now(),
+            trace: self.trace,
             ..ModelCall::default()
         };
         self.attempt = Some(OpenAttempt {

@@ -79,10 +79,15 @@ impl Dispatch<'_> {
         floor: u64,
         wanted: u64,
     ) -> Result<(Hold, u64), ExchangeError> {
+        let model = format!("{}/{}", self.route.provider, self.route.model);
         let (started, mut output) = (Instant::now(), wanted);
         loop {
             let settlement = self.transaction.session().next_settlement();
-            let rooms = match self.transaction.commit_holding(worst.of(output), &self.caps).await? {
+            let rooms = match self
+                .transaction
+                .commit_holding(worst.of(output), &self.caps, &model)
+                .await?
+            {
                 Ok(hold) => return Ok((hold, output)),
                 Err(rooms) => rooms,
             };

@@ -19,7 +19,7 @@ use axum::response::Response;
 use checkrein_config::GatewaySettings;
 use checkrein_engine::Transaction;
 use checkrein_model::json::Edits;
-use checkrein_model::{Phase, Setting};
+use checkrein_model::{Phase, Setting, TRACE_HEADER, TraceParent};
 use checkrein_wire::{Choice, Conversation, Operation, Relay, Wire};
 use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, StreamExt, TryStreamExt};
@@ -82,6 +82,8 @@ impl Exchange {
 
     async fn run(self, mut client: Client, mut stop_waiting: watch::Receiver<bool>) {
         let mut billing = Billing::new(&self.gateway_session.session, &self.providers);
+        billing.trace =
+            self.head.headers.get(TRACE_HEADER).and_then(|it| TraceParent::parse(it.as_bytes()));
         let mut relay = None;
         let (hung_up, unheld) = (client.hung_up(), billing.until_unheld());
         // Under a budget the reply is read a little longer, since its true cost comes at its end.
@@ -129,8 +131,11 @@ impl Exchange {
         client.restorer.setting =
             if conversation.asks_for_json() { Setting::Json } else { Setting::Prose };
 
-        let transaction =
-            Transaction::for_caller(&self.gateway_session.session, self.token.clone());
+        let transaction = Transaction::for_caller(
+            &self.gateway_session.session,
+            self.token.clone(),
+            billing.trace,
+        );
         // A run shows its own questions, and a program that reads the text could not make sense of a notice.
         let is_for_a_person =
             conversation.streamed && conversation.offers_tools() && !conversation.asks_for_json();

@@ -111,7 +111,7 @@ impl GatewaySession {
         event_context: &EventContext,
         answered: Option<&Answered>,
     ) -> Result<ChainDecision, StoreError> {
-        let transaction = Transaction::for_caller(&self.session, token);
+        let transaction = Transaction::for_caller(&self.session, token, event_context.trace);
         let judge = Judge::new(self, &transaction);
         transaction
             .run(|| async {

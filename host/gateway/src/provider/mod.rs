@@ -155,6 +155,10 @@ impl Providers {
         self.endpoint(route).map_or(Ok(()), Endpoint::check)
     }
 
+    pub(crate) fn telemetry_name(&self, id: &str) -> Option<&'static str> {
+        self.entry(id)?.kind.telemetry_name()
+    }
+
     fn entry(&self, id: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.id == id)
     }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use checkrein_model::{Event, EventData, Gauge, Masked, Money, Phase, SpendCap, ToolCall};
+use checkrein_model::{
+    Account, Event, EventData, Gauge, Masked, Money, Phase, SpendCap, Timestamp, ToolCall,
+};
 use wasmtime::Result;
 
 use super::reading::account_from;
@@ -58,6 +60,13 @@ impl PolicyGuest {
             )));
         }
         Ok(&mut evaluation.effects)
+    }
+
+    fn cap(&mut self, account: Account, limit: u64, otherwise: Option<String>) -> Result<()> {
+        let bytes = otherwise.as_ref().map_or(0, String::len);
+        let cap = SpendCap { account, limit: Money(limit), otherwise };
+        self.effects("cap-spend", bytes, &[Phase::LlmRequest])?.caps.push(cap);
+        Ok(())
     }
 
     /// The event with this policy's changes so far.
@@ -141,10 +150,11 @@ impl wit::effects::Host for PolicyGuest {
         limit: u64,
         otherwise: Option<String>,
     ) -> Result<()> {
-        let bytes = otherwise.as_ref().map_or(0, String::len);
-        let cap = SpendCap { account: account_from(account)?, limit: Money(limit), otherwise };
-        self.effects("cap-spend", bytes, &[Phase::LlmRequest])?.caps.push(cap);
-        Ok(())
+        self.cap(account_from(account)?, limit, otherwise)
+    }
+
+    fn cap_team_spend(&mut self, since: i64, limit: u64, otherwise: Option<String>) -> Result<()> {
+        self.cap(Account::TeamSince(Timestamp::from_millisecond(since)?), limit, otherwise)
     }
 
     fn remind(&mut self, text: String) -> Result<()> {

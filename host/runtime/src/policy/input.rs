@@ -43,6 +43,10 @@ pub struct Context {
     pub depth: u32,
     /// Whose it is.
     pub user: String,
+    /// The teams that they are in.
+    pub teams: Arc<[String]>,
+    /// The one that it is billed to.
+    pub team: Option<Arc<str>>,
     /// The agent's name.
     pub agent: Option<String>,
     /// The model in use, unless the event names another.

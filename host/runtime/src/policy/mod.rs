@@ -40,6 +40,7 @@ mod bindings {
             "checkrein:plugin/context.writable-paths": async | trappable,
             "checkrein:plugin/context.time-waited": async | trappable,
             "checkrein:plugin/context.spent": async | trappable,
+            "checkrein:plugin/context.team-spent": async | trappable,
             "checkrein:plugin/context.recent-calls": async | trappable,
             "checkrein:plugin/llm": async | trappable,
             "checkrein:plugin/http.send": async | trappable,

@@ -32,6 +32,18 @@ impl PolicyGuest {
         Ok(&self.evaluation()?.input.context)
     }
 
+    async fn usage(&mut self, account: Account) -> Result<wit::context::Usage> {
+        let usage = self.evaluation()?.input.host.spent(account).await?;
+        Ok(wit::context::Usage {
+            input_tokens: usage.tokens.input,
+            output_tokens: usage.tokens.output,
+            cache_read_tokens: usage.tokens.cache_read,
+            cache_write_tokens: usage.tokens.cache_write,
+            cost: usage.cost.0,
+            unpriced_tokens: usage.unpriced_tokens,
+        })
+    }
+
     fn action(&self, call: &Resource<Call>) -> Result<&Action> {
         Ok(&self.table.get(call)?.0)
     }
@@ -185,6 +197,14 @@ impl wit::context::Host for PolicyGuest {
         Ok(self.context()?.user.clone())
     }
 
+    fn teams(&mut self) -> Result<Vec<String>> {
+        Ok(self.context()?.teams.to_vec())
+    }
+
+    fn team(&mut self) -> Result<Option<String>> {
+        Ok(self.context()?.team.as_deref().map(String::from))
+    }
+
     fn agent(&mut self) -> Result<Option<String>> {
         Ok(self.context()?.agent.clone())
     }
@@ -233,15 +253,11 @@ impl wit::context::Host for PolicyGuest {
     }
 
     async fn spent(&mut self, account: wit::types::Account) -> Result<wit::context::Usage> {
-        let usage = self.evaluation()?.input.host.spent(account_from(account)?).await?;
-        Ok(wit::context::Usage {
-            input_tokens: usage.tokens.input,
-            output_tokens: usage.tokens.output,
-            cache_read_tokens: usage.tokens.cache_read,
-            cache_write_tokens: usage.tokens.cache_write,
-            cost: usage.cost.0,
-            unpriced_tokens: usage.unpriced_tokens,
-        })
+        self.usage(account_from(account)?).await
+    }
+
+    async fn team_spent(&mut self, since: i64) -> Result<wit::context::Usage> {
+        self.usage(Account::TeamSince(Timestamp::from_millisecond(since)?)).await
     }
 
     async fn recent_calls(&mut self, limit: u32) -> Result<Vec<(Resource<Call>, bool)>> {

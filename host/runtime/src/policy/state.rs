@@ -87,6 +87,14 @@ impl wit::state::Host for PolicyGuest {
     async fn delete(&mut self, scope: wit::state::Scope, key: String) -> Result<()> {
         Ok(self.write(scope_from(scope), key, None).await?)
     }
+
+    async fn team_get(&mut self, key: String) -> Result<Option<Vec<u8>>> {
+        Ok(self.read(Scope::Team, &key).await?)
+    }
+
+    async fn team_set(&mut self, key: String, value: Option<Vec<u8>>) -> Result<()> {
+        Ok(self.write(Scope::Team, key, value).await?)
+    }
 }
 
 fn scope_from(scope: wit::state::Scope) -> Scope {

@@ -9,7 +9,8 @@ import { moment, sessionTitle, short, span } from "../format.js";
 const SETTLING_MS = 500;
 const TONES = { $: "command", "+": "allow", "-": "deny" };
 
-export async function approvals({ inbox, signal }) {
+/** With an `id`, as in a link from the webhook, that question is chosen. */
+export async function approvals({ id: linked, me, inbox, signal }) {
   const [list, nothing, history] = [
     h("div.stack"),
     h(
@@ -30,14 +31,15 @@ export async function approvals({ inbox, signal }) {
   const isSettled = () => performance.now() - movedAt > SETTLING_MS;
 
   const show = () => {
-    const gone = [...cards.keys()].filter((id) => !inbox.pending.some((approval) => approval.id === id));
+    const waiting = inbox.pending.toSorted((one, other) => (other.id === linked) - (one.id === linked));
+    const gone = [...cards.keys()].filter((id) => !waiting.some((approval) => approval.id === id));
     for (const id of gone) {
       cards.get(id).node.remove();
       cards.delete(id);
       movedAt = performance.now();
     }
-    for (const approval of inbox.pending.filter(({ id }) => !cards.has(id))) {
-      cards.set(approval.id, question(approval, { inbox, isSettled, onfocusin: () => choose(approval.id) }));
+    for (const approval of waiting.filter(({ id }) => !cards.has(id))) {
+      cards.set(approval.id, question(approval, { me, inbox, isSettled, onfocusin: () => choose(approval.id) }));
       list.append(cards.get(approval.id).node);
     }
     if (!cards.has(chosen)) choose(cards.keys().next().value);
@@ -45,7 +47,7 @@ export async function approvals({ inbox, signal }) {
     if (gone.length) showHistory(history).catch(() => {});
   };
   const onKey = (event) => {
-    if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target.matches("input") || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     const [ids, step] = [[...cards.keys()], { j: 1, k: -1 }[event.key]];
     if (step) return cards.get(ids[ids.indexOf(chosen) + step])?.node.focus();
     return cards.get(chosen)?.keys[event.key]?.click();
@@ -55,15 +57,26 @@ export async function approvals({ inbox, signal }) {
   every(1000, signal, () => cards.forEach(({ tick }) => tick()));
   await Promise.all([inbox.refresh(), showHistory(history)]);
   show();
+  // Another question must not be taken for the one that the link was to.
+  const isGone = linked && !cards.has(linked);
+  if (isGone) choose(undefined);
+  const notice =
+    isGone && h("p.notice", { "data-tone": "ask" }, "The question that this link is to is not among these.");
   const keys = h("span.keys", h("kbd", "J"), h("kbd", "K"), " choose the next or the one before");
   return [
     heading("Approvals", "Actions that wait for a person, oldest first.", keys),
-    h("div.stack", nothing, list, history),
+    h("div.stack", notice, nothing, list, history),
   ];
 }
 
-function question(approval, { inbox, isSettled, onfocusin }) {
-  const { id, session, user, asks, expires_at, session_scope } = approval;
+function question(approval, { me, inbox, isSettled, onfocusin }) {
+  const { id, session, user, asks, expires_at, team, approvers, can_accept } = approval;
+  const session_scope = can_accept && approval.session_scope;
+  const message = h("input", {
+    "aria-label": "Reason",
+    placeholder: "A reason, which the model reads",
+    maxlength: 10_000,
+  });
   const [action, left, link] = [
     h("pre.action", { tabindex: 0 }, "Loading…"),
     h("span.left"),
@@ -73,7 +86,10 @@ function question(approval, { inbox, isSettled, onfocusin }) {
   const choice = (label, key, body, attributes) => {
     const answer = async () => {
       if (!isSettled()) return;
-      const { decision, reason } = await post(`/approvals/${id}`, body).finally(() => inbox.refresh());
+      const { decision, reason } = await post(`/approvals/${id}`, {
+        ...body,
+        message: message.value.trim() || null,
+      }).finally(() => inbox.refresh());
       if (body.action === "decline") toast("Declined.", "ask");
       else if (decision === "DENY") toast(`Approved, and then denied after all: ${reason}`, "deny");
       else toast("Approved.");
@@ -85,8 +101,8 @@ function question(approval, { inbox, isSettled, onfocusin }) {
   };
   // Nothing can be approved before it can be read.
   const keys = {
-    a: choice("Approve", "A", { action: "accept" }, { class: "primary", disabled: true }),
-    d: choice("Decline", "D", { action: "decline" }),
+    a: can_accept ? choice("Approve", "A", { action: "accept" }, { class: "primary", disabled: true }) : undefined,
+    d: me.role === "auditor" ? undefined : choice("Decline", "D", { action: "decline" }),
     s: session_scope
       ? choice(
           "Approve for this session",
@@ -106,7 +122,7 @@ function question(approval, { inbox, isSettled, onfocusin }) {
   get(`/approvals/${id}/text`).then(showAction, (error) => fill(action, `${error.message} Reload the page.`));
   get(`/sessions/${session}`).then(
     (own) => fill(link, sessionTitle(own), own.agent && ` · ${own.agent}`),
-    () => {},
+    () => link.removeAttribute("href"),
   );
 
   const tick = () => fill(left, `${span(new Date(expires_at) - Date.now())} left`);
@@ -117,10 +133,12 @@ function question(approval, { inbox, isSettled, onfocusin }) {
   const node = h(
     "article.card.question",
     { tabindex: 0, onfocusin },
-    h("header", h("div", title, h("small", `${user} · `, link)), left),
+    h("header", h("div", title, h("small", `${user} · `, team && `${team} · `, link)), left),
     action,
     h("ul.asks", why),
     session_scope && h("p", h("small", `An approval for this session covers ${session_scope}.`)),
+    approvers && h("p", h("small", `It must be approved by ${approvers}.`)),
+    keys.d && message,
     h("footer.actions", Object.values(keys)),
   );
   return { node, keys, tick };

@@ -12,7 +12,7 @@ const SPANS = [
   ["90", "90 days"],
 ];
 
-export async function overview({ isAdmin }) {
+export async function overview({ me, isAdmin }) {
   const body = h("div.stack");
   const show = async (days) => fill(body, figures(await get(`/overview?days=${days}`), isAdmin));
   await show(30);
@@ -20,9 +20,9 @@ export async function overview({ isAdmin }) {
   return [
     heading(
       "Overview",
-      isAdmin
-        ? "What every agent spent, and what the policies did."
-        : "What your agents spent, and what the policies did.",
+      me.role === "user"
+        ? `What your agents${me.manages.length ? " and your teams'" : ""} spent, and what the policies did.`
+        : "What every agent spent, and what the policies did.",
       span,
     ),
     body,

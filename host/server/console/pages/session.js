@@ -15,13 +15,13 @@ import { state } from "./sessions.js";
 /** Charts read the whole session, so they follow it more slowly than the timeline does. */
 const CHART_MS = 4000;
 
-export async function session({ id, isAdmin, inbox, signal }) {
+export async function session({ id, me, isAdmin, inbox, signal }) {
   const path = `/sessions/${id}`;
   const [top, waiting, charts, panel] = [h("div"), h("div"), h("div.stack"), h("div")];
   let [current, isStale] = [await get(path), false];
 
   const showTop = () => {
-    const { user, agent, workspace, parent, usage, created_at, ended_at } = current;
+    const { user, team, agent, workspace, parent, usage, created_at, ended_at } = current;
     const end = () =>
       confirmed(
         "End this session?",
@@ -32,10 +32,15 @@ export async function session({ id, isAdmin, inbox, signal }) {
     fill(
       top,
       h("a.back", { href: "/sessions" }, "Sessions"),
-      heading(sessionTitle(current), null, !ended_at && button("End session", end, { "data-key": "end" })),
+      heading(
+        sessionTitle(current),
+        null,
+        !ended_at && me.role !== "auditor" && button("End session", end, { "data-key": "end" }),
+      ),
       facts([
         ["State", state(current)],
         ["User", user],
+        ["Team", team],
         ["Agent", agent],
         ["Spent", usd(usage.total_cost_usd)],
         ["Tokens", compact(usage.total_tokens)],
@@ -80,7 +85,11 @@ export async function session({ id, isAdmin, inbox, signal }) {
     await Promise.all([showCharts(), own.refresh()]);
   });
   inbox.addEventListener("change", showWaiting, { signal });
-  const own = ownPolicies(panel, path, { isAdmin, isOpen: !current.ended_at });
+  const own = ownPolicies(panel, path, {
+    isAdmin,
+    isOpen: !current.ended_at,
+    isOwn: isAdmin || (me.role === "user" && me.user === current.user),
+  });
   showTop();
   showWaiting();
   // The timeline is shown without waiting for these.
@@ -88,7 +97,7 @@ export async function session({ id, isAdmin, inbox, signal }) {
   return [top, waiting, h("div.split", events, h("div.stack", charts, panel))];
 }
 
-function ownPolicies(panel, session, { isAdmin, isOpen }) {
+function ownPolicies(panel, session, { isAdmin, isOpen, isOwn }) {
   const path = `${session}/policies`;
   const nothing = empty(
     "None of its own",
@@ -96,7 +105,7 @@ function ownPolicies(panel, session, { isAdmin, isOpen }) {
       ? "Add a rule for this session alone. The server's policies apply either way."
       : "A session's policies end with it.",
   );
-  const list = policyList(path, { nothing, mayChange: (policy) => isAdmin || !policy.locked });
+  const list = policyList(path, { nothing, mayChange: (policy) => isAdmin || (isOwn && !policy.locked) });
   const add = (draft) => editPolicy({ path, draft, saved: list.refresh });
   const wish = h("input", { placeholder: "Ask me before any shell command" });
   const draft = async () => add(await post(`${session}/policy-draft`, { text: wish.value }));
@@ -104,6 +113,9 @@ function ownPolicies(panel, session, { isAdmin, isOpen }) {
     [{ label: "Draft it", kind: "plain", work: draft }],
     labelled("Add one in plain words", "text", wish, "A model drafts it, and you see it before it applies."),
   );
-  fill(panel, card("Session policies", isOpen && button("Add", () => add()), list.node, isOpen && inWords));
+  fill(
+    panel,
+    card("Session policies", isOpen && isOwn && button("Add", () => add()), list.node, isOpen && isOwn && inWords),
+  );
   return list;
 }

@@ -1,13 +1,17 @@
-import { Refusal, signIn } from "../api.js";
-import { h } from "../dom.js";
+import { beginSignIn, provider, Refusal, signIn } from "../api.js";
+import { fill, h, prose } from "../dom.js";
 import { form, labelled } from "../form.js";
+import { capitalised } from "../format.js";
 
 const WHY = {
-  401: "The server does not know this key. Check that all of it was pasted, and that it is not revoked.",
+  401: "The server does not know this key. Check that all of it was pasted, and that it has not expired or been revoked.",
   403: "This key is for an agent or for metrics. Use your own user key.",
 };
 
-export function signInPage() {
+/** `refusal` is why a sign-in through the identity provider has just failed, if one has. */
+export async function signInPage(refusal) {
+  const [host, error] = [await provider(), h("p.error", { role: "alert" }, refusal && prose(capitalised(refusal)))];
+  const onclick = () => beginSignIn().catch(({ message }) => fill(error, prose(capitalised(message))));
   const key = h("input", { type: "password", autocomplete: "current-password" });
   const work = async () => {
     const typed = key.value.trim();
@@ -22,6 +26,11 @@ export function signInPage() {
     "main.sign-in",
     h("img", { src: "/console/icon.svg", alt: "" }),
     h("h1", "Sign in to Checkrein"),
-    h("div.card", form([{ label: "Sign in", work }], labelled("Key", "key", key, help))),
+    h(
+      "div.card",
+      host && h("div.actions", h("button.primary.provider", { type: "button", onclick }, `Sign in with ${host}`)),
+      error,
+      form([{ label: "Sign in", kind: host ? "plain" : undefined, work }], labelled("Key", "key", key, help)),
+    ),
   );
 }

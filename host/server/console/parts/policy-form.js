@@ -12,7 +12,7 @@ const GRANTS = {
   description: 'What it may reach, such as `{"llm": true}` or `{"http": [{"origin": "https://api.example.com"}]}`.',
 };
 
-/** The fields of an entry. Only a server policy can have grants. */
+/** The fields of an entry. Only an admin's policy of the server or a team can have grants. */
 export function entryFields(handlers, start, { isServers, isFixed }) {
   const usable = handlers.filter(({ needs }) => isServers || !needs.length);
   const names = [...new Set([start.handler, ...usable.map(({ handler }) => handler)])].filter(Boolean);
@@ -59,11 +59,11 @@ export function entryFields(handlers, start, { isServers, isFixed }) {
   };
 }
 
-/** Opens the form to change `policy`, or else to add one, perhaps from a model's `draft`. */
-export async function editPolicy({ path, policy, draft, isServers, saved }) {
+/** Opens the form to change `policy`, or else to add one, perhaps from a model's `draft`. It begins at the handler `first`. */
+export async function editPolicy({ path, policy, draft, first = "cost.cost_budget", isServers, saved }) {
   const handlers = await all("/policy-registry");
   dialog(policy ? `Edit ${policy.name}` : "Add a policy", (close) => {
-    const { node, read } = entryFields(handlers, policy ?? draft ?? { handler: "cost.cost_budget" }, {
+    const { node, read } = entryFields(handlers, policy ?? draft ?? { handler: first }, {
       isServers,
       isFixed: Boolean(policy),
     });

@@ -75,7 +75,7 @@ function entry(record) {
   const approval = standing_approvals.length
     ? `Covered by a standing approval of ${standing_approvals.join("; ")}`
     : "Approved by a person";
-  const why = reason ? [h("strong", policy ?? "Checkrein"), " ", reason] : approved && approval;
+  const why = reason ? [phase !== "change" && h("strong", policy ?? "Checkrein"), " ", reason] : approved && approval;
   const line = h(
     "summary",
     h("time", { datetime: at }, clock(at)),

@@ -48,6 +48,10 @@ impl Approver for ApprovalQueue {
         self.ask_and_wait(question).await.map_err(failed).unwrap_or(Answer::Unattended)
     }
 
+    async fn note_with(&self, id: &str) -> Option<String> {
+        self.store.approval(id.into()).await.ok()??.answer?.message
+    }
+
     fn concluded(&self, id: &str, reply: &Answer, chain_decision: &ChainDecision) {
         let (approval_queue, id, outcome) =
             (self.clone(), id.to_owned(), DecisionResponse { data: None, ..chain_decision.into() });

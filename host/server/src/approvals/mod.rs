@@ -6,10 +6,11 @@
 
 mod approver;
 mod queue;
+mod records;
+mod rights;
 mod stored;
-mod webhook;
 
 pub use queue::ApprovalQueue;
+pub use records::answered;
+pub use rights::{Rights, shown_to};
 pub use stored::{PendingEvent, sweep};
-
-pub use webhook::{announce, signing_key};

@@ -15,8 +15,11 @@ use parking_lot::Mutex;
 use tokio::sync::{broadcast, watch};
 use tokio::time::{Instant, timeout_at};
 
+use super::records;
 use crate::metrics::Metrics;
 use crate::notices::Notices;
+use crate::server::SharedSettings;
+use crate::webhook;
 
 /// The most pending questions of one session, so that an agent in a loop cannot bury those that matter.
 const MAX_PENDING: u32 = 1000;
@@ -31,6 +34,7 @@ pub struct ApprovalQueue {
     pub(super) notices: Notices,
     pub(super) metrics: Arc<Metrics>,
     pub(super) stopping: watch::Receiver<bool>,
+    settings: SharedSettings,
     /// The id of each approval that changes.
     changed: broadcast::Sender<String>,
     /// The approvals that some task of this process will bring to their end.
@@ -43,12 +47,14 @@ impl ApprovalQueue {
         notices: Notices,
         metrics: Arc<Metrics>,
         stopping: watch::Receiver<bool>,
+        settings: SharedSettings,
     ) -> Arc<Self> {
         Arc::new(Self {
             store,
             notices,
             metrics,
             stopping,
+            settings,
             changed: broadcast::Sender::new(1024),
             claimed: Arc::default(),
         })
@@ -70,12 +76,15 @@ impl ApprovalQueue {
             id: question.id.clone(),
             session: question.session.clone(),
             user: question.user.clone(),
+            team: question.team.clone(),
+            model: question.model.clone(),
             shown: ShownQuestion {
                 event: question.event.to_json(),
                 asks: question.asks.clone(),
                 can_last: question.session_scope.is_some(),
                 scope: question.session_scope.clone(),
                 allows_always: question.allows_always,
+                answer_rule: question.answer_rule.clone(),
                 held: stored_event.is_none(),
             },
             private: stored_event,
@@ -85,9 +94,10 @@ impl ApprovalQueue {
             outcome: None,
         };
         self.notices.note_question(&record.id);
-        self.store.add_approval(record.clone()).await?;
+        let delivery =
+            self.settings.read().webhook.is_some().then(|| webhook::of_approval(&record));
+        self.store.add_approval(record.clone(), delivery).await?;
         let record = ApprovalRecord { private: None, ..record };
-        self.notices.questions.post(|| record.clone());
         self.notices.approvals.post(|| record);
         Ok(true)
     }
@@ -120,7 +130,7 @@ impl ApprovalQueue {
     }
 
     pub async fn withdraw_all(&self, session: SessionId) -> Result<(), StoreError> {
-        let filter = ApprovalFilter { session: Some(session), pending: Some(true), user: None };
+        let filter = ApprovalFilter { session: Some(session), pending: Some(true), viewer: None };
         loop {
             let first = Page { after: None, limit: MAX_PENDING };
             let page = self.store.approvals(filter.clone(), first).await?;
@@ -136,7 +146,9 @@ impl ApprovalQueue {
     /// Records the final decision, whose data must be concealed.
     pub async fn close(&self, id: &str, outcome: &DecisionResponse) -> Result<(), StoreError> {
         self.notices.announced.lock().questions.remove(id);
-        self.store.conclude_approval(id.into(), Json::of(outcome)).await?;
+        let change =
+            self.store.approval(id.into()).await?.and_then(|it| records::concluded(&it, outcome));
+        self.store.conclude_approval(id.into(), Json::of(outcome), change).await?;
         _ = self.changed.send(id.into());
         if let Some(record) = self.store.approval(id.into()).await? {
             self.notices.approvals.post(|| record);

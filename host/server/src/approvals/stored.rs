@@ -6,7 +6,7 @@ use std::time::Duration;
 use checkrein_api::DecisionResponse;
 use checkrein_engine::{Answer, Answered, ChainDecision, Consent, EventContext, OpenError, joined};
 use checkrein_gateway::GatewaySession;
-use checkrein_model::{Decision, Event, Json, Objection};
+use checkrein_model::{Decision, Event, Json, Objection, TraceParent};
 use checkrein_store::{ApprovalRecord, ApprovalStatus, StoreError};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,7 @@ const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
 pub struct PendingEvent {
     pub event: Arc<Event>,
     pub model: Option<String>,
+    pub trace: Option<TraceParent>,
     /// The question that has been asked about it, if one has.
     pub answered: Option<Answered>,
 }
@@ -42,8 +43,12 @@ impl Server {
     ) -> Result<DecisionResponse, StoreError> {
         let (session, event) = (gateway_session.session(), pending.event);
         let catalog = Some(self.gateway.catalog());
-        let event_context =
-            EventContext { model: pending.model, catalog, ..EventContext::default() };
+        let event_context = EventContext {
+            model: pending.model,
+            catalog,
+            trace: pending.trace,
+            ..EventContext::default()
+        };
         let chain_decision = match gateway_session
             .decide(token, &event, &event_context, pending.answered.as_ref())
             .await
@@ -131,11 +136,16 @@ impl Server {
                 asked.because("its event cannot be read"),
             ));
         };
-        let (event, model, consent) =
+        let (event, model, mut consent) =
             stored.unwrap_or_else(|| (Arc::clone(&shown), None, Consent::default()));
+        record.answer.iter().flat_map(|it| &it.message).for_each(|it| consent.add_note(it));
         let answered = Some(Answered { event: shown, asked, consent, reply });
         let mut answer = match self
-            .decide_event(&gateway_session, None, PendingEvent { event, model, answered })
+            .decide_event(
+                &gateway_session,
+                None,
+                PendingEvent { event, model, trace: None, answered },
+            )
             .await
         {
             Err(ended @ StoreError::Ended) => {

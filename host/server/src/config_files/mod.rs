@@ -19,17 +19,14 @@ use tokio::signal::unix::Signal;
 use tokio::sync::OnceCell;
 
 use self::stamp::Stamp;
-use crate::Server;
-use crate::approvals::signing_key;
+use crate::accounts::SYSTEM;
 use crate::rules::Trigger;
+use crate::{Server, export, identity_provider, webhook};
 
 const POLL: Duration = Duration::from_millis(100);
 
 /// How many polls a change must last unaltered, so that a file is not read half written.
 const POLLS_TO_SETTLE: u32 = 4;
-
-/// Who a reload is recorded for, when no admin asked.
-const SYSTEM: &str = "system";
 
 /// All that a server takes from its configuration.
 pub struct Configuration {
@@ -102,7 +99,7 @@ impl ConfigFiles {
         let mcp_servers =
             crate::mcp_host::McpServers::new(&setup.agent, hidden).map_err(CommandError::Usage)?;
         let Setup { config, registry, providers, .. } = setup;
-        config.server.webhook.as_ref().map(signing_key).transpose().map_err(CommandError::Usage)?;
+        check_secrets(&config.server).map_err(CommandError::Usage)?;
         providers.refresh_catalog(folders::cache().as_deref()).await;
 
         let now = fixed_keys(&config);
@@ -181,6 +178,13 @@ impl ConfigFiles {
         };
         loading.await.map_err(|fault| fault.cause())
     }
+}
+
+/// Fails if a variable that the `server` block names will not do.
+fn check_secrets(settings: &ServerSettings) -> Result<(), String> {
+    settings.webhook.as_ref().map(webhook::Receiver::of).transpose()?;
+    settings.otlp.as_ref().map(export::Collector::of).transpose()?;
+    settings.oidc.as_ref().map(identity_provider::client_secret).transpose().map(drop)
 }
 
 fn refusal(path: &Path, why: &str) -> CommandError {

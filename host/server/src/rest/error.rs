@@ -56,7 +56,7 @@ impl ApiError {
     }
 
     pub fn unauthorized() -> Self {
-        let message = "the request has no valid token. Send one as `Authorization: Bearer TOKEN` or as `x-api-key`.";
+        let message = "the request has no valid token. Send one as `Authorization: Bearer TOKEN` or as `x-api-key`. One that has expired or been revoked must be replaced.";
         Self::new(StatusCode::UNAUTHORIZED, "invalid_token", message)
     }
 

@@ -34,6 +34,12 @@ pub struct Id {
     pub id: String,
 }
 
+/// The name of a user or a team in a route's path.
+#[derive(Deserialize, JsonSchema)]
+pub struct Name {
+    pub name: String,
+}
+
 impl<S: Sync, T: DeserializeOwned + JsonSchema + 'static, const MIB: usize> FromRequest<S>
     for Body<T, MIB>
 {
@@ -146,6 +152,17 @@ pub fn check_name(field: &str, name: &str) -> Result<(), ApiError> {
     {
         let remedy =
             format!("use 1 to {MAX_NAME_CHARS} characters, none of them a control character.");
+        return Err(ApiError::invalid(field, remedy));
+    }
+    Ok(())
+}
+
+/// A name that a person may have.
+pub fn check_user(field: &str, name: &str) -> Result<(), ApiError> {
+    check_name(field, name.trim())?;
+    if crate::accounts::is_reserved(name) {
+        let remedy =
+            "the audit trail keeps this name for the admin token or the server. Choose another.";
         return Err(ApiError::invalid(field, remedy));
     }
     Ok(())

@@ -6,10 +6,15 @@ mod input;
 mod list;
 mod query;
 
-pub use access::{ACTORS, Admin, Member, Monitor, Person, authenticate};
+pub use access::{
+    ACTORS, Admin, Member, MemberOrAuditor, Monitor, OPEN_ROUTES, Person, Reader, ReadsAll,
+    authenticate,
+};
 pub use checkrein_api::List;
 pub use error::{ApiError, as_json};
-pub use input::{Body, Id, LargeBody, Wasm, check_count, check_name, check_workspace};
+pub use input::{
+    Body, Id, LargeBody, Name, Wasm, check_count, check_name, check_user, check_workspace,
+};
 use list::Paging;
 pub use query::{Paged, Query};
 

@@ -5,7 +5,7 @@ use axum::Json;
 use axum::extract::State;
 use checkrein_api::{Agent, Policy};
 
-use crate::rest::{App, List, Member, Paged, Reply, Routes};
+use crate::rest::{App, List, MemberOrAuditor, Paged, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new().api_route(
@@ -16,7 +16,7 @@ pub fn routes() -> Routes {
 
 async fn list(
     State(server): App,
-    Member(caller): Member,
+    MemberOrAuditor(caller): MemberOrAuditor,
     Paged(_, paging): Paged,
 ) -> Reply<List<Agent>> {
     let (rule_spec, file) = (server.rules.rule_spec(), server.rules.configured());

@@ -8,16 +8,16 @@ use axum::extract::{Path, State};
 use checkrein_api::{Approval, Choice, ChoiceAction, ChoiceScope};
 use checkrein_model as model;
 use checkrein_model::{Answer, Event, Timestamp, in_full};
-use checkrein_store::{
-    ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, AuditRecord, Role,
-};
+use checkrein_store::{ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::Server;
 use crate::accounts::Caller;
-use crate::rest::{ApiError, App, Body, Id, List, Member, Paged, Query, Reply, Routes};
+use crate::approvals::{Rights, answered, shown_to};
+use crate::rest::{
+    ApiError, App, Body, Id, List, Member, MemberOrAuditor, Paged, Query, Reply, Routes,
+};
 
 const MAX_WAIT_SECONDS: f64 = 3600.0;
 /// How long an answer waits for the chain to run again, so that it can carry the final decision.
@@ -64,23 +64,27 @@ struct Wait {
 
 async fn list(
     State(server): App,
-    Member(caller): Member,
+    MemberOrAuditor(caller): MemberOrAuditor,
     Paged(filter, paging): Paged<Filter>,
 ) -> Reply<List<Approval>> {
     let status = filter.status.unwrap_or(Status::Pending);
+    let viewer = server.viewer(&caller).await?;
     let filter = ApprovalFilter {
-        user: caller.only_user(),
+        viewer: viewer.clone(),
         session: filter.session.as_deref().map(Into::into),
         pending: (status != Status::All).then_some(status == Status::Pending),
     };
     let page = server.store.approvals(filter, paging.exact_page()?).await?;
     let next = page.records.last().filter(|_| page.has_more).map(|last| last.id.clone());
-    Ok(Json(List::new(page.records.iter().map(Approval::from).collect(), next)))
+    Ok(Json(List::new(
+        page.records.iter().map(|it| shown_to(&caller, viewer.as_ref(), it)).collect(),
+        next,
+    )))
 }
 
 async fn read(
     State(server): App,
-    Member(caller): Member,
+    MemberOrAuditor(caller): MemberOrAuditor,
     Path(Id { id }): Path<Id>,
     Query(Wait { wait }): Query<Wait>,
 ) -> Reply<Approval> {
@@ -89,7 +93,7 @@ async fn read(
         return Err(ApiError::invalid("wait", format!("use 0 to {MAX_WAIT_SECONDS} seconds.")));
     }
     find(&server, &caller, &id).await?;
-    decided(&server, &id, Duration::from_secs_f64(wait)).await
+    decided(&server, &caller, &id, Duration::from_secs_f64(wait)).await
 }
 
 /// An action, for a person to read.
@@ -102,10 +106,10 @@ struct Text {
 
 async fn text(
     State(server): App,
-    Member(caller): Member,
+    MemberOrAuditor(caller): MemberOrAuditor,
     Path(Id { id }): Path<Id>,
 ) -> Reply<Text> {
-    let event = Event::from_json(&find(&server, &caller, &id).await?.shown.event)
+    let event = Event::from_json(&find(&server, &caller, &id).await?.0.shown.event)
         .map_err(ApiError::internal)?;
     let text = move || Text {
         summary: event.summary(),
@@ -120,11 +124,18 @@ async fn answer(
     Path(Id { id }): Path<Id>,
     Body(Choice { action, scope, message }): Body<Choice>,
 ) -> Reply<Approval> {
-    let record = find(&server, &caller, &id).await?;
+    let (record, rights) = find(&server, &caller, &id).await?;
     let (accepts, lasting) = (action == ChoiceAction::Accept, scope == ChoiceScope::Session);
     if accepts && caller.role == Role::Agent {
         return Err(ApiError::forbidden("an agent key can only decline. Accept with a user key.")
             .at("action"));
+    }
+    if accepts && !rights.accepts || !rights.declines {
+        let approvers = record.shown.answer_rule.in_words().unwrap_or("its user".into());
+        return Err(ApiError::forbidden(format!(
+            "this must be accepted by {approvers}. Ask one of them."
+        ))
+        .at("action"));
     }
     let always = scope == ChoiceScope::Always;
     if (lasting || always) && !accepts {
@@ -141,10 +152,10 @@ async fn answer(
     }
     let message = match message {
         // The model would read an agent's words as a person's.
-        Some(_) if accepts || caller.role == Role::Agent => {
+        Some(_) if caller.role == Role::Agent => {
             return Err(ApiError::invalid(
                 "message",
-                "only a person's refusal takes one. Leave it out.",
+                "only a person's answer takes one. Leave it out.",
             ));
         }
         Some(text) if text.chars().count() > Answer::MAX_MESSAGE_CHARS => {
@@ -160,25 +171,23 @@ async fn answer(
         Timestamp::now(),
         if accepts { ApprovalStatus::Accepted } else { ApprovalStatus::Declined },
     );
-    let data = json!({"id": id, "status": status, "for_session": lasting, "always": always});
-    let change =
-        AuditRecord::change(&caller.user, Some(&record.session), "approval.answered", data);
     let answer = ApprovalAnswer {
         status,
         by_agent: caller.role == Role::Agent,
-        by: Some(caller.user),
+        by: Some(caller.user.clone()),
         lasting,
         always,
         message,
         at: now,
     };
+    let change = answered(&record, &answer);
     if record.expires <= now || !server.approval_queue.answer(&id, answer, Some(change)).await? {
         return Err(ApiError::conflict(
             "this approval is no longer pending. Read it to see what came of it.",
         ));
     }
     server.conclude(&id).await?;
-    decided(&server, &id, DECISION_WAIT).await
+    decided(&server, &caller, &id, DECISION_WAIT).await
 }
 
 /// A person's message as it may be stored. None if it is blank, or cannot be masked.
@@ -188,22 +197,37 @@ async fn concealed(server: &Server, record: &ApprovalRecord, text: &str) -> Opti
     Some(gateway_session.conceal(text.trim())).filter(|text| !text.is_empty())
 }
 
-async fn find(server: &Server, caller: &Caller, id: &str) -> Result<ApprovalRecord, ApiError> {
-    let record = server.store.approval(id.into()).await?;
+async fn find(
+    server: &Server,
+    caller: &Caller,
+    id: &str,
+) -> Result<(ApprovalRecord, Rights), ApiError> {
+    let (record, viewer) = (server.store.approval(id.into()).await?, server.viewer(caller).await?);
     record
-        .filter(|record| caller.may_see(&record.user))
+        .map(|record| {
+            let rights = Rights::of(caller, viewer.as_ref(), &record);
+            (record, rights)
+        })
+        .filter(|(_, rights)| rights.reads)
         .ok_or_else(|| ApiError::not_found("approval"))
 }
 
 /// The approval once it has its decision, or as it stands after `max_wait`. A call that may now run
-/// is given with its originals, as `evaluate` gives it.
-async fn decided(server: &Server, id: &str, max_wait: Duration) -> Reply<Approval> {
+/// is given with its originals, as `evaluate` gives it, but only to one who could run it.
+async fn decided(
+    server: &Server,
+    caller: &Caller,
+    id: &str,
+    max_wait: Duration,
+) -> Reply<Approval> {
     let record = tokio::select! {
         record = server.approval_queue.watch(id, Some(max_wait), |record| record.outcome.is_some()) => record?,
         () = server.stopping() => server.store.approval(id.into()).await?,
     };
-    let mut approval = Approval::from(&record.ok_or_else(|| ApiError::not_found("approval"))?);
-    if let Some(data) = approval.outcome.as_mut().and_then(|outcome| outcome.data.as_mut())
+    let record = record.ok_or_else(|| ApiError::not_found("approval"))?;
+    let mut approval = shown_to(caller, server.known_viewer(caller).as_ref(), &record);
+    if caller.acts_for(&record.user)
+        && let Some(data) = approval.outcome.as_mut().and_then(|outcome| outcome.data.as_mut())
         && let Some(mut arguments) =
             data.node().field("arguments").and_then(|it| model::Json::parse(it.raw()).ok())
         && let Ok(gateway_session) = server.gateway_session(&approval.session.as_str().into()).await

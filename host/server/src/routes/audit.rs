@@ -8,7 +8,7 @@ use checkrein_store::AuditEntry;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::rest::{Admin, ApiError, App, List, Paged, Person, Query, Reply, Routes};
+use crate::rest::{ApiError, App, List, Paged, Query, Reader, ReadsAll, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -24,14 +24,18 @@ struct Expectation {
 
 async fn list(
     State(server): App,
-    Person(caller): Person,
+    Reader(caller): Reader,
     Paged(filter, paging): Paged<AuditFilter>,
 ) -> Reply<List<ChainedRecord>> {
     let mut query = filter.query().map_err(|(field, remedy)| ApiError::invalid(field, remedy))?;
     let page = paging.exact_page()?;
     let after = page.after.map(|after| after.parse()).transpose();
     query.after = after.map_err(|_| ApiError::invalid("after", "use the id of a record."))?;
-    (query.limit, query.owner) = (page.limit, caller.only_user());
+    (query.limit, query.viewer) = (page.limit, server.viewer(&caller).await?);
+    if let Some(user) = &mut query.user {
+        *user = server.spelling(&caller, user).await?;
+    }
+    query.team = query.team.map(|name| server.rules.team(&name).map_or(name, |team| team.name));
     let page = server.store.trail(query).await?;
     let shown = |entry: AuditEntry| AuditEntry { record: caller.view_of(entry.record), ..entry };
     let records = page.entries.into_iter().map(shown).map(ChainedRecord::from).collect();
@@ -40,7 +44,7 @@ async fn list(
 
 async fn verify(
     State(server): App,
-    _: Admin,
+    _: ReadsAll,
     Query(Expectation { expect }): Query<Expectation>,
 ) -> Reply<ChainReport> {
     let expected = expect.map(|head| head.parse()).transpose();

@@ -9,7 +9,7 @@ use checkrein_store::{AuditRecord, TrailQuery};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::rest::{App, Id, Person, Reply, Routes};
+use crate::rest::{App, Id, Reader, Reply, Routes};
 
 const PAGE: u32 = 1000;
 const MAX_SERIES: usize = 12;
@@ -47,7 +47,7 @@ struct Series {
 
 async fn read(
     State(server): App,
-    Person(caller): Person,
+    Reader(caller): Reader,
     Path(Id { id }): Path<Id>,
 ) -> Reply<Chart> {
     let began = server.record_of(&caller, &id).await?.at.as_millisecond();
@@ -59,8 +59,13 @@ async fn read(
         points: vec![(began, 0.0)],
     };
     let mut chart = Chart { series: vec![own] };
-    let query =
-        TrailQuery { session: Some(id), charted: true, limit: PAGE, ..TrailQuery::default() };
+    let query = TrailQuery {
+        viewer: server.known_viewer(&caller),
+        session: Some(id),
+        charted: true,
+        limit: PAGE,
+        ..TrailQuery::default()
+    };
     let mut pages = Pages::new(&*server.store, query);
     while let Some(entries) = pages.next().await? {
         entries.iter().for_each(|entry| chart.take(&entry.record));

@@ -5,7 +5,7 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 
-use crate::rest::{Admin, ApiError, App, Reply, Routes};
+use crate::rest::{Admin, ApiError, App, ReadsAll, Reply, Routes};
 use crate::rules::{LoadStatus, Trigger};
 
 pub fn routes() -> Routes {
@@ -17,7 +17,7 @@ pub fn routes() -> Routes {
         )
 }
 
-async fn status(State(server): App, _: Admin) -> Reply<LoadStatus> {
+async fn status(State(server): App, _: ReadsAll) -> Reply<LoadStatus> {
     Ok(Json(server.load_status()))
 }
 

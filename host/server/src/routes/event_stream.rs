@@ -22,7 +22,8 @@ use tokio::time::{Instant, Interval, interval_at};
 use super::openapi::text_reply;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::rest::{ApiError, App, Member, Query, Routes};
+use crate::approvals::{Rights, shown_to};
+use crate::rest::{ApiError, App, MemberOrAuditor, Query, Routes};
 
 /// How often a stream gets a comment, and its token is checked again.
 const HEARTBEAT: Duration = Duration::from_secs(15);
@@ -64,7 +65,7 @@ struct Listener {
 
 async fn follow(
     State(server): App,
-    Member(caller): Member,
+    MemberOrAuditor(caller): MemberOrAuditor,
     headers: HeaderMap,
     Query(filter): Query<Filter>,
 ) -> Result<Response, ApiError> {
@@ -82,7 +83,8 @@ async fn follow(
         announced.last_record = announced.last_record.filter(|_| had_listeners).or(Some(last));
     }
     let session = filter.session.as_deref().map(Into::into);
-    let pending = ApprovalFilter { user: caller.only_user(), session, pending: Some(true) };
+    let viewer = server.viewer(&caller).await?;
+    let pending = ApprovalFilter { viewer: viewer.clone(), session, pending: Some(true) };
     let mut page = ApprovalPage::default();
     if filter.only != Some(Kind::Decision) {
         page = server.store.approvals(pending, Page { after: None, limit: MAX_REPLAYED }).await?;
@@ -92,8 +94,8 @@ async fn follow(
         .iter()
         .filter(|_| !had_listeners)
         .for_each(|it| server.notices.note_question(&it.id));
-    let replayed =
-        page.records.into_iter().rev().map(|record| event("approval", Approval::from(&record)));
+    let shown = |record| event("approval", shown_to(&caller, viewer.as_ref(), record));
+    let replayed: Vec<_> = page.records.iter().rev().map(shown).collect();
     let replayed = page.has_more.then(lagged).into_iter().chain(replayed);
 
     let heartbeat = interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
@@ -121,22 +123,39 @@ impl Listener {
                 // Decisions are polled before approvals, so that a listener gets an ASK before its
                 // question.
                 record = self.decisions.recv(), if only != Some(Kind::Approval) => match record {
-                    Ok(record) if !self.wants(&record.user, &record.session) => {}
+                    Ok(record) if !self.wants(&record) => {}
                     Ok(record) => return Some(event("decision", Record::from(self.caller.view_of(AuditRecord::clone(&record))))),
                     Err(_) => return Some(lagged()),
                 },
                 record = self.approvals.recv(), if only != Some(Kind::Decision) => match record {
-                    Ok(record) if !self.wants(&record.user, record.session.as_str()) => {}
-                    Ok(record) => return Some(event("approval", Approval::from(&*record))),
+                    Ok(record) => if let Some(approval) = self.wanted(&record) {
+                        return Some(event("approval", approval));
+                    },
                     Err(_) => return Some(lagged()),
                 },
             }
         }
     }
 
-    fn wants(&self, user: &str, session: &str) -> bool {
-        self.caller.may_see(user)
-            && self.filter.session.as_ref().is_none_or(|wanted| wanted == session)
+    fn is_in_filter(&self, session: &str) -> bool {
+        self.filter.session.as_ref().is_none_or(|wanted| wanted == session)
+    }
+
+    fn wants(&self, AuditRecord { session, user, team, .. }: &AuditRecord) -> bool {
+        let may_manage =
+            || self.server.known_viewer(&self.caller).is_none_or(|it| it.manages(team.as_deref()));
+        let is_seen =
+            *user == self.caller.user || self.caller.reads_all() || team.is_some() && may_manage();
+        self.is_in_filter(session) && is_seen
+    }
+
+    fn wanted(&self, record: &ApprovalRecord) -> Option<Approval> {
+        let viewer = self
+            .is_in_filter(record.session.as_str())
+            .then(|| self.server.known_viewer(&self.caller))?;
+        Rights::of(&self.caller, viewer.as_ref(), record)
+            .reads
+            .then(|| shown_to(&self.caller, viewer.as_ref(), record))
     }
 }
 

@@ -1,16 +1,20 @@
 //! `/v1/keys`.
 
+use std::time::Duration;
+
 use aide::axum::routing::{delete_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
+use checkrein_api::{Key, NewKey, moment};
 use checkrein_model::Secret;
 use checkrein_store::{AuditRecord, Role, TokenRecord};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::accounts::{ADMIN, new_token};
-use crate::rest::{Admin, ApiError, App, Body, Id, List, Paged, Reply, Routes, check_name};
+use crate::Server;
+use crate::accounts::new_token;
+use crate::rest::{
+    Admin, ApiError, App, Body, Id, List, Paged, ReadsAll, Reply, Routes, check_name, check_user,
+};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -22,90 +26,58 @@ pub fn routes() -> Routes {
         .api_route(
             "/v1/keys/{id}",
             delete_with(revoke, |op| {
-                op.summary("Revoke a key and the session tokens made with it")
+                op.summary("Revoke a key, and the tokens that were made with it")
             }),
         )
 }
 
-/// A key to issue.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct NewKey {
-    /// Whose it is.
-    user: String,
-    #[serde(default)]
-    role: KeyRole,
-    /// A note on what it is for.
-    name: Option<String>,
-}
-
-/// `user` opens, reads and answers for the user's sessions. `agent` acts in them and cannot approve
-/// or change a policy. `admin` does everything. `metrics` reads only `/metrics`.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum KeyRole {
-    #[default]
-    User,
-    Agent,
-    Admin,
-    Metrics,
-}
-
-/// A key.
-#[derive(Serialize, JsonSchema)]
-struct Key {
-    id: String,
-    user: String,
-    role: &'static str,
-    name: Option<String>,
-    created_at: String,
-    revoked_at: Option<String>,
-    /// The key itself. It is given once, when it is issued.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    token: Option<String>,
-}
-
-impl From<TokenRecord> for Key {
-    fn from(TokenRecord { id, role, user, name, at, revoked, .. }: TokenRecord) -> Self {
-        let revoked_at = revoked.map(|at| at.to_string());
-        Self {
-            id,
-            user,
-            role: role.name(),
-            name,
-            created_at: at.to_string(),
-            revoked_at,
-            token: None,
+async fn issue(State(server): App, Admin(admin): Admin, Body(new): Body<NewKey>) -> Reply<Key> {
+    let NewKey { user, role, name, expires_at, expires_in } = new;
+    let (role, now) = (Role::from(role), server.store.clock().now());
+    if role == Role::Admin { check_name("user", user.trim()) } else { check_user("user", &user) }?;
+    name.iter().try_for_each(|name| check_name("name", name))?;
+    let expires = match (moment("expires_at", expires_at), expires_in) {
+        (Err((field, remedy)), _) => return Err(ApiError::invalid(field, remedy)),
+        (Ok(Some(_)), Some(_)) => {
+            return Err(ApiError::invalid("expires_in", "`expires_at` says the same. Keep one."));
         }
+        (Ok(Some(end)), _) if end <= now => {
+            return Err(ApiError::invalid("expires_at", "this has passed. Give a later time."));
+        }
+        (Ok(end), seconds) => end.or(seconds.map(|it| now + Duration::from_secs(it))),
+    };
+    let user = super::users::admit(&server, &admin, &user).await?.name;
+    server
+        .issue_key(TokenRecord { name, expires, ..new_token(role, &user) }, &admin.user)
+        .await
+        .map(Json)
+}
+
+impl Server {
+    /// Makes a key, and gives it with its token.
+    pub(super) async fn issue_key(&self, record: TokenRecord, by: &str) -> Result<Key, ApiError> {
+        let token = Secret::token();
+        self.add_token(&token, record.clone(), by).await?;
+        Ok(Key { token: Some(token.expose().into()), ..record.into() })
+    }
+
+    pub(super) async fn revoke_key(&self, id: String, by: &str) -> Result<Key, ApiError> {
+        let change = AuditRecord::change(by, None, "key.revoked", json!({"id": id}));
+        Ok(self
+            .store
+            .revoke_token(id, change)
+            .await?
+            .ok_or_else(|| ApiError::not_found("key"))?
+            .into())
     }
 }
 
-async fn issue(State(server): App, Admin(admin): Admin, Body(new): Body<NewKey>) -> Reply<Key> {
-    check_name("user", &new.user)?;
-    new.name.iter().try_for_each(|name| check_name("name", name))?;
-    let role = match new.role {
-        KeyRole::Admin => Role::Admin,
-        _ if [ADMIN, "system", "retention"].contains(&new.user.as_str()) => {
-            let remedy = "the audit trail keeps this name for the admin token or the server. Choose another.";
-            return Err(ApiError::invalid("user", remedy));
-        }
-        KeyRole::User => Role::User,
-        KeyRole::Agent => Role::Agent,
-        KeyRole::Metrics => Role::Metrics,
-    };
-    let (token, record) =
-        (Secret::token(), TokenRecord { name: new.name, ..new_token(role, &new.user) });
-    server.add_token(&token, record.clone(), &admin.user).await?;
-    Ok(Json(Key { token: Some(token.expose().into()), ..record.into() }))
-}
-
-async fn list(State(server): App, _: Admin, Paged(_, paging): Paged) -> Reply<List<Key>> {
+async fn list(State(server): App, _: ReadsAll, Paged(_, paging): Paged) -> Reply<List<Key>> {
+    server.save_key_uses().await?;
     let keys = server.store.keys(paging.page()?).await?.into_iter().map(Key::from);
     Ok(Json(paging.list(keys.collect(), |key| key.id.clone())))
 }
 
 async fn revoke(State(server): App, Admin(admin): Admin, Path(Id { id }): Path<Id>) -> Reply<Key> {
-    let change = AuditRecord::change(&admin.user, None, "key.revoked", json!({"id": id}));
-    let key = server.store.revoke_token(id, change).await?;
-    Ok(Json(key.ok_or_else(|| ApiError::not_found("key"))?.into()))
+    server.revoke_key(id, &admin.user).await.map(Json)
 }

@@ -8,15 +8,18 @@ mod config;
 mod evaluate;
 mod event_stream;
 mod keys;
+mod logins;
 mod mcp;
 mod metrics;
 mod modules;
+mod oidc;
 mod openapi;
 mod overview;
 mod policies;
 mod policy_edit;
 mod policy_entry;
 mod registry;
+mod report;
 mod runs;
 mod session_policies;
 mod sessions;
@@ -24,8 +27,11 @@ mod settings;
 mod shadow;
 mod sign_in;
 mod standing_approvals;
+mod team_policies;
+mod teams;
 mod trials;
 mod turns;
+mod users;
 
 use std::sync::Arc;
 
@@ -49,11 +55,14 @@ pub fn router(server: &Arc<Server>) -> Router {
         evaluate::routes(),
         event_stream::routes(),
         keys::routes(),
+        logins::routes(),
         metrics::routes(),
         modules::routes(),
+        oidc::routes(),
         overview::routes(),
         policies::routes(),
         registry::routes(),
+        report::routes(),
         session_policies::routes(),
         runs::routes(),
         turns::routes(),
@@ -62,7 +71,10 @@ pub fn router(server: &Arc<Server>) -> Router {
         shadow::routes(),
         sign_in::routes(),
         standing_approvals::routes(),
+        team_policies::routes(),
+        teams::routes(),
         trials::routes(),
+        users::routes(),
     ];
     let rest = openapi::documented(resources.into_iter().fold(Routes::new(), Routes::merge))
         .fallback(async || {

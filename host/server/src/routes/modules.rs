@@ -9,7 +9,7 @@ use checkrein_store::ModuleRecord;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::rest::{Admin, ApiError, App, List, Paged, Reply, Routes, Wasm};
+use crate::rest::{Admin, ApiError, App, List, Paged, ReadsAll, Reply, Routes, Wasm};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -51,12 +51,12 @@ async fn upload(State(server): App, Admin(admin): Admin, Wasm(bytes): Wasm) -> R
     Ok(Json(server.upload(&bytes, &admin.user).await?.into()))
 }
 
-async fn list(State(server): App, _: Admin, Paged(_, paging): Paged) -> Reply<List<Module>> {
+async fn list(State(server): App, _: ReadsAll, Paged(_, paging): Paged) -> Reply<List<Module>> {
     let modules = server.store.modules().await?.into_iter().map(Module::from);
     Ok(Json(paging.page_of(modules.collect(), |module| module.digest.clone())?))
 }
 
-async fn read(State(server): App, _: Admin, Path(path): Path<ModulePath>) -> Reply<Module> {
+async fn read(State(server): App, _: ReadsAll, Path(path): Path<ModulePath>) -> Reply<Module> {
     Ok(Json(path.record(&server).await?.into()))
 }
 

@@ -10,7 +10,7 @@ use checkrein_gateway::Gateway;
 use checkrein_store::Role;
 use serde_json::{Value, json};
 
-use crate::rest::{ACTORS, Member, Reply, Routes};
+use crate::rest::{ACTORS, MemberOrAuditor, OPEN_ROUTES, Reply, Routes};
 use crate::{Server, session_lookup};
 
 #[derive(Clone)]
@@ -18,9 +18,9 @@ struct Document(Arc<Value>);
 
 /// The routes, and one more that describes every route of the server.
 pub fn documented(routes: Routes) -> Router<Arc<Server>> {
-    let read = async |_: Member, Extension(Document(document)): Extension<Document>| -> Reply<_> {
-        Ok(Json(document))
-    };
+    let read = async |_: MemberOrAuditor,
+                      Extension(Document(document)): Extension<Document>|
+           -> Reply<_> { Ok(Json(document)) };
     let routes =
         routes.api_route("/openapi.json", get_with(read, |op| op.summary("Read this document")));
     let mut api = OpenApi::default();
@@ -52,6 +52,9 @@ pub fn documented(routes: Routes) -> Router<Arc<Server>> {
         let operations = item.as_object_mut().into_iter().flatten();
         for (method, operation) in operations.filter(|(_, operation)| operation.is_object()) {
             operation["operationId"] = operation_id(method, path).into();
+            if OPEN_ROUTES.contains(&path.as_str()) {
+                operation["security"] = json!([]);
+            }
         }
     }
     router.layer(Extension(Document(document.into())))
@@ -91,6 +94,11 @@ fn gateway(method: &str, path: &str, summary: &str) -> Value {
     let mut parameters = vec![
         parameter(session_lookup::SESSION, "header", "With a key, the session's id or name."),
         parameter(session_lookup::AGENT, "header", "The agent of a session that is new."),
+        parameter(
+            checkrein_api::TEAM_HEADER,
+            "header",
+            "The team that such a session is billed to.",
+        ),
     ];
     parameters.extend(path.contains("{id}").then(|| parameter("id", "path", "The model.")));
     let mut operation = json!({

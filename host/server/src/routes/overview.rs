@@ -12,7 +12,7 @@ use checkrein_store::{AuditEntry, TrailQuery};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::rest::{App, Person, Query, Reply, Routes, check_count};
+use crate::rest::{App, Query, Reader, Reply, Routes, check_count};
 
 const MAX_DAYS: u32 = 366;
 /// How many of the latest records the latencies come from.
@@ -23,7 +23,7 @@ pub fn routes() -> Routes {
         "/v1/overview",
         get_with(read, |op| {
             op.summary(
-                "Sum up spend, denials and latency: everyone's for an admin, or else the user's",
+                "Sum up spend, denials and latency: of all the sessions that the caller may read",
             )
         }),
     )
@@ -74,10 +74,10 @@ struct Latency {
 
 async fn read(
     State(server): App,
-    Person(caller): Person,
+    Reader(caller): Reader,
     Query(span): Query<Span>,
 ) -> Reply<Overview> {
-    let (days, owner) = (span.days.unwrap_or(30), caller.only_user());
+    let (days, viewer) = (span.days.unwrap_or(30), server.viewer(&caller).await?);
     check_count("days", days, MAX_DAYS)?;
     let now = Timestamp::now();
     let today = now
@@ -85,20 +85,22 @@ async fn read(
     let day = |back: u32| today - Duration::from_hours(24) * back;
     let (since, date) = (day(days - 1), |day: Timestamp| day.strftime("%F").to_string());
 
-    let spent = spending(&*server.store, owner.as_deref(), since).await?;
-    let totals = || spent.iter().filter(|it| it.model.is_none());
-    let denials = server.store.denials(owner.clone(), since).await?;
-    let latest = TrailQuery { owner, newest_first: true, limit: SAMPLE, ..TrailQuery::default() };
+    let spent =
+        spending(&*server.store, viewer.as_ref(), checkrein_engine::day(since)..i64::MAX).await?;
+    let denials = server.store.denials(viewer.clone(), since).await?;
+    let latest = TrailQuery { viewer, newest_first: true, limit: SAMPLE, ..TrailQuery::default() };
     let mut latest = server.store.trail(latest).await?.entries;
     latest.retain(|entry| entry.record.at >= since);
     Ok(Json(Overview {
         days: (0..days)
             .rev()
             .map(day)
-            .map(|day| sum(date(day), totals().filter(|it| it.day == day)))
+            .map(|day| {
+                sum(date(day), spent.iter().filter(|it| it.day == checkrein_engine::day(day)))
+            })
             .collect(),
-        users: by_name(totals().map(|it| (&it.user, it))),
-        models: by_name(spent.iter().filter_map(|it| Some((it.model.as_ref()?, it)))),
+        users: by_name(spent.iter().map(|it| (&it.line.user, it))),
+        models: by_name(spent.iter().filter_map(|it| Some((it.line.model.as_ref()?, it)))),
         denials: denials.into_iter().map(|(policy, count)| Denials { policy, count }).collect(),
         latency: latencies(&latest),
     }))

@@ -9,7 +9,7 @@ use super::policy_edit::Edit;
 use super::policy_entry::PolicyPatch;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::rest::{Admin, ApiError, App, Body, Id, List, Paged, Person, Reply, Routes};
+use crate::rest::{Admin, ApiError, App, Body, Id, List, Paged, Reader, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -36,7 +36,7 @@ pub async fn all(server: &Server, caller: &Caller) -> Result<Vec<Policy>, ApiErr
 
 async fn list(
     State(server): App,
-    Person(caller): Person,
+    Reader(caller): Reader,
     Paged(_, paging): Paged,
 ) -> Reply<List<Policy>> {
     Ok(Json(paging.page_of(all(&server, &caller).await?, |policy| policy.id.clone())?))
@@ -44,7 +44,7 @@ async fn list(
 
 async fn read(
     State(server): App,
-    Person(caller): Person,
+    Reader(caller): Reader,
     Path(Id { id }): Path<Id>,
 ) -> Reply<Policy> {
     let policy = all(&server, &caller).await?.into_iter().find(|policy| policy.id == id);
@@ -75,12 +75,7 @@ async fn remove(
 async fn apply(server: &Server, admin: &Caller, edit: Edit) -> Reply<Policy> {
     let edited = server.edit_policies(|records| {
         let configured: Vec<_> = Policy::configured(&server.rules.rule_spec().policies).collect();
-        if let Edit::Change(id, _) | Edit::Remove(id) = &edit
-            && configured.iter().any(|policy| policy.id == *id)
-        {
-            let error = ApiError::conflict("this policy is the configuration's. Change it there.");
-            return Err(ApiError { code: "read_only", ..error });
-        }
+        edit.refuse_fixed(&configured)?;
         edit.apply(records, configured.len(), admin, None)
     });
     edited.await.map(Json)

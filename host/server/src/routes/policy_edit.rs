@@ -17,6 +17,20 @@ pub enum Edit {
 }
 
 impl Edit {
+    /// Refuses an edit of one of these policies, which are set elsewhere.
+    pub fn refuse_fixed(&self, fixed: &[Policy]) -> Result<(), ApiError> {
+        match self {
+            Self::Change(id, _) | Self::Remove(id)
+                if fixed.iter().any(|policy| policy.id == *id) =>
+            {
+                let error =
+                    ApiError::conflict("this policy is the configuration's. Change it there.");
+                Err(ApiError { code: "read_only", ..error })
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// `first` is the position of the first record, after the level's policies from the file.
     pub fn apply(
         self,

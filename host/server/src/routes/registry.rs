@@ -5,7 +5,7 @@ use axum::Json;
 use axum::extract::State;
 use checkrein_api::Handler;
 
-use crate::rest::{ApiError, App, List, Member, Paged, Reply, Routes};
+use crate::rest::{ApiError, App, List, MemberOrAuditor, Paged, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new().api_route(
@@ -14,7 +14,11 @@ pub fn routes() -> Routes {
     )
 }
 
-async fn list(State(server): App, _: Member, Paged(_, paging): Paged) -> Reply<List<Handler>> {
+async fn list(
+    State(server): App,
+    _: MemberOrAuditor,
+    Paged(_, paging): Paged,
+) -> Reply<List<Handler>> {
     let all = Handler::all(&server.engine.rules().registry).await.map_err(ApiError::internal)?;
     Ok(Json(paging.page_of(all, |handler| handler.handler.clone())?))
 }

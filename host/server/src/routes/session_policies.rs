@@ -12,7 +12,7 @@ use super::policy_edit::Edit;
 use super::policy_entry::PolicyPatch;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::rest::{ApiError, App, Body, Id, List, Member, Paged, Person, Reply, Routes};
+use crate::rest::{ApiError, App, Body, Id, List, MemberOrAuditor, Paged, Person, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -76,7 +76,7 @@ async fn all(server: &Server, caller: &Caller, session: &str) -> Result<Vec<Poli
 
 async fn list(
     State(server): App,
-    Member(caller): Member,
+    MemberOrAuditor(caller): MemberOrAuditor,
     Path(Id { id }): Path<Id>,
     Paged(_, paging): Paged,
 ) -> Reply<List<Policy>> {
@@ -85,7 +85,7 @@ async fn list(
 
 async fn read(
     State(server): App,
-    Member(caller): Member,
+    MemberOrAuditor(caller): MemberOrAuditor,
     Path(PolicyPath { id, policy_id }): Path<PolicyPath>,
 ) -> Reply<Policy> {
     let policy =

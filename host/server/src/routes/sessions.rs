@@ -5,7 +5,8 @@ use std::sync::Arc;
 use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_api::{NewPolicy, NewSession, Session};
+use axum::http::HeaderMap;
+use checkrein_api::{NewPolicy, NewSession, Session, TEAM_HEADER};
 use checkrein_engine::{ChangeError, OpenError, SessionSpec};
 use checkrein_model::Secret;
 use checkrein_store::{AuditRecord, Role, TokenRecord};
@@ -16,8 +17,8 @@ use serde_json::json;
 use super::policy_entry::new_record;
 use crate::accounts::new_token;
 use crate::rest::{
-    ApiError, App, Body, Id, List, Member, Paged, Person, Reply, Routes, check_name,
-    check_workspace,
+    ApiError, App, Body, Id, List, Member, MemberOrAuditor, Paged, Person, Reply, Routes,
+    check_name, check_workspace,
 };
 
 pub fn routes() -> Routes {
@@ -37,16 +38,18 @@ pub fn routes() -> Routes {
 
 #[derive(Deserialize, JsonSchema)]
 struct SessionFilter {
-    /// Only this user's. Anyone but an admin sees only their own.
+    /// Only this user's.
     user: Option<String>,
 }
 
 async fn create(
     State(server): App,
     Member(caller): Member,
+    headers: HeaderMap,
     Body(new): Body<NewSession>,
 ) -> Reply<Session> {
-    let NewSession { user, parent, name, agent, workspace, own_loop, policies, resume } = new;
+    let NewSession { mut user, parent, name, team, agent, workspace, own_loop, policies, resume } =
+        new;
     resume.iter().try_for_each(|id| check_name("resume", id))?;
     if caller.role == Role::Agent && resume.is_some() {
         return Err(ApiError::forbidden(
@@ -54,11 +57,14 @@ async fn create(
         )
         .at("resume"));
     }
-    user.iter().try_for_each(|user| check_name("user", user))?;
+    if let Some(user) = &mut user {
+        check_name("user", user.trim())?;
+        *user = server.spelling(&caller, user).await?;
+    }
     name.iter().try_for_each(|name| check_name("name", name))?;
     agent.iter().try_for_each(|agent| server.check_agent("agent", agent))?;
     workspace.as_deref().map(check_workspace).transpose()?;
-    if user.as_ref().is_some_and(|user| !caller.may_see(user)) {
+    if user.as_ref().is_some_and(|user| !caller.acts_for(user)) {
         return Err(ApiError::forbidden(
             "only an admin can open a session for someone else. Leave it out.",
         )
@@ -87,6 +93,28 @@ async fn create(
     let policies =
         policies.into_iter().flatten().enumerate().map(record).collect::<Result<_, _>>()?;
     let user = user.unwrap_or_else(|| caller.user.clone());
+    if user != caller.user
+        && server.store.user(user.clone()).await?.is_some_and(|it| it.removed.is_some())
+    {
+        return Err(
+            ApiError::conflict("this user has been removed. Add them again first.").at("user")
+        );
+    }
+    let in_header =
+        headers.get(TEAM_HEADER).map(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
+    let team = match (team, in_header) {
+        (Some(_), _) if parent.is_some() => {
+            return Err(ApiError::invalid(
+                "team",
+                "a child is billed to its parent's team. Leave it out.",
+            ));
+        }
+        (Some(team), _) => Some(server.team_of(&user, "team", &team).await?),
+        (None, Some(team)) if parent.is_none() => {
+            Some(server.team_of(&user, TEAM_HEADER, &team).await?)
+        }
+        _ => None,
+    };
     server.count_session(parent.as_ref().map_or(&user, |parent| &parent.record().user)).await?;
 
     let opened = server
@@ -94,6 +122,7 @@ async fn create(
             parent,
             user,
             alias: name,
+            team,
             agent,
             workspace,
             own_loop: own_loop == Some(true),
@@ -118,6 +147,7 @@ async fn create(
     let issued = TokenRecord {
         session,
         issuer: caller.token.clone(),
+        expires: caller.expires,
         ..new_token(Role::Session, &record.user)
     };
     server.add_token(&token, issued, &caller.user).await?;
@@ -129,21 +159,23 @@ async fn create(
 
 async fn list(
     State(server): App,
-    Member(caller): Member,
+    MemberOrAuditor(caller): MemberOrAuditor,
     Paged(filter, paging): Paged<SessionFilter>,
 ) -> Reply<List<Session>> {
     let (page, mut sessions) = (paging.page()?, Vec::new());
-    if filter.user.as_ref().is_none_or(|user| caller.may_see(user)) {
-        for record in server.store.sessions(caller.only_user().or(filter.user), page).await? {
-            sessions.push(Session::load(&*server.store, record).await?);
-        }
+    let user = match &filter.user {
+        Some(user) => Some(server.spelling(&caller, user).await?),
+        None => None,
+    };
+    for record in server.store.sessions(server.viewer(&caller).await?, user, page).await? {
+        sessions.push(Session::load(&*server.store, record).await?);
     }
     Ok(Json(paging.list(sessions, |session| session.id.clone())))
 }
 
 async fn read(
     State(server): App,
-    Member(caller): Member,
+    MemberOrAuditor(caller): MemberOrAuditor,
     Path(Id { id }): Path<Id>,
 ) -> Reply<Session> {
     Ok(Json(Session::load(&*server.store, server.record_of(&caller, &id).await?).await?))
@@ -155,6 +187,10 @@ async fn end(
     Path(Id { id }): Path<Id>,
 ) -> Reply<Session> {
     let record = server.record_of(&caller, &id).await?;
+    let is_billed = |team| server.engine.rules().teams.of(&record.user).teams.contains(team);
+    if !caller.acts_for(&record.user) && !record.team.as_ref().is_some_and(is_billed) {
+        return Err(ApiError::forbidden("its user has left your team. Ask an admin to end it."));
+    }
     let session = record.id;
     let change = AuditRecord::change(&caller.user, Some(&session), "session.ended", json!({}));
     for ended in server.engine.end(&session, change.clone()).await? {
@@ -162,6 +198,6 @@ async fn end(
         server.approval_queue.withdraw_all(ended).await?;
     }
     // The notice carries the session's owner as its user, since a listener gets only their own records.
-    server.notices.post_decision(&AuditRecord { user: record.user, ..change });
+    server.notices.post_decision(&AuditRecord { user: record.user, team: record.team, ..change });
     Ok(Json(Session::load(&*server.store, server.record_of(&caller, &id).await?).await?))
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::Server;
-use crate::rest::{Admin, ApiError, App, Body, Id, List, Paged, Person, Reply, Routes};
+use crate::rest::{Admin, ApiError, App, Body, Id, List, Paged, Reader, ReadsAll, Reply, Routes};
 use crate::rules::SettingsSubject;
 
 pub fn routes() -> Routes {
@@ -75,7 +75,7 @@ type Edits = Map<String, Value>;
 
 async fn agent(
     State(server): App,
-    _: Admin,
+    _: ReadsAll,
     Path(AgentPath { name }): Path<AgentPath>,
 ) -> Reply<AgentDetails> {
     let (file, edited) = (server.rules.configured(), server.rules.rule_spec());
@@ -104,7 +104,7 @@ async fn agent(
 /// The edits to an agent's settings. A run under the server asks for them before each turn.
 async fn agent_edits(
     State(server): App,
-    _: Person,
+    _: Reader,
     Path(AgentPath { name }): Path<AgentPath>,
 ) -> Reply<Edits> {
     server.catch_up().await?;
@@ -124,7 +124,11 @@ async fn edit_agent(
     Ok(edits(&server, SettingsSubject::Agent(&name)))
 }
 
-async fn providers(State(server): App, _: Admin, Paged(_, paging): Paged) -> Reply<List<Layers>> {
+async fn providers(
+    State(server): App,
+    _: ReadsAll,
+    Paged(_, paging): Paged,
+) -> Reply<List<Layers>> {
     let layers = |(id, configured): (&str, Pacing)| Layers {
         name: id.into(),
         configured: json!(configured),

@@ -6,7 +6,7 @@ use axum::extract::State;
 use checkrein_api::{ShadowQuery, moment};
 use checkrein_engine::Report;
 
-use crate::rest::{Admin, ApiError, App, Query, Reply, Routes};
+use crate::rest::{ApiError, App, Query, ReadsAll, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new().api_route(
@@ -15,7 +15,7 @@ pub fn routes() -> Routes {
     )
 }
 
-async fn report(State(server): App, _: Admin, Query(span): Query<ShadowQuery>) -> Reply<Report> {
+async fn report(State(server): App, _: ReadsAll, Query(span): Query<ShadowQuery>) -> Reply<Report> {
     let since = moment("since", span.since.clone())
         .map_err(|(field, why)| ApiError::invalid(field, why))?;
     Ok(Json(span.report(&*server.store, since).await?))

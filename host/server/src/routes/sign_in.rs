@@ -13,16 +13,16 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::http::header::{COOKIE, ORIGIN, SET_COOKIE};
 use axum::response::{IntoResponse, Response};
+use checkrein_engine::Membership;
 use checkrein_model::{Digest, Timestamp, prefix, random_hex};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Server;
 use crate::accounts::Caller;
-use crate::rest::{ApiError, App, Person, Reply, Routes};
+use crate::rest::{ApiError, App, Reader, Reply, Routes};
 
 const CSRF: &str = "x-checkrein-csrf";
-const LIFETIME: Duration = Duration::from_hours(12);
 
 pub fn routes() -> Routes {
     Routes::new().api_route(
@@ -39,21 +39,44 @@ pub fn routes() -> Routes {
 
 /// Who is signed in.
 #[derive(Serialize, JsonSchema)]
-struct Identity {
+pub struct Identity {
     user: String,
     role: &'static str,
+    teams: Vec<String>,
+    /// The teams that they are an admin of.
+    manages: Vec<String>,
+    /// When their key stops working.
+    #[schemars(with = "Option<String>")]
+    expires_at: Option<Timestamp>,
     /// What to send as `x-checkrein-csrf` with the cookie. It is given once.
     #[serde(skip_serializing_if = "Option::is_none")]
     csrf: Option<String>,
 }
 
-impl From<Caller> for Identity {
-    fn from(Caller { user, role, .. }: Caller) -> Self {
-        Self { user, role: role.name(), csrf: None }
-    }
-}
-
 impl Server {
+    fn identity(&self, Caller { user, role, expires, .. }: Caller) -> Identity {
+        let Membership { teams, leads } = self.engine.rules().teams.of(&user).clone();
+        Identity { user, role: role.name(), teams, manages: leads, expires_at: expires, csrf: None }
+    }
+
+    /// Gives a browser the two halves that stand for the key with this digest.
+    pub(super) async fn sign_in_browser(
+        &self,
+        headers: &HeaderMap,
+        key: Digest,
+        caller: Caller,
+    ) -> Result<Response, ApiError> {
+        let (secret, csrf) = (random_hex::<32>(), random_hex::<32>());
+        let lifetime = Duration::from_secs_f64(self.settings().login_hours * 3600.0);
+        self.store.sign_in(Digest::of_parts(&[&secret, &csrf]), key, self.end_of_login()).await?;
+        Ok(self.with_cookie(
+            headers,
+            &secret,
+            lifetime,
+            Identity { csrf: Some(csrf), ..self.identity(caller) },
+        ))
+    }
+
     /// The name differs for each store, so that two servers on one host do not overwrite each
     /// other's cookie.
     fn cookie_name(&self) -> String {
@@ -90,33 +113,26 @@ impl Server {
 
 async fn sign_in(
     State(server): App,
-    Person(caller): Person,
+    Reader(caller): Reader,
     headers: HeaderMap,
 ) -> Result<Response, ApiError> {
     // Only the key itself will do, or a sign-in could renew itself for ever.
     let (key, _) = server.bearer(&headers).await?.ok_or_else(ApiError::unauthorized)?;
-    let (secret, csrf) = (random_hex::<32>(), random_hex::<32>());
-    let expires = Timestamp::now().checked_add(LIFETIME).map_err(ApiError::internal)?;
-    server.store.sign_in(Digest::of_parts(&[&secret, &csrf]), key, expires).await?;
-    Ok(server.with_cookie(
-        &headers,
-        &secret,
-        LIFETIME,
-        Identity { csrf: Some(csrf), ..caller.into() },
-    ))
+    server.sign_in_browser(&headers, key, caller).await
 }
 
-async fn read(Person(caller): Person) -> Reply<Identity> {
-    Ok(Json(caller.into()))
+async fn read(State(server): App, Reader(caller): Reader) -> Reply<Identity> {
+    server.catch_up().await?;
+    Ok(Json(server.identity(caller)))
 }
 
 async fn sign_out(
     State(server): App,
-    Person(caller): Person,
+    Reader(caller): Reader,
     headers: HeaderMap,
 ) -> Result<Response, ApiError> {
     if let Some(digest) = server.browser(&headers) {
         server.store.sign_out(digest).await?;
     }
-    Ok(server.with_cookie(&headers, "", Duration::ZERO, caller.into()))
+    Ok(server.with_cookie(&headers, "", Duration::ZERO, server.identity(caller)))
 }

@@ -8,8 +8,9 @@ use checkrein_engine::{always_approvals, revoke_always_approval};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::Server;
 use crate::accounts::Caller;
-use crate::rest::{ApiError, App, Id, List, Paged, Person, Query, Reply, Routes};
+use crate::rest::{ApiError, App, Id, List, Paged, Person, Query, Reader, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -32,20 +33,20 @@ struct Owner {
 }
 
 impl Owner {
-    fn user(self, caller: &Caller) -> Result<String, ApiError> {
-        let user = self.user.unwrap_or_else(|| caller.user.clone());
+    async fn user(self, server: &Server, caller: &Caller) -> Result<String, ApiError> {
+        let user = server.spelling(caller, self.user.as_ref().unwrap_or(&caller.user)).await?;
         let forbidden =
             || ApiError::forbidden("only an admin can name someone else. Leave it out.").at("user");
-        caller.may_see(&user).then_some(user).ok_or_else(forbidden)
+        (caller.reads_all() || caller.user == user).then_some(user).ok_or_else(forbidden)
     }
 }
 
 async fn list(
     State(server): App,
-    Person(caller): Person,
+    Reader(caller): Reader,
     Paged(owner, _): Paged<Owner>,
 ) -> Reply<List<AlwaysApproval>> {
-    let approvals = always_approvals(&*server.store, &owner.user(&caller)?).await?;
+    let approvals = always_approvals(&*server.store, &owner.user(&server, &caller).await?).await?;
     Ok(Json(List::new(approvals.into_iter().map(Into::into).collect(), None)))
 }
 
@@ -55,7 +56,12 @@ async fn revoke(
     Path(Id { id }): Path<Id>,
     Query(owner): Query<Owner>,
 ) -> Reply<AlwaysApproval> {
-    let revoked =
-        revoke_always_approval(&*server.store, &owner.user(&caller)?, &id, &caller.user).await?;
+    let revoked = revoke_always_approval(
+        &*server.store,
+        &owner.user(&server, &caller).await?,
+        &id,
+        &caller.user,
+    )
+    .await?;
     Ok(Json(revoked.ok_or_else(|| ApiError::not_found("approval"))?.into()))
 }

@@ -140,10 +140,11 @@ async fn backtest(
     };
 
     let mut replay = Replay::new(candidate, Arc::new(SqlStore::scratch()?), EXAMPLES);
-    let sessions = server.store.sessions(None, Page { after: None, limit: count }).await?;
+    let sessions = server.store.sessions(None, None, Page { after: None, limit: count }).await?;
     let since = sessions.last().map(|oldest| oldest.at);
-    for SessionRecord { id, parent, user, agent, workspace, .. } in sessions.into_iter().rev() {
-        let spec = SessionSpec { user, agent, workspace, ..SessionSpec::default() };
+    for SessionRecord { id, parent, user, team, agent, workspace, .. } in sessions.into_iter().rev()
+    {
+        let spec = SessionSpec { user, team, agent, workspace, ..SessionSpec::default() };
         replay.open(id.as_str(), parent.as_ref().map(|it| it.as_str()), spec).await?;
     }
     let query = TrailQuery { since, limit: PAGE, ..TrailQuery::default() };

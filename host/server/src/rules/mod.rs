@@ -1,11 +1,12 @@
-//! The rules in force, and the ways in which they change: server policies, uploads, settings,
+//! The rules in force, and the ways in which they change: server policies, teams, uploads, settings,
 //! reloads, and other replicas' changes. Each change is built and checked whole, and only then swapped in.
 
 mod reload;
 mod settings;
+mod teams;
 mod uploads;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
@@ -21,6 +22,7 @@ use crate::{ConfigFiles, Server};
 pub use reload::{LoadStatus, Trigger};
 use settings::Settings;
 pub use settings::SettingsSubject;
+pub use teams::Team;
 pub use uploads::{refusal_to_add, refusal_to_load};
 
 /// Why a set of rules cannot be put in force.
@@ -36,7 +38,7 @@ pub enum RulesError {
     #[error(transparent)]
     Config(#[from] Mistakes),
     /// A policy that was added over REST cannot be attached.
-    #[error("a server policy that was added over REST does not fit: {0}")]
+    #[error("a policy that was added over REST does not fit: {0}")]
     Added(ChangeError),
     /// A session's policy cannot be attached.
     #[error(transparent)]
@@ -74,6 +76,8 @@ struct BaseRules {
     settings: Settings,
     /// `file` with `settings` laid over it.
     rule_spec: Arc<RuleSpec>,
+    /// By folded name.
+    teams: BTreeMap<String, Team>,
     rules: Rules,
 }
 
@@ -84,7 +88,10 @@ impl BaseRules {
         registry: Registry,
     ) -> Result<Self, RulesError> {
         let rule_spec = Arc::new(settings.over(&file)?);
-        Ok(Self { rules: rule_spec.rules(registry).await?, file, settings, rule_spec })
+        let teams = settings.teams(&file)?;
+        let attached = settings.attach_teams(&teams, &registry).await?.into();
+        let rules = Rules { teams: attached, ..rule_spec.rules(registry).await? };
+        Ok(Self { rules, file, settings, rule_spec, teams })
     }
 
     /// The added policies come last, so that no ALLOW of theirs skips one of the file's.
@@ -118,9 +125,10 @@ impl LiveRules {
         if stored != registry.uploads().iter().map(|it| it.digest()).collect() {
             applied = -1;
         }
-        let registry = registry.with_invalid_policies_denying(store.policies(None).await?).await;
-        let base =
-            BaseRules::new(rule_spec.into(), Settings(store.settings().await?), registry).await?;
+        let settings = Settings(store.settings().await?);
+        let records = [store.policies(None).await?, settings.team_records()?].concat();
+        let registry = registry.with_invalid_policies_denying(records).await;
+        let base = BaseRules::new(rule_spec.into(), settings, registry).await?;
         let rules = base.with_stored(store).await?;
         let live_rules = Self {
             editing: tokio::sync::Mutex::default(),

@@ -124,6 +124,7 @@ impl Server {
         self.gateway.reconfigure(providers, gateway);
         self.mcp.reconfigure(mcp_servers);
         self.engine.limit(server.limits);
+        self.spans.configure(server.otlp.as_ref());
         *self.settings.write() = server.into();
         Ok(needs_restart)
     }

@@ -8,7 +8,7 @@ use checkrein_setup::RuleSpec;
 use checkrein_store::AuditRecord;
 use serde_json::{Value, json};
 
-use super::{BaseRules, LiveRules, RulesError};
+use super::{BaseRules, EditLock, LiveRules, RulesError};
 use crate::Server;
 use crate::rest::ApiError;
 
@@ -91,20 +91,37 @@ impl Server {
                 configured.with(&edits).map_err(|problems| ApiError::problems(&[], &problems))?;
             }
         }
-        let (key, mut settings) = (subject.key(), old.settings.clone());
+        let key = subject.key();
         let change =
             AuditRecord::change(by, None, "settings.changed", json!({"of": key, "edits": edits}));
-        settings.0.insert(key.clone(), edits.clone());
-        settings.0.retain(|_, edits| *edits != json!({}));
-        let value = settings.0.get(&key).cloned();
-        let swapping = async {
-            let base = BaseRules::new(old.file.clone(), settings, registry).await?;
-            self.rebase(base, editing.store(change, |it| self.store.set_setting(key, value, it)))
-                .await
+        let value = Some(edits).filter(|edits| *edits != json!({}));
+        Ok(self.change_setting(&editing, key, value, change).await?)
+    }
+
+    /// Replaces or removes one of the store's settings, if the rules can be built with that.
+    pub(super) async fn change_setting(
+        &self,
+        editing: &EditLock<'_>,
+        key: String,
+        value: Option<Value>,
+        change: AuditRecord,
+    ) -> Result<(), RulesError> {
+        let (old, registry) = (self.rules.base(), self.engine.rules().registry.clone());
+        let mut settings = old.settings.clone();
+        match &value {
+            Some(value) => settings.0.insert(key.clone(), value.clone()),
+            None => settings.0.remove(&key),
         };
-        swapping.await.map_err(|error| match error {
+        let base = BaseRules::new(old.file.clone(), settings, registry).await?;
+        self.rebase(base, editing.store(change, |it| self.store.set_setting(key, value, it))).await
+    }
+}
+
+impl From<RulesError> for ApiError {
+    fn from(error: RulesError) -> Self {
+        match error {
             RulesError::Store(error) => error.into(),
-            other => ApiError::conflict(other),
-        })
+            other => Self::conflict(other),
+        }
     }
 }

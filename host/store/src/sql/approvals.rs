@@ -4,22 +4,29 @@ use checkrein_model::{Json, SessionId, Timestamp};
 
 use super::cell::{Row, cells};
 use super::db::{Access, PAGE_BYTES, newest_first};
-use super::{SqlStore, journal};
+use super::{SqlStore, journal, outbox, viewer};
 use crate::{
     ApprovalAnswer, ApprovalFilter, ApprovalPage, ApprovalRecord, Approvals, AuditRecord, Backlog,
-    Page, Result,
+    Delivery, Page, Result,
 };
 
 #[async_trait::async_trait]
 impl Approvals for SqlStore {
-    async fn add_approval(&self, approval: ApprovalRecord) -> Result<()> {
-        let ApprovalRecord { id, session, user, shown, private, at, expires, .. } = approval;
+    async fn add_approval(
+        &self,
+        approval: ApprovalRecord,
+        delivery: Option<Delivery>,
+    ) -> Result<()> {
+        let ApprovalRecord { id, session, user, team, model, shown, private, at, expires, .. } =
+            approval;
         let sealed = private.map(|private| self.key.seal(&private));
+        let approvers = shown.answer_rule.approvers.as_ref().map(|it| it.tags().concat());
         self.run(Access::LongWrite, async move |db| {
-            let holder = shown.held.then(|| db.holder()).transpose()?;
-            let sql = "INSERT INTO approvals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL, NULL, ?8)";
-            db.run(sql, cells![id, session, user, Json::of(&shown), sealed, at, expires, holder])
-                .await
+            let (holder, shown) = (shown.held.then(|| db.holder()).transpose()?, Json::of(&shown));
+            let sql = r#"INSERT INTO approvals (id, session, "user", shown, sealed, at_ms, expires_ms, holder, team, model, approvers)
+                         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)"#;
+            db.run(sql, cells![id, session, user, shown, sealed, at, expires, holder, team, model, approvers]).await?;
+            outbox::add(&db, delivery).await
         })
         .await
     }
@@ -45,16 +52,19 @@ impl Approvals for SqlStore {
             Some(false) => "answer IS NOT NULL",
             None => "true",
         };
-        let sql = format!(
-            r#"SELECT id, session, "user", shown, at_ms, expires_ms, answer, outcome FROM approvals
-               WHERE ("user" = ?3 OR ?3 IS NULL) AND (session = ?4 OR ?4 IS NULL) AND {status} AND {}"#,
-            newest_first("approvals")
-        );
         self.run(Access::LongRead, async move |db| {
+            let limit = page.limit.saturating_add(1);
+            let mut values = cells![page.after, limit, filter.session].to_vec();
+            let sql = format!(
+                r#"SELECT id, session, "user", team, model, shown, at_ms, expires_ms, answer, outcome FROM approvals
+                   WHERE {} AND (session = ?3 OR ?3 IS NULL) AND {status} AND {}"#,
+                viewer::sees_approval(filter.viewer.as_ref(), &mut values),
+                newest_first("approvals")
+            );
             let (mut found, mut bytes) = (ApprovalPage::default(), 0);
             db.each(
                 &sql,
-                cells![page.after, page.limit.saturating_add(1), filter.user, filter.session],
+                &values,
                 &mut |row| {
                     found.has_more =
                         bytes >= PAGE_BYTES || found.records.len() == page.limit as usize;
@@ -128,10 +138,22 @@ impl Approvals for SqlStore {
         .await
     }
 
-    async fn conclude_approval(&self, id: String, outcome: Json) -> Result<()> {
+    async fn conclude_approval(
+        &self,
+        id: String,
+        outcome: Json,
+        change: Option<AuditRecord>,
+    ) -> Result<()> {
         let sql =
             "UPDATE approvals SET outcome = ?1, sealed = NULL WHERE id = ?2 AND outcome IS NULL";
-        self.run(Access::Write, async move |db| db.run(sql, cells![outcome, id]).await).await
+        self.run(Access::Write, async move |db| {
+            let concluded = db.execute(sql, cells![outcome, id]).await? == 1;
+            match change.filter(|_| concluded) {
+                Some(change) => journal::append(&db, &change).await,
+                None => Ok(()),
+            }
+        })
+        .await
     }
 }
 
@@ -140,6 +162,8 @@ fn read(row: &dyn Row) -> Result<ApprovalRecord> {
         id: row.get("id")?,
         session: row.get("session")?,
         user: row.get("user")?,
+        team: row.get("team")?,
+        model: row.get("model")?,
         shown: row.json("shown")?,
         private: None,
         at: row.get("at_ms")?,

@@ -23,6 +23,7 @@ pub fn read(row: &dyn Row) -> Result<UnexpandedRecord> {
         at: row.get("at_ms")?,
         session: row.get("session")?,
         user: row.get("user")?,
+        team: row.get("team")?,
         agent: row.get("agent")?,
         phase: RecordKind::named(&row.get::<String>("phase")?)
             .ok_or_else(|| unreadable("phase"))?,

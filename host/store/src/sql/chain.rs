@@ -9,14 +9,15 @@ use super::cell::{Cell, Row, cells, unreadable};
 use super::db::Db;
 use crate::{Link, Result};
 
-/// The columns that a hash covers, in its order. Stored hashes depend on this never changing.
-const HASHED: [&str; 15] = [
+/// The columns that a hash covers, in its order. Stored hashes depend on this never changing. The last
+/// is covered only where it is not null.
+const HASHED: [&str; 16] = [
     "id", "at_ms", "session", "user", "agent", "phase", "event", "digest", "decision", "policy",
-    "reason", "approved", "micros", "steps", "owner",
+    "reason", "approved", "micros", "steps", "owner", "team",
 ];
 
-/// How many of those a record brings with it: all but `id`.
-pub const FIELDS: usize = HASHED.len() - 1;
+/// How many of those every record brings with it: all but `id` and `team`.
+pub const FIELDS: usize = HASHED.len() - 2;
 
 /// Whoever changes the chain takes the lock of this name.
 pub const LOCK: &str = "audit";
@@ -44,7 +45,7 @@ fn head(row: &dyn Row) -> Result<Link> {
     Ok(Link { id: row.get("head_id")?, hash: row.get("head_hash")? })
 }
 
-/// Adds records, each from the values of its [`FIELDS`]. The caller holds [`LOCK`].
+/// Adds records, each from the values of its [`FIELDS`] and its team. The caller holds [`LOCK`].
 pub async fn extend(db: &Db, mut records: Vec<Vec<Cell<'_>>>) -> Result<()> {
     // A row that someone put past the head breaks the chain, and must not also stop new records.
     let sql = "SELECT head_id, head_hash, (SELECT max(id) FROM audit) AS last FROM audit_chain";
@@ -73,6 +74,7 @@ pub fn stored(row: &dyn Row) -> Result<Link> {
 }
 
 fn hash(previous: &Link, values: &[Cell<'_>]) -> String {
+    let values = if let [rest @ .., Cell::Null] = values { rest } else { values };
     let mut digest = Sha256::new();
     for value in cells![previous.hash].iter().chain(values) {
         encode(value, &mut |bytes| digest.update(bytes));

@@ -3,11 +3,15 @@
 use checkrein_model::{Digest, SessionId, Timestamp};
 
 use super::cell::{Row, cells, unreadable};
-use super::db::{Access, newest_first};
-use super::{SqlStore, journal, revisions, rules};
+use super::db::{Access, Db, newest_first};
+use super::{SqlStore, journal, revisions, rules, users, viewer};
 use crate::{
-    AuditRecord, Directory, Page, PolicyRecord, Result, Role, SessionRecord, Subject, TokenRecord,
+    AuditRecord, Directory, Page, PolicyRecord, Result, Role, SessionRecord, StoreError, Subject,
+    TokenRecord, Viewer,
 };
+
+/// Whoever changes many keys in one transaction takes the lock of this name, so that two cannot deadlock.
+pub const KEYS_LOCK: &str = "keys";
 
 #[async_trait::async_trait]
 impl Directory for SqlStore {
@@ -18,10 +22,10 @@ impl Directory for SqlStore {
     ) -> Result<bool> {
         let has_policies = !policies.is_empty();
         let created = self.run(Access::Write, async move |db| {
-            let SessionRecord { id, parent, user, alias, agent, workspace, own_loop, at, .. } = session;
-            let sql = "INSERT INTO sessions (id, parent, \"user\", agent, workspace, at_ms, alias, own_loop)
-                       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO NOTHING";
-            let created = db.execute(sql, cells![id, parent, user, agent, workspace, at, alias, own_loop]).await? == 1;
+            let SessionRecord { id, parent, user, alias, team, agent, workspace, own_loop, at, .. } = session;
+            let sql = "INSERT INTO sessions (id, parent, \"user\", agent, workspace, at_ms, alias, own_loop, team)
+                       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO NOTHING";
+            let created = db.execute(sql, cells![id, parent, user, agent, workspace, at, alias, own_loop, team]).await? == 1;
             if created {
                 rules::insert(&db, Some(&id), &policies).await?;
             }
@@ -66,13 +70,20 @@ impl Directory for SqlStore {
         .await
     }
 
-    async fn sessions(&self, user: Option<String>, page: Page) -> Result<Vec<SessionRecord>> {
-        let sql = format!(
-            r#"SELECT * FROM sessions WHERE ("user" = ?3 OR ?3 IS NULL) AND {}"#,
-            newest_first("sessions")
-        );
+    async fn sessions(
+        &self,
+        viewer: Option<Viewer>,
+        user: Option<String>,
+        page: Page,
+    ) -> Result<Vec<SessionRecord>> {
         self.run(Access::LongRead, async move |db| {
-            db.all(&sql, cells![page.after, page.limit, user], session).await
+            let mut values = cells![page.after, page.limit, user].to_vec();
+            let sees = viewer::sees(viewer.as_ref(), ["\"user\"", "team"], &mut values);
+            let sql = format!(
+                r#"SELECT * FROM sessions WHERE ("user" = ?3 OR ?3 IS NULL) AND {sees} AND {}"#,
+                newest_first("sessions")
+            );
+            db.all(&sql, &values, session).await
         })
         .await
     }
@@ -95,15 +106,7 @@ impl Directory for SqlStore {
             db.lock("endings").await?;
             let ended: Vec<SessionId> =
                 db.all(sql, cells![id, change.at], |row| row.get("id")).await?;
-            for id in &ended {
-                revisions::raise(&db, &Subject::Session(id.clone())).await?;
-                db.run("DELETE FROM policies WHERE session = ?1", cells![id]).await?;
-                db.run(
-                    "UPDATE tokens SET revoked_ms = ?1 WHERE session = ?2",
-                    cells![change.at, id],
-                )
-                .await?;
-            }
+            clear_ended(&db, &ended, change.at).await?;
             if !ended.is_empty() {
                 journal::append(&db, &change).await?;
             }
@@ -120,9 +123,13 @@ impl Directory for SqlStore {
     ) -> Result<()> {
         let is_key = change.is_some();
         let added = self.run(Access::Write, async move |db| {
-            let TokenRecord { id, role, user, session, issuer, name, at, .. } = token;
-            let sql = "INSERT INTO tokens VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL)";
-            db.run(sql, cells![id, digest.hex(), role.name(), user, session, issuer, name, at])
+            let TokenRecord { id, role, user, session, issuer, name, at, expires, .. } = token;
+            if users::enter(&db, &user, at).await?.removed.is_some() {
+                return Err(StoreError::Revoked);
+            }
+            let sql = r#"INSERT INTO tokens (id, digest, role, "user", session, issuer, name, at_ms, expires_ms)
+                         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)"#;
+            db.run(sql, cells![id, digest.hex(), role.name(), user, session, issuer, name, at, expires])
                 .await?;
             match change {
                 Some(change) => journal::append(&db, &change).await,
@@ -133,9 +140,12 @@ impl Directory for SqlStore {
     }
 
     async fn token(&self, digest: Digest) -> Result<Option<TokenRecord>> {
-        let sql = "SELECT * FROM tokens WHERE digest = ?1 AND revoked_ms IS NULL";
-        self.run(Access::Read, async move |db| db.first(sql, cells![digest.hex()], token).await)
-            .await
+        let sql = "SELECT * FROM tokens WHERE digest = ?1 AND revoked_ms IS NULL AND (expires_ms IS NULL OR expires_ms > ?2)";
+        let now = self.clock.now();
+        self.run(Access::Read, async move |db| {
+            db.first(sql, cells![digest.hex(), now], token).await
+        })
+        .await
     }
 
     async fn keys(&self, page: Page) -> Result<Vec<TokenRecord>> {
@@ -147,9 +157,25 @@ impl Directory for SqlStore {
         .await
     }
 
+    async fn note_uses(&self, uses: Vec<(String, Timestamp)>) -> Result<()> {
+        let sql = "UPDATE tokens SET used_ms = ?2 WHERE id = ?1 AND coalesce(used_ms, 0) < ?2";
+        self.run(Access::LongWrite, async move |db| {
+            db.lock(KEYS_LOCK).await?;
+            for (id, at) in uses {
+                db.run(sql, cells![id, at]).await?;
+            }
+            Ok(())
+        })
+        .await
+    }
+
     async fn revoke_token(&self, id: String, change: AuditRecord) -> Result<Option<TokenRecord>> {
         self.run_synced(async move |db| {
-            let sql = "UPDATE tokens SET revoked_ms = ?1 WHERE (id = ?2 OR issuer = ?2) AND revoked_ms IS NULL";
+            let sql = "WITH RECURSIVE made (id) AS (
+                           SELECT CAST(?2 AS TEXT) UNION SELECT tokens.id FROM tokens JOIN made ON issuer = made.id
+                       )
+                       UPDATE tokens SET revoked_ms = ?1 WHERE id IN (SELECT id FROM made) AND revoked_ms IS NULL";
+            db.lock(KEYS_LOCK).await?;
             if db.execute(sql, cells![change.at, id]).await? > 0 {
                 journal::append(&db, &change).await?;
             }
@@ -163,7 +189,7 @@ impl Directory for SqlStore {
         self.run(Access::Write, async move |db| {
             db.run("DELETE FROM sign_ins WHERE expires_ms <= ?1", cells![now]).await?;
             db.run(
-                "INSERT INTO sign_ins VALUES (?1, ?2, ?3)",
+                "INSERT INTO sign_ins VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
                 cells![digest.hex(), key.hex(), expires],
             )
             .await
@@ -181,12 +207,23 @@ impl Directory for SqlStore {
             .await
     }
 
-    async fn sign_out(&self, digest: Digest) -> Result<()> {
+    async fn sign_out(&self, digest: Digest) -> Result<bool> {
         self.run_synced(async move |db| {
-            db.run("DELETE FROM sign_ins WHERE digest = ?1", cells![digest.hex()]).await
+            Ok(db.execute("DELETE FROM sign_ins WHERE digest = ?1", cells![digest.hex()]).await?
+                > 0)
         })
         .await
     }
+}
+
+/// Takes away the policies and tokens of sessions that have just been ended.
+pub async fn clear_ended(db: &Db, ended: &[SessionId], at: Timestamp) -> Result<()> {
+    for id in ended {
+        revisions::raise(db, &Subject::Session(id.clone())).await?;
+        db.run("DELETE FROM policies WHERE session = ?1", cells![id]).await?;
+        db.run("UPDATE tokens SET revoked_ms = ?1 WHERE session = ?2", cells![at, id]).await?;
+    }
+    Ok(())
 }
 
 fn session(row: &dyn Row) -> Result<SessionRecord> {
@@ -195,6 +232,7 @@ fn session(row: &dyn Row) -> Result<SessionRecord> {
         parent: row.get("parent")?,
         user: row.get("user")?,
         alias: row.get("alias")?,
+        team: row.get("team")?,
         agent: row.get("agent")?,
         workspace: row.get("workspace")?,
         own_loop: row.get("own_loop")?,
@@ -217,5 +255,7 @@ fn token(row: &dyn Row) -> Result<TokenRecord> {
         name: row.get("name")?,
         at: row.get("at_ms")?,
         revoked: row.get("revoked_ms")?,
+        expires: row.get("expires_ms")?,
+        used: row.get("used_ms")?,
     })
 }

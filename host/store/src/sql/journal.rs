@@ -3,7 +3,7 @@
 //! A row holds the records of one batch, and the table has no index. So a commit costs little, and
 //! waits for no other.
 
-use super::cell::{Cell, cells, unreadable};
+use super::cell::{Cell, ToCell, cells, unreadable};
 use super::chain::{self, FIELDS};
 use super::db::{Db, Dialect};
 use super::steps;
@@ -15,12 +15,14 @@ const STEP_BYTES: usize = 1 << 20;
 
 pub const APPEND: &str = "INSERT INTO journal (records) VALUES (?1)";
 
-/// Adds the fields of a record of `owner`'s session to a row, each in the form that is hashed.
+/// Adds the fields of a record of `owner`'s session to a row, each in the form that is hashed. The team
+/// is left out if there is none.
 pub fn encode(row: &mut Vec<u8>, record: &AuditRecord, owner: Option<&str>) {
     let AuditRecord {
         at,
         session,
         user,
+        team,
         agent,
         phase,
         event,
@@ -52,7 +54,8 @@ pub fn encode(row: &mut Vec<u8>, record: &AuditRecord, owner: Option<&str>) {
     .iter()
     .for_each(&mut add);
     add(&Cell::Text(steps.into()));
-    cells![owner].iter().for_each(add);
+    add(&owner.cell());
+    team.iter().for_each(|team| add(&team.cell()));
 }
 
 /// The fields of each record in a row.
@@ -60,18 +63,26 @@ pub fn decode(mut row: &[u8]) -> Result<Vec<Vec<Cell<'_>>>> {
     let mut records = Vec::new();
     while !row.is_empty() {
         let fields: Option<_> = (0..FIELDS).map(|_| chain::decode(&mut row)).collect();
-        records.push(fields.ok_or_else(|| unreadable("records"))?);
+        // A record begins with an integer, so text that follows one is its team.
+        let team = if row.starts_with(b"t") { chain::decode(&mut row) } else { Some(Cell::Null) };
+        let (mut fields, team): (Vec<_>, _) =
+            fields.zip(team).ok_or_else(|| unreadable("records"))?;
+        fields.push(team);
+        records.push(fields);
     }
     Ok(records)
 }
 
 /// Adds the record of a change.
 pub async fn append(db: &Db, change: &AuditRecord) -> Result<()> {
-    let sql = r#"SELECT "user" FROM sessions WHERE id = ?1"#;
-    let owner: Option<String> =
-        db.first(sql, cells![change.session], |row| row.get("user")).await?;
+    let sql = r#"SELECT "user", team FROM sessions WHERE id = ?1"#;
+    let session: Option<(String, Option<String>)> = db
+        .first(sql, cells![change.session], |row| Ok((row.get("user")?, row.get("team")?)))
+        .await?;
+    let (owner, team) = session.unzip();
+    let change = AuditRecord { team: change.team.clone().or(team.flatten()), ..change.clone() };
     let mut row = Vec::new();
-    encode(&mut row, change, owner.as_deref());
+    encode(&mut row, &change, owner.as_deref());
     db.run(APPEND, cells![row]).await
 }
 

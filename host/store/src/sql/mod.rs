@@ -11,6 +11,8 @@ mod holds;
 mod journal;
 mod key_mark;
 mod modules;
+mod outbox;
+mod outcomes;
 mod postgres;
 mod prune;
 mod revisions;
@@ -25,9 +27,12 @@ mod steps;
 mod tests;
 mod trail;
 mod transfer;
+mod users;
 mod verify;
+mod viewer;
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -265,8 +270,7 @@ impl Store for SqlStore {
         self.run(Access::Read, async move |db| spend::since(&db, &account, since_day).await).await
     }
 
-    async fn spend_by_day(&self, prefix: String, since_day: i64) -> Result<Vec<DaySpend>> {
-        self.run(Access::LongRead, async move |db| spend::by_day(&db, &prefix, since_day).await)
-            .await
+    async fn spend_by_day(&self, prefix: String, days: Range<i64>) -> Result<Vec<DaySpend>> {
+        self.run(Access::LongRead, async move |db| spend::by_day(&db, &prefix, days).await).await
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::cell::cells;
 use super::db::{Db, Dialect};
-use super::{chain, journal};
+use super::{chain, journal, outbox};
 use crate::{AuditRecord, Link, Result};
 
 const BATCH_ROWS: usize = 500;
@@ -74,10 +74,12 @@ impl PrunableTable {
     }
 }
 
-/// Removes a batch from the start of the chain, no further than the record `last`, and moves the
+/// Removes a batch from the start of the chain, no further than the record `last` or the export, and moves the
 /// anchor. A break within the batch is noted in the pruning's record, so that it leaves a trace.
 pub async fn records(db: &Db, cut: Timestamp, last: i64) -> Result<usize> {
     db.lock(chain::LOCK).await?;
+    let export = outbox::export(db).await?;
+    let last = if export.is_on { last.min(export.last) } else { last };
     let (mut anchor, mut broken_at, mut count, mut bytes) =
         (chain::ends(db).await?.anchor, None, 0, 0);
     let sql = format!("SELECT * FROM audit WHERE id <= ?1 ORDER BY id LIMIT {BATCH_ROWS}");

@@ -9,7 +9,7 @@ use super::SqlStore;
 use super::cell::{Cell, Row};
 use super::db::{Access, Db};
 use super::sqlite::Sqlite;
-use super::transfer::TABLES;
+use super::transfer::{TABLES, clear_single_rows};
 use crate::{Result, StoreError};
 
 /// The tables whose rows PostgreSQL numbers in the order in which they came.
@@ -41,7 +41,7 @@ impl SqlStore {
         let file = Sqlite::exclusive(path)?;
         self.run(Access::LongRead, async move |source| {
             let target = Db::Sqlite(file.clone());
-            target.run("DELETE FROM audit_chain", &[]).await?;
+            clear_single_rows(&target).await?;
             for table in TABLES.iter().map(|(table, _)| *table).chain(UNSETTLED) {
                 let sql = format!("SELECT name FROM pragma_table_info('{table}')");
                 let columns: Vec<String> = target.all(&sql, &[], |row| row.get("name")).await?;

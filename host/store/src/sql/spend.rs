@@ -1,5 +1,6 @@
 //! The `spend` table. Sums saturate, so no reported usage can wrap one round.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use checkrein_model::{Money, Tokens, Usage};
@@ -46,9 +47,9 @@ pub async fn since(db: &Db, account: &str, day: i64) -> Result<Usage> {
     Ok(usage(db.all(SINCE, cells![account, day], counts).await?.into_iter().fold([0; 9], plus)))
 }
 
-pub async fn by_day(db: &Db, prefix: &str, since_day: i64) -> Result<Vec<DaySpend>> {
-    let sql = "SELECT * FROM spend WHERE account BETWEEN ?1 AND ?2 AND day >= ?3";
-    db.all(sql, cells![prefix, format!("{prefix}{}", char::MAX), since_day], |row| {
+pub async fn by_day(db: &Db, prefix: &str, days: Range<i64>) -> Result<Vec<DaySpend>> {
+    let sql = "SELECT * FROM spend WHERE account BETWEEN ?1 AND ?2 AND day >= ?3 AND day < ?4";
+    db.all(sql, cells![prefix, format!("{prefix}{}", char::MAX), days.start, days.end], |row| {
         Ok(DaySpend {
             account: AccountKey(row.get("account")?),
             day: row.get("day")?,

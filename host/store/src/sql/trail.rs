@@ -1,5 +1,7 @@
 //! Queries on the audit trail, and the loops that verify and prune it.
 
+use std::collections::HashMap;
+use std::ops::Range;
 use std::time::Duration;
 
 use checkrein_model::{Decision, Timestamp};
@@ -8,8 +10,11 @@ use super::cell::{Cell, ToCell, cells};
 use super::db::{Access, Db, Dialect, PAGE_BYTES};
 use super::prune::{self, PrunableTable};
 use super::verify::Verifier;
-use super::{SqlStore, audit, chain, steps};
-use crate::{AuditEntry, Link, Pruned, Result, Trail, TrailPage, TrailQuery, Verification};
+use super::{SqlStore, audit, chain, outcomes, steps, viewer};
+use crate::{
+    AuditEntry, Link, Outcomes, Pruned, Result, SpendLine, Trail, TrailPage, TrailQuery,
+    Verification, Viewer,
+};
 
 /// The pause between batches that write, so that other processes can write too.
 const PAUSE: Duration = Duration::from_millis(20);
@@ -28,15 +33,31 @@ impl Trail for SqlStore {
 
     async fn denials(
         &self,
-        owner: Option<String>,
+        viewer: Option<Viewer>,
         since: Timestamp,
     ) -> Result<Vec<(Option<String>, u64)>> {
         self.database.catch_up().await?;
-        let sql = "SELECT policy, count(*) AS count FROM audit WHERE decision = 'DENY' AND decision != 'ALLOW'
-                   AND at_ms + 0 >= ?1 AND (owner = ?2 OR ?2 IS NULL) GROUP BY policy ORDER BY count(*) DESC";
         self.run(Access::LongRead, async move |db| {
-            db.all(sql, cells![since, owner], |row| Ok((row.get("policy")?, row.get("count")?)))
-                .await
+            let mut values = cells![since].to_vec();
+            let sql = format!(
+                "SELECT policy, count(*) AS count FROM audit WHERE decision = 'DENY' AND decision != 'ALLOW'
+                 AND phase != 'change' AND at_ms + 0 >= ?1 AND {} GROUP BY policy ORDER BY count(*) DESC",
+                viewer::sees(viewer.as_ref(), ["owner", "team"], &mut values)
+            );
+            db.all(&sql, &values, |row| Ok((row.get("policy")?, row.get("count")?))).await
+        })
+        .await
+    }
+
+    async fn outcomes(
+        &self,
+        viewer: Option<Viewer>,
+        days: Range<i64>,
+        with_models: bool,
+    ) -> Result<HashMap<(i64, SpendLine), Outcomes>> {
+        self.database.catch_up().await?;
+        self.run(Access::LongRead, async move |db| {
+            outcomes::count(&db, viewer.as_ref(), days, with_models).await
         })
         .await
     }
@@ -119,11 +140,17 @@ pub fn statement<'a>(query: &'a TrailQuery, dialect: Dialect) -> (String, Vec<Ce
         Dialect::Sqlite => ("+", "INDEXED BY audit_by_time"),
         Dialect::Postgres => ("", ""),
     };
+    let (manager, member) = match &query.viewer {
+        Some(viewer) if viewer.leads.is_empty() => (None, Some(viewer)),
+        viewer => (viewer.as_ref(), None),
+    };
+    let own = member.map(|viewer| viewer.user.as_str());
     let equalities = [
         ("session = ?", query.session.as_deref()),
         ("policy = ?", query.policy.as_deref()),
         ("decision = ? AND decision != 'ALLOW'", decision(true)),
-        ("owner = ?", query.owner.as_deref()),
+        ("owner = ?", own),
+        ("team = ?", query.team.as_deref()),
         ("\"user\" = ?", query.user.as_deref()),
         ("phase = ?", query.phase.map(|kind| kind.name())),
         ("decision = ?", decision(false)),
@@ -136,6 +163,9 @@ pub fn statement<'a>(query: &'a TrailQuery, dialect: Dialect) -> (String, Vec<Ce
         (true, Dialect::Postgres) => r#"WHERE steps LIKE '%"shadow":true%'"#,
     };
     let (mut sql, mut values) = (format!("SELECT * FROM audit {start}"), Vec::new());
+    if manager.is_some() {
+        sql += &format!(" AND {}", viewer::sees(manager, ["owner", "team"], &mut values));
+    }
     let mut add = |clause: &str, value: Cell<'a>| {
         values.push(value);
         sql += &clause.replace('?', &format!("?{}", values.len()));

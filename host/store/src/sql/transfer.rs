@@ -16,7 +16,7 @@ const PART_ROWS: usize = 1000;
 const PART_BYTES: usize = 4 << 20;
 
 /// Each table that outlives its processes, with the order of its rows.
-pub(super) const TABLES: [(&str, &str); 16] = [
+pub(super) const TABLES: [(&str, &str); 20] = [
     ("sessions", "rowid"),
     ("tokens", "rowid"),
     ("sign_ins", "rowid"),
@@ -33,6 +33,10 @@ pub(super) const TABLES: [(&str, &str); 16] = [
     ("step_sources", "id"),
     ("audit", "id"),
     ("audit_chain", "rowid"),
+    ("audit_export", "rowid"),
+    ("users", "rowid"),
+    ("deliveries", "rowid"),
+    ("alerts", "rowid"),
 ];
 
 impl SqlStore {
@@ -51,7 +55,7 @@ impl SqlStore {
             }
             key_mark::check(&Db::Sqlite(source.clone()), &key).await?;
             target.run("DELETE FROM settings WHERE name = ?1", cells![KEY_MARK]).await?;
-            target.run("DELETE FROM audit_chain", &[]).await?;
+            clear_single_rows(&target).await?;
             let mut counts = Vec::new();
             for (table, order) in TABLES {
                 counts.push((table, copy(&source, &target, table, order).await?));
@@ -60,6 +64,12 @@ impl SqlStore {
         })
         .await
     }
+}
+
+/// Empties the tables that a new store has one row in, so that they can take another store's.
+pub(super) async fn clear_single_rows(target: &Db) -> Result<()> {
+    target.run("DELETE FROM audit_chain", &[]).await?;
+    target.run("DELETE FROM audit_export", &[]).await
 }
 
 async fn copy(source: &Arc<Connection>, target: &Db, table: &str, order: &str) -> Result<u64> {

@@ -153,6 +153,12 @@ impl EventFollower {
     async fn handle_question(&self, approval: Approval, event: Event) {
         let _pause = self.timer.pause();
         let (id, event, asks) = (&approval.id, &event, approval.objections());
+        if let Some(approvers) = approval.approvers.as_ref().filter(|_| !approval.can_accept) {
+            let state = approval.state();
+            self.reporter
+                .report_note(&format!("approval {} waits for {approvers} ({state})", short(id)));
+            return std::future::pending().await;
+        }
         let action = self.action(event);
         let reply = self.reporter.ask_person(
             event,

@@ -117,8 +117,12 @@ mod tests {
         tokio::spawn(axum::serve(listener, echo).into_future());
         let key = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&key, "user").unwrap();
-        let connection =
-            Connection { server: Some(&address), token_file: Some(key.path()), data_dir: None };
+        let connection = Connection {
+            server: Some(&address),
+            token_file: Some(key.path()),
+            data_dir: None,
+            login: None,
+        };
         let server = Client::new(connection).unwrap().with_token(&Secret::new("session")).unwrap();
         let gateway = router(server, &Secret::new("session"), &Secret::new("local"));
         for (path, token, status) in [

@@ -22,10 +22,11 @@ use super::db::{Access, Db};
 use crate::{Result, StoreError};
 
 /// Format `n` is reached by running the first `n` of these. A released one never changes.
-const MIGRATIONS: [(&str, &str); 3] = [
+const MIGRATIONS: [(&str, &str); 4] = [
     ("V1__tables", include_str!("migrations/1.sql")),
     ("V2__assumed_prices", include_str!("migrations/2.sql")),
     ("V3__journal", include_str!("migrations/3.sql")),
+    ("V4__teams", include_str!("migrations/4.sql")),
 ];
 
 const SHORT_CONNECTIONS: usize = 16;

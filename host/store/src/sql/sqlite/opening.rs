@@ -14,10 +14,11 @@ use crate::sql::{holds, journal, key_mark};
 use crate::{DataKey, Result, StoreError};
 
 /// Each format, with the statements that reach it from the one before. A released one never changes.
-pub const MIGRATIONS: [(u32, &str); 3] = [
+pub const MIGRATIONS: [(u32, &str); 4] = [
     (6, include_str!("migrations/6.sql")),
     (7, include_str!("migrations/7.sql")),
     (8, include_str!("migrations/8.sql")),
+    (9, include_str!("migrations/9.sql")),
 ];
 
 /// A commit copies the log into the database itself only at this many pages, if nothing else has.

@@ -54,7 +54,7 @@ async fn spend_is_summed_by_day_and_never_wraps(database: TestDatabase) {
     for account in ["a:é", "b", "A"] {
         store.charge(Charge { accounts: vec![account.into()], ..charge(2, 1, None) }).await;
     }
-    let mut days = store.spend_by_day("a".into(), 2).await.unwrap();
+    let mut days = store.spend_by_day("a".into(), 2..i64::MAX).await.unwrap();
     days.sort_by_key(|day| day.usage.cost);
     assert_eq!(
         days.iter().map(|it| (&*it.account, it.usage.cost.0)).collect::<Vec<_>>(),

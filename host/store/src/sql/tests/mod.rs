@@ -169,6 +169,7 @@ fn session(id: &str, parent: Option<&str>, user: &str) -> SessionRecord {
         parent: parent.map(Into::into),
         user: user.into(),
         alias: None,
+        team: None,
         agent: None,
         workspace: None,
         own_loop: false,
@@ -187,5 +188,7 @@ fn token(id: &str, session: Option<&str>) -> TokenRecord {
         name: None,
         at: at(0),
         revoked: None,
+        expires: None,
+        used: None,
     }
 }

@@ -31,7 +31,7 @@ async fn ending_a_session_ends_its_tree_with_its_policies_and_tokens(database: T
 
     assert_eq!(store.session_policies().await.unwrap(), [("child".into(), policy)]);
     assert_eq!(
-        store.sessions(Some("ann".into()), page(Some("child"))).await.unwrap()[0].id.as_str(),
+        store.sessions(None, Some("ann".into()), page(Some("child"))).await.unwrap()[0].id.as_str(),
         "root"
     );
     assert!(
@@ -84,12 +84,15 @@ async fn an_approval_is_answered_once_and_ended_by_one_process(database: TestDat
         can_last: true,
         scope: None,
         allows_always: false,
+        answer_rule: Default::default(),
         held: true,
     };
     let record = ApprovalRecord {
         id: "a".into(),
         session: "s".into(),
         user: "ann".into(),
+        team: None,
+        model: None,
         shown,
         private: Some(b"case".into()),
         at: at(0),
@@ -97,8 +100,12 @@ async fn an_approval_is_answered_once_and_ended_by_one_process(database: TestDat
         answer: None,
         outcome: None,
     };
-    asker.add_approval(record).await.unwrap();
-    let pending = ApprovalFilter { user: Some("ann".into()), session: None, pending: Some(true) };
+    asker.add_approval(record, None).await.unwrap();
+    let pending = ApprovalFilter {
+        viewer: Some(crate::Viewer::of("ann")),
+        session: None,
+        pending: Some(true),
+    };
     assert_eq!(other.approvals(pending, page(None)).await.unwrap().records.len(), 1);
     assert_eq!(
         (
@@ -131,7 +138,7 @@ async fn an_approval_is_answered_once_and_ended_by_one_process(database: TestDat
     database.kill(asker, &other);
     assert!(other.claim_approval("a".into()).await.unwrap());
     assert_eq!(other.approval("a".into()).await.unwrap().unwrap().private, Some(b"case".into()));
-    other.conclude_approval("a".into(), Json::of("done")).await.unwrap();
+    other.conclude_approval("a".into(), Json::of("done"), None).await.unwrap();
     assert_eq!(other.approval("a".into()).await.unwrap().unwrap().private, None);
 }
 

@@ -22,7 +22,7 @@ async fn an_edit_to_any_column_is_found(database: TestDatabase) {
                 .into(),
         )
         .await;
-    assert_eq!(columns.len(), 15);
+    assert_eq!(columns.len(), 16);
     store.tamper("CREATE TABLE kept AS SELECT * FROM audit WHERE id = 2").await;
     for (name, kind) in columns.iter().filter_map(|column| column.split_once(' ')) {
         let edited = if kind == "TEXT" { "''" } else { "9" };
@@ -150,8 +150,8 @@ async fn each_filter_pages_through_its_records_by_an_index(database: TestDatabas
     let cases: [(TrailQuery, &[i64]); 10] = [
         (TrailQuery { shadowed: true, since: Some(at(2)), ..all() }, &[]),
         (TrailQuery { session: some("s"), newest_first: true, ..all() }, &[4, 3, 2, 1]),
-        (TrailQuery { owner: some("bob"), ..all() }, &[5]),
-        (TrailQuery { owner: some("bob"), session: some("s"), ..all() }, &[]),
+        (TrailQuery { viewer: Some(crate::Viewer::of("bob")), ..all() }, &[5]),
+        (TrailQuery { viewer: Some(crate::Viewer::of("bob")), session: some("s"), ..all() }, &[]),
         (TrailQuery { user: some("bob"), ..all() }, &[6]),
         (
             TrailQuery {
@@ -183,8 +183,11 @@ async fn each_filter_pages_through_its_records_by_an_index(database: TestDatabas
         }
         assert_eq!(ids(&store, query).await, expected, "{sql}");
     }
-    assert_eq!(store.denials(some("ann"), at(0)).await.unwrap(), [(some("p"), 1)]);
-    assert_eq!(store.denials(some("bob"), at(0)).await.unwrap(), []);
+    assert_eq!(
+        store.denials(Some(crate::Viewer::of("ann")), at(0)).await.unwrap(),
+        [(some("p"), 1)]
+    );
+    assert_eq!(store.denials(Some(crate::Viewer::of("bob")), at(0)).await.unwrap(), []);
 }
 
 async fn a_page_of_large_records_ends_early(database: TestDatabase) {

@@ -1,0 +1,61 @@
+//! `checkrein users`.
+
+use checkrein_api::{Client, NewUser, RemovedUser, USERS, User};
+use checkrein_config::CommandError;
+use checkrein_log::output::print;
+use checkrein_model::escape_line;
+use futures_util::TryStreamExt;
+
+use crate::ServerArgs;
+use crate::listing::{list, moment, print_json};
+
+#[derive(clap::Args)]
+pub struct UsersArgs {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    server: ServerArgs,
+    /// Print each user as a line of JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List everyone who has had a key, or is in a team (the default)
+    List,
+    /// End a user's keys, sign-ins, sessions and questions, and keep them from signing in
+    Remove {
+        /// The user
+        name: String,
+    },
+    /// Let a user sign in again who was removed
+    Add {
+        /// The user
+        name: String,
+    },
+}
+
+pub async fn users(UsersArgs { command, server, json }: UsersArgs) -> Result<(), CommandError> {
+    let client = server.client()?;
+    let users: Vec<User> = match command.unwrap_or(Command::List) {
+        Command::List => client.list(USERS, &[]).try_collect().await?,
+        Command::Add { name } => vec![client.post(USERS, &NewUser { name }).await?],
+        Command::Remove { name } => {
+            let removed: RemovedUser = client.delete(&Client::item(USERS, &name)).await?;
+            let RemovedUser { name, keys, sessions, questions } = &removed;
+            let words = format!(
+                "Removed {name}. Keys ended: {keys}. Sessions: {sessions}. Questions: {questions}."
+            );
+            return Ok(if json { print_json(&removed) } else { print(&escape_line(&words)) }?);
+        }
+    };
+    Ok(list((users, "users"), json, ["USER", "TEAMS", "KEYS", "LAST SEEN"], |user| {
+        let team = |team: &String| {
+            format!("{team}{}", if user.manages.contains(team) { " (admin)" } else { "" })
+        };
+        let teams = Vec::from_iter(user.teams.iter().map(team)).join(", ");
+        let keys = user.removed_at.map_or_else(|| user.roles.join(", "), |_| "removed".into());
+        [user.name, teams, keys, moment(user.last_seen_at)]
+    })?)
+}
