@@ -173,7 +173,14 @@ test("a user sees only their own, and adds a session policy in plain words", asy
   ];
   const page = await open(`/sessions/${others.id}`, { key: token });
   await sees(page, "there is no such session");
-  assert.deepEqual(await page.locator("nav a").allInnerTexts(), ["Overview", "Approvals", "Sessions", "Policies"]);
+  assert.deepEqual(await page.locator("nav a").allInnerTexts(), [
+    "Overview",
+    "Approvals",
+    "Sessions",
+    "Reports",
+    "Policies",
+    "Teams",
+  ]);
   await page.getByRole("link", { name: "Sessions" }).click();
   await page.getByText("Hers", { exact: true }).click();
 

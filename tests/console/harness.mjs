@@ -1,27 +1,22 @@
 // A real server in a temporary home, and Chromium in front of it.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
 
-// Only `require` looks in NODE_PATH.
-const { chromium } = createRequire(import.meta.url)("playwright-core");
+import { launch } from "./browser.mjs";
+
+export { press } from "./browser.mjs";
 
 export const ADMIN = "admin-token-of-the-tests";
 export const repository = (path) => join(import.meta.dirname, "../..", path);
 
-const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-// Every name but loopback's fails to resolve, so the browser can reach nothing else.
-const browser = await chromium.launch({
-  executablePath,
-  args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-});
+const browser = await launch();
 after(() => browser.close());
 
 const price = (input, output) => ({
@@ -119,7 +114,6 @@ export async function site(t, { replies = [{}], ...config } = {}) {
   };
 }
 
-export const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
 export const sees = (scope, text) => scope.getByText(text).first().waitFor();
 
 /** The error beside a field, once there is one. */

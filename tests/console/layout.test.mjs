@@ -12,6 +12,9 @@ const PAGES = {
   approvals: "/approvals",
   sessions: "/sessions",
   policies: "/settings/policies",
+  reports: "/reports",
+  teams: "/settings/teams",
+  users: "/settings/users",
   keys: "/settings/keys",
   agents: "/settings/agents",
 };

@@ -5,6 +5,7 @@
 mod agents;
 mod authoring;
 mod commands;
+mod company;
 mod config;
 mod hooks;
 mod interactive;

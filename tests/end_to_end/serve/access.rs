@@ -7,13 +7,16 @@ use serde_json::{Value, json};
 use crate::support::belongings::Belongings;
 use crate::support::harness::{Site, text};
 use crate::support::provider::Provider;
-use crate::support::server::{ADMIN, Server};
+use crate::support::server::{ADMIN, Server, send};
 
 const ADMINS: &[&str] = &["admin"];
 const PEOPLE: &[&str] = &["admin", "user"];
 const MEMBERS: &[&str] = &["admin", "user", "agent"];
+const READERS_OF_ALL: &[&str] = &["admin", "auditor"];
+const READERS: &[&str] = &["admin", "user", "auditor"];
+const ALL_READERS: &[&str] = &["admin", "user", "agent", "auditor"];
 const ACTORS: &[&str] = &["admin", "user", "agent", "session"];
-const MONITORS: &[&str] = &["admin", "metrics"];
+const MONITORS: &[&str] = &["admin", "auditor", "metrics"];
 const OPEN: &[&str] = &[];
 
 /// Who may call each route. A new route fails the test until it is here.
@@ -21,7 +24,7 @@ const ROUTES: &[(&str, &[&str])] = &[
     ("GET /healthz", OPEN),
     ("GET /settings/policies", OPEN),
     ("GET /metrics", MONITORS),
-    ("GET /openapi.json", MEMBERS),
+    ("GET /openapi.json", ALL_READERS),
     ("POST /v1/chat/completions", ACTORS),
     ("POST /v1/messages", ACTORS),
     ("POST /v1/messages/count_tokens", ACTORS),
@@ -33,55 +36,77 @@ const ROUTES: &[(&str, &[&str])] = &[
     ("POST /v1beta/models/{id}:countTokens", ACTORS),
     ("GET /v1/models", ACTORS),
     ("GET /v1/models/{id}", ACTORS),
-    ("GET /v1/agents", MEMBERS),
-    ("GET /v1/agents/{name}", ADMINS),
-    ("GET /v1/agents/{name}/edits", PEOPLE),
+    ("GET /v1/agents", ALL_READERS),
+    ("GET /v1/agents/{name}", READERS_OF_ALL),
+    ("GET /v1/agents/{name}/edits", READERS),
     ("PUT /v1/agents/{name}/edits", ADMINS),
-    ("GET /v1/providers", ADMINS),
+    ("GET /v1/providers", READERS_OF_ALL),
     ("PUT /v1/providers/{id}/edits", ADMINS),
     ("POST /v1/module-preview", ADMINS),
     ("POST /v1/module-backtest", ADMINS),
-    ("GET /v1/overview", PEOPLE),
-    ("GET /v1/sign-in", PEOPLE),
-    ("POST /v1/sign-in", PEOPLE),
-    ("DELETE /v1/sign-in", PEOPLE),
-    ("GET /v1/sessions/{id}/chart", PEOPLE),
+    ("GET /v1/overview", READERS),
+    ("GET /v1/sign-in", READERS),
+    ("POST /v1/sign-in", READERS),
+    ("DELETE /v1/sign-in", READERS),
+    ("GET /v1/sessions/{id}/chart", READERS),
     ("POST /v1/sessions/{id}/policy-draft", PEOPLE),
-    ("GET /v1/approvals/{id}/text", MEMBERS),
-    ("GET /v1/approvals", MEMBERS),
-    ("GET /v1/approvals/{id}", MEMBERS),
+    ("GET /v1/approvals/{id}/text", ALL_READERS),
+    ("GET /v1/approvals", ALL_READERS),
+    ("GET /v1/approvals/{id}", ALL_READERS),
     ("POST /v1/approvals/{id}", MEMBERS),
-    ("GET /v1/standing-approvals", PEOPLE),
+    ("GET /v1/standing-approvals", READERS),
     ("DELETE /v1/standing-approvals/{id}", PEOPLE),
-    ("GET /v1/audit", PEOPLE),
-    ("GET /v1/audit/verify", ADMINS),
-    ("GET /v1/config", ADMINS),
+    ("GET /v1/audit", READERS),
+    ("GET /v1/audit/verify", READERS_OF_ALL),
+    ("GET /v1/config", READERS_OF_ALL),
     ("POST /v1/config/reload", ADMINS),
     ("POST /v1/evaluate", MEMBERS),
-    ("GET /v1/events", MEMBERS),
-    ("GET /v1/keys", ADMINS),
+    ("GET /v1/events", ALL_READERS),
+    ("GET /v1/keys", READERS_OF_ALL),
     ("POST /v1/keys", ADMINS),
     ("DELETE /v1/keys/{id}", ADMINS),
-    ("GET /v1/modules", ADMINS),
+    ("GET /v1/oidc", OPEN),
+    ("POST /v1/oidc", OPEN),
+    ("POST /v1/oidc/finish", OPEN),
+    ("POST /v1/logins", OPEN),
+    ("POST /v1/logins/key", OPEN),
+    ("POST /v1/logins/approve", READERS),
+    ("DELETE /v1/logins/current", READERS),
+    ("GET /v1/users", READERS_OF_ALL),
+    ("POST /v1/users", ADMINS),
+    ("DELETE /v1/users/{name}", ADMINS),
+    ("GET /v1/teams", READERS),
+    ("POST /v1/teams", ADMINS),
+    ("GET /v1/teams/{name}", READERS),
+    ("PATCH /v1/teams/{name}", PEOPLE),
+    ("DELETE /v1/teams/{name}", ADMINS),
+    ("GET /v1/teams/{name}/policies", READERS),
+    ("POST /v1/teams/{name}/policies", PEOPLE),
+    ("GET /v1/teams/{name}/policies/{id}", READERS),
+    ("PATCH /v1/teams/{name}/policies/{id}", PEOPLE),
+    ("DELETE /v1/teams/{name}/policies/{id}", PEOPLE),
+    ("GET /v1/report", READERS),
+    ("GET /v1/report.csv", READERS),
+    ("GET /v1/modules", READERS_OF_ALL),
     ("POST /v1/modules", ADMINS),
-    ("GET /v1/modules/{digest}", ADMINS),
+    ("GET /v1/modules/{digest}", READERS_OF_ALL),
     ("DELETE /v1/modules/{digest}", ADMINS),
     ("POST /v1/modules/{digest}/activate", ADMINS),
-    ("GET /v1/policies", PEOPLE),
+    ("GET /v1/policies", READERS),
     ("POST /v1/policies", ADMINS),
-    ("GET /v1/policies/{id}", PEOPLE),
+    ("GET /v1/policies/{id}", READERS),
     ("PATCH /v1/policies/{id}", ADMINS),
     ("DELETE /v1/policies/{id}", ADMINS),
-    ("GET /v1/policy-registry", MEMBERS),
-    ("GET /v1/shadow-report", ADMINS),
-    ("GET /v1/sessions", MEMBERS),
+    ("GET /v1/policy-registry", ALL_READERS),
+    ("GET /v1/shadow-report", READERS_OF_ALL),
+    ("GET /v1/sessions", ALL_READERS),
     ("POST /v1/sessions", MEMBERS),
-    ("GET /v1/sessions/{id}", MEMBERS),
+    ("GET /v1/sessions/{id}", ALL_READERS),
     ("DELETE /v1/sessions/{id}", PEOPLE),
     ("POST /v1/sessions/{id}/evaluate", ACTORS),
-    ("GET /v1/sessions/{id}/policies", MEMBERS),
+    ("GET /v1/sessions/{id}/policies", ALL_READERS),
     ("POST /v1/sessions/{id}/policies", PEOPLE),
-    ("GET /v1/sessions/{id}/policies/{policy_id}", MEMBERS),
+    ("GET /v1/sessions/{id}/policies/{policy_id}", ALL_READERS),
     ("PATCH /v1/sessions/{id}/policies/{policy_id}", PEOPLE),
     ("DELETE /v1/sessions/{id}/policies/{policy_id}", PEOPLE),
     ("GET /v1/sessions/{id}/run", PEOPLE),
@@ -108,6 +133,9 @@ fn is_on_belongings(route: &str) -> bool {
 /// A body that is sound, for the routes that take a user's ids.
 fn body(route: &str) -> Value {
     match route {
+        "POST /v1/logins/key" => json!({"secret": "made-up"}),
+        "POST /v1/oidc/finish" => json!({"secret": "made-up", "state": "a", "code": "b"}),
+        "POST /v1/teams/{name}/policies" => json!({"handler": "safety.ask_on_os_tools"}),
         "POST /v1/approvals/{id}" => json!({"action": "decline"}),
         "POST /v1/sessions/{id}/run/typed" => json!({"digest": "00"}),
         "POST /v1/sessions/{id}/evaluate" => json!({"event": {"type": "request", "data": "hello"}}),
@@ -137,11 +165,20 @@ fn body(route: &str) -> Value {
     }
 }
 
+/// Ann and Lea, its admin, are in one team. Bob and Lou are in another.
+fn add_teams(server: &Server) {
+    for (name, member, admin) in [("payments", "ann", "lea"), ("search", "bob", "lou")] {
+        let team = json!({"name": name, "members": [member], "admins": [admin]});
+        server.ok(ADMIN, "POST /v1/teams", team);
+    }
+}
+
 #[test]
 fn every_route_admits_the_roles_of_its_class_and_no_other_token() {
     let provider = Provider::start(Vec::new());
     let site = Site::new(&provider.config("openai_compatible"));
     let server = Server::start(&site);
+    add_teams(&server);
     let documented = server.operations().into_iter().map(|(route, operation)| {
         (route, operation["x-roles"].as_array().into_iter().flatten().map(text).collect::<Vec<_>>())
     });
@@ -160,6 +197,7 @@ fn every_route_admits_the_roles_of_its_class_and_no_other_token() {
     server.ok(ADMIN, &format!("DELETE /v1/keys/{}", text(&revoked["id"])), Value::Null);
     let [ann, agent, metrics] = ["user", "agent", "metrics"].map(|role| server.key("ann", role));
     let [bob, bobs_agent] = ["user", "agent"].map(|role| server.key("bob", role));
+    let (other_lead, auditor) = (server.key("lou", "user"), server.key("aud", "auditor"));
     let (bobs_session, anns_other) = (Belongings::of(&server, &bob), Belongings::of(&server, &ann));
     // The bearer, their role, whether the ids are theirs, and their token if it is not the session's.
     let bearers = [
@@ -171,6 +209,8 @@ fn every_route_admits_the_roles_of_its_class_and_no_other_token() {
         ("their agent", Some("agent"), true, Some(&agent)),
         ("the session", Some("session"), true, None),
         ("a scraper", Some("metrics"), false, Some(&metrics)),
+        ("an auditor", Some("auditor"), true, Some(&auditor)),
+        ("another team's admin", Some("user"), false, Some(&other_lead)),
         ("another user", Some("user"), false, Some(&bob)),
         ("another's agent", Some("agent"), false, Some(&bobs_agent)),
         ("another's session", Some("session"), false, Some(&bobs_session.token)),
@@ -189,6 +229,8 @@ fn every_route_admits_the_roles_of_its_class_and_no_other_token() {
             }
             let status = request.send().unwrap().status().as_u16();
             let expected: &[u16] = match role {
+                // This server has no identity provider.
+                _ if route.starts_with("POST /v1/oidc") => &[409],
                 _ if class.is_empty() => &[200],
                 None => &[401],
                 Some(role) if !class.contains(&role) => &[403],
@@ -197,6 +239,8 @@ fn every_route_admits_the_roles_of_its_class_and_no_other_token() {
                 _ if is_on_belongings(route) && !owns => &[404],
                 // The scripted model's answer names no handler.
                 _ if route.ends_with("policy-draft") => &[409],
+                // None of these keys is from a login.
+                _ if route.ends_with("logins/current") => &[409],
                 _ if is_on_belongings(route) => &[200],
                 _ if route.ends_with(":countTokens") => &[200],
                 // The id is made up, or the body is empty.
@@ -240,6 +284,67 @@ fn no_list_shows_a_user_what_is_another_users() {
         assert_eq!(showing(&ann, query), lists);
         assert_eq!(showing(&bob, query), [""; 0]);
     }
+}
+
+#[test]
+fn nobody_reads_or_changes_what_is_another_teams() {
+    let provider = Provider::start(Vec::new());
+    let site = Site::new(&provider.config("openai_compatible"));
+    let server = Server::start(&site);
+    add_teams(&server);
+    let [ann, lea, bob, lou] = ["ann", "lea", "bob", "lou"].map(|user| server.key(user, "user"));
+    let rule = json!({"name": "rule_7f3a", "handler": "access.commands", "factory_params": {"deny": ["make"]}});
+    let policy = text(&server.ok(&lea, "POST /v1/teams/payments/policies", rule)["id"]);
+    let anns = Belongings::of(&server, &ann);
+    assert_eq!(server.chat(&anns.token, "m1", "Hello."), 200);
+    let marks = ["payments", "\"ann\"", "\"lea\"", "rule_7f3a", &anns.session, &anns.approval];
+    let state = || {
+        let session = format!("sessions/{}", anns.session);
+        let approval = format!("approvals/{}", anns.approval);
+        ["teams/payments", "teams/payments/policies", &session, &approval, "audit?team=payments"]
+            .map(|it| server.get(&format!("/v1/{it}")))
+    };
+    let before = state();
+
+    // Each route is tried with the team's ids, and each list with its names as well.
+    let marked_answers = |token: &str, only_reads: bool| {
+        let mut marked = Vec::new();
+        let routes = ROUTES.iter().map(|(route, _)| *route).filter(|it| *it != "GET /v1/events");
+        for route in routes.filter(|route| route.starts_with("GET") || !only_reads) {
+            let filled = route
+                .replace("teams/{name}/policies/{id}", &format!("teams/{{name}}/policies/{policy}"))
+                .replace("teams/{name}", "teams/payments")
+                .replace("users/{name}", "users/ann");
+            let queries =
+                ["", "?team=payments", "?user=ann", &format!("?session={}", anns.session)];
+            for query in &queries[..if route.starts_with("GET") { 4 } else { 1 }] {
+                let request = server.request(token, &(anns.fill(&filled) + query));
+                let (status, answer) =
+                    send(request.header("x-checkrein-team", "payments").json(&body(route)));
+                let answer = answer.as_str().map_or_else(|| answer.to_string(), String::from);
+                if status == 200 && marks.iter().any(|mark| answer.contains(mark)) {
+                    marked.push(route);
+                }
+            }
+        }
+        marked.dedup();
+        marked
+    };
+    let [agent, scraper] = ["agent", "metrics"].map(|role| server.key("lou", role));
+    let session = text(&server.ok(&lou, "POST /v1/sessions", Value::Null)["token"]);
+    for outsider in [&bob, &lou, &agent, &session, &server.key("nobody", "user")] {
+        assert_eq!(marked_answers(outsider, false), [""; 0]);
+    }
+    assert_eq!(marked_answers(&scraper, false), ["GET /metrics"]);
+
+    let seen = marked_answers(&lea, true);
+    for route in ["approvals", "audit", "sessions/{id}", "teams", "report", "report.csv"] {
+        assert!(seen.contains(&&*format!("GET /v1/{route}")), "{route} is not in {seen:?}");
+    }
+    let audited = marked_answers(&server.key("aud", "auditor"), false);
+    let unaudited = Vec::from_iter(seen.into_iter().filter(|route| !audited.contains(route)));
+    assert_eq!(unaudited, ["GET /v1/sign-in"]);
+    assert_eq!(state(), before);
 }
 
 #[test]

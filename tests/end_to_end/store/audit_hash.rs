@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 use crate::support::entries::ASK;
 use crate::support::harness::{Site, repository, text};
-use crate::support::server::Server;
+use crate::support::server::{ADMIN, Server};
 
 fn hexadecimal(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
@@ -27,11 +27,8 @@ fn the_manual_says_all_that_is_needed_to_verify_a_trail() {
     let server = Server::start(&site);
     let (session, _) = server.session(json!({"agent": "pi"}));
     server.key("zoë", "user");
-    server.answer(
-        crate::support::server::ADMIN,
-        &text(&server.shell(&session, "ls é\0")["approval_id"]),
-        "decline",
-    );
+    server.ok(ADMIN, "POST /v1/teams", json!({"name": "payments"}));
+    server.answer(ADMIN, &text(&server.shell(&session, "ls é\0")["approval_id"]), "decline");
     let head = text(&server.get("/v1/audit/verify")["head"]);
 
     let manual = std::fs::read_to_string(repository("docs/operations.md")).unwrap();
@@ -42,7 +39,9 @@ fn the_manual_says_all_that_is_needed_to_verify_a_trail() {
     let (columns, mut rows) = (statement.column_count(), statement.query([]).unwrap());
     let (mut last, mut previous, mut sources) = (0, String::new(), 0);
     while let Some(row) = rows.next().unwrap() {
-        let values = (0..columns).map(|column| row.get_ref_unwrap(column));
+        let is_hashed =
+            |column: &usize| *column + 1 < columns || row.get_ref_unwrap(*column) != ValueRef::Null;
+        let values = (0..columns).filter(is_hashed).map(|column| row.get_ref_unwrap(column));
         let values = [ValueRef::from(&*previous)].into_iter().chain(values);
         previous = hexadecimal(&values.flat_map(encoded).collect::<Vec<_>>());
         last = row.get("id").unwrap();

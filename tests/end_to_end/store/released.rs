@@ -61,6 +61,17 @@ fn is_whole_and_goes_on(site: &Site, store: &str, database: Option<&str>) {
     let kept = ["held_usd", "total_cost_usd"].map(|key| held[key].as_f64().unwrap());
     assert_eq!(kept[0] + kept[1], 1.0, "{held}");
 
+    let by_model = get("/v1/report?since=2020-01-01&by=model");
+    let sessions = get("/v1/sessions");
+    let spent = sessions["data"].as_array().unwrap().iter().filter(|it| it["parent"].is_null());
+    let spent: f64 = spent.map(|it| it["usage"]["total_cost_usd"].as_f64().unwrap()).sum();
+    assert!((by_model["total"]["cost_usd"].as_f64().unwrap() - spent).abs() < 1e-9, "{by_model}");
+
+    let users = get("/v1/users")["data"].take();
+    let has =
+        |key: &Value| users.as_array().unwrap().iter().any(|user| user["name"] == key["user"]);
+    assert!(get("/v1/keys")["data"].as_array().unwrap().iter().all(has), "{users}");
+
     let token = |name: &str| text(&facts["tokens"][name]);
     let status = |name, route| server.call(&token(name), route, Value::Null).0;
     assert_eq!(status("metrics", "GET /metrics"), 200);

@@ -2,6 +2,7 @@
 
 pub mod balancer;
 pub mod belongings;
+pub mod browser;
 pub mod builtin_agent;
 pub mod certificate;
 pub mod clis;
@@ -19,6 +20,7 @@ pub mod postgres;
 pub mod provider;
 pub mod proxy;
 pub mod pseudo_terminal;
+pub mod receiver;
 pub mod reviewers;
 pub mod screen;
 pub mod server;
