@@ -7,7 +7,7 @@ use crate::user_period_budget::UserPeriodBudget;
 /// that are billed to it.
 ///
 /// It works as `cost.user_period_cost_budget` does, with one pool for all the members. An approved
-/// threshold holds for all of them. Among a team's own policies it limits that team. At the server
+/// threshold holds for all of them, so name `approvers` beside it. Among a team's own policies it limits that team. At the server
 /// level it gives each team a pool of this size, and each user who is in no team one of their own.
 ///
 /// ```yaml

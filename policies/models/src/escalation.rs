@@ -3,7 +3,7 @@
 use checkrein_sdk::prelude::*;
 
 #[derive(Deserialize, Serialize, JsonSchema)]
-#[schemars(inline)]
+#[schemars(inline, extend("x-choices" = ["ASK", "DENY"]))]
 pub struct Escalation(String);
 
 impl Default for Escalation {

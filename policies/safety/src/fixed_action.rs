@@ -35,7 +35,7 @@ pub struct FixedAction {
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(try_from = "String", rename_all = "lowercase")]
-#[schemars(inline, with = "String")]
+#[schemars(inline, with = "String", extend("x-choices" = ["allow", "ask", "deny"]))]
 enum Action {
     #[default]
     Allow,

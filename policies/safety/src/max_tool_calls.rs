@@ -1,6 +1,7 @@
 use checkrein_sdk::prelude::*;
 
-/// Denies every tool call once a session has made `limit` of them.
+/// Denies every tool call once a session has made `limit` of them under this entry. Calls from before
+/// it was added are not counted.
 ///
 /// The count never resets; for a limit over time, use `safety.rate_limit`. A call that a later
 /// policy denies counts too, and one whose question is refused does not. Each child session has a
@@ -12,7 +13,7 @@ use checkrein_sdk::prelude::*;
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MaxToolCalls {
-    /// How many tool calls the session may make.
+    /// How many tool calls the session may make from then on.
     limit: u64,
 }
 

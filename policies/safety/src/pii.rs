@@ -30,8 +30,10 @@ use checkrein_sdk::prelude::*;
 pub struct DenyPii {
     /// Which of `ssn`, `credit_card`, `email` and `phone` to look for; all of them if missing or
     /// empty. Other names are ignored, but a list of nothing else is refused.
+    #[schemars(extend("x-choices" = ["ssn", "credit_card", "email", "phone"]))]
     pii_types: Option<Vec<String>>,
     /// `ASK`, in capitals, asks a person. Any other value denies.
+    #[schemars(extend("x-choices" = ["DENY", "ASK"]))]
     action: String,
 }
 

@@ -63,6 +63,7 @@ pub struct RiskScore {
     /// `classification`, `sensitivity`, `sensitivity_label` and `dlp_label`.
     label_keys: Option<Vec<String>>,
     /// `ASK` or `DENY`, in any letter case.
+    #[schemars(extend("x-choices" = ["ASK", "DENY"]))]
     escalate_action: String,
     /// Accepted for Omnigent's sake. Each attached policy keeps its own score, whatever this is.
     #[serde(rename = "state_key")]

@@ -53,6 +53,7 @@ pub struct Drive {
     confidential_files: Option<Vec<String>>,
     /// What a write outside the confidential files gets after one was read: `DENY` or `ASK`, in any
     /// letter case.
+    #[schemars(extend("x-choices" = ["DENY", "ASK"]))]
     write_down_action: String,
     /// What the agent puts before the server's tool names. A name with no prefix matches too.
     tool_prefixes: Option<Vec<String>>,

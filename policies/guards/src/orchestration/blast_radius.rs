@@ -40,6 +40,7 @@ pub struct BlastRadius {
     /// Whether risky commands get `risky_action`. If false, they pass.
     gate_pushes: bool,
     /// What a risky command gets: `ASK` or `DENY`, in any letter case.
+    #[schemars(extend("x-choices" = ["ASK", "DENY"]))]
     risky_action: String,
     /// Words to put before the reason of each denial.
     deny_reason: Option<String>,
