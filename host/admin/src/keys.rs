@@ -81,6 +81,11 @@ pub async fn keys(KeysArgs { command, server, json }: KeysArgs) -> Result<(), Co
         Command::Issue { user, role, name, expires } => {
             let expires_in = expires.as_deref().and_then(seconds);
             let expires_at = expires.filter(|_| expires_in.is_none());
+            if expires_at.as_ref().is_some_and(|it| !it.contains('-')) {
+                return Err(CommandError::usage(
+                    "--expires is not understood. Write it like 30d, 12h or 2026-03-10.",
+                ));
+            }
             let key: Key =
                 client.post(KEYS, &NewKey { user, role, name, expires_at, expires_in }).await?;
             if json {

@@ -47,6 +47,15 @@ pub async fn login(LoginArgs { url, team, no_browser }: LoginArgs) -> Result<(),
     let (server, token) = (stranger.address().to_owned(), key.token.clone().unwrap_or_default());
     let Identity { teams } =
         stranger.with_token(&Secret::new(&token))?.get("/v1/sign-in", &[]).await?;
+    if let Some(team) = team.as_ref().filter(|it| teams.iter().all(|own| folded(own) != folded(it)))
+    {
+        let remedy = if teams.is_empty() {
+            "Leave --team out".into()
+        } else {
+            format!("Name one of: {}", teams.join(", "))
+        };
+        return Err(CommandError::usage(format!("you are not in the team `{team}`. {remedy}.")));
+    }
     let wanted = team.or_else(|| last.filter(|last| last.server == server)?.team);
     let team = teams.iter().find(|own| wanted.as_deref().map(folded) == Some(folded(own))).cloned();
     if let Some(wanted) = wanted.filter(|_| team.is_none()) {
@@ -57,8 +66,10 @@ pub async fn login(LoginArgs { url, team, no_browser }: LoginArgs) -> Result<(),
     SavedLogin { server: server.clone(), token, expires_at: key.expires_at, team }.save()?;
     let (until, billed) = (moment(key.expires_at), billed.unwrap_or_default());
     note(&escape_line(&format!("Logged in to {server} as {} until {until}.{billed}", key.user)));
-    if std::env::var_os("CHECKREIN_TOKEN").is_some_and(|it| !it.is_empty()) {
-        note("warning: CHECKREIN_TOKEN is set, and is used in place of this login.");
+    if std::env::var_os("CHECKREIN_SERVER").is_some_and(|it| !it.is_empty()) {
+        note(
+            "warning: CHECKREIN_SERVER is set, so it and its token are used in place of this login.",
+        );
     }
     Ok(())
 }

@@ -43,9 +43,9 @@ impl ServerArgs {
 
     /// A client of the named server, or else of the usual local one. Nothing is sent yet.
     pub fn client(&self) -> Result<Client, CommandError> {
-        let (server, login) = (self.named()?, SavedLogin::read().ok().flatten());
+        let login = self.named()?.and_then(|_| SavedLogin::read().ok().flatten());
         let client = Client::new(Connection {
-            server: server.as_deref(),
+            server: self.server.as_deref().filter(|server| !server.is_empty()),
             token_file: self.token_file.as_deref(),
             data_dir: self.data_dir.as_deref(),
             login: login.as_ref(),

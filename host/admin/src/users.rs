@@ -2,7 +2,7 @@
 
 use checkrein_api::{Client, NewUser, RemovedUser, USERS, User};
 use checkrein_config::CommandError;
-use checkrein_log::output::print;
+use checkrein_log::output::{note, print};
 use checkrein_model::escape_line;
 use futures_util::TryStreamExt;
 
@@ -29,7 +29,7 @@ enum Command {
         /// The user
         name: String,
     },
-    /// Let a user sign in again who was removed
+    /// Add a user, or let one sign in again who was removed
     Add {
         /// The user
         name: String,
@@ -43,7 +43,12 @@ pub async fn users(UsersArgs { command, server, json }: UsersArgs) -> Result<(),
         Command::Add { name } => vec![client.post(USERS, &NewUser { name }).await?],
         Command::Remove { name } => {
             let removed: RemovedUser = client.delete(&Client::item(USERS, &name)).await?;
-            let RemovedUser { name, keys, sessions, questions } = &removed;
+            let RemovedUser { name, teams, keys, sessions, questions } = &removed;
+            for team in teams {
+                note(&escape_line(&format!(
+                    "The server's file still names {name} in the team {team}."
+                )));
+            }
             let words = format!(
                 "Removed {name}. Keys ended: {keys}. Sessions: {sessions}. Questions: {questions}."
             );

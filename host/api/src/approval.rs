@@ -24,6 +24,9 @@ pub struct Approval {
     pub status: ApprovalState,
     /// The action, with masked values as their placeholders.
     pub event: Json,
+    /// The same in one line.
+    #[serde(default)]
+    pub summary: String,
     /// Who asks, and why.
     pub asks: Vec<Ask>,
     /// Whether it may be accepted with `"scope": "session"`.
@@ -76,6 +79,9 @@ impl From<&ApprovalRecord> for Approval {
             message: answer.and_then(|answer| answer.message.clone()),
             status: answer.map(|answer| answer.status).into(),
             event: record.shown.event.clone(),
+            summary: Event::from_json(&record.shown.event)
+                .map(|it| it.summary())
+                .unwrap_or_default(),
             asks: record.shown.asks.iter().map(ask).collect(),
             allow_for_session: record.shown.can_last,
             session_scope: record

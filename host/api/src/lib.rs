@@ -23,6 +23,7 @@ mod session;
 mod shadow;
 mod team;
 mod user;
+mod version;
 
 pub use always::{ALWAYS, AlwaysApproval};
 pub use approval::{APPROVALS, Approval, ApprovalState, Choice, ChoiceAction, ChoiceScope};
@@ -39,3 +40,4 @@ pub use session::{NewSession, SESSIONS, Session};
 pub use shadow::ShadowQuery;
 pub use team::{TEAM_HEADER, TEAMS, Team, TeamKeys};
 pub use user::{NewUser, RemovedUser, USERS, User};
+pub use version::{version_of, with_earlier};

@@ -32,6 +32,9 @@ pub struct Policy {
     pub source: PolicySource,
     /// Whether a user may not change it.
     pub locked: bool,
+    /// What to send as `If-Match` with a change.
+    #[serde(default)]
+    pub version: String,
     pub created_by: Option<String>,
     pub created_at: Option<String>,
     pub updated_at: Option<String>,
@@ -47,6 +50,7 @@ impl Policy {
             position,
             source: PolicySource::Api,
             locked: record.locked,
+            version: crate::version_of(&(&record.name, &record.entry, record.enabled)),
             created_by: Some(record.created_by.clone()),
             created_at: Some(record.at.to_string()),
             updated_at: record.updated.map(|at| at.to_string()),
@@ -62,6 +66,7 @@ impl Policy {
             position,
             source: PolicySource::Config,
             locked: true,
+            version: String::new(),
             created_by: None,
             created_at: None,
             updated_at: None,
@@ -70,7 +75,7 @@ impl Policy {
 
     /// The same with only the handler and the mode of its entry, as it is shown to anyone but an admin.
     pub fn outline(self) -> Self {
-        Self { entry: self.entry.outline(), ..self }
+        Self { entry: self.entry.outline(), version: String::new(), ..self }
     }
 }
 

@@ -127,7 +127,7 @@ impl Records for StoredRecords {
 
     fn sessions(&self) -> BoxStream<'_, Result<Session, CommandError>> {
         let pages = stream::try_unfold(None, move |after| async move {
-            let page = self.0.sessions(None, None, Page { after, limit: PAGE }).await?;
+            let page = self.0.sessions(Default::default(), Page { after, limit: PAGE }).await?;
             let last = page.last().map(|last| last.id.to_string());
             Ok::<_, checkrein_store::StoreError>(
                 last.map(|last| (stream::iter(page).map(Ok), Some(last))),
@@ -146,8 +146,11 @@ impl Records for StoredRecords {
         self.session(id).await?;
         let change = AuditRecord::change(ADMIN, Some(&id.into()), "session.ended", json!({}));
         for ended in self.0.end_session(id.into(), change).await? {
-            let pending =
-                ApprovalFilter { session: Some(ended), pending: Some(true), viewer: None };
+            let pending = ApprovalFilter {
+                session: Some(ended),
+                pending: Some(true),
+                ..ApprovalFilter::default()
+            };
             let first = || self.0.approvals(pending.clone(), Page { after: None, limit: 1 });
             while let Some(question) = first().await?.records.pop() {
                 let (status, at) = (ApprovalStatus::Withdrawn, self.0.clock().now());

@@ -55,6 +55,9 @@ pub struct Session {
     #[schemars(with = "Option<String>")]
     pub ended_at: Option<Timestamp>,
     pub usage: Usage,
+    /// How many of its own actions were denied. Only a list has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub denials: Option<u64>,
     /// The session's token. It is given once, when the session is opened.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
@@ -119,6 +122,7 @@ impl Session {
                 total_tokens: tokens.total(),
                 unpriced_tokens: usage.unpriced_tokens,
             },
+            denials: None,
             token: None,
         })
     }

@@ -32,7 +32,9 @@ impl ShadowQuery {
         let since = since.or(store.clock().now().checked_sub(USUAL_SPAN).ok());
         let query = TrailQuery { since, shadowed: true, limit: PAGE, ..TrailQuery::default() };
         let mut pages = Pages::new(store, query);
-        let mut shadows = ShadowReporter::new(self.examples.unwrap_or(USUAL_EXAMPLES).into());
+        let names = store.policies(None).await?.into_iter().map(|it| (it.id, it.name)).collect();
+        let mut shadows =
+            ShadowReporter::new(self.examples.unwrap_or(USUAL_EXAMPLES).into(), names);
         while let Some(entries) = pages.next().await? {
             entries.iter().for_each(|entry| shadows.take(&entry.record));
         }

@@ -18,6 +18,8 @@ pub struct Team {
     pub definition: TeamDefinition,
     /// Everyone whom it binds, in lower case: those named, and those who were in its groups at their last sign-in.
     pub all_members: Vec<String>,
+    /// What to send as `If-Match` with a change.
+    pub version: String,
     /// Whether the caller may change its policies.
     pub can_manage: bool,
     /// `config` or `api`. Only its file can change the members of a team of the first kind.

@@ -32,6 +32,8 @@ pub struct NewUser {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct RemovedUser {
     pub name: String,
+    /// The teams whose entries in the file still name them.
+    pub teams: Vec<String>,
     pub keys: usize,
     pub sessions: usize,
     pub questions: usize,

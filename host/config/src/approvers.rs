@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 #[serde(default, deny_unknown_fields)]
 pub struct Approvers {
     /// These users.
-    #[schemars(length(max = 1000))]
+    #[schemars(length(max = 1000), inner(length(min = 1)))]
     pub users: Vec<String>,
     /// The members of these teams.
-    #[schemars(length(max = 1000))]
+    #[schemars(length(max = 1000), inner(length(min = 1)))]
     pub teams: Vec<String>,
     /// The admins of these teams.
-    #[schemars(length(max = 1000))]
+    #[schemars(length(max = 1000), inner(length(min = 1)))]
     pub team_admins: Vec<String>,
 }
 

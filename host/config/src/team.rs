@@ -24,7 +24,7 @@ pub struct TeamSettings {
     /// The groups whose users manage it.
     admin_groups: Vec<String>,
     /// The only models that its members may use. `*` stands for any characters.
-    #[schemars(length(min = 1))]
+    #[schemars(with = "Vec<String>", length(min = 1))]
     models: Option<Vec<String>>,
     /// Its level of policies, in order.
     pub policies: PolicyEntries,

@@ -40,6 +40,8 @@ pub struct Link {
     pub owner: Arc<str>,
     /// The team whose policy it is.
     pub team: Option<Arc<str>>,
+    /// Whether a team's own admin attached it, and the session is billed to another team.
+    is_foreign: bool,
 }
 
 impl Chain {
@@ -77,7 +79,13 @@ impl Chain {
         let links = tiers.iter().enumerate().flat_map(|(tier, (attached_by, policies))| {
             policies.0.iter().map(move |policy| Link::new(policy, tier, attached_by))
         });
-        let links: Vec<Link> = links.collect();
+        let team = membership.billed(session.record.team.as_deref());
+        let placed = |link: Link| {
+            let is_team_admins =
+                link.team.is_some() && link.policy.id.is_some() && !link.policy.locked;
+            Link { is_foreign: is_team_admins && link.team != team, ..link }
+        };
+        let links: Vec<Link> = links.map(placed).collect();
         let maskers: Vec<String> =
             (links.iter().map(|link| &link.policy).filter(|policy| policy.masks()))
                 .map(|policy| {
@@ -92,7 +100,7 @@ impl Chain {
             labels,
             agent: agent(session),
             teams: membership.teams.as_slice().into(),
-            team: membership.billed(session.record.team.as_deref()),
+            team,
         }
     }
 
@@ -124,12 +132,16 @@ impl Link {
         let name = policy.id.as_ref().unwrap_or(&policy.name);
         let owner = json!([policy.level, attached_by, name, policy.description().name]).to_string();
         let team = (policy.level == Level::Team).then(|| attached_by.into());
-        Self { policy: Arc::clone(policy), tier, owner: owner.into(), team }
+        Self { policy: Arc::clone(policy), tier, owner: owner.into(), team, is_foreign: false }
     }
 
     /// Who may accept its questions. What a team's policy keeps from the user goes to that team's own admins.
     pub fn answer_rule(&self) -> AnswerRule {
         let mut rule = self.policy.answer_rule.clone();
+        // Approvers read the action, so a team's admin cannot name any for another team's work.
+        if self.is_foreign {
+            return AnswerRule { approvers: None, ..rule };
+        }
         if let Some(team) = self.team.as_deref().filter(|_| rule.forbids_own) {
             rule.approvers.get_or_insert_with(|| Approvers {
                 team_admins: vec![team.into()],

@@ -19,6 +19,8 @@ pub enum ChangeError {
     Invalid {
         /// The entry's place in its level.
         index: usize,
+        /// Its name.
+        name: String,
         /// At least one.
         problems: Vec<Problem>,
     },
@@ -93,7 +95,8 @@ impl Registry {
             if records[..index].iter().any(|earlier| earlier.name == record.name) {
                 return Err(ChangeError::Duplicate(record.name.clone()));
             }
-            let invalid = |problems| ChangeError::Invalid { index, problems };
+            let invalid =
+                |problems| ChangeError::Invalid { index, name: record.name.clone(), problems };
             let entry = self.entry_of(record).map_err(invalid)?;
             let is_users = matches!(level, Level::Session | Level::Team) && !record.locked;
             let attached =
@@ -110,6 +113,7 @@ impl Registry {
                 return Err(invalid(vec![Problem::new(&["handler"], remedy)]));
             }
             (policy.id, policy.locked) = (Some(record.id.clone()), record.locked);
+            policy.source = policy.source.of_record(&record.id);
             policies.extend(record.enabled.then_some(policy));
         }
         Ok(policies.into_iter().collect())

@@ -16,6 +16,7 @@ mod draft;
 mod engine;
 mod event_context;
 mod gates;
+mod gauges;
 mod granted_calls;
 mod instances;
 mod judge;
@@ -51,6 +52,7 @@ pub use checkrein_store::{
     AuditRecord, PolicyRecord, Room, SlotRequest, Step, Store, StoreError, add_usage,
 };
 pub use event_context::{Catalog, ContextOverrides, EventContext, Recording, day};
+pub use gauges::Standing;
 pub use granted_calls::GrantedServices;
 pub use user_threads::{UserThreads, finish_anyway};
 

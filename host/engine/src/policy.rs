@@ -89,7 +89,8 @@ impl Policy {
                 level,
                 &module.descriptions()[index].name,
                 module.digest().to_string(),
-            ),
+            )
+            .with_params(&handler.params.to_string()),
             is_final: handler.is_final,
             limits: entry.limits.unwrap_or_default(),
             module,

@@ -100,7 +100,8 @@ impl Usage {
 }
 
 /// Whose usage is meant, seen from one session.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Account {
     /// The session alone.
     Session,

@@ -81,6 +81,9 @@ pub struct Gauge {
     /// Whether it is the spend under a cap, which the host reports.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_usd: bool,
+    /// Whose spend that is. The first release did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<Account>,
 }
 
 /// Who shares a stored value.

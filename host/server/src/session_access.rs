@@ -18,9 +18,16 @@ impl Server {
         id: &str,
     ) -> Result<SessionRecord, ApiError> {
         let (record, viewer) = (self.store.session(id.into()).await?, self.viewer(caller).await?);
-        record
-            .filter(|it| viewer.is_none_or(|viewer| viewer.sees(&it.user, it.team.as_deref())))
-            .ok_or_else(|| ApiError::not_found("session"))
+        let is_seen = |it: &SessionRecord| {
+            let sees = |team| viewer.as_ref().is_none_or(|viewer| viewer.sees(&it.user, team));
+            sees(it.team.as_deref()) || it.ended.is_none() && sees(self.billed_team(it).as_deref())
+        };
+        record.filter(is_seen).ok_or_else(|| ApiError::not_found("session"))
+    }
+
+    /// The team that an open session is billed to now, which is another once its user has left its own.
+    pub(crate) fn billed_team(&self, record: &SessionRecord) -> Option<Arc<str>> {
+        self.engine.rules().teams.of(&record.user).billed(record.team.as_deref())
     }
 
     /// An open session that the caller may act in, with all that other processes have changed so far.

@@ -5,7 +5,6 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Weak};
 
 use axum::http::HeaderMap;
-use checkrein_api::TEAM_HEADER;
 use checkrein_engine::{OpenError, Session, SessionSpec};
 use checkrein_gateway::GatewaySession;
 use checkrein_model::SessionId;
@@ -14,6 +13,7 @@ use parking_lot::Mutex;
 
 use crate::Server;
 use crate::rest::ApiError;
+use crate::session_lookup::SessionName;
 
 const MAX_IDLE: NonZeroUsize = NonZeroUsize::new(16_384).expect("not zero");
 
@@ -123,10 +123,10 @@ impl Server {
     pub(crate) async fn gateway_session_named(
         &self,
         headers: &HeaderMap,
-        name: &str,
+        name: SessionName,
         spec: SessionSpec,
     ) -> Result<Arc<GatewaySession>, ApiError> {
-        let key = (spec.user.clone(), name.to_owned());
+        let key = (spec.user.clone(), name.as_str().to_owned());
         let known = self.session_cache.0.lock().named.get(&key).cloned();
         if let Some(gateway_session) = known.and_then(|id| self.session_cache.cached(&id)) {
             return Ok(gateway_session);
@@ -139,25 +139,26 @@ impl Server {
     async fn find_or_open(
         &self,
         headers: &HeaderMap,
-        name: &str,
+        name: SessionName,
         spec: SessionSpec,
     ) -> Result<Arc<GatewaySession>, ApiError> {
-        let mut spec = SessionSpec { alias: Some(name.into()), ..spec };
+        let (is_default, name) = (matches!(name, SessionName::Default(_)), name.as_str());
+        let spec = SessionSpec { alias: Some(name.into()), ..spec };
         let by_id = self.store.session(name.into()).await?;
         if let Some(own) = by_id.filter(|found| found.user == spec.user) {
             return Ok(self.known_gateway_session(&own.id).await?);
         }
         loop {
             if let Some(id) = self.store.session_named(spec.user.clone(), name.into()).await? {
-                return Ok(self.known_gateway_session(&id).await?);
+                match self.known_gateway_session(&id).await {
+                    Err(OpenError::Ended) if is_default => {}
+                    found => return Ok(found?),
+                }
             }
             // The token may have been taken on trust so far, and opening a session makes no commit
             // that checks it. So it is checked here.
             self.caller(headers).await?;
             self.count_session(&spec.user).await?;
-            if let Some(team) = &spec.team {
-                spec.team = Some(self.team_of(&spec.user, TEAM_HEADER, team).await?);
-            }
             match self.open(spec.clone()).await {
                 Err(OpenError::AliasTaken) => {}
                 opened => return Ok(opened?),

@@ -12,6 +12,7 @@ use checkrein_engine::SessionSpec;
 use checkrein_gateway::{
     CallerSession, Gateway, GatewaySession, Login, USUAL_SESSION_HEADERS, has_any,
 };
+use checkrein_model::folded;
 
 use crate::accounts::Caller;
 use crate::rest::{ApiError, check_name};
@@ -20,8 +21,27 @@ use crate::{Server, admission};
 pub const SESSION: &str = "x-checkrein-session";
 pub const AGENT: &str = "x-checkrein-agent";
 
-/// The session of a key's requests that name none. Each agent has its own, `default-AGENT`.
-const DEFAULT_SESSION: &str = "default";
+/// The name under which a key's request finds its session.
+pub enum SessionName {
+    Given(String),
+    /// For requests that give none. Once that session has been ended, the next one opens another.
+    Default(String),
+}
+
+impl SessionName {
+    /// Each agent and each team has its own: `default-AGENT@TEAM`.
+    fn default_of(agent: Option<&str>, team: Option<&str>) -> Self {
+        let parts = [agent.map(|it| ["-", it]), team.map(|it| ["@", it])];
+        Self::Default(
+            ["default"].into_iter().chain(parts.into_iter().flatten().flatten()).collect(),
+        )
+    }
+
+    pub fn as_str(&self) -> &str {
+        let (Self::Given(name) | Self::Default(name)) = self;
+        name
+    }
+}
 
 /// Finds the request's session, and hands it to the gateway. Errors take the form of the client's wire.
 pub async fn admit(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
@@ -73,11 +93,26 @@ impl Server {
         let named = header(AGENT)?;
         named.iter().try_for_each(|agent| self.check_agent(AGENT, agent))?;
         let agent = named.or(spec.agent).or_else(|| self.recognise(headers));
-        let name =
-            name.or_else(|| agent.as_ref().map(|agent| format!("{DEFAULT_SESSION}-{agent}")));
-        let spec =
-            SessionSpec { user: caller.user.clone(), team: header(TEAM_HEADER)?, agent, ..spec };
-        self.gateway_session_named(headers, name.as_deref().unwrap_or(DEFAULT_SESSION), spec).await
+        let team = header(TEAM_HEADER)?;
+        let teams = &rules.teams.of(&caller.user).teams;
+        let own = team.as_deref().map(|name| teams.iter().find(|it| folded(it) == folded(name)));
+        let billed = match (own, &team) {
+            (Some(None), Some(name)) => Some(self.team_of(&caller.user, TEAM_HEADER, name).await?),
+            _ => own.flatten().or(teams.first()).cloned(),
+        };
+        let name = name.map_or_else(
+            || SessionName::default_of(agent.as_deref(), billed.as_deref()),
+            SessionName::Given,
+        );
+        let spec = SessionSpec { user: caller.user.clone(), team: billed.clone(), agent, ..spec };
+        let found = self.gateway_session_named(headers, name, spec).await?;
+        if team.is_some() && found.session().team().as_deref() != billed.as_deref() {
+            return Err(ApiError::invalid(
+                TEAM_HEADER,
+                "this session is billed to another team. Begin a new one.",
+            ));
+        }
+        Ok(found)
     }
 
     /// The agent whose pack says that it sends one of these headers.

@@ -98,8 +98,10 @@ pub struct ApprovalFilter {
     pub viewer: Option<Viewer>,
     /// Only this session's.
     pub session: Option<SessionId>,
-    /// Only those with no answer, or only those with one.
+    /// Only those with no answer, or only those with one, which are in the order of their answers.
     pub pending: Option<bool>,
+    /// Whether the newest comes last.
+    pub oldest_first: bool,
 }
 
 /// Some of the approvals that were asked for.

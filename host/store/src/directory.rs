@@ -1,6 +1,6 @@
 //! Sessions, and the tokens that reach them.
 
-use checkrein_model::{Digest, SessionId, Timestamp};
+use checkrein_model::{Decision, Digest, SessionId, Timestamp};
 
 use crate::{AuditRecord, Page, Result, Viewer};
 
@@ -114,13 +114,8 @@ pub trait Directory: Send + Sync {
     /// The latest session that a user has called by this name, open or ended.
     async fn session_named(&self, user: String, alias: String) -> Result<Option<SessionId>>;
 
-    /// The sessions of one user or of all, that a viewer or an admin sees, newest first.
-    async fn sessions(
-        &self,
-        viewer: Option<Viewer>,
-        user: Option<String>,
-        page: Page,
-    ) -> Result<Vec<SessionRecord>>;
+    /// Sessions, newest first.
+    async fn sessions(&self, filter: SessionFilter, page: Page) -> Result<Vec<SessionRecord>>;
 
     /// How many of a user's sessions have not been ended.
     async fn open_sessions(&self, user: String) -> Result<u64>;
@@ -156,4 +151,27 @@ pub trait Directory: Send + Sync {
 
     /// Forgets a browser's secret. Returns false if it was not known.
     async fn sign_out(&self, digest: Digest) -> Result<bool>;
+}
+
+/// Which sessions to list. Each field that is set must hold.
+#[derive(Clone, Debug, Default)]
+pub struct SessionFilter {
+    /// Only those that they see.
+    pub viewer: Option<Viewer>,
+    /// Whose they are.
+    pub user: Option<String>,
+    /// The team that they were opened for.
+    pub team: Option<String>,
+    /// Their agent.
+    pub agent: Option<String>,
+    /// The session that they are the children of.
+    pub parent: Option<String>,
+    /// They began then, or later.
+    pub since: Option<Timestamp>,
+    /// They began before this.
+    pub until: Option<Timestamp>,
+    /// Whether they have been ended.
+    pub has_ended: Option<bool>,
+    /// They have had a question, or a denial.
+    pub objection: Option<Decision>,
 }

@@ -34,7 +34,7 @@ pub use batch::{
     Batch, Committed, LoadedState, RevisionCheck, SpendRead, StateKey, StateOwner, StateSelection,
     StateValues, StoredValue,
 };
-pub use directory::{Directory, Role, SessionRecord, TokenRecord};
+pub use directory::{Directory, Role, SessionFilter, SessionRecord, TokenRecord};
 pub use kinds::{RecordKind, StepVerdict};
 pub use modules::{ModuleRecord, Modules};
 pub use money::{CapCheck, Charge, DaySpend, HoldRequest, Room, SlotRequest};

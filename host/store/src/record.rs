@@ -108,6 +108,12 @@ pub struct StepSource {
     pub handler: String,
     /// The digest of the handler's component.
     pub module: String,
+    /// The id of its record, if it has one. It outlasts a change of its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy_id: Option<String>,
+    /// Tells its parameters from those that it had at another time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
     #[serde(skip)]
     id: OnceLock<String>,
 }
@@ -120,8 +126,32 @@ impl StepSource {
             level,
             handler: handler.into(),
             module,
+            policy_id: None,
+            revision: None,
             id: OnceLock::new(),
         })
+    }
+
+    /// The same, with these parameters.
+    pub fn with_params(&self, params: &str) -> Arc<Self> {
+        let revision = Some(Digest::of(params).hex()[..8].into());
+        Arc::new(Self { revision, id: OnceLock::new(), ..self.clone() })
+    }
+
+    /// The same, from the record with this id.
+    pub fn of_record(&self, id: &str) -> Arc<Self> {
+        Arc::new(Self { policy_id: Some(id.into()), id: OnceLock::new(), ..self.clone() })
+    }
+
+    /// Whether both are of one entry, which may have been renamed or changed between them.
+    pub fn is_same_entry(&self, other: &Self) -> bool {
+        match (&self.policy_id, &other.policy_id) {
+            (Some(own), Some(others)) => own == others,
+            _ => {
+                (self.level, &self.policy, &self.handler)
+                    == (other.level, &other.policy, &other.handler)
+            }
+        }
     }
 
     pub(crate) fn id(&self) -> &str {

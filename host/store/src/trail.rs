@@ -143,6 +143,9 @@ pub trait Trail: Send + Sync {
     /// The id of the last record.
     async fn last_record(&self) -> Result<i64>;
 
+    /// How many denials each of these sessions has had.
+    async fn denials_in(&self, sessions: Vec<String>) -> Result<Vec<u64>>;
+
     /// How many denials each policy, or the host, has made in the sessions that a viewer sees, or in all.
     async fn denials(
         &self,

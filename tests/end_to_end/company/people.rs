@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{log_in, open, status};
 use crate::support::entries::ASK;
-use crate::support::harness::{Site, eventually, text};
+use crate::support::harness::{Site, eventually, finish, text};
 use crate::support::provider::Provider;
 use crate::support::server::{ADMIN, Server};
 
@@ -46,6 +46,10 @@ fn removing_a_user_ends_all_that_is_theirs_under_any_spelling() {
     let (session, bobs) = (text(&opened["id"]), open(&server, &bob, json!({})));
     assert_eq!(server.ok(&key, &format!("GET /v1/sessions/{session}"), Value::Null)["user"], "Zoë");
     let question = text(&server.shell(&session, "ls")["approval_id"]);
+    let in_project = open(&server, &key, json!({"workspace": "/work"}));
+    let route =
+        format!("POST /v1/approvals/{}", text(&server.shell(&in_project, "make")["approval_id"]));
+    server.ok(&key, &route, json!({"action": "accept", "scope": "always"}));
     let signed_in = server.request(&key, "POST /v1/sign-in").send().unwrap();
     let cookie =
         signed_in.headers()["set-cookie"].to_str().unwrap().split(';').next().unwrap().to_owned();
@@ -62,7 +66,8 @@ fn removing_a_user_ends_all_that_is_theirs_under_any_spelling() {
     };
     assert_eq!(in_browser(), 200);
 
-    server.cli(&site, &["users", "remove", "zoË"]).said("Sessions: 1. Questions: 1.");
+    server.cli(&site, &["users", "remove", "zoË"]).said("Sessions: 2. Questions: 1.");
+    assert_eq!(server.get("/v1/standing-approvals?user=zoë")["data"], json!([]));
     for token in [&key, &agent, &text(&opened["token"])] {
         assert_eq!(status(&server, token, "GET /v1/models"), 401);
     }
@@ -101,6 +106,8 @@ fn a_login_by_code_needs_no_identity_provider_and_leaves_nothing_to_set() {
     laptop.command(&["run", "--agent", "builtin", "--json", "Say hello."]).ended(0, "completed");
     let session = server.get("/v1/sessions")["data"][0].take();
     assert_eq!(json!([session["user"], session["team"]]), json!(["ann", "search"]));
+    // Only the login names the server, so a token that was set for another does not go to it.
+    finish(laptop.checkrein(&["keys"]).env("CHECKREIN_ADMIN_TOKEN", ADMIN), "").failed("admin");
     laptop.command(&["audit", "list"]).said(&text(&session["id"]));
     laptop.command(&["report", "--since", "2020-01-01"]).said("search");
 

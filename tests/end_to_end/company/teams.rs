@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{budget, open, status};
+use crate::support::entries::ASK;
 use crate::support::harness::{Site, assert_says, text};
 use crate::support::provider::{COST_PER_REPLY, Provider};
 use crate::support::server::{ADMIN, Server, names, send};
@@ -143,6 +144,13 @@ fn a_teams_admin_manages_that_team_and_cannot_lift_what_the_servers_admin_set() 
 
     let change = |key: &str, keys: Value| server.call(key, &format!("PATCH {team}"), keys).0;
     assert_eq!(change(&lea, json!({"members": ["ann", "cy"]})), 200);
+    server.key("boss", "admin");
+    server.session(json!({"user": "solo"}));
+    server.key("gone", "user");
+    server.ok(ADMIN, "DELETE /v1/users/gone", Value::Null);
+    for outsider in ["Boss", "SOLO", "gone", "admin"] {
+        assert_eq!(change(&lea, json!({"members": ["ann", "cy", outsider]})), 403, "{outsider}");
+    }
     for refused in [
         json!({"members": ["ann", "cy", "bob"]}),
         json!({"members": ["cy"]}),
@@ -172,4 +180,105 @@ fn a_teams_admin_manages_that_team_and_cannot_lift_what_the_servers_admin_set() 
         ["GET", "DELETE"].map(|it| status(&server, &lea, &format!("{it} {session}"))),
         [200, 200]
     );
+}
+
+#[test]
+fn a_teams_admin_cannot_undo_the_servers_admin_or_stop_a_start() {
+    let teams = |policies: &str| {
+        format!("{ASK}\nteams: {{filed: {{admins: [lea], policies: {{{policies}}}}}}}")
+    };
+    let site = Site::new(&teams(""));
+    let server = Server::start(&site);
+    server.ok(
+        ADMIN,
+        "POST /v1/teams",
+        json!({"name": "ops", "members": ["ann"], "admins": ["lea"]}),
+    );
+    let lea = server.key("lea", "user");
+    assert_eq!(server.call(&lea, "PATCH /v1/teams/ops", json!({"members": []})).0, 403);
+
+    let id = text(&server.ok(&lea, "POST /v1/teams/ops/policies", budget(9000.0))["id"]);
+    let change =
+        |key: &str| server.call(key, &format!("PATCH /v1/teams/ops/policies/{id}"), budget(1.0)).0;
+    assert_eq!([&lea, ADMIN, &lea].map(change), [200, 200, 403]);
+    assert_eq!(
+        server.call(&lea, "POST /v1/teams/ops/policies", denying("team.models", "make")).0,
+        409
+    );
+
+    server.ok(&lea, "POST /v1/teams/filed/policies", denying("rule", "make"));
+    drop(server);
+    site.write("c.yaml", teams("rule: {handler: access.commands, factory_params: {deny: [curl]}}"));
+    let server = Server::start(&site);
+    let session = open(&server, &lea, json!({}));
+    assert_eq!(
+        ["make", "curl a"].map(|it| server.shell(&session, it)["policy"].take()),
+        ["rule", "rule"]
+    );
+}
+
+#[test]
+fn a_teams_admin_cannot_draw_another_teams_work_to_themselves_by_asking_about_it() {
+    let site = Site::new(
+        "preset: none\nteams: {payments: {members: [ann], admins: [lea]}, search: {members: [ann], admins: [sue]}}",
+    );
+    let server = Server::start(&site);
+    let [ann, lea, sue] = ["ann", "lea", "sue"].map(|user| server.key(user, "user"));
+    let peek =
+        json!({"handler": "safety.ask_on_os_tools", "approvers": {"team_admins": ["search"]}});
+    server.ok(&sue, "POST /v1/teams/search/policies", peek);
+    for (team, expected) in [
+        ("payments", [json!(false), json!(true), Value::Null]),
+        ("search", [json!(false), Value::Null, json!(true)]),
+    ] {
+        let question = server.shell(&open(&server, &ann, json!({"team": team})), "ls");
+        let route = format!("GET /v1/approvals/{}", text(&question["approval_id"]));
+        assert_eq!(
+            [&ann, &lea, &sue]
+                .map(|key| server.call(key, &route, Value::Null).1["can_accept"].clone()),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_keys_requests_follow_the_team_that_they_name_and_their_user_to_a_new_one() {
+    let provider = Provider::start(Vec::new());
+    let site = Site::new(&provider.config("openai_compatible"));
+    let server = Server::start(&site);
+    for (name, admin) in [("apps", "lea"), ("search", "sue")] {
+        server.ok(
+            ADMIN,
+            "POST /v1/teams",
+            json!({"name": name, "members": ["ann"], "admins": [admin]}),
+        );
+    }
+    let [ann, lea, sue] = ["ann", "lea", "sue"].map(|user| server.key(user, "user"));
+    let chat = |team: &str, session: &str| {
+        let request =
+            server.request(&ann, "POST /v1/chat/completions").header("x-checkrein-team", team);
+        let body = json!({"model": "m1", "messages": [{"role": "user", "content": "Hi."}]});
+        send(request.header("x-checkrein-session", session).json(&body)).0
+    };
+    assert_eq!(
+        [
+            chat("", ""),
+            chat("Search", ""),
+            chat("none", ""),
+            chat("", "own"),
+            chat("search", "own")
+        ],
+        [200, 200, 400, 200, 400]
+    );
+    let own = format!("/v1/sessions/{}", text(&server.get("/v1/sessions")["data"][0]["id"]));
+    server.ok(ADMIN, "PATCH /v1/teams/apps", json!({"members": []}));
+    assert_eq!([chat("", ""), chat("", "own")], [200, 200]);
+    let rows = server.get("/v1/report?since=2020-01-01&by=team")["rows"].take();
+    assert_eq!(json!([rows[0]["input_tokens"], rows[1]["input_tokens"]]), json!([2000, 3000]));
+    assert_eq!([&lea, &sue].map(|key| status(&server, key, &format!("DELETE {own}"))), [403, 200]);
+}
+
+#[test]
+fn a_list_of_models_with_no_value_is_refused() {
+    Site::new("teams:\n  apps:\n    models:\n").invoke("check", &[], "").refused("models");
 }

@@ -20,7 +20,7 @@ const TEAM_VARIABLE: &str = "CHECKREIN_TEAM";
 /// Where a server is, and where its token may be found.
 #[derive(Clone, Copy)]
 pub struct Connection<'a> {
-    /// Its address, if it is not the usual local one.
+    /// Its address. The default is the login's, or else the usual local one.
     pub server: Option<&'a str>,
     /// A file that holds the token, if no variable does.
     pub token_file: Option<&'a Path>,
@@ -33,7 +33,9 @@ pub struct Connection<'a> {
 impl Connection<'_> {
     fn token(&self, base: &Url, login: Option<&SavedLogin>) -> Result<Secret, CommandError> {
         let set = |name| std::env::var(name).ok().filter(|token| !token.trim().is_empty());
-        if let Some(token) = TOKEN_VARIABLES.into_iter().find_map(set) {
+        // Where only the login names the server, a variable's token is meant for another.
+        let is_for_it = self.server.is_some() || login.is_none();
+        if let Some(token) = TOKEN_VARIABLES.into_iter().find_map(set).filter(|_| is_for_it) {
             return Ok(Secret::new(token));
         }
         if let Some(path) = self.token_file {
@@ -64,8 +66,9 @@ impl Connection<'_> {
 impl Client {
     /// Nothing is sent yet.
     pub fn new(connection: Connection<'_>) -> Result<Self, CommandError> {
-        let base = connection::address(connection.server.unwrap_or(DEFAULT_SERVER))
-            .map_err(CommandError::usage)?;
+        let server = connection.server.or(connection.login.map(|it| it.server.as_str()));
+        let base =
+            connection::address(server.unwrap_or(DEFAULT_SERVER)).map_err(CommandError::usage)?;
         // A login's key goes to its own server alone.
         let login =
             connection.login.filter(|it| connection::address(&it.server).as_ref() == Ok(&base));

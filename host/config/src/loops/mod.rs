@@ -25,7 +25,7 @@ pub struct LoopSettings {
     pub enabled: Option<bool>,
     /// What a custom loop starts from.
     pub template: Option<Template>,
-    /// Replaces `agent.approval_mode` in its runs.
+    /// The approval mode of its runs. It takes the place of this machine's, and under a server holds beside the server's.
     pub approval_mode: Option<ApprovalMode>,
     /// By a builtin gate's name without `loop.`, or by any handler's.
     pub gates: IndexMap<String, Option<Gate>>,

@@ -1,6 +1,6 @@
 //! What policies in shadow mode would have done, read from the steps that they left.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use checkrein_model::Decision;
 use checkrein_store::{AuditRecord, Step, StepVerdict};
@@ -13,19 +13,22 @@ use crate::pass::failure_reason;
 pub struct ShadowReporter {
     questions: OpenQuestions,
     tally: Tally,
+    names: HashMap<String, String>,
 }
 
 impl ShadowReporter {
-    /// Each change will have at most this many examples.
-    pub fn new(examples: usize) -> Self {
-        Self { questions: OpenQuestions::default(), tally: Tally::new(examples) }
+    /// Each change will have at most this many examples. `names` has today's name for each policy's id.
+    pub fn new(examples: usize, names: HashMap<String, String>) -> Self {
+        Self { questions: OpenQuestions::default(), tally: Tally::new(examples), names }
     }
 
     /// Takes the next record.
     pub fn take(&mut self, record: &AuditRecord) {
         // If a policy judged two versions of an event, its last verdict counts.
         let shadows = record.steps.iter().filter(|step| step.shadow);
-        let last: BTreeMap<&str, &Step> = shadows.map(|step| (&*step.policy, step)).collect();
+        let renamed = |step: &Step| self.names.get(step.policy_id.as_ref()?);
+        let last: BTreeMap<&String, &Step> =
+            shadows.map(|step| (renamed(step).unwrap_or(&step.policy), step)).collect();
         if self.questions.is_outcome(record) || last.is_empty() {
             return;
         }

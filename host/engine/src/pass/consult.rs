@@ -155,6 +155,7 @@ impl Pass {
                 value: spent.usd(),
                 limit: Some(cap.limit.usd()),
                 is_usd: true,
+                account: Some(cap.account),
             });
             if spent >= cap.limit
                 && !snapshot.is_free(&self.event)

@@ -137,6 +137,14 @@ fn arguments(arguments: Node<'_>, action: &Action) -> Vec<String> {
             (Some(content), _) if action.kind == ToolKind::Write && key == "content" => {
                 lines.extend(marked("+", &content))
             }
+            (Some(patch), _)
+                if action.kind == ToolKind::Write && patch.starts_with("*** Begin Patch") =>
+            {
+                let line = |line: &str| {
+                    format!("{}{line}", if line.starts_with(['+', '-', ' ']) { "" } else { " " })
+                };
+                lines.extend(patch.split_terminator('\n').map(line))
+            }
             (Some(text), _) if text.contains('\n') => {
                 lines.extend([format!("{key}:")].into_iter().chain(marked("  ", &text)))
             }

@@ -181,7 +181,7 @@ impl wit::effects::Host for PolicyGuest {
             );
             return Err(GuestError::malformed(rule).into());
         }
-        gauges.push(Gauge { name, value, limit, is_usd: false });
+        gauges.push(Gauge { name, value, limit, is_usd: false, account: None });
         Ok(())
     }
 

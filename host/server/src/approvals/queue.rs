@@ -130,7 +130,11 @@ impl ApprovalQueue {
     }
 
     pub async fn withdraw_all(&self, session: SessionId) -> Result<(), StoreError> {
-        let filter = ApprovalFilter { session: Some(session), pending: Some(true), viewer: None };
+        let filter = ApprovalFilter {
+            session: Some(session),
+            pending: Some(true),
+            ..ApprovalFilter::default()
+        };
         loop {
             let first = Page { after: None, limit: MAX_PENDING };
             let page = self.store.approvals(filter.clone(), first).await?;

@@ -2,6 +2,7 @@
 
 mod access;
 mod error;
+mod if_match;
 mod input;
 mod list;
 mod query;
@@ -12,6 +13,7 @@ pub use access::{
 };
 pub use checkrein_api::List;
 pub use error::{ApiError, as_json};
+pub use if_match::IfMatch;
 pub use input::{
     Body, Id, LargeBody, Name, Wasm, check_count, check_name, check_user, check_workspace,
 };

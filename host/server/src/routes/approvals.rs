@@ -25,7 +25,7 @@ const DECISION_WAIT: Duration = Duration::from_secs(30);
 
 pub fn routes() -> Routes {
     Routes::new()
-        .api_route("/v1/approvals", get_with(list, |op| op.summary("List approvals, newest first")))
+        .api_route("/v1/approvals", get_with(list, |op| op.summary("List approvals")))
         .api_route(
             "/v1/approvals/{id}/text",
             get_with(text, |op| {
@@ -45,6 +45,15 @@ struct Filter {
     status: Option<Status>,
     /// Only this session's.
     session: Option<String>,
+    /// The default is `desc`, for newest first. Resolved ones go by the time of their answer.
+    order: Option<Order>,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Order {
+    Asc,
+    Desc,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -73,6 +82,7 @@ async fn list(
         viewer: viewer.clone(),
         session: filter.session.as_deref().map(Into::into),
         pending: (status != Status::All).then_some(status == Status::Pending),
+        oldest_first: filter.order == Some(Order::Asc),
     };
     let page = server.store.approvals(filter, paging.exact_page()?).await?;
     let next = page.records.last().filter(|_| page.has_more).map(|last| last.id.clone());

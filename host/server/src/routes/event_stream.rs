@@ -84,7 +84,12 @@ async fn follow(
     }
     let session = filter.session.as_deref().map(Into::into);
     let viewer = server.viewer(&caller).await?;
-    let pending = ApprovalFilter { viewer: viewer.clone(), session, pending: Some(true) };
+    let pending = ApprovalFilter {
+        viewer: viewer.clone(),
+        session,
+        pending: Some(true),
+        oldest_first: false,
+    };
     let mut page = ApprovalPage::default();
     if filter.only != Some(Kind::Decision) {
         page = server.store.approvals(pending, Page { after: None, limit: MAX_REPLAYED }).await?;

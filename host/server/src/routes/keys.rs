@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use checkrein_api::{Key, NewKey, moment};
 use checkrein_model::Secret;
-use checkrein_store::{AuditRecord, Role, TokenRecord};
+use checkrein_store::{AuditRecord, Page, Role, TokenRecord};
 use serde_json::json;
 
 use crate::Server;
@@ -62,7 +62,15 @@ impl Server {
     }
 
     pub(super) async fn revoke_key(&self, id: String, by: &str) -> Result<Key, ApiError> {
-        let change = AuditRecord::change(by, None, "key.revoked", json!({"id": id}));
+        let keys = self.store.keys(Page { after: None, limit: u32::MAX }).await?;
+        let (user, role) =
+            keys.iter().find(|key| key.id == id).map(|key| (&key.user, key.role.name())).unzip();
+        let change = AuditRecord::change(
+            by,
+            None,
+            "key.revoked",
+            json!({"id": id, "user": user, "role": role}),
+        );
         Ok(self
             .store
             .revoke_token(id, change)

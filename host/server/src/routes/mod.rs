@@ -21,6 +21,7 @@ mod policy_entry;
 mod registry;
 mod report;
 mod runs;
+mod session_list;
 mod session_policies;
 mod sessions;
 mod settings;

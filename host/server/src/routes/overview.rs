@@ -7,8 +7,8 @@ use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::State;
 use checkrein_engine::{Spending, spending};
-use checkrein_model::{Money, Timestamp};
-use checkrein_store::{AuditEntry, TrailQuery};
+use checkrein_model::{Money, Timestamp, Usage};
+use checkrein_store::{AuditEntry, TrailQuery, add_usage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -52,6 +52,10 @@ struct Overview {
 struct Spend {
     name: String,
     cost_usd: f64,
+    /// The part of that at assumed prices.
+    assumed_usd: f64,
+    /// Tokens that have no price, and so are missing from the cost.
+    unpriced_tokens: u64,
     /// How much more the models that agents asked for would have cost.
     saved_usd: f64,
     tokens: u64,
@@ -107,15 +111,10 @@ async fn read(
 }
 
 fn sum<'a>(name: String, parts: impl IntoIterator<Item = &'a Spending>) -> Spend {
-    let [cost, saved, tokens] =
-        parts.into_iter().fold([0_u64; 3], |[cost, saved, tokens], Spending { usage, .. }| {
-            [
-                cost.saturating_add(usage.cost.0),
-                saved.saturating_add(usage.saved.0),
-                tokens.saturating_add(usage.tokens.total()),
-            ]
-        });
-    Spend { name, cost_usd: Money(cost).usd(), saved_usd: Money(saved).usd(), tokens }
+    let Usage { tokens, cost, assumed, saved, unpriced_tokens, .. } =
+        parts.into_iter().map(|part| part.usage).fold(Usage::default(), add_usage);
+    let [cost_usd, assumed_usd, saved_usd] = [cost, assumed, saved].map(Money::usd);
+    Spend { name, cost_usd, assumed_usd, unpriced_tokens, saved_usd, tokens: tokens.total() }
 }
 
 fn by_name<'a>(parts: impl Iterator<Item = (&'a String, &'a Spending)>) -> Vec<Spend> {

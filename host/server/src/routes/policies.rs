@@ -9,6 +9,7 @@ use super::policy_edit::Edit;
 use super::policy_entry::PolicyPatch;
 use crate::Server;
 use crate::accounts::Caller;
+use crate::rest::IfMatch;
 use crate::rest::{Admin, ApiError, App, Body, Id, List, Paged, Reader, Reply, Routes};
 
 pub fn routes() -> Routes {
@@ -59,9 +60,10 @@ async fn change(
     State(server): App,
     Admin(admin): Admin,
     Path(Id { id }): Path<Id>,
+    expected: IfMatch,
     Body(patch): Body<PolicyPatch>,
 ) -> Reply<Policy> {
-    apply(&server, &admin, Edit::Change(id, patch)).await
+    apply(&server, &admin, Edit::Change(id, patch, expected)).await
 }
 
 async fn remove(

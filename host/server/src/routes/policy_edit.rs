@@ -1,18 +1,18 @@
 //! Adding, changing and removing the policies of one level.
 
-use checkrein_api::{NewPolicy, Policy};
+use checkrein_api::{NewPolicy, Policy, with_earlier};
 use checkrein_model::SessionId;
 use checkrein_store::{AuditRecord, PolicyRecord, Role, now};
 use serde_json::json;
 
 use super::policy_entry::{PolicyPatch, new_record};
 use crate::accounts::Caller;
-use crate::rest::ApiError;
+use crate::rest::{ApiError, IfMatch};
 
 /// One change to a level.
 pub enum Edit {
     Add(NewPolicy),
-    Change(String, PolicyPatch),
+    Change(String, PolicyPatch, IfMatch),
     Remove(String),
 }
 
@@ -20,7 +20,7 @@ impl Edit {
     /// Refuses an edit of one of these policies, which are set elsewhere.
     pub fn refuse_fixed(&self, fixed: &[Policy]) -> Result<(), ApiError> {
         match self {
-            Self::Change(id, _) | Self::Remove(id)
+            Self::Change(id, ..) | Self::Remove(id)
                 if fixed.iter().any(|policy| policy.id == *id) =>
             {
                 let error =
@@ -39,23 +39,29 @@ impl Edit {
         by: &Caller,
         session: Option<&SessionId>,
     ) -> Result<(Policy, AuditRecord), ApiError> {
+        let mut old = None;
         let (action, policy) = match self {
             Self::Add(mut new) => {
                 let position = new.position.take();
                 ("policy.added", place(records, first, new_record(new, by, "")?, position)?)
             }
-            Self::Change(id, patch) => {
+            Self::Change(id, patch, expected) => {
                 let (at, record) = take(records, &id, by)?;
-                let position = patch.position().unwrap_or(first + at);
-                let record = PolicyRecord { updated: Some(now()), ..patch.over(record)? };
-                ("policy.changed", place(records, first, record, Some(position))?)
+                expected.check(&old.insert(Policy::added(&record, first + at)).version)?;
+                // A team's admin could otherwise undo what the server's has changed.
+                let locks = !record.locked && by.role == Role::Admin && session.is_none();
+                let position = (!locks).then(|| patch.position().unwrap_or(first + at));
+                let locked = record.locked || locks;
+                let record = PolicyRecord { updated: Some(now()), locked, ..patch.over(record)? };
+                ("policy.changed", place(records, first, record, position)?)
             }
             Self::Remove(id) => {
                 let (at, record) = take(records, &id, by)?;
                 ("policy.removed", Policy::added(&record, first + at))
             }
         };
-        let change = AuditRecord::change(&by.user, session, action, json!(policy));
+        let data = old.map_or_else(|| json!(policy), |old| with_earlier(&policy, &old));
+        let change = AuditRecord::change(&by.user, session, action, data);
         Ok((policy, change))
     }
 }

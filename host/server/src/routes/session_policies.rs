@@ -12,6 +12,7 @@ use super::policy_edit::Edit;
 use super::policy_entry::PolicyPatch;
 use crate::Server;
 use crate::accounts::Caller;
+use crate::rest::IfMatch;
 use crate::rest::{ApiError, App, Body, Id, List, MemberOrAuditor, Paged, Person, Reply, Routes};
 
 pub fn routes() -> Routes {
@@ -106,9 +107,10 @@ async fn change(
     State(server): App,
     Person(caller): Person,
     Path(PolicyPath { id, policy_id }): Path<PolicyPath>,
+    expected: IfMatch,
     Body(patch): Body<PolicyPatch>,
 ) -> Reply<Policy> {
-    apply(&server, &caller, &id, Edit::Change(policy_id, patch)).await
+    apply(&server, &caller, &id, Edit::Change(policy_id, patch, expected)).await
 }
 
 async fn remove(

@@ -10,15 +10,13 @@ use checkrein_api::{NewPolicy, NewSession, Session, TEAM_HEADER};
 use checkrein_engine::{ChangeError, OpenError, SessionSpec};
 use checkrein_model::Secret;
 use checkrein_store::{AuditRecord, Role, TokenRecord};
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::json;
 
 use super::policy_entry::new_record;
 use crate::accounts::new_token;
 use crate::rest::{
-    ApiError, App, Body, Id, List, Member, MemberOrAuditor, Paged, Person, Reply, Routes,
-    check_name, check_workspace,
+    ApiError, App, Body, Id, Member, MemberOrAuditor, Person, Reply, Routes, check_name,
+    check_workspace,
 };
 
 pub fn routes() -> Routes {
@@ -26,7 +24,9 @@ pub fn routes() -> Routes {
         .api_route(
             "/v1/sessions",
             post_with(create, |op| op.summary("Open a session, and get its token"))
-                .get_with(list, |op| op.summary("List sessions, newest first")),
+                .get_with(super::session_list::list, |op| {
+                    op.summary("List sessions, newest first")
+                }),
         )
         .api_route(
             "/v1/sessions/{id}",
@@ -34,12 +34,6 @@ pub fn routes() -> Routes {
                 op.summary("End a session and its descendants, and revoke their tokens")
             }),
         )
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct SessionFilter {
-    /// Only this user's.
-    user: Option<String>,
 }
 
 async fn create(
@@ -56,6 +50,9 @@ async fn create(
             "an agent key cannot open a session again. Use the user's key.",
         )
         .at("resume"));
+    }
+    if resume.is_some() && team.is_some() {
+        return Err(ApiError::invalid("team", "a session keeps its team. Leave it out."));
     }
     if let Some(user) = &mut user {
         check_name("user", user.trim())?;
@@ -131,7 +128,7 @@ async fn create(
         })
         .await;
     let gateway_session = opened.map_err(|error| match error {
-        OpenError::Policies(ChangeError::Invalid { index, problems }) => {
+        OpenError::Policies(ChangeError::Invalid { index, problems, .. }) => {
             ApiError::problems(&["policies", &index.to_string()], &problems)
         }
         OpenError::Policies(error @ (ChangeError::Duplicate(_) | ChangeError::TooMany)) => {
@@ -157,22 +154,6 @@ async fn create(
     }))
 }
 
-async fn list(
-    State(server): App,
-    MemberOrAuditor(caller): MemberOrAuditor,
-    Paged(filter, paging): Paged<SessionFilter>,
-) -> Reply<List<Session>> {
-    let (page, mut sessions) = (paging.page()?, Vec::new());
-    let user = match &filter.user {
-        Some(user) => Some(server.spelling(&caller, user).await?),
-        None => None,
-    };
-    for record in server.store.sessions(server.viewer(&caller).await?, user, page).await? {
-        sessions.push(Session::load(&*server.store, record).await?);
-    }
-    Ok(Json(paging.list(sessions, |session| session.id.clone())))
-}
-
 async fn read(
     State(server): App,
     MemberOrAuditor(caller): MemberOrAuditor,
@@ -187,8 +168,10 @@ async fn end(
     Path(Id { id }): Path<Id>,
 ) -> Reply<Session> {
     let record = server.record_of(&caller, &id).await?;
-    let is_billed = |team| server.engine.rules().teams.of(&record.user).teams.contains(team);
-    if !caller.acts_for(&record.user) && !record.team.as_ref().is_some_and(is_billed) {
+    let billed = server.billed_team(&record);
+    if !caller.acts_for(&record.user)
+        && !server.known_viewer(&caller).is_some_and(|it| it.manages(billed.as_deref()))
+    {
         return Err(ApiError::forbidden("its user has left your team. Ask an admin to end it."));
     }
     let session = record.id;

@@ -3,6 +3,7 @@
 use aide::axum::routing::{get_with, put_with};
 use axum::Json;
 use axum::extract::{Path, State};
+use checkrein_api::version_of;
 use checkrein_config::schema::Schema;
 use checkrein_config::{AgentSettings, Loop, Pacing};
 use schemars::JsonSchema;
@@ -10,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::Server;
-use crate::rest::{Admin, ApiError, App, Body, Id, List, Paged, Reader, ReadsAll, Reply, Routes};
+use crate::rest::{
+    Admin, ApiError, App, Body, Id, IfMatch, List, Paged, Reader, ReadsAll, Reply, Routes,
+};
 use crate::rules::SettingsSubject;
 
 pub fn routes() -> Routes {
@@ -52,6 +55,8 @@ struct Layers {
     configured: Value,
     /// What is laid over that.
     edits: Value,
+    /// What to send as `If-Match` with new edits.
+    version: String,
     /// The JSON Schema of `edits`.
     schema: Value,
 }
@@ -78,6 +83,7 @@ async fn agent(
     _: ReadsAll,
     Path(AgentPath { name }): Path<AgentPath>,
 ) -> Reply<AgentDetails> {
+    server.catch_up().await?;
     let (file, edited) = (server.rules.configured(), server.rules.rule_spec());
     let (configured, plan) = file
         .agents
@@ -91,6 +97,7 @@ async fn agent(
         layers: Layers {
             name,
             configured: configured.settings.editable(),
+            version: version_of(&edits),
             edits,
             schema: AgentSettings::editable_schema(),
         },
@@ -118,9 +125,10 @@ async fn edit_agent(
     State(server): App,
     Admin(admin): Admin,
     Path(AgentPath { name }): Path<AgentPath>,
+    expected: IfMatch,
     Body(new): Body<Edits>,
 ) -> Reply<Edits> {
-    server.edit_settings(SettingsSubject::Agent(&name), new.into(), &admin.user).await?;
+    server.edit_settings(SettingsSubject::Agent(&name), new.into(), expected, &admin.user).await?;
     Ok(edits(&server, SettingsSubject::Agent(&name)))
 }
 
@@ -129,11 +137,16 @@ async fn providers(
     _: ReadsAll,
     Paged(_, paging): Paged,
 ) -> Reply<List<Layers>> {
-    let layers = |(id, configured): (&str, Pacing)| Layers {
-        name: id.into(),
-        configured: json!(configured),
-        edits: server.rules.edits(SettingsSubject::Provider(id)),
-        schema: Schema::of::<Pacing>().source().clone(),
+    server.catch_up().await?;
+    let layers = |(id, configured): (&str, Pacing)| {
+        let edits = server.rules.edits(SettingsSubject::Provider(id));
+        Layers {
+            name: id.into(),
+            configured: json!(configured),
+            version: version_of(&edits),
+            edits,
+            schema: Schema::of::<Pacing>().source().clone(),
+        }
     };
     Ok(Json(
         paging.page_of(server.providers().pacings().map(layers).collect(), |it| it.name.clone())?,
@@ -144,9 +157,10 @@ async fn edit_provider(
     State(server): App,
     Admin(admin): Admin,
     Path(Id { id }): Path<Id>,
+    expected: IfMatch,
     Body(new): Body<Edits>,
 ) -> Reply<Edits> {
-    server.edit_settings(SettingsSubject::Provider(&id), new.into(), &admin.user).await?;
+    server.edit_settings(SettingsSubject::Provider(&id), new.into(), expected, &admin.user).await?;
     Ok(edits(&server, SettingsSubject::Provider(&id)))
 }
 

@@ -12,8 +12,11 @@ use super::policy_edit::Edit;
 use super::policy_entry::PolicyPatch;
 use crate::Server;
 use crate::accounts::Caller;
+use crate::rest::IfMatch;
 use crate::rest::{ApiError, App, Body, List, Name, Paged, Person, Reader, Reply, Routes};
 use crate::rules::Team;
+use checkrein_config::MODELS_POLICY;
+use checkrein_engine::ChangeError;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -88,9 +91,10 @@ async fn change(
     State(server): App,
     Person(caller): Person,
     Path(PolicyPath { name, id }): Path<PolicyPath>,
+    expected: IfMatch,
     Body(patch): Body<PolicyPatch>,
 ) -> Reply<Policy> {
-    apply(&server, &caller, &name, Edit::Change(id, patch)).await
+    apply(&server, &caller, &name, Edit::Change(id, patch, expected)).await
 }
 
 async fn remove(
@@ -106,7 +110,14 @@ async fn apply(server: &Server, caller: &Caller, name: &str, edit: Edit) -> Repl
         let team = server.managed(caller, team)?;
         let fixed = fixed(team);
         edit.refuse_fixed(&fixed)?;
+        let names = Vec::from_iter(team.records.iter().map(|record| record.name.clone()));
         let (policy, change) = edit.apply(&mut team.records, fixed.len(), caller, None)?;
+        // The file may later take a name that is in use. Both policies then hold, so that nobody can stop a start.
+        let is_fixed =
+            policy.name == MODELS_POLICY || fixed.iter().any(|it| it.name == policy.name);
+        if is_fixed && !names.contains(&policy.name) {
+            return Err(ChangeError::Duplicate(policy.name).into());
+        }
         // The team's admins read the records that have its name, and this one holds the policy's parameters.
         let shown_to = (!policy.locked).then(|| team.name.clone());
         let reason = Some(format!("`{}` of the team {}", policy.name, team.name));

@@ -14,9 +14,12 @@ use serde_json::json;
 use crate::Server;
 use crate::accounts::Caller;
 use crate::rest::{
-    Admin, ApiError, App, Body, List, Name, Paged, Person, Reader, Reply, Routes, check_name,
+    Admin, ApiError, App, Body, IfMatch, List, Name, Paged, Person, Reader, Reply, Routes,
+    check_name,
 };
 use crate::rules::Team;
+use checkrein_api::{version_of, with_earlier};
+use checkrein_store::{Page, SessionFilter};
 
 const MAX_TEAMS: usize = 1000;
 
@@ -82,6 +85,7 @@ impl Server {
         all_members.sort();
         api::Team {
             all_members,
+            version: version_of(&team.definition),
             can_manage: self.manages(caller, &team),
             source: if team.configured.is_some() {
                 PolicySource::Config
@@ -94,8 +98,9 @@ impl Server {
     }
 }
 
-fn record(by: &Caller, action: &str, team: &Team) -> AuditRecord {
-    let mut data = json!(team.definition);
+fn record(by: &Caller, action: &str, team: &Team, old: Option<TeamDefinition>) -> AuditRecord {
+    let mut data =
+        old.map_or_else(|| json!(team.definition), |old| with_earlier(&team.definition, &old));
     data["name"] = json!(team.name);
     AuditRecord {
         team: Some(team.name.clone()),
@@ -127,11 +132,34 @@ fn overlaid(mut definition: TeamDefinition, keys: TeamKeys) -> Result<TeamDefini
     Ok(definition)
 }
 
+/// Of these users, those whom only a server's admin can put in a team, since that lets its admins read and approve
+/// their work: anyone who already works here, has more than a user's rights, or has been removed.
+async fn established(server: &Server, users: &[String]) -> Result<HashSet<String>, ApiError> {
+    let keys = server.store.keys(Page { after: None, limit: u32::MAX }).await?;
+    let keys = keys.iter().filter(|key| matches!(key.role, Role::Admin | Role::Auditor));
+    let mut found = HashSet::from_iter(keys.map(|key| folded(&key.user)));
+    for name in users {
+        let known = server.store.user(name.clone()).await?;
+        let user = Some(known.as_ref().map_or(name.trim(), |it| &it.name).into());
+        let (filter, one) =
+            (SessionFilter { user, ..SessionFilter::default() }, Page { after: None, limit: 1 });
+        if crate::accounts::is_reserved(&folded(name))
+            || known.is_some_and(|it| it.removed.is_some())
+            || !server.engine.rules().teams.of(name).teams.is_empty()
+            || !server.store.sessions(filter, one).await?.is_empty()
+        {
+            found.insert(folded(name));
+        }
+    }
+    Ok(found)
+}
+
 /// A team's admin changes only its members, and only so far as that touches no other team and no admin's rule.
 fn check_team_admins_change(
     server: &Server,
     team: &Team,
     new: &TeamDefinition,
+    established: &HashSet<String>,
 ) -> Result<(), ApiError> {
     let old = team.definition.clone().unwrap_or_default();
     if (TeamDefinition { members: old.members.clone(), ..new.clone() }) != old {
@@ -141,15 +169,18 @@ fn check_team_admins_change(
     }
     let [before, after] =
         [&old, new].map(|it| HashSet::<_>::from_iter(it.members.iter().map(|name| folded(name))));
-    let is_elsewhere = |user: &String| {
-        crate::accounts::is_reserved(user)
-            || server.engine.rules().teams.of(user).teams.iter().any(|it| *it != team.name)
+    let rules = server.engine.rules();
+    let is_outsider = |user: &String| {
+        established.contains(user) && !rules.teams.of(user).teams.contains(&team.name)
     };
-    let has_admins_rules = old.models.is_some() || team.records.iter().any(|record| record.locked);
-    let remedy = if after.difference(&before).any(is_elsewhere) {
-        "only an admin of the server can add someone who is in another team. Ask one."
+    // A server's policy can depend on the team too, as a pool for each team does.
+    let has_admins_rules = old.models.is_some()
+        || team.records.iter().any(|record| record.locked)
+        || rules.server.iter().next().is_some();
+    let remedy = if after.difference(&before).any(is_outsider) {
+        "only an admin of the server can add someone who already works here, or who has been removed. Ask one."
     } else if has_admins_rules && !before.is_subset(&after) {
-        "an admin of the server has set rules for this team, so only one can take a member out of them. Ask one."
+        "an admin of the server has set rules that can depend on this team, so only one can take a member out. Ask one."
     } else {
         return Ok(());
     };
@@ -198,7 +229,7 @@ async fn add(
             )));
         }
         let team = team.insert(Team { name: name.clone(), definition, ..Team::default() });
-        Ok((team.clone(), record(&admin, "team.added", team)))
+        Ok((team.clone(), record(&admin, "team.added", team, None)))
     });
     Ok(Json(server.shown_team(&admin, added.await?)))
 }
@@ -207,11 +238,18 @@ async fn change(
     State(server): App,
     Person(caller): Person,
     Path(Name { name }): Path<Name>,
+    expected: IfMatch,
     Body(keys): Body<TeamKeys>,
 ) -> Reply<api::Team> {
+    server.managed(&caller, &mut Some(server.readable_team(&caller, &name).await?))?;
+    let established = match keys.members.as_deref().filter(|_| caller.role != Role::Admin) {
+        Some(members) => established(&server, members).await?,
+        None => HashSet::new(),
+    };
     let changed = server.edit_team(&name, |team| {
         let team = server.managed(&caller, team)?;
         refuse_configured(team)?;
+        expected.check(&version_of(&team.definition))?;
         if keys.name.as_ref().is_some_and(|name| *name != team.name) {
             return Err(ApiError::invalid(
                 "name",
@@ -220,10 +258,10 @@ async fn change(
         }
         let definition = overlaid(team.definition.clone().unwrap_or_default(), keys)?;
         if caller.role != Role::Admin {
-            check_team_admins_change(&server, team, &definition)?;
+            check_team_admins_change(&server, team, &definition, &established)?;
         }
-        team.definition = Some(definition);
-        Ok((team.clone(), record(&caller, "team.changed", team)))
+        let old = team.definition.replace(definition);
+        Ok((team.clone(), record(&caller, "team.changed", team, old)))
     });
     Ok(Json(server.shown_team(&caller, changed.await?)))
 }
@@ -236,7 +274,7 @@ async fn remove(
     let removed = server.edit_team(&name, |team| {
         let team = team.take().ok_or_else(|| ApiError::not_found("team"))?;
         refuse_configured(&team)?;
-        Ok((server.shown_team(&admin, team.clone()), record(&admin, "team.removed", &team)))
+        Ok((server.shown_team(&admin, team.clone()), record(&admin, "team.removed", &team, None)))
     });
     removed.await.map(Json)
 }
@@ -253,10 +291,11 @@ pub async fn take_out(
     }
     let taking = server.edit_team(team, |team| {
         let team = server.managed(admin, team)?;
+        let old = team.definition.clone();
         for names in team.definition.iter_mut().flat_map(|it| [&mut it.members, &mut it.admins]) {
             names.retain(|name| folded(name) != folded(user));
         }
-        Ok(((), record(admin, "team.changed", team)))
+        Ok(((), record(admin, "team.changed", team, old)))
     });
     taking.await
 }

@@ -52,12 +52,12 @@ struct Check {
 struct Trial {
     /// A policy to try on it, as JSON. The default is the server policies that use its handlers.
     entry: Option<String>,
-    /// How many of the latest sessions. The default is 20.
+    /// How many of the latest sessions. The default is 200.
     #[schemars(range(min = 1, max = MAX_SESSIONS))]
     sessions: Option<u32>,
 }
 
-/// A module, the registry with it on trial, and the policies that use it, as if they were enforced.
+/// A module, the registry with it on trial, and the policies that use it, as if they were on and enforced.
 async fn try_out(
     server: &Server,
     admin: &Caller,
@@ -67,10 +67,8 @@ async fn try_out(
     let module = registry.renewed().compile(bytes).await.map_err(refusal_to_load)?;
     let registry = registry.with_candidate(&module).await.map_err(refusal_to_add)?;
     let is_own = |name: &str| module.descriptions().iter().any(|it| it.name == name);
-    let users = policies::all(server, admin)
-        .await?
-        .into_iter()
-        .filter(|it| it.enabled && is_own(&it.entry.handler));
+    let users =
+        policies::all(server, admin).await?.into_iter().filter(|it| is_own(&it.entry.handler));
     let records = users.map(|mut it| {
         it.entry.mode = Default::default();
         PolicyRecord::new(&it.name, json!(it.entry), &admin.user)
@@ -120,7 +118,7 @@ async fn backtest(
     Query(trial): Query<Trial>,
     Wasm(bytes): Wasm,
 ) -> Reply<Report> {
-    let count = trial.sessions.unwrap_or(20);
+    let count = trial.sessions.unwrap_or(MAX_SESSIONS);
     check_count("sessions", count, MAX_SESSIONS)?;
     let (_, registry, mut records) = try_out(&server, &admin, &bytes).await?;
     if let Some(entry) = trial.entry {
@@ -140,7 +138,8 @@ async fn backtest(
     };
 
     let mut replay = Replay::new(candidate, Arc::new(SqlStore::scratch()?), EXAMPLES);
-    let sessions = server.store.sessions(None, None, Page { after: None, limit: count }).await?;
+    let sessions =
+        server.store.sessions(Default::default(), Page { after: None, limit: count }).await?;
     let since = sessions.last().map(|oldest| oldest.at);
     for SessionRecord { id, parent, user, team, agent, workspace, .. } in sessions.into_iter().rev()
     {

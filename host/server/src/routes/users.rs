@@ -6,7 +6,7 @@ use aide::axum::routing::{delete_with, get_with};
 use axum::Json;
 use axum::extract::{Path, State};
 use checkrein_api::{Key, NewUser, RemovedUser, USERS, User};
-use checkrein_engine::Teams;
+use checkrein_engine::{Teams, always_approvals, revoke_always_approval};
 use checkrein_model::folded;
 use checkrein_store::{AuditRecord, Page, Removal, UserRecord};
 use serde_json::json;
@@ -98,9 +98,13 @@ async fn remove(
     let Removal { keys, sessions, questions } = server.engine.remove_user(&name, change).await?;
     sessions.iter().for_each(|ended| server.session_cache.forget(ended));
 
+    for approval in always_approvals(&*server.store, &name).await? {
+        revoke_always_approval(&*server.store, &name, &approval.id, &admin.user).await?;
+    }
     server.set_groups(&name, &[], &admin.user).await?;
     for team in &teams {
         super::teams::take_out(&server, &admin, team, &name).await?;
     }
-    Ok(Json(RemovedUser { name, keys, sessions: sessions.len(), questions }))
+    let teams = server.engine.rules().teams.of(&name).teams.clone();
+    Ok(Json(RemovedUser { name, teams, keys, sessions: sessions.len(), questions }))
 }

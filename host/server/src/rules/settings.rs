@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use checkrein_api::version_of;
 use checkrein_config::Mistakes;
 use checkrein_gateway::Providers;
 use checkrein_setup::RuleSpec;
@@ -10,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{BaseRules, EditLock, LiveRules, RulesError};
 use crate::Server;
-use crate::rest::ApiError;
+use crate::rest::{ApiError, IfMatch};
 
 /// Whose settings are meant.
 #[derive(Clone, Copy)]
@@ -71,9 +72,12 @@ impl Server {
         &self,
         subject: SettingsSubject<'_>,
         edits: Value,
+        expected: IfMatch,
         by: &str,
     ) -> Result<(), ApiError> {
         let editing = self.editing().await?;
+        let earlier = self.rules.edits(subject);
+        expected.check(&version_of(&earlier))?;
         let (old, registry) = (self.rules.base(), self.engine.rules().registry.clone());
         let refusal = |mistakes: Mistakes| ApiError::problems(&[], &mistakes.problems());
         match subject {
@@ -92,8 +96,8 @@ impl Server {
             }
         }
         let key = subject.key();
-        let change =
-            AuditRecord::change(by, None, "settings.changed", json!({"of": key, "edits": edits}));
+        let data = json!({"of": key, "edits": edits, "was": {"edits": earlier}});
+        let change = AuditRecord::change(by, None, "settings.changed", data);
         let value = Some(edits).filter(|edits| *edits != json!({}));
         Ok(self.change_setting(&editing, key, value, change).await?)
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use checkrein_config::{MODELS_POLICY, Mistakes, PolicyEntries, TeamDefinition};
-use checkrein_engine::{ChangeError, Registry, Teams};
+use checkrein_engine::{Registry, Teams};
 use checkrein_model::{Level, Timestamp, folded};
 use checkrein_setup::RuleSpec;
 use checkrein_store::{AuditRecord, PolicyRecord, StoreError};
@@ -105,11 +105,6 @@ impl Settings {
             }
             let entries = team.configured.clone().unwrap_or_default();
             let configured = registry.attach_all(Level::Team, &entries, &mut mistakes).await;
-            if let Some(record) =
-                team.records.iter().find(|it| configured.iter().any(|own| own.name == it.name))
-            {
-                return Err(RulesError::Added(ChangeError::Duplicate(record.name.clone())));
-            }
             // The added policies come last, so that no ALLOW of theirs skips one of the file's.
             let records = Vec::from_iter(
                 team.models_policy().into_iter().chain(team.records.iter().cloned()),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use axum::http::StatusCode;
 use checkrein_engine::AddError;
+use checkrein_engine::ChangeError;
 use checkrein_model::Digest;
 use checkrein_runtime::{LoadError, PolicyModule};
 use checkrein_store::{AuditRecord, ModuleRecord, now};
@@ -60,9 +61,7 @@ impl Server {
             self.store.set_modules(records, it)
         });
         let swapped = self.rebase_on(registry, store).await;
-        swapped.map_err(|error| {
-            refusal("a policy in use cannot run on this module", error).at("body")
-        })?;
+        swapped.map_err(|error| refusal("cannot run on this version. Change or remove", error))?;
         Ok(record)
     }
 
@@ -89,8 +88,7 @@ impl Server {
             uploads.retain(|upload| upload.digest() != digest);
             self.rebase_on(registry.with_uploads(&uploads).await?, store).await
         };
-        let in_use = "the module is in use, so remove its policies first. Without it";
-        deleting.await.map_err(|error| refusal(in_use, error))?;
+        deleting.await.map_err(|error| refusal("needs this module. Remove", error))?;
         Ok(record)
     }
 
@@ -127,9 +125,19 @@ pub fn refusal_to_load(error: LoadError) -> ApiError {
     }
 }
 
-fn refusal(why: &str, error: RulesError) -> ApiError {
-    match error {
-        RulesError::Store(error) => error.into(),
-        _ => ApiError::conflict(format!("{why}: {error}")),
-    }
+/// Names what stands in the way of a change of modules. `trouble` is what is wrong with it, and the remedy's verb.
+fn refusal(trouble: &str, error: RulesError) -> ApiError {
+    ApiError::conflict(match error {
+        RulesError::Store(error) => return error.into(),
+        RulesError::Added(ChangeError::Invalid { name, .. }) => {
+            format!("the policy `{name}` {trouble} it first.")
+        }
+        RulesError::InSession(ChangeError::InSession(session, _)) => {
+            format!("a policy of the session {session} {trouble} it first, or end that session.")
+        }
+        RulesError::Config(mistakes) => {
+            format!("a policy of the configuration file {trouble} it first: {mistakes}")
+        }
+        other => other.to_string(),
+    })
 }

@@ -64,6 +64,7 @@ pub fn of_approval(record: &ApprovalRecord) -> Delivery {
     let mut approval = json!(Approval::from(record));
     // The action may be a whole file. Whoever may see it can fetch it by the id.
     approval["event"] = json!({"type": approval["event"]["type"]});
+    approval.as_object_mut().map(|it| it.remove("summary"));
     delivery(&record.id, Kind::Approval, record.at, approval)
 }
 

@@ -3,7 +3,7 @@
 use checkrein_model::{Json, SessionId, Timestamp};
 
 use super::cell::{Row, cells};
-use super::db::{Access, PAGE_BYTES, newest_first};
+use super::db::{Access, PAGE_BYTES};
 use super::{SqlStore, journal, outbox, viewer};
 use crate::{
     ApprovalAnswer, ApprovalFilter, ApprovalPage, ApprovalRecord, Approvals, AuditRecord, Backlog,
@@ -52,14 +52,19 @@ impl Approvals for SqlStore {
             Some(false) => "answer IS NOT NULL",
             None => "true",
         };
+        let (beyond, order) = if filter.oldest_first { (">", "ASC") } else { ("<", "DESC") };
+        let keys: &[&str] =
+            if filter.pending == Some(false) { &["answered_ms", "rowid"] } else { &["rowid"] };
+        let (place, order) = (keys.join(", "), keys.join(&format!(" {order}, ")) + " " + order);
         self.run(Access::LongRead, async move |db| {
             let limit = page.limit.saturating_add(1);
             let mut values = cells![page.after, limit, filter.session].to_vec();
             let sql = format!(
                 r#"SELECT id, session, "user", team, model, shown, at_ms, expires_ms, answer, outcome FROM approvals
-                   WHERE {} AND (session = ?3 OR ?3 IS NULL) AND {status} AND {}"#,
+                   WHERE {} AND (session = ?3 OR ?3 IS NULL) AND {status}
+                   AND (({place}) {beyond} (SELECT {place} FROM approvals WHERE id = ?1) OR ?1 IS NULL)
+                   ORDER BY {order} LIMIT ?2"#,
                 viewer::sees_approval(filter.viewer.as_ref(), &mut values),
-                newest_first("approvals")
             );
             let (mut found, mut bytes) = (ApprovalPage::default(), 0);
             db.each(
@@ -107,8 +112,8 @@ impl Approvals for SqlStore {
     ) -> Result<bool> {
         let is_persons = change.is_some();
         let answered = self.run(Access::Write, async move |db| {
-            let sql = "UPDATE approvals SET answer = ?1 WHERE id = ?2 AND answer IS NULL";
-            let answered = db.execute(sql, cells![Json::of(&answer), id]).await? == 1;
+            let sql = "UPDATE approvals SET answer = ?1, answered_ms = ?3 WHERE id = ?2 AND answer IS NULL";
+            let answered = db.execute(sql, cells![Json::of(&answer), id, answer.at]).await? == 1;
             if let Some(change) = change.filter(|_| answered) {
                 journal::append(&db, &change).await?;
             }

@@ -1,13 +1,14 @@
 //! The `sessions`, `tokens` and `sign_ins` tables.
 
-use checkrein_model::{Digest, SessionId, Timestamp};
+use checkrein_model::{Decision, Digest, SessionId, Timestamp};
 
-use super::cell::{Row, cells, unreadable};
+use super::cell::{Row, ToCell, cells, unreadable};
 use super::db::{Access, Db, newest_first};
+use super::outcomes::OBJECTIONS;
 use super::{SqlStore, journal, revisions, rules, users, viewer};
 use crate::{
-    AuditRecord, Directory, Page, PolicyRecord, Result, Role, SessionRecord, StoreError, Subject,
-    TokenRecord, Viewer,
+    AuditRecord, Directory, Page, PolicyRecord, Result, Role, SessionFilter, SessionRecord,
+    StoreError, Subject, TokenRecord,
 };
 
 /// Whoever changes many keys in one transaction takes the lock of this name, so that two cannot deadlock.
@@ -70,19 +71,31 @@ impl Directory for SqlStore {
         .await
     }
 
-    async fn sessions(
-        &self,
-        viewer: Option<Viewer>,
-        user: Option<String>,
-        page: Page,
-    ) -> Result<Vec<SessionRecord>> {
+    async fn sessions(&self, filter: SessionFilter, page: Page) -> Result<Vec<SessionRecord>> {
+        if filter.objection.is_some() {
+            self.database.catch_up().await?;
+        }
         self.run(Access::LongRead, async move |db| {
-            let mut values = cells![page.after, page.limit, user].to_vec();
-            let sees = viewer::sees(viewer.as_ref(), ["\"user\"", "team"], &mut values);
-            let sql = format!(
-                r#"SELECT * FROM sessions WHERE ("user" = ?3 OR ?3 IS NULL) AND {sees} AND {}"#,
-                newest_first("sessions")
-            );
+            let SessionFilter { viewer, user, team, agent, parent, since, until, has_ended, objection } = &filter;
+            let mut values = cells![page.after, page.limit].to_vec();
+            let mut sql = viewer::sees(viewer.as_ref(), ["\"user\"", "team"], &mut values);
+            let objects = format!("EXISTS (SELECT 1 FROM audit WHERE session = sessions.id AND {OBJECTIONS} AND decision = ?)");
+            let objection = objection.map(Decision::name);
+            for (condition, value) in [
+                ("\"user\" = ?", user.as_ref().map(ToCell::cell)),
+                ("team = ?", team.as_ref().map(ToCell::cell)),
+                ("agent = ?", agent.as_ref().map(ToCell::cell)),
+                ("parent = ?", parent.as_ref().map(ToCell::cell)),
+                ("at_ms >= ?", since.as_ref().map(ToCell::cell)),
+                ("at_ms < ?", until.as_ref().map(ToCell::cell)),
+                (&objects, objection.map(ToCell::cell)),
+            ] {
+                let Some(value) = value else { continue };
+                values.push(value);
+                sql += &format!(" AND {}", condition.replace('?', &format!("?{}", values.len())));
+            }
+            sql.extend(has_ended.map(|it| if it { " AND ended_ms IS NOT NULL" } else { " AND ended_ms IS NULL" }));
+            let sql = format!("SELECT * FROM sessions WHERE {sql} AND {}", newest_first("sessions"));
             db.all(&sql, &values, session).await
         })
         .await

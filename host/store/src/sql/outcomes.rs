@@ -10,6 +10,8 @@ use super::db::Db;
 use super::viewer;
 use crate::{ApprovalAnswer, ApprovalStatus, Outcomes, Result, SpendLine, Viewer};
 
+/// Holds for the questions and denials in `audit`, in the words of the index that has them by session.
+pub const OBJECTIONS: &str = "decision IN ('ASK', 'DENY') AND phase != 'change'";
 const DAY_MS: i64 = 86_400_000;
 
 pub async fn count(
@@ -31,8 +33,8 @@ pub async fn count(
     let mut counts = HashMap::<_, Outcomes>::new();
 
     let columns = if with_models { "decision, event" } else { "decision" };
-    let objects = "decision IN ('ASK', 'DENY') AND decision != 'ALLOW' AND phase != 'change'";
-    db.each(&select(columns, "audit", objects), &values, &mut |row| {
+    let objects = format!("{OBJECTIONS} AND decision != 'ALLOW'");
+    db.each(&select(columns, "audit", &objects), &values, &mut |row| {
         let event = with_models.then(|| row.get::<Json>("event")).transpose()?;
         let outcomes = counts.entry(place(row, event.as_ref().and_then(model_of))?).or_default();
         match row.get::<String>("decision")? == Decision::Ask.name() {

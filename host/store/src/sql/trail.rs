@@ -31,6 +31,24 @@ impl Trail for SqlStore {
         Ok(self.run(Access::Read, async move |db| chain::ends(&db).await).await?.head.id)
     }
 
+    async fn denials_in(&self, sessions: Vec<String>) -> Result<Vec<u64>> {
+        self.database.catch_up().await?;
+        let sql = format!(
+            "SELECT count(*) AS count FROM audit WHERE session = ?1 AND {} AND decision = 'DENY'",
+            super::outcomes::OBJECTIONS
+        );
+        self.run(Access::LongRead, async move |db| {
+            let mut counts = Vec::new();
+            for session in sessions {
+                counts.push(
+                    db.first(&sql, cells![session], |row| row.get("count")).await?.unwrap_or(0),
+                );
+            }
+            Ok(counts)
+        })
+        .await
+    }
+
     async fn denials(
         &self,
         viewer: Option<Viewer>,

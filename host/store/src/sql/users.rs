@@ -117,8 +117,8 @@ async fn end_all_of(db: &Db, user: &str, at: Timestamp, removal: &mut Removal) -
     removal.sessions.extend(ended);
 
     let withdrawn = Json::of(&ApprovalAnswer::by_nobody(ApprovalStatus::Withdrawn, at));
-    let sql = r#"UPDATE approvals SET answer = ?2 WHERE "user" = ?1 AND answer IS NULL AND outcome IS NULL"#;
-    removal.questions += db.execute(sql, cells![user, withdrawn]).await?;
+    let sql = r#"UPDATE approvals SET answer = ?2, answered_ms = ?3 WHERE "user" = ?1 AND answer IS NULL AND outcome IS NULL"#;
+    removal.questions += db.execute(sql, cells![user, withdrawn, at]).await?;
     Ok(())
 }
 

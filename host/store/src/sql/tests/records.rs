@@ -31,7 +31,15 @@ async fn ending_a_session_ends_its_tree_with_its_policies_and_tokens(database: T
 
     assert_eq!(store.session_policies().await.unwrap(), [("child".into(), policy)]);
     assert_eq!(
-        store.sessions(None, Some("ann".into()), page(Some("child"))).await.unwrap()[0].id.as_str(),
+        store
+            .sessions(
+                crate::SessionFilter { user: Some("ann".into()), ..Default::default() },
+                page(Some("child"))
+            )
+            .await
+            .unwrap()[0]
+            .id
+            .as_str(),
         "root"
     );
     assert!(
@@ -102,6 +110,7 @@ async fn an_approval_is_answered_once_and_ended_by_one_process(database: TestDat
     };
     asker.add_approval(record, None).await.unwrap();
     let pending = ApprovalFilter {
+        oldest_first: false,
         viewer: Some(crate::Viewer::of("ann")),
         session: None,
         pending: Some(true),

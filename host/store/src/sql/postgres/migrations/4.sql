@@ -9,6 +9,13 @@ CREATE INDEX audit_by_team ON audit (team, id) WHERE team IS NOT NULL;
 ALTER TABLE approvals ADD COLUMN approvers TEXT;
 ALTER TABLE approvals ADD COLUMN model TEXT;
 
+-- Earlier answers keep the order of their questions.
+ALTER TABLE approvals ADD COLUMN answered_ms BIGINT;
+UPDATE approvals SET answered_ms = at_ms WHERE answer IS NOT NULL;
+CREATE INDEX approvals_by_answer ON approvals (answered_ms) WHERE answer IS NOT NULL;
+
+CREATE INDEX audit_objections_in_session ON audit (session, decision) WHERE decision IN ('ASK', 'DENY') AND phase != 'change';
+
 ALTER TABLE tokens ADD COLUMN expires_ms BIGINT;
 ALTER TABLE tokens ADD COLUMN used_ms BIGINT;
 CREATE INDEX tokens_by_issuer ON tokens (issuer);
