@@ -18,6 +18,7 @@ SHIPPED = {
     "host-tuple": ["host/cli"],
     "wasm32-unknown-unknown": ["policies", "adapters", "examples/policies/protected-files"],
 }
+CONSOLE_LIBRARY = "@preact/signals-core"
 LICENCE_NAME = re.compile(r"(un)?licen[cs]e|copying|copyright|notice", re.IGNORECASE)
 SOURCE_SUFFIXES = {".c", ".h", ".py", ".rs", ".sh", ".toml", ".yaml", ".yml"}
 RULE = "=" * 80
@@ -92,6 +93,8 @@ def main() -> None:
             lines.append(f"  It has no licence file. Authors: {authors}. Source: {source}")
         for path, text in files.items():
             holders[text].append(f"{name}, {path}")
+    lines.append(f"The console also holds {CONSOLE_LIBRARY}: MIT")
+    holders[Path("host/server/console/vendor/LICENSE").read_text()].append(CONSOLE_LIBRARY)
     for text, names in holders.items():
         lines += ["", RULE, *names, RULE, "", text]
     sys.stdout.buffer.write("\n".join([*lines, ""]).encode())

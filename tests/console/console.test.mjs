@@ -149,18 +149,6 @@ test("a sign-in needs both of its halves, and ends with its key or with signing 
   await sees(anns.own, "Sign in to Checkrein");
 });
 
-test("a new key comes with each agent's lines, on the wire of the model's provider", async (t) => {
-  const { open } = await site(t, {});
-  const page = await open("/settings/keys");
-  await press(page, "Issue key");
-  await page.getByLabel("User").fill("ann");
-  await page.getByRole("button", { name: "Issue", exact: true }).click();
-  await page.locator("dialog select").first().selectOption("pi");
-  await sees(page, "openai-responses");
-  await page.getByLabel("The model's provider").selectOption("Anthropic (Messages)");
-  await sees(page, "anthropic-messages");
-});
-
 test("a user sees only their own, and adds a session policy in plain words", async (t) => {
   const drafts = [{ handler: ASK.handler }, { name: "ask_first", factory_params: ASK.factory_params }];
   const { api, open, shell } = await site(t, {
@@ -178,6 +166,7 @@ test("a user sees only their own, and adds a session policy in plain words", asy
     "Approvals",
     "Sessions",
     "Reports",
+    "Audit trail",
     "Policies",
     "Teams",
   ]);

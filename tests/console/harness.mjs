@@ -76,8 +76,18 @@ export async function site(t, { replies = [{}], ...config } = {}) {
 
   return {
     url,
+    home,
     work,
+    server,
     api,
+    key: async (user, role) => (await api("POST /v1/keys", { user, role })).token,
+    session: (body) => api("POST /v1/sessions", body),
+    chat: (key, model = "large") =>
+      api(
+        "POST /v1/chat/completions",
+        { model, max_tokens: 100, messages: [{ role: "user", content: "Hello." }] },
+        key,
+      ),
     call,
     shell: (session, command) => call(session, "Bash", { command }),
 
@@ -115,6 +125,9 @@ export async function site(t, { replies = [{}], ...config } = {}) {
 }
 
 export const sees = (scope, text) => scope.getByText(text).first().waitFor();
+
+export const gone = (scope, text) => scope.getByText(text).first().waitFor({ state: "hidden" });
+export const go = (page, name) => page.locator("nav").getByRole("link", { name }).click();
 
 /** The error beside a field, once there is one. */
 export const errorOf = (scope, label) =>

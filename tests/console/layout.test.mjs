@@ -13,6 +13,7 @@ const PAGES = {
   sessions: "/sessions",
   policies: "/settings/policies",
   reports: "/reports",
+  audit: "/audit",
   teams: "/settings/teams",
   users: "/settings/users",
   keys: "/settings/keys",

@@ -83,8 +83,7 @@ const actions = {
   },
 
   async downloadReport(user, since) {
-    const page = await visit(user, "/reports");
-    await page.getByLabel("First day").fill(since);
+    const page = await visit(user, `/reports?from=${since}`);
     const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download CSV")]);
     return readFileSync(await download.path(), "utf8");
   },

@@ -1,44 +1,77 @@
 // The REST API, with the browser's sign-in.
 
+import { signal } from "./vendor/signals-core.js";
+
 const CSRF = "checkrein-csrf";
 const SIGN_IN = "checkrein-sign-in";
 const RETURN_PAGE = "/signed-in";
+const UNREACHABLE = "The server cannot be reached. Check that it is up, and try again.";
+
+/** While the server cannot be reached: when it last answered. */
+export const lastHeard = signal();
+/** What to call, and wait for, after each attempt at a change. */
+export const followers = new Set();
+
+// Each tab keeps its own copy, so that it cannot act as someone who has signed in from another.
+let [csrf, heardAt, clockAhead] = [localStorage.getItem(CSRF), Date.now(), 0];
+
+/** The present by the server's clock, to within a second. */
+export const serverTime = () => Date.now() + clockAhead;
 
 /** A refusal. Each of its `problems` has a message, and the dotted path of its field if the server named one. */
 export class Refusal extends Error {
   constructor({ message, field, status, problems = [{ field, message }] }) {
     super(message);
-    Object.assign(this, { status, problems });
+    Object.assign(this, { status, problems, isRefusal: Boolean(status) && status !== 401 });
   }
 }
 
-async function send(method, path, { body, key, signal } = {}) {
-  const headers = key ? { authorization: `Bearer ${key}` } : { "x-checkrein-csrf": localStorage.getItem(CSRF) ?? "" };
+function unreachable() {
+  lastHeard.value = heardAt;
+  return new Refusal({ message: UNREACHABLE });
+}
+
+async function send(method, path, { body, key, version, signal: abort, secret = csrf } = {}) {
+  const headers = key ? { authorization: `Bearer ${key}` } : { "x-checkrein-csrf": secret ?? "" };
   const isFile = body instanceof Blob;
   if (body) headers["content-type"] = isFile ? "application/wasm" : "application/json";
-  const request = { method, headers, signal, body: isFile ? body : JSON.stringify(body) };
-  const response = await fetch(`/v1${path}`, request).catch(() => {
-    throw new Refusal({ message: "The server cannot be reached. Check that it is up, and try again." });
+  if (version) headers["if-match"] = `"${version}"`;
+  const request = { method, headers, signal: abort, body: isFile ? body : JSON.stringify(body) };
+  const response = await fetch(`/v1${path}`, request).catch((error) => {
+    throw error.name === "AbortError" ? error : unreachable();
   });
+  const { error } = response.ok ? {} : await response.json().catch(() => ({}));
+  // An error that is not in the server's own form is from a proxy in front of it.
+  if (response.status >= 500 && !error) throw unreachable();
+  [heardAt, lastHeard.value] = [Date.now(), undefined];
+  const ahead = Date.parse(response.headers.get("date")) + 500 - heardAt;
+  if (Math.abs(ahead - clockAhead) > 2000) clockAhead = ahead;
   if (response.ok) return response;
-  if (response.status === 401 && !key) {
-    localStorage.removeItem(CSRF);
-    dispatchEvent(new Event("signed-out"));
-  }
-  const { error } = await response.json().catch(() => ({}));
+  if (response.status === 401 && !key && secret === csrf) dispatchEvent(new Event("signed-out"));
   throw new Refusal({
     message: `The server answered ${response.status}. Try again.`,
     ...error,
+    ...(response.status === 401 && !key && { message: "Your sign-in has ended. Sign in, and try again." }),
     status: response.status,
   });
 }
 
-const call = (method) => async (path, body) => (await send(method, path, { body })).json();
-export const [get, post, put, patch, remove] = ["GET", "POST", "PUT", "PATCH", "DELETE"].map(call);
+export const get = async (path, options) => (await send("GET", path, options)).json();
+
+/** With a `version`, the server refuses a change to anything that has another by now. */
+const change = (method) => async (path, body, version) => {
+  try {
+    return await (await send(method, path, { body, version })).json();
+  } finally {
+    await Promise.allSettled([...followers].map((refresh) => refresh()));
+  }
+};
+export const [post, put, patch, remove] = ["POST", "PUT", "PATCH", "DELETE"].map(change);
 
 /** A query string, without the keys that have no value. */
 export function query(values) {
-  return `?${new URLSearchParams(Object.entries(values).filter(([, value]) => value || value === 0))}`;
+  const text = String(new URLSearchParams(Object.entries(values).filter(([, value]) => value || value === 0)));
+  return text && `?${text}`;
 }
 
 /** Every item of a list. */
@@ -47,14 +80,32 @@ export async function all(path, after) {
   return next ? [...data, ...(await all(path, next))] : data;
 }
 
-/** Who is signed in, if anyone is. */
-export async function identity() {
-  return localStorage.getItem(CSRF) ? get("/sign-in").catch(() => null) : null;
+function keep(secret) {
+  csrf = secret;
+  localStorage.setItem(CSRF, secret);
 }
 
+/** Who is signed in to this browser, if anyone is. With `expected`, this tab takes the sign-in only if it is theirs. */
+export async function identity(expected) {
+  const secret = localStorage.getItem(CSRF);
+  const nobody = (error) => (error.status === 401 ? null : Promise.reject(error));
+  const found = secret && (await get("/sign-in", { secret }).catch(nobody));
+  if (found && (!expected || isSamePerson(found, expected))) csrf = secret;
+  return found;
+}
+
+export const isSamePerson = (one, other) => one.user === other.user && one.role === other.role;
+
+/** Calls `heard` when another tab signs in or out. */
+export function onSignInElsewhere(heard) {
+  addEventListener("storage", ({ key }) => (key === CSRF || key === null) && heard());
+}
+
+/** Gives whose key it is. */
 export async function signIn(key) {
-  const { csrf } = await (await send("POST", "/sign-in", { key })).json();
-  localStorage.setItem(CSRF, csrf);
+  const found = await (await send("POST", "/sign-in", { key })).json();
+  keep(found.csrf);
+  return found;
 }
 
 /** The host of the identity provider, if the server has one. */
@@ -67,7 +118,7 @@ export const provider = () =>
 /** Sends the browser to the identity provider. It comes back to the page that it is on. */
 export async function beginSignIn() {
   const { url, secret } = await post("/oidc");
-  const page = location.pathname === RETURN_PAGE ? "/" : location.pathname;
+  const page = location.pathname === RETURN_PAGE ? "/" : location.pathname + location.search;
   sessionStorage.setItem(SIGN_IN, JSON.stringify({ secret, page }));
   location.assign(url);
 }
@@ -81,8 +132,7 @@ export async function finishSignIn() {
   history.replaceState(null, "", page);
   if (!secret) throw new Refusal({ message: "This sign-in was begun in another browser or tab. Begin again." });
   if (!given.code) throw new Refusal({ message: `The provider refused: ${given.error_description ?? given.error}` });
-  const { csrf } = await post("/oidc/finish", { secret, state: given.state ?? "", code: given.code });
-  localStorage.setItem(CSRF, csrf);
+  keep((await post("/oidc/finish", { secret, state: given.state ?? "", code: given.code })).csrf);
 }
 
 /** Saves what a route answers as a file. */
@@ -93,12 +143,12 @@ export async function download(path, name) {
 }
 
 export async function signOut() {
-  await remove("/sign-in");
+  await send("DELETE", "/sign-in");
   localStorage.removeItem(CSRF);
 }
 
 /** Calls `heard` whenever the stream of approvals brings anything, until it ends. */
-export async function listen(signal, heard) {
-  const reader = (await send("GET", "/events?only=approval", { signal })).body.getReader();
+export async function listen(abort, heard) {
+  const reader = (await send("GET", "/events?only=approval", { signal: abort })).body.getReader();
   while (!(await reader.read()).done) await heard();
 }

@@ -1,101 +1,109 @@
-// The frame: signing in, the navigation, and which page is shown.
+// The frame: the menu, the state of the connection, and the page that is shown.
 
-import { finishSignIn, identity, signOut } from "./api.js";
-import { empty, heading } from "./blocks.js";
+import { finishSignIn, identity, isSamePerson, lastHeard, onSignInElsewhere, signOut } from "./api.js";
+import { empty, heading, notice } from "./blocks.js";
 import { button } from "./controls.js";
+import { dialog } from "./dialog.js";
 import { fill, h, prose } from "./dom.js";
-import { Inbox } from "./inbox.js";
-import { agent } from "./pages/agent.js";
-import { agents } from "./pages/agents.js";
-import { approvals } from "./pages/approvals.js";
-import { keys } from "./pages/keys.js";
-import { login } from "./pages/login.js";
-import { overview } from "./pages/overview.js";
-import { policies } from "./pages/policies.js";
-import { reports } from "./pages/reports.js";
-import { session } from "./pages/session.js";
-import { sessions } from "./pages/sessions.js";
-import { signInPage } from "./pages/sign-in.js";
-import { team } from "./pages/team.js";
-import { teams } from "./pages/teams.js";
-import { users } from "./pages/users.js";
+import { hasDrafts } from "./form.js";
+import { capitalised, moment } from "./format.js";
+import { openInbox } from "./inbox.js";
+import { navigate, restart } from "./navigation.js";
+import { signInAgain, signInPage } from "./pages/sign-in.js";
+import { Scope } from "./scope.js";
+import { SECTIONS } from "./sections.js";
 import { restoreTheme, themeButton } from "./theme.js";
+import { signal } from "./vendor/signals-core.js";
 
-/** Each section has a page, and perhaps one for an item under it. */
-const SECTIONS = [
-  { path: "/", name: "Overview", page: overview },
-  { path: "/approvals", name: "Approvals", page: approvals, item: approvals },
-  { path: "/sessions", name: "Sessions", page: sessions, item: session },
-  { path: "/reports", name: "Reports", page: reports },
-  { path: "/settings/policies", name: "Policies", page: policies },
-  { path: "/settings/teams", name: "Teams", page: teams, item: team },
-  { path: "/settings/agents", name: "Agents", page: agents, item: agent, isAdmins: true },
-  { path: "/settings/users", name: "Users", page: users, isAudited: true },
-  { path: "/settings/keys", name: "Keys", page: keys, isAudited: true },
-  { path: "/login", name: "Log in", page: login, isUnlisted: true },
-];
+function menu(frame, me, inbox, current) {
+  const waiting = () =>
+    inbox.pending.value?.length > 0 && `${inbox.pending.value.length}${inbox.hasMore.value ? "+" : ""}`;
+  const link = ({ path, name }) =>
+    h("a", { href: path }, name, path === "/approvals" && frame.view(waiting, "span.count"));
+  const links = SECTIONS.filter(({ roles }) => roles?.includes(me.role) ?? true).map(link);
+  frame.effect(() => {
+    const { path, name } = current.value.section;
+    links.forEach((own) => (own.ariaCurrent = own.pathname === path ? "page" : null));
+    document.title = `${waiting() ? `(${waiting()}) ` : ""}${name} · Checkrein`;
+  });
+  const leave = button("Sign out", () => signOut().then(restart), { class: "quiet" });
+  return h(
+    "aside",
+    h("a.brand", { href: "/" }, h("img", { src: "/console/icon.svg", alt: "" }), "Checkrein"),
+    h("nav", { "aria-label": "Sections" }, links),
+    h("div.account", h("span", { title: me.user }, me.user, h("small", me.role)), themeButton(), leave),
+  );
+}
+
+/** Says why what is shown may be out of date. */
+function staleness(problem) {
+  document.body.classList.toggle("stale", Boolean(lastHeard.value));
+  if (lastHeard.value)
+    return notice("deny", "The server cannot be reached. What you see is from ", moment(lastHeard.value), ".");
+  return problem && notice("deny", "This page is not up to date. ", prose(capitalised(problem.message)));
+}
+
+/** When a sign-in ends or becomes someone else's, the page goes, unless its own person has typed something into it. */
+function watchSignIn(me) {
+  let closeDialog;
+  const settle = (found) => {
+    if (found ? !isSamePerson(found, me) : !hasDrafts()) return restart();
+    if (found) closeDialog?.();
+    else if (!document.querySelector(".sign-in-again"))
+      dialog("Your sign-in has ended", (close) => {
+        closeDialog = close;
+        return signInAgain(settle);
+      });
+  };
+  let checking;
+  const check = () =>
+    (checking ??= identity(me)
+      .then(settle, () => {})
+      .finally(() => (checking = undefined)));
+  addEventListener("signed-out", check);
+  onSignInElsewhere(() => Promise.resolve(checking).then(check));
+}
 
 function start(me) {
-  const [main, waiting, inbox] = [h("main"), h("span.count"), new Inbox()];
-  const link = ({ path, name }) => h("a", { href: path }, name, path === "/approvals" && waiting);
-  const isAdmin = me.role === "admin";
-  const isListed = ({ isAdmins, isAudited, isUnlisted }) =>
-    !isUnlisted && (isAdmin || (!isAdmins && (!isAudited || me.role === "auditor")));
-  const links = SECTIONS.filter(isListed).map(link);
-  const leave = button("Sign out", () => signOut().then(() => location.reload()), { class: "quiet" });
+  const [frame, page, current] = [new Scope(), h("div.page"), signal({ section: SECTIONS[0] })];
+  const [inbox, problem] = [openInbox(frame), signal()];
+  const status = frame.view(() => staleness(problem.value), "div.status");
+  status.role = "alert";
   fill(
     document.body,
-    button("Skip to the page", () => main.querySelector("h1")?.focus(), { class: "skip" }),
-    h(
-      "aside",
-      h("a.brand", { href: "/" }, h("img", { src: "/console/icon.svg", alt: "" }), "Checkrein"),
-      h("nav", { "aria-label": "Sections" }, links),
-      h("div.account", h("span", { title: me.role }, me.user), themeButton(), leave),
-    ),
-    main,
+    button("Skip to the page", () => page.querySelector("h1")?.focus(), { class: "skip" }),
+    menu(frame, me, inbox, current),
+    h("main", status, page),
     h("div.toasts", { role: "status" }),
   );
+  watchSignIn(me);
 
-  let [leaving, name] = [new AbortController(), ""];
-  const retitle = () => {
-    const { length } = inbox.pending;
-    fill(waiting, length > 0 && `${length}${inbox.hasMore ? "+" : ""}`);
-    document.title = `${length ? `(${length}) ` : ""}${name} · Checkrein`;
-  };
-  const show = async (event) => {
-    leaving.abort();
-    document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
-    const { signal } = (leaving = new AbortController());
-    const section = SECTIONS.findLast(({ path }) => location.pathname.startsWith(path));
+  navigate(async (isByReader) => {
+    current.value.scope?.end();
+    document.querySelectorAll("dialog").forEach((open) => open.close());
+    const [scope, section] = [new Scope(), SECTIONS.findLast(({ path }) => location.pathname.startsWith(path))];
     const id = location.pathname.slice(section.path.length + 1).replace(/\/$/, "");
-    links.forEach((link) => (link.ariaCurrent = link.pathname === section.path ? "page" : null));
-    name = section.name;
-    retitle();
-    const failed = (error) => [heading(name), empty("This page cannot be shown", prose(error.message))];
-    const content = await (id ? section.item : section.page)({ id, me, isAdmin, signal, inbox }).catch(failed);
-    if (signal.aborted) return;
-    fill(main, content);
-    if (event) main.querySelector("h1")?.focus();
-  };
-
-  inbox.addEventListener("change", retitle);
-  addEventListener("signed-out", () => location.reload());
-  addEventListener("popstate", show);
-  addEventListener("click", (event) => {
-    const link = event.target.closest("a[href^='/']");
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    history.pushState(null, "", link.href);
-    show(event);
+    [current.value, problem.value, page.inert] = [{ section, scope }, undefined, true];
+    const drawing = (id ? section.item : section.page)({ id, me, isAdmin: me.role === "admin", scope, inbox });
+    const [{ value: content, reason: error }] = await Promise.allSettled([drawing]);
+    if (scope.ended.aborted) return false;
+    fill(page, error ? [heading(section.name), empty("This page cannot be shown", prose(error.message))] : content);
+    page.inert = false;
+    if (error) scope.end();
+    scope.effect(() => void (problem.value = scope.problem.value));
+    if (isByReader) page.querySelector("h1")?.focus({ preventScroll: true });
+    return true;
   });
-  show();
 }
 
 restoreTheme();
-const refusal = await finishSignIn().catch((error) => error.message);
-const me = !refusal && (await identity());
-if (me) start(me);
-else
-  fill(document.body, await signInPage(refusal))
+const me = await finishSignIn()
+  .then(() => identity())
+  .catch((error) => error);
+if (me?.user) start(me);
+else {
+  onSignInElsewhere(restart);
+  fill(document.body, await signInPage(me?.message))
     .querySelector("button.provider, input")
     .focus();
+}

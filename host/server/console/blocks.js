@@ -19,6 +19,10 @@ export function empty(title, ...advice) {
   return h("div.empty", h("strong", title), h("p", advice));
 }
 
+export function notice(tone, ...words) {
+  return h("p.notice", { "data-tone": tone }, words);
+}
+
 export function badge(text, tone = text.toLowerCase()) {
   return h("span.badge", { "data-tone": tone }, text);
 }

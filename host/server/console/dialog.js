@@ -7,14 +7,18 @@ import { form } from "./form.js";
 /** Opens a dialog with what `content` returns. That is given the function that closes it. */
 export function dialog(title, content) {
   const close = () => element.close();
-  // Escape asks once before it throws away what was typed.
+  // Each way out asks once before it throws away what was typed.
   let isEdited = false;
   const warning = h("p.error", { role: "alert" });
-  const onkeydown = (event) => {
-    if (event.key !== "Escape" || !isEdited) return;
-    event.preventDefault();
+  const leave = (how) => {
+    if (!isEdited) return close();
     isEdited = false;
-    fill(warning, "Press Escape again to discard your changes.");
+    fill(warning, `Press ${how} again to discard your changes.`);
+  };
+  const onkeydown = (event) => {
+    if (event.key !== "Escape") return;
+    event.preventDefault();
+    leave("Escape");
   };
   const oninput = ({ target }) => {
     isEdited = Boolean(target.form);
@@ -27,7 +31,12 @@ export function dialog(title, content) {
   };
   const element = h("dialog", { "aria-label": title, onkeydown, oninput, onclose });
   element.append(
-    h("header", h("h2", title), warning, button("×", close, { class: "quiet", "aria-label": "Close" })),
+    h(
+      "header",
+      h("h2", title),
+      warning,
+      button("×", () => leave("×"), { class: "quiet", "aria-label": "Close" }),
+    ),
     h("div.body", content(close)),
   );
   document.body.append(element);

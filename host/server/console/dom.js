@@ -1,7 +1,16 @@
 // Building the page. Every string becomes a text node, so nothing is ever parsed as markup.
 
-/** Controls, and characters that reorder text or take no space. Tabs and line feeds are not among them. */
-const INVISIBLE = /[^\P{Cc}\t\n]|[\p{Cf}\u2028\u2029]/gu;
+/** The scripts whose spelling needs the joiner and the non-joiner. */
+const JOINING = ["Arab", "Syrc", "Deva", "Beng", "Guru", "Gujr", "Orya", "Taml", "Telu", "Knda", "Mlym", "Sinh"]
+  .map((script) => `\\p{scx=${script}}`)
+  .join("");
+const IN_A_WORD = `(?<=[${JOINING}])[\\u200c\\u200d](?![!-~])`;
+const IN_AN_EMOJI = String.raw`(?<=\p{ExtPict}[\ufe0f\p{EMod}]?)\u200d(?=\p{ExtPict})`;
+/** Controls, and characters that reorder text or take no space, apart from tabs, line ends and joiners at work. */
+const INVISIBLE = new RegExp(
+  String.raw`(?!\r\n|${IN_A_WORD}|${IN_AN_EMOJI})(?:[^\P{Cc}\t\n]|[\p{Cf}\u2028\u2029])`,
+  "gu",
+);
 
 /** Text with nothing hidden in it. */
 function visible(text) {
@@ -31,16 +40,19 @@ function build(namespace, selector, children) {
 export const h = (selector, ...children) => build("http://www.w3.org/1999/xhtml", selector, children);
 export const svg = (selector, ...children) => build("http://www.w3.org/2000/svg", selector, children);
 
-/** Replaces an element's children. The focus stays with the control that has the same `data-key`. */
+/** Replaces an element's children. What has the same `data-key` as before keeps the focus, and stays unfolded. */
 export function fill(element, ...children) {
-  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  const keyed = ({ dataset: { key } }) => key && element.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  const focused = element.contains(document.activeElement) ? document.activeElement : undefined;
+  const unfolded = [...element.querySelectorAll("details[open][data-key]")];
   element.replaceChildren(...nodes(children));
-  if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus();
+  unfolded.forEach((fold) => keyed(fold)?.setAttribute("open", ""));
+  if (focused?.dataset.key) keyed(focused)?.focus({ preventScroll: true });
   return element;
 }
 
-/** Text in which backticks mark code, as they do in descriptions and messages. */
-export function prose(text) {
-  const parts = text.replace(/\s*\n\s*/g, " ").split("`");
-  return parts.map((part, index) => (index % 2 ? h("code", part) : part));
-}
+/** Text in which a pair of backticks marks code, as it does in reasons. */
+export const marked = (text) => text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
+
+/** The same for a description or a message, whose line breaks mean nothing. */
+export const prose = (text) => marked(text.replace(/\s*\n\s*/g, " "));

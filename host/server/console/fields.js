@@ -9,6 +9,10 @@ import { words } from "./format.js";
 
 /** A schema can refer to itself. Below this depth a value is written as JSON. */
 const MAX_DEPTH = 5;
+const STRAY = { description: "This is not one of its parameters. Empty the field to remove it." };
+const NUMBER = /^-?(\d+\.?\d*|\.\d+)(e-?\d+)?$/;
+/** In many countries this is a number of thousands. */
+const GROUPED = /^[1-9]\d{0,2}(\.\d\d0|(,\d{3})+|(\.\d{3}){2,})$/;
 
 /** A schema without its references, and without its choice of null. */
 export function plain(schema, root, hops = 0) {
@@ -17,7 +21,7 @@ export function plain(schema, root, hops = 0) {
   const inner = $ref ? root.$defs?.[$ref.split("/").at(-1)] : branches?.length === 1 && branches[0];
   if (inner && hops < MAX_DEPTH) return { ...plain(inner, root, hops + 1), ...own };
   const types = [own.type].flat().filter((type) => type !== "null");
-  const choices = own.enum ?? own.oneOf?.flatMap((branch) => branch.enum ?? [branch.const]);
+  const choices = own["x-choices"] ?? own.enum ?? own.oneOf?.flatMap((branch) => branch.enum ?? [branch.const]);
   const areWords = choices?.every((choice) => typeof choice === "string" || choice === null);
   return {
     ...own,
@@ -29,7 +33,9 @@ export function plain(schema, root, hops = 0) {
 /** The fields of an object's properties. `usual` holds the values that apply when one is left blank. */
 export function fields(schema, { root = schema, path = "", value, usual, depth = 0, omit = [] } = {}) {
   const { properties = {}, required = [], default: defaults } = plain(schema, root);
-  const own = Object.entries(properties)
+  // A key that the schema lacks gets a field too, or it could be neither saved nor removed.
+  const strays = Object.keys(value ?? {}).filter((key) => !Object.hasOwn(properties, key));
+  const own = [...Object.entries(properties), ...strays.map((key) => [key, STRAY])]
     .filter(([key]) => !omit.includes(key))
     .map(([key, property]) => {
       const label = words(key) + (required.includes(key) ? " (required)" : "");
@@ -56,8 +62,19 @@ export function fields(schema, { root = schema, path = "", value, usual, depth =
   };
 }
 
-export function field(label, schema, place) {
+/** Whether the controls for a schema can show a value, which a model may have made up. */
+function fits(schema, root, value) {
+  if (value == null) return true;
+  if (schema.type === "array")
+    return Array.isArray(value) && value.every((item) => fits(plain(schema.items, root), root, item));
+  return schema.properties
+    ? value.constructor === Object
+    : !schema.type || schema.type === "object" || typeof value !== "object";
+}
+
+export function field(label, wanted, place) {
   const { root, path, value, depth } = place;
+  const schema = fits(wanted, root, value) ? wanted : { description: wanted.description };
   const [items, usual] = [plain(schema.items, root), place.usual ?? schema.default ?? undefined];
   if (depth < MAX_DEPTH && schema.properties) {
     const { node, read } = fields(schema, { ...place, depth: depth + 1 });
@@ -78,8 +95,12 @@ function controlFor(schema, items, { path, value, usual }) {
   const isScalar = ({ type }) => ["string", "integer", "number"].includes(type);
   const typed = (tag, text, placeholder, attributes) =>
     Object.assign(h(tag, { placeholder, spellcheck: "false", ...attributes }), { value: text ?? "" });
+  // A value that is not among the choices stays one, so that opening a form changes nothing.
+  const known = schema.choices ?? items.choices;
+  const choices = known && [...new Set([...known, ...[value ?? []].flat().map(String)])];
+  if (choices && schema.type === "array") return checkboxes(choices, value, usual);
   if (schema.choices || schema.type === "boolean") {
-    const options = schema.choices?.map((choice) => [choice, choice]) ?? [
+    const options = choices?.map((choice) => [choice, choice]) ?? [
       ["true", "yes"],
       ["false", "no"],
     ];
@@ -90,23 +111,12 @@ function controlFor(schema, items, { path, value, usual }) {
       read: () => (control.value ? (schema.choices ? control.value : control.value === "true") : undefined),
     };
   }
-  if (schema.type === "array" && items.choices) {
-    const boxes = items.choices.map((choice) =>
-      h("input", { type: "checkbox", value: choice, checked: (value ?? usual)?.includes(choice) }),
-    );
-    const control = h(
-      "div.choices",
-      boxes.map((box) => h("label", box, box.value)),
-    );
-    const chosen = () => boxes.filter((box) => box.checked).map((box) => box.value);
-    return { control, read: () => (chosen().length || usual ? chosen() : undefined) };
-  }
   if (schema.type === "array" && isScalar(items)) {
     const control = typed("textarea", value?.join("\n"), usual?.join("\n"), { rows: 2 });
     const lines = () =>
       control.value
         .split("\n")
-        .map((line) => scalar(items, line.trim()))
+        .map((line) => scalar(items, line.trim(), path))
         .filter((line) => line !== undefined);
     const hint = "Put each item on its own line. A comma does not separate items.";
     return { control, read: () => (lines().length ? lines() : undefined), hint, caution: commaCaution(control) };
@@ -116,7 +126,7 @@ function controlFor(schema, items, { path, value, usual }) {
     const control = typed(isLong ? "textarea" : "input", value, usual, {
       inputmode: schema.type === "string" ? null : "decimal",
     });
-    return { control, read: () => scalar(schema, control.value) };
+    return { control, read: () => scalar(schema, control.value, path) };
   }
   const control = typed("textarea.code", JSON.stringify(value, null, 2), JSON.stringify(usual), { rows: 2 });
   const read = () => {
@@ -127,6 +137,18 @@ function controlFor(schema, items, { path, value, usual }) {
     }
   };
   return { control, read, hint: "In JSON." };
+}
+
+function checkboxes(choices, value, usual) {
+  const boxes = choices.map((choice) =>
+    h("input", { type: "checkbox", value: choice, checked: (value ?? usual)?.includes(choice) }),
+  );
+  const control = h(
+    "div.choices",
+    boxes.map((box) => h("label", box, box.value)),
+  );
+  const chosen = () => boxes.filter((box) => box.checked).map((box) => box.value);
+  return { control, read: () => (chosen().length || usual ? chosen() : undefined) };
 }
 
 /** A comma can be part of a regex, a glob or a sentence, so a line with one is pointed out and never split. */
@@ -144,9 +166,15 @@ function commaCaution(control) {
 }
 
 /** What is not a number is sent as it is, for the server to refuse by name. */
-function scalar({ type }, text) {
-  if (!text.trim()) return undefined;
-  return type !== "string" && Number.isFinite(Number(text)) ? Number(text) : text;
+function scalar({ type }, text, path) {
+  const figure = text.trim();
+  if (!figure || type === "string") return figure ? text : undefined;
+  if (GROUPED.test(figure))
+    throw new Refusal({
+      field: path,
+      message: `This could be read in two ways. Write ${figure.replace(/\D/g, "")} with no separator, or a fraction such as 1.5.`,
+    });
+  return NUMBER.test(figure) ? Number(figure) : text;
 }
 
 /** A list of objects, each with fields of its own. */

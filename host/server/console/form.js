@@ -42,7 +42,13 @@ export function select(options, value, attributes = {}) {
   );
 }
 
-/** `actions` are its buttons, each with a `label` and its `work`. Enter chooses the first. */
+/** Whether anything has been typed and not yet saved. */
+export const hasDrafts = () => Boolean(document.querySelector("[data-edited]"));
+
+/**
+ * `actions` are its buttons, each with a `label` and its `work`. Enter chooses the first.
+ * What was typed counts as saved after any action but one that `isTrial`.
+ */
 export function form(actions, ...children) {
   const buttons = actions.map(({ label, kind }, index) =>
     h("button", { class: kind ?? (index ? null : "primary") }, label),
@@ -57,24 +63,47 @@ export function form(actions, ...children) {
     buttons[chosen].ariaBusy = "true";
     try {
       await actions[chosen].work();
+      if (!actions[chosen].isTrial) element.removeAttribute("data-edited");
     } catch (error) {
       (error.problems ?? [error]).toReversed().forEach((problem) => blame(element, general, problem));
     }
     buttons[chosen].ariaBusy = null;
   };
-  const element = h("form", { novalidate: true, onsubmit }, children, general, h("footer.actions", buttons));
+  const oninput = () => element.toggleAttribute("data-edited", true);
+  const element = h("form", { novalidate: true, onsubmit, oninput }, children, general, h("footer.actions", buttons));
   return element;
+}
+
+const controlOf = (field) => field.querySelector(":scope > :is(input, select, textarea)");
+
+/** A handler's own check names no path. Its message names a key or quotes a value, which shows the field that it means. */
+function meant(fields, message) {
+  const keyOf = (field) => field.dataset.path.split(".").at(-1);
+  const linesOf = (field) =>
+    (controlOf(field)?.value ?? "")
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
+  const withKey = (words) => words?.map((word) => fields.find((field) => keyOf(field) === word)).find(Boolean);
+  const isQuoted = (line) => [`\`${line}\``, JSON.stringify(line)].some((quoted) => message.includes(quoted));
+  return (
+    withKey(message.match(/(?<=`)\w+(?=`)|\w+_\w+/g)) ??
+    fields.find((field) => linesOf(field).some(isQuoted)) ??
+    fields.find((field) => linesOf(field).some((line) => line.length > 3 && message.includes(line))) ??
+    withKey(message.match(/\w+/g))
+  );
 }
 
 /** Puts an error at the innermost field that holds its path, or else at the foot of the form. */
 function blame(element, general, { field = "", message }) {
   const holds = ({ dataset: { path } }) => field === path || field.startsWith(`${path}.`);
-  const place = [...element.querySelectorAll("[data-path]")].filter(holds).at(-1);
+  const named = [...element.querySelectorAll("[data-path]")].filter(holds).at(-1);
   const text = message.replace(`${field}: `, "").replace(/^policy `[^`]*`: /, "");
+  const place = (named && meant([...named.querySelectorAll("[data-path]")], text)) ?? named;
   const error = place?.querySelector(":scope > .error") ?? general;
   fill(error, prose(capitalised(text)), " ", [...error.childNodes]);
   for (let fold = place?.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
-  const control = place?.querySelector(":scope > :is(input, select, textarea)");
+  const control = place && controlOf(place);
   if (control) control.ariaInvalid = "true";
   control?.focus();
   error.scrollIntoView({ block: "nearest" });

@@ -10,8 +10,22 @@ export const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1000)} KB` : 
 
 /** Cents from one cent up, and hundredths of a cent below. */
 export function usd(dollars) {
+  if (dollars > 0 && dollars < 0.0001) return "<$0.0001";
   const maximumFractionDigits = dollars < 0.01 ? 4 : 2;
   return dollars.toLocaleString("en-US", { style: "currency", currency: "USD", maximumFractionDigits });
+}
+
+/** What something cost, and whether that is in doubt. */
+export function cost({ cost_usd, total_cost_usd: total = cost_usd, assumed_usd, unpriced_tokens }) {
+  if (unpriced_tokens > 0)
+    return h(
+      "span",
+      { title: `${count(unpriced_tokens)} tokens have no price` },
+      total ? `Over ${usd(total)}` : "No price",
+    );
+  if (!assumed_usd) return usd(total);
+  const title = `${usd(assumed_usd)} of it is at assumed prices, for models whose own are not known`;
+  return h("span", { title }, usd(total), " ", h("span.assumed", assumed_usd < total ? "part assumed" : "assumed"));
 }
 
 export function micros(time) {
@@ -30,16 +44,24 @@ export function span(milliseconds) {
 
 export const clock = (at) => new Date(at).toLocaleTimeString(undefined, { hour12: false });
 
+/** A day in the reader's time zone. */
+export const date = (at) => new Date(at).toLocaleDateString(undefined, { dateStyle: "full" });
+
+export const utcDay = (at) =>
+  new Date(at).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
+
 /** A moment in the reader's time zone. */
 export function moment(at) {
+  const exact = new Date(at).toISOString();
   const text = new Date(at).toLocaleString(undefined, {
+    year: new Date(at).getFullYear() === new Date().getFullYear() ? undefined : "numeric",
     month: "short",
     day: "numeric",
     hour: "2-digit",
     minute: "2-digit",
     hour12: false,
   });
-  return h("time", { datetime: at, title: at }, text);
+  return h("time", { datetime: exact, title: exact }, text);
 }
 
 export const sessionTitle = (session) => session.title ?? session.name ?? `Session ${short(session.id)}`;
@@ -50,6 +72,17 @@ export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1
 export function words(key) {
   const text = key.replaceAll("_", " ").replace(/\b(usd|llm|url|http)\b/g, (word) => word.toUpperCase());
   return capitalised(text);
+}
+
+/** A setting's value, without JSON's punctuation. */
+export function inWords(value) {
+  if (value == null) return "not set";
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (Array.isArray(value))
+    return value.map(inWords).join(value.some((item) => item?.constructor === Object) ? "; " : ", ") || "none";
+  if (typeof value !== "object") return String(value);
+  const given = Object.entries(value).filter(([, inner]) => inner != null && inner.length !== 0);
+  return given.map(([key, inner]) => `${key}: ${inWords(inner)}`).join(" · ") || "none";
 }
 
 /** The first paragraph of a description. */

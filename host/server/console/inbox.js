@@ -1,34 +1,40 @@
+// The questions that wait, which every page counts.
+
 import { get, listen } from "./api.js";
-import { every } from "./every.js";
+import { computed, signal } from "./vendor/signals-core.js";
 
-/** The questions that wait, oldest first. It raises `change`. */
-export class Inbox extends EventTarget {
-  pending = [];
-  hasMore = false;
-  #latest = 0;
+const PAGE = 200;
+const MOST = 1000;
+/** A server that takes longer over this small question counts as away. */
+const PATIENCE_MS = 10_000;
 
-  constructor() {
-    super();
-    // A browser keeps few connections to one server, so a hidden tab gives up its stream.
-    let stream;
-    const follow = () => {
-      if (document.hidden) return stream?.abort();
-      if (stream) return;
-      stream = new AbortController();
-      listen(stream.signal, () => this.refresh())
-        .catch(() => {})
-        .finally(() => (stream = undefined));
+/** `pending` has the oldest questions, in order, and is undefined until they are known. */
+export function openInbox(scope) {
+  const limit = signal(PAGE);
+  const read = () => get(`/approvals?order=asc&limit=${limit.value}`, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  const page = scope.follow(read, { whileHidden: true });
+
+  // A browser keeps few connections to one server, so a hidden tab gives up its stream.
+  let stream;
+  const keepListening = () => {
+    if (document.hidden) return stream?.abort();
+    if (stream) return;
+    stream = new AbortController();
+    const afterwards = () => {
+      stream = undefined;
+      return page.refresh();
     };
-    document.addEventListener("visibilitychange", follow);
-    follow();
-    every(5000, new AbortController().signal, () => Promise.all([follow(), this.refresh()]));
-  }
-
-  async refresh() {
-    const turn = ++this.#latest;
-    const { data, next } = await get("/approvals?limit=100");
-    if (turn !== this.#latest) return;
-    [this.pending, this.hasMore] = [data.reverse(), Boolean(next)];
-    this.dispatchEvent(new Event("change"));
-  }
+    listen(stream.signal, page.refresh)
+      .finally(afterwards)
+      .catch(() => {});
+  };
+  keepListening();
+  scope.every(3000, keepListening, { whileHidden: true });
+  return {
+    pending: computed(() => page.value?.data),
+    hasMore: computed(() => Boolean(page.value?.next)),
+    canShowMore: computed(() => page.value?.data.length === limit.value && limit.value < MOST),
+    showMore: () => (limit.value += PAGE),
+    refresh: page.refresh,
+  };
 }

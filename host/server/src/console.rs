@@ -13,7 +13,8 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
 
 /// The pages below `/`.
-const PAGES: [&str; 14] = [
+const PAGES: [&str; 15] = [
+    "/audit",
     "/approvals",
     "/approvals/{id}",
     "/login",
@@ -42,15 +43,17 @@ static FILES: &[(&str, &str)] = files![
     "controls.js",
     "dialog.js",
     "dom.js",
-    "every.js",
+    "editing.js",
     "fields.js",
     "form.js",
     "format.js",
     "icon.svg",
     "inbox.js",
+    "navigation.js",
     "pages/agent.js",
     "pages/agents.js",
     "pages/approvals.js",
+    "pages/audit.js",
     "pages/keys.js",
     "pages/login.js",
     "pages/overview.js",
@@ -62,18 +65,26 @@ static FILES: &[(&str, &str)] = files![
     "pages/team.js",
     "pages/teams.js",
     "pages/users.js",
+    "parts/change.js",
+    "parts/decision.js",
+    "parts/filters.js",
+    "parts/gauges.js",
     "parts/loop-fields.js",
     "parts/loops.js",
     "parts/module-review.js",
     "parts/modules.js",
     "parts/policy-form.js",
     "parts/policy-list.js",
+    "parts/question.js",
     "parts/report.js",
     "parts/snippets.js",
     "parts/team-form.js",
     "parts/timeline.js",
+    "scope.js",
+    "sections.js",
     "style.css",
     "theme.js",
+    "vendor/signals-core.js",
 ];
 
 /// A page is served with a trailing slash too.

@@ -11,7 +11,7 @@ fn its_files_are_all_served_under_a_strict_policy_and_hold_no_data() {
     let server = Server::start(&site);
     let (root, mut paths) =
         (repository("host/server/console"), vec!["/settings/policies".to_owned()]);
-    for folder in ["", "pages/", "parts/"] {
+    for folder in ["", "pages/", "parts/", "vendor/"] {
         let names = std::fs::read_dir(root.join(folder))
             .unwrap()
             .map(|it| it.unwrap().file_name().into_string().unwrap());
@@ -31,7 +31,7 @@ fn its_files_are_all_served_under_a_strict_policy_and_hold_no_data() {
 }
 
 #[test]
-#[ignore = "needs Chromium, Node.js, and playwright-core in NODE_PATH"]
+#[ignore = "needs the agents, Chromium, Node.js, and playwright-core in NODE_PATH"]
 fn it_works_in_a_browser() {
     let mut node = Command::new("node");
     node.args(["--test", "--test-reporter=spec", "--test-concurrency=1", "*.test.mjs"])

@@ -2,49 +2,61 @@ import { all, get, put } from "../api.js";
 import { badge, card, empty, heading, table } from "../blocks.js";
 import { toast } from "../controls.js";
 import { fill, h, prose } from "../dom.js";
+import { saving } from "../editing.js";
 import { fields } from "../fields.js";
 import { form } from "../form.js";
 import { loops } from "../parts/loops.js";
+import { signal } from "../vendor/signals-core.js";
 
 const DELIVERY = { injected: "allow", delegated: "accent" };
 
-export async function agent({ id }) {
+export async function agent({ id, scope }) {
   const path = `/agents/${id}`;
-  const [looping, manifest] = [h("div"), h("div")];
-  let [details, handlers] = await Promise.all([get(path), all("/policy-registry")]);
-  const show = () => {
-    fill(
-      looping,
-      loops(details, handlers, (edited) => save({ ...details.edits, loops: edited })),
-    );
-    fill(manifest, manifestOf(details));
+  const details = scope.follow(() => get(path));
+  const [handlers] = await Promise.all([all("/policy-registry"), scope.loaded()]);
+  const save = (edits, version) => put(`${path}/edits`, edits, version).then(() => toast("Saved."));
+  const saveLoop = (key, loop, version) => {
+    const { edits } = details.peek();
+    return save({ ...edits, loops: { ...edits.loops, [key]: loop } }, version);
   };
-  const save = async (edits) => {
-    await put(`${path}/edits`, edits);
-    details = await get(path);
-    show();
-    toast("Saved.");
-  };
-  show();
-  const { node, read } = fields(details.schema, { value: details.edits, usual: details.configured, omit: ["loops"] });
-  const settings = form(
-    [{ label: "Save settings", work: () => save({ ...read(), loops: details.edits.loops }) }],
-    h("p.help", "A blank field keeps the configuration's value."),
-    node,
-  );
   const about = prose(
     "The approval mode and gates apply from the next turn. Loops, the shell and the rest are for runs that `checkrein run --server` starts.",
   );
   return [
     h("a.back", { href: "/settings/agents" }, "Agents"),
-    heading(details.name, about),
+    heading(details.value.name, about),
     h(
       "div.stack",
-      looping,
-      card("Settings", null, settings),
-      card("Manifest", h("small", `How each setting reaches ${details.agent}`), manifest),
+      scope.view(() => loops(details, handlers, saveLoop)),
+      card("Settings", null, settings(scope, details, save)),
+      card(
+        "Manifest",
+        h("small", `How each setting reaches ${details.value.agent}`),
+        scope.view(() => manifestOf(details.value)),
+      ),
     ),
   ];
+}
+
+/** The form follows the server until something is typed into it. */
+function settings(scope, details, save) {
+  const [place, saves] = [h("div"), signal(0)];
+  const current = () => ({ value: { ...details.peek().edits, loops: undefined }, version: details.peek().version });
+  let drawnAt;
+  scope.effect(() => {
+    const [{ schema, configured, edits }, round] = [details.value, saves.value];
+    if (round === drawnAt && place.querySelector("[data-edited]")) return;
+    drawnAt = round;
+    const { node, read } = fields(schema, { value: edits, usual: configured, omit: ["loops"] });
+    const work = saving({
+      read,
+      current,
+      send: (value, version) => save({ ...value, loops: details.peek().edits.loops }, version),
+    });
+    const action = { label: "Save settings", work: () => work().then(() => saves.value++) };
+    fill(place, form([action], h("p.help", "A blank field keeps the configuration's value."), node));
+  });
+  return place;
 }
 
 function manifestOf({ manifest, manifest_error }) {

@@ -1,22 +1,22 @@
-import { get } from "../api.js";
+import { get, query } from "../api.js";
 import { card, empty, heading, table } from "../blocks.js";
 import { bars, columns } from "../charts.js";
-import { guarded } from "../controls.js";
-import { fill, h } from "../dom.js";
+import { h } from "../dom.js";
 import { select } from "../form.js";
-import { compact, count, micros, usd } from "../format.js";
+import { compact, cost, count, micros, usd } from "../format.js";
 
+const SLOWEST = 8;
 const SPANS = [
   ["7", "7 days"],
   ["30", "30 days"],
   ["90", "90 days"],
 ];
 
-export async function overview({ me, isAdmin }) {
-  const body = h("div.stack");
-  const show = async (days) => fill(body, figures(await get(`/overview?days=${days}`), isAdmin));
-  await show(30);
-  const span = select(SPANS, "30", { "aria-label": "Period", onchange: guarded(() => show(span.value)) });
+export async function overview({ me, isAdmin, scope }) {
+  const days = () => scope.params.value.days ?? "30";
+  const found = scope.follow(() => get(`/overview${query({ days: days() })}`), { ms: 10_000 });
+  await scope.loaded();
+  const span = select(SPANS, days(), { "aria-label": "Period", onchange: () => scope.setParams({ days: span.value }) });
   return [
     heading(
       "Overview",
@@ -25,7 +25,7 @@ export async function overview({ me, isAdmin }) {
         : "What every agent spent, and what the policies did.",
       span,
     ),
-    body,
+    scope.view(() => figures(found.value, isAdmin), "div.stack"),
   ];
 }
 
@@ -39,19 +39,26 @@ function figures({ days, users, models, denials, latency }, isAdmin) {
     return h("div.card", empty("No agent has worked here in this period", next));
   }
   const tile = (label, figure, note) => h("div.card.tile", h("span", label), h("strong", figure), h("small", note));
-  const spend = (rows) =>
-    rows.length
-      ? bars(
-          rows.map((row) => [row.name, row.cost_usd, usd(row.cost_usd)]),
-          "accent",
-        )
-      : noSpend();
-  const denied = denials.map(({ policy, count: times }) => [policy ?? "Checkrein itself", times, count(times)]);
+  const [from, assumed] = [days[0].name, sum(days, "assumed_usd")];
+  const spend = (key, rows, page) => {
+    const bar = (row) => ({ name: row.name, href: page(row.name), amount: row.cost_usd, text: cost(row) });
+    return rows.length ? bars(key, rows.map(bar), "accent") : noSpend();
+  };
+  const denied = denials.map(({ policy, count: amount }) => ({
+    name: policy ?? "Checkrein itself",
+    href: `/audit${query({ kind: "denials", policy, from })}`,
+    amount,
+    text: count(amount),
+  }));
   const timed = latency.map((row) => [row.policy, count(row.count), micros(row.p50_micros), micros(row.p99_micros)]);
   return [
     h(
       "div.tiles",
-      tile("Spent", usd(spent), `${usd(days.at(-1).cost_usd)} today`),
+      tile(
+        "Spent",
+        usd(spent),
+        `${usd(days.at(-1).cost_usd)} today (UTC)${assumed ? `, ${usd(assumed)} in all at assumed prices` : ""}`,
+      ),
       tile(
         "Saved by routing",
         usd(saved),
@@ -63,26 +70,34 @@ function figures({ days, users, models, denials, latency }, isAdmin) {
       tile("Denials", count(sum(denials, "count")), "Actions that did not run"),
     ),
     card(
-      "Spend by day",
+      "Spend by day (UTC)",
       h("span.legend", h("i.spent"), "Spent", h("i.saved"), "Saved"),
       spent ? columns(days) : noSpend(),
     ),
     h(
       "div.pair",
-      card("Spend by user", null, spend(users)),
-      card("Spend by model", null, spend(models)),
+      card(
+        "Spend by user",
+        null,
+        spend("users", users, (user) => `/sessions${query({ user })}`),
+      ),
+      card(
+        "Spend by model",
+        null,
+        spend("models", models, () => `/reports${query({ from, by: "model", within: "user" })}`),
+      ),
       card(
         "Denials by policy",
         null,
         denied.length
-          ? bars(denied, "deny")
+          ? bars("denials", denied, "deny")
           : empty("Nothing was denied", "Each policy's denials will be counted here."),
       ),
       card(
         "Policy latency",
-        h("small", "Latest 2,000 decisions"),
+        h("small", "The slowest, in the latest 2,000 decisions"),
         timed.length
-          ? h("div.grid", table(["Policy", "Runs", "Median", "99th"], timed))
+          ? h("div.grid", table(["Policy", "Runs", "Median", "99th"], timed.slice(0, SLOWEST)))
           : empty("No policy has run", h("a", { href: "/settings/policies" }, "Add one"), "."),
       ),
     ),

@@ -1,8 +1,9 @@
-import { download, get, query } from "../api.js";
+import { all, download, get, query, serverTime } from "../api.js";
 import { card, empty, heading, table } from "../blocks.js";
-import { fill, h } from "../dom.js";
-import { form, labelled, select } from "../form.js";
+import { button } from "../controls.js";
+import { h } from "../dom.js";
 import { capitalised, count, usd } from "../format.js";
+import { DAYS, dayAfter, filterBar, oneOf } from "../parts/filters.js";
 
 const GROUPINGS = ["team", "user", "model", "provider", "agent", "project", "day", "month"];
 const FIGURES = [
@@ -16,38 +17,35 @@ const FIGURES = [
 /** A longer table is slow to draw, and is better read in a spreadsheet. */
 const MAX_ROWS = 500;
 
-const day = (moment) => new Date(moment).toISOString().slice(0, 10);
-
-export async function reports() {
-  const [today, body] = [day(Date.now()), h("div")];
-  const [first, last] = [`${today.slice(0, 8)}01`, today].map((value) => h("input", { type: "date", value }));
+export async function reports({ scope }) {
+  const today = new Date(serverTime()).toISOString().slice(0, 10);
+  const usual = { from: `${today.slice(0, 8)}01`, to: today, by: "team", within: "user" };
+  const chosen = () => ({
+    ...usual,
+    ...Object.fromEntries(Object.entries(scope.params.value).filter(([, value]) => value)),
+  });
+  const wanted = () => {
+    const { from, to, by, within, team } = chosen();
+    return query({ since: from, until: dayAfter(to), by: within === "nothing" ? by : `${by},${within}`, team });
+  };
+  const report = scope.follow(() => get(`/report${wanted()}`), { ms: 30_000 });
+  const [teams] = await Promise.all([all("/teams"), scope.loaded()]);
   const options = GROUPINGS.map((key) => [key, capitalised(key)]);
-  const [outer, inner] = [select(options, "team"), select([["", "Nothing"], ...options], "user")];
-  const wanted = () =>
-    query({
-      since: first.value,
-      until: last.value && day(Date.parse(last.value) + 86_400_000),
-      by: [outer.value, inner.value].filter(Boolean).join(),
-    });
-  const show = async () => fill(body, figures(await get(`/report${wanted()}`)));
-  await show();
-  const choice = form(
-    [
-      { label: "Show", work: show },
-      {
-        label: "Download CSV",
-        work: () => download(`/report.csv${wanted()}`, `checkrein-${first.value}-${last.value}.csv`),
-      },
-    ],
+  const filters = [
+    ...DAYS,
+    { key: "by", label: "By", options },
+    { key: "within", label: "Then by", options: [["nothing", "Nothing"], ...options] },
+    oneOf("team", "Team", teams),
+  ];
+  const save = () => download(`/report.csv${wanted()}`, `checkrein-${chosen().from}-${chosen().to}.csv`);
+  return [
+    heading("Reports", "Spend, denials and approvals, by UTC day.", button("Download CSV", save)),
     h(
-      "div.tiles",
-      labelled("First day", "since", first),
-      labelled("Last day", "until", last),
-      labelled("By", "by", outer),
-      labelled("Then by", "", inner),
+      "div.stack",
+      filterBar(scope, filters, usual),
+      scope.view(() => figures(report.value)),
     ),
-  );
-  return [heading("Reports", "Spend, denials and approvals, by UTC day."), h("div.stack", h("div.card", choice), body)];
+  ];
 }
 
 function figures({ by, rows, total }) {
@@ -59,7 +57,7 @@ function figures({ by, rows, total }) {
   return card(
     `${usd(total.cost_usd)} spent`,
     rows.length > MAX_ROWS && h("small", `The first ${MAX_ROWS} of ${count(rows.length)} rows. The CSV has all.`),
-    table([...by.map(capitalised), ...FIGURES.map(([label]) => label)], [...lines, sum]),
+    h("div.figures", table([...by.map(capitalised), ...FIGURES.map(([label]) => label)], [sum, ...lines])),
     h("p.help", "The cost includes what is assumed, for models whose price is not known.", covered),
   );
 }

@@ -2,26 +2,32 @@ import { beginSignIn, provider, Refusal, signIn } from "../api.js";
 import { fill, h, prose } from "../dom.js";
 import { form, labelled } from "../form.js";
 import { capitalised } from "../format.js";
+import { restart } from "../navigation.js";
 
 const WHY = {
   401: "The server does not know this key. Check that all of it was pasted, and that it has not expired or been revoked.",
   403: "This key is for an agent or for metrics. Use your own user key.",
 };
 
-/** `refusal` is why a sign-in through the identity provider has just failed, if one has. */
-export async function signInPage(refusal) {
-  const [host, error] = [await provider(), h("p.error", { role: "alert" }, refusal && prose(capitalised(refusal)))];
-  const onclick = () => beginSignIn().catch(({ message }) => fill(error, prose(capitalised(message))));
+/** `done` is given whose key it was. */
+function keyForm(done, kind) {
   const key = h("input", { type: "password", autocomplete: "current-password" });
   const work = async () => {
     const typed = key.value.trim();
     if (!/^[ -~]+$/.test(typed)) throw new Refusal({ field: "key", message: "Paste your key, and nothing else." });
-    await signIn(typed).catch((error) => {
+    const found = await signIn(typed).catch((error) => {
       throw new Refusal({ field: "key", message: WHY[error.status] ?? error.message });
     });
-    location.reload();
+    done(found);
   };
   const help = "An admin issues keys. The first admin's is in `admin.token`, in the server's data folder.";
+  return form([{ label: "Sign in", kind, work }], labelled("Key", "key", key, help));
+}
+
+/** `refusal` is why a sign-in has just failed, if one has. */
+export async function signInPage(refusal) {
+  const [host, error] = [await provider(), h("p.error", { role: "alert" }, refusal && prose(capitalised(refusal)))];
+  const onclick = () => beginSignIn().catch(({ message }) => fill(error, prose(capitalised(message))));
   return h(
     "main.sign-in",
     h("img", { src: "/console/icon.svg", alt: "" }),
@@ -30,7 +36,13 @@ export async function signInPage(refusal) {
       "div.card",
       host && h("div.actions", h("button.primary.provider", { type: "button", onclick }, `Sign in with ${host}`)),
       error,
-      form([{ label: "Sign in", kind: host ? "plain" : undefined, work }], labelled("Key", "key", key, help)),
+      keyForm(restart, host ? "plain" : undefined),
     ),
   );
+}
+
+/** The same over a page that must stay as it is. */
+export function signInAgain(done) {
+  const elsewhere = h("a", { href: "/", target: "_blank" }, "sign in from a new tab");
+  return [h("p.sign-in-again", "What you have typed is kept. Paste your key, or ", elsewhere, "."), keyForm(done)];
 }

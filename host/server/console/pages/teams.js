@@ -1,21 +1,19 @@
 import { all } from "../api.js";
 import { empty, heading, table } from "../blocks.js";
 import { button } from "../controls.js";
-import { fill, h } from "../dom.js";
+import { h } from "../dom.js";
 import { count } from "../format.js";
 import { editTeam, teamPath } from "../parts/team-form.js";
 
-export async function teams({ isAdmin }) {
-  const body = h("div.card");
-  const refresh = async () => {
-    const nothing = isAdmin
-      ? empty("No teams yet", "Add one to give some users rules and a budget of their own.")
-      : empty("You are in no team", "An admin can put you in one.");
-    fill(body, table(["Team", "Members", "Admins", "Models"], (await all("/teams")).map(row), nothing));
-  };
-  await refresh();
-  const add = isAdmin && button("Add team", () => editTeam({ isAdmin, saved: refresh }), { class: "primary" });
-  return [heading("Teams", "A team's policies bind its members in every session.", add), body];
+export async function teams({ isAdmin, scope }) {
+  const known = scope.follow(() => all("/teams"));
+  await scope.loaded();
+  const nothing = isAdmin
+    ? empty("No teams yet", "Add one to give some users rules and a budget of their own.")
+    : empty("You are in no team", "An admin can put you in one.");
+  const list = () => table(["Team", "Members", "Admins", "Models"], known.value.map(row), nothing);
+  const add = isAdmin && button("Add team", () => editTeam({ isAdmin }), { class: "primary" });
+  return [heading("Teams", "A team's policies bind its members in every session.", add), scope.view(list, "div.card")];
 }
 
 const row = ({ name, all_members, admins, admin_groups, models }) => [

@@ -21,18 +21,13 @@ export function merged(...layers) {
 
 export function loopFields({ schema, loop_templates }, handlers, { id, kind, configured, edits }) {
   const [path, template] = [`loops.${id}`, loop_templates[kind]];
-  const omit = [
-    "gates",
-    "template",
-    ...(["goal", "mission"].includes(kind) ? [] : CHECKING),
-    kind !== "mission" && "max_retries_per_story",
-  ];
+  const idle = [...(["goal", "mission"].includes(kind) ? [] : CHECKING), kind !== "mission" && "max_retries_per_story"];
   const general = fields(plain(schema.properties.loops, schema).additionalProperties, {
     root: schema,
     path,
     value: edits,
     usual: { ...template, ...configured },
-    omit,
+    omit: ["gates", "template", ...idle],
   });
   const [usual, now] = [merged(template, configured), merged(template, configured, edits)];
 
@@ -62,10 +57,14 @@ export function loopFields({ schema, loop_templates }, handlers, { id, kind, con
   const gates = handlers
     .filter(({ handler }) => handler.startsWith("loop.") || usual.has(handler) || now.has(handler))
     .map(gate);
-  const read = () => {
+  const typed = () => {
     const changed = gates.map((one) => one.read()).filter(([, value]) => value !== undefined);
-    const all = { ...general.read(), gates: changed.length ? Object.fromEntries(changed) : undefined };
-    return Object.values(all).some((value) => value !== undefined) ? all : undefined;
+    return { ...general.read(), gates: changed.length ? Object.fromEntries(changed) : undefined };
+  };
+  // What was typed for another template is kept for it, and is not sent.
+  const read = () => {
+    const given = Object.entries(typed()).filter(([key, value]) => value !== undefined && !idle.includes(key));
+    return given.length ? Object.fromEntries(given) : undefined;
   };
   return {
     node: [
@@ -78,5 +77,6 @@ export function loopFields({ schema, loop_templates }, handlers, { id, kind, con
       general.node,
     ],
     read,
+    typed,
   };
 }

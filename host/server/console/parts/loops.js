@@ -2,27 +2,40 @@
 
 import { Refusal } from "../api.js";
 import { badge, card } from "../blocks.js";
-import { button } from "../controls.js";
+import { button, guarded } from "../controls.js";
 import { confirmed, dialog } from "../dialog.js";
 import { fill, h } from "../dom.js";
+import { saving } from "../editing.js";
 import { form, labelled, select } from "../form.js";
 import { words } from "../format.js";
 import { keyOf, loopFields, merged } from "./loop-fields.js";
 
 const BUILT_IN = ["standard", "goal", "mission"];
 
-/** `save` takes all the edits to `loops`. */
-export function loops(details, handlers, save) {
+/** `agent` is the signal of the agent's details. `save` takes a loop's key, its edits, and the version that they are to. */
+export function loops(agent, handlers, save) {
+  const details = agent.value;
   const [configured, edits] = [details.configured.loops ?? {}, details.edits.loops ?? {}];
   const ids = [...new Set([...BUILT_IN, ...Object.keys(configured), ...Object.keys(edits)])];
   const kindOf = (id) => (BUILT_IN.includes(id) ? id : (edits[id]?.template ?? configured[id]?.template ?? "blank"));
-  const bodyOf = (id, kind) =>
-    loopFields(details, handlers, { id, kind, configured: configured[id], edits: edits[id] });
+  const savingOf = (id, read, base) =>
+    saving({
+      read,
+      base,
+      current: () => ({ value: agent.peek().edits.loops?.[id], version: agent.peek().version }),
+      send: (value, version) => save(id, value, version),
+    });
 
   const edit = (id) =>
     dialog(`The loop ${id}`, (close) => {
-      const { node, read } = bodyOf(id, kindOf(id));
-      return form([{ label: "Save", work: () => save({ ...edits, [id]: read() }).then(close) }], node);
+      const { node, read } = loopFields(details, handlers, {
+        id,
+        kind: kindOf(id),
+        configured: configured[id],
+        edits: edits[id],
+      });
+      const work = savingOf(id, read);
+      return form([{ label: "Save", work: () => work().then(close) }], node);
     });
   const create = () =>
     dialog("A new loop", (close) => {
@@ -30,17 +43,18 @@ export function loops(details, handlers, save) {
       const kind = select(
         Object.keys(details.loop_templates).map((name) => [name, words(name)]),
         "safe",
-        { onchange: () => show() },
+        { onchange: guarded(() => show()) },
       );
       const place = h("div.stack");
       let body;
-      const show = () => fill(place, (body = bodyOf("*", kind.value)).node);
+      const show = () =>
+        fill(place, (body = loopFields(details, handlers, { id: "*", kind: kind.value, edits: body?.typed() })).node);
       show();
       const work = async () => {
         const name = id.value.trim();
-        if (!name || ids.includes(name))
+        if (!name || ids.includes(name) || agent.peek().edits.loops?.[name])
           throw new Refusal({ field: "id", message: "Give it a key that no other loop has." });
-        await save({ ...edits, [name]: { ...body.read(), template: kind.value } }).catch((error) => {
+        await savingOf(name, () => ({ ...body.read(), template: kind.value }), null)().catch((error) => {
           const renamed = ({ field, message }) => ({
             field: field === `loops.${name}` ? "id" : field?.replace(`loops.${name}.`, "loops.*."),
             message: message.replace(`${field}: `, ""),
@@ -65,7 +79,12 @@ export function loops(details, handlers, save) {
     const gates = [...merged(details.loop_templates[kindOf(id)], configured[id], edits[id]).keys()].map(keyOf);
     const verb = BUILT_IN.includes(id) || configured[id] ? "Reset" : "Remove";
     const discard = () =>
-      confirmed(`${verb} ${id}?`, "What was set for it here is lost.", verb, () => save({ ...edits, [id]: undefined }));
+      confirmed(
+        `${verb} ${id}?`,
+        "What was set for it here is lost.",
+        verb,
+        savingOf(id, () => undefined, edits[id]),
+      );
     const title = h(
       "strong",
       own.name ?? words(id),

@@ -12,7 +12,7 @@ import { backtest } from "./report.js";
 
 const CAPABILITIES = { llm: "Calls a model", http: "Calls servers", mask: "Hides text from other policies" };
 
-export function review(name, bytes, preview, refresh) {
+export function review(name, bytes, preview) {
   const { digest, signer, trusted_as, capabilities, handlers, used_by } = preview;
   const trust = trusted_as
     ? badge(`Trusted as ${trusted_as}`, "allow")
@@ -43,7 +43,7 @@ export function review(name, bytes, preview, refresh) {
         const policy = mode && { ...entry.read(), mode };
         if (policy) await post(`/module-preview${asked()}`, bytes);
         await post("/modules", bytes);
-        await Promise.resolve(policy && post("/policies", policy)).finally(refresh);
+        if (policy) await post("/policies", policy);
         close();
         toast(`Loaded ${name}.`);
       },
@@ -53,7 +53,7 @@ export function review(name, bytes, preview, refresh) {
       : [load("Load this version")];
     const users = h("p", "It would take over, with their state, in: ", h("strong", used_by.join(", ")), ".");
     return form(
-      [{ label: "Backtest", work: test }, ...loads],
+      [{ label: "Backtest", work: test, isTrial: true }, ...loads],
       known,
       h("div.stack", { oninput: () => fill(result) }, entry?.node ?? users),
       result,

@@ -1,6 +1,6 @@
 // Uploaded modules: the place to drop one, and the versions to go back to.
 
-import { all, post, Refusal, remove } from "../api.js";
+import { post, Refusal, remove } from "../api.js";
 import { badge, card, table } from "../blocks.js";
 import { button, toast } from "../controls.js";
 import { confirmed } from "../dialog.js";
@@ -10,14 +10,13 @@ import { review } from "./module-review.js";
 
 const MAX_BYTES = 128 << 20;
 
-/** `changed` is called when the policies may have changed. */
-export async function modules(changed) {
-  const [versions, status, error] = [h("div"), h("span", { role: "status" }), h("p.error", { role: "alert" })];
-  const refresh = async () => {
-    const [known] = await Promise.all([all("/modules"), changed()]);
-    const row = (module) => version(module, known, refresh);
-    fill(versions, table(["Handlers", "Digest", "Size", "Uploaded", ""], known.toReversed().map(row)));
-  };
+/** `known` is the signal of the uploads. */
+export function modules(scope, known) {
+  const [status, error] = [h("span", { role: "status" }), h("p.error", { role: "alert" })];
+  const versions = scope.view(() => {
+    const rows = known.value.toReversed().map((module) => version(module, known.value));
+    return table(["Handlers", "Digest", "Size", "Uploaded", ""], rows);
+  });
   const look = async (file) => {
     if (!file) return;
     fill(error);
@@ -26,7 +25,8 @@ export async function modules(changed) {
       if (file.size > MAX_BYTES) throw new Refusal({ message: "It is larger than 128 MiB. Is it the right file?" });
       // A copy, so that what is loaded is what was looked at, even if the file is built again.
       const bytes = new Blob([await file.arrayBuffer()]);
-      review(file.name, bytes, await post("/module-preview", bytes), refresh);
+      const preview = await post("/module-preview", bytes);
+      if (!scope.ended.aborted) review(file.name, bytes, preview);
     } catch ({ message }) {
       fill(error, `${file.name}: `, prose(message.replace("body: ", "")));
     }
@@ -47,24 +47,24 @@ export async function modules(changed) {
     h("small", prose("You see what it wants before anything is loaded. `checkrein policy new` starts one.")),
     status,
   );
-  await refresh();
   return card("Modules", null, zone, error, versions);
 }
 
-function version(module, known, refresh) {
+function version(module, known) {
   const { digest, handlers, active, created_by, created_at } = module;
   const shares = (other) => other.handlers.some((theirs) => handlers.some(({ handler }) => handler === theirs.handler));
   const isOlder = known.slice(known.indexOf(module)).some((other) => other.active && shares(other));
   const activate = async () => {
     await post(`/modules/${digest}/activate`);
     toast(`${short(digest)} is in force.`);
-    await refresh();
   };
   const discard = () =>
     confirmed("Delete this module?", "You will not be able to go back to it.", "Delete", () =>
-      remove(`/modules/${digest}`).then(refresh),
+      remove(`/modules/${digest}`),
     );
-  const state = active ? badge("in force", "allow") : button(isOlder ? "Roll back" : "Put in force", activate);
+  const state = active
+    ? badge("in force", "allow")
+    : button(isOlder ? "Roll back" : "Put in force", activate, { "data-key": digest });
   return [
     handlers.map(({ handler, version: number }) => h("div", h("strong", handler), ` ${number}`)),
     h("code", { title: digest }, short(digest)),

@@ -1,99 +1,118 @@
-// One level's policies, in order, with the controls that the reader may use.
+// Some of a level's policies, in order, with the controls that the reader may use.
 
-import { all, patch, remove } from "../api.js";
-import { badge } from "../blocks.js";
+import { patch, remove } from "../api.js";
+import { badge, facts } from "../blocks.js";
 import { button, toast } from "../controls.js";
 import { confirmed, dialog } from "../dialog.js";
-import { fill, h } from "../dom.js";
-import { counted } from "../format.js";
+import { h, prose } from "../dom.js";
+import { counted, headline, inWords, words } from "../format.js";
 import { editPolicy } from "./policy-form.js";
 import { changes } from "./report.js";
 
-const MODES = [
-  ["enforce", "Enforced"],
-  ["shadow", "Shadow"],
-  ["off", "Off"],
-];
+const MODES = { enforce: "Enforced", shadow: "Shadow", off: "Off" };
 const TONES = { enforce: "allow", shadow: "ask", off: "plain" };
-const modeOf = (policy) => (policy.enabled ? policy.mode : "off");
+/** Parameters that take more characters than this are folded away. */
+const SHORT = 110;
+const OTHER_KEYS = [
+  "ask_timeout",
+  "allow_for_session",
+  "allow_always",
+  "set_labels",
+  "final",
+  "rewrite",
+  "grants",
+  "limits",
+];
 
-/** `shadows` fetches the shadow report, which may take a while and is only an aside. */
-export function policyList(path, { nothing, mayChange, isServers, shadows }) {
-  const node = h("div");
-  let [policies, report] = [[], undefined];
-  const show = () => fill(node, policies.length ? h("ol.policies", policies.map(item)) : nothing);
-  const refresh = async () => {
-    policies = await all(path);
-    show();
-    if (shadows && policies.some((policy) => modeOf(policy) === "shadow"))
-      shadows().then(
-        (found) => show((report = found)),
-        () => {},
-      );
-  };
-  const change = (policy, keys) => patch(`${path}/${policy.id}`, keys).finally(refresh);
+export const modeOf = (policy) => (policy.enabled ? policy.mode : "off");
 
-  const controls = (policy, index) => {
-    const { id, name, position } = policy;
-    const named = (verb) => ({ class: "quiet", "aria-label": `${verb} ${name}`, "data-key": `${verb} ${id}` });
-    const move = (arrow, verb, step) => {
-      const other = policies[index + step];
-      const isFree = other?.source === policy.source && other.locked === policy.locked;
-      return (
-        policies.length > 1 &&
-        button(arrow, () => change(policy, { position: position + step }), { ...named(verb), disabled: !isFree })
-      );
-    };
-    // Buttons, since a list would change at each arrow key.
-    const choice = ([own, text]) => {
-      const choose = async () => {
-        await change(policy, own === "off" ? { enabled: false } : { enabled: true, mode: own });
-        toast(`${name} is now ${text.toLowerCase()}.`);
-      };
-      return button(text, choose, {
-        "aria-pressed": String(own === modeOf(policy)),
-        "data-tone": TONES[own],
-        "data-key": `${own} ${id}`,
-      });
-    };
-    const edit = () => editPolicy({ path, policy, isServers, saved: refresh });
-    const discard = () =>
-      confirmed(`Remove ${name}?`, "Its counts are lost. To keep them, switch it off instead.", "Remove", () =>
-        remove(`${path}/${id}`).then(refresh),
-      );
-    const mode = h("div.modes", { role: "group", "aria-label": `Mode of ${name}` }, MODES.map(choice));
-    return [
-      mode,
-      move("↑", "Move up", -1),
-      move("↓", "Move down", 1),
-      button("Edit", edit, named("Edit")),
-      button("Remove", discard, named("Remove")),
-    ];
-  };
-
+/** It is false if there are no `policies`. `report` is the shadow report, once that has come. */
+export function policyList(level, policies, { mayChange, report }) {
   const item = (policy, index) => {
-    const { name, handler, source, factory_params } = policy;
-    const params = Object.entries(factory_params ?? {}).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
-    const mode = MODES.find(([own]) => own === modeOf(policy))[1];
+    const mode = modeOf(policy);
     const fixed = [
-      badge(mode, TONES[modeOf(policy)]),
-      badge(source === "config" ? "From the config file" : "Set by an admin", "plain"),
+      policy.source === "api" && policy.locked && badge("Set by an admin", "plain"),
+      badge(MODES[mode], TONES[mode]),
     ];
-    const about = h(
-      "div.about",
-      h("strong", name),
-      h("small", h("code", handler), params.length > 0 && ` ${params.join(", ")}`),
-      modeOf(policy) === "shadow" && report && watched(name, report),
+    return h(
+      "li",
+      h("div.about", about(policy, level.handlers), mode === "shadow" && report && watched(policy.name, report)),
+      h("div.actions", mayChange(policy) ? controls(level, policy, [policies[index - 1], policies[index + 1]]) : fixed),
     );
-    return h("li", about, h("div.actions", mayChange(policy) ? controls(policy, index) : fixed));
   };
-  return { node, refresh };
+  return policies.length > 0 && h("ol.policies", policies.map(item));
+}
+
+function about(policy, handlers) {
+  const { id, name, handler, factory_params, condition, on_error, approvers, allow_self_approval, paid_only } = policy;
+  const description = handlers.find((known) => handler.endsWith(known.handler))?.description;
+  const marks = [
+    condition && badge(`Only if ${inWords(condition)}`, "accent"),
+    paid_only && badge("Skipped under a subscription", "accent"),
+    on_error === "abstain" && badge("Lets actions through if it fails", "ask"),
+    approvers
+      ? badge(`Approved by ${inWords(approvers)}`, "accent")
+      : allow_self_approval === false && badge("Needs a second person", "accent"),
+  ].filter(Boolean);
+  const given = [...Object.entries(factory_params ?? {}), ...OTHER_KEYS.map((key) => [key, policy[key]])].filter(
+    ([, value]) => value != null,
+  );
+  const pairs = given.map(([key, value]) => [words(key), inWords(value)]);
+  const isShort = pairs.flat().join("").length <= SHORT;
+  return [
+    h("div.name", h("strong", name), name !== handler && h("code", handler)),
+    description && h("small", prose(headline(description))),
+    marks.length > 0 && h("div.marks", marks),
+    pairs.length > 0 &&
+      (isShort
+        ? facts(pairs)
+        : h(
+            "details.more",
+            { "data-key": `settings ${id}` },
+            h("summary", counted(pairs.length, "setting")),
+            facts(pairs),
+          )),
+  ];
+}
+
+function controls(level, policy, [above, below]) {
+  const { id, name, position } = policy;
+  const path = `${level.path}/${id}`;
+  const named = (verb) => ({ class: "quiet", "aria-label": `${verb} ${name}`, "data-key": `${verb} ${id}` });
+  const move = (arrow, verb, other) => {
+    const isFree = other?.source === policy.source && other.locked === policy.locked;
+    const work = () => patch(path, { position: position + (other === above ? -1 : 1) });
+    return (above || below) && button(arrow, work, { ...named(verb), disabled: !isFree });
+  };
+  // Buttons, since a list would change at each arrow key.
+  const choice = ([own, text]) => {
+    const choose = async () => {
+      await patch(path, own === "off" ? { enabled: false } : { enabled: true, mode: own });
+      toast(`${name} is now ${text.toLowerCase()}.`);
+    };
+    return button(text, choose, {
+      "aria-pressed": String(own === modeOf(policy)),
+      "data-tone": TONES[own],
+      "data-key": `${own} ${id}`,
+    });
+  };
+  const discard = () =>
+    confirmed(`Remove ${name}?`, "Its counts are lost. To keep them, switch it off instead.", "Remove", () =>
+      remove(path),
+    );
+  return [
+    h("div.modes", { role: "group", "aria-label": `Mode of ${name}` }, Object.entries(MODES).map(choice)),
+    move("↑", "Move up", above),
+    move("↓", "Move down", below),
+    button("Edit", () => editPolicy(level, { policy }), named("Edit")),
+    button("Remove", discard, named("Remove")),
+  ];
 }
 
 function watched(name, report) {
   const own = report.changes.filter(({ policy }) => policy === name);
-  const text = `Would have objected to ${own.reduce((sum, { count }) => sum + count, 0)} of ${counted(report.judged[name] ?? 0, "event")} this week`;
-  return own.length
-    ? button(text, () => dialog(`${name} in shadow mode`, () => changes(own)), { class: "link" })
-    : h("small", text);
+  const times = own.reduce((sum, { count }) => sum + count, 0);
+  const text = `Would have objected to ${times} of ${counted(report.judged[name] ?? 0, "event")} this week`;
+  const open = () => dialog(`${name} in shadow mode`, () => changes(own));
+  return own.length ? button(text, open, { class: "link", "data-key": `shadow ${name}` }) : h("small", text);
 }

@@ -1,12 +1,16 @@
 // Decisions that would change, from a backtest or from shadow mode.
 
 import { badge } from "../blocks.js";
-import { h } from "../dom.js";
+import { h, marked } from "../dom.js";
 import { counted, moment } from "../format.js";
 
 export function changes(all) {
   const example = ({ session, at, summary, reason }) =>
-    h("li", h("code", summary), h("small", h("a", { href: `/sessions/${session}` }, moment(at)), " · ", reason));
+    h(
+      "li",
+      h("code", summary),
+      h("small", h("a", { href: `/sessions/${session}` }, moment(at)), " · ", marked(reason)),
+    );
   return all.map(({ policy, from, to, count, examples }) =>
     h(
       "section.change",

@@ -58,6 +58,10 @@ function clients(server, key, wire) {
         COPILOT_MODEL: "MODEL",
       }),
     ],
+    "Gemini CLI": [
+      'Set these, start `gemini`, and choose "Use Gemini API key" if it asks.',
+      exported({ GOOGLE_GEMINI_BASE_URL: server, GEMINI_API_KEY: key }),
+    ],
     Kilo: openCode("kilo"),
     OpenCode: openCode("opencode"),
     pi: [

@@ -3,6 +3,7 @@
 import { patch, post } from "../api.js";
 import { dialog } from "../dialog.js";
 import { h } from "../dom.js";
+import { saving } from "../editing.js";
 import { form, labelled } from "../form.js";
 
 const LISTS = {
@@ -15,26 +16,31 @@ const LISTS = {
 
 export const teamPath = (name) => `/teams/${encodeURIComponent(name)}`;
 
-/** Opens the form to change `team`, or else to add one. A team's own admin changes only its members. */
-export function editTeam({ team, isAdmin, saved }) {
-  const name = h("input");
+/** Opens the form to change the team in the signal `team`, or else to add one. A team's own admin changes only its members. */
+export function editTeam({ team, isAdmin }) {
+  const [name, start] = [h("input"), team?.peek()];
   const lists = (isAdmin ? Object.keys(LISTS) : ["members"]).map((key) => [
     key,
-    Object.assign(h("textarea", { rows: 2 }), { value: (team?.[key] ?? []).join("\n") }),
+    Object.assign(h("textarea", { rows: 3 }), { value: (start?.[key] ?? []).join("\n") }),
   ]);
-  dialog(team ? `Edit ${team.name}` : "Add a team", (close) => {
-    const work = async () => {
-      const lines = ([key, { value }]) => [key, value.split("\n").filter((line) => line.trim())];
-      const keys = Object.fromEntries(lists.map(lines));
-      if (keys.models?.length === 0) keys.models = null;
-      await (team ? patch(teamPath(team.name), keys) : post("/teams", { ...keys, name: name.value }));
-      close();
-      await saved();
-    };
-    return form(
-      [{ label: team ? "Save" : "Add", work }],
+  const read = () => {
+    const keys = Object.fromEntries(
+      lists.map(([key, { value }]) => [key, value.split("\n").filter((line) => line.trim())]),
+    );
+    return keys.models?.length === 0 ? { ...keys, models: null } : keys;
+  };
+  const current = () => ({
+    value: Object.fromEntries(lists.map(([key]) => [key, team.peek()[key]])),
+    version: team.peek().version,
+  });
+  const save = team
+    ? saving({ read, current, send: (keys, version) => patch(teamPath(start.name), keys, version) })
+    : () => post("/teams", { ...read(), name: name.value });
+  dialog(team ? `Edit ${start.name}` : "Add a team", (close) =>
+    form(
+      [{ label: team ? "Save" : "Add", work: () => save().then(close) }],
       !team && labelled("Name", "name", name),
       lists.map(([key, control]) => labelled(LISTS[key][0], key, control, LISTS[key][1])),
-    );
-  });
+    ),
+  );
 }

@@ -1,143 +1,143 @@
-// A session's records, newest first. Only the latest are loaded until older ones are asked for.
+// Audit records, newest first. Only the latest are loaded until older ones are asked for.
 
 import { get, query } from "../api.js";
-import { badge, card, empty, table } from "../blocks.js";
-import { button, guarded } from "../controls.js";
-import { fill, h } from "../dom.js";
-import { every } from "../every.js";
-import { select } from "../form.js";
-import { clock, micros } from "../format.js";
+import { badge } from "../blocks.js";
+import { button } from "../controls.js";
+import { h, marked } from "../dom.js";
+import { clock, date, short } from "../format.js";
+import { computed } from "../vendor/signals-core.js";
+import { changeInFull, changeInWords } from "./change.js";
+import { decisionInFull } from "./decision.js";
 
 const PAGE = 60;
-const POLL_MS = 1000;
-const FILTERS = {
-  "All events": {},
-  "Tool calls": { phase: "tool_call" },
-  "File changes": { phase: "file_change" },
-  Connections: { phase: "network" },
-  "HTTP requests": { phase: "http_request" },
-  "Tool definitions": { phase: "tool_definitions" },
-  "Model requests": { phase: "llm_request" },
-  Questions: { decision: "ASK" },
-  Denials: { decision: "DENY" },
+const MAX_PAGE = 1000;
+
+/** The kinds of record that can be chosen, each with its label and its filter. */
+export const KINDS = {
+  "": ["All events", {}],
+  denials: ["Denials", { decision: "DENY" }],
+  questions: ["Questions", { decision: "ASK" }],
+  changes: ["Changes and answers", { phase: "change" }],
+  calls: ["Tool calls", { phase: "tool_call" }],
+  files: ["File changes", { phase: "file_change" }],
+  connections: ["Connections", { phase: "network" }],
+  requests: ["HTTP requests", { phase: "http_request" }],
+  tools: ["Tool definitions", { phase: "tool_definitions" }],
+  models: ["Model requests", { phase: "llm_request" }],
 };
-const DIFF_CLASSES = { "+": "added", "-": "removed" };
-const TONES = { abstain: "plain", error: "deny" };
+export const KIND_OPTIONS = Object.entries(KINDS).map(([key, [label]]) => [key, label]);
 
-/** `changed` is called when there are new records. */
-export async function timeline(session, signal, changed) {
-  const body = h("div");
-  let view;
-  const open = async (filter) => {
-    const opened = (view = pages({ session, ...FILTERS[filter] }));
-    await opened.older();
-    if (opened === view) fill(body, opened.node);
-  };
-  await open("All events");
-  every(POLL_MS, signal, async () => !document.hidden && (await view.newer()) && changed());
-  const filter = select(Object.keys(FILTERS), "", {
-    "aria-label": "Show",
-    onchange: guarded(() => open(filter.value)),
-  });
-  return card("Timeline", filter, body);
-}
-
-function pages(filter) {
-  const [list, nothing] = [
-    h("ol.timeline"),
-    empty("No such events yet", "They appear here as the agent works. A sub-session's are on its own page."),
-  ];
-  const read = (more) => get(`/audit${query({ ...filter, limit: PAGE, ...more })}`);
-  let [newest, next] = [undefined, undefined];
-  const older = async () => {
-    const page = await read({ after: next });
-    list.append(...page.data.map(entry));
-    [newest, next] = [newest ?? page.data[0]?.id ?? 0, page.next];
-    [more.hidden, nothing.hidden] = [!next, list.hasChildNodes()];
-  };
-  const newer = async () => {
-    if (newest === undefined) return false;
-    const { data } = await read({ order: "asc", after: newest, limit: 200 });
-    data.forEach((record) => list.prepend(entry(record)));
-    newest = data.at(-1)?.id ?? newest;
-    nothing.hidden = list.hasChildNodes();
-    return data.length > 0;
-  };
-  const more = h("footer.actions", button("Show older events", older));
-  return { node: [nothing, list, more], older, newer };
-}
-
-function entry(record) {
-  const { at, phase, decision, summary, policy, reason, approved, standing_approvals } = record;
-  const isAction = ["tool_call", "request", "file_change"].includes(phase) || record.event?.data?.sends === true;
-  const isRoutine = decision === "ALLOW" && !isAction;
-  const mark = phase === "change" ? badge("change", "accent") : badge(decision, isRoutine ? "plain" : undefined);
-  const approval = standing_approvals.length
-    ? `Covered by a standing approval of ${standing_approvals.join("; ")}`
-    : "Approved by a person";
-  const why = reason ? [phase !== "change" && h("strong", policy ?? "Checkrein"), " ", reason] : approved && approval;
-  const line = h(
-    "summary",
-    h("time", { datetime: at }, clock(at)),
-    mark,
-    h(
-      "span.what",
-      h("span", { class: isRoutine ? "routine" : phase === "tool_call" && "call" }, summary),
-      why && h("small", why),
-    ),
+/** `filter` gives the query. The address's `kind` narrows it, and its `show` says how many records were asked for. */
+export function timeline(scope, filter, { nothing, ms, namesSessions }) {
+  const wanted = computed(() => JSON.stringify({ ...filter(), ...KINDS[scope.params.value.kind]?.[1] }));
+  const read = (text, more) => get(`/audit${query({ ...JSON.parse(text), ...more })}`);
+  // Records never change, so each is read and drawn once.
+  let [held, drawn] = [{}, new Map()];
+  const extent = scope.follow(
+    async () => {
+      const [text, earlier] = [wanted.value, held];
+      const newer =
+        earlier.text === text &&
+        earlier.data.length > 0 &&
+        (await read(text, { order: "asc", after: earlier.data[0].id, limit: MAX_PAGE }));
+      if (newer && !newer.next) {
+        if (held === earlier) held = { ...earlier, data: [...newer.data.toReversed(), ...earlier.data] };
+      } else {
+        const page = await read(text, { limit: Math.min(Number(scope.params.peek().show) || PAGE, MAX_PAGE) });
+        if (text === wanted.peek()) [held, drawn] = [{ ...page, text }, new Map()];
+      }
+      return [held.text, held.data?.[0]?.id, held.data?.length];
+    },
+    { ms },
   );
-  const ontoggle = () => fold.children.length === 1 && fold.append(chain(record));
+  const showOlder = async () => {
+    const { text, next } = held;
+    const page = await read(text, { after: next, limit: PAGE });
+    if (held.text !== text || held.next !== next) return;
+    held = { text, next: page.next, data: [...held.data, ...page.data] };
+    scope.setParams({ show: held.data.length });
+    await extent.refresh();
+  };
+
+  const [list, more] = [h("ol.timeline"), h("footer.actions", button("Show older events", showOlder))];
+  const once = (key, draw) => drawn.get(key) ?? drawn.set(key, draw()).get(key);
+  scope.effect(() => {
+    const records = (extent.value && held.data) ?? [];
+    const items = records.flatMap((record, index) => {
+      const day = date(record.at);
+      const isNewDay = index === 0 || day !== date(records[index - 1].at);
+      return [isNewDay && once(day, () => h("li.day", day)), once(record.id, () => entry(record, namesSessions))];
+    });
+    arrange(list, items.filter(Boolean));
+    [more.hidden, nothing.hidden] = [!held.next, records.length > 0];
+  });
+  return { node: [nothing, list, more], extent };
+}
+
+/** Gives a list these items, and leaves in place those that it has, with their focus and their selected text. */
+function arrange(list, items) {
+  const wanted = new Set(items);
+  Array.from(list.children).forEach((item) => wanted.has(item) || item.remove());
+  let next = list.firstChild;
+  for (const item of items) {
+    if (item === next) next = next.nextSibling;
+    else list.insertBefore(item, next);
+  }
+}
+
+function changeLine(record) {
+  const { action, data } = record.event;
+  const [sentence, more] = changeInWords(record);
+  const answer = data?.status === "accepted" ? badge("Approved", "allow") : badge("Declined", "deny");
+  const marks = {
+    "approval.answered": answer,
+    "approval.concluded": badge(record.decision),
+    "budget.alert": badge("Alert", "ask"),
+  };
+  return [
+    marks[action] ?? badge("Change", "accent"),
+    h("span", marked(sentence)),
+    more && h("small.clamp", marked(more)),
+  ];
+}
+
+function decisionLine({ phase, decision, summary, policy, reason, approved, standing_approvals, steps, event }) {
+  const objections = { deny: "denied", error: "denied", ask: "asked about" };
+  const shadows = steps.filter(({ shadow, verdict }) => shadow && objections[verdict] && decision !== "DENY");
+  const isAction = ["tool_call", "request", "file_change"].includes(phase) || event?.data?.sends === true;
+  const isRoutine = decision === "ALLOW" && !isAction && !shadows.length;
+  const approval = standing_approvals.length
+    ? marked(`Covered by a standing approval of ${standing_approvals.join("; ")}`)
+    : "Approved by a person";
+  const why = reason ? [h("strong", policy ?? "Checkrein"), " ", marked(reason)] : approved && approval;
+  return [
+    badge(decision, isRoutine ? "plain" : undefined),
+    h("span", { class: isRoutine ? "routine" : phase === "tool_call" && "call" }, summary),
+    why && h("small", why),
+    shadows.map((step) =>
+      h(
+        "small",
+        badge("shadow", "ask"),
+        " ",
+        h("strong", step.policy),
+        ` would have ${objections[step.verdict]} this. `,
+        marked(step.reason ?? ""),
+      ),
+    ),
+  ];
+}
+
+function entry(record, namesSessions) {
+  const { at, phase, session, user, team, agent } = record;
+  const isChange = phase === "change";
+  const [mark, ...what] = isChange ? changeLine(record) : decisionLine(record);
+  const who = namesSessions && !isChange && h("span.who", user, h("small", [team, agent].filter(Boolean).join(" · ")));
+  const line = h("summary", h("time", { datetime: at, title: at }, clock(at)), mark, h("span.what", what), who);
+  const link =
+    namesSessions && session && h("a", { href: `/sessions/${session}` }, `Open the session ${short(session)}`);
+  const ontoggle = () =>
+    fold.children.length === 1 &&
+    fold.append(h("div.chain", isChange ? changeInFull(record) : decisionInFull(record), link));
   const fold = h("details", { ontoggle }, line);
   return h("li", fold);
-}
-
-/** The chain that made a decision. */
-function chain({ phase, steps, event, user, micros: total }) {
-  const row = ({ policy, handler, level, verdict, reason, shadow, micros: time }) => [
-    h("strong", { title: handler }, policy),
-    level,
-    [badge(verdict, TONES[verdict]), shadow && badge("shadow", "plain"), reason && h("small", reason)],
-    micros(time),
-  ];
-  const none = phase === "change" ? `Changed by ${user}.` : "No policy judged this.";
-  const judged = steps.length
-    ? [
-        table(["Policy", "Level", "Verdict", "Time"], steps.map(row)),
-        h("p.help", `The whole chain took ${micros(total)}.`),
-      ]
-    : h("p.help", none);
-  const views = { file_change: diffs, http_request: request, tool_definitions: tools };
-  const data = views[phase]?.(event) ?? JSON.stringify(event.data, null, 2);
-  return h("div.chain", judged, h("pre", { tabindex: 0 }, data));
-}
-
-/** Each changed file, with as much of its diff as was recorded. */
-function diffs({ data, diffs: texts = [] }) {
-  const line = (text) => h("span", { class: DIFF_CLASSES[text[0]] }, `${text}\n`);
-  return data.changes.flatMap(({ kind, from, path, target }, index) => [
-    h(
-      "strong",
-      [kind.replace("_", " "), from && `${from} to`, path, target && `to ${target}`].filter(Boolean).join(" "),
-    ),
-    "\n",
-    ...(texts[index]?.trimEnd().split("\n").map(line) ?? []),
-  ]);
-}
-
-/** A request that the proxy read, with each ref if it was a push. */
-function request({ data: { method, host, port, path, credential, refs = [] } }) {
-  const ref = ({ name, old, new: next, change }) => {
-    const text = `${change.replace("_", " ")} ${name} (${old.slice(0, 10)} to ${next.slice(0, 10)})\n`;
-    return h("span", { class: ["force", "delete"].includes(change) && "removed" }, text);
-  };
-  const login = credential ? `\nwith the credential ${credential}\n` : "\n";
-  return [h("strong", `${method} ${host}:${port}${path}`), login, ...refs.map(ref)];
-}
-
-/** Each tool as the model is told of it. */
-function tools({ data }) {
-  return data.tools.flatMap(({ name, description, input_schema, read_only }) => [
-    h("strong", read_only ? `${name} (read-only)` : name),
-    `\n${description}\n${JSON.stringify(input_schema)}\n\n`,
-  ]);
 }
