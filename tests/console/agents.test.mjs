@@ -43,30 +43,25 @@ test("each agent works with the Keys page's own lines", async (t) => {
   await page.getByLabel("User", { exact: true }).fill("ann");
   await press(page, "Issue");
   const shown = page.getByRole("dialog", { name: "ann's agent key" });
-  const key = await shown.locator("pre").first().innerText();
 
   for (const [choice, [agent, wire, command]] of Object.entries(AGENTS)) {
     await shown.getByLabel("Use it with").selectOption(choice);
     if (wire) await shown.getByLabel("The model's provider").selectOption(wire);
-    const lines = (await shown.locator("pre").last().innerText())
-      .replaceAll('MODEL"', 'large"')
-      .replace("=MODEL", "=large");
-    const help = await shown.locator(".stack > .help").innerText();
-    const [own, file] = [mkdtempSync(join(home, "agent-")), /~\/(\S+\.\w+)/.exec(help)?.[1]];
-    if (file) {
-      mkdirSync(dirname(join(own, file)), { recursive: true });
-      writeFileSync(join(own, file), lines);
+    const [own, script] = [mkdtempSync(join(home, "agent-")), []];
+    const [helps, blocks] = await Promise.all(
+      [".stack > .help", ".stack pre"].map((it) => shown.locator(it).allInnerTexts()),
+    );
+    for (const [index, block] of blocks.entries()) {
+      const [lines, file] = [block.replaceAll(/(?<!_)MODEL/g, "large"), /~\/(\S+\.\w+)/.exec(helps[index])?.[1]];
+      if (file) {
+        mkdirSync(dirname(join(own, file)), { recursive: true });
+        writeFileSync(join(own, file), lines);
+      } else script.push(lines);
     }
+    script.push(`${command} Hello. </dev/null`);
     // The proxy is the test's own server, which refuses to be one.
-    const env = {
-      PATH: process.env.PATH,
-      HOME: own,
-      HTTPS_PROXY: url,
-      ...QUIET,
-      ...(help.includes("CHECKREIN_TOKEN") && { CHECKREIN_TOKEN: key }),
-    };
-    const script = `${file ? "" : lines}\n${command} Hello. </dev/null`;
-    const { stdout } = await promisify(execFile)("sh", ["-c", script], { cwd: own, env, timeout: 240_000 });
+    const env = { PATH: process.env.PATH, HOME: own, HTTPS_PROXY: url, ...QUIET };
+    const { stdout } = await promisify(execFile)("sh", ["-c", script.join("\n")], { cwd: own, env, timeout: 240_000 });
     assert.ok(stdout.includes(ANSWER), `${choice}: ${stdout}`);
     assert.equal((await api(`GET /v1/sessions?agent=${agent}`)).data[0]?.user, "ann", choice);
   }

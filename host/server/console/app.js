@@ -31,7 +31,12 @@ function menu(frame, me, inbox, current) {
     "aside",
     h("a.brand", { href: "/" }, h("img", { src: "/console/icon.svg", alt: "" }), "Checkrein"),
     h("nav", { "aria-label": "Sections" }, links),
-    h("div.account", h("span", { title: me.user }, me.user, h("small", me.role)), themeButton(), leave),
+    h(
+      "div.account",
+      h("span", { title: me.user }, me.user, me.role !== me.user && h("small", me.role)),
+      themeButton(),
+      leave,
+    ),
   );
 }
 

@@ -7,7 +7,7 @@ import { between, DAYS, filterBar, isFiltered, oneOf } from "../parts/filters.js
 
 const PAGE = 50;
 const MOST = 1000;
-const COLUMNS = ["Session", "State", "User", "Agent", "Spent", "Tokens", "Started"];
+const COLUMNS = ["Session", "State", "User", "Spent", "Started"];
 
 export const state = (session) => (session.ended_at ? badge("ended", "plain") : badge("open", "allow"));
 export const denials = ({ denials: times }) => times > 0 && badge(counted(times, "denial"), "deny");
@@ -81,10 +81,8 @@ function row(session) {
   return [
     title,
     h("span.marks", state(session), denials(session)),
-    [user, team && h("small", team)],
-    agent ?? "Unnamed",
-    cost(usage),
-    compact(usage.total_tokens),
+    [user, h("small", [team, agent].filter(Boolean).join(" · "))],
+    [cost(usage), h("small.whole", `${compact(usage.total_tokens)} tokens`)],
     moment(created_at),
   ];
 }

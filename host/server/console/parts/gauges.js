@@ -36,7 +36,7 @@ export function gauges([spend, ...others], began) {
   };
   return [
     !others.some(isOwn) && steps({ ...spend, title: "Spend" }, began),
-    others.map(chart),
+    others.toSorted((one, other) => isOwn(other) - isOwn(one)).map(chart),
     others.every(({ is_usd }) => is_usd) && h("p.help", "A risk score is charted here once a policy has given points."),
   ];
 }

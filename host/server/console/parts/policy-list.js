@@ -43,6 +43,15 @@ export function policyList(level, policies, { mayChange, report }) {
   return policies.length > 0 && h("ol.policies", policies.map(item));
 }
 
+function approversInWords({ users, teams, team_admins }) {
+  const named = [
+    ...users,
+    ...teams.map((team) => `a member of ${team}`),
+    ...team_admins.map((team) => `an admin of ${team}`),
+  ];
+  return named.join(" or ") || "the server's admins";
+}
+
 function about(policy, handlers) {
   const { id, name, handler, factory_params, condition, on_error, approvers, allow_self_approval, paid_only } = policy;
   const description = handlers.find((known) => handler.endsWith(known.handler))?.description;
@@ -51,7 +60,7 @@ function about(policy, handlers) {
     paid_only && badge("Skipped under a subscription", "accent"),
     on_error === "abstain" && badge("Lets actions through if it fails", "ask"),
     approvers
-      ? badge(`Approved by ${inWords(approvers)}`, "accent")
+      ? badge(`Approved by ${approversInWords(approvers)}`, "accent")
       : allow_self_approval === false && badge("Needs a second person", "accent"),
   ].filter(Boolean);
   const given = [...Object.entries(factory_params ?? {}), ...OTHER_KEYS.map((key) => [key, policy[key]])].filter(

@@ -22,7 +22,7 @@ const WIRES = {
   "Another (Chat Completions)": { type: "openai", npm: "@ai-sdk/openai-compatible", pi: "openai-completions" },
 };
 
-/** For each client: where its lines go, and the lines. A stream is held while a person decides, so waits are lifted. */
+/** For each client, in turn: where some lines go, and the lines. A stream is held while a person decides, so waits are lifted. */
 function clients(server, key, wire) {
   const [v1, day] = [`${server}/v1`, 86_400_000];
   const base = wire.type === "anthropic" ? server : v1;
@@ -47,7 +47,12 @@ function clients(server, key, wire) {
   ];
   return {
     "Claude Code": ["Set these, and start `claude`.", exported({ ANTHROPIC_BASE_URL: server, ANTHROPIC_API_KEY: key })],
-    Codex: ["Add this to `~/.codex/config.toml`, and set `CHECKREIN_TOKEN` to the key.", codex.join("\n")],
+    Codex: [
+      "Add this to `~/.codex/config.toml`, with its first line above any table.",
+      codex.join("\n"),
+      "Set this, and start `codex`.",
+      exported({ CHECKREIN_TOKEN: key }),
+    ],
     "Copilot CLI": [
       "Set these, with your model in the place of MODEL.",
       exported({
@@ -59,7 +64,9 @@ function clients(server, key, wire) {
       }),
     ],
     "Gemini CLI": [
-      'Set these, start `gemini`, and choose "Use Gemini API key" if it asks.',
+      "Merge this into `~/.gemini/settings.json`.",
+      json({ security: { auth: { selectedType: "gemini-api-key" } } }),
+      "Set these, and start `gemini`.",
       exported({ GOOGLE_GEMINI_BASE_URL: server, GEMINI_API_KEY: key }),
     ],
     Kilo: openCode("kilo"),
@@ -92,9 +99,13 @@ export function snippets({ role, token }) {
     };
   const [lines, wires] = [h("div.stack"), Object.keys(WIRES)];
   const show = () => {
-    const [help, text] = choices(wire.value)[choice.value];
-    const differs = wires.some((other) => choices(other)[choice.value][1] !== text);
-    fill(lines, differs && wireField, h("p.help", prose(help)), copyable(text));
+    const parts = choices(wire.value)[choice.value];
+    const differs = wires.some((other) => choices(other)[choice.value][1] !== parts[1]);
+    fill(
+      lines,
+      differs && wireField,
+      parts.map((text, index) => (index % 2 ? copyable(text) : h("p.help", prose(text)))),
+    );
   };
   const choice = select(Object.keys(choices(wires[0])), "", { onchange: show });
   const wire = select(wires, "", { onchange: show });

@@ -120,8 +120,7 @@ function decisionLine({ phase, decision, summary, policy, reason, approved, stan
         badge("shadow", "ask"),
         " ",
         h("strong", step.policy),
-        ` would have ${objections[step.verdict]} this. `,
-        marked(step.reason ?? ""),
+        ` would have ${objections[step.verdict]} this.`,
       ),
     ),
   ];

@@ -182,5 +182,7 @@ async fn end(
     }
     // The notice carries the session's owner as its user, since a listener gets only their own records.
     server.notices.post_decision(&AuditRecord { user: record.user, team: record.team, ..change });
-    Ok(Json(Session::load(&*server.store, server.record_of(&caller, &id).await?).await?))
+    let ended =
+        server.store.session(session).await?.ok_or_else(|| ApiError::not_found("session"))?;
+    Ok(Json(Session::load(&*server.store, ended).await?))
 }

@@ -61,7 +61,12 @@ impl Server {
             self.store.set_modules(records, it)
         });
         let swapped = self.rebase_on(registry, store).await;
-        swapped.map_err(|error| refusal("cannot run on this version. Change or remove", error))?;
+        let say = |policy: &str, why: &str| {
+            format!(
+                "{policy} cannot run on this version. Change or remove it first. The cause: {why}"
+            )
+        };
+        swapped.map_err(|error| refusal(error, say))?;
         Ok(record)
     }
 
@@ -88,7 +93,8 @@ impl Server {
             uploads.retain(|upload| upload.digest() != digest);
             self.rebase_on(registry.with_uploads(&uploads).await?, store).await
         };
-        deleting.await.map_err(|error| refusal("needs this module. Remove", error))?;
+        let say = |policy: &str, _: &str| format!("{policy} needs this module. Remove it first.");
+        deleting.await.map_err(|error| refusal(error, say))?;
         Ok(record)
     }
 
@@ -125,18 +131,21 @@ pub fn refusal_to_load(error: LoadError) -> ApiError {
     }
 }
 
-/// Names what stands in the way of a change of modules. `trouble` is what is wrong with it, and the remedy's verb.
-fn refusal(trouble: &str, error: RulesError) -> ApiError {
+/// The refusal of a change of modules. `say` is given the policy that stands in its way, and why.
+fn refusal(error: RulesError, say: impl Fn(&str, &str) -> String) -> ApiError {
+    let cause = |name: &str, error: &ChangeError| {
+        error.to_string().replace(&format!("policy `{name}`: "), "")
+    };
     ApiError::conflict(match error {
         RulesError::Store(error) => return error.into(),
-        RulesError::Added(ChangeError::Invalid { name, .. }) => {
-            format!("the policy `{name}` {trouble} it first.")
+        RulesError::Added(ref error @ ChangeError::Invalid { ref name, .. }) => {
+            say(&format!("the policy `{name}`"), &cause(name, error))
         }
-        RulesError::InSession(ChangeError::InSession(session, _)) => {
-            format!("a policy of the session {session} {trouble} it first, or end that session.")
+        RulesError::InSession(ChangeError::InSession(session, error)) => {
+            say(&format!("a policy of the session {session}"), &error.to_string())
         }
         RulesError::Config(mistakes) => {
-            format!("a policy of the configuration file {trouble} it first: {mistakes}")
+            say("a policy of the configuration file", &mistakes.to_string())
         }
         other => other.to_string(),
     })
