@@ -7,7 +7,8 @@ use checkrein_config::CommandError;
 use checkrein_config::folders::local_user;
 use checkrein_engine::{Report, always_approvals, revoke_always_approval};
 use checkrein_store::{
-    ApprovalAnswer, ApprovalFilter, ApprovalStatus, AuditRecord, Link, Page, Store, TrailQuery,
+    ApprovalAnswer, ApprovalFilter, ApprovalStatus, AuditRecord, Link, Page, SessionFilter, Store,
+    TrailQuery,
 };
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -127,7 +128,8 @@ impl Records for StoredRecords {
 
     fn sessions(&self) -> BoxStream<'_, Result<Session, CommandError>> {
         let pages = stream::try_unfold(None, move |after| async move {
-            let page = self.0.sessions(Default::default(), Page { after, limit: PAGE }).await?;
+            let page =
+                self.0.sessions(SessionFilter::default(), Page { after, limit: PAGE }).await?;
             let last = page.last().map(|last| last.id.to_string());
             Ok::<_, checkrein_store::StoreError>(
                 last.map(|last| (stream::iter(page).map(Ok), Some(last))),

@@ -28,6 +28,7 @@ mod settings;
 mod shadow;
 mod sign_in;
 mod standing_approvals;
+mod team_admins;
 mod team_policies;
 mod teams;
 mod trials;

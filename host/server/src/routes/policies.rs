@@ -9,8 +9,7 @@ use super::policy_edit::Edit;
 use super::policy_entry::PolicyPatch;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::rest::IfMatch;
-use crate::rest::{Admin, ApiError, App, Body, Id, List, Paged, Reader, Reply, Routes};
+use crate::rest::{Admin, ApiError, App, Body, Id, IfMatch, List, Paged, Reader, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new()

@@ -12,8 +12,9 @@ use super::policy_edit::Edit;
 use super::policy_entry::PolicyPatch;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::rest::IfMatch;
-use crate::rest::{ApiError, App, Body, Id, List, MemberOrAuditor, Paged, Person, Reply, Routes};
+use crate::rest::{
+    ApiError, App, Body, Id, IfMatch, List, MemberOrAuditor, Paged, Person, Reply, Routes,
+};
 
 pub fn routes() -> Routes {
     Routes::new()

@@ -4,6 +4,8 @@ use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
 use checkrein_api::{NewPolicy, Policy, PolicySource};
+use checkrein_config::MODELS_POLICY;
+use checkrein_engine::ChangeError;
 use checkrein_store::AuditRecord;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,11 +14,8 @@ use super::policy_edit::Edit;
 use super::policy_entry::PolicyPatch;
 use crate::Server;
 use crate::accounts::Caller;
-use crate::rest::IfMatch;
-use crate::rest::{ApiError, App, Body, List, Name, Paged, Person, Reader, Reply, Routes};
+use crate::rest::{ApiError, App, Body, IfMatch, List, Name, Paged, Person, Reader, Reply, Routes};
 use crate::rules::Team;
-use checkrein_config::MODELS_POLICY;
-use checkrein_engine::ChangeError;
 
 pub fn routes() -> Routes {
     Routes::new()

@@ -5,12 +5,13 @@ use std::collections::HashSet;
 use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_api::{self as api, PolicySource, TEAMS, TeamKeys};
+use checkrein_api::{self as api, PolicySource, TEAMS, TeamKeys, version_of, with_earlier};
 use checkrein_config::TeamDefinition;
 use checkrein_model::{check_team_name, folded};
 use checkrein_store::{AuditRecord, Role};
 use serde_json::json;
 
+use super::team_admins;
 use crate::Server;
 use crate::accounts::Caller;
 use crate::rest::{
@@ -18,8 +19,6 @@ use crate::rest::{
     check_name,
 };
 use crate::rules::Team;
-use checkrein_api::{version_of, with_earlier};
-use checkrein_store::{Page, SessionFilter};
 
 const MAX_TEAMS: usize = 1000;
 
@@ -132,61 +131,6 @@ fn overlaid(mut definition: TeamDefinition, keys: TeamKeys) -> Result<TeamDefini
     Ok(definition)
 }
 
-/// Of these users, those whom only a server's admin can put in a team, since that lets its admins read and approve
-/// their work: anyone who already works here, has more than a user's rights, or has been removed.
-async fn established(server: &Server, users: &[String]) -> Result<HashSet<String>, ApiError> {
-    let keys = server.store.keys(Page { after: None, limit: u32::MAX }).await?;
-    let keys = keys.iter().filter(|key| matches!(key.role, Role::Admin | Role::Auditor));
-    let mut found = HashSet::from_iter(keys.map(|key| folded(&key.user)));
-    for name in users {
-        let known = server.store.user(name.clone()).await?;
-        let user = Some(known.as_ref().map_or(name.trim(), |it| &it.name).into());
-        let (filter, one) =
-            (SessionFilter { user, ..SessionFilter::default() }, Page { after: None, limit: 1 });
-        if crate::accounts::is_reserved(&folded(name))
-            || known.is_some_and(|it| it.removed.is_some())
-            || !server.engine.rules().teams.of(name).teams.is_empty()
-            || !server.store.sessions(filter, one).await?.is_empty()
-        {
-            found.insert(folded(name));
-        }
-    }
-    Ok(found)
-}
-
-/// A team's admin changes only its members, and only so far as that touches no other team and no admin's rule.
-fn check_team_admins_change(
-    server: &Server,
-    team: &Team,
-    new: &TeamDefinition,
-    established: &HashSet<String>,
-) -> Result<(), ApiError> {
-    let old = team.definition.clone().unwrap_or_default();
-    if (TeamDefinition { members: old.members.clone(), ..new.clone() }) != old {
-        return Err(ApiError::forbidden(
-            "only an admin of the server can change more than `members`. Ask one.",
-        ));
-    }
-    let [before, after] =
-        [&old, new].map(|it| HashSet::<_>::from_iter(it.members.iter().map(|name| folded(name))));
-    let rules = server.engine.rules();
-    let is_outsider = |user: &String| {
-        established.contains(user) && !rules.teams.of(user).teams.contains(&team.name)
-    };
-    // A server's policy can depend on the team too, as a pool for each team does.
-    let has_admins_rules = old.models.is_some()
-        || team.records.iter().any(|record| record.locked)
-        || rules.server.iter().next().is_some();
-    let remedy = if after.difference(&before).any(is_outsider) {
-        "only an admin of the server can add someone who already works here, or who has been removed. Ask one."
-    } else if has_admins_rules && !before.is_subset(&after) {
-        "an admin of the server has set rules that can depend on this team, so only one can take a member out. Ask one."
-    } else {
-        return Ok(());
-    };
-    Err(ApiError::forbidden(remedy).at("members"))
-}
-
 async fn list(
     State(server): App,
     Reader(caller): Reader,
@@ -243,7 +187,7 @@ async fn change(
 ) -> Reply<api::Team> {
     server.managed(&caller, &mut Some(server.readable_team(&caller, &name).await?))?;
     let established = match keys.members.as_deref().filter(|_| caller.role != Role::Admin) {
-        Some(members) => established(&server, members).await?,
+        Some(members) => team_admins::established(&server, members).await?,
         None => HashSet::new(),
     };
     let changed = server.edit_team(&name, |team| {
@@ -258,7 +202,7 @@ async fn change(
         }
         let definition = overlaid(team.definition.clone().unwrap_or_default(), keys)?;
         if caller.role != Role::Admin {
-            check_team_admins_change(&server, team, &definition, &established)?;
+            team_admins::check_change(&server, team, &definition, &established)?;
         }
         let old = team.definition.replace(definition);
         Ok((team.clone(), record(&caller, "team.changed", team, old)))

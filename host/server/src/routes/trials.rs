@@ -10,7 +10,7 @@ use checkrein_api::{Handler, NewPolicy, Pages, Preview};
 use checkrein_engine::{Candidate, ChangeError, Registry, Replay, Report, SessionSpec, Step};
 use checkrein_model::{Level, strict};
 use checkrein_runtime::{Description, PolicyModule};
-use checkrein_store::{Page, PolicyRecord, SessionRecord, SqlStore, TrailQuery};
+use checkrein_store::{Page, PolicyRecord, SessionFilter, SessionRecord, SqlStore, TrailQuery};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -139,7 +139,7 @@ async fn backtest(
 
     let mut replay = Replay::new(candidate, Arc::new(SqlStore::scratch()?), EXAMPLES);
     let sessions =
-        server.store.sessions(Default::default(), Page { after: None, limit: count }).await?;
+        server.store.sessions(SessionFilter::default(), Page { after: None, limit: count }).await?;
     let since = sessions.last().map(|oldest| oldest.at);
     for SessionRecord { id, parent, user, team, agent, workspace, .. } in sessions.into_iter().rev()
     {

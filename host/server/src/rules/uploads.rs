@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use axum::http::StatusCode;
-use checkrein_engine::AddError;
-use checkrein_engine::ChangeError;
+use checkrein_engine::{AddError, ChangeError};
 use checkrein_model::Digest;
 use checkrein_runtime::{LoadError, PolicyModule};
 use checkrein_store::{AuditRecord, ModuleRecord, now};
