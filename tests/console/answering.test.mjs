@@ -90,7 +90,9 @@ test("a card names its model or tool, colours a patch, folds a long write, and l
   const decide = (event) => api(`POST /v1/sessions/${id}/evaluate`, { event });
   await decide({ type: "llm_request", data: { model: "claude-opus-4-5", last_user_message: `${words} a\u200db` } });
   await decide({ type: "tool_result", data: { result: "ok" }, request_data: { name: "WebFetch", arguments: {} } });
-  await call(id, "apply_patch", { input: "*** Begin Patch\n*** Update File: a\n-old\n+new\n*** End Patch" });
+  await call(id, "apply_patch", {
+    input: `*** Begin Patch\n*** Update File: a\n-old\n${"+new\n".repeat(50)}*** Delete File: prod.env\n*** End Patch`,
+  });
   await call(id, "Write", {
     file_path: "b",
     content: Array.from({ length: 3000 }, (_, at) => `row ${at}\r\n`).join(""),
@@ -102,6 +104,7 @@ test("a card names its model or tool, colours a patch, folds a long write, and l
   await sees(page, `${words} a\\u{200d}b`);
   await sees(page.locator("[data-tone=deny]"), "-old");
   await sees(page.locator("[data-tone=allow]"), "+new");
+  await sees(page, "*** Delete File: prod.env");
   assert.equal(await page.locator(".asks code").first().innerText(), "this");
   await sees(page, "+row 3 ");
   assert.equal(await page.getByText(/row 2999|u\{d\}/).count(), 0);

@@ -39,12 +39,27 @@ test("renaming a policy from an older page keeps its new list, and its shadow re
   await page.getByLabel("Name", { exact: true }).fill("new");
   await api(`PATCH /v1/policies/${id}`, denying("make", "curl"));
   await press(page, "Save");
-  await sees(page, "Deny is now make, curl.");
+  await sees(page, "since you opened it: Deny is now make, curl.");
   await press(page, "Save");
   await sees(page, "Saved new.");
   assert.deepEqual((await api(`GET /v1/policies/${id}`)).factory_params.deny, ["make", "curl"]);
   await page.reload();
   await sees(page, "Would have objected to 1 of 1 event this week");
+});
+
+test("two people's changes to one list are both kept, even if it was not there or is emptied", async (t) => {
+  const { api, open } = await site(t);
+  const { id } = await api("POST /v1/policies", { name: "rule", ...denying("wget") });
+  const page = await open("/settings/policies");
+  await press(page, "Edit rule");
+  await page.getByLabel("Ask", { exact: true }).fill("curl");
+  await page.getByLabel("Deny", { exact: true }).fill("");
+  await api(`PATCH /v1/policies/${id}`, { factory_params: { deny: ["wget", "nc"], ask: ["make"] } });
+  await press(page, "Save");
+  await sees(page, "Nothing was saved.");
+  await press(page, "Save");
+  await sees(page, "Saved rule.");
+  assert.deepEqual((await api(`GET /v1/policies/${id}`)).factory_params, { deny: ["nc"], ask: ["curl", "make"] });
 });
 
 test("two people's changes to a team's members are both kept", async (t) => {
@@ -66,7 +81,11 @@ test("what was typed outlasts another template, a click on a link, Back and a la
   const page = await open("/settings/agents", { key: first.token });
   await page.getByRole("link", { name: /^builtin/ }).click();
   await page.getByLabel("Language").fill("French");
-  for (const leave of [() => go(page, "Sessions"), () => page.evaluate(() => history.back())]) {
+  for (const leave of [
+    () => go(page, "Sessions"),
+    () => page.evaluate(() => history.back()),
+    () => press(page, "Sign out"),
+  ]) {
     const asked = page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
     await Promise.all([asked, leave()]);
     await page.waitForURL(/builtin$/);

@@ -14,6 +14,9 @@ test("an admin adds a team, and its own admin changes only its members", async (
   await press(form, "Add");
   assert.match(await errorOf(form, "Name"), /name/i);
   await form.getByLabel("Name", { exact: true }).fill("payments");
+  await form.getByLabel("Members", { exact: true }).fill("ann, bob");
+  await press(form, "Add");
+  assert.match(await errorOf(form, "Members"), /comma/);
   await form.getByLabel("Members", { exact: true }).fill(`ann\n\n${MARKUP}`);
   await form.getByLabel("Admins", { exact: true }).fill("lea");
   await form.getByLabel("Models", { exact: true }).fill("small");

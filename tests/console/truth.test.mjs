@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { gone, press, repository, sees, site } from "./harness.mjs";
+import { go, gone, press, repository, sees, site } from "./harness.mjs";
 
 const ASK = { handler: "safety.ask_on_os_tools" };
 /** At the price of the model `large`. */
@@ -19,6 +19,16 @@ test("with the server away, no page looks live", async (t) => {
   await sees(asked, "The server cannot be reached. What you see is from");
   await Promise.all([sees(asked, "Not known"), sees(idle, "It is not known what waits")]);
   assert.ok(await asked.getByRole("button", { name: "Approve", exact: true }).isDisabled());
+});
+
+test("a page that was opened while the server was away is drawn when it is back", async (t) => {
+  const page = await (await site(t)).open("/");
+  const away = (route) => route.abort();
+  await page.route("**/v1/**", away);
+  await go(page, "Approvals");
+  await sees(page, "This page cannot be shown");
+  await page.unroute("**/v1/**", away);
+  await sees(page, "Nothing is waiting");
 });
 
 test("the list of sessions follows those that end, and those that open while its tab is hidden", async (t) => {

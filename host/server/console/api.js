@@ -90,6 +90,8 @@ export async function identity(expected) {
   const secret = localStorage.getItem(CSRF);
   const nobody = (error) => (error.status === 401 ? null : Promise.reject(error));
   const found = secret && (await get("/sign-in", { secret }).catch(nobody));
+  // The answer is about an earlier sign-in if someone has signed in meanwhile.
+  if (secret !== localStorage.getItem(CSRF)) return identity(expected);
   if (found && (!expected || isSamePerson(found, expected))) csrf = secret;
   return found;
 }

@@ -8,7 +8,7 @@ import { fill, h, prose } from "./dom.js";
 import { hasDrafts } from "./form.js";
 import { capitalised, moment } from "./format.js";
 import { openInbox } from "./inbox.js";
-import { navigate, restart } from "./navigation.js";
+import { mayLeave, navigate, restart } from "./navigation.js";
 import { signInAgain, signInPage } from "./pages/sign-in.js";
 import { Scope } from "./scope.js";
 import { SECTIONS } from "./sections.js";
@@ -26,7 +26,7 @@ function menu(frame, me, inbox, current) {
     links.forEach((own) => (own.ariaCurrent = own.pathname === path ? "page" : null));
     document.title = `${waiting() ? `(${waiting()}) ` : ""}${name} · Checkrein`;
   });
-  const leave = button("Sign out", () => signOut().then(restart), { class: "quiet" });
+  const leave = button("Sign out", () => mayLeave() && signOut().then(restart), { class: "quiet" });
   return h(
     "aside",
     h("a.brand", { href: "/" }, h("img", { src: "/console/icon.svg", alt: "" }), "Checkrein"),
@@ -46,6 +46,17 @@ function staleness(problem) {
   if (lastHeard.value)
     return notice("deny", "The server cannot be reached. What you see is from ", moment(lastHeard.value), ".");
   return problem && notice("deny", "This page is not up to date. ", prose(capitalised(problem.message)));
+}
+
+const redraw = () => dispatchEvent(new PopStateEvent("popstate"));
+
+function failure({ name }, { message }) {
+  const plain = location.search && [" ", h("a", { href: location.pathname }, "Clear the filters")];
+  const again = button("Try again", redraw, { class: "link" });
+  return [
+    heading(name),
+    h("div.card", empty("This page cannot be shown", prose(capitalised(message)), " ", again, plain)),
+  ];
 }
 
 /** When a sign-in ends or becomes someone else's, the page goes, unless its own person has typed something into it. */
@@ -92,10 +103,11 @@ function start(me) {
     const drawing = (id ? section.item : section.page)({ id, me, isAdmin: me.role === "admin", scope, inbox });
     const [{ value: content, reason: error }] = await Promise.allSettled([drawing]);
     if (scope.ended.aborted) return false;
-    fill(page, error ? [heading(section.name), empty("This page cannot be shown", prose(error.message))] : content);
+    fill(page, error ? failure(section, error) : content);
     page.inert = false;
-    if (error) scope.end();
-    scope.effect(() => void (problem.value = scope.problem.value));
+    // A page that failed for want of the server is drawn when that is back.
+    if (error && lastHeard.value) scope.effect(() => void (lastHeard.value || setTimeout(redraw)));
+    if (!error) scope.effect(() => void (problem.value = scope.problem.value));
     if (isByReader) page.querySelector("h1")?.focus({ preventScroll: true });
     return true;
   });

@@ -21,7 +21,7 @@ export function dialog(title, content) {
     leave("Escape");
   };
   const oninput = ({ target }) => {
-    isEdited = Boolean(target.form);
+    isEdited = Boolean(target.closest("form"));
     fill(warning);
   };
   const onclose = () => {

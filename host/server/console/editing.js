@@ -5,7 +5,6 @@ import { inWords, words } from "./format.js";
 
 const ATTEMPTS = 3;
 const isMap = (value) => value?.constructor === Object;
-const isListOfWords = (value) => Array.isArray(value) && value.every((item) => typeof item === "string");
 const keysOf = (...maps) => [...new Set(maps.flatMap((map) => Object.keys(map ?? {})))];
 const areMaps = (...values) => values.every((value) => value == null || isMap(value));
 
@@ -21,14 +20,23 @@ export const placeInWords = (path) =>
     .map(words)
     .join(" › ");
 
-/** `theirs`, with the changes that lead from `base` to `mine`. */
+/** `theirs`, with the items that `mine` has added to `base`, and without those that it has taken out. */
+function mergedList(base, mine, theirs) {
+  const isIn = (list, item) => list.some((other) => !differences(item, other).length);
+  const added = theirs.filter((item) => !isIn(base, item) && !isIn(mine, item));
+  return [...mine.filter((item) => isIn(theirs, item) || !isIn(base, item)), ...added];
+}
+
+/** `theirs`, with the changes that lead from `base` to `mine`. Where both changed one plain value, it is `mine`. */
 function merged(base, mine, theirs) {
   if (!differences(base, mine).length) return theirs;
-  if ([base, mine, theirs].every(isListOfWords) && differences(base, theirs).length) {
-    const others = theirs.filter((item) => !base.includes(item) && !mine.includes(item));
-    return [...mine.filter((item) => theirs.includes(item) || !base.includes(item)), ...others];
+  if (!differences(base, theirs).length) return mine;
+  const sides = [base, mine, theirs];
+  if (sides.every((side) => side == null || Array.isArray(side))) {
+    const items = mergedList(...sides.map((side) => side ?? []));
+    return items.length > 0 || mine ? items : mine;
   }
-  if (!areMaps(base, mine, theirs)) return mine;
+  if (!areMaps(...sides)) return mine;
   const entries = keysOf(theirs, mine).map((key) => [key, merged(base?.[key], mine?.[key], theirs?.[key])]);
   const kept = entries.filter(([, value]) => value !== undefined);
   return kept.length ? Object.fromEntries(kept) : mine;
@@ -36,7 +44,8 @@ function merged(base, mine, theirs) {
 
 function conflict(changes) {
   const said = changes.map(({ path, now }) => `${placeInWords(path)} is now ${inWords(now)}`).join("; ");
-  const remedy = "Nothing was saved. Save again to add your changes to theirs.";
+  const remedy =
+    "Nothing was saved. Save again to add your changes to theirs. Where you both set one value, yours replaces it.";
   return new Refusal({ message: `Someone else has changed this since you opened it: ${said}. ${remedy}` });
 }
 
@@ -50,6 +59,8 @@ export function saving({ read, current, send, base = read() }) {
   return async function save(attempt = 1) {
     const [mine, { value, version }] = [read(), current()];
     const changes = differences(seen, value);
+    if (value === undefined && changes.length && mine !== undefined)
+      throw new Refusal({ message: "Someone has removed this since you opened it, so it cannot be changed." });
     seen = value;
     if (changes.length) throw conflict(changes);
     const again = (error) => (error.status === 412 && attempt < ATTEMPTS ? save(attempt + 1) : Promise.reject(error));

@@ -186,11 +186,15 @@ function rows(label, schema, items, place) {
     current = all.map((value, index) =>
       fields(items, { root: place.root, path: `${place.path}.${index}`, value, depth: place.depth + 1 }),
     );
-    const without = (index) => button("Remove", () => show(values().toSpliced(index, 1)), { class: "quiet" });
+    const without = (index) => button("Remove", () => edit(values().toSpliced(index, 1)), { class: "quiet" });
     list.replaceChildren(...current.map(({ node }, index) => h("div.row", node, without(index))));
   };
+  const edit = (all) => {
+    show(all);
+    list.dispatchEvent(new Event("input", { bubbles: true }));
+  };
   show(place.value ?? []);
-  const more = button("Add one", () => show([...values(), {}]));
+  const more = button("Add one", () => edit([...values(), {}]));
   const read = () => (current.length ? values() : place.value?.length === 0 ? [] : undefined);
   return { node: group(label, place.path, schema.description, list, more), read };
 }

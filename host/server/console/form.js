@@ -98,7 +98,9 @@ function meant(fields, message) {
 function blame(element, general, { field = "", message }) {
   const holds = ({ dataset: { path } }) => field === path || field.startsWith(`${path}.`);
   const named = [...element.querySelectorAll("[data-path]")].filter(holds).at(-1);
-  const text = message.replace(`${field}: `, "").replace(/^policy `[^`]*`: /, "");
+  const text = message
+    .slice(field && message.startsWith(`${field}: `) ? field.length + 2 : 0)
+    .replace(/^policy `[^`]*`: /, "");
   const place = (named && meant([...named.querySelectorAll("[data-path]")], text)) ?? named;
   const error = place?.querySelector(":scope > .error") ?? general;
   fill(error, prose(capitalised(text)), " ", [...error.childNodes]);

@@ -6,6 +6,7 @@ const WARNING = "You have changes that are not saved. Leave this page, and lose 
 
 const here = () => location.pathname + location.search;
 const lastAddresses = new Map();
+export const mayLeave = () => !hasDrafts() || confirm(WARNING);
 const warn = (event) => hasDrafts() && event.preventDefault();
 
 /** A page's address with the filters that it was last left with. */
@@ -36,14 +37,12 @@ export function navigate(show) {
     clearTimeout(scrolling);
     scrolling = setTimeout(remember, 200);
   });
-  addEventListener("popstate", () =>
-    hasDrafts() && !confirm(WARNING) ? history.pushState(null, "", shown) : open(true),
-  );
+  addEventListener("popstate", () => (mayLeave() ? open(true) : history.pushState(null, "", shown)));
   addEventListener("click", (event) => {
     const link = event.target.closest("a[href^='/']:not([target])");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    if (hasDrafts() && !confirm(WARNING)) return;
+    if (!mayLeave()) return;
     remember();
     lastAddresses.set(location.pathname, here());
     history.pushState(null, "", link.href);

@@ -116,6 +116,8 @@ fn the_model_reads_each_reason_and_the_trail_says_who_answered_what() {
             "It did not run.",
         ],
     );
+    let denials = server.get("/v1/audit?decision=DENY")["data"].take();
+    assert_eq!(json!([denials[0]["phase"], denials[1]]), json!(["tool_call", null]));
     let records = server.get("/v1/audit?phase=change&user=lea&order=asc")["data"].take();
     let outcomes =
         records.as_array().unwrap().iter().map(|it| json!([it["decision"], it["approved"]]));

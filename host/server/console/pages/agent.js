@@ -5,7 +5,7 @@ import { fill, h, prose } from "../dom.js";
 import { saving } from "../editing.js";
 import { fields } from "../fields.js";
 import { form } from "../form.js";
-import { loops } from "../parts/loops.js";
+import { loopKeys, loops } from "../parts/loops.js";
 import { signal } from "../vendor/signals-core.js";
 
 const DELIVERY = { injected: "allow", delegated: "accent" };
@@ -47,7 +47,11 @@ function settings(scope, details, save) {
     const [{ schema, configured, edits }, round] = [details.value, saves.value];
     if (round === drawnAt && place.querySelector("[data-edited]")) return;
     drawnAt = round;
-    const { node, read } = fields(schema, { value: edits, usual: configured, omit: ["loops"] });
+    const loop = { ...schema.properties.loop, "x-choices": loopKeys(details.value) };
+    const { node, read } = fields(
+      { ...schema, properties: { ...schema.properties, loop } },
+      { value: edits, usual: configured, omit: ["loops"] },
+    );
     const work = saving({
       read,
       current,

@@ -16,7 +16,10 @@ export async function overview({ me, isAdmin, scope }) {
   const days = () => scope.params.value.days ?? "30";
   const found = scope.follow(() => get(`/overview${query({ days: days() })}`), { ms: 10_000 });
   await scope.loaded();
-  const span = select(SPANS, days(), { "aria-label": "Period", onchange: () => scope.setParams({ days: span.value }) });
+  const span = select(SPANS.some(([own]) => own === days()) ? SPANS : [...SPANS, [days(), `${days()} days`]], days(), {
+    "aria-label": "Period",
+    onchange: () => scope.setParams({ days: span.value }),
+  });
   return [
     heading(
       "Overview",
@@ -56,7 +59,7 @@ function figures({ days, users, models, denials, latency }, isAdmin) {
       "div.tiles",
       tile(
         "Spent",
-        usd(spent),
+        cost({ cost_usd: spent, unpriced_tokens: sum(days, "unpriced_tokens") }),
         `${usd(days.at(-1).cost_usd)} today (UTC)${assumed ? `, ${usd(assumed)} in all at assumed prices` : ""}`,
       ),
       tile(

@@ -32,7 +32,9 @@ export async function session({ id, me, isAdmin, inbox, scope }) {
   const waiting = () => {
     const asked = inbox.pending.value?.find((approval) => approval.session === id);
     const link = asked && { href: `/approvals/${asked.id}`, "data-tone": "ask", "data-key": "asked" };
-    return asked && h("a.notice", link, "This session is waiting for an approval. Answer it");
+    return (
+      asked && h("a.notice", link, `This session is waiting for an approval. ${asked.can_accept ? "Answer" : "See"} it`)
+    );
   };
   const charts = () =>
     chart.value && card("Spend and risk", null, gauges(chart.value.series, Date.parse(current.peek().created_at)));

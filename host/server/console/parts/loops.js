@@ -12,11 +12,15 @@ import { keyOf, loopFields, merged } from "./loop-fields.js";
 
 const BUILT_IN = ["standard", "goal", "mission"];
 
+export const loopKeys = ({ configured, edits }) => [
+  ...new Set([...BUILT_IN, ...Object.keys({ ...configured.loops, ...edits.loops })]),
+];
+
 /** `agent` is the signal of the agent's details. `save` takes a loop's key, its edits, and the version that they are to. */
 export function loops(agent, handlers, save) {
   const details = agent.value;
   const [configured, edits] = [details.configured.loops ?? {}, details.edits.loops ?? {}];
-  const ids = [...new Set([...BUILT_IN, ...Object.keys(configured), ...Object.keys(edits)])];
+  const ids = loopKeys(details);
   const kindOf = (id) => (BUILT_IN.includes(id) ? id : (edits[id]?.template ?? configured[id]?.template ?? "blank"));
   const savingOf = (id, read, base) =>
     saving({

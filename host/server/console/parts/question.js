@@ -7,8 +7,10 @@ import { fill, h, marked } from "../dom.js";
 import { capitalised, count, sessionTitle, short, span } from "../format.js";
 
 const TONES = { $: "command", "+": "allow", "-": "deny" };
-/** A longer action shows its first lines, and all of its commands. */
+/** After this many lines, only those that say what is run or which file is meant are shown at first. */
 const FOLD_AFTER = 40;
+/** The content of a file, or of a long value. */
+const CONTENT = /^([-+]| (?!\*\*\* )|$)/;
 
 const AFTER_A_YES = {
   ALLOW: ["Approved", "allow"],
@@ -41,11 +43,13 @@ function line(text) {
 }
 
 function showAction(place, lines) {
-  const shown = lines.filter((text, index) => index < FOLD_AFTER || text[0] === "$");
+  const isFolded = (index) => index >= FOLD_AFTER && CONTENT.test(lines[index]);
+  const shown = lines.map((text, index) =>
+    isFolded(index) ? !isFolded(index - 1) && h("span.routine", "⋯\n") : line(text),
+  );
   const unfold = () => fill(place, lines.map(line)).focus({ preventScroll: true });
-  const more =
-    shown.length < lines.length && button(`Show all ${count(lines.length)} lines`, unfold, { class: "link" });
-  fill(place, shown.map(line), more);
+  const more = lines.some((_, index) => isFolded(index));
+  fill(place, shown, more && button(`Show all ${count(lines.length)} lines`, unfold, { class: "link" }));
 }
 
 /** `answer` is given the body of an answer. `sessionOf` reads a session. */

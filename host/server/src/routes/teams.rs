@@ -124,6 +124,12 @@ fn overlaid(mut definition: TeamDefinition, keys: TeamKeys) -> Result<TeamDefini
         let (Some(new), mut seen) = (new, HashSet::new()) else { continue };
         *old = new.iter().map(|name| name.trim().to_owned()).collect();
         old.iter().try_for_each(|name| check_name(field, name))?;
+        if is_of_users && old.iter().any(|name| name.contains(',')) {
+            return Err(ApiError::invalid(
+                field,
+                "a name holds a comma. Give each user on their own.",
+            ));
+        }
         old.retain(|name| seen.insert(if is_of_users { folded(name) } else { name.clone() }));
     }
     *models = keys.models.unwrap_or(models.take());

@@ -163,10 +163,15 @@ pub fn statement<'a>(query: &'a TrailQuery, dialect: Dialect) -> (String, Vec<Ce
         viewer => (viewer.as_ref(), None),
     };
     let own = member.map(|viewer| viewer.user.as_str());
+    // The record of a person's no would count its denial a second time.
+    let objects = match query.phase {
+        Some(_) => "decision = ? AND decision != 'ALLOW'",
+        None => "decision = ? AND decision != 'ALLOW' AND phase != 'change'",
+    };
     let equalities = [
         ("session = ?", query.session.as_deref()),
         ("policy = ?", query.policy.as_deref()),
-        ("decision = ? AND decision != 'ALLOW'", decision(true)),
+        (objects, decision(true)),
         ("owner = ?", own),
         ("team = ?", query.team.as_deref()),
         ("\"user\" = ?", query.user.as_deref()),
