@@ -360,7 +360,7 @@ test("a session of 10,000 events opens on its latest page alone", async (t) => {
     await Promise.all(Array.from({ length: 10 }, () => shell(id, `echo ${batch}`)));
   const page = await open(`/sessions/${id}`);
   await sees(page, "Bash echo 999");
-  assert.equal(await page.locator(".timeline li").count(), 60);
+  assert.equal(await page.locator(".timeline summary").count(), 60);
   await press(page, "Show older events");
   await sees(page, "Bash echo 988");
 });
