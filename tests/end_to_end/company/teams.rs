@@ -282,3 +282,21 @@ fn a_keys_requests_follow_the_team_that_they_name_and_their_user_to_a_new_one() 
 fn a_list_of_models_with_no_value_is_refused() {
     Site::new("teams:\n  apps:\n    models:\n").invoke("check", &[], "").refused("models");
 }
+
+#[test]
+fn a_lasting_yes_from_another_teams_admin_does_not_stand_in_for_a_teams_own_approvers() {
+    let site = Site::new(
+        "preset: none\nteams: {payments: {members: [ann], admins: [lea]}, search: {members: [ann], admins: [sue]}}",
+    );
+    let server = Server::start(&site);
+    let [ann, lea, sue] = ["ann", "lea", "sue"].map(|user| server.key(user, "user"));
+    let rule =
+        json!({"handler": "safety.ask_on_os_tools", "approvers": {"team_admins": ["search"]}});
+    server.ok(&sue, "POST /v1/teams/search/policies", rule);
+    let make = |team| {
+        server.shell(&open(&server, &ann, json!({"team": team, "workspace": "/work"})), "make")
+    };
+    let route = format!("POST /v1/approvals/{}", text(&make("payments")["approval_id"]));
+    server.ok(&lea, &route, json!({"action": "accept", "scope": "always"}));
+    assert_eq!(["payments", "search"].map(|team| make(team)["decision"].take()), ["ALLOW", "ASK"]);
+}

@@ -68,7 +68,7 @@ struct Charged {
 
 /// Names a policy with those who answer it, so that no approval outlasts a change of them.
 fn asker(link: &Link) -> String {
-    match &link.policy.answer_rule {
+    match link.answer_rule() {
         rule if rule.is_usual() => link.owner.to_string(),
         rule => json!([link.owner, rule]).to_string(),
     }
