@@ -1,6 +1,6 @@
 // Decisions that would change, from a backtest or from shadow mode.
 
-import { badge } from "../blocks.js";
+import { badge, notice } from "../blocks.js";
 import { h, marked } from "../dom.js";
 import { counted, moment } from "../format.js";
 
@@ -22,16 +22,11 @@ export function changes(all) {
 
 export function backtest({ sessions, decisions, not_comparable, changes: all }) {
   if (!decisions)
-    return h(
-      "p.notice",
-      { "data-tone": "ask" },
-      "There are no recorded decisions to compare. Load it in shadow mode, and watch it instead.",
-    );
+    return notice("ask", "There are no recorded decisions to compare. Load it in shadow mode, and watch it instead.");
   const changed = all.reduce((sum, { count }) => sum + count, 0);
   return [
-    h(
-      "p.notice",
-      { "data-tone": changed ? "ask" : "allow" },
+    notice(
+      changed ? "ask" : "allow",
       `Of ${counted(decisions, "decision")} in ${counted(sessions, "session")}, ${changed || "none"} would change.`,
       not_comparable > 0 && ` ${not_comparable} more could not be compared.`,
     ),

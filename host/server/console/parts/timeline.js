@@ -13,7 +13,7 @@ const PAGE = 60;
 const MAX_PAGE = 1000;
 
 /** The kinds of record that can be chosen, each with its label and its filter. */
-export const KINDS = {
+const KINDS = {
   "": ["All events", {}],
   denials: ["Denials", { decision: "DENY" }],
   questions: ["Questions", { decision: "ASK" }],
