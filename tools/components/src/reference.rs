@@ -11,7 +11,7 @@ pub const FILE: &str = "docs/wit.md";
 
 const INTRODUCTION: &str = "# WIT reference
 
-`cargo run -p build-components` writes this page from the comments in [`wit/`](../wit). The SDKs wrap all of it, so it is
+`cargo run -p build-components` writes this page from the comments in [`wit/`](../../wit). The SDKs wrap all of it, so it is
 needed only for another language. [Writing a policy](writing-policies.md#compatibility) says what stays fixed.
 ";
 
