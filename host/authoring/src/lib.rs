@@ -7,7 +7,6 @@ mod entry;
 mod event_view;
 pub mod offline;
 mod project;
-pub mod reference;
 pub mod replay;
 mod scenario;
 mod signing;

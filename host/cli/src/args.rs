@@ -18,7 +18,7 @@ use checkrein_log::Format;
     override_usage = "checkrein PROGRAM [OPTIONS] [-- ITS ARGUMENTS]\n       checkrein COMMAND"
 )]
 #[command(
-    after_help = "A PROGRAM is an agent with its own interface: claude, codex, pi, opencode, kilo, copilot, omp, or one of your packs."
+    after_help = "A PROGRAM is an agent with its own interface: claude, codex, gemini, pi, opencode, kilo, copilot, omp, or one of your packs."
 )]
 pub struct Args {
     #[command(subcommand)]
@@ -76,6 +76,10 @@ pub enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+    /// Print the JSON Schema of the configuration file, for an editor
+    Schema(crate::manual::SchemaArgs),
+    /// Write a manual page for each command
+    Manual(crate::manual::ManualArgs),
     /// Show an allow, an ask, a deny, a budget stop and an undo, with a scripted model and no key
     Demo,
     /// Write a configuration to start from, in ~/.config/checkrein/config.yaml, and propose this project's package hosts

@@ -13,6 +13,7 @@ mod eval;
 mod exit;
 mod hook;
 mod init;
+mod manual;
 mod mcp;
 mod missions;
 mod policy;
@@ -23,12 +24,11 @@ mod sessions;
 mod signals;
 mod terminal;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use checkrein_admin::Ending;
 use checkrein_config::CommandError;
-use clap::{CommandFactory, Parser};
+use clap::Parser;
 
 use args::{Args, Command};
 use exit::Exit;
@@ -80,11 +80,9 @@ async fn dispatch(command: Command) -> Result<Exit, CommandError> {
             Ending::Sound => Exit::Completed,
             Ending::BrokenTrail => Exit::Failed,
         }),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Args::command(), "checkrein", &mut script);
-            Ok(std::io::stdout().write_all(&script).map(|()| Exit::Completed)?)
-        }
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Schema(args) => manual::schema(args).await,
+        Command::Manual(args) => manual::manual(args),
         Command::Init => init::init().await,
         Command::Program(words) => run::interactive(words).await,
         Command::Demo => demo::demo().await,

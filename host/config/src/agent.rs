@@ -24,59 +24,68 @@ const IMPLIED: &str = "agent.";
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentSettings {
-    /// Which agent runs.
+    /// The agent that runs. Without it, that is `kilo`, or else the only agent that is installed.
     pub default: Option<String>,
-    /// The agent's program, if it is not the usual name on `PATH`.
+    /// The agent's program, if it is not the usual name on `PATH`. It is not used when `--agent` names another
+    /// agent than `default`.
     pub command: Option<PathBuf>,
-    /// Whether `native-llm` answers the prompt of a plain headless run whose agent cannot start.
+    /// Whether `native-llm` answers in the place of an agent that cannot start. It is off by default.
     pub fallback_to_native_llm: Option<bool>,
-    /// The longest that a run may take, not counting waits for approval.
+    /// The longest that an unattended run may take, not counting waits for approval. The default is 1,800.
     #[schemars(range(min = 1, max = 31_536_000))]
     pub timeout_seconds: Option<u64>,
-    /// How long a question waits, in seconds, unless its policy says otherwise.
+    /// How many seconds a question waits before it denies, unless its policy says otherwise. The default is
+    /// 86,400.
     #[schemars(range(min = 1, max = 31_536_000))]
     pub ask_timeout: Option<u64>,
-    /// Whether the model gets tools with which to propose session policies.
+    /// Whether the model gets tools with which to propose session policies. It is off by default, but on for a
+    /// `run` with no configuration file.
     pub policy_tools: Option<bool>,
-    /// Whether the agent skips its own permission checks. Policies apply either way.
+    /// Whether the agent skips its own permission checks, as it does by default. With `false`, an unattended
+    /// agent refuses what it would ask about. Policies apply either way.
     pub auto_approve: Option<bool>,
     /// How the agent keeps its history short.
     pub context_compaction: super::Compaction,
     /// The agent's search tool.
     pub web_search: super::WebSearch,
-    /// How often a person is asked about tool calls.
+    /// How often a person is asked about tool calls. It is short for the policy `approval.mode`, which is
+    /// otherwise not attached.
     pub approval_mode: Option<super::ApprovalMode>,
-    /// The loop of a run that chooses none.
+    /// The loop of a run that chooses none. By default a run has no loop.
     #[serde(rename = "loop")]
     pub usual_loop: Option<String>,
-    /// Changes to the built-in loops, and custom ones.
+    /// Changes to the built-in loops, and up to 20 custom loops, by name.
     pub loops: IndexMap<String, super::LoopSettings>,
-    /// Whether a prompt that the agent's hook reports counts as the user's.
+    /// Whether a prompt that the agent's hook reports counts as the user's. It is off by default.
     pub trust_hook_prompts: Option<bool>,
-    /// The language in which the agent writes to the user.
+    /// The language in which the agent is told to write to the user, by any name that a model knows.
     #[schemars(length(min = 1, max = 40), regex(pattern = r"^[^\r\n]*$"))]
     pub language: Option<String>,
-    /// The user's IANA time zone.
+    /// An IANA time zone. It becomes the sandbox's `TZ`, and the agent is told it with the date.
     pub timezone: Option<String>,
-    /// The folder to work in, unless `--dir` gives one.
+    /// The workspace, unless `--dir` gives one. It must exist. The default is the current folder.
     pub working_dir: Option<PathBuf>,
     /// The agent's shell.
     pub shell: super::ShellSettings,
-    /// Whether a model gives each session a title.
+    /// Whether one model call gives each session a title. It is off by default. Under a server, the server's
+    /// setting applies.
     pub auto_title: Option<bool>,
-    /// What the agent remembers between runs.
+    /// With `files`, the agent keeps notes between runs. The default is `none`.
     pub memory: Option<super::Memory>,
-    /// Whether the built-in agent has a structural search tool, and any agent some habits of work.
+    /// Whether the agent is told to plan its steps and to cite `path:line`. The built-in agent also gets the
+    /// tool `ast_search`, if ast-grep is on `PATH`. It is off by default.
     pub enhanced_coding: Option<bool>,
-    /// The isolation.
+    /// What the agent can see, change and reach.
     pub sandbox: SandboxSettings,
-    /// The MCP servers that the host runs or reaches, and serves to the agent.
+    /// The MCP servers that the host serves to the agent. A name has up to 64 letters, digits, `-` and single
+    /// `_`.
     pub mcp_servers: IndexMap<String, super::McpServerSettings>,
-    /// The secrets that the proxy puts into the agent's requests.
+    /// The secrets that the proxy puts into the agent's requests, each under a name of your choice.
     pub credentials: IndexMap<String, super::CredentialSettings>,
     /// What is saved of a writable workspace.
     pub checkpoints: super::CheckpointSettings,
-    /// What tools do, by name, over what the agent's pack says.
+    /// What each tool does, laid over what the agent's pack says. A name that ends in `*` covers every tool
+    /// that begins with it.
     pub tools: IndexMap<String, ToolShape>,
     /// The agent level of policies, in order.
     pub policies: PolicyEntries,
@@ -94,35 +103,41 @@ pub struct AgentSettings {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SandboxSettings {
-    /// The back end.
+    /// The back end. Without it, a container is used where an engine has the image, and otherwise `native`.
+    /// `k8s_pod` and `firecracker` are reserved, and refused.
     pub kind: Option<SandboxKind>,
-    /// The weakest mode that the native sandbox may fall back on.
+    /// The weakest mode that the native sandbox may fall back on. The default is `namespaces`.
     pub weakest: Option<NativeMode>,
-    /// Which engine makes containers.
+    /// The only engine to try, even if `kind` names the other. The default is `auto`.
     pub engine: Option<ContainerEngine>,
-    /// The image that a container is made of. It is never pulled.
+    /// The image that a container is made of. It is never pulled. The default is `localhost/checkrein-agents`.
     pub image: Option<String>,
     /// The engine's socket, for the kind `docker_socket`.
     pub socket: Option<PathBuf>,
     /// The most that a container may use.
     pub limits: ContainerLimits,
-    /// Whether the agent may change the workspace.
+    /// Whether the agent may change the workspace. An unattended run only reads it by default, unless it has
+    /// `--write`.
     pub workspace: Option<Access>,
-    /// Whether the workspace may be the user's home folder.
+    /// Whether the workspace may be the user's home folder, all of which the agent then sees. It is off by
+    /// default.
     pub show_home: Option<bool>,
-    /// Variables to set for the agent and all that it runs.
+    /// More variables for the agent and all that it runs. `HOME`, `PATH`, `PWD`, `TMPDIR`, `XDG_*` and the
+    /// proxy's variables cannot be set.
     pub env: IndexMap<String, Scalar>,
-    /// More files and folders that the agent may read.
+    /// More files and folders that the agent may read. Each must exist.
     pub read_paths: Option<Vec<PathBuf>>,
-    /// The only parts of a writable workspace that can be changed, relative to it.
+    /// The only parts of a writable workspace that can be changed, relative to it. Each must exist. They do not
+    /// make a read-only workspace writable.
     pub write_paths: Option<Vec<PathBuf>>,
-    /// Globs of what to hide in the workspace, besides secrets and agents' settings.
+    /// Globs of more to hide, besides secrets and agents' settings. A glob that starts with `/` holds at the
+    /// top of the workspace, and any other at every depth.
     pub hidden: Vec<String>,
-    /// Globs of what is never hidden.
+    /// Globs of what is neither hidden nor searched for secrets. They win over `hidden` and the defaults.
     pub visible: Vec<String>,
     /// Whether the repository around a subfolder or a linked worktree is shown. It is by default.
     pub repository: Option<bool>,
-    /// The only programs that can be executed, besides the agent and the shell.
+    /// The only programs that can be executed, besides the agent and the shell. By default any can.
     pub commands: Option<Vec<PathBuf>>,
     /// A folder to show read-only at `~/.agents/skills`.
     pub skills: Option<PathBuf>,
@@ -130,7 +145,7 @@ pub struct SandboxSettings {
     pub templates: Option<PathBuf>,
     /// What the agent may connect to.
     pub network: NetworkSettings,
-    /// Whether the agent can ask for more, one call at a time.
+    /// Whether the agent can ask to go beyond its sandbox, one call at a time. It is off by default.
     pub permits: Option<bool>,
 }
 
@@ -174,7 +189,7 @@ pub enum Access {
 pub struct Workspaces {
     /// The layer for every workspace.
     pub defaults: Layer,
-    /// A layer for each workspace id.
+    /// A layer for each id that `--workspace` can name.
     pub instances: IndexMap<String, Layer>,
 }
 

@@ -13,9 +13,11 @@ use crate::{AgentSettings, Mistakes, Place};
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ShellSettings {
-    /// The absolute path of a POSIX shell in the sandbox.
+    /// The absolute path of a POSIX shell in the sandbox. It becomes `SHELL`, and runs a loop's test command.
+    /// The default is bash, or else `sh`.
     pub program: Option<PathBuf>,
-    /// How long a command may take, unless the model asks for another limit.
+    /// How long a command may take, unless the model asks for another limit. The default is 60, or an agent
+    /// CLI's own. Claude Code then moves the command to the background.
     #[schemars(range(min = 1, max = 86_400))]
     pub timeout_seconds: Option<u64>,
 }

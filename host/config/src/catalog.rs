@@ -14,7 +14,7 @@ use crate::{Mistakes, Place};
 pub struct Catalog {
     /// Whether to refresh the built-in table from models.dev.
     pub enabled: bool,
-    /// Another address that serves models.dev's format.
+    /// Where to refresh from, in the format of models.dev. The default is `https://models.dev/api.json`.
     pub url: Option<String>,
     /// Facts by `PROVIDER/MODEL` or by bare model name. They win over any table.
     pub overrides: IndexMap<String, ModelFacts>,

@@ -55,13 +55,13 @@ pub enum ContainerEngine {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ContainerLimits {
-    /// Memory and swap together, in MiB.
+    /// Memory and swap together, in MiB. Past it the kernel kills a process. The default is 4,096.
     #[schemars(range(min = 32, max = 16_777_216))]
     pub memory_mb: Option<u32>,
-    /// Processor time, in cores.
+    /// Processor time, in cores. The default is 2.
     #[schemars(range(min = 0.01, max = 4096))]
     pub cpus: Option<f64>,
-    /// Processes and threads.
+    /// Processes and threads. The default is 1,024.
     #[schemars(range(min = 16, max = 4_194_304))]
     pub processes: Option<u32>,
 }

@@ -12,17 +12,21 @@ use crate::{Mistakes, Place, is_header_name};
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CredentialSettings {
-    /// The scheme, host and port, such as `https://git.example.com`.
+    /// The scheme, host and port, such as `https://git.example.com`. The entry opens it, in unattended runs
+    /// too, and it may have a private address. `https://github.com` includes its `api.` and `uploads.` hosts.
     pub origin: Option<String>,
-    /// The host's environment variable that holds the secret. In the sandbox it holds a stand-in.
+    /// The host's variable that holds the secret. In the sandbox, that variable holds a stand-in. If it is not
+    /// set, the run warns and goes on without the entry.
     pub secret_env: Option<String>,
-    /// The methods that it may be used with. The default is all.
+    /// The HTTP methods that the secret may be used with. The default is all.
     pub methods: Option<Vec<String>>,
-    /// Globs of the paths that it may be used for. The default is all.
+    /// Globs of the paths that the secret may be used for. The default is all. Any other request goes without
+    /// the secret, if something else opens the host.
     pub paths: Option<Vec<String>>,
-    /// The user that goes with it. It is then always sent as a Basic login.
+    /// The user for a Basic login. Without it, git and Python's tools get a Basic login with the usual user for
+    /// a token, and other programs get a bearer token.
     pub username: Option<String>,
-    /// The header that carries it, if not `Authorization`.
+    /// The header that carries the secret, if not `Authorization`.
     pub secret_header: Option<String>,
 }
 

@@ -31,12 +31,13 @@ pub const SEARCH_CREDENTIALS: [&str; 16] = [
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Compaction {
-    /// Whether the agent summarises its history when the context fills up.
+    /// Whether the agent summarises its history when the context fills up. It does by default.
     pub auto: Option<bool>,
-    /// How full the context window is by then.
+    /// How full the context window is when the agent compacts. The default is the agent's own. Kilo, opencode
+    /// and Copilot are given a window of this size, and compact a little before it.
     #[schemars(range(min = 1, max = 100))]
     pub threshold_percent: Option<u8>,
-    /// Whether old tool output is dropped.
+    /// Whether old tool output is dropped. It is by default.
     pub prune: Option<bool>,
 }
 
@@ -44,13 +45,15 @@ pub struct Compaction {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct WebSearch {
-    /// Whether the agent has a search tool.
+    /// Whether the agent has tools to search and fetch. It is off by default, since queries can carry your code
+    /// to the search provider.
     pub enabled: Option<bool>,
-    /// The search providers to try, in order.
+    /// The search providers to try, in order. Kilo has only `exa`, and opencode takes the first of `exa` and
+    /// `parallel`. Both use `exa` if they know none in the list.
     pub providers: Option<Vec<String>>,
     /// The search providers never to use.
     pub exclude: Option<Vec<String>>,
-    /// How long one provider may take.
+    /// How long one provider may take. The default is the agent's own.
     #[schemars(range(min = 1, max = 300))]
     pub timeout_seconds: Option<u16>,
     /// For each credential, the environment variable of the host that holds it.

@@ -21,13 +21,14 @@ pub struct Config {
     pub llm: Llm,
     /// The agent, its sandbox and the agent level of policies.
     pub agent: AgentSettings,
-    /// Layers over `agent` that a session chooses by name.
+    /// Named layers over `agent`. A session or `--agent` chooses one. An entry with an agent's own name applies
+    /// whenever that agent runs.
     pub agents: IndexMap<String, AgentSettings>,
-    /// Layers over `agent`, by workspace.
+    /// Layers over `agent` that `--workspace` chooses.
     pub workspaces: Workspaces,
-    /// The last layer over `agent`, by kind of task.
+    /// Layers over `agent` that `--route` chooses.
     pub routes: IndexMap<String, Layer>,
-    /// Components to load: `.wasm` files, folders of them, or `oci://` references.
+    /// The components to load: `.wasm` files, folders of them, or `oci://` references with a digest.
     pub policy_modules: Vec<PathBuf>,
     /// More agents: pack folders, `.wasm` files of the world `adapter`, or `oci://` references.
     pub adapters: Vec<PathBuf>,
@@ -35,19 +36,20 @@ pub struct Config {
     pub handlers: IndexMap<String, HandlerDefaults>,
     /// Whose modules and adapters may be loaded.
     pub trust: Trust,
-    /// A set of server policies to start from.
+    /// The server policies to start from. `run` and `serve` use `balanced` if the file has no policy and names
+    /// no preset.
     pub preset: Option<Preset>,
     /// The server level of policies, in order.
     pub policies: PolicyEntries,
     /// The teams of a server, by name.
     pub teams: IndexMap<String, TeamSettings>,
-    /// The labels that every session starts with.
+    /// The labels that every session starts with. Each is a first value, or a map with `initial` and `values`.
     pub labels: Labels,
-    /// The gateway's waits and floors.
+    /// How long the gateway waits, and how far a budget may shrink a request.
     pub gateway: GatewaySettings,
-    /// What only `serve` reads.
+    /// The settings that only `serve` reads.
     pub server: ServerSettings,
-    /// The store's durability and key.
+    /// How the store keeps its data.
     pub store: StoreSettings,
 }
 
@@ -67,7 +69,7 @@ pub struct GatewaySettings {
     /// How long a reply under a budget is still read after a hang-up, to learn what it cost.
     #[schemars(range(min = 0, max = 600))]
     pub hang_up_grace_seconds: f64,
-    /// Under a budget, how often one request may have the provider search, fetch or ask an advisor.
+    /// Under a budget, how often one request may use each of the provider's own tools, such as web search.
     #[schemars(range(min = 1, max = 1000))]
     pub max_searches: u64,
 }
@@ -88,9 +90,11 @@ impl Default for GatewaySettings {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct StoreSettings {
-    /// Whether every decision waits for the disk, as a person's changes do.
+    /// Whether every commit to SQLite waits for the disk, which is slower. Otherwise only what a person did
+    /// waits.
     pub sync: bool,
-    /// The environment variable that holds the key for masked values, in place of a key file.
+    /// The environment variable that holds the data key, of 32 characters or more. Without it, the key is a
+    /// file in the data folder.
     pub key_env: Option<String>,
     /// After how many days a server prunes audit records. Without it, they are kept for ever.
     #[schemars(range(min = 1, max = 36500))]

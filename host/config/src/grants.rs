@@ -13,11 +13,13 @@ use crate::schema::Problem;
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Grants {
-    /// Whether it may call a model.
+    /// With `true`, the policy may call the run's model, or else `llm.default_model`. With `{model: NAME}`, it
+    /// may call that model. The session pays.
     pub llm: LlmGrant,
-    /// The servers that it may call.
+    /// The servers that the policy may call.
     pub http: Vec<HttpGrant>,
-    /// The services that it may call by name. Null withdraws one that its handler usually has.
+    /// The services that the policy may post JSON to, by name. A service is absent while its address or its
+    /// secret is missing. Null withdraws one that the handler usually has.
     pub endpoints: IndexMap<String, Option<Endpoint>>,
 }
 
@@ -38,11 +40,13 @@ pub enum LlmGrant {
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct HttpGrant {
-    /// Its scheme, host and port, such as `https://api.example.com`.
+    /// The scheme, host and port, such as `https://api.example.com`. Plain `http` is only for loopback. No
+    /// redirect is followed.
     pub origin: String,
-    /// The environment variable that holds its secret.
+    /// The environment variable whose value the host sends as a bearer token, and removes from the response. A
+    /// request whose body holds one of the entry's secrets is not sent.
     pub secret_env: Option<String>,
-    /// The header that carries the secret, if not `Authorization: Bearer`.
+    /// The header that carries the bare secret, in place of `Authorization`.
     pub secret_header: Option<String>,
 }
 

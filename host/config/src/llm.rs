@@ -12,9 +12,10 @@ use crate::{Catalog, Mistakes, Place, Provider};
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Llm {
-    /// Where requests go, in order of preference.
+    /// Where requests go, in order of preference. Without any, `run` and `serve` take providers from the
+    /// environment.
     pub providers: Vec<Provider>,
-    /// `PROVIDER/MODEL`, or a bare model name.
+    /// The model of a run that names none, as `PROVIDER/MODEL` or a bare name.
     pub default_model: Option<String>,
     /// The models to try, in order, when the one that was asked for cannot answer.
     pub fallback_chain: Vec<String>,

@@ -27,7 +27,8 @@ pub struct McpServerSettings {
     pub env: IndexMap<String, Scalar>,
     /// For each of its secret variables, the host's variable that holds the value.
     pub secret_env: IndexMap<String, String>,
-    /// What it may do in the workspace. By default that is what the agent may do, or nothing if it has secrets.
+    /// What the server may do in the workspace, which is never more than the agent may. The default is what the
+    /// agent may do, or `none` if the server has secrets.
     pub workspace: Option<ServerAccess>,
     /// More files and folders that it may read.
     pub read_paths: Vec<PathBuf>,
@@ -39,15 +40,17 @@ pub struct McpServerSettings {
     pub url: Option<String>,
     /// Headers to send there.
     pub headers: IndexMap<String, Scalar>,
-    /// For each secret header, the host's variable that holds the value.
+    /// For each secret header, the host's variable that holds the value. A bare token in `Authorization` is
+    /// sent as a bearer token.
     pub secret_headers: IndexMap<String, String>,
-    /// How to log in there, if the defaults do not do.
+    /// How to log in to a remote server whose identity provider registers no clients by itself.
     pub oauth: Option<OAuthSettings>,
-    /// Whether its tools are believed when they say that they change nothing.
+    /// Whether its tools are believed when they say that they are read-only. The presets then do not ask about
+    /// those tools. It is off by default.
     pub trusted: Option<bool>,
-    /// Whether it may ask the client's model for completions.
+    /// Whether it may ask the agent's model for completions. It is off by default.
     pub sampling: Option<bool>,
-    /// How long it may be silent while a request waits.
+    /// How long it may be silent while a request waits. The default is 300.
     #[schemars(range(min = 1, max = 86_400))]
     pub timeout_seconds: Option<u64>,
 }

@@ -16,15 +16,21 @@ const WEB_PORTS: [u16; 2] = [80, 443];
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct NetworkSettings {
-    /// Whether there is a network at all.
+    /// `governed` gives the sandbox a proxy, and is the default at a terminal. With `closed` written, only a
+    /// permit or an MCP server's `hosts` opens a host. `allow`, `downloads` and `unlisted` are refused unless
+    /// some layer has `governed`.
     pub mode: NetworkMode,
-    /// What may be reached unless a policy objects: `host` or `*.domain`, with or without `:port`.
+    /// The hosts that may be reached unless a policy objects: names, `*.domain`, or addresses, with IPv6 in
+    /// brackets. An entry without `:port` covers ports 80 and 443.
     pub allow: Vec<String>,
-    /// The same, for downloads only.
+    /// The hosts for which only `GET`, `HEAD` and git's fetches pass, written as in `allow`. If both lists
+    /// cover a host, an entry that names it exactly wins, and otherwise this list does.
     pub downloads: Vec<String>,
-    /// What happens to every other destination.
+    /// What happens to every other destination. The default is `ask` at a terminal, and otherwise `deny`. With
+    /// `policies`, every public host and port is reached unless a policy objects.
     pub unlisted: Unlisted,
-    /// The private addresses and ranges that a destination may resolve to.
+    /// The addresses and ranges, such as `10.1.0.0/16`, that a destination may resolve to although they are not
+    /// public.
     pub private: Vec<String>,
     /// What a permit adds to `allow`. It opens no private address.
     #[serde(skip)]

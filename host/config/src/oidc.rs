@@ -10,19 +10,19 @@ use crate::{Mistakes, Place};
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Oidc {
-    /// Its issuer, exactly as its tokens give it.
+    /// The provider's issuer, exactly as its tokens give it. It must be on HTTPS or loopback.
     pub issuer: String,
-    /// The id under which it knows this server.
+    /// The id under which the provider knows this server.
     pub client_id: String,
-    /// The environment variable that holds the client's secret, if it has one.
+    /// The environment variable that holds the client's secret. A public client has none.
     pub client_secret_env: Option<String>,
     /// What to ask for besides `openid`.
     #[serde(default = "usual_scopes")]
     pub scopes: Vec<String>,
-    /// The claim that is the user's name.
+    /// The claim that holds the user's name, in the ID token or the user info.
     #[serde(default = "email")]
     pub user_claim: String,
-    /// The claim that lists the user's groups. A dot leads into an object.
+    /// The claim that lists the user's groups. A dot leads into an object, as in `realm_access.roles`.
     #[serde(default = "groups")]
     pub groups_claim: String,
     /// The groups whose users are admins.

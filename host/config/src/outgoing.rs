@@ -17,7 +17,7 @@ pub struct Webhook {
     pub url_env: Option<String>,
     /// The environment variable that holds the secret with which messages are signed.
     pub secret_env: Option<String>,
-    /// The form of the messages.
+    /// The form of the messages. The default is `json`.
     #[serde(default)]
     pub format: WebhookFormat,
 }
@@ -46,7 +46,8 @@ pub struct Otlp {
     pub traces: Option<bool>,
     /// Whether it gets each audit record, as a log record. It does by default.
     pub audit: Option<bool>,
-    /// Whether it also gets what was said and done: prompts, arguments, results and reasons.
+    /// Whether it also gets prompts, arguments, results and reasons. They are masked, and cut at 65,536
+    /// characters.
     #[serde(default)]
     pub prompts: bool,
 }

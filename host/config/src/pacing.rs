@@ -48,7 +48,7 @@ pub struct Retry {
     /// How long every request waits after a 429 that has no `Retry-After`.
     #[schemars(range(min = 0, max = 60))]
     pub rate_limit_pause_seconds: f64,
-    /// The most that is added to a wait at random, so that requests which failed together come back apart.
+    /// The most that is added to a wait at random. It never more than doubles the wait, nor passes the cap.
     #[schemars(range(min = 0, max = 60))]
     pub jitter_seconds: f64,
 }
@@ -69,13 +69,14 @@ impl Default for Retry {
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ProviderLimits {
-    /// How many requests may be open at once, streams included.
+    /// How many requests may be open at once. A stream counts to its end, and a request that is backing off
+    /// does not count.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub max_concurrent: Option<usize>,
     /// How many requests may begin in any 60 seconds.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub requests_per_minute: Option<usize>,
-    /// How long a request may wait for its turn.
+    /// How long a request may wait for a slot, for the rate, or for a pause to end.
     #[schemars(range(min = 0.01, max = 86_400))]
     pub slot_timeout_seconds: f64,
     /// How long the provider may be silent. A reply that is not streamed is silent to its end.

@@ -91,16 +91,17 @@ pub enum OnError {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
-    /// Linear memory, in MiB.
+    /// Linear memory and tables, in MiB.
     #[schemars(range(min = 1, max = 4096))]
     pub memory_mb: u32,
-    /// Running time for one event, in milliseconds.
+    /// Running time for one event, in milliseconds, counted in steps of 10. A guest that sleeps is cut off 10 s
+    /// later.
     #[schemars(range(min = 10, max = 600_000))]
     pub time_ms: u32,
-    /// Stored keys and values in one scope, in KiB.
+    /// Stored keys and values in one scope, in KiB. A key has at most 256 bytes.
     #[schemars(range(min = 1, max = 1_048_576))]
     pub state_kb: u32,
-    /// The reason, effects and log lines for one event, in KiB.
+    /// The reason, effects, outside requests and log lines for one event, in KiB.
     #[schemars(range(min = 1, max = 1_048_576))]
     pub output_kb: u32,
 }

@@ -29,21 +29,28 @@ pub struct Provider {
     /// Headers for every request, each with the environment variable that holds its value.
     #[serde(default)]
     pub secret_headers: IndexMap<String, String>,
-    /// The headers in which an agent may choose the organisation, project or workspace that is billed.
+    /// The headers in which an agent may choose who is billed: any of `openai-organization`, `openai-project`,
+    /// `anthropic-workspace-id`, `x-goog-user-project` and `x-amzn-bedrock-project-id`. The agent's value wins
+    /// over `headers`.
     #[serde(default)]
     pub pass_headers: Vec<String>,
-    /// For kinds `bedrock` and `vertex`: the cloud's region.
+    /// For `bedrock` and `vertex`: the cloud's region. The default is `AWS_REGION`, or `GOOGLE_CLOUD_LOCATION`
+    /// and then `global`.
     pub region: Option<String>,
-    /// For kind `vertex`: the Google Cloud project.
+    /// For `vertex`: the Google Cloud project. The default is `GOOGLE_CLOUD_PROJECT`.
     pub project: Option<String>,
-    /// The version of the API, where that is part of the address.
+    /// For `azure_openai`, `gemini` and `vertex`: the version of the API. On Azure, it switches from the `v1`
+    /// API to the dated one.
     #[schemars(regex(pattern = r"^[0-9a-z-]+$"))]
     pub api_version: Option<String>,
-    /// For kind `bedrock`: the AWS profile whose credentials sign its requests.
+    /// For `bedrock`: the AWS profile. Without it, the keys in the environment come first, and then
+    /// `AWS_PROFILE` or the default profile.
     pub profile: Option<String>,
-    /// For kind `vertex`: a file of Google credentials, in place of the application's default ones.
+    /// For `vertex`: a file of Google credentials. The default is `GOOGLE_APPLICATION_CREDENTIALS`, and then
+    /// gcloud's application default login.
     pub credentials_file: Option<PathBuf>,
-    /// Whether the cloud's metadata service may be asked for credentials.
+    /// For `bedrock` and `vertex`: whether the cloud's metadata service may be asked for the machine's own
+    /// identity.
     #[serde(default)]
     pub metadata_service: bool,
     /// Whether it has no key, and takes each user's own login to the vendor's CLI.
@@ -54,7 +61,7 @@ pub struct Provider {
     /// Fields, blocks and items that the gateway does not understand, and is to pass on all the same.
     #[serde(default)]
     pub pass_through: Vec<String>,
-    /// For kind `script`: the file of replies.
+    /// For `script`: the file of replies.
     pub script: Option<PathBuf>,
     /// How a failed request is tried again.
     #[serde(default)]

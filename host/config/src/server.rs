@@ -12,7 +12,7 @@ use crate::{Mistakes, Oidc, Otlp, Place, Webhook};
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ServerSettings {
-    /// The address at which people reach it, for links.
+    /// The address at which people reach the server, for links and sign-ins.
     pub public_url: Option<String>,
     /// The identity provider through which people sign in.
     pub oidc: Option<Oidc>,
@@ -28,13 +28,13 @@ pub struct ServerSettings {
     pub otlp: Option<Otlp>,
     /// The certificate with which to serve HTTPS.
     pub tls: Option<Tls>,
-    /// How long a connection may take over a handshake, or to send the headers of its next request.
+    /// How long a connection may take over its TLS handshake, or to send the headers of its next request.
     #[schemars(range(min = 0.1, max = 3600))]
     pub header_timeout_seconds: f64,
     /// How long requests under way may go on after a signal to stop.
     #[schemars(range(min = 0, max = 3600))]
     pub stop_grace_seconds: f64,
-    /// What one key or user may take of the server.
+    /// What one key or user may take of each server process.
     pub limits: ServerLimits,
 }
 
@@ -45,7 +45,8 @@ pub struct ServerLimits {
     /// How many requests one key may make in a minute, with the session tokens that it has issued.
     #[schemars(range(min = 1))]
     pub requests_per_minute: u32,
-    /// How many requests one user may have under way, model streams included.
+    /// How many requests one user may have under way, model streams included. It is at most an eighth of the
+    /// process's limit on open files.
     #[schemars(range(min = 1))]
     pub open_requests: u32,
     /// How many streams of `/v1/events` one user may have open.
@@ -54,16 +55,18 @@ pub struct ServerLimits {
     /// How many sessions one user may have that are not ended.
     #[schemars(range(min = 1))]
     pub open_sessions: u32,
-    /// The size of the bodies of one user's requests that are under way.
+    /// The size in MiB of the bodies of one user's requests that are under way.
     #[schemars(range(min = 1))]
     pub user_body_mb: u32,
-    /// The same for all users together.
+    /// The size in MiB of the bodies of all requests that are under way. It never refuses a body of up to 4
+    /// MiB.
     #[schemars(range(min = 1))]
     pub total_body_mb: u32,
-    /// How much the memory of policies may grow while they judge one user's events.
+    /// By how many MiB policies may grow their memory while they judge one user's events. A policy that would
+    /// pass it fails, and so denies. Each policy can always grow by 4 MiB.
     #[schemars(range(min = 1))]
     pub user_policy_memory_mb: u32,
-    /// The same for all users together.
+    /// By how many MiB all running policies may grow their memory together.
     #[schemars(range(min = 1))]
     pub total_policy_memory_mb: u32,
 }

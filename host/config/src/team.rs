@@ -23,7 +23,8 @@ pub struct TeamSettings {
     groups: Vec<String>,
     /// The groups whose users manage it.
     admin_groups: Vec<String>,
-    /// The only models that its members may use. `*` stands for any characters.
+    /// The only models that its members may use. `*` stands for any characters. It is short for a policy named
+    /// `team.models`, of `models.allow_only`.
     #[schemars(with = "Vec<String>", length(min = 1))]
     models: Option<Vec<String>>,
     /// Its level of policies, in order.

@@ -29,9 +29,9 @@ impl fmt::Display for Signer {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Trust {
-    /// The trusted keys, each under a name for people.
+    /// The trusted public keys, each as `ed25519:HEX` under a name of your choice.
     pub keys: IndexMap<String, Signer>,
-    /// Whether each must be signed with one of them.
+    /// Whether every module and adapter that does not come with Checkrein must be signed with one of `keys`.
     pub require_signature: bool,
 }
 

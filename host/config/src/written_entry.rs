@@ -14,6 +14,7 @@ use crate::{Approvers, FlatEntry, Grants, Handler, Limits, Mode, OnError, Policy
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WrittenEntry {
+    /// Omnigent's kind of entry. With `prompt`, a model judges each event by `prompt`.
     #[serde(rename = "type")]
     kind: Option<EntryType>,
     /// The instructions of an entry of `type: prompt`.
@@ -21,21 +22,32 @@ pub struct WrittenEntry {
     /// Omnigent accepts and ignores a list of phases: each policy chooses its own.
     #[serde(rename = "on")]
     _on: Option<Value>,
+    /// Omnigent's other spelling of `handler`.
     callable: Option<Target>,
+    /// The name of the handler, such as `cost.cost_budget`.
     handler: Option<Target>,
+    /// Omnigent's spelling of `handler`, with the name in `path` and the parameters in `arguments`.
     function: Option<Target>,
+    /// The handler's parameters. They are checked at load, against its schema and then by the handler itself.
     factory_params: Option<Map<String, Value>>,
+    /// The labels that must all hold for the policy to run. A list means any of its values, and a missing label
+    /// does not hold.
     condition: Option<IndexMap<String, OneOrMany>>,
-    /// The only labels that the policy may set. Without the list, it may set any.
+    /// The only labels that the policy may set. Others are dropped. Without the list, it may set any.
     set_labels: Option<Vec<String>>,
-    /// Whether it may change text, arguments, or another policy's choice of model. It may by default.
+    /// Whether it may change text, arguments, or another policy's choice of model. It may by default. With
+    /// `false`, it denies wherever it would change one.
     rewrite: Option<bool>,
-    /// How long this policy's question waits, in seconds.
+    /// How many seconds this policy's question waits. When several policies ask, the shortest time that they
+    /// set applies.
     #[schemars(range(min = 1, max = 31_536_000))]
     ask_timeout: Option<u64>,
+    /// With `false`, the policy's ALLOW is an abstention. The default is `true`, or `false` under an
+    /// `omnigent.` path.
     #[serde(rename = "final")]
     is_final: Option<bool>,
-    /// Whether its verdicts are enforced.
+    /// With `shadow`, its verdicts are only recorded. It keeps its own state and has no other effect. The
+    /// default is `enforce`.
     mode: Option<Mode>,
     /// Whether a person may approve its question for the rest of a session. They may by default.
     allow_for_session: Option<bool>,
@@ -48,9 +60,9 @@ pub struct WrittenEntry {
     /// Whether it is skipped while the model is one that a subscription covers.
     paid_only: Option<bool>,
 
-    /// What its failure means.
+    /// With `abstain`, a failure of this policy lets the chain go on. The default is `deny`.
     on_error: Option<OnError>,
-    /// What it may reach.
+    /// What it may reach. By default it reaches nothing.
     grants: Option<Grants>,
     /// What it may consume.
     limits: Option<Limits>,

@@ -13,46 +13,48 @@ const USUAL_SEARCH_FEE: f64 = 0.01;
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ModelFacts {
-    /// How many tokens fit in a request and its reply.
+    /// How many tokens fit in a request and its reply. Where the input has a lower limit, give that.
     #[schemars(range(min = 1))]
     pub context_window: Option<u64>,
     /// How many tokens fit in a reply.
     #[schemars(range(min = 1))]
     pub max_output_tokens: Option<u64>,
-    /// Uncached input.
+    /// The price of uncached input. Like every price here, it is in US dollars per million tokens. Give it
+    /// together with the price of output.
     #[schemars(range(min = 0))]
     pub cost_input_per_mtok: Option<f64>,
-    /// Output.
+    /// The price of output.
     #[schemars(range(min = 0))]
     pub cost_output_per_mtok: Option<f64>,
-    /// Output that is reasoning.
+    /// The price of output that is reasoning. The default is that of output.
     #[schemars(range(min = 0))]
     pub cost_reasoning_per_mtok: Option<f64>,
-    /// Input read from the cache.
+    /// The price of input read from the cache. The default is that of input.
     #[schemars(range(min = 0))]
     pub cost_cache_read_per_mtok: Option<f64>,
-    /// Input written to the cache.
+    /// The price of input written to the cache. The default is that of input.
     #[schemars(range(min = 0))]
     pub cost_cache_write_per_mtok: Option<f64>,
-    /// Input written to the cache for an hour.
+    /// The price of input written to the cache for an hour. The default is that of other writes, but at least
+    /// twice the input's if those cost extra.
     #[schemars(range(min = 0))]
     pub cost_cache_write_1h_per_mtok: Option<f64>,
-    /// Uncached input that is audio.
+    /// The price of uncached input that is audio. The default is that of text.
     #[schemars(range(min = 0))]
     pub cost_audio_input_per_mtok: Option<f64>,
-    /// Output that is audio.
+    /// The price of output that is audio. The default is that of text.
     #[schemars(range(min = 0))]
     pub cost_audio_output_per_mtok: Option<f64>,
-    /// Output that is pictures.
+    /// The price of pictures that the model draws. The default is that of text.
     #[schemars(range(min = 0))]
     pub cost_image_output_per_mtok: Option<f64>,
-    /// One search of the web by the provider, in dollars.
+    /// The price of one search of the web by the provider, in dollars. The default is 0.01.
     #[schemars(range(min = 0))]
     pub cost_per_search: Option<f64>,
-    /// How service tiers and regions change the prices.
+    /// What service tiers and regions multiply the prices of tokens by.
     #[serde(default)]
     pub price_factors: PriceFactors,
-    /// The prices of calls with a long input.
+    /// Up to 4 sets of prices for calls with a long input.
     #[schemars(with = "Option<Vec<Tier>>", length(max = Tiers::MAX))]
     pub tiers: Option<Tiers>,
     /// Whether no source prices the model, so that the prices are another model's.
@@ -71,7 +73,7 @@ pub struct ModelFacts {
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Tier {
-    /// That size.
+    /// The size of input, cached or not, above which these prices apply to the whole call.
     pub above_input_tokens: u64,
     /// Uncached input.
     #[schemars(range(min = 0))]

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use checkrein_authoring::{Component, load_error, reference};
+use checkrein_authoring::{Component, load_error};
 use checkrein_config::CommandError;
+use checkrein_manual::handlers;
 use checkrein_model::Digest;
 use checkrein_runtime::{Description, World};
 use checkrein_setup::{ConfigOptions, UnloadedConfig, builtins};
@@ -71,7 +72,7 @@ pub async fn inspect(args: InspectArgs) -> Result<(), CommandError> {
     ];
     print_table(facts.into_iter().chain(versions).map(|(label, text)| [label.into(), text]))?;
     for description in handlers {
-        print(&format!("\n{}", escape_block(reference::section(description).trim_end())))?;
+        print(&format!("\n{}", escape_block(handlers::section(description).trim_end())))?;
     }
     Ok(())
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use checkrein_api::Handler;
-use checkrein_authoring::reference;
 use checkrein_config::CommandError;
+use checkrein_manual::handlers;
 use checkrein_model::hint;
 use checkrein_runtime::Description;
 use checkrein_setup::{ConfigOptions, Setup};
@@ -47,15 +47,15 @@ pub async fn list(args: ListArgs) -> Result<String, CommandError> {
         )));
     }
     if args.json {
-        let mut handlers = Handler::all(&setup.registry).await?;
-        handlers.retain(|handler| handler.handler.contains(wanted));
-        return Ok(format!("{}\n", json!({"object": "list", "data": handlers})));
+        let mut listed = Handler::all(&setup.registry).await?;
+        listed.retain(|handler| handler.handler.contains(wanted));
+        return Ok(format!("{}\n", json!({"object": "list", "data": listed})));
     }
     Ok(escape_block(&match (args.markdown, args.name) {
-        (true, _) => reference::page(&descriptions),
+        (true, _) => handlers::page(&descriptions),
         (false, Some(_)) => {
-            descriptions.into_iter().map(reference::section).collect::<Vec<_>>().join("\n")
+            descriptions.into_iter().map(handlers::section).collect::<Vec<_>>().join("\n")
         }
-        (false, None) => reference::overview(&descriptions),
+        (false, None) => handlers::overview(&descriptions),
     }))
 }

@@ -33,7 +33,8 @@ pub async fn interactive(mut words: Vec<String>) -> Result<Exit, CommandError> {
     super::run(args).await
 }
 
-fn command(program: &str) -> Command {
+/// The options of `checkrein PROGRAM`.
+pub fn command(program: &str) -> Command {
     let all = RunArgs::augment_args(Command::new("checkrein")).no_binary_name(true);
     let command = all.mut_args(|arg| match LEFT_OUT.contains(&arg.get_id().as_str()) {
         true => arg.hide(true),

@@ -34,7 +34,7 @@ use crate::exit::Exit;
 use crate::signals::interrupt;
 pub use args::RunArgs;
 use header::{Lines, sandbox_lines, show};
-pub use interactive::interactive;
+pub use interactive::{command as interactive_command, interactive};
 use printer::RunPrinter;
 
 pub async fn run(args: RunArgs) -> Result<Exit, CommandError> {

@@ -13,37 +13,41 @@ pub use resolve::{Driver, Loop, LoopGate};
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct LoopSettings {
-    /// What people call it.
+    /// What people call it. The default is its key.
     #[schemars(length(min = 1, max = 80))]
     pub name: Option<String>,
     /// What it is for.
     #[schemars(length(max = 500))]
     pub description: Option<String>,
-    /// The word that chooses it after a `/` at the start of a prompt. The default is its key.
+    /// The word that chooses it after a `/` at the start of a prompt. It has small letters, digits, `_` and
+    /// `-`. The default is its key.
     pub slash_command: Option<String>,
-    /// Whether it can be chosen.
+    /// Whether it can be chosen. It can by default.
     pub enabled: Option<bool>,
-    /// What a custom loop starts from.
+    /// What a custom loop starts from. The default is `blank`.
     pub template: Option<Template>,
-    /// The approval mode of its runs. It takes the place of this machine's, and under a server holds beside the server's.
+    /// The approval mode of its runs, in place of the agent's. Under a server it holds beside the server's
+    /// mode, and cannot loosen it.
     pub approval_mode: Option<ApprovalMode>,
-    /// By a builtin gate's name without `loop.`, or by any handler's.
+    /// Up to 20 gates, by a builtin gate's name without `loop.`, or by any handler's name. Each is `true`,
+    /// `false`, or parameters to lay over the template's.
     pub gates: IndexMap<String, Option<Gate>>,
-    /// How many turns the agent may take.
+    /// How many turns the agent may take. The default is 20, or 100 for a loop that only has gates.
     #[schemars(range(min = 1, max = 500))]
     pub max_rounds: Option<u32>,
-    /// Shell text that must succeed before the work counts as done.
+    /// For goals and missions: shell text that must succeed before the work counts as done.
     #[schemars(length(min = 1, max = 2000))]
     pub test_command: Option<String>,
-    /// How long it may take.
+    /// How long the test command may take before it is killed and has failed. The default is 600.
     #[schemars(range(min = 1, max = 86_400))]
     pub test_timeout_seconds: Option<u64>,
-    /// Whether a separate, read-only agent checks the work.
+    /// Whether a separate, read-only agent checks the work, as it does by default. With `false`, the test
+    /// command alone decides, and must be given.
     pub verifier: Option<bool>,
     /// What the verifier should look for.
     #[schemars(length(max = 4000))]
     pub guidance: Option<String>,
-    /// How many more attempts follow a story's first failure.
+    /// For missions: how many more attempts follow a story's first failure. The default is 3.
     #[schemars(range(max = 10))]
     pub max_retries_per_story: Option<u32>,
 }

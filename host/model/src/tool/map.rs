@@ -16,15 +16,15 @@ const MAX_SUBJECTS: usize = 10_000;
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ToolShape {
-    /// What it does.
+    /// What the tool does. `other` is for a tool that you take to be harmless.
     pub kind: ToolKind,
-    /// The arguments that hold shell text.
+    /// The arguments that hold shell text. A tool of the kind `shell` needs this or `code`.
     #[serde(default)]
     pub scripts: Vec<String>,
-    /// The arguments that hold paths.
+    /// The arguments that hold paths. A tool of the kind `write` needs this.
     #[serde(default)]
     pub paths: Vec<String>,
-    /// The arguments that hold URLs.
+    /// The arguments that hold URLs. A tool of the kind `fetch` needs this.
     #[serde(default)]
     pub urls: Vec<String>,
     /// The argument that holds JavaScript, which calls other tools as `tools.NAME(arguments)`.
