@@ -1,4 +1,4 @@
-# A server on PostgreSQL. docs/deployment.md says how to start it.
+# A server on PostgreSQL. docs/reference/deployment.md says how to start it.
 name: checkrein
 
 services:

@@ -9,6 +9,7 @@ mod company;
 mod config;
 mod hooks;
 mod interactive;
+mod manual;
 mod outside;
 mod policies;
 mod providers;

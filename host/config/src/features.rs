@@ -56,7 +56,9 @@ pub struct WebSearch {
     /// How long one provider may take. The default is the agent's own.
     #[schemars(range(min = 1, max = 300))]
     pub timeout_seconds: Option<u16>,
-    /// For each credential, the environment variable of the host that holds it.
+    /// For each credential, the host's variable that holds it. The credentials are `tavily`, `brave`, `exa`,
+    /// `jina`, `kagi`, `parallel`, `kimi`, `perplexity`, `zai`, `xai`, `anthropic`, `tinyfish`, `firecrawl`,
+    /// `searxng_token`, `searxng_basic_username` and `searxng_basic_password`.
     pub credentials: IndexMap<String, String>,
     /// A SearXNG server.
     pub searxng: Searxng,

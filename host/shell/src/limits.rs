@@ -1,4 +1,4 @@
-//! How much text is read, and why some is not. `docs/shell.md` states these figures.
+//! How much text is read, and why some is not. `docs/reference/shell.md` states these figures.
 
 use std::fmt;
 use std::time::Duration;

@@ -30,8 +30,11 @@ fn rendered(site: &Site, agent: &str) -> Value {
 fn the_manuals_tables_are_what_the_packs_say() {
     let tables = adapter(&Site::new(""), &["list", "--markdown"]).stdout;
     assert!(tables.contains("| zoo | messages | unverified |"), "{tables}");
-    let page = fs::read_to_string(repository("docs/agents.md")).unwrap();
-    assert!(page.contains(&format!("\n\n{tables}\n")), "put these in docs/agents.md:\n{tables}");
+    let page = fs::read_to_string(repository("docs/reference/agents.md")).unwrap();
+    assert!(
+        page.contains(&format!("\n\n{tables}\n")),
+        "put these in docs/reference/agents.md:\n{tables}"
+    );
 }
 
 #[test]

@@ -1,101 +1,105 @@
-//! Projects: the tutorial in each language, the examples, and what a missing tool says.
+//! Projects: the guide and the reference's example in each language, the longer examples, and what a missing tool says.
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
-use crate::support::harness::{BINARY, Ran, Site, finish, repository};
+use crate::support::guide::Guide;
+use crate::support::harness::{Site, finish, repository};
 use crate::support::pages::blocks;
-use crate::support::server::Server;
 
-/// An author's shell in the site's workspace, with this machine's tools.
-fn shell(site: &Site, script: &str) -> Command {
-    let path = format!(
-        "{}:{}",
-        Path::new(BINARY).parent().unwrap().display(),
-        std::env::var("PATH").unwrap()
+/// Follows the guide with this machine's tools, and stays in the project.
+fn follow_the_guide(language: &str) -> Guide {
+    let mut guide = Guide::open("docs/guides/write-a-policy.md");
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects");
+    let home = std::env::home_dir().unwrap();
+    let homes = [
+        ("CARGO_HOME", ".cargo"),
+        ("RUSTUP_HOME", ".rustup"),
+        ("npm_config_userconfig", ".npmrc"),
+        ("npm_config_cache", ".npm"),
+    ];
+    let mut variables = Vec::from(
+        homes.map(|(name, usual)| (name.to_owned(), home.join(usual).display().to_string())),
     );
-    let mut bash = Command::new("bash");
-    bash.args(["-euc", script])
-        .current_dir(site.path("work"))
-        .env("PATH", path)
-        .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))
-        .env("XDG_DATA_HOME", site.path("home/.local/share"))
-        .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects"))
-        .envs(std::env::var_os("WASM_RUSTC").map(|rustc| ("RUSTC", rustc)))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    bash
-}
-
-fn in_project(site: &Site, script: &str) -> Ran {
-    finish(&mut shell(site, &format!("cd acme\n{script}")), "")
-}
-
-/// Runs the page's commands, and checks all the output that it shows. Only addresses are changed.
-fn follow_the_tutorial(language: &str) -> Site {
-    let (site, page) = (Site::new(""), fs::read_to_string(repository("docs/guides/write-a-policy.md")).unwrap());
-    let server = Server::spawn(&mut Server::command(&site));
-    let of = |wanted| {
-        blocks(&page).into_iter().filter(move |(kind, _)| *kind == wanted).map(|(_, block)| block)
+    // The toolchains' own settings say where packages come from.
+    let is_setting = |name: &str| {
+        ["CARGO_", "RUSTUP_", "NPM_", "NODE_EXTRA", "SSL_"]
+            .iter()
+            .any(|it| name.to_uppercase().starts_with(it))
     };
-    let script = (of("sh").filter(|block| *block != "checkrein serve\n").collect::<String>())
-        .replace("--lang rust", &format!("--lang {language}"))
-        .replace("http://127.0.0.1:6767", &server.url)
-        .replace('~', site.path("home").to_str().unwrap());
-    let ran = finish(shell(&site, &script).env("CHECKREIN_SERVER", &server.url), "");
-    ran.said("3 passed, 0 failed").said("`acme.rate_limit` is in force");
-    assert_eq!(of("text").inspect(|shown| _ = ran.said(shown)).count(), 2);
-    site
+    variables.extend(std::env::vars().filter(|(name, _)| is_setting(name)));
+    variables.extend(std::env::var("WASM_RUSTC").map(|rustc| ("RUSTC".into(), rustc)));
+    variables.push(("CARGO_TARGET_DIR".into(), target.display().to_string()));
+    let exports: String =
+        variables.iter().map(|(name, value)| format!("export {name}={value:?}\n")).collect();
+    guide.run(&exports).said("");
+
+    guide.replace("--lang rust", &format!("--lang {language}"));
+    let server = guide.serve();
+    guide.run(&format!("export CHECKREIN_SERVER={}", server.url)).said("");
+    guide.follow_to_end();
+    guide
+}
+
+/// Saves the example of the language's page in the project, and plays the same scenarios on it as on the others'.
+fn try_the_reference(guide: &mut Guide, language: &str) {
+    guide.turn_to(&format!("docs/reference/{language}.md"));
+    guide.follow_to_end();
+    let scenarios = repository("tests/guests/reference-examples.yaml");
+    guide.run(&format!("checkrein policy test {scenarios:?}")).said("5 passed, 0 failed");
 }
 
 /// Puts other sources and their scenarios in the project's, and runs the scenarios.
-fn try_sources(site: &Site, folder: &str, sources: &str) {
+fn try_sources(guide: &Guide, folder: &str, sources: &str) {
     let from = repository(folder);
     let script =
         format!("rm -r scenarios; cp -r {from:?}/{{{sources},scenarios}} .; checkrein policy test");
-    in_project(site, &script).said(", 0 failed");
+    guide.run(&script).said(", 0 failed");
 }
 
 #[test]
 #[ignore = "needs Rust's wasm32-unknown-unknown target and curl"]
 fn an_author_ships_a_policy_in_rust() {
-    let site = follow_the_tutorial("rust");
-    in_project(&site, "env -u RUSTC cargo test").said("1 passed");
-    let source = site.read("work/acme/src/lib.rs").unwrap();
-    site.write("work/acme/src/lib.rs", source.replace("calls.push(now);", "calls.insert(7, now);"));
-    in_project(&site, "checkrein policy test")
+    let mut guide = follow_the_guide("rust");
+    guide.run("env -u RUSTC cargo test").said("1 passed");
+    let (site, file) = (&guide.site, "work/acme/src/lib.rs");
+    let source = site.read(file).unwrap();
+    let hot_loading = fs::read_to_string(repository("docs/reference/hot-loading.md")).unwrap();
+    let (_, migrate) =
+        blocks(&hot_loading).into_iter().find(|(language, _)| *language == "rust").unwrap();
+    let migrating = source.replace("    fn evaluate", &format!("{migrate}\nfn evaluate"))
+        + "#[derive(Serialize)] struct Calls { total: u64 }";
+    site.write(file, migrating.replace("calls.push(now);", "calls.insert(7, now);"));
+    guide
+        .run("checkrein policy test")
         .exited(1, "insertion index (is 7)")
         .exited(1, "| backtrace:");
-    site.write("work/acme/src/lib.rs", "not Rust");
-    let ran = in_project(&site, "checkrein policy build");
-    assert!(
-        ran.status == Some(1)
-            && ran.stderr.contains("src/lib.rs:1")
-            && site.path("work/acme/acme.wasm").exists(),
-        "{}",
-        ran.stderr
-    );
-    try_sources(&site, "examples/policies/new-dependencies", "src");
+    site.write(file, "not Rust");
+    guide.run("checkrein policy build").failed("src/lib.rs:1");
+    assert!(site.path("work/acme/acme.wasm").exists());
+    try_the_reference(&mut guide, "rust");
+    try_sources(&guide, "examples/policies/new-dependencies", "src");
 }
 
 #[test]
 #[ignore = "needs componentize-py, pytest and curl"]
 fn an_author_ships_a_policy_in_python() {
-    let site = follow_the_tutorial("python");
-    in_project(&site, "pytest").said("1 passed");
-    try_sources(&site, "examples/policies/rehearsed-migrations", "policy.py");
-    try_sources(&site, "tests/guests/python", "policy.py,pyproject.toml");
+    let mut guide = follow_the_guide("python");
+    guide.run("pytest").said("1 passed");
+    try_the_reference(&mut guide, "python");
+    try_sources(&guide, "examples/policies/rehearsed-migrations", "policy.py");
+    try_sources(&guide, "tests/guests/python", "policy.py,pyproject.toml");
 }
 
 #[test]
 #[ignore = "needs Node.js and curl"]
 fn an_author_ships_a_policy_in_typescript() {
-    let site = follow_the_tutorial("typescript");
-    in_project(&site, "npm test").said("pass 1");
-    try_sources(&site, "examples/policies/tests-before-commit", "src");
-    try_sources(&site, "tests/guests/typescript", "src");
+    let mut guide = follow_the_guide("typescript");
+    guide.run("npm test").said("pass 1");
+    try_the_reference(&mut guide, "typescript");
+    guide.run("npm test").said("beyond the allowance").said("pass 1");
+    try_sources(&guide, "examples/policies/tests-before-commit", "src");
+    try_sources(&guide, "tests/guests/typescript", "src");
 }
 
 #[test]

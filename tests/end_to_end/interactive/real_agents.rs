@@ -211,7 +211,7 @@ fn goes_on_after_compacting(cli: Cli) {
         );
         let reads = !is_compacted.load(Ordering::SeqCst) && is_main(request);
         let call = reads.then(|| shell(cli.agent, &format!("echo chapter-{step}; cat long")));
-        Some(Turn { step, call, tokens: (request.to_string().len() as u64, 100) })
+        Some(Turn { step, call, answer: ANSWER, tokens: (request.to_string().len() as u64, 100) })
     });
     let model =
         if cli.vendor == "OPENAI" { "openai/gpt-6.3-astra" } else { "anthropic/claude-opus-5-6" };

@@ -1,4 +1,4 @@
-//! A verifier of the audit trail that follows "Verifying" in docs/operations.md, and uses none of the product's code.
+//! A verifier of the audit trail that follows "Verifying" in docs/reference/operations.md, and uses none of the product's code.
 
 use rusqlite::types::ValueRef;
 use serde_json::{Value, json};
@@ -31,7 +31,7 @@ fn the_manual_says_all_that_is_needed_to_verify_a_trail() {
     server.answer(ADMIN, &text(&server.shell(&session, "ls é\0")["approval_id"]), "decline");
     let head = text(&server.get("/v1/audit/verify")["head"]);
 
-    let manual = std::fs::read_to_string(repository("docs/operations.md")).unwrap();
+    let manual = std::fs::read_to_string(repository("docs/reference/operations.md")).unwrap();
     let query = manual.lines().find(|line| line.ends_with("FROM audit ORDER BY id")).unwrap();
     let store =
         rusqlite::Connection::open(site.path("home/.local/share/checkrein/checkrein.db")).unwrap();

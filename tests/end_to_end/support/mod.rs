@@ -8,6 +8,7 @@ pub mod certificate;
 pub mod clis;
 pub mod entries;
 pub mod events;
+pub mod guide;
 pub mod harness;
 pub mod hook_payloads;
 pub mod hook_setup;

@@ -121,11 +121,13 @@ impl Provider {
     }
 }
 
-/// One reply: a call, or else [`ANSWER`].
+/// One reply: a call, or else an answer.
 pub struct Turn {
     /// It is a part of the reply's ids.
     pub step: usize,
     pub call: Option<Call>,
+    /// What it says if it makes no call.
+    pub answer: &'static str,
     /// In and out.
     pub tokens: (u64, u64),
 }
@@ -141,7 +143,7 @@ impl Turn {
             .into_iter()
             .nth(step)
             .filter(|_| !offered(request).is_empty());
-        Self { step, call, tokens: (1000, 100) }
+        Self { step, call, answer: ANSWER, tokens: (1000, 100) }
     }
 }
 
@@ -190,12 +192,12 @@ fn results(request: &Value) -> Vec<String> {
         .collect()
 }
 
-fn reply(path: &str, request: &Value, Turn { step, call, tokens }: Turn) -> Response {
+fn reply(path: &str, request: &Value, turn: Turn) -> Response {
     let (whole, events) = match path {
-        "/v1/messages" => messages(step, call.as_ref(), tokens),
-        "/v1/chat/completions" => chat(step, call.as_ref(), tokens),
-        "/v1/responses" => responses(step, call.as_ref(), tokens),
-        _ if path.ends_with("enerateContent") => gemini(call.as_ref(), tokens),
+        "/v1/messages" => messages(&turn),
+        "/v1/chat/completions" => chat(&turn),
+        "/v1/responses" => responses(&turn),
+        _ if path.ends_with("enerateContent") => gemini(&turn),
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
     if request["stream"] == true || path.contains(":stream") {
@@ -204,12 +206,12 @@ fn reply(path: &str, request: &Value, Turn { step, call, tokens }: Turn) -> Resp
     axum::Json(whole).into_response()
 }
 
-fn gemini(call: Option<&Call>, (used, output): (u64, u64)) -> (Value, String) {
+fn gemini(Turn { call, answer, tokens: (used, output), .. }: &Turn) -> (Value, String) {
     let part = match call {
         Some((name, args)) => {
             json!({"functionCall": {"name": name, "args": args}, "thoughtSignature": "c2ln"})
         }
-        None => json!({"text": ANSWER}),
+        None => json!({"text": answer}),
     };
     let reply = json!({
         "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
@@ -223,12 +225,12 @@ fn fragments(arguments: &Value) -> Vec<String> {
     arguments.to_string().chars().collect::<Vec<_>>().chunks(7).map(String::from_iter).collect()
 }
 
-fn chat(step: usize, call: Option<&Call>, (used, output): (u64, u64)) -> (Value, String) {
+fn chat(&Turn { step, ref call, answer, tokens: (used, output) }: &Turn) -> (Value, String) {
     let calling = |name, arguments| json!([{"index": 0, "id": format!("call_{step}"), "type": "function", "function": {"name": name, "arguments": arguments}}]);
     let (message, deltas, finish) = match call {
         None => (
-            json!({"role": "assistant", "content": ANSWER}),
-            vec![json!({"role": "assistant", "content": ANSWER})],
+            json!({"role": "assistant", "content": answer}),
+            vec![json!({"role": "assistant", "content": answer})],
             "stop",
         ),
         Some((name, arguments)) => {
@@ -268,13 +270,13 @@ fn chat(step: usize, call: Option<&Call>, (used, output): (u64, u64)) -> (Value,
     )
 }
 
-fn messages(step: usize, call: Option<&Call>, (used, output): (u64, u64)) -> (Value, String) {
+fn messages(&Turn { step, ref call, answer, tokens: (used, output) }: &Turn) -> (Value, String) {
     let using = |name, input| json!({"type": "tool_use", "id": format!("toolu_{step}"), "name": name, "input": input});
     let (block, opening, deltas, stop) = match call {
         None => (
-            json!({"type": "text", "text": ANSWER}),
+            json!({"type": "text", "text": answer}),
             json!({"type": "text", "text": ""}),
-            vec![json!({"type": "text_delta", "text": ANSWER})],
+            vec![json!({"type": "text_delta", "text": answer})],
             "end_turn",
         ),
         Some((name, input)) => {
@@ -305,7 +307,7 @@ fn messages(step: usize, call: Option<&Call>, (used, output): (u64, u64)) -> (Va
     (message(json!([block]), Some(stop), output), named(&events))
 }
 
-fn responses(step: usize, call: Option<&Call>, (used, output): (u64, u64)) -> (Value, String) {
+fn responses(&Turn { step, ref call, answer, tokens: (used, output) }: &Turn) -> (Value, String) {
     let id = format!("item_{step}");
     let (item, emptied, middle) = match call {
         None => {
@@ -313,11 +315,11 @@ fn responses(step: usize, call: Option<&Call>, (used, output): (u64, u64)) -> (V
             let message = |content| json!({"type": "message", "id": id, "role": "assistant", "status": "completed", "content": content});
             let middle = vec![
                 json!({"type": "response.content_part.added", "content_index": 0, "part": part("")}),
-                json!({"type": "response.output_text.delta", "content_index": 0, "delta": ANSWER, "logprobs": []}),
-                json!({"type": "response.output_text.done", "content_index": 0, "text": ANSWER, "logprobs": []}),
-                json!({"type": "response.content_part.done", "content_index": 0, "part": part(ANSWER)}),
+                json!({"type": "response.output_text.delta", "content_index": 0, "delta": answer, "logprobs": []}),
+                json!({"type": "response.output_text.done", "content_index": 0, "text": answer, "logprobs": []}),
+                json!({"type": "response.content_part.done", "content_index": 0, "part": part(answer)}),
             ];
-            (message(json!([part(ANSWER)])), message(json!([])), middle)
+            (message(json!([part(answer)])), message(json!([])), middle)
         }
         Some((name, Value::String(text))) => {
             let calling = |text: &str| json!({"type": "custom_tool_call", "id": id, "call_id": format!("call_{step}"), "name": name, "input": text});

@@ -7,7 +7,7 @@ use wit_parser::{
     Docs, Function, Handle, Interface, Resolve, Type, TypeDef, TypeDefKind, WorldItem,
 };
 
-pub const FILE: &str = "docs/wit.md";
+pub const FILE: &str = "docs/reference/wit.md";
 
 const INTRODUCTION: &str = "# WIT reference
 

@@ -1,4 +1,4 @@
-//! Measures the detectors behind `pii.mask`. `docs/masking.md` has the commands and the results.
+//! Measures the detectors behind `pii.mask`. `docs/reference/masking.md` has the commands and the results.
 
 mod code;
 mod prose;

@@ -93,6 +93,23 @@ async fn older_models_and_the_clouds_names_have_their_prices() {
 }
 
 #[tokio::test]
+async fn an_alias_that_has_moved_costs_what_its_present_model_does() {
+    let fixture = TestGateway::of_kind(CHAT_STREAM, "openai_compatible", "").await;
+    for (model, input, output) in [
+        ("mistral-large-latest", 0.7, 2.1),
+        ("mistral-large-4", 0.7, 2.1),
+        ("magistral-medium-latest", 1.5, 7.5),
+        ("mistral-medium-latest", 1.5, 7.5),
+        ("magistral-small-latest", 0.15, 0.6),
+        ("mistral-small-latest", 0.15, 0.6),
+    ] {
+        let facts = fixture.gateway.providers().route(model, &Wire::ALL).unwrap().facts;
+        let prices = (facts.cost_input_per_mtok, facts.cost_output_per_mtok, facts.is_assumed);
+        assert_eq!(prices, (Some(input), Some(output), false), "{model}");
+    }
+}
+
+#[tokio::test]
 async fn under_a_cap_searches_are_limited_to_what_it_can_pay_for() {
     let request = |case: Case, tool: Value| {
         case.greeting_with(&json!({"tools": [tool], case.output_cap(): 1000}))

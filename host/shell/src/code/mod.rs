@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use self::visitor::Visitor;
 
-/// `docs/shell.md` states these limits.
+/// `docs/reference/shell.md` states these limits.
 const MAX_BYTES: usize = 256 << 10;
 const MAX_BRACKETS: usize = 256;
 const MAX_CALLS: usize = 100;

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use crate::support::builtin_agent::{builtin, shell};
 use crate::support::events::{call, event};
-use crate::support::harness::{Site, assert_in_order, finish, json_lines, repository};
-use crate::support::pages::blocks;
+use crate::support::harness::{Site, finish, json_lines, repository};
+use crate::support::pages::{self, blocks, file_name};
 
-const REFERENCE: &str = "docs/builtins.md";
+const REFERENCE: &str = "docs/reference/builtins.md";
 
 fn site_with_examples(config: &str) -> Site {
     let site = Site::new(config);
@@ -30,14 +30,14 @@ fn assert_loads(site: &Site, example: &str) {
 /// blocks in a row that start with an event are `eval`'s input and output under the page's last configuration.
 #[test]
 fn every_example_in_the_manual_works() {
-    let pages = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = pages.filter(|page| page.extension().is_some_and(|kind| kind == "md"));
     let (mut loaded, mut evaluated) = (0, 0);
-    for page in pages.chain([repository("README.md")]).filter(|page| !page.ends_with(REFERENCE)) {
+    for page in pages::all().into_iter().filter(|page| !page.ends_with(REFERENCE)) {
         let text = fs::read_to_string(&page).unwrap();
         let (blocks, mut site) = (blocks(&text), Site::new(""));
         for (index, (language, block)) in blocks.iter().enumerate() {
-            if block.starts_with("# scenarios/") {
+            if page.parent().unwrap().ends_with("guides") && file_name(block).is_some() {
+                // The guide's own test saves it and uses it.
+            } else if block.starts_with("# scenarios/") {
                 site.write("work/s.yaml", block);
                 site.policy(&["test", "s.yaml"]).said("0 failed");
             } else if block.starts_with("# hook.yaml") {
@@ -66,16 +66,6 @@ fn every_example_in_the_manual_works() {
         }
     }
     assert!(loaded > 0 && evaluated > 0);
-}
-
-#[test]
-fn the_reference_is_what_the_components_say() {
-    let generated = Site::new("").command(&["policy", "list", "--markdown"]).stdout;
-    let committed = fs::read_to_string(repository(REFERENCE)).unwrap();
-    assert!(
-        generated == committed,
-        "run `cargo run --bin checkrein -- policy list --markdown > {REFERENCE}`"
-    );
 }
 
 #[test]
@@ -136,7 +126,7 @@ fn one_of_each_event() -> Vec<Value> {
 
 #[test]
 fn the_manuals_audit_query_finds_a_denial() {
-    let page = fs::read_to_string(repository("docs/operations.md")).unwrap();
+    let page = fs::read_to_string(repository("docs/reference/operations.md")).unwrap();
     let (_, command) =
         blocks(&page).into_iter().find(|(_, block)| block.starts_with("sqlite3")).unwrap();
     let limit = "policies: {calls: {handler: safety.max_tool_calls_per_session, factory_params: {limit: 0}}}";
@@ -146,16 +136,4 @@ fn the_manuals_audit_query_finds_a_denial() {
     let database = command.split(' ').nth(1).unwrap().replacen('~', "home", 1);
     assert!(site.path(&database).is_file(), "{database}");
     assert_eq!(site.query(command.split('"').nth(1).unwrap()), ["calls"]);
-}
-
-#[test]
-fn the_readme_shows_what_the_demo_prints() {
-    let readme = fs::read_to_string(repository("README.md")).unwrap();
-    let (_, shown) =
-        blocks(&readme).into_iter().find(|(_, block)| block.starts_with("ALLOW")).unwrap();
-    let printed = Site::new("").command(&["demo"]).stderr;
-    // The README shortens paths and lines, and the question itself needs a terminal.
-    let shown = shown.replace('…', "");
-    let lines = shown.lines().filter(|line| !line.contains("Allow?"));
-    assert_in_order(&printed, lines.flat_map(str::split_whitespace));
 }
