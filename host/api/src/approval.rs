@@ -25,7 +25,6 @@ pub struct Approval {
     /// The action, with masked values as their placeholders.
     pub event: Json,
     /// The same in one line.
-    #[serde(default)]
     pub summary: String,
     /// Who asks, and why.
     pub asks: Vec<Ask>,
@@ -34,12 +33,10 @@ pub struct Approval {
     /// What that would cover, in words. Show them to the person before they answer.
     pub session_scope: Option<String>,
     /// Whether it may be accepted with `"scope": "always"`, which covers the same in any session in its workspace.
-    #[serde(default)]
     pub allow_always: bool,
     /// Who must accept it, in words, if that is not simply its user.
     pub approvers: Option<String>,
     /// Whether the caller may accept it.
-    #[serde(default)]
     pub can_accept: bool,
     #[schemars(with = "String")]
     pub created_at: Timestamp,

@@ -33,7 +33,6 @@ pub struct Policy {
     /// Whether a user may not change it.
     pub locked: bool,
     /// What to send as `If-Match` with a change.
-    #[serde(default)]
     pub version: String,
     pub created_by: Option<String>,
     pub created_at: Option<String>,

@@ -26,12 +26,10 @@ pub struct Run {
     pub model: String,
     pub wire: Wire,
     /// The provider's wire, if requests are translated into it.
-    #[serde(default)]
     pub translated_to: Option<checkrein_wire::ProviderWire>,
     /// Whether replies are played from a file.
     pub scripted: bool,
     /// Whether the provider takes the user's own login, which each request must then bring.
-    #[serde(default)]
     pub subscription: bool,
     pub context_window: Option<u64>,
     pub max_output_tokens: Option<u64>,

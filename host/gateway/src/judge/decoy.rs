@@ -27,8 +27,6 @@ pub enum DecoyResult {
 #[derive(Serialize, Deserialize)]
 pub struct Withheld {
     pub call: Call,
-    /// Older stores hold it as `objection`.
-    #[serde(alias = "objection")]
     pub outcome: DecoyResult,
 }
 

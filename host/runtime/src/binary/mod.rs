@@ -96,11 +96,6 @@ impl Outline {
         names.iter().filter_map(|name| name.strip_prefix(PACKAGE)?.split_once('@'))
     }
 
-    /// Whether it imports this interface of Checkrein's.
-    pub fn imports(&self, interface: &str) -> bool {
-        Self::own(&self.imports).any(|(name, _)| name == interface)
-    }
-
     /// Which world it is of, unless that is none that this host knows.
     pub fn world(&self) -> Result<World, LoadError> {
         let numbers = |version: &str| {
