@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
+use crate::outgoing::check_address;
 use crate::{Mistakes, Place};
 
 /// Where models' limits and prices come from.
@@ -23,18 +24,12 @@ pub struct Catalog {
 impl Catalog {
     /// The address to refresh from, if that is switched on.
     pub fn source(&self) -> Option<Url> {
-        self.address().filter(|_| self.enabled)
-    }
-
-    fn address(&self) -> Option<Url> {
-        http_url(self.url.as_deref().unwrap_or("https://models.dev/api.json"))
+        let url = self.url.as_deref().unwrap_or("https://models.dev/api.json");
+        http_url(url).filter(|_| self.enabled)
     }
 
     pub(super) fn check(&self, place: &Place, mistakes: &mut Mistakes) {
-        if self.address().is_none() {
-            let message = "`url` is not an HTTP address. Begin it with `http://` or `https://`.";
-            mistakes.push(place.under(&["url"]).mistake(message));
-        }
+        self.url.iter().for_each(|url| check_address("url", url, place, mistakes));
         for (model, facts) in &self.overrides {
             if facts.cost_input_per_mtok.is_some() != facts.cost_output_per_mtok.is_some() {
                 let message = "half a price cannot be counted. Give both `cost_input_per_mtok` and `cost_output_per_mtok`.";

@@ -1,11 +1,12 @@
 //! The `agent.credentials` block.
 
-use checkrein_model::{has_login, http_url, is_private_in_transit};
+use checkrein_model::http_url;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
 use crate::features::check_secret_variable;
+use crate::grants::is_safe_origin;
 use crate::{Mistakes, Place, is_header_name};
 
 /// A secret on the host, and the requests into which the proxy puts it.
@@ -33,13 +34,7 @@ pub struct CredentialSettings {
 impl CredentialSettings {
     /// Its origin, if it has a valid one.
     pub fn url(&self) -> Option<Url> {
-        let is_bare = |url: &Url| {
-            url.path() == "/"
-                && url.query().is_none()
-                && url.fragment().is_none()
-                && !has_login(url)
-        };
-        http_url(self.origin.as_deref()?).filter(is_bare).filter(is_private_in_transit)
+        http_url(self.origin.as_deref()?).filter(is_safe_origin)
     }
 
     /// What it still lacks once every layer has been applied.

@@ -101,9 +101,12 @@ pub struct StoreSettings {
     pub audit_retention_days: Option<u16>,
 }
 
+/// What begins a reference to a registry.
+pub const OCI_SCHEME: &str = "oci://";
+
 /// What follows `oci://`, if an entry is in a registry and not a path.
 pub fn oci_reference(entry: &Path) -> Option<&str> {
-    entry.to_str()?.strip_prefix("oci://")
+    entry.to_str()?.strip_prefix(OCI_SCHEME)
 }
 
 impl Config {

@@ -99,7 +99,8 @@ impl Grants {
     }
 }
 
-fn is_safe_origin(url: &Url) -> bool {
+/// Whether a URL is an origin and nothing more, and what is sent to it is private in transit.
+pub(crate) fn is_safe_origin(url: &Url) -> bool {
     url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization())
         && is_private_in_transit(url)
 }

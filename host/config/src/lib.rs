@@ -59,7 +59,7 @@ pub use endpoint_grant::Endpoint;
 pub use features::{
     Compaction, SEARCH_CREDENTIALS, Searxng, WebSearch, is_header_name, is_variable_name,
 };
-pub use file::{Config, GatewaySettings, StoreSettings, oci_reference};
+pub use file::{Config, GatewaySettings, OCI_SCHEME, StoreSettings, oci_reference};
 pub use files::{read_bounded, read_document, read_settings, replace_file, write_atomically};
 pub use flat_entry::FlatEntry;
 pub use grants::{Grants, HttpGrant, LlmGrant};

@@ -33,6 +33,17 @@ impl DecisionState {
     }
 }
 
+/// A list of paths that describes the sandbox of the present turn.
+#[derive(Clone, Copy)]
+pub enum SandboxList {
+    /// What the sandbox hides.
+    Hidden,
+    /// What checkpoints leave out.
+    Unsaved,
+    /// What the sandbox lets commands change.
+    Writable,
+}
+
 pub struct Snapshot {
     pub session: Arc<Session>,
     pub staging: Arc<Staging>,
@@ -128,19 +139,23 @@ impl Snapshot {
         StateKey { holder: self.holder(scope, team), owner: Arc::clone(owner), key: key.into() }
     }
 
-    /// Where the paths are kept that checkpoints leave out.
-    pub fn unsaved_key(&self) -> StateKey {
-        self.key(&"sandbox".into(), Scope::Session, "unsaved")
+    /// Where one of the sandbox's lists of paths is kept.
+    pub fn sandbox_key(&self, list: SandboxList) -> StateKey {
+        let key = match list {
+            SandboxList::Hidden => "hidden",
+            SandboxList::Unsaved => "unsaved",
+            SandboxList::Writable => "writable",
+        };
+        self.key(&"sandbox".into(), Scope::Session, key)
     }
 
-    /// Where the paths are kept that the sandbox of the present turn lets commands change.
-    pub fn writable_key(&self) -> StateKey {
-        self.key(&"sandbox".into(), Scope::Session, "writable")
-    }
-
-    /// Where the paths are kept that the sandbox of the present turn hides.
-    pub fn hidden_key(&self) -> StateKey {
-        self.key(&"sandbox".into(), Scope::Session, "hidden")
+    /// The paths on one of the sandbox's lists, if the present turn has that list.
+    pub async fn sandbox_paths(
+        &self,
+        list: SandboxList,
+    ) -> Result<Option<Vec<String>>, StoreError> {
+        let stored = self.read(self.sandbox_key(list)).await?;
+        Ok(stored.and_then(|it| serde_json::from_slice(&it).ok()))
     }
 
     pub async fn read(&self, key: StateKey) -> Result<Option<Vec<u8>>, StoreError> {

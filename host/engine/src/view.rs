@@ -1,7 +1,7 @@
 //! What one attached policy may read and call.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use checkrein_model::granted_calls::{Completion, HttpRequest, HttpResponse, Post};
@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 
 use crate::Policy;
 use crate::migration::Migration;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{SandboxList, Snapshot};
 use crate::waits::Waits;
 
 /// A snapshot as one attached policy may see it.
@@ -54,26 +54,23 @@ impl PolicyHost for View {
     }
 
     async fn is_hidden(&self, path: &str) -> Result<bool, GuestError> {
-        let stored = self.snapshot.read(self.snapshot.hidden_key()).await.map_err(unavailable)?;
-        let hidden: Vec<PathBuf> =
-            stored.and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
-        Ok(hidden.iter().any(|hidden| Path::new(path).starts_with(hidden)))
+        let hidden = self.snapshot.sandbox_paths(SandboxList::Hidden).await.map_err(unavailable)?;
+        Ok(hidden.iter().flatten().any(|hidden| Path::new(path).starts_with(hidden)))
     }
 
     async fn can_restore(&self, path: &str) -> Result<bool, GuestError> {
-        let stored = self.snapshot.read(self.snapshot.unsaved_key()).await.map_err(unavailable)?;
+        let unsaved =
+            self.snapshot.sandbox_paths(SandboxList::Unsaved).await.map_err(unavailable)?;
         let (path, workspace) = (Path::new(path), self.snapshot.context.workspace.as_ref());
-        let unsaved: Option<Vec<PathBuf>> = stored.and_then(|it| serde_json::from_slice(&it).ok());
         Ok(workspace.is_some_and(|it| path.starts_with(it))
             && path.iter().all(|part| part != ".git")
             && unsaved.is_some_and(|all| {
-                !all.iter().any(|it| path.starts_with(it) || it.starts_with(path))
+                !all.iter().map(Path::new).any(|it| path.starts_with(it) || it.starts_with(path))
             }))
     }
 
     async fn writable_paths(&self) -> Result<Option<Vec<String>>, GuestError> {
-        let stored = self.snapshot.read(self.snapshot.writable_key()).await.map_err(unavailable)?;
-        Ok(stored.and_then(|it| serde_json::from_slice(&it).ok()))
+        self.snapshot.sandbox_paths(SandboxList::Writable).await.map_err(unavailable)
     }
 
     async fn time_waited(&self) -> Result<u64, GuestError> {

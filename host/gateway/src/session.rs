@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use checkrein_engine::Session;
+use checkrein_engine::{EventContext, Session};
 use checkrein_model::{Digest, Objection, Secret};
 use checkrein_wire::Wire;
 use parking_lot::Mutex;
@@ -110,6 +110,11 @@ impl GatewaySession {
     /// Why a policy stopped the run for good, if one has.
     pub fn stop(&self) -> Option<Objection> {
         read_stop(self.session.recall(*STOP))
+    }
+
+    /// The context of an event that no model request raises. It names the run's model, if there is one.
+    pub(crate) fn event_context(&self) -> EventContext {
+        self.route.get().map(Route::event_context).unwrap_or_default()
     }
 
     fn progress(&self) -> Progress {

@@ -54,6 +54,11 @@ pub struct Extras {
 }
 
 impl Extras {
+    /// How the call was served, with nothing that it used.
+    pub fn without_counts(&self) -> Self {
+        Self { tier: self.tier, is_regional: self.is_regional, ..Self::default() }
+    }
+
     /// The fees of the provider's tools, given the price of one search of the web.
     pub(crate) fn fees(&self, search: Money) -> Money {
         let fees = [

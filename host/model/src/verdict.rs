@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Account, Action, Event, Money, SessionId};
+use crate::{Account, Action, Event, Money, SessionId, ToolCall};
 
 /// One policy's answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -191,4 +191,14 @@ pub struct FinalDecision {
     pub allowed_by: Option<(String, Level)>,
     /// What else must happen.
     pub directives: Directives,
+}
+
+impl FinalDecision {
+    /// The tool call as it may go ahead, or why none may.
+    pub fn allowed_call(&self) -> Result<&ToolCall, Objection> {
+        match &self.denial {
+            Some(denial) => Err(denial.clone()),
+            None => self.event.tool_call().ok_or_else(|| Objection::by_host("It is no call.")),
+        }
+    }
 }

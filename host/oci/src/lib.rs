@@ -7,10 +7,8 @@ mod registry;
 use oci_client::Reference;
 
 pub use cache::pinned;
+pub use checkrein_config::OCI_SCHEME as SCHEME;
 pub use registry::{Pulled, pull, push};
-
-/// What begins a reference to a registry.
-pub const SCHEME: &str = "oci://";
 
 /// Why a component was not pushed or pulled. Each message names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]

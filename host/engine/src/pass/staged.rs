@@ -16,6 +16,7 @@ use serde_json::json;
 use super::{Pass, PolicyEvaluation};
 use crate::approval::{Ask, Consent, EXACT_SCOPE};
 use crate::chain::Link;
+use crate::snapshot::SandboxList;
 use crate::{AlwaysApproval, ChainDecision, Policy, Question, always};
 
 const DEFAULT_ASK_TIMEOUT: Duration = Duration::from_secs(86_400);
@@ -109,13 +110,14 @@ impl Pass {
         }
 
         if let (EventData::TurnStart(turn), Origin::User) = (&self.event.data, self.event.origin) {
-            let hidden =
-                (!turn.hidden.is_empty()).then(|| json!(turn.hidden).to_string().into_bytes());
-            writes.push(write(self.snapshot.hidden_key(), hidden, None));
-            let unsaved = turn.unsaved.as_ref().map(|it| json!(it).to_string().into_bytes());
-            writes.push(write(self.snapshot.unsaved_key(), unsaved, None));
-            let writable = turn.writable.as_ref().map(|it| json!(it).to_string().into_bytes());
-            writes.push(write(self.snapshot.writable_key(), writable, None));
+            for (list, paths) in [
+                (SandboxList::Hidden, Some(&turn.hidden).filter(|it| !it.is_empty())),
+                (SandboxList::Unsaved, turn.unsaved.as_ref()),
+                (SandboxList::Writable, turn.writable.as_ref()),
+            ] {
+                let bytes = paths.map(|it| json!(it).to_string().into_bytes());
+                writes.push(write(self.snapshot.sandbox_key(list), bytes, None));
+            }
         }
         writes.extend(to_remember.into_iter().map(|at| write(at, Some(Vec::new()), None)));
 

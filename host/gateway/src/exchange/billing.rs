@@ -181,8 +181,7 @@ impl Billing {
         if self.meter.passes.is_empty() {
             return priced(attempt.tokens(&self.meter, complete), attempt.facts, &extras);
         }
-        let served =
-            Extras { tier: extras.tier, is_regional: extras.is_regional, ..Extras::default() };
+        let served = extras.without_counts();
         let passes = self.meter.passes.iter().map(|pass| match &pass.model {
             Some(model) if *model != attempt.call.model => {
                 let facts = self.providers.facts_at(&attempt.call.provider, model);

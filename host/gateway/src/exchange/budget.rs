@@ -79,7 +79,7 @@ impl Dispatch<'_> {
         floor: u64,
         wanted: u64,
     ) -> Result<(Hold, u64), ExchangeError> {
-        let model = format!("{}/{}", self.route.provider, self.route.model);
+        let model = self.route.to_string();
         let (started, mut output) = (Instant::now(), wanted);
         loop {
             let settlement = self.transaction.session().next_settlement();

@@ -46,8 +46,7 @@ impl WorstCase {
 
         let rounds = searches + self.advisor.map_or(0, |_| self.searches);
         let usual_input = self.input.saturating_add(searches * TOKENS_FOUND / 2);
-        let served =
-            Extras { tier: extras.tier, is_regional: extras.is_regional, ..Extras::default() };
+        let served = extras.without_counts();
         let earlier = self
             .bills_input_again
             .then(|| (self.price.worst_call(usual_input, 0, Caching::None, &served), rounds));

@@ -7,16 +7,16 @@ use serde_json::{Value, json};
 
 use super::Judge;
 use super::mcp_texts::Message;
+use crate::GatewaySession;
 use crate::error::ExchangeError;
 use crate::progress::remove_one;
-use crate::{GatewaySession, Route};
 
 type Judged = Result<Value, Objection>;
 
 impl GatewaySession {
     /// Judges a message, and returns its content as the policies left it. Any failure is a denial.
     pub async fn judge_mcp(&self, message: McpMessage) -> Judged {
-        let event_context = self.route.get().map(Route::event_context).unwrap_or_default();
+        let event_context = self.event_context();
         let transaction = Transaction::new(&self.session);
         let judge = Judge::new(self, &transaction);
         loop {
@@ -106,8 +106,9 @@ impl Judge<'_> {
             return Ok(Ok(json!(call.arguments)));
         }
         let decided = self.judge(EventData::ToolCall(call), event_context).await?;
-        let (None, Some(allowed)) = (&decided.denial, decided.event.tool_call()) else {
-            return Ok(Err(decided.denial.unwrap_or(Objection::by_host("It is no call."))));
+        let allowed = match decided.allowed_call() {
+            Ok(call) => call,
+            Err(objection) => return Ok(Err(objection)),
         };
         if decided.directives.permit {
             self.update(|progress| progress.permits.push(allowed.digest(vault).hex()));

@@ -48,10 +48,9 @@ pub fn add_to_request<'a>(
 
 /// What comes of a call of one of the tools, given the decision on it.
 pub async fn outcome(gateway_session: &GatewaySession, decided: &FinalDecision) -> DecoyResult {
-    let (None, Some(call)) = (&decided.denial, decided.event.tool_call()) else {
-        return DecoyResult::Denied(
-            decided.denial.clone().unwrap_or(Objection::by_host("It is no call.")),
-        );
+    let call = match decided.allowed_call() {
+        Ok(call) => call,
+        Err(objection) => return DecoyResult::Denied(objection),
     };
     let result = match call.name == ADD_POLICY {
         true => {

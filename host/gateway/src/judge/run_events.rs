@@ -170,7 +170,7 @@ impl GatewaySession {
         event: Arc<Event>,
         change: impl Fn(&FinalDecision, &mut Progress) -> T,
     ) -> Result<(FinalDecision, T), Objection> {
-        let event_context = self.route.get().map(Route::event_context).unwrap_or_default();
+        let event_context = self.event_context();
         let transaction = Transaction::new(&self.session);
         let judge = Judge::new(self, &transaction);
         let judged = transaction.run(|| async {

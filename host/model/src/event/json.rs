@@ -123,8 +123,11 @@ fn read<T: DeserializeOwned>(key: &str, value: Node<'_>) -> Result<T, String> {
 }
 
 fn typed<T: DeserializeOwned>(key: &str, value: Value) -> Result<T, String> {
-    T::deserialize(value)
-        .map_err(|error| format!("the event's `{key}` has the wrong shape: {error}."))
+    T::deserialize(value).map_err(|error| wrong_shape(key, &error))
+}
+
+fn wrong_shape(key: &str, error: &serde_json::Error) -> String {
+    format!("the event's `{key}` has the wrong shape: {error}.")
 }
 
 fn request(data: &Value) -> Result<Request, String> {
@@ -169,8 +172,7 @@ fn file_change(event: Node<'_>, data: Node<'_>) -> Result<FileChange, String> {
     ) -> Result<T, String> {
         let read =
             value.filter(|it| !it.is_null()).map(|it| serde_json::from_str(it.raw())).transpose();
-        read.map(Option::unwrap_or_default)
-            .map_err(|error| format!("the event's `{key}` has the wrong shape: {error}."))
+        read.map(Option::unwrap_or_default).map_err(|error| wrong_shape(key, &error))
     }
     let FileChange { mut changes, .. } = parsed("data", Some(data))?;
     changes

@@ -4,9 +4,11 @@ use super::cell::cells;
 use super::db::Db;
 use crate::{Result, StoreError, Subject};
 
+/// Selects a subject's revision. There is no row until it is first raised.
+pub const READ: &str = "SELECT number FROM revisions WHERE subject = ?1";
+
 pub async fn read(db: &Db, subject: &Subject) -> Result<i64> {
-    let sql = "SELECT number FROM revisions WHERE subject = ?1";
-    Ok(db.first(sql, cells![subject.to_string()], |row| row.get("number")).await?.unwrap_or(0))
+    Ok(db.first(READ, cells![subject.to_string()], |row| row.get("number")).await?.unwrap_or(0))
 }
 
 /// Gives the new number.

@@ -1,16 +1,15 @@
 //! The table that is refreshed from models.dev, and its copy on disk.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
+use checkrein_config::write_atomically;
 use checkrein_model::Digest;
 use futures_util::TryStreamExt;
 use parking_lot::RwLock;
 use reqwest::Url;
-use tempfile::NamedTempFile;
 
 use super::table::Table;
 use crate::body::{self, BodyError};
@@ -100,8 +99,5 @@ impl Feed {
 fn save(copy: &Path, text: &str) -> io::Result<()> {
     let folder = copy.parent().ok_or(io::ErrorKind::NotFound)?;
     fs::create_dir_all(folder)?;
-    let mut file = NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.persist(copy)?;
-    Ok(())
+    write_atomically(copy, text.as_bytes(), None)
 }

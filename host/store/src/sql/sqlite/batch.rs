@@ -5,7 +5,7 @@ use checkrein_model::{Json, Money, Usage};
 use super::Connection;
 use crate::sql::cell::{Cell, cells};
 use crate::sql::state::Loader;
-use crate::sql::{journal, spend};
+use crate::sql::{journal, revisions, spend};
 use crate::{
     Batch, Charge, Committed, DataKey, HoldRequest, LoadedState, Result, Room, StateKey,
     StateSelection, StoreError, StoredValue,
@@ -74,9 +74,9 @@ pub fn commit(db: &Connection, batch: &Batch, records: &[u8], key: &DataKey) -> 
 }
 
 fn still_holds(db: &Connection, batch: &Batch) -> Result<bool> {
-    let sql = "SELECT number FROM revisions WHERE subject = ?1";
     for check in &batch.checks {
-        let [number] = db.counts(sql, cells![check.subject.to_string()])?.pop().unwrap_or([0]);
+        let [number] =
+            db.counts(revisions::READ, cells![check.subject.to_string()])?.pop().unwrap_or([0]);
         if i64::try_from(number) != Ok(check.seen) {
             return Ok(false);
         }
