@@ -70,6 +70,15 @@ pub struct Lists<'a, P> {
 /// An approval covers the whole call, so a question lists what is in it, up to this many things.
 pub const MAX_QUESTIONS: usize = 5;
 
+/// The questions as one text, with `more` in place of those past the limit.
+pub fn joined(mut questions: Vec<String>, more: &str) -> String {
+    if questions.len() > MAX_QUESTIONS {
+        questions.truncate(MAX_QUESTIONS);
+        questions.push(more.into());
+    }
+    questions.join(" ")
+}
+
 impl<P> Lists<'_, P> {
     /// Refuses lists that could never decide anything, or that hold a pattern which fails `check`.
     pub fn check(&self, check: fn(&P) -> Result<()>) -> Result<()> {
@@ -102,11 +111,7 @@ impl<P> Lists<'_, P> {
             Some(_) => allowed = false,
             None => {}
         }
-        if questions.len() > MAX_QUESTIONS {
-            questions.truncate(MAX_QUESTIONS);
-            questions.push("So does more of this call.".into());
-        }
-        match questions.join(" ") {
+        match joined(questions, "So does more of this call.") {
             why if !why.is_empty() => match subjects {
                 [only] if whole && let Some(scope) = only.scope() => {
                     Verdict::ask_within(why, &scope)

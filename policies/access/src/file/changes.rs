@@ -6,6 +6,7 @@ use checkrein_sdk::text::preview;
 use checkrein_sdk::{ChangeKind, ChangedFile, path};
 
 use super::{PathPattern, Reach, Touch, Workspace};
+use crate::command::base_name;
 use crate::lists::Match;
 
 /// What editors, agents, git's hook managers and CI services run without being told to.
@@ -156,7 +157,7 @@ impl Policy for Changes {
 
 /// Whether a link of this name could stand for a folder of such files, which then lie under another path.
 fn may_hold_any(path: &str) -> bool {
-    let name = format!("{}/", path.rsplit('/').next().unwrap_or_default());
+    let name = format!("{}/", base_name(path));
     SELF_RUNNING
         .iter()
         .filter_map(|it| it.strip_prefix("**/")?.split_inclusive('/').next())

@@ -13,3 +13,4 @@ pub use pattern::{PathPattern, Reach, Workspace};
 pub use policy::Paths;
 pub use secret_files::SECRET_FILES;
 pub use touch::{Operation, Touch};
+pub use values::variables;

@@ -10,7 +10,7 @@ pub fn values_in(commands: &[Command]) -> Vec<Word> {
         commands.iter().flat_map(|command| [command.args(), command.reads(), command.writes()]);
     let words = words.flatten().chain(assignments.iter().map(|(_, value)| value.clone()));
     let expansions: String = words.filter(|word| !word.known).map(|word| word.text + " ").collect();
-    let used: Vec<&str> = expansions.split('$').skip(1).filter_map(variable).collect();
+    let used = Vec::from_iter(variables(&expansions));
 
     let assigned = assignments.into_iter().filter(|(name, _)| used.contains(&name.as_str()));
     let mut values: Vec<Word> = assigned.map(|(_, value)| value).collect();
@@ -37,9 +37,10 @@ pub fn values_in(commands: &[Command]) -> Vec<Word> {
     values.iter().flat_map(fields).collect()
 }
 
-/// The name in the text that follows a `$`.
-fn variable(text: &str) -> Option<&str> {
-    text.trim_start_matches('{').split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()
+/// The names of the variables in a word.
+pub fn variables(text: &str) -> impl Iterator<Item = &str> {
+    let names = text.split('$').skip(1).map(|rest| rest.trim_start_matches('{'));
+    names.filter_map(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next())
 }
 
 fn takes_names_from_input(command: &Command) -> bool {

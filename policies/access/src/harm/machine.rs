@@ -5,8 +5,9 @@ use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Options};
 
 use super::listed::heading;
-use super::surroundings::{Surroundings, variables};
+use super::surroundings::Surroundings;
 use crate::command::base_name;
+use crate::file::variables;
 
 pub fn harm(command: &Command, around: &Surroundings) -> Option<Verdict> {
     let (name, args) = (command.name(), command.args());

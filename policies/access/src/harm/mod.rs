@@ -13,7 +13,7 @@ use checkrein_sdk::prelude::*;
 use self::surroundings::Surroundings;
 use crate::command::CommandPattern;
 use crate::file::PathPattern;
-use crate::lists::MAX_QUESTIONS;
+use crate::lists::joined;
 
 /// Asks about commands that lose work or data, and denies the few that nobody means to run.
 ///
@@ -99,11 +99,8 @@ impl Policy for Harm {
                 _ => {}
             }
         }
-        if questions.len() > MAX_QUESTIONS {
-            questions.truncate(MAX_QUESTIONS);
-            questions.push("More of this call needs approval.".into());
-        }
-        Ok(match (call.ask_about_unknowns(), questions.join(" ")) {
+        let why = joined(questions, "More of this call needs approval.");
+        Ok(match (call.ask_about_unknowns(), why) {
             (unknown, why) if why.is_empty() => unknown.unwrap_or(Verdict::Abstain),
             (Some(Verdict::Ask(unknown)), why) => Verdict::ask(format!("{unknown} {why}")),
             (_, why) => Verdict::ask(why),

@@ -9,7 +9,9 @@ use fast_glob::glob_match;
 
 use super::Kind;
 use super::disposable::TEMPORARY;
-use super::surroundings::{Surroundings, before_glob, variables};
+use super::surroundings::{Surroundings, before_glob};
+use crate::command::base_name;
+use crate::file::variables;
 
 /// More files than this are many, even if each is named.
 pub const MAX_NAMED_FILES: usize = 20;
@@ -76,7 +78,7 @@ pub fn harms(command: &Command, around: &Surroundings) -> Vec<(Kind, Verdict)> {
 
 /// Whether a path looks like one file's, as far as its name can tell.
 pub fn is_a_file(path: &Word) -> bool {
-    let name = path.text.rsplit('/').next().unwrap_or_default();
+    let name = base_name(&path.text);
     let is_usual = name.starts_with(char::is_uppercase)
         && (name.ends_with("file") || !name.contains(char::is_lowercase));
     !name.contains('*') && (name.contains('.') && name.contains(char::is_alphanumeric) || is_usual)
@@ -110,7 +112,7 @@ fn is_in_system(path: &str) -> bool {
 
 /// Whether a glob stands for all in a folder, for source code, for a search, or for files outside the workspace.
 fn is_wide(argument: &Word, path: &Word, around: &Surroundings) -> bool {
-    let name = path.text.rsplit('/').next().unwrap_or_default();
+    let name = base_name(&path.text);
     let is_all = !name.contains(char::is_alphanumeric) || name.starts_with('[');
     let is_source = name.strip_prefix("*.").is_some_and(|ending| is_among(ending, SOURCE));
     argument.glob

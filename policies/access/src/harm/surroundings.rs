@@ -6,7 +6,7 @@ use checkrein_sdk::path::under;
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Word};
 
-use crate::file::PathPattern;
+use crate::file::{PathPattern, variables};
 
 pub struct Surroundings<'a> {
     pub call: &'a Call,
@@ -71,12 +71,6 @@ impl<'a> Surroundings<'a> {
             .filter(move |(it, _)| it == name)
             .map(|(_, value)| value)
     }
-}
-
-/// The names of the variables in a word.
-pub fn variables(text: &str) -> impl Iterator<Item = &str> {
-    let names = text.split('$').skip(1).map(|rest| rest.trim_start_matches('{'));
-    names.filter_map(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next())
 }
 
 /// The path, or the folder in which its glob starts.
