@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Session;
-use crate::ledger::first_day;
+use crate::accounts::first_day;
 
 /// Whether a policy still holds as it did when it left a step.
 #[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]

@@ -4,11 +4,10 @@ use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_model::{
-    Account, BindingCap, Money, SessionId, Timestamp, TraceParent, Usage, random_hex,
-};
+use checkrein_model::{Account, BindingCap, Money, Timestamp, Usage, random_hex};
 use checkrein_store::{AccountKey, Batch, CapCheck, Charge, HoldRequest, SpendLine, StoreError};
 
+use crate::accounts::{Spender, first_day};
 use crate::event_context::day;
 use crate::{Session, finish_anyway};
 
@@ -41,25 +40,6 @@ pub struct PeriodCap {
     pub since_day: i64,
     /// The limit, in billionths of a dollar.
     pub limit: u64,
-}
-
-/// A user or a team.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Spender {
-    /// The user with this name.
-    User(String),
-    /// The team with this name.
-    Team(String),
-}
-
-impl Spender {
-    /// Their account.
-    pub fn account(&self) -> AccountKey {
-        match self {
-            Self::User(name) => AccountKey::user(name),
-            Self::Team(name) => AccountKey::team(name),
-        }
-    }
 }
 
 impl Hold {
@@ -140,35 +120,7 @@ impl Drop for ChargeState {
     }
 }
 
-/// One request to a provider, for those who count them.
-#[derive(Clone, Debug, Default)]
-pub struct ModelCall {
-    /// The provider's id.
-    pub provider: String,
-    /// Its kind, as OpenTelemetry names it.
-    pub vendor: Option<&'static str>,
-    /// The model's name, which a client may have made up.
-    pub model: String,
-    /// Whether the catalog has a price for the model.
-    pub priced: bool,
-    /// Whether it repeats a request that failed.
-    pub retry: bool,
-    /// Whether the provider refused it, or could not be reached.
-    pub failed: bool,
-    /// What it was charged.
-    pub usage: Usage,
-    /// When it was sent.
-    pub began: Timestamp,
-    /// The span of the agent's request.
-    pub trace: Option<TraceParent>,
-}
-
 impl Session {
-    /// Tells the observer of a request that has ended.
-    pub fn report(&self, call: &ModelCall) {
-        self.engine.observer().called(self, call);
-    }
-
     pub(crate) fn hold_request(
         &self,
         amount: Money,
@@ -272,70 +224,5 @@ impl Session {
     /// What an account has used, as the store has it.
     pub async fn spent(&self, account: Account) -> Result<Usage, StoreError> {
         self.engine.store.spent(self.account_key(self.id(), account), first_day(account)).await
-    }
-
-    /// The accounts that a cap can be on.
-    fn accounts(&self, team: Option<&str>) -> Vec<AccountKey> {
-        let own = [AccountKey::session(self.id()), AccountKey::user(&self.record.user)];
-        self.lineage
-            .iter()
-            .map(AccountKey::subtree)
-            .chain(own)
-            .chain(team.map(AccountKey::team))
-            .collect()
-    }
-
-    /// Every account that a request to this model is charged to, and its line of a report.
-    fn accounts_for(&self, model: &str) -> (Vec<AccountKey>, SpendLine) {
-        let line = SpendLine {
-            user: self.record.user.clone(),
-            model: Some(model.into()),
-            team: self.team().as_deref().map(String::from),
-            agent: self.record.agent.clone(),
-            project: self.record.workspace.clone(),
-        };
-        let (mut accounts, line) = (self.accounts(line.team.as_deref()), line.shortened());
-        accounts.push(AccountKey::line(&line));
-        (accounts, line)
-    }
-
-    /// Whose spend an account is, unless it is a session's.
-    fn spender(&self, account: Account) -> Option<Spender> {
-        let team = match account {
-            Account::TeamSince(_) => self.team(),
-            Account::UserSince(_) => None,
-            _ => return None,
-        };
-        Some(team.map_or_else(
-            || Spender::User(self.record.user.clone()),
-            |it| Spender::Team(it.to_string()),
-        ))
-    }
-
-    pub(crate) fn account_key(&self, attached_to: &SessionId, account: Account) -> AccountKey {
-        match account {
-            Account::Session => AccountKey::session(self.id()),
-            Account::Subtree => AccountKey::subtree(self.id()),
-            Account::Attached => AccountKey::subtree(attached_to),
-            Account::Tree => AccountKey::subtree(self.root()),
-            Account::UserSince(_) => AccountKey::user(&self.record.user),
-            Account::TeamSince(_) => self.team().map_or_else(
-                || AccountKey::user(&self.record.user),
-                |team| AccountKey::team(&team),
-            ),
-        }
-    }
-}
-
-/// The accounts that begin and end with a session.
-pub fn own_accounts(session: &SessionId) -> impl Iterator<Item = AccountKey> + use<> {
-    [AccountKey::session(session), AccountKey::subtree(session)].into_iter()
-}
-
-pub fn first_day(account: Account) -> i64 {
-    if let Account::UserSince(moment) | Account::TeamSince(moment) = account {
-        day(moment)
-    } else {
-        i64::MIN
     }
 }

@@ -4,6 +4,7 @@
 //! A [`Registry`] turns configuration into [`Policies`], an [`Engine`] opens [`Session`]s under them,
 //! and [`Session::judge`] gives the final decision on one event.
 
+mod accounts;
 mod always;
 mod approval;
 mod attach;
@@ -15,6 +16,7 @@ mod declined;
 mod draft;
 mod engine;
 mod event_context;
+mod finish_anyway;
 mod gates;
 mod gauges;
 mod granted_calls;
@@ -52,10 +54,12 @@ pub use checkrein_store::{
     AuditRecord, PolicyRecord, Room, SlotRequest, Step, Store, StoreError, add_usage,
 };
 pub use event_context::{Catalog, ContextOverrides, EventContext, Recording, day};
+pub use finish_anyway::finish_anyway;
 pub use gauges::Standing;
 pub use granted_calls::GrantedServices;
-pub use user_threads::{UserThreads, finish_anyway};
+pub use user_threads::UserThreads;
 
+pub use accounts::Spender;
 pub use always::{AlwaysApproval, always_approvals, revoke_always_approval};
 pub use approval::{Answered, Approver, Consent, EXACT_SCOPE, Question, distinct, joined};
 pub use backtest::{Candidate, Change, Example, OpenQuestions, Replay, Report, ShadowReporter};
@@ -65,8 +69,8 @@ pub use draft::DraftPolicy;
 pub use engine::{Engine, RulesSource};
 pub use judge::{ChainDecision, OnDecision};
 pub use labels::session_labels;
-pub use ledger::{Hold, ModelCall, PendingCharge, PeriodCap, Spender};
-pub use observer::Observer;
+pub use ledger::{Hold, PendingCharge, PeriodCap};
+pub use observer::{ModelCall, Observer};
 pub use open::{OpenError, SessionSpec};
 pub use policy::{Policies, Policy};
 pub use proposal::{ADD_POLICY, Proposal};

@@ -1,9 +1,9 @@
 //! Watching what an engine does, with no say in it.
 
-use checkrein_model::{FinalDecision, TraceParent};
+use checkrein_model::{FinalDecision, Timestamp, TraceParent, Usage};
 use checkrein_store::AuditRecord;
 
-use crate::{ModelCall, PeriodCap, Session};
+use crate::{PeriodCap, Session};
 
 /// Is told what all of an engine's sessions decide and spend.
 pub trait Observer: Send + Sync {
@@ -29,3 +29,33 @@ pub trait Observer: Send + Sync {
 pub(crate) struct Unobserved;
 
 impl Observer for Unobserved {}
+
+/// One request to a provider, for those who count them.
+#[derive(Clone, Debug, Default)]
+pub struct ModelCall {
+    /// The provider's id.
+    pub provider: String,
+    /// Its kind, as OpenTelemetry names it.
+    pub vendor: Option<&'static str>,
+    /// The model's name, which a client may have made up.
+    pub model: String,
+    /// Whether the catalog has a price for the model.
+    pub priced: bool,
+    /// Whether it repeats a request that failed.
+    pub retry: bool,
+    /// Whether the provider refused it, or could not be reached.
+    pub failed: bool,
+    /// What it was charged.
+    pub usage: Usage,
+    /// When it was sent.
+    pub began: Timestamp,
+    /// The span of the agent's request.
+    pub trace: Option<TraceParent>,
+}
+
+impl Session {
+    /// Tells the observer of a request that has ended.
+    pub fn report(&self, call: &ModelCall) {
+        self.engine.observer().called(self, call);
+    }
+}

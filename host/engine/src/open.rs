@@ -8,8 +8,8 @@ use checkrein_store::{AuditRecord, PolicyRecord, Removal, SessionRecord, StoreEr
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 
+use crate::accounts::own_accounts;
 use crate::chain::Chain;
-use crate::ledger::own_accounts;
 use crate::tree::{SessionMemory, Tree};
 use crate::{Approver, ChangeError, Engine, Policies, Session};
 

@@ -11,8 +11,8 @@ use checkrein_store::{
 };
 use parking_lot::Mutex;
 
+use crate::accounts::first_day;
 use crate::chain::Chain;
-use crate::ledger::first_day;
 use crate::migration::Migration;
 use crate::transaction::Staging;
 use crate::{Catalog, ContextOverrides, EventContext, Policy, Session, Transaction};

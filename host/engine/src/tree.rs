@@ -7,7 +7,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use checkrein_model::{Decision, Digest, Level, Masked, Phase, Vault};
+use checkrein_model::{Decision, Digest, Masked, Phase, Vault};
 use checkrein_store::{
     AuditRecord, Batch, LoadedState, RecordKind, StateKey, StateOwner, StateSelection, StateValues,
     StoreError, StoredValue, Subject,
@@ -269,20 +269,5 @@ impl Session {
 
     pub(crate) fn subject(&self) -> Subject {
         Subject::Session(self.id().clone())
-    }
-
-    async fn reload_policies(&self) -> Result<(), ChangeError> {
-        let engine = &self.engine;
-        let (_editing, _attaching) = (self.editing.lock().await, engine.attaching.read().await);
-        let revision = engine.store.revision(self.subject()).await?;
-        // Read before the session, since ending that also removes its policies.
-        let records = engine.store.policies(Some(self.id().clone())).await?;
-        if engine.store.session(self.id().clone()).await?.is_none_or(|it| it.ended.is_some()) {
-            self.note_end();
-        }
-        let policies = engine.rules().registry.attach_records(Level::Session, &records).await?;
-        engine.change(|_| *self.own_policies.lock() = policies);
-        self.policies_revision.store(revision, Ordering::Release);
-        Ok(())
     }
 }

@@ -1,7 +1,9 @@
 //! One run of the chain over one event. Nothing here changes the store.
 
+mod asks;
+mod caps;
 mod consult;
-mod maskers_and_caps;
+mod maskers;
 mod staged;
 
 use std::sync::Arc;
