@@ -45,7 +45,7 @@ pub struct AgentSettings {
     /// agent refuses what it would ask about. Policies apply either way.
     pub auto_approve: Option<bool>,
     /// How the agent keeps its history short.
-    pub context_compaction: super::Compaction,
+    pub context_compaction: Compaction,
     /// The agent's search tool.
     pub web_search: super::WebSearch,
     /// How often a person is asked about tool calls. It is short for the policy `approval.mode`, which is
@@ -147,6 +147,20 @@ pub struct SandboxSettings {
     pub network: NetworkSettings,
     /// Whether the agent can ask to go beyond its sandbox, one call at a time. It is off by default.
     pub permits: Option<bool>,
+}
+
+/// The `agent.context_compaction` block.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Compaction {
+    /// Whether the agent summarises its history when the context fills up. It does by default.
+    pub auto: Option<bool>,
+    /// How full the context window is when the agent compacts. The default is the agent's own. Kilo, opencode
+    /// and Copilot are given a window of this size, and compact a little before it.
+    #[schemars(range(min = 1, max = 100))]
+    pub threshold_percent: Option<u8>,
+    /// Whether old tool output is dropped. It is by default.
+    pub prune: Option<bool>,
 }
 
 /// A value that is used as text, however it is written.

@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-use crate::features::check_secret_variable;
 use crate::grants::is_safe_origin;
+use crate::names::check_secret_variable;
 use crate::{Mistakes, Place, is_header_name};
 
 /// A secret on the host, and the requests into which the proxy puts it.

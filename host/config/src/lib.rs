@@ -16,7 +16,6 @@ mod defaults;
 mod document;
 mod edits;
 mod endpoint_grant;
-mod features;
 mod file;
 mod files;
 mod flat_entry;
@@ -26,6 +25,7 @@ mod label;
 mod llm;
 mod loops;
 mod mcp;
+mod names;
 mod network;
 mod oidc;
 mod omnigent;
@@ -41,12 +41,13 @@ mod team;
 #[cfg(test)]
 mod tests;
 mod trust;
+mod web_search;
 mod written;
 mod written_entry;
 
 pub use command_error::CommandError;
 
-pub use agent::{Access, AgentSettings, Layer, SandboxSettings, Scalar, Workspaces};
+pub use agent::{Access, AgentSettings, Compaction, Layer, SandboxSettings, Scalar, Workspaces};
 pub use agent_environment::{Memory, ShellSettings};
 pub use approvers::{AnswerRule, Approvers};
 pub use catalog::Catalog;
@@ -56,9 +57,6 @@ pub use credential::CredentialSettings;
 pub use defaults::{DEFAULTS, Defaults, Exempted, HandlerDefaults};
 pub use document::{Document, Mistake, Mistakes, Place};
 pub use endpoint_grant::Endpoint;
-pub use features::{
-    Compaction, SEARCH_CREDENTIALS, Searxng, WebSearch, is_header_name, is_variable_name,
-};
 pub use file::{Config, GatewaySettings, OCI_SCHEME, StoreSettings, oci_reference};
 pub use files::{read_bounded, read_document, read_settings, replace_file, write_atomically};
 pub use flat_entry::FlatEntry;
@@ -67,6 +65,7 @@ pub use label::{Label, Labels};
 pub use llm::Llm;
 pub use loops::{ApprovalMode, Driver, Gate, Loop, LoopGate, LoopSettings, Stories, Story};
 pub use mcp::{McpServerSettings, OAuthSettings, ServerAccess};
+pub use names::{is_header_name, is_variable_name};
 pub use network::{Listing, NetworkMode, NetworkSettings, Unlisted};
 pub use oidc::Oidc;
 pub use omnigent::reserved_prefix;
@@ -78,4 +77,5 @@ pub use provider::Provider;
 pub use server::{ServerLimits, ServerSettings, Tls};
 pub use team::{MODELS_POLICY, TeamDefinition, TeamSettings};
 pub use trust::{Signer, Trust};
+pub use web_search::{SEARCH_CREDENTIALS, Searxng, WebSearch};
 pub use written::{Source, WrittenValues};

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::features::check_secret_variable;
+use crate::names::check_secret_variable;
 use crate::network::check_hosts;
 use crate::{Mistakes, Place, Scalar, is_header_name, is_variable_name};
 

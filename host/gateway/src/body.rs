@@ -2,12 +2,14 @@
 
 use std::pin::pin;
 
-use axum::http::HeaderMap;
+use axum::body::Body;
 use axum::http::header::CONTENT_LENGTH;
+use axum::http::{HeaderMap, StatusCode};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt};
 
-use crate::compression;
+use crate::compression::{self, Coding};
+use crate::error::ExchangeError;
 
 /// The most that a request or a reply may hold.
 pub const LIMIT: usize = 128 << 20;
@@ -72,4 +74,35 @@ pub async fn read_bytes(
 
 pub fn text(bytes: Vec<u8>) -> Result<String, BodyError> {
     String::from_utf8(bytes).map_err(|_| BodyError::NotText)
+}
+
+/// A request's body as text, expanded if it is compressed.
+pub(crate) async fn read_body(headers: &HeaderMap, content: Body) -> Result<String, ExchangeError> {
+    let chunks = content.into_data_stream().map_err(|e| BodyError::Broken(e.to_string()));
+    let reading = async {
+        let (stated, coding) = (stated_length(headers)?, Coding::of(headers)?);
+        let bytes = read_bytes(chunks, stated).await?;
+        text(match coding {
+            Some(coding) => coding.expand(bytes).await?,
+            None => bytes,
+        })
+    };
+    reading.await.map_err(|error| match error {
+        BodyError::TooLarge => ExchangeError::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "request_too_large",
+            format!("the request cannot be judged: {error}. Shorten the conversation."),
+        ),
+        BodyError::ExpandsTooFar => ExchangeError::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "request_too_large",
+            format!("the request cannot be judged: {error}. Send it uncompressed."),
+        ),
+        BodyError::UnknownCoding => ExchangeError::new(
+            StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            "unknown_encoding",
+            format!("the request cannot be judged: {error}. Use one of those, or none."),
+        ),
+        _ => ExchangeError::bad_request(error),
+    })
 }

@@ -5,6 +5,7 @@
 //! `exchange` takes it through that to a `provider` and back.
 
 mod body;
+mod caller;
 mod claims;
 mod compression;
 mod concealer;
@@ -27,9 +28,10 @@ pub use released::{ANNOUNCE_HEADER, ReleasedCall};
 pub use session::GatewaySession;
 
 pub use body::{LARGE as LARGE_BODY, LIMIT as BODY_LIMIT};
-pub use gateway::{
-    CallerSession, Gateway, KEY_HEADER, Login, USUAL_SESSION_HEADERS, has_any, offered_tokens,
+pub use caller::{
+    CallerSession, KEY_HEADER, Login, USUAL_SESSION_HEADERS, has_any, offered_tokens,
 };
+pub use gateway::Gateway;
 pub use grants::GrantedCalls;
 pub use progress::{RunStatus, TurnResult};
 pub use provider::{Providers, Route, RouteError, causes, client, secret_from};

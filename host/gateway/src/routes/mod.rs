@@ -11,9 +11,11 @@ use axum::response::Response;
 use axum::routing::post;
 use checkrein_wire::{CALL_ROUTES, CALL_SUMMARIES, Operation, Wire, side_routes};
 
+use crate::body::read_body;
+use crate::caller::CallerSession;
 use crate::error::ExchangeError;
 use crate::exchange::Exchange;
-use crate::gateway::{CallerSession, Gateway, read_body};
+use crate::gateway::Gateway;
 
 impl Gateway {
     /// The routes, with a 404 that an agent can read for any other path.

@@ -13,9 +13,9 @@ use checkrein_wire::side_routes::{COUNTS, MODELS};
 use checkrein_wire::{Wire, side_routes};
 use serde_json::Value;
 
+use crate::body::read_body;
 use crate::error::ExchangeError;
 use crate::estimate::Estimator;
-use crate::gateway::read_body;
 use crate::{Gateway, Providers, Route};
 
 pub fn routes() -> Router<Arc<Gateway>> {

@@ -1,11 +1,11 @@
-//! The settings that an adapter passes on to its agent.
+//! The `agent.web_search` block.
 
 use checkrein_model::{has_login, hint, http_url};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Mistakes, Place};
+use crate::{Mistakes, Place, is_variable_name};
 
 /// The keys of `agent.web_search.credentials`.
 pub const SEARCH_CREDENTIALS: [&str; 16] = [
@@ -26,20 +26,6 @@ pub const SEARCH_CREDENTIALS: [&str; 16] = [
     "searxng_basic_username",
     "searxng_basic_password",
 ];
-
-/// The `agent.context_compaction` block.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Compaction {
-    /// Whether the agent summarises its history when the context fills up. It does by default.
-    pub auto: Option<bool>,
-    /// How full the context window is when the agent compacts. The default is the agent's own. Kilo, opencode
-    /// and Copilot are given a window of this size, and compact a little before it.
-    #[schemars(range(min = 1, max = 100))]
-    pub threshold_percent: Option<u8>,
-    /// Whether old tool output is dropped. It is by default.
-    pub prune: Option<bool>,
-}
 
 /// The `agent.web_search` block.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -100,28 +86,5 @@ impl WebSearch {
                 "the endpoint must be an http or https URL with no user or password. Name those under `credentials`.",
             ));
         }
-    }
-}
-
-/// Whether a shell could set a variable of this name.
-pub fn is_variable_name(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
-/// Whether an HTTP header could have this name.
-pub fn is_header_name(name: &str) -> bool {
-    !name.is_empty()
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
-}
-
-/// The value is never quoted, since a wrong one is often the secret itself. Tokens such as `ghp_…` would pass for names,
-/// so lower case is refused beside a digit.
-pub(crate) fn check_secret_variable(name: &str, place: &Place, mistakes: &mut Mistakes) {
-    let is_token = name.len() >= 20
-        && name.contains(|c: char| c.is_ascii_lowercase())
-        && name.contains(|c: char| c.is_ascii_digit());
-    if !is_variable_name(name) || is_token {
-        mistakes.push(place.mistake("this takes the name of an environment variable, such as MY_TOKEN. Put the secret in that variable."));
     }
 }
