@@ -3,6 +3,7 @@
 use similar::TextDiff;
 
 use crate::json::{Member, Node};
+use crate::tool::is_patch;
 use crate::{Action, Event, EventData, RefUpdate, ToolCall, ToolKind, ToolMap, prefix};
 
 const HEADLINE_CHARS: usize = 120;
@@ -137,9 +138,7 @@ fn arguments(arguments: Node<'_>, action: &Action) -> Vec<String> {
             (Some(content), _) if action.kind == ToolKind::Write && key == "content" => {
                 lines.extend(marked("+", &content))
             }
-            (Some(patch), _)
-                if action.kind == ToolKind::Write && patch.starts_with("*** Begin Patch") =>
-            {
+            (Some(patch), _) if action.kind == ToolKind::Write && is_patch(&patch) => {
                 let line = |line: &str| {
                     format!("{}{line}", if line.starts_with(['+', '-', ' ']) { "" } else { " " })
                 };
@@ -212,5 +211,16 @@ mod tests {
                 expected
             );
         }
+    }
+
+    #[test]
+    fn a_patch_that_follows_a_blank_line_is_shown_as_a_patch() {
+        let patch = "\n*** Begin Patch\n*** Add File: a\n+hi";
+        let call = ToolCall::new("apply_patch", json!({"input": patch}));
+        let action = ToolMap::default().action(&call, None);
+        assert_eq!(
+            in_full(&Event::from_agent(EventData::ToolCall(call)), Some(&action)),
+            [" ", " *** Begin Patch", " *** Add File: a", "+hi"]
+        );
     }
 }

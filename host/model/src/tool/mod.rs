@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use code::CodeCall;
 pub use map::{ToolMap, ToolShape};
+pub(crate) use paths::is_patch;
 
 use crate::json::Node;
 use crate::strict::{MAX_VALUES, has_too_many_values};

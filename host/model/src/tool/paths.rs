@@ -39,14 +39,18 @@ pub fn readings(path: &str) -> Vec<String> {
     readings
 }
 
+/// Whether a text begins as an `apply_patch` text does, after any white space.
+pub fn is_patch(text: &str) -> bool {
+    text.trim_start().starts_with("*** Begin Patch")
+}
+
 /// The files that a call's patches name. A patch tool skips what comes before a patch, such as the
 /// start of a here-document, and may need no space after a header.
 pub fn in_patches(call: &ToolCall) -> Vec<String> {
     let is_patch_tool = call.name.to_ascii_lowercase().contains("patch");
     let texts = call.arguments.node().entries().filter_map(|member| member.value.text());
     let mut files = Vec::new();
-    for patch in texts.filter(|it| is_patch_tool || it.trim_start().starts_with("*** Begin Patch"))
-    {
+    for patch in texts.filter(|it| is_patch_tool || is_patch(it)) {
         let file =
             |line| PATCH_HEADERS.iter().find_map(|header| str::trim(line).strip_prefix(header));
         let named = patch.lines().filter_map(file).filter(|file| !file.is_empty());
