@@ -143,11 +143,14 @@ impl View {
         let key = Digest::of_parts(&[&self.owner, &request.to_string()]);
         let recorded = self.snapshot.overrides.recording.as_ref().map(|it| it.answer(&request));
         let known = recorded.or_else(|| staging.answers.lock().get(&key).cloned());
-        if self.exchanges.lock().len() >= MAX_CALLS as usize
-            || (known.is_none() && self.snapshot.decision_state.count_call() >= MAX_CALLS_FOR_EVENT)
-        {
+        if self.exchanges.lock().len() >= MAX_CALLS as usize {
             return Err(GuestError::Host(format!(
                 "it passed its limit of {MAX_CALLS} outside calls for one event"
+            )));
+        }
+        if known.is_none() && self.snapshot.decision_state.count_call() >= MAX_CALLS_FOR_EVENT {
+            return Err(GuestError::Host(format!(
+                "the policies together passed their limit of {MAX_CALLS_FOR_EVENT} outside calls for one event"
             )));
         }
         let answer = match known {

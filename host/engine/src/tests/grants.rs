@@ -100,3 +100,13 @@ async fn a_call_that_never_ends_denies() {
     tokio::time::pause();
     assert_eq!(call.await.unwrap(), "p: The policy failed: no answer came within 60 s.");
 }
+
+#[tokio::test]
+async fn too_many_calls_by_all_policies_are_denied_with_the_limit_for_the_event() {
+    let names = Vec::from_iter((1..=65).map(|number| format!("p{number}")));
+    let entries = Vec::from_iter(names.iter().map(|name| (name.as_str(), "{llm: hello}", LLM)));
+    let (test_engine, session) = session_under(&puppets(&entries)).await;
+    let denial = decision(&session, shell("ls")).await;
+    assert!(denial.contains("their limit of 64 outside calls"), "{denial}");
+    assert_eq!(*test_engine.model.calls.borrow(), 64);
+}
