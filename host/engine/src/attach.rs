@@ -44,7 +44,7 @@ impl Registry {
     }
 
     /// The same. Only an entry that `may_reach_out` can have grants, or choose its limits and what its failure means.
-    pub(crate) async fn attach_by(
+    async fn attach_by(
         &self,
         may_reach_out: bool,
         level: Level,

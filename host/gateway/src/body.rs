@@ -47,7 +47,7 @@ pub fn limited(
 }
 
 /// Refuses a body that is declared to be past the limit, before any of it is read.
-pub fn stated_length(headers: &HeaderMap) -> Result<usize, BodyError> {
+fn stated_length(headers: &HeaderMap) -> Result<usize, BodyError> {
     let length = headers.get(CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse().ok());
     Some(length.unwrap_or(0)).filter(|length| *length <= LIMIT).ok_or(BodyError::TooLarge)
 }
@@ -60,7 +60,7 @@ pub async fn read(
 }
 
 /// A whole body that is expected to have this length.
-pub async fn read_bytes(
+async fn read_bytes(
     chunks: impl Stream<Item = Result<Bytes, BodyError>>,
     length: usize,
 ) -> Result<Vec<u8>, BodyError> {
@@ -72,7 +72,7 @@ pub async fn read_bytes(
     Ok(bytes)
 }
 
-pub fn text(bytes: Vec<u8>) -> Result<String, BodyError> {
+fn text(bytes: Vec<u8>) -> Result<String, BodyError> {
     String::from_utf8(bytes).map_err(|_| BodyError::NotText)
 }
 
