@@ -35,7 +35,8 @@ fn in_project(site: &Site, script: &str) -> Ran {
 
 /// Runs the page's commands, and checks all the output that it shows. Only addresses are changed.
 fn follow_the_tutorial(language: &str) -> Site {
-    let (site, page) = (Site::new(""), fs::read_to_string(repository("docs/guides/write-a-policy.md")).unwrap());
+    let (site, page) =
+        (Site::new(""), fs::read_to_string(repository("docs/guides/write-a-policy.md")).unwrap());
     let server = Server::spawn(&mut Server::command(&site));
     let of = |wanted| {
         blocks(&page).into_iter().filter(move |(kind, _)| *kind == wanted).map(|(_, block)| block)

@@ -168,6 +168,32 @@ fn approvals_and_other_levels_stand_as_they_were_recorded() {
 }
 
 #[test]
+fn a_policy_reads_the_same_teams_as_it_did_at_the_server() {
+    let expression = "'contractors' in event.context.actor.teams && event.context.actor.team == 'search' ? {'result': 'DENY', 'reason': 'Not for contractors.'} : {'result': 'ALLOW'}";
+    let rule = json!({"handler": "cel.cel_policy", "factory_params": {"expression": expression}});
+    let site = Site::new(&format!(
+        "policies: {{rule: {rule}}}\nteams: {{contractors: {{members: [ann]}}, apps: {{members: [ann]}}}}"
+    ));
+    let server = Server::start(&site);
+    // Only a session names `search`, which is not Ann's first team. Only the file names `contractors`.
+    server.cli(&site, &["teams", "add", "search", "--members", "ann"]).said("search");
+    let ann = server.key("ann", "user");
+    let decisions = ["search", "apps"].map(|team| {
+        let session = server.ok(&ann, "POST /v1/sessions", json!({"team": team}));
+        text(&server.shell(&text(&session["id"]), "ls")["decision"])
+    });
+    assert_eq!(decisions, ["DENY", "ALLOW"]);
+
+    let same = server.cli(&site, &["replay", "--json", "-c", "../c.yaml"]);
+    assert_eq!(changes(&same), [""; 0]);
+    assert_eq!(same.lines()[0]["decisions"], 2);
+    assert_eq!(
+        changes(&under(&site, "'contractors' in", "'staff' in", &["--json"])),
+        ["rule DENY ALLOW 1 ls"]
+    );
+}
+
+#[test]
 fn a_policy_that_calls_out_gets_the_recorded_answer_and_no_other() {
     let (url, outside) = serve(axum::Router::new().fallback(async || "closed"));
     let rule = format!("{{get: ['{url}/ticket', []], verdict: deny, reason: '{{answer}}'}}");

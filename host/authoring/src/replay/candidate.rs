@@ -12,6 +12,7 @@ use checkrein_setup::{ConfigOptions, UnloadedConfig, builtins, bundled_agents};
 use serde_json::{Value, json};
 
 use super::History;
+use super::memberships::memberships;
 use crate::EntryOptions;
 use crate::component::Component;
 
@@ -64,6 +65,7 @@ pub async fn load_candidate(
     let setup = unloaded.load(registry, None).await?;
     let rule_spec = setup.rule_spec(bundled_agents(&setup.runtime).await?, &args.config)?;
     let mut rules = rule_spec.rules(setup.registry.clone()).await?;
+    rules.teams = Arc::new(memberships(&history.sessions, &rule_spec.teams));
 
     let mut known = history.policies().await?;
     known.retain(|it| {

@@ -89,15 +89,15 @@ impl History {
         examples: usize,
     ) -> Result<Replay, CommandError> {
         let mut replay = Replay::new(candidate, Arc::new(SqlStore::scratch()?), examples);
-        for Session { id, parent, user, agent, workspace, .. } in &self.sessions {
-            let (user, agent, workspace) = (user.clone(), agent.clone(), workspace.clone());
-            replay
-                .open(
-                    id,
-                    parent.as_deref(),
-                    SessionSpec { user, agent, workspace, ..SessionSpec::default() },
-                )
-                .await?;
+        for Session { id, parent, user, team, agent, workspace, .. } in &self.sessions {
+            let spec = SessionSpec {
+                user: user.clone(),
+                team: team.clone(),
+                agent: agent.clone(),
+                workspace: workspace.clone(),
+                ..SessionSpec::default()
+            };
+            replay.open(id, parent.as_deref(), spec).await?;
         }
         Ok(replay)
     }

@@ -3,6 +3,7 @@
 mod candidate;
 mod exported;
 mod history;
+mod memberships;
 pub mod report;
 mod selection;
 mod suggest;
