@@ -11,8 +11,7 @@ use checkrein_wire::Wire;
 
 use crate::RunError;
 use crate::adapter::{
-    CliAgent, Features, PACKS, SavedLogin, bundled_programs, check_login, name_of, renderer,
-    sample_route, sample_run,
+    CliAgent, Features, PACKS, SavedLogin, check_login, name_of, renderer, sample_run_on,
 };
 
 const BUILTIN: &str = "builtin";
@@ -44,13 +43,16 @@ impl Agent {
 
     /// The agents that come with Checkrein and are installed on this machine, each with its program.
     pub fn installed() -> impl Iterator<Item = (&'static str, &'static str)> {
-        bundled_programs()
+        Self::programs()
             .filter(|(_, program)| checkrein_sandbox::find_program(Path::new(program)).is_some())
     }
 
-    /// The agents that come with Checkrein as packs, each with its program.
+    /// The agents that come with Checkrein as packs, each with its program. No adapter is loaded for this.
     pub fn programs() -> impl Iterator<Item = (&'static str, &'static str)> {
-        bundled_programs()
+        PACKS.iter().filter_map(|(name, pack)| {
+            let mut lines = str::from_utf8(pack).ok()?.lines();
+            Some((*name, lines.find_map(|line| line.strip_prefix("program: "))?))
+        })
     }
 
     /// Loads an agent by name.
@@ -133,7 +135,7 @@ impl Agent {
         &self,
         settings: &AgentSettings,
     ) -> Result<BTreeMap<String, ManifestEntry>, RunError> {
-        let run = sample_run(&sample_route("model", self.wires()[0]));
+        let run = sample_run_on(self.wires()[0]);
         Ok(self.render(settings, run).await?.unwrap_or_default().manifest)
     }
 

@@ -6,8 +6,8 @@ use checkrein_config::{
     AgentSettings, CommandError, Driver, Loop, Mistakes, Stories, Story, read_document,
 };
 
-use crate::mission::MissionStore;
-use crate::{Mission, MissionFile, NATIVE_LLM};
+use crate::NATIVE_LLM;
+use crate::mission::{Mission, MissionFile, MissionStore};
 
 /// What the command line says about the loop. Each wins over the configuration.
 #[derive(Default)]

@@ -26,27 +26,27 @@ mod outcome;
 mod project;
 mod request_body;
 mod run;
+mod run_token;
 mod sandbox;
 mod script;
+mod sealed_record;
 mod session_locks;
 mod timer;
 
-pub use timer::{Pause, RunTimer};
+pub use timer::RunTimer;
 
 pub use adapter::{SavedLogin, pack_component, sample_run};
 pub use agent::{Agent, NATIVE_LLM};
 pub use assignment::{Assignment, LoopOptions};
 pub use error::RunError;
 pub use files::{ChangedFiles, History};
-pub use governor::{
-    Governor, Governors, Judged, LocalGovernors, OutsideJudge, SessionChain, remote,
-};
+pub use governor::{Governor, Governors, LocalGovernors, remote};
 pub use interactive::Interactive;
 pub use loops::RunObserver;
 pub use mcp::{FoundServer, FoundServers, ServerDefinition, ServerSandboxes, Standing};
-pub use mission::{Mission, MissionFile, MissionStore, Progress};
+pub use mission::{Mission, MissionStore, Progress};
 pub use outcome::RunOutcome;
 pub use project::Project;
 pub use run::{Report, Run, RunPlan};
 pub use sandbox::{BackendChoice, SandboxAccess};
-pub use session_locks::{SessionLock, SessionLocks};
+pub use session_locks::SessionLocks;

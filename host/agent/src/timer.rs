@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_engine::{Answer, Approver, ChainDecision, Question};
+use checkrein_engine::{Answer, Approver, Question};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
@@ -40,7 +40,7 @@ impl RunTimer {
     }
 
     /// Stops the clock for a question that is asked elsewhere.
-    pub fn pause(&self) -> Pause<'_> {
+    pub(crate) fn pause(&self) -> Pause<'_> {
         self.count_question(|open| open + 1);
         Pause(self)
     }
@@ -61,7 +61,7 @@ impl RunTimer {
 }
 
 /// Keeps the clock still until it is dropped.
-pub struct Pause<'a>(&'a RunTimer);
+pub(crate) struct Pause<'a>(&'a RunTimer);
 
 impl Drop for Pause<'_> {
     fn drop(&mut self) {
@@ -74,10 +74,6 @@ impl Approver for RunTimer {
     async fn ask(&self, question: &Question) -> Answer {
         let _pause = self.pause();
         self.approver.ask(question).await
-    }
-
-    fn concluded(&self, question: &str, reply: &Answer, chain_decision: &ChainDecision) {
-        self.approver.concluded(question, reply, chain_decision);
     }
 }
 

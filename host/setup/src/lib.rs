@@ -20,7 +20,7 @@ pub use layers::agent_settings;
 pub use load::{Setup, UnloadedConfig, builtins};
 pub use modules::module_files;
 pub use options::ConfigOptions;
-pub use package_hosts::{PackageHosts, network_proposal, package_hosts};
+pub use package_hosts::{network_proposal, package_hosts};
 pub use program::agent_of_program;
 pub use rule_spec::{AgentSpec, RuleSpec};
 pub use starter::starter_config;

@@ -1,51 +1,32 @@
 //! Agents that are programs, prepared by an adapter component.
 
+mod bundled;
 mod features;
 mod host_keys;
 mod launch;
 mod login;
 mod manifest;
 mod personal;
+mod sample;
 pub mod settings_file;
 mod source;
 
 use std::path::{Path, PathBuf};
 
 use axum::Router;
-use checkrein_config::{Document, Trust};
+use checkrein_config::Document;
 use checkrein_gateway::Route;
-use checkrein_model::ModelFacts;
 use checkrein_runtime::{Adapter, Launch, ResolvedRun, Runtime};
-use checkrein_wire::Wire;
 use serde_json::Value;
 
 use crate::RunError;
+pub use bundled::{PACKS, pack_component, renderer};
 pub use features::{Features, secret_name};
 use host_keys::HostKeys;
 pub use launch::{command, write_files};
 pub use login::{SavedLogin, check_login};
+pub use sample::{sample_run, sample_run_on};
 pub use source::name as name_of;
-
-static RENDERER: &[u8] = include_bytes!("../../../../components/renderer.wasm");
-
-macro_rules! packs {
-    ($($name:literal),*) => {
-        &[$(($name, include_bytes!(concat!("../../../../adapters/", $name, "/pack.yaml")))),*]
-    };
-}
-
-pub static PACKS: &[(&str, &[u8])] = packs![
-    "kilo",
-    "opencode",
-    "zoo",
-    "copilot-cli",
-    "claude-code",
-    "pi",
-    "oh-my-pi",
-    "codex",
-    "gemini-cli",
-    "dsh"
-];
 
 /// An adapter, the pack that it interprets and the settings that it passes on.
 #[derive(Clone)]
@@ -56,40 +37,6 @@ pub struct CliAgent {
     features: Features,
     pub description: Launch,
     pub host_keys: HostKeys,
-}
-
-/// Loads the renderer: the one adapter that interprets every pack.
-pub async fn renderer(runtime: &Runtime) -> Result<Adapter, RunError> {
-    Adapter::load(&runtime.trusting(&Trust::default()), RENDERER)
-        .await
-        .map_err(|error| failed("packs", error))
-}
-
-/// A pack's folder as one component.
-pub fn pack_component(folder: &Path) -> Result<Vec<u8>, String> {
-    checkrein_runtime::with_pack(RENDERER, &source::pack(folder)?.to_string())
-        .map_err(|it| it.to_string())
-}
-
-/// A model that no provider serves, with limits that every pack accepts.
-pub fn sample_route(model: &str, wire: Wire) -> Route {
-    let (context_window, max_output_tokens) = (Some(200_000), Some(8_000));
-    let facts = ModelFacts { context_window, max_output_tokens, ..ModelFacts::default() };
-    Route::untranslated(String::new(), model.into(), wire, facts)
-}
-
-/// A run on `route`, with stand-ins for what only a real run has.
-pub fn sample_run(route: &Route) -> ResolvedRun {
-    ResolvedRun {
-        prompt: "PROMPT".into(),
-        model: route.model.clone(),
-        context_window: route.facts.context_window,
-        max_output_tokens: route.facts.max_output_tokens,
-        wire: route.wire,
-        gateway_url: "http://gateway.invalid".into(),
-        home: "/run-home".into(),
-        workspace: "/workspace".into(),
-    }
 }
 
 impl CliAgent {
@@ -120,7 +67,7 @@ impl CliAgent {
         let interactive = agent.clone().interactive().ok();
         for wire in &agent.description.wires {
             for form in interactive.iter().chain([&agent]) {
-                form.checked(sample_run(&sample_route("model", *wire))).await?;
+                form.checked(sample_run_on(*wire)).await?;
             }
         }
         Ok(agent)
@@ -204,13 +151,3 @@ fn failed(agent: &str, cause: impl ToString) -> RunError {
 
 #[cfg(test)]
 mod tests;
-
-/// Each agent that comes with Checkrein as a pack, with its program. No adapter is loaded for this.
-pub fn bundled_programs() -> impl Iterator<Item = (&'static str, &'static str)> {
-    PACKS.iter().filter_map(|(name, pack)| {
-        Some((
-            *name,
-            str::from_utf8(pack).ok()?.lines().find_map(|line| line.strip_prefix("program: "))?,
-        ))
-    })
-}

@@ -1,10 +1,8 @@
 //! Reads a third party's pack folder or component.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use checkrein_config::Document;
+use checkrein_config::{Document, read_bounded};
 use checkrein_model::decode;
 use serde_json::Value;
 
@@ -61,13 +59,12 @@ fn read_inside(folder: &Path, file: &str) -> Result<Vec<u8>, String> {
 
 /// A regular file of at most `limit` bytes.
 pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, String> {
-    let (mut bytes, shown) = (Vec::new(), path.display());
+    let shown = path.display();
     if !path.is_file() {
         return Err(format!("{shown} is not a file"));
     }
-    File::open(path)
-        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| format!("{shown} cannot be read: {error}"))?;
+    let bytes =
+        read_bounded(path, limit).map_err(|error| format!("{shown} cannot be read: {error}"))?;
     if bytes.len() > limit {
         return Err(format!("{shown} is larger than {} MiB", limit >> 20));
     }

@@ -30,7 +30,7 @@ async fn pack(name: &str, settings: Value) -> CliAgent {
 }
 
 fn usual_run(agent: &CliAgent) -> ResolvedRun {
-    sample_run(&sample_route("m", agent.description.wires[0]))
+    ResolvedRun { model: "m".into(), ..sample_run_on(agent.description.wires[0]) }
 }
 
 async fn launch(name: &str, settings: Value) -> Launch {
@@ -87,7 +87,8 @@ async fn in_every_pack_an_awkward_value_changes_nothing_but_its_own_place() {
                 let run = ResolvedRun {
                     prompt: text.into(),
                     workspace: format!("/{text}"),
-                    ..sample_run(&sample_route(text, wire))
+                    model: text.into(),
+                    ..sample_run_on(wire)
                 };
                 parsed(&agent.render(run).await.unwrap())
             };

@@ -46,6 +46,11 @@ pub struct Credential {
     pub is_automatic: bool,
 }
 
+/// An origin as an entry of a list of hosts.
+pub fn host_and_port(url: &Url) -> Option<String> {
+    Some(format!("{}:{}", url.host_str()?, url.port_or_known_default()?))
+}
+
 impl Credential {
     pub fn new(name: &str, origins: Vec<Url>, secret: Secret) -> Self {
         let stand_in = Secret::new(format!("checkrein_stand_in_{}", random_hex::<12>()));
@@ -61,9 +66,7 @@ impl Credential {
 
     /// Each origin as an entry of a list of hosts.
     pub fn hosts(&self) -> impl Iterator<Item = String> {
-        self.origins
-            .iter()
-            .filter_map(|url| Some(format!("{}:{}", url.host_str()?, url.port_or_known_default()?)))
+        self.origins.iter().filter_map(host_and_port)
     }
 
     fn origin_at(&self, to: &Destination) -> Option<&Url> {

@@ -33,11 +33,11 @@ use tokio::net::{TcpStream, UnixListener, UnixStream};
 use tokio::time::{sleep, timeout};
 
 pub use self::authority::RunAuthority;
-pub use self::credential::Credential;
+pub use self::credential::{Credential, host_and_port};
 use self::dial::Addresses;
 use self::refusal::Refusal;
 use self::request::Request;
-use crate::OutsideJudge;
+use crate::governor::OutsideJudge;
 pub use scrub::MIN_SECRET_BYTES;
 
 /// Further connections are not accepted until one of these has closed.

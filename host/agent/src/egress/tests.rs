@@ -11,7 +11,7 @@ use tokio::net::TcpListener;
 use super::dial::{check_for_proxy, may_reach};
 use super::upstream::Upstream;
 use super::*;
-use crate::Judged;
+use crate::governor::Judged;
 
 /// With no answer, it waits as for a person.
 struct FixedJudge {

@@ -12,7 +12,8 @@ use checkrein_model::{
 use serde_json::json;
 
 use super::{Governor, Governors, Judged, OutsideJudge, SessionChain};
-use crate::{RunError, SessionLock, SessionLocks};
+use crate::RunError;
+use crate::session_locks::{SessionLock, SessionLocks};
 
 /// An engine and a gateway in this process.
 pub struct LocalGovernors {

@@ -14,9 +14,7 @@ use axum::response::Response;
 use checkrein_api::ClientError;
 use checkrein_config::CommandError;
 use checkrein_engine::OpenError;
-use checkrein_gateway::{
-    Gateway, KEY_HEADER, Route, RunStatus, TurnResult, USUAL_SESSION_HEADERS, offered_tokens,
-};
+use checkrein_gateway::{Gateway, KEY_HEADER, Route, RunStatus, TurnResult, USUAL_SESSION_HEADERS};
 use checkrein_model::mcp::McpMessage;
 use checkrein_model::{
     Destination, Digest, Event, FileChange, OutgoingRequest, RefusedFiles, Secret, SessionId,
@@ -28,6 +26,7 @@ use tokio::sync::watch;
 use tower::ServiceExt;
 
 use super::{Governor, Governors, Judged, OutsideJudge, SessionChain, not_resumed};
+use crate::run_token::{offers, wrong_token};
 use crate::{Project, RunError};
 
 /// A run records no more conversations than this. Some agents give each sub-agent one.
@@ -92,15 +91,8 @@ impl Switching {
     }
 
     async fn pass_on(self, mut request: Request) -> Response {
-        let own = Digest::of(self.0.token.expose());
-        if !offered_tokens(request.headers()).any(|offered| Digest::of(offered) == own) {
-            let message = "the request does not have this run's token. Send it as `Authorization: Bearer TOKEN` or as `x-api-key`.";
-            return Gateway::refusal(
-                request.uri(),
-                StatusCode::UNAUTHORIZED,
-                "invalid_token",
-                message.into(),
-            );
+        if !offers(request.headers(), Digest::of(self.0.token.expose())) {
+            return wrong_token(request.uri());
         }
         if Gateway::calls_models_at(request.uri().path()) {
             let mut names =

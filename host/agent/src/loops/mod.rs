@@ -11,8 +11,8 @@ use checkrein_config::{Driver, Loop};
 
 use self::turns::Role;
 pub use self::turns::{RunObserver, RunTotals, TurnRunner, answer_of};
+use crate::mission::{Mission, MissionFile};
 use crate::outcome::EarlyEnd;
-use crate::{Mission, MissionFile};
 
 /// Works on the task until it is done. Gives why that is believed, if anything checked it.
 pub async fn work(

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 
 use super::ServerSandboxes;
 use super::sandboxed::SandboxedServer;
-use crate::OutsideJudge;
+use crate::governor::OutsideJudge;
 
 /// One MCP server.
 #[derive(Clone)]

@@ -20,9 +20,10 @@ use tokio::task::JoinSet;
 
 use super::ServerDefinition;
 use super::definition::texts;
+use crate::governor::OutsideJudge;
 use crate::project::{CACHES, link_into};
 use crate::sandbox::SandboxNetwork;
-use crate::{BackendChoice, OutsideJudge, RunError, SandboxAccess};
+use crate::{BackendChoice, RunError, SandboxAccess};
 
 /// How much of the end of a server's standard error is kept, to say why it has ended.
 const KEPT_BYTES: usize = 1500;

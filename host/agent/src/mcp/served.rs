@@ -6,9 +6,10 @@ use axum::Router;
 use axum::extract::{Path, Request};
 use axum::http::StatusCode;
 use axum::routing::any;
-use checkrein_gateway::offered_tokens;
 use checkrein_mcp::{Endpoint, Relay};
 use checkrein_model::{Digest, Secret, escape_line};
+
+use crate::run_token::offers;
 
 #[derive(Clone)]
 pub struct Served {
@@ -35,8 +36,7 @@ impl Served {
     pub fn add_to(&self, gateway: Router) -> Router {
         let served = self.clone();
         let answer = any(async move |Path(name): Path<String>, request: Request| {
-            let own = Digest::of(served.token.expose());
-            if !offered_tokens(request.headers()).any(|offered| Digest::of(offered) == own) {
+            if !offers(request.headers(), Digest::of(served.token.expose())) {
                 return Endpoint::refusal(
                     StatusCode::FORBIDDEN,
                     "the request does not have this run's token for MCP servers.",

@@ -6,7 +6,7 @@ use checkrein_config::{Loop, Story};
 use checkrein_model::{Timestamp, random_hex};
 use serde::{Deserialize, Serialize};
 
-use crate::SessionChain;
+use crate::governor::SessionChain;
 
 /// All that is needed to resume a mission.
 #[derive(Deserialize, Serialize)]
@@ -30,7 +30,6 @@ pub struct Mission {
     /// Empty until the mission is planned.
     pub stories: Vec<Progress>,
     /// The sessions that hold its budget.
-    #[serde(default)]
     pub sessions: Option<SessionChain>,
 }
 

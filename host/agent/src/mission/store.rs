@@ -1,19 +1,18 @@
 //! The missions of a data folder. Each has a folder, which its run keeps locked.
 //!
-//! A record is one byte for its format, and then JSON. That is encrypted, since it holds the task and
-//! the tests' output as they were before any masking.
+//! A record is encrypted, since it holds the task and the tests' output as they were before any masking.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use checkrein_config::{CommandError, StoreSettings, write_atomically};
+use checkrein_config::{CommandError, StoreSettings};
 use checkrein_store::{DataKey, data_folder};
 
 use crate::Mission;
+use crate::sealed_record::{self, ReadError};
 
 const RECORD: &str = "record";
-const FORMAT: u8 = 1;
 
 /// The missions of one data folder.
 pub struct MissionStore {
@@ -112,21 +111,19 @@ impl MissionStore {
 
     fn read(&self, id: &str) -> Result<Mission, CommandError> {
         let unread = |why| CommandError::usage(format!("the mission {id} cannot be read: {why}."));
-        let bytes = fs::read(self.folder.join(id).join(RECORD))?;
-        if bytes.first().is_some_and(|format| *format > FORMAT) {
-            return Err(unread("a later release wrote it. Upgrade Checkrein"));
-        }
-        let json = self.key.open(bytes.get(1..).unwrap_or_default()).ok();
-        let mission = json.and_then(|json| serde_json::from_slice(&json).ok());
-        mission.ok_or(unread("it is damaged, or was written with another data key. Give the configuration that it ran with"))
+        let path = self.folder.join(id).join(RECORD);
+        sealed_record::read(&path, &self.key).map_err(|error| match error {
+            ReadError::Io(error) => CommandError::from(error),
+            ReadError::LaterFormat => unread("a later release wrote it. Upgrade Checkrein"),
+            ReadError::Damaged => unread("it is damaged, or was written with another data key. Give the configuration that it ran with"),
+        })
     }
 }
 
 impl MissionFile {
     /// Replaces the record as a whole, so that it survives a crash.
     pub(crate) fn save(&self, mission: &Mission) -> io::Result<()> {
-        let record = [&[FORMAT], &self.key.seal(&serde_json::to_vec(mission)?)[..]].concat();
-        write_atomically(&self.folder.join(RECORD), &record, None)?;
+        sealed_record::write(&self.folder.join(RECORD), &self.key, mission)?;
         self.lock.sync_all()
     }
 }

@@ -1,7 +1,6 @@
 //! What `run --continue` goes on from.
 //!
-//! The record is one byte for its format, and then JSON. That is encrypted, since it holds the conversation as it was
-//! before any masking.
+//! The record is encrypted, since it holds the conversation as it was before any masking.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -10,15 +9,14 @@ use std::time::SystemTime;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use checkrein_config::write_atomically;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::Project;
 use crate::governor::SessionChain;
+use crate::sealed_record;
 
 const RECORD: &str = "last-run";
-const FORMAT: u8 = 1;
 /// Past this, the agent's own files are not kept, and it is given the prompts and answers instead.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 /// Past this, the oldest prompts and answers are dropped. The last ones are always kept.
@@ -44,13 +42,11 @@ struct SavedFile {
 
 impl Project {
     pub(crate) fn last_run(&self) -> Option<LastRun> {
-        let record = fs::read(self.data.join(RECORD)).ok()?;
-        serde_json::from_slice(&self.key.open(record.strip_prefix(&[FORMAT])?).ok()?).ok()
+        sealed_record::read(&self.data.join(RECORD), &self.key).ok()
     }
 
     pub(crate) fn set_last_run(&self, run: &LastRun) -> io::Result<()> {
-        let record = [&[FORMAT], &self.key.seal(&serde_json::to_vec(run)?)[..]].concat();
-        write_atomically(&self.data.join(RECORD), &record, None)
+        sealed_record::write(&self.data.join(RECORD), &self.key, run)
     }
 }
 

@@ -7,9 +7,8 @@ use checkrein_runtime::EnvValue;
 use url::Url;
 
 use crate::RunError;
-use crate::adapter::{CliAgent, sample_route, sample_run, secret_name};
-use crate::egress::Credential;
-use crate::egress::MIN_SECRET_BYTES;
+use crate::adapter::{CliAgent, sample_run_on, secret_name};
+use crate::egress::{Credential, MIN_SECRET_BYTES, host_and_port};
 
 /// GitHub serves git, its API and uploads from three hosts, and one token is for them all.
 const GITHUB: [&str; 3] =
@@ -75,7 +74,7 @@ async fn for_search(
     cli: &mut CliAgent,
 ) -> Result<Vec<Credential>, RunError> {
     let secrets = cli.features_mut().read_secrets();
-    let launch = cli.render(sample_run(&sample_route("model", cli.description.wires[0]))).await?;
+    let launch = cli.render(sample_run_on(cli.description.wires[0])).await?;
     let mut credentials = Vec::new();
     for (key, secret) in secrets {
         let (name, provider) = (secret_name(&key), key.split('_').next().unwrap_or_default());
@@ -112,6 +111,5 @@ fn search_hosts(settings: &AgentSettings, supported: &[String]) -> Vec<String> {
     let first = usable().next().filter(|_| !usable().any(|it| is_named(&it)));
     let chosen = usable().filter(|it| is_named(it) || *it == "searxng").chain(first);
     let urls = chosen.flat_map(|provider| origins(settings, provider));
-    urls.filter_map(|url| Some(format!("{}:{}", url.host_str()?, url.port_or_known_default()?)))
-        .collect()
+    urls.filter_map(|url| host_and_port(&url)).collect()
 }

@@ -18,13 +18,14 @@ use crate::adapter::{Features, SavedLogin, check_login, sample_run};
 use crate::agent::NATIVE_LLM;
 use crate::cancellation::Cancellation;
 use crate::files::FileGuard;
+use crate::governor::{Governor, SessionChain};
 use crate::loops::{RunObserver, RunTotals};
+use crate::mission::{Mission, MissionFile};
 use crate::outcome::{EarlyEnd, RunOutcome};
 use crate::project::LastRun;
 use crate::sandbox::{BackendChoice, SandboxAccess, SandboxFactory};
 use crate::{
-    Agent, ChangedFiles, Governor, Interactive, Mission, MissionFile, Project, RunError, RunTimer,
-    ServerDefinition, SessionChain, builtin,
+    Agent, ChangedFiles, Interactive, Project, RunError, RunTimer, ServerDefinition, builtin,
 };
 use task::Task;
 

@@ -15,9 +15,10 @@ use crate::context::RunContext;
 use crate::files::FileGuard;
 use crate::loops::{RunObserver, RunTotals, TurnRunner, answer_of};
 use crate::mcp::{Served, ServerDefinition, ServerSandboxes};
+use crate::mission::{Mission, MissionFile};
 use crate::outcome::EarlyEnd;
 use crate::sandbox::{SandboxAccess, SandboxFactory};
-use crate::{Governor, Interactive, Mission, MissionFile, loops};
+use crate::{Governor, Interactive, loops};
 
 pub struct Task {
     pub agent: String,

@@ -15,8 +15,8 @@ use rustls::pki_types::CertificateDer;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
-use crate::OutsideJudge;
 use crate::egress::{Credential, Egress, RunAuthority};
+use crate::governor::OutsideJudge;
 
 /// The variables of programs that heed none of the usual ones.
 const OWN_VARIABLES: [&str; 5] =

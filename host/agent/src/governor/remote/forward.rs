@@ -7,10 +7,11 @@ use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
 use checkrein_api::Client;
-use checkrein_gateway::{ANNOUNCE_HEADER, Gateway, KEY_HEADER, Login, offered_tokens};
+use checkrein_gateway::{ANNOUNCE_HEADER, Gateway, KEY_HEADER, Login};
 use checkrein_model::{Digest, Secret};
 
 use crate::request_body::whole_body;
+use crate::run_token::{offers, wrong_token};
 
 /// The headers that belong to one connection or name a caller, and so are not passed on.
 const DROPPED_HEADERS: [&str; 11] = [
@@ -45,10 +46,8 @@ async fn pass_on(
     if !Gateway::serves(head.uri.path()) {
         return Gateway::unknown_route(&head.uri);
     }
-    if !offered_tokens(&head.headers).any(|offered| Digest::of(offered) == token) {
-        let message = "the request does not have this run's token. Send it as \
-                       `Authorization: Bearer TOKEN` or as `x-api-key`.";
-        return refuse(StatusCode::UNAUTHORIZED, "invalid_token", message.into());
+    if !offers(&head.headers, token) {
+        return wrong_token(&head.uri);
     }
     // It is kept whole, to be sent again if the server is restarting. The answer is streamed.
     let body = match whole_body(&head.uri, body).await {
@@ -103,6 +102,7 @@ fn passed(headers: &HeaderMap) -> HeaderMap {
 mod tests {
     use axum::body::to_bytes;
     use checkrein_api::Connection;
+    use checkrein_gateway::offered_tokens;
     use tower::ServiceExt;
 
     use super::*;

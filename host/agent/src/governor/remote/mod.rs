@@ -31,7 +31,8 @@ pub use self::edits::Edits;
 pub use self::events::{EventFollower, Reporter};
 pub use self::levels::{LevelPolicies, check_sendable, left_to_the_server, session_levels};
 pub use self::sessions::Sessions;
-use crate::{Governor, Governors, Judged, OutsideJudge, RunError, SessionChain};
+use crate::RunError;
+use crate::governor::{Governor, Governors, Judged, OutsideJudge, SessionChain};
 
 /// The time limit of a call that waits for no person. The server answers a long poll within 15 seconds.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(45);

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Judged, OutsideJudge};
+use crate::governor::{Judged, OutsideJudge};
 
 pub struct RemoteJudge {
     pub client: Client,

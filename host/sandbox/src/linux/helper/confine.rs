@@ -55,7 +55,7 @@ impl KernelSupport {
         self.landlock >= 6
     }
 
-    pub fn limits_unix_sockets(self) -> bool {
+    fn limits_unix_sockets(self) -> bool {
         self.landlock >= 9
     }
 }
