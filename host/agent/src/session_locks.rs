@@ -64,8 +64,12 @@ impl SessionLocks {
         for session_lock in self.of_killed_runs() {
             if let Some(session) = store.session(session_lock.session.as_str().into()).await? {
                 let data = json!({"cause": "its run was killed"});
-                let change =
-                    AuditRecord::change(&session.user, Some(&session.id), "session.ended", data);
+                let change = AuditRecord::change(
+                    &session.user,
+                    Some(&session.id),
+                    AuditRecord::SESSION_ENDED,
+                    data,
+                );
                 store.end_session(session.id, change).await?;
             }
             session_lock.remove();

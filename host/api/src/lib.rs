@@ -41,3 +41,5 @@ pub use shadow::ShadowQuery;
 pub use team::{TEAM_HEADER, TEAMS, Team, TeamKeys};
 pub use user::{NewUser, RemovedUser, USERS, User};
 pub use version::{version_of, with_earlier};
+
+pub const EVENTS: &str = "/v1/events";

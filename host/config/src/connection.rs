@@ -11,6 +11,8 @@ use url::Url;
 pub const DEFAULT_SERVER: &str = "http://127.0.0.1:6767";
 /// The variable that names a file of certificate authorities.
 pub const CA_FILE: &str = "CHECKREIN_CA_FILE";
+/// The header in which a request names its session.
+pub const SESSION_HEADER: &str = "x-checkrein-session";
 /// How long making a connection may take.
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 

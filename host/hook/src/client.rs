@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use checkrein_config::connection;
-use checkrein_config::connection::{CA_FILE, CONNECT_TIMEOUT, DEFAULT_SERVER};
+use checkrein_config::connection::{CA_FILE, CONNECT_TIMEOUT, DEFAULT_SERVER, SESSION_HEADER};
 use checkrein_model::{Json, is_loopback};
 use serde::Serialize;
 use serde_json::Value;
@@ -72,7 +72,7 @@ impl Client {
     ) -> Result<Value, String> {
         let mut request = self.http.post(format!("{}{path}", self.address()));
         if let Some(session) = session {
-            request = request.header("x-checkrein-session", session);
+            request = request.header(SESSION_HEADER, session);
         }
         let request =
             request.header("authorization", &self.authorization).content_type("application/json");

@@ -56,7 +56,8 @@ impl Follower {
                 continue;
             }
             if record.phase == RecordKind::Change {
-                let is_end = record.text_at(&["action"]).is_some_and(|it| it == "session.ended");
+                let is_end =
+                    record.text_at(&["action"]).is_some_and(|it| it == AuditRecord::SESSION_ENDED);
                 let session = store.session(record.session.as_str().into()).await?;
                 let Some(session) = session.filter(|_| is_end) else { continue };
                 record.user = session.user;

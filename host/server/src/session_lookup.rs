@@ -8,6 +8,7 @@ use axum::http::HeaderMap;
 use axum::middleware::Next;
 use axum::response::Response;
 use checkrein_api::TEAM_HEADER;
+use checkrein_config::connection::SESSION_HEADER;
 use checkrein_engine::SessionSpec;
 use checkrein_gateway::{
     CallerSession, Gateway, GatewaySession, Login, USUAL_SESSION_HEADERS, has_any,
@@ -18,7 +19,6 @@ use crate::accounts::Caller;
 use crate::rest::{ApiError, check_name};
 use crate::{Server, admission};
 
-pub const SESSION: &str = "x-checkrein-session";
 pub const AGENT: &str = "x-checkrein-agent";
 
 /// The name under which a key's request finds its session.
@@ -86,7 +86,7 @@ impl Server {
         let rules = self.engine.rules();
         let of_packs = rules.agents.values().filter_map(|agent| agent.session_header.as_deref());
         let own = of_packs.chain(USUAL_SESSION_HEADERS).find(|name| headers.contains_key(*name));
-        let name = match (header(SESSION)?, own) {
+        let name = match (header(SESSION_HEADER)?, own) {
             (None, Some(own)) => header(own)?,
             (name, _) => name,
         };

@@ -51,6 +51,9 @@ pub struct AuditRecord {
 }
 
 impl AuditRecord {
+    /// The action of the change that ends a session.
+    pub const SESSION_ENDED: &str = "session.ended";
+
     /// The text under these keys of its event, if there is any.
     pub fn text_at(&self, keys: &[&str]) -> Option<String> {
         self.event.node().at(keys)?.string()

@@ -153,8 +153,12 @@ impl Governor for LocalGovernor {
 
     async fn end(&self) -> Result<(), RunError> {
         let (session, id) = (self.gateway_session.session(), &self.session());
-        let change =
-            AuditRecord::change(&session.record().user, Some(id), "session.ended", json!({}));
+        let change = AuditRecord::change(
+            &session.record().user,
+            Some(id),
+            AuditRecord::SESSION_ENDED,
+            json!({}),
+        );
         session.engine().end(id, change).await?;
         self.session_lock.iter().for_each(SessionLock::remove);
         Ok(())

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io;
 use std::io::Write;
 
-use checkrein_api::{APPROVALS, Approval, Client, ClientError, Events, Notice};
+use checkrein_api::{APPROVALS, Approval, Client, ClientError, EVENTS, Events, Notice};
 use checkrein_config::CommandError;
 use futures_util::TryStreamExt;
 use reqwest::Method;
@@ -26,7 +26,7 @@ pub async fn watch(client: &Client, json: bool) -> Result<Exit, CommandError> {
     };
     let keyboard = (!json).then(|| Keyboard::open().ok_or_else(no_terminal)).transpose()?;
     let interrupt = interrupt()?;
-    let request = client.request(Method::GET, "/v1/events", &[("only", "approval")]);
+    let request = client.request(Method::GET, EVENTS, &[("only", "approval")]);
     let (events, queue) = (client.events(request).await?, Queue::default());
     note(&format!("Watching {} for approvals. Ctrl-C ends this.", client.address()));
     let watching = async {

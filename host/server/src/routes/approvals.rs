@@ -5,7 +5,7 @@ use std::time::Duration;
 use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_api::{Approval, Choice, ChoiceAction, ChoiceScope};
+use checkrein_api::{APPROVALS, Approval, Choice, ChoiceAction, ChoiceScope};
 use checkrein_model as model;
 use checkrein_model::{Answer, Event, Timestamp, in_full};
 use checkrein_store::{ApprovalAnswer, ApprovalFilter, ApprovalRecord, ApprovalStatus, Role};
@@ -25,7 +25,7 @@ const DECISION_WAIT: Duration = Duration::from_secs(30);
 
 pub fn routes() -> Routes {
     Routes::new()
-        .api_route("/v1/approvals", get_with(list, |op| op.summary("List approvals")))
+        .api_route(APPROVALS, get_with(list, |op| op.summary("List approvals")))
         .api_route(
             "/v1/approvals/{id}/text",
             get_with(text, |op| {

@@ -3,7 +3,7 @@
 use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::State;
-use checkrein_api::{AuditFilter, ChainReport, ChainedRecord};
+use checkrein_api::{AUDIT, AuditFilter, ChainReport, ChainedRecord};
 use checkrein_store::AuditEntry;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,7 +12,7 @@ use crate::rest::{ApiError, App, List, Paged, Query, Reader, ReadsAll, Reply, Ro
 
 pub fn routes() -> Routes {
     Routes::new()
-        .api_route("/v1/audit", get_with(list, |op| op.summary("List audit records")))
+        .api_route(AUDIT, get_with(list, |op| op.summary("List audit records")))
         .api_route("/v1/audit/verify", get_with(verify, |op| op.summary("Verify the audit trail")))
 }
 

@@ -9,7 +9,7 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
-use checkrein_api::{Approval, Record};
+use checkrein_api::{Approval, EVENTS, Record};
 use checkrein_model::Claim;
 use checkrein_store::{ApprovalFilter, ApprovalPage, ApprovalRecord, AuditRecord, Page};
 use futures_util::{StreamExt, stream};
@@ -32,7 +32,7 @@ const MAX_REPLAYED: u32 = 1000;
 pub fn routes() -> Routes {
     let summary = "Follow decisions and approvals as server-sent events, beginning with the pending approvals";
     Routes::new().api_route(
-        "/v1/events",
+        EVENTS,
         get_with(follow, |op| text_reply(op.summary(summary), "text/event-stream")),
     )
 }

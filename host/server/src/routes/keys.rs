@@ -5,7 +5,7 @@ use std::time::Duration;
 use aide::axum::routing::{delete_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_api::{Key, NewKey, moment};
+use checkrein_api::{KEYS, Key, NewKey, moment};
 use checkrein_model::Secret;
 use checkrein_store::{AuditRecord, Page, Role, TokenRecord};
 use serde_json::json;
@@ -19,7 +19,7 @@ use crate::rest::{
 pub fn routes() -> Routes {
     Routes::new()
         .api_route(
-            "/v1/keys",
+            KEYS,
             post_with(issue, |op| op.summary("Issue a key"))
                 .get_with(list, |op| op.summary("List the keys")),
         )

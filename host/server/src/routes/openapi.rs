@@ -6,6 +6,7 @@ use aide::axum::routing::get_with;
 use aide::openapi::{MediaType, OpenApi, SecurityScheme};
 use aide::transform::TransformOperation;
 use axum::{Extension, Json, Router};
+use checkrein_config::connection::SESSION_HEADER;
 use checkrein_gateway::Gateway;
 use checkrein_store::Role;
 use serde_json::{Value, json};
@@ -92,7 +93,7 @@ fn gateway(method: &str, path: &str, summary: &str) -> Value {
     let object = json!({"schema": {"type": "object"}});
     let parameter = |name: &str, place: &str, description: &str| json!({"name": name, "in": place, "required": place == "path", "description": description, "schema": {"type": "string"}});
     let mut parameters = vec![
-        parameter(session_lookup::SESSION, "header", "With a key, the session's id or name."),
+        parameter(SESSION_HEADER, "header", "With a key, the session's id or name."),
         parameter(session_lookup::AGENT, "header", "The agent of a session that is new."),
         parameter(
             checkrein_api::TEAM_HEADER,

@@ -3,7 +3,7 @@
 use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_api::{NewPolicy, Policy};
+use checkrein_api::{NewPolicy, POLICIES, Policy};
 
 use super::policy_edit::Edit;
 use super::policy_entry::PolicyPatch;
@@ -14,7 +14,7 @@ use crate::rest::{Admin, ApiError, App, Body, Id, IfMatch, List, Paged, Reader, 
 pub fn routes() -> Routes {
     Routes::new()
         .api_route(
-            "/v1/policies",
+            POLICIES,
             post_with(add, |op| op.summary("Attach a server policy"))
                 .get_with(list, |op| op.summary("List the server level, in order")),
         )

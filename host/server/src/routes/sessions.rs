@@ -6,7 +6,7 @@ use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
-use checkrein_api::{NewPolicy, NewSession, Session, TEAM_HEADER};
+use checkrein_api::{NewPolicy, NewSession, SESSIONS, Session, TEAM_HEADER};
 use checkrein_engine::{ChangeError, OpenError, SessionSpec};
 use checkrein_model::Secret;
 use checkrein_store::{AuditRecord, Role, TokenRecord};
@@ -22,7 +22,7 @@ use crate::rest::{
 pub fn routes() -> Routes {
     Routes::new()
         .api_route(
-            "/v1/sessions",
+            SESSIONS,
             post_with(create, |op| op.summary("Open a session, and get its token"))
                 .get_with(super::session_list::list, |op| {
                     op.summary("List sessions, newest first")
@@ -175,7 +175,8 @@ async fn end(
         return Err(ApiError::forbidden("its user has left your team. Ask an admin to end it."));
     }
     let session = record.id;
-    let change = AuditRecord::change(&caller.user, Some(&session), "session.ended", json!({}));
+    let change =
+        AuditRecord::change(&caller.user, Some(&session), AuditRecord::SESSION_ENDED, json!({}));
     for ended in server.engine.end(&session, change.clone()).await? {
         server.session_cache.forget(&ended);
         server.approval_queue.withdraw_all(ended).await?;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_api::{
-    APPROVALS, AUDIT, Approval, Client, ClientError, Events, Notice, Record, short,
+    APPROVALS, AUDIT, Approval, Client, ClientError, EVENTS, Events, Notice, Record, short,
 };
-use checkrein_engine::Answer;
+use checkrein_engine::{Answer, AuditRecord};
 use checkrein_model::{Action, Decision, Event, Objection, ToolMap};
 use futures_util::future::{AbortHandle, abortable};
 use futures_util::stream::FuturesUnordered;
@@ -60,9 +60,7 @@ pub struct EventFollower {
 
 impl EventFollower {
     pub(super) async fn listen(&self, session: &str) -> Result<Events, ClientError> {
-        self.client
-            .events(self.client.request(Method::GET, "/v1/events", &[("session", session)]))
-            .await
+        self.client.events(self.client.request(Method::GET, EVENTS, &[("session", session)])).await
     }
 
     /// Follows until the session has ended, by when all of its decisions have been reported. What it
@@ -115,7 +113,7 @@ impl EventFollower {
                 }
             };
             for record in records {
-                if record.change().is_some_and(|it| it == "session.ended") {
+                if record.change().is_some_and(|it| it == AuditRecord::SESSION_ENDED) {
                     return Ok(());
                 }
                 self.report_record(&record);
