@@ -98,7 +98,7 @@ impl Server {
         &self,
         keep: impl FnOnce(&Secret) -> Result<(), E>,
     ) -> Result<(), E> {
-        let keys = self.store.keys(Page { after: None, limit: u32::MAX }).await?;
+        let keys = self.all_keys().await?;
         let is_admin =
             |key: &TokenRecord| key.role == Role::Admin && Key::from(key.clone()).is_in_force();
         if self.admin_token.is_none() && !keys.iter().any(is_admin) {
@@ -109,6 +109,11 @@ impl Server {
             self.add_token(&token, record, ADMIN).await?;
         }
         Ok(())
+    }
+
+    /// Every key, on one page.
+    pub(crate) async fn all_keys(&self) -> Result<Vec<TokenRecord>, StoreError> {
+        self.store.keys(Page { after: None, limit: u32::MAX }).await
     }
 
     /// Stores a token's digest. A key is a change for the audit trail; a session's token is not.
@@ -124,9 +129,14 @@ impl Server {
         self.store.add_token(Digest::of(token.expose()), record, change).await
     }
 
+    /// How long a login lasts.
+    pub(crate) fn login_time(&self) -> Duration {
+        Duration::from_secs_f64(self.settings().login_hours * 3600.0)
+    }
+
     /// The end of a login that begins now.
     pub(crate) fn end_of_login(&self) -> Timestamp {
-        self.store.clock().now() + Duration::from_secs_f64(self.settings().login_hours * 3600.0)
+        self.store.clock().now() + self.login_time()
     }
 
     pub(crate) async fn caller(&self, headers: &HeaderMap) -> Result<Caller, ApiError> {

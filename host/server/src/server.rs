@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
 use checkrein_config::ServerSettings;
 use checkrein_engine::{Engine, RulesSource};
 use checkrein_gateway::{Gateway, GrantedCalls, Providers};
@@ -26,7 +25,7 @@ use crate::notices::Notices;
 use crate::observer::ServerObserver;
 use crate::rules::{LiveRules, RulesError};
 use crate::session_cache::SessionCache;
-use crate::{alerts, approvals, export, follower, key_uses, mcp_host, routes, webhook};
+use crate::{alerts, approvals, export, follower, key_uses, mcp_host, webhook};
 
 const READY_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -163,10 +162,5 @@ impl Server {
     pub async fn stopping(&self) {
         // It fails only if the sender is gone, and `self` holds that.
         _ = self.stopping.subscribe().wait_for(|stopping| *stopping).await;
-    }
-
-    /// Every route.
-    pub fn router(self: &Arc<Self>) -> Router {
-        routes::router(self)
     }
 }

@@ -21,7 +21,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_rustls::TlsAcceptor;
 
 use self::threads::Threads;
-use crate::Server;
+use crate::{Server, routes};
 
 /// The pause after a failed `accept`. It fails when the process is out of file descriptors, and
 /// trying again at once would not help.
@@ -57,7 +57,8 @@ impl Listener {
         server: &Arc<Server>,
         stop: impl Future<Output = ()>,
     ) -> Result<(), CommandError> {
-        let (mut stop, router, mut connections) = (pin!(stop), server.router(), JoinSet::new());
+        let (mut stop, router, mut connections) =
+            (pin!(stop), routes::router(server), JoinSet::new());
         let (threads, crowded) = (Threads::start()?, Arc::new(Notify::new()));
         // The rest of the descriptors are for providers and the store.
         let crowded_at = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX) / 2;

@@ -77,6 +77,12 @@ impl ApiError {
         Self::new(StatusCode::CONFLICT, "conflict", message.to_string())
     }
 
+    /// Refuses a change to something that the configuration sets.
+    pub fn read_only(what: &str) -> Self {
+        let message = format!("this {what} is the configuration's. Change it there.");
+        Self::new(StatusCode::CONFLICT, "read_only", message)
+    }
+
     pub fn internal(cause: impl Display) -> Self {
         tracing::error!("a request failed: {cause}");
         Self::new(
@@ -89,6 +95,13 @@ impl ApiError {
     /// Names the field at fault, in the message too.
     pub fn at(self, field: &str) -> Self {
         Self { message: format!("{field}: {}", self.message), field: Some(field.into()), ..self }
+    }
+}
+
+/// A field at fault, and its remedy.
+impl From<(&'static str, String)> for ApiError {
+    fn from((field, remedy): (&'static str, String)) -> Self {
+        Self::invalid(field, remedy)
     }
 }
 

@@ -12,7 +12,7 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_LENGTH;
 use bytes::Bytes;
 use checkrein_config::schema::Schema;
-use checkrein_model::{decode, strict};
+use checkrein_model::{Event, Json, decode, strict};
 use checkrein_runtime::Runtime;
 use futures_util::TryStreamExt;
 use parking_lot::Mutex;
@@ -142,6 +142,11 @@ async fn read(request: Request, mebibytes: usize) -> Result<Bytes, ApiError> {
 pub fn schema<T: JsonSchema + 'static>() -> Arc<Schema> {
     static COMPILED: LazyLock<Mutex<HashMap<TypeId, Arc<Schema>>>> = LazyLock::new(Mutex::default);
     Arc::clone(COMPILED.lock().entry(TypeId::of::<T>()).or_insert_with(|| Schema::of::<T>().into()))
+}
+
+/// Reads the `event` of a body.
+pub fn read_event(json: &Json) -> Result<Event, ApiError> {
+    Event::from_json(json).map_err(|mistake| ApiError::invalid("event", mistake))
 }
 
 /// Names are shown in lists and logs, so each is one short line.

@@ -16,6 +16,7 @@ pub use error::{ApiError, as_json};
 pub use if_match::IfMatch;
 pub use input::{
     Body, Id, LargeBody, Name, Wasm, check_count, check_name, check_user, check_workspace,
+    read_event,
 };
 use list::Paging;
 pub use query::{Paged, Query};

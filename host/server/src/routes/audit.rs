@@ -27,7 +27,7 @@ async fn list(
     Reader(caller): Reader,
     Paged(filter, paging): Paged<AuditFilter>,
 ) -> Reply<List<ChainedRecord>> {
-    let mut query = filter.query().map_err(|(field, remedy)| ApiError::invalid(field, remedy))?;
+    let mut query = filter.query()?;
     let page = paging.exact_page()?;
     let after = page.after.map(|after| after.parse()).transpose();
     query.after = after.map_err(|_| ApiError::invalid("after", "use the id of a record."))?;

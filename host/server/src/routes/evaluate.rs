@@ -11,14 +11,14 @@ use checkrein_api::{DecisionResponse, Evaluation, NamedEvaluation};
 use checkrein_engine::SessionSpec;
 use checkrein_gateway::GatewaySession;
 use checkrein_model as model;
-use checkrein_model::{Event, Origin, Phase, TRACE_HEADER, TraceParent};
+use checkrein_model::{Origin, Phase, TRACE_HEADER, TraceParent};
 use checkrein_store::Role;
 
 use crate::Server;
 use crate::accounts::Caller;
 use crate::approvals::PendingEvent;
 use crate::rest::{
-    ApiError, App, Id, LargeBody, Member, Reply, Routes, check_name, check_workspace,
+    ApiError, App, Id, LargeBody, Member, Reply, Routes, check_name, check_workspace, read_event,
 };
 
 const MAX_MIB: usize = 32;
@@ -98,7 +98,7 @@ async fn decide(
 }
 
 fn pending(json: model::Json, trace: Option<TraceParent>) -> Result<PendingEvent, ApiError> {
-    let event = Event::from_json(&json).map_err(|mistake| ApiError::invalid("event", mistake))?;
+    let event = read_event(&json)?;
     let model = json.node().at(&["context", "model"]).and_then(|it| it.string());
     Ok(PendingEvent { event: event.into(), model, trace, answered: None })
 }

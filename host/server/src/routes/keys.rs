@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use checkrein_api::{KEYS, Key, NewKey, moment};
 use checkrein_model::Secret;
-use checkrein_store::{AuditRecord, Page, Role, TokenRecord};
+use checkrein_store::{AuditRecord, Role, TokenRecord};
 use serde_json::json;
 
 use crate::Server;
@@ -36,15 +36,14 @@ async fn issue(State(server): App, Admin(admin): Admin, Body(new): Body<NewKey>)
     let (role, now) = (Role::from(role), server.store.clock().now());
     if role == Role::Admin { check_name("user", user.trim()) } else { check_user("user", &user) }?;
     name.iter().try_for_each(|name| check_name("name", name))?;
-    let expires = match (moment("expires_at", expires_at), expires_in) {
-        (Err((field, remedy)), _) => return Err(ApiError::invalid(field, remedy)),
-        (Ok(Some(_)), Some(_)) => {
+    let expires = match (moment("expires_at", expires_at)?, expires_in) {
+        (Some(_), Some(_)) => {
             return Err(ApiError::invalid("expires_in", "`expires_at` says the same. Keep one."));
         }
-        (Ok(Some(end)), _) if end <= now => {
+        (Some(end), _) if end <= now => {
             return Err(ApiError::invalid("expires_at", "this has passed. Give a later time."));
         }
-        (Ok(end), seconds) => end.or(seconds.map(|it| now + Duration::from_secs(it))),
+        (end, seconds) => end.or(seconds.map(|it| now + Duration::from_secs(it))),
     };
     let user = super::users::admit(&server, &admin, &user).await?.name;
     server
@@ -62,7 +61,7 @@ impl Server {
     }
 
     pub(super) async fn revoke_key(&self, id: String, by: &str) -> Result<Key, ApiError> {
-        let keys = self.store.keys(Page { after: None, limit: u32::MAX }).await?;
+        let keys = self.all_keys().await?;
         let (user, role) =
             keys.iter().find(|key| key.id == id).map(|key| (&key.user, key.role.name())).unzip();
         let change = AuditRecord::change(

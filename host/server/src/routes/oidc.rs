@@ -12,9 +12,9 @@ use checkrein_store::{Role, TokenRecord};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::sign_in::Identity;
 use crate::Server;
 use crate::accounts::new_token;
+use crate::browser_sign_in::Identity;
 use crate::identity_provider::{Attempt, Identified};
 use crate::rest::{ApiError, App, Body, Reply, Routes, check_user};
 

@@ -23,9 +23,7 @@ impl Edit {
             Self::Change(id, ..) | Self::Remove(id)
                 if fixed.iter().any(|policy| policy.id == *id) =>
             {
-                let error =
-                    ApiError::conflict("this policy is the configuration's. Change it there.");
-                Err(ApiError { code: "read_only", ..error })
+                Err(ApiError::read_only("policy"))
             }
             _ => Ok(()),
         }

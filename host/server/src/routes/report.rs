@@ -26,9 +26,7 @@ async fn read(
     Reader(caller): Reader,
     Query(query): Query<ReportQuery>,
 ) -> Reply<Report> {
-    let plan = query
-        .plan(server.store.clock().now())
-        .map_err(|(field, remedy)| ApiError::invalid(field, remedy))?;
+    let plan = query.plan(server.store.clock().now())?;
     Ok(Json(plan.report(&*server.store, server.viewer(&caller).await?).await?))
 }
 

@@ -13,13 +13,13 @@ use checkrein_api::run::{
 };
 use checkrein_gateway::GatewaySession;
 use checkrein_model::mcp::McpMessage;
-use checkrein_model::{Decision, Destination, Event, EventData, Objection};
+use checkrein_model::{Decision, Destination, EventData, Objection};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::rest::{ApiError, App, Body, Id, Person, Query, Reply, Routes, check_name};
+use crate::rest::{ApiError, App, Body, Id, Person, Query, Reply, Routes, check_name, read_event};
 
-/// Room for the largest prompt that `run` takes, with every byte escaped.
+/// Room for the largest prompt or change of files that `run` sends, with every byte escaped.
 pub const MAX_MIB: usize = 64;
 /// Short, so that a caller soon learns of a server that has gone silent.
 const LONGEST_WAIT: Duration = Duration::from_secs(15);
@@ -115,7 +115,7 @@ async fn start(
     Body(Start { event }): Body<Start>,
 ) -> Reply<Started> {
     let gateway_session = server.gateway_session_of(&caller, &id).await?;
-    let event = Event::from_json(&event).map_err(|cause| ApiError::invalid("event", cause))?;
+    let event = read_event(&event)?;
     if !matches!(event.data, EventData::AgentStart(_)) {
         return Err(ApiError::invalid("event", "this route takes only `agent_start`. Send that."));
     }
@@ -166,9 +166,7 @@ async fn request(
     Body(Start { event }): Body<Start, MAX_MIB>,
 ) -> Reply<Connected> {
     let gateway_session = server.gateway_session_of(&caller, &id).await?;
-    let EventData::HttpRequest(request) =
-        Event::from_json(&event).map_err(|cause| ApiError::invalid("event", cause))?.data
-    else {
+    let EventData::HttpRequest(request) = read_event(&event)?.data else {
         return Err(ApiError::invalid("event", "this route takes only `http_request`. Send that."));
     };
     let (allowed, denial) = split(gateway_session.http_request(request).await);

@@ -55,9 +55,6 @@ enum Objection {
 
 impl Filter {
     async fn for_store(self, server: &Server, caller: &Caller) -> Result<SessionFilter, ApiError> {
-        let time = |field, given| {
-            moment(field, given).map_err(|(field, why)| ApiError::invalid(field, why))
-        };
         let user = match &self.user {
             Some(user) => Some(server.spelling(caller, user).await?),
             None => None,
@@ -68,8 +65,8 @@ impl Filter {
             team: self.team.map(|name| server.rules.team(&name).map_or(name, |team| team.name)),
             agent: self.agent,
             parent: self.parent,
-            since: time("since", self.since)?,
-            until: time("until", self.until)?,
+            since: moment("since", self.since)?,
+            until: moment("until", self.until)?,
             has_ended: self.state.map(|state| state == SessionState::Ended),
             objection: self.decision.map(|it| match it {
                 Objection::Ask => Decision::Ask,

@@ -6,7 +6,7 @@ use axum::extract::State;
 use checkrein_api::{ShadowQuery, moment};
 use checkrein_engine::Report;
 
-use crate::rest::{ApiError, App, Query, ReadsAll, Reply, Routes};
+use crate::rest::{App, Query, ReadsAll, Reply, Routes};
 
 pub fn routes() -> Routes {
     Routes::new().api_route(
@@ -16,7 +16,6 @@ pub fn routes() -> Routes {
 }
 
 async fn report(State(server): App, _: ReadsAll, Query(span): Query<ShadowQuery>) -> Reply<Report> {
-    let since = moment("since", span.since.clone())
-        .map_err(|(field, why)| ApiError::invalid(field, why))?;
+    let since = moment("since", span.since.clone())?;
     Ok(Json(span.report(&*server.store, since).await?))
 }

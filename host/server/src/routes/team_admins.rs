@@ -13,7 +13,7 @@ use crate::rules::Team;
 /// Of these users, those whom only a server's admin can put in a team, since that lets its admins read and approve
 /// their work: anyone who already works here, has more than a user's rights, or has been removed.
 pub async fn established(server: &Server, users: &[String]) -> Result<HashSet<String>, ApiError> {
-    let keys = server.store.keys(Page { after: None, limit: u32::MAX }).await?;
+    let keys = server.all_keys().await?;
     let keys = keys.iter().filter(|key| matches!(key.role, Role::Admin | Role::Auditor));
     let mut found = HashSet::from_iter(keys.map(|key| folded(&key.user)));
     for name in users {
@@ -21,7 +21,7 @@ pub async fn established(server: &Server, users: &[String]) -> Result<HashSet<St
         let user = Some(known.as_ref().map_or(name.trim(), |it| &it.name).into());
         let (filter, one) =
             (SessionFilter { user, ..SessionFilter::default() }, Page { after: None, limit: 1 });
-        if crate::accounts::is_reserved(&folded(name))
+        if crate::accounts::is_reserved(name)
             || known.is_some_and(|it| it.removed.is_some())
             || !server.engine.rules().teams.of(name).teams.is_empty()
             || !server.store.sessions(filter, one).await?.is_empty()

@@ -108,8 +108,7 @@ fn record(by: &Caller, action: &str, team: &Team, old: Option<TeamDefinition>) -
 }
 
 fn refuse_configured(team: &Team) -> Result<(), ApiError> {
-    let error = ApiError::conflict("this team is the configuration's. Change it there.");
-    team.configured.is_none().then_some(()).ok_or(ApiError { code: "read_only", ..error })
+    if team.configured.is_some() { Err(ApiError::read_only("team")) } else { Ok(()) }
 }
 
 /// Each list that is given takes the old one's place, trimmed and with no name twice.

@@ -4,10 +4,10 @@ use aide::axum::routing::post_with;
 use axum::Json;
 use axum::extract::{Path, State};
 use checkrein_api::run::{Call, FilesJudged, Permit, Start, Text, Turn};
-use checkrein_model::{Event, EventData, ToolCall, TurnEnd, TurnStart};
+use checkrein_model::{EventData, ToolCall, TurnEnd, TurnStart};
 
 use super::runs::{MAX_MIB, split};
-use crate::rest::{ApiError, App, Body, Id, Person, Reply, Routes};
+use crate::rest::{ApiError, App, Body, Id, Person, Reply, Routes, read_event};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -72,19 +72,14 @@ async fn permit(
     }))
 }
 
-/// The largest event: its texts, each byte of which JSON may spell with six.
-const MAX_FILES_MIB: usize = 64;
-
 async fn files(
     State(server): App,
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
-    Body(Start { event }): Body<Start, MAX_FILES_MIB>,
+    Body(Start { event }): Body<Start, MAX_MIB>,
 ) -> Reply<FilesJudged> {
     let gateway_session = server.gateway_session_of(&caller, &id).await?;
-    let EventData::FileChange(change) =
-        Event::from_json(&event).map_err(|flaw| ApiError::invalid("event", flaw))?.data
-    else {
+    let EventData::FileChange(change) = read_event(&event)?.data else {
         return Err(ApiError::invalid("event", "this takes only a `file_change`."));
     };
     let judged = gateway_session.file_change(change).await;

@@ -8,7 +8,7 @@ use axum::extract::{Path, State};
 use checkrein_api::{Key, NewUser, RemovedUser, USERS, User};
 use checkrein_engine::{Teams, always_approvals, revoke_always_approval};
 use checkrein_model::folded;
-use checkrein_store::{AuditRecord, Page, Removal, UserRecord};
+use checkrein_store::{AuditRecord, Removal, UserRecord};
 use serde_json::json;
 
 use crate::Server;
@@ -53,9 +53,7 @@ async fn list(State(server): App, _: ReadsAll, Paged(_, paging): Paged) -> Reply
     for UserRecord { name, removed, .. } in server.store.users().await? {
         users.insert(folded(&name), User { removed_at: removed, ..user(&name, teams) });
     }
-    for key in
-        server.store.keys(Page { after: None, limit: u32::MAX }).await?.into_iter().map(Key::from)
-    {
+    for key in server.all_keys().await?.into_iter().map(Key::from) {
         let Some(user) = users.get_mut(&folded(&key.user)) else { continue };
         user.last_seen_at = user.last_seen_at.max(key.last_used_at);
         if key.is_in_force() && !user.roles.contains(&key.role) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use checkrein_model::Timestamp;
-use checkrein_store::{AuditRecord, StoreError};
+use checkrein_store::AuditRecord;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -82,7 +82,7 @@ impl Server {
                 );
                 let data = json!({"trigger": trigger, "error": error});
                 if let Err(error) =
-                    self.note(AuditRecord::change(by, None, "config.refused", data)).await
+                    self.store.note(AuditRecord::change(by, None, "config.refused", data)).await
                 {
                     tracing::error!("a refused reload was not recorded: {error}");
                 }
@@ -115,7 +115,7 @@ impl Server {
             "policies": rule_spec.policies.placed().map(|(name, ..)| name).collect::<Vec<_>>(),
             "modules": registry.added().map(|module| module.digest()).collect::<Vec<_>>(),
         });
-        let record = self.note(AuditRecord::change(by, None, "config.reloaded", data));
+        let record = self.store.note(AuditRecord::change(by, None, "config.reloaded", data));
 
         let _editing = self.rules.editing.lock().await;
         self.renew(rule_spec.into(), registry, record).await.map_err(|error| error.to_string())?;
@@ -127,9 +127,5 @@ impl Server {
         self.spans.configure(server.otlp.as_ref());
         *self.settings.write() = server.into();
         Ok(needs_restart)
-    }
-
-    async fn note(&self, record: AuditRecord) -> Result<(), StoreError> {
-        self.store.note(record).await
     }
 }
