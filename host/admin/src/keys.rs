@@ -65,7 +65,7 @@ pub async fn keys(KeysArgs { command, server, json }: KeysArgs) -> Result<(), Co
             keys.retain(|key| all || key.is_in_force());
             keys.retain(|key| user.as_ref().is_none_or(|user| folded(user) == folded(&key.user)));
             let headings = ["ID", "USER", "ROLE", "LAST USED", "EXPIRES", "NOTE"];
-            Ok(list((keys, "keys"), json, headings, |key| {
+            Ok(list((keys, "There are no keys."), json, headings, |key| {
                 let end =
                     key.revoked_at.map_or_else(|| moment(key.expires_at), |_| "revoked".into());
                 [

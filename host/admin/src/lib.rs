@@ -13,6 +13,7 @@ mod users;
 
 use checkrein_config::CommandError;
 
+pub use listing::{list, print_json};
 pub use server_args::ServerArgs;
 
 /// One of those commands.

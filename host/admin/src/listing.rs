@@ -6,9 +6,10 @@ use checkrein_log::output::{note, print, print_table};
 use checkrein_model::Timestamp;
 use serde::Serialize;
 
-/// Prints each item as a row under `headings`, or else says that there are no `things`.
+/// Prints each item as a row under `headings`, or else the note `if_empty`. With `json`, prints each
+/// as a line of JSON.
 pub fn list<T: Serialize, const N: usize>(
-    (items, things): (Vec<T>, &str),
+    (items, if_empty): (Vec<T>, &str),
     json: bool,
     headings: [&str; N],
     row: impl Fn(T) -> [String; N],
@@ -17,12 +18,13 @@ pub fn list<T: Serialize, const N: usize>(
         return items.iter().try_for_each(print_json);
     }
     if items.is_empty() {
-        note(&format!("There are no {things}."));
+        note(if_empty);
         return Ok(());
     }
     print_table([headings.map(String::from)].into_iter().chain(items.into_iter().map(row)))
 }
 
+/// Prints an item as one line of JSON.
 pub fn print_json(item: &impl Serialize) -> io::Result<()> {
     print(&serde_json::to_string(item)?)
 }

@@ -112,7 +112,8 @@ pub async fn teams(TeamsArgs { command, server, json }: TeamsArgs) -> Result<(),
             return Ok(());
         }
     };
-    Ok(list((teams, "teams"), json, ["TEAM", "MODELS", "ADMINS", "GROUPS", "MEMBERS"], |team| {
+    let headings = ["TEAM", "MODELS", "ADMINS", "GROUPS", "MEMBERS"];
+    Ok(list((teams, "There are no teams."), json, headings, |team| {
         let Team { name, definition: it, all_members, .. } = team;
         let (models, groups) =
             (it.models.unwrap_or(vec!["any".into()]), [it.groups, it.admin_groups].concat());
@@ -135,7 +136,8 @@ async fn leave(client: &Client, path: &str, users: &[String]) -> Result<Team, Co
 
 async fn policies(client: &Client, path: &str, json: bool) -> Result<(), CommandError> {
     let policies: Vec<Policy> = client.list(path, &[]).try_collect().await?;
-    Ok(list((policies, "policies"), json, ["NAME", "HANDLER", "STATE", "PARAMETERS"], |policy| {
+    let headings = ["NAME", "HANDLER", "STATE", "PARAMETERS"];
+    Ok(list((policies, "There are no policies."), json, headings, |policy| {
         let state = match policy.entry.mode {
             _ if !policy.enabled => "off",
             checkrein_config::Mode::Shadow => "shadow",

@@ -55,7 +55,8 @@ pub async fn users(UsersArgs { command, server, json }: UsersArgs) -> Result<(),
             return Ok(if json { print_json(&removed) } else { print(&escape_line(&words)) }?);
         }
     };
-    Ok(list((users, "users"), json, ["USER", "TEAMS", "KEYS", "LAST SEEN"], |user| {
+    let headings = ["USER", "TEAMS", "KEYS", "LAST SEEN"];
+    Ok(list((users, "There are no users."), json, headings, |user| {
         let team = |team: &String| {
             format!("{team}{}", if user.manages.contains(team) { " (admin)" } else { "" })
         };

@@ -162,8 +162,7 @@ async fn is_confirmed() -> Result<bool, CommandError> {
     let keyboard = Keyboard::open().filter(|_| io::stdin().is_terminal());
     let mut keyboard = keyboard
         .ok_or_else(|| CommandError::usage("there is no terminal to ask at. Give --yes."))?;
-    let typed = keyboard.ask("Go on? [y/N] ").await?.unwrap_or_default();
-    Ok(matches!(&*typed.trim().to_lowercase(), "y" | "yes"))
+    Ok(keyboard.confirm("Go on? [y/N] ").await?.unwrap_or(false))
 }
 
 fn note_no_changes(history: &History) -> Result<(), CommandError> {

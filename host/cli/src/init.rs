@@ -5,8 +5,7 @@ use std::io::{ErrorKind, Write};
 
 use checkrein_agent::Agent;
 use checkrein_config::{CommandError, folders};
-use checkrein_runtime::Runtime;
-use checkrein_setup::{network_proposal, package_hosts, starter_config};
+use checkrein_setup::{network_proposal, package_hosts, runtime, starter_config};
 
 use crate::exit::Exit;
 use crate::terminal::{escape_line, note};
@@ -14,7 +13,7 @@ use crate::terminal::{escape_line, note};
 pub async fn init() -> Result<Exit, CommandError> {
     let path = folders::config_file()
         .ok_or_else(|| CommandError::usage("there is no home folder. Set HOME."))?;
-    let mut agents = Agent::all_bundled(&Runtime::new(folders::cache().as_deref())?).await?;
+    let mut agents = Agent::all_bundled(&runtime()?).await?;
     agents.retain(|agent| matches!(agent.find_program(None), Ok(Some(_))));
     let proposal = network_proposal(&package_hosts(&std::env::current_dir()?));
     let created =

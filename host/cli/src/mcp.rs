@@ -1,19 +1,18 @@
-//! `checkrein mcp`, and the question that a run puts about a project's servers.
+//! `checkrein mcp`.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use checkrein_agent::{Agent, FoundServer, FoundServers, Standing};
-use checkrein_config::{CommandError, folders};
+use checkrein_config::CommandError;
 use checkrein_mcp::{Logins, Remote};
 use checkrein_model::hint;
-use checkrein_runtime::Runtime;
-use checkrein_setup::{ConfigOptions, UnloadedConfig, agent_settings};
+use checkrein_setup::{ConfigOptions, UnloadedConfig, agent_settings, runtime};
 use checkrein_store::data_folder;
 
 use crate::config_args::ConfigArgs;
 use crate::exit::Exit;
-use crate::terminal::{Keyboard, escape_line, note};
+use crate::terminal::{escape_line, note};
 
 #[derive(clap::Subcommand)]
 pub enum McpCommand {
@@ -58,7 +57,7 @@ pub async fn mcp(command: McpCommand) -> Result<Exit, CommandError> {
     let options: ConfigOptions = place.config.clone().into();
     let unloaded = UnloadedConfig::checked(&options)?;
     let settings = agent_settings(&unloaded.config, &options, unloaded.agent_file.as_ref())?;
-    let mut agents = Agent::all_bundled(&Runtime::new(folders::cache().as_deref())?).await?;
+    let mut agents = Agent::all_bundled(&runtime()?).await?;
     agents.retain(|agent| options.agent.is_none() || agent.name() == settings.agent());
     let workspace = place.dir.as_deref().unwrap_or(Path::new(".")).canonicalize();
     let workspace = workspace.map_err(|error| {
@@ -142,19 +141,4 @@ fn remote(server: &FoundServer, logins: Logins) -> Result<Remote, CommandError> 
             .and_then(|it| it.remote(Some(logins))?.ok_or("it is a local server".into())),
     };
     remote.map_err(|cause| CommandError::usage(format!("`{}` has no login: {cause}.", server.name)))
-}
-
-/// Asks about each definition that nobody has answered, if a person is there.
-pub async fn ask_about(found: &mut FoundServers) -> Result<(), CommandError> {
-    let waiting = found
-        .servers
-        .iter_mut()
-        .filter(|it| it.standing == Standing::Unanswered && it.definition.is_ok());
-    for server in waiting {
-        let Some(mut keyboard) = Keyboard::open() else { break };
-        let question = format!("{}\nUse it in this project? [y/N] ", server.question().join("\n"));
-        let Ok(Some(typed)) = keyboard.ask(&question).await else { break };
-        server.answer(["y", "yes"].contains(&typed.to_lowercase().as_str()))?;
-    }
-    Ok(())
 }

@@ -1,9 +1,8 @@
 //! `checkrein missions`.
 
-use std::io;
-use std::io::Write;
 use std::path::PathBuf;
 
+use checkrein_admin::print_json;
 use checkrein_agent::{Mission, MissionStore, Progress};
 use checkrein_config::CommandError;
 use checkrein_model::prefix;
@@ -50,7 +49,7 @@ pub fn missions(args: MissionsArgs) -> Result<Exit, CommandError> {
         for mission in &missions {
             let mut line = json!(mission);
             line["state"] = state(mission).into();
-            writeln!(io::stdout(), "{line}")?;
+            print_json(&line)?;
         }
     } else if missions.is_empty() {
         note("There are no missions. `checkrein run --loop mission` starts one.");

@@ -1,15 +1,13 @@
-//! `checkrein replay` and `checkrein policy suggest`.
+//! `checkrein replay`.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use checkrein_authoring::EntryOptions;
 use checkrein_authoring::replay::report::{self, counted};
 use checkrein_authoring::replay::{
     CandidateOptions, History, LoadedCandidate, Selection, load_candidate,
 };
 use checkrein_config::CommandError;
-use checkrein_setup::ConfigOptions;
 use checkrein_store::data_folder;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -20,7 +18,7 @@ use crate::terminal::{escape_line, note, print};
 use checkrein_admin::ServerArgs;
 
 #[derive(clap::Args)]
-struct SelectionArgs {
+pub(crate) struct SelectionArgs {
     /// Sessions by id, or files from `sessions export` [default: the latest sessions]
     #[arg(value_name = "SESSION | FILE")]
     named: Vec<String>,
@@ -70,28 +68,7 @@ pub struct ReplayArgs {
     server: ServerArgs,
 }
 
-#[derive(clap::Args)]
-#[command(mut_arg("agent", |arg| arg.hide(true)))]
-pub struct SuggestArgs {
-    #[command(flatten)]
-    selection: SelectionArgs,
-
-    #[command(flatten)]
-    config: ConfigArgs,
-
-    /// How often a question must have been approved
-    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u16).range(1..))]
-    at_least: u16,
-
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-
-    #[command(flatten)]
-    server: ServerArgs,
-}
-
-async fn load(
+pub(crate) async fn load(
     SelectionArgs { named, last, since }: SelectionArgs,
     server: ServerArgs,
     mut options: CandidateOptions,
@@ -119,16 +96,6 @@ async fn load(
         note(&format!("These cannot be run here, so their recorded verdicts stand: {names}."));
     }
     Ok((history, loaded))
-}
-
-pub async fn suggest(args: SuggestArgs) -> Result<(), CommandError> {
-    let config = ConfigOptions { governs: true, ..args.config.into() };
-    let options =
-        CandidateOptions { config, module: None, entry: EntryOptions::default(), store: None };
-    let (history, loaded) = load(args.selection, args.server, options).await?;
-    let found =
-        checkrein_authoring::replay::suggest(&history, &loaded, args.at_least.into()).await?;
-    Ok(print(&if args.json { serde_json::to_string(&found)? } else { found.text()? })?)
 }
 
 pub async fn replay(args: ReplayArgs) -> Result<Exit, CommandError> {

@@ -1,19 +1,15 @@
 //! `checkrein sessions`.
 
-use std::io;
-use std::io::Write;
-
 use checkrein_api::{AuditFilter, ChainedRecord, Records, Session, short};
 use checkrein_authoring::replay::ExportLine;
 use checkrein_config::CommandError;
 use checkrein_model::{Timestamp, Usage};
 use clap::Subcommand;
 use futures_util::{StreamExt, TryStreamExt};
-use serde::Serialize;
 
 use crate::exit::Exit;
 use crate::terminal::{decision_lines, escape_line, note, print, print_table};
-use checkrein_admin::ServerArgs;
+use checkrein_admin::{ServerArgs, print_json};
 
 const DEFAULT_LIMIT: usize = 50;
 
@@ -113,7 +109,7 @@ async fn list(records: &dyn Records, limit: usize, json: bool) -> Result<(), Com
 
 fn describe(session: Session, json: bool) -> Result<(), CommandError> {
     if json {
-        return print_json(&session);
+        return Ok(print_json(&session)?);
     }
     let Usage { tokens, cost, assumed, unpriced_tokens, .. } = session.spent();
     let facts = [
@@ -167,8 +163,4 @@ async fn export(records: &dyn Records, id: String) -> Result<(), CommandError> {
 
 fn in_order(session: String) -> AuditFilter {
     AuditFilter { session: Some(session), order: Some("asc".into()), ..AuditFilter::default() }
-}
-
-fn print_json(value: &impl Serialize) -> Result<(), CommandError> {
-    Ok(writeln!(io::stdout(), "{}", serde_json::to_string(value)?)?)
 }

@@ -17,7 +17,7 @@ mod starter;
 pub use all_agents::{Agents, bundled_agents};
 pub use checks::check_merged_network;
 pub use layers::agent_settings;
-pub use load::{Setup, UnloadedConfig, builtins};
+pub use load::{Setup, UnloadedConfig, builtins, runtime};
 pub use modules::module_files;
 pub use options::ConfigOptions;
 pub use package_hosts::{network_proposal, package_hosts};

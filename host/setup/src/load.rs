@@ -57,9 +57,14 @@ pub struct UnloadedConfig<'a> {
     pub agent_file: Option<AgentSettings>,
 }
 
+/// A new runtime, which keeps what it compiles in the user's cache folder.
+pub fn runtime() -> Result<Runtime, CommandError> {
+    Ok(Runtime::new(folders::cache().as_deref())?)
+}
+
 /// The builtins, in a new runtime.
 pub fn builtins() -> Result<Registry, CommandError> {
-    Ok(Registry::new(&Runtime::new(folders::cache().as_deref())?))
+    Ok(Registry::new(&runtime()?))
 }
 
 impl<'a> UnloadedConfig<'a> {

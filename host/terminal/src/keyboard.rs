@@ -49,6 +49,12 @@ impl Keyboard {
         unanswered.0 = None;
         Ok(Some(String::from_utf8_lossy(line.trim_ascii()).into_owned()))
     }
+
+    /// Whether the answer is `y` or `yes`, in any letter case. None if the input ends first.
+    pub async fn confirm(&mut self, question: &str) -> io::Result<Option<bool>> {
+        let typed = self.ask(question).await?;
+        Ok(typed.map(|typed| matches!(typed.to_lowercase().as_str(), "y" | "yes")))
+    }
 }
 
 /// Ends the question's line if the person never does.

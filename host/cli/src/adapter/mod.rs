@@ -6,6 +6,7 @@ use std::io;
 use std::io::Write;
 use std::path::PathBuf;
 
+use checkrein_admin::print_json;
 use checkrein_agent::{Agent, feature_table, sample_run};
 use checkrein_config::{CommandError, Mistakes, Provider};
 use checkrein_gateway::Providers;
@@ -76,7 +77,7 @@ async fn list(args: ListArgs) -> Result<(), CommandError> {
         rows.extend(feature_table::Row::of(agent).await?);
     }
     if args.json {
-        writeln!(io::stdout(), "{}", json!({"object": "list", "data": rows}))?;
+        print_json(&json!({"object": "list", "data": rows}))?;
     } else if args.markdown {
         write!(io::stdout(), "{}", feature_table::markdown(&rows))?;
     } else {

@@ -6,7 +6,7 @@ use checkrein_agent::{Agent, pack_component};
 use checkrein_authoring::Component;
 use checkrein_config::{CommandError, replace_file};
 use checkrein_oci::{OciError, SCHEME};
-use checkrein_setup::builtins;
+use checkrein_setup::runtime;
 
 use crate::policy::push::to_registry;
 use crate::terminal::{escape_line, print};
@@ -46,9 +46,8 @@ impl Source {
     async fn component(&self) -> Result<(Agent, Component), CommandError> {
         let path =
             self.path.canonicalize().ok().filter(|path| path.is_dir()).unwrap_or(self.path.clone());
-        let agent = Agent::third_party(builtins()?.runtime(), &path, &[])
-            .await
-            .map_err(CommandError::usage)?;
+        let agent =
+            Agent::third_party(&runtime()?, &path, &[]).await.map_err(CommandError::usage)?;
         let component = match path.is_dir() {
             true => Component::of(
                 self.path.display().to_string(),

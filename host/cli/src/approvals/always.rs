@@ -1,27 +1,20 @@
 //! `checkrein approvals always` and `revoke`.
 
-use std::io::{self, Write};
-
 use checkrein_api::{Records, complete_id, short};
 use checkrein_config::CommandError;
 use futures_util::stream;
 
 use crate::exit::Exit;
-use crate::terminal::{escape_line, note, print_table};
+use crate::terminal::{escape_line, note};
 
 pub async fn list(records: &dyn Records, json: bool) -> Result<Exit, CommandError> {
     let approvals = records.always_approvals().await?;
-    if json {
-        approvals.iter().try_for_each(|it| writeln!(io::stdout(), "{}", serde_json::json!(it)))?;
-    } else if approvals.is_empty() {
-        note("You have approved nothing for good.");
-    } else {
-        let rows =
-            approvals.into_iter().map(|it| [short(&it.id), it.workspace, it.policy, it.covers]);
-        print_table(
-            [["ID", "WORKSPACE", "ASKED BY", "COVERS"].map(String::from)].into_iter().chain(rows),
-        )?;
-    }
+    checkrein_admin::list(
+        (approvals, "You have approved nothing for good."),
+        json,
+        ["ID", "WORKSPACE", "ASKED BY", "COVERS"],
+        |it| [short(&it.id), it.workspace, it.policy, it.covers],
+    )?;
     Ok(Exit::Completed)
 }
 

@@ -4,9 +4,6 @@ mod always;
 mod text;
 mod watch;
 
-use std::io;
-use std::io::Write;
-
 use checkrein_api::{APPROVALS, Approval, Client, complete_id, short};
 use checkrein_config::CommandError;
 use checkrein_engine::Answer;
@@ -16,7 +13,7 @@ use futures_util::TryStreamExt;
 
 use crate::exit::Exit;
 use crate::terminal::{note, print, print_table};
-use checkrein_admin::ServerArgs;
+use checkrein_admin::{ServerArgs, print_json};
 
 #[derive(clap::Args)]
 pub struct ApprovalsArgs {
@@ -121,7 +118,7 @@ async fn list(client: &Client, all: bool, json: bool) -> Result<Exit, CommandErr
     let mut rows = vec![["ID", "USER", "STATUS", "ASKED BY", "ACTION"].map(String::from)];
     while let Some(approval) = approvals.try_next().await? {
         if json {
-            writeln!(io::stdout(), "{}", serde_json::to_string(&approval)?)?;
+            print_json(&approval)?;
             continue;
         }
 

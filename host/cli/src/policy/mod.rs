@@ -13,6 +13,7 @@ pub mod push;
 
 mod scenario_args;
 mod shadow;
+mod suggest;
 mod test;
 
 use std::io;
@@ -66,7 +67,7 @@ pub enum PolicyCommand {
     /// Take a policy out of shadow mode
     Enforce(enforce::EnforceArgs),
     /// Suggest entries that would remove questions which were always approved
-    Suggest(crate::replay::SuggestArgs),
+    Suggest(suggest::SuggestArgs),
     /// List the handlers, or show some in full
     List(list::ListArgs),
     /// Print a preset, to read or to start a configuration from
@@ -111,7 +112,7 @@ pub async fn policy(command: PolicyCommand) -> Result<Exit, CommandError> {
         PolicyCommand::Pull(args) => pull::pull(args).await?,
         PolicyCommand::Shadow(args) => shadow::shadow(args).await?,
         PolicyCommand::Enforce(args) => enforce::enforce(args).await?,
-        PolicyCommand::Suggest(args) => crate::replay::suggest(args).await?,
+        PolicyCommand::Suggest(args) => suggest::suggest(args).await?,
         PolicyCommand::List(args) => print_text(&list::list(args).await?)?,
         PolicyCommand::Preset { name } => print_text(name.text())?,
         PolicyCommand::Event => event::event()?,

@@ -8,9 +8,10 @@ use checkrein_agent::{Agent, RunTimer, remote};
 use checkrein_api as api;
 use checkrein_api::Client;
 use checkrein_api::run::NewRun;
-use checkrein_config::{CommandError, Document, folders};
-use checkrein_runtime::Runtime;
-use checkrein_setup::{ConfigOptions, UnloadedConfig, agent_settings, check_merged_network};
+use checkrein_config::{CommandError, Document};
+use checkrein_setup::{
+    ConfigOptions, UnloadedConfig, agent_settings, check_merged_network, runtime,
+};
 use futures_util::TryStreamExt;
 
 use super::{PreparedRun, RunArgs, agent, assignment};
@@ -63,7 +64,7 @@ pub async fn run(mut args: RunArgs) -> Result<Exit, CommandError> {
     let left = remote::left_to_the_server(&config).map(String::from);
     let assignment = assignment(&mut args, &mut settings, &config.store)?;
     let levels = remote::session_levels(&config, &settings, &assignment.run_loop);
-    let runtime = Runtime::new(folders::cache().as_deref())?.trusting(&config.trust);
+    let runtime = runtime()?.trusting(&config.trust);
     let (agent, settings) = agent(&args, settings, &runtime, &config.adapters).await?;
     let tools = agent.tools();
     let credential_files = config.llm.credential_files();
