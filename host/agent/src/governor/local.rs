@@ -12,7 +12,8 @@ use checkrein_model::{
 use serde_json::json;
 
 use super::{Governor, Governors, Judged, OutsideJudge, SessionChain};
-use crate::{RunError, SessionLock, SessionLocks};
+use crate::RunError;
+use crate::session_locks::{SessionLock, SessionLocks};
 
 /// An engine and a gateway in this process.
 pub struct LocalGovernors {
@@ -152,8 +153,12 @@ impl Governor for LocalGovernor {
 
     async fn end(&self) -> Result<(), RunError> {
         let (session, id) = (self.gateway_session.session(), &self.session());
-        let change =
-            AuditRecord::change(&session.record().user, Some(id), "session.ended", json!({}));
+        let change = AuditRecord::change(
+            &session.record().user,
+            Some(id),
+            AuditRecord::SESSION_ENDED,
+            json!({}),
+        );
         session.engine().end(id, change).await?;
         self.session_lock.iter().for_each(SessionLock::remove);
         Ok(())

@@ -3,7 +3,7 @@
 use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::State;
-use checkrein_api::{AuditFilter, ChainReport, ChainedRecord};
+use checkrein_api::{AUDIT, AuditFilter, ChainReport, ChainedRecord};
 use checkrein_store::AuditEntry;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,7 +12,7 @@ use crate::rest::{ApiError, App, List, Paged, Query, Reader, ReadsAll, Reply, Ro
 
 pub fn routes() -> Routes {
     Routes::new()
-        .api_route("/v1/audit", get_with(list, |op| op.summary("List audit records")))
+        .api_route(AUDIT, get_with(list, |op| op.summary("List audit records")))
         .api_route("/v1/audit/verify", get_with(verify, |op| op.summary("Verify the audit trail")))
 }
 
@@ -27,7 +27,7 @@ async fn list(
     Reader(caller): Reader,
     Paged(filter, paging): Paged<AuditFilter>,
 ) -> Reply<List<ChainedRecord>> {
-    let mut query = filter.query().map_err(|(field, remedy)| ApiError::invalid(field, remedy))?;
+    let mut query = filter.query()?;
     let page = paging.exact_page()?;
     let after = page.after.map(|after| after.parse()).transpose();
     query.after = after.map_err(|_| ApiError::invalid("after", "use the id of a record."))?;
