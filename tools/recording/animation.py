@@ -10,6 +10,8 @@ COLUMNS, ROWS = 96, 26
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 9, 18, 12
 PAPER, INK = "#16181d", "#d8dce3"
 NAMED_COLOURS = {"red": "#f47067", "green": "#6bc46d", "brown": "#e3b341", "blue": "#6cb6ff"}
+# Few fonts have these two signs of Claude Code's.
+LOOK_ALIKES = str.maketrans("⎿⏵", "└▸")
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def draw(frame: Frame) -> str:
             if paper != PAPER:
                 size = f'width="{width}" height="{CELL_HEIGHT}"'
                 shapes.append(f'<rect x="{x}" y="{y}" {size} fill="{paper}"/>')
-            if shown := text.rstrip():
+            if shown := text.rstrip().translate(LOOK_ALIKES):
                 place = f'x="{x}" y="{y + 14}" textLength="{len(shown) * CELL_WIDTH}"'
                 weight = ' font-weight="bold"' if style.bold else ""
                 shapes.append(f'<text {place} fill="{ink}"{weight}>{escape(shown)}</text>')

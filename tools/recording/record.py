@@ -33,6 +33,7 @@ class Terminal:
             "HOME": str(home),
             "PATH": path,
             "LANG": "C.UTF-8",
+            "HISTFILE": os.devnull,
             # No container engine of the machine's is asked.
             "DOCKER_HOST": f"unix://{home}/none",
             "CONTAINER_HOST": f"unix://{home}/none",

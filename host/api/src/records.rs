@@ -146,7 +146,8 @@ impl Records for StoredRecords {
 
     async fn end_session(&self, id: &str) -> Result<Session, CommandError> {
         self.session(id).await?;
-        let change = AuditRecord::change(ADMIN, Some(&id.into()), "session.ended", json!({}));
+        let change =
+            AuditRecord::change(ADMIN, Some(&id.into()), AuditRecord::SESSION_ENDED, json!({}));
         for ended in self.0.end_session(id.into(), change).await? {
             let pending = ApprovalFilter {
                 session: Some(ended),
