@@ -14,7 +14,7 @@ This page is the output of `checkrein manual --markdown`. To change it, change t
 Logs go to stderr. [Unattended runs](runs.md) lists the exit statuses.
 ";
 
-/// An option that this many commands have is described once, apart from them.
+/// An option that this many commands have is described once, apart from them, if it mostly means the same.
 const SHARED_FROM: usize = 4;
 
 /// How an argument is written, and what it means.
@@ -35,7 +35,9 @@ pub fn page(program: Command) -> String {
 
     let all: Vec<Row> = commands.iter().flat_map(|(_, command)| rows(command)).collect();
     let is_shared = |row: &&Row| {
-        row.0.starts_with('-') && all.iter().filter(|it| it == row).count() >= SHARED_FROM
+        let alike = all.iter().filter(|other| other == row).count();
+        let namesakes = all.iter().filter(|(form, _)| *form == row.0).count();
+        row.0.starts_with('-') && alike >= SHARED_FROM && alike * 2 > namesakes
     };
     let mut shared: Vec<Row> = all.iter().filter(is_shared).cloned().collect();
     shared.sort();

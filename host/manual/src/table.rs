@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 /// A schema can refer to itself, so references are followed only this far.
-const MAX_DEPTH: u8 = 5;
+const MAX_DEPTH: u8 = 8;
 
 pub struct Table<'a> {
     /// The schema in which references are looked up.
