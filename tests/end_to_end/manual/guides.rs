@@ -45,7 +45,7 @@ fn last_result(model: &Provider) -> String {
 
 fn leave(screen: Screen) -> String {
     screen.press_until("\x04\x04", "the summary", |text| text.contains("\nsession "));
-    screen.end().1
+    screen.end().1.lines().next().unwrap().into()
 }
 
 const FIX: &str = "sed -i 's/a - b/a + b/' src/sum.js";

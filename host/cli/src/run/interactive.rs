@@ -17,7 +17,8 @@ const LEFT_OUT: [&str; 8] =
 /// `words` begins with the program.
 pub async fn interactive(mut words: Vec<String>) -> Result<Exit, CommandError> {
     let program = words.remove(0);
-    let command = command(&program);
+    let mut command = command(&program);
+    command.build();
     let (ours, theirs) = split(&command, words);
     let mut args =
         RunArgs::from_arg_matches(&command.get_matches_from(ours)).map_err(CommandError::usage)?;
@@ -41,12 +42,10 @@ pub fn command(program: &str) -> Command {
         false if arg.get_id() == "model" => arg.short('m'),
         false => arg,
     });
-    let mut command = command
+    command
         .about("Use an agent's own interface, in the sandbox")
         .override_usage(format!("checkrein {program} [OPTIONS] [-- ITS ARGUMENTS]"))
-        .after_help("Any other argument, and all after --, is the agent's. The exit status is the agent's too.");
-    command.build();
-    command
+        .after_help("Any other argument, and all after --, is the agent's. The exit status is the agent's too.")
 }
 
 /// Parts Checkrein's options from the agent's arguments, so that `--` is needed only where a name is both's.
