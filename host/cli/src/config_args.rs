@@ -8,7 +8,7 @@ use checkrein_setup::ConfigOptions;
 
 #[derive(Clone, Default, clap::Args)]
 pub struct ConfigArgs {
-    /// The configuration file [default: ~/.config/checkrein/config.yaml, if there is one]
+    /// The configuration file to read in the place of ~/.config/checkrein/config.yaml
     #[arg(short, long, value_name = "FILE")]
     pub config: Option<PathBuf>,
 

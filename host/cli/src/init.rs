@@ -29,7 +29,7 @@ pub async fn init() -> Result<Exit, CommandError> {
         }
         Err(_) => {
             return Err(CommandError::usage(format!(
-                "{path} is already there. Edit it, or move it away first."
+                "{path} is already there, and this project's files name no package host to add to it. Edit it, or move it away first."
             )));
         }
     }

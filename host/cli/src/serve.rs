@@ -25,7 +25,7 @@ const CATALOG_INTERVAL: Duration = Duration::from_secs(3600);
 
 #[derive(clap::Args)]
 pub struct ServeArgs {
-    /// The configuration file [default: ~/.config/checkrein/config.yaml, if there is one]
+    /// The configuration file to read in the place of ~/.config/checkrein/config.yaml
     #[arg(short, long, value_name = "FILE")]
     pub config: Option<PathBuf>,
 

@@ -68,3 +68,17 @@ fn agents_are_looked_for_in_the_image() {
     ];
     assert_findings(&site.invoke("doctor", &["--json"], ""), 0, &expected);
 }
+
+#[test]
+fn a_writable_path_that_would_fail_the_run_must_be_mended() {
+    let provider = Provider::start(vec![]);
+    let agent = "agent: {default: builtin, sandbox: {workspace: read-write, write_paths: [lib]}}";
+    let site = Site::new(&(provider.config("anthropic") + agent));
+    assert_findings(
+        &site.invoke("doctor", &["--json"], ""),
+        1,
+        &[("sandbox", "write_paths", false, "Create it")],
+    );
+    site.write("work/lib/a", "");
+    site.invoke("doctor", &[], "").said("A run can start");
+}

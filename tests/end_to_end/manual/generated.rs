@@ -44,7 +44,7 @@ fn an_editor_takes_the_presets_and_the_manuals_configurations() {
     let mut files = Vec::from(presets.map(|path| fs::read_to_string(path).unwrap()));
     for page in pages::all().iter().filter(|page| !page.ends_with("builtins.md")) {
         let is_other = |name: &str| {
-            ["replies", "hook", "pack", "scenarios"].iter().any(|it| name.contains(it))
+            ["agent.", "replies", "hook", "pack", "scenarios"].iter().any(|it| name.contains(it))
         };
         let text = fs::read_to_string(page).unwrap();
         let configurations = blocks(&text).into_iter().filter(|(language, block)| {

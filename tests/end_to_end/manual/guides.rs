@@ -45,6 +45,7 @@ fn last_result(model: &Provider) -> String {
 
 fn leave(screen: Screen) -> String {
     screen.press_until("\x04\x04", "the summary", |text| text.contains("\nsession "));
+    screen.until("add --continue");
     screen.end().1.lines().next().unwrap().into()
 }
 
@@ -90,12 +91,13 @@ fn node_and_python() {
         "work/test.js",
         "process.loadEnvFile(); console.log('using', process.env.DATABASE_URL);",
     );
+    guide.site.write("home/.config/checkrein/config.yaml", "policies: {own: {handler: pii.mask}}");
     guide.replace("https://packages.example.com", &web.origin);
     guide
         .run(&format!("export PACKAGES_TOKEN={SECRET} NODE_EXTRA_CA_CERTS={}", web.authority()))
         .said("");
 
-    guide.follow_until("# checkrein.yaml");
+    guide.follow_until("# agent.yaml");
     assert!(last_result(&model).contains("using ********"), "{}", last_result(&model));
     guide.follow_until("credentials:");
     assert!(last_result(&model).contains("using sqlite:///tmp/test.db"), "{}", last_result(&model));
@@ -103,6 +105,7 @@ fn node_and_python() {
     guide
         .run("ls node_modules/@acme; pip list --disable-pip-version-check | grep -c ^pad")
         .said("pad\n1");
+    guide.run("checkrein check --agent-config agent.yaml").said("own: pii.mask");
 }
 
 #[test]
@@ -160,5 +163,7 @@ fn why_denied() {
     let mut guide = open("why-denied", &model);
     guide.replace("/tmp/event.json", "event.json");
     guide.follow_to_end();
-    guide.run("sed s/fix-login/main/ event.json | checkrein eval -c rules.yaml").said("ASK");
+    guide
+        .run("sed s/localhost:5000/registry.example.com/ event.json | checkrein eval -c rules.yaml")
+        .said("ASK");
 }

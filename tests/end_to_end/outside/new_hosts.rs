@@ -29,6 +29,18 @@ fn at_a_terminal_a_new_host_raises_a_question_whose_answer_can_last_for_the_proj
 }
 
 #[test]
+#[ignore = "needs curl and bubblewrap"]
+fn nobody_is_asked_about_a_private_address_that_a_yes_would_not_open() {
+    let (url, _server) = serve(Router::new().fallback(async || "the page"));
+    let (_provider, site) = shell_agent("");
+    let screen = Screen::start(&site, &["sh"]);
+    screen.until("ready>");
+    screen.press(&format!("curl -sS --noproxy '' {url} | tr a-z A-Z\r"));
+    screen.until("NO PUBLIC ADDRESS");
+    assert!(!screen.written().contains("Allow?"));
+}
+
+#[test]
 #[ignore = "needs bubblewrap"]
 fn a_network_that_the_settings_close_stays_closed_at_a_terminal() {
     let (_provider, site) = shell_agent("agent: {sandbox: {network: {mode: closed}}}");

@@ -116,6 +116,12 @@ impl Egress {
         if self.settings.spares_question(to) {
             return Err(Refusal::AgentsOwn(to.host.clone()));
         }
+        // A name is not looked up before it is allowed, but an address shows at once that a yes would not help.
+        let address = to.host.parse().map(|ip| std::net::SocketAddr::new(ip, to.port));
+        let is_private = address.is_ok_and(|it| !dial::may_reach(&self.settings, it));
+        if self.settings.unlisted == Unlisted::Ask && !listed && is_private {
+            return Err(Refusal::Private(to.host.clone()));
+        }
         self.judge.connect(Destination { listed, ..to.clone() }).await.map_err(Refusal::Denied)?;
         if self.settings.listing(to) == Listing::Downloads
             || self.credentials.iter().any(|it| it.is_for_host(to))

@@ -60,26 +60,30 @@ enum WritePath {
 }
 
 impl SandboxAccess {
-    pub(crate) fn configured(
+    /// The real paths of what the settings let an agent change in `workspace`, which must be a real path too.
+    pub fn writable_parts(
         settings: &SandboxSettings,
         workspace: &Path,
-        backend: &BackendChoice,
-        memory: Option<PathBuf>,
-    ) -> Result<Self, RunError> {
+    ) -> Result<Vec<PathBuf>, RunError> {
         let writable = settings.workspace == Some(Access::ReadWrite);
         let parts = settings.write_paths.clone().unwrap_or(vec![".".into()]);
         let inside = |part: PathBuf| {
             let real = workspace.join(&part).canonicalize().ok();
             real.filter(|real| real.starts_with(workspace)).ok_or(RunError::WritePath(part))
         };
+        parts.into_iter().filter(|_| writable).map(inside).collect()
+    }
+
+    pub(crate) fn configured(
+        settings: &SandboxSettings,
+        workspace: &Path,
+        backend: &BackendChoice,
+        memory: Option<PathBuf>,
+    ) -> Result<Self, RunError> {
         Ok(Self {
             engine: backend.image.as_ref().map(|image| image.engine.kind),
             why: backend.why.clone(),
-            write_paths: parts
-                .into_iter()
-                .filter(|_| writable)
-                .map(inside)
-                .collect::<Result<_, _>>()?,
+            write_paths: Self::writable_parts(settings, workspace)?,
             network: settings.network.clone(),
             read_paths: settings
                 .read_paths

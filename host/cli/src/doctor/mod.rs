@@ -7,7 +7,7 @@ mod sandboxes;
 use std::io::Write;
 use std::path::PathBuf;
 
-use checkrein_agent::NATIVE_LLM;
+use checkrein_agent::{NATIVE_LLM, SandboxAccess};
 use checkrein_config::CommandError;
 use checkrein_setup::{ConfigOptions, Setup};
 use serde::Serialize;
@@ -66,6 +66,12 @@ pub async fn doctor(args: DoctorArgs) -> Result<Exit, CommandError> {
     // That agent makes no sandbox.
     let needs_sandbox = setup.agent.agent() != NATIVE_LLM;
     let (mut checks, backend) = sandboxes::examine(&setup.agent.sandbox, needs_sandbox).await?;
+    let workspace = setup.agent.working_dir.clone().unwrap_or(".".into()).canonicalize()?;
+    if let Err(error) = SandboxAccess::writable_parts(&setup.agent.sandbox, &workspace) {
+        checks.push(
+            Check::new("sandbox", "write_paths", Err(format!("{error}."))).needed(needs_sandbox),
+        );
+    }
     let (agents, usual) = agents::examine(&mut setup, backend).await?;
     checks.extend(agents);
     checks.extend(providers::examine(setup, usual.as_ref()).await);

@@ -95,8 +95,13 @@ impl RunPrinter {
         // A prompt or a model call that is allowed is no news, but one that is refused is.
         let (allow, Counts { ask, deny, .. }) = (actions.allow, counts);
         terminal::note(format!("{ending} {reason}").trim_end());
+        // An agent's own hint names a command that would start it outside the sandbox.
+        let resume = self
+            .screen
+            .as_ref()
+            .map_or("", |_| "\nresume     add --continue to the same `checkrein` command");
         terminal::note(&format!(
-            "{spent}\ndecisions  {allow} allowed, {ask} asked, {deny} denied\nsession    {session}"
+            "{spent}\ndecisions  {allow} allowed, {ask} asked, {deny} denied{resume}\nsession    {session}"
         ));
         Ok(())
     }
