@@ -3,7 +3,9 @@
 import inspect
 import json
 from collections.abc import Callable, Iterable
+from copy import deepcopy
 from dataclasses import dataclass, field, fields
+from functools import partial
 from types import ModuleType
 from typing import Any, ClassVar, Literal, TypeVar, dataclass_transform
 
@@ -61,6 +63,11 @@ class Policy:
         super().__init_subclass__()
         # Read first, since `dataclass` makes up a docstring where there is none.
         description = inspect.cleandoc(cls.__doc__ or "")
+        # `dataclass` refuses a plain list, set or dict as a default.
+        for key, hint in inspect.get_annotations(cls).items():
+            default = vars(cls).get(key)
+            if isinstance(default, list | set | dict) and "ClassVar" not in str(hint):
+                setattr(cls, key, field(default_factory=partial(deepcopy, default)))
         record: Any = dataclass(frozen=True, kw_only=True)(cls)
         if taken := _RESERVED & {each.name for each in fields(record)}:
             raise TypeError(f"a parameter cannot be named `{min(taken)}`. Rename it.")

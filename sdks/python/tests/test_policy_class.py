@@ -1,6 +1,6 @@
 from collections.abc import AsyncIterator, Iterator
 from types import ModuleType, new_class
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import pytest
 
@@ -125,3 +125,10 @@ def test_a_state_needs_a_short_key_and_a_first_value() -> None:
         State("é" * 129, int)
     with pytest.raises(TypeError, match="Give it a default"):
         State("span", Span)
+
+
+def test_a_plain_list_is_a_default_that_no_two_entries_share() -> None:
+    hints = {"names": list[str], "SEEN": ClassVar[list[str]]}
+    made = declare({"__annotations__": hints, "names": ["prod"], "SEEN": []})
+    made().names.append("changed")
+    assert (made().names, made.SEEN) == (["prod"], [])

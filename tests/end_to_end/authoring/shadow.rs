@@ -61,5 +61,5 @@ fn a_push_that_is_refused_loads_nothing_and_shadow_mode_never_touches_a_live_gua
     push(1, &["--shadow"]).refused("would run the new code at once");
     assert!(push(1, &["--params", "{bogus: 1}"]).stderr.contains("bogus"));
     assert_eq!(server.get("/v1/modules")["data"].as_array().unwrap().len(), 1);
-    push(1, &[]).said("`test.tally` is in force on it");
+    push(1, &[]).said("`test.tally` is in force on the server");
 }

@@ -136,7 +136,7 @@ fn company() {
     let mut guide = open("company", &model);
     guide.replace("kind: anthropic,", &format!("kind: anthropic, base_url: {:?},", model.url));
     let server = guide.serve();
-    guide.run("unset ANTHROPIC_API_KEY").said("");
+    guide.run(&format!("unset ANTHROPIC_API_KEY; export CHECKREIN_SERVER={}", server.url)).said("");
     let run = guide.in_background("checkrein run");
     let screen = guide.in_terminal("approvals watch");
     guide.compare(&screen.until("Allow?"));

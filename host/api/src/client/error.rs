@@ -12,7 +12,8 @@ use crate::{ErrorBody, ErrorDetail};
 pub enum ClientError {
     #[error(
         "the server at {address} cannot be reached: {cause}. Check that it is up, and its address \
-         in --server or CHECKREIN_SERVER."
+         in --server or CHECKREIN_SERVER.{}",
+        certificate_hint(address)
     )]
     Unreachable { address: String, cause: String },
     #[error(
@@ -67,5 +68,12 @@ impl Client {
             }
             Err(_) => self.unexpected_response(format!("its status is {status}")),
         }
+    }
+}
+
+fn certificate_hint(address: &str) -> &'static str {
+    match address.starts_with("https:") {
+        true => " If its certificate is private, name the authority's file in CHECKREIN_CA_FILE.",
+        false => "",
     }
 }

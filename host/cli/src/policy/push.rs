@@ -132,7 +132,7 @@ async fn to_server(
 fn status_line(Policy { name, entry, enabled, .. }: &Policy) -> String {
     match entry.mode {
         _ if !enabled => format!("`{name}` uses it, and is switched off."),
-        Mode::Enforce => format!("`{name}` is in force on it."),
+        Mode::Enforce => format!("`{name}` is in force on the server."),
         Mode::Shadow => format!(
             "`{name}` is in shadow mode on it. `checkrein policy shadow` shows what it would block."
         ),
