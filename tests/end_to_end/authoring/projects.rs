@@ -23,7 +23,7 @@ fn follow_the_guide(language: &str) -> Guide {
     );
     // The toolchains' own settings say where packages come from.
     let is_setting = |name: &str| {
-        ["CARGO_", "RUSTUP_", "NPM_", "NODE_EXTRA", "SSL_"]
+        ["CARGO_HOME", "CARGO_HTTP", "CARGO_REGISTR", "RUSTUP_", "NPM_", "NODE_EXTRA", "SSL_"]
             .iter()
             .any(|it| name.to_uppercase().starts_with(it))
     };
@@ -71,7 +71,7 @@ fn an_author_ships_a_policy_in_rust() {
         + "#[derive(Serialize)] struct Calls { total: u64 }";
     site.write(file, migrating.replace("calls.push(now);", "calls.insert(7, now);"));
     guide
-        .run("checkrein policy test")
+        .run("cargo add serde_json; checkrein policy test")
         .exited(1, "insertion index (is 7)")
         .exited(1, "| backtrace:");
     site.write(file, "not Rust");
