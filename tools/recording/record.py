@@ -65,8 +65,10 @@ class Terminal:
 
 
 def play(terminal: Terminal) -> None:
+    terminal.wait_for("$")
     terminal.enter("checkrein claude")
     terminal.wait_for("bypass permissions")
+    time.sleep(3)  # Its logo is animated.
     terminal.enter("Rename greet to welcome, and push it.", 2.5)
     terminal.show("Allow?  y", 5)
     terminal.tmux("send-keys", "n")
