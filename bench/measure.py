@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from baseline import baseline
 from checkpoints import checkpoints
 from decisions import age, decision, hook, in_process, sessions
 from interactive import interactive
@@ -19,6 +20,7 @@ MEASUREMENTS = {
     for it in (
         *(decision, in_process, gateway, translation, hook, sessions, masked, postgres),
         *(small_values, neighbours, storage, start, interactive, checkpoints, scale, age),
+        baseline,
     )
 }
 
@@ -30,7 +32,7 @@ def main() -> None:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     print("| Work | Checkrein | Beside it | Result | Target |\n|---|---|---|---|---|")
-    for name in sys.argv[1:] or MEASUREMENTS:
+    for name in sys.argv[1:] or [it for it in MEASUREMENTS if it != "baseline"]:
         with tempfile.TemporaryDirectory() as home, Servers(Path(home)) as servers:
             for row in MEASUREMENTS[name](servers):
                 print(row, flush=True)

@@ -131,12 +131,14 @@ class Servers(ExitStack):
         config = {"llm": llm, "agent": agent, "server": server} | rules
         return self.write(f"checkrein-{free_port()}.yaml", json.dumps(config))
 
-    def checkrein(self, rules: dict[str, Any] | None = None, data: str = "") -> Checkrein:
+    def checkrein(
+        self, rules: dict[str, Any] | None = None, data: str = "", program: str = CHECKREIN
+    ) -> Checkrein:
         """A new server with the store's default settings, and these rules or else the five."""
         port, config = free_port(), self.config(rules or {"policies": POLICIES})
         folder = self.home / (data or f"data-{port}")
         options = ["-c", config, "--listen", port, "--data-dir", folder]
-        process = self.start(CHECKREIN, "serve", *options, port=port)
+        process = self.start(program, "serve", *options, port=port)
         return Checkrein(port, Path(f"/proc/{process.pid}"), folder)
 
     @cached_property
