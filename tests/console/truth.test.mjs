@@ -139,7 +139,7 @@ test("a loop's approval mode holds in a run under the server", async (t) => {
   });
   const [page, running] = await Promise.all([open("/settings/agents/builtin"), { summary: run("/careful Make it.") }]);
   await press(page, "Edit careful");
-  await sees(page, "under a server holds beside the server's");
+  await sees(page, "Under a server it holds beside the server's");
   await Promise.race([
     page.getByRole("link", { name: "Approvals 1" }).waitFor(),
     running.summary.then((it) => assert.fail(JSON.stringify(it))),
