@@ -145,7 +145,10 @@ impl Screen {
     /// Waits for the end of the run, and gives its exit status and its session.
     #[track_caller]
     pub fn end(mut self) -> (Option<i32>, String) {
-        let id = |text: &str| text.rsplit_once("\nsession    ").map(|(_, id)| id.trim().to_owned());
+        let id = |text: &str| {
+            let (_, rest) = text.rsplit_once("\nsession    ")?;
+            rest.get(..32).map(str::to_owned)
+        };
         self.wait("the summary", |text| id(text).is_some());
         let status = self.process.wait().unwrap().code();
         assert!(self.is_restored(), "{}", self.text());
