@@ -13,6 +13,8 @@ use crate::{
 
 /// Whoever changes many keys in one transaction takes the lock of this name, so that two cannot deadlock.
 pub const KEYS_LOCK: &str = "keys";
+/// Whoever ends or reopens sessions takes the lock of this name.
+pub const ENDINGS_LOCK: &str = "endings";
 
 #[async_trait::async_trait]
 impl Directory for SqlStore {
@@ -44,7 +46,7 @@ impl Directory for SqlStore {
         let SessionRecord { id, own_loop, .. } = session;
         let sql = "UPDATE sessions SET ended_ms = NULL, own_loop = ?2 WHERE id = ?1 AND ended_ms IS NOT NULL";
         self.run_synced(async move |db| {
-            db.lock("endings").await?;
+            db.lock(ENDINGS_LOCK).await?;
             let reopened = db.execute(sql, cells![id, own_loop]).await? == 1;
             if reopened {
                 revisions::raise(&db, &Subject::Session(id.clone())).await?;
@@ -116,7 +118,7 @@ impl Directory for SqlStore {
                    )
                    UPDATE sessions SET ended_ms = ?2 WHERE id IN (SELECT id FROM tree) AND ended_ms IS NULL RETURNING id";
         self.run_synced(async move |db| {
-            db.lock("endings").await?;
+            db.lock(ENDINGS_LOCK).await?;
             let ended: Vec<SessionId> =
                 db.all(sql, cells![id, change.at], |row| row.get("id")).await?;
             clear_ended(&db, &ended, change.at).await?;

@@ -4,7 +4,7 @@ use checkrein_model::{Json, Timestamp, folded};
 
 use super::cell::{Row, cells, unreadable};
 use super::db::{Access, Db};
-use super::directory::{KEYS_LOCK, clear_ended};
+use super::directory::{ENDINGS_LOCK, KEYS_LOCK, clear_ended};
 use super::{SqlStore, journal};
 use crate::{ApprovalAnswer, ApprovalStatus, AuditRecord, Removal, Result, UserRecord, Users};
 
@@ -74,7 +74,7 @@ impl Users for SqlStore {
         self.run_synced(async move |db| {
             let (at, mut removal) = (change.at, Removal::default());
             db.lock(KEYS_LOCK).await?;
-            db.lock("endings").await?;
+            db.lock(ENDINGS_LOCK).await?;
             enter(&db, &name, at).await?;
             let sql = "UPDATE users SET removed_ms = ?2 WHERE folded = ?1";
             db.run(sql, cells![folded(&name), at]).await?;
