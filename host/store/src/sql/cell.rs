@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use checkrein_model::{Json, SessionId, Timestamp};
+use checkrein_model::{Digest, Json, SessionId, Timestamp};
 use serde::de::DeserializeOwned;
 
 use crate::{AccountKey, RecordKind, Result, StoreError};
@@ -100,6 +100,7 @@ macro_rules! from_cell {
 from_cell! {
     String: Text(it) => String::from_utf8(it.into()).ok(),
     SessionId: Text(it) => str::from_utf8(&it).ok().map(SessionId::from),
+    Digest: Text(it) => str::from_utf8(&it).ok()?.parse().ok(),
     Json: Text(it) => Json::stored(String::from_utf8(it.into()).ok()?).ok(),
     Vec<u8>: Blob(it) => Some(it.into()),
     i64: Integer(it) => Some(it),

@@ -215,9 +215,7 @@ impl Directory for SqlStore {
     async fn signed_in(&self, digest: Digest) -> Result<Option<Digest>> {
         let sql = "SELECT key_digest FROM sign_ins WHERE digest = ?1 AND expires_ms > ?2";
         let now = self.clock.now();
-        let key = |row: &dyn Row| {
-            row.get::<String>("key_digest")?.parse().map_err(|_| unreadable("key_digest"))
-        };
+        let key = |row: &dyn Row| row.get::<Digest>("key_digest");
         self.run(Access::Read, async move |db| db.first(sql, cells![digest.hex(), now], key).await)
             .await
     }

@@ -3,7 +3,7 @@
 use checkrein_model::Digest;
 use serde_json::json;
 
-use super::cell::{Row, cells, unreadable};
+use super::cell::{Row, cells};
 use super::db::Access;
 use super::{SqlStore, rules};
 use crate::{ModuleRecord, Modules, Result, RuleChange, StoreError, Subject};
@@ -81,7 +81,7 @@ impl Modules for SqlStore {
 
 fn read(row: &dyn Row) -> Result<ModuleRecord> {
     Ok(ModuleRecord {
-        digest: row.get::<String>("digest")?.parse().map_err(|_| unreadable("digest"))?,
+        digest: row.get("digest")?,
         size: row.get("size")?,
         handlers: row.json("handlers")?,
         active: row.get("active")?,

@@ -62,10 +62,7 @@ impl Loader {
                 let owned = values.entry(row.get::<String>("owner")?.into()).or_default();
                 owned.insert(row.get("key")?, stored(row, key)?);
             }
-            "memo" => {
-                let name = row.get::<String>("key")?.parse().map_err(|_| unreadable("key"))?;
-                loaded.memos.push((name, row.get::<String>("detail")?.into()));
-            }
+            "memo" => loaded.memos.push((row.get("key")?, row.get::<String>("detail")?.into())),
             _ => {
                 let original =
                     Secret::new(String::from_utf8_lossy(&key.open(&row.get::<Vec<u8>>("bytes")?)?));
