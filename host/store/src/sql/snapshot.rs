@@ -9,7 +9,7 @@ use super::SqlStore;
 use super::cell::{Cell, Row};
 use super::db::{Access, Db};
 use super::sqlite::Sqlite;
-use super::transfer::{TABLES, clear_single_rows};
+use super::transfer::{TABLES, clear_single_rows, columns_of};
 use crate::{Result, StoreError};
 
 /// The tables whose rows PostgreSQL numbers in the order in which they came.
@@ -43,8 +43,7 @@ impl SqlStore {
             let target = Db::Sqlite(file.clone());
             clear_single_rows(&target).await?;
             for table in TABLES.iter().map(|(table, _)| *table).chain(UNSETTLED) {
-                let sql = format!("SELECT name FROM pragma_table_info('{table}')");
-                let columns: Vec<String> = target.all(&sql, &[], |row| row.get("name")).await?;
+                let columns = columns_of(&target, table).await?;
                 let order = if NUMBERED.contains(&table) { "rowid" } else { "1" };
                 let insert =
                     format!("INSERT INTO {table} VALUES ({})", vec!["?"; columns.len()].join(", "));

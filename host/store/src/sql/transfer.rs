@@ -72,10 +72,13 @@ pub(super) async fn clear_single_rows(target: &Db) -> Result<()> {
     target.run("DELETE FROM audit_export", &[]).await
 }
 
+/// The names of a SQLite table's columns, in order.
+pub(super) async fn columns_of(db: &Db, table: &str) -> Result<Vec<String>> {
+    db.all("SELECT name FROM pragma_table_info(?1)", cells![table], |row| row.get("name")).await
+}
+
 async fn copy(source: &Arc<Connection>, target: &Db, table: &str, order: &str) -> Result<u64> {
-    let sql = "SELECT name FROM pragma_table_info(?1)";
-    let columns: Vec<String> =
-        Db::Sqlite(source.clone()).all(sql, cells![table], |row| row.get("name")).await?;
+    let columns = columns_of(&Db::Sqlite(source.clone()), table).await?;
     let (sender, mut parts) = mpsc::channel::<Vec<Vec<Cell<'static>>>>(1);
     let (source, names, sql) =
         (source.clone(), columns.clone(), format!("SELECT * FROM {table} ORDER BY {order}"));
