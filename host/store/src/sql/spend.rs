@@ -36,7 +36,7 @@ pub static ADD: LazyLock<String> = LazyLock::new(|| {
     )
 });
 
-pub const SINCE: &str = "SELECT * FROM spend WHERE account = ?1 AND day >= ?2";
+const SINCE: &str = "SELECT * FROM spend WHERE account = ?1 AND day >= ?2";
 
 pub async fn add(db: &Db, account: &str, day: i64, usage: Usage) -> Result<()> {
     let [a, b, c, d, e, f, g, h, i] = counts_of(usage);

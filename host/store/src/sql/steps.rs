@@ -69,12 +69,10 @@ pub fn write(steps: &[Step]) -> Vec<u8> {
 }
 
 pub async fn keep_sources(db: &Db, sources: &[Arc<StepSource>]) -> Result<()> {
-    let ids: Vec<&str> = sources.iter().map(|source| source.id()).collect();
-    let rows = ids.iter().zip(sources);
     let sql = "INSERT INTO step_sources VALUES (?1, ?2) ON CONFLICT DO NOTHING";
     db.lock("step sources").await?;
-    for (id, source) in rows {
-        db.run(sql, cells![id, Json::of(source)]).await?;
+    for source in sources {
+        db.run(sql, cells![source.id(), Json::of(source)]).await?;
     }
     Ok(())
 }

@@ -35,7 +35,7 @@ impl Trail for SqlStore {
         self.database.catch_up().await?;
         let sql = format!(
             "SELECT count(*) AS count FROM audit WHERE session = ?1 AND {} AND decision = 'DENY'",
-            super::outcomes::OBJECTIONS
+            outcomes::OBJECTIONS
         );
         self.run(Access::LongRead, async move |db| {
             let mut counts = Vec::new();
