@@ -19,8 +19,15 @@ const PATH: &str = "/dev/tty";
 const STATUS: (&str, &[u8]) = ("\x1b[5n", b"\x1b[0n");
 const STATUS_PATIENCE: Duration = Duration::from_millis(500);
 
+/// The terminal's input and output. They are opened apart, so that only reading does not block.
+pub fn open_terminal() -> io::Result<(Receiver, File)> {
+    let input =
+        OpenOptions::new().read(true).custom_flags(OFlags::NONBLOCK.bits() as i32).open(PATH)?;
+    let output = OpenOptions::new().write(true).open(PATH)?;
+    Ok((Receiver::from_file_unchecked(input)?, output))
+}
+
 pub struct Device {
-    /// Opened apart from the output, so that only reading does not block.
     input: Receiver,
     output: File,
     /// The settings that it had before it was made raw.
@@ -30,13 +37,9 @@ pub struct Device {
 
 impl Device {
     pub fn open() -> io::Result<Self> {
-        let input = OpenOptions::new()
-            .read(true)
-            .custom_flags(OFlags::NONBLOCK.bits() as i32)
-            .open(PATH)?;
-        let output = OpenOptions::new().write(true).open(PATH)?;
+        let (input, output) = open_terminal()?;
         let guard = Guard::start(&output)?;
-        Ok(Self { input: Receiver::from_file_unchecked(input)?, output, usual: None, guard })
+        Ok(Self { input, output, usual: None, guard })
     }
 
     /// A terminal that does not know its size is taken to have the usual one.

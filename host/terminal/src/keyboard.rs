@@ -1,15 +1,13 @@
 //! Asks a question at the controlling terminal, and reads a line.
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
-use std::os::unix::fs::OpenOptionsExt;
 
-use rustix::fs::OFlags;
 use rustix::termios::{QueueSelector, tcflush};
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe::Receiver;
 
-const TERMINAL: &str = "/dev/tty";
+use crate::device::open_terminal;
 
 /// The controlling terminal. It is used since standard input may have carried the prompt.
 pub struct Keyboard {
@@ -24,13 +22,8 @@ impl Keyboard {
         if !io::stdin().is_terminal() && !io::stderr().is_terminal() {
             return None;
         }
-        let input = OpenOptions::new()
-            .read(true)
-            .custom_flags(OFlags::NONBLOCK.bits() as i32)
-            .open(TERMINAL)
-            .ok()?;
-        let screen = OpenOptions::new().write(true).open(TERMINAL).ok()?;
-        Some(Self { input: Receiver::from_file_unchecked(input).ok()?, screen })
+        let (input, screen) = open_terminal().ok()?;
+        Some(Self { input, screen })
     }
 
     /// The line that is typed after the question is shown, trimmed. None if the
