@@ -1,7 +1,6 @@
 //! What the user's own git says of a workspace: which branches have moved, and which versions of files it has.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use checkrein_sandbox::UsersGit;
@@ -169,7 +168,7 @@ fn references(program: &UsersGit) -> Option<BTreeMap<String, String>> {
     // It fails in a repository that has no commit yet.
     let listed =
         program.run(&["show-ref", "--head"], "").or_else(|| program.run(&["rev-parse"], ""))?;
-    let lines = std::ffi::OsStr::from_bytes(&listed).to_string_lossy();
+    let lines = String::from_utf8_lossy(&listed);
     Some(
         lines
             .lines()
