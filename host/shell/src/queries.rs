@@ -1,6 +1,7 @@
 //! Expansions whose result is known well enough: temporary folders, and the questions that people put to their tools.
 
 use crate::reader::Reader;
+use crate::words::is_name_char;
 use crate::{Command, Word};
 
 /// What stands for the name that `mktemp` picks.
@@ -120,7 +121,7 @@ impl Reader<'_> {
             && text.split('$').skip(1).all(|rest| {
                 let name = rest
                     .trim_start_matches('{')
-                    .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                    .split(|c: char| !is_name_char(c))
                     .next()
                     .unwrap_or_default();
                 name.starts_with(|c: char| c.is_ascii_uppercase())

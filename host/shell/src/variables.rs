@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use crate::Word;
 use crate::reader::{Reader, Scope};
-use crate::words::is_name;
+use crate::words::{is_name, is_name_char};
 
 /// The shell itself changes these, or ignores what they are set to.
 const SHELLS_OWN: &str = "_ COPROC DIRSTACK EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME GROUPS HISTCMD HOME LINENO MAPFILE \
@@ -68,7 +68,7 @@ impl Reader<'_> {
     /// Notes every name in arithmetic that may assign.
     pub fn note_arithmetic(&mut self, text: &str) {
         if text.contains('=') || text.contains("++") || text.contains("--") {
-            let names = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            let names = text.split(|c: char| !is_name_char(c));
             names.filter(|name| is_name(name)).for_each(|name| self.note_variable(name));
         }
     }
