@@ -20,7 +20,7 @@ const MAX_VALUE_BYTES: usize = 4096;
 pub type Variables = Rc<BTreeMap<String, Word>>;
 
 /// What the text does to names, anywhere in it. A function or an alias is listed as `NAME()`.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Default)]
 pub struct NameFacts {
     set: BTreeSet<String>,
     set_twice: BTreeSet<String>,

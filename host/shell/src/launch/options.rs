@@ -3,7 +3,7 @@
 use super::table::Wrapper;
 use crate::Word;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Options {
     /// Each option by its letter, with its value.
     given: Vec<(char, Option<Word>)>,
