@@ -72,7 +72,7 @@ impl<'a> Block<'a> {
 pub fn nodes(content: Option<Node<'_>>) -> Result<Vec<Node<'_>>, Malformed> {
     match content {
         None => Ok(Vec::new()),
-        Some(node) if node.raw().starts_with('"') => Ok(vec![node]),
+        Some(node) if node.is_string() => Ok(vec![node]),
         Some(node) => {
             node.items().map_err(|_| Malformed::new("some content is not a string or an array"))
         }
@@ -155,9 +155,8 @@ fn gather(node: Node<'_>, depth: usize, texts: &mut Lines) -> Result<(), Malform
     for member in &object.members {
         let (name, value) = (member.name.to_ascii_lowercase(), member.value);
         // A `data` string that is neither a file nor text is audio, or encrypted by the provider.
-        let is_opaque = name == "data"
-            && label(&object.members, "type") != "text"
-            && value.raw().starts_with('"');
+        let is_opaque =
+            name == "data" && label(&object.members, "type") != "text" && value.is_string();
         if let Some(file) = file(&object.members, member) {
             texts.extend(file.text()?);
         } else if !is_opaque && !NOT_TEXT.contains(&name.as_str()) {

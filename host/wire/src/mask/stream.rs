@@ -126,7 +126,7 @@ impl Restorer {
 fn steps<'a>(wire: Wire, event: &Object<'a>) -> Result<Vec<(Place, Step<'a>)>, Malformed> {
     let place = |holder: &Object<'_>, key| holder.count(key).unwrap_or(0).to_string();
     let piece = |holder: Option<Object<'a>>, key| {
-        holder?.get(key).filter(|node| node.raw().starts_with('"')).map(Step::Piece)
+        holder?.get(key).filter(|node| node.is_string()).map(Step::Piece)
     };
     let mut steps = Vec::new();
     match wire {
