@@ -8,6 +8,8 @@ use crate::content;
 use crate::content::Block;
 
 pub(super) const SIGNED: [&str; 2] = ["thinking", "redacted_thinking"];
+/// The text of a message that has lost all its blocks, since the provider refuses an empty one.
+pub(super) const NO_TEXT: &str = "(no text)";
 
 /// The value of `anthropic-beta` under which a request may have `block_binding`.
 pub(crate) const BETA: &str = "thinking-binding-controls-2026-08-01";
@@ -46,7 +48,7 @@ pub fn unbind(body: &str, stale: &[usize]) -> Result<(String, Option<&'static st
             }
         }
         if kept.is_empty() {
-            kept.push(content::text_block("(no text)"));
+            kept.push(content::text_block(NO_TEXT));
         }
         edits.replace(content, json::array(kept));
     }

@@ -3,15 +3,13 @@
 use checkrein_model::json;
 use checkrein_model::json::{Edits, Malformed, Node, Object, quote};
 
-use super::binding::SIGNED;
+use super::binding::{NO_TEXT, SIGNED};
 use crate::abilities::claude::{Claude, Thinking};
 use crate::content;
 use crate::translate::for_claude::demand_for_a_call;
 use crate::translate::prompt::ToolChoice;
 use crate::translate::reasoning::Reasoning;
 use crate::translate::sealed::is_envelope;
-
-const NO_TEXT: &str = "(no text)";
 
 /// The request without another provider's reasoning, and with only the settings that the model takes
 /// if `is_new_model`.

@@ -107,7 +107,7 @@ pub fn release(items: &[Object<'_>], release: &Release) -> Result<Vec<String>, M
 }
 
 /// A message that the model did not send.
-fn message(text: &str) -> String {
+pub fn message(text: &str) -> String {
     let (id, content) = (random_hex::<12>(), parts(text));
     format!(
         r#"{{"type":"message","id":"msg_{id}","role":"assistant","status":"completed","content":{content}}}"#

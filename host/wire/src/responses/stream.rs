@@ -255,11 +255,7 @@ impl Relay for Stream {
 
     fn notice(&mut self, text: &str) -> String {
         let opening = self.keep_alive(false);
-        let content = serde_json::json!([{"type": "output_text", "text": text, "annotations": []}]);
-        let id = format!("msg_{}", random_hex::<12>());
-        let item = format!(
-            r#"{{"type":"message","id":"{id}","role":"assistant","status":"completed","content":{content}}}"#
-        );
+        let item = item::message(text);
         if self.id.is_some() && self.writer.item(&item).is_ok() {
             self.notices.push((self.passed + self.notices.len(), item));
         }
