@@ -27,9 +27,7 @@ pub fn write(
     let level =
         prompt.reasoning.level().and_then(|level| effort(level, model, !prompt.tools.is_empty()));
     out.some("reasoning_effort", level.map(|it| quote(it.name())));
-    if !prompt.stop.is_empty() {
-        out.list("stop", |out| prompt.stop.iter().for_each(|it| out.raw_item(it)));
-    }
+    out.list_if_any("stop", &prompt.stop);
     if let Some(OutputFormat { schema }) = &prompt.format {
         out.object("response_format", |out| match schema {
             Some(schema) => out

@@ -78,9 +78,7 @@ pub fn write(
 fn inference_config(prompt: &Prompt<'_>, out: &mut Out, rest: impl FnOnce(&mut Out)) {
     out.object("inferenceConfig", |out| {
         rest(out);
-        if !prompt.stop.is_empty() {
-            out.list("stopSequences", |out| prompt.stop.iter().for_each(|it| out.raw_item(it)));
-        }
+        out.list_if_any("stopSequences", &prompt.stop);
     });
 }
 

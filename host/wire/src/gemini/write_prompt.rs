@@ -25,9 +25,7 @@ pub fn write(
         out.some("maxOutputTokens", prompt.max_tokens.map(|it| it.to_string()));
         out.some("temperature", prompt.temperature).some("topP", prompt.top_p);
         out.some("thinkingConfig", thinking_config(prompt.reasoning, target.model));
-        if !prompt.stop.is_empty() {
-            out.list("stopSequences", |out| prompt.stop.iter().for_each(|it| out.raw_item(it)));
-        }
+        out.list_if_any("stopSequences", &prompt.stop);
         if let Some(format) = format {
             out.text("responseMimeType", "application/json")
                 .some("responseJsonSchema", format.schema.as_ref());

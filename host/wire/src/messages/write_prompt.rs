@@ -29,9 +29,7 @@ pub fn write(
             }
         });
     }
-    if !prompt.stop.is_empty() {
-        out.list("stop_sequences", |out| prompt.stop.iter().for_each(|it| out.raw_item(it)));
-    }
+    out.list_if_any("stop_sequences", &prompt.stop);
     if !prompt.tools.is_empty() {
         tools(prompt, &settings.tool_choice, out);
     }

@@ -63,6 +63,13 @@ impl Out {
         self.key(key).between('[', items, ']')
     }
 
+    /// A list of items that are JSON already. An empty one is left out.
+    pub fn list_if_any(&mut self, key: &str, items: &[&str]) {
+        if !items.is_empty() {
+            self.list(key, |out| items.iter().for_each(|it| out.raw_item(it)));
+        }
+    }
+
     /// An object in a list.
     pub fn item<R>(&mut self, members: impl FnOnce(&mut Self) -> R) -> R {
         self.separate();
