@@ -5,6 +5,7 @@
 //! the client's wire before it is judged. So policies always see what the client gets.
 
 pub(crate) mod answer;
+mod composed;
 pub(crate) mod file;
 pub(crate) mod for_claude;
 pub(crate) mod for_openai;
@@ -20,9 +21,10 @@ mod tidy;
 use checkrein_model::json::{Malformed, Object};
 use checkrein_model::prefix;
 
+pub use self::composed::Composed;
 pub(crate) use self::names::{Names, Origin};
 use self::prompt::Prompt;
-pub use self::reply::{Composed, ReplyTranslation, StreamTranslator};
+pub use self::reply::{ReplyTranslation, StreamTranslator};
 use crate::{ProviderWire, Wire};
 
 /// The model that a request is written for.
