@@ -107,9 +107,9 @@ pub struct ApprovalFilter {
 /// Some of the approvals that were asked for.
 #[derive(Debug, Default)]
 pub struct ApprovalPage {
-    /// Newest first.
+    /// In the order that the filter asks for.
     pub records: Vec<ApprovalRecord>,
-    /// Whether older ones follow.
+    /// Whether more follow.
     pub has_more: bool,
 }
 
@@ -135,7 +135,7 @@ pub trait Approvals: Send + Sync {
     /// One approval, with its private part for as long as it has no outcome.
     async fn approval(&self, id: String) -> Result<Option<ApprovalRecord>>;
 
-    /// Approvals without their private parts, newest first. A page ends early once it holds 16 MiB.
+    /// Approvals without their private parts. A page ends early once it holds 16 MiB.
     async fn approvals(&self, filter: ApprovalFilter, page: Page) -> Result<ApprovalPage>;
 
     /// Those that have no answer, in one session or in all.

@@ -79,6 +79,7 @@ impl Relay {
     pub async fn run(mut self, mut requests: mpsc::UnboundedReceiver<Request>) {
         while let Ok(true) = self.step(&mut requests).await {}
         _ = self.leave().await;
+        // Before `requests`, whose end tells `Terminal::close` that the terminal is as it was found.
         drop(self);
     }
 

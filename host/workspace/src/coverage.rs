@@ -33,12 +33,13 @@ const GENERATED: [&str; 20] = [
     "bower_components",
     ".pnpm-store",
 ];
-/// These may hold a project's own files, so they are left out only if git ignores them.
+/// These may hold a project's own files, so they are left out only if git ignores them or a tool has marked them.
 const GENERATED_IF_IGNORED: [&str; 13] = [
     "target", "build", "dist", "out", "obj", "vendor", "venv", "coverage", "_build", "deps",
     "Pods", "zig-out", ".cache",
 ];
-/// A tool marks its folder with one of these, whatever the folder's name.
+/// A tool marks its folder with one of these. A mark counts only in a folder that is named in
+/// [`GENERATED_IF_IGNORED`].
 const MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 const MAX_RULES_BYTES: u64 = 1 << 20;
 
