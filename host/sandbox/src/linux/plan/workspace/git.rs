@@ -10,6 +10,10 @@ use crate::linux::plan::view::{Access, View};
 /// The most that is read of one of git's own files.
 const MAX_BYTES: u64 = 1 << 20;
 
+/// The entries of a git folder from which git takes hooks and settings, or the place of those.
+pub(super) const HOOKS_AND_SETTINGS: [&str; 4] =
+    ["commondir", "config", "config.worktree", "hooks"];
+
 pub(super) struct Repository {
     /// The top of the working tree.
     pub top: PathBuf,

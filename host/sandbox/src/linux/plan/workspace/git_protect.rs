@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::git::{Repository, has_no_links, read};
+use super::git::{HOOKS_AND_SETTINGS, Repository, has_no_links, read};
 use super::git_user::HostGit;
 use crate::linux::plan::{Access, View};
 
@@ -68,9 +68,7 @@ impl GitProtection {
         let worktrees =
             fs::read_dir(repository.common.join("worktrees")).into_iter().flatten().flatten();
         for folder in worktrees.map(|it| it.path()).chain(repository.git_folders()) {
-            for file in
-                ["commondir", "config", "config.worktree", "hooks"].map(|name| folder.join(name))
-            {
+            for file in HOOKS_AND_SETTINGS.map(|name| folder.join(name)) {
                 self.protect_existing(&file, view);
             }
         }

@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::git::{is_git_folder, read};
+use super::git::{HOOKS_AND_SETTINGS, is_git_folder, read};
 use super::git_config;
 use super::git_mirror::{DATA, OPERATIONS};
 use crate::linux::plan::view::{Access, View};
@@ -51,7 +51,6 @@ impl GitSweep<'_> {
         let live = fs::read_dir(&hooks).into_iter().flatten().flatten().map(|it| it.path());
         let live: Vec<_> = live.filter(is_live).collect();
         let is_new = |path: &Path| path.symlink_metadata().is_ok_and(|it| it.ctime() >= self.since);
-        let names = ["commondir", "config", "config.worktree", "hooks"];
         let is_suspect = |path: &PathBuf| {
             // The folder counts, since an old file may only now have become a repository's.
             let is_changed = is_new(git) || is_new(path) || live.iter().any(|hook| is_new(hook));
@@ -63,7 +62,7 @@ impl GitSweep<'_> {
             let is_writable = self.view.access(path) == Access::Write;
             path.symlink_metadata().is_ok() && is_writable && is_changed && !is_harmless()
         };
-        names.into_iter().map(|name| git.join(name)).filter(is_suspect).collect()
+        HOOKS_AND_SETTINGS.into_iter().map(|name| git.join(name)).filter(is_suspect).collect()
     }
 }
 
