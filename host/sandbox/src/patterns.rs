@@ -64,11 +64,7 @@ pub(crate) enum Visibility {
 impl Patterns {
     /// Whether a path is, or lies in, one of the usual places of a secret.
     pub fn names_a_secret(path: &Path) -> bool {
-        let any = |patterns: &[&str], path: &Path| {
-            patterns.iter().any(|it| matches(it, &path.to_string_lossy()))
-        };
-        path.ancestors()
-            .any(|it| any(&SECRETS.0, it) && !any(&SECRETS.1, it) || any(&PACKAGE_SETTINGS, it))
+        path.ancestors().any(|it| may_hold_secrets(&it.to_string_lossy()))
     }
 
     /// Whether an entry of `hidden` names something inside this folder of the workspace.
@@ -102,7 +98,7 @@ impl Patterns {
             || usual(&[AGENT_FOLDERS]) && !usual(&[INSTRUCTIONS])
         {
             Visibility::Hidden
-        } else if usual(&SECRETS.0) && !usual(&SECRETS.1) || usual(&PACKAGE_SETTINGS) {
+        } else if may_hold_secrets(&path) {
             Visibility::Secret
         } else {
             Visibility::Unlisted
@@ -116,6 +112,11 @@ pub(crate) fn globs_over(path: &Path) -> impl Iterator<Item = PathBuf> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let globs = [".env*", ".env.*", "*.key", "*.p12", "*.pfx", "*.tfstate"].into_iter();
     globs.filter(move |glob| glob_match(glob, &*name)).map(|glob| path.with_file_name(glob))
+}
+
+fn may_hold_secrets(path: &str) -> bool {
+    let any = |patterns: &[&str]| patterns.iter().any(|it| matches(it, path));
+    any(&SECRETS.0) && !any(&SECRETS.1) || any(&PACKAGE_SETTINGS)
 }
 
 fn matches(pattern: &str, path: &str) -> bool {
