@@ -1,14 +1,14 @@
 //! Gives a Cargo that is online the crates which the project locks and the user has already downloaded, so that a build
 //! needs no host. Earlier runs could write to its home, so no link there is followed.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::os::fd::OwnedFd;
 use std::path::Path;
 
-use rustix::fs::{AtFlags, Mode, OFlags, openat, statat, symlinkat};
+use rustix::fs::{AtFlags, statat, symlinkat};
 
-use super::rust::subfolder;
+use super::rust::{new_file, subfolder};
 
 const MAX_LOCK_BYTES: u64 = 16 << 20;
 
@@ -76,13 +76,8 @@ fn copy(from: &Path, to: &OwnedFd, path: &[&str]) -> io::Result<()> {
     let Ok(contents) = fs::read(from.join(path.join("/"))) else { return Ok(()) };
     let folder =
         folders.iter().try_fold(to.try_clone()?, |parent, name| subfolder(&parent, name))?;
-    match openat(
-        &folder,
-        *name,
-        OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC,
-        Mode::RUSR | Mode::WUSR,
-    ) {
-        Ok(file) => File::from(file).write_all(&contents),
+    match new_file(&folder, name) {
+        Ok(mut file) => file.write_all(&contents),
         // Another run of the project has just made it.
         Err(_) => Ok(()),
     }
@@ -110,7 +105,7 @@ mod tests {
             fs::write(at(path), text).unwrap();
         }
         let seed_into =
-            |home| seed(&at("work"), &at("theirs"), &File::open(at(home)).unwrap().into());
+            |home| seed(&at("work"), &at("theirs"), &fs::File::open(at(home)).unwrap().into());
         seed_into("ours").unwrap();
         assert_eq!(fs::read_dir(at("ours/cache/r")).unwrap().count(), 1);
         assert_eq!(fs::read_to_string(at("ours/cache/r/serde-1.0.0.crate")).unwrap(), "locked");

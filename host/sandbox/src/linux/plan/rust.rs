@@ -70,16 +70,17 @@ fn share_downloads(view: &mut View, theirs: &Path, ours: &OwnedFd, online: bool)
     }
     _ = unlinkat(ours, "config.toml", AtFlags::empty());
     let Ok(config) = fs::read_to_string(theirs.join("config.toml")) else { return Ok(()) };
-    match openat(
-        ours,
-        "config.toml",
-        OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC,
-        Mode::RUSR | Mode::WUSR,
-    ) {
+    match new_file(ours, "config.toml") {
         // Another run of the project has just made it.
         Err(Errno::EXIST) => Ok(()),
-        file => File::from(file?).write_all(mirrors(&config).as_bytes()),
+        file => file?.write_all(mirrors(&config).as_bytes()),
     }
+}
+
+/// Makes a private file. It fails if the name is taken, so a link there is never followed.
+pub(super) fn new_file(parent: &OwnedFd, name: &str) -> Result<File, Errno> {
+    let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+    openat(parent, name, flags, Mode::RUSR | Mode::WUSR).map(File::from)
 }
 
 /// Opens a folder, and makes it if need be. Earlier runs could write here, so a link in its place is removed, and never followed.
