@@ -137,7 +137,7 @@ impl Engine {
             let engine = Self::handshake(socket.clone(), service).await;
             engine
                 .map(Arc::new)
-                .map_err(|error| EngineError::NoAnswer { socket, cause: causes(&error) })
+                .map_err(|error| EngineError::NoAnswer { socket, cause: innermost_cause(&error) })
         };
         tokio::time::timeout(HANDSHAKE_TIMEOUT, connect).await.map_err(|_| EngineError::TimedOut)?
     }
@@ -173,7 +173,10 @@ impl Engine {
             ApiError::DockerResponseServerError { status_code: 404, .. } => {
                 EngineError::NoImage { engine: self.kind.name(), image: name.into() }
             }
-            other => EngineError::NoAnswer { socket: self.socket.clone(), cause: causes(&other) },
+            other => EngineError::NoAnswer {
+                socket: self.socket.clone(),
+                cause: innermost_cause(&other),
+            },
         })?;
         Ok(Image {
             engine: Arc::clone(self),
@@ -185,7 +188,7 @@ impl Engine {
 }
 
 /// The innermost cause of an error, since the library's own message often says only that a request failed.
-pub(crate) fn causes(error: &ApiError) -> String {
+pub(crate) fn innermost_cause(error: &ApiError) -> String {
     let chain = std::iter::successors(Some(error as &dyn std::error::Error), |it| it.source());
     chain.last().map(ToString::to_string).unwrap_or_default()
 }

@@ -17,7 +17,7 @@ use tokio::net::unix::pipe::Sender;
 use super::spec::ContainerSpec;
 use super::sweep::remove;
 use crate::Process;
-use crate::container_engine::causes;
+use crate::container_engine::innermost_cause;
 use crate::linux::helper::{KILLED, SETUP_FAILED};
 use crate::process::ChildEnds;
 
@@ -72,7 +72,8 @@ async fn run(
     match ended.await {
         Ok(code) => Ok(code),
         Err(error) => {
-            let said = format!("checkrein: the container engine failed: {}\n", causes(&error));
+            let said =
+                format!("checkrein: the container engine failed: {}\n", innermost_cause(&error));
             let _ = stderr.try_write(said.as_bytes());
             Ok(SETUP_FAILED)
         }
