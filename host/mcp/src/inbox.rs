@@ -15,9 +15,9 @@ use crate::secrets::Secrets;
 use crate::{Caller, Failure, Inbound};
 
 /// A server that sends more than this in one [`FLOOD_WINDOW`] is stopped.
-pub const FLOOD_MESSAGES: usize = 20_000;
-pub const FLOOD_BYTES: usize = 256 << 20;
-pub const FLOOD_WINDOW: Duration = Duration::from_secs(10);
+const FLOOD_MESSAGES: usize = 20_000;
+const FLOOD_BYTES: usize = 256 << 20;
+const FLOOD_WINDOW: Duration = Duration::from_secs(10);
 
 /// Counts what arrives, window by window.
 pub struct Meter {

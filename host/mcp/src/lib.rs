@@ -23,4 +23,4 @@ pub use remote::Remote;
 pub use server::{Caller, Failure, Inbound, Server};
 
 /// The largest message in either direction.
-pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
+const MAX_MESSAGE_BYTES: usize = 16 << 20;

@@ -3,11 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use checkrein_model::Digest;
-
 use checkrein_gateway::GatewaySession;
-use checkrein_model::Objection;
 use checkrein_model::mcp::{self, McpCall, McpMessage};
+use checkrein_model::{Digest, Objection};
 use serde_json::{Map, Value, json};
 use tokio::sync::{Semaphore, broadcast};
 

@@ -73,7 +73,7 @@ impl TerminalReader {
     }
 }
 
-pub(crate) fn write_line(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {
+fn write_line(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {
     let mut line = serde_json::to_vec(message)?;
     line.push(b'\n');
     to.write_all(&line)
