@@ -22,7 +22,7 @@ export async function audit({ me, scope }) {
     return { user, team, policy, ...between(days) };
   };
   const nothing = empty("No such records", "Each decision and each change is recorded here. Try other filters.");
-  const { node } = timeline(scope, filter, { nothing, namesSessions: true });
+  const records = timeline(scope, filter, { nothing, namesSessions: true });
   const [teams] = await Promise.all([all("/teams"), scope.loaded()]);
   const found = h("div", { role: "status" });
   const verify =
@@ -36,6 +36,6 @@ export async function audit({ me, scope }) {
   ]);
   return [
     heading("Audit trail", "Every decision, answer and change, newest first.", verify),
-    h("div.stack", found, filters, h("div.card", node)),
+    h("div.stack", found, filters, h("div.card", records)),
   ];
 }

@@ -53,7 +53,7 @@ export async function session({ id, me, isAdmin, inbox, scope }) {
     scope.view(waiting),
     h(
       "div.split",
-      card("Timeline", kind, events.node),
+      card("Timeline", kind, events),
       h(
         "div.stack",
         scope.view(charts),

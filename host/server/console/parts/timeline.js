@@ -71,7 +71,7 @@ export function timeline(scope, filter, { nothing, ms, namesSessions }) {
     arrange(list, items.filter(Boolean));
     [more.hidden, nothing.hidden] = [!held.next, records.length > 0];
   });
-  return { node: [nothing, list, more], extent };
+  return [nothing, list, more];
 }
 
 /** Gives a list these items, and leaves in place those that it has, with their focus and their selected text. */
