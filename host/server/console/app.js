@@ -4,9 +4,9 @@ import { finishSignIn, identity, isSamePerson, lastHeard, onSignInElsewhere, sig
 import { empty, heading, notice } from "./blocks.js";
 import { button } from "./controls.js";
 import { dialog } from "./dialog.js";
-import { fill, h, prose } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { hasDrafts } from "./form.js";
-import { capitalised, moment } from "./format.js";
+import { asSentence, moment } from "./format.js";
 import { openInbox } from "./inbox.js";
 import { mayLeave, navigate, restart } from "./navigation.js";
 import { signInAgain, signInPage } from "./pages/sign-in.js";
@@ -45,7 +45,7 @@ function staleness(problem) {
   document.body.classList.toggle("stale", Boolean(lastHeard.value));
   if (lastHeard.value)
     return notice("deny", "The server cannot be reached. What you see is from ", moment(lastHeard.value), ".");
-  return problem && notice("deny", "This page is not up to date. ", prose(capitalised(problem.message)));
+  return problem && notice("deny", "This page is not up to date. ", asSentence(problem.message));
 }
 
 const redraw = () => dispatchEvent(new PopStateEvent("popstate"));
@@ -53,10 +53,7 @@ const redraw = () => dispatchEvent(new PopStateEvent("popstate"));
 function failure({ name }, { message }) {
   const plain = location.search && [" ", h("a", { href: location.pathname }, "Clear the filters")];
   const again = button("Try again", redraw, { class: "link" });
-  return [
-    heading(name),
-    h("div.card", empty("This page cannot be shown", prose(capitalised(message)), " ", again, plain)),
-  ];
+  return [heading(name), h("div.card", empty("This page cannot be shown", asSentence(message), " ", again, plain))];
 }
 
 /** When a sign-in ends or becomes someone else's, the page goes, unless its own person has typed something into it. */

@@ -1,7 +1,7 @@
 // Forms. An error appears beside its field, and all that was typed stays.
 
 import { fill, h, prose } from "./dom.js";
-import { capitalised } from "./format.js";
+import { asSentence } from "./format.js";
 
 let serial = 0;
 
@@ -103,7 +103,7 @@ function blame(element, general, { field = "", message }) {
     .replace(/^policy `[^`]*`: /, "");
   const place = (named && meant([...named.querySelectorAll("[data-path]")], text)) ?? named;
   const error = place?.querySelector(":scope > .error") ?? general;
-  fill(error, prose(capitalised(text)), " ", [...error.childNodes]);
+  fill(error, asSentence(text), " ", [...error.childNodes]);
   for (let fold = place?.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   const control = place && controlOf(place);
   if (control) control.ariaInvalid = "true";

@@ -1,6 +1,6 @@
 // Figures and times, for people.
 
-import { h } from "./dom.js";
+import { h, prose } from "./dom.js";
 
 export const count = (number) => number.toLocaleString("en-US");
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
@@ -67,6 +67,9 @@ export function moment(at) {
 export const sessionTitle = (session) => session.title ?? session.name ?? `Session ${short(session.id)}`;
 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** An error's message, to be shown as a sentence of its own. */
+export const asSentence = (message) => prose(capitalised(message));
 
 /** `max_cost_usd` gives "Max cost USD". */
 export function words(key) {

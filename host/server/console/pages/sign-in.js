@@ -1,7 +1,7 @@
 import { beginSignIn, provider, Refusal, signIn } from "../api.js";
-import { fill, h, prose } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { form, labelled } from "../form.js";
-import { capitalised } from "../format.js";
+import { asSentence } from "../format.js";
 import { restart } from "../navigation.js";
 
 const WHY = {
@@ -26,8 +26,8 @@ function keyForm(done, kind) {
 
 /** `refusal` is why a sign-in has just failed, if one has. */
 export async function signInPage(refusal) {
-  const [host, error] = [await provider(), h("p.error", { role: "alert" }, refusal && prose(capitalised(refusal)))];
-  const onclick = () => beginSignIn().catch(({ message }) => fill(error, prose(capitalised(message))));
+  const [host, error] = [await provider(), h("p.error", { role: "alert" }, refusal && asSentence(refusal))];
+  const onclick = () => beginSignIn().catch(({ message }) => fill(error, asSentence(message)));
   return h(
     "main.sign-in",
     h("img", { src: "/console/icon.svg", alt: "" }),
