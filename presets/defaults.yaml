@@ -62,11 +62,11 @@ search_origins:
 # and the entry's form. The narrower way comes first.
 exemptions:
   access.commands:
-    - {of: command, list: ask, entry: "!{}"}
-    - {of: command, list: allow, entry: "{}"}
+    - {of: command, list: ask, entry: "!{} $"}
+    - {of: command, list: allow, entry: "{} $"}
   access.harm:
     - {of: path, list: disposable, entry: "{}"}
-    - {of: command, list: except, entry: "{}"}
+    - {of: command, list: except, entry: "{} $"}
   access.paths:
     - {of: path, list: ask, entry: "!{}"}
     - {of: path, list: allow, entry: "{}"}

@@ -368,6 +368,39 @@
     - {shell: 'git push fork', expect: DENY}
     - {shell: 'git push origin main', expect: DENY}
 
+- name: a closed pattern covers no further word and no other target
+  handler: access.commands
+  params:
+    ask: [git push, "!git push origin fix-* $", docker push, "!docker push localhost:5000/*:* $"]
+    allow: [git, docker, "make $", "cat notes/* $", "sudo $", ls]
+    otherwise: deny
+  steps:
+    - {shell: 'git push origin fix-a', expect: ALLOW}
+    - {shell: 'git push origin fix-a/b', expect: ALLOW}
+    - {shell: 'git push origin fix-a main', expect: ASK}
+    - {shell: 'git push origin fix-a --tags', expect: ASK}
+    - {shell: 'git push origin fix-a $more', expect: ASK}
+    - {shell: 'git push origin fix-a:main', expect: ASK}
+    - {shell: 'xargs git push origin fix-a', expect: ASK}
+    - {shell: 'docker push localhost:5000/app:1', expect: ALLOW}
+    - {shell: make, expect: ALLOW}
+    - {shell: make deploy, expect: DENY}
+    - {shell: cat notes/a, expect: ALLOW}
+    - {shell: cat notes/../a, expect: DENY}
+    - {shell: sudo ls, expect: DENY}
+
+- name: an exception for an option does not hold once the option is taken back
+  config: {preset: balanced}
+  steps:
+    - {shell: 'npm publish --dry-run --access public', expect: ALLOW}
+    - {shell: 'git push --dry-run origin dry-run', expect: ALLOW}
+    - {shell: 'git push --dry-run --no-dry-run origin main', expect: ASK}
+    - {shell: 'npm publish --dry-run false', expect: ASK}
+    - {shell: 'npm publish --dry-run --dry-run=false', expect: ASK}
+    - {shell: 'helm install a b --dry-run --dry-run=none', expect: ASK}
+    - {shell: 'kubectl apply -f a.yaml --dry-run=client -f b.yaml', expect: ALLOW}
+    - {shell: 'kubectl apply --dry-run=client --dry-run=none -f a.yaml', expect: ASK}
+
 - name: a secret that is read through a variable marks the session
   handler: access.taint
   steps:

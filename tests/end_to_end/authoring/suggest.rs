@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::harness::{Site, text};
+use crate::support::harness::{Site, finish, text};
 use crate::support::server::{ADMIN, Server};
 
 #[test]
@@ -32,7 +32,7 @@ fn only_what_was_always_approved_is_suggested_and_the_output_is_a_configuration(
     let found = server.cli(&site, &["policy", "suggest", "--json"]).lines().remove(0);
     let additions = json!([
         {"policy": "folders", "list": "disposable", "entry": "./generated"},
-        {"policy": "commands", "list": "ask", "entry": "!git push origin fix-log*"},
+        {"policy": "commands", "list": "ask", "entry": "!git push origin fix-log* $"},
     ]);
     assert_eq!(
         [&found["additions"], &found["questions"], &found["removed"], &found["refusals"]],
@@ -51,4 +51,14 @@ fn only_what_was_always_approved_is_suggested_and_the_output_is_a_configuration(
         .said("4 would change")
         .said("commands: ASK → ALLOW, 2 times")
         .said("folders: ASK → ALLOW, 2 times");
+
+    for (words, decision) in
+        [("fix-logo", "ALLOW"), ("fix-logo main", "ASK"), ("fix-logo:main", "ASK")]
+    {
+        let call =
+            json!({"name": "Bash", "arguments": {"command": format!("git push origin {words}")}});
+        let event = json!({"type": "tool_call", "data": call}).to_string();
+        let answer = finish(&mut site.checkrein(&["eval", "-c", "../suggested.yaml"]), &event);
+        assert!(answer.stdout.contains(&format!(r#""decision":"{decision}""#)), "{words}");
+    }
 }

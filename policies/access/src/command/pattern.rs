@@ -9,6 +9,9 @@ use crate::lists::Match;
 /// Folders that an agent cannot plant a program in.
 const SYSTEM_FOLDERS: &[&str] = &["/bin/", "/usr/bin/"];
 
+/// The last word of a pattern that takes no further words.
+const END: &str = "$";
+
 /// A program and its first arguments.
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(transparent)]
@@ -46,20 +49,12 @@ impl CommandPattern {
 
     /// Whether this exception spares the command from `pattern`.
     pub fn spares(&self, command: &Command, pattern: &Self) -> bool {
-        let own = words(&self.0);
-        // As in `--dry-run=client --dry-run=none`, where the last one counts.
-        let is_repeated = |name: &str| {
-            command.args().iter().filter(|arg| arg.text.split('=').next() == Some(name)).count() > 1
-        };
-        own.len() >= words(&pattern.0).len()
-            && self.starts(command)
-            && !own
-                .iter()
-                .filter_map(|word| word.split_once('='))
-                .any(|(name, _)| is_repeated(name))
+        let (own, args) = (words(&self.0), command.args());
+        let (stated, further) = args.split_at(args.len().min(own.len().saturating_sub(1)));
+        own.len() >= words(&pattern.0).len() && self.starts(command) && !takes_back(further, stated)
     }
 
-    /// Whether the command starts with exactly these words.
+    /// Whether the command starts with exactly these words, and ends with them if the pattern is closed.
     pub fn starts(&self, command: &Command) -> bool {
         let (words, program, args) = (words(&self.0), command.program(), command.args());
         let Some((name, rest)) = words.split_first() else { return false };
@@ -71,11 +66,18 @@ impl CommandPattern {
             && !(program.text.contains('/') && !program.text.starts_with(['/', '~']) && moved())
             && rest.len() <= args.len()
             && rest.iter().zip(&args).all(|(word, arg)| literal(arg) && fits(word, &arg.text))
+            && (!self.is_closed()
+                || rest.len() == args.len()
+                    && rest.iter().zip(&args).all(|(word, arg)| !leads_elsewhere(word, &arg.text)))
+    }
+
+    fn is_closed(&self) -> bool {
+        self.0.split_whitespace().next_back() == Some(END)
     }
 
     /// Whether this is a lone program name that covers every use of `program`.
     pub fn is_program(&self, program: &str) -> bool {
-        matches!(words(&self.0)[..], [name] if is_program(name, program))
+        matches!(words(&self.0)[..], [name] if is_program(name, program)) && !self.is_closed()
     }
 }
 
@@ -96,13 +98,34 @@ pub fn has_words(pattern: &str, program: &str, args: &[Word]) -> bool {
     has_arguments(&words(pattern), program, args.to_vec(), false) == Match::Yes
 }
 
-/// A pattern is a prefix already, so a last `*` adds nothing.
+/// The words to match. A pattern is a prefix already, so a last `*` adds nothing.
 fn words(pattern: &str) -> Vec<&str> {
     let mut words: Vec<&str> = pattern.split_whitespace().collect();
-    if words.len() > 1 && words.last() == Some(&"*") {
+    if words.len() > 1 && matches!(words.last(), Some(&("*" | END))) {
         words.pop();
     }
     words
+}
+
+/// Whether a glob has matched its way to another target, as `fix-*` does in `fix-a:main` and `fix-a/../main`.
+fn leads_elsewhere(pattern: &str, text: &str) -> bool {
+    [":", ".."].iter().any(|mark| text.matches(mark).count() > pattern.matches(mark).count())
+}
+
+/// Whether further arguments may undo a stated option, as `--dry-run=none`, `--no-dry-run` and `false` undo `--dry-run`.
+fn takes_back(further: &[Word], stated: &[Word]) -> bool {
+    fn name(word: &Word) -> &str {
+        word.text.split('=').next().unwrap_or_default()
+    }
+    let undoes = |later: &Word, option: &Word| match later.text.strip_prefix("--no-") {
+        // Git takes any start of an option's name.
+        Some(start) => option.text.trim_start_matches('-').starts_with(start),
+        None => name(later) == name(option),
+    };
+    let mut options = stated.iter().filter(|it| it.text.starts_with("--") || it.text.contains('='));
+    options.any(|option| further.iter().any(|later| undoes(later, option)))
+        || stated.last().is_some_and(|it| is_option(&it.text))
+            && further.first().is_some_and(|it| it.text == "false")
 }
 
 /// Matches one word, in which `/` is a character like any other.

@@ -29,7 +29,7 @@ const PLAIN_VARIABLES: &[&str] = &[
 /// words, such as `git push`; a word may be a glob, such as `mkfs*` or `{apply,delete}`. One
 /// that starts with `!` is an exception to the rest of its list, matched strictly in `ask` and
 /// `deny` and loosely in `allow`. In `ask` and `deny`, it does not lift a pattern of more words than
-/// its own.
+/// its own, and does not hold if a later word repeats or negates one of its long options.
 ///
 /// - `ask` and `deny` match loosely. The program may be in any folder or behind any wrapper, and
 ///   options may stand anywhere, so `git push -f` matches `sudo /usr/bin/git -C app push origin -uf`.
@@ -40,6 +40,8 @@ const PLAIN_VARIABLES: &[&str] = &[
 ///   command that redirects into a file, is named by another path (`./git`), sets a variable
 ///   (other than a few such as `CI` and `RUST_LOG`), or runs under a wrapper that is not itself
 ///   allowed (other than a shell, `command`, `env`, `nice` and `timeout`).
+/// - Where a pattern is matched strictly, a last word `$` closes it: no word may follow, and its globs match
+///   no `:` or `..`. So `!git push origin fix-* $` covers neither `fix-a main` nor `fix-a:main`.
 /// - The answer is ALLOW only if `allow` covers every command in the call. Allowing a program allows
 ///   whatever its arguments make it do.
 /// - What cannot be known, such as `$CMD`, or `git $X` when `git push` is listed, is asked about.

@@ -14,8 +14,8 @@ use super::questions::Questions;
 
 /// Each is replayed twice, so only the most frequent are tried.
 const MAX_CANDIDATES: usize = 100;
-/// What commands share is a pattern only from this many words on, so that `git push` does not stand for every push.
-const SHARED_WORDS: usize = 3;
+/// Commands make a pattern only if they agree in this many first words, so that no glob stands for a subcommand.
+const SHARED_WORDS: usize = 2;
 const SHARED_LETTERS: usize = 3;
 
 /// One more item for one list of a policy.
@@ -84,33 +84,37 @@ pub fn candidates(
     all.into_iter().map(|(.., addition)| addition).collect()
 }
 
-/// The things that come at least `least` times, and the starts that so many commands share, each with its count.
+/// The things that come at least `least` times, and the patterns that so many commands fit, each with its count.
 fn repeated(things: &[String], kind: Exempted, least: usize) -> BTreeMap<String, usize> {
     let mut sorted = things.to_vec();
-    sorted.sort();
+    sorted.sort_by_cached_key(|it| (it.split(' ').count(), it.clone()));
     let shared = sorted.windows(least).filter_map(|run| match (&run[0], &run[least - 1]) {
         (first, last) if first == last => Some(first.clone()),
-        (first, last) => shared_start(first, last).filter(|_| kind == Exempted::Command),
+        (first, last) => shared_pattern(first, last).filter(|_| kind == Exempted::Command),
     });
-    shared
-        .map(|pattern| {
-            (
-                things.iter().filter(|it| it.starts_with(pattern.trim_end_matches('*'))).count(),
-                pattern,
-            )
-        })
-        .map(|(count, pattern)| (pattern, count))
-        .collect()
+    let count = |pattern: &str| {
+        let fits = |thing: &&String| match pattern.split_once('*') {
+            Some((start, end)) => thing.starts_with(start) && thing.ends_with(end),
+            None => *thing == pattern,
+        };
+        things.iter().filter(fits).count()
+    };
+    shared.map(|pattern| (pattern.clone(), count(&pattern))).collect()
 }
 
-/// `git push origin fix-*`, for two such branches.
-fn shared_start(one: &str, other: &str) -> Option<String> {
+/// `git push origin fix-* -u`, for two commands that differ only in the end of one word.
+fn shared_pattern(one: &str, other: &str) -> Option<String> {
     let start = String::from_iter(
         one.chars().zip(other.chars()).take_while(|(a, b)| a == b).map(|(it, _)| it),
     );
     let (words, letters) = start.rsplit_once(' ')?;
-    (words.split(' ').count() + 1 >= SHARED_WORDS && letters.len() >= SHARED_LETTERS)
-        .then(|| format!("{start}*"))
+    let [end, other_end] =
+        [one, other].map(|it| it[start.len()..].trim_start_matches(|c| c != ' '));
+    (words.split(' ').count() >= SHARED_WORDS
+        && letters.len() >= SHARED_LETTERS
+        && !letters.starts_with('-')
+        && end == other_end)
+        .then(|| format!("{start}*{end}"))
 }
 
 fn things_in(

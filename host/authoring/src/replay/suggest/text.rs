@@ -26,7 +26,7 @@ impl Suggestions {
             "# In a replay, no past denial or refusal would pass ({} checked).",
             self.refusals
         ));
-        lines.push("# An entry for a command also covers whatever words follow it, and one for a folder all that is in it.".into());
+        lines.push("# `$` ends a command, so that no further word is covered. An entry for a folder covers all that is in it.".into());
         lines.push("# Nothing was changed. To use them, put these policies in your configuration, in place of any of the same name.".into());
         lines.extend(self.preset.map(|it| format!("preset: {}", it.name())));
         lines.push(serde_yaml::to_string(&json!({"policies": self.policies}))?);
