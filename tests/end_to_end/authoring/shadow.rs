@@ -6,7 +6,7 @@ use crate::support::harness::{Site, eventually, repository};
 use crate::support::server::Server;
 
 #[test]
-fn a_pushed_policy_is_watched_and_then_enforced() {
+fn a_pushed_policy_is_watched_enforced_and_removed() {
     let (site, module) = (Site::new(""), repository("tests/guests/probe.wasm"));
     let server = Server::start(&site);
     let policy = |args: &[&str]| server.cli(&site, &[&["policy"], args].concat());
@@ -32,6 +32,10 @@ fn a_pushed_policy_is_watched_and_then_enforced() {
     policy(&["enforce", "test.tool_pupet"]).refused("test.tool_puppet");
     policy(&["enforce", "test.tool_puppet"]).said("is in force");
     assert_eq!(server.shell(&session, "rm c")["decision"], "DENY");
+
+    policy(&["remove", "test.tool_puppet"]).said("is removed");
+    assert_eq!(server.shell(&session, "rm d")["decision"], "ALLOW");
+    policy(&["remove", "test.tool_puppet"]).refused("has no policy");
 }
 
 #[test]
@@ -40,6 +44,7 @@ fn enforcing_in_a_file_changes_one_word() {
     let site = Site::new(config);
     let server = Server::start(&site);
     server.cli(&site, &["policy", "enforce", "shadow"]).refused("Give that file with -c");
+    server.cli(&site, &["policy", "remove", "shadow"]).refused("Take it out of that file");
     site.policy(&["enforce", "b", "-c", "../c.yaml"]).refused("has no policy `b`");
     site.policy(&["enforce", "shadow", "-c", "../c.yaml"]).said("is enforced");
     assert_eq!(site.read("c.yaml").unwrap(), config.replace("'shadow'", "'enforce'"));

@@ -1,16 +1,14 @@
 //! `checkrein policy`.
 
+mod attached;
 mod bench;
 pub mod component;
-mod enforce;
-
 mod event;
 mod inspect;
 mod keys;
 mod list;
 mod pull;
 pub mod push;
-
 mod scenario_args;
 mod shadow;
 mod suggest;
@@ -65,7 +63,9 @@ pub enum PolicyCommand {
     /// Report what the policies in shadow mode would have blocked
     Shadow(shadow::ShadowArgs),
     /// Take a policy out of shadow mode
-    Enforce(enforce::EnforceArgs),
+    Enforce(attached::EnforceArgs),
+    /// Take a pushed policy off a server
+    Remove(attached::RemoveArgs),
     /// Suggest entries that would remove questions which were always approved
     Suggest(suggest::SuggestArgs),
     /// List the handlers, or show some in full
@@ -111,7 +111,8 @@ pub async fn policy(command: PolicyCommand) -> Result<Exit, CommandError> {
         PolicyCommand::Push(args) => push::push(args).await?,
         PolicyCommand::Pull(args) => pull::pull(args).await?,
         PolicyCommand::Shadow(args) => shadow::shadow(args).await?,
-        PolicyCommand::Enforce(args) => enforce::enforce(args).await?,
+        PolicyCommand::Enforce(args) => attached::enforce(args).await?,
+        PolicyCommand::Remove(args) => attached::remove(args).await?,
         PolicyCommand::Suggest(args) => suggest::suggest(args).await?,
         PolicyCommand::List(args) => print_text(&list::list(args).await?)?,
         PolicyCommand::Preset { name } => print_text(name.text())?,
