@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use checkrein_config::CommandError;
 use checkrein_manual::{commands, editor_schema, keys};
+use checkrein_runtime::PolicyModule;
 use checkrein_setup::{ConfigOptions, Setup};
 use clap::CommandFactory;
 
@@ -40,8 +41,7 @@ pub async fn schema(args: SchemaArgs) -> Result<Exit, CommandError> {
     // The user's own file is not read, since a mistake in it may be why they want the schema.
     let setup = Setup::load(&ConfigOptions { config: args.config, ..Default::default() }).await?;
     let modules = setup.registry.modules().await?;
-    let mut handlers: Vec<_> = modules.iter().flat_map(|module| module.descriptions()).collect();
-    handlers.sort_by_key(|handler| &handler.name);
+    let handlers = PolicyModule::descriptions_in(&modules);
     print(format!("{:#}\n", editor_schema::with_handlers(&handlers)))
 }
 

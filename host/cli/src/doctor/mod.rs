@@ -7,7 +7,7 @@ mod sandboxes;
 use std::io::Write;
 use std::path::PathBuf;
 
-use checkrein_agent::{NATIVE_LLM, SandboxAccess};
+use checkrein_agent::{Assignment, NATIVE_LLM, SandboxAccess};
 use checkrein_config::CommandError;
 use checkrein_setup::{ConfigOptions, Setup};
 use serde::Serialize;
@@ -66,7 +66,7 @@ pub async fn doctor(args: DoctorArgs) -> Result<Exit, CommandError> {
     // That agent makes no sandbox.
     let needs_sandbox = setup.agent.agent() != NATIVE_LLM;
     let (mut checks, backend) = sandboxes::examine(&setup.agent.sandbox, needs_sandbox).await?;
-    let workspace = setup.agent.working_dir.clone().unwrap_or(".".into()).canonicalize()?;
+    let workspace = Assignment::interactive(setup.agent.working_dir.as_deref())?.workspace;
     if let Err(error) = SandboxAccess::writable_parts(&setup.agent.sandbox, &workspace) {
         checks.push(
             Check::new("sandbox", "write_paths", Err(format!("{error}."))).needed(needs_sandbox),

@@ -6,7 +6,7 @@ use checkrein_api::Handler;
 use checkrein_config::CommandError;
 use checkrein_manual::handlers;
 use checkrein_model::hint;
-use checkrein_runtime::Description;
+use checkrein_runtime::{Description, PolicyModule};
 use checkrein_setup::{ConfigOptions, Setup};
 use serde_json::json;
 
@@ -33,8 +33,7 @@ pub struct ListArgs {
 pub async fn list(args: ListArgs) -> Result<String, CommandError> {
     let setup = Setup::load(&ConfigOptions::file(args.config)).await?;
     let modules = setup.registry.modules().await?;
-    let mut all: Vec<_> = modules.iter().flat_map(|module| module.descriptions()).collect();
-    all.sort_by_key(|description| &description.name);
+    let all = PolicyModule::descriptions_in(&modules);
 
     let wanted = args.name.as_deref().unwrap_or_default();
     let descriptions: Vec<&Description> =

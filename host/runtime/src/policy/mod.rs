@@ -149,6 +149,13 @@ impl PolicyModule {
         &self.descriptions
     }
 
+    /// The policies that all these modules hold, by name.
+    pub fn descriptions_in(modules: &[Arc<Self>]) -> Vec<&Description> {
+        let mut all = Vec::from_iter(modules.iter().flat_map(|module| &module.descriptions));
+        all.sort_by_key(|description| &description.name);
+        all
+    }
+
     /// A new instance of one of its policies.
     pub async fn instantiate(
         &self,
