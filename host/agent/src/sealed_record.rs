@@ -28,8 +28,8 @@ pub fn write(path: &Path, key: &DataKey, value: &impl Serialize) -> io::Result<(
 pub fn read<T: DeserializeOwned>(path: &Path, key: &DataKey) -> Result<T, ReadError> {
     let record = fs::read(path).map_err(ReadError::Io)?;
     let (format, sealed) = record.split_first().ok_or(ReadError::Damaged)?;
-    if *format > FORMAT {
-        return Err(ReadError::LaterFormat);
+    if *format != FORMAT {
+        return Err(if *format > FORMAT { ReadError::LaterFormat } else { ReadError::Damaged });
     }
     let json = key.open(sealed).map_err(|_| ReadError::Damaged)?;
     serde_json::from_slice(&json).map_err(|_| ReadError::Damaged)
