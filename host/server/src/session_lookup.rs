@@ -142,6 +142,6 @@ impl Server {
             return Ok(());
         }
         let hint = checkrein_model::hint(name, rules.agents.keys().map(String::as_str));
-        Err(ApiError::invalid(field, format!("there is no agent `{name}`. {hint}")))
+        Err(ApiError::invalid(field, format!("the server has no agent `{name}`. {hint}")))
     }
 }
