@@ -8,6 +8,7 @@ mod email;
 mod iban;
 mod ip;
 mod kind;
+mod marks;
 mod number;
 mod reading;
 mod scanning;

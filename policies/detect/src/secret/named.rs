@@ -6,6 +6,7 @@ use super::{
     has_digit_and_letter, is_distinctive, is_identifier, is_scrambled, is_stand_in, looks_random,
 };
 use crate::Kind;
+use crate::marks::Marks;
 use crate::scanning::{behind, is_word_byte, run, run_back, words};
 
 pub const SHORTEST_KEY: usize = 16;
@@ -14,8 +15,17 @@ const LONGEST_NAME: usize = 48;
 /// How far before `value:` its `name:` may start.
 const LONGEST_PAIR: usize = 160;
 
+static SCHEMES: Marks<()> = Marks::new(&[
+    ("Bearer ", ()),
+    ("bearer ", ()),
+    (": Basic ", ()),
+    ("\"Basic ", ()),
+    ("'Basic ", ()),
+    (": token ", ()),
+]);
+
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
-    for scheme in ["Bearer ", "bearer ", ": Basic ", "\"Basic ", "'Basic ", ": token "] {
+    for (scheme, ()) in SCHEMES.within(text) {
         for start in text.match_indices(scheme).map(|(at, _)| at + scheme.len()) {
             let value = key_at(text, start);
             let is_opaque = looks_random(value) || has_digit_and_letter(value);

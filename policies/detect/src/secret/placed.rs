@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::named::{SHORTEST_KEY, key_at, kind_named, name_before, password_at};
 use super::{formats, is_distinctive, is_scrambled, is_stand_in, looks_random, url};
 use crate::Kind;
+use crate::marks::Marks;
 use crate::scanning::{behind, is_word_byte, run};
 
 /// How far back a command's name or a `.netrc` entry's start may be, in bytes.
@@ -21,7 +22,7 @@ const PASSWORD_OPTIONS: [(&str, &str); 4] = [
 /// Reads the secret, if there is one, around the mark at these bytes.
 type Reader = fn(&str, Range<usize>) -> Option<(Kind, Range<usize>)>;
 
-const MARKS: [(&str, Reader); 24] = [
+static MARKS: Marks<Reader> = Marks::new(&[
     (" is", stated),
     ("密码", stated_in_chinese),
     ("</", element),
@@ -46,11 +47,10 @@ const MARKS: [(&str, Reader); 24] = [
     ("uthorization", formats::authorization),
     ("ookie", formats::cookie),
     (" -b ", formats::cookie),
-];
+]);
 
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
-    // Looking for a mark is much faster than listing its places, and most texts have few of them.
-    for (mark, read) in MARKS.into_iter().filter(|(mark, _)| text.contains(mark)) {
+    for (mark, read) in MARKS.within(text) {
         let marks = text.match_indices(mark).map(|(at, _)| at..at + mark.len());
         marks.filter_map(|mark| read(text, mark)).for_each(|(kind, span)| found(kind, span));
     }
