@@ -7,7 +7,10 @@ pub const KEEP_ALIVE: &str = ": keep-alive\n\n";
 
 /// An event with no name. In JSON a line break can only be white space, so it becomes a space.
 pub fn data(json: &str) -> String {
-    format!("data: {}\n\n", json.replace(['\r', '\n'], " "))
+    match memchr::memchr2(b'\r', b'\n', json.as_bytes()) {
+        Some(_) => data(&json.replace(['\r', '\n'], " ")),
+        None => ["data: ", json, "\n\n"].concat(),
+    }
 }
 
 /// Whether a provider's text can name an event. A line break in it would begin another field.

@@ -265,15 +265,23 @@ impl<'a> Object<'a> {
 
     /// A copy with each of these members set to some JSON, or left out.
     pub fn with(&self, changes: &[(&str, Option<&str>)]) -> String {
-        let write = |(key, value): &(&str, Option<&str>)| Some(format!("\"{key}\":{}", (*value)?));
-        let kept = self.members.iter().filter_map(|member| {
+        let size = changes.iter().map(|(key, value)| key.len() + value.map_or(0, str::len) + 4);
+        let mut text = String::with_capacity(self.node.0.len() + size.sum::<usize>());
+        let write = |text: &mut String, (key, value): &(&str, Option<&str>)| {
+            value.iter().for_each(|value| text.extend(["\"", key, "\":", value, ","]));
+        };
+        text.push('{');
+        for member in &self.members {
             match changes.iter().find(|(key, _)| member.name.eq_ignore_ascii_case(key)) {
-                Some(change) => write(change),
-                None => Some(format!("{}:{}", member.key.0, member.value.0)),
+                Some(change) => write(&mut text, change),
+                None => text.extend([member.key.0, ":", member.value.0, ","]),
             }
-        });
-        let added = changes.iter().filter(|(key, _)| self.member(key).is_none()).filter_map(write);
-        format!("{{{}}}", kept.chain(added).collect::<Vec<_>>().join(","))
+        }
+        for change in changes.iter().filter(|(key, _)| self.member(key).is_none()) {
+            write(&mut text, change);
+        }
+        text.truncate(text.trim_end_matches(',').len());
+        text + "}"
     }
 }
 

@@ -54,7 +54,11 @@ impl Json {
 
     /// A copy of an object in which these members are set, or left out.
     pub fn with(&self, changes: &[(&str, Option<Json>)]) -> Self {
-        let mut text = String::from("{");
+        let added = changes
+            .iter()
+            .flat_map(|(key, value)| Some(key.len() + value.as_ref()?.as_str().len() + 4));
+        let mut text = String::with_capacity(self.as_str().len() + added.sum::<usize>());
+        text.push('{');
         let mut add = |key: &str, value: &str| text.extend([key, ":", value, ","]);
         for member in self.node().entries() {
             match changes.iter().find(|(key, _)| member.name == *key) {
