@@ -25,7 +25,8 @@ const LIMITS: [&str; 10] = [
 pub fn of_arguments(schema: Option<Raw<'_>>) -> Raw<'_> {
     let schema = schema.filter(|it| it.starts_with('{')).unwrap_or("{}".into());
     let Ok(object) = Object::own(&schema) else { return schema };
-    if COMBINATIONS.iter().any(|key| object.get(key).is_some())
+    // Unlike `Object::get`, this heeds the case, as `merged` does. Otherwise the recursion might not end.
+    if COMBINATIONS.iter().any(|key| object.node.field(key).is_some_and(|it| !it.is_null()))
         && let Ok(Value::Object(top)) = object.node.to_value()
     {
         return of_arguments(Some(Value::from(merged(top)).to_string().into()));
@@ -134,5 +135,18 @@ fn visit(schema: &mut Value, change: &mut dyn FnMut(&mut Map<String, Value>)) {
             }
         }
         _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_keyword_in_another_case_is_an_ordinary_member() {
+        for schema in [r#"{"anyof":[]}"#, r#"{"OneOf":[],"allOf":[]}"#] {
+            let written: Value = serde_json::from_str(&of_arguments(Some(schema.into()))).unwrap();
+            assert_eq!((&written["type"], written.get("allOf")), (&json!("object"), None));
+        }
     }
 }
