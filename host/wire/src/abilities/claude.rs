@@ -33,6 +33,8 @@ impl Claude {
         let Some((_, name)) = model.split_once("claude") else {
             return Self { family: "", version: (4, 0) };
         };
+        // What follows a colon is a seller's variant, such as `:online`, or Bedrock's revision.
+        let name = name.split(':').next().unwrap_or(name);
         let words = name.split(['-', '.', '@']);
         let mut numbers = words.filter(|word| word.len() <= 2).filter_map(|it| it.parse().ok());
         Self {
@@ -141,6 +143,7 @@ mod tests {
             ("anthropic/claude-3.7-sonnet:thinking", "sonnet", (3, 7)),
             ("us.anthropic.claude-opus-4-6-v1:0", "opus", (4, 6)),
             ("anthropic.claude-3-haiku-20240307-v1:0", "haiku", (3, 0)),
+            ("anthropic/claude-opus-4.7:online", "opus", (4, 7)),
             ("claude-fable-latest", "fable", (u32::MAX, 0)),
             ("kimi-k2.5", "", (4, 0)),
         ] {

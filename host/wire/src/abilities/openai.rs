@@ -7,7 +7,7 @@ pub const SAMPLING: [&str; 4] = ["temperature", "top_p", "frequency_penalty", "p
 
 /// The version in a name such as `gpt-6.2-sol` or `openai/gpt-5`.
 fn gpt_version(model: &str) -> Option<(u32, u32)> {
-    let version = bare(model).strip_prefix("gpt-")?.split('-').next()?;
+    let version = bare(model).strip_prefix("gpt-")?.split(['-', ':']).next()?;
     let (major, minor) = version.split_once('.').unwrap_or((version, "0"));
     // Azure calls GPT-3.5 `gpt-35`.
     Some((major.parse().ok().filter(|major| *major != 35)?, minor.parse().ok()?))
@@ -35,7 +35,7 @@ pub fn refuses_max_tokens(model: &str) -> bool {
 
 /// Whether it can be given tools only on Responses.
 pub fn needs_responses(model: &str) -> bool {
-    let is_variant = bare(model).split('-').any(|word| matches!(word, "codex" | "pro"));
+    let is_variant = bare(model).split(['-', ':']).any(|word| matches!(word, "codex" | "pro"));
     let version = gpt_version(model);
     version >= Some((5, 6)) || is_variant && (version.is_some() || is_o_series(model))
 }
@@ -43,7 +43,7 @@ pub fn needs_responses(model: &str) -> bool {
 /// The levels of reasoning that it takes, in rising order. There are none if it does not reason.
 pub fn efforts(model: &str) -> &'static [Effort] {
     use Effort::{ExtraHigh, High, Low, Max, Medium, Minimal, None};
-    let has = |word| bare(model).split('-').any(|it| it == word);
+    let has = |word| bare(model).split(['-', ':']).any(|it| it == word);
     match gpt_version(model).unwrap_or_default() {
         _ if is_o_series(model) || bare(model).starts_with("gpt-oss") => &[Low, Medium, High],
         (..5, _) => &[],
@@ -89,6 +89,8 @@ mod tests {
             ("gpt-5.6", true, true),
             ("gpt-5.10-luna", true, true),
             ("openai/gpt-6.2-sol", true, false),
+            ("openai/gpt-5.6:online", true, false),
+            ("openai/gpt-5.3-codex:online", true, false),
             ("gpt-5.3-codex", true, true),
             ("o3-pro", true, true),
             ("gpt-5.5", false, true),
