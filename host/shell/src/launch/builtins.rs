@@ -40,7 +40,10 @@ impl Reader<'_> {
                         .filter_map(|word| Some(word.part(word.text.split_once('=')?.1))),
                 );
             }
-            ("printf", [option, name, ..]) if option.text == "-v" => self.note_name(name),
+            ("printf", words @ [option, ..]) if option.text.starts_with("-v") => {
+                self.note_option_value('v', &words[..words.len().min(2)])
+            }
+            ("wait", words) => self.note_option_value('p', words),
             ("test" | "[", words) => words.iter().for_each(|word| self.check_subscript(word)),
             ("let", words) => words.iter().for_each(|word| {
                 self.note_arithmetic(&word.text);
@@ -53,7 +56,8 @@ impl Reader<'_> {
                 scope,
             ),
             ("getopts" | "mapfile" | "read" | "readarray" | "unset", words) => {
-                words.iter().for_each(|word| self.note_name(word))
+                words.iter().for_each(|word| self.note_name(word));
+                words.chunks(1).for_each(|word| self.note_option_value('a', word));
             }
             _ => {}
         }
@@ -99,6 +103,17 @@ impl Reader<'_> {
                     self.bind(name, &word.part(value), scope)
                 }
                 _ => {}
+            }
+        }
+    }
+
+    /// Notes the name that an option sets, in the same word or the next.
+    fn note_option_value(&mut self, letter: char, words: &[Word]) {
+        for (at, word) in words.iter().enumerate() {
+            match word.text.strip_prefix('-').and_then(|letters| letters.split_once(letter)) {
+                Some((_, "")) => words.get(at + 1).into_iter().for_each(|it| self.note_name(it)),
+                Some((_, name)) => self.note_name(&word.part(name)),
+                None => {}
             }
         }
     }

@@ -129,7 +129,13 @@ impl<'a> Search<'a> {
                     _ => None,
                 };
                 let name = name.filter(|it| value.known && !it.is_empty() && !it.contains(".."));
-                Some(given.or(name.map(|name| vec![format!("**/{name}")])))
+                // A test that ignores case also finds the name in lower case, which is how most are written.
+                let spellings = |name: &str| {
+                    let lower =
+                        Some(name.to_lowercase()).filter(|it| test.starts_with("-i") && it != name);
+                    [name.into()].into_iter().chain(lower).map(|it| format!("**/{it}")).collect()
+                };
+                Some(given.or(name.map(spellings)))
             }
             _ => None,
         }

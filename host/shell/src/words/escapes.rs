@@ -14,18 +14,20 @@ pub fn in_backquotes(text: &str, in_double_quotes: bool) -> String {
     .collect()
 }
 
-/// The value of `$'text'`, which ends at a NUL.
+/// The value of `$'text'`, which ends at a NUL. Several escaped bytes may make one character.
 pub fn ansi_c(text: &str) -> String {
-    let mut chars = text.chars().peekable();
-    std::iter::from_fn(|| match chars.next()? {
-        '\\' => Some(escape(&mut chars).unwrap_or('\\')),
-        c => Some(c),
-    })
-    .take_while(|c| *c != '\0')
-    .collect()
+    let (mut chars, mut bytes) = (text.chars().peekable(), Vec::new());
+    while let Some(next) = chars.next() {
+        let is_character = chars.peek().is_some_and(|it| matches!(it, 'u' | 'U'));
+        match (next == '\\').then(|| escape(&mut chars)).flatten() {
+            Some(byte) if !is_character => bytes.push(byte as u8),
+            other => bytes.extend(other.unwrap_or(next).encode_utf8(&mut [0; 4]).bytes()),
+        }
+    }
+    String::from_utf8_lossy(bytes.split(|byte| *byte == 0).next().unwrap_or_default()).into()
 }
 
-/// Consumes what follows a backslash, if it is an escape.
+/// Consumes what follows a backslash, if it is an escape. All but `\u` and `\U` stand for one byte.
 fn escape(chars: &mut Peekable<Chars>) -> Option<char> {
     let mut ahead = chars.clone();
     let byte = |code: u32| char::from(code as u8);
