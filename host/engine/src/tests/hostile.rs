@@ -54,6 +54,15 @@ async fn the_state_limit_counts_what_is_already_stored() {
     assert!(store(3).await.contains("it passed its state limit of 1024 KiB"));
 }
 
+/// Such deletions would otherwise escape every limit on size.
+#[tokio::test]
+async fn deleting_what_is_not_stored_writes_nothing() {
+    let (_engine, session) = session_under(HOSTILE).await;
+    assert_eq!(decision(&session, call("clear_absent", json!({}))).await, "ALLOW");
+    let subject = checkrein_store::Subject::State(checkrein_store::StateOwner::Server);
+    assert_eq!(session.engine.store.revision(subject).await.unwrap(), 0);
+}
+
 #[tokio::test]
 async fn a_replacement_cannot_multiply_past_the_output_limit() {
     let rule = format!("{{replace: [a, {}]}}", "b".repeat(2000));

@@ -70,7 +70,12 @@ impl PolicyGuest {
                 return Err(GuestError::State(limit_kb));
             }
         }
-        evaluation.state.values.insert((scope, key), value);
+        // No limit counts a deletion, so one is kept only if the store has something to delete.
+        if value.is_none() && evaluation.input.host.state(scope, &key).await?.is_none() {
+            evaluation.state.values.remove(&(scope, key));
+        } else {
+            evaluation.state.values.insert((scope, key), value);
+        }
         Ok(())
     }
 }

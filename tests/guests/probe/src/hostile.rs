@@ -65,6 +65,12 @@ impl Policy for Hostile {
                 let key = call.arguments();
                 State::new(Scope::Session, &key).set(&"x".repeat(400_000))?;
             }
+            "clear_absent" => {
+                let state = State::new(Scope::Server, "absent");
+                state.clear();
+                state.set(&0)?;
+                state.clear();
+            }
             "long_key" => State::new(Scope::Session, &"k".repeat(300)).set(&0)?,
             "wrong_effect" => effects::set_model("other"),
             "bad_arguments" => effects::set_arguments("[not an object"),
