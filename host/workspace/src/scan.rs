@@ -1,11 +1,13 @@
 //! Compares a part of the workspace with what was last seen of it, and saves the content that is new.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io;
 use std::os::fd::OwnedFd;
 
 use checkrein_model::Timestamp;
 use checkrein_sandbox::FolderWatcher;
 use rustix::fs::{AtFlags, Dir, FileType, Stat, readlinkat, statat};
+use rustix::io::Errno;
 
 use crate::coverage::{Coverage, IgnoreRules};
 use crate::database::Database;
@@ -55,10 +57,9 @@ impl Scan<'_> {
         if folders_above(key).any(|it| self.left_out.contains(it) || self.coverage.skips(it)) {
             return Ok(());
         }
-        match self.root.folder(split(key).0) {
-            Ok(parent) => self.entry(&parent, key, folders_above(key).count()),
-            Err(error) if is_the_hosts_fault(&error) => Err(error.into()),
-            Err(_) => {
+        match if_there(self.root.folder(split(key).0))? {
+            Some(parent) => self.entry(&parent, key, folders_above(key).count()),
+            None => {
                 self.forget(key);
                 Ok(())
             }
@@ -68,8 +69,10 @@ impl Scan<'_> {
     /// Looks at one path alone. A file of up to `limit` bytes is saved, whatever the coverage says.
     pub fn look(&mut self, key: &[u8], limit: u64) -> Result<Option<State>> {
         let (folder, name) = split(key);
-        let Some(parent) = self.root.folder(folder).ok() else { return Ok(None) };
-        let Ok(facts) = statat(&parent, name, AtFlags::SYMLINK_NOFOLLOW) else { return Ok(None) };
+        let Some(parent) = if_there(self.root.folder(folder))? else { return Ok(None) };
+        let Some(facts) = if_there(statat(&parent, name, AtFlags::SYMLINK_NOFOLLOW))? else {
+            return Ok(None);
+        };
         kind_of(&facts).map(|kind| self.read(&parent, key, &facts, kind, limit)).transpose()
     }
 
@@ -100,7 +103,7 @@ impl Scan<'_> {
         let Some(Watches { watcher, folders }) = self.watches else { return };
         match watcher.watch(&self.root.path.join(path_of(key))) {
             Ok(id) => _ = folders.insert(id, key.into()),
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             Err(error) => {
                 tracing::warn!(
                     "each call will be slower, since the workspace cannot be watched: {error}. Raise `fs.inotify.max_user_watches`."
@@ -112,7 +115,7 @@ impl Scan<'_> {
 
     fn entry(&mut self, parent: &OwnedFd, key: &[u8], depth: usize) -> Result<()> {
         let (name, before) = (split(key).1, self.known.get(key).copied());
-        let facts = statat(parent, name, AtFlags::SYMLINK_NOFOLLOW).ok();
+        let facts = if_there(statat(parent, name, AtFlags::SYMLINK_NOFOLLOW))?;
         let Some((facts, kind)) =
             facts.and_then(|it| Some((it, kind_of(&it)?))).filter(|_| !self.coverage.skips(key))
         else {
@@ -124,8 +127,8 @@ impl Scan<'_> {
             && beneath(self.known, key).next().is_none()
             && self.coverage.is_generated(key, self.root, &mut self.found.rules);
         if is_generated || self.coverage.excludes(key) {
-            self.left_out.insert(key.into());
             self.forget(key);
+            self.left_out.insert(key.into());
             return Ok(());
         }
         let after = match before.filter(|it| it.stamp == stamp_of(&facts)) {
@@ -145,9 +148,9 @@ impl Scan<'_> {
                 Some(changed_at(&facts)),
             ));
         }
-        match (kind == Kind::Folder).then(|| root::subfolder(parent, name)) {
-            Some(Ok(folder)) => self.walk(&folder, key, depth + 1)?,
-            Some(Err(error)) if is_the_hosts_fault(&error) => return Err(error.into()),
+        let opened = (kind == Kind::Folder).then(|| if_there(root::subfolder(parent, name)));
+        match opened.transpose()?.flatten() {
+            Some(folder) => self.walk(&folder, key, depth + 1)?,
             // What is in a folder that cannot be read counts as removed, so that it is judged.
             _ if before.is_some_and(|it| it.kind == Kind::Folder) => self.forget_beneath(key),
             _ => {}
@@ -174,11 +177,10 @@ impl Scan<'_> {
     ) -> Result<State> {
         let (name, size) = (split(key).1, facts.st_size as u64);
         let bytes = match kind {
-            Kind::Link => readlinkat(parent, name, Vec::new()).ok().map(|text| text.into_bytes()),
-            Kind::File if size <= limit => match root::read(parent, name, size, limit) {
-                Err(error) if is_the_hosts_fault(&error) => return Err(error.into()),
-                read => read.ok(),
-            },
+            Kind::Link => {
+                if_there(readlinkat(parent, name, Vec::new()))?.map(|text| text.into_bytes())
+            }
+            Kind::File if size <= limit => if_there(root::read(parent, name, size, limit))?,
             Kind::File | Kind::Folder => None,
         };
         let content = bytes.as_deref().map(|bytes| self.database.save(bytes)).transpose()?;
@@ -200,6 +202,7 @@ impl Scan<'_> {
     }
 
     fn forget(&mut self, key: &[u8]) {
+        self.left_out.remove(key);
         if let Some(before) = self.known.get(key) {
             self.found
                 .updates
@@ -214,17 +217,19 @@ impl Scan<'_> {
             before: Some(*before),
             after: None,
         });
-        self.found.updates.extend(gone.map(|change| (change, None)));
+        for change in gone {
+            self.left_out.remove(&change.key);
+            self.found.updates.push((change, None));
+        }
     }
 }
 
-/// Such an error says nothing about the file, which must not be taken for removed.
-fn is_the_hosts_fault(error: &std::io::Error) -> bool {
-    use rustix::io::Errno;
-    matches!(
-        Errno::from_io_error(error),
-        Some(Errno::MFILE | Errno::NFILE | Errno::NOMEM | Errno::IO)
-    )
+/// None if a path is gone or out of reach. A failure of the host's own says nothing about the path, and stays an error.
+fn if_there<T>(result: std::result::Result<T, impl Into<io::Error>>) -> io::Result<Option<T>> {
+    result.map(Some).map_err(Into::into).or_else(|error| match Errno::from_io_error(&error) {
+        Some(Errno::MFILE | Errno::NFILE | Errno::NOMEM | Errno::IO) => Err(error),
+        _ => Ok(None),
+    })
 }
 
 /// Pipes, sockets and devices hold nothing, and count as absent.

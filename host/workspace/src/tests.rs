@@ -261,6 +261,16 @@ fn builds_and_large_files_are_left_out_and_a_covered_folder_stays_covered() {
 }
 
 #[test]
+fn a_large_file_that_is_removed_is_no_longer_listed_as_left_out() {
+    let large = "x".repeat(5000);
+    let mut site = Site::new(&[("huge", &large), ("data/huge", &large), ("kept", &large)]);
+    fs::remove_file(site.path("huge")).unwrap();
+    fs::remove_dir_all(site.path("data")).unwrap();
+    site.take();
+    assert_eq!(site.checkpoints.left_out(1000), [Path::new("kept")]);
+}
+
+#[test]
 fn a_write_through_a_hard_link_is_found_by_a_full_look() {
     let mut site = Site::new(&[("kept", "old")]);
     fs::hard_link(site.path("kept"), site.top.path().join("outside/link")).unwrap();
