@@ -103,14 +103,27 @@ fn mirrors(config: &str) -> String {
     let mut kept = String::new();
     for line in config.lines().map(|line| line.split('#').next().unwrap_or(line).trim()) {
         let header = line.starts_with('[');
+        let is_plain = !line.contains(['@', '?']);
         if header {
-            wanted = line.starts_with("[source.") || line.starts_with("[registries.");
+            wanted = is_plain && (line.starts_with("[source.") || line.starts_with("[registries."));
         }
         let key = line.split_once('=').map(|(key, _)| key.trim());
         let address = matches!(key, Some("replace-with" | "registry" | "index"));
-        if wanted && (header || address) && !line.contains(['@', '?']) {
+        if wanted && (header || address) && is_plain {
             kept.extend([line, "\n"]);
         }
     }
     kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_that_is_left_out_takes_its_keys_along() {
+        let kept = "[source.crates-io]\nreplace-with = \"v\"\n";
+        let pinned = "[source.\"git+https://a.example/r?rev=1\"]\nreplace-with = \"v\"\n";
+        assert_eq!(mirrors(&format!("{kept}{pinned}")), kept);
+    }
 }

@@ -47,11 +47,15 @@ pub(super) fn runs_nothing(config: &str) -> bool {
 
 /// The configuration without the logins in its web addresses and its extra headers, if it has any.
 pub(super) fn without_credentials(config: &str) -> Option<String> {
+    let mut is_continued = false;
     let clean = |line: &str| {
-        if line.trim_start().to_ascii_lowercase().starts_with("extraheader") {
-            return String::new();
-        }
-        without_login(line)
+        // A setting may share a line with its section's heading, or be commented out.
+        let start = line.to_ascii_lowercase().find("extraheader").filter(|_| !is_continued);
+        let before = start.map(|at| line[..at].trim_end_matches([' ', '\t', '#', ';']));
+        let heading = before.filter(|it| it.is_empty() || it.ends_with(']'));
+        let Some(kept) = heading.or(is_continued.then_some("")) else { return without_login(line) };
+        is_continued = line.trim_end().ends_with('\\');
+        if kept.is_empty() { String::new() } else { without_login(kept) + "\n" }
     };
     Some(config.split_inclusive('\n').map(clean).collect()).filter(|cleaned| cleaned != config)
 }
@@ -59,6 +63,26 @@ pub(super) fn without_credentials(config: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_credential_is_removed_wherever_git_would_read_it() {
+        assert_eq!(
+            without_credentials("[branch \"extraheader\"]\n\tremote = git@a.example:b\n"),
+            None
+        );
+        for (written, shown) in [
+            ("[http]\n\textraHeader = A: x\n\tproxy = p\n", "[http]\n\tproxy = p\n"),
+            ("[http] extraheader = A: x\n", "[http]\n"),
+            ("# extraheader = A: x\n", ""),
+            ("extraheader = A: \\\n x\nproxy = p\n", "proxy = p\n"),
+            (
+                "[url \"https://u@a.example/\"] insteadOf = https://u:p@b.example/\n",
+                "[url \"https://a.example/\"] insteadOf = https://b.example/\n",
+            ),
+        ] {
+            assert_eq!(without_credentials(written).unwrap(), shown);
+        }
+    }
 
     #[test]
     fn only_plain_known_settings_run_nothing() {

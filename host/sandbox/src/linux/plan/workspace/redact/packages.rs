@@ -56,13 +56,16 @@ fn holds_secret(line: &str) -> bool {
     false
 }
 
-/// A line without the `user:password@` of its address. A bare user stays, unless it is a web address.
+/// A line without the `user:password@` of its addresses. A bare user stays, unless it is a web address.
 pub fn without_login(line: &str) -> String {
-    let (before, address) = line.split_at(line.find("://").map_or(line.len(), |at| at + 3));
-    let is_web = ["http://", "https://"].iter().any(|scheme| before.ends_with(scheme));
-    let login = address.split('/').next().and_then(|authority| authority.rsplit_once('@'));
-    let login = login.filter(|(login, _)| is_web || login.contains(':'));
-    format!("{before}{}", &address[login.map_or(0, |(login, _)| login.len() + 1)..])
+    let mut shown = String::new();
+    for piece in line.split_inclusive("://") {
+        let is_web = ["http://", "https://"].iter().any(|scheme| shown.ends_with(scheme));
+        let login = piece.split('/').next().and_then(|authority| authority.rsplit_once('@'));
+        let login = login.filter(|(login, _)| !shown.is_empty() && (is_web || login.contains(':')));
+        shown += &piece[login.map_or(0, |(login, _)| login.len() + 1)..];
+    }
+    shown
 }
 
 /// Some registries take a token as part of their address.
