@@ -7,8 +7,8 @@ use std::time::Duration;
 use axum::Json;
 use axum::body::Body;
 use axum::extract::Request;
-use axum::http::StatusCode;
 use axum::http::header::ORIGIN;
+use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use checkrein_model::{http_url, is_loopback};
 use parking_lot::Mutex;
@@ -75,23 +75,24 @@ impl Endpoint {
             );
         }
         let named = request.headers().get(SESSION_HEADER).cloned();
+        let ends = request.method() == Method::DELETE;
         let response = self.service.handle(request).await;
         let id = response
             .headers()
             .get(SESSION_HEADER)
             .or(named.as_ref())
             .filter(|_| response.status().is_success());
-        if let Some(oldest) = id.and_then(|id| self.note_use(id.to_str().ok()?.into())) {
+        if let Some(oldest) = id.and_then(|id| self.note_use(id.to_str().ok()?.into(), ends)) {
             _ = self.sessions.close_session(&oldest).await;
         }
         response.map(Body::new)
     }
 
     /// Gives the session to end, if there are too many.
-    fn note_use(&self, id: SessionId) -> Option<SessionId> {
+    fn note_use(&self, id: SessionId, has_ended: bool) -> Option<SessionId> {
         let mut used = self.used.lock();
         used.retain(|known| *known != id);
-        used.push_back(id);
+        used.extend((!has_ended).then_some(id));
         if used.len() > MAX_SESSIONS { used.pop_front() } else { None }
     }
 }
