@@ -53,7 +53,8 @@ export const llm = {
   completeJson<T>(system: string, user: string, schema: z.ZodType<T>): T {
     const text = host().complete(system, user, JSON.stringify(z.toJSONSchema(schema, { io: "input" })));
     try {
-      return accepted(schema.safeParse(JSON.parse(text)), "it does not fit the schema");
+      const unfenced = text.trim().replace(/^```(?:json)?|```$/g, "");
+      return accepted(schema.safeParse(JSON.parse(unfenced)), "it does not fit the schema");
     } catch (cause) {
       const flaw = cause instanceof Error ? cause.message : String(cause);
       throw new OutsideError(`The model answered \`${preview(text)}\`: ${flaw}`, { cause });

@@ -121,7 +121,7 @@ test("an effect that the host would refuse fails the test, even if the policy ca
 
 test("the model's replies are used in order, and checked against the schema", () => {
   const session = sessionOf(() => deny(String(llm.completeJson("Rate.", "hi", z.object({ risk: z.int() })).risk)), {
-    llm: ['{"risk": 2}', '{"risk": "high"}', "Sure!", new Error("overloaded")],
+    llm: ['```json\n{"risk": 2}\n```', '{"risk": "high"}', "Sure!", new Error("overloaded")],
   });
   const { reason, outside } = session.request("hi");
   assert.equal(reason, "2");
