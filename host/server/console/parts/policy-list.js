@@ -54,7 +54,8 @@ function approversInWords({ users, teams, team_admins }) {
 
 function about(policy, handlers) {
   const { id, name, handler, factory_params, condition, on_error, approvers, allow_self_approval, paid_only } = policy;
-  const description = handlers.find((known) => handler.endsWith(known.handler))?.description;
+  const isOwn = (known) => (handler.startsWith("omnigent.") ? handler.endsWith(`.${known}`) : handler === known);
+  const description = handlers.find((known) => isOwn(known.handler))?.description;
   const marks = [
     condition && badge(`Only if ${inWords(condition)}`, "accent"),
     paid_only && badge("Skipped under a subscription", "accent"),
