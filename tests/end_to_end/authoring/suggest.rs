@@ -57,7 +57,7 @@ fn only_what_was_always_approved_is_suggested_and_the_output_is_a_configuration(
     {
         let call =
             json!({"name": "Bash", "arguments": {"command": format!("git push origin {words}")}});
-        let event = json!({"type": "tool_call", "data": call}).to_string();
+        let event = json!({"event": {"type": "tool_call", "data": call}}).to_string();
         let answer = finish(&mut site.checkrein(&["eval", "-c", "../suggested.yaml"]), &event);
         assert!(answer.stdout.contains(&format!(r#""decision":"{decision}""#)), "{words}");
     }

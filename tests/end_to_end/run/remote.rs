@@ -74,7 +74,7 @@ fn an_agent_that_only_the_server_names_runs_under_its_own_policies() {
             denials
         );
     }
-    team.run(&["--agent", "nobody"]).refused("the server has no agent `nobody`");
+    team.run(&["--agent", "nobody"]).refused("there is no agent `nobody`");
 }
 
 #[test]
