@@ -99,12 +99,11 @@ pub async fn serve(args: ServeArgs) -> Result<Exit, CommandError> {
 
     let stop = termination()?;
     terminal::note(&format!("Listening on {}", listener.url()?));
-    listener
-        .serve(&server, async {
-            stop.await;
-            exit_at_next_signal()
-        })
-        .await?;
+    let stop = async {
+        stop.await;
+        exit_at_next_signal()
+    };
+    listener.serve(&server, Box::pin(stop)).await?;
     Ok(Exit::Completed)
 }
 

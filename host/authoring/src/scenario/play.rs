@@ -9,6 +9,7 @@ use checkrein_engine::Registry;
 use checkrein_model::{Phase, Timestamp, choices};
 use checkrein_runtime::{Description, PolicyModule, Probe};
 use checkrein_setup::{ConfigOptions, Setup, UnloadedConfig, builtins};
+use futures_util::future::LocalBoxFuture;
 use serde_json::{Value, json};
 
 use super::{Difference, Scenario, Step};
@@ -79,7 +80,17 @@ impl ScenarioRunner {
     }
 
     /// Plays a scenario in a store of its own.
-    pub async fn play(
+    ///
+    /// The future is boxed so that it is compiled here, for speed, and not in its caller's crate, for size.
+    pub fn play<'a>(
+        &'a self,
+        scenario: &'a Scenario,
+        place: &'a Place,
+    ) -> LocalBoxFuture<'a, Result<ScenarioResult, CommandError>> {
+        Box::pin(self.load_and_play(scenario, place))
+    }
+
+    async fn load_and_play(
         &self,
         scenario: &Scenario,
         place: &Place,

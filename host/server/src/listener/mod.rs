@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use axum::Router;
 use checkrein_config::{CommandError, ServerSettings};
+use futures_util::future::LocalBoxFuture;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
@@ -52,13 +53,22 @@ impl Listener {
     }
 
     /// Serves until `stop` comes, and returns when all that was under way is settled.
-    pub async fn serve(
+    ///
+    /// The future is boxed so that it is compiled here, for speed, and not in its caller's crate, for size.
+    pub fn serve<'a>(
+        self,
+        server: &'a Arc<Server>,
+        stop: LocalBoxFuture<'a, ()>,
+    ) -> LocalBoxFuture<'a, Result<(), CommandError>> {
+        Box::pin(self.accept_until(server, stop))
+    }
+
+    async fn accept_until(
         self,
         server: &Arc<Server>,
-        stop: impl Future<Output = ()>,
+        mut stop: LocalBoxFuture<'_, ()>,
     ) -> Result<(), CommandError> {
-        let (mut stop, router, mut connections) =
-            (pin!(stop), routes::router(server), JoinSet::new());
+        let (router, mut connections) = (routes::router(server), JoinSet::new());
         let (threads, crowded) = (Threads::start()?, Arc::new(Notify::new()));
         // The rest of the descriptors are for providers and the store.
         let crowded_at = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX) / 2;
