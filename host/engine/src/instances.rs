@@ -26,7 +26,7 @@ pub struct UserShare {
 
 #[derive(Default)]
 pub struct Instances {
-    idle: Mutex<Idle>,
+    idle: Arc<Mutex<Idle>>,
     shares: Mutex<HashMap<String, Weak<UserShare>>>,
     memory: Quota,
     pub limits: RwLock<ServerLimits>,
@@ -98,24 +98,26 @@ impl Instances {
         let is_shared = policy.description().reusable && policy.level != Level::Session;
         let key = (policy.serial, (!is_shared).then(|| input.context.session.clone()));
         let (idle, policy, limits) =
-            (self.idle.lock().take(&key), Arc::clone(policy), *self.limits.read());
+            (Arc::clone(&self.idle), Arc::clone(policy), *self.limits.read());
         let memory = SharedMemory {
             user: (share.memory.claim(), limits.user_policy_memory_mb),
             total: (self.memory.claim(), limits.total_policy_memory_mb),
         };
-        let call = share.user_threads.run_if_slow(async move {
-            let instance = match idle {
+        // A call has an instance only while it runs, so that a queue of calls needs no more instances than one.
+        let call = async move {
+            let kept = idle.lock().take(&key);
+            let instance = match kept {
                 Some(instance) => instance,
                 None => Box::pin(policy.instantiate()).await?,
             };
-            instance.evaluate(input, memory).await
-        });
-        let (output, instance) = call.await?;
-        if instance.growth() <= MAX_GROWTH {
-            // Bound to a name, so that the evicted instances are dropped after the lock is released.
-            let _evicted = self.idle.lock().put(key, instance);
-        }
-        Ok(output)
+            let (output, instance) = instance.evaluate(input, memory).await?;
+            if instance.growth() <= MAX_GROWTH {
+                // Bound to a name, so that the evicted instances are dropped after the lock is released.
+                let _evicted = idle.lock().put(key, instance);
+            }
+            Ok(output)
+        };
+        share.user_threads.run_if_slow(call).await
     }
 
     /// Frees the instances of sessions that have ended.

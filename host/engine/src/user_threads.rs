@@ -34,7 +34,7 @@ impl UserThreads {
     }
 
     /// Begins `work` on this thread, unless all the user's threads are busy, and moves it here once it
-    /// yields. A guest yields within one tick of its clock.
+    /// yields. A guest yields within two ticks of its clock.
     pub fn run_if_slow<T: Send + 'static>(
         &self,
         work: impl Future<Output = T> + Send + 'static,

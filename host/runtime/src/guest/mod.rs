@@ -116,10 +116,11 @@ impl<Job: Send + 'static> Guest<Job> {
 
 /// Renews a guest's allowance of time and output, and gives the wall-clock limit on the next call.
 pub fn start_call<Job>(store: &mut Store<Guest<Job>>) -> Deadline {
-    store.set_epoch_deadline(1);
+    // The next tick may come at once. It is charged, but does not interrupt a call that has hardly begun.
+    store.set_epoch_deadline(2);
     let guest = store.data_mut();
     guest.output.reset();
-    (guest.ticks, guest.panic, guest.sought_files) = (0, None, false);
+    (guest.ticks, guest.panic, guest.sought_files) = (1, None, false);
     Deadline { time_ms: guest.limits.time_ms, wall: guest.limits.time() + WALL_CLOCK_MARGIN }
 }
 
