@@ -74,12 +74,12 @@ impl Endpoint {
             None => Vec::new(),
         };
         let sending = client.post(url).headers(headers).body(request.body).send();
-        let reply = sending.await.map_err(|error| match error.is_connect() {
+        let mut reply = sending.await.map_err(|error| match error.is_connect() {
             true => self.unreachable(&causes(error)),
             false => self.silent(&causes(error)),
         })?;
 
-        let (status, headers) = (reply.status(), reply.headers().clone());
+        let (status, headers) = (reply.status(), std::mem::take(reply.headers_mut()));
         let chunks = reply.bytes_stream().map_err(|error| BodyError::Broken(causes(error)));
         if status.is_success() {
             Ok(chunks.boxed())

@@ -5,10 +5,10 @@ mod run;
 
 use bindings::checkrein::plugin as wit;
 use checkrein_config::Limits;
-use wasmtime::component::HasSelf;
+use wasmtime::component::{Component, HasSelf};
 
 use crate::guest::{Guest, finish_call, start_call, wrong_world};
-use crate::{GuestError, LoadError, Runtime};
+use crate::{GuestError, LoadError, Outline, Runtime};
 pub use launch::{Capture, Delivery, EnvValue, Launch, ManifestEntry};
 pub use run::ResolvedRun;
 
@@ -57,12 +57,15 @@ impl Adapter {
     /// Compiles a component and checks it against the world.
     pub async fn load(runtime: &Runtime, bytes: &[u8]) -> Result<Self, LoadError> {
         let (_, outline, component) = runtime.compile(bytes, crate::World::Adapter).await?;
-        let pre = Guest::link(&component, |linker| {
+        Self::link(&component, outline).map_err(wrong_world("adapter"))
+    }
+
+    /// It is no part of `load`, so that it is compiled only once.
+    fn link(component: &Component, outline: Outline) -> wasmtime::Result<Self> {
+        let pre = Guest::link(component, |linker| {
             bindings::Adapter::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
-        })
-        .and_then(bindings::AdapterPre::new)
-        .map_err(wrong_world("adapter"))?;
-        Ok(Self { pre, pack: outline.pack })
+        })?;
+        Ok(Self { pre: bindings::AdapterPre::new(pre)?, pack: outline.pack })
     }
 
     /// The program and wires of the agent that `pack` configures. It and `settings` are JSON.

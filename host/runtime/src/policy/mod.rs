@@ -18,7 +18,7 @@ use checkrein_config::{Limits, Signer};
 use checkrein_model::{Digest, Verdict, prefix};
 pub use input::{Context, PolicyHost, PolicyInput};
 use wasmtime::Store;
-use wasmtime::component::{ComponentExportIndex, HasSelf, Instance, InstancePre};
+use wasmtime::component::{Component, ComponentExportIndex, HasSelf, Instance, InstancePre};
 
 use crate::guest::{Guest, Listeners, SharedMemory, finish_call, start_call, wrong_world};
 use crate::{GuestError, LoadError, Outline, Runtime, World};
@@ -95,6 +95,14 @@ impl wit::log::Host for PolicyGuest {
     }
 }
 
+/// Inside an async function, all the host's functions would be compiled anew in each crate that awaits it, and most of
+/// those are built for size.
+fn link(component: &Component) -> wasmtime::Result<InstancePre<PolicyGuest>> {
+    Guest::link(component, |linker| {
+        bindings::Policy::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
+    })
+}
+
 /// A compiled component, and what it says of its policies.
 pub struct PolicyModule {
     digest: Digest,
@@ -110,10 +118,7 @@ impl PolicyModule {
     pub async fn load(runtime: &Runtime, bytes: &[u8]) -> Result<Self, LoadError> {
         let (digest, Outline { signer, .. }, component) =
             runtime.compile(bytes, World::Policy).await?;
-        let pre = Guest::link(&component, |linker| {
-            bindings::Policy::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
-        })
-        .map_err(wrong_world("policy"))?;
+        let pre = link(&component).map_err(wrong_world("policy"))?;
         let exports = bindings::PolicyIndices::new(&pre).map_err(wrong_world("policy"))?;
         let migration = migration::export(&component);
         let mut module = Self { digest, signer, descriptions: Vec::new(), pre, exports, migration };
