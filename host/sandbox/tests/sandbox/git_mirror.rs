@@ -261,10 +261,10 @@ async fn what_both_stage_at_once_is_merged(mode: Mode) {
     {
         let machine = project(mode);
         let (work, sandbox) = (&machine.spec.workspace, machine.sandbox().await);
-        // As `git commit -a` does while its editor is open.
+        // As `git commit -a` does while its editor is open. With a later time, the copy could take `code` for unchanged.
         outside(
             work,
-            "echo 2 >code; cp .git/index .git/index.lock; GIT_INDEX_FILE=.git/index.lock git add code",
+            "echo 2 >code; cp -p .git/index .git/index.lock; GIT_INDEX_FILE=.git/index.lock git add code",
         );
         inside(&*sandbox, agents).await;
         outside(
