@@ -1,4 +1,6 @@
-//! Which of several fixed texts occur in a text. One pass finds that out, where a search for each would take many.
+//! Where several fixed texts occur in a text. One pass finds them all, where a search for each would take many.
+
+use std::ops::Range;
 
 /// At most 32 texts of two bytes or more, each with a value.
 pub struct Marks<T: 'static> {
@@ -19,21 +21,19 @@ impl<T> Marks<T> {
         Self { all, by_byte }
     }
 
-    /// Those that the text holds, in their own order.
-    pub fn within(&self, text: &str) -> impl Iterator<Item = &(&'static str, T)> {
-        let (bytes, mut missing) = (text.as_bytes(), u32::MAX);
+    /// Gives the bytes and the value of each mark in the text, from its start to its end.
+    pub fn each(&self, text: &str, mut found: impl FnMut(Range<usize>, &T)) {
+        let bytes = text.as_bytes();
         for (at, pair) in bytes.windows(2).enumerate() {
-            let mut likely =
-                self.by_byte[0][slot(pair[0])] & self.by_byte[1][slot(pair[1])] & missing;
+            let mut likely = self.by_byte[0][slot(pair[0])] & self.by_byte[1][slot(pair[1])];
             while likely != 0 {
-                let index = likely.trailing_zeros();
+                let (mark, value) = &self.all[likely.trailing_zeros() as usize];
                 likely &= likely - 1;
-                if bytes[at..].starts_with(self.all[index as usize].0.as_bytes()) {
-                    missing &= !(1 << index);
+                if bytes[at..].starts_with(mark.as_bytes()) {
+                    found(at..at + mark.len(), value);
                 }
             }
         }
-        (0..).zip(self.all).filter(move |(index, _)| missing & 1 << index == 0).map(|(_, it)| it)
     }
 }
 
@@ -51,7 +51,15 @@ mod tests {
         let (marks, letters) = (Marks::new(&ALL), ["a", "b", "!", "密", ""]);
         for number in 0..letters.len().pow(5) {
             let text = String::from_iter((0..5).map(|at| letters[number / 5_usize.pow(at) % 5]));
-            assert!(marks.within(&text).eq(ALL.iter().filter(|it| text.contains(it.0))), "{text}");
+            let mut found = Vec::new();
+            marks.each(&text, |span, ()| found.push(span));
+            let searched = text.char_indices().flat_map(|(at, _)| {
+                let rest = &text[at..];
+                ALL.iter()
+                    .filter(move |it| rest.starts_with(it.0))
+                    .map(move |it| at..at + it.0.len())
+            });
+            assert_eq!(found, Vec::from_iter(searched), "{text}");
         }
     }
 }

@@ -25,15 +25,13 @@ static SCHEMES: Marks<()> = Marks::new(&[
 ]);
 
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
-    for (scheme, ()) in SCHEMES.within(text) {
-        for start in text.match_indices(scheme).map(|(at, _)| at + scheme.len()) {
-            let value = key_at(text, start);
-            let is_opaque = looks_random(value) || has_digit_and_letter(value);
-            if value.len() >= SHORTEST_KEY && is_opaque && !is_stand_in(value) {
-                found(Kind::Token, start..start + value.len());
-            }
+    SCHEMES.each(text, |scheme, ()| {
+        let value = key_at(text, scheme.end);
+        let is_opaque = looks_random(value) || has_digit_and_letter(value);
+        if value.len() >= SHORTEST_KEY && is_opaque && !is_stand_in(value) {
+            found(Kind::Token, scheme.end..scheme.end + value.len());
         }
-    }
+    });
     let (bytes, mut at) = (text.as_bytes(), 0);
     while let Some(skip) = bytes[at..].iter().position(|b| matches!(b, b'=' | b':')) {
         let sign = at + skip;

@@ -50,10 +50,11 @@ static MARKS: Marks<Reader> = Marks::new(&[
 ]);
 
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
-    for (mark, read) in MARKS.within(text) {
-        let marks = text.match_indices(mark).map(|(at, _)| at..at + mark.len());
-        marks.filter_map(|mark| read(text, mark)).for_each(|(kind, span)| found(kind, span));
-    }
+    MARKS.each(text, |mark, read| {
+        if let Some((kind, span)) = read(text, mark) {
+            found(kind, span);
+        }
+    });
 }
 
 /// The word that starts here, inside any quotes.

@@ -1,6 +1,7 @@
 //! Keys and tokens that their issuers mark with a prefix.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::{has_digit_and_letter, is_identifier, is_stand_in, looks_random};
 use crate::Kind::{self, ApiKey, Token};
@@ -109,8 +110,12 @@ const PREFIXES: &[(Kind, usize, &[&str])] = &[
 
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
     let (bytes, mut at) = (text.as_bytes(), 0);
-    let openers = openers();
-    while let Some(skip) = bytes[at..].windows(2).position(|pair| openers[slot(pair)]) {
+    let openers = &*OPENERS;
+    let opens_prefix = |pair: &[u8]| {
+        (pair[0] | pair[1]).is_ascii()
+            && openers[usize::from(pair[0])][usize::from(pair[1] / 32)] >> (pair[1] % 32) & 1 == 1
+    };
+    while let Some(skip) = bytes[at..].windows(2).position(opens_prefix) {
         at += skip;
         let is_start = starts_word(bytes, at) && (at == 0 || bytes[at - 1] != b'-');
         match is_start.then(|| read(&text[at..])).flatten() {
@@ -125,19 +130,15 @@ pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
     }
 }
 
-/// Which pairs of bytes start a prefix.
-fn openers() -> Vec<bool> {
-    let mut openers = vec![false; 1 << 16];
+/// For each ASCII character, one bit for each character that follows it at the start of a prefix.
+static OPENERS: LazyLock<[[u32; 4]; 128]> = LazyLock::new(|| {
+    let mut openers = [[0; 4]; 128];
     let listed = PREFIXES.iter().flat_map(|(.., prefixes)| *prefixes);
-    for prefix in listed.chain(&["eyJ", "AKIA", "ASIA"]) {
-        openers[slot(prefix.as_bytes())] = true;
+    for pair in listed.chain(&["eyJ", "AKIA", "ASIA"]).map(|prefix| prefix.as_bytes()) {
+        openers[usize::from(pair[0])][usize::from(pair[1] / 32)] |= 1 << (pair[1] % 32);
     }
     openers
-}
-
-fn slot(pair: &[u8]) -> usize {
-    usize::from(pair[0]) << 8 | usize::from(pair[1])
-}
+});
 
 /// If the text starts with a prefix: the kind, if it is a secret, and how many bytes were read.
 fn read(text: &str) -> Option<(Option<Kind>, usize)> {
