@@ -36,7 +36,14 @@ impl fmt::Display for SessionId {
 
 /// `BYTES` unguessable bytes, in hexadecimal.
 pub fn random_hex<const BYTES: usize>() -> String {
-    hex::encode(rand::random::<[u8; BYTES]>())
+    to_hex(&rand::random::<[u8; BYTES]>())
+}
+
+/// Bytes in hexadecimal. It is several times as fast as `hex::encode`, which adds one character at a time.
+pub fn to_hex(bytes: &[u8]) -> String {
+    let mut digits = vec![0; bytes.len() * 2];
+    hex::encode_to_slice(bytes, &mut digits).expect("there are two digits for each byte");
+    String::from_utf8(digits).expect("digits are ASCII")
 }
 
 /// A SHA-256 digest.
@@ -66,7 +73,7 @@ impl Digest {
 
     /// The digest in hexadecimal, with no prefix.
     pub fn hex(&self) -> String {
-        hex::encode(self.0)
+        to_hex(&self.0)
     }
 }
 

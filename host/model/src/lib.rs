@@ -36,7 +36,7 @@ pub use event::{
     ToolDefinition, ToolDefinitions, Turn, TurnEnd, TurnStart, headline, in_full,
 };
 pub use extras::{Extras, PriceFactors, ServiceTier};
-pub use id::{Digest, SessionId, random_hex};
+pub use id::{Digest, SessionId, random_hex, to_hex};
 pub use jiff::Timestamp;
 pub use json::Json;
 pub use model_facts::{ModelFacts, Tier, Tiers};

@@ -17,27 +17,27 @@ pub struct AccountKey(pub(crate) String);
 impl AccountKey {
     /// One session alone.
     pub fn session(id: &SessionId) -> Self {
-        Self(format!("session:{id}"))
+        Self(["session:", id.as_str()].concat())
     }
 
     /// A session and its descendants.
     pub fn subtree(id: &SessionId) -> Self {
-        Self(format!("subtree:{id}"))
+        Self(["subtree:", id.as_str()].concat())
     }
 
     /// The part of [`Self::subtree`] that subscriptions cover.
     pub fn covered(id: &SessionId) -> Self {
-        Self(format!("covered:{id}"))
+        Self(["covered:", id.as_str()].concat())
     }
 
     /// All of a user's sessions.
     pub fn user(user: &str) -> Self {
-        Self(format!("{USERS}{user}"))
+        Self([USERS, user].concat())
     }
 
     /// All the sessions that are billed to a team.
     pub fn team(team: &str) -> Self {
-        Self(format!("{TEAMS}{team}"))
+        Self([TEAMS, team].concat())
     }
 
     /// One line of a report.

@@ -1,7 +1,6 @@
 //! The batch in which a session tree's changes are written, and the state that is loaded to build one.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::Arc;
 
 use checkrein_model::{Digest, Masked, SessionId, Usage};
@@ -23,14 +22,19 @@ pub enum StateOwner {
     Server,
 }
 
-impl fmt::Display for StateOwner {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl StateOwner {
+    /// Its name in the store.
+    pub fn name(&self) -> String {
+        self.name_parts().concat()
+    }
+
+    pub(crate) fn name_parts(&self) -> [&str; 2] {
         match self {
-            Self::Session(id) => write!(f, "session:{id}"),
-            Self::Tree(id) => write!(f, "tree:{id}"),
-            Self::User(name) => write!(f, "user:{name}"),
-            Self::Team(name) => write!(f, "team:{name}"),
-            Self::Server => f.write_str("server"),
+            Self::Session(id) => ["session:", id.as_str()],
+            Self::Tree(id) => ["tree:", id.as_str()],
+            Self::User(name) => ["user:", name],
+            Self::Team(name) => ["team:", name],
+            Self::Server => ["server", ""],
         }
     }
 }

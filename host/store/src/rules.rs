@@ -1,7 +1,6 @@
 //! Policies that were attached while the host was running.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use checkrein_model::{SessionId, Timestamp, random_hex};
 use serde::{Deserialize, Serialize};
@@ -21,12 +20,16 @@ pub enum Subject {
     State(StateOwner),
 }
 
-impl fmt::Display for Subject {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Subject {
+    /// Its name in the store.
+    pub(crate) fn name(&self) -> String {
         match self {
-            Self::Rules => f.write_str("rules"),
-            Self::Session(id) => write!(f, "session:{id}"),
-            Self::State(holder) => write!(f, "state:{holder}"),
+            Self::Rules => "rules".into(),
+            Self::Session(id) => ["session:", id.as_str()].concat(),
+            Self::State(holder) => {
+                let [kind, name] = holder.name_parts();
+                ["state:", kind, name].concat()
+            }
         }
     }
 }

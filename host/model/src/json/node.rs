@@ -160,6 +160,31 @@ impl<'a> Node<'a> {
         self.object_of(self.members()?)
     }
 
+    /// A copy of the object that has these `members`, in which each change sets or leaves out the member of its key.
+    pub(super) fn with(
+        self,
+        members: &[Member<'_>],
+        changes: &[(&str, Option<&str>)],
+        is_same_key: impl Fn(&str, &str) -> bool,
+    ) -> String {
+        let size = changes.iter().map(|(key, value)| key.len() + value.map_or(0, str::len) + 4);
+        let mut text = String::with_capacity(self.0.len() + size.sum::<usize>());
+        let write = |text: &mut String, (key, value): &(&str, Option<&str>)| {
+            value.iter().for_each(|value| text.extend([&quote(key), ":", value, ","]));
+        };
+        text.push('{');
+        for member in members {
+            match changes.iter().find(|(key, _)| is_same_key(&member.name, key)) {
+                Some(change) => write(&mut text, change),
+                None => text.extend([member.key.0, ":", member.value.0, ","]),
+            }
+        }
+        let is_new = |key| !members.iter().any(|member| is_same_key(&member.name, key));
+        changes.iter().filter(|(key, _)| is_new(key)).for_each(|change| write(&mut text, change));
+        text.truncate(text.trim_end_matches(',').len());
+        text + "}"
+    }
+
     fn object_of(self, members: Vec<Member<'a>>) -> Result<Object<'a>, Malformed> {
         let mut seen = HashSet::new();
         let is_repeated = |(index, member): &(usize, &Member<'_>)| match members.len() {
@@ -265,23 +290,7 @@ impl<'a> Object<'a> {
 
     /// A copy with each of these members set to some JSON, or left out.
     pub fn with(&self, changes: &[(&str, Option<&str>)]) -> String {
-        let size = changes.iter().map(|(key, value)| key.len() + value.map_or(0, str::len) + 4);
-        let mut text = String::with_capacity(self.node.0.len() + size.sum::<usize>());
-        let write = |text: &mut String, (key, value): &(&str, Option<&str>)| {
-            value.iter().for_each(|value| text.extend(["\"", key, "\":", value, ","]));
-        };
-        text.push('{');
-        for member in &self.members {
-            match changes.iter().find(|(key, _)| member.name.eq_ignore_ascii_case(key)) {
-                Some(change) => write(&mut text, change),
-                None => text.extend([member.key.0, ":", member.value.0, ","]),
-            }
-        }
-        for change in changes.iter().filter(|(key, _)| self.member(key).is_none()) {
-            write(&mut text, change);
-        }
-        text.truncate(text.trim_end_matches(',').len());
-        text + "}"
+        self.node.with(&self.members, changes, str::eq_ignore_ascii_case)
     }
 }
 

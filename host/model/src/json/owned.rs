@@ -54,23 +54,9 @@ impl Json {
 
     /// A copy of an object in which these members are set, or left out.
     pub fn with(&self, changes: &[(&str, Option<Json>)]) -> Self {
-        let added = changes
-            .iter()
-            .flat_map(|(key, value)| Some(key.len() + value.as_ref()?.as_str().len() + 4));
-        let mut text = String::with_capacity(self.as_str().len() + added.sum::<usize>());
-        text.push('{');
-        let mut add = |key: &str, value: &str| text.extend([key, ":", value, ","]);
-        for member in self.node().entries() {
-            match changes.iter().find(|(key, _)| member.name == *key) {
-                Some((_, value)) => value.iter().for_each(|it| add(member.key.0, it.as_str())),
-                None => add(member.key.0, member.value.0),
-            }
-        }
-        for (key, value) in changes.iter().filter(|(key, _)| self.node().field(key).is_none()) {
-            value.iter().for_each(|value| add(&quote(key), value.as_str()));
-        }
-        text.truncate(text.trim_end_matches(',').len());
-        Self::spliced(text + "}")
+        let changes = changes.iter().map(|(key, value)| (*key, value.as_ref().map(Self::as_str)));
+        let members = Vec::from_iter(self.node().entries());
+        Self::spliced(self.node().with(&members, &Vec::from_iter(changes), str::eq))
     }
 
     /// Each string that is not a key.

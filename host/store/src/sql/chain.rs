@@ -79,7 +79,7 @@ fn hash(previous: &Link, values: &[Cell<'_>]) -> String {
     for value in cells![previous.hash].iter().chain(values) {
         encode(value, &mut |bytes| digest.update(bytes));
     }
-    hex::encode(digest.finalize())
+    checkrein_model::to_hex(&digest.finalize())
 }
 
 /// A value is a letter for its type, its length and its bytes, so no two rows read alike.

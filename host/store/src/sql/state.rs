@@ -11,7 +11,7 @@ use crate::{
 pub async fn read(db: &Db, key: &DataKey, at: &StateKey) -> Result<Option<StoredValue>> {
     let sql = "SELECT value AS bytes, sealed AS number, version AS detail FROM state
                WHERE holder = ?1 AND owner = ?2 AND key = ?3";
-    db.first(sql, cells![at.holder.to_string(), *at.owner, at.key], |row| stored(row, key)).await
+    db.first(sql, cells![at.holder.name(), *at.owner, at.key], |row| stored(row, key)).await
 }
 
 fn stored(row: &dyn Row, key: &DataKey) -> Result<StoredValue> {
@@ -45,8 +45,8 @@ impl Loader {
         let holders = counted.clone().chain(sessions.clone().map(StateOwner::Session));
         let subjects = counted.map(Subject::State).chain(sessions.map(Subject::Session));
         Self {
-            subjects: subjects.chain([Subject::Rules]).map(|it| (it.to_string(), it)).collect(),
-            holders: holders.map(|it| (it.to_string(), it)).collect(),
+            subjects: subjects.chain([Subject::Rules]).map(|it| (it.name(), it)).collect(),
+            holders: holders.map(|it| (it.name(), it)).collect(),
             loaded: LoadedState::default(),
         }
     }

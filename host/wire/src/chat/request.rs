@@ -16,7 +16,7 @@ pub fn read<'a>(
     if root.get("functions").or(root.get("function_call")).is_some() {
         return Err(Malformed::new(LEGACY));
     }
-    conversation.unknown = known::unknown_fields(root, known::CHAT_FIELDS);
+    conversation.unknown = known::unknown_fields(root, &known::CHAT_FIELDS);
     if conversation.streamed && !asks_for_usage(root)? {
         let options = root.child_or_empty("stream_options")?;
         edits.set(root, "stream_options", options.with(&[("include_usage", Some("true"))]));

@@ -18,7 +18,7 @@ pub fn read<'a>(
         conversation.push_block(block)?;
     }
     let root = conversation.root.clone();
-    conversation.unknown.extend(known::unknown_fields(&root, known::MESSAGES_FIELDS));
+    conversation.unknown.extend(known::unknown_fields(&root, &known::MESSAGES_FIELDS));
     if root.child_or_empty("resumption")?.get("token").is_some() {
         conversation.unknown.push("resumption.token".into());
     }

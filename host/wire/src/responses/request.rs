@@ -19,7 +19,7 @@ pub fn read<'a>(
     if root.flag("background")? {
         return Err(Malformed::new(BACKGROUND));
     }
-    conversation.unknown = known::unknown_fields(&root, known::RESPONSES_FIELDS);
+    conversation.unknown = known::unknown_fields(&root, &known::RESPONSES_FIELDS);
     conversation.is_kept = root.get("store").is_none_or(|store| store.raw() != "false");
     for block in content::blocks(root.get("instructions"))? {
         conversation.push_block(block)?;

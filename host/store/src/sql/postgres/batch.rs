@@ -101,7 +101,7 @@ fn wanted(selection: &StateSelection, loader: &Loader) -> Value {
 fn locks(batch: &Batch) -> Vec<(String, bool)> {
     let state = batch.checks.iter().filter(|check| matches!(check.subject, Subject::State(_)));
     let caps = batch.hold.iter().flat_map(|hold| &hold.caps);
-    let state = state.map(|check| (check.subject.to_string(), check.raises));
+    let state = state.map(|check| (check.subject.name(), check.raises));
     let all = state.chain(caps.map(|cap| (format!("spend:{}", &*cap.account), true)));
     all.map(|(name, is_exclusive)| (storable(&name), is_exclusive)).collect()
 }
@@ -112,13 +112,13 @@ fn describe(batch: &Batch, key: &DataKey) -> Value {
         "token": batch.token,
         "revision": batch.next_revision(),
         "checks": list(&batch.checks, |it| {
-            json!({"subject": text(&it.subject.to_string()), "seen": it.seen, "raises": it.raises})
+            json!({"subject": text(&it.subject.name()), "seen": it.seen, "raises": it.raises})
         }),
         "spend": list(&batch.spend, |it| {
             json!({"account": text(&it.account), "since_day": it.since_day, "counts": counts_of(it.usage)})
         }),
         "writes": list(&batch.writes, |(at, value)| {
-            let mut write = json!({"holder": text(&at.holder.to_string()), "owner": text(&at.owner), "key": text(&at.key)});
+            let mut write = json!({"holder": text(&at.holder.name()), "owner": text(&at.owner), "key": text(&at.key)});
             if let Some(value) = value {
                 write["value"] = if value.sealed { bytes(&key.seal(&value.bytes)) } else { bytes(&value.bytes) };
                 (write["sealed"], write["version"]) = (i64::from(value.sealed).into(), value.version.as_deref().map(text).into());

@@ -3,9 +3,9 @@
 use checkrein_model::{Json, Money, Usage};
 
 use super::Connection;
-use crate::sql::cell::{Cell, cells};
+use crate::sql::cell::{Cell, ToCell, cells};
 use crate::sql::state::Loader;
-use crate::sql::{journal, revisions, spend};
+use crate::sql::{journal, spend};
 use crate::{
     Batch, Charge, Committed, DataKey, HoldRequest, LoadedState, Result, Room, StateKey,
     StateSelection, StoreError, StoredValue,
@@ -18,6 +18,11 @@ const LOAD: &str = "
     FROM state WHERE holder IN (SELECT value FROM json_each(?2))
     UNION ALL SELECT 'memo', NULL, NULL, key, value, NULL, NULL FROM memos WHERE session = ?3 AND revision > ?5
     UNION ALL SELECT 'original', NULL, NULL, tag, kind, sealed, NULL FROM originals WHERE tree = ?4 AND revision > ?5";
+
+/// Reads four at a time, since starting a statement costs more than a lookup does.
+const REVISIONS: &str = "SELECT
+    ifnull((SELECT number FROM revisions WHERE subject = ?1), 0), ifnull((SELECT number FROM revisions WHERE subject = ?2), 0),
+    ifnull((SELECT number FROM revisions WHERE subject = ?3), 0), ifnull((SELECT number FROM revisions WHERE subject = ?4), 0)";
 
 const SPENT: &str = "SELECT input_tokens, output_tokens, cache_read, cache_write, cost_nano_usd, unpriced_tokens,
     saved_nano_usd, doubtful_nano_usd, assumed_nano_usd FROM spend WHERE account = ?1 AND day >= ?2";
@@ -53,7 +58,7 @@ pub fn commit(db: &Connection, batch: &Batch, records: &[u8], key: &DataKey) -> 
     for check in batch.checks.iter().filter(|check| check.raises) {
         let sql =
             "INSERT INTO revisions VALUES (?1, ?2) ON CONFLICT (subject) DO UPDATE SET number = ?2";
-        db.execute(sql, cells![check.subject.to_string(), check.seen + 1])?;
+        db.execute(sql, cells![check.subject.name(), check.seen + 1])?;
     }
     batch.writes.iter().try_for_each(|(at, value)| write(db, at, value.as_ref(), key))?;
     let (selection, revision) = (&batch.selection, batch.next_revision());
@@ -74,10 +79,11 @@ pub fn commit(db: &Connection, batch: &Batch, records: &[u8], key: &DataKey) -> 
 }
 
 fn still_holds(db: &Connection, batch: &Batch) -> Result<bool> {
-    for check in &batch.checks {
-        let [number] =
-            db.counts(revisions::READ, cells![check.subject.to_string()])?.pop().unwrap_or([0]);
-        if i64::try_from(number) != Ok(check.seen) {
+    for checks in batch.checks.chunks(4) {
+        let subjects = [0, 1, 2, 3].map(|at| checks.get(at).map(|check| check.subject.name()));
+        let numbers = db.counts::<4>(REVISIONS, &subjects.each_ref().map(ToCell::cell))?.concat();
+        if checks.iter().zip(numbers).any(|(check, number)| i64::try_from(number) != Ok(check.seen))
+        {
             return Ok(false);
         }
     }
@@ -94,7 +100,7 @@ fn spent(db: &Connection, account: &str, since_day: i64) -> Result<spend::Counts
 }
 
 fn write(db: &Connection, at: &StateKey, value: Option<&StoredValue>, key: &DataKey) -> Result<()> {
-    let holder = at.holder.to_string();
+    let holder = at.holder.name();
     let Some(StoredValue { bytes, version, sealed }) = value else {
         let sql = "DELETE FROM state WHERE holder = ?1 AND owner = ?2 AND key = ?3";
         return db.execute(sql, cells![holder, *at.owner, at.key]).map(drop);
