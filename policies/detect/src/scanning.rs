@@ -49,6 +49,16 @@ pub fn behind(text: &str, at: usize, reach: usize) -> &str {
     &text[text.ceil_char_boundary(at.saturating_sub(reach))..at]
 }
 
+/// Whether what follows `before` starts its line, but for indentation and the prefix that `cat -n`, `grep` or a diff adds.
+pub fn starts_line(before: &str) -> bool {
+    let line = before.rsplit('\n').next().unwrap_or_default().trim();
+    let numbered = line.strip_suffix([':', '-', '→']).unwrap_or(line);
+    let path = numbered.trim_end_matches(|c: char| c.is_ascii_digit());
+    let has_number = path.len() < numbered.len()
+        && (path.is_empty() || path.ends_with([':', '-']) && !path.contains(' '));
+    matches!(line, "" | "+" | "-") || has_number
+}
+
 /// Whether this place lies between two digits. The host does not replace a number that starts or
 /// ends there.
 pub fn splits_digits(text: &str, at: usize) -> bool {

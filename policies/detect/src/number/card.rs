@@ -24,7 +24,11 @@ pub fn is_card(number: &Number) -> bool {
         [4, 4, 4, 4] | [4, 4, 4, 4, 3] | [4, 6, 4 | 5] => {
             !number.among_others || context.is_prose()
         }
-        [15 | 16] => !is_in_table(number) && !context.before.ends_with(['-', '.', '/']),
+        [15 | 16] => {
+            !is_in_table(number)
+                && !is_first_argument(number)
+                && !context.before.ends_with(['-', '.', '/'])
+        }
         _ => context.is_prose(),
     }
 }
@@ -47,6 +51,15 @@ fn is_in_table(number: &Number) -> bool {
     let before = context.before.split(other).skip(1);
     let mut neighbours = before.chain(context.after.rsplit(other).skip(1));
     neighbours.any(|digits| digits.len() >= 14 && !passes_luhn(digits.as_bytes()))
+}
+
+/// Whether code passes it as a number, as in `f(N, …)` and `f([N, …])`. Code passes a card's as text.
+fn is_first_argument(number: &Number) -> bool {
+    let context = number.context();
+    let callee = context.before.trim_end().trim_end_matches('[').strip_suffix('(');
+    let is_call =
+        |it: &str| it.ends_with(|c: char| c.is_ascii_lowercase()) && !it.ends_with("values");
+    callee.is_some_and(is_call) && context.after.starts_with(',')
 }
 
 /// Whether a card network issues numbers of this prefix and length.

@@ -156,7 +156,7 @@ fn is_binary_limit(number: &Number) -> bool {
     number.written.parse().is_ok_and(is_limit)
 }
 
-/// Whether it reads as a date, a decimal, a version, an amount, a sum or a row of small numbers.
+/// Whether it reads as a date, a decimal, a version, an amount, a range, a sum or a row of small numbers.
 fn is_something_else(number: &Number) -> bool {
     let written = number.written;
     let is_year = |at: usize| (1900..2100).contains(&number.value(at..at + 4));
@@ -179,6 +179,9 @@ fn is_something_else(number: &Number) -> bool {
         || is_dotted_quad && number.groups != [2, 2, 2, 2] && !has_area_code(number)
         || is_round
         || written.contains('(') != written.contains(')')
+        || written.rfind('(') > written.rfind(')')
+        || written.contains("..")
+        || written.contains("--")
         || written.contains(" -") && !written.contains(" - ")
         || written.contains("  ")
         || written.contains('\t')

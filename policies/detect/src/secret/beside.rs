@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::named::{kind_named, password_at};
+use super::extent::password_at;
+use super::names::kind_named;
 use super::placed::secret;
 use super::{is_identifier, looks_random};
 use crate::Kind;
-use crate::scanning::{behind, is_word_byte, run, run_back};
+use crate::scanning::{behind, is_word_byte, run, run_back, starts_line, words};
 
 const LONGEST_GAP: usize = 64;
 
@@ -17,13 +18,27 @@ const GLUE: &str = "_ N b r byte default defaultValue Field from key new or orEl
 /// What shows that a quoted name is being looked up or defined, and is not one item of a list.
 const LOOKUPS: [&str; 7] = ["env", "get", "fetch", "define", "config", "flag", "default"];
 
+/// The last words of calls that give a quoted name its value.
+const SETTERS: [&str; 6] = ["add", "header", "insert", "property", "put", "set"];
+
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
     let bytes = text.as_bytes();
     for (at, ending) in bytes.windows(4).enumerate().filter(|(_, it)| !is_word_byte(it[3])) {
         let lower = [ending[0] | 32, ending[1] | 32, ending[2] | 32];
         if matches!(
             &lower,
-            b"key" | b"ret" | b"ken" | b"ord" | b"swd" | b"ass" | b"uth" | b"alt" | b"ase" | b"pwd"
+            b"key"
+                | b"ret"
+                | b"ken"
+                | b"ord"
+                | b"swd"
+                | b"ass"
+                | b"uth"
+                | b"alt"
+                | b"ase"
+                | b"pwd"
+                | b"dpw"
+                | b"tpw"
         ) && ending[..3].is_ascii()
         {
             let near = behind(text, at + 3, 48);
@@ -63,7 +78,9 @@ fn after_space(text: &str, name: &Range<usize>, kind: Kind) -> Option<(Kind, Ran
         .next()
         .is_none_or(|b| b"\r\n\\&#\"".contains(&b));
     let line = behind(text, name.start, 40).rsplit('\n').next().unwrap_or_default().trim();
-    let is_setting = line.is_empty()
+    let is_first = starts_line(line);
+    let is_setting = is_first
+        || line.contains(" config")
         || ["ENV", "ARG", "set", "setenv", "SetEnv", "set -x", "set -gx", "setx"]
             .iter()
             .any(|it| line.ends_with(it));
@@ -73,7 +90,7 @@ fn after_space(text: &str, name: &Range<usize>, kind: Kind) -> Option<(Kind, Ran
     secret(kind, start, value).filter(|_| {
         ends && is_setting
             && is_plain
-            && (!line.is_empty() || !is_identifier(value) || text[name.clone()].ends_with("pass"))
+            && (!is_first || !is_identifier(value) || text[name.clone()].ends_with("pass"))
     })
 }
 
@@ -100,7 +117,10 @@ fn quoted(text: &str, name: &Range<usize>, kind: Kind) -> Option<(Kind, Range<us
     let is_closed =
         text[start + value.len()..].trim_start_matches('\\').starts_with(&text[start - 1..start]);
     let is_looked_up = is_quoted
-        && LOOKUPS.iter().any(|it| before.to_ascii_lowercase().contains(it))
+        && (LOOKUPS.iter().any(|it| before.to_ascii_lowercase().contains(it))
+            || words(before)
+                .last()
+                .is_some_and(|call| SETTERS.iter().any(|it| it.eq_ignore_ascii_case(call))))
         && before.trim_end_matches(['"', '\'', '\\', ' ', '\n']).ends_with('(');
     // After a comma or a bracket, the next text may well be another name.
     let is_sure = match gap.trim_matches([' ', '\\', '\n']) {

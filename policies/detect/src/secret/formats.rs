@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::named::{SHORTEST_KEY, key_at, password_at};
+use super::extent::{SHORTEST_KEY, key_at, password_at, token_at};
 use super::placed::{secret, word_at};
-use super::{is_identifier, is_stand_in};
+use super::{is_identifier, is_stand_in, looks_random};
 use crate::Kind;
 use crate::scanning::{behind, run, run_back};
 
@@ -39,11 +39,39 @@ pub fn piped_login(text: &str, mark: Range<usize>) -> Found {
     password_before(text, mark.start - (near.len() - login.len()), ':')
 }
 
-/// `IDENTIFIED BY 'X'`
+/// `echo X | docker login --password-stdin`
+pub fn piped_password(text: &str, mark: Range<usize>) -> Found {
+    let (feeder, _) = behind(text, mark.start, REACH).rsplit_once('|')?;
+    let (_, echoed) = feeder.rsplit_once("echo ").filter(|(_, it)| !it.contains('\n'))?;
+    let start = mark.start - behind(text, mark.start, REACH).len() + feeder.len() - echoed.len();
+    next_word(text, 0..start + if echoed.starts_with("-n ") { 3 } else { 0 })
+}
+
+/// `https://api.telegram.org/botX/sendMessage`
+pub fn bot_address(text: &str, mark: Range<usize>) -> Found {
+    let token = token_at(&text[..text.floor_char_boundary(mark.end + REACH)], mark.end)
+        .split('/')
+        .next()?;
+    token.contains(':').then(|| (Kind::Token, mark.end..mark.end + token.len()))
+}
+
+/// `new PDO(dsn, "user", "X")`
+pub fn login_arguments(text: &str, mark: Range<usize>) -> Found {
+    let line = text[mark.end..text.floor_char_boundary(mark.end + REACH)].lines().next()?;
+    line.match_indices(['"', '\'']).find_map(|(at, _)| {
+        let after = line[at + 1..].strip_prefix(',')?.trim_start_matches(' ');
+        let found = after
+            .starts_with(['"', '\''])
+            .then(|| next_word(text, 0..mark.end + line.len() - after.len()))?;
+        found.filter(|(_, span)| !text[span.clone()].contains(['/', '=', ':']))
+    })
+}
+
+/// `IDENTIFIED BY 'X'`, and in Oracle's SQL `IDENTIFIED BY X`
 pub fn identified(text: &str, mark: Range<usize>) -> Found {
     let near = &text[mark.end..text.floor_char_boundary(mark.end + 60)];
     let start = mark.end + near.to_ascii_lowercase().find("by ")? + 3;
-    next_word(text, 0..start).filter(|(_, span)| span.start > start)
+    next_word(text, 0..start).filter(|(_, span)| span.start > start || text[mark].starts_with('I'))
 }
 
 /// `ConvertTo-SecureString "X"`
@@ -75,9 +103,11 @@ pub fn pgpass(text: &str, mark: Range<usize>) -> Found {
 pub fn authorization(text: &str, mark: Range<usize>) -> Found {
     let bytes = text.as_bytes();
     let scheme = mark.end + run(&bytes[mark.end..], |b| b"\\\"':= ,]".contains(&b));
+    // This comes first, or each mark inside a long word would have the rest of that word read.
+    text[mark.end..scheme].contains([':', '=', ',', '"']).then_some(())?;
     let end = scheme + run(&bytes[scheme..], |b| b.is_ascii_alphabetic() || b == b'-');
     let start = if bytes.get(end) == Some(&b' ') { end + 1 } else { scheme };
-    opaque(text, start).filter(|_| text[mark.end..scheme].contains([':', '=', ',', '"']))
+    opaque(text, start)
 }
 
 /// The first cookie of a header that holds a session.
@@ -92,7 +122,7 @@ pub fn cookie(text: &str, mark: Range<usize>) -> Found {
         let value =
             password_at(text, start, false).filter(|_| NAMES.iter().any(|it| name.contains(it)))?;
         let is_opaque = value.len() >= SHORTEST_KEY
-            && !is_identifier(value)
+            && (!is_identifier(value) || looks_random(value) && !value.contains('_'))
             && !is_stand_in(value)
             && !value.contains(['(', '$', '{']);
         is_opaque.then_some((Kind::Token, start..start + value.len()))

@@ -1,8 +1,10 @@
 //! Keys, tokens and passwords.
 
 pub mod beside;
+mod extent;
 mod formats;
 pub mod named;
+mod names;
 pub mod placed;
 pub mod prefixed;
 pub mod private_key;
@@ -24,11 +26,16 @@ fn is_stand_in(value: &str) -> bool {
         "redacted",
         "placeholder",
         "changeme",
+        "op://",
+        "%env(",
+        "/run/secrets/",
+        "enc[",
     ];
     let lower = value.to_ascii_lowercase();
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
         name.bytes().all(|b| b.is_ascii_alphabetic() || b == b'_')
             || !name.bytes().any(|b| b.is_ascii_lowercase())
+            || name.contains("assword") && name.bytes().all(crate::scanning::is_word_byte)
     });
     let is_format = value.starts_with('%') && (value.len() == 2 || value.ends_with('%'));
     let is_bracketed = value.starts_with(['<', '{', '[']) && value.ends_with(['>', '}', ']']);
@@ -63,7 +70,7 @@ fn is_scrambled(value: &str) -> bool {
     let value = value.strip_prefix("django-insecure-").unwrap_or(value);
     let class = |b: u8| (b.is_ascii_digit(), b.is_ascii_lowercase(), b.is_ascii_uppercase());
     let changes = value.as_bytes().windows(2).filter(|pair| class(pair[0]) != class(pair[1]));
-    value.len() >= named::SHORTEST_KEY
+    value.len() >= extent::SHORTEST_KEY
         && value.bytes().all(|b| b.is_ascii_graphic())
         && value.contains(['!', '@', '#', '$', '%', '^', '&', '*', '?'])
         && has_digit_and_letter(value)
@@ -83,6 +90,37 @@ fn is_distinctive(password: &str) -> bool {
     let shortest = if has_capital || has_symbol { 8 } else { 10 };
     password.len() >= shortest && (has_digit_and_letter(password) || has_capital && has_symbol)
         || is_random_letters(password)
+}
+
+/// Whether a password is words with a symbol or a number, as people choose them and as code does not name things.
+fn is_chosen(password: &str) -> bool {
+    let (words, lower) =
+        (password.trim_end_matches(|c: char| c.is_ascii_digit()), password.to_ascii_lowercase());
+    let number = &password[words.len()..];
+    let has_symbol = password.bytes().skip(1).any(|b| b"!@#$%^&*+?".contains(&b));
+    is_distinctive(password)
+        && password.starts_with(char::is_alphanumeric)
+        && !password.contains(['.', '(', '[', '<', '{', '/', ':'])
+        && !["pass", "pwd"].iter().any(|it| lower.contains(it))
+        && (has_symbol
+            || number.len() >= 2 && !["16", "32", "64", "128", "256", "512"].contains(&number))
+}
+
+/// Whether what stands for a password is a type, a name about passwords, a rule of validation, a version or a digest.
+fn is_about_passwords(value: &str) -> bool {
+    let is_a_name = value.bytes().all(|b| b.is_ascii_alphanumeric() || b"_.".contains(&b))
+        && is_identifier(value);
+    let has_word_inside = ["_password", ".password"].iter().any(|it| value.contains(it))
+        || value.starts_with(char::is_lowercase)
+            && value.contains("Password")
+            && !value.ends_with("123");
+    let is_version =
+        value.splitn(3, '.').filter(|it| it.starts_with(|c: char| c.is_ascii_digit())).count() == 3
+            && value.split('.').take(2).all(|it| it.parse::<u16>().is_ok());
+    is_a_name
+        && (has_word_inside || ["String", "Hash", "Hasher"].iter().any(|it| value.ends_with(it)))
+        || is_version
+        || ["required|", "nullable|", "sha256-", "sha512-"].iter().any(|it| value.starts_with(it))
 }
 
 /// Whether most of a value is words, as in `base64UrlEncodedToken`.

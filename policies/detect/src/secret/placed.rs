@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::named::{SHORTEST_KEY, key_at, kind_named, name_before, password_at};
+use super::extent::{SHORTEST_KEY, key_at, password_at};
+use super::names::{kind_named, name_before};
 use super::{formats, is_distinctive, is_scrambled, is_stand_in, looks_random, url};
 use crate::Kind;
 use crate::marks::Marks;
@@ -13,7 +14,7 @@ const REACH: usize = 256;
 
 /// Short options whose value is a password, each with the commands in which it is.
 const PASSWORD_OPTIONS: [(&str, &str); 4] = [
-    ("p", " login ,sshpass,mongo,influx,cqlsh,cypher-shell,rabbitmqadmin"),
+    ("p", " login ,sshpass,mongo,influx,cqlsh,cypher-shell,rabbitmqadmin,twine "),
     ("P", "sqlcmd,bcp ,zip ,mosquitto_,ipmitool"),
     ("a", "redis-cli,valkey-cli"),
     ("w", "ldap"),
@@ -34,6 +35,13 @@ static MARKS: Marks<Reader> = Marks::new(&[
     (".office.com/webhookb2/", webhook),
     ("@tcp(", formats::go_address),
     ("oracle:thin:", formats::oracle_address),
+    ("--password-stdin", formats::piped_password),
+    ("telegram.org/bot", formats::bot_address),
+    ("new PDO(", formats::login_arguments),
+    ("mysqli_connect(", formats::login_arguments),
+    ("getConnection(", formats::login_arguments),
+    ("new Sequelize(", formats::login_arguments),
+    ("\"--", option),
     ("chpasswd", formats::piped_login),
     ("IDENTIFIED ", formats::identified),
     ("identified ", formats::identified),
@@ -99,11 +107,14 @@ fn stated_in_chinese(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usiz
     secret(Kind::Password, start, value)
 }
 
-/// `<password>X</password>`
+/// `<password>X</password>`, `<string name="api_key">X</string>`
 fn element(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
     let length = run(&text.as_bytes()[mark.end..], |b| is_word_byte(b) || b"-:.".contains(&b));
-    let kind = kind_named(name_before(text, mark.end + length))?;
     let before = behind(text, mark.start, REACH).trim_end();
+    let kind = kind_named(name_before(text, mark.end + length)).or_else(|| {
+        let tag = &before[before.rfind('<')?..];
+        kind_named(tag.split_once(" name=\"")?.1.split('"').next()?)
+    })?;
     let start = mark.start - behind(text, mark.start, REACH).len();
     let (opening, value) = match before.strip_suffix("]]>") {
         Some(data) => data.rsplit_once("<![CDATA[").map(|(_, value)| (data, value))?,
@@ -114,10 +125,13 @@ fn element(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
 
 /// `--password X`, `curl -u user:X`, `mysql -pX`
 fn option(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
-    let end = mark.end + run(&text.as_bytes()[mark.end..], |b| is_word_byte(b) || b == b'-');
-    let name = &text[mark.end..end];
-    let follows = |command: &str| behind(text, mark.start, REACH).contains(command);
-    let argument = || word_at(text, end + text[end..].starts_with([' ', '=']).then_some(1)?);
+    let after_dash = mark.start + 2;
+    let end = after_dash + run(&text.as_bytes()[after_dash..], |b| is_word_byte(b) || b == b'-');
+    let name = &text[after_dash..end];
+    let follows = |program: &str| command_before(text, mark.start).contains(program);
+    // In a list of arguments, a quote and a comma come between the two.
+    let gap = || [" ", "=", "\", ", "\","].into_iter().find(|gap| text[end..].starts_with(gap));
+    let argument = || word_at(text, end + gap()?.len());
     match name {
         "u" | "U" | "-user" | "-proxy-user" if follows("curl") => {
             let (start, login) = argument()?;
@@ -133,7 +147,12 @@ fn option(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
             .any(|(option, programs)| *option == name && programs.split(',').any(follows)) =>
         {
             let (start, value) = argument()?;
-            secret(Kind::Password, start, value).filter(|_| !value.starts_with(['-', '/']))
+            let is_port = value
+                .trim_end_matches("/tcp")
+                .bytes()
+                .all(|b| b.is_ascii_digit() || b".:".contains(&b));
+            secret(Kind::Password, start, value)
+                .filter(|_| !value.starts_with(['-', '/']) && !is_port)
         }
         _ if name.len() > 4
             && !name.starts_with('p')
@@ -141,12 +160,24 @@ fn option(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
         {
             formats::next_word(text, 0..end + text[end..].starts_with(' ').then_some(1)?)
         }
-        _ if name.starts_with('p') && (follows("mysql") || follows("mariadb")) => {
+        _ if name.starts_with('p') && ["mysql", "mariadb", "7z "].into_iter().any(follows) => {
             let (start, value) = word_at(text, mark.end + 1)?;
             secret(Kind::Password, start, value)
         }
         _ => None,
     }
+}
+
+/// The words of the command that this place is in, up to it.
+fn command_before(text: &str, at: usize) -> &str {
+    let near = behind(text, at, REACH);
+    let ends_command = |(at, mark): &(usize, &str)| match *mark {
+        "\n" => !near[..*at].trim_end_matches('\r').ends_with('\\'),
+        _ => near[at + 1..].starts_with(' '),
+    };
+    near.rmatch_indices(['\n', '&', ';', '|'])
+        .find(ends_command)
+        .map_or(near, |(at, _)| &near[at..])
 }
 
 /// `machine HOST login USER password X`, on one line or several.

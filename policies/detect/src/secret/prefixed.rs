@@ -23,6 +23,7 @@ const PREFIXES: &[(Kind, usize, &[&str])] = &[
     (Token, 16, &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-", "dckr_pat_", "hvs."]),
     (Token, 30, &["npm_", "pypi-", "hf_", "dop_v1_", "shpat_", "shpss_", "ya29.", "dapi", "ntn_"]),
     (Token, 30, &["glsa_", "sntrys_", "sbp_", "ATATT", "PMAK-", "sq0atp-", "figd_", "rubygems_"]),
+    (Token, 60, &["CfDJ8", "sl.", "sk."]),
     (
         ApiKey,
         16,
@@ -36,6 +37,7 @@ const PREFIXES: &[(Kind, usize, &[&str])] = &[
             "phx_",
             "pcsk_",
             "FLWSECK-",
+            "LTAI",
         ],
     ),
     (
@@ -168,7 +170,7 @@ fn read(text: &str) -> Option<(Option<Kind>, usize)> {
     // A short prefix also starts names, as in `npm_config_` and `hf_hub_`.
     let is_opaque = looks_random(rest) && (least < 30 || !is_identifier(rest))
         || is_unbroken && !prefix.ends_with(['.', 'i']) && !is_identifier(rest)
-        || has_digit_and_letter(rest) && least < 30;
+        || has_digit_and_letter(rest) && least < 30 && (prefix != "sk-" || !is_identifier(rest));
     // A long random key spells one of the marks of a stand-in now and then.
     let is_secret = rest.len() >= least && is_opaque && (looks_random(rest) || !is_stand_in(rest));
     Some((is_secret.then_some(kind), key.len()))

@@ -49,8 +49,8 @@ pub fn password_in(login: &str, start: usize, sign: usize) -> Option<Range<usize
             && login.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-');
         return is_token.then_some(start..start + login.len());
     };
-    let is_syntax = matches!(user, "user" | "username")
-        && password.starts_with("pass")
+    let is_syntax = ["", "user", "username"].iter().any(|it| it.eq_ignore_ascii_case(user))
+        && password.to_ascii_lowercase().starts_with("pass")
         && !password.bytes().any(|b| b.is_ascii_digit());
     // A port, and an address further on.
     let is_port =

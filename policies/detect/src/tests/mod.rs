@@ -37,9 +37,17 @@ fn thousands_of_values_are_all_found() {
     assert_eq!(values(&(0..5000).map(row).collect::<String>()).len(), 10_000);
 }
 
+/// These would take hours if the rest of a word were read again for each mark in it.
+#[test]
+fn a_long_word_full_of_marks_is_read_in_one_pass() {
+    for piece in ["Authorization", "authorization-", "password", "auth", "%41", "key_", "eyJ"] {
+        assert_eq!(values(&piece.repeat(50_000)), [], "{piece}");
+    }
+}
+
 const PIECES: &str = "0|1|42|415|0199|4242|13812345678|2001|db8|.|:|::|-|+|(|)| |\n|\\|\\n|/|=|\"|@|x|X|\
     é|电|😀|kim|.com|://|GB82|WEST|phone|card|ip|password|api_key|Bearer |sk-|SG.|eyJ|AKIA|-----|\
-    %20|%40|%|\x1b[32m|\\033[K|\u{a0}|–|\u{200b}|_|'| is | -u |curl|</|>|value|name|auth|密码|machine |\
+    %20|%40|%|\x1b[32m|\\033[K|\u{a0}|–|\u{200b}|_|'| is |\"--|getConnection(|telegram.org/bot|--password-stdin|echo |>-|,| -u |curl|</|>|value|name|auth|密码|machine |\
     -----BEGIN |-----END |PRIVATE KEY|PRIVATE KEY-----|aB3dE6gH9jK2mN5pQ8sT1|[EMAIL_0123456789ab]";
 
 proptest! {
