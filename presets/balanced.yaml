@@ -29,11 +29,15 @@ policies:
         # Changing live systems
         - "{kubectl,oc} {apply,delete,drain,replace,scale}"
         - "!{kubectl,oc} {apply,delete} --dry-run={client,server}"
-        - "!{kubectl,oc} {apply,delete} -[fk] * --dry-run={client,server}"
+        - "!{kubectl,oc} {apply,delete} -[fkn] * --dry-run={client,server}"
+        - "!{kubectl,oc} {apply,delete} -[fkn] * -[fkn] * --dry-run={client,server}"
+        - "!{kubectl,oc} {--context,--namespace,-n} * {apply,delete} --dry-run={client,server}"
+        - "!{kubectl,oc} {--context,--namespace,-n} * {apply,delete} -[fk] * --dry-run={client,server}"
         - helm {install,upgrade,uninstall,delete,rollback}
         - "!helm {install,upgrade} --dry-run"
         - "!helm {install,upgrade} * * --dry-run"
         - "{terraform,tofu} {apply,destroy}"
+        - "!{terraform,tofu} {apply,destroy} {-,--}help"
         - "{pulumi,cdk,databricks} {up,deploy,destroy}"
         - aws s3 {rm,rb}
         - aws * {delete,terminate}-*

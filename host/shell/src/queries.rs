@@ -17,7 +17,7 @@ const FOLDER_QUERIES: &str = "brew --prefix, composer config, conda info, dirnam
     realpath, rustc --print, stack path, swift build --show-bin-path, xcode-select -p, yarn bin, /usr/libexec/java_home";
 
 /// The commands that print shell text which only sets a tool up.
-const SET_UP: &str = "anyenv init, brew shellenv, conda shell.*, devbox shellenv, dircolors, direnv export, direnv hook, \
+const SET_UP: &str = "anyenv init, brew shellenv, conda shell.*, cs java, devbox shellenv, dircolors, direnv export, direnv hook, \
     fnm env, frum init, goenv init, jenv init, luarocks path, mamba shell, micromamba shell, minikube docker-env, \
     mise activate, mise env, mise hook-env, nodenv init, opam env, opam config env, phpenv init, pixi shell-hook, plenv init, \
     poetry env activate, proto activate, pyenv init, pyenv virtualenv-init, rbenv init, rtx activate, rtx env, ssh-agent -s, \
@@ -94,6 +94,9 @@ impl Reader<'_> {
     pub fn program_name<'t>(&mut self, text: &'t str) -> Option<&'t str> {
         if let Some(name) = looked_up(text) {
             return self.is_program(substituted(text)?[0]).then_some(name);
+        }
+        if matches!(text, "$SHELL" | "${SHELL}") {
+            return self.is_inherited("SHELL").then_some("sh");
         }
         // As in `${CC:-gcc}`, the default says what kind of program it is.
         if let Some((variable, name)) =

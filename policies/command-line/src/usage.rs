@@ -119,8 +119,19 @@ impl Usage {
             .take_while(|it| !self.rest.contains(&&*it.text))
             .enumerate()
             .filter(|(at, _)| !is_in_pair(*at));
-        let split =
-            Options::parse(&Vec::from_iter(kept.map(|(_, word)| word.clone())), &self.valued);
+        let (mut kept, mut rest, mut long) =
+            (kept.map(|(_, word)| word.clone()), Vec::new(), Vec::new());
+        // A long option with one dash, such as `-keyout`, would be read as a bundle of letters.
+        let is_long =
+            |text: &str| text.len() > 2 && !text.starts_with("--") && self.valued.contains(&text);
+        while let Some(word) = kept.next() {
+            match is_long(&word.text) {
+                true => long.push((word.text, kept.next())),
+                false => rest.push(word),
+            }
+        }
+        let mut split = Options::parse(&rest, &self.valued);
+        split.options.extend(long);
         let role_of = |option: &str| {
             self.valued.iter().rposition(|it| *it == option).map_or(Role::Any, |at| self.roles[at])
         };

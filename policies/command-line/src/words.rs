@@ -4,7 +4,8 @@ use checkrein_sdk::shell::Word;
 
 /// Whether `name` is in a list that is parted by spaces.
 pub fn is_among(name: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed == name)
+    // Splitting text at a `char` sets up a search for each word, which takes several times as long.
+    list.as_bytes().split(|byte| *byte == b' ').any(|listed| listed == name.as_bytes())
 }
 
 /// The words as one text.

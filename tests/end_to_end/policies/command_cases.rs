@@ -51,6 +51,37 @@ fn each_kind_of_command_gets_its_answer() {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
+#[test]
+fn a_sandbox_does_not_excuse_removing_the_workspace_by_way_of_the_home_folder() {
+    let cases = [
+        ("rm -rf ~/work/app", "ASK"),
+        ("rm -rf \"$HOME/work\"", "ASK"),
+        ("rm -rf ~/work/app/.git", "ASK"),
+        ("rm -rf ~dev/work/app/src", "ASK"),
+        ("rm -rf ~/.config/tool", "ALLOW"),
+    ];
+    let commands = cases.map(|(command, _)| (command.to_owned(), command.to_owned()));
+    for (answer, (command, expected)) in answers(&commands, true).iter().zip(cases) {
+        assert_eq!(answer["decision"], expected, "{command}");
+    }
+}
+
+#[test]
+fn a_question_names_the_action() {
+    let cases = [
+        ("git push -u origin x", "Running `git push`"),
+        ("aws s3 rm s3://logs --recursive", "Running `aws s3 rm`"),
+        ("aws rds delete-db-instance --db-instance-identifier a", "`aws rds delete-db-instance`"),
+        ("git branch -D spike", "`git branch -D` would discard"),
+        ("git stash drop", "`git stash drop` would discard"),
+        ("ls | grep old | xargs rm -rf", "all that another command lists"),
+    ];
+    let commands = cases.map(|(command, _)| ("s".to_owned(), command.to_owned()));
+    for (answer, (_, words)) in answers(&commands, false).iter().zip(cases) {
+        assert!(text(&answer["reason"]).contains(words), "{answer}");
+    }
+}
+
 /// How many commands a file of sessions has, and those that are not allowed.
 fn questions(file: &'static str, is_sandboxed: bool) -> (usize, Vec<String>) {
     let commands = lines(file).map(|line| line.split_once(" ⇒ ").unwrap());
@@ -72,7 +103,7 @@ fn at_most_one_everyday_command_in_a_thousand_raises_a_question() {
 
 #[test]
 fn the_manuals_figures_hold_for_commands_that_no_rule_was_tuned_on() {
-    for (is_sandboxed, expected) in [(true, 0), (false, 2)] {
+    for (is_sandboxed, expected) in [(true, 0), (false, 0)] {
         let (all, asked) = questions(include_str!("../../cases/untuned.txt"), is_sandboxed);
         assert_eq!((all, asked.len()), (1204, expected), "{asked:#?}");
     }

@@ -83,7 +83,9 @@ fn carried(program: &str, args: &[Word]) -> Option<Carried> {
             }
             Some(Carried::Command(words))
         }
-        "hyperfine" => Some(Carried::Scripts(args.iter().filter(is_text).cloned().collect())),
+        "concurrently" | "hyperfine" => {
+            Some(Carried::Scripts(args.iter().filter(is_text).cloned().collect()))
+        }
         "nix" => Some(Carried::Command(after(&["-c", "--command"])?.to_vec())),
         "nix-shell" => first(after(&["--run", "--command"])?),
         "tmux" => {

@@ -1,17 +1,13 @@
-//! The names that `find` finds, as globs, and the names that a pipeline feeds to its last command.
+//! The names that `find` finds, as globs.
 
-use crate::reader::{Reader, Scope};
-use crate::{Command, Word};
+use crate::Word;
 
 const MAX_WORDS: usize = 200;
-const MAX_GLOBS: usize = 64;
+pub const MAX_GLOBS: usize = 64;
 
 /// The tests and options of `find` that take no value.
 const FLAGS: &str = "-a -and -daystart -depth -executable -false -ignore_readdir_race -mount -nogroup -noleaf \
     -nouser -nowarn -prune -quit -readable -true -writable -xdev";
-
-/// Programs that print names, and put no text of the script's own among them.
-const LISTERS: &str = "cat cut docker fd find git grep head ls rg seq sort tail uniq";
 
 /// Globs for what an action is applied to, below a starting point. None stands for everything.
 type Names = Option<Vec<String>>;
@@ -24,6 +20,8 @@ pub struct Search<'a> {
     pub actions: Vec<(&'a [Word], Names)>,
     /// What the whole expression is true for.
     selected: Names,
+    /// Whether it looks no deeper than the entries of its starting points.
+    is_shallow: bool,
 }
 
 impl<'a> Search<'a> {
@@ -37,7 +35,9 @@ impl<'a> Search<'a> {
         if rest.first().is_some_and(|it| it.text == "-L") {
             return None;
         }
-        let mut search = Self { starts, rest, actions: Vec::new(), selected: None };
+        let is_shallow = matches!(rest, [option, depth, ..] if option.text == "-maxdepth" && depth.text == "1")
+            && rest.iter().filter(|it| it.text == "-maxdepth").count() == 1;
+        let mut search = Self { starts, rest, actions: Vec::new(), selected: None, is_shallow };
         search.selected = (args.len() <= MAX_WORDS).then(|| search.alternatives(&None))??;
         search.rest.is_empty().then_some(search)
     }
@@ -58,7 +58,7 @@ impl<'a> Search<'a> {
         })
     }
 
-    fn printed(&self) -> Option<Names> {
+    pub fn printed(&self) -> Option<Names> {
         match &self.actions[..] {
             [] => Some(self.selected.clone()),
             [([action, ..], names)] if matches!(&*action.text, "-print" | "-print0") => {
@@ -130,10 +130,15 @@ impl<'a> Search<'a> {
                 };
                 let name = name.filter(|it| value.known && !it.is_empty() && !it.contains(".."));
                 // A test that ignores case also finds the name in lower case, which is how most are written.
+                let depth = if self.is_shallow && test.ends_with("name") { "" } else { "**/" };
                 let spellings = |name: &str| {
                     let lower =
                         Some(name.to_lowercase()).filter(|it| test.starts_with("-i") && it != name);
-                    [name.into()].into_iter().chain(lower).map(|it| format!("**/{it}")).collect()
+                    [name.into()]
+                        .into_iter()
+                        .chain(lower)
+                        .map(|it| format!("{depth}{it}"))
+                        .collect()
                 };
                 Some(given.or(name.map(spellings)))
             }
@@ -152,71 +157,4 @@ pub fn command_length(words: &[Word]) -> usize {
         words[*at].text == ";" || (words[*at].text == "+" && words[at - 1].text == "{}")
     };
     (1..words.len()).find(ends).unwrap_or(words.len())
-}
-
-impl Reader<'_> {
-    fn feeders(&mut self, scope: &Scope) -> Option<Vec<Command>> {
-        let all = self
-            .reading
-            .commands
-            .get(scope.fed_by.clone()?)
-            .filter(|it| it.len() <= MAX_GLOBS)?
-            .to_vec();
-        let is_plain = self.try_spend(all.iter().map(Command::size).sum())
-            && all.iter().all(|it| it.reads.is_empty() && self.is_program(it.name()));
-        is_plain.then_some(all)
-    }
-
-    /// Globs for the names that a command is fed, if `find` or `ls` lists them. All below a folder is given only `if_all`.
-    pub fn names_fed(&mut self, scope: &Scope, if_all: bool) -> Option<Vec<Word>> {
-        let feeders = self.feeders(scope)?;
-        let (source, _) =
-            feeders.split_first().filter(|(_, rest)| rest.iter().all(only_drops_lines))?;
-        let names = match source.name() {
-            "find" => Search::of(&source.args)
-                .and_then(|search| search.paths(&search.printed()?, if_all))?,
-            "ls" => {
-                let (options, files): (Vec<_>, Vec<_>) =
-                    source.args.iter().cloned().partition(|it| it.text.starts_with('-'));
-                // Of a folder, `ls` would print the entries.
-                let is_of_files = |it: &Word| {
-                    it.known
-                        && it.glob
-                        && it.text.rsplit(['*', '/']).next().is_some_and(|end| end.contains('.'))
-                };
-                let is_plain =
-                    options.iter().all(|it| it.text.chars().all(|c| "-1dtr".contains(c)));
-                (is_plain && files.iter().all(is_of_files)).then_some(files)?
-            }
-            _ => return None,
-        };
-        Some(names).filter(|it| !it.is_empty() && source.directory == scope.directory)
-    }
-
-    /// Whether a command is fed names, and not text that the script has chosen, which may be commands.
-    pub fn is_fed_names(&mut self, scope: &Scope) -> bool {
-        let is_lister = |it: &Command| LISTERS.split(' ').any(|name| name == it.name());
-        let is_syntax =
-            |arg: &Word| arg.text.contains([';', '&', '|', '`', '\n']) || arg.text.contains("$(");
-        self.feeders(scope).is_some_and(|all| {
-            all.first().is_some_and(|first| !first.args.is_empty() || first.name() == "ls")
-                && all.iter().all(|it| is_lister(it) && !it.args.iter().any(is_syntax))
-        })
-    }
-}
-
-fn only_drops_lines(command: &Command) -> bool {
-    let (options, operands): (Vec<_>, Vec<_>) =
-        command.args.iter().partition(|it| it.text.starts_with('-'));
-    let are_among = |letters: &str| {
-        options.iter().all(|it| it.text.chars().all(|c| letters.contains(c) || c.is_ascii_digit()))
-    };
-    match command.name() {
-        "grep" => are_among("-vEFiz") && operands.len() == 1,
-        "head" | "tail" => {
-            are_among("-n") && operands.iter().all(|it| it.text.parse::<i64>().is_ok())
-        }
-        "sort" | "uniq" => are_among("-ruz") && operands.is_empty(),
-        _ => false,
-    }
 }

@@ -3,6 +3,7 @@
 mod builtins;
 mod carriers;
 mod each_name;
+mod fed;
 mod find;
 mod found;
 mod interpreters;
@@ -78,7 +79,9 @@ impl Reader<'_> {
         let name =
             (!program.known).then(|| self.program_name(&program.text).map(String::from)).flatten();
         match name {
-            Some(name) if program.text.ends_with([')', '`', '}']) => *program = Word::literal(name),
+            Some(name) if !program.text.ends_with(&format!("/{name}")) => {
+                *program = Word::literal(name)
+            }
             Some(_) if !program.glob => {}
             // An option in this place means that the words before it were misread.
             _ if !program.known || program.glob || program.text.starts_with('-') => {
@@ -90,9 +93,8 @@ impl Reader<'_> {
             name if shells::is_shell(name) => self.shell(launch),
             "parallel" => self.parallel(launch, scope),
             "script" => self.script_program(launch, scope),
-            "fd" | "fdfind" | "git" | "hyperfine" | "nix" | "nix-shell" | "tmux" => {
-                self.carrier(launch, scope)
-            }
+            "concurrently" | "fd" | "fdfind" | "git" | "hyperfine" | "nix" | "nix-shell"
+            | "tmux" => self.carrier(launch, scope),
             "fish" => self.fish(launch),
             "su" | "runuser" => self.switch_user(launch, scope),
             "source" | "." => self.source(launch, scope),

@@ -46,8 +46,12 @@ impl Reader<'_> {
     }
 
     pub(super) fn source(&mut self, launch: Launch, scope: &mut Scope) {
-        let source =
-            operands(&launch.command).first().cloned().map_or(Source::Nothing, Source::File);
+        let file = operands(&launch.command).first().cloned();
+        // The file may set any variable again, unless it only activates an environment.
+        if file.as_ref().is_some_and(|it| !it.text.ends_with("/activate")) {
+            scope.variables.clone().keys().for_each(|name| self.note_variable(name));
+        }
+        let source = file.map_or(Source::Nothing, Source::File);
         scope.directory = self.run_source(source, launch);
     }
 

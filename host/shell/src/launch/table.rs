@@ -158,6 +158,16 @@ const RUNNERS: &[Runner] = &[
     Runner { options: Wrapper::new("bun", "p", "package=p"), subcommands: &["x"] },
     Runner { options: Wrapper::new("conda", "Cnp", CONDA_OPTIONS), subcommands: &["run"] },
     Runner { options: Wrapper::new("direnv", "", ""), subcommands: &["exec ."] },
+    Runner {
+        options: Wrapper::new("doppler", "_p", "config=_ project=p command=c"),
+        subcommands: &["run"],
+    },
+    Runner {
+        options: Wrapper::new("infisical", "_", "env=_ path=_ command=c"),
+        subcommands: &["run"],
+    },
+    Runner { options: Wrapper::new("op", "_", "account=_ env-file=_"), subcommands: &["run"] },
+    Runner { options: Wrapper::new("shx", "", ""), subcommands: &[] },
     Runner { options: Wrapper::new("dotenv", "efv", "file=f"), subcommands: &[] },
     Runner { options: Wrapper::new("hatch", "e", "env=e"), subcommands: &["run"] },
     Runner { options: Wrapper::new("ltrace", "eopsu", ""), subcommands: &[] },

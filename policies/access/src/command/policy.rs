@@ -125,8 +125,15 @@ impl Subject for Run {
     /// Quotes only the words that name the command, since the rest may hold a secret.
     fn describe(&self) -> String {
         let command = &self.command;
+        // A digit is taken only in a word as short as `ec2`.
         let is_name = |text: &String| {
-            text.len() <= 16 && text.chars().all(|c| c.is_ascii_lowercase() || c == '-')
+            let is_word = |word: &str| {
+                (1..=16).contains(&word.len())
+                    && word
+                        .chars()
+                        .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() && text.len() <= 3)
+            };
+            text.len() <= 32 && text.split('-').all(is_word)
         };
         let (args, name) = (command.args(), command.name());
         // The options before the subcommand are passed over, and so is a value that one of them may have.

@@ -17,6 +17,11 @@ pub fn arguments(program: &str, args: &[Word], usage: &Usage) -> Vec<(Word, Role
     let words = usage.words(args).into_iter().filter_map(|(word, role)| match role {
         Role::Text | Role::Script => None,
         _ if makes_environment => Some((word, Role::Name)),
+        _ if program == "git"
+            && [":!", ":^", ":(exclude"].iter().any(|it| word.text.starts_with(it)) =>
+        {
+            None
+        }
         Role::Glob if word.text.starts_with('!') => None,
         Role::Glob => {
             Some((Word { glob: word.text.contains(['*', '?', '[', '{']), ..word }, Role::Any))

@@ -8,30 +8,96 @@ use super::listed::{Invocation, heading, invocations, words_of};
 use super::surroundings::Surroundings;
 
 const CLIENTS: &str = "bq clickhouse clickhouse-client cockroach cqlsh dbshell duckdb litecli mariadb mongo mongosh mycli mysql \
-    pgcli psql redis-cli snowsql sqlcmd sqlite sqlite3 sqlplus usql valkey-cli";
+    pg:psql pgcli psql redis-cli snowsql sqlcmd sqlite sqlite3 sqlplus usql valkey-cli";
+/// These are clients only with `execute` or `shell`.
+const PLATFORMS: &str = "prisma turso wrangler";
+/// These take a framework's code after `-c`, `runner` or `tinker`.
+const CONSOLES: &str = "artisan django-admin manage.py python python3 rails";
 
 /// These say that a command works on the database of the tests.
 const FOR_TESTS: &str = "RAILS_ENV=test MIX_ENV=test NODE_ENV=test APP_ENV=test APP_ENV=testing --env=test --env=testing";
 
 pub fn harm(command: &Command, around: &Surroundings) -> Option<Verdict> {
     let words = words_of(command);
-    invocations(&words).find_map(|invocation @ (program, _)| {
+    invocations(&words).find_map(|invocation @ (program, args)| {
+        let is_given = |names| args.iter().any(|it| is_among(&it.text, names));
         let what = match heading(invocation) {
-            Some("database") if !is_for_tests(command) => "would wipe a database",
+            Some("database") if program == "dropdb" && drops_test_database(args, command) => {
+                return None;
+            }
+            Some("database") if !is_for_tests(command, around) => "would wipe a database",
+            Some("remote") => "would remove data that a service keeps",
             Some("volumes") if !around.is_sandboxed() => {
                 "would remove volumes, with the data in them"
             }
-            _ if is_among(program, CLIENTS) => wiped_by_client(invocation, command, around)?,
+            _ if is_among(program, CLIENTS)
+                || is_among(program, PLATFORMS) && is_given("execute shell") =>
+            {
+                wiped_by_client(invocation, command, around)?
+            }
+            _ if is_among(program, CONSOLES)
+                && is_given("-c runner tinker")
+                && !is_for_tests(command, around) =>
+            {
+                args.iter().find_map(|it| wiped_by_code(&it.text))?
+            }
             _ => return None,
         };
         Some(Verdict::ask(format!("This `{program}` command {what}.")))
     })
 }
 
-fn is_for_tests(command: &Command) -> bool {
-    let variables =
-        command.assignments().into_iter().map(|(name, value)| format!("{name}={}", value.text));
-    variables.chain(command.args().into_iter().map(|it| it.text)).any(|it| is_among(&it, FOR_TESTS))
+fn is_for_tests(command: &Command, around: &Surroundings) -> bool {
+    let setting = |(name, value): (String, Word)| format!("{name}={}", value.text);
+    let settings = |it: &Command| {
+        it.assignments().into_iter().map(setting).chain(it.args().into_iter().map(|it| it.text))
+    };
+    // An `export` counts if the line starts with it, and does not name that variable again.
+    let is_exported = |it: &String| {
+        let name = it.split('=').next().unwrap_or_default();
+        matches!(&around.call.scripts()[..], [script] if script.starts_with("export ") && script.matches(name).count() == 1)
+    };
+    let exported = around
+        .commands
+        .iter()
+        .take(1)
+        .flat_map(settings)
+        .filter(|it| is_among(it, FOR_TESTS))
+        .filter(is_exported);
+    settings(command).chain(exported).any(|it| is_among(&it, FOR_TESTS))
+}
+
+/// Whether `dropdb` is given only the name of a test database on this machine.
+fn drops_test_database(args: &[Word], command: &Command) -> bool {
+    let is_for_tests =
+        |it: &Word| it.known && (it.text.ends_with("_test") || it.text.starts_with("test_"));
+    command.name() == "dropdb"
+        && command.assignments().is_empty()
+        && args.iter().all(|it| it.text == "--if-exists" || is_for_tests(it))
+}
+
+/// What some code of SQLAlchemy's, Django's, Rails's or Laravel's wipes.
+fn wiped_by_code(code: &str) -> Option<&'static str> {
+    let is_on_a_model = |call: &str| {
+        code.match_indices(call).any(|(at, _)| {
+            let receiver = code[..at].rsplit([' ', ';', '\n', '=', '(']).next().unwrap_or_default();
+            receiver.starts_with(char::is_uppercase) && !receiver.contains('.')
+        })
+    };
+    if code.contains(":memory:") {
+        None
+    } else if code.contains(".drop_all(") {
+        Some("would wipe a database")
+    } else if [".objects.all().delete(", ".delete_all", ".destroy_all", "::truncate("]
+        .into_iter()
+        .any(is_on_a_model)
+    {
+        Some("would delete every row of a table")
+    } else {
+        code.split(".execute(")
+            .skip(1)
+            .find_map(|rest| wiped_by(rest.get(1..)?.split(rest.chars().next()?).next()?))
+    }
 }
 
 fn wiped_by_client(
@@ -113,6 +179,13 @@ fn wiped_by(text: &str) -> Option<&'static str> {
     {
         return Some("would wipe a collection");
     }
+    let lower = squeezed.to_lowercase();
+    if lower.starts_with("begin;")
+        && lower.trim_end_matches(';').ends_with(";rollback")
+        && !["commit", ";end", "drop", "truncate", "alter"].iter().any(|it| lower.contains(it))
+    {
+        return None;
+    }
     text.split(';').find_map(|statement| {
         let lines = statement
             .lines()
@@ -132,6 +205,9 @@ fn wiped_by(text: &str) -> Option<&'static str> {
                 Some("would wipe a database")
             }
             ["drop", "table", ..] | ["truncate", _, ..] => Some("would wipe a table"),
+            ["alter", "table", ..] if words.windows(2).any(|it| it == ["drop", "column"]) => {
+                Some("would wipe a column")
+            }
             ["delete", "from", ..] if !has_condition() => Some("would delete every row of a table"),
             // A semicolon in a string has cut off the condition, if the quotes do not pair.
             ["update", _, "set", ..]

@@ -1,44 +1,37 @@
 //! Paths whose loss costs only time: temporary folders, caches, and what a build makes again.
 
+use std::sync::LazyLock;
+
+use checkrein_command_line::words::is_among;
 use checkrein_sdk::context;
 use checkrein_sdk::path::under;
 use checkrein_sdk::shell::{Command, Word};
 use fast_glob::glob_match;
 
 use super::surroundings::Surroundings;
-use crate::file::{Reach, Touch, Workspace};
+use crate::file::{Reach, Touch, Workspace, variables};
 use crate::lists::Match;
 
 pub const TEMPORARY: [&str; 6] =
     ["/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/var/folders", "/private/var/folders"];
 
-/// Names that mean the same wherever they are.
-const ANYWHERE: &str = "node_modules __pycache__ .DS_Store Thumbs.db DerivedData .derived* *.Rcheck *.xcresult CMakeFiles CMakeCache.txt cmake-build-* \
-    *.py[co] *.py\\[co* *.py\\[oc* *.egg-info *.tsbuildinfo .*cache .*_cache .*-cache *_cache.json .ipynb_checkpoints .hypothesis \
-    .venv .venv?* venv .tox .nox .eggs .next .nuxt .turbo .svelte-kit .astro .angular .vite .docusaurus .expo .nyc_output .terraform \
-    .stack-work .dart_tool .elixir_ls .benchmarks zig-cache zig-out *.cache cdk.out .serverless .aws-sam dist-newstyle elm-stuff bower_components";
-
-/// Names that mean it in a project.
-const IN_PROJECT: &str = "target dist dist-* build build[-_]* _build .build builddir out .output obj coverage .coverage .coverage.* \
-    coverage.* cover htmlcov lcov.info tmp .tmp temp tmp[-_.]* *[-_.]tmp scratch .scratch scratch[-_]* \
-    *[-_]out *[-_]out.* *[-_]output *[-_]build *[-_]cache failures cache .gradle .nx .metals .bloop .cxx _site Pods Carthage storybook-static \
-    test-results test-output TestResults playwright-report blob-report allure-results pip-wheel-metadata bazel-* .wrangler \
-    package-lock.json pnpm-lock.yaml yarn.lock *.log *.log.* *.o *.obj *.so *.dylib *.class *.orig *.rej *.bak *.tmp *.swp *.swo *~ *.pid \
-    *.gcda *.gcno *.profraw *.dSYM *.egg *.snap.new *.aux";
-
-/// Paths of two or more names, in a project or in a home folder.
-const NESTED: [&str; 4] = [
-    "**/{vendor/bundle,public/assets,public/packs,public/build,bin/Debug,bin/Release,cypress/videos,cypress/screenshots,resources/_gen}",
-    "**/{.gradle/caches,.m2/repository,.npm/_*,.cargo/registry,.pnpm-store,.nuget/packages,go/pkg/mod}",
-    "**/Library/Caches/?*",
-    "**/*XXX*",
-];
+/// The globs under each heading of `disposable.txt`, in its order.
+static LISTS: LazyLock<[Vec<&str>; 4]> = LazyLock::new(|| {
+    let sections = include_str!("disposable.txt").split("\n[").skip(1).map(|section| {
+        let lines = section.lines().skip(1).filter(|line| !line.starts_with('#'));
+        lines.flat_map(str::split_ascii_whitespace).collect()
+    });
+    Vec::from_iter(sections).try_into().expect("the file has four headings")
+});
 
 /// Folders that can hold source too, each with the programs that make it again if the line runs them.
-const IF_REBUILT: [(&str, &[&str]); 6] = [
+const IF_REBUILT: [(&str, &[&str]); 9] = [
+    ("artifacts", &["dotnet", "forge", "hardhat"]),
     ("bin", &["dotnet"]),
     ("deps", &["mix"]),
+    ("doc", &["mix", "yard"]),
     ("env", &["python", "python3", "virtualenv", "uv"]),
+    ("mocks", &["mockery", "mockgen"]),
     ("public", &["hugo", "gatsby", "zola"]),
     ("site", &["mkdocs"]),
     ("vendor", &["composer", "bundle", "go"]),
@@ -46,6 +39,9 @@ const IF_REBUILT: [(&str, &[&str]); 6] = [
 
 /// For these it is enough that one of the session's last calls ran the program.
 const GENERATED_SITES: [&str; 2] = ["public", "site"];
+/// `bin` is a build's folder once one of these has been told to write there.
+const COMPILERS: &str = "c++ cc clang clang++ crystal dotnet g++ gcc ghc go javac rustc swiftc";
+const SOURCE_FOLDERS: &str = "internal lib pkg src";
 const RECENT_CALLS: u32 = 100;
 
 impl Surroundings<'_> {
@@ -73,7 +69,10 @@ impl Surroundings<'_> {
         {
             return false;
         }
-        if !argument.known && !is_merely_numbered(&argument.text) {
+        if let Some(name) = name_found_by(&argument.text).filter(|_| !argument.known) {
+            return self.is_named(name, false, command);
+        }
+        if !argument.known && !self.is_merely_numbered(&argument.text) {
             // What is written out after the last expansion still tells.
             let rest =
                 argument.text.rsplit(['$', ')', '`', '}']).next().and_then(|it| it.split_once('/'));
@@ -120,50 +119,95 @@ impl Surroundings<'_> {
     }
 
     /// Whether the path, or a folder on the way to it, has such a name.
-    fn is_named(&self, path: &str, is_in_project: bool, command: &Command) -> bool {
-        let is_on =
-            |list: &str, name: &str| list.split_ascii_whitespace().any(|it| glob_match(it, name));
-        let is_rebuilt = |name: &str| {
-            IF_REBUILT.iter().any(|(folder, programs)| {
-                *folder == name
-                    && (self.runs(programs)
-                        || GENERATED_SITES.contains(&name) && has_just_run(programs))
-            }) || name == "bin"
-                && command.args().iter().any(|it| it.text.trim_end_matches('/').ends_with("obj"))
-        };
+    pub fn is_named(&self, path: &str, is_in_project: bool, command: &Command) -> bool {
+        let [anywhere, in_project, outside_source, paths] = &*LISTS;
+        let is_on = |list: &[&str], name: &str| list.iter().any(|it| glob_match(it, name));
         let names = path.trim_start_matches("../").split('/');
-        let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]).chain([path]);
+        let is_in_source = |(at, name): (usize, &str)| {
+            // Android builds into `app/build`.
+            let holds_source = |it| is_among(it, SOURCE_FOLDERS) || it == "app" && name != "build";
+            names.clone().take(at).any(holds_source)
+        };
+        let is_disposable = |(at, name): (usize, &str)| {
+            is_on(anywhere, name)
+                || name.contains("XXX") && self.runs(&["mktemp"])
+                || is_in_project && (is_on(in_project, name) || self.is_rebuilt(name, command))
+                || is_in_project && is_on(outside_source, name) && !is_in_source((at, name))
+        };
+        let is_listed_path = || {
+            let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]).chain([path]);
+            folders.any(|folder| paths.iter().any(|it| glob_match(format!("**/{it}"), folder)))
+        };
         !names.clone().any(|name| name == "..")
-            && (names.clone().any(|name| {
-                is_on(ANYWHERE, name)
-                    || is_in_project && (is_on(IN_PROJECT, name) || is_rebuilt(name))
-            }) || folders.any(|folder| {
-                NESTED.iter().any(|it| {
-                    glob_match(it, folder) && (!it.contains("XXX") || self.runs(&["mktemp"]))
-                })
-            }))
+            && (names.clone().enumerate().any(is_disposable) || is_listed_path())
+    }
+
+    /// Whether all that is not known of a word is a number, such as the shell's process id, or the user's name.
+    fn is_merely_numbered(&self, text: &str) -> bool {
+        let dated = text
+            .split_once("$(date +")
+            .and_then(|(before, rest)| Some((before, rest.split_once(')')?)));
+        let dated = dated.filter(|(_, (format, _))| {
+            format.chars().all(|c| c.is_ascii_alphanumeric() || "%-_".contains(c))
+        });
+        let undated =
+            dated.map_or(text.to_owned(), |(before, (_, after))| format!("{before}0{after}"));
+        let is_number = |name: &&str| {
+            let mut values = self.values_of(name).peekable();
+            match values.peek() {
+                None => {
+                    is_among(name, "RANDOM UID USER") && !self.sets_variable_in(&format!("${name}"))
+                }
+                Some(_) => values.all(|it| is_sequence(&it.text)) && !self.runs(&["read"]),
+            }
+        };
+        let names = Vec::from_iter(variables(text).filter(|name| !name.is_empty()));
+        let spellings = names.iter().flat_map(|name| [format!("${{{name}}}"), format!("${name}")]);
+        let rest = spellings
+            .chain(["$$".into(), "$(id -u)".into()])
+            .fold(undated, |text, it| text.replace(&it, "0"));
+        names.iter().all(is_number) && rest != text && !rest.contains(['$', '`', '{'])
+    }
+
+    /// Whether a folder whose name could also be that of source is a build's here.
+    fn is_rebuilt(&self, name: &str, removal: &Command) -> bool {
+        let Some((_, programs)) = IF_REBUILT.iter().find(|(folder, _)| *folder == name) else {
+            return false;
+        };
+        let is_beside_objects =
+            || removal.args().iter().any(|it| it.text.trim_end_matches('/').ends_with("obj"));
+        self.runs(programs)
+            || GENERATED_SITES.contains(&name) && has_just_run(|it| programs.contains(&&*it.name()))
+            || name == "bin"
+                && (is_beside_objects()
+                    || self.commands.iter().any(compiles_into_bin)
+                    || has_just_run(compiles_into_bin))
     }
 }
 
-/// Whether all that is not known of a word is a number, such as the shell's process id.
-fn is_merely_numbered(text: &str) -> bool {
-    let dated = text
-        .split_once("$(date +")
-        .and_then(|(before, rest)| Some((before, rest.split_once(')')?)));
-    let dated = dated.filter(|(_, (format, _))| {
-        format.chars().all(|c| c.is_ascii_alphanumeric() || "%-_".contains(c))
-    });
-    let undated = dated.map_or(text.to_owned(), |(before, (_, after))| format!("{before}0{after}"));
-    let rest = ["$$", "$RANDOM", "${RANDOM}", "$(id -u)"]
-        .iter()
-        .fold(undated, |text, it| text.replace(it, "0"));
-    rest != text && !rest.contains(['$', '`', '{'])
+/// The one name that `$(find . -name NAME)` looks for.
+fn name_found_by(text: &str) -> Option<&str> {
+    let tests = text.strip_prefix("$(find . ")?.strip_suffix(')')?;
+    let tests = tests.trim_start_matches("-type d ").trim_end_matches(" -type d");
+    let name = tests.strip_prefix("-name ")?.trim_matches(['"', '\'']);
+    name.chars().all(|c| c.is_alphanumeric() || "*._-".contains(c)).then_some(name)
 }
 
-fn has_just_run(programs: &[&str]) -> bool {
+/// Whether a text is `$(seq 1 5)` or its like.
+fn is_sequence(text: &str) -> bool {
+    let bounds = text.strip_prefix("$(seq ").and_then(|it| it.strip_suffix(')'));
+    bounds.is_some_and(|it| it.chars().all(|c| c.is_ascii_digit() || c == ' '))
+}
+
+fn compiles_into_bin(command: &Command) -> bool {
+    let is_output = |pair: &[Word]| {
+        is_among(&pair[0].text, "-d -o --out-dir --output")
+            && pair[1].text.trim_start_matches("./").split('/').next() == Some("bin")
+    };
+    is_among(&command.name(), COMPILERS) && command.args().windows(2).any(is_output)
+}
+
+fn has_just_run(test: impl Fn(&Command) -> bool) -> bool {
     let calls = context::recent_calls(RECENT_CALLS);
-    calls
-        .iter()
-        .flat_map(|(call, _)| call.commands())
-        .any(|command| programs.contains(&&*command.name()))
+    calls.iter().flat_map(|(call, _)| call.commands()).any(|command| test(&command))
 }

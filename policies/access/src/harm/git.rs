@@ -2,36 +2,74 @@
 
 use checkrein_command_line::git::{Git, Push};
 use checkrein_command_line::words::{is_among, unabbreviated};
+use checkrein_sdk::path::under;
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Options, Word};
 use checkrein_sdk::text::preview;
 
 use super::Kind;
+use super::listed::heading;
 use super::removal::{MAX_NAMED_FILES, is_a_file, is_a_list};
 use super::surroundings::Surroundings;
 
 const MAIN_BRANCHES: &str = "develop main master production release stable trunk";
+const LOSING_WORDS: &str = "-B -C -D -R -f --force --hard clear delete drop expire remove";
+/// No branch is likely to have a name that starts like this.
+const SOURCE_FOLDERS: &str = "app apps internal lib packages pkg src tests";
 const LONG: [&str; 7] =
     ["--force", "--hard", "--delete", "--discard-changes", "--staged", "--worktree", "--dry-run"];
 
 pub fn harms(command: &Command, around: &Surroundings) -> Vec<(Kind, Verdict)> {
-    let Some(git) = Git::read(command) else { return Vec::new() };
+    let Some(git) = Git::read(command) else {
+        let name = command.name();
+        let is_listed = heading((&name, &command.args())) == Some("work");
+        let why = || Verdict::ask(format!("This `{name}` command would discard local work."));
+        return Vec::from_iter(is_listed.then(|| (Kind::Work, why())));
+    };
     let history = git.push().and_then(|push| rewriting(&push)).or_else(|| git.ask_about_doubts());
     let work = loss(&git, command, around)
-        .map(|it| Verdict::ask(format!("`git {}` would discard {it}.", git.subcommand)));
+        .filter(|_| !is_in_throwaway_clone(&git, command, around))
+        .map(|it| Verdict::ask(format!("`git {}` would discard {it}.", named(&git))));
     [(Kind::History, history), (Kind::Work, work)]
         .into_iter()
         .filter_map(|(kind, it)| Some((kind, it?)))
         .collect()
 }
 
+/// The subcommand, with the words after it that make it lose something.
+fn named(git: &Git) -> String {
+    let words = git.args.iter().map(|it| &*it.text).filter(|it| is_among(it, LOSING_WORDS));
+    Vec::from_iter([&*git.subcommand].into_iter().chain(words.take(2))).join(" ")
+}
+
+/// Whether it changes only the files of a repository in a temporary folder.
+fn is_in_throwaway_clone(git: &Git, command: &Command, around: &Surroundings) -> bool {
+    let folder = command.locate(git.folder.as_ref().unwrap_or(&Word::literal(".")));
+    is_among(&git.subcommand, "checkout clean reset restore")
+        && git.work_tree.is_none()
+        && folder.known
+        && around.is_temporary(&folder.text)
+        && under(&folder.text, &around.workspace).is_none()
+}
+
 fn rewriting(push: &Push) -> Option<Verdict> {
+    let is_version = |name: &String| {
+        let numbers = name.trim_start_matches('v').split('.');
+        numbers.clone().count() == 3 && numbers.into_iter().all(|it| it.parse::<u32>().is_ok())
+    };
+    // A tag has no lease to push with.
+    let moves_tags = !push.branches.is_empty()
+        && push.branches.iter().all(is_version)
+        && !push.unsure
+        && !push.deletes;
     let is_main =
         |branch: &String| is_among(branch.trim_start_matches("refs/heads/"), MAIN_BRANCHES);
     let deletes_too_much = push.deletes
         && (push.branches.iter().any(is_main)
             || push.branches.is_empty() && !push.tags && !push.unsure);
-    Some(if push.forces && !push.has_lease {
+    Some(if push.is_dry_run {
+        return None;
+    } else if push.forces && !push.has_lease && !moves_tags {
         Verdict::deny(
             "A push that forces is not allowed, as it can destroy other people's commits. Use `--force-with-lease`, or push to a new branch.",
         )
@@ -67,13 +105,15 @@ fn loss(git: &Git, command: &Command, around: &Surroundings) -> Option<String> {
                 && (around.is_disposable(path, command)
                     || located.known && around.is_contained(&located))
         };
-        paths
-            .iter()
-            .filter(is_much)
-            .find(|it| !is_safe(it))
-            .map(|path| format!("{what} in `{}`", preview(&path.text)))
+        paths.iter().filter(is_much).find(|it| !is_safe(it)).map(|path| match &*path.text {
+            "{}" => format!("{what} in the files that another command lists"),
+            text => format!("{what} in `{}`", preview(text)),
+        })
     };
     let all = Some("all uncommitted changes".to_owned());
+    let moved_branch = Some("the commits that only that branch has".to_owned());
+    let has_diff =
+        || around.commands.iter().filter_map(Git::read).any(|it| it.subcommand == "diff");
     match (git.subcommand.as_str(), action) {
         _ if split.has(&["--help", "--dry-run", "-p", "--patch"]) => None,
         ("reset", _) if split.has(&["--hard"]) => all.map(|it| {
@@ -92,12 +132,30 @@ fn loss(git: &Git, command: &Command, around: &Surroundings) -> Option<String> {
         ("submodule", "deinit" | "update") if forces => {
             Some("the uncommitted changes in submodules".into())
         }
+        ("checkout" | "switch", _)
+            if split.values(&["-B", "-C"]).any(|it| is_among(&it.text, MAIN_BRANCHES)) =>
+        {
+            moved_branch
+        }
+        ("branch", name)
+            if forces && is_among(name, MAIN_BRANCHES) && !split.has(&["-d", "-m", "-M"]) =>
+        {
+            moved_branch
+        }
+        ("apply", "" | "-")
+            if split.has(&["-R", "--reverse"])
+                && !split.has(&["--check", "--cached"])
+                && has_diff() =>
+        {
+            all
+        }
         ("checkout", _) => {
             let after_dashes =
                 git.args.iter().position(|it| it.text == "--").map(|at| &git.args[at + 1..]);
             // A lone word is a branch, unless no branch can have that name.
             let is_path = action.starts_with(['.', ':'])
                 || action.ends_with('/')
+                || action.split_once('/').is_some_and(|(top, _)| is_among(top, SOURCE_FOLDERS))
                 || action.contains('*')
                 || action.contains("git diff")
                 || action == "{}" && !command.wrappers().is_empty();

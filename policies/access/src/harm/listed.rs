@@ -48,10 +48,13 @@ pub fn words_of(command: &Command) -> Vec<Word> {
 /// Splits at spaces outside quotes. The text is another machine's to parse, so this need only find programs and their words.
 fn split_script(script: &str) -> Vec<Word> {
     let parts = script.split(['"', '\'']).enumerate();
-    let words =
-        parts.flat_map(
-            |(at, part)| if at % 2 == 1 { vec![part] } else { part.split([' ', ';']).collect() },
-        );
+    let words = parts.flat_map(|(at, part)| {
+        if at % 2 == 1 {
+            vec![part]
+        } else {
+            part.split(';').flat_map(|it| ["&&"].into_iter().chain(it.split(' '))).skip(1).collect()
+        }
+    });
     words.filter(|it| !it.is_empty()).map(Word::literal).collect()
 }
 
@@ -65,7 +68,9 @@ pub fn invocations(words: &[Word]) -> impl Iterator<Item = Invocation<'_>> {
 /// The heading under which a command is listed.
 pub fn heading((program, args): Invocation) -> Option<&'static str> {
     let patterns = TABLE.get(program).filter(|_| {
-        !args.iter().any(|it| matches!(&*it.text, "help" | "--help" | "--dry-run" | "--pretend"))
+        !args.iter().any(|it| {
+            matches!(&*it.text, "help" | "--help" | "--dry-run" | "--dryrun" | "--pretend")
+        })
     })?;
     // As in `rails db:create db:drop`, a task can stand anywhere.
     let is_listed = |pattern: &str| {

@@ -47,7 +47,7 @@ pub fn harm(command: &Command, around: &Surroundings) -> Option<Verdict> {
             "This stops or removes every container, also the user's own.".into()
         }
         _ if heading((&name, &args)) == Some("machine") => {
-            format!("This `{name}` command ends the user's other work.")
+            format!("This `{name}` command ends or removes the user's other work.")
         }
         _ => return None,
     };
@@ -74,7 +74,11 @@ fn lists_all_containers(around: &Surroundings) -> bool {
     around.commands.iter().any(|it| {
         let split = Options::parse(&it.args(), &[]);
         is_among(&it.name(), "docker podman")
-            && split.operands.first().is_some_and(|it| it.text == "ps")
+            && match &Vec::from_iter(split.operands.iter().map(|it| &*it.text))[..] {
+                ["ps", ..] => true,
+                ["container", action, ..] => is_among(action, "list ls ps"),
+                _ => false,
+            }
             && split.has(&["-q", "--quiet"])
             && !split.has(&["-f", "--filter"])
     })

@@ -20,10 +20,10 @@ use crate::lists::joined;
 /// | Kind | Denied | Asked about |
 /// |---|---|---|
 /// | `system` | Removing `/`, a home folder, or a folder of the system's own, such as `/etc` or `/usr/lib` | Changing the owner or the modes of all in one |
-/// | `history` | A push that forces with no lease, mirrors, or deletes a main branch | A push with a lease, deleting another remote branch |
-/// | `removal` | | Removing a folder, or many files: by a wide glob, `find`, `xargs` or `rsync --delete` |
+/// | `history` | A push that forces with no lease, mirrors, or deletes a main branch | A push with a lease, moving a version's tag, deleting another remote branch |
+/// | `removal` | | Removing a folder, also through `ssh` or in a container, a database's file, or many files: by a wide glob, `find`, `xargs` or `rsync --delete` |
 /// | `work` | | Git commands that discard uncommitted work in a folder, a stash, a worktree or unmerged commits |
-/// | `data` | | Wiping a database or a table, by SQL or by a framework's command, and removing volumes |
+/// | `data` | | Wiping a database or a table, by SQL or by a framework's command, and removing volumes or what a bucket holds |
 /// | `machine` | | Killing by name, replacing the crontab, `sudo`, and shutting down |
 ///
 /// - Temporary folders, caches and what a build makes again may be removed. So may single files,

@@ -9,6 +9,7 @@ use fast_glob::glob_match;
 
 use super::Kind;
 use super::disposable::TEMPORARY;
+use super::listed::{invocations, words_of};
 use super::surroundings::{Surroundings, before_glob};
 use crate::command::base_name;
 use crate::file::variables;
@@ -27,7 +28,8 @@ const SYSTEM: &str = "/etc /bin /sbin /lib /lib64 /boot /dev /proc /sys /System 
 /// A name with one of these endings is taken for a file's.
 const DATA: &str =
     "csv gz jar jpg json jsonl lock out pdf png svg tar tgz toml txt whl xml yaml yml zip";
-const SOURCE: &str = "c cc cpp cs css dart ex exs go h hpp html ipynb java js jsx kt lua md php py rb rs scala sh sql svelte swift tf ts tsx vue";
+const TRIALS: &str = "bench cache check debug demo e2e example fixture probe repro sample scratch smoke temp test thumbs tmp";
+const SOURCE: &str = "c cc cpp cs css dart ex exs go h hpp html ipynb java js jsx kt lua md php pl pm py rb rs scala sh sql svelte swift tf ts tsx vue";
 
 pub fn harms(command: &Command, around: &Surroundings) -> Vec<(Kind, Verdict)> {
     let name = command.name();
@@ -41,6 +43,9 @@ pub fn harms(command: &Command, around: &Surroundings) -> Vec<(Kind, Verdict)> {
         "rimraf" | "del-cli" => (true, Options::parse(&command.args(), &[]).operands),
         "rsync" => return Vec::from_iter(mirroring(command, around)),
         "chmod" | "chown" | "chgrp" => return Vec::from_iter(retagging(command, around)),
+        "docker" | "docker-compose" | "kubectl" | "oc" | "podman" | "ssh" => {
+            return Vec::from_iter(elsewhere(command, around));
+        }
         _ => return Vec::new(),
     };
     let is_many = targets.len() > MAX_NAMED_FILES;
@@ -58,15 +63,19 @@ pub fn harms(command: &Command, around: &Surroundings) -> Vec<(Kind, Verdict)> {
             );
             return Some((Kind::System, Verdict::deny(why)));
         }
+        let is_fed = !target.known && is_a_list(target, command, around);
         let what = match is_tree {
+            true if target.text == "{}" => "Removing all that another command lists".into(),
+            true if let Some(folder) = path.text.strip_suffix("/**") => {
+                format!("Removing whatever is found in `{}`", preview(folder))
+            }
             true => format!("Removing `{shown}` and all in it"),
             false if is_many => format!("Removing {} files", targets.len()),
-            false if !target.known && is_a_list(target, command, around) => {
-                "Removing the files that another command lists".into()
-            }
+            false if is_fed => "Removing the files that another command lists".into(),
             false if is_wide(target, &path, around) || is_in_system(&path.text) => {
                 format!("Removing `{shown}`")
             }
+            false if is_a_database(&path) => format!("Removing the database `{shown}`"),
             false => return None,
         };
         let is_harmless =
@@ -82,6 +91,15 @@ pub fn is_a_file(path: &Word) -> bool {
     let is_usual = name.starts_with(char::is_uppercase)
         && (name.ends_with("file") || !name.contains(char::is_lowercase));
     !name.contains('*') && (name.contains('.') && name.contains(char::is_alphanumeric) || is_usual)
+}
+
+/// Whether a file is a database, and its name does not say that it was made to try something.
+fn is_a_database(path: &Word) -> bool {
+    let name = base_name(&path.text).to_lowercase();
+    name.rsplit_once('.').is_some_and(|(stem, ending)| {
+        is_among(ending, "db duckdb sqlite sqlite3")
+            && !TRIALS.split(' ').any(|it| stem.contains(it))
+    })
 }
 
 fn is_vital(path: &Word, around: &Surroundings) -> bool {
@@ -100,8 +118,12 @@ fn is_vital(path: &Word, around: &Surroundings) -> bool {
     let is_at_the_top = path.glob
         && !text.contains("**")
         && SYSTEM.split(' ').chain(["/usr", "/var", "/home"]).any(|it| glob_match(text, it));
+    // Administrators clear these every day, so that asks.
+    let is_routine = ["/var/log", "/var/cache"].iter().any(|it| under(text, it).is_some())
+        || under(text, "/etc").is_some_and(|it| it.contains('/'));
     !is_project
         && !is_temporary
+        && !is_routine
         && !text.contains("**")
         && (is_root(text) || is_in_system(text) || is_at_the_top)
 }
@@ -114,7 +136,11 @@ fn is_in_system(path: &str) -> bool {
 fn is_wide(argument: &Word, path: &Word, around: &Surroundings) -> bool {
     let name = base_name(&path.text);
     let is_all = !name.contains(char::is_alphanumeric) || name.starts_with('[');
-    let is_source = name.strip_prefix("*.").is_some_and(|ending| is_among(ending, SOURCE));
+    // At the top of the workspace, a narrower glob is how an agent removes its own scripts.
+    let is_below_top = under(&path.text, &around.workspace).is_some_and(|it| it.contains('/'));
+    let is_source = name.rsplit_once('.').is_some_and(|(stem, ending)| {
+        is_among(ending, SOURCE) && (stem == "*" || stem.contains('*') && is_below_top)
+    });
     argument.glob
         && (is_all
             || is_source
@@ -145,6 +171,32 @@ pub fn is_a_list(argument: &Word, command: &Command, around: &Surroundings) -> b
         || variables(&argument.text).any(|name| {
             is_read(name) || around.values_of(name).any(|value| value.glob || lists(&value.text))
         })
+}
+
+/// An `rm -r` on another machine or in a container that lasts, which no sandbox of ours contains.
+fn elsewhere(carrier: &Command, around: &Surroundings) -> Option<(Kind, Verdict)> {
+    let words = words_of(carrier);
+    let lasts = carrier.name() == "ssh"
+        || words.iter().any(|it| is_among(&it.text, "exec -v --volume --mount"));
+    let mut removals = invocations(&words).filter(|(program, _)| lasts && *program == "rm");
+    let target = removals.find_map(|(_, args)| {
+        let end = args
+            .iter()
+            .position(|it| it.text.starts_with(['&', '|', '>']) || it.text.starts_with("2>"));
+        let split = Options::parse(&args[..end.unwrap_or(args.len())], &[]);
+        let is_harmless = |it: &Word| {
+            around.is_temporary(&it.text) && !it.text.contains("..")
+                || around.is_named(&it.text, true, carrier)
+        };
+        let is_recursive = split.has(&["-r", "-R", "--recursive"]);
+        split.operands.into_iter().find(|it| is_recursive && !is_harmless(it))
+    })?;
+    let why = format!(
+        "Removing `{}` and all in it through `{}` needs approval.",
+        preview(&target.text),
+        carrier.name()
+    );
+    Some((Kind::Removal, Verdict::ask(why)))
 }
 
 /// `rsync --delete` removes whatever the source lacks.

@@ -46,7 +46,15 @@ impl<'a> Surroundings<'a> {
     pub fn is_contained(&self, path: &Word) -> bool {
         let Some(writable) = &*self.writable else { return false };
         let folder = before_glob(path);
-        let touches = |it: &String| under(folder, it).is_some() || under(it, folder).is_some();
+        let overlaps =
+            |folder: &str, it: &str| under(folder, it).is_some() || under(it, folder).is_some();
+        let touches = |it: &String| match folder.strip_prefix('~') {
+            None => overlaps(folder, it),
+            // A policy is not told where the home folder is, so each folder above a writable one may be it.
+            Some(rest) => it.match_indices('/').any(|(end, _)| {
+                overlaps(&[&it[..end], rest.trim_start_matches(|c| c != '/')].concat(), it)
+            }),
+        };
         !path.text.contains("..") && !writable.iter().any(touches)
             || folder != *self.workspace && context::can_restore(folder)
     }

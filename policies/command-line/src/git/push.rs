@@ -48,6 +48,8 @@ pub struct Push {
     pub has_lease: bool,
     /// Whether it may remove refs.
     pub deletes: bool,
+    /// Whether it surely sends nothing.
+    pub is_dry_run: bool,
     /// Whether it sends tags.
     pub tags: bool,
     /// Whether a word is not known, so that it may do any of these.
@@ -99,6 +101,9 @@ impl Git {
                 .any(|word| !word.known)
                 || self.args.iter().any(|arg| !arg.known && arg.text.starts_with('-')),
             branches: Vec::new(),
+            is_dry_run: self.subcommand == "push"
+                && split.has(&["-n", "--dry-run"])
+                && self.args.iter().all(|arg| arg.known && !arg.text.starts_with("--no-d")),
         };
         let mut refspecs = operands.chain(settings.values("remote", "push"));
         while let Some(refspec) = refspecs.next() {

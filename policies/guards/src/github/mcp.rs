@@ -47,6 +47,8 @@ pub fn tool(name: &str, prefixes: &[String]) -> Tool {
     let verb = unprefixed.and(name.split_once('_')).map(|(verb, _)| verb);
     let starts = |verbs: &str| verb.is_some_and(|verb| is_among(verb, verbs));
     let writes = match () {
+        // Every name in the lists has several words.
+        () if unprefixed.is_none() && !name.contains('_') => return Tool::Unrelated,
         () if name.ends_with("read_api_call") => false,
         () if name.ends_with("write_api_call") => true,
         () if listed(ABOUT_THE_SERVER) => return Tool::Unrelated,

@@ -2,6 +2,9 @@
 //!
 //! Six languages share this reader, since it needs no more than their names, strings and brackets.
 
+mod tokens;
+
+use self::tokens::{Token, tokens};
 use crate::Word;
 
 /// The most tokens that one call's arguments are looked for in.
@@ -72,16 +75,6 @@ pub enum Effect {
     Command(Vec<Word>),
 }
 
-#[derive(PartialEq)]
-enum Token<'a> {
-    /// With the dots in it.
-    Name(&'a str),
-    Text(Word),
-    /// A string that is run.
-    Backquoted(Word),
-    Sign(char),
-}
-
 pub fn effects(language: Language, code: &Word) -> Vec<Effect> {
     let tokens = tokens(language, code);
     // Each variable is looked for in all of these, so long code has none.
@@ -102,7 +95,9 @@ pub fn effects(language: Language, code: &Word) -> Vec<Effect> {
             let is_recursive =
                 arguments.iter().skip(1).any(|it| it.contains(&Token::Name("recursive")));
             let path =
-                Some(value(arguments.first()?)).filter(|it| it.known && !it.text.is_empty())?;
+                arguments.first().map(|it| value(it)).filter(|it| it.known && !it.text.is_empty());
+            // What is removed by a computed path is taken for what the code has searched for.
+            let path = path.or_else(|| searched_glob(searched).filter(|_| !reads))?;
             if reads {
                 let is_mode = |it: &Token| matches!(it, Token::Text(mode) if mode.text.len() <= 3 && mode.text.contains(['w', 'a', 'x']));
                 let writes = arguments.iter().skip(1).any(|it| it.iter().any(is_mode));
@@ -116,6 +111,32 @@ pub fn effects(language: Language, code: &Word) -> Vec<Effect> {
         _ => None,
     };
     tokens.iter().enumerate().filter_map(effect).take(MAX_EFFECTS).collect()
+}
+
+/// The first literal glob that the code expands, as in `glob("*.md")` and `Path("docs").rglob("*.md")`.
+fn searched_glob(tokens: &[Token]) -> Option<Word> {
+    tokens.iter().enumerate().find_map(|(at, token)| {
+        let Token::Name(name) = token else { return None };
+        let method =
+            name.rsplit('.').next().filter(|it| is_among(it, "glob globSync iglob rglob"))?;
+        let pattern = value(arguments(&tokens[at + 1..]).first()?, tokens);
+        let folder = match &tokens[..at] {
+            [.., Token::Text(folder), Token::Sign(')'), Token::Sign('.')] if folder.known => {
+                format!("{}/", folder.text)
+            }
+            // It is a method of some folder that is computed.
+            [.., Token::Sign('.')] => return None,
+            _ if name.split_once('.').is_some_and(|(owner, _)| !is_among(owner, "Dir fs glob")) => {
+                return None;
+            }
+            _ => String::new(),
+        };
+        let depth = if method == "rglob" { "**/" } else { "" };
+        pattern.known.then(|| Word {
+            glob: true,
+            ..Word::literal(format!("{folder}{depth}{}", pattern.text))
+        })
+    })
 }
 
 /// One text is a script. A list, or several texts, are a program and its arguments.
@@ -216,75 +237,6 @@ fn variable(name: &str, all: &[Token]) -> Option<Word> {
         .take_while(|it| !matches!(it, Token::Sign(';' | '\n')))
         .count();
     Some(value(&rest[..length], &[])).filter(|it| it.known)
-}
-
-fn tokens(language: Language, code: &Word) -> Vec<Token<'_>> {
-    let (mut all, mut rest) = (Vec::new(), code.text.as_str());
-    let is_in_name = |c: char| c.is_alphanumeric() || "_$.".contains(c);
-    let comment = if language == Language::JavaScript { "//" } else { "#" };
-    while let Some(c) = rest.chars().next() {
-        let mut length = c.len_utf8();
-        if rest.starts_with(comment) {
-            length = rest.find('\n').unwrap_or(rest.len());
-        } else if matches!(c, '"' | '\'' | '`') {
-            let prefix = all.pop_if(|it| {
-                language == Language::Python
-                    && matches!(it, Token::Name("f" | "r" | "b" | "rf" | "fr"))
-            });
-            let is_formatted = matches!(prefix, Some(Token::Name(it)) if it.contains('f'));
-            let mut text;
-            (text, length) = string(rest, language == Language::Python);
-            let interpolates = match language {
-                Language::Python => is_formatted && text.contains('{'),
-                Language::JavaScript => c == '`' && text.contains("${"),
-                Language::Ruby => c != '\'' && text.contains("#{"),
-                Language::Perl | Language::Php => c != '\'' && text.contains('$'),
-                Language::Awk => false,
-            };
-            if interpolates {
-                text = text
-                    .replace("$ENV{HOME}", "~")
-                    .replace("${", "{")
-                    .replace("#{", "{")
-                    .replace('{', "${");
-            }
-            let word = Word {
-                known: !(text.contains('$') && (interpolates || !code.known)),
-                ..Word::literal(text)
-            };
-            all.push(if c == '`' && language != Language::JavaScript {
-                Token::Backquoted(word)
-            } else {
-                Token::Text(word)
-            });
-        } else if is_in_name(c) && c != '.' {
-            length = rest.find(|c| !is_in_name(c)).unwrap_or(rest.len());
-            all.push(Token::Name(&rest[..length]));
-        } else if !matches!(c, ' ' | '\t' | '\r') {
-            all.push(Token::Sign(c));
-        }
-        rest = &rest[length..];
-    }
-    all
-}
-
-/// The text of the string that starts `code`, and how many bytes it takes.
-fn string(code: &str, has_triple_quotes: bool) -> (String, usize) {
-    let is_triple = has_triple_quotes && (code.starts_with("\"\"\"") || code.starts_with("\'\'\'"));
-    let quote = &code[..if is_triple { 3 } else { 1 }];
-    let (mut text, mut chars) = (String::new(), code.char_indices().skip(quote.len()));
-    while let Some((at, c)) = chars.next() {
-        match c {
-            _ if code[at..].starts_with(quote) => return (text, at + quote.len()),
-            '\\' => match chars.next() {
-                Some((_, 'n')) => text.push('\n'),
-                Some((_, escaped @ ('"' | '\'' | '`' | '\\'))) => text.push(escaped),
-                other => text.extend(['\\'].into_iter().chain(other.map(|(_, it)| it))),
-            },
-            c => text.push(c),
-        }
-    }
-    (text, code.len())
 }
 
 fn is_among(name: &str, list: &str) -> bool {
