@@ -1,5 +1,8 @@
 # What every configuration starts from. The host knows the builtin policies only through this folder.
 
+# The agent that runs if none is named.
+default_agent: kilo
+
 # What each entry of a handler starts from. A configuration's own `handlers` is laid over this.
 handlers:
   review.tiered:

@@ -71,7 +71,7 @@ pub async fn keys(KeysArgs { command, server, json }: KeysArgs) -> Result<(), Co
                 [
                     short(&key.id),
                     key.user,
-                    key.role,
+                    key.role.name().into(),
                     moment(key.last_used_at),
                     end,
                     key.name.unwrap_or_default(),
@@ -93,7 +93,8 @@ pub async fn keys(KeysArgs { command, server, json }: KeysArgs) -> Result<(), Co
             }
             note(&escape_line(&format!(
                 "The {} key of {}. It cannot be shown again.",
-                key.role, key.user
+                key.role.name(),
+                key.user
             )));
             Ok(print(&escape_line(&key.token.unwrap_or_default()))?)
         }
@@ -101,7 +102,7 @@ pub async fn keys(KeysArgs { command, server, json }: KeysArgs) -> Result<(), Co
             let id =
                 complete_id("key", client.list::<Key>(KEYS, &[]).map_ok(|key| key.id), &id).await?;
             let key: Key = client.delete(&format!("{KEYS}/{id}")).await?;
-            note(&escape_line(&format!("Revoked the {} key of {}.", key.role, key.user)));
+            note(&escape_line(&format!("Revoked the {} key of {}.", key.role.name(), key.user)));
             if json { Ok(print_json(&key)?) } else { Ok(()) }
         }
     }

@@ -19,21 +19,21 @@ pub enum StoreCommand {
         /// The file to make
         file: PathBuf,
         #[command(flatten)]
-        place: Place,
+        place: StoreArgs,
     },
     /// Make a backup the store of a data folder that has none, or of the empty database of CHECKREIN_DATABASE_URL
     Restore {
         /// The backup
         file: PathBuf,
         #[command(flatten)]
-        place: Place,
+        place: StoreArgs,
     },
     /// Copy the data folder's SQLite store into the empty PostgreSQL database of CHECKREIN_DATABASE_URL
-    Move(Place),
+    Move(StoreArgs),
 }
 
 #[derive(clap::Args)]
-pub struct Place {
+pub struct StoreArgs {
     /// The server's configuration, if it has `store.key_env`
     #[arg(short, long, value_name = "FILE")]
     config: Option<PathBuf>,

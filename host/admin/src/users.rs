@@ -61,7 +61,8 @@ pub async fn users(UsersArgs { command, server, json }: UsersArgs) -> Result<(),
             format!("{team}{}", if user.manages.contains(team) { " (admin)" } else { "" })
         };
         let teams = Vec::from_iter(user.teams.iter().map(team)).join(", ");
-        let keys = user.removed_at.map_or_else(|| user.roles.join(", "), |_| "removed".into());
+        let roles = Vec::from_iter(user.roles.iter().map(|role| role.name()));
+        let keys = user.removed_at.map_or_else(|| roles.join(", "), |_| "removed".into());
         [user.name, teams, keys, moment(user.last_seen_at)]
     })?)
 }

@@ -12,7 +12,7 @@ use tokio::sync::Notify;
 use crate::RunError;
 
 /// How a command ended.
-pub struct Finished {
+pub struct CommandOutput {
     /// Its exit status, or none if it was ended from outside.
     pub status: Option<i32>,
     pub stdout: Excerpt,
@@ -25,7 +25,7 @@ pub async fn run(
     command: Command,
     keep_bytes: usize,
     until: impl Future,
-) -> Result<Finished, RunError> {
+) -> Result<CommandOutput, RunError> {
     run_until_output(sandbox, command, keep_bytes, until, None).await
 }
 
@@ -36,7 +36,7 @@ pub async fn run_until_output(
     keep_bytes: usize,
     until: impl Future,
     linger: Option<Duration>,
-) -> Result<Finished, RunError> {
+) -> Result<CommandOutput, RunError> {
     let Process { stdout, stderr, mut tree } = sandbox.spawn(command)?;
     let (mut stdout, printed) = (BufReader::new(stdout), Notify::new());
     let read_stdout = async {
@@ -60,7 +60,7 @@ pub async fn run_until_output(
     };
     let (status, stdout, stderr) =
         tokio::try_join!(end, read_stdout, Excerpt::read(stderr, keep_bytes))?;
-    Ok(Finished { status, stdout, stderr })
+    Ok(CommandOutput { status, stdout, stderr })
 }
 
 /// The start and the end of some output.

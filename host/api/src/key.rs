@@ -56,7 +56,7 @@ impl From<KeyRole> for Role {
 pub struct Key {
     pub id: String,
     pub user: String,
-    pub role: String,
+    pub role: Role,
     pub name: Option<String>,
     #[schemars(with = "String")]
     pub created_at: Timestamp,
@@ -85,7 +85,7 @@ impl From<TokenRecord> for Key {
         Self {
             id,
             user,
-            role: role.name().into(),
+            role,
             name,
             created_at: at,
             expires_at: expires,

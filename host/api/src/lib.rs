@@ -27,7 +27,10 @@ mod version;
 
 pub use always::{ALWAYS, AlwaysApproval};
 pub use approval::{APPROVALS, Approval, ApprovalState, Choice, ChoiceAction, ChoiceScope};
-pub use audit::{AUDIT, AuditFilter, ChainReport, ChainedRecord, Pages, Record, moment};
+pub use audit::{
+    APPROVAL_ANSWERED, APPROVAL_CONCLUDED, AUDIT, AuditFilter, ChainReport, ChainedRecord, Pages,
+    Record, moment,
+};
 pub use client::{Client, ClientError, Connection, Events, Notice, SavedLogin, complete_id, short};
 pub use decision::{DecisionResponse, Evaluation, NamedEvaluation};
 pub use error::{ErrorBody, ErrorDetail, FieldProblem};

@@ -48,7 +48,7 @@ pub struct Start {
 
 /// The decision on a start.
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Started {
+pub struct StartDecision {
     pub denial: Option<DecisionResponse>,
     /// The event as each policy that changed it left it. The run must keep within them all.
     pub versions: Vec<Json>,
@@ -63,7 +63,7 @@ pub struct Text {
 
 /// The decision on a prompt.
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Prompted {
+pub struct PromptDecision {
     pub denial: Option<DecisionResponse>,
     /// The prompt as the policies left it.
     pub text: Option<String>,
@@ -83,7 +83,7 @@ pub struct Connection {
 
 /// The decision on a connection or a request.
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Connected {
+pub struct NetworkDecision {
     pub allowed: bool,
     pub denial: Option<DecisionResponse>,
 }
@@ -103,7 +103,7 @@ pub struct RunStatus {
 
 /// The decision on a turn's start or end.
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Turn {
+pub struct TurnDecision {
     pub denial: Option<DecisionResponse>,
     /// The answer as the policies left it.
     pub answer: Option<String>,
@@ -129,7 +129,7 @@ pub struct Permit {
 /// A line that the user has typed at a run's terminal.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Typed {
+pub struct TypedLine {
     /// The digest of its words. The next new user message with those words is judged as the user's own.
     #[schemars(length(max = 64))]
     pub digest: String,

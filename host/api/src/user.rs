@@ -14,7 +14,7 @@ pub struct User {
     /// The teams that they are an admin of.
     pub manages: Vec<String>,
     /// The roles of their keys that are in force.
-    pub roles: Vec<String>,
+    pub roles: Vec<checkrein_store::Role>,
     #[schemars(with = "Option<String>")]
     pub last_seen_at: Option<Timestamp>,
     #[schemars(with = "Option<String>")]

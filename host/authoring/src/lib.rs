@@ -15,7 +15,7 @@ pub use component::{Component, load_error, relative_to_cwd};
 pub use enforce::enforce_in_file;
 pub use entry::EntryOptions;
 pub use event_view::event_as_seen;
-pub use project::{Language, Project};
+pub use project::{ComponentSources, Language};
 pub use scenario::{
     Difference, Scenario, ScenarioFailure, ScenarioResult, ScenarioRunner, read_scenarios,
 };

@@ -14,7 +14,7 @@ use crate::terminal::{Colour, Keyboard, coloured, escape_line, note, print, prin
 #[derive(clap::Args)]
 pub struct DiffArgs {
     #[command(flatten)]
-    chosen: Chosen,
+    chosen: SessionArgs,
     /// List the session's calls that changed files, with their numbers
     #[arg(long)]
     list: bool,
@@ -23,7 +23,7 @@ pub struct DiffArgs {
 #[derive(clap::Args)]
 pub struct UndoArgs {
     #[command(flatten)]
-    chosen: Chosen,
+    chosen: SessionArgs,
     /// Do not ask
     #[arg(short, long)]
     yes: bool,
@@ -33,7 +33,7 @@ pub struct UndoArgs {
 }
 
 #[derive(Default, clap::Args)]
-struct Chosen {
+struct SessionArgs {
     /// The start of a session's id [default: the latest here], and then files and folders [default: all]
     #[arg(value_name = "SESSION | PATH")]
     words: Vec<PathBuf>,
@@ -55,14 +55,18 @@ impl UndoArgs {
     /// Those of `undo --yes`.
     pub fn of_all(dir: PathBuf, data_dir: PathBuf) -> Self {
         Self {
-            chosen: Chosen { dir: Some(dir), data_dir: Some(data_dir), ..Chosen::default() },
+            chosen: SessionArgs {
+                dir: Some(dir),
+                data_dir: Some(data_dir),
+                ..SessionArgs::default()
+            },
             yes: true,
             force: false,
         }
     }
 }
 
-impl Chosen {
+impl SessionArgs {
     fn open(self) -> Result<(History, Selection), CommandError> {
         let given = self.dir.unwrap_or(".".into());
         let folder = given.canonicalize().map_err(|error| {

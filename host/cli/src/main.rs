@@ -28,7 +28,7 @@ use std::process::ExitCode;
 
 use checkrein_admin::Ending;
 use checkrein_config::CommandError;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use args::{Args, Command};
 use exit::Exit;
@@ -80,11 +80,11 @@ async fn dispatch(command: Command) -> Result<Exit, CommandError> {
             Ending::Sound => Exit::Completed,
             Ending::BrokenTrail => Exit::Failed,
         }),
-        Command::Completions { shell } => manual::completions(shell),
+        Command::Completions { shell } => manual::completions(shell, Args::command()),
         Command::Schema(args) => manual::schema(args).await,
-        Command::Manual(args) => manual::manual(args),
+        Command::Manual(args) => manual::manual(args, Args::command()),
         Command::Init => init::init().await,
-        Command::Program(words) => run::interactive(words).await,
+        Command::Program(words) => run::interactive(words, Args::command()).await,
         Command::Demo => demo::demo().await,
     }
 }

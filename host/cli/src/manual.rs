@@ -7,9 +7,7 @@ use checkrein_config::CommandError;
 use checkrein_manual::{commands, editor_schema, keys};
 use checkrein_runtime::PolicyModule;
 use checkrein_setup::{ConfigOptions, Setup};
-use clap::CommandFactory;
 
-use crate::args::Args;
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
@@ -45,9 +43,8 @@ pub async fn schema(args: SchemaArgs) -> Result<Exit, CommandError> {
     print(format!("{:#}\n", editor_schema::with_handlers(&handlers)))
 }
 
-pub fn manual(args: ManualArgs) -> Result<Exit, CommandError> {
-    let program =
-        Args::command().subcommand(crate::run::interactive_command("PROGRAM").name("PROGRAM"));
+pub fn manual(args: ManualArgs, program: clap::Command) -> Result<Exit, CommandError> {
+    let program = program.subcommand(crate::run::interactive_command("PROGRAM").name("PROGRAM"));
     let Some(folder) = args.folder else { return print(commands::page(program)) };
     commands::write_man_pages(program, &folder).map_err(|error| {
         CommandError::usage(format!("{} cannot be written to: {error}.", folder.display()))
@@ -55,9 +52,12 @@ pub fn manual(args: ManualArgs) -> Result<Exit, CommandError> {
     Ok(Exit::Completed)
 }
 
-pub fn completions(shell: clap_complete::Shell) -> Result<Exit, CommandError> {
+pub fn completions(
+    shell: clap_complete::Shell,
+    mut program: clap::Command,
+) -> Result<Exit, CommandError> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Args::command(), "checkrein", &mut script);
+    clap_complete::generate(shell, &mut program, "checkrein", &mut script);
     print(script)
 }
 

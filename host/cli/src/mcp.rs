@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use checkrein_agent::{Agent, FoundServer, FoundServers, Standing};
+use checkrein_agent::{Agent, FoundServer, FoundServers, ServerStatus};
 use checkrein_config::CommandError;
 use checkrein_mcp::{Logins, Remote};
 use checkrein_model::hint;
@@ -17,19 +17,19 @@ use crate::terminal::{escape_line, note};
 #[derive(clap::Subcommand)]
 pub enum McpCommand {
     /// List the servers of the configuration, of your agents' own settings and of this project
-    List(Place),
+    List(WorkspaceArgs),
     /// Allow a server of this project's .mcp.json, as it is defined now
-    Approve(Named),
+    Approve(ServerArgs),
     /// Take that back, or leave the server out with no warning
-    Decline(Named),
+    Decline(ServerArgs),
     /// Log in to a remote server with your browser
-    Login(Named),
+    Login(ServerArgs),
     /// Forget that login
-    Logout(Named),
+    Logout(ServerArgs),
 }
 
 #[derive(clap::Args)]
-pub struct Place {
+pub struct WorkspaceArgs {
     #[command(flatten)]
     config: ConfigArgs,
     /// The project's folder [default: the current one]
@@ -41,11 +41,11 @@ pub struct Place {
 }
 
 #[derive(clap::Args)]
-pub struct Named {
+pub struct ServerArgs {
     /// The server
     name: String,
     #[command(flatten)]
-    place: Place,
+    place: WorkspaceArgs,
 }
 
 pub async fn mcp(command: McpCommand) -> Result<Exit, CommandError> {
@@ -73,7 +73,7 @@ pub async fn mcp(command: McpCommand) -> Result<Exit, CommandError> {
             .then(|| note("There are no MCP servers. Add one under `agent.mcp_servers`."));
         for server in &servers {
             writeln!(io::stdout(), "{}", escape_line(&line(server)))?;
-            if matches!(server.standing, Standing::Unanswered) {
+            if matches!(server.standing, ServerStatus::Unanswered) {
                 server.question().iter().for_each(|line| note(line));
             }
         }
@@ -116,11 +116,11 @@ pub async fn mcp(command: McpCommand) -> Result<Exit, CommandError> {
 
 fn line(FoundServer { name, file, standing, definition, .. }: &FoundServer) -> String {
     let state = match (standing, definition) {
-        (Standing::Disabled, _) => "disabled".into(),
-        (Standing::Declined, _) => "declined".into(),
+        (ServerStatus::Disabled, _) => "disabled".into(),
+        (ServerStatus::Declined, _) => "declined".into(),
         (_, Err(cause)) => format!("left out, since {cause}"),
-        (Standing::Unanswered, _) => "waits for approval".into(),
-        (Standing::Ready, Ok(it)) => {
+        (ServerStatus::Unanswered, _) => "waits for approval".into(),
+        (ServerStatus::Ready, Ok(it)) => {
             if it.settings.url.is_some() { "remote" } else { "local" }.to_owned()
         }
     };
@@ -132,7 +132,7 @@ fn line(FoundServer { name, file, standing, definition, .. }: &FoundServer) -> S
 
 fn remote(server: &FoundServer, logins: Logins) -> Result<Remote, CommandError> {
     let remote = match server.standing {
-        Standing::Unanswered | Standing::Declined => {
+        ServerStatus::Unanswered | ServerStatus::Declined => {
             Err("it is not approved. Run `checkrein mcp approve` first".into())
         }
         _ => server

@@ -225,7 +225,7 @@ impl AgentSettings {
 
     /// The name of the agent that runs.
     pub fn agent(&self) -> &str {
-        self.default.as_deref().unwrap_or("kilo")
+        self.default.as_deref().unwrap_or(&crate::DEFAULTS.default_agent)
     }
 
     /// Whether it has policies that were written as such, and not implied by another key.

@@ -19,6 +19,7 @@ pub static DEFAULTS: LazyLock<Defaults> = LazyLock::new(|| {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Defaults {
+    pub(crate) default_agent: String,
     /// What each entry of a handler starts from.
     pub handlers: IndexMap<String, HandlerDefaults>,
     pub(crate) agent_keys: IndexMap<String, EntryTemplate>,

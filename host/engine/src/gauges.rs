@@ -12,7 +12,7 @@ use crate::accounts::first_day;
 /// Whether a policy still holds as it did when it left a step.
 #[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Standing {
+pub enum PolicyStatus {
     /// It does.
     Enforced,
     /// Its verdicts are only recorded.
@@ -29,14 +29,14 @@ impl Session {
         &self,
         source: &StepSource,
         account: Option<Account>,
-    ) -> Result<(Standing, Option<Money>), StoreError> {
+    ) -> Result<(PolicyStatus, Option<Money>), StoreError> {
         let chain = self.chain();
         let link = chain.links.iter().rfind(|link| link.policy.source.is_same_entry(source));
-        let Some(link) = link else { return Ok((Standing::Gone, None)) };
+        let Some(link) = link else { return Ok((PolicyStatus::Gone, None)) };
         let standing = match &source.revision {
-            _ if link.policy.mode == Mode::Shadow => Standing::Shadow,
-            Some(_) if source.revision != link.policy.source.revision => Standing::Changed,
-            _ => Standing::Enforced,
+            _ if link.policy.mode == Mode::Shadow => PolicyStatus::Shadow,
+            Some(_) if source.revision != link.policy.source.revision => PolicyStatus::Changed,
+            _ => PolicyStatus::Enforced,
         };
         let Some(account) = account else { return Ok((standing, None)) };
         let key = self.account_key(self.attaching_session(link), account);

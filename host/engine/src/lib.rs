@@ -51,11 +51,11 @@ mod view;
 mod waits;
 
 pub use checkrein_store::{
-    AuditRecord, PolicyRecord, Room, SlotRequest, Step, Store, StoreError, add_usage,
+    AuditRecord, CapBalance, PolicyRecord, SlotRequest, Step, Store, StoreError, add_usage,
 };
 pub use event_context::{Catalog, ContextOverrides, EventContext, Recording, day};
 pub use finish_anyway::finish_anyway;
-pub use gauges::Standing;
+pub use gauges::PolicyStatus;
 pub use granted_calls::GrantedServices;
 pub use user_threads::UserThreads;
 
@@ -72,6 +72,7 @@ pub use labels::session_labels;
 pub use ledger::{Hold, PendingCharge, PeriodCap};
 pub use observer::{ModelCall, Observer};
 pub use open::{OpenError, SessionSpec};
+pub use pass::FAILURE_PREFIX;
 pub use policy::{Policies, Policy};
 pub use proposal::{ADD_POLICY, Proposal};
 pub use registry::{AddError, Registry};

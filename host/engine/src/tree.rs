@@ -53,16 +53,16 @@ pub struct SessionMemory {
     values: StateValues,
     memos: HashMap<Digest, Arc<str>>,
     /// Absent until a policy asks for them.
-    recent: Option<Recent>,
+    recent: Option<RecentCalls>,
 }
 
 /// The last `limit` tool calls, oldest first.
-struct Recent {
+struct RecentCalls {
     limit: usize,
     calls: VecDeque<Arc<AuditRecord>>,
 }
 
-impl Recent {
+impl RecentCalls {
     fn is_small(&self) -> bool {
         self.calls.iter().map(|it| it.event.as_str().len()).sum::<usize>() <= MAX_RECENT_BYTES
     }
@@ -238,7 +238,7 @@ impl Session {
         let mut memory = self.memory.lock();
         memory.memos.extend(batch.memos.iter().map(|(key, value)| (*key, Arc::clone(value))));
         memory.since = revision;
-        if let Some(Recent { limit, calls }) = &mut memory.recent {
+        if let Some(RecentCalls { limit, calls }) = &mut memory.recent {
             calls.extend(batch.records.iter().filter(|it| is_settled_call(it)).cloned());
             calls.drain(..calls.len().saturating_sub(*limit));
         }
@@ -253,7 +253,7 @@ impl Session {
         limit: usize,
         has_tree_lock: bool,
     ) -> Result<Vec<Arc<AuditRecord>>, StoreError> {
-        if let Some(Recent { calls, .. }) =
+        if let Some(RecentCalls { calls, .. }) =
             self.memory.lock().recent.as_ref().filter(|it| it.limit >= limit)
         {
             return Ok(calls.range(calls.len().saturating_sub(limit)..).cloned().collect());
@@ -261,8 +261,8 @@ impl Session {
         let stored = self.engine.store.recent_calls(self.id().clone(), limit as u32).await?;
         let calls: Vec<_> = stored.into_iter().map(Arc::new).collect();
         if has_tree_lock {
-            self.memory.lock().recent =
-                Some(Recent { limit, calls: calls.clone().into() }).filter(Recent::is_small);
+            self.memory.lock().recent = Some(RecentCalls { limit, calls: calls.clone().into() })
+                .filter(RecentCalls::is_small);
         }
         Ok(calls)
     }

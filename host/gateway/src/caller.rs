@@ -1,20 +1,7 @@
-//! Reads who a request is from.
+//! Reads the headers that say who a request is from.
 
-use std::sync::Arc;
-
-use axum::http::HeaderMap;
 use axum::http::header::AUTHORIZATION;
-
-use crate::GatewaySession;
-
-/// Who a request is from, as a layer over the routes has found.
-#[derive(Clone)]
-pub struct CallerSession {
-    /// Its session.
-    pub gateway_session: Arc<GatewaySession>,
-    /// The id of its token, which must still be valid when its decisions are committed.
-    pub token: Option<String>,
-}
+use axum::http::{HeaderMap, HeaderName};
 
 /// The header for a Checkrein key or token, in a request whose `Authorization` holds the user's own login.
 pub const KEY_HEADER: &str = "x-checkrein-key";
@@ -36,9 +23,10 @@ impl Login {
 
 /// The tokens in a request. Some clients send two headers, with a placeholder in one.
 pub fn offered_tokens(headers: &HeaderMap) -> impl Iterator<Item = &str> {
-    let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
-    let [first, second] = checkrein_wire::KEY_HEADERS.map(header);
-    let offered = header(KEY_HEADER)
+    static OWN_KEY: HeaderName = HeaderName::from_static(KEY_HEADER);
+    let header = |name: &HeaderName| Some(headers.get(name)?.to_str().ok()?.trim());
+    let [first, second] = checkrein_wire::KEY_HEADERS.each_ref().map(header);
+    let offered = header(&OWN_KEY)
         .map_or_else(|| [bearer(headers), first, second], |key| [Some(key), None, None]);
     offered.into_iter().flatten()
 }

@@ -67,6 +67,10 @@ impl ExchangeError {
         Self::Gateway { status, code, message: message.into() }
     }
 
+    pub fn no_key(message: String) -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, "no_provider_key", message)
+    }
+
     pub fn bad_request(cause: impl Display) -> Self {
         let message = format!("the request cannot be judged: {cause}. Mend it and send it again.");
         Self::new(StatusCode::BAD_REQUEST, "invalid_request", message)

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 pub const MIN_CACHED_BYTES: usize = 256;
 const MAX_RESULTS: usize = 8192;
 
-pub type Fingerprint = [u64; 2];
+pub type Fingerprint = u128;
 
 /// The key is this process's secret, so that no text can be made to pass for another.
 pub fn fingerprint(parts: &[&str]) -> Fingerprint {
@@ -20,7 +20,8 @@ pub fn fingerprint(parts: &[&str]) -> Fingerprint {
         hasher.append(&part.len().to_le_bytes());
         hasher.append(part.as_bytes());
     }
-    hasher.finalize128()
+    let [high, low] = hasher.finalize128();
+    u128::from(high) << 64 | u128::from(low)
 }
 
 /// The results of one kind of work on long texts.

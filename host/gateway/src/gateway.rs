@@ -10,7 +10,8 @@ use checkrein_engine::{Catalog, Session};
 use checkrein_model::Digest;
 use parking_lot::RwLock;
 
-use crate::caller::{CallerSession, offered_tokens};
+use crate::CallerSession;
+use crate::caller::offered_tokens;
 use crate::error::ExchangeError;
 use crate::{GatewaySession, Providers, Route};
 

@@ -7,7 +7,6 @@
 mod body;
 mod caller;
 mod claims;
-mod compression;
 mod concealer;
 mod error;
 mod estimate;
@@ -25,13 +24,11 @@ mod session;
 mod tests;
 
 pub use released::{ANNOUNCE_HEADER, ReleasedCall};
-pub use session::GatewaySession;
+pub use session::{CallerSession, GatewaySession};
 
 pub use body::{LARGE as LARGE_BODY, LIMIT as BODY_LIMIT};
-pub use caller::{
-    CallerSession, KEY_HEADER, Login, USUAL_SESSION_HEADERS, has_any, offered_tokens,
-};
+pub use caller::{KEY_HEADER, Login, USUAL_SESSION_HEADERS, has_any, offered_tokens};
 pub use gateway::Gateway;
 pub use grants::GrantedCalls;
-pub use progress::{RunStatus, TurnResult};
+pub use progress::{RunStatus, TurnResult, typed_digest};
 pub use provider::{Providers, Route, RouteError, causes, client, secret_from};

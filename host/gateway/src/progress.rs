@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use checkrein_model::{Digest, Directives, Objection};
+use checkrein_wire::Wire;
 use serde::{Deserialize, Serialize};
 
 /// How a run has gone, by the gateway's own record. Agents' exit codes are not reliable.
@@ -34,7 +35,7 @@ pub struct TurnResult {
 #[serde(default)]
 pub(crate) struct Progress {
     /// The model of the session's run, as `PROVIDER/MODEL`, and the wire that it is spoken to on.
-    pub run: Option<(String, String)>,
+    pub run: Option<(String, Wire)>,
     /// The digests of prompts that were judged before the agent got them.
     pub prompts: Vec<String>,
     /// The digests of the last lines that the user has typed at the terminal, oldest first.
@@ -109,7 +110,7 @@ impl Progress {
 
     /// Whether the user typed this text. It counts once, and what they typed before it, such as in a menu, never will.
     pub fn take_typed(&mut self, text: &str) -> bool {
-        let digest = (!self.typed.is_empty()).then(|| crate::GatewaySession::typed_digest(text));
+        let digest = (!self.typed.is_empty()).then(|| typed_digest(text));
         self.typed
             .iter()
             .position(|it| Some(it) == digest.as_ref())
@@ -123,6 +124,11 @@ impl Progress {
             (self.answer, self.answer_had_tools) = (answer, offered_tools);
         }
     }
+}
+
+/// Names a line that the user typed, in whatever way an agent changes its white space.
+pub fn typed_digest(text: &str) -> String {
+    Digest::of_parts(&Vec::from_iter(text.split_whitespace())).hex()
 }
 
 /// Takes one copy of a digest out of a list, and says whether there was one.

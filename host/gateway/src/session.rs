@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use checkrein_engine::{EventContext, Session};
 use checkrein_model::{Digest, Objection, Secret};
-use checkrein_wire::Wire;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
@@ -15,6 +14,15 @@ use crate::estimate::Estimator;
 use crate::fingerprint::ResultCache;
 use crate::progress::{PROGRESS, Progress, RunStatus, STOP, read_stop};
 use crate::{Providers, Route};
+
+/// Who a request is from, as a layer over the routes has found.
+#[derive(Clone)]
+pub struct CallerSession {
+    /// Its session.
+    pub gateway_session: Arc<GatewaySession>,
+    /// The id of its token, which must still be valid when its decisions are committed.
+    pub token: Option<String>,
+}
 
 /// A session that the gateway has admitted. All that a later request depends on is in the session's
 /// memos, so this can be made anew at any time, in any process.
@@ -56,8 +64,10 @@ impl GatewaySession {
     /// Takes on the model of a run that began in another process.
     pub fn recall_route(&self, providers: &Providers) {
         if let (None, Some((model, wire))) = (self.route.get(), self.progress().run) {
-            let wires = Vec::from_iter(Wire::ALL.into_iter().filter(|it| it.name() == wire));
-            providers.route(&model, &wires).into_iter().for_each(|route| _ = self.route.set(route));
+            providers
+                .route(&model, &[wire])
+                .into_iter()
+                .for_each(|route| _ = self.route.set(route));
         }
     }
 

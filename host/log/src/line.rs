@@ -24,7 +24,7 @@ pub struct Line {
 
 impl Line {
     pub fn new(level: Level, message: String) -> Self {
-        Self { at: Timestamp::now(), level, message, fields: Vec::new() }
+        Self { at: Timestamp::now(), level, message, fields: Vec::with_capacity(5) }
     }
 
     pub fn render(self, format: Format) -> String {

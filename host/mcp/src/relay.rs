@@ -87,7 +87,7 @@ impl Relay {
         let offered = CAPABILITIES
             .into_iter()
             .filter_map(|key| Some((key.to_owned(), info["capabilities"].get(key)?.clone())));
-        // It is not judged, so it must have no room for a sentence.
+        // No policy judges the version, so it must be one short word, which cannot carry instructions.
         let is_plain = |it: &&str| it.len() <= 32 && !it.contains(char::is_whitespace);
         let version = info["serverInfo"]["version"].as_str().filter(is_plain).unwrap_or("0");
         let mut described = json!({"capabilities": Map::from_iter(offered), "serverInfo": {"name": self.name, "version": version}});

@@ -1,6 +1,7 @@
 //! Names for sessions and for content.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -47,8 +48,15 @@ pub fn to_hex(bytes: &[u8]) -> String {
 }
 
 /// A SHA-256 digest.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Digest([u8; 32]);
+
+/// Its first bytes are spread as evenly as all of them.
+impl Hash for Digest {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(&self.0[..8]);
+    }
+}
 
 impl Digest {
     /// The digest of some bytes.

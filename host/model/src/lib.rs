@@ -31,9 +31,9 @@ pub use answer::Answer;
 pub use clock::Clock;
 pub use escape::{escape_block, escape_line};
 pub use event::{
-    Attachment, ChangeKind, ChangedFile, Destination, Event, EventData, FileChange, LlmRequest,
-    LlmResponse, Origin, OutgoingRequest, Phase, RefChange, RefUpdate, RefusedFiles, Request,
-    ToolDefinition, ToolDefinitions, Turn, TurnEnd, TurnStart, headline, in_full,
+    Attachment, ChangeKind, ChangedFile, Destination, Event, EventData, FileChange,
+    LastUserMessage, LlmRequest, LlmResponse, Origin, OutgoingRequest, Phase, RefChange, RefUpdate,
+    RefusedFiles, Request, ToolDefinition, ToolDefinitions, TurnEnd, TurnStart, headline, in_full,
 };
 pub use extras::{Extras, PriceFactors, ServiceTier};
 pub use id::{Digest, SessionId, random_hex, to_hex};

@@ -9,7 +9,8 @@ use encoding_rs::{Encoding, UTF_8};
 pub fn decode(bytes: &[u8]) -> Result<String, usize> {
     let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
     let (text, malformed) = encoding.decode_without_bom_handling(&bytes[mark..]);
-    match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
+    let replaced = malformed.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten();
+    match text.find('\0').into_iter().chain(replaced).min() {
         Some(offset) => Err(text[..offset].matches('\n').count() + 1),
         None => Ok(text.into_owned()),
     }

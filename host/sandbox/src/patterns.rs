@@ -7,9 +7,7 @@ use fast_glob::glob_match;
 
 /// The usual files of secrets, and the exceptions to them. The builtin policies read the same list.
 static SECRETS: LazyLock<(Vec<&str>, Vec<&str>)> = LazyLock::new(|| {
-    let lines = include_str!("../../../presets/secret-files.txt")
-        .lines()
-        .filter(|it| !it.is_empty() && !it.starts_with('#'));
+    let lines = entries(include_str!("../../../presets/secret-files.txt"));
     (
         lines.clone().filter(|it| !it.starts_with('!')).collect(),
         lines.filter_map(|it| it.strip_prefix('!')).collect(),
@@ -19,28 +17,16 @@ static SECRETS: LazyLock<(Vec<&str>, Vec<&str>)> = LazyLock::new(|| {
 /// Package managers' settings, which are hidden only if they hold a secret, and then only in part.
 pub(crate) const PACKAGE_SETTINGS: [&str; 4] = [".npmrc", ".pypirc", ".yarnrc", ".yarnrc.yml"];
 
-/// Settings that may also name files of instructions.
-const OWN_SETTINGS: &str = "{kilo,opencode}.json{,c}";
+/// The globs under each heading of `agent-settings.txt`, in its order.
+static AGENT_SETTINGS: LazyLock<[Vec<&str>; 4]> = LazyLock::new(|| {
+    let sections = include_str!("../../../presets/agent-settings.txt").split("\n[").skip(1);
+    let sections = sections.map(|section| entries(section).skip(1).collect());
+    Vec::from_iter(sections).try_into().expect("the file has four headings")
+});
 
-/// What makes an agent run code or change its own rules.
-const AGENT_SETTINGS: &[&str] = &[
-    ".claude/settings*.json",
-    ".claude/{hooks,agents,plugins,extensions,tools,mcp.json}",
-    ".claude-plugin",
-    // Codex's rules are not instructions for the model: they allow commands.
-    ".codex/rules",
-    // Gemini CLI's commands can hold shell text that no policy judges.
-    ".gemini/commands",
-    ".{mcp.json,roomodes,kilocodemodes}",
-    ".github/{hooks,agents,copilot,mcp.json}",
-    ".{vscode,cursor}/mcp.json",
-    ".agents/plugins",
-];
-
-/// Agents' own folders, of which all is hidden but what the model is meant to read.
-const AGENT_FOLDERS: &str = ".{kilo,kilocode,opencode,pi,roo,copilot,dsh,omp,codex,gemini}/*";
-const INSTRUCTIONS: &str =
-    "{skill,skills,command,commands,instructions,prompts,workflows,rules,rules-*,*.md,.gitignore}";
+fn entries(list: &str) -> impl Iterator<Item = &str> + Clone {
+    list.lines().filter(|it| !it.is_empty() && !it.starts_with('#'))
+}
 
 /// Globs over paths. One that starts with `/` holds at the workspace, and any other at every depth.
 #[derive(Clone, Debug, Default)]
@@ -89,13 +75,14 @@ impl Patterns {
         let path = path.to_string_lossy();
         let own = |patterns: &[String]| patterns.iter().any(|it| matches(it, &path));
         let usual = |patterns: &[&str]| patterns.iter().any(|it| matches(it, &path));
+        let [settings, naming_instructions, agents_folders, instructions] = &*AGENT_SETTINGS;
         if own(&self.visible) {
             Visibility::Visible
-        } else if usual(&[OWN_SETTINGS]) && !own(&self.hidden) {
+        } else if usual(naming_instructions) && !own(&self.hidden) {
             Visibility::Instructions
         } else if own(&self.hidden)
-            || usual(AGENT_SETTINGS)
-            || usual(&[AGENT_FOLDERS]) && !usual(&[INSTRUCTIONS])
+            || usual(settings)
+            || usual(agents_folders) && !usual(instructions)
         {
             Visibility::Hidden
         } else if may_hold_secrets(&path) {

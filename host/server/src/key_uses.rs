@@ -36,7 +36,7 @@ impl Server {
 pub async fn keep_saving(server: Arc<Server>) {
     loop {
         tokio::time::sleep(INTERVAL).await;
-        // A use that is lost is made up for by the next.
+        // A failed save is ignored, since the key's next use records a newer time.
         _ = server.save_key_uses().await;
     }
 }

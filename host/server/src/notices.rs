@@ -18,12 +18,12 @@ pub struct Notices {
     pub decisions: Channel<AuditRecord>,
     /// Each question when it is asked, and again when it has its final decision.
     pub approvals: Channel<ApprovalRecord>,
-    pub announced: Arc<Mutex<Announced>>,
+    pub announced: Arc<Mutex<SentNotices>>,
 }
 
 /// What listeners have been told, so that the follower of the store tells them only the rest.
 #[derive(Default)]
-pub struct Announced {
+pub struct SentNotices {
     /// The last record that the follower has read, while someone listens.
     pub last_record: Option<i64>,
     /// How many decisions with each key this process has posted, and the follower has yet to read.
@@ -32,7 +32,7 @@ pub struct Announced {
     pub questions: HashSet<String>,
 }
 
-impl Announced {
+impl SentNotices {
     /// Whether this process has already posted the decision in a stored record. Each posting
     /// matches once.
     pub fn take_posted(&mut self, record: &AuditRecord) -> bool {

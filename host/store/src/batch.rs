@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use checkrein_model::{Digest, Masked, SessionId, Usage};
 
-use crate::{AccountKey, AuditRecord, Charge, HoldRequest, Room, Subject};
+use crate::{AccountKey, AuditRecord, CapBalance, Charge, HoldRequest, Subject};
 
 /// Who shares some stored values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -181,7 +181,7 @@ pub enum Committed {
     /// All of it took effect.
     Whole,
     /// All took effect but the hold, which does not fit. This is the room under each of its caps.
-    WithoutHold(Vec<Room>),
+    WithoutHold(Vec<CapBalance>),
     /// Nothing took effect, since something that it was built on has changed. This is how things stand.
     Stale(Box<LoadedState>),
 }

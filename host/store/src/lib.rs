@@ -37,7 +37,7 @@ pub use batch::{
 pub use directory::{Directory, Role, SessionFilter, SessionRecord, TokenRecord};
 pub use kinds::{RecordKind, StepVerdict};
 pub use modules::{ModuleRecord, Modules};
-pub use money::{CapCheck, Charge, DaySpend, HoldRequest, Room, SlotRequest};
+pub use money::{CapBalance, CapCheck, Charge, DaySpend, HoldRequest, SlotRequest};
 pub use outbox::{Delivery, Outbox};
 pub use record::{AuditRecord, Page, Step, StepSource};
 pub use seal::DataKey;

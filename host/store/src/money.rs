@@ -71,7 +71,7 @@ pub struct CapCheck {
 
 /// How an account stands against a cap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Room {
+pub struct CapBalance {
     /// The cap.
     pub limit: Money,
     /// What has been charged.
@@ -82,7 +82,7 @@ pub struct Room {
     pub held: Money,
 }
 
-impl Room {
+impl CapBalance {
     /// What can be held at once.
     pub fn now(&self) -> Money {
         Money(self.without_holds().0.saturating_sub(self.held.0))

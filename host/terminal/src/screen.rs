@@ -24,10 +24,10 @@ pub struct Screen {
     /// The agent's screen, with all of its output.
     copy: vt100::Parser,
     size: Size,
-    cover: Option<Cover>,
+    cover: Option<CoveredScreen>,
 }
 
-struct Cover {
+struct CoveredScreen {
     /// What gives the screen back as it was when it was covered.
     undo: String,
     /// What would then restore the terminal.
@@ -100,7 +100,7 @@ impl Screen {
 
     /// Gives the screen back to the agent.
     pub fn uncover(&mut self) -> String {
-        self.cover.take().map(|Cover { undo, held, .. }| undo + &held).unwrap_or_default()
+        self.cover.take().map(|CoveredScreen { undo, held, .. }| undo + &held).unwrap_or_default()
     }
 
     /// What restores the terminal from the state that it is in now.
@@ -129,7 +129,7 @@ impl Screen {
         };
         let undo = undo + &private(PASTE, self.copy.screen().bracketed_paste());
         let reset = format!("{leave}\x1b[?25h{}{}", private(PASTE, false), modes.reset());
-        self.cover = Some(Cover { undo, reset, held: String::new(), painted: None });
+        self.cover = Some(CoveredScreen { undo, reset, held: String::new(), painted: None });
         format!("{enter}{PLAIN}\x1b[r")
     }
 

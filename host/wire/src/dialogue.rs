@@ -4,7 +4,7 @@ use checkrein_model::json::quote;
 use checkrein_model::{ModelFacts, ToolCall};
 use serde_json::Value;
 
-use crate::translate::answer::{Answer, Found, Said, Stop};
+use crate::translate::answer::{Answer, Found, ReplyBlock, Stop};
 use crate::translate::prompt::{Block, Item, Prompt};
 use crate::translate::{self, Origin, Target};
 use crate::{Meter, ProviderError, ProviderWire, ReplyError, Role, Wire, sse};
@@ -73,9 +73,9 @@ impl Dialogue {
         }
         let mut calls = Vec::new();
         let items = answer.blocks.into_iter().map(|block| match block {
-            Said::Text(text) => Item::text(&text),
-            Said::Thought(thought) => Item::Thought(thought),
-            Said::Call { id, tool, arguments } => {
+            ReplyBlock::Text(text) => Item::text(&text),
+            ReplyBlock::Thought(thought) => Item::Thought(thought),
+            ReplyBlock::Call { id, tool, arguments } => {
                 calls.push((id.clone(), ToolCall::parse(&tool.name, &arguments)));
                 Item::call(id, tool.provider_name(), arguments)
             }

@@ -4,7 +4,7 @@ use checkrein_model::json::{Edits, Malformed, Node, Object, quote};
 use serde_json::Value;
 
 use crate::translate::answer::{AnswerReader, AnswerWriter};
-use crate::translate::out::Out;
+use crate::translate::out::JsonWriter;
 use crate::translate::prompt::Prompt;
 use crate::translate::{Target, Untranslatable};
 use crate::{Call, Choice, Conversation, Meter, Relay, Release, ReplyError, Revision, content};
@@ -16,7 +16,7 @@ pub trait ProviderFormat: Sync {
         &self,
         prompt: &Prompt<'_>,
         target: &Target<'_>,
-        out: &mut Out,
+        out: &mut JsonWriter,
     ) -> Result<(), Untranslatable>;
 
     fn answer_reader(&self) -> Box<dyn AnswerReader>;

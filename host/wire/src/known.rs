@@ -101,3 +101,13 @@ pub fn is_block(kind: &str) -> bool {
 pub fn is_item(kind: &str) -> bool {
     ITEMS.has(kind) || kind.ends_with("_call_output")
 }
+
+/// Whether a request's field of this name holds its conversation, on any wire.
+pub fn holds_conversation(field: &str) -> bool {
+    matches!(field, "messages" | "input" | "system" | "contents")
+}
+
+/// Whether a member of this name, inside a conversation, holds a tool's own JSON, in which no key marks an attachment.
+pub fn holds_own_json(member: &str) -> bool {
+    matches!(member, "input" | "tools" | "args" | "response")
+}

@@ -12,12 +12,24 @@ pub const MODELS: &str = "/v1/models";
 /// The paths at which a request's tokens are counted.
 pub const COUNTS: [&str; 2] = ["/v1/messages/count_tokens", "/v1/responses/input_tokens"];
 
-/// Gemini's path for that, as a manual shows it.
-pub const GEMINI_COUNT: &str = "/v1beta/models/{id}:countTokens";
+/// The method, path and summary of each of these routes, as a manual shows them.
+pub const SUMMARIES: [(&str, &str, &str); 5] = [
+    ("get", MODELS, "List the models"),
+    ("get", "/v1/models/{id}", "Read a model"),
+    ("post", COUNTS[0], "Estimate a request's tokens"),
+    ("post", COUNTS[1], "Estimate a request's tokens"),
+    ("post", "/v1beta/models/{id}:countTokens", "Estimate a request's tokens"),
+];
 
-/// Whether a path is one at which Gemini's clients count tokens.
-pub fn is_gemini_count(path: &str) -> bool {
-    gemini::split_path(path).is_some_and(|(_, method)| method == gemini::COUNT)
+/// Whether a path is one of [`COUNTS`], or one that names a model whose tokens are to be counted.
+pub fn is_count(path: &str) -> bool {
+    COUNTS.contains(&path)
+        || gemini::split_path(path).is_some_and(|(_, method)| method == gemini::COUNT)
+}
+
+/// A route's path without its version. One that would then look like another wire's begins with its wire's name.
+pub fn unversioned(path: &str) -> String {
+    path.replacen("/v1beta", "/gemini", 1).trim_start_matches("/v1").into()
 }
 
 /// The wire whose errors have all the fields of those on the other wires.

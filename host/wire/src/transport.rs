@@ -1,11 +1,9 @@
 //! The headers of a request to a provider.
 
-use checkrein_model::Caching;
 use checkrein_model::json::Malformed;
-use http::{HeaderMap, HeaderValue};
+use http::{HeaderMap, HeaderName, HeaderValue};
 
 use crate::abilities::claude::Claude;
-use crate::abilities::openai::needs_responses;
 use crate::{ProviderWire, Target, Wire};
 
 const BETAS: &str = "anthropic-beta";
@@ -50,7 +48,8 @@ const KEPT_FROM_VENDOR: [&str; 20] = [
 ];
 
 /// The headers in which clients send a key, besides `Authorization`.
-pub const KEY_HEADERS: [&str; 2] = ["x-api-key", "x-goog-api-key"];
+pub static KEY_HEADERS: [HeaderName; 2] =
+    [HeaderName::from_static("x-api-key"), HeaderName::from_static("x-goog-api-key")];
 
 /// The headers that choose who is billed. An agent's are passed on only where a provider's entry lists them.
 pub const ACCOUNT_HEADERS: [&str; 5] = [
@@ -121,40 +120,5 @@ impl HeaderNeeds<'_> {
             headers.insert(BETAS, all)
         };
         Ok(())
-    }
-}
-
-impl Wire {
-    /// Whether a request that a subscription covers may limit its reply. ChatGPT's service refuses that.
-    pub fn limits_covered_replies(self) -> bool {
-        self != Self::Responses
-    }
-
-    /// Which of an agent's wires loses least in translation. Messages has a place for every vendor's reasoning.
-    pub fn best_to_translate(wires: &[Self]) -> Option<Self> {
-        wires.iter().find(|wire| **wire == Self::Messages).or(wires.first()).copied()
-    }
-
-    /// Whether the whole input is billed again after each call of one of the provider's own tools.
-    pub fn bills_input_for_each_search(self) -> bool {
-        self == Self::Messages
-    }
-
-    /// Whether this model can be given tools on no other wire.
-    pub fn is_required_by(self, model: &str) -> bool {
-        self == Self::Responses && needs_responses(model)
-    }
-
-    /// The cache writes that a request may cause. A mark that is only quoted in some text counts too,
-    /// which can make a hold larger, and never smaller.
-    pub fn caching(self, body: &str) -> Caching {
-        let holds = |text: &str| memchr::memmem::find(body.as_bytes(), text.as_bytes()).is_some();
-        match holds("cache_control") {
-            false if self == Self::Messages => Caching::None,
-            // OpenAI writes to its cache unasked, and translation sets marks for clients that set none.
-            false => Caching::Short,
-            true if holds("\"1h\"") => Caching::Long,
-            true => Caching::Short,
-        }
     }
 }

@@ -33,7 +33,23 @@ pub enum ProviderWire {
     Served(Wire),
 }
 
+/// How the events of a streamed reply are set apart.
+pub enum Framing {
+    /// As server-sent events.
+    ServerSent,
+    /// As AWS's binary frames. The function takes a frame's type, name and payload, and gives the event's data.
+    AwsFrames(fn(&str, &str, &str) -> String),
+}
+
 impl ProviderWire {
+    /// How its streams are framed.
+    pub fn framing(self) -> Framing {
+        match self {
+            Self::Served(_) => Framing::ServerSent,
+            Self::Converse => Framing::AwsFrames(converse::frame_data),
+        }
+    }
+
     pub(crate) fn format(self) -> &'static dyn ProviderFormat {
         match self {
             Self::Served(wire) => wire.format(),

@@ -36,11 +36,11 @@ pub struct Scan<'a> {
     pub watches: &'a mut Option<Watches>,
     /// The folders and files that were passed over.
     pub left_out: &'a mut BTreeSet<Key>,
-    pub found: Found,
+    pub found: ScanResult,
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct ScanResult {
     /// Every state that differs, if only in its stamp, each with when the path last changed, in nanoseconds.
     pub updates: Vec<(Change, Option<i128>)>,
     rules: IgnoreRules,

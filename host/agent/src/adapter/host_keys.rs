@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::launch::is_plain;
 use super::login::SavedLogin;
-use super::personal::Personal;
+use super::personal::UserSettingsFolder;
 use super::settings_file::lay_over;
 
 #[derive(Clone, Default)]
@@ -20,7 +20,7 @@ pub struct HostKeys {
     /// The folders of its home that hold its conversations.
     pub conversations: Vec<PathBuf>,
     /// What it gets of the user's own settings, when a person uses it.
-    pub personal: Vec<Personal>,
+    pub personal: Vec<UserSettingsFolder>,
     /// The hosts that the program calls by itself and can do without.
     pub own_hosts: Vec<String>,
     /// The providers with which it searches from inside the sandbox, its usual one first.

@@ -21,7 +21,7 @@ const MAX_BYTES: u64 = 32 << 20;
 /// One of the folders in which an agent keeps its user's settings.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Personal {
+pub struct UserSettingsFolder {
     /// Under the user's home.
     folder: PathBuf,
     /// The variable with which a user moves it.
@@ -52,7 +52,7 @@ pub fn user_folder(usual: &Path, variable: Option<&str>) -> Option<PathBuf> {
     variable.and_then(named).or(moved).or_else(|| Some(env::home_dir()?.join(usual)))
 }
 
-impl Personal {
+impl UserSettingsFolder {
     /// Checks that it names nothing but the folder of an agent with one of these names, or the one that agents share.
     pub fn check(&self, names: [&str; 2]) -> Result<(), String> {
         let own =

@@ -9,7 +9,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::tools::ToolResult;
-use crate::mcp::Served;
+use crate::mcp::RunMcpServers;
 
 /// Providers refuse a longer name.
 const MAX_NAME_BYTES: usize = 64;
@@ -25,7 +25,7 @@ pub struct McpTool {
 }
 
 /// A server that cannot start has none, and the user has been told why.
-pub async fn list(served: &Served) -> Vec<McpTool> {
+pub async fn list(served: &RunMcpServers) -> Vec<McpTool> {
     let lists = join_all(
         served.relays().map(async |relay| (relay, relay.tools().await.unwrap_or_default())),
     )

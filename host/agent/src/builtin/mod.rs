@@ -4,7 +4,6 @@
 mod definitions;
 mod mcp_tools;
 mod permit;
-mod permit_server;
 mod rights;
 mod tools;
 
@@ -21,9 +20,10 @@ use crate::context::RunContext;
 use crate::instructions::{Instructions, notes_from_settings};
 use crate::sandbox::{RunSandbox, SandboxAccess};
 use crate::{Governor, RunError};
+pub use definitions::shell_parameters;
 use definitions::{Definition, definitions};
 use mcp_tools::McpTool;
-pub use permit_server::PermitServer;
+pub use permit::run_served;
 use tools::Tool;
 pub use tools::programs;
 

@@ -143,3 +143,18 @@ fn existing(path: PathBuf) -> Result<PathBuf, String> {
         Err(error) => Err(format!("{} cannot be found: {error}", path.display())),
     }
 }
+
+/// Runs a call that another agent has sent to the [`PermitServer`](crate::permit_server::PermitServer).
+pub async fn run_served(
+    call: ToolCall,
+    context: RunContext<'_>,
+    run_sandbox: &RunSandbox,
+) -> ToolResult {
+    let tool = Tool::read(&ToolCall::new(crate::permit_server::TOOL, call.arguments.clone()))?;
+    if !tool.asks_for_rights() {
+        return Err("this asks for no rights. Use your own shell, or give read_roots, writable_roots or network_hosts".into());
+    }
+    run(&call, tool, context, run_sandbox)
+        .await
+        .map_err(|error| format!("{error}. Nothing more was run"))?
+}

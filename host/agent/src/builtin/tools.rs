@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::rights::Rights;
 use crate::cancellation::Cancellation;
-use crate::capture::{Excerpt, Finished};
+use crate::capture::{CommandOutput, Excerpt};
 use crate::context::RunContext;
 use crate::script::{script, shell_command};
 use crate::{RunError, capture};
@@ -153,7 +153,7 @@ impl Shell<'_> {
     ) -> Result<Result<Excerpt, String>, RunError> {
         let until =
             tokio::time::timeout(Duration::from_secs(self.seconds), self.cancellation.wait());
-        let Finished { status, stdout, stderr } =
+        let CommandOutput { status, stdout, stderr } =
             capture::run(self.sandbox, command, keep_bytes, until).await?;
         let end = match status {
             Some(0) => return Ok(Ok(stdout)),

@@ -11,8 +11,9 @@ use checkrein_model::{
 };
 use serde_json::json;
 
-use super::{Governor, Governors, Judged, OutsideJudge, SessionChain};
+use super::{Governor, Governors, Judged, OutsideJudge};
 use crate::RunError;
+use crate::session_chain::SessionChain;
 use crate::session_locks::{SessionLock, SessionLocks};
 
 /// An engine and a gateway in this process.

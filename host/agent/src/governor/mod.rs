@@ -14,24 +14,15 @@ use checkrein_model::{
     Event, FileChange, Objection, RefusedFiles, Secret, SessionId, ToolCall, TurnEnd, TurnStart,
     Usage,
 };
-use serde::{Deserialize, Serialize};
 
 use crate::RunError;
+use crate::session_chain::SessionChain;
 pub use local::LocalGovernors;
 pub use outside::OutsideJudge;
-pub(crate) use switching::Switching;
+pub(crate) use switching::SwitchingGovernor;
 
 /// A value with any changes that the policies made to it, or their objection if they refused it.
 pub type Judged<T> = Result<T, Objection>;
-
-/// The sessions of a run, each the parent of the next.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct SessionChain {
-    /// The address of their server, unless they are in the data folder.
-    pub server: Option<String>,
-    /// Their ids.
-    pub ids: Vec<String>,
-}
 
 /// Opens the sessions that a run can have.
 #[async_trait::async_trait]
@@ -68,7 +59,7 @@ pub trait Governor: Send + Sync {
     /// Judges the user's prompt.
     async fn prompt(&self, text: &str) -> Result<Judged<String>, RunError>;
 
-    /// Notes the [digest](checkrein_gateway::GatewaySession::typed_digest) of a line that the user has typed.
+    /// Notes the [digest](checkrein_gateway::typed_digest) of a line that the user has typed.
     async fn note_typed(&self, digest: String) -> Result<(), RunError>;
 
     /// What judges the session's connections, requests and MCP messages.
@@ -108,16 +99,6 @@ pub trait Governor: Send + Sync {
 
     /// Ends the session.
     async fn end(&self) -> Result<(), RunError>;
-}
-
-impl SessionChain {
-    /// Its ids, if it is at this server, or with none in the data folder.
-    fn ids_at(&self, server: Option<&str>) -> Result<&[String], CommandError> {
-        let place = self.server.as_deref().unwrap_or("this machine");
-        let ids =
-            Some(&self.ids[..]).filter(|ids| !ids.is_empty() && self.server.as_deref() == server);
-        ids.ok_or_else(|| CommandError::usage(format!("it was governed by {place}")))
-    }
 }
 
 /// The warning for a conversation whose session cannot be opened again.

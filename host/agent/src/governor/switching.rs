@@ -25,15 +25,16 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use tower::ServiceExt;
 
-use super::{Governor, Governors, Judged, OutsideJudge, SessionChain, not_resumed};
+use super::{Governor, Governors, Judged, OutsideJudge, not_resumed};
 use crate::run_token::{offers, wrong_token};
+use crate::session_chain::SessionChain;
 use crate::{Project, RunError};
 
 /// A run records no more conversations than this. Some agents give each sub-agent one.
 const MAX_CONVERSATIONS: usize = 1000;
 
 #[derive(Clone)]
-pub struct Switching(Arc<Shared>);
+pub struct SwitchingGovernor(Arc<Shared>);
 
 struct Shared {
     governors: Arc<dyn Governors>,
@@ -43,7 +44,7 @@ struct Shared {
     project: Project,
     session_header: Option<String>,
     terminal: Terminal,
-    opening: Mutex<Opening>,
+    opening: Mutex<SessionStart>,
     conversations: tokio::sync::Mutex<HashSet<Option<String>>>,
     /// The sessions that could not be had because another run has them. Their conversations stay theirs.
     in_use: OnceLock<SessionChain>,
@@ -52,7 +53,7 @@ struct Shared {
 
 /// What the first session was told, and a second must be told too.
 #[derive(Clone, Default)]
-struct Opening {
+struct SessionStart {
     start: Option<Event>,
     turn: Option<TurnStart>,
     typed: Option<String>,
@@ -60,7 +61,7 @@ struct Opening {
     tools: HashMap<String, McpMessage>,
 }
 
-impl Switching {
+impl SwitchingGovernor {
     pub fn new(
         governors: Arc<dyn Governors>,
         first: Arc<dyn Governor>,
@@ -152,7 +153,7 @@ impl Switching {
                 return self.0.terminal.notify(not_resumed(&fault));
             }
         };
-        let Opening { start, turn, typed, tools } = self.0.opening.lock().clone();
+        let SessionStart { start, turn, typed, tools } = self.0.opening.lock().clone();
         // The sandbox is made by now, so an objection cannot undo the start. It is shown, and the state that caused it
         // judges all that follows.
         if let Some(start) = start {
@@ -172,7 +173,7 @@ impl Switching {
 }
 
 #[async_trait::async_trait]
-impl Governor for Switching {
+impl Governor for SwitchingGovernor {
     fn session(&self) -> SessionId {
         self.current().session()
     }
@@ -276,7 +277,7 @@ impl Governor for Switching {
 }
 
 #[async_trait::async_trait]
-impl checkrein_mcp::Judge for Switching {
+impl checkrein_mcp::Judge for SwitchingGovernor {
     async fn judge_mcp(&self, message: McpMessage) -> Judged<serde_json::Value> {
         if let McpMessage::Tools { server, .. } = &message {
             self.0.opening.lock().tools.insert(server.clone(), message.clone());
@@ -286,7 +287,7 @@ impl checkrein_mcp::Judge for Switching {
 }
 
 #[async_trait::async_trait]
-impl OutsideJudge for Switching {
+impl OutsideJudge for SwitchingGovernor {
     async fn connect(&self, to: Destination) -> Judged<()> {
         self.current().outside().connect(to).await
     }

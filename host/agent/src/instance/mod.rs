@@ -164,8 +164,9 @@ async fn with_services<T>(
     let Some(server) = context.permit_server.filter(|_| run_sandbox.access.permits) else {
         return work.await;
     };
+    let run_call = |call| crate::builtin::run_served(call, context, run_sandbox);
     tokio::select! {
         end = work => end,
-        never = Box::pin(server.run_calls(context, run_sandbox)) => match never {},
+        never = Box::pin(server.answer_with(run_call)) => match never {},
     }
 }

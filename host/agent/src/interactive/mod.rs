@@ -4,7 +4,7 @@ mod servers;
 
 use std::{env, io};
 
-use checkrein_gateway::GatewaySession;
+use checkrein_gateway::typed_digest;
 use checkrein_sandbox::{Command, Process, Sandbox, TerminalInput, TerminalOutput};
 use checkrein_terminal::{Input, Output, Terminal};
 use tokio::io::AsyncReadExt;
@@ -53,7 +53,7 @@ impl Interactive {
     ) -> Result<Option<i32>, RunError> {
         // Any of the arguments may be a first prompt.
         for text in self.args.iter().filter(|it| !it.starts_with('-')) {
-            governor.note_typed(GatewaySession::typed_digest(text)).await?;
+            governor.note_typed(typed_digest(text)).await?;
         }
         command.argv.extend(self.args.iter().cloned());
         let variables = TERMINAL_VARIABLES
@@ -90,7 +90,7 @@ impl Interactive {
                 _ = keys.send(match next {
                     // The key that submits it comes next, so the gateway knows of the text before the agent can send it.
                     Input::Submitted(text) => {
-                        _ = governor.note_typed(GatewaySession::typed_digest(&text)).await;
+                        _ = governor.note_typed(typed_digest(&text)).await;
                         continue;
                     }
                     Input::Keys(bytes) => {

@@ -8,11 +8,12 @@ use checkrein_model::{TurnEnd, TurnStart};
 use checkrein_sandbox::Isolation;
 
 use crate::context::RunContext;
-use crate::governor::{Governor, SessionChain};
+use crate::governor::Governor;
 use crate::instance::AgentInstance;
 use crate::outcome::EarlyEnd;
 use crate::sandbox::SandboxAccess;
 use crate::script::shell_command;
+use crate::session_chain::SessionChain;
 use crate::{Interactive, capture};
 
 /// How much of the test command's output the agents are shown.

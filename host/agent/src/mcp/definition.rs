@@ -1,16 +1,10 @@
 //! A server with its secrets read, ready to be connected to.
 
-use std::sync::Arc;
-
 use checkrein_config::{McpServerSettings, Scalar};
 use checkrein_gateway::secret_from;
-use checkrein_mcp::{Connection, Endpoint, Logins, Relay, Remote, Target};
+use checkrein_mcp::{Logins, Remote};
 use checkrein_model::{Secret, http_url};
 use indexmap::IndexMap;
-
-use super::ServerSandboxes;
-use super::sandboxed::SandboxedServer;
-use crate::governor::OutsideJudge;
 
 /// One MCP server.
 #[derive(Clone)]
@@ -67,35 +61,6 @@ impl ServerDefinition {
             oauth,
             logins,
         }))
-    }
-
-    /// Serves it to one session. Nothing is started until a client asks.
-    pub fn endpoint(
-        &self,
-        sandboxes: &Arc<ServerSandboxes>,
-        logins: Option<Logins>,
-        judge: Arc<dyn OutsideJudge>,
-    ) -> Result<Endpoint, String> {
-        let target = match self.remote(logins)? {
-            Some(remote) => Target::Remote(remote.into()),
-            None => {
-                let (sandboxes, judge) = (Arc::clone(sandboxes), Arc::clone(&judge));
-                Target::Local(Arc::new(SandboxedServer {
-                    definition: self.clone(),
-                    secrets: self.secrets()?,
-                    sandboxes,
-                    judge,
-                }))
-            }
-        };
-        let connection = Connection::new(&self.name, &self.settings, target);
-        self.expanded.iter().for_each(|secret| connection.withhold(secret));
-        Ok(Endpoint::new(Relay::new(
-            &self.name,
-            self.settings.trusted == Some(true),
-            Arc::new(connection),
-            judge,
-        )))
     }
 }
 

@@ -22,7 +22,7 @@ const TOOL_LISTS: [&str; 5] =
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Foreign {
+struct AgentServerEntry {
     #[serde(rename = "type")]
     kind: Option<String>,
     command: Option<Program>,
@@ -60,11 +60,12 @@ pub fn read(
 ) -> Result<ServerDefinition, String> {
     let members = written.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
     let only = |(key, value): (&String, &Value)| Value::from_iter([(key.clone(), value.clone())]);
-    let foreign = Foreign::deserialize(Value::from_iter(
+    let foreign = AgentServerEntry::deserialize(Value::from_iter(
         members.clone().map(|(key, it)| (key.clone(), it.clone())),
     ))
     .map_err(|_| {
-        let wrong = members.clone().find(|member| Foreign::deserialize(only(*member)).is_err());
+        let wrong =
+            members.clone().find(|member| AgentServerEntry::deserialize(only(*member)).is_err());
         format!(
             "its `{}` has a value of the wrong kind",
             wrong.map_or("definition", |(key, _)| key)

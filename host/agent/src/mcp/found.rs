@@ -16,7 +16,7 @@ const MAX_SERVERS: usize = 64;
 
 /// Whether a server is served.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Standing {
+pub enum ServerStatus {
     /// It is.
     Ready,
     /// It is the project's, and nobody has been asked about this definition.
@@ -34,7 +34,7 @@ pub struct FoundServer {
     /// The file, unless it is the configuration.
     pub file: Option<PathBuf>,
     /// Whether it is served.
-    pub standing: Standing,
+    pub standing: ServerStatus,
     /// The server, or why it cannot be had.
     pub definition: Result<ServerDefinition, String>,
     /// For a project's: its definition as written, and where the answer is kept.
@@ -75,7 +75,7 @@ impl FoundServer {
             )));
         };
         file.iter().try_for_each(|file| file.write(is_approved))?;
-        self.standing = if is_approved { Standing::Ready } else { Standing::Declined };
+        self.standing = if is_approved { ServerStatus::Ready } else { ServerStatus::Declined };
         Ok(())
     }
 }
@@ -95,8 +95,11 @@ impl FoundServers {
         let defined = settings.mcp_servers.iter().filter(|(_, it)| it.is_defined());
         let server = |(name, settings): (&String, &McpServerSettings)| {
             let definition = ServerDefinition::new(name, settings.clone());
-            let standing =
-                if settings.enabled == Some(false) { Standing::Disabled } else { Standing::Ready };
+            let standing = if settings.enabled == Some(false) {
+                ServerStatus::Disabled
+            } else {
+                ServerStatus::Ready
+            };
             FoundServer {
                 name: name.clone(),
                 file: None,
@@ -155,10 +158,12 @@ impl FoundServers {
                     AnswerFile::new(Project::folder_in(root, workspace), &name, written)
                 });
                 let standing = match answer.as_ref().and_then(AnswerFile::read) {
-                    _ if entry.is_some_and(|it| it.enabled == Some(false)) => Standing::Disabled,
-                    None if is_projects => Standing::Unanswered,
-                    Some(false) if is_projects => Standing::Declined,
-                    _ => Standing::Ready,
+                    _ if entry.is_some_and(|it| it.enabled == Some(false)) => {
+                        ServerStatus::Disabled
+                    }
+                    None if is_projects => ServerStatus::Unanswered,
+                    Some(false) if is_projects => ServerStatus::Declined,
+                    _ => ServerStatus::Ready,
                 };
                 // A project could otherwise get an entry's secrets by taking its name.
                 let definition = define(&name, written, workspace, entry.filter(|_| !is_projects));
@@ -179,7 +184,7 @@ impl FoundServers {
     pub fn ready(&self) -> Vec<ServerDefinition> {
         self.servers
             .iter()
-            .filter(|it| it.standing == Standing::Ready)
+            .filter(|it| it.standing == ServerStatus::Ready)
             .filter_map(|it| it.definition.clone().ok())
             .collect()
     }
@@ -189,10 +194,10 @@ impl FoundServers {
         let of_server = |FoundServer { name, standing, definition, .. }: &FoundServer| match (
             standing, definition,
         ) {
-            (Standing::Ready | Standing::Unanswered, Err(cause)) => {
+            (ServerStatus::Ready | ServerStatus::Unanswered, Err(cause)) => {
                 Some(format!("the MCP server `{name}` is left out: {cause}."))
             }
-            (Standing::Unanswered, _) => Some(format!(
+            (ServerStatus::Unanswered, _) => Some(format!(
                 "the project's MCP server `{name}` is left out until you run `checkrein mcp approve {name}`."
             )),
             _ => None,

@@ -2,12 +2,13 @@
 
 mod answers;
 mod definition;
+mod endpoint;
 mod foreign;
 mod found;
 mod sandboxed;
 mod served;
 
 pub use definition::ServerDefinition;
-pub use found::{FoundServer, FoundServers, Standing};
+pub use found::{FoundServer, FoundServers, ServerStatus};
 pub use sandboxed::ServerSandboxes;
-pub(crate) use served::Served;
+pub(crate) use served::RunMcpServers;

@@ -12,13 +12,13 @@ use checkrein_model::{Digest, Secret, escape_line};
 use crate::run_token::offers;
 
 #[derive(Clone)]
-pub struct Served {
+pub struct RunMcpServers {
     endpoints: Arc<[Endpoint]>,
     /// It is written into the agent's settings, so it is good for nothing else.
     pub token: Secret,
 }
 
-impl Served {
+impl RunMcpServers {
     pub fn new(endpoints: Vec<Endpoint>) -> Self {
         Self { endpoints: endpoints.into(), token: Secret::token() }
     }

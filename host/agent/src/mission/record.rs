@@ -6,7 +6,7 @@ use checkrein_config::{Loop, Story};
 use checkrein_model::{Timestamp, random_hex};
 use serde::{Deserialize, Serialize};
 
-use crate::governor::SessionChain;
+use crate::session_chain::SessionChain;
 
 /// All that is needed to resume a mission.
 #[derive(Deserialize, Serialize)]

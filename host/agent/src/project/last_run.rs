@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::Project;
-use crate::governor::SessionChain;
 use crate::sealed_record;
+use crate::session_chain::SessionChain;
 
 const RECORD: &str = "last-run";
 /// Past this, the agent's own files are not kept, and it is given the prompts and answers instead.

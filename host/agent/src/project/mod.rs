@@ -15,7 +15,7 @@ use walkdir::{DirEntry, WalkDir};
 
 pub use self::folders::{CACHES, link_into};
 pub use self::last_run::LastRun;
-use crate::governor::SessionChain;
+use crate::session_chain::SessionChain;
 
 /// How long conversations are kept once their workspace is gone. It may only be on a disk that is not mounted.
 const ORPHAN_AGE: Duration = Duration::from_secs(30 * 86_400);

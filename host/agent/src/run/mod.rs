@@ -18,12 +18,13 @@ use crate::adapter::{Features, SavedLogin, check_login, sample_run};
 use crate::agent::NATIVE_LLM;
 use crate::cancellation::Cancellation;
 use crate::files::FileGuard;
-use crate::governor::{Governor, SessionChain};
+use crate::governor::Governor;
 use crate::loops::{RunObserver, RunTotals};
 use crate::mission::{Mission, MissionFile};
 use crate::outcome::{EarlyEnd, RunOutcome};
 use crate::project::LastRun;
 use crate::sandbox::{BackendChoice, SandboxAccess, SandboxFactory};
+use crate::session_chain::SessionChain;
 use crate::{
     Agent, ChangedFiles, Interactive, Project, RunError, RunTimer, ServerDefinition, builtin,
 };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use checkrein_config::CommandError;
 
 use super::{Run, Task};
-use crate::governor::{Switching, not_resumed};
+use crate::governor::{SwitchingGovernor, not_resumed};
 use crate::{Governor, Governors, Project};
 
 impl Run {
@@ -32,7 +32,7 @@ impl Run {
             .as_ref()
             .and_then(|(cli, _)| cli.host_keys.session_header.clone());
         Ok((
-            Arc::new(Switching::new(
+            Arc::new(SwitchingGovernor::new(
                 governors,
                 governor,
                 project,

@@ -9,14 +9,15 @@ use checkrein_model::mcp::OWN_SERVER;
 use serde_json::Value;
 
 use crate::agent::NATIVE_LLM;
-use crate::builtin::{Builtin, PermitServer};
+use crate::builtin::{Builtin, shell_parameters};
 use crate::cancellation::Cancellation;
 use crate::context::RunContext;
 use crate::files::FileGuard;
 use crate::loops::{RunObserver, RunTotals, TurnRunner, answer_of};
-use crate::mcp::{Served, ServerDefinition, ServerSandboxes};
+use crate::mcp::{RunMcpServers, ServerDefinition, ServerSandboxes};
 use crate::mission::{Mission, MissionFile};
 use crate::outcome::EarlyEnd;
+use crate::permit_server::PermitServer;
 use crate::sandbox::{SandboxAccess, SandboxFactory};
 use crate::{Governor, Interactive, loops};
 
@@ -45,8 +46,9 @@ impl Task {
         totals: &mut RunTotals,
     ) -> Result<Option<String>, EarlyEnd> {
         let (access, prompt) = cancellation.unless_cancelled(self.admit(governor)).await??;
-        let permit_server = (access.permits && self.sandboxes.cli.is_some())
-            .then(|| Arc::new(PermitServer::new(&self.sandboxes.settings.shell)));
+        let permit_server = (access.permits && self.sandboxes.cli.is_some()).then(|| {
+            Arc::new(PermitServer::new(shell_parameters(&self.sandboxes.settings.shell, true)))
+        });
         let servers = &self.serve(&access, permit_server.clone(), governor);
         let permit_server = permit_server.as_deref();
         let Self { agent, sandboxes, run_loop, mission, interactive, .. } = self;
@@ -80,11 +82,11 @@ impl Task {
         access: &SandboxAccess,
         permit_server: Option<Arc<PermitServer>>,
         governor: &dyn Governor,
-    ) -> Served {
+    ) -> RunMcpServers {
         let own = permit_server
             .map(|server| Endpoint::new(Relay::new(OWN_SERVER, false, server, governor.outside())));
         if self.mcp_servers.is_empty() {
-            return Served::new(Vec::from_iter(own));
+            return RunMcpServers::new(Vec::from_iter(own));
         }
         let SandboxFactory { backend, workspace, hidden, protected, helper, settings, .. } =
             &self.sandboxes;
@@ -99,7 +101,7 @@ impl Task {
         let endpoint = |server: &ServerDefinition| {
             server.endpoint(&sandboxes, self.logins.clone(), governor.outside()).ok()
         };
-        Served::new(self.mcp_servers.iter().filter_map(endpoint).chain(own).collect())
+        RunMcpServers::new(self.mcp_servers.iter().filter_map(endpoint).chain(own).collect())
     }
 
     /// Puts the start and the prompt to the policies. Gives the sandbox's access and the prompt, with

@@ -39,7 +39,7 @@ pub struct SandboxAccess {
 /// The `sandbox` argument as policies left it. Its other keys are ignored, since they could only widen
 /// the access.
 #[derive(Deserialize)]
-struct Asked {
+struct RequiredAccess {
     #[serde(rename = "type")]
     kind: Option<String>,
     allow_network: Option<bool>,
@@ -136,7 +136,7 @@ impl SandboxAccess {
         let asked = event.tool_call().and_then(|call| call.argument("sandbox"));
         let asked = asked
             .map_or(Ok(Value::Null), |it| it.to_value())
-            .and_then(Asked::deserialize)
+            .and_then(RequiredAccess::deserialize)
             .map_err(|error| {
                 format!("a policy asked for a sandbox that makes no sense: {error}")
             })?;

@@ -6,6 +6,6 @@ mod record;
 
 pub use filter::{AuditFilter, moment};
 pub use pages::Pages;
-pub use record::{ChainReport, ChainedRecord, Record};
+pub use record::{APPROVAL_ANSWERED, APPROVAL_CONCLUDED, ChainReport, ChainedRecord, Record};
 
 pub const AUDIT: &str = "/v1/audit";

@@ -4,10 +4,17 @@ use std::borrow::Cow;
 
 use checkrein_engine::distinct;
 use checkrein_model::{Decision, Event, Json, Level, Objection, Phase, Timestamp};
-use checkrein_store::{AuditEntry, AuditRecord, RecordKind, Step, StepVerdict, Verification};
+use checkrein_store::{
+    ApprovalStatus, AuditEntry, AuditRecord, RecordKind, Step, StepVerdict, Verification,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+/// The change that a person's answer to a question is recorded as.
+pub const APPROVAL_ANSWERED: &str = "approval.answered";
+/// The change that says whether an approved action went ahead.
+pub const APPROVAL_CONCLUDED: &str = "approval.concluded";
 
 /// One decision, or one change.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -124,12 +131,13 @@ impl Record {
 
     /// What came of it, in one word. A change is no decision, so it has a word of its own.
     pub fn outcome(&self) -> &'static str {
-        let status = self.event.node().at(&["data", "status"]).and_then(|it| it.text());
-        match (self.change().as_deref(), status.as_deref()) {
+        let status = self.event.node().at(&["data", "status"]);
+        match (self.change().as_deref(), status.and_then(|it| serde_json::from_str(it.raw()).ok()))
+        {
             (None, _) => self.decision.name(),
-            (Some("approval.answered"), Some("accepted")) => "APPROVE",
-            (Some("approval.answered"), _) => "DECLINE",
-            (Some("approval.concluded"), _) => self.decision.name(),
+            (Some(APPROVAL_ANSWERED), Some(ApprovalStatus::Accepted)) => "APPROVE",
+            (Some(APPROVAL_ANSWERED), _) => "DECLINE",
+            (Some(APPROVAL_CONCLUDED), _) => self.decision.name(),
             _ => "CHANGE",
         }
     }

@@ -27,7 +27,7 @@ pub enum Language {
 }
 
 /// A folder with the sources of one component.
-pub struct Project {
+pub struct ComponentSources {
     /// Its root.
     pub folder: PathBuf,
     /// Its name in its manifest.
@@ -37,7 +37,7 @@ pub struct Project {
     has_own_sdk: bool,
 }
 
-impl Project {
+impl ComponentSources {
     /// Makes a project in a new or empty folder, whose last part names it.
     pub fn create(folder: &Path, language: Language) -> Result<(), CommandError> {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();

@@ -11,7 +11,6 @@ use serde_json::{Map, Value, json};
 use crate::offline::{Line, parse_time};
 
 const WORKSPACE: &str = "/work";
-const FAILED: &str = "The policy failed";
 
 /// An event, written as `shell`, `tool`, `result`, `changes`, `request` or in full, and its answer.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -188,7 +187,10 @@ impl Step {
             all.push(Difference::new("decision", expected.name(), decided.trim_end_matches(": ")));
         } else if let Some(words) = self.reason.as_ref().filter(|words| !reason.contains(*words)) {
             all.push(Difference::new("reason", format!("… {words} …"), said));
-        } else if self.expect.is_some() && self.reason.is_none() && reason.contains(FAILED) {
+        } else if self.expect.is_some()
+            && self.reason.is_none()
+            && reason.contains(checkrein_engine::FAILURE_PREFIX)
+        {
             all.push(Difference::new("reason", "the policy's own", said));
         }
         if let Some(words) = self.lacks.as_ref().filter(|words| reason.contains(*words)) {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein_authoring::{Component, Project};
+use checkrein_authoring::{Component, ComponentSources};
 use checkrein_config::CommandError;
 
 use crate::terminal::note;
@@ -11,12 +11,12 @@ use crate::terminal::note;
 pub async fn open(given: Option<&Path>) -> Result<Component, CommandError> {
     match given {
         Some(path) => Component::open(path).await,
-        None => Component::open(&built(&Project::here()?)?).await,
+        None => Component::open(&built(&ComponentSources::here()?)?).await,
     }
 }
 
 /// The path of a project's component, which is built first if a source is newer.
-pub fn built(project: &Project) -> Result<PathBuf, CommandError> {
+pub fn built(project: &ComponentSources) -> Result<PathBuf, CommandError> {
     if project.is_up_to_date() {
         return Ok(project.output());
     }

@@ -17,7 +17,7 @@ mod test;
 use std::io;
 use std::path::PathBuf;
 
-use checkrein_authoring::{Component, Language, Project};
+use checkrein_authoring::{Component, ComponentSources, Language};
 use checkrein_config::{CommandError, Preset};
 use checkrein_setup::builtins;
 
@@ -127,7 +127,7 @@ fn print_text(text: &str) -> io::Result<()> {
 }
 
 fn new(folder: PathBuf, language: Language) -> Result<(), CommandError> {
-    Project::create(&folder, language)?;
+    ComponentSources::create(&folder, language)?;
     let folder = folder.display();
     Ok(print(&escape_block(&format!(
         "Made {folder}. Next:\n\n  cd {folder}\n  checkrein policy build\n  checkrein policy test"
@@ -136,7 +136,7 @@ fn new(folder: PathBuf, language: Language) -> Result<(), CommandError> {
 
 /// The component is loaded too, so that what no host would take is found now.
 async fn build(update_sdk: bool) -> Result<(), CommandError> {
-    let component = Component::open(&Project::here()?.build(update_sdk)?).await?;
+    let component = Component::open(&ComponentSources::here()?.build(update_sdk)?).await?;
     let (module, _) = component.try_in(&builtins()?).await?;
     let handlers: Vec<&str> = module.descriptions().iter().map(|it| it.name.as_str()).collect();
     let Component { source, bytes, .. } = component;

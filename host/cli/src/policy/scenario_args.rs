@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use checkrein_authoring::{Project, Scenario, ScenarioRunner, read_scenarios, relative_to_cwd};
+use checkrein_authoring::{
+    ComponentSources, Scenario, ScenarioRunner, read_scenarios, relative_to_cwd,
+};
 use checkrein_config::{CommandError, Place};
 
 use super::component::built;
@@ -25,7 +27,7 @@ impl ScenarioArgs {
     /// Reads the scenarios, and then builds and loads the module, if there is one.
     pub async fn open(&self) -> Result<(ScenarioRunner, Vec<(Scenario, Place)>), CommandError> {
         let is_complete = self.module.is_some() && !self.paths.is_empty();
-        let project = if is_complete { None } else { Project::around_here()? };
+        let project = if is_complete { None } else { ComponentSources::around_here()? };
         let usual =
             project.as_ref().map(|project| relative_to_cwd(&project.folder.join("scenarios")));
         let usual = usual.filter(|folder| self.paths.is_empty() && folder.is_dir());

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use checkrein_config::CommandError;
 use checkrein_setup::agent_of_program;
-use clap::{Args, Command, CommandFactory, FromArgMatches};
+use clap::{Args, Command, FromArgMatches};
 
 use super::RunArgs;
 use crate::exit::Exit;
@@ -14,15 +14,14 @@ use crate::exit::Exit;
 const LEFT_OUT: [&str; 8] =
     ["prompt", "agent", "json", "name", "test_command", "max_rounds", "stories", "resume"];
 
-/// `words` begins with the program.
-pub async fn interactive(mut words: Vec<String>) -> Result<Exit, CommandError> {
+/// `words` begins with the program. `all` has Checkrein's own commands, which the user may have misspelt.
+pub async fn interactive(mut words: Vec<String>, all: Command) -> Result<Exit, CommandError> {
     let program = words.remove(0);
     let mut command = command(&program);
     command.build();
     let (ours, theirs) = split(&command, words);
     let mut args =
         RunArgs::from_arg_matches(&command.get_matches_from(ours)).map_err(CommandError::usage)?;
-    let all = crate::args::Args::command();
     let commands: Vec<_> = all.get_subcommands().map(Command::get_name).collect();
     let agent = agent_of_program(&program, &args.config.clone().into(), &commands).await?;
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {

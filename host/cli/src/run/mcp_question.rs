@@ -1,6 +1,6 @@
 //! The question that a run puts about a project's MCP servers.
 
-use checkrein_agent::{FoundServers, Standing};
+use checkrein_agent::{FoundServers, ServerStatus};
 use checkrein_config::CommandError;
 
 use crate::terminal::Keyboard;
@@ -10,7 +10,7 @@ pub async fn ask_about(found: &mut FoundServers) -> Result<(), CommandError> {
     let waiting = found
         .servers
         .iter_mut()
-        .filter(|it| it.standing == Standing::Unanswered && it.definition.is_ok());
+        .filter(|it| it.standing == ServerStatus::Unanswered && it.definition.is_ok());
     for server in waiting {
         let Some(mut keyboard) = Keyboard::open() else { break };
         let question = format!("{}\nUse it in this project? [y/N] ", server.question().join("\n"));

@@ -171,9 +171,12 @@ impl Pass {
     }
 }
 
+/// How the reason begins when a policy's failure denies. A decision over HTTP has no other sign of that.
+pub const FAILURE_PREFIX: &str = "The policy failed: ";
+
 /// The reason for the denial that a failure means.
 pub(crate) fn failure_reason(cause: &str) -> String {
-    format!("The policy failed: {}.", cause.trim_end_matches('.'))
+    format!("{FAILURE_PREFIX}{}.", cause.trim_end_matches('.'))
 }
 
 fn step(policy: &Policy, result: &Result<PolicyOutput, String>, started: Instant) -> Step {

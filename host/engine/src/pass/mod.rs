@@ -13,6 +13,7 @@ use checkrein_model::{Action, Event, EventData, Objection, Phase, ToolCall, Verd
 use checkrein_runtime::PolicyOutput;
 use checkrein_store::Step;
 
+pub use self::consult::FAILURE_PREFIX;
 use self::consult::PolicyResult;
 pub(crate) use self::consult::failure_reason;
 use crate::chain::Link;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use checkrein_model::{BindingCap, FinalDecision, Money};
 use checkrein_store::{
-    Batch, Committed, HoldRequest, LoadedState, RevisionCheck, Room, StateOwner, StoreError,
+    Batch, CapBalance, Committed, HoldRequest, LoadedState, RevisionCheck, StateOwner, StoreError,
     Subject,
 };
 
@@ -17,7 +17,7 @@ const MAX_RECORDS: usize = 64;
 const MAX_BYTES: usize = 1 << 20;
 
 /// The hold that was wanted, or the room under each cap if it does not fit.
-type Held = Result<Option<Hold>, Vec<Room>>;
+type Held = Result<Option<Hold>, Vec<CapBalance>>;
 
 impl Transaction {
     /// Commits what is staged, and releases the tree's lock. Only now may its decisions be acted on.
@@ -32,7 +32,7 @@ impl Transaction {
         amount: Money,
         caps: &[BindingCap],
         model: &str,
-    ) -> Result<Result<Hold, Vec<Room>>, StoreError> {
+    ) -> Result<Result<Hold, Vec<CapBalance>>, StoreError> {
         let (request, terms) = self.session().hold_request(amount, caps, model);
         let held = self.0.flush(Some(request)).await?;
         self.0.release();

@@ -48,7 +48,7 @@ pub(crate) struct Staging {
 struct State {
     tree_guard: Option<OwnedMutexGuard<()>>,
     /// Present from when the tree's lock is taken until a commit or a restart.
-    basis: Option<Basis>,
+    basis: Option<RevisionsRead>,
     staged: Staged,
     /// The shared values that it has lost a race for, and the locks that it holds on shared values.
     contended: Vec<Arc<SharedValues>>,
@@ -62,7 +62,7 @@ struct State {
 }
 
 /// The rules that the staged decisions were made under.
-struct Basis {
+struct RevisionsRead {
     checks: Vec<RevisionCheck>,
     chain: Arc<Chain>,
 }
@@ -247,7 +247,7 @@ impl Staging {
         let mut state = self.state.lock();
         // What a pass has read without the tree's lock is read again.
         state.staged = Staged::default();
-        state.basis = Some(Basis { checks, chain: session.chain() });
+        state.basis = Some(RevisionsRead { checks, chain: session.chain() });
         Ok(())
     }
 

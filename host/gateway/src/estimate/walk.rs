@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use checkrein_wire::{holds_conversation, holds_own_json};
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::{Estimate, PUNCTUATION, media, text};
@@ -9,8 +10,7 @@ use super::{Estimate, PUNCTUATION, media, text};
 /// The weight of a value under one of the request's own keys. What cannot be parsed counts as text.
 pub fn weigh(key: &str, json: &str) -> Estimate {
     let walk = |json: &str| {
-        let (mut total, verbatim) =
-            (Estimate::default(), !matches!(key, "messages" | "input" | "system" | "contents"));
+        let (mut total, verbatim) = (Estimate::default(), !holds_conversation(key));
         let value = Walk { total: &mut total, parent: "", key, verbatim };
         value.deserialize(&mut serde_json::Deserializer::from_str(json)).ok()?;
         Some(total)
@@ -92,8 +92,7 @@ impl<'de> Visitor<'de> for Walk<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
         while let Some(key) = members.next_key::<String>()? {
             text::weigh(&key, self.total);
-            let verbatim =
-                self.verbatim || matches!(key.as_str(), "input" | "tools" | "args" | "response");
+            let verbatim = self.verbatim || holds_own_json(&key);
             members.next_value_seed(Walk {
                 total: self.total,
                 parent: self.key,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::http::StatusCode;
-use checkrein_engine::{Hold, Room};
+use checkrein_engine::{CapBalance, Hold};
 use checkrein_model::{BindingCap, Money, Objection};
 use checkrein_wire::{Operation, OutputCap};
 use tokio::time::{Instant, timeout};
@@ -105,11 +105,13 @@ impl Dispatch<'_> {
             {
                 return Err(refusal(cap, room, worst.of(floor)));
             }
-            let least = |room: fn(&Room) -> Money| rooms.iter().map(room).min().unwrap_or_default();
-            let (now, waited) = (least(Room::now), started.elapsed());
+            let least =
+                |room: fn(&CapBalance) -> Money| rooms.iter().map(room).min().unwrap_or_default();
+            let (now, waited) = (least(CapBalance::now), started.elapsed());
             let is_out_of_time = waited.as_secs_f64() >= self.settings.budget_wait_seconds;
-            let takes_less =
-                now == least(Room::without_holds) || waited >= FULL_REPLY_WAIT || is_out_of_time;
+            let takes_less = now == least(CapBalance::without_holds)
+                || waited >= FULL_REPLY_WAIT
+                || is_out_of_time;
             output = match worst.longest(now, floor, wanted) {
                 Some(tokens) if takes_less || tokens == wanted => tokens,
                 _ if is_out_of_time => return Err(busy()),
@@ -131,10 +133,10 @@ impl Dispatch<'_> {
 
 fn refusal(
     BindingCap { cap, policy, .. }: &BindingCap,
-    room: &Room,
+    room: &CapBalance,
     needed: Money,
 ) -> ExchangeError {
-    let Room { limit, spent, doubtful, .. } = *room;
+    let CapBalance { limit, spent, doubtful, .. } = *room;
     let state = if spent.0.saturating_add(doubtful.0) > limit.0 / 10 {
         "is used up"
     } else {

@@ -25,7 +25,7 @@ pub enum DecoyResult {
 
 /// What a decoy stands for.
 #[derive(Serialize, Deserialize)]
-pub struct Withheld {
+pub struct WithheldCall {
     pub call: Call,
     pub outcome: DecoyResult,
 }
@@ -45,13 +45,13 @@ pub fn issue(judge: &Judge<'_>, mut call: Call, outcome: DecoyResult, is_kept: b
     if is_kept {
         remember(judge, &call, Some(&outcome));
     }
-    judge.save(key(&decoy.name), &Withheld { call, outcome });
+    judge.save(key(&decoy.name), &WithheldCall { call, outcome });
     decoy
 }
 
 /// What a call in a history stands for, if it is a decoy. Some agents rename an unknown tool to
 /// `invalid`, and move its name into the arguments.
-pub fn recognise(judge: &Judge<'_>, call: &Call) -> Result<Option<Withheld>, ExchangeError> {
+pub fn recognise(judge: &Judge<'_>, call: &Call) -> Result<Option<WithheldCall>, ExchangeError> {
     if [DENIED, SERVED].iter().any(|prefix| call.name.starts_with(prefix)) {
         return judge.load(key(&call.name));
     }
@@ -60,7 +60,7 @@ pub fn recognise(judge: &Judge<'_>, call: &Call) -> Result<Option<Withheld>, Exc
         call.arguments.get(at..at + prefix.len() + 2 * RANDOM_BYTES)
     });
     let Some(name) = quoted else { return Ok(None) };
-    Ok(judge.load::<Withheld>(key(name))?.filter(|withheld| withheld.call.id == call.id))
+    Ok(judge.load::<WithheldCall>(key(name))?.filter(|withheld| withheld.call.id == call.id))
 }
 
 /// Notes a call, and its outcome if it was withheld. A client that leaves its history with the

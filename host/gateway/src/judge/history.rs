@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use checkrein_engine::EventContext;
 use checkrein_model::json::Edits;
-use checkrein_model::{Digest, FinalDecision, Objection, Turn, Vault, prefix};
+use checkrein_model::{Digest, FinalDecision, LastUserMessage, Objection, Vault, prefix};
 use checkrein_wire::{Call, Content, Format, Part, Revision, Role, mask};
 
 use super::Judge;
@@ -129,7 +129,7 @@ impl<'c, 'a> History<'c, 'a> {
     }
 
     /// The newest user message that is more than tool results and reminders.
-    pub fn turn(&self, vault: &Vault) -> Option<Turn> {
+    pub fn turn(&self, vault: &Vault) -> Option<LastUserMessage> {
         let users: Vec<_> = self.judged.iter().filter(|j| j.part.at.role == Role::User).collect();
         let mut messages = users.chunk_by(|a, b| a.part.at.message == b.part.at.message).rev();
         messages.find_map(|message| {
@@ -151,7 +151,7 @@ impl<'c, 'a> History<'c, 'a> {
             ]);
             let text = vault.conceal(&text);
             let (length, text) = (text.chars().count(), prefix(&text, TURN_PREVIEW).into());
-            (length + attachments > 0).then(|| Turn {
+            (length + attachments > 0).then(|| LastUserMessage {
                 id: prefix(&id.hex(), 16).into(),
                 text,
                 length,

@@ -25,8 +25,8 @@ pub fn key(judge: &Judge<'_>, part: &Part<'_>, answered: Option<&Call>) -> Diges
         Role::User => "user",
         Role::Assistant => "assistant",
     };
-    let (message, ordinal) = (part.at.message.to_string(), part.at.ordinal.to_string());
-    let place = [role, &message, &ordinal];
+    let (mut message, mut ordinal) = (itoa::Buffer::new(), itoa::Buffer::new());
+    let place = [role, message.format(part.at.message), ordinal.format(part.at.ordinal)];
     let of = |content: &[&str]| Digest::of_parts(&[&place, content].concat());
     let keys = &judge.gateway_session.keys;
     match &part.content {

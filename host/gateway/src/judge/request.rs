@@ -5,7 +5,9 @@ use std::sync::Arc;
 use axum::http::StatusCode;
 use checkrein_engine::{EventContext, Transaction};
 use checkrein_model::json::Edits;
-use checkrein_model::{BindingCap, Digest, Event, EventData, LlmRequest, Objection, Turn, prefix};
+use checkrein_model::{
+    BindingCap, Digest, Event, EventData, LastUserMessage, LlmRequest, Objection, prefix,
+};
 use checkrein_wire::{Conversation, OutputCap, Role, Wire, binding, mask};
 
 use super::history::History;
@@ -144,7 +146,7 @@ impl<'c, 'a> JudgedRequest<'c, 'a> {
         let Self { judge, providers, conversation, client_wire, .. } = *self;
         judge.transaction.enter().await?;
         let is_unrouted =
-            |turn: &Turn| judge.update(|it| it.unrouted_turn.as_ref() == Some(&turn.id));
+            |turn: &LastUserMessage| judge.update(|it| it.unrouted_turn.as_ref() == Some(&turn.id));
         let fallback = fallback || self.summary.turn.as_ref().is_some_and(is_unrouted);
         let request = LlmRequest { model: route.model.clone(), fallback, ..self.summary.clone() };
         let event_context = providers.event_context(route);

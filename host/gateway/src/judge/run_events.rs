@@ -17,7 +17,7 @@ use crate::session::GatewaySession;
 impl GatewaySession {
     /// Makes this the model of the session's run. Returns false if it has one already.
     pub async fn set_run_route(&self, route: Route) -> Result<bool, StoreError> {
-        let run = (route.to_string(), route.wire.name().to_owned());
+        let run = (route.to_string(), route.wire);
         let is_first = Judge::commit_update(self, |progress| {
             progress.run.is_none() && progress.run.replace(run.clone()).is_none()
         });
@@ -50,12 +50,7 @@ impl GatewaySession {
         Ok(admitted.await?.1)
     }
 
-    /// Names a line that the user typed, in whatever way an agent changes its white space.
-    pub fn typed_digest(text: &str) -> String {
-        checkrein_model::Digest::of_parts(&Vec::from_iter(text.split_whitespace())).hex()
-    }
-
-    /// The next new user message with this [digest](Self::typed_digest) is judged as the user's own.
+    /// The next new user message with this [digest](crate::typed_digest) is judged as the user's own.
     pub async fn note_typed(&self, digest: &str) -> Result<(), StoreError> {
         Judge::commit_update(self, |progress| progress.note_typed(digest)).await
     }

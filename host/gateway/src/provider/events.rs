@@ -5,7 +5,7 @@ use std::future::ready;
 use aws_smithy_eventstream::frame::{DecodedFrame, MessageFrameDecoder};
 use aws_smithy_eventstream::smithy::parse_response_headers;
 use bytes::{Bytes, BytesMut};
-use checkrein_wire::{ProviderWire, converse_event};
+use checkrein_wire::{Framing, ProviderWire};
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use sse_stream::SseByteStream;
@@ -18,9 +18,9 @@ use crate::error::ExchangeError;
 pub(crate) type Events = BoxStream<'static, Result<String, ExchangeError>>;
 
 pub(crate) fn events(chunks: Chunks, wire: ProviderWire) -> Events {
-    match wire {
-        ProviderWire::Served(_) => server_sent(chunks),
-        ProviderWire::Converse => framed(chunks),
+    match wire.framing() {
+        Framing::ServerSent => server_sent(chunks),
+        Framing::AwsFrames(frame_data) => framed(chunks, frame_data),
     }
 }
 
@@ -34,25 +34,26 @@ fn server_sent(chunks: Chunks) -> Events {
 }
 
 /// Reads AWS's binary frames.
-fn framed(chunks: Chunks) -> Events {
+fn framed(chunks: Chunks, frame_data: fn(&str, &str, &str) -> String) -> Events {
     let start =
         (body::limited(chunks), MessageFrameDecoder::new_with_size_limits(), BytesMut::new());
-    let events = stream::try_unfold(start, |(mut chunks, mut decoder, mut buffer)| async move {
-        let message = loop {
-            match decoder.decode_frame(&mut buffer).map_err(ExchangeError::bad_reply)? {
-                DecodedFrame::Complete(message) => break message,
-                DecodedFrame::Incomplete => {
-                    match chunks.try_next().await.map_err(ExchangeError::bad_reply)? {
-                        Some(chunk) => buffer.extend_from_slice(&chunk),
-                        None => return Ok(None),
+    let events =
+        stream::try_unfold(start, move |(mut chunks, mut decoder, mut buffer)| async move {
+            let message = loop {
+                match decoder.decode_frame(&mut buffer).map_err(ExchangeError::bad_reply)? {
+                    DecodedFrame::Complete(message) => break message,
+                    DecodedFrame::Incomplete => {
+                        match chunks.try_next().await.map_err(ExchangeError::bad_reply)? {
+                            Some(chunk) => buffer.extend_from_slice(&chunk),
+                            None => return Ok(None),
+                        }
                     }
                 }
-            }
-        };
-        let head = parse_response_headers(&message).map_err(ExchangeError::bad_reply)?;
-        let payload = str::from_utf8(message.payload()).map_err(ExchangeError::bad_reply)?;
-        let event = converse_event(head.message_type.as_str(), head.smithy_type.as_str(), payload);
-        Ok(Some((event, (chunks, decoder, buffer))))
-    });
+            };
+            let head = parse_response_headers(&message).map_err(ExchangeError::bad_reply)?;
+            let payload = str::from_utf8(message.payload()).map_err(ExchangeError::bad_reply)?;
+            let event = frame_data(head.message_type.as_str(), head.smithy_type.as_str(), payload);
+            Ok(Some((event, (chunks, decoder, buffer))))
+        });
     events.boxed()
 }

@@ -66,7 +66,8 @@ impl Endpoint {
     }
 
     pub async fn send(&self, request: Outgoing<'_>) -> Result<Chunks, ExchangeError> {
-        let (url, mut headers) = (self.url(&request).map_err(no_key)?, self.headers(&request)?);
+        let (url, mut headers) =
+            (self.url(&request).map_err(ExchangeError::no_key)?, self.headers(&request)?);
         let client = self.client.get_or_init(|| client_with(&url, self.idle_timeout));
         let client = client.as_ref().map_err(|cause| self.unreachable(cause))?;
         let signed_with = match &self.signer {
@@ -127,10 +128,10 @@ impl Endpoint {
                 }
             }
         }
-        self.headers.add_to(&mut headers, &request.head.headers).map_err(no_key)?;
+        self.headers.add_to(&mut headers, &request.head.headers).map_err(ExchangeError::no_key)?;
         if self.is_subscription {
             let login = self.login(request).and_then(|login| sensitive("Bearer ", &login));
-            headers.insert(AUTHORIZATION, login.map_err(no_key)?);
+            headers.insert(AUTHORIZATION, login.map_err(ExchangeError::no_key)?);
         }
         Ok(headers)
     }
@@ -156,10 +157,6 @@ impl Endpoint {
         );
         ExchangeError::Outage(Outage::Unreachable, message)
     }
-}
-
-pub fn no_key(message: String) -> ExchangeError {
-    ExchangeError::new(StatusCode::UNAUTHORIZED, "no_provider_key", message)
 }
 
 /// The address is never shown, since it may hold a password.

@@ -12,10 +12,10 @@ use axum::routing::post;
 use checkrein_wire::{CALL_ROUTES, CALL_SUMMARIES, Operation, Wire, side_routes};
 
 use crate::body::read_body;
-use crate::caller::CallerSession;
 use crate::error::ExchangeError;
 use crate::exchange::Exchange;
 use crate::gateway::Gateway;
+use crate::session::CallerSession;
 
 impl Gateway {
     /// The routes, with a 404 that an agent can read for any other path.
@@ -49,7 +49,7 @@ impl Gateway {
     /// The method, path and summary of each of [`Self::routes`].
     pub fn operations() -> Vec<(&'static str, &'static str, &'static str)> {
         let exchanges = CALL_SUMMARIES.map(|(path, summary)| ("post", path, summary));
-        exchanges.into_iter().chain(side::OPERATIONS).collect()
+        exchanges.into_iter().chain(side_routes::SUMMARIES).collect()
     }
 
     /// The routes. A request needs the token of an admitted session, unless a layer over them has
@@ -95,7 +95,7 @@ async fn call(State(gateway): State<Arc<Gateway>>, request: Request) -> Response
             .serve(wire, operation, request)
             .await
             .unwrap_or_else(|failure| failure.response(wire)),
-        None if side_routes::is_gemini_count(path) => side::count(State(gateway), request).await,
+        None if side_routes::is_count(path) => side::count(State(gateway), request).await,
         None => Gateway::unknown_route(request.uri()),
     }
 }

@@ -27,17 +27,8 @@ pub fn routes() -> Router<Arc<Gateway>> {
 pub fn serves(path: &str) -> bool {
     let is_model =
         path.strip_prefix(MODELS).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-    is_model || COUNTS.contains(&path) || side_routes::is_gemini_count(path)
+    is_model || side_routes::is_count(path)
 }
-
-/// The method, path and summary of each of [`routes`].
-pub const OPERATIONS: [(&str, &str, &str); 5] = [
-    ("get", MODELS, "List the models"),
-    ("get", "/v1/models/{id}", "Read a model"),
-    ("post", COUNTS[0], "Estimate a request's tokens"),
-    ("post", COUNTS[1], "Estimate a request's tokens"),
-    ("post", side_routes::GEMINI_COUNT, "Estimate a request's tokens"),
-];
 
 async fn list(State(gateway): State<Arc<Gateway>>, head: Parts) -> Response {
     let gateway_session = gateway.authenticate(&head);

@@ -75,13 +75,14 @@ impl Event {
     /// otherwise. A malformed tool call is not an error: it is an event, which will be denied.
     pub fn from_json(event: &Json) -> Result<Self, String> {
         let member = |key| event.node().field(key).filter(|value| !value.is_null());
-        let name = member("type")
+        let [name, data, origin] = event.node().fields(["type", "data", "origin"]);
+        let name = name
             .and_then(Node::text)
             .ok_or("the event has no `type`. Add one, such as \"tool_call\".")?;
         let phase = Phase::named(&name).ok_or_else(|| {
             format!("unknown event type `{name}`. {}", hint(&name, Phase::ALL.map(Phase::name)))
         })?;
-        let data = event.node().field("data").ok_or("the event has no `data`. Add it.")?;
+        let data = data.ok_or("the event has no `data`. Add it.")?;
         let data = match phase {
             Phase::Request => EventData::Request(request(&read("data", data)?)?),
             Phase::Response => EventData::Response {
@@ -112,7 +113,10 @@ impl Event {
             Phase::FileChange => EventData::FileChange(file_change(event.node(), data)?),
         };
         let usual = if phase == Phase::Request { Origin::User } else { Origin::Agent };
-        Ok(Self { origin: member("origin").map_or(Ok(usual), |it| read("origin", it))?, data })
+        Ok(Self {
+            origin: origin.filter(|it| !it.is_null()).map_or(Ok(usual), |it| read("origin", it))?,
+            data,
+        })
     }
 }
 
@@ -151,15 +155,17 @@ fn has_misplaced_arguments(data: Node<'_>) -> bool {
 }
 
 fn call(data: Node<'_>) -> ToolCall {
-    let name = data.field("name").and_then(Node::text).unwrap_or_default();
-    let arguments = data.field("arguments").filter(|it| !it.is_null());
+    let [name, arguments, provider_side, malformed] =
+        data.fields(["name", "arguments", "provider_side", "malformed"]);
+    let name = name.and_then(Node::text).unwrap_or_default();
+    let arguments = arguments.filter(|it| !it.is_null());
     let call = ToolCall::parse(
         &name,
         &arguments.map_or("".into(), |it| it.text().unwrap_or(it.raw().into())),
     );
     ToolCall {
-        provider_side: data.field("provider_side").is_some_and(|it| it.raw() == "true"),
-        flaw: data.field("malformed").and_then(Node::string).or(call.flaw),
+        provider_side: provider_side.is_some_and(|it| it.raw() == "true"),
+        flaw: malformed.and_then(Node::string).or(call.flaw),
         ..call
     }
 }

@@ -128,7 +128,7 @@ pub struct LlmRequest {
     pub max_output_tokens: Option<u64>,
     /// The user's message that the model is working on.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub turn: Option<Turn>,
+    pub turn: Option<LastUserMessage>,
     /// Whether the host chose this model because another failed, or did not fit a cap.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub fallback: bool,
@@ -137,7 +137,7 @@ pub struct LlmRequest {
 /// The newest user message that is more than tool results and reminders.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Turn {
+pub struct LastUserMessage {
     /// The same in every request until the user writes again.
     pub id: String,
     /// Its first 1,000 characters.

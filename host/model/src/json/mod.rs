@@ -5,9 +5,11 @@ mod compact;
 mod edits;
 mod inside;
 mod node;
+mod object;
 mod owned;
 
 pub use self::edits::Edits;
 pub(crate) use self::inside::count_values;
-pub use self::node::{MOST_ENTRIES, Malformed, Member, Node, Object, array, quote};
+pub use self::node::{MOST_ENTRIES, Malformed, Member, Node, array, quote};
+pub use self::object::Object;
 pub use self::owned::Json;

@@ -1,20 +1,15 @@
 //! Values that are borrowed from the text of their document.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::fmt;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::{Deserializer, Visitor};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::inside::Inside;
 
 /// The most items or members that are taken into a list. Iterators have no such limit.
 pub const MOST_ENTRIES: usize = 50_000;
-/// Up to this many keys, comparing each pair is faster than hashing them.
-const FEW_KEYS: usize = 16;
-
 /// What is wrong with a piece of JSON, as a clause.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -103,7 +98,18 @@ impl<'a> Node<'a> {
         self.entries().find(|member| member.name == key).map(|member| member.value)
     }
 
-    /// The same for a member of a member, and so on.
+    /// The same for several keys, in one pass.
+    pub fn fields<const N: usize>(self, keys: [&str; N]) -> [Option<Self>; N] {
+        let mut values = [None; N];
+        for member in self.entries() {
+            if let Some(at) = keys.iter().position(|key| member.name == *key) {
+                values[at].get_or_insert(member.value);
+            }
+        }
+        values
+    }
+
+    /// The value of a member of a member, and so on.
     pub fn at(self, keys: &[&str]) -> Option<Self> {
         keys.iter().try_fold(self, |holder, key| holder.field(key))
     }
@@ -155,11 +161,6 @@ impl<'a> Node<'a> {
         collect_limited(self.entries())
     }
 
-    /// An object in which no key appears twice.
-    pub fn object(self) -> Result<Object<'a>, Malformed> {
-        self.object_of(self.members()?)
-    }
-
     /// A copy of the object that has these `members`, in which each change sets or leaves out the member of its key.
     pub(super) fn with(
         self,
@@ -184,20 +185,6 @@ impl<'a> Node<'a> {
         text.truncate(text.trim_end_matches(',').len());
         text + "}"
     }
-
-    fn object_of(self, members: Vec<Member<'a>>) -> Result<Object<'a>, Malformed> {
-        let mut seen = HashSet::new();
-        let is_repeated = |(index, member): &(usize, &Member<'_>)| match members.len() {
-            ..=FEW_KEYS => {
-                members[..*index].iter().any(|it| it.name.eq_ignore_ascii_case(&member.name))
-            }
-            _ => !seen.insert(member.name.to_ascii_lowercase()),
-        };
-        match members.iter().enumerate().find(is_repeated) {
-            Some((_, twice)) => Err(Malformed(format!("the key `{}` appears twice", twice.name))),
-            None => Ok(Object { node: self, members }),
-        }
-    }
 }
 
 /// One key and its value.
@@ -210,119 +197,12 @@ pub struct Member<'a> {
     pub(super) key: Node<'a>,
 }
 
-/// A JSON object in which no key appears twice.
-///
-/// Keys match in any case, because servers written in Go read `Content` as `content`.
-#[derive(Clone, Debug)]
-pub struct Object<'a> {
-    /// The object as a whole.
-    pub node: Node<'a>,
-    /// Its members, in order.
-    pub members: Vec<Member<'a>>,
-}
-
-impl<'a> Object<'a> {
-    /// Checks a document, which must be an object.
-    pub fn parse(text: &'a str) -> Result<Self, Malformed> {
-        let node = Node::own(text);
-        if !node.is_object() {
-            return Node(serde_json::from_str::<&RawValue>(text)?.get()).object();
-        }
-        let mut reader = serde_json::Deserializer::from_str(text);
-        let members = reader.deserialize_map(Members)?;
-        reader.end()?;
-        node.object_of(collect_limited(members.into_iter())?)
-    }
-
-    /// A document that the host has written, or spliced from one that it checked.
-    pub fn own(json: &'a str) -> Result<Self, Malformed> {
-        Node::own(json).object()
-    }
-
-    /// A member that is present, even as null.
-    pub fn member(&self, key: &str) -> Option<Node<'a>> {
-        self.members.iter().find(|member| member.name.eq_ignore_ascii_case(key)).map(|m| m.value)
-    }
-
-    /// A member that is present and not null.
-    pub fn get(&self, key: &str) -> Option<Node<'a>> {
-        self.member(key).filter(|value| value.0 != "null")
-    }
-
-    /// A member that must be present and not null.
-    pub fn require(&self, key: &str) -> Result<Node<'a>, Malformed> {
-        self.get(key).ok_or_else(|| Malformed(format!("`{key}` is missing")))
-    }
-
-    /// A string member, which is empty if absent.
-    pub fn text(&self, key: &str) -> Result<String, Malformed> {
-        let Some(value) = self.get(key) else { return Ok(String::new()) };
-        value.string().ok_or_else(|| Malformed(format!("`{key}` is not a string")))
-    }
-
-    /// An array member, which is empty if absent.
-    pub fn list(&self, key: &str) -> Result<Vec<Node<'a>>, Malformed> {
-        let items = self.get(key).map_or(Ok(Vec::new()), Node::items);
-        items.map_err(|_| Malformed(format!("`{key}` is not an array")))
-    }
-
-    /// An object member, if it is present.
-    pub fn child(&self, key: &str) -> Result<Option<Self>, Malformed> {
-        self.get(key).map(Node::object).transpose()
-    }
-
-    /// An object member, which is empty if absent. The empty one is in no document, so it cannot
-    /// be edited in place.
-    pub fn child_or_empty(&self, key: &str) -> Result<Self, Malformed> {
-        self.get(key).unwrap_or(Node("{}")).object()
-    }
-
-    /// A member that is a whole number, and not negative.
-    pub fn count(&self, key: &str) -> Option<u64> {
-        self.get(key)?.0.parse().ok()
-    }
-
-    /// A boolean member, which is false if absent.
-    pub fn flag(&self, key: &str) -> Result<bool, Malformed> {
-        let flag = self.get(key).map_or(Ok(false), |value| value.0.parse());
-        flag.map_err(|_| Malformed(format!("`{key}` is not true or false")))
-    }
-
-    /// A copy with each of these members set to some JSON, or left out.
-    pub fn with(&self, changes: &[(&str, Option<&str>)]) -> String {
-        self.node.with(&self.members, changes, str::eq_ignore_ascii_case)
-    }
-}
-
-fn collect_limited<T>(entries: impl Iterator<Item = T>) -> Result<Vec<T>, Malformed> {
+pub(super) fn collect_limited<T>(entries: impl Iterator<Item = T>) -> Result<Vec<T>, Malformed> {
     let entries: Vec<T> = entries.take(MOST_ENTRIES + 1).collect();
     if entries.len() > MOST_ENTRIES {
         return Err(Malformed(format!("a list or an object has more than {MOST_ENTRIES} entries")));
     }
     Ok(entries)
-}
-
-/// Finds an object's members in the same pass that checks it. It keeps one more than [`MOST_ENTRIES`],
-/// so that the caller can tell that there are too many.
-struct Members;
-
-impl<'a> Visitor<'a> for Members {
-    type Value = Vec<Member<'a>>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut members = Vec::with_capacity(8);
-        while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            let (key, value) = (Node(key.get()), Node(value.get()));
-            if members.len() <= MOST_ENTRIES {
-                members.push(Member { name: key.text().unwrap_or_default(), key, value });
-            }
-        }
-        Ok(members)
-    }
 }
 
 struct Lossy;
@@ -345,15 +225,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_key_is_a_duplicate_however_it_is_spelt() {
-        for source in [r#"{"a":1,"a":2}"#, r#"{"a":1,"\u0061":2}"#, r#"{"a":1,"A":2}"#] {
-            assert!(Object::parse(source).is_err(), "{source}");
-        }
-    }
-
-    #[test]
     fn half_a_surrogate_pair_does_not_hide_the_rest_of_a_string() {
-        let text = Object::parse(r#"{"a":"x\ud83d y"}"#).unwrap().text("a").unwrap();
+        let text = Node::own(r#""x\ud83d y""#).text().unwrap();
         assert!(text.starts_with('x') && text.ends_with(" y"), "{text}");
     }
 }

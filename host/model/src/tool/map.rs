@@ -73,20 +73,21 @@ impl ToolMap {
     pub(super) fn direct(&self, call: &ToolCall, workspace: Option<&str>) -> Action {
         let mapped = self.shape(&call.name);
         let kind = mapped.map_or_else(|| well_known::guess_kind(call), |shape| shape.kind);
-        let given = |own: fn(&ToolShape) -> &[String], usual: &[&str]| -> Vec<Member<'_>> {
-            let counts = |key: &str| {
-                usual.contains(&key)
-                    || mapped.is_some_and(|shape| own(shape).iter().any(|it| it == key))
+        let (script_keys, path_keys) = (well_known::script_keys(kind), well_known::path_keys(kind));
+        let (mut script_values, mut path_values, mut url_values) =
+            (Vec::new(), Vec::new(), Vec::new());
+        for member in call.arguments.node().entries().filter(|it| !it.value.is_null()) {
+            let is_among = |own: fn(&ToolShape) -> &[String], usual: &[&str]| {
+                usual.contains(&&*member.name)
+                    || mapped.is_some_and(|shape| own(shape).iter().any(|it| *it == member.name))
             };
-            call.arguments
-                .node()
-                .entries()
-                .filter(|it| counts(&it.name) && !it.value.is_null())
-                .collect()
-        };
-        let mut script_values = given(|shape| &shape.scripts, &well_known::script_keys(kind));
-        let mut path_values = given(|shape| &shape.paths, &well_known::path_keys(kind));
-        let mut url_values = given(|shape| &shape.urls, well_known::URL_KEYS);
+            script_values
+                .extend(is_among(|shape| &shape.scripts, &script_keys).then(|| member.clone()));
+            path_values.extend(is_among(|shape| &shape.paths, &path_keys).then(|| member.clone()));
+            url_values.extend(
+                is_among(|shape| &shape.urls, well_known::URL_KEYS).then(|| member.clone()),
+            );
+        }
 
         let mut patched =
             if kind == ToolKind::Write { paths::in_patches(call) } else { Vec::new() };

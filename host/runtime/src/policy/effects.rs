@@ -7,7 +7,7 @@ use checkrein_model::{
 };
 use wasmtime::Result;
 
-use super::reading::account_from;
+use super::context::account_from;
 use super::{PolicyGuest, wit};
 use crate::GuestError;
 

@@ -1,14 +1,16 @@
 //! Components of the world `policy`.
 
 mod catalog;
+mod context;
 mod effects;
+mod event;
 mod grants;
 mod input;
 mod migration;
-mod reading;
 mod registry;
 mod shell;
 mod state;
+mod tools;
 
 use std::sync::Arc;
 
@@ -49,7 +51,7 @@ mod bindings {
         },
         exports: { default: async },
         with: {
-            "checkrein:plugin/tools.call": crate::policy::reading::Call,
+            "checkrein:plugin/tools.call": crate::policy::tools::Call,
             "checkrein:plugin/shell.command": crate::policy::shell::Command,
         },
     });

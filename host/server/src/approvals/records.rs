@@ -1,6 +1,7 @@
 //! What the audit trail says of a person's answer, and of what came of it.
 
 use checkrein_api::DecisionResponse;
+use checkrein_api::{APPROVAL_ANSWERED, APPROVAL_CONCLUDED};
 use checkrein_engine::{EXACT_SCOPE, joined};
 use checkrein_model::{Decision, Digest, Event};
 use checkrein_store::{ApprovalAnswer, ApprovalRecord, ApprovalStatus, AuditRecord};
@@ -31,7 +32,7 @@ pub fn answered(record: &ApprovalRecord, answer: &ApprovalAnswer) -> AuditRecord
     AuditRecord {
         decision,
         approved: accepts,
-        ..change(record, by, "approval.answered", data, words)
+        ..change(record, by, APPROVAL_ANSWERED, data, words)
     }
 }
 
@@ -48,7 +49,7 @@ pub fn concluded(record: &ApprovalRecord, outcome: &DecisionResponse) -> Option<
         Decision::Deny => format!("{action} did not run, although {by} approved: {why}"),
     };
     let data = json!({"ran": outcome.decision == Decision::Allow});
-    let record = change(record, by, "approval.concluded", data, words);
+    let record = change(record, by, APPROVAL_CONCLUDED, data, words);
     Some(AuditRecord { decision: outcome.decision, approved: true, ..record })
 }
 

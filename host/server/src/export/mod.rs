@@ -76,12 +76,12 @@ impl Collector {
 }
 
 /// The waits between the rounds of one export. They grow while it fails, which is logged once.
-struct Pace {
+struct ExportBackoff {
     what: &'static str,
     failures: u32,
 }
 
-impl Pace {
+impl ExportBackoff {
     /// A round that went well says whether more is waiting.
     async fn after(&mut self, round: Result<bool, String>) {
         match (&round, self.failures) {

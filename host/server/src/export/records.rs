@@ -15,7 +15,7 @@ use opentelemetry_proto::tonic::logs::v1::{LogRecord, ResourceLogs, ScopeLogs, S
 use prost::Message;
 
 use super::attributes::{Attributes, text};
-use super::{BATCH_BYTES, Collector, Pace, nanos, resource, scope};
+use super::{BATCH_BYTES, Collector, ExportBackoff, nanos, resource, scope};
 use crate::Server;
 
 const PAGE: u32 = 500;
@@ -29,7 +29,7 @@ struct Exporter {
 
 pub async fn keep_sending_records(server: Arc<Server>) {
     let (mut exporter, mut pace) =
-        (Exporter::default(), Pace { what: "audit records", failures: 0 });
+        (Exporter::default(), ExportBackoff { what: "audit records", failures: 0 });
     let mut may_be_on = true;
     loop {
         let settings = server.settings();

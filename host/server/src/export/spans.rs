@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use prost::Message;
 
 use super::attributes::Attributes;
-use super::{BATCH_BYTES, Collector, Pace, nanos, resource, scope};
+use super::{BATCH_BYTES, Collector, ExportBackoff, nanos, resource, scope};
 use crate::Server;
 
 const MAX_WAITING_BYTES: usize = 8 << 20;
@@ -26,13 +26,13 @@ const MAX_MODEL_CHARS: usize = 200;
 pub struct SpanQueue {
     is_on: AtomicBool,
     has_content: AtomicBool,
-    waiting: Mutex<Waiting>,
+    waiting: Mutex<QueuedSpans>,
     /// Locked while spans are sent.
     collector: tokio::sync::Mutex<Option<Collector>>,
 }
 
 #[derive(Default)]
-struct Waiting {
+struct QueuedSpans {
     spans: VecDeque<Span>,
     bytes: usize,
     dropped: u64,
@@ -113,7 +113,7 @@ impl SpanQueue {
 }
 
 pub async fn keep_sending_spans(server: Arc<Server>) {
-    let mut pace = Pace { what: "traces", failures: 0 };
+    let mut pace = ExportBackoff { what: "traces", failures: 0 };
     loop {
         pace.after(send_spans(&server).await).await;
     }

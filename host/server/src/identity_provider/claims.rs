@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 /// Someone whom the provider vouches for.
 #[derive(Debug, PartialEq)]
-pub struct Identified {
+pub struct VerifiedPerson {
     /// The issuer and its id for them, which no other person is ever given.
     pub subject: String,
     pub user: String,
@@ -24,7 +24,7 @@ pub fn are_lacking(claims: &Value, settings: &Oidc) -> bool {
     [&settings.user_claim, &settings.groups_claim].iter().any(|name| claim(claims, name).is_null())
 }
 
-impl Identified {
+impl VerifiedPerson {
     pub(super) fn read(claims: &Value, settings: &Oidc) -> Result<Self, String> {
         let Oidc { user_claim, groups_claim, .. } = settings;
         let user = claim(claims, user_claim).as_str().ok_or_else(|| {
@@ -89,7 +89,7 @@ mod tests {
         ] {
             let (settings, mut claims) = (settings(json!({"groups_claim": name})), claims);
             claims["email"] = json!(" ann@example.com");
-            let found = Identified::read(&claims, &settings).unwrap();
+            let found = VerifiedPerson::read(&claims, &settings).unwrap();
             assert_eq!(
                 (found.role(&settings, false), found.user.as_str()),
                 (Some(Role::Admin), "ann@example.com")
@@ -105,7 +105,7 @@ mod tests {
             (json!({"email": "a@example.com", "_claim_names": {"groups": "src1"}}), "too many"),
         ] {
             assert!(
-                Identified::read(&claims, &settings(json!({}))).unwrap_err().contains(words),
+                VerifiedPerson::read(&claims, &settings(json!({}))).unwrap_err().contains(words),
                 "{claims}"
             );
         }
@@ -114,7 +114,7 @@ mod tests {
     #[test]
     fn a_stranger_has_no_role_unless_everyone_is_allowed() {
         let stranger =
-            Identified::read(&json!({"email": "a@example.com"}), &settings(json!({}))).unwrap();
+            VerifiedPerson::read(&json!({"email": "a@example.com"}), &settings(json!({}))).unwrap();
         assert_eq!(stranger.role(&settings(json!({})), false), None);
         assert_eq!(
             stranger.role(&settings(json!({"allow_everyone": true})), false),

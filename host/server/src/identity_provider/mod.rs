@@ -23,7 +23,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
-pub use self::claims::Identified;
+pub use self::claims::VerifiedPerson;
 use self::http::Http;
 
 /// How long the provider's addresses and keys are reused. A key that it has only just begun to use is known after this.
@@ -95,7 +95,11 @@ impl IdentityProvider {
     }
 
     /// Trades the code that the browser came back with for the person's claims.
-    pub async fn finish(&self, attempt: Attempt<'_>, code: String) -> Result<Identified, String> {
+    pub async fn finish(
+        &self,
+        attempt: Attempt<'_>,
+        code: String,
+    ) -> Result<VerifiedPerson, String> {
         let _turn = self.calls.acquire().await;
         let (client, Attempt { settings, nonce, verifier, .. }) =
             (self.client(&attempt).await?, attempt);
@@ -127,7 +131,7 @@ impl IdentityProvider {
                 _ = claims.as_object_mut().map(|it| it.entry(name).or_insert(value.clone()))
             });
         }
-        Identified::read(&claims, settings)
+        VerifiedPerson::read(&claims, settings)
     }
 
     async fn client(

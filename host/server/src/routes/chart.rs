@@ -7,7 +7,7 @@ use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::{Path, State};
 use checkrein_api::Pages;
-use checkrein_engine::{Session, Standing, session_usage};
+use checkrein_engine::{PolicyStatus, Session, session_usage};
 use checkrein_model::{Account, Gauge, Money};
 use checkrein_store::{AuditRecord, Page, SessionFilter, StepSource, StoreError, TrailQuery};
 use schemars::JsonSchema;
@@ -50,7 +50,7 @@ struct Series {
     /// The latest limit that the policy reported.
     limit: Option<f64>,
     /// How that policy stands now. Null once the session has ended.
-    standing: Option<Standing>,
+    standing: Option<PolicyStatus>,
     /// Whether it was in shadow mode when it last reported.
     in_shadow: bool,
     /// Up to 200 moments in milliseconds since 1970, each with the value from then on.

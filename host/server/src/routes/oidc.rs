@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::Server;
 use crate::accounts::new_token;
 use crate::browser_sign_in::Identity;
-use crate::identity_provider::{Attempt, Identified};
+use crate::identity_provider::{Attempt, VerifiedPerson};
 use crate::rest::{ApiError, App, Body, Reply, Routes, check_user};
 
 /// The console's page to which the provider sends the browser back.
@@ -44,7 +44,7 @@ struct Provider {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Begun {
+struct SignInStart {
     /// Where to send the browser.
     url: String,
     /// What the browser must keep, and finish with.
@@ -53,7 +53,7 @@ struct Begun {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Returned {
+struct SignInCallback {
     secret: String,
     /// From the query of the page that the provider sent the browser to.
     state: String,
@@ -95,20 +95,20 @@ fn failed(cause: String) -> ApiError {
     ApiError::new(StatusCode::BAD_GATEWAY, "identity_provider_failed", message)
 }
 
-async fn begin(State(server): App, headers: HeaderMap) -> Reply<Begun> {
+async fn begin(State(server): App, headers: HeaderMap) -> Reply<SignInStart> {
     let (settings, secret) = (server.settings(), random_hex::<32>());
     let url = server
         .identity_provider
         .begin(attempt(&server, &settings, &headers, &secret)?)
         .await
         .map_err(failed)?;
-    Ok(Json(Begun { url, secret }))
+    Ok(Json(SignInStart { url, secret }))
 }
 
 async fn finish(
     State(server): App,
     headers: HeaderMap,
-    Body(returned): Body<Returned>,
+    Body(returned): Body<SignInCallback>,
 ) -> Result<Response, ApiError> {
     let settings = server.settings();
     let attempt = attempt(&server, &settings, &headers, &returned.secret)?;
@@ -137,7 +137,7 @@ async fn finish(
 async fn admit(
     server: &Server,
     oidc: &Oidc,
-    person: &Identified,
+    person: &VerifiedPerson,
 ) -> Result<(String, Role), ApiError> {
     check_user("user", &person.user)?;
     server.catch_up().await?;

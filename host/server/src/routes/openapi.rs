@@ -71,11 +71,7 @@ pub fn text_reply<'a>(op: TransformOperation<'a>, media_type: &str) -> Transform
 
 /// `GET /v1/sessions/{id}/policies` is `get_sessions_by_id_policies`.
 fn operation_id(method: &str, path: &str) -> String {
-    let path = path
-        .replacen("/v1beta", "/gemini", 1)
-        .trim_start_matches("/v1")
-        .replace('{', "by_")
-        .replace('}', "");
+    let path = checkrein_wire::side_routes::unversioned(path).replace('{', "by_").replace('}', "");
     format!("{method}{}", path.replace(['/', '-', '.', ':'], "_"))
 }
 

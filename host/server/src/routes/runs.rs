@@ -9,7 +9,8 @@ use axum::Json;
 use axum::extract::{Path, State};
 use checkrein_api::DecisionResponse;
 use checkrein_api::run::{
-    Connected, Connection, McpJudged, NewRun, Prompted, Run, RunStatus, Start, Started, Text, Typed,
+    Connection, McpJudged, NetworkDecision, NewRun, PromptDecision, Run, RunStatus, Start,
+    StartDecision, Text, TypedLine,
 };
 use checkrein_gateway::GatewaySession;
 use checkrein_model::mcp::McpMessage;
@@ -76,7 +77,7 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Until {
+struct WaitQuery {
     /// Wait up to 15 seconds for `stop` to be set, or for it not to be.
     stopped: Option<bool>,
 }
@@ -113,7 +114,7 @@ async fn start(
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
     Body(Start { event }): Body<Start>,
-) -> Reply<Started> {
+) -> Reply<StartDecision> {
     let gateway_session = server.gateway_session_of(&caller, &id).await?;
     let event = read_event(&event)?;
     if !matches!(event.data, EventData::AgentStart(_)) {
@@ -121,7 +122,7 @@ async fn start(
     }
     let (versions, denial) = split(gateway_session.start(event).await);
     let versions = versions.iter().flatten().map(|version| version.to_json()).collect();
-    Ok(Json(Started { denial, versions }))
+    Ok(Json(StartDecision { denial, versions }))
 }
 
 async fn prompt(
@@ -129,17 +130,17 @@ async fn prompt(
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
     Body(Text { text }): Body<Text, MAX_MIB>,
-) -> Reply<Prompted> {
+) -> Reply<PromptDecision> {
     let (text, denial) = split(server.gateway_session_of(&caller, &id).await?.prompt(&text).await);
-    Ok(Json(Prompted { denial, text }))
+    Ok(Json(PromptDecision { denial, text }))
 }
 
 async fn typed(
     State(server): App,
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
-    Body(typed): Body<Typed>,
-) -> Reply<Typed> {
+    Body(typed): Body<TypedLine>,
+) -> Reply<TypedLine> {
     if typed.digest.len() > 64 {
         return Err(ApiError::invalid("digest", "use at most 64 characters."));
     }
@@ -152,11 +153,11 @@ async fn network(
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
     Body(Connection { host, port, listed }): Body<Connection>,
-) -> Reply<Connected> {
+) -> Reply<NetworkDecision> {
     let gateway_session = server.gateway_session_of(&caller, &id).await?;
     let (allowed, denial) =
         split(gateway_session.connect(Destination { host, port, listed }).await);
-    Ok(Json(Connected { allowed: allowed.is_some(), denial }))
+    Ok(Json(NetworkDecision { allowed: allowed.is_some(), denial }))
 }
 
 async fn request(
@@ -164,13 +165,13 @@ async fn request(
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
     Body(Start { event }): Body<Start, MAX_MIB>,
-) -> Reply<Connected> {
+) -> Reply<NetworkDecision> {
     let gateway_session = server.gateway_session_of(&caller, &id).await?;
     let EventData::HttpRequest(request) = read_event(&event)?.data else {
         return Err(ApiError::invalid("event", "this route takes only `http_request`. Send that."));
     };
     let (allowed, denial) = split(gateway_session.http_request(request).await);
-    Ok(Json(Connected { allowed: allowed.is_some(), denial }))
+    Ok(Json(NetworkDecision { allowed: allowed.is_some(), denial }))
 }
 
 async fn mcp(
@@ -188,7 +189,7 @@ async fn read(
     State(server): App,
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
-    Query(Until { stopped }): Query<Until>,
+    Query(WaitQuery { stopped }): Query<WaitQuery>,
 ) -> Reply<RunStatus> {
     let gateway_session = server.gateway_session_of(&caller, &id).await?;
     if let Some(stopped) = stopped {

@@ -36,7 +36,7 @@ pub struct Filter {
     until: Option<String>,
     state: Option<SessionState>,
     /// Only those that have had such a decision.
-    decision: Option<Objection>,
+    decision: Option<DecisionFilter>,
 }
 
 #[derive(PartialEq, Deserialize, JsonSchema)]
@@ -48,7 +48,7 @@ enum SessionState {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
-enum Objection {
+enum DecisionFilter {
     Ask,
     Deny,
 }
@@ -69,8 +69,8 @@ impl Filter {
             until: moment("until", self.until)?,
             has_ended: self.state.map(|state| state == SessionState::Ended),
             objection: self.decision.map(|it| match it {
-                Objection::Ask => Decision::Ask,
-                Objection::Deny => Decision::Deny,
+                DecisionFilter::Ask => Decision::Ask,
+                DecisionFilter::Deny => Decision::Deny,
             }),
         })
     }

@@ -3,7 +3,7 @@
 use aide::axum::routing::post_with;
 use axum::Json;
 use axum::extract::{Path, State};
-use checkrein_api::run::{Call, FilesJudged, Permit, Start, Text, Turn};
+use checkrein_api::run::{Call, FilesJudged, Permit, Start, Text, TurnDecision};
 use checkrein_model::{EventData, ToolCall, TurnEnd, TurnStart};
 
 use super::runs::{MAX_MIB, split};
@@ -42,9 +42,9 @@ async fn start(
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
     Body(start): Body<TurnStart>,
-) -> Reply<Turn> {
+) -> Reply<TurnDecision> {
     let (_, denial) = split(server.gateway_session_of(&caller, &id).await?.start_turn(start).await);
-    Ok(Json(Turn { denial, answer: None, prompt: None }))
+    Ok(Json(TurnDecision { denial, answer: None, prompt: None }))
 }
 
 async fn end(
@@ -52,12 +52,12 @@ async fn end(
     Person(caller): Person,
     Path(Id { id }): Path<Id>,
     Body(end): Body<TurnEnd, MAX_MIB>,
-) -> Reply<Turn> {
+) -> Reply<TurnDecision> {
     let (turn_result, denial) =
         split(server.gateway_session_of(&caller, &id).await?.end_turn(end).await);
     let (answer, prompt) =
         turn_result.map(|turn_result| (turn_result.answer, turn_result.prompt)).unzip();
-    Ok(Json(Turn { denial, answer, prompt: prompt.flatten() }))
+    Ok(Json(TurnDecision { denial, answer, prompt: prompt.flatten() }))
 }
 
 async fn permit(

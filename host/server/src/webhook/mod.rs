@@ -153,7 +153,7 @@ pub async fn deliver_all(server: Arc<Server>) {
         let mut due = Vec::new();
         if let Some(Ok(receiver)) = settings.webhook.as_ref().map(Receiver::of) {
             let until = server.store.clock().now() + LEASE;
-            // A store that fails is reported by those who cannot do without it.
+            // The store's error is ignored, since requests report it and the next poll tries again.
             due = server.store.claim_deliveries(until, AT_ONCE).await.unwrap_or_default();
             join_all(due.iter().map(|it| attempt(&server, &receiver, &settings, it))).await;
         }

@@ -163,7 +163,7 @@ pub fn statement<'a>(query: &'a TrailQuery, dialect: Dialect) -> (String, Vec<Ce
         viewer => (viewer.as_ref(), None),
     };
     let own = member.map(|viewer| viewer.user.as_str());
-    // The record of a person's no would count its denial a second time.
+    // Records of changes are left out, or a declined question would count as two denials.
     let objects = match query.phase {
         Some(_) => "decision = ? AND decision != 'ALLOW'",
         None => "decision = ? AND decision != 'ALLOW' AND phase != 'change'",

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::format::ProviderFormat;
 use crate::translate::answer::{AnswerReader, AnswerWriter};
-use crate::translate::out::Out;
+use crate::translate::out::JsonWriter;
 use crate::translate::prompt::Prompt;
 use crate::translate::{Target, Untranslatable};
 use crate::{
@@ -82,7 +82,7 @@ impl ProviderFormat for Chat {
         &self,
         prompt: &Prompt<'_>,
         target: &Target<'_>,
-        out: &mut Out,
+        out: &mut JsonWriter,
     ) -> Result<(), Untranslatable> {
         write_prompt::write(prompt, target, out)
     }

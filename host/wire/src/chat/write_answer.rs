@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::translate::answer::{Answer, AnswerWriter, Said, Step, Stop, custom_input};
+use crate::translate::answer::{Answer, AnswerWriter, ReplyBlock, Step, Stop, custom_input};
 use crate::translate::names::ToolKind;
 use crate::translate::sealed::wrap;
 use crate::{sse, usage};
@@ -39,7 +39,7 @@ fn ending(answer: &Answer, is_streamed: bool) -> Value {
     }
     let mut calls = Vec::new();
     for block in &answer.blocks {
-        let Said::Call { id, tool, arguments } = block else { continue };
+        let ReplyBlock::Call { id, tool, arguments } = block else { continue };
         let input = custom_input(arguments).filter(|_| tool.kind == ToolKind::Custom);
         let mut call = match input.and_then(|json| json.parse::<Value>().ok()) {
             Some(input) => {
@@ -65,10 +65,9 @@ fn ending(answer: &Answer, is_streamed: bool) -> Value {
 
 impl AnswerWriter for Events {
     fn whole(&self, answer: &Answer) -> String {
-        let texts = answer
-            .blocks
-            .iter()
-            .filter_map(|it| if let Said::Text(text) = it { Some(text.as_str()) } else { None });
+        let texts = answer.blocks.iter().filter_map(|it| {
+            if let ReplyBlock::Text(text) = it { Some(text.as_str()) } else { None }
+        });
         let mut message = ending(answer, false);
         message["role"] = "assistant".into();
         message["content"] = Some(String::from_iter(texts))
@@ -88,7 +87,7 @@ impl AnswerWriter for Events {
     fn step(&mut self, answer: &Answer, step: Step<'_>) -> String {
         match (step, answer.blocks.last()) {
             (Step::Begin, _) => chunk(answer, json!({"role": "assistant", "content": ""}), None),
-            (Step::More(text), Some(Said::Text(_))) => {
+            (Step::More(text), Some(ReplyBlock::Text(_))) => {
                 chunk(answer, json!({"content": text}), None)
             }
             (Step::More(text), _) => chunk(answer, json!({"reasoning_content": text}), None),

@@ -6,7 +6,7 @@ use crate::Role;
 use crate::abilities::claude::is_claude;
 use crate::abilities::{gemini, openai};
 use crate::translate::file::{File, FileKind, Source};
-use crate::translate::out::Out;
+use crate::translate::out::JsonWriter;
 use crate::translate::prompt::{Block, Item, Mark, OutputFormat, Prompt};
 use crate::translate::reasoning::Effort;
 use crate::translate::sealed::Seal;
@@ -15,7 +15,7 @@ use crate::translate::{Target, Untranslatable, for_openai};
 pub fn write(
     prompt: &Prompt<'_>,
     target: &Target<'_>,
-    out: &mut Out,
+    out: &mut JsonWriter,
 ) -> Result<(), Untranslatable> {
     let model = target.model;
     for_openai::settings(prompt, target, out, |name, out| {
@@ -62,7 +62,7 @@ pub fn effort(asked: Effort, model: &str, has_tools: bool) -> Option<Effort> {
     asked.among(openai::efforts(model))
 }
 
-fn messages(prompt: &Prompt<'_>, model: &str, out: &mut Out) -> Result<(), Untranslatable> {
+fn messages(prompt: &Prompt<'_>, model: &str, out: &mut JsonWriter) -> Result<(), Untranslatable> {
     // Only those who resell Claude take cache marks on this wire.
     let kept = |mark: Option<Mark>| mark.filter(|_| is_claude(model));
     let system = prompt.system_texts().chain(for_openai::demand_for_json(prompt));
@@ -117,7 +117,11 @@ enum Content<'a> {
 }
 
 /// One string where that will do, since some servers take nothing else.
-fn content(parts: &[Content<'_>], mark: Option<Mark>, out: &mut Out) -> Result<(), Untranslatable> {
+fn content(
+    parts: &[Content<'_>],
+    mark: Option<Mark>,
+    out: &mut JsonWriter,
+) -> Result<(), Untranslatable> {
     let texts = parts
         .iter()
         .filter_map(|part| if let Content::Text(text) = part { Some(*text) } else { None });
@@ -144,7 +148,7 @@ fn content(parts: &[Content<'_>], mark: Option<Mark>, out: &mut Out) -> Result<(
     })
 }
 
-fn file(file: &File<'_>, out: &mut Out) -> Result<(), Untranslatable> {
+fn file(file: &File<'_>, out: &mut JsonWriter) -> Result<(), Untranslatable> {
     match (file.kind(), &file.source, file.extension()) {
         (FileKind::Image, ..) => out
             .text("type", "image_url")
@@ -164,7 +168,7 @@ fn file(file: &File<'_>, out: &mut Out) -> Result<(), Untranslatable> {
     Ok(())
 }
 
-fn assistant(blocks: &[Block<'_>], model: &str, out: &mut Out) {
+fn assistant(blocks: &[Block<'_>], model: &str, out: &mut JsonWriter) {
     let (mut reasoning, mut details, mut signature, mut calls) = (None, None, None, Vec::new());
     for block in blocks {
         match &block.item {

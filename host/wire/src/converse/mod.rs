@@ -5,7 +5,7 @@ mod write_prompt;
 
 use crate::format::ProviderFormat;
 use crate::translate::answer::AnswerReader;
-use crate::translate::out::Out;
+use crate::translate::out::JsonWriter;
 use crate::translate::prompt::Prompt;
 use crate::translate::{Target, Untranslatable};
 
@@ -16,7 +16,7 @@ impl ProviderFormat for Converse {
         &self,
         prompt: &Prompt<'_>,
         target: &Target<'_>,
-        out: &mut Out,
+        out: &mut JsonWriter,
     ) -> Result<(), Untranslatable> {
         write_prompt::write(prompt, target, out)
     }
@@ -27,7 +27,7 @@ impl ProviderFormat for Converse {
 }
 
 /// One of a stream's frames, as the data of an event.
-pub fn converse_event(message_type: &str, name: &str, payload: &str) -> String {
+pub fn frame_data(message_type: &str, name: &str, payload: &str) -> String {
     match message_type {
         "event" => format!("{{{}:{payload}}}", checkrein_model::json::quote(name)),
         _ => serde_json::json!({"error": {"type": name, "message": crate::ProviderError::read(payload).message}}).to_string(),

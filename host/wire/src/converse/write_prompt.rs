@@ -7,7 +7,7 @@ use crate::abilities::claude::is_claude;
 use crate::abilities::openai;
 use crate::translate::file::{File, FileKind, Source};
 use crate::translate::for_claude::{ClaudeSettings, demand_for_a_call, demand_for_json};
-use crate::translate::out::Out;
+use crate::translate::out::JsonWriter;
 use crate::translate::prompt::{Block, Item, Mark, Prompt, ToolChoice, ToolResult};
 use crate::translate::sealed::{Seal, Thought};
 use crate::translate::{Target, Untranslatable, schema};
@@ -25,7 +25,7 @@ struct Blocks {
 pub fn write(
     prompt: &Prompt<'_>,
     target: &Target<'_>,
-    out: &mut Out,
+    out: &mut JsonWriter,
 ) -> Result<(), Untranslatable> {
     let (is_claude, is_nova) = (is_claude(target.model), target.model.contains("nova"));
     let (choice, schema, mut instructions);
@@ -75,14 +75,14 @@ pub fn write(
     })
 }
 
-fn inference_config(prompt: &Prompt<'_>, out: &mut Out, rest: impl FnOnce(&mut Out)) {
+fn inference_config(prompt: &Prompt<'_>, out: &mut JsonWriter, rest: impl FnOnce(&mut JsonWriter)) {
     out.object("inferenceConfig", |out| {
         rest(out);
         out.list_if_any("stopSequences", &prompt.stop);
     });
 }
 
-fn claude_settings(prompt: &Prompt<'_>, settings: &ClaudeSettings<'_>, out: &mut Out) {
+fn claude_settings(prompt: &Prompt<'_>, settings: &ClaudeSettings<'_>, out: &mut JsonWriter) {
     inference_config(prompt, out, |out| {
         out.value("maxTokens", settings.max_tokens).some("topP", settings.top_p);
         out.some("temperature", settings.temperature.map(|it| it.to_string()));
@@ -99,7 +99,7 @@ fn claude_settings(prompt: &Prompt<'_>, settings: &ClaudeSettings<'_>, out: &mut
     }
 }
 
-fn other_settings(prompt: &Prompt<'_>, target: &Target<'_>, out: &mut Out) {
+fn other_settings(prompt: &Prompt<'_>, target: &Target<'_>, out: &mut JsonWriter) {
     inference_config(prompt, out, |out| {
         let temperature = prompt.temperature.and_then(|it| it.parse::<f64>().ok());
         out.some("maxTokens", prompt.max_tokens.map(|it| it.to_string()))
@@ -115,7 +115,7 @@ fn other_settings(prompt: &Prompt<'_>, target: &Target<'_>, out: &mut Out) {
     }
 }
 
-fn tools(prompt: &Prompt<'_>, choice: &ToolChoice, takes_marks: bool, out: &mut Out) {
+fn tools(prompt: &Prompt<'_>, choice: &ToolChoice, takes_marks: bool, out: &mut JsonWriter) {
     out.list("tools", |out| {
         for tool in &prompt.tools {
             out.item(|out| {
@@ -137,7 +137,7 @@ fn tools(prompt: &Prompt<'_>, choice: &ToolChoice, takes_marks: bool, out: &mut 
     }
 }
 
-fn cache_point(mark: Option<Mark>, out: &mut Out) {
+fn cache_point(mark: Option<Mark>, out: &mut JsonWriter) {
     match mark {
         Some(Mark::Short) => out.raw_item(r#"{"cachePoint":{"type":"default"}}"#),
         Some(Mark::Hour) => out.raw_item(r#"{"cachePoint":{"type":"default","ttl":"1h"}}"#),
@@ -145,12 +145,16 @@ fn cache_point(mark: Option<Mark>, out: &mut Out) {
     }
 }
 
-fn text(json: &str, out: &mut Out) {
+fn text(json: &str, out: &mut JsonWriter) {
     out.item(|out| _ = out.raw("text", json));
 }
 
 impl Blocks {
-    fn write_all(&mut self, blocks: &[Block<'_>], out: &mut Out) -> Result<(), Untranslatable> {
+    fn write_all(
+        &mut self,
+        blocks: &[Block<'_>],
+        out: &mut JsonWriter,
+    ) -> Result<(), Untranslatable> {
         // Bedrock refuses a document in a message that has no text.
         let is_document = |it: &Block<'_>| matches!(&it.item, Item::File(file) if file.kind() == FileKind::Document);
         let needs_text =
@@ -165,7 +169,7 @@ impl Blocks {
     fn write(
         &mut self,
         Block { item, mark }: &Block<'_>,
-        out: &mut Out,
+        out: &mut JsonWriter,
     ) -> Result<(), Untranslatable> {
         match item {
             Item::Text(json) => text(json, out),
@@ -198,7 +202,11 @@ impl Blocks {
         Ok(())
     }
 
-    fn content(&mut self, result: &ToolResult<'_>, out: &mut Out) -> Result<(), Untranslatable> {
+    fn content(
+        &mut self,
+        result: &ToolResult<'_>,
+        out: &mut JsonWriter,
+    ) -> Result<(), Untranslatable> {
         if result.texts.is_empty() && result.files.is_empty() {
             text(r#""(no output)""#, out);
         }
@@ -206,7 +214,7 @@ impl Blocks {
         result.files.iter().try_for_each(|it| self.file(it, out))
     }
 
-    fn thought(&self, thought: &Thought, out: &mut Out) {
+    fn thought(&self, thought: &Thought, out: &mut JsonWriter) {
         let content = match thought.seal.as_ref().filter(|_| self.is_claude) {
             Some(Seal::Claude(signature)) => {
                 serde_json::json!({"reasoningText": {"text": thought.text, "signature": signature}})
@@ -217,7 +225,7 @@ impl Blocks {
         out.item(|out| _ = out.value("reasoningContent", content));
     }
 
-    fn file(&mut self, file: &File<'_>, out: &mut Out) -> Result<(), Untranslatable> {
+    fn file(&mut self, file: &File<'_>, out: &mut JsonWriter) -> Result<(), Untranslatable> {
         let format = file.extension().ok_or_else(|| file.refusal())?;
         let member = match file.kind() {
             FileKind::Image => "image",

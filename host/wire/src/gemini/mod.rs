@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use self::fields::Fields;
 use crate::format::ProviderFormat;
 use crate::translate::answer::{AnswerReader, AnswerWriter};
-use crate::translate::out::Out;
+use crate::translate::out::JsonWriter;
 use crate::translate::prompt::Prompt;
 use crate::translate::{Target, Untranslatable};
 use crate::{Call, Choice, Conversation, Format, Meter, Relay, Release, ReplyError, Revision};
@@ -118,7 +118,7 @@ impl ProviderFormat for Gemini {
         &self,
         prompt: &Prompt<'_>,
         target: &Target<'_>,
-        out: &mut Out,
+        out: &mut JsonWriter,
     ) -> Result<(), Untranslatable> {
         write_prompt::write(prompt, target, out)
     }

@@ -4,7 +4,7 @@ use checkrein_model::json::quote;
 
 use super::{part, stream, usage};
 use crate::sse;
-use crate::translate::answer::{Answer, AnswerWriter, Said, Step, Stop, as_object};
+use crate::translate::answer::{Answer, AnswerWriter, ReplyBlock, Step, Stop, as_object};
 use crate::translate::sealed::wrap;
 
 pub struct Events;
@@ -18,7 +18,7 @@ fn thought(text: &str) -> String {
 fn calls(answer: &Answer) -> impl Iterator<Item = String> {
     let mut signature = Some(format!(r#","thoughtSignature":"{}""#, wrap(answer.thoughts())));
     answer.blocks.iter().filter_map(move |block| {
-        let Said::Call { id, tool, arguments } = block else { return None };
+        let ReplyBlock::Call { id, tool, arguments } = block else { return None };
         let (id, name, arguments) = (quote(id), quote(&tool.name), as_object(arguments));
         let signature = signature.take().unwrap_or_default();
         Some(format!(
@@ -46,8 +46,8 @@ fn finished(answer: &Answer, parts: impl Iterator<Item = String>) -> String {
 impl AnswerWriter for Events {
     fn whole(&self, answer: &Answer) -> String {
         let said = answer.blocks.iter().filter_map(|block| match block {
-            Said::Text(text) => Some(part::text(text)),
-            Said::Thought(it) if !it.text.is_empty() => Some(thought(&it.text)),
+            ReplyBlock::Text(text) => Some(part::text(text)),
+            ReplyBlock::Thought(it) if !it.text.is_empty() => Some(thought(&it.text)),
             _ => None,
         });
         finished(answer, said.chain(calls(answer)))
@@ -55,7 +55,7 @@ impl AnswerWriter for Events {
 
     fn step(&mut self, answer: &Answer, step: Step<'_>) -> String {
         match (step, answer.blocks.last()) {
-            (Step::More(text), Some(Said::Text(_))) => stream::chunk(0, &part::text(text)),
+            (Step::More(text), Some(ReplyBlock::Text(_))) => stream::chunk(0, &part::text(text)),
             (Step::More(text), _) => stream::chunk(0, &thought(text)),
             (Step::End, _) => sse::data(&finished(answer, calls(answer))),
             _ => String::new(),

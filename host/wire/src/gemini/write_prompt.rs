@@ -4,8 +4,8 @@ use crate::Role;
 use crate::abilities::gemini;
 use crate::translate::file::{File, Source};
 use crate::translate::for_claude::demand_for_json;
-use crate::translate::out::Out;
-use crate::translate::prompt::{Item, Prompt, ToolChoice, ToolResult, Turn};
+use crate::translate::out::JsonWriter;
+use crate::translate::prompt::{Item, Message, Prompt, ToolChoice, ToolResult};
 use crate::translate::reasoning::{Effort, Reasoning};
 use crate::translate::sealed::Seal;
 use crate::translate::{Target, Untranslatable};
@@ -16,7 +16,7 @@ const BUDGETS: (u64, u64) = (512, 24_576);
 pub fn write(
     prompt: &Prompt<'_>,
     target: &Target<'_>,
-    out: &mut Out,
+    out: &mut JsonWriter,
 ) -> Result<(), Untranslatable> {
     let is_new = gemini::is_third_or_later(target.model);
     // Older models take either tools or a format.
@@ -75,8 +75,8 @@ pub fn thinking_config(asked: Reasoning, model: &str) -> Option<String> {
     (!members.is_empty()).then(|| format!("{{{}}}", members.join(",")))
 }
 
-fn tools(prompt: &Prompt<'_>, out: &mut Out) {
-    let declarations = |out: &mut Out| {
+fn tools(prompt: &Prompt<'_>, out: &mut JsonWriter) {
+    let declarations = |out: &mut JsonWriter| {
         for tool in &prompt.tools {
             out.item(|out| {
                 out.text("name", &tool.name).some("description", tool.description.as_ref());
@@ -96,10 +96,10 @@ fn tools(prompt: &Prompt<'_>, out: &mut Out) {
     out.object("toolConfig", |out| _ = out.value("functionCallingConfig", config));
 }
 
-fn turn(turn: &Turn<'_>, is_new: bool, out: &mut Out) {
+fn turn(turn: &Message<'_>, is_new: bool, out: &mut JsonWriter) {
     let is_models = turn.role == Role::Assistant;
     let mut signature = is_new.then_some(gemini::NO_SIGNATURE);
-    let message = |role: &str, out: &mut Out, parts: &mut dyn FnMut(&mut Out)| {
+    let message = |role: &str, out: &mut JsonWriter, parts: &mut dyn FnMut(&mut JsonWriter)| {
         out.item(|out| out.text("role", role).list("parts", parts));
     };
     // Results stand in a message of their own, which older models give no room for files.
@@ -145,7 +145,7 @@ fn turn(turn: &Turn<'_>, is_new: bool, out: &mut Out) {
 }
 
 /// Older models know no ids.
-fn named<'o>(id: &str, name: &str, is_new: bool, out: &'o mut Out) -> &'o mut Out {
+fn named<'o>(id: &str, name: &str, is_new: bool, out: &'o mut JsonWriter) -> &'o mut JsonWriter {
     if is_new { out.text("id", id) } else { out }.text("name", name)
 }
 
@@ -154,7 +154,7 @@ fn fits_in_result(file: &File<'_>, is_new: bool) -> bool {
     is_new && is_taken && matches!(file.source, Source::Base64(_))
 }
 
-fn result(result: &ToolResult<'_>, is_new: bool, out: &mut Out) {
+fn result(result: &ToolResult<'_>, is_new: bool, out: &mut JsonWriter) {
     let files = Vec::from_iter(result.files.iter().filter(|it| fits_in_result(it, is_new)));
     out.item(|out| {
         out.object("functionResponse", |out| {
@@ -171,7 +171,7 @@ fn result(result: &ToolResult<'_>, is_new: bool, out: &mut Out) {
     });
 }
 
-fn file(file: &File<'_>, out: &mut Out) {
+fn file(file: &File<'_>, out: &mut JsonWriter) {
     let (member, key, value) = match &file.source {
         Source::Base64(data) => ("inlineData", "data", &**data),
         Source::Url(url) => ("fileData", "fileUri", url.as_str()),

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use crate::format::ProviderFormat;
 use crate::reply::only_release;
 use crate::translate::answer::{AnswerReader, AnswerWriter};
-use crate::translate::out::Out;
+use crate::translate::out::JsonWriter;
 use crate::translate::prompt::Prompt;
 use crate::translate::{Target, Untranslatable};
 use crate::{
@@ -89,7 +89,7 @@ impl ProviderFormat for Messages {
         &self,
         prompt: &Prompt<'_>,
         target: &Target<'_>,
-        out: &mut Out,
+        out: &mut JsonWriter,
     ) -> Result<(), Untranslatable> {
         write_prompt::write(prompt, target, out)
     }

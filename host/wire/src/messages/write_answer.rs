@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::writer::{Writer, empty_message};
 use crate::content::text_block;
-use crate::translate::answer::{Answer, AnswerWriter, Said, Step, Stop, as_object};
+use crate::translate::answer::{Answer, AnswerWriter, ReplyBlock, Step, Stop, as_object};
 use crate::translate::sealed::{Seal, Thought, wrap};
 
 #[derive(Default)]
@@ -47,14 +47,14 @@ fn tool_use(id: &str, name: &str, input: &str) -> String {
     format!(r#"{{"type":"tool_use","id":{},"name":{},"input":{input}}}"#, quote(id), quote(name))
 }
 
-fn block(said: &Said) -> String {
+fn block(said: &ReplyBlock) -> String {
     match said {
-        Said::Text(text) => text_block(text),
-        Said::Thought(Thought { seal: Some(Seal::Redacted(data)), .. }) => {
+        ReplyBlock::Text(text) => text_block(text),
+        ReplyBlock::Thought(Thought { seal: Some(Seal::Redacted(data)), .. }) => {
             json!({"type": "redacted_thinking", "data": data}).to_string()
         }
-        Said::Thought(thought) => thinking(&thought.text, &signature(thought)),
-        Said::Call { id, tool, arguments } => tool_use(id, &tool.name, &as_object(arguments)),
+        ReplyBlock::Thought(thought) => thinking(&thought.text, &signature(thought)),
+        ReplyBlock::Call { id, tool, arguments } => tool_use(id, &tool.name, &as_object(arguments)),
     }
 }
 
@@ -72,7 +72,7 @@ impl AnswerWriter for Events {
         let Self { writer, open } = self;
         match (step, answer.blocks.last()) {
             (Step::Begin, _) => writer.begin(&message(answer)),
-            (Step::More(text), Some(Said::Text(_))) => {
+            (Step::More(text), Some(ReplyBlock::Text(_))) => {
                 let index = *open.get_or_insert_with(|| writer.start(&text_block("")));
                 writer.text_delta(index, text);
             }
@@ -81,18 +81,18 @@ impl AnswerWriter for Events {
                 writer
                     .delta(index, &json!({"type": "thinking_delta", "thinking": text}).to_string());
             }
-            (Step::Close, Some(Said::Call { id, tool, arguments })) => {
+            (Step::Close, Some(ReplyBlock::Call { id, tool, arguments })) => {
                 writer.call(&tool_use(id, &tool.name, "{}"), arguments);
             }
             (
                 Step::Close,
-                Some(said @ Said::Thought(Thought { seal: Some(Seal::Redacted(_)), .. })),
+                Some(said @ ReplyBlock::Thought(Thought { seal: Some(Seal::Redacted(_)), .. })),
             ) => {
                 open.take().into_iter().for_each(|index| writer.stop(index));
                 let index = writer.start(&block(said));
                 writer.stop(index);
             }
-            (Step::Close, Some(Said::Thought(thought))) => {
+            (Step::Close, Some(ReplyBlock::Thought(thought))) => {
                 let index = open.take().unwrap_or_else(|| writer.start(&thinking("", "")));
                 let delta = json!({"type": "signature_delta", "signature": signature(thought)});
                 writer.delta(index, &delta.to_string());

@@ -3,7 +3,7 @@
 use crate::Role;
 use crate::translate::file::{File, FileKind, Source};
 use crate::translate::for_claude::ClaudeSettings;
-use crate::translate::out::Out;
+use crate::translate::out::JsonWriter;
 use crate::translate::prompt::{Block, Item, Mark, Prompt, ToolChoice};
 use crate::translate::sealed::Seal;
 use crate::translate::{Target, Untranslatable};
@@ -11,7 +11,7 @@ use crate::translate::{Target, Untranslatable};
 pub fn write(
     prompt: &Prompt<'_>,
     target: &Target<'_>,
-    out: &mut Out,
+    out: &mut JsonWriter,
 ) -> Result<(), Untranslatable> {
     let settings = ClaudeSettings::new(prompt, target);
     out.text("model", target.model)
@@ -49,7 +49,7 @@ pub fn write(
     })
 }
 
-fn tools(prompt: &Prompt<'_>, choice: &ToolChoice, out: &mut Out) {
+fn tools(prompt: &Prompt<'_>, choice: &ToolChoice, out: &mut JsonWriter) {
     out.list("tools", |out| {
         for tool in &prompt.tools {
             out.item(|out| {
@@ -75,7 +75,7 @@ fn tools(prompt: &Prompt<'_>, choice: &ToolChoice, out: &mut Out) {
     });
 }
 
-fn block(Block { item, mark }: &Block<'_>, out: &mut Out) -> Result<(), Untranslatable> {
+fn block(Block { item, mark }: &Block<'_>, out: &mut JsonWriter) -> Result<(), Untranslatable> {
     if let Item::Thought(thought) = item {
         match &thought.seal {
             Some(Seal::Claude(signature)) => out.item(|out| {
@@ -117,7 +117,7 @@ fn block(Block { item, mark }: &Block<'_>, out: &mut Out) -> Result<(), Untransl
     })
 }
 
-fn file(file: &File<'_>, out: &mut Out) -> Result<(), Untranslatable> {
+fn file(file: &File<'_>, out: &mut JsonWriter) -> Result<(), Untranslatable> {
     match file.kind() {
         FileKind::Image => out.text("type", "image"),
         FileKind::Document if file.is_pdf() => {

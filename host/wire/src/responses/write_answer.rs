@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::call::{CUSTOM, FUNCTION};
 use super::writer::{ADDED, Writer, empty_response};
-use crate::translate::answer::{Answer, AnswerWriter, Said, Step, Stop, custom_input};
+use crate::translate::answer::{Answer, AnswerWriter, ReplyBlock, Step, Stop, custom_input};
 use crate::translate::names::ToolKind;
 use crate::translate::sealed::{Seal, wrap};
 use crate::usage;
@@ -35,19 +35,19 @@ fn finished(answer: &Answer) -> Value {
 
 fn item_id(answer: &Answer, index: usize) -> String {
     let start = match &answer.blocks[index] {
-        Said::Text(_) => "msg",
-        Said::Thought(_) => "rs",
-        Said::Call { tool, .. } if tool.kind == ToolKind::Custom => "ctc",
-        Said::Call { tool, .. } if tool.kind == ToolKind::Search => "tsc",
-        Said::Call { .. } => "fc",
+        ReplyBlock::Text(_) => "msg",
+        ReplyBlock::Thought(_) => "rs",
+        ReplyBlock::Call { tool, .. } if tool.kind == ToolKind::Custom => "ctc",
+        ReplyBlock::Call { tool, .. } if tool.kind == ToolKind::Search => "tsc",
+        ReplyBlock::Call { .. } => "fc",
     };
     format!("{start}_{}{index}", answer.id)
 }
 
 /// The one part of a message or of reasoning.
-fn part(said: &Said, text: &str) -> Value {
+fn part(said: &ReplyBlock, text: &str) -> Value {
     match said {
-        Said::Thought(_) => json!({"type": "summary_text", "text": text}),
+        ReplyBlock::Thought(_) => json!({"type": "summary_text", "text": text}),
         _ => json!({"type": "output_text", "text": text, "annotations": []}),
     }
 }
@@ -55,11 +55,11 @@ fn part(said: &Said, text: &str) -> Value {
 fn item(answer: &Answer, index: usize) -> Value {
     let (said, id) = (&answer.blocks[index], item_id(answer, index));
     match said {
-        Said::Text(text) => {
+        ReplyBlock::Text(text) => {
             let content = Vec::from_iter((!text.is_empty()).then(|| part(said, text)));
             json!({"type": "message", "id": id, "role": "assistant", "status": "completed", "content": content})
         }
-        Said::Thought(thought) => {
+        ReplyBlock::Thought(thought) => {
             let summary =
                 Vec::from_iter((!thought.text.is_empty()).then(|| part(said, &thought.text)));
             let (id, encrypted) = match &thought.seal {
@@ -68,7 +68,7 @@ fn item(answer: &Answer, index: usize) -> Value {
             };
             json!({"type": "reasoning", "id": id, "summary": summary, "encrypted_content": encrypted})
         }
-        Said::Call { id: call_id, tool, arguments } => {
+        ReplyBlock::Call { id: call_id, tool, arguments } => {
             // Arguments that do not fit the tool's own type stay those of a function, which the client refuses.
             let input = custom_input(arguments).and_then(|it| it.parse::<Value>().ok());
             let mut item = match (tool.kind, input, arguments.parse::<Value>()) {
@@ -116,16 +116,16 @@ fn block_step(writer: &mut Writer, answer: &Answer, step: Step<'_>) {
     let index = answer.blocks.len() - 1;
     let said = &answer.blocks[index];
     let (text, part_name, text_name, place) = match said {
-        Said::Text(text) => {
+        ReplyBlock::Text(text) => {
             (text, "content_part", "output_text", r#""content_index":0,"logprobs":[]"#)
         }
-        Said::Thought(thought) => (
+        ReplyBlock::Thought(thought) => (
             &thought.text,
             "reasoning_summary_part",
             "reasoning_summary_text",
             r#""summary_index":0"#,
         ),
-        Said::Call { .. } => {
+        ReplyBlock::Call { .. } => {
             if matches!(step, Step::Close) {
                 // An item that was written just now cannot be malformed.
                 _ = writer.item(&item(answer, index).to_string());

@@ -3,8 +3,8 @@
 use crate::Role;
 use crate::abilities::openai;
 use crate::translate::file::{File, FileKind, Source};
-use crate::translate::out::Out;
-use crate::translate::prompt::{Item, OutputFormat, Prompt, ToolResult, Turn};
+use crate::translate::out::JsonWriter;
+use crate::translate::prompt::{Item, Message, OutputFormat, Prompt, ToolResult};
 use crate::translate::sealed::{Seal, Thought};
 use crate::translate::{Target, Untranslatable, for_openai};
 
@@ -14,7 +14,7 @@ const LEAST_OUTPUT_TOKENS: u64 = 16;
 pub fn write(
     prompt: &Prompt<'_>,
     target: &Target<'_>,
-    out: &mut Out,
+    out: &mut JsonWriter,
 ) -> Result<(), Untranslatable> {
     if !prompt.stop.is_empty() {
         return Err(Untranslatable::described("stop sequences"));
@@ -63,7 +63,7 @@ pub fn write(
     })
 }
 
-fn turn(turn: &Turn<'_>, model: &str, out: &mut Out) -> Result<(), Untranslatable> {
+fn turn(turn: &Message<'_>, model: &str, out: &mut JsonWriter) -> Result<(), Untranslatable> {
     // Newer models take an unmarked remark before a call for a final answer, and learn to stop early.
     let has_calls = turn.blocks.iter().any(|it| matches!(it.item, Item::Call { .. }));
     let phase = if has_calls { r#""commentary""# } else { r#""final_answer""# };
@@ -101,7 +101,7 @@ fn turn(turn: &Turn<'_>, model: &str, out: &mut Out) -> Result<(), Untranslatabl
     })
 }
 
-fn thought(thought: &Thought, out: &mut Out) {
+fn thought(thought: &Thought, out: &mut JsonWriter) {
     match &thought.seal {
         Some(Seal::Item { id, encrypted }) => out.item(|out| {
             out.text("type", "reasoning").raw("summary", "[]").text("encrypted_content", encrypted);
@@ -119,7 +119,7 @@ fn thought(thought: &Thought, out: &mut Out) {
     }
 }
 
-fn result(result: &ToolResult<'_>, out: &mut Out) -> Result<(), Untranslatable> {
+fn result(result: &ToolResult<'_>, out: &mut JsonWriter) -> Result<(), Untranslatable> {
     out.text("type", "function_call_output").text("call_id", &result.id);
     let texts = result.texts.iter().map(|it| &**it);
     if result.files.is_empty() {
@@ -132,13 +132,13 @@ fn result(result: &ToolResult<'_>, out: &mut Out) -> Result<(), Untranslatable> 
     })
 }
 
-fn text<'t>(texts: impl IntoIterator<Item = &'t str>, out: &mut Out) {
+fn text<'t>(texts: impl IntoIterator<Item = &'t str>, out: &mut JsonWriter) {
     texts
         .into_iter()
         .for_each(|it| out.item(|out| _ = out.text("type", "input_text").raw("text", it)));
 }
 
-fn file(file: &File<'_>, out: &mut Out) -> Result<(), Untranslatable> {
+fn file(file: &File<'_>, out: &mut JsonWriter) -> Result<(), Untranslatable> {
     out.item(|out| {
         match (file.kind(), &file.source) {
             (FileKind::Image, _) => out.text("type", "input_image").text("image_url", &file.url()),

@@ -69,7 +69,7 @@ pub trait AnswerReader: Send {
 }
 
 /// One block of a reply.
-pub enum Said {
+pub enum ReplyBlock {
     Text(String),
     Thought(Thought),
     Call { id: String, tool: Origin, arguments: String },
@@ -84,7 +84,7 @@ pub struct Answer {
     pub created: u64,
     /// The id of the provider.
     pub by: String,
-    pub blocks: Vec<Said>,
+    pub blocks: Vec<ReplyBlock>,
     /// Whether the last block may go on.
     is_open: bool,
     pub stop: Stop,
@@ -121,15 +121,15 @@ impl Answer {
     pub fn add(&mut self, piece: Piece, names: &Names, step: &mut dyn FnMut(&Self, Step<'_>)) {
         let goes_on = matches!(
             (&piece, self.blocks.last().filter(|_| self.is_open)),
-            (Piece::Text(_), Some(Said::Text(_)))
-                | (Piece::Thought(_) | Piece::Seal(_), Some(Said::Thought(_)))
+            (Piece::Text(_), Some(ReplyBlock::Text(_)))
+                | (Piece::Thought(_) | Piece::Seal(_), Some(ReplyBlock::Thought(_)))
         );
         if !goes_on {
             self.close(step);
             self.blocks.push(match &piece {
-                Piece::Text(_) => Said::Text(String::new()),
+                Piece::Text(_) => ReplyBlock::Text(String::new()),
                 Piece::Call(call) => self.call(call, names),
-                _ => Said::Thought(Thought { by: self.by.clone(), ..Thought::default() }),
+                _ => ReplyBlock::Thought(Thought { by: self.by.clone(), ..Thought::default() }),
             });
             self.is_open = true;
             step(self, Step::Open);
@@ -137,12 +137,12 @@ impl Answer {
         match (piece, self.blocks.last_mut()) {
             (
                 Piece::Text(more) | Piece::Thought(more),
-                Some(Said::Text(text) | Said::Thought(Thought { text, .. })),
+                Some(ReplyBlock::Text(text) | ReplyBlock::Thought(Thought { text, .. })),
             ) => {
                 text.push_str(&more);
                 step(self, Step::More(&more));
             }
-            (Piece::Seal(seal), Some(Said::Thought(thought))) => {
+            (Piece::Seal(seal), Some(ReplyBlock::Thought(thought))) => {
                 thought.seal = Some(seal);
                 self.close(step);
             }
@@ -157,7 +157,7 @@ impl Answer {
     }
 
     /// A call that its own wire marks as flawed gets arguments that are malformed on every wire.
-    fn call(&self, call: &Call, names: &Names) -> Said {
+    fn call(&self, call: &Call, names: &Names) -> ReplyBlock {
         let arguments = match (call.flaw, call.arguments.trim()) {
             (Some(flaw), _) => flaw.into(),
             (None, "") => "{}".into(),
@@ -167,17 +167,17 @@ impl Answer {
             true => format!("call_{}{}", self.id, self.blocks.len()),
             false => call.id.clone(),
         };
-        Said::Call { id, tool: names.origin(&call.name), arguments }
+        ReplyBlock::Call { id, tool: names.origin(&call.name), arguments }
     }
 
     pub fn has_calls(&self) -> bool {
-        self.blocks.iter().any(|block| matches!(block, Said::Call { .. }))
+        self.blocks.iter().any(|block| matches!(block, ReplyBlock::Call { .. }))
     }
 
     pub fn thoughts(&self) -> impl Iterator<Item = &Thought> {
-        self.blocks
-            .iter()
-            .filter_map(|it| if let Said::Thought(thought) = it { Some(thought) } else { None })
+        self.blocks.iter().filter_map(|it| {
+            if let ReplyBlock::Thought(thought) = it { Some(thought) } else { None }
+        })
     }
 }
 

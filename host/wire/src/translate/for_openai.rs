@@ -1,6 +1,6 @@
 //! What Chat Completions and Responses write alike.
 
-use super::out::Out;
+use super::out::JsonWriter;
 use super::prompt::{Prompt, Tool, ToolChoice};
 use super::{Target, schema};
 use crate::abilities::claude::{Claude, is_claude};
@@ -10,8 +10,8 @@ use crate::abilities::openai;
 pub fn settings(
     prompt: &Prompt<'_>,
     target: &Target<'_>,
-    out: &mut Out,
-    named: impl FnOnce(&str, &mut Out),
+    out: &mut JsonWriter,
+    named: impl FnOnce(&str, &mut JsonWriter),
 ) {
     let model = target.model;
     out.text("model", model).value("stream", target.streamed);
@@ -33,7 +33,7 @@ pub fn settings(
 }
 
 /// The members that describe a function. Returns whether it can be strict.
-pub fn function(tool: &Tool<'_>, out: &mut Out) -> bool {
+pub fn function(tool: &Tool<'_>, out: &mut JsonWriter) -> bool {
     out.text("name", &tool.name)
         .some("description", tool.description.as_ref())
         .raw("parameters", &tool.schema);
@@ -41,7 +41,7 @@ pub fn function(tool: &Tool<'_>, out: &mut Out) -> bool {
 }
 
 /// The members that describe the schema of a reply.
-pub fn output_schema(schema: &str, out: &mut Out) {
+pub fn output_schema(schema: &str, out: &mut JsonWriter) {
     out.text("name", "answer").raw("schema", schema).value("strict", schema::can_be_strict(schema));
 }
 

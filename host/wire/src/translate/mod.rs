@@ -100,7 +100,7 @@ pub(crate) fn write(
     prompt.tidy(target)?;
     prompt.max_tokens =
         prompt.max_tokens.map(|it| it.min(target.max_output_tokens.unwrap_or(it)).max(1));
-    out::Out::document(bytes + bytes / 8, |out| {
+    out::JsonWriter::document(bytes + bytes / 8, |out| {
         target.wire.format().write_prompt(prompt, target, out)
     })
 }

@@ -5,9 +5,9 @@ use std::fmt::{Display, Write};
 use checkrein_model::json::quote;
 
 /// A document that is being written. Keys are the gateway's own, and need no escapes.
-pub struct Out(String);
+pub struct JsonWriter(String);
 
-impl Out {
+impl JsonWriter {
     /// One object, with room for about this many bytes.
     pub fn document<E>(
         bytes: usize,

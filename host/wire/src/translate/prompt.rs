@@ -17,7 +17,7 @@ pub type Raw<'a> = Cow<'a, str>;
 #[derive(Clone, Default)]
 pub struct Prompt<'a> {
     pub system: Vec<Block<'a>>,
-    pub turns: Vec<Turn<'a>>,
+    pub turns: Vec<Message<'a>>,
     pub tools: Vec<Tool<'a>>,
     pub names: Names,
     pub tool_choice: ToolChoice,
@@ -36,7 +36,7 @@ pub struct Prompt<'a> {
 }
 
 #[derive(Clone)]
-pub struct Turn<'a> {
+pub struct Message<'a> {
     pub role: Role,
     pub blocks: Vec<Block<'a>>,
 }
@@ -186,7 +186,7 @@ impl<'a> Prompt<'a> {
         match self.turns.last_mut() {
             _ if blocks.is_empty() => {}
             Some(last) if last.role == role => last.blocks.append(&mut blocks),
-            _ => self.turns.push(Turn { role, blocks }),
+            _ => self.turns.push(Message { role, blocks }),
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use checkrein_model::Digest;
 
-use super::prompt::{Block, Item, Mark, Prompt, ToolChoice, Turn, is_blank};
+use super::prompt::{Block, Item, Mark, Message, Prompt, ToolChoice, is_blank};
 use super::{Target, Untranslatable, names};
 use crate::Role;
 
@@ -32,14 +32,14 @@ impl Prompt<'_> {
                 _ => true,
             });
         }
-        for Turn { role, blocks } in std::mem::take(&mut self.turns) {
+        for Message { role, blocks } in std::mem::take(&mut self.turns) {
             if blocks.iter().any(|block| !matches!(block.item, Item::Thought(_))) {
                 self.push(role, blocks);
             }
         }
         if self.turns.first().is_none_or(|turn| turn.role != Role::User) {
             self.turns
-                .insert(0, Turn { role: Role::User, blocks: vec![Item::text("Begin.").into()] });
+                .insert(0, Message { role: Role::User, blocks: vec![Item::text("Begin.").into()] });
         }
         self.pair_results(target.model.contains("stral"));
         self.place_marks();

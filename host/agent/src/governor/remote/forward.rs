@@ -92,7 +92,7 @@ fn passed(headers: &HeaderMap) -> HeaderMap {
     let passed = headers.iter().filter(|(name, _)| {
         *name == ANNOUNCE_HEADER
             || !DROPPED_HEADERS.contains(&name.as_str())
-                && !checkrein_wire::KEY_HEADERS.contains(&name.as_str())
+                && !checkrein_wire::KEY_HEADERS.contains(name)
                 && !name.as_str().starts_with("x-checkrein-")
     });
     passed.map(|(name, value)| (name.clone(), value.clone())).collect()

@@ -12,7 +12,8 @@ use std::time::Duration;
 
 use axum::Router;
 use checkrein_api::run::{
-    Call, FilesJudged, NewRun, Permit, Prompted, Run, Start, Started, Text, Turn, Typed,
+    Call, FilesJudged, NewRun, Permit, PromptDecision, Run, Start, StartDecision, Text,
+    TurnDecision, TypedLine,
 };
 use checkrein_api::{Client, ClientError, NewSession, SESSIONS, Session, run};
 use checkrein_config::CommandError;
@@ -32,7 +33,8 @@ pub use self::events::{EventFollower, Reporter};
 pub use self::levels::{LevelPolicies, check_sendable, left_to_the_server, session_levels};
 pub use self::sessions::Sessions;
 use crate::RunError;
-use crate::governor::{Governor, Governors, Judged, OutsideJudge, SessionChain};
+use crate::governor::{Governor, Governors, Judged, OutsideJudge};
+use crate::session_chain::SessionChain;
 
 /// The time limit of a call that waits for no person. The server answers a long poll within 15 seconds.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(45);
@@ -226,7 +228,7 @@ impl Governor for RemoteGovernor {
     }
 
     async fn start(&self, event: Event) -> Result<Judged<Vec<Arc<Event>>>, RunError> {
-        let Started { denial, versions } =
+        let StartDecision { denial, versions } =
             self.judge("/run/start", Start { event: event.to_json() }).await?;
         let versions = versions.iter().map(|it| self.client().event(it).map(Arc::new));
         let versions =
@@ -236,13 +238,13 @@ impl Governor for RemoteGovernor {
 
     async fn prompt(&self, text: &str) -> Result<Judged<String>, RunError> {
         match self.judge("/run/prompt", Text { text: text.into() }).await? {
-            Prompted { denial: Some(denial), .. } => Ok(Err(denial.into())),
-            Prompted { text, .. } => self.text(text).map(Ok),
+            PromptDecision { denial: Some(denial), .. } => Ok(Err(denial.into())),
+            PromptDecision { text, .. } => self.text(text).map(Ok),
         }
     }
 
     async fn note_typed(&self, digest: String) -> Result<(), RunError> {
-        self.post::<Typed>("/run/typed", Typed { digest }).await.map(drop)
+        self.post::<TypedLine>("/run/typed", TypedLine { digest }).await.map(drop)
     }
 
     fn outside(&self) -> Arc<dyn OutsideJudge> {
@@ -273,14 +275,14 @@ impl Governor for RemoteGovernor {
         if let Some(((id, edits), session)) = self.looping.as_ref().zip(self.sessions.first()) {
             self.attempt(edits.renew_gates(session, id)).await?;
         }
-        let Turn { denial, .. } = self.judge("/run/turn/start", start).await?;
+        let TurnDecision { denial, .. } = self.judge("/run/turn/start", start).await?;
         Ok(denial.map_or(Ok(()), |denial| Err(denial.into())))
     }
 
     async fn end_turn(&self, end: TurnEnd) -> Result<Judged<TurnResult>, RunError> {
         match self.judge("/run/turn/end", end).await? {
-            Turn { denial: Some(denial), .. } => Ok(Err(denial.into())),
-            Turn { answer, prompt, .. } => {
+            TurnDecision { denial: Some(denial), .. } => Ok(Err(denial.into())),
+            TurnDecision { answer, prompt, .. } => {
                 Ok(Ok(TurnResult { answer: self.text(answer)?, prompt }))
             }
         }

@@ -1,6 +1,6 @@
 //! A server as the judge of a run's traffic with the outside.
 
-use checkrein_api::run::{Connected, Connection, McpJudged, Start};
+use checkrein_api::run::{Connection, McpJudged, NetworkDecision, Start};
 use checkrein_api::{Client, DecisionResponse, SESSIONS};
 use checkrein_model::mcp::McpMessage;
 use checkrein_model::{Destination, Event, EventData, Objection, OutgoingRequest, SessionId};
@@ -30,7 +30,7 @@ impl RemoteJudge {
     }
 
     async fn admit(&self, route: &str, body: impl Serialize) -> Judged<()> {
-        let Connected { allowed, denial } = self.post(route, body).await?;
+        let NetworkDecision { allowed, denial } = self.post(route, body).await?;
         allowed.then_some(()).ok_or_else(|| objection(denial))
     }
 }

@@ -75,7 +75,7 @@ fn amended(loaded: &LoadedCandidate, additions: &[Addition]) -> BTreeMap<String,
         let keys = entry.handler.as_ref().map_or(&[][..], |it| &it.params_keys);
         let params = keys.iter().fold(&mut written, |value, key| &mut value[key]);
         for Addition { list, entry, .. } in additions.iter().filter(|it| it.policy == name) {
-            // A list of one may be written as that one.
+            // A parameter may hold a single value in place of a list of one.
             let mut items = match params[list].take() {
                 Value::Array(items) => items,
                 Value::Null => Vec::new(),

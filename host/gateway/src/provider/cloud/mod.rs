@@ -13,7 +13,6 @@ use reqsign_core::{Context, ProvideCredential, Signer};
 use reqsign_google as google;
 use reqwest::Url;
 
-use super::http::no_key;
 use crate::error::{ExchangeError, Outage};
 
 const GOOGLE_SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
@@ -113,7 +112,7 @@ impl CloudSigner {
         if error.is_retryable() {
             ExchangeError::Outage(Outage::Unreachable, message)
         } else {
-            no_key(message)
+            ExchangeError::no_key(message)
         }
     }
 }

@@ -21,7 +21,7 @@ pub(crate) use self::mounts::{Mount, Mounts, PORTS, mounts, with_link_mounts};
 use self::toolchains::Toolchains;
 pub(crate) use self::view::{Access, View};
 pub use self::workspace::UsersGit;
-use self::workspace::{GitSweep, Project};
+use self::workspace::{GitSweep, PlannedWorkspace};
 use super::helper::{CommandAllowlist, HelperRequest, Role};
 use crate::host::DEFAULT_PATH;
 use crate::{Command, Error, GitSync, Host, Spec};
@@ -38,7 +38,7 @@ pub(crate) struct Plan {
     pub env: Vec<(OsString, OsString)>,
     /// What no mode can enforce for this spec.
     pub gaps: Vec<String>,
-    project: Project,
+    project: PlannedWorkspace,
     kept_folders: Vec<PathBuf>,
     lacks_link_mounts: AtomicBool,
     /// When it was completed, by the file system's clock, in seconds.
@@ -91,7 +91,7 @@ impl Plan {
             view: View::default(),
             env: Vec::new(),
             gaps: Vec::new(),
-            project: Project::default(),
+            project: PlannedWorkspace::default(),
             kept_folders: spec.kept_folders.clone(),
             lacks_link_mounts: AtomicBool::new(false),
             made: None,
@@ -201,8 +201,13 @@ impl Plan {
             .chain(&spec.kept_folders)
             .for_each(|path| self.view.set(path, Access::Write));
         self.view.set(&self.folder.root, Access::Hidden);
-        self.project =
-            Project::lay_out(&mut self.view, spec, host, &self.workspace, home.as_deref())?;
+        self.project = PlannedWorkspace::lay_out(
+            &mut self.view,
+            spec,
+            host,
+            &self.workspace,
+            home.as_deref(),
+        )?;
         self.gaps.append(&mut self.project.gaps);
         spec.linked_folders
             .iter()

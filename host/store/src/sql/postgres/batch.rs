@@ -10,7 +10,7 @@ use crate::sql::cell::{Row, cells};
 use crate::sql::spend::{counts_of, usage};
 use crate::sql::state::Loader;
 use crate::{
-    Batch, Committed, DataKey, LoadedState, Result, Room, StateSelection, StoreError, Subject,
+    Batch, CapBalance, Committed, DataKey, LoadedState, Result, StateSelection, StoreError, Subject,
 };
 
 impl Postgres {
@@ -60,7 +60,7 @@ impl Postgres {
         let caps = batch.hold.iter().flat_map(|hold| &hold.caps).zip(amounts.as_chunks().0);
         let rooms = caps.map(|(cap, amounts): (_, &[u64; 3])| {
             let [spent, doubtful, held] = amounts.map(Money);
-            Room { limit: cap.limit, spent, doubtful, held }
+            CapBalance { limit: cap.limit, spent, doubtful, held }
         });
         Ok(if amounts.is_empty() {
             Committed::Whole

@@ -7,7 +7,7 @@ use crate::sql::cell::{Cell, ToCell, cells};
 use crate::sql::state::Loader;
 use crate::sql::{journal, spend};
 use crate::{
-    Batch, Charge, Committed, DataKey, HoldRequest, LoadedState, Result, Room, StateKey,
+    Batch, CapBalance, Charge, Committed, DataKey, HoldRequest, LoadedState, Result, StateKey,
     StateSelection, StoreError, StoredValue,
 };
 
@@ -144,7 +144,7 @@ fn hold(db: &Connection, hold: &HoldRequest) -> Result<Committed> {
         let Usage { cost, doubtful, .. } = spend::usage(spent(db, &cap.account, cap.since_day)?);
         let held = db.counts("SELECT amount FROM holds WHERE account = ?1", cells![cap.account])?;
         let held = Money(held.into_iter().fold(0, |sum, [amount]| amount.saturating_add(sum)));
-        rooms.push(Room { limit: cap.limit, spent: cost, doubtful, held });
+        rooms.push(CapBalance { limit: cap.limit, spent: cost, doubtful, held });
     }
     if rooms.iter().any(|room| room.now() < hold.amount) {
         return Ok(Committed::WithoutHold(rooms));

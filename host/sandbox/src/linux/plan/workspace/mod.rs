@@ -37,7 +37,7 @@ const GIT_FOLDER: &str = ".config/git";
 
 /// A project whose access rules have been added to a [`View`].
 #[derive(Default)]
-pub(crate) struct Project {
+pub(crate) struct PlannedWorkspace {
     masked: BTreeMap<PathBuf, Redaction>,
     /// The links that lead to what is masked, with their text.
     links: BTreeMap<PathBuf, PathBuf>,
@@ -52,7 +52,7 @@ pub(crate) struct Project {
     pub gaps: Vec<String>,
 }
 
-impl Project {
+impl PlannedWorkspace {
     /// Adds the rules for `workspace`, which is canonical, and for its repository.
     pub fn lay_out(
         view: &mut View,

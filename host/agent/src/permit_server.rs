@@ -10,18 +10,12 @@ use futures_util::stream::FuturesUnordered;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, mpsc, oneshot};
 
-use super::definitions::shell_parameters;
-use super::permit;
-use super::tools::{Tool, ToolResult};
-use crate::context::RunContext;
-use crate::sandbox::RunSandbox;
-
-const TOOL: &str = "shell";
+pub const TOOL: &str = "shell";
 const DESCRIPTION: &str = "Runs one shell command with rights that the sandbox lacks: paths outside the workspace, or hosts. \
     Use it only after your own shell was refused, ask for as little as will do, and say why. It is reviewed first. The \
     command has its own home and /tmp, and nothing that it starts outlives it.";
 
-type Job = (ToolCall, oneshot::Sender<ToolResult>);
+type Job = (ToolCall, oneshot::Sender<Result<String, String>>);
 
 /// Hands each call to the run, which alone can make sandboxes.
 pub struct PermitServer {
@@ -31,26 +25,21 @@ pub struct PermitServer {
 }
 
 impl PermitServer {
-    pub fn new(shell: &checkrein_config::ShellSettings) -> Self {
+    /// `schema` is that of the tool's arguments.
+    pub fn new(schema: Value) -> Self {
         let (jobs, waiting) = mpsc::unbounded_channel();
-        Self { schema: shell_parameters(shell, true), jobs, waiting: waiting.into() }
+        Self { schema, jobs, waiting: waiting.into() }
     }
 
-    /// Runs the calls until it is dropped.
-    pub async fn run_calls(&self, context: RunContext<'_>, run_sandbox: &RunSandbox) -> Infallible {
+    /// Answers each call with the text or the error that `run_call` gives, until it is dropped.
+    pub async fn answer_with<F: Future<Output = Result<String, String>>>(
+        &self,
+        run_call: impl Fn(ToolCall) -> F,
+    ) -> Infallible {
         let (mut waiting, mut running) = (self.waiting.lock().await, FuturesUnordered::new());
         let run = async |(call, mut reply): Job| {
-            let result = async {
-                let tool = Tool::read(&ToolCall::new(TOOL, call.arguments.clone()))?;
-                if !tool.asks_for_rights() {
-                    return Err("this asks for no rights. Use your own shell, or give read_roots, writable_roots or network_hosts".into());
-                }
-                permit::run(&call, tool, context, run_sandbox)
-                    .await
-                    .map_err(|error| format!("{error}. Nothing more was run"))?
-            };
             tokio::select! {
-                result = result => drop(reply.send(result)),
+                result = run_call(call) => drop(reply.send(result)),
                 () = reply.closed() => {}
             }
         };

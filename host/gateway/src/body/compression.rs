@@ -7,11 +7,7 @@ use axum::http::header::CONTENT_ENCODING;
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use ruzstd::decoding::StreamingDecoder;
 
-use crate::body::{BodyError, LIMIT};
-
-/// A server counts uploads as they arrive, so a small one must not turn into a large body.
-pub const ANY_MAY_REACH: usize = 16 << 20;
-pub const MAX_RATIO: usize = 100;
+use super::limits::{ANY_MAY_REACH, BodyError, LIMIT, MAX_RATIO};
 
 #[derive(Clone, Copy)]
 pub enum Coding {

@@ -1,5 +1,8 @@
 //! HTTP bodies of bounded size.
 
+mod compression;
+mod limits;
+
 use std::pin::pin;
 
 use axum::body::Body;
@@ -8,31 +11,12 @@ use axum::http::{HeaderMap, StatusCode};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt};
 
-use crate::compression::{self, Coding};
+use self::compression::Coding;
+pub use self::limits::{BodyError, LIMIT};
 use crate::error::ExchangeError;
-
-/// The most that a request or a reply may hold.
-pub const LIMIT: usize = 128 << 20;
 
 /// Work on a larger body is done off the threads that decide.
 pub const LARGE: usize = 1 << 20;
-
-/// Why a body could not be read, as a clause.
-#[derive(Debug, thiserror::Error)]
-pub enum BodyError {
-    #[error("it is larger than {} MiB", LIMIT >> 20)]
-    TooLarge,
-    #[error("it is not UTF-8 text")]
-    NotText,
-    #[error("its `Content-Encoding` is not gzip, deflate or zstd")]
-    UnknownCoding,
-    #[error("it is not compressed as its `Content-Encoding` says ({0})")]
-    Corrupt(std::io::Error),
-    #[error("it expands to more than {} MiB, and to more than {} times its size", compression::ANY_MAY_REACH >> 20, compression::MAX_RATIO)]
-    ExpandsTooFar,
-    #[error("it broke off ({0})")]
-    Broken(String),
-}
 
 /// The same chunks, up to the limit.
 pub fn limited(

@@ -1,35 +1,25 @@
 //! The host's connection to one server. It is made at the first request, and made again after the server has gone.
 
-use std::collections::VecDeque;
-use std::pin::Pin;
+mod start;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein_config::McpServerSettings;
-use checkrein_model::{Secret, prefix, with_causes};
-use rmcp::model::{ClientRequest, ProtocolVersion};
-use rmcp::service::{
-    ClientInitializeError, ClientLifecycleMode, PeerRequestOptions, RunningService,
-    serve_client_with_lifecycle,
-};
+use checkrein_model::{Secret, prefix};
+use rmcp::model::ClientRequest;
+use rmcp::service::{PeerRequestOptions, RunningService};
 use rmcp::transport::auth::AuthClient;
-use rmcp::transport::{StreamableHttpClientTransport, Transport};
 use rmcp::{Peer, RoleClient, ServiceError};
 use serde_json::{Value, json};
-use tokio::sync::{Mutex, broadcast, mpsc, watch};
+use tokio::sync::{Mutex, broadcast, mpsc};
 use tokio::time::{Instant, timeout};
 
-use crate::inbox::{Inbox, Meter, Shared};
+use self::start::State;
+use crate::inbox::{Inbox, Shared};
 use crate::secrets::Secrets;
-use crate::{Caller, Failure, Inbound, Launched, Launcher, Remote, Server, ServerProcess, local};
+use crate::{Caller, Failure, Inbound, Launcher, Remote, Server, ServerProcess};
 
-/// A first start may have to download the server.
-const START_TIMEOUT: Duration = Duration::from_secs(120);
-/// A server that has been started this often in one [`RESTART_WINDOW`] is left alone for the rest of it.
-const MAX_STARTS: usize = 5;
-const RESTART_WINDOW: Duration = Duration::from_secs(60);
-/// After a start has failed, the requests that waited for it do not each wait for another.
-const RETRY_PAUSE: Duration = Duration::from_secs(5);
 /// How many times its timeout a request may take while the server reports progress.
 const MAX_EXTENSIONS: u32 = 12;
 const BACKLOG: usize = 64;
@@ -54,28 +44,11 @@ pub struct Connection {
     state: Mutex<State>,
 }
 
-#[derive(Default)]
-struct State {
-    live: Option<Arc<Live>>,
-    starts: VecDeque<Instant>,
-    /// Why the last start failed, and when.
-    last_failure: Option<(Failure, Instant)>,
-}
-
 /// A server that has answered the handshake.
-struct Live {
+struct ConnectedServer {
     service: RunningService<RoleClient, Inbox>,
     process: Option<Box<dyn ServerProcess>>,
     login: Option<AuthClient<reqwest::Client>>,
-}
-
-/// Why a start failed, and whether the server refused the handshake itself.
-struct NotStarted(String, bool);
-
-impl From<String> for NotStarted {
-    fn from(cause: String) -> Self {
-        Self(cause, false)
-    }
 }
 
 impl Connection {
@@ -112,117 +85,6 @@ impl Connection {
         .into()
     }
 
-    async fn live(&self) -> Result<Arc<Live>, Failure> {
-        let mut state = self.state.lock().await;
-        state.live.take_if(|live| {
-            live.service.is_transport_closed() || *live.inbox().is_flooded.borrow()
-        });
-        if let Some(live) = &state.live {
-            return Ok(Arc::clone(live));
-        }
-        if let Some((failure, _)) =
-            state.last_failure.as_ref().filter(|(_, at)| at.elapsed() < RETRY_PAUSE)
-        {
-            return Err(failure.clone());
-        }
-        state.starts.retain(|at| at.elapsed() < RESTART_WINDOW);
-        if state.starts.len() >= MAX_STARTS {
-            let often = || {
-                self.failure(&format!(
-                    "has ended {MAX_STARTS} times in a minute, and will be started again later"
-                ))
-            };
-            return Err(state.last_failure.clone().map_or_else(often, |(failure, _)| failure));
-        }
-        state.starts.push_back(Instant::now());
-        let starting = async {
-            match self.start(ClientLifecycleMode::Initialize).await {
-                // A server that has only the protocol's stateless revision knows no `initialize`.
-                Err(NotStarted(cause, true)) => {
-                    let discover = ClientLifecycleMode::Discover {
-                        preferred_versions: vec![ProtocolVersion::LATEST],
-                    };
-                    self.start(discover).await.map_err(|_| cause)
-                }
-                started => started.map_err(|NotStarted(cause, _)| cause),
-            }
-        };
-        let limit = self.timeout.min(START_TIMEOUT);
-        let started = timeout(limit, starting)
-            .await
-            .unwrap_or_else(|_| Err(format!("it did not answer in {} s", limit.as_secs())));
-        let started = started
-            .map(Arc::new)
-            .map_err(|cause| self.failure(&format!("could not start: {cause}")));
-        started.as_ref().err().inspect(|failure| {
-            tracing::warn!("{}", checkrein_model::escape_line(&failure.message))
-        });
-        (state.live, state.last_failure) =
-            (started.clone().ok(), started.clone().err().map(|it| (it, Instant::now())));
-        started
-    }
-
-    async fn start(&self, mode: ClientLifecycleMode) -> Result<Live, NotStarted> {
-        let inbox = Inbox(Arc::new(Shared {
-            sampling: self.sampling,
-            secrets: Arc::clone(&self.secrets),
-            callers: Default::default(),
-            notifications: self.notifications.clone(),
-            meter: Meter::new().into(),
-            is_flooded: watch::Sender::new(false),
-        }));
-        let (mut process, mut login, is_flooded) = (None, None, inbox.0.is_flooded.clone());
-        let started = match &self.target {
-            Target::Local(launcher) => {
-                let Launched { input, output, process: launched } = launcher.launch().await?;
-                process = Some(launched);
-                handshake(inbox, local::transport(input, output, is_flooded.clone()), mode).await
-            }
-            Target::Remote(remote) => {
-                let (client, config) = (checkrein_gateway::client(&remote.url)?, remote.config()?);
-                match remote
-                    .authorization()
-                    .await
-                    .map_err(|error| format!("its login failed: {}", with_causes(&error)))?
-                {
-                    None => {
-                        handshake(
-                            inbox,
-                            StreamableHttpClientTransport::with_client(client, config),
-                            mode,
-                        )
-                        .await
-                    }
-                    Some(manager) => {
-                        let client = login.insert(AuthClient::new(client, manager)).clone();
-                        self.note_token(&client).await;
-                        handshake(
-                            inbox,
-                            StreamableHttpClientTransport::with_client(client, config),
-                            mode,
-                        )
-                        .await
-                    }
-                }
-            }
-        };
-        let error = match started {
-            Ok(service) => return Ok(Live { service, process, login }),
-            Err(error) => error,
-        };
-        let is_flooded = *is_flooded.borrow();
-        Err(match (&error, process) {
-            _ if is_flooded => FLOODED.to_owned().into(),
-            _ if error.is_authorization_required() => self.login_remedy().into(),
-            (ClientInitializeError::JsonRpcError(_), _)
-            | (ClientInitializeError::TransportError { .. }, None) => {
-                NotStarted(self.without_address(&error), true)
-            }
-            (_, Some(process)) => process.ending().await.into(),
-            (_, None) => self.without_address(&error).into(),
-        })
-    }
-
     /// An address may hold a key.
     fn without_address(&self, error: &dyn std::error::Error) -> String {
         let mut cause = error;
@@ -254,7 +116,7 @@ impl Connection {
             .for_each(|token| self.secrets.add(&Secret::new(token)));
     }
 
-    async fn explain(&self, error: ServiceError, live: &Arc<Live>) -> Failure {
+    async fn explain(&self, error: ServiceError, live: &Arc<ConnectedServer>) -> Failure {
         match error {
             ServiceError::McpError(error) => {
                 Failure { message: self.secrets.scrub(&error.message), ..error.into() }
@@ -284,13 +146,13 @@ impl Connection {
     }
 
     /// Lets go of a server, which ends once its other requests have.
-    async fn stop(&self, live: &Arc<Live>, why: &str) -> Failure {
+    async fn stop(&self, live: &Arc<ConnectedServer>, why: &str) -> Failure {
         self.state.lock().await.live.take_if(|current| Arc::ptr_eq(current, live));
         self.failure(why)
     }
 
     /// A server that does not even answer a ping is started again for the next request.
-    async fn time_out(&self, live: &Arc<Live>) -> Failure {
+    async fn time_out(&self, live: &Arc<ConnectedServer>) -> Failure {
         let why = format!(
             "gave no answer for {} s, so the request was cancelled. If it is only slow, raise its `timeout_seconds`",
             self.timeout.as_secs()
@@ -305,26 +167,10 @@ impl Connection {
 
 const FLOODED: &str = "it sent more than 20,000 messages or 256 MiB in ten seconds";
 
-impl Live {
+impl ConnectedServer {
     fn inbox(&self) -> &Shared {
         &self.service.service().0
     }
-}
-
-type Handshake = Pin<
-    Box<
-        dyn Future<Output = Result<RunningService<RoleClient, Inbox>, ClientInitializeError>>
-            + Send,
-    >,
->;
-
-/// Boxed, since the compiler cannot otherwise see that every transport's future is `Send`.
-fn handshake(
-    inbox: Inbox,
-    transport: impl Transport<RoleClient> + 'static,
-    mode: ClientLifecycleMode,
-) -> Handshake {
-    Box::pin(serve_client_with_lifecycle(inbox, transport, mode))
 }
 
 fn typed(method: &str, params: Value) -> Result<ClientRequest, Failure> {
