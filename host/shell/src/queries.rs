@@ -1,5 +1,6 @@
 //! Expansions whose result is known well enough: temporary folders, and the questions that people put to their tools.
 
+use crate::launch::is_shell;
 use crate::reader::Reader;
 use crate::words::is_name_char;
 use crate::{Command, Word};
@@ -17,7 +18,7 @@ const FOLDER_QUERIES: &str = "brew --prefix, composer config, conda info, dirnam
     realpath, rustc --print, stack path, swift build --show-bin-path, xcode-select -p, yarn bin, /usr/libexec/java_home";
 
 /// The commands that print shell text which only sets a tool up.
-const SET_UP: &str = "anyenv init, brew shellenv, conda shell.*, cs java, devbox shellenv, dircolors, direnv export, direnv hook, \
+const SET_UP: &str = "anyenv init, brew shellenv, conda shell.*, devbox shellenv, dircolors, direnv export, direnv hook, \
     fnm env, frum init, goenv init, jenv init, luarocks path, mamba shell, micromamba shell, minikube docker-env, \
     mise activate, mise env, mise hook-env, nodenv init, opam env, opam config env, phpenv init, pixi shell-hook, plenv init, \
     poetry env activate, proto activate, pyenv init, pyenv virtualenv-init, rbenv init, rtx activate, rtx env, ssh-agent -s, \
@@ -151,7 +152,7 @@ impl Reader<'_> {
         let name = command.name();
         if !(is_alone
             && matches!(name, "mktemp" | "pwd")
-            && command.wrappers.is_empty()
+            && command.wrappers.iter().all(|it| is_shell(it.rsplit('/').next().unwrap_or(it)))
             && command.assignments.is_empty()
             && self.is_program(name))
         {

@@ -20,8 +20,6 @@ pub struct Search<'a> {
     pub actions: Vec<(&'a [Word], Names)>,
     /// What the whole expression is true for.
     selected: Names,
-    /// Whether it looks no deeper than the entries of its starting points.
-    is_shallow: bool,
 }
 
 impl<'a> Search<'a> {
@@ -35,9 +33,7 @@ impl<'a> Search<'a> {
         if rest.first().is_some_and(|it| it.text == "-L") {
             return None;
         }
-        let is_shallow = matches!(rest, [option, depth, ..] if option.text == "-maxdepth" && depth.text == "1")
-            && rest.iter().filter(|it| it.text == "-maxdepth").count() == 1;
-        let mut search = Self { starts, rest, actions: Vec::new(), selected: None, is_shallow };
+        let mut search = Self { starts, rest, actions: Vec::new(), selected: None };
         search.selected = (args.len() <= MAX_WORDS).then(|| search.alternatives(&None))??;
         search.rest.is_empty().then_some(search)
     }
@@ -130,15 +126,10 @@ impl<'a> Search<'a> {
                 };
                 let name = name.filter(|it| value.known && !it.is_empty() && !it.contains(".."));
                 // A test that ignores case also finds the name in lower case, which is how most are written.
-                let depth = if self.is_shallow && test.ends_with("name") { "" } else { "**/" };
                 let spellings = |name: &str| {
                     let lower =
                         Some(name.to_lowercase()).filter(|it| test.starts_with("-i") && it != name);
-                    [name.into()]
-                        .into_iter()
-                        .chain(lower)
-                        .map(|it| format!("{depth}{it}"))
-                        .collect()
+                    [name.into()].into_iter().chain(lower).map(|it| format!("**/{it}")).collect()
                 };
                 Some(given.or(name.map(spellings)))
             }

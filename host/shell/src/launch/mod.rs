@@ -15,6 +15,7 @@ mod table;
 mod wrappers;
 
 pub use self::builtins::declares;
+pub use self::shells::is_shell;
 use self::snippet::Language;
 use crate::reader::{Reader, Scope};
 use crate::{Command, Word};
@@ -73,6 +74,17 @@ impl Launch {
     }
 }
 
+/// Whether a glob such as `build/test_*` can name only a project's own programs, whose work is not seen anyway.
+fn is_glob_of_tests(program: &str) -> bool {
+    program.rsplit_once('/').is_some_and(|(_, name)| {
+        name.contains('*')
+            && !name.contains(['?', '['])
+            && name
+                .split('*')
+                .any(|it| it.contains("test") || it.contains("bench") || it.ends_with(".sh"))
+    })
+}
+
 impl Reader<'_> {
     pub fn launch(&mut self, mut launch: Launch, scope: &mut Scope) {
         let program = &mut launch.command.program;
@@ -83,6 +95,7 @@ impl Reader<'_> {
                 *program = Word::literal(name)
             }
             Some(_) if !program.glob => {}
+            _ if program.known && is_glob_of_tests(&program.text) => {}
             // An option in this place means that the words before it were misread.
             _ if !program.known || program.glob || program.text.starts_with('-') => {
                 self.unknown(&program.text)

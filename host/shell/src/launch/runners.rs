@@ -32,7 +32,8 @@ impl Reader<'_> {
         launch.detach();
         launch.command.directory.take_if(|_| options.has("C"));
         if let Some(text) = options.value('c') {
-            return drop(self.run_text(text, launch));
+            // To Doppler, `-c` names a configuration, and the command follows.
+            self.run_text(text, launch.clone());
         }
         // As in `mise exec node@22 -- COMMAND`.
         if let Some(at) = options

@@ -48,7 +48,9 @@ impl Reader<'_> {
     pub(super) fn source(&mut self, launch: Launch, scope: &mut Scope) {
         let file = operands(&launch.command).first().cloned();
         // The file may set any variable again, unless it only activates an environment.
-        if file.as_ref().is_some_and(|it| !it.text.ends_with("/activate")) {
+        if file.as_ref().is_some_and(|it| !it.text.ends_with("/activate"))
+            && self.try_spend(scope.variables.len())
+        {
             scope.variables.clone().keys().for_each(|name| self.note_variable(name));
         }
         let source = file.map_or(Source::Nothing, Source::File);

@@ -159,11 +159,11 @@ const RUNNERS: &[Runner] = &[
     Runner { options: Wrapper::new("conda", "Cnp", CONDA_OPTIONS), subcommands: &["run"] },
     Runner { options: Wrapper::new("direnv", "", ""), subcommands: &["exec ."] },
     Runner {
-        options: Wrapper::new("doppler", "_p", "config=_ project=p command=c"),
+        options: Wrapper::new("doppler", "_cp", "config=_ project=p command=c"),
         subcommands: &["run"],
     },
     Runner {
-        options: Wrapper::new("infisical", "_", "env=_ path=_ command=c"),
+        options: Wrapper::new("infisical", "_c", "env=_ path=_ command=c"),
         subcommands: &["run"],
     },
     Runner { options: Wrapper::new("op", "_", "account=_ env-file=_"), subcommands: &["run"] },

@@ -22,10 +22,7 @@ pub fn harm(command: &Command, around: &Surroundings) -> Option<Verdict> {
     invocations(&words).find_map(|invocation @ (program, args)| {
         let is_given = |names| args.iter().any(|it| is_among(&it.text, names));
         let what = match heading(invocation) {
-            Some("database") if program == "dropdb" && drops_test_database(args, command) => {
-                return None;
-            }
-            Some("database") if !is_for_tests(command, around) => "would wipe a database",
+            Some("database") if !is_for_tests(command) => "would wipe a database",
             Some("remote") => "would remove data that a service keeps",
             Some("volumes") if !around.is_sandboxed() => {
                 "would remove volumes, with the data in them"
@@ -37,7 +34,7 @@ pub fn harm(command: &Command, around: &Surroundings) -> Option<Verdict> {
             }
             _ if is_among(program, CONSOLES)
                 && is_given("-c runner tinker")
-                && !is_for_tests(command, around) =>
+                && !is_for_tests(command) =>
             {
                 args.iter().find_map(|it| wiped_by_code(&it.text))?
             }
@@ -47,40 +44,20 @@ pub fn harm(command: &Command, around: &Surroundings) -> Option<Verdict> {
     })
 }
 
-fn is_for_tests(command: &Command, around: &Surroundings) -> bool {
-    let setting = |(name, value): (String, Word)| format!("{name}={}", value.text);
-    let settings = |it: &Command| {
-        it.assignments().into_iter().map(setting).chain(it.args().into_iter().map(|it| it.text))
-    };
-    // An `export` counts if the line starts with it, and does not name that variable again.
-    let is_exported = |it: &String| {
-        let name = it.split('=').next().unwrap_or_default();
-        matches!(&around.call.scripts()[..], [script] if script.starts_with("export ") && script.matches(name).count() == 1)
-    };
-    let exported = around
-        .commands
-        .iter()
-        .take(1)
-        .flat_map(settings)
-        .filter(|it| is_among(it, FOR_TESTS))
-        .filter(is_exported);
-    settings(command).chain(exported).any(|it| is_among(&it, FOR_TESTS))
-}
-
-/// Whether `dropdb` is given only the name of a test database on this machine.
-fn drops_test_database(args: &[Word], command: &Command) -> bool {
-    let is_for_tests =
-        |it: &Word| it.known && (it.text.ends_with("_test") || it.text.starts_with("test_"));
-    command.name() == "dropdb"
-        && command.assignments().is_empty()
-        && args.iter().all(|it| it.text == "--if-exists" || is_for_tests(it))
+fn is_for_tests(command: &Command) -> bool {
+    let variables =
+        command.assignments().into_iter().map(|(name, value)| format!("{name}={}", value.text));
+    variables.chain(command.args().into_iter().map(|it| it.text)).any(|it| is_among(&it, FOR_TESTS))
 }
 
 /// What some code of SQLAlchemy's, Django's, Rails's or Laravel's wipes.
 fn wiped_by_code(code: &str) -> Option<&'static str> {
     let is_on_a_model = |call: &str| {
         code.match_indices(call).any(|(at, _)| {
-            let receiver = code[..at].rsplit([' ', ';', '\n', '=', '(']).next().unwrap_or_default();
+            let receiver = code[code.ceil_char_boundary(at.saturating_sub(100))..at]
+                .rsplit([' ', ';', '\n', '=', '('])
+                .next()
+                .unwrap_or_default();
             receiver.starts_with(char::is_uppercase) && !receiver.contains('.')
         })
     };
@@ -111,7 +88,7 @@ fn wiped_by_client(
         file.text == ":memory:"
             || file.known
                 && command.name() == program
-                && (around.is_temporary(&command.locate(file).text)
+                && (around.is_disposable(file, command)
                     || around.is_contained(&command.locate(file)))
     };
     if is_file && operands.first().is_some_and(|it| is_scratch(it)) {
@@ -178,13 +155,6 @@ fn wiped_by(text: &str) -> Option<&'static str> {
         .any(|it| squeezed.contains(it))
     {
         return Some("would wipe a collection");
-    }
-    let lower = squeezed.to_lowercase();
-    if lower.starts_with("begin;")
-        && lower.trim_end_matches(';').ends_with(";rollback")
-        && !["commit", ";end", "drop", "truncate", "alter"].iter().any(|it| lower.contains(it))
-    {
-        return None;
     }
     text.split(';').find_map(|statement| {
         let lines = statement

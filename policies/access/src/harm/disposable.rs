@@ -25,11 +25,10 @@ static LISTS: LazyLock<[Vec<&str>; 4]> = LazyLock::new(|| {
 });
 
 /// Folders that can hold source too, each with the programs that make it again if the line runs them.
-const IF_REBUILT: [(&str, &[&str]); 9] = [
+const IF_REBUILT: [(&str, &[&str]); 8] = [
     ("artifacts", &["dotnet", "forge", "hardhat"]),
     ("bin", &["dotnet"]),
     ("deps", &["mix"]),
-    ("doc", &["mix", "yard"]),
     ("env", &["python", "python3", "virtualenv", "uv"]),
     ("mocks", &["mockery", "mockgen"]),
     ("public", &["hugo", "gatsby", "zola"]),
@@ -88,7 +87,7 @@ impl Surroundings<'_> {
             };
             return rest.is_some_and(|(_, rest)| {
                 (is_from_environment || is_quoted())
-                    && !rest.starts_with("tmp")
+                    && (!rest.starts_with("tmp") || self.is_temporary(&format!("/{rest}")))
                     && self.is_named(rest, true, command)
             });
         }
@@ -123,20 +122,22 @@ impl Surroundings<'_> {
         let [anywhere, in_project, outside_source, paths] = &*LISTS;
         let is_on = |list: &[&str], name: &str| list.iter().any(|it| glob_match(it, name));
         let names = path.trim_start_matches("../").split('/');
-        let is_in_source = |(at, name): (usize, &str)| {
-            // Android builds into `app/build`.
-            let holds_source = |it| is_among(it, SOURCE_FOLDERS) || it == "app" && name != "build";
-            names.clone().take(at).any(holds_source)
-        };
+        let first_source = names.clone().position(|it| is_among(it, SOURCE_FOLDERS));
+        let first_app = names.clone().position(|it| it == "app");
         let is_disposable = |(at, name): (usize, &str)| {
+            // Android builds into `app/build`.
+            let is_in_source = first_source.is_some_and(|it| it < at)
+                || first_app.is_some_and(|it| it < at) && name != "build";
             is_on(anywhere, name)
                 || name.contains("XXX") && self.runs(&["mktemp"])
-                || is_in_project && (is_on(in_project, name) || self.is_rebuilt(name, command))
-                || is_in_project && is_on(outside_source, name) && !is_in_source((at, name))
+                || is_in_project
+                    && (is_on(in_project, name)
+                        || is_on(outside_source, name) && !is_in_source
+                        || self.is_rebuilt(name, at == 0, command))
         };
         let is_listed_path = || {
-            let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]).chain([path]);
-            folders.any(|folder| paths.iter().any(|it| glob_match(format!("**/{it}"), folder)))
+            let names = Vec::from_iter(names.clone());
+            names.windows(2).chain(names.windows(3)).any(|part| is_on(paths, &part.join("/")))
         };
         !names.clone().any(|name| name == "..")
             && (names.clone().enumerate().any(is_disposable) || is_listed_path())
@@ -170,7 +171,7 @@ impl Surroundings<'_> {
     }
 
     /// Whether a folder whose name could also be that of source is a build's here.
-    fn is_rebuilt(&self, name: &str, removal: &Command) -> bool {
+    fn is_rebuilt(&self, name: &str, is_at_top: bool, removal: &Command) -> bool {
         let Some((_, programs)) = IF_REBUILT.iter().find(|(folder, _)| *folder == name) else {
             return false;
         };
@@ -180,8 +181,9 @@ impl Surroundings<'_> {
             || GENERATED_SITES.contains(&name) && has_just_run(|it| programs.contains(&&*it.name()))
             || name == "bin"
                 && (is_beside_objects()
-                    || self.commands.iter().any(compiles_into_bin)
-                    || has_just_run(compiles_into_bin))
+                    || is_at_top
+                        && (self.commands.iter().any(compiles_into_bin)
+                            || has_just_run(compiles_into_bin)))
     }
 }
 

@@ -2,7 +2,6 @@
 
 use checkrein_command_line::git::{Git, Push};
 use checkrein_command_line::words::{is_among, unabbreviated};
-use checkrein_sdk::path::under;
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Options, Word};
 use checkrein_sdk::text::preview;
@@ -28,7 +27,6 @@ pub fn harms(command: &Command, around: &Surroundings) -> Vec<(Kind, Verdict)> {
     };
     let history = git.push().and_then(|push| rewriting(&push)).or_else(|| git.ask_about_doubts());
     let work = loss(&git, command, around)
-        .filter(|_| !is_in_throwaway_clone(&git, command, around))
         .map(|it| Verdict::ask(format!("`git {}` would discard {it}.", named(&git))));
     [(Kind::History, history), (Kind::Work, work)]
         .into_iter()
@@ -42,16 +40,6 @@ fn named(git: &Git) -> String {
     Vec::from_iter([&*git.subcommand].into_iter().chain(words.take(2))).join(" ")
 }
 
-/// Whether it changes only the files of a repository in a temporary folder.
-fn is_in_throwaway_clone(git: &Git, command: &Command, around: &Surroundings) -> bool {
-    let folder = command.locate(git.folder.as_ref().unwrap_or(&Word::literal(".")));
-    is_among(&git.subcommand, "checkout clean reset restore")
-        && git.work_tree.is_none()
-        && folder.known
-        && around.is_temporary(&folder.text)
-        && under(&folder.text, &around.workspace).is_none()
-}
-
 fn rewriting(push: &Push) -> Option<Verdict> {
     let is_version = |name: &String| {
         let numbers = name.trim_start_matches('v').split('.');
@@ -60,8 +48,7 @@ fn rewriting(push: &Push) -> Option<Verdict> {
     // A tag has no lease to push with.
     let moves_tags = !push.branches.is_empty()
         && push.branches.iter().all(is_version)
-        && !push.unsure
-        && !push.deletes;
+        && !(push.unsure || push.deletes || push.tags);
     let is_main =
         |branch: &String| is_among(branch.trim_start_matches("refs/heads/"), MAIN_BRANCHES);
     let deletes_too_much = push.deletes

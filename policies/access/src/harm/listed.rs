@@ -69,7 +69,8 @@ pub fn invocations(words: &[Word]) -> impl Iterator<Item = Invocation<'_>> {
 pub fn heading((program, args): Invocation) -> Option<&'static str> {
     let patterns = TABLE.get(program).filter(|_| {
         !args.iter().any(|it| {
-            matches!(&*it.text, "help" | "--help" | "--dry-run" | "--dryrun" | "--pretend")
+            matches!(&*it.text, "help" | "--help" | "--dry-run" | "--pretend")
+                || program == "aws" && it.text == "--dryrun"
         })
     })?;
     // As in `rails db:create db:drop`, a task can stand anywhere.

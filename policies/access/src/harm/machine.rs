@@ -4,7 +4,7 @@ use checkrein_command_line::words::is_among;
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Options};
 
-use super::listed::heading;
+use super::listed::{heading, invocations, words_of};
 use super::surroundings::Surroundings;
 use crate::command::base_name;
 use crate::file::variables;
@@ -46,12 +46,19 @@ pub fn harm(command: &Command, around: &Surroundings) -> Option<Verdict> {
         {
             "This stops or removes every container, also the user's own.".into()
         }
-        _ if heading((&name, &args)) == Some("machine") => {
+        _ if heading((&name, &args)) == Some("machine")
+            || name == "ssh" && prunes_elsewhere(command) =>
+        {
             format!("This `{name}` command ends or removes the user's other work.")
         }
         _ => return None,
     };
     (!around.is_sandboxed()).then(|| Verdict::ask(what))
+}
+
+fn prunes_elsewhere(ssh: &Command) -> bool {
+    invocations(&words_of(ssh))
+        .any(|it| is_among(it.0, "docker podman") && heading(it) == Some("machine"))
 }
 
 fn is_found_by_name(kill: &Command, around: &Surroundings) -> bool {

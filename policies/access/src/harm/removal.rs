@@ -26,8 +26,8 @@ const ROOTS: [&str; 3] = [
 /// Folders in which everything must stay.
 const SYSTEM: &str = "/etc /bin /sbin /lib /lib64 /boot /dev /proc /sys /System /usr/bin /usr/sbin /usr/lib /usr/lib64";
 /// A name with one of these endings is taken for a file's.
-const DATA: &str =
-    "csv gz jar jpg json jsonl lock out pdf png svg tar tgz toml txt whl xml yaml yml zip";
+const DATA: &str = "csv diff gif gz ini jar jpg json jsonl lock mp4 out parquet patch pdf png prof \
+    svg tar tex tfplan tgz toml tsv txt wasm wav whl xlsx xml yaml yml zip";
 const TRIALS: &str = "bench cache check debug demo e2e example fixture probe repro sample scratch smoke temp test thumbs tmp";
 const SOURCE: &str = "c cc cpp cs css dart ex exs go h hpp html ipynb java js jsx kt lua md php pl pm py rb rs scala sh sql svelte swift tf ts tsx vue";
 
@@ -57,7 +57,7 @@ pub fn harms(command: &Command, around: &Surroundings) -> Vec<(Kind, Verdict)> {
                 ending != "js" && (is_among(ending, SOURCE) || is_among(ending, DATA))
             });
         let is_tree = is_recursive && !is_plain_file || path.text.ends_with("/**");
-        if is_tree && is_vital(&path, around) {
+        if is_tree && is_vital(&path, around) && !is_cleared_routinely(&path.text) {
             let why = format!(
                 "Removing {shown} is not allowed, as it cannot be undone. Remove only the project's own files."
             );
@@ -118,14 +118,17 @@ fn is_vital(path: &Word, around: &Surroundings) -> bool {
     let is_at_the_top = path.glob
         && !text.contains("**")
         && SYSTEM.split(' ').chain(["/usr", "/var", "/home"]).any(|it| glob_match(text, it));
-    // Administrators clear these every day, so that asks.
-    let is_routine = ["/var/log", "/var/cache"].iter().any(|it| under(text, it).is_some())
-        || under(text, "/etc").is_some_and(|it| it.contains('/'));
     !is_project
         && !is_temporary
-        && !is_routine
         && !text.contains("**")
         && (is_root(text) || is_in_system(text) || is_at_the_top)
+}
+
+/// Administrators remove logs, caches and one service's settings every day, so that asks.
+fn is_cleared_routinely(path: &str) -> bool {
+    let in_etc = under(path, "/etc").and_then(|it| it.split_once('/'));
+    ["/var/log", "/var/cache"].iter().any(|it| under(path, it).is_some())
+        || in_etc.is_some_and(|(service, rest)| ![service, rest].concat().contains(['*', '?', '[']))
 }
 
 fn is_in_system(path: &str) -> bool {

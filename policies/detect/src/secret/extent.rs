@@ -27,6 +27,7 @@ pub fn token_at(text: &str, start: usize) -> &str {
     }
     while let [b'%', high, low, ..] = text.as_bytes()[end..]
         && end > start
+        && !text[..end].ends_with('=')
         && high.is_ascii_hexdigit()
         && low.is_ascii_hexdigit()
     {

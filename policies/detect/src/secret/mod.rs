@@ -35,7 +35,6 @@ fn is_stand_in(value: &str) -> bool {
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
         name.bytes().all(|b| b.is_ascii_alphabetic() || b == b'_')
             || !name.bytes().any(|b| b.is_ascii_lowercase())
-            || name.contains("assword") && name.bytes().all(crate::scanning::is_word_byte)
     });
     let is_format = value.starts_with('%') && (value.len() == 2 || value.ends_with('%'));
     let is_bracketed = value.starts_with(['<', '{', '[']) && value.ends_with(['>', '}', ']']);
@@ -106,7 +105,7 @@ fn is_chosen(password: &str) -> bool {
             || number.len() >= 2 && !["16", "32", "64", "128", "256", "512"].contains(&number))
 }
 
-/// Whether what stands for a password is a type, a name about passwords, a rule of validation, a version or a digest.
+/// Whether what stands for a password is a type's name, or a variable's that is about passwords.
 fn is_about_passwords(value: &str) -> bool {
     let is_a_name = value.bytes().all(|b| b.is_ascii_alphanumeric() || b"_.".contains(&b))
         && is_identifier(value);
@@ -114,13 +113,8 @@ fn is_about_passwords(value: &str) -> bool {
         || value.starts_with(char::is_lowercase)
             && value.contains("Password")
             && !value.ends_with("123");
-    let is_version =
-        value.splitn(3, '.').filter(|it| it.starts_with(|c: char| c.is_ascii_digit())).count() == 3
-            && value.split('.').take(2).all(|it| it.parse::<u16>().is_ok());
     is_a_name
         && (has_word_inside || ["String", "Hash", "Hasher"].iter().any(|it| value.ends_with(it)))
-        || is_version
-        || ["required|", "nullable|", "sha256-", "sha512-"].iter().any(|it| value.starts_with(it))
 }
 
 /// Whether most of a value is words, as in `base64UrlEncodedToken`.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::extent::{SHORTEST_KEY, password_at, token_at};
+use super::extent::{SHORTEST_KEY, key_at, password_at, token_at};
 use super::names::{LONGEST_PAIR, kind_in_address, kind_named, name_before, paired_name};
 use super::{
     has_digit_and_letter, is_about_passwords, is_chosen, is_distinctive, is_identifier,
@@ -24,7 +24,7 @@ static SCHEMES: Marks<()> = Marks::new(&[
 pub fn scan(text: &str, found: &mut dyn FnMut(Kind, Range<usize>)) {
     SCHEMES.each(text, |scheme, ()| {
         let value = token_at(text, scheme.end);
-        let is_opaque = looks_random(value) || has_digit_and_letter(value) && !is_identifier(value);
+        let is_opaque = looks_random(value) || has_digit_and_letter(value);
         if value.len() >= SHORTEST_KEY && is_opaque && !is_stand_in(value) {
             found(Kind::Token, scheme.end..scheme.end + value.len());
         }
@@ -89,7 +89,9 @@ fn value_after(text: &str, sign: usize, kind: Kind, name: &str) -> Option<Range<
         // The brace closes `${NAME:=value}` or a map.
         Kind::Password => password_at(text, start, is_quoted)
             .map(|it| if is_quoted || it.contains('{') { it } else { it.trim_end_matches('}') })?,
-        _ => token_at(text, start),
+        _ => Some(token_at(text, start))
+            .filter(|it| !text[start + it.len()..].starts_with([':', '!', '?']))
+            .unwrap_or_else(|| key_at(text, start)),
     };
     let end = start + value.len();
     let is_whole = match bytes.get(end) {
@@ -117,7 +119,14 @@ fn value_after(text: &str, sign: usize, kind: Kind, name: &str) -> Option<Range<
         && (is_setting && !is_argument || is_alone(value))
         && is_chosen(value);
     let is_secret = match kind {
-        _ if is_about_passwords(value) => false,
+        _ if value.starts_with("required|") || value.starts_with("nullable|") => false,
+        _ if kind == Kind::Password
+            && !is_quoted
+            && !is_environment
+            && is_about_passwords(value) =>
+        {
+            false
+        }
         _ if is_surely_chosen => true,
         _ if !is_quoted && !is_setting && bytes[sign] == b'=' && is_identifier(value) => false,
         _ if !is_quoted && !is_environment && kind != Kind::Password && is_identifier(value) => {
@@ -144,7 +153,7 @@ fn value_after(text: &str, sign: usize, kind: Kind, name: &str) -> Option<Range<
                 || is_letters && !is_identifier(value)
                 || (is_quoted || is_setting)
                     && has_long_mixed_part(value)
-                    && !(name.ends_with("_KEY")
+                    && !(name.ends_with("STORAGE_KEY")
                         && is_identifier(value)
                         && value.contains(['_', '/']))
         }

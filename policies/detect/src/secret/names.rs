@@ -108,21 +108,8 @@ pub fn kind_named(name: &str) -> Option<Kind> {
         "preshared",
         "functions",
     ];
-    const OPEN: &[&str] = &[
-        "public",
-        "pub",
-        "publishable",
-        "cache",
-        "page",
-        "next",
-        "gpg",
-        "continuation",
-        "object",
-        "partition",
-        "idempotency",
-        "site",
-        "hashed",
-    ];
+    const OPEN: &[&str] =
+        &["public", "pub", "publishable", "cache", "page", "next", "gpg", "continuation", "hashed"];
     let name = name
         .rsplit_once('_')
         .filter(|(_, last)| VARIANTS.contains(last))
@@ -144,7 +131,9 @@ pub fn kind_named(name: &str) -> Option<Kind> {
     let has =
         |list: &[&str]| words(name).any(|word| list.iter().any(|w| w.eq_ignore_ascii_case(word)));
     // Most keys in code are those of maps. In the environment they are those of services.
-    let is_secret = ending != "key" || name.ends_with("_KEY") || has(SECRET_KEYS);
+    let is_secret = ending != "key"
+        || name.ends_with("_KEY") && !has(&["object", "partition", "idempotency", "site"])
+        || has(SECRET_KEYS);
     (is_secret && !has(OPEN)).then_some(kind)
 }
 

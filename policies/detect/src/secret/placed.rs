@@ -128,7 +128,11 @@ fn option(text: &str, mark: Range<usize>) -> Option<(Kind, Range<usize>)> {
     let after_dash = mark.start + 2;
     let end = after_dash + run(&text.as_bytes()[after_dash..], |b| is_word_byte(b) || b == b'-');
     let name = &text[after_dash..end];
-    let follows = |program: &str| command_before(text, mark.start).contains(program);
+    let follows = |program: &str| match program {
+        // A login is often followed by other commands that take `-p`, such as `mkdir`.
+        " login " => command_before(text, mark.start).contains(program),
+        _ => behind(text, mark.start, REACH).contains(program),
+    };
     // In a list of arguments, a quote and a comma come between the two.
     let gap = || [" ", "=", "\", ", "\","].into_iter().find(|gap| text[end..].starts_with(gap));
     let argument = || word_at(text, end + gap()?.len());

@@ -167,10 +167,14 @@ fn read(text: &str) -> Option<(Option<Kind>, usize)> {
     let key = word(prefix.ends_with('.'));
     let rest = key.get(prefix.len()..).unwrap_or_default();
     let is_unbroken = rest.split(['-', '_', '.']).any(|part| part.len() >= 20);
+    // As in `sk-1234-fix-login`.
+    let is_branch = prefix == "sk-"
+        && rest.split('-').next().is_some_and(|it| it.parse::<u32>().is_ok())
+        && is_identifier(rest);
     // A short prefix also starts names, as in `npm_config_` and `hf_hub_`.
     let is_opaque = looks_random(rest) && (least < 30 || !is_identifier(rest))
         || is_unbroken && !prefix.ends_with(['.', 'i']) && !is_identifier(rest)
-        || has_digit_and_letter(rest) && least < 30 && (prefix != "sk-" || !is_identifier(rest));
+        || has_digit_and_letter(rest) && least < 30 && !is_branch;
     // A long random key spells one of the marks of a stand-in now and then.
     let is_secret = rest.len() >= least && is_opaque && (looks_random(rest) || !is_stand_in(rest));
     Some((is_secret.then_some(kind), key.len()))

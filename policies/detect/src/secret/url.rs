@@ -50,8 +50,7 @@ pub fn password_in(login: &str, start: usize, sign: usize) -> Option<Range<usize
         return is_token.then_some(start..start + login.len());
     };
     let is_syntax = ["", "user", "username"].iter().any(|it| it.eq_ignore_ascii_case(user))
-        && password.to_ascii_lowercase().starts_with("pass")
-        && !password.bytes().any(|b| b.is_ascii_digit());
+        && ["pass", "passwd", "password"].iter().any(|it| it.eq_ignore_ascii_case(password));
     // A port, and an address further on.
     let is_port =
         password.split_once(['?', ',']).is_some_and(|(port, _)| port.parse::<u16>().is_ok());

@@ -40,7 +40,9 @@ fn thousands_of_values_are_all_found() {
 /// These would take hours if the rest of a word were read again for each mark in it.
 #[test]
 fn a_long_word_full_of_marks_is_read_in_one_pass() {
-    for piece in ["Authorization", "authorization-", "password", "auth", "%41", "key_", "eyJ"] {
+    for piece in
+        ["Authorization", "authorization-", "password", "auth", "%41", "token==%41", "key_", "eyJ"]
+    {
         assert_eq!(values(&piece.repeat(50_000)), [], "{piece}");
     }
 }

@@ -21,7 +21,7 @@ pub fn tokens(language: Language, code: &Word) -> Vec<Token<'_>> {
         let mut length = c.len_utf8();
         if rest.starts_with(comment) {
             length = rest.find('\n').unwrap_or(rest.len());
-        } else if matches!(c, '"' | '\'' | '`') {
+        } else if matches!(c, '"' | '\'') || c == '`' && language != Language::Awk {
             let prefix = all.pop_if(|it| {
                 language == Language::Python
                     && matches!(it, Token::Name("f" | "r" | "b" | "rf" | "fr"))
