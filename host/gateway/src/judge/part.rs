@@ -31,7 +31,8 @@ pub fn key(judge: &Judge<'_>, part: &Part<'_>, answered: Option<&Call>) -> Diges
     let keys = &judge.gateway_session.keys;
     match &part.content {
         Content::Text { text, .. } => {
-            keys.get_or(&[&place[..], &text.as_written()].concat(), || of(&["text", text]))
+            let [form, written] = text.as_written();
+            keys.get_or(&[role, place[1], place[2], form, written], || of(&["text", text]))
         }
         Content::Attachment { identity, .. } => of(&["attachment", &identity.hex()]),
         Content::Call { call, .. } => of(&["call", &call.id, &call.arguments]),

@@ -10,6 +10,23 @@ impl<'a> Inside<'a> {
     pub fn of(container: &'a str) -> Self {
         Self(container.get(1..container.len().saturating_sub(1)).unwrap_or_default())
     }
+
+    /// Takes the next value, and gives `read` what is inside it if it is an object. Where `read` has gone through
+    /// the members, the end of the object is found without a second pass.
+    pub fn next_with<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> Option<(&'a str, Option<T>)> {
+        let rest = &self.0[self.0.bytes().position(|byte| !separates(byte))?..];
+        let Some(members) = rest.strip_prefix('{') else { return Some((self.next()?, None)) };
+        let mut members = Self(members);
+        let result = read(&mut members);
+        members.by_ref().for_each(drop);
+        let object;
+        (object, self.0) =
+            rest.split_at_checked(rest.len() - members.0.trim_ascii_start().len() + 1)?;
+        Some((object, Some(result)))
+    }
 }
 
 impl<'a> Iterator for Inside<'a> {
@@ -19,7 +36,7 @@ impl<'a> Iterator for Inside<'a> {
         let rest = &self.0[self.0.bytes().position(|byte| !separates(byte))?..];
         let value;
         (value, self.0) = rest.split_at(value_length(rest.as_bytes()));
-        Some(value)
+        Some(value).filter(|it| !it.is_empty())
     }
 }
 
@@ -43,7 +60,8 @@ fn value_length(json: &[u8]) -> usize {
         match byte {
             b'"' => at += string_length(&json[at..]) - 1,
             b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
+            b']' | b'}' if depth == 0 => break,
+            b']' | b'}' => depth -= 1,
             _ if depth == 0 && separates(byte) => break,
             _ => {}
         }

@@ -116,11 +116,7 @@ impl<'a> Node<'a> {
 
     /// The members of an object, one by one. Any other value has none.
     pub fn entries(self) -> impl Iterator<Item = Member<'a>> {
-        let mut inside = Self(if self.is_object() { self.0 } else { "{}" }).inside();
-        std::iter::from_fn(move || {
-            let (key, value) = inside.next().zip(inside.next())?;
-            Some(Member { name: key.text().unwrap_or_default(), key, value })
-        })
+        members_in(Inside::of(if self.is_object() { self.0 } else { "{}" }))
     }
 
     /// The items of an array one by one, or else the value itself.
@@ -197,10 +193,23 @@ pub struct Member<'a> {
     pub(super) key: Node<'a>,
 }
 
+pub(super) fn members_in<'a>(
+    mut inside: impl Iterator<Item = &'a str>,
+) -> impl Iterator<Item = Member<'a>> {
+    std::iter::from_fn(move || {
+        let (key, value) = (Node(inside.next()?), Node(inside.next()?));
+        Some(Member { name: key.text().unwrap_or_default(), key, value })
+    })
+}
+
+pub(super) fn too_many_entries() -> Malformed {
+    Malformed(format!("a list or an object has more than {MOST_ENTRIES} entries"))
+}
+
 pub(super) fn collect_limited<T>(entries: impl Iterator<Item = T>) -> Result<Vec<T>, Malformed> {
     let entries: Vec<T> = entries.take(MOST_ENTRIES + 1).collect();
     if entries.len() > MOST_ENTRIES {
-        return Err(Malformed(format!("a list or an object has more than {MOST_ENTRIES} entries")));
+        return Err(too_many_entries());
     }
     Ok(entries)
 }

@@ -6,7 +6,10 @@ use std::fmt;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::node::{MOST_ENTRIES, Malformed, Member, Node, collect_limited};
+use super::inside::Inside;
+use super::node::{
+    MOST_ENTRIES, Malformed, Member, Node, collect_limited, members_in, too_many_entries,
+};
 
 /// Up to this many keys, comparing each pair is faster than hashing them.
 const FEW_KEYS: usize = 16;
@@ -88,6 +91,23 @@ impl<'a> Object<'a> {
         items.map_err(|_| Malformed(format!("`{key}` is not an array")))
     }
 
+    /// The objects in an array member that must be present, one by one. A long history is passed over once, where
+    /// [`Self::list`] and [`Node::object`] would each do so.
+    pub fn objects(
+        &self,
+        key: &str,
+    ) -> Result<impl Iterator<Item = Result<Self, Malformed>> + use<'a>, Malformed> {
+        let list = Some(self.require(key)?).filter(|it| it.is_array());
+        let mut items =
+            Inside::of(list.ok_or_else(|| Malformed(format!("`{key}` is not an array")))?.0);
+        let next = move || items.next_with(|inside| collect_limited(members_in(inside)));
+        Ok(std::iter::from_fn(next).enumerate().map(|(index, (item, members))| match members {
+            _ if index >= MOST_ENTRIES => Err(too_many_entries()),
+            Some(members) => Node(item).object_of(members?),
+            None => Node(item).object(),
+        }))
+    }
+
     /// An object member, if it is present.
     pub fn child(&self, key: &str) -> Result<Option<Self>, Malformed> {
         self.get(key).map(Node::object).transpose()
@@ -141,7 +161,26 @@ impl<'a> Visitor<'a> for Members {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
     use super::*;
+    use crate::json::inside::tests::value;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), cases: 500, failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn one_pass_gives_the_objects_that_two_would(items in prop::collection::vec(value(), 0..5)) {
+            let shown = |object: Result<Object<'_>, Malformed>| format!("{object:?}");
+            for text in [json!({"a": items}).to_string(), format!("{:#}", json!({"a": items}))] {
+                let root = Object::parse(&text).unwrap();
+                let in_two = Vec::from_iter(root.list("a").unwrap().into_iter().map(Node::object).map(shown));
+                prop_assert_eq!(Vec::from_iter(root.objects("a").unwrap().map(shown)), in_two);
+            }
+        }
+    }
 
     #[test]
     fn a_key_is_a_duplicate_however_it_is_spelt() {

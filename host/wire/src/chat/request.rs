@@ -21,9 +21,10 @@ pub fn read<'a>(
         let options = root.child_or_empty("stream_options")?;
         edits.set(root, "stream_options", options.with(&[("include_usage", Some("true"))]));
     }
-    conversation.messages = root.require("messages").and(root.list("messages"))?;
-    for message in conversation.messages.clone() {
-        read_message(conversation, message.object()?, edits)?;
+    for message in root.objects("messages")? {
+        let message = message?;
+        conversation.messages.push(message.node);
+        read_message(conversation, message, edits)?;
     }
     read_tools(conversation)
 }

@@ -24,9 +24,9 @@ pub fn read<'a>(
     }
     read_thread(conversation)?;
     read_tools(conversation)?;
-    conversation.messages = root.require("messages").and(root.list("messages"))?;
-    for (index, message) in conversation.messages.clone().into_iter().enumerate() {
-        let (message, parts) = (message.object()?, conversation.parts.len());
+    for (index, message) in root.objects("messages")?.enumerate() {
+        let (message, parts) = (message?, conversation.parts.len());
+        conversation.messages.push(message.node);
         if read_message(conversation, &message, edits)? {
             conversation.signed.push((index, parts));
         }
