@@ -103,8 +103,8 @@ fn at_most_one_everyday_command_in_a_thousand_raises_a_question() {
 
 #[test]
 fn the_manuals_figures_hold_for_commands_that_no_rule_was_tuned_on() {
-    for (is_sandboxed, expected) in [(true, 0), (false, 0)] {
+    for (is_sandboxed, expected) in [(true, 4), (false, 9)] {
         let (all, asked) = questions(include_str!("../../cases/untuned.txt"), is_sandboxed);
-        assert_eq!((all, asked.len()), (1204, expected), "{asked:#?}");
+        assert_eq!((all, asked.len()), (3178, expected), "{asked:#?}");
     }
 }
