@@ -155,9 +155,12 @@ impl Site {
 
 pub fn finish(command: &mut Command, stdin: impl AsRef<[u8]>) -> Ran {
     let mut child = command.spawn().unwrap();
-    // A command that refuses its arguments never reads its input.
-    _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
-    Ran::of(child)
+    let (mut pipe, input) = (child.stdin.take().unwrap(), stdin.as_ref());
+    std::thread::scope(|scope| {
+        // The command stops reading while its output is not read. One that refuses its arguments never reads.
+        scope.spawn(move || _ = pipe.write_all(input));
+        Ran::of(child)
+    })
 }
 
 impl Ran {
