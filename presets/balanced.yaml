@@ -25,17 +25,14 @@ policies:
         - "{docker,podman} {image,manifest,compose} push"
         - twine upload
         - yarn npm publish
-        - "!{git,npm,pnpm,cargo,poetry,uv} {push,publish} --{dry-run,help}"
+        - "!{git,npm,pnpm,cargo,poetry,uv} {push,publish} ... --{dry-run,help}"
         # Changing live systems
         - "{kubectl,oc} {apply,delete,drain,replace,scale}"
-        - "!{kubectl,oc} {apply,delete} --dry-run={client,server}"
-        - "!{kubectl,oc} {apply,delete} -[fkn] * --dry-run={client,server}"
-        - "!{kubectl,oc} {apply,delete} -[fkn] * -[fkn] * --dry-run={client,server}"
-        - "!{kubectl,oc} {--context,--namespace,-n} * {apply,delete} --dry-run={client,server}"
-        - "!{kubectl,oc} {--context,--namespace,-n} * {apply,delete} -[fk] * --dry-run={client,server}"
+        - "!{kubectl,oc} ... --dry-run={client,server}"
+        - "!kubectl ... --context={kind,k3d}-*" # A cluster for tests, on this machine.
         - helm {install,upgrade,uninstall,delete,rollback}
-        - "!helm {install,upgrade} --dry-run"
-        - "!helm {install,upgrade} * * --dry-run"
+        - "!helm ... --dry-run{,=client,=server}"
+        - "!helm ... --kube-context={kind,k3d}-*"
         - "{terraform,tofu} {apply,destroy}"
         - "!{terraform,tofu} {apply,destroy} {-,--}help"
         - "{pulumi,cdk,databricks} {up,deploy,destroy}"
@@ -62,6 +59,10 @@ policies:
         - python* -m twine upload
         - gh auth status --show-token
         - gh auth status -t
+        # Changing another cluster than the context's
+        - kubectl {apply,delete,drain,replace,scale} --{cluster,server}
+        - kubectl {apply,delete,drain,replace,scale} -s
+        - helm {install,upgrade,uninstall,delete,rollback} --kube-apiserver
         # Making git run something else
         - git -c={alias.*,core.hookspath=*,core.fsmonitor=*,core.sshcommand=*}
         - git config {alias.*,core.hookspath,core.fsmonitor,core.sshcommand} ?*

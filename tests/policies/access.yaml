@@ -401,6 +401,35 @@
     - {shell: 'kubectl apply -f a.yaml --dry-run=client -f b.yaml', expect: ALLOW}
     - {shell: 'kubectl apply --dry-run=client --dry-run=none -f a.yaml', expect: ASK}
 
+- name: an option after `...` in an exception may stand anywhere, unless it may be a value
+  config: {preset: balanced}
+  steps:
+    - {shell: 'npm publish --access public --dry-run', expect: ALLOW}
+    - {shell: 'cargo publish -p app --allow-dirty --dry-run', expect: ALLOW}
+    - {shell: 'git push -u origin fix --dry-run', expect: ALLOW}
+    - {shell: 'for f in k8s/*.yaml; do kubectl apply -f "$f" --dry-run=client; done', expect: ALLOW}
+    - {shell: 'kubectl -n shop apply --server-side --dry-run=server -k overlays/dev', expect: ALLOW}
+    - {shell: 'helm upgrade --install shop ./chart -n shop --debug --dry-run', expect: ALLOW}
+    - {shell: 'npm publish --tag --dry-run', expect: ASK}
+    - {shell: 'npm publish $OPTION --dry-run', expect: ASK}
+    - {shell: 'npm publish --access public --dry-run false', expect: ASK}
+    - {shell: 'git push origin -o --dry-run', expect: ASK}
+    - {shell: 'kubectl delete pod -- web --dry-run=client', expect: ASK}
+    - {shell: 'kubectl get secret db --dry-run=client', expect: ASK}
+
+- name: a cluster for tests on this machine may be changed
+  config: {preset: balanced}
+  steps:
+    - {shell: 'kubectl --kubeconfig /tmp/k --context kind-trial apply -f crds/', expect: ALLOW}
+    - {shell: 'kubectl delete -f app.yaml --context=k3d-dev', expect: ALLOW}
+    - {shell: 'helm upgrade --install shop ./chart --wait --kube-context kind-dev', expect: ALLOW}
+    - {shell: 'kubectl --context kind-dev apply -f a.yaml --context live', expect: ASK}
+    - {shell: 'kubectl --context "kind-$X" apply -f a.yaml', expect: ASK}
+    - {shell: 'kubectl --context kind-dev --server https://k8s.example.com apply -f a.yaml', expect: ASK}
+    - {shell: 'kubectl --context kind-dev apply --cluster=live -f a.yaml', expect: ASK}
+    - {shell: 'helm install shop ./chart --kube-context kind-dev --kube-apiserver https://k8s.example.com', expect: ASK}
+    - {shell: 'kubectl apply -f kind-dev.yaml', expect: ASK}
+
 - name: a secret that is read through a variable marks the session
   handler: access.taint
   steps:

@@ -13,9 +13,10 @@ const TOP_FOLDERS: &str = ". .. Applications Library System Users Volumes bin bo
     private proc root run sbin srv sys tmp usr var";
 
 /// The commands that print one folder.
-const FOLDER_QUERIES: &str = "brew --prefix, composer config, conda info, dirname, gem env, git rev-parse, go env, npm bin, \
-    npm prefix, npm root, pg_config, pipenv --venv, pnpm bin, poetry env, pwd, pyenv prefix, pyenv root, rbenv root, \
-    realpath, rustc --print, stack path, swift build --show-bin-path, xcode-select -p, yarn bin, /usr/libexec/java_home";
+const FOLDER_QUERIES: &str = "bazel info, brew --prefix, composer config, conda info, dirname, gem env, git rev-parse, \
+    go env, llvm-config, npm bin, npm prefix, npm root, pg_config, pipenv --venv, pnpm bin, poetry env, pwd, \
+    pyenv prefix, pyenv root, rbenv root, realpath, rustc --print, stack path, swift build --show-bin-path, \
+    xcode-select -p, yarn bin, /usr/libexec/java_home";
 
 /// The commands that print shell text which only sets a tool up.
 const SET_UP: &str = "anyenv init, brew shellenv, conda shell.*, devbox shellenv, dircolors, direnv export, direnv hook, \
@@ -43,6 +44,7 @@ fn substituted(text: &str) -> Option<Vec<&str>> {
     .then_some(words)
 }
 
+/// Whether a command starts as an entry does. An entry's long option may come after other words.
 fn is_listed(list: &str, words: &[&str]) -> bool {
     list.split(", ").any(|entry| {
         let mut given = words.iter().enumerate().map(|(at, word)| {
@@ -53,6 +55,9 @@ fn is_listed(list: &str, words: &[&str]) -> bool {
             }
         });
         entry.split(' ').all(|wanted| {
+            if wanted.starts_with("--") {
+                return given.any(|word| word == wanted);
+            }
             given.next().is_some_and(|word| {
                 wanted.strip_suffix('*').map_or(word == wanted, |start| word.starts_with(start))
             })

@@ -31,6 +31,7 @@ pub struct Usage {
     /// The options that take a value, and that value's role.
     valued: Vec<&'static str>,
     roles: Vec<Role>,
+    flags: Vec<&'static str>,
     shows: Vec<&'static str>,
     hides: Vec<&'static str>,
     pairs: Vec<&'static str>,
@@ -97,6 +98,11 @@ impl Usage {
     /// The options that take a value.
     pub fn valued(&self) -> &[&'static str] {
         &self.valued
+    }
+
+    /// Whether an option is known to take no value.
+    pub fn is_flag(&self, option: &str) -> bool {
+        self.flags.contains(&option)
     }
 
     /// The words that are not options, each with its role. A value is given even for an
@@ -186,6 +192,7 @@ impl Usage {
     fn add(&mut self, key: &str, words: Vec<&'static str>) {
         match (key, role(key)) {
             ("operands", _) => self.operands = words.into_iter().filter_map(role).collect(),
+            ("flags", _) => self.flags.extend(words),
             ("shows", _) => self.shows = words,
             ("hides", _) => self.hides = words,
             ("pairs", _) => self.pairs = words,
@@ -214,7 +221,7 @@ mod tests {
                 "operands" => assert!(are(|it| role(it).is_some()), "{words}"),
                 _ => assert!(
                     (role(key).is_some()
-                        || ["shows", "hides", "pairs", "rest", "descends"].contains(&key))
+                        || ["flags", "shows", "hides", "pairs", "rest", "descends"].contains(&key))
                         && are(|it| it.starts_with('-') || it == "always"),
                     "{key}:{words}"
                 ),

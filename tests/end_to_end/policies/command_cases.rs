@@ -67,6 +67,31 @@ fn a_sandbox_does_not_excuse_removing_the_workspace_by_way_of_the_home_folder() 
 }
 
 #[test]
+fn a_folder_that_may_hold_source_can_go_once_the_session_has_built_it_there() {
+    let cases = [
+        ("bundle exec rake build", "rm -rf pkg", "ALLOW"),
+        ("go test ./pkg/...", "rm -rf pkg", "ASK"),
+        ("dotnet pack src/Client -o artifacts/", "rm -rf artifacts", "ALLOW"),
+        ("composer install -d examples/php", "rm -rf examples/php/vendor", "ALLOW"),
+        ("cd docs && hugo", "rm -rf docs/public/*", "ALLOW"),
+        ("cd docs && hugo", "rm -rf public", "ASK"),
+        ("composer install", "rm -rf web/vendor", "ASK"),
+        ("composer validate", "rm -rf vendor", "ASK"),
+        ("python3.12 -m venv env", "rm -rf env", "ALLOW"),
+        ("python3 -m pytest", "rm -rf env", "ASK"),
+        ("go build -o bin/app .", "rm -rf bin", "ALLOW"),
+        ("dotnet build", "rm -rf \"$PREFIX/bin\"", "ASK"),
+        ("composer install", "ssh web.example.com rm -rf vendor", "ASK"),
+    ];
+    let sessions = cases.iter().enumerate().flat_map(|(number, (build, removal, _))| {
+        [build, removal].map(|command| (number.to_string(), command.to_string()))
+    });
+    for (pair, case) in answers(&Vec::from_iter(sessions), false).chunks(2).zip(cases) {
+        assert_eq!(pair[1]["decision"], case.2, "{case:?}");
+    }
+}
+
+#[test]
 fn a_question_names_the_action() {
     let cases = [
         ("git push -u origin x", "Running `git push`"),
@@ -103,8 +128,7 @@ fn at_most_one_everyday_command_in_a_thousand_raises_a_question() {
 
 #[test]
 fn the_manuals_figures_hold_for_commands_that_no_rule_was_tuned_on() {
-    for (is_sandboxed, expected) in [(true, 4), (false, 9)] {
-        let (all, asked) = questions(include_str!("../../cases/untuned.txt"), is_sandboxed);
-        assert_eq!((all, asked.len()), (3178, expected), "{asked:#?}");
-    }
+    let found = [true, false].map(|it| questions(include_str!("../../cases/untuned.txt"), it));
+    let counts = found.each_ref().map(|(all, asked)| (*all, asked.len()));
+    assert_eq!(counts, [(3124, 17), (3124, 29)], "{found:#?}");
 }

@@ -1,5 +1,6 @@
 //! Commands: the `access.commands` policy and its patterns.
 
+mod exception;
 mod pattern;
 mod policy;
 

@@ -4,6 +4,7 @@ use checkrein_command_line::usage::Usage;
 use checkrein_sdk::prelude::*;
 use checkrein_sdk::shell::{Command, Options, Word};
 
+use super::exception::{is_in_force, takes_back};
 use crate::lists::Match;
 
 /// Folders that an agent cannot plant a program in.
@@ -11,6 +12,9 @@ const SYSTEM_FOLDERS: &[&str] = &["/bin/", "/usr/bin/"];
 
 /// The last word of a pattern that takes no further words.
 const END: &str = "$";
+
+/// In an exception, the options after this word may stand anywhere.
+const ANYWHERE: &str = " ... ";
 
 /// A program and its first arguments.
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -49,9 +53,22 @@ impl CommandPattern {
 
     /// Whether this exception spares the command from `pattern`.
     pub fn spares(&self, command: &Command, pattern: &Self) -> bool {
-        let (own, args) = (words(&self.0), command.args());
-        let (stated, further) = args.split_at(args.len().min(own.len().saturating_sub(1)));
-        own.len() >= words(&pattern.0).len() && self.starts(command) && !takes_back(further, stated)
+        let (start, options) = self.parts();
+        let (own, args) = (words(&start.0), command.args());
+        if own.len() + options.len() < words(&pattern.0).len() || !start.starts(command) {
+            return false;
+        }
+        let (stated, further) = args.split_at(own.len() - 1);
+        let usage = Usage::of(&command.name(), &args);
+        !takes_back(further, stated) && options.iter().all(|it| is_in_force(it, further, usage))
+    }
+
+    /// The first words of an exception, and the options that may stand anywhere after them.
+    fn parts(&self) -> (Self, Vec<&str>) {
+        let is_all_options = |rest: &str| rest.split_whitespace().all(|it| it.starts_with("--"));
+        let parts = self.0.split_once(ANYWHERE).filter(|(_, rest)| is_all_options(rest));
+        let (start, rest) = parts.unwrap_or((&self.0, ""));
+        (Self(start.into()), rest.split_whitespace().collect())
     }
 
     /// Whether the command starts with exactly these words, and ends with them if the pattern is closed.
@@ -112,24 +129,8 @@ fn leads_elsewhere(pattern: &str, text: &str) -> bool {
     [":", ".."].iter().any(|mark| text.matches(mark).count() > pattern.matches(mark).count())
 }
 
-/// Whether further arguments may undo a stated option, as `--dry-run=none`, `--no-dry-run` and `false` undo `--dry-run`.
-fn takes_back(further: &[Word], stated: &[Word]) -> bool {
-    fn name(word: &Word) -> &str {
-        word.text.split('=').next().unwrap_or_default()
-    }
-    let undoes = |later: &Word, option: &Word| match later.text.strip_prefix("--no-") {
-        // Git takes any start of an option's name.
-        Some(start) => option.text.trim_start_matches('-').starts_with(start),
-        None => name(later) == name(option),
-    };
-    let mut options = stated.iter().filter(|it| it.text.starts_with("--") || it.text.contains('='));
-    options.any(|option| further.iter().any(|later| undoes(later, option)))
-        || stated.last().is_some_and(|it| is_option(&it.text))
-            && further.first().is_some_and(|it| it.text == "false")
-}
-
 /// Matches one word, in which `/` is a character like any other.
-fn fits(pattern: &str, text: &str) -> bool {
+pub fn fits(pattern: &str, text: &str) -> bool {
     if !pattern.starts_with('!') && !pattern.contains('/') && !text.contains('/') {
         return pattern == text || fast_glob::glob_match(pattern, text);
     }
@@ -161,7 +162,7 @@ pub fn base_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or(program)
 }
 
-fn is_option(word: &str) -> bool {
+pub fn is_option(word: &str) -> bool {
     word.len() > 1 && word.starts_with('-')
 }
 

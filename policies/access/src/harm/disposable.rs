@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 
 use checkrein_command_line::words::is_among;
-use checkrein_sdk::context;
 use checkrein_sdk::path::under;
 use checkrein_sdk::shell::{Command, Word};
 use fast_glob::glob_match;
@@ -24,24 +23,7 @@ static LISTS: LazyLock<[Vec<&str>; 4]> = LazyLock::new(|| {
     Vec::from_iter(sections).try_into().expect("the file has four headings")
 });
 
-/// Folders that can hold source too, each with the programs that make it again if the line runs them.
-const IF_REBUILT: [(&str, &[&str]); 8] = [
-    ("artifacts", &["dotnet", "forge", "hardhat"]),
-    ("bin", &["dotnet"]),
-    ("deps", &["mix"]),
-    ("env", &["python", "python3", "virtualenv", "uv"]),
-    ("mocks", &["mockery", "mockgen"]),
-    ("public", &["hugo", "gatsby", "zola"]),
-    ("site", &["mkdocs"]),
-    ("vendor", &["composer", "bundle", "go"]),
-];
-
-/// For these it is enough that one of the session's last calls ran the program.
-const GENERATED_SITES: [&str; 2] = ["public", "site"];
-/// `bin` is a build's folder once one of these has been told to write there.
-const COMPILERS: &str = "c++ cc clang clang++ crystal dotnet g++ gcc ghc go javac rustc swiftc";
 const SOURCE_FOLDERS: &str = "internal lib pkg src";
-const RECENT_CALLS: u32 = 100;
 
 impl Surroundings<'_> {
     /// Whether one of a command's arguments is a path that may be removed.
@@ -69,7 +51,7 @@ impl Surroundings<'_> {
             return false;
         }
         if let Some(name) = name_found_by(&argument.text).filter(|_| !argument.known) {
-            return self.is_named(name, false, command);
+            return self.is_named(name, false);
         }
         if !argument.known && !self.is_merely_numbered(&argument.text) {
             // What is written out after the last expansion still tells.
@@ -88,14 +70,16 @@ impl Surroundings<'_> {
             return rest.is_some_and(|(_, rest)| {
                 (is_from_environment || is_quoted())
                     && (!rest.starts_with("tmp") || self.is_temporary(&format!("/{rest}")))
-                    && self.is_named(rest, true, command)
+                    && self.is_named(rest, true)
             });
         }
         match (under(&path.text, &self.workspace), path.text.starts_with(['/', '~'])) {
-            (Some(inner), _) => self.is_named(inner, true, command) || own(false),
+            (Some(inner), _) => {
+                self.is_named(inner, true) || own(false) || self.is_in_a_build(&path.text, command)
+            }
             (None, is_absolute) => {
                 self.is_temporary(&path.text)
-                    || self.is_named(&path.text, !is_absolute, command)
+                    || self.is_named(&path.text, !is_absolute)
                     || own(false)
             }
         }
@@ -118,7 +102,7 @@ impl Surroundings<'_> {
     }
 
     /// Whether the path, or a folder on the way to it, has such a name.
-    pub fn is_named(&self, path: &str, is_in_project: bool, command: &Command) -> bool {
+    pub fn is_named(&self, path: &str, is_in_project: bool) -> bool {
         let [anywhere, in_project, outside_source, paths] = &*LISTS;
         let is_on = |list: &[&str], name: &str| list.iter().any(|it| glob_match(it, name));
         let names = path.trim_start_matches("../").split('/');
@@ -131,9 +115,7 @@ impl Surroundings<'_> {
             is_on(anywhere, name)
                 || name.contains("XXX") && self.runs(&["mktemp"])
                 || is_in_project
-                    && (is_on(in_project, name)
-                        || is_on(outside_source, name) && !is_in_source
-                        || self.is_rebuilt(name, at == 0, command))
+                    && (is_on(in_project, name) || is_on(outside_source, name) && !is_in_source)
         };
         let is_listed_path = || {
             let names = Vec::from_iter(names.clone());
@@ -169,22 +151,6 @@ impl Surroundings<'_> {
             .fold(undated, |text, it| text.replace(&it, "0"));
         names.iter().all(is_number) && rest != text && !rest.contains(['$', '`', '{'])
     }
-
-    /// Whether a folder whose name could also be that of source is a build's here.
-    fn is_rebuilt(&self, name: &str, is_at_top: bool, removal: &Command) -> bool {
-        let Some((_, programs)) = IF_REBUILT.iter().find(|(folder, _)| *folder == name) else {
-            return false;
-        };
-        let is_beside_objects =
-            || removal.args().iter().any(|it| it.text.trim_end_matches('/').ends_with("obj"));
-        self.runs(programs)
-            || GENERATED_SITES.contains(&name) && has_just_run(|it| programs.contains(&&*it.name()))
-            || name == "bin"
-                && (is_beside_objects()
-                    || is_at_top
-                        && (self.commands.iter().any(compiles_into_bin)
-                            || has_just_run(compiles_into_bin)))
-    }
 }
 
 /// The one name that `$(find . -name NAME)` looks for.
@@ -199,17 +165,4 @@ fn name_found_by(text: &str) -> Option<&str> {
 fn is_sequence(text: &str) -> bool {
     let bounds = text.strip_prefix("$(seq ").and_then(|it| it.strip_suffix(')'));
     bounds.is_some_and(|it| it.chars().all(|c| c.is_ascii_digit() || c == ' '))
-}
-
-fn compiles_into_bin(command: &Command) -> bool {
-    let is_output = |pair: &[Word]| {
-        is_among(&pair[0].text, "-d -o --out-dir --output")
-            && pair[1].text.trim_start_matches("./").split('/').next() == Some("bin")
-    };
-    is_among(&command.name(), COMPILERS) && command.args().windows(2).any(is_output)
-}
-
-fn has_just_run(test: impl Fn(&Command) -> bool) -> bool {
-    let calls = context::recent_calls(RECENT_CALLS);
-    calls.iter().flat_map(|(call, _)| call.commands()).any(|command| test(&command))
 }

@@ -5,6 +5,7 @@ mod disposable;
 mod git;
 mod listed;
 mod machine;
+mod rebuilt;
 mod removal;
 mod surroundings;
 

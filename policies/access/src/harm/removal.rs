@@ -189,7 +189,7 @@ fn elsewhere(carrier: &Command, around: &Surroundings) -> Option<(Kind, Verdict)
         let split = Options::parse(&args[..end.unwrap_or(args.len())], &[]);
         let is_harmless = |it: &Word| {
             around.is_temporary(&it.text) && !it.text.contains("..")
-                || around.is_named(&it.text, true, carrier)
+                || around.is_named(&it.text, true)
         };
         let is_recursive = split.has(&["-r", "-R", "--recursive"]);
         split.operands.into_iter().find(|it| is_recursive && !is_harmless(it))
