@@ -71,6 +71,7 @@ impl Reader<'_> {
         let moves = self.facts.moves;
         let before = scope.directory.clone().filter(|_| moves == 0);
         let mut scope = Scope { directory: before.clone(), fed_by: None, ..scope.clone() };
+        scope.forget_arguments();
         read(self, &mut scope);
         self.facts.moves_later |=
             self.facts.moves > moves && (before.is_none() || scope.directory != before);

@@ -7,11 +7,13 @@
 
 pub mod code;
 mod folder;
+mod functions;
 mod isolate;
 mod launch;
 mod limits;
 mod loops;
 mod path;
+mod programs;
 mod queries;
 mod reader;
 mod reading;

@@ -1,8 +1,8 @@
 //! Expansions whose result is known well enough: temporary folders, and the questions that people put to their tools.
 
 use crate::launch::is_shell;
+use crate::programs::searches;
 use crate::reader::Reader;
-use crate::words::is_name_char;
 use crate::{Command, Word};
 
 /// What stands for the name that `mktemp` picks.
@@ -13,26 +13,34 @@ const TOP_FOLDERS: &str = ". .. Applications Library System Users Volumes bin bo
     private proc root run sbin srv sys tmp usr var";
 
 /// The commands that print one folder.
-const FOLDER_QUERIES: &str = "bazel info, brew --prefix, composer config, conda info, dirname, gem env, git rev-parse, \
-    go env, llvm-config, npm bin, npm prefix, npm root, pg_config, pipenv --venv, pnpm bin, poetry env, pwd, \
+pub const FOLDER_QUERIES: &str = "bazel info, brew --prefix, composer config, conda info, dirname, gem env, git rev-parse, \
+    go env, hatch env find, llvm-config, npm bin, npm prefix, npm root, pg_config, pipenv --venv, pnpm bin, poetry env, pwd, \
     pyenv prefix, pyenv root, rbenv root, realpath, rustc --print, stack path, swift build --show-bin-path, \
     xcode-select -p, yarn bin, /usr/libexec/java_home";
 
 /// The commands that print shell text which only sets a tool up.
-const SET_UP: &str = "anyenv init, brew shellenv, conda shell.*, devbox shellenv, dircolors, direnv export, direnv hook, \
+const SET_UP: &str = "anyenv init, brew shellenv, cargo llvm-cov show-env, conda shell.*, devbox shellenv, dircolors, direnv export, direnv hook, \
     fnm env, frum init, goenv init, jenv init, luarocks path, mamba shell, micromamba shell, minikube docker-env, \
-    mise activate, mise env, mise hook-env, nodenv init, opam env, opam config env, phpenv init, pixi shell-hook, plenv init, \
+    minikube -p * docker-env, mise activate, mise env, mise hook-env, nodenv init, opam env, opam config env, phpenv init, pixi shell-hook, plenv init, \
     poetry env activate, proto activate, pyenv init, pyenv virtualenv-init, rbenv init, rtx activate, rtx env, ssh-agent -s, \
     starship init, swiftenv init, vfox activate, zoxide init";
 
-/// The words of `$(...)` or of backquotes, if that is all of `text` and holds one plain command.
-fn substituted(text: &str) -> Option<Vec<&str>> {
-    let inner = text
-        .strip_prefix("$(")
+/// The text in `$(...)` or in backquotes, if that is all of `text`.
+pub fn inside(text: &str) -> Option<&str> {
+    text.strip_prefix("$(")
         .and_then(|it| it.strip_suffix(')'))
-        .or_else(|| text.strip_prefix('`')?.strip_suffix('`'))?;
+        .or_else(|| text.strip_prefix('`')?.strip_suffix('`'))
+}
+
+/// The words of a substitution that holds one plain command.
+pub fn substituted(text: &str) -> Option<Vec<&str>> {
+    plain_words(inside(text)?)
+}
+
+/// The words of a command that has no operator and no substitution.
+pub fn plain_words(command: &str) -> Option<Vec<&str>> {
     let words = Vec::from_iter(
-        inner
+        command
             .split([' ', '\t'])
             .filter(|word| !matches!(*word, "" | "2>/dev/null"))
             .map(|word| word.trim_matches(['"', '\''])),
@@ -45,7 +53,7 @@ fn substituted(text: &str) -> Option<Vec<&str>> {
 }
 
 /// Whether a command starts as an entry does. An entry's long option may come after other words.
-fn is_listed(list: &str, words: &[&str]) -> bool {
+pub fn is_listed(list: &str, words: &[&str]) -> bool {
     list.split(", ").any(|entry| {
         let mut given = words.iter().enumerate().map(|(at, word)| {
             if at == 0 && !entry.starts_with('/') {
@@ -65,19 +73,6 @@ fn is_listed(list: &str, words: &[&str]) -> bool {
     })
 }
 
-/// The program that `$(which NAME)` or its like finds.
-fn looked_up(text: &str) -> Option<&str> {
-    match substituted(text)?[..] {
-        ["which", name]
-        | ["command", "-v", name]
-        | ["type", "-p" | "-P", name]
-        | ["asdf" | "mise" | "nvm" | "pyenv" | "rbenv" | "rustup", "which", name]
-        | ["xcrun", "-f" | "--find", name] => Some(name).filter(|it| is_plain_name(it)),
-        ["cabal", "list-bin", target] => target.rsplit(':').next().filter(|it| is_plain_name(it)),
-        _ => None,
-    }
-}
-
 /// Whether `text` has one substitution, which gives one path or a date.
 pub fn is_query(text: &str) -> bool {
     let text = &text
@@ -85,61 +80,23 @@ pub fn is_query(text: &str) -> bool {
     let (query, rest) = text.split_at(text.find(')').map_or(text.len(), |at| at + 1));
     !rest.contains(char::is_whitespace)
         && (query.starts_with("$(date +")
-            || looked_up(query).is_some()
+            || searches(query).is_some()
             || substituted(query).is_some_and(|it| is_listed(FOLDER_QUERIES, &it)))
 }
 
-fn is_plain_name(name: &str) -> bool {
+/// Whether `text` is a path in whatever folder a substitution prints, as `$(tool home)/bin/x` is.
+pub fn is_under_substitution(text: &str) -> bool {
+    text.starts_with("$(")
+        && text.rsplit_once(")/").is_some_and(|(_, path)| path.split('/').all(is_plain_name))
+}
+
+pub fn is_plain_name(name: &str) -> bool {
     !name.is_empty()
         && !name.starts_with('-')
         && name.chars().all(|c| c.is_alphanumeric() || "._-+".contains(c))
 }
 
 impl Reader<'_> {
-    /// The name of a program that is not written out, if only its folder is in doubt.
-    pub fn program_name<'t>(&mut self, text: &'t str) -> Option<&'t str> {
-        if let Some(name) = looked_up(text) {
-            return self.is_program(substituted(text)?[0]).then_some(name);
-        }
-        if matches!(text, "$SHELL" | "${SHELL}") {
-            return self.is_inherited("SHELL").then_some("sh");
-        }
-        // As in `${CC:-gcc}`, the default says what kind of program it is.
-        if let Some((variable, name)) =
-            text.strip_prefix("${").and_then(|it| it.strip_suffix('}')?.split_once(":-"))
-        {
-            return (is_plain_name(name) && self.expands_only_environment(&format!("${variable}")))
-                .then_some(name);
-        }
-        let (start, name) = text.rsplit_once('/').filter(|(_, name)| is_plain_name(name))?;
-        let (query, folder) = start.split_at(start.find(')').map_or(0, |at| at + 1));
-        let is_sure = match substituted(query) {
-            Some(words) => {
-                is_listed(FOLDER_QUERIES, &words)
-                    && self.is_program(words[0])
-                    && self.expands_only_environment(&words.join("/").replace("$0", ""))
-            }
-            None => query.is_empty() && folder.contains('$'),
-        };
-        (is_sure && self.expands_only_environment(folder)).then_some(name)
-    }
-
-    /// Whether all that is not known of `text` comes from variables that the script does not set.
-    fn expands_only_environment(&mut self, text: &str) -> bool {
-        !text.contains(|c: char| c.is_whitespace() || "`()*?[".contains(c))
-            && text.split('$').skip(1).all(|rest| {
-                let name = rest
-                    .trim_start_matches('{')
-                    .split(|c: char| !is_name_char(c))
-                    .next()
-                    .unwrap_or_default();
-                name.starts_with(|c: char| c.is_ascii_uppercase())
-                    && !name.starts_with("BASH")
-                    && name != "REPLY"
-                    && self.is_inherited(name)
-            })
-    }
-
     /// Whether `eval` of this word only sets a tool up, as `eval "$(pyenv init -)"` does.
     pub fn only_sets_up(&mut self, script: &Word) -> bool {
         substituted(&script.text).filter(|_| !script.known).is_some_and(|words| {

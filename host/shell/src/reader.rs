@@ -1,5 +1,6 @@
 //! The state of one reading.
 
+use crate::functions::Function;
 use crate::limits::{self, Budget, Unreadable};
 use crate::variables::{Assumptions, NameFacts, Variables};
 use crate::{Command, Reading, Word, normalise, syntax};
@@ -9,10 +10,11 @@ use crate::{Command, Reading, Word, normalise, syntax};
 pub fn read(script: &str, directory: &str, budget: &mut Budget) -> Reading {
     let mut facts = ScriptFacts::default();
     for pass in 0.. {
-        let (reading, names_set, assumed) = Default::default();
-        let mut reader = Reader { reading, facts, names_set, assumed, budget };
+        let (reading, names_set, assumed, functions) = Default::default();
+        let mut reader = Reader { reading, facts, names_set, assumed, functions, budget };
         let directory = (!reader.facts.moves_later).then(|| normalise(directory, None));
         reader.script(script, &mut Scope { directory, ..Scope::default() });
+        reader.read_uncalled();
         facts = reader.facts;
         facts.names.add(&reader.names_set);
         if facts.names.bear_out(&reader.assumed) && (pass > 0 || !facts.affect_earlier_text()) {
@@ -85,6 +87,7 @@ pub struct Reader<'a> {
     /// One entry for each place that has set a name.
     pub names_set: Vec<String>,
     pub assumed: Assumptions,
+    pub functions: Vec<Function>,
     pub budget: &'a mut Budget,
 }
 

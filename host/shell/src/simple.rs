@@ -5,6 +5,7 @@ use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item};
 use crate::Word;
 use crate::launch::{Launch, declares};
 use crate::reader::{Reader, Scope};
+use crate::variables::Value;
 
 impl Reader<'_> {
     pub fn simple(&mut self, simple: &ast::SimpleCommand, scope: &mut Scope) {
@@ -20,26 +21,33 @@ impl Reader<'_> {
         for item in simple.prefix.iter().flat_map(|prefix| &prefix.0) {
             match item {
                 Item::AssignmentWord(assignment, _) => {
-                    let (variable, value) = self.assignment(assignment, &assigned);
+                    let (variable, value, list) = self.assignment(assignment, &assigned);
                     if (variable.as_str(), name) != ("IFS", Some("read")) {
                         self.note_variable(&variable);
                     }
                     if is_whole_value(assignment) {
                         self.bind(&variable, &value, &mut assigned);
+                    } else if let Some(list) = list {
+                        self.bind_value(&variable, Value::List(list), &mut assigned);
                     }
                     launch.command.assignments.push((variable, value));
                 }
                 item => words.extend(self.item(item, &mut launch, scope)),
             }
         }
-        words.extend(name.into_iter().flat_map(|name| self.words(name, scope)));
+        let mut is_quoted = false;
+        if let Some(name) = name {
+            let (first, is_whole) = self.words_and_quoting(name, scope);
+            is_quoted = is_whole && words.is_empty() && !first.is_empty();
+            words.extend(first);
+        }
         for item in simple.suffix.iter().flat_map(|suffix| &suffix.0) {
             match item {
                 // These commands' assignments are not split into words.
                 Item::AssignmentWord(assignment, _)
                     if is_whole_value(assignment) && name.is_some_and(declares) =>
                 {
-                    let (variable, value) = self.assignment(assignment, scope);
+                    let (variable, value, _) = self.assignment(assignment, scope);
                     words.push(value.part(&format!("{variable}={}", value.text)));
                 }
                 item => words.extend(self.item(item, &mut launch, scope)),
@@ -50,6 +58,7 @@ impl Reader<'_> {
         }
         let substituted = self.reading.commands.len() - first;
         launch.set_words(words);
+        launch.is_quoted = is_quoted;
         self.launch(launch, scope);
         // Its substitutions were read first, but are written inside it.
         self.reading.commands[first..].rotate_left(substituted);
@@ -79,7 +88,13 @@ impl Reader<'_> {
         self.nested(|reader| reader.list(&subshell.list, &mut scope.clone()));
     }
 
-    fn assignment(&mut self, assignment: &ast::Assignment, scope: &Scope) -> (String, Word) {
+    /// The variable, its value as one text, and its words if it is set to a plain list.
+    fn assignment(
+        &mut self,
+        assignment: &ast::Assignment,
+        scope: &Scope,
+    ) -> (String, Word, Option<Vec<Word>>) {
+        let mut list = None;
         let name = match &assignment.name {
             ast::AssignmentName::VariableName(name) => name,
             ast::AssignmentName::ArrayElementName(name, subscript) => {
@@ -90,10 +105,14 @@ impl Reader<'_> {
         let mut value = match &assignment.value {
             ast::AssignmentValue::Scalar(value) => self.value(&value.value, scope),
             ast::AssignmentValue::Array(elements) => {
+                let mut words = Vec::new();
                 for (key, element) in elements {
                     key.iter().for_each(|key| _ = self.document(&key.value, scope));
-                    self.value(&element.value, scope);
+                    words.extend(self.words(&element.value, scope));
                 }
+                words.iter().for_each(|word| self.check_subscript(word));
+                let is_plain = !assignment.append && elements.iter().all(|(key, _)| key.is_none());
+                list = is_plain.then_some(words);
                 Word::unknown(assignment.value.to_string())
             }
         };
@@ -102,7 +121,7 @@ impl Reader<'_> {
         value.glob = value.known
             && assignment.value.to_string().contains('$')
             && value.text.contains(['*', '?', '[']);
-        (name.clone(), value)
+        (name.clone(), value, list)
     }
 }
 

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use crate::Word;
+use crate::queries::{is_query, is_under_substitution};
 use crate::reader::{Reader, Scope};
 use crate::words::{is_name, is_name_char};
 
@@ -17,7 +18,34 @@ const SHELLS_OWN: &str = "_ COPROC DIRSTACK EPOCHREALTIME EPOCHSECONDS EUID FUNC
 const MAX_VARIABLES: usize = 256;
 const MAX_VALUE_BYTES: usize = 4096;
 
-pub type Variables = Rc<BTreeMap<String, Word>>;
+/// The name under which a function's arguments are kept.
+pub const ARGUMENTS: &str = "@";
+
+pub type Variables = Rc<BTreeMap<String, Value>>;
+
+#[derive(Clone)]
+pub enum Value {
+    Text(Word),
+    List(Vec<Word>),
+}
+
+impl Value {
+    fn size(&self) -> usize {
+        match self {
+            Self::Text(word) => word.text.len(),
+            Self::List(words) => words.iter().map(|word| word.text.len() + 1).sum(),
+        }
+    }
+}
+
+impl Scope {
+    /// For text that does not share the arguments of the function around it.
+    pub fn forget_arguments(&mut self) {
+        if self.variables.contains_key(ARGUMENTS) {
+            Rc::make_mut(&mut self.variables).remove(ARGUMENTS);
+        }
+    }
+}
 
 /// What the text does to names, anywhere in it. A function or an alias is listed as `NAME()`.
 #[derive(Default)]
@@ -53,6 +81,11 @@ pub struct Assumptions {
     unset: BTreeSet<String>,
 }
 
+/// Whether a value can take its variable's place outside quotes. Text that is not known is no use once it may be several words.
+pub fn is_usable_unquoted(value: &Word) -> bool {
+    value.known || !value.text.contains(char::is_whitespace) || is_query(&value.text)
+}
+
 impl Reader<'_> {
     /// Notes a place that sets a variable.
     pub fn note_variable(&mut self, name: &str) {
@@ -73,28 +106,49 @@ impl Reader<'_> {
         }
     }
 
-    /// Gives a variable its value for the rest of `scope`.
+    /// Gives a variable a text for the rest of `scope`, if that is of any use.
     pub fn bind(&mut self, name: &str, value: &Word, scope: &mut Scope) {
+        if is_usable_unquoted(value) || is_under_substitution(&value.text) {
+            self.bind_value(name, Value::Text(value.clone()), scope);
+        }
+    }
+
+    pub fn bind_value(&mut self, name: &str, value: Value, scope: &mut Scope) {
         let is_own =
             name.starts_with("BASH") || SHELLS_OWN.split_ascii_whitespace().any(|it| it == name);
-        // Text that is not known is no use once it may be several words.
-        let is_useful = value.known
-            || !value.text.contains(char::is_whitespace)
-            || crate::queries::is_query(&value.text);
-        let fits = value.text.len() <= MAX_VALUE_BYTES && scope.variables.len() < MAX_VARIABLES;
-        if is_useful && fits && !is_own && self.try_spend(scope.variables.len()) {
-            Rc::make_mut(&mut scope.variables).insert(name.into(), value.clone());
+        let fits = value.size() <= MAX_VALUE_BYTES && scope.variables.len() < MAX_VARIABLES;
+        if fits && !is_own && self.try_spend(scope.variables.len()) {
+            Rc::make_mut(&mut scope.variables).insert(name.into(), value);
         }
     }
 
     pub fn value_of<'s>(&mut self, name: &str, scope: &'s Scope) -> Option<&'s Word> {
+        match self.look_up(name, scope)? {
+            Value::Text(word) => Some(word),
+            Value::List(_) => None,
+        }
+    }
+
+    /// The words of `"$@"` or `"${NAME[@]}"`, if that is all of the written word.
+    pub fn list_in(&mut self, written: &str, scope: &Scope) -> Option<Vec<Word>> {
+        let name = match written {
+            "\"$@\"" => self.is_inherited(ARGUMENTS).then_some(ARGUMENTS)?,
+            _ => written.strip_prefix("\"${")?.strip_suffix("[@]}\"")?,
+        };
+        match self.look_up(name, scope)? {
+            Value::List(words) => Some(words.clone()),
+            Value::Text(_) => None,
+        }
+    }
+
+    fn look_up<'s>(&mut self, name: &str, scope: &'s Scope) -> Option<&'s Value> {
         let facts = &self.facts.names;
         let value = scope
             .variables
             .get(name)
             .filter(|_| !facts.sets_any && !facts.set_twice.contains(name))?;
         self.assumed.set_once.insert(name.into());
-        self.try_spend(value.text.len()).then_some(value)
+        self.try_spend(value.size()).then_some(value)
     }
 
     /// Whether the text leaves a variable as the environment has it.

@@ -94,12 +94,7 @@ impl Reader<'_> {
                 }
                 self.redirect_compound(redirects.as_ref(), &before);
             }
-            ast::Command::Function(function) => self.deferred(scope, |reader, scope| {
-                reader.note_function(&function.fname.value);
-                let before = scope.clone();
-                reader.nested(|reader| reader.compound(&function.body.0, scope));
-                reader.redirect_compound(function.body.1.as_ref(), &before);
-            }),
+            ast::Command::Function(function) => self.define(function, scope),
             ast::Command::ExtendedTest(test, redirects) => {
                 self.test(&test.expr, scope);
                 self.redirect_compound(redirects.as_ref(), &before);
@@ -107,7 +102,7 @@ impl Reader<'_> {
         }
     }
 
-    fn compound(&mut self, compound: &CompoundCommand, scope: &mut Scope) {
+    pub fn compound(&mut self, compound: &CompoundCommand, scope: &mut Scope) {
         match compound {
             CompoundCommand::Arithmetic(arithmetic) => {
                 self.arithmetic(&arithmetic.expr.value, scope)

@@ -2,7 +2,8 @@
 
 use super::Launch;
 use crate::reader::{Reader, Scope};
-use crate::words::is_name;
+use crate::variables::ARGUMENTS;
+use crate::words::{is_name, is_name_char};
 use crate::{Command, Word};
 
 impl Reader<'_> {
@@ -28,7 +29,8 @@ impl Reader<'_> {
                 scope.directory = self.destination(command)
             }
             ("trap", [action, _, ..]) if !action.text.starts_with('-') => {
-                later.push(action.clone())
+                let is_plain = launch.placeholder.is_none() && expands_only_process_ids(action);
+                later.push(Word { known: action.known || is_plain, ..action.clone() })
             }
             ("alias", definitions) => {
                 definitions.iter().for_each(|it| {
@@ -43,6 +45,7 @@ impl Reader<'_> {
             ("printf", words @ [option, ..]) if option.text.starts_with("-v") => {
                 self.note_option_value('v', &words[..words.len().min(2)])
             }
+            ("set" | "shift", _) if !sets_only_options(command) => self.note_variable(ARGUMENTS),
             ("wait", words) => self.note_option_value('p', words),
             ("test" | "[", words) => words.iter().for_each(|word| self.check_subscript(word)),
             ("let", words) => words.iter().for_each(|word| {
@@ -125,6 +128,25 @@ impl Reader<'_> {
         self.note_variable(name);
         self.check_subscript(word);
     }
+}
+
+/// Whether this is a `set` that leaves the arguments as they are.
+fn sets_only_options(command: &Command) -> bool {
+    let is_option = |word: &Word| {
+        word.text == "pipefail"
+            || word.text.starts_with(['-', '+']) && word.text.ends_with(char::is_alphabetic)
+    };
+    command.name() == "set" && command.args.iter().all(|word| word.known && is_option(word))
+}
+
+/// Whether all that is not known of a word is `$!` or `$$`. A number adds no command to shell text.
+fn expands_only_process_ids(word: &Word) -> bool {
+    let rest = word.text.replace("$!", "").replace("$$", "");
+    // The text of `\$$name` has `$$` too.
+    let may_be_variable = |after: &str| after.starts_with(|c| is_name_char(c) || "@*".contains(c));
+    rest != word.text
+        && !word.text.split("$$").skip(1).any(may_be_variable)
+        && !rest.contains(['$', '`', '(', '{', '~'])
 }
 
 /// The arguments, without a leading `--`.

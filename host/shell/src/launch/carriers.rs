@@ -1,13 +1,16 @@
 //! Programs that do work of their own, and run a command when one argument tells them to.
 
-use super::Launch;
 use super::options::Options;
 use super::table::SCRIPT;
-use crate::Word;
+use super::{Launch, is_shell};
+use crate::limits::Unreadable;
 use crate::reader::{Reader, Scope};
+use crate::{Word, syntax};
 
 enum Carried {
     Scripts(Vec<Word>),
+    /// Text that is typed into a terminal, where something other than a shell may be reading.
+    Typed(String),
     Command(Vec<Word>),
 }
 
@@ -32,13 +35,34 @@ impl Reader<'_> {
 
     pub(super) fn carrier(&mut self, mut launch: Launch, scope: &mut Scope) {
         self.emit(launch.command.clone());
-        let Some(carried) = carried(launch.command.name(), &launch.command.args) else { return };
         launch.detach();
         launch.input = None;
+        let name = launch.command.name();
+        for args in launch.command.args.split(|it| name == "tmux" && it.text == ";") {
+            if let Some(carried) =
+                carried(name, args).filter(|_| self.try_spend(launch.command.size()))
+            {
+                self.carry(carried, launch.clone(), scope);
+            }
+        }
+    }
+
+    fn carry(&mut self, carried: Carried, mut launch: Launch, scope: &Scope) {
         match carried {
             Carried::Scripts(scripts) => {
                 for script in scripts {
                     self.nested(|reader| reader.script(&script.text, &mut launch.inner_scope()));
+                }
+            }
+            Carried::Typed(text) => {
+                let mut parses =
+                    |it: &&str| !matches!(syntax::parse(it, self.budget), Err(Unreadable::Syntax));
+                let scripts = match parses(&text.as_str()) {
+                    true => vec![text.as_str()],
+                    false => text.lines().filter(parses).collect(),
+                };
+                for script in scripts {
+                    self.nested(|reader| reader.script(script, &mut launch.inner_scope()));
                 }
             }
             Carried::Command(words)
@@ -88,10 +112,48 @@ fn carried(program: &str, args: &[Word]) -> Option<Carried> {
         }
         "nix" => Some(Carried::Command(after(&["-c", "--command"])?.to_vec())),
         "nix-shell" => first(after(&["--run", "--command"])?),
+        "tmux" if let Some(keys) = after(&["send", "send-keys"]) => {
+            Some(typed(keys)).filter(|it| it.contains([' ', '$'])).map(Carried::Typed)
+        }
         "tmux" => {
             let words = after(&["new", "new-session", "new-window", "split-window", "run-shell"])?;
-            Some(Carried::Scripts(words.last().filter(is_text).into_iter().cloned().collect()))
+            let script = words.last().filter(is_text)?;
+            Some(Carried::Scripts(vec![script.part(without_last_shell(&script.text))]))
         }
         _ => None,
     }
+}
+
+/// The text that the arguments of `tmux send-keys` type. A named key other than `Space` ends a line.
+fn typed(args: &[Word]) -> String {
+    let mut keys = args.iter().map(|it| it.text.as_str()).peekable();
+    while let Some(option) = keys.next_if(|it| it.starts_with('-')) {
+        if option.ends_with(['N', 'c', 't'])
+            && option[1..].chars().all(|c| "FHKMNRXclt".contains(c))
+        {
+            keys.next();
+        }
+    }
+    let text = |key| match key {
+        "Space" => " ",
+        "BSpace" | "Down" | "Enter" | "Escape" | "KPEnter" | "Left" | "Right" | "Tab" | "Up" => {
+            "\n"
+        }
+        _ if key.starts_with("C-") || key.starts_with("M-") => "\n",
+        _ => key,
+    };
+    keys.map(text).collect()
+}
+
+/// A shell at the end of a window's command only keeps the window open.
+fn without_last_shell(script: &str) -> &str {
+    let is_bare_shell = |last: &str| {
+        let last = last.trim().trim_start_matches("exec ");
+        is_shell(last) || last == "$SHELL"
+    };
+    let reads_terminal = !script.contains('<');
+    script
+        .rsplit_once(';')
+        .filter(|(_, last)| reads_terminal && is_bare_shell(last))
+        .map_or(script, |(rest, _)| rest)
 }

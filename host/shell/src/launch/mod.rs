@@ -26,8 +26,10 @@ pub struct Launch {
     pub command: Command,
     /// The here-document or here-string on its standard input.
     pub input: Option<Word>,
+    /// Whether its program is surely one word, however that expands.
+    pub is_quoted: bool,
     /// Whether the shell runs it itself, so that a change of folder lasts.
-    in_shell: bool,
+    pub in_shell: bool,
     /// The text in whose place a name is put, in the shell text that it runs.
     placeholder: Option<std::rc::Rc<str>>,
 }
@@ -37,6 +39,7 @@ impl Launch {
         Self {
             command: scope.command(),
             input: None,
+            is_quoted: false,
             in_shell: true,
             placeholder: scope.placeholder.clone(),
         }
@@ -46,6 +49,8 @@ impl Launch {
         let mut words = words.into_iter();
         self.command.program = words.next().unwrap_or_else(|| Word::literal(""));
         self.command.args = words.collect();
+        // To a wrapper, even one word may be an option or an assignment.
+        self.is_quoted = false;
     }
 
     /// Makes the program a wrapper of `words`.
@@ -87,12 +92,17 @@ fn is_glob_of_tests(program: &str) -> bool {
 
 impl Reader<'_> {
     pub fn launch(&mut self, mut launch: Launch, scope: &mut Scope) {
-        let program = &mut launch.command.program;
-        let name =
-            (!program.known).then(|| self.program_name(&program.text).map(String::from)).flatten();
+        let program = launch.command.program.clone();
+        let found = if program.known { Vec::new() } else { self.programs_found(&program.text) };
+        if !found.is_empty() {
+            return self.launch_each(&found, launch, scope);
+        }
+        let name = (!program.known)
+            .then(|| self.program_name(&program.text, launch.is_quoted, scope))
+            .flatten();
         match name {
             Some(name) if !program.text.ends_with(&format!("/{name}")) => {
-                *program = Word::literal(name)
+                launch.command.program = Word::literal(name)
             }
             Some(_) if !program.glob => {}
             _ if program.known && is_glob_of_tests(&program.text) => {}
@@ -102,6 +112,7 @@ impl Reader<'_> {
             }
             _ => {}
         }
+        self.call(&launch, scope);
         match launch.command.name() {
             name if shells::is_shell(name) => self.shell(launch),
             "parallel" => self.parallel(launch, scope),
@@ -121,6 +132,25 @@ impl Reader<'_> {
                     None => self.plain(launch, scope),
                 },
             },
+        }
+    }
+
+    /// Lists a command once for each program that a search may find.
+    fn launch_each(&mut self, programs: &[&str], mut launch: Launch, scope: &mut Scope) {
+        // A path is no builtin, so it changes nothing in the shell.
+        launch.in_shell = false;
+        for name in programs {
+            let mut each = launch.clone();
+            each.command.program = Word::literal(name.replace("$HOME", "~"));
+            self.relaunch(each, scope);
+        }
+        // A search that finds nothing leaves the first argument as the program.
+        let args = launch.command.args.clone();
+        if !launch.is_quoted
+            && args.first().is_some_and(|it| it.known && !it.glob && !it.text.starts_with('-'))
+        {
+            launch.set_words(args);
+            self.relaunch(launch, scope);
         }
     }
 

@@ -118,8 +118,9 @@ fn is_script_file(file: &Word, command: &Command) -> bool {
 }
 
 fn shell_source(args: &[Word]) -> Source {
-    // It only checks a file's syntax.
-    if matches!(args, [option, file] if option.text == "-n" && !file.text.starts_with(['-', '+'])) {
+    // It only checks the syntax of a file or of its input.
+    if matches!(args, [option, files @ ..] if option.text == "-n" && files.iter().all(|it| !it.text.starts_with(['-', '+'])))
+    {
         return Source::Nothing;
     }
     let (mut has_text, mut reads_input) = (false, false);

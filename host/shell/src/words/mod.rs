@@ -21,15 +21,28 @@ pub fn is_name_char(c: char) -> bool {
 impl Reader<'_> {
     /// The arguments that one written word gives.
     pub fn words(&mut self, written: &str, scope: &Scope) -> Vec<Word> {
-        let pieces = self.pieces(written, Context::Word, scope);
-        if !pieces.contains(&Piece::Bare('{')) {
-            return self.fields(&pieces, scope);
+        self.words_and_quoting(written, scope).0
+    }
+
+    /// The same, and whether quotes keep each unknown part of it in one word.
+    pub fn words_and_quoting(&mut self, written: &str, scope: &Scope) -> (Vec<Word>, bool) {
+        if let Some(words) = self.list_in(written, scope) {
+            return (words, false);
         }
-        match braces::expand(&pieces, written.len()) {
+        let pieces = self.pieces(written, Context::Word, scope);
+        let splits = pieces.iter().any(|it| matches!(it, Piece::Expansion { splits: true, .. }));
+        (self.expand_braces(&pieces, written, scope), !splits)
+    }
+
+    fn expand_braces(&mut self, pieces: &[Piece], written: &str, scope: &Scope) -> Vec<Word> {
+        if !pieces.contains(&Piece::Bare('{')) {
+            return self.fields(pieces, scope);
+        }
+        match braces::expand(pieces, written.len()) {
             Some(words) if self.try_spend(words.iter().map(|it| size(it)).sum()) => {
                 words.iter().flat_map(|word| self.fields(word, scope)).collect()
             }
-            _ => vec![Word { known: false, ..self.assemble(&pieces, scope) }],
+            _ => vec![Word { known: false, ..self.assemble(pieces, scope) }],
         }
     }
 
@@ -79,7 +92,9 @@ impl Reader<'_> {
         let start = pieces
             .iter()
             .position(|piece| !matches!(piece, Piece::Quoted(text) if text.is_empty()))?;
-        let [Piece::Expansion(variable), rest @ ..] = &pieces[start..] else { return None };
+        let [Piece::Expansion { written: variable, .. }, rest @ ..] = &pieces[start..] else {
+            return None;
+        };
         let rest = variable.contains("TMPDIR").then(|| self.join(rest, scope))?;
         let text = match variable.as_str() {
             "$TMPDIR" | "${TMPDIR}" => crate::queries::under_temporary_folder(&rest.text)?,
@@ -100,7 +115,7 @@ impl Reader<'_> {
                 }
                 Piece::Gap(c) => word.text.push(*c),
                 Piece::Quoted(text) => word.text.push_str(text),
-                Piece::Expansion(written) => self.expand(written, &mut word, scope),
+                Piece::Expansion { written, .. } => self.expand(written, &mut word, scope),
             }
         }
         word.glob &= word.text != "[";
@@ -144,7 +159,7 @@ impl Reader<'_> {
 /// Roughly the bytes of the word that these make.
 fn size(pieces: &[Piece]) -> usize {
     let bytes = |piece: &Piece| match piece {
-        Piece::Quoted(text) | Piece::Expansion(text) => text.len(),
+        Piece::Quoted(text) | Piece::Expansion { written: text, .. } => text.len(),
         Piece::Bare(_) | Piece::Gap(_) => 1,
     };
     pieces.iter().map(bytes).sum::<usize>() + 8

@@ -6,6 +6,7 @@
 use super::{escapes, is_name_char};
 use crate::limits::Unreadable;
 use crate::reader::{Reader, Scope};
+use crate::variables::is_usable_unquoted;
 use crate::{Word, syntax};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,8 +14,11 @@ pub enum Piece {
     /// A character outside quotes, which may have a meaning.
     Bare(char),
     Quoted(String),
-    /// A variable or substitution, as it was written.
-    Expansion(String),
+    /// A variable or substitution. `splits` says whether it may give several words.
+    Expansion {
+        written: String,
+        splits: bool,
+    },
     /// White space in the value of a variable outside quotes, which parts words.
     Gap(char),
 }
@@ -63,7 +67,7 @@ impl Reader<'_> {
             Ok(()) => scan.pieces,
             Err(why) => {
                 self.unknown(why);
-                vec![Piece::Expansion(written.into())]
+                vec![Piece::Expansion { written: written.into(), splits: true }]
             }
         }
     }
@@ -109,7 +113,7 @@ impl<'a> Scan<'a> {
                 }
                 '<' | '>' if !quoted && self.rest.starts_with('(') => {
                     self.substitution(reader)?;
-                    self.expansion(start);
+                    self.expanded(start, None, quoted);
                 }
                 c if quoted => self.quoted().push(c),
                 // The parser saw quotes here where bash sees none, so the word may hide commands.
@@ -161,7 +165,7 @@ impl<'a> Scan<'a> {
         let name = name.strip_prefix('{').and_then(|it| it.strip_suffix('}')).unwrap_or(name);
         // `${NAME:?}` is the value too, or the end of the script.
         let value = reader.value_of(name.split(":?").next().unwrap_or(name), self.scope);
-        self.expanded(start, value, quoted);
+        self.expanded(start, value.filter(|it| quoted || is_usable_unquoted(it)), quoted);
         Ok(())
     }
 
@@ -176,13 +180,17 @@ impl<'a> Scan<'a> {
 
     /// Adds the expansion that began at `start`, as its value if that is known.
     fn expanded(&mut self, start: &str, value: Option<&Word>, quoted: bool) {
-        let Some(value) = value else { return self.expansion(start) };
-        if !value.known {
-            return self.pieces.push(Piece::Expansion(value.text.clone()));
-        }
+        let own = &start[..start.len() - self.rest.len()];
+        let Some(value) = value.filter(|it| it.known) else {
+            let written = value.map_or(own, |it| &it.text).into();
+            // Quotes do not hold `$@` or `${list[@]}` together.
+            let splits = !quoted || !own.starts_with("$(") && own.contains(['@', '!']);
+            return self.pieces.push(Piece::Expansion { written, splits });
+        };
         let in_home =
             value.text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
-        self.pieces.extend(in_home.map(|_| Piece::Expansion("$HOME".into())));
+        let home = |_| Piece::Expansion { written: "$HOME".into(), splits: !quoted };
+        self.pieces.extend(in_home.map(home));
         for c in in_home.unwrap_or(&value.text).chars() {
             match c {
                 ' ' | '\t' | '\n' if !quoted => self.pieces.push(Piece::Gap(c)),
@@ -210,7 +218,8 @@ impl<'a> Scan<'a> {
         scanned?;
         let body = self.consumed_by(inner.rest);
         let (name, operator) = body.split_at(body.find(|c| !is_name_char(c)).unwrap_or(0));
-        if operator.trim_start_matches(':').starts_with('=') {
+        let sets_element = operator.starts_with('[') && operator.contains('=');
+        if sets_element || operator.trim_start_matches(':').starts_with('=') {
             reader.note_variable(name);
         }
         // Bash strips quoting here before it expands, so that `"${x:-"$\(a)"}"` runs `a`.
@@ -245,10 +254,6 @@ impl<'a> Scan<'a> {
     fn consumed_by(&mut self, rest: &'a str) -> &'a str {
         let start = std::mem::replace(&mut self.rest, rest);
         &start[..start.len() - rest.len()]
-    }
-
-    fn expansion(&mut self, start: &str) {
-        self.pieces.push(Piece::Expansion(start[..start.len() - self.rest.len()].into()));
     }
 
     /// The quoted text at the end, which is started if there is none.

@@ -73,32 +73,36 @@ const SOUP: &[&str] = &[
     "$PWD",
 ];
 
-/// Ways to run a script: `@` stands for it as written, and `%` for it in quotes.
+/// Ways to run a script: `§` stands for it as written, and `%` for it in quotes.
 const RUNNERS: &[&str] = &[
-    "(@\n)",
-    "( (@\n) )",
-    "{ @\n} >out",
-    "true && { @\n}",
-    "true | { @\n}",
-    "if true; then @\nfi",
-    "for i in 1; do @\ndone",
-    "case x in x) @\n;; esac",
-    "case x in (x) @\nesac",
-    "f() { @\n}; f",
-    "echo $( @\n)",
-    "echo \"$( @\n)\"",
-    "x=$( @\n)",
-    "x=(a $( @\n))",
-    "echo ${u:-$( @\n)}",
-    "echo \"${u:-\"$( @\n)\"}\"",
-    "echo $((0$( @\n)))",
-    "[[ -n $( @\n) ]]",
-    "cat <( @\n)",
-    "cat <<< \"$( @\n)\"",
-    "cat <<E - $( @\n)\nE",
-    "true # it's )\n@",
-    "cat <<'Q'\n' \" )\nQ\n@",
+    "(§\n)",
+    "( (§\n) )",
+    "{ §\n} >out",
+    "true && { §\n}",
+    "true | { §\n}",
+    "if true; then §\nfi",
+    "for i in 1; do §\ndone",
+    "case x in x) §\n;; esac",
+    "case x in (x) §\nesac",
+    "f() { §\n}; f",
+    "echo $( §\n)",
+    "echo \"$( §\n)\"",
+    "x=$( §\n)",
+    "x=(a $( §\n))",
+    "echo ${u:-$( §\n)}",
+    "echo \"${u:-\"$( §\n)\"}\"",
+    "echo $((0$( §\n)))",
+    "[[ -n $( §\n) ]]",
+    "cat <( §\n)",
+    "cat <<< \"$( §\n)\"",
+    "cat <<E - $( §\n)\nE",
+    "true # it's )\n§",
+    "cat <<'Q'\n' \" )\nQ\n§",
     "eval %",
+    "c=(eval %); \"${c[@]}\"",
+    "r() { \"$@\"; }; r eval %",
+    "r() { shift; \"$@\"; }; r true eval %",
+    "$(command -v no-such-program) eval %",
     "bash -ec %",
     "env A=1 nice -n 1 bash -c %",
     "bash <<< %",
@@ -130,8 +134,8 @@ const MENTIONS: &[&str] = &[
 
 fn nested(cores: &'static [&'static str]) -> impl Strategy<Value = String> {
     (select(cores), prop::collection::vec(select(RUNNERS), 0..5)).prop_map(|(core, runners)| {
-        runners.iter().fold(core.to_owned(), |script, runner| match runner.contains('@') {
-            true => runner.replace('@', &script),
+        runners.iter().fold(core.to_owned(), |script, runner| match runner.contains('§') {
+            true => runner.replace('§', &script),
             false => runner.replace('%', &format!("'{}'", script.replace('\'', "'\\''"))),
         })
     })
