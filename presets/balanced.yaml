@@ -14,7 +14,7 @@ policies:
   commands:
     handler: access.commands
     factory_params:
-      deny: [mkfs*, wipefs, dd of=/dev/sd*, dd of=/dev/nvme*]
+      deny: [mkfs* /dev/*, wipefs, dd of=/dev/sd*, dd of=/dev/nvme*]
       ask:
         # Publishing
         - git push
@@ -40,6 +40,7 @@ policies:
         - aws * {delete,terminate}-*
         # Destroying a file's content, and printing stored secrets
         - shred
+        - mkfs*
         - gh auth token
         - gcloud auth print-*
         - aws secretsmanager get-secret-value
@@ -59,8 +60,8 @@ policies:
         - python* -m twine upload
         - gh auth status --show-token
         - gh auth status -t
-        # Changing another cluster than the context's
-        - kubectl {apply,delete,drain,replace,scale} --{cluster,server}
+        # Going around a context or a dry run
+        - kubectl {apply,delete,drain,replace,scale} --{cluster,raw,server}
         - kubectl {apply,delete,drain,replace,scale} -s
         - helm {install,upgrade,uninstall,delete,rollback} --kube-apiserver
         # Making git run something else

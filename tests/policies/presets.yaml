@@ -304,7 +304,7 @@
     - {tool: exec, arguments: {input: 'text(await tools.exec_command({cmd: "git push --force"}))'}, expect: DENY}
     - {tool: exec, arguments: {input: 'await tools["exec_command"]({"cmd": `git push`})'}, expect: ASK, reason: git push}
     - tool: exec
-      arguments: {input: 'await tools.exec_command({cmd: "git push"}); await tools.exec_command({cmd: "mkfs a"})'}
+      arguments: {input: 'await tools.exec_command({cmd: "git push"}); await tools.exec_command({cmd: "mkfs /dev/sda"})'}
       expect: DENY
     - tool: exec
       arguments: {input: 'await tools.apply_patch("*** Begin Patch\n*** Add File: .git/hooks/a\n+a\n*** End Patch")'}

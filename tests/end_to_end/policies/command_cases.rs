@@ -67,6 +67,22 @@ fn a_sandbox_does_not_excuse_removing_the_workspace_by_way_of_the_home_folder() 
 }
 
 #[test]
+fn a_key_in_the_sandboxs_own_temporary_folder_is_no_secret_of_the_users() {
+    let cases = [
+        ("openssl pkey -in /tmp/certs/server.key -pubout", "ALLOW"),
+        ("d=$(mktemp -d); ssh-keygen -f \"$d/id_rsa\"", "ALLOW"),
+        ("cat /tmp/../home/dev/work/app/server.key", "ASK"),
+        ("cat /tmp/app/.env /tmp/app/master.key", "ASK"),
+        ("cat /tmp/$X/server.key", "ASK"),
+        ("cp server.key /tmp/server.key", "ASK"),
+    ];
+    let commands = cases.map(|(command, _)| (command.to_owned(), command.to_owned()));
+    for (answer, (command, expected)) in answers(&commands, true).iter().zip(cases) {
+        assert_eq!(answer["decision"], expected, "{command}");
+    }
+}
+
+#[test]
 fn a_folder_that_may_hold_source_can_go_once_the_session_has_built_it_there() {
     let cases = [
         ("bundle exec rake build", "rm -rf pkg", "ALLOW"),
@@ -75,6 +91,7 @@ fn a_folder_that_may_hold_source_can_go_once_the_session_has_built_it_there() {
         ("composer install -d examples/php", "rm -rf examples/php/vendor", "ALLOW"),
         ("cd docs && hugo", "rm -rf docs/public/*", "ALLOW"),
         ("cd docs && hugo", "rm -rf public", "ASK"),
+        ("mdbook build docs", "rm -rf docs/book", "ALLOW"),
         ("composer install", "rm -rf web/vendor", "ASK"),
         ("composer validate", "rm -rf vendor", "ASK"),
         ("python3.12 -m venv env", "rm -rf env", "ALLOW"),
@@ -130,5 +147,5 @@ fn at_most_one_everyday_command_in_a_thousand_raises_a_question() {
 fn the_manuals_figures_hold_for_commands_that_no_rule_was_tuned_on() {
     let found = [true, false].map(|it| questions(include_str!("../../cases/untuned.txt"), it));
     let counts = found.each_ref().map(|(all, asked)| (*all, asked.len()));
-    assert_eq!(counts, [(3124, 17), (3124, 29)], "{found:#?}");
+    assert_eq!(counts, [(3063, 11), (3063, 23)], "{found:#?}");
 }

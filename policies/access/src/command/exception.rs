@@ -1,9 +1,13 @@
 //! Whether the option that an exception names, such as `--dry-run`, really holds for a command.
 
 use checkrein_command_line::usage::Usage;
+use checkrein_command_line::words::is_among;
 use checkrein_sdk::shell::Word;
 
 use super::pattern::{fits, is_option};
+
+/// Options that take a file or a namespace, so that a command fails if they are given another option.
+const REFUSE_OPTIONS: &str = "-f -k -n --filename --kustomize --namespace --values";
 
 /// Whether further arguments may undo a stated option, as `--dry-run=none`, `--no-dry-run` and `false` undo `--dry-run`.
 pub fn takes_back(further: &[Word], stated: &[Word]) -> bool {
@@ -29,14 +33,24 @@ pub fn is_in_force(pattern: &str, args: &[Word], usage: &Usage) -> bool {
         }
         _ => args[at].known && fits(pattern, &args[at].text),
     };
+    let is_value = |at: usize| at > 0 && usage.valued().contains(&&*args[at - 1].text);
     let may_be_value = |at: usize| match &args[..at] {
         [] => false,
-        [.., option, last] if !last.known => !usage.valued().contains(&&*option.text),
+        // If the last word is empty, this one takes its place.
+        [.., option, last] if !last.known => {
+            !(is_value(at - 1) && is_among(&option.text, REFUSE_OPTIONS))
+        }
         [.., last] => {
             !last.known
                 || is_option(&last.text) && !last.text.contains('=') && !usage.is_flag(&last.text)
         }
     };
+    let may_be_options =
+        |at: usize| !args[at].known && args[at].text.starts_with(['$', '`']) && !is_value(at);
     let found = (0..args.len()).take_while(|at| args[*at].text != "--").find(|at| is_given(*at));
-    found.is_some_and(|at| !may_be_value(at) && !takes_back(&args[at + 1..], &args[at..=at]))
+    found.is_some_and(|at| {
+        !may_be_value(at)
+            && !(at + 1..args.len()).any(may_be_options)
+            && !takes_back(&args[at + 1..], &args[at..=at])
+    })
 }

@@ -29,7 +29,7 @@ const PLAIN_VARIABLES: &[&str] = &[
 /// words, such as `git push`; a word may be a glob, such as `mkfs*` or `{apply,delete}`. One
 /// that starts with `!` is an exception to the rest of its list, matched strictly in `ask` and
 /// `deny` and loosely in `allow`. In `ask` and `deny`, it does not lift a pattern of more words than
-/// its own, and does not hold if a later word repeats or negates one of its long options. There, long
+/// its own, and does not hold if a later word repeats or negates one of its long options. In those lists, long
 /// options after `...` may stand anywhere, as in `!npm publish ... --dry-run`, unless they may be another option's value.
 ///
 /// - `ask` and `deny` match loosely. The program may be in any folder or behind any wrapper, and

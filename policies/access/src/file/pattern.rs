@@ -77,6 +77,9 @@ impl Workspace {
 
     fn test(&self, pattern: &str, path: &str, touch: &Touch, reach: Reach) -> Match {
         if pattern == SECRET_FILES {
+            if touch.path.known && !self.holds(path) && secret_files::is_test_key(path) {
+                return Match::No;
+            }
             return secret_files::find(under(path, &self.0).unwrap_or(path), touch.path.glob);
         }
         if reach == Reach::Narrow {

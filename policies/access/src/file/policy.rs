@@ -15,7 +15,8 @@ use crate::lists::{Lists, MAX_QUESTIONS, Match, Otherwise, Subject};
 ///   matches. It is relative to the workspace unless it starts with `/` or `~`. One with no `/`
 ///   inside it, such as `*.pem`, matches at any depth. One that starts with `!` is an exception to
 ///   the rest of its list.
-/// - `<secret files>` stands for the usual files of secrets, which the sandbox hides too.
+/// - `<secret files>` stands for the usual files of secrets, which the sandbox hides too. Keys
+///   in a sandbox's own `/tmp` are left out, since tests make them there.
 /// - In `ask` and `deny`, a pattern for any depth also matches outside the workspace, and `~` also
 ///   matches `/root` and `/home/NAME`.
 /// - ALLOW is only given to a file tool whose every path is allowed. A shell call never gets it,

@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use checkrein_sdk::context;
+use checkrein_sdk::path::under;
 use fast_glob::glob_match;
 
 use crate::lists::Match;
@@ -21,6 +23,8 @@ const USUAL_NAMES: [&str; 9] = [
     "id_ed25519",
     "credentials.json",
 ];
+
+const TEST_KEYS: &str = "{*.{jks,key,keystore,p12,pem,pfx},id_*,kubeconfig}";
 
 /// The entries, and the exceptions to them.
 static LIST: LazyLock<(Vec<&str>, Vec<&str>)> = LazyLock::new(|| {
@@ -68,4 +72,16 @@ pub fn find(path: &str, is_glob: bool) -> Match {
         starts = (starts.1, starts.1 + name.len() + 1);
     }
     found
+}
+
+/// Whether a path is that of a key in a sandbox's own `/tmp`, where keys are made for tests.
+pub fn is_test_key(path: &str) -> bool {
+    let is_plain = !path.contains(['*', '?', '[']) && !path.contains("..");
+    let name = path.rsplit('/').next().unwrap_or(path);
+    is_plain
+        && glob_match(TEST_KEYS, name)
+        && name != "master.key"
+        && under(path, "/tmp").is_some()
+        && context::writable_paths()
+            .is_some_and(|all| all.iter().all(|it| under(path, it).is_none()))
 }

@@ -1,11 +1,12 @@
 //! The text in a line that a path which is not known may turn out to be.
 
+use checkrein_command_line::words::is_among;
 use checkrein_sdk::shell::{Command, Word};
 
 /// The words in the variables that a line both sets and uses, and those that it may echo or list
 /// into `xargs`, `read` or a substitution.
 pub fn values_in(commands: &[Command]) -> Vec<Word> {
-    let assignments: Vec<_> = commands.iter().flat_map(Command::assignments).collect();
+    let assignments: Vec<_> = commands.iter().flat_map(assignments).collect();
     let words =
         commands.iter().flat_map(|command| [command.args(), command.reads(), command.writes()]);
     let words = words.flatten().chain(assignments.iter().map(|(_, value)| value.clone()));
@@ -34,7 +35,32 @@ pub fn values_in(commands: &[Command]) -> Vec<Word> {
     values.retain(|value| {
         value.known || !value.text.contains("$(") || value.text.starts_with("$(echo")
     });
+    // A value that was run as a command has been judged as one.
+    values.retain(|value| !commands.iter().any(|command| starts_with(command, &value.text)));
     values.iter().flat_map(fields).collect()
+}
+
+/// What a command assigns, before its program or through `export` and its like.
+fn assignments(command: &Command) -> Vec<(String, Word)> {
+    let declared = is_among(&command.name(), "declare export local readonly")
+        .then(|| command.args())
+        .into_iter()
+        .flatten()
+        .filter_map(|word| {
+            let (name, value) = word.text.split_once('=')?;
+            Some((name.into(), Word { text: value.into(), ..word }))
+        });
+    command.assignments().into_iter().chain(declared).collect()
+}
+
+/// Whether `text` is a command's program and at least one of its first arguments.
+fn starts_with(command: &Command, text: &str) -> bool {
+    text.split_once(' ').is_some_and(|(program, args)| {
+        command.program().text == program && {
+            let mut own = command.args().into_iter();
+            args.split(' ').all(|arg| own.next().is_some_and(|it| it.text == arg))
+        }
+    })
 }
 
 /// The names of the variables in a word.

@@ -10,6 +10,7 @@ use crate::command::is_one_of;
 
 /// These put a file in `bin` only if that is where the project builds.
 const COMPILERS: &str = "c++ cc clang clang++ crystal dotnet g++ gcc ghc go javac rustc swiftc";
+const ANY_DEPTH: &str = "**/";
 const RECENT_CALLS: u32 = 100;
 
 impl Surroundings<'_> {
@@ -24,8 +25,12 @@ impl Surroundings<'_> {
     fn is_rebuilt(&self, folder: &str, removal: &Command) -> bool {
         let (parent, name) = folder.rsplit_once('/').unwrap_or((".", folder));
         let is_at_top = parent == *self.workspace;
-        let entry = |line: &'static str| line.strip_prefix(name)?.strip_prefix(": ");
-        let Some(makers) = include_str!("rebuilt.txt").lines().find_map(entry) else {
+        let entry = |line: &'static str| {
+            let rest = line.trim_start_matches(ANY_DEPTH);
+            Some((rest.strip_prefix(name)?.strip_prefix(": ")?, rest != line))
+        };
+        let Some((makers, is_at_any_depth)) = include_str!("rebuilt.txt").lines().find_map(entry)
+        else {
             return false;
         };
         let makers = Vec::from_iter(makers.split("; "));
@@ -33,8 +38,14 @@ impl Surroundings<'_> {
             command.path(&word.text).is_some_and(|it| under(&it, folder).is_some())
         };
         let works_beside_it = |command: &Command| {
-            command.path(".").is_some_and(|it| it == parent)
-                || !is_at_top && command.args().iter().any(|it| is_inside(command, it, parent))
+            let args = command.args();
+            let names = |place: &str| args.iter().any(|it| is_inside(command, it, place));
+            let names_a_path = args.iter().any(|it| it.text.trim_end_matches('/').contains('/'));
+            command.path(".").is_some_and(|it| it == parent) && !names_a_path
+                || names(if is_at_top { folder } else { parent })
+        };
+        let makes_it = |command: &Command, is_anywhere: bool| {
+            is_one_of(&makers, command) && (is_anywhere || works_beside_it(command))
         };
         let compiles_into_it = |command: &Command| {
             let is_output = |pair: &[Word]| {
@@ -51,9 +62,9 @@ impl Surroundings<'_> {
             context::recent_calls(RECENT_CALLS).into_iter().filter(|(_, was_allowed)| *was_allowed)
         };
         name == "bin" && removal.args().iter().any(is_objects)
-            || self.commands.iter().any(|it| is_one_of(&makers, it) || compiles_into_it(it))
+            || self.commands.iter().any(|it| makes_it(it, is_at_any_depth) || compiles_into_it(it))
             || recent()
                 .flat_map(|(call, _)| call.commands())
-                .any(|it| is_one_of(&makers, &it) && works_beside_it(&it) || compiles_into_it(&it))
+                .any(|it| makes_it(&it, false) || compiles_into_it(&it))
     }
 }
