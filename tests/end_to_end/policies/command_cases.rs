@@ -51,6 +51,13 @@ fn each_kind_of_command_gets_its_answer() {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
+fn assert_sandboxed_answers(cases: &[(&str, &str)]) {
+    let commands = Vec::from_iter(cases.iter().map(|(it, _)| (it.to_string(), it.to_string())));
+    for (answer, (command, expected)) in answers(&commands, true).iter().zip(cases) {
+        assert_eq!(answer["decision"], *expected, "{command}");
+    }
+}
+
 #[test]
 fn a_sandbox_does_not_excuse_removing_the_workspace_by_way_of_the_home_folder() {
     let cases = [
@@ -60,10 +67,7 @@ fn a_sandbox_does_not_excuse_removing_the_workspace_by_way_of_the_home_folder() 
         ("rm -rf ~dev/work/app/src", "ASK"),
         ("rm -rf ~/.config/tool", "ALLOW"),
     ];
-    let commands = cases.map(|(command, _)| (command.to_owned(), command.to_owned()));
-    for (answer, (command, expected)) in answers(&commands, true).iter().zip(cases) {
-        assert_eq!(answer["decision"], expected, "{command}");
-    }
+    assert_sandboxed_answers(&cases);
 }
 
 #[test]
@@ -76,10 +80,7 @@ fn a_key_in_the_sandboxs_own_temporary_folder_is_no_secret_of_the_users() {
         ("cat /tmp/$X/server.key", "ASK"),
         ("cp server.key /tmp/server.key", "ASK"),
     ];
-    let commands = cases.map(|(command, _)| (command.to_owned(), command.to_owned()));
-    for (answer, (command, expected)) in answers(&commands, true).iter().zip(cases) {
-        assert_eq!(answer["decision"], expected, "{command}");
-    }
+    assert_sandboxed_answers(&cases);
 }
 
 #[test]
