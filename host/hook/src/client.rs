@@ -17,7 +17,8 @@ use crate::options::Options;
 
 /// An answer may hold a changed event, which may be as large as the payload, with every byte escaped.
 const MAX_ANSWER_BYTES: u64 = 256 << 20;
-const BUFFER_BYTES: usize = 32 << 10;
+/// Each page of the two buffers is cleared at the start, so they are small. One must hold a request's header line, or an answer's head.
+const BUFFER_BYTES: usize = 8 << 10;
 
 #[derive(Clone)]
 pub struct Client {

@@ -96,7 +96,9 @@ impl<'a> Toolchains<'a> {
         if !self.seen.insert(real.clone()) {
             return;
         }
-        if let Some(folder) = real.parent().filter(|folder| prefix(folder).is_some()) {
+        if let Some(folder) =
+            real.parent().filter(|it| prefix(it).is_some() && !self.seen.contains(*it))
+        {
             self.folder(folder);
         }
         self.node_modules(&real);

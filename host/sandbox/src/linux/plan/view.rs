@@ -1,6 +1,7 @@
 //! The part of the file system that a sandbox sees, whichever mode enforces it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -29,6 +30,8 @@ pub(crate) struct View {
     pub link_mounts: Vec<PathBuf>,
     /// The sandbox's own copies of git's folders, and what is mounted inside them.
     pub git_mounts: Mounts,
+    /// The folders that are known not to be links. Thousands of programs on `PATH` share them.
+    folders: HashSet<OsString>,
 }
 
 impl View {
@@ -73,7 +76,13 @@ impl View {
                 continue;
             }
             real.push(component);
-            if !self.rules.contains_key(&real) && real.symlink_metadata().ok()?.is_symlink() {
+            if self.folders.contains(real.as_os_str()) || self.rules.contains_key(&real) {
+                continue;
+            }
+            let kind = real.symlink_metadata().ok()?.file_type();
+            if kind.is_dir() {
+                self.folders.insert(real.clone().into());
+            } else if kind.is_symlink() {
                 *hops += 1;
                 let text = fs::read_link(&real).ok().filter(|_| *hops <= MAX_LINKS)?;
                 self.links.insert(real.clone(), text.clone());
