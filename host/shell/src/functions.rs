@@ -22,10 +22,12 @@ impl Reader<'_> {
         let (name, body) = (&definition.fname.value, definition.body.to_string());
         self.note_function(name);
         // A call from an earlier trap or loop, or from the function itself, would not be read with its arguments.
-        let may_be_called_earlier = !self.try_spend(body.len() + self.reading.commands.len())
-            || self.reading.commands.iter().any(|it| it.program.text == *name)
-            || body.split_whitespace().any(|word| word == name);
-        if may_be_called_earlier || !body.contains("\"$@\"") {
+        let waits_for_calls = self.try_spend(body.len())
+            && body.contains("\"$@\"")
+            && self.try_spend(self.reading.commands.len())
+            && self.reading.commands.iter().all(|it| it.program.text != *name)
+            && body.split_whitespace().all(|word| word != name);
+        if !waits_for_calls {
             return self.deferred(scope, |reader, scope| reader.body(definition, scope));
         }
         let (definition, unread) = (Rc::new(definition.clone()), Some(scope.clone()));

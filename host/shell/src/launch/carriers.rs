@@ -1,7 +1,7 @@
 //! Programs that do work of their own, and run a command when one argument tells them to.
 
 use super::options::Options;
-use super::table::SCRIPT;
+use super::table::{SCRIPT, SEND_KEYS};
 use super::{Launch, is_shell};
 use crate::limits::Unreadable;
 use crate::reader::{Reader, Scope};
@@ -126,14 +126,7 @@ fn carried(program: &str, args: &[Word]) -> Option<Carried> {
 
 /// The text that the arguments of `tmux send-keys` type. A named key other than `Space` ends a line.
 fn typed(args: &[Word]) -> String {
-    let mut keys = args.iter().map(|it| it.text.as_str()).peekable();
-    while let Some(option) = keys.next_if(|it| it.starts_with('-')) {
-        if option.ends_with(['N', 'c', 't'])
-            && option[1..].chars().all(|c| "FHKMNRXclt".contains(c))
-        {
-            keys.next();
-        }
-    }
+    let keys = Options::leading(args, &SEND_KEYS).operands;
     let text = |key| match key {
         "Space" => " ",
         "BSpace" | "Down" | "Enter" | "Escape" | "KPEnter" | "Left" | "Right" | "Tab" | "Up" => {
@@ -142,7 +135,7 @@ fn typed(args: &[Word]) -> String {
         _ if key.starts_with("C-") || key.starts_with("M-") => "\n",
         _ => key,
     };
-    keys.map(text).collect()
+    keys.iter().map(|key| text(key.text.as_str())).collect()
 }
 
 /// A shell at the end of a window's command only keeps the window open.

@@ -92,10 +92,10 @@ fn is_glob_of_tests(program: &str) -> bool {
 
 impl Reader<'_> {
     pub fn launch(&mut self, mut launch: Launch, scope: &mut Scope) {
-        let program = launch.command.program.clone();
+        let program = &launch.command.program;
         let found = if program.known { Vec::new() } else { self.programs_found(&program.text) };
         if !found.is_empty() {
-            return self.launch_each(&found, launch, scope);
+            return self.launch_each(&found, &launch, scope);
         }
         let name = (!program.known)
             .then(|| self.program_name(&program.text, launch.is_quoted, scope))
@@ -136,9 +136,9 @@ impl Reader<'_> {
     }
 
     /// Lists a command once for each program that a search may find.
-    fn launch_each(&mut self, programs: &[&str], mut launch: Launch, scope: &mut Scope) {
+    fn launch_each(&mut self, programs: &[&str], launch: &Launch, scope: &mut Scope) {
         // A path is no builtin, so it changes nothing in the shell.
-        launch.in_shell = false;
+        let mut launch = Launch { in_shell: false, ..launch.clone() };
         for name in programs {
             let mut each = launch.clone();
             each.command.program = Word::literal(name.replace("$HOME", "~"));

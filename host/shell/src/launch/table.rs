@@ -60,6 +60,8 @@ pub const FISH: Wrapper = Wrapper::new(
     profile-startup=_ help=h version=v",
 );
 
+pub const SEND_KEYS: Wrapper = Wrapper::new("send-keys", "cNt", "");
+
 pub const SCRIPT: Wrapper = Wrapper {
     inert: "hV",
     ..Wrapper::new(
